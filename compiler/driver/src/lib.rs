@@ -1,0 +1,1 @@
+//! The pipeline, gcc's command line and the cross binutils.

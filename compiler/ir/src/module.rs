@@ -1,0 +1,146 @@
+//! A translation unit: its symbols, data and functions.
+
+use crate::{Function, PrimaryMap, Symbol};
+use strum::{Display, EnumString};
+
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub globals: Globals,
+    pub functions: Vec<Function>,
+    /// The source files that locations refer to.
+    pub files: Vec<String>,
+    /// Assembly at file scope.
+    pub asm: Vec<String>,
+    pub constructors: Vec<Hook>,
+    pub destructors: Vec<Hook>,
+}
+
+/// All that a pass or a proof may know beyond its function. Function passes leave it as it is.
+#[derive(Clone, Debug, Default)]
+pub struct Globals {
+    pub symbols: PrimaryMap<Symbol, Global>,
+    /// The code may go into a shared library, where another module can replace any symbol of default visibility.
+    pub pic: bool,
+}
+
+/// A function that runs before or after `main`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hook {
+    pub function: Symbol,
+    pub priority: Option<u16>,
+}
+
+/// Symbols are distinct objects, unless one is an alias of the other or either is weak.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Global {
+    /// The name that the linker sees. It is unique in the module, and may hold any character.
+    pub name: String,
+    pub definition: Definition,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    pub section: Option<String>,
+    pub thread_local: bool,
+    /// It is kept even if nothing refers to it.
+    pub used: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Definition {
+    /// Its body is in [`Module::functions`].
+    Function,
+    Data(Data),
+    /// Another name for a symbol that this module defines, and that is not itself an alias.
+    Alias(Symbol),
+    ExternalFunction,
+    /// The size is 0 if the type is incomplete.
+    ExternalData {
+        size: u64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Linkage {
+    Internal,
+    External,
+    /// The linker may replace it. If it is defined nowhere, its address is null.
+    Weak,
+    /// Zeroed data that the linker merges with others of its name.
+    Common,
+    /// An inline definition: it may be inlined, but is not emitted, and calls go to a definition elsewhere.
+    Inline,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Visibility {
+    #[default]
+    Default,
+    Protected,
+    Hidden,
+    Internal,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Data {
+    pub size: u64,
+    pub align: u32,
+    /// It is never written, and no part of it is volatile.
+    pub constant: bool,
+    /// The contents by offset, in order and disjoint. What they leave out is zero.
+    pub chunks: Vec<(u64, Chunk)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Chunk {
+    Bytes(Vec<u8>),
+    /// Eight bytes: the address of a symbol plus an offset.
+    Address(Symbol, i64),
+}
+
+impl Chunk {
+    pub fn size(&self) -> u64 {
+        match self {
+            Chunk::Bytes(bytes) => bytes.len() as u64,
+            Chunk::Address(..) => 8,
+        }
+    }
+}
+
+impl Global {
+    pub fn new(name: impl Into<String>, definition: Definition, linkage: Linkage) -> Global {
+        Global {
+            name: name.into(),
+            definition,
+            linkage,
+            visibility: Visibility::Default,
+            section: None,
+            thread_local: false,
+            used: false,
+        }
+    }
+}
+
+impl Globals {
+    /// Whether the definition in this module is the one that the program will run with.
+    pub fn is_final(&self, symbol: Symbol) -> bool {
+        let global = &self.symbols[symbol];
+        let defined = !matches!(global.definition, Definition::ExternalFunction | Definition::ExternalData { .. });
+        defined
+            && match global.linkage {
+                Linkage::Internal => true,
+                Linkage::External => !self.pic || global.visibility != Visibility::Default,
+                Linkage::Weak | Linkage::Common | Linkage::Inline => false,
+            }
+    }
+
+    pub fn find(&self, name: &str) -> Option<Symbol> {
+        self.symbols.iter().find(|(_, global)| global.name == name).map(|(symbol, _)| symbol)
+    }
+}
+
+impl Module {
+    pub fn name_of(&self, function: &Function) -> &str {
+        &self.globals.symbols[function.symbol].name
+    }
+}

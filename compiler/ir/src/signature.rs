@@ -1,0 +1,107 @@
+//! Signatures, already classified for LP64D, and the places that their values travel in.
+//!
+//! The front end has split every C argument into scalars of at most 64 bits: `long double` and `__int128` are two
+//! `i64`, a small struct is its flattened fields or its words, a large one is a pointer to a copy.
+
+use crate::{Reg, Type};
+
+/// What the bits of a register or stack word above a narrow value hold. An `f32` in a float register is NaN-boxed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Extension {
+    /// Anything.
+    #[default]
+    None,
+    Sign,
+    Zero,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct AbiValue {
+    /// Never `f128`.
+    pub ty: Type,
+    pub extension: Extension,
+    /// The first half of a value aligned to 16 bytes: aligned on the stack, and in an even register if variadic.
+    pub starts_aligned_pair: bool,
+}
+
+impl AbiValue {
+    pub const fn new(ty: Type, extension: Extension) -> AbiValue {
+        AbiValue { ty, extension, starts_aligned_pair: false }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Signature {
+    /// At a call, this includes the variadic arguments.
+    pub params: Vec<AbiValue>,
+    /// At most two.
+    pub results: Vec<AbiValue>,
+    /// For a variadic function, how many of `params` are fixed.
+    pub fixed_params: Option<usize>,
+    /// The call may return again later, as `setjmp` does: memory is then as it is at that time, virtual variables and
+    /// callee-saved registers are as they were at the call, and variables on the stack keep what was last written.
+    pub returns_twice: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    Reg(Reg),
+    /// An 8-byte word at this offset from `sp` at the call.
+    Stack(u32),
+}
+
+/// Hands out argument places in order.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PlaceAssigner {
+    pub used_int_regs: u8,
+    pub used_float_regs: u8,
+    pub stack_bytes: u32,
+}
+
+impl PlaceAssigner {
+    /// How many argument registers each class has.
+    pub const ARGUMENT_REGS: u8 = 8;
+    const FIRST_ARGUMENT_REG: u8 = 10;
+
+    pub fn assign(&mut self, value: AbiValue, variadic: bool) -> Place {
+        if value.ty.is_float() && !variadic && self.used_float_regs < Self::ARGUMENT_REGS {
+            self.used_float_regs += 1;
+            return Place::Reg(Reg::f(Self::FIRST_ARGUMENT_REG + self.used_float_regs - 1));
+        }
+        if value.starts_aligned_pair && variadic {
+            self.used_int_regs = self.used_int_regs.next_multiple_of(2);
+        }
+        if self.used_int_regs < Self::ARGUMENT_REGS {
+            self.used_int_regs += 1;
+            return Place::Reg(Reg::x(Self::FIRST_ARGUMENT_REG + self.used_int_regs - 1));
+        }
+        let offset = self.stack_bytes.next_multiple_of(if value.starts_aligned_pair { 16 } else { 8 });
+        self.stack_bytes = offset + 8;
+        Place::Stack(offset)
+    }
+
+    /// The integer argument registers that are still free: those that a variadic function saves.
+    pub fn free_int_regs(&self) -> impl ExactSizeIterator<Item = Reg> + use<> {
+        (self.used_int_regs..Self::ARGUMENT_REGS).map(|index| Reg::x(Self::FIRST_ARGUMENT_REG + index))
+    }
+
+    /// Where the first variadic argument lies, from `sp` at entry, once the free registers are saved just below it.
+    pub fn variadic_offset(&self) -> i64 {
+        i64::from(self.stack_bytes) - 8 * self.free_int_regs().len() as i64
+    }
+}
+
+impl Signature {
+    /// The place of each parameter, and what they use up together.
+    pub fn param_places(&self) -> (Vec<Place>, PlaceAssigner) {
+        let mut assigner = PlaceAssigner::default();
+        let fixed = self.fixed_params.unwrap_or(usize::MAX);
+        let places = self.params.iter().enumerate().map(|(index, &value)| assigner.assign(value, index >= fixed));
+        (places.collect(), assigner)
+    }
+
+    pub fn result_places(&self) -> Vec<Place> {
+        let mut assigner = PlaceAssigner::default();
+        self.results.iter().map(|&value| assigner.assign(value, false)).collect()
+    }
+}

@@ -1,0 +1,1 @@
+//! The RV64GC back end.
