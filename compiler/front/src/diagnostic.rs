@@ -1,0 +1,171 @@
+//! Errors and warnings: gathered by span while compiling, then tied to their source lines for showing.
+
+use crate::source::Place;
+use crate::{Names, SourceMap, Span, Warnings, limits};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Warning,
+    Error,
+}
+
+#[derive(Clone, Debug)]
+struct Entry {
+    severity: Severity,
+    span: Span,
+    message: String,
+    notes: Vec<(Span, String)>,
+}
+
+/// Where every phase reports. It keeps no more than the [`limits`] allow.
+#[derive(Clone, Debug, Default)]
+pub struct Sink {
+    entries: Vec<Entry>,
+    errors: usize,
+    warnings: usize,
+    last_was_kept: bool,
+}
+
+impl Sink {
+    pub fn error(&mut self, span: Span, message: impl Into<String>) {
+        self.errors += 1;
+        self.push(self.errors <= limits::ERRORS, Severity::Error, span, message.into());
+    }
+
+    /// Warnings in system headers are dropped later, and `-w` and `-Werror` applied.
+    pub fn warning(&mut self, span: Span, message: impl Into<String>) {
+        self.warnings += 1;
+        self.push(self.warnings <= limits::WARNINGS, Severity::Warning, span, message.into());
+    }
+
+    /// Adds to the last error or warning.
+    pub fn note(&mut self, span: Span, message: impl Into<String>) {
+        if let Some(entry) = self.entries.last_mut().filter(|_| self.last_was_kept) {
+            entry.notes.push((span, message.into()));
+        }
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.errors > 0
+    }
+
+    /// Whether further errors would be dropped.
+    pub fn is_full(&self) -> bool {
+        self.errors >= limits::ERRORS
+    }
+
+    fn push(&mut self, keep: bool, severity: Severity, span: Span, message: String) {
+        self.last_was_kept = keep;
+        if keep {
+            self.entries.push(Entry { severity, span, message, notes: Vec::new() });
+        }
+    }
+
+    pub(crate) fn resolve(self, sources: &SourceMap, names: &Names, warnings: Warnings) -> Vec<Diagnostic> {
+        let resolve = |entry: Entry| {
+            let severity = match (entry.severity, warnings) {
+                (Severity::Error, _) => Severity::Error,
+                (_, Warnings::Off) => return None,
+                _ if sources.is_system(entry.span) => return None,
+                (_, Warnings::On) => Severity::Warning,
+                (_, Warnings::AsErrors) => Severity::Error,
+            };
+            let mut notes = macro_trail(entry.span, sources, names);
+            let note = |(span, message): (Span, String)| (message, Excerpt::at(sources.root(span), sources));
+            notes.extend(entry.notes.into_iter().map(note));
+            let root = sources.root(entry.span);
+            let (excerpt, included_from) = (Excerpt::at(root, sources), include_trail(root, sources));
+            Some(Diagnostic { severity, message: entry.message, excerpt, notes, included_from })
+        };
+        self.entries.into_iter().filter_map(resolve).collect()
+    }
+}
+
+/// The macros that brought a token, outermost first, each with the place in its body.
+fn macro_trail(mut span: Span, sources: &SourceMap, names: &Names) -> Vec<(String, Option<Excerpt>)> {
+    const SHOWN_AT_EACH_END: usize = 4;
+    let mut trail = Vec::new();
+    while let Some(expansion) = sources.expansion(span) {
+        trail.push((expansion.name, span.position));
+        span = expansion.call;
+    }
+    if trail.len() > 2 * SHOWN_AT_EACH_END {
+        trail.drain(SHOWN_AT_EACH_END..trail.len() - SHOWN_AT_EACH_END);
+    }
+    let note =
+        |(name, position)| (format!("expanded from macro '{}'", names.text(name)), Excerpt::at(position, sources));
+    trail.into_iter().rev().map(note).collect()
+}
+
+fn include_trail(position: u32, sources: &SourceMap) -> Vec<String> {
+    let includer = |place: &Place| sources.place(place.included_at?.position);
+    let places = std::iter::successors(sources.place(position), includer).skip(1);
+    let mut trail: Vec<_> =
+        places.map(|place| format!("{}:{}", sources.files()[place.file as usize], place.line)).collect();
+    trail.dedup();
+    trail
+}
+
+/// A place, with enough of its line to show.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Excerpt {
+    pub file: String,
+    pub line: u32,
+    /// In bytes, from 1.
+    pub column: usize,
+    text: String,
+    marked: Range<usize>,
+}
+
+impl Excerpt {
+    fn at(position: u32, sources: &SourceMap) -> Option<Excerpt> {
+        const REACH: usize = 400;
+        let place = sources.place(position)?;
+        let (before, after) = place.line_text.split_at(place.offset);
+        let mut text = String::from_utf8_lossy(&before[before.len().saturating_sub(REACH)..]).into_owned();
+        let after = String::from_utf8_lossy(after[..after.len().min(REACH)].trim_ascii_end());
+        let word = after.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(after.len());
+        let marked = text.len()..text.len() + word.max(after.chars().next().map_or(0, char::len_utf8));
+        text.push_str(&after);
+        let file = sources.files()[place.file as usize].clone();
+        Some(Excerpt { file, line: place.line, column: place.offset + 1, text, marked })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub message: String,
+    /// Within a macro, this is the outermost call.
+    pub excerpt: Option<Excerpt>,
+    notes: Vec<(String, Option<Excerpt>)>,
+    included_from: Vec<String>,
+}
+
+impl Diagnostic {
+    /// The text to show, which ends in a newline. Headings have gcc's form, which editors and build tools read.
+    pub fn render(&self, colour: bool) -> String {
+        let mut text: String =
+            self.included_from.iter().map(|place| format!("In file included from {place}:\n")).collect();
+        let level = if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+        let word = if self.severity == Severity::Error { "error" } else { "warning" };
+        text += &render_part(level, word, &self.message, self.excerpt.as_ref(), colour);
+        for (message, excerpt) in &self.notes {
+            text += &render_part(Level::NOTE, "note", message, excerpt.as_ref(), colour);
+        }
+        text
+    }
+}
+
+fn render_part(level: Level, word: &str, message: &str, excerpt: Option<&Excerpt>, colour: bool) -> String {
+    let heading = excerpt.map_or(word.to_owned(), |at| format!("{}:{}:{}: {word}", at.file, at.line, at.column));
+    let snippet = excerpt.map(|at| {
+        let caret = AnnotationKind::Primary.span(at.marked.clone());
+        Snippet::source(at.text.as_str()).line_start(at.line as usize).annotation(caret)
+    });
+    let group = Group::with_title(level.with_name(heading.as_str()).primary_title(message)).elements(snippet);
+    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+    renderer.render(&[group]) + "\n"
+}

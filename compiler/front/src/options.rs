@@ -1,0 +1,121 @@
+//! What the caller chooses, and the only way to files.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// `-iquote`: searched for `"..."` only, after the including file's folder.
+    pub quote_dirs: Vec<PathBuf>,
+    /// `-I`
+    pub include_dirs: Vec<PathBuf>,
+    /// `-isystem`: searched before our own headers. Warnings in system headers are not shown.
+    pub system_dirs: Vec<PathBuf>,
+    /// Searched after our own headers: the sysroot's first, then the host's, then those of `-idirafter`.
+    pub libc_dirs: Vec<PathBuf>,
+    /// `-nostdinc`: leave out our own headers.
+    pub no_builtin_headers: bool,
+    /// `-D` and `-U`, in order.
+    pub macros: Vec<MacroOption>,
+    /// `-include`
+    pub forced_includes: Vec<PathBuf>,
+    pub standard: Standard,
+    /// `-std=cNN` rather than `-std=gnuNN`.
+    pub strict: bool,
+    /// Defines `__OPTIMIZE__`.
+    pub optimize: bool,
+    /// Defines `__OPTIMIZE_SIZE__`.
+    pub optimize_size: bool,
+    /// `-fPIC`. Without it the code is for a position-independent executable.
+    pub pic: bool,
+    pub wrapv: bool,
+    pub signed_char: bool,
+    /// `-fcommon`
+    pub common: bool,
+    /// `-fgnu89-inline`
+    pub gnu89_inline: bool,
+    /// `-ffreestanding`
+    pub freestanding: bool,
+    pub warnings: Warnings,
+    /// The source is assembly to be preprocessed.
+    pub assembler: bool,
+    /// Seconds since 1970, for `__DATE__` and `__TIME__`, which are in UTC.
+    pub timestamp: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MacroOption {
+    /// What follows `-D`: `NAME`, `NAME=BODY` or `NAME(a)=BODY`.
+    Define(String),
+    Undefine(String),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standard {
+    C89,
+    C99,
+    C11,
+    #[default]
+    C17,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Warnings {
+    Off,
+    #[default]
+    On,
+    AsErrors,
+}
+
+impl Options {
+    /// Applies `-std=NAME`. False if there is no such standard.
+    #[must_use]
+    pub fn set_standard(&mut self, name: &str) -> bool {
+        self.standard = match name {
+            "c89" | "c90" | "gnu89" | "gnu90" | "iso9899:1990" | "iso9899:199409" => Standard::C89,
+            "c99" | "c9x" | "gnu99" | "gnu9x" | "iso9899:1999" => Standard::C99,
+            "c11" | "c1x" | "gnu11" | "gnu1x" | "iso9899:2011" => Standard::C11,
+            "c17" | "c18" | "gnu17" | "gnu18" | "iso9899:2017" | "iso9899:2018" => Standard::C17,
+            _ => return false,
+        };
+        self.strict = !name.starts_with("gnu");
+        true
+    }
+
+    /// Whether `inline` and `extern inline` have their meanings from before C99.
+    pub fn has_gnu89_inline(&self) -> bool {
+        self.gnu89_inline || self.standard == Standard::C89
+    }
+}
+
+pub trait FileSystem {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+    fn is_dir(&self, path: &Path) -> bool;
+}
+
+/// The machine's own files.
+pub struct Disk;
+
+impl FileSystem for Disk {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        std::fs::read(path)
+    }
+
+    fn is_dir(&self, path: &Path) -> bool {
+        path.is_dir()
+    }
+}
+
+/// Files in memory, as paths with their text. `MemoryFiles(&[])` leaves only our own headers.
+pub struct MemoryFiles<'a>(pub &'a [(&'a str, &'a str)]);
+
+impl FileSystem for MemoryFiles<'_> {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let file = self.0.iter().find(|(name, _)| Path::new(name) == path);
+        file.map(|(_, text)| text.as_bytes().to_vec()).ok_or(io::ErrorKind::NotFound.into())
+    }
+
+    fn is_dir(&self, path: &Path) -> bool {
+        self.0.iter().any(|(name, _)| Path::new(name).ancestors().skip(1).any(|dir| dir == path))
+    }
+}
