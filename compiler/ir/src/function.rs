@@ -167,6 +167,11 @@ impl Pool {
         Inst { op, loc, results: Run::append(&mut self.results, results), args: Run::append(&mut self.args, args) }
     }
 
+    /// Whether the instruction's operands lie in this pool, as those of another function's may not.
+    pub fn holds(&self, inst: &Inst) -> bool {
+        inst.results.range().end <= self.results.len() && inst.args.range().end <= self.args.len()
+    }
+
     #[inline]
     pub fn results(&self, inst: &Inst) -> &[Var] {
         &self.results[inst.results.range()]

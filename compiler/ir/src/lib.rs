@@ -3,6 +3,11 @@
 //! This crate says what programs look like and, in its comments, what they mean. It computes nothing about values:
 //! the passes, the interpreter and the validator each do their own arithmetic, so that no mistake is shared.
 
+pub mod cfg;
+pub mod dot;
+pub mod text;
+pub mod verify;
+
 mod asm;
 mod function;
 mod module;

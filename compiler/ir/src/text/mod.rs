@@ -1,0 +1,19 @@
+//! The text form, which docs/ir.md describes. Printing, parsing and printing again gives the same text.
+//!
+//! The printer takes ill-formed functions too, so that errors can show them. The parser checks syntax and names, and
+//! leaves the rest to [`crate::verify`].
+
+mod labels;
+mod lex;
+mod parse;
+mod parse_function;
+mod print;
+mod syntax;
+
+pub use labels::{Labels, block_label, slot_label, var_label};
+pub use lex::ParseError;
+pub use parse::parse_module;
+pub use print::{Printer, print_function, print_inst, print_module};
+
+/// The extension of files that hold IR text.
+pub const EXTENSION: &str = "vir";

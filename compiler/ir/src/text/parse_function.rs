@@ -1,0 +1,455 @@
+//! From text to IR: a function. Variables, blocks and slots are numbered in the order that they first appear.
+
+use super::lex::{Cursor, Kind, Parsed, Token};
+use super::parse::{Symbols, attribute, constant_bits};
+use super::syntax::{self, Evidence, MNEMONICS};
+use crate::*;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+/// `signature markers { lines }`, after the function's name.
+pub fn function(cursor: &mut Cursor, symbols: &Symbols, symbol: Symbol, global: &mut Global) -> Parsed<Function> {
+    let mut parser = Parser {
+        function: Function::new(symbol, Arc::default()),
+        symbols,
+        types: annotated_types(cursor.rest())?,
+        vars: FxHashMap::default(),
+        blocks: FxHashMap::default(),
+        slots: FxHashMap::default(),
+        undefined_blocks: SecondaryMap::new(),
+    };
+    parser.header(cursor, global)?;
+    cursor.expect("{")?;
+    cursor.end_line()?;
+    while !cursor.peek().is("}") {
+        parser.line(cursor)?;
+    }
+    if let Some(token) = parser.undefined_blocks.values().flatten().next() {
+        return token.error(format!("no block has the label {}", token.shown()));
+    }
+    if parser.function.layout.is_empty() {
+        return cursor.peek().error("a function needs at least one block");
+    }
+    cursor.take();
+    Ok(parser.function)
+}
+
+/// Finds each `%x: type` in the function, so that a variable may be read above the line that assigns it.
+fn annotated_types(tokens: &[Token]) -> Parsed<FxHashMap<String, Type>> {
+    let mut types = FxHashMap::default();
+    for window in tokens.windows(3).take_while(|window| !window[0].is("}")) {
+        if let [var, colon, ty] = window
+            && var.kind == Kind::Var
+            && colon.is(":")
+        {
+            let Ok(annotated) = ty.word().parse::<Type>() else { return ty.unexpected("a type") };
+            if let Some(earlier) = types.insert(var.name()?, annotated).filter(|&earlier| earlier != annotated) {
+                return ty.error(format!("{} already has type {earlier}", var.shown()));
+            }
+        }
+    }
+    Ok(types)
+}
+
+/// An operand, or a number that is waiting for its type.
+#[derive(Clone, Copy)]
+enum Written<'a> {
+    Operand(Operand),
+    Number(Token<'a>),
+}
+
+impl Written<'_> {
+    fn resolve(self, evident: Option<Type>) -> Parsed<Operand> {
+        match (self, evident) {
+            (Written::Operand(operand), _) => Ok(operand),
+            (Written::Number(token), Some(ty)) => Ok(Operand::Const(ty, constant_bits(token, ty)?)),
+            (Written::Number(token), None) => token.error("this constant needs its type, as in `i32 1`"),
+        }
+    }
+}
+
+struct Parser<'a, 's> {
+    function: Function,
+    symbols: &'s Symbols,
+    types: FxHashMap<String, Type>,
+    vars: FxHashMap<String, Var>,
+    blocks: FxHashMap<String, Block>,
+    slots: FxHashMap<String, Slot>,
+    /// The first mention of each block whose label is still to come.
+    undefined_blocks: SecondaryMap<Block, Option<Token<'a>>>,
+}
+
+impl<'a> Parser<'a, '_> {
+    fn header(&mut self, cursor: &mut Cursor<'a>, global: &mut Global) -> Parsed<()> {
+        let (signature, params) = signature(cursor, var_token)?;
+        loop {
+            if let Some(stage) = cursor.eat_keyword() {
+                self.function.stage = stage;
+            } else if cursor.eat("ssa") {
+                self.function.is_ssa = true;
+            } else if cursor.eat("inlining") {
+                self.function.inlining = cursor.keyword("`hinted`, `always` or `never`")?;
+            } else if cursor.eat("align") {
+                self.function.align = Some(cursor.integer()?);
+            } else if !attribute(cursor, global)? {
+                break;
+            }
+        }
+        self.function.loc = location(cursor)?;
+        for (token, usual) in self.with_carrier_types(&signature, params) {
+            if token.kind == Kind::Var {
+                self.types.entry(token.name()?).or_insert(usual);
+            }
+            let var = self.var(token)?;
+            self.function.params.push(var);
+        }
+        self.function.signature = Arc::new(signature);
+        Ok(())
+    }
+
+    fn with_carrier_types<T>(&self, signature: &Signature, values: Vec<(usize, T)>) -> Vec<(T, Type)> {
+        let places = signature.param_places().0;
+        let usual = |index: usize| syntax::carrier_type(self.function.stage, signature.params[index].ty, places[index]);
+        values.into_iter().map(|(index, value)| (value, usual(index))).collect()
+    }
+
+    fn line(&mut self, cursor: &mut Cursor<'a>) -> Parsed<()> {
+        let first = cursor.peek();
+        if first.kind == Kind::End {
+            return first.unexpected("`}`");
+        } else if matches!(first.kind, Kind::Word | Kind::String) && cursor.second_is(":") {
+            self.label(cursor)?;
+        } else if cursor.eat("slot") {
+            self.slot_line(cursor)?;
+        } else if cursor.eat("var") {
+            self.var_line(cursor)?;
+        } else if cursor.eat("frame") {
+            self.frame_line(cursor)?;
+        } else {
+            let Some(&block) = self.function.layout.last() else { return first.unexpected("a label such as `entry:`") };
+            let inst = self.inst(cursor)?;
+            self.function.blocks[block].insts.push(inst);
+        }
+        cursor.end_line()
+    }
+
+    fn verbatim(&mut self, text: &str) -> Option<NameRef> {
+        Some(self.function.names.push(Name { text: text.into(), verbatim: true }))
+    }
+
+    /// `name:`.
+    fn label(&mut self, cursor: &mut Cursor<'a>) -> Parsed<()> {
+        let token = cursor.take();
+        let block = self.block(token)?;
+        if self.undefined_blocks[block].take().is_none() {
+            return token.error(format!("two blocks have the label {}", token.shown()));
+        }
+        self.function.layout.push(block);
+        cursor.expect(":")
+    }
+
+    fn block(&mut self, token: Token<'a>) -> Parsed<Block> {
+        if !matches!(token.kind, Kind::Word | Kind::String) {
+            return token.unexpected("a block's label");
+        }
+        let text = token.name()?;
+        if let Some(&block) = self.blocks.get(&text) {
+            return Ok(block);
+        }
+        let name = self.verbatim(&text);
+        let block = self.function.blocks.push(BlockData { insts: Vec::new(), name });
+        self.undefined_blocks[block] = Some(token);
+        self.blocks.insert(text, block);
+        Ok(block)
+    }
+
+    fn var(&mut self, token: Token) -> Parsed<Var> {
+        if token.kind != Kind::Var {
+            return Reg::named(token.word()).map_or_else(|| token.unexpected("a variable"), |reg| Ok(reg.var()));
+        }
+        let text = token.name()?;
+        if let Some(&var) = self.vars.get(&text) {
+            return Ok(var);
+        }
+        let Some(&ty) = self.types.get(&text) else {
+            return token.error(format!("{} has no type: assign it somewhere, as in `%x: i32 = ...`", token.shown()));
+        };
+        let name = self.verbatim(&text);
+        let var = self.function.vars.push(VarData { ty, home: Home::Virtual, name });
+        self.vars.insert(text, var);
+        Ok(var)
+    }
+
+    fn slot(&self, token: Token) -> Parsed<Slot> {
+        let undeclared = || token.error(format!("{} has no `slot` line above", token.shown()));
+        self.slots.get(&token.name()?).copied().map_or_else(undeclared, Ok)
+    }
+
+    /// `$x size N align N`.
+    fn slot_line(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+        let token = cursor.expect_kind(Kind::Slot, "a slot such as `$x`")?;
+        let text = token.name()?;
+        let data = SlotData { size: cursor.field("size")?, align: cursor.field("align")?, name: self.verbatim(&text) };
+        match self.slots.insert(text, self.function.slots.push(data)) {
+            Some(_) => token.error(format!("{} is declared twice", token.shown())),
+            None => Ok(()),
+        }
+    }
+
+    /// `%x: type [spill | incoming N | outgoing N]`.
+    fn var_line(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+        if cursor.peek().kind != Kind::Var {
+            return cursor.peek().unexpected("a variable such as `%x`");
+        }
+        let var = self.var(var_token(cursor)?)?;
+        self.function.vars[var].home = if cursor.eat("spill") {
+            Home::Spill
+        } else if let Some(offset) = cursor.optional_field("incoming")? {
+            Home::Incoming(offset)
+        } else {
+            cursor.optional_field("outgoing")?.map_or(Home::Virtual, Home::Outgoing)
+        };
+        Ok(())
+    }
+
+    /// `size N outgoing N`, `$x at N` or `ra at N`.
+    fn frame_line(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+        let token = cursor.take();
+        let slot = (token.kind == Kind::Slot).then(|| self.slot(token)).transpose()?;
+        let frame = self.function.frame.get_or_insert_default();
+        if let Some(slot) = slot {
+            frame.slots.push((slot, cursor.field("at")?));
+        } else if let Some(reg) = Reg::named(token.word()) {
+            frame.saves.push((reg, cursor.field("at")?));
+        } else if token.is("size") {
+            (frame.size, frame.outgoing) = (cursor.integer()?, cursor.optional_field("outgoing")?.unwrap_or(0));
+        } else {
+            return token.unexpected("`size`, a slot or a register");
+        }
+        Ok(())
+    }
+
+    /// `[results =] opcode arguments [location]`.
+    fn inst(&mut self, cursor: &mut Cursor<'a>) -> Parsed<Inst> {
+        let mut results = Vec::new();
+        if cursor.peek().kind == Kind::Var || Reg::named(cursor.peek().word()).is_some() {
+            while results.is_empty() || cursor.eat(",") {
+                results.push(self.var(var_token(cursor)?)?);
+            }
+            cursor.expect("=")?;
+        }
+        let types: Vec<Type> = results.iter().map(|&var| self.function.vars[var].ty).collect();
+        let (op, args) = if cursor.eat("call") { self.call(cursor, &types)? } else { self.operation(cursor, &types)? };
+        Ok(self.function.pool.inst(op, &results, &args, location(cursor)?))
+    }
+
+    /// `callee signature`. With no `->`, the results have the types of the variables that take them.
+    fn call(&mut self, cursor: &mut Cursor<'a>, results: &[Type]) -> Parsed<(Op, Vec<Operand>)> {
+        let mut args = vec![self.operand(cursor)?.resolve(Some(syntax::address_type(self.function.stage)))?];
+        let (mut signature, values) = signature(cursor, |cursor| self.operand(cursor))?;
+        if signature.results.is_empty() {
+            signature.results = results.iter().map(|&ty| AbiValue::new(ty, Extension::None)).collect();
+        }
+        for (value, usual) in self.with_carrier_types(&signature, values) {
+            args.push(value.resolve(Some(usual))?);
+        }
+        Ok((Op::Call(self.function.signatures.push(Arc::new(signature))), args))
+    }
+
+    /// `opcode [strict] [volatile] [align N] arguments`.
+    fn operation(&mut self, cursor: &mut Cursor<'a>, results: &[Type]) -> Parsed<(Op, Vec<Operand>)> {
+        let mut op = self.opcode(cursor)?;
+        match &mut op {
+            Op::Binary { strict, .. } | Op::Unary { strict, .. } => *strict = cursor.eat("strict"),
+            Op::Load(Access { volatile, .. })
+            | Op::Store(Access { volatile, .. })
+            | Op::RvLoad { volatile, .. }
+            | Op::RvStore { volatile, .. } => *volatile = cursor.eat("volatile"),
+            _ => {}
+        }
+        let has_align = matches!(op, Op::Load(_) | Op::Store(_) | Op::MemCopy { .. } | Op::MemSet { .. });
+        let written_align = if has_align { cursor.optional_field("align")? } else { None };
+        let args = self.args(cursor, op, results)?;
+        match &mut op {
+            Op::Load(Access { align, .. }) | Op::Store(Access { align, .. }) => {
+                let moved = results.first().copied().or(args.get(1).and_then(|&arg| self.function.type_of(arg)));
+                *align = written_align.unwrap_or(syntax::natural_align(moved));
+            }
+            Op::MemCopy { align } | Op::MemSet { align } => *align = written_align.unwrap_or(1),
+            _ => {}
+        }
+        Ok((op, args))
+    }
+
+    fn opcode(&mut self, cursor: &mut Cursor) -> Parsed<Op> {
+        let token = cursor.take();
+        Ok(match token.word() {
+            "atomic" => Op::Atomic { op: cursor.keyword("an atomic operation")?, ty: cursor.keyword("a type")? },
+            "stack" => Op::Stack(cursor.keyword("a stack operation")?),
+            "helper" => Op::Helper(cursor.keyword("a runtime helper")?),
+            "asm" => Op::Asm(self.function.asms.push(Arc::new(inline_asm(cursor)?))),
+            word => return mnemonic(word, self.function.stage).map_or_else(|| token.unexpected("an opcode"), Ok),
+        })
+    }
+
+    fn args(&mut self, cursor: &mut Cursor<'a>, op: Op, results: &[Type]) -> Parsed<Vec<Operand>> {
+        let mut written = Vec::new();
+        let mut has_more = !cursor.at_line_end() && !cursor.peek().is("!");
+        while has_more {
+            let is_pair = written.len() >= syntax::first_pair(op);
+            if is_pair {
+                cursor.expect("[")?;
+                written.push(self.arg(cursor, op, written.len())?);
+                cursor.expect(":")?;
+            }
+            written.push(self.arg(cursor, op, written.len())?);
+            if is_pair {
+                cursor.expect("]")?;
+            }
+            has_more = cursor.eat(",");
+        }
+        let function = &self.function;
+        let peer = written.iter().find_map(|arg| match arg {
+            Written::Operand(operand) => function.type_of(*operand),
+            Written::Number(_) => None,
+        });
+        let evidence = Evidence { op, stage: function.stage, signature: &function.signature, results, peer };
+        written.iter().enumerate().map(|(index, arg)| arg.resolve(evidence.constant_type(index))).collect()
+    }
+
+    fn arg(&mut self, cursor: &mut Cursor<'a>, op: Op, index: usize) -> Parsed<Written<'a>> {
+        if syntax::takes_block(op, index) {
+            return Ok(Written::Operand(self.block(cursor.take())?.into()));
+        }
+        self.operand(cursor)
+    }
+
+    fn operand(&mut self, cursor: &mut Cursor<'a>) -> Parsed<Written<'a>> {
+        if let Some(ty) = cursor.eat_keyword() {
+            return Ok(Written::Operand(Operand::Const(ty, constant_bits(cursor.take(), ty)?)));
+        }
+        let token = cursor.peek();
+        Ok(Written::Operand(match token.kind {
+            Kind::Number => return Ok(Written::Number(cursor.take())),
+            Kind::Symbol => Operand::Global(self.symbols.parse(cursor)?, cursor.offset()?),
+            Kind::Slot => Operand::Slot(self.slot(cursor.take())?, cursor.offset()?),
+            _ if token.kind == Kind::Var || Reg::named(token.word()).is_some() => self.var(cursor.take())?.into(),
+            _ => return token.unexpected("an operand"),
+        }))
+    }
+}
+
+/// Where a generic and a machine opcode share a mnemonic, the stage decides.
+fn mnemonic(word: &str, stage: Stage) -> Option<Op> {
+    let generic = || {
+        (word.parse().ok().map(|op| Op::Binary { op, strict: false }))
+            .or_else(|| word.parse().ok().map(|op| Op::Unary { op, strict: false }))
+            .or_else(|| word.parse().ok().map(Op::Compare))
+    };
+    let machine = || {
+        (word.parse().ok().map(Op::Rv))
+            .or_else(|| word.parse().ok().map(|op| Op::RvLoad { op, volatile: false }))
+            .or_else(|| word.parse().ok().map(|op| Op::RvStore { op, volatile: false }))
+            .or_else(|| word.parse().ok().map(Op::RvBranch))
+    };
+    let listed = MNEMONICS.iter().find(|(mnemonic, _)| *mnemonic == word).map(|&(_, op)| op);
+    listed.or_else(|| if stage == Stage::Generic { generic().or_else(machine) } else { machine().or_else(generic) })
+}
+
+/// `%x [: type]` or a register. [`annotated_types`] has already read the type.
+fn var_token<'a>(cursor: &mut Cursor<'a>) -> Parsed<Token<'a>> {
+    let token = cursor.take();
+    if token.kind == Kind::Var && cursor.eat(":") {
+        cursor.keyword::<Type>("a type")?;
+    }
+    Ok(token)
+}
+
+/// `!file:line:column`, or nothing.
+fn location(cursor: &mut Cursor) -> Parsed<Loc> {
+    let Some(file) = cursor.optional_field("!")? else { return Ok(Loc::default()) };
+    Ok(Loc { file, line: cursor.field(":")?, column: cursor.field(":")? })
+}
+
+/// `type [sext | zext] [pair]`.
+fn abi_value(cursor: &mut Cursor) -> Parsed<AbiValue> {
+    let ty = cursor.keyword("a type")?;
+    let extensions = [("sext", Extension::Sign), ("zext", Extension::Zero)];
+    let extension = extensions.into_iter().find(|(word, _)| cursor.eat(word)).map_or(Extension::None, |found| found.1);
+    Ok(AbiValue { ty, extension, starts_aligned_pair: cursor.eat("pair") })
+}
+
+/// `(abi_value [value], ...) [-> abi_value, ...] [returns_twice]`. Each value comes with its parameter's index.
+fn signature<'a, T>(
+    cursor: &mut Cursor<'a>,
+    mut value: impl FnMut(&mut Cursor<'a>) -> Parsed<T>,
+) -> Parsed<(Signature, Vec<(usize, T)>)> {
+    let mut signature = Signature::default();
+    let mut values = Vec::new();
+    cursor.list(|cursor| {
+        if signature.fixed_params.is_none() && cursor.eat("...") {
+            signature.fixed_params = Some(signature.params.len());
+            return Ok(());
+        }
+        signature.params.push(abi_value(cursor)?);
+        if !cursor.peek().is(",") && !cursor.peek().is(")") {
+            values.push((signature.params.len() - 1, value(cursor)?));
+        }
+        Ok(())
+    })?;
+    while cursor.eat(if signature.results.is_empty() { "->" } else { "," }) {
+        if signature.results.len() == 2 {
+            return cursor.peek().error("a signature has at most two results");
+        }
+        signature.results.push(abi_value(cursor)?);
+    }
+    signature.returns_twice = cursor.eat("returns_twice");
+    Ok((signature, values))
+}
+
+/// `(pieces) [outputs(constraints)] [inputs(constraints)] [clobbers(registers)]`.
+fn inline_asm(cursor: &mut Cursor) -> Parsed<InlineAsm> {
+    let mut asm = InlineAsm { template: cursor.list(asm_piece)?, ..InlineAsm::default() };
+    if cursor.eat("outputs") {
+        asm.outputs = cursor.list(constraint)?;
+    }
+    if cursor.eat("inputs") {
+        asm.inputs = cursor.list(constraint)?;
+    }
+    if cursor.eat("clobbers") {
+        asm.clobbers = cursor.list(|cursor| register(cursor.take(), "a register"))?.into_iter().collect();
+    }
+    Ok(asm)
+}
+
+fn register(token: Token, wanted: &str) -> Parsed<Reg> {
+    Reg::named(token.word()).map_or_else(|| token.unexpected(wanted), Ok)
+}
+
+/// `"text"`, `N ["modifier"]` or `unique`.
+fn asm_piece(cursor: &mut Cursor) -> Parsed<AsmPiece> {
+    if cursor.eat("unique") {
+        return Ok(AsmPiece::UniqueNumber);
+    }
+    if cursor.peek().kind == Kind::String {
+        return cursor.string().map(AsmPiece::Text);
+    }
+    let (index, modifier) = (cursor.integer()?, cursor.peek());
+    if modifier.kind != Kind::String {
+        return Ok(AsmPiece::Operand(index, None));
+    }
+    let letter = cursor.string()?.parse().or_else(|_| modifier.error("a modifier is one letter"))?;
+    Ok(AsmPiece::Operand(index, Some(letter)))
+}
+
+fn constraint(cursor: &mut Cursor) -> Parsed<Constraint> {
+    let token = cursor.take();
+    Ok(match token.word() {
+        "int" => Constraint::IntReg,
+        "float" => Constraint::FloatReg,
+        "tied" => Constraint::Tied(cursor.integer()?),
+        "immediate" => Constraint::Immediate,
+        "memory" => Constraint::Memory,
+        _ => Constraint::Fixed(register(token, "a constraint")?),
+    })
+}

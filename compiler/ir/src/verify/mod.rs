@@ -1,0 +1,89 @@
+//! Well-formedness: every rule that the comments of this crate state.
+//!
+//! The validator and the interpreter index operands without checking, and the assembly printer is trusted, so this is
+//! all that stands between them and a corrupt function. It assumes nothing: each step relies only on those before it.
+
+mod abi;
+mod assembly;
+mod flow;
+mod inst;
+mod symbols;
+mod tables;
+
+use crate::text::Printer;
+use crate::{Block, Function, Globals, Loc, Module};
+use std::borrow::Cow;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{place}: {message}")]
+pub struct VerifyError {
+    /// The symbol, and the block and the instruction if there are any, as the text form spells them.
+    pub place: String,
+    pub message: String,
+    /// The block, and the index of the instruction in it.
+    pub inst: Option<(Block, usize)>,
+    pub loc: Loc,
+}
+
+/// The rule that is broken, if any.
+type Check<T = ()> = Result<T, Cow<'static, str>>;
+
+#[inline]
+fn require(holds: bool, rule: &'static str) -> Check {
+    if holds { Ok(()) } else { Err(rule.into()) }
+}
+
+/// A broken rule, and the instruction that breaks it.
+struct Fault {
+    rule: Cow<'static, str>,
+    inst: Option<(Block, usize)>,
+}
+
+impl Fault {
+    fn at(block: Block, index: usize) -> impl FnOnce(Cow<'static, str>) -> Fault {
+        move |rule| Fault { rule, inst: Some((block, index)) }
+    }
+
+    fn describe(self, function: &Function, globals: &Globals) -> VerifyError {
+        let name = globals.symbols.get(function.symbol).map_or("?", |global| &global.name);
+        let (mut place, mut loc) = (format!("function @{}", name.escape_debug()), function.loc);
+        if let Some((block, index)) = self.inst {
+            let printer = Printer::new(function, globals);
+            place += &format!(", block {}", printer.labels.block(block));
+            if let Some(inst) = function.blocks[block].insts.get(index) {
+                place += &format!(", `{}`", printer.inst(inst));
+                loc = inst.loc;
+            }
+        }
+        VerifyError { place, message: self.rule.into_owned(), inst: self.inst, loc }
+    }
+}
+
+pub fn function(function: &Function, globals: &Globals) -> Result<(), VerifyError> {
+    check_function(function, globals).map_err(|fault| fault.describe(function, globals))
+}
+
+fn check_function(function: &Function, globals: &Globals) -> Result<(), Fault> {
+    let anywhere = |rule| Fault { rule, inst: None };
+    let in_layout = tables::check(function, globals).map_err(anywhere)?;
+    let checker = inst::Checker::new(function, globals, in_layout);
+    checker.params().map_err(anywhere)?;
+    for &block in &function.layout {
+        checker.block(block)?;
+    }
+    flow::check(function)
+}
+
+/// The symbols, the data and every function.
+pub fn module(module: &Module) -> Result<(), VerifyError> {
+    symbols::check(module)?;
+    for body in &module.functions {
+        function(body, &module.globals)?;
+        let mut locations = body.insts().map(|inst| inst.loc).chain([body.loc]);
+        if locations.any(|loc| loc.line != 0 && usize::from(loc.file) >= module.files.len()) {
+            let fault = Fault { rule: "a location names a file that the module does not list".into(), inst: None };
+            return Err(VerifyError { loc: Loc::default(), ..fault.describe(body, &module.globals) });
+        }
+    }
+    Ok(())
+}
