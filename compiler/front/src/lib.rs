@@ -5,17 +5,22 @@
 
 pub mod ast;
 mod diagnostic;
+mod lexer;
 pub mod limits;
 pub mod literal;
 mod names;
 mod options;
+mod parse;
+mod pp;
 mod source;
+mod token;
 
 pub use diagnostic::*;
 pub use names::*;
 pub use options::*;
 pub use source::{SourceMap, Span};
 
+use pp::{Context, Preprocessor};
 use std::path::PathBuf;
 use vouch_ir::Module;
 
@@ -30,6 +35,12 @@ pub struct Output<T> {
 }
 
 impl<T> Output<T> {
+    fn new(result: Option<T>, context: &mut Context, options: &Options) -> Output<T> {
+        let diagnostics = std::mem::take(&mut context.sink).resolve(&context.sources, &context.names, options.warnings);
+        let result = result.filter(|_| diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error));
+        Output { result, diagnostics, dependencies: std::mem::take(&mut context.dependencies) }
+    }
+
     pub fn render_diagnostics(&self, colour: bool) -> String {
         self.diagnostics.iter().map(|diagnostic| diagnostic.render(colour)).collect()
     }
@@ -63,20 +74,55 @@ pub enum Listing {
 
 /// Translates one file. Its name finds the headers beside it, and is what `__FILE__` and diagnostics show.
 pub fn compile(name: &str, source: &[u8], options: &Options, files: &dyn FileSystem) -> Output<Module> {
-    unfinished(name, source, options, files)
+    let mut context = Context::default();
+    let module = syntax_tree(name, source, options, files, &mut context)
+        .map(|unit| sema::translate(&unit, &context.names, &context.sources, options, &mut context.sink));
+    Output::new(module, &mut context, options)
 }
 
 pub fn parse(name: &str, source: &[u8], options: &Options, files: &dyn FileSystem) -> Output<Parsed> {
-    unfinished(name, source, options, files)
+    let mut context = Context::default();
+    let unit = syntax_tree(name, source, options, files, &mut context);
+    let Output { result, diagnostics, dependencies } = Output::new(unit, &mut context, options);
+    let result = result.map(|unit| Parsed { unit, names: context.names, sources: context.sources });
+    Output { result, diagnostics, dependencies }
 }
 
-pub fn preprocess(name: &str, source: &[u8], options: &Options, files: &dyn FileSystem, _: Listing) -> Output<Vec<u8>> {
-    unfinished(name, source, options, files)
+pub fn preprocess(
+    name: &str,
+    source: &[u8],
+    options: &Options,
+    files: &dyn FileSystem,
+    listing: Listing,
+) -> Output<Vec<u8>> {
+    let mut context = Context::default();
+    let text = Preprocessor::new(name, source, options, files, &mut context).print(listing);
+    Output::new(Some(text), &mut context, options)
 }
 
-fn unfinished<T>(_: &str, _: &[u8], options: &Options, _: &dyn FileSystem) -> Output<T> {
-    let mut sink = Sink::default();
-    sink.error(Span::default(), "the front end has no parser yet");
-    let diagnostics = sink.resolve(&SourceMap::default(), &Names::default(), options.warnings);
-    Output { result: None, diagnostics, dependencies: Vec::new() }
+fn syntax_tree(
+    name: &str,
+    source: &[u8],
+    options: &Options,
+    files: &dyn FileSystem,
+    context: &mut Context,
+) -> Option<ast::TranslationUnit> {
+    let input = parse::Input::read(Preprocessor::new(name, source, options, files, context), options)?;
+    let unit = parse::translation_unit(&input, context);
+    (!context.sink.has_errors()).then_some(unit)
+}
+
+// SEMA: delete this block when `mod sema;` lands.
+mod sema {
+    use super::*;
+    pub fn translate(_: &ast::TranslationUnit, _: &Names, _: &SourceMap, _: &Options, sink: &mut Sink) -> Module {
+        sink.error(Span::default(), "the front end has no type checker yet");
+        Module::default()
+    }
+    pub fn has_builtin(_: &str) -> bool {
+        false
+    }
+    pub fn has_attribute(_: &str) -> bool {
+        false
+    }
 }

@@ -2,18 +2,21 @@
 
 /// The stack that a thread needs to run the front end on any input within the limits.
 pub const STACK_BYTES: usize = 256 << 20;
-/// Brackets, blocks, declarators and prefix operators inside one another; also macro calls inside arguments.
+/// Brackets, blocks, declarators and prefix operators inside one another.
 pub const NESTING: u32 = 4_000;
 /// Operators in one chain, such as `a + b + c`.
 pub const TREE_HEIGHT: u32 = 40_000;
+/// Macro calls inside the arguments of others.
+pub const MACRO_NESTING: u32 = 1_000;
+pub const MACRO_PARAMETERS: usize = 4_096;
 /// Files that include one another.
 pub const INCLUDE_DEPTH: usize = 200;
 /// Files entered in one translation unit.
 pub const INCLUSIONS: usize = 500_000;
 /// Bytes of source in one translation unit, counting a file each time it is entered.
-pub const SOURCE_BYTES: usize = 1 << 30;
+pub const SOURCE_BYTES: usize = 256 << 20;
 /// Tokens that macro expansion reads and makes in one translation unit.
-pub const EXPANDED_TOKENS: usize = 40_000_000;
+pub const EXPANDED_TOKENS: usize = 30_000_000;
 /// Bytes that `#` and `##` make in one translation unit.
 pub const SPELT_BYTES: usize = 256 << 20;
 /// Errors reported before giving up.

@@ -1,6 +1,8 @@
 //! What the caller chooses, and the only way to files.
 
-use std::io;
+use crate::limits;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, Default)]
@@ -12,6 +14,7 @@ pub struct Options {
     /// `-isystem`: searched before our own headers. Warnings in system headers are not shown.
     pub system_dirs: Vec<PathBuf>,
     /// Searched after our own headers: the sysroot's first, then the host's, then those of `-idirafter`.
+    /// If the first is missing, none is searched.
     pub libc_dirs: Vec<PathBuf>,
     /// `-nostdinc`: leave out our own headers.
     pub no_builtin_headers: bool,
@@ -39,6 +42,8 @@ pub struct Options {
     pub warnings: Warnings,
     /// The source is assembly to be preprocessed.
     pub assembler: bool,
+    /// The source is the output of `-E`, so nothing is predefined.
+    pub preprocessed: bool,
     /// Seconds since 1970, for `__DATE__` and `__TIME__`, which are in UTC.
     pub timestamp: u64,
 }
@@ -91,6 +96,11 @@ impl Options {
 pub trait FileSystem {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
     fn is_dir(&self, path: &Path) -> bool;
+
+    /// The same for every path to one file.
+    fn identity(&self, path: &Path) -> PathBuf {
+        path.to_owned()
+    }
 }
 
 /// The machine's own files.
@@ -98,11 +108,20 @@ pub struct Disk;
 
 impl FileSystem for Disk {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        std::fs::read(path)
+        let file = File::open(path)?;
+        // A device may never end. One byte past the limit is enough to refuse it.
+        let most = limits::SOURCE_BYTES as u64 + 1;
+        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize);
+        file.take(most).read_to_end(&mut bytes)?;
+        Ok(bytes)
     }
 
     fn is_dir(&self, path: &Path) -> bool {
         path.is_dir()
+    }
+
+    fn identity(&self, path: &Path) -> PathBuf {
+        path.canonicalize().unwrap_or_else(|_| path.to_owned())
     }
 }
 

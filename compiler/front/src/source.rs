@@ -113,7 +113,6 @@ pub(crate) struct Place<'a> {
     pub offset: usize,
     pub line_text: &'a [u8],
     pub system: bool,
-    pub inclusion: usize,
     pub included_at: Option<Span>,
 }
 
@@ -202,7 +201,6 @@ impl SourceMap {
             offset: (offset - start) as usize,
             line_text: &text.bytes[start as usize..end],
             system: region.system,
-            inclusion: index,
             included_at: *included_at,
         })
     }
@@ -211,7 +209,7 @@ impl SourceMap {
         self.inclusions.partition_point(|inclusion| inclusion.base <= position).checked_sub(1)
     }
 
-    pub(crate) fn file_number(&mut self, name: &str) -> u32 {
+    fn file_number(&mut self, name: &str) -> u32 {
         if let Some(&number) = self.file_numbers.get(name) {
             return number;
         }

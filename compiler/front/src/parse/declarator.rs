@@ -1,0 +1,141 @@
+//! Declarators, parameters and type names (C17 6.7.6 and 6.7.7).
+
+use super::{Parse, Parser};
+use crate::ast::*;
+use crate::limits;
+use crate::token::{Keyword, Kind, Punct};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Naming {
+    Required,
+    Optional,
+    Absent,
+}
+
+impl Parser<'_> {
+    /// `pointer* (name | "(" attributes declarator ")")? (array | function)*`
+    pub(super) fn declarator(&mut self, naming: Naming) -> Parse<Declarator> {
+        let mut pointers = Vec::new();
+        while self.at(Punct::Star) {
+            pointers.push(self.pointer()?);
+        }
+        let mut declarator = Declarator { span: self.token.span, ..Declarator::default() };
+        if self.token.kind == Kind::Ident && naming != Naming::Absent {
+            declarator.name = self.optional_identifier();
+        } else if self.at(Punct::LParen) && (naming == Naming::Required || !self.at_parameter_list()) {
+            declarator = self.parenthesised(|this| this.inner_declarator(naming))?;
+        } else if naming == Naming::Required {
+            return self.expected("an identifier or '('");
+        }
+        loop {
+            let span = self.token.span;
+            declarator.derivations.push(match self.token.kind {
+                Kind::Punct(Punct::LBracket) => self.nested(Self::array)?,
+                Kind::Punct(Punct::LParen) => {
+                    Derivation::Function { parameters: self.parenthesised(|this| this.scoped(Self::parameters))?, span }
+                }
+                _ => break,
+            });
+        }
+        declarator.derivations.extend(pointers.into_iter().rev());
+        if declarator.derivations.len() > limits::NESTING as usize {
+            return self.too_deep();
+        }
+        Ok(declarator)
+    }
+
+    fn inner_declarator(&mut self, naming: Naming) -> Parse<Declarator> {
+        let attributes = self.attributes()?;
+        let mut declarator = self.declarator(naming)?;
+        if !attributes.is_empty() {
+            declarator.derivations.push(Derivation::Attributes(attributes));
+        }
+        Ok(declarator)
+    }
+
+    /// A typedef name in parentheses is a parameter's type, not the name being declared (C17 6.7.6.3p11).
+    fn at_parameter_list(&self) -> bool {
+        let first = self.peek(self.past_attributes(1));
+        first.is(Punct::RParen) || self.starts_specifiers(first)
+    }
+
+    fn pointer(&mut self) -> Parse<Derivation> {
+        let span = self.bump().span;
+        let (mut qualifiers, mut attributes) = (Qualifiers::default(), self.attributes()?);
+        while self.qualifier(&mut qualifiers) {
+            self.more_attributes(&mut attributes)?;
+        }
+        Ok(Derivation::Pointer { qualifiers, attributes, span })
+    }
+
+    /// `[ (qualifier | static)* (* | assignment-expression)? ]`
+    fn array(&mut self) -> Parse<Derivation> {
+        if self.peek(1).is(Punct::LBracket) {
+            return self.expected("an array size");
+        }
+        let span = self.bump().span;
+        let (mut qualifiers, mut is_static) = (Qualifiers::default(), false);
+        loop {
+            if self.at_keyword(Keyword::Attribute) {
+                self.sink.warning(self.token.span, "attributes in an array declarator have no effect");
+                self.attributes()?;
+            } else if !is_static && self.eat_keyword(Keyword::Static) {
+                is_static = true;
+            } else if !self.qualifier(&mut qualifiers) {
+                break;
+            }
+        }
+        let size = if !is_static && self.at(Punct::RBracket) {
+            ArraySize::Omitted
+        } else if !is_static && self.peek(1).is(Punct::RBracket) && self.eat(Punct::Star) {
+            ArraySize::Star
+        } else {
+            ArraySize::Given(Box::new(self.assignment_expression()?))
+        };
+        self.expect(Punct::RBracket)?;
+        Ok(Derivation::Array { size, qualifiers, is_static, span })
+    }
+
+    fn parameters(&mut self) -> Parse<Parameters> {
+        if self.peek(self.past_attributes(0)).is(Punct::RParen) {
+            self.attributes()?;
+            return Ok(Parameters::Names(Vec::new()));
+        }
+        if self.token.kind == Kind::Ident && !self.names_type(self.token) && !self.at_unknown_type() {
+            return self.separated(Self::identifier).map(Parameters::Names);
+        }
+        let mut parameters = vec![self.parameter()?];
+        while self.eat(Punct::Comma) {
+            if self.eat(Punct::Ellipsis) {
+                return Ok(Parameters::Prototype { parameters, variadic: true });
+            }
+            parameters.push(self.parameter()?);
+        }
+        Ok(Parameters::Prototype { parameters, variadic: false })
+    }
+
+    fn parameter(&mut self) -> Parse<Parameter> {
+        if !self.starts_specifiers(self.token) && !self.at_unknown_type() {
+            return self.expected("a parameter's type");
+        }
+        let specifiers = self.specifiers()?;
+        let declarator = self.declarator(Naming::Optional)?;
+        if let Some(name) = declarator.name {
+            self.declare(name.name, false);
+        }
+        Ok(Parameter { specifiers, declarator, attributes: self.attributes()? })
+    }
+
+    pub(super) fn type_name(&mut self) -> Parse<TypeName> {
+        let span = self.token.span;
+        Ok(TypeName {
+            specifiers: self.specifier_qualifier_list()?,
+            declarator: self.declarator(Naming::Absent)?,
+            span,
+        })
+    }
+
+    pub(super) fn boxed_type_name(&mut self) -> Parse<Box<TypeName>> {
+        self.type_name().map(Box::new)
+    }
+}

@@ -1,0 +1,75 @@
+//! Preprocessing tokens to the parser's tokens (translation phase 7).
+
+use super::pragma;
+use crate::ast::Pragma;
+use crate::pp::{Context, Preprocessor};
+use crate::token::{KEYWORDS, Keyword, Kind, Token};
+use crate::{Name, Names, Options, Standard};
+
+pub struct Input {
+    pub(super) tokens: Vec<Token>,
+    pub(super) pragmas: Vec<Pragma>,
+}
+
+impl Input {
+    /// Nothing, if preprocessing stopped early.
+    pub fn read(mut preprocessor: Preprocessor, options: &Options) -> Option<Input> {
+        let keywords = keyword_table(options, &mut preprocessor.context.names);
+        let mut input = Input { tokens: Vec::new(), pragmas: Vec::new() };
+        loop {
+            let mut token = preprocessor.next();
+            match token.kind {
+                Kind::Ident => {
+                    if let Some(&Some(keyword)) = keywords.get(token.name.index()) {
+                        token.kind = Kind::Keyword(keyword);
+                    }
+                }
+                Kind::Pragma => {
+                    let Some(pragma) = pragma::interpret(token, preprocessor.context) else { continue };
+                    token.name = Name(input.pragmas.len() as u32);
+                    input.pragmas.push(pragma);
+                }
+                Kind::Other => {
+                    report_stray(token, preprocessor.context);
+                    if preprocessor.context.sink.is_full() {
+                        return None;
+                    }
+                    continue;
+                }
+                Kind::End => {
+                    input.tokens.push(token);
+                    return (!preprocessor.has_stopped()).then_some(input);
+                }
+                _ => {}
+            }
+            input.tokens.push(token);
+        }
+    }
+}
+
+fn keyword_table(options: &Options, names: &mut Names) -> Vec<Option<Keyword>> {
+    let mut table = Vec::new();
+    for &(spelling, keyword) in KEYWORDS {
+        let is_reserved = match spelling {
+            "asm" | "typeof" => !options.strict,
+            "inline" => !options.strict || options.standard >= Standard::C99,
+            "restrict" => options.standard >= Standard::C99,
+            _ => true,
+        };
+        let index = names.intern(spelling.as_bytes()).index();
+        table.resize(table.len().max(index + 1), None);
+        table[index] = is_reserved.then_some(keyword);
+    }
+    table
+}
+
+fn report_stray(token: Token, context: &mut Context) {
+    let spelling = token.spelling(&context.names);
+    let message = match (spelling.iter().find(|byte| b"\"'".contains(byte)), str::from_utf8(spelling)) {
+        (Some(&quote), _) => format!("missing terminating {} character", char::from(quote)),
+        (None, Ok(text)) if !text.is_ascii() => format!("stray '{text}' ({}) in the program", text.escape_unicode()),
+        (None, Ok("\\")) => "stray '\\' in the program".to_owned(),
+        (None, _) => format!("stray '{}' in the program", spelling.escape_ascii()),
+    };
+    context.sink.error(token.span, message);
+}

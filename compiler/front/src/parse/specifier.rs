@@ -1,0 +1,228 @@
+//! Declaration specifiers, with the bodies of structs, unions and enums (C17 6.7.1 to 6.7.5).
+
+use super::declarator::Naming;
+use super::{Parse, Parser};
+use crate::ast::*;
+use crate::token::{Keyword, Kind, Punct, Token};
+
+fn storage(keyword: Keyword) -> Option<Storage> {
+    Some(match keyword {
+        Keyword::Typedef => Storage::Typedef,
+        Keyword::Extern => Storage::Extern,
+        Keyword::Static => Storage::Static,
+        Keyword::Auto => Storage::Auto,
+        Keyword::Register => Storage::Register,
+        _ => return None,
+    })
+}
+
+fn simple_type(keyword: Keyword) -> Option<TypeSpecifier> {
+    Some(match keyword {
+        Keyword::Void => TypeSpecifier::Void,
+        Keyword::Bool => TypeSpecifier::Bool,
+        Keyword::Char => TypeSpecifier::Char,
+        Keyword::Short => TypeSpecifier::Short,
+        Keyword::Int => TypeSpecifier::Int,
+        Keyword::Long => TypeSpecifier::Long,
+        Keyword::Int128 => TypeSpecifier::Int128,
+        Keyword::Float => TypeSpecifier::Float,
+        Keyword::Double => TypeSpecifier::Double,
+        Keyword::Signed => TypeSpecifier::Signed,
+        Keyword::Unsigned => TypeSpecifier::Unsigned,
+        Keyword::Complex => TypeSpecifier::Complex,
+        Keyword::VaList => TypeSpecifier::VaList,
+        Keyword::AutoType => TypeSpecifier::Auto,
+        _ => return None,
+    })
+}
+
+impl Parser<'_> {
+    pub(super) fn starts_specifiers(&self, token: Token) -> bool {
+        use Keyword::*;
+        match token.kind {
+            Kind::Keyword(ThreadLocal | Inline | Noreturn | Alignas | Const | Volatile | Restrict | Atomic) => true,
+            Kind::Keyword(Struct | Union | Enum | Typeof | UnsupportedType | Attribute) => true,
+            Kind::Keyword(keyword) => simple_type(keyword).is_some() || storage(keyword).is_some(),
+            _ => self.names_type(token),
+        }
+    }
+
+    /// Whether an identifier here, where a declaration has no type yet, can only be meant as one.
+    pub(super) fn at_unknown_type(&self) -> bool {
+        self.token.kind == Kind::Ident && (self.peek(1).kind == Kind::Ident || self.peek(1).is(Punct::Star))
+    }
+
+    /// There may be none.
+    pub(super) fn specifiers(&mut self) -> Parse<Specifiers> {
+        let mut specifiers = Specifiers { span: self.token.span, ..Specifiers::default() };
+        loop {
+            let kind = self.token.kind;
+            match kind {
+                Kind::Keyword(keyword) if self.keyword_specifier(keyword, &mut specifiers)? => {}
+                Kind::Ident
+                    if specifiers.types.is_empty() && (self.names_type(self.token) || self.at_unknown_type()) =>
+                {
+                    if !self.names_type(self.token) {
+                        self.error(self.token.span, format!("unknown type name {}", self.token.describe(self.names)));
+                    }
+                    specifiers.types = vec![TypeSpecifier::Typedef(self.identifier()?)];
+                }
+                _ => return Ok(specifiers),
+            }
+        }
+    }
+
+    /// False if the keyword is no specifier.
+    fn keyword_specifier(&mut self, keyword: Keyword, specifiers: &mut Specifiers) -> Parse<bool> {
+        let token = self.token;
+        match keyword {
+            Keyword::Attribute => self.more_attributes(&mut specifiers.attributes)?,
+            Keyword::Struct | Keyword::Union => specifiers.types.push(self.nested(Self::record_specifier)?),
+            Keyword::Enum => specifiers.types.push(self.nested(Self::enum_specifier)?),
+            Keyword::Typeof => specifiers.types.push(TypeSpecifier::Typeof(Box::new(self.keyword_operand()?))),
+            Keyword::Alignas => specifiers.alignments.push(self.keyword_operand()?),
+            Keyword::Atomic if self.peek(1).is(Punct::LParen) => {
+                self.bump();
+                specifiers.types.push(TypeSpecifier::Atomic(self.parenthesised(Self::boxed_type_name)?));
+            }
+            Keyword::UnsupportedType => {
+                return self.fail(token.span, format!("{} types are not supported", token.describe(self.names)));
+            }
+            _ if self.qualifier(&mut specifiers.qualifiers) => {}
+            _ => return Ok(self.one_word_specifier(keyword, specifiers)),
+        }
+        Ok(true)
+    }
+
+    fn one_word_specifier(&mut self, keyword: Keyword, specifiers: &mut Specifiers) -> bool {
+        match (keyword, simple_type(keyword), storage(keyword)) {
+            (_, Some(ty), _) => specifiers.types.push(ty),
+            (_, _, Some(storage)) => {
+                if specifiers.storage.replace(storage).is_some() {
+                    self.error(self.token.span, "a declaration may have only one storage class");
+                }
+            }
+            (Keyword::ThreadLocal, ..) => specifiers.thread_local = true,
+            (Keyword::Inline, ..) => specifiers.inline = true,
+            (Keyword::Noreturn, ..) => specifiers.noreturn = true,
+            _ => return false,
+        }
+        self.bump();
+        true
+    }
+
+    /// Reads one qualifier, if there is one.
+    pub(super) fn qualifier(&mut self, qualifiers: &mut Qualifiers) -> bool {
+        match self.token.kind {
+            Kind::Keyword(Keyword::Const) => qualifiers.is_const = true,
+            Kind::Keyword(Keyword::Volatile) => qualifiers.is_volatile = true,
+            Kind::Keyword(Keyword::Restrict) => qualifiers.is_restrict = true,
+            Kind::Keyword(Keyword::Atomic) => qualifiers.is_atomic = true,
+            _ => return false,
+        }
+        self.bump();
+        true
+    }
+
+    /// `keyword ( type-name | expression )`
+    fn keyword_operand(&mut self) -> Parse<TypeOrExpr> {
+        self.bump();
+        self.parenthesised(|this| {
+            if this.starts_specifiers(this.token) {
+                this.type_name().map(TypeOrExpr::Type)
+            } else {
+                this.expression().map(TypeOrExpr::Expr)
+            }
+        })
+    }
+
+    /// At least one, and no storage class.
+    pub(super) fn specifier_qualifier_list(&mut self) -> Parse<Specifiers> {
+        let start = self.position;
+        let specifiers = self.specifiers()?;
+        if self.position == start {
+            return self.expected("a type");
+        }
+        if specifiers.storage.is_some() || specifiers.thread_local || specifiers.inline || specifiers.noreturn {
+            self.error(specifiers.span, "a storage class or function specifier is not allowed here");
+        }
+        Ok(specifiers)
+    }
+
+    /// `(struct | union) attributes (tag | tag? { member* } attributes)`
+    fn record_specifier(&mut self) -> Parse<TypeSpecifier> {
+        let (is_union, span) = (self.at_keyword(Keyword::Union), self.bump().span);
+        let mut attributes = self.attributes()?;
+        let tag = self.optional_identifier();
+        let mut members = None;
+        if tag.is_none() || self.at(Punct::LBrace) {
+            self.expect(Punct::LBrace)?;
+            let list = members.insert(Vec::new());
+            while !self.at(Punct::RBrace) && self.token.kind != Kind::End {
+                if !self.eat(Punct::Semicolon) {
+                    list.extend(self.recovering(Self::member));
+                }
+            }
+            self.expect(Punct::RBrace)?;
+            self.more_attributes(&mut attributes)?;
+        }
+        Ok(TypeSpecifier::Record(Box::new(RecordSpecifier { is_union, tag, members, attributes, span })))
+    }
+
+    fn member(&mut self) -> Parse<Member> {
+        while self.eat_keyword(Keyword::Extension) {}
+        match self.token.kind {
+            Kind::Pragma => return Ok(Member::Pragma(self.pragma())),
+            Kind::Keyword(Keyword::StaticAssert) => return self.static_assert().map(Member::StaticAssert),
+            _ => {}
+        }
+        let specifiers = self.specifier_qualifier_list()?;
+        let is_bare = self.at(Punct::Semicolon) || self.at(Punct::RBrace);
+        let declarators = if is_bare { Vec::new() } else { self.separated(Self::field_declarator)? };
+        if self.at(Punct::RBrace) {
+            self.sink.warning(self.token.span, "no ';' after the last member");
+        } else {
+            self.semicolon()?;
+        }
+        Ok(Member::Fields { specifiers, declarators })
+    }
+
+    /// `attributes (declarator | declarator? : width) attributes`
+    fn field_declarator(&mut self) -> Parse<FieldDeclarator> {
+        let mut attributes = self.attributes()?;
+        let declarator = if self.at(Punct::Colon) {
+            Declarator { span: self.token.span, ..Declarator::default() }
+        } else {
+            self.declarator(Naming::Required)?
+        };
+        let width = self.eat(Punct::Colon).then(|| self.conditional_expression()).transpose()?;
+        self.more_attributes(&mut attributes)?;
+        Ok(FieldDeclarator { declarator, width, attributes })
+    }
+
+    /// `enum attributes (tag | tag? { enumerator (, enumerator)* ,? } attributes)`
+    fn enum_specifier(&mut self) -> Parse<TypeSpecifier> {
+        let span = self.bump().span;
+        let mut attributes = self.attributes()?;
+        let tag = self.optional_identifier();
+        let mut enumerators = None;
+        if tag.is_none() || self.at(Punct::LBrace) {
+            self.expect(Punct::LBrace)?;
+            let list = enumerators.insert(vec![self.enumerator()?]);
+            while self.eat(Punct::Comma) && !self.at(Punct::RBrace) {
+                list.push(self.enumerator()?);
+            }
+            self.expect(Punct::RBrace)?;
+            self.more_attributes(&mut attributes)?;
+        }
+        Ok(TypeSpecifier::Enum(Box::new(EnumSpecifier { tag, enumerators, attributes, span })))
+    }
+
+    fn enumerator(&mut self) -> Parse<Enumerator> {
+        let name = self.identifier()?;
+        let attributes = self.attributes()?;
+        let value = self.eat(Punct::Eq).then(|| self.conditional_expression()).transpose()?;
+        self.declare(name.name, false);
+        Ok(Enumerator { name, attributes, value })
+    }
+}
