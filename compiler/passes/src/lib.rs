@@ -1,1 +1,25 @@
-//! Target-independent passes.
+//! Target-independent passes, and the analyses that they share.
+//!
+//! Each pass is `run(function, globals) -> Witness`, takes any well-formed function, and leaves alone one whose stage or
+//! form it does not work on. None needs to say anything in its witness, because all keep these rules:
+//!
+//! - Nothing is renumbered.
+//! - In SSA, a variable that keeps its index keeps its value.
+//! - A block that stays in the layout starts where it did.
+//! - Nothing assumes that a loop ends, and no pointer stands in for another because the two compare equal.
+
+pub mod analysis;
+pub mod constprop;
+pub mod copyprop;
+pub mod dce;
+pub mod fold;
+pub mod parallel_copy;
+pub mod phi_elim;
+pub mod phi_insert;
+pub mod promote;
+pub mod rename;
+pub mod simplify_cfg;
+pub mod split_edges;
+
+mod edit;
+mod evaluate;

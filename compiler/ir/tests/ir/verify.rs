@@ -3,7 +3,7 @@ use vouch_ir::text::{parse_module, print_function};
 use vouch_ir::*;
 
 /// Verifies a function with this header, and the lines of `body`, which `|` separates, after `entry:`.
-fn verdict(header: &str, body: &str) -> Result<(), VerifyError> {
+fn verdict(header: &str, body: &str) -> Result<(), verify::VerifyError> {
     let body = body.replace('|', "\n");
     verify::module(&parse(&format!("extern function @g\nfunction @f{header} {{\nentry:\n{body}\n}}")))
 }
@@ -20,7 +20,7 @@ fn each_broken_rule_is_named() {
         ("(i32 %a)", "%x: i32 = and strict %a, 1 | return", "never strict"),
         ("(i32 %a)", "%x: i32 = sext %a | return", "do not suit"),
         ("(i32 %a)", "%x: i32 = add %a | return", "number of results"),
-        ("(i64 %a)", "%x: i64 = addw %a, 1 | return", "only after isel"),
+        ("(i64 %a)", "%x: i64 = addw %a, %a | return", "only after isel"),
         ("(i32 %a)", "switch %a, b, [1: b], [1: b] | b: | return", "distinct constants"),
         ("()", "%x: i8, %x: i8 = parallel_copy 1, 2 | return", "results of an instruction are distinct"),
         ("() -> i32", "return", "fewer operands"),

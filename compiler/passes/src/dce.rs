@@ -1,0 +1,62 @@
+//! `dce`: removes instructions that have no effect and whose results nothing needs.
+//!
+//! It marks from the effects outwards, so a cycle of dead phis goes too. Every branch is an effect, since a loop may
+//! never end. A dead load or strict operation goes, which can only remove undefined behaviour.
+
+use crate::analysis::UseDef;
+use crate::edit;
+use fixedbitset::FixedBitSet;
+use vouch_ir::*;
+
+pub fn run(function: &mut Function, _: &Globals) -> Witness {
+    if function.stage >= Stage::Allocated {
+        return Witness::default();
+    }
+    let (needed, named) = (needed_vars(function), named_slots(function));
+    edit::retain_insts(function, |pool, _, inst| match pool.args(inst) {
+        [Operand::Slot(slot, _)] if is_marker(inst) => named.contains(slot.index()),
+        _ => has_effect(inst) || pool.results(inst).iter().any(|var| needed.contains(var.index())),
+    });
+    Witness::default()
+}
+
+fn is_marker(inst: &Inst) -> bool {
+    matches!(inst.op, Op::LifetimeStart | Op::LifetimeEnd)
+}
+
+fn has_effect(inst: &Inst) -> bool {
+    let writes = matches!(
+        inst.op,
+        Op::Store(_)
+            | Op::RvStore { .. }
+            | Op::MemCopy { .. }
+            | Op::MemSet { .. }
+            | Op::Helper(Helper::MemCopy | Helper::MemSet)
+    );
+    writes || inst.op.is_event() || inst.op.is_terminator()
+}
+
+fn needed_vars(function: &Function) -> FixedBitSet {
+    let use_def = UseDef::new(function);
+    let mut needed = FixedBitSet::with_capacity(function.vars.len());
+    let mut work: Vec<Inst> = function.insts().copied().filter(has_effect).collect();
+    while let Some(inst) = work.pop() {
+        for var in function.args(&inst).iter().filter_map(|arg| arg.as_var()) {
+            if !needed.put(var.index()) {
+                work.extend(use_def.definitions(var).iter().map(|site| site.inst(function)));
+            }
+        }
+    }
+    needed
+}
+
+/// The slots that anything but a marker names, dead code included: the markers of the others go.
+fn named_slots(function: &Function) -> FixedBitSet {
+    let mut named = FixedBitSet::with_capacity(function.slots.len());
+    for arg in function.insts().filter(|inst| !is_marker(inst)).flat_map(|inst| function.args(inst)) {
+        if let Operand::Slot(slot, _) = arg {
+            named.insert(slot.index());
+        }
+    }
+    named
+}

@@ -1,0 +1,57 @@
+//! What an operation gives on constants and addresses. `fold` and `constprop` share it; no checker does.
+//!
+//! Every operation is total, and a strict one may give its total value where it is undefined.
+
+mod address;
+mod arithmetic;
+
+pub use arithmetic::binary;
+use vouch_ir::*;
+
+pub struct Evaluator<'a> {
+    pub slots: &'a PrimaryMap<Slot, SlotData>,
+    pub globals: &'a Globals,
+}
+
+impl Evaluator<'_> {
+    /// The result, of type `ty`, if the arguments settle it.
+    pub fn value(&self, op: Op, ty: Type, args: &[Operand]) -> Option<Operand> {
+        let truth = |holds: bool| Operand::Const(ty, holds.into());
+        match (op, args) {
+            (_, [Operand::Var(_), ..] | [_, Operand::Var(_)]) => None,
+            (Op::Binary { op, .. }, &[Operand::Const(_, left), Operand::Const(_, right)]) => {
+                Some(binary(op, ty, left, right))
+            }
+            (Op::Unary { op, .. }, &[Operand::Const(from, bits)]) => arithmetic::unary(op, from, ty, bits),
+            (Op::Compare(cond), &[Operand::Const(of, left), Operand::Const(_, right)]) => {
+                Some(truth(arithmetic::compare(cond, of, left, right)))
+            }
+            (Op::Compare(Cond::Eq), &[left, right]) => self.are_equal(left, right).map(truth),
+            (Op::Compare(Cond::Ne), &[left, right]) => self.are_equal(left, right).map(|equal| truth(!equal)),
+            (Op::PtrAdd, &[pointer, Operand::Const(_, offset)]) => address::displaced(pointer, offset as i64),
+            (Op::Load(Access { volatile: false, .. }), &[Operand::Global(symbol, offset)]) => {
+                self.constant_data(symbol, offset, ty)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether an integer or a pointer is other than zero.
+    pub fn truth(&self, operand: Operand) -> Option<bool> {
+        match operand {
+            Operand::Const(_, bits) => Some(bits != 0),
+            _ => self.are_equal(operand, Operand::Const(Type::Ptr, 0)).map(|is_null| !is_null),
+        }
+    }
+}
+
+/// Where the branch or switch with these arguments goes when it tests `test`.
+pub fn target_for(evaluator: &Evaluator, op: Op, test: Operand, args: &[Operand]) -> Option<Block> {
+    match (op, test) {
+        (Op::Branch, _) => args[if evaluator.truth(test)? { 1 } else { 2 }].as_block(),
+        (Op::Switch, Operand::Const(..)) => {
+            args[2..].chunks_exact(2).find(|case| case[0] == test).map_or(args[1], |case| case[1]).as_block()
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,105 @@
+//! `parallel-copy`: turns each parallel copy into copies that run one after another.
+//!
+//! A move is safe once nothing still needs its destination. When no move is safe, those left form cycles; saving one
+//! source in a temporary opens its cycle, which then unwinds whole, so one temporary of each class is enough.
+
+use rustc_hash::FxHashMap;
+use vouch_ir::*;
+
+/// The temporaries after `regalloc`, which never allocates them: `t5` and `ft11`.
+pub const INT_TEMPORARY: Reg = Reg::x(30);
+pub const FLOAT_TEMPORARY: Reg = Reg::f(31);
+
+pub fn run(function: &mut Function, _: &Globals) -> Witness {
+    for block in function.layout.clone() {
+        if function.blocks[block].insts.iter().all(|inst| inst.op != Op::ParallelCopy) {
+            continue;
+        }
+        for inst in std::mem::take(&mut function.blocks[block].insts) {
+            if inst.op != Op::ParallelCopy {
+                function.blocks[block].insts.push(inst);
+                continue;
+            }
+            for (destination, source) in sequence(function, &inst) {
+                function.push(block, Op::Copy, &[destination], &[source], inst.loc);
+            }
+        }
+    }
+    Witness::default()
+}
+
+/// What a variable names: outgoing variables with one offset are the same word.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Storage {
+    Var(Var),
+    Outgoing(u32),
+}
+
+impl Storage {
+    fn of(function: &Function, var: Var) -> Storage {
+        if let Home::Outgoing(offset) = function.vars[var].home { Storage::Outgoing(offset) } else { Storage::Var(var) }
+    }
+}
+
+struct Move {
+    destination: Var,
+    source: Operand,
+    /// The move that overwrites the source, and so waits for this one.
+    overwriter: Option<usize>,
+    /// How many moves have yet to read the destination.
+    readers: u32,
+    is_done: bool,
+}
+
+fn moves(function: &Function, copy: &Inst) -> Vec<Move> {
+    let storage = |operand: Operand| operand.as_var().map(|var| Storage::of(function, var));
+    let mut moves: Vec<Move> = (function.results(copy).iter().zip(function.args(copy)))
+        .filter(|&(&destination, &source)| storage(destination.into()) != storage(source))
+        .map(|(&destination, &source)| Move { destination, source, overwriter: None, readers: 0, is_done: false })
+        .collect();
+    let writers: FxHashMap<Storage, usize> =
+        moves.iter().enumerate().map(|(index, each)| (Storage::of(function, each.destination), index)).collect();
+    for index in 0..moves.len() {
+        if let Some(&writer) = storage(moves[index].source).and_then(|source| writers.get(&source)) {
+            moves[index].overwriter = Some(writer);
+            moves[writer].readers += 1;
+        }
+    }
+    moves
+}
+
+fn sequence(function: &mut Function, copy: &Inst) -> Vec<(Var, Operand)> {
+    let mut moves = moves(function, copy);
+    let mut ordered = Vec::with_capacity(moves.len());
+    for index in 0..moves.len() {
+        emit_chain(&mut moves, index, &mut ordered);
+    }
+    for index in 0..moves.len() {
+        if let (false, Some(overwriter)) = (moves[index].is_done, moves[index].overwriter.take()) {
+            let temporary = temporary(function, function.vars[moves[index].destination].ty);
+            ordered.push((temporary, std::mem::replace(&mut moves[index].source, temporary.into())));
+            moves[overwriter].readers -= 1;
+            emit_chain(&mut moves, overwriter, &mut ordered);
+        }
+    }
+    ordered
+}
+
+/// Emits the move if it is safe, and then each that this makes safe.
+fn emit_chain(moves: &mut [Move], mut index: usize, ordered: &mut Vec<(Var, Operand)>) {
+    while !moves[index].is_done && moves[index].readers == 0 {
+        moves[index].is_done = true;
+        ordered.push((moves[index].destination, moves[index].source));
+        let Some(overwriter) = moves[index].overwriter else { return };
+        moves[overwriter].readers -= 1;
+        index = overwriter;
+    }
+}
+
+fn temporary(function: &mut Function, ty: Type) -> Var {
+    match function.stage {
+        Stage::Generic | Stage::Selected => function.add_var(ty),
+        _ if ty.is_float() => FLOAT_TEMPORARY.var(),
+        _ => INT_TEMPORARY.var(),
+    }
+}

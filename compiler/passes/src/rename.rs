@@ -1,0 +1,84 @@
+//! `rename`: gives each assignment of a multiply-assigned variable a fresh one, which completes SSA.
+//!
+//! After `phi-insert`, the assignment that reaches a read is the nearest one above it in the dominator tree. A variable
+//! that is assigned once stays as it is.
+
+use crate::analysis::{PhiInput, phi_inputs_by_predecessor};
+use vouch_ir::cfg::{Cfg, Dominators};
+use vouch_ir::*;
+
+pub fn run(function: &mut Function, _: &Globals) -> Witness {
+    if function.is_ssa || function.stage >= Stage::Allocated {
+        return Witness::default();
+    }
+    let cfg = Cfg::new(function);
+    let dominators = Dominators::new(&cfg);
+    let phi_inputs = phi_inputs_by_predecessor(function);
+    let mut versions = Versions::new(function);
+    for param in &mut function.params {
+        versions.assign(param, &mut function.vars);
+    }
+    // An unreachable block is a tree of its own, and what it reads does not matter.
+    let unreachable: Vec<Block> = function.layout.iter().copied().filter(|&block| !cfg.is_reachable(block)).collect();
+    let mut ancestors: Vec<(Block, usize)> = Vec::new();
+    for &block in dominators.preorder().iter().chain(&unreachable) {
+        while let Some((_, depth)) = ancestors.pop_if(|(ancestor, _)| Some(*ancestor) != dominators.parent(block)) {
+            versions.unwind(depth);
+        }
+        ancestors.push((block, versions.shadowed.len()));
+        versions.rename_block(function, block, &phi_inputs[block]);
+    }
+    function.is_ssa = true;
+    Witness::default()
+}
+
+/// All is indexed by the variables that the function had before.
+struct Versions {
+    assignments: Vec<u8>,
+    current: Vec<Var>,
+    /// Each variable that has a newer version, with the one before.
+    shadowed: Vec<(Var, Var)>,
+}
+
+impl Versions {
+    fn new(function: &Function) -> Versions {
+        let mut assignments = vec![0u8; function.vars.len()];
+        for var in function.insts().flat_map(|inst| function.results(inst)).chain(&function.params) {
+            assignments[var.index()] = assignments[var.index()].saturating_add(1);
+        }
+        Versions { assignments, current: function.vars.keys().collect(), shadowed: Vec::new() }
+    }
+
+    fn assign(&mut self, var: &mut Var, vars: &mut PrimaryMap<Var, VarData>) {
+        if self.assignments[var.index()] > 1 {
+            let fresh = vars.push(vars[*var]);
+            self.shadowed.push((*var, std::mem::replace(&mut self.current[var.index()], fresh)));
+            *var = fresh;
+        }
+    }
+
+    fn read(&self, operand: &mut Operand) {
+        if let Operand::Var(var) = operand {
+            *var = self.current[var.index()];
+        }
+    }
+
+    fn unwind(&mut self, depth: usize) {
+        for (var, version) in self.shadowed.drain(depth..).rev() {
+            self.current[var.index()] = version;
+        }
+    }
+
+    fn rename_block(&mut self, function: &mut Function, block: Block, phi_inputs: &[PhiInput]) {
+        for inst in &function.blocks[block].insts {
+            if inst.op != Op::Phi {
+                function.pool.args_mut(inst).iter_mut().for_each(|arg| self.read(arg));
+            }
+            function.pool.results_mut(inst).iter_mut().for_each(|result| self.assign(result, &mut function.vars));
+        }
+        for input in phi_inputs {
+            let phi = input.site.inst(function);
+            self.read(&mut function.pool.args_mut(&phi)[input.position as usize]);
+        }
+    }
+}
