@@ -1,0 +1,58 @@
+//! Holds each identity against arithmetic of its own, at eight bits.
+
+use std::collections::HashSet;
+use vouch_ir::{BinaryOp, Cond};
+use vouch_passes::fold::rules::{RULES, Term};
+
+fn value(term: &Term, holes: [i8; Term::HOLES]) -> i8 {
+    match *term {
+        Term::Value(hole) | Term::Constant(hole) => holes[hole],
+        Term::Int(value) => value as i8,
+        Term::Binary(op, terms) => binary(op, value(&terms[0], holes), value(&terms[1], holes)),
+        Term::Compare(cond, terms) => compare(cond, value(&terms[0], holes), value(&terms[1], holes)).into(),
+    }
+}
+
+fn binary(op: BinaryOp, a: i8, b: i8) -> i8 {
+    match op {
+        BinaryOp::Add => a.wrapping_add(b),
+        BinaryOp::Sub => a.wrapping_sub(b),
+        BinaryOp::Mul => a.wrapping_mul(b),
+        BinaryOp::SDiv => a.wrapping_div(b),
+        BinaryOp::SRem => a.wrapping_rem(b),
+        BinaryOp::UDiv => (a as u8 / b as u8) as i8,
+        BinaryOp::URem => (a as u8 % b as u8) as i8,
+        BinaryOp::And => a & b,
+        BinaryOp::Or => a | b,
+        BinaryOp::Xor => a ^ b,
+        BinaryOp::Shl => a << (b & 7),
+        BinaryOp::LShr => (a as u8 >> (b & 7)) as i8,
+        BinaryOp::AShr => a >> (b & 7),
+        _ => panic!("no rule is expected to use {op}"),
+    }
+}
+
+fn compare(cond: Cond, a: i8, b: i8) -> bool {
+    match cond {
+        Cond::Eq => a == b,
+        Cond::Ne => a != b,
+        Cond::Slt => a < b,
+        Cond::Sle => a <= b,
+        Cond::Ult => (a as u8) < b as u8,
+        Cond::Ule => a as u8 <= b as u8,
+        _ => panic!("no rule is expected to use {cond}"),
+    }
+}
+
+#[test]
+fn every_rule_holds_and_has_its_own_name() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let mut names = HashSet::new();
+    for rule in RULES {
+        assert!(names.insert(rule.name), "{}", rule.name);
+        for [x, y] in (0..=u16::MAX).map(u16::to_le_bytes) {
+            let holes = [x as i8, y as i8, random.i8(..), random.i8(..)];
+            assert_eq!(value(&rule.from, holes), value(&rule.to, holes), "{} on {holes:?}", rule.name);
+        }
+    }
+}
