@@ -1,6 +1,18 @@
-//! Assembly text. A file is the text of [`module`] followed by that of each [`function`].
+//! Assembly text for the GNU assembler. A file is the text of [`module`] followed by that of each [`function`].
+//!
+//! Nothing proves this printer, so it decides nothing: each instruction prints as itself or as a fixed sequence that
+//! overwrites only what [`Function::clobbers`] says. All code is position-independent.
 
-use vouch_ir::{Function, Globals, Module};
+mod atomic;
+mod code;
+mod data;
+mod inline_asm;
+mod inst;
+mod text;
+mod unwind;
+
+use text::Text;
+use vouch_ir::{Function, Globals, Linkage, Module};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -9,11 +21,17 @@ pub struct Options {
 }
 
 /// Everything but the functions' bodies. It comes first in the file.
-pub fn module(_module: &Module, _options: Options) -> String {
-    String::new()
+pub fn module(module: &Module, options: Options) -> String {
+    let mut text = Text::new(&module.globals);
+    data::module(&mut text, module, options);
+    text.finish()
 }
 
 /// A function that has been through `frame`. An inline definition gives no text.
-pub fn function(_function: &Function, _globals: &Globals, _options: Options) -> String {
-    String::new()
+pub fn function(function: &Function, globals: &Globals, options: Options) -> String {
+    if globals.symbols[function.symbol].linkage == Linkage::Inline {
+        return String::new();
+    }
+    let near = code::function(function, globals, options, code::Jumps::Near);
+    if code::may_exceed_jump_range(&near) { code::function(function, globals, options, code::Jumps::Far) } else { near }
 }

@@ -1,6 +1,20 @@
+//! `frame`: slots and stack variables become memory at `sp`, and the function comes to keep the ABI's rules.
+//!
+//! [`plan`] decides where everything lies, [`wrap`] finds the part of the function that needs the frame at all, and
+//! [`lower`] writes the accesses, the prologue and the epilogues as ordinary instructions.
+
+mod lower;
+mod plan;
+mod wrap;
+
 use vouch_ir::{Function, Globals, Stage, Witness};
 
 pub fn run(function: &mut Function, _globals: &Globals) -> Witness {
+    let plan = plan::Plan::new(function);
+    let mut witness = Witness::default();
+    let framed = wrap::enclose(function, &plan, &mut witness);
+    lower::run(function, &plan, &framed);
+    function.frame = Some(plan.frame);
     function.stage = Stage::Framed;
-    Witness::default()
+    witness
 }

@@ -1,6 +1,285 @@
-use vouch_ir::{Function, Globals, Stage, Witness};
+//! `isel`: generic opcodes become RV64 ones.
+//!
+//! Blocks are visited in reverse postorder, so that every definition is seen before its uses. Each old variable is
+//! bound to a machine operand that has its value in the low bits: to itself if an instruction computes it, and then an
+//! `i32` is sign-extended; or to whatever already holds those bits. Every instruction is lowered on its own terms, a use
+//! looks through its definition where that is cheaper, and [`sweep`] deletes what nothing uses in the end. Memory
+//! accesses and events keep their order.
 
-pub fn run(function: &mut Function, _globals: &Globals) -> Witness {
+mod call;
+mod control;
+mod float;
+mod integer;
+mod known;
+mod memory;
+mod phi;
+mod source;
+mod sweep;
+mod switch;
+mod value;
+
+use crate::flow::Flow;
+use control::Test;
+use known::Known;
+use rustc_hash::FxHashMap;
+use source::Source;
+use std::ops::Range;
+use value::Derived;
+use vouch_ir::{
+    Block, EntityRef, Function, Globals, IMMEDIATE_RANGE, Inst, Loc, Op, Operand, RvOp, SecondaryMap, Stage, Type, Var,
+    Witness,
+};
+
+pub fn run(function: &mut Function, globals: &Globals) -> Witness {
+    let flow = Flow::new(function);
+    let source = Source::take(function, &flow);
+    let mut selector = Selector::new(function, globals, &flow, &source);
+    for &block in flow.order() {
+        selector.block(block);
+    }
+    let witness = selector.finish();
+    sweep::run(function);
     function.stage = Stage::Selected;
-    Witness::default()
+    witness
+}
+
+const ZERO: Operand = int(0);
+
+const fn int(value: i64) -> Operand {
+    Operand::Const(Type::I64, value as u64)
+}
+
+fn is_immediate(value: i64) -> bool {
+    IMMEDIATE_RANGE.contains(&value)
+}
+
+/// The type of the register that holds a value, or half of an `f128`.
+fn class(ty: Type) -> Type {
+    if matches!(ty, Type::F32 | Type::F64) { Type::F64 } else { Type::I64 }
+}
+
+/// What became of an old block.
+#[derive(Clone, Default)]
+struct Lowered {
+    /// The indices of the blocks that its selects and its switch added.
+    added: Range<usize>,
+    /// The block in which its terminator starts.
+    tail: Option<Block>,
+    /// Instructions moved here from blocks that run more often. They go at the end of `tail`.
+    hoisted: Vec<Inst>,
+}
+
+struct Selector<'a> {
+    function: &'a mut Function,
+    globals: &'a Globals,
+    flow: &'a Flow,
+    source: &'a Source,
+    /// The old block that is being lowered, and the block that `code` is for.
+    origin: Block,
+    current: Block,
+    code: Vec<Inst>,
+    loc: Loc,
+    lowered: SecondaryMap<Block, Lowered>,
+    /// The machine operand of each old variable: the low half of an `f128`.
+    values: Vec<Operand>,
+    high_halves: FxHashMap<Var, Operand>,
+    known: SecondaryMap<Var, Known>,
+    /// The comparison whose outcome a variable is.
+    tests: FxHashMap<Var, Test>,
+    /// For a pointer that this block has stepped, the stepped pointer and the step.
+    stepped: FxHashMap<(Block, Var), (Operand, i64)>,
+    /// How many loads and stores of each old block name a symbol.
+    symbol_accesses: FxHashMap<(Block, vouch_ir::Symbol), u32>,
+    /// Values that are at hand, if they were made in this `stretch`: a run of a block without calls.
+    nearby: FxHashMap<Derived, (u32, Operand)>,
+    stretch: u32,
+    hoisted: FxHashMap<(Derived, Block), Operand>,
+    /// A block outside the loops around this one that runs less often, where constants are made.
+    preheader: Option<Block>,
+    /// The input of each new phi from each old predecessor.
+    phi_inputs: FxHashMap<(Var, Block), Operand>,
+    /// The temporary that the last instruction defined, while nothing else names it.
+    latest: Option<Var>,
+    /// A temporary that has been given back.
+    spare: Option<Var>,
+    witness: Witness,
+}
+
+impl<'a> Selector<'a> {
+    fn new(function: &'a mut Function, globals: &'a Globals, flow: &'a Flow, source: &'a Source) -> Selector<'a> {
+        for data in function.vars.values_mut() {
+            data.ty = class(data.ty);
+        }
+        Selector {
+            origin: function.entry(),
+            current: function.entry(),
+            loc: function.loc,
+            values: function.vars.keys().map(Operand::Var).collect(),
+            function,
+            globals,
+            flow,
+            source,
+            code: Vec::new(),
+            lowered: SecondaryMap::new(),
+            high_halves: FxHashMap::default(),
+            known: SecondaryMap::new(),
+            tests: FxHashMap::default(),
+            stepped: FxHashMap::default(),
+            symbol_accesses: FxHashMap::default(),
+            nearby: FxHashMap::default(),
+            stretch: 0,
+            hoisted: FxHashMap::default(),
+            preheader: None,
+            phi_inputs: FxHashMap::default(),
+            latest: None,
+            spare: None,
+            witness: Witness::default(),
+        }
+    }
+
+    fn block(&mut self, block: Block) {
+        let source = self.source;
+        let first_added = self.function.blocks.len();
+        (self.origin, self.current, self.preheader) = (block, block, self.flow.cheaper_dominator(block));
+        self.stretch += 1;
+        self.code.reserve(source.insts(block).len() + 2);
+        if block == self.function.entry() {
+            self.params();
+        }
+        self.count_symbol_accesses();
+        for inst in source.insts(block) {
+            self.loc = inst.loc;
+            if inst.op.is_terminator() {
+                self.phi_inputs();
+                self.lowered[block].tail = Some(self.current);
+            }
+            self.latest = None;
+            self.inst(inst.op, source.pool.results(inst), source.pool.args(inst));
+        }
+        self.enter(block);
+        self.lowered[block].added = first_added..self.function.blocks.len();
+    }
+
+    fn inst(&mut self, op: Op, results: &[Var], args: &[Operand]) {
+        match op {
+            Op::Copy | Op::ParallelCopy => {
+                results.iter().zip(args).for_each(|(&result, &arg)| self.copy(result, arg));
+            }
+            Op::Phi => self.phi(results[0]),
+            Op::Binary { op, .. } if op.is_float() => self.float_binary(op, results[0], args[0], args[1]),
+            Op::Binary { op, strict } => self.integer_binary(op, strict, results[0], args[0], args[1]),
+            Op::Unary { op, .. } => self.unary(op, results[0], args[0]),
+            Op::Compare(cond) => self.compare(cond, results[0], args[0], args[1]),
+            Op::Select => self.select(results[0], args[0], args[1], args[2]),
+            Op::PtrAdd => self.pointer_add(results[0], args[0], args[1]),
+            Op::JoinF128 => self.define_halves(results[0], [self.low(args[0]), self.low(args[1])]),
+            Op::Load(access) => self.load(access, results[0], args[0]),
+            Op::Store(access) => self.store(access, args[0], args[1]),
+            Op::MemCopy { align } => self.mem_copy(align, args[0], args[1], args[2]),
+            Op::MemSet { align } => self.mem_set(align, args[0], args[1], args[2]),
+            Op::LifetimeStart | Op::LifetimeEnd => {}
+            Op::Call(signature) => self.call(signature, results, args),
+            Op::Atomic { ty, .. } => self.atomic(op, ty, results, args),
+            Op::Asm(asm) => self.asm(asm, results, args),
+            Op::Stack(_) => self.stack(op, results, args),
+            Op::VaStart | Op::Fence | Op::Jump | Op::Trap | Op::Unreachable => self.push(op, results, args),
+            Op::Branch => self.branch(args[0], args[1], args[2]),
+            Op::Switch => self.switch(args[0], args[1], &args[2..]),
+            Op::Return => self.ret(args),
+            Op::Rv(_) | Op::RvLoad { .. } | Op::RvStore { .. } | Op::Helper(_) | Op::RvBranch(_) | Op::JumpTable => {
+                unreachable!("the verifier admits no machine opcode before isel")
+            }
+        }
+    }
+
+    fn finish(mut self) -> Witness {
+        for &block in self.flow.order() {
+            let Lowered { tail: Some(tail), hoisted, .. } = &mut self.lowered[block] else { continue };
+            let insts = &mut self.function.blocks[*tail].insts;
+            let terminator = insts.len() - 1;
+            insts.splice(terminator..terminator, hoisted.drain(..));
+        }
+        let kept = self.function.layout.iter().filter(|&&block| self.lowered[block].tail.is_some());
+        self.function.layout = kept.flat_map(|&block| self.parts(block)).collect();
+        self.build_phis();
+        self.witness
+    }
+
+    /// The blocks that an old block became.
+    fn parts(&self, block: Block) -> impl Iterator<Item = Block> + use<> {
+        std::iter::once(block).chain(self.lowered[block].added.clone().map(Block::new))
+    }
+
+    fn new_block(&mut self) -> Block {
+        self.function.blocks.push(Default::default())
+    }
+
+    /// Ends the current block, and goes on in another.
+    fn enter(&mut self, block: Block) {
+        self.function.blocks[self.current].insts = std::mem::take(&mut self.code);
+        self.current = block;
+    }
+
+    fn temporary(&mut self, class: Type) -> Var {
+        let var = self.spare.take().unwrap_or_else(|| self.function.add_var(class));
+        self.function.vars[var].ty = class;
+        self.known[var] = Known::default();
+        var
+    }
+
+    fn push(&mut self, op: Op, results: &[Var], args: &[Operand]) {
+        self.latest = None;
+        self.code.push(self.function.pool.inst(op, results, args, self.loc));
+    }
+
+    /// Emits an instruction with a new temporary for its result.
+    fn compute(&mut self, op: Op, class: Type, known: Known, args: &[Operand]) -> Operand {
+        let result = self.temporary(class);
+        self.known[result] = known;
+        self.push(op, &[result], args);
+        self.latest = Some(result);
+        result.into()
+    }
+
+    fn rv1(&mut self, op: RvOp, a: Operand) -> Operand {
+        let a = self.register(a);
+        self.compute(Op::Rv(op), op.types().0, Known::of_op(op), &[a])
+    }
+
+    /// Emits the immediate form where there is one, and puts other constants in registers.
+    fn rv(&mut self, op: RvOp, a: Operand, b: Operand) -> Operand {
+        let commutes = matches!(op, RvOp::Add | RvOp::Addw | RvOp::And | RvOp::Or | RvOp::Xor);
+        let (a, b) = if commutes && matches!(a, Operand::Const(..)) { (b, a) } else { (a, b) };
+        let known = Known::of_binary(op, self.known_of(a), self.known_of(b), b.as_signed());
+        let immediate = op.immediates().zip(b.as_signed()).is_some_and(|(range, value)| range.contains(&value));
+        let a = self.register(a);
+        let b = if immediate { b } else { self.register(b) };
+        self.compute(Op::Rv(op), op.types().0, known, &[a, b])
+    }
+
+    /// Binds an old variable. If the last instruction made its value, that instruction now defines the variable itself.
+    fn define(&mut self, result: Var, value: Operand) {
+        let keeps_invariant = self.source.ty(result.into()) != Type::I32 || self.known_of(value).sign <= 32;
+        match (self.latest.take(), self.code.last()) {
+            (Some(latest), Some(last)) if value == latest.into() && keeps_invariant => {
+                self.function.pool.results_mut(last)[0] = result;
+                self.known[result] = self.known[latest];
+                self.spare = Some(latest);
+            }
+            _ => self.values[result.index()] = value,
+        }
+    }
+
+    fn define_halves(&mut self, result: Var, [low, high]: [Operand; 2]) {
+        self.values[result.index()] = low;
+        self.high_halves.insert(result, high);
+    }
+
+    fn copy(&mut self, result: Var, arg: Operand) {
+        if self.source.ty(arg) == Type::F128 {
+            self.define_halves(result, self.halves(arg));
+        } else {
+            self.define(result, self.low(arg));
+        }
+    }
 }

@@ -1,0 +1,176 @@
+//! A function: its blocks and their terminators, and the tables and constants that follow it.
+
+use super::text::{Label, Mnemonic, Text, at, op, put_line};
+use super::unwind::{self, Unwind};
+use super::{Options, data};
+use rustc_hash::FxHashMap;
+use vouch_ir::{Block, EntityRef, Function, Globals, Inst, Loc, Op, Operand, RvCond};
+
+/// How far `jal` reaches. The assembler makes a conditional branch reach as far.
+const JUMP_RANGE: usize = 1 << 20;
+/// The most code that a line stands for: `li` of a shifted word is three instructions.
+const MAX_LINE_BYTES: usize = 12;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Jumps {
+    Near,
+    /// Through `t6`. The linker shortens those that turn out near.
+    Far,
+}
+
+pub fn may_exceed_jump_range(text: &str) -> bool {
+    text.len() >= JUMP_RANGE / MAX_LINE_BYTES && text.lines().count() >= JUMP_RANGE / MAX_LINE_BYTES
+}
+
+pub struct Printer<'a> {
+    pub text: Text<'a>,
+    pub function: &'a Function,
+    jumps: Jumps,
+    /// The number of each 64-bit constant that is loaded from memory.
+    constants: FxHashMap<u64, usize>,
+    /// The targets of each jump table.
+    tables: Vec<&'a [Operand]>,
+    /// How many assembly statements have been printed.
+    pub asm_count: u64,
+}
+
+pub fn function(function: &Function, globals: &Globals, options: Options, jumps: Jumps) -> String {
+    let (text, constants) = (Text::new(globals), FxHashMap::default());
+    let mut printer = Printer { text, function, jumps, constants, tables: Vec::new(), asm_count: 0 };
+    printer.text.reserve(24 * function.inst_count() + 256);
+    printer.header();
+    printer.body(options);
+    printer.trailer();
+    printer.text.finish()
+}
+
+impl<'a> Printer<'a> {
+    fn header(&mut self) {
+        let (text, symbol) = (&mut self.text, self.function.symbol);
+        match &text.globals.symbols[symbol].section {
+            Some(name) => data::named_section(text, name),
+            None => op!(text, ".text"),
+        }
+        op!(text, ".balign", u64::from(self.function.align.unwrap_or(0).max(2)));
+        data::binding(text, symbol);
+        op!(text, ".type", symbol, "@function");
+        put_line!(text, symbol, ":");
+        op!(text, ".cfi_startproc");
+    }
+
+    fn body(&mut self, options: Options) {
+        let function = self.function;
+        let (entry_states, mut described) = (unwind::entry_states(function), Unwind::default());
+        let mut line = Loc::default();
+        let mut locate = |text: &mut Text, loc: Loc| {
+            if options.line_tables && loc.line != 0 && (loc.file, loc.line) != (line.file, line.line) {
+                line = loc;
+                op!(text, ".loc", (u64::from(loc.file) + 1, (" ", u64::from(loc.line)), (" ", u64::from(loc.column))));
+            }
+        };
+        locate(&mut self.text, function.loc);
+        for (index, &block) in function.layout.iter().enumerate() {
+            let label = self.label(block.into());
+            put_line!(self.text, label, ":");
+            let mut state = entry_states[block].unwrap_or(described);
+            for inst in &function.blocks[block].insts {
+                described.become_like(&state, function, &mut self.text);
+                locate(&mut self.text, inst.loc);
+                for arg in function.args(inst) {
+                    if let Operand::Global(symbol, _) = *arg {
+                        data::reference(&mut self.text, symbol);
+                    }
+                }
+                if inst.op.is_terminator() {
+                    self.terminator(inst, function.layout.get(index + 1).copied());
+                } else {
+                    self.inst(inst);
+                }
+                state.step(function, inst);
+            }
+        }
+    }
+
+    fn trailer(&mut self) {
+        let symbol = self.function.symbol;
+        op!(self.text, ".cfi_endproc");
+        op!(self.text, ".size", symbol, (".-", symbol));
+        for (number, targets) in std::mem::take(&mut self.tables).into_iter().enumerate() {
+            let table = Label(".LT", symbol, number);
+            op!(self.text, ".section", ".rodata");
+            op!(self.text, ".balign", 4u64);
+            put_line!(self.text, table, ":");
+            for &target in targets {
+                let label = self.label(target);
+                op!(self.text, ".word", (label, "-", table));
+            }
+        }
+        let mut constants: Vec<(usize, u64)> = self.constants.iter().map(|(&bits, &number)| (number, bits)).collect();
+        constants.sort_unstable();
+        for (number, bits) in constants {
+            op!(self.text, ".section", ".srodata.cst8", "\"aM\"", "@progbits", 8u64);
+            op!(self.text, ".balign", 8u64);
+            put_line!(self.text, Label(".LC", symbol, number), ":");
+            op!(self.text, ".8byte", bits);
+        }
+    }
+
+    /// The label of a word in memory that has these bits.
+    pub fn constant(&mut self, bits: u64) -> Label {
+        let next = self.constants.len();
+        Label(".LC", self.function.symbol, *self.constants.entry(bits).or_insert(next))
+    }
+
+    fn label(&self, block: Operand) -> Label {
+        Label(".LB", self.function.symbol, block.as_block().expect("a target is a block").index())
+    }
+
+    fn terminator(&mut self, inst: &Inst, next: Option<Block>) {
+        match (inst.op, self.function.args(inst)) {
+            (Op::Jump, &[target]) => self.jump(target, next),
+            (Op::RvBranch(cond), &[a, b, if_true, if_false]) if if_true.as_block() == next => {
+                self.branch(crate::inverse(cond), a, b, if_false);
+            }
+            (Op::RvBranch(cond), &[a, b, if_true, if_false]) => {
+                self.branch(cond, a, b, if_true);
+                self.jump(if_false, next);
+            }
+            (Op::JumpTable, [index, targets @ ..]) => self.jump_table(*index, targets),
+            (Op::Return, _) => op!(self.text, "ret"),
+            // A return address must lie within its function, even if the call never returns.
+            (Op::Trap | Op::Unreachable, _) => op!(self.text, "ebreak"),
+            (op, _) => unreachable!("{op:?} is not a machine terminator"),
+        }
+    }
+
+    fn jump(&mut self, target: Operand, next: Option<Block>) {
+        let label = self.label(target);
+        match self.jumps {
+            _ if target.as_block() == next => {}
+            Jumps::Near => op!(self.text, "j", label),
+            Jumps::Far => op!(self.text, "jump", label, "t6"),
+        }
+    }
+
+    fn branch(&mut self, cond: RvCond, a: Operand, b: Operand, target: Operand) {
+        if self.jumps == Jumps::Near {
+            let label = self.label(target);
+            return op!(self.text, Mnemonic(cond), a, b, label);
+        }
+        op!(self.text, Mnemonic(crate::inverse(cond)), a, b, "1f");
+        self.jump(target, None);
+        put_line!(self.text, "1:");
+    }
+
+    /// Each entry is the distance from the table to its target.
+    fn jump_table(&mut self, index: Operand, targets: &'a [Operand]) {
+        let text = &mut self.text;
+        op!(text, "lla", "t6", Label(".LT", self.function.symbol, self.tables.len()));
+        op!(text, "slli", "t5", index, 2u64);
+        op!(text, "add", "t5", "t5", "t6");
+        op!(text, "lw", "t5", at(0, "t5"));
+        op!(text, "add", "t5", "t5", "t6");
+        op!(text, "jr", "t5");
+        self.tables.push(targets);
+    }
+}

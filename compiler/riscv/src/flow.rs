@@ -1,0 +1,205 @@
+//! The shape of a function as the back end weighs it: its loops, and a guess at how often each block runs.
+//!
+//! A wrong guess costs speed and never correctness. The entry runs once.
+
+use vouch_ir::cfg::{Cfg, Dominators, Lists};
+use vouch_ir::{Block, Function, Op, SecondaryMap};
+
+/// How often a loop is taken to go round.
+pub const ITERATIONS: f32 = 8.0;
+/// The odds of an edge, beside 1 for an ordinary one.
+const EXIT_ODDS: f32 = 1.0 / (ITERATIONS - 1.0);
+const RETURN_ODDS: f32 = 0.5;
+const DOOMED_ODDS: f32 = 0.001;
+/// However many tests guard a loop, it is taken to be entered this often for each round of the loop around it.
+const LEAST_ENTRY_SHARE: f32 = 1.0 / 64.0;
+const FREQUENCIES: (f32, f32) = (1e-9, 1e18);
+
+pub struct Flow {
+    cfg: Cfg,
+    pub dominators: Dominators,
+    /// The reachable ones.
+    predecessors: Lists<Block, Block>,
+    /// The header of the innermost natural loop of each block, and for a header that of the loop around it.
+    loops: SecondaryMap<Block, Option<Block>>,
+    outer_loops: SecondaryMap<Block, Option<Block>>,
+    depths: SecondaryMap<Block, u32>,
+    /// Every path from it ends in a trap or a call that does not return.
+    doomed: SecondaryMap<Block, bool>,
+    returns: SecondaryMap<Block, bool>,
+    frequencies: SecondaryMap<Block, f32>,
+    /// For each header, the block that runs least often of those just outside its loop and the loops around it.
+    preheaders: SecondaryMap<Block, Option<Block>>,
+}
+
+impl Flow {
+    pub fn new(function: &Function) -> Flow {
+        let cfg = Cfg::new(function);
+        let edges =
+            cfg.reverse_postorder().iter().flat_map(|&from| cfg.successors(from).iter().map(move |&to| (to, from)));
+        let count = function.blocks.len();
+        let mut flow = Flow {
+            predecessors: Lists::new(count, &edges.collect::<Vec<_>>()),
+            dominators: Dominators::new(&cfg),
+            cfg,
+            loops: SecondaryMap::new(),
+            outer_loops: SecondaryMap::new(),
+            depths: SecondaryMap::new(),
+            doomed: SecondaryMap::new(),
+            returns: SecondaryMap::new(),
+            frequencies: SecondaryMap::with_capacity(count),
+            preheaders: SecondaryMap::new(),
+        };
+        flow.find_loops();
+        flow.find_endings(function);
+        flow.estimate();
+        flow
+    }
+
+    /// The reachable blocks in reverse postorder.
+    pub fn order(&self) -> &[Block] {
+        self.cfg.reverse_postorder()
+    }
+
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.cfg.is_reachable(block)
+    }
+
+    pub fn predecessors(&self, block: Block) -> &[Block] {
+        &self.predecessors[block]
+    }
+
+    pub fn successors(&self, block: Block) -> &[Block] {
+        self.cfg.successors(block)
+    }
+
+    pub fn frequency(&self, block: Block) -> f32 {
+        self.frequencies[block]
+    }
+
+    pub fn loop_of(&self, block: Block) -> Option<Block> {
+        self.loops[block]
+    }
+
+    pub fn outer_loop(&self, header: Block) -> Option<Block> {
+        self.outer_loops[header]
+    }
+
+    pub fn is_doomed(&self, block: Block) -> bool {
+        self.doomed[block]
+    }
+
+    /// A block before the loops around this one that dominates it and runs less often.
+    pub fn cheaper_dominator(&self, block: Block) -> Option<Block> {
+        self.preheaders[self.loops[block]?].filter(|&outside| 1.5 * self.frequency(outside) < self.frequency(block))
+    }
+
+    /// The successors, each with the share of the block's runs that goes to it.
+    pub fn branches(&self, block: Block) -> impl Iterator<Item = (Block, f32)> {
+        let odds = move |to: Block| match () {
+            () if self.doomed[to] => DOOMED_ODDS,
+            () if self.depths[to] - u32::from(self.is_entered(block, to)) < self.depths[block] => EXIT_ODDS,
+            () if self.returns[to] => RETURN_ODDS,
+            () => 1.0,
+        };
+        let total: f32 = self.successors(block).iter().map(|&to| odds(to)).sum();
+        self.successors(block).iter().map(move |&to| (to, odds(to) / total))
+    }
+
+    /// The deepest block that dominates them all.
+    pub fn common_dominator(&self, blocks: impl Iterator<Item = Block>) -> Option<Block> {
+        blocks.reduce(|common, block| {
+            let mut above = std::iter::successors(Some(common), |&common| self.dominators.parent(common));
+            above.find(|&common| self.dominators.dominates(common, block)).unwrap_or(common)
+        })
+    }
+
+    /// The blocks that can be reached from `start`.
+    pub fn reachable(&self, start: Block) -> SecondaryMap<Block, bool> {
+        let (mut reached, mut pending) = (SecondaryMap::new(), vec![start]);
+        while let Some(block) = pending.pop() {
+            if !std::mem::replace(&mut reached[block], true) {
+                pending.extend(self.successors(block));
+            }
+        }
+        reached
+    }
+
+    /// Whether the edge goes into a loop from outside.
+    fn is_entered(&self, from: Block, to: Block) -> bool {
+        self.loops[to] == Some(to) && !self.dominators.dominates(to, from)
+    }
+
+    /// Inner loops come first and collapse into their headers, so each block is claimed once.
+    fn find_loops(&mut self) {
+        let mut collapsed = SecondaryMap::<Block, Option<Block>>::new();
+        let mut pending = Vec::new();
+        for &header in self.cfg.reverse_postorder().iter().rev() {
+            pending.extend(self.predecessors[header].iter().filter(|&&latch| self.dominators.dominates(header, latch)));
+            while let Some(mut member) = pending.pop() {
+                self.loops[header] = Some(header);
+                while let Some(above) = collapsed[member] {
+                    collapsed[member] = collapsed[above].or(Some(above));
+                    member = above;
+                }
+                if member != header {
+                    let is_header = self.loops[member].is_some();
+                    (if is_header { &mut self.outer_loops } else { &mut self.loops })[member] = Some(header);
+                    collapsed[member] = Some(header);
+                    pending.extend(&self.predecessors[member]);
+                }
+            }
+        }
+        for &block in self.cfg.reverse_postorder() {
+            if let Some(header) = self.loops[block] {
+                self.depths[block] = 1 + self.outer_loops[header].map_or(0, |outer| self.depths[outer]);
+            }
+        }
+    }
+
+    fn find_endings(&mut self, function: &Function) {
+        for &block in self.cfg.reverse_postorder().iter().rev() {
+            let insts = &function.blocks[block].insts;
+            let successors = self.cfg.successors(block);
+            let is_return = insts.last().is_some_and(|inst| inst.op == Op::Return);
+            if !is_return && successors.iter().all(|&to| self.doomed[to]) {
+                self.doomed[block] = true;
+            }
+            if is_return || matches!(successors, &[only] if self.returns[only] && insts.len() <= 2) {
+                self.returns[block] = true;
+            }
+        }
+    }
+
+    fn estimate(&mut self) {
+        let mut inflow = SecondaryMap::<Block, f32>::new();
+        inflow[self.order()[0]] = 1.0;
+        for &block in self.cfg.reverse_postorder() {
+            let rounds = |header: Option<Block>| header.map_or(1.0, |header| self.frequencies[header]);
+            let is_header = self.loops[block] == Some(block);
+            let frequency = if is_header {
+                let outside = rounds(self.outer_loops[block]);
+                let least = if self.doomed[block] { 0.0 } else { outside * LEAST_ENTRY_SHARE };
+                inflow[block].clamp(least, outside) * ITERATIONS
+            } else {
+                inflow[block].min(rounds(self.loops[block]))
+            };
+            self.frequencies[block] = frequency.clamp(FREQUENCIES.0, FREQUENCIES.1);
+            if is_header {
+                let outside = self.dominators.parent(block);
+                let further = outside.and_then(|outside| self.cheaper_dominator(outside));
+                self.preheaders[block] = further.or(outside);
+            }
+            for (to, share) in self.branches(block) {
+                inflow[to] += share * self.frequencies[block];
+            }
+        }
+    }
+}
+
+/// Takes blocks out of the function. Nothing that stays may name them.
+pub fn drop_blocks(function: &mut Function, is_dropped: impl Fn(Block) -> bool) {
+    for block in function.layout.extract_if(.., |&mut block| is_dropped(block)) {
+        function.blocks[block].insts.clear();
+    }
+}

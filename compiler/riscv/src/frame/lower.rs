@@ -1,0 +1,216 @@
+//! Writes the prologue, the epilogues and each access to the frame. An offset beyond 12 bits goes through `t6`.
+
+use super::plan::Plan;
+use crate::region::Region;
+use smallvec::SmallVec;
+use vouch_ir::{
+    Block, Function, Home, IMMEDIATE_RANGE, Inst, Loc, Op, Operand, Reg, RvLoad, RvOp, RvStore, Slot, Type, Var,
+};
+
+/// `t5` and `ft11`. `parallel-copy` breaks one cycle at a time, so one of them is always free.
+const SPARE: Reg = Reg::x(30);
+const SPARE_FLOAT: Reg = Reg::f(31);
+
+/// A register and an offset from it.
+type Address = (Reg, i64);
+
+pub fn run(function: &mut Function, plan: &Plan, framed: &Region) {
+    function.params.retain(|param| param.reg().is_some());
+    let mut lowering = Lowering { loc: function.loc, function, plan, code: Vec::new(), has_frame: false };
+    for index in 0..lowering.function.layout.len() {
+        let block = lowering.function.layout[index];
+        lowering.has_frame = framed.blocks[block];
+        lowering.block(block, block == framed.start);
+    }
+}
+
+struct Lowering<'a> {
+    function: &'a mut Function,
+    plan: &'a Plan,
+    code: Vec<Inst>,
+    loc: Loc,
+    /// The prologue has run by this block.
+    has_frame: bool,
+}
+
+fn int(value: i64) -> Operand {
+    Operand::int(Type::I64, value)
+}
+
+impl Lowering<'_> {
+    fn block(&mut self, block: Block, opens_frame: bool) {
+        let old = std::mem::take(&mut self.function.blocks[block].insts);
+        self.code.reserve(old.len());
+        if opens_frame {
+            self.loc = self.function.loc;
+            self.prologue();
+        }
+        let last_spare_read = old.iter().rposition(|inst| self.function.args(inst).contains(&SPARE.var().into()));
+        let mut spare_is_taken = false;
+        for (index, inst) in old.iter().enumerate() {
+            self.loc = inst.loc;
+            for reg in self.function.results(inst).iter().filter_map(|var| var.reg()) {
+                spare_is_taken = reg == SPARE || (spare_is_taken && reg != SPARE_FLOAT);
+            }
+            self.inst(inst, spare_is_taken && Some(index) < last_spare_read);
+        }
+        self.function.blocks[block].insts = std::mem::take(&mut self.code);
+    }
+
+    fn inst(&mut self, inst: &Inst, spare_is_taken: bool) {
+        let result = self.function.results(inst).first().copied();
+        match (inst.op, result, self.function.args(inst)) {
+            (Op::Copy, Some(to), &[from]) => self.copy(inst, to, from, spare_is_taken),
+            (Op::VaStart, Some(to), _) => {
+                let offset = self.function.signature.param_places().1.variadic_offset();
+                self.take_address(to, self.below_entry(offset));
+            }
+            (Op::RvLoad { .. } | Op::RvStore { .. }, _, &[Operand::Slot(slot, offset), ..]) => {
+                let operands = self.operands(self.slot(slot, offset));
+                self.function.pool.args_mut(inst)[..2].copy_from_slice(&operands);
+                self.code.push(*inst);
+            }
+            (Op::Call(_), _, args) => {
+                let in_register = |arg: &Operand| arg.as_var().is_none_or(|var| var.reg().is_some());
+                let (mut inst, args) = (*inst, args.iter().copied().filter(in_register).collect::<SmallVec<[_; 9]>>());
+                self.function.pool.set_args(&mut inst, &args);
+                self.code.push(inst);
+            }
+            (Op::Return, ..) if self.has_frame => {
+                self.epilogue();
+                self.code.push(*inst);
+            }
+            _ => self.code.push(*inst),
+        }
+    }
+
+    fn copy(&mut self, inst: &Inst, to: Var, from: Operand, spare_is_taken: bool) {
+        let Some(address) = self.word(to) else {
+            return if !self.fetch(to, from) {
+                self.code.push(*inst)
+            };
+        };
+        let value = match from {
+            Operand::Var(var) if var.reg().is_some() => from,
+            Operand::Const(_, 0) => int(0),
+            _ => {
+                let is_near = IMMEDIATE_RANGE.contains(&address.1);
+                let carrier = if is_near || spare_is_taken { Reg::SCRATCH } else { SPARE }.var();
+                let from = if let Operand::Const(_, bits) = from { int(bits as i64) } else { from };
+                if !self.fetch(carrier, from) {
+                    self.push(Op::Copy, &[carrier], &[from]);
+                }
+                if is_near || !spare_is_taken {
+                    carrier.into()
+                } else {
+                    self.push(Op::Rv(RvOp::FmvDX), &[SPARE_FLOAT.var()], &[carrier.into()]);
+                    SPARE_FLOAT.var().into()
+                }
+            }
+        };
+        self.store(address, value);
+    }
+
+    /// Puts a stack variable or a slot's address in a register. False for any other value.
+    fn fetch(&mut self, to: Var, from: Operand) -> bool {
+        match (from, from.as_var().and_then(|var| self.word(var))) {
+            (Operand::Slot(slot, offset), _) => self.take_address(to, self.slot(slot, offset)),
+            (_, Some(address)) => self.load(to, address),
+            _ => return false,
+        }
+        true
+    }
+
+    fn below_entry(&self, offset: i64) -> Address {
+        match (self.has_frame, self.plan.has_frame_pointer) {
+            (false, _) => (Reg::SP, offset),
+            (true, true) => (Reg::FP, offset),
+            (true, false) => (Reg::SP, offset.wrapping_add(self.plan.frame.size as i64)),
+        }
+    }
+
+    fn slot(&self, slot: Slot, offset: i64) -> Address {
+        self.below_entry(self.plan.slots[slot].expect("every slot that is named has a place").wrapping_add(offset))
+    }
+
+    fn word(&self, var: Var) -> Option<Address> {
+        match self.function.vars[var].home {
+            Home::Spill => self.plan.spills[var].map(|offset| self.below_entry(offset)),
+            Home::Incoming(offset) => Some(self.below_entry(offset.into())),
+            Home::Outgoing(offset) => Some((Reg::SP, offset.into())),
+            Home::Register | Home::Virtual => None,
+        }
+    }
+
+    fn push(&mut self, op: Op, results: &[Var], args: &[Operand]) {
+        self.code.push(self.function.pool.inst(op, results, args, self.loc));
+    }
+
+    /// The base and offset of a load or store.
+    fn operands(&mut self, (base, offset): Address) -> [Operand; 2] {
+        let near = offset << 52 >> 52;
+        if near == offset {
+            return [base.var().into(), int(offset)];
+        }
+        self.take_address(Reg::SCRATCH.var(), (base, offset.wrapping_sub(near)));
+        [Reg::SCRATCH.var().into(), int(near)]
+    }
+
+    fn take_address(&mut self, to: Var, (base, offset): Address) {
+        let mut addend = int(offset);
+        if !IMMEDIATE_RANGE.contains(&offset) {
+            self.push(Op::Copy, &[Reg::SCRATCH.var()], &[addend]);
+            addend = Reg::SCRATCH.var().into();
+        }
+        self.push(Op::Rv(RvOp::Add), &[to], &[base.var().into(), addend]);
+    }
+
+    fn load(&mut self, to: Var, address: Address) {
+        let op = if self.function.vars[to].ty == Type::F64 { RvLoad::Fld } else { RvLoad::Ld };
+        let operands = self.operands(address);
+        self.push(Op::RvLoad { op, volatile: false }, &[to], &operands);
+    }
+
+    fn store(&mut self, address: Address, value: Operand) {
+        let op = if self.function.type_of(value) == Some(Type::F64) { RvStore::Fsd } else { RvStore::Sd };
+        let [base, offset] = self.operands(address);
+        self.push(Op::RvStore { op, volatile: false }, &[], &[base, offset, value]);
+    }
+
+    fn move_sp(&mut self, by: i64) {
+        if by != 0 {
+            self.take_address(Reg::SP.var(), (Reg::SP, by));
+        }
+    }
+
+    /// How far `sp` is below its entry value while registers are saved and restored, and how much further it then goes.
+    fn steps(&self) -> (i64, i64) {
+        let (size, top) = (self.plan.frame.size as i64, self.plan.top_size as i64);
+        if IMMEDIATE_RANGE.contains(&size) { (size, 0) } else { (top, size - top) }
+    }
+
+    fn prologue(&mut self) {
+        let (plan, (first, rest)) = (self.plan, self.steps());
+        self.move_sp(-first);
+        for &(reg, offset) in plan.frame.saves.iter().chain(&plan.unnamed) {
+            self.store((Reg::SP, first + offset), reg.var().into());
+        }
+        if plan.has_frame_pointer {
+            self.take_address(Reg::FP.var(), (Reg::SP, first));
+        }
+        self.move_sp(-rest);
+    }
+
+    fn epilogue(&mut self) {
+        let (plan, (first, rest)) = (self.plan, self.steps());
+        if plan.has_frame_pointer {
+            self.take_address(Reg::SP.var(), (Reg::FP, -first));
+        } else {
+            self.move_sp(rest);
+        }
+        for &(reg, offset) in &plan.frame.saves {
+            self.load(reg.var(), (Reg::SP, first + offset));
+        }
+        self.move_sp(first);
+    }
+}

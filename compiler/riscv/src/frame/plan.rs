@@ -1,0 +1,120 @@
+//! Where things lie in the frame. From `sp` at entry downwards:
+//!
+//! | the unnamed argument registers of a variadic function, which its stack arguments continue |
+//! | `ra` and the callee-saved registers                                                       |
+//! | slots and spill words, the smallest nearest to the register that they are addressed from  |
+//! | what `alloca` adds                                                                        |
+//! | outgoing arguments                                                                        |
+
+use vouch_ir::{Frame, Function, Home, Inst, Op, Operand, Reg, RegSet, SecondaryMap, Slot, Var};
+
+const STACK_ALIGN: u64 = 16;
+const WORD: u64 = 8;
+
+/// The registers that a function must give back as it found them.
+const PRESERVED: RegSet = RegSet::CALLEE_SAVED.with(Reg::RA);
+
+#[derive(Default)]
+pub struct Plan {
+    pub frame: Frame,
+    /// `s0` holds the entry `sp`, since `sp` itself moves.
+    pub has_frame_pointer: bool,
+    /// The argument registers to store for `va_arg`, and where.
+    pub unnamed: Vec<(Reg, i64)>,
+    /// The bytes of those and of the saves, rounded up as `sp` is.
+    pub top_size: u64,
+    pub slots: SecondaryMap<Slot, Option<i64>>,
+    pub spills: SecondaryMap<Var, Option<i64>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Object {
+    Spill(Var),
+    Slot(Slot),
+}
+
+impl Plan {
+    pub fn new(function: &Function) -> Plan {
+        let mut plan = Plan::default();
+        let (mut written, mut objects, mut uses_va_start) = (RegSet::EMPTY, Vec::new(), false);
+        for inst in function.insts() {
+            written = written.union(overwritten(function, inst));
+            plan.has_frame_pointer |= matches!(inst.op, Op::Stack(_));
+            uses_va_start |= inst.op == Op::VaStart;
+            let results = function.results(inst).iter().map(|&var| Operand::Var(var));
+            results
+                .chain(function.args(inst).iter().copied())
+                .for_each(|operand| plan.note(function, operand, &mut objects));
+        }
+        if plan.has_frame_pointer {
+            written = written.with(Reg::RA).with(Reg::FP);
+        }
+        if uses_va_start {
+            let places = function.signature.param_places().1;
+            plan.unnamed = places.free_int_regs().zip((places.variadic_offset()..).step_by(WORD as usize)).collect();
+        }
+        let mut depth = WORD * plan.unnamed.len() as u64;
+        for reg in written.iter().filter(|&reg| PRESERVED.contains(reg)) {
+            depth += WORD;
+            plan.frame.saves.push((reg, -(depth as i64)));
+        }
+        plan.top_size = depth.next_multiple_of(STACK_ALIGN);
+        depth = plan.place(function, objects, depth);
+        plan.frame.outgoing = plan.frame.outgoing.next_multiple_of(STACK_ALIGN as u32);
+        plan.frame.size = depth.next_multiple_of(STACK_ALIGN) + u64::from(plan.frame.outgoing);
+        plan
+    }
+
+    fn note(&mut self, function: &Function, operand: Operand, objects: &mut Vec<Object>) {
+        match operand {
+            Operand::Slot(slot, _) if self.slots[slot].replace(0).is_none() => objects.push(Object::Slot(slot)),
+            Operand::Var(var) => match function.vars[var].home {
+                Home::Spill if self.spills[var].replace(0).is_none() => objects.push(Object::Spill(var)),
+                Home::Outgoing(offset) => self.frame.outgoing = self.frame.outgoing.max(offset + WORD as u32),
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+
+    /// Puts the objects below `depth`, and gives the depth of the last.
+    fn place(&mut self, function: &Function, mut objects: Vec<Object>, mut depth: u64) -> u64 {
+        let shape = |object| match object {
+            Object::Spill(_) => (WORD, WORD),
+            // Even an empty object has an address of its own.
+            Object::Slot(slot) => (function.slots[slot].size.max(1), u64::from(function.slots[slot].align.max(1))),
+        };
+        objects.sort_unstable_by_key(|&object| (shape(object), object));
+        if !self.has_frame_pointer {
+            objects.reverse();
+        }
+        for object in objects {
+            let (size, align) = shape(object);
+            depth = (depth + size).next_multiple_of(align);
+            let offset = -(depth as i64);
+            match object {
+                Object::Spill(var) => self.spills[var] = Some(offset),
+                Object::Slot(slot) => {
+                    self.slots[slot] = Some(offset);
+                    self.frame.slots.push((slot, offset));
+                }
+            }
+        }
+        self.frame.slots.sort_unstable();
+        depth
+    }
+}
+
+fn overwritten(function: &Function, inst: &Inst) -> RegSet {
+    function.results(inst).iter().filter_map(|var| var.reg()).collect::<RegSet>().union(function.clobbers(inst))
+}
+
+/// Whether the instruction can run only between the prologue and an epilogue.
+pub fn needs_frame(function: &Function, inst: &Inst) -> bool {
+    let is_in_frame = |var: Var| !matches!(function.vars[var].home, Home::Register | Home::Incoming(_));
+    let names_frame = |arg: &Operand| matches!(arg, Operand::Slot(..)) || arg.as_var().is_some_and(is_in_frame);
+    matches!(inst.op, Op::Stack(_) | Op::VaStart)
+        || overwritten(function, inst).0 & PRESERVED.0 != 0
+        || function.results(inst).iter().copied().any(is_in_frame)
+        || function.args(inst).iter().any(names_frame)
+}

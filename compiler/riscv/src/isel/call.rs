@@ -1,0 +1,138 @@
+//! Everything that follows a convention: parameters, calls, returns, helpers, atomics and inline assembly.
+//!
+//! Each value that crosses a call is made the 64 bits that its place will hold. An extension that the signature promises
+//! is provided on the way out, and relied on when it comes in.
+
+use super::{Known, Selector, class};
+use smallvec::SmallVec;
+use vouch_ir::{AbiValue, AsmRef, Constraint, Extension, Helper, Op, Operand, Place, SigRef, Type, Var};
+
+type Operands = SmallVec<[Operand; 8]>;
+
+impl Selector<'_> {
+    pub(super) fn params(&mut self) {
+        let (signature, params) = (self.function.signature.clone(), self.function.params.clone());
+        let arrived = self.arrivals(&params, &signature.params, &signature.param_places().0);
+        self.receive(&params, &arrived, &signature.params);
+        self.function.params = arrived.into_vec();
+    }
+
+    pub(super) fn call(&mut self, signature: SigRef, results: &[Var], args: &[Operand]) {
+        let op = Op::Call(signature);
+        let signature = self.function.signatures[signature].clone();
+        let mut operands = self.departures(&args[1..], &signature.params, &signature.param_places().0);
+        let callee = match self.low(args[0]) {
+            symbol @ Operand::Global(_, 0) => self.movable(symbol),
+            other => self.variable(other),
+        };
+        operands.insert(0, callee);
+        let arrived = self.arrivals(results, &signature.results, &signature.result_places());
+        self.push(op, &arrived, &operands);
+        self.stretch += 1;
+        self.receive(results, &arrived, &signature.results);
+    }
+
+    pub(super) fn ret(&mut self, args: &[Operand]) {
+        let signature = self.function.signature.clone();
+        let operands = self.departures(args, &signature.results, &signature.result_places());
+        self.push(Op::Return, &[], &operands);
+    }
+
+    /// Calls a runtime routine on machine operands.
+    pub(super) fn helper(&mut self, helper: Helper, args: &[Operand]) -> SmallVec<[Operand; 2]> {
+        let args: Operands =
+            args.iter().map(|&arg| if helper == Helper::TlsAddress { arg } else { self.movable(arg) }).collect();
+        let mut results = SmallVec::<[Var; 2]>::new();
+        for value in helper.signature().results {
+            let result = self.temporary(class(value.ty));
+            self.known[result] = promised(value);
+            results.push(result);
+        }
+        self.push(Op::Helper(helper), &results, &args);
+        self.stretch += 1;
+        results.into_iter().map(Operand::Var).collect()
+    }
+
+    fn departures(&mut self, args: &[Operand], values: &[AbiValue], places: &[Place]) -> Operands {
+        let depart = |((&arg, value), place): ((&Operand, &AbiValue), &Place)| {
+            let bits = match (value.extension, place) {
+                (_, Place::Reg(reg)) if value.ty.is_float() && !reg.is_float() => self.bitcast(value.ty, self.low(arg)),
+                (Extension::Sign | Extension::Zero, _) if value.ty.is_int() => {
+                    self.extended(arg, value.extension == Extension::Sign)
+                }
+                _ => self.low(arg),
+            };
+            self.movable(bits)
+        };
+        args.iter().zip(values).zip(places).map(depart).collect()
+    }
+
+    /// The variables that values arrive in: their own, if they arrive as they are kept.
+    fn arrivals(&mut self, vars: &[Var], values: &[AbiValue], places: &[Place]) -> SmallVec<[Var; 8]> {
+        let arrive = |((&var, &value), place): ((&Var, &AbiValue), &Place)| {
+            let as_kept = match (value.ty, place) {
+                (Type::F32 | Type::F64, Place::Reg(reg)) => reg.is_float(),
+                (Type::F32, Place::Stack(_)) => false,
+                (Type::I32, _) => value.extension == Extension::Sign,
+                _ => true,
+            };
+            let arrived = if as_kept { var } else { self.temporary(Type::I64) };
+            self.known[arrived] = promised(value);
+            arrived
+        };
+        vars.iter().zip(values).zip(places).map(arrive).collect()
+    }
+
+    fn receive(&mut self, vars: &[Var], arrived: &[Var], values: &[AbiValue]) {
+        for ((&var, &arrived), value) in vars.iter().zip(arrived).zip(values) {
+            let value = match value.ty {
+                _ if var == arrived => continue,
+                Type::F32 => self.bitcast(Type::I32, arrived.into()),
+                Type::F64 => self.bitcast(Type::I64, arrived.into()),
+                _ => arrived.into(),
+            };
+            self.define(var, value);
+        }
+    }
+
+    pub(super) fn atomic(&mut self, op: Op, ty: Type, results: &[Var], args: &[Operand]) {
+        let mut operands = Operands::from_elem(self.variable(self.low(args[0])), 1);
+        operands.extend(args[1..].iter().map(|&arg| self.register(self.low(arg))));
+        results.iter().for_each(|&result| self.known[result] = Known::signed(ty.bits()));
+        self.push(op, results, &operands);
+    }
+
+    pub(super) fn stack(&mut self, op: Op, results: &[Var], args: &[Operand]) {
+        let operands: Operands = args.iter().map(|&arg| self.variable(self.low(arg))).collect();
+        self.push(op, results, &operands);
+    }
+
+    pub(super) fn asm(&mut self, asm: AsmRef, results: &[Var], args: &[Operand]) {
+        let constraints = self.function.asms[asm].clone();
+        let input = |(&arg, &constraint): (&Operand, &Constraint)| {
+            let value = if self.source.ty(arg).is_int() { self.extended(arg, true) } else { self.low(arg) };
+            if constraint == Constraint::Immediate { value } else { self.variable(value) }
+        };
+        let operands: Operands = args.iter().zip(&constraints.inputs).map(input).collect();
+        // Nothing is known of an output's upper bits, so an `i32` arrives in a temporary.
+        let output = |&result: &Var| {
+            if self.source.ty(result.into()) != Type::I32 {
+                return result;
+            }
+            let raw = self.temporary(Type::I64);
+            self.define(result, raw.into());
+            raw
+        };
+        let outputs: SmallVec<[Var; 4]> = results.iter().map(output).collect();
+        self.push(Op::Asm(asm), &outputs, &operands);
+    }
+}
+
+fn promised(value: AbiValue) -> Known {
+    match value.extension {
+        Extension::Sign | Extension::Zero if value.ty.is_int() => {
+            Known::extended(value.ty.bits(), value.extension == Extension::Sign)
+        }
+        _ => Known::default(),
+    }
+}

@@ -1,0 +1,93 @@
+//! What is known of a register's upper bits, so that an extension that would change nothing is left out.
+
+use vouch_ir::{RvLoad, RvOp};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Known {
+    /// The register is the sign extension of this many of its low bits.
+    pub sign: u32,
+    /// The register is the zero extension of this many of its low bits.
+    pub zero: u32,
+}
+
+impl Default for Known {
+    fn default() -> Known {
+        Known::signed(64)
+    }
+}
+
+impl Known {
+    pub fn signed(bits: u32) -> Known {
+        Known { sign: bits.clamp(1, 64), zero: 64 }
+    }
+
+    pub fn unsigned(bits: u32) -> Known {
+        Known { sign: (bits + 1).min(64), zero: bits.min(64) }
+    }
+
+    pub fn extended(bits: u32, signed: bool) -> Known {
+        if signed { Known::signed(bits) } else { Known::unsigned(bits) }
+    }
+
+    pub fn is_extended(self, bits: u32, signed: bool) -> bool {
+        (if signed { self.sign } else { self.zero }) <= bits
+    }
+
+    pub fn of_constant(value: i64) -> Known {
+        if value < 0 { Known::signed(65 - value.leading_ones()) } else { Known::unsigned(64 - value.leading_zeros()) }
+    }
+
+    pub fn of_load(op: RvLoad) -> Known {
+        match op {
+            RvLoad::Lb | RvLoad::Lh | RvLoad::Lw => Known::signed(op.ty().bits()),
+            RvLoad::Lbu | RvLoad::Lhu | RvLoad::Lwu => Known::unsigned(op.ty().bits()),
+            RvLoad::Ld | RvLoad::Flw | RvLoad::Fld => Known::default(),
+        }
+    }
+
+    /// What holds whatever the operands are.
+    pub fn of_op(op: RvOp) -> Known {
+        use RvOp::*;
+        match op {
+            Slt | Sltu | FeqS | FeqD | FltS | FltD | FleS | FleD => Known::unsigned(1),
+            Addw | Subw | Sllw | Srlw | Sraw | Mulw | Divw | Divuw | Remw | Remuw => Known::signed(32),
+            FcvtWS | FcvtWD | FcvtWuS | FcvtWuD | FmvXW => Known::signed(32),
+            _ => Known::default(),
+        }
+    }
+
+    /// `constant` is the second operand, if it is one.
+    pub fn of_binary(op: RvOp, a: Known, b: Known, constant: Option<i64>) -> Known {
+        use RvOp::*;
+        let either = a.or(b);
+        let shift = constant.and_then(|amount| u32::try_from(amount).ok()).filter(|&amount| amount < 64);
+        // A result that fits in 32 signed bits is the same in the word form of the operation.
+        let in_word = |known: Known| if known.sign <= 32 { known } else { Known::signed(32) };
+        match (op, shift) {
+            (And, _) => Known::signed(either.sign).and(Known::unsigned(a.zero.min(b.zero))),
+            (Or | Xor, _) => either,
+            (Addw, _) => in_word(either.widened(1)),
+            (Mulw, _) => in_word(Known::unsigned(a.zero + b.zero)),
+            (Sllw, Some(amount)) => in_word(a.widened(amount)),
+            (Srl, Some(amount)) => Known::unsigned(a.zero.saturating_sub(amount)),
+            (Srlw, Some(amount)) => in_word(Known::unsigned(a.zero.min(32).saturating_sub(amount))),
+            (Sra, Some(amount)) => Known::signed(a.sign.saturating_sub(amount)),
+            (Sraw, Some(amount)) if a.zero < 32 => Known::unsigned(a.zero.saturating_sub(amount)),
+            (Sraw, Some(amount)) => Known::signed(a.sign.min(32).saturating_sub(amount)),
+            _ => Known::of_op(op),
+        }
+    }
+
+    /// What holds of a value that is one or the other.
+    fn or(self, other: Known) -> Known {
+        Known { sign: self.sign.max(other.sign), zero: self.zero.max(other.zero) }
+    }
+
+    fn and(self, other: Known) -> Known {
+        Known { sign: self.sign.min(other.sign), zero: self.zero.min(other.zero) }
+    }
+
+    fn widened(self, bits: u32) -> Known {
+        Known::signed(self.sign + bits).and(Known::unsigned(self.zero + bits))
+    }
+}

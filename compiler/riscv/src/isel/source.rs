@@ -1,0 +1,107 @@
+//! The function as it was before `isel`, with what the selector needs to know of each variable's definition and uses.
+
+use crate::flow::Flow;
+use vouch_ir::{BinaryOp, Block, Cond, EntityRef, Function, Inst, Op, Operand, Pool, SecondaryMap, Type, UnaryOp, Var};
+
+pub struct Source {
+    pub pool: Pool,
+    blocks: SecondaryMap<Block, Vec<Inst>>,
+    vars: Vec<VarInfo>,
+    /// For each block, the phis of its successors and the values that it gives them.
+    phi_inputs: SecondaryMap<Block, Vec<(Var, Operand)>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct VarInfo {
+    ty: Type,
+    pub block: Block,
+    /// The index of its definition in that block. A parameter has none.
+    index: Option<u32>,
+    pub uses: u32,
+    pub signed_uses: u32,
+    pub unsigned_uses: u32,
+    pub feeds_phi: bool,
+}
+
+impl Source {
+    /// Moves the code out of the function. What is unreachable is dropped.
+    pub fn take(function: &mut Function, flow: &Flow) -> Source {
+        let block = function.entry();
+        let unused =
+            |ty| VarInfo { ty, block, index: None, uses: 0, signed_uses: 0, unsigned_uses: 0, feeds_phi: false };
+        let mut source = Source {
+            pool: std::mem::take(&mut function.pool),
+            blocks: SecondaryMap::new(),
+            vars: function.vars.values().map(|data| unused(data.ty)).collect(),
+            phi_inputs: SecondaryMap::new(),
+        };
+        for &block in &function.layout {
+            source.blocks[block] = std::mem::take(&mut function.blocks[block].insts);
+        }
+        flow.order().iter().for_each(|&block| source.survey(block));
+        source
+    }
+
+    fn survey(&mut self, block: Block) {
+        for (index, inst) in self.blocks[block].iter().enumerate() {
+            for result in self.pool.results(inst) {
+                let info = &mut self.vars[result.index()];
+                (info.block, info.index) = (block, Some(index as u32));
+            }
+            for var in self.pool.args(inst).iter().filter_map(|arg| arg.as_var()) {
+                let info = &mut self.vars[var.index()];
+                info.uses += 1;
+                info.feeds_phi |= inst.op == Op::Phi;
+                info.signed_uses += u32::from(reads_signed(inst.op));
+                info.unsigned_uses += u32::from(matches!(inst.op, Op::Unary { op: UnaryOp::Zext, .. }));
+            }
+            if inst.op == Op::Phi {
+                for (predecessor, value) in self.pool.phi_inputs(inst) {
+                    self.phi_inputs[predecessor].push((self.pool.results(inst)[0], value));
+                }
+            }
+        }
+    }
+
+    pub fn insts(&self, block: Block) -> &[Inst] {
+        &self.blocks[block]
+    }
+
+    pub fn phi_inputs(&self, predecessor: Block) -> &[(Var, Operand)] {
+        &self.phi_inputs[predecessor]
+    }
+
+    pub fn info(&self, var: Var) -> &VarInfo {
+        &self.vars[var.index()]
+    }
+
+    pub fn ty(&self, operand: Operand) -> Type {
+        match operand {
+            Operand::Var(var) => self.info(var).ty,
+            Operand::Const(ty, _) => ty,
+            Operand::Slot(..) | Operand::Global(..) | Operand::Block(_) => Type::Ptr,
+        }
+    }
+
+    /// The opcode and arguments of the instruction that defines the operand.
+    pub fn definition(&self, operand: Operand) -> Option<(Op, &[Operand])> {
+        let info = self.info(operand.as_var()?);
+        let inst = &self.blocks[info.block][info.index? as usize];
+        Some((inst.op, self.pool.args(inst)))
+    }
+
+    /// Whether a load or a phi should give this narrow integer sign-extended, and not zero-extended.
+    pub fn prefers_sign(&self, var: Var) -> bool {
+        let info = self.info(var);
+        info.ty == Type::I32 || info.signed_uses > info.unsigned_uses
+    }
+}
+
+fn reads_signed(op: Op) -> bool {
+    matches!(
+        op,
+        Op::Unary { op: UnaryOp::Sext, .. }
+            | Op::Compare(Cond::Slt | Cond::Sle)
+            | Op::Binary { op: BinaryOp::SDiv | BinaryOp::SRem | BinaryOp::AShr, .. }
+    )
+}

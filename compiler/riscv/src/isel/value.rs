@@ -1,0 +1,159 @@
+//! Old operands as machine operands: extended as a use needs them, and in a register if it needs that.
+//!
+//! Constants and extensions are shared within a stretch of code, and are made outside the loops that use them. That
+//! costs nothing when registers run out, since the allocator makes a constant again sooner than spill it.
+
+use super::{Known, Selector, ZERO, class, int, is_immediate};
+use crate::symbol::Reach;
+use vouch_ir::{Block, EntityRef, Helper, Op, Operand, RvOp, Type};
+
+/// The upper half of a float register that holds an `f32`.
+const NAN_BOX: u64 = 0xffff_ffff << 32;
+
+/// Beyond this, an offset is added at run time, lest the sum fall outside what `auipc` reaches.
+const MAX_SYMBOL_OFFSET: u64 = 1 << 24;
+
+/// A value that is computed once for all its nearby uses.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Derived {
+    Constant(Operand),
+    Extension { value: Operand, bits: u32, signed: bool },
+    Offset(Operand, i64),
+}
+
+impl Selector<'_> {
+    /// A machine operand that has the value in its low bits.
+    pub(super) fn low(&self, operand: Operand) -> Operand {
+        match operand {
+            Operand::Var(var) => self.values[var.index()],
+            Operand::Const(Type::F32, bits) => Operand::Const(Type::F64, NAN_BOX | bits),
+            Operand::Const(Type::F64, _) => operand,
+            _ => operand.as_signed().map_or(operand, int),
+        }
+    }
+
+    /// The value of an integer that is constant, sign-extended from its type.
+    pub(super) fn constant(&self, operand: Operand) -> Option<i64> {
+        Operand::int(self.source.ty(operand), self.low(operand).as_signed()?).as_signed()
+    }
+
+    pub(super) fn halves(&self, operand: Operand) -> [Operand; 2] {
+        let var = operand.as_var().expect("an f128 is always a variable");
+        [self.values[var.index()], self.high_halves[&var]]
+    }
+
+    pub(super) fn known_of(&self, value: Operand) -> Known {
+        match value {
+            Operand::Var(var) => self.known[var],
+            _ => value.as_signed().map_or_else(Known::default, Known::of_constant),
+        }
+    }
+
+    /// Whether [`Self::extended`] would take no instruction.
+    pub(super) fn extends_freely(&self, operand: Operand, signed: bool) -> bool {
+        let value = self.low(operand);
+        matches!(value, Operand::Const(..)) || self.known_of(value).is_extended(self.source.ty(operand).bits(), signed)
+    }
+
+    /// An integer or a pointer, extended to 64 bits.
+    pub(super) fn extended(&mut self, operand: Operand, signed: bool) -> Operand {
+        let (value, bits) = (self.low(operand), self.source.ty(operand).bits());
+        if self.extends_freely(operand, signed) {
+            return self.extend(value, bits, signed);
+        }
+        let home = operand.as_var().map(|var| self.source.info(var).block);
+        let cheaper =
+            |&home: &Block| home != self.origin && self.flow.frequency(home) <= self.flow.frequency(self.origin);
+        let key = Derived::Extension { value, bits, signed };
+        self.shared(key, home.filter(cheaper), |this| this.extend(value, bits, signed))
+    }
+
+    /// The extension of the low `bits` of a machine operand.
+    pub(super) fn extend(&mut self, value: Operand, bits: u32, signed: bool) -> Operand {
+        if self.known_of(value).is_extended(bits, signed) {
+            return value;
+        }
+        let unused = 64 - bits;
+        let mask = (u64::MAX >> unused) as i64;
+        match (value.as_signed(), signed) {
+            (Some(constant), true) => int(constant << unused >> unused),
+            (Some(constant), false) => int(constant & mask),
+            (None, true) if bits == 32 => self.rv(RvOp::Addw, value, ZERO),
+            (None, false) if is_immediate(mask) || self.preheader.is_some() => self.rv(RvOp::And, value, int(mask)),
+            (None, _) => {
+                let raised = self.rv(RvOp::Sll, value, int(unused.into()));
+                self.rv(if signed { RvOp::Sra } else { RvOp::Srl }, raised, int(unused.into()))
+            }
+        }
+    }
+
+    /// The machine operand as a variable, or as the constant 0 that stands for the zero register.
+    pub(super) fn register(&mut self, value: Operand) -> Operand {
+        if value == ZERO { value } else { self.variable(value) }
+    }
+
+    pub(super) fn variable(&mut self, value: Operand) -> Operand {
+        match value {
+            Operand::Var(_) => value,
+            _ => self.shared(Derived::Constant(value), self.preheader, |this| this.materialise(value)),
+        }
+    }
+
+    /// The machine operand as a copy, a phi or a call may have it.
+    pub(super) fn movable(&mut self, value: Operand) -> Operand {
+        if self.is_movable(value) { value } else { self.variable(value) }
+    }
+
+    pub(super) fn is_movable(&self, value: Operand) -> bool {
+        let Operand::Global(symbol, offset) = value else { return true };
+        match Reach::of(self.globals, symbol) {
+            Reach::Direct => offset.unsigned_abs() < MAX_SYMBOL_OFFSET,
+            Reach::Got | Reach::LocalExec | Reach::InitialExec => offset == 0,
+            Reach::GlobalDynamic => false,
+        }
+    }
+
+    fn materialise(&mut self, value: Operand) -> Operand {
+        match value {
+            Operand::Global(_, 0) if !self.is_movable(value) => self.helper(Helper::TlsAddress, &[value])[0],
+            Operand::Global(symbol, offset) if !self.is_movable(value) => {
+                self.rv(RvOp::Add, Operand::Global(symbol, 0), int(offset))
+            }
+            _ => self.compute(Op::Copy, class(self.source.ty(value)), self.known_of(value), &[value]),
+        }
+    }
+
+    /// What `make` computes: at the end of `home`, an old block that dominates this one, or else here.
+    pub(super) fn shared(
+        &mut self,
+        key: Derived,
+        home: Option<Block>,
+        make: impl FnOnce(&mut Self) -> Operand,
+    ) -> Operand {
+        let value = match (home, self.nearby.get(&key)) {
+            (Some(home), _) => self.hoist(key, home, make),
+            (None, Some(&(stretch, value))) if stretch == self.stretch => value,
+            (None, _) => {
+                let value = make(self);
+                self.nearby.insert(key, (self.stretch, value));
+                value
+            }
+        };
+        self.latest = None;
+        value
+    }
+
+    fn hoist(&mut self, key: Derived, home: Block, make: impl FnOnce(&mut Self) -> Operand) -> Operand {
+        if let Some(&value) = self.hoisted.get(&(key, home)) {
+            return value;
+        }
+        // Nothing that is at hand here is at hand there, nor the other way round.
+        let (preheader, nearby) = (self.preheader.take(), std::mem::take(&mut self.nearby));
+        std::mem::swap(&mut self.code, &mut self.lowered[home].hoisted);
+        let value = make(self);
+        std::mem::swap(&mut self.code, &mut self.lowered[home].hoisted);
+        (self.preheader, self.nearby) = (preheader, nearby);
+        self.hoisted.insert((key, home), value);
+        value
+    }
+}

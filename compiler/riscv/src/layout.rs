@@ -1,0 +1,97 @@
+//! `layout`: orders the blocks so that few jumps run.
+//!
+//! First every edge skips the blocks that only jump, which `split-edges` made and no move came to fill. Then edges join
+//! blocks into chains, the most frequent edge first, and the printer leaves out each jump to the next block. The
+//! function has no phis.
+
+use crate::flow::{self, Flow};
+use vouch_ir::{Block, EntityRef, Function, Globals, Op, Operand, SecondaryMap, Witness};
+
+/// A branch falls through to one side or the other, so one of its edges matters less than a jump that runs as often.
+const BRANCH_DISCOUNT: f32 = 0.55;
+
+pub fn run(function: &mut Function, _globals: &Globals) -> Witness {
+    skip_jumps(function);
+    let flow = Flow::new(function);
+    flow::drop_blocks(function, |block| !flow.is_reachable(block));
+    let next = chains(function, &flow);
+    let mut follows = SecondaryMap::<Block, bool>::new();
+    next.values().flatten().for_each(|&block| follows[block] = true);
+    let mut heads: Vec<Block> = flow.order().iter().copied().filter(|&block| !follows[block]).collect();
+    heads[1..].sort_by_key(|&head| flow.is_doomed(head));
+    function.layout =
+        heads.into_iter().flat_map(|head| std::iter::successors(Some(head), |&block| next[block])).collect();
+    Witness::default()
+}
+
+fn skip_jumps(function: &mut Function) {
+    let destinations = destinations(function);
+    for &block in &function.layout {
+        let Some(&terminator) = function.blocks[block].insts.last() else { continue };
+        for arg in function.pool.args_mut(&terminator) {
+            if let Operand::Block(target) = arg {
+                *target = destinations[*target].unwrap_or(*target);
+            }
+        }
+        let only_target = match (terminator.op, function.args(&terminator)) {
+            (Op::Jump, &[Operand::Block(target)]) => target,
+            (Op::RvBranch(_), &[_, _, Operand::Block(target), other]) if other == target.into() => target,
+            _ => continue,
+        };
+        let (op, args) = match function.blocks[only_target].insts.as_slice() {
+            [only] if only.op == Op::Return => (Op::Return, function.args(only).to_vec()),
+            _ if terminator.op == Op::Jump => continue,
+            _ => (Op::Jump, vec![only_target.into()]),
+        };
+        function.blocks[block].insts.pop();
+        let inst = function.pool.inst(op, &[], &args, terminator.loc);
+        function.blocks[block].insts.push(inst);
+    }
+}
+
+/// Where each block that only jumps leads in the end. A cycle of them leads to one of its members.
+fn destinations(function: &Function) -> SecondaryMap<Block, Option<Block>> {
+    let mut destinations = SecondaryMap::<Block, Option<Block>>::new();
+    let mut path = Vec::new();
+    for mut block in function.layout.iter().copied() {
+        while let (None, [only]) = (destinations[block], function.blocks[block].insts.as_slice())
+            && let (Op::Jump, &[Operand::Block(target)]) = (only.op, function.args(only))
+        {
+            destinations[block] = Some(block);
+            path.push(block);
+            block = target;
+        }
+        let end = destinations[block].unwrap_or(block);
+        path.drain(..).for_each(|skipped| destinations[skipped] = Some(end));
+    }
+    destinations
+}
+
+/// The block that each falls through to.
+fn chains(function: &Function, flow: &Flow) -> SecondaryMap<Block, Option<Block>> {
+    let mut edges = Vec::new();
+    for &from in flow.order() {
+        let discount = match function.blocks[from].insts.last().map(|inst| inst.op) {
+            Some(Op::Jump) => 1.0,
+            Some(Op::RvBranch(_)) => BRANCH_DISCOUNT,
+            _ => continue,
+        };
+        // Of a branch that closes a loop, the way out is the one to fall through.
+        let is_forward = |to| discount == 1.0 || !flow.dominators.dominates(to, from);
+        let forward = flow.branches(from).filter(|&(to, _)| is_forward(to));
+        edges.extend(forward.map(|(to, share)| (discount * share * flow.frequency(from), from, to)));
+    }
+    edges.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut next = SecondaryMap::<Block, Option<Block>>::new();
+    let mut follows = SecondaryMap::<Block, bool>::new();
+    // For a block at one end of a chain, the block at the other.
+    let mut other_end: Vec<Block> = function.blocks.keys().collect();
+    for (_, from, to) in edges {
+        let (head, tail) = (other_end[from.index()], other_end[to.index()]);
+        if next[from].is_none() && !follows[to] && head != to {
+            (next[from], follows[to]) = (Some(to), true);
+            (other_end[head.index()], other_end[tail.index()]) = (tail, head);
+        }
+    }
+    next
+}

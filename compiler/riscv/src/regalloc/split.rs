@@ -1,0 +1,220 @@
+//! Cuts a piece that found no register into smaller ones. Every mention that needs a register ends up in one of them.
+//!
+//! A cut lies between two instructions, or just after an instruction has read its operands.
+
+use super::assign::Piece;
+use super::position::{self, CLOBBER, Positions, STEP, Span, Spans, step_of};
+use super::{Hint, Mention, Mentions, Web};
+use crate::flow::{Flow, ITERATIONS};
+use crate::region::Region;
+use std::collections::BTreeMap;
+use vouch_ir::{Block, Function, Inst, Op, Operand};
+
+/// How many blocks back a read looks for a mention whose register it can share.
+const MAX_RUN_BLOCKS: usize = 8;
+
+/// What a piece is confined to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// The loop with this header, or the function.
+    Loop(Option<Block>),
+    /// Mentions that follow one another with no call or join between them.
+    Run,
+    Instruction,
+}
+
+pub type Part = (Spans, Mentions, Scope);
+
+/// Where `frame` will be able to confine the frame, if callee-saved registers are kept within it.
+pub struct CallingPart {
+    spans: Spans,
+    /// The rest of the function.
+    others: Spans,
+    pub frequency: f32,
+}
+
+impl CallingPart {
+    pub fn contains(&self, spans: &[Span]) -> bool {
+        spans.iter().all(|&span| position::clipped(&self.others, span).next().is_none())
+    }
+}
+
+pub struct Splitter<'a> {
+    pub flow: &'a Flow,
+    pub positions: &'a Positions,
+}
+
+impl Splitter<'_> {
+    pub fn split(&self, piece: &Piece) -> Vec<Part> {
+        match piece.scope {
+            Scope::Loop(_) if piece.cost_around_calls.is_some_and(|around| around < piece.cost / 2.0) => {
+                vec![self.around_calls(piece)]
+            }
+            Scope::Loop(outer) => self.by_loop(piece, outer),
+            Scope::Run | Scope::Instruction => by_instruction(piece),
+        }
+    }
+
+    pub fn calling_part(&self, function: &Function) -> Option<CallingPart> {
+        let needs_frame = |inst: &Inst| {
+            let names_slot = || function.args(inst).iter().any(|arg| matches!(arg, Operand::Slot(..)));
+            crate::is_call(inst.op) || matches!(inst.op, Op::Stack(_)) || names_slot()
+        };
+        let start =
+            Region::around(function, self.flow, |block| function.blocks[block].insts.iter().any(needs_frame))?.start;
+        let mut part = CallingPart { spans: Spans::new(), others: Spans::new(), frequency: self.flow.frequency(start) };
+        for &block in self.flow.order() {
+            let extent = self.positions.extent(block);
+            // The first block's phis are moves in its predecessors, and so come before the prologue.
+            let inside = match self.flow.dominators.dominates(start, block) {
+                true if block == start => extent.start + STEP,
+                true => extent.start,
+                false => extent.end,
+            };
+            position::append(&mut part.others, Span { start: extent.start, end: inside });
+            position::append(&mut part.spans, Span { start: inside, end: extent.end });
+        }
+        Some(part)
+    }
+
+    /// Cuts a web that crosses a call into what lies within the calling part and what does not, if it has both.
+    pub fn at_prologue(&self, web: &Web, part: &CallingPart) -> Option<[Part; 2]> {
+        if part.contains(&web.spans) || web.spans.iter().all(|&span| self.positions.calls(span).is_empty()) {
+            return None;
+        }
+        let [mut inside, outside] = [&part.spans, &part.others].map(|side| {
+            let spans: Spans = web.spans.iter().flat_map(|&span| position::clipped(side, span)).collect();
+            let mentions = web.mentions.iter().filter(|mention| position::covers(side, mention.pos)).copied().collect();
+            (spans, mentions, Scope::Loop(None))
+        });
+        let pos = part.spans[0].start;
+        if position::covers(&web.spans, pos - 1) {
+            let arrival =
+                Mention { pos, weight: part.frequency, defines: false, needs_register: false, hint: Hint::None };
+            Mentions::insert(&mut inside.1, 0, arrival);
+        }
+        Some([inside, outside])
+    }
+
+    /// The piece without the calls that it crosses, and without the stretches between them that do not need it.
+    fn around_calls(&self, piece: &Piece) -> Part {
+        let mut spans = Spans::new();
+        for &span in &piece.spans {
+            let (mut start, mut previous) = (span.start, None);
+            for &call in self.positions.calls(span) {
+                let block = self.positions.block_at(call);
+                let mentions = within(&piece.mentions, Span { start, end: call });
+                if previous != Some(block) || mentions.iter().any(|mention| mention.needs_register) {
+                    position::append(&mut spans, Span { start, end: call });
+                }
+                (start, previous) = (call - CLOBBER + STEP, Some(block));
+            }
+            position::append(&mut spans, Span { start, end: span.end });
+        }
+        let mentions = piece.mentions.iter().filter(|mention| position::covers(&spans, mention.pos)).copied().collect();
+        (spans, mentions, piece.scope)
+    }
+
+    /// A piece for each loop just inside `outer` where a register pays for loading it, and runs for the other mentions.
+    fn by_loop(&self, piece: &Piece, outer: Option<Block>) -> Vec<Part> {
+        let inner = |block| {
+            let loops = std::iter::successors(self.flow.loop_of(block), |&header| self.flow.outer_loop(header));
+            loops.take_while(|&header| Some(header) != outer).last()
+        };
+        let mut loops: BTreeMap<Block, (Spans, Mentions)> = BTreeMap::new();
+        for mention in &piece.mentions {
+            if let Some(header) = inner(self.positions.block_at(mention.pos)) {
+                loops.entry(header).or_default().1.push(*mention);
+            }
+        }
+        loops.retain(|&header, (_, mentions)| {
+            mentions.iter().map(|mention| mention.weight).sum::<f32>() > self.flow.frequency(header) / ITERATIONS
+        });
+        if !loops.is_empty() {
+            for (block, span) in piece.spans.iter().flat_map(|&span| self.positions.by_block(span)) {
+                if let Some((spans, _)) = inner(block).and_then(|header| loops.get_mut(&header)) {
+                    position::append(spans, span);
+                }
+            }
+        }
+        let mut parts = self.runs(piece, |block| inner(block).is_some_and(|header| loops.contains_key(&header)));
+        parts.extend(loops.into_iter().map(|(header, (spans, mentions))| (spans, mentions, Scope::Loop(Some(header)))));
+        parts
+    }
+
+    fn runs(&self, piece: &Piece, is_taken: impl Fn(Block) -> bool) -> Vec<Part> {
+        let mut runs: Vec<(Vec<Span>, Mentions)> = Vec::new();
+        let mut run_of = vec![0; piece.mentions.len()];
+        for (index, mention) in piece.mentions.iter().enumerate() {
+            if is_taken(self.positions.block_at(mention.pos)) {
+                continue;
+            }
+            let (run, path) = match self.path_back(&piece.mentions[..index], mention, &is_taken) {
+                Some((previous, path)) => (run_of[previous], path),
+                None => (runs.len(), Spans::new()),
+            };
+            runs.resize_with(runs.len().max(run + 1), Default::default);
+            runs[run].0.extend(path.into_iter().chain([least_span(mention)]));
+            runs[run].1.push(*mention);
+            run_of[index] = run;
+        }
+        runs.retain(|(_, mentions)| mentions.iter().any(|mention| mention.needs_register));
+        let part = |(mut windows, mentions): (Vec<Span>, Mentions)| {
+            windows.sort_unstable();
+            let mut spans = Spans::new();
+            for span in windows.into_iter().flat_map(|window| position::clipped(&piece.spans, window)) {
+                position::append(&mut spans, span);
+            }
+            (spans, mentions, Scope::Run)
+        };
+        runs.into_iter().map(part).collect()
+    }
+
+    /// The earlier mention that has the same value on the only way to this one, and that way, if it has no call.
+    fn path_back(&self, earlier: &[Mention], to: &Mention, is_taken: impl Fn(Block) -> bool) -> Option<(usize, Spans)> {
+        if to.defines {
+            // The edges into one phi are mentions at one position.
+            return earlier.last().filter(|last| last.pos == to.pos).map(|_| (earlier.len() - 1, Spans::new()));
+        }
+        let (mut block, mut end, mut path) = (self.positions.block_at(to.pos), to.pos + 1, Spans::new());
+        for _ in 0..MAX_RUN_BLOCKS {
+            let label = self.positions.extent(block).start;
+            let last = earlier.partition_point(|mention| mention.pos < end).checked_sub(1);
+            let last = last.filter(|&last| earlier[last].pos >= label);
+            let span = Span { start: last.map_or(label, |last| earlier[last].pos), end };
+            if !self.positions.calls(span).is_empty() {
+                return None;
+            }
+            path.push(span);
+            match (last, self.flow.predecessors(block)) {
+                (Some(last), _) => return Some((last, path)),
+                (None, &[only]) if !is_taken(only) => (block, end) = (only, self.positions.extent(only).end),
+                _ => return None,
+            }
+        }
+        None
+    }
+}
+
+fn by_instruction(piece: &Piece) -> Vec<Part> {
+    let groups = piece.mentions.chunk_by(|a, b| a.pos == b.pos);
+    let part = |group: &[Mention]| {
+        (position::clipped(&piece.spans, least_span(&group[0])).collect(), group.into(), Scope::Instruction)
+    };
+    groups.filter(|group| group.iter().any(|mention| mention.needs_register)).map(part).collect()
+}
+
+/// From the load before a read, or up to the store after a write.
+fn least_span(mention: &Mention) -> Span {
+    let step = step_of(mention.pos);
+    if mention.defines {
+        Span { start: mention.pos, end: step + STEP }
+    } else {
+        Span { start: step, end: mention.pos + 1 }
+    }
+}
+
+fn within(mentions: &[Mention], span: Span) -> &[Mention] {
+    let from = |pos| mentions.partition_point(|mention| mention.pos < pos);
+    &mentions[from(span.start)..from(span.end)]
+}
