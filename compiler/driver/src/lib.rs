@@ -1,1 +1,19 @@
-//! The pipeline, gcc's command line and the cross binutils.
+//! From source to executable: the table of passes and the one loop over it, gcc's command line and the cross binutils.
+//!
+//! [`Plan::run`] and [`assembly`] are pure, and give the same bytes at any thread count. Files and processes belong to
+//! [`gcc`] and [`Source::read`]. Nothing here knows of proofs or faults: they come in through an [`Observer`].
+
+mod error;
+pub mod gcc;
+mod parallel;
+mod passes;
+mod pipeline;
+mod source;
+mod toolchain;
+
+pub use error::*;
+pub use parallel::*;
+pub use passes::*;
+pub use pipeline::*;
+pub use source::*;
+pub use toolchain::*;

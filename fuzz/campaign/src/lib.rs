@@ -1,1 +1,9 @@
-//! Generators and campaigns.
+//! Campaigns: generated programs, each judged against gcc, on every core.
+
+mod campaign;
+mod csmith;
+mod summary;
+
+pub use campaign::*;
+pub use csmith::*;
+pub use summary::*;

@@ -1,1 +1,20 @@
-//! Proof of whole programs, replay of counterexamples, and runs against gcc under qemu.
+//! Passes judgement on a compilation: by proof, pass by pass, and by running it against gcc's under qemu.
+//!
+//! Nothing here can make a proof: only the validator's word, or code that a pass left as it was, counts as one.
+
+mod against;
+mod blame;
+mod diff;
+mod inject;
+pub mod process;
+mod proof;
+mod target;
+mod verdict;
+
+pub use against::*;
+pub use diff::*;
+pub use inject::*;
+pub use proof::*;
+pub use verdict::*;
+
+use vouch_driver::Error;

@@ -1,0 +1,252 @@
+//! The command line.
+
+use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser, Subcommand, ValueEnum};
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::Duration;
+use vouch_campaign::SEED_COUNT;
+use vouch_driver::gcc::CommandLine;
+use vouch_driver::{Error, Level, Pass, Settings};
+use vouch_faults::Fault;
+
+const STATUSES: &str = "Exit status: 0 all proved or agreed, 1 refuted or differed, 2 bad input or a missing tool, \
+                        3 nothing wrong found but something unknown.";
+
+/// An optimising C compiler for RV64GC Linux that proves its passes
+#[derive(Parser)]
+#[command(name = "vouch", version, after_help = STATUSES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// How many threads work [default: one for each core]
+    #[arg(short, long, global = true, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compile with gcc's flags, proving each function; --allow-unknown builds what is not proved
+    #[command(disable_help_flag = true)]
+    Cc {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<OsString>,
+    },
+    /// Prove the passes on C or IR text, or prove one file against another
+    #[command(after_help = STATUSES)]
+    Validate(Validate),
+    /// Interpret a program, and report undefined behaviour
+    #[command(after_help = "It exits as the program does, or with 125 and a message.")]
+    Run(Run),
+    /// Print IR text, or the control-flow graph for Graphviz
+    Ir(Ir),
+    /// Run programs in the interpreter, and as built by vouch and by gcc under qemu
+    #[command(after_help = STATUSES)]
+    Diff(Diff),
+    /// Compare generated programs with gcc, on every core
+    #[command(after_help = STATUSES)]
+    Fuzz(Fuzz),
+    /// List the passes
+    Passes,
+    /// List the faults that --inject switches on
+    Faults,
+}
+
+#[derive(Args)]
+pub struct Validate {
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Prove only this pass; repeat it for several
+    #[arg(long = "pass", value_name = "NAME", value_parser = Pass::named, value_delimiter = ',')]
+    pub passes: Vec<&'static Pass>,
+    /// Prove that each function of AFTER refines its namesake in FILE
+    #[arg(long, value_name = "AFTER", conflicts_with_all = ["passes", "faults"])]
+    pub against: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub compile: Compile,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// The program's C or IR files
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Interpret the IR that this pass leaves, the last time that it runs
+    #[arg(long, value_name = "PASS", value_parser = Pass::named)]
+    pub after: Option<&'static Pass>,
+    /// Give up after this many steps
+    #[arg(long, value_name = "N", default_value_t = vouch_interp::Options::default().max_steps)]
+    pub steps: u64,
+    /// The program's arguments
+    #[arg(last = true)]
+    pub args: Vec<String>,
+    #[command(flatten)]
+    pub compile: Compile,
+}
+
+#[derive(Args)]
+pub struct Ir {
+    pub file: PathBuf,
+    /// Print the IR that this pass leaves, the last time that it runs
+    #[arg(long, value_name = "PASS", value_parser = Pass::named)]
+    pub after: Option<&'static Pass>,
+    /// Print the control-flow graph for Graphviz
+    #[arg(long)]
+    pub dot: bool,
+    #[command(flatten)]
+    pub compile: Compile,
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// Whole programs, one to a file
+    #[arg(required = true, value_name = "FILE_OR_DIR")]
+    pub paths: Vec<PathBuf>,
+    /// The CPU time in which gcc's build must end; ours get ten times as much
+    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = 1..=86_400)]
+    pub timeout: i64,
+    /// The interpreter's budget
+    #[arg(long, value_name = "N", default_value_t = vouch_interp::Options::default().max_steps)]
+    pub steps: u64,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub compile: Compile,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Generator {
+    Csmith,
+}
+
+#[derive(Args)]
+pub struct Fuzz {
+    /// Where the programs come from
+    #[arg(long, value_name = "G", default_value = "csmith")]
+    pub generator: Generator,
+    /// From A up to but not including B [default: 0..100, or with --time 0..]
+    #[arg(long, value_name = "A..B", value_parser = seeds)]
+    pub seeds: Option<Range<u64>>,
+    /// Start no program after this long, such as 90s, 10m or 8h
+    #[arg(long, value_name = "T", value_parser = duration)]
+    pub time: Option<Duration>,
+    /// Where failing programs are saved
+    #[arg(long, value_name = "DIR", default_value = "vouch-findings")]
+    pub out: PathBuf,
+    /// Prove each program too
+    #[arg(long)]
+    pub prove: bool,
+    /// Prove only this pass; repeat it for several
+    #[arg(long = "pass", value_name = "NAME", value_parser = Pass::named, value_delimiter = ',', requires = "prove")]
+    pub passes: Vec<&'static Pass>,
+    /// The CPU time in which gcc's build must end; ours get ten times as much
+    #[arg(long, value_name = "SECONDS", default_value_t = 1, value_parser = 1..=86_400)]
+    pub timeout: i64,
+    /// The interpreter's budget
+    #[arg(long, value_name = "N", default_value_t = 20_000_000)]
+    pub steps: u64,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub compile: Compile,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Compiling")]
+pub struct Compile {
+    #[command(flatten)]
+    pub flags: GccFlags,
+    /// Plant a fault in a pass; see `vouch faults`
+    #[arg(long = "inject", value_name = "NAME", value_parser = Fault::named, value_delimiter = ',')]
+    pub faults: Vec<&'static Fault>,
+}
+
+/// gcc's own flags, in the order given, since that matters between `-D` and `-U`.
+pub struct GccFlags(pub Vec<String>);
+
+impl GccFlags {
+    /// Each flag as gcc spells it, what it takes, and its help.
+    const KNOWN: [(&str, &str, &str); 6] = [
+        ("-I", "DIR", "Search this folder for headers"),
+        ("-D", "NAME[=BODY]", "Define a macro"),
+        ("-U", "NAME", "Undefine a macro"),
+        ("-O", "LEVEL", "-O0 to -O3, or -Os [default: -O2; diff and fuzz build at -O0 too]"),
+        ("-f", "FLAG", "-fwrapv, -fsigned-char, -fcommon or -fPIC"),
+        ("-std=", "STANDARD", "The C standard, also as -std=STANDARD [default: gnu17]"),
+    ];
+
+    pub fn settings(&self) -> Result<Settings, Error> {
+        let flags = ["-O2"].into_iter().chain(self.0.iter().map(String::as_str));
+        Ok(CommandLine::parse(flags.map(OsString::from))?.settings)
+    }
+
+    /// The levels that a comparison builds at.
+    pub fn levels(&self) -> Result<Vec<Level>, Error> {
+        let chosen = self.0.iter().any(|flag| flag.starts_with("-O"));
+        Ok(if chosen { vec![self.settings()?.level] } else { vec![Level::O0, Level::O2] })
+    }
+}
+
+impl Args for GccFlags {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        let with_values = Self::KNOWN.map(|(flag, value, help)| {
+            let arg = Arg::new(flag).value_name(value).help(help).action(ArgAction::Append);
+            let arg = arg.value_parser(clap::builder::NonEmptyStringValueParser::new());
+            if flag == "-std=" { arg.long("std") } else { arg.short(flag.chars().nth(1)) }
+        });
+        command.args(with_values).arg(Arg::new("-w").short('w').help("Show no warnings").action(ArgAction::Count))
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for GccFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<GccFlags, clap::Error> {
+        let mut flags = Vec::new();
+        for (flag, ..) in Self::KNOWN {
+            let values = matches.get_many::<String>(flag).unwrap_or_default().map(|value| format!("{flag}{value}"));
+            flags.extend(matches.indices_of(flag).unwrap_or_default().zip(values));
+        }
+        flags.extend((matches.get_count("-w") > 0).then(|| (0, "-w".into())));
+        flags.sort();
+        Ok(GccFlags(flags.into_iter().map(|(_, flag)| flag).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
+}
+
+/// Respells the two flags of gcc's that clap cannot read.
+pub fn respell(mut args: Vec<OsString>) -> Vec<OsString> {
+    for arg in args.iter_mut().take_while(|arg| *arg != "--") {
+        match arg.to_str() {
+            Some("-O") => *arg = "-O1".into(),
+            Some(flag) if flag.starts_with("-std=") => *arg = format!("-{flag}").into(),
+            _ => {}
+        }
+    }
+    args
+}
+
+fn seeds(text: &str) -> Result<Range<u64>, String> {
+    let parse = || {
+        let (start, end) = text.split_once("..")?;
+        Some(start.parse().ok()?..if end.is_empty() { SEED_COUNT } else { end.parse().ok()? })
+    };
+    let valid = parse().filter(|seeds| !seeds.is_empty() && seeds.end <= SEED_COUNT);
+    valid.ok_or(format!("expected A..B, with A < B <= {SEED_COUNT}"))
+}
+
+fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
+    text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
+}

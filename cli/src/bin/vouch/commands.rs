@@ -1,0 +1,185 @@
+//! Each command: hands its arguments to the crate that does the work, and the result to a report.
+
+use crate::args::{Compile, Diff, Fuzz, GccFlags, Generator, Ir, Run, Validate};
+use crate::{Status, report};
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use vouch_campaign::{Campaign, SEED_COUNT};
+use vouch_driver::gcc::{self, CommandLine};
+use vouch_driver::{Error, Pass, Plan, Settings, Source, print_diagnostics, print_message};
+use vouch_ir::Module;
+use vouch_judge::process::Ending;
+use vouch_judge::{Comparison, Injector, Judgement, Prover, Report, Skip};
+
+fn load(path: &Path, settings: &Settings) -> Result<Module, Error> {
+    let translated = Source::read(path)?.translate_verified(settings)?;
+    print_diagnostics(&translated.warnings);
+    Ok(translated.result)
+}
+
+fn load_after(path: &Path, after: Option<&Pass>, compile: &Compile) -> Result<Module, Error> {
+    let settings = compile.flags.settings()?;
+    let plan = Plan::new(settings.level).verified().through(after.as_slice())?;
+    let injector = Injector::within(&compile.faults, &plan)?;
+    let mut module = load(path, &settings)?;
+    plan.run(&mut module, &injector)?;
+    Ok(module)
+}
+
+/// Why `vouch cc` stops.
+enum Refusal {
+    Unproved(Status),
+    Error(Error),
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Refusal {
+        Refusal::Error(error)
+    }
+}
+
+pub fn cc(args: &[OsString]) -> Result<Status, Error> {
+    const ALLOW_UNKNOWN: &str = "--allow-unknown";
+    let allow_unknown = args.iter().any(|arg| arg == ALLOW_UNKNOWN);
+    let line = CommandLine::parse(args.iter().filter(|&arg| arg != ALLOW_UNKNOWN).cloned())?;
+    let prover = Prover { undo_unknown: true, ..Prover::new(&[], Injector(&[]))? };
+    let built = gcc::run("vouch cc", &line, &mut |module, plan, file| {
+        let proof = prover.prove(module, plan, file)?;
+        report::failures(&proof).lines().for_each(print_message);
+        if proof.is_refuted() {
+            return Err(Refusal::Unproved(Status::WRONG));
+        }
+        if !proof.is_complete() || !(allow_unknown || proof.output_is_proved()) {
+            print_message(format_args!(
+                "vouch cc: error: {file} is not proved; {ALLOW_UNKNOWN} builds it all the same"
+            ));
+            return Err(Refusal::Unproved(Status::UNKNOWN));
+        }
+        Ok(())
+    });
+    match built {
+        Ok(()) => Ok(Status::GOOD),
+        Err(Refusal::Unproved(status)) => Ok(status),
+        Err(Refusal::Error(error)) => Err(error),
+    }
+}
+
+pub fn validate(args: &Validate) -> Result<Status, Error> {
+    let settings = args.compile.flags.settings()?;
+    let proof = match (&args.against, &args.files[..]) {
+        (Some(after), [before]) => {
+            vouch_judge::prove_against(&load(before, &settings)?, &load(after, &settings)?, &after.to_string_lossy())?
+        }
+        (Some(_), _) => return Err(Error::Usage("--against compares one file with one other".into())),
+        (None, files) => {
+            let plan = Plan::new(settings.level);
+            let prover = Prover::new(&args.passes, Injector::within(&args.compile.faults, &plan)?)?;
+            let prove = |file: &Path| prover.prove(&mut load(file, &settings)?, &plan, &file.to_string_lossy());
+            let bar = if files.len() > 1 { ProgressBar::new(files.len() as u64) } else { ProgressBar::hidden() };
+            let mut proof = Report::default();
+            for file in bar.wrap_iter(files.iter()) {
+                proof.functions.extend(prove(file)?.functions);
+            }
+            proof
+        }
+    };
+    let text = if args.json { report::proof_json(&proof) } else { report::proof(&proof, !args.passes.is_empty()) };
+    report::print(&text, Status::of(proof.is_refuted(), !proof.is_proved()))
+}
+
+pub fn run(args: &Run) -> Result<Status, Error> {
+    let modules = args.files.iter().map(|file| load_after(file, args.after, &args.compile));
+    let modules: Vec<Module> = modules.collect::<Result<_, _>>()?;
+    let mut options = vouch_interp::Options { max_steps: args.steps, ..Default::default() };
+    options.args.extend(args.args.iter().cloned());
+    options.max_output_bytes = u64::MAX;
+    let (outcome, _) =
+        vouch_interp::run_streamed(&Vec::from_iter(&modules), &options, &mut io::stdout().lock(), &mut io::stderr());
+    Ok(match Ending::of(&outcome) {
+        Some(Ending::Exit(status)) => Status(status),
+        ending => {
+            let hint = if outcome == vouch_interp::Outcome::OutOfSteps { "; --steps gives it more" } else { "" };
+            print_message(format_args!("vouch run: {outcome}{hint}"));
+            if let Some(Ending::Signal(signal)) = ending { Status(128 + signal as u8) } else { Status::NOT_RUN }
+        }
+    })
+}
+
+pub fn ir(args: &Ir) -> Result<Status, Error> {
+    let module = load_after(&args.file, args.after, &args.compile)?;
+    let graphs = || module.functions.iter().map(|function| vouch_ir::dot::cfg(function, &module.globals)).collect();
+    report::print(&if args.dot { graphs() } else { vouch_ir::text::print_module(&module) }, Status::GOOD)
+}
+
+pub fn diff(args: &Diff) -> Result<Status, Error> {
+    let programs = vouch_judge::programs_in(&args.paths)?;
+    vouch_judge::check_tools()?;
+    let flags = &args.compile.flags;
+    let settings = flags.settings()?;
+    let comparison = Comparison {
+        settings: &settings,
+        flags: &flags.0,
+        levels: &flags.levels()?,
+        injector: Injector::within(&args.compile.faults, &Plan::new(settings.level))?,
+        cpu_seconds: args.timeout.unsigned_abs(),
+        max_steps: args.steps,
+    };
+    let bar = ProgressBar::new(programs.len() as u64);
+    let judge = |path| comparison.judge(&Source::read(path)?).inspect(|_| bar.inc(1));
+    let judgements: Vec<Judgement> = programs.par_iter().map(|path| judge(path)).collect::<Result<_, Error>>()?;
+    bar.finish_and_clear();
+    let any = |test: fn(&Judgement) -> bool| judgements.iter().any(test);
+    let status =
+        match Status::of(any(|j| matches!(j, Judgement::Differed(_))), any(|j| matches!(j, Judgement::Skipped(..)))) {
+            Status::UNKNOWN if any(|j| matches!(j, Judgement::Skipped(Skip::GccFailed, _))) => Status::BAD_INPUT,
+            status => status,
+        };
+    let render = if args.json { report::comparisons_json } else { report::comparisons };
+    report::print(&render(&programs, &judgements), status)
+}
+
+pub fn fuzz(args: &Fuzz) -> Result<Status, Error> {
+    let headers = match args.generator {
+        Generator::Csmith => vouch_campaign::csmith_include_dir()?,
+    };
+    let flags = GccFlags([&args.compile.flags.0[..], &[format!("-I{}", headers.display())]].concat());
+    let settings = flags.settings()?;
+    let plan = Plan::new(settings.level);
+    let injector = Injector::within(&args.compile.faults, &plan)?;
+    let comparison = Comparison {
+        settings: &settings,
+        flags: &flags.0,
+        levels: &flags.levels()?,
+        injector,
+        cpu_seconds: args.timeout.unsigned_abs(),
+        max_steps: args.steps,
+    };
+    let prover = args.prove.then(|| Prover::new(&args.passes, injector)).transpose()?;
+    let campaign = Campaign {
+        seeds: args.seeds.clone().unwrap_or(if args.time.is_some() { 0..SEED_COUNT } else { 0..100 }),
+        time: args.time,
+        stop: &*stop_on_signal().map_err(|cause| Error::io("signal handler", cause))?,
+        out: &args.out,
+        comparison: &comparison,
+        prover: prover.as_ref(),
+    };
+    let summary = campaign.run()?;
+    let text = if args.json { report::campaign_json(&summary) } else { report::campaign(&summary) };
+    report::print(&text, Status::of(!summary.findings.is_empty(), summary.has_doubts()))
+}
+
+/// The first Ctrl-C sets the flag, and the second ends the process.
+fn stop_on_signal() -> io::Result<Arc<AtomicBool>> {
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_default(signal, stop.clone())?;
+        signal_hook::flag::register(signal, stop.clone())?;
+    }
+    Ok(stop)
+}

@@ -1,0 +1,64 @@
+//! The compiler with its checkers: arguments in, reports out.
+
+mod args;
+mod commands;
+mod report;
+
+use args::{Cli, Command};
+use clap::Parser;
+use std::process::ExitCode;
+use vouch_driver::{Error, with_threads};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Status(pub u8);
+
+impl Status {
+    pub const GOOD: Status = Status(0);
+    pub const WRONG: Status = Status(1);
+    pub const BAD_INPUT: Status = Status(2);
+    pub const UNKNOWN: Status = Status(3);
+    /// `vouch run` leaves the others to the program.
+    pub const NOT_RUN: Status = Status(125);
+
+    pub fn of(wrong: bool, unknown: bool) -> Status {
+        match (wrong, unknown) {
+            (true, _) => Status::WRONG,
+            (_, true) => Status::UNKNOWN,
+            _ => Status::GOOD,
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let args = args::respell(std::env::args_os().collect());
+    let bad_input = if args.get(1).is_some_and(|arg| arg == "run") { Status::NOT_RUN } else { Status::BAD_INPUT };
+    let Status(status) = match Cli::try_parse_from(args) {
+        Ok(cli) => execute(&cli),
+        Err(usage) => {
+            let _ = usage.print();
+            if usage.use_stderr() { bad_input } else { Status::GOOD }
+        }
+    };
+    ExitCode::from(status)
+}
+
+fn execute(cli: &Cli) -> Status {
+    let dispatch = || match &cli.command {
+        Command::Cc { args } => commands::cc(args),
+        Command::Validate(args) => commands::validate(args),
+        Command::Run(args) => commands::run(args),
+        Command::Ir(args) => commands::ir(args),
+        Command::Diff(args) => commands::diff(args),
+        Command::Fuzz(args) => commands::fuzz(args),
+        Command::Passes => report::print(&report::passes(), Status::GOOD),
+        Command::Faults => report::print(&report::faults(), Status::GOOD),
+    };
+    with_threads(cli.jobs.map(usize::from), dispatch).flatten().unwrap_or_else(|error| {
+        error.print("vouch");
+        match (&cli.command, error) {
+            (Command::Run(_), _) => Status::NOT_RUN,
+            (_, Error::Internal { .. }) => Status::WRONG,
+            _ => Status::BAD_INPUT,
+        }
+    })
+}

@@ -1,0 +1,19 @@
+//! The compiler alone, with gcc's flags. It links neither the validator nor the faults.
+
+use std::process::ExitCode;
+use vouch_driver::gcc::{self, CommandLine};
+use vouch_driver::{Error, Unobserved, with_threads};
+
+const PROGRAM: &str = "vouchcc";
+
+fn main() -> ExitCode {
+    let Err(error) = compile() else { return ExitCode::SUCCESS };
+    error.print(PROGRAM);
+    // As gcc has them.
+    ExitCode::from(if matches!(error, Error::Internal { .. }) { 4 } else { 1 })
+}
+
+fn compile() -> Result<(), Error> {
+    let line = CommandLine::parse(std::env::args_os().skip(1))?;
+    with_threads(None, || gcc::run(PROGRAM, &line, &mut |module, plan, _| plan.run(module, &Unobserved).map(drop)))?
+}

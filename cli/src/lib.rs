@@ -1,1 +1,0 @@
-//! Arguments in, reports out.

@@ -1,0 +1,97 @@
+//! `vouchcc` as a stand-in for the cross gcc.
+
+use crate::{Folder, Ran, VICTIMS, VOUCHCC};
+
+const MAIN: (&str, &str) = ("main.c", "#include \"lib.h\"\nint main(void) { return answer() + OFFSET; }\n");
+const LIB: (&str, &str) = ("lib.c", "int answer(void) { return 40; }\n");
+const HEADER: (&str, &str) =
+    ("lib.h", "#include <stdio.h>\nint answer(void);\n#ifndef OFFSET\n#define OFFSET 2\n#endif\n");
+
+#[test]
+fn links_every_kind_of_executable() {
+    let folder = Folder::with(&[MAIN, LIB, HEADER]);
+    for kind in ["-pie", "-no-pie", "-static", "-pthread"] {
+        folder.vouchcc(&[kind, "main.c", "lib.c", "-o", "my program"]).exits(0);
+        folder.qemu("my program").exits(42);
+    }
+}
+
+#[test]
+fn links_objects_archives_and_shared_libraries() {
+    let folder = Folder::with(&[MAIN, LIB, HEADER]);
+    folder.vouchcc(&["-c", "-g", "main.c", "lib.c"]).exits(0);
+    Ran::of(&mut folder.command("riscv64-linux-gnu-ar", &["rcs", "libarchive.a", "lib.o"])).exits(0);
+    folder.vouchcc(&["-shared", "-fPIC", "lib.c", "-o", "libshared.so"]).exits(0);
+    for library in ["lib.o", "libarchive.a", "-larchive", "-lshared"] {
+        folder.vouchcc(&["main.o", "-L.", library]).exits(0);
+        folder.qemu("a.out").exits(42);
+    }
+}
+
+#[test]
+fn takes_each_stages_output_as_input() {
+    let assembly = ("lib.S", "#define ANSWER 30\n.globl answer\nanswer: li a0, ANSWER\nret\n");
+    let folder = Folder::with(&[MAIN, HEADER, assembly, ("flags", "-DOFFSET='1 + 2'\r\n-E main.c -o main.i")]);
+    folder.vouchcc(&["@flags"]).exits(0);
+    folder.vouchcc(&["-S", "main.i"]).exits(0);
+    folder.vouchcc(&["main.s", "lib.S"]).exits(0);
+    folder.qemu("a.out").exits(33);
+}
+
+#[test]
+fn reads_standard_input_and_writes_standard_output() {
+    let folder = Folder::with(&[LIB]);
+    let input = std::fs::File::open(folder.path().join("lib.c")).unwrap();
+    Ran::of(folder.command(VOUCHCC, &["-S", "-o", "-", "-x", "c", "-"]).stdin(input)).exits(0).prints("answer:");
+}
+
+#[test]
+fn writes_rules_for_make() {
+    let folder = Folder::with(&[MAIN, HEADER]);
+    folder.vouchcc(&["-c", "-MMD", "-MP", "main.c", "-o", "a b.o"]).exits(0);
+    assert_eq!(folder.read("a b.d"), "a\\ b.o: main.c \\\n lib.h\nlib.h:\n");
+    folder.vouchcc(&["-M", "-MT", "goal", "main.c"]).exits(0).prints("goal: main.c").prints("stdio.h");
+}
+
+#[test]
+fn a_failed_build_writes_nothing() {
+    let folder = Folder::with(&[MAIN, LIB, HEADER, ("bad.c", "int f(void) { return x; }\n"), ("a.out", "old")]);
+    folder.vouchcc(&["-c", "-MD", "lib.c", "bad.c"]).exits(1).complains("bad.c:1:22");
+    assert!(!folder.has("lib.o") && !folder.has("lib.d") && !folder.has("bad.o"));
+    folder.vouchcc(&["main.c"]).exits(1).complains("answer");
+    assert_eq!(folder.read("a.out"), "old");
+    folder.vouchcc(&["-S", "lib.c", "-o", "./lib.c"]).exits(1).complains("same as output");
+    assert_eq!(folder.read("lib.c"), LIB.1);
+}
+
+#[test]
+fn refuses_what_it_cannot_honour() {
+    let folder = Folder::with(&[LIB]);
+    folder.vouchcc(&["-c", "lib.c", "-fshort-enums"]).exits(1).complains("-fshort-enums");
+    folder.vouchcc(&["-c", "lib.c", "--inject", "swap"]).exits(1).complains("--inject");
+    folder.vouchcc(&["-c", "absent.c"]).exits(1).complains("absent.c");
+    folder.vouchcc(&[]).exits(1).complains("no input files");
+    folder.vouchcc(&["-dumpmachine"]).exits(0).prints("riscv64-linux-gnu\n");
+}
+
+#[test]
+fn a_missing_assembler_is_named_by_its_package() {
+    let folder = Folder::with(&[LIB]);
+    Ran::of(folder.command(VOUCHCC, &["-c", "lib.c"]).env("PATH", "")).exits(1).complains("binutils-riscv64-linux-gnu");
+}
+
+#[test]
+fn output_is_the_same_at_any_thread_count() {
+    let folder = Folder::with(&[]);
+    let [one, many] = ["1", "7"].map(|threads| {
+        Ran::of(folder.command(VOUCHCC, &["-O2", "-S", "-o-", VICTIMS]).env("RAYON_NUM_THREADS", threads)).exits(0)
+    });
+    assert_eq!(one.prints("swap_times:").stdout, many.stdout);
+}
+
+#[test]
+fn holds_neither_z3_nor_the_faults() {
+    let libraries = Ran::of(&mut Folder::with(&[]).command("ldd", &[VOUCHCC])).exits(0).prints("libc.so");
+    assert!(!libraries.stdout.contains("z3"));
+    assert!(!String::from_utf8_lossy(&std::fs::read(VOUCHCC).unwrap()).contains("divuw-as-divw"));
+}

@@ -1,0 +1,82 @@
+//! `vouch diff` and `vouch fuzz`.
+
+use crate::{Folder, Ran, VICTIMS, VOUCH};
+use serde_json::json;
+use std::os::unix::fs::PermissionsExt;
+use vouch_faults::FAULTS;
+
+#[test]
+fn a_folder_of_right_programs_agrees() {
+    let folder = Folder::with(&[
+        ("programs/status.c", "#include \"status.h\"\nint main(void) { return STATUS + EXTRA; }\n"),
+        (
+            "programs/more/abort.c",
+            "#include <stdio.h>\n#include <stdlib.h>\nint main(void) { puts(\"lost\"); abort(); }\n",
+        ),
+        ("include/status.h", "#define STATUS 3\n"),
+    ]);
+    folder.vouch(&["diff", "-Iinclude", "-DEXTRA=1", "programs", VICTIMS]).exits(0).prints("3 programs: 3 agreed");
+}
+
+#[test]
+fn what_cannot_be_compared_is_never_agreement() {
+    let folder = Folder::with(&[
+        ("loop.c", "int main(void) { for (volatile int i = 0;; i = 0); }\n"),
+        ("undefined.c", "int main(void) { int a[2] = {0}; volatile int i = 2; return a[i] * 0; }\n"),
+        ("invalid.c", "int main(void) { return x; }\n"),
+    ]);
+    for (file, status, kind) in
+        [("loop.c", 3, "does-not-end"), ("undefined.c", 3, "undefined"), ("invalid.c", 2, "gcc-failed")]
+    {
+        let report = folder.vouch(&["diff", "--json", "--timeout", "1", file]).exits(status).json();
+        assert_eq!([&report["compared"], &report["results"][0]["kind"]], [&json!(0), &json!(kind)]);
+    }
+}
+
+#[test]
+fn a_difference_from_gcc_that_the_first_ir_shows_is_the_front_ends() {
+    let folder = Folder::with(&[("version.c", "int main(void) { return __GNUC__; }\n")]);
+    folder.vouch(&["diff", "version.c"]).exits(1).prints("wrong-result at -O0, in front-end");
+}
+
+#[test]
+fn each_fault_that_changes_output_is_blamed_on_its_pass() {
+    for fault in FAULTS.iter().filter(|fault| fault.name != "dead-volatile-load") {
+        let ran = Folder::with(&[]).vouch(&["diff", "--json", "-O2", "--timeout=1", "--inject", fault.name, VICTIMS]);
+        assert_eq!(ran.json()["results"][0]["pass"], fault.pass, "{}: {ran:?}", fault.name);
+        ran.exits(1);
+    }
+}
+
+#[test]
+fn a_short_campaign_agrees() {
+    let summary =
+        Folder::with(&[]).vouch(&["fuzz", "--generator", "csmith", "--seeds", "0..8", "--json"]).exits(0).json();
+    assert_eq!([&summary["programs"], &summary["findings"]], [&json!(8), &json!([])]);
+    assert!(summary["interpreted"].as_u64().unwrap() >= 4, "{summary}");
+}
+
+#[test]
+fn a_campaign_saves_a_failing_program_with_the_command_that_shows_it() {
+    let folder = Folder::with(&[]);
+    let flags =
+        ["fuzz", "--seeds", "0..3", "--inject", "dead-global-store", "--out", "my findings", "--jobs", "2", "--json"];
+    let summary = folder.vouch(&flags).exits(1).json();
+    let finding = &summary["findings"][0];
+    assert_eq!([&finding["kind"], &finding["pass"]], ["wrong-result", "dce"]);
+    assert!(folder.read(finding["reduced"].as_str().unwrap()).contains("csmith.h"));
+    let report = folder.read(&format!("my findings/{}/report.txt", finding["id"].as_str().unwrap()));
+    let replay = format!("\"$0\" {}", report.split_once("To see it again: vouch ").unwrap().1);
+    Ran::of(&mut folder.command("sh", &["-c", &replay, VOUCH])).exits(1).prints("in dce");
+}
+
+#[test]
+fn a_failing_generator_is_counted_apart() {
+    let folder = Folder::with(&[("bin/csmith", "#!/bin/sh\nexit 1\n")]);
+    let bin = folder.path().join("bin");
+    std::fs::set_permissions(bin.join("csmith"), PermissionsExt::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", bin.display(), std::env::var("PATH").unwrap());
+    let summary =
+        Ran::of(folder.command(VOUCH, &["fuzz", "--seeds", "0..2", "--json"]).env("PATH", path)).exits(3).json();
+    assert_eq!([&summary["compared"], &summary["skipped"]["generator-failed"]], [0, 2]);
+}

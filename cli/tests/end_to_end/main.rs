@@ -1,0 +1,107 @@
+//! The two binaries, as users run them.
+
+mod commands;
+mod compiler;
+mod corpus;
+mod differential;
+mod proofs;
+
+use serde_json::Value;
+use std::path::Path;
+use std::process::Command;
+use tempfile::TempDir;
+
+const VOUCH: &str = env!("CARGO_BIN_EXE_vouch");
+const VOUCHCC: &str = env!("CARGO_BIN_EXE_vouchcc");
+const CORPUS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus");
+const VICTIMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus/faults/victims.c");
+
+/// The passes that the validator must prove on every program of the corpus.
+const PROVED_PASSES: &str =
+    "--pass=promote,phi-insert,rename,fold,constprop,copyprop,dce,simplify-cfg,split-edges,phi-elim,parallel-copy";
+
+#[derive(Debug)]
+struct Ran {
+    status: Option<i32>,
+    stdout: String,
+    stderr: String,
+}
+
+impl Ran {
+    fn of(command: &mut Command) -> Ran {
+        let output = command.output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Ran { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    #[track_caller]
+    fn exits(self, status: i32) -> Ran {
+        assert_eq!(self.status, Some(status), "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    fn prints(self, text: &str) -> Ran {
+        assert!(self.stdout.contains(text), "no {text:?} in the output:\n{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    fn complains(self, text: &str) -> Ran {
+        assert!(self.stderr.contains(text), "no {text:?} among the messages:\n{}", self.stderr);
+        self
+    }
+
+    fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}
+
+/// A folder to run commands in.
+struct Folder(TempDir);
+
+impl Folder {
+    fn with(files: &[(&str, &str)]) -> Folder {
+        let folder = Folder(TempDir::with_prefix("vouch test ").unwrap());
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path().join(name)).unwrap()
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.path().join(name).exists()
+    }
+
+    fn command(&self, program: &str, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.path()).args(args);
+        command
+    }
+
+    fn vouch(&self, args: &[&str]) -> Ran {
+        Ran::of(&mut self.command(VOUCH, args))
+    }
+
+    fn vouchcc(&self, args: &[&str]) -> Ran {
+        Ran::of(&mut self.command(VOUCHCC, args))
+    }
+
+    /// A miscompiled program may never end, so it gets a minute.
+    fn qemu(&self, executable: &str) -> Ran {
+        let qemu = ["60", "qemu-riscv64", "-L", "/usr/riscv64-linux-gnu", "-E", "LD_LIBRARY_PATH=.", executable];
+        Ran::of(&mut self.command("timeout", &qemu))
+    }
+}

@@ -1,0 +1,74 @@
+//! `vouch validate` and `vouch cc`.
+
+use crate::{Folder, PROVED_PASSES, VICTIMS};
+use vouch_faults::FAULTS;
+
+#[test]
+fn the_report_counts_what_each_pass_changed() {
+    let day = "int day(void) { int hour = 60 * 60; return hour * 24; }\nvoid nothing(void) {}\n";
+    let folder = Folder::with(&[("day.c", day)]);
+    let report = folder.vouch(&["validate", "--json", "--pass", "promote", "--pass", "dce", "day.c"]).exits(0).json();
+    assert_eq!([&report["functions"], &report["functions_proved"]], [2, 2]);
+    assert_eq!([&report["passes"]["promote"]["changed"], &report["passes"]["promote"]["proved"]], [1, 1]);
+    let results = report["results"].as_array().unwrap();
+    assert_eq!(results.len(), 4);
+    let promoted = |name: &str| results.iter().find(|r| r["function"] == name && r["pass"] == "promote").unwrap();
+    assert_eq!([&promoted("day")["changed"], &promoted("nothing")["changed"]], [true, false]);
+    assert!(results.iter().all(|result| result["verdict"] == "proved"));
+    folder
+        .vouch(&["validate", "--pass", "promote", "day.c"])
+        .exits(0)
+        .prints("2 of 2 functions proved through promote;");
+}
+
+#[test]
+fn verdicts_are_the_same_at_any_thread_count() {
+    let report =
+        |jobs| Folder::with(&[]).vouch(&["validate", "--json", "--jobs", jobs, VICTIMS]).prints("sum_to").stdout;
+    assert_eq!(report("1"), report("5"));
+}
+
+#[test]
+fn a_function_that_no_pass_ran_on_is_not_proved() {
+    let folder = Folder::with(&[]);
+    folder.write("framed.vir", &folder.vouch(&["ir", "--after", "frame", VICTIMS]).exits(0).stdout);
+    assert_eq!(folder.vouch(&["validate", "--json", "framed.vir"]).exits(3).json()["functions_proved"], 0);
+}
+
+#[test]
+fn every_fault_is_well_formed_and_refuted_in_its_pass() {
+    let folder = Folder::with(&[]);
+    for fault in FAULTS {
+        folder.vouch(&["ir", "--inject", fault.name, "--after", "frame", VICTIMS]).exits(0);
+        let ran = folder.vouch(&["validate", "--inject", fault.name, "--pass", fault.pass, VICTIMS]);
+        assert_eq!(ran.status, Some(1), "{}: {ran:?}", fault.name);
+        ran.prints(&format!("refuted: {} on ", fault.pass));
+    }
+}
+
+#[test]
+fn a_rewrite_is_proved_refuted_or_left_open() {
+    let program =
+        |table: u32, body: &str| format!("unsigned t = {table};\nunsigned f(unsigned x) {{ return {body}; }}\n");
+    let folder = Folder::with(&[
+        ("before.c", &program(1, "x * 2 + t")),
+        ("right.c", &format!("int g(void);\n{}", program(1, "t + (x << 1)"))),
+        ("wrong.c", &program(1, "x * 3 + t")),
+        ("other data.c", &program(2, "x * 2 + t")),
+    ]);
+    let against = |after| folder.vouch(&["validate", "before.c", "--against", after]);
+    against("right.c").exits(0).prints("1 of 1 function proved");
+    against("wrong.c").exits(1).prints("refuted");
+    against("other data.c").exits(3).prints("define t differently").prints("0 of 1");
+}
+
+#[test]
+fn cc_writes_its_output_exactly_when_all_of_it_is_proved() {
+    let folder = Folder::with(&[]);
+    folder.vouch(&["validate", PROVED_PASSES, VICTIMS]).exits(0);
+    let status = folder.vouch(&["validate", VICTIMS]).status.unwrap();
+    folder.vouch(&["cc", "-O2", "-S", VICTIMS]).exits(status);
+    assert_eq!(folder.has("victims.s"), status == 0);
+    folder.vouch(&["cc", "-O2", "-S", "--allow-unknown", VICTIMS]).exits(0);
+    assert_eq!(folder.read("victims.s"), folder.vouchcc(&["-O2", "-S", "-o-", VICTIMS]).exits(0).stdout);
+}

@@ -1,0 +1,68 @@
+//! Why a build stops, and how that is shown.
+
+use anstream::{AutoStream, ColorChoice};
+use std::io::{self, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+use vouch_front::Diagnostic;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Usage(String),
+    #[error("{what} is missing: install the Debian package {package}")]
+    Missing { what: String, package: &'static str },
+    #[error("{}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    #[error("{}", .0.iter().map(|diagnostic| diagnostic.render(false)).collect::<String>().trim_end())]
+    InvalidC(Vec<Diagnostic>),
+    /// A header was not found, on a machine without the cross libc.
+    #[error("the RISC-V C library is missing: install the Debian package {}", crate::Sysroot::LIBC_PACKAGE)]
+    MissingLibc(Vec<Diagnostic>),
+    /// IR text that does not parse or verify, or a program that the back end cannot express.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{program} failed")]
+    ToolFailed { program: &'static str },
+    #[error("the solver's clock ran out on {0}; try again on a machine with less load")]
+    OutOfTime(String),
+    /// A bug of ours: a panic or ill-formed IR.
+    #[error("internal error in {phase}: {message}")]
+    Internal { phase: &'static str, message: String },
+}
+
+impl Error {
+    pub fn io(path: impl AsRef<Path>, cause: io::Error) -> Error {
+        Error::Io { path: path.as_ref().into(), cause }
+    }
+
+    /// Prints the error to standard error. A reader that has gone away is no news.
+    pub fn print(&self, program: &str) {
+        if let Error::InvalidC(diagnostics) | Error::MissingLibc(diagnostics) = self {
+            print_diagnostics(diagnostics);
+        }
+        match self {
+            Error::InvalidC(_) => {}
+            Error::Io { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe => {}
+            _ => print_message(format_args!("{program}: error: {self}")),
+        }
+    }
+}
+
+pub fn print_diagnostics(diagnostics: &[Diagnostic]) {
+    let colour = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
+    diagnostics.iter().for_each(|diagnostic| print_message(diagnostic.render(colour).trim_end()));
+}
+
+/// A line on standard error. Unlike `eprintln!`, it does not panic if that is closed.
+pub fn print_message(message: impl std::fmt::Display) {
+    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+}
+
+/// Turns a panic into an error that names the phase and what it was working on.
+pub fn guarded<T>(phase: &'static str, subject: &str, work: impl FnOnce() -> T) -> Result<T, Error> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Error::Internal { phase, message: format!("a panic on {subject}: {}", text.unwrap_or("no message")) }
+    })
+}

@@ -1,0 +1,415 @@
+//! gcc's command line. A flag is honoured, or known to be harmless, or an error: none is ignored for being unknown.
+
+use super::flags;
+use crate::{Error, Level, Settings};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use vouch_front::{Listing, MacroOption, Warnings};
+
+/// How far to go. Of several flags, the earliest stop wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stop {
+    Preprocessed,
+    Checked,
+    Assembly,
+    Object,
+    #[default]
+    Linked,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    C,
+    PreprocessedC,
+    Ir,
+    Assembly,
+    AssemblyWithCpp,
+}
+
+/// In the order given, which the linker cares about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Input {
+    Source(PathBuf, Language),
+    /// An object, an archive, a shared library or a linker script.
+    LinkerFile(PathBuf),
+    LinkerFlag(String),
+}
+
+/// A question that is answered instead of building.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Query {
+    Help,
+    Version,
+    VersionNumber,
+    Machine,
+    Sysroot,
+    SearchDirs,
+    FileName(String),
+    ProgramName(String),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct DependencyOptions {
+    pub wanted: bool,
+    /// `-M` or `-MM`: the rule is printed instead of the preprocessed text.
+    pub only: bool,
+    pub system_headers: bool,
+    pub phony_targets: bool,
+    pub file: Option<PathBuf>,
+    /// Already quoted for make.
+    pub targets: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct LinkOptions {
+    pub is_static: bool,
+    pub shared: bool,
+    pub relocatable: bool,
+    pub no_pie: bool,
+    pub pthread: bool,
+    pub static_libgcc: bool,
+    pub no_start_files: bool,
+    pub no_default_libs: bool,
+    pub library_dirs: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CommandLine {
+    pub query: Option<Query>,
+    pub stop: Stop,
+    pub inputs: Vec<Input>,
+    pub output: Option<PathBuf>,
+    pub settings: Settings,
+    pub debug_info: bool,
+    pub verbose: bool,
+    /// Whether diagnostics are in colour, if a flag says.
+    pub colour: Option<bool>,
+    pub dependencies: DependencyOptions,
+    pub assembler_flags: Vec<String>,
+    pub link: LinkOptions,
+    /// Flags that ask for something we lack, but without which a correct program does the same.
+    pub unheeded: Vec<String>,
+    no_line_markers: bool,
+    list_macros: bool,
+    /// What `-x` says of the inputs that follow.
+    language: Option<Language>,
+}
+
+/// The flags that take a value, joined to them or as the next argument. Where one begins another, the longer is first.
+#[rustfmt::skip]
+const WITH_VALUE: &[&str] = &[
+    "-o", "-x", "-I", "-D", "-U", "-L", "-l", "-isystem", "-iquote", "-idirafter", "-include", "-MF", "-MT", "-MQ",
+    "-Xlinker", "-Xassembler", "-Xpreprocessor", "--sysroot=", "--sysroot", "--param=", "--param", "-T", "-z",
+];
+
+impl CommandLine {
+    pub fn parse(args: impl IntoIterator<Item = OsString>) -> Result<CommandLine, Error> {
+        let utf8 = |arg: OsString| arg.into_string().map_err(|arg| usage(format!("{arg:?} is not valid UTF-8")));
+        let mut words = Vec::new();
+        for arg in args {
+            expand_response_file(utf8(arg)?, 0, &mut words)?;
+        }
+        let mut line = CommandLine::default();
+        line.take_all(words)?;
+        Ok(line)
+    }
+
+    pub fn listing(&self) -> Listing {
+        match (self.list_macros, self.no_line_markers) {
+            (true, _) => Listing::Macros,
+            (_, true) => Listing::Plain,
+            _ => Listing::WithLineMarkers,
+        }
+    }
+
+    fn take_all(&mut self, words: Vec<String>) -> Result<(), Error> {
+        let mut words = words.into_iter();
+        while let Some(word) = words.next() {
+            if word == "-" || !word.starts_with('-') {
+                self.take_input(word.into())?;
+            } else if let Some(flag) = WITH_VALUE.iter().find(|&flag| word.starts_with(flag)) {
+                let joined = (word.len() > flag.len() || flag.ends_with('=')).then(|| word[flag.len()..].to_owned());
+                let value = joined.or_else(|| words.next());
+                self.take_value(flag, value.ok_or_else(|| usage(format!("missing argument to '{flag}'")))?)?;
+            } else if word == "-u" || word == "-e" {
+                let symbol = words.next().ok_or_else(|| usage(format!("missing argument to '{word}'")))?;
+                self.inputs.extend([word, symbol].map(Input::LinkerFlag));
+            } else if !(self.take_mode(&word) || self.take_language_flag(&word) || self.take_link_flag(&word)) {
+                self.take_other(&word)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn take_input(&mut self, path: PathBuf) -> Result<(), Error> {
+        let language = match path.extension().and_then(|extension| extension.to_str()) {
+            _ if self.language.is_some() => self.language,
+            _ if path == Path::new("-") => Some(Language::C),
+            Some("c" | "h") => Some(Language::C),
+            Some("i") => Some(Language::PreprocessedC),
+            Some("vir") => Some(Language::Ir),
+            Some("s") => Some(Language::Assembly),
+            Some("S" | "sx") => Some(Language::AssemblyWithCpp),
+            Some("cc" | "cpp" | "cxx" | "c++" | "C" | "ii" | "m" | "mm") => {
+                return Err(usage(format!("{}: only C and assembly are supported", path.display())));
+            }
+            _ => None,
+        };
+        self.inputs.push(match language {
+            Some(language) => Input::Source(path, language),
+            None => Input::LinkerFile(path),
+        });
+        Ok(())
+    }
+
+    fn take_value(&mut self, flag: &str, value: String) -> Result<(), Error> {
+        let front = &mut self.settings.front;
+        match flag {
+            "-o" => self.output = Some(value.into()),
+            "-x" => self.language = language_named(&value)?,
+            "-I" if value == "-" => return Err(usage("'-I-' is not supported; use -iquote")),
+            "-I" => front.include_dirs.push(value.into()),
+            "-isystem" => front.system_dirs.push(value.into()),
+            "-iquote" => front.quote_dirs.push(value.into()),
+            "-idirafter" => front.libc_dirs.push(value.into()),
+            "-include" => front.forced_includes.push(value.into()),
+            "-D" => front.macros.push(MacroOption::Define(value)),
+            "-U" => front.macros.push(MacroOption::Undefine(value)),
+            "-MF" => self.dependencies.file = Some(value.into()),
+            "-MT" => self.dependencies.targets.push(value),
+            "-MQ" => self.dependencies.targets.push(super::make::quote(&value)),
+            "-L" => self.link.library_dirs.push(value.into()),
+            "-l" | "-T" | "-z" => self.inputs.extend([flag.into(), value].map(Input::LinkerFlag)),
+            "-Xlinker" => self.inputs.push(Input::LinkerFlag(value)),
+            "-Xassembler" => self.assembler_flags.push(value),
+            "-Xpreprocessor" => self.take_all(vec![value])?,
+            "--sysroot=" | "--sysroot" => {
+                self.settings.sysroot.0 = Some(PathBuf::from(value)).filter(|root| root.parent().is_some());
+            }
+            // What is left is `--param`, which tunes gcc's heuristics.
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn take_mode(&mut self, flag: &str) -> bool {
+        match flag {
+            "-c" => self.stop = self.stop.min(Stop::Object),
+            "-S" => self.stop = self.stop.min(Stop::Assembly),
+            "-fsyntax-only" => self.stop = self.stop.min(Stop::Checked),
+            "-E" => self.stop = Stop::Preprocessed,
+            "-P" => self.no_line_markers = true,
+            "-dM" => self.list_macros = true,
+            "-M" | "-MM" | "-MD" | "-MMD" => {
+                self.dependencies.wanted = true;
+                self.dependencies.system_headers = !flag.starts_with("-MM");
+                if !flag.ends_with('D') {
+                    (self.stop, self.dependencies.only) = (Stop::Preprocessed, true);
+                }
+            }
+            "-MP" => self.dependencies.phony_targets = true,
+            "-g0" => self.debug_info = false,
+            "-g" | "-g1" | "-g2" | "-g3" | "-ggdb" | "-ggdb1" | "-ggdb2" | "-ggdb3" => self.debug_info = true,
+            "-gdwarf" | "-gdwarf-2" | "-gdwarf-3" | "-gdwarf-4" | "-gdwarf-5" => self.debug_info = true,
+            "-v" => self.verbose = true,
+            "-fdiagnostics-color" | "-fdiagnostics-color=always" => self.colour = Some(true),
+            "-fno-diagnostics-color" | "-fdiagnostics-color=never" => self.colour = Some(false),
+            "--help" => self.query = Some(Query::Help),
+            "--version" => self.query = Some(Query::Version),
+            "-dumpversion" | "-dumpfullversion" => self.query = Some(Query::VersionNumber),
+            "-dumpmachine" | "-print-multiarch" => self.query = Some(Query::Machine),
+            "-print-sysroot" => self.query = Some(Query::Sysroot),
+            "-print-search-dirs" => self.query = Some(Query::SearchDirs),
+            "-print-libgcc-file-name" => self.query = Some(Query::FileName("libgcc.a".into())),
+            _ => return false,
+        }
+        true
+    }
+
+    fn take_language_flag(&mut self, flag: &str) -> bool {
+        let front = &mut self.settings.front;
+        match flag {
+            "-ansi" => return front.set_standard("c89"),
+            "-fPIC" | "-fpic" => front.pic = true,
+            "-fPIE" | "-fpie" | "-fno-PIC" | "-fno-pic" => front.pic = false,
+            "-fwrapv" | "-fno-strict-overflow" => front.wrapv = true,
+            "-fno-wrapv" | "-fstrict-overflow" => front.wrapv = false,
+            "-fsigned-char" | "-fno-unsigned-char" => front.signed_char = true,
+            "-funsigned-char" | "-fno-signed-char" => front.signed_char = false,
+            "-fcommon" | "-fno-common" => front.common = flag == "-fcommon",
+            "-fgnu89-inline" | "-fno-gnu89-inline" => front.gnu89_inline = flag == "-fgnu89-inline",
+            "-ffreestanding" | "-fhosted" => front.freestanding = flag == "-ffreestanding",
+            "-nostdinc" => front.no_builtin_headers = true,
+            "-w" => front.warnings = Warnings::Off,
+            "-Werror" | "-Wno-error" if front.warnings == Warnings::Off => {}
+            "-Werror" => front.warnings = Warnings::AsErrors,
+            "-Wno-error" => front.warnings = Warnings::On,
+            "-pthread" => {
+                front.macros.insert(0, MacroOption::Define("_REENTRANT".into()));
+                self.link.pthread = true;
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn take_link_flag(&mut self, flag: &str) -> bool {
+        let link = &mut self.link;
+        match flag {
+            "-static" | "--static" => link.is_static = true,
+            "-shared" | "--shared" => link.shared = true,
+            "-r" => link.relocatable = true,
+            "-pie" | "-no-pie" => link.no_pie = flag == "-no-pie",
+            "-static-libgcc" | "-shared-libgcc" => link.static_libgcc = flag == "-static-libgcc",
+            "-nostartfiles" => link.no_start_files = true,
+            "-nodefaultlibs" => link.no_default_libs = true,
+            "-nostdlib" => (link.no_start_files, link.no_default_libs) = (true, true),
+            "-rdynamic" => self.inputs.push(Input::LinkerFlag("--export-dynamic".into())),
+            "-s" => self.inputs.push(Input::LinkerFlag("-s".into())),
+            _ => return false,
+        }
+        true
+    }
+
+    fn take_other(&mut self, flag: &str) -> Result<(), Error> {
+        let after = |prefix: &str| flag.strip_prefix(prefix);
+        let list = |items: &str| items.split(',').map(String::from).collect::<Vec<_>>();
+        if let Some(level) = after("-O") {
+            self.settings.level = level.parse::<Level>()?;
+        } else if let Some(name) = after("-std=").or(after("--std=")) {
+            self.settings.set_standard(name)?;
+        } else if let Some(items) = after("-Wl,") {
+            self.inputs.extend(list(items).into_iter().map(Input::LinkerFlag));
+        } else if let Some(items) = after("-Wa,") {
+            self.assembler_flags.extend(list(items));
+        } else if let Some(items) = after("-Wp,") {
+            let mut words = list(items);
+            // Given straight to the preprocessor, these two take the file's name.
+            if let Some(index) = words.iter().position(|word| word == "-MD" || word == "-MMD") {
+                words.insert(index + 1, "-MF".into());
+            }
+            self.take_all(words)?;
+        } else if let Some(name) = after("-print-file-name=") {
+            self.query = Some(Query::FileName(name.into()));
+        } else if let Some(name) = after("-print-prog-name=") {
+            self.query = Some(Query::ProgramName(name.into()));
+        } else if let Some(isa) = after("-march=") {
+            if !flags::includes_rv64gc(isa) {
+                return Err(usage(format!("'{flag}' is not supported: the code needs all of rv64gc")));
+            }
+            self.assembler_flags.push(flag.into());
+        } else if flag == "-mrelax" || flag == "-mno-relax" {
+            self.assembler_flags.push(flag.into());
+        } else if flags::is_unheeded(flag) {
+            self.unheeded.push(flag.into());
+        } else if !flags::is_harmless(flag) {
+            let only_abi = after("-mabi=").map_or("", |_| ": the only ABI is lp64d");
+            return Err(usage(format!("unsupported command-line option '{flag}'{only_abi}")));
+        }
+        Ok(())
+    }
+}
+
+fn usage(message: impl Into<String>) -> Error {
+    Error::Usage(message.into())
+}
+
+fn language_named(name: &str) -> Result<Option<Language>, Error> {
+    Ok(Some(match name {
+        "none" => return Ok(None),
+        "c" => Language::C,
+        "cpp-output" => Language::PreprocessedC,
+        "vir" => Language::Ir,
+        "assembler" => Language::Assembly,
+        "assembler-with-cpp" => Language::AssemblyWithCpp,
+        _ => return Err(usage(format!("language '{name}' is not supported"))),
+    }))
+}
+
+fn expand_response_file(word: String, depth: usize, words: &mut Vec<String>) -> Result<(), Error> {
+    const MAX_DEPTH: usize = 16;
+    let Some(path) = word.strip_prefix('@') else {
+        words.push(word);
+        return Ok(());
+    };
+    if depth == MAX_DEPTH {
+        return Err(usage(format!("{path}: response files nest more than {MAX_DEPTH} deep")));
+    }
+    let text = std::fs::read_to_string(path).map_err(|source| Error::io(path, source))?;
+    split_words(text.trim_start_matches('\u{feff}'))
+        .into_iter()
+        .try_for_each(|word| expand_response_file(word, depth + 1, words))
+}
+
+/// gcc's rules, which are not the shell's: a backslash escapes within either quote, and `#` starts no comment.
+fn split_words(text: &str) -> Vec<String> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    let mut chars = text.chars();
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' => word.get_or_insert_default().extend(chars.next()),
+            _ if quote == Some(c) => quote = None,
+            '\'' | '"' if quote.is_none() => {
+                word.get_or_insert_default();
+                quote = Some(c);
+            }
+            _ if quote.is_none() && c.is_ascii_whitespace() => words.extend(word.take()),
+            _ => word.get_or_insert_default().push(c),
+        }
+    }
+    words.extend(word);
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Result<CommandLine, Error> {
+        CommandLine::parse(line.split(' ').map(OsString::from))
+    }
+
+    #[test]
+    fn values_are_joined_or_apart_and_the_linker_sees_its_inputs_in_order() {
+        let line =
+            parse("-S -c -Os -Iinc -I other -DA=1 -U B a.c -lm b.o -Wl,-z,now -x assembler c.txt -oout").unwrap();
+        assert_eq!((line.stop, line.settings.level, line.output), (Stop::Assembly, Level::Size, Some("out".into())));
+        assert_eq!(line.settings.front.include_dirs, ["inc", "other"].map(PathBuf::from));
+        assert_eq!(line.settings.front.macros, [MacroOption::Define("A=1".into()), MacroOption::Undefine("B".into())]);
+        let flag = |flag: &str| Input::LinkerFlag(flag.into());
+        let (first, last) =
+            (Input::Source("a.c".into(), Language::C), Input::Source("c.txt".into(), Language::Assembly));
+        let object = Input::LinkerFile("b.o".into());
+        assert_eq!(line.inputs, [first, flag("-l"), flag("m"), object, flag("-z"), flag("now"), last]);
+    }
+
+    #[test]
+    fn flags_that_change_meaning_are_refused() {
+        let flags = "-fshort-enums -fpack-struct -ftrapv -fopenmp -fsanitize=address -frounding-math -mabi=lp64 \
+                     -march=rv32gc -march=rv64imac -mstrict-align -std=c++17 -Ox -undef -xc++ -o a.cpp --frobnicate";
+        for flag in flags.split_whitespace() {
+            assert!(matches!(parse(flag), Err(Error::Usage(_))), "{flag} was accepted");
+        }
+    }
+
+    #[test]
+    fn flags_that_build_systems_pass_are_accepted() {
+        let flags = "-pipe -Wall -Wextra -Wno-unused -pedantic -fno-strict-aliasing -ffp-contract=off -march=rv64gc \
+                     -march=rv64imafdc_zicsr_zifencei -mabi=lp64d -fno-stack-protector -fno-builtin-abs -Wp,-MD,a.d";
+        let line = parse(flags).unwrap();
+        assert_eq!((line.dependencies.file, line.inputs, line.unheeded), (Some("a.d".into()), vec![], vec![]));
+    }
+
+    #[test]
+    fn response_files_follow_gccs_quoting() {
+        assert_eq!(split_words("a\\ b 'c \\'d'\r\n\"\" #e"), ["a b", "c 'd", "", "#e"]);
+    }
+
+    #[test]
+    fn a_response_file_that_names_itself_is_refused() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let word = format!("@{}", file.path().display());
+        std::fs::write(file.path(), &word).unwrap();
+        assert!(parse(&word).unwrap_err().to_string().contains("nest"));
+    }
+}

@@ -1,0 +1,63 @@
+//! The commands that assemble and link, as the cross gcc would run them.
+
+use super::args::LinkOptions;
+use crate::{Error, Sysroot, Tool};
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Command;
+
+const DYNAMIC_LOADER: &str = "/lib/ld-linux-riscv64-lp64d.so.1";
+
+pub fn assemble_command(assembly: &Path, object: &Path) -> Result<Command, Error> {
+    let mut command = Tool::AS.command()?;
+    command.args(["-fpic", "-march=rv64gc", "-mabi=lp64d", "-o"]).args([object, assembly]);
+    Ok(command)
+}
+
+/// `inputs` are the files and the linker's own flags, in order.
+pub fn link_command(
+    options: &LinkOptions,
+    sysroot: &Sysroot,
+    inputs: &[OsString],
+    output: &Path,
+) -> Result<Command, Error> {
+    let mut command = Tool::LD.command()?;
+    command.args(["-melf64lriscv", "--hash-style=gnu", "--as-needed", "-o"]).arg(output);
+    command.arg(format!("--sysroot={}", sysroot.0.as_deref().unwrap_or(Path::new("/")).display()));
+    for dir in options.library_dirs.iter().chain(&sysroot.library_dirs()) {
+        command.arg("-L").arg(dir);
+    }
+    if options.relocatable {
+        command.arg("-r").args(inputs);
+        return Ok(command);
+    }
+    let (kind, first, last): (&[&str], &[&str], _) = match options {
+        LinkOptions { shared: true, .. } => (&["-shared"], &["crti.o", "crtbeginS.o"], "crtendS.o"),
+        LinkOptions { is_static: true, .. } => (&[], &["crt1.o", "crti.o", "crtbeginT.o"], "crtend.o"),
+        LinkOptions { no_pie: true, .. } => {
+            (&["-dynamic-linker", DYNAMIC_LOADER], &["crt1.o", "crti.o", "crtbegin.o"], "crtend.o")
+        }
+        _ => (&["-pie", "-dynamic-linker", DYNAMIC_LOADER], &["Scrt1.o", "crti.o", "crtbeginS.o"], "crtendS.o"),
+    };
+    let start_files = |names: &[&str]| {
+        let wanted = names.iter().filter(|_| !options.no_start_files);
+        wanted.map(|name| sysroot.find_library_file(name)).collect::<Result<Vec<_>, _>>()
+    };
+    command.args(kind).args(["--build-id", if options.is_static { "-static" } else { "--eh-frame-hdr" }]);
+    command.args(start_files(first)?).args(inputs).args(default_libraries(options));
+    command.args(start_files(&[last, "crtn.o"])?);
+    Ok(command)
+}
+
+fn default_libraries(options: &LinkOptions) -> Vec<&'static str> {
+    if options.no_default_libs {
+        return Vec::new();
+    }
+    let unwinder = if options.is_static || options.static_libgcc { "-lgcc_eh" } else { "-lgcc_s" };
+    let mut libraries = vec!["--start-group", "-lgcc", "--push-state", "--as-needed", unwinder, "--pop-state"];
+    if options.pthread {
+        libraries.extend(["-lpthread", "--push-state", "--as-needed", "-latomic", "--pop-state"]);
+    }
+    libraries.extend(["-lc", "--end-group"]);
+    libraries
+}

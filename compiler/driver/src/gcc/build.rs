@@ -1,0 +1,205 @@
+//! Takes each input as far as the command line asks, and links.
+
+use super::outputs::Outputs;
+use super::{CommandLine, Input, Language, Stop, assemble_command, link_command, make};
+use crate::{
+    Error, Plan, STANDARD_STREAM, Settings, Source, Tool, Translated, assembly, print_diagnostics, print_message,
+};
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tempfile::TempDir;
+use vouch_ir::Module;
+
+/// Takes a module through a plan's passes, with or without proof. The last argument is its file's name.
+pub type Lower<'a, E> = dyn FnMut(&mut Module, &Plan, &str) -> Result<(), E> + 'a;
+
+pub(super) fn build<E: From<Error>>(line: &CommandLine, lower: &mut Lower<E>) -> Result<(), E> {
+    let files = input_files(line)?;
+    let mut build =
+        Build { line, scratch: scratch_dir()?, outputs: Outputs::default(), rules: String::new(), listing: Vec::new() };
+    let mut linker_inputs = Vec::<OsString>::new();
+    for (index, input) in line.inputs.iter().enumerate() {
+        match input {
+            Input::Source(path, language) => {
+                linker_inputs.extend(build.source(index, path, *language, lower)?.map(Into::into))
+            }
+            Input::LinkerFile(path) => linker_inputs.push(path.into()),
+            Input::LinkerFlag(flag) => linker_inputs.push(flag.into()),
+        }
+    }
+    Ok(build.finish(&linker_inputs)?.publish(&files)?)
+}
+
+pub fn scratch_dir() -> Result<TempDir, Error> {
+    TempDir::with_prefix("vouch-").map_err(|cause| Error::io(std::env::temp_dir(), cause))
+}
+
+fn input_files(line: &CommandLine) -> Result<Vec<&Path>, Error> {
+    let (mut files, mut sources) = (Vec::new(), 0);
+    for input in &line.inputs {
+        match input {
+            Input::Source(path, _) => {
+                files.push(path.as_path());
+                sources += 1;
+            }
+            Input::LinkerFile(path) => {
+                path.metadata().map_err(|cause| Error::io(path, cause))?;
+                files.push(path);
+                if line.stop != Stop::Linked {
+                    print_message(format_args!("{}: warning: unused, because nothing is linked", path.display()));
+                }
+            }
+            Input::LinkerFlag(_) => {}
+        }
+    }
+    if files.is_empty() && (line.stop != Stop::Linked || line.inputs.is_empty()) {
+        return Err(Error::Usage("no input files".into()));
+    }
+    if sources > 1 && line.output.is_some() && !matches!(line.stop, Stop::Linked | Stop::Checked) {
+        return Err(Error::Usage("cannot specify '-o' with '-c', '-S' or '-E' with multiple files".into()));
+    }
+    Ok(files)
+}
+
+struct Build<'a> {
+    line: &'a CommandLine,
+    scratch: TempDir,
+    outputs: Outputs,
+    /// The rules for make that all go to one place.
+    rules: String,
+    /// What `-E` prints.
+    listing: Vec<u8>,
+}
+
+impl Build<'_> {
+    /// Returns the object, if it is to be linked.
+    fn source<E: From<Error>>(
+        &mut self,
+        index: usize,
+        path: &Path,
+        language: Language,
+        lower: &mut Lower<E>,
+    ) -> Result<Option<PathBuf>, E> {
+        let line = self.line;
+        let source = Source { is_ir: language == Language::Ir, ..Source::read(path)? };
+        let settings = settings_for(language, &line.settings);
+        let text = match (language, line.stop) {
+            (Language::Assembly | Language::Ir, Stop::Preprocessed) => return Ok(None),
+            (Language::Assembly, _) => source.bytes,
+            (Language::AssemblyWithCpp, _) | (_, Stop::Preprocessed) => {
+                self.accept(path, source.preprocess(&settings, line.listing())?)
+            }
+            _ => {
+                let mut module = self.accept(path, source.translate(&settings)?);
+                if line.stop == Stop::Checked {
+                    return Ok(None);
+                }
+                lower(&mut module, &Plan::new(settings.level), &source.name())?;
+                assembly(&module, line.debug_info)?.into_bytes()
+            }
+        };
+        match line.stop {
+            Stop::Preprocessed => self.listing.extend(text),
+            Stop::Assembly if language != Language::Assembly => self.outputs.add(self.output_for(path, "s"), text),
+            Stop::Checked | Stop::Assembly => {}
+            Stop::Object => {
+                let object = self.assemble(index, path, language, &text)?;
+                self.outputs.add(self.output_for(path, "o"), read(&object)?);
+            }
+            Stop::Linked => return Ok(Some(self.assemble(index, path, language, &text)?)),
+        }
+        Ok(None)
+    }
+
+    /// Shows the warnings, and records the headers if make is to know them.
+    fn accept<T>(&mut self, path: &Path, translated: Translated<T>) -> T {
+        print_diagnostics(&translated.warnings);
+        let options = &self.line.dependencies;
+        if options.wanted {
+            let target =
+                if self.line.stop == Stop::Preprocessed { local_name(path, "o") } else { self.output_for(path, "o") };
+            let rule = make::rule(options, &target, path, &translated.headers);
+            if options.only || options.file.is_some() {
+                self.rules += &rule;
+            } else {
+                self.outputs.add(self.output_for(path, "d").with_extension("d"), rule.into_bytes());
+            }
+        }
+        translated.result
+    }
+
+    fn output_for(&self, source: &Path, extension: &str) -> PathBuf {
+        self.line.output.clone().unwrap_or_else(|| local_name(source, extension))
+    }
+
+    fn assemble(&self, index: usize, source: &Path, language: Language, text: &[u8]) -> Result<PathBuf, Error> {
+        // The tools' messages name these files, so they are named after the source.
+        let in_scratch =
+            |extension| self.scratch.path().join(format!("{index}-{}", local_name(source, extension).display()));
+        let (mut assembly, object) = (in_scratch("s"), in_scratch("o"));
+        if language == Language::Assembly && source.is_file() {
+            assembly = source.into();
+        } else {
+            fs::write(&assembly, text).map_err(|cause| Error::io(&assembly, cause))?;
+        }
+        let mut command = assemble_command(&assembly, &object)?;
+        command.args(&self.line.assembler_flags);
+        command.args(self.line.settings.front.include_dirs.iter().flat_map(|dir| [Path::new("-I"), dir]));
+        if self.line.debug_info && matches!(language, Language::Assembly | Language::AssemblyWithCpp) {
+            command.arg("--gdwarf-5");
+        }
+        self.run(Tool::AS, command)?;
+        Ok(object)
+    }
+
+    fn finish(mut self, linker_inputs: &[OsString]) -> Result<Outputs, Error> {
+        let line = self.line;
+        let output_or = |default: &str| line.output.clone().unwrap_or(default.into());
+        if line.stop == Stop::Linked {
+            let linked = self.scratch.path().join("a.out");
+            self.run(Tool::LD, link_command(&line.link, &line.settings.sysroot, linker_inputs, &linked)?)?;
+            // With `-Wl,--version` the linker succeeds and makes nothing.
+            if linked.exists() {
+                self.outputs.add_executable(output_or("a.out"), read(&linked)?);
+            }
+        }
+        if line.stop == Stop::Preprocessed && !line.dependencies.only {
+            self.outputs.add(output_or(STANDARD_STREAM), self.listing);
+        }
+        if !self.rules.is_empty() {
+            let file = line.dependencies.file.clone().unwrap_or_else(|| output_or(STANDARD_STREAM));
+            self.outputs.add(file, self.rules.into_bytes());
+        }
+        Ok(self.outputs)
+    }
+
+    fn run(&self, tool: Tool, mut command: Command) -> Result<(), Error> {
+        if self.line.verbose {
+            let words: Vec<_> = command.get_args().map(|arg| arg.to_string_lossy()).collect();
+            print_message(format_args!(" {} {}", command.get_program().display(), words.join(" ")));
+        }
+        let status = command.status().map_err(|cause| Error::io(tool.program, cause))?;
+        status.success().then_some(()).ok_or(Error::ToolFailed { program: tool.program })
+    }
+}
+
+fn settings_for(language: Language, settings: &Settings) -> Settings {
+    let mut settings = settings.clone();
+    settings.front.assembler = language == Language::AssemblyWithCpp;
+    if language == Language::PreprocessedC {
+        settings.front.macros.clear();
+        settings.front.forced_includes.clear();
+    }
+    settings
+}
+
+/// gcc puts an output that has no name of its own in the current folder.
+fn local_name(source: &Path, extension: &str) -> PathBuf {
+    Path::new(source.file_name().unwrap_or_default()).with_extension(extension)
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    fs::read(path).map_err(|cause| Error::io(path, cause))
+}

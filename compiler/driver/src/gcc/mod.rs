@@ -1,0 +1,75 @@
+//! The compiler as build systems see it: gcc's flags, its names for outputs, and its steps from source to executable.
+
+mod args;
+mod binutils;
+mod build;
+mod flags;
+mod make;
+mod outputs;
+
+pub use args::*;
+pub use binutils::*;
+pub use build::*;
+
+use crate::{Error, STANDARD_STREAM, TARGET, print_message};
+use anstream::ColorChoice;
+use outputs::Outputs;
+
+const HELP: &str = "\
+Compiles C for RV64GC Linux, with gcc's flags.
+
+  -c, -S, -E, -fsyntax-only   stop after assembling, compiling, preprocessing or checking
+  -o FILE                     name the output
+  -O0 to -O3, -Os             optimise; the default is -O0
+  -g                          emit line tables
+  -I, -isystem, -iquote, -idirafter, -include, -D, -U, -nostdinc
+  -std=, -fwrapv, -fsigned-char, -fcommon, -fPIC, -w, -Werror
+  -M, -MM, -MD, -MMD, -MF, -MT, -MQ, -MP
+  -l, -L, -Wl, -static, -shared, -no-pie, -pthread, -nostdlib, --sysroot
+  -x LANGUAGE, @FILE, -v, --version, -dumpmachine
+
+Inputs are C (.c, .i), IR text (.vir), assembly (.s, .S), objects and libraries.";
+
+/// Does what the command line says. `lower` takes each module through the passes.
+pub fn run<E: From<Error>>(program: &str, line: &CommandLine, lower: &mut Lower<E>) -> Result<(), E> {
+    if let Some(colour) = line.colour {
+        (if colour { ColorChoice::Always } else { ColorChoice::Never }).write_global();
+    }
+    if let Some(query) = &line.query {
+        let mut outputs = Outputs::default();
+        outputs.add(STANDARD_STREAM.into(), (answer(program, query, line) + "\n").into_bytes());
+        return Ok(outputs.publish(&[])?);
+    }
+    if line.verbose {
+        print_message(format_args!("{}\nTarget: {TARGET}", answer(program, &Query::Version, line)));
+        if line.inputs.is_empty() {
+            return Ok(());
+        }
+    }
+    if line.settings.front.warnings != vouch_front::Warnings::Off {
+        line.unheeded.iter().for_each(|flag| print_message(format_args!("{program}: warning: '{flag}' has no effect")));
+    }
+    build(line, lower)
+}
+
+fn answer(program: &str, query: &Query, line: &CommandLine) -> String {
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    let sysroot = &line.settings.sysroot;
+    match query {
+        Query::Help => format!("Usage: {program} [FLAGS] FILE...\n\n{HELP}"),
+        Query::Version => format!("{program} {VERSION}"),
+        Query::VersionNumber => VERSION.into(),
+        Query::Machine => TARGET.into(),
+        Query::Sysroot => sysroot.0.as_ref().map_or("/".into(), |root| root.display().to_string()),
+        Query::SearchDirs => {
+            let dirs: Vec<String> = sysroot.library_dirs().iter().map(|dir| dir.display().to_string()).collect();
+            format!("libraries: ={}", dirs.join(":"))
+        }
+        Query::FileName(name) => {
+            sysroot.find_library_file(name).map_or(name.clone(), |path| path.display().to_string())
+        }
+        Query::ProgramName(name) => {
+            which::which(format!("{TARGET}-{name}")).map_or(name.clone(), |path| path.display().to_string())
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! What a build writes. All of it is held back until the whole build has succeeded, and each file appears at once.
+
+use crate::{Error, STANDARD_STREAM};
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, Default)]
+pub struct Outputs(Vec<(PathBuf, Vec<u8>, Permissions)>);
+
+impl Outputs {
+    pub fn add(&mut self, path: PathBuf, bytes: Vec<u8>) {
+        self.0.push((path, bytes, Permissions::from_mode(0o666)));
+    }
+
+    pub fn add_executable(&mut self, path: PathBuf, bytes: Vec<u8>) {
+        self.0.push((path, bytes, Permissions::from_mode(0o777)));
+    }
+
+    /// Writes everything, unless that would overwrite one of the inputs.
+    pub fn publish(self, inputs: &[&Path]) -> Result<(), Error> {
+        let real = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
+        let inputs: Vec<PathBuf> = inputs.iter().filter_map(|path| real(path)).collect();
+        if let Some((path, ..)) = self.0.iter().find(|(path, ..)| real(path).is_some_and(|path| inputs.contains(&path)))
+        {
+            return Err(Error::Usage(format!("input file '{}' is the same as output file", path.display())));
+        }
+        self.0
+            .into_iter()
+            .try_for_each(|(path, bytes, mode)| write(&path, &bytes, mode).map_err(|e| Error::io(&path, e)))
+    }
+}
+
+fn write(path: &Path, bytes: &[u8], mode: Permissions) -> io::Result<()> {
+    if path == Path::new(STANDARD_STREAM) {
+        let mut stdout = io::stdout().lock();
+        return stdout.write_all(bytes).and_then(|()| stdout.flush());
+    }
+    // Renaming over `/dev/null`, a pipe or a link would replace it.
+    if path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return fs::write(path, bytes);
+    }
+    let folder = path.parent().unwrap_or(path);
+    let mut file = tempfile::Builder::new().permissions(mode).tempfile_in(folder).map_err(|error| error.kind())?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}

@@ -1,0 +1,120 @@
+//! From a file of C or IR text to a module.
+
+use crate::{Error, Level, Sysroot, guarded};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+use vouch_front::{Dependency, Diagnostic, Disk, Listing, Output};
+use vouch_ir::Module;
+
+/// The path that stands for standard input or output.
+pub const STANDARD_STREAM: &str = "-";
+
+/// What errors and blame call all that comes before the first pass.
+pub const FRONT_END: &str = "front-end";
+
+/// How C is read and compiled.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// Without what follows from the other two fields. Its `libc_dirs` are searched after the sysroot's.
+    pub front: vouch_front::Options,
+    pub sysroot: Sysroot,
+    pub level: Level,
+}
+
+impl Settings {
+    pub fn set_standard(&mut self, name: &str) -> Result<(), Error> {
+        let unknown = || format!("'-std={name}' is not supported; the standards are c89 to c17 and gnu89 to gnu17");
+        self.front.set_standard(name).then_some(()).ok_or_else(|| Error::Usage(unknown()))
+    }
+
+    fn front_options(&self) -> vouch_front::Options {
+        let mut options = self.front.clone();
+        if !options.no_builtin_headers {
+            options.libc_dirs.splice(0..0, self.sysroot.include_dirs());
+        }
+        options.optimize = self.level != Level::O0;
+        options.optimize_size = self.level == Level::Size;
+        let now = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs());
+        options.timestamp =
+            std::env::var("SOURCE_DATE_EPOCH").ok().and_then(|text| text.parse().ok()).unwrap_or_else(now);
+        options
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
+    pub is_ir: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Translated<T> {
+    pub result: T,
+    pub warnings: Vec<Diagnostic>,
+    pub headers: Vec<Dependency>,
+}
+
+impl Source {
+    /// A name that ends in `.vir` is IR text, and any other is C.
+    pub fn read(path: &Path) -> Result<Source, Error> {
+        let mut bytes = Vec::new();
+        let read = match path == Path::new(STANDARD_STREAM) {
+            true => std::io::stdin().read_to_end(&mut bytes),
+            false => std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
+        };
+        read.map_err(|cause| Error::io(path, cause))?;
+        Ok(Source { path: path.into(), bytes, is_ir: path.extension().is_some_and(|extension| extension == "vir") })
+    }
+
+    pub fn name(&self) -> String {
+        if self.path == Path::new(STANDARD_STREAM) { "<stdin>".into() } else { self.path.to_string_lossy().into() }
+    }
+
+    /// IR text is verified. The front end's IR is not: see [`Source::translate_verified`].
+    pub fn translate(&self, settings: &Settings) -> Result<Translated<Module>, Error> {
+        if self.is_ir {
+            return Ok(Translated { result: self.parse_ir()?, warnings: Vec::new(), headers: Vec::new() });
+        }
+        self.run_front_end(settings, |name, options| vouch_front::compile(name, &self.bytes, options, &Disk))
+    }
+
+    pub fn translate_verified(&self, settings: &Settings) -> Result<Translated<Module>, Error> {
+        let translated = self.translate(settings)?;
+        if !self.is_ir {
+            let ill_formed = |error| Error::Internal { phase: FRONT_END, message: format!("ill-formed IR: {error}") };
+            vouch_ir::verify::module(&translated.result).map_err(ill_formed)?;
+        }
+        Ok(translated)
+    }
+
+    pub fn preprocess(&self, settings: &Settings, listing: Listing) -> Result<Translated<Vec<u8>>, Error> {
+        self.run_front_end(settings, |name, options| {
+            vouch_front::preprocess(name, &self.bytes, options, &Disk, listing)
+        })
+    }
+
+    fn parse_ir(&self) -> Result<Module, Error> {
+        let name = self.name();
+        let module =
+            vouch_ir::text::parse_module(&self.bytes).map_err(|error| Error::Invalid(format!("{name}:{error}")))?;
+        vouch_ir::verify::module(&module).map_err(|error| Error::Invalid(format!("{name}: {error}")))?;
+        Ok(module)
+    }
+
+    fn run_front_end<T>(
+        &self,
+        settings: &Settings,
+        run: impl FnOnce(&str, &vouch_front::Options) -> Output<T>,
+    ) -> Result<Translated<T>, Error> {
+        let (name, options) = (self.name(), settings.front_options());
+        let Output { result, diagnostics, dependencies } = guarded(FRONT_END, &name, || run(&name, &options))?;
+        let lacks_header = diagnostics.iter().any(|diagnostic| diagnostic.message.contains("No such file"));
+        match result {
+            Some(result) => Ok(Translated { result, warnings: diagnostics, headers: dependencies }),
+            None if lacks_header && settings.sysroot.lacks_libc() => Err(Error::MissingLibc(diagnostics)),
+            None => Err(Error::InvalidC(diagnostics)),
+        }
+    }
+}

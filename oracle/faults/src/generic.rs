@@ -1,0 +1,132 @@
+//! Faults in the passes before `isel`.
+
+use crate::edit_insts;
+use std::collections::{HashMap, HashSet};
+use std::iter::successors;
+use vouch_ir::cfg::{Cfg, Dominators};
+use vouch_ir::{BinaryOp, Block, Cond, Function, Inst, Op, Operand, Pool, Symbol, UnaryOp, Var};
+
+/// Without its phi, a variable has after a join the value that it had in the dominator. Copies spell that out here, so
+/// that this pass is wrong and not the next.
+pub fn drop_last_phis(function: &mut Function) {
+    let dominators = Dominators::new(&Cfg::new(function));
+    for block in function.layout.clone() {
+        let (Some(&phi), Some(parent)) = (function.phis(block).last(), dominators.parent(block)) else { continue };
+        let var = function.results(&phi)[0];
+        let assigns =
+            |block: Block| function.blocks[block].insts.iter().any(|inst| function.results(inst).contains(&var));
+        if function.params.contains(&var) || successors(Some(parent), |&block| dominators.parent(block)).any(assigns) {
+            let stale = function.add_var(function.vars[var].ty);
+            let index = function.phis(block).len() - 1;
+            function.blocks[block].insts[index] = function.pool.inst(Op::Copy, &[var], &[stale.into()], phi.loc);
+            let insts = &mut function.blocks[parent].insts;
+            insts.insert(insts.len() - 1, function.pool.inst(Op::Copy, &[stale], &[var.into()], phi.loc));
+        }
+    }
+}
+
+pub fn cross_phis(function: &mut Function) {
+    for block in function.layout.clone() {
+        let ty = |phi: &Inst| function.vars[function.results(phi)[0]].ty;
+        let alike = |pair: &&[Inst]| {
+            ty(&pair[0]) == ty(&pair[1]) && function.args(&pair[0]).first() == function.args(&pair[1]).first()
+        };
+        if let Some(&[first, second]) = function.phis(block).windows(2).find(alike) {
+            let values = (function.args(&first)[1], function.args(&second)[1]);
+            function.pool.args_mut(&first)[1] = values.1;
+            function.pool.args_mut(&second)[1] = values.0;
+        }
+    }
+}
+
+pub fn keep_entry_names(function: &mut Function) {
+    let defined_at_entry = function.blocks[function.entry()].insts.iter().flat_map(|inst| function.results(inst));
+    let at_entry: HashSet<Operand> = defined_at_entry.chain(&function.params).map(|&var| var.into()).collect();
+    edit_phis(function, |args| {
+        let Some(&stale) = args.iter().find(|arg| at_entry.contains(arg)) else { return };
+        if let Some(value) = args.iter_mut().skip(1).step_by(2).rfind(|value| **value != stale) {
+            *value = stale;
+        }
+    });
+}
+
+pub fn trust_first_inputs(function: &mut Function) {
+    edit_phis(function, |args| {
+        if let [_, constant @ Operand::Const(..), ..] = *args {
+            args.iter_mut().skip(1).step_by(2).for_each(|value| *value = constant);
+        }
+    });
+}
+
+pub fn divide_by_shifting(function: &mut Function) {
+    edit_insts(function, |inst, pool| {
+        if let (Op::Binary { op: BinaryOp::SDiv, .. }, [_, Operand::Const(_, divisor)]) = (inst.op, pool.args_mut(inst))
+            && divisor.is_power_of_two()
+        {
+            inst.op = Op::Binary { op: BinaryOp::AShr, strict: false };
+            *divisor = divisor.ilog2().into();
+        }
+    });
+}
+
+pub fn tighten_comparisons(function: &mut Function) {
+    edit_insts(function, |inst, _| {
+        if inst.op == Op::Compare(Cond::Sle) {
+            inst.op = Op::Compare(Cond::Slt);
+        }
+    });
+}
+
+pub fn copy_through_truncation(function: &mut Function) {
+    let truncations = function.insts().filter(|inst| matches!(inst.op, Op::Unary { op: UnaryOp::Trunc, .. }));
+    let sources: HashMap<Operand, Operand> =
+        truncations.map(|inst| (function.results(inst)[0].into(), function.args(inst)[0])).collect();
+    let vars = function.vars.clone();
+    edit_insts(function, |inst, pool| {
+        if let Op::Unary { op: UnaryOp::Sext | UnaryOp::Zext, .. } = inst.op
+            && let Some(&Operand::Var(wide)) = sources.get(&pool.args(inst)[0])
+            && vars[wide].ty == vars[pool.results(inst)[0]].ty
+        {
+            inst.op = Op::Copy;
+            pool.args_mut(inst)[0] = wide.into();
+        }
+    });
+}
+
+pub fn drop_unread_stores(function: &mut Function) {
+    let global = |inst: &Inst, pool: &Pool| match pool.args(inst).first() {
+        Some(&Operand::Global(symbol, _)) => Some(symbol),
+        _ => None,
+    };
+    let loads = function.insts().filter(|inst| matches!(inst.op, Op::Load(_)));
+    let read: HashSet<Symbol> = loads.filter_map(|inst| global(inst, &function.pool)).collect();
+    drop_insts(function, |inst, pool| {
+        matches!(inst.op, Op::Store(_)) && global(inst, pool).is_some_and(|symbol| !read.contains(&symbol))
+    });
+}
+
+pub fn drop_unused_loads(function: &mut Function) {
+    let used: HashSet<Var> =
+        function.insts().flat_map(|inst| function.args(inst)).filter_map(|arg| arg.as_var()).collect();
+    drop_insts(function, |inst, pool| matches!(inst.op, Op::Load(_)) && !used.contains(&pool.results(inst)[0]));
+}
+
+pub fn swap_last_branch(function: &mut Function) {
+    if let Some(&branch) = function.insts().filter(|inst| inst.op == Op::Branch).last() {
+        function.pool.args_mut(&branch).swap(1, 2);
+    }
+}
+
+fn edit_phis(function: &mut Function, edit: impl Fn(&mut [Operand])) {
+    edit_insts(function, |inst, pool| {
+        if inst.op == Op::Phi {
+            edit(pool.args_mut(inst));
+        }
+    });
+}
+
+fn drop_insts(function: &mut Function, is_dead: impl Fn(&Inst, &Pool) -> bool) {
+    for block in function.blocks.values_mut() {
+        block.insts.retain(|inst| !is_dead(inst, &function.pool));
+    }
+}

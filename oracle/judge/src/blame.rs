@@ -1,0 +1,40 @@
+//! Finds the pass that broke a program, by interpreting the IR between the passes.
+
+use crate::target::Behaviour;
+use crate::{Error, Injector};
+use vouch_driver::{ASSEMBLY, Plan};
+use vouch_interp::{Options, Outcome};
+use vouch_ir::Module;
+
+/// The front end's IR took `steps` to behave as `expected`, and the build did otherwise. Returns a pass whose input is
+/// right and whose output is wrong; [`ASSEMBLY`] if the last IR is still right; or nothing if the interpreter cannot tell.
+pub fn bisect(
+    module: &Module,
+    plan: &Plan,
+    injector: Injector,
+    expected: &Behaviour,
+    steps: u64,
+) -> Result<Option<&'static str>, Error> {
+    // No pass multiplies the work by anything like this, so to run out of these steps is to hang.
+    let max_steps = steps.saturating_mul(20).saturating_add(1_000_000);
+    let options = Options { max_steps, track_uninitialised: false, ..Options::default() };
+    let is_right_after = |count: usize| -> Result<Option<bool>, Error> {
+        let mut module = module.clone();
+        plan.first(count).run(&mut module, &injector)?;
+        let execution = vouch_interp::run(&[&module], &options);
+        Ok(match execution.outcome {
+            Outcome::NotModelled(_) => None,
+            _ => Some(Behaviour::interpreted(&execution).is_some_and(|seen| seen.agrees_with(expected))),
+        })
+    };
+    let (mut right, mut wrong) = (0, plan.passes.len() + 1);
+    while right + 1 < wrong {
+        let middle = right.midpoint(wrong);
+        match is_right_after(middle)? {
+            Some(true) => right = middle,
+            Some(false) => wrong = middle,
+            None => return Ok(None),
+        }
+    }
+    Ok(Some(plan.passes.get(right).map_or(ASSEMBLY, |pass| pass.name)))
+}

@@ -1,0 +1,124 @@
+//! Building programs for RISC-V, with gcc or from our assembly, and running them under qemu.
+
+use crate::Error;
+use crate::process::{self, Ending, Limits};
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tempfile::TempDir;
+use vouch_driver::gcc::{self, LinkOptions};
+use vouch_driver::{Sysroot, Tool};
+use vouch_interp::{Execution, Outcome};
+
+const GCC: Tool = Tool { program: "riscv64-linux-gnu-gcc", package: "gcc-riscv64-linux-gnu" };
+const QEMU: Tool = Tool { program: "qemu-riscv64", package: "qemu-user" };
+const OUTPUT_BYTES: u64 = 64 << 20;
+
+/// Fails unless all that a comparison needs is installed.
+pub fn check_tools() -> Result<(), Error> {
+    [GCC, Tool::AS, Tool::LD, QEMU].into_iter().try_for_each(|tool| tool.command().map(drop))?;
+    Sysroot::default().find_library_file("Scrt1.o").map(drop)
+}
+
+/// What a run showed.
+#[derive(Clone, Debug)]
+pub struct Behaviour {
+    pub ending: Ending,
+    pub stdout: Vec<u8>,
+}
+
+impl Behaviour {
+    /// Nothing, unless the interpreter saw the program to its end.
+    pub fn interpreted(execution: &Execution) -> Option<Behaviour> {
+        let ending = Ending::of(&execution.outcome)?;
+        Some(Behaviour { ending, stdout: execution.stdout.clone() })
+    }
+
+    /// A signal loses what the C library had not yet written, so then one output may stop short of the other.
+    pub fn agrees_with(&self, other: &Behaviour) -> bool {
+        let (ours, theirs) = (&self.stdout, &other.stdout);
+        self.ending == other.ending
+            && match self.ending {
+                Ending::Exit(_) => ours == theirs,
+                Ending::Signal(_) => ours.starts_with(theirs) || theirs.starts_with(ours),
+                Ending::OutOfTime | Ending::TooMuchOutput => false,
+            }
+    }
+
+    /// Describes this run by how it differs from the other.
+    pub fn beside<'a>(&'a self, other: &'a Behaviour) -> impl fmt::Display + 'a {
+        fmt::from_fn(move |f| {
+            const SHOWN: usize = 200;
+            write!(f, "{}", self.ending)?;
+            if self.stdout == other.stdout {
+                return Ok(());
+            }
+            let lines = |run: &'a Behaviour| run.stdout.split_inclusive(|&byte| byte == b'\n');
+            let alike = lines(self).zip(lines(other)).take_while(|(ours, theirs)| ours == theirs).count();
+            match lines(self).nth(alike) {
+                Some(line) => write!(f, "; line {} is \"{}\"", alike + 1, line[..line.len().min(SHOWN)].escape_ascii()),
+                None => write!(f, "; there is no line {}", alike + 1),
+            }
+        })
+    }
+}
+
+impl Ending {
+    /// How the real machine would end a program that the interpreter saw to its end.
+    pub fn of(outcome: &Outcome) -> Option<Ending> {
+        use rustix::process::Signal;
+        match *outcome {
+            Outcome::Exited(status) => Some(Ending::Exit(status)),
+            Outcome::Aborted => Some(Ending::Signal(Signal::ABORT.as_raw())),
+            Outcome::Trapped => Some(Ending::Signal(Signal::TRAP.as_raw())),
+            _ => None,
+        }
+    }
+}
+
+/// An executable, or what the tool that failed to make it said.
+pub type Built = Result<PathBuf, String>;
+
+/// A scratch folder for the builds and runs of one program.
+pub struct Bench(TempDir);
+
+impl Bench {
+    pub fn new() -> Result<Bench, Error> {
+        gcc::scratch_dir().map(Bench)
+    }
+
+    /// `level` follows the user's flags, and so overrides theirs.
+    pub fn build_with_gcc(&self, source: &Path, flags: &[String], level: &str) -> Result<Built, Error> {
+        let executable = self.0.path().join(format!("gcc{level}"));
+        let mut command = GCC.command()?;
+        // The source and the flags may hold relative paths. All that gcc writes goes to the scratch folder.
+        command.current_dir(".").args(flags).args([level, "-w", "-ffp-contract=off", "-x", "c"]).arg(source);
+        command.args(["-lm", "-o"]).arg(&executable);
+        Ok(self.run_tool(command)?.map(|()| executable))
+    }
+
+    pub fn build_assembly(&self, name: &str, assembly: &str) -> Result<Built, Error> {
+        let executable = self.0.path().join(name);
+        let (text, object) = (executable.with_extension("s"), executable.with_extension("o"));
+        std::fs::write(&text, assembly).map_err(|cause| Error::io(&text, cause))?;
+        if let Err(message) = self.run_tool(gcc::assemble_command(&text, &object)?)? {
+            return Ok(Err(message));
+        }
+        let inputs = [object.into(), "-lm".into()];
+        let link = gcc::link_command(&LinkOptions::default(), &Sysroot::default(), &inputs, &executable)?;
+        Ok(self.run_tool(link)?.map(|()| executable))
+    }
+
+    /// Each run has an empty folder, and the name and the empty environment that it has in the interpreter.
+    pub fn run(&self, executable: &Path, cpu_seconds: u64) -> Result<Behaviour, Error> {
+        let folder = tempfile::tempdir_in(&self.0).map_err(|cause| Error::io(&self.0, cause))?;
+        let mut command = QEMU.command()?;
+        command.env_clear().args(["-L", Sysroot::CROSS_PREFIX, "-U", "TMPDIR", "-0", "a.out"]).arg(executable);
+        let finished = process::run(&mut command, folder.path(), Limits { cpu_seconds, output_bytes: OUTPUT_BYTES })?;
+        Ok(Behaviour { ending: finished.ending, stdout: finished.stdout })
+    }
+
+    fn run_tool(&self, mut command: Command) -> Result<Result<(), String>, Error> {
+        Ok(process::run(&mut command, self.0.path(), Limits::TOOL)?.into_success().map(drop))
+    }
+}
