@@ -63,7 +63,8 @@ impl Sink {
         }
     }
 
-    pub(crate) fn resolve(self, sources: &SourceMap, names: &Names, warnings: Warnings) -> Vec<Diagnostic> {
+    pub(crate) fn resolve(mut self, sources: &SourceMap, names: &Names, warnings: Warnings) -> Vec<Diagnostic> {
+        self.entries.sort_by_cached_key(|entry| sources.reading_order(entry.span));
         let resolve = |entry: Entry| {
             let severity = match (entry.severity, warnings) {
                 (Severity::Error, _) => Severity::Error,

@@ -16,9 +16,9 @@ pub const INCLUSIONS: usize = 500_000;
 /// Bytes of source in one translation unit, counting a file each time it is entered.
 pub const SOURCE_BYTES: usize = 256 << 20;
 /// Tokens that macro expansion reads and makes in one translation unit.
-pub const EXPANDED_TOKENS: usize = 30_000_000;
+pub const EXPANDED_TOKENS: usize = 20_000_000;
 /// Bytes that `#` and `##` make in one translation unit.
-pub const SPELT_BYTES: usize = 256 << 20;
+pub const SPELT_BYTES: usize = 64 << 20;
 /// Errors reported before giving up.
 pub const ERRORS: usize = 50;
 /// Warnings kept.

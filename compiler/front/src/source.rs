@@ -142,6 +142,14 @@ impl SourceMap {
         self.place(span.position).is_some_and(|place| place.system)
     }
 
+    /// A key that sorts spans as they are read. What comes before the main file is first, and nowhere is last.
+    pub(crate) fn reading_order(&self, span: Span) -> impl Ord + use<> {
+        let includer = |&position: &u32| Some(self.place(position)?.included_at?.position);
+        let mut path: Vec<u32> = std::iter::successors(Some(self.root(span)), includer).collect();
+        path.reverse();
+        (path[0] == 0, self.inclusion_at(path[0]) == Some(0), path)
+    }
+
     pub(crate) fn root(&self, span: Span) -> u32 {
         self.expansion(span).map_or(span.position, |expansion| expansion.root)
     }

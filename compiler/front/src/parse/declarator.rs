@@ -4,6 +4,7 @@ use super::{Parse, Parser};
 use crate::ast::*;
 use crate::limits;
 use crate::token::{Keyword, Kind, Punct};
+use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Naming {
@@ -15,7 +16,7 @@ pub enum Naming {
 impl Parser<'_> {
     /// `pointer* (name | "(" attributes declarator ")")? (array | function)*`
     pub(super) fn declarator(&mut self, naming: Naming) -> Parse<Declarator> {
-        let mut pointers = Vec::new();
+        let mut pointers = SmallVec::<[Derivation; 2]>::new();
         while self.at(Punct::Star) {
             pointers.push(self.pointer()?);
         }
@@ -37,6 +38,7 @@ impl Parser<'_> {
                 _ => break,
             });
         }
+        declarator.derivations.reserve_exact(pointers.len());
         declarator.derivations.extend(pointers.into_iter().rev());
         if declarator.derivations.len() > limits::NESTING as usize {
             return self.too_deep();

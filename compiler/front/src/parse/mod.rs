@@ -11,6 +11,8 @@ mod input;
 mod pragma;
 mod specifier;
 mod statement;
+#[cfg(test)]
+mod tests;
 
 pub use attribute::attribute_name;
 pub use input::Input;
@@ -217,13 +219,15 @@ impl Parser<'_> {
 
     /// Just past the first `;` or block that ends the item at `start` and lies beyond the error.
     fn end_of_item(&self, start: usize) -> usize {
+        const ELSE: Kind = Kind::Keyword(Keyword::Else);
         let mut semicolons_to_pass = if self.tokens[start].kind == Kind::Keyword(Keyword::For) { 2 } else { 0 };
         let (mut braces, mut is_body) = (0usize, false);
         for (index, token) in self.tokens.iter().enumerate().skip(start) {
             let ends = match token.kind {
                 Kind::Punct(Punct::LBrace) => {
                     if braces == 0 {
-                        is_body = index == start || self.tokens[index - 1].is(Punct::RParen);
+                        is_body =
+                            index == start || matches!(self.tokens[index - 1].kind, Kind::Punct(Punct::RParen) | ELSE);
                     }
                     braces += 1;
                     false
@@ -239,7 +243,10 @@ impl Parser<'_> {
                 }
                 _ => false,
             };
-            if ends && index >= self.position && self.tokens[index + 1].kind != Kind::Keyword(Keyword::Else) {
+            if ends
+                && index >= self.position
+                && !matches!(self.tokens[index + 1].kind, Kind::Punct(Punct::RParen) | ELSE)
+            {
                 return index + 1;
             }
         }

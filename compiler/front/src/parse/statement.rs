@@ -9,7 +9,8 @@ impl Parser<'_> {
     pub(super) fn block(&mut self) -> Parse<Block> {
         let span = self.expect(Punct::LBrace)?;
         self.scoped(|this| {
-            let mut items = Vec::new();
+            // Most blocks hold one item.
+            let mut items = Vec::with_capacity(1);
             while !this.at(Punct::RBrace) && this.token.kind != Kind::End {
                 items.extend(this.recovering(Self::block_item));
             }

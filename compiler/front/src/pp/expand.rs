@@ -129,11 +129,11 @@ impl Preprocessor<'_> {
     }
 
     fn substitute(&mut self, mut body: &[Token], call: &mut Call, out: &mut Vec<Token>) {
-        let mut previous = Token::marker(Kind::Placemarker, Span::default());
+        let mut follows_paste = false;
         while let Some(&token) = body.split_off_first().filter(|_| !self.stopped) {
             let span = Span { expansion: call.expansion, ..token.span };
             let start = out.len();
-            let mut pastes = previous.has(PASTE);
+            let mut pastes = follows_paste;
             let mut spacing = token.flags & SPACE;
             match token.kind {
                 Kind::Parameter => {
@@ -144,7 +144,7 @@ impl Preprocessor<'_> {
                     out.extend_from_slice(&call.tokens[range]);
                     self.check_growth(out.len(), span);
                     let is_variadic = call.callee.variadic && index + 1 == call.arguments.len();
-                    if pastes && is_variadic && previous.is(Punct::Comma) && !token.has(STRINGIFY) {
+                    if pastes && is_variadic && out[start - 1].is(Punct::Comma) && !token.has(STRINGIFY) {
                         pastes = false;
                         spacing = out.get(start).map_or(0, |first| first.flags & SPACE);
                         if call.omits_variadic {
@@ -173,7 +173,7 @@ impl Preprocessor<'_> {
                 out[start - 1] = pasted;
                 out.remove(start);
             }
-            previous = token;
+            follows_paste = token.has(PASTE);
         }
     }
 

@@ -13,6 +13,8 @@ mod include;
 mod pragma;
 mod predefined;
 mod print;
+#[cfg(test)]
+mod tests;
 
 use crate::lexer::Lexer;
 use crate::source::Text;
@@ -154,10 +156,7 @@ impl<'a> Preprocessor<'a> {
     fn next_expanded(&mut self) -> Token {
         loop {
             let token = self.next_unexpanded();
-            if !self.may_expand(token) {
-                return token;
-            }
-            if !self.expand(token) {
+            if !self.may_expand(token) || !self.expand(token) {
                 return token;
             }
         }

@@ -1,4 +1,4 @@
-//! The text of `-E` and `-dM`. Reading it again gives the same tokens on the same lines.
+//! The text of `-E` and `-dM`. Reading it again gives the same tokens, and each line starts where it did.
 
 use super::builtin::quote;
 use super::define::Macro;
