@@ -1,6 +1,12 @@
-//! The IR interpreter.
+//! The IR interpreter: it runs whole programs at any stage, and replays single functions on the validator's inputs.
+//!
+//! It shares no arithmetic with the passes or the validator, so that no mistake is common to two of them.
 
+mod engine;
+pub mod eval;
+mod libc;
 mod outcome;
+mod program;
 
 pub use outcome::*;
 
@@ -50,10 +56,10 @@ pub fn run(modules: &[&Module], options: &Options) -> Execution {
 
 /// As [`run`], but writes the output as it comes. Gives the outcome and the steps taken.
 pub fn run_streamed(
-    _modules: &[&Module],
-    _options: &Options,
-    _stdout: &mut dyn Write,
-    _stderr: &mut dyn Write,
+    modules: &[&Module],
+    options: &Options,
+    stdout: &mut dyn Write,
+    stderr: &mut dyn Write,
 ) -> (Outcome, u64) {
-    (Outcome::NotModelled("any instruction yet".into()), 0)
+    program::run(modules, options, stdout, stderr)
 }

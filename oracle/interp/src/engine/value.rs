@@ -1,0 +1,68 @@
+//! Sixty-four bits, with what is known about where they came from.
+
+use super::{Flow, Stop, undefined};
+use crate::UndefinedKind;
+use crate::eval::int;
+use vouch_ir::Type;
+
+/// An `f128` is two values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Value {
+    /// Zero-extended from the type.
+    pub bits: u64,
+    /// The bits that are uninitialised.
+    pub undef: u64,
+    /// A pointer's object, or 0 if it was made from an integer. Any value may also carry [`MISSING_RETURN`].
+    pub origin: u64,
+}
+
+/// Marks uninitialised bits that came from falling off the end of a function.
+pub const MISSING_RETURN: u64 = 1 << 63;
+
+impl Value {
+    #[inline(always)]
+    pub const fn new(bits: u64) -> Value {
+        Value { bits, undef: 0, origin: 0 }
+    }
+
+    #[inline(always)]
+    pub fn offset(self, bytes: i64) -> Value {
+        Value { bits: self.bits.wrapping_add(bytes as u64), ..self }
+    }
+
+    #[inline(always)]
+    pub fn truncate(self, ty: Type) -> Value {
+        Value { bits: self.bits & int::mask(ty), undef: self.undef & int::mask(ty), ..self }
+    }
+
+    #[inline(always)]
+    pub fn sign_extend(self, ty: Type) -> Value {
+        Value { bits: int::signed(ty, self.bits) as u64, undef: int::signed(ty, self.undef) as u64, ..self }
+    }
+
+    /// The bits, which must all be initialised, since they are about to decide `what`.
+    #[inline(always)]
+    pub fn known(self, what: &str) -> Flow<u64> {
+        if self.undef == 0 { Ok(self.bits) } else { Err(uninitialised(self.origin, what)) }
+    }
+
+    /// Whether it is not zero, if the initialised bits tell.
+    #[inline(always)]
+    pub fn truth(self) -> Option<bool> {
+        let some_bit_set = self.bits & !self.undef != 0;
+        (some_bit_set || self.undef == 0).then_some(some_bit_set)
+    }
+}
+
+#[cold]
+pub fn uninitialised(origin: u64, what: &str) -> Stop {
+    let missing = origin & MISSING_RETURN != 0;
+    let kind = if missing { UndefinedKind::MissingReturnValue } else { UndefinedKind::Uninitialised };
+    undefined(kind, format!("it reaches {what}"))
+}
+
+/// The `index`th of a sequence of words that are unlikely to pass for anything: not small, not extended, not boxed.
+#[inline(always)]
+pub fn garbage(salt: u64, index: u64) -> u64 {
+    (salt << 8).wrapping_add(index + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) & !(1 << 61) | 1 << 62
+}

@@ -1,0 +1,199 @@
+//! The part of glibc and libgcc that test programs use, on the program's own memory and with its checks.
+//!
+//! A routine that is not here is reported as not modelled, never guessed at.
+
+mod ctype;
+mod decimal;
+mod format;
+mod heap;
+mod libgcc;
+mod math;
+mod numbers;
+mod sort;
+mod stdio;
+mod stdlib;
+mod string;
+
+use crate::engine::{Flow, Value, spend};
+use crate::program::memory::Memory;
+use crate::{Options, eval};
+use rustc_hash::FxHashMap;
+use std::cmp::Ordering;
+use std::io::Write;
+use vouch_ir::{Signature, Type};
+
+const ENOMEM: u64 = 12;
+const EINVAL: u64 = 22;
+const EDOM: u64 = 33;
+const ERANGE: u64 = 34;
+
+/// All that a program can change, other than its functions' variables.
+pub struct Runtime<'o> {
+    pub memory: Memory,
+    pub steps_left: u64,
+    pub exit_handlers: Vec<u64>,
+    pub skips_handlers: bool,
+    streams: [&'o mut dyn Write; 2],
+    output_left: u64,
+    program_name: String,
+    heap: heap::Heap,
+    /// The library's own objects, made when first needed.
+    statics: FxHashMap<&'static str, Value>,
+    next_token: Value,
+    random: stdlib::Random,
+}
+
+/// Gets the fixed arguments as registers hold them, and then a `va_list` if there are more.
+type Body = fn(&mut Runtime, &[Value]) -> Flow<Reply>;
+
+#[derive(Clone, Copy)]
+pub struct Routine {
+    /// A letter for each parameter: `w` for an integer or pointer, `f` for a float, `d` for a double; then `.` if it
+    /// is variadic.
+    params: &'static str,
+    pub run: Body,
+}
+
+pub enum Reply {
+    Values([Value; 2]),
+    SetJump(Value),
+    LongJump(Value, Value),
+    CallBack(Box<dyn Task>),
+}
+
+/// A library function that calls the program's comparison function, and is suspended meanwhile.
+pub trait Task {
+    /// `order` is what the last comparison gave.
+    fn resume(&mut self, runtime: &mut Runtime, order: Option<Ordering>) -> Flow<Progress>;
+}
+
+pub enum Progress {
+    Compare(u64, [Value; 2]),
+    Done(Value),
+}
+
+pub fn routine(name: &str) -> Option<Routine> {
+    let tables =
+        [stdio::find, stdlib::find, heap::find, numbers::find, string::find, ctype::find, math::find, libgcc::find];
+    tables.iter().find_map(|find| find(name)).map(|(params, run)| Routine { params, run })
+}
+
+type Entry = Option<(&'static str, Body)>;
+
+impl Routine {
+    pub fn is_variadic(&self) -> bool {
+        self.params.ends_with('.')
+    }
+
+    pub fn fixed_params(&self) -> usize {
+        self.params.len() - usize::from(self.is_variadic())
+    }
+
+    /// Whether every argument arrives where the routine looks for it. Old code declares these functions loosely.
+    pub fn accepts(&self, signature: &Signature) -> bool {
+        let letter = |ty: Type| match ty {
+            Type::F32 => b'f',
+            Type::F64 => b'd',
+            _ => b'w',
+        };
+        let Some((fixed, rest)) = signature.params.split_at_checked(self.fixed_params()) else { return false };
+        let as_variadic = signature.fixed_params.is_some() || rest.iter().all(|param| !param.ty.is_float());
+        fixed.iter().zip(self.params.bytes()).all(|(param, expected)| letter(param.ty) == expected)
+            && if self.is_variadic() { as_variadic } else { rest.is_empty() }
+    }
+}
+
+fn pointer(value: Value) -> Flow<Reply> {
+    Ok(Reply::Values([value, Value::default()]))
+}
+
+fn word(bits: u64) -> Flow<Reply> {
+    pointer(Value::new(bits))
+}
+
+fn int(value: i64) -> Flow<Reply> {
+    word(value as u64)
+}
+
+fn pair(bits: u128) -> Flow<Reply> {
+    Ok(Reply::Values(eval::split(bits).map(Value::new)))
+}
+
+/// The `__int128` or `long double` that starts at this argument.
+fn wide(args: &[Value], index: usize) -> u128 {
+    eval::join(args[index].bits, args[index + 1].bits)
+}
+
+impl<'o> Runtime<'o> {
+    pub const BYTES_PER_STEP: u64 = 32;
+
+    pub fn new(options: &Options, stdout: &'o mut dyn Write, stderr: &'o mut dyn Write) -> Runtime<'o> {
+        Runtime {
+            memory: Memory::new(options.max_memory_bytes, options.track_uninitialised),
+            steps_left: options.max_steps,
+            exit_handlers: Vec::new(),
+            skips_handlers: false,
+            streams: [stdout, stderr],
+            output_left: options.max_output_bytes,
+            program_name: options.args.first().and_then(|path| path.rsplit('/').next()).unwrap_or("").into(),
+            heap: heap::Heap::default(),
+            statics: FxHashMap::default(),
+            next_token: Value::default(),
+            random: stdlib::Random::new(1),
+        }
+    }
+
+    /// Counts work on this many bytes against the budget.
+    pub fn charge(&mut self, bytes: u64) -> Flow {
+        spend(&mut self.steps_left, bytes / Self::BYTES_PER_STEP)
+    }
+
+    pub fn copy(&mut self, to: Value, from: Value, length: Value) -> Flow {
+        self.memory.copy(to, from, length.known("an address")?)?;
+        self.charge(length.bits)
+    }
+
+    pub fn fill(&mut self, to: Value, byte: Value, length: Value) -> Flow {
+        self.memory.fill(to, byte, length.known("an address")?)?;
+        self.charge(length.bits)
+    }
+
+    /// The address of one of the library's variables.
+    pub fn data(&mut self, name: &str) -> Flow<Option<Value>> {
+        let Some(stream) = stdio::stream_named(name) else { return Ok(None) };
+        self.memory.add_bytes(&stream.to_le_bytes()).map(Some)
+    }
+
+    fn static_object(&mut self, name: &'static str, make: impl FnOnce(&mut Memory) -> Flow<Value>) -> Flow<Value> {
+        if let Some(&pointer) = self.statics.get(name) {
+            return Ok(pointer);
+        }
+        let pointer = make(&mut self.memory)?;
+        self.statics.insert(name, pointer);
+        Ok(pointer)
+    }
+
+    fn errno(&mut self) -> Flow<Value> {
+        self.static_object("errno", |memory| memory.add_static(4, 4))
+    }
+
+    fn set_errno(&mut self, code: u64) -> Flow {
+        let errno = self.errno()?;
+        self.memory.store(errno, Type::I32, Value::new(code))
+    }
+
+    /// A string of at most `limit` bytes, without its terminator.
+    fn bounded_string(&mut self, from: Value, limit: u64) -> Flow<Vec<u8>> {
+        let text = self.memory.read_until(from, limit, |byte| byte == 0)?.to_vec();
+        self.charge(4 * text.len() as u64)?;
+        Ok(text)
+    }
+
+    fn string(&mut self, from: Value) -> Flow<Vec<u8>> {
+        self.bounded_string(from, u64::MAX)
+    }
+
+    fn write_string(&mut self, to: Value, text: &[u8]) -> Flow {
+        self.memory.write_bytes(to, &[text, &[0]].concat())
+    }
+}
