@@ -104,11 +104,11 @@ impl Spell for Symbol {
         }
         text.buffer.push('"');
         for character in name.chars() {
-            match character {
-                '"' | '\\' => text.buffer.extend(['\\', character]),
-                // The assembler has no escape for these in a symbol, so the name gets a visible one.
-                _ if character.is_ascii_control() => text.buffer.extend(character.escape_unicode().skip(1)),
-                _ => text.buffer.push(character),
+            // No escape for these works in an instruction's operand, so the linker sees `u{22}` for a quote.
+            if character.is_ascii_control() || matches!(character, '"' | '\\') {
+                text.buffer.extend(character.escape_unicode().skip(1));
+            } else {
+                text.buffer.push(character);
             }
         }
         text.buffer.push('"');
