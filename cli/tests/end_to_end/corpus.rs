@@ -31,7 +31,7 @@ fn prints(ran: Ran, expected: &str) -> Result<(), Ran> {
 fn is_interpreted_before_and_after_the_passes() {
     for_each_program(|folder, program, expected| {
         prints(folder.vouch(&["run", program]), expected)?;
-        prints(folder.vouch(&["run", "--after", "frame", program]), expected)
+        prints(folder.vouch(&["run", "--after", "layout", program]), expected)
     });
 }
 

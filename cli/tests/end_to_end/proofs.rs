@@ -32,7 +32,10 @@ fn verdicts_are_the_same_at_any_thread_count() {
 fn a_function_that_no_pass_ran_on_is_not_proved() {
     let folder = Folder::with(&[]);
     folder.write("framed.vir", &folder.vouch(&["ir", "--after", "frame", VICTIMS]).exits(0).stdout);
-    assert_eq!(folder.vouch(&["validate", "--json", "framed.vir"]).exits(3).json()["functions_proved"], 0);
+    assert_eq!(
+        folder.vouch(&["validate", "--json", "--pass", "dce", "framed.vir"]).exits(3).json()["functions_proved"],
+        0
+    );
 }
 
 #[test]

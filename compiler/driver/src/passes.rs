@@ -85,6 +85,8 @@ passes! {
         "turns parallel copies into moves, breaking their cycles";
     FRAME = "frame", riscv::frame::run, optional: false, on: is_allocated,
         "lays out the stack, and adds the prologue and epilogue";
+    LAYOUT = "layout", riscv::layout::run, optional: true, on: |f| f.stage == Stage::Framed,
+        "skips empty blocks, and orders the rest so that jumps fall through";
 }
 
 /// The runs in order, each with the lowest level that makes it.
@@ -109,6 +111,7 @@ pub(crate) static PIPELINE: &[(&Pass, Level)] = &[
     (&PHI_ELIM, Level::O0),
     (&PARALLEL_COPY, Level::O0),
     (&FRAME, Level::O0),
+    (&LAYOUT, Level::O0),
 ];
 
 fn needs_ssa(function: &Function) -> bool {

@@ -5,7 +5,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use vouch_front::{Dependency, Diagnostic, Disk, Listing, Output};
-use vouch_ir::Module;
+use vouch_ir::{Inst, Module, Op};
+use vouch_riscv::regalloc::asm_fits;
 
 /// The path that stands for standard input or output.
 pub const STANDARD_STREAM: &str = "-";
@@ -74,10 +75,14 @@ impl Source {
 
     /// IR text is verified. The front end's IR is not: see [`Source::translate_verified`].
     pub fn translate(&self, settings: &Settings) -> Result<Translated<Module>, Error> {
-        if self.is_ir {
-            return Ok(Translated { result: self.parse_ir()?, warnings: Vec::new(), headers: Vec::new() });
-        }
-        self.run_front_end(settings, |name, options| vouch_front::compile(name, &self.bytes, options, &Disk))
+        let translated = match self.is_ir {
+            true => Translated { result: self.parse_ir()?, warnings: Vec::new(), headers: Vec::new() },
+            false => {
+                self.run_front_end(settings, |name, options| vouch_front::compile(name, &self.bytes, options, &Disk))?
+            }
+        };
+        self.check_inline_assembly(&translated.result)?;
+        Ok(translated)
     }
 
     pub fn translate_verified(&self, settings: &Settings) -> Result<Translated<Module>, Error> {
@@ -101,6 +106,18 @@ impl Source {
             vouch_ir::text::parse_module(&self.bytes).map_err(|error| Error::Invalid(format!("{name}:{error}")))?;
         vouch_ir::verify::module(&module).map_err(|error| Error::Invalid(format!("{name}: {error}")))?;
         Ok(module)
+    }
+
+    /// A pass cannot fail, so what no allocation of registers could satisfy is refused here.
+    fn check_inline_assembly(&self, module: &Module) -> Result<(), Error> {
+        for function in module.functions.iter().filter(|function| !function.asms.is_empty()) {
+            let is_impossible = |inst: &&Inst| matches!(inst.op, Op::Asm(asm) if !asm_fits(&function.asms[asm]));
+            if let Some(Inst { loc, .. }) = function.insts().find(is_impossible) {
+                let file = module.files.get(usize::from(loc.file)).cloned().unwrap_or_else(|| self.name());
+                return Err(Error::Invalid(format!("{file}:{}: 'asm' needs more registers than there are", loc.line)));
+            }
+        }
+        Ok(())
     }
 
     fn run_front_end<T>(

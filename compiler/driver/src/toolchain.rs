@@ -40,7 +40,8 @@ impl Sysroot {
         match &self.0 {
             Some(root) => {
                 let include = root.join("usr/include");
-                vec![root.join("usr/local/include"), include.join(TARGET), include, root.join("include")]
+                let dirs = [root.join("usr/local/include"), include.join(TARGET), include, root.join("include")];
+                dirs.into_iter().filter(|dir| dir.is_dir()).collect()
             }
             None if self.lacks_libc() => Vec::new(),
             None => vec![Path::new(Self::CROSS_PREFIX).join("include"), "/usr/include".into()],

@@ -84,7 +84,7 @@ pub fn proof(proof: &Report, some_passes: bool) -> String {
         [] => String::new(),
         [REWRITE] => " to refine the first file's".into(),
         _ if some_passes => format!(" through {}; no other pass was checked", passes.join(", ")),
-        _ => " through every pass".into(),
+        _ => " through every pass that ran".into(),
     };
     let total = format!("{} of {} proved{scope}\n", proved(proof).count(), count(proof.functions.len(), "function"));
     let table = if passes == [REWRITE] { String::new() } else { coverage(&counts) };

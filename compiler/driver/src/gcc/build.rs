@@ -188,10 +188,7 @@ impl Build<'_> {
 fn settings_for(language: Language, settings: &Settings) -> Settings {
     let mut settings = settings.clone();
     settings.front.assembler = language == Language::AssemblyWithCpp;
-    if language == Language::PreprocessedC {
-        settings.front.macros.clear();
-        settings.front.forced_includes.clear();
-    }
+    settings.front.preprocessed = language == Language::PreprocessedC;
     settings
 }
 
