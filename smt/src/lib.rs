@@ -1,1 +1,91 @@
-//! The translation validator.
+//! The translation validator: proves that one version of a function refines another.
+//!
+//! Both versions run symbolically, in lock step, from one pair of points to the next (`exec`). The states at the pairs
+//! are generalised until every step leads into a state that has already been explored (`simulation`). That is an
+//! induction, so loops need no bound. Values are hash-consed terms (`term`), and what is not the same term goes to Z3
+//! in small pieces (`prover`, `solver`). Nothing here shares any reasoning with the passes or the interpreter.
+
+mod exec;
+mod model;
+mod prover;
+mod simulation;
+mod solver;
+mod term;
+
+pub use solver::{Answer, Solver, check_solver};
+
+use std::fmt;
+use vouch_ir::{Block, Function, Globals, Loc, Witness, verify};
+
+/// One for a whole run: threads share it, and its cache of queries.
+#[derive(Debug)]
+pub struct Options {
+    /// Z3's resource limit for one query. It is a count of work and not a time, so verdicts are reproducible.
+    pub budget: u32,
+    pub solver: Solver,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { budget: 20_000_000, solver: Solver::default() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Proved,
+    Unknown(Failure),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The step does not follow from what is known there.
+    Mismatch,
+    Budget,
+    /// A query outlasted the clock. This depends on the machine, so it is an error and not a verdict.
+    Clock,
+    Unmodelled,
+    IllFormed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    pub cause: Cause,
+    /// What could not be shown.
+    pub step: String,
+    pub loc: Loc,
+    /// The old and the new block that the step started from.
+    pub blocks: Option<(Block, Block)>,
+}
+
+impl Failure {
+    fn new(cause: Cause, step: impl Into<String>) -> Failure {
+        Failure { cause, step: step.into(), loc: Loc::default(), blocks: None }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let preamble = match self.cause {
+            Cause::Mismatch => "could not show that",
+            Cause::Budget => "the budget ran out before it was shown that",
+            Cause::Clock => "the solver outlasted its clock:",
+            Cause::Unmodelled => "not modelled:",
+            Cause::IllFormed => "ill-formed IR:",
+        };
+        write!(out, "{preamble} {}", self.step)
+    }
+}
+
+/// Tries to prove that `new` refines `old`. It recurses on long expressions, so give it a large stack.
+pub fn prove(globals: &Globals, old: &Function, new: &Function, witness: &Witness, options: &Options) -> Outcome {
+    let is_well_formed = |(function, name): (&Function, &str)| {
+        verify::function(function, globals)
+            .map_err(|error| Failure::new(Cause::IllFormed, format!("in the {name} version, {error}")))
+    };
+    let proof = [(old, "old"), (new, "new")]
+        .into_iter()
+        .try_for_each(is_well_formed)
+        .and_then(|()| simulation::prove(globals, old, new, witness, options));
+    proof.map_or_else(Outcome::Unknown, |()| Outcome::Proved)
+}

@@ -1,0 +1,310 @@
+//! What crosses the function's boundary: its parameters, its events and its results.
+//!
+//! Whatever comes in is a 64-bit symbol that both versions share. Each reads it as its stage and the ABI say.
+
+use super::context::Word;
+use super::{Context, Executor, Flow, Value};
+use crate::model::{Cell, SlotModel};
+use crate::term::{MEMORY, TAG_BITS, Term, Terms};
+use std::sync::Arc;
+use vouch_ir::{
+    AbiValue, AtomicOp, Block, EntityRef, Extension, InlineAsm, Inst, Op, Operand, Place, Reg, RvLoad, Signature, StackOp,
+    Stage, Type, Var,
+};
+
+/// How a value sits in a register or a stack word.
+#[derive(Clone, Copy)]
+pub struct Wire {
+    pub ty: Type,
+    upper: Upper,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Upper {
+    Anything,
+    Sign,
+    Zero,
+    NanBox,
+}
+
+impl Wire {
+    fn loose(ty: Type) -> Wire {
+        Wire { ty, upper: Upper::Anything }
+    }
+
+    /// As arithmetic leaves it.
+    fn natural(ty: Type) -> Wire {
+        Wire { ty, upper: if ty == Type::F32 { Upper::NanBox } else { Upper::Sign } }
+    }
+
+    pub fn of_load(op: RvLoad) -> Wire {
+        let is_unsigned = matches!(op, RvLoad::Lbu | RvLoad::Lhu | RvLoad::Lwu);
+        if is_unsigned { Wire { ty: op.ty(), upper: Upper::Zero } } else { Wire::natural(op.ty()) }
+    }
+
+    pub fn all(values: &[AbiValue], places: &[Place]) -> Vec<Wire> {
+        let wire = |(value, place): (&AbiValue, &Place)| match (value.extension, place) {
+            (_, Place::Reg(reg)) if reg.is_float() => Wire::natural(value.ty),
+            (Extension::None, _) => Wire::loose(value.ty),
+            (Extension::Sign, _) => Wire { ty: value.ty, upper: Upper::Sign },
+            (Extension::Zero, _) => Wire { ty: value.ty, upper: Upper::Zero },
+        };
+        values.iter().zip(places).map(wire).collect()
+    }
+
+    /// The low bits of `raw`, with the upper bits as they should be.
+    pub fn register(self, terms: &mut Terms, raw: Term) -> Term {
+        let low = terms.truncate(raw, self.ty.bits());
+        match self.upper {
+            Upper::Anything => raw,
+            Upper::NanBox => terms.nan_box(low),
+            Upper::Sign | Upper::Zero => terms.extend(low, 64, self.upper == Upper::Sign),
+        }
+    }
+}
+
+/// Events match only if these are equal.
+#[derive(Debug, PartialEq, Eq)]
+pub enum EventKind {
+    Call(Arc<Signature>),
+    /// Of this many bytes.
+    VolatileLoad(u32),
+    VolatileStore(u32),
+    Atomic(AtomicOp, u32),
+    Fence,
+    Asm(Arc<InlineAsm>),
+    Stack(StackOp),
+    Trap,
+    Return,
+}
+
+impl EventKind {
+    pub fn noun(&self) -> &'static str {
+        match self {
+            EventKind::Call(_) => "call",
+            EventKind::VolatileLoad(_) => "volatile load",
+            EventKind::VolatileStore(_) => "volatile store",
+            EventKind::Atomic(..) => "atomic operation",
+            EventKind::Fence => "fence",
+            EventKind::Asm(_) => "inline assembly",
+            EventKind::Stack(_) => "stack operation",
+            EventKind::Trap => "trap",
+            EventKind::Return => "return",
+        }
+    }
+
+    pub fn operand_name(&self, index: usize) -> String {
+        match (self, index) {
+            (EventKind::Call(_), 0) => "the function called".to_owned(),
+            (EventKind::Call(_), _) => format!("argument {index} of the call"),
+            (EventKind::Return, _) => "the result".to_owned(),
+            _ => format!("operand {} of the {}", index + 1, self.noun()),
+        }
+    }
+}
+
+pub struct Event {
+    pub kind: EventKind,
+    pub operands: Vec<Value>,
+    /// How each result arrives.
+    pub results: Vec<Wire>,
+}
+
+/// The symbols for what an event or the caller supplies.
+pub struct Supply {
+    pub values: Vec<Value>,
+    pub memory: Term,
+    epoch: Term,
+}
+
+impl Context<'_> {
+    pub fn supply(&mut self, count: usize) -> Supply {
+        let (has_tags, terms) = (self.model.has_tags, self.terms());
+        let value = |_| Value { bits: terms.fresh(64), companion: has_tags.then(|| terms.fresh(TAG_BITS)) };
+        Supply { values: (0..count).map(value).collect(), memory: terms.fresh(MEMORY), epoch: terms.fresh(64) }
+    }
+}
+
+impl Executor<'_> {
+    fn is_machine(&self) -> bool {
+        self.function.stage != Stage::Generic
+    }
+
+    /// The bits of an outgoing value that the other end may rely on.
+    fn send(&self, cx: &mut Context, value: Value, wire: Wire) -> Value {
+        let (widens, terms) = (cx.model.widens(), cx.terms());
+        match (self.is_machine(), wire.upper) {
+            (true, Upper::Anything) => terms.truncate(value.bits, wire.ty.bits()).into(),
+            (false, Upper::Sign | Upper::Zero | Upper::NanBox) if widens => {
+                let wide = terms.extend(value.bits, 64, false);
+                wire.register(terms, wide).into()
+            }
+            _ => value,
+        }
+    }
+
+    fn receive(&self, cx: &mut Context, raw: Value, wire: Wire) -> Value {
+        if self.is_machine() {
+            return wire.register(cx.terms(), raw.bits).into();
+        }
+        Value { bits: cx.terms().truncate(raw.bits, wire.ty.bits()), companion: raw.companion.filter(|_| wire.ty == Type::Ptr) }
+    }
+
+    fn take_world(&mut self, supply: &Supply) {
+        self.cells.set(Cell::MEMORY, supply.memory);
+        self.cells.set(Cell::EPOCH, supply.epoch);
+    }
+
+    /// Sets up the state at the function's entry.
+    pub fn enter_function(&mut self, cx: &mut Context, supply: &Supply) -> Flow {
+        self.take_world(supply);
+        self.enter_frame(cx);
+        let (signature, model) = (&self.function.signature, cx.model);
+        let places = signature.param_places().0;
+        for (index, wire) in Wire::all(&signature.params, &places).into_iter().enumerate() {
+            let value = self.receive(cx, supply.values[index], wire);
+            match places[index] {
+                Place::Reg(reg) if self.function.stage >= Stage::Allocated => self.write(cx, reg.var(), value)?,
+                Place::Stack(offset) if self.is_framed() => {
+                    self.cells.set(cx.word_cell(Word::Frame(offset.into())), value.bits);
+                }
+                _ => self.write(cx, self.function.params[index], value)?,
+            }
+        }
+        for slot in &model.slots {
+            let SlotModel::Private(private) = slot else { continue };
+            private.pieces.iter().for_each(|piece| self.renew_piece(cx, private, piece, 0));
+            if let Some(cell) = private.liveness {
+                self.cells.set(cell, cx.terms().truth(!private.marked[self.side]));
+            }
+        }
+        Ok(())
+    }
+
+    /// Arguments or results. Once registers are allocated, they are read from where the ABI puts them.
+    fn send_by_abi(&mut self, cx: &mut Context, listed: &[Operand], values: &[AbiValue], places: &[Place]) -> Vec<Value> {
+        let send = |(index, wire): (usize, Wire)| {
+            let value = match places[index] {
+                _ if self.function.stage < Stage::Allocated => self.operand(cx, listed[index]),
+                Place::Reg(reg) => self.read(cx, reg.var()),
+                Place::Stack(offset) => {
+                    let cell = cx.word_cell(Word::Outgoing(offset.into()));
+                    self.cell(cx, cell, 64).into()
+                }
+            };
+            self.send(cx, value, wire)
+        };
+        Wire::all(values, places).into_iter().enumerate().map(send).collect()
+    }
+
+    fn send_operand(&mut self, cx: &mut Context, operand: Operand, wire: impl Fn(Type) -> Wire) -> Value {
+        let (value, ty) = (self.operand(cx, operand), self.function.type_of(operand));
+        self.send(cx, value, wire(ty.expect("the verifier has checked the operands")))
+    }
+
+    /// The event or return that execution has stopped at.
+    pub fn event(&mut self, cx: &mut Context) -> Flow<Event> {
+        let (function, inst) = (self.function, self.inst());
+        let args = function.args(inst);
+        let typed_results = || function.results(inst).iter().map(|&var| Wire::loose(function.vars[var].ty)).collect();
+        if inst.op != Op::Return {
+            self.expose_frame(cx)?;
+        }
+        let (kind, operands, results) = match inst.op {
+            Op::Call(signature) => return self.call(cx, &function.signatures[signature], args),
+            Op::Load(_) | Op::Store(_) | Op::RvLoad { .. } | Op::RvStore { .. } => return self.volatile_access(cx, inst),
+            Op::Return => {
+                if self.is_framed() {
+                    self.check_return(cx)?;
+                }
+                let signature = &function.signature;
+                (EventKind::Return, self.send_by_abi(cx, args, &signature.results, &signature.result_places()), Vec::new())
+            }
+            Op::Atomic { op, ty } => {
+                let mut operands = vec![self.operand(cx, args[0])];
+                operands.extend(args[1..].iter().map(|&arg| self.send_operand(cx, arg, |_| Wire::loose(ty))));
+                (EventKind::Atomic(op, ty.bytes()), operands, vec![Wire::natural(ty); function.results(inst).len()])
+            }
+            Op::Asm(asm) => {
+                let operands = args.iter().map(|&arg| self.send_operand(cx, arg, Wire::natural)).collect();
+                (EventKind::Asm(function.asms[asm].clone()), operands, typed_results())
+            }
+            Op::Stack(op) => {
+                self.prepare_stack_op(cx, op)?;
+                (EventKind::Stack(op), args.iter().map(|&arg| self.operand(cx, arg)).collect(), typed_results())
+            }
+            Op::Fence => (EventKind::Fence, Vec::new(), Vec::new()),
+            Op::Trap => (EventKind::Trap, Vec::new(), Vec::new()),
+            op => unreachable!("{op:?} is no event"),
+        };
+        Ok(Event { kind, operands, results })
+    }
+
+    fn call(&mut self, cx: &mut Context, signature: &Arc<Signature>, args: &[Operand]) -> Flow<Event> {
+        let (places, used) = signature.param_places();
+        self.prepare_call(cx, used.stack_bytes)?;
+        let mut operands = vec![self.operand(cx, args[0])];
+        operands.extend(self.send_by_abi(cx, &args[1..], &signature.params, &places));
+        let results = Wire::all(&signature.results, &signature.result_places());
+        Ok(Event { kind: EventKind::Call(signature.clone()), operands, results })
+    }
+
+    fn volatile_access(&mut self, cx: &mut Context, inst: &Inst) -> Flow<Event> {
+        let (ty, args) = (self.accessed_type(inst), self.function.args(inst));
+        if ty == Type::F128 {
+            return Err(super::Halt::Failed(self.failure(crate::Cause::Unmodelled, "a volatile access to an f128")));
+        }
+        let mut operands = vec![self.address(cx, inst)];
+        let (kind, results) = match inst.op {
+            Op::RvLoad { op, .. } => (EventKind::VolatileLoad(ty.bytes()), vec![Wire::of_load(op)]),
+            Op::Load(_) => (EventKind::VolatileLoad(ty.bytes()), vec![Wire::loose(ty)]),
+            _ => {
+                operands.push(self.send_operand(cx, args[args.len() - 1], |_| Wire::loose(ty)));
+                (EventKind::VolatileStore(ty.bytes()), Vec::new())
+            }
+        };
+        Ok(Event { kind, operands, results })
+    }
+
+    /// Goes past the event, which has been matched.
+    pub fn finish_event(&mut self, cx: &mut Context, event: &Event, supply: &Supply) -> Flow {
+        let inst = self.inst();
+        self.take_world(supply);
+        self.clobber(cx, inst);
+        let mut results: Vec<Var> = self.function.results(inst).to_vec();
+        match &event.kind {
+            EventKind::Call(signature) if self.function.stage >= Stage::Allocated => {
+                let as_var = |place: Place| if let Place::Reg(reg) = place { Some(reg.var()) } else { None };
+                results = signature.result_places().into_iter().filter_map(as_var).collect();
+                if signature.returns_twice {
+                    self.forget_later_writes(cx);
+                }
+            }
+            EventKind::Stack(StackOp::Allocate | StackOp::Restore) if self.is_framed() => {
+                self.cells.set(Cell::of(Reg::SP.var()), cx.terms().fresh(64));
+            }
+            _ => {}
+        }
+        for ((var, &wire), &raw) in results.into_iter().zip(&event.results).zip(&supply.values) {
+            let value = self.receive(cx, raw, wire);
+            self.write(cx, var, value)?;
+        }
+        Ok(())
+    }
+
+    /// At the second return of a call, a word of the stack may hold anything that was written to it after the first.
+    fn forget_later_writes(&mut self, cx: &Context) {
+        let mut is_later = vec![false; self.function.blocks.len()];
+        let mut pending: Vec<Block> = self.function.successors(self.at.0).collect();
+        while let Some(block) = pending.pop() {
+            if !std::mem::replace(&mut is_later[block.index()], true) {
+                pending.extend(self.function.successors(block));
+            }
+        }
+        for &(side, cell, (block, index)) in &cx.stack_writes {
+            if side == self.side && (is_later[block.index()] || (block == self.at.0 && index >= self.at.1)) {
+                self.cells.remove(cell);
+            }
+        }
+    }
+}

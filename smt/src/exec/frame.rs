@@ -1,0 +1,173 @@
+//! The rules of the stack, once `frame` has made it explicit.
+//!
+//! Spills, saves and arguments are words at constant offsets from `sp` at entry. They are no object of the program, so
+//! no defined access of the old version touches them, and they can be cells. A word below `sp` is lost, since a signal
+//! may overwrite it at any time.
+
+use super::context::Word;
+use super::{Context, Executor, Flow};
+use crate::model::{Cell, FrameModel, StackArea};
+use crate::term::Term;
+use vouch_ir::{Reg, RegSet, StackOp};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Prologue,
+    /// `sp` is where the layout says, or lower by dynamic allocations.
+    Built,
+    Epilogue,
+}
+
+impl Executor<'_> {
+    fn layout<'m>(&self, cx: &Context<'m>) -> Option<&'m FrameModel> {
+        cx.model.frame.as_ref().filter(|_| self.is_framed())
+    }
+
+    fn is_in(&self, cx: &mut Context, phase: Phase) -> bool {
+        self.cells.get(Cell::FRAME_PHASE).and_then(|term| cx.terms().value(term)) == Some(phase as u64)
+    }
+
+    fn enter(&mut self, cx: &mut Context, phase: Phase) {
+        self.cells.set(Cell::FRAME_PHASE, cx.terms().constant(8, phase as u64));
+    }
+
+    /// These rules are checked in part by how terms look, so not even the old version is assumed to keep them.
+    fn demand(&mut self, cx: &mut Context, holds: bool, step: &str) -> Flow {
+        let condition = cx.terms().truth(holds);
+        self.establish(cx, condition, step)
+    }
+
+    fn offset_from_entry(&self, cx: &mut Context, address: Term) -> Option<i64> {
+        let entry_sp = cx.entry_register(Reg::SP);
+        cx.terms().distance(address, entry_sp)
+    }
+
+    pub(super) fn enter_frame(&mut self, cx: &mut Context) {
+        let Some(layout) = self.layout(cx) else { return };
+        for reg in RegSet::ALL.iter() {
+ self.cells.set(Cell::of(reg.var()), cx.entry_register(reg));
+}
+        self.enter(cx, if layout.size == 0 { Phase::Built } else { Phase::Prologue });
+        self.cells.set(Cell::VARIADICS_SAVED, cx.terms().truth(layout.variadic_registers.is_empty()));
+    }
+
+    pub(super) fn forget_words(&mut self, cx: &Context, is_lost: impl Fn(Word) -> bool) {
+        cx.word_cells().filter(|&(_, word)| is_lost(word)).for_each(|(cell, _)| self.cells.remove(cell));
+    }
+
+    pub(super) fn move_stack_pointer(&mut self, cx: &mut Context, new_sp: Term) -> Flow {
+        let offset = self.offset_from_entry(cx, new_sp).filter(|&offset| offset <= 0);
+        let Some((layout, offset)) = self.layout(cx).zip(offset) else {
+            return self.demand(cx, false, "sp stays at a constant distance below its value at entry");
+        };
+        self.forget_words(cx, |word| !matches!(word, Word::Frame(at) if at >= offset));
+        if !self.is_in(cx, Phase::Prologue) {
+            self.enter(cx, Phase::Epilogue);
+        } else if offset == -layout.size {
+            self.enter(cx, Phase::Built);
+        }
+        Ok(())
+    }
+
+    /// The word that an access lies in, and its offset there, unless it is to shared memory.
+    fn stack_word(&mut self, cx: &mut Context, address: Term, bytes: u32, writes: bool) -> Flow<Option<(Cell, u32)>> {
+        let Some(layout) = cx.model.frame.as_ref() else { return Ok(None) };
+        let from_entry = self.offset_from_entry(cx, address);
+        let area = from_entry.map_or(StackArea::Shared, |offset| layout.area(offset, bytes.into()));
+        if !self.is_framed() {
+            let is_in_object = cx.terms().truth(area != StackArea::Private);
+            return self.require(cx, is_in_object, "an access lies inside an object").map(|()| None);
+        }
+        let (sp, is_built) = (self.register(cx, Reg::SP), self.is_in(cx, Phase::Built));
+        let in_outgoing = cx.terms().distance(address, sp).filter(|offset| is_built && (0..layout.outgoing).contains(offset));
+        let is_saving = writes && self.cells.get(Cell::VARIADICS_SAVED) == Some(Term::FALSE);
+        let (word, offset) = match (in_outgoing, from_entry) {
+            (Some(offset), _) => (Word::Outgoing(offset & !7), offset),
+            (None, Some(offset)) if area == StackArea::Private || (area == StackArea::SavedVariadics && is_saving) => {
+                let is_above_sp = is_built || self.offset_from_entry(cx, sp).is_some_and(|sp| sp <= offset & !7);
+                let is_safe = is_above_sp && layout.is_free_word(offset & !7);
+                self.demand(cx, is_safe, "a word of the frame is at or above sp, and clear of the slots and arguments")?;
+                (Word::Frame(offset & !7), offset)
+            }
+            _ => return Ok(None),
+        };
+        let within = (offset & 7) as u32;
+        self.demand(cx, within + bytes <= 8, "an access to the frame lies within one word")?;
+        Ok(Some((cx.word_cell(word), within)))
+    }
+
+    pub(super) fn load_stack_word(&mut self, cx: &mut Context, address: Term, bytes: u32) -> Flow<Option<Term>> {
+        let Some((cell, within)) = self.stack_word(cx, address, bytes, false)? else { return Ok(None) };
+        let word = self.cell(cx, cell, 64);
+        Ok(Some(cx.terms().extract(word, 8 * within, 8 * bytes)))
+    }
+
+    /// False if the store is to shared memory.
+    pub(super) fn store_stack_word(&mut self, cx: &mut Context, address: Term, mut bits: Term) -> Flow<bool> {
+        let width = cx.terms().width(bits);
+        let Some((cell, within)) = self.stack_word(cx, address, width / 8, true)? else { return Ok(false) };
+        if width < 64 {
+            let (word, terms, end) = (self.cell(cx, cell, 64), cx.terms(), 8 * within + width);
+            if within > 0 {
+                let below = terms.truncate(word, 8 * within);
+                bits = terms.concat(bits, below);
+            }
+            if end < 64 {
+                let above = terms.extract(word, end, 64 - end);
+                bits = terms.concat(above, bits);
+            }
+        }
+        cx.note_stack_write(self.side, cell, self.at);
+        self.cells.set(cell, bits);
+        Ok(true)
+    }
+
+    /// Before anything that may follow a pointer into the frame: the frame is in place, with the variadic registers.
+    pub(super) fn expose_frame(&mut self, cx: &mut Context) -> Flow {
+        let Some(layout) = self.layout(cx) else { return Ok(()) };
+        let is_in_place = self.is_in(cx, Phase::Built) || !layout.holds_objects;
+        self.demand(cx, is_in_place, "the frame is in place whenever a pointer may lead into it")?;
+        if self.cells.get(Cell::VARIADICS_SAVED) == Some(Term::TRUE) {
+            return Ok(());
+        }
+        let is_first_time = self.cells.get(Cell::VARIADICS_SAVED) == Some(Term::FALSE);
+        self.demand(cx, is_first_time, "the variadic registers are saved on every path")?;
+        for (&reg, offset) in layout.variadic_registers.iter().zip((layout.variadics..).step_by(8)) {
+            let cell = cx.word_cell(Word::Frame(offset));
+            let (saved, given) = (self.cell(cx, cell, 64), cx.entry_register(reg));
+            self.establish_equal(cx, saved, given, || format!("the variadic register {} is saved", reg.name()))?;
+            self.cells.remove(cell);
+        }
+        self.cells.set(Cell::VARIADICS_SAVED, Term::TRUE);
+        Ok(())
+    }
+
+    pub(super) fn prepare_call(&mut self, cx: &mut Context, stack_bytes: u32) -> Flow {
+        let Some(layout) = self.layout(cx) else { return Ok(()) };
+        let is_built = self.is_in(cx, Phase::Built);
+        self.demand(cx, is_built, "sp is aligned and below the whole frame at a call")?;
+        self.demand(cx, i64::from(stack_bytes) <= layout.outgoing, "the frame has room for a call's arguments")
+    }
+
+    /// What the printed form of a stack operation relies on.
+    pub(super) fn prepare_stack_op(&mut self, cx: &mut Context, op: StackOp) -> Flow {
+        let Some(frame) = self.function.frame.as_ref() else { return Ok(()) };
+        self.prepare_call(cx, 0)?;
+        let (frame_pointer, entry_sp) = (self.register(cx, Reg::FP), cx.entry_register(Reg::SP));
+        self.establish_equal(cx, frame_pointer, entry_sp, || "s0 is the frame pointer".to_owned())?;
+        if op == StackOp::ReturnAddress {
+            let place = frame.saves.iter().find(|save| save.0 == Reg::RA).map(|save| cx.word_cell(Word::Frame(save.1)));
+            let is_saved = place.and_then(|cell| self.cells.get(cell)) == Some(cx.entry_register(Reg::RA));
+            self.demand(cx, is_saved, "ra is saved where the layout says")?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_return(&mut self, cx: &mut Context) -> Flow {
+        for reg in RegSet::CALLEE_SAVED.with(Reg::SP).with(Reg::RA).iter() {
+            let (actual, expected) = (self.register(cx, reg), cx.entry_register(reg));
+            self.establish_equal(cx, actual, expected, || format!("{} is restored at the return", reg.name()))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,229 @@
+//! Loads, stores, block writes and lifetimes, on private slots and on shared memory.
+
+use super::event::Wire;
+use super::{Context, Executor, Flow, Value};
+use crate::model::{Cell, DirectAccess, NEW, OLD, Piece, PrivateSlot, SlotModel, direct_access};
+use crate::prover::Effort;
+use crate::term::{Kind, MEMORY, Object, Pointer, TAG_BITS, Term};
+use vouch_ir::{EntityRef, Inst, Op, Slot, Type};
+
+impl<'a> Executor<'a> {
+    /// The address of a generic or a machine load or store.
+    pub(super) fn address(&mut self, cx: &mut Context, inst: &Inst) -> Value {
+        let args = self.function.args(inst);
+        let base = self.operand(cx, args[0]);
+        if matches!(inst.op, Op::Load(_) | Op::Store(_)) {
+            return base;
+        }
+        let offset = self.bits(cx, args[1]);
+        cx.terms().add(base.bits, offset).into()
+    }
+
+    /// The type in memory of a load or store.
+    pub(super) fn accessed_type(&self, inst: &Inst) -> Type {
+        match inst.op {
+            Op::RvLoad { op, .. } => op.ty(),
+            Op::RvStore { op, .. } => op.ty(),
+            Op::Load(_) => self.function.vars[self.function.results(inst)[0]].ty,
+            _ => self.function.type_of(self.function.args(inst)[1]).expect("the verifier has checked the operands"),
+        }
+    }
+
+    /// The private access that the instruction makes, which is undefined if the slot is dead.
+    fn private_access<'m>(&mut self, cx: &mut Context<'m>, inst: &Inst) -> Flow<Option<(DirectAccess, &'m PrivateSlot)>> {
+        let model = cx.model;
+        let found = direct_access(self.function, inst).and_then(|access| Some((access, model.private(access.slot)?)));
+        if let Some(cell) = found.and_then(|(_, private)| private.liveness) {
+            let is_live = self.cell(cx, cell, 1);
+            self.require(cx, is_live, "a slot is live when it is accessed")?;
+        }
+        Ok(found)
+    }
+
+    pub(super) fn load_inst(&mut self, cx: &mut Context, inst: &Inst) -> Flow<Value> {
+        let ty = self.accessed_type(inst);
+        let (bytes, wants_tag) = (ty.bytes().min(8), ty == Type::Ptr && cx.model.has_tags);
+        let private = self.private_access(cx, inst)?;
+        let mut load_word = |offset: u64| match private {
+            Some((access, slot)) => Ok(self.load_pieces(cx, slot.pieces_of(access.start + offset, bytes), wants_tag)),
+            None => {
+                let address = self.address(cx, inst);
+                let bits = cx.terms().offset(address.bits, offset as i64);
+                self.load(cx, Value { bits, ..address }, bytes, wants_tag)
+            }
+        };
+        let mut value = load_word(0)?;
+        if ty == Type::F128 {
+            value.companion = Some(load_word(8)?.bits);
+        }
+        if let Op::RvLoad { op, .. } = inst.op {
+            let wide = cx.terms().extend(value.bits, 64, false);
+            value = Wire::of_load(op).register(cx.terms(), wide).into();
+        }
+        Ok(value)
+    }
+
+    pub(super) fn store_inst(&mut self, cx: &mut Context, inst: &Inst) -> Flow {
+        let (ty, args) = (self.accessed_type(inst), self.function.args(inst));
+        let value = self.operand(cx, args[args.len() - 1]);
+        let low = cx.terms().truncate(value.bits, ty.bits().min(64));
+        let tag = value.companion.filter(|_| ty == Type::Ptr).unwrap_or_else(|| cx.terms().any_object());
+        let private = self.private_access(cx, inst)?;
+        let words = [Some(low), value.companion.filter(|_| ty == Type::F128)];
+        for (offset, word) in [0, 8].into_iter().zip(words.into_iter().flatten()) {
+            if let Some((access, slot)) = private {
+                self.store_pieces(cx, slot, access.start + offset, word, tag);
+            } else {
+                let address = self.address(cx, inst);
+                let bits = cx.terms().offset(address.bits, offset as i64);
+                self.store(cx, Value { bits, ..address }, word, tag)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn load_pieces(&mut self, cx: &mut Context, pieces: &[Piece], wants_tag: bool) -> Value {
+        let mut bits = self.cell(cx, pieces[0].cell, 8 * pieces[0].bytes);
+        for piece in &pieces[1..] {
+            let higher = self.cell(cx, piece.cell, 8 * piece.bytes);
+            bits = cx.terms().concat(higher, bits);
+        }
+        Value { bits, companion: wants_tag.then(|| self.cell(cx, pieces[0].cell.companion(), TAG_BITS)) }
+    }
+
+    fn store_pieces(&mut self, cx: &mut Context, slot: &PrivateSlot, start: u64, bits: Term, tag: Term) {
+        for piece in slot.pieces_of(start, cx.terms().width(bits) / 8) {
+            self.cells.set(piece.cell, cx.terms().extract(bits, 8 * (piece.start - start) as u32, 8 * piece.bytes));
+            if slot.has_tags {
+                self.cells.set(piece.cell.companion(), tag);
+            }
+        }
+    }
+
+    /// Checks an access to shared memory. Without tags, its object is the one that it plainly lies in, if any.
+    fn access(&mut self, cx: &mut Context, writes: bool, address: Value, length: Term) -> Flow<Pointer> {
+        let terms = cx.terms();
+        let tag = address.companion.unwrap_or_else(|| {
+            match terms.value(length).and_then(|bytes| terms.containing_object(address.bits, bytes)) {
+                Some((object, _)) => terms.tag(object),
+                None => terms.any_object(),
+            }
+        });
+        let pointer = Pointer { tag, address: address.bits };
+        self.expose_frame(cx)?;
+        self.require_access(cx, writes, pointer, length)?;
+        Ok(pointer)
+    }
+
+    fn load(&mut self, cx: &mut Context, address: Value, bytes: u32, wants_tag: bool) -> Flow<Value> {
+        if let Some(bits) = self.load_stack_word(cx, address.bits, bytes)? {
+            return Ok(bits.into());
+        }
+        let length = cx.terms().constant(64, bytes.into());
+        let from = self.access(cx, false, address, length)?;
+        let (memory, terms) = (self.cell(cx, Cell::MEMORY, MEMORY), cx.terms());
+        Ok(Value { bits: terms.load(memory, from, bytes), companion: wants_tag.then(|| terms.load_tag(memory, from)) })
+    }
+
+    fn store(&mut self, cx: &mut Context, address: Value, bits: Term, tag: Term) -> Flow {
+        if self.store_stack_word(cx, address.bits, bits)? {
+            return Ok(());
+        }
+        let bytes = cx.terms().width(bits) / 8;
+        let length = cx.terms().constant(64, bytes.into());
+        let to = self.access(cx, true, address, length)?;
+        let memory = self.cell(cx, Cell::MEMORY, MEMORY);
+        let mut stored = cx.terms().store(memory, to, bits, tag);
+        if self.side == NEW && !cx.old_block_writes.is_empty() {
+            stored = cx.as_old_block_write(stored).unwrap_or(stored);
+        }
+        self.cells.set(Cell::MEMORY, stored);
+        Ok(())
+    }
+
+    /// A copy from the address `source`, or else a fill with the byte `source`.
+    pub(super) fn write_block(&mut self, cx: &mut Context, copies: bool, to: Value, source: Value, length: Term) -> Flow {
+        let (to, memory) = (self.access(cx, true, to, length)?, self.cell(cx, Cell::MEMORY, MEMORY));
+        let written = if copies {
+            let (from, terms) = (self.access(cx, false, source, length)?, cx.terms());
+            let [forwards, backwards] = [(to, from), (from, to)].map(|(later, earlier)| {
+                let gap = terms.sub(later.address, earlier.address);
+                terms.less_or_equal(Kind::Ult, length, gap)
+            });
+            let (apart, same) = (terms.and(forwards, backwards), terms.eq(to.address, from.address));
+            let is_defined = terms.or(apart, same);
+            self.require(cx, is_defined, "the two ends of a copy do not overlap")?;
+            cx.terms().copy(memory, to, from, length)
+        } else {
+            cx.terms().fill(memory, to, source.bits, length)
+        };
+        if self.side == OLD {
+            cx.old_block_writes.insert(memory, written);
+        }
+        self.cells.set(Cell::MEMORY, written);
+        Ok(())
+    }
+
+    pub(super) fn mark_lifetime(&mut self, cx: &mut Context, slot: Slot, starts: bool) {
+        let count = self.starts.entry(slot).or_default();
+        *count += u32::from(starts);
+        let (count, model) = (*count, cx.model);
+        match &model.slots[slot.index()] {
+            SlotModel::Private(private) => {
+                if let Some(cell) = private.liveness {
+                    self.cells.set(cell, cx.terms().truth(starts));
+                }
+                if starts {
+                    let keeps_bytes = |piece: &&Piece| private.liveness.is_none() && piece.is_read_by_new;
+                    let renewed = private.pieces.iter().filter(|piece| !keeps_bytes(piece));
+                    renewed.for_each(|piece| self.renew_piece(cx, private, piece, count));
+                }
+            }
+            SlotModel::Shared { is_marked: false, .. } => {}
+            SlotModel::Shared { is_marked: true, .. } => {
+                let (tag, epoch) = (cx.terms().tag(Object::Slot(slot)), self.cell(cx, Cell::EPOCH, 64));
+                self.cells.set(Cell::EPOCH, cx.terms().verbatim(Kind::Mark { starts }, 64, &[epoch, tag]));
+                if starts {
+                    // Shared slots have no cells, so they take keys from the far end.
+                    let bytes = self.arbitrary(cx, Cell(u32::MAX - slot.as_u32()), count, MEMORY);
+                    let memory = self.cell(cx, Cell::MEMORY, MEMORY);
+                    self.cells.set(Cell::MEMORY, cx.terms().verbatim(Kind::Replace, MEMORY, &[memory, tag, bytes]));
+                }
+            }
+        }
+    }
+
+    /// Gives the piece what it holds at the `count`-th start of its lifetime in this step; 0 is the function's entry.
+    pub(super) fn renew_piece(&mut self, cx: &mut Context, slot: &PrivateSlot, piece: &Piece, count: u32) {
+        let cells = [(piece.cell, 8 * piece.bytes), (piece.cell.companion(), TAG_BITS)];
+        for (cell, width) in cells.into_iter().take(1 + usize::from(slot.has_tags)) {
+            let term = if piece.is_read_by_new { self.arbitrary(cx, cell, count, width) } else { cx.terms().constant(width, 0) };
+            self.cells.set(cell, term);
+        }
+    }
+
+    /// Each start in the new version gets a symbol of its own, and the old version chooses the same.
+    fn arbitrary(&self, cx: &mut Context, cell: Cell, count: u32, width: u32) -> Term {
+        if self.is_looking_ahead {
+            return cx.terms().fresh(width);
+        }
+        *cx.arbitrary.entry((cell, count)).or_insert_with(|| cx.prover.terms.fresh(width))
+    }
+}
+
+impl Context<'_> {
+    /// The old version's memory after a block write, if the latest stores of the new one are proved to add up to it.
+    fn as_old_block_write(&mut self, stored: Term) -> Option<Term> {
+        const MOST_STORES: usize = 64;
+        let (terms, mut memory, mut bytes) = (&self.prover.terms, stored, 0);
+        for _ in 0..MOST_STORES {
+            let (earlier, _, length) = terms.latest_write(memory).filter(|_| terms.kind(memory) == Kind::Store)?;
+            (memory, bytes) = (earlier, bytes + length?);
+            if let Some(&written) = self.old_block_writes.get(&memory) {
+                let is_complete = terms.latest_write(written)?.2 == Some(bytes);
+                return (is_complete && self.prover.equal(written, stored, Effort::Hunch)).then_some(written);
+            }
+        }
+        None
+    }
+}

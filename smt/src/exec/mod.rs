@@ -1,0 +1,227 @@
+//! Runs one version of the function on terms.
+//!
+//! The two versions differ in one way. Where the old one could be undefined, it is assumed not to be, since nothing is
+//! owed from then on. Where the new one could be, that must be ruled out from what the old one has survived.
+
+mod cells;
+mod context;
+mod event;
+mod frame;
+mod generic;
+mod helper;
+mod machine;
+mod memory;
+mod obligation;
+mod region;
+
+pub use cells::Snapshot;
+pub use context::Context;
+pub use event::EventKind;
+pub use generic::{binary, compare, unary};
+pub use region::{Exit, Point, Stop};
+
+use crate::model::{Cell, NEW, OLD, Order};
+use crate::prover::Effort;
+use crate::term::{Object, TAG_BITS, Term};
+use crate::{Cause, Failure};
+use cells::Cells;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use vouch_ir::{Block, Function, Home, Inst, Op, Operand, Reg, Slot, Stage, Type, Var};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Value {
+    pub bits: Term,
+    /// A pointer's tag, or an `f128`'s high half.
+    pub companion: Option<Term>,
+}
+
+impl From<Term> for Value {
+    fn from(bits: Term) -> Value {
+        Value { bits, companion: None }
+    }
+}
+
+/// Why a path goes no further.
+pub enum Halt {
+    /// It is undefined in the old version, or cannot be taken in the new one.
+    Impossible,
+    Failed(Failure),
+}
+
+pub type Flow<T = ()> = Result<T, Halt>;
+
+/// Where the paths of one version stop, and what they keep there.
+pub struct Plan {
+    pub order: Order,
+    pub live: Vec<Vec<Cell>>,
+    /// The blocks that end a step. Every loop head is one.
+    pub is_cut: Vec<bool>,
+}
+
+pub struct Executor<'a> {
+    pub side: usize,
+    pub function: &'a Function,
+    pub plan: &'a Plan,
+    cells: Cells,
+    /// The branches taken since the step began.
+    guard: Vec<Term>,
+    /// The instruction being run.
+    at: (Block, usize),
+    /// How many times each slot's lifetime has started in this step.
+    starts: FxHashMap<Slot, u32>,
+    /// Whether this is the old version running on past the end of its step, only to see where it is undefined.
+    is_looking_ahead: bool,
+}
+
+impl<'a> Executor<'a> {
+    pub fn new(side: usize, function: &'a Function, plan: &'a Plan) -> Executor<'a> {
+        let (cells, at) = (Cells::default(), (function.entry(), 0));
+        Executor { side, function, plan, cells, guard: Vec::new(), at, starts: FxHashMap::default(), is_looking_ahead: false }
+    }
+
+    /// Starts a step from this state.
+    pub fn begin(&mut self, state: &Snapshot) {
+        self.cells.load(state);
+        self.guard.clear();
+        self.starts.clear();
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        self.cells.all()
+    }
+
+    pub fn inst(&self) -> &'a Inst {
+        &self.function.blocks[self.at.0].insts[self.at.1]
+    }
+
+    pub fn failure(&self, cause: Cause, step: impl Into<String>) -> Failure {
+        Failure { loc: self.inst().loc, ..Failure::new(cause, step) }
+    }
+
+    fn is_framed(&self) -> bool {
+        self.function.stage == Stage::Framed
+    }
+
+    /// A cell that is missing holds anything.
+    pub fn cell(&mut self, cx: &mut Context, cell: Cell, width: u32) -> Term {
+        self.cells.get(cell).unwrap_or_else(|| {
+            let arbitrary = cx.terms().fresh(width);
+            self.cells.set(cell, arbitrary);
+            arbitrary
+        })
+    }
+
+    fn cell_of(&self, cx: &mut Context, var: Var) -> Cell {
+        match self.function.vars[var].home {
+            Home::Outgoing(offset) => cx.word_cell(context::Word::Outgoing(offset.into())),
+            _ => Cell::of(var),
+        }
+    }
+
+    fn read(&mut self, cx: &mut Context, var: Var) -> Value {
+        let (cell, ty) = (self.cell_of(cx, var), self.function.vars[var].ty);
+        let companion_width = if ty == Type::Ptr { TAG_BITS } else { 64 };
+        let companion = cx.model.has_companion(ty).then(|| self.cell(cx, cell.companion(), companion_width));
+        Value { bits: self.cell(cx, cell, ty.bits().min(64)), companion }
+    }
+
+    fn register(&mut self, cx: &mut Context, reg: Reg) -> Term {
+        self.read(cx, reg.var()).bits
+    }
+
+    fn operand(&mut self, cx: &mut Context, operand: Operand) -> Value {
+        match operand {
+            Operand::Var(var) => self.read(cx, var),
+            _ => cx.constant_operand(operand),
+        }
+    }
+
+    fn bits(&mut self, cx: &mut Context, operand: Operand) -> Term {
+        self.operand(cx, operand).bits
+    }
+
+    fn write(&mut self, cx: &mut Context, var: Var, value: impl Into<Value>) -> Flow {
+        let (cell, Value { bits, companion }, data) = (self.cell_of(cx, var), value.into(), self.function.vars[var]);
+        assert!(cx.terms().width(bits) == data.ty.bits().min(64) && companion.is_some() == cx.model.has_companion(data.ty));
+        if var == Reg::SP.var() {
+            self.move_stack_pointer(cx, bits)?;
+        }
+        if matches!(data.home, Home::Spill | Home::Incoming(_)) {
+            cx.note_stack_write(self.side, cell, self.at);
+        }
+        for (cell, mut term) in [Some((cell, bits)), companion.map(|term| (cell.companion(), term))].into_iter().flatten() {
+            match self.side {
+                OLD if !self.is_looking_ahead => cx.note_old_value(cell, term),
+                NEW if let Some(old) = cx.old_value(cell) => term = cx.reconcile(old, term, Effort::Glance),
+                _ => {}
+            }
+            self.cells.set(cell, term);
+        }
+        Ok(())
+    }
+
+    fn clobber(&mut self, cx: &Context, inst: &Inst) {
+        if self.function.stage >= Stage::Allocated {
+            self.function.clobbers(inst).iter().for_each(|reg| self.cells.remove(Cell::of(reg.var())));
+            if matches!(inst.op, Op::Call(_) | Op::Helper(_) | Op::Stack(_)) {
+                self.forget_words(cx, |word| matches!(word, context::Word::Outgoing(_)));
+            }
+        }
+    }
+
+    /// Runs an instruction that is no phi, event or terminator.
+    fn execute(&mut self, cx: &mut Context, inst: &Inst) -> Flow {
+        let (args, results) = (self.function.args(inst), self.function.results(inst));
+        let values: SmallVec<[Value; 2]> = match inst.op {
+            Op::Copy | Op::ParallelCopy => args.iter().map(|&arg| self.operand(cx, arg)).collect(),
+            Op::Load(_) | Op::RvLoad { .. } => SmallVec::from_elem(self.load_inst(cx, inst)?, 1),
+            Op::Store(_) | Op::RvStore { .. } => self.store_inst(cx, inst).map(|()| SmallVec::new())?,
+            Op::MemCopy { .. } | Op::MemSet { .. } => {
+                let [to, source, length] = [0, 1, 2].map(|index| self.operand(cx, args[index]));
+                self.write_block(cx, matches!(inst.op, Op::MemCopy { .. }), to, source, length.bits)?;
+                SmallVec::new()
+            }
+            Op::LifetimeStart | Op::LifetimeEnd => {
+                let Operand::Slot(slot, _) = args[0] else { unreachable!("the verifier has checked the operands") };
+                self.mark_lifetime(cx, slot, inst.op == Op::LifetimeStart);
+                SmallVec::new()
+            }
+            Op::VaStart => SmallVec::from_elem(cx.variadics, 1),
+            Op::Helper(helper) => self.call_helper(cx, helper, args)?,
+            Op::Rv(op) => {
+                let (a, b) = (self.bits(cx, args[0]), self.bits(cx, args[args.len() - 1]));
+                SmallVec::from_elem(machine::compute(cx.terms(), op, a, b).into(), 1)
+            }
+            _ => SmallVec::from_elem(self.compute_generic(cx, inst)?, 1),
+        };
+        self.clobber(cx, inst);
+        results.iter().zip(values).try_for_each(|(&var, value)| self.write(cx, var, value))
+    }
+}
+
+impl Context<'_> {
+    /// The value of an operand that is not a variable.
+    pub fn constant_operand(&mut self, operand: Operand) -> Value {
+        let has_tags = self.model.has_tags;
+        let (object, offset) = match operand {
+            Operand::Const(ty, bits) => {
+                let companion = (ty == Type::Ptr && has_tags).then(|| self.terms().any_object());
+                return Value { bits: self.terms().constant(ty.bits(), bits), companion };
+            }
+            Operand::Slot(slot, offset) => (Object::Slot(slot), offset),
+            Operand::Global(symbol, offset) => (Object::Global(symbol), offset),
+            Operand::Var(_) | Operand::Block(_) => unreachable!("the verifier has checked the operands"),
+        };
+        let placed = match (object, &self.model.frame) {
+            (Object::Slot(slot), Some(frame)) => frame.offset_of(slot),
+            _ => None,
+        };
+        let (entry_sp, terms) = (self.entry_register(Reg::SP), self.terms());
+        let base = match placed {
+            Some(place) => terms.offset(entry_sp, place),
+            None => terms.base(object),
+        };
+        Value { bits: terms.offset(base, offset), companion: has_tags.then(|| terms.tag(object)) }
+    }
+}

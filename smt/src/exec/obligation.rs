@@ -1,0 +1,175 @@
+//! Undefined behaviour: what the old version survives is a fact, and what the new one risks is a goal.
+//!
+//! The old version's step stops at its next event, so no fact comes from beyond an event that may never return.
+
+use super::{Context, Executor, Flow, Halt};
+use crate::model::{Cell, OLD};
+use crate::prover::Effort;
+use crate::term::{Kind, Pointer, Term};
+
+/// How many of the latest facts are searched for an access like the one in hand.
+const FACTS_SEARCHED: usize = 512;
+
+#[derive(Clone, Copy)]
+struct Access {
+    writes: bool,
+    epoch: Term,
+    pointer: Pointer,
+    length: Term,
+}
+
+impl Executor<'_> {
+    /// Execution is undefined unless `condition` holds.
+    pub(super) fn require(&mut self, cx: &mut Context, condition: Term, step: &str) -> Flow {
+        if self.side != OLD || condition == Term::TRUE {
+            return self.establish(cx, condition, step);
+        }
+        if !self.guard.is_empty() || self.is_looking_ahead {
+            let guard = cx.terms().all(&self.guard);
+            cx.survived.push((guard, condition));
+        }
+        cx.prover.assume(condition);
+        if condition == Term::FALSE { Err(Halt::Impossible) } else { Ok(()) }
+    }
+
+    /// Proves that `condition` holds on this path.
+    pub fn establish(&mut self, cx: &mut Context, condition: Term, step: &str) -> Flow {
+        if cx.prover.decide(condition) != Some(true) {
+            self.discharge(cx, step, |cx, effort| cx.survived_plainly(condition) || cx.prover.holds(condition, effort))?;
+        }
+        if condition == Term::FALSE { Err(Halt::Impossible) } else { Ok(()) }
+    }
+
+    pub fn establish_equal(&mut self, cx: &mut Context, a: Term, b: Term, step: impl Fn() -> String) -> Flow {
+        if a == b { Ok(()) } else { self.discharge(cx, &step(), |cx, effort| cx.prover.equal(a, b, effort)) }
+    }
+
+    /// Brings in more of what the old version survives, until `is_met` or until this path is shown to be impossible.
+    fn discharge(&mut self, cx: &mut Context, step: &str, is_met: impl Fn(&mut Context, Effort) -> bool) -> Flow {
+        if is_met(cx, Effort::Glance) || (self.look_ahead(cx) && is_met(cx, Effort::Glance)) {
+            return Ok(());
+        }
+        let facts = cx.prover.facts.current();
+        cx.assume_survived();
+        let outcome = if is_met(cx, Effort::Full) {
+            Ok(())
+        } else {
+            let cause = cx.prover.cause;
+            let is_impossible = cx.prover.refutes_path(&self.guard);
+            Err(if is_impossible { Halt::Impossible } else { Halt::Failed(self.failure(cause, step)) })
+        };
+        cx.prover.facts.switch_to(facts);
+        outcome
+    }
+
+    /// Runs the old version on from the end of its step, once, to learn what it is bound to survive before its next event.
+    fn look_ahead(&mut self, cx: &mut Context) -> bool {
+        let (exits, facts) = (std::mem::take(&mut cx.old_exits), cx.prover.facts.current());
+        let known = cx.survived.len();
+        let mut scout = Executor::new(OLD, cx.model.functions[OLD], cx.old_plan);
+        scout.is_looking_ahead = true;
+        exits.into_iter().for_each(|exit| scout.run_ahead(cx, exit));
+        cx.prover.facts.switch_to(facts);
+        cx.survived.len() > known
+    }
+
+    pub(super) fn require_access(&mut self, cx: &mut Context, writes: bool, pointer: Pointer, length: Term) -> Flow {
+        let terms = cx.terms();
+        let bytes = terms.value(length);
+        let object = bytes.and_then(|bytes| terms.containing_object(pointer.address, bytes));
+        let is_plainly_readable =
+            object.is_some_and(|(object, _)| terms.objects.is_always_live(object) && terms.tag(object) == pointer.tag);
+        if bytes == Some(0) || (!writes && is_plainly_readable) {
+            return Ok(());
+        }
+        let epoch = self.cell(cx, Cell::EPOCH, 64);
+        let accessible = cx.terms().accessible(writes, epoch, pointer, length);
+        if self.side == OLD || cx.prover.facts.says(accessible, true) {
+            return self.require(cx, accessible, "");
+        }
+        let step = match writes {
+            true => "the old version also writes where the new one does",
+            false => "the new version reads only a live object, or what the old one accesses",
+        };
+        let access = Access { writes, epoch, pointer, length };
+        self.discharge(cx, step, |cx, effort| cx.survived_plainly(accessible) || cx.is_covered(access, effort))
+    }
+}
+
+impl Context<'_> {
+    /// Whether the old version survived this very condition, under guards of which one must hold.
+    fn survived_plainly(&mut self, condition: Term) -> bool {
+        let guards: Vec<Term> = self.survived.iter().filter(|pair| pair.1 == condition).map(|pair| pair.0).collect();
+        let some_guard = self.terms().any(&guards);
+        self.prover.decide(some_guard) == Some(true)
+    }
+
+    pub fn implies(&mut self, premise: Term, conclusion: Term, effort: Effort) -> bool {
+        let implication = self.terms().implies(premise, conclusion);
+        self.prover.holds(implication, effort)
+    }
+
+    pub fn assume_survived(&mut self) {
+        for &(guard, condition) in &self.survived {
+            let implication = self.prover.terms.implies(guard, condition);
+            self.prover.assume(implication);
+        }
+    }
+
+    /// The old version's accesses in the same epoch that would permit this one, each with its guard.
+    fn accesses_like(&self, wanted: Access) -> Vec<(Term, Access)> {
+        let terms = &self.prover.terms;
+        let certain = self.prover.facts.iter().take(FACTS_SEARCHED).filter(|fact| fact.1).map(|fact| (Term::TRUE, fact.0));
+        let as_access = |(guard, fact): (Term, Term)| {
+            let Kind::Accessible { writes } = terms.kind(fact) else { return None };
+            let [epoch, pointer, length] = terms.matches(fact, terms.kind(fact))?;
+            let permits = epoch == wanted.epoch && (writes || !wanted.writes);
+            permits.then(|| (guard, Access { writes, epoch, pointer: terms.pointer(pointer), length }))
+        };
+        certain.chain(self.survived.iter().copied()).filter_map(as_access).collect()
+    }
+
+    fn is_covered(&mut self, wanted: Access, effort: Effort) -> bool {
+        let made = self.accesses_like(wanted);
+        self.is_tiled(wanted, &made) || (effort > Effort::Glance && self.lies_within_one(wanted, &made))
+    }
+
+    /// Whether accesses at constant distances cover every byte.
+    fn is_tiled(&mut self, wanted: Access, made: &[(Term, Access)]) -> bool {
+        let Some(length) = self.terms().value(wanted.length) else { return false };
+        let mut spans: Vec<(i128, i128)> = Vec::new();
+        for &(guard, access) in made {
+            let terms = &self.prover.terms;
+            let span = terms.distance(access.pointer.address, wanted.pointer.address).zip(terms.value(access.length));
+            if let Some((start, bytes)) = span
+                && (!self.model.has_tags || access.pointer.tag == wanted.pointer.tag)
+                && self.prover.decide(guard) == Some(true)
+            {
+                spans.push((start.into(), i128::from(start) + i128::from(bytes)));
+            }
+        }
+        spans.sort_unstable();
+        let reach = spans.into_iter().fold(0, |reach, (start, end)| if start <= reach { reach.max(end) } else { reach });
+        reach >= length.into()
+    }
+
+    fn lies_within_one(&mut self, wanted: Access, made: &[(Term, Access)]) -> bool {
+        const MOST_ALTERNATIVES: usize = 24;
+        let mut alternatives = Vec::new();
+        for &(guard, access) in made.iter().take(MOST_ALTERNATIVES) {
+            let (has_tags, terms) = (self.model.has_tags, self.terms());
+            let same_tag = if has_tags { terms.eq(access.pointer.tag, wanted.pointer.tag) } else { Term::TRUE };
+            let offset = terms.sub(wanted.pointer.address, access.pointer.address);
+            let room = terms.sub(access.length, wanted.length);
+            let is_no_longer = terms.less_or_equal(Kind::Ult, wanted.length, access.length);
+            let starts_in_time = terms.less_or_equal(Kind::Ult, offset, room);
+            let within = terms.all(&[guard, same_tag, is_no_longer, starts_in_time]);
+            if self.prover.holds(within, Effort::Hunch) {
+                return true;
+            }
+            alternatives.push(within);
+        }
+        let within_some = self.terms().any(&alternatives);
+        self.prover.holds(within_some, Effort::Full)
+    }
+}

@@ -1,0 +1,126 @@
+//! Proves two values or two memories equal, from the smallest place where they differ outwards.
+
+use super::window::Window;
+use super::{Effort, FactSet, Prover};
+use crate::term::{Kind, MEMORY, Pointer, TAG_BITS, Term};
+
+/// How far two terms are taken apart in step.
+const CONGRUENCE_DEPTH: u32 = 6;
+/// How many writes, and of what length, two memories may differ by for them to be compared write by write.
+const MOST_WRITES: usize = 256;
+const LONGEST_WRITE: u64 = 512;
+
+impl Prover<'_> {
+    pub fn equal(&mut self, a: Term, b: Term, effort: Effort) -> bool {
+        a == b || self.equal_within(a, b, effort, CONGRUENCE_DEPTH)
+    }
+
+    fn equal_within(&mut self, a: Term, b: Term, effort: Effort, depth: u32) -> bool {
+        let (a, b) = (self.chosen_arm(a), self.chosen_arm(b));
+        let key = [a.min(b), a.max(b)];
+        if a == b || self.equalities.get(&key).is_some_and(|&facts| self.facts.includes(facts)) {
+            return true;
+        }
+        if self.terms.width(a) != self.terms.width(b) {
+            return false;
+        }
+        let support = if self.are_congruent(a, b, effort, depth) {
+            Some(self.facts.current())
+        } else if self.terms.width(a) == MEMORY {
+            self.equal_memories(a, b, effort, depth).then(|| self.facts.current())
+        } else if self.terms.kind(a) == Kind::Pair || self.terms.kind(b) == Kind::Pair {
+            None
+        } else {
+            self.equal_values(a, b, effort)
+        };
+        self.equalities.extend(support.map(|facts| (key, facts)));
+        support.is_some()
+    }
+
+    fn chosen_arm(&mut self, mut term: Term) -> Term {
+        while let Some([condition, then, otherwise]) = self.terms.matches(term, Kind::Ite)
+            && let Some(holds) = self.decide(condition)
+        {
+            term = if holds { then } else { otherwise };
+        }
+        term
+    }
+
+    fn are_congruent(&mut self, a: Term, b: Term, effort: Effort, depth: u32) -> bool {
+        let (first, second) = (self.terms.node(a), self.terms.node(b));
+        if depth == 0 || first.kind != second.kind || first.args().is_empty() {
+            return false;
+        }
+        let mut pairs: Vec<(Term, Term)> = first.args().iter().copied().zip(second.args().iter().copied()).collect();
+        if first.kind.is_commutative() && (pairs[0].0 == pairs[1].1 || pairs[1].0 == pairs[0].1) {
+            pairs = vec![(pairs[0].0, pairs[1].1), (pairs[1].0, pairs[0].1)];
+        }
+        // The solver sees through cheap operations by itself, and would only be asked twice.
+        let is_cheap = matches!(first.kind, Kind::Add | Kind::And | Kind::Or | Kind::Xor | Kind::Ite | Kind::Concat);
+        let effort = if is_cheap && first.width() != MEMORY { Effort::Glance } else { effort.min(Effort::Hunch) };
+        let depth = depth - u32::from(first.kind != Kind::Pair);
+        pairs.into_iter().rev().all(|(a, b)| self.equal_within(a, b, effort, depth))
+    }
+
+    /// The facts that the equality was proved from.
+    fn equal_values(&mut self, a: Term, b: Term, effort: Effort) -> Option<FactSet> {
+        let goal = self.terms.eq(a, b);
+        if goal == Term::FALSE {
+            return None;
+        }
+        if self.decide(goal) == Some(true) {
+            return Some(self.facts.current());
+        }
+        if effort == Effort::Glance {
+            return None;
+        }
+        for size in [8, 64] {
+            if self.holds_in_window(goal, &Window::of_difference(&self.terms, goal, a, b, size), effort) {
+                return Some(FactSet::default());
+            }
+        }
+        self.holds_in_context(goal, effort).then(|| self.facts.current())
+    }
+
+    /// Two memories that grew from one are equal if they agree wherever either was written since.
+    fn equal_memories(&mut self, a: Term, b: Term, effort: Effort, depth: u32) -> bool {
+        if let Some(writes) = self.writes_since_common_memory(a, b).filter(|_| depth > 0)
+            && writes.into_iter().all(|(to, length)| self.agree_on(a, b, to, length, effort, depth - 1))
+        {
+            return true;
+        }
+        if effort < Effort::Full {
+            return false;
+        }
+        let anywhere = Pointer { tag: self.terms.fresh(TAG_BITS), address: self.terms.fresh(64) };
+        let bytes = [a, b].map(|memory| self.terms.load(memory, anywhere, 1));
+        let tags = [a, b].map(|memory| self.terms.load_tag(memory, anywhere));
+        [bytes, tags].into_iter().all(|[a, b]| self.equal_values(a, b, effort).is_some())
+    }
+
+    fn writes_since_common_memory(&self, mut a: Term, mut b: Term) -> Option<Vec<(Pointer, u64)>> {
+        let mut writes = Vec::new();
+        while a != b {
+            let younger = if a > b { &mut a } else { &mut b };
+            let (earlier, to, length) = self.terms.latest_write(*younger).filter(|_| writes.len() < MOST_WRITES)?;
+            writes.push((to, length.filter(|&length| length <= LONGEST_WRITE)?));
+            *younger = earlier;
+        }
+        Some(writes)
+    }
+
+    fn agree_on(&mut self, a: Term, b: Term, start: Pointer, length: u64, effort: Effort, depth: u32) -> bool {
+        let mut agree = |offset: u64, bytes: Option<u64>| {
+            let at = self.terms.advance(start, offset as i64);
+            let [first, second] = [a, b].map(|memory| match bytes {
+                Some(bytes) => self.terms.load(memory, at, bytes as u32),
+                None => self.terms.load_tag(memory, at),
+            });
+            // A load that still names both memories would lead straight back here.
+            let is_circular = [first, second].map(|load| self.terms.node(load).args().first().copied()) == [Some(a), Some(b)];
+            if is_circular { self.equal_values(first, second, effort).is_some() } else { self.equal_within(first, second, effort, depth) }
+        };
+        let bytewise = |offset: u64| offset..length.min(offset + 8);
+        (0..length).step_by(8).all(|offset| agree(offset, Some((length - offset).min(8))) && bytewise(offset).all(|byte| agree(byte, None)))
+    }
+}

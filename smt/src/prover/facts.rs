@@ -1,0 +1,134 @@
+//! Sets of conditions known to hold, as paths from the root of one tree: a set is a number, and extending one is cheap.
+//!
+//! One set is current. Moving to another undoes and redoes only the facts where the two differ.
+
+use super::intervals::subject;
+use crate::term::{Kind, Term, Terms};
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FactSet(u32);
+
+#[derive(Clone, Copy)]
+struct Entry {
+    parent: FactSet,
+    depth: u32,
+    /// Never a negation.
+    condition: Term,
+    holds: bool,
+    /// The term that the condition confines to intervals, if it has that form.
+    subject: Option<Term>,
+}
+
+pub struct Facts {
+    entries: Vec<Entry>,
+    /// The entries of the current set, from the root.
+    path: Vec<FactSet>,
+    /// For each term, whether the current set says that it is false, and that it is true.
+    verdicts: Vec<[bool; 2]>,
+    by_subject: FxHashMap<Term, Vec<(Term, bool)>>,
+}
+
+impl Facts {
+    pub fn new() -> Facts {
+        let root = Entry { parent: FactSet(0), depth: 0, condition: Term::TRUE, holds: true, subject: None };
+        Facts { entries: vec![root], path: vec![FactSet(0)], verdicts: Vec::new(), by_subject: FxHashMap::default() }
+    }
+
+    fn entry(&self, set: FactSet) -> Entry {
+        self.entries[set.0 as usize]
+    }
+
+    pub fn current(&self) -> FactSet {
+        self.path[self.path.len() - 1]
+    }
+
+    pub fn size(&self, set: FactSet) -> usize {
+        self.entry(set).depth as usize
+    }
+
+    pub fn includes(&self, set: FactSet) -> bool {
+        self.path.get(self.size(set)) == Some(&set)
+    }
+
+    /// The oldest `size` facts of the set.
+    pub fn oldest(&self, mut set: FactSet, size: usize) -> FactSet {
+        while self.size(set) > size {
+            set = self.entry(set).parent;
+        }
+        set
+    }
+
+    /// The facts that both sets began with.
+    pub fn common(&self, a: FactSet, b: FactSet) -> FactSet {
+        let size = self.size(a).min(self.size(b));
+        let (mut a, mut b) = (self.oldest(a, size), self.oldest(b, size));
+        while a != b {
+            (a, b) = (self.entry(a).parent, self.entry(b).parent);
+        }
+        a
+    }
+
+    pub fn switch_to(&mut self, set: FactSet) {
+        let (mut missing, mut shared) = (smallvec::SmallVec::<[FactSet; 16]>::new(), set);
+        while !self.includes(shared) {
+            missing.push(shared);
+            shared = self.entry(shared).parent;
+        }
+        while self.current() != shared {
+            self.leave();
+        }
+        missing.into_iter().rev().for_each(|next| self.enter(next));
+    }
+
+    fn enter(&mut self, set: FactSet) {
+        let Entry { condition, holds, subject, .. } = self.entry(set);
+        if self.verdicts.len() <= condition.index() {
+            self.verdicts.resize(2 * condition.index() + 1, [false; 2]);
+        }
+        self.verdicts[condition.index()][usize::from(holds)] = true;
+        if let Some(subject) = subject {
+            self.by_subject.entry(subject).or_default().push((condition, holds));
+        }
+        self.path.push(set);
+    }
+
+    fn leave(&mut self) {
+        let Entry { condition, holds, subject, .. } = self.entry(self.current());
+        self.verdicts[condition.index()][usize::from(holds)] = false;
+        if let Some(facts) = subject.and_then(|subject| self.by_subject.get_mut(&subject)) {
+            facts.pop();
+        }
+        self.path.pop();
+    }
+
+    /// Adds to the current set that `condition` has this truth value.
+    pub fn assume(&mut self, terms: &Terms, condition: Term, holds: bool) {
+        if let Some(inner) = terms.negated(condition) {
+            return self.assume(terms, inner, !holds);
+        }
+        if condition == terms.truth(holds) || self.says(condition, holds) {
+            return;
+        }
+        let (parent, subject) = (self.current(), subject(terms, condition));
+        self.entries.push(Entry { parent, depth: self.path.len() as u32, condition, holds, subject });
+        self.enter(FactSet(self.entries.len() as u32 - 1));
+        if let Some(parts) = terms.matches::<2>(condition, if holds { Kind::And } else { Kind::Or }) {
+            parts.into_iter().for_each(|part| self.assume(terms, part, holds));
+        }
+    }
+
+    pub fn says(&self, condition: Term, holds: bool) -> bool {
+        self.verdicts.get(condition.index()).is_some_and(|verdict| verdict[usize::from(holds)])
+    }
+
+    /// The current facts that may confine `subject`, oldest first.
+    pub fn about(&self, subject: Term) -> &[(Term, bool)] {
+        self.by_subject.get(&subject).map_or(&[], Vec::as_slice)
+    }
+
+    /// The current facts, newest first.
+    pub fn iter(&self) -> impl Iterator<Item = (Term, bool)> + use<'_> {
+        self.path[1..].iter().rev().map(|&set| (self.entry(set).condition, self.entry(set).holds))
+    }
+}

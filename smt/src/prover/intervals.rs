@@ -1,0 +1,141 @@
+//! Solves conditions that compare one value with constants: the stuff of switches, range checks and overflow tests.
+
+use crate::term::{Kind, Term, Terms, mask};
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+/// Unsigned values of one width, as inclusive ranges that are in order and do not touch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Intervals {
+    width: u32,
+    ranges: Vec<(u64, u64)>,
+}
+
+impl Intervals {
+    fn new(width: u32, mut unordered: Vec<(u64, u64)>) -> Intervals {
+        unordered.sort_unstable();
+        let mut ranges: Vec<(u64, u64)> = Vec::with_capacity(unordered.len());
+        for (low, high) in unordered {
+            match ranges.last_mut() {
+                Some(last) if low <= last.1.saturating_add(1) => last.1 = last.1.max(high),
+                _ => ranges.push((low, high)),
+            }
+        }
+        Intervals { width, ranges }
+    }
+
+    pub fn everything(width: u32) -> Intervals {
+        Intervals { width, ranges: vec![(0, mask(width))] }
+    }
+
+    fn below(width: u32, bound: u64) -> Intervals {
+        Intervals { width, ranges: bound.checked_sub(1).map(|high| (0, high)).into_iter().collect() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ranges.is_empty()
+    }
+
+    pub fn complement(&self) -> Intervals {
+        let (mut ranges, mut next) = (Vec::new(), Some(0));
+        for &(low, high) in &self.ranges {
+            ranges.extend(next.filter(|&next| next < low).map(|next| (next, low - 1)));
+            next = high.checked_add(1).filter(|&next| next <= mask(self.width));
+        }
+        ranges.extend(next.map(|next| (next, mask(self.width))));
+        Intervals { width: self.width, ranges }
+    }
+
+    fn union(&self, other: &Intervals) -> Intervals {
+        Intervals::new(self.width, [&self.ranges[..], &other.ranges].concat())
+    }
+
+    pub fn intersection(&self, other: &Intervals) -> Intervals {
+        let (few, many) = if self.ranges.len() <= other.ranges.len() { (self, other) } else { (other, self) };
+        let clip = |&(low, high): &(u64, u64)| {
+            let rest = &many.ranges[many.ranges.partition_point(|range| range.1 < low)..];
+            rest.iter().take_while(move |range| range.0 <= high).map(move |range| (range.0.max(low), range.1.min(high)))
+        };
+        Intervals { width: self.width, ranges: few.ranges.iter().flat_map(clip).collect() }
+    }
+
+    /// Each value plus `amount`, wrapping.
+    fn shifted(&self, amount: u64) -> Intervals {
+        let all = mask(self.width);
+        let shift = |&(low, high): &(u64, u64)| {
+            let (low, high) = (low.wrapping_add(amount) & all, high.wrapping_add(amount) & all);
+            if low <= high { [Some((low, high)), None] } else { [Some((low, all)), Some((0, high))] }
+        };
+        Intervals::new(self.width, self.ranges.iter().flat_map(shift).flatten().collect())
+    }
+
+    /// The narrower values whose zero extensions are in the set.
+    fn narrowed(&self, width: u32) -> Intervals {
+        Intervals { width, ..self.intersection(&Intervals::below(self.width, 1 << width)) }
+    }
+}
+
+/// The operand of an invertible step: adding a constant, or extending.
+fn inner(terms: &Terms, term: Term) -> Option<Term> {
+    let offset = terms.matches(term, Kind::Add).filter(|&[_, last]| terms.value(last).is_some()).map(|[rest, _]| rest);
+    offset.or(terms.zero_extended(term)).or(terms.matches(term, Kind::Sext).map(|[narrow]| narrow))
+}
+
+/// The only term that `condition` could be solved for. It looks at the first comparison alone.
+pub fn subject(terms: &Terms, mut condition: Term) -> Option<Term> {
+    while matches!(terms.kind(condition), Kind::And | Kind::Or | Kind::Xor) {
+        condition = terms.node(condition).args()[0];
+    }
+    let node = terms.node(condition);
+    let compares = matches!(node.kind, Kind::Eq | Kind::Ult | Kind::Slt) && terms.value(node.args()[1]).is_some();
+    std::iter::successors(compares.then(|| node.args()[0]), |&term| inner(terms, term)).last()
+}
+
+#[derive(Default)]
+pub struct Solutions {
+    solved: FxHashMap<Term, Option<(Term, Rc<Intervals>)>>,
+}
+
+impl Solutions {
+    /// The condition's subject, and exactly those of its values for which the condition holds.
+    pub fn of(&mut self, terms: &Terms, condition: Term) -> Option<(Term, Rc<Intervals>)> {
+        if let Some(known) = self.solved.get(&condition) {
+            return known.clone();
+        }
+        let solved = self.solve(terms, condition).map(|(subject, values)| (subject, Rc::new(values)));
+        self.solved.insert(condition, solved.clone());
+        solved
+    }
+
+    fn solve(&mut self, terms: &Terms, condition: Term) -> Option<(Term, Intervals)> {
+        if let Some(inner) = terms.negated(condition) {
+            return self.of(terms, inner).map(|(subject, values)| (subject, values.complement()));
+        }
+        let node = terms.node(condition);
+        let &[left, right] = node.args() else { return None };
+        if matches!(node.kind, Kind::And | Kind::Or) {
+            let ((subject, first), (other, second)) = (self.of(terms, left)?, self.of(terms, right)?);
+            let combine = if node.kind == Kind::And { Intervals::intersection } else { Intervals::union };
+            return (subject == other).then(|| (subject, combine(&first, &second)));
+        }
+        let (width, bound) = (terms.width(left), terms.value(right)?);
+        let values = match node.kind {
+            Kind::Eq => Intervals::new(width, vec![(bound, bound)]),
+            Kind::Ult => Intervals::below(width, bound),
+            Kind::Slt => Intervals::below(width, bound ^ 1 << (width - 1)).shifted(1 << (width - 1)),
+            _ => return None,
+        };
+        Some(preimage(terms, left, values))
+    }
+}
+
+fn preimage(terms: &Terms, term: Term, values: Intervals) -> (Term, Intervals) {
+    let Some(operand) = inner(terms, term) else { return (term, values) };
+    let width = terms.width(operand);
+    let values = match terms.kind(term) {
+        Kind::Add => values.shifted(terms.split_offset(term).1.wrapping_neg()),
+        Kind::Sext => values.shifted(1 << (width - 1)).narrowed(width).shifted(1 << (width - 1)),
+        _ => values.narrowed(width),
+    };
+    preimage(terms, operand, values)
+}

@@ -1,0 +1,152 @@
+//! Turns terms into a small formula for the solver.
+//!
+//! Terms outside a chosen window become fresh symbols, which only makes the formula easier to satisfy, and loads become
+//! choices among the writes that they may see.
+
+use crate::term::{Kind, MEMORY, Pointer, TAG_BITS, Term, Terms};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub struct Lowering<'t, 'a> {
+    terms: &'t mut Terms<'a>,
+    is_in_window: &'t dyn Fn(Term) -> bool,
+    lowered: FxHashMap<Term, Term>,
+    expanded: FxHashMap<Term, Term>,
+}
+
+impl<'t, 'a> Lowering<'t, 'a> {
+    pub fn new(terms: &'t mut Terms<'a>, is_in_window: &'t dyn Fn(Term) -> bool) -> Self {
+        Lowering { terms, is_in_window, lowered: FxHashMap::default(), expanded: FxHashMap::default() }
+    }
+
+    pub fn lower(&mut self, term: Term) -> Term {
+        let visible = self.crop(term);
+        self.expand(visible)
+    }
+
+    fn crop(&mut self, term: Term) -> Term {
+        let node = self.terms.node(term);
+        if node.args().is_empty() {
+            return term;
+        }
+        if let Some(&lowered) = self.lowered.get(&term) {
+            return lowered;
+        }
+        let lowered = if is_wiring(node.kind) || (self.is_in_window)(term) {
+            let args: SmallVec<[Term; 3]> = node.args().iter().map(|&arg| self.crop(arg)).collect();
+            if args[..] == *node.args() { term } else { self.terms.apply(node.kind, node.width(), &args) }
+        } else {
+            self.stand_in(term)
+        };
+        self.lowered.insert(term, lowered);
+        lowered
+    }
+
+    /// A fresh symbol, extended as the term is known to be.
+    fn stand_in(&mut self, term: Term) -> Term {
+        let width = self.terms.width(term);
+        if width == MEMORY {
+            return self.terms.fresh(MEMORY);
+        }
+        let (active, significant) = (self.terms.active_bits(term).max(1), self.terms.significant_bits(term));
+        let symbol = self.terms.fresh(active.min(significant));
+        self.terms.extend(symbol, width, significant < active)
+    }
+
+    /// The same value with no load in it.
+    fn expand(&mut self, term: Term) -> Term {
+        let node = self.terms.node(term);
+        if node.args().is_empty() {
+            return term;
+        }
+        if let Some(&expanded) = self.expanded.get(&term) {
+            return expanded;
+        }
+        let expanded = if matches!(node.kind, Kind::Load | Kind::LoadTag) {
+            let unfolded = self.unfold(node.kind, node.args()[0], self.terms.pointer(node.args()[1]), node.width());
+            self.expand(unfolded)
+        } else {
+            let args: SmallVec<[Term; 3]> = node.args().iter().map(|&arg| self.expand(arg)).collect();
+            let same = if args[..] == *node.args() { term } else { self.terms.apply(node.kind, node.width(), &args) };
+            if matches!(node.kind, Kind::Accessible { .. }) { self.with_home(same) } else { same }
+        };
+        self.expanded.insert(term, expanded);
+        expanded
+    }
+
+    /// A defined access lies in the object that its pointer names.
+    fn with_home(&mut self, accessible: Term) -> Term {
+        let node = self.terms.node(accessible);
+        let pointer = self.terms.pointer(node.args()[1]);
+        let length = self.terms.value(node.args()[2]).filter(|&length| length <= 8).unwrap_or(0);
+        (0..length as i64).fold(accessible, |all, offset| {
+            let byte = self.terms.advance(pointer, offset);
+            let (named, actual) = (self.home(byte), self.terms.verbatim(Kind::ObjectAt, TAG_BITS, &[byte.address]));
+            let agree = self.terms.eq(named, actual);
+            self.terms.and(all, agree)
+        })
+    }
+
+    fn home(&mut self, pointer: Pointer) -> Term {
+        let (is_tagged, found) = (self.terms.is_non_zero(pointer.tag), self.terms.verbatim(Kind::ObjectAt, TAG_BITS, &[pointer.address]));
+        self.terms.ite(is_tagged, pointer.tag, found)
+    }
+
+    fn read(&mut self, kind: Kind, memory: Term, from: Pointer) -> Term {
+        if kind == Kind::Load { self.terms.load(memory, from, 1) } else { self.terms.load_tag(memory, from) }
+    }
+
+    /// A load in terms of narrower loads, or of loads from earlier memories.
+    fn unfold(&mut self, kind: Kind, memory: Term, from: Pointer, width: u32) -> Term {
+        if kind == Kind::Load && width > 8 {
+            let rest = self.terms.advance(from, 1);
+            let (high, low) = (self.terms.load(memory, rest, width / 8 - 1), self.terms.load(memory, from, 1));
+            return self.terms.verbatim(Kind::Concat, width, &[high, low]);
+        }
+        let (node, home) = (self.terms.node(memory), self.home(from));
+        let &[first, second, third] = node.args() else {
+            return self.terms.verbatim(Kind::Cell, width, &[memory, home, from.address]);
+        };
+        let (hits, written, earlier) = match node.kind {
+            Kind::Ite => (first, self.read(kind, second, from), third),
+            Kind::Replace => (self.terms.eq(home, second), self.read(kind, third, from), first),
+            _ => {
+                let (hits, written) = self.read_from_write(kind, memory, from);
+                (hits, written, first)
+            }
+        };
+        let unwritten = self.read(kind, earlier, from);
+        self.terms.ite(hits, written, unwritten)
+    }
+
+    /// Whether the latest write covers the byte, and what it wrote there if so.
+    fn read_from_write(&mut self, kind: Kind, memory: Term, from: Pointer) -> (Term, Term) {
+        let node = self.terms.node(memory);
+        let (to, [first, second]) = (self.terms.pointer(node.args()[1]), self.terms.unpair(node.args()[2]));
+        let offset = self.terms.sub(from.address, to.address);
+        let stored_bytes = u64::from(self.terms.width(second) / 8);
+        let length = if node.kind == Kind::Store { self.terms.constant(64, stored_bytes) } else { second };
+        let written = match (node.kind, kind) {
+            (Kind::Copy, _) => {
+                let source = self.terms.pointer(first);
+                let address = self.terms.add(source.address, offset);
+                self.read(kind, node.args()[0], Pointer { address, ..source })
+            }
+            (Kind::Store, Kind::Load) => {
+                let (wide, bits) = (self.terms.extend(second, 64, false), self.terms.shift_by(Kind::Shl, offset, 3));
+                let moved = self.terms.shift(Kind::LShr, wide, bits);
+                self.terms.truncate(moved, 8)
+            }
+            (Kind::Fill, Kind::LoadTag) => self.terms.any_object(),
+            _ => first,
+        };
+        let (read_home, write_home) = (self.home(from), self.home(Pointer { tag: to.tag, ..from }));
+        let (in_range, in_object) = (self.terms.less(Kind::Ult, offset, length), self.terms.eq(read_home, write_home));
+        (self.terms.and(in_range, in_object), written)
+    }
+}
+
+/// These cost the solver nothing, so they are never cut off.
+pub fn is_wiring(kind: Kind) -> bool {
+    matches!(kind, Kind::Pair | Kind::Concat | Kind::Sext | Kind::Extract(_))
+}

@@ -1,0 +1,174 @@
+//! Decides whether a condition follows from the current facts: by looking, then by intervals, then by the solver on ever
+//! larger windows. Every "yes" is a proof, and a "no" only means that none was found.
+
+mod equality;
+mod facts;
+mod intervals;
+mod lower;
+mod window;
+
+pub use facts::FactSet;
+pub use lower::Lowering;
+
+use crate::solver::{Answer, Query, satisfied_by_sample};
+use crate::term::{Kind, Term, Terms};
+use crate::{Cause, Options};
+use facts::Facts;
+use intervals::{Intervals, Solutions, subject};
+use rustc_hash::FxHashMap;
+use window::Window;
+
+/// The sizes of the windows that are tried in turn, in terms.
+const WINDOW_SIZES: [usize; 3] = [12, 80, 1500];
+
+/// How many queries of one proof may run out of budget before the rest are not even tried.
+const MOST_EXHAUSTED_QUERIES: u32 = 12;
+
+/// How hard to try.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effort {
+    /// No solver.
+    Glance,
+    /// The smaller windows: for a hunch that the proof may not need.
+    Hunch,
+    Full,
+}
+
+pub struct Prover<'a> {
+    pub terms: Terms<'a>,
+    pub facts: Facts,
+    pub options: &'a Options,
+    solutions: Solutions,
+    /// Equalities already proved, each with the facts that it may rest on.
+    equalities: FxHashMap<[Term; 2], FactSet>,
+    exhausted_queries: u32,
+    /// Why the latest attempt gave up.
+    pub cause: Cause,
+    pub ran_out_of_time: bool,
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(terms: Terms<'a>, options: &'a Options) -> Prover<'a> {
+        Prover {
+            terms,
+            facts: Facts::new(),
+            options,
+            solutions: Solutions::default(),
+            equalities: FxHashMap::default(),
+            exhausted_queries: 0,
+            cause: Cause::Mismatch,
+            ran_out_of_time: false,
+        }
+    }
+
+    pub fn assume(&mut self, condition: Term) {
+        self.facts.assume(&self.terms, condition, true);
+    }
+
+    /// The truth of the condition, if the facts plainly settle it.
+    pub fn decide(&mut self, condition: Term) -> Option<bool> {
+        self.decide_within(condition, 4)
+    }
+
+    fn decide_within(&mut self, condition: Term, depth: u32) -> Option<bool> {
+        if let Some(value) = self.terms.value(condition) {
+            return Some(value == 1);
+        }
+        if let Some(inner) = self.terms.negated(condition) {
+            return self.decide_within(inner, depth).map(|holds| !holds);
+        }
+        if let Some(holds) = [true, false].into_iter().find(|&holds| self.facts.says(condition, holds)) {
+            return Some(holds);
+        }
+        let node = self.terms.node(condition);
+        if matches!(node.kind, Kind::And | Kind::Or) && depth > 0 {
+            let absorbing = node.kind == Kind::Or;
+            match [0, 1].map(|index| self.decide_within(node.args()[index], depth - 1)) {
+                parts if parts.contains(&Some(absorbing)) => return Some(absorbing),
+                [Some(_), Some(_)] => return Some(!absorbing),
+                _ => {}
+            }
+        }
+        self.decide_by_intervals(condition, depth == 4 && matches!(node.kind, Kind::And | Kind::Or))
+    }
+
+    fn decide_by_intervals(&mut self, condition: Term, is_compound: bool) -> Option<bool> {
+        const MOST_FACTS: usize = 48;
+        if !is_compound && self.facts.about(subject(&self.terms, condition)?).is_empty() {
+            return None;
+        }
+        let (subject, wanted) = self.solutions.of(&self.terms, condition)?;
+        let mut possible = Intervals::everything(self.terms.width(subject));
+        let facts = self.facts.about(subject);
+        // The oldest facts are kept too: they include any disjunction that the newer ones were split from.
+        let is_kept = |index: usize| index < MOST_FACTS || facts.len() - index < MOST_FACTS;
+        for (_, &(fact, holds)) in facts.iter().enumerate().filter(|&(index, _)| is_kept(index)) {
+            if let Some((_, values)) = self.solutions.of(&self.terms, fact).filter(|solved| solved.0 == subject) {
+                possible = if holds { possible.intersection(&values) } else { possible.intersection(&values.complement()) };
+            }
+        }
+        let allowed = possible.intersection(&wanted);
+        if allowed == possible { Some(true) } else { allowed.is_empty().then_some(false) }
+    }
+
+    pub fn holds(&mut self, goal: Term, effort: Effort) -> bool {
+        if self.decide(goal) == Some(true) {
+            return true;
+        }
+        if let Some([a, b]) = self.terms.matches(goal, Kind::Eq) {
+            return self.equal(a, b, effort);
+        }
+        self.holds_in_context(goal, effort)
+    }
+
+    /// Whether the current facts, which end with this guard, contradict each other.
+    pub fn refutes_path(&mut self, guard: &[Term]) -> bool {
+        const LATEST_FACTS: usize = 4;
+        let is_branch = |fact: &(Term, bool)| !matches!(self.terms.kind(fact.0), Kind::Accessible { .. });
+        let latest: Vec<(Term, bool)> = self.facts.iter().filter(is_branch).take(LATEST_FACTS).collect();
+        let mut suspects: Vec<Term> = latest.into_iter().map(|(fact, holds)| self.terms.literal(fact, holds)).collect();
+        suspects.extend(guard);
+        let all_hold = self.terms.all(&suspects);
+        let goal = self.terms.not(all_hold);
+        goal == Term::TRUE || self.holds_in_context(goal, Effort::Full)
+    }
+
+    fn holds_in_context(&mut self, goal: Term, effort: Effort) -> bool {
+        let sizes = match effort {
+            Effort::Glance => &[][..],
+            Effort::Hunch => &WINDOW_SIZES[..2],
+            Effort::Full => &WINDOW_SIZES,
+        };
+        let mut tried = None;
+        sizes.iter().any(|&size| {
+            let window = Window::with_context(&self.terms, &self.facts, goal, size);
+            let shape = Some((window.open.len(), window.facts.len()));
+            std::mem::replace(&mut tried, shape) != shape && self.holds_in_window(goal, &window, effort)
+        })
+    }
+
+    fn holds_in_window(&mut self, goal: Term, window: &Window, effort: Effort) -> bool {
+        let is_open = |term: Term| window.open.contains(&term);
+        let mut lowering = Lowering::new(&mut self.terms, &is_open);
+        let literals: Vec<(Term, bool)> =
+            window.facts.iter().chain(&[(goal, false)]).map(|&(fact, holds)| (lowering.lower(fact), holds)).collect();
+        let literals: Vec<Term> =
+            literals.into_iter().map(|(fact, holds)| self.terms.literal(fact, holds)).collect();
+        let counterexample = self.terms.all(&literals);
+        if counterexample == Term::FALSE {
+            return true;
+        }
+        let answer = if satisfied_by_sample(&self.terms, counterexample) {
+            Answer::Satisfiable
+        } else if self.exhausted_queries >= MOST_EXHAUSTED_QUERIES {
+            Answer::OutOfBudget
+        } else {
+            let budget = if effort == Effort::Full { self.options.budget } else { self.options.budget / 10 + 1 };
+            self.options.solver.check(Query::new(&self.terms, counterexample, &[]), budget)
+        };
+        self.exhausted_queries += u32::from(matches!(answer, Answer::OutOfBudget | Answer::OutOfTime));
+        self.ran_out_of_time |= answer == Answer::OutOfTime;
+        self.cause = if answer == Answer::OutOfBudget { Cause::Budget } else { Cause::Mismatch };
+        answer == Answer::Unsatisfiable
+    }
+}

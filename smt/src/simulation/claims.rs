@@ -1,0 +1,121 @@
+//! Reads a witness's claims as terms. A claim is only ever a proposal, so one that makes no sense is passed over.
+
+use super::State;
+use super::join::find;
+use crate::exec::{Context, Point, Value, binary, compare, unary};
+use crate::model::{Cell, Model, NEW, OLD};
+use crate::term::{Pointer, Term};
+use rustc_hash::FxHashMap;
+use vouch_ir::{Block, Cond, Expr, Operand, Side, Type, UnaryOp, Var, Witness};
+
+pub enum Proposal {
+    /// The first term equals the second, which had best replace it.
+    Definition(Term, Term),
+    Predicate(Term),
+}
+
+pub struct Claims<'a> {
+    model: &'a Model<'a>,
+    by_block: FxHashMap<Block, Vec<(usize, &'a Expr)>>,
+}
+
+fn index_of(side: Side) -> usize {
+    if side == Side::Old { OLD } else { NEW }
+}
+
+impl<'a> Claims<'a> {
+    pub fn new(model: &'a Model<'a>, witness: &'a Witness) -> Claims<'a> {
+        let mut by_block: FxHashMap<Block, Vec<(usize, &Expr)>> = FxHashMap::default();
+        for (index, claim) in witness.claims.iter().enumerate() {
+            by_block.entry(claim.block).or_default().push((index, &claim.condition));
+        }
+        Claims { model, by_block }
+    }
+
+    pub fn at(&self, points: [Point; 2]) -> &[(usize, &'a Expr)] {
+        let Point::Entry(block) = points[NEW] else { return &[] };
+        self.by_block.get(&block).map_or(&[], Vec::as_slice)
+    }
+
+    /// The variables of one side that the claims at a new block speak of.
+    pub fn variables(&self, block: Block, side: usize) -> Vec<Var> {
+        let mut pending: Vec<&Expr> = self.at([Point::Entry(block); 2]).iter().map(|claim| claim.1).collect();
+        let mut variables = Vec::new();
+        while let Some(expr) = pending.pop() {
+            match expr {
+                Expr::Operand(owner, operand) => variables.extend(operand.as_var().filter(|_| index_of(*owner) == side)),
+                Expr::Unary(_, _, a) | Expr::Load(_, _, a) => pending.push(a),
+                Expr::Binary(_, a, b) | Expr::Compare(_, a, b) | Expr::PtrAdd(a, b) => pending.extend([&**a, &**b]),
+            }
+        }
+        variables.retain(|&var| self.model.functions[side].vars.is_valid(var));
+        variables
+    }
+}
+
+pub fn propose(cx: &mut Context, state: &State, condition: &Expr) -> Option<Proposal> {
+    if let Expr::Compare(Cond::Eq, left, right) = condition {
+        let ((left, left_type), (right, right_type)) = (evaluate(cx, state, left)?, evaluate(cx, state, right)?);
+        return (left_type.bits() == right_type.bits()).then_some(Proposal::Definition(left.bits, right.bits));
+    }
+    let (value, _) = evaluate(cx, state, condition)?;
+    Some(Proposal::Predicate(cx.terms().is_non_zero(value.bits)))
+}
+
+/// No value here is an `f128`.
+fn evaluate(cx: &mut Context, state: &State, expr: &Expr) -> Option<(Value, Type)> {
+    let mut both = |a: &Expr, b: &Expr| {
+        let ((a, ty), (b, other)) = (evaluate(cx, state, a)?, evaluate(cx, state, b)?);
+        (ty.bits() == other.bits()).then_some((a, b, ty))
+    };
+    let is_wide_float = |ty: Type| ty.is_float() && ty != Type::F128;
+    let evaluated = match expr {
+        Expr::Operand(side, operand) => evaluate_operand(cx, state, index_of(*side), *operand)?,
+        Expr::Binary(op, a, b) => {
+            let (a, b, ty) = both(a, b).filter(|(_, _, ty)| op.is_float() == is_wide_float(*ty))?;
+            (binary(cx.terms(), *op, ty, a.bits, b.bits).into(), ty)
+        }
+        Expr::Compare(cond, a, b) => {
+            let (a, b, ty) = both(a, b).filter(|(_, _, ty)| cond.is_float() == is_wide_float(*ty))?;
+            let holds = compare(cx.terms(), *cond, ty, a.bits, b.bits);
+            (cx.terms().extend(holds, 32, false).into(), Type::I32)
+        }
+        Expr::PtrAdd(a, b) => {
+            let (a, b, ty) = both(a, b)?;
+            (Value { bits: cx.terms().add(a.bits, b.bits), ..a }, ty)
+        }
+        Expr::Unary(op, to, a) => {
+            let (a, from) = evaluate(cx, state, a)?;
+            let makes_sense = match op {
+                UnaryOp::Trunc => to.bits() < from.bits(),
+                UnaryOp::Sext | UnaryOp::Zext => to.is_int() && to.bits() > from.bits(),
+                UnaryOp::PtrToInt | UnaryOp::IntToPtr | UnaryOp::Bitcast => to.bits() == from.bits(),
+                _ => false,
+            };
+            (makes_sense.then(|| unary(cx.terms(), *op, from, *to, a.bits))?.into(), *to)
+        }
+        Expr::Load(side, ty, address) => {
+            let (address, _) = evaluate(cx, state, address).filter(|(_, ty)| ty.bits() == 64)?;
+            let (memory, terms) = (find(&state.cells[index_of(*side)], Cell::MEMORY)?, cx.terms());
+            let from = Pointer { tag: address.companion.unwrap_or_else(|| terms.any_object()), address: address.bits };
+            let companion = (*ty == Type::Ptr).then(|| terms.load_tag(memory, from));
+            (Value { bits: terms.load(memory, from, ty.bytes().min(8)), companion }, *ty)
+        }
+    };
+    Some(evaluated).filter(|(_, ty)| *ty != Type::F128)
+}
+
+fn evaluate_operand(cx: &mut Context, state: &State, side: usize, operand: Operand) -> Option<(Value, Type)> {
+    let function = cx.model.functions[side];
+    let exists = match operand {
+        Operand::Var(var) => function.vars.is_valid(var),
+        Operand::Slot(slot, _) => function.slots.is_valid(slot),
+        Operand::Global(symbol, _) => cx.terms().objects.globals.symbols.is_valid(symbol),
+        Operand::Const(ty, _) => ty != Type::F128,
+        Operand::Block(_) => false,
+    };
+    let ty = exists.then(|| function.type_of(operand))??;
+    let Operand::Var(var) = operand else { return Some((cx.constant_operand(operand), ty)) };
+    let (cells, cell) = (&state.cells[side], Cell::of(var));
+    Some((Value { bits: find(cells, cell)?, companion: find(cells, cell.companion()) }, ty))
+}

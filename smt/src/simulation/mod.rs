@@ -1,0 +1,186 @@
+//! The induction: explores pairs of points until every step leads into a state that has already been explored.
+//!
+//! A *node* is a pair of points. It is visited with one state that covers all the edges into it so far. An edge that
+//! arrives after the visit must be an instance of that state. If it is not, the node's shape is made more general, and
+//! everything explored since its visit is thrown away. So when the work runs out, the visits that remain have been
+//! checked against each other, and nothing from an earlier round counts. Every visit makes new symbols, so no symbol
+//! is ever bound twice.
+
+mod claims;
+mod join;
+mod pairing;
+mod step;
+mod termination;
+
+use crate::exec::{Context, Executor, Plan, Point, Snapshot};
+use crate::model::{Model, NEW, OLD};
+use crate::prover::FactSet;
+use crate::{Cause, Failure, Options};
+use claims::Claims;
+use join::{Invariant, Shape};
+use pairing::Pairing;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+use step::{Edge, Stepper};
+use vouch_ir::{Function, Globals, Witness};
+
+/// How often one node may be made more general. Each time costs a pass over its loop.
+const MOST_GENERALISATIONS: u32 = 200;
+
+/// The cells of both versions, and what is known of their terms.
+#[derive(Clone)]
+struct State {
+    cells: [Snapshot; 2],
+    facts: FactSet,
+}
+
+struct Node {
+    points: [Point; 2],
+    /// Nodes are visited in this order.
+    priority: [(u32, Point); 2],
+    /// The edges that came before the visit, each with the number of the visit that it came from.
+    incoming: Vec<(usize, State)>,
+    shape: Shape,
+    generalisations: u32,
+    visit: Option<usize>,
+}
+
+struct Visit {
+    node: usize,
+    invariant: Invariant,
+    /// Where the step went, and which versions moved on the way.
+    targets: Vec<(usize, [bool; 2])>,
+}
+
+struct Simulation<'a> {
+    stepper: Stepper<'a>,
+    claims: &'a Claims<'a>,
+    plans: &'a [Plan; 2],
+    nodes: Vec<Node>,
+    node_at: FxHashMap<[Point; 2], usize>,
+    visits: Vec<Visit>,
+    waiting: BTreeSet<([(u32, Point); 2], usize)>,
+    /// Visits that must be made again, each with the rank up to which more edges may still come back to it.
+    stale: Vec<(usize, u32)>,
+}
+
+pub fn prove(globals: &Globals, old: &Function, new: &Function, witness: &Witness, options: &Options) -> Result<(), Failure> {
+    let model = Model::new(old, new)?;
+    let pairing = Pairing::new(old, new, witness);
+    let claims = Claims::new(&model, witness);
+    let plans = [OLD, NEW].map(|side| pairing.plan(&model, side, &claims));
+    let executors = [OLD, NEW].map(|side| Executor::new(side, model.functions[side], &plans[side]));
+    let stepper = Stepper { cx: Context::new(globals, &model, &plans[OLD], options), executors, pairing: &pairing };
+    let mut simulation = Simulation {
+        stepper,
+        claims: &claims,
+        plans: &plans,
+        nodes: Vec::new(),
+        node_at: FxHashMap::default(),
+        visits: Vec::new(),
+        waiting: BTreeSet::new(),
+        stale: Vec::new(),
+    };
+    let verdict = simulation.run();
+    if simulation.stepper.cx.prover.ran_out_of_time {
+        return Err(Failure::new(Cause::Clock, "no verdict is given, since it would depend on the machine"));
+    }
+    verdict
+}
+
+impl Simulation<'_> {
+    fn run(&mut self) -> Result<(), Failure> {
+        let entry = self.stepper.enter()?;
+        let start = self.node(entry.points);
+        self.nodes[start].incoming.push((0, entry.state));
+        self.waiting.insert((self.nodes[start].priority, start));
+        loop {
+            // A call that returns twice must know of every later write to the stack, so go round until it does.
+            let known_writes = self.stepper.cx.stack_writes.len();
+            self.explore()?;
+            if self.stepper.cx.stack_writes.len() == known_writes {
+                return termination::check(&self.nodes, &self.visits);
+            }
+            self.rewind(0);
+        }
+    }
+
+    fn explore(&mut self) -> Result<(), Failure> {
+        loop {
+            let next_rank = self.waiting.first().map_or(u32::MAX, |(priority, _)| priority[OLD].0);
+            if let Some(visit) = self.stale.iter().filter(|stale| stale.1 < next_rank).map(|stale| stale.0).min() {
+                self.rewind(visit);
+            }
+            let Some((_, node)) = self.waiting.pop_first() else { return Ok(()) };
+            if self.nodes[node].incoming.is_empty() {
+                continue;
+            }
+            if let Err(failure) = self.visit(node) {
+                // A step that failed in a state already known to be wrong says nothing.
+                let blocks = Some(self.nodes[node].points.map(Point::block).into());
+                let is_settled = self.stale.is_empty() || self.nodes.iter().any(|node| node.generalisations > MOST_GENERALISATIONS);
+                match self.stale.iter().map(|stale| stale.0).max() {
+                    Some(visit) if !is_settled => self.rewind(visit),
+                    _ => return Err(Failure { blocks, ..failure }),
+                }
+            }
+        }
+    }
+
+    fn node(&mut self, points: [Point; 2]) -> usize {
+        *self.node_at.entry(points).or_insert_with(|| {
+            let priority = [OLD, NEW].map(|side| (self.plans[side].order.rank(points[side].block()), points[side]));
+            let shape = Shape::default();
+            self.nodes.push(Node { points, priority, incoming: Vec::new(), shape, generalisations: 0, visit: None });
+            self.nodes.len() - 1
+        })
+    }
+
+    fn visit(&mut self, index: usize) -> Result<(), Failure> {
+        let (node, number) = (&mut self.nodes[index], self.visits.len());
+        let incoming: Vec<&State> = node.incoming.iter().map(|(_, state)| state).collect();
+        let invariant = join::cover(&mut self.stepper.cx, &incoming, &mut node.shape, self.claims.at(node.points));
+        node.visit = Some(number);
+        let edges = self.stepper.step(node.points, &invariant.state);
+        self.visits.push(Visit { node: index, invariant, targets: Vec::new() });
+        edges?.into_iter().try_for_each(|edge| self.arrive(number, edge))
+    }
+
+    fn arrive(&mut self, from: usize, edge: Edge) -> Result<(), Failure> {
+        let index = self.node(edge.points);
+        self.visits[from].targets.push((index, edge.moved));
+        let node = &mut self.nodes[index];
+        let Some(visit) = node.visit else {
+            node.incoming.push((from + 1, edge.state));
+            self.waiting.insert((node.priority, index));
+            return Ok(());
+        };
+        let Err(misfit) = self.visits[visit].invariant.covers(&mut self.stepper.cx, &edge.state) else { return Ok(()) };
+        node.shape.admit(misfit, Some(edge.state));
+        if self.stale.iter().all(|stale| stale.0 != visit) {
+            self.stale.push((visit, self.plans[OLD].order.loop_end(edge.points[OLD].block())));
+            node.generalisations += 1;
+        }
+        if node.generalisations > MOST_GENERALISATIONS {
+            return Err(Failure::new(Cause::Budget, "a loop has an invariant"));
+        }
+        Ok(())
+    }
+
+    /// Forgets this visit and all later ones. Edges are numbered one past their visit, so the entry's edge stays.
+    fn rewind(&mut self, first: usize) {
+        self.stale.retain(|stale| stale.0 < first);
+        for visit in self.visits.drain(first..) {
+            for (target, _) in visit.targets {
+                let incoming = &mut self.nodes[target].incoming;
+                incoming.truncate(incoming.partition_point(|edge| edge.0 <= first));
+            }
+            let node = &mut self.nodes[visit.node];
+            node.visit = None;
+            self.waiting.insert((node.priority, visit.node));
+        }
+        while self.waiting.first().is_some_and(|&(_, node)| self.nodes[node].incoming.is_empty()) {
+            self.waiting.pop_first();
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! Which blocks end a step, and which of them belong together. Any choice is sound, so the witness may make it.
+
+use super::claims::Claims;
+use crate::exec::Plan;
+use crate::model::{Model, NEW, OLD, Order, live_cells};
+use rustc_hash::FxHashSet;
+use vouch_ir::{Block, EntityRef, Function, Witness};
+
+pub struct Pairing {
+    pairs: FxHashSet<[Block; 2]>,
+    /// For each side and block, whether it is in some pair.
+    is_paired: [Vec<bool>; 2],
+}
+
+impl Pairing {
+    pub fn new(old: &Function, new: &Function, witness: &Witness) -> Pairing {
+        let exists = |function: &Function, block: Block| function.blocks.get(block).is_some_and(|data| !data.insts.is_empty());
+        let namesakes = old.layout.iter().map(|&block| (block, block));
+        let proposed = namesakes.chain(witness.pairs.iter().copied());
+        let pairs: FxHashSet<[Block; 2]> = proposed.filter(|&(a, b)| exists(old, a) && exists(new, b)).map(Into::into).collect();
+        let mut is_paired = [old, new].map(|function| vec![false; function.blocks.len()]);
+        for pair in &pairs {
+            [OLD, NEW].into_iter().for_each(|side| is_paired[side][pair[side].index()] = true);
+        }
+        Pairing { pairs, is_paired }
+    }
+
+    pub fn plan(&self, model: &Model, side: usize, claims: &Claims) -> Plan {
+        let order = Order::new(model.functions[side]);
+        let mut is_cut = self.is_paired[side].clone();
+        order.blocks.iter().for_each(|&block| is_cut[block.index()] |= order.is_head(block));
+        let wanted: Vec<_> =
+            self.pairs.iter().flat_map(|pair| claims.variables(pair[NEW], side).into_iter().map(|var| (pair[side], var))).collect();
+        Plan { live: live_cells(model, side, &order, &wanted), order, is_cut }
+    }
+
+    pub fn are_paired(&self, blocks: [Block; 2]) -> bool {
+        self.pairs.contains(&blocks)
+    }
+
+    /// Which versions take the next step from these blocks. Where they are not a pair, one has to catch up: usually the
+    /// old one, since passes skip blocks more often than they add them.
+    pub fn movers(&self, blocks: [Block; 2]) -> [bool; 2] {
+        match [OLD, NEW].map(|side| self.is_paired[side][blocks[side].index()]) {
+            _ if self.are_paired(blocks) => [true, true],
+            [false, false] => [true, true],
+            [true, false] => [false, true],
+            [_, true] => [true, false],
+        }
+    }
+}

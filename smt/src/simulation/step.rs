@@ -1,0 +1,212 @@
+//! One step: both versions run from a pair of points, their events are matched, and their exits are paired up.
+
+use super::State;
+use super::pairing::Pairing;
+use crate::exec::{Context, EventKind, Executor, Exit, Flow, Halt, Point, Snapshot, Stop};
+use crate::model::{Cell, NEW, OLD};
+use crate::prover::{Effort, FactSet};
+use crate::term::{MEMORY, Term};
+use crate::{Cause, Failure};
+use rustc_hash::{FxHashMap, FxHashSet};
+use vouch_ir::Stage;
+
+pub struct Edge {
+    pub points: [Point; 2],
+    pub state: State,
+    pub moved: [bool; 2],
+}
+
+pub struct Stepper<'a> {
+    pub cx: Context<'a>,
+    pub executors: [Executor<'a>; 2],
+    pub pairing: &'a Pairing,
+}
+
+impl Stepper<'_> {
+    /// The edge into the function.
+    pub fn enter(&mut self) -> Result<Edge, Failure> {
+        let supply = self.cx.supply(self.cx.model.functions[OLD].signature.params.len());
+        for executor in &mut self.executors {
+            if executor.enter_function(&mut self.cx, &supply).is_err() {
+                return Err(Failure::new(Cause::IllFormed, "a parameter is in no place that a parameter can have"));
+            }
+        }
+        let points = self.cx.model.functions.map(|function| Point::Entry(function.entry()));
+        Ok(self.edge_from_executors(points))
+    }
+
+    fn edge_from_executors(&mut self, points: [Point; 2]) -> Edge {
+        let cells = [OLD, NEW].map(|side| self.executors[side].snapshot());
+        Edge { points, state: State { cells, facts: self.cx.prover.facts.current() }, moved: [true; 2] }
+    }
+
+    pub fn step(&mut self, mut points: [Point; 2], state: &State) -> Result<Vec<Edge>, Failure> {
+        self.cx.begin_step();
+        self.cx.prover.facts.switch_to(state.facts);
+        [OLD, NEW].into_iter().for_each(|side| self.executors[side].begin(&state.cells[side]));
+        let mut moves = match points {
+            [Point::Entry(old), Point::Entry(new)] => self.pairing.movers([old, new]),
+            _ => [true; 2],
+        };
+        let mut has_moved = false;
+        loop {
+            let old = self.run(OLD, points[OLD], moves[OLD])?;
+            if let Stop::Exits(exits, on_all_paths) = &old {
+                if exits.is_empty() {
+                    return Ok(Vec::new());
+                }
+                self.cx.prover.facts.switch_to(*on_all_paths);
+                self.cx.old_exits = exits.clone();
+            }
+            let facts = self.cx.prover.facts.current();
+            let new = self.run(NEW, points[NEW], moves[NEW])?;
+            if let (Stop::At(_), Stop::At(_)) = (&old, &new) {
+                let Some(next) = self.pass_event()? else { return Ok(Vec::new()) };
+                (points, moves, has_moved) = (next, [true; 2], true);
+                self.cx.pass_event();
+                continue;
+            }
+            let is_still = |side: usize, stop: &Stop| !moves[side] || matches!(stop, Stop::At(point) if *point == points[side]);
+            let moved = [has_moved || !is_still(OLD, &old), has_moved || !is_still(NEW, &new)];
+            let exits = [(OLD, old), (NEW, new)].map(|(side, stop)| match stop {
+                Stop::At(point) => vec![self.executors[side].exit_at(point, facts)],
+                Stop::Exits(exits, _) => exits,
+            });
+            return self.leave(&exits, facts, moved);
+        }
+    }
+
+    fn run(&mut self, side: usize, from: Point, moves: bool) -> Result<Stop, Failure> {
+        if moves {
+            return self.executors[side].run(&mut self.cx, from);
+        }
+        let facts = self.cx.prover.facts.current();
+        Ok(Stop::Exits(vec![self.executors[side].exit_at(from, facts)], facts))
+    }
+
+    /// Matches the events that both versions have stopped at. Gives the points after them, unless the path ends here.
+    fn pass_event(&mut self) -> Result<Option<[Point; 2]>, Failure> {
+        match self.match_events() {
+            Ok(true) => Ok(Some([OLD, NEW].map(|side| self.executors[side].next_point()))),
+            Ok(false) | Err(Halt::Impossible) => Ok(None),
+            Err(Halt::Failed(failure)) => Err(failure),
+        }
+    }
+
+    fn match_events(&mut self) -> Flow<bool> {
+        let (cx, [old, new]) = (&mut self.cx, &mut self.executors);
+        let events = [old.event(cx)?, new.event(cx)?];
+        let (kind, noun) = (&events[OLD].kind, events[OLD].kind.noun());
+        let is_same_kind = *kind == events[NEW].kind && events[OLD].operands.len() == events[NEW].operands.len();
+        if !is_same_kind {
+            new.establish(cx, Term::FALSE, &format!("the old version's {noun} is matched by the same in the new one"))?;
+        }
+        for (index, (a, b)) in events[OLD].operands.iter().zip(&events[NEW].operands).enumerate() {
+            let describe = || format!("{} is the same", kind.operand_name(index));
+            new.establish_equal(cx, a.bits, b.bits, describe)?;
+            match (a.companion, b.companion) {
+                (Some(a), Some(b)) => new.establish_equal(cx, a, b, || describe() + " object")?,
+                (a, b) if a != b => new.establish(cx, Term::FALSE, &describe())?,
+                _ => {}
+            }
+        }
+        let [a, b] = [&mut *old, &mut *new].map(|executor| executor.cell(cx, Cell::MEMORY, MEMORY));
+        new.establish_equal(cx, a, b, || format!("memory is the same at the {noun}"))?;
+        if matches!(kind, EventKind::Return | EventKind::Trap) {
+            return Ok(false);
+        }
+        let [a, b] = [&mut *old, &mut *new].map(|executor| executor.cell(cx, Cell::EPOCH, 64));
+        new.establish_equal(cx, a, b, || format!("the same slots are live at the {noun}"))?;
+        let supply = cx.supply(events[OLD].results.len().max(events[NEW].results.len()));
+        old.finish_event(cx, &events[OLD], &supply)?;
+        new.finish_event(cx, &events[NEW], &supply)?;
+        Ok(true)
+    }
+
+    /// An edge for each pair of exits that can be taken together.
+    fn leave(&mut self, exits: &[Vec<Exit>; 2], facts: FactSet, moved: [bool; 2]) -> Result<Vec<Edge>, Failure> {
+        let guards = exits.each_ref().map(|exits| exits.iter().map(|exit| self.cx.terms().all(&exit.guard)).collect::<Vec<_>>());
+        let by_guard: FxHashMap<Term, usize> = guards[OLD].iter().copied().zip(0..).collect();
+        let mut edges = Vec::new();
+        for (new, &guard) in exits[NEW].iter().zip(&guards[NEW]) {
+            let partners = match by_guard.get(&guard) {
+                Some(&same) => vec![same],
+                None => self.partners(&exits[OLD], &guards[OLD], new, guard, facts),
+            };
+            for old in partners.into_iter().map(|index| &exits[OLD][index]) {
+                self.cx.prover.facts.switch_to(old.facts);
+                new.guard.iter().for_each(|&condition| self.cx.prover.assume(condition));
+                edges.extend(self.edge([old, new], moved)?);
+            }
+        }
+        Ok(edges)
+    }
+
+    /// The old exits that may be taken when the new one is.
+    fn partners(&mut self, exits: &[Exit], guards: &[Term], new: &Exit, guard: Term, facts: FactSet) -> Vec<usize> {
+        let belongs = |index: &usize| match (exits[*index].point, new.point) {
+            (Point::Entry(old), Point::Entry(new)) => self.pairing.are_paired([old, new]),
+            (old, new) => matches!((old, new), (Point::Inside(..), Point::Inside(..))),
+        };
+        let (expected, others): (Vec<usize>, Vec<usize>) = (0..exits.len()).partition(belongs);
+        let cx = &mut self.cx;
+        cx.prover.facts.switch_to(facts);
+        if let Some(decided) = expected.iter().find(|&&index| cx.implies(guard, guards[index], Effort::Glance)) {
+            return vec![*decided];
+        }
+        cx.prover.assume(guard);
+        let [expected, others] = [expected, others].map(|mut indices| {
+            indices.retain(|&index| cx.prover.decide(guards[index]) != Some(false));
+            indices
+        });
+        cx.prover.facts.switch_to(facts);
+        cx.assume_survived();
+        if let ([only], false) = (&expected[..], others.is_empty())
+            && cx.implies(guard, guards[*only], Effort::Full)
+        {
+            return expected;
+        }
+        let is_only_choice = expected.len() + others.len() == 1;
+        let mut is_possible = |index: usize, effort: Effort| {
+            let is_not_taken = cx.terms().not(guards[index]);
+            !cx.implies(guard, is_not_taken, effort)
+        };
+        let mut partners: Vec<usize> = expected.into_iter().filter(|&index| is_only_choice || is_possible(index, Effort::Full)).collect();
+        partners.extend(others.into_iter().filter(|&index| is_possible(index, if is_only_choice { Effort::Hunch } else { Effort::Full })));
+        partners
+    }
+
+    fn edge(&mut self, exits: [&Exit; 2], moved: [bool; 2]) -> Result<Option<Edge>, Failure> {
+        let (points, facts) = (exits.map(|exit| exit.point), self.cx.prover.facts.current());
+        let mut edge = if let [Point::Inside(..), Point::Inside(..)] = points {
+            let guard = [&exits[OLD].guard[..], &exits[NEW].guard].concat();
+            for side in [OLD, NEW] {
+                self.executors[side].resume(&mut self.cx, Exit { facts, guard: guard.clone(), ..exits[side].clone() });
+            }
+            let Some(next) = self.pass_event()? else { return Ok(None) };
+            self.edge_from_executors(next)
+        } else {
+            Edge { points, state: State { cells: exits.map(|exit| exit.cells.clone()), facts }, moved }
+        };
+        let [old, new] = &mut edge.state.cells;
+        self.reconcile(old, new);
+        Ok(Some(edge))
+    }
+
+    /// Gives namesakes the same term where they are equal, and drops the words of the frame that mirror nothing.
+    fn reconcile(&mut self, old: &Snapshot, new: &mut Snapshot) {
+        let model = self.cx.model;
+        let is_hint = |cell: Cell| cell <= Cell::EPOCH || model.names_are_hints() || cell >= model.first_slot_cell;
+        let mut olds = old.iter().peekable();
+        for (cell, term) in new.iter_mut().filter(|(cell, _)| is_hint(*cell)) {
+            while olds.next_if(|old| old.0 < *cell).is_some() {}
+            if let Some(&(_, old_term)) = olds.next_if(|old| old.0 == *cell) {
+                *term = self.cx.reconcile(old_term, *term, Effort::Hunch);
+            }
+        }
+        if model.frame.is_some() && model.functions[OLD].stage != Stage::Framed {
+            let mirrored: FxHashSet<Term> = old.iter().map(|&(_, term)| term).collect();
+            new.retain(|&(cell, term)| cell < model.first_word_cell || mirrored.contains(&term) || self.cx.is_entry_register(term));
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Z3, behind a cache.
+//!
+//! A query is SMT-LIB text whose names count up in order of appearance. So the text is its own cache key up to renaming,
+//! and what another solver is given to cross-check is exactly what Z3 was asked.
+
+mod sample;
+mod smtlib;
+
+pub use sample::satisfied_by_sample;
+pub use smtlib::Query;
+
+use rustc_hash::FxHashMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+use z3::{Config, Params, SatResult, ast::BV};
+
+const SUPPORTED_VERSION: &str = "5.5.0";
+
+/// The backstop for work that Z3's resource count misses.
+const CLOCK: Duration = Duration::from_secs(120);
+
+/// The version of the loaded Z3, or why it cannot be used.
+pub fn check_solver() -> Result<String, String> {
+    let loaded = z3::full_version().trim_start_matches("Z3 ");
+    if loaded.starts_with(SUPPORTED_VERSION) {
+        Ok(loaded.to_owned())
+    } else {
+        Err(format!("Z3 {loaded} was loaded, but only {SUPPORTED_VERSION} is supported: run ci/setup and build again"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Unsatisfiable,
+    Satisfiable,
+    OutOfBudget,
+    OutOfTime,
+}
+
+/// Shared by all the proofs of a run.
+#[derive(Debug, Default)]
+pub struct Solver {
+    answers: Mutex<FxHashMap<(String, u32), Answer>>,
+    calls: AtomicU64,
+    cache_hits: AtomicU64,
+}
+
+impl Solver {
+    pub fn calls(&self) -> u64 {
+        self.calls.load(Ordering::Relaxed)
+    }
+
+    pub fn cache_hits(&self) -> u64 {
+        self.cache_hits.load(Ordering::Relaxed)
+    }
+
+    /// Every query so far with Z3's answer, in an order that does not depend on the threads.
+    pub fn queries(&self) -> Vec<(String, Answer)> {
+        let answers = self.answers.lock().expect("no holder of the lock panics");
+        let mut queries: Vec<_> = answers.iter().map(|((text, _), &answer)| (text.clone(), answer)).collect();
+        queries.sort_by(|a, b| a.0.cmp(&b.0));
+        queries
+    }
+
+    pub(crate) fn check(&self, query: Query, budget: u32) -> Answer {
+        let key = (query.text, budget);
+        if let Some(&answer) = self.answers.lock().expect("no holder of the lock panics").get(&key) {
+            self.cache_hits.fetch_add(1, Ordering::Relaxed);
+            return answer;
+        }
+        let (answer, _) = self.run(&key.0, query.logic, budget, &[]);
+        self.answers.lock().expect("no holder of the lock panics").insert(key, answer);
+        answer
+    }
+
+    /// The values of the query's probes in some solution.
+    pub(crate) fn solve(&self, query: &Query, budget: u32) -> Option<Vec<u64>> {
+        self.run(&query.text, query.logic, budget, &query.probe_widths).1
+    }
+
+    fn run(&self, text: &str, logic: &str, budget: u32, probe_widths: &[u32]) -> (Answer, Option<Vec<u64>>) {
+        self.calls.fetch_add(1, Ordering::Relaxed);
+        // The resource count is deterministic only in a fresh context.
+        z3::with_z3_config(&Config::new(), || {
+            let solver = z3::Solver::new_for_logic(logic).expect("Z3 knows the standard logics");
+            let mut params = Params::new();
+            params.set_u32("rlimit", budget);
+            params.set_u32("timeout", CLOCK.as_millis() as u32);
+            solver.set_params(&params);
+            solver.from_string(text);
+            assert_eq!(solver.get_assertions().len(), 1, "Z3 did not read this query:\n{text}");
+            let started = Instant::now();
+            match solver.check() {
+                SatResult::Unsat => (Answer::Unsatisfiable, None),
+                SatResult::Sat => (Answer::Satisfiable, read_probes(&solver, probe_widths)),
+                SatResult::Unknown if started.elapsed() >= CLOCK => (Answer::OutOfTime, None),
+                SatResult::Unknown => (Answer::OutOfBudget, None),
+            }
+        })
+    }
+}
+
+fn read_probes(solver: &z3::Solver, widths: &[u32]) -> Option<Vec<u64>> {
+    let model = solver.get_model()?;
+    let read = |(index, &width): (usize, &u32)| model.eval(&BV::new_const(format!("p{index}"), width), true)?.as_u64();
+    widths.iter().enumerate().map(read).collect()
+}

@@ -1,0 +1,149 @@
+//! Floating point: uninterpreted functions, worked out only when every operand is a constant.
+
+use super::{Kind, Term, Terms};
+use rustc_apfloat::ieee::{Double, Quad, Single};
+use rustc_apfloat::{Float, FloatConvert, Round, Status};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Format {
+    Single,
+    Double,
+    /// Its values are pairs of halves.
+    Quad,
+}
+
+/// The format is that of the float operands, or of the result if there are none. Integer widths are the terms'.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FloatOp {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Eq,
+    Lt,
+    FromSigned,
+    FromUnsigned,
+    ToSigned,
+    ToUnsigned,
+    /// Whether the value, rounded towards zero, fits the integer type.
+    FitsI32,
+    FitsU32,
+    FitsI64,
+    FitsU64,
+    ToSingle,
+    ToDouble,
+    ToQuad,
+}
+
+impl FloatOp {
+    pub(super) fn arity(self) -> usize {
+        use FloatOp::*;
+        if matches!(self, Add | Sub | Mul | Div | Eq | Lt) { 2 } else { 1 }
+    }
+
+    /// True of the bits too, since every NaN result is the canonical one.
+    pub(super) fn is_commutative(self) -> bool {
+        matches!(self, FloatOp::Add | FloatOp::Mul | FloatOp::Eq)
+    }
+}
+
+fn canonical<F: Float>(value: F) -> u128 {
+    if value.is_nan() { F::NAN.to_bits() } else { value.to_bits() }
+}
+
+fn converted<F: FloatConvert<To>, To: Float>(value: F) -> u128 {
+    canonical(value.convert(&mut false).value)
+}
+
+/// The saturated integer, and whether it fits.
+fn to_integer<F: Float>(value: F, width: u32, is_signed: bool) -> (u128, bool) {
+    let keeps_sign = F::BITS == 128 && value.is_negative();
+    let value = if value.is_nan() { if keeps_sign { -F::INFINITY } else { F::INFINITY } } else { value };
+    let (min, max) = if is_signed { (-1i128 << (width - 1), (1 << (width - 1)) - 1) } else { (0, (1 << width) - 1) };
+    let rounded = value.to_i128_r(128, Round::TowardZero, &mut false);
+    let exact = match rounded.status.contains(Status::INVALID_OP) {
+        true if value.is_negative() => i128::MIN,
+        true => i128::MAX,
+        false => rounded.value,
+    };
+    (exact.clamp(min, max) as u128, (min..=max).contains(&exact))
+}
+
+fn compute<F>(op: FloatOp, result_width: u32, operand_width: u32, [first, second]: [u128; 2]) -> u128
+where
+    F: FloatConvert<Single> + FloatConvert<Double> + FloatConvert<Quad>,
+{
+    let (a, b) = (F::from_bits(first), F::from_bits(second));
+    match op {
+        FloatOp::Add => canonical((a + b).value),
+        FloatOp::Sub => canonical((a - b).value),
+        FloatOp::Mul => canonical((a * b).value),
+        FloatOp::Div => canonical((a / b).value),
+        FloatOp::Eq => (a == b).into(),
+        FloatOp::Lt => (a < b).into(),
+        FloatOp::FromSigned => F::from_i128(super::signed(operand_width, first as u64).into()).value.to_bits(),
+        FloatOp::FromUnsigned => F::from_u128(first).value.to_bits(),
+        FloatOp::ToSigned => to_integer(a, result_width, true).0,
+        FloatOp::ToUnsigned => to_integer(a, result_width, false).0,
+        FloatOp::FitsI32 => to_integer(a, 32, true).1.into(),
+        FloatOp::FitsU32 => to_integer(a, 32, false).1.into(),
+        FloatOp::FitsI64 => to_integer(a, 64, true).1.into(),
+        FloatOp::FitsU64 => to_integer(a, 64, false).1.into(),
+        FloatOp::ToSingle => converted::<F, Single>(a),
+        FloatOp::ToDouble => converted::<F, Double>(a),
+        FloatOp::ToQuad => converted::<F, Quad>(a),
+    }
+}
+
+impl Format {
+    /// The result's bits, of which the low `result_width` count, or all 128 for an `f128`.
+    pub fn evaluate(self, op: FloatOp, result_width: u32, operand_width: u32, operands: [u128; 2]) -> u128 {
+        match self {
+            Format::Single => compute::<Single>(op, result_width, operand_width, operands),
+            Format::Double => compute::<Double>(op, result_width, operand_width, operands),
+            Format::Quad => compute::<Quad>(op, result_width, operand_width, operands),
+        }
+    }
+}
+
+impl Terms<'_> {
+    /// A result of `width` bits, which for an `f128` is a pair.
+    pub fn float(&mut self, op: FloatOp, format: Format, width: u32, args: &[Term]) -> Term {
+        if width < 128 {
+            return self.float_part(op, format, false, width, args);
+        }
+        let [high, low] = [true, false].map(|high| self.float_part(op, format, high, 64, args));
+        self.pair(high, low)
+    }
+
+    pub(super) fn float_part(&mut self, op: FloatOp, format: Format, high: bool, width: u32, args: &[Term]) -> Term {
+        let (first, last) = (args[0], args[args.len() - 1]);
+        if let Some((a, b)) = self.wide_value(first).zip(self.wide_value(last)) {
+            let bits = format.evaluate(op, width, self.width(first), [a, b]);
+            return self.constant(width, if high { bits >> 64 } else { bits } as u64);
+        }
+        let operands = if op.is_commutative() { self.ordered(first, last) } else { [first, last] };
+        self.verbatim(Kind::Float { op, format, high }, width, &operands[..args.len()])
+    }
+
+    fn wide_value(&self, term: Term) -> Option<u128> {
+        match self.matches(term, Kind::Pair) {
+            Some([high, low]) => Some(u128::from(self.value(high)?) << 64 | u128::from(self.value(low)?)),
+            None => self.value(term).map(u128::from),
+        }
+    }
+
+    /// An `f32` as a float register holds it.
+    pub fn nan_box(&mut self, single: Term) -> Term {
+        let ones = self.constant(32, u64::MAX);
+        self.concat(ones, single)
+    }
+
+    /// The `f32` that an instruction reads from a float register: the canonical NaN, unless it is properly boxed.
+    pub fn unbox(&mut self, register: Term) -> Term {
+        let (ones, nan) = (self.constant(32, u64::MAX), self.constant(32, Single::NAN.to_bits() as u64));
+        let (high, low) = (self.extract(register, 32, 32), self.truncate(register, 32));
+        let is_boxed = self.eq(high, ones);
+        self.ite(is_boxed, low, nan)
+    }
+}

@@ -1,0 +1,152 @@
+//! Memory as a chain of writes.
+//!
+//! A memory maps an object and an address to a byte and its tag. A pointer's object is its tag, or for tag 0 the object
+//! that the address lies in. So writes through two different tags never meet, in any context; and while every access is
+//! defined, this is the same as one flat array of bytes.
+
+use super::{Kind, MEMORY, TAG_BITS, Term, Terms};
+
+/// How many writes a load looks past.
+const DEEPEST_SEARCH: usize = 512;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pointer {
+    pub tag: Term,
+    pub address: Term,
+}
+
+enum Overlap {
+    None,
+    /// The write starts this many bytes after the read, and is this long.
+    Known(i64, i64),
+    Unknown,
+}
+
+impl Terms<'_> {
+    pub fn pointer_term(&mut self, pointer: Pointer) -> Term {
+        self.pair(pointer.tag, pointer.address)
+    }
+
+    pub fn pointer(&self, pair: Term) -> Pointer {
+        let [tag, address] = self.unpair(pair);
+        Pointer { tag, address }
+    }
+
+    pub fn advance(&mut self, pointer: Pointer, bytes: i64) -> Pointer {
+        Pointer { address: self.offset(pointer.address, bytes), ..pointer }
+    }
+
+    pub fn store(&mut self, memory: Term, to: Pointer, value: Term, tag: Term) -> Term {
+        let (to, stored) = (self.pointer_term(to), self.pair(tag, value));
+        self.verbatim(Kind::Store, MEMORY, &[memory, to, stored])
+    }
+
+    pub fn copy(&mut self, memory: Term, to: Pointer, from: Pointer, length: Term) -> Term {
+        let from = self.pointer_term(from);
+        self.write_block(Kind::Copy, memory, to, from, length)
+    }
+
+    pub fn fill(&mut self, memory: Term, to: Pointer, byte: Term, length: Term) -> Term {
+        self.write_block(Kind::Fill, memory, to, byte, length)
+    }
+
+    fn write_block(&mut self, kind: Kind, memory: Term, to: Pointer, source: Term, length: Term) -> Term {
+        if self.value(length) == Some(0) {
+            return memory;
+        }
+        let (to, contents) = (self.pointer_term(to), self.pair(source, length));
+        self.verbatim(kind, MEMORY, &[memory, to, contents])
+    }
+
+    /// The memory before the latest write, where that went, and its length if that is a constant.
+    pub fn latest_write(&self, memory: Term) -> Option<(Term, Pointer, Option<u64>)> {
+        let node = self.node(memory);
+        let [earlier, to, contents] = node.args;
+        let length = match node.kind {
+            Kind::Store => Some(u64::from(self.width(self.unpair(contents)[1]) / 8)),
+            Kind::Copy | Kind::Fill => self.value(self.unpair(contents)[1]),
+            _ => return None,
+        };
+        Some((earlier, self.pointer(to), length))
+    }
+
+    fn are_distinct_objects(&self, a: Term, b: Term) -> bool {
+        a != b && [a, b].iter().all(|&tag| self.value(tag).is_some_and(|number| number != 0))
+    }
+
+    fn overlap(&self, read: Pointer, bytes: i64, write: Pointer, length: Option<u64>) -> Overlap {
+        if self.are_distinct_objects(read.tag, write.tag) {
+            return Overlap::None;
+        }
+        // Nothing this near can wrap round the address space.
+        const NEAR: i64 = 1 << 48;
+        let start = self.distance(write.address, read.address).filter(|start| (-NEAR..NEAR).contains(start));
+        match start.zip(length.filter(|&length| length < NEAR as u64).map(|length| length as i64)) {
+            Some((start, length)) if start >= bytes || start + length <= 0 => Overlap::None,
+            Some((start, length)) if read.tag == write.tag => Overlap::Known(start, length),
+            _ => Overlap::Unknown,
+        }
+    }
+
+    pub fn load(&mut self, memory: Term, from: Pointer, bytes: u32) -> Term {
+        self.read(Kind::Load, memory, from, bytes.into(), DEEPEST_SEARCH)
+    }
+
+    pub fn load_tag(&mut self, memory: Term, from: Pointer) -> Term {
+        self.read(Kind::LoadTag, memory, from, 1, DEEPEST_SEARCH)
+    }
+
+    fn read(&mut self, kind: Kind, mut memory: Term, from: Pointer, bytes: i64, depth: usize) -> Term {
+        if let Some((value, tag)) = self.read_constant(from.tag, from.address, bytes as u64) {
+            return if kind == Kind::Load { value } else { tag };
+        }
+        for depth in (0..depth).rev() {
+            if let Some([earlier, object, other]) = self.matches(memory, Kind::Replace) {
+                memory = match from.tag {
+                    tag if tag == object => other,
+                    tag if self.are_distinct_objects(tag, object) => earlier,
+                    _ => break,
+                };
+                continue;
+            }
+            let Some((earlier, to, length)) = self.latest_write(memory) else { break };
+            match self.overlap(from, bytes, to, length) {
+                Overlap::None => memory = earlier,
+                Overlap::Unknown => break,
+                Overlap::Known(start, length) if start <= 0 && start + length >= bytes => {
+                    return self.read_within_write(kind, memory, -start, bytes, depth);
+                }
+                Overlap::Known(start, length) => {
+                    let split = if start > 0 { start } else { start + length };
+                    let upper = self.advance(from, split);
+                    let low = self.read(kind, memory, from, split, depth + 1);
+                    let high = self.read(kind, memory, upper, bytes - split, depth + 1);
+                    return self.concat(high, low);
+                }
+            }
+        }
+        let from = self.pointer_term(from);
+        self.verbatim(kind, if kind == Kind::Load { 8 * bytes as u32 } else { TAG_BITS }, &[memory, from])
+    }
+
+    fn read_within_write(&mut self, kind: Kind, write: Term, offset: i64, bytes: i64, depth: usize) -> Term {
+        let node = self.node(write);
+        let [first, second] = self.unpair(node.args[2]);
+        match (node.kind, kind) {
+            (Kind::Copy, _) => {
+                let source = self.advance(self.pointer(first), offset);
+                self.read(kind, node.args[0], source, bytes, depth)
+            }
+            (Kind::Store, Kind::Load) => self.extract(second, 8 * offset as u32, 8 * bytes as u32),
+            (Kind::Store, _) => first,
+            (_, Kind::Load) => (1..bytes).fold(first, |low, _| self.concat(first, low)),
+            _ => self.any_object(),
+        }
+    }
+
+    /// The condition that an access is defined in this epoch: between two events or lifetime markers.
+    pub fn accessible(&mut self, writes: bool, epoch: Term, pointer: Pointer, length: Term) -> Term {
+        let pointer = self.pointer_term(pointer);
+        self.verbatim(Kind::Accessible { writes }, 1, &[epoch, pointer, length])
+    }
+}
