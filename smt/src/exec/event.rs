@@ -8,8 +8,8 @@ use crate::model::{Cell, SlotModel};
 use crate::term::{MEMORY, TAG_BITS, Term, Terms};
 use std::sync::Arc;
 use vouch_ir::{
-    AbiValue, AtomicOp, Block, EntityRef, Extension, InlineAsm, Inst, Op, Operand, Place, Reg, RvLoad, Signature, StackOp,
-    Stage, Type, Var,
+    AbiValue, AtomicOp, Block, EntityRef, Extension, InlineAsm, Inst, Op, Operand, Place, Reg, RvLoad, Signature,
+    StackOp, Stage, Type, Var,
 };
 
 /// How a value sits in a register or a stack word.
@@ -147,7 +147,10 @@ impl Executor<'_> {
         if self.is_machine() {
             return wire.register(cx.terms(), raw.bits).into();
         }
-        Value { bits: cx.terms().truncate(raw.bits, wire.ty.bits()), companion: raw.companion.filter(|_| wire.ty == Type::Ptr) }
+        Value {
+            bits: cx.terms().truncate(raw.bits, wire.ty.bits()),
+            companion: raw.companion.filter(|_| wire.ty == Type::Ptr),
+        }
     }
 
     fn take_world(&mut self, supply: &Supply) {
@@ -182,7 +185,13 @@ impl Executor<'_> {
     }
 
     /// Arguments or results. Once registers are allocated, they are read from where the ABI puts them.
-    fn send_by_abi(&mut self, cx: &mut Context, listed: &[Operand], values: &[AbiValue], places: &[Place]) -> Vec<Value> {
+    fn send_by_abi(
+        &mut self,
+        cx: &mut Context,
+        listed: &[Operand],
+        values: &[AbiValue],
+        places: &[Place],
+    ) -> Vec<Value> {
         let send = |(index, wire): (usize, Wire)| {
             let value = match places[index] {
                 _ if self.function.stage < Stage::Allocated => self.operand(cx, listed[index]),
@@ -212,13 +221,19 @@ impl Executor<'_> {
         }
         let (kind, operands, results) = match inst.op {
             Op::Call(signature) => return self.call(cx, &function.signatures[signature], args),
-            Op::Load(_) | Op::Store(_) | Op::RvLoad { .. } | Op::RvStore { .. } => return self.volatile_access(cx, inst),
+            Op::Load(_) | Op::Store(_) | Op::RvLoad { .. } | Op::RvStore { .. } => {
+                return self.volatile_access(cx, inst);
+            }
             Op::Return => {
                 if self.is_framed() {
                     self.check_return(cx)?;
                 }
                 let signature = &function.signature;
-                (EventKind::Return, self.send_by_abi(cx, args, &signature.results, &signature.result_places()), Vec::new())
+                (
+                    EventKind::Return,
+                    self.send_by_abi(cx, args, &signature.results, &signature.result_places()),
+                    Vec::new(),
+                )
             }
             Op::Atomic { op, ty } => {
                 let mut operands = vec![self.operand(cx, args[0])];

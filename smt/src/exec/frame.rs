@@ -45,8 +45,8 @@ impl Executor<'_> {
     pub(super) fn enter_frame(&mut self, cx: &mut Context) {
         let Some(layout) = self.layout(cx) else { return };
         for reg in RegSet::ALL.iter() {
- self.cells.set(Cell::of(reg.var()), cx.entry_register(reg));
-}
+            self.cells.set(Cell::of(reg.var()), cx.entry_register(reg));
+        }
         self.enter(cx, if layout.size == 0 { Phase::Built } else { Phase::Prologue });
         self.cells.set(Cell::VARIADICS_SAVED, cx.terms().truth(layout.variadic_registers.is_empty()));
     }
@@ -79,14 +79,19 @@ impl Executor<'_> {
             return self.require(cx, is_in_object, "an access lies inside an object").map(|()| None);
         }
         let (sp, is_built) = (self.register(cx, Reg::SP), self.is_in(cx, Phase::Built));
-        let in_outgoing = cx.terms().distance(address, sp).filter(|offset| is_built && (0..layout.outgoing).contains(offset));
+        let in_outgoing =
+            cx.terms().distance(address, sp).filter(|offset| is_built && (0..layout.outgoing).contains(offset));
         let is_saving = writes && self.cells.get(Cell::VARIADICS_SAVED) == Some(Term::FALSE);
         let (word, offset) = match (in_outgoing, from_entry) {
             (Some(offset), _) => (Word::Outgoing(offset & !7), offset),
             (None, Some(offset)) if area == StackArea::Private || (area == StackArea::SavedVariadics && is_saving) => {
                 let is_above_sp = is_built || self.offset_from_entry(cx, sp).is_some_and(|sp| sp <= offset & !7);
                 let is_safe = is_above_sp && layout.is_free_word(offset & !7);
-                self.demand(cx, is_safe, "a word of the frame is at or above sp, and clear of the slots and arguments")?;
+                self.demand(
+                    cx,
+                    is_safe,
+                    "a word of the frame is at or above sp, and clear of the slots and arguments",
+                )?;
                 (Word::Frame(offset & !7), offset)
             }
             _ => return Ok(None),

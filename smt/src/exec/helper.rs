@@ -8,7 +8,12 @@ use smallvec::SmallVec;
 use vouch_ir::{BinaryOp, Cond, Helper, Operand, Type, UnaryOp};
 
 impl Executor<'_> {
-    pub(super) fn call_helper(&mut self, cx: &mut Context, helper: Helper, args: &[Operand]) -> Flow<SmallVec<[Value; 2]>> {
+    pub(super) fn call_helper(
+        &mut self,
+        cx: &mut Context,
+        helper: Helper,
+        args: &[Operand],
+    ) -> Flow<SmallVec<[Value; 2]>> {
         self.prepare_call(cx, 0)?;
         let signature = helper.signature();
         let mut values: SmallVec<[Term; 4]> = SmallVec::new();
@@ -40,7 +45,8 @@ impl Executor<'_> {
 
 fn compute(terms: &mut Terms, helper: Helper, values: &[Term]) -> Term {
     use {Helper::*, Type::*};
-    let mut operands = values.chunks(2).map(|halves| if let [low, high] = *halves { terms.pair(high, low) } else { halves[0] });
+    let mut operands =
+        values.chunks(2).map(|halves| if let [low, high] = *halves { terms.pair(high, low) } else { halves[0] });
     let a = operands.next().expect("every helper has an argument");
     let b = operands.next().unwrap_or(a);
     let mut convert = |op: UnaryOp, from: Type, to: Type| unary(terms, op, from, to, a);

@@ -30,7 +30,11 @@ impl<'a> Executor<'a> {
     }
 
     /// The private access that the instruction makes, which is undefined if the slot is dead.
-    fn private_access<'m>(&mut self, cx: &mut Context<'m>, inst: &Inst) -> Flow<Option<(DirectAccess, &'m PrivateSlot)>> {
+    fn private_access<'m>(
+        &mut self,
+        cx: &mut Context<'m>,
+        inst: &Inst,
+    ) -> Flow<Option<(DirectAccess, &'m PrivateSlot)>> {
         let model = cx.model;
         let found = direct_access(self.function, inst).and_then(|access| Some((access, model.private(access.slot)?)));
         if let Some(cell) = found.and_then(|(_, private)| private.liveness) {
@@ -142,7 +146,14 @@ impl<'a> Executor<'a> {
     }
 
     /// A copy from the address `source`, or else a fill with the byte `source`.
-    pub(super) fn write_block(&mut self, cx: &mut Context, copies: bool, to: Value, source: Value, length: Term) -> Flow {
+    pub(super) fn write_block(
+        &mut self,
+        cx: &mut Context,
+        copies: bool,
+        to: Value,
+        source: Value,
+        length: Term,
+    ) -> Flow {
         let (to, memory) = (self.access(cx, true, to, length)?, self.cell(cx, Cell::MEMORY, MEMORY));
         let written = if copies {
             let (from, terms) = (self.access(cx, false, source, length)?, cx.terms());
@@ -197,7 +208,11 @@ impl<'a> Executor<'a> {
     pub(super) fn renew_piece(&mut self, cx: &mut Context, slot: &PrivateSlot, piece: &Piece, count: u32) {
         let cells = [(piece.cell, 8 * piece.bytes), (piece.cell.companion(), TAG_BITS)];
         for (cell, width) in cells.into_iter().take(1 + usize::from(slot.has_tags)) {
-            let term = if piece.is_read_by_new { self.arbitrary(cx, cell, count, width) } else { cx.terms().constant(width, 0) };
+            let term = if piece.is_read_by_new {
+                self.arbitrary(cx, cell, count, width)
+            } else {
+                cx.terms().constant(width, 0)
+            };
             self.cells.set(cell, term);
         }
     }

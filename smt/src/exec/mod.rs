@@ -77,7 +77,16 @@ pub struct Executor<'a> {
 impl<'a> Executor<'a> {
     pub fn new(side: usize, function: &'a Function, plan: &'a Plan) -> Executor<'a> {
         let (cells, at) = (Cells::default(), (function.entry(), 0));
-        Executor { side, function, plan, cells, guard: Vec::new(), at, starts: FxHashMap::default(), is_looking_ahead: false }
+        Executor {
+            side,
+            function,
+            plan,
+            cells,
+            guard: Vec::new(),
+            at,
+            starts: FxHashMap::default(),
+            is_looking_ahead: false,
+        }
     }
 
     /// Starts a step from this state.
@@ -143,14 +152,18 @@ impl<'a> Executor<'a> {
 
     fn write(&mut self, cx: &mut Context, var: Var, value: impl Into<Value>) -> Flow {
         let (cell, Value { bits, companion }, data) = (self.cell_of(cx, var), value.into(), self.function.vars[var]);
-        assert!(cx.terms().width(bits) == data.ty.bits().min(64) && companion.is_some() == cx.model.has_companion(data.ty));
+        assert!(
+            cx.terms().width(bits) == data.ty.bits().min(64) && companion.is_some() == cx.model.has_companion(data.ty)
+        );
         if var == Reg::SP.var() {
             self.move_stack_pointer(cx, bits)?;
         }
         if matches!(data.home, Home::Spill | Home::Incoming(_)) {
             cx.note_stack_write(self.side, cell, self.at);
         }
-        for (cell, mut term) in [Some((cell, bits)), companion.map(|term| (cell.companion(), term))].into_iter().flatten() {
+        for (cell, mut term) in
+            [Some((cell, bits)), companion.map(|term| (cell.companion(), term))].into_iter().flatten()
+        {
             match self.side {
                 OLD if !self.is_looking_ahead => cx.note_old_value(cell, term),
                 NEW if let Some(old) = cx.old_value(cell) => term = cx.reconcile(old, term, Effort::Glance),

@@ -35,7 +35,9 @@ impl Executor<'_> {
     /// Proves that `condition` holds on this path.
     pub fn establish(&mut self, cx: &mut Context, condition: Term, step: &str) -> Flow {
         if cx.prover.decide(condition) != Some(true) {
-            self.discharge(cx, step, |cx, effort| cx.survived_plainly(condition) || cx.prover.holds(condition, effort))?;
+            self.discharge(cx, step, |cx, effort| {
+                cx.survived_plainly(condition) || cx.prover.holds(condition, effort)
+            })?;
         }
         if condition == Term::FALSE { Err(Halt::Impossible) } else { Ok(()) }
     }
@@ -119,7 +121,8 @@ impl Context<'_> {
     /// The old version's accesses in the same epoch that would permit this one, each with its guard.
     fn accesses_like(&self, wanted: Access) -> Vec<(Term, Access)> {
         let terms = &self.prover.terms;
-        let certain = self.prover.facts.iter().take(FACTS_SEARCHED).filter(|fact| fact.1).map(|fact| (Term::TRUE, fact.0));
+        let certain =
+            self.prover.facts.iter().take(FACTS_SEARCHED).filter(|fact| fact.1).map(|fact| (Term::TRUE, fact.0));
         let as_access = |(guard, fact): (Term, Term)| {
             let Kind::Accessible { writes } = terms.kind(fact) else { return None };
             let [epoch, pointer, length] = terms.matches(fact, terms.kind(fact))?;
@@ -149,7 +152,8 @@ impl Context<'_> {
             }
         }
         spans.sort_unstable();
-        let reach = spans.into_iter().fold(0, |reach, (start, end)| if start <= reach { reach.max(end) } else { reach });
+        let reach =
+            spans.into_iter().fold(0, |reach, (start, end)| if start <= reach { reach.max(end) } else { reach });
         reach >= length.into()
     }
 

@@ -151,7 +151,8 @@ impl Executor<'_> {
         let mut cases: Vec<(Block, Term)> = match inst.op {
             Op::Jump => return Ok(smallvec![(Term::TRUE, block(&args[0]))]),
             Op::Branch | Op::RvBranch(_) => {
-                let (first, [then, otherwise]) = (self.bits(cx, args[0]), [2, 1].map(|back| block(&args[args.len() - back])));
+                let (first, [then, otherwise]) =
+                    (self.bits(cx, args[0]), [2, 1].map(|back| block(&args[args.len() - back])));
                 let taken = match inst.op {
                     _ if then == otherwise => Term::TRUE,
                     Op::RvBranch(cond) => {
@@ -186,7 +187,9 @@ impl Executor<'_> {
             _ => return self.require(cx, Term::FALSE, "unreachable code is not reached").map(|()| SmallVec::new()),
         };
         cases.sort_by_key(|case| case.0);
-        let edge = |same: &[(Block, Term)]| (cx.terms().any(&same.iter().map(|case| case.1).collect::<Vec<Term>>()), same[0].0);
+        let edge = |same: &[(Block, Term)]| {
+            (cx.terms().any(&same.iter().map(|case| case.1).collect::<Vec<Term>>()), same[0].0)
+        };
         Ok(cases.chunk_by(|a, b| a.0 == b.0).map(edge).collect())
     }
 
@@ -205,7 +208,8 @@ impl Executor<'_> {
             by_phis.push((cell, value.bits));
             by_phis.extend(value.companion.map(|term| (cell.companion(), term)));
         }
-        let overwritten: SmallVec<[_; 8]> = by_phis.into_iter().map(|(cell, term)| (cell, self.cells.set(cell, term))).collect();
+        let overwritten: SmallVec<[_; 8]> =
+            by_phis.into_iter().map(|(cell, term)| (cell, self.cells.set(cell, term))).collect();
         let live = &self.plan.live[target.index()];
         let mut cells = Snapshot::with_capacity(live.len() + Cell::FIXED.len());
         cells.extend(self.cells.select(Cell::FIXED));

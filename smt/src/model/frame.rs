@@ -38,14 +38,16 @@ pub enum StackArea {
 impl FrameModel {
     pub fn new(old: &Function, new: &Function) -> Result<FrameModel, Failure> {
         let check = |holds: bool, step: &str| holds.then_some(()).ok_or_else(|| Failure::new(Cause::Mismatch, step));
-        let frame = new.frame.as_ref().ok_or_else(|| Failure::new(Cause::IllFormed, "the frame's layout is missing"))?;
+        let frame =
+            new.frame.as_ref().ok_or_else(|| Failure::new(Cause::IllFormed, "the frame's layout is missing"))?;
         if old.frame.as_ref().is_some_and(|old| old != frame) {
             return Err(Failure::new(Cause::Unmodelled, "a change to a frame that is already laid out"));
         }
         let is_aligned = frame.size.is_multiple_of(16) && frame.outgoing.is_multiple_of(16);
         check(is_aligned && frame.size < LARGEST_FRAME, "the frame keeps sp aligned to 16 bytes")?;
         check(u64::from(frame.outgoing) <= frame.size, "the outgoing arguments lie in the frame")?;
-        let (size, outgoing, (_, places)) = (frame.size as i64, i64::from(frame.outgoing), new.signature.param_places());
+        let (size, outgoing, (_, places)) =
+            (frame.size as i64, i64::from(frame.outgoing), new.signature.param_places());
         let reads_variadics = match old.frame {
             Some(_) => old.signature.fixed_params.is_some(),
             None => old.insts().any(|inst| inst.op == Op::VaStart),
@@ -58,13 +60,17 @@ impl FrameModel {
         for &(slot, offset) in &frame.slots {
             let Some(data) = old.slots.get(slot) else { continue };
             let end = offset.saturating_add_unsigned(data.size);
-            check(outgoing - size <= offset && end <= top, "every slot lies in the frame, above the outgoing arguments")?;
+            check(
+                outgoing - size <= offset && end <= top,
+                "every slot lies in the frame, above the outgoing arguments",
+            )?;
             check(offset % i64::from(data.align.max(1)) == 0, "every slot is aligned")?;
             slots.push((offset..end, slot));
         }
         slots.sort_by_key(|(range, _)| (range.start, range.end));
         check(slots.windows(2).all(|pair| pair[0].0.end <= pair[1].0.start), "no two slots overlap")?;
-        let offsets: rustc_hash::FxHashMap<Slot, i64> = slots.iter().map(|(range, slot)| (*slot, range.start)).collect();
+        let offsets: rustc_hash::FxHashMap<Slot, i64> =
+            slots.iter().map(|(range, slot)| (*slot, range.start)).collect();
         check(offsets.len() == slots.len(), "every slot has one place")?;
         let is_placed = |arg: &Operand| !matches!(arg, Operand::Slot(slot, _) if !offsets.contains_key(slot));
         check(old.insts().flat_map(|inst| old.args(inst)).all(is_placed), "every slot has a place in the frame")?;

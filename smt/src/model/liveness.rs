@@ -52,7 +52,9 @@ pub fn live_cells(model: &Model, side: usize, order: &Order, wanted: &[(Block, V
             }
             live[block.index()].push(cell);
             if writes[block.index()][1] != Some(cell) {
-                pending.extend(order.predecessors[block.index()].iter().filter(|from| writes[from.index()][0] != Some(cell)));
+                pending.extend(
+                    order.predecessors[block.index()].iter().filter(|from| writes[from.index()][0] != Some(cell)),
+                );
             }
         }
     }

@@ -69,7 +69,9 @@ impl<'a> Model<'a> {
         }
         let calls_twice_returning = |function: &Function| {
             function.signatures.values().any(|signature| signature.returns_twice)
-                && function.insts().any(|inst| matches!(inst.op, Op::Call(sig) if function.signatures[sig].returns_twice))
+                && function
+                    .insts()
+                    .any(|inst| matches!(inst.op, Op::Call(sig) if function.signatures[sig].returns_twice))
         };
         let returns_twice = calls_twice_returning(old) || calls_twice_returning(new);
         let has_tags = new.stage == Stage::Generic;

@@ -11,7 +11,10 @@ use vouch_ir::{EntityRef, Function, Inst, Op, Operand, Slot, Type};
 pub enum SlotModel {
     Private(PrivateSlot),
     /// Unless the new version has markers for it, the slot is live throughout, and the old version's are ignored.
-    Shared { size: u64, is_marked: bool },
+    Shared {
+        size: u64,
+        is_marked: bool,
+    },
 }
 
 pub struct PrivateSlot {

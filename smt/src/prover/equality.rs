@@ -117,10 +117,17 @@ impl Prover<'_> {
                 None => self.terms.load_tag(memory, at),
             });
             // A load that still names both memories would lead straight back here.
-            let is_circular = [first, second].map(|load| self.terms.node(load).args().first().copied()) == [Some(a), Some(b)];
-            if is_circular { self.equal_values(first, second, effort).is_some() } else { self.equal_within(first, second, effort, depth) }
+            let is_circular =
+                [first, second].map(|load| self.terms.node(load).args().first().copied()) == [Some(a), Some(b)];
+            if is_circular {
+                self.equal_values(first, second, effort).is_some()
+            } else {
+                self.equal_within(first, second, effort, depth)
+            }
         };
         let bytewise = |offset: u64| offset..length.min(offset + 8);
-        (0..length).step_by(8).all(|offset| agree(offset, Some((length - offset).min(8))) && bytewise(offset).all(|byte| agree(byte, None)))
+        (0..length).step_by(8).all(|offset| {
+            agree(offset, Some((length - offset).min(8))) && bytewise(offset).all(|byte| agree(byte, None))
+        })
     }
 }

@@ -88,7 +88,8 @@ impl<'t, 'a> Lowering<'t, 'a> {
     }
 
     fn home(&mut self, pointer: Pointer) -> Term {
-        let (is_tagged, found) = (self.terms.is_non_zero(pointer.tag), self.terms.verbatim(Kind::ObjectAt, TAG_BITS, &[pointer.address]));
+        let (is_tagged, found) =
+            (self.terms.is_non_zero(pointer.tag), self.terms.verbatim(Kind::ObjectAt, TAG_BITS, &[pointer.address]));
         self.terms.ite(is_tagged, pointer.tag, found)
     }
 

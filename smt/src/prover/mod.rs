@@ -104,7 +104,8 @@ impl<'a> Prover<'a> {
         let is_kept = |index: usize| index < MOST_FACTS || facts.len() - index < MOST_FACTS;
         for (_, &(fact, holds)) in facts.iter().enumerate().filter(|&(index, _)| is_kept(index)) {
             if let Some((_, values)) = self.solutions.of(&self.terms, fact).filter(|solved| solved.0 == subject) {
-                possible = if holds { possible.intersection(&values) } else { possible.intersection(&values.complement()) };
+                possible =
+                    if holds { possible.intersection(&values) } else { possible.intersection(&values.complement()) };
             }
         }
         let allowed = possible.intersection(&wanted);
@@ -152,8 +153,7 @@ impl<'a> Prover<'a> {
         let mut lowering = Lowering::new(&mut self.terms, &is_open);
         let literals: Vec<(Term, bool)> =
             window.facts.iter().chain(&[(goal, false)]).map(|&(fact, holds)| (lowering.lower(fact), holds)).collect();
-        let literals: Vec<Term> =
-            literals.into_iter().map(|(fact, holds)| self.terms.literal(fact, holds)).collect();
+        let literals: Vec<Term> = literals.into_iter().map(|(fact, holds)| self.terms.literal(fact, holds)).collect();
         let counterexample = self.terms.all(&literals);
         if counterexample == Term::FALSE {
             return true;

@@ -43,7 +43,9 @@ impl<'a> Claims<'a> {
         let mut variables = Vec::new();
         while let Some(expr) = pending.pop() {
             match expr {
-                Expr::Operand(owner, operand) => variables.extend(operand.as_var().filter(|_| index_of(*owner) == side)),
+                Expr::Operand(owner, operand) => {
+                    variables.extend(operand.as_var().filter(|_| index_of(*owner) == side))
+                }
                 Expr::Unary(_, _, a) | Expr::Load(_, _, a) => pending.push(a),
                 Expr::Binary(_, a, b) | Expr::Compare(_, a, b) | Expr::PtrAdd(a, b) => pending.extend([&**a, &**b]),
             }

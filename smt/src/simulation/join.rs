@@ -87,9 +87,13 @@ impl Invariant {
             let mut arriving = edge.cells[side].iter().peekable();
             for &(cell, term) in &self.state.cells[side] {
                 while arriving.next_if(|pair| pair.0 < cell).is_some() {}
-                let (expected, claim) = (cx.terms().substitute(term, self.first_term, &mut values), self.defined_by.get(&(side, cell)));
+                let (expected, claim) =
+                    (cx.terms().substitute(term, self.first_term, &mut values), self.defined_by.get(&(side, cell)));
                 let effort = if claim.is_some() { Effort::Hunch } else { Effort::Glance };
-                if !arriving.next_if(|pair| pair.0 == cell).is_some_and(|pair| cx.prover.equal(expected, pair.1, effort)) {
+                if !arriving
+                    .next_if(|pair| pair.0 == cell)
+                    .is_some_and(|pair| cx.prover.equal(expected, pair.1, effort))
+                {
                     match claim {
                         Some(&claim) => misfit.claims.push(claim),
                         None => misfit.places.push((side, cell)),
@@ -254,7 +258,8 @@ impl Classes {
         if column.iter().all(|&term| terms.significant_bits(term) <= narrow_width) {
             return Some(terms.extend(narrow, width, true));
         }
-        let highs: Column = column.iter().map(|&term| terms.extract(term, narrow_width, width - narrow_width)).collect();
+        let highs: Column =
+            column.iter().map(|&term| terms.extract(term, narrow_width, width - narrow_width)).collect();
         let is_fixed = terms.value(highs[0]).is_some() && highs.iter().all(|&high| high == highs[0]);
         let high = if is_fixed { highs[0] } else { self.symbol(terms, place, narrow_width, width - narrow_width) };
         Some(terms.concat(high, narrow))

@@ -64,7 +64,13 @@ struct Simulation<'a> {
     stale: Vec<(usize, u32)>,
 }
 
-pub fn prove(globals: &Globals, old: &Function, new: &Function, witness: &Witness, options: &Options) -> Result<(), Failure> {
+pub fn prove(
+    globals: &Globals,
+    old: &Function,
+    new: &Function,
+    witness: &Witness,
+    options: &Options,
+) -> Result<(), Failure> {
     let model = Model::new(old, new)?;
     let pairing = Pairing::new(old, new, witness);
     let claims = Claims::new(&model, witness);
@@ -118,7 +124,8 @@ impl Simulation<'_> {
             if let Err(failure) = self.visit(node) {
                 // A step that failed in a state already known to be wrong says nothing.
                 let blocks = Some(self.nodes[node].points.map(Point::block).into());
-                let is_settled = self.stale.is_empty() || self.nodes.iter().any(|node| node.generalisations > MOST_GENERALISATIONS);
+                let is_settled =
+                    self.stale.is_empty() || self.nodes.iter().any(|node| node.generalisations > MOST_GENERALISATIONS);
                 match self.stale.iter().map(|stale| stale.0).max() {
                     Some(visit) if !is_settled => self.rewind(visit),
                     _ => return Err(Failure { blocks, ..failure }),

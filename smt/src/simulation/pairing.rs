@@ -14,10 +14,12 @@ pub struct Pairing {
 
 impl Pairing {
     pub fn new(old: &Function, new: &Function, witness: &Witness) -> Pairing {
-        let exists = |function: &Function, block: Block| function.blocks.get(block).is_some_and(|data| !data.insts.is_empty());
+        let exists =
+            |function: &Function, block: Block| function.blocks.get(block).is_some_and(|data| !data.insts.is_empty());
         let namesakes = old.layout.iter().map(|&block| (block, block));
         let proposed = namesakes.chain(witness.pairs.iter().copied());
-        let pairs: FxHashSet<[Block; 2]> = proposed.filter(|&(a, b)| exists(old, a) && exists(new, b)).map(Into::into).collect();
+        let pairs: FxHashSet<[Block; 2]> =
+            proposed.filter(|&(a, b)| exists(old, a) && exists(new, b)).map(Into::into).collect();
         let mut is_paired = [old, new].map(|function| vec![false; function.blocks.len()]);
         for pair in &pairs {
             [OLD, NEW].into_iter().for_each(|side| is_paired[side][pair[side].index()] = true);
@@ -29,8 +31,11 @@ impl Pairing {
         let order = Order::new(model.functions[side]);
         let mut is_cut = self.is_paired[side].clone();
         order.blocks.iter().for_each(|&block| is_cut[block.index()] |= order.is_head(block));
-        let wanted: Vec<_> =
-            self.pairs.iter().flat_map(|pair| claims.variables(pair[NEW], side).into_iter().map(|var| (pair[side], var))).collect();
+        let wanted: Vec<_> = self
+            .pairs
+            .iter()
+            .flat_map(|pair| claims.variables(pair[NEW], side).into_iter().map(|var| (pair[side], var)))
+            .collect();
         Plan { live: live_cells(model, side, &order, &wanted), order, is_cut }
     }
 

@@ -66,7 +66,8 @@ impl Stepper<'_> {
                 self.cx.pass_event();
                 continue;
             }
-            let is_still = |side: usize, stop: &Stop| !moves[side] || matches!(stop, Stop::At(point) if *point == points[side]);
+            let is_still =
+                |side: usize, stop: &Stop| !moves[side] || matches!(stop, Stop::At(point) if *point == points[side]);
             let moved = [has_moved || !is_still(OLD, &old), has_moved || !is_still(NEW, &new)];
             let exits = [(OLD, old), (NEW, new)].map(|(side, stop)| match stop {
                 Stop::At(point) => vec![self.executors[side].exit_at(point, facts)],
@@ -125,7 +126,8 @@ impl Stepper<'_> {
 
     /// An edge for each pair of exits that can be taken together.
     fn leave(&mut self, exits: &[Vec<Exit>; 2], facts: FactSet, moved: [bool; 2]) -> Result<Vec<Edge>, Failure> {
-        let guards = exits.each_ref().map(|exits| exits.iter().map(|exit| self.cx.terms().all(&exit.guard)).collect::<Vec<_>>());
+        let guards =
+            exits.each_ref().map(|exits| exits.iter().map(|exit| self.cx.terms().all(&exit.guard)).collect::<Vec<_>>());
         let by_guard: FxHashMap<Term, usize> = guards[OLD].iter().copied().zip(0..).collect();
         let mut edges = Vec::new();
         for (new, &guard) in exits[NEW].iter().zip(&guards[NEW]) {
@@ -171,8 +173,13 @@ impl Stepper<'_> {
             let is_not_taken = cx.terms().not(guards[index]);
             !cx.implies(guard, is_not_taken, effort)
         };
-        let mut partners: Vec<usize> = expected.into_iter().filter(|&index| is_only_choice || is_possible(index, Effort::Full)).collect();
-        partners.extend(others.into_iter().filter(|&index| is_possible(index, if is_only_choice { Effort::Hunch } else { Effort::Full })));
+        let mut partners: Vec<usize> =
+            expected.into_iter().filter(|&index| is_only_choice || is_possible(index, Effort::Full)).collect();
+        partners.extend(
+            others
+                .into_iter()
+                .filter(|&index| is_possible(index, if is_only_choice { Effort::Hunch } else { Effort::Full })),
+        );
         partners
     }
 
@@ -206,7 +213,9 @@ impl Stepper<'_> {
         }
         if model.frame.is_some() && model.functions[OLD].stage != Stage::Framed {
             let mirrored: FxHashSet<Term> = old.iter().map(|&(_, term)| term).collect();
-            new.retain(|&(cell, term)| cell < model.first_word_cell || mirrored.contains(&term) || self.cx.is_entry_register(term));
+            new.retain(|&(cell, term)| {
+                cell < model.first_word_cell || mirrored.contains(&term) || self.cx.is_entry_register(term)
+            });
         }
     }
 }

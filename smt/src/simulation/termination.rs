@@ -22,7 +22,10 @@ pub fn check(nodes: &[Node], visits: &[Visit]) -> Result<(), Failure> {
         }
         if let Some(on_cycle) = entries.iter().position(|&count| count > 0) {
             let blocks = Some(nodes[visits[on_cycle].node].points.map(|point| point.block()).into());
-            return Err(Failure { blocks, ..Failure::new(Cause::Mismatch, "one version ends whenever the other does") });
+            return Err(Failure {
+                blocks,
+                ..Failure::new(Cause::Mismatch, "one version ends whenever the other does")
+            });
         }
     }
     Ok(())

@@ -43,7 +43,10 @@ impl Writer<'_, '_> {
     fn is_boolean(&self, term: Term) -> bool {
         use Kind::*;
         self.terms.width(term) == 1
-            && matches!(self.terms.kind(term), Eq | Ult | Slt | And | Or | Xor | AddOverflows | SubOverflows | MulOverflows)
+            && matches!(
+                self.terms.kind(term),
+                Eq | Ult | Slt | And | Or | Xor | AddOverflows | SubOverflows | MulOverflows
+            )
     }
 
     fn bits(&self, term: Term) -> String {
@@ -85,7 +88,9 @@ impl Writer<'_, '_> {
                 return self.application(node.kind, None, args, width);
             }
             Kind::Cell => return self.application(node.kind, Some(args[0]), &args[1..], width),
-            Kind::Ite => return format!("(ite {} {} {})", self.boolean(args[0]), self.bits(args[1]), self.bits(args[2])),
+            Kind::Ite => {
+                return format!("(ite {} {} {})", self.boolean(args[0]), self.bits(args[1]), self.bits(args[2]));
+            }
             Kind::And | Kind::Or | Kind::Xor if width == 1 => {
                 let name = format!("{:?}", node.kind).to_lowercase();
                 return format!("({name} {} {})", self.boolean(args[0]), self.boolean(args[1]));
@@ -95,7 +100,8 @@ impl Writer<'_, '_> {
         let (first, last) = (args[0], args[args.len() - 1]);
         let (a, b, from) = (self.bits(first), self.bits(last), self.terms.width(first));
         let plain = |name: &str| format!("({name} {a} {b})");
-        let widened = |name: &str, how: &str, extra: u32| format!("({name} ((_ {how} {extra}) {a}) ((_ {how} {extra}) {b}))");
+        let widened =
+            |name: &str, how: &str, extra: u32| format!("({name} ((_ {how} {extra}) {a}) ((_ {how} {extra}) {b}))");
         let high_half = |how: &str| format!("((_ extract {} {width}) {})", 2 * width - 1, widened("bvmul", how, width));
         let overflows = |name: &str, extra: u32| {
             format!("(distinct {} ((_ sign_extend {extra}) {}))", widened(name, "sign_extend", extra), plain(name))
@@ -134,7 +140,12 @@ impl Writer<'_, '_> {
         let key = (kind, memory, args.iter().map(|&arg| self.terms.width(arg)).collect(), width);
         let index = self.functions.iter().position(|known| *known == key).unwrap_or_else(|| {
             let domain: Vec<String> = key.2.iter().map(|width| format!("(_ BitVec {width})")).collect();
-            let _ = writeln!(self.text, "(declare-fun f{} ({}) (_ BitVec {width}))", self.functions.len(), domain.join(" "));
+            let _ = writeln!(
+                self.text,
+                "(declare-fun f{} ({}) (_ BitVec {width}))",
+                self.functions.len(),
+                domain.join(" ")
+            );
             self.functions.push(key);
             self.functions.len() - 1
         });

@@ -109,7 +109,11 @@ impl Terms<'_> {
         let width = self.width(a);
         let bounds = |term: Term| {
             let ((signed_low, signed_high), (low, high)) = (self.signed_bounds(term), self.unsigned_bounds(term));
-            if kind == Kind::Slt { (i128::from(signed_low), i128::from(signed_high)) } else { (low.into(), high.into()) }
+            if kind == Kind::Slt {
+                (i128::from(signed_low), i128::from(signed_high))
+            } else {
+                (low.into(), high.into())
+            }
         };
         let ((low_a, high_a), (low_b, high_b)) = (bounds(a), bounds(b));
         if high_a < low_b {

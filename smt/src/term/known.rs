@@ -81,11 +81,17 @@ impl Terms<'_> {
         match node.kind {
             Kind::Add => {
                 let active = self.active_bits(first).max(self.active_bits(second)) + 1;
-                Known::bounded(width, active, trailing(first).min(trailing(second)), common_sign_bits(first, second) - 1)
+                Known::bounded(
+                    width,
+                    active,
+                    trailing(first).min(trailing(second)),
+                    common_sign_bits(first, second) - 1,
+                )
             }
             Kind::Mul => {
                 let active = self.active_bits(first) + self.active_bits(second);
-                let sign_bits = (width + 1).saturating_sub(self.significant_bits(first) + self.significant_bits(second));
+                let sign_bits =
+                    (width + 1).saturating_sub(self.significant_bits(first) + self.significant_bits(second));
                 Known::bounded(width, active, trailing(first) + trailing(second), sign_bits)
             }
             Kind::UDiv if of(second).ones != 0 => Known::bounded(width, self.active_bits(first), 0, 1),

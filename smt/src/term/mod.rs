@@ -76,7 +76,11 @@ pub enum Kind {
     /// High, low: a concatenation that may be wider than 64 bits, and that is only ever taken apart.
     Pair,
     /// Uninterpreted, but for constants. Of an `f128` result, it is the high or the low half.
-    Float { op: FloatOp, format: Format, high: bool },
+    Float {
+        op: FloatOp,
+        format: Format,
+        high: bool,
+    },
     /// Memory, pointer, pair of tag and value.
     Store,
     /// Memory, destination pointer, pair of source pointer and length.
@@ -94,9 +98,13 @@ pub enum Kind {
     /// Uninterpreted: the object that an address lies in.
     ObjectAt,
     /// Uninterpreted. Epoch, tag: the epoch after a lifetime starts or ends.
-    Mark { starts: bool },
+    Mark {
+        starts: bool,
+    },
     /// Uninterpreted. Epoch, pointer, length: the access is defined.
-    Accessible { writes: bool },
+    Accessible {
+        writes: bool,
+    },
 }
 
 impl Kind {
@@ -241,7 +249,8 @@ impl<'a> Terms<'a> {
     /// The term as written, or its value if the arguments or the known bits settle that.
     fn make(&mut self, kind: Kind, width: u32, args: &[Term]) -> Term {
         if args.iter().all(|&arg| self.kind(arg) == Kind::Const) {
-            let values: [u64; 3] = std::array::from_fn(|index| args.get(index).map_or(0, |&arg| self.node(arg).payload()));
+            let values: [u64; 3] =
+                std::array::from_fn(|index| args.get(index).map_or(0, |&arg| self.node(arg).payload()));
             if let Some(value) = evaluate(kind, width, self.width(args[0]), values) {
                 return self.constant(width, value);
             }
