@@ -3,8 +3,13 @@
 //! Those places are the iterated dominance frontier of the assignments (Cytron et al.), pruned by liveness. Such a phi
 //! does nothing until `rename` tells its inputs apart. A block that already has a phi for `x` gets no second one,
 //! because `x` is not live into it.
+//!
+//! The frontiers of nested loops are quadratic in size, so they are searched and not stored, after Sreedhar and Gao: a
+//! block's frontier is where the edges from its subtree lead to blocks no deeper than itself. The search stays inside
+//! the variable's live range.
 
 use crate::analysis::LiveRange;
+use std::collections::BinaryHeap;
 use vouch_ir::cfg::{Cfg, Dominators, Lists};
 use vouch_ir::*;
 
@@ -29,27 +34,61 @@ pub fn run(function: &mut Function, _: &Globals) -> Witness {
 }
 
 fn placements(function: &Function, cfg: &Cfg) -> Vec<(Block, Var)> {
-    let frontiers = Dominators::new(cfg).frontiers(cfg);
+    let mut search = FrontierSearch::new(cfg);
     let mut range = LiveRange::new(function, cfg);
     let mut is_param = SecondaryMap::new();
     function.params.iter().for_each(|&param| is_param[param] = true);
-    let mut latest_phi = vec![None; function.blocks.len()];
-    let (mut placements, mut work) = (Vec::new(), Vec::new());
     for var in function.own_vars() {
         // A lone assigning block dominates every read.
-        if range.assigners(var).len() + usize::from(is_param[var]) < 2 {
-            continue;
+        if range.assigners(var).len() + usize::from(is_param[var]) > 1 {
+            range.trace(var);
+            search.place(var, &range);
         }
-        range.trace(var);
-        work.extend_from_slice(range.assigners(var));
-        while let Some(block) = work.pop() {
-            for &join in &frontiers[block] {
-                if range.is_live_in(join) && latest_phi[join.index()].replace(var) != Some(var) {
-                    placements.push((join, var));
-                    work.push(join);
+    }
+    search.placements
+}
+
+struct FrontierSearch<'a> {
+    cfg: &'a Cfg,
+    dominators: Dominators,
+    depths: SecondaryMap<Block, u32>,
+    /// The last variable for which each block was searched, and the last to get a phi there.
+    searched: SecondaryMap<Block, Option<Var>>,
+    placed: SecondaryMap<Block, Option<Var>>,
+    placements: Vec<(Block, Var)>,
+}
+
+impl<'a> FrontierSearch<'a> {
+    fn new(cfg: &'a Cfg) -> Self {
+        let dominators = Dominators::new(cfg);
+        let mut depths = SecondaryMap::new();
+        for &block in dominators.preorder() {
+            depths[block] = dominators.parent(block).map_or(0, |parent| depths[parent] + 1);
+        }
+        let (searched, placed) = Default::default();
+        FrontierSearch { cfg, dominators, depths, searched, placed, placements: Vec::new() }
+    }
+
+    /// The deepest assignments go first, so a subtree that has been searched has nothing more to give.
+    fn place(&mut self, var: Var, range: &LiveRange) {
+        let reachable = range.assigners(var).iter().filter(|&&block| self.cfg.is_reachable(block));
+        let mut roots: BinaryHeap<(u32, Block)> = reachable.map(|&block| (self.depths[block], block)).collect();
+        let mut subtree = Vec::new();
+        while let Some((depth, root)) = roots.pop() {
+            subtree.push(root);
+            while let Some(block) = subtree.pop() {
+                if self.searched[block].replace(var) == Some(var) {
+                    continue;
                 }
+                for &join in self.cfg.successors(block) {
+                    let is_frontier = self.depths[join] <= depth && range.is_live_in(join);
+                    if is_frontier && self.placed[join].replace(var) != Some(var) {
+                        self.placements.push((join, var));
+                        roots.push((self.depths[join], join));
+                    }
+                }
+                subtree.extend(self.dominators.children(block).iter().filter(|&&child| range.is_live_in(child)));
             }
         }
     }
-    placements
 }

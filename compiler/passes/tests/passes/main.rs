@@ -1,6 +1,7 @@
 mod into_ssa;
 mod optimise;
 mod out_of_ssa;
+mod random;
 mod rules;
 
 use vouch_ir::text::{parse_module, print_function};
@@ -10,6 +11,7 @@ type Pass = fn(&mut Function, &Globals) -> Witness;
 
 const SYMBOLS: &str = r#"
     extern function @g
+    extern function @putchar
     extern data @weak size 4 weak
     data @x size 4 align 4
     data @y size 4 align 4
@@ -17,9 +19,9 @@ const SYMBOLS: &str = r#"
     data @replaceable size 4 align 4 constant weak
 "#;
 
-/// `@f` with this header and body. `|` separates lines too.
+/// `@main` with this header and body. `|` separates lines too.
 fn parse(header: &str, body: &str) -> Module {
-    let source = format!("vouch_ir 1{SYMBOLS}function @f{header} {{\n{}\n}}", body.replace('|', "\n"));
+    let source = format!("vouch_ir 1{SYMBOLS}function @main{header} {{\n{}\n}}", body.replace('|', "\n"));
     let module = parse_module(source.as_bytes()).unwrap_or_else(|error| panic!("{body}: {error}"));
     verify::module(&module).unwrap_or_else(|error| panic!("{error}"));
     module
