@@ -7,6 +7,7 @@ pub mod eval;
 mod libc;
 mod outcome;
 mod program;
+pub mod replay;
 
 pub use outcome::*;
 

@@ -64,5 +64,5 @@ pub fn uninitialised(origin: u64, what: &str) -> Stop {
 /// The `index`th of a sequence of words that are unlikely to pass for anything: not small, not extended, not boxed.
 #[inline(always)]
 pub fn garbage(salt: u64, index: u64) -> u64 {
-    (salt << 8).wrapping_add(index + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) & !(1 << 61) | 1 << 62
+    (salt << 8).wrapping_add(index).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15) & !(1 << 61) | 1 << 62
 }

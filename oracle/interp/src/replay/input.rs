@@ -1,0 +1,89 @@
+//! All that the world may do to a function. What is not given comes from the seed.
+
+use std::collections::BTreeMap;
+use vouch_ir::Slot;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Input {
+    pub seed: u64,
+    pub background: Background,
+    /// The bits of each parameter, and then the words of the variadic arguments. A missing parameter is 0.
+    pub args: Vec<u64>,
+    /// Addresses by name. An alias takes its target's.
+    pub symbols: BTreeMap<String, u64>,
+    /// For [`super::check`], these are the old version's.
+    pub slots: BTreeMap<Slot, SlotInput>,
+    pub stack: Stack,
+    /// Bytes at entry, and those of a slot at the start of each lifetime. Constant final data has its real contents.
+    pub memory: BTreeMap<u64, u8>,
+    /// By their position in the run, from 0.
+    pub events: BTreeMap<usize, EventInput>,
+    pub max_steps: u64,
+}
+
+/// What lies under the bytes and results that are given. A slot's bytes are seeded in either case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Background {
+    /// Memory and results are zero, and events write nothing.
+    #[default]
+    Zero,
+    /// Memory and results lean to boundary values, and about every other event overwrites all that it can see.
+    Seeded,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct EventInput {
+    /// The bits of its first results. Those of a stack operation cannot be chosen.
+    pub results: Vec<u64>,
+    /// Bytes that the event cannot reach are left alone.
+    pub writes: BTreeMap<u64, u8>,
+}
+
+/// [`super::check`] works the flags out from the two versions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SlotInput {
+    /// A frame overrides it.
+    pub address: Option<u64>,
+    /// Each lifetime starts with zeros, as promotion chooses.
+    pub zeroed: bool,
+    /// Markers leave its bytes alone.
+    pub keeps_bytes: bool,
+    /// Events never see it.
+    pub private: bool,
+}
+
+/// Where dynamic allocations and variadic arguments lie. A frame overrides the sizes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stack {
+    /// Rounded down to a multiple of 16.
+    pub entry_sp: u64,
+    pub frame_size: u64,
+    pub outgoing: u32,
+}
+
+impl Default for Input {
+    fn default() -> Input {
+        Input {
+            seed: 0,
+            background: Background::Zero,
+            args: Vec::new(),
+            symbols: BTreeMap::new(),
+            slots: BTreeMap::new(),
+            stack: Stack { entry_sp: 0x7ff0_0000_0000, frame_size: 0, outgoing: 0 },
+            memory: BTreeMap::new(),
+            events: BTreeMap::new(),
+            max_steps: 100_000,
+        }
+    }
+}
+
+impl Input {
+    /// Sets the low `size` bytes of `bits` as the initial memory at `address`.
+    pub fn set_memory(&mut self, address: u64, size: usize, bits: u64) {
+        self.memory.extend((0..).map(|index| address.wrapping_add(index)).zip(bits.to_le_bytes()).take(size));
+    }
+
+    pub(super) fn entry_sp(&self) -> u64 {
+        self.stack.entry_sp & !15
+    }
+}

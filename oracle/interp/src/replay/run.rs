@@ -1,0 +1,313 @@
+//! Runs one version of a function on an input.
+
+use super::memory::{Contents, Fill, Local, Memory};
+use super::{Background, End, Event, EventKind, Input, Trace, generate, layout};
+use crate::engine::abi::{self, StackWords};
+use crate::engine::*;
+use crate::eval::{self, int};
+use crate::{Outcome, UndefinedKind};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use vouch_ir::{Block, Function, Globals, Helper, Op, Place, Reg, Slot, StackOp, Stage, Type};
+
+/// How much of the caller's stack counts as variadic arguments.
+const VARIADIC_BYTES: u64 = 4096;
+/// Dynamic allocations beyond this overflow the stack.
+const STACK_BYTES: u64 = 1 << 30;
+const BYTES_PER_STEP: u64 = 4;
+
+/// The function must pass the verifier. To compare two versions, use [`super::check`].
+pub fn run(globals: &Globals, function: &Function, input: &Input) -> Trace {
+    let memory = Memory::new(globals, function, input);
+    let mut values = Vec::new();
+    let code = lower(function, &|symbol| memory.symbol(symbol), &mut values, true);
+    let base = values.len();
+    values.resize(base + code.cell_count, Value::default());
+    let mut replay = Replay {
+        code: &code,
+        input,
+        cells: Cells { values: &mut values, base },
+        memory,
+        steps_left: input.max_steps,
+        slots: BTreeMap::new(),
+        allocations: Vec::new(),
+        variadic_area: Value::default(),
+        events: Vec::new(),
+        path: Vec::new(),
+    };
+    let end = replay.enter().and_then(|()| replay.run()).unwrap_or_else(|stop| match *stop {
+        Outcome::Undefined(undefined) => End::Undefined(undefined.kind, undefined.detail),
+        Outcome::Trapped => End::Trapped,
+        _ => End::OutOfSteps,
+    });
+    let Replay { events, path, memory, .. } = replay;
+    Trace { events, end, end_loc: memory.loc, unfinished: memory.interval, path, leaks: memory.leaks }
+}
+
+struct Replay<'a> {
+    code: &'a Code<'a>,
+    input: &'a Input,
+    cells: Cells<'a>,
+    memory: Memory<'a>,
+    steps_left: u64,
+    /// The address of each, and its bytes at the start of a lifetime unless it keeps them.
+    slots: BTreeMap<Slot, (Value, Option<Arc<Contents>>)>,
+    allocations: Vec<Value>,
+    variadic_area: Value,
+    events: Vec<Event>,
+    path: Vec<Block>,
+}
+
+impl Replay<'_> {
+    fn entry(&self) -> (u64, u64) {
+        (self.input.entry_sp(), self.input.seed)
+    }
+
+    fn enter(&mut self) -> Flow {
+        let (code, input) = (self.code, self.input);
+        self.add_slots();
+        let mut args = Vec::new();
+        for (index, param) in code.function.signature.params.iter().enumerate() {
+            args.push(Value::new(input.args.get(index).copied().unwrap_or(0)).truncate(param.ty));
+            if param.ty == Type::Ptr && self.memory.is_own(args[index].bits) {
+                return Err(undefined(UndefinedKind::OutOfLifetime, "an argument points into the callee's own frame"));
+            }
+        }
+        self.cells.enter(code, &code.convention, &args, self.entry(), &mut self.memory)?;
+        for slot in &code.slots {
+            self.cells.bind_slot(slot, self.slots[&slot.slot].0);
+        }
+        if code.function.signature.fixed_params.is_some() { self.add_variadic_area() } else { Ok(()) }
+    }
+
+    fn add_slots(&mut self) {
+        let (function, input) = (self.code.function, self.input);
+        let usages = layout::slots(function);
+        let given = |slot: Slot| input.slots.get(&slot).copied().unwrap_or_default();
+        let mut space = layout::Space::for_slots(input.entry_sp());
+        for &slot in usages.keys() {
+            given(slot).address.into_iter().for_each(|address| space.take(address, function.slots[slot].size));
+        }
+        for (slot, usage) in usages {
+            let (given, size) = (given(slot), function.slots[slot].size);
+            let framed = usage.offset.map(|offset| input.entry_sp().wrapping_add_signed(offset));
+            let address = framed.or(given.address).unwrap_or_else(|| space.find(size));
+            let contents = match given.zeroed {
+                true => Contents::initial(Fill::Zero, input, address, 0),
+                false => Contents::initial(Fill::Noise(input.seed), input, address, size),
+            };
+            let fresh = (!given.keeps_bytes).then(|| contents.clone());
+            let (live, escapes, private) = (!usage.has_markers, usage.escapes, given.private || !usage.escapes);
+            let local = Local { slot: Some(slot), live, escapes, private, contents };
+            self.slots.insert(slot, (self.memory.add_local(address, size, local), fresh));
+        }
+    }
+
+    fn add_object(&mut self, address: u64, size: u64, fill: Fill) -> Value {
+        let contents = Contents::initial(fill, self.input, address, size);
+        self.memory.add_local(address, size, Local { slot: None, live: true, escapes: true, private: false, contents })
+    }
+
+    fn add_variadic_area(&mut self) -> Flow {
+        let (input, convention) = (self.input, &self.code.convention);
+        let address = input.entry_sp().wrapping_add_signed(convention.used.variadic_offset());
+        let fill = if input.background == Background::Zero { Fill::Zero } else { Fill::Plausible(input.seed) };
+        self.variadic_area = self.add_object(address, VARIADIC_BYTES, fill);
+        // What the caller passes in registers is not in memory, which is below `sp`, until the prologue saves it.
+        let sp = self.memory.sp.take();
+        let words = input.args.iter().skip(convention.signature.params.len()).take(VARIADIC_BYTES as usize / 8);
+        for (index, &word) in (0..).zip(words) {
+            self.memory.set_word(address.wrapping_add(8 * index), word)?;
+        }
+        for reg in convention.used.free_int_regs().filter(|_| sp.is_some()) {
+            let at = input.entry_sp().wrapping_add_signed(abi::variadic_position(Place::Reg(reg)));
+            self.cells.set(Cell::of(reg), Value::new(self.memory.word(at)?));
+            self.memory.set_word(at, garbage(input.seed, at))?;
+        }
+        self.memory.sp = sp;
+        Ok(())
+    }
+
+    fn run(&mut self) -> Flow<End> {
+        let (code, mut pc) = (self.code, 0);
+        loop {
+            let step = &code.steps[pc];
+            self.memory.loc = code.locs[pc];
+            pc += 1;
+            spend(&mut self.steps_left, 1)?;
+            match step {
+                Step::Pure(step) => {
+                    let label = self.cells.execute(step, self.steps_left)?;
+                    pc = label.map_or(pc, |label| code.labels[label as usize] as usize);
+                }
+                Step::Effect(Effect::Return(cells)) => {
+                    let results = self.cells.leave(code, cells, self.entry())?;
+                    let results: Vec<u64> = results[..cells.len()].iter().map(|result| result.bits).collect();
+                    self.event(EventKind::Return, results.clone(), &[])?;
+                    return Ok(End::Returned(results));
+                }
+                Step::Effect(effect) => self.effect(effect)?,
+            }
+        }
+    }
+
+    fn effect(&mut self, effect: &Effect) -> Flow {
+        self.memory.sp = self.memory.sp.map(|_| self.cells.sp());
+        match *effect {
+            Effect::Enter(block) => self.path.push(block),
+            Effect::Load { ty, to, at } => {
+                let value = self.load(at, ty)?;
+                self.cells.set(to, value);
+            }
+            Effect::RvLoad { op, to, at } => {
+                let bytes = self.load(at, op.ty())?.bits;
+                self.cells.set(to, Value::new(eval::rv_load(op, bytes)));
+            }
+            Effect::Store { ty, value, at } | Effect::RvStore { ty, value, at } => {
+                let (address, value) = (self.cells.address(at), self.cells.get(value).truncate(ty));
+                if at.volatile {
+                    self.event(EventKind::VolatileStore { bytes: ty.bytes() }, vec![address.bits, value.bits], &[])?;
+                } else {
+                    self.memory.store(address, ty, value)?;
+                }
+            }
+            Effect::Lifetime { slot, starts } => {
+                let (pointer, fresh) = &self.slots[&self.code.slots[slot as usize].slot];
+                let local = self.memory.local(*pointer);
+                local.live = starts;
+                if let Some(fresh) = fresh.as_ref().filter(|_| starts) {
+                    local.contents = fresh.clone();
+                }
+            }
+            Effect::Call(ref site) => self.call(site)?,
+            Effect::Other(ref other) => self.other(other)?,
+            Effect::Return(_) => unreachable!("`run` ends at it"),
+        }
+        Ok(())
+    }
+
+    fn load(&mut self, at: Address, ty: Type) -> Flow<Value> {
+        let address = self.cells.address(at);
+        if !at.volatile {
+            return self.memory.load(address, ty);
+        }
+        // Machine code does not say what the bytes stand for.
+        let as_int = Type::int_of_bytes(ty.bytes().into()).unwrap_or(ty);
+        Ok(Value::new(self.event(EventKind::VolatileLoad { bytes: ty.bytes() }, vec![address.bits], &[as_int])?[0]))
+    }
+
+    /// Records the event, lets it write, and gives its results.
+    fn event(&mut self, kind: EventKind, operands: Vec<u64>, result_types: &[Type]) -> Flow<Vec<u64>> {
+        let (position, input) = (self.events.len(), self.input);
+        let mut rng = generate::rng(!input.seed, position as u64);
+        let result = |(index, &ty): (usize, &Type)| {
+            let default = if input.background == Background::Zero { 0 } else { generate::biased(&mut rng, ty) };
+            let given = input.events.get(&position).and_then(|event| event.results.get(index));
+            given.copied().unwrap_or(default) & int::mask(ty)
+        };
+        let results: Vec<u64> = result_types.iter().enumerate().map(result).collect();
+        let (before, mut objects, work) = self.memory.show(&operands);
+        let returns = kind == EventKind::Return;
+        objects.retain(|_| !returns);
+        let (loc, path_length) = (self.memory.loc, self.path.len());
+        self.events.push(Event { kind, operands, results: results.clone(), loc, path_length, before, objects });
+        self.memory.suffer(position);
+        spend(&mut self.steps_left, if returns { 0 } else { work / BYTES_PER_STEP })?;
+        Ok(results)
+    }
+
+    fn bulk(&mut self, copies: bool, args: &[Value]) -> Flow {
+        spend(&mut self.steps_left, args[2].bits / BYTES_PER_STEP)?;
+        let operation = if copies { Memory::copy } else { Memory::fill };
+        operation(&mut self.memory, args[0], args[1], args[2].bits)
+    }
+
+    fn call(&mut self, site: &CallSite) -> Flow {
+        let args = self.cells.arguments(self.code, site, &mut self.memory)?;
+        let bits: Vec<u64> = args.iter().map(|arg| arg.bits).collect();
+        let results = match site.callee {
+            Callee::Helper(helper @ (Helper::MemCopy | Helper::MemSet)) => {
+                self.bulk(helper == Helper::MemCopy, &args).map(|()| [0; 2])?
+            }
+            Callee::Helper(helper) => eval::helper(helper, &bits).unwrap_or([bits[0]; 2]),
+            Callee::Address(callee) => {
+                let signature = &site.convention.signature;
+                let types: Vec<Type> = signature.results.iter().map(|result| result.ty).collect();
+                let operands = [vec![self.cells.get(callee).bits], bits].concat();
+                let results = self.event(EventKind::Call(signature.clone()), operands, &types)?;
+                [0, 1].map(|index| results.get(index).copied().unwrap_or(0))
+            }
+        };
+        self.memory.trash_below_sp();
+        self.cells.finish_call(self.code, site, results.map(Value::new), self.steps_left, &mut self.memory)
+    }
+
+    fn other(&mut self, inst: &Other) -> Flow {
+        let args: Vec<Value> = inst.args.iter().map(|&(cell, _)| self.cells.get(cell)).collect();
+        let bits = |values: &mut dyn Iterator<Item = Value>| values.map(|value| value.bits).collect::<Vec<u64>>();
+        let results = match inst.op {
+            Op::MemCopy { .. } => return self.bulk(true, &args),
+            Op::MemSet { .. } => return self.bulk(false, &args),
+            Op::Fence => return self.event(EventKind::Fence, Vec::new(), &[]).map(drop),
+            Op::Trap => return self.event(EventKind::Trap, Vec::new(), &[]).and(Err(Box::new(Outcome::Trapped))),
+            Op::VaStart => vec![self.variadic_area],
+            Op::Stack(op) => vec![self.stack(op, bits(&mut args.iter().copied()))?],
+            Op::Atomic { op, ty } => {
+                let operands = bits(&mut args[..1].iter().copied().chain(args[1..].iter().map(|arg| arg.truncate(ty))));
+                let as_int = vec![Type::int_of_bytes(ty.bytes().into()).unwrap_or(ty); inst.results.len()];
+                let results = self.event(EventKind::Atomic { op, bytes: ty.bytes() }, operands, &as_int)?;
+                results.into_iter().map(|result| Value::new(result).sign_extend(ty)).collect()
+            }
+            Op::Asm(asm) => {
+                let operands = bits(&mut inst.args.iter().map(|&arg| self.cells.asm_input(arg)));
+                let kind = EventKind::Asm(self.code.function.asms[asm].clone());
+                self.event(kind, operands, &vec![Type::I64; inst.results.len()])?.into_iter().map(Value::new).collect()
+            }
+            _ => unreachable!("every other opcode has a step of its own"),
+        };
+        for (&(cell, ty), result) in inst.results.iter().zip(results) {
+            self.cells.set(cell, result.truncate(ty));
+        }
+        Ok(())
+    }
+
+    /// Every stage gives the addresses that the framed code will.
+    fn stack(&mut self, op: StackOp, operands: Vec<u64>) -> Flow<Value> {
+        let operand = operands.first().copied().unwrap_or(0);
+        self.event(EventKind::Stack(op), operands, &[])?;
+        self.cells.clobber_outgoing(self.code, self.steps_left);
+        let (entry_sp, framed) = (self.input.entry_sp(), self.code.stage() == Stage::Framed);
+        let outgoing = self.code.function.frame.as_ref().map_or(self.input.stack.outgoing, |frame| frame.outgoing);
+        let sp = self.memory.sp.unwrap_or(self.memory.floor);
+        let (sp, result) = match op {
+            StackOp::Allocate if operand.max(entry_sp.wrapping_sub(sp)) > STACK_BYTES => {
+                return Err(Box::new(Outcome::OutOfSteps));
+            }
+            StackOp::Allocate => {
+                let sp = sp.wrapping_sub(operand.next_multiple_of(16));
+                let pointer = self.add_object(sp.wrapping_add(outgoing.into()), operand, Fill::Noise(self.input.seed));
+                self.allocations.extend((operand != 0).then_some(pointer));
+                (sp, pointer)
+            }
+            StackOp::Restore if !(sp..=entry_sp).contains(&operand) => {
+                return Err(undefined(UndefinedKind::OutOfLifetime, "the stack is restored to a stale mark"));
+            }
+            StackOp::Restore => {
+                let end = operand.saturating_add(outgoing.into());
+                while let Some(pointer) = self.allocations.pop_if(|pointer| pointer.bits < end) {
+                    self.memory.remove_local(pointer);
+                }
+                (operand, Value::default())
+            }
+            StackOp::Save => return Ok(Value::new(sp)),
+            StackOp::FrameAddress if framed => return Ok(self.cells.get(Cell::of(Reg::FP))),
+            StackOp::FrameAddress => return Ok(Value::new(entry_sp)),
+            StackOp::ReturnAddress => return Ok(Value::new(abi::RETURN_ADDRESS)),
+        };
+        self.memory.floor = sp;
+        if framed {
+            self.cells.set(Cell::of(Reg::SP), Value::new(sp));
+        }
+        Ok(result)
+    }
+}
