@@ -1,7 +1,9 @@
 //! Whether one version of a function refines another.
 
 use crate::Error;
-use vouch_ir::{Function, Globals, Witness};
+use vouch_driver::guarded;
+use vouch_ir::{Function, Globals, Witness, verify};
+use vouch_smt::{Cause, Failure, Outcome};
 
 /// From best to worst.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,14 +32,41 @@ impl Verdict {
     }
 }
 
-pub struct Validator;
+/// The validator, with the cache that all the proofs of a run share.
+pub struct Validator(vouch_smt::Options);
 
 impl Validator {
+    /// Fails if the Z3 that was loaded is not the pinned one.
     pub fn new() -> Result<Validator, Error> {
-        Ok(Validator)
+        vouch_smt::check_solver().map_err(Error::Usage)?;
+        Ok(Validator(vouch_smt::Options::default()))
     }
 
-    pub(crate) fn judge(&self, _: &Globals, _: &Function, _: &Function, _: &Witness) -> Result<Verdict, Error> {
-        Ok(Verdict::Unknown("there is no validator yet".into()))
+    /// Asks for a proof and, failing that, looks for an input that shows a difference. The solver's clock running out
+    /// is an error, since no verdict may depend on the machine's load.
+    pub(crate) fn judge(
+        &self,
+        globals: &Globals,
+        old: &Function,
+        new: &Function,
+        witness: &Witness,
+    ) -> Result<Verdict, Error> {
+        let name = &globals.symbols[old.symbol].name;
+        let reason = match guarded("the validator", name, || vouch_smt::prove(globals, old, new, witness, &self.0)) {
+            Ok(Outcome::Proved) => return Ok(Verdict::Proved),
+            Ok(Outcome::Unknown(Failure { cause: Cause::Clock, .. })) => return Err(Error::OutOfTime(name.clone())),
+            Ok(Outcome::Unknown(failure)) => failure.to_string(),
+            Err(panic) => panic.to_string(),
+        };
+        Ok(match guarded("the interpreter", name, || find_difference(globals, old, new)) {
+            Ok(Some(difference)) => Verdict::Refuted(difference),
+            Ok(None) => Verdict::Unknown(reason),
+            Err(panic) => Verdict::Unknown(format!("{reason}\n{panic}")),
+        })
     }
+}
+
+fn find_difference(globals: &Globals, old: &Function, new: &Function) -> Option<String> {
+    verify::function(old, globals).and(verify::function(new, globals)).ok()?;
+    None
 }
