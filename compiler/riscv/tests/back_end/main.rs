@@ -84,6 +84,9 @@ fn random_programs_print_what_the_interpreter_does() {
         let actual = execute(folder.path());
         let expected = vouch_interp::run(&[&parse(&source)], &Default::default());
         assert_eq!(expected.outcome, Outcome::Exited(0));
-        assert_eq!(actual, String::from_utf8(expected.stdout).unwrap());
+        if actual.as_bytes() != expected.stdout {
+            std::fs::write(folder.path().join("program.vir"), format!("vouch_ir 1\n{source}")).unwrap();
+            panic!("the outputs differ; the program is in {}", folder.keep().display());
+        }
     }
 }
