@@ -1,7 +1,7 @@
 //! Puts two versions of a function in the same world: the same objects at the same addresses, with the same bytes.
 
 use super::layout::{self, Space, Usage};
-use super::{Difference, Input, SlotInput, Trace, compare, run};
+use super::{Difference, EventKind, Input, SlotInput, Trace, compare, run};
 use std::collections::{BTreeMap, BTreeSet};
 use vouch_ir::text::Labels;
 use vouch_ir::{Chunk, Data, Function, Globals, Linkage, Slot, Symbol};
@@ -44,10 +44,10 @@ pub fn check(old: Version, new: Version, input: &Input) -> Comparison {
         let new_trace = run(new.globals, new.function, &new_input);
         let mut difference = compare(&old_trace, &new_trace);
         // Nobody can tell which slot an address is of, so two that are given away at the same point must pair.
-        let mut leaks = old_trace.leaks.iter().zip(&new_trace.leaks);
-        if difference.is_some()
-            && let Some((&ours, &theirs)) = leaks.find(|(ours, theirs)| partners.get(ours) != Some(theirs))
-        {
+        let relevant = difference.as_ref().map_or(usize::MAX, |difference| difference.event + 1);
+        let events = old_trace.events.iter().zip(&new_trace.events).take(relevant);
+        let mut leaks = events.flat_map(|(old, new)| old.leaks.iter().zip(&new.leaks));
+        if let Some((&ours, &theirs)) = leaks.find(|(ours, theirs)| partners.get(ours) != Some(theirs)) {
             attempts += 1;
             if attempts < ATTEMPTS {
                 marry(&mut partners, ours, theirs);
@@ -64,7 +64,7 @@ pub fn check(old: Version, new: Version, input: &Input) -> Comparison {
 }
 
 fn shows_addresses(trace: &Trace) -> bool {
-    !trace.leaks.is_empty() || trace.events.iter().any(|event| matches!(event.kind, super::EventKind::Stack(_)))
+    trace.events.iter().any(|event| !event.leaks.is_empty() || matches!(event.kind, EventKind::Stack(_)))
 }
 
 /// Pairs the two, and their former partners with each other.

@@ -41,7 +41,7 @@ pub fn run(globals: &Globals, function: &Function, input: &Input) -> Trace {
         _ => End::OutOfSteps,
     });
     let Replay { events, path, memory, .. } = replay;
-    Trace { events, end, end_loc: memory.loc, unfinished: memory.interval, path, leaks: memory.leaks }
+    Trace { events, end, end_loc: memory.loc, unfinished: memory.interval, path }
 }
 
 struct Replay<'a> {
@@ -209,8 +209,8 @@ impl Replay<'_> {
         let (before, mut objects, work) = self.memory.show(&operands);
         let returns = kind == EventKind::Return;
         objects.retain(|_| !returns);
-        let (loc, path_length) = (self.memory.loc, self.path.len());
-        self.events.push(Event { kind, operands, results: results.clone(), loc, path_length, before, objects });
+        let (loc, path_length, leaks) = (self.memory.loc, self.path.len(), std::mem::take(&mut self.memory.leaks));
+        self.events.push(Event { kind, operands, results: results.clone(), loc, path_length, before, objects, leaks });
         self.memory.suffer(position);
         spend(&mut self.steps_left, if returns { 0 } else { work / BYTES_PER_STEP })?;
         Ok(results)

@@ -16,8 +16,6 @@ pub struct Trace {
     /// The accesses after the last event, in a run that was cut short.
     pub unfinished: Interval,
     pub path: Vec<Block>,
-    /// The slots whose addresses were given away, in that order.
-    pub leaks: Vec<Slot>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,6 +41,8 @@ pub struct Event {
     pub before: Interval,
     /// The function's own objects that the event can see.
     pub objects: Vec<VisibleObject>,
+    /// The slots whose addresses it is the first to get.
+    pub leaks: Vec<Slot>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
