@@ -190,7 +190,7 @@ pub enum UnaryOp {
     /// as the infinity of its sign, as in libgcc. Strict: undefined on a NaN, or if the rounded value does not fit.
     FloatToSInt,
     FloatToUInt,
-    /// To another float type.
+    /// To another float type. A NaN that widens to `f128` is made quiet but keeps its sign and payload, as in libgcc.
     FloatResize,
     /// These two change only the sign bit.
     FNeg,
