@@ -8,14 +8,16 @@ use crate::engine::abi::{self, StackWords};
 use crate::engine::{Flow, MISSING_RETURN, Stop, Value, not_modelled, undefined, uninitialised};
 use crate::{Limit, Outcome};
 use std::collections::BTreeMap;
+use std::iter::repeat_n;
 use std::ops::Range;
 use vouch_ir::Type;
 
 /// Above 4 GiB, so that a pointer cut to 32 bits points nowhere.
-const BASE: u64 = 0x40_0000_0000;
+const STACK_TOP: u64 = 0x40_0000_0000;
 /// What Linux gives a process by default.
 const STACK_BYTES: u64 = 8 << 20;
-const STACK_TOP: u64 = BASE + STACK_BYTES;
+/// How much is always mapped below `sp`.
+const STACK_MARGIN: u64 = 4096;
 /// Data that no module defines has addresses from here on, with nothing behind them.
 const UNKNOWN_DATA: u64 = 0x30_0000_0000;
 const UNKNOWN_DATA_BYTES: u64 = 1 << 20;
@@ -32,6 +34,8 @@ struct Object {
 }
 
 pub struct Memory {
+    /// The address of the first byte. It falls as the stack grows, so that a small program starts quickly.
+    start: u64,
     bytes: Vec<u8>,
     undef: Vec<u8>,
     origins: Vec<u64>,
@@ -91,8 +95,9 @@ fn words(range: &Range<usize>) -> Range<usize> {
 /// Making and ending objects.
 impl Memory {
     pub fn new(max_bytes: u64, tracks_uninitialised: bool) -> Memory {
-        let size = STACK_BYTES as usize;
+        let size = STACK_MARGIN as usize;
         Memory {
+            start: STACK_TOP - STACK_MARGIN,
             bytes: vec![0; size],
             undef: vec![0; size],
             origins: vec![0; size / 8],
@@ -110,7 +115,7 @@ impl Memory {
     }
 
     fn end(&self) -> u64 {
-        BASE + self.bytes.len() as u64
+        self.start + self.bytes.len() as u64
     }
 
     #[inline]
@@ -137,7 +142,7 @@ impl Memory {
         if size > self.max_bytes || base - STACK_TOP > self.max_bytes - size {
             return Err(exhausted());
         }
-        let length = (base - BASE + size + 1).next_multiple_of(16) as usize;
+        let length = (base - self.start + size + 1).next_multiple_of(16) as usize;
         self.bytes.resize(length, 0);
         self.undef.resize(length, 0);
         self.origins.resize(length / 8, 0);
@@ -184,9 +189,26 @@ impl Memory {
     /// Moves `sp` down to a multiple of `align`, a power of two, with `size` bytes above it.
     #[inline]
     pub fn lower_sp(&mut self, size: u64, align: u64) -> Flow<u64> {
-        self.sp =
-            self.sp.checked_sub(size).map(|sp| sp & !(align - 1)).filter(|&sp| sp >= BASE).ok_or_else(exhausted)?;
-        Ok(self.sp)
+        let sp = self.sp.saturating_sub(size) & !(align - 1);
+        if sp < self.start + STACK_MARGIN {
+            self.map_stack(sp)?;
+        }
+        self.sp = sp;
+        Ok(sp)
+    }
+
+    #[cold]
+    fn map_stack(&mut self, sp: u64) -> Flow {
+        if sp < STACK_TOP - STACK_BYTES {
+            return Err(exhausted());
+        }
+        let start = STACK_TOP - (4 * (STACK_TOP - sp)).next_multiple_of(STACK_MARGIN).min(STACK_BYTES) - STACK_MARGIN;
+        let added = (self.start - start) as usize;
+        self.bytes.splice(0..0, repeat_n(0, added));
+        self.undef.splice(0..0, repeat_n(0, added));
+        self.origins.splice(0..0, repeat_n(0, added / 8));
+        self.start = start;
+        Ok(())
     }
 
     /// Takes over the stack pointer of a framed function that began with `entry_sp`.
@@ -244,7 +266,7 @@ impl Memory {
     /// Makes whole words uninitialised.
     #[inline]
     pub fn forget(&mut self, base: u64, size: u64, origin: u64) {
-        let (at, undef) = ((base - BASE) as usize, if self.tracks_uninitialised { 0xff } else { 0 });
+        let (at, undef) = ((base - self.start) as usize, if self.tracks_uninitialised { 0xff } else { 0 });
         if size <= 8 {
             self.bytes[at..at + 8].copy_from_slice(&[UNINITIALISED_BYTE; 8]);
             self.undef[at..at + 8].copy_from_slice(&[undef; 8]);
@@ -259,7 +281,7 @@ impl Memory {
 
     /// Overwrites the bytes just below `sp`, as a callee or a signal may.
     pub fn trash_below_sp(&mut self, length: u64) {
-        let end = (self.sp - BASE) as usize;
+        let end = (self.sp - self.start) as usize;
         self.bytes[end.saturating_sub(length as usize)..end].fill(UNINITIALISED_BYTE);
     }
 }
@@ -273,7 +295,7 @@ impl Memory {
         let offset = pointer.bits.wrapping_sub(object.base);
         let usable = (object.id == pointer.origin) & object.live & !(writes & object.constant) & (pointer.undef == 0);
         if usable && offset <= object.size && length <= object.size - offset {
-            return Ok(pointer.bits.wrapping_sub(BASE) as usize);
+            return Ok(pointer.bits.wrapping_sub(self.start) as usize);
         }
         self.locate_slowly(pointer, length, writes)
     }
@@ -289,7 +311,7 @@ impl Memory {
         } else if writes && object.constant {
             Err(undefined(WriteToConstant, ""))
         } else {
-            Ok((address - BASE) as usize)
+            Ok((address - self.start) as usize)
         }
     }
 
@@ -329,7 +351,7 @@ impl Memory {
 
     #[inline(always)]
     fn locate_mapped(&self, address: u64, length: u64, writes: bool) -> Flow<usize> {
-        let (at, size) = (address.wrapping_sub(BASE), self.bytes.len() as u64);
+        let (at, size) = (address.wrapping_sub(self.start), self.bytes.len() as u64);
         if at > size || length > size - at {
             Err(self.wild(address))
         } else if writes && self.constants.contains(&address) {
