@@ -8,12 +8,16 @@ mod diagnostic;
 mod lexer;
 pub mod limits;
 pub mod literal;
+mod lower;
 mod names;
 mod options;
 mod parse;
 mod pp;
+mod sema;
 mod source;
 mod token;
+mod tree;
+mod types;
 
 pub use diagnostic::*;
 pub use names::*;
@@ -110,19 +114,4 @@ fn syntax_tree(
     let input = parse::Input::read(Preprocessor::new(name, source, options, files, context), options)?;
     let unit = parse::translation_unit(&input, context);
     (!context.sink.has_errors()).then_some(unit)
-}
-
-// SEMA: delete this block when `mod sema;` lands.
-mod sema {
-    use super::*;
-    pub fn translate(_: &ast::TranslationUnit, _: &Names, _: &SourceMap, _: &Options, sink: &mut Sink) -> Module {
-        sink.error(Span::default(), "the front end has no type checker yet");
-        Module::default()
-    }
-    pub fn has_builtin(_: &str) -> bool {
-        false
-    }
-    pub fn has_attribute(_: &str) -> bool {
-        false
-    }
 }

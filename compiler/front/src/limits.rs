@@ -19,6 +19,8 @@ pub const SOURCE_BYTES: usize = 256 << 20;
 pub const EXPANDED_TOKENS: usize = 20_000_000;
 /// Bytes that `#` and `##` make in one translation unit.
 pub const SPELT_BYTES: usize = 64 << 20;
+/// Items in an initialiser that has ranges such as `[0 ... 9]`, counting each element.
+pub const REPEATED_ITEMS: u64 = 1 << 24;
 /// Errors reported before giving up.
 pub const ERRORS: usize = 50;
 /// Warnings kept.

@@ -4,6 +4,7 @@ use crate::limits;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use vouch_ir::Visibility;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -39,6 +40,12 @@ pub struct Options {
     pub gnu89_inline: bool,
     /// `-ffreestanding`
     pub freestanding: bool,
+    /// `-fno-builtin`: a call to `memcpy` stays a call, and library functions have no known types.
+    pub no_builtin: bool,
+    /// `-fvisibility=`, for definitions that ask for none.
+    pub visibility: Option<Visibility>,
+    /// Keep the main file's static functions even if nothing refers to them.
+    pub keep_static_functions: bool,
     pub warnings: Warnings,
     /// The source is assembly to be preprocessed.
     pub assembler: bool,
@@ -85,6 +92,11 @@ impl Options {
         };
         self.strict = !name.starts_with("gnu");
         true
+    }
+
+    /// Whether a function with a standard name may be taken for the library's.
+    pub fn knows_library(&self) -> bool {
+        !self.freestanding && !self.no_builtin
     }
 
     /// Whether `inline` and `extern inline` have their meanings from before C99.

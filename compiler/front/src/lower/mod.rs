@@ -1,0 +1,131 @@
+//! The checked program to generic IR.
+//!
+//! Every local is a slot, reached by loads and stores whose constant offsets are folded into the operand. Only what
+//! the unit exports, and what that reaches through code that can run, goes into the module.
+
+mod atomic;
+mod builder;
+mod call;
+mod expr;
+mod link;
+mod memory;
+mod stmt;
+mod tidy;
+mod wide;
+
+pub use link::lower;
+
+use crate::tree::{ExprId, ExtentId, FunctionBody, LabelId, LocalId, Program};
+use crate::types::abi::Passing;
+use crate::types::{Ty, Types};
+use crate::{Names, Options, SourceMap, Span};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use vouch_ir::{Block, Function, Loc, Operand, SigRef, Signature, Type, Var};
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub program: &'a Program,
+    pub names: &'a Names,
+    pub sources: &'a SourceMap,
+    pub options: &'a Options,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Value {
+    Void,
+    Scalar(Operand),
+    /// The low and high halves of an `__int128`, or the parts of a complex number.
+    Pair(Operand, Operand),
+    /// A struct, union or array, where it lies.
+    Memory(Address),
+}
+
+impl Value {
+    fn scalar(self) -> Operand {
+        match self {
+            Value::Scalar(operand) => operand,
+            _ => unreachable!("the type checker gives a scalar here, not {self:?}"),
+        }
+    }
+
+    fn pair(self) -> (Operand, Operand) {
+        match self {
+            Value::Pair(first, second) => (first, second),
+            _ => unreachable!("the type checker gives a pair here, not {self:?}"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Address {
+    base: Operand,
+    offset: i64,
+    align: u64,
+    volatile: bool,
+}
+
+impl Address {
+    fn new(base: Operand, align: u64) -> Address {
+        Address { base, offset: 0, align, volatile: false }
+    }
+
+    fn plus(self, offset: u64) -> Address {
+        let align = 1 << (self.align | offset).trailing_zeros();
+        Address { offset: self.offset.wrapping_add(offset as i64), align, ..self }
+    }
+}
+
+/// How values of a C type are held.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Void,
+    Scalar(Type),
+    Pair(Type),
+    Memory,
+}
+
+/// The state of lowering one function.
+struct Lowerer<'a> {
+    context: Context<'a>,
+    program: &'a Program,
+    types: &'a Types,
+    body: &'a FunctionBody,
+    /// The runtime routines that the module calls. Their provisional symbols follow those of the globals.
+    routines: &'a mut Vec<&'static str>,
+    function: Function,
+    /// The block being filled. There is none after a terminator.
+    current: Option<Block>,
+    span: Span,
+    last_loc: (Span, Loc),
+    signatures: FxHashMap<Arc<Signature>, SigRef>,
+    locals: FxHashMap<LocalId, Address>,
+    /// Where the stack stood before each variable-length array was made.
+    stack_marks: FxHashMap<LocalId, Operand>,
+    labels: FxHashMap<LabelId, Block>,
+    bound: FxHashMap<ExprId, Value>,
+    result: Passing,
+    /// Where a result that is passed by reference goes.
+    result_address: Option<Address>,
+    /// For each barrier, the block that its computed gotos share and the variable that they put the target in.
+    dispatchers: BTreeMap<ExtentId, (Block, Var)>,
+}
+
+impl Lowerer<'_> {
+    fn ty(&self, expr: ExprId) -> Ty {
+        self.program.exprs[expr].ty
+    }
+
+    fn form(&self, ty: Ty) -> Form {
+        if let Some(scalar) = self.types.ir_type(ty) {
+            Form::Scalar(scalar)
+        } else if ty.is_void() {
+            Form::Void
+        } else if self.types.is_integer(ty) {
+            Form::Pair(Type::I64)
+        } else {
+            self.types.complex_part(ty).and_then(|part| self.types.ir_type(part)).map_or(Form::Memory, Form::Pair)
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! The `__atomic_` and `__sync_` builtins. Every memory order is treated as sequentially consistent.
+
+use super::{Checked, Checker};
+use crate::Span;
+use crate::ast::BinaryOp;
+use crate::tree::{ExprId, ExprKind, Intrinsic};
+use crate::types::{IntKind, Quals, Ty};
+use vouch_ir::AtomicOp;
+
+#[derive(Clone, Copy)]
+pub enum AtomicBuiltin {
+    /// The generic forms pass values by address.
+    Load {
+        generic: bool,
+    },
+    Store {
+        generic: bool,
+    },
+    Exchange {
+        generic: bool,
+    },
+    CompareExchange {
+        generic: bool,
+    },
+    /// With `inverts`, the operation is a NAND.
+    Fetch {
+        op: BinaryOp,
+        inverts: bool,
+        yields_old: bool,
+    },
+    CompareSwap {
+        yields_old: bool,
+    },
+    TestAndSet,
+    /// Of a byte, or of the whole object.
+    Clear {
+        byte: bool,
+    },
+    Fence,
+    IsLockFree,
+}
+
+pub fn lookup(name: &str) -> Option<AtomicBuiltin> {
+    use AtomicBuiltin::*;
+    let fetch = |name: &str, prefix: &str, suffix: &str| {
+        let (op, yields_old) =
+            name.strip_prefix(prefix).map(|op| (op, true)).or(name.strip_suffix(suffix).map(|op| (op, false)))?;
+        let operator = match op {
+            "add" => BinaryOp::Add,
+            "sub" => BinaryOp::Sub,
+            "and" | "nand" => BinaryOp::BitAnd,
+            "or" => BinaryOp::BitOr,
+            "xor" => BinaryOp::BitXor,
+            _ => return None,
+        };
+        Some(Fetch { op: operator, inverts: op == "nand", yields_old })
+    };
+    if let Some(name) = name.strip_prefix("__sync_") {
+        return match name {
+            "bool_compare_and_swap" => Some(CompareSwap { yields_old: false }),
+            "val_compare_and_swap" => Some(CompareSwap { yields_old: true }),
+            "lock_test_and_set" => Some(Exchange { generic: false }),
+            "lock_release" => Some(Clear { byte: false }),
+            "synchronize" => Some(Fence),
+            _ => fetch(name, "fetch_and_", "_and_fetch"),
+        };
+    }
+    let name = name.strip_prefix("__atomic_")?;
+    let generic = !name.ends_with("_n");
+    match name {
+        "load" | "load_n" => Some(Load { generic }),
+        "store" | "store_n" => Some(Store { generic }),
+        "exchange" | "exchange_n" => Some(Exchange { generic }),
+        "compare_exchange" | "compare_exchange_n" => Some(CompareExchange { generic }),
+        "test_and_set" => Some(TestAndSet),
+        "clear" => Some(Clear { byte: true }),
+        "thread_fence" | "signal_fence" => Some(Fence),
+        "is_lock_free" | "always_lock_free" => Some(IsLockFree),
+        _ => fetch(name, "fetch_", "_fetch"),
+    }
+}
+
+fn machine_op(op: BinaryOp) -> Option<AtomicOp> {
+    match op {
+        BinaryOp::Add | BinaryOp::Sub => Some(AtomicOp::Add),
+        BinaryOp::BitAnd => Some(AtomicOp::And),
+        BinaryOp::BitOr => Some(AtomicOp::Or),
+        BinaryOp::BitXor => Some(AtomicOp::Xor),
+        _ => None,
+    }
+}
+
+impl Checker<'_> {
+    pub fn atomic_builtin(&mut self, builtin: AtomicBuiltin, args: &[ExprId], span: Span) -> Checked {
+        use AtomicBuiltin::*;
+        let operands = match builtin {
+            Fence => 0,
+            Load { generic: false } | TestAndSet | Clear { .. } | IsLockFree => 1,
+            Load { .. } | Store { .. } | Exchange { generic: false } | Fetch { .. } => 2,
+            Exchange { .. } | CompareExchange { .. } | CompareSwap { .. } => 3,
+        };
+        self.require_count(args.len(), operands, true, span)?;
+        let (args, orders) = args.split_at(operands);
+        let result = match builtin {
+            Fence => self.intrinsic(Intrinsic::Fence, &[], Ty::VOID, span),
+            IsLockFree => {
+                let size = self.require_integer_constant(args[0], "asking whether an object is lock-free")?;
+                return Ok(self.int(matches!(size, 1 | 2 | 4 | 8).into(), Ty::BOOL, span));
+            }
+            _ => self.try_sharing(|this| this.atomic_access(builtin, args, span))?,
+        };
+        Ok(self.after_all(orders, result))
+    }
+
+    fn atomic_access(&mut self, builtin: AtomicBuiltin, args: &[ExprId], span: Span) -> Checked {
+        use AtomicBuiltin::*;
+        let (types, pointer) = (self.types(), args[0]);
+        let suits = |&ty: &Ty| match builtin {
+            Load { generic } | Store { generic } | Exchange { generic } | CompareExchange { generic } if generic => {
+                types.is_complete(ty) && !types.is_array(ty) && types.size(ty) > 0
+            }
+            Fetch { .. } if ty.is(Ty::BOOL) => false,
+            _ => types.is_integer(ty) || types.is_pointer(ty),
+        };
+        let is_flag = matches!(builtin, TestAndSet | Clear { byte: true });
+        let target =
+            types.pointee(self.ty(pointer)).map(|ty| if is_flag { IntKind::UChar.ty() } else { ty.unqualified() });
+        let Some(ty) = target.filter(suits) else {
+            return self.fail_on(pointer, "this atomic operation cannot work through");
+        };
+        let (place, swap) = (self.atomic_place(pointer, ty), Intrinsic::AtomicFetch(AtomicOp::Swap));
+        let mut operand = |index: usize, generic: bool| match generic {
+            true => self.operand_place(args[index], ty).map(|place| self.load(place)),
+            false if self.types().is_pointer(ty) => self.cast(args[index], ty, span),
+            false => self.convert_argument(args[index], ty, index + 1),
+        };
+        let result = match builtin {
+            Load { .. } => self.load(place),
+            Store { generic } => operand(1, generic).map(|value| self.assign(place, value, span))?,
+            Exchange { generic } => {
+                operand(1, generic).map(|value| self.intrinsic(swap, &[pointer, value], ty, span))?
+            }
+            CompareExchange { generic } => {
+                let (desired, _) = (operand(2, generic)?, self.operand_place(args[1], ty)?);
+                self.intrinsic(Intrinsic::CompareExchange, &[pointer, args[1], desired], Ty::BOOL, span)
+            }
+            CompareSwap { yields_old } => {
+                let (expected, desired) = (operand(1, false)?, operand(2, false)?);
+                let expected = self.share(expected);
+                let old = self.intrinsic(Intrinsic::CompareSwap, &[pointer, expected, desired], ty, span);
+                let stored = self.apply(old, BinaryOp::Eq, expected);
+                if yields_old { old } else { self.convert(stored, Ty::BOOL) }
+            }
+            Fetch { op, inverts, yields_old } => {
+                // gcc's own stdatomic.h does not scale what it adds to a pointer either.
+                let value = self.cast(args[1], self.unsigned_like(ty), span)?;
+                let fetched = self.fetch(pointer, op, inverts, value, yields_old);
+                self.convert(fetched, ty)
+            }
+            TestAndSet => {
+                let one = self.int(1, ty, span);
+                let old = self.intrinsic(swap, &[pointer, one], ty, span);
+                self.convert(old, Ty::BOOL)
+            }
+            Clear { .. } | Fence | IsLockFree => {
+                let zero = self.int(0, ty, span);
+                self.assign(place, zero, span)
+            }
+        };
+        let effect = match (builtin, args) {
+            (Load { generic: true } | Exchange { generic: true }, &[.., to]) => {
+                self.operand_place(to, ty).map(|to| self.assign(to, result, span))?
+            }
+            (Store { .. } | Clear { .. }, _) => result,
+            _ => return Ok(result),
+        };
+        Ok(self.convert(effect, Ty::VOID))
+    }
+
+    fn atomic_place(&mut self, pointer: ExprId, ty: Ty) -> ExprId {
+        let atomic = self.program.types.qualify(ty, Quals::ATOMIC);
+        self.node(ExprKind::Deref(pointer), atomic, self.span(pointer))
+    }
+
+    /// What an operand that is passed by address points to.
+    fn operand_place(&mut self, pointer: ExprId, ty: Ty) -> Checked {
+        let types = self.types();
+        match types.pointee(self.ty(pointer)).filter(|&target| target.is_void() || types.size(target) == types.size(ty))
+        {
+            Some(_) => Ok(self.node(ExprKind::Deref(pointer), ty, self.span(pointer))),
+            None => self.fail_on(pointer, "expected a pointer to a value of the atomic object's size, not"),
+        }
+    }
+
+    /// Applies an operator to the object, in the unsigned type of `value`.
+    fn fetch(&mut self, pointer: ExprId, op: BinaryOp, inverts: bool, value: ExprId, yields_old: bool) -> ExprId {
+        let (ty, span, value) = (self.ty(value), self.span(pointer), self.share(value));
+        match machine_op(op).filter(|_| !inverts && self.types().size(ty) <= 8) {
+            Some(machine) => {
+                let operand = if op == BinaryOp::Sub { self.negate(value, span) } else { value };
+                let old = self.intrinsic(Intrinsic::AtomicFetch(machine), &[pointer, operand], ty, span);
+                if yields_old { old } else { self.apply(old, op, value) }
+            }
+            None => {
+                let place = self.atomic_place(pointer, ty);
+                let old = self.node(ExprKind::Bound(place), ty, span);
+                let new = self.apply(old, op, value);
+                let new = if inverts { self.operate_with(BinaryOp::BitXor, new, -1) } else { new };
+                self.node(ExprKind::Update { place, new, yields_old }, ty, span)
+            }
+        }
+    }
+
+    /// A compound assignment to an atomic integer, if one instruction does it.
+    pub fn atomic_assignment(
+        &mut self,
+        op: BinaryOp,
+        place: ExprId,
+        operand: ExprId,
+        yields_old: bool,
+    ) -> Option<ExprId> {
+        let ty = self.ty(place);
+        let integers = || self.types().is_integer(ty) && !ty.is(Ty::BOOL) && self.types().is_integer(self.ty(operand));
+        machine_op(op).filter(|_| ty.has(Quals::ATOMIC) && integers())?;
+        let (pointer, value) = (self.address_as(place, ty), self.convert(operand, self.unsigned_like(ty)));
+        let fetched = self.sharing(|this| this.fetch(pointer, op, false, value, yields_old));
+        Some(self.convert(fetched, ty))
+    }
+}

@@ -1,0 +1,207 @@
+//! Calls of gcc's builtin functions: which names there are, and those that need little code.
+
+use super::atomic::{self, AtomicBuiltin};
+use super::constant::Constant;
+use super::intrinsic_float::{self, FloatBuiltin};
+use super::intrinsic_int::{self, IntBuiltin};
+use super::{Checked, Checker, library};
+use crate::Span;
+use crate::ast::{self, BinaryOp, Ident};
+use crate::tree::{Definition, ExprId, ExprKind, Intrinsic};
+use crate::types::{Kind, Ty};
+use vouch_ir::Chunk;
+
+#[derive(Clone, Copy)]
+enum Builtin {
+    Atomic(AtomicBuiltin),
+    Float(FloatBuiltin),
+    Int(IntBuiltin),
+    Library,
+    VaStart,
+    VaEnd,
+    VaCopy,
+    /// Its value is its first argument, in this type.
+    Hint(Ty),
+    Prefetch,
+    ConstantP,
+    ObjectSize,
+    ClassifyType,
+    Alloca,
+    /// It takes no arguments.
+    Stop(Intrinsic),
+    /// It takes a number of frames.
+    Frame(Intrinsic),
+    Line,
+    File,
+    Function,
+}
+
+/// Those that the parser knows, since they take types.
+const KEYWORDS: [&str; 4] = ["va_arg", "offsetof", "types_compatible_p", "choose_expr"];
+
+pub fn has_builtin(name: &str) -> bool {
+    lookup(name).is_some() || name.strip_prefix("__builtin_").is_some_and(|name| KEYWORDS.contains(&name))
+}
+
+fn lookup(name: &str) -> Option<Builtin> {
+    let Some(name) = name.strip_prefix("__builtin_") else { return atomic::lookup(name).map(Builtin::Atomic) };
+    Some(match name {
+        "va_start" => Builtin::VaStart,
+        "va_end" => Builtin::VaEnd,
+        "va_copy" => Builtin::VaCopy,
+        "expect" | "expect_with_probability" => Builtin::Hint(Ty::LONG),
+        "assume_aligned" | "extract_return_addr" | "frob_return_addr" => Builtin::Hint(Ty::VOID_POINTER),
+        "prefetch" => Builtin::Prefetch,
+        "constant_p" => Builtin::ConstantP,
+        "object_size" | "dynamic_object_size" => Builtin::ObjectSize,
+        "classify_type" => Builtin::ClassifyType,
+        "alloca" => Builtin::Alloca,
+        "trap" => Builtin::Stop(Intrinsic::Trap),
+        "unreachable" => Builtin::Stop(Intrinsic::Unreachable),
+        "frame_address" => Builtin::Frame(Intrinsic::FrameAddress),
+        "return_address" => Builtin::Frame(Intrinsic::ReturnAddress),
+        "LINE" => Builtin::Line,
+        "FILE" => Builtin::File,
+        "FUNCTION" => Builtin::Function,
+        _ => {
+            let special = intrinsic_int::lookup(name)
+                .map(Builtin::Int)
+                .or_else(|| intrinsic_float::lookup(name).map(Builtin::Float));
+            return special.or_else(|| library::signature(name).map(|_| Builtin::Library));
+        }
+    })
+}
+
+impl Checker<'_> {
+    /// The call, if the name is a builtin's.
+    pub fn builtin(&mut self, name: Ident, args: &[ast::Expr]) -> Option<Checked> {
+        let text = self.text(name.name);
+        // No library has an `alloca`.
+        let Some(builtin) = (if text == "alloca" { Some(Builtin::Alloca) } else { lookup(text) }) else {
+            let is_unknown = text.starts_with("__builtin_") && self.scopes.find(name.name).is_none();
+            return is_unknown.then(|| self.fail(name.span, format!("the builtin '{text}' is not supported")));
+        };
+        Some(self.call_builtin(builtin, text, args, name.span))
+    }
+
+    fn call_builtin(&mut self, builtin: Builtin, name: &str, args: &[ast::Expr], span: Span) -> Checked {
+        if let Builtin::VaStart | Builtin::VaEnd | Builtin::VaCopy = builtin {
+            return self.variadic_builtin(builtin, args, span);
+        }
+        let args = self.arguments(args)?;
+        match (builtin, args.as_slice()) {
+            (Builtin::Atomic(builtin), _) => self.atomic_builtin(builtin, &args, span),
+            (Builtin::Float(builtin), _) => self.float_builtin(builtin, &args, span),
+            (Builtin::Int(builtin), _) => self.int_builtin(builtin, &args, span),
+            (Builtin::Library, &[string])
+                if name == "__builtin_strlen"
+                    && let Some(text) = self.string_value(string) =>
+            {
+                Ok(self.int(text.len() as i128, Ty::ULONG, span))
+            }
+            (Builtin::Library, _) if let Some(function) = self.library_function(&name["__builtin_".len()..], span) => {
+                let callee = self.function_pointer(function, span);
+                self.call_with(callee, args, span)
+            }
+            (Builtin::Hint(ty), &[first, ref hints @ ..]) => {
+                let value = if self.types().is_pointer(self.ty(first)) {
+                    self.cast(first, ty, span)
+                } else {
+                    self.convert_argument(first, ty, 1)
+                };
+                Ok(self.after_all(hints, value?))
+            }
+            (Builtin::Prefetch, [_, ..]) => {
+                let nothing = self.void(span);
+                Ok(self.after_all(&args, nothing))
+            }
+            (Builtin::ConstantP, &[value]) => {
+                let is_number = matches!(self.evaluator().value(value), Some(Constant::Number(_)));
+                Ok(self.int((is_number || self.string_value(value).is_some()).into(), Ty::INT, span))
+            }
+            // The size is never known: at most everything, or for modes 2 and 3 at least nothing.
+            (Builtin::ObjectSize, &[_, mode]) => {
+                let mode = self.require_integer_constant(mode, name)?;
+                Ok(self.int(if mode < 2 { -1 } else { 0 }, Ty::ULONG, span))
+            }
+            (Builtin::ClassifyType, &[value]) => Ok(self.int(self.type_class(self.ty(value)), Ty::INT, span)),
+            (Builtin::Alloca, &[size]) => {
+                let size = self.convert_argument(size, Ty::ULONG, 1)?;
+                Ok(self.intrinsic(Intrinsic::Alloca, &[size], Ty::VOID_POINTER, span))
+            }
+            (Builtin::Stop(intrinsic), []) => Ok(self.intrinsic(intrinsic, &[], Ty::VOID, span)),
+            (Builtin::Frame(intrinsic), &[level]) => match self.require_integer_constant(level, name)? {
+                0 => Ok(self.intrinsic(intrinsic, &[], Ty::VOID_POINTER, span)),
+                _ => self.fail(span, format!("'{name}' is supported only for the current frame, 0")),
+            },
+            (Builtin::Line, []) => Ok(self.int(self.sources.loc(span).line.into(), Ty::INT, span)),
+            (Builtin::File | Builtin::Function, []) => {
+                let file = &self.sources.files()[usize::from(self.sources.loc(span).file)];
+                let text = if let Builtin::File = builtin { file } else { self.function_name() };
+                let string = self.string(Ty::CHAR, text.into(), span);
+                self.rvalue(string)
+            }
+            _ => self.wrong_arguments(span),
+        }
+    }
+
+    pub fn wrong_arguments<T>(&mut self, span: Span) -> Checked<T> {
+        self.fail(span, "wrong number of arguments to this builtin")
+    }
+
+    /// `value`, after the effects of the others.
+    pub fn after_all(&mut self, others: &[ExprId], value: ExprId) -> ExprId {
+        others.iter().rfold(value, |rest, &other| self.after(other, rest))
+    }
+
+    fn variadic_builtin(&mut self, builtin: Builtin, args: &[ast::Expr], span: Span) -> Checked {
+        let effect = match (builtin, args) {
+            (Builtin::VaStart, [_, _]) if !self.function.variadic => {
+                return self.fail(span, "'va_start' is used in a function with fixed arguments");
+            }
+            (Builtin::VaStart, [list, last]) => {
+                let (list, _) = (self.argument_list(list)?, self.expr(last)?);
+                let start = self.intrinsic(Intrinsic::VaStart, &[], Ty::VOID_POINTER, span);
+                self.assign(list, start, span)
+            }
+            (Builtin::VaCopy, [list, source]) => {
+                let (list, source) = (self.argument_list(list)?, self.value(source)?);
+                let source = self.convert_argument(source, Ty::VOID_POINTER, 2)?;
+                self.assign(list, source, span)
+            }
+            (Builtin::VaEnd, [list]) => self.value(list)?,
+            _ => return self.wrong_arguments(span),
+        };
+        Ok(self.convert(effect, Ty::VOID))
+    }
+
+    /// The text before the first zero, if the value points to a plain string literal.
+    pub fn string_value(&self, pointer: ExprId) -> Option<&[u8]> {
+        let ExprKind::AddressOf(place) = self.kind(pointer) else { return None };
+        let global = &self.program.globals[self.as_string(place)?];
+        self.types().element(global.ty).filter(|unit| unit.is(Ty::CHAR))?;
+        let Definition::Data { chunks, .. } = &global.definition else { return None };
+        if let [(0, Chunk::Bytes(bytes))] = chunks.as_slice() {
+            bytes.split(|&byte| byte == 0).next()
+        } else {
+            Some(&[])
+        }
+    }
+
+    /// The numbers of gcc's `typeclass.h`.
+    fn type_class(&self, ty: Ty) -> i128 {
+        match self.types().kind(ty) {
+            Kind::Error | Kind::Void => 0,
+            Kind::Int(_) | Kind::Enum(_) => 1,
+            Kind::Pointer(_) | Kind::Array(..) | Kind::Function(_) => 5,
+            Kind::Float(_) => 8,
+            Kind::Complex(_) => 9,
+            Kind::Record(id) => 12 + i128::from(self.types().records[id].is_union),
+        }
+    }
+
+    /// `a op b`, for the expansions of builtins.
+    pub fn apply(&mut self, a: ExprId, op: BinaryOp, b: ExprId) -> ExprId {
+        self.operate(op, a, b, self.span(a))
+    }
+}

@@ -1,0 +1,192 @@
+//! Conversions (C17 6.3), implicit and by cast.
+
+use super::{Checked, Checker, arithmetic};
+use crate::Span;
+use crate::ast::BinaryOp;
+use crate::tree::{ExprId, ExprKind, InitAction, InitItem, Initializer};
+use crate::types::{Field, Kind, Quals, Ty};
+
+/// Where a value is converted as if by assignment.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Assignment,
+    Initialization,
+    Return,
+    /// Counting from 1.
+    Argument(usize),
+}
+
+impl std::fmt::Display for Purpose {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Purpose::Assignment => write!(f, "assignment"),
+            Purpose::Initialization => write!(f, "initialization"),
+            Purpose::Return => write!(f, "return"),
+            Purpose::Argument(number) => write!(f, "argument {number}"),
+        }
+    }
+}
+
+impl Checker<'_> {
+    /// Reads a place, or turns an array or a function into a pointer.
+    pub fn rvalue(&mut self, expr: ExprId) -> Checked {
+        if !self.program.is_place(expr) {
+            return Ok(expr);
+        }
+        let ty = self.ty(expr);
+        match self.types().kind(ty) {
+            Kind::Array(element, _) => Ok(self.address_as(expr, element)),
+            Kind::Function(_) => Ok(self.address_as(expr, ty)),
+            Kind::Void => {
+                let address = self.address_as(expr, ty);
+                Ok(self.convert(address, Ty::VOID))
+            }
+            _ if self.types().is_complete(ty) => Ok(self.load(expr)),
+            _ => self.fail_on(expr, "invalid use of incomplete type"),
+        }
+    }
+
+    /// A conversion that is known to be allowed.
+    pub fn convert(&mut self, expr: ExprId, to: Ty) -> ExprId {
+        let (from, to) = (self.ty(expr), to.unqualified());
+        if from.is(to) {
+            return expr;
+        }
+        let kind = match self.program.number(expr) {
+            _ if to.is_void() => ExprKind::Convert(expr),
+            _ if self.types().complex_part(from).or(self.types().complex_part(to)).is_some() => {
+                return self.convert_complex(expr, to);
+            }
+            Some(number) => match arithmetic::convert(self.types(), number, from, to) {
+                // gcc saturates a constant that does not fit, but the program is undefined if it gets there.
+                folded if folded.quiet => ExprKind::Number(folded.value),
+                _ => ExprKind::Convert(expr),
+            },
+            None => ExprKind::Convert(expr),
+        };
+        self.node(kind, to, self.span(expr))
+    }
+
+    /// The width of the bit-field that the value came from, which gcc counts as part of its type.
+    pub fn bit_width(&self, mut expr: ExprId) -> Option<u8> {
+        loop {
+            expr = match self.kind(expr) {
+                ExprKind::Member { bits, .. } => return Some(bits?.width),
+                ExprKind::Load(inner)
+                | ExprKind::Bound(inner)
+                | ExprKind::Let(_, inner)
+                | ExprKind::Assign(inner, _)
+                | ExprKind::Update { place: inner, .. }
+                | ExprKind::Binary(BinaryOp::Comma, _, inner) => inner,
+                _ => return self.narrowed.get(&expr).copied(),
+            };
+        }
+    }
+
+    pub fn promoted_type(&self, expr: ExprId) -> Ty {
+        match self.bit_width(expr) {
+            Some(..32) => Ty::INT,
+            Some(32) if self.types().is_signed(self.ty(expr)) => Ty::INT,
+            Some(32) => Ty::UINT,
+            _ => self.types().promoted(self.ty(expr)),
+        }
+    }
+
+    pub fn promote(&mut self, expr: ExprId) -> ExprId {
+        self.convert(expr, self.promoted_type(expr))
+    }
+
+    /// The type of the usual arithmetic conversions.
+    pub fn common_type(&mut self, a: ExprId, b: ExprId) -> Ty {
+        let (a, b) = (self.promoted_type(a), self.promoted_type(b));
+        let real = self.types().common_real(a, b);
+        let is_complex = self.types().complex_part(a).or(self.types().complex_part(b)).is_some();
+        if is_complex { self.program.types.intern(Kind::Complex(real)) } else { real }
+    }
+
+    /// An integer or pointer of at most 64 bits that is zero exactly if the scalar is.
+    pub fn truth(&mut self, expr: ExprId) -> Checked {
+        let ty = self.ty(expr);
+        match self.types().kind(ty) {
+            Kind::Int(_) | Kind::Enum(_) | Kind::Pointer(_) if self.types().size(ty) <= 8 => Ok(expr),
+            _ if self.types().is_scalar(ty) => Ok(self.convert(expr, Ty::BOOL)),
+            _ => self.fail_on(expr, "a condition must be a scalar, not"),
+        }
+    }
+
+    pub fn is_null_constant(&self, expr: ExprId) -> bool {
+        let ty = self.ty(expr);
+        self.program.int(expr) == Some(0) && (self.types().is_integer(ty) || ty.is(Ty::VOID_POINTER))
+    }
+
+    /// C17 6.5.16.1.
+    pub fn convert_implicitly(&mut self, expr: ExprId, to: Ty, purpose: Purpose, span: Span) -> Checked {
+        let (types, from) = (self.types(), self.ty(expr));
+        let complaint = match (types.kind(from), types.kind(to)) {
+            (_, Kind::Error) => return Err(super::Reported),
+            _ if types.is_arithmetic(from) && types.is_arithmetic(to) => None,
+            (Kind::Record(a), Kind::Record(b)) if a == b => None,
+            (_, Kind::Pointer(_)) if self.is_null_constant(expr) => None,
+            (Kind::Pointer(from), Kind::Pointer(to)) => self.pointer_complaint(from, to),
+            (Kind::Pointer(_), _) if to.is(Ty::BOOL) => None,
+            (Kind::Pointer(_), Kind::Int(_)) => Some("makes an integer from a pointer without a cast"),
+            (Kind::Int(_) | Kind::Enum(_), Kind::Pointer(_)) => Some("makes a pointer from an integer without a cast"),
+            _ => {
+                let (from, to) = (self.show(from), self.show(to.unqualified()));
+                return self.fail(span, format!("incompatible types in {purpose}: cannot convert '{from}' to '{to}'"));
+            }
+        };
+        if let Some(complaint) = complaint {
+            let (from, to) = (self.show(from), self.show(to.unqualified()));
+            self.sink.warning(span, format!("{purpose} {complaint}: '{from}' to '{to}'"));
+        }
+        Ok(self.convert(expr, to))
+    }
+
+    /// What is wrong with converting a pointer to `from` into a pointer to `to`.
+    pub fn pointer_complaint(&self, from: Ty, to: Ty) -> Option<&'static str> {
+        let types = self.types();
+        let unsigned = |ty| types.int_kind(ty).map(|kind| kind.unsigned());
+        let same_but_for_sign = unsigned(from).is_some() && unsigned(from) == unsigned(to);
+        let matching = types.compatible_unqualified(from, to) || same_but_for_sign;
+        let same_atomicity = from.has(Quals::ATOMIC) == to.has(Quals::ATOMIC);
+        if !(from.is_void() || to.is_void() || matching && same_atomicity) {
+            return Some("mixes incompatible pointer types");
+        }
+        (!to.has(from.quals.without(Quals::ATOMIC))).then_some("discards a qualifier from the pointer's target")
+    }
+
+    /// C17 6.5.4, and GNU C's cast to a union.
+    pub fn cast(&mut self, expr: ExprId, to: Ty, span: Span) -> Checked {
+        let (types, from) = (self.types(), self.ty(expr));
+        let holds_address = |ty| types.is_pointer(ty) || types.is_integer(ty);
+        let allowed = to.is_void()
+            || from.is(to)
+            || types.is_arithmetic(from) && types.is_arithmetic(to) && types.is_complete(to)
+            || holds_address(from) && holds_address(to);
+        if allowed {
+            // Even a cast to its own type makes a bit-field's value an ordinary one.
+            let is_bit_field = from.is(to) && self.bit_width(expr).is_some();
+            return Ok(if is_bit_field {
+                self.node(ExprKind::Convert(expr), from, span)
+            } else {
+                self.convert(expr, to)
+            });
+        }
+        let members = types.record(to).filter(|record| record.is_union).and_then(|record| record.body.as_ref());
+        match members.and_then(|body| body.fields.iter().find(|field| types.compatible_unqualified(field.ty, from))) {
+            Some(&field) => Ok(self.wrap_in_union(expr, to, field)),
+            None => self.fail(span, format!("cannot cast '{}' to '{}'", self.show(from), self.show(to))),
+        }
+    }
+
+    pub fn wrap_in_union(&mut self, value: ExprId, union: Ty, field: Field) -> ExprId {
+        let (span, value) = (self.span(value), self.convert(value, field.ty));
+        let items = vec![InitItem { offset: field.offset, action: InitAction::Store { value, bits: field.bits } }];
+        let has_gaps = field.bits.is_some() || self.types().size(field.ty) < self.types().size(union);
+        let initializer = self.program.initializers.push(Initializer { items, has_gaps });
+        let local = self.hidden_local(union.unqualified());
+        let literal = self.node(ExprKind::CompoundLiteral(local, initializer), union.unqualified(), span);
+        self.load(literal)
+    }
+}

@@ -1,0 +1,249 @@
+//! Declarations (C17 6.7): of typedefs, of automatic and static locals, and of names with linkage.
+
+use super::declarator::{Declared, Role};
+use super::scope::Binding;
+use super::{Checked, Checker};
+use crate::Span;
+use crate::ast::{self, Ident, InitDeclarator, Specifiers, Storage, TypeSpecifier};
+use crate::tree::{Definition, ExprId, Global, GlobalId, Local, LocalId, OnExit, StmtKind};
+use crate::types::Ty;
+use vouch_ir::{Reg, RegSet};
+
+/// What an object starts with.
+#[derive(Clone, Copy)]
+pub enum Initial<'a> {
+    Written(&'a ast::Initializer),
+    /// The value that `__auto_type` took its type from.
+    Checked(ExprId),
+}
+
+impl Checker<'_> {
+    pub fn declaration(&mut self, declaration: &ast::Declaration) {
+        let (specifiers, first_length) = (&declaration.specifiers, self.pending_lengths.len());
+        let mut inferred = None;
+        let base = match (specifiers.types.as_slice(), declaration.declarators.as_slice()) {
+            (
+                [TypeSpecifier::Auto],
+                [InitDeclarator { declarator, initializer: Some(ast::Initializer::Expr(value)), .. }],
+            ) if declarator.derivations.is_empty() => {
+                self.value(value).and_then(|value| self.specify(self.ty(*inferred.insert(value)), specifiers))
+            }
+            (_, declarators) => self.specifiers(specifiers, declarators.is_empty()),
+        };
+        for item in &declaration.declarators {
+            let declared =
+                base.clone().and_then(|base| self.declarator(base, &item.declarator, &item.attributes, Role::Plain));
+            self.evaluate_lengths(first_length);
+            let initial = inferred.map(Initial::Checked).or(item.initializer.as_ref().map(Initial::Written));
+            let Some(name) = item.declarator.name else { continue };
+            if declared.and_then(|declared| self.declare(name, declared, specifiers, item, initial)).is_err() {
+                self.poison(Some(name));
+            }
+        }
+        self.evaluate_lengths(first_length);
+    }
+
+    pub fn evaluate_lengths(&mut self, first: usize) {
+        for length in self.pending_lengths.split_off(first) {
+            self.emit(StmtKind::Eval(length), self.span(length));
+        }
+    }
+
+    fn declare(
+        &mut self,
+        name: Ident,
+        declared: Declared,
+        specifiers: &Specifiers,
+        item: &InitDeclarator,
+        initial: Option<Initial>,
+    ) -> Checked<()> {
+        let (text, storage, in_block) = (self.text(name.name), specifiers.storage, !self.scopes.at_file_scope());
+        let is_function = self.types().is_function(declared.ty);
+        let is_automatic =
+            in_block && !is_function && matches!(storage, None | Some(Storage::Auto | Storage::Register));
+        let is_typedef = storage == Some(Storage::Typedef);
+        let problem = match storage {
+            _ if specifiers.thread_local && (is_function || is_automatic || is_typedef) => {
+                Some("cannot be thread-local")
+            }
+            _ if initial.is_some() && (is_function || is_typedef) => {
+                Some("is not an object, so it cannot be initialized")
+            }
+            Some(Storage::Register) if !in_block && item.asm_label.is_some() => {
+                Some("is a global register variable, which is not supported")
+            }
+            Some(Storage::Auto | Storage::Register) if !is_automatic => Some("cannot be 'auto' or 'register'"),
+            Some(Storage::Static) if in_block && is_function => {
+                Some("is a function in a block, so it cannot be 'static'")
+            }
+            Some(Storage::Extern) if in_block && initial.is_some() => {
+                Some("is 'extern' in a block, so it cannot be initialized")
+            }
+            Some(Storage::Typedef) if declared.alignas.is_some() => Some("is a typedef, so it cannot have '_Alignas'"),
+            _ => None,
+        };
+        if let Some(problem) = problem {
+            return self.fail(name.span, format!("'{text}' {problem}"));
+        }
+        if in_block && self.types().is_variably_modified(declared.ty) {
+            self.open_barrier();
+        }
+        let label = item.asm_label.as_ref().map(|label| self.text_of(label)).transpose()?;
+        match storage {
+            Some(Storage::Typedef) => self.declare_typedef(name, &declared),
+            _ if is_automatic => self.declare_automatic(name, &declared, storage, label, initial),
+            Some(Storage::Static) if in_block => self.declare_static_local(name, declared, specifiers, label, initial),
+            _ => {
+                let global = self.declare_linked(name, declared, specifiers, label)?;
+                match initial {
+                    Some(initial) => self.define_object(global, name, initial),
+                    None if is_function || storage == Some(Storage::Extern) => Ok(()),
+                    None => {
+                        let definition = &mut self.program.globals[global].definition;
+                        if let Definition::None = definition {
+                            *definition = Definition::Tentative;
+                        }
+                        Ok(())
+                    }
+                }
+            }
+        }
+    }
+
+    /// Binds a name that the scope may not have already.
+    pub fn bind_new(&mut self, name: Ident, binding: Binding) -> Checked<()> {
+        if !matches!(self.scopes.find_here(name.name), None | Some(Binding::Invalid)) {
+            return self.fail(name.span, format!("redeclaration of '{}'", self.text(name.name)));
+        }
+        self.scopes.bind(name.name, binding);
+        Ok(())
+    }
+
+    fn declare_typedef(&mut self, name: Ident, Declared { ty, attributes, .. }: &Declared) -> Checked<()> {
+        if attributes.transparent_union {
+            self.make_transparent(*ty, name.span);
+        }
+        if attributes.packed {
+            self.sink
+                .warning(name.span, "'packed' has no effect on a typedef: put it after 'struct' or the closing brace");
+        }
+        let ty = attributes.traits.align.map_or(*ty, |align| ty.aligned_to(align));
+        match self.scopes.find_here(name.name) {
+            Some(Binding::Typedef(old)) if self.types().compatible(old, ty) => Ok(()),
+            Some(Binding::Typedef(old)) => self.conflict(name, ty, old),
+            _ => self.bind_new(name, Binding::Typedef(ty)),
+        }
+    }
+
+    pub fn conflict<T>(&mut self, name: Ident, new: Ty, old: Ty) -> Checked<T> {
+        let (text, new, old) = (self.text(name.name), self.show(new), self.show(old));
+        self.fail(name.span, format!("conflicting types for '{text}': '{new}' here, and '{old}' before"))
+    }
+
+    pub fn declare_local(&mut self, name: Option<Ident>, declared: &Declared, is_register: bool) -> Checked<LocalId> {
+        let (ty, asked) = (declared.ty, declared.attributes.traits.align);
+        let align = self.types().align(ty).max(asked.unwrap_or(1));
+        let local = Local { name: name.map(|name| name.name), ty, align, marked: false, is_register, register: None };
+        let local = self.program.locals.push(local);
+        name.map_or(Ok(()), |name| self.bind_new(name, Binding::Local(local))).map(|()| local)
+    }
+
+    /// An object needs a complete type, unless its initialiser gives an array's length.
+    pub fn require_object(&mut self, name: Ident, ty: Ty, initialized: bool) -> Checked<()> {
+        if self.types().is_complete(ty) || initialized && self.types().is_unsized_array(ty) {
+            return Ok(());
+        }
+        self.fail(name.span, format!("'{}' has the incomplete type '{}'", self.text(name.name), self.show(ty)))
+    }
+
+    fn declare_automatic(
+        &mut self,
+        name: Ident,
+        declared: &Declared,
+        storage: Option<Storage>,
+        label: Option<String>,
+        initial: Option<Initial>,
+    ) -> Checked<()> {
+        let (ty, span, traits) = (declared.ty, name.span, &declared.attributes.traits);
+        self.require_object(name, ty, initial.is_some())?;
+        if traits.section.is_some() || traits.weak {
+            return self.fail(span, "an automatic variable cannot be weak or have a section");
+        }
+        let local = self.declare_local(Some(name), declared, storage == Some(Storage::Register))?;
+        if let Some(label) = label.filter(|_| storage == Some(Storage::Register)) {
+            self.program.locals[local].register = Some(self.named_register(&label, span)?);
+        }
+        if self.types().is_variable_array(ty) {
+            let size = self.size_of(ty, span);
+            self.emit(StmtKind::Allocate(local, size), span);
+            self.open_extent(OnExit::Deallocate(local));
+        } else {
+            self.begin_lifetime(local, span);
+        }
+        if let Some(initial) = initial {
+            let (initializer, ty) = self.automatic_initializer(ty, initial, span)?;
+            self.program.locals[local].ty = ty;
+            self.emit(StmtKind::Initialize(local, initializer), span);
+        }
+        if let Some(function) = declared.attributes.cleanup {
+            let (callee, place) = (self.function_pointer(function, span), self.local_place(local, span));
+            let address = self.address_of(place, span)?;
+            let call = self.call_with(callee, [address].into_iter().collect(), span)?;
+            self.open_extent(OnExit::Cleanup(call));
+        }
+        Ok(())
+    }
+
+    /// A register that inline assembly may be given an operand in, or may overwrite.
+    pub fn named_register(&mut self, name: &str, span: Span) -> Checked<Reg> {
+        let numbered = |prefix| name.strip_prefix(prefix)?.parse().ok().filter(|&number| number < 32);
+        let alias = (name == "fp").then_some(Reg::FP).or(numbered('x').map(Reg::x)).or(numbered('f').map(Reg::f));
+        match Reg::named(name).or(alias) {
+            Some(reg) if !RegSet::RESERVED.with(Reg::SP).contains(reg) => Ok(reg),
+            Some(_) => self.fail(span, format!("naming the register '{name}' is not supported")),
+            None => self.fail(span, format!("unknown register '{name}'")),
+        }
+    }
+
+    fn declare_static_local(
+        &mut self,
+        name: Ident,
+        declared: Declared,
+        specifiers: &Specifiers,
+        label: Option<String>,
+        initial: Option<Initial>,
+    ) -> Checked<()> {
+        self.require_object(name, declared.ty, initial.is_some())?;
+        if self.types().is_variable_array(declared.ty) {
+            return self
+                .fail(name.span, format!("the size of the static array '{}' is not constant", self.text(name.name)));
+        }
+        let link_name = label.unwrap_or_else(|| self.private_name(self.text(name.name)));
+        let global = self.program.globals.push(Global {
+            definition: Definition::Tentative,
+            thread_local: specifiers.thread_local,
+            traits: declared.attributes.traits,
+            ..Global::new(link_name, declared.ty, name.span, true)
+        });
+        self.bind_new(name, Binding::Global(global))?;
+        initial.map_or(Ok(()), |initial| self.define_object(global, name, initial))
+    }
+
+    fn define_object(&mut self, global: GlobalId, name: Ident, initial: Initial) -> Checked<()> {
+        let ty = self.program.globals[global].ty;
+        if !matches!(self.program.globals[global].definition, Definition::None | Definition::Tentative) {
+            return self.redefinition(global, name);
+        }
+        self.require_object(name, ty, true)?;
+        let (definition, ty) = self.static_initializer(ty, initial, name.span)?;
+        let global = &mut self.program.globals[global];
+        (global.definition, global.ty, global.span) = (definition, ty, name.span);
+        Ok(())
+    }
+
+    pub fn redefinition<T>(&mut self, global: GlobalId, name: Ident) -> Checked<T> {
+        let failure = self.fail(name.span, format!("redefinition of '{}'", self.text(name.name)));
+        self.sink.note(self.program.globals[global].span, "the first definition is here");
+        failure
+    }
+}

@@ -1,0 +1,191 @@
+//! The type checker: it turns the syntax tree into the checked program of [`crate::tree`], and reports each constraint
+//! that the source breaks. What gcc 12 only warns about is a warning.
+//!
+//! An error abandons its expression or declarator, and checking resumes with the next. A name whose declaration was
+//! wrong stays declared, and its uses fail without a word.
+
+mod arithmetic;
+mod asm;
+mod atomic;
+mod attribute;
+mod build;
+mod builtin;
+mod call;
+mod complex;
+mod constant;
+mod convert;
+mod declaration;
+mod declarator;
+mod expr;
+mod function;
+mod image;
+mod initializer;
+mod intrinsic_float;
+mod intrinsic_int;
+mod label;
+mod library;
+mod linkage;
+mod number;
+mod operator;
+mod pragma;
+mod scope;
+mod stmt;
+mod tagged;
+
+pub(crate) use attribute::has_attribute;
+pub(crate) use builtin::has_builtin;
+
+use crate::ast::{self, ExternalItem};
+use crate::tree::{ExprId, GlobalId, Number, Program};
+use crate::types::{IntKind, Ty, Types};
+use crate::{Name, Names, Options, Sink, SourceMap, Span, literal, lower};
+use rustc_hash::FxHashMap;
+use scope::Binding;
+use vouch_ir::Module;
+
+/// Checks a unit and, if that finds no error, lowers it.
+pub(crate) fn translate(
+    unit: &ast::TranslationUnit,
+    names: &Names,
+    sources: &SourceMap,
+    options: &Options,
+    sink: &mut Sink,
+) -> Module {
+    let mut checker = Checker::new(names, sources, options, sink);
+    for item in &unit.items {
+        checker.external_item(item);
+    }
+    checker.finish_globals();
+    let program = checker.program;
+    if sink.has_errors() {
+        return Module::default();
+    }
+    lower::lower(lower::Context { program: &program, names, sources, options })
+}
+
+/// Proof that an error has been reported.
+#[derive(Clone, Copy, Debug)]
+struct Reported;
+
+type Checked<T = ExprId> = Result<T, Reported>;
+
+struct Checker<'a> {
+    names: &'a Names,
+    sources: &'a SourceMap,
+    options: &'a Options,
+    sink: &'a mut Sink,
+    program: Program,
+    scopes: scope::Scopes,
+    linkage: linkage::Linkage,
+    pragmas: pragma::Pragmas,
+    function: function::FunctionState,
+    /// What variably modified types need evaluated, until the declaration or expression that has them takes it.
+    pending_lengths: Vec<ExprId>,
+    /// What [`Checker::share`] has set aside.
+    shared: Vec<ExprId>,
+    /// The tagged types whose bodies are being read.
+    open_tags: Vec<Ty>,
+    /// How many parameter lists enclose this point.
+    prototype_depth: u32,
+    /// Results of arithmetic that keep the width of a bit-field wider than `int`.
+    narrowed: FxHashMap<ExprId, u8>,
+    numbers: FxHashMap<Name, (Number, Ty)>,
+    strings: FxHashMap<(Ty, Vec<u8>), GlobalId>,
+    library: FxHashMap<String, GlobalId>,
+}
+
+impl<'a> Checker<'a> {
+    fn new(names: &'a Names, sources: &'a SourceMap, options: &'a Options, sink: &'a mut Sink) -> Checker<'a> {
+        let mut scopes = scope::Scopes::new(names.count());
+        let (int128, uint128) = (IntKind::Int128.ty(), IntKind::UInt128.ty());
+        let builtin_types = [int128, uint128, Ty::FLOAT, Ty::DOUBLE, Ty::LONG_DOUBLE, Ty::DOUBLE, Ty::LONG_DOUBLE];
+        for (name, ty) in ast::BUILTIN_TYPEDEFS.into_iter().zip(builtin_types) {
+            if let Some(name) = names.find(name) {
+                scopes.bind(name, Binding::Typedef(ty));
+            }
+        }
+        scopes.push();
+        Checker {
+            names,
+            sources,
+            options,
+            sink,
+            program: Program::new(Types::new(options.signed_char)),
+            scopes,
+            linkage: Default::default(),
+            pragmas: Default::default(),
+            function: Default::default(),
+            pending_lengths: Vec::new(),
+            shared: Vec::new(),
+            open_tags: Vec::new(),
+            prototype_depth: 0,
+            narrowed: Default::default(),
+            numbers: Default::default(),
+            strings: Default::default(),
+            library: Default::default(),
+        }
+    }
+
+    fn external_item(&mut self, item: &ExternalItem) {
+        match item {
+            ExternalItem::Declaration(declaration) => self.declaration(declaration),
+            ExternalItem::Function(definition) => _ = self.function_definition(definition),
+            ExternalItem::StaticAssert(assertion) => _ = self.static_assert(assertion),
+            ExternalItem::Pragma(pragma) => self.pragma(pragma),
+            ExternalItem::Asm(text) => {
+                let text = self.text_of(text);
+                self.program.asm.extend(text);
+            }
+        }
+    }
+
+    fn static_assert(&mut self, assertion: &ast::StaticAssert) -> Checked<()> {
+        if self.integer_constant(&assertion.condition, "a static assertion")? != 0 {
+            return Ok(());
+        }
+        let message = assertion.message.as_ref().map(|message| self.text_of(message)).transpose()?;
+        let message = message.map_or(String::new(), |message| format!(": {message:?}"));
+        self.fail(assertion.span, format!("static assertion failed{message}"))
+    }
+
+    /// A string that names something or is assembly, rather than one that the program holds.
+    fn text_of(&mut self, string: &ast::StringLiteral) -> Checked<String> {
+        let decoded = literal::decode_string(&string.pieces, string.span, self.names, self.sink);
+        match String::from_utf8(decoded.bytes) {
+            Ok(text) if decoded.encoding.unit_bytes() == 1 => Ok(text),
+            _ => self.fail(string.span, "this string must be plain UTF-8"),
+        }
+    }
+
+    #[cold]
+    fn fail<T>(&mut self, span: Span, message: impl Into<String>) -> Checked<T> {
+        self.sink.error(span, message);
+        Err(Reported)
+    }
+
+    fn text(&self, name: Name) -> &'a str {
+        self.names.text(name)
+    }
+
+    fn types(&self) -> &Types {
+        &self.program.types
+    }
+
+    fn ty(&self, expr: ExprId) -> Ty {
+        self.program.exprs[expr].ty
+    }
+
+    fn span(&self, expr: ExprId) -> Span {
+        self.program.exprs[expr].span
+    }
+
+    fn show(&self, ty: Ty) -> String {
+        self.types().show(ty)
+    }
+
+    /// Fails at the expression, with its type after the message.
+    #[cold]
+    fn fail_on<T>(&mut self, expr: ExprId, message: &str) -> Checked<T> {
+        self.fail(self.span(expr), format!("{message} '{}'", self.show(self.ty(expr))))
+    }
+}

@@ -1,0 +1,299 @@
+//! The unary, binary, conditional and assignment operators (C17 6.5.3 to 6.5.17).
+
+use super::build::is_comparison;
+use super::convert::Purpose;
+use super::{Checked, Checker};
+use crate::Span;
+use crate::ast::{self, BinaryOp, UnaryOp};
+use crate::tree::{ExprId, ExprKind};
+use crate::types::{Quals, Ty};
+
+fn spelling(op: BinaryOp) -> &'static str {
+    use BinaryOp::*;
+    match op {
+        Mul => "*",
+        Div => "/",
+        Rem => "%",
+        Add => "+",
+        Sub => "-",
+        Shl => "<<",
+        Shr => ">>",
+        Lt => "<",
+        Gt => ">",
+        Le => "<=",
+        Ge => ">=",
+        Eq => "==",
+        Ne => "!=",
+        BitAnd => "&",
+        BitXor => "^",
+        BitOr => "|",
+        LogicalAnd => "&&",
+        LogicalOr => "||",
+        Comma => ",",
+    }
+}
+
+impl Checker<'_> {
+    pub fn unary(&mut self, op: UnaryOp, operand: &ast::Expr, span: Span) -> Checked {
+        use UnaryOp::*;
+        let operand = self.expr(operand)?;
+        match op {
+            Address => return self.address_of(operand, span),
+            Real | Imag if self.types().is_arithmetic(self.ty(operand)) => return Ok(self.part(operand, op == Imag)),
+            PreIncrement | PreDecrement | PostIncrement | PostDecrement => {
+                let step = if matches!(op, PreIncrement | PostIncrement) { BinaryOp::Add } else { BinaryOp::Sub };
+                let one = self.int(1, Ty::INT, span);
+                return self.update(step, operand, one, matches!(op, PostIncrement | PostDecrement), span);
+            }
+            _ => {}
+        }
+        let value = self.rvalue(operand)?;
+        let (types, ty) = (self.types(), self.ty(value));
+        match op {
+            Deref => self.dereference(value, span),
+            Not => {
+                let truth = self.truth(value)?;
+                Ok(self.operate_with(BinaryOp::Eq, truth, 0))
+            }
+            Plus if types.is_arithmetic(ty) => Ok(self.promote(value)),
+            Minus | Complement if types.complex_part(ty).is_some() => Ok(self.conjugate(value, op == Minus, span)),
+            Minus | Complement if types.is_integer(ty) || op == Minus && types.is_real(ty) => {
+                let (width, value) = (self.odd_width(value), self.promote(value));
+                let result =
+                    if op == Minus { self.negate(value, span) } else { self.operate_with(BinaryOp::BitXor, value, -1) };
+                Ok(self.narrow(result, width))
+            }
+            _ => self.fail(span, format!("invalid operand to a unary operator: '{}'", self.show(ty))),
+        }
+    }
+
+    pub fn is_lvalue(&self, expr: ExprId) -> bool {
+        match self.kind(expr) {
+            ExprKind::Member { base, .. } => self.is_lvalue(base),
+            _ => self.program.is_place(expr),
+        }
+    }
+
+    pub fn address_of(&mut self, place: ExprId, span: Span) -> Checked {
+        let mut whole = place;
+        while let ExprKind::Member { base, .. } = self.kind(whole) {
+            whole = base;
+        }
+        let what = match (self.kind(place), self.kind(whole)) {
+            _ if !self.program.is_place(whole) => "a value that is not an lvalue",
+            (ExprKind::Member { bits: Some(_), .. }, _) => "a bit-field",
+            (_, ExprKind::Local(local)) if self.program.locals[local].is_register => "a register variable",
+            _ => return Ok(self.address_as(place, self.ty(place))),
+        };
+        self.fail(span, format!("cannot take the address of {what}"))
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, a: ExprId, b: ExprId, span: Span) -> Checked {
+        use BinaryOp::*;
+        let (types, left, right) = (self.types(), self.ty(a), self.ty(b));
+        let (left_int, right_int) = (types.is_integer(left), types.is_integer(right));
+        let (left_pointer, right_pointer) = (types.is_pointer(left), types.is_pointer(right));
+        let (reals, numbers) =
+            (types.is_real(left) && types.is_real(right), types.is_arithmetic(left) && types.is_arithmetic(right));
+        match op {
+            Comma => Ok(self.then(a, b)),
+            LogicalAnd | LogicalOr => {
+                let (a, b) = (self.truth(a)?, self.truth(b)?);
+                Ok(self.logical(op, a, b, span))
+            }
+            Shl | Shr if left_int && right_int => {
+                let (width, a, b) = (self.odd_width(a), self.promote(a), self.promote(b));
+                let b = if self.program.int(b).is_some_and(|by| (0..128).contains(&by)) {
+                    self.convert(b, self.ty(a))
+                } else {
+                    b
+                };
+                let shifted = self.operate(op, a, b, span);
+                Ok(self.narrow(shifted, width))
+            }
+            Rem | BitAnd | BitXor | BitOr if left_int && right_int => Ok(self.arithmetic(op, a, b, span)),
+            Add | Sub | Mul | Div | Lt | Gt | Le | Ge | Eq | Ne if reals => Ok(self.arithmetic(op, a, b, span)),
+            Add | Sub | Mul | Div | Eq | Ne if numbers => Ok(self.complex_binary(op, a, b, span)),
+            Add | Sub if left_pointer && right_int => self.advance(a, b, op == Sub, span),
+            Add if left_int && right_pointer => self.advance(b, a, false, span),
+            Sub if self.point_to_compatible(left, right) => self.distance(a, b, span),
+            _ if is_comparison(op) && (left_pointer && (right_pointer || right_int) || left_int && right_pointer) => {
+                Ok(self.compare_pointers(op, a, b, span))
+            }
+            _ => self.invalid_operands(op, left, right, span),
+        }
+    }
+
+    #[cold]
+    fn invalid_operands(&mut self, op: BinaryOp, left: Ty, right: Ty, span: Span) -> Checked {
+        self.fail(
+            span,
+            format!("invalid operands to '{}': '{}' and '{}'", spelling(op), self.show(left), self.show(right)),
+        )
+    }
+
+    /// The width of a bit-field that is too wide to promote and narrower than its type. gcc computes in that width.
+    fn odd_width(&self, expr: ExprId) -> Option<u8> {
+        self.bit_width(expr).filter(|&width| width > 32 && u32::from(width) < self.types().shape(self.ty(expr)).bits)
+    }
+
+    fn narrow(&mut self, value: ExprId, width: Option<u8>) -> ExprId {
+        let Some(width) = width else { return value };
+        let unused = i128::from(self.types().shape(self.ty(value)).bits) - i128::from(width);
+        let raised = self.operate_with(BinaryOp::Shl, value, unused);
+        let narrowed = self.operate_with(BinaryOp::Shr, raised, unused);
+        self.narrowed.insert(narrowed, width);
+        narrowed
+    }
+
+    fn arithmetic(&mut self, op: BinaryOp, a: ExprId, b: ExprId, span: Span) -> ExprId {
+        let (mut ty, mut width) = (self.common_type(a, b), None);
+        if self.odd_width(a).or(self.odd_width(b)).is_some() && self.types().is_integer(ty) {
+            let rank = |expr| {
+                let shape = self.types().shape(self.promoted_type(expr));
+                (self.odd_width(expr).map_or(shape.bits, u32::from), !shape.signed)
+            };
+            let wider = if rank(a) >= rank(b) { a } else { b };
+            (ty, width) = (self.promoted_type(wider), self.odd_width(wider));
+        }
+        let [a, b] = [a, b].map(|operand| {
+            let converted = self.convert(operand, ty);
+            self.narrow(converted, width)
+        });
+        let result = self.operate(op, a, b, span);
+        self.narrow(result, width.filter(|_| !is_comparison(op)))
+    }
+
+    fn point_to_compatible(&self, a: Ty, b: Ty) -> bool {
+        let targets = self.types().pointee(a).zip(self.types().pointee(b));
+        targets.is_some_and(|(a, b)| self.types().compatible_unqualified(a, b))
+    }
+
+    fn points_to_void(&self, ty: Ty) -> bool {
+        self.types().pointee(ty).is_some_and(Ty::is_void)
+    }
+
+    fn sized_target(&mut self, pointer: ExprId, span: Span) -> Checked<Ty> {
+        let target = self.types().pointee(self.ty(pointer)).unwrap_or(Ty::VOID);
+        self.require_size(target, "pointer arithmetic", span).map(|()| target)
+    }
+
+    fn advance(&mut self, pointer: ExprId, count: ExprId, backwards: bool, span: Span) -> Checked {
+        let target = self.sized_target(pointer, span)?;
+        let bytes = self.scale(count, target, span);
+        let bytes = if backwards { self.negate(bytes, span) } else { bytes };
+        Ok(self.node(ExprKind::Offset(pointer, bytes), self.ty(pointer), span))
+    }
+
+    fn distance(&mut self, a: ExprId, b: ExprId, span: Span) -> Checked {
+        let target = self.sized_target(a, span)?;
+        let (a, b, size) = (self.convert(a, Ty::ULONG), self.convert(b, Ty::ULONG), self.size_of(target, span));
+        let bytes = self.operate(BinaryOp::Sub, a, b, span);
+        let (bytes, size) = (self.convert(bytes, Ty::LONG), self.convert(size, Ty::LONG));
+        match self.program.int(size) {
+            Some(0) => self.fail(span, "cannot subtract pointers to objects of size zero"),
+            Some(1) => Ok(bytes),
+            // The division is exact.
+            Some(size) if size.count_ones() == 1 => Ok(self.operate_with(BinaryOp::Shr, bytes, size.ilog2().into())),
+            _ => Ok(self.operate(BinaryOp::Div, bytes, size, span)),
+        }
+    }
+
+    fn compare_pointers(&mut self, op: BinaryOp, a: ExprId, b: ExprId, span: Span) -> ExprId {
+        let (left, right) = (self.ty(a), self.ty(b));
+        let has_null = self.is_null_constant(a) || self.is_null_constant(b);
+        if !has_null && (self.types().is_integer(left) || self.types().is_integer(right)) {
+            self.sink.warning(span, "comparison between a pointer and an integer");
+        } else if !(has_null
+            || self.point_to_compatible(left, right)
+            || self.points_to_void(left)
+            || self.points_to_void(right))
+        {
+            self.sink.warning(span, "comparison of distinct pointer types lacks a cast");
+        }
+        let ty = if self.types().is_pointer(left) { left } else { right };
+        let (a, b) = (self.convert(a, ty), self.convert(b, ty));
+        self.operate(op, a, b, span)
+    }
+
+    pub fn conditional(&mut self, test: &ast::Expr, yes: Option<&ast::Expr>, no: &ast::Expr, span: Span) -> Checked {
+        let (test, yes, no) = (self.value(test), yes.map(|yes| self.value(yes)).transpose(), self.value(no));
+        let (test, yes, no) = (test?, yes?, no?);
+        self.try_sharing(|this| {
+            let test = if yes.is_none() { this.share(test) } else { test };
+            let (condition, yes) = (this.truth(test)?, yes.unwrap_or(test));
+            let ty = this.conditional_type(yes, no, span)?;
+            let (yes, no) = (this.cast(yes, ty, span)?, this.cast(no, ty, span)?);
+            Ok(this.choose(condition, yes, no, span))
+        })
+    }
+
+    fn conditional_type(&mut self, yes: ExprId, no: ExprId, span: Span) -> Checked<Ty> {
+        let (types, a, b) = (self.types(), self.ty(yes), self.ty(no));
+        let pointer = if types.is_pointer(a) { a } else { b };
+        match (types.pointee(a), types.pointee(b)) {
+            _ if types.is_arithmetic(a) && types.is_arithmetic(b) => Ok(self.common_type(yes, no)),
+            _ if a.is(b) => Ok(a),
+            _ if a.is_void() || b.is_void() => Ok(Ty::VOID),
+            (Some(_), _) if self.is_null_constant(no) => Ok(a),
+            (_, Some(_)) if self.is_null_constant(yes) => Ok(b),
+            (Some(a), Some(b)) => {
+                let compatible = types.compatible_unqualified(a, b);
+                if !compatible && !a.is_void() && !b.is_void() {
+                    self.sink.warning(span, "pointer type mismatch in conditional expression");
+                }
+                let target = if compatible { self.program.types.composite(a, b) } else { Ty::VOID };
+                let target = self.program.types.qualify(target, a.quals | b.quals);
+                Ok(self.program.types.pointer(target))
+            }
+            _ if types.is_pointer(pointer) && (types.is_integer(a) || types.is_integer(b)) => {
+                self.sink.warning(span, "pointer and integer mismatch in conditional expression");
+                Ok(pointer)
+            }
+            _ => self.fail(
+                span,
+                format!("type mismatch in conditional expression: '{}' and '{}'", self.show(a), self.show(b)),
+            ),
+        }
+    }
+
+    pub fn require_modifiable(&mut self, place: ExprId, span: Span) -> Checked<()> {
+        let (types, ty) = (self.types(), self.ty(place));
+        let what = match () {
+            _ if !self.is_lvalue(place) => "a value that is not an lvalue",
+            _ if types.is_array(ty) => "an array",
+            _ if types.is_function(ty) => "a function",
+            _ if !types.is_complete(ty) => "an object of incomplete type",
+            _ if ty.has(Quals::CONST) => "a read-only object",
+            _ if types.deep_quals(ty).contains(Quals::CONST) => "an object with a read-only member",
+            _ => return Ok(()),
+        };
+        self.fail(span, format!("cannot modify {what}"))
+    }
+
+    pub fn assignment(&mut self, op: Option<BinaryOp>, target: &ast::Expr, value: &ast::Expr, span: Span) -> Checked {
+        let (place, value) = (self.expr(target), self.value(value));
+        let (place, value) = (place?, value?);
+        if let Some(op) = op {
+            return self.update(op, place, value, false, span);
+        }
+        self.require_modifiable(place, span)?;
+        let value = self.convert_implicitly(value, self.ty(place), Purpose::Assignment, span)?;
+        Ok(self.assign(place, value, span))
+    }
+
+    /// `place op= operand`. The operand comes first, since reading and writing the place are one step (C17 6.5.16.2).
+    fn update(&mut self, op: BinaryOp, place: ExprId, operand: ExprId, yields_old: bool, span: Span) -> Checked {
+        self.require_modifiable(place, span)?;
+        if let Some(fetch) = self.atomic_assignment(op, place, operand, yields_old) {
+            return Ok(fetch);
+        }
+        let ty = self.ty(place).unqualified();
+        self.try_sharing(|this| {
+            let (operand, old) = (this.share(operand), this.node(ExprKind::Bound(place), ty, span));
+            let new = this.binary(op, old, operand, span)?;
+            let new = this.convert_implicitly(new, ty, Purpose::Assignment, span)?;
+            Ok(this.node(ExprKind::Update { place, new, yields_old }, ty, span))
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! The pragmas that change layout or symbols.
+
+use super::Checker;
+use crate::Name;
+use crate::ast::{Ident, Pragma, PragmaKind};
+use crate::tree::Global;
+use crate::types::Ty;
+use vouch_ir::Visibility;
+
+#[derive(Default)]
+pub struct Pragmas {
+    /// The most that a member is aligned to.
+    pub pack: Option<u64>,
+    saved_packs: Vec<(Option<Name>, Option<u64>)>,
+    pub visibility: Vec<Visibility>,
+    /// These may come before or after the declarations that they are about.
+    weak: Vec<(Ident, Option<Ident>)>,
+    renamed: Vec<(Name, Name)>,
+}
+
+impl Checker<'_> {
+    pub fn pragma(&mut self, pragma: &Pragma) {
+        let limit = |align: u32| (align != 0).then_some(u64::from(align));
+        let pragmas = &mut self.pragmas;
+        match pragma.kind {
+            PragmaKind::Pack(align) => pragmas.pack = align.and_then(limit),
+            PragmaKind::PackPush { label, align } => {
+                pragmas.saved_packs.push((label, pragmas.pack));
+                pragmas.pack = align.map_or(pragmas.pack, limit);
+            }
+            PragmaKind::PackPop { label } => {
+                if let Some(index) = pragmas.saved_packs.iter().rposition(|saved| label.is_some() && saved.0 == label) {
+                    pragmas.saved_packs.truncate(index + 1);
+                }
+                match pragmas.saved_packs.pop() {
+                    Some((_, pack)) => pragmas.pack = pack,
+                    None => self.sink.warning(pragma.span, "'#pragma pack(pop)' has no matching push"),
+                }
+            }
+            PragmaKind::Weak { name, target } => pragmas.weak.push((name, target)),
+            PragmaKind::RedefineExtname { old, new } => pragmas.renamed.push((old.name, new.name)),
+            PragmaKind::VisibilityPop => _ = pragmas.visibility.pop(),
+            PragmaKind::VisibilityPush(word) => {
+                let visibility = self.visibility(self.text(word.name), word.span);
+                self.pragmas.visibility.extend(visibility);
+            }
+        }
+    }
+
+    pub fn apply_symbol_pragmas(&mut self) {
+        let globals = &mut self.program.globals;
+        for (old, new) in &self.pragmas.renamed {
+            if let Some(&id) = self.linkage.globals.get(old).filter(|&&id| !globals[id].internal) {
+                globals[id].link_name = self.names.text(*new).into();
+            }
+        }
+        for (name, target) in &self.pragmas.weak {
+            let undeclared = || Global::new(self.names.text(name.name).into(), Ty::VOID, name.span, false);
+            let id = *self.linkage.globals.entry(name.name).or_insert_with(|| globals.push(undeclared()));
+            globals[id].traits.weak = true;
+            self.linkage.aliases.extend(target.map(|target| (id, self.names.text(target.name).into(), name.span)));
+        }
+    }
+}

@@ -1,0 +1,296 @@
+//! Statements (C17 6.8), which become a flat list of labels and jumps.
+
+use super::attribute::Attributes;
+use super::convert::Purpose;
+use super::{Checked, Checker};
+use crate::ast::{self, BlockItem, LabelKind, StmtKind as Syntax};
+use crate::tree::{ExprId, ExprKind, ExtentId, LabelId, StmtKind, Switch, ValueBlock};
+use crate::types::{IntKind, Ty};
+use crate::{Span, Standard};
+
+pub const JUMP_PAST_BARRIER: &str =
+    "a jump cannot enter a statement expression or the scope of a variably modified type";
+
+/// Where `break`, `continue` and `case` lead.
+#[derive(Default)]
+pub struct Targets {
+    on_break: Option<LabelId>,
+    on_continue: Option<LabelId>,
+    switch: Option<OpenSwitch>,
+}
+
+struct OpenSwitch {
+    ty: Ty,
+    depth: u32,
+    barrier: ExtentId,
+    cases: Vec<(i128, i128, LabelId, Span)>,
+    default: Option<LabelId>,
+}
+
+impl Checker<'_> {
+    pub fn block_items(&mut self, items: &[BlockItem]) {
+        for item in items {
+            match item {
+                BlockItem::Declaration(declaration) => self.declaration(declaration),
+                BlockItem::Statement(stmt) => self.statement(stmt),
+                BlockItem::StaticAssert(assertion) => _ = self.static_assert(assertion),
+                BlockItem::Pragma(pragma) => self.pragma(pragma),
+                BlockItem::LocalLabels(names) => names.iter().for_each(|&name| self.declare_local_label(name)),
+            }
+        }
+    }
+
+    fn block(&mut self, end: Span, check: impl FnOnce(&mut Self)) {
+        let ((), from) = self.in_block(check);
+        if from != self.function.extent {
+            self.emit(StmtKind::Leave { from, to: self.function.extent }, end);
+        }
+    }
+
+    fn statement(&mut self, stmt: &ast::Stmt) {
+        let span = stmt.span;
+        match &stmt.kind {
+            Syntax::Empty(attributes) => self.attributes(attributes, &mut Attributes::default()),
+            Syntax::Expr(expr) => self.expression_statement(expr),
+            Syntax::Block(block) => self.block(block.end, |this| this.block_items(&block.items)),
+            Syntax::Labeled { labels, body } => {
+                self.labels(labels);
+                self.statement(body);
+            }
+            Syntax::If { arms, otherwise } => {
+                self.controlled(span, |this| this.if_statement(arms, otherwise.as_deref(), span))
+            }
+            Syntax::Switch { value, body } => self.controlled(span, |this| this.switch(value, body, span)),
+            Syntax::While { condition, body } => {
+                self.controlled(span, |this| this.repeat(Some(condition), body, None, span))
+            }
+            Syntax::DoWhile { body, condition } => self.controlled(span, |this| this.do_while(body, condition, span)),
+            Syntax::For(parts) => self.block(span, |this| {
+                this.block_items(parts.init.as_slice());
+                this.repeat(parts.condition.as_ref(), &parts.body, parts.step.as_ref(), span);
+            }),
+            Syntax::Goto(label) => self.goto_named(*label, span),
+            Syntax::ComputedGoto(address) => _ = self.computed_goto(address, span),
+            Syntax::Break => self.escape(self.function.targets.on_break, "'break' is not in a loop or switch", span),
+            Syntax::Continue => self.escape(self.function.targets.on_continue, "'continue' is not in a loop", span),
+            Syntax::Return(value) => _ = self.return_statement(value.as_ref(), span),
+            Syntax::Asm(asm) => _ = self.asm_statement(asm, span),
+        }
+    }
+
+    /// Since C99, a selection or iteration statement is a block.
+    fn controlled(&mut self, span: Span, check: impl FnOnce(&mut Self)) {
+        if self.options.standard == Standard::C89 { check(self) } else { self.block(span, check) }
+    }
+
+    fn expression_statement(&mut self, expr: &ast::Expr) {
+        if let Ok(value) = self.value(expr) {
+            self.emit(StmtKind::Eval(value), expr.span);
+        }
+    }
+
+    fn escape(&mut self, target: Option<LabelId>, problem: &str, span: Span) {
+        match target {
+            Some(label) => self.goto(label, span),
+            None => self.sink.error(span, problem),
+        }
+    }
+
+    fn test(&mut self, condition: &ast::Expr, yes: LabelId, no: LabelId) {
+        if let Ok(checked) = self.condition(condition) {
+            self.emit(StmtKind::Branch { condition: checked, yes, no }, condition.span);
+        }
+    }
+
+    fn if_statement(&mut self, arms: &[ast::IfArm], otherwise: Option<&ast::Stmt>, span: Span) {
+        let done = self.new_label();
+        for arm in arms {
+            let (yes, no) = (self.new_label(), self.new_label());
+            self.test(&arm.condition, yes, no);
+            self.emit(StmtKind::Label(yes), arm.body.span);
+            self.statement(&arm.body);
+            self.goto(done, end_of(&arm.body));
+            self.emit(StmtKind::Label(no), span);
+        }
+        otherwise.inspect(|otherwise| self.statement(otherwise));
+        self.emit(StmtKind::Label(done), otherwise.map_or(span, end_of));
+    }
+
+    fn loop_body(&mut self, body: &ast::Stmt, next: LabelId, done: LabelId) {
+        let targets = &mut self.function.targets;
+        let outer = (targets.on_continue.replace(next), targets.on_break.replace(done));
+        self.statement(body);
+        (self.function.targets.on_continue, self.function.targets.on_break) = outer;
+        self.emit(StmtKind::Label(next), end_of(body));
+    }
+
+    fn repeat(&mut self, condition: Option<&ast::Expr>, body: &ast::Stmt, step: Option<&ast::Expr>, span: Span) {
+        let [head, start, next, done] = [(); 4].map(|()| self.new_label());
+        self.emit(StmtKind::Label(head), span);
+        if let Some(condition) = condition {
+            self.test(condition, start, done);
+            self.emit(StmtKind::Label(start), span);
+        }
+        self.loop_body(body, next, done);
+        step.inspect(|step| self.expression_statement(step));
+        self.goto(head, span);
+        self.emit(StmtKind::Label(done), span);
+    }
+
+    fn do_while(&mut self, body: &ast::Stmt, condition: &ast::Expr, span: Span) {
+        let [start, next, done] = [(); 3].map(|()| self.new_label());
+        self.emit(StmtKind::Label(start), span);
+        self.loop_body(body, next, done);
+        self.test(condition, start, done);
+        self.emit(StmtKind::Label(done), condition.span);
+    }
+
+    fn switch(&mut self, value: &ast::Expr, body: &ast::Stmt, span: Span) {
+        let value = self.value(value).and_then(|value| match self.types().is_integer(self.ty(value)) {
+            true => Ok(self.promote(value)),
+            false => self.fail_on(value, "a switch needs an integer, not"),
+        });
+        let (ty, done, position) =
+            (value.map_or(Ty::LONG, |value| self.ty(value)), self.new_label(), self.function.stmts.len());
+        // The switch takes this jump's place once its cases are known.
+        self.goto(done, span);
+        let open = OpenSwitch {
+            ty,
+            depth: self.scopes.depth(),
+            barrier: self.function.barrier,
+            cases: Vec::new(),
+            default: None,
+        };
+        let targets = &mut self.function.targets;
+        let (outer_switch, outer_break) = (targets.switch.replace(open), targets.on_break.replace(done));
+        self.statement(body);
+        self.function.targets.on_break = outer_break;
+        let closed = std::mem::replace(&mut self.function.targets.switch, outer_switch);
+        self.emit(StmtKind::Label(done), end_of(body));
+        let (Ok(value), Some(mut closed)) = (value, closed) else { return };
+        self.reject_overlaps(&mut closed);
+        let cases = closed.cases.into_iter().map(|(low, high, label, _)| (low, high, label)).collect();
+        let switch = Switch { value, cases, default: closed.default.unwrap_or(done) };
+        self.function.stmts[position].kind = StmtKind::Switch(Box::new(switch));
+    }
+
+    fn reject_overlaps(&mut self, switch: &mut OpenSwitch) {
+        let ty = switch.ty;
+        switch.cases.sort_by_key(|case| rank(case.0, ty));
+        for pair in switch.cases.windows(2).filter(|pair| rank(pair[1].0, ty) <= rank(pair[0].1, ty)) {
+            self.sink.error(pair[1].3, "duplicate case value");
+            self.sink.note(pair[0].3, "the other is here");
+        }
+    }
+
+    fn labels(&mut self, labels: &[ast::Label]) {
+        for label in labels {
+            _ = match &label.kind {
+                LabelKind::Named(name, _) => self.define_label(*name),
+                LabelKind::Case(value) => self.case_label(Some((value, None)), label.span),
+                LabelKind::CaseRange(low, high) => self.case_label(Some((low, Some(high))), label.span),
+                LabelKind::Default => self.case_label(None, label.span),
+            };
+        }
+    }
+
+    /// With no range, it is the default.
+    fn case_label(&mut self, range: Option<(&ast::Expr, Option<&ast::Expr>)>, span: Span) -> Checked<()> {
+        let mut end = |expr| self.integer_constant(expr, "a case label");
+        let range = range.map(|(low, high)| Ok((end(low)?, high.map(end).transpose()?))).transpose()?;
+        let label = self.new_label();
+        self.emit(StmtKind::Label(label), span);
+        let Some(switch) = &mut self.function.targets.switch else {
+            return self.fail(span, "this label is not in a switch");
+        };
+        if switch.barrier != self.function.barrier {
+            return self.fail(span, JUMP_PAST_BARRIER);
+        }
+        self.function.entered_from = self.function.entered_from.min(switch.depth);
+        let shape = self.program.types.shape(switch.ty);
+        match range.map(|(low, high)| (shape.wrap(low), shape.wrap(high.unwrap_or(low)))) {
+            Some((low, high)) if rank(low, switch.ty) <= rank(high, switch.ty) => {
+                switch.cases.push((low, high, label, span))
+            }
+            Some(_) => self.sink.warning(span, "the case range is empty"),
+            None if switch.default.replace(label).is_some() => {
+                return self.fail(span, "a switch has only one default label");
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn computed_goto(&mut self, address: &ast::Expr, span: Span) -> Checked<()> {
+        let address = self.value(address)?;
+        if !self.types().is_pointer(self.ty(address)) {
+            return self.fail_on(address, "a computed goto needs a pointer, not");
+        }
+        self.emit(StmtKind::ComputedGoto { address, barrier: self.function.barrier }, span);
+        Ok(())
+    }
+
+    fn return_statement(&mut self, value: Option<&ast::Expr>, span: Span) -> Checked<()> {
+        let (result, value) = (self.function.result, value.map(|value| self.value(value)).transpose()?);
+        let value = match value {
+            Some(value) if result.is_void() && !self.ty(value).is_void() => {
+                self.sink.warning(span, "'return' has a value in a function that returns 'void'");
+                Some(self.convert(value, Ty::VOID))
+            }
+            Some(value) if !result.is_void() => {
+                Some(self.convert_implicitly(value, result, Purpose::Return, self.span(value))?)
+            }
+            None if !result.is_void() && self.options.standard > Standard::C89 => {
+                self.sink.warning(span, "'return' has no value in a function that returns one");
+                None
+            }
+            value => value,
+        };
+        self.emit(StmtKind::Return { from: self.function.extent, value }, span);
+        Ok(())
+    }
+
+    pub fn statement_expression(&mut self, block: &ast::Block, span: Span) -> Checked {
+        if self.function.name.is_none() {
+            return self.fail(span, "a statement expression is allowed only inside a function");
+        }
+        let outer_stmts = std::mem::take(&mut self.function.stmts);
+        let (value, inner) = self.in_block(|this| {
+            this.open_barrier();
+            this.block_value(&block.items)
+        });
+        let stmts = std::mem::replace(&mut self.function.stmts, outer_stmts);
+        let value = value?;
+        let ty = value.map_or(Ty::VOID, |value| self.ty(value));
+        let block = self.program.blocks.push(ValueBlock { stmts, value, inner, outer: self.function.extent });
+        Ok(self.node(ExprKind::Statements(block), ty, span))
+    }
+
+    /// Checks the items, and gives the last if it is an expression.
+    fn block_value(&mut self, items: &[BlockItem]) -> Checked<Option<ExprId>> {
+        let Some((BlockItem::Statement(last), before)) = items.split_last() else {
+            self.block_items(items);
+            return Ok(None);
+        };
+        self.block_items(before);
+        let mut last = last;
+        if let Syntax::Labeled { labels, body } = &last.kind {
+            self.labels(labels);
+            last = body;
+        }
+        if let Syntax::Expr(expr) = &last.kind {
+            return self.value(expr).map(Some);
+        }
+        self.statement(last);
+        Ok(None)
+    }
+}
+
+/// A key that orders the values of an integer type.
+fn rank(value: i128, ty: Ty) -> i128 {
+    if ty.is(IntKind::UInt128.ty()) { value ^ i128::MIN } else { value }
+}
+
+fn end_of(stmt: &ast::Stmt) -> Span {
+    if let Syntax::Block(block) = &stmt.kind { block.end } else { stmt.span }
+}

@@ -1,0 +1,417 @@
+//! The checked program: what the type checker makes and lowering reads.
+//!
+//! Every conversion is explicit, constant operands are folded, and complex arithmetic and most builtins are spelt out
+//! in simpler operations. Statements are a flat list with labels. A program with an error is never lowered.
+
+use crate::ast::BinaryOp;
+use crate::types::{Bits, Ty, Types};
+use crate::{Name, Span};
+use vouch_ir::{AtomicOp, Chunk, EntityRef, InlineAsm, Inlining, PrimaryMap, Reg, Symbol, Visibility, entity_impl};
+
+macro_rules! ids {
+    ($($name:ident),*) => {$(
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+        pub struct $name(u32);
+        entity_impl!($name);
+    )*};
+}
+ids!(ExprId, LocalId, GlobalId, LabelId, ExtentId, InitId, BlockId);
+
+pub struct Program {
+    pub types: Types,
+    pub exprs: PrimaryMap<ExprId, Expr>,
+    lists: Vec<ExprId>,
+    pub locals: PrimaryMap<LocalId, Local>,
+    pub globals: PrimaryMap<GlobalId, Global>,
+    pub labels: PrimaryMap<LabelId, Label>,
+    pub extents: PrimaryMap<ExtentId, Extent>,
+    pub initializers: PrimaryMap<InitId, Initializer>,
+    pub blocks: PrimaryMap<BlockId, ValueBlock>,
+    /// In source order.
+    pub functions: Vec<FunctionBody>,
+    pub asm: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub ty: Ty,
+    pub span: Span,
+}
+
+/// The value of a real type or a pointer: an integer in its type's range, or the bits of a float in its format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Number {
+    Int(i128),
+    Float(u128),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct List {
+    start: u32,
+    len: u32,
+}
+
+/// The first five are *places*, which only [`ExprKind::Load`] reads.
+#[derive(Clone, Copy, Debug)]
+pub enum ExprKind {
+    Local(LocalId),
+    Global(GlobalId),
+    Deref(ExprId),
+    /// The base is a place, or a value that is a struct or union.
+    Member {
+        base: ExprId,
+        offset: u64,
+        bits: Option<Bits>,
+    },
+    CompoundLiteral(LocalId, InitId),
+
+    Number(Number),
+    /// A real and an imaginary part.
+    Complex(ExprId, ExprId),
+    Load(ExprId),
+    AddressOf(ExprId),
+    /// To `void`, or between real types and pointers.
+    Convert(ExprId),
+    /// Between a float and the unsigned integer that has its bits.
+    Reinterpret(ExprId),
+    FloatNegate(ExprId),
+    FloatAbs(ExprId),
+    /// Of a complex value.
+    Part {
+        value: ExprId,
+        imaginary: bool,
+    },
+    /// On two operands of one real or pointer type. The amount of a shift has its own type, and the operands of `&&`
+    /// and `||` are conditions: integers or pointers of at most 64 bits.
+    Binary(BinaryOp, ExprId, ExprId),
+    /// A pointer plus an `unsigned long` count of bytes.
+    Offset(ExprId, ExprId),
+    Conditional(ExprId, ExprId, ExprId),
+    Assign(ExprId, ExprId),
+    /// Stores `new`, in which `Bound(place)` is the old value. On an atomic place it retries until that still holds.
+    Update {
+        place: ExprId,
+        new: ExprId,
+        yields_old: bool,
+    },
+    /// Evaluates the first once, for `Bound` to name in the second.
+    Let(ExprId, ExprId),
+    Bound(ExprId),
+    /// The callee is a pointer, and the arguments are converted.
+    Call(ExprId, List),
+    Statements(BlockId),
+    Intrinsic(Intrinsic, List),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intrinsic {
+    /// The address of the first variadic argument.
+    VaStart,
+    /// `place of the list`
+    VaArg,
+    /// `size`
+    Alloca,
+    FrameAddress,
+    ReturnAddress,
+    Trap,
+    Unreachable,
+    Fence,
+    /// `pointer, value`: what was there before.
+    AtomicFetch(AtomicOp),
+    /// `pointer, expected, desired`: what was there before.
+    CompareSwap,
+    /// `pointer, pointer to expected, desired`: whether it stored. If not, it updates what is expected.
+    CompareExchange,
+}
+
+pub struct Local {
+    pub name: Option<Name>,
+    pub ty: Ty,
+    pub align: u64,
+    /// Its slot gets lifetime markers: its block is not the outermost, and is entered only from the top.
+    pub marked: bool,
+    pub is_register: bool,
+    /// From `register T name asm("a0")`.
+    pub register: Option<Reg>,
+}
+
+/// A function or an object of static or thread storage.
+pub struct Global {
+    /// What the linker sees. Assembler names let several globals share one.
+    pub link_name: String,
+    pub ty: Ty,
+    pub span: Span,
+    pub definition: Definition,
+    pub internal: bool,
+    pub thread_local: bool,
+    /// A string or compound literal, or a template for an initialiser.
+    pub anonymous: bool,
+    /// It is never written, though its type may not say so.
+    pub read_only: bool,
+    pub declared_inline: bool,
+    /// Its body is an inline definition, which gives no external one.
+    pub inline_only: bool,
+    /// What direct calls go to: the private copy of an inline definition that must always be used.
+    pub called_as: Option<GlobalId>,
+    pub traits: Traits,
+}
+
+/// What attributes say of a symbol.
+#[derive(Clone, Default)]
+pub struct Traits {
+    pub align: Option<u64>,
+    pub weak: bool,
+    pub used: bool,
+    pub common: Option<bool>,
+    pub noreturn: bool,
+    pub returns_twice: bool,
+    pub inlining: Option<Inlining>,
+    pub visibility: Option<Visibility>,
+    pub section: Option<String>,
+    /// With its priority, if it has one.
+    pub constructor: Option<Option<u16>>,
+    pub destructor: Option<Option<u16>>,
+}
+
+pub enum Definition {
+    None,
+    Tentative,
+    /// Its addresses name [`GlobalId::provisional_symbol`]s. The size counts a flexible array member's elements.
+    Data {
+        size: u64,
+        chunks: Vec<(u64, Chunk)>,
+    },
+    /// An index into [`Program::functions`].
+    Function(usize),
+    Alias(GlobalId),
+}
+
+impl GlobalId {
+    /// What stands for the global in IR until lowering knows which globals the module keeps.
+    pub fn provisional_symbol(self) -> Symbol {
+        Symbol::new(self.index())
+    }
+}
+
+impl Global {
+    pub fn new(link_name: String, ty: Ty, span: Span, internal: bool) -> Global {
+        Global {
+            link_name,
+            ty,
+            span,
+            definition: Definition::None,
+            internal,
+            thread_local: false,
+            anonymous: false,
+            read_only: false,
+            declared_inline: false,
+            inline_only: false,
+            called_as: None,
+            traits: Traits::default(),
+        }
+    }
+
+    pub fn is_defined(&self) -> bool {
+        !matches!(self.definition, Definition::None)
+    }
+}
+
+#[derive(Default)]
+pub struct Initializer {
+    /// In the order written. Later ones override earlier ones.
+    pub items: Vec<InitItem>,
+    /// The items leave gaps, so the object is zeroed first.
+    pub has_gaps: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct InitItem {
+    pub offset: u64,
+    pub action: InitAction,
+}
+
+#[derive(Clone, Copy)]
+pub enum InitAction {
+    Store {
+        value: ExprId,
+        bits: Option<Bits>,
+    },
+    /// Copies the start of a constant global.
+    Copy {
+        source: GlobalId,
+        bytes: u64,
+    },
+    Clear {
+        bytes: u64,
+    },
+}
+
+pub struct FunctionBody {
+    pub name: Span,
+    /// They have the types in which the arguments arrive.
+    pub params: Vec<LocalId>,
+    pub result: Ty,
+    pub variadic: bool,
+    pub stmts: Vec<Stmt>,
+    /// The address of each is its index here, plus one.
+    pub address_labels: Vec<LabelId>,
+}
+
+pub struct Label {
+    pub name: Option<Name>,
+    pub extent: ExtentId,
+    /// The innermost extent around it that no jump may enter.
+    pub barrier: ExtentId,
+}
+
+/// The stretch of a block from one declaration to its end. Extents form a tree in which parents come first, and a
+/// jump leaves those between it and its common ancestor with its label.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub parent: ExtentId,
+    pub on_exit: OnExit,
+}
+
+impl ExtentId {
+    pub const ROOT: ExtentId = ExtentId(0);
+}
+
+#[derive(Clone, Copy)]
+pub enum OnExit {
+    Nothing,
+    EndLifetime(LocalId),
+    /// Of a variable-length array.
+    Deallocate(LocalId),
+    Cleanup(ExprId),
+}
+
+/// The body of a statement expression.
+pub struct ValueBlock {
+    pub stmts: Vec<Stmt>,
+    pub value: Option<ExprId>,
+    /// Where the value is computed, and where it is used.
+    pub inner: ExtentId,
+    pub outer: ExtentId,
+}
+
+pub struct Stmt {
+    pub kind: StmtKind,
+    pub span: Span,
+}
+
+pub enum StmtKind {
+    Eval(ExprId),
+    Declare(LocalId),
+    /// Makes a variable-length array of this many bytes.
+    Allocate(LocalId, ExprId),
+    Initialize(LocalId, InitId),
+    /// The end of a block.
+    Leave {
+        from: ExtentId,
+        to: ExtentId,
+    },
+    Label(LabelId),
+    Goto {
+        from: ExtentId,
+        label: LabelId,
+    },
+    ComputedGoto {
+        address: ExprId,
+        barrier: ExtentId,
+    },
+    /// Both labels are in the statement's own extent.
+    Branch {
+        condition: ExprId,
+        yes: LabelId,
+        no: LabelId,
+    },
+    Switch(Box<Switch>),
+    /// With no value in a function that has a result, the result is indeterminate.
+    Return {
+        from: ExtentId,
+        value: Option<ExprId>,
+    },
+    Asm(Box<Asm>),
+}
+
+pub struct Switch {
+    pub value: ExprId,
+    /// Disjoint ranges of values, each with both its ends.
+    pub cases: Vec<(i128, i128, LabelId)>,
+    pub default: LabelId,
+}
+
+pub struct Asm {
+    pub code: InlineAsm,
+    /// Places.
+    pub outputs: Vec<ExprId>,
+    pub inputs: Vec<AsmInput>,
+}
+
+#[derive(Clone, Copy)]
+pub enum AsmInput {
+    Value(ExprId),
+    /// The value that this output's place has beforehand.
+    Output(usize),
+}
+
+impl Program {
+    pub fn new(types: Types) -> Program {
+        Program {
+            types,
+            exprs: PrimaryMap::new(),
+            lists: Vec::new(),
+            locals: PrimaryMap::new(),
+            globals: PrimaryMap::new(),
+            labels: PrimaryMap::new(),
+            extents: [Extent { parent: ExtentId::ROOT, on_exit: OnExit::Nothing }].into_iter().collect(),
+            initializers: PrimaryMap::new(),
+            blocks: PrimaryMap::new(),
+            functions: Vec::new(),
+            asm: Vec::new(),
+        }
+    }
+
+    pub fn add_list(&mut self, items: &[ExprId]) -> List {
+        let list = List { start: self.lists.len() as u32, len: items.len() as u32 };
+        self.lists.extend_from_slice(items);
+        list
+    }
+
+    pub fn list(&self, list: List) -> &[ExprId] {
+        &self.lists[list.start as usize..][..list.len as usize]
+    }
+
+    pub fn number(&self, expr: ExprId) -> Option<Number> {
+        if let ExprKind::Number(number) = self.exprs[expr].kind { Some(number) } else { None }
+    }
+
+    pub fn int(&self, expr: ExprId) -> Option<i128> {
+        if let Number::Int(value) = self.number(expr)? { Some(value) } else { None }
+    }
+
+    pub fn is_place(&self, expr: ExprId) -> bool {
+        use ExprKind::*;
+        matches!(self.exprs[expr].kind, Local(_) | Global(_) | Deref(_) | Member { .. } | CompoundLiteral(..))
+    }
+
+    /// The global whose address this is.
+    pub fn addressed_global(&self, pointer: ExprId) -> Option<GlobalId> {
+        let ExprKind::AddressOf(place) = self.exprs[pointer].kind else { return None };
+        if let ExprKind::Global(global) = self.exprs[place].kind { Some(global) } else { None }
+    }
+
+    pub fn encloses(&self, outer: ExtentId, mut inner: ExtentId) -> bool {
+        while inner > outer && outer != ExtentId::ROOT {
+            inner = self.extents[inner].parent;
+        }
+        inner == outer || outer == ExtentId::ROOT
+    }
+
+    /// The alignment that an object of static storage is given.
+    pub fn global_align(&self, global: GlobalId) -> u64 {
+        let global = &self.globals[global];
+        self.types.align(global.ty).max(global.traits.align.unwrap_or(1))
+    }
+}

@@ -1,0 +1,544 @@
+//! C's types on LP64D. They are interned, so two types with one [`TypeId`] differ at most in their qualifiers.
+
+pub mod abi;
+mod compatible;
+mod display;
+pub mod layout;
+
+use crate::Name;
+use crate::tree::LocalId;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+use vouch_ir::{EntityRef, PrimaryMap, entity_impl};
+
+/// No object is larger than this, so offsets in bits fit 64 bits.
+pub const MAX_OBJECT_SIZE: u64 = (1 << 60) - 1;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct TypeId(u32);
+entity_impl!(TypeId);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct RecordId(u32);
+entity_impl!(RecordId);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct EnumId(u32);
+entity_impl!(EnumId);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct PrototypeId(u32);
+entity_impl!(PrototypeId);
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Debug)]
+pub struct Quals(u8);
+
+impl Quals {
+    pub const NONE: Quals = Quals(0);
+    pub const CONST: Quals = Quals(1);
+    pub const VOLATILE: Quals = Quals(2);
+    pub const RESTRICT: Quals = Quals(4);
+    pub const ATOMIC: Quals = Quals(8);
+
+    pub fn contains(self, other: Quals) -> bool {
+        self.0 & other.0 == other.0
+    }
+
+    pub fn without(self, other: Quals) -> Quals {
+        Quals(self.0 & !other.0)
+    }
+}
+
+impl std::ops::BitOr for Quals {
+    type Output = Quals;
+
+    fn bitor(self, other: Quals) -> Quals {
+        Quals(self.0 | other.0)
+    }
+}
+
+/// A qualified type. An array has the same qualifiers as its elements.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Ty {
+    pub id: TypeId,
+    pub quals: Quals,
+    /// The logarithm of an alignment that replaces the natural one, as a typedef or a packed member may ask.
+    align_log: Option<u8>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Kind {
+    /// The type of something already reported as wrong. It draws no further errors.
+    Error,
+    Void,
+    Int(IntKind),
+    Enum(EnumId),
+    Float(FloatKind),
+    Complex(Ty),
+    Pointer(Ty),
+    Array(Ty, Length),
+    Function(PrototypeId),
+    Record(RecordId),
+}
+
+/// In order of rank, each signed type before its unsigned one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub enum IntKind {
+    Bool,
+    Char,
+    SChar,
+    UChar,
+    Short,
+    UShort,
+    Int,
+    UInt,
+    Long,
+    ULong,
+    LongLong,
+    ULongLong,
+    Int128,
+    UInt128,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub enum FloatKind {
+    Float,
+    Double,
+    LongDouble,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Length {
+    Fixed(u64),
+    Unknown,
+    /// The hidden local that was given the length when the declarator was reached.
+    Variable(LocalId),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct Prototype {
+    pub result: Ty,
+    /// `None` if the declaration says nothing of them.
+    pub params: Option<Rc<[Ty]>>,
+    pub variadic: bool,
+}
+
+#[derive(Debug)]
+pub struct Record {
+    pub tag: Option<String>,
+    pub is_union: bool,
+    /// An argument may have the type of any member, and is passed as the first one.
+    pub transparent: bool,
+    pub body: Option<RecordBody>,
+}
+
+#[derive(Debug, Default)]
+pub struct RecordBody {
+    pub fields: Vec<Field>,
+    /// For each name, the field that has it or the anonymous member that holds it.
+    pub index: FxHashMap<Name, usize>,
+    pub size: u64,
+    pub align: u64,
+    /// The qualifiers of all that it holds, together.
+    pub member_quals: Quals,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Field {
+    pub name: Option<Name>,
+    pub ty: Ty,
+    pub offset: u64,
+    pub align: u64,
+    pub bits: Option<Bits>,
+}
+
+/// A bit-field, within the bytes from its field's offset that an access may touch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bits {
+    pub bytes: u8,
+    pub shift: u8,
+    pub width: u8,
+}
+
+#[derive(Debug)]
+pub struct Enum {
+    pub tag: Option<String>,
+    /// `None` until the closing brace.
+    pub underlying: Option<IntKind>,
+}
+
+/// What arithmetic needs to know of an integer or a pointer.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct IntShape {
+    pub bits: u32,
+    pub signed: bool,
+}
+
+impl IntShape {
+    /// The value of this shape with the low bits of `value`. One of 128 unsigned bits may come out negative.
+    pub fn wrap(self, value: i128) -> i128 {
+        let unused = 128 - self.bits;
+        if self.signed { value << unused >> unused } else { ((value as u128) << unused >> unused) as i128 }
+    }
+
+    pub fn holds(self, value: i128) -> bool {
+        self.wrap(value) == value
+    }
+}
+
+impl IntKind {
+    const ALL: [IntKind; 14] = {
+        use IntKind::*;
+        [Bool, Char, SChar, UChar, Short, UShort, Int, UInt, Long, ULong, LongLong, ULongLong, Int128, UInt128]
+    };
+
+    pub const fn ty(self) -> Ty {
+        Ty::basic(2 + self as u32)
+    }
+
+    pub fn bytes(self) -> u64 {
+        use IntKind::*;
+        match self {
+            Bool | Char | SChar | UChar => 1,
+            Short | UShort => 2,
+            Int | UInt => 4,
+            Long | ULong | LongLong | ULongLong => 8,
+            Int128 | UInt128 => 16,
+        }
+    }
+
+    pub fn unsigned(self) -> IntKind {
+        use IntKind::*;
+        match self {
+            Char | SChar => UChar,
+            Short => UShort,
+            Int => UInt,
+            Long => ULong,
+            LongLong => ULongLong,
+            Int128 => UInt128,
+            unsigned => unsigned,
+        }
+    }
+
+    /// The integer of 1, 2, 4, 8 or 16 bytes.
+    pub fn of_size(bytes: u64, signed: bool) -> Option<IntKind> {
+        use IntKind::*;
+        let kind = [SChar, Short, Int, Long, Int128].into_iter().find(|kind| kind.bytes() == bytes)?;
+        Some(if signed { kind } else { kind.unsigned() })
+    }
+}
+
+impl FloatKind {
+    pub const fn ty(self) -> Ty {
+        Ty::basic(16 + self as u32)
+    }
+
+    pub fn bytes(self) -> u64 {
+        4 << self as u32
+    }
+}
+
+impl Ty {
+    pub const ERROR: Ty = Ty::basic(0);
+    pub const VOID: Ty = Ty::basic(1);
+    pub const BOOL: Ty = IntKind::Bool.ty();
+    pub const CHAR: Ty = IntKind::Char.ty();
+    pub const INT: Ty = IntKind::Int.ty();
+    pub const UINT: Ty = IntKind::UInt.ty();
+    pub const LONG: Ty = IntKind::Long.ty();
+    pub const ULONG: Ty = IntKind::ULong.ty();
+    pub const FLOAT: Ty = FloatKind::Float.ty();
+    pub const DOUBLE: Ty = FloatKind::Double.ty();
+    pub const LONG_DOUBLE: Ty = FloatKind::LongDouble.ty();
+    pub const VOID_POINTER: Ty = Ty::basic(19);
+
+    const fn basic(index: u32) -> Ty {
+        Ty { id: TypeId(index), quals: Quals::NONE, align_log: None }
+    }
+
+    pub fn is(self, other: Ty) -> bool {
+        self.id == other.id
+    }
+
+    pub fn is_error(self) -> bool {
+        self.is(Ty::ERROR)
+    }
+
+    pub fn is_void(self) -> bool {
+        self.is(Ty::VOID)
+    }
+
+    pub fn has(self, quals: Quals) -> bool {
+        self.quals.contains(quals)
+    }
+
+    /// The type of a value read from an object of this type, which is not an array.
+    pub fn unqualified(self) -> Ty {
+        Ty::basic(self.id.0)
+    }
+
+    pub fn aligned_to(self, align: u64) -> Ty {
+        Ty { align_log: Some(align.ilog2() as u8), ..self }
+    }
+}
+
+/// A type, with what would otherwise take a walk down to its innermost element.
+struct Entry {
+    kind: Kind,
+    variably_modified: bool,
+}
+
+pub struct Types {
+    entries: PrimaryMap<TypeId, Entry>,
+    ids: FxHashMap<Kind, TypeId>,
+    prototypes: PrimaryMap<PrototypeId, Prototype>,
+    prototype_ids: FxHashMap<Prototype, PrototypeId>,
+    pub records: PrimaryMap<RecordId, Record>,
+    pub enums: PrimaryMap<EnumId, Enum>,
+    char_is_signed: bool,
+}
+
+impl Types {
+    pub fn new(char_is_signed: bool) -> Types {
+        let mut types = Types {
+            entries: PrimaryMap::new(),
+            ids: FxHashMap::default(),
+            prototypes: PrimaryMap::new(),
+            prototype_ids: FxHashMap::default(),
+            records: PrimaryMap::new(),
+            enums: PrimaryMap::new(),
+            char_is_signed,
+        };
+        let floats = [FloatKind::Float, FloatKind::Double, FloatKind::LongDouble].map(Kind::Float);
+        for kind in [Kind::Error, Kind::Void].into_iter().chain(IntKind::ALL.map(Kind::Int)).chain(floats) {
+            types.intern(kind);
+        }
+        let void_pointer = types.pointer(Ty::VOID);
+        debug_assert_eq!(void_pointer, Ty::VOID_POINTER);
+        types
+    }
+
+    pub fn intern(&mut self, kind: Kind) -> Ty {
+        if let Some(id) = self.ids.get(&kind) {
+            return Ty::basic(id.0);
+        }
+        let variably_modified = match kind {
+            Kind::Array(_, Length::Variable(_)) => true,
+            Kind::Array(inner, _) | Kind::Pointer(inner) => self.is_variably_modified(inner),
+            Kind::Function(prototype) => self.is_variably_modified(self.prototypes[prototype].result),
+            _ => false,
+        };
+        let id = self.entries.push(Entry { kind, variably_modified });
+        self.ids.insert(kind, id);
+        Ty::basic(id.index() as u32)
+    }
+
+    pub fn kind(&self, ty: Ty) -> Kind {
+        self.entries[ty.id].kind
+    }
+
+    pub fn pointer(&mut self, target: Ty) -> Ty {
+        if target.is_error() { Ty::ERROR } else { self.intern(Kind::Pointer(target)) }
+    }
+
+    pub fn array(&mut self, element: Ty, length: Length) -> Ty {
+        if element.is_error() {
+            return Ty::ERROR;
+        }
+        Ty { quals: element.quals, ..self.intern(Kind::Array(element, length)) }
+    }
+
+    pub fn function(&mut self, prototype: Prototype) -> Ty {
+        let prototypes = &mut self.prototypes;
+        let id = *self.prototype_ids.entry(prototype).or_insert_with_key(|key| prototypes.push(key.clone()));
+        self.intern(Kind::Function(id))
+    }
+
+    /// `ty` with exactly these qualifiers, which on an array go to its elements (C17 6.7.3p10).
+    pub fn with_quals(&mut self, ty: Ty, quals: Quals) -> Ty {
+        if ty.quals == quals {
+            return ty;
+        }
+        match self.kind(ty) {
+            Kind::Array(element, length) => {
+                let element = self.with_quals(element, quals);
+                Ty { align_log: ty.align_log, ..self.array(element, length) }
+            }
+            Kind::Function(_) => ty,
+            _ => Ty { quals, ..ty },
+        }
+    }
+
+    pub fn qualify(&mut self, ty: Ty, quals: Quals) -> Ty {
+        self.with_quals(ty, ty.quals | quals)
+    }
+
+    /// The integer type that `ty` is or, for an enumeration, is compatible with.
+    pub fn int_kind(&self, ty: Ty) -> Option<IntKind> {
+        match self.kind(ty) {
+            Kind::Int(kind) => Some(kind),
+            Kind::Enum(id) => Some(self.enums[id].underlying.unwrap_or(IntKind::UInt)),
+            _ => None,
+        }
+    }
+
+    pub fn float_kind(&self, ty: Ty) -> Option<FloatKind> {
+        if let Kind::Float(kind) = self.kind(ty) { Some(kind) } else { None }
+    }
+
+    pub fn is_signed(&self, ty: Ty) -> bool {
+        self.int_kind(ty).is_some_and(|kind| match kind {
+            IntKind::Char => self.char_is_signed,
+            _ => kind != kind.unsigned(),
+        })
+    }
+
+    /// The shape of an integer; anything else has a pointer's.
+    pub fn shape(&self, ty: Ty) -> IntShape {
+        IntShape { bits: self.int_kind(ty).map_or(64, |kind| kind.bytes() as u32 * 8), signed: self.is_signed(ty) }
+    }
+
+    pub fn pointee(&self, ty: Ty) -> Option<Ty> {
+        if let Kind::Pointer(target) = self.kind(ty) { Some(target) } else { None }
+    }
+
+    pub fn element(&self, ty: Ty) -> Option<Ty> {
+        if let Kind::Array(element, _) = self.kind(ty) { Some(element) } else { None }
+    }
+
+    pub fn complex_part(&self, ty: Ty) -> Option<Ty> {
+        if let Kind::Complex(part) = self.kind(ty) { Some(part) } else { None }
+    }
+
+    pub fn prototype(&self, ty: Ty) -> Option<&Prototype> {
+        if let Kind::Function(id) = self.kind(ty) { Some(&self.prototypes[id]) } else { None }
+    }
+
+    pub fn record(&self, ty: Ty) -> Option<&Record> {
+        if let Kind::Record(id) = self.kind(ty) { Some(&self.records[id]) } else { None }
+    }
+
+    pub fn body(&self, ty: Ty) -> Option<&RecordBody> {
+        self.record(ty)?.body.as_ref()
+    }
+
+    pub fn is_integer(&self, ty: Ty) -> bool {
+        matches!(self.kind(ty), Kind::Int(_) | Kind::Enum(_))
+    }
+
+    pub fn is_real(&self, ty: Ty) -> bool {
+        matches!(self.kind(ty), Kind::Int(_) | Kind::Enum(_) | Kind::Float(_))
+    }
+
+    pub fn is_arithmetic(&self, ty: Ty) -> bool {
+        matches!(self.kind(ty), Kind::Int(_) | Kind::Enum(_) | Kind::Float(_) | Kind::Complex(_))
+    }
+
+    pub fn is_pointer(&self, ty: Ty) -> bool {
+        matches!(self.kind(ty), Kind::Pointer(_))
+    }
+
+    pub fn is_scalar(&self, ty: Ty) -> bool {
+        self.is_arithmetic(ty) || self.is_pointer(ty)
+    }
+
+    pub fn is_array(&self, ty: Ty) -> bool {
+        matches!(self.kind(ty), Kind::Array(..))
+    }
+
+    pub fn is_function(&self, ty: Ty) -> bool {
+        matches!(self.kind(ty), Kind::Function(_))
+    }
+
+    /// A struct, a union or an array.
+    pub fn is_aggregate(&self, ty: Ty) -> bool {
+        matches!(self.kind(ty), Kind::Array(..) | Kind::Record(_))
+    }
+
+    pub fn is_unsized_array(&self, ty: Ty) -> bool {
+        matches!(self.kind(ty), Kind::Array(_, Length::Unknown))
+    }
+
+    pub fn is_variably_modified(&self, ty: Ty) -> bool {
+        self.entries[ty.id].variably_modified
+    }
+
+    /// Whether its size is known only at run time.
+    pub fn is_variable_array(&self, ty: Ty) -> bool {
+        match self.kind(ty) {
+            Kind::Array(_, Length::Variable(_)) => true,
+            Kind::Array(element, Length::Fixed(_)) => self.is_variable_array(element),
+            _ => false,
+        }
+    }
+
+    /// Whether it is a complete object type.
+    pub fn is_complete(&self, ty: Ty) -> bool {
+        match self.kind(ty) {
+            Kind::Void | Kind::Function(_) | Kind::Array(_, Length::Unknown) => false,
+            Kind::Record(id) => self.records[id].body.is_some(),
+            Kind::Enum(id) => self.enums[id].underlying.is_some(),
+            _ => true,
+        }
+    }
+
+    /// The size, or 0 if it is not a known constant. That of `void` and of functions is 1, as in GNU C.
+    pub fn size(&self, ty: Ty) -> u64 {
+        match self.kind(ty) {
+            Kind::Error | Kind::Void | Kind::Function(_) => 1,
+            Kind::Int(kind) => kind.bytes(),
+            Kind::Enum(id) => self.enums[id].underlying.map_or(4, IntKind::bytes),
+            Kind::Float(kind) => kind.bytes(),
+            Kind::Complex(part) => 2 * self.size(part),
+            Kind::Pointer(_) => 8,
+            Kind::Array(element, Length::Fixed(length)) => self.size(element).saturating_mul(length),
+            Kind::Array(..) => 0,
+            Kind::Record(id) => self.records[id].body.as_ref().map_or(0, |body| body.size),
+        }
+    }
+
+    pub fn align(&self, ty: Ty) -> u64 {
+        if let Some(log) = ty.align_log {
+            return 1 << log;
+        }
+        let natural = match self.kind(ty) {
+            Kind::Array(element, _) => return self.align(element),
+            Kind::Complex(part) => self.size(part),
+            Kind::Record(id) => self.records[id].body.as_ref().map_or(1, |body| body.align),
+            _ => return self.size(ty),
+        };
+        match self.size(ty) {
+            size @ (2 | 4 | 8 | 16) if ty.has(Quals::ATOMIC) => natural.max(size),
+            _ => natural,
+        }
+    }
+
+    /// The qualifiers of an object and of all its parts.
+    pub fn deep_quals(&self, ty: Ty) -> Quals {
+        match self.kind(ty) {
+            Kind::Array(element, _) => self.deep_quals(element),
+            _ => self.body(ty).map_or(ty.quals, |body| ty.quals | body.member_quals),
+        }
+    }
+
+    /// The integer promotions (C17 6.3.1.1).
+    pub fn promoted(&self, ty: Ty) -> Ty {
+        self.int_kind(ty).map_or(ty.unqualified(), |kind| kind.max(IntKind::Int).ty())
+    }
+
+    /// The default argument promotions (C17 6.5.2.2).
+    pub fn promoted_argument(&self, ty: Ty) -> Ty {
+        if ty.is(Ty::FLOAT) { Ty::DOUBLE } else { self.promoted(ty) }
+    }
+
+    /// The common real type of the usual arithmetic conversions (C17 6.3.1.8).
+    pub fn common_real(&self, a: Ty, b: Ty) -> Ty {
+        let (a, b) = (self.complex_part(a).unwrap_or(a), self.complex_part(b).unwrap_or(b));
+        if let Some(kind) = self.float_kind(a).max(self.float_kind(b)) {
+            return kind.ty();
+        }
+        let (Some(a), Some(b)) = (self.int_kind(a), self.int_kind(b)) else { return Ty::ERROR };
+        let (low, high) = (a.min(b).max(IntKind::Int), a.max(b).max(IntKind::Int));
+        if low == low.unsigned() && low.bytes() == high.bytes() { high.unsigned().ty() } else { high.ty() }
+    }
+}
