@@ -94,7 +94,14 @@ pub fn resize(from: Type, to: Type, bits: u128) -> u128 {
     fn convert<A: FloatConvert<B>, B: Float>(bits: u128) -> u128 {
         soft_bits(A::from_bits(bits).convert(&mut false).value)
     }
+    // libgcc widens a NaN with its sign and payload, and makes it quiet.
+    let widened_nan = |fraction_bits: u32| {
+        let payload = (bits & ((1 << fraction_bits) - 1)) << (112 - fraction_bits);
+        bits >> (from.bits() - 1) << 127 | Quad::NAN.to_bits() | payload
+    };
     match (from, to) {
+        (Type::F32, Type::F128) if single(bits).is_nan() => widened_nan(23),
+        (Type::F64, Type::F128) if double(bits).is_nan() => widened_nan(52),
         (Type::F32, Type::F64) => double_bits(single(bits).into()),
         (Type::F64, Type::F32) => single_bits(double(bits) as f32),
         (Type::F32, Type::F128) => convert::<Single, Quad>(bits),

@@ -25,6 +25,12 @@ fn conversions_saturate() {
 }
 
 #[test]
+fn a_nan_widens_to_f128_with_its_payload() {
+    assert_eq!(helper(Helper::F64ToF128, &[0xfff0_0000_0000_0123]), Some([3 << 60, 0xffff_8000_0000_0012]));
+    assert_eq!(helper(Helper::F32ToF128, &[0xff80_0123]), Some([0, 0xffff_8002_4600_0000]));
+}
+
+#[test]
 fn nans_are_canonical() {
     assert_eq!(binary(BinaryOp::FDiv, Type::F64, 0, 0), 0x7ff8 << 48);
     assert_eq!(binary(BinaryOp::FDiv, Type::F128, 0, 0), 0x7fff_8000 << 96);
