@@ -1,6 +1,6 @@
 //! Every program of the corpus, NAME.c or NAME.vir, prints NAME.expected however it is run, and is proved.
 
-use crate::{CORPUS, Folder, PROVED_PASSES, Ran};
+use crate::{CORPUS, Folder, Ran};
 use std::path::{Path, PathBuf};
 
 /// Runs `check` on each program, and reports all that fail.
@@ -47,5 +47,5 @@ fn is_built_and_run_under_qemu() {
 
 #[test]
 fn is_proved() {
-    for_each_program(|folder, program, _| succeeds(folder.vouch(&["validate", PROVED_PASSES, program])));
+    for_each_program(|folder, program, _| succeeds(folder.vouch(&["validate", program])));
 }

@@ -16,10 +16,6 @@ const VOUCHCC: &str = env!("CARGO_BIN_EXE_vouchcc");
 const CORPUS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus");
 const VICTIMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus/faults/victims.c");
 
-/// The passes that the validator must prove on every program of the corpus.
-const PROVED_PASSES: &str =
-    "--pass=promote,phi-insert,rename,fold,constprop,copyprop,dce,simplify-cfg,split-edges,phi-elim,parallel-copy";
-
 #[derive(Debug)]
 struct Ran {
     status: Option<i32>,

@@ -1,6 +1,6 @@
 //! `vouch validate` and `vouch cc`.
 
-use crate::{Folder, PROVED_PASSES, VICTIMS};
+use crate::{Folder, VICTIMS};
 use vouch_faults::FAULTS;
 
 #[test]
@@ -66,12 +66,10 @@ fn a_rewrite_is_proved_refuted_or_left_open() {
 }
 
 #[test]
-fn cc_writes_its_output_exactly_when_all_of_it_is_proved() {
+fn a_proved_build_is_the_same_as_an_unproved_one() {
     let folder = Folder::with(&[]);
-    folder.vouch(&["validate", PROVED_PASSES, VICTIMS]).exits(0);
-    let status = folder.vouch(&["validate", VICTIMS]).status.unwrap();
-    folder.vouch(&["cc", "-O2", "-S", VICTIMS]).exits(status);
-    assert_eq!(folder.has("victims.s"), status == 0);
-    folder.vouch(&["cc", "-O2", "-S", "--allow-unknown", VICTIMS]).exits(0);
-    assert_eq!(folder.read("victims.s"), folder.vouchcc(&["-O2", "-S", "-o-", VICTIMS]).exits(0).stdout);
+    for level in ["-O0", "-O2"] {
+        assert_eq!(folder.vouch(&["cc", level, "-S", VICTIMS]).exits(0).stderr, "");
+        assert_eq!(folder.read("victims.s"), folder.vouchcc(&[level, "-S", "-o-", VICTIMS]).exits(0).stdout);
+    }
 }

@@ -66,7 +66,11 @@ impl Source {
             false => std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
         };
         read.map_err(|cause| Error::io(path, cause))?;
-        Ok(Source { path: path.into(), bytes, is_ir: path.extension().is_some_and(|extension| extension == "vir") })
+        Ok(Source {
+            path: path.into(),
+            bytes,
+            is_ir: path.extension().is_some_and(|extension| extension == vouch_ir::text::EXTENSION),
+        })
     }
 
     pub fn name(&self) -> String {

@@ -3,7 +3,7 @@
 //! Symbols pair by name. A proof of a function takes the module around it for granted, so all else that the two
 //! modules hold must be alike.
 
-use crate::{Error, FunctionReport, PassResult, Report, Validator, Verdict};
+use crate::{Error, FunctionReport, Origin, Pair, PassResult, Report, Validator, Verdict};
 use std::collections::{HashMap, HashSet};
 use vouch_driver::map_largest_first;
 use vouch_ir::{
@@ -25,7 +25,10 @@ pub fn prove_against(before: &Module, after: &Module, file: &str) -> Result<Repo
             None => Verdict::Unknown("the first file does not define it".into()),
             Some(old) => match joint.doubt_about(old).or_else(|| joint.doubt_about(&new)) {
                 Some(name) => Verdict::Unknown(format!("it uses {name}, which may differ between the two files")),
-                None => validator.judge(&joint.globals, old, &new, &Witness::default())?,
+                None => {
+                    let origin = &Origin::new(&before.files, old);
+                    validator.judge(&Pair { globals: &joint.globals, old, new: &new, origin }, &Witness::default())?
+                }
             },
         };
         let results = vec![PassResult { pass: REWRITE, changed: true, verdict, undone: false }];

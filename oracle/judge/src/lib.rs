@@ -6,8 +6,10 @@ mod against;
 mod blame;
 mod diff;
 mod inject;
+mod origin;
 pub mod process;
 mod proof;
+mod refute;
 mod target;
 mod verdict;
 
@@ -17,4 +19,6 @@ pub use inject::*;
 pub use proof::*;
 pub use verdict::*;
 
+use origin::Origin;
+use refute::Pair;
 use vouch_driver::Error;

@@ -1,9 +1,9 @@
 //! Proves a module's way through the passes, and counts the verdicts.
 
-use crate::{Error, Injector, Validator, Verdict};
-use std::collections::BTreeMap;
+use crate::{Error, Injector, Origin, Pair, Validator, Verdict};
+use std::collections::{BTreeMap, HashMap};
 use vouch_driver::{Decision, Observer, PASSES, Pass, Plan, Step};
-use vouch_ir::Module;
+use vouch_ir::{Module, Symbol};
 
 /// What one pass did to one function, over all its runs: the worst verdict stands.
 #[derive(Clone, Debug)]
@@ -149,17 +149,15 @@ impl<'a> Prover<'a> {
     /// Takes the module, which came from `file`, through the plan as far as the last pass to prove.
     pub fn prove(&self, module: &mut Module, plan: &Plan, file: &str) -> Result<Report, Error> {
         let plan = if self.only.is_empty() { plan.clone() } else { plan.through(self.only)? };
-        let blanks: Vec<_> =
+        let files = module.files.clone();
+        let origins =
+            module.functions.iter().map(|function| (function.symbol, Origin::new(&files, function))).collect();
+        let mut functions: Vec<_> =
             module.functions.iter().map(|function| FunctionReport::new(module, function, file)).collect();
-        let fill = |(blank, notes): (_, FunctionReport)| FunctionReport {
-            results: notes.results,
-            halted: notes.halted,
-            ..blank
-        };
-        Ok(Report {
-            functions: blanks.into_iter().zip(plan.run(module, self)?).map(fill).collect(),
-            doubts: Vec::new(),
-        })
+        for (function, notes) in functions.iter_mut().zip(plan.run(module, &ModuleProof { prover: self, origins })?) {
+            (function.results, function.halted) = (notes.results, notes.halted);
+        }
+        Ok(Report { functions, doubts: Vec::new() })
     }
 
     fn covers(&self, pass: &Pass) -> bool {
@@ -167,30 +165,35 @@ impl<'a> Prover<'a> {
     }
 }
 
-impl Observer for Prover<'_> {
+struct ModuleProof<'a> {
+    prover: &'a Prover<'a>,
+    origins: HashMap<Symbol, Origin<'a>>,
+}
+
+impl Observer for ModuleProof<'_> {
     type Notes = FunctionReport;
 
     fn watches(&self, pass: &Pass) -> bool {
-        self.covers(pass) || self.injector.watches(pass)
+        self.prover.covers(pass) || self.prover.injector.watches(pass)
     }
 
     fn observe(&self, mut step: Step, report: &mut FunctionReport) -> Result<Decision, Error> {
-        self.injector.plant(&mut step);
-        if !self.covers(step.pass) {
+        let prover = self.prover;
+        prover.injector.plant(&mut step);
+        let Step { pass, globals, before, after, witness } = step;
+        if !prover.covers(pass) {
             return Ok(Decision::Continue);
         }
-        let changed = !step.before.same_code(step.after);
-        let verdict = match changed {
-            true => self.validator.judge(step.globals, step.before, step.after, step.witness)?,
-            false => Verdict::Proved,
-        };
+        let changed = !before.same_code(after);
+        let pair = Pair { globals, old: before, new: after, origin: &self.origins[&before.symbol] };
+        let verdict = if changed { prover.validator.judge(&pair, witness)? } else { Verdict::Proved };
         let decision = match verdict {
-            Verdict::Unknown(_) if self.undo_unknown && step.pass.optional => Decision::KeepBefore,
-            Verdict::Unknown(_) if vouch_ir::verify::function(step.after, step.globals).is_err() => Decision::Halt,
+            Verdict::Unknown(_) if prover.undo_unknown && pass.optional => Decision::KeepBefore,
+            Verdict::Unknown(_) if vouch_ir::verify::function(after, globals).is_err() => Decision::Halt,
             _ => Decision::Continue,
         };
         report.halted = decision == Decision::Halt;
-        report.record(PassResult { pass: step.pass.name, changed, verdict, undone: decision == Decision::KeepBefore });
+        report.record(PassResult { pass: pass.name, changed, verdict, undone: decision == Decision::KeepBefore });
         Ok(decision)
     }
 }

@@ -1,8 +1,8 @@
 //! Whether one version of a function refines another.
 
-use crate::Error;
+use crate::{Error, Pair};
 use vouch_driver::guarded;
-use vouch_ir::{Function, Globals, Witness, verify};
+use vouch_ir::Witness;
 use vouch_smt::{Cause, Failure, Outcome};
 
 /// From best to worst.
@@ -44,29 +44,19 @@ impl Validator {
 
     /// Asks for a proof and, failing that, looks for an input that shows a difference. The solver's clock running out
     /// is an error, since no verdict may depend on the machine's load.
-    pub(crate) fn judge(
-        &self,
-        globals: &Globals,
-        old: &Function,
-        new: &Function,
-        witness: &Witness,
-    ) -> Result<Verdict, Error> {
+    pub(crate) fn judge(&self, pair: &Pair, witness: &Witness) -> Result<Verdict, Error> {
+        let &Pair { globals, old, new, origin } = pair;
         let name = &globals.symbols[old.symbol].name;
         let reason = match guarded("the validator", name, || vouch_smt::prove(globals, old, new, witness, &self.0)) {
             Ok(Outcome::Proved) => return Ok(Verdict::Proved),
             Ok(Outcome::Unknown(Failure { cause: Cause::Clock, .. })) => return Err(Error::OutOfTime(name.clone())),
-            Ok(Outcome::Unknown(failure)) => failure.to_string(),
+            Ok(Outcome::Unknown(failure)) => origin.locate(failure.loc, &failure),
             Err(panic) => panic.to_string(),
         };
-        Ok(match guarded("the interpreter", name, || find_difference(globals, old, new)) {
+        Ok(match guarded("the interpreter", name, || pair.refute()) {
             Ok(Some(difference)) => Verdict::Refuted(difference),
             Ok(None) => Verdict::Unknown(reason),
             Err(panic) => Verdict::Unknown(format!("{reason}\n{panic}")),
         })
     }
-}
-
-fn find_difference(globals: &Globals, old: &Function, new: &Function) -> Option<String> {
-    verify::function(old, globals).and(verify::function(new, globals)).ok()?;
-    None
 }

@@ -55,6 +55,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Validate {
+    /// C, or IR text in a .vir file
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Prove only this pass; repeat it for several
@@ -90,6 +91,7 @@ pub struct Run {
 
 #[derive(Args)]
 pub struct Ir {
+    /// C, or IR text in a .vir file
     pub file: PathBuf,
     /// Print the IR that this pass leaves, the last time that it runs
     #[arg(long, value_name = "PASS", value_parser = Pass::named)]
