@@ -12,6 +12,8 @@ use vouch_ir::{Reg, RegSet, StackOp};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
+    /// No instruction has named `sp`, so no pointer can lead into the frame.
+    Untouched,
     Prologue,
     /// `sp` is where the layout says, or lower by dynamic allocations.
     Built,
@@ -47,12 +49,18 @@ impl Executor<'_> {
         for reg in RegSet::ALL.iter() {
             self.cells.set(Cell::of(reg.var()), cx.entry_register(reg));
         }
-        self.enter(cx, if layout.size == 0 { Phase::Built } else { Phase::Prologue });
+        self.enter(cx, if layout.size == 0 { Phase::Built } else { Phase::Untouched });
         self.cells.set(Cell::VARIADICS_SAVED, cx.terms().truth(layout.variadic_registers.is_empty()));
     }
 
     pub(super) fn forget_words(&mut self, cx: &Context, is_lost: impl Fn(Word) -> bool) {
         cx.word_cells().filter(|&(_, word)| is_lost(word)).for_each(|(cell, _)| self.cells.remove(cell));
+    }
+
+    pub(super) fn note_stack_pointer_use(&mut self, cx: &mut Context) {
+        if self.is_in(cx, Phase::Untouched) {
+            self.enter(cx, Phase::Prologue);
+        }
     }
 
     pub(super) fn move_stack_pointer(&mut self, cx: &mut Context, new_sp: Term) -> Flow {
@@ -61,6 +69,7 @@ impl Executor<'_> {
             return self.demand(cx, false, "sp stays at a constant distance below its value at entry");
         };
         self.forget_words(cx, |word| !matches!(word, Word::Frame(at) if at >= offset));
+        self.note_stack_pointer_use(cx);
         if !self.is_in(cx, Phase::Prologue) {
             self.enter(cx, Phase::Epilogue);
         } else if offset == -layout.size {
@@ -130,7 +139,7 @@ impl Executor<'_> {
     /// Before anything that may follow a pointer into the frame: the frame is in place, with the variadic registers.
     pub(super) fn expose_frame(&mut self, cx: &mut Context) -> Flow {
         let Some(layout) = self.layout(cx) else { return Ok(()) };
-        let is_in_place = self.is_in(cx, Phase::Built) || !layout.holds_objects;
+        let is_in_place = !layout.holds_objects || self.is_in(cx, Phase::Built) || self.is_in(cx, Phase::Untouched);
         self.demand(cx, is_in_place, "the frame is in place whenever a pointer may lead into it")?;
         if self.cells.get(Cell::VARIADICS_SAVED) == Some(Term::TRUE) {
             return Ok(());

@@ -140,6 +140,9 @@ impl<'a> Executor<'a> {
     }
 
     fn operand(&mut self, cx: &mut Context, operand: Operand) -> Value {
+        if operand == Reg::SP.var().into() {
+            self.note_stack_pointer_use(cx);
+        }
         match operand {
             Operand::Var(var) => self.read(cx, var),
             _ => cx.constant_operand(operand),

@@ -18,7 +18,7 @@ pub struct FrameModel {
     offsets: rustc_hash::FxHashMap<Slot, i64>,
     /// Where the variadic arguments start.
     pub variadics: i64,
-    /// The registers that must be saved from there up, if the function reads its variadic arguments.
+    /// The registers that must be saved from there up, if the function is variadic.
     pub variadic_registers: Vec<Reg>,
     /// Whether pointers may lead into the frame, so that it must be in place whenever one is followed.
     pub holds_objects: bool,
@@ -48,11 +48,8 @@ impl FrameModel {
         check(u64::from(frame.outgoing) <= frame.size, "the outgoing arguments lie in the frame")?;
         let (size, outgoing, (_, places)) =
             (frame.size as i64, i64::from(frame.outgoing), new.signature.param_places());
-        let reads_variadics = match old.frame {
-            Some(_) => old.signature.fixed_params.is_some(),
-            None => old.insts().any(|inst| inst.op == Op::VaStart),
-        };
-        let variadic_registers: Vec<Reg> = places.free_int_regs().filter(|_| reads_variadics).collect();
+        let is_variadic = new.signature.fixed_params.is_some();
+        let variadic_registers: Vec<Reg> = places.free_int_regs().filter(|_| is_variadic).collect();
         let top = -8 * variadic_registers.len() as i64;
         check(outgoing - size <= top, "the frame has room for the variadic registers")?;
 

@@ -14,6 +14,8 @@ mod logic;
 mod memory;
 mod objects;
 mod rebuild;
+#[cfg(test)]
+mod tests;
 
 pub use concrete::{evaluate, mask, signed};
 pub use float::{FloatOp, Format};

@@ -1,0 +1,95 @@
+//! The ABI's obligations.
+
+use crate::{assert_proved, assert_rejected, edit};
+
+#[test]
+fn a_narrow_result_is_extended() {
+    let old = "function @f(i32 sext %x, i32 sext %y) -> i32 sext ssa {\nentry:\n%r: i32 = udiv %x, %y\nreturn %r\n}";
+    let with = |op: &str| edit(old, &[("ssa", "selected ssa"), ("i32 = udiv", &format!("i64 = {op}"))]);
+    assert_proved(old, &with("divuw"));
+    assert_rejected(old, &with("divw"), "the result");
+    let sum = edit(old, &[("udiv", "add")]);
+    assert_proved(&sum, &with("addw"));
+    assert_rejected(&sum, &with("add"), "the result");
+}
+
+const KEEPS_ACROSS_CALL: &str = "function @f(i64 a0) -> i64 allocated {
+slot $x size 8 align 8
+var %kept: i64 spill
+entry:
+  %kept = copy a0
+  s1 = copy a0
+  a0 = copy $x
+  call @call(ptr a0)
+  a0 = copy %kept
+  a0 = add a0, s1
+  return a0
+}";
+
+const FRAMED: &str = "function @f(i64 a0) -> i64 framed {
+slot $x size 8 align 8
+frame size 32 outgoing 0
+frame $x at -32
+entry:
+  sp = add sp, -32
+  sd sp, 24, ra
+  sd sp, 16, s1
+  sd sp, 8, a0
+  s1 = copy a0
+  a0 = add sp, 0
+  call @call(ptr a0)
+  a0 = ld sp, 8
+  a0 = add a0, s1
+  s1 = ld sp, 16
+  ra = ld sp, 24
+  sp = add sp, 32
+  return a0
+}";
+
+#[test]
+fn a_value_does_not_survive_a_call_in_a_temporary() {
+    assert_proved(KEEPS_ACROSS_CALL, &edit(KEEPS_ACROSS_CALL, &[("s1", "s2")]));
+    assert_rejected(KEEPS_ACROSS_CALL, &edit(KEEPS_ACROSS_CALL, &[("s1", "t1")]), "the result");
+}
+
+#[test]
+fn the_frame_keeps_the_abi() {
+    assert_proved(KEEPS_ACROSS_CALL, FRAMED);
+    let wrong: [(&[(&str, &str)], &str); 7] = [
+        (&[("  s1 = ld sp, 16\n", "")], "s1 is restored"),
+        (&[("  ra = ld sp, 24\n", "")], "ra is restored"),
+        (&[("sp = add sp, 32", "sp = add sp, 16")], "sp is restored"),
+        (&[("  ra = ld sp, 24\n  sp = add sp, 32", "  sp = add sp, 32\n  ra = ld sp, -8")], "at or above sp"),
+        (&[("sp, 8", "sp, 0")], "also writes"),
+        (&[("sp, 8", "sp, 32")], "also writes"),
+        (&[("at -32", "at -28"), ("a0 = add sp, 0", "a0 = add sp, 4")], "aligned"),
+    ];
+    for (edits, step) in wrong {
+        assert_rejected(KEEPS_ACROSS_CALL, &edit(FRAMED, edits), step);
+    }
+}
+
+#[test]
+fn a_spill_word_is_not_reused_after_a_call_that_returns_twice() {
+    let old = "function @f(i64 a0) -> i64 allocated {
+var %kept: i64 spill
+var %later: i64 spill
+entry:
+  %kept = copy a0
+  a0 = call @call() -> i32 sext returns_twice
+  beq a0, 0, first, second
+first:
+  %later = copy 5
+  call @other()
+  a0 = copy %later
+  return a0
+second:
+  a0 = copy %kept
+  return a0
+}";
+    assert_proved(old, &edit(old, &[("  %later = copy 5\n", ""), ("a0 = copy %later", "a0 = copy 5")]));
+    let shared = edit(old, &[("%later = copy", "%kept = copy"), ("copy %later", "copy %kept")]);
+    assert_rejected(old, &shared, "the result");
+    let once = |text: &str| edit(text, &[(" returns_twice", "")]);
+    assert_proved(&once(old), &once(&shared));
+}
