@@ -8,12 +8,15 @@
 mod exec;
 mod model;
 mod prover;
+mod rewrite;
 mod simulation;
 mod solver;
 mod term;
 
+pub use simulation::{Candidate, Supplied};
 pub use solver::{Answer, Solver, check_solver};
 
+use simulation::{Guessing, Strategy};
 use std::fmt;
 use vouch_ir::{Block, Function, Globals, Loc, Witness, verify};
 
@@ -77,15 +80,43 @@ impl fmt::Display for Failure {
     }
 }
 
-/// Tries to prove that `new` refines `old`. It recurses on long expressions, so give it a large stack.
+/// Tries to prove that `new` refines `old`, of which a pass made it. Like the other functions here, it recurses on long
+/// expressions, so give it a large stack.
 pub fn prove(globals: &Globals, old: &Function, new: &Function, witness: &Witness, options: &Options) -> Outcome {
-    let is_well_formed = |(function, name): (&Function, &str)| {
+    let strategy = Strategy { witness, pairs_namesakes: true, guessing: Guessing::Nothing };
+    let proof = check_form(globals, old, new).and_then(|()| simulation::prove(globals, [old, new], strategy, options));
+    proof.map_or_else(Outcome::Unknown, |()| Outcome::Proved)
+}
+
+/// Tries to prove that `new` refines `old` when the two share nothing but their symbols.
+pub fn prove_rewrite(globals: &Globals, old: &Function, new: &Function, options: &Options) -> Outcome {
+    let proof = check_form(globals, old, new).and_then(|()| rewrite::prove(globals, old, new, options));
+    proof.map_or_else(Outcome::Unknown, |()| Outcome::Proved)
+}
+
+/// After a proof has failed, offers inputs that may tell the versions apart to `is_real`, until it accepts one. There is
+/// no witness for a rewrite, and its candidates number slots as `old` does.
+pub fn find_inputs(
+    globals: &Globals,
+    [old, new]: [&Function; 2],
+    witness: Option<&Witness>,
+    failure: &Failure,
+    options: &Options,
+    is_real: impl FnMut(Candidate) -> bool,
+) {
+    if check_form(globals, old, new).is_ok() {
+        let (renumbered, no_witness) =
+            (witness.is_none().then(|| rewrite::with_slots_like(old, new)), Witness::default());
+        let (pairs_namesakes, witness) = (witness.is_some(), witness.unwrap_or(&no_witness));
+        let strategy = Strategy { witness, pairs_namesakes, guessing: Guessing::Nothing };
+        let (versions, goal) = ([old, renumbered.as_ref().unwrap_or(new)], failure.blocks.map(|blocks| blocks.0));
+        simulation::find_inputs(globals, versions, strategy, goal, options, is_real);
+    }
+}
+
+fn check_form(globals: &Globals, old: &Function, new: &Function) -> Result<(), Failure> {
+    [(old, "old"), (new, "new")].into_iter().try_for_each(|(function, name)| {
         verify::function(function, globals)
             .map_err(|error| Failure::new(Cause::IllFormed, format!("in the {name} version, {error}")))
-    };
-    let proof = [(old, "old"), (new, "new")]
-        .into_iter()
-        .try_for_each(is_well_formed)
-        .and_then(|()| simulation::prove(globals, old, new, witness, options));
-    proof.map_or_else(Outcome::Unknown, |()| Outcome::Proved)
+    })
 }

@@ -1,9 +1,9 @@
 //! What the two versions share while they run.
 
-use super::{Exit, Plan, Value};
+use super::{Exit, Plan, Supply, Value};
 use crate::Options;
 use crate::model::{Cell, Model, SlotModel};
-use crate::prover::{Effort, Prover};
+use crate::prover::{Effort, FactSet, Prover};
 use crate::term::{MEMORY, Objects, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 use vouch_ir::{Block, Globals, Reg};
@@ -20,7 +20,16 @@ pub enum Word {
 /// A side, one of its cells on the stack, and an instruction that writes it.
 pub type StackWrite = (usize, Cell, (Block, usize));
 
+/// What a search for an input needs to know of a run.
+#[derive(Default)]
+pub struct Trail {
+    pub supplies: Vec<Supply>,
+    /// The latest goal that failed, with the facts and the epoch there.
+    pub failure: Option<(Term, FactSet, Term)>,
+}
+
 pub struct Context<'a> {
+    pub trail: Option<Trail>,
     pub prover: Prover<'a>,
     pub model: &'a Model<'a>,
     pub(super) old_plan: &'a Plan,
@@ -59,6 +68,7 @@ impl<'a> Context<'a> {
         };
         let variadics = Value { bits, companion: model.has_tags.then(|| terms.any_object()) };
         Context {
+            trail: None,
             prover: Prover::new(terms, options),
             model,
             old_plan,

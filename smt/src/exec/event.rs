@@ -111,17 +111,27 @@ pub struct Event {
 }
 
 /// The symbols for what an event or the caller supplies.
+#[derive(Clone)]
 pub struct Supply {
     pub values: Vec<Value>,
     pub memory: Term,
-    epoch: Term,
+    pub epoch: Term,
+    /// The epoch before the event.
+    pub after: Option<Term>,
 }
 
 impl Context<'_> {
-    pub fn supply(&mut self, count: usize) -> Supply {
+    pub fn supply(&mut self, count: usize, after: Option<Term>) -> Supply {
         let (has_tags, terms) = (self.model.has_tags, self.terms());
         let value = |_| Value { bits: terms.fresh(64), companion: has_tags.then(|| terms.fresh(TAG_BITS)) };
-        Supply { values: (0..count).map(value).collect(), memory: terms.fresh(MEMORY), epoch: terms.fresh(64) }
+        let supply = Supply {
+            values: (0..count).map(value).collect(),
+            memory: terms.fresh(MEMORY),
+            epoch: terms.fresh(64),
+            after,
+        };
+        self.trail.iter_mut().for_each(|trail| trail.supplies.push(supply.clone()));
+        supply
     }
 }
 

@@ -15,8 +15,8 @@ mod obligation;
 mod region;
 
 pub use cells::Snapshot;
-pub use context::Context;
-pub use event::EventKind;
+pub use context::{Context, Trail};
+pub use event::{EventKind, Supply};
 pub use generic::{binary, compare, unary};
 pub use region::{Exit, Point, Stop};
 

@@ -53,10 +53,14 @@ impl Executor<'_> {
         }
         let facts = cx.prover.facts.current();
         cx.assume_survived();
+        cx.prover.latest_goal = Term::FALSE;
         let outcome = if is_met(cx, Effort::Full) {
             Ok(())
         } else {
-            let cause = cx.prover.cause;
+            let (cause, epoch) = (cx.prover.cause, self.cell(cx, Cell::EPOCH, 64));
+            if let Some(trail) = &mut cx.trail {
+                trail.failure = Some((cx.prover.latest_goal, cx.prover.facts.current(), epoch));
+            }
             let is_impossible = cx.prover.refutes_path(&self.guard);
             Err(if is_impossible { Halt::Impossible } else { Halt::Failed(self.failure(cause, step)) })
         };

@@ -8,7 +8,7 @@ mod slots;
 pub use frame::{FrameModel, StackArea};
 pub use liveness::live_cells;
 pub use order::Order;
-pub use slots::{DirectAccess, Piece, PrivateSlot, SlotModel, direct_access};
+pub use slots::{DirectAccess, Piece, PrivateSlot, SlotModel, direct_access, escaping_slots};
 
 use crate::{Cause, Failure};
 use vouch_ir::{EntityRef, Function, Op, Slot, Stage, Type, Var};

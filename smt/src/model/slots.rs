@@ -96,6 +96,13 @@ pub fn classify(
     Ok((models, next_cell))
 }
 
+/// For each slot, whether this version alone would keep it from being private.
+pub fn escaping_slots(function: &Function) -> Vec<bool> {
+    let mut usages = vec![Usage::default(); function.slots.len()];
+    record_usages(function, OLD, &mut usages);
+    usages.into_iter().map(|usage| usage.escapes).collect()
+}
+
 fn record_usages(function: &Function, side: usize, usages: &mut [Usage]) {
     for inst in function.insts() {
         for (position, &arg) in function.args(inst).iter().enumerate() {

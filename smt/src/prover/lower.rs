@@ -10,13 +10,15 @@ use smallvec::SmallVec;
 pub struct Lowering<'t, 'a> {
     terms: &'t mut Terms<'a>,
     is_in_window: &'t dyn Fn(Term) -> bool,
+    /// Whether to ignore objects, as a search for real inputs may.
+    pub is_flat: bool,
     lowered: FxHashMap<Term, Term>,
     expanded: FxHashMap<Term, Term>,
 }
 
 impl<'t, 'a> Lowering<'t, 'a> {
     pub fn new(terms: &'t mut Terms<'a>, is_in_window: &'t dyn Fn(Term) -> bool) -> Self {
-        Lowering { terms, is_in_window, lowered: FxHashMap::default(), expanded: FxHashMap::default() }
+        Lowering { terms, is_in_window, is_flat: false, lowered: FxHashMap::default(), expanded: FxHashMap::default() }
     }
 
     pub fn lower(&mut self, term: Term) -> Term {
@@ -68,7 +70,7 @@ impl<'t, 'a> Lowering<'t, 'a> {
         } else {
             let args: SmallVec<[Term; 3]> = node.args().iter().map(|&arg| self.expand(arg)).collect();
             let same = if args[..] == *node.args() { term } else { self.terms.apply(node.kind, node.width(), &args) };
-            if matches!(node.kind, Kind::Accessible { .. }) { self.with_home(same) } else { same }
+            if matches!(node.kind, Kind::Accessible { .. }) && !self.is_flat { self.with_home(same) } else { same }
         };
         self.expanded.insert(term, expanded);
         expanded
@@ -88,6 +90,9 @@ impl<'t, 'a> Lowering<'t, 'a> {
     }
 
     fn home(&mut self, pointer: Pointer) -> Term {
+        if self.is_flat {
+            return self.terms.any_object();
+        }
         let (is_tagged, found) =
             (self.terms.is_non_zero(pointer.tag), self.terms.verbatim(Kind::ObjectAt, TAG_BITS, &[pointer.address]));
         self.terms.ite(is_tagged, pointer.tag, found)
@@ -110,6 +115,7 @@ impl<'t, 'a> Lowering<'t, 'a> {
         };
         let (hits, written, earlier) = match node.kind {
             Kind::Ite => (first, self.read(kind, second, from), third),
+            Kind::Replace if self.is_flat => return self.read(kind, first, from),
             Kind::Replace => (self.terms.eq(home, second), self.read(kind, third, from), first),
             _ => {
                 let (hits, written) = self.read_from_write(kind, memory, from);

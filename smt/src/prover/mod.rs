@@ -44,6 +44,7 @@ pub struct Prover<'a> {
     exhausted_queries: u32,
     /// Why the latest attempt gave up.
     pub cause: Cause,
+    pub latest_goal: Term,
     pub ran_out_of_time: bool,
 }
 
@@ -57,6 +58,7 @@ impl<'a> Prover<'a> {
             equalities: FxHashMap::default(),
             exhausted_queries: 0,
             cause: Cause::Mismatch,
+            latest_goal: Term::FALSE,
             ran_out_of_time: false,
         }
     }
@@ -149,6 +151,7 @@ impl<'a> Prover<'a> {
     }
 
     fn holds_in_window(&mut self, goal: Term, window: &Window, effort: Effort) -> bool {
+        self.latest_goal = goal;
         let is_open = |term: Term| window.open.contains(&term);
         let mut lowering = Lowering::new(&mut self.terms, &is_open);
         let literals: Vec<(Term, bool)> =

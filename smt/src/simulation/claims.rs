@@ -1,22 +1,41 @@
 //! Reads a witness's claims as terms. A claim is only ever a proposal, so one that makes no sense is passed over.
 
 use super::State;
-use super::join::find;
+use super::guesses::{Guess, Guessing};
 use crate::exec::{Context, Point, Value, binary, compare, unary};
 use crate::model::{Cell, Model, NEW, OLD};
 use crate::term::{Pointer, Term};
 use rustc_hash::FxHashMap;
 use vouch_ir::{Block, Cond, Expr, Operand, Side, Type, UnaryOp, Var, Witness};
 
+#[derive(Clone, Copy)]
 pub enum Proposal {
-    /// The first term equals the second, which had best replace it.
-    Definition(Term, Term),
+    /// The second term had best replace the first.
+    Equality(Term, Term),
     Predicate(Term),
+}
+
+impl Proposal {
+    /// Two terms that it says are equal.
+    pub fn sides(self) -> [Term; 2] {
+        match self {
+            Proposal::Equality(left, right) => [left, right],
+            Proposal::Predicate(condition) => [condition, Term::TRUE],
+        }
+    }
+}
+
+/// Where a proposal came from, which outlasts the terms of any one visit.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Hunch {
+    Claim(usize),
+    Guess(Guess),
 }
 
 pub struct Claims<'a> {
     model: &'a Model<'a>,
     by_block: FxHashMap<Block, Vec<(usize, &'a Expr)>>,
+    pub guessing: Guessing,
 }
 
 fn index_of(side: Side) -> usize {
@@ -24,15 +43,21 @@ fn index_of(side: Side) -> usize {
 }
 
 impl<'a> Claims<'a> {
-    pub fn new(model: &'a Model<'a>, witness: &'a Witness) -> Claims<'a> {
+    pub fn new(model: &'a Model<'a>, witness: &'a Witness, guessing: Guessing) -> Claims<'a> {
         let mut by_block: FxHashMap<Block, Vec<(usize, &Expr)>> = FxHashMap::default();
         for (index, claim) in witness.claims.iter().enumerate() {
             by_block.entry(claim.block).or_default().push((index, &claim.condition));
         }
-        Claims { model, by_block }
+        Claims { model, by_block, guessing }
     }
 
-    pub fn at(&self, points: [Point; 2]) -> &[(usize, &'a Expr)] {
+    pub fn propose(&self, cx: &mut Context, state: &State, points: [Point; 2]) -> Vec<(Hunch, Proposal)> {
+        let read =
+            |&(index, condition): &(usize, &Expr)| Some((Hunch::Claim(index), read_claim(cx, state, condition)?));
+        self.at(points).iter().filter_map(read).collect()
+    }
+
+    fn at(&self, points: [Point; 2]) -> &[(usize, &'a Expr)] {
         let Point::Entry(block) = points[NEW] else { return &[] };
         self.by_block.get(&block).map_or(&[], Vec::as_slice)
     }
@@ -55,10 +80,10 @@ impl<'a> Claims<'a> {
     }
 }
 
-pub fn propose(cx: &mut Context, state: &State, condition: &Expr) -> Option<Proposal> {
+fn read_claim(cx: &mut Context, state: &State, condition: &Expr) -> Option<Proposal> {
     if let Expr::Compare(Cond::Eq, left, right) = condition {
         let ((left, left_type), (right, right_type)) = (evaluate(cx, state, left)?, evaluate(cx, state, right)?);
-        return (left_type.bits() == right_type.bits()).then_some(Proposal::Definition(left.bits, right.bits));
+        return (left_type.bits() == right_type.bits()).then_some(Proposal::Equality(left.bits, right.bits));
     }
     let (value, _) = evaluate(cx, state, condition)?;
     Some(Proposal::Predicate(cx.terms().is_non_zero(value.bits)))
@@ -98,7 +123,7 @@ fn evaluate(cx: &mut Context, state: &State, expr: &Expr) -> Option<(Value, Type
         }
         Expr::Load(side, ty, address) => {
             let (address, _) = evaluate(cx, state, address).filter(|(_, ty)| ty.bits() == 64)?;
-            let (memory, terms) = (find(&state.cells[index_of(*side)], Cell::MEMORY)?, cx.terms());
+            let (memory, terms) = (state.get((index_of(*side), Cell::MEMORY))?, cx.terms());
             let from = Pointer { tag: address.companion.unwrap_or_else(|| terms.any_object()), address: address.bits };
             let companion = (*ty == Type::Ptr).then(|| terms.load_tag(memory, from));
             (Value { bits: terms.load(memory, from, ty.bytes().min(8)), companion }, *ty)
@@ -118,6 +143,6 @@ fn evaluate_operand(cx: &mut Context, state: &State, side: usize, operand: Opera
     };
     let ty = exists.then(|| function.type_of(operand))??;
     let Operand::Var(var) = operand else { return Some((cx.constant_operand(operand), ty)) };
-    let (cells, cell) = (&state.cells[side], Cell::of(var));
-    Some((Value { bits: find(cells, cell)?, companion: find(cells, cell.companion()) }, ty))
+    let cell = Cell::of(var);
+    Some((Value { bits: state.get((side, cell))?, companion: state.get((side, cell.companion())) }, ty))
 }

@@ -7,17 +7,25 @@
 //! is ever bound twice.
 
 mod claims;
+mod guesses;
+mod invariant;
 mod join;
 mod pairing;
+mod search;
 mod step;
 mod termination;
 
-use crate::exec::{Context, Executor, Plan, Point, Snapshot};
+pub use guesses::Guessing;
+pub use search::{Candidate, Supplied, find_inputs};
+
+use crate::exec::{Plan, Point, Snapshot};
 use crate::model::{Model, NEW, OLD};
 use crate::prover::FactSet;
+use crate::term::Term;
 use crate::{Cause, Failure, Options};
 use claims::Claims;
-use join::{Invariant, Shape};
+use invariant::{Invariant, Place};
+use join::Shape;
 use pairing::Pairing;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -34,8 +42,30 @@ struct State {
     facts: FactSet,
 }
 
+impl State {
+    fn get(&self, (side, cell): Place) -> Option<Term> {
+        self.cells[side].binary_search_by_key(&cell, |pair| pair.0).ok().map(|at| self.cells[side][at].1)
+    }
+
+    fn places(&self) -> impl Iterator<Item = Place> {
+        [OLD, NEW].into_iter().flat_map(|side| self.cells[side].iter().map(move |pair| (side, pair.0)))
+    }
+}
+
+/// How to go about a proof. No choice here can make one wrong.
+#[derive(Clone, Copy)]
+pub struct Strategy<'a> {
+    pub witness: &'a Witness,
+    /// Whether blocks of the same number belong together.
+    pub pairs_namesakes: bool,
+    pub guessing: Guessing,
+}
+
 struct Node {
     points: [Point; 2],
+    /// Where one version is catching up with the other: the last node at which they were together. Paths from different
+    /// origins are kept apart, so that they keep the branch conditions that led here.
+    origin: Option<usize>,
     /// Nodes are visited in this order.
     priority: [(u32, Point); 2],
     /// The edges that came before the visit, each with the number of the visit that it came from.
@@ -57,7 +87,7 @@ struct Simulation<'a> {
     claims: &'a Claims<'a>,
     plans: &'a [Plan; 2],
     nodes: Vec<Node>,
-    node_at: FxHashMap<[Point; 2], usize>,
+    node_at: FxHashMap<([Point; 2], Option<usize>), usize>,
     visits: Vec<Visit>,
     waiting: BTreeSet<([(u32, Point); 2], usize)>,
     /// Visits that must be made again, each with the rank up to which more edges may still come back to it.
@@ -66,17 +96,15 @@ struct Simulation<'a> {
 
 pub fn prove(
     globals: &Globals,
-    old: &Function,
-    new: &Function,
-    witness: &Witness,
+    versions: [&Function; 2],
+    strategy: Strategy,
     options: &Options,
 ) -> Result<(), Failure> {
-    let model = Model::new(old, new)?;
-    let pairing = Pairing::new(old, new, witness);
-    let claims = Claims::new(&model, witness);
+    let model = Model::new(versions[OLD], versions[NEW])?;
+    let pairing = Pairing::new(versions, strategy);
+    let claims = Claims::new(&model, strategy.witness, strategy.guessing);
     let plans = [OLD, NEW].map(|side| pairing.plan(&model, side, &claims));
-    let executors = [OLD, NEW].map(|side| Executor::new(side, model.functions[side], &plans[side]));
-    let stepper = Stepper { cx: Context::new(globals, &model, &plans[OLD], options), executors, pairing: &pairing };
+    let stepper = Stepper::new(globals, &model, &plans, &pairing, options);
     let mut simulation = Simulation {
         stepper,
         claims: &claims,
@@ -97,7 +125,7 @@ pub fn prove(
 impl Simulation<'_> {
     fn run(&mut self) -> Result<(), Failure> {
         let entry = self.stepper.enter()?;
-        let start = self.node(entry.points);
+        let start = self.node(entry.points, None);
         self.nodes[start].incoming.push((0, entry.state));
         self.waiting.insert((self.nodes[start].priority, start));
         loop {
@@ -134,11 +162,19 @@ impl Simulation<'_> {
         }
     }
 
-    fn node(&mut self, points: [Point; 2]) -> usize {
-        *self.node_at.entry(points).or_insert_with(|| {
+    fn node(&mut self, points: [Point; 2], origin: Option<usize>) -> usize {
+        *self.node_at.entry((points, origin)).or_insert_with(|| {
             let priority = [OLD, NEW].map(|side| (self.plans[side].order.rank(points[side].block()), points[side]));
             let shape = Shape::default();
-            self.nodes.push(Node { points, priority, incoming: Vec::new(), shape, generalisations: 0, visit: None });
+            self.nodes.push(Node {
+                points,
+                origin,
+                priority,
+                incoming: Vec::new(),
+                shape,
+                generalisations: 0,
+                visit: None,
+            });
             self.nodes.len() - 1
         })
     }
@@ -146,15 +182,18 @@ impl Simulation<'_> {
     fn visit(&mut self, index: usize) -> Result<(), Failure> {
         let (node, number) = (&mut self.nodes[index], self.visits.len());
         let incoming: Vec<&State> = node.incoming.iter().map(|(_, state)| state).collect();
-        let invariant = join::cover(&mut self.stepper.cx, &incoming, &mut node.shape, self.claims.at(node.points));
+        let invariant = join::cover(&mut self.stepper.cx, &incoming, &mut node.shape, self.claims, node.points);
         node.visit = Some(number);
-        let edges = self.stepper.step(node.points, &invariant.state);
+        let strengthened = (!invariant.proposals.is_empty()).then(|| invariant.strengthened(&mut self.stepper.cx));
+        let edges = self.stepper.step(node.points, strengthened.as_ref().unwrap_or(&invariant.state));
         self.visits.push(Visit { node: index, invariant, targets: Vec::new() });
         edges?.into_iter().try_for_each(|edge| self.arrive(number, edge))
     }
 
     fn arrive(&mut self, from: usize, edge: Edge) -> Result<(), Failure> {
-        let index = self.node(edge.points);
+        let source = self.visits[from].node;
+        let origin = self.nodes[source].origin.unwrap_or(source);
+        let index = self.node(edge.points, self.stepper.pairing.is_passing(edge.points).then_some(origin));
         self.visits[from].targets.push((index, edge.moved));
         let node = &mut self.nodes[index];
         let Some(visit) = node.visit else {

@@ -1,30 +1,33 @@
 //! Which blocks end a step, and which of them belong together. Any choice is sound, so the witness may make it.
 
+use super::Strategy;
 use super::claims::Claims;
-use crate::exec::Plan;
+use crate::exec::{Plan, Point};
 use crate::model::{Model, NEW, OLD, Order, live_cells};
 use rustc_hash::FxHashSet;
-use vouch_ir::{Block, EntityRef, Function, Witness};
+use vouch_ir::{Block, EntityRef, Function};
 
 pub struct Pairing {
     pairs: FxHashSet<[Block; 2]>,
     /// For each side and block, whether it is in some pair.
     is_paired: [Vec<bool>; 2],
+    /// Whether the loops are paired by blocks other than their heads.
+    passes_heads: bool,
 }
 
 impl Pairing {
-    pub fn new(old: &Function, new: &Function, witness: &Witness) -> Pairing {
+    pub fn new([old, new]: [&Function; 2], strategy: Strategy) -> Pairing {
         let exists =
             |function: &Function, block: Block| function.blocks.get(block).is_some_and(|data| !data.insts.is_empty());
-        let namesakes = old.layout.iter().map(|&block| (block, block));
-        let proposed = namesakes.chain(witness.pairs.iter().copied());
+        let namesakes = old.layout.iter().filter(|_| strategy.pairs_namesakes).map(|&block| (block, block));
+        let proposed = namesakes.chain(strategy.witness.pairs.iter().copied());
         let pairs: FxHashSet<[Block; 2]> =
             proposed.filter(|&(a, b)| exists(old, a) && exists(new, b)).map(Into::into).collect();
         let mut is_paired = [old, new].map(|function| vec![false; function.blocks.len()]);
         for pair in &pairs {
             [OLD, NEW].into_iter().for_each(|side| is_paired[side][pair[side].index()] = true);
         }
-        Pairing { pairs, is_paired }
+        Pairing { pairs, is_paired, passes_heads: !strategy.pairs_namesakes && !strategy.witness.pairs.is_empty() }
     }
 
     pub fn plan(&self, model: &Model, side: usize, claims: &Claims) -> Plan {
@@ -41,6 +44,17 @@ impl Pairing {
 
     pub fn are_paired(&self, blocks: [Block; 2]) -> bool {
         self.pairs.contains(&blocks)
+    }
+
+    /// Whether the versions are only on their way to a pair.
+    pub fn is_passing(&self, points: [Point; 2]) -> bool {
+        match points {
+            [Point::Entry(old), Point::Entry(new)] => {
+                !self.are_paired([old, new]) && (self.passes_heads || self.movers([old, new]) != [true; 2])
+            }
+            [Point::Inside(..), Point::Inside(..)] => false,
+            _ => true,
+        }
     }
 
     /// Which versions take the next step from these blocks. Where they are not a pair, one has to catch up: usually the

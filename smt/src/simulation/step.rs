@@ -2,13 +2,13 @@
 
 use super::State;
 use super::pairing::Pairing;
-use crate::exec::{Context, EventKind, Executor, Exit, Flow, Halt, Point, Snapshot, Stop};
-use crate::model::{Cell, NEW, OLD};
+use crate::exec::{Context, EventKind, Executor, Exit, Flow, Halt, Plan, Point, Snapshot, Stop};
+use crate::model::{Cell, Model, NEW, OLD};
 use crate::prover::{Effort, FactSet};
 use crate::term::{MEMORY, Term};
-use crate::{Cause, Failure};
+use crate::{Cause, Failure, Options};
 use rustc_hash::{FxHashMap, FxHashSet};
-use vouch_ir::Stage;
+use vouch_ir::{Globals, Stage};
 
 pub struct Edge {
     pub points: [Point; 2],
@@ -22,10 +22,21 @@ pub struct Stepper<'a> {
     pub pairing: &'a Pairing,
 }
 
-impl Stepper<'_> {
+impl<'a> Stepper<'a> {
+    pub fn new(
+        globals: &'a Globals,
+        model: &'a Model<'a>,
+        plans: &'a [Plan; 2],
+        pairing: &'a Pairing,
+        options: &'a Options,
+    ) -> Self {
+        let executors = [OLD, NEW].map(|side| Executor::new(side, model.functions[side], &plans[side]));
+        Stepper { cx: Context::new(globals, model, &plans[OLD], options), executors, pairing }
+    }
+
     /// The edge into the function.
     pub fn enter(&mut self) -> Result<Edge, Failure> {
-        let supply = self.cx.supply(self.cx.model.functions[OLD].signature.params.len());
+        let supply = self.cx.supply(self.cx.model.functions[OLD].signature.params.len(), None);
         for executor in &mut self.executors {
             if executor.enter_function(&mut self.cx, &supply).is_err() {
                 return Err(Failure::new(Cause::IllFormed, "a parameter is in no place that a parameter can have"));
@@ -118,7 +129,7 @@ impl Stepper<'_> {
         }
         let [a, b] = [&mut *old, &mut *new].map(|executor| executor.cell(cx, Cell::EPOCH, 64));
         new.establish_equal(cx, a, b, || format!("the same slots are live at the {noun}"))?;
-        let supply = cx.supply(events[OLD].results.len().max(events[NEW].results.len()));
+        let supply = cx.supply(events[OLD].results.len().max(events[NEW].results.len()), Some(a));
         old.finish_event(cx, &events[OLD], &supply)?;
         new.finish_event(cx, &events[NEW], &supply)?;
         Ok(true)

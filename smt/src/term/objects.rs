@@ -96,6 +96,10 @@ impl Terms<'_> {
         (self.kind(term) == Kind::Base).then(|| Object::numbered(self.node(term).payload()))
     }
 
+    pub fn object_of_tag(&self, tag: Term) -> Option<Object> {
+        self.value(tag).filter(|&number| number != 0).map(Object::numbered)
+    }
+
     pub fn tag(&mut self, object: Object) -> Term {
         let object = self.objects.resolve(object);
         self.constant(TAG_BITS, if self.objects.is_distinct(object) { object.number() } else { 0 })

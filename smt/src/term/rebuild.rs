@@ -29,6 +29,19 @@ impl Terms<'_> {
         }
     }
 
+    pub fn mentions(&self, term: Term, symbol: Term) -> bool {
+        let (mut pending, mut seen) = (vec![term], rustc_hash::FxHashSet::default());
+        while let Some(next) = pending.pop() {
+            if next == symbol {
+                return true;
+            }
+            if next > symbol && seen.insert(next) {
+                pending.extend(self.node(next).args());
+            }
+        }
+        false
+    }
+
     /// Replaces the keys of `replacements`, none of which is older than `oldest`, and adds what it learns to them.
     pub fn substitute(&mut self, term: Term, oldest: usize, replacements: &mut FxHashMap<Term, Term>) -> Term {
         if term.index() < oldest {

@@ -1,0 +1,117 @@
+//! Proves a rewrite that someone else made. It has no witness, and its numbering has nothing to do with the original's.
+
+use crate::model::{NEW, OLD, Order};
+use crate::simulation::{self, Guessing, Strategy};
+use crate::{Cause, Failure, Options};
+use vouch_ir::{Block, EntityRef, Function, Globals, NameRef, Operand, Slot, Witness};
+
+pub fn prove(globals: &Globals, old: &Function, new: &Function, options: &Options) -> Result<(), Failure> {
+    let versions = [old, &with_slots_like(old, new)];
+    let (by_heads, by_labels, by_bodies) =
+        (Witness::default(), pair_by_labels(versions), pair_by_loop_bodies(versions));
+    let witnesses = [
+        Some(&by_labels).filter(|witness| !witness.pairs.is_empty()),
+        Some(&by_heads),
+        Some(&by_bodies).filter(|witness| !witness.pairs.is_empty()),
+    ];
+    let mut failure = Failure::new(Cause::Mismatch, "");
+    for guessing in [Guessing::Equalities, Guessing::EqualitiesAndBounds] {
+        for witness in witnesses.into_iter().flatten() {
+            match simulation::prove(globals, versions, Strategy { witness, pairs_namesakes: false, guessing }, options)
+            {
+                Err(error) if error.cause == Cause::Clock => return Err(error),
+                Err(error) if std::ptr::eq(witness, &by_heads) => failure = error,
+                Err(_) => {}
+                Ok(()) => return Ok(()),
+            }
+        }
+    }
+    Err(failure)
+}
+
+fn name(function: &Function, name: Option<NameRef>) -> Option<&str> {
+    Some(&*function.names.get(name?)?.text)
+}
+
+/// `new` with its slots numbered as their likely counterparts in `old` are, and the others after all of those.
+pub fn with_slots_like(old: &Function, new: &Function) -> Function {
+    let escapes = [old, new].map(crate::model::escaping_slots);
+    let (mut renumbered, mut is_taken) = (new.clone(), vec![false; old.slots.len()]);
+    let mut numbers: Vec<Option<Slot>> = vec![None; new.slots.len()];
+    // First by name. A slot whose address is taken must have a counterpart, so it then takes any of its size.
+    for by_name in [true, false] {
+        for (slot, data) in new.slots.iter().filter(|(slot, _)| by_name || escapes[NEW][slot.index()]) {
+            let is_counterpart = |&(other, theirs): &(Slot, &vouch_ir::SlotData)| {
+                let is_alike = theirs.size == data.size && escapes[OLD][other.index()] == escapes[NEW][slot.index()];
+                is_alike && !is_taken[other.index()] && (!by_name || name(old, theirs.name) == name(new, data.name))
+            };
+            if numbers[slot.index()].is_none()
+                && let Some((other, _)) = old.slots.iter().find(is_counterpart)
+            {
+                (numbers[slot.index()], is_taken[other.index()]) = (Some(other), true);
+            }
+        }
+    }
+    renumbered.slots = old.slots.values().map(|&data| vouch_ir::SlotData { name: None, ..data }).collect();
+    let place = |(number, &data): (Option<Slot>, &vouch_ir::SlotData)| {
+        let slot = number.unwrap_or_else(|| renumbered.slots.push(data));
+        renumbered.slots[slot] = data;
+        slot
+    };
+    let numbers: Vec<Slot> = numbers.into_iter().zip(new.slots.values()).map(place).collect();
+    for inst in new.insts() {
+        for (arg, &original) in renumbered.pool.args_mut(inst).iter_mut().zip(new.args(inst)) {
+            if let Operand::Slot(slot, offset) = original {
+                *arg = Operand::Slot(numbers[slot.index()], offset);
+            }
+        }
+    }
+    renumbered.frame.iter_mut().flat_map(|frame| &mut frame.slots).for_each(|(slot, _)| *slot = numbers[slot.index()]);
+    renumbered
+}
+
+/// Blocks with the same label, which a pass over IR text is likely to have kept.
+fn pair_by_labels([old, new]: [&Function; 2]) -> Witness {
+    fn labelled(function: &Function) -> impl Iterator<Item = (&str, Block)> {
+        let is_written = |block: &Block| function.blocks[*block].name.is_some_and(|name| function.names[name].verbatim);
+        function
+            .layout
+            .iter()
+            .copied()
+            .filter(is_written)
+            .filter_map(|block| Some((name(function, function.blocks[block].name)?, block)))
+    }
+    let olds: rustc_hash::FxHashMap<&str, Block> = labelled(old).collect();
+    let mut pairs: Vec<(Block, Block)> =
+        labelled(new).filter_map(|(label, block)| Some((*olds.get(label)?, block))).collect();
+    // Two versions from C with the same shape are most likely one that was edited in place.
+    let shape = |function: &Function| {
+        function.layout.iter().map(|&block| function.successors(block).collect()).collect::<Vec<Vec<Block>>>()
+    };
+    if pairs.is_empty() && old.layout == new.layout && shape(old) == shape(new) {
+        pairs = old.layout.iter().map(|&block| (block, block)).collect();
+    }
+    Witness { pairs, ..Witness::default() }
+}
+
+/// The place in each loop where its first test has said to go on. That is the same whether or not the loop is rotated.
+fn pair_by_loop_bodies(versions: [&Function; 2]) -> Witness {
+    let [olds, news] = versions.map(|function| {
+        let order = Order::new(function);
+        let body = |&head: &Block| {
+            let ranks = order.rank(head)..=order.loop_end(head);
+            order.blocks[*ranks.start() as usize..=*ranks.end() as usize].iter().find_map(|&block| {
+                let (inside, outside): (Vec<Block>, Vec<Block>) =
+                    function.successors(block).partition(|&next| ranks.contains(&order.rank(next)));
+                inside.first().copied().filter(|_| !outside.is_empty())
+            })
+        };
+        order
+            .blocks
+            .iter()
+            .filter(|&&block| order.is_head(block))
+            .map(|head| body(head).unwrap_or(*head))
+            .collect::<Vec<Block>>()
+    });
+    Witness { pairs: olds.into_iter().zip(news).collect(), ..Witness::default() }
+}

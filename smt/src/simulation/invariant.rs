@@ -1,0 +1,102 @@
+//! What a node is visited with, and the check that an edge is an instance of it. The induction rests on this check.
+
+use super::State;
+use super::claims::{Hunch, Proposal};
+use crate::exec::Context;
+use crate::model::{Cell, NEW, OLD};
+use crate::prover::Effort;
+use crate::term::{MEMORY, Term};
+use rustc_hash::FxHashMap;
+
+/// A side and one of its cells.
+pub type Place = (usize, Cell);
+
+/// Says: for some values of the symbols, the cells hold these terms, and the facts and the proposals are true.
+pub struct Invariant {
+    pub state: State,
+    /// The facts are older than this, and so do not mention the invariant's own symbols.
+    pub first_term: usize,
+    /// Each own symbol, the cell that an edge supplies it from, and its lowest bit there.
+    pub symbols: Vec<(Term, Place, u32)>,
+    pub proposals: Vec<(Hunch, Proposal)>,
+}
+
+/// How an edge fails to be an instance of an invariant.
+#[derive(Default)]
+pub struct Misfit {
+    /// Each with how much it is off by, if it is a number.
+    pub places: Vec<(Place, Option<Term>)>,
+    pub most_facts: Option<usize>,
+    pub hunches: Vec<Hunch>,
+}
+
+impl Invariant {
+    /// Proves that the edge is an instance: the own symbols take their values from the edge, and all others stay.
+    pub fn covers(&self, cx: &mut Context, edge: &State) -> Result<(), Misfit> {
+        let mut misfit = Misfit::default();
+        cx.prover.facts.switch_to(edge.facts);
+        if !cx.prover.facts.includes(self.state.facts) {
+            misfit.most_facts = Some(cx.prover.facts.size(cx.prover.facts.common(self.state.facts, edge.facts)));
+        }
+        let mut values = FxHashMap::default();
+        for &(symbol, place, low) in &self.symbols {
+            let (terms, Some(term)) = (cx.terms(), edge.get(place)) else {
+                misfit.places.push((place, None));
+                continue;
+            };
+            let width = terms.width(symbol);
+            values.insert(symbol, if width == MEMORY { term } else { terms.extract(term, low, width) });
+        }
+        let mut instance = |cx: &mut Context, term: Term| cx.terms().substitute(term, self.first_term, &mut values);
+        for side in [OLD, NEW] {
+            let mut arriving = edge.cells[side].iter().peekable();
+            for &(cell, term) in &self.state.cells[side] {
+                while arriving.next_if(|pair| pair.0 < cell).is_some() {}
+                let (expected, actual) =
+                    (instance(cx, term), arriving.next_if(|pair| pair.0 == cell).map(|pair| pair.1));
+                if !actual.is_some_and(|actual| cx.prover.equal(expected, actual, Effort::Glance)) {
+                    let number = actual.filter(|_| cx.terms().width(term) >= 8);
+                    misfit.places.push(((side, cell), number.map(|actual| cx.terms().sub(actual, expected))));
+                }
+            }
+        }
+        // On cells that have turned out wrong, the proposals would fail for no fault of their own.
+        for &(hunch, proposal) in self.proposals.iter().filter(|_| misfit.places.is_empty()) {
+            let [left, right] = proposal.sides().map(|term| instance(cx, term));
+            let holds = match proposal {
+                Proposal::Equality(..) => cx.prover.equal(left, right, Effort::Hunch),
+                Proposal::Predicate(_) => cx.prover.holds(left, Effort::Hunch),
+            };
+            misfit.hunches.extend((!holds).then_some(hunch));
+        }
+        let fits = misfit.places.is_empty() && misfit.most_facts.is_none() && misfit.hunches.is_empty();
+        if fits { Ok(()) } else { Err(misfit) }
+    }
+
+    /// The state with the proposals worked in: an equality replaces the symbol on its left if it can, or is a fact.
+    pub fn strengthened(&self, cx: &mut Context) -> State {
+        let (mut state, mut conditions) = (self.state.clone(), Vec::new());
+        let mut pending: Vec<Proposal> = self.proposals.iter().rev().map(|pair| pair.1).collect();
+        while let Some(proposal) = pending.pop() {
+            let (terms, [left, right]) = (cx.terms(), proposal.sides());
+            let is_own_symbol = self.symbols.iter().any(|own| own.0 == left);
+            if is_own_symbol && right != Term::TRUE && !terms.mentions(right, left) {
+                let mut values = FxHashMap::from_iter([(left, right)]);
+                let mut replace = |term: &mut Term| *term = terms.substitute(*term, self.first_term, &mut values);
+                state.cells.iter_mut().flatten().for_each(|(_, term)| replace(term));
+                conditions.iter_mut().for_each(&mut replace);
+                for later in &mut pending {
+                    match later {
+                        Proposal::Equality(a, b) => [a, b].into_iter().for_each(&mut replace),
+                        Proposal::Predicate(condition) => replace(condition),
+                    }
+                }
+            } else if terms.width(left) != MEMORY {
+                conditions.push(terms.eq(left, right));
+            }
+        }
+        cx.prover.facts.switch_to(state.facts);
+        conditions.into_iter().for_each(|condition| cx.prover.assume(condition));
+        State { facts: cx.prover.facts.current(), ..state }
+    }
+}

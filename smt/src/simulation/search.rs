@@ -1,0 +1,175 @@
+//! Looks for inputs on which a proof's failed step really fails, by following single paths from the entry.
+//!
+//! It is bounded, and what it finds are only candidates: the interpreter has to see the difference for itself.
+
+use super::claims::Claims;
+use super::pairing::Pairing;
+use super::step::{Edge, Stepper};
+use super::{Guessing, Strategy};
+use crate::Options;
+use crate::exec::{Context, Supply, Trail};
+use crate::model::{Model, NEW, OLD, Order};
+use crate::prover::Lowering;
+use crate::solver::Query;
+use crate::term::{Kind, Object, TAG_BITS, Term, Terms};
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, VecDeque};
+use vouch_ir::{Block, EntityRef, Function, Globals, Reg, Slot, Symbol};
+
+const MOST_STEPS: usize = 1500;
+const MOST_ATTEMPTS: usize = 6;
+
+const ENTRY_SP: u64 = 0x7ff0_0000_0000;
+/// Pointers that come from outside point between these, and named objects lie from the middle up.
+const MEMORY_RANGE: [u64; 3] = [0x10_0000, 0x4000_0000, 1 << 47];
+
+/// An input that may tell the versions apart.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Candidate {
+    /// The arguments and the memory at entry, then the results and the writes of each event.
+    pub supplied: Vec<Supplied>,
+    pub symbols: Vec<(Symbol, u64)>,
+    pub slots: Vec<(Slot, u64)>,
+    pub entry_sp: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Supplied {
+    pub values: Vec<u64>,
+    pub bytes: Vec<(u64, u8)>,
+}
+
+/// Offers candidates to `is_real` until it accepts one. `goal` is the old block that the proof failed from.
+pub fn find_inputs(
+    globals: &Globals,
+    versions: [&Function; 2],
+    strategy: Strategy,
+    goal: Option<Block>,
+    options: &Options,
+    mut is_real: impl FnMut(Candidate) -> bool,
+) -> Option<()> {
+    let model = Model::new(versions[OLD], versions[NEW]).ok()?;
+    let (pairing, claims) =
+        (Pairing::new(versions, strategy), Claims::new(&model, strategy.witness, Guessing::Nothing));
+    let plans = [OLD, NEW].map(|side| pairing.plan(&model, side, &claims));
+    let mut stepper = Stepper::new(globals, &model, &plans, &pairing, options);
+    stepper.cx.trail = Some(Trail::default());
+    let distances = distances_to(goal, &plans[OLD].order);
+    let mut paths: BTreeMap<(usize, usize), (usize, Edge)> = BTreeMap::from([((0, 0), (0, stepper.enter().ok()?))]);
+    let (mut attempts, mut serial) = (0, 0);
+    for _ in 0..MOST_STEPS {
+        let (_, (length, edge)) = paths.pop_first().filter(|_| attempts < MOST_ATTEMPTS)?;
+        match stepper.step(edge.points, &edge.state) {
+            Ok(edges) => {
+                for edge in edges {
+                    serial += 1;
+                    let distance = distances[edge.points[OLD].block().index()];
+                    paths.insert((length + 2 * distance, serial), (length + 1, edge));
+                }
+            }
+            Err(_) => {
+                attempts += 1;
+                if solve(&mut stepper.cx).is_some_and(&mut is_real) {
+                    return Some(());
+                }
+            }
+        }
+    }
+    None
+}
+
+/// In blocks. One that cannot reach the goal counts as a little further than all that can, since a wrong value may take
+/// some way to show.
+fn distances_to(goal: Option<Block>, order: &Order) -> Vec<usize> {
+    let mut distances: Vec<Option<usize>> = vec![None; order.predecessors.len()];
+    let (mut queue, mut furthest) = (VecDeque::from_iter(goal.map(|block| (block, 0))), 0);
+    while let Some((block, distance)) = queue.pop_front() {
+        if let Some(unset @ None) = distances.get_mut(block.index()) {
+            (*unset, furthest) = (Some(distance), distance);
+            queue.extend(order.predecessors[block.index()].iter().map(|&earlier| (earlier, distance + 1)));
+        }
+    }
+    distances.into_iter().map(|distance| distance.unwrap_or(furthest + 8)).collect()
+}
+
+/// The supplies on the way to this epoch, from the entry.
+fn history(terms: &Terms, trail: &Trail, epoch: Term) -> Vec<Supply> {
+    let supply_of = |mut epoch: Term| {
+        while let &[first, second, ..] = terms.node(epoch).args() {
+            epoch = if terms.kind(epoch) == Kind::Ite { second } else { first };
+        }
+        trail.supplies.iter().find(|supply| supply.epoch == epoch).cloned()
+    };
+    let mut supplies: Vec<Supply> = std::iter::successors(supply_of(epoch), |later| supply_of(later.after?)).collect();
+    supplies.reverse();
+    supplies
+}
+
+fn solve(cx: &mut Context) -> Option<Candidate> {
+    let trail = cx.trail.as_mut()?;
+    let (goal, facts, epoch) = trail.failure.take()?;
+    let supplies = history(&cx.prover.terms, trail, epoch);
+    cx.prover.facts.switch_to(facts);
+    let (entry_sp, terms) = (cx.entry_register(Reg::SP), &mut cx.prover.terms);
+    let literals: Vec<Term> =
+        cx.prover.facts.iter().chain([(goal, false)]).map(|(fact, holds)| terms.literal(fact, holds)).collect();
+    let formula = terms.all(&literals);
+
+    let mut candidate = Candidate { entry_sp: ENTRY_SP, ..Candidate::default() };
+    let mut values = FxHashMap::from_iter([(entry_sp, terms.constant(64, ENTRY_SP))]);
+    let tags = supplies.iter().flat_map(|supply| &supply.values).filter_map(|value| value.companion);
+    values.extend(tags.map(|tag| (tag, terms.constant(TAG_BITS, 0))));
+    let formula = place_objects(terms, formula, &mut candidate, &mut values);
+    let formula = terms.substitute(formula, 0, &mut values);
+    let mut lowering = Lowering::new(terms, &|_| true);
+    lowering.is_flat = true;
+    let formula = lowering.lower(formula);
+
+    let is_byte = |&term: &Term| terms.kind(term) == Kind::Cell && terms.width(term) == 8;
+    let bytes: Vec<Term> = terms.subterms(&[formula]).into_iter().filter(is_byte).collect();
+    let mut probes: Vec<Term> = supplies.iter().flat_map(|supply| &supply.values).map(|value| value.bits).collect();
+    probes.extend(bytes.iter().flat_map(|&byte| [terms.node(byte).args()[2], byte]));
+    let options = cx.prover.options;
+    let mut solution = options.solver.solve(&Query::new(terms, formula, &probes), options.budget)?.into_iter();
+    let take_values =
+        |supply: &Supply| Supplied { values: solution.by_ref().take(supply.values.len()).collect(), bytes: Vec::new() };
+    candidate.supplied = supplies.iter().map(take_values).collect();
+    for byte in bytes {
+        let (address, value) = (solution.next()?, solution.next()? as u8);
+        if let Some(index) = supplies.iter().position(|supply| supply.memory == terms.node(byte).args()[0]) {
+            candidate.supplied[index].bytes.push((address, value));
+        }
+    }
+    Some(candidate)
+}
+
+/// Gives each object an address, and says of each access that it lies where the interpreter has memory.
+fn place_objects(
+    terms: &mut Terms,
+    formula: Term,
+    candidate: &mut Candidate,
+    values: &mut FxHashMap<Term, Term>,
+) -> Term {
+    let ([lowest, mut next, highest], mut accesses) = (MEMORY_RANGE, FxHashMap::default());
+    for term in terms.subterms(&[formula]) {
+        if let Some(object) = terms.object_of_base(term) {
+            values.insert(term, terms.constant(64, next));
+            match object {
+                Object::Global(symbol) => candidate.symbols.push((symbol, next)),
+                Object::Slot(slot) => candidate.slots.push((slot, next)),
+            }
+            next = (next + terms.objects.size(object) + 1).next_multiple_of(0x1_0000);
+        } else if let (Kind::Accessible { .. }, &[_, pointer, length]) = (terms.kind(term), terms.node(term).args()) {
+            let pointer = terms.pointer(pointer);
+            let (start, size) = match terms.object_of_tag(pointer.tag) {
+                Some(object) => (terms.base(object), terms.objects.size(object)),
+                None => (terms.constant(64, lowest), highest),
+            };
+            let (offset, size) = (terms.sub(pointer.address, start), terms.constant(64, size));
+            let room = terms.sub(size, length);
+            let fits = [(length, size), (offset, room)].map(|(a, b)| terms.less_or_equal(Kind::Ult, a, b));
+            accesses.insert(term, terms.all(&fits));
+        }
+    }
+    terms.substitute(formula, 0, &mut accesses)
+}
