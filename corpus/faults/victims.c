@@ -16,6 +16,12 @@ int larger(int a, int b) {
     return result;
 }
 
+int positive_part(int x) {
+    int result = 0;
+    if (x > 0) result = x;
+    return result;
+}
+
 long swap_times(long a, long b, int times) {
     while (times-- > 0) {
         long old = a;
@@ -56,6 +62,6 @@ int main(void) {
     report_below(1, -1ul);
     printf("%d %d %d %ld %ld\n", sum_to(4), larger(1, 2), larger(2, 1), swap_times(7, 2, 3), last_but_one(0, 10));
     printf("%d %d %d %d\n", quarter(-7), low_byte(300), last_seen, is_below(1, -1ul));
-    printf("%u %d %ld\n", quotient(-2u, 2), shift(-8, 1), widen(&byte));
+    printf("%u %d %ld %d\n", quotient(-2u, 2), shift(-8, 1), widen(&byte), positive_part(6));
     return 0;
 }

@@ -107,7 +107,6 @@ impl Options {
 
 pub trait FileSystem {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
-    fn is_dir(&self, path: &Path) -> bool;
 
     /// The same for every path to one file.
     fn identity(&self, path: &Path) -> PathBuf {
@@ -128,10 +127,6 @@ impl FileSystem for Disk {
         Ok(bytes)
     }
 
-    fn is_dir(&self, path: &Path) -> bool {
-        path.is_dir()
-    }
-
     fn identity(&self, path: &Path) -> PathBuf {
         path.canonicalize().unwrap_or_else(|_| path.to_owned())
     }
@@ -144,9 +139,5 @@ impl FileSystem for MemoryFiles<'_> {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let file = self.0.iter().find(|(name, _)| Path::new(name) == path);
         file.map(|(_, text)| text.as_bytes().to_vec()).ok_or(io::ErrorKind::NotFound.into())
-    }
-
-    fn is_dir(&self, path: &Path) -> bool {
-        self.0.iter().any(|(name, _)| Path::new(name).ancestors().skip(1).any(|dir| dir == path))
     }
 }

@@ -71,7 +71,6 @@ pub struct Headers<'a> {
     /// The search path, each folder with whether it is a system one.
     dirs: Vec<(&'a Path, bool)>,
     first_angled_dir: usize,
-    lacks_sysroot: bool,
     files: Vec<File>,
     by_path: FxHashMap<PathBuf, Option<usize>>,
     /// The identities of files with `#pragma once`.
@@ -81,11 +80,9 @@ pub struct Headers<'a> {
 impl<'a> Headers<'a> {
     pub fn new(options: &'a Options, file_system: &'a dyn FileSystem) -> Self {
         let has_own = !options.no_builtin_headers;
-        // Without the target's C library the host's would be found, and its types are not ours.
-        let lacks_sysroot = has_own && options.libc_dirs.first().is_some_and(|dir| !file_system.is_dir(dir));
         let mut system: Vec<&Path> = options.system_dirs.iter().map(PathBuf::as_path).collect();
         system.extend(has_own.then_some(Path::new(BUILTIN_DIR)));
-        system.extend(options.libc_dirs.iter().map(PathBuf::as_path).filter(|_| !lacks_sysroot));
+        system.extend(options.libc_dirs.iter().map(PathBuf::as_path));
         // As in gcc, a folder counts once, and `-I` does not move a system folder forward.
         let user = options.include_dirs.iter().map(PathBuf::as_path).filter(|dir| !system.contains(dir));
         let mut seen = FxHashSet::default();
@@ -96,7 +93,6 @@ impl<'a> Headers<'a> {
             trigraphs: options.strict,
             dirs: quoted.chain(angled.filter(|&(dir, _)| seen.insert(dir))).collect(),
             first_angled_dir: options.quote_dirs.len(),
-            lacks_sysroot,
             files: Vec::new(),
             by_path: FxHashMap::default(),
             once: FxHashSet::default(),
@@ -252,9 +248,6 @@ impl Preprocessor<'_> {
         let name = header.path.display();
         let message = match self.headers.find(header, from, is_next) {
             Ok(Some(found)) => return self.enter_header(found, at),
-            Ok(None) if self.headers.lacks_sysroot => format!(
-                "cannot find '{name}'; the C library's headers for RISC-V are not installed (package libc6-dev-riscv64-cross)"
-            ),
             Ok(None) => format!("{name}: No such file or directory"),
             Err(error) => format!("cannot read '{name}': {error}"),
         };

@@ -114,12 +114,8 @@ fn headers_are_searched_in_order() {
 }
 
 #[test]
-fn a_missing_sysroot_names_its_package_and_hides_the_host() {
-    let options = Options { libc_dirs: vec!["cross".into(), "host".into()], ..Options::default() };
-    let files = [("host/stdio.h", ""), ("host/stdint.h", "#error")];
-    assert!(run(b"#include <stdint.h>", &options, &files, Listing::Plain).result.is_some());
-    let output = run(b"#include <stdio.h>", &options, &files, Listing::Plain);
-    assert!(output.render_diagnostics(false).contains("libc6-dev-riscv64-cross"));
+fn our_own_headers_need_no_libc() {
+    assert!(run(b"#include <stdint.h>", &Options::default(), &[], Listing::Plain).result.is_some());
 }
 
 #[test]
