@@ -1,4 +1,5 @@
-/* Each fault of `vouch faults` changes what one of these functions does, and what the program prints. */
+/* Each fault of `vouch faults` changes what one of these functions does, and what the program prints.
+   The loops count in volatile variables, so that few faults make them run for ever. */
 int printf(const char *, ...);
 
 int last_seen;
@@ -6,7 +7,7 @@ volatile int device;
 
 int sum_to(int n) {
     int sum = 0;
-    for (int i = 0; i <= n; i++) sum += i;
+    for (volatile int i = 0; i <= n; i++) sum += i;
     return sum;
 }
 
@@ -22,7 +23,7 @@ int positive_part(int x) {
     return result;
 }
 
-long swap_times(long a, long b, int times) {
+long swap_times(long a, long b, volatile int times) {
     while (times-- > 0) {
         long old = a;
         a = b;
@@ -31,12 +32,12 @@ long swap_times(long a, long b, int times) {
     return a - b;
 }
 
-long last_but_one(long x, long limit) {
+long last_but_one(long x, volatile int times) {
     long previous;
     do {
         previous = x;
         x += 3;
-    } while (x < limit);
+    } while (--times > 0);
     return previous;
 }
 
@@ -60,7 +61,7 @@ int main(void) {
     remember(9);
     acknowledge();
     report_below(1, -1ul);
-    printf("%d %d %d %ld %ld\n", sum_to(4), larger(1, 2), larger(2, 1), swap_times(7, 2, 3), last_but_one(0, 10));
+    printf("%d %d %d %ld %ld\n", sum_to(4), larger(1, 2), larger(2, 1), swap_times(7, 2, 3), last_but_one(0, 4));
     printf("%d %d %d %d\n", quarter(-7), low_byte(300), last_seen, is_below(1, -1ul));
     printf("%u %d %ld %d\n", quotient(-2u, 2), shift(-8, 1), widen(&byte), positive_part(6));
     return 0;

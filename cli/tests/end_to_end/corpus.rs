@@ -1,14 +1,14 @@
 //! Every program of the corpus, NAME.c or NAME.vir, prints NAME.expected however it is run, and is proved.
 
 use crate::{CORPUS, Folder, Ran};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// Runs `check` on each program, and reports all that fail.
 fn for_each_program(check: impl Fn(&Folder, &str, &str) -> Result<(), Ran>) {
     let mut failures = Vec::new();
     for folder in ["examples", "conformance", "faults"] {
         for program in vouch_judge::programs_in(&[Path::new(CORPUS).join(folder)]).unwrap() {
-            let expected = PathBuf::from(&program).with_extension("expected");
+            let expected = program.with_extension("expected");
             let expected = std::fs::read(&expected).unwrap_or_else(|error| panic!("{}: {error}", expected.display()));
             if let Err(ran) = check(&Folder::with(&[]), program.to_str().unwrap(), &String::from_utf8_lossy(&expected))
             {

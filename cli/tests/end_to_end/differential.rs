@@ -49,6 +49,13 @@ fn each_fault_that_changes_output_is_blamed_on_its_pass() {
 }
 
 #[test]
+fn a_hang_on_our_side_only_is_a_finding() {
+    let folder = Folder::with(&[("count.c", "int main(int n) { int i = 0; while (i < n + 2) i++; return i; }\n")]);
+    let flags = ["diff", "-O2", "--timeout=1", "--inject=optimistic-phi", "count.c"];
+    folder.vouch(&flags).exits(1).prints("hang at -O2, in constprop");
+}
+
+#[test]
 fn a_short_campaign_agrees() {
     let summary =
         Folder::with(&[]).vouch(&["fuzz", "--generator", "csmith", "--seeds", "0..8", "--json"]).exits(0).json();

@@ -111,9 +111,10 @@ pub fn drop_unused_loads(function: &mut Function) {
     drop_insts(function, |inst, pool| matches!(inst.op, Op::Load(_)) && !used.contains(&pool.results(inst)[0]));
 }
 
-pub fn swap_last_branch(function: &mut Function) {
+/// Sorts rather than swaps, so that a second run of the pass does not undo the fault.
+pub fn sort_last_branch(function: &mut Function) {
     if let Some(&branch) = function.insts().filter(|inst| inst.op == Op::Branch).last() {
-        function.pool.args_mut(&branch).swap(1, 2);
+        function.pool.args_mut(&branch)[1..].sort_by(|a, b| b.cmp(a));
     }
 }
 

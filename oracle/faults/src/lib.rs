@@ -43,8 +43,8 @@ faults! {
         => |_, f| generic::drop_unread_stores(f);
     "dead-volatile-load" in "dce", "a volatile load whose value is unused counts as dead"
         => |_, f| generic::drop_unused_loads(f);
-    "swapped-arms" in "simplify-cfg", "a branch goes to its other target"
-        => |_, f| generic::swap_last_branch(f);
+    "swapped-arms" in "simplify-cfg", "a branch's targets change places, and its condition stays"
+        => |_, f| generic::sort_last_branch(f);
     "sltu-as-slt" in "isel", "an unsigned comparison becomes signed"
         => |_, f| machine::replace_op(f, RvOp::Sltu, RvOp::Slt);
     "bltu-as-blt" in "isel", "an unsigned branch becomes signed"

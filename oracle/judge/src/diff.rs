@@ -262,7 +262,10 @@ pub fn programs_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     for path in paths {
         let known = programs.len();
         for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
-            let entry = entry.map_err(|error| Error::Usage(error.to_string()))?;
+            let entry = entry.map_err(|error| match (error.path(), error.io_error()) {
+                (Some(path), Some(cause)) => Error::Usage(format!("{}: {cause}", path.display())),
+                _ => Error::Usage(error.to_string()),
+            })?;
             let is_source = entry.path().extension().is_some_and(|extension| extension == "c" || extension == "vir");
             if !entry.file_type().is_dir() && (is_source || entry.depth() == 0) {
                 programs.push(entry.into_path());
