@@ -13,6 +13,7 @@ const RETURN_ODDS: f32 = 0.5;
 const DOOMED_ODDS: f32 = 0.001;
 /// However many tests guard a loop, it is taken to be entered this often for each round of the loop around it.
 const LEAST_ENTRY_SHARE: f32 = 1.0 / 64.0;
+const SHALLOW_DEPTH: u32 = 4;
 const FREQUENCIES: (f32, f32) = (1e-9, 1e18);
 
 pub struct Flow {
@@ -24,6 +25,8 @@ pub struct Flow {
     loops: SecondaryMap<Block, Option<Block>>,
     outer_loops: SecondaryMap<Block, Option<Block>>,
     depths: SecondaryMap<Block, u32>,
+    /// For each header, the innermost loop around it that is at most [`SHALLOW_DEPTH`] deep.
+    shallow_loops: SecondaryMap<Block, Option<Block>>,
     /// Every path from it ends in a trap or a call that does not return.
     doomed: SecondaryMap<Block, bool>,
     returns: SecondaryMap<Block, bool>,
@@ -45,6 +48,7 @@ impl Flow {
             loops: SecondaryMap::new(),
             outer_loops: SecondaryMap::new(),
             depths: SecondaryMap::new(),
+            shallow_loops: SecondaryMap::new(),
             doomed: SecondaryMap::new(),
             returns: SecondaryMap::new(),
             frequencies: SecondaryMap::with_capacity(count),
@@ -81,8 +85,15 @@ impl Flow {
         self.loops[block]
     }
 
-    pub fn outer_loop(&self, header: Block) -> Option<Block> {
-        self.outer_loops[header]
+    /// The loop just inside `outer`, or inside the function, that the block is in. Deep in a nest it is the block's
+    /// innermost loop, so that a caller that goes down level by level takes a bounded number of steps.
+    pub fn loop_within(&self, outer: Option<Block>, block: Block) -> Option<Block> {
+        let innermost = self.loops[block].filter(|&header| Some(header) != outer)?;
+        if outer.is_some_and(|outer| self.depths[outer] >= SHALLOW_DEPTH) {
+            return Some(innermost);
+        }
+        let loops = std::iter::successors(self.shallow_loops[innermost], |&header| self.outer_loops[header]);
+        loops.take_while(|&header| Some(header) != outer).last()
     }
 
     pub fn is_doomed(&self, block: Block) -> bool {
@@ -153,6 +164,8 @@ impl Flow {
         for &block in self.cfg.reverse_postorder() {
             if let Some(header) = self.loops[block] {
                 self.depths[block] = 1 + self.outer_loops[header].map_or(0, |outer| self.depths[outer]);
+                let deep_in = self.outer_loops[header].filter(|_| self.depths[block] > SHALLOW_DEPTH);
+                self.shallow_loops[header] = deep_in.map_or(Some(header), |outer| self.shallow_loops[outer]);
             }
         }
     }

@@ -36,11 +36,10 @@ enum Object {
 impl Plan {
     pub fn new(function: &Function) -> Plan {
         let mut plan = Plan::default();
-        let (mut written, mut objects, mut uses_va_start) = (RegSet::EMPTY, Vec::new(), false);
+        let (mut written, mut objects) = (RegSet::EMPTY, Vec::new());
         for inst in function.insts() {
             written = written.union(overwritten(function, inst));
             plan.has_frame_pointer |= matches!(inst.op, Op::Stack(_));
-            uses_va_start |= inst.op == Op::VaStart;
             let results = function.results(inst).iter().map(|&var| Operand::Var(var));
             results
                 .chain(function.args(inst).iter().copied())
@@ -49,7 +48,7 @@ impl Plan {
         if plan.has_frame_pointer {
             written = written.with(Reg::RA).with(Reg::FP);
         }
-        if uses_va_start {
+        if function.signature.fixed_params.is_some() {
             let places = function.signature.param_places().1;
             plan.unnamed = places.free_int_regs().zip((places.variadic_offset()..).step_by(WORD as usize)).collect();
         }

@@ -117,10 +117,7 @@ impl Splitter<'_> {
 
     /// A piece for each loop just inside `outer` where a register pays for loading it, and runs for the other mentions.
     fn by_loop(&self, piece: &Piece, outer: Option<Block>) -> Vec<Part> {
-        let inner = |block| {
-            let loops = std::iter::successors(self.flow.loop_of(block), |&header| self.flow.outer_loop(header));
-            loops.take_while(|&header| Some(header) != outer).last()
-        };
+        let inner = |block| self.flow.loop_within(outer, block);
         let mut loops: BTreeMap<Block, (Spans, Mentions)> = BTreeMap::new();
         for mention in &piece.mentions {
             if let Some(header) = inner(self.positions.block_at(mention.pos)) {
