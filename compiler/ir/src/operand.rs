@@ -20,6 +20,7 @@ pub enum Type {
 }
 
 impl Type {
+    #[inline]
     pub const fn bytes(self) -> u32 {
         match self {
             Type::I8 => 1,
@@ -30,6 +31,7 @@ impl Type {
         }
     }
 
+    #[inline]
     pub const fn bits(self) -> u32 {
         self.bytes() * 8
     }

@@ -40,10 +40,12 @@ impl Reg {
         NAMES[self.index()]
     }
 
+    #[inline]
     pub const fn index(self) -> usize {
         self.0 as usize
     }
 
+    #[inline]
     pub const fn is_float(self) -> bool {
         self.0 >= 32
     }
@@ -97,6 +99,7 @@ impl RegSet {
         self.0 >> reg.0 & 1 == 1
     }
 
+    #[inline]
     pub fn iter(self) -> impl Iterator<Item = Reg> {
         let mut rest = self.0;
         std::iter::from_fn(move || {

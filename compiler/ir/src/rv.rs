@@ -97,6 +97,7 @@ pub enum RvLoad { Lb, Lbu, Lh, Lhu, Lw, Lwu, Ld, Flw, Fld }
 
 impl RvLoad {
     /// The type in memory.
+    #[inline]
     pub const fn ty(self) -> Type {
         match self {
             RvLoad::Lb | RvLoad::Lbu => Type::I8,
@@ -116,6 +117,7 @@ pub enum RvStore { Sb, Sh, Sw, Sd, Fsw, Fsd }
 
 impl RvStore {
     /// The type in memory.
+    #[inline]
     pub const fn ty(self) -> Type {
         match self {
             RvStore::Sb => Type::I8,

@@ -162,9 +162,10 @@ impl Cells<'_> {
     /// What a `return` gives, if it keeps the convention. `sp` and `salt` are those that [`Cells::enter`] had.
     pub fn leave(&self, code: &Code, cells: &[Cell], (sp, salt): (u64, u64)) -> Flow<[Value; 2]> {
         if code.stage() == Stage::Framed {
-            let saved = RegSet::CALLEE_SAVED.iter().map(|reg| (reg, garbage(salt, reg.index() as u64)));
-            let mut kept = [(Reg::SP, sp), (Reg::RA, RETURN_ADDRESS)].into_iter().chain(saved);
-            if let Some((reg, _)) = kept.find(|&(reg, bits)| self.get(Cell::of(reg)).bits != bits) {
+            let registers = &self.values[self.base..][..Reg::COUNT];
+            let lost = |reg: Reg, bits: u64| (registers[reg.index()].bits != bits).then_some(reg);
+            let saved = RegSet::CALLEE_SAVED.iter().find_map(|reg| lost(reg, garbage(salt, reg.index() as u64)));
+            if let Some(reg) = lost(Reg::SP, sp).or(lost(Reg::RA, RETURN_ADDRESS)).or(saved) {
                 return Err(broken(format!("{} is not restored", reg.name())));
             }
         }

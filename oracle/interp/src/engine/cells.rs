@@ -3,7 +3,7 @@
 use super::*;
 use crate::eval::{self, int};
 use smallvec::SmallVec;
-use vouch_ir::{BinaryOp, Cond, Op, RegSet, Type, UnaryOp};
+use vouch_ir::{BinaryOp, Cond, Op, Reg, RegSet, Type, UnaryOp};
 
 pub struct Cells<'a> {
     /// The constants, and then each activation's cells.
@@ -31,8 +31,9 @@ impl Cells<'_> {
 
     #[inline]
     pub fn clobber(&mut self, registers: RegSet, salt: u64) {
+        let cells = &mut self.values[self.base..][..Reg::COUNT];
         for reg in registers.iter() {
-            self.set(Cell::of(reg), Value::new(garbage(salt, reg.index() as u64)));
+            cells[reg.index()] = Value::new(garbage(salt, reg.index() as u64));
         }
     }
 

@@ -50,9 +50,12 @@ impl Number {
             b'e' => self.digits().scientific(places),
             _ => {
                 let (mut digits, significant) = (self.digits(), places.max(1));
+                let whole_places = digits.point;
                 digits.round(significant);
                 match digits.point - 1 {
                     exponent if (-4..significant).contains(&exponent) => digits.fixed(significant - 1 - exponent),
+                    // glibc has settled on no fraction before rounding makes it change style.
+                    _ if whole_places == significant => digits.scientific(0),
                     _ => digits.scientific(significant - 1),
                 }
             }

@@ -13,6 +13,7 @@ mod sort;
 mod stdio;
 mod stdlib;
 mod string;
+mod time;
 
 use crate::engine::{Flow, Value, spend};
 use crate::program::memory::Memory;
@@ -34,6 +35,7 @@ pub struct Runtime<'o> {
     pub exit_handlers: Vec<u64>,
     pub skips_handlers: bool,
     streams: [&'o mut dyn Write; 2],
+    max_steps: u64,
     output_left: u64,
     program_name: String,
     heap: heap::Heap,
@@ -73,8 +75,17 @@ pub enum Progress {
 }
 
 pub fn routine(name: &str) -> Option<Routine> {
-    let tables =
-        [stdio::find, stdlib::find, heap::find, numbers::find, string::find, ctype::find, math::find, libgcc::find];
+    let tables = [
+        stdio::find,
+        stdlib::find,
+        heap::find,
+        numbers::find,
+        string::find,
+        ctype::find,
+        math::find,
+        time::find,
+        libgcc::find,
+    ];
     tables.iter().find_map(|find| find(name)).map(|(params, run)| Routine { params, run })
 }
 
@@ -134,6 +145,7 @@ impl<'o> Runtime<'o> {
             exit_handlers: Vec::new(),
             skips_handlers: false,
             streams: [stdout, stderr],
+            max_steps: options.max_steps,
             output_left: options.max_output_bytes,
             program_name: options.args.first().and_then(|path| path.rsplit('/').next()).unwrap_or("").into(),
             heap: heap::Heap::default(),
