@@ -10,7 +10,7 @@ const HEADER: (&str, &str) =
 #[test]
 fn links_every_kind_of_executable() {
     let folder = Folder::with(&[MAIN, LIB, HEADER]);
-    for kind in ["-pie", "-no-pie", "-static", "-pthread"] {
+    for kind in ["-pie", "-no-pie", "-static", "-pthread", "--sysroot=/usr/riscv64-linux-gnu"] {
         folder.vouchcc(&[kind, "main.c", "lib.c", "-o", "my program"]).exits(0);
         folder.qemu("my program").exits(42);
     }
@@ -26,6 +26,8 @@ fn links_objects_archives_and_shared_libraries() {
         folder.vouchcc(&["main.o", "-L.", library]).exits(0);
         folder.qemu("a.out").exits(42);
     }
+    folder.vouchcc(&["-shared", "-fPIC", "-fvisibility=hidden", "lib.c", "-o", "libhidden.so"]).exits(0);
+    folder.vouchcc(&["main.o", "-L.", "-lhidden"]).exits(1).complains("answer");
 }
 
 #[test]
@@ -62,6 +64,7 @@ fn a_failed_build_writes_nothing() {
     assert_eq!(folder.read("a.out"), "old");
     folder.vouchcc(&["-S", "lib.c", "-o", "./lib.c"]).exits(1).complains("same as output");
     assert_eq!(folder.read("lib.c"), LIB.1);
+    folder.vouchcc(&["-S", "lib.c", "-o", "absent/lib.s"]).exits(1).complains("absent/lib.s: No such file");
 }
 
 #[test]

@@ -34,6 +34,11 @@ impl Sysroot {
     const LIBGCC_PACKAGE: &str = "gcc-riscv64-linux-gnu";
     const LIBGCC_PARENTS: [&str; 2] = ["/usr/lib/gcc-cross", "/usr/lib/gcc"];
 
+    /// Debian's cross libc names its files by absolute paths, so its prefix works only as the default does.
+    pub fn at(root: PathBuf) -> Sysroot {
+        Sysroot(Some(root).filter(|root| root.parent().is_some() && root != Path::new(Self::CROSS_PREFIX)))
+    }
+
     /// The system's header folders, in search order. The host's come last, for libraries that are the same on every
     /// machine, and only behind a cross libc: the host's own libc headers would describe the wrong machine.
     pub fn include_dirs(&self) -> Vec<PathBuf> {

@@ -197,3 +197,36 @@ impl Observer for ModuleProof<'_> {
         Ok(decision)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use vouch_driver::{Level, Settings, Source};
+    use vouch_faults::Fault;
+
+    /// Both faults make this loop endless, which no replay can refute.
+    fn build_with(fault: &str) -> (Report, vouch_interp::Outcome) {
+        let bytes = b"int main(void) { int i = 0; while (i < 3) i++; return i; }".to_vec();
+        let source = Source { path: "count.c".into(), bytes, is_ir: false };
+        let mut module = source.translate(&Settings::default()).unwrap().result;
+        let faults = [Fault::named(fault).unwrap()];
+        let prover = Prover { undo_unknown: true, ..Prover::new(&[], Injector(&faults)).unwrap() };
+        let report = prover.prove(&mut module, &Plan::new(Level::O2), "count.c").unwrap();
+        let options = vouch_interp::Options { max_steps: 10_000, ..Default::default() };
+        (report, vouch_interp::run(&[&module], &options).outcome)
+    }
+
+    #[test]
+    fn an_optional_pass_that_is_not_proved_is_undone_and_still_counts_as_unknown() {
+        let (report, outcome) = build_with("optimistic-phi");
+        assert!(report.output_is_proved() && !report.is_proved() && !report.is_refuted());
+        assert_eq!(outcome, vouch_interp::Outcome::Exited(3));
+    }
+
+    #[test]
+    fn a_required_pass_that_is_not_proved_leaves_the_output_unproved() {
+        let (report, outcome) = build_with("missing-phi");
+        assert!(!report.output_is_proved() && !report.is_refuted());
+        assert_eq!(outcome, vouch_interp::Outcome::OutOfSteps);
+    }
+}

@@ -1,7 +1,7 @@
 //! gcc's command line. A flag is honoured, or known to be harmless, or an error: none is ignored for being unknown.
 
 use super::flags;
-use crate::{Error, Level, Settings};
+use crate::{Error, Level, Settings, Sysroot};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use vouch_front::{Listing, MacroOption, Warnings};
@@ -183,9 +183,7 @@ impl CommandLine {
             "-Xlinker" => self.inputs.push(Input::LinkerFlag(value)),
             "-Xassembler" => self.assembler_flags.push(value),
             "-Xpreprocessor" => self.take_all(vec![value])?,
-            "--sysroot=" | "--sysroot" => {
-                self.settings.sysroot.0 = Some(PathBuf::from(value)).filter(|root| root.parent().is_some());
-            }
+            "--sysroot=" | "--sysroot" => self.settings.sysroot = Sysroot::at(value.into()),
             // What is left is `--param`, which tunes gcc's heuristics.
             _ => {}
         }
@@ -278,6 +276,8 @@ impl CommandLine {
             self.settings.level = level.parse::<Level>()?;
         } else if let Some(name) = after("-std=").or(after("--std=")) {
             self.settings.set_standard(name)?;
+        } else if let Some(Ok(visibility)) = after("-fvisibility=").map(str::parse) {
+            self.settings.front.visibility = Some(visibility);
         } else if let Some(items) = after("-Wl,") {
             self.inputs.extend(list(items).into_iter().map(Input::LinkerFlag));
         } else if let Some(items) = after("-Wa,") {

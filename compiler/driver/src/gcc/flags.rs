@@ -8,7 +8,7 @@ const HARMLESS: &[&str] = &[
     "-mabi=lp64d", "-mcmodel=medany", "-mcmodel=medlow", "-mtune=*", "-mlittle-endian", "-mno-strict-align", "-mdiv",
     "-mfdiv", "-mplt", "-misa-spec=*", "-fuse-ld=bfd", "-fno-PIE", "-fno-pie", "-fno-stack-protector",
     "-fno-stack-clash-protection", "-fcf-protection=none", "-fno-exceptions", "-fno-trapv", "-fno-short-enums",
-    "-fsigned-bitfields", "-fvisibility=default", "-fdollars-in-identifiers", "-finput-charset=UTF-8",
+    "-fsigned-bitfields", "-fdollars-in-identifiers", "-finput-charset=UTF-8",
     "-finput-charset=utf-8", "-fexec-charset=UTF-8", "-fexec-charset=utf-8", "-fno-builtin*", "-fno-inline*",
     "-ffp-contract=*", "-fexcess-precision=*", "-fno-rounding-math", "-fno-tree-*", "-ftree-*", "-falign-*",
     "-fno-align-*", "-flto*", "-fno-lto", "-fno-sanitize=*", "-fno-ipa-*", "-ftls-model=*",

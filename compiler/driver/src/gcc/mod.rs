@@ -23,7 +23,7 @@ Compiles C for RV64GC Linux, with gcc's flags.
   -O0 to -O3, -Os             optimise; the default is -O0
   -g                          emit line tables
   -I, -isystem, -iquote, -idirafter, -include, -D, -U, -nostdinc
-  -std=, -fwrapv, -fsigned-char, -fcommon, -fPIC, -w, -Werror
+  -std=, -fwrapv, -fsigned-char, -fcommon, -fPIC, -fvisibility=, -w, -Werror
   -M, -MM, -MD, -MMD, -MF, -MT, -MQ, -MP
   -l, -L, -Wl, -static, -shared, -no-pie, -pthread, -nostdlib, --sysroot
   -x LANGUAGE, @FILE, -v, --version, -dumpmachine

@@ -1,21 +1,22 @@
 //! What a build writes. All of it is held back until the whole build has succeeded, and each file appears at once.
 
 use crate::{Error, STANDARD_STREAM};
-use std::fs::{self, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
+/// Each file with its contents and its mode before the umask.
 #[derive(Debug, Default)]
-pub struct Outputs(Vec<(PathBuf, Vec<u8>, Permissions)>);
+pub struct Outputs(Vec<(PathBuf, Vec<u8>, u32)>);
 
 impl Outputs {
     pub fn add(&mut self, path: PathBuf, bytes: Vec<u8>) {
-        self.0.push((path, bytes, Permissions::from_mode(0o666)));
+        self.0.push((path, bytes, 0o666));
     }
 
     pub fn add_executable(&mut self, path: PathBuf, bytes: Vec<u8>) {
-        self.0.push((path, bytes, Permissions::from_mode(0o777)));
+        self.0.push((path, bytes, 0o777));
     }
 
     /// Writes everything, unless that would overwrite one of the inputs.
@@ -32,7 +33,7 @@ impl Outputs {
     }
 }
 
-fn write(path: &Path, bytes: &[u8], mode: Permissions) -> io::Result<()> {
+fn write(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     if path == Path::new(STANDARD_STREAM) {
         let mut stdout = io::stdout().lock();
         return stdout.write_all(bytes).and_then(|()| stdout.flush());
@@ -42,7 +43,8 @@ fn write(path: &Path, bytes: &[u8], mode: Permissions) -> io::Result<()> {
         return fs::write(path, bytes);
     }
     let folder = path.parent().unwrap_or(path);
-    let mut file = tempfile::Builder::new().permissions(mode).tempfile_in(folder).map_err(|error| error.kind())?;
+    let create = |temporary: &Path| File::options().write(true).create_new(true).mode(mode).open(temporary);
+    let mut file = tempfile::Builder::new().make_in(folder, create)?;
     file.write_all(bytes)?;
     file.persist(path)?;
     Ok(())
