@@ -1,7 +1,7 @@
 //! A function: its blocks and their terminators, and the tables and constants that follow it.
 
 use super::text::{Label, Mnemonic, Text, at, op, put_line};
-use super::unwind::{self, Unwind};
+use super::unwind::{self, Described};
 use super::{Options, data};
 use rustc_hash::FxHashMap;
 use vouch_ir::{Block, EntityRef, Function, Globals, Inst, Loc, Op, Operand, RvCond};
@@ -48,7 +48,7 @@ impl<'a> Printer<'a> {
     fn header(&mut self) {
         let (text, symbol) = (&mut self.text, self.function.symbol);
         match &text.globals.symbols[symbol].section {
-            Some(name) => data::named_section(text, name),
+            Some(name) => data::NamedSections::new(text.globals).enter(text, name),
             None => op!(text, ".text"),
         }
         op!(text, ".balign", u64::from(self.function.align.unwrap_or(0).max(2)));
@@ -60,7 +60,7 @@ impl<'a> Printer<'a> {
 
     fn body(&mut self, options: Options) {
         let function = self.function;
-        let (entry_states, mut described) = (unwind::entry_states(function), Unwind::default());
+        let (entry_states, mut described) = (unwind::entry_states(function), Described::default());
         let mut line = Loc::default();
         let mut locate = |text: &mut Text, loc: Loc| {
             if options.line_tables && loc.line != 0 && (loc.file, loc.line) != (line.file, line.line) {
@@ -72,9 +72,9 @@ impl<'a> Printer<'a> {
         for (index, &block) in function.layout.iter().enumerate() {
             let label = self.label(block.into());
             put_line!(self.text, label, ":");
-            let mut state = entry_states[block].unwrap_or(described);
+            let mut state = entry_states[block].unwrap_or(described.current);
             for inst in &function.blocks[block].insts {
-                described.become_like(&state, function, &mut self.text);
+                described.update(&state, inst, function, &mut self.text);
                 locate(&mut self.text, inst.loc);
                 for arg in function.args(inst) {
                     if let Operand::Global(symbol, _) = *arg {

@@ -2,7 +2,8 @@
 
 use super::Options;
 use super::text::{Quoted, Text, op, put_line};
-use vouch_ir::{Chunk, Data, Definition, Global, Hook, Linkage, Module, Operand, Symbol, Visibility};
+use rustc_hash::FxHashMap;
+use vouch_ir::{Chunk, Data, Definition, Global, Globals, Hook, Linkage, Module, Operand, Symbol, Visibility};
 
 /// Objects of at most this size go in the small sections, which a static executable reaches from `gp`.
 const SMALL_DATA: u64 = 8;
@@ -20,9 +21,10 @@ pub fn module(text: &mut Text, module: &Module, options: Options) {
     for asm in &module.asm {
         put_line!(text, asm.as_str());
     }
+    let named = NamedSections::new(&module.globals);
     for (symbol, global) in &module.globals.symbols {
         match &global.definition {
-            Definition::Data(data) => object(text, symbol, global, data),
+            Definition::Data(data) => object(text, &named, symbol, global, data),
             Definition::Alias(target) => {
                 binding(text, symbol);
                 op!(text, ".set", symbol, *target);
@@ -64,13 +66,13 @@ fn visibility(text: &mut Text, symbol: Symbol) {
     }
 }
 
-fn object(text: &mut Text, symbol: Symbol, global: &Global, data: &Data) {
+fn object(text: &mut Text, named: &NamedSections, symbol: Symbol, global: &Global, data: &Data) {
     binding(text, symbol);
     let align = u64::from(data.align.max(1));
     if global.linkage == Linkage::Common && !global.thread_local && global.section.is_none() {
         return op!(text, ".comm", symbol, data.size.max(1), align);
     }
-    section(text, global, data);
+    section(text, named, global, data);
     op!(text, ".balign", align);
     op!(text, ".type", symbol, "@object");
     op!(text, ".size", symbol, data.size);
@@ -101,11 +103,11 @@ fn zeros(text: &mut Text, count: u64) {
     }
 }
 
-fn section(text: &mut Text, global: &Global, data: &Data) {
+fn section(text: &mut Text, named: &NamedSections, global: &Global, data: &Data) {
     let zeroed = data.chunks.iter().all(|(_, chunk)| is_zero(chunk));
     let small = (1..=SMALL_DATA).contains(&data.size) && !text.globals.pic;
     let (name, flags) = match global.section.as_deref() {
-        Some(name) => return named_section(text, name),
+        Some(name) => return named.enter(text, name),
         None if global.thread_local => (if zeroed { ".tbss" } else { ".tdata" }, "awT"),
         None if data.constant && is_relocated(data) => (".data.rel.ro", "aw"),
         None if data.constant => (".rodata", "a"),
@@ -120,20 +122,32 @@ fn is_relocated(data: &Data) -> bool {
     data.chunks.iter().any(|(_, chunk)| matches!(chunk, Chunk::Address(..)))
 }
 
-/// Enters a section that the source names. Its flags suit all its members, since the assembler lets none change.
-pub fn named_section(text: &mut Text, name: &str) {
-    let (mut writable, mut executable, mut thread_local) = (false, false, false);
-    for member in text.globals.symbols.values().filter(|global| global.section.as_deref() == Some(name)) {
-        match &member.definition {
-            Definition::Data(data) => writable |= !data.constant || is_relocated(data),
-            Definition::Function => executable = true,
-            _ => continue,
+/// The flags of the sections that the source names. Each has those of all its members, since the assembler lets none
+/// change.
+#[derive(Default)]
+pub struct NamedSections<'a>(FxHashMap<&'a str, [bool; 3]>);
+
+impl<'a> NamedSections<'a> {
+    pub fn new(globals: &'a Globals) -> NamedSections<'a> {
+        let mut sections = NamedSections::default();
+        for member in globals.symbols.values() {
+            let Some(name) = member.section.as_deref() else { continue };
+            let [writable, executable, thread_local] = sections.0.entry(name).or_default();
+            match &member.definition {
+                Definition::Data(data) => *writable |= !data.constant || is_relocated(data),
+                Definition::Function => *executable = true,
+                _ => continue,
+            }
+            *thread_local |= member.thread_local;
         }
-        thread_local |= member.thread_local;
+        sections
     }
-    let flag = |is_set, letter| if is_set { letter } else { "" };
-    let flags = (flag(writable, "w"), flag(executable, "x"), flag(thread_local, "T"));
-    op!(text, ".section", Quoted(name.as_bytes()), ("\"a", flags, "\""));
+
+    pub fn enter(&self, text: &mut Text, name: &str) {
+        let letters =
+            self.0[name].into_iter().zip("wxT".chars()).filter_map(|(is_set, letter)| is_set.then_some(letter));
+        op!(text, ".section", Quoted(name.as_bytes()), ("\"a", letters.collect::<String>().as_str(), "\""));
+    }
 }
 
 fn hooks(text: &mut Text, array: &str, hooks: &[Hook]) {

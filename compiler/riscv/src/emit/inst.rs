@@ -129,7 +129,7 @@ impl Printer<'_> {
 
 /// Whether `li` makes it in at most three instructions.
 fn is_shifted_word(value: i64) -> bool {
-    i32::try_from(value >> value.trailing_zeros().min(63)).is_ok() || value == u32::MAX.into()
+    i32::try_from(value >> value.trailing_zeros().min(63)).is_ok()
 }
 
 fn rounds_to_zero(op: RvOp) -> bool {

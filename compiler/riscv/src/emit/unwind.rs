@@ -35,52 +35,71 @@ impl Unwind {
         match (inst.op, result, args.first().and_then(reg)) {
             (Op::Copy, Some(Reg::SCRATCH), _) => self.scratch = constant(&args[0]),
             (Op::Rv(RvOp::Add), Some(Reg::SP), Some(Reg::SP)) if !self.by_frame_pointer => {
-                self.depth -= constant(&args[1])
+                self.depth -= constant(&args[1]);
+                // A save stays good for as long as the frame lasts.
+                if self.depth == 0 {
+                    self.saved = RegSet::EMPTY;
+                }
             }
             (Op::Rv(RvOp::Add), Some(Reg::SP), Some(Reg::FP)) => {
                 (self.by_frame_pointer, self.depth) = (false, -constant(&args[1]));
             }
             (Op::Rv(RvOp::Add), Some(Reg::FP), Some(Reg::SP)) if constant(&args[1]) == self.depth => {
-                self.by_frame_pointer = keeps_frame_pointer(function);
+                self.by_frame_pointer = function.insts().any(|inst| matches!(inst.op, Op::Stack(_)));
             }
-            (Op::RvStore { .. }, _, Some(Reg::SP)) => {
-                self.saved = self.saved.union(self.save(function, reg(&args[2]), args))
+            (Op::RvStore { .. }, _, Some(Reg::SP)) if !self.by_frame_pointer => {
+                let stored = reg(&args[2]).map(|reg| (reg, constant(&args[1]) - self.depth));
+                if let Some((reg, _)) = stored.filter(|stored| saves(function).contains(stored)) {
+                    self.saved = self.saved.with(reg);
+                }
             }
-            (Op::RvLoad { .. }, _, Some(Reg::SP)) => self.saved = self.saved.minus(self.save(function, result, args)),
             _ => {}
         }
     }
 
-    /// The register, if this access at `sp` is to the place where it is saved.
-    fn save(&self, function: &Function, reg: Option<Reg>, args: &[Operand]) -> RegSet {
-        let access = reg.zip(args[1].as_signed()).map(|(reg, offset)| (reg, offset - self.depth));
-        let is_save = |access: &(Reg, i64)| !self.by_frame_pointer && saves(function).contains(access);
-        access.filter(is_save).map(|(reg, _)| reg).into_iter().collect()
+    fn has_same_base(&self, other: &Unwind) -> bool {
+        (self.by_frame_pointer, self.depth) == (other.by_frame_pointer, other.depth)
     }
+}
 
-    /// Prints the directives that lead from this state to the other.
-    pub fn become_like(&mut self, other: &Unwind, function: &Function, text: &mut Text) {
-        if (self.by_frame_pointer, self.depth) != (other.by_frame_pointer, other.depth) {
-            let (base, offset) = if other.by_frame_pointer { (Reg::FP, 0) } else { (Reg::SP, other.depth) };
+/// What the directives so far have told the assembler.
+#[derive(Default)]
+pub struct Described {
+    pub current: Unwind,
+    /// The state before the last epilogue, which the code after it most likely has.
+    remembered: Option<Unwind>,
+}
+
+impl Described {
+    /// Prints the directives that lead to the state in which `next` runs.
+    pub fn update(&mut self, state: &Unwind, next: &Inst, function: &Function, text: &mut Text) {
+        // A store changes no register, so a run of saves can be described at its end.
+        let is_saving = matches!(next.op, Op::RvStore { .. }) && self.current.saved.minus(state.saved) == RegSet::EMPTY;
+        if self.current.has_same_base(state) && (is_saving || self.current.saved == state.saved) {
+            return;
+        }
+        if let Some(remembered) = self.remembered.take_if(|remembered| remembered.saved == state.saved) {
+            op!(text, ".cfi_restore_state");
+            self.current = remembered;
+        } else if self.remembered.is_none() && state.saved == RegSet::EMPTY && self.current.saved != RegSet::EMPTY {
+            op!(text, ".cfi_remember_state");
+            self.remembered = Some(self.current);
+        }
+        if !self.current.has_same_base(state) {
+            let (base, offset) = if state.by_frame_pointer { (Reg::FP, 0) } else { (Reg::SP, state.depth) };
             op!(text, ".cfi_def_cfa", base.index() as u64, offset);
         }
-        if self.saved != other.saved {
-            for &(reg, offset) in saves(function) {
-                match (self.saved.contains(reg), other.saved.contains(reg)) {
-                    (false, true) => op!(text, ".cfi_offset", reg.index() as u64, offset),
-                    (true, false) => op!(text, ".cfi_restore", reg.index() as u64),
-                    _ => {}
-                }
+        for &(reg, offset) in saves(function) {
+            match (self.current.saved.contains(reg), state.saved.contains(reg)) {
+                (false, true) => op!(text, ".cfi_offset", reg.index() as u64, offset),
+                (true, false) => op!(text, ".cfi_restore", reg.index() as u64),
+                _ => {}
             }
         }
-        *self = *other;
+        self.current = *state;
     }
 }
 
 fn saves(function: &Function) -> &[(Reg, i64)] {
     function.frame.as_ref().map_or(&[], |frame| &frame.saves)
-}
-
-fn keeps_frame_pointer(function: &Function) -> bool {
-    function.insts().any(|inst| matches!(inst.op, Op::Stack(_)))
 }

@@ -12,7 +12,8 @@ use vouch_ir::{Function, Globals, Stage, Witness};
 pub fn run(function: &mut Function, _globals: &Globals) -> Witness {
     let plan = plan::Plan::new(function);
     let mut witness = Witness::default();
-    let framed = wrap::enclose(function, &plan, &mut witness);
+    let mut framed = wrap::enclose(function, &plan, &mut witness);
+    wrap::share_epilogue(function, &plan, &mut framed);
     lower::run(function, &plan, &framed);
     function.frame = Some(plan.frame);
     function.stage = Stage::Framed;

@@ -25,11 +25,26 @@ impl Selector<'_> {
             (_, Some(0)) => base,
             (Operand::Var(_), Some(step)) => self.add_constant(RvOp::Add, base, step),
             (_, Some(step)) => displaced(base, step),
-            (_, None) => self.rv(RvOp::Add, base, self.low(offset)),
+            (_, None) => self.indexed(result, pointer, self.low(offset)),
         };
         self.define(result, value);
         if let (Operand::Var(base), Some(step), true) = (base, step, self.source.info(result).feeds_phi) {
             self.stepped.insert((self.origin, base), (self.low(result.into()), step));
+        }
+    }
+
+    /// Adds the index before a field's offset, which a load or store can then take in.
+    fn indexed(&mut self, result: Var, pointer: Operand, index: Operand) -> Operand {
+        let is_local = |var| self.source.info(var).block == self.origin;
+        match self.trace(pointer, 0) {
+            (base @ Operand::Var(_), offset)
+                if offset != 0 && is_immediate(offset) && pointer.as_var().is_some_and(is_local) =>
+            {
+                let sum = self.rv(RvOp::Add, base, index);
+                self.field_offsets.insert(result, (sum, offset));
+                self.rv(RvOp::Add, sum, int(offset))
+            }
+            _ => self.rv(RvOp::Add, self.low(pointer), index),
         }
     }
 
@@ -58,7 +73,11 @@ impl Selector<'_> {
             }
             (pointer, offset) = (base, sum);
         }
-        let base = self.low(pointer);
+        let foldable = pointer.as_var().filter(|&var| !self.source.info(var).feeds_phi);
+        let (base, offset) = match foldable.and_then(|var| self.field_offsets.get(&var)) {
+            Some(&(sum, field)) => (sum, offset.wrapping_add(field)),
+            None => (self.low(pointer), offset),
+        };
         match base.as_var().and_then(|var| self.stepped.get(&(self.origin, var))) {
             Some(&(stepped, step)) if is_immediate(offset.wrapping_sub(step)) => (stepped, offset.wrapping_sub(step)),
             _ => (base, offset),

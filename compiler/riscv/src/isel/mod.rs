@@ -26,8 +26,8 @@ use source::Source;
 use std::ops::Range;
 use value::Derived;
 use vouch_ir::{
-    Block, EntityRef, Function, Globals, IMMEDIATE_RANGE, Inst, Loc, Op, Operand, RvOp, SecondaryMap, Stage, Type, Var,
-    Witness,
+    Block, EntityRef, Function, Globals, IMMEDIATE_RANGE, Inst, Loc, Op, Operand, RvOp, SecondaryMap, Stage, Symbol,
+    Type, Var, Witness,
 };
 
 pub fn run(function: &mut Function, globals: &Globals) -> Witness {
@@ -88,8 +88,10 @@ struct Selector<'a> {
     tests: FxHashMap<Var, Test>,
     /// For a pointer that this block has stepped, the stepped pointer and the step.
     stepped: FxHashMap<(Block, Var), (Operand, i64)>,
+    /// The old pointers that are a machine operand plus a constant, though their definitions do not show it.
+    field_offsets: FxHashMap<Var, (Operand, i64)>,
     /// How many loads and stores of each old block name a symbol.
-    symbol_accesses: FxHashMap<(Block, vouch_ir::Symbol), u32>,
+    symbol_accesses: FxHashMap<(Block, Symbol), u32>,
     /// Values that are at hand, if they were made in this `stretch`: a run of a block without calls.
     nearby: FxHashMap<Derived, (u32, Operand)>,
     stretch: u32,
@@ -125,6 +127,7 @@ impl<'a> Selector<'a> {
             known: SecondaryMap::new(),
             tests: FxHashMap::default(),
             stepped: FxHashMap::default(),
+            field_offsets: FxHashMap::default(),
             symbol_accesses: FxHashMap::default(),
             nearby: FxHashMap::default(),
             stretch: 0,
