@@ -212,6 +212,12 @@ impl Global {
         }
     }
 
+    pub fn returns_twice(&self) -> bool {
+        let name = self.link_name.trim_start_matches('_');
+        let by_name = matches!(name, "setjmp" | "sigsetjmp" | "savectx" | "vfork" | "getcontext");
+        self.traits.returns_twice || by_name && !self.internal
+    }
+
     pub fn is_defined(&self) -> bool {
         !matches!(self.definition, Definition::None)
     }

@@ -12,9 +12,6 @@ use vouch_ir::{EntityRef, Op, Operand, SigRef, Signature, Symbol, Type, UnaryOp,
 
 type Operands = SmallVec<[Operand; 8]>;
 
-/// Without leading underscores, the names that gcc takes to return twice.
-const RETURN_TWICE: [&str; 5] = ["setjmp", "sigsetjmp", "savectx", "vfork", "getcontext"];
-
 impl Part {
     fn bits(&self) -> Bits {
         Bits { bytes: self.bytes as u8, shift: 0, width: 8 * self.bytes as u8 }
@@ -36,10 +33,7 @@ impl Lowerer<'_> {
         let prototype = self.types.pointee(self.ty(callee)).and_then(|ty| self.types.prototype(ty));
         let fixed = prototype.filter(|prototype| prototype.variadic).and_then(|it| Some(it.params.as_ref()?.len()));
         let mut convention = self.types.convention(result, args.iter().map(|&arg| program.exprs[arg].ty), fixed);
-        convention.signature.returns_twice = direct.is_some_and(|global| {
-            global.traits.returns_twice
-                || !global.internal && RETURN_TWICE.contains(&global.link_name.trim_start_matches('_'))
-        });
+        convention.signature.returns_twice = direct.is_some_and(Global::returns_twice);
         let mut operands = Operands::new();
         operands.push(match direct.and_then(|global| global.called_as) {
             Some(copy) => Operand::Global(copy.provisional_symbol(), 0),

@@ -9,7 +9,10 @@ use vouch_ir::{self as ir, Chunk, EntityRef, Hook, Inlining, Linkage, Module, Op
 
 pub fn lower(context: Context) -> Module {
     let globals = &context.program.globals;
-    let defined = globals.iter().filter(|(_, global)| global.is_defined());
+    // Of two definitions under one link name, one is inline. The other comes last and so replaces it.
+    let defined = [true, false].into_iter().flat_map(|inline_only| {
+        globals.iter().filter(move |(_, global)| global.is_defined() && global.inline_only == inline_only)
+    });
     let mut linker = Linker {
         context,
         module: Module::default(),

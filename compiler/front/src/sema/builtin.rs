@@ -1,9 +1,9 @@
 //! Calls of gcc's builtin functions: which names there are, and those that need little code.
 
-use super::atomic::{self, AtomicBuiltin};
+use super::builtin_atomic::{self, AtomicBuiltin};
+use super::builtin_float::{self, FloatBuiltin};
+use super::builtin_int::{self, IntBuiltin};
 use super::constant::Constant;
-use super::intrinsic_float::{self, FloatBuiltin};
-use super::intrinsic_int::{self, IntBuiltin};
 use super::{Checked, Checker, library};
 use crate::Span;
 use crate::ast::{self, BinaryOp, Ident};
@@ -44,7 +44,7 @@ pub fn has_builtin(name: &str) -> bool {
 }
 
 fn lookup(name: &str) -> Option<Builtin> {
-    let Some(name) = name.strip_prefix("__builtin_") else { return atomic::lookup(name).map(Builtin::Atomic) };
+    let Some(name) = name.strip_prefix("__builtin_") else { return builtin_atomic::lookup(name).map(Builtin::Atomic) };
     Some(match name {
         "va_start" => Builtin::VaStart,
         "va_end" => Builtin::VaEnd,
@@ -64,9 +64,8 @@ fn lookup(name: &str) -> Option<Builtin> {
         "FILE" => Builtin::File,
         "FUNCTION" => Builtin::Function,
         _ => {
-            let special = intrinsic_int::lookup(name)
-                .map(Builtin::Int)
-                .or_else(|| intrinsic_float::lookup(name).map(Builtin::Float));
+            let special =
+                builtin_int::lookup(name).map(Builtin::Int).or_else(|| builtin_float::lookup(name).map(Builtin::Float));
             return special.or_else(|| library::signature(name).map(|_| Builtin::Library));
         }
     })
@@ -99,10 +98,7 @@ impl Checker<'_> {
             {
                 Ok(self.int(text.len() as i128, Ty::ULONG, span))
             }
-            (Builtin::Library, _) if let Some(function) = self.library_function(&name["__builtin_".len()..], span) => {
-                let callee = self.function_pointer(function, span);
-                self.call_with(callee, args, span)
-            }
+            (Builtin::Library, _) => self.call_library(&name["__builtin_".len()..], &args, span),
             (Builtin::Hint(ty), &[first, ref hints @ ..]) => {
                 let value = if self.types().is_pointer(self.ty(first)) {
                     self.cast(first, ty, span)
@@ -127,6 +123,7 @@ impl Checker<'_> {
             (Builtin::ClassifyType, &[value]) => Ok(self.int(self.type_class(self.ty(value)), Ty::INT, span)),
             (Builtin::Alloca, &[size]) => {
                 let size = self.convert_argument(size, Ty::ULONG, 1)?;
+                self.keep_stack();
                 Ok(self.intrinsic(Intrinsic::Alloca, &[size], Ty::VOID_POINTER, span))
             }
             (Builtin::Stop(intrinsic), []) => Ok(self.intrinsic(intrinsic, &[], Ty::VOID, span)),

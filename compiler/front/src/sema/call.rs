@@ -19,6 +19,7 @@ impl Checker<'_> {
                 Some(Binding::Global(global)) => !self.program.globals[global].is_defined(),
                 binding => binding.is_none(),
             };
+
             if may_be_builtin && let Some(result) = self.builtin(name, args) {
                 return result;
             }
@@ -37,7 +38,6 @@ impl Checker<'_> {
     }
 
     pub fn call_with(&mut self, callee: ExprId, mut args: Arguments, span: Span) -> Checked {
-        let callee = self.with_library_prototype(callee);
         let Some(prototype) = self.prototype_of(callee) else {
             return self.fail_on(callee, "only a function can be called, not");
         };
@@ -55,6 +55,16 @@ impl Checker<'_> {
                 None if self.ty(*arg).is_void() => return self.fail_on(*arg, "an argument cannot have type"),
                 None => self.convert(*arg, self.types().promoted_argument(self.promoted_type(*arg))),
             };
+        }
+        if let &[value] = args.as_slice()
+            && self.is_absolute_value(callee)
+            && self.ty(value).is(result)
+        {
+            return Ok(self.absolute_value(value));
+        }
+        if self.program.addressed_global(callee).is_some_and(|id| self.program.globals[id].returns_twice()) {
+            // The second return enters the blocks around the call as a jump to a label would.
+            self.function.entered_from = 0;
         }
         let args = self.program.add_list(&args);
         Ok(self.node(ExprKind::Call(callee, args), result.unqualified(), span))

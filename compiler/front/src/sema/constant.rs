@@ -19,6 +19,14 @@ pub enum Constant {
 pub struct Evaluator<'a> {
     pub program: &'a Program,
     pub reads_objects: bool,
+    pub bound: Option<&'a Bound<'a>>,
+}
+
+/// The value that a `Let` computed, and the bindings around it.
+pub struct Bound<'a> {
+    expr: ExprId,
+    value: Constant,
+    outer: Option<&'a Bound<'a>>,
 }
 
 fn truth(holds: bool) -> Constant {
@@ -48,8 +56,10 @@ impl<'a> Evaluator<'a> {
             ExprKind::FloatAbs(operand) => Some(Constant::Number(Number::Float(self.float(operand)? & !sign()))),
             ExprKind::Binary(op, a, b) => self.binary(op, a, b),
             ExprKind::Conditional(condition, yes, no) => self.value(if self.holds(condition)? { yes } else { no }),
-            ExprKind::Let(value, body) => self.value(value).and_then(|_| self.value(body)),
-            ExprKind::Bound(value) => self.value(value),
+            ExprKind::Let(value, body) => self.binding(value, |inner| inner.value(body)),
+            ExprKind::Bound(expr) => {
+                std::iter::successors(self.bound, |bound| bound.outer).find(|it| it.expr == expr).map(|it| it.value)
+            }
             ExprKind::Load(place)
                 if !matches!(self.program.exprs[place].kind, ExprKind::Member { bits: Some(_), .. }) =>
             {
@@ -58,6 +68,11 @@ impl<'a> Evaluator<'a> {
             }
             _ => None,
         }
+    }
+
+    pub fn binding<T>(self, expr: ExprId, body: impl FnOnce(Evaluator) -> Option<T>) -> Option<T> {
+        let bound = Bound { expr, value: self.value(expr)?, outer: self.bound };
+        body(Evaluator { bound: Some(&bound), ..self })
     }
 
     pub fn int(self, id: ExprId) -> Option<i128> {
@@ -136,7 +151,7 @@ impl<'a> Evaluator<'a> {
 
 impl Checker<'_> {
     pub fn evaluator(&self) -> Evaluator<'_> {
-        Evaluator { program: &self.program, reads_objects: false }
+        Evaluator { program: &self.program, reads_objects: false, bound: None }
     }
 
     pub fn integer_constant(&mut self, expr: &ast::Expr, what: &str) -> Checked<i128> {

@@ -8,6 +8,8 @@ use crate::tree::{ExprId, LocalId};
 use crate::types::{IntKind, Kind, Length, MAX_OBJECT_SIZE, Prototype, Quals, Ty};
 use crate::{Span, Standard};
 
+const MISPLACED_STAR: &str = "'[*]' is allowed only in a prototype";
+
 /// A type, and what the attributes and alignment specifiers around it say of the thing declared.
 #[derive(Clone)]
 pub struct Declared {
@@ -158,7 +160,12 @@ impl Checker<'_> {
         mut role: Role,
     ) -> Checked<Declared> {
         let outermost = declarator.derivations.iter().position(|it| !matches!(it, Derivation::Attributes(_)));
+        let noreturn = declared.attributes.traits.noreturn;
         for (index, derivation) in declarator.derivations.iter().enumerate().rev() {
+            if let Derivation::Pointer { .. } = derivation {
+                // What was said of the function pointed to is not said of the one declared.
+                declared.attributes.traits.noreturn = noreturn;
+            }
             let role = if Some(index) == outermost { &mut role } else { &mut Role::Plain };
             self.derive(&mut declared, derivation, role)?;
         }
@@ -222,7 +229,7 @@ impl Checker<'_> {
         let length = match size {
             ArraySize::Omitted => Length::Unknown,
             ArraySize::Star if self.prototype_depth > 0 => Length::Variable(self.hidden_local(Ty::ULONG)),
-            ArraySize::Star => return self.fail(span, "'[*]' is allowed only in a prototype"),
+            ArraySize::Star => return self.fail(span, MISPLACED_STAR),
             ArraySize::Given(size) => self.array_length(size)?,
         };
         self.sized_array(element, length, span)
@@ -289,6 +296,11 @@ impl Checker<'_> {
         let params: Checked<Vec<_>> = params.into_iter().collect();
         let lengths = self.pending_lengths.split_off(first_length);
         if let (Role::Definition(scope), Ok(params)) = (role, &params) {
+            for derivation in list.iter().flat_map(|parameter| &parameter.declarator.derivations) {
+                if let Derivation::Array { size: ArraySize::Star, span, .. } = derivation {
+                    self.sink.error(*span, MISPLACED_STAR);
+                }
+            }
             **scope = ParameterScope { params: params.clone(), bindings: self.scopes.save(), lengths };
         }
         self.prototype_depth -= 1;
@@ -308,6 +320,9 @@ impl Checker<'_> {
         let declared = declared.inspect_err(|_| self.poison(declarator.name))?;
         if !matches!(specifiers.storage, None | Some(Storage::Register)) || specifiers.thread_local {
             return self.fail(specifiers.span, "a parameter can have no storage class but 'register'");
+        }
+        if !specifiers.alignments.is_empty() {
+            return self.fail(specifiers.span, "a parameter cannot have '_Alignas'");
         }
         if declared.ty.is_void() {
             return self.fail(declarator.span, "'void' must be the only parameter, with no name or qualifier");

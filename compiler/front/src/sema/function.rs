@@ -56,7 +56,7 @@ impl<'a> Checker<'a> {
         let mut scope = ParameterScope::default();
         let base = self.specifiers(specifiers, false);
         let declared = base.and_then(|base| self.declarator(base, declarator, &[], Role::Definition(&mut scope)));
-        let declared = declared.inspect_err(|_| self.poison(declarator.name))?;
+        let mut declared = declared.inspect_err(|_| self.poison(declarator.name))?;
         let (Some(name), Some(Prototype { result, .. })) =
             (declarator.name, self.types().prototype(declared.ty).cloned())
         else {
@@ -67,6 +67,17 @@ impl<'a> Checker<'a> {
         }
         if !result.is_void() && !self.types().is_complete(result) {
             return self.fail(name.span, format!("the function returns the incomplete type '{}'", self.show(result)));
+        }
+        // GNU C lets a K&R definition follow a prototype with narrow parameters. They are compared one by one later.
+        if let (Some(Parameters::Names(_)), Some(&earlier)) =
+            (declarator.parameters(), self.linkage.globals.get(&name.name))
+        {
+            let (types, earlier) = (self.types(), self.program.globals[earlier].ty);
+            if !self.is_implicit(name.name)
+                && types.prototype(earlier).is_some_and(|it| types.compatible(it.result, result))
+            {
+                declared.ty = earlier;
+            }
         }
         let global = self.declare_linked(name, declared, specifiers, None)?;
         if self.program.globals[global].is_defined() && !self.may_replace_definition(global) {
@@ -193,6 +204,18 @@ impl<'a> Checker<'a> {
     pub fn open_barrier(&mut self) {
         self.open_extent(OnExit::Nothing);
         self.function.barrier = self.function.extent;
+    }
+
+    /// What `alloca` gives lasts until the return, so the variable-length arrays below it stay too.
+    pub fn keep_stack(&mut self) {
+        let mut id = self.function.extent;
+        while id != ExtentId::ROOT {
+            let extent = &mut self.program.extents[id];
+            if let OnExit::Deallocate(_) = extent.on_exit {
+                extent.on_exit = OnExit::Nothing;
+            }
+            id = extent.parent;
+        }
     }
 
     pub fn begin_lifetime(&mut self, local: LocalId, span: Span) {

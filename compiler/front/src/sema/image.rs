@@ -74,10 +74,7 @@ impl Image {
                 self.store(evaluator, offset, real, None)?;
                 self.store(evaluator, offset + size / 2, imaginary, None)?;
             }
-            ExprKind::Let(shared, body) => {
-                evaluator.value(shared)?;
-                self.store(evaluator, offset, body, bits)?;
-            }
+            ExprKind::Let(shared, body) => evaluator.binding(shared, |inner| self.store(inner, offset, body, bits))?,
             ExprKind::Load(place) if bits.is_none() => match program.exprs[place].kind {
                 ExprKind::CompoundLiteral(_, initializer) => {
                     self.clear(offset, size);

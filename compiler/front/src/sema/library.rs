@@ -1,6 +1,6 @@
 //! The library functions whose types gcc knows: they have `__builtin_` names, and work when implicitly declared.
 
-use super::Checker;
+use super::{Checked, Checker};
 use crate::Span;
 use crate::tree::{ExprId, ExprKind, Global, GlobalId};
 use crate::types::{IntKind, Kind, Prototype, Quals, Ty};
@@ -70,6 +70,7 @@ const MATHS: &[(&str, &str)] = &[
     ("xxX", "modf"),
     ("xxxI", "remquo"),
     ("ix", "ilogb"),
+    ("xS", "nan"),
     ("lx", "lrint lround"),
     ("Lx", "llrint llround"),
     ("xc", "cabs carg cimag creal"),
@@ -127,6 +128,12 @@ impl Checker<'_> {
         Some(function)
     }
 
+    pub fn call_library(&mut self, name: &str, args: &[ExprId], span: Span) -> Checked {
+        let function = self.library_function(name, span).expect("the tables list the function");
+        let callee = self.function_pointer(function, span);
+        self.call_with(callee, args.into(), span)
+    }
+
     fn external_function(&mut self, name: &str, prototype: Prototype, span: Span) -> GlobalId {
         let ty = self.program.types.function(prototype);
         let globals = &mut self.program.globals;
@@ -145,18 +152,5 @@ impl Checker<'_> {
         let function = self.external_function(name, Prototype { result, params, variadic: false }, span);
         let (callee, args) = (self.function_pointer(function, span), self.program.add_list(args));
         self.node(ExprKind::Call(callee, args), result, span)
-    }
-
-    /// Old code declares `int printf();`, but only a variadic call passes floats where `printf` looks for them.
-    pub fn with_library_prototype(&mut self, callee: ExprId) -> ExprId {
-        let unprototyped = self.prototype_of(callee).is_some_and(|prototype| prototype.params.is_none());
-        let Some(global) = self.program.addressed_global(callee).filter(|_| unprototyped) else { return callee };
-        let (global, span) = (&self.program.globals[global], self.span(callee));
-        let is_variadic = signature(&global.link_name).is_some_and(|(letters, _)| letters.ends_with('.'));
-        if !is_variadic || global.is_defined() || global.internal {
-            return callee;
-        }
-        let function = self.library_function(&global.link_name.clone(), span);
-        function.map_or(callee, |function| self.function_pointer(function, span))
     }
 }

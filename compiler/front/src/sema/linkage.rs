@@ -136,11 +136,15 @@ impl Checker<'_> {
             specifiers.inline && specifiers.storage == Some(Storage::Extern);
     }
 
+    pub fn is_implicit(&self, name: Name) -> bool {
+        self.linkage.globals.get(&name).is_some_and(|&id| self.linkage.history[id].implicit)
+    }
+
     /// Declares a function that is called with no declaration in scope, as C89 does.
     pub fn declare_implicitly(&mut self, name: Ident) -> Checked<()> {
         let text = self.text(name.name);
         let known = self.linkage.globals.get(&name.name).copied();
-        if self.options.standard > Standard::C89 && known.is_none_or(|id| !self.linkage.history[id].implicit) {
+        if self.options.standard > Standard::C89 && !self.is_implicit(name.name) {
             self.sink.warning(name.span, format!("implicit declaration of function '{text}'"));
         }
         let id = known.unwrap_or_else(|| {

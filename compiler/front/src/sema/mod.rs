@@ -6,10 +6,13 @@
 
 mod arithmetic;
 mod asm;
-mod atomic;
+
 mod attribute;
 mod build;
 mod builtin;
+mod builtin_atomic;
+mod builtin_float;
+mod builtin_int;
 mod call;
 mod complex;
 mod constant;
@@ -20,8 +23,7 @@ mod expr;
 mod function;
 mod image;
 mod initializer;
-mod intrinsic_float;
-mod intrinsic_int;
+
 mod label;
 mod library;
 mod linkage;
@@ -31,6 +33,8 @@ mod pragma;
 mod scope;
 mod stmt;
 mod tagged;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use attribute::has_attribute;
 pub(crate) use builtin::has_builtin;

@@ -3,7 +3,7 @@
 use super::attribute::Attributes;
 use super::convert::Purpose;
 use super::{Checked, Checker};
-use crate::ast::{self, BlockItem, LabelKind, StmtKind as Syntax};
+use crate::ast::{self, BlockItem, LabelKind, StmtKind as Syntax, Storage};
 use crate::tree::{ExprId, ExprKind, ExtentId, LabelId, StmtKind, Switch, ValueBlock};
 use crate::types::{IntKind, Ty};
 use crate::{Span, Standard};
@@ -66,6 +66,11 @@ impl Checker<'_> {
             }
             Syntax::DoWhile { body, condition } => self.controlled(span, |this| this.do_while(body, condition, span)),
             Syntax::For(parts) => self.block(span, |this| {
+                if let Some(BlockItem::Declaration(declaration)) = &parts.init
+                    && let Some(Storage::Static | Storage::Extern | Storage::Typedef) = declaration.specifiers.storage
+                {
+                    this.sink.error(declaration.span, "a 'for' loop can declare only automatic variables");
+                }
                 this.block_items(parts.init.as_slice());
                 this.repeat(parts.condition.as_ref(), &parts.body, parts.step.as_ref(), span);
             }),

@@ -121,7 +121,7 @@ impl Checker<'_> {
         field: &ast::FieldDeclarator,
         name: Option<Name>,
     ) -> Checked<Member> {
-        let Declared { ty, attributes, .. } =
+        let Declared { ty, attributes, alignas } =
             self.declarator(base, &field.declarator, &field.attributes, Role::Plain)?;
         let (types, span) = (self.types(), field.declarator.span);
         if !types.is_complete(ty) && !types.is_unsized_array(ty) {
@@ -129,6 +129,9 @@ impl Checker<'_> {
         }
         if types.is_variable_array(ty) || types.element(ty).is_some_and(|element| types.is_variable_array(element)) {
             return self.fail(span, "a variable-length array in a struct or union is not supported");
+        }
+        if alignas.is_some() && field.width.is_some() {
+            return self.fail(span, "a bit-field cannot have '_Alignas'");
         }
         let width = field.width.as_ref().map(|width| self.bit_field_width(ty, width, name.is_some())).transpose()?;
         Ok(Member { name, ty, width, packed: attributes.packed, align: attributes.traits.align })

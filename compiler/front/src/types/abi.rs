@@ -128,6 +128,7 @@ impl Types {
         match self.kind(ty) {
             Kind::Complex(part) if !self.is_integer(part) => repeat(part, 2),
             Kind::Array(element, Length::Fixed(length @ 1..)) => repeat(element, length),
+            Kind::Record(_) if self.body(ty)?.hollow => Some(()),
             Kind::Record(id) if !self.records[id].is_union => {
                 self.body(ty)?.fields.iter().try_for_each(|field| match field.bits {
                     None => self.flatten(field.ty, offset + field.offset, parts),

@@ -44,6 +44,8 @@ pub fn lay_out(types: &Types, members: &[Member], rules: Rules) -> Option<Record
         body.member_quals = body.member_quals | types.deep_quals(member.ty);
     }
     body.size = end_bit.div_ceil(8).next_multiple_of(body.align);
+    let is_hollow = |member: &Member| member.width == Some(0) || types.body(member.ty).is_some_and(|it| it.hollow);
+    body.hollow = !rules.is_union && members.iter().all(is_hollow);
     widen_accesses(types, &mut body, rules.is_union);
     Some(body)
 }

@@ -141,6 +141,8 @@ pub struct RecordBody {
     pub align: u64,
     /// The qualifiers of all that it holds, together.
     pub member_quals: Quals,
+    /// It is a struct with nothing in it but zero-width bit-fields and such structs.
+    pub hollow: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

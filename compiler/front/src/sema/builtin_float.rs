@@ -74,6 +74,10 @@ impl Checker<'_> {
         use FloatBuiltin::*;
         self.try_sharing(|this| match (builtin, args) {
             (Infinity(ty), []) => Ok(this.float(ty, arithmetic::infinity, span)),
+            (Nan { ty, quiet: true }, &[text]) if this.string_value(text).is_none() => {
+                let name = ["nanf", "nan", "nanl"][this.format(ty) as usize];
+                this.call_library(name, args, span)
+            }
             (Nan { ty, quiet }, &[text]) => {
                 let payload = this.nan_payload(text)?;
                 Ok(this.float(ty, |kind| arithmetic::nan(kind, payload, quiet), span))

@@ -3,7 +3,7 @@
 use super::{Checked, Checker};
 use crate::Span;
 use crate::ast::BinaryOp::{self, *};
-use crate::tree::ExprId;
+use crate::tree::{ExprId, Global};
 use crate::types::{IntKind, Ty};
 
 #[derive(Clone, Copy)]
@@ -101,6 +101,27 @@ impl Checker<'_> {
         }
     }
 
+    pub fn is_absolute_value(&self, callee: ExprId) -> bool {
+        let is_abs = |global: &Global| {
+            matches!(global.link_name.as_str(), "abs" | "labs" | "llabs" | "imaxabs")
+                && !global.internal
+                && !global.is_defined()
+        };
+        self.program.addressed_global(callee).is_some_and(|id| is_abs(&self.program.globals[id]))
+            && self.options.knows_library()
+            && self.prototype_of(callee).is_some_and(|prototype| self.types().is_signed(prototype.result))
+    }
+
+    pub fn absolute_value(&mut self, value: ExprId) -> ExprId {
+        self.sharing(|this| {
+            let value = this.share(value);
+            let sign = this.operate_with(Shr, value, this.width(value) - 1);
+            let sign = this.share(sign);
+            let flipped = this.apply(value, BitXor, sign);
+            this.apply(flipped, Sub, sign)
+        })
+    }
+
     fn width(&self, value: ExprId) -> i128 {
         self.types().shape(self.ty(value)).bits.into()
     }
@@ -188,7 +209,7 @@ impl Checker<'_> {
             (_, shape) if shape.signed == result.signed => shape.bits <= result.bits,
             (_, shape) => result.signed && shape.bits < result.bits,
         };
-        let (wrapped, overflowed) = if fits(a) && fits(b) && (result.bits == 128 || result.bits == 64 && op != Mul) {
+        let (wrapped, overflowed) = if fits(a) && fits(b) && result.bits >= 64 && op != Mul {
             self.checked_in_place(op, a, b, ty)
         } else if widest <= 64 {
             // In twice the width the result is exact. Only a product of unsigned operands needs the top bit.
@@ -201,37 +222,63 @@ impl Checker<'_> {
             let restored = self.convert(wrapped, wide);
             (wrapped, self.apply(restored, Ne, exact))
         } else {
-            return self.fail(self.span(a), "with '__int128', the result's type must hold both operands");
+            self.checked_beyond_128_bits(op, a, b, ty)
         };
         Ok((wrapped, self.convert(overflowed, Ty::BOOL)))
     }
 
-    /// The same, for operands that the result's type holds.
+    /// A sum or difference of operands that the result's type holds.
     fn checked_in_place(&mut self, op: BinaryOp, a: ExprId, b: ExprId, ty: Ty) -> (ExprId, ExprId) {
-        let (span, unsigned, signed) = (self.span(a), self.unsigned_like(ty), self.types().is_signed(ty));
-        let [a, b] = [a, b].map(|operand| {
-            let converted = self.convert(operand, ty);
-            self.share(converted)
-        });
+        let (a, b, unsigned) = (self.shared_as(a, ty), self.shared_as(b, ty), self.unsigned_like(ty));
         let (x, y) = (self.convert(a, unsigned), self.convert(b, unsigned));
         let result = self.apply(x, op, y);
-        let result = self.convert(result, ty);
-        let result = self.share(result);
-        let overflowed = match op {
-            Add | Sub => {
-                let moved_down = self.apply(result, if op == Add { Lt } else { Gt }, a);
-                let should_have = self.operate_with(Lt, b, 0);
-                if signed { self.apply(moved_down, Ne, should_have) } else { moved_down }
-            }
-            _ => {
-                let quotient = self.apply(result, Div, a);
-                let (nonzero, differs) = (self.operate_with(Ne, a, 0), self.apply(quotient, Ne, b));
-                let inexact = self.logical(LogicalAnd, nonzero, differs, span);
-                let (negates, is_least) = (self.operate_with(Eq, a, -1), self.operate_with(Eq, b, i128::MIN));
-                let negates_least = self.logical(LogicalAnd, negates, is_least, span);
-                if signed { self.logical(LogicalOr, negates_least, inexact, span) } else { inexact }
-            }
+        let result = self.shared_as(result, ty);
+        let went_back = self.apply(result, if op == Add { Lt } else { Gt }, a);
+        let should_have = self.operate_with(Lt, b, 0);
+        (result, if self.types().is_signed(ty) { self.apply(went_back, Ne, should_have) } else { went_back })
+    }
+
+    fn shared_as(&mut self, value: ExprId, ty: Ty) -> ExprId {
+        let converted = self.convert(value, ty);
+        self.share(converted)
+    }
+
+    /// A value as `low - borrow * 2^128`.
+    fn low_and_borrow(&mut self, value: ExprId) -> (ExprId, ExprId) {
+        let value = self.share(value);
+        (self.convert(value, IntKind::UInt128.ty()), self.operate_with(Lt, value, 0))
+    }
+
+    fn checked_beyond_128_bits(&mut self, op: BinaryOp, a: ExprId, b: ExprId, ty: Ty) -> (ExprId, ExprId) {
+        let ((a, a_borrow), (b, b_borrow)) = (self.low_and_borrow(a), self.low_and_borrow(b));
+        let (low, span) = (self.apply(a, op, b), self.span(a));
+        let low = self.share(low);
+        let (borrow, too_large) = if op == Mul {
+            let (differ, nonzero) = (self.apply(a_borrow, Ne, b_borrow), self.operate_with(Ne, low, 0));
+            (self.apply(differ, BitAnd, nonzero), self.magnitude_overflows((a, a_borrow), (b, b_borrow)))
+        } else {
+            let (borrows, carry) =
+                (self.apply(a_borrow, op, b_borrow), self.apply(if op == Add { low } else { a }, Lt, b));
+            (self.apply(borrows, if op == Add { Sub } else { Add }, carry), self.int(0, Ty::INT, span))
         };
-        (result, overflowed)
+        let wrapped = self.shared_as(low, ty);
+        let (kept_low, kept_borrow) = self.low_and_borrow(wrapped);
+        let (low_differs, borrow_differs) = (self.apply(kept_low, Ne, low), self.apply(kept_borrow, Ne, borrow));
+        let differs = self.apply(low_differs, BitOr, borrow_differs);
+        (wrapped, self.logical(LogicalOr, differs, too_large, span))
+    }
+
+    /// Whether the magnitude of a product needs more than 128 bits.
+    fn magnitude_overflows(&mut self, a: (ExprId, ExprId), b: (ExprId, ExprId)) -> ExprId {
+        let span = self.span(a.0);
+        let [a, b] = [a, b].map(|(low, negative)| {
+            let negated = self.negate(low, span);
+            let magnitude = self.choose(negative, negated, low, span);
+            self.share(magnitude)
+        });
+        let greatest = self.int(-1, self.ty(a), span);
+        let (nonzero, limit) = (self.operate_with(Ne, a, 0), self.apply(greatest, Div, a));
+        let exceeds = self.apply(b, Gt, limit);
+        self.logical(LogicalAnd, nonzero, exceeds, span)
     }
 }
