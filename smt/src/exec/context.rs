@@ -59,7 +59,8 @@ impl<'a> Context<'a> {
             SlotModel::Shared { size, is_marked } => (size, !is_marked),
             SlotModel::Private(_) => (0, false),
         };
-        let objects = Objects { globals, slots: model.slots.iter().map(describe).collect() };
+        let objects =
+            Objects { globals, slots: model.slots.iter().map(describe).collect(), stores_tags: model.has_tags };
         let mut terms = Terms::new(objects, 2 * model.functions[0].inst_count() + 128);
         let entry_registers: Vec<Term> = (0..Reg::COUNT).map(|_| terms.fresh(64)).collect();
         let bits = match &model.frame {

@@ -4,7 +4,7 @@
 
 use super::{Context, Executor, Flow, Halt};
 use crate::model::{Cell, OLD};
-use crate::prover::Effort;
+use crate::prover::{Effort, tile};
 use crate::term::{Kind, Pointer, Term};
 
 /// How many of the latest facts are searched for an access like the one in hand.
@@ -144,21 +144,18 @@ impl Context<'_> {
     /// Whether accesses at constant distances cover every byte.
     fn is_tiled(&mut self, wanted: Access, made: &[(Term, Access)]) -> bool {
         let Some(length) = self.terms().value(wanted.length) else { return false };
-        let mut spans: Vec<(i128, i128)> = Vec::new();
+        let mut spans = Vec::new();
         for &(guard, access) in made {
             let terms = &self.prover.terms;
             let span = terms.distance(access.pointer.address, wanted.pointer.address).zip(terms.value(access.length));
-            if let Some((start, bytes)) = span
+            if let Some(span) = span
                 && (!self.model.has_tags || access.pointer.tag == wanted.pointer.tag)
                 && self.prover.decide(guard) == Some(true)
             {
-                spans.push((start.into(), i128::from(start) + i128::from(bytes)));
+                spans.push(span);
             }
         }
-        spans.sort_unstable();
-        let reach =
-            spans.into_iter().fold(0, |reach, (start, end)| if start <= reach { reach.max(end) } else { reach });
-        reach >= length.into()
+        tile(spans, length)
     }
 
     fn lies_within_one(&mut self, wanted: Access, made: &[(Term, Access)]) -> bool {

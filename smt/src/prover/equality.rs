@@ -85,7 +85,10 @@ impl Prover<'_> {
     /// Two memories that grew from one are equal if they agree wherever either was written since.
     fn equal_memories(&mut self, a: Term, b: Term, effort: Effort, depth: u32) -> bool {
         if let Some(writes) = self.writes_since_common_memory(a, b).filter(|_| depth > 0)
-            && writes.into_iter().all(|(to, length)| self.agree_on(a, b, to, length, effort, depth - 1))
+            && self
+                .without_covered(writes)
+                .into_iter()
+                .all(|(to, length)| self.agree_on(a, b, to, length, effort, depth - 1))
         {
             return true;
         }
@@ -109,6 +112,20 @@ impl Prover<'_> {
         Some(writes)
     }
 
+    /// Leaves out each write that shorter ones cover, since a block is easiest to compare in the parts it was split into.
+    fn without_covered(&self, mut writes: Vec<(Pointer, u64)>) -> Vec<(Pointer, u64)> {
+        writes.sort_by_key(|write| write.1);
+        let mut kept: Vec<(Pointer, u64)> = Vec::new();
+        for (to, length) in writes {
+            let others = kept.iter().filter(|other| other.0.tag == to.tag);
+            let spans = others.filter_map(|other| Some((self.terms.distance(other.0.address, to.address)?, other.1)));
+            if !tile(spans.collect(), length) {
+                kept.push((to, length));
+            }
+        }
+        kept
+    }
+
     fn agree_on(&mut self, a: Term, b: Term, start: Pointer, length: u64, effort: Effort, depth: u32) -> bool {
         let mut agree = |offset: u64, bytes: Option<u64>| {
             let at = self.terms.advance(start, offset as i64);
@@ -130,4 +147,13 @@ impl Prover<'_> {
             agree(offset, Some((length - offset).min(8))) && bytewise(offset).all(|byte| agree(byte, None))
         })
     }
+}
+
+/// Whether the spans, each a start and a length, cover all from 0 to `length`.
+pub fn tile(mut spans: Vec<(i64, u64)>, length: u64) -> bool {
+    spans.sort_unstable();
+    let extend = |reach: i128, (start, bytes): (i64, u64)| {
+        if i128::from(start) <= reach { reach.max(i128::from(start) + i128::from(bytes)) } else { reach }
+    };
+    spans.into_iter().fold(0, extend) >= length.into()
 }

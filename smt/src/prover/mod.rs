@@ -7,6 +7,7 @@ mod intervals;
 mod lower;
 mod window;
 
+pub use equality::tile;
 pub use facts::FactSet;
 pub use lower::Lowering;
 

@@ -35,21 +35,25 @@ impl Terms<'_> {
             let narrow = self.narrow(term, enough);
             return self.extract(narrow, low, width);
         }
-        if matches!(node.kind, Kind::Add | Kind::Mul) && low > 0 {
-            // The bits of `2^k * x` are those of `x`, moved up.
-            let sum = self.linear(&[(term, 1)]);
-            let shift = sum.parts.iter().fold(sum.constant, |bits, part| bits | part.1).trailing_zeros().min(low);
-            if shift > 0 {
-                let parts = sum.parts.iter().map(|&(part, scale)| (part, scale >> shift)).collect();
-                let reduced = self.build_sum(node.width(), &Sum { parts, constant: sum.constant >> shift });
-                return self.extract(reduced, low - shift, width);
-            }
+        if let Some((reduced, shift)) = self.without_low_zeros(term, low) {
+            return self.extract(reduced, low - shift, width);
         }
         if matches!(node.kind, Kind::And | Kind::Or | Kind::Xor) && self.value(second).is_some() {
             let [a, b] = [first, second].map(|arg| self.extract(arg, low, width));
             return self.bitwise(node.kind, a, b);
         }
         self.make(Kind::Extract(low as u8), width, &[term])
+    }
+
+    /// The sum as `x * 2^k`, for the largest `k` from 1 to `most` that divides all its coefficients.
+    fn without_low_zeros(&mut self, term: Term, most: u32) -> Option<(Term, u32)> {
+        if most == 0 || !matches!(self.kind(term), Kind::Add | Kind::Mul) {
+            return None;
+        }
+        let sum = self.linear(&[(term, 1)]);
+        let shift = sum.parts.iter().fold(sum.constant, |bits, part| bits | part.1).trailing_zeros().min(most);
+        let parts = sum.parts.iter().map(|&(part, scale)| (part, scale >> shift)).collect();
+        (shift > 0).then(|| (self.build_sum(self.width(term), &Sum { parts, constant: sum.constant >> shift }), shift))
     }
 
     fn extract_from_concat(&mut self, high: Term, rest: Term, low: u32, width: u32) -> Term {
@@ -149,6 +153,12 @@ impl Terms<'_> {
         }
         if kind == Kind::Shl {
             return self.combine(&[(term, 1 << amount)]);
+        }
+        if let Some((reduced, shift)) = self.without_low_zeros(term, width - 1).filter(|&(_, shift)| shift > amount) {
+            // Shifting left and then less far right scales an extension.
+            let kept = self.truncate(reduced, width - shift);
+            let extended = self.extend(kept, width, kind == Kind::AShr);
+            return self.combine(&[(extended, 1 << (shift - amount))]);
         }
         let kept = self.extract(term, amount, width - amount);
         self.extend(kept, width, kind == Kind::AShr)

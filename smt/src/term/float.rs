@@ -91,7 +91,8 @@ where
         FloatOp::FitsU64 => to_integer(a, 64, false).1.into(),
         FloatOp::ToSingle => converted::<F, Single>(a),
         FloatOp::ToDouble => converted::<F, Double>(a),
-        FloatOp::ToQuad => converted::<F, Quad>(a),
+        // Unlike the hardware, libgcc keeps the sign and payload of a NaN.
+        FloatOp::ToQuad => FloatConvert::<Quad>::convert(a, &mut false).value.to_bits(),
     }
 }
 

@@ -93,7 +93,11 @@ impl Terms<'_> {
     }
 
     pub fn load_tag(&mut self, memory: Term, from: Pointer) -> Term {
-        self.read(Kind::LoadTag, memory, from, 1, DEEPEST_SEARCH)
+        if self.objects.stores_tags {
+            self.read(Kind::LoadTag, memory, from, 1, DEEPEST_SEARCH)
+        } else {
+            self.any_object()
+        }
     }
 
     fn read(&mut self, kind: Kind, mut memory: Term, from: Pointer, bytes: i64, depth: usize) -> Term {

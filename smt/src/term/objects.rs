@@ -30,6 +30,8 @@ pub struct Objects<'a> {
     pub globals: &'a Globals,
     /// The size of each slot that is in memory, and whether it is live throughout the function.
     pub slots: Vec<(u64, bool)>,
+    /// Whether memory remembers the objects of the pointers in it. Machine code's does not.
+    pub stores_tags: bool,
 }
 
 impl<'a> Objects<'a> {

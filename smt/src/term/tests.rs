@@ -159,7 +159,7 @@ impl Generator<'_> {
 fn for_each_seed(count: u64, check: impl Fn(Generator, u64)) {
     let globals = Globals::default();
     for seed in 0..count {
-        let terms = Terms::new(Objects { globals: &globals, slots: Vec::new() }, 0);
+        let terms = Terms::new(Objects { globals: &globals, slots: Vec::new(), stores_tags: true }, 0);
         check(Generator { terms, random: fastrand::Rng::with_seed(seed), made: Vec::new(), is_hard: false }, seed);
     }
 }
