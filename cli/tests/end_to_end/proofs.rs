@@ -5,7 +5,7 @@ use vouch_faults::FAULTS;
 
 #[test]
 fn the_report_counts_what_each_pass_changed() {
-    let day = "int day(void) { int hour = 60 * 60; return hour * 24; }\nvoid nothing(void) {}\n";
+    let day = "int day(void) { int hour = 60 * 60; return hour * 24; }\nstatic void nothing(void) {}\n";
     let folder = Folder::with(&[("day.c", day)]);
     let report = folder.vouch(&["validate", "--json", "--pass", "promote", "--pass", "dce", "day.c"]).exits(0).json();
     assert_eq!([&report["functions"], &report["functions_proved"]], [2, 2]);
@@ -47,6 +47,18 @@ fn every_fault_is_well_formed_and_refuted_in_its_pass() {
         assert_eq!(ran.status, Some(1), "{}: {ran:?}", fault.name);
         ran.prints(&format!("refuted: {} on ", fault.pass));
     }
+}
+
+#[test]
+fn the_solver_finds_an_input_that_no_sample_would() {
+    let program = |result: u32| {
+        format!(
+            "unsigned next(void);\nint f(unsigned x) {{ return x * 2654435761u == 77777 && next() * 3 == x ? {result} : 0; }}\n"
+        )
+    };
+    let folder = Folder::with(&[("before.c", &program(1)), ("after.c", &program(2))]);
+    let refuted = folder.vouch(&["validate", "before.c", "--against", "after.c"]).exits(1);
+    refuted.prints("input:  f(x = ").prints("before: returns 1\n    after:  returns 2");
 }
 
 #[test]

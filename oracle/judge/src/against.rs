@@ -6,9 +6,7 @@
 use crate::{Error, FunctionReport, Origin, Pair, PassResult, Report, Validator, Verdict};
 use std::collections::{HashMap, HashSet};
 use vouch_driver::map_largest_first;
-use vouch_ir::{
-    Chunk, Definition, Function, Global, Globals, Hook, Linkage, Module, Operand, PrimaryMap, Symbol, Witness,
-};
+use vouch_ir::{Chunk, Definition, Function, Global, Globals, Hook, Linkage, Module, Operand, PrimaryMap, Symbol};
 
 /// What stands for the pass in the results.
 pub const REWRITE: &str = "rewrite";
@@ -27,7 +25,7 @@ pub fn prove_against(before: &Module, after: &Module, file: &str) -> Result<Repo
                 Some(name) => Verdict::Unknown(format!("it uses {name}, which may differ between the two files")),
                 None => {
                     let origin = &Origin::new(&before.files, old);
-                    validator.judge(&Pair { globals: &joint.globals, old, new: &new, origin }, &Witness::default())?
+                    validator.judge(&Pair { globals: &joint.globals, old, new: &new, witness: None, origin })?
                 }
             },
         };

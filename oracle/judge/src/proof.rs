@@ -185,8 +185,9 @@ impl Observer for ModuleProof<'_> {
             return Ok(Decision::Continue);
         }
         let changed = !before.same_code(after);
-        let pair = Pair { globals, old: before, new: after, origin: &self.origins[&before.symbol] };
-        let verdict = if changed { prover.validator.judge(&pair, witness)? } else { Verdict::Proved };
+        let pair =
+            Pair { globals, old: before, new: after, witness: Some(witness), origin: &self.origins[&before.symbol] };
+        let verdict = if changed { prover.validator.judge(&pair)? } else { Verdict::Proved };
         let decision = match verdict {
             Verdict::Unknown(_) if prover.undo_unknown && pass.optional => Decision::KeepBefore,
             Verdict::Unknown(_) if vouch_ir::verify::function(after, globals).is_err() => Decision::Halt,

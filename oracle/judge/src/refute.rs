@@ -4,8 +4,10 @@
 
 use crate::Origin;
 use std::fmt::Write;
-use vouch_interp::replay::{self, Background, Comparison, End, Event, EventKind, Generator, Input, Trace, Version};
-use vouch_ir::{AbiValue, Function, Globals, Operand, Type, verify};
+use vouch_interp::replay::{self, Background, Comparison, Generator, Version};
+use vouch_interp::replay::{End, Event, EventInput, EventKind, Input, SlotInput, Stack, Trace};
+use vouch_ir::{AbiValue, Function, Globals, Operand, Symbol, Type, Witness};
+use vouch_smt::{Candidate, Cause, Failure, Supplied};
 
 const INPUTS: u64 = 400;
 /// Blocks that the search may run in all, for functions whose every input takes long.
@@ -15,19 +17,29 @@ pub(crate) struct Pair<'a> {
     pub globals: &'a Globals,
     pub old: &'a Function,
     pub new: &'a Function,
+    /// A rewrite that no pass made has none.
+    pub witness: Option<&'a Witness>,
     pub origin: &'a Origin<'a>,
 }
 
 impl Pair<'_> {
     /// An input, what each version does on it, and how that differs.
-    pub fn refute(&self) -> Option<String> {
-        verify::function(self.old, self.globals).and(verify::function(self.new, self.globals)).ok()?;
+    pub fn refute(&self, failure: &Failure, options: &vouch_smt::Options) -> Option<String> {
+        if failure.cause == Cause::IllFormed {
+            return None;
+        }
+        let input = self.sample().or_else(|| self.solve(failure, options))?;
+        self.describe(&self.replay(&self.simplify(input)))
+    }
+
+    /// Boundary values and the code's own constants.
+    fn sample(&self) -> Option<Input> {
         let generator = Generator::new(self.globals, self.old).with_constants_of(self.new);
         let mut blocks = 0;
         for input in (0..INPUTS).map(|seed| generator.input(seed)) {
             let comparison = self.replay(&input);
             if comparison.difference.is_some() {
-                return self.describe(&self.replay(&self.simplify(input)));
+                return Some(input);
             }
             blocks += comparison.old.path.len() + comparison.new.path.len();
             if blocks > BLOCKS {
@@ -35,6 +47,33 @@ impl Pair<'_> {
             }
         }
         None
+    }
+
+    /// What the solver proposes, for a difference that only a rare input shows.
+    fn solve(&self, failure: &Failure, options: &vouch_smt::Options) -> Option<Input> {
+        let mut found = None;
+        vouch_smt::find_inputs(self.globals, [self.old, self.new], self.witness, failure, options, |candidate| {
+            found = Some(self.input_from(candidate)).filter(|input| self.replay(input).difference.is_some());
+            found.is_some()
+        });
+        found
+    }
+
+    fn input_from(&self, candidate: Candidate) -> Input {
+        let mut supplied = candidate.supplied.into_iter();
+        let entry = supplied.next().unwrap_or_default();
+        let event = |event: Supplied| EventInput { results: event.values, writes: event.bytes.into_iter().collect() };
+        let symbol = |(symbol, address): (Symbol, u64)| (self.globals.symbols[symbol].name.clone(), address);
+        let slot = |(slot, address)| (slot, SlotInput { address: Some(address), ..SlotInput::default() });
+        Input {
+            args: entry.values,
+            memory: entry.bytes.into_iter().collect(),
+            events: supplied.map(event).enumerate().collect(),
+            symbols: candidate.symbols.into_iter().map(symbol).collect(),
+            slots: candidate.slots.into_iter().map(slot).collect(),
+            stack: Stack { entry_sp: candidate.entry_sp, ..Input::default().stack },
+            ..Input::default()
+        }
     }
 
     fn replay(&self, input: &Input) -> Comparison {

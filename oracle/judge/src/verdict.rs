@@ -2,7 +2,6 @@
 
 use crate::{Error, Pair};
 use vouch_driver::guarded;
-use vouch_ir::Witness;
 use vouch_smt::{Cause, Failure, Outcome};
 
 /// From best to worst.
@@ -44,16 +43,21 @@ impl Validator {
 
     /// Asks for a proof and, failing that, looks for an input that shows a difference. The solver's clock running out
     /// is an error, since no verdict may depend on the machine's load.
-    pub(crate) fn judge(&self, pair: &Pair, witness: &Witness) -> Result<Verdict, Error> {
-        let &Pair { globals, old, new, origin } = pair;
+    pub(crate) fn judge(&self, pair: &Pair) -> Result<Verdict, Error> {
+        let &Pair { globals, old, new, witness, origin } = pair;
         let name = &globals.symbols[old.symbol].name;
-        let reason = match guarded("the validator", name, || vouch_smt::prove(globals, old, new, witness, &self.0)) {
+        let prove = || match witness {
+            Some(witness) => vouch_smt::prove(globals, old, new, witness, &self.0),
+            None => vouch_smt::prove_rewrite(globals, old, new, &self.0),
+        };
+        let failure = match guarded("the validator", name, prove) {
             Ok(Outcome::Proved) => return Ok(Verdict::Proved),
             Ok(Outcome::Unknown(Failure { cause: Cause::Clock, .. })) => return Err(Error::OutOfTime(name.clone())),
-            Ok(Outcome::Unknown(failure)) => origin.locate(failure.loc, &failure),
-            Err(panic) => panic.to_string(),
+            Ok(Outcome::Unknown(failure)) => failure,
+            Err(panic) => return Ok(Verdict::Unknown(panic.to_string())),
         };
-        Ok(match guarded("the interpreter", name, || pair.refute()) {
+        let reason = origin.locate(failure.loc, &failure);
+        Ok(match guarded("the search for an input", name, || pair.refute(&failure, &self.0)) {
             Ok(Some(difference)) => Verdict::Refuted(difference),
             Ok(None) => Verdict::Unknown(reason),
             Err(panic) => Verdict::Unknown(format!("{reason}\n{panic}")),

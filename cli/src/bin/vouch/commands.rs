@@ -17,7 +17,10 @@ use vouch_ir::Module;
 use vouch_judge::process::Ending;
 use vouch_judge::{Comparison, Injector, Judgement, Prover, Report, Skip};
 
+/// With the static functions that nothing calls, since a user who writes one expects to see it.
 fn load(path: &Path, settings: &Settings) -> Result<Module, Error> {
+    let settings = &mut settings.clone();
+    settings.front.keep_static_functions = true;
     let translated = Source::read(path)?.translate_verified(settings)?;
     print_diagnostics(&translated.warnings);
     Ok(translated.result)

@@ -237,6 +237,9 @@ impl CommandLine {
             "-fcommon" | "-fno-common" => front.common = flag == "-fcommon",
             "-fgnu89-inline" | "-fno-gnu89-inline" => front.gnu89_inline = flag == "-fgnu89-inline",
             "-ffreestanding" | "-fhosted" => front.freestanding = flag == "-ffreestanding",
+            "-fbuiltin" | "-fno-builtin" => front.no_builtin = flag == "-fno-builtin",
+            _ if flag.starts_with("-fno-builtin-") => front.no_builtin = true,
+            "-fkeep-static-functions" => front.keep_static_functions = true,
             "-nostdinc" => front.no_builtin_headers = true,
             "-w" => front.warnings = Warnings::Off,
             "-Werror" | "-Wno-error" if front.warnings == Warnings::Off => {}

@@ -9,7 +9,7 @@ const HARMLESS: &[&str] = &[
     "-mfdiv", "-mplt", "-misa-spec=*", "-fuse-ld=bfd", "-fno-PIE", "-fno-pie", "-fno-stack-protector",
     "-fno-stack-clash-protection", "-fcf-protection=none", "-fno-exceptions", "-fno-trapv", "-fno-short-enums",
     "-fsigned-bitfields", "-fdollars-in-identifiers", "-finput-charset=UTF-8",
-    "-finput-charset=utf-8", "-fexec-charset=UTF-8", "-fexec-charset=utf-8", "-fno-builtin*", "-fno-inline*",
+    "-finput-charset=utf-8", "-fexec-charset=UTF-8", "-fexec-charset=utf-8", "-fno-inline*",
     "-ffp-contract=*", "-fexcess-precision=*", "-fno-rounding-math", "-fno-tree-*", "-ftree-*", "-falign-*",
     "-fno-align-*", "-flto*", "-fno-lto", "-fno-sanitize=*", "-fno-ipa-*", "-ftls-model=*",
 ];
@@ -17,7 +17,7 @@ const HARMLESS: &[&str] = &[
 /// As above, in both their forms: `-fNAME` and `-fno-NAME`.
 #[rustfmt::skip]
 const HARMLESS_EITHER_WAY: &[&str] = &[
-    "strict-aliasing", "omit-frame-pointer", "function-sections", "data-sections", "builtin", "inline",
+    "strict-aliasing", "omit-frame-pointer", "function-sections", "data-sections", "inline",
     "inline-functions", "unroll-loops", "unroll-all-loops", "optimize-sibling-calls", "delete-null-pointer-checks",
     "asynchronous-unwind-tables", "unwind-tables", "fast-math", "math-errno", "finite-math-only", "trapping-math",
     "unsafe-math-optimizations", "signed-zeros", "float-store", "plt", "semantic-interposition", "merge-constants",
