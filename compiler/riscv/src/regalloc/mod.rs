@@ -19,11 +19,12 @@ mod position;
 mod rewrite;
 mod roles;
 mod split;
+mod twice;
 
 use crate::flow::Flow;
 use position::{Pos, Positions, Spans};
 use smallvec::SmallVec;
-use vouch_ir::{Function, Globals, Op, Operand, PrimaryMap, Reg, Stage, Var, Witness};
+use vouch_ir::{Function, Globals, Operand, PrimaryMap, Reg, Stage, Var, Witness};
 
 pub use assign::asm_fits;
 
@@ -32,8 +33,7 @@ pub fn run(function: &mut Function, _globals: &Globals) -> Witness {
     let positions = Positions::new(function, &flow);
     let mut webs = live::analyse(function, &flow, &positions);
     // After a second return, a spill word must still hold what it did at the first. So each is written in one place.
-    let write_once =
-        function.insts().any(|inst| matches!(inst.op, Op::Call(callee) if function.signatures[callee].returns_twice));
+    let write_once = twice::keep_in_registers(function, &flow, &positions, &mut webs);
     if !write_once {
         coalesce::run(&mut webs, &positions);
     }

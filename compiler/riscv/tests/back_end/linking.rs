@@ -157,3 +157,30 @@ fn hundreds_of_spilled_values_rotate() {
         (0..COUNT).fold(0i64, |sum, index| sum.wrapping_mul(3).wrapping_add(5 + ((index + 5) % COUNT) as i64));
     assert_eq!(run_with(&(source + "return %x\n}"), PRINT_RESULT), expected.to_string());
 }
+
+#[test]
+fn a_second_return_sees_the_values_of_the_first() {
+    let source = "extern function @_setjmp\nextern function @longjmp
+        data @env size 1024 align 16
+        function @f(i64 %x) -> i64 {
+        entry:
+          %i: i64 = copy 1
+          jump loop
+        loop:
+          %is_first: i32 = eq %i, 1
+          branch %is_first, mark, next
+        mark:
+          %again: i32 = call @_setjmp(ptr @env) -> i32 sext returns_twice
+          branch %again, exit, next
+        next:
+          %i = add %i, 1
+          %more: i32 = slt %i, %x
+          branch %more, loop, leave
+        leave:
+          call @longjmp(ptr @env, i32 sext 1)
+          unreachable
+        exit:
+          return %i
+        }";
+    assert_eq!(run_with(source, PRINT_RESULT), "1");
+}
