@@ -12,6 +12,8 @@ use vouch_interp::{Execution, Outcome};
 
 const GCC: Tool = Tool { program: "riscv64-linux-gnu-gcc", package: "gcc-riscv64-linux-gnu" };
 const QEMU: Tool = Tool { program: "qemu-riscv64", package: "qemu-user" };
+/// gcc 12 calls libatomic for bytes and halves. A program that needs neither does not load them.
+const LIBRARIES: [&str; 2] = ["-lm", "-latomic"];
 const OUTPUT_BYTES: u64 = 64 << 20;
 
 /// Fails unless all that a comparison needs is installed.
@@ -93,7 +95,7 @@ impl Bench {
         let mut command = GCC.command()?;
         // The source and the flags may hold relative paths. All that gcc writes goes to the scratch folder.
         command.current_dir(".").args(flags).args([level, "-w", "-ffp-contract=off", "-x", "c"]).arg(source);
-        command.args(["-lm", "-o"]).arg(&executable);
+        command.args(LIBRARIES).arg("-o").arg(&executable);
         Ok(self.run_tool(command)?.map(|()| executable))
     }
 
@@ -104,7 +106,7 @@ impl Bench {
         if let Err(message) = self.run_tool(gcc::assemble_command(&text, &object)?)? {
             return Ok(Err(message));
         }
-        let inputs = [object.into(), "-lm".into()];
+        let inputs: Vec<_> = [object.into()].into_iter().chain(LIBRARIES.map(Into::into)).collect();
         let link = gcc::link_command(&LinkOptions::default(), &Sysroot::default(), &inputs, &executable)?;
         Ok(self.run_tool(link)?.map(|()| executable))
     }
