@@ -8,7 +8,7 @@ use crate::types::abi::{Convention, Part, Passing};
 use crate::types::{Bits, Ty};
 use smallvec::SmallVec;
 use std::sync::Arc;
-use vouch_ir::{EntityRef, Op, Operand, SigRef, Signature, Symbol, Type, UnaryOp, Var};
+use vouch_ir::{BinaryOp, EntityRef, Op, Operand, SigRef, Signature, Symbol, Type, UnaryOp, Var};
 
 type Operands = SmallVec<[Operand; 8]>;
 
@@ -165,6 +165,8 @@ impl Lowerer<'_> {
     fn receive(&mut self, parts: &[Part], vars: &[Var], ty: Ty, destination: Option<Address>) -> Value {
         match (self.form(ty), vars) {
             (Form::Void, _) => Value::Void,
+            // A signature cannot say that a `_Bool` is 0 or 1, and proofs range over all that it allows.
+            (_, &[only]) if ty.is(Ty::BOOL) => Value::Scalar(self.step_by(BinaryOp::And, only.into(), 1)),
             (_, &[only]) if self.travels_as_held(parts, ty) => Value::Scalar(only.into()),
             (_, &[first, second]) if self.travels_as_held(parts, ty) => Value::Pair(first.into(), second.into()),
             (form @ Form::Scalar(_), &[low, high]) => self.reinterpret(Value::Pair(low.into(), high.into()), form),

@@ -10,6 +10,9 @@ use crate::tree::{Definition, Extent, ExtentId, FunctionBody, LocalId, OnExit, S
 use crate::types::{Prototype, Ty};
 use crate::{Name, Span};
 
+/// Each jump out of a block marks all its locals, so past this many at once they live as long as the function.
+const MAX_MARKED_LOCALS: usize = 256;
+
 pub struct FunctionState {
     /// `None` outside any function.
     pub name: Option<Name>,
@@ -219,7 +222,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn begin_lifetime(&mut self, local: LocalId, span: Span) {
-        if self.scopes.depth() > self.function.outermost_depth {
+        if self.scopes.depth() > self.function.outermost_depth && self.function.block_locals.len() < MAX_MARKED_LOCALS {
             self.function.block_locals.push(local);
             self.emit(StmtKind::Declare(local), span);
             self.open_extent(OnExit::EndLifetime(local));

@@ -1,7 +1,7 @@
 //! What the type checker refuses, and the shape of the IR. What programs compute is tested by `corpus/conformance`.
 
 use crate::{MemoryFiles, Options, Output, Severity, compile, limits};
-use vouch_ir::{Definition, Extension, Linkage, Module, Op, Operand, Type};
+use vouch_ir::{AsmPiece, Constraint, Definition, Extension, Linkage, Module, Op, Operand, StackOp, Type};
 
 fn run(source: &str, options: &Options) -> Output<Module> {
     compile("main.c", source.as_bytes(), options, &MemoryFiles(&[]))
@@ -116,6 +116,51 @@ fn a_block_entered_midway_has_no_lifetime_markers() {
     assert_eq!(markers("int outer = 1; while (n) { int x = n; if (x) break; if (x) return; }"), [1, 2]);
     assert_eq!(markers("goto in; { int x; in: x = 1; }"), [0, 0]);
     assert_eq!(markers("switch (n) { int x; case 1: { int y = x; } }"), [1, 1]);
+}
+
+#[test]
+fn a_second_return_from_setjmp_finds_its_block_alive() {
+    let ops = ops("int setjmp(void *); int f(void *b) { { int x; if (setjmp(b)) return x = 1; } return 0; }");
+    assert!(!ops.contains(&Op::LifetimeEnd));
+}
+
+#[test]
+fn markers_grow_linearly_with_locals_and_exits() {
+    let size = |count| {
+        let body: String = (0..count).map(|n| format!("int v{n} = x; if (v{n}) break;")).collect();
+        ops(&format!("void f(int x) {{ for (;;) {{ {body} }} }}")).len()
+    };
+    assert!(size(2000) < 3 * size(1000));
+}
+
+#[test]
+fn alloca_outlives_a_variable_length_array() {
+    let restores = |call| {
+        let ops = ops(&format!("void f(int n, void **p) {{ {{ char a[n]; *p = {call}; }} }}"));
+        ops.contains(&Op::Stack(StackOp::Restore))
+    };
+    assert!(restores("a") && !restores("__builtin_alloca(n)"));
+}
+
+#[test]
+fn assembly_operands_are_renumbered_with_outputs_first() {
+    let module = accepted(r#"void f(int m, int r) { __asm__("%0 %[r] %z2 %%" : "=m"(m), [r] "+r"(r) : "rI"(5)); }"#);
+    let asm = module.functions[0].asms.values().next().unwrap();
+    assert_eq!(asm.inputs, [Constraint::Memory, Constraint::Tied(0), Constraint::Immediate]);
+    let text = |text: &str| AsmPiece::Text(text.into());
+    let [m, r, five] = [(1, None), (0, None), (3, Some('z'))].map(|(index, letter)| AsmPiece::Operand(index, letter));
+    assert_eq!(asm.template, [m, text(" "), r, text(" "), five, text(" %")]);
+}
+
+#[test]
+fn a_weak_reference_is_strong_if_the_name_is_also_used_plainly() {
+    let linkage = |uses| {
+        let source =
+            format!(r#"void g(void); static void w(void) __attribute__((weakref("g"))); void f(void) {{ {uses} }}"#);
+        let globals = accepted(&source).globals;
+        globals.symbols[globals.find("g").unwrap()].linkage
+    };
+    assert_eq!([linkage("w();"), linkage("w(); g();")], [Linkage::Weak, Linkage::External]);
 }
 
 #[test]
