@@ -83,7 +83,7 @@ impl fmt::Display for Failure {
 /// Tries to prove that `new` refines `old`, of which a pass made it. Like the other functions here, it recurses on long
 /// expressions, so give it a large stack.
 pub fn prove(globals: &Globals, old: &Function, new: &Function, witness: &Witness, options: &Options) -> Outcome {
-    let strategy = Strategy { witness, pairs_namesakes: true, guessing: Guessing::Nothing };
+    let strategy = Strategy { witness, pairs_namesakes: true, guessing: Guessing::Nothing, unrolled: None };
     let proof = check_form(globals, old, new).and_then(|()| simulation::prove(globals, [old, new], strategy, options));
     proof.map_or_else(Outcome::Unknown, |()| Outcome::Proved)
 }
@@ -108,7 +108,7 @@ pub fn find_inputs(
         let (renumbered, no_witness) =
             (witness.is_none().then(|| rewrite::with_slots_like(old, new)), Witness::default());
         let (pairs_namesakes, witness) = (witness.is_some(), witness.unwrap_or(&no_witness));
-        let strategy = Strategy { witness, pairs_namesakes, guessing: Guessing::Nothing };
+        let strategy = Strategy { witness, pairs_namesakes, guessing: Guessing::Nothing, unrolled: None };
         let (versions, goal) = ([old, renumbered.as_ref().unwrap_or(new)], failure.blocks.map(|blocks| blocks.0));
         simulation::find_inputs(globals, versions, strategy, goal, options, is_real);
     }

@@ -1,32 +1,49 @@
 //! Proves a rewrite that someone else made. It has no witness, and its numbering has nothing to do with the original's.
 
-use crate::model::{NEW, OLD, Order};
-use crate::simulation::{self, Guessing, Strategy};
+use crate::model::{Confinement, NEW, OLD, Order};
+use crate::simulation::{self, Guessing, Strategy, Unrolled};
 use crate::{Cause, Failure, Options};
 use vouch_ir::{Block, EntityRef, Function, Globals, NameRef, Operand, Slot, Witness};
+
+/// How many loops of each version are tried as the one that was unrolled.
+const MOST_UNROLLED_LOOPS: usize = 2;
 
 pub fn prove(globals: &Globals, old: &Function, new: &Function, options: &Options) -> Result<(), Failure> {
     let versions = [old, &with_slots_like(old, new)];
     let (by_heads, by_labels, by_bodies) =
         (Witness::default(), pair_by_labels(versions), pair_by_loop_bodies(versions));
-    let witnesses = [
-        Some(&by_labels).filter(|witness| !witness.pairs.is_empty()),
-        Some(&by_heads),
-        Some(&by_bodies).filter(|witness| !witness.pairs.is_empty()),
-    ];
-    let mut failure = Failure::new(Cause::Mismatch, "");
+    let orders = &versions.map(Order::new);
+    let heads = |side: usize| {
+        orders[side]
+            .blocks
+            .iter()
+            .rev()
+            .copied()
+            .filter(move |&block| orders[side].is_head(block))
+            .take(MOST_UNROLLED_LOOPS)
+    };
+    let plain = |witness, guessing| Strategy { witness, pairs_namesakes: false, guessing, unrolled: None };
+    let mut strategies = vec![plain(&by_heads, Guessing::Equalities)];
     for guessing in [Guessing::Equalities, Guessing::EqualitiesAndBounds] {
-        for witness in witnesses.into_iter().flatten() {
-            match simulation::prove(globals, versions, Strategy { witness, pairs_namesakes: false, guessing }, options)
-            {
-                Err(error) if error.cause == Cause::Clock => return Err(error),
-                Err(error) if std::ptr::eq(witness, &by_heads) => failure = error,
-                Err(_) => {}
-                Ok(()) => return Ok(()),
-            }
+        let paired = [&by_labels, &by_bodies].into_iter().filter(|witness| !witness.pairs.is_empty());
+        strategies.extend(paired.map(|witness| plain(witness, guessing)));
+    }
+    strategies.push(plain(&by_heads, Guessing::EqualitiesAndBounds));
+    for (side, rounds) in [(NEW, 2), (NEW, 4), (OLD, 2), (OLD, 4)] {
+        let unrolled = |head| Strategy {
+            unrolled: Some(Unrolled { side, head, rounds }),
+            ..plain(&by_heads, Guessing::EqualitiesAndBounds)
+        };
+        strategies.extend(heads(side).map(unrolled));
+    }
+    let mut first_failure = None;
+    for strategy in strategies {
+        match simulation::prove(globals, versions, strategy, options) {
+            Err(failure) if failure.cause != Cause::Clock => first_failure = first_failure.or(Some(failure)),
+            verdict => return verdict,
         }
     }
-    Err(failure)
+    Err(first_failure.expect("there is always a strategy"))
 }
 
 fn name(function: &Function, name: Option<NameRef>) -> Option<&str> {
@@ -35,7 +52,10 @@ fn name(function: &Function, name: Option<NameRef>) -> Option<&str> {
 
 /// `new` with its slots numbered as their likely counterparts in `old` are, and the others after all of those.
 pub fn with_slots_like(old: &Function, new: &Function) -> Function {
-    let escapes = [old, new].map(crate::model::escaping_slots);
+    let escapes = [old, new].map(|function| {
+        let confinement = Confinement::new(function);
+        function.slots.keys().map(|slot| !confinement.confines(slot)).collect::<Vec<bool>>()
+    });
     let (mut renumbered, mut is_taken) = (new.clone(), vec![false; old.slots.len()]);
     let mut numbers: Vec<Option<Slot>> = vec![None; new.slots.len()];
     // First by name. A slot whose address is taken must have a counterpart, so it then takes any of its size.

@@ -6,7 +6,7 @@ use crate::model::{Cell, Model, SlotModel};
 use crate::prover::{Effort, FactSet, Prover};
 use crate::term::{MEMORY, Objects, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
-use vouch_ir::{Block, Globals, Reg};
+use vouch_ir::{Block, Globals, Reg, Slot};
 
 /// Eight bytes of the stack that are no object of the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,12 +55,24 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(globals: &'a Globals, model: &'a Model<'a>, old_plan: &'a Plan, options: &'a Options) -> Context<'a> {
-        let describe = |slot: &SlotModel| match *slot {
+        let describe = |(slot, slot_model): (Slot, &SlotModel)| match *slot_model {
             SlotModel::Shared { size, is_marked } => (size, !is_marked),
-            SlotModel::Private(_) => (0, false),
+            SlotModel::Private(_) => (
+                model
+                    .functions
+                    .iter()
+                    .filter_map(|function| function.slots.get(slot))
+                    .map(|data| data.size)
+                    .min()
+                    .unwrap_or(0),
+                false,
+            ),
         };
-        let objects =
-            Objects { globals, slots: model.slots.iter().map(describe).collect(), stores_tags: model.has_tags };
+        let objects = Objects {
+            globals,
+            slots: (0..).map(Slot::from_u32).zip(&model.slots).map(describe).collect(),
+            stores_tags: model.has_tags,
+        };
         let mut terms = Terms::new(objects, 2 * model.functions[0].inst_count() + 128);
         let entry_registers: Vec<Term> = (0..Reg::COUNT).map(|_| terms.fresh(64)).collect();
         let bits = match &model.frame {

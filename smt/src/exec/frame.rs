@@ -70,7 +70,8 @@ impl Executor<'_> {
         };
         self.forget_words(cx, |word| !matches!(word, Word::Frame(at) if at >= offset));
         self.note_stack_pointer_use(cx);
-        if !self.is_in(cx, Phase::Prologue) {
+        let sp = self.register(cx, Reg::SP);
+        if !self.is_in(cx, Phase::Prologue) || self.offset_from_entry(cx, sp).is_none_or(|before| before < offset) {
             self.enter(cx, Phase::Epilogue);
         } else if offset == -layout.size {
             self.enter(cx, Phase::Built);
@@ -133,6 +134,7 @@ impl Executor<'_> {
         }
         cx.note_stack_write(self.side, cell, self.at);
         self.cells.set(cell, bits);
+        self.notice_saved_variadics(cx);
         Ok(true)
     }
 
@@ -141,19 +143,22 @@ impl Executor<'_> {
         let Some(layout) = self.layout(cx) else { return Ok(()) };
         let is_in_place = !layout.holds_objects || self.is_in(cx, Phase::Built) || self.is_in(cx, Phase::Untouched);
         self.demand(cx, is_in_place, "the frame is in place whenever a pointer may lead into it")?;
-        if self.cells.get(Cell::VARIADICS_SAVED) == Some(Term::TRUE) {
-            return Ok(());
+        self.demand(cx, self.cells.get(Cell::VARIADICS_SAVED) == Some(Term::TRUE), "the variadic registers are saved")
+    }
+
+    /// Once the words below the incoming arguments all hold the variadic registers, they are ordinary memory.
+    fn notice_saved_variadics(&mut self, cx: &mut Context) {
+        let Some(layout) = self.layout(cx).filter(|_| self.cells.get(Cell::VARIADICS_SAVED) == Some(Term::FALSE))
+        else {
+            return;
+        };
+        let save = |(&reg, offset): (&Reg, i64)| (cx.word_cell(Word::Frame(offset)), cx.entry_register(reg));
+        let saves: Vec<(Cell, Term)> =
+            layout.variadic_registers.iter().zip((layout.variadics..).step_by(8)).map(save).collect();
+        if saves.iter().all(|&(cell, given)| self.cells.get(cell) == Some(given)) {
+            saves.iter().for_each(|&(cell, _)| self.cells.remove(cell));
+            self.cells.set(Cell::VARIADICS_SAVED, Term::TRUE);
         }
-        let is_first_time = self.cells.get(Cell::VARIADICS_SAVED) == Some(Term::FALSE);
-        self.demand(cx, is_first_time, "the variadic registers are saved on every path")?;
-        for (&reg, offset) in layout.variadic_registers.iter().zip((layout.variadics..).step_by(8)) {
-            let cell = cx.word_cell(Word::Frame(offset));
-            let (saved, given) = (self.cell(cx, cell, 64), cx.entry_register(reg));
-            self.establish_equal(cx, saved, given, || format!("the variadic register {} is saved", reg.name()))?;
-            self.cells.remove(cell);
-        }
-        self.cells.set(Cell::VARIADICS_SAVED, Term::TRUE);
-        Ok(())
     }
 
     pub(super) fn prepare_call(&mut self, cx: &mut Context, stack_bytes: u32) -> Flow {

@@ -36,12 +36,15 @@ impl<'a> Executor<'a> {
         inst: &Inst,
     ) -> Flow<Option<(DirectAccess, &'m PrivateSlot)>> {
         let model = cx.model;
-        let found = direct_access(self.function, inst).and_then(|access| Some((access, model.private(access.slot)?)));
-        if let Some(cell) = found.and_then(|(_, private)| private.liveness) {
-            let is_live = self.cell(cx, cell, 1);
-            self.require(cx, is_live, "a slot is live when it is accessed")?;
-        }
+        let found = direct_access(self.function, inst)
+            .and_then(|access| Some((access, model.private(access.slot).filter(|private| !private.is_memory)?)));
+        found.iter().try_for_each(|(_, private)| self.require_live(cx, private))?;
         Ok(found)
+    }
+
+    fn require_live(&mut self, cx: &mut Context, private: &PrivateSlot) -> Flow {
+        let is_live = private.liveness.map_or(Term::TRUE, |cell| self.cell(cx, cell, 1));
+        self.require(cx, is_live, "a slot is live when it is accessed")
     }
 
     pub(super) fn load_inst(&mut self, cx: &mut Context, inst: &Inst) -> Flow<Value> {
@@ -104,8 +107,34 @@ impl<'a> Executor<'a> {
         }
     }
 
-    /// Checks an access to shared memory. Without tags, its object is the one that it plainly lies in, if any.
-    fn access(&mut self, cx: &mut Context, writes: bool, address: Value, length: Term) -> Flow<Pointer> {
+    /// Checks an access through the instruction's operand at this position, and gives the cell of the memory it is in.
+    fn access(
+        &mut self,
+        cx: &mut Context,
+        writes: bool,
+        (position, address): (usize, Value),
+        length: Term,
+    ) -> Flow<(Cell, Pointer)> {
+        let (model, inst) = (cx.model, self.inst());
+        let operand = self.function.args(inst)[position];
+        let Some((slot, private)) = model.private_memory(self.side, operand) else {
+            return Ok((Cell::MEMORY, self.shared_access(cx, writes, address, length)?));
+        };
+        let terms = cx.terms();
+        let (base, size) = (terms.base(Object::Slot(slot)), terms.constant(64, self.function.slots[slot].size));
+        let (offset, room) = (terms.sub(address.bits, base), terms.sub(size, length));
+        let fits = [(length, size), (offset, room)].map(|(a, b)| terms.less_or_equal(Kind::Ult, a, b));
+        let (is_inside, is_live) =
+            (terms.all(&fits), private.liveness.map_or(Term::TRUE, |cell| self.cell(cx, cell, 1)));
+        let terms = cx.terms();
+        let (touches_bytes, is_sound) = (terms.is_non_zero(length), terms.and(is_inside, is_live));
+        let is_defined = terms.implies(touches_bytes, is_sound);
+        self.require(cx, is_defined, "an access lies inside a live slot")?;
+        Ok((private.pieces[0].cell, Pointer { tag: cx.terms().tag(Object::Slot(slot)), address: address.bits }))
+    }
+
+    /// Without tags, the object of an access is the one that it plainly lies in, if any.
+    fn shared_access(&mut self, cx: &mut Context, writes: bool, address: Value, length: Term) -> Flow<Pointer> {
         let terms = cx.terms();
         let tag = address.companion.unwrap_or_else(|| {
             match terms.value(length).and_then(|bytes| terms.containing_object(address.bits, bytes)) {
@@ -124,8 +153,8 @@ impl<'a> Executor<'a> {
             return Ok(bits.into());
         }
         let length = cx.terms().constant(64, bytes.into());
-        let from = self.access(cx, false, address, length)?;
-        let (memory, terms) = (self.cell(cx, Cell::MEMORY, MEMORY), cx.terms());
+        let (cell, from) = self.access(cx, false, (0, address), length)?;
+        let (memory, terms) = (self.cell(cx, cell, MEMORY), cx.terms());
         Ok(Value { bits: terms.load(memory, from, bytes), companion: wants_tag.then(|| terms.load_tag(memory, from)) })
     }
 
@@ -135,13 +164,13 @@ impl<'a> Executor<'a> {
         }
         let bytes = cx.terms().width(bits) / 8;
         let length = cx.terms().constant(64, bytes.into());
-        let to = self.access(cx, true, address, length)?;
-        let memory = self.cell(cx, Cell::MEMORY, MEMORY);
+        let (cell, to) = self.access(cx, true, (0, address), length)?;
+        let memory = self.cell(cx, cell, MEMORY);
         let mut stored = cx.terms().store(memory, to, bits, tag);
         if self.side == NEW && !cx.old_block_writes.is_empty() {
             stored = cx.as_old_block_write(stored).unwrap_or(stored);
         }
-        self.cells.set(Cell::MEMORY, stored);
+        self.cells.set(cell, stored);
         Ok(())
     }
 
@@ -154,24 +183,26 @@ impl<'a> Executor<'a> {
         source: Value,
         length: Term,
     ) -> Flow {
-        let (to, memory) = (self.access(cx, true, to, length)?, self.cell(cx, Cell::MEMORY, MEMORY));
+        let (cell, to) = self.access(cx, true, (0, to), length)?;
+        let memory = self.cell(cx, cell, MEMORY);
         let written = if copies {
-            let (from, terms) = (self.access(cx, false, source, length)?, cx.terms());
+            let (source_cell, from) = self.access(cx, false, (1, source), length)?;
+            let (source_memory, terms) = (self.cell(cx, source_cell, MEMORY), cx.terms());
             let [forwards, backwards] = [(to, from), (from, to)].map(|(later, earlier)| {
                 let gap = terms.sub(later.address, earlier.address);
                 terms.less_or_equal(Kind::Ult, length, gap)
             });
             let (apart, same) = (terms.and(forwards, backwards), terms.eq(to.address, from.address));
-            let is_defined = terms.or(apart, same);
+            let is_defined = if cell == source_cell { terms.or(apart, same) } else { Term::TRUE };
             self.require(cx, is_defined, "the two ends of a copy do not overlap")?;
-            cx.terms().copy(memory, to, from, length)
+            cx.terms().copy(memory, to, (source_memory, from), length)
         } else {
             cx.terms().fill(memory, to, source.bits, length)
         };
         if self.side == OLD {
             cx.old_block_writes.insert(memory, written);
         }
-        self.cells.set(Cell::MEMORY, written);
+        self.cells.set(cell, written);
         Ok(())
     }
 
@@ -208,11 +239,8 @@ impl<'a> Executor<'a> {
     pub(super) fn renew_piece(&mut self, cx: &mut Context, slot: &PrivateSlot, piece: &Piece, count: u32) {
         let cells = [(piece.cell, 8 * piece.bytes), (piece.cell.companion(), TAG_BITS)];
         for (cell, width) in cells.into_iter().take(1 + usize::from(slot.has_tags)) {
-            let term = if piece.is_read_by_new {
-                self.arbitrary(cx, cell, count, width)
-            } else {
-                cx.terms().constant(width, 0)
-            };
+            let term =
+                if piece.is_read_by_new { self.arbitrary(cx, cell, count, width) } else { cx.terms().zeros(width) };
             self.cells.set(cell, term);
         }
     }

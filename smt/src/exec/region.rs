@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use vouch_ir::{Block, EntityRef, Inst, Op, Operand};
 
 /// How many blocks the old version looks ahead from each end of its step.
-const LOOK_AHEAD: usize = 24;
+const LOOK_AHEAD: usize = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Point {
@@ -71,7 +71,7 @@ impl Executor<'_> {
                     for (condition, target) in edges {
                         let (path, rank) = (self.cross_edge(cx, condition, target), self.plan.order.rank(target));
                         let ends_here = match self.is_looking_ahead {
-                            true => blocks_run > LOOK_AHEAD || rank <= self.plan.order.rank(self.at.0),
+                            true => blocks_run > LOOK_AHEAD,
                             false => self.plan.is_cut[target.index()],
                         };
                         if ends_here { exits.push(path) } else { pending.entry(rank).or_default().push(path) }

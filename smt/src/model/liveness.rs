@@ -108,8 +108,24 @@ impl Scan<'_> {
 
     fn slot_effects(&mut self, inst: &Inst) {
         let (model, block) = (self.model, self.block);
+        if matches!(inst.op, Op::Load(_) | Op::Store(_) | Op::MemCopy { .. } | Op::MemSet { .. }) {
+            for (_, private) in self
+                .function
+                .args(inst)
+                .iter()
+                .filter_map(|&arg| model.private_memory(self.side, arg))
+                .collect::<Vec<_>>()
+            {
+                private
+                    .liveness
+                    .into_iter()
+                    .chain([private.pieces[0].cell])
+                    .for_each(|cell| self.record(cell, false, Role::ReadFirst, block));
+            }
+        }
         let Some(&Operand::Slot(slot, _)) = self.function.args(inst).first() else { return };
-        let Some(private) = model.private(slot) else { return };
+        let is_marker = matches!(inst.op, Op::LifetimeStart | Op::LifetimeEnd);
+        let Some(private) = model.private(slot).filter(|private| is_marker || !private.is_memory) else { return };
         let (pieces, role, liveness_role) = match direct_access(self.function, inst) {
             Some(access) => {
                 let role = if access.writes { Role::Written } else { Role::ReadFirst };

@@ -1,17 +1,19 @@
 //! What is settled about a pair of versions before either runs: the cells that a state is made of, and where slots lie.
 
+mod escape;
 mod frame;
 mod liveness;
 mod order;
 mod slots;
 
+pub use escape::Confinement;
 pub use frame::{FrameModel, StackArea};
 pub use liveness::live_cells;
 pub use order::Order;
-pub use slots::{DirectAccess, Piece, PrivateSlot, SlotModel, direct_access, escaping_slots};
+pub use slots::{DirectAccess, Piece, PrivateSlot, SlotModel, direct_access};
 
 use crate::{Cause, Failure};
-use vouch_ir::{EntityRef, Function, Op, Slot, Stage, Type, Var};
+use vouch_ir::{EntityRef, Function, Op, Operand, Slot, Stage, Type, Var};
 
 pub const OLD: usize = 0;
 pub const NEW: usize = 1;
@@ -40,6 +42,10 @@ impl Cell {
         Cell(self.0 + 1)
     }
 
+    pub fn is_companion(self) -> bool {
+        self.0 % 2 == 1
+    }
+
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -51,6 +57,7 @@ pub struct Model<'a> {
     /// too, which leaves it defined more often and so assumes less of it.
     pub has_tags: bool,
     pub slots: Vec<SlotModel>,
+    confinements: [Confinement; 2],
     pub frame: Option<FrameModel>,
     /// Cells below this are the fixed ones and the variables.
     pub first_slot_cell: Cell,
@@ -77,13 +84,33 @@ impl<'a> Model<'a> {
         let has_tags = new.stage == Stage::Generic;
         let first_slot_cell = Cell::of(Var::new(old.vars.len().max(new.vars.len())));
         let may_be_private = !returns_twice && new.stage != Stage::Framed;
-        let (slots, first_word_cell) = slots::classify([old, new], may_be_private, has_tags, first_slot_cell)?;
+        let slots::Slots { models: slots, confinements, next_cell: first_word_cell } =
+            slots::classify([old, new], may_be_private, has_tags, first_slot_cell)?;
         let frame = (new.stage == Stage::Framed).then(|| FrameModel::new(old, new)).transpose()?;
-        Ok(Model { functions: [old, new], has_tags, slots, frame, first_slot_cell, first_word_cell, returns_twice })
+        Ok(Model {
+            functions: [old, new],
+            has_tags,
+            slots,
+            confinements,
+            frame,
+            first_slot_cell,
+            first_word_cell,
+            returns_twice,
+        })
     }
 
     pub fn private(&self, slot: Slot) -> Option<&PrivateSlot> {
         if let SlotModel::Private(private) = &self.slots[slot.index()] { Some(private) } else { None }
+    }
+
+    /// The slot that this operand of one version points into, if that is a memory of its own.
+    pub fn private_memory(&self, side: usize, address: Operand) -> Option<(Slot, &PrivateSlot)> {
+        let slot = match address {
+            Operand::Slot(slot, _) => slot,
+            Operand::Var(var) => self.confinements[side].target(var)?,
+            _ => return None,
+        };
+        Some((slot, self.private(slot).filter(|private| private.is_memory)?))
     }
 
     pub fn has_companion(&self, ty: Type) -> bool {

@@ -1,10 +1,10 @@
 //! Which slots are private.
 //!
-//! A slot is private if both versions name it only as the constant address of plain loads and stores inside it. No
-//! pointer to it can then exist, so its bytes are variables: one for each piece between the ends of those accesses. Any
-//! other slot is shared memory, which every event may read and write.
+//! A slot is private if no pointer to it escapes in either version. If both name it only as the constant address of
+//! plain loads and stores inside it, its bytes are variables: one for each piece between the ends of those accesses.
+//! Otherwise it is a memory of its own. Any other slot is shared memory, which every event may read and write.
 
-use super::{Cell, NEW, OLD};
+use super::{Cell, Confinement, NEW, OLD};
 use crate::{Cause, Failure};
 use vouch_ir::{EntityRef, Function, Inst, Op, Operand, Slot, Type};
 
@@ -23,11 +23,14 @@ pub struct PrivateSlot {
     pub marked: [bool; 2],
     pub has_tags: bool,
     pub pieces: Vec<Piece>,
+    /// Whether its one piece is a memory.
+    pub is_memory: bool,
 }
 
 #[derive(Clone, Copy)]
 pub struct Piece {
     pub start: u64,
+    /// 0 for a memory.
     pub bytes: u32,
     pub cell: Cell,
     /// If not, the old version may take its arbitrary bytes to be zero.
@@ -68,39 +71,43 @@ pub fn direct_access(function: &Function, inst: &Inst) -> Option<DirectAccess> {
 struct Usage {
     named: [bool; 2],
     marked: [bool; 2],
-    escapes: bool,
+    /// It is named other than by a direct access or a marker.
+    is_indirect: bool,
     holds_pointers: bool,
     /// The start and end of each access, and whether it is a load of the new version.
     accesses: Vec<(u64, u64, bool)>,
 }
 
-/// The model of each slot, and the first cell that they leave free.
+pub struct Slots {
+    pub models: Vec<SlotModel>,
+    pub confinements: [Confinement; 2],
+    /// The first cell that they leave free.
+    pub next_cell: Cell,
+}
+
 pub fn classify(
     functions: [&Function; 2],
     may_be_private: bool,
     has_tags: bool,
     mut next_cell: Cell,
-) -> Result<(Vec<SlotModel>, Cell), Failure> {
+) -> Result<Slots, Failure> {
     let mut usages = vec![Usage::default(); functions[OLD].slots.len().max(functions[NEW].slots.len())];
     if !usages.is_empty() {
         [OLD, NEW].into_iter().for_each(|side| record_usages(functions[side], side, &mut usages));
     }
+    let may_be_confined = may_be_private && has_tags && usages.iter().any(|usage| usage.is_indirect);
+    let confinements =
+        functions.map(|function| if may_be_confined { Confinement::new(function) } else { Confinement::nothing() });
     let mut models = Vec::with_capacity(usages.len());
-    for (index, usage) in usages.into_iter().enumerate() {
-        models.push(if may_be_private && !usage.escapes {
+    for (slot, usage) in (0..).map(Slot::new).zip(usages) {
+        let is_confined = confinements.iter().all(|confinement| confinement.confines(slot));
+        models.push(if may_be_private && (!usage.is_indirect || is_confined) {
             SlotModel::Private(private_slot(usage, has_tags, &mut next_cell))
         } else {
-            shared_slot(functions, Slot::new(index), &usage)?
+            shared_slot(functions, slot, &usage)?
         });
     }
-    Ok((models, next_cell))
-}
-
-/// For each slot, whether this version alone would keep it from being private.
-pub fn escaping_slots(function: &Function) -> Vec<bool> {
-    let mut usages = vec![Usage::default(); function.slots.len()];
-    record_usages(function, OLD, &mut usages);
-    usages.into_iter().map(|usage| usage.escapes).collect()
+    Ok(Slots { models, confinements, next_cell })
 }
 
 fn record_usages(function: &Function, side: usize, usages: &mut [Usage]) {
@@ -117,7 +124,7 @@ fn record_usages(function: &Function, side: usize, usages: &mut [Usage]) {
                 let halves = (access.start..end).step_by(8);
                 usage.accesses.extend(halves.map(|start| (start, end.min(start + 8), side == NEW && !access.writes)));
             } else {
-                usage.escapes = true;
+                usage.is_indirect = true;
             }
         }
     }
@@ -139,6 +146,11 @@ fn shared_slot(functions: [&Function; 2], slot: Slot, usage: &Usage) -> Result<S
 
 fn private_slot(mut usage: Usage, has_tags: bool, next_cell: &mut Cell) -> PrivateSlot {
     let mut take_cell = || std::mem::replace(next_cell, Cell(next_cell.0 + 2));
+    let (liveness, marked) = (usage.marked[NEW].then(&mut take_cell), usage.marked);
+    if usage.is_indirect {
+        let whole = Piece { start: 0, bytes: 0, cell: take_cell(), is_read_by_new: usage.named[NEW] };
+        return PrivateSlot { liveness, marked, has_tags: false, pieces: vec![whole], is_memory: true };
+    }
     usage.accesses.sort_unstable();
     usage.accesses.dedup();
     let mut ends: Vec<u64> = usage.accesses.iter().flat_map(|&(start, end, _)| [start, end]).collect();
@@ -151,7 +163,6 @@ fn private_slot(mut usage: Usage, has_tags: bool, next_cell: &mut Cell) -> Priva
             *span = (true, span.1 || is_new_load);
         }
     }
-    let liveness = usage.marked[NEW].then(&mut take_cell);
     let covered = ends.windows(2).zip(coverage).filter(|(_, span)| span.0);
     let pieces = covered.map(|(ends, (_, is_read_by_new))| Piece {
         start: ends[0],
@@ -159,5 +170,11 @@ fn private_slot(mut usage: Usage, has_tags: bool, next_cell: &mut Cell) -> Priva
         cell: take_cell(),
         is_read_by_new,
     });
-    PrivateSlot { liveness, marked: usage.marked, has_tags: has_tags && usage.holds_pointers, pieces: pieces.collect() }
+    PrivateSlot {
+        liveness,
+        marked,
+        has_tags: has_tags && usage.holds_pointers,
+        pieces: pieces.collect(),
+        is_memory: false,
+    }
 }

@@ -135,9 +135,9 @@ impl<'t, 'a> Lowering<'t, 'a> {
         let length = if node.kind == Kind::Store { self.terms.constant(64, stored_bytes) } else { second };
         let written = match (node.kind, kind) {
             (Kind::Copy, _) => {
-                let source = self.terms.pointer(first);
-                let address = self.terms.add(source.address, offset);
-                self.read(kind, node.args()[0], Pointer { address, ..source })
+                let (source, start) = self.terms.copy_origin(first);
+                let address = self.terms.add(start.address, offset);
+                self.read(kind, source, Pointer { address, ..start })
             }
             (Kind::Store, Kind::Load) => {
                 let (wide, bits) = (self.terms.extend(second, 64, false), self.terms.shift_by(Kind::Shl, offset, 3));

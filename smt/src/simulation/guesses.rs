@@ -81,10 +81,18 @@ pub fn propose(
     guesses.extend(loaded_values(terms, &invariant.state, first_edge));
     if guessing == Guessing::EqualitiesAndBounds {
         let bounds = bounds(cx, &invariant.state);
-        let numbers = subjects.iter().filter(|subject| subject.place.1 > Cell::EPOCH && subject.place.1.0 % 2 == 0);
-        numbers.for_each(|&subject| bound(cx.terms(), subject, &bounds, &invariant.state, &mut guesses));
+        for &subject in subjects.iter().filter(|subject| is_number(subject.place)) {
+            // Counters are worth bounding. Other values that change round a loop only make hard queries.
+            if subject.step.is_none_or(|step| cx.terms().value(step).is_some()) {
+                bound(cx.terms(), subject, &bounds, &invariant.state, &mut guesses);
+            }
+        }
     }
     guesses.into_iter().map(|(guess, proposal)| (Hunch::Guess(guess), proposal)).collect()
+}
+
+fn is_number((_, cell): Place) -> bool {
+    !Cell::FIXED.contains(&cell) && !cell.is_companion()
 }
 
 fn relate(terms: &mut Terms, wide: Subject, narrow: Subject, guesses: &mut Vec<(Guess, Proposal)>) {
@@ -146,8 +154,7 @@ fn bounds(cx: &Context, state: &State) -> Vec<Bound> {
     constants.sort_unstable();
     constants.dedup();
     let mut seen = rustc_hash::FxHashSet::default();
-    let cells =
-        state.places().filter(|&place| place.1 > Cell::EPOCH && place.1.0 % 2 == 0 && seen.insert(state.get(place)));
+    let cells = state.places().filter(|&place| is_number(place) && seen.insert(state.get(place)));
     let cells = cells.map(Bound::Cell).take(MOST_SUBJECTS);
     [Bound::FirstValue].into_iter().chain(cells).chain(constants.into_iter().take(MOST_SUBJECTS)).collect()
 }

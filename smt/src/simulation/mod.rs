@@ -30,10 +30,13 @@ use pairing::Pairing;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use step::{Edge, Stepper};
-use vouch_ir::{Function, Globals, Witness};
+use vouch_ir::{Block, Function, Globals, Witness};
 
 /// How often one node may be made more general. Each time costs a pass over its loop.
 const MOST_GENERALISATIONS: u32 = 200;
+
+/// How many forced steps one version may take alone before its states are generalised.
+const LONGEST_DETOUR: u32 = 600;
 
 /// The cells of both versions, and what is known of their terms.
 #[derive(Clone)]
@@ -59,13 +62,31 @@ pub struct Strategy<'a> {
     /// Whether blocks of the same number belong together.
     pub pairs_namesakes: bool,
     pub guessing: Guessing,
+    pub unrolled: Option<Unrolled>,
+}
+
+/// A loop of one version that may do several rounds of the other's in each of its own.
+#[derive(Clone, Copy)]
+pub struct Unrolled {
+    pub side: usize,
+    pub head: Block,
+    pub rounds: u32,
+}
+
+/// Tells apart the paths on which one version is catching up with the other, so that each keeps its branch conditions.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Detour {
+    /// The last node at which the versions were together.
+    origin: usize,
+    /// How many steps with only one way to go have been taken since. So a loop of a fixed, small count just runs.
+    steps: u32,
+    /// How many more rounds one version has to go before it has caught up with the other's unrolled loop.
+    rounds_behind: u32,
 }
 
 struct Node {
     points: [Point; 2],
-    /// Where one version is catching up with the other: the last node at which they were together. Paths from different
-    /// origins are kept apart, so that they keep the branch conditions that led here.
-    origin: Option<usize>,
+    detour: Option<Detour>,
     /// Nodes are visited in this order.
     priority: [(u32, Point); 2],
     /// The edges that came before the visit, each with the number of the visit that it came from.
@@ -86,8 +107,9 @@ struct Simulation<'a> {
     stepper: Stepper<'a>,
     claims: &'a Claims<'a>,
     plans: &'a [Plan; 2],
+    unrolled: Option<Unrolled>,
     nodes: Vec<Node>,
-    node_at: FxHashMap<([Point; 2], Option<usize>), usize>,
+    node_at: FxHashMap<([Point; 2], Option<Detour>), usize>,
     visits: Vec<Visit>,
     waiting: BTreeSet<([(u32, Point); 2], usize)>,
     /// Visits that must be made again, each with the rank up to which more edges may still come back to it.
@@ -109,6 +131,7 @@ pub fn prove(
         stepper,
         claims: &claims,
         plans: &plans,
+        unrolled: strategy.unrolled,
         nodes: Vec::new(),
         node_at: FxHashMap::default(),
         visits: Vec::new(),
@@ -162,13 +185,13 @@ impl Simulation<'_> {
         }
     }
 
-    fn node(&mut self, points: [Point; 2], origin: Option<usize>) -> usize {
-        *self.node_at.entry((points, origin)).or_insert_with(|| {
+    fn node(&mut self, points: [Point; 2], detour: Option<Detour>) -> usize {
+        *self.node_at.entry((points, detour)).or_insert_with(|| {
             let priority = [OLD, NEW].map(|side| (self.plans[side].order.rank(points[side].block()), points[side]));
             let shape = Shape::default();
             self.nodes.push(Node {
                 points,
-                origin,
+                detour,
                 priority,
                 incoming: Vec::new(),
                 shape,
@@ -185,15 +208,32 @@ impl Simulation<'_> {
         let invariant = join::cover(&mut self.stepper.cx, &incoming, &mut node.shape, self.claims, node.points);
         node.visit = Some(number);
         let strengthened = (!invariant.proposals.is_empty()).then(|| invariant.strengthened(&mut self.stepper.cx));
-        let edges = self.stepper.step(node.points, strengthened.as_ref().unwrap_or(&invariant.state));
+        let is_behind = node.detour.is_some_and(|detour| detour.rounds_behind > 0);
+        let waiting = self.unrolled.filter(|_| is_behind).map(|unrolled| unrolled.side);
+        let edges = self.stepper.step(node.points, waiting, strengthened.as_ref().unwrap_or(&invariant.state));
         self.visits.push(Visit { node: index, invariant, targets: Vec::new() });
-        edges?.into_iter().try_for_each(|edge| self.arrive(number, edge))
+        let edges = edges?;
+        let is_only_edge = edges.len() == 1;
+        edges.into_iter().try_for_each(|edge| self.arrive(number, edge, is_only_edge))
     }
 
-    fn arrive(&mut self, from: usize, edge: Edge) -> Result<(), Failure> {
-        let source = self.visits[from].node;
-        let origin = self.nodes[source].origin.unwrap_or(source);
-        let index = self.node(edge.points, self.stepper.pairing.is_passing(edge.points).then_some(origin));
+    fn detour(&self, source: usize, edge: &Edge, is_only_edge: bool) -> Option<Detour> {
+        let Node { points, detour, .. } = self.nodes[source];
+        let so_far = detour.unwrap_or(Detour { origin: source, steps: 0, rounds_behind: 0 });
+        let rounds_behind = match self.unrolled {
+            _ if edge.points != points => 0,
+            _ if so_far.rounds_behind > 0 => so_far.rounds_behind - 1,
+            Some(unrolled) if points[unrolled.side] == Point::Entry(unrolled.head) => unrolled.rounds - 1,
+            _ => 0,
+        };
+        let steps = LONGEST_DETOUR.min(so_far.steps + u32::from(is_only_edge));
+        let is_passing = rounds_behind > 0 || self.stepper.pairing.is_passing(edge.points);
+        is_passing.then_some(Detour { steps, rounds_behind, ..so_far })
+    }
+
+    fn arrive(&mut self, from: usize, edge: Edge, is_only_edge: bool) -> Result<(), Failure> {
+        let detour = self.detour(self.visits[from].node, &edge, is_only_edge);
+        let index = self.node(edge.points, detour);
         self.visits[from].targets.push((index, edge.moved));
         let node = &mut self.nodes[index];
         let Some(visit) = node.visit else {

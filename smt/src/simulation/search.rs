@@ -59,7 +59,7 @@ pub fn find_inputs(
     let (mut attempts, mut serial) = (0, 0);
     for _ in 0..MOST_STEPS {
         let (_, (length, edge)) = paths.pop_first().filter(|_| attempts < MOST_ATTEMPTS)?;
-        match stepper.step(edge.points, &edge.state) {
+        match stepper.step(edge.points, None, &edge.state) {
             Ok(edges) => {
                 for edge in edges {
                     serial += 1;

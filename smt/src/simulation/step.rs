@@ -51,11 +51,18 @@ impl<'a> Stepper<'a> {
         Edge { points, state: State { cells, facts: self.cx.prover.facts.current() }, moved: [true; 2] }
     }
 
-    pub fn step(&mut self, mut points: [Point; 2], state: &State) -> Result<Vec<Edge>, Failure> {
+    /// `waiting` is a version that must stand still.
+    pub fn step(
+        &mut self,
+        mut points: [Point; 2],
+        waiting: Option<usize>,
+        state: &State,
+    ) -> Result<Vec<Edge>, Failure> {
         self.cx.begin_step();
         self.cx.prover.facts.switch_to(state.facts);
         [OLD, NEW].into_iter().for_each(|side| self.executors[side].begin(&state.cells[side]));
         let mut moves = match points {
+            _ if waiting.is_some() => [OLD, NEW].map(|side| waiting != Some(side)),
             [Point::Entry(old), Point::Entry(new)] => self.pairing.movers([old, new]),
             _ => [true; 2],
         };

@@ -36,14 +36,26 @@ impl Terms<'_> {
         Pointer { address: self.offset(pointer.address, bytes), ..pointer }
     }
 
+    /// Zero of any width, or a memory of zeros.
+    pub fn zeros(&mut self, width: u32) -> Term {
+        if width == MEMORY { self.verbatim(Kind::Zeros, MEMORY, &[]) } else { self.constant(width, 0) }
+    }
+
     pub fn store(&mut self, memory: Term, to: Pointer, value: Term, tag: Term) -> Term {
         let (to, stored) = (self.pointer_term(to), self.pair(tag, value));
         self.verbatim(Kind::Store, MEMORY, &[memory, to, stored])
     }
 
-    pub fn copy(&mut self, memory: Term, to: Pointer, from: Pointer, length: Term) -> Term {
+    pub fn copy(&mut self, memory: Term, to: Pointer, (source, from): (Term, Pointer), length: Term) -> Term {
         let from = self.pointer_term(from);
-        self.write_block(Kind::Copy, memory, to, from, length)
+        let origin = self.pair(source, from);
+        self.write_block(Kind::Copy, memory, to, origin, length)
+    }
+
+    /// The memory and the pointer that a copy reads from.
+    pub fn copy_origin(&self, origin: Term) -> (Term, Pointer) {
+        let [source, from] = self.unpair(origin);
+        (source, self.pointer(from))
     }
 
     pub fn fill(&mut self, memory: Term, to: Pointer, byte: Term, length: Term) -> Term {
@@ -129,8 +141,8 @@ impl Terms<'_> {
                 }
             }
         }
-        let from = self.pointer_term(from);
-        self.verbatim(kind, if kind == Kind::Load { 8 * bytes as u32 } else { TAG_BITS }, &[memory, from])
+        let (from, width) = (self.pointer_term(from), if kind == Kind::Load { 8 * bytes as u32 } else { TAG_BITS });
+        if self.kind(memory) == Kind::Zeros { self.zeros(width) } else { self.verbatim(kind, width, &[memory, from]) }
     }
 
     fn read_within_write(&mut self, kind: Kind, write: Term, offset: i64, bytes: i64, depth: usize) -> Term {
@@ -138,8 +150,9 @@ impl Terms<'_> {
         let [first, second] = self.unpair(node.args[2]);
         match (node.kind, kind) {
             (Kind::Copy, _) => {
-                let source = self.advance(self.pointer(first), offset);
-                self.read(kind, node.args[0], source, bytes, depth)
+                let (source, start) = self.copy_origin(first);
+                let from = self.advance(start, offset);
+                self.read(kind, source, from, bytes, depth)
             }
             (Kind::Store, Kind::Load) => self.extract(second, 8 * offset as u32, 8 * bytes as u32),
             (Kind::Store, _) => first,

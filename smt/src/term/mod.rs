@@ -83,9 +83,11 @@ pub enum Kind {
         format: Format,
         high: bool,
     },
+    /// The memory whose every byte is zero.
+    Zeros,
     /// Memory, pointer, pair of tag and value.
     Store,
-    /// Memory, destination pointer, pair of source pointer and length.
+    /// Memory, destination pointer, pair of origin and length. The origin is a pair of memory and pointer.
     Copy,
     /// Memory, pointer, pair of byte and length.
     Fill,
@@ -113,7 +115,7 @@ impl Kind {
     fn arity(self) -> usize {
         use Kind::*;
         match self {
-            Const | Symbol | Base => 0,
+            Const | Symbol | Base | Zeros => 0,
             Extract(_) | Sext | ObjectAt => 1,
             Float { op, .. } => op.arity(),
             Ite | Store | Copy | Fill | Replace | Cell | Accessible { .. } => 3,

@@ -125,7 +125,7 @@ impl Generator<'_> {
         let width = WIDTHS[self.random.usize(..4)];
         let value = self.leaf(width);
         match self.random.u8(..5) {
-            0 => self.terms.copy(earlier, to, from, length),
+            0 => self.terms.copy(earlier, to, (earlier, from), length),
             1 => self.terms.fill(earlier, to, byte, length),
             _ => self.terms.store(earlier, to, value, from.tag),
         }

@@ -1,0 +1,2 @@
+/* A for loop as a guarded do-while. */
+int sum(const int *a, int n) { int s = 0; for (int i = 0; i < n; i++) s += a[i]; return s; }

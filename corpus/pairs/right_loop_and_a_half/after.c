@@ -1,0 +1,3 @@
+/* The first call is peeled. */
+int next(void); void emit(int);
+void f(void) { int c = next(); while (c >= 0) { emit(c); c = next(); } }

@@ -1,0 +1,2 @@
+/* A product becomes a running sum. */
+unsigned f(unsigned n, unsigned k) { unsigned s = 0; for (unsigned i = 0; i < n; i++) s ^= i * k; return s; }

@@ -1,0 +1,2 @@
+/* A length as a difference of pointers. */
+unsigned long length(const char *s) { unsigned long n = 0; while (s[n]) n++; return n; }

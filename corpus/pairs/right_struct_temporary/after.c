@@ -1,0 +1,3 @@
+/* A copy of a struct is read in place. */
+struct point { int x, y; };
+int f(const struct point *p) { return p->x - p->y; }

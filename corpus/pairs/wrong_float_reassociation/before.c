@@ -1,0 +1,2 @@
+/* Floating-point addition is not associative. */
+double f(double a, double b, double c) { return (a + b) + c; }

@@ -1,0 +1,2 @@
+/* The bound is off by one. */
+int sum(const int *a, int n) { int s = 0; for (int i = 0; i <= n; i++) s += a[i]; return s; }

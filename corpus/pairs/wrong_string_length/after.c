@@ -1,0 +1,2 @@
+/* The terminator is counted. */
+unsigned long length(const char *s) { unsigned long n = 0; while (s[n++]) ; return n; }

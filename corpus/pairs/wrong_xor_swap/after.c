@@ -1,0 +1,2 @@
+/* A swap by xor clears a value that is swapped with itself. */
+void swap(int *p, int *q) { *p ^= *q; *q ^= *p; *p ^= *q; }
