@@ -3,10 +3,14 @@
 use crate::{CORPUS, Folder, Ran};
 use std::path::Path;
 
-/// Runs `check` on each program, and reports all that fail.
 fn for_each_program(check: impl Fn(&Folder, &str, &str) -> Result<(), Ran>) {
+    for_each_program_in(&["examples", "conformance", "faults"], check);
+}
+
+/// Runs `check` on each program, and reports all that fail.
+fn for_each_program_in(folders: &[&str], check: impl Fn(&Folder, &str, &str) -> Result<(), Ran>) {
     let mut failures = Vec::new();
-    for folder in ["examples", "conformance", "faults"] {
+    for folder in folders {
         for program in vouch_judge::programs_in(&[Path::new(CORPUS).join(folder)]).unwrap() {
             let expected = program.with_extension("expected");
             let expected = std::fs::read(&expected).unwrap_or_else(|error| panic!("{}: {error}", expected.display()));
@@ -35,17 +39,25 @@ fn is_interpreted_before_and_after_the_passes() {
     });
 }
 
+fn builds_and_prints(folder: &Folder, program: &str, expected: &str) -> Result<(), Ran> {
+    ["-O0", "-O2"].into_iter().try_for_each(|level| {
+        succeeds(folder.vouchcc(&[level, program, "-lm"]))?;
+        prints(folder.qemu("a.out"), expected)
+    })
+}
+
 #[test]
 fn is_built_and_run_under_qemu() {
-    for_each_program(|folder, program, expected| {
-        ["-O0", "-O2"].into_iter().try_for_each(|level| {
-            succeeds(folder.vouchcc(&[level, program, "-lm"]))?;
-            prints(folder.qemu("a.out"), expected)
-        })
-    });
+    for_each_program(builds_and_prints);
 }
 
 #[test]
 fn is_proved() {
     for_each_program(|folder, program, _| succeeds(folder.vouch(&["validate", program])));
+}
+
+/// These drive real libraries, from the packages that `ci/setup --test` installs.
+#[test]
+fn workloads_are_built_and_run_under_qemu() {
+    for_each_program_in(&["workloads"], builds_and_prints);
 }

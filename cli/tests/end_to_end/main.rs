@@ -1,5 +1,6 @@
 //! The two binaries, as users run them.
 
+mod abi;
 mod commands;
 mod compiler;
 mod corpus;

@@ -1,0 +1,48 @@
+//! Our objects link with gcc's: each program is built in halves, the calls by one compiler and the functions by the other.
+
+use crate::{CORPUS, Folder, Ran, VOUCHCC};
+use std::path::Path;
+
+const GCC: &str = "riscv64-linux-gnu-gcc";
+const SIGNATURES_IN_A_FILE: u64 = 100;
+
+/// Checks both directions at both levels.
+fn check_halves(folder: &Folder, source: &str, expected: &str) {
+    for level in ["-O0", "-O2"] {
+        for (caller, callee) in [(VOUCHCC, GCC), (GCC, VOUCHCC)] {
+            for (compiler, half, object) in [(caller, "-DCALLER", "caller.o"), (callee, "-DCALLEE", "callee.o")] {
+                Ran::of(&mut folder.command(compiler, &[level, "-w", half, "-c", source, "-o", object])).exits(0);
+            }
+            folder.vouchcc(&["caller.o", "callee.o"]).exits(0);
+            let ran = folder.qemu("a.out");
+            let found = (ran.status, ran.stdout.as_str());
+            assert_eq!(found, (Some(0), expected), "{source} at {level}, with {caller} calling {callee}");
+        }
+    }
+}
+
+#[test]
+fn the_corpus_agrees_with_gcc() {
+    let mut programs = vouch_judge::programs_in(&[Path::new(CORPUS).join("conformance")]).unwrap();
+    programs.retain(|program| program.file_name().unwrap().to_string_lossy().starts_with("abi_"));
+    assert!(!programs.is_empty());
+    for program in programs {
+        let expected = std::fs::read_to_string(program.with_extension("expected")).unwrap();
+        check_halves(&Folder::with(&[]), program.to_str().unwrap(), &expected);
+    }
+}
+
+/// `VOUCH_ABI_SEEDS=A..B` chooses other signatures. The source of a file that fails is kept.
+#[test]
+fn generated_signatures_agree_with_gcc() {
+    let seeds = std::env::var("VOUCH_ABI_SEEDS").unwrap_or("0..100".into());
+    let (first, end) = seeds.split_once("..").expect("VOUCH_ABI_SEEDS is A..B");
+    let (first, end): (u64, u64) = (first.parse().unwrap(), end.parse().unwrap());
+    assert!(first < end, "VOUCH_ABI_SEEDS holds no seed");
+    for start in (first..end).step_by(SIGNATURES_IN_A_FILE as usize) {
+        let source = format!("{}/abi-{start}.c", env!("CARGO_TARGET_TMPDIR"));
+        std::fs::write(&source, vouch_abi::program(start..end.min(start + SIGNATURES_IN_A_FILE))).unwrap();
+        check_halves(&Folder::with(&[]), &source, vouch_abi::AGREED);
+        std::fs::remove_file(source).unwrap();
+    }
+}

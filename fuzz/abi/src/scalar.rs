@@ -1,0 +1,127 @@
+//! Every scalar type, and constants that use all of its bits.
+
+use fastrand::Rng;
+
+#[derive(Clone, Copy)]
+pub enum Class {
+    Int { bits: u32, signed: bool },
+    Real(Format),
+    Complex(Format),
+    ComplexInt,
+    Pointer,
+}
+
+/// The hexadecimal digits of a fraction that is exact, and the constant's suffix.
+#[derive(Clone, Copy)]
+pub struct Format(usize, &'static str);
+
+#[derive(Clone, Copy)]
+pub struct Scalar {
+    pub name: &'static str,
+    pub class: Class,
+}
+
+/// Declares the types that have no name of their own.
+pub const PRELUDE: &str = "\
+enum sign { MINUS = -1 };
+enum __attribute__((packed)) tiny { TINY = 255 };
+enum wide { WIDE = 1L << 40 };
+typedef void (*callback)(void);
+typedef char *text;
+";
+
+const FLOAT: Format = Format(5, "f");
+const DOUBLE: Format = Format(13, "");
+const QUAD: Format = Format(28, "L");
+
+const fn int(name: &'static str, bits: u32, signed: bool) -> Scalar {
+    Scalar { name, class: Class::Int { bits, signed } }
+}
+
+const INTEGERS: [Scalar; 16] = [
+    int("_Bool", 1, false),
+    int("char", 8, false),
+    int("signed char", 8, true),
+    int("unsigned char", 8, false),
+    int("short", 16, true),
+    int("unsigned short", 16, false),
+    int("int", 32, true),
+    int("unsigned", 32, false),
+    int("long", 64, true),
+    int("unsigned long", 64, false),
+    int("long long", 64, true),
+    int("__int128", 128, true),
+    int("unsigned __int128", 128, false),
+    int("enum sign", 32, true),
+    int("enum tiny", 8, false),
+    int("enum wide", 64, false),
+];
+
+const IN_FLOAT_REGISTERS: [Scalar; 2] =
+    [Scalar { name: "float", class: Class::Real(FLOAT) }, Scalar { name: "double", class: Class::Real(DOUBLE) }];
+
+const OTHERS: [Scalar; 7] = [
+    Scalar { name: "long double", class: Class::Real(QUAD) },
+    Scalar { name: "_Complex float", class: Class::Complex(FLOAT) },
+    Scalar { name: "_Complex double", class: Class::Complex(DOUBLE) },
+    Scalar { name: "_Complex long double", class: Class::Complex(QUAD) },
+    Scalar { name: "_Complex int", class: Class::ComplexInt },
+    Scalar { name: "text", class: Class::Pointer },
+    Scalar { name: "callback", class: Class::Pointer },
+];
+
+impl Scalar {
+    pub fn random(rng: &mut Rng, percent_floats: u8) -> Scalar {
+        let among: &[Scalar] = match rng.u8(..100) < percent_floats {
+            true => &IN_FLOAT_REGISTERS,
+            false if rng.u8(..3) == 0 => &OTHERS,
+            false => &INTEGERS,
+        };
+        among[rng.usize(..among.len())]
+    }
+
+    /// An integer type narrowed to a width for a bit-field, and that width.
+    pub fn random_bit_field(rng: &mut Rng) -> (Scalar, u32) {
+        let Scalar { name, class: Class::Int { bits, signed } } = INTEGERS[rng.usize(..INTEGERS.len())] else {
+            unreachable!("all of these are integers")
+        };
+        let most = if rng.bool() { bits } else { bits.min(9) };
+        let width = rng.u32(1..=most);
+        (int(name, width, signed), width)
+    }
+
+    /// What it becomes as an unnamed argument, if that is another type.
+    pub fn promoted(self) -> Option<&'static str> {
+        match self.class {
+            Class::Int { bits: ..32, .. } => Some("int"),
+            Class::Real(Format(_, "f")) => Some("double"),
+            _ => None,
+        }
+    }
+
+    pub fn constant(self, rng: &mut Rng) -> String {
+        let number = match self.class {
+            Class::Int { bits, signed } => integer(rng, bits, signed),
+            Class::Real(format) => real(rng, format),
+            Class::Complex(format) => format!("({} + {}i)", real(rng, format), real(rng, format)),
+            Class::ComplexInt => format!("({} + {}i)", rng.i32(..), rng.u32(..1 << 31)),
+            Class::Pointer => integer(rng, 64, false),
+        };
+        format!("({}){number}", self.name)
+    }
+}
+
+fn integer(rng: &mut Rng, bits: u32, signed: bool) -> String {
+    let unused = 128 - bits;
+    let value = if signed { (rng.i128(..) >> unused) as u128 } else { rng.u128(..) >> unused };
+    match bits {
+        ..=64 if signed => format!("(long){:#x}", value as u64),
+        ..=64 => format!("{value:#x}"),
+        _ => format!("((unsigned __int128){:#x} << 64 | {:#x})", (value >> 64) as u64, value as u64),
+    }
+}
+
+fn real(rng: &mut Rng, Format(digits, suffix): Format) -> String {
+    let fraction: String = (0..digits).map(|_| rng.digit(16)).collect();
+    format!("{}0x1.{fraction}p{}{suffix}", if rng.bool() { "-" } else { "" }, rng.i8(-30..30))
+}
