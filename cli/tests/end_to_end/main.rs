@@ -5,6 +5,7 @@ mod commands;
 mod compiler;
 mod corpus;
 mod differential;
+mod pairs;
 mod proofs;
 
 use serde_json::Value;

@@ -139,3 +139,48 @@ fn preimage(terms: &Terms, term: Term, values: Intervals) -> (Term, Intervals) {
     };
     preimage(terms, operand, values)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::term::Objects;
+
+    fn condition(terms: &mut Terms, random: &mut fastrand::Rng, subject: Term, depth: u32) -> Term {
+        if depth > 0 {
+            let [a, b] = [(); 2].map(|()| condition(terms, random, subject, depth - 1));
+            return [terms.and(a, b), terms.or(a, b), terms.not(a)][random.usize(..3)];
+        }
+        let mut value = subject;
+        for width in [8, 16, 64].into_iter().take(random.usize(1..=3)) {
+            let extended = terms.extend(value, width, random.bool());
+            value = terms.offset(extended, random.i64(-200..200) * i64::from(random.bool()));
+        }
+        let bound = terms.constant(terms.width(value), random.i64(-300..300) as u64);
+        terms.apply([Kind::Eq, Kind::Ult, Kind::Slt][random.usize(..3)], 1, &[value, bound])
+    }
+
+    #[test]
+    fn solutions_are_exactly_the_values_that_satisfy_the_condition() {
+        let (globals, mut solved) = (vouch_ir::Globals::default(), 0);
+        for seed in 0..1500 {
+            let mut terms = Terms::new(Objects { globals: &globals, slots: Vec::new(), stores_tags: false }, 0);
+            let symbol = terms.fresh(8);
+            let condition = condition(&mut terms, &mut fastrand::Rng::with_seed(seed), symbol, seed as u32 % 3);
+            let Some((_, values)) = Solutions::default().of(&terms, condition).filter(|solved| solved.0 == symbol)
+            else {
+                continue;
+            };
+            solved += 1;
+            for value in 0..256 {
+                let mut binding = FxHashMap::from_iter([(symbol, terms.constant(8, value))]);
+                let is_solution = values.ranges.iter().any(|&(low, high)| (low..=high).contains(&value));
+                assert_eq!(
+                    terms.substitute(condition, 0, &mut binding),
+                    terms.truth(is_solution),
+                    "seed {seed}, value {value}"
+                );
+            }
+        }
+        assert!(solved > 500);
+    }
+}

@@ -93,3 +93,24 @@ second:
     let once = |text: &str| edit(text, &[(" returns_twice", "")]);
     assert_proved(&once(old), &once(&shared));
 }
+
+#[test]
+fn a_call_that_can_see_a_slot_is_not_made_as_a_tail_call() {
+    let old = "function @f() allocated {\nslot $x size 8 align 8\nentry:\na0 = copy $x\nsd @h, 0, a0\ncall @call()\nreturn\n}";
+    let framed = "function @f() framed {
+slot $x size 8 align 8
+frame size 16 outgoing 0
+frame $x at -16
+entry:
+  sp = add sp, -16
+  sd sp, 8, ra
+  sd @h, 0, sp
+  call @call()
+  ra = ld sp, 8
+  sp = add sp, 16
+  return
+}";
+    assert_proved(old, framed);
+    let frame_gone_first = edit(framed, &[("  call @call()\n", ""), ("  return", "  call @call()\n  return")]);
+    assert_rejected(old, &frame_gone_first, "the frame is in place");
+}

@@ -118,3 +118,25 @@ fn a_volatile_access_is_not_an_ordinary_one() {
     let old = function("()", "entry:\n%v: i32 = load volatile @g\nreturn");
     assert_rejected(&old, &edit(&old, &[("volatile ", "")]), "volatile load");
 }
+
+#[test]
+fn a_body_that_the_linker_may_replace_is_not_inlined() {
+    let callee = "\nfunction @one() -> i32 sext weak {\nentry:\nreturn 1\n}";
+    let with = |body: &str| function("() -> i32 sext", &format!("entry:\n{body}\nreturn %r")) + callee;
+    assert_rejected(&with("%r: i32 = call @one() -> i32 sext"), &with("%r: i32 = copy 1"), "call");
+}
+
+#[test]
+fn a_slot_is_private_only_while_no_pointer_to_it_gets_out() {
+    let with = |leak: &str, result: &str| {
+        let stores =
+            format!("%p: ptr = ptradd $a, %i\nstore %p, i8 1\n{leak}\ncall @call()\n%v: i8 = load %p\nreturn {result}");
+        function("(i64 %i) -> i8", &format!("slot $a size 8 align 1\nentry:\n{stores}"))
+    };
+    assert_proved(&with("", "%v"), &with("", "1"));
+    for leak in ["store @h, %p", "%n: i64 = ptrtoint %p", "%q: ptr = select %i, %p, @g", "call @other(ptr %p)"] {
+        assert_rejected(&with(leak, "%v"), &with(leak, "1"), "the result");
+    }
+    let further = edit(&with("", "1"), &[("%v: i8 = load", "%v: i16 = load")]);
+    assert_rejected(&with("", "1"), &further, "inside a live slot");
+}

@@ -1,9 +1,9 @@
 //! Holds the builder's rules against Z3. Random expressions are written down verbatim and built again with every rule
 //! on, and Z3 must prove the two equal. The known bits are checked in the same query.
 
-use super::*;
 use crate::prover::Lowering;
 use crate::solver::{Answer, Query, Solver, satisfied_by_sample};
+use crate::term::*;
 use vouch_ir::Globals;
 
 const WIDTHS: [u32; 4] = [8, 16, 32, 64];
