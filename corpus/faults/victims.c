@@ -1,4 +1,4 @@
-/* Each fault of `vouch faults` changes what one of these functions does, and what the program prints.
+/* Each fault of `vouch faults` changes what one of these functions does, and most change what the program prints.
    The loops count in volatile variables, so that few faults make them run for ever. */
 int printf(const char *, ...);
 
@@ -56,7 +56,57 @@ void report_below(unsigned long a, unsigned long b) {
 /* Only a proof sees this load go: no output depends on it. */
 void acknowledge(void) { device; }
 
+void bump(int *p) { ++*p; }
+
+int bumped_apart(int a, int b) {
+    int x = a, y = b;
+    bump(&x);
+    bump(&y);
+    return x * 10 + y;
+}
+
+long around_call(long a, long b) {
+    printf("%s\n", "between");
+    return a - b;
+}
+
+/* More values cross the call than there are callee-saved registers. */
+long crowded(long *p) {
+    long a = p[0], b = p[1], c = p[2], d = p[3], e = p[4], f = p[5], g = p[6], h = p[7];
+    long i = p[8], j = p[9], k = p[10], l = p[11], m = p[12], n = p[13], o = p[14];
+    acknowledge();
+    return a ^ b ^ c ^ d ^ e ^ f ^ g ^ h ^ i ^ j ^ k ^ l ^ m ^ n ^ o;
+}
+
+int days_in(int month) {
+    switch (month) {
+    case 1: return 31;
+    case 2: return 28;
+    case 3: return 31;
+    case 4: return 30;
+    case 5: return 31;
+    case 6: return 30;
+    }
+    return 0;
+}
+
+int pick(int i) {
+    int table[2];
+    table[0] = 4;
+    table[1] = 7;
+    return table[i & 1];
+}
+
+double plus_zero(double x) { return x + 0.0; }
+int at_most(double a, double b) { return a <= b; }
+double to_double(unsigned long x) { return x; }
+unsigned scramble(unsigned x) { return x * 40503u; }
+int narrow(long x) { return x; }
+long widen_half(unsigned short *p) { return *p; }
+
 int main(void) {
+    unsigned short half = 65535;
+    long bits[15] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384};
     signed char byte = -5;
     remember(9);
     acknowledge();
@@ -64,5 +114,8 @@ int main(void) {
     printf("%d %d %d %ld %ld\n", sum_to(4), larger(1, 2), larger(2, 1), swap_times(7, 2, 3), last_but_one(0, 4));
     printf("%d %d %d %d\n", quarter(-7), low_byte(300), last_seen, is_below(1, -1ul));
     printf("%u %d %ld %d\n", quotient(-2u, 2), shift(-8, 1), widen(&byte), positive_part(6));
+    printf("%d %ld %ld %d %d\n", bumped_apart(9, 4), around_call(8, 5), crowded(bits), days_in(6), pick(1));
+    printf("%g %d %g\n", plus_zero(-0.0), at_most(__builtin_nan(""), 1), to_double(-1ul));
+    printf("%u %d %ld\n", scramble(-1u), narrow(1l << 32) == 0, widen_half(&half));
     return 0;
 }

@@ -46,6 +46,8 @@ pub struct Options {
     pub visibility: Option<Visibility>,
     /// Keep the main file's static functions even if nothing refers to them.
     pub keep_static_functions: bool,
+    /// Fill in [`vouch_ir::Module::declared`].
+    pub describe_types: bool,
     pub warnings: Warnings,
     /// The source is assembly to be preprocessed.
     pub assembler: bool,

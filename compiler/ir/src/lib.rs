@@ -9,6 +9,7 @@ pub mod text;
 pub mod verify;
 
 mod asm;
+mod declared;
 mod function;
 mod module;
 mod op;
@@ -20,6 +21,7 @@ mod witness;
 
 pub use asm::*;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
+pub use declared::*;
 pub use function::*;
 pub use module::*;
 pub use op::*;

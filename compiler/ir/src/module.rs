@@ -1,6 +1,6 @@
 //! A translation unit: its symbols, data and functions.
 
-use crate::{Function, PrimaryMap, Symbol};
+use crate::{Declared, Function, PrimaryMap, Symbol};
 use strum::{Display, EnumString};
 
 #[derive(Clone, Debug, Default)]
@@ -13,6 +13,7 @@ pub struct Module {
     pub asm: Vec<String>,
     pub constructors: Vec<Hook>,
     pub destructors: Vec<Hook>,
+    pub declared: Declared,
 }
 
 /// All that a pass or a proof may know beyond its function. Function passes leave it as it is.

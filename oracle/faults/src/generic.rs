@@ -1,6 +1,6 @@
 //! Faults in the passes before `isel`.
 
-use crate::edit_insts;
+use crate::{drop_insts, edit_insts, edit_phis, mend_phis};
 use std::collections::{HashMap, HashSet};
 use std::iter::successors;
 use vouch_ir::cfg::{Cfg, Dominators};
@@ -118,16 +118,59 @@ pub fn sort_last_branch(function: &mut Function) {
     }
 }
 
-fn edit_phis(function: &mut Function, edit: impl Fn(&mut [Operand])) {
+/// A load from a slot takes the value that its block last stored there, though a call or a store came between.
+pub fn ignore_escapes(function: &mut Function) {
+    for block in function.layout.clone() {
+        let mut stored = HashMap::new();
+        for index in 0..function.blocks[block].insts.len() {
+            let inst = function.blocks[block].insts[index];
+            match (inst.op, function.results(&inst), function.args(&inst)) {
+                _ if inst.op.is_event() => {}
+                (Op::Store(_), _, &[slot @ Operand::Slot(..), value]) => _ = stored.insert(slot, value),
+                (Op::Load(_), &[result], [slot]) => {
+                    let ty = Some(function.vars[result].ty);
+                    if let Some(&value) = stored.get(slot).filter(|&&value| function.type_of(value) == ty) {
+                        function.blocks[block].insts[index] =
+                            function.pool.inst(Op::Copy, &[result], &[value], inst.loc);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+pub fn ignore_volatile_slots(function: &mut Function) {
     edit_insts(function, |inst, pool| {
-        if inst.op == Op::Phi {
-            edit(pool.args_mut(inst));
+        if let (Some(Operand::Slot(..)), Op::Load(access) | Op::Store(access)) = (pool.args(inst).first(), &mut inst.op)
+        {
+            access.volatile = false;
         }
     });
 }
 
-fn drop_insts(function: &mut Function, is_dead: impl Fn(&Inst, &Pool) -> bool) {
-    for block in function.blocks.values_mut() {
-        block.insts.retain(|inst| !is_dead(inst, &function.pool));
-    }
+pub fn drop_added_zeros(function: &mut Function) {
+    edit_insts(function, |inst, pool| {
+        if let (Op::Binary { op: BinaryOp::FAdd, .. }, &[value, Operand::Const(_, 0)]) = (inst.op, pool.args(inst)) {
+            inst.op = Op::Copy;
+            pool.set_args(inst, &[value]);
+        }
+    });
+}
+
+pub fn assume_no_wrapping(function: &mut Function) {
+    edit_insts(function, |inst, _| {
+        if let Op::Binary { op: BinaryOp::Mul, strict } = &mut inst.op {
+            *strict = true;
+        }
+    });
+}
+
+pub fn drop_last_cases(function: &mut Function) {
+    edit_insts(function, |inst, pool| {
+        if let (Op::Switch, [kept @ .., Operand::Const(..), _]) = (inst.op, &pool.args(inst).to_vec()[..]) {
+            pool.set_args(inst, kept);
+        }
+    });
+    mend_phis(function);
 }

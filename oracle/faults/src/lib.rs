@@ -2,11 +2,18 @@
 //!
 //! A fault edits a pass's output from outside, so the passes hold no trace of it and `vouchcc` does not link it. It
 //! strikes wherever its pattern appears, as the real bug would, and leaves well-formed IR: only its meaning is wrong.
+//! [`corrupt`] does random damage instead.
 
+mod corrupt;
+mod edit;
+mod frame;
 mod generic;
 mod machine;
 
-use vouch_ir::{Function, Inst, Pool, RvCond, RvLoad, RvOp};
+pub use corrupt::{Corruption, corrupt};
+
+use edit::*;
+use vouch_ir::{Function, Globals, RvCond, RvLoad, RvOp, verify};
 
 #[derive(Debug)]
 pub struct Fault {
@@ -15,7 +22,7 @@ pub struct Fault {
     pub pass: &'static str,
     pub summary: &'static str,
     /// Takes the pass's input, and edits its output.
-    pub apply: fn(&Function, &mut Function),
+    apply: fn(&Function, &mut Function),
 }
 
 macro_rules! faults {
@@ -25,6 +32,10 @@ macro_rules! faults {
 }
 
 faults! {
+    "promote-escaped" in "promote", "a local whose address was given away is taken to keep its value across a call"
+        => |_, f| generic::ignore_escapes(f);
+    "promote-volatile" in "promote", "a volatile local counts as an ordinary one"
+        => |_, f| generic::ignore_volatile_slots(f);
     "missing-phi" in "phi-insert", "leaves out a block's last phi, so its variable keeps the value from before the branch"
         => |_, f| generic::drop_last_phis(f);
     "crossed-phis" in "phi-insert", "two phis of a block take each other's variable on one edge"
@@ -35,6 +46,10 @@ faults! {
         => |_, f| generic::divide_by_shifting(f);
     "sle-as-slt" in "fold", "a signed <= becomes <"
         => |_, f| generic::tighten_comparisons(f);
+    "fadd-zero" in "fold", "x + 0.0 becomes x, which is wrong for -0.0"
+        => |_, f| generic::drop_added_zeros(f);
+    "unsigned-overflow" in "fold", "an unsigned multiplication is taken never to overflow"
+        => |_, f| generic::assume_no_wrapping(f);
     "optimistic-phi" in "constprop", "a phi whose first input is constant is taken to be that constant"
         => |_, f| generic::trust_first_inputs(f);
     "copy-through-trunc" in "copyprop", "narrowing a value and widening it again counts as a copy"
@@ -45,6 +60,8 @@ faults! {
         => |_, f| generic::drop_unused_loads(f);
     "swapped-arms" in "simplify-cfg", "a branch's targets change places, and its condition stays"
         => |_, f| generic::sort_last_branch(f);
+    "lost-case" in "simplify-cfg", "a switch loses its last case to the default"
+        => |_, f| generic::drop_last_cases(f);
     "sltu-as-slt" in "isel", "an unsigned comparison becomes signed"
         => |_, f| machine::replace_op(f, RvOp::Sltu, RvOp::Slt);
     "bltu-as-blt" in "isel", "an unsigned branch becomes signed"
@@ -55,10 +72,40 @@ faults! {
         => |_, f| machine::replace_op(f, RvOp::Sraw, RvOp::Srlw);
     "lb-as-lbu" in "isel", "a signed byte is loaded without its sign"
         => |_, f| machine::replace_load(f, RvLoad::Lb, RvLoad::Lbu);
+    "lhu-as-lh" in "isel", "an unsigned half is loaded with a sign"
+        => |_, f| machine::replace_load(f, RvLoad::Lhu, RvLoad::Lh);
+    "missing-sext" in "isel", "a value narrowed to 32 bits is not sign-extended in its register"
+        => |_, f| machine::drop_sign_extensions(f);
+    "forgotten-nan" in "isel", "a float a <= b becomes !(b < a), which holds for a NaN"
+        => |_, f| machine::negate_float_comparisons(f);
+    "signed-conversion" in "isel", "an unsigned long is converted to double as if it were signed"
+        => |_, f| machine::replace_op(f, RvOp::FcvtDLu, RvOp::FcvtDL);
+    "short-jump-table" in "isel", "a jump table's last entry repeats the one before"
+        => |_, f| machine::shorten_jump_tables(f);
+    "mislabelled-edge" in "split-edges", "on a split edge, a phi takes the value of another edge"
+        => machine::mislabel_split_edges;
+    "temporary-across-call" in "regalloc", "a value that lives across a call is kept in a temporary register"
+        => |_, f| _ = machine::keep_in_temporary(f);
+    "shared-register" in "regalloc", "two values that are live at once get the same register"
+        => |_, f| _ = machine::share_register(f);
+    "shared-spill" in "regalloc", "two values that are live at once are spilled to the same word"
+        => |_, f| _ = machine::share_spill_word(f);
     "lost-copy" in "phi-elim", "the copies for a critical edge go before the branch, so the other edge runs them too"
         => |_, f| machine::hoist_edge_copies(f);
     "swap" in "parallel-copy", "copies between registers run in order, so one overwrites the source of the next"
         => machine::copy_in_order;
+    "clobbered-callee-saved" in "frame", "the last callee-saved register that a function uses is not saved"
+        => |_, f| _ = frame::forget_last_save(f);
+    "overlapping-slots" in "frame", "two slots of one size get the same place"
+        => |_, f| _ = frame::overlap_slots(f);
+    "misaligned-sp" in "frame", "the frame's size is rounded to 8 bytes and not 16"
+        => |_, f| _ = frame::misalign(f);
+    "red-zone" in "frame", "a function that makes no call keeps its frame below sp, where a signal overwrites it"
+        => |_, f| _ = frame::use_red_zone(f);
+    "skipped-moves" in "layout", "a block of moves and a jump is skipped as if it only jumped"
+        => |_, f| machine::skip_moves(f);
+    "flipped-branch" in "layout", "a branch's targets change places so that it falls through, and its condition stays"
+        => |_, f| _ = machine::flip_without_negating(f);
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -70,12 +117,16 @@ impl Fault {
         FAULTS.iter().find(|fault| fault.name == name).ok_or_else(|| UnknownFault(name.into()))
     }
 
+    /// Edits what the pass made of `before`, unless that would leave it ill-formed.
+    pub fn plant(&self, globals: &Globals, before: &Function, after: &mut Function) {
+        let mut faulty = after.clone();
+        (self.apply)(before, &mut faulty);
+        if verify::function(&faulty, globals).is_ok() {
+            *after = faulty;
+        }
+    }
+
     fn names() -> Vec<&'static str> {
         FAULTS.iter().map(|fault| fault.name).collect()
     }
-}
-
-fn edit_insts(function: &mut Function, mut edit: impl FnMut(&mut Inst, &mut Pool)) {
-    let Function { blocks, pool, .. } = function;
-    blocks.values_mut().flat_map(|block| &mut block.insts).for_each(|inst| edit(inst, pool));
 }

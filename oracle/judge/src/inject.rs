@@ -19,7 +19,7 @@ impl<'a> Injector<'a> {
 
     pub(crate) fn plant(self, step: &mut Step) {
         for fault in self.0.iter().filter(|fault| fault.pass == step.pass.name) {
-            (fault.apply)(step.before, step.after);
+            fault.plant(step.globals, step.before, step.after);
         }
     }
 }

@@ -3,9 +3,11 @@
 //! Nothing here can make a proof: only the validator's word, or code that a pass left as it was, counts as one.
 
 mod against;
+mod audit;
 mod blame;
 mod diff;
 mod inject;
+mod joint;
 mod origin;
 pub mod process;
 mod proof;
@@ -14,6 +16,7 @@ mod target;
 mod verdict;
 
 pub use against::*;
+pub use audit::*;
 pub use diff::*;
 pub use inject::*;
 pub use proof::*;

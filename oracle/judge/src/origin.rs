@@ -1,22 +1,23 @@
 //! What the source called things, which the later passes forget.
 
 use std::fmt::Display;
-use vouch_ir::{Function, Loc};
+use vouch_ir::{Declared, Function, Loc};
 
 pub(crate) struct Origin<'a> {
     files: &'a [String],
+    pub declared: &'a Declared,
     params: Vec<Option<String>>,
 }
 
 impl<'a> Origin<'a> {
-    pub fn new(files: &'a [String], function: &Function) -> Origin<'a> {
+    pub fn new(files: &'a [String], declared: &'a Declared, function: &Function) -> Origin<'a> {
         let name = |&param| function.vars[param].name.map(|name| function.names[name].text.to_string());
-        Origin { files, params: function.params.iter().map(name).collect() }
+        Origin { files, declared, params: function.params.iter().map(name).collect() }
     }
 
-    /// `name = `, if the parameter has one.
-    pub fn param_label(&self, index: usize) -> String {
-        self.params.get(index).and_then(Option::as_ref).map_or(String::new(), |name| format!("{name} = "))
+    /// The name of a parameter of the signature.
+    pub fn param(&self, index: usize) -> String {
+        self.params.get(index).cloned().flatten().unwrap_or_else(|| format!("arg{index}"))
     }
 
     /// The message, after its place if it has one.

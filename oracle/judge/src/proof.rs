@@ -149,9 +149,12 @@ impl<'a> Prover<'a> {
     /// Takes the module, which came from `file`, through the plan as far as the last pass to prove.
     pub fn prove(&self, module: &mut Module, plan: &Plan, file: &str) -> Result<Report, Error> {
         let plan = if self.only.is_empty() { plan.clone() } else { plan.through(self.only)? };
-        let files = module.files.clone();
-        let origins =
-            module.functions.iter().map(|function| (function.symbol, Origin::new(&files, function))).collect();
+        let (files, declared) = (module.files.clone(), module.declared.clone());
+        let origins = module
+            .functions
+            .iter()
+            .map(|function| (function.symbol, Origin::new(&files, &declared, function)))
+            .collect();
         let mut functions: Vec<_> =
             module.functions.iter().map(|function| FunctionReport::new(module, function, file)).collect();
         for (function, notes) in functions.iter_mut().zip(plan.run(module, &ModuleProof { prover: self, origins })?) {
@@ -185,8 +188,7 @@ impl Observer for ModuleProof<'_> {
             return Ok(Decision::Continue);
         }
         let changed = !before.same_code(after);
-        let pair =
-            Pair { globals, old: before, new: after, witness: Some(witness), origin: &self.origins[&before.symbol] };
+        let pair = Pair::of_pass(globals, before, after, witness, &self.origins[&before.symbol]);
         let verdict = if changed { prover.validator.judge(&pair)? } else { Verdict::Proved };
         let decision = match verdict {
             Verdict::Unknown(_) if prover.undo_unknown && pass.optional => Decision::KeepBefore,

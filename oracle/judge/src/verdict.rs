@@ -1,8 +1,12 @@
 //! Whether one version of a function refines another.
 
+use crate::refute::Effort;
 use crate::{Error, Pair};
+use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::Path;
 use vouch_driver::guarded;
-use vouch_smt::{Cause, Failure, Outcome};
+use vouch_smt::{Answer, Cause, Failure, Outcome};
 
 /// From best to worst.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,7 +36,7 @@ impl Verdict {
 }
 
 /// The validator, with the cache that all the proofs of a run share.
-pub struct Validator(vouch_smt::Options);
+pub struct Validator(pub(crate) vouch_smt::Options);
 
 impl Validator {
     /// Fails if the Z3 that was loaded is not the pinned one.
@@ -44,23 +48,55 @@ impl Validator {
     /// Asks for a proof and, failing that, looks for an input that shows a difference. The solver's clock running out
     /// is an error, since no verdict may depend on the machine's load.
     pub(crate) fn judge(&self, pair: &Pair) -> Result<Verdict, Error> {
-        let &Pair { globals, old, new, witness, origin } = pair;
-        let name = &globals.symbols[old.symbol].name;
-        let prove = || match witness {
-            Some(witness) => vouch_smt::prove(globals, old, new, witness, &self.0),
-            None => vouch_smt::prove_rewrite(globals, old, new, &self.0),
-        };
-        let failure = match guarded("the validator", name, prove) {
+        let failure = match self.prove(pair) {
             Ok(Outcome::Proved) => return Ok(Verdict::Proved),
-            Ok(Outcome::Unknown(Failure { cause: Cause::Clock, .. })) => return Err(Error::OutOfTime(name.clone())),
+            Ok(Outcome::Unknown(Failure { cause: Cause::Clock, .. })) => {
+                return Err(Error::OutOfTime(pair.name().into()));
+            }
             Ok(Outcome::Unknown(failure)) => failure,
             Err(panic) => return Ok(Verdict::Unknown(panic.to_string())),
         };
-        let reason = origin.locate(failure.loc, &failure);
-        Ok(match guarded("the search for an input", name, || pair.refute(&failure, &self.0)) {
+        if failure.cause == Cause::IllFormed {
+            return Ok(Verdict::Unknown(pair.origin.locate(failure.loc, &failure)));
+        }
+        let refute = || {
+            let input = pair.sample(Effort::THOROUGH).or_else(|| pair.solve(&failure, &self.0))?;
+            pair.counterexample(input, failure.loc)
+        };
+        Ok(match guarded("the search for an input", pair.name(), refute) {
             Ok(Some(difference)) => Verdict::Refuted(difference),
-            Ok(None) => Verdict::Unknown(reason),
-            Err(panic) => Verdict::Unknown(format!("{reason}\n{panic}")),
+            Ok(None) => Verdict::Unknown(pair.explain(&failure)),
+            Err(panic) => Verdict::Unknown(format!("{}\n{panic}", pair.explain(&failure))),
         })
+    }
+
+    /// The validator's word alone. An error is a panic.
+    pub(crate) fn prove(&self, pair: &Pair) -> Result<Outcome, Error> {
+        let &Pair { globals, old, new, witness, .. } = pair;
+        guarded("the validator", pair.name(), || match witness {
+            Some(witness) => vouch_smt::prove(globals, old, new, witness, &self.0),
+            None => vouch_smt::prove_rewrite(globals, old, new, &self.0),
+        })
+    }
+
+    /// Writes each query that Z3 was asked as a script for any solver, and gives their number. A file is named after
+    /// its query, so several runs can share a folder.
+    pub fn write_queries(&self, folder: &Path) -> Result<usize, Error> {
+        std::fs::create_dir_all(folder).map_err(|cause| Error::io(folder, cause))?;
+        let mut queries = self.0.solver.queries();
+        // A query may have been asked again with a larger budget, and then a definite answer stands.
+        queries.sort_by_key(|(_, answer)| !matches!(answer, Answer::Satisfiable | Answer::Unsatisfiable));
+        let mut written = HashSet::new();
+        for (query, answer) in queries.iter().filter(|(query, _)| written.insert(query)) {
+            let status = match answer {
+                Answer::Satisfiable => "sat",
+                Answer::Unsatisfiable => "unsat",
+                Answer::OutOfBudget | Answer::OutOfTime => "unknown",
+            };
+            let path = folder.join(format!("{:016x}.smt2", BuildHasherDefault::<DefaultHasher>::new().hash_one(query)));
+            let script = format!("(set-info :smt-lib-version 2.6)\n(set-info :status {status})\n{query}(check-sat)\n");
+            std::fs::write(&path, script).map_err(|cause| Error::io(&path, cause))?;
+        }
+        Ok(written.len())
     }
 }

@@ -47,6 +47,11 @@ pub enum Command {
     /// Compare generated programs with gcc, on every core
     #[command(after_help = STATUSES)]
     Fuzz(Fuzz),
+    /// Check the validator: damage the passes' output, and hold each proof against the interpreter
+    #[command(
+        after_help = "Exit status: 0 no false proof, 1 a false proof or a panic, 2 bad input, 3 no fault struck."
+    )]
+    Corrupt(Corrupt),
     /// List the passes
     Passes,
     /// List the faults that --inject switches on
@@ -64,6 +69,36 @@ pub struct Validate {
     /// Prove that each function of AFTER refines its namesake in FILE
     #[arg(long, value_name = "AFTER", conflicts_with_all = ["passes", "faults"])]
     pub against: Option<PathBuf>,
+    /// Write each query as SMT-LIB, with Z3's answer as its :status
+    #[arg(long, value_name = "DIR")]
+    pub emit_smt: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub compile: Compile,
+}
+
+#[derive(Args)]
+pub struct Corrupt {
+    /// C or IR text; a folder stands for the files under it
+    #[arg(required = true, value_name = "FILE_OR_DIR")]
+    pub paths: Vec<PathBuf>,
+    /// One corruption for each, from A up to but not including B
+    #[arg(long, value_name = "A..B", value_parser = bounded_seeds, default_value = "0..1000", conflicts_with_all = ["faults", "named"])]
+    pub seeds: Range<u64>,
+    /// Instead of random damage, plant each named fault in turn; --inject chooses some
+    #[arg(long, conflicts_with = "faults")]
+    pub named: bool,
+    /// Damage only this pass; repeat it for several
+    #[arg(long = "pass", value_name = "NAME", value_parser = Pass::named, value_delimiter = ',')]
+    pub passes: Vec<&'static Pass>,
+    /// Leave out functions with more instructions than this
+    #[arg(long, value_name = "N", default_value_t = 200)]
+    pub max_size: usize,
+    /// Where the two versions of each false proof are saved
+    #[arg(long, value_name = "DIR", default_value = "vouch-findings")]
+    pub out: PathBuf,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
@@ -247,6 +282,11 @@ fn seeds(text: &str) -> Result<Range<u64>, String> {
     };
     let valid = parse().filter(|seeds| !seeds.is_empty() && seeds.end <= SEED_COUNT);
     valid.ok_or(format!("expected A..B, with A < B <= {SEED_COUNT}"))
+}
+
+fn bounded_seeds(text: &str) -> Result<Range<u64>, String> {
+    const MOST: u64 = 10_000_000;
+    Some(seeds(text)?).filter(|seeds| seeds.end - seeds.start <= MOST).ok_or(format!("expected at most {MOST} seeds"))
 }
 
 fn duration(text: &str) -> Result<Duration, humantime::DurationError> {

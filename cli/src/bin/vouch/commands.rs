@@ -1,6 +1,6 @@
 //! Each command: hands its arguments to the crate that does the work, and the result to a report.
 
-use crate::args::{Compile, Diff, Fuzz, GccFlags, Generator, Ir, Run, Validate};
+use crate::args::{Compile, Corrupt, Diff, Fuzz, GccFlags, Generator, Ir, Run, Validate};
 use crate::{Status, report};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
@@ -13,14 +13,16 @@ use std::sync::atomic::AtomicBool;
 use vouch_campaign::{Campaign, SEED_COUNT};
 use vouch_driver::gcc::{self, CommandLine};
 use vouch_driver::{Error, Pass, Plan, Settings, Source, print_diagnostics, print_message};
+use vouch_faults::FAULTS;
 use vouch_ir::Module;
 use vouch_judge::process::Ending;
-use vouch_judge::{Comparison, Injector, Judgement, Prover, Report, Skip};
+use vouch_judge::{Audit, Comparison, Injector, Judgement, Prover, Report, Skip};
 
 /// With the static functions that nothing calls, since a user who writes one expects to see it.
 fn load(path: &Path, settings: &Settings) -> Result<Module, Error> {
     let settings = &mut settings.clone();
     settings.front.keep_static_functions = true;
+    settings.front.describe_types = true;
     let translated = Source::read(path)?.translate_verified(settings)?;
     print_diagnostics(&translated.warnings);
     Ok(translated.result)
@@ -50,7 +52,13 @@ impl From<Error> for Refusal {
 pub fn cc(args: &[OsString]) -> Result<Status, Error> {
     const ALLOW_UNKNOWN: &str = "--allow-unknown";
     let allow_unknown = args.iter().any(|arg| arg == ALLOW_UNKNOWN);
-    let line = CommandLine::parse(args.iter().filter(|&arg| arg != ALLOW_UNKNOWN).cloned())?;
+    if args.iter().any(|arg| arg == "--inject" || arg.as_encoded_bytes().starts_with(b"--inject=")) {
+        return Err(Error::Usage(
+            "vouch cc plants no faults; --inject works with validate, run, ir, diff and fuzz".into(),
+        ));
+    }
+    let mut line = CommandLine::parse(args.iter().filter(|&arg| arg != ALLOW_UNKNOWN).cloned())?;
+    line.settings.front.describe_types = true;
     let prover = Prover { undo_unknown: true, ..Prover::new(&[], Injector(&[]))? };
     let built = gcc::run("vouch cc", &line, &mut |module, plan, file| {
         let proof = prover.prove(module, plan, file)?;
@@ -75,14 +83,17 @@ pub fn cc(args: &[OsString]) -> Result<Status, Error> {
 
 pub fn validate(args: &Validate) -> Result<Status, Error> {
     let settings = args.compile.flags.settings()?;
+    let plan = Plan::new(settings.level);
+    let prover = Prover::new(&args.passes, Injector::within(&args.compile.faults, &plan)?)?;
+    // A folder that cannot be made should stop the run before its proofs, not after.
+    args.emit_smt.iter().try_for_each(|folder| prover.validator.write_queries(folder).map(drop))?;
     let proof = match (&args.against, &args.files[..]) {
         (Some(after), [before]) => {
-            vouch_judge::prove_against(&load(before, &settings)?, &load(after, &settings)?, &after.to_string_lossy())?
+            let paths = [&*before.to_string_lossy(), &*after.to_string_lossy()];
+            prover.validator.prove_against(&load(before, &settings)?, &load(after, &settings)?, paths)?
         }
         (Some(_), _) => return Err(Error::Usage("--against compares one file with one other".into())),
         (None, files) => {
-            let plan = Plan::new(settings.level);
-            let prover = Prover::new(&args.passes, Injector::within(&args.compile.faults, &plan)?)?;
             let prove = |file: &Path| prover.prove(&mut load(file, &settings)?, &plan, &file.to_string_lossy());
             let bar = if files.len() > 1 { ProgressBar::new(files.len() as u64) } else { ProgressBar::hidden() };
             let mut proof = Report::default();
@@ -92,8 +103,34 @@ pub fn validate(args: &Validate) -> Result<Status, Error> {
             proof
         }
     };
+    if let Some(folder) = &args.emit_smt {
+        let count = prover.validator.write_queries(folder)?;
+        print_message(format_args!("vouch: queries written to {}: {count}", folder.display()));
+    }
     let text = if args.json { report::proof_json(&proof) } else { report::proof(&proof, !args.passes.is_empty()) };
     report::print(&text, Status::of(proof.is_refuted(), !proof.is_proved()))
+}
+
+pub fn corrupt(args: &Corrupt) -> Result<Status, Error> {
+    let settings = args.compile.flags.settings()?;
+    let plan = Plan::new(settings.level);
+    let Injector(chosen) = Injector::within(&args.compile.faults, &plan)?;
+    let faults = if args.named { FAULTS.iter().collect() } else { chosen.to_vec() };
+    let modules = vouch_judge::programs_in(&args.paths)?.into_iter().map(|path| load(&path, &settings));
+    let audit = Audit::new(modules.collect::<Result<_, _>>()?, &plan, &args.passes, args.max_size)?;
+    let bar = if faults.is_empty() {
+        ProgressBar::new(args.seeds.end - args.seeds.start)
+    } else {
+        ProgressBar::new_spinner()
+    };
+    let findings = match faults[..] {
+        [] => audit.corrupt(args.seeds.clone(), || bar.inc(1)),
+        _ => audit.plant(&faults, || bar.inc(1)),
+    };
+    bar.finish_and_clear();
+    let folders: Vec<_> = findings.lapses.iter().map(|lapse| lapse.save(&args.out)).collect::<Result<_, _>>()?;
+    let render = if args.json { report::audit_json } else { report::audit };
+    report::print(&render(&findings, &folders), Status::of(!folders.is_empty(), findings.total.trials == 0))
 }
 
 pub fn run(args: &Run) -> Result<Status, Error> {
@@ -152,7 +189,8 @@ pub fn fuzz(args: &Fuzz) -> Result<Status, Error> {
         Generator::Csmith => vouch_campaign::csmith_include_dir()?,
     };
     let flags = GccFlags([&args.compile.flags.0[..], &[format!("-I{}", headers.display())]].concat());
-    let settings = flags.settings()?;
+    let mut settings = flags.settings()?;
+    settings.front.describe_types = args.prove;
     let plan = Plan::new(settings.level);
     let injector = Injector::within(&args.compile.faults, &plan)?;
     let comparison = Comparison {

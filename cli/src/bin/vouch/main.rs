@@ -50,6 +50,7 @@ fn execute(cli: &Cli) -> Status {
         Command::Ir(args) => commands::ir(args),
         Command::Diff(args) => commands::diff(args),
         Command::Fuzz(args) => commands::fuzz(args),
+        Command::Corrupt(args) => commands::corrupt(args),
         Command::Passes => report::print(&report::passes(), Status::GOOD),
         Command::Faults => report::print(&report::faults(), Status::GOOD),
     };

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use vouch_campaign::Summary;
 use vouch_driver::{Error, Level, PASSES};
 use vouch_faults::FAULTS;
-use vouch_judge::{Coverage, FunctionReport, Judgement, REWRITE, Report};
+use vouch_judge::{Coverage, Findings, FunctionReport, Judgement, REWRITE, Report, Tally};
 
 /// Prints the result and passes the status on, which a reader that leaves early does not change.
 pub fn print(text: &str, status: Status) -> Result<Status, Error> {
@@ -24,7 +24,7 @@ pub fn passes() -> String {
 }
 
 pub fn faults() -> String {
-    FAULTS.iter().map(|fault| format!("{:<20} {:<14} {}\n", fault.name, fault.pass, fault.summary)).collect()
+    FAULTS.iter().map(|fault| format!("{:<23} {:<14} {}\n", fault.name, fault.pass, fault.summary)).collect()
 }
 
 fn count(number: impl ToString, noun: &str) -> String {
@@ -116,6 +116,35 @@ pub fn proof_json(proof: &Report) -> String {
         "results": results.collect::<Value>(),
     });
     format!("{object}\n")
+}
+
+pub fn audit(findings: &Findings, folders: &[PathBuf]) -> String {
+    let row =
+        |name: &str, cells: [String; 5]| format!("{name:<23}{}\n", cells.map(|cell| format!("{cell:>12}")).concat());
+    let counts = |(name, n): (&&str, &Tally)| {
+        row(name, [n.trials, n.ill_formed, n.proved, n.told_apart, n.proved_and_told_apart].map(|n| n.to_string()))
+    };
+    let mut text = String::new();
+    for (lapse, folder) in findings.lapses.iter().zip(folders) {
+        text += &format!("{}: {}\n{}\n", folder.display(), lapse.title, indented(&lapse.detail));
+    }
+    for (heading, table) in [("damage", &findings.by_kind), ("pass", &findings.by_pass)] {
+        text += &row(heading, ["trials", "ill-formed", "proved", "told apart", "both"].map(String::from));
+        text += &(table.iter().map(counts).collect::<String>() + "\n");
+    }
+    let Tally { trials, ill_formed, proved, told_apart, proved_and_told_apart: both } = findings.total;
+    let (trials, panics) = (count(trials, "trial"), count(findings.lapses.len() - both, "panic"));
+    text + &format!(
+        "{trials}: {ill_formed} ill-formed, {proved} proved, {told_apart} told apart, {both} proved and told apart, {panics}\n"
+    )
+}
+
+pub fn audit_json(findings: &Findings, folders: &[PathBuf]) -> String {
+    let lapses = findings.lapses.iter().zip(folders);
+    let lapses =
+        lapses.map(|(it, folder)| json!({ "title": it.title, "detail": it.detail, "saved": folder.to_string_lossy() }));
+    let (total, passes, kinds) = (findings.total, &findings.by_pass, &findings.by_kind);
+    format!("{}\n", json!({ "total": total, "passes": passes, "kinds": kinds, "findings": lapses.collect::<Value>() }))
 }
 
 /// How many agreed, differed and were skipped.

@@ -39,6 +39,9 @@ pub fn lower(context: Context) -> Module {
     module.globals.pic = context.options.pic;
     module.files = context.sources.files().to_vec();
     module.asm.clone_from(&context.program.asm);
+    if context.options.describe_types {
+        module.declared = super::describe::describe(context, &module.globals);
+    }
     module
 }
 

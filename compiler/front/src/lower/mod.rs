@@ -6,6 +6,7 @@
 mod atomic;
 mod builder;
 mod call;
+mod describe;
 mod expr;
 mod link;
 mod memory;

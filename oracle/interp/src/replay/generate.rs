@@ -41,7 +41,7 @@ pub struct Generator {
 impl Generator {
     pub fn new(globals: &Globals, function: &Function) -> Generator {
         let mut symbols = BTreeMap::new();
-        let named = layout::symbols(globals, function, &symbols);
+        let named = layout::symbols(globals, function, &symbols, false);
         layout::place_symbols(globals, &named, &mut symbols);
         let variables =
             named.iter().filter(|&&symbol| layout::data_of(globals, symbol).is_none_or(|data| !data.constant));

@@ -16,6 +16,8 @@ pub struct Input {
     pub stack: Stack,
     /// Bytes at entry, and those of a slot at the start of each lifetime. Constant final data has its real contents.
     pub memory: BTreeMap<u64, u8>,
+    /// Variables that the module defines hold their initialisers instead, as when the program starts.
+    pub at_start: bool,
     /// By their position in the run, from 0.
     pub events: BTreeMap<usize, EventInput>,
     pub max_steps: u64,
@@ -71,6 +73,7 @@ impl Default for Input {
             slots: BTreeMap::new(),
             stack: Stack { entry_sp: 0x7ff0_0000_0000, frame_size: 0, outgoing: 0 },
             memory: BTreeMap::new(),
+            at_start: false,
             events: BTreeMap::new(),
             max_steps: 100_000,
         }

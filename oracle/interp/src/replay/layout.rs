@@ -19,8 +19,14 @@ pub fn size_of(globals: &Globals, symbol: Symbol) -> u64 {
     }
 }
 
-/// The symbols that the function or `given` names, and those that constant data leads to from there. None is an alias.
-pub fn symbols(globals: &Globals, function: &Function, given: &BTreeMap<String, u64>) -> BTreeSet<Symbol> {
+/// The symbols that the function or `given` names, and those that constant data leads to from there, or with
+/// `at_start` any data. None is an alias.
+pub fn symbols(
+    globals: &Globals,
+    function: &Function,
+    given: &BTreeMap<String, u64>,
+    at_start: bool,
+) -> BTreeSet<Symbol> {
     let operands = function.insts().flat_map(|inst| function.args(inst));
     let named = operands.filter_map(|&arg| if let Operand::Global(symbol, _) = arg { Some(symbol) } else { None });
     let placed = globals.symbols.iter().filter(|(_, global)| given.contains_key(&global.name));
@@ -28,7 +34,7 @@ pub fn symbols(globals: &Globals, function: &Function, given: &BTreeMap<String, 
     let mut found = BTreeSet::new();
     while let Some(symbol) = pending.pop().map(|symbol| resolve_alias(globals, symbol)) {
         if found.insert(symbol)
-            && let Some(data) = data_of(globals, symbol).filter(|data| data.constant)
+            && let Some(data) = data_of(globals, symbol).filter(|data| data.constant || at_start)
         {
             for (_, chunk) in &data.chunks {
                 pending.extend(if let Chunk::Address(target, _) = *chunk { Some(target) } else { None });

@@ -12,6 +12,8 @@ use vouch_ir::{Chunk, Data, Function, Globals, Loc, Slot, Symbol, Type};
 /// How near null nothing is mapped, and how far below the frame is still the function's own stack.
 const PAGE: u64 = 4096;
 
+type Drawn = BTreeMap<(Option<usize>, u64), u8>;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fill {
     Zero,
@@ -28,18 +30,24 @@ pub struct Byte {
 #[derive(Clone, Debug)]
 pub struct Contents {
     pub fill: Fill,
+    /// The event that wrote the fill.
+    since: Option<usize>,
     pub bytes: BTreeMap<u64, Byte>,
 }
 
 impl Contents {
-    fn filled(fill: Fill) -> Arc<Contents> {
-        Arc::new(Contents { fill, bytes: BTreeMap::new() })
+    fn filled(fill: Fill, since: Option<usize>) -> Arc<Contents> {
+        Arc::new(Contents { fill, since, bytes: BTreeMap::new() })
     }
 
     /// With the bytes that the input gives in this range.
     pub fn initial(fill: Fill, input: &Input, address: u64, size: u64) -> Arc<Contents> {
         let given = input.memory.range(address..address.saturating_add(size));
-        Arc::new(Contents { fill, bytes: given.map(|(&at, &value)| (at, Byte { value, origin: 0 })).collect() })
+        Arc::new(Contents {
+            fill,
+            since: None,
+            bytes: given.map(|(&at, &value)| (at, Byte { value, origin: 0 })).collect(),
+        })
     }
 
     pub fn get(&self, address: u64) -> Byte {
@@ -51,6 +59,15 @@ impl Contents {
             };
             Byte { value: word.to_le_bytes()[address as usize % 8], origin: 0 }
         })
+    }
+
+    /// As `get`, noting a byte that comes from a seeded background.
+    fn draw(&self, address: u64, drawn: &mut Drawn) -> Byte {
+        let byte = self.get(address);
+        if matches!(self.fill, Fill::Plausible(_)) && !self.bytes.contains_key(&address) {
+            drawn.insert((self.since, address), byte.value);
+        }
+        byte
     }
 
     /// The aligned words that hold these bytes.
@@ -123,12 +140,15 @@ pub struct Memory<'m> {
     leaked: BTreeSet<usize>,
     pub leaks: Vec<Slot>,
     pub interval: Interval,
+    pub accesses: Vec<(u64, Type)>,
+    pub drawn: Drawn,
     pub loc: Loc,
 }
 
 impl<'m> Memory<'m> {
     pub fn new(globals: &'m Globals, function: &Function, input: &'m Input) -> Memory<'m> {
-        let fill = if input.background == Background::Zero { Fill::Zero } else { Fill::Plausible(input.seed) };
+        let is_zero = input.background == Background::Zero || input.at_start;
+        let fill = if is_zero { Fill::Zero } else { Fill::Plausible(input.seed) };
         let initial = Contents::initial(fill, input, 0, u64::MAX);
         let frame_size = function.frame.as_ref().map_or(input.stack.frame_size, |frame| frame.size);
         let mut memory = Memory {
@@ -140,18 +160,21 @@ impl<'m> Memory<'m> {
             symbols: FxHashMap::default(),
             outside: initial.clone(),
             initial,
-            frame: Contents::filled(Fill::Noise(!input.seed)),
+            frame: Contents::filled(Fill::Noise(!input.seed), None),
             ceiling: input.entry_sp().saturating_add(function.signature.param_places().1.stack_bytes.into()),
             floor: input.entry_sp().wrapping_sub(frame_size),
             sp: function.frame.as_ref().map(|_| input.entry_sp()),
             leaked: BTreeSet::new(),
             leaks: Vec::new(),
             interval: Interval::default(),
+            accesses: Vec::new(),
+            drawn: Drawn::new(),
             loc: function.loc,
         };
-        let (symbols, mut addresses) = (layout::symbols(globals, function, &input.symbols), input.symbols.clone());
+        let (symbols, mut addresses) =
+            (layout::symbols(globals, function, &input.symbols, input.at_start), input.symbols.clone());
         layout::place_symbols(globals, &symbols, &mut addresses);
-        for symbol in symbols {
+        for &symbol in &symbols {
             let kind = match layout::data_of(globals, symbol) {
                 Some(data) if data.constant => Kind::Constant(globals.is_final(symbol).then_some(data)),
                 _ => Kind::Variable,
@@ -159,7 +182,20 @@ impl<'m> Memory<'m> {
             let pointer = memory.add(addresses[&globals.symbols[symbol].name], layout::size_of(globals, symbol), kind);
             memory.symbols.insert(symbol, pointer);
         }
+        for symbol in symbols.into_iter().filter(|&symbol| input.at_start && globals.is_final(symbol)) {
+            if let Some(data) = layout::data_of(globals, symbol).filter(|data| !data.constant) {
+                memory.initialise(memory.symbol(symbol).bits, data);
+            }
+        }
         memory
+    }
+
+    fn initialise(&mut self, address: u64, data: &Data) {
+        let offsets = data.chunks.iter().flat_map(|(start, chunk)| *start..start + chunk.size());
+        let bytes: Vec<_> = offsets.map(|at| (address.wrapping_add(at), self.constant_byte(data, at))).collect();
+        let outside = &mut Arc::make_mut(&mut self.outside).bytes;
+        outside.retain(|at, _| at.wrapping_sub(address) >= data.size);
+        outside.extend(bytes);
     }
 
     fn add(&mut self, address: u64, size: u64, kind: Kind<'m>) -> Value {
@@ -246,11 +282,11 @@ impl<'m> Memory<'m> {
     fn read(&mut self, pointer: Value) -> Flow<Byte> {
         let address = pointer.bits;
         let (byte, foreign) = match self.home(pointer, false)? {
-            Home::Local(index) => return Ok(self.local_mut(index).contents.get(address)),
+            Home::Local(index) => return Ok(self.local_mut(index).contents.clone().draw(address, &mut self.drawn)),
             Home::Frame => return Ok(self.frame.get(address)),
             Home::Constant(offset, Some(data)) => (self.constant_byte(data, offset), false),
-            Home::Constant(..) => (self.initial.get(address), false),
-            Home::Outside { foreign } => (self.outside.get(address), foreign),
+            Home::Constant(..) => (self.initial.draw(address, &mut self.drawn), false),
+            Home::Outside { foreign } => (self.outside.draw(address, &mut self.drawn), foreign),
         };
         self.interval.reads.entry(address).or_insert(Read { foreign, loc: self.loc });
         Ok(byte)
@@ -263,7 +299,8 @@ impl<'m> Memory<'m> {
             Home::Frame => &mut self.frame,
             Home::Constant(..) | Home::Outside { .. } => {
                 let earlier = self.interval.writes.get(&address);
-                let before = earlier.map_or_else(|| self.outside.get(address).value, |write| write.before);
+                let before =
+                    earlier.map_or_else(|| self.outside.draw(address, &mut self.drawn).value, |write| write.before);
                 self.interval.writes.insert(address, Write { before, after: byte.value, loc: self.loc });
                 &mut self.outside
             }
@@ -273,6 +310,7 @@ impl<'m> Memory<'m> {
     }
 
     pub fn load(&mut self, pointer: Value, ty: Type) -> Flow<Value> {
+        self.accesses.push((pointer.bits, ty));
         let mut value = Value::default();
         for index in 0..ty.bytes() {
             let byte = self.read(pointer.offset(index.into()))?;
@@ -285,6 +323,7 @@ impl<'m> Memory<'m> {
     }
 
     pub fn store(&mut self, pointer: Value, ty: Type, value: Value) -> Flow {
+        self.accesses.push((pointer.bits, ty));
         (0..ty.bytes()).try_for_each(|index| self.write(pointer.offset(index.into()), Byte::of(value, index.into())))
     }
 
@@ -297,7 +336,7 @@ impl<'m> Memory<'m> {
     }
 
     pub fn fill(&mut self, to: Value, byte: Value, length: u64) -> Flow {
-        (0..length as i64).try_for_each(|at| self.store(to.offset(at), Type::I8, Value::new(byte.bits)))
+        (0..length as i64).try_for_each(|at| self.write(to.offset(at), Byte::of(Value::new(byte.bits), 0)))
     }
 }
 
@@ -345,7 +384,7 @@ impl Memory<'_> {
         let is_visible = |object: &Object| matches!(object.kind, Kind::Local(Local { private: false, .. }));
         let visible: Vec<usize> = self.leaked.iter().copied().filter(|&at| is_visible(&self.objects[at])).collect();
         if self.input.background == Background::Seeded && rng.bool() {
-            self.outside = Contents::filled(Fill::Plausible(rng.u64(..)));
+            self.outside = Contents::filled(Fill::Plausible(rng.u64(..)), Some(position));
             for &index in &visible {
                 self.local_mut(index).contents = self.outside.clone();
             }

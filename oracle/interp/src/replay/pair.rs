@@ -142,9 +142,9 @@ fn literal(globals: &Globals, symbol: Symbol) -> Option<&Data> {
 /// By name, except that two modules may number their literals differently.
 fn symbol_addresses(old: Version, new: Version, input: &Input) -> (BTreeMap<String, u64>, BTreeMap<String, u64>) {
     let mut ours = input.symbols.clone();
-    let old_symbols = layout::symbols(old.globals, old.function, &ours);
+    let old_symbols = layout::symbols(old.globals, old.function, &ours, input.at_start);
     layout::place_symbols(old.globals, &old_symbols, &mut ours);
-    let new_symbols = layout::symbols(new.globals, new.function, &ours);
+    let new_symbols = layout::symbols(new.globals, new.function, &ours, input.at_start);
     layout::place_symbols(new.globals, &new_symbols, &mut ours);
 
     let literals = |version: Version<'_>, symbols: &BTreeSet<Symbol>| -> BTreeMap<String, Symbol> {
@@ -154,7 +154,7 @@ fn symbol_addresses(old: Version, new: Version, input: &Input) -> (BTreeMap<Stri
     let (mut old_literals, mut new_literals) = (literals(old, &old_symbols), literals(new, &new_symbols));
     let same = |ours: Symbol, theirs: Symbol| literal(old.globals, ours) == literal(new.globals, theirs);
     // Those that only the new version names are the same objects as their namesakes, if the old module has them.
-    old_literals.extend(literals(old, &layout::symbols(old.globals, old.function, &ours)));
+    old_literals.extend(literals(old, &layout::symbols(old.globals, old.function, &ours, input.at_start)));
     new_literals.retain(|name, &mut symbol| {
         let unchanged = old_literals.get(name).is_some_and(|&namesake| same(namesake, symbol));
         !unchanged || old_literals.remove(name).is_none()

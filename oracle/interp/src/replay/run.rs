@@ -41,7 +41,15 @@ pub fn run(globals: &Globals, function: &Function, input: &Input) -> Trace {
         _ => End::OutOfSteps,
     });
     let Replay { events, path, memory, .. } = replay;
-    Trace { events, end, end_loc: memory.loc, unfinished: memory.interval, path }
+    Trace {
+        events,
+        end,
+        end_loc: memory.loc,
+        unfinished: memory.interval,
+        path,
+        accesses: memory.accesses,
+        drawn: memory.drawn,
+    }
 }
 
 struct Replay<'a> {

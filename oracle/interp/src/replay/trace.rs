@@ -5,7 +5,7 @@ use crate::UndefinedKind;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
-use vouch_ir::{AtomicOp, Block, InlineAsm, Loc, Signature, Slot, StackOp};
+use vouch_ir::{AtomicOp, Block, InlineAsm, Loc, Signature, Slot, StackOp, Type};
 
 #[derive(Clone, Debug)]
 pub struct Trace {
@@ -16,6 +16,10 @@ pub struct Trace {
     /// The accesses after the last event, in a run that was cut short.
     pub unfinished: Interval,
     pub path: Vec<Block>,
+    /// The address and type of each load and store, in order.
+    pub accesses: Vec<(u64, Type)>,
+    /// The bytes that the run took from a seeded background: by the event that wrote them, if any, and their address.
+    pub drawn: BTreeMap<(Option<usize>, u64), u8>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

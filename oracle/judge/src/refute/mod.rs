@@ -1,0 +1,130 @@
+//! Looks for an input on which two versions of a function differ, by running both in the interpreter.
+//!
+//! The search is bounded and seeded. It only ever refutes, so missing an input costs nothing but a clearer report.
+
+mod changes;
+mod describe;
+mod scene;
+mod shrink;
+mod value;
+
+use crate::Origin;
+use vouch_interp::replay::{self, Comparison, EventInput, Generator, Input, SlotInput, Stack, Version};
+use vouch_ir::{Function, Globals, Loc, Symbol, Witness};
+use vouch_smt::{Candidate, Failure, Supplied};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Effort {
+    pub inputs: u64,
+    /// For each run.
+    pub steps: u64,
+    /// The blocks and accesses of all the runs, for functions whose every input takes long.
+    pub work: usize,
+}
+
+impl Effort {
+    pub const QUICK: Effort = Effort { inputs: 64, steps: 4000, work: 40_000 };
+    pub const THOROUGH: Effort = Effort { inputs: 400, steps: 100_000, work: 2_000_000 };
+}
+
+pub(crate) struct Pair<'a> {
+    pub globals: &'a Globals,
+    /// The same symbols, as the new version's file defines them. Only replay looks at these.
+    pub new_globals: &'a Globals,
+    pub old: &'a Function,
+    pub new: &'a Function,
+    /// A rewrite that no pass made has none.
+    pub witness: Option<&'a Witness>,
+    pub origin: &'a Origin<'a>,
+    /// The versions use variables whose initialisers differ, so the program's start is a case of its own.
+    pub starts_differ: bool,
+}
+
+impl<'a> Pair<'a> {
+    pub fn of_pass(
+        globals: &'a Globals,
+        old: &'a Function,
+        new: &'a Function,
+        witness: &'a Witness,
+        origin: &'a Origin<'a>,
+    ) -> Pair<'a> {
+        Pair { globals, new_globals: globals, old, new, witness: Some(witness), origin, starts_differ: false }
+    }
+
+    pub fn name(&self) -> &'a str {
+        &self.globals.symbols[self.old.symbol].name
+    }
+
+    /// Runs on boundary values and the code's own constants.
+    pub fn runs(&self, effort: Effort) -> impl Iterator<Item = (Input, Comparison)> {
+        let generator = Generator::new(self.globals, self.old).with_constants_of(self.new);
+        let mut spent = 0;
+        (0..effort.inputs).map_while(move |seed| {
+            let at_start = self.starts_differ && seed % 2 == 0;
+            let input =
+                (spent <= effort.work).then(|| Input { max_steps: effort.steps, at_start, ..generator.input(seed) })?;
+            let comparison = self.replay(&input);
+            spent += work(&comparison);
+            Some((input, comparison))
+        })
+    }
+
+    pub fn sample(&self, effort: Effort) -> Option<Input> {
+        self.runs(effort).find_map(|(input, comparison)| self.confirm(input, &comparison))
+    }
+
+    /// What the solver proposes, for a difference that only a rare input shows.
+    pub fn solve(&self, failure: &Failure, options: &vouch_smt::Options) -> Option<Input> {
+        let mut found = None;
+        vouch_smt::find_inputs(self.globals, [self.old, self.new], self.witness, failure, options, |candidate| {
+            let input = self.input_from(candidate);
+            let comparison = self.replay(&input);
+            found = self.confirm(input, &comparison);
+            found.is_some()
+        });
+        found
+    }
+
+    /// The smallest input like this one, what each version does on it, and how their code differs near `suspect`.
+    pub fn counterexample(&self, input: Input, suspect: Loc) -> Option<String> {
+        let comparison = self.replay(&self.shrink(input));
+        Some(self.describe(&comparison)? + &self.changes_on_path(&comparison, suspect))
+    }
+
+    /// The step that failed, and the code that it covers.
+    pub fn explain(&self, failure: &Failure) -> String {
+        let mut text = self.origin.locate(failure.loc, failure);
+        if let Some((old, new)) = failure.blocks {
+            let [old, new] =
+                [(self.old, old), (self.new, new)].map(|(it, block)| vouch_ir::text::block_label(it, block));
+            text += &format!("\nin the step from {old} (before) and {new} (after)");
+        }
+        text + "\nno input was found on which the versions differ" + &self.changes_near(failure)
+    }
+
+    fn input_from(&self, candidate: Candidate) -> Input {
+        let mut supplied = candidate.supplied.into_iter();
+        let entry = supplied.next().unwrap_or_default();
+        let event = |event: Supplied| EventInput { results: event.values, writes: event.bytes.into_iter().collect() };
+        let symbol = |(symbol, address): (Symbol, u64)| (self.globals.symbols[symbol].name.clone(), address);
+        let slot = |(slot, address)| (slot, SlotInput { address: Some(address), ..SlotInput::default() });
+        Input {
+            args: entry.values,
+            memory: entry.bytes.into_iter().collect(),
+            events: supplied.map(event).enumerate().collect(),
+            symbols: candidate.symbols.into_iter().map(symbol).collect(),
+            slots: candidate.slots.into_iter().map(slot).collect(),
+            stack: Stack { entry_sp: candidate.entry_sp, ..Input::default().stack },
+            ..Input::default()
+        }
+    }
+
+    pub fn replay(&self, input: &Input) -> Comparison {
+        let old = Version { globals: self.globals, function: self.old };
+        replay::check(old, Version { globals: self.new_globals, function: self.new }, input)
+    }
+}
+
+fn work(comparison: &Comparison) -> usize {
+    [&comparison.old, &comparison.new].iter().map(|trace| trace.path.len() + trace.accesses.len()).sum()
+}
