@@ -98,3 +98,48 @@ fn holds_neither_z3_nor_the_faults() {
     assert!(!libraries.stdout.contains("z3"));
     assert!(!String::from_utf8_lossy(&std::fs::read(VOUCHCC).unwrap()).contains("divuw-as-divw"));
 }
+
+#[test]
+fn flags_and_pragmas_name_warnings() {
+    let quiet = "#define QUIET _Pragma(\"GCC diagnostic push\") _Pragma(\"GCC diagnostic ignored \\\"-Wimplicit-int\\\"\") \\\n\
+                 static x; _Pragma(\"GCC diagnostic pop\")\nQUIET\n#ifdef LOUD\nstatic y;\n#endif\n";
+    let folder = Folder::with(&[("call.c", "int main(void) { return absent(); }\n"), ("quiet.c", quiet)]);
+    let check = |file, flags: &[&str]| folder.vouchcc(&[&["-fsyntax-only", file], flags].concat());
+    check("call.c", &[]).exits(0).complains("[-Wimplicit-function-declaration]");
+    check("call.c", &["-Werror=implicit-function-declaration"]).exits(1);
+    check("call.c", &["-Werror=int-conversion"]).exits(0);
+    check("call.c", &["-Wno-error=implicit", "-Werror"]).exits(0).complains("warning");
+    assert_eq!(check("call.c", &["-Werror", "-Wno-implicit-function-declaration"]).exits(0).stderr, "");
+    check("quiet.c", &["-Werror"]).exits(0);
+    check("quiet.c", &["-Werror", "-DLOUD"]).exits(1).complains("quiet.c:5:1: error");
+}
+
+#[test]
+fn c89_has_a_slash_before_a_comment() {
+    let folder = Folder::with(&[("a.c", "int main(void) { return 6 //**/ 2\n; }\n")]);
+    for (standard, status) in [("-std=c89", 3), ("-std=gnu89", 6)] {
+        folder.vouchcc(&[standard, "a.c"]).exits(0);
+        folder.qemu("a.out").exits(status);
+    }
+}
+
+#[test]
+fn maps_the_prefixes_of_file_names() {
+    let folder = Folder::with(&[("old/a.c", "const char *name(void) { return __FILE__; }\n")]);
+    folder.vouchcc(&["-ffile-prefix-map=old=new", "-g", "-c", "old/a.c"]).exits(0);
+    let object = String::from_utf8_lossy(&std::fs::read(folder.path().join("a.o")).unwrap()).into_owned();
+    assert!(object.contains("new/a.c") && !object.contains("old\0"));
+}
+
+#[test]
+fn the_c_librarys_headers_compile_and_gcc_accepts_them_preprocessed() {
+    let headers = "assert complex ctype errno error fcntl fenv float inttypes limits locale math pthread setjmp signal \
+                   stdatomic stdio stdlib string sys/socket syslog tgmath threads time uchar unistd unwind wchar";
+    let source: String = headers.split_whitespace().map(|name| format!("#include <{name}.h>\n")).collect();
+    let folder = Folder::with(&[("all.c", &source)]);
+    for flags in [&["-std=c11"][..], &["-O2", "-D_GNU_SOURCE", "-D_FORTIFY_SOURCE=3"]] {
+        folder.vouchcc(&[flags, &["-Werror", "-c", "all.c"]].concat()).exits(0);
+        folder.vouchcc(&[flags, &["-E", "all.c", "-o", "all.i"]].concat()).exits(0);
+        Ran::of(&mut folder.command("riscv64-linux-gnu-gcc", &["-fsyntax-only", "all.i"])).exits(0);
+    }
+}

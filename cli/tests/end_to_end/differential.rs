@@ -35,7 +35,10 @@ fn what_cannot_be_compared_is_never_agreement() {
 
 #[test]
 fn a_difference_from_gcc_that_the_first_ir_shows_is_the_front_ends() {
-    let folder = Folder::with(&[("version.c", "int main(void) { return __GNUC__; }\n")]);
+    let folder = Folder::with(&[(
+        "version.c",
+        "#ifndef __vouch__\n#define __vouch__ 2\n#endif\nint main(void) { return __vouch__; }\n",
+    )]);
     folder.vouch(&["diff", "version.c"]).exits(1).prints("wrong-result at -O0, in front-end");
 }
 

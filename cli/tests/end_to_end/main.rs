@@ -6,6 +6,7 @@ mod compiler;
 mod corpus;
 mod differential;
 mod pairs;
+mod projects;
 mod proofs;
 
 use serde_json::Value;

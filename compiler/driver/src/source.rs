@@ -29,7 +29,7 @@ impl Settings {
         self.front.set_standard(name).then_some(()).ok_or_else(|| Error::Usage(unknown()))
     }
 
-    fn front_options(&self) -> vouch_front::Options {
+    pub(crate) fn front_options(&self) -> vouch_front::Options {
         let mut options = self.front.clone();
         if !options.no_builtin_headers {
             options.libc_dirs.splice(0..0, self.sysroot.include_dirs());

@@ -1,7 +1,8 @@
 //! Errors and warnings: gathered by span while compiling, then tied to their source lines for showing.
 
 use crate::source::Place;
-use crate::{Names, SourceMap, Span, Warnings, limits};
+use crate::warning::{Control, Policy, Topic};
+use crate::{Names, Options, SourceMap, Span, limits};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use std::ops::Range;
 
@@ -14,6 +15,7 @@ pub enum Severity {
 #[derive(Clone, Debug)]
 struct Entry {
     severity: Severity,
+    topic: Option<Topic>,
     span: Span,
     message: String,
     notes: Vec<(Span, String)>,
@@ -23,6 +25,7 @@ struct Entry {
 #[derive(Clone, Debug, Default)]
 pub struct Sink {
     entries: Vec<Entry>,
+    controls: Vec<(Span, Control)>,
     errors: usize,
     warnings: usize,
     last_was_kept: bool,
@@ -31,13 +34,25 @@ pub struct Sink {
 impl Sink {
     pub fn error(&mut self, span: Span, message: impl Into<String>) {
         self.errors += 1;
-        self.push(self.errors <= limits::ERRORS, Severity::Error, span, message.into());
+        self.push(self.errors <= limits::ERRORS, Severity::Error, None, span, message.into());
     }
 
     /// Warnings in system headers are dropped later, and `-w` and `-Werror` applied.
     pub fn warning(&mut self, span: Span, message: impl Into<String>) {
         self.warnings += 1;
-        self.push(self.warnings <= limits::WARNINGS, Severity::Warning, span, message.into());
+        self.push(self.warnings <= limits::WARNINGS, Severity::Warning, None, span, message.into());
+    }
+
+    /// A warning that flags and pragmas can name.
+    pub(crate) fn warning_on(&mut self, topic: Topic, span: Span, message: impl Into<String>) {
+        self.warnings += 1;
+        let message = format!("{} [-W{}]", message.into(), <&str>::from(topic));
+        self.push(self.warnings <= limits::WARNINGS, Severity::Warning, Some(topic), span, message);
+    }
+
+    /// Changes how the warnings after `span` are treated.
+    pub(crate) fn control(&mut self, span: Span, control: Control) {
+        self.controls.push((span, control));
     }
 
     /// Adds to the last error or warning.
@@ -56,22 +71,25 @@ impl Sink {
         self.errors >= limits::ERRORS
     }
 
-    fn push(&mut self, keep: bool, severity: Severity, span: Span, message: String) {
+    fn push(&mut self, keep: bool, severity: Severity, topic: Option<Topic>, span: Span, message: String) {
         self.last_was_kept = keep;
         if keep {
-            self.entries.push(Entry { severity, span, message, notes: Vec::new() });
+            self.entries.push(Entry { severity, topic, span, message, notes: Vec::new() });
         }
     }
 
-    pub(crate) fn resolve(mut self, sources: &SourceMap, names: &Names, warnings: Warnings) -> Vec<Diagnostic> {
+    pub(crate) fn resolve(mut self, sources: &SourceMap, names: &Names, options: &Options) -> Vec<Diagnostic> {
         self.entries.sort_by_cached_key(|entry| sources.reading_order(entry.span));
+        let mut policy = Policy::new(options.warnings, &options.warning_rules);
+        let mut controls = self.controls.iter().peekable();
         let resolve = |entry: Entry| {
-            let severity = match (entry.severity, warnings) {
-                (Severity::Error, _) => Severity::Error,
-                (_, Warnings::Off) => return None,
-                _ if sources.is_system(entry.span) => return None,
-                (_, Warnings::On) => Severity::Warning,
-                (_, Warnings::AsErrors) => Severity::Error,
+            let order = sources.reading_order(entry.span);
+            while let Some((_, control)) = controls.next_if(|(span, _)| sources.reading_order(*span) <= order) {
+                policy.obey(control);
+            }
+            let severity = match entry.severity {
+                Severity::Error => Severity::Error,
+                Severity::Warning => policy.severity(entry.topic).filter(|_| !sources.is_system(entry.span))?,
             };
             let mut notes = macro_trail(entry.span, sources, names);
             let note = |(span, message): (Span, String)| (message, Excerpt::at(sources.root(span), sources));

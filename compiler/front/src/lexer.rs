@@ -80,6 +80,7 @@ impl Lexer {
             self.offset += stop;
             match rest[stop..] {
                 [b'\n', ..] => return,
+                [b'/', b'/', b'*', ..] if self.text.is_c89 => self.offset += 1,
                 [b'/', b'/' | b'*', ..] => self.skip_blanks(),
                 [b'/', ..] => self.offset += 1,
                 _ => self.offset += quoted(&rest[stop..], 0).1,
@@ -114,6 +115,7 @@ impl Lexer {
         loop {
             match bytes[offset..] {
                 [b' ' | b'\t' | 0x0B | 0x0C | 0, ..] => offset += 1,
+                [b'/', b'/', b'*', ..] if self.text.is_c89 => break,
                 [b'/', b'/', ref rest @ ..] => offset += 2 + memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
                 [b'/', b'*', ref rest @ ..] => match comment_length(rest) {
                     Some(length) => offset += 2 + length,
@@ -216,7 +218,9 @@ fn extended_identifier(text: &[u8], names: &mut Names) -> Option<(Name, usize)> 
         name.push(character);
         length += size;
     }
-    (length > 0).then(|| (names.intern(name.as_bytes()), length))
+    let is_combining = |c| matches!(c, '\u{300}'..='\u{36F}' | '\u{1DC0}'..='\u{1DFF}' | '\u{20D0}'..='\u{20FF}' | '\u{FE20}'..='\u{FE2F}');
+    // C17 D.2.
+    (length > 0 && !name.starts_with(is_combining)).then(|| (names.intern(name.as_bytes()), length))
 }
 
 fn utf8_character(text: &[u8]) -> Option<char> {

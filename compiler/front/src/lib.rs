@@ -18,11 +18,13 @@ mod source;
 mod token;
 mod tree;
 mod types;
+mod warning;
 
 pub use diagnostic::*;
 pub use names::*;
 pub use options::*;
 pub use source::{SourceMap, Span};
+pub use warning::WarningRule;
 
 use pp::{Context, Preprocessor};
 use std::path::PathBuf;
@@ -40,7 +42,7 @@ pub struct Output<T> {
 
 impl<T> Output<T> {
     fn new(result: Option<T>, context: &mut Context, options: &Options) -> Output<T> {
-        let diagnostics = std::mem::take(&mut context.sink).resolve(&context.sources, &context.names, options.warnings);
+        let diagnostics = std::mem::take(&mut context.sink).resolve(&context.sources, &context.names, options);
         let result = result.filter(|_| diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error));
         Output { result, diagnostics, dependencies: std::mem::take(&mut context.dependencies) }
     }
@@ -56,6 +58,9 @@ pub struct Dependency {
     /// `-MMD` leaves it out.
     pub system: bool,
 }
+
+/// The gcc that we claim to be. Headers and build systems choose by version, and hide C11 and C17 from an old one.
+pub const GCC_VERSION: &str = "12.2.0";
 
 /// A syntax tree with the tables that its names and spans refer to.
 #[derive(Clone, Debug)]

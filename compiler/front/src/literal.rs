@@ -1,5 +1,6 @@
 //! The values of character constants and string literals. The execution character set is UTF-8.
 
+use crate::warning::Topic;
 use crate::{Name, Names, Sink, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +60,9 @@ pub fn decode_char(spelling: Name, span: Span, signed_char: bool, names: &Names,
     match units {
         0 if body.is_empty() => sink.error(span, "empty character constant"),
         0 | 1 => {}
-        2..=4 if encoding == Encoding::Plain => sink.warning(span, "multi-character character constant"),
+        2..=4 if encoding == Encoding::Plain => {
+            sink.warning_on(Topic::Multichar, span, "multi-character character constant")
+        }
         _ => sink.warning(span, "character constant too long for its type"),
     }
     let value = match (encoding, bytes.as_slice()) {

@@ -1,6 +1,6 @@
 //! What the caller chooses, and the only way to files.
 
-use crate::limits;
+use crate::{WarningRule, limits};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -49,6 +49,10 @@ pub struct Options {
     /// Fill in [`vouch_ir::Module::declared`].
     pub describe_types: bool,
     pub warnings: Warnings,
+    /// The flags that name a warning, in order.
+    pub warning_rules: Vec<WarningRule>,
+    /// `-fmacro-prefix-map=OLD=NEW`, in order.
+    pub macro_prefixes: Vec<(String, String)>,
     /// The source is assembly to be preprocessed.
     pub assembler: bool,
     /// The source is the output of `-E`, so nothing is predefined.
@@ -94,6 +98,12 @@ impl Options {
         };
         self.strict = !name.starts_with("gnu");
         true
+    }
+
+    /// What `__FILE__` calls a file. The last prefix that matches is replaced.
+    pub(crate) fn macro_file_name(&self, name: &str) -> String {
+        let replaced = |(old, new): &(String, String)| Some(new.clone() + name.strip_prefix(old.as_str())?);
+        self.macro_prefixes.iter().rev().find_map(replaced).unwrap_or_else(|| name.into())
     }
 
     /// Whether a function with a standard name may be taken for the library's.

@@ -29,6 +29,8 @@ pub(crate) struct Text {
     pub bytes: Vec<u8>,
     /// Where each physical line starts. After a splice, that is in the middle of a logical one.
     line_starts: Vec<u32>,
+    /// `//*` is a slash and then a comment. Any other `//` is no valid C89, and still starts a comment.
+    pub is_c89: bool,
 }
 
 impl Text {
@@ -36,7 +38,7 @@ impl Text {
         let raw = raw.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(raw);
         let replaced = trigraphs.then(|| replace_trigraphs(raw));
         let mut rest = replaced.as_deref().unwrap_or(raw);
-        let mut text = Text { bytes: Vec::with_capacity(rest.len() + 2), line_starts: Vec::new() };
+        let mut text = Text { bytes: Vec::with_capacity(rest.len() + 2), line_starts: Vec::new(), is_c89: false };
         while !rest.is_empty() {
             text.line_starts.push(text.bytes.len() as u32);
             let (line, after) = rest.split_at(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
@@ -147,7 +149,10 @@ impl SourceMap {
         let includer = |&position: &u32| Some(self.place(position)?.included_at?.position);
         let mut path: Vec<u32> = std::iter::successors(Some(self.root(span)), includer).collect();
         path.reverse();
-        (path[0] == 0, self.inclusion_at(path[0]) == Some(0), path)
+        let calls = std::iter::successors(Some(span), |&span| Some(self.expansion(span)?.call));
+        let mut within_macros: Vec<u32> = calls.map(|span| span.position).collect();
+        within_macros.reverse();
+        (path[0] == 0, self.inclusion_at(path[0]) == Some(0), path, within_macros)
     }
 
     pub(crate) fn root(&self, span: Span) -> u32 {

@@ -54,6 +54,11 @@ impl Value {
         format!("{} {}", self.shape.name(), self.name)
     }
 
+    /// gcc 12 disagrees with itself on an empty struct aligned to 16: its caller pads for one, and its `va_arg` does not.
+    fn may_be_unnamed(&self) -> bool {
+        !self.leaves.is_empty() || matches!(self.shape, Shape::Record { may_be_aligned: false, .. })
+    }
+
     fn initialiser(&self) -> String {
         let item = |(path, constant): &(String, String)| match path.is_empty() {
             true => constant.clone(),
@@ -90,7 +95,11 @@ fn signature(seed: u64) -> String {
     let result = has_result.then(|| value("result".into()));
     let arguments: Vec<Value> = (0..count).map(|index| value(format!("a{index}"))).collect();
     // `va_start` is undefined after a parameter that would be promoted (C17 7.16.1.4).
-    let may_be_last = |&named: &usize| is_variadic && arguments[named - 1].shape.promoted().is_none();
+    let may_be_last = |&named: &usize| {
+        is_variadic
+            && arguments[named - 1].shape.promoted().is_none()
+            && arguments[named..].iter().all(Value::may_be_unnamed)
+    };
     let named = rng.choice((1..=count).filter(may_be_last).collect::<Vec<_>>());
     let (names, definitions): (Vec<String>, String) = shapes.records.into_iter().unzip();
     let measures = names.iter().flat_map(|name| [format!("sizeof({name})"), format!("_Alignof({name})")]).collect();

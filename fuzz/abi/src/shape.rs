@@ -13,6 +13,7 @@ pub enum Shape {
     Record {
         name: String,
         is_union: bool,
+        may_be_aligned: bool,
         members: Vec<(String, Shape)>,
     },
 }
@@ -99,8 +100,9 @@ impl Shapes {
         if self.chance(6) {
             definition = format!("#pragma pack(push, {})\n{definition}#pragma pack(pop)\n", 1 << self.rng.u8(..4));
         }
+        let may_be_aligned = !body.is_empty() || definition.contains("aligned");
         self.records.push((name.clone(), definition));
-        Shape::Record { name, is_union, members }
+        Shape::Record { name, is_union, may_be_aligned, members }
     }
 
     /// A declaration, and what it holds unless it is padding.

@@ -4,7 +4,7 @@ use super::flags;
 use crate::{Error, Level, Settings, Sysroot};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use vouch_front::{Listing, MacroOption, Warnings};
+use vouch_front::{Listing, MacroOption, WarningRule, Warnings};
 
 /// How far to go. Of several flags, the earliest stop wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -292,6 +292,12 @@ impl CommandLine {
                 words.insert(index + 1, "-MF".into());
             }
             self.take_all(words)?;
+        } else if let Some(rule) = after("-W") {
+            self.settings.front.warning_rules.push(WarningRule::of_flag(rule));
+        } else if let Some((kind @ ("-ffile" | "-fmacro" | "-fdebug"), map)) = flag.split_once("-prefix-map=") {
+            let (old, new) = map.rsplit_once('=').ok_or_else(|| usage(format!("'{flag}' needs OLD=NEW")))?;
+            self.settings.front.macro_prefixes.extend((kind != "-fdebug").then(|| (old.into(), new.into())));
+            self.assembler_flags.extend((kind != "-fmacro").then(|| format!("--debug-prefix-map={map}")));
         } else if let Some(name) = after("-print-file-name=") {
             self.query = Some(Query::FileName(name.into()));
         } else if let Some(name) = after("-print-prog-name=") {

@@ -11,9 +11,10 @@ pub use args::*;
 pub use binutils::*;
 pub use build::*;
 
-use crate::{Error, STANDARD_STREAM, TARGET, print_message};
+use crate::{Error, STANDARD_STREAM, Settings, TARGET, print_message};
 use anstream::ColorChoice;
 use outputs::Outputs;
+use std::path::PathBuf;
 
 const HELP: &str = "\
 Compiles C for RV64GC Linux, with gcc's flags.
@@ -45,11 +46,24 @@ pub fn run<E: From<Error>>(program: &str, line: &CommandLine, lower: &mut Lower<
         if line.inputs.is_empty() {
             return Ok(());
         }
+        print_message(format_args!("{}", search_list(&line.settings)));
     }
     if line.settings.front.warnings != vouch_front::Warnings::Off {
         line.unheeded.iter().for_each(|flag| print_message(format_args!("{program}: warning: '{flag}' has no effect")));
     }
     build(line, lower)
+}
+
+/// The folders of headers, in the form that CMake and editors read from `gcc -v`.
+fn search_list(settings: &Settings) -> String {
+    let front = settings.front_options();
+    let list =
+        |dirs: &[&[PathBuf]]| -> String { dirs.concat().iter().map(|dir| format!(" {}\n", dir.display())).collect() };
+    let (quoted, angled) =
+        (list(&[&front.quote_dirs]), list(&[&front.include_dirs, &front.system_dirs, &front.libc_dirs]));
+    format!(
+        "#include \"...\" search starts here:\n{quoted}#include <...> search starts here:\n{angled}End of search list."
+    )
 }
 
 fn answer(program: &str, query: &Query, line: &CommandLine) -> String {
@@ -58,7 +72,7 @@ fn answer(program: &str, query: &Query, line: &CommandLine) -> String {
     match query {
         Query::Help => format!("Usage: {program} [FLAGS] FILE...\n\n{HELP}"),
         Query::Version => format!("{program} {VERSION}"),
-        Query::VersionNumber => VERSION.into(),
+        Query::VersionNumber => vouch_front::GCC_VERSION.into(),
         Query::Machine => TARGET.into(),
         Query::Sysroot => sysroot.0.as_ref().map_or("/".into(), |root| root.display().to_string()),
         Query::SearchDirs => {

@@ -155,6 +155,7 @@ impl Lowerer<'_> {
             _ => {
                 let address = self.in_memory(value, ty);
                 operands.extend(parts.iter().map(|part| match address.plus(part.offset) {
+                    _ if part.bytes == 0 => word(0),
                     address if part.is_partial() => self.read_bits(address, part.bits(), part.value.ty, false),
                     address => self.load_scalar(address, part.value.ty),
                 }));
@@ -174,6 +175,7 @@ impl Lowerer<'_> {
                 let address = destination.unwrap_or_else(|| self.temporary(ty));
                 for (part, &var) in parts.iter().zip(vars) {
                     match address.plus(part.offset) {
+                        _ if part.bytes == 0 => {}
                         address if part.is_partial() => self.write_bits(address, part.bits(), var.into()),
                         address => self.store_scalar(address, var.into()),
                     }

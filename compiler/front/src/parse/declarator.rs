@@ -4,6 +4,7 @@ use super::{Parse, Parser};
 use crate::ast::*;
 use crate::limits;
 use crate::token::{Keyword, Kind, Punct};
+use crate::warning::Topic;
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,14 +73,15 @@ impl Parser<'_> {
 
     /// `[ (qualifier | static)* (* | assignment-expression)? ]`
     fn array(&mut self) -> Parse<Derivation> {
-        if self.peek(1).is(Punct::LBracket) {
-            return self.expected("an array size");
-        }
         let span = self.bump().span;
         let (mut qualifiers, mut is_static) = (Qualifiers::default(), false);
         loop {
             if self.at_keyword(Keyword::Attribute) {
-                self.sink.warning(self.token.span, "attributes in an array declarator have no effect");
+                self.sink.warning_on(
+                    Topic::Attributes,
+                    self.token.span,
+                    "attributes in an array declarator have no effect",
+                );
                 self.attributes()?;
             } else if !is_static && self.eat_keyword(Keyword::Static) {
                 is_static = true;

@@ -4,6 +4,7 @@
 //! on, so one run reports several errors.
 
 mod attribute;
+mod bracket_attribute;
 mod declaration;
 mod declarator;
 mod expression;
@@ -15,6 +16,7 @@ mod statement;
 mod tests;
 
 pub use attribute::attribute_name;
+pub use bracket_attribute::is_standard_attribute;
 pub use input::Input;
 
 use crate::ast::{self, Ident, StringLiteral};
@@ -170,9 +172,6 @@ impl Parser<'_> {
 
     #[cold]
     fn expected<T>(&mut self, wanted: &str) -> Parse<T> {
-        if self.at(Punct::LBracket) && self.peek(1).is(Punct::LBracket) {
-            return self.fail(self.token.span, "'[[...]]' attributes are not supported; use '__attribute__((...))'");
-        }
         let message = format!("expected {wanted} before {}", self.token.describe(self.names));
         if self.token.kind == Kind::End {
             return self.give_up(self.tokens[self.position.saturating_sub(1)].span, message);

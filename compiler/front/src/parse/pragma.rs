@@ -4,6 +4,7 @@ use crate::ast::{Ident, Pragma, PragmaKind};
 use crate::lexer;
 use crate::pp::Context;
 use crate::token::{Kind, Token};
+use crate::warning::Control;
 
 /// Nothing, if the pragma changes no meaning or is an error.
 pub fn interpret(pragma: Token, context: &mut Context) -> Option<Pragma> {
@@ -20,6 +21,10 @@ pub fn interpret(pragma: Token, context: &mut Context) -> Option<Pragma> {
         ["redefine_extname", _, _] => ident(1).zip(ident(2)).map(|(old, new)| PragmaKind::RedefineExtname { old, new }),
         ["GCC", "visibility", "push", "(", _, ")"] => ident(4).map(PragmaKind::VisibilityPush),
         ["GCC", "visibility", "pop"] => Some(PragmaKind::VisibilityPop),
+        ["GCC", "diagnostic", ref operands @ ..] => {
+            Control::of_pragma(operands).into_iter().for_each(|control| sink.control(span, control));
+            return None;
+        }
         ["pack" | "weak" | "redefine_extname", ..] | ["GCC", "visibility", ..] => None,
         _ => {
             if is_unsupported(&words) {

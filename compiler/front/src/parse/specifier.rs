@@ -52,6 +52,11 @@ impl Parser<'_> {
         self.token.kind == Kind::Ident && (self.peek(1).kind == Kind::Ident || self.peek(1).is(Punct::Star))
     }
 
+    /// `_Float64` and its kin are keywords in gcc, so they may follow `_Complex`.
+    fn at_float_name(&self) -> bool {
+        self.names_type(self.token) && self.names.text(self.token.name).starts_with("_Float")
+    }
+
     /// There may be none.
     pub(super) fn specifiers(&mut self) -> Parse<Specifiers> {
         let mut specifiers = Specifiers { span: self.token.span, ..Specifiers::default() };
@@ -59,6 +64,9 @@ impl Parser<'_> {
             let kind = self.token.kind;
             match kind {
                 Kind::Keyword(keyword) if self.keyword_specifier(keyword, &mut specifiers)? => {}
+                Kind::Ident if matches!(specifiers.types[..], [TypeSpecifier::Complex]) && self.at_float_name() => {
+                    specifiers.types.push(TypeSpecifier::Typedef(self.identifier()?));
+                }
                 Kind::Ident
                     if specifiers.types.is_empty() && (self.names_type(self.token) || self.at_unknown_type()) =>
                 {
@@ -102,7 +110,11 @@ impl Parser<'_> {
                     self.error(self.token.span, "a declaration may have only one storage class");
                 }
             }
-            (Keyword::ThreadLocal, ..) => specifiers.thread_local = true,
+            (Keyword::ThreadLocal, ..) => {
+                if std::mem::replace(&mut specifiers.thread_local, true) {
+                    self.error(self.token.span, "a declaration may be thread-local only once");
+                }
+            }
             (Keyword::Inline, ..) => specifiers.inline = true,
             (Keyword::Noreturn, ..) => specifiers.noreturn = true,
             _ => return false,

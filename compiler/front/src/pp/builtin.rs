@@ -1,6 +1,7 @@
 //! Macros whose value is computed: `__LINE__`, `__has_include` and their kin.
 
 use super::{Definition, Preprocessor};
+use crate::parse::{attribute_name, is_standard_attribute};
 use crate::token::{KEYWORDS, Kind, LINE_START, Punct, SPACE, Token};
 use chrono::DateTime;
 
@@ -24,7 +25,7 @@ pub enum Query {
     Include,
     IncludeNext,
     Attribute,
-    /// One in `[[...]]`, of which we have none.
+    /// One in `[[...]]`.
     StandardAttribute,
     Builtin,
 }
@@ -63,9 +64,9 @@ impl Preprocessor<'_> {
         let (kind, text) = match builtin {
             Builtin::Pragma => return false,
             Builtin::Line => (Kind::Number, line.to_string()),
-            Builtin::File => (Kind::String, quote(file)),
+            Builtin::File => (Kind::String, quote(&self.options.macro_file_name(file))),
             Builtin::FileName => (Kind::String, quote(file.rsplit('/').next().unwrap_or(file))),
-            Builtin::BaseFile => (Kind::String, quote(&sources.files()[0])),
+            Builtin::BaseFile => (Kind::String, quote(&self.options.macro_file_name(&sources.files()[0]))),
             Builtin::IncludeLevel => (Kind::Number, self.includers.len().to_string()),
             Builtin::Counter => {
                 self.counter += 1;
@@ -94,10 +95,16 @@ impl Preprocessor<'_> {
             (Query::Builtin, [word]) if word.kind == Kind::Ident => {
                 Some(has_builtin(self.context.names.text(word.name)))
             }
-            (Query::Attribute, [word]) if word.kind == Kind::Ident => {
-                Some(crate::sema::has_attribute(crate::parse::attribute_name(self.context.names.text(word.name))))
+            (Query::Attribute | Query::StandardAttribute, [scope @ .., word]) if word.kind == Kind::Ident => {
+                let plain = |token: &Token| attribute_name(self.context.names.text(token.name));
+                Some(match scope {
+                    [] if query == Query::StandardAttribute => is_standard_attribute(plain(word)),
+                    _ => {
+                        scope.first().is_none_or(|scope| plain(scope) == "gnu")
+                            && crate::sema::has_attribute(plain(word))
+                    }
+                })
             }
-            (Query::Attribute | Query::StandardAttribute, [.., word]) if word.kind == Kind::Ident => Some(false),
             _ => None,
         });
         if answer.is_none() {

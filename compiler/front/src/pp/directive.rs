@@ -3,6 +3,7 @@
 use super::Preprocessor;
 use crate::literal::decode_string;
 use crate::token::{Kind, Punct, Token, spell};
+use crate::warning::Topic;
 use crate::{Name, Span};
 
 /// An open `#if`.
@@ -78,7 +79,9 @@ impl Preprocessor<'_> {
             },
             Directive::LineMarker => self.set_line(name, line, true),
             Directive::Error => self.error(name.span, format!("#error {}", self.line_text(line))),
-            Directive::Warning => self.warning(name.span, format!("#warning {}", self.line_text(line))),
+            Directive::Warning => {
+                self.context.sink.warning_on(Topic::Cpp, name.span, format!("#warning {}", self.line_text(line)))
+            }
             Directive::Pragma => self.pragma(name.span, line),
             Directive::Ignored => {}
             Directive::Unknown => {

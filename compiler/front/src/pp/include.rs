@@ -23,7 +23,7 @@ macro_rules! headers {
 
 const BUILTIN_HEADERS: &[(&str, &str)] = headers! {
     "float.h" "iso646.h" "limits.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h" "stddef.h" "stdint.h"
-    "stdnoreturn.h"
+    "stdnoreturn.h" "sys/cdefs.h" "unwind.h"
 };
 
 struct File {
@@ -68,6 +68,7 @@ struct Found {
 pub struct Headers<'a> {
     file_system: &'a dyn FileSystem,
     trigraphs: bool,
+    is_c89: bool,
     /// The search path, each folder with whether it is a system one.
     dirs: Vec<(&'a Path, bool)>,
     first_angled_dir: usize,
@@ -91,6 +92,7 @@ impl<'a> Headers<'a> {
         Headers {
             file_system,
             trigraphs: options.strict,
+            is_c89: options.strict && options.standard == crate::Standard::C89,
             dirs: quoted.chain(angled.filter(|&(dir, _)| seen.insert(dir))).collect(),
             first_angled_dir: options.quote_dirs.len(),
             files: Vec::new(),
@@ -107,7 +109,9 @@ impl<'a> Headers<'a> {
             return Err(io::Error::other("it is in UTF-16; save it as UTF-8"));
         }
         let is_listed = path.starts_with(BUILTIN_DIR);
-        self.files.push(File { path, text: Arc::new(Text::new(bytes, self.trigraphs)), guard: None, is_listed });
+        let mut text = Text::new(bytes, self.trigraphs);
+        text.is_c89 = self.is_c89;
+        self.files.push(File { path, text: Arc::new(text), guard: None, is_listed });
         Ok(self.files.len() - 1)
     }
 

@@ -1,9 +1,5 @@
 /* The predefined macros that no option changes. */
 
-/* Headers use only the GNU C that this version had. */
-#define __GNUC__ 4
-#define __GNUC_MINOR__ 2
-#define __GNUC_PATCHLEVEL__ 1
 #define __vouch__ 1
 /* Keeps glibc from putting inline bodies in place of its own functions. */
 #define __NO_INLINE__ 1

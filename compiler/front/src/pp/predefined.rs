@@ -1,6 +1,6 @@
 //! The macros that describe the target and the options, with the values that gcc gives them on riscv64-linux-gnu.
 
-use crate::{Options, Standard};
+use crate::{GCC_VERSION, Options, Standard};
 
 const FIXED: &str = include_str!("predefined.h");
 
@@ -17,6 +17,8 @@ const ULONG: Integer = ("long unsigned int", 64, true);
 pub fn definitions(options: &Options) -> String {
     let mut lines = Vec::new();
     integer_types(&mut lines);
+    let parts = ["__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"].into_iter().zip(GCC_VERSION.split('.'));
+    lines.extend(parts.map(|(name, number)| format!("{name} {number}")));
     let version = match options.standard {
         Standard::C89 => None,
         Standard::C99 => Some("199901L"),

@@ -96,6 +96,9 @@ impl Checker<'_> {
         asm: &mut Asm,
     ) -> Checked<Position> {
         let (letters, expr) = (self.text_of(&operand.constraint)?, self.expr(&operand.value)?);
+        if letters.contains(['=', '+']) {
+            return self.fail(operand.constraint.span, "an input cannot have '=' or '+'");
+        }
         if !letters.contains(|letter: char| !"mAoV%,".contains(letter)) {
             return self.asm_memory(operand, &letters, expr, asm);
         }

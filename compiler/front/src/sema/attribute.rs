@@ -6,6 +6,7 @@ use crate::Span;
 use crate::ast::{self, Attribute, Ident};
 use crate::tree::{GlobalId, Traits};
 use crate::types::{IntKind, Kind, Ty};
+use crate::warning::Topic;
 use vouch_ir::{Inlining, Visibility};
 
 /// What `aligned` means without a number.
@@ -84,6 +85,7 @@ fn meaning(name: &str) -> Option<Meaning> {
         | "leaf"
         | "malloc"
         | "may_alias"
+        | "maybe_unused"
         | "no_address_safety_analysis"
         | "no_icf"
         | "no_instrument_function"
@@ -98,6 +100,7 @@ fn meaning(name: &str) -> Option<Meaning> {
         | "no_stack_limit"
         | "no_stack_protector"
         | "noclone"
+        | "nodiscard"
         | "nonnull"
         | "nonstring"
         | "noplt"
@@ -138,6 +141,11 @@ pub fn has_attribute(name: &str) -> bool {
 }
 
 impl Traits {
+    pub(super) fn contradicts(&self, later: &Traits) -> bool {
+        self.section.as_ref().zip(later.section.as_ref()).is_some_and(|(old, new)| old != new)
+            || self.visibility.zip(later.visibility).is_some_and(|(old, new)| old != new)
+    }
+
     /// Adds what a later declaration says.
     pub(super) fn merge(&mut self, later: &Traits) {
         self.align = self.align.max(later.align);
@@ -164,7 +172,7 @@ impl Checker<'_> {
     fn attribute(&mut self, attribute: &Attribute, into: &mut Attributes) -> Checked<()> {
         let (name, span) = (self.text(attribute.name.name), attribute.name.span);
         let Some(meaning) = meaning(name) else {
-            self.sink.warning(span, format!("unknown attribute '{name}' is ignored"));
+            self.sink.warning_on(Topic::Attributes, span, format!("unknown attribute '{name}' is ignored"));
             return Ok(());
         };
         match (meaning, attribute.arguments.as_slice()) {

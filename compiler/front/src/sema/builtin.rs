@@ -17,6 +17,8 @@ enum Builtin {
     Float(FloatBuiltin),
     Int(IntBuiltin),
     Library,
+    TypeGeneric,
+    ClearCache,
     VaStart,
     VaEnd,
     VaCopy,
@@ -46,6 +48,8 @@ pub fn has_builtin(name: &str) -> bool {
 fn lookup(name: &str) -> Option<Builtin> {
     let Some(name) = name.strip_prefix("__builtin_") else { return builtin_atomic::lookup(name).map(Builtin::Atomic) };
     Some(match name {
+        "tgmath" => Builtin::TypeGeneric,
+        "__clear_cache" => Builtin::ClearCache,
         "va_start" => Builtin::VaStart,
         "va_end" => Builtin::VaEnd,
         "va_copy" => Builtin::VaCopy,
@@ -92,13 +96,14 @@ impl Checker<'_> {
             (Builtin::Atomic(builtin), _) => self.atomic_builtin(builtin, &args, span),
             (Builtin::Float(builtin), _) => self.float_builtin(builtin, &args, span),
             (Builtin::Int(builtin), _) => self.int_builtin(builtin, &args, span),
-            (Builtin::Library, &[string])
-                if name == "__builtin_strlen"
-                    && let Some(text) = self.string_value(string) =>
-            {
-                Ok(self.int(text.len() as i128, Ty::ULONG, span))
-            }
             (Builtin::Library, _) => self.call_library(&name["__builtin_".len()..], &args, span),
+            (Builtin::TypeGeneric, _) => self.type_generic_call(&args, span),
+            (Builtin::ClearCache, &[start, end]) => {
+                let start = self.convert_argument(start, Ty::VOID_POINTER, 1)?;
+                let end = self.convert_argument(end, Ty::VOID_POINTER, 2)?;
+                let all_threads = self.int(0, Ty::ULONG, span);
+                Ok(self.call_runtime("__riscv_flush_icache", Ty::VOID, &[start, end, all_threads], span))
+            }
             (Builtin::Hint(ty), &[first, ref hints @ ..]) => {
                 let value = if self.types().is_pointer(self.ty(first)) {
                     self.cast(first, ty, span)
@@ -133,7 +138,8 @@ impl Checker<'_> {
             },
             (Builtin::Line, []) => Ok(self.int(self.sources.loc(span).line.into(), Ty::INT, span)),
             (Builtin::File | Builtin::Function, []) => {
-                let file = &self.sources.files()[usize::from(self.sources.loc(span).file)];
+                let file =
+                    &self.options.macro_file_name(&self.sources.files()[usize::from(self.sources.loc(span).file)]);
                 let text = if let Builtin::File = builtin { file } else { self.function_name() };
                 let string = self.string(Ty::CHAR, text.into(), span);
                 self.rvalue(string)
@@ -174,7 +180,11 @@ impl Checker<'_> {
 
     /// The text before the first zero, if the value points to a plain string literal.
     pub fn string_value(&self, pointer: ExprId) -> Option<&[u8]> {
-        let ExprKind::AddressOf(place) = self.kind(pointer) else { return None };
+        let place = match self.kind(pointer) {
+            ExprKind::Convert(inner) if self.types().is_pointer(self.ty(pointer)) => return self.string_value(inner),
+            ExprKind::AddressOf(place) => place,
+            _ => return None,
+        };
         let global = &self.program.globals[self.as_string(place)?];
         self.types().element(global.ty).filter(|unit| unit.is(Ty::CHAR))?;
         let Definition::Data { chunks, .. } = &global.definition else { return None };

@@ -28,6 +28,8 @@ pub enum FloatBuiltin {
         imaginary: bool,
     },
     Conjugate(Ty),
+    /// To an integer power.
+    Power(Ty),
 }
 
 #[derive(Clone, Copy)]
@@ -49,6 +51,7 @@ pub fn lookup(name: &str) -> Option<FloatBuiltin> {
             ("fabs", _) => Abs(ty),
             ("copysign", _) => CopySign(ty),
             ("creal" | "cimag", _) => Part { ty, imaginary: stem == "cimag" },
+            ("powi", _) => Power(ty),
             ("conj", _) => Conjugate(ty),
             ("isnan", _) => Is(Class::Nan),
             ("isinf", _) => SignedInfinity,
@@ -88,6 +91,15 @@ impl Checker<'_> {
                 let (magnitude, sign) = (this.masked_bits(magnitude, false), this.masked_bits(sign, true));
                 let bits = this.apply(magnitude, BitOr, sign);
                 Ok(this.reinterpret(bits, ty))
+            }
+            (Power(ty), &[base, exponent]) => {
+                let args = [this.convert_argument(base, ty, 1)?, this.convert_argument(exponent, Ty::INT, 2)?];
+                Ok(this.call_runtime(
+                    ["__powisf2", "__powidf2", "__powitf2"][this.format(ty) as usize],
+                    ty,
+                    &args,
+                    span,
+                ))
             }
             (Is(class), &[value]) => this.shared_float(value).map(|value| this.is_of_class(value, class)),
             (SignedInfinity, &[value]) => {

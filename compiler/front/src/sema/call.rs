@@ -62,12 +62,25 @@ impl Checker<'_> {
         {
             return Ok(self.absolute_value(value));
         }
+        if let Some(length) = self.literal_length(callee, &args).filter(|_| result.is(Ty::ULONG)) {
+            return Ok(self.int(length as i128, Ty::ULONG, span));
+        }
         if self.program.addressed_global(callee).is_some_and(|id| self.program.globals[id].returns_twice()) {
             // The second return enters the blocks around the call as a jump to a label would.
             self.function.entered_from = 0;
         }
         let args = self.program.add_list(&args);
         Ok(self.node(ExprKind::Call(callee, args), result.unqualified(), span))
+    }
+
+    /// The value of `strlen("text")`, which gcc takes for a constant.
+    fn literal_length(&self, callee: ExprId, args: &[ExprId]) -> Option<usize> {
+        let (id, &[string]) = (self.program.addressed_global(callee)?, args) else { return None };
+        let function = &self.program.globals[id];
+        let is_the_librarys = || self.options.knows_library() || self.library.get("strlen") == Some(&id);
+        let is_strlen =
+            function.link_name == "strlen" && !function.internal && !function.is_defined() && is_the_librarys();
+        is_strlen.then(|| self.string_value(string)).flatten().map(<[u8]>::len)
     }
 
     pub fn prototype_of(&self, callee: ExprId) -> Option<&Prototype> {

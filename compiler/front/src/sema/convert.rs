@@ -5,6 +5,7 @@ use crate::Span;
 use crate::ast::BinaryOp;
 use crate::tree::{ExprId, ExprKind, InitAction, InitItem, Initializer};
 use crate::types::{Field, Kind, Quals, Ty};
+use crate::warning::Topic;
 
 /// Where a value is converted as if by assignment.
 #[derive(Clone, Copy)]
@@ -35,6 +36,9 @@ impl Checker<'_> {
         }
         let ty = self.ty(expr);
         match self.types().kind(ty) {
+            Kind::Array(..) if matches!(self.kind(expr), ExprKind::Local(local) if self.program.locals[local].is_register) => {
+                self.fail(self.span(expr), "cannot take the address of a register variable")
+            }
             Kind::Array(element, _) => Ok(self.address_as(expr, element)),
             Kind::Function(_) => Ok(self.address_as(expr, ty)),
             Kind::Void => {
@@ -129,31 +133,36 @@ impl Checker<'_> {
             (_, Kind::Pointer(_)) if self.is_null_constant(expr) => None,
             (Kind::Pointer(from), Kind::Pointer(to)) => self.pointer_complaint(from, to),
             (Kind::Pointer(_), _) if to.is(Ty::BOOL) => None,
-            (Kind::Pointer(_), Kind::Int(_)) => Some("makes an integer from a pointer without a cast"),
-            (Kind::Int(_) | Kind::Enum(_), Kind::Pointer(_)) => Some("makes a pointer from an integer without a cast"),
+            (Kind::Pointer(_), Kind::Int(_)) => {
+                Some((Topic::IntConversion, "makes an integer from a pointer without a cast"))
+            }
+            (Kind::Int(_) | Kind::Enum(_), Kind::Pointer(_)) => {
+                Some((Topic::IntConversion, "makes a pointer from an integer without a cast"))
+            }
             _ => {
                 let (from, to) = (self.show(from), self.show(to.unqualified()));
                 return self.fail(span, format!("incompatible types in {purpose}: cannot convert '{from}' to '{to}'"));
             }
         };
-        if let Some(complaint) = complaint {
+        if let Some((topic, complaint)) = complaint {
             let (from, to) = (self.show(from), self.show(to.unqualified()));
-            self.sink.warning(span, format!("{purpose} {complaint}: '{from}' to '{to}'"));
+            self.sink.warning_on(topic, span, format!("{purpose} {complaint}: '{from}' to '{to}'"));
         }
         Ok(self.convert(expr, to))
     }
 
     /// What is wrong with converting a pointer to `from` into a pointer to `to`.
-    pub fn pointer_complaint(&self, from: Ty, to: Ty) -> Option<&'static str> {
+    pub fn pointer_complaint(&self, from: Ty, to: Ty) -> Option<(Topic, &'static str)> {
         let types = self.types();
         let unsigned = |ty| types.int_kind(ty).map(|kind| kind.unsigned());
         let same_but_for_sign = unsigned(from).is_some() && unsigned(from) == unsigned(to);
         let matching = types.compatible_unqualified(from, to) || same_but_for_sign;
         let same_atomicity = from.has(Quals::ATOMIC) == to.has(Quals::ATOMIC);
         if !(from.is_void() || to.is_void() || matching && same_atomicity) {
-            return Some("mixes incompatible pointer types");
+            return Some((Topic::IncompatiblePointerTypes, "mixes incompatible pointer types"));
         }
-        (!to.has(from.quals.without(Quals::ATOMIC))).then_some("discards a qualifier from the pointer's target")
+        (!to.has(from.quals.without(Quals::ATOMIC)))
+            .then_some((Topic::DiscardedQualifiers, "discards a qualifier from the pointer's target"))
     }
 
     /// C17 6.5.4, and GNU C's cast to a union.

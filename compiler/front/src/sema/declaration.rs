@@ -7,6 +7,7 @@ use crate::Span;
 use crate::ast::{self, Ident, InitDeclarator, Specifiers, Storage, TypeSpecifier};
 use crate::tree::{Definition, ExprId, Global, GlobalId, Local, LocalId, OnExit, StmtKind};
 use crate::types::Ty;
+use crate::warning::Topic;
 use vouch_ir::{Reg, RegSet};
 
 /// What an object starts with.
@@ -30,6 +31,9 @@ impl Checker<'_> {
             }
             (_, declarators) => self.specifiers(specifiers, declarators.is_empty()),
         };
+        if declaration.declarators.is_empty() && (specifiers.inline || specifiers.noreturn) {
+            self.sink.error(specifiers.span, "'inline' and '_Noreturn' need a function to declare");
+        }
         for item in &declaration.declarators {
             let declared =
                 base.clone().and_then(|base| self.declarator(base, &item.declarator, &item.attributes, Role::Plain));
@@ -79,7 +83,9 @@ impl Checker<'_> {
             Some(Storage::Extern) if in_block && initial.is_some() => {
                 Some("is 'extern' in a block, so it cannot be initialized")
             }
-            Some(Storage::Typedef) if declared.alignas.is_some() => Some("is a typedef, so it cannot have '_Alignas'"),
+            _ if declared.alignas.is_some() && (is_typedef || is_function || storage == Some(Storage::Register)) => {
+                Some("is a typedef, a function or a register variable, so it cannot have '_Alignas'")
+            }
             _ => None,
         };
         if let Some(problem) = problem {
@@ -88,7 +94,7 @@ impl Checker<'_> {
         if in_block && self.types().is_variably_modified(declared.ty) {
             self.open_barrier();
         }
-        let label = item.asm_label.as_ref().map(|label| self.text_of(label)).transpose()?;
+        let label = item.asm_label.as_ref().map(|label| self.symbol_name(label)).transpose()?;
         match storage {
             Some(Storage::Typedef) => self.declare_typedef(name, &declared),
             _ if is_automatic => self.declare_automatic(name, &declared, storage, label, initial),
@@ -110,6 +116,18 @@ impl Checker<'_> {
         }
     }
 
+    /// The assembler has no way to spell some characters in an instruction's operand.
+    fn symbol_name(&mut self, label: &ast::StringLiteral) -> Checked<String> {
+        let name = self.text_of(label)?;
+        if name.is_empty() || name.contains(|c: char| c.is_ascii_control() || matches!(c, '"' | '\\')) {
+            return self.fail(
+                label.span,
+                "a symbol's name cannot be empty, or hold a quote, a backslash or a control character",
+            );
+        }
+        Ok(name)
+    }
+
     /// Binds a name that the scope may not have already.
     pub fn bind_new(&mut self, name: Ident, binding: Binding) -> Checked<()> {
         if !matches!(self.scopes.find_here(name.name), None | Some(Binding::Invalid)) {
@@ -124,11 +142,17 @@ impl Checker<'_> {
             self.make_transparent(*ty, name.span);
         }
         if attributes.packed {
-            self.sink
-                .warning(name.span, "'packed' has no effect on a typedef: put it after 'struct' or the closing brace");
+            self.sink.warning_on(
+                Topic::Attributes,
+                name.span,
+                "'packed' has no effect on a typedef: put it after 'struct' or the closing brace",
+            );
         }
         let ty = attributes.traits.align.map_or(*ty, |align| ty.aligned_to(align));
         match self.scopes.find_here(name.name) {
+            Some(Binding::Typedef(_)) if self.types().is_variably_modified(ty) => {
+                self.bind_new(name, Binding::Typedef(ty))
+            }
             Some(Binding::Typedef(old)) if self.types().compatible(old, ty) => Ok(()),
             Some(Binding::Typedef(old)) => self.conflict(name, ty, old),
             _ => self.bind_new(name, Binding::Typedef(ty)),

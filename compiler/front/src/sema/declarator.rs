@@ -6,6 +6,7 @@ use super::{Checked, Checker, Reported};
 use crate::ast::{self, ArraySize, Derivation, Ident, Parameters, Storage, TypeOrExpr, TypeSpecifier};
 use crate::tree::{ExprId, LocalId};
 use crate::types::{IntKind, Kind, Length, MAX_OBJECT_SIZE, Prototype, Quals, Ty};
+use crate::warning::Topic;
 use crate::{Span, Standard};
 
 const MISPLACED_STAR: &str = "'[*]' is allowed only in a prototype";
@@ -108,7 +109,7 @@ impl Checker<'_> {
             (None, _) if complexes > 0 => Some(Ty::DOUBLE),
             (None, _) => {
                 if self.options.standard > Standard::C89 {
-                    self.sink.warning(span, "type defaults to 'int'");
+                    self.sink.warning_on(Topic::ImplicitInt, span, "type defaults to 'int'");
                 }
                 Some(Ty::INT)
             }
@@ -121,7 +122,11 @@ impl Checker<'_> {
             (Some(S::Enum(enumeration)), 1) => Some(self.enum_specifier(enumeration)?),
             (Some(S::Typeof(operand)), 1) => Some(self.type_of_operand(operand, "typeof")?),
             (Some(S::Atomic(name)), 1) => {
-                Some(self.type_name(name).and_then(|ty| self.qualified(ty, Quals::ATOMIC, span))?)
+                let ty = self.type_name(name)?;
+                if ty.quals != Quals::NONE {
+                    return self.fail(span, "'_Atomic(...)' cannot be applied to a qualified type");
+                }
+                Some(self.qualified(ty, Quals::ATOMIC, span)?)
             }
             (Some(S::Auto), 1) => return self.fail(span, "'__auto_type' needs one plain name with an initializer"),
             _ => keyword_type(all),
@@ -140,13 +145,21 @@ impl Checker<'_> {
         if quals.contains(Quals::ATOMIC) && (types.is_array(ty) || types.is_function(ty)) {
             return self.fail(span, format!("'_Atomic' cannot be applied to '{}'", self.show(ty)));
         }
-        if quals.contains(Quals::RESTRICT) && !types.is_pointer(ty) && !types.is_array(ty) {
-            return self.fail(span, format!("'restrict' needs a pointer, not '{}'", self.show(ty)));
+        let points_to_object = types.pointee(ty).is_some_and(|target| !types.is_function(target));
+        if quals.contains(Quals::RESTRICT) && !points_to_object && !types.is_array(ty) {
+            return self.fail(span, format!("'restrict' needs a pointer to an object, not '{}'", self.show(ty)));
         }
         Ok(self.program.types.qualify(ty, quals))
     }
 
     pub fn type_name(&mut self, name: &ast::TypeName) -> Checked<Ty> {
+        if !name.specifiers.alignments.is_empty() {
+            return self.fail(name.span, "a type name can have '_Alignas' only in a compound literal");
+        }
+        self.aligned_type_name(name)
+    }
+
+    pub fn aligned_type_name(&mut self, name: &ast::TypeName) -> Checked<Ty> {
         let base = self.specifiers(&name.specifiers, false)?;
         let declared = self.declarator(base, &name.declarator, &[], Role::Plain)?;
         Ok(declared.attributes.traits.align.map_or(declared.ty, |align| declared.ty.aligned_to(align)))
@@ -187,9 +200,9 @@ impl Checker<'_> {
 
     fn derive(&mut self, declared: &mut Declared, derivation: &Derivation, role: &mut Role) -> Checked<()> {
         match derivation {
-            Derivation::Pointer { qualifiers, attributes, .. } => {
+            Derivation::Pointer { qualifiers, attributes, span } => {
                 let pointer = self.program.types.pointer(declared.ty);
-                declared.ty = self.program.types.qualify(pointer, quals_of(*qualifiers));
+                declared.ty = self.qualified(pointer, quals_of(*qualifiers), *span)?;
                 self.inner_attributes(declared, attributes);
             }
             Derivation::Attributes(attributes) => self.inner_attributes(declared, attributes),

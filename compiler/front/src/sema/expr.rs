@@ -94,7 +94,12 @@ impl Checker<'_> {
     }
 
     fn subscript(&mut self, base: &ast::Expr, index: &ast::Expr, span: Span) -> Checked {
-        let (base, index) = (self.value(base), self.value(index));
+        // gcc lets a register array be subscripted, though it cannot otherwise become a pointer.
+        let base = self.expr(base).and_then(|base| match self.types().element(self.ty(base)) {
+            Some(element) if self.program.is_place(base) => Ok(self.address_as(base, element)),
+            _ => self.rvalue(base),
+        });
+        let index = self.value(index);
         let (base, index) = (base?, index?);
         let (pointer, index) = if self.types().is_pointer(self.ty(index)) { (index, base) } else { (base, index) };
         if !self.types().is_pointer(self.ty(pointer)) {

@@ -140,7 +140,7 @@ impl Checker<'_> {
 
     /// C17 6.5.2.5.
     pub fn compound_literal(&mut self, name: &ast::TypeName, list: &ast::InitializerList, span: Span) -> Checked {
-        let ty = self.type_name(name)?;
+        let ty = self.aligned_type_name(name)?;
         if !self.types().is_complete(ty) && !self.types().is_unsized_array(ty) {
             return self.fail(span, format!("a compound literal cannot have type '{}'", self.show(ty)));
         }
@@ -154,12 +154,17 @@ impl Checker<'_> {
         Ok(self.node(kind, ty, span))
     }
 
+    fn bytes_written(&self, item: &InitItem) -> u64 {
+        match item.action {
+            InitAction::Store { bits: Some(bits), .. } => bits.bytes.into(),
+            InitAction::Store { value, .. } => self.types().size(self.ty(value)),
+            InitAction::Copy { bytes, .. } | InitAction::Clear { bytes } => bytes,
+        }
+    }
+
     fn record_write(&self, writes: &mut Writes, item: InitItem) {
-        let (bytes, whole) = match item.action {
-            InitAction::Store { bits: Some(bits), .. } => (bits.bytes.into(), false),
-            InitAction::Store { value, .. } => (self.types().size(self.ty(value)), true),
-            InitAction::Copy { bytes, .. } | InitAction::Clear { bytes } => (bytes, true),
-        };
+        let (bytes, whole) =
+            (self.bytes_written(&item), !matches!(item.action, InitAction::Store { bits: Some(_), .. }));
         if whole && item.offset <= writes.filled {
             writes.filled = writes.filled.max(item.offset + bytes);
         }
@@ -248,6 +253,7 @@ impl Checker<'_> {
             let first_item = writes.items.len();
             let ranges = self.designate(writes, &mut path, &item.designators)?;
             if self.write_item(writes, &mut path, &item.value)? {
+                self.reject_overflow(&writes.items[first_item..], path[0], list.span)?;
                 self.repeat_ranges(writes, &mut path, ranges, first_item, list.span)?;
                 length = length.max(path[0].index + 1);
                 self.step(&mut path);
@@ -257,6 +263,22 @@ impl Checker<'_> {
             writes.end = writes.end.max(object.offset + length * self.types().size(element));
         }
         Ok(length)
+    }
+
+    /// The elements of an inner struct's flexible array member would overlap what follows that struct.
+    fn reject_overflow(&mut self, items: &[InitItem], Position { within, index }: Position, span: Span) -> Checked<()> {
+        let types = self.types();
+        let (ty, offset) = match (types.element(within.ty), types.body(within.ty)) {
+            (Some(element), _) => (element, index * types.size(element)),
+            (_, Some(body)) if let Some(field) = body.fields.get(index as usize) => (field.ty, field.offset),
+            _ => return Ok(()),
+        };
+        let is_beyond =
+            |item: &InitItem| item.offset + self.bytes_written(item) > within.offset + offset + types.size(ty);
+        if types.body(ty).is_some() && items.last().is_some_and(is_beyond) {
+            return self.fail(span, "a flexible array member cannot be initialized inside another object");
+        }
+        Ok(())
     }
 
     fn write_braced_value(

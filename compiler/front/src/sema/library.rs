@@ -80,7 +80,16 @@ const MATHS: &[(&str, &str)] = &[
 
 /// The name with each float type that its suffix may stand for.
 pub fn float_variants(name: &str) -> impl Iterator<Item = (&str, Ty)> {
-    let suffixes = [("", Ty::DOUBLE), ("f", Ty::FLOAT), ("l", Ty::LONG_DOUBLE)];
+    let suffixes = [
+        ("", Ty::DOUBLE),
+        ("f", Ty::FLOAT),
+        ("l", Ty::LONG_DOUBLE),
+        ("f32", Ty::FLOAT),
+        ("f64", Ty::DOUBLE),
+        ("f128", Ty::LONG_DOUBLE),
+        ("f32x", Ty::DOUBLE),
+        ("f64x", Ty::LONG_DOUBLE),
+    ];
     suffixes.into_iter().filter_map(move |(suffix, ty)| Some((name.strip_suffix(suffix)?, ty)))
 }
 

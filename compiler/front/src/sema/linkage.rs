@@ -6,6 +6,7 @@ use super::{Checked, Checker};
 use crate::ast::{Ident, Specifiers, Storage};
 use crate::tree::{Definition, Global, GlobalId, Traits};
 use crate::types::{Length, Prototype, Ty};
+use crate::warning::Topic;
 use crate::{Name, Span, Standard};
 use rustc_hash::FxHashMap;
 use vouch_ir::{Inlining, SecondaryMap};
@@ -53,6 +54,10 @@ impl Checker<'_> {
             return self.fail(name.span, format!("'{text}' has linkage, so its type cannot be variably modified"));
         }
         let earlier = self.linkage.globals.get(&name.name).copied();
+        let is_hidden = matches!(self.scopes.find(name.name), Some(binding) if !matches!(binding, Binding::Global(id) if Some(id) == earlier));
+        if is_hidden && !self.types().is_function(ty) && earlier.is_some_and(|id| self.program.globals[id].internal) {
+            return self.fail(name.span, format!("'{text}' has both internal and external linkage"));
+        }
         let id = match earlier {
             Some(id) => self.redeclare(id, name, ty, specifiers).map(|()| id)?,
             None => {
@@ -70,9 +75,16 @@ impl Checker<'_> {
         history.external_in_c99 |=
             self.scopes.at_file_scope() && (!specifiers.inline || storage == Some(Storage::Extern));
         history.external_in_gnu |= specifiers.inline && storage != Some(Storage::Extern);
-        attributes.traits.visibility = attributes.traits.visibility.or(self.pragmas.visibility.last().copied());
         let global = &mut self.program.globals[id];
         global.declared_inline |= specifiers.inline;
+        if global.traits.contradicts(&attributes.traits) {
+            self.sink.warning_on(
+                Topic::Attributes,
+                name.span,
+                format!("'{text}' keeps the section and visibility that it had"),
+            );
+        }
+        attributes.traits.visibility = attributes.traits.visibility.or(self.pragmas.visibility.last().copied());
         global.traits.merge(&attributes.traits);
         if let Some(label) = label {
             global.link_name = label;
@@ -145,7 +157,11 @@ impl Checker<'_> {
         let text = self.text(name.name);
         let known = self.linkage.globals.get(&name.name).copied();
         if self.options.standard > Standard::C89 && !self.is_implicit(name.name) {
-            self.sink.warning(name.span, format!("implicit declaration of function '{text}'"));
+            self.sink.warning_on(
+                Topic::ImplicitFunctionDeclaration,
+                name.span,
+                format!("implicit declaration of function '{text}'"),
+            );
         }
         let id = known.unwrap_or_else(|| {
             let library = if self.options.knows_library() { self.library_function(text, name.span) } else { None };

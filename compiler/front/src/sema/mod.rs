@@ -6,12 +6,12 @@
 
 mod arithmetic;
 mod asm;
-
 mod attribute;
 mod build;
 mod builtin;
 mod builtin_atomic;
 mod builtin_float;
+mod builtin_generic;
 mod builtin_int;
 mod call;
 mod complex;
@@ -23,7 +23,6 @@ mod expr;
 mod function;
 mod image;
 mod initializer;
-
 mod label;
 mod library;
 mod linkage;

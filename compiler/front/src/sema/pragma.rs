@@ -5,6 +5,7 @@ use crate::Name;
 use crate::ast::{Ident, Pragma, PragmaKind};
 use crate::tree::Global;
 use crate::types::Ty;
+use crate::warning::Topic;
 use vouch_ir::Visibility;
 
 #[derive(Default)]
@@ -34,7 +35,9 @@ impl Checker<'_> {
                 }
                 match pragmas.saved_packs.pop() {
                     Some((_, pack)) => pragmas.pack = pack,
-                    None => self.sink.warning(pragma.span, "'#pragma pack(pop)' has no matching push"),
+                    None => {
+                        self.sink.warning_on(Topic::Pragmas, pragma.span, "'#pragma pack(pop)' has no matching push")
+                    }
                 }
             }
             PragmaKind::Weak { name, target } => pragmas.weak.push((name, target)),

@@ -6,6 +6,7 @@ use super::{Checked, Checker};
 use crate::ast::{self, BlockItem, LabelKind, StmtKind as Syntax, Storage};
 use crate::tree::{ExprId, ExprKind, ExtentId, LabelId, StmtKind, Switch, ValueBlock};
 use crate::types::{IntKind, Ty};
+use crate::warning::Topic;
 use crate::{Span, Standard};
 
 pub const JUMP_PAST_BARRIER: &str =
@@ -67,7 +68,7 @@ impl Checker<'_> {
             Syntax::DoWhile { body, condition } => self.controlled(span, |this| this.do_while(body, condition, span)),
             Syntax::For(parts) => self.block(span, |this| {
                 if let Some(BlockItem::Declaration(declaration)) = &parts.init
-                    && let Some(Storage::Static | Storage::Extern | Storage::Typedef) = declaration.specifiers.storage
+                    && !declares_only_variables(declaration)
                 {
                     this.sink.error(declaration.span, "a 'for' loop can declare only automatic variables");
                 }
@@ -239,14 +240,14 @@ impl Checker<'_> {
         let (result, value) = (self.function.result, value.map(|value| self.value(value)).transpose()?);
         let value = match value {
             Some(value) if result.is_void() && !self.ty(value).is_void() => {
-                self.sink.warning(span, "'return' has a value in a function that returns 'void'");
+                self.sink.warning_on(Topic::ReturnType, span, "'return' has a value in a function that returns 'void'");
                 Some(self.convert(value, Ty::VOID))
             }
             Some(value) if !result.is_void() => {
                 Some(self.convert_implicitly(value, result, Purpose::Return, self.span(value))?)
             }
             None if !result.is_void() && self.options.standard > Standard::C89 => {
-                self.sink.warning(span, "'return' has no value in a function that returns one");
+                self.sink.warning_on(Topic::ReturnType, span, "'return' has no value in a function that returns one");
                 None
             }
             value => value,
@@ -289,6 +290,18 @@ impl Checker<'_> {
         self.statement(last);
         Ok(None)
     }
+}
+
+/// C17 6.8.5p3.
+fn declares_only_variables(ast::Declaration { specifiers, declarators, .. }: &ast::Declaration) -> bool {
+    let defines_name = |specifier: &ast::TypeSpecifier| match specifier {
+        ast::TypeSpecifier::Record(record) => record.tag.is_some() && record.members.is_some(),
+        ast::TypeSpecifier::Enum(enumeration) => enumeration.enumerators.is_some(),
+        _ => false,
+    };
+    matches!(specifiers.storage, None | Some(Storage::Auto | Storage::Register))
+        && !specifiers.types.iter().any(defines_name)
+        && declarators.iter().all(|item| item.declarator.parameters().is_none())
 }
 
 /// A key that orders the values of an integer type.

@@ -4,7 +4,7 @@ use super::{FloatKind, Kind, Length, Ty, Types};
 use smallvec::{SmallVec, smallvec};
 use vouch_ir::{AbiValue, Extension, PlaceAssigner, Signature, Type};
 
-/// A scalar that carries `bytes` bytes of a value from `offset`.
+/// A scalar that carries `bytes` bytes of a value from `offset`. With none, it is padding on the stack.
 #[derive(Clone, Copy, Debug)]
 pub struct Part {
     pub offset: u64,
@@ -100,6 +100,14 @@ impl Types {
             let value = AbiValue { ty: Type::I64, extension: Extension::None, starts_aligned_pair };
             Part { offset, bytes: (size - offset).min(8), value }
         };
+        // gcc aligns the stack for an empty struct too.
+        if size == 0 && self.align(ty) >= 16 && used.is_some_and(|used| !used.stack_bytes.is_multiple_of(16)) {
+            return Passing::Parts(smallvec![Part {
+                offset: 0,
+                bytes: 0,
+                value: AbiValue::new(Type::I64, Extension::None)
+            }]);
+        }
         Passing::Parts((0..size).step_by(8).map(word).collect())
     }
 
