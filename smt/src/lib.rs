@@ -30,7 +30,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        Options { budget: 20_000_000, solver: Solver::default() }
+        Options { budget: 10_000_000, solver: Solver::default() }
     }
 }
 

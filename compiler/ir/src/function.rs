@@ -346,6 +346,8 @@ impl Function {
         };
         (self.symbol, self.stage, &self.signature, &self.params, &self.layout, &self.frame)
             == (other.symbol, other.stage, &other.signature, &other.params, &other.layout, &other.frame)
+            && self.align == other.align
+            && self.frame.iter().flat_map(|frame| &frame.slots).all(|&(slot, _)| same_operand(&Operand::Slot(slot, 0)))
             && self.params.iter().copied().all(same_var)
             && self.layout.iter().all(same_block)
     }

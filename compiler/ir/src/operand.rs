@@ -13,6 +13,10 @@ pub enum Type {
     I64,
     /// An address and the object it came from. It may access only that object; one made from an integer may access
     /// any escaped object. Memory remembers the object for each byte, and a loaded pointer takes its first byte's.
+    ///
+    /// Every object has escaped but a slot, which escapes once a pointer into it is stored, converted to an integer,
+    /// passed to an event, returned, or compared with a pointer to anything else but null. Until then its address cannot
+    /// be guessed.
     Ptr,
     F32,
     F64,

@@ -165,7 +165,13 @@ impl Executor<'_> {
         let Some(layout) = self.layout(cx) else { return Ok(()) };
         let is_built = self.is_in(cx, Phase::Built);
         self.demand(cx, is_built, "sp is aligned and below the whole frame at a call")?;
-        self.demand(cx, i64::from(stack_bytes) <= layout.outgoing, "the frame has room for a call's arguments")
+        self.demand(cx, i64::from(stack_bytes) <= layout.outgoing, "the frame has room for a call's arguments")?;
+        // The unwind tables and `ReturnAddress` are printed from this list.
+        for &(reg, offset) in self.function.frame.iter().flat_map(|frame| &frame.saves) {
+            let is_saved = self.cells.get(cx.word_cell(Word::Frame(offset))) == Some(cx.entry_register(reg));
+            self.demand(cx, is_saved, "each register is saved where the layout says")?;
+        }
+        Ok(())
     }
 
     /// What the printed form of a stack operation relies on.
@@ -174,12 +180,8 @@ impl Executor<'_> {
         self.prepare_call(cx, 0)?;
         let (frame_pointer, entry_sp) = (self.register(cx, Reg::FP), cx.entry_register(Reg::SP));
         self.establish_equal(cx, frame_pointer, entry_sp, || "s0 is the frame pointer".to_owned())?;
-        if op == StackOp::ReturnAddress {
-            let place = frame.saves.iter().find(|save| save.0 == Reg::RA).map(|save| cx.word_cell(Word::Frame(save.1)));
-            let is_saved = place.and_then(|cell| self.cells.get(cell)) == Some(cx.entry_register(Reg::RA));
-            self.demand(cx, is_saved, "ra is saved where the layout says")?;
-        }
-        Ok(())
+        let saves_ra = frame.saves.iter().any(|save| save.0 == Reg::RA);
+        self.demand(cx, saves_ra || op != StackOp::ReturnAddress, "ra is saved")
     }
 
     pub(super) fn check_return(&mut self, cx: &mut Context) -> Flow {

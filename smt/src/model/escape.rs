@@ -1,9 +1,9 @@
 //! Which slots have their address taken and yet stay out of everyone else's reach.
 //!
-//! Pointers that are copied, offset or chosen from each other form a class. A slot is confined if it is the only source
-//! of its class, and the class is used only to access memory and to compare.
+//! Pointers that are copied, offset or chosen from each other, or compared with each other, form a class. A slot is confined if it is the only source
+//! of its class, and the class is used for nothing else but to access memory.
 
-use vouch_ir::{EntityRef, Function, Op, Operand, Slot, Type, Var};
+use vouch_ir::{Cond, EntityRef, Function, Op, Operand, Slot, Type, Var};
 
 pub struct Confinement {
     /// For each variable, the only slot that it can point into.
@@ -68,8 +68,10 @@ impl Confinement {
                 let destination = match (inst.op, position) {
                     _ if inst.op.is_event() => outside,
                     (Op::Load(_) | Op::Store(_) | Op::MemSet { .. } | Op::Select | Op::Branch, 0)
-                    | (Op::MemCopy { .. } | Op::Compare(_) | Op::LifetimeStart | Op::LifetimeEnd, _) => continue,
+                    | (Op::MemCopy { .. } | Op::LifetimeStart | Op::LifetimeEnd, _) => continue,
                     (Op::Copy | Op::Phi | Op::PtrAdd | Op::Select, _) => results[0].index(),
+                    (Op::Compare(Cond::Eq | Cond::Ne), _) if args.contains(&Operand::Const(Type::Ptr, 0)) => continue,
+                    (Op::Compare(_), _) => classes.member(args[1 - position]),
                     (Op::ParallelCopy, _) => results[position].index(),
                     _ => outside,
                 };

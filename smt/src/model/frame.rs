@@ -5,7 +5,7 @@
 
 use crate::{Cause, Failure};
 use std::ops::Range;
-use vouch_ir::{Function, Op, Operand, Reg, Slot, StackOp};
+use vouch_ir::{Function, Op, Operand, Reg, Slot, SlotData, StackOp};
 
 /// No frame is this large, and offsets below it cannot overflow.
 const LARGEST_FRAME: u64 = 1 << 46;
@@ -56,6 +56,8 @@ impl FrameModel {
         let mut slots = Vec::with_capacity(frame.slots.len());
         for &(slot, offset) in &frame.slots {
             let Some(data) = old.slots.get(slot) else { continue };
+            let is_alike = |ours: &SlotData| (ours.size, ours.align) == (data.size, data.align);
+            check(new.slots.get(slot).is_some_and(is_alike), "every slot keeps its size and alignment")?;
             let end = offset.saturating_add_unsigned(data.size);
             check(
                 outgoing - size <= offset && end <= top,

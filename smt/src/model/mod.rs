@@ -71,6 +71,9 @@ impl<'a> Model<'a> {
         if old.signature != new.signature {
             return Err(Failure::new(Cause::Mismatch, "the two versions have the same signature"));
         }
+        if new.align < old.align {
+            return Err(Failure::new(Cause::Mismatch, "the function is as well aligned"));
+        }
         if new.stage < old.stage {
             return Err(Failure::new(Cause::Unmodelled, "a new version at an earlier stage than the old one"));
         }

@@ -7,18 +7,29 @@ use crate::term::{Kind, MEMORY, Pointer, TAG_BITS, Term, Terms};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+/// Each copy doubles the places that a byte may have come from, so loads past this many are left as unknowns.
+const MOST_UNFOLDINGS: usize = 1200;
+
 pub struct Lowering<'t, 'a> {
     terms: &'t mut Terms<'a>,
     is_in_window: &'t dyn Fn(Term) -> bool,
     /// Whether to ignore objects, as a search for real inputs may.
     pub is_flat: bool,
+    unfoldings: usize,
     lowered: FxHashMap<Term, Term>,
     expanded: FxHashMap<Term, Term>,
 }
 
 impl<'t, 'a> Lowering<'t, 'a> {
     pub fn new(terms: &'t mut Terms<'a>, is_in_window: &'t dyn Fn(Term) -> bool) -> Self {
-        Lowering { terms, is_in_window, is_flat: false, lowered: FxHashMap::default(), expanded: FxHashMap::default() }
+        Lowering {
+            terms,
+            is_in_window,
+            is_flat: false,
+            unfoldings: 0,
+            lowered: FxHashMap::default(),
+            expanded: FxHashMap::default(),
+        }
     }
 
     pub fn lower(&mut self, term: Term) -> Term {
@@ -64,7 +75,11 @@ impl<'t, 'a> Lowering<'t, 'a> {
         if let Some(&expanded) = self.expanded.get(&term) {
             return expanded;
         }
-        let expanded = if matches!(node.kind, Kind::Load | Kind::LoadTag) {
+        let is_load = matches!(node.kind, Kind::Load | Kind::LoadTag);
+        self.unfoldings += usize::from(is_load);
+        let expanded = if is_load && self.unfoldings > MOST_UNFOLDINGS {
+            self.terms.fresh(node.width())
+        } else if is_load {
             let unfolded = self.unfold(node.kind, node.args()[0], self.terms.pointer(node.args()[1]), node.width());
             self.expand(unfolded)
         } else {

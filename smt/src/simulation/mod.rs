@@ -212,12 +212,10 @@ impl Simulation<'_> {
         let waiting = self.unrolled.filter(|_| is_behind).map(|unrolled| unrolled.side);
         let edges = self.stepper.step(node.points, waiting, strengthened.as_ref().unwrap_or(&invariant.state));
         self.visits.push(Visit { node: index, invariant, targets: Vec::new() });
-        let edges = edges?;
-        let is_only_edge = edges.len() == 1;
-        edges.into_iter().try_for_each(|edge| self.arrive(number, edge, is_only_edge))
+        edges?.into_iter().try_for_each(|edge| self.arrive(number, edge))
     }
 
-    fn detour(&self, source: usize, edge: &Edge, is_only_edge: bool) -> Option<Detour> {
+    fn detour(&self, source: usize, edge: &Edge) -> Option<Detour> {
         let Node { points, detour, .. } = self.nodes[source];
         let so_far = detour.unwrap_or(Detour { origin: source, steps: 0, rounds_behind: 0 });
         let rounds_behind = match self.unrolled {
@@ -226,13 +224,13 @@ impl Simulation<'_> {
             Some(unrolled) if points[unrolled.side] == Point::Entry(unrolled.head) => unrolled.rounds - 1,
             _ => 0,
         };
-        let steps = LONGEST_DETOUR.min(so_far.steps + u32::from(is_only_edge));
+        let steps = LONGEST_DETOUR.min(so_far.steps + u32::from(edge.is_forced));
         let is_passing = rounds_behind > 0 || self.stepper.pairing.is_passing(edge.points);
         is_passing.then_some(Detour { steps, rounds_behind, ..so_far })
     }
 
-    fn arrive(&mut self, from: usize, edge: Edge, is_only_edge: bool) -> Result<(), Failure> {
-        let detour = self.detour(self.visits[from].node, &edge, is_only_edge);
+    fn arrive(&mut self, from: usize, edge: Edge) -> Result<(), Failure> {
+        let detour = self.detour(self.visits[from].node, &edge);
         let index = self.node(edge.points, detour);
         self.visits[from].targets.push((index, edge.moved));
         let node = &mut self.nodes[index];

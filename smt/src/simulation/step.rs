@@ -14,6 +14,8 @@ pub struct Edge {
     pub points: [Point; 2],
     pub state: State,
     pub moved: [bool; 2],
+    /// Neither version had another way to go.
+    pub is_forced: bool,
 }
 
 pub struct Stepper<'a> {
@@ -48,7 +50,12 @@ impl<'a> Stepper<'a> {
 
     fn edge_from_executors(&mut self, points: [Point; 2]) -> Edge {
         let cells = [OLD, NEW].map(|side| self.executors[side].snapshot());
-        Edge { points, state: State { cells, facts: self.cx.prover.facts.current() }, moved: [true; 2] }
+        Edge {
+            points,
+            state: State { cells, facts: self.cx.prover.facts.current() },
+            moved: [true; 2],
+            is_forced: false,
+        }
     }
 
     /// `waiting` is a version that must stand still.
@@ -203,6 +210,7 @@ impl<'a> Stepper<'a> {
 
     fn edge(&mut self, exits: [&Exit; 2], moved: [bool; 2]) -> Result<Option<Edge>, Failure> {
         let (points, facts) = (exits.map(|exit| exit.point), self.cx.prover.facts.current());
+        let is_forced = exits.iter().all(|exit| exit.guard.is_empty());
         let mut edge = if let [Point::Inside(..), Point::Inside(..)] = points {
             let guard = [&exits[OLD].guard[..], &exits[NEW].guard].concat();
             for side in [OLD, NEW] {
@@ -211,7 +219,7 @@ impl<'a> Stepper<'a> {
             let Some(next) = self.pass_event()? else { return Ok(None) };
             self.edge_from_executors(next)
         } else {
-            Edge { points, state: State { cells: exits.map(|exit| exit.cells.clone()), facts }, moved }
+            Edge { points, state: State { cells: exits.map(|exit| exit.cells.clone()), facts }, moved, is_forced }
         };
         let [old, new] = &mut edge.state.cells;
         self.reconcile(old, new);

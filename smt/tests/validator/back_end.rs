@@ -55,7 +55,8 @@ fn a_value_does_not_survive_a_call_in_a_temporary() {
 #[test]
 fn the_frame_keeps_the_abi() {
     assert_proved(KEEPS_ACROSS_CALL, FRAMED);
-    let wrong: [(&[(&str, &str)], &str); 7] = [
+    let wrong: [(&[(&str, &str)], &str); 8] = [
+        (&[("frame $x", "frame ra at -16\nframe $x")], "where the layout says"),
         (&[("  s1 = ld sp, 16\n", "")], "s1 is restored"),
         (&[("  ra = ld sp, 24\n", "")], "ra is restored"),
         (&[("sp = add sp, 32", "sp = add sp, 16")], "sp is restored"),

@@ -28,7 +28,7 @@ fn prove_with(old: &str, new: &str, witness: impl Fn(&vouch_ir::Function) -> Wit
         &old.functions[0],
         &new.functions[0],
         &witness(&new.functions[0]),
-        &Options::default(),
+        &Options { budget: 1_000_000, ..Options::default() },
     )
 }
 

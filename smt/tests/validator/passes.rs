@@ -181,3 +181,14 @@ fn a_claim_relates_induction_variables_and_a_false_one_proves_nothing() {
     assert_eq!(prove_with(&old, &reduced("4"), claim), Outcome::Proved);
     assert_ne!(prove_with(&old, &reduced("5"), claim), Outcome::Proved);
 }
+
+#[test]
+fn a_load_behind_many_copies_does_not_swamp_the_solver() {
+    let copies: String = (0..40)
+        .map(|n| format!("%to{n}: ptr = load %p\n%from{n}: ptr = load %to{n}\nmemcopy %to{n}, %from{n}, 16\n"))
+        .collect();
+    let with = |result: &str| {
+        format!("function @f(ptr %p) -> i32 sext {{\nentry:\n{copies}%v: i32 = load %p\nreturn {result}\n}}")
+    };
+    assert_ne!(crate::prove(&with("%v"), &with("0")), Outcome::Proved);
+}

@@ -134,7 +134,13 @@ fn a_slot_is_private_only_while_no_pointer_to_it_gets_out() {
         function("(i64 %i) -> i8", &format!("slot $a size 8 align 1\nentry:\n{stores}"))
     };
     assert_proved(&with("", "%v"), &with("", "1"));
-    for leak in ["store @h, %p", "%n: i64 = ptrtoint %p", "%q: ptr = select %i, %p, @g", "call @other(ptr %p)"] {
+    for leak in [
+        "store @h, %p",
+        "%n: i64 = ptrtoint %p",
+        "%q: ptr = select %i, %p, @g",
+        "call @other(ptr %p)",
+        "%c: i32 = ule @g, %p",
+    ] {
         assert_rejected(&with(leak, "%v"), &with(leak, "1"), "the result");
     }
     let further = edit(&with("", "1"), &[("%v: i8 = load", "%v: i16 = load")]);

@@ -21,8 +21,9 @@ impl Checker<'_> {
         let (&callee, args) = args.split_first().ok_or("a call needs a callee")?;
         match (self.function.stage, callee) {
             (Stage::Generic, _) => self.typed(callee, Type::Ptr)?,
-            (Stage::Selected, _) | (_, Operand::Global(..)) => self.typed(callee, Type::I64)?,
-            _ => self.register(callee, Type::I64)?,
+            (_, Operand::Global(_, 0)) => {}
+            (_, Operand::Var(_)) => self.register(callee, Type::I64)?,
+            _ => return Err("after isel, a callee is a symbol or a register".into()),
         }
         self.carry(args, &signature.params, signature.fixed_params, Home::Outgoing)?;
         self.carry(results, &signature.results, None, Home::Outgoing)

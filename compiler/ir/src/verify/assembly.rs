@@ -41,6 +41,7 @@ impl Checker<'_> {
             Constraint::IntReg | Constraint::Memory | Constraint::Tied(_) => Type::I64,
         };
         if !self.is_generic() {
+            require(operand.as_var().is_some(), "an operand with a register constraint is a variable")?;
             return self.register(operand, class);
         }
         let ty = self.ty(operand)?;
