@@ -8,6 +8,9 @@
                          long double complex: "cl")
 
 struct [[gnu::packed]] tight { char c; [[maybe_unused]] int i; };
+typedef int again;
+typedef int again [[gnu::aligned(32)]];
+_Static_assert(_Alignof(again) == 32, "the second typedef counts");
 static const double complex z = CMPLX(-0.0, INFINITY);
 static const _Complex _Float64 w = 2;
 static const size_t length = strlen("four");

@@ -59,6 +59,8 @@ fn writes_rules_for_make() {
 fn a_failed_build_writes_nothing() {
     let folder = Folder::with(&[MAIN, LIB, HEADER, ("bad.c", "int f(void) { return x; }\n"), ("a.out", "old")]);
     folder.vouchcc(&["-c", "-MD", "lib.c", "bad.c"]).exits(1).complains("bad.c:1:22");
+    folder.write("worse.c", "int y = z;");
+    folder.vouchcc(&["-c", "bad.c", "lib.c", "worse.c"]).exits(1).complains("bad.c:1:22").complains("worse.c:1:9");
     assert!(!folder.has("lib.o") && !folder.has("lib.d") && !folder.has("bad.o"));
     folder.vouchcc(&["main.c"]).exits(1).complains("answer");
     assert_eq!(folder.read("a.out"), "old");
@@ -141,5 +143,24 @@ fn the_c_librarys_headers_compile_and_gcc_accepts_them_preprocessed() {
         folder.vouchcc(&[flags, &["-Werror", "-c", "all.c"]].concat()).exits(0);
         folder.vouchcc(&[flags, &["-E", "all.c", "-o", "all.i"]].concat()).exits(0);
         Ran::of(&mut folder.command("riscv64-linux-gnu-gcc", &["-fsyntax-only", "all.i"])).exits(0);
+    }
+}
+
+#[test]
+fn assembly_operands_fill_their_registers_as_in_gcc() {
+    let source = r#"int main(int argc, char **argv) {
+        unsigned char byte = 199 + argc;
+        unsigned short half = -argc;
+        long copy;
+        int high;
+        __asm__("mv %0, %1" : "=r"(copy) : "r"(byte));
+        __asm__("srli %0, %0, 16" : "+r"(half));
+        __asm__("srli %0, %0, 32" : "=r"(high) : "0"((long)argc << 35));
+        return (copy != 200) | (half != 0) << 1 | (high != 8) << 2;
+    }"#;
+    let folder = Folder::with(&[("a.c", source)]);
+    for level in ["-O0", "-O2"] {
+        folder.vouchcc(&[level, "a.c"]).exits(0);
+        folder.qemu("a.out").exits(0);
     }
 }

@@ -25,7 +25,7 @@ pub struct Settings {
 
 impl Settings {
     pub fn set_standard(&mut self, name: &str) -> Result<(), Error> {
-        let unknown = || format!("'-std={name}' is not supported; the standards are c89 to c17 and gnu89 to gnu17");
+        let unknown = || format!("'-std={name}' is not supported; the standards are c89 to c2x and gnu89 to gnu2x");
         self.front.set_standard(name).then_some(()).ok_or_else(|| Error::Usage(unknown()))
     }
 
@@ -69,7 +69,7 @@ impl Source {
         Ok(Source {
             path: path.into(),
             bytes,
-            is_ir: path.extension().is_some_and(|extension| extension == vouch_ir::text::EXTENSION),
+            is_ir: path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(vouch_ir::text::EXTENSION)),
         })
     }
 

@@ -26,6 +26,8 @@ pub struct Options {
     pub standard: Standard,
     /// `-std=cNN` rather than `-std=gnuNN`.
     pub strict: bool,
+    /// `-trigraphs`, which `strict` implies.
+    pub trigraphs: bool,
     /// Defines `__OPTIMIZE__`.
     pub optimize: bool,
     /// Defines `__OPTIMIZE_SIZE__`.
@@ -75,6 +77,8 @@ pub enum Standard {
     C11,
     #[default]
     C17,
+    /// As much of it as the other standards have as extensions.
+    C2x,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -94,6 +98,7 @@ impl Options {
             "c99" | "c9x" | "gnu99" | "gnu9x" | "iso9899:1999" => Standard::C99,
             "c11" | "c1x" | "gnu11" | "gnu1x" | "iso9899:2011" => Standard::C11,
             "c17" | "c18" | "gnu17" | "gnu18" | "iso9899:2017" | "iso9899:2018" => Standard::C17,
+            "c2x" | "gnu2x" => Standard::C2x,
             _ => return false,
         };
         self.strict = !name.starts_with("gnu");

@@ -18,6 +18,7 @@ pub enum Topic {
     Multichar,
     Pragmas,
     ReturnType,
+    UnknownPragmas,
 }
 
 /// `-WNAME`, `-Wno-NAME`, `-Werror=NAME` or `-Wno-error=NAME`. What it leaves as `None` stays as it was.

@@ -147,7 +147,7 @@ impl CommandLine {
             _ if path == Path::new("-") => Some(Language::C),
             Some("c" | "h") => Some(Language::C),
             Some("i") => Some(Language::PreprocessedC),
-            Some("vir") => Some(Language::Ir),
+            Some(other) if other.eq_ignore_ascii_case(vouch_ir::text::EXTENSION) => Some(Language::Ir),
             Some("s") => Some(Language::Assembly),
             Some("S" | "sx") => Some(Language::AssemblyWithCpp),
             Some("cc" | "cpp" | "cxx" | "c++" | "C" | "ii" | "m" | "mm") => {
@@ -240,6 +240,7 @@ impl CommandLine {
             "-fbuiltin" | "-fno-builtin" => front.no_builtin = flag == "-fno-builtin",
             _ if flag.starts_with("-fno-builtin-") => front.no_builtin = true,
             "-fkeep-static-functions" => front.keep_static_functions = true,
+            "-trigraphs" => front.trigraphs = true,
             "-nostdinc" => front.no_builtin_headers = true,
             "-w" => front.warnings = Warnings::Off,
             "-Werror" | "-Wno-error" if front.warnings == Warnings::Off => {}

@@ -10,6 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
+use vouch_front::Diagnostic;
 use vouch_ir::Module;
 
 /// Takes a module through a plan's passes, with or without proof. The last argument is its file's name.
@@ -17,17 +18,30 @@ pub type Lower<'a, E> = dyn FnMut(&mut Module, &Plan, &str) -> Result<(), E> + '
 
 pub(super) fn build<E: From<Error>>(line: &CommandLine, lower: &mut Lower<E>) -> Result<(), E> {
     let files = input_files(line)?;
-    let mut build =
-        Build { line, scratch: scratch_dir()?, outputs: Outputs::default(), rules: String::new(), listing: Vec::new() };
+    let mut build = Build {
+        line,
+        scratch: scratch_dir()?,
+        outputs: Outputs::default(),
+        rules: String::new(),
+        listing: Vec::new(),
+        errors: Vec::new(),
+    };
     let mut linker_inputs = Vec::<OsString>::new();
     for (index, input) in line.inputs.iter().enumerate() {
         match input {
-            Input::Source(path, language) => {
-                linker_inputs.extend(build.source(index, path, *language, lower)?.map(Into::into))
-            }
+            Input::Source(path, language) => match build.source(index, path, *language, lower) {
+                Ok(object) => linker_inputs.extend(object.map(Into::into)),
+                Err(error) => {
+                    print_diagnostics(&build.errors);
+                    return Err(error);
+                }
+            },
             Input::LinkerFile(path) => linker_inputs.push(path.into()),
             Input::LinkerFlag(flag) => linker_inputs.push(flag.into()),
         }
+    }
+    if !build.errors.is_empty() {
+        return Err(Error::InvalidC(build.errors).into());
     }
     Ok(build.finish(&linker_inputs)?.publish(&files)?)
 }
@@ -71,6 +85,8 @@ struct Build<'a> {
     rules: String,
     /// What `-E` prints.
     listing: Vec<u8>,
+    /// Of the C files so far. After one fails the rest are still checked, so that one run reports them all.
+    errors: Vec<Diagnostic>,
 }
 
 impl Build<'_> {
@@ -92,8 +108,14 @@ impl Build<'_> {
                 self.accept(path, source.preprocess(&settings, line.listing())?)
             }
             _ => {
-                let mut module = self.accept(path, source.translate(&settings)?);
-                if line.stop == Stop::Checked {
+                let mut module = match source.translate(&settings) {
+                    Err(Error::InvalidC(diagnostics)) => {
+                        self.errors.extend(diagnostics);
+                        return Ok(None);
+                    }
+                    translated => self.accept(path, translated?),
+                };
+                if line.stop == Stop::Checked || !self.errors.is_empty() {
                     return Ok(None);
                 }
                 lower(&mut module, &Plan::new(settings.level), &source.name())?;

@@ -4,7 +4,7 @@
 #[rustfmt::skip]
 const HARMLESS: &[&str] = &[
     "-pipe", "-pedantic", "-pedantic-errors", "-fdiagnostics-*", "-fno-diagnostics-*", "-fmessage-length=*",
-    "-fmax-errors=*", "-grecord-gcc-switches", "-gno-*", "-gz", "-frandom-seed=*",
+    "-fmax-errors=*", "-grecord-gcc-switches", "-gno-*", "-gz*", "-frandom-seed=*",
     "-mabi=lp64d", "-mcmodel=medany", "-mcmodel=medlow", "-mtune=*", "-mlittle-endian", "-mno-strict-align", "-mdiv",
     "-mfdiv", "-mplt", "-misa-spec=*", "-fuse-ld=bfd", "-fno-PIE", "-fno-pie", "-fno-stack-protector",
     "-fno-stack-clash-protection", "-fcf-protection=none", "-fno-exceptions", "-fno-trapv", "-fno-short-enums",
@@ -13,7 +13,8 @@ const HARMLESS: &[&str] = &[
     "-ffp-contract=*", "-fexcess-precision=*", "-fno-rounding-math", "-fno-tree-*", "-ftree-*", "-falign-*",
     "-fno-align-*", "-flto*", "-fno-lto", "-fno-sanitize=*", "-fno-ipa-*", "-ftls-model=*", "-fipa-*",
     "-finline-limit=*", "-ftrack-macro-expansion=*", "-fno-signaling-nans", "-mbranch-cost=*", "-mexplicit-relocs",
-    "-mno-explicit-relocs", "-mno-save-restore", "-msmall-data-limit=*", "-mno-omit-leaf-frame-pointer",
+    "-mno-explicit-relocs", "-mno-save-restore", "-msmall-data-limit=*", "-fno-stack-check",
+    "-no-canonical-prefixes", "-fpch-preprocess", "-fno-strict-volatile-bitfields",
 ];
 
 /// As above, in both their forms: `-fNAME` and `-fno-NAME`.
@@ -27,6 +28,7 @@ const HARMLESS_EITHER_WAY: &[&str] = &[
     "strength-reduce", "expensive-optimizations", "schedule-insns", "schedule-insns2", "reorder-blocks", "peel-loops",
     "tracer", "show-column", "permissive", "var-tracking", "var-tracking-assignments", "thread-jumps", "defer-pop",
     "rename-registers", "web", "unswitch-loops", "prefetch-loop-arrays", "partial-inlining", "optimize-strlen",
+    "whole-program", "working-directory",
 ];
 
 /// Hardening that we lack. Distributions pass it to every build, so it gets a warning rather than an error.

@@ -216,9 +216,13 @@ impl Lowerer<'_> {
     fn asm(&mut self, asm: &Asm) {
         let outputs = asm.outputs.iter().zip(&asm.code.outputs);
         let places: Vec<_> = outputs.map(|(&output, &constraint)| self.asm_place(output, constraint)).collect();
-        let input = |input: &AsmInput| match *input {
-            AsmInput::Value(expr) => self.value(expr).scalar(),
-            AsmInput::Output(index) => self.read(places[index]).scalar(),
+        let input = |input: &AsmInput| {
+            let (value, ty) = match *input {
+                AsmInput::Value(expr) => (self.value(expr).scalar(), self.ty(expr)),
+                AsmInput::Output(index) => (self.read(places[index]).scalar(), places[index].ty),
+            };
+            // A register holds a byte or a half as a call would pass it.
+            if self.types.size(ty) < 4 { self.resize(value, Type::I32, self.types.is_signed(ty)) } else { value }
         };
         let mut args: Vec<_> = asm.inputs.iter().map(input).collect();
         for (arg, &constraint) in args.iter_mut().zip(&asm.code.inputs) {

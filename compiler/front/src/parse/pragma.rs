@@ -4,7 +4,7 @@ use crate::ast::{Ident, Pragma, PragmaKind};
 use crate::lexer;
 use crate::pp::Context;
 use crate::token::{Kind, Token};
-use crate::warning::Control;
+use crate::warning::{Control, Topic};
 
 /// Nothing, if the pragma changes no meaning or is an error.
 pub fn interpret(pragma: Token, context: &mut Context) -> Option<Pragma> {
@@ -23,6 +23,12 @@ pub fn interpret(pragma: Token, context: &mut Context) -> Option<Pragma> {
         ["GCC", "visibility", "pop"] => Some(PragmaKind::VisibilityPop),
         ["GCC", "diagnostic", ref operands @ ..] => {
             Control::of_pragma(operands).into_iter().for_each(|control| sink.control(span, control));
+            return None;
+        }
+        ["STDC", "FENV_ACCESS", "ON"] | ["STDC", "FENV_ROUND", _] => {
+            let message =
+                "this pragma has no effect: floating-point code may be folded or removed as in the default environment";
+            sink.warning_on(Topic::UnknownPragmas, span, message);
             return None;
         }
         ["pack" | "weak" | "redefine_extname", ..] | ["GCC", "visibility", ..] => None,

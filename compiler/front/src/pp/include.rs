@@ -91,7 +91,7 @@ impl<'a> Headers<'a> {
         let quoted = options.quote_dirs.iter().map(|dir| (dir.as_path(), false));
         Headers {
             file_system,
-            trigraphs: options.strict,
+            trigraphs: options.strict || options.trigraphs,
             is_c89: options.strict && options.standard == crate::Standard::C89,
             dirs: quoted.chain(angled.filter(|&(dir, _)| seen.insert(dir))).collect(),
             first_angled_dir: options.quote_dirs.len(),

@@ -24,6 +24,7 @@ pub fn definitions(options: &Options) -> String {
         Standard::C99 => Some("199901L"),
         Standard::C11 => Some("201112L"),
         Standard::C17 => Some("201710L"),
+        Standard::C2x => Some("202000L"),
     };
     lines.extend(version.filter(|_| !options.assembler).map(|version| format!("__STDC_VERSION__ {version}")));
     lines.push(format!("__STDC_HOSTED__ {}", u8::from(!options.freestanding)));

@@ -6,6 +6,7 @@ use crate::Span;
 use crate::ast::{AsmOperand, AsmStatement};
 use crate::tree::{Asm, AsmInput, ExprId, ExprKind, Number, StmtKind};
 use crate::types::Ty;
+use rustc_hash::FxHashSet;
 use vouch_ir::{AsmPiece, Constraint, InlineAsm};
 
 /// Where an operand of the source went.
@@ -43,6 +44,13 @@ impl Checker<'_> {
             |constraint: &Constraint| matches!(*constraint, Constraint::Fixed(reg) if asm.code.clobbers.contains(reg));
         if asm.code.outputs.iter().chain(&asm.code.inputs).any(is_clobbered) {
             return self.fail(span, "an operand's register is also in the list of clobbers");
+        }
+        let repeats = |list: &[Constraint]| {
+            let mut seen = FxHashSet::default();
+            list.iter().any(|&it| matches!(it, Constraint::Fixed(_) | Constraint::Tied(_)) && !seen.insert(it))
+        };
+        if repeats(&asm.code.outputs) || repeats(&asm.code.inputs) {
+            return self.fail(span, "two outputs, or two inputs, need the same register");
         }
         let text = self.text_of(&statement.template)?;
         let number = |reference: &str| match positions.get(self.operand_number(reference, statement)?)? {
@@ -107,7 +115,12 @@ impl Checker<'_> {
             let Some(&Position::Output(index)) = earlier.get(number) else {
                 return self.fail(operand.constraint.span, "a matching constraint must name an output in a register");
             };
-            let value = self.cast(value, self.ty(asm.outputs[index]), operand.value.span)?;
+            // The input keeps all its bits even if the output is narrower, as a system call's first argument needs.
+            let is_word = |expr| self.types().ir_type(self.ty(expr)).is_some_and(|ty| !ty.is_float());
+            let value = match is_word(value) && is_word(asm.outputs[index]) {
+                true => value,
+                false => self.cast(value, self.ty(asm.outputs[index]), operand.value.span)?,
+            };
             return Ok(asm.add_input(Constraint::Tied(index), AsmInput::Value(value)));
         }
         if let Some(immediate) = self.asm_immediate(&letters, value) {

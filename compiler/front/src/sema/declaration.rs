@@ -153,7 +153,12 @@ impl Checker<'_> {
             Some(Binding::Typedef(_)) if self.types().is_variably_modified(ty) => {
                 self.bind_new(name, Binding::Typedef(ty))
             }
-            Some(Binding::Typedef(old)) if self.types().compatible(old, ty) => Ok(()),
+            Some(Binding::Typedef(old)) if self.types().compatible(old, ty) => {
+                if self.types().align(ty) > self.types().align(old) {
+                    self.scopes.bind(name.name, Binding::Typedef(ty));
+                }
+                Ok(())
+            }
             Some(Binding::Typedef(old)) => self.conflict(name, ty, old),
             _ => self.bind_new(name, Binding::Typedef(ty)),
         }

@@ -128,7 +128,8 @@ fn scan(text: &[u8]) -> Result<(Kind, usize), &'static str> {
     };
     match text {
         [] => Ok((Kind::End, 0)),
-        [b'\n', ..] => Ok((Kind::Newline, 1)),
+        [b'\r', b'\n', ..] => Ok((Kind::Newline, 2)),
+        [b'\n' | b'\r', ..] => Ok((Kind::Newline, 1)),
         [b'%', ..] => name(Kind::Var),
         [b'$', ..] => name(Kind::Slot),
         [b'@', ..] => name(Kind::Symbol),
@@ -156,9 +157,9 @@ impl<'a> Cursor<'a> {
         let (mut line, mut line_length) = (1u32, rest.len());
         let mut tokens = Vec::new();
         loop {
-            rest = &rest[rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).count()..];
+            rest = &rest[rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()..];
             if rest.starts_with(b";") {
-                rest = &rest[rest.iter().take_while(|&&byte| byte != b'\n').count()..];
+                rest = &rest[rest.iter().take_while(|byte| !matches!(byte, b'\n' | b'\r')).count()..];
             }
             let column = (line_length - rest.len() + 1) as u32;
             let (kind, length) = scan(rest).map_err(|message| ParseError { line, column, message: message.into() })?;
