@@ -164,3 +164,13 @@ fn assembly_operands_fill_their_registers_as_in_gcc() {
         folder.qemu("a.out").exits(0);
     }
 }
+
+#[test]
+fn unused_statics_are_kept_only_without_optimisation() {
+    let source = "static int datum = 1;\nstatic void dump(void) {}\nstatic inline void helper(void) {}\n";
+    let folder = Folder::with(&[("a.c", source)]);
+    for (level, kept) in [("-O0", [true, true, false]), ("-O2", [false; 3])] {
+        let assembly = folder.vouchcc(&[level, "-S", "-o-", "a.c"]).exits(0).stdout;
+        assert_eq!(["datum:", "dump:", "helper:"].map(|label| assembly.contains(label)), kept, "{level}");
+    }
+}

@@ -50,6 +50,8 @@ pub struct Options {
     pub keep_static_functions: bool,
     /// Fill in [`vouch_ir::Module::declared`].
     pub describe_types: bool,
+    /// Keep all that is static, at file scope and not `inline`, where a debugger or assembly may look for it.
+    pub keep_statics: bool,
     pub warnings: Warnings,
     /// The flags that name a warning, in order.
     pub warning_rules: Vec<WarningRule>,

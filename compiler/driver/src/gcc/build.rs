@@ -3,7 +3,7 @@
 use super::outputs::Outputs;
 use super::{CommandLine, Input, Language, Stop, assemble_command, link_command, make};
 use crate::{
-    Error, Plan, STANDARD_STREAM, Settings, Source, Tool, Translated, assembly, print_diagnostics, print_message,
+    Error, Level, Plan, STANDARD_STREAM, Settings, Source, Tool, Translated, assembly, print_diagnostics, print_message,
 };
 use std::ffi::OsString;
 use std::fs;
@@ -209,6 +209,7 @@ impl Build<'_> {
 
 fn settings_for(language: Language, settings: &Settings) -> Settings {
     let mut settings = settings.clone();
+    settings.front.keep_statics = settings.level == Level::O0;
     settings.front.assembler = language == Language::AssemblyWithCpp;
     settings.front.preprocessed = language == Language::PreprocessedC;
     settings

@@ -182,6 +182,12 @@ impl Checker<'_> {
             self.program.globals[id].definition = Definition::None;
         }
         self.resolve_aliases();
+        if self.options.keep_statics {
+            for id in self.linkage.globals.values() {
+                let global = &mut self.program.globals[*id];
+                global.traits.used |= global.internal && !global.declared_inline;
+            }
+        }
         for id in self.program.globals.keys() {
             match self.program.globals[id].definition {
                 Definition::Tentative => self.complete_tentative(id),

@@ -163,7 +163,8 @@ impl<'a> Cursor<'a> {
             }
             let column = (line_length - rest.len() + 1) as u32;
             let (kind, length) = scan(rest).map_err(|message| ParseError { line, column, message: message.into() })?;
-            tokens.push(Token { kind, text: &rest[..length], line, column });
+            let text = if kind == Kind::Newline { b"\n" } else { &rest[..length] };
+            tokens.push(Token { kind, text, line, column });
             rest = &rest[length..];
             match kind {
                 Kind::End => return Ok(Cursor { tokens, position: 0 }),

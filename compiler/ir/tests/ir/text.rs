@@ -12,7 +12,9 @@ fn everything_round_trips_and_is_well_formed() {
 #[test]
 fn a_bom_crlf_comments_and_no_final_newline_change_nothing() {
     let saved = format!("\u{feff}; é\r\n{}", EVERYTHING.trim_end().replace('\n', " ; note\r\n\r\n"));
-    assert_eq!(print_module(&parse_module(saved.as_bytes()).unwrap()), EVERYTHING);
+    for saved in [saved.replace('\n', ""), saved] {
+        assert_eq!(print_module(&parse_module(saved.as_bytes()).unwrap()), EVERYTHING);
+    }
 }
 
 #[test]
