@@ -276,7 +276,8 @@ impl Checker<'_> {
         let is_beyond =
             |item: &InitItem| item.offset + self.bytes_written(item) > within.offset + offset + types.size(ty);
         // gcc lets a string do so, except in an array.
-        let is_refused = |item: &&InitItem| types.is_array(within.ty) || !matches!(item.action, InitAction::Copy { .. });
+        let is_refused =
+            |item: &&InitItem| types.is_array(within.ty) || !matches!(item.action, InitAction::Copy { .. });
         if types.body(ty).is_some() && items.last().filter(is_refused).is_some_and(is_beyond) {
             return self.fail(span, "a flexible array member cannot be initialized inside another object");
         }
