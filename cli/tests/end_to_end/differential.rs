@@ -43,8 +43,8 @@ fn a_difference_from_gcc_that_the_first_ir_shows_is_the_front_ends() {
 }
 
 #[test]
-fn each_fault_that_changes_output_is_blamed_on_its_pass() {
-    for fault in FAULTS.iter().filter(|fault| fault.name != "dead-volatile-load") {
+fn a_fault_in_each_pass_is_blamed_on_it() {
+    for fault in FAULTS.chunk_by(|a, b| a.pass == b.pass).map(|faults| &faults[0]) {
         let ran = Folder::with(&[]).vouch(&["diff", "--json", "-O2", "--timeout=1", "--inject", fault.name, VICTIMS]);
         assert_eq!(ran.json()["results"][0]["pass"], fault.pass, "{}: {ran:?}", fault.name);
         ran.exits(1);

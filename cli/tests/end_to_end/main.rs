@@ -1,10 +1,13 @@
 //! The two binaries, as users run them.
 
 mod abi;
+mod checks;
 mod commands;
 mod compiler;
 mod corpus;
+mod counterexamples;
 mod differential;
+mod opcodes;
 mod pairs;
 mod projects;
 mod proofs;

@@ -1,7 +1,6 @@
 //! `vouch validate` and `vouch cc`.
 
 use crate::{Folder, VICTIMS};
-use vouch_faults::FAULTS;
 
 #[test]
 fn the_report_counts_what_each_pass_changed() {
@@ -39,17 +38,6 @@ fn a_function_that_no_pass_ran_on_is_not_proved() {
 }
 
 #[test]
-fn every_fault_is_well_formed_and_refuted_in_its_pass() {
-    let folder = Folder::with(&[]);
-    for fault in FAULTS {
-        folder.vouch(&["ir", "--inject", fault.name, "--after", "frame", VICTIMS]).exits(0);
-        let ran = folder.vouch(&["validate", "--inject", fault.name, "--pass", fault.pass, VICTIMS]);
-        assert_eq!(ran.status, Some(1), "{}: {ran:?}", fault.name);
-        ran.prints(&format!("refuted: {} on ", fault.pass));
-    }
-}
-
-#[test]
 fn the_solver_finds_an_input_that_no_sample_would() {
     let program = |result: u32| {
         format!(
@@ -58,11 +46,11 @@ fn the_solver_finds_an_input_that_no_sample_would() {
     };
     let folder = Folder::with(&[("before.c", &program(1)), ("after.c", &program(2))]);
     let refuted = folder.vouch(&["validate", "before.c", "--against", "after.c"]).exits(1);
-    refuted.prints("input:  f(x = ").prints("before: returns 1\n    after:  returns 2");
+    refuted.prints("input:  f(unsigned int x = ").prints("before: returns 1\n    after:  returns 2");
 }
 
 #[test]
-fn a_rewrite_is_proved_refuted_or_left_open() {
+fn a_rewrite_is_proved_or_refuted() {
     let program =
         |table: u32, body: &str| format!("unsigned t = {table};\nunsigned f(unsigned x) {{ return {body}; }}\n");
     let folder = Folder::with(&[
@@ -74,7 +62,7 @@ fn a_rewrite_is_proved_refuted_or_left_open() {
     let against = |after| folder.vouch(&["validate", "before.c", "--against", after]);
     against("right.c").exits(0).prints("1 of 1 function proved");
     against("wrong.c").exits(1).prints("refuted");
-    against("other data.c").exits(3).prints("define t differently").prints("0 of 1");
+    against("other data.c").exits(1).prints("define t differently").prints("0 of 1");
 }
 
 #[test]

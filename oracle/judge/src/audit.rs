@@ -16,7 +16,7 @@ use vouch_interp::replay::{End, Input};
 use vouch_ir::{Function, Loc, Module, Witness, text, verify};
 use vouch_smt::{Cause, Failure, Outcome};
 
-const SEARCH: Effort = Effort { inputs: 300, steps: 10_000, work: 150_000 };
+const SEARCH: Effort = Effort { inputs: 200, steps: 4000, work: 50_000 };
 /// A run that takes this many times its partner's budget counts as one that never ends.
 const PATIENCE: u64 = 50;
 const PROGRAM_STEPS: u64 = 200_000;
@@ -173,6 +173,12 @@ impl Audit {
             )));
         }
         Ok(audit)
+    }
+
+    /// Sets Z3's resource limit for one query. Wrong code uses up most of it, and a smaller one only loses proofs.
+    pub fn with_budget(mut self, budget: u32) -> Audit {
+        self.validator.0.budget = budget;
+        self
     }
 
     /// One corruption for each seed, spread evenly over the passes. `tick` is called after each.

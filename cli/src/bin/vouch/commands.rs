@@ -117,7 +117,8 @@ pub fn corrupt(args: &Corrupt) -> Result<Status, Error> {
     let Injector(chosen) = Injector::within(&args.compile.faults, &plan)?;
     let faults = if args.named { FAULTS.iter().collect() } else { chosen.to_vec() };
     let modules = vouch_judge::programs_in(&args.paths)?.into_iter().map(|path| load(&path, &settings));
-    let audit = Audit::new(modules.collect::<Result<_, _>>()?, &plan, &args.passes, args.max_size)?;
+    let audit =
+        Audit::new(modules.collect::<Result<_, _>>()?, &plan, &args.passes, args.max_size)?.with_budget(args.budget);
     let bar = if faults.is_empty() {
         ProgressBar::new(args.seeds.end - args.seeds.start)
     } else {

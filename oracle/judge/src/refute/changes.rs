@@ -8,9 +8,9 @@ use vouch_ir::text::Printer;
 use vouch_ir::{Block, Function, Globals, Loc};
 use vouch_smt::Failure;
 
-/// How many lines of each version are compared, and how many that differ are shown.
+/// How many lines of each version are compared, and how many of each that differ are shown.
 const COMPARED: usize = 600;
-const SHOWN: usize = 24;
+const SHOWN: usize = 12;
 /// How many blocks of a failed step are compared.
 const STEP_BLOCKS: usize = 4;
 
@@ -66,7 +66,10 @@ impl Pair<'_> {
             rows = diff(&old, &new, str::to_owned);
         }
         let changed: Vec<usize> = (0..rows.len()).filter(|&index| rows[index].0 != ChangeTag::Equal).collect();
-        render(&rows, &nearest(changed.iter().copied(), SHOWN, |index| rank(rows[index].1)), changed.len())
+        let of_side = |tag| {
+            nearest(changed.iter().copied().filter(|&index| rows[index].0 == tag), SHOWN, |index| rank(rows[index].1))
+        };
+        render(&rows, &(&of_side(ChangeTag::Delete) | &of_side(ChangeTag::Insert)), changed.len())
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Every step is replayed, and is kept only if the versions still differ on an input that a C program could give.
 
-use super::scene::Scene;
+use super::scene::{Scene, carriers};
 use super::value::{read, write};
 use super::{Pair, work};
 use std::collections::BTreeMap;
@@ -214,32 +214,48 @@ impl Shrinker<'_> {
     }
 
     fn shrink_numbers(&mut self) {
-        let knobs = self.knobs();
+        let (knobs, scene) = (self.knobs(), Scene::new(self.pair, &self.best));
         for &(knob, ty) in &knobs {
+            let is_unsigned = self.is_unsigned(&scene, knob, ty);
             // Numbers that are equal may have to stay so.
             let is_equal = |it: &(Knob, Type)| it.1 == ty && it.0.get(&self.input, ty) == knob.get(&self.input, ty);
             let equals: Vec<Knob> = knobs.iter().copied().filter(is_equal).map(|(knob, _)| knob).collect();
             if equals.len() > 1 && equals[0] == knob {
-                self.shrink_number(&equals, ty);
+                self.shrink_number(&equals, ty, is_unsigned);
             }
-            self.shrink_number(&[knob], ty);
+            self.shrink_number(&[knob], ty, is_unsigned);
         }
     }
 
-    fn shrink_number(&mut self, knobs: &[Knob], ty: Type) {
+    fn is_unsigned(&self, scene: &Scene, knob: Knob, ty: Type) -> bool {
+        let declared = match knob {
+            Knob::Arg(index) => scene.prototype().and_then(|it| Some(carriers(it).find(|it| it.0 == index)?.1.ty)),
+            Knob::Result { event, .. } => {
+                let call = self.best.old.events.get(event).filter(|event| matches!(event.kind, EventKind::Call(_)));
+                call.and_then(|call| Some(scene.callee(call)?.result.ty))
+            }
+            Knob::Memory { address, .. } => scene.variable(address, ty.bytes().into()).1,
+        };
+        declared.is_some_and(|it| matches!(scene.declared.types[it].shape, Shape::Unsigned))
+    }
+
+    fn shrink_number(&mut self, knobs: &[Knob], ty: Type, is_unsigned: bool) {
         let current = |this: &Self| knobs[0].get(&this.input, ty);
         let set = |this: &mut Self, bits: u64| {
             let bits = bits & mask(ty);
             bits == current(this) || this.attempt(|input| knobs.iter().for_each(|knob| knob.set(input, ty, bits)))
         };
-        let small = [0, 1, -1, 2, -2, 3, -3, 4].map(|number: i8| match ty {
+        let small: &[i8] = match ty {
+            Type::Ptr => &[0],
+            _ if is_unsigned => &[0, 1, 2, 3, 4, 5, 6, 7],
+            _ => &[0, 1, -1, 2, -2, 3, -3, 4],
+        };
+        let bits_of = |&number: &i8| match ty {
             Type::F32 => f32::from(number).to_bits().into(),
             Type::F64 => f64::from(number).to_bits(),
-            Type::Ptr => 0,
             _ => number as u64,
-        });
-        if small[..if ty == Type::Ptr { 1 } else { small.len() }].iter().any(|&bits| set(self, bits)) || ty == Type::Ptr
-        {
+        };
+        if small.iter().map(bits_of).any(|bits| set(self, bits)) || ty == Type::Ptr {
             return;
         }
         if ty.is_float() {
@@ -248,13 +264,15 @@ impl Shrinker<'_> {
             (1..=fraction).rev().any(|cleared| set(self, current(self) >> cleared << cleared));
             return;
         }
-        let signed = |this: &Self| Operand::Const(ty, current(this)).as_signed().unwrap_or_default();
-        set(self, signed(self).unsigned_abs());
+        let value = |this: &Self| match Operand::Const(ty, current(this)).as_signed() {
+            Some(signed) if !is_unsigned => i128::from(signed),
+            _ => current(this).into(),
+        };
+        set(self, value(self).unsigned_abs() as u64);
         // Taking each power of two off the magnitude finds a threshold, and also clears the bits that do not matter.
-        for step in (0..ty.bits()).rev().map(|bit| 1u64 << bit) {
-            let value = signed(self);
-            if let Some(less) = value.unsigned_abs().checked_sub(step) {
-                set(self, if value < 0 { less.wrapping_neg() } else { less });
+        for step in (0..ty.bits()).rev().map(|bit| 1i128 << bit) {
+            if value(self).abs() >= step {
+                set(self, (value(self) - step * value(self).signum()) as u64);
             }
         }
     }

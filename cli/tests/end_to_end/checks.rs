@@ -1,0 +1,67 @@
+//! Who checks the checker: named faults, random corruption and a second solver.
+
+use crate::{CORPUS, Folder, Ran, VICTIMS};
+use vouch_driver::PASSES;
+use vouch_faults::FAULTS;
+
+fn corrupt(flags: &[&str]) -> serde_json::Value {
+    let folders = ["conformance", "examples", "faults"].map(|name| format!("{CORPUS}/{name}"));
+    let args = [&["corrupt", "--json", "-w"], flags, &folders.each_ref().map(String::as_str)].concat();
+    Folder::with(&[]).vouch(&args).exits(0).json()
+}
+
+#[test]
+fn every_pass_has_a_fault_and_every_fault_is_refuted_in_its_pass() {
+    assert!(FAULTS.len() >= 30 && PASSES.iter().all(|pass| FAULTS.iter().any(|fault| fault.pass == pass.name)));
+    let folder = Folder::with(&[]);
+    for fault in FAULTS {
+        folder.vouch(&["ir", "--inject", fault.name, "--after", "layout", VICTIMS]).exits(0);
+        let ran = folder.vouch(&["validate", "--inject", fault.name, "--pass", fault.pass, VICTIMS]);
+        assert_eq!(ran.status, Some(1), "{}: {ran:?}", fault.name);
+        ran.prints(&format!("refuted: {} on ", fault.pass)).prints("input:  ");
+    }
+}
+
+#[test]
+fn no_fault_is_proved_where_it_changes_behaviour() {
+    let report = corrupt(&["--named"]);
+    assert_eq!(report["total"]["proved_and_told_apart"], 0);
+    for fault in FAULTS {
+        assert!(report["kinds"][fault.name]["told_apart"].as_u64() > Some(0), "{}", fault.name);
+    }
+}
+
+#[test]
+fn no_corruption_is_proved_where_it_changes_behaviour() {
+    let report = corrupt(&["--seeds", "0..600", "--max-size", "60"]);
+    let total = |key: &str| report["total"][key].as_u64().unwrap();
+    assert_eq!([total("trials"), total("proved_and_told_apart")], [600, 0]);
+    assert!(total("proved") > 50 && total("told_apart") > 200 && (1..100).contains(&total("ill_formed")), "{report}");
+    assert_eq!(report["passes"].as_object().unwrap().len(), PASSES.len());
+}
+
+#[test]
+fn a_build_plants_no_fault() {
+    let folder = Folder::with(&[]);
+    folder.vouch(&["cc", "--inject", "swap", "-c", VICTIMS]).exits(2).complains("plants no faults");
+    folder.vouchcc(&["--inject=swap", "-c", VICTIMS]).exits(1);
+    assert!(!folder.has("victims.o"));
+}
+
+#[test]
+fn cvc5_answers_the_queries_as_z3_did() {
+    let folder = Folder::with(&[]);
+    folder.vouch(&["validate", "--emit-smt", "queries", "--inject", "divuw-as-divw", VICTIMS]).exits(1);
+    for pair in ["right_bit_trick_in_loop", "right_not_equal_bound", "right_strength_reduction", "right_maximum"] {
+        let [before, after] = ["before", "after"].map(|name| format!("{CORPUS}/pairs/{pair}/{name}.c"));
+        folder.vouch(&["validate", "--emit-smt", "queries", &before, "--against", &after]).exits(0);
+    }
+    let mut confirmed = 0;
+    for entry in std::fs::read_dir(folder.path().join("queries")).unwrap() {
+        let path = entry.unwrap().path().display().to_string();
+        // cvc5 fails if its answer contradicts the script's status.
+        let answer = Ran::of(&mut folder.command("cvc5", &["--rlimit=200000", &path])).exits(0).stdout;
+        confirmed += usize::from(answer == "unsat\n" && folder.read(&path).contains(":status unsat"));
+    }
+    assert!(confirmed >= 3, "{confirmed}");
+}
