@@ -6,6 +6,7 @@
 //! in small pieces (`prover`, `solver`). Nothing here shares any reasoning with the passes or the interpreter.
 
 mod exec;
+mod expand;
 mod model;
 mod prover;
 mod rewrite;
@@ -13,6 +14,7 @@ mod simulation;
 mod solver;
 mod term;
 
+pub use expand::with_callees;
 pub use simulation::{Candidate, Supplied};
 pub use solver::{Answer, Solver, check_solver};
 

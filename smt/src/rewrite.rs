@@ -29,9 +29,11 @@ pub fn prove(globals: &Globals, old: &Function, new: &Function, options: &Option
         strategies.extend(paired.map(|witness| plain(witness, guessing)));
     }
     strategies.push(plain(&by_heads, Guessing::EqualitiesAndBounds));
-    for (side, rounds) in [(NEW, 2), (NEW, 4), (OLD, 2), (OLD, 4)] {
+    for (side, (rounds, is_peeled)) in
+        [NEW, OLD].into_iter().flat_map(|side| [(1, false), (1, true), (3, false)].map(|how| (side, how)))
+    {
         let unrolled = |head| Strategy {
-            unrolled: Some(Unrolled { side, head, rounds }),
+            unrolled: Some(Unrolled { side, head, rounds, is_peeled }),
             ..plain(&by_heads, Guessing::EqualitiesAndBounds)
         };
         strategies.extend(heads(side).map(unrolled));

@@ -122,10 +122,8 @@ impl<'a> Executor<'a> {
         };
         let terms = cx.terms();
         let (base, size) = (terms.base(Object::Slot(slot)), terms.constant(64, self.function.slots[slot].size));
-        let (offset, room) = (terms.sub(address.bits, base), terms.sub(size, length));
-        let fits = [(length, size), (offset, room)].map(|(a, b)| terms.less_or_equal(Kind::Ult, a, b));
-        let (is_inside, is_live) =
-            (terms.all(&fits), private.liveness.map_or(Term::TRUE, |cell| self.cell(cx, cell, 1)));
+        let is_inside = terms.lies_within((address.bits, length), (base, size));
+        let is_live = private.liveness.map_or(Term::TRUE, |cell| self.cell(cx, cell, 1));
         let terms = cx.terms();
         let (touches_bytes, is_sound) = (terms.is_non_zero(length), terms.and(is_inside, is_live));
         let is_defined = terms.implies(touches_bytes, is_sound);

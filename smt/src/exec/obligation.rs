@@ -46,6 +46,15 @@ impl Executor<'_> {
         if a == b { Ok(()) } else { self.discharge(cx, &step(), |cx, effort| cx.prover.equal(a, b, effort)) }
     }
 
+    pub fn establish_same_memory(&mut self, cx: &mut Context, [old, new]: [Term; 2], noun: &str) -> Flow {
+        if old == new {
+            return Ok(());
+        }
+        self.discharge(cx, &format!("memory is the same at the {noun}"), |cx, effort| {
+            cx.prover.may_stand_for(old, new, effort)
+        })
+    }
+
     /// Brings in more of what the old version survives, until `is_met` or until this path is shown to be impossible.
     fn discharge(&mut self, cx: &mut Context, step: &str, is_met: impl Fn(&mut Context, Effort) -> bool) -> Flow {
         if is_met(cx, Effort::Glance) || (self.look_ahead(cx) && is_met(cx, Effort::Glance)) {
@@ -138,7 +147,22 @@ impl Context<'_> {
 
     fn is_covered(&mut self, wanted: Access, effort: Effort) -> bool {
         let made = self.accesses_like(wanted);
-        self.is_tiled(wanted, &made) || (effort > Effort::Glance && self.lies_within_one(wanted, &made))
+        self.is_tiled(wanted, &made)
+            || self.reads_live_object(wanted, effort)
+            || (effort > Effort::Glance && self.lies_within_one(wanted, &made))
+    }
+
+    fn reads_live_object(&mut self, wanted: Access, effort: Effort) -> bool {
+        let terms = self.terms();
+        let object = terms
+            .object_of_tag(wanted.pointer.tag)
+            .filter(|&object| !wanted.writes && terms.objects.is_always_live(object));
+        object.is_some_and(|object| {
+            let terms = self.terms();
+            let (base, size) = (terms.base(object), terms.constant(64, terms.objects.size(object)));
+            let is_inside = terms.lies_within((wanted.pointer.address, wanted.length), (base, size));
+            self.prover.holds(is_inside, effort.min(Effort::Hunch))
+        })
     }
 
     /// Whether accesses at constant distances cover every byte.
@@ -164,11 +188,9 @@ impl Context<'_> {
         for &(guard, access) in made.iter().take(MOST_ALTERNATIVES) {
             let (has_tags, terms) = (self.model.has_tags, self.terms());
             let same_tag = if has_tags { terms.eq(access.pointer.tag, wanted.pointer.tag) } else { Term::TRUE };
-            let offset = terms.sub(wanted.pointer.address, access.pointer.address);
-            let room = terms.sub(access.length, wanted.length);
-            let is_no_longer = terms.less_or_equal(Kind::Ult, wanted.length, access.length);
-            let starts_in_time = terms.less_or_equal(Kind::Ult, offset, room);
-            let within = terms.all(&[guard, same_tag, is_no_longer, starts_in_time]);
+            let is_inside =
+                terms.lies_within((wanted.pointer.address, wanted.length), (access.pointer.address, access.length));
+            let within = terms.all(&[guard, same_tag, is_inside]);
             if self.prover.holds(within, Effort::Hunch) {
                 return true;
             }

@@ -10,7 +10,22 @@ const CONGRUENCE_DEPTH: u32 = 6;
 const MOST_WRITES: usize = 256;
 const LONGEST_WRITE: u64 = 512;
 
+/// How the tags of two memories must agree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tags {
+    Equal,
+    /// The second may have tag 0 where the first has another.
+    OrForgotten,
+}
+
 impl Prover<'_> {
+    /// Whether an event that is given the new memory does all that it would with the old one. A pointer in memory has
+    /// escaped, so one that has lost its tag can still access its object.
+    pub fn may_stand_for(&mut self, old: Term, new: Term, effort: Effort) -> bool {
+        self.equal(old, new, effort.min(Effort::Hunch))
+            || self.agree_everywhere([old, new], Tags::OrForgotten, effort, CONGRUENCE_DEPTH)
+    }
+
     pub fn equal(&mut self, a: Term, b: Term, effort: Effort) -> bool {
         a == b || self.equal_within(a, b, effort, CONGRUENCE_DEPTH)
     }
@@ -27,7 +42,7 @@ impl Prover<'_> {
         let support = if self.are_congruent(a, b, effort, depth) {
             Some(self.facts.current())
         } else if self.terms.width(a) == MEMORY {
-            self.equal_memories(a, b, effort, depth).then(|| self.facts.current())
+            self.agree_everywhere([a, b], Tags::Equal, effort, depth).then(|| self.facts.current())
         } else if self.terms.kind(a) == Kind::Pair || self.terms.kind(b) == Kind::Pair {
             None
         } else {
@@ -82,23 +97,20 @@ impl Prover<'_> {
         self.holds_in_context(goal, effort).then(|| self.facts.current())
     }
 
-    /// Two memories that grew from one are equal if they agree wherever either was written since.
-    fn equal_memories(&mut self, a: Term, b: Term, effort: Effort, depth: u32) -> bool {
-        if let Some(writes) = self.writes_since_common_memory(a, b).filter(|_| depth > 0)
+    /// Two memories that grew from one agree if they do wherever either was written since.
+    fn agree_everywhere(&mut self, memories: [Term; 2], tags: Tags, effort: Effort, depth: u32) -> bool {
+        if let Some(writes) = self.writes_since_common_memory(memories[0], memories[1]).filter(|_| depth > 0)
             && self
                 .without_covered(writes)
                 .into_iter()
-                .all(|(to, length)| self.agree_on(a, b, to, length, effort, depth - 1))
+                .all(|write| self.agree_on(memories, write, tags, effort, depth - 1))
         {
             return true;
         }
-        if effort < Effort::Full {
-            return false;
-        }
-        let anywhere = Pointer { tag: self.terms.fresh(TAG_BITS), address: self.terms.fresh(64) };
-        let bytes = [a, b].map(|memory| self.terms.load(memory, anywhere, 1));
-        let tags = [a, b].map(|memory| self.terms.load_tag(memory, anywhere));
-        [bytes, tags].into_iter().all(|[a, b]| self.equal_values(a, b, effort).is_some())
+        let anywhere = || Pointer { tag: self.terms.fresh(TAG_BITS), address: self.terms.fresh(64) };
+        (effort == Effort::Full)
+            .then(anywhere)
+            .is_some_and(|anywhere| self.agree_on(memories, (anywhere, 1), tags, effort, 0))
     }
 
     fn writes_since_common_memory(&self, mut a: Term, mut b: Term) -> Option<Vec<(Pointer, u64)>> {
@@ -126,26 +138,36 @@ impl Prover<'_> {
         kept
     }
 
-    fn agree_on(&mut self, a: Term, b: Term, start: Pointer, length: u64, effort: Effort, depth: u32) -> bool {
-        let mut agree = |offset: u64, bytes: Option<u64>| {
+    fn agree_on(
+        &mut self,
+        memories: [Term; 2],
+        (start, length): (Pointer, u64),
+        tags: Tags,
+        effort: Effort,
+        depth: u32,
+    ) -> bool {
+        let words_agree = (0..length).step_by(8).all(|offset| {
             let at = self.terms.advance(start, offset as i64);
-            let [first, second] = [a, b].map(|memory| match bytes {
-                Some(bytes) => self.terms.load(memory, at, bytes as u32),
-                None => self.terms.load_tag(memory, at),
-            });
-            // A load that still names both memories would lead straight back here.
-            let is_circular =
-                [first, second].map(|load| self.terms.node(load).args().first().copied()) == [Some(a), Some(b)];
-            if is_circular {
-                self.equal_values(first, second, effort).is_some()
-            } else {
-                self.equal_within(first, second, effort, depth)
-            }
-        };
-        let bytewise = |offset: u64| offset..length.min(offset + 8);
-        (0..length).step_by(8).all(|offset| {
-            agree(offset, Some((length - offset).min(8))) && bytewise(offset).all(|byte| agree(byte, None))
-        })
+            let loads = memories.map(|memory| self.terms.load(memory, at, (length - offset).min(8) as u32));
+            self.equal_loads(memories, loads, effort, depth)
+        });
+        words_agree
+            && (0..length).all(|offset| {
+                let at = self.terms.advance(start, offset as i64);
+                let [old, new] = memories.map(|memory| self.terms.load_tag(memory, at));
+                if tags == Tags::Equal || old == new {
+                    return self.equal_loads(memories, [old, new], effort, depth);
+                }
+                let (is_tagged, is_same) = (self.terms.is_non_zero(new), self.terms.eq(old, new));
+                let is_same_or_forgotten = self.terms.implies(is_tagged, is_same);
+                self.holds(is_same_or_forgotten, effort)
+            })
+    }
+
+    fn equal_loads(&mut self, memories: [Term; 2], [a, b]: [Term; 2], effort: Effort, depth: u32) -> bool {
+        // Taking apart loads that still name both memories would lead straight back to comparing those.
+        let is_circular = [a, b].map(|load| self.terms.node(load).args().first().copied()) == memories.map(Some);
+        self.equal_within(a, b, effort, if is_circular { 0 } else { depth })
     }
 }
 

@@ -3,12 +3,15 @@
 //! Terms outside a chosen window become fresh symbols, which only makes the formula easier to satisfy, and loads become
 //! choices among the writes that they may see.
 
-use crate::term::{Kind, MEMORY, Pointer, TAG_BITS, Term, Terms};
+use crate::term::{Kind, MEMORY, Object, Pointer, TAG_BITS, Term, Terms};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// Each copy doubles the places that a byte may have come from, so loads past this many are left as unknowns.
 const MOST_UNFOLDINGS: usize = 1200;
+
+/// The bytes of a constant object up to this size are spelt out for a load at an unknown offset.
+const LARGEST_TABLE: u64 = 1024;
 
 pub struct Lowering<'t, 'a> {
     terms: &'t mut Terms<'a>,
@@ -126,7 +129,8 @@ impl<'t, 'a> Lowering<'t, 'a> {
         }
         let (node, home) = (self.terms.node(memory), self.home(from));
         let &[first, second, third] = node.args() else {
-            return self.terms.verbatim(Kind::Cell, width, &[memory, home, from.address]);
+            let unknown = self.terms.verbatim(Kind::Cell, width, &[memory, home, from.address]);
+            return self.look_up(kind, from, unknown);
         };
         let (hits, written, earlier) = match node.kind {
             Kind::Ite => (first, self.read(kind, second, from), third),
@@ -139,6 +143,19 @@ impl<'t, 'a> Lowering<'t, 'a> {
         };
         let unwritten = self.read(kind, earlier, from);
         self.terms.ite(hits, written, unwritten)
+    }
+
+    /// The byte of a small constant object, or else `unknown`.
+    fn look_up(&mut self, kind: Kind, from: Pointer, unknown: Term) -> Term {
+        let objects = &self.terms.objects;
+        let is_table = |object: &Object| objects.is_constant(*object) && objects.size(*object) <= LARGEST_TABLE;
+        let Some(object) = self.terms.object_of_tag(from.tag).filter(is_table) else { return unknown };
+        let (start, any_memory) = (Pointer { address: self.terms.base(object), ..from }, self.terms.zeros(MEMORY));
+        (0..self.terms.objects.size(object) as i64).fold(unknown, |otherwise, offset| {
+            let entry = self.terms.advance(start, offset);
+            let (is_here, byte) = (self.terms.eq(from.address, entry.address), self.read(kind, any_memory, entry));
+            self.terms.ite(is_here, byte, otherwise)
+        })
     }
 
     /// Whether the latest write covers the byte, and what it wrote there if so.

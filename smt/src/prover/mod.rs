@@ -22,8 +22,8 @@ use window::Window;
 /// The sizes of the windows that are tried in turn, in terms.
 const WINDOW_SIZES: [usize; 3] = [12, 80, 1500];
 
-/// How many queries of one proof may run out of budget before the rest are not even tried.
-const MOST_EXHAUSTED_QUERIES: u32 = 12;
+/// What starting a query costs, in Z3's units of work.
+const QUERY_OVERHEAD: u64 = 20_000;
 
 /// How hard to try.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,7 +42,9 @@ pub struct Prover<'a> {
     solutions: Solutions,
     /// Equalities already proved, each with the facts that it may rest on.
     equalities: FxHashMap<[Term; 2], FactSet>,
-    exhausted_queries: u32,
+    /// The work spent on queries that proved nothing. Past the limit, no more are made.
+    wasted: u64,
+    pub most_waste: u64,
     /// Why the latest attempt gave up.
     pub cause: Cause,
     pub latest_goal: Term,
@@ -57,7 +59,8 @@ impl<'a> Prover<'a> {
             options,
             solutions: Solutions::default(),
             equalities: FxHashMap::default(),
-            exhausted_queries: 0,
+            wasted: 0,
+            most_waste: 6 * u64::from(options.budget),
             cause: Cause::Mismatch,
             latest_goal: Term::FALSE,
             ran_out_of_time: false,
@@ -125,6 +128,42 @@ impl<'a> Prover<'a> {
         self.holds_in_context(goal, effort)
     }
 
+    /// Which of the goals can be proved. One query serves them all, and each solution rules out those that it breaks.
+    pub fn sift(&mut self, goals: &[Term]) -> Vec<bool> {
+        let mut verdicts: Vec<Option<bool>> = goals.iter().map(|&goal| self.decide(goal)).collect();
+        loop {
+            let open: Vec<usize> = (0..goals.len()).filter(|&index| verdicts[index].is_none()).collect();
+            let open_goals: Vec<Term> = open.iter().map(|&index| goals[index]).collect();
+            match (open.len() > 2).then(|| self.try_together(&open_goals)).flatten() {
+                Some(truths) if truths.contains(&false) => {
+                    open.iter()
+                        .zip(truths)
+                        .filter(|pair| !pair.1)
+                        .for_each(|(&index, _)| verdicts[index] = Some(false));
+                }
+                together => {
+                    let settle = |(verdict, &goal): (Option<bool>, &Term)| {
+                        verdict.unwrap_or_else(|| together.is_some() || self.holds(goal, Effort::Hunch))
+                    };
+                    return verdicts.into_iter().zip(goals).map(settle).collect();
+                }
+            }
+        }
+    }
+
+    /// All true if the goals are proved, or else the truth of each in a case where some fail.
+    fn try_together(&mut self, goals: &[Term]) -> Option<Vec<bool>> {
+        let all = self.terms.all(goals);
+        let window = Window::with_context(&self.terms, &self.facts, all, WINDOW_SIZES[1] + 4 * goals.len());
+        let (counterexample, probes) = self.counterexample(all, &window, goals);
+        let query = Query::new(&self.terms, counterexample, &probes);
+        match self.ask(query, Effort::Hunch) {
+            (Answer::Unsatisfiable, _) => Some(vec![true; goals.len()]),
+            (_, solution) => Some(solution?.into_iter().map(|bit| bit == 1).collect())
+                .filter(|truths: &Vec<bool>| truths.contains(&false)),
+        }
+    }
+
     /// Whether the current facts, which end with this guard, contradict each other.
     pub fn refutes_path(&mut self, guard: &[Term]) -> bool {
         const LATEST_FACTS: usize = 4;
@@ -153,26 +192,36 @@ impl<'a> Prover<'a> {
 
     fn holds_in_window(&mut self, goal: Term, window: &Window, effort: Effort) -> bool {
         self.latest_goal = goal;
+        let (counterexample, _) = self.counterexample(goal, window, &[]);
+        self.cause = Cause::Mismatch;
+        counterexample == Term::FALSE
+            || (!satisfied_by_sample(&self.terms, counterexample)
+                && self.ask(Query::new(&self.terms, counterexample, &[]), effort).0 == Answer::Unsatisfiable)
+    }
+
+    /// A formula that can hold if the goal can fail, and the probes in its terms.
+    fn counterexample(&mut self, goal: Term, window: &Window, probes: &[Term]) -> (Term, Vec<Term>) {
         let is_open = |term: Term| window.open.contains(&term);
         let mut lowering = Lowering::new(&mut self.terms, &is_open);
         let literals: Vec<(Term, bool)> =
             window.facts.iter().chain(&[(goal, false)]).map(|&(fact, holds)| (lowering.lower(fact), holds)).collect();
+        let probes = probes.iter().map(|&probe| lowering.lower(probe)).collect();
         let literals: Vec<Term> = literals.into_iter().map(|(fact, holds)| self.terms.literal(fact, holds)).collect();
-        let counterexample = self.terms.all(&literals);
-        if counterexample == Term::FALSE {
-            return true;
+        (self.terms.all(&literals), probes)
+    }
+
+    fn ask(&mut self, query: Query, effort: Effort) -> (Answer, Option<Vec<u64>>) {
+        let budget = if effort == Effort::Full { self.options.budget } else { self.options.budget / 10 + 1 };
+        if self.wasted >= self.most_waste {
+            self.cause = Cause::Budget;
+            return (Answer::OutOfBudget, None);
         }
-        let answer = if satisfied_by_sample(&self.terms, counterexample) {
-            Answer::Satisfiable
-        } else if self.exhausted_queries >= MOST_EXHAUSTED_QUERIES {
-            Answer::OutOfBudget
-        } else {
-            let budget = if effort == Effort::Full { self.options.budget } else { self.options.budget / 10 + 1 };
-            self.options.solver.check(Query::new(&self.terms, counterexample, &[]), budget)
-        };
-        self.exhausted_queries += u32::from(matches!(answer, Answer::OutOfBudget | Answer::OutOfTime));
-        self.ran_out_of_time |= answer == Answer::OutOfTime;
-        self.cause = if answer == Answer::OutOfBudget { Cause::Budget } else { Cause::Mismatch };
-        answer == Answer::Unsatisfiable
+        let reply = self.options.solver.check(query, budget);
+        if reply.answer != Answer::Unsatisfiable {
+            self.wasted += reply.work.max(QUERY_OVERHEAD);
+        }
+        self.ran_out_of_time |= reply.answer == Answer::OutOfTime;
+        self.cause = if reply.answer == Answer::OutOfBudget { Cause::Budget } else { Cause::Mismatch };
+        (reply.answer, reply.probes)
     }
 }

@@ -61,14 +61,22 @@ impl Invariant {
             }
         }
         // On cells that have turned out wrong, the proposals would fail for no fault of their own.
+        let (mut hunches, mut goals) = (Vec::new(), Vec::new());
         for &(hunch, proposal) in self.proposals.iter().filter(|_| misfit.places.is_empty()) {
             let [left, right] = proposal.sides().map(|term| instance(cx, term));
-            let holds = match proposal {
-                Proposal::Equality(..) => cx.prover.equal(left, right, Effort::Hunch),
-                Proposal::Predicate(_) => cx.prover.holds(left, Effort::Hunch),
-            };
-            misfit.hunches.extend((!holds).then_some(hunch));
+            match proposal {
+                Proposal::Equality(..) => {
+                    misfit.hunches.extend((!cx.prover.equal(left, right, Effort::Hunch)).then_some(hunch))
+                }
+                Proposal::Predicate(_) => {
+                    hunches.push(hunch);
+                    goals.push(left);
+                }
+            }
         }
+        misfit
+            .hunches
+            .extend(hunches.into_iter().zip(cx.prover.sift(&goals)).filter(|pair| !pair.1).map(|pair| pair.0));
         let fits = misfit.places.is_empty() && misfit.most_facts.is_none() && misfit.hunches.is_empty();
         if fits { Ok(()) } else { Err(misfit) }
     }

@@ -65,12 +65,14 @@ pub struct Strategy<'a> {
     pub unrolled: Option<Unrolled>,
 }
 
-/// A loop of one version that may do several rounds of the other's in each of its own.
+/// A loop of one version that may do extra rounds of the other's in each of its own.
 #[derive(Clone, Copy)]
 pub struct Unrolled {
     pub side: usize,
     pub head: Block,
     pub rounds: u32,
+    /// The extra rounds come just once, before the loop.
+    pub is_peeled: bool,
 }
 
 /// Tells apart the paths on which one version is catching up with the other, so that each keeps its branch conditions.
@@ -126,7 +128,11 @@ pub fn prove(
     let pairing = Pairing::new(versions, strategy);
     let claims = Claims::new(&model, strategy.witness, strategy.guessing);
     let plans = [OLD, NEW].map(|side| pairing.plan(&model, side, &claims));
-    let stepper = Stepper::new(globals, &model, &plans, &pairing, options);
+    let mut stepper = Stepper::new(globals, &model, &plans, &pairing, options);
+    if strategy.guessing != Guessing::Nothing {
+        // There are other strategies to try.
+        stepper.cx.prover.most_waste /= 6;
+    }
     let mut simulation = Simulation {
         stepper,
         claims: &claims,
@@ -218,11 +224,13 @@ impl Simulation<'_> {
     fn detour(&self, source: usize, edge: &Edge) -> Option<Detour> {
         let Node { points, detour, .. } = self.nodes[source];
         let so_far = detour.unwrap_or(Detour { origin: source, steps: 0, rounds_behind: 0 });
-        let rounds_behind = match self.unrolled {
+        let is_ahead = |unrolled: &Unrolled| {
+            edge.points[unrolled.side] == Point::Entry(unrolled.head) && unrolled.is_peeled != (edge.points == points)
+        };
+        let rounds_behind = match so_far.rounds_behind {
+            0 => self.unrolled.filter(is_ahead).map_or(0, |unrolled| unrolled.rounds),
             _ if edge.points != points => 0,
-            _ if so_far.rounds_behind > 0 => so_far.rounds_behind - 1,
-            Some(unrolled) if points[unrolled.side] == Point::Entry(unrolled.head) => unrolled.rounds - 1,
-            _ => 0,
+            behind => behind - 1,
         };
         let steps = LONGEST_DETOUR.min(so_far.steps + u32::from(edge.is_forced));
         let is_passing = rounds_behind > 0 || self.stepper.pairing.is_passing(edge.points);

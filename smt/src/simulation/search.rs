@@ -130,7 +130,7 @@ fn solve(cx: &mut Context) -> Option<Candidate> {
     let mut probes: Vec<Term> = supplies.iter().flat_map(|supply| &supply.values).map(|value| value.bits).collect();
     probes.extend(bytes.iter().flat_map(|&byte| [terms.node(byte).args()[2], byte]));
     let options = cx.prover.options;
-    let mut solution = options.solver.solve(&Query::new(terms, formula, &probes), options.budget)?.into_iter();
+    let mut solution = options.solver.check(Query::new(terms, formula, &probes), options.budget).probes?.into_iter();
     let take_values =
         |supply: &Supply| Supplied { values: solution.by_ref().take(supply.values.len()).collect(), bytes: Vec::new() };
     candidate.supplied = supplies.iter().map(take_values).collect();
@@ -165,10 +165,8 @@ fn place_objects(
                 Some(object) => (terms.base(object), terms.objects.size(object)),
                 None => (terms.constant(64, lowest), highest),
             };
-            let (offset, size) = (terms.sub(pointer.address, start), terms.constant(64, size));
-            let room = terms.sub(size, length);
-            let fits = [(length, size), (offset, room)].map(|(a, b)| terms.less_or_equal(Kind::Ult, a, b));
-            accesses.insert(term, terms.all(&fits));
+            let size = terms.constant(64, size);
+            accesses.insert(term, terms.lies_within((pointer.address, length), (start, size)));
         }
     }
     terms.substitute(formula, 0, &mut accesses)

@@ -136,8 +136,11 @@ impl<'a> Stepper<'a> {
                 _ => {}
             }
         }
-        let [a, b] = [&mut *old, &mut *new].map(|executor| executor.cell(cx, Cell::MEMORY, MEMORY));
-        new.establish_equal(cx, a, b, || format!("memory is the same at the {noun}"))?;
+        let mut memories = [&mut *old, &mut *new].map(|executor| executor.cell(cx, Cell::MEMORY, MEMORY));
+        if *kind == EventKind::Return && memories[OLD] != memories[NEW] {
+            memories = memories.map(|memory| cx.terms().without_slots(memory, &mut FxHashMap::default()));
+        }
+        new.establish_same_memory(cx, memories, noun)?;
         if matches!(kind, EventKind::Return | EventKind::Trap) {
             return Ok(false);
         }

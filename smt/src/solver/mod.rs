@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
-use z3::{Config, Params, SatResult, ast::BV};
+use z3::{Config, Params, SatResult, StatisticsValue, ast::BV};
 
 const SUPPORTED_VERSION: &str = "5.5.0";
 
@@ -38,10 +38,19 @@ pub enum Answer {
     OutOfTime,
 }
 
+#[derive(Clone, Debug)]
+pub(crate) struct Reply {
+    pub answer: Answer,
+    /// The values of the query's probes in a solution.
+    pub probes: Option<Vec<u64>>,
+    /// Z3's own count.
+    pub work: u64,
+}
+
 /// Shared by all the proofs of a run.
 #[derive(Debug, Default)]
 pub struct Solver {
-    answers: Mutex<FxHashMap<(String, u32), Answer>>,
+    answers: Mutex<FxHashMap<(String, u32), Reply>>,
     calls: AtomicU64,
     cache_hits: AtomicU64,
 }
@@ -58,28 +67,23 @@ impl Solver {
     /// Every query so far with Z3's answer, in an order that does not depend on the threads.
     pub fn queries(&self) -> Vec<(String, Answer)> {
         let answers = self.answers.lock().expect("no holder of the lock panics");
-        let mut queries: Vec<_> = answers.iter().map(|((text, _), &answer)| (text.clone(), answer)).collect();
+        let mut queries: Vec<_> = answers.iter().map(|((text, _), reply)| (text.clone(), reply.answer)).collect();
         queries.sort_by(|a, b| a.0.cmp(&b.0));
         queries
     }
 
-    pub(crate) fn check(&self, query: Query, budget: u32) -> Answer {
+    pub(crate) fn check(&self, query: Query, budget: u32) -> Reply {
         let key = (query.text, budget);
-        if let Some(&answer) = self.answers.lock().expect("no holder of the lock panics").get(&key) {
+        if let Some(reply) = self.answers.lock().expect("no holder of the lock panics").get(&key) {
             self.cache_hits.fetch_add(1, Ordering::Relaxed);
-            return answer;
+            return reply.clone();
         }
-        let (answer, _) = self.run(&key.0, query.logic, budget, &[]);
-        self.answers.lock().expect("no holder of the lock panics").insert(key, answer);
-        answer
+        let reply = self.run(&key.0, query.logic, budget, &query.probe_widths);
+        self.answers.lock().expect("no holder of the lock panics").insert(key, reply.clone());
+        reply
     }
 
-    /// The values of the query's probes in some solution.
-    pub(crate) fn solve(&self, query: &Query, budget: u32) -> Option<Vec<u64>> {
-        self.run(&query.text, query.logic, budget, &query.probe_widths).1
-    }
-
-    fn run(&self, text: &str, logic: &str, budget: u32, probe_widths: &[u32]) -> (Answer, Option<Vec<u64>>) {
+    fn run(&self, text: &str, logic: &str, budget: u32, probe_widths: &[u32]) -> Reply {
         self.calls.fetch_add(1, Ordering::Relaxed);
         // The resource count is deterministic only in a fresh context.
         z3::with_z3_config(&Config::new(), || {
@@ -91,11 +95,20 @@ impl Solver {
             solver.from_string(text);
             assert_eq!(solver.get_assertions().len(), 1, "Z3 did not read this query:\n{text}");
             let started = Instant::now();
-            match solver.check() {
-                SatResult::Unsat => (Answer::Unsatisfiable, None),
-                SatResult::Sat => (Answer::Satisfiable, read_probes(&solver, probe_widths)),
-                SatResult::Unknown if started.elapsed() >= CLOCK => (Answer::OutOfTime, None),
-                SatResult::Unknown => (Answer::OutOfBudget, None),
+            let answer = match solver.check() {
+                SatResult::Unsat => Answer::Unsatisfiable,
+                SatResult::Sat => Answer::Satisfiable,
+                SatResult::Unknown if started.elapsed() >= CLOCK => Answer::OutOfTime,
+                SatResult::Unknown => Answer::OutOfBudget,
+            };
+            let work = match solver.get_statistics().value("rlimit count") {
+                Some(StatisticsValue::UInt(count)) => count.into(),
+                _ => budget.into(),
+            };
+            Reply {
+                answer,
+                probes: (answer == Answer::Satisfiable).then(|| read_probes(&solver, probe_widths)).flatten(),
+                work,
             }
         })
     }

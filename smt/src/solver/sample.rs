@@ -27,7 +27,8 @@ pub fn satisfied_by_sample(terms: &Terms, formula: Term) -> bool {
             let bits = match node.kind {
                 Kind::Const => terms.value(term).unwrap_or_default(),
                 Kind::Symbol | Kind::Base => {
-                    interesting.push(pick(&mut random, node.width(), &interesting));
+                    let bits = if node.kind == Kind::Base { terms.active_bits(term) } else { node.width() };
+                    interesting.push(pick(&mut random, bits, &interesting) & mask(bits));
                     interesting[interesting.len() - 1]
                 }
                 Kind::Accessible { .. } => 1,

@@ -72,7 +72,12 @@ impl Writer<'_, '_> {
         }
         let sort = if self.is_boolean(term) { "Bool".to_owned() } else { format!("(_ BitVec {width})") };
         let _ = if matches!(kind, Kind::Symbol | Kind::Base) {
-            writeln!(self.text, "(declare-const t{name} {sort})")
+            let active = self.terms.active_bits(term);
+            let extended = format!("((_ zero_extend {}) v{name})", width - active);
+            writeln!(
+                self.text,
+                "(declare-const v{name} (_ BitVec {active}))\n(define-fun t{name} () {sort} {extended})"
+            )
         } else {
             let body = self.body(term);
             writeln!(self.text, "(define-fun t{name} () {sort} {body})")

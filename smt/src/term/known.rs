@@ -1,6 +1,9 @@
 //! The bits of a term that are the same for every value of its symbols.
 
-use super::{Kind, Node, Term, Terms, mask, signed};
+use super::{Kind, Node, Object, Term, Terms, mask, signed};
+
+/// Under Sv57, the widest mode, Linux gives a process the addresses below this many bits.
+const USER_ADDRESS_BITS: u32 = 56;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Known {
@@ -73,6 +76,9 @@ impl Terms<'_> {
     fn transfer(&self, node: &Node, width: u32) -> Known {
         if node.kind == Kind::Const {
             return Known { zeros: !node.payload(), ones: node.payload(), sign_bits: 1 };
+        }
+        if node.kind == Kind::Base && self.objects.size(Object::numbered(node.payload())) > 0 {
+            return Known::bounded(width, USER_ADDRESS_BITS, 0, 1);
         }
         let [first, second, third] = node.args;
         let of = |term: Term| self.known[term.index()];

@@ -4,7 +4,8 @@
 //! that the address lies in. So writes through two different tags never meet, in any context; and while every access is
 //! defined, this is the same as one flat array of bytes.
 
-use super::{Kind, MEMORY, TAG_BITS, Term, Terms};
+use super::{Kind, MEMORY, Object, TAG_BITS, Term, Terms};
+use rustc_hash::FxHashMap;
 
 /// How many writes a load looks past.
 const DEEPEST_SEARCH: usize = 512;
@@ -159,6 +160,33 @@ impl Terms<'_> {
             (_, Kind::Load) => (1..bytes).fold(first, |low, _| self.concat(first, low)),
             _ => self.any_object(),
         }
+    }
+
+    /// The condition that one range of bytes, a start and a length, is part of another.
+    pub fn lies_within(&mut self, (start, length): (Term, Term), (outer_start, outer_length): (Term, Term)) -> Term {
+        let (offset, room) = (self.sub(start, outer_start), self.sub(outer_length, length));
+        let fits = [(length, outer_length), (offset, room)].map(|(a, b)| self.less_or_equal(Kind::Ult, a, b));
+        self.all(&fits)
+    }
+
+    /// A memory that is the same outside the function's slots.
+    pub fn without_slots(&mut self, memory: Term, done: &mut FxHashMap<Term, Term>) -> Term {
+        let node = self.node(memory);
+        let &[first, second, third] = node.args() else { return memory };
+        if let Some(&stripped) = done.get(&memory) {
+            return stripped;
+        }
+        let stripped = if node.kind == Kind::Ite {
+            let [then, otherwise] = [second, third].map(|arm| self.without_slots(arm, done));
+            self.ite(first, then, otherwise)
+        } else {
+            let tag = if node.kind == Kind::Replace { second } else { self.pointer(second).tag };
+            let earlier = self.without_slots(first, done);
+            let is_to_slot = matches!(self.object_of_tag(tag), Some(Object::Slot(_)));
+            if is_to_slot { earlier } else { self.verbatim(node.kind, MEMORY, &[earlier, second, third]) }
+        };
+        done.insert(memory, stripped);
+        stripped
     }
 
     /// The condition that an access is defined in this epoch: between two events or lifetime markers.

@@ -20,7 +20,7 @@ impl Object {
         }
     }
 
-    fn numbered(number: u64) -> Object {
+    pub(super) fn numbered(number: u64) -> Object {
         let index = number as usize / 2 - 1;
         if number.is_multiple_of(2) { Object::Global(Symbol::new(index)) } else { Object::Slot(Slot::new(index)) }
     }
@@ -78,6 +78,10 @@ impl<'a> Objects<'a> {
     fn is_function(&self, object: Object) -> bool {
         matches!(object, Object::Global(symbol)
             if matches!(self.globals.symbols[symbol].definition, Definition::Function | Definition::ExternalFunction))
+    }
+
+    pub fn is_constant(&self, object: Object) -> bool {
+        self.constant_data(object).is_some()
     }
 
     fn constant_data(&self, object: Object) -> Option<&'a Data> {

@@ -187,7 +187,7 @@ fn z3_proves_the_rules() {
         let built = generator.rebuilt(written);
         let disagreement = generator.disagreement(written, built);
         if !generator.is_hard && written != built {
-            let answer = solver.check(Query::new(&generator.terms, disagreement, &[]), 20_000_000);
+            let answer = solver.check(Query::new(&generator.terms, disagreement, &[]), 20_000_000).answer;
             assert_eq!(answer, Answer::Unsatisfiable, "seed {seed}");
         }
     });
@@ -219,6 +219,10 @@ fn z3_proves_that_loads_resolve_rightly() {
         let parts = [terms.eq(from.tag, hidden.tag), terms.eq(from.address, hidden.address), terms.not(agree)];
         let disagreement = terms.all(&parts);
         let lowered = Lowering::new(terms, &|_| true).lower(disagreement);
-        assert_eq!(solver.check(Query::new(terms, lowered, &[]), 50_000_000), Answer::Unsatisfiable, "seed {seed}");
+        assert_eq!(
+            solver.check(Query::new(terms, lowered, &[]), 50_000_000).answer,
+            Answer::Unsatisfiable,
+            "seed {seed}"
+        );
     });
 }
