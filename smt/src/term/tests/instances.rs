@@ -4,7 +4,7 @@
 use crate::prover::Lowering;
 use crate::solver::{Answer, Query, Solver, satisfied_by_sample};
 use crate::term::*;
-use vouch_ir::Globals;
+use vouch_ir::{Definition, Global, Globals, Linkage, Symbol};
 
 const WIDTHS: [u32; 4] = [8, 16, 32, 64];
 
@@ -157,7 +157,10 @@ impl Generator<'_> {
 }
 
 fn for_each_seed(count: u64, check: impl Fn(Generator, u64)) {
-    let globals = Globals::default();
+    let mut globals = Globals::default();
+    globals
+        .symbols
+        .extend(["a", "b"].map(|name| Global::new(name, Definition::ExternalData { size: 0 }, Linkage::External)));
     for seed in 0..count {
         let terms = Terms::new(Objects { globals: &globals, slots: Vec::new(), stores_tags: true }, 0);
         check(Generator { terms, random: fastrand::Rng::with_seed(seed), made: Vec::new(), is_hard: false }, seed);
@@ -201,8 +204,8 @@ fn z3_proves_that_loads_resolve_rightly() {
     for_each_seed(seeds(40_000) / 500, |mut generator, seed| {
         let (base, symbolic_tag) = (generator.terms.fresh(64), generator.terms.fresh(TAG_BITS));
         let tags = [
-            generator.terms.constant(TAG_BITS, 2),
-            generator.terms.constant(TAG_BITS, 3),
+            generator.terms.tag(Object::Global(Symbol::from_u32(0))),
+            generator.terms.tag(Object::Global(Symbol::from_u32(1))),
             generator.terms.any_object(),
             symbolic_tag,
         ];
