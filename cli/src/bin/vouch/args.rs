@@ -96,7 +96,7 @@ pub struct Corrupt {
     /// Leave out functions with more instructions than this
     #[arg(long, value_name = "N", default_value_t = 200)]
     pub max_size: usize,
-    /// Z3's resource limit for one query; a real proof gets 20000000
+    /// Z3's resource limit for one query; a real proof gets 10000000
     #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(1..))]
     pub budget: u32,
     /// Where the two versions of each false proof are saved
