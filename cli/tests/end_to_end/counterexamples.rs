@@ -103,6 +103,12 @@ fn a_missing_function_is_reported() {
 }
 
 #[test]
+fn a_helper_that_cannot_be_entered_refutes_nothing() {
+    let recursive = "static int down(int n) { return n > 0 ? down(n - 1) : 0; } int f(int n) { return down(n); }";
+    against(recursive, "int f(int n) { return 0; }").exits(3).prints("cannot be entered").prints("rewrite on down");
+}
+
+#[test]
 fn position_independence_counts() {
     let text = |marker| format!("vouch_ir 1\n{marker}\nfunction @f() {{\nentry:\nreturn\n}}\n");
     let folder = Folder::with(&[("before.vir", &text("pic")), ("after.vir", &text(""))]);

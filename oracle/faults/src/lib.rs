@@ -94,10 +94,10 @@ faults! {
         => |_, f| machine::hoist_edge_copies(f);
     "swap" in "parallel-copy", "copies between registers run in order, so one overwrites the source of the next"
         => machine::copy_in_order;
-    "clobbered-callee-saved" in "frame", "the last callee-saved register that a function uses is not saved"
-        => |_, f| _ = frame::forget_last_save(f);
     "overlapping-slots" in "frame", "two slots of one size get the same place"
         => |_, f| _ = frame::overlap_slots(f);
+    "clobbered-callee-saved" in "frame", "the last callee-saved register that a function uses is not saved"
+        => |_, f| _ = frame::forget_last_save(f);
     "misaligned-sp" in "frame", "the frame's size is rounded to 8 bytes and not 16"
         => |_, f| _ = frame::misalign(f);
     "red-zone" in "frame", "a function that makes no call keeps its frame below sp, where a signal overwrites it"

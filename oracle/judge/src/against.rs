@@ -1,47 +1,111 @@
 //! Proves that one module refines another that someone else rewrote, function by function and with no witness.
 //!
 //! A proof of a function takes the module around it for granted, so all else that the two modules hold must be alike.
+//! Calls are events, except that code may have moved between a function and its callees: then their bodies are entered.
 
-use crate::joint::Joint;
+use crate::joint::{Joint, named};
 use crate::refute::Effort;
 use crate::{Error, FunctionReport, Origin, Pair, PassResult, Report, Validator, Verdict};
 use std::collections::{HashMap, HashSet};
 use vouch_driver::{guarded, map_largest_first};
-use vouch_ir::{Definition, Function, Global, Hook, Linkage, Loc, Module, Symbol};
+use vouch_ir::{Definition, Function, Global, Globals, Hook, Linkage, Loc, Module, Symbol};
+use vouch_smt::with_callees;
 
 /// What stands for the pass in the results.
 pub const REWRITE: &str = "rewrite";
+
+/// The functions of one file, in the joint symbols.
+struct Side<'a> {
+    globals: &'a Globals,
+    bodies: HashMap<Symbol, &'a Function>,
+    /// The statics that the other file lacks.
+    helpers: HashSet<Symbol>,
+}
+
+impl<'a> Side<'a> {
+    fn new(globals: &'a Globals, functions: &'a [Function], others: &[Function]) -> Side<'a> {
+        let bodies: HashMap<Symbol, &Function> = functions.iter().map(|it| (it.symbol, it)).collect();
+        let shared: HashSet<Symbol> = others.iter().map(|it| it.symbol).collect();
+        let is_helper = |symbol: &Symbol| !shared.contains(symbol) && !is_exported(&globals.symbols[*symbol]);
+        Side { globals, helpers: bodies.keys().copied().filter(is_helper).collect(), bodies }
+    }
+
+    fn with_helpers(&self, function: &Function) -> Function {
+        with_callees(self.globals, function, |it| self.bodies.get(&it).copied().filter(|_| self.helpers.contains(&it)))
+    }
+
+    fn with_all_callees(&self, function: &Function) -> Function {
+        with_callees(self.globals, function, |symbol| self.bodies.get(&symbol).copied())
+    }
+
+    /// The helpers that are called, and that nothing needs once they have been entered.
+    fn dissolved(&self, needed_by_data: &HashSet<Symbol>) -> HashSet<Symbol> {
+        let called = self.bodies.values().flat_map(|function| named(function));
+        let mut dissolved: HashSet<Symbol> = called.filter(|it| self.helpers.contains(it)).collect();
+        dissolved.retain(|symbol| !needed_by_data.contains(symbol));
+        for function in self.bodies.values().filter(|it| !self.helpers.is_empty() && !self.helpers.contains(&it.symbol))
+        {
+            named(&self.with_helpers(function)).for_each(|symbol| _ = dissolved.remove(&symbol));
+        }
+        dissolved
+    }
+}
 
 impl Validator {
     /// `paths` are where the two modules came from.
     pub fn prove_against(&self, before: &Module, after: &Module, paths: [&str; 2]) -> Result<Report, Error> {
         let joint = Joint::new(before, after);
         let files = [&before.files[..], &after.files].concat();
-        let bodies: HashMap<Symbol, &Function> = before.functions.iter().map(|it| (it.symbol, it)).collect();
-        let report = |module, function, path, verdict| {
-            let results = vec![PassResult { pass: REWRITE, changed: true, verdict, undone: false }];
-            FunctionReport { results, ..FunctionReport::new(module, function, path) }
-        };
-        let prove = |function| {
-            let new = joint.adopt(function, before.files.len());
-            let verdict = match bodies.get(&new.symbol) {
-                None => Verdict::Unknown(format!("{} does not define it", paths[0])),
-                Some(old) => self.judge_rewrite(&joint, old, &new, &Origin::new(&files, &before.declared, old))?,
+        let adopted: Vec<Function> = after.functions.iter().map(|it| joint.adopt(it, before.files.len())).collect();
+        let olds = Side::new(&joint.globals, &before.functions, &adopted);
+        let news = Side::new(&joint.new_globals, &adopted, &before.functions);
+        let needed_by_data = joint.named_by_data();
+        let dissolved = &olds.dissolved(&needed_by_data) | &news.dissolved(&needed_by_data);
+        let missing_from = |path: &str| Verdict::Unknown(format!("{path} does not define it"));
+        let prove = |(function, new): (&Function, &Function)| {
+            let verdict = match olds.bodies.get(&new.symbol) {
+                None => missing_from(paths[0]),
+                Some(old) => {
+                    let origin = Origin::new(&files, &before.declared, old);
+                    self.judge_with_callees(&joint, [(&olds, old), (&news, new)], &origin)?
+                }
             };
             Ok(report(after, function, paths[1], verdict))
         };
-        let functions = map_largest_first(&after.functions, |function| function.inst_count(), prove);
+        let kept = after.functions.iter().zip(&adopted).filter(|(_, new)| !dissolved.contains(&new.symbol));
+        let functions = map_largest_first(kept, |(function, _)| function.inst_count(), prove);
         let mut functions: Vec<FunctionReport> = functions.into_iter().collect::<Result<_, Error>>()?;
-        let kept: HashSet<Symbol> = after.functions.iter().map(|function| joint.partners[function.symbol]).collect();
-        for lost in before.functions.iter().filter(|function| !kept.contains(&function.symbol)) {
-            functions.push(report(
-                before,
-                lost,
-                paths[0],
-                Verdict::Unknown(format!("{} does not define it", paths[1])),
-            ));
-        }
+        let is_lost = |it: &&Function| !news.bodies.contains_key(&it.symbol) && !dissolved.contains(&it.symbol);
+        functions.extend(
+            before.functions.iter().filter(is_lost).map(|it| report(before, it, paths[0], missing_from(paths[1]))),
+        );
         Ok(Report { functions, doubts: differences(&joint, before, after) })
+    }
+
+    fn judge_with_callees(
+        &self,
+        joint: &Joint,
+        versions: [(&Side, &Function); 2],
+        origin: &Origin,
+    ) -> Result<Verdict, Error> {
+        let judge = |[old, new]: &[Function; 2]| {
+            let is_helper = |symbol: &Symbol| versions.iter().any(|(side, _)| side.helpers.contains(symbol));
+            Ok(match (self.judge_rewrite(joint, old, new, origin)?, named(old).chain(named(new)).find(is_helper)) {
+                (Verdict::Refuted(_), Some(helper)) => Verdict::Unknown(format!(
+                    "it uses {}, which only one file defines and which cannot be entered",
+                    joint.globals.symbols[helper].name
+                )),
+                (verdict, _) => verdict,
+            })
+        };
+        let shallow = versions.map(|(side, function)| side.with_helpers(function));
+        let verdict = judge(&shallow)?;
+        if verdict == Verdict::Proved {
+            return Ok(verdict);
+        }
+        let deep = versions.map(|(side, function)| side.with_all_callees(function));
+        let is_deeper = deep.iter().zip(&shallow).any(|(deep, shallow)| deep.inst_count() != shallow.inst_count());
+        if is_deeper { judge(&deep) } else { Ok(verdict) }
     }
 
     fn judge_rewrite(&self, joint: &Joint, old: &Function, new: &Function, origin: &Origin) -> Result<Verdict, Error> {
@@ -100,8 +164,16 @@ fn differences(joint: &Joint, before: &Module, after: &Module) -> Vec<String> {
     doubts
 }
 
-/// Whether it is data or an alias that code outside the module can reach.
+fn report(module: &Module, function: &Function, path: &str, verdict: Verdict) -> FunctionReport {
+    let results = vec![PassResult { pass: REWRITE, changed: true, verdict, undone: false }];
+    FunctionReport { results, ..FunctionReport::new(module, function, path) }
+}
+
 fn is_exported_data(global: &Global) -> bool {
-    matches!(global.definition, Definition::Data(_) | Definition::Alias(_))
-        && (global.used || global.section.is_some() || !matches!(global.linkage, Linkage::Internal | Linkage::Inline))
+    matches!(global.definition, Definition::Data(_) | Definition::Alias(_)) && is_exported(global)
+}
+
+/// Whether code outside the module can reach a definition.
+fn is_exported(global: &Global) -> bool {
+    global.used || global.section.is_some() || !matches!(global.linkage, Linkage::Internal | Linkage::Inline)
 }

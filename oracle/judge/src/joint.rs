@@ -63,6 +63,12 @@ impl Joint {
         adopted
     }
 
+    /// What the data and aliases of either module refer to.
+    pub fn named_by_data(&self) -> HashSet<Symbol> {
+        let globals = self.globals.symbols.values().chain(self.new_globals.symbols.values());
+        globals.flat_map(|global| references(&mut global.clone()).map(|target| *target).collect::<Vec<_>>()).collect()
+    }
+
     /// The symbols that the functions name, and those that data leads to from there.
     pub fn reached_by(&self, functions: [&Function; 2]) -> BTreeSet<Symbol> {
         let (mut reached, mut pending) = (BTreeSet::new(), functions.into_iter().flat_map(named).collect::<Vec<_>>());
@@ -96,9 +102,13 @@ fn pair(before: &Module, after: &Module) -> (HashMap<Symbol, Symbol>, HashSet<Sy
     ];
     let (mut paired, mut guessed, mut taken) = (HashMap::new(), HashSet::new(), HashSet::new());
     let users = [before, after].map(users);
+    let signatures =
+        [before, after].map(|it| it.functions.iter().map(|it| (it.symbol, &it.signature)).collect::<HashMap<_, _>>());
     for (rank, rule) in RULES.into_iter().enumerate() {
-        let key =
-            |side: usize, symbol: Symbol, global| rule(global, users[side].get(&symbol).map_or(&[], Vec::as_slice));
+        let key = |side: usize, symbol: Symbol, global| {
+            let key = rule(global, users[side].get(&symbol).map_or(&[], Vec::as_slice))?;
+            Some(format!("{key} {:?}", signatures[side].get(&symbol).filter(|_| rank > 0)))
+        };
         let mut waiting: HashMap<String, VecDeque<Symbol>> = HashMap::new();
         for (symbol, global) in before.globals.symbols.iter().filter(|(symbol, _)| !taken.contains(symbol)) {
             key(0, symbol, global).into_iter().for_each(|key| waiting.entry(key).or_default().push_back(symbol));
@@ -117,7 +127,7 @@ fn pair(before: &Module, after: &Module) -> (HashMap<Symbol, Symbol>, HashSet<Sy
     (paired, guessed)
 }
 
-fn named(function: &Function) -> impl Iterator<Item = Symbol> {
+pub fn named(function: &Function) -> impl Iterator<Item = Symbol> {
     let args = function.insts().flat_map(|inst| function.args(inst));
     args.filter_map(|&arg| if let Operand::Global(symbol, _) = arg { Some(symbol) } else { None })
 }

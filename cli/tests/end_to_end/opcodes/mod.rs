@@ -63,7 +63,9 @@ impl Operation {
     /// Whether the validator proves that the operation, after `setup`, and code that runs `answer` refine each other.
     /// Where the operation is undefined, only one direction is asked.
     fn proves(&self, setup: &str, answer: &str, is_defined: bool, options: &Options) -> bool {
-        let module = parse(&(self.function("f", setup) + &self.wrap("g", answer)));
+        // A helper is given the slot's address, and a slot that escapes in one version must do so in the other.
+        let escape = if self.body.contains("helper mem") { "helper memset $s, 0, 16;" } else { "" };
+        let module = parse(&(self.function("f", setup) + &self.wrap("g", &format!("{escape}{answer}"))));
         let computed = &module.functions[0];
         let answered = &vouch_ir::Function { symbol: computed.symbol, ..module.functions[1].clone() };
         let (old, new) = if is_defined { (answered, computed) } else { (computed, answered) };

@@ -1,0 +1,8 @@
+int next(void);
+
+int square(int x) { return x * x; }
+
+int f(void) {
+    int x = next();
+    return x * x;
+}

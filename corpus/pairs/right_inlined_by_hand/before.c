@@ -1,0 +1,5 @@
+int next(void);
+
+int square(int x) { return x * x; }
+
+int f(void) { return square(next()); }
