@@ -89,6 +89,13 @@ impl Terms<'_> {
             let rest = self.concat(middle, low);
             return self.concat(top, rest);
         }
+        let width = self.width(high) + self.width(low);
+        if let Some([whole]) = self.matches(low, Kind::Extract(0)).filter(|_| self.value(high) == Some(0))
+            && self.active_bits(whole) <= self.width(low)
+            && self.width(whole) <= width
+        {
+            return self.extend(whole, width, false);
+        }
         if let Some(joined) = self.join_slices(high, low) {
             return joined;
         }
@@ -98,7 +105,7 @@ impl Terms<'_> {
         {
             return self.concat(joined, rest);
         }
-        self.make(Kind::Concat, self.width(high) + self.width(low), &[high, low])
+        self.make(Kind::Concat, width, &[high, low])
     }
 
     fn join_slices(&mut self, high: Term, low: Term) -> Option<Term> {

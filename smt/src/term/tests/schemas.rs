@@ -69,6 +69,7 @@ const RULES: &[(&str, &str)] = &[
         "slices of a sign extension",
         "(and (= (low (sext a)) a) (= (high (sext a)) ((_ repeat {H}) ((_ extract {H-1} {H-1}) a))))",
     ),
+    ("cutting off zeros and adding them back", "(=> (= (high x) (low zero)) (= (zext (low x)) x))"),
     ("adjacent slices join", "(= (concat (high x) (low x)) x)"),
     ("a natural number extends either way", "(=> (bvsge a (low zero)) (= (sext a) (zext a)))"),
     (
