@@ -35,8 +35,10 @@ use vouch_ir::{Block, Function, Globals, Witness};
 /// How often one node may be made more general. Each time costs a pass over its loop.
 const MOST_GENERALISATIONS: u32 = 200;
 
-/// How many forced steps one version may take alone before its states are generalised.
-const LONGEST_DETOUR: u32 = 600;
+/// How many forced steps one version may take alone before its states are generalised. A pass pairs the blocks that it
+/// copies, but a rewrite has no way to say that it wrote a whole loop out.
+const LONGEST_DETOUR: u32 = 12;
+const LONGEST_DETOUR_OF_REWRITE: u32 = 600;
 
 /// The cells of both versions, and what is known of their terms.
 #[derive(Clone)]
@@ -232,7 +234,9 @@ impl Simulation<'_> {
             _ if edge.points != points => 0,
             behind => behind - 1,
         };
-        let steps = LONGEST_DETOUR.min(so_far.steps + u32::from(edge.is_forced));
+        let longest =
+            if self.claims.guessing == Guessing::Nothing { LONGEST_DETOUR } else { LONGEST_DETOUR_OF_REWRITE };
+        let steps = longest.min(so_far.steps + u32::from(edge.is_forced));
         let is_passing = rounds_behind > 0 || self.stepper.pairing.is_passing(edge.points);
         is_passing.then_some(Detour { steps, rounds_behind, ..so_far })
     }
