@@ -51,6 +51,14 @@ fn structs_and_pointed_to_memory_are_named() {
 }
 
 #[test]
+fn values_that_the_abi_splits_are_shown_whole() {
+    edited("long double f(long double x) { return x * @; }", "3", "2").prints("f(long double x = 1)");
+    edited("struct r { long a, b, c; } f(void) { struct r v = {0, 1, @}; return v; }", "1", "2").prints("result.c = 2");
+    let variadic = "#include <stdarg.h>\nint f(int n, ...) { va_list l; va_start(l, n); return va_arg(l, int) > @; }";
+    edited(variadic, "10", "20").exits(1).prints("f(int n = 0, 11)");
+}
+
+#[test]
 fn an_unknown_shows_its_step() {
     let program = "void f(int n) {\n  if (n == 3) @;\n}\n";
     edited(program, "", "for (;;)").exits(3).prints("could not show").prints("no input was found");

@@ -11,6 +11,8 @@ use vouch_ir::{Function, Globals, Operand, Type};
 const FOREIGN: u64 = 0x20_0000_0000;
 /// How many events, and how many elements behind each pointer, may get values from the code.
 const CHOSEN: u64 = 6;
+/// How many variadic arguments do.
+const VARIADIC_WORDS: usize = 2;
 
 const FLOATS: [f64; 14] = [
     0.0,
@@ -48,7 +50,8 @@ impl Generator {
         let variables =
             variables.map(|&symbol| (symbols[&globals.symbols[symbol].name], layout::size_of(globals, symbol)));
         let variables = variables.filter(|&(_, size)| size != 0).collect();
-        let params = function.signature.params.iter().map(|param| param.ty).collect();
+        let variadic = function.signature.fixed_params.into_iter().flat_map(|_| [Type::I64; VARIADIC_WORDS]);
+        let params = function.signature.params.iter().map(|param| param.ty).chain(variadic).collect();
         Generator { params, constants: vec![0], symbols, variables }.with_constants_of(function)
     }
 

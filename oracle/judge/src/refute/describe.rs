@@ -12,7 +12,11 @@ impl Pair<'_> {
     pub(super) fn describe(&self, comparison: &Comparison) -> Option<String> {
         let (difference, input) = (comparison.difference.as_ref()?, &comparison.old_input);
         let story = Story { scene: Scene::new(self, comparison), comparison, difference, input };
-        let mut lines = vec![format!("input:  {}({})", self.name(), story.arguments().join(", "))];
+        let mut lines = vec![format!(
+            "input:  {}({})",
+            self.name(),
+            [story.arguments(), story.variadic_words()].concat().join(", ")
+        )];
         lines.extend(story.surroundings().iter().map(|line| format!("        {line}")));
         lines.push(format!("before: {}", story.action(self.old, &comparison.old)));
         lines.push(format!("after:  {}", story.action(self.new, &comparison.new)));
@@ -49,6 +53,13 @@ impl Story<'_> {
             format!("{} = {value}", scene.declaration(passed))
         };
         carriers(prototype).map(show).collect()
+    }
+
+    /// Up to the last that is not zero.
+    fn variadic_words(&self) -> Vec<String> {
+        let words = self.input.args.get(self.scene.pair.old.signature.params.len()..).unwrap_or_default();
+        let given = &words[..words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1)];
+        given.iter().map(|&word| self.scene.scalar(vouch_ir::Type::I64, word, "")).collect()
     }
 
     /// What the world gave the run, besides its arguments.

@@ -230,12 +230,20 @@ impl<'a> Scene<'a> {
         bools
     }
 
-    /// The access that holds this byte, or else the byte.
+    /// The access that holds this byte, or else the scalar, or else the byte.
     pub fn cell(&self, address: u64) -> (u64, Type) {
         let near = self.accesses.range(address.saturating_sub(7)..=address);
         let holding =
             near.map(|(&start, &ty)| (start, ty)).find(|&(start, ty)| address - start < ty.bytes().min(8).into());
-        holding.map_or((address, Type::I8), |(start, ty)| (start, if ty == Type::F128 { Type::I64 } else { ty }))
+        let scalar = || {
+            let place = self.place(self.region(address, "")?, address, 1);
+            let ty = &self.declared.types[place.ty?];
+            let is_scalar = !matches!(ty.shape, Shape::Record { .. } | Shape::Array(_));
+            Some((address.wrapping_sub(place.offset as u64), Type::int_of_bytes(ty.size).filter(|_| is_scalar)?))
+        };
+        holding
+            .or_else(scalar)
+            .map_or((address, Type::I8), |(start, ty)| (start, if ty == Type::F128 { Type::I64 } else { ty }))
     }
 
     pub fn cells(&self, bytes: &BTreeMap<u64, u8>) -> Vec<(u64, Type)> {

@@ -214,7 +214,17 @@ impl Shrinker<'_> {
     }
 
     fn shrink_numbers(&mut self) {
-        let (knobs, scene) = (self.knobs(), Scene::new(self.pair, &self.best));
+        let (mut knobs, scene) = (self.knobs(), Scene::new(self.pair, &self.best));
+        for (low, passed) in scene.prototype().into_iter().flat_map(carriers) {
+            let ty = &scene.declared.types[passed.ty];
+            if matches!(ty.shape, Shape::Float) && ty.size == 16 && low + 1 < self.input.args.len() {
+                // As an integer, the high half of a long double would shrink to a subnormal: try 0, 1, -1 and 2.
+                knobs.retain(|&(knob, _)| knob != Knob::Arg(low + 1));
+                let mut set =
+                    |high: u64| self.attempt(|input| input.args[low..][..2].copy_from_slice(&[0, high << 48]));
+                [0, 0x3fff, 0xbfff, 0x4000].into_iter().any(&mut set);
+            }
+        }
         for &(knob, ty) in &knobs {
             let is_unsigned = self.is_unsigned(&scene, knob, ty);
             // Numbers that are equal may have to stay so.
