@@ -11,11 +11,11 @@ use vouch_driver::{ASSEMBLY, FRONT_END, Level, Plan, Settings, Source, assembly,
 use vouch_interp::{Execution, Outcome};
 use vouch_ir::Module;
 
-pub use crate::target::check_tools;
+pub use crate::target::{Compiler, check_tools};
 
 /// How many times the reference's time limit a build gets before it counts as hanging.
 const PATIENCE: u64 = 10;
-const INTERPRETER: &str = "interpreter";
+pub const INTERPRETER: &str = "interpreter";
 
 #[derive(Clone, Debug)]
 pub struct Comparison<'a> {
@@ -24,6 +24,8 @@ pub struct Comparison<'a> {
     pub flags: &'a [String],
     pub levels: &'a [Level],
     pub injector: Injector<'a>,
+    /// The compiler to test instead of ours. The interpreter then only watches for undefined behaviour.
+    pub cc: Option<&'a Compiler>,
     /// The CPU time in which gcc's build must end.
     pub cpu_seconds: u64,
     pub max_steps: u64,
@@ -52,8 +54,11 @@ pub enum Skip {
     NoReference,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::IntoStaticStr, serde::Serialize, serde::Deserialize,
+)]
 #[strum(serialize_all = "kebab-case")]
+#[serde(rename_all = "kebab-case")]
 pub enum Kind {
     WrongResult,
     /// One side ends and the other does not.
@@ -63,6 +68,8 @@ pub enum Kind {
     /// A panic, or ill-formed IR.
     InternalError,
     Refuted,
+    /// A step of a proof failed, and no input was found that shows a difference.
+    Unproved,
 }
 
 #[derive(Clone, Debug)]
@@ -97,6 +104,16 @@ fn skipped(skip: Skip, detail: impl ToString) -> Exit {
     Exit::Judged(Judgement::Skipped(skip, detail.to_string()))
 }
 
+/// Without the interpreter's word for it, a reference that crashes is taken to be undefined.
+fn refuse_crash(reference: &Behaviour) -> Result<(), Exit> {
+    match reference.ending {
+        ending @ Ending::Signal(_) if Some(ending) != Ending::of(&Outcome::Aborted) => {
+            Err(skipped(Skip::Undefined, format!("gcc's build was {ending}")))
+        }
+        _ => Ok(()),
+    }
+}
+
 impl Comparison<'_> {
     /// An error is the machine's fault, such as a missing tool, or else that of IR text that does not parse.
     pub fn judge(&self, source: &Source) -> Result<Judgement, Error> {
@@ -120,6 +137,9 @@ struct Trial<'a> {
 
 impl Trial<'_> {
     fn run(&self, module: &Result<Module, Error>) -> Result<Judgement, Exit> {
+        if let Some(cc) = self.with.cc {
+            return self.run_other(cc, module.as_ref().ok());
+        }
         let gcc = if self.source.is_ir { None } else { Some(self.build_with_gcc("-O1")?) };
         let module = module.as_ref().map_err(|error| match error {
             Error::Internal { phase, message } => found(Kind::InternalError, Some(phase), None, message.clone()),
@@ -135,11 +155,8 @@ impl Trial<'_> {
         let Some(expected) = by_gcc.as_ref().or(interpreted.as_ref()) else {
             return Err(skipped(Skip::NoReference, execution.outcome));
         };
-        if interpreted.is_none()
-            && matches!(expected.ending, Ending::Signal(_))
-            && Some(expected.ending) != Ending::of(&Outcome::Aborted)
-        {
-            return Err(skipped(Skip::Undefined, format!("gcc's build was {}", expected.ending)));
+        if interpreted.is_none() {
+            refuse_crash(expected)?;
         }
         for (level, executable) in &builds {
             let seen = self.bench.run(executable, PATIENCE * self.with.cpu_seconds)?;
@@ -160,6 +177,36 @@ impl Trial<'_> {
             return Err(self.differed(Some(INTERPRETER), None, expected, seen));
         }
         Ok(Judgement::Agreed { not_interpreted: interpreted.is_none().then(|| execution.outcome.to_string()) })
+    }
+
+    /// Tests another compiler. What our front end or interpreter cannot handle is still compared.
+    fn run_other(&self, cc: &Compiler, module: Option<&Module>) -> Result<Judgement, Exit> {
+        if self.source.is_ir {
+            return Err(Exit::Failed(Error::Usage(format!("{}: --cc takes C, not IR text", self.source.name()))));
+        }
+        let gcc = self.build_with_gcc("-O1")?;
+        let build = |&level| {
+            let built = self.bench.build_with(cc, &self.source.path, self.with.flags, level)?;
+            Ok((level, built.map_err(|message| found(Kind::BuildFailed, None, Some(level), message))?))
+        };
+        let builds: Vec<(Level, PathBuf)> = self.with.levels.iter().map(build).collect::<Result<_, Exit>>()?;
+        let expected = self.run_reference(&gcc, &builds)?;
+        let not_interpreted = match module.map(|module| self.interpret(module)).transpose()? {
+            Some(execution) if Ending::of(&execution.outcome).is_some() => None,
+            Some(execution) => Some(execution.outcome.to_string()),
+            None => Some("the front end refuses it".into()),
+        };
+        if not_interpreted.is_some() {
+            refuse_crash(&expected)?;
+        }
+        for (level, executable) in &builds {
+            let seen = self.bench.run(executable, PATIENCE * self.with.cpu_seconds)?;
+            if !seen.agrees_with(&expected) {
+                self.confirm_reference(&expected)?;
+                return Err(self.differed(None, Some(*level), &expected, &seen));
+            }
+        }
+        Ok(Judgement::Agreed { not_interpreted })
     }
 
     fn build_with_gcc(&self, level: &str) -> Result<PathBuf, Exit> {
@@ -243,7 +290,8 @@ impl Trial<'_> {
         let kind =
             if [expected.ending, seen.ending].contains(&Ending::OutOfTime) { Kind::Hang } else { Kind::WrongResult };
         let reference = if self.source.is_ir { INTERPRETER } else { "gcc" };
-        let ours = level.map_or(INTERPRETER.into(), |level| format!("vouch {level}"));
+        let tested = if self.with.cc.is_some() { "cc" } else { "vouch" };
+        let ours = level.map_or(INTERPRETER.into(), |level| format!("{tested} {level}"));
         found(kind, blame, level, format!("{reference}: {}\n{ours}: {}", expected.beside(seen), seen.beside(expected)))
     }
 }

@@ -4,15 +4,16 @@
 
 mod against;
 mod audit;
-mod blame;
+pub mod blame;
 mod diff;
 mod inject;
 mod joint;
 mod origin;
 pub mod process;
 mod proof;
+mod record;
 mod refute;
-mod target;
+pub mod target;
 mod verdict;
 
 pub use against::*;
@@ -20,6 +21,7 @@ pub use audit::*;
 pub use diff::*;
 pub use inject::*;
 pub use proof::*;
+pub use record::*;
 pub use verdict::*;
 
 use origin::Origin;

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
 use vouch_driver::gcc::{self, LinkOptions};
-use vouch_driver::{Sysroot, Tool};
+use vouch_driver::{Level, Sysroot, Tool};
 use vouch_interp::{Execution, Outcome};
 
-const GCC: Tool = Tool { program: "riscv64-linux-gnu-gcc", package: "gcc-riscv64-linux-gnu" };
-const QEMU: Tool = Tool { program: "qemu-riscv64", package: "qemu-user" };
+pub const GCC: Tool = Tool { program: "riscv64-linux-gnu-gcc", package: "gcc-riscv64-linux-gnu" };
+pub const QEMU: Tool = Tool { program: "qemu-riscv64", package: "qemu-user" };
 /// gcc 12 calls libatomic for bytes and halves. A program that needs neither does not load them.
 const LIBRARIES: [&str; 2] = ["-lm", "-latomic"];
 const OUTPUT_BYTES: u64 = 64 << 20;
@@ -20,6 +20,59 @@ const OUTPUT_BYTES: u64 = 64 << 20;
 pub fn check_tools() -> Result<(), Error> {
     [GCC, Tool::AS, Tool::LD, QEMU].into_iter().try_for_each(|tool| tool.command().map(drop))?;
     Sysroot::default().find_library_file("Scrt1.o").map(drop)
+}
+
+/// Another compiler for RISC-V that takes gcc's arguments: a program, and the arguments that come before ours.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Compiler(Vec<String>);
+
+impl Compiler {
+    /// Fails if there is no such program.
+    pub fn command(&self) -> Result<Command, Error> {
+        let missing = |_| Error::Usage(format!("--cc: there is no program '{}'", self.0[0]));
+        let mut command = Command::new(which::which(&self.0[0]).map_err(missing)?);
+        command.args(&self.0[1..]);
+        Ok(command)
+    }
+}
+
+impl std::str::FromStr for Compiler {
+    type Err = String;
+
+    /// Splits the text into words as a shell would, and expands nothing. Words that name files become absolute, so
+    /// that the command works from any folder.
+    fn from_str(text: &str) -> Result<Compiler, String> {
+        let words = shlex::split(text).filter(|words| !words.is_empty() && !text.contains('\0'));
+        let mut words = words.ok_or("expected a command, with its quotes closed")?;
+        for (index, word) in words.iter_mut().enumerate() {
+            let is_path = if index == 0 { word.contains('/') } else { Path::new(word).is_file() };
+            if is_path && let Ok(path) = std::path::absolute(&word) {
+                *word = path.to_string_lossy().into();
+            }
+        }
+        Ok(Compiler(words))
+    }
+}
+
+impl fmt::Display for Compiler {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&shlex::try_join(self.0.iter().map(String::as_str)).map_err(|_| fmt::Error)?)
+    }
+}
+
+impl TryFrom<String> for Compiler {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Compiler, String> {
+        text.parse()
+    }
+}
+
+impl From<Compiler> for String {
+    fn from(compiler: Compiler) -> String {
+        compiler.to_string()
+    }
 }
 
 /// What a run showed.
@@ -91,12 +144,37 @@ impl Bench {
 
     /// `level` follows the user's flags, and so overrides theirs.
     pub fn build_with_gcc(&self, source: &Path, flags: &[String], level: &str) -> Result<Built, Error> {
-        let executable = self.0.path().join(format!("gcc{level}"));
-        let mut command = GCC.command()?;
+        self.build_c(GCC.command()?, "gcc", source, flags, level)
+    }
+
+    /// A level among the flags stands, since another compiler may have levels that we do not.
+    pub fn build_with(&self, cc: &Compiler, source: &Path, flags: &[String], level: Level) -> Result<Built, Error> {
+        let chosen = flags.iter().rfind(|flag| flag.starts_with("-O"));
+        self.build_c(cc.command()?, "cc", source, flags, chosen.unwrap_or(&level.to_string()))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    fn build_c(
+        &self,
+        mut command: Command,
+        name: &str,
+        source: &Path,
+        flags: &[String],
+        level: &str,
+    ) -> Result<Built, Error> {
+        let executable = self.0.path().join(format!("{name}{level}"));
         // The source and the flags may hold relative paths. All that gcc writes goes to the scratch folder.
-        command.current_dir(".").args(flags).args([level, "-w", "-ffp-contract=off", "-x", "c"]).arg(source);
+        command.current_dir(".").args(flags).args([level, "-w", "-ffp-contract=off"]);
+        if source.extension().is_none_or(|extension| extension != "c") {
+            command.args(["-x", "c"]);
+        }
+        command.arg(source);
         command.args(LIBRARIES).arg("-o").arg(&executable);
-        Ok(self.run_tool(command)?.map(|()| executable))
+        let made = |()| if executable.exists() { Ok(executable) } else { Err("it wrote no executable".into()) };
+        Ok(self.run_tool(command)?.and_then(made))
     }
 
     pub fn build_assembly(&self, name: &str, assembly: &str) -> Result<Built, Error> {

@@ -146,6 +146,9 @@ pub struct Diff {
     /// Whole programs, one to a file
     #[arg(required = true, value_name = "FILE_OR_DIR")]
     pub paths: Vec<PathBuf>,
+    /// Test this compiler instead of vouch: any for RISC-V that takes gcc's arguments
+    #[arg(long, value_name = "COMMAND", conflicts_with = "faults")]
+    pub cc: Option<vouch_judge::Compiler>,
     /// The CPU time in which gcc's build must end; ours get ten times as much
     #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = 1..=86_400)]
     pub timeout: i64,

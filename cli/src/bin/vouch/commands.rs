@@ -168,6 +168,7 @@ pub fn diff(args: &Diff) -> Result<Status, Error> {
         flags: &flags.0,
         levels: &flags.levels()?,
         injector: Injector::within(&args.compile.faults, &Plan::new(settings.level))?,
+        cc: args.cc.as_ref(),
         cpu_seconds: args.timeout.unsigned_abs(),
         max_steps: args.steps,
     };
@@ -199,6 +200,7 @@ pub fn fuzz(args: &Fuzz) -> Result<Status, Error> {
         flags: &flags.0,
         levels: &flags.levels()?,
         injector,
+        cc: None,
         cpu_seconds: args.timeout.unsigned_abs(),
         max_steps: args.steps,
     };
