@@ -58,7 +58,8 @@ fn a_build_plants_no_fault() {
 fn cvc5_answers_the_queries_as_z3_did() {
     let folder = Folder::with(&[]);
     folder.vouch(&["validate", "--emit-smt", "queries", "--inject", "divuw-as-divw", VICTIMS]).exits(1);
-    for pair in ["right_bit_trick_in_loop", "right_maximum"] {
+    for pair in ["right_guarded_do_while", "right_index_to_pointer", "right_strength_reduction", "right_wider_counter"]
+    {
         let [before, after] = ["before", "after"].map(|name| format!("{CORPUS}/pairs/{pair}/{name}.c"));
         folder.vouch(&["validate", "--emit-smt", "queries", &before, "--against", &after]).exits(0);
     }
