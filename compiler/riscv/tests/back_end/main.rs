@@ -1,6 +1,5 @@
 //! IR text goes through the back end, the cross binutils and qemu. The verifier runs after every pass.
 
-mod generate;
 mod linking;
 mod quality;
 
@@ -12,6 +11,9 @@ use vouch_passes::{copyprop, parallel_copy, phi_elim, phi_insert, rename, split_
 use vouch_riscv::{emit, frame, isel, layout, regalloc};
 
 type Pass = fn(&mut Function, &Globals) -> Witness;
+
+/// The first line of IR text, which the cases here may leave out.
+const HEADER: &str = "vouch_ir 1\n";
 
 const PASSES: [(&str, Pass); 10] = [
     ("phi-insert", phi_insert::run),
@@ -27,8 +29,8 @@ const PASSES: [(&str, Pass); 10] = [
 ];
 
 fn parse(source: &str) -> Module {
-    let module =
-        text::parse_module(format!("vouch_ir 1\n{source}").as_bytes()).unwrap_or_else(|error| panic!("{error}"));
+    let source = format!("{HEADER}{}", source.trim_start_matches(HEADER));
+    let module = text::parse_module(source.as_bytes()).unwrap_or_else(|error| panic!("{error}"));
     verify::module(&module).unwrap_or_else(|error| panic!("{error}"));
     module
 }
@@ -78,14 +80,14 @@ fn random_programs_print_what_the_interpreter_does() {
     let count = std::env::var("VOUCH_TEST_SEEDS").map_or(25, |count| count.parse().unwrap());
     for seed in 0..count {
         println!("seed {seed}");
-        let source = generate::program(seed);
+        let source = vouch_generate::ir_from_seed(seed);
         let folder = tempfile::tempdir().unwrap();
         link(folder.path(), &[("ours.s", &compile(&source))], &[]);
         let actual = execute(folder.path());
         let expected = vouch_interp::run(&[&parse(&source)], &Default::default());
         assert_eq!(expected.outcome, Outcome::Exited(0));
         if actual.as_bytes() != expected.stdout {
-            std::fs::write(folder.path().join("program.vir"), format!("vouch_ir 1\n{source}")).unwrap();
+            std::fs::write(folder.path().join("program.vir"), source).unwrap();
             panic!("the outputs differ; the program is in {}", folder.keep().display());
         }
     }

@@ -1,14 +1,15 @@
 //! Random programs in IR text that are defined and end. They aim at every opcode in every type, boundary values,
 //! register pressure, calls with many arguments, large frames and awkward control flow.
 
-use fastrand::Rng;
+use crate::Dice;
 use std::fmt::Write;
+use std::ops::RangeInclusive;
 
 const INTS: [&str; 4] = ["i8", "i16", "i32", "i64"];
 const FLOATS: [&str; 3] = ["f32", "f64", "f128"];
 const BOUNDARIES: [i64; 20] =
     [0, 1, 2, 3, 7, 8, 31, 32, 63, 127, 128, 255, 2047, 2048, 4000, 0x8000, 0xffff, 1 << 31, 0xffff_ffff, i64::MIN];
-const FUNCTIONS: usize = 6;
+const FUNCTIONS: RangeInclusive<usize> = 1..=6;
 /// The bytes that the functions read and write, in a slot and in a global.
 const ARENA: usize = 256;
 
@@ -26,31 +27,37 @@ struct Signature {
     result: (&'static str, &'static str),
 }
 
-struct Generator {
-    rng: Rng,
+struct Generator<'a, 'bytes> {
+    dice: Dice<'a, 'bytes>,
     text: String,
     signatures: Vec<Signature>,
     /// The type of each variable `%vN`.
     vars: Vec<&'static str>,
     names: usize,
     /// Out of 100 statements, how many are calls.
-    call_rate: u32,
+    call_rate: usize,
 }
 
-pub fn program(seed: u64) -> String {
-    let rng = Rng::with_seed(seed);
-    let mut this =
-        Generator { rng, text: String::new(), signatures: Vec::new(), vars: Vec::new(), names: 0, call_rate: 0 };
+pub fn program(dice: Dice) -> String {
+    let mut this = Generator {
+        dice,
+        text: "vouch_ir 1\n".into(),
+        signatures: Vec::new(),
+        vars: Vec::new(),
+        names: 0,
+        call_rate: 0,
+    };
     let words: Vec<String> = (0..ARENA / 8).map(|index| format!("[{}: i64 {}]", 8 * index, this.number())).collect();
     put!(this, "data @arena size {ARENA} align 16 {} = {}", this.pick(&["", "internal", "weak"]), words.join(", "));
     put!(this, "data @sum size 8 align 8 {}", this.pick(&["", "thread_local"]));
     put!(this, "data @format size 5 align 1 constant internal = [0: \"%lx\\n\"]\nextern function @printf");
-    (0..FUNCTIONS).for_each(|_| this.function());
+    let functions = this.dice.within(FUNCTIONS);
+    (0..functions).for_each(|_| this.function());
     put!(this, "function @main() -> i32 sext {{\nentry:");
     this.vars.clear();
-    for index in 0..4 * FUNCTIONS {
-        let value = this.call(index % FUNCTIONS);
-        this.observe(&value, this.signatures[index % FUNCTIONS].result.0);
+    for index in 0..4 * functions {
+        let value = this.call(index % functions);
+        this.observe(&value, this.signatures[index % functions].result.0);
         put!(this, "%sum: i64 = load @sum\n%count: i32 = call @printf(ptr @format, ..., i64 %sum) -> i32 sext");
     }
     put!(this, "return 0\n}}");
@@ -61,9 +68,9 @@ fn bits(ty: &str) -> usize {
     ty[1..].parse().unwrap()
 }
 
-impl Generator {
+impl Generator<'_, '_> {
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.rng.usize(..choices.len())]
+        self.dice.pick(choices)
     }
 
     fn name(&mut self, prefix: &str) -> String {
@@ -72,8 +79,8 @@ impl Generator {
     }
 
     fn number(&mut self) -> i64 {
-        match self.rng.u32(..4) {
-            0 => self.rng.i64(..) >> self.rng.u32(..64),
+        match self.dice.below(4) {
+            0 => self.dice.bits() as i64 >> self.dice.below(64),
             1 => self.pick(&BOUNDARIES).wrapping_neg(),
             2 => self.pick(&BOUNDARIES).wrapping_sub(1),
             _ => self.pick(&BOUNDARIES),
@@ -92,24 +99,24 @@ impl Generator {
 
     fn constant(&mut self, ty: &'static str) -> String {
         let expression = match ty {
-            "f128" => format!("joinf128 i64 {}, i64 {}", self.number(), (0x3ff8 + self.rng.i64(..80)) << 48),
+            "f128" => format!("joinf128 i64 {}, i64 {}", self.number(), (0x3ff8 + self.dice.below(80) as i64) << 48),
             "f32" | "f64" => format!("copy {:?}", self.pick(&[0.0, -0.0, 1.0, -1.5, 3e9, 1e19, 0.1])),
             _ => format!("copy {}", self.number() << (64 - bits(ty)) >> (64 - bits(ty))),
         };
         self.define(ty, expression)
     }
 
-    fn value(&mut self, ty: &'static str, depth: u32) -> String {
+    fn value(&mut self, ty: &'static str, depth: usize) -> String {
         let matching: Vec<usize> = (0..self.vars.len()).filter(|&index| self.vars[index] == ty).collect();
-        match self.rng.u32(..10) {
+        match self.dice.below(10) {
             0..5 if depth > 0 => self.expression(ty, depth - 1),
             0..8 if !matching.is_empty() => format!("%v{}", self.pick(&matching)),
             _ => self.constant(ty),
         }
     }
 
-    fn expression(&mut self, ty: &'static str, depth: u32) -> String {
-        let expression = match self.rng.u32(..10) {
+    fn expression(&mut self, ty: &'static str, depth: usize) -> String {
+        let expression = match self.dice.below(10) {
             0 => format!("select {}, {}, {}", self.condition(depth), self.value(ty, depth), self.value(ty, depth)),
             1 => format!("load {}", self.address(bits(ty) / 8, bits(ty) / 8)),
             2..4 => self.conversion(ty, depth),
@@ -127,34 +134,33 @@ impl Generator {
         self.define(ty, expression)
     }
 
-    fn conversion(&mut self, to: &'static str, depth: u32) -> String {
-        loop {
-            let from = if self.rng.u32(..4) == 0 { self.pick(&FLOATS) } else { self.pick(&INTS) };
-            let op = match (INTS.contains(&from), INTS.contains(&to)) {
-                _ if from == to => continue,
-                (true, true) if bits(from) > bits(to) => "trunc",
-                (true, true) => self.pick(&["sext", "zext"]),
-                (false, false) => "floatresize",
-                _ if bits(from).min(bits(to)) < 32 => continue,
-                _ if bits(from) == bits(to) && self.rng.bool() => "bitcast",
-                (true, false) => self.pick(&["sinttofloat", "uinttofloat"]),
-                (false, true) => self.pick(&["floattosint", "floattouint"]),
-            };
-            return format!("{op} {}", self.value(from, depth));
-        }
+    fn conversion(&mut self, to: &'static str, depth: usize) -> String {
+        let sources = if self.dice.chance(25) { &FLOATS[..] } else { &INTS[..] };
+        let is_legal = |from: &&str| INTS.contains(from) == INTS.contains(&to) || bits(from).min(bits(to)) >= 32;
+        let sources: Vec<&str> = sources.iter().copied().filter(|&from| from != to).filter(is_legal).collect();
+        let from = self.dice.pick_any(&sources).unwrap_or("i64");
+        let op = match (INTS.contains(&from), INTS.contains(&to)) {
+            (true, true) if bits(from) > bits(to) => "trunc",
+            (true, true) => self.pick(&["sext", "zext"]),
+            (false, false) => "floatresize",
+            _ if bits(from) == bits(to) && self.dice.chance(50) => "bitcast",
+            (true, false) => self.pick(&["sinttofloat", "uinttofloat"]),
+            (false, true) => self.pick(&["floattosint", "floattouint"]),
+        };
+        format!("{op} {}", self.value(from, depth))
     }
 
-    fn comparison(&mut self, depth: u32) -> String {
-        let (ty, op) = match self.rng.u32(..5) {
+    fn comparison(&mut self, depth: usize) -> String {
+        let (ty, op) = match self.dice.below(5) {
             0 => (self.pick(&FLOATS), self.pick(&["feq", "fne", "flt", "fle"])),
             _ => (self.pick(&INTS), self.pick(&["eq", "ne", "slt", "sle", "ult", "ule"])),
         };
         format!("{op} {}, {}", self.value(ty, depth), self.value(ty, depth))
     }
 
-    fn condition(&mut self, depth: u32) -> String {
+    fn condition(&mut self, depth: usize) -> String {
         let ty = self.pick(&INTS);
-        if self.rng.u32(..4) == 0 {
+        if self.dice.below(4) == 0 {
             return self.value(ty, depth);
         }
         let comparison = self.comparison(depth);
@@ -164,8 +170,8 @@ impl Generator {
     /// An aligned address with `size` bytes after it.
     fn address(&mut self, size: usize, align: usize) -> String {
         let base = self.pick(&["@arena", "$local"]);
-        let offset = self.rng.usize(..=ARENA / 2 - size) / align * align;
-        if self.rng.bool() {
+        let offset = self.dice.within(0..=ARENA / 2 - size) / align * align;
+        if self.dice.chance(50) {
             return format!("{base}+{offset}");
         }
         let index = self.value("i64", 0);
@@ -201,7 +207,7 @@ impl Generator {
         let args: Vec<String> =
             params.iter().map(|(ty, extension)| format!("{ty} {extension} {}", self.value(ty, 0))).collect();
         let mut target = format!("@f{callee}");
-        if self.rng.u32(..4) == 0 {
+        if self.dice.below(4) == 0 {
             let address = self.define("i64", format!("ptrtoint {target}"));
             let same = self.define("i64", format!("or {address}, 0"));
             target = self.define("ptr", format!("inttoptr {same}"));
@@ -224,12 +230,12 @@ impl Generator {
         put!(self, "slot $local size {large} align 16\nentry:");
         self.vars = params.iter().map(|&(ty, _)| ty).collect();
         self.call_rate = self.pick(&[0, 3, 12]);
-        if self.rng.bool() {
+        if self.dice.chance(50) {
             self.quick_return(result.0);
         }
         put!(self, "memcopy align 8 $local, @arena, {ARENA}");
         for _ in 0..self.pick(&[3, 10, 40, 110]) {
-            let ty = if self.rng.u32(..40) == 0 { "f128" } else { self.any_type() };
+            let ty = if self.dice.below(40) == 0 { "f128" } else { self.any_type() };
             let address = self.address(16, 16);
             put!(self, "%v{}: {ty} = load {address}", self.vars.len());
             self.vars.push(ty);
@@ -249,23 +255,23 @@ impl Generator {
         put!(self, "return {value}\nslow:");
     }
 
-    fn statements(&mut self, depth: u32, most: u32) {
-        for _ in 0..self.rng.u32(1..=most) {
-            if self.rng.u32(..100) < self.call_rate && !self.signatures.is_empty() {
+    fn statements(&mut self, depth: usize, most: usize) {
+        for _ in 0..self.dice.within(1..=most) {
+            if self.dice.below(100) < self.call_rate && !self.signatures.is_empty() {
                 // Only early functions are called from loops, which keeps the run short.
-                let callee = self.rng.usize(..self.signatures.len().min(2));
+                let callee = self.dice.below(self.signatures.len().min(2));
                 let value = self.call(callee);
                 self.observe(&value, self.signatures[callee].result.0);
                 continue;
             }
-            match self.rng.u32(..20) {
+            match self.dice.below(20) {
                 0..2 if depth > 0 => self.choice(depth - 1),
                 2..4 if depth > 0 => self.repetition(depth - 1),
                 4 if depth > 0 => self.switch(depth - 1),
                 5..8 => self.effect(),
                 8..11 => self.rotation(),
                 _ => {
-                    let index = self.rng.usize(..self.vars.len());
+                    let index = self.dice.below(self.vars.len());
                     let value = self.expression(self.vars[index], 2);
                     self.observe(&value, self.vars[index]);
                     put!(self, "%v{index} = copy {value}");
@@ -276,10 +282,10 @@ impl Generator {
 
     /// Permutes the variables of a type, which makes cycles of phis.
     fn rotation(&mut self) {
-        let first = self.rng.usize(..self.vars.len());
+        let first = self.dice.below(self.vars.len());
         let ty = self.vars[first];
         let others: Vec<usize> =
-            (0..self.vars.len()).filter(|&index| self.vars[index] == ty && self.rng.bool()).collect();
+            (0..self.vars.len()).filter(|&index| self.vars[index] == ty && self.dice.chance(50)).collect();
         for other in others {
             let saved = self.define(ty, format!("copy %v{first}"));
             put!(self, "%v{first} = copy %v{other}\n%v{other} = copy {saved}");
@@ -287,16 +293,17 @@ impl Generator {
     }
 
     fn effect(&mut self) {
-        let (align, length) = (self.pick(&[1, 2, 4, 8, 16]), self.rng.usize(..=70));
-        match self.rng.u32(..8) {
+        let (align, length) = (self.pick(&[1, 2, 4, 8, 16]), self.dice.within(0..=70));
+        match self.dice.below(8) {
             0 => put!(self, "memset align {align} {}, {}, {length}", self.address(length, align), self.value("i8", 0)),
-            1 => put!(self, "memcopy align {align} $local+{}, @arena+16, {length}", align * self.rng.usize(..8)),
+            1 => put!(self, "memcopy align {align} $local+{}, @arena+16, {length}", align * self.dice.below(8)),
             2 => {
                 let (ty, op) = (self.pick(&INTS), self.pick(&["swap", "add", "and", "or", "xor", "compareswap"]));
                 let (address, mut operands) = (self.address(8, bits(ty) / 8), self.value(ty, 1));
                 if op == "compareswap" {
                     let current = self.define(ty, format!("atomic load {ty} {address}"));
-                    operands = format!("{}, {operands}", if self.rng.bool() { current } else { self.value(ty, 0) });
+                    operands =
+                        format!("{}, {operands}", if self.dice.chance(50) { current } else { self.value(ty, 0) });
                 }
                 let previous = self.define(ty, format!("atomic {op} {ty} {address}, {operands}"));
                 self.observe(&previous, ty);
@@ -319,9 +326,9 @@ impl Generator {
         }
     }
 
-    fn choice(&mut self, depth: u32) {
+    fn choice(&mut self, depth: usize) {
         let (condition, [yes, no, end]) = (self.condition(1), [(); 3].map(|()| self.name("b")));
-        put!(self, "branch {condition}, {yes}, {}\n{yes}:", if self.rng.bool() { &no } else { &end });
+        put!(self, "branch {condition}, {yes}, {}\n{yes}:", if self.dice.chance(50) { &no } else { &end });
         self.statements(depth, 4);
         put!(self, "jump {end}\n{no}:");
         self.statements(depth, 2);
@@ -329,24 +336,24 @@ impl Generator {
     }
 
     /// A loop, which may have a second way in and a second way out.
-    fn repetition(&mut self, depth: u32) {
+    fn repetition(&mut self, depth: usize) {
         let (counter, [top, middle, end]) = (self.name("%n"), [(); 3].map(|()| self.name("b")));
-        put!(self, "{counter}: i32 = copy {}", self.rng.u32(1..5));
+        put!(self, "{counter}: i32 = copy {}", self.dice.within(1..=4));
         let condition = self.condition(0);
-        put!(self, "branch {condition}, {top}, {}\n{top}:", if self.rng.u32(..4) == 0 { &middle } else { &top });
+        put!(self, "branch {condition}, {top}, {}\n{top}:", if self.dice.below(4) == 0 { &middle } else { &top });
         self.statements(depth, 5);
         let condition = self.condition(0);
-        put!(self, "branch {condition}, {middle}, {}\n{middle}:", if self.rng.u32(..4) == 0 { &end } else { &middle });
+        put!(self, "branch {condition}, {middle}, {}\n{middle}:", if self.dice.below(4) == 0 { &end } else { &middle });
         self.statements(depth, 3);
         put!(self, "{counter} = sub {counter}, 1\nbranch {counter}, {top}, {end}\n{end}:");
     }
 
-    fn switch(&mut self, depth: u32) {
+    fn switch(&mut self, depth: usize) {
         let (ty, end) = (self.pick(&INTS), self.name("b"));
-        let arms: Vec<String> = (0..self.rng.u32(1..7)).map(|_| self.name("b")).collect();
+        let arms: Vec<String> = (0..self.dice.within(1..=6)).map(|_| self.name("b")).collect();
         let mut cases = Vec::new();
-        for _ in 0..self.rng.u32(1..5) {
-            let (start, stride) = (self.number(), self.rng.i64(1..4));
+        for _ in 0..self.dice.within(1..=4) {
+            let (start, stride) = (self.number(), self.dice.pick(&[1, 2, 3]));
             let run = (0..self.pick(&[1, 3, 12])).map(|index| start.wrapping_add(stride * index));
             cases.extend(run.map(|case| case << (64 - bits(ty)) >> (64 - bits(ty))));
         }
@@ -357,12 +364,12 @@ impl Generator {
         let near = self.pick(&cases);
         let near = self.define(ty, format!("xor {low}, {near}"));
         let targets: String =
-            cases.iter().map(|case| format!(", [{case}: {}]", arms[self.rng.usize(..arms.len())])).collect();
+            cases.iter().map(|case| format!(", [{case}: {}]", arms[self.dice.below(arms.len())])).collect();
         put!(self, "switch {near}, {end}{targets}");
         for (index, arm) in arms.iter().enumerate() {
             put!(self, "{arm}:");
             self.statements(depth, 2);
-            put!(self, "jump {}", arms.get(index + 1).filter(|_| self.rng.bool()).unwrap_or(&end));
+            put!(self, "jump {}", arms.get(index + 1).filter(|_| self.dice.chance(50)).unwrap_or(&end));
         }
         put!(self, "{end}:");
     }

@@ -1,0 +1,233 @@
+//! Expressions that have no effects and are defined whatever the variables hold.
+//!
+//! The text for a type has a value of that type, has that type once promoted, and binds as tightly as a cast. A guard
+//! repeats only leaves, so the text stays short.
+
+use super::scalar::Scalar::{self, *};
+use super::{Writer, odds};
+
+#[derive(Clone, Copy)]
+pub enum IntegerForm {
+    Bitwise,
+    Arithmetic,
+    Division,
+    Shift,
+    Truth,
+    Conversion,
+    Unary,
+    Choice,
+    Builtin,
+}
+
+#[derive(Clone, Copy)]
+pub enum FloatForm {
+    Sum,
+    Product,
+    Conversion,
+    Unary,
+    Choice,
+    /// An operation that is the identity but for zeros or NaNs.
+    Identity,
+}
+
+#[derive(Clone, Copy)]
+pub enum Condition {
+    Comparison,
+    Bit,
+    Logical,
+    Negation,
+    Nonzero,
+}
+
+/// Brings the result of arithmetic on promoted operands back into the type.
+fn narrowed(ty: Scalar, text: String) -> String {
+    if ty.is_narrow() { format!("({ty}){text}") } else { text }
+}
+
+impl Writer<'_, '_> {
+    pub fn any_expression(&mut self, ty: Scalar) -> String {
+        let depth = self.dice.within(odds::EXPRESSION_DEPTH);
+        self.expression(ty, depth)
+    }
+
+    pub fn operand(&mut self, ty: Scalar) -> String {
+        let depth = self.dice.pick(&[0, 0, 0, 1]);
+        self.expression(ty, depth)
+    }
+
+    pub fn leaf(&mut self, ty: Scalar) -> String {
+        if self.dice.chance(self.context.constant_leaves) { ty.constant(&mut self.dice) } else { self.variable(ty) }
+    }
+
+    /// A value that is known only at run time, if there is any.
+    pub fn variable(&mut self, ty: Scalar) -> String {
+        if !self.dice.chance(odds::CONVERTED_LEAF)
+            && let Some(place) = self.place(|it| it.scalar() == Some(ty))
+        {
+            return self.read(&place);
+        }
+        match self.place(|it| it.scalar().is_some_and(|from| ty.is_float() || !from.is_float())) {
+            Some(place) if place.scalar() == Some(ty) => self.read(&place),
+            Some(place) => format!("({ty}){}", self.read(&place)),
+            None => ty.constant(&mut self.dice),
+        }
+    }
+
+    pub fn expression(&mut self, ty: Scalar, depth: usize) -> String {
+        match depth {
+            _ if depth == 0 || self.dice.chance(odds::EARLY_LEAF) => self.leaf(ty),
+            _ if ty == Bool => self.condition(depth - 1),
+            _ if ty.is_float() => self.float(ty, depth - 1),
+            _ => self.integer(ty, depth - 1),
+        }
+    }
+
+    fn integer(&mut self, ty: Scalar, depth: usize) -> String {
+        match self.dice.weighted(odds::INTEGER_FORMS) {
+            IntegerForm::Bitwise => {
+                let op = self.dice.pick(&["^", "&", "|"]);
+                format!("({} {op} {})", self.expression(ty, depth), self.expression(ty, depth))
+            }
+            IntegerForm::Arithmetic => self.arithmetic(ty, depth),
+            IntegerForm::Division => narrowed(ty, self.division(ty, depth)),
+            IntegerForm::Shift => self.shift(ty, depth),
+            IntegerForm::Truth => format!("({ty}){}", self.condition(depth)),
+            IntegerForm::Conversion => self.conversion(ty, depth),
+            IntegerForm::Unary => match (self.dice.pick(&["~", "-"]), self.expression(ty, depth)) {
+                ("-", value) if ty.is_signed() => format!("({ty})-({}){value}", ty.unsigned()),
+                (op, value) => narrowed(ty, format!("({op}{value})")),
+            },
+            IntegerForm::Choice => self.choice(ty, depth),
+            IntegerForm::Builtin => format!("({ty}){}", self.builtin(depth)),
+        }
+    }
+
+    fn choice(&mut self, ty: Scalar, depth: usize) -> String {
+        format!("({} ? {} : {})", self.condition(0), self.expression(ty, depth), self.expression(ty, depth))
+    }
+
+    fn arithmetic(&mut self, ty: Scalar, depth: usize) -> String {
+        let op = self.dice.pick(&["+", "-", "*"]);
+        let (a, b) = (self.expression(ty, depth), self.expression(ty, depth));
+        let wraps = ty == ty.unsigned();
+        let fits_int = ty.is_narrow() && (ty, op) != (U16, "*");
+        if wraps || fits_int {
+            narrowed(ty, format!("({a} {op} {b})"))
+        } else if !ty.is_signed() || !self.dice.chance(odds::SIGNED_OPERATION) {
+            format!("({ty})(({0}){a} {op} ({0}){b})", ty.unsigned())
+        } else if op == "*" {
+            let half = match ty {
+                I128 => I64,
+                I64 => I32,
+                _ => I16,
+            };
+            format!("(({ty})({half}){a} * ({half}){b})")
+        } else {
+            format!("(({a} >> 1) {op} ({b} >> 1))")
+        }
+    }
+
+    fn division(&mut self, ty: Scalar, depth: usize) -> String {
+        let op = self.dice.pick(&["/", "%"]);
+        if self.dice.chance(odds::CONSTANT_OPERAND) {
+            let power = 1 << self.dice.below(ty.bits() - 1);
+            let any = ty.integer_value(&mut self.dice);
+            let divisor = self.dice.pick(&[power, any]);
+            let divisor = if matches!(ty.wrap(divisor), 0 | -1) { 3 } else { divisor };
+            return format!("({} {op} {})", self.expression(ty, depth), ty.literal(divisor));
+        }
+        let divisor = self.variable(ty);
+        if !ty.is_signed() || ty.is_narrow() {
+            return format!("({divisor} ? {} {op} {divisor} : 1)", self.expression(ty, depth));
+        }
+        let (a, least) = (self.leaf(ty), ty.literal(ty.least()));
+        format!("({divisor} == 0 || ({a} == {least} && {divisor} == -1) ? {a} : {a} {op} {divisor})")
+    }
+
+    fn shift(&mut self, ty: Scalar, depth: usize) -> String {
+        let unsigned = ty.unsigned();
+        let mask = unsigned.bits() - 1;
+        let count = if self.dice.chance(odds::CONSTANT_OPERAND) {
+            let any = self.dice.within(0..=mask);
+            self.dice.pick(&[any, any, 1, mask, mask / 2 + 1]).to_string()
+        } else {
+            let count_type = self.dice.pick(&[I32, U8, U32, I64]);
+            format!("({} & {mask})", self.variable(count_type))
+        };
+        match self.dice.below(5) {
+            0..=2 => format!("({} >> {count})", self.expression(ty, depth)),
+            3 => format!("({ty})(({unsigned}){} << {count})", self.expression(ty, depth)),
+            _ => format!("({ty})({0} << {count} | {0} >> (-{count} & {mask}))", self.variable(unsigned)),
+        }
+    }
+
+    fn conversion(&mut self, to: Scalar, depth: usize) -> String {
+        let from = self.scalar_type();
+        if !from.is_float() || to.is_float() {
+            return format!("({to}){}", self.expression(from, depth));
+        }
+        // Each bound is a power of two, so it is exact in `long double`, to which it widens the comparison if need be.
+        let (value, magnitude) = (self.variable(from), to.bits() - usize::from(to.is_signed()));
+        let limit = format!("0x1p{magnitude}{}", if magnitude == 128 { "l" } else { from.float_suffix() });
+        let lower = if to.is_signed() { format!(">= -{limit}") } else { "> -1".into() };
+        format!("({value} {lower} && {value} < {limit} ? ({to}){value} : {})", self.leaf(to))
+    }
+
+    fn builtin(&mut self, depth: usize) -> String {
+        let (ty, suffix) = self.dice.pick(&[(U32, ""), (U64, "l")]);
+        let value = self.expression(ty, depth);
+        match self.dice.below(5) {
+            0 => format!("__builtin_popcount{suffix}({value})"),
+            1 => format!("__builtin_bswap{}({value})", ty.bits()),
+            2 => format!("__builtin_clz{suffix}({value} | 1)"),
+            3 => format!("__builtin_ctz{suffix}({value} | {})", ty.literal(1 << (ty.bits() - 1))),
+            _ => {
+                let (op, ty) = (self.dice.pick(&["add", "sub", "mul"]), self.dice.pick(&[I32, U32, I64, U64]));
+                format!("__builtin_{op}_overflow({}, {}, &({ty}){{0}})", self.variable(ty), self.leaf(ty))
+            }
+        }
+    }
+
+    fn float(&mut self, ty: Scalar, depth: usize) -> String {
+        let suffix = ty.float_suffix();
+        match self.dice.weighted(odds::FLOAT_FORMS) {
+            FloatForm::Sum => {
+                let op = self.dice.pick(&["+", "-"]);
+                format!("({} {op} {})", self.expression(ty, depth), self.expression(ty, depth))
+            }
+            FloatForm::Product => {
+                let (op, name) = (self.dice.pick(&["*", "/"]), format!("rounded{}", ty.bits()));
+                self.prelude.insert(format!("static {ty} {name}({ty} x) {{ volatile {ty} y = x; return y; }}"));
+                format!("{name}({} {op} {})", self.expression(ty, depth), self.expression(ty, depth))
+            }
+            FloatForm::Conversion => self.conversion(ty, depth),
+            FloatForm::Unary => match self.dice.below(2) {
+                0 => format!("(-{})", self.expression(ty, depth)),
+                _ => format!("__builtin_fabs{suffix}({})", self.expression(ty, depth)),
+            },
+            FloatForm::Choice => self.choice(ty, depth),
+            FloatForm::Identity => {
+                format!("({} {}{suffix})", self.variable(ty), self.dice.pick(&["+ 0.0", "+ 0.0", "- 0.0", "* 1.0"]))
+            }
+        }
+    }
+
+    /// An `int` that is 0 or 1, in parentheses.
+    pub fn condition(&mut self, depth: usize) -> String {
+        let ty = self.scalar_type();
+        match self.dice.weighted(odds::CONDITIONS) {
+            Condition::Comparison => {
+                let op = self.dice.pick(&["<", "<=", ">", ">=", "<", "<=", ">", ">=", "==", "!="]);
+                let left = if depth == 0 { self.variable(ty) } else { self.expression(ty, depth) };
+                format!("({left} {op} {})", self.expression(ty, depth))
+            }
+            Condition::Bit => format!("(({} & {}) != 0)", self.variable(U32), 1 << self.dice.below(4)),
+            Condition::Logical if depth > 0 => {
+                let op = self.dice.pick(&["&&", "||"]);
+                format!("({} {op} {})", self.condition(depth - 1), self.condition(depth - 1))
+            }
+            Condition::Negation if depth > 0 => format!("(!{})", self.condition(depth - 1)),
+            _ => format!("({}{})", self.dice.pick(&["!", "!!"]), self.variable(ty)),
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! Functions, and the calls between them.
+
+use super::data::Type;
+use super::scalar::Scalar::{self, *};
+use super::{Writer, odds};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Flavour {
+    #[default]
+    Plain,
+    /// It neither prints nor calls the other functions.
+    Leaf,
+    /// Its first parameter is how much deeper it may go.
+    Recursive,
+    /// It keeps many values live across a call.
+    Crowded,
+}
+
+#[derive(Clone, Copy)]
+pub enum Passing {
+    Scalar,
+    Record,
+    Pointer,
+}
+
+#[derive(Clone, Copy)]
+pub enum Callee {
+    Direct,
+    Chosen,
+    Table,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+struct Signature {
+    result: Type,
+    takes_depth: bool,
+    named: Vec<Type>,
+    /// What every call passes for `...`.
+    unnamed: Vec<Type>,
+}
+
+#[derive(Clone)]
+pub struct Function {
+    name: String,
+    signature: Signature,
+    /// The most statements that a call can run.
+    cost: usize,
+}
+
+/// Where in a function the writer is.
+#[derive(Default)]
+pub struct Context {
+    flavour: Flavour,
+    pub favourite: Option<Scalar>,
+    /// The percentage of leaves that are constants.
+    pub constant_leaves: usize,
+    pub result: Option<Type>,
+    pub in_loop: bool,
+    pub statements: usize,
+    /// How often one call from outside can run the current statement.
+    pub repeats: usize,
+    pub cost: usize,
+}
+
+impl Context {
+    pub fn may_call(&self) -> bool {
+        self.flavour != Flavour::Leaf
+    }
+}
+
+impl Signature {
+    /// Declares `declarator` as such a function. The parameters are `depth`, and `x0` onwards.
+    fn declare(&self, declarator: &str) -> String {
+        let depth = self.takes_depth.then(|| "int depth".to_string());
+        let named = self.named.iter().enumerate().map(|(index, ty)| format!("{ty} x{index}"));
+        let ellipsis = (!self.unnamed.is_empty()).then(|| "...".to_string());
+        let parameters: Vec<String> = depth.into_iter().chain(named).chain(ellipsis).collect();
+        format!("{} {declarator}({})", self.result, parameters.join(", "))
+    }
+}
+
+fn promoted(ty: Type) -> Type {
+    if let Type::Scalar(scalar) = ty { Type::Scalar(scalar.promoted()) } else { ty }
+}
+
+impl Writer<'_, '_> {
+    fn parameter_type(&mut self) -> Type {
+        let scalar = self.scalar_type();
+        match self.dice.weighted(odds::PASSINGS) {
+            Passing::Scalar => Type::Scalar(scalar),
+            Passing::Record => self.record_type().unwrap_or(Type::Scalar(scalar)),
+            Passing::Pointer => Type::Pointer(scalar),
+        }
+    }
+
+    fn signature(&mut self, takes_depth: bool) -> Signature {
+        if self.dice.chance(odds::SHARED_SIGNATURE)
+            && let Some(earlier) = self.dice.pick_any(&self.functions)
+        {
+            return Signature { takes_depth, ..earlier.signature };
+        }
+        let record = self.record_type().filter(|_| self.dice.chance(odds::RECORD_RESULT));
+        let result = record.unwrap_or_else(|| Type::Scalar(self.scalar_type()));
+        let counts = if self.dice.chance(odds::MANY_PARAMETERED) { odds::MANY_PARAMETERS } else { odds::PARAMETERS };
+        let mut named: Vec<Type> = (0..self.dice.within(counts)).map(|_| self.parameter_type()).collect();
+        let mut unnamed = Vec::new();
+        if self.dice.chance(odds::VARIADIC) {
+            // `va_start` needs a last parameter that promotion leaves alone.
+            unnamed = named.split_off(self.dice.below(named.len()));
+            named.push(Type::Scalar(I32));
+        }
+        Signature { result, takes_depth, named, unnamed }
+    }
+
+    pub fn define_function(&mut self) {
+        let flavour = self.dice.weighted(odds::FLAVOURS);
+        let repeats = if flavour == Flavour::Recursive { odds::RECURSION_DEPTH + 1 } else { 1 };
+        self.context = Context { flavour, repeats, constant_leaves: odds::CONSTANT_LEAF, ..Context::default() };
+        self.context.favourite = Some(self.scalar_type());
+        let (name, signature) = (self.name("f"), self.signature(flavour == Flavour::Recursive));
+        self.context.result = Some(signature.result);
+        let storage = if self.dice.chance(odds::STATIC) { "static " } else { "" };
+        self.line("");
+        self.braces(&format!("{storage}{}", signature.declare(&name)), "", |writer| writer.body(&name, &signature));
+        self.functions.push(Function { name, signature, cost: self.context.cost });
+    }
+
+    fn body(&mut self, name: &str, signature: &Signature) {
+        let (flavour, outer) = (self.context.flavour, self.places.len());
+        self.receive(signature);
+        for _ in 0..self.dice.within(if flavour == Flavour::Crowded { odds::CROWD } else { odds::LOCALS }) {
+            self.declare_scalar();
+        }
+        let count = self.dice.within(odds::BODY_STATEMENTS);
+        let special = self.dice.below(count);
+        for index in 0..count {
+            match flavour {
+                Flavour::Recursive if index == special => self.braces("if (depth > 0)", "", |writer| {
+                    writer.call_through(name, signature, "depth - 1");
+                }),
+                Flavour::Crowded if index == special => self.line("printf(\"%lx\\n\", sum);"),
+                _ => self.statement(),
+            }
+        }
+        self.observe_from(outer);
+        let result = self.value(signature.result);
+        self.line(format!("return {result};"));
+        self.places.truncate(outer);
+    }
+
+    fn receive(&mut self, signature: &Signature) {
+        if signature.takes_depth {
+            self.enter_counter("depth");
+        }
+        for (index, &ty) in signature.named.iter().enumerate() {
+            self.enter(&format!("x{index}"), ty);
+        }
+        if !signature.unnamed.is_empty() {
+            self.line("__builtin_va_list rest;");
+            self.line(format!("__builtin_va_start(rest, x{});", signature.named.len() - 1));
+            for &ty in &signature.unnamed {
+                self.declare(ty, &format!("__builtin_va_arg(rest, {})", promoted(ty)));
+            }
+            self.line("__builtin_va_end(rest);");
+        }
+    }
+
+    pub fn call_any(&mut self) {
+        let is_cheap = |function: &&Function| function.cost * self.context.repeats <= odds::CALL_COST;
+        let cheap: Vec<Function> = self.functions.iter().filter(is_cheap).cloned().collect();
+        match self.dice.pick_any(&cheap) {
+            Some(function) if self.context.may_call() => self.call(&function, &cheap),
+            _ => self.observe_expression(),
+        }
+    }
+
+    /// Calls the function, or through a pointer one of the others that has its type.
+    fn call(&mut self, function: &Function, others: &[Function]) {
+        let Function { name, signature, .. } = function;
+        let alike: Vec<&Function> = others.iter().filter(|other| other.signature == *signature).collect();
+        let other = self.dice.pick(&alike);
+        self.context.cost += self.context.repeats * function.cost.max(other.cost);
+        let callee = match self.dice.weighted(odds::CALLEES) {
+            Callee::Direct => name.clone(),
+            Callee::Chosen => format!("({} ? {name} : {})", self.condition(0), other.name),
+            Callee::Table => {
+                let table = self.name("t");
+                let declaration = signature.declare(&format!("(*const {table}[])"));
+                self.line(format!("static {declaration} = {{{name}, {}}};", other.name));
+                format!("{table}[{}]", self.condition(0))
+            }
+        };
+        let depth = self.dice.within(1..=odds::RECURSION_DEPTH);
+        self.call_through(&callee, signature, &depth.to_string());
+    }
+
+    fn call_through(&mut self, callee: &str, signature: &Signature, depth: &str) {
+        let mut arguments = Vec::from_iter(signature.takes_depth.then(|| depth.to_string()));
+        arguments.extend(signature.named.iter().chain(&signature.unnamed).map(|&ty| self.value(ty)));
+        self.declare(signature.result, &format!("{callee}({})", arguments.join(", ")));
+    }
+
+    /// Only a volatile local is sure to keep, over `longjmp`, what it was given after `setjmp`.
+    fn define_long_jump(&mut self) {
+        self.prelude.insert("int _setjmp(void *) __attribute__((returns_twice));".into());
+        self.prelude.insert("void _longjmp(void *, int) __attribute__((noreturn));".into());
+        let ty = self.scalar_type();
+        let (before, after) = (self.leaf(ty), self.operand(ty));
+        self.line("");
+        self.braces("void jump(void)", "", |writer| {
+            writer.line("static long target[64];");
+            writer.line(format!("volatile {ty} kept = {before};"));
+            writer.line(format!("if (_setjmp(target) == 0) {{ kept = {after}; _longjmp(target, 1); }}"));
+            writer.declare(Type::Scalar(ty), "kept");
+        });
+    }
+
+    pub fn define_main(&mut self) {
+        self.context = Context { repeats: 1, constant_leaves: odds::CONSTANT_LEAF_IN_MAIN, ..Context::default() };
+        let jumps = self.dice.chance(odds::LONG_JUMP);
+        if jumps {
+            self.define_long_jump();
+        }
+        self.line("");
+        self.braces("int main(void)", "", |writer| {
+            let functions = writer.functions.clone();
+            for function in &functions {
+                writer.braces("", "", |writer| {
+                    for _ in 0..writer.dice.within(odds::CALLS_FROM_MAIN) {
+                        writer.call(function, &functions);
+                    }
+                });
+            }
+            if jumps {
+                writer.line("jump();");
+            }
+            writer.observe_from(0);
+            writer.line("printf(\"%lx\\n\", sum);");
+            writer.line("return 0;");
+        });
+    }
+}

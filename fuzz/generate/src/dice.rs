@@ -1,0 +1,49 @@
+//! Decisions drawn from bytes. None can fail: without bytes, each gives its first choice, or no.
+
+use arbitrary::Unstructured;
+use std::ops::RangeInclusive;
+
+pub struct Dice<'a, 'bytes>(&'a mut Unstructured<'bytes>);
+
+impl<'a, 'bytes> Dice<'a, 'bytes> {
+    pub fn new(bytes: &'a mut Unstructured<'bytes>) -> Self {
+        Dice(bytes)
+    }
+
+    pub fn within(&mut self, range: RangeInclusive<usize>) -> usize {
+        let least = *range.start();
+        self.0.int_in_range(range).unwrap_or(least)
+    }
+
+    pub fn below(&mut self, count: usize) -> usize {
+        self.within(0..=count - 1)
+    }
+
+    pub fn chance(&mut self, percent: usize) -> bool {
+        self.below(256) * 100 / 256 >= 100 - percent
+    }
+
+    pub fn bits(&mut self) -> u64 {
+        self.0.arbitrary().unwrap_or(0)
+    }
+
+    pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())].clone()
+    }
+
+    pub fn pick_any<T: Clone>(&mut self, choices: &[T]) -> Option<T> {
+        (!choices.is_empty()).then(|| self.pick(choices))
+    }
+
+    pub fn weighted<T: Clone>(&mut self, choices: &[(usize, T)]) -> T {
+        let total: usize = choices.iter().map(|(weight, _)| weight).sum();
+        let mut roll = self.below(256) * total / 256;
+        for (weight, choice) in choices {
+            match roll.checked_sub(*weight) {
+                Some(rest) => roll = rest,
+                None => return choice.clone(),
+            }
+        }
+        unreachable!("the roll is below the total")
+    }
+}
