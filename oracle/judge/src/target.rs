@@ -194,7 +194,11 @@ impl Bench {
         let folder = tempfile::tempdir_in(&self.0).map_err(|cause| Error::io(&self.0, cause))?;
         let mut command = QEMU.command()?;
         command.env_clear().args(["-L", Sysroot::CROSS_PREFIX, "-U", "TMPDIR", "-0", "a.out"]).arg(executable);
-        let finished = process::run(&mut command, folder.path(), Limits { cpu_seconds, output_bytes: OUTPUT_BYTES })?;
+        let finished = process::run(
+            &mut command,
+            folder.path(),
+            Limits { cpu_time: std::time::Duration::from_secs(cpu_seconds), output_bytes: OUTPUT_BYTES },
+        )?;
         Ok(Behaviour { ending: finished.ending, stdout: finished.stdout })
     }
 
