@@ -1,8 +1,7 @@
-//! `vouch diff` and `vouch fuzz`.
+//! `vouch diff`.
 
-use crate::{Folder, Ran, VICTIMS, VOUCH};
+use crate::{Folder, VICTIMS};
 use serde_json::json;
-use std::os::unix::fs::PermissionsExt;
 use vouch_faults::FAULTS;
 
 #[test]
@@ -56,37 +55,4 @@ fn a_hang_on_our_side_only_is_a_finding() {
     let folder = Folder::with(&[("count.c", "int main(int n) { int i = 0; while (i < n + 2) i++; return i; }\n")]);
     let flags = ["diff", "-O2", "--timeout=1", "--inject=optimistic-phi", "count.c"];
     folder.vouch(&flags).exits(1).prints("hang at -O2, in constprop");
-}
-
-#[test]
-fn a_short_campaign_agrees() {
-    let summary =
-        Folder::with(&[]).vouch(&["fuzz", "--generator", "csmith", "--seeds", "0..8", "--json"]).exits(0).json();
-    assert_eq!([&summary["programs"], &summary["findings"]], [&json!(8), &json!([])]);
-    assert!(summary["interpreted"].as_u64().unwrap() >= 4, "{summary}");
-}
-
-#[test]
-fn a_campaign_saves_a_failing_program_with_the_command_that_shows_it() {
-    let folder = Folder::with(&[]);
-    let flags =
-        ["fuzz", "--seeds", "0..3", "--inject", "dead-global-store", "--out", "my findings", "--jobs", "2", "--json"];
-    let summary = folder.vouch(&flags).exits(1).json();
-    let finding = &summary["findings"][0];
-    assert_eq!([&finding["kind"], &finding["pass"]], ["wrong-result", "dce"]);
-    assert!(folder.read(finding["reduced"].as_str().unwrap()).contains("csmith.h"));
-    let report = folder.read(&format!("my findings/{}/report.txt", finding["id"].as_str().unwrap()));
-    let replay = format!("\"$0\" {}", report.split_once("To see it again: vouch ").unwrap().1);
-    Ran::of(&mut folder.command("sh", &["-c", &replay, VOUCH])).exits(1).prints("in dce");
-}
-
-#[test]
-fn a_failing_generator_is_counted_apart() {
-    let folder = Folder::with(&[("bin/csmith", "#!/bin/sh\nexit 1\n")]);
-    let bin = folder.path().join("bin");
-    std::fs::set_permissions(bin.join("csmith"), PermissionsExt::from_mode(0o755)).unwrap();
-    let path = format!("{}:{}", bin.display(), std::env::var("PATH").unwrap());
-    let summary =
-        Ran::of(folder.command(VOUCH, &["fuzz", "--seeds", "0..2", "--json"]).env("PATH", path)).exits(3).json();
-    assert_eq!([&summary["compared"], &summary["skipped"]["generator-failed"]], [0, 2]);
 }

@@ -1,6 +1,7 @@
 //! The two binaries, as users run them.
 
 mod abi;
+mod campaigns;
 mod checks;
 mod commands;
 mod compiler;

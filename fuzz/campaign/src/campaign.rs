@@ -1,153 +1,161 @@
-//! The workers. Each takes the next seed, so the programs judged are always a prefix of the range.
+//! Deals the seeds that the store lacks to the workers, in order, and stores what comes back.
 
-use crate::{Saved, Summary, csmith};
+use crate::folder::Folder;
+use crate::store::{self, BUILD, Settings};
+use crate::worker::Worker;
+use crate::{Shard, Summary, Trial};
 use indicatif::{ProgressBar, ProgressStyle};
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::path::Path;
+use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
-use vouch_driver::gcc::scratch_dir;
-use vouch_driver::{Error, Plan, Source, print_message};
-use vouch_judge::{Comparison, Finding, Judgement, Kind, Prover, Report, Skip, Verdict};
+use vouch_driver::{Error, print_message};
+
+/// The running executable, even once a rebuild has replaced its file.
+pub const THIS_PROGRAM: &str = "/proc/self/exe";
+const DEFAULT_PARENT: &str = "vouch-findings";
+const REPORT_INTERVAL: Duration = Duration::from_secs(60);
+const SIGNAL_DELAY: Duration = Duration::from_millis(50);
 
 pub struct Campaign<'a> {
+    pub trial: &'a Trial<'a>,
+    /// Makes a command that [serves](crate::serve) the same trial.
+    pub worker: &'a dyn Fn() -> Command,
+    pub jobs: usize,
     pub seeds: Range<u64>,
+    pub shard: Shard,
     /// No program starts after this long.
     pub time: Option<Duration>,
-    /// Set it to end the campaign once the programs in hand are judged.
+    /// No program starts after a finding.
+    pub stop_at_first: bool,
+    /// Set it to end the campaign at once. The programs in hand are left for the next run.
     pub stop: &'a AtomicBool,
-    /// Each failing program gets a folder here.
-    pub out: &'a Path,
-    pub comparison: &'a Comparison<'a>,
-    /// Proves each program too.
-    pub prover: Option<&'a Prover<'a>>,
-}
-
-struct Progress {
-    seeds: Mutex<Range<u64>>,
-    summary: Mutex<Summary>,
-    bar: ProgressBar,
+    /// By default a folder that is named after all the rest, so that only the same command resumes it.
+    pub out: Option<&'a Path>,
 }
 
 impl Campaign<'_> {
-    /// Has one worker on each thread of the current rayon pool.
     pub fn run(&self) -> Result<Summary, Error> {
         vouch_judge::check_tools()?;
-        std::fs::create_dir_all(self.out).map_err(|cause| Error::io(self.out, cause))?;
-        let progress =
-            Progress { seeds: Mutex::new(self.seeds.clone()), summary: Mutex::default(), bar: self.progress_bar() };
-        let start = Instant::now();
-        let ends =
-            rayon::broadcast(|_| self.work(&progress, start).inspect_err(|_| self.stop.store(true, Ordering::Relaxed)));
-        progress.bar.finish_and_clear();
-        ends.into_iter().collect::<Result<(), Error>>()?;
-        let mut summary = progress.summary.into_inner().expect("no worker panicked");
-        summary.findings.sort_by_key(|saved| saved.seed);
+        self.trial.comparison.cc.iter().try_for_each(|cc| cc.command().map(drop))?;
+        let settings = self.settings()?;
+        let name = || format!("{}-{}", self.trial.generator, digest((&settings, &self.seeds, self.shard)));
+        let path = self.out.map_or_else(|| Path::new(DEFAULT_PARENT).join(name()), Into::into);
+        let folder = Folder::claim(&path)?;
+        if let Some(difference) = folder.store.settings()?.and_then(|old| store::difference(&old, &settings)) {
+            return Err(Error::Usage(format!(
+                "the campaign in {} has other settings; repeat them, or choose another --out:{difference}",
+                path.display()
+            )));
+        }
+        folder.store.atomically(|| folder.store.set_settings(&settings))?;
+
+        let mut done = HashSet::new();
+        let is_ours = |seed| self.seeds.contains(&seed) && self.shard.holds(seed);
+        let mut summary = folder.load(|seed| done.extend(is_ours(seed).then_some(seed)))?;
+        if summary.total.programs > 0 {
+            print_message(format_args!("resuming {}, which has {} programs", path.display(), summary.total.programs));
+        }
+        let bar = self.progress_bar(done.len());
+        let seeds = self.shard.seeds(&self.seeds).filter(|seed| !done.contains(seed));
+        let ended = self.deal(seeds, &folder, &settings, &mut summary, &bar);
+        bar.finish_and_clear();
+        let reported = folder.write_report(&settings, &summary);
+        ended.and(reported).map_err(|error| {
+            Error::Usage(format!(
+                "{error}\nThe campaign so far is kept in {}; the same command resumes it.",
+                path.display()
+            ))
+        })?;
         Ok(summary)
     }
 
-    fn progress_bar(&self) -> ProgressBar {
+    fn deal(
+        &self,
+        mut seeds: impl Iterator<Item = u64>,
+        folder: &Folder,
+        settings: &Settings,
+        summary: &mut Summary,
+        bar: &ProgressBar,
+    ) -> Result<(), Error> {
+        let (start, mut last_report, earlier_findings) = (Instant::now(), Instant::now(), summary.findings.len());
+        let (sender, events) = mpsc::channel();
+        let (mut busy, mut idle) = (HashMap::new(), Vec::new());
+        loop {
+            let is_over = self.time.is_some_and(|time| start.elapsed() >= time)
+                || self.stop_at_first && summary.findings.len() > earlier_findings;
+            for seed in seeds.by_ref().take(if is_over { 0 } else { self.jobs - busy.len() }) {
+                let spawn = || Worker::spawn((self.worker)(), &folder.scratch(), sender.clone());
+                let mut worker = idle.pop().map_or_else(spawn, Ok)?;
+                worker.assign(seed);
+                busy.insert(worker.id(), worker);
+            }
+            if busy.is_empty() {
+                return Ok(());
+            }
+            let event = events.recv_timeout(SIGNAL_DELAY);
+            // A scheduler signals every process of a job, so an outcome that arrives now may be only the signal's work.
+            if self.stop.load(Ordering::Relaxed) {
+                summary.interrupted = true;
+                return Ok(());
+            }
+            let Some((worker, reply)) = event.ok().and_then(|(id, reply)| Some((busy.remove(&id)?, reply))) else {
+                continue;
+            };
+            let (outcome, survivor) = worker.finish(reply, self.trial)?;
+            idle.extend(survivor);
+            folder.store.insert(&outcome)?;
+            summary.add(&outcome);
+            folder.export(&outcome)?.into_iter().for_each(|news| bar.suspend(|| print_message(news)));
+            bar.set_message(format!("{} compared, {} failing", summary.total.compared, summary.findings.len()));
+            bar.inc(1);
+            if last_report.elapsed() >= REPORT_INTERVAL {
+                folder.write_report(settings, summary)?;
+                last_report = Instant::now();
+            }
+        }
+    }
+
+    /// With the build of vouch, or a campaign resumed after a change would pass off old verdicts as the new compiler's.
+    fn settings(&self) -> Result<Settings, Error> {
+        let Trial { generator, comparison, prover } = self.trial;
+        let executable = std::fs::read(THIS_PROGRAM).map_err(|cause| Error::io(THIS_PROGRAM, cause))?;
+        let sorted = |mut names: Vec<&str>| {
+            names.sort_unstable();
+            names.join(", ")
+        };
+        let proved = match prover {
+            Some(prover) if prover.only.is_empty() => "all".into(),
+            Some(prover) => sorted(prover.only.iter().map(|pass| pass.name).collect()),
+            None => String::new(),
+        };
+        let settings = [
+            (BUILD, format!("{} {}", env!("CARGO_PKG_VERSION"), digest(executable))),
+            ("generator", generator.to_string()),
+            ("flags", comparison.flags.join(" ")),
+            ("faults", sorted(comparison.injector.0.iter().map(|fault| fault.name).collect())),
+            ("cc", comparison.cc.map(ToString::to_string).unwrap_or_default()),
+            ("passes proved", proved),
+            ("timeout", comparison.cpu_time.as_secs_f64().to_string()),
+            ("steps", comparison.max_steps.to_string()),
+        ];
+        Ok(settings.into_iter().map(|(name, value)| (name.into(), value)).collect())
+    }
+
+    fn progress_bar(&self, done: usize) -> ProgressBar {
         let template = match self.time {
             Some(_) => "{spinner} {elapsed_precise} {pos} programs, {msg}",
             None => "{bar:30} {pos}/{len} programs, {msg}, {eta} left",
         };
         let style = ProgressStyle::with_template(template).expect("the template is valid");
-        ProgressBar::new(self.seeds.end - self.seeds.start).with_style(style).with_message("0 compared, 0 failing")
-    }
-
-    fn work(&self, progress: &Progress, start: Instant) -> Result<(), Error> {
-        while !self.stop.load(Ordering::Relaxed) && self.time.is_none_or(|time| start.elapsed() < time) {
-            let Some(seed) = progress.seeds.lock().expect("no worker panicked").next() else { break };
-            let scratch = scratch_dir()?;
-            let (judgement, report, saved) = match csmith::generate(seed, scratch.path())? {
-                Ok(source) => {
-                    let (judgement, report) = self.judge(&source)?;
-                    let saved = self.save(seed, &source, &judgement)?;
-                    (judgement, report, saved)
-                }
-                Err(message) => (Judgement::Skipped(Skip::GeneratorFailed, message), Report::default(), None),
-            };
-            progress.record(seed, judgement, &report, saved);
-        }
-        Ok(())
-    }
-
-    fn judge(&self, source: &Source) -> Result<(Judgement, Report), Error> {
-        let settings = self.comparison.settings;
-        let module = source.translate_verified(settings).map(|translated| translated.result);
-        let judgement = self.comparison.judge_translated(source, &module)?;
-        let (Some(prover), Ok(mut module)) = (self.prover, module) else { return Ok((judgement, Report::default())) };
-        let report = match prover.prove(&mut module, &Plan::new(settings.level), &source.name()) {
-            // The comparison ran the same passes, and has this for its finding.
-            Err(Error::Internal { .. }) if matches!(judgement, Judgement::Differed(_)) => Report::default(),
-            report => report?,
-        };
-        let refutation = report.failures().find_map(|(function, result)| {
-            let Verdict::Refuted(input) = &result.verdict else { return None };
-            let detail = format!("in {}:\n{input}", function.name);
-            Some(Finding { kind: Kind::Refuted, blame: Some(result.pass), level: Some(settings.level), detail })
-        });
-        match (judgement, refutation) {
-            (judgement @ Judgement::Differed(_), _) | (judgement, None) => Ok((judgement, report)),
-            (_, Some(finding)) => Ok((Judgement::Differed(finding), report)),
-        }
-    }
-
-    /// Keeps a program that failed or seems undefined, with what was seen and the command that shows it again.
-    fn save(&self, seed: u64, source: &Source, judgement: &Judgement) -> Result<Option<PathBuf>, Error> {
-        let (heading, detail, by_proof) = match judgement {
-            Judgement::Differed(finding) => (finding.to_string(), &finding.detail, finding.kind == Kind::Refuted),
-            Judgement::Skipped(skip @ Skip::Undefined, detail) => (skip.to_string(), detail, false),
-            _ => return Ok(None),
-        };
-        let folder = self.out.join(id(seed));
-        let program = folder.join("program.c");
-        let faults = self.comparison.injector.0.iter().map(|fault| format!("--inject={}", fault.name));
-        let mut replay = vec!["vouch".to_owned(), if by_proof { "validate" } else { "diff" }.into()];
-        replay.extend(self.comparison.flags.iter().cloned().chain(faults).chain([program.display().to_string()]));
-        let replay = shlex::try_join(replay.iter().map(String::as_str)).expect("arguments hold no NUL");
-        let detail = detail.replace(&source.name(), &program.display().to_string());
-        let write = || {
-            std::fs::create_dir_all(&folder)?;
-            std::fs::write(&program, &source.bytes)?;
-            std::fs::write(folder.join("report.txt"), format!("{heading}\n{detail}\n\nTo see it again: {replay}\n"))
-        };
-        write().map_err(|cause| Error::io(&folder, cause))?;
-        Ok(Some(program))
+        ProgressBar::new(self.shard.size(&self.seeds) - done as u64).with_style(style).with_message("starting")
     }
 }
 
-fn id(seed: u64) -> String {
-    format!("csmith-{seed}")
-}
-
-impl Progress {
-    fn record(&self, seed: u64, judgement: Judgement, report: &Report, saved: Option<PathBuf>) {
-        let mut summary = self.summary.lock().expect("no worker panicked");
-        summary.programs += 1;
-        summary.coverage.add(report);
-        let announce = |what: &dyn std::fmt::Display| {
-            saved
-                .iter()
-                .for_each(|path| self.bar.suspend(|| print_message(format_args!("{}: {what}", path.display()))));
-        };
-        match judgement {
-            Judgement::Agreed { not_interpreted } => {
-                summary.compared += 1;
-                summary.interpreted += u64::from(not_interpreted.is_none());
-            }
-            Judgement::Differed(finding) => {
-                announce(&finding);
-                summary.compared += 1;
-                summary.findings.push(Saved { id: id(seed), seed, finding, program: saved.unwrap_or_default() });
-            }
-            Judgement::Skipped(skip, _) => {
-                announce(&skip);
-                *summary.skipped.entry(skip).or_default() += 1;
-            }
-        }
-        self.bar.set_message(format!("{} compared, {} failing", summary.compared, summary.findings.len()));
-        self.bar.inc(1);
-    }
+fn digest(value: impl Hash) -> String {
+    format!("{:012x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(value) >> 16)
 }

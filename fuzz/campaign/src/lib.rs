@@ -1,9 +1,31 @@
-//! Campaigns: generated programs, each judged against gcc, on every core.
+//! Campaigns: generated programs, each compared with gcc and proved, on every core and for as long as it takes.
+//!
+//! The campaign's process only deals out seeds and stores outcomes. All that can crash, hang or grow runs in worker
+//! processes. A seed's outcome is stored whole in one transaction or not at all, and everything else in the campaign's
+//! folder is derived from the store, so a campaign can be killed at any moment.
 
 mod campaign;
+mod compile;
 mod csmith;
+mod folder;
+mod generator;
+mod html;
+mod merge;
+mod opcodes;
+mod outcome;
+mod seeds;
+mod store;
 mod summary;
+mod trial;
+mod worker;
 
 pub use campaign::*;
-pub use csmith::*;
+pub use csmith::csmith_include_dir;
+pub use folder::REPORT_FILE;
+pub use generator::*;
+pub use merge::*;
+pub use outcome::*;
+pub use seeds::*;
 pub use summary::*;
+pub use trial::*;
+pub use worker::serve;

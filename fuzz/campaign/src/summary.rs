@@ -1,36 +1,94 @@
-//! What a campaign has seen.
+//! What a campaign has seen, over all its runs.
 
+use crate::outcome::{AGREED, FAILED, Outcome};
+use crate::{Cpu, Generator, Proofs};
 use std::collections::BTreeMap;
-use std::path::PathBuf;
-use vouch_judge::{Coverage, Finding, Skip};
+use std::path::{Path, PathBuf};
+use vouch_judge::{Record, Skip};
 
 #[derive(Clone, Debug)]
 pub struct Saved {
     pub id: String,
-    pub seed: u64,
-    pub finding: Finding,
+    pub record: Record,
     pub program: PathBuf,
+}
+
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+pub struct Throughput {
+    pub programs: u64,
+    /// Those that ran to an end and agreed, and those with a finding.
+    pub compared: u64,
+    pub cpu_seconds: Cpu,
+}
+
+impl Throughput {
+    pub fn compared_per_core_hour(&self) -> f64 {
+        let seconds = self.cpu_seconds.total();
+        if seconds > 0.0 { (self.compared as f64 * 3600.0 / seconds).round() } else { 0.0 }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
-    pub programs: u64,
-    /// Those that ran to an end and agreed, and those with a finding.
-    pub compared: u64,
+    pub folder: PathBuf,
+    pub total: Throughput,
+    pub generators: BTreeMap<Generator, Throughput>,
     /// Those that agreed in the interpreter too.
     pub interpreted: u64,
-    pub skipped: BTreeMap<Skip, u64>,
+    /// By cause.
+    pub skipped: BTreeMap<String, u64>,
     /// By seed.
-    pub findings: Vec<Saved>,
-    pub coverage: Coverage,
+    pub findings: BTreeMap<u64, Saved>,
+    /// In the pipeline's order.
+    pub passes: Vec<(String, Proofs)>,
+    pub proofs_abandoned: u64,
+    /// How many of the programs compared have each.
+    pub opcodes: BTreeMap<String, u64>,
+    /// A signal ended this run early.
+    pub interrupted: bool,
 }
 
 impl Summary {
-    /// Whether something is left open: nothing was compared, a program that should be defined seems not to be, or a
-    /// proof is missing.
+    pub(crate) fn new(folder: &Path) -> Summary {
+        Summary { folder: folder.into(), ..Summary::default() }
+    }
+
+    pub(crate) fn add(&mut self, outcome: &Outcome) {
+        let is_compared = [AGREED, FAILED].contains(&outcome.verdict.as_str());
+        for sum in [&mut self.total, self.generators.entry(outcome.generator).or_default()] {
+            sum.programs += 1;
+            sum.compared += u64::from(is_compared);
+            sum.cpu_seconds += outcome.cpu;
+        }
+        if !is_compared {
+            *self.skipped.entry(outcome.verdict.clone()).or_default() += 1;
+        }
+        self.interpreted += u64::from(outcome.interpreted);
+        self.proofs_abandoned += u64::from(outcome.proof_abandoned);
+        for (pass, proofs) in &outcome.passes {
+            match self.passes.iter_mut().find(|(name, _)| name == pass) {
+                Some((_, sum)) => *sum += *proofs,
+                None => self.passes.push((pass.clone(), *proofs)),
+            }
+        }
+        outcome.opcodes.iter().for_each(|opcode| *self.opcodes.entry(opcode.clone()).or_default() += 1);
+        if let Some(record) = outcome.finding.clone() {
+            let program = self.folder.join(outcome.id()).join(Record::PROGRAM);
+            self.findings.insert(outcome.seed, Saved { id: outcome.id(), record, program });
+        }
+    }
+
+    pub fn agreed(&self) -> u64 {
+        self.total.compared.saturating_sub(self.findings.len() as u64)
+    }
+
+    /// Whether something is left open: the run was cut short, nothing was compared, a program that should be defined
+    /// seems not to be, or a proof is missing.
     pub fn has_doubts(&self) -> bool {
-        self.compared == 0
-            || self.skipped.contains_key(&Skip::Undefined)
-            || self.coverage.passes().any(|(_, counts)| counts.unknown > 0)
+        self.interrupted
+            || self.total.compared == 0
+            || self.skipped.contains_key(<&str>::from(Skip::Undefined))
+            || self.proofs_abandoned > 0
+            || self.passes.iter().any(|(_, proofs)| proofs.unknown > 0)
     }
 }

@@ -7,6 +7,7 @@ use crate::process::Ending;
 use crate::target::{Behaviour, Bench, Built};
 use crate::{Error, Injector, blame};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use vouch_driver::{ASSEMBLY, FRONT_END, Level, Plan, Settings, Source, assembly, guarded};
 use vouch_interp::{Execution, Outcome};
 use vouch_ir::Module;
@@ -14,7 +15,7 @@ use vouch_ir::Module;
 pub use crate::target::{Compiler, check_tools};
 
 /// How many times the reference's time limit a build gets before it counts as hanging.
-const PATIENCE: u64 = 10;
+const PATIENCE: u32 = 10;
 pub const INTERPRETER: &str = "interpreter";
 
 #[derive(Clone, Debug)]
@@ -27,7 +28,7 @@ pub struct Comparison<'a> {
     /// The compiler to test instead of ours. The interpreter then only watches for undefined behaviour.
     pub cc: Option<&'a Compiler>,
     /// The CPU time in which gcc's build must end.
-    pub cpu_seconds: u64,
+    pub cpu_time: Duration,
     pub max_steps: u64,
 }
 
@@ -114,15 +115,26 @@ fn refuse_crash(reference: &Behaviour) -> Result<(), Exit> {
     }
 }
 
+/// Takes a module through the passes of a level. The flag is false for a build that only shows whether the program ends.
+pub type Passes<'a> = dyn Fn(&mut Module, Level, bool) -> Result<(), Error> + 'a;
+
 impl Comparison<'_> {
     /// An error is the machine's fault, such as a missing tool, or else that of IR text that does not parse.
     pub fn judge(&self, source: &Source) -> Result<Judgement, Error> {
-        self.judge_translated(source, &source.translate_verified(self.settings).map(|translated| translated.result))
+        let module = source.translate_verified(self.settings).map(|translated| translated.result);
+        self.judge_with(source, &module, &|module, level, _| {
+            Plan::new(level).verified().run(module, &self.injector).map(drop)
+        })
     }
 
-    /// As [`Comparison::judge`], for a caller that has run the front end.
-    pub fn judge_translated(&self, source: &Source, module: &Result<Module, Error>) -> Result<Judgement, Error> {
-        match (Trial { with: self, source, bench: Bench::new()? }).run(module) {
+    /// As [`Comparison::judge`], for a caller that has run the front end and runs the passes too.
+    pub fn judge_with(
+        &self,
+        source: &Source,
+        module: &Result<Module, Error>,
+        passes: &Passes,
+    ) -> Result<Judgement, Error> {
+        match (Trial { with: self, source, passes, bench: Bench::new()? }).run(module) {
             Ok(judgement) | Err(Exit::Judged(judgement)) => Ok(judgement),
             Err(Exit::Failed(error)) => Err(error),
         }
@@ -132,6 +144,7 @@ impl Comparison<'_> {
 struct Trial<'a> {
     with: &'a Comparison<'a>,
     source: &'a Source,
+    passes: &'a Passes<'a>,
     bench: Bench,
 }
 
@@ -146,9 +159,9 @@ impl Trial<'_> {
             _ if self.source.is_ir => Exit::Failed(Error::Invalid(error.to_string())),
             _ => found(Kind::BuildFailed, Some(FRONT_END), None, error.to_string()),
         })?;
-        let builds = self.with.levels.iter().map(|&level| Ok((level, self.build(module, level)?)));
+        let by_gcc = gcc.map(|gcc| self.run_reference(&gcc, |level| self.build(module, level, false))).transpose()?;
+        let builds = self.with.levels.iter().map(|&level| Ok((level, self.build(module, level, true)?)));
         let builds: Vec<(Level, PathBuf)> = builds.collect::<Result<_, Exit>>()?;
-        let by_gcc = gcc.map(|gcc| self.run_reference(&gcc, &builds)).transpose()?;
 
         let execution = self.interpret(module)?;
         let interpreted = Behaviour::interpreted(&execution);
@@ -159,7 +172,7 @@ impl Trial<'_> {
             refuse_crash(expected)?;
         }
         for (level, executable) in &builds {
-            let seen = self.bench.run(executable, PATIENCE * self.with.cpu_seconds)?;
+            let seen = self.bench.run(executable, PATIENCE * self.with.cpu_time)?;
             if !seen.agrees_with(expected) {
                 self.confirm_reference(expected)?;
                 let blame = match &interpreted {
@@ -185,12 +198,13 @@ impl Trial<'_> {
             return Err(Exit::Failed(Error::Usage(format!("{}: --cc takes C, not IR text", self.source.name()))));
         }
         let gcc = self.build_with_gcc("-O1")?;
-        let build = |&level| {
+        let build = |level| {
             let built = self.bench.build_with(cc, &self.source.path, self.with.flags, level)?;
-            Ok((level, built.map_err(|message| found(Kind::BuildFailed, None, Some(level), message))?))
+            built.map_err(|message| found(Kind::BuildFailed, None, Some(level), message))
         };
-        let builds: Vec<(Level, PathBuf)> = self.with.levels.iter().map(build).collect::<Result<_, Exit>>()?;
-        let expected = self.run_reference(&gcc, &builds)?;
+        let expected = self.run_reference(&gcc, build)?;
+        let builds = self.with.levels.iter().map(|&level| Ok((level, build(level)?)));
+        let builds: Vec<(Level, PathBuf)> = builds.collect::<Result<_, Exit>>()?;
         let not_interpreted = match module.map(|module| self.interpret(module)).transpose()? {
             Some(execution) if Ending::of(&execution.outcome).is_some() => None,
             Some(execution) => Some(execution.outcome.to_string()),
@@ -200,7 +214,7 @@ impl Trial<'_> {
             refuse_crash(&expected)?;
         }
         for (level, executable) in &builds {
-            let seen = self.bench.run(executable, PATIENCE * self.with.cpu_seconds)?;
+            let seen = self.bench.run(executable, PATIENCE * self.with.cpu_time)?;
             if !seen.agrees_with(&expected) {
                 self.confirm_reference(&expected)?;
                 return Err(self.differed(None, Some(*level), &expected, &seen));
@@ -214,10 +228,10 @@ impl Trial<'_> {
         built.map_err(|message| skipped(Skip::GccFailed, message))
     }
 
-    fn build(&self, module: &Module, level: Level) -> Result<PathBuf, Exit> {
+    fn build(&self, module: &Module, level: Level, is_compared: bool) -> Result<PathBuf, Exit> {
         let attempt = || -> Result<Built, Error> {
             let mut module = module.clone();
-            Plan::new(level).verified().run(&mut module, &self.with.injector)?;
+            (self.passes)(&mut module, level, is_compared)?;
             self.bench.build_assembly(&format!("vouch{level}"), &assembly(&module, false)?)
         };
         match attempt() {
@@ -239,20 +253,20 @@ impl Trial<'_> {
     }
 
     /// Runs gcc's build to its end. If it has none but our most optimised build does, that too is a finding.
-    fn run_reference(&self, gcc: &Path, builds: &[(Level, PathBuf)]) -> Result<Behaviour, Exit> {
-        let seconds = self.with.cpu_seconds;
-        let first = self.bench.run(gcc, seconds)?;
+    fn run_reference(&self, gcc: &Path, build: impl Fn(Level) -> Result<PathBuf, Exit>) -> Result<Behaviour, Exit> {
+        let time = self.with.cpu_time;
+        let first = self.bench.run(gcc, time)?;
         if first.ending.is_natural() {
             return Ok(first);
         }
-        if let Some((level, executable)) = builds.last() {
-            let ours = self.bench.run(executable, seconds)?;
+        if let Some(&level) = self.with.levels.last() {
+            let ours = self.bench.run(&build(level)?, time)?;
             if ours.ending.is_natural() {
-                let patient = self.bench.run(gcc, PATIENCE * seconds)?;
+                let patient = self.bench.run(gcc, PATIENCE * time)?;
                 if patient.ending.is_natural() {
                     return Ok(patient);
                 }
-                return Err(self.differed(None, Some(*level), &patient, &ours));
+                return Err(self.differed(None, Some(level), &patient, &ours));
             }
         }
         Err(skipped(Skip::DoesNotEnd, format!("gcc's build was {}", first.ending)))
@@ -264,7 +278,7 @@ impl Trial<'_> {
         if self.source.is_ir {
             return Ok(());
         }
-        let second = self.bench.run(&self.build_with_gcc("-O0")?, PATIENCE * self.with.cpu_seconds / 2)?;
+        let second = self.bench.run(&self.build_with_gcc("-O0")?, PATIENCE * self.with.cpu_time / 2)?;
         if !second.ending.is_natural() {
             return Err(skipped(Skip::DoesNotEnd, format!("gcc's -O0 build was {}", second.ending)));
         }

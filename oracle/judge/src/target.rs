@@ -5,6 +5,7 @@ use crate::process::{self, Ending, Limits};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 use tempfile::TempDir;
 use vouch_driver::gcc::{self, LinkOptions};
 use vouch_driver::{Level, Sysroot, Tool};
@@ -190,15 +191,11 @@ impl Bench {
     }
 
     /// Each run has an empty folder, and the name and the empty environment that it has in the interpreter.
-    pub fn run(&self, executable: &Path, cpu_seconds: u64) -> Result<Behaviour, Error> {
+    pub fn run(&self, executable: &Path, cpu_time: Duration) -> Result<Behaviour, Error> {
         let folder = tempfile::tempdir_in(&self.0).map_err(|cause| Error::io(&self.0, cause))?;
         let mut command = QEMU.command()?;
         command.env_clear().args(["-L", Sysroot::CROSS_PREFIX, "-U", "TMPDIR", "-0", "a.out"]).arg(executable);
-        let finished = process::run(
-            &mut command,
-            folder.path(),
-            Limits { cpu_time: std::time::Duration::from_secs(cpu_seconds), output_bytes: OUTPUT_BYTES },
-        )?;
+        let finished = process::run(&mut command, folder.path(), Limits { cpu_time, output_bytes: OUTPUT_BYTES })?;
         Ok(Behaviour { ending: finished.ending, stdout: finished.stdout })
     }
 

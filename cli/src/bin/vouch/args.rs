@@ -1,11 +1,11 @@
 //! The command line.
 
-use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser, Subcommand, ValueEnum};
+use crate::fuzz::{Fuzz, Merge};
+use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser, Subcommand};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::time::Duration;
 use vouch_campaign::SEED_COUNT;
 use vouch_driver::gcc::CommandLine;
 use vouch_driver::{Error, Level, Pass, Settings};
@@ -44,9 +44,12 @@ pub enum Command {
     /// Run programs in the interpreter, and as built by vouch and by gcc under qemu
     #[command(after_help = STATUSES)]
     Diff(Diff),
-    /// Compare generated programs with gcc, on every core
+    /// Compare generated programs with gcc and prove them, on every core
     #[command(after_help = STATUSES)]
     Fuzz(Fuzz),
+    /// Join campaigns, such as the shards of one
+    #[command(after_help = STATUSES)]
+    Merge(Merge),
     /// Check the validator: damage the passes' output, and hold each proof against the interpreter
     #[command(
         after_help = "Exit status: 0 no false proof, 1 a false proof or a panic, 2 bad input, 3 no fault struck."
@@ -162,44 +165,6 @@ pub struct Diff {
     pub compile: Compile,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Generator {
-    Csmith,
-}
-
-#[derive(Args)]
-pub struct Fuzz {
-    /// Where the programs come from
-    #[arg(long, value_name = "G", default_value = "csmith")]
-    pub generator: Generator,
-    /// From A up to but not including B [default: 0..100, or with --time 0..]
-    #[arg(long, value_name = "A..B", value_parser = seeds)]
-    pub seeds: Option<Range<u64>>,
-    /// Start no program after this long, such as 90s, 10m or 8h
-    #[arg(long, value_name = "T", value_parser = duration)]
-    pub time: Option<Duration>,
-    /// Where failing programs are saved
-    #[arg(long, value_name = "DIR", default_value = "vouch-findings")]
-    pub out: PathBuf,
-    /// Prove each program too
-    #[arg(long)]
-    pub prove: bool,
-    /// Prove only this pass; repeat it for several
-    #[arg(long = "pass", value_name = "NAME", value_parser = Pass::named, value_delimiter = ',', requires = "prove")]
-    pub passes: Vec<&'static Pass>,
-    /// The CPU time in which gcc's build must end; ours get ten times as much
-    #[arg(long, value_name = "SECONDS", default_value_t = 1, value_parser = 1..=86_400)]
-    pub timeout: i64,
-    /// The interpreter's budget
-    #[arg(long, value_name = "N", default_value_t = 20_000_000)]
-    pub steps: u64,
-    /// Print one JSON object
-    #[arg(long)]
-    pub json: bool,
-    #[command(flatten)]
-    pub compile: Compile,
-}
-
 #[derive(Args)]
 #[command(next_help_heading = "Compiling")]
 pub struct Compile {
@@ -281,7 +246,7 @@ pub fn respell(mut args: Vec<OsString>) -> Vec<OsString> {
     args
 }
 
-fn seeds(text: &str) -> Result<Range<u64>, String> {
+pub fn seeds(text: &str) -> Result<Range<u64>, String> {
     let parse = || {
         let (start, end) = text.split_once("..")?;
         Some(start.parse().ok()?..if end.is_empty() { SEED_COUNT } else { end.parse().ok()? })
@@ -293,8 +258,4 @@ fn seeds(text: &str) -> Result<Range<u64>, String> {
 fn bounded_seeds(text: &str) -> Result<Range<u64>, String> {
     const MOST: u64 = 10_000_000;
     Some(seeds(text)?).filter(|seeds| seeds.end - seeds.start <= MOST).ok_or(format!("expected at most {MOST} seeds"))
-}
-
-fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
-    text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
 }

@@ -1,16 +1,13 @@
 //! Each command: hands its arguments to the crate that does the work, and the result to a report.
 
-use crate::args::{Compile, Corrupt, Diff, Fuzz, GccFlags, Generator, Ir, Run, Validate};
+use crate::args::{Compile, Corrupt, Diff, Ir, Run, Validate};
 use crate::{Status, report};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use signal_hook::consts::{SIGINT, SIGTERM};
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use vouch_campaign::{Campaign, SEED_COUNT};
+use std::time::Duration;
 use vouch_driver::gcc::{self, CommandLine};
 use vouch_driver::{Error, Pass, Plan, Settings, Source, print_diagnostics, print_message};
 use vouch_faults::FAULTS;
@@ -169,7 +166,7 @@ pub fn diff(args: &Diff) -> Result<Status, Error> {
         levels: &flags.levels()?,
         injector: Injector::within(&args.compile.faults, &Plan::new(settings.level))?,
         cc: args.cc.as_ref(),
-        cpu_seconds: args.timeout.unsigned_abs(),
+        cpu_time: Duration::from_secs(args.timeout.unsigned_abs()),
         max_steps: args.steps,
     };
     let bar = ProgressBar::new(programs.len() as u64);
@@ -184,46 +181,4 @@ pub fn diff(args: &Diff) -> Result<Status, Error> {
         };
     let render = if args.json { report::comparisons_json } else { report::comparisons };
     report::print(&render(&programs, &judgements), status)
-}
-
-pub fn fuzz(args: &Fuzz) -> Result<Status, Error> {
-    let headers = match args.generator {
-        Generator::Csmith => vouch_campaign::csmith_include_dir()?,
-    };
-    let flags = GccFlags([&args.compile.flags.0[..], &[format!("-I{}", headers.display())]].concat());
-    let mut settings = flags.settings()?;
-    settings.front.describe_types = args.prove;
-    let plan = Plan::new(settings.level);
-    let injector = Injector::within(&args.compile.faults, &plan)?;
-    let comparison = Comparison {
-        settings: &settings,
-        flags: &flags.0,
-        levels: &flags.levels()?,
-        injector,
-        cc: None,
-        cpu_seconds: args.timeout.unsigned_abs(),
-        max_steps: args.steps,
-    };
-    let prover = args.prove.then(|| Prover::new(&args.passes, injector)).transpose()?;
-    let campaign = Campaign {
-        seeds: args.seeds.clone().unwrap_or(if args.time.is_some() { 0..SEED_COUNT } else { 0..100 }),
-        time: args.time,
-        stop: &*stop_on_signal().map_err(|cause| Error::io("signal handler", cause))?,
-        out: &args.out,
-        comparison: &comparison,
-        prover: prover.as_ref(),
-    };
-    let summary = campaign.run()?;
-    let text = if args.json { report::campaign_json(&summary) } else { report::campaign(&summary) };
-    report::print(&text, Status::of(!summary.findings.is_empty(), summary.has_doubts()))
-}
-
-/// The first Ctrl-C sets the flag, and the second ends the process.
-fn stop_on_signal() -> io::Result<Arc<AtomicBool>> {
-    let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_default(signal, stop.clone())?;
-        signal_hook::flag::register(signal, stop.clone())?;
-    }
-    Ok(stop)
 }

@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod fuzz;
 mod report;
 
 use args::{Cli, Command};
@@ -49,7 +50,8 @@ fn execute(cli: &Cli) -> Status {
         Command::Run(args) => commands::run(args),
         Command::Ir(args) => commands::ir(args),
         Command::Diff(args) => commands::diff(args),
-        Command::Fuzz(args) => commands::fuzz(args),
+        Command::Fuzz(args) => fuzz::fuzz(args),
+        Command::Merge(args) => fuzz::merge(args),
         Command::Corrupt(args) => commands::corrupt(args),
         Command::Passes => report::print(&report::passes(), Status::GOOD),
         Command::Faults => report::print(&report::faults(), Status::GOOD),

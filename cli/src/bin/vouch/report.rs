@@ -4,7 +4,6 @@ use crate::Status;
 use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::PathBuf;
-use vouch_campaign::Summary;
 use vouch_driver::{Error, Level, PASSES};
 use vouch_faults::FAULTS;
 use vouch_judge::{Coverage, Findings, FunctionReport, Judgement, REWRITE, Report, Tally};
@@ -27,12 +26,12 @@ pub fn faults() -> String {
     FAULTS.iter().map(|fault| format!("{:<23} {:<14} {}\n", fault.name, fault.pass, fault.summary)).collect()
 }
 
-fn count(number: impl ToString, noun: &str) -> String {
+pub fn count(number: impl ToString, noun: &str) -> String {
     let number = number.to_string();
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
-fn indented(detail: &str) -> String {
+pub fn indented(detail: &str) -> String {
     detail.lines().map(|line| format!("    {line}\n")).collect()
 }
 
@@ -56,12 +55,13 @@ pub fn failures(proof: &Report) -> String {
 }
 
 fn coverage(coverage: &Coverage) -> String {
+    pass_table(coverage.passes().map(|(pass, n)| (pass, [n.changed, n.proved, n.unknown, n.refuted])))
+}
+
+pub fn pass_table<'a>(counts: impl Iterator<Item = (&'a str, [usize; 4])>) -> String {
     let row =
         |pass: &str, cells: [String; 4]| format!("{pass:<14}{}\n", cells.map(|cell| format!("{cell:>9}")).concat());
-    let rows = coverage
-        .passes()
-        .map(|(pass, n)| row(pass, [n.changed, n.proved, n.unknown, n.refuted].map(|n| n.to_string())));
-    let rows: String = rows.collect();
+    let rows: String = counts.map(|(pass, counts)| row(pass, counts.map(|n| n.to_string()))).collect();
     if rows.is_empty() {
         rows
     } else {
@@ -188,45 +188,4 @@ pub fn comparisons_json(programs: &[PathBuf], judgements: &[Judgement]) -> Strin
         "{}\n",
         json!({ "programs": programs.len(), "compared": agreed + differed, "results": results.collect::<Value>() })
     )
-}
-
-pub fn campaign(summary: &Summary) -> String {
-    let mut text = String::new();
-    for saved in &summary.findings {
-        text += &format!("{}: {}\n{}", saved.program.display(), saved.finding, indented(&saved.finding.detail));
-    }
-    let failed = summary.findings.len() as u64;
-    text += &coverage(&summary.coverage);
-    text += &format!(
-        "{}: {} agreed with gcc ({} in the interpreter too), {failed} failed, {} not compared\n",
-        count(summary.programs, "program"),
-        summary.compared - failed,
-        summary.interpreted,
-        summary.programs - summary.compared,
-    );
-    text.extend(summary.skipped.iter().map(|(skip, programs)| format!("    {skip}: {programs}\n")));
-    text
-}
-
-pub fn campaign_json(summary: &Summary) -> String {
-    let findings = summary.findings.iter().map(|saved| {
-        json!({
-            "id": saved.id,
-            "seed": saved.seed,
-            "kind": saved.finding.kind.to_string(),
-            "pass": saved.finding.blame,
-            "level": saved.finding.level.map(|level| level.to_string()),
-            "detail": saved.finding.detail,
-            "reduced": saved.program.to_string_lossy(),
-        })
-    });
-    let object = json!({
-        "programs": summary.programs,
-        "compared": summary.compared,
-        "interpreted": summary.interpreted,
-        "skipped": summary.skipped.iter().map(|(skip, &programs)| (skip.to_string(), programs)).collect::<Value>(),
-        "passes": coverage_json(&summary.coverage),
-        "findings": findings.collect::<Value>(),
-    });
-    format!("{object}\n")
 }

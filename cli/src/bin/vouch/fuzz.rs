@@ -1,0 +1,219 @@
+//! `vouch fuzz` and `vouch merge`.
+
+use crate::args::{self, Compile, GccFlags};
+use crate::{Status, report};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde_json::{Value, json};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use std::io;
+use std::ops::Range;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+use strum::VariantNames;
+use vouch_campaign::{Campaign, Generator, REPORT_FILE, SEED_COUNT, Shard, Summary, THIS_PROGRAM, Trial, heading};
+use vouch_driver::{Error, Pass, Plan, with_threads};
+use vouch_judge::{Comparison, Compiler, Injector, Prover};
+
+#[derive(Args)]
+pub struct Fuzz {
+    /// Where the programs come from
+    #[arg(long, value_name = "G", default_value = "mix")]
+    #[arg(value_parser = PossibleValuesParser::new(Generator::VARIANTS).try_map(|name| name.parse::<Generator>()))]
+    generator: Generator,
+    /// From A up to but not including B [default: 0..100, or with --time 0..]
+    #[arg(long, value_name = "A..B", value_parser = args::seeds)]
+    seeds: Option<Range<u64>>,
+    /// Take only the I-th of N equal shares of the seeds; `vouch merge` joins them
+    #[arg(long, value_name = "I/N", default_value = "1/1")]
+    shard: Shard,
+    /// Start no program after this long, such as 90s, 10m or 8h
+    #[arg(long, value_name = "T", value_parser = duration)]
+    time: Option<Duration>,
+    /// Start no program after a finding
+    #[arg(long)]
+    stop_at_first: bool,
+    /// The campaign's folder; one that is there already is resumed [default: in vouch-findings, named after the flags]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Only compare with gcc
+    #[arg(long)]
+    no_prove: bool,
+    /// Prove only this pass; repeat it for several
+    #[arg(long = "pass", value_name = "NAME", value_parser = Pass::named, value_delimiter = ',')]
+    #[arg(conflicts_with_all = ["no_prove", "cc"])]
+    passes: Vec<&'static Pass>,
+    /// Test this compiler instead of vouch: any for RISC-V that takes gcc's arguments
+    #[arg(long, value_name = "COMMAND", conflicts_with = "faults")]
+    cc: Option<Compiler>,
+    /// The CPU time in which gcc's build must end; ours get ten times as much
+    #[arg(long, value_name = "SECONDS", default_value = "0.25", value_parser = seconds)]
+    timeout: Duration,
+    /// The interpreter's budget
+    #[arg(long, value_name = "N", default_value_t = 20_000_000)]
+    steps: u64,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Be a worker of the campaign that has this process id
+    #[arg(long, hide = true, value_parser = clap::value_parser!(i32).range(1..))]
+    worker_of: Option<i32>,
+    #[command(flatten)]
+    compile: Compile,
+}
+
+#[derive(Args)]
+pub struct Merge {
+    /// The folders of campaigns that have the same settings
+    #[arg(required = true, value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    /// The campaign that gets their programs, which may be new
+    #[arg(short, long, value_name = "DIR")]
+    out: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
+    text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.01..=86_400.0).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("expected a number from 0.01 to 86400")
+}
+
+pub fn fuzz(args: &Fuzz) -> Result<Status, Error> {
+    let flags = GccFlags([args.compile.flags.0.clone(), args.generator.flags()?].concat());
+    let proves = !args.no_prove && args.cc.is_none();
+    let mut settings = flags.settings()?;
+    settings.front.describe_types = proves;
+    let plan = Plan::new(settings.level);
+    plan.through(&args.passes)?;
+    let injector = Injector::within(&args.compile.faults, &plan)?;
+    let comparison = Comparison {
+        settings: &settings,
+        flags: &flags.0,
+        levels: &flags.levels()?,
+        injector,
+        cc: args.cc.as_ref(),
+        cpu_time: args.timeout,
+        max_steps: args.steps,
+    };
+    let prover = proves.then(|| Prover::new(&args.passes, injector)).transpose()?;
+    let trial = Trial { generator: args.generator, comparison: &comparison, prover: prover.as_ref() };
+    if let Some(parent) = args.worker_of {
+        return with_threads(Some(1), || vouch_campaign::serve(&trial, parent))?.map(|()| Status::GOOD);
+    }
+    let campaign = Campaign {
+        trial: &trial,
+        worker: &worker,
+        jobs: rayon::current_num_threads(),
+        seeds: args.seeds.clone().unwrap_or(if args.time.is_some() { 0..SEED_COUNT } else { 0..100 }),
+        shard: args.shard,
+        time: args.time,
+        stop_at_first: args.stop_at_first,
+        stop: &*stop_on_signal().map_err(|cause| Error::io("signal handler", cause))?,
+        out: args.out.as_deref(),
+    };
+    print(&campaign.run()?, args.json)
+}
+
+pub fn merge(args: &Merge) -> Result<Status, Error> {
+    print(&vouch_campaign::merge(&args.folders, &args.out)?, args.json)
+}
+
+/// This very command again, as a worker.
+fn worker() -> Command {
+    let mut command = Command::new(THIS_PROGRAM);
+    command.arg0("vouch").args(std::env::args_os().skip(1).filter(|arg| arg != "--"));
+    command.arg(format!("--worker-of={}", std::process::id()));
+    command
+}
+
+/// The first Ctrl-C sets the flag, and the second ends the process.
+fn stop_on_signal() -> io::Result<Arc<AtomicBool>> {
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_default(signal, stop.clone())?;
+        signal_hook::flag::register(signal, stop.clone())?;
+    }
+    Ok(stop)
+}
+
+fn print(summary: &Summary, as_json: bool) -> Result<Status, Error> {
+    let text = if as_json { to_json(summary) } else { to_text(summary) };
+    report::print(&text, Status::of(!summary.findings.is_empty(), summary.has_doubts()))
+}
+
+fn to_text(summary: &Summary) -> String {
+    const MOST_SHOWN: usize = 10;
+    let (total, cpu, failed) = (summary.total, summary.total.cpu_seconds, summary.findings.len());
+    let mut text = String::new();
+    for saved in summary.findings.values().take(MOST_SHOWN) {
+        text += &format!("{}: {}\n", saved.program.display(), heading(&saved.record));
+        text += &report::indented(&saved.record.detail);
+    }
+    if failed > MOST_SHOWN {
+        text += &format!("and {} more\n", failed - MOST_SHOWN);
+    }
+    let rows = summary.passes.iter().map(|(pass, n)| (pass.as_str(), [n.changed, n.proved, n.unknown, n.refuted]));
+    text += &report::pass_table(rows);
+    text += &format!(
+        "{}: {} agreed with gcc ({} in the interpreter too), {failed} failed, {} not compared\n",
+        report::count(total.programs, "program"),
+        summary.agreed(),
+        summary.interpreted,
+        total.programs - total.compared,
+    );
+    text.extend(summary.skipped.iter().map(|(cause, programs)| format!("    {cause}: {programs}\n")));
+    if summary.proofs_abandoned > 0 {
+        text += &format!("not proved, since the solver's clock ran out: {}\n", summary.proofs_abandoned);
+    }
+    text += &format!(
+        "CPU time: generator {:.1} s, gcc {:.1} s, qemu {:.1} s, vouch {:.1} s; {} compared a core-hour\n",
+        cpu.generator,
+        cpu.gcc,
+        cpu.qemu,
+        cpu.vouch,
+        total.compared_per_core_hour(),
+    );
+    if summary.interrupted {
+        text += "interrupted; the same command resumes the campaign\n";
+    }
+    text + &format!("report: {}\n", summary.folder.join(REPORT_FILE).display())
+}
+
+fn to_json(summary: &Summary) -> String {
+    let findings = summary.findings.iter().map(|(seed, saved)| {
+        json!({
+            "id": saved.id,
+            "seed": seed,
+            "kind": saved.record.kind,
+            "pass": saved.record.pass,
+            "level": saved.record.level,
+            "detail": saved.record.detail,
+            "reduced": saved.program.to_string_lossy(),
+        })
+    });
+    let object = json!({
+        "folder": summary.folder.to_string_lossy(),
+        "programs": summary.total.programs,
+        "compared": summary.total.compared,
+        "interpreted": summary.interpreted,
+        "interrupted": summary.interrupted,
+        "skipped": summary.skipped,
+        "passes": summary.passes.iter().map(|(pass, proofs)| (pass, json!(proofs))).collect::<Value>(),
+        "proofs_abandoned": summary.proofs_abandoned,
+        "opcodes": summary.opcodes,
+        "cpu_seconds": summary.total.cpu_seconds,
+        "generators": summary.generators.iter().map(|(name, it)| (name.to_string(), json!(it))).collect::<Value>(),
+        "findings": findings.collect::<Value>(),
+    });
+    format!("{object}\n")
+}

@@ -1,0 +1,48 @@
+//! Which seeds a campaign takes.
+
+use std::ops::Range;
+use std::str::FromStr;
+
+/// Csmith takes its seed modulo this.
+pub const SEED_COUNT: u64 = 1 << 32;
+
+/// The seeds that leave one remainder. Shards can then count from 0 or from 1, and share a range that has no end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Shard {
+    remainder: u64,
+    count: u64,
+}
+
+impl Shard {
+    pub(crate) fn holds(self, seed: u64) -> bool {
+        seed % self.count == self.remainder
+    }
+
+    /// Those of the range, as the multiples of the count that lie before them.
+    fn steps(self, seeds: &Range<u64>) -> Range<u64> {
+        let below = |limit: u64| limit.saturating_sub(self.remainder).div_ceil(self.count);
+        below(seeds.start)..below(seeds.end)
+    }
+
+    pub(crate) fn seeds(self, seeds: &Range<u64>) -> impl Iterator<Item = u64> + use<> {
+        self.steps(seeds).map(move |step| step * self.count + self.remainder)
+    }
+
+    pub(crate) fn size(self, seeds: &Range<u64>) -> u64 {
+        let steps = self.steps(seeds);
+        steps.end - steps.start
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Shard, Self::Err> {
+        let parse = || {
+            let (index, count) = text.split_once('/')?;
+            let (index, count): (u32, u32) = (index.parse().ok()?, count.parse().ok()?);
+            (count > 0 && index <= count).then(|| Shard { remainder: (index % count).into(), count: count.into() })
+        };
+        parse().ok_or("expected I/N, with I from 1 to N, or from 0 to N-1")
+    }
+}

@@ -1,0 +1,143 @@
+//! Worker processes, from both ends of their pipes: a line with a seed goes in, and a line of JSON comes out.
+//!
+//! A worker lives through many seeds, to keep its caches. If vouch crashes or hangs in one, that is the finding of the
+//! seed in hand, and another worker takes its place.
+
+use crate::Trial;
+use crate::compile::Pipeline;
+use crate::outcome::Outcome;
+use rustix::process::{self as sys, Pid, Resource, Rlimit, Signal};
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::Sender;
+use std::time::Duration;
+use tempfile::TempDir;
+use vouch_driver::Error;
+use vouch_judge::{Finding, Kind, Record, Skip, process};
+
+/// For vouch's own work on one program.
+const CPU_TIME: Duration = Duration::from_secs(600);
+const WRITABLE_MEMORY: u64 = 8 << 30;
+/// How many programs a worker judges, which bounds its caches.
+const LIFETIME: u32 = 500;
+/// In a worker's scratch folder: the folder of the program in hand, and what the worker has printed.
+const IN_HAND: &str = "program";
+const MESSAGES: &str = "messages.txt";
+
+/// An error is the machine's fault.
+type Reply = Result<Outcome, String>;
+
+/// Is a worker for the campaign whose process is `parent`, until that ends.
+pub fn serve(trial: &Trial, parent: i32) -> Result<(), Error> {
+    let failed = |cause: io::Error| Error::io("worker", cause);
+    sys::set_parent_process_death_signal(Some(Signal::KILL)).map_err(|cause| failed(cause.into()))?;
+    if sys::getppid() != Pid::from_raw(parent) {
+        return Err(Error::Usage("a worker's campaign has ended".into()));
+    }
+    for (resource, most) in [(Resource::Data, WRITABLE_MEMORY), (Resource::Core, 0)] {
+        let old = sys::getrlimit(resource);
+        let current = Some(old.current.map_or(most, |current| current.min(most)));
+        sys::setrlimit(resource, Rlimit { current, ..old }).map_err(|cause| failed(cause.into()))?;
+    }
+    let (scratch, mut pipeline) = (std::env::temp_dir().join(IN_HAND), Pipeline::new(trial.comparison.injector));
+    for line in io::stdin().lines() {
+        let seed = line.and_then(|line| line.parse().map_err(io::Error::other)).map_err(failed)?;
+        process::start_cpu_timer(CPU_TIME).map_err(failed)?;
+        let mut judge = || {
+            fs::create_dir(&scratch).map_err(|cause| Error::io(&scratch, cause))?;
+            let outcome = trial.run(seed, &scratch, &mut pipeline)?;
+            fs::remove_dir_all(&scratch).map(|()| outcome).map_err(|cause| Error::io(&scratch, cause))
+        };
+        let reply: Reply = judge().map_err(|error| error.to_string());
+        writeln!(io::stdout(), "{}", serde_json::to_string(&reply).expect("it holds no map")).map_err(failed)?;
+    }
+    Ok(())
+}
+
+/// The seed's worker, and its reply; or none, if it died.
+pub(crate) type Event = (u32, Option<String>);
+
+pub(crate) struct Worker {
+    child: Child,
+    scratch: TempDir,
+    seed: u64,
+    judged: u32,
+}
+
+impl Worker {
+    /// `command` must come to [`serve`]. The worker's events carry its [`Worker::id`].
+    pub fn spawn(mut command: Command, scratch: &Path, events: Sender<Event>) -> Result<Worker, Error> {
+        let failed = |cause| Error::io(scratch, cause);
+        let scratch =
+            TempDir::with_prefix_in("worker-", std::path::absolute(scratch).map_err(failed)?).map_err(failed)?;
+        let messages = File::create(scratch.path().join(MESSAGES)).map_err(failed)?;
+        // Its own group keeps Ctrl-C from it. The locale keeps tools' complaints of a full disk recognisable.
+        command.env("TMPDIR", scratch.path()).env("LC_ALL", "C").process_group(0);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(messages);
+        let mut child = command.spawn().map_err(|cause| Error::io(command.get_program(), cause))?;
+        let (id, mut replies) = (child.id(), BufReader::new(child.stdout.take().expect("it is piped")));
+        std::thread::spawn(move || {
+            let mut line = String::new();
+            while replies.read_line(&mut line).is_ok() && line.ends_with('\n') {
+                let _ = events.send((id, Some(std::mem::take(&mut line))));
+            }
+            let _ = events.send((id, None));
+        });
+        Ok(Worker { child, scratch, seed: 0, judged: 0 })
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn assign(&mut self, seed: u64) {
+        self.seed = seed;
+        // If it has died, an event will say so.
+        let _ = self.child.stdin.as_mut().expect("it is piped").write_all(format!("{seed}\n").as_bytes());
+    }
+
+    /// The outcome of its seed, and the worker itself if it can take another.
+    pub fn finish(mut self, reply: Option<String>, trial: &Trial) -> Result<(Outcome, Option<Worker>), Error> {
+        let Some(reply) = reply else { return Ok((self.post_mortem(trial)?, None)) };
+        let reply: Reply = serde_json::from_str(&reply).map_err(|cause| Error::io("worker", cause.into()))?;
+        self.judged += 1;
+        Ok((reply.map_err(Error::Usage)?, (self.judged < LIFETIME).then_some(self)))
+    }
+
+    fn post_mortem(&mut self, trial: &Trial) -> Result<Outcome, Error> {
+        const CRASHES: [Signal; 5] = [Signal::ABORT, Signal::SEGV, Signal::BUS, Signal::ILL, Signal::FPE];
+        const PANICKED: i32 = 101;
+        let status = self.child.wait().map_err(|cause| Error::io("worker", cause))?;
+        let read = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let messages = read(self.scratch.path().join(MESSAGES)).unwrap_or_default();
+        let last_words = Vec::from_iter(messages.lines());
+        let last_words = last_words[last_words.len().saturating_sub(5)..].join("\n");
+        let is = |signal: &Signal| status.signal() == Some(signal.as_raw());
+        let (kind, detail) = if is(&Signal::PROF) {
+            (Kind::Hang, format!("vouch itself took over {} seconds of CPU time", CPU_TIME.as_secs()))
+        } else if CRASHES.iter().any(is) || status.code() == Some(PANICKED) {
+            (Kind::InternalError, format!("vouch itself crashed with {status}\n{last_words}").trim_end().into())
+        } else {
+            // Someone else ended it, which says nothing of the program.
+            let message = format!("the worker on seed {} ended with {status}\n{last_words}", self.seed);
+            return Err(Error::Usage(message.trim_end().into()));
+        };
+        Ok(match read(self.scratch.path().join(IN_HAND).join(Record::PROGRAM)) {
+            Ok(program) => {
+                let record = Record::new(trial.comparison, &Finding { kind, blame: None, level: None, detail });
+                Outcome::failed(trial.generator, self.seed, record, program)
+            }
+            Err(_) => Outcome::new(trial.generator, self.seed, Skip::GeneratorFailed, detail),
+        })
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
