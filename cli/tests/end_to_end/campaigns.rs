@@ -107,6 +107,10 @@ fn a_failed_proof_is_a_finding_though_the_builds_agree() {
     let summary = folder.fuzz("--seeds=0..1 --inject=lb-as-lbu").exits(1).json();
     assert_eq!([&summary["findings"][0]["kind"], &summary["findings"][0]["pass"]], ["refuted", "isel"]);
     folder.fuzz("--seeds=0..1 --inject=lb-as-lbu --no-prove").exits(0);
+    // The fault makes this loop endless, which no input can show.
+    folder.write("at-3", "echo 'int count(void) { int i = 0; while (i < 3) i++; return i; }'");
+    let summary = folder.fuzz("--seeds=3..4 --inject=optimistic-phi").exits(1).json();
+    assert_eq!([&summary["findings"][0]["kind"], &summary["findings"][0]["pass"]], ["unproved", "constprop"]);
 }
 
 #[test]

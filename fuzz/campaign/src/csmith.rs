@@ -32,11 +32,11 @@ const FEATURES: [&str; 18] = [
 /// Each range holds the default. Larger blocks make programs grow exponentially.
 const SIZES: [(&str, RangeInclusive<u32>); 8] = [
     ("array-dim", 1..=3),
-    ("array-len-per-dim", 2..=10),
-    ("block-depth", 3..=5),
-    ("block-size", 3..=5),
-    ("expr-complexity", 4..=12),
-    ("funcs", 3..=12),
+    ("array-len-per-dim", 4..=10),
+    ("block-depth", 4..=6),
+    ("block-size", 4..=5),
+    ("expr-complexity", 8..=13),
+    ("funcs", 6..=14),
     ("pointer-depth", 1..=4),
     ("struct-fields", 2..=12),
 ];

@@ -186,6 +186,7 @@ pub fn start_cpu_timer(time: Duration) -> io::Result<()> {
 /// Waits for the child to end, and says whether the clock ran out first and it was killed. It is not reaped here, so
 /// its id cannot pass to a stranger meanwhile.
 fn await_end(child: Pid, wall_time: Duration) -> bool {
+    const WAITS: u32 = 100;
     let (running, ended) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || {
@@ -193,7 +194,8 @@ fn await_end(child: Pid, wall_time: Duration) -> bool {
             let _ = rustix::io::retry_on_intr(|| sys::waitid(WaitId::Pid(child), options));
             drop(running);
         });
-        let timed_out = ended.recv_timeout(wall_time) == Err(RecvTimeoutError::Timeout);
+        // In many waits, so that a job that a scheduler suspends for hours loses only one of them.
+        let timed_out = (0..WAITS).all(|_| ended.recv_timeout(wall_time / WAITS) == Err(RecvTimeoutError::Timeout));
         let _ = sys::kill_process(child, Signal::KILL);
         timed_out
     })
