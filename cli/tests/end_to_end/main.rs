@@ -12,6 +12,7 @@ mod opcodes;
 mod pairs;
 mod projects;
 mod proofs;
+mod triage;
 
 use serde_json::Value;
 use std::path::Path;

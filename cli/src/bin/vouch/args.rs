@@ -50,6 +50,12 @@ pub enum Command {
     /// Join campaigns, such as the shards of one
     #[command(after_help = STATUSES)]
     Merge(Merge),
+    /// Shrink a failing program
+    #[command(after_help = "Exit status: 0 reduced, 2 bad input, a missing tool, or no failure to reduce.")]
+    Reduce(crate::triage::Reduce),
+    /// Reproduce, reduce, blame and group failures, and say which earlier ones are fixed
+    #[command(after_help = STATUSES)]
+    Triage(crate::triage::Triage),
     /// Check the validator: damage the passes' output, and hold each proof against the interpreter
     #[command(
         after_help = "Exit status: 0 no false proof, 1 a false proof or a panic, 2 bad input, 3 no fault struck."

@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod fuzz;
 mod report;
+mod triage;
 
 use args::{Cli, Command};
 use clap::Parser;
@@ -52,6 +53,8 @@ fn execute(cli: &Cli) -> Status {
         Command::Diff(args) => commands::diff(args),
         Command::Fuzz(args) => fuzz::fuzz(args),
         Command::Merge(args) => fuzz::merge(args),
+        Command::Reduce(args) => triage::reduce(args),
+        Command::Triage(args) => triage::triage(args),
         Command::Corrupt(args) => commands::corrupt(args),
         Command::Passes => report::print(&report::passes(), Status::GOOD),
         Command::Faults => report::print(&report::faults(), Status::GOOD),

@@ -1,0 +1,550 @@
+//! The syntax tree as formatted C: declarations and statements. Expressions are in [`super::print_expr`].
+
+use vouch_front::ast::*;
+use vouch_front::{Name, Names};
+
+pub fn print(unit: &TranslationUnit, names: &Names) -> Vec<u8> {
+    let mut printer = Printer { names, text: Vec::new(), depth: 0 };
+    let mut after_function = false;
+    for item in &unit.items {
+        let is_function = matches!(item, ExternalItem::Function(_));
+        if (is_function || after_function) && !printer.text.is_empty() {
+            printer.put("\n");
+        }
+        after_function = is_function;
+        printer.external_item(item);
+        printer.put("\n");
+    }
+    printer.text
+}
+
+pub(super) struct Printer<'a> {
+    names: &'a Names,
+    pub text: Vec<u8>,
+    depth: usize,
+}
+
+impl Printer<'_> {
+    pub fn put(&mut self, text: &str) {
+        self.text.extend(text.bytes());
+    }
+
+    pub fn name(&mut self, name: Name) {
+        self.text.extend(self.names.bytes(name));
+    }
+
+    /// A space, unless the text so far ends in one or in a sign that binds to what follows.
+    fn gap(&mut self) {
+        if self.text.last().is_some_and(|last| !b" \n(*".contains(last)) {
+            self.put(" ");
+        }
+    }
+
+    fn word(&mut self, word: &str) {
+        self.gap();
+        self.put(word);
+    }
+
+    fn line(&mut self) {
+        self.put("\n");
+        // Deeper indentation would tell nothing, and make the text quadratic in the depth.
+        self.text.resize(self.text.len() + 4 * self.depth.min(20), b' ');
+    }
+
+    pub fn list<T>(&mut self, items: &[T], mut print: impl FnMut(&mut Self, &T)) {
+        for (index, item) in items.iter().enumerate() {
+            self.put(if index == 0 { "" } else { ", " });
+            print(self, item);
+        }
+    }
+
+    fn braced<T>(&mut self, items: &[T], print: fn(&mut Self, &T)) {
+        self.word("{");
+        self.depth += 1;
+        for item in items {
+            self.line();
+            print(self, item);
+        }
+        self.depth -= 1;
+        if !items.is_empty() {
+            self.line();
+        }
+        self.put("}");
+    }
+
+    pub fn string(&mut self, literal: &StringLiteral) {
+        for (index, &piece) in literal.pieces.iter().enumerate() {
+            self.put(if index == 0 { "" } else { " " });
+            self.name(piece);
+        }
+    }
+
+    fn external_item(&mut self, item: &ExternalItem) {
+        match item {
+            ExternalItem::Declaration(declaration) => self.declaration(declaration),
+            ExternalItem::Function(function) => {
+                self.specifiers(&function.specifiers);
+                self.declarator(&function.declarator);
+                function.parameter_declarations.iter().for_each(|declaration| self.declaration(declaration));
+                self.block(&function.body);
+            }
+            ExternalItem::StaticAssert(assertion) => self.static_assert(assertion),
+            ExternalItem::Asm(text) => {
+                self.asm_label(text);
+                self.put(";");
+            }
+            ExternalItem::Pragma(pragma) => self.pragma(pragma),
+        }
+    }
+
+    fn asm_label(&mut self, text: &StringLiteral) {
+        self.word("__asm__(");
+        self.string(text);
+        self.put(")");
+    }
+
+    fn static_assert(&mut self, assertion: &StaticAssert) {
+        self.put("_Static_assert(");
+        self.assignment(&assertion.condition);
+        if let Some(message) = &assertion.message {
+            self.put(", ");
+            self.string(message);
+        }
+        self.put(");");
+    }
+
+    fn pragma(&mut self, pragma: &Pragma) {
+        let names = self.names;
+        let text = |ident: &Ident| names.text(ident.name);
+        let label = |label: &Option<Name>| label.map_or(String::new(), |label| format!(", {}", names.text(label)));
+        let words = match &pragma.kind {
+            PragmaKind::Pack(align) => format!("pack({})", align.map_or(String::new(), |align| align.to_string())),
+            PragmaKind::PackPush { label: name, align } => {
+                format!("pack(push{}{})", label(name), align.map_or(String::new(), |align| format!(", {align}")))
+            }
+            PragmaKind::PackPop { label: name } => format!("pack(pop{})", label(name)),
+            PragmaKind::Weak { name, target: None } => format!("weak {}", text(name)),
+            PragmaKind::Weak { name, target: Some(target) } => format!("weak {} = {}", text(name), text(target)),
+            PragmaKind::VisibilityPush(name) => format!("GCC visibility push({})", text(name)),
+            PragmaKind::VisibilityPop => "GCC visibility pop".into(),
+            PragmaKind::RedefineExtname { old, new } => format!("redefine_extname {} {}", text(old), text(new)),
+        };
+        self.put(&format!("#pragma {words}"));
+    }
+
+    fn declaration(&mut self, declaration: &Declaration) {
+        self.specifiers(&declaration.specifiers);
+        self.list(&declaration.declarators, |this, declared| {
+            this.declarator(&declared.declarator);
+            declared.asm_label.iter().for_each(|label| this.asm_label(label));
+            this.attributes(&declared.attributes);
+            if let Some(initializer) = &declared.initializer {
+                this.put(" = ");
+                this.initializer(initializer);
+            }
+        });
+        self.put(";");
+    }
+
+    fn attributes(&mut self, attributes: &[Attribute]) {
+        if attributes.is_empty() {
+            return;
+        }
+        self.word("__attribute__((");
+        self.list(attributes, |this, attribute| {
+            this.name(attribute.name.name);
+            if !attribute.arguments.is_empty() {
+                this.arguments(&attribute.arguments);
+            }
+        });
+        self.put("))");
+    }
+
+    fn words<const N: usize>(&mut self, words: [(bool, &str); N]) {
+        words.into_iter().filter(|&(is_present, _)| is_present).for_each(|(_, word)| self.word(word));
+    }
+
+    fn qualifiers(&mut self, Qualifiers { is_const, is_volatile, is_restrict, is_atomic }: Qualifiers) {
+        self.words([
+            (is_atomic, "_Atomic"),
+            (is_const, "const"),
+            (is_volatile, "volatile"),
+            (is_restrict, "__restrict"),
+        ]);
+    }
+
+    fn specifiers(&mut self, specifiers: &Specifiers) {
+        self.attributes(&specifiers.attributes);
+        if let Some(storage) = specifiers.storage {
+            self.word(["typedef", "extern", "static", "auto", "register"][storage as usize]);
+        }
+        self.words([
+            (specifiers.thread_local, "__thread"),
+            (specifiers.inline, "__inline"),
+            (specifiers.noreturn, "_Noreturn"),
+        ]);
+        for alignment in &specifiers.alignments {
+            self.gap();
+            self.applied("_Alignas", alignment);
+        }
+        self.qualifiers(specifiers.qualifiers);
+        if specifiers.types.is_empty() {
+            self.word("int");
+        }
+        specifiers.types.iter().for_each(|ty| self.type_specifier(ty));
+    }
+
+    fn type_specifier(&mut self, ty: &TypeSpecifier) {
+        use TypeSpecifier::*;
+        self.gap();
+        match ty {
+            Void => self.put("void"),
+            Bool => self.put("_Bool"),
+            Char => self.put("char"),
+            Short => self.put("short"),
+            Int => self.put("int"),
+            Long => self.put("long"),
+            Int128 => self.put("__int128"),
+            Float => self.put("float"),
+            Double => self.put("double"),
+            Signed => self.put("signed"),
+            Unsigned => self.put("unsigned"),
+            Complex => self.put("_Complex"),
+            VaList => self.put("__builtin_va_list"),
+            Auto => self.put("__auto_type"),
+            Typedef(name) => self.name(name.name),
+            Typeof(operand) => self.applied("__typeof__", operand),
+            Atomic(ty) => {
+                self.put("_Atomic(");
+                self.type_name(ty);
+                self.put(")");
+            }
+            Record(record) => {
+                self.tagged(if record.is_union { "union" } else { "struct" }, &record.attributes, record.tag);
+                record.members.iter().for_each(|members| self.braced(members, Self::member));
+            }
+            Enum(list) => {
+                self.tagged("enum", &list.attributes, list.tag);
+                if let Some(enumerators) = &list.enumerators {
+                    self.put(" { ");
+                    self.list(enumerators, Self::enumerator);
+                    self.put(" }");
+                }
+            }
+        }
+    }
+
+    fn tagged(&mut self, keyword: &str, attributes: &[Attribute], tag: Option<Ident>) {
+        self.put(keyword);
+        self.attributes(attributes);
+        if let Some(tag) = tag {
+            self.put(" ");
+            self.name(tag.name);
+        }
+    }
+
+    fn enumerator(&mut self, enumerator: &Enumerator) {
+        self.name(enumerator.name.name);
+        self.attributes(&enumerator.attributes);
+        if let Some(value) = &enumerator.value {
+            self.put(" = ");
+            self.constant(value);
+        }
+    }
+
+    fn member(&mut self, member: &Member) {
+        match member {
+            Member::StaticAssert(assertion) => self.static_assert(assertion),
+            Member::Pragma(pragma) => self.pragma(pragma),
+            Member::Fields { specifiers, declarators } => {
+                self.specifiers(specifiers);
+                self.list(declarators, |this, field| {
+                    this.declarator(&field.declarator);
+                    if let Some(width) = &field.width {
+                        this.put(" : ");
+                        this.constant(width);
+                    }
+                    this.attributes(&field.attributes);
+                });
+                self.put(";");
+            }
+        }
+    }
+
+    fn declarator(&mut self, declarator: &Declarator) {
+        if declarator.name.is_some() || !declarator.derivations.is_empty() {
+            self.gap();
+            self.derived(declarator.name, &declarator.derivations);
+        }
+    }
+
+    /// The last derivation is the outermost in the text.
+    fn derived(&mut self, name: Option<Ident>, derivations: &[Derivation]) {
+        let Some((last, inner)) = derivations.split_last() else {
+            if let Some(name) = name {
+                self.gap();
+                self.name(name.name);
+            }
+            return;
+        };
+        let before_suffix = |this: &mut Self| {
+            let is_pointer = matches!(inner.last(), Some(Derivation::Pointer { .. }));
+            this.put(if is_pointer { "(" } else { "" });
+            this.derived(name, inner);
+            this.put(if is_pointer { ")" } else { "" });
+        };
+        match last {
+            Derivation::Pointer { qualifiers, attributes, .. } => {
+                self.word("*");
+                self.qualifiers(*qualifiers);
+                self.attributes(attributes);
+                self.derived(name, inner);
+            }
+            Derivation::Attributes(attributes) => {
+                self.put("(");
+                self.attributes(attributes);
+                self.derived(name, inner);
+                self.put(")");
+            }
+            Derivation::Array { size, qualifiers, is_static, .. } => {
+                before_suffix(self);
+                self.put(if *is_static { "[static " } else { "[" });
+                self.qualifiers(*qualifiers);
+                self.put(if *qualifiers == Qualifiers::default() { "" } else { " " });
+                match size {
+                    ArraySize::Omitted => {}
+                    ArraySize::Star => self.put("*"),
+                    ArraySize::Given(size) => self.assignment(size),
+                }
+                self.put("]");
+            }
+            Derivation::Function { parameters, .. } => {
+                before_suffix(self);
+                self.parameters(parameters);
+            }
+        }
+    }
+
+    fn parameters(&mut self, parameters: &Parameters) {
+        self.put("(");
+        match parameters {
+            Parameters::Names(names) => self.list(names, |this, name| this.name(name.name)),
+            Parameters::Prototype { parameters, variadic } => {
+                self.list(parameters, |this, parameter| {
+                    this.specifiers(&parameter.specifiers);
+                    this.declarator(&parameter.declarator);
+                    this.attributes(&parameter.attributes);
+                });
+                if *variadic {
+                    self.put(if parameters.is_empty() { "..." } else { ", ..." });
+                }
+            }
+        }
+        self.put(")");
+    }
+
+    pub fn type_name(&mut self, ty: &TypeName) {
+        self.specifiers(&ty.specifiers);
+        self.declarator(&ty.declarator);
+    }
+
+    fn initializer(&mut self, initializer: &Initializer) {
+        match initializer {
+            Initializer::Expr(value) => self.assignment(value),
+            Initializer::List(list) => self.initializer_list(list),
+        }
+    }
+
+    pub fn initializer_list(&mut self, list: &InitializerList) {
+        self.put("{");
+        self.list(&list.items, |this, item| {
+            item.designators.iter().for_each(|designator| this.designator(designator, "."));
+            this.put(if item.designators.is_empty() { "" } else { " = " });
+            this.initializer(&item.value);
+        });
+        self.put("}");
+    }
+
+    pub fn designator(&mut self, designator: &Designator, dot: &str) {
+        let (first, last) = match designator {
+            Designator::Field(field) => {
+                self.put(dot);
+                return self.name(field.name);
+            }
+            Designator::Index(index) => (index, None),
+            Designator::Range(first, last) => (first, Some(last)),
+        };
+        self.put("[");
+        self.range(first, last);
+        self.put("]");
+    }
+
+    fn range(&mut self, first: &Expr, last: Option<&Expr>) {
+        self.constant(first);
+        if let Some(last) = last {
+            self.put(" ... ");
+            self.constant(last);
+        }
+    }
+
+    pub fn block(&mut self, block: &Block) {
+        self.braced(&block.items, Self::block_item);
+    }
+
+    fn block_item(&mut self, item: &BlockItem) {
+        match item {
+            BlockItem::Declaration(declaration) => self.declaration(declaration),
+            BlockItem::Statement(stmt) => self.statement(stmt),
+            BlockItem::StaticAssert(assertion) => self.static_assert(assertion),
+            BlockItem::Pragma(pragma) => self.pragma(pragma),
+            BlockItem::LocalLabels(labels) => {
+                self.put("__label__ ");
+                self.list(labels, |this, label| this.name(label.name));
+                self.put(";");
+            }
+        }
+    }
+
+    /// The statement that another controls, and the word that continues that other. Only a simple statement goes
+    /// without braces, so no `else` dangles.
+    fn body(&mut self, stmt: &Stmt, next: Option<&str>) {
+        use StmtKind::*;
+        match &stmt.kind {
+            Block(block) => self.block(block),
+            If { .. } | Switch { .. } | While { .. } | DoWhile { .. } | For(_) | Labeled { .. } => {
+                self.braced(std::slice::from_ref(stmt), Self::statement);
+            }
+            _ => {
+                self.depth += 1;
+                self.line();
+                self.statement(stmt);
+                self.depth -= 1;
+                next.iter().for_each(|_| self.line());
+            }
+        }
+        next.iter().for_each(|next| self.word(next));
+    }
+
+    fn headed(&mut self, keyword: &str, value: &Expr) {
+        self.word(keyword);
+        self.word("(");
+        self.expression(value);
+        self.put(")");
+    }
+
+    fn simple(&mut self, keyword: &str, value: Option<&Expr>) {
+        self.put(keyword);
+        value.iter().for_each(|value| self.expression(value));
+        self.put(";");
+    }
+
+    fn statement(&mut self, stmt: &Stmt) {
+        match &stmt.kind {
+            StmtKind::Empty(attributes) => {
+                self.attributes(attributes);
+                self.put(";");
+            }
+            StmtKind::Expr(expr) => self.simple("", Some(expr)),
+            StmtKind::Block(block) => self.block(block),
+            StmtKind::Labeled { labels, body } => {
+                labels.iter().for_each(|label| self.label(label));
+                self.statement(body);
+            }
+            StmtKind::If { arms, otherwise } => {
+                for (index, arm) in arms.iter().enumerate() {
+                    self.headed("if", &arm.condition);
+                    self.body(&arm.body, (index + 1 < arms.len() || otherwise.is_some()).then_some("else"));
+                }
+                otherwise.iter().for_each(|otherwise| self.body(otherwise, None));
+            }
+            StmtKind::Switch { value, body } => {
+                self.headed("switch", value);
+                self.body(body, None);
+            }
+            StmtKind::While { condition, body } => {
+                self.headed("while", condition);
+                self.body(body, None);
+            }
+            StmtKind::DoWhile { body, condition } => {
+                self.put("do");
+                self.body(body, Some("while"));
+                self.headed("", condition);
+                self.put(";");
+            }
+            StmtKind::For(each) => self.for_statement(each),
+            StmtKind::Goto(label) => {
+                self.put("goto ");
+                self.name(label.name);
+                self.put(";");
+            }
+            StmtKind::ComputedGoto(address) => {
+                self.put("goto *(");
+                self.expression(address);
+                self.put(");");
+            }
+            StmtKind::Continue => self.put("continue;"),
+            StmtKind::Break => self.put("break;"),
+            StmtKind::Return(value) => self.simple(if value.is_some() { "return " } else { "return" }, value.as_ref()),
+            StmtKind::Asm(asm) => self.asm_statement(asm),
+        }
+    }
+
+    fn for_statement(&mut self, each: &For) {
+        self.put("for (");
+        match &each.init {
+            Some(init) => self.block_item(init),
+            None => self.put(";"),
+        }
+        self.simple(if each.condition.is_some() { " " } else { "" }, each.condition.as_ref());
+        if let Some(step) = &each.step {
+            self.put(" ");
+            self.expression(step);
+        }
+        self.put(")");
+        self.body(&each.body, None);
+    }
+
+    fn label(&mut self, label: &Label) {
+        if self.text.ends_with(b"    ") {
+            self.text.truncate(self.text.len() - 4);
+        }
+        match &label.kind {
+            LabelKind::Named(name, _) => self.name(name.name),
+            LabelKind::Default => self.put("default"),
+            LabelKind::Case(value) => {
+                self.put("case ");
+                self.range(value, None);
+            }
+            LabelKind::CaseRange(first, last) => {
+                self.put("case ");
+                self.range(first, Some(last));
+            }
+        }
+        self.put(":");
+        self.line();
+    }
+
+    fn asm_statement(&mut self, asm: &AsmStatement) {
+        self.put(if asm.is_volatile { "__asm__ volatile(" } else { "__asm__(" });
+        self.string(&asm.template);
+        if asm.is_extended {
+            for operands in [&asm.outputs, &asm.inputs] {
+                self.word(": ");
+                self.list(operands, |this, operand| {
+                    if let Some(name) = operand.name {
+                        this.put("[");
+                        this.name(name.name);
+                        this.put("] ");
+                    }
+                    this.string(&operand.constraint);
+                    this.headed("", &operand.value);
+                });
+            }
+            if !asm.clobbers.is_empty() {
+                self.word(": ");
+                self.list(&asm.clobbers, Self::string);
+            }
+        }
+        self.put(");");
+    }
+}

@@ -1,0 +1,105 @@
+//! A finding's folder, and its promotion to a regression.
+
+use crate::Input;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use vouch_driver::Error;
+use vouch_judge::process::{self, Limits};
+use vouch_judge::target::{Bench, GCC, QEMU};
+use vouch_judge::{Finding, Kind, Record};
+use vouch_reduce::{Case, Reduced, quote, reduce, write_atomically};
+
+pub const ORIGINAL: &str = "program";
+pub const REDUCED: &str = "reduced";
+pub const REPORT: &str = "report.txt";
+
+/// The C or IR file of this name.
+pub fn program_in(folder: &Path, stem: &str) -> Option<PathBuf> {
+    ["c", "vir"].into_iter().map(|extension| folder.join(stem).with_extension(extension)).find(|path| path.exists())
+}
+
+fn write(folder: &Path, name: &str, contents: &[u8]) -> Result<(), Error> {
+    write_atomically(&folder.join(name), contents, 0o666)
+}
+
+/// Reduces the first of a group's programs into the folder, and gives the result's path and how it fails.
+pub fn fill(folder: &Path, group: &[(&Input, &Finding)]) -> Result<(PathBuf, Finding), Error> {
+    let (input, finding) = group[0];
+    let (case, extension) = (&input.case, input.case.extension());
+    let write_record = |finding: &Finding| {
+        let (generator, seed) = input.record.as_ref().map_or((None, None), |it| (it.generator.clone(), it.seed));
+        write(folder, Record::FILE, Record { generator, seed, ..case.setup.record(finding)? }.to_json().as_bytes())
+    };
+    std::fs::create_dir_all(folder).map_err(|cause| Error::io(folder, cause))?;
+    write(folder, &format!("{ORIGINAL}.{extension}"), &case.source.bytes)?;
+    write_record(finding)?;
+    let path = folder.join(REDUCED).with_extension(extension);
+    let mut renamed = case.clone();
+    renamed.source.path = path.clone();
+    let reduced = reduce(&renamed, finding, &mut |text| write_atomically(&path, text, 0o666))?;
+    write_record(&reduced.finding)?;
+    if matches!(finding.kind, Kind::WrongResult | Kind::Hang) && !vouch_reduce::is_death(finding) {
+        for (name, behaviour) in ["reference.out", "tested.out"].into_iter().zip(reduced.case.behaviours()?) {
+            behaviour.iter().try_for_each(|behaviour| write(folder, name, &behaviour.stdout))?;
+        }
+    }
+    write(folder, REPORT, report(&reduced, group)?.as_bytes())?;
+    Ok((path, reduced.finding))
+}
+
+fn report(Reduced { case, finding, .. }: &Reduced, group: &[(&Input, &Finding)]) -> Result<String, Error> {
+    let command = match finding.kind {
+        Kind::Refuted | Kind::Unproved => "validate",
+        Kind::InternalError if case.setup.cc.is_none() && finding.blame != Some(vouch_judge::INTERPRETER) => "validate",
+        _ if vouch_reduce::is_death(finding) => "validate",
+        _ => "diff",
+    };
+    let path = std::path::absolute(&case.source.path).map_err(|cause| Error::io(&case.source.path, cause))?;
+    let replay =
+        [vec!["vouch".into(), command.into()], case.setup.arguments(), vec![path.display().to_string()]].concat();
+    let mut text = format!("{finding}\n{}\n\nPrograms that fail in this way; the first was reduced:\n", finding.detail);
+    for (input, finding) in group {
+        let seed =
+            input.record.as_ref().and_then(|it| Some(format!(" ({} seed {})", it.generator.as_ref()?, it.seed?)));
+        text += &format!("    {}{}: {finding}\n", input.path.display(), seed.unwrap_or_default());
+    }
+    Ok(format!("{text}\nTools:\n{}\nTo see it again: {}\n", versions(case)?, quote(&replay)?))
+}
+
+fn versions(case: &Case) -> Result<String, Error> {
+    let bench = Bench::new()?;
+    let cc = case.setup.cc.as_ref().map(|cc| cc.command()).transpose()?;
+    let mut text = String::new();
+    for mut command in [Command::new(&case.setup.vouch), GCC.command()?, QEMU.command()?].into_iter().chain(cc) {
+        let said =
+            process::run(command.arg("--version"), bench.path(), Limits::TOOL)?.into_success().unwrap_or_default();
+        let unknown = format!("{}: no version", command.get_program().display());
+        text += &format!("    {}\n", String::from_utf8_lossy(&said).lines().next().unwrap_or(&unknown));
+    }
+    Ok(text)
+}
+
+/// Copies a finding's reduced program and its record into a new folder of the corpus, which it gives. A program that is
+/// there already is not copied twice.
+pub fn promote(finding: &Path, corpus: &Path) -> Result<PathBuf, Error> {
+    let not_triaged =
+        || Error::Usage(format!("{} is not the folder of a finding that `vouch triage` made", finding.display()));
+    let reduced = program_in(finding, REDUCED).ok_or_else(not_triaged)?;
+    let program = std::fs::read(&reduced).map_err(|cause| Error::io(&reduced, cause))?;
+    let mut record = Record::read(&finding.join(Record::FILE))?;
+    // Neither a folder of this machine nor a message that names one belongs in a corpus.
+    if !String::from_utf8_lossy(&program).contains("include") {
+        record.flags.retain(|flag| !flag.starts_with("-I"));
+    }
+    record.detail = record.detail.replace(&*reduced.to_string_lossy(), REDUCED);
+    let (name, json) = (reduced.file_name().unwrap_or_default().to_string_lossy(), record.to_json());
+    let holds =
+        |folder: &Path, name: &str, contents: &[u8]| std::fs::read(folder.join(name)).is_ok_and(|it| it == contents);
+    let folder = crate::numbered(corpus, &record, |folder| {
+        holds(folder, &name, &program) && holds(folder, Record::FILE, json.as_bytes())
+    });
+    std::fs::create_dir_all(&folder).map_err(|cause| Error::io(&folder, cause))?;
+    write(&folder, &name, &program)?;
+    write(&folder, Record::FILE, json.as_bytes())?;
+    Ok(folder)
+}

@@ -1,0 +1,205 @@
+//! Triage: reproduces each failure, groups those that look like one bug, and reduces one program of each group.
+//!
+//! Blame needs no reduction, so grouping comes first and a night's duplicates cost one reduction. There is no database:
+//! the findings' folders are all the state, and an earlier finding is open exactly if something still fails in its way.
+
+mod folder;
+mod input;
+
+pub use folder::promote;
+pub use input::*;
+
+use rayon::prelude::*;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use vouch_driver::Error;
+use vouch_judge::{Finding, Kind, Record};
+use vouch_reduce::{Diagnosis, gist};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum State {
+    New,
+    #[strum(serialize = "still open")]
+    Open,
+}
+
+/// A group of programs that fail alike.
+pub struct Bug {
+    pub id: String,
+    pub state: State,
+    pub finding: Finding,
+    pub faults: Vec<String>,
+    /// Absent if nothing was to be written.
+    pub reduced: Option<PathBuf>,
+    pub programs: Vec<PathBuf>,
+}
+
+#[derive(Default)]
+pub struct Summary {
+    pub programs: usize,
+    pub bugs: Vec<Bug>,
+    /// The folders of the earlier findings that no longer fail.
+    pub fixed: Vec<PathBuf>,
+    /// The programs on which there is no verdict, and why.
+    pub unknown: Vec<(PathBuf, String)>,
+    pub invalid: Vec<(PathBuf, String)>,
+}
+
+/// What the failures of one group share. A wrong result, a hang and a failed proof in one pass are taken for one bug.
+#[derive(PartialEq, Eq)]
+struct Key {
+    pass: Option<String>,
+    faults: Vec<String>,
+    is_ours: bool,
+    message: Option<String>,
+}
+
+impl Key {
+    fn of(record: &Record) -> Key {
+        let message = matches!(record.kind, Kind::InternalError | Kind::BuildFailed).then(|| gist(&record.detail));
+        Key { pass: record.pass.clone(), faults: record.faults.clone(), is_ours: record.cc.is_none(), message }
+    }
+}
+
+struct Group<'a> {
+    record: Record,
+    members: Vec<(&'a Input, &'a Finding)>,
+}
+
+pub struct Triage<'a> {
+    pub options: &'a Options,
+    /// Where findings are kept. Without it nothing is reduced or written.
+    pub out: Option<&'a Path>,
+    /// Give each program a finding of its own.
+    pub each: bool,
+    pub progress: &'a (dyn Fn(String) + Sync),
+}
+
+impl Triage<'_> {
+    pub fn run(&self, paths: &[PathBuf]) -> Result<Summary, Error> {
+        vouch_judge::check_tools()?;
+        let (mut inputs, earlier) = self.gather(paths)?;
+        let diagnose = |input: &mut Input| {
+            (self.progress)(format!("trying {}", input.path.display()));
+            let diagnosis = input.diagnose()?;
+            if let Diagnosis::Fails(finding) = &diagnosis {
+                input.case.narrow(finding)?;
+            }
+            Ok(diagnosis)
+        };
+        let diagnoses: Vec<Diagnosis> = inputs.par_iter_mut().map(diagnose).collect::<Result<_, Error>>()?;
+        let mut summary = Summary { programs: inputs.len(), ..Summary::default() };
+        let mut groups: Vec<Group> = Vec::new();
+        for (input, diagnosis) in inputs.iter().zip(&diagnoses) {
+            match diagnosis {
+                Diagnosis::Passes => {}
+                Diagnosis::Unknown(why) => summary.unknown.push((input.path.clone(), why.clone())),
+                Diagnosis::Invalid(why) => summary.invalid.push((input.path.clone(), why.clone())),
+                Diagnosis::Fails(finding) => {
+                    let record = input.case.setup.record(finding)?;
+                    // Two earlier findings stay two, whatever they have in common.
+                    let joins = |group: &&mut Group| {
+                        !self.each && !input.is_triaged && Key::of(&group.record) == Key::of(&record)
+                    };
+                    match groups.iter_mut().find(joins) {
+                        Some(group) => group.members.push((input, finding)),
+                        None => groups.push(Group { record, members: vec![(input, finding)] }),
+                    }
+                }
+            }
+        }
+        let mut earlier: Vec<&Earlier> = earlier.iter().collect();
+        for group in groups {
+            let known =
+                earlier.iter().position(|it| it.is_shown_by(&group, self.each)).map(|index| earlier.remove(index));
+            summary.bugs.push(self.settle(group, known)?);
+        }
+        let undecided =
+            |it: &Earlier| summary.unknown.iter().chain(&summary.invalid).any(|(path, _)| *path == it.tried_as);
+        let is_open = |it: &Earlier| {
+            summary.bugs.iter().any(|bug| bug.state == State::Open && bug.programs.contains(&it.tried_as))
+        };
+        summary.fixed =
+            earlier.into_iter().filter(|it| !undecided(it) && !is_open(it)).map(|it| it.folder.clone()).collect();
+        Ok(summary)
+    }
+
+    /// The programs to try, earlier findings first, and those findings. One whose original is given again as a file is
+    /// tried as that file, with the flags given now.
+    fn gather(&self, paths: &[PathBuf]) -> Result<(Vec<Input>, Vec<Earlier>), Error> {
+        let mut inputs = self.options.inputs_in(paths)?;
+        if let Some(out) = self.out.filter(|out| out.exists()) {
+            inputs.extend(self.options.inputs_in(&[out.into()])?.into_iter().filter(|input| input.is_triaged));
+        }
+        let mut seen = HashSet::new();
+        inputs.retain(|input| seen.insert(input.path.canonicalize().unwrap_or_else(|_| input.path.clone())));
+        inputs.sort_by_key(|input| !input.is_triaged);
+        let mut earlier = Vec::new();
+        for input in inputs.iter().filter(|input| input.is_triaged) {
+            let original = folder::program_in(&input.path, folder::ORIGINAL).and_then(|path| std::fs::read(path).ok());
+            let again =
+                inputs.iter().find(|it| it.record.is_none() && Some(&it.case.source.bytes) == original.as_ref());
+            earlier.extend(input.record.as_ref().map(|record| Earlier {
+                folder: input.path.clone(),
+                reduced: input.case.source.path.clone(),
+                key: Key::of(record),
+                tried_as: again.unwrap_or(input).path.clone(),
+            }));
+        }
+        inputs.retain(|input| !input.is_triaged || earlier.iter().any(|it| it.tried_as == input.path));
+        Ok((inputs, earlier))
+    }
+
+    fn settle(&self, Group { record, mut members }: Group, known: Option<&Earlier>) -> Result<Bug, Error> {
+        members.sort_by_key(|(input, _)| input.case.source.bytes.len());
+        let name = |path: &Path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
+        let mut bug = Bug {
+            id: members[0].0.path.display().to_string(),
+            state: State::New,
+            finding: members[0].1.clone(),
+            faults: record.faults.clone(),
+            reduced: None,
+            programs: members.iter().map(|(input, _)| input.path.clone()).collect(),
+        };
+        if let Some(known) = known {
+            (bug.id, bug.state, bug.reduced) = (name(&known.folder), State::Open, Some(known.reduced.clone()));
+        } else if let Some(out) = self.out {
+            let was_cut_short = |folder: &Path| {
+                let original = folder::program_in(folder, folder::ORIGINAL).and_then(|path| std::fs::read(path).ok());
+                !folder.join(folder::REPORT).exists() && original.as_ref() == Some(&members[0].0.case.source.bytes)
+            };
+            let folder = numbered(out, &record, was_cut_short);
+            (self.progress)(format!("reducing {} into {}", bug.id, folder.display()));
+            let (reduced, finding) = folder::fill(&folder, &members)?;
+            (bug.id, bug.reduced, bug.finding) = (name(&folder), Some(reduced), finding);
+        }
+        Ok(bug)
+    }
+}
+
+struct Earlier {
+    folder: PathBuf,
+    reduced: PathBuf,
+    key: Key,
+    /// The input that stands for it.
+    tried_as: PathBuf,
+}
+
+impl Earlier {
+    fn is_shown_by(&self, group: &Group, each: bool) -> bool {
+        let is_member = group.members.iter().any(|(input, _)| input.path == self.tried_as);
+        self.key == Key::of(&group.record) && (is_member || !each && !group.members[0].0.is_triaged)
+    }
+}
+
+/// The first folder named after the finding's pass, or else its kind, that is new or may be used again.
+fn numbered(parent: &Path, record: &Record, is_reusable: impl Fn(&Path) -> bool) -> PathBuf {
+    let stem = record
+        .pass
+        .clone()
+        .unwrap_or_else(|| record.kind.to_string())
+        .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let mut folders = (1u64..).map(|number| parent.join(format!("{stem}-{number}")));
+    folders.find(|folder| !folder.exists() || is_reusable(folder)).expect("the numbers do not end")
+}
