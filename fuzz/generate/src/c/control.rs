@@ -106,7 +106,8 @@ impl Writer<'_, '_> {
         self.line(format!("int {fuel} = {jumps};"));
         self.enter_counter(&fuel);
         let (condition, side_entry) = (self.condition(0), self.dice.pick(&labels[1..]));
-        if self.dice.chance(odds::COMPUTED_GOTO) {
+        if !self.context.has_computed_goto && self.dice.chance(odds::COMPUTED_GOTO) {
+            self.context.has_computed_goto = true;
             self.line(format!("goto *({condition} ? &&{side_entry} : &&{});", labels[0]));
         } else {
             self.line(format!("if {condition} goto {side_entry};"));

@@ -142,11 +142,15 @@ impl Writer<'_, '_> {
         self.places.push(Place { text: name.into(), ty: Type::Scalar(I32), kind: Kind::Counter });
     }
 
-    /// The later of two draws, since locals make more work for the passes than globals.
+    /// The later of two draws, since locals make more work for the passes than globals. It is seldom the same twice
+    /// running, since `x < x` tests little.
     pub fn place(&mut self, suits: impl Fn(&Place) -> bool) -> Option<Place> {
-        let suitable: Vec<&Place> = self.places.iter().filter(|place| suits(place)).collect();
-        let last = suitable.len().checked_sub(1)?;
-        Some(suitable[self.dice.within(0..=last).max(self.dice.within(0..=last))].clone())
+        let mut suitable: Vec<usize> = (0..self.places.len()).filter(|&index| suits(&self.places[index])).collect();
+        if suitable.len() > 1 && !self.dice.chance(odds::SAME_PLACE) {
+            suitable.retain(|&index| index != self.context.recent);
+        }
+        self.context.recent = self.dice.pick_any(&suitable)?.max(self.dice.pick(&suitable));
+        Some(self.places[self.context.recent].clone())
     }
 
     pub fn lvalue(&mut self, place: &Place) -> String {

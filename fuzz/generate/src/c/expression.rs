@@ -26,7 +26,7 @@ pub enum FloatForm {
     Conversion,
     Unary,
     Choice,
-    /// An operation that is the identity but for zeros or NaNs.
+    /// An operation that may be the identity, on a value that may be `-0.0`.
     Identity,
 }
 
@@ -191,14 +191,11 @@ impl Writer<'_, '_> {
     fn float(&mut self, ty: Scalar, depth: usize) -> String {
         let suffix = ty.float_suffix();
         match self.dice.weighted(odds::FLOAT_FORMS) {
-            FloatForm::Sum => {
-                let op = self.dice.pick(&["+", "-"]);
-                format!("({} {op} {})", self.expression(ty, depth), self.expression(ty, depth))
-            }
+            FloatForm::Sum => self.sum(ty, depth),
             FloatForm::Product => {
-                let (op, name) = (self.dice.pick(&["*", "/"]), format!("rounded{}", ty.bits()));
-                self.prelude.insert(format!("static {ty} {name}({ty} x) {{ volatile {ty} y = x; return y; }}"));
-                format!("{name}({} {op} {})", self.expression(ty, depth), self.expression(ty, depth))
+                let op = self.dice.pick(&["*", "/"]);
+                let product = format!("{} {op} {}", self.expression(ty, depth), self.expression(ty, depth));
+                self.rounded(ty, &product)
             }
             FloatForm::Conversion => self.conversion(ty, depth),
             FloatForm::Unary => match self.dice.below(2) {
@@ -207,9 +204,34 @@ impl Writer<'_, '_> {
             },
             FloatForm::Choice => self.choice(ty, depth),
             FloatForm::Identity => {
-                format!("({} {}{suffix})", self.variable(ty), self.dice.pick(&["+ 0.0", "+ 0.0", "- 0.0", "* 1.0"]))
+                let (condition, value) = (self.condition(0), self.variable(ty));
+                let operation = self.dice.pick(&["+ 0.0", "+ 0.0", "- 0.0", "* 1.0"]);
+                format!("(({condition} ? {value} : -0.0{suffix}) {operation}{suffix})")
             }
         }
+    }
+
+    /// One operand is opaque, because gcc 12 folds `0.0 - (double)i` and its like to a negation, which is wrong for 0.
+    fn sum(&mut self, ty: Scalar, depth: usize) -> String {
+        let opaque = match self.place(|it| it.scalar() == Some(ty)) {
+            Some(place) => self.read(&place),
+            None => {
+                let value = self.expression(ty, depth);
+                self.rounded(ty, &value)
+            }
+        };
+        let (op, other) = (self.dice.pick(&["+", "-"]), self.expression(ty, depth));
+        if self.dice.pick(&[true, false]) {
+            format!("({opaque} {op} {other})")
+        } else {
+            format!("({other} {op} {opaque})")
+        }
+    }
+
+    fn rounded(&mut self, ty: Scalar, value: &str) -> String {
+        let name = format!("rounded{}", ty.bits());
+        self.prelude.insert(format!("static {ty} {name}({ty} x) {{ volatile {ty} y = x; return y; }}"));
+        format!("{name}({value})")
     }
 
     /// An `int` that is 0 or 1, in parentheses.

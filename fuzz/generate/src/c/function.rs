@@ -56,6 +56,10 @@ pub struct Context {
     pub constant_leaves: usize,
     pub result: Option<Type>,
     pub in_loop: bool,
+    /// A second might seem to jump to the first one's labels, into the scope of a variable-length array.
+    pub has_computed_goto: bool,
+    /// The index of the place that was last chosen.
+    pub recent: usize,
     pub statements: usize,
     /// How often one call from outside can run the current statement.
     pub repeats: usize,

@@ -28,7 +28,7 @@ pub const NESTING: usize = 3;
 pub const EXPRESSION_DEPTH: Count = 1..=2;
 pub const ARRAY_LENGTH: Count = 1..=5;
 pub const ITERATIONS: Count = 2..=5;
-pub const CASES: Count = 2..=7;
+pub const CASES: Count = 2..=8;
 pub const LABELS: Count = 2..=3;
 pub const ROTATED: Count = 2..=4;
 pub const RECURSION_DEPTH: usize = 3;
@@ -39,6 +39,7 @@ pub const EARLY_LEAF: usize = 15;
 pub const CONSTANT_LEAF: usize = 15;
 pub const CONVERTED_LEAF: usize = 25;
 pub const FAVOURITE_TYPE: usize = 45;
+pub const SAME_PLACE: usize = 10;
 pub const STATIC: usize = 30;
 pub const PACKED: usize = 10;
 pub const BIT_FIELD: usize = 35;
@@ -99,7 +100,7 @@ pub const INTEGER_FORMS: Weights<IntegerForm> = {
 
 pub const FLOAT_FORMS: Weights<FloatForm> = {
     use FloatForm::*;
-    &[(8, Sum), (5, Product), (8, Conversion), (3, Unary), (2, Choice), (2, Identity)]
+    &[(8, Sum), (5, Product), (8, Conversion), (3, Unary), (2, Choice), (3, Identity)]
 };
 
 pub const CONDITIONS: Weights<Condition> = {

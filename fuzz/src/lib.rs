@@ -1,0 +1,80 @@
+//! What the cargo-fuzz targets check. Each is a function from bytes to a finding or nothing, and starts no process, so
+//! the ordinary tests run them too. [`Target::program`] gives the program that the bytes stand for.
+
+mod passes;
+mod readers;
+#[cfg(test)]
+mod tests;
+
+pub use vouch_generate::Target;
+
+use std::process::ExitCode;
+use vouch_driver::{Error, Source, guarded, print_message, with_threads};
+use vouch_judge::Injector;
+
+/// A bug of ours, described.
+#[derive(Debug)]
+pub struct Finding(pub String);
+
+impl From<Error> for Finding {
+    fn from(error: Error) -> Finding {
+        Finding(error.to_string())
+    }
+}
+
+pub fn check(target: Target, input: &[u8]) -> Option<Finding> {
+    check_with(target, input, Injector(&[]))
+}
+
+fn check_with(target: Target, input: &[u8], injector: Injector) -> Option<Finding> {
+    let program = target.program(input);
+    let source = Source { path: "input".into(), bytes: program.text, is_ir: program.is_ir };
+    let run = || match target {
+        Target::FrontEnd => readers::front_end(&source.bytes),
+        Target::IrParser => readers::ir_parser(&source.bytes),
+        Target::CPasses => passes::interpret(&source, injector).and_then(|()| passes::prove(&source, injector)),
+        Target::IrPasses => passes::interpret(&source, injector),
+        Target::Soundness => passes::corrupt(&source, input),
+    };
+    // One thread keeps the coverage of an input the same on every run.
+    let checked = with_threads(Some(1), || guarded("the fuzz target", "its input", run)).flatten();
+    checked.unwrap_or_else(|error| Err(error.into())).err()
+}
+
+/// Checks each file on the command line, as libFuzzer does when it is given files.
+pub fn replay(target: Target) -> ExitCode {
+    let paths: Vec<_> = std::env::args_os().skip(1).collect();
+    if paths.is_empty() {
+        print_message(format_args!("usage: {target} FILE...\nTo search for inputs: cargo fuzz run -s none {target}"));
+        return ExitCode::from(2);
+    }
+    let mut status = 0;
+    for path in paths {
+        let (severity, report) = match std::fs::read(&path).map(|input| check(target, &input)) {
+            Ok(None) => (0, "nothing found".into()),
+            Ok(Some(Finding(finding))) => (1, finding),
+            Err(cause) => (2, cause.to_string()),
+        };
+        print_message(format_args!("{}: {report}", path.display()));
+        status = status.max(severity);
+    }
+    ExitCode::from(status)
+}
+
+/// A target's program: libFuzzer's under cargo-fuzz, and otherwise [`replay`].
+#[macro_export]
+macro_rules! entry_point {
+    ($target:ident) => {
+        #[cfg(fuzzing)]
+        libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+            if let Some($crate::Finding(finding)) = $crate::check($crate::Target::$target, input) {
+                panic!("{finding}");
+            }
+        });
+
+        #[cfg(not(fuzzing))]
+        fn main() -> std::process::ExitCode {
+            $crate::replay($crate::Target::$target)
+        }
+    };
+}
