@@ -116,6 +116,13 @@ impl<'a> Model<'a> {
         Some((slot, self.private(slot).filter(|private| private.is_memory)?))
     }
 
+    pub fn is_float_register(&self, side: usize, cell: Cell) -> bool {
+        let function = self.functions[side];
+        let var = cell.index().checked_sub(Cell::FIXED.len()).map(|offset| Var::new(offset / 2));
+        function.stage != Stage::Generic
+            && var.and_then(|var| function.vars.get(var)).is_some_and(|data| data.ty == Type::F64)
+    }
+
     pub fn has_companion(&self, ty: Type) -> bool {
         ty == Type::F128 || (ty == Type::Ptr && self.has_tags)
     }

@@ -94,7 +94,8 @@ fn generalise(cx: &mut Context, edges: &[&State], shape: &Shape) -> Invariant {
     for ((side, cell), column) in varying {
         let cells = &mut state.cells[side];
         let at = cells.partition_point(|pair| pair.0 < cell);
-        cells[at].1 = classes.term_for(cx.terms(), (side, cell), column);
+        let boxed = cx.model.is_float_register(side, cell).then(|| classes.boxed(cx.terms(), &column)).flatten();
+        cells[at].1 = boxed.unwrap_or_else(|| classes.term_for(cx.terms(), (side, cell), column));
     }
     Invariant { state, first_term, symbols: classes.symbols, proposals: Vec::new() }
 }
@@ -125,6 +126,13 @@ impl Classes {
         };
         self.terms.insert(column, term);
         term
+    }
+
+    /// The column as a NaN-boxed class. A negative `f32` would pass for a sign extension too, so this is tried first.
+    fn boxed(&self, terms: &mut Terms, column: &Column) -> Option<Term> {
+        let singles: Column = column.iter().map(|&term| terms.truncate(term, 32)).collect();
+        let &single = self.terms.get(&singles).filter(|_| self.widens)?;
+        column.iter().zip(singles).all(|(&term, single)| terms.nan_box(single) == term).then(|| terms.nan_box(single))
     }
 
     fn symbol(&mut self, terms: &mut Terms, place: Place, low: u32, width: u32) -> Term {
