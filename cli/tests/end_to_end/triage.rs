@@ -95,6 +95,16 @@ fn a_failure_that_only_the_proof_shows_is_reduced() {
 }
 
 #[test]
+fn a_pass_that_makes_a_program_undefined_is_blamed_though_the_build_works() {
+    let program = "unsigned a = 2000000000, spare = 5; int main(void) { spare++; return a * a == 0; }\n";
+    let folder = Folder::with(&[("wrap.c", program)]);
+    folder.vouch(&["diff", "--inject=unsigned-overflow", "wrap.c"]).exits(1).prints("made the program undefined");
+    folder.vouch(&["reduce", "--inject=unsigned-overflow", "wrap.c", "-o", "small.c"]).exits(0).prints("in fold");
+    folder.vouch(&["diff", "small.c"]).exits(0);
+    assert!(!folder.read("small.c").contains("++"));
+}
+
+#[test]
 fn the_script_for_cvise_quotes_its_words_and_tells_failing_from_passing() {
     let name = "it's $(touch planted).c";
     let folder = Folder::with(&[(name, BOUND)]);
@@ -124,6 +134,7 @@ fn three_faults_make_three_findings_which_are_tracked_and_promoted() {
 
     let report = folder.vouch(&["triage", "--json", "--inject=sle-as-slt", "in"]).exits(1).json();
     assert_eq!([column(&report, "id"), column(&report, "state")], [json!(["fold-1"]), json!(["still open"])]);
+    assert_eq!([&report["programs"], &report["findings"][0]["programs"]], [&json!(4), &json!(["in/c.c", "in/d.c"])]);
     assert_eq!(report["fixed"], json!(["vouch-triage/isel-1", "vouch-triage/isel-2"]));
 
     folder.vouch(&["triage", "--promote", "vouch-triage/fold-1"]).exits(0).prints("corpus/regressions/fold-1");

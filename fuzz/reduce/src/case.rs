@@ -11,7 +11,9 @@ use vouch_faults::Fault;
 use vouch_ir::Module;
 use vouch_judge::process::{self, Ending, Limits};
 use vouch_judge::target::{Behaviour, Bench, Built};
-use vouch_judge::{Comparison, Compiler, Finding, Injector, Judgement, Kind, Prover, Record, Skip, Verdict};
+use vouch_judge::{
+    Comparison, Compiler, Finding, INTERPRETER, Injector, Judgement, Kind, Prover, Record, Skip, Verdict,
+};
 use vouch_smt::{Cause, Failure};
 
 const IR_PARSER: &str = "ir-parser";
@@ -195,10 +197,9 @@ impl Case {
             (Kind::Refuted | Kind::Unproved, Some(pass)) => {
                 self.prove(&[Pass::named(pass)?], Some(wanted.kind), &mut None)?
             }
-            (Kind::InternalError, _) => match self.translate(&self.setup.settings()?) {
-                Ok(translated) => {
-                    self.crash(&translated.result)?.map_or_else(|| self.difference(), |it| Ok(Some(it)))?
-                }
+            (Kind::InternalError, phase) if phase != Some(INTERPRETER) => match self.translate(&self.setup.settings()?)
+            {
+                Ok(translated) => self.crash(&translated.result)?,
                 Err(error) => internal_error(error, None).ok(),
             },
             _ => self.difference()?,

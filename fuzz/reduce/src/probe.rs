@@ -15,8 +15,9 @@ use vouch_judge::{Finding, INTERPRETER, Injector, Judgement, Kind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Check {
-    /// The IR is right after this many passes, and wrong in this manner after the next one and at the end.
-    Interpreted { passes: usize, manner: Manner },
+    /// The IR is right after this many passes, and wrong in this manner after the next one. If that `lasts`, it is
+    /// still wrong at the end.
+    Interpreted { passes: usize, manner: Manner, lasts: bool },
     /// The passes panic, or leave ill-formed IR.
     Crash,
     /// The build under test does otherwise than the interpreter.
@@ -93,7 +94,10 @@ impl Probe {
             let ran = plan.first(passes + 1).run(&mut module, &Injector(&self.case.setup.faults));
             let manner = ran.map_or(Manner::Unknown, |_| manner(&module, &expected, self.steps));
             if !matches!(manner, Manner::Right | Manner::Unknown) {
-                self.check = Check::Interpreted { passes, manner };
+                let rest = Plan { passes: plan.passes[passes + 1..].to_vec(), ..plan };
+                let ran = rest.run(&mut module, &Injector(&self.case.setup.faults));
+                let lasts = ran.is_ok() && self::manner(&module, &expected, self.steps) != Manner::Right;
+                self.check = Check::Interpreted { passes, manner, lasts };
                 break;
             }
         }
@@ -149,8 +153,8 @@ impl Probe {
             case.setup.cpu_time = case.setup.cpu_time.min(time_for(steps));
         }
         let fails = match (self.check, &expected) {
-            (Check::Interpreted { passes, manner }, Some(expected)) => {
-                self.goes_wrong(module, passes, manner, expected, steps).is_ok_and(|is_wrong| is_wrong)
+            (Check::Interpreted { passes, manner, lasts }, Some(expected)) => {
+                self.goes_wrong(module, (passes, lasts), manner, expected, steps).is_ok_and(|is_wrong| is_wrong)
             }
             (Check::Built, Some(expected)) => {
                 let module = Some(module).filter(|_| case.setup.cc.is_none());
@@ -170,7 +174,7 @@ impl Probe {
     fn goes_wrong(
         &self,
         mut module: Module,
-        passes: usize,
+        (passes, lasts): (usize, bool),
         wanted: Manner,
         expected: &Behaviour,
         steps: u64,
@@ -187,6 +191,9 @@ impl Probe {
         part(&plan.passes[passes..=passes]).verified().run(&mut module, &injector)?;
         if !is_wanted(&module) || manner(&before, expected, steps) != Manner::Right {
             return Ok(false);
+        }
+        if !lasts {
+            return Ok(true);
         }
         part(&plan.passes[passes + 1..]).run(&mut module, &injector)?;
         Ok(manner(&module, expected, steps) != Manner::Right)

@@ -37,7 +37,10 @@ pub struct Bug {
 
 #[derive(Default)]
 pub struct Summary {
+    /// Earlier findings count only if there is nothing else.
     pub programs: usize,
+    /// Those of them on which there is a verdict.
+    pub compared: usize,
     pub bugs: Vec<Bug>,
     /// The folders of the earlier findings that no longer fail.
     pub fixed: Vec<PathBuf>,
@@ -89,9 +92,14 @@ impl Triage<'_> {
             Ok(diagnosis)
         };
         let diagnoses: Vec<Diagnosis> = inputs.par_iter_mut().map(diagnose).collect::<Result<_, Error>>()?;
-        let mut summary = Summary { programs: inputs.len(), ..Summary::default() };
+        let mut summary = Summary::default();
+        let only_earlier = inputs.iter().all(|input| input.is_triaged);
         let mut groups: Vec<Group> = Vec::new();
         for (input, diagnosis) in inputs.iter().zip(&diagnoses) {
+            if only_earlier || !input.is_triaged {
+                summary.programs += 1;
+                summary.compared += usize::from(matches!(diagnosis, Diagnosis::Passes | Diagnosis::Fails(_)));
+            }
             match diagnosis {
                 Diagnosis::Passes => {}
                 Diagnosis::Unknown(why) => summary.unknown.push((input.path.clone(), why.clone())),
@@ -152,6 +160,9 @@ impl Triage<'_> {
     }
 
     fn settle(&self, Group { record, mut members }: Group, known: Option<&Earlier>) -> Result<Bug, Error> {
+        if members.iter().any(|(input, _)| !input.is_triaged) {
+            members.retain(|(input, _)| !input.is_triaged);
+        }
         members.sort_by_key(|(input, _)| input.case.source.bytes.len());
         let name = |path: &Path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
         let mut bug = Bug {

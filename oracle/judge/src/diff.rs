@@ -16,6 +16,8 @@ pub use crate::target::{Compiler, check_tools};
 
 /// How many times the reference's time limit a build gets before it counts as hanging.
 const PATIENCE: u32 = 10;
+/// A program that takes no more steps than this is worth interpreting a second time.
+const BRIEF_STEPS: u64 = 200_000;
 pub const INTERPRETER: &str = "interpreter";
 
 #[derive(Clone, Debug)]
@@ -189,7 +191,26 @@ impl Trial<'_> {
             self.confirm_reference(expected)?;
             return Err(self.differed(Some(INTERPRETER), None, expected, seen));
         }
+        if interpreted.is_some() && execution.steps <= BRIEF_STEPS {
+            self.check_still_defined(module, expected, execution.steps)?;
+        }
         Ok(Judgement::Agreed { not_interpreted: interpreted.is_none().then(|| execution.outcome.to_string()) })
+    }
+
+    /// A pass that makes the program undefined is wrong even if the build happens to work. Instruction selection
+    /// forgets what C leaves undefined, so the IR is interpreted just before it.
+    fn check_still_defined(&self, module: &Module, expected: &Behaviour, steps: u64) -> Result<(), Exit> {
+        let Some(&level) = self.with.levels.last() else { return Ok(()) };
+        let whole = Plan::new(level);
+        let plan = whole.first(whole.passes.iter().take_while(|pass| pass.name != "isel").count());
+        let mut optimised = module.clone();
+        plan.run(&mut optimised, &self.with.injector)?;
+        let options =
+            vouch_interp::Options { max_steps: 2 * BRIEF_STEPS, track_uninitialised: false, ..Default::default() };
+        let execution = guarded(INTERPRETER, &self.source.name(), || vouch_interp::run(&[&optimised], &options))?;
+        let Outcome::Undefined(undefined) = execution.outcome else { return Ok(()) };
+        let blame = blame::bisect(module, &plan, self.with.injector, expected, steps)?;
+        Err(found(Kind::WrongResult, blame, Some(level), format!("the passes made the program undefined: {undefined}")))
     }
 
     /// Tests another compiler. What our front end or interpreter cannot handle is still compared.

@@ -216,7 +216,7 @@ fn summary_json(summary: &Summary) -> String {
     let skipped: Vec<Value> =
         undecided.map(|(path, why)| json!({ "file": path.to_string_lossy(), "detail": why })).collect();
     let object = json!({
-        "programs": summary.programs, "compared": summary.programs - skipped.len(), "skipped": skipped,
+        "programs": summary.programs, "compared": summary.compared, "skipped": skipped,
         "findings": summary.bugs.iter().map(bug).collect::<Value>(), "fixed": paths(&summary.fixed),
     });
     format!("{object}\n")
