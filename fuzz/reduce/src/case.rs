@@ -113,10 +113,11 @@ pub(crate) fn function_of(finding: &Finding) -> Option<&str> {
     rest.split_once(':').map(|(name, _)| name)
 }
 
-/// Whether two findings are the same failure.
+/// Whether `a` is the failure `b`. A failed step may gain the input that refutes it.
 fn is_alike(a: &Finding, b: &Finding) -> bool {
     let has_message = matches!(a.kind, Kind::InternalError | Kind::BuildFailed);
-    (a.kind, a.blame) == (b.kind, b.blame) && (!has_message || gist(&a.detail) == gist(&b.detail))
+    let same_kind = a.kind == b.kind || (a.kind, b.kind) == (Kind::Refuted, Kind::Unproved);
+    same_kind && a.blame == b.blame && (!has_message || gist(&a.detail) == gist(&b.detail))
 }
 
 fn internal_error(error: Error, level: Option<Level>) -> Result<Finding, Error> {
@@ -247,7 +248,7 @@ impl Case {
         Ok(Some(Finding { kind, blame: None, level: None, detail: format!("vouch validate was {ending}") }))
     }
 
-    /// The first failed proof, of the wanted kind if one is given, taking the smallest functions first. An unknown that
+    /// The first failed proof, or refutation if that is wanted, taking the smallest functions first. An unknown that
     /// is no finding, as when the budget runs out, goes into `doubt`.
     fn prove(
         &self,
@@ -274,7 +275,7 @@ impl Case {
                 let kind = if matches!(result.verdict, Verdict::Refuted(_)) { Kind::Refuted } else { Kind::Unproved };
                 if kind == Kind::Unproved && excuses.iter().any(|excuse| detail.contains(excuse)) {
                     doubt.get_or_insert(detail);
-                } else if wanted.is_none_or(|wanted| wanted == kind) {
+                } else if kind == Kind::Refuted || wanted != Some(Kind::Refuted) {
                     return Ok(Some(Finding { kind, blame: Some(result.pass), level: Some(plan.level), detail }));
                 }
             }

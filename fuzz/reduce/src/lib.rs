@@ -8,6 +8,7 @@ mod case;
 mod ir;
 mod probe;
 mod search;
+mod steps;
 mod text;
 
 pub use c::Program;

@@ -4,7 +4,7 @@
 use crate::{Case, gist, is_death};
 use rustc_hash::FxHashSet;
 use std::time::Duration;
-use vouch_driver::{ASSEMBLY, Error, Plan, Settings, Translated, guarded};
+use vouch_driver::{ASSEMBLY, Error, Pass, Plan, Settings, Translated, guarded};
 use vouch_faults::Fault;
 use vouch_front::Warnings;
 use vouch_interp::{Execution, Options, Outcome};
@@ -18,6 +18,8 @@ enum Check {
     /// The IR is right after this many passes, and wrong in this manner after the next one. If that `lasts`, it is
     /// still wrong at the end.
     Interpreted { passes: usize, manner: Manner, lasts: bool },
+    /// A step of the blamed pass's proof fails.
+    Step,
     /// The passes panic, or leave ill-formed IR.
     Crash,
     /// The build under test does otherwise than the interpreter.
@@ -86,6 +88,9 @@ impl Probe {
         };
         if self.finding.kind == Kind::InternalError && self.case.crash(module)?.is_some() {
             self.check = Check::Crash;
+        }
+        if matches!(self.finding.kind, Kind::Refuted | Kind::Unproved) && self.a_step_fails(module.clone()) {
+            self.check = Check::Step;
         }
         let Some(expected) = expected.filter(|_| needs_run) else { return Ok(()) };
         let plan = Plan::new(self.settings.level);
@@ -163,12 +168,19 @@ impl Probe {
                         && (seen.ending == Ending::OutOfTime) == (self.finding.kind == Kind::Hang)
                 })
             }
+            (Check::Step, _) => self.a_step_fails(module),
             (Check::Crash, _) => case.crash(&module)?.is_some_and(|seen| {
                 seen.blame == self.finding.blame && gist(&seen.detail) == gist(&self.finding.detail)
             }),
             _ => case.shows(&self.finding)?.is_some(),
         };
         Ok(fails.then_some(steps))
+    }
+
+    fn a_step_fails(&self, module: Module) -> bool {
+        let (plan, injector) = (Plan::new(self.settings.level), Injector(&self.case.setup.faults));
+        let pass = self.finding.blame.and_then(|name| Pass::named(name).ok());
+        pass.is_some_and(|pass| crate::steps::a_step_fails(module, &plan, pass, injector))
     }
 
     fn goes_wrong(

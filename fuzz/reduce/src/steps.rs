@@ -1,0 +1,36 @@
+//! Whether a step of one pass's proof fails. It leaves out the search for an input, which costs far more than the proof.
+
+use vouch_driver::{Decision, Error, Observer, Pass, Plan, Step, guarded};
+use vouch_ir::Module;
+use vouch_judge::Injector;
+use vouch_smt::{Cause, Options, Outcome};
+
+struct Steps<'a> {
+    pass: &'a Pass,
+    injector: Injector<'a>,
+    options: Options,
+}
+
+pub fn a_step_fails(mut module: Module, plan: &Plan, pass: &Pass, injector: Injector) -> bool {
+    let steps = Steps { pass, injector, options: Options::default() };
+    plan.through(&[pass]).and_then(|plan| plan.run(&mut module, &steps)).is_ok_and(|failed| failed.contains(&true))
+}
+
+impl Observer for Steps<'_> {
+    type Notes = bool;
+
+    fn watches(&self, pass: &Pass) -> bool {
+        pass == self.pass || self.injector.watches(pass)
+    }
+
+    fn observe(&self, step: Step, failed: &mut bool) -> Result<Decision, Error> {
+        let Step { pass, globals, before, after, witness } = step;
+        self.injector.observe(Step { pass, globals, before, after, witness }, &mut ())?;
+        if pass == self.pass && !before.same_code(after) {
+            let prove = || vouch_smt::prove(globals, before, after, witness, &self.options);
+            let outcome = guarded("the validator", "a candidate", prove)?;
+            *failed = matches!(outcome, Outcome::Unknown(failure) if failure.cause == Cause::Mismatch);
+        }
+        Ok(if *failed { Decision::Halt } else { Decision::Continue })
+    }
+}
