@@ -19,7 +19,7 @@ fn corrupt(flags: &[&str]) -> serde_json::Value {
 fn every_pass_has_a_fault_and_every_fault_is_refuted_in_its_pass() {
     assert!(FAULTS.len() >= 30 && PASSES.iter().all(|pass| FAULTS.iter().any(|fault| fault.pass == pass.name)));
     let folder = Folder::with(&[]);
-    for fault in FAULTS {
+    for fault in FAULTS.iter() {
         folder.vouch(&["ir", "--inject", fault.name, "--after", "layout", VICTIMS]).exits(0);
         let ran = folder.vouch(&["validate", "--inject", fault.name, "--pass", fault.pass, VICTIMS]);
         assert_eq!(ran.status, Some(1), "{}: {ran:?}", fault.name);

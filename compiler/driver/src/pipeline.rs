@@ -1,7 +1,7 @@
 //! The one loop over the passes. Proofs, faults, verification and blame all hang on it.
 
 use crate::{Error, Level, PIPELINE, Pass, guarded, map_largest_first};
-use vouch_ir::{Function, Globals, Module, Witness};
+use vouch_ir::{Context, Function, Globals, Module, Witness};
 use vouch_riscv::emit;
 
 /// One run of a pass on a function.
@@ -58,7 +58,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(level: Level) -> Plan {
-        let passes = PIPELINE.iter().filter(|&&(_, lowest)| lowest <= level).map(|&(pass, _)| pass).collect();
+        let passes = PIPELINE.iter().filter(|(_, levels)| levels.contains(&level)).map(|&(pass, _)| pass).collect();
         Plan { level, passes, verify: false }
     }
 
@@ -101,7 +101,8 @@ impl Plan {
                 continue;
             }
             let before = observer.watches(pass).then(|| function.clone());
-            let mut witness = guarded(pass.name, name, || (pass.run)(function, globals))?;
+            let mut witness =
+                guarded(pass.name, name, || (pass.run)(function, &Context { globals, goal: self.level.goal() }))?;
             if let Some(before) = before {
                 let step = Step { pass, globals, before: &before, after: function, witness: &mut witness };
                 match observer.observe(step, &mut notes)? {

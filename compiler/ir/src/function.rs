@@ -281,6 +281,12 @@ impl Function {
         terminator.map_or(&[][..], |inst| self.args(inst)).iter().filter_map(|arg| arg.as_block())
     }
 
+    /// After `frame`, a call just before a return leaves `ra` alone, and its callee returns for both.
+    pub fn is_tail_call(&self, block: Block, index: usize) -> bool {
+        let rest = &self.blocks[block].insts[index..];
+        self.stage == Stage::Framed && matches!(rest, [Inst { op: Op::Call(_), .. }, Inst { op: Op::Return, .. }])
+    }
+
     /// The type of a value. Addresses are `ptr` before `isel` and `i64` after it. A block has none.
     pub fn type_of(&self, operand: Operand) -> Option<Type> {
         match operand {

@@ -9,6 +9,7 @@ pub mod text;
 pub mod verify;
 
 mod asm;
+mod context;
 mod declared;
 mod function;
 mod module;
@@ -20,6 +21,7 @@ mod signature;
 mod witness;
 
 pub use asm::*;
+pub use context::*;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 pub use declared::*;
 pub use function::*;

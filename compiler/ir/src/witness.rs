@@ -36,4 +36,7 @@ pub enum Expr {
     Compare(Cond, Box<Expr>, Box<Expr>),
     PtrAdd(Box<Expr>, Box<Expr>),
     Load(Side, Type, Box<Expr>),
+    /// Only as a whole condition, of an address and a value: the old version's memory is the new one's once this store
+    /// is done, and those of the block's other such claims.
+    Deferred(Box<Expr>, Box<Expr>),
 }

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use vouch_ir::cfg::Lists;
 use vouch_ir::*;
 
-pub fn run(function: &mut Function, globals: &Globals) -> Witness {
+pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witness {
     if !edit::is_generic_ssa(function) {
         return Witness::default();
     }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::*;
 
-pub fn run(function: &mut Function, _: &Globals) -> Witness {
+pub fn run(function: &mut Function, _: &Context) -> Witness {
     if !edit::is_generic_ssa(function) {
         return Witness::default();
     }

@@ -8,7 +8,7 @@ use crate::edit;
 use fixedbitset::FixedBitSet;
 use vouch_ir::*;
 
-pub fn run(function: &mut Function, _: &Globals) -> Witness {
+pub fn run(function: &mut Function, _: &Context) -> Witness {
     if function.stage >= Stage::Allocated {
         return Witness::default();
     }

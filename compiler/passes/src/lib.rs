@@ -1,7 +1,7 @@
 //! Target-independent passes, and the analyses that they share.
 //!
-//! Each pass is `run(function, globals) -> Witness`, takes any well-formed function, and leaves alone one whose stage or
-//! form it does not work on. None needs to say anything in its witness, because all keep these rules:
+//! Each pass is `run(function, context) -> Witness`, takes any well-formed function, and leaves alone one whose stage or
+//! form it does not work on. Witnesses stay short, because all keep these rules:
 //!
 //! - Nothing is renumbered.
 //! - In SSA, a variable that keeps its index keeps its value.
@@ -13,11 +13,14 @@ pub mod constprop;
 pub mod copyprop;
 pub mod dce;
 pub mod fold;
+pub mod loops;
+pub mod memory;
 pub mod parallel_copy;
 pub mod phi_elim;
 pub mod phi_insert;
 pub mod promote;
 pub mod rename;
+pub mod scalar;
 pub mod simplify_cfg;
 pub mod split_edges;
 

@@ -10,7 +10,7 @@ use vouch_ir::*;
 pub const INT_TEMPORARY: Reg = Reg::x(30);
 pub const FLOAT_TEMPORARY: Reg = Reg::f(31);
 
-pub fn run(function: &mut Function, _: &Globals) -> Witness {
+pub fn run(function: &mut Function, _: &Context) -> Witness {
     for block in function.layout.clone() {
         if function.blocks[block].insts.iter().all(|inst| inst.op != Op::ParallelCopy) {
             continue;

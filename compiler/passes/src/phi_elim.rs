@@ -7,7 +7,7 @@ use crate::analysis::phi_inputs_by_predecessor;
 use crate::{edit, split_edges};
 use vouch_ir::*;
 
-pub fn run(function: &mut Function, _: &Globals) -> Witness {
+pub fn run(function: &mut Function, _: &Context) -> Witness {
     let opens_with_phi = |function: &Function, block: Block| function.blocks[block].insts[0].op == Op::Phi;
     if !function.layout.iter().any(|&block| opens_with_phi(function, block)) {
         return Witness::default();

@@ -13,7 +13,7 @@ use std::collections::BinaryHeap;
 use vouch_ir::cfg::{Cfg, Dominators, Lists};
 use vouch_ir::*;
 
-pub fn run(function: &mut Function, _: &Globals) -> Witness {
+pub fn run(function: &mut Function, _: &Context) -> Witness {
     if function.is_ssa || function.stage >= Stage::Allocated {
         return Witness::default();
     }

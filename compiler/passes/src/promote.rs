@@ -18,7 +18,7 @@ enum Usage {
     InMemory,
 }
 
-pub fn run(function: &mut Function, _: &Globals) -> Witness {
+pub fn run(function: &mut Function, _: &Context) -> Witness {
     let returns_twice = |inst: &Inst| matches!(inst.op, Op::Call(call) if function.signatures[call].returns_twice);
     if function.stage != Stage::Generic || function.insts().any(returns_twice) {
         return Witness::default();

@@ -7,7 +7,7 @@ use crate::analysis::{PhiInput, phi_inputs_by_predecessor};
 use vouch_ir::cfg::{Cfg, Dominators};
 use vouch_ir::*;
 
-pub fn run(function: &mut Function, _: &Globals) -> Witness {
+pub fn run(function: &mut Function, _: &Context) -> Witness {
     if function.is_ssa || function.stage >= Stage::Allocated {
         return Witness::default();
     }

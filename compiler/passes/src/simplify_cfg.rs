@@ -7,7 +7,7 @@ use crate::evaluate::{Evaluator, target_for};
 use vouch_ir::cfg::Cfg;
 use vouch_ir::*;
 
-pub fn run(function: &mut Function, globals: &Globals) -> Witness {
+pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witness {
     if edit::is_generic_ssa(function) {
         bypass_empty_blocks(function, globals);
         edit::prune(function);

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::*;
 
-pub fn run(function: &mut Function, _: &Globals) -> Witness {
+pub fn run(function: &mut Function, _: &Context) -> Witness {
     split_edges_into(function, |_, _| true);
     Witness::default()
 }

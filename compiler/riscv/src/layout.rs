@@ -5,12 +5,12 @@
 //! function has no phis.
 
 use crate::flow::{self, Flow};
-use vouch_ir::{Block, EntityRef, Function, Globals, Op, Operand, SecondaryMap, Witness};
+use vouch_ir::{Block, Context, EntityRef, Function, Op, Operand, SecondaryMap, Witness};
 
 /// A branch falls through to one side or the other, so one of its edges matters less than a jump that runs as often.
 const BRANCH_DISCOUNT: f32 = 0.55;
 
-pub fn run(function: &mut Function, _globals: &Globals) -> Witness {
+pub fn run(function: &mut Function, _: &Context) -> Witness {
     skip_jumps(function);
     let flow = Flow::new(function);
     flow::drop_blocks(function, |block| !flow.is_reachable(block));

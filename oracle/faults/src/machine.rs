@@ -1,8 +1,56 @@
 //! Faults in `isel` and the passes after it.
 
+use crate::{Fault, frame};
 use crate::{edit_insts, edit_phis, mend_phis, rename};
 use std::collections::BTreeSet;
 use vouch_ir::*;
+
+faults! {
+    "sltu-as-slt" in "isel", "an unsigned comparison becomes signed"
+        => |_, f| replace_op(f, RvOp::Sltu, RvOp::Slt);
+    "bltu-as-blt" in "isel", "an unsigned branch becomes signed"
+        => |_, f| replace_branches(f, [(RvCond::Bltu, RvCond::Blt), (RvCond::Bgeu, RvCond::Bge)]);
+    "divuw-as-divw" in "isel", "an unsigned 32-bit division becomes signed"
+        => |_, f| replace_op(f, RvOp::Divuw, RvOp::Divw);
+    "sraw-as-srlw" in "isel", "an arithmetic 32-bit shift becomes logical"
+        => |_, f| replace_op(f, RvOp::Sraw, RvOp::Srlw);
+    "lb-as-lbu" in "isel", "a signed byte is loaded without its sign"
+        => |_, f| replace_load(f, RvLoad::Lb, RvLoad::Lbu);
+    "lhu-as-lh" in "isel", "an unsigned half is loaded with a sign"
+        => |_, f| replace_load(f, RvLoad::Lhu, RvLoad::Lh);
+    "missing-sext" in "isel", "a value narrowed to 32 bits is not sign-extended in its register"
+        => |_, f| drop_sign_extensions(f);
+    "forgotten-nan" in "isel", "a float a <= b becomes !(b < a), which holds for a NaN"
+        => |_, f| negate_float_comparisons(f);
+    "signed-conversion" in "isel", "an unsigned long is converted to double as if it were signed"
+        => |_, f| replace_op(f, RvOp::FcvtDLu, RvOp::FcvtDL);
+    "short-jump-table" in "isel", "a jump table's last entry repeats the one before"
+        => |_, f| shorten_jump_tables(f);
+    "mislabelled-edge" in "split-edges", "on a split edge, a phi takes the value of another edge"
+        => mislabel_split_edges;
+    "temporary-across-call" in "regalloc", "a value that lives across a call is kept in a temporary register"
+        => |_, f| _ = keep_in_temporary(f);
+    "shared-register" in "regalloc", "two values that are live at once get the same register"
+        => |_, f| _ = share_register(f);
+    "shared-spill" in "regalloc", "two values that are live at once are spilled to the same word"
+        => |_, f| _ = share_spill_word(f);
+    "lost-copy" in "phi-elim", "the copies for a critical edge go before the branch, so the other edge runs them too"
+        => |_, f| hoist_edge_copies(f);
+    "swap" in "parallel-copy", "copies between registers run in order, so one overwrites the source of the next"
+        => copy_in_order;
+    "overlapping-slots" in "frame", "two slots of one size get the same place"
+        => |_, f| _ = frame::overlap_slots(f);
+    "clobbered-callee-saved" in "frame", "the last callee-saved register that a function uses is not saved"
+        => |_, f| _ = frame::forget_last_save(f);
+    "misaligned-sp" in "frame", "the frame's size is rounded to 8 bytes and not 16"
+        => |_, f| _ = frame::misalign(f);
+    "red-zone" in "frame", "a function that makes no call keeps its frame below sp, where a signal overwrites it"
+        => |_, f| _ = frame::use_red_zone(f);
+    "skipped-moves" in "layout", "a block of moves and a jump is skipped as if it only jumped"
+        => |_, f| skip_moves(f);
+    "flipped-branch" in "layout", "a branch's targets change places so that it falls through, and its condition stays"
+        => |_, f| _ = flip_without_negating(f);
+}
 
 pub fn replace_op(function: &mut Function, right: RvOp, wrong: RvOp) {
     edit_insts(function, |inst, _| {

@@ -267,7 +267,10 @@ impl Executor<'_> {
 
     fn call(&mut self, cx: &mut Context, signature: &Arc<Signature>, args: &[Operand]) -> Flow<Event> {
         let (places, used) = signature.param_places();
-        self.prepare_call(cx, used.stack_bytes)?;
+        match self.function.is_tail_call(self.at.0, self.at.1) {
+            true => self.prepare_tail_call(cx, used.stack_bytes)?,
+            false => self.prepare_call(cx, used.stack_bytes)?,
+        }
         let mut operands = vec![self.operand(cx, args[0])];
         operands.extend(self.send_by_abi(cx, &args[1..], &signature.params, &places));
         let results = Wire::all(&signature.results, &signature.result_places());
@@ -296,6 +299,10 @@ impl Executor<'_> {
         let inst = self.inst();
         self.take_world(supply);
         self.clobber(cx, inst);
+        if self.function.is_tail_call(self.at.0, self.at.1) {
+            // The callee has returned to where `ra` pointed.
+            self.cells.set(Cell::of(Reg::RA.var()), cx.entry_register(Reg::RA));
+        }
         let mut results: Vec<Var> = self.function.results(inst).to_vec();
         match &event.kind {
             EventKind::Call(signature) if self.function.stage >= Stage::Allocated => {

@@ -174,6 +174,15 @@ impl Executor<'_> {
         Ok(())
     }
 
+    /// The frame is gone when the callee starts, so nothing may need it.
+    pub(super) fn prepare_tail_call(&mut self, cx: &mut Context, stack_bytes: u32) -> Flow {
+        let is_reachable =
+            self.layout(cx).is_some_and(|layout| layout.holds_objects) && !self.is_in(cx, Phase::Untouched);
+        self.demand(cx, !is_reachable && !cx.model.returns_twice, "nothing leads into the frame at a tail call")?;
+        self.demand(cx, stack_bytes == 0, "a tail call has no arguments on the stack")?;
+        self.check_return(cx)
+    }
+
     /// What the printed form of a stack operation relies on.
     pub(super) fn prepare_stack_op(&mut self, cx: &mut Context, op: StackOp) -> Flow {
         let Some(frame) = self.function.frame.as_ref() else { return Ok(()) };

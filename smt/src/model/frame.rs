@@ -5,7 +5,7 @@
 
 use crate::{Cause, Failure};
 use std::ops::Range;
-use vouch_ir::{Function, Op, Operand, Reg, Slot, SlotData, StackOp};
+use vouch_ir::{Function, Inst, Op, Operand, Reg, Slot, SlotData, StackOp};
 
 /// No frame is this large, and offsets below it cannot overflow.
 const LARGEST_FRAME: u64 = 1 << 46;
@@ -75,8 +75,8 @@ impl FrameModel {
         check(old.insts().flat_map(|inst| old.args(inst)).all(is_placed), "every slot has a place in the frame")?;
 
         let (variadics, incoming_end) = (places.variadic_offset(), places.stack_bytes.into());
-        let allocates = new.insts().any(|inst| inst.op == Op::Stack(StackOp::Allocate));
-        let holds_objects = !slots.is_empty() || !variadic_registers.is_empty() || allocates;
+        let shows_stack = |inst: &Inst| matches!(inst.op, Op::Stack(StackOp::Allocate | StackOp::FrameAddress));
+        let holds_objects = !slots.is_empty() || !variadic_registers.is_empty() || new.insts().any(shows_stack);
         Ok(FrameModel { size, outgoing, slots, offsets, variadics, variadic_registers, holds_objects, incoming_end })
     }
 

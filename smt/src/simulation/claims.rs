@@ -72,7 +72,9 @@ impl<'a> Claims<'a> {
                     variables.extend(operand.as_var().filter(|_| index_of(*owner) == side))
                 }
                 Expr::Unary(_, _, a) | Expr::Load(_, _, a) => pending.push(a),
-                Expr::Binary(_, a, b) | Expr::Compare(_, a, b) | Expr::PtrAdd(a, b) => pending.extend([&**a, &**b]),
+                Expr::Binary(_, a, b) | Expr::Compare(_, a, b) | Expr::PtrAdd(a, b) | Expr::Deferred(a, b) => {
+                    pending.extend([&**a, &**b])
+                }
             }
         }
         variables.retain(|&var| self.model.functions[side].vars.is_valid(var));
@@ -121,6 +123,7 @@ fn evaluate(cx: &mut Context, state: &State, expr: &Expr) -> Option<(Value, Type
             };
             (makes_sense.then(|| unary(cx.terms(), *op, from, *to, a.bits))?.into(), *to)
         }
+        Expr::Deferred(..) => return None,
         Expr::Load(side, ty, address) => {
             let (address, _) = evaluate(cx, state, address).filter(|(_, ty)| ty.bits() == 64)?;
             let (memory, terms) = (state.get((index_of(*side), Cell::MEMORY))?, cx.terms());

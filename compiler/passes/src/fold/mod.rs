@@ -16,7 +16,7 @@ use vouch_ir::*;
 /// A cap on the rewrites of one instruction, which keeps the pass linear.
 const MAX_REWRITES: usize = 8;
 
-pub fn run(function: &mut Function, globals: &Globals) -> Witness {
+pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witness {
     if !edit::is_generic_ssa(function) {
         return Witness::default();
     }

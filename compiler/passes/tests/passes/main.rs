@@ -1,13 +1,16 @@
 mod into_ssa;
+mod loops;
+mod memory;
 mod optimise;
 mod out_of_ssa;
 mod random;
 mod rules;
+mod scalar;
 
 use vouch_ir::text::{parse_module, print_function};
-use vouch_ir::{Function, Globals, Module, Witness, verify};
+use vouch_ir::{Context, Function, Module, Witness, verify};
 
-type Pass = fn(&mut Function, &Globals) -> Witness;
+type Pass = fn(&mut Function, &Context) -> Witness;
 
 const SYMBOLS: &str = r#"
     extern function @g
@@ -30,7 +33,7 @@ fn parse(header: &str, body: &str) -> Module {
 fn apply(passes: &[Pass], header: &str, body: &str) -> Module {
     let mut module = parse(header, body);
     for pass in passes {
-        pass(&mut module.functions[0], &module.globals);
+        pass(&mut module.functions[0], &Context::for_speed(&module.globals));
         verify::module(&module).unwrap_or_else(|error| panic!("{error}"));
     }
     module

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use vouch_interp::{Options, Outcome};
 use vouch_ir::cfg::{Cfg, Dominators};
 use vouch_ir::text::print_module;
-use vouch_ir::{Block, Module, Var, verify};
+use vouch_ir::{Block, Context, Module, Var, verify};
 use vouch_passes::analysis::Liveness;
 use vouch_passes::*;
 
@@ -115,7 +115,7 @@ fn the_passes_keep_what_a_program_prints() {
         let mut module = program(seed);
         let expected = output(&module);
         for (index, pass) in PIPELINE.iter().enumerate() {
-            pass(&mut module.functions[0], &module.globals);
+            pass(&mut module.functions[0], &Context::for_speed(&module.globals));
             assert_eq!(verify::module(&module), Ok(()), "seed {seed}, pass {index}");
         }
         assert_eq!(output(&module), expected, "seed {seed}");
@@ -127,7 +127,7 @@ fn phis_are_the_live_part_of_the_iterated_frontier() {
     for seed in 0..PROGRAMS {
         let mut module = program(seed);
         let function = &mut module.functions[0];
-        promote::run(function, &module.globals);
+        promote::run(function, &Context::for_speed(&module.globals));
         let cfg = Cfg::new(function);
         let (frontiers, liveness) = (Dominators::new(&cfg).frontiers(&cfg), Liveness::new(function, &cfg));
         let mut work: Vec<(Block, Var)> = Vec::new();
@@ -141,7 +141,7 @@ fn phis_are_the_live_part_of_the_iterated_frontier() {
         }
         expected.retain(|(block, var)| liveness.live_in(*block).contains(var));
 
-        phi_insert::run(function, &module.globals);
+        phi_insert::run(function, &Context::for_speed(&module.globals));
         let function = &*function;
         let phis = |&block| function.phis(block).iter().map(move |phi| (block, function.results(phi)[0]));
         assert_eq!(expected, function.layout.iter().flat_map(phis).collect(), "seed {seed}");

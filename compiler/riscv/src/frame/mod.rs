@@ -7,9 +7,9 @@ mod lower;
 mod plan;
 mod wrap;
 
-use vouch_ir::{Function, Globals, Stage, Witness};
+use vouch_ir::{Context, Function, Stage, Witness};
 
-pub fn run(function: &mut Function, _globals: &Globals) -> Witness {
+pub fn run(function: &mut Function, _: &Context) -> Witness {
     let plan = plan::Plan::new(function);
     let mut witness = Witness::default();
     let mut framed = wrap::enclose(function, &plan, &mut witness);

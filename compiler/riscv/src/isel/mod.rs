@@ -26,11 +26,11 @@ use source::Source;
 use std::ops::Range;
 use value::Derived;
 use vouch_ir::{
-    Block, EntityRef, Function, Globals, IMMEDIATE_RANGE, Inst, Loc, Op, Operand, RvOp, SecondaryMap, Stage, Symbol,
-    Type, Var, Witness,
+    Block, Context, EntityRef, Function, Globals, IMMEDIATE_RANGE, Inst, Loc, Op, Operand, RvOp, SecondaryMap, Stage,
+    Symbol, Type, Var, Witness,
 };
 
-pub fn run(function: &mut Function, globals: &Globals) -> Witness {
+pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witness {
     let flow = Flow::new(function);
     let source = Source::take(function, &flow);
     let mut selector = Selector::new(function, globals, &flow, &source);

@@ -24,11 +24,11 @@ mod twice;
 use crate::flow::Flow;
 use position::{Pos, Positions, Spans};
 use smallvec::SmallVec;
-use vouch_ir::{Function, Globals, Operand, PrimaryMap, Reg, Stage, Var, Witness};
+use vouch_ir::{Context, Function, Operand, PrimaryMap, Reg, Stage, Var, Witness};
 
 pub use assign::asm_fits;
 
-pub fn run(function: &mut Function, _globals: &Globals) -> Witness {
+pub fn run(function: &mut Function, _: &Context) -> Witness {
     let flow = Flow::new(function);
     let positions = Positions::new(function, &flow);
     let mut webs = live::analyse(function, &flow, &positions);

@@ -6,11 +6,11 @@ mod quality;
 use std::path::Path;
 use std::process::{Command, Output};
 use vouch_interp::Outcome;
-use vouch_ir::{Function, Globals, Module, Witness, text, verify};
+use vouch_ir::{Context, Function, Module, Witness, text, verify};
 use vouch_passes::{copyprop, parallel_copy, phi_elim, phi_insert, rename, split_edges};
 use vouch_riscv::{emit, frame, isel, layout, regalloc};
 
-type Pass = fn(&mut Function, &Globals) -> Witness;
+type Pass = fn(&mut Function, &Context) -> Witness;
 
 /// The first line of IR text, which the cases here may leave out.
 const HEADER: &str = "vouch_ir 1\n";
@@ -40,7 +40,7 @@ fn compile(source: &str) -> String {
     let mut assembly = emit::module(&module, options);
     for function in &mut module.functions {
         for (name, pass) in PASSES {
-            pass(function, &module.globals);
+            pass(function, &Context::for_speed(&module.globals));
             verify::function(function, &module.globals).unwrap_or_else(|error| panic!("after {name}: {error}"));
         }
         assembly += &emit::function(function, &module.globals, options);

@@ -1,0 +1,133 @@
+//! The pipeline, as a table.
+
+macro_rules! passes {
+    ($($id:ident = $name:literal, $run:path, optional: $optional:literal, on: $accepts:expr, $summary:literal;)*) => {
+        $(pub(super) static $id: Pass = Pass { name: $name, summary: $summary, run: $run, optional: $optional, accepts: $accepts };)*
+    };
+}
+
+mod loops;
+mod machine;
+mod memory;
+mod scalar;
+
+use crate::Error;
+use std::{fmt, str::FromStr, sync::LazyLock};
+use vouch_ir::{Context, Function, Goal, Stage, Witness};
+use vouch_passes as passes;
+use vouch_riscv as riscv;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    #[default]
+    O0,
+    O1,
+    Size,
+    O2,
+}
+
+impl Level {
+    pub fn goal(self) -> Goal {
+        match self {
+            Level::O0 | Level::O1 => Goal::Plainness,
+            Level::Size => Goal::Size,
+            Level::O2 => Goal::Speed,
+        }
+    }
+}
+
+impl FromStr for Level {
+    type Err = Error;
+
+    /// Reads what follows `-O`.
+    fn from_str(text: &str) -> Result<Level, Error> {
+        match (text, text.parse::<u32>()) {
+            (_, Ok(0)) => Ok(Level::O0),
+            ("" | "g", _) | (_, Ok(1)) => Ok(Level::O1),
+            ("s" | "z", _) => Ok(Level::Size),
+            ("fast", _) | (_, Ok(_)) => Ok(Level::O2),
+            _ => Err(Error::Usage(format!("there is no level '-O{text}'; the levels are -O0 to -O3 and -Os"))),
+        }
+    }
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(["-O0", "-O1", "-Os", "-O2"][*self as usize])
+    }
+}
+
+#[derive(Debug)]
+pub struct Pass {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub run: fn(&mut Function, &Context) -> Witness,
+    /// The later passes can do without it, so a function may be kept as it was.
+    pub optional: bool,
+    /// Whether a function is at a stage for it. This is how IR text enters part of the way down.
+    pub accepts: fn(&Function) -> bool,
+}
+
+/// Runs of passes in order, each with the levels that make it.
+type Runs = &'static [(&'static Pass, &'static [Level])];
+
+const ALWAYS: &[Level] = &[Level::O0, Level::O1, Level::Size, Level::O2];
+const FROM_O1: &[Level] = &[Level::O1, Level::Size, Level::O2];
+const FROM_OS: &[Level] = &[Level::Size, Level::O2];
+#[allow(dead_code)]
+const ONLY_O2: &[Level] = &[Level::O2];
+
+pub(crate) static PIPELINE: LazyLock<Vec<(&Pass, &[Level])>> = LazyLock::new(|| {
+    [
+        memory::INTO_SSA,
+        scalar::BEFORE_INLINING,
+        scalar::AFTER_INLINING,
+        loops::EARLY,
+        memory::MAIN,
+        scalar::MAIN,
+        loops::ROTATION,
+        memory::IN_LOOPS,
+        loops::MAIN,
+        scalar::LAST,
+        machine::ALL,
+    ]
+    .concat()
+});
+
+/// Each pass once, in the order of their first runs.
+pub static PASSES: LazyLock<Vec<&Pass>> = LazyLock::new(|| {
+    let runs = || PIPELINE.iter().map(|run| run.0).enumerate();
+    runs().filter(|&(index, pass)| runs().take(index).all(|earlier| earlier.1 != pass)).map(|run| run.1).collect()
+});
+
+fn needs_ssa(function: &Function) -> bool {
+    function.stage <= Stage::Selected && !function.is_ssa
+}
+
+fn is_generic(function: &Function) -> bool {
+    function.stage == Stage::Generic
+}
+
+fn is_allocated(function: &Function) -> bool {
+    function.stage == Stage::Allocated
+}
+
+impl Pass {
+    pub fn named(name: &str) -> Result<&'static Pass, Error> {
+        PASSES.iter().copied().find(|pass| pass.name == name).ok_or_else(|| {
+            let names: Vec<&str> = PASSES.iter().map(|pass| pass.name).collect();
+            Error::Usage(format!("there is no pass '{name}'; the passes are {}", names.join(", ")))
+        })
+    }
+
+    /// The lowest level at which it runs.
+    pub fn level(&self) -> Level {
+        PIPELINE.iter().filter(|&&(pass, _)| pass == self).flat_map(|run| run.1).copied().min().unwrap_or_default()
+    }
+}
+
+impl PartialEq for Pass {
+    fn eq(&self, other: &Pass) -> bool {
+        self.name == other.name
+    }
+}

@@ -1,0 +1,1 @@
+//! Passes that remove and move accesses to memory.

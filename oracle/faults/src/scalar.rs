@@ -1,0 +1,5 @@
+//! Faults in the passes of `vouch_passes::scalar`.
+
+use crate::Fault;
+
+faults! {}
