@@ -1,1 +1,4 @@
 //! Passes that reshape loops.
+
+pub mod copy;
+pub mod forest;
