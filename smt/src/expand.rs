@@ -2,10 +2,10 @@
 //!
 //! The result means what the caller and its callees mean together, so a proof about it is a proof about them.
 
-use std::sync::Arc;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use vouch_ir::{
-    Block, BlockData, EntityRef, Function, Globals, Inst, Op, Operand, Reg, Signature, Slot, SlotData, Stage, Symbol,
-    Var,
+    Block, Bodies, Function, Globals, Inst, Linkage, Op, Operand, Slot, SlotData, Stage, Symbol, Var, verify,
 };
 
 /// No more bodies are entered once the function has grown by this many instructions.
@@ -25,57 +25,84 @@ pub fn with_callees<'f>(
     while let Some((block, enclosing)) =
         pending.pop().filter(|_| growth < MOST_GROWTH && function.stage == Stage::Generic)
     {
-        let enterable = |(index, inst): (usize, &Inst)| {
-            let (Op::Call(signature), &Operand::Global(symbol, 0)) = (inst.op, whole.args(inst).first()?) else {
-                return None;
-            };
-            let callee = body_of(symbol).filter(|_| globals.is_final(symbol) && !enclosing.contains(&symbol))?;
-            can_enter(callee, &whole.signatures[signature]).then_some((index, symbol, callee))
+        let enterable = |index: usize| {
+            let callee = callee_at(globals, &whole, (block, index), &body_of)?;
+            (globals.is_final(callee.symbol) && !enclosing.contains(&callee.symbol)).then_some((index, callee))
         };
-        let Some((index, symbol, callee)) = whole.blocks[block].insts.iter().enumerate().find_map(enterable) else {
-            continue;
-        };
+        let Some((index, callee)) = (0..whole.blocks[block].insts.len()).find_map(enterable) else { continue };
         let (body, rest) = enter(&mut whole, block, index, callee);
         growth += callee.inst_count();
-        pending.extend(body.into_iter().map(|block| (block, [&enclosing[..], &[symbol]].concat())));
+        pending.extend(body.into_iter().map(|block| (block, [&enclosing[..], &[callee.symbol]].concat())));
         pending.push((rest, enclosing));
     }
     whole
 }
 
-/// Whether the body means the same with no frame of its own.
-fn can_enter(callee: &Function, called_as: &Arc<Signature>) -> bool {
+/// `function` with the calls that a witness names entered, up to the first that cannot be; and the callees.
+pub fn with_entered_calls(
+    globals: &Globals,
+    function: &Function,
+    calls: &[(Block, usize)],
+    bodies: &Bodies,
+) -> (Function, Vec<Symbol>) {
+    let (mut whole, mut callees) = (function.clone(), Vec::new());
+    let mut checked: FxHashMap<Symbol, bool> = FxHashMap::default();
+    let mut is_well_formed =
+        |it: &Function| *checked.entry(it.symbol).or_insert_with(|| verify::function(it, globals).is_ok());
+    let calls = if verify::function(function, globals).is_ok() { calls } else { &[] };
+    for &(block, index) in calls {
+        let callee = callee_at(globals, &whole, (block, index), &|symbol| bodies[symbol].as_ref());
+        let Some(callee) = callee.filter(|callee| is_well_formed(callee)) else { break };
+        enter(&mut whole, block, index, callee);
+        callees.push(callee.symbol);
+    }
+    (whole, callees)
+}
+
+/// The body that this call surely runs, if it means the same with no frame of its own.
+fn callee_at<'f>(
+    globals: &Globals,
+    caller: &Function,
+    (block, index): (Block, usize),
+    body_of: &impl Fn(Symbol) -> Option<&'f Function>,
+) -> Option<&'f Function> {
+    let inst = caller.blocks.get(block)?.insts.get(index)?;
+    let (Op::Call(signature), &Operand::Global(symbol, 0)) = (inst.op, caller.args(inst).first()?) else { return None };
+    // C lets a call use an inline definition in place of the external one.
+    let is_fixed = globals.is_final(symbol) || globals.symbols[symbol].linkage == Linkage::Inline;
+    let (callee, called_as) = (body_of(symbol)?, &caller.signatures[signature]);
     let needs_frame = |inst: &Inst| match inst.op {
         Op::Call(signature) => callee.signatures[signature].returns_twice,
         op => matches!(op, Op::VaStart | Op::Stack(_)),
     };
-    callee.stage == Stage::Generic
-        && callee.signature == *called_as
-        && !called_as.returns_twice
-        && !callee.insts().any(needs_frame)
+    let are_generic = caller.stage == Stage::Generic && callee.stage == Stage::Generic;
+    let is_plain = callee.signature == *called_as && !called_as.returns_twice && !callee.insts().any(needs_frame);
+    (is_fixed && are_generic && is_plain).then_some(callee)
 }
 
-/// How the callee's variables, blocks and slots are numbered in the caller.
-struct Renumbering {
-    var: usize,
-    block: usize,
-    slot: usize,
+/// The caller's names for the callee's blocks, variables and slots.
+struct Renaming {
+    blocks: FxHashMap<Block, Block>,
+    vars: FxHashMap<Var, Var>,
+    slots: FxHashMap<Slot, Slot>,
 }
 
-impl Renumbering {
-    fn var(&self, var: Var) -> Var {
-        Var::new(self.var + var.index() - Reg::COUNT)
+impl Renaming {
+    fn var(&mut self, caller: &mut Function, callee: &Function, var: Var) -> Var {
+        *self.vars.entry(var).or_insert_with(|| caller.add_var(callee.vars[var].ty))
     }
 
-    fn block(&self, block: Block) -> Block {
-        Block::new(self.block + block.index())
-    }
-
-    fn operand(&self, operand: Operand) -> Operand {
+    fn operand(&mut self, caller: &mut Function, callee: &Function, operand: Operand) -> Operand {
         match operand {
-            Operand::Var(var) => self.var(var).into(),
-            Operand::Block(block) => self.block(block).into(),
-            Operand::Slot(slot, offset) => Operand::Slot(Slot::new(self.slot + slot.index()), offset),
+            Operand::Var(var) => self.var(caller, callee, var).into(),
+            Operand::Block(block) => self.blocks[&block].into(),
+            Operand::Slot(slot, offset) => {
+                let copy = self.slots.entry(slot).or_insert_with(|| {
+                    let name = callee.slots[slot].name.map(|name| caller.add_name(&callee.names[name].text));
+                    caller.slots.push(SlotData { name, ..callee.slots[slot] })
+                });
+                Operand::Slot(*copy, offset)
+            }
             Operand::Const(..) | Operand::Global(..) => operand,
         }
     }
@@ -84,46 +111,52 @@ impl Renumbering {
 /// Replaces one call. Gives the blocks of the body, and the block that holds what followed the call.
 fn enter(caller: &mut Function, block: Block, index: usize, callee: &Function) -> (Vec<Block>, Block) {
     let (call, rest) = split_after(caller, block, index);
-    let numbers = Renumbering { var: caller.vars.len(), block: caller.blocks.len(), slot: caller.slots.len() };
-    for var in callee.own_vars() {
-        caller.add_var(callee.vars[var].ty);
+    let body: Vec<Block> = callee.layout.iter().map(|_| caller.add_block()).collect();
+    let blocks = callee.layout.iter().copied().zip(body.iter().copied()).collect();
+    let mut names = Renaming { blocks, vars: FxHashMap::default(), slots: FxHashMap::default() };
+    caller.is_ssa &= callee.is_ssa;
+    for (position, &param) in callee.params.iter().enumerate() {
+        let (param, argument) = (names.var(caller, callee, param), caller.args(&call)[1 + position]);
+        caller.push(block, Op::Copy, &[param], &[argument], call.loc);
     }
-    caller.blocks.extend(callee.blocks.values().map(|_| BlockData::default()));
-    for data in callee.slots.values() {
-        let name = data.name.map(|name| caller.add_name(&callee.names[name].text));
-        caller.slots.push(SlotData { name, ..*data });
-    }
-    caller.is_ssa = false;
 
-    let (arguments, results) = (caller.args(&call)[1..].to_vec(), caller.results(&call).to_vec());
-    let params: Vec<Var> = callee.params.iter().map(|&param| numbers.var(param)).collect();
-    caller.push(block, Op::ParallelCopy, &params, &arguments, call.loc);
-    let (named, unmarked) = slots_of(callee);
-    unmarked.iter().for_each(|&slot| caller.push(block, Op::LifetimeStart, &[], &[numbers.operand(slot)], call.loc));
-    caller.push(block, Op::Jump, &[], &[numbers.block(callee.entry()).into()], call.loc);
-
-    let body: Vec<Block> = callee.layout.iter().map(|&block| numbers.block(block)).collect();
+    let mut phi_inputs: Vec<Vec<Operand>> = vec![Vec::new(); callee.signature.results.len()];
+    // Each slot, and whether it has a lifetime marker.
+    let mut slots: BTreeMap<Operand, bool> = BTreeMap::new();
     for (&original, &copy) in callee.layout.iter().zip(&body) {
         for inst in &callee.blocks[original].insts {
-            let args: Vec<Operand> = callee.args(inst).iter().map(|&arg| numbers.operand(arg)).collect();
-            let written: Vec<Var> = callee.results(inst).iter().map(|&var| numbers.var(var)).collect();
+            let written: Vec<Var> = callee.results(inst).iter().map(|&var| names.var(caller, callee, var)).collect();
+            let args: Vec<Operand> = callee.args(inst).iter().map(|&arg| names.operand(caller, callee, arg)).collect();
+            for arg in &args {
+                if let Operand::Slot(slot, _) = *arg {
+                    *slots.entry(Operand::Slot(slot, 0)).or_default() |=
+                        matches!(inst.op, Op::LifetimeStart | Op::LifetimeEnd);
+                }
+            }
             let op = match inst.op {
                 Op::Call(signature) => Op::Call(caller.signatures.push(callee.signatures[signature].clone())),
                 Op::Asm(asm) => Op::Asm(caller.asms.push(callee.asms[asm].clone())),
                 op => op,
             };
             if op == Op::Return {
-                caller.push(copy, Op::ParallelCopy, &results, &args, inst.loc);
-                named
-                    .iter()
-                    .for_each(|&slot| caller.push(copy, Op::LifetimeEnd, &[], &[numbers.operand(slot)], inst.loc));
+                phi_inputs.iter_mut().zip(args).for_each(|(inputs, value)| inputs.extend([copy.into(), value]));
                 caller.push(copy, Op::Jump, &[], &[rest.into()], inst.loc);
             } else {
                 caller.push(copy, op, &written, &args, inst.loc);
             }
         }
     }
-    caller.layout.extend(&body);
+
+    for (&slot, _) in slots.iter().filter(|(_, is_marked)| !**is_marked) {
+        caller.push(block, Op::LifetimeStart, &[], &[slot], call.loc);
+    }
+    caller.push(block, Op::Jump, &[], &[body[0].into()], call.loc);
+    let following = std::mem::take(&mut caller.blocks[rest].insts);
+    for (result, inputs) in caller.results(&call).to_vec().into_iter().zip(phi_inputs) {
+        caller.push(rest, Op::Phi, &[result], &inputs, call.loc);
+    }
+    slots.keys().for_each(|&slot| caller.push(rest, Op::LifetimeEnd, &[], &[slot], call.loc));
+    caller.blocks[rest].insts.extend(following);
     (body, rest)
 }
 
@@ -136,26 +169,4 @@ fn split_after(function: &mut Function, block: Block, index: usize) -> (Inst, Bl
         function.pool.args_mut(&phi).iter_mut().filter(|arg| **arg == block.into()).for_each(|arg| *arg = rest.into());
     }
     (function.blocks[block].insts.remove(index), rest)
-}
-
-/// The slots that the function names, and those of them that have no lifetime marker.
-fn slots_of(function: &Function) -> (Vec<Operand>, Vec<Operand>) {
-    let mut is_marked: Vec<Option<bool>> = vec![None; function.slots.len()];
-    for inst in function.insts() {
-        for &arg in function.args(inst) {
-            if let Operand::Slot(slot, _) = arg {
-                *is_marked[slot.index()].get_or_insert_default() |=
-                    matches!(inst.op, Op::LifetimeStart | Op::LifetimeEnd);
-            }
-        }
-    }
-    let slots = |wanted: fn(&Option<bool>) -> bool| {
-        function
-            .slots
-            .keys()
-            .filter(|slot| wanted(&is_marked[slot.index()]))
-            .map(|slot| Operand::Slot(slot, 0))
-            .collect()
-    };
-    (slots(Option::is_some), slots(|marked| *marked == Some(false)))
 }

@@ -9,12 +9,14 @@ mod exec;
 mod expand;
 mod model;
 mod prover;
+mod removal;
 mod rewrite;
 mod simulation;
 mod solver;
 mod term;
 
-pub use expand::with_callees;
+pub use expand::{with_callees, with_entered_calls};
+pub use removal::{Missed, missed_after_removal};
 pub use simulation::{Candidate, Supplied};
 pub use solver::{Answer, Solver, check_solver};
 

@@ -1,16 +1,28 @@
 //! The one loop over the passes. Proofs, faults, verification and blame all hang on it.
 
-use crate::{Error, Level, PIPELINE, Pass, guarded, map_largest_first};
-use vouch_ir::{Context, Function, Globals, Module, Witness};
+use crate::{Error, Level, PIPELINE, Pass, Run, guarded, map_largest_first};
+use vouch_ir::{Bodies, Context, Definition, Function, Globals, Module, Symbol, Witness};
 use vouch_riscv::emit;
 
 /// One run of a pass on a function.
 pub struct Step<'a> {
     pub pass: &'static Pass,
+    /// Which of the plan's runs it is.
+    pub position: usize,
     pub globals: &'a Globals,
+    /// Empty unless the pass reads other functions.
+    pub bodies: &'a Bodies,
     pub before: &'a Function,
     pub after: &'a mut Function,
     pub witness: &'a mut Witness,
+}
+
+/// One run of a pass that removes definitions, before they go.
+pub struct Removal<'a> {
+    pub pass: &'static Pass,
+    pub position: usize,
+    pub module: &'a Module,
+    pub removed: &'a mut Vec<Symbol>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +43,11 @@ pub trait Observer: Sync {
     fn watches(&self, pass: &Pass) -> bool;
 
     fn observe(&self, step: Step, notes: &mut Self::Notes) -> Result<Decision, Error>;
+
+    /// The notes are those of the module's functions.
+    fn observe_removal(&self, _: Removal, _: &mut [&mut Self::Notes]) -> Result<(), Error> {
+        Ok(())
+    }
 }
 
 pub struct Unobserved;
@@ -74,51 +91,100 @@ impl Plan {
     pub fn through(&self, passes: &[&Pass]) -> Result<Plan, Error> {
         let mut count = 0;
         for &pass in passes {
-            let absent =
-                || Error::Usage(format!("{} does not run at {}; it needs {}", pass.name, self.level, pass.level()));
+            let absent = || {
+                Error::Usage(match pass.level() {
+                    lowest if lowest > self.level => {
+                        format!("{} does not run at {}; it needs {lowest}", pass.name, self.level)
+                    }
+                    _ => format!("{} is switched off", pass.name),
+                })
+            };
             count = count.max(1 + self.passes.iter().rposition(|&planned| planned == pass).ok_or_else(absent)?);
         }
         Ok(self.first(count))
     }
 
-    /// Takes every function through the passes, and returns the observer's notes on each, in the module's order.
+    /// Takes every function through the passes, and returns the observer's notes on each that the module began with.
     pub fn run<O: Observer>(&self, module: &mut Module, observer: &O) -> Result<Vec<O::Notes>, Error> {
-        let Module { globals, functions, .. } = module;
-        let run = |function| self.run_function(function, globals, observer);
-        map_largest_first(functions.iter_mut(), |function| function.inst_count(), run).into_iter().collect()
-    }
-
-    fn run_function<O: Observer>(
-        &self,
-        function: &mut Function,
-        globals: &Globals,
-        observer: &O,
-    ) -> Result<O::Notes, Error> {
-        let name = &globals.symbols[function.symbol].name;
-        let mut notes = O::Notes::default();
-        for &pass in &self.passes {
-            if !(pass.accepts)(function) {
-                continue;
-            }
-            let before = observer.watches(pass).then(|| function.clone());
-            let mut witness =
-                guarded(pass.name, name, || (pass.run)(function, &Context { globals, goal: self.level.goal() }))?;
-            if let Some(before) = before {
-                let step = Step { pass, globals, before: &before, after: function, witness: &mut witness };
-                match observer.observe(step, &mut notes)? {
-                    Decision::Continue => {}
-                    Decision::KeepBefore => *function = before,
-                    Decision::Halt => break,
+        let begin =
+            |function: &Function| Progress { symbol: function.symbol, notes: O::Notes::default(), halted: false };
+        let mut all: Vec<Progress<O::Notes>> = module.functions.iter().map(begin).collect();
+        let runs: Vec<(usize, &Pass)> = self.passes.iter().copied().enumerate().collect();
+        let is_removal = |pass: &Pass| matches!(pass.run, Run::Removal(_));
+        for stretch in runs.chunk_by(|a, b| !is_removal(a.1) && matches!(b.1.run, Run::Function(_))) {
+            let is_defined = |symbol: Symbol| module.globals.symbols[symbol].definition == Definition::Function;
+            let progress: Vec<_> = all.iter_mut().filter(|it| is_defined(it.symbol)).collect();
+            match stretch[0] {
+                (position, pass @ &Pass { run: Run::Removal(find), .. }) if progress.iter().all(|it| !it.halted) => {
+                    let mut removed = guarded(pass.name, "the module", || find(module))?;
+                    if observer.watches(pass) {
+                        let mut notes: Vec<_> = progress.into_iter().map(|it| &mut it.notes).collect();
+                        observer
+                            .observe_removal(Removal { pass, position, module, removed: &mut removed }, &mut notes)?;
+                    }
+                    module.remove(&removed);
                 }
-            }
-            if self.verify {
-                let ill_formed =
-                    |error| Error::Internal { phase: pass.name, message: format!("ill-formed IR: {error}") };
-                vouch_ir::verify::function(function, globals).map_err(ill_formed)?;
+                (_, pass) if is_removal(pass) => {}
+                _ => self.run_stretch(stretch, module, progress, observer)?,
             }
         }
-        Ok(notes)
+        Ok(all.into_iter().map(|it| it.notes).collect())
     }
+
+    /// Each function goes through these passes on its own. Only the first may read other functions.
+    fn run_stretch<O: Observer>(
+        &self,
+        runs: &[(usize, &'static Pass)],
+        Module { globals, functions, .. }: &mut Module,
+        progress: Vec<&mut Progress<O::Notes>>,
+        observer: &O,
+    ) -> Result<(), Error> {
+        let going: Vec<_> = functions.iter_mut().zip(progress).filter(|(_, progress)| !progress.halted).collect();
+        let (context, first, mut bodies) = (Context { globals, goal: self.level.goal() }, runs[0].1, Bodies::new());
+        let mut prepared = None;
+        if let Run::WithCallees(prepare) = first.run {
+            going.iter().for_each(|(function, _)| bodies[function.symbol] = Some(Function::clone(function)));
+            prepared = Some(guarded(first.name, "the module", || prepare(&bodies, &context))?);
+        }
+        let run = |(function, progress): (&mut Function, &mut Progress<O::Notes>)| {
+            let name = &globals.symbols[function.symbol].name;
+            for &(position, pass) in runs {
+                if !(pass.accepts)(function) {
+                    continue;
+                }
+                let before = observer.watches(pass).then(|| function.clone());
+                let mut witness = guarded(pass.name, name, || match (pass.run, &prepared) {
+                    (Run::Function(run), _) => run(function, &context),
+                    (_, prepared) => prepared.as_ref().map_or_else(Witness::default, |run| run(function)),
+                })?;
+                if let Some(before) = before {
+                    let (bodies, witness) = (&bodies, &mut witness);
+                    let step = Step { pass, position, globals, bodies, before: &before, after: function, witness };
+                    match observer.observe(step, &mut progress.notes)? {
+                        Decision::Continue => {}
+                        Decision::KeepBefore => *function = before,
+                        Decision::Halt => {
+                            progress.halted = true;
+                            break;
+                        }
+                    }
+                }
+                if self.verify {
+                    let ill_formed =
+                        |error| Error::Internal { phase: pass.name, message: format!("ill-formed IR: {error}") };
+                    vouch_ir::verify::function(function, globals).map_err(ill_formed)?;
+                }
+            }
+            Ok(())
+        };
+        map_largest_first(going, |(function, _)| function.inst_count(), run).into_iter().collect()
+    }
+}
+
+struct Progress<Notes> {
+    symbol: Symbol,
+    notes: Notes,
+    halted: bool,
 }
 
 /// What errors and blame call the printing of assembly.

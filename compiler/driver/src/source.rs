@@ -1,6 +1,6 @@
 //! From a file of C or IR text to a module.
 
-use crate::{Error, Level, Sysroot, guarded};
+use crate::{Error, Level, Pass, Plan, Sysroot, guarded};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -21,9 +21,20 @@ pub struct Settings {
     pub front: vouch_front::Options,
     pub sysroot: Sysroot,
     pub level: Level,
+    pub switched_off: Vec<&'static Pass>,
 }
 
 impl Settings {
+    pub fn plan(&self) -> Plan {
+        self.plan_at(self.level)
+    }
+
+    pub fn plan_at(&self, level: Level) -> Plan {
+        let mut plan = Plan::new(level);
+        plan.passes.retain(|pass| !self.switched_off.contains(pass));
+        plan
+    }
+
     pub fn set_standard(&mut self, name: &str) -> Result<(), Error> {
         let unknown = || format!("'-std={name}' is not supported; the standards are c89 to c2x and gnu89 to gnu2x");
         self.front.set_standard(name).then_some(()).ok_or_else(|| Error::Usage(unknown()))

@@ -1,6 +1,6 @@
 //! A translation unit: its symbols, data and functions.
 
-use crate::{Declared, Function, PrimaryMap, Symbol};
+use crate::{Declared, Function, Operand, PrimaryMap, SecondaryMap, Symbol};
 use strum::{Display, EnumString};
 
 #[derive(Clone, Debug, Default)]
@@ -23,6 +23,9 @@ pub struct Globals {
     /// The code may go into a shared library, where another module can replace any symbol of default visibility.
     pub pic: bool,
 }
+
+/// The module's functions as they all stood at one point of the pipeline.
+pub type Bodies = SecondaryMap<Symbol, Option<Function>>;
 
 /// A function that runs before or after `main`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,6 +123,18 @@ impl Global {
             used: false,
         }
     }
+
+    /// The symbols that its initialiser or its alias names.
+    pub fn named_symbols(&self) -> impl Iterator<Item = Symbol> {
+        let (alias, chunks) = match &self.definition {
+            Definition::Alias(target) => (Some(*target), &[][..]),
+            Definition::Data(data) => (None, &data.chunks[..]),
+            _ => (None, &[][..]),
+        };
+        let address =
+            |(_, chunk): &(u64, Chunk)| if let Chunk::Address(target, _) = *chunk { Some(target) } else { None };
+        alias.into_iter().chain(chunks.iter().filter_map(address))
+    }
 }
 
 impl Globals {
@@ -135,12 +150,37 @@ impl Globals {
             }
     }
 
+    pub fn undefine(&mut self, symbols: &[Symbol]) {
+        for &symbol in symbols {
+            let global = &mut self.symbols[symbol];
+            (global.linkage, global.section) = (Linkage::External, None);
+            global.definition = match global.definition {
+                Definition::Function | Definition::ExternalFunction => Definition::ExternalFunction,
+                _ => Definition::ExternalData { size: 0 },
+            };
+        }
+    }
+
     pub fn find(&self, name: &str) -> Option<Symbol> {
         self.symbols.iter().find(|(_, global)| global.name == name).map(|(symbol, _)| symbol)
     }
 }
 
+impl Function {
+    /// The symbols among its operands, with repeats.
+    pub fn named_symbols(&self) -> impl Iterator<Item = Symbol> {
+        let args = self.insts().flat_map(|inst| self.args(inst));
+        args.filter_map(|&arg| if let Operand::Global(symbol, _) = arg { Some(symbol) } else { None })
+    }
+}
+
 impl Module {
+    /// Drops the definitions. The symbols stay, as ones that this module only declares.
+    pub fn remove(&mut self, symbols: &[Symbol]) {
+        self.globals.undefine(symbols);
+        self.functions.retain(|function| self.globals.symbols[function.symbol].definition == Definition::Function);
+    }
+
     pub fn name_of(&self, function: &Function) -> &str {
         &self.globals.symbols[function.symbol].name
     }

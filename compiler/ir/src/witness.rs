@@ -11,6 +11,10 @@ pub struct Witness {
     /// More pairs of an old and a new block, many to many: the copies of an unrolled loop, say.
     pub pairs: Vec<(Block, Block)>,
     pub claims: Vec<Claim>,
+    /// The calls that the old version should step into, in turn: each a block and an index, once those before it have
+    /// been entered. Entering one adds, in this order, a block for what followed the call and the callee's blocks in
+    /// their layout; and its variables and slots as they first appear, parameters first.
+    pub entered: Vec<(Block, usize)>,
 }
 
 /// Something that may hold whenever the new version has just run the phis of `block`.

@@ -13,6 +13,7 @@ pub mod constprop;
 pub mod copyprop;
 pub mod dce;
 pub mod fold;
+pub mod inline;
 pub mod loops;
 pub mod memory;
 pub mod parallel_copy;
@@ -23,6 +24,7 @@ pub mod rename;
 pub mod scalar;
 pub mod simplify_cfg;
 pub mod split_edges;
+pub mod unused;
 
 mod edit;
 mod evaluate;

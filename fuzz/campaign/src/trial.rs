@@ -1,6 +1,6 @@
 //! One seed, from its generator to its outcome.
 
-use crate::compile::Pipeline;
+use crate::compile::compile;
 use crate::outcome::{AGREED, Outcome};
 use crate::{Cpu, Generator, Proofs, opcodes};
 use rustix::time::{ClockId, clock_gettime};
@@ -31,7 +31,7 @@ struct Notes {
 
 impl Trial<'_> {
     /// Writes the program into the empty folder `scratch` before anything reads it. An error is the machine's fault.
-    pub(crate) fn run(&self, seed: u64, scratch: &Path, pipeline: &mut Pipeline) -> Result<Outcome, Error> {
+    pub(crate) fn run(&self, seed: u64, scratch: &Path) -> Result<Outcome, Error> {
         let mut clock = Clock::start();
         let generated = self.generator.generate(seed, scratch)?;
         let generator = clock.lap().total();
@@ -39,7 +39,7 @@ impl Trial<'_> {
             Ok(bytes) => {
                 let source = Source { path: scratch.join(Record::PROGRAM), bytes, is_ir: false };
                 std::fs::write(&source.path, &source.bytes).map_err(|cause| Error::io(&source.path, cause))?;
-                let (judgement, notes) = self.judge(&source, pipeline)?;
+                let (judgement, notes) = self.judge(&source)?;
                 self.outcome(seed, &source, judgement, notes)
             }
             Err(message) => Outcome::new(self.generator, seed, Skip::GeneratorFailed, message),
@@ -47,19 +47,20 @@ impl Trial<'_> {
         Ok(Outcome { cpu: Cpu { generator, ..clock.lap() }, ..outcome })
     }
 
-    fn judge(&self, source: &Source, pipeline: &mut Pipeline) -> Result<(Judgement, Notes), Error> {
+    fn judge(&self, source: &Source) -> Result<(Judgement, Notes), Error> {
         let (settings, file) = (self.comparison.settings, source.name());
         let module = source.translate_verified(settings).map(|translated| translated.result);
-        let state = RefCell::new((pipeline, Notes::default()));
+        let (state, injector) = (RefCell::new(Notes::default()), self.comparison.injector);
         let passes = |module: &mut Module, level: Level, reference_ends: bool| {
-            let (pipeline, notes) = &mut *state.borrow_mut();
+            let (notes, original) = (&mut *state.borrow_mut(), module.clone());
             let prover = self.prover.filter(|_| reference_ends && level == settings.level);
-            match pipeline.run(module, level, prover, &file) {
+            match compile(module, settings.plan_at(level), injector, prover, &file) {
                 Ok(proof) => notes.proof.functions.extend(proof.functions),
                 // That is the machine's load, which is no reason to end the night's work.
                 Err(Error::OutOfTime(_)) => {
                     notes.proof_abandoned = true;
-                    pipeline.run(module, level, None, &file)?;
+                    *module = original;
+                    compile(module, settings.plan_at(level), injector, None, &file)?;
                 }
                 Err(error) => return Err(error),
             }
@@ -67,7 +68,7 @@ impl Trial<'_> {
             Ok(())
         };
         let judgement = self.comparison.judge_with(source, &module, &passes)?;
-        let (_, notes) = state.into_inner();
+        let notes = state.into_inner();
         Ok(match (judgement, failed_proof(&notes.proof, settings.level)) {
             (judgement @ Judgement::Differed(Finding { blame: Some(_), .. }), _) | (judgement, None) => {
                 (judgement, notes)

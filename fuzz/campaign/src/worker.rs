@@ -4,7 +4,6 @@
 //! seed in hand, and another worker takes its place.
 
 use crate::Trial;
-use crate::compile::Pipeline;
 use crate::outcome::Outcome;
 use rustix::process::{self as sys, Pid, Resource, Rlimit, Signal};
 use std::fs::{self, File};
@@ -42,13 +41,13 @@ pub fn serve(trial: &Trial, parent: i32) -> Result<(), Error> {
         let current = Some(old.current.map_or(most, |current| current.min(most)));
         sys::setrlimit(resource, Rlimit { current, ..old }).map_err(|cause| failed(cause.into()))?;
     }
-    let (scratch, mut pipeline) = (std::env::temp_dir().join(IN_HAND), Pipeline::new(trial.comparison.injector));
+    let scratch = std::env::temp_dir().join(IN_HAND);
     for line in io::stdin().lines() {
         let seed = line.and_then(|line| line.parse().map_err(io::Error::other)).map_err(failed)?;
         process::start_cpu_timer(CPU_TIME).map_err(failed)?;
-        let mut judge = || {
+        let judge = || {
             fs::create_dir(&scratch).map_err(|cause| Error::io(&scratch, cause))?;
-            let outcome = trial.run(seed, &scratch, &mut pipeline)?;
+            let outcome = trial.run(seed, &scratch)?;
             fs::remove_dir_all(&scratch).map(|()| outcome).map_err(|cause| Error::io(&scratch, cause))
         };
         let reply: Reply = judge().map_err(|error| error.to_string());

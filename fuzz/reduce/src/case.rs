@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 use vouch_driver::gcc::CommandLine;
-use vouch_driver::{Error, Level, Pass, Plan, Settings, Source, assembly, guarded};
+use vouch_driver::{Error, Level, Pass, Settings, Source, assembly, guarded};
 use vouch_faults::Fault;
 use vouch_ir::Module;
 use vouch_judge::process::{self, Ending, Limits};
@@ -69,7 +69,7 @@ impl Setup {
     }
 
     pub(crate) fn compile(&self, mut module: Module, level: Level) -> Result<String, Error> {
-        Plan::new(level).verified().run(&mut module, &Injector(&self.faults))?;
+        self.settings()?.plan_at(level).verified().run(&mut module, &Injector(&self.faults))?;
         assembly(&module, false)
     }
 }
@@ -261,7 +261,7 @@ impl Case {
         let Ok(mut module) = self.translate(&settings).map(|translated| translated.result) else { return Ok(None) };
         let excuses = [Cause::Budget, Cause::Unmodelled]
             .map(|cause| Failure { cause, step: String::new(), loc: Default::default(), blocks: None }.to_string());
-        let (prover, plan) = (Prover::new(only, Injector(&self.setup.faults))?, Plan::new(settings.level));
+        let (prover, plan) = (Prover::new(only, Injector(&self.setup.faults))?, settings.plan());
         let mut functions = std::mem::take(&mut module.functions);
         functions.sort_by_key(|function| function.inst_count());
         for function in functions {

@@ -93,7 +93,7 @@ impl Probe {
             self.check = Check::Step;
         }
         let Some(expected) = expected.filter(|_| needs_run) else { return Ok(()) };
-        let plan = Plan::new(self.settings.level);
+        let plan = self.settings.plan();
         for passes in (0..plan.passes.len()).filter(|&index| Some(plan.passes[index].name) == self.finding.blame) {
             let mut module = module.clone();
             let ran = plan.first(passes + 1).run(&mut module, &Injector(&self.case.setup.faults));
@@ -178,7 +178,7 @@ impl Probe {
     }
 
     fn a_step_fails(&self, module: Module) -> bool {
-        let (plan, injector) = (Plan::new(self.settings.level), Injector(&self.case.setup.faults));
+        let (plan, injector) = (self.settings.plan(), Injector(&self.case.setup.faults));
         let pass = self.finding.blame.and_then(|name| Pass::named(name).ok());
         pass.is_some_and(|pass| crate::steps::a_step_fails(module, &plan, pass, injector))
     }
@@ -191,7 +191,7 @@ impl Probe {
         expected: &Behaviour,
         steps: u64,
     ) -> Result<bool, Error> {
-        let (plan, injector) = (Plan::new(self.settings.level), Injector(&self.case.setup.faults));
+        let (plan, injector) = (self.settings.plan(), Injector(&self.case.setup.faults));
         let part = |passes: &[_]| Plan { passes: passes.to_vec(), ..plan };
         // A plain wrong result is the surest to show on the machine, so new undefined behaviour may turn into one.
         let is_wanted = |module: &Module| match manner(module, expected, steps) {

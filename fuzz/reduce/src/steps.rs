@@ -2,7 +2,7 @@
 
 use vouch_driver::{Decision, Error, Observer, Pass, Plan, Step, guarded};
 use vouch_ir::Module;
-use vouch_judge::Injector;
+use vouch_judge::{Injector, old_version};
 use vouch_smt::{Cause, Options, Outcome};
 
 struct Steps<'a> {
@@ -23,11 +23,11 @@ impl Observer for Steps<'_> {
         pass == self.pass || self.injector.watches(pass)
     }
 
-    fn observe(&self, step: Step, failed: &mut bool) -> Result<Decision, Error> {
-        let Step { pass, globals, before, after, witness } = step;
-        self.injector.observe(Step { pass, globals, before, after, witness }, &mut ())?;
-        if pass == self.pass && !before.same_code(after) {
-            let prove = || vouch_smt::prove(globals, before, after, witness, &self.options);
+    fn observe(&self, mut step: Step, failed: &mut bool) -> Result<Decision, Error> {
+        self.injector.plant(&mut step);
+        if step.pass == self.pass && !step.before.same_code(step.after) {
+            let (old, _) = old_version(&step);
+            let prove = || vouch_smt::prove(step.globals, &old, step.after, step.witness, &self.options);
             let outcome = guarded("the validator", "a candidate", prove)?;
             *failed = matches!(outcome, Outcome::Unknown(failure) if failure.cause == Cause::Mismatch);
         }

@@ -6,10 +6,11 @@
 
 macro_rules! faults {
     ($($name:literal in $pass:literal, $summary:literal => $apply:expr;)*) => {
-        pub(crate) static OWN: &[Fault] = &[$(Fault { name: $name, pass: $pass, summary: $summary, apply: $apply }),*];
+        pub(crate) static OWN: &[Fault] = &[$(Fault { name: $name, pass: $pass, summary: $summary, apply: $crate::Apply::Function($apply) }),*];
     };
 }
 
+mod calls;
 mod corrupt;
 mod edit;
 mod frame;
@@ -23,10 +24,10 @@ pub use corrupt::{Corruption, corrupt};
 
 use edit::*;
 use std::sync::LazyLock;
-use vouch_ir::{Function, Globals, verify};
+use vouch_ir::{Function, Globals, Module, Symbol, verify};
 
 pub static FAULTS: LazyLock<Vec<Fault>> =
-    LazyLock::new(|| [OWN, scalar::OWN, memory::OWN, loops::OWN, machine::OWN].concat());
+    LazyLock::new(|| [OWN, &[LOST_TABLE_ENTRY], scalar::OWN, memory::OWN, loops::OWN, machine::OWN].concat());
 
 #[derive(Clone, Copy, Debug)]
 pub struct Fault {
@@ -34,9 +35,22 @@ pub struct Fault {
     /// The pass whose output it edits.
     pub pass: &'static str,
     pub summary: &'static str,
-    /// Takes the pass's input, and edits its output.
-    apply: fn(&Function, &mut Function),
+    apply: Apply,
 }
+
+/// Each takes the pass's input, and edits its output.
+#[derive(Clone, Copy, Debug)]
+enum Apply {
+    Function(fn(&Function, &mut Function)),
+    Removal(fn(&Module, &mut Vec<Symbol>)),
+}
+
+static LOST_TABLE_ENTRY: Fault = Fault {
+    name: "lost-table-entry",
+    pass: "unused",
+    summary: "a static that only an initialiser names counts as unused",
+    apply: Apply::Removal(calls::overlook_initialisers),
+};
 
 faults! {
     "promote-escaped" in "promote", "a local whose address was given away is taken to keep its value across a call"
@@ -69,6 +83,10 @@ faults! {
         => |_, f| generic::sort_last_branch(f);
     "lost-case" in "simplify-cfg", "a switch loses its last case to the default"
         => |_, f| generic::drop_last_cases(f);
+    "first-return" in "inline", "an inlined body's last return gives the value of its first, if that is a constant"
+        => calls::keep_first_returns;
+    "swapped-arguments" in "inline", "two parameters of one type take each other's argument"
+        => calls::swap_arguments;
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -82,10 +100,18 @@ impl Fault {
 
     /// Edits what the pass made of `before`, unless that would leave it ill-formed.
     pub fn plant(&self, globals: &Globals, before: &Function, after: &mut Function) {
+        let Apply::Function(apply) = self.apply else { return };
         let mut faulty = after.clone();
-        (self.apply)(before, &mut faulty);
+        apply(before, &mut faulty);
         if verify::function(&faulty, globals).is_ok() {
             *after = faulty;
+        }
+    }
+
+    /// Edits the list of the definitions that a pass would remove.
+    pub fn plant_in_removal(&self, module: &Module, removed: &mut Vec<Symbol>) {
+        if let Apply::Removal(apply) = self.apply {
+            apply(module, removed);
         }
     }
 

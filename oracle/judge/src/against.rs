@@ -3,7 +3,7 @@
 //! A proof of a function takes the module around it for granted, so all else that the two modules hold must be alike.
 //! Calls are events, except that code may have moved between a function and its callees: then their bodies are entered.
 
-use crate::joint::{Joint, named};
+use crate::joint::Joint;
 use crate::refute::Effort;
 use crate::{Error, FunctionReport, Origin, Pair, PassResult, Report, Validator, Verdict};
 use std::collections::{HashMap, HashSet};
@@ -40,12 +40,12 @@ impl<'a> Side<'a> {
 
     /// The helpers that are called, and that nothing needs once they have been entered.
     fn dissolved(&self, needed_by_data: &HashSet<Symbol>) -> HashSet<Symbol> {
-        let called = self.bodies.values().flat_map(|function| named(function));
+        let called = self.bodies.values().flat_map(|function| function.named_symbols());
         let mut dissolved: HashSet<Symbol> = called.filter(|it| self.helpers.contains(it)).collect();
         dissolved.retain(|symbol| !needed_by_data.contains(symbol));
         for function in self.bodies.values().filter(|it| !self.helpers.is_empty() && !self.helpers.contains(&it.symbol))
         {
-            named(&self.with_helpers(function)).for_each(|symbol| _ = dissolved.remove(&symbol));
+            self.with_helpers(function).named_symbols().for_each(|symbol| _ = dissolved.remove(&symbol));
         }
         dissolved
     }
@@ -90,13 +90,18 @@ impl Validator {
     ) -> Result<Verdict, Error> {
         let judge = |[old, new]: &[Function; 2]| {
             let is_helper = |symbol: &Symbol| versions.iter().any(|(side, _)| side.helpers.contains(symbol));
-            Ok(match (self.judge_rewrite(joint, old, new, origin)?, named(old).chain(named(new)).find(is_helper)) {
-                (Verdict::Refuted(_), Some(helper)) => Verdict::Unknown(format!(
-                    "it uses {}, which only one file defines and which cannot be entered",
-                    joint.globals.symbols[helper].name
-                )),
-                (verdict, _) => verdict,
-            })
+            Ok(
+                match (
+                    self.judge_rewrite(joint, old, new, origin)?,
+                    old.named_symbols().chain(new.named_symbols()).find(is_helper),
+                ) {
+                    (Verdict::Refuted(_), Some(helper)) => Verdict::Unknown(format!(
+                        "it uses {}, which only one file defines and which cannot be entered",
+                        joint.globals.symbols[helper].name
+                    )),
+                    (verdict, _) => verdict,
+                },
+            )
         };
         let shallow = versions.map(|(side, function)| side.with_helpers(function));
         let verdict = judge(&shallow)?;

@@ -4,7 +4,7 @@
 //! one, the solver's candidates, and a run of the whole program. A difference there is a false proof.
 
 use crate::refute::Effort;
-use crate::{Error, Origin, Pair, Validator};
+use crate::{Error, Origin, Pair, Validator, old_version};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -107,7 +107,7 @@ impl Observer for Collector {
     }
 
     fn observe(&self, step: Step, specimens: &mut Vec<Specimen>) -> Result<Decision, Error> {
-        let (before, after, witness) = (step.before.clone(), step.after.clone(), step.witness.clone());
+        let (before, after, witness) = (old_version(&step).0.into_owned(), step.after.clone(), step.witness.clone());
         specimens.push(Specimen { pass: step.pass.name, before, after, witness });
         Ok(Decision::Continue)
     }
@@ -159,9 +159,12 @@ impl Audit {
         let mut audit = Audit { validator: Validator::new()?, programs: Vec::new(), specimens: BTreeMap::new() };
         for (index, module) in modules.into_iter().enumerate() {
             let mut small = module.clone();
-            small.functions.retain(|function| function.inst_count() <= max_size);
+            let large = module.functions.iter().filter(|function| function.inst_count() > max_size);
+            small.remove(&large.map(|function| function.symbol).collect::<Vec<_>>());
+            small.globals.symbols.values_mut().for_each(|global| global.used = true);
             for specimen in plan.run(&mut small, &Collector)?.into_iter().flatten() {
-                if only.is_empty() || only.iter().any(|pass| pass.name == specimen.pass) {
+                let is_small = specimen.before.inst_count() <= 2 * max_size;
+                if is_small && (only.is_empty() || only.iter().any(|pass| pass.name == specimen.pass)) {
                     audit.specimens.entry(specimen.pass).or_default().push((index, specimen));
                 }
             }

@@ -8,7 +8,7 @@ use crate::target::{Behaviour, Bench, Built};
 use crate::{Error, Injector, blame};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use vouch_driver::{ASSEMBLY, FRONT_END, Level, Plan, Settings, Source, assembly, guarded};
+use vouch_driver::{ASSEMBLY, FRONT_END, Level, Settings, Source, assembly, guarded};
 use vouch_interp::{Execution, Outcome};
 use vouch_ir::Module;
 
@@ -125,7 +125,7 @@ impl Comparison<'_> {
     pub fn judge(&self, source: &Source) -> Result<Judgement, Error> {
         let module = source.translate_verified(self.settings).map(|translated| translated.result);
         self.judge_with(source, &module, &|module, level, _| {
-            Plan::new(level).verified().run(module, &self.injector).map(drop)
+            self.settings.plan_at(level).verified().run(module, &self.injector).map(drop)
         })
     }
 
@@ -178,9 +178,13 @@ impl Trial<'_> {
             if !seen.agrees_with(expected) {
                 self.confirm_reference(expected)?;
                 let blame = match &interpreted {
-                    Some(interpreted) if interpreted.agrees_with(expected) => {
-                        blame::bisect(module, &Plan::new(*level), self.with.injector, expected, execution.steps)?
-                    }
+                    Some(interpreted) if interpreted.agrees_with(expected) => blame::bisect(
+                        module,
+                        &self.with.settings.plan_at(*level),
+                        self.with.injector,
+                        expected,
+                        execution.steps,
+                    )?,
                     Some(_) => Some(FRONT_END),
                     None => None,
                 };
@@ -201,7 +205,7 @@ impl Trial<'_> {
     /// forgets what C leaves undefined, so the IR is interpreted just before it.
     fn check_still_defined(&self, module: &Module, expected: &Behaviour, steps: u64) -> Result<(), Exit> {
         let Some(&level) = self.with.levels.last() else { return Ok(()) };
-        let whole = Plan::new(level);
+        let whole = self.with.settings.plan_at(level);
         let plan = whole.first(whole.passes.iter().take_while(|pass| pass.name != "isel").count());
         let mut optimised = module.clone();
         plan.run(&mut optimised, &self.with.injector)?;

@@ -1,6 +1,6 @@
 //! Plants faults in the passes' output.
 
-use vouch_driver::{Decision, Error, Observer, Pass, Plan, Step};
+use vouch_driver::{Decision, Error, Observer, Pass, Plan, Removal, Step};
 use vouch_faults::Fault;
 
 #[derive(Clone, Copy, Debug)]
@@ -17,7 +17,7 @@ impl<'a> Injector<'a> {
         }
     }
 
-    pub(crate) fn plant(self, step: &mut Step) {
+    pub fn plant(self, step: &mut Step) {
         for fault in self.0.iter().filter(|fault| fault.pass == step.pass.name) {
             fault.plant(step.globals, step.before, step.after);
         }
@@ -34,5 +34,10 @@ impl Observer for Injector<'_> {
     fn observe(&self, mut step: Step, _: &mut ()) -> Result<Decision, Error> {
         self.plant(&mut step);
         Ok(Decision::Continue)
+    }
+
+    fn observe_removal(&self, removal: Removal, _: &mut [&mut ()]) -> Result<(), Error> {
+        self.0.iter().for_each(|fault| fault.plant_in_removal(removal.module, removal.removed));
+        Ok(())
     }
 }

@@ -66,16 +66,17 @@ impl Joint {
     /// What the data and aliases of either module refer to.
     pub fn named_by_data(&self) -> HashSet<Symbol> {
         let globals = self.globals.symbols.values().chain(self.new_globals.symbols.values());
-        globals.flat_map(|global| references(&mut global.clone()).map(|target| *target).collect::<Vec<_>>()).collect()
+        globals.flat_map(Global::named_symbols).collect()
     }
 
     /// The symbols that the functions name, and those that data leads to from there.
     pub fn reached_by(&self, functions: [&Function; 2]) -> BTreeSet<Symbol> {
-        let (mut reached, mut pending) = (BTreeSet::new(), functions.into_iter().flat_map(named).collect::<Vec<_>>());
+        let (mut reached, mut pending) =
+            (BTreeSet::new(), functions.into_iter().flat_map(Function::named_symbols).collect::<Vec<_>>());
         while let Some(symbol) = pending.pop() {
             if reached.insert(symbol) {
                 for globals in [&self.globals, &self.new_globals] {
-                    pending.extend(references(&mut globals.symbols[symbol].clone()).map(|target| *target));
+                    pending.extend(globals.symbols[symbol].named_symbols());
                 }
             }
         }
@@ -127,16 +128,13 @@ fn pair(before: &Module, after: &Module) -> (HashMap<Symbol, Symbol>, HashSet<Sy
     (paired, guessed)
 }
 
-pub fn named(function: &Function) -> impl Iterator<Item = Symbol> {
-    let args = function.insts().flat_map(|inst| function.args(inst));
-    args.filter_map(|&arg| if let Operand::Global(symbol, _) = arg { Some(symbol) } else { None })
-}
-
 /// The names of the functions that name each symbol, in order.
 fn users(module: &Module) -> HashMap<Symbol, Vec<&str>> {
     let mut users: HashMap<Symbol, BTreeSet<&str>> = HashMap::new();
     for function in &module.functions {
-        named(function).for_each(|symbol| _ = users.entry(symbol).or_default().insert(module.name_of(function)));
+        function
+            .named_symbols()
+            .for_each(|symbol| _ = users.entry(symbol).or_default().insert(module.name_of(function)));
     }
     users.into_iter().map(|(symbol, names)| (symbol, names.into_iter().collect())).collect()
 }

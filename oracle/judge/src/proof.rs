@@ -1,9 +1,13 @@
 //! Proves a module's way through the passes, and counts the verdicts.
 
+use crate::refute::Effort;
 use crate::{Error, Injector, Origin, Pair, Validator, Verdict};
-use std::collections::{BTreeMap, HashMap};
-use vouch_driver::{Decision, Observer, PASSES, Pass, Plan, Step};
-use vouch_ir::{Module, Symbol};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Mutex;
+use vouch_driver::{Decision, Observer, PASSES, Pass, Plan, Removal, Run, Step, guarded};
+use vouch_ir::{Definition, Function, Globals, Loc, Module, Symbol};
+use vouch_smt::Missed;
 
 /// What one pass did to one function, over all its runs: the worst verdict stands.
 #[derive(Clone, Debug)]
@@ -25,10 +29,41 @@ pub struct FunctionReport {
     pub results: Vec<PassResult>,
     /// A pass left it ill-formed, so the later ones did not run.
     pub halted: bool,
+    /// A function that was inlined into this one after a pass had failed to be proved on it.
+    pub unproved_callee: Option<String>,
+}
+
+/// What is gathered about a function on its way.
+#[derive(Default)]
+struct Notes {
+    report: FunctionReport,
+    /// The position in the plan of the first run that left it unproved.
+    unproved_from: Option<usize>,
+    /// What was inlined into it, by the position of the run.
+    callees: Vec<(usize, Symbol)>,
+}
+
+impl Notes {
+    fn record(&mut self, position: usize, run: PassResult) {
+        if run.verdict != Verdict::Proved && !run.undone {
+            self.unproved_from.get_or_insert(position);
+        }
+        self.report.record(run);
+    }
+}
+
+/// What the new version of a step must refine: the old one, stepping into the calls that the witness names. Also gives
+/// those callees.
+pub fn old_version<'a>(step: &Step<'a>) -> (Cow<'a, Function>, Vec<Symbol>) {
+    if step.witness.entered.is_empty() {
+        return (Cow::Borrowed(step.before), Vec::new());
+    }
+    let (whole, callees) = vouch_smt::with_entered_calls(step.globals, step.before, &step.witness.entered, step.bodies);
+    (Cow::Owned(whole), callees)
 }
 
 impl FunctionReport {
-    pub(crate) fn new(module: &Module, function: &vouch_ir::Function, file: &str) -> FunctionReport {
+    pub(crate) fn new(module: &Module, function: &Function, file: &str) -> FunctionReport {
         let source = module.files.get(usize::from(function.loc.file)).filter(|_| function.loc.line != 0);
         FunctionReport {
             file: source.map_or(file, String::as_str).into(),
@@ -41,7 +76,7 @@ impl FunctionReport {
 
     /// If no pass was checked, nothing was proved.
     pub fn is_proved(&self) -> bool {
-        !self.results.is_empty() && self.failures().next().is_none()
+        !self.results.is_empty() && self.failures().next().is_none() && self.unproved_callee.is_none()
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &PassResult> {
@@ -123,7 +158,7 @@ impl Report {
 
     /// Whether all the code that came out is proved, once the runs that were undone are left aside.
     pub fn output_is_proved(&self) -> bool {
-        self.failures().all(|(_, result)| result.undone)
+        self.doubts.is_empty() && self.failures().all(|(_, result)| result.undone)
     }
 
     /// Whether every function came out of the last pass.
@@ -157,10 +192,19 @@ impl<'a> Prover<'a> {
             .collect();
         let mut functions: Vec<_> =
             module.functions.iter().map(|function| FunctionReport::new(module, function, file)).collect();
-        for (function, notes) in functions.iter_mut().zip(plan.run(module, &ModuleProof { prover: self, origins })?) {
-            (function.results, function.halted) = (notes.results, notes.halted);
+        let symbols: Vec<Symbol> = module.functions.iter().map(|function| function.symbol).collect();
+        let observer = ModuleProof { prover: self, origins, doubts: Mutex::default() };
+        let mut notes = plan.run(module, &observer)?;
+        pass_on_failures(&mut notes, &symbols, &module.globals);
+        for (function, Notes { report, .. }) in functions.iter_mut().zip(notes) {
+            (function.results, function.halted) = (report.results, report.halted);
+            function.unproved_callee = report.unproved_callee;
         }
-        Ok(Report { functions, doubts: Vec::new() })
+        // A function that was removed before the passes to prove gave them nothing to do.
+        let mut is_left =
+            symbols.iter().map(|&symbol| module.globals.symbols[symbol].definition == Definition::Function);
+        functions.retain(|function| is_left.next() == Some(true) || !function.results.is_empty());
+        Ok(Report { functions, doubts: observer.doubts.into_inner().unwrap_or_default() })
     }
 
     fn covers(&self, pass: &Pass) -> bool {
@@ -168,36 +212,107 @@ impl<'a> Prover<'a> {
     }
 }
 
+/// A function is no more proved than the bodies that were inlined into it.
+fn pass_on_failures(notes: &mut [Notes], symbols: &[Symbol], globals: &Globals) {
+    let index_of: HashMap<Symbol, usize> = symbols.iter().copied().zip(0..).collect();
+    let entries = notes
+        .iter()
+        .enumerate()
+        .flat_map(|(caller, it)| it.callees.iter().map(move |&(at, callee)| (at, caller, callee)));
+    for (position, caller, callee) in entries.collect::<BTreeSet<_>>() {
+        if notes[index_of[&callee]].unproved_from.is_some_and(|failed| failed < position) {
+            let Notes { report, unproved_from, .. } = &mut notes[caller];
+            report.unproved_callee.get_or_insert_with(|| globals.symbols[callee].name.clone());
+            *unproved_from = Some(unproved_from.map_or(position, |own| own.min(position)));
+        }
+    }
+}
+
 struct ModuleProof<'a> {
+    doubts: Mutex<Vec<String>>,
     prover: &'a Prover<'a>,
     origins: HashMap<Symbol, Origin<'a>>,
 }
 
 impl Observer for ModuleProof<'_> {
-    type Notes = FunctionReport;
+    type Notes = Notes;
 
     fn watches(&self, pass: &Pass) -> bool {
-        self.prover.covers(pass) || self.prover.injector.watches(pass)
+        // A callee's failures count against its callers, whether or not inlining is among the passes to prove.
+        self.prover.covers(pass) || self.prover.injector.watches(pass) || matches!(pass.run, Run::WithCallees(_))
     }
 
-    fn observe(&self, mut step: Step, report: &mut FunctionReport) -> Result<Decision, Error> {
+    fn observe(&self, mut step: Step, notes: &mut Notes) -> Result<Decision, Error> {
         let prover = self.prover;
         prover.injector.plant(&mut step);
-        let Step { pass, globals, before, after, witness } = step;
-        if !prover.covers(pass) {
+        if !prover.covers(step.pass) {
+            notes.callees.extend(old_version(&step).1.into_iter().map(|callee| (step.position, callee)));
             return Ok(Decision::Continue);
         }
+        let (old, callees) = old_version(&step);
+        let Step { pass, position, globals, before, after, witness, .. } = step;
         let changed = !before.same_code(after);
-        let pair = Pair::of_pass(globals, before, after, witness, &self.origins[&before.symbol]);
-        let verdict = if changed { prover.validator.judge(&pair)? } else { Verdict::Proved };
+        let pair = Pair::of_pass(globals, &old, after, witness, &self.origins[&before.symbol]);
+        let is_same = if callees.is_empty() { !changed } else { old.same_code(after) };
+        let verdict = if is_same { Verdict::Proved } else { prover.validator.judge(&pair)? };
         let decision = match verdict {
             Verdict::Unknown(_) if prover.undo_unknown && pass.optional => Decision::KeepBefore,
             Verdict::Unknown(_) if vouch_ir::verify::function(after, globals).is_err() => Decision::Halt,
             _ => Decision::Continue,
         };
-        report.halted = decision == Decision::Halt;
-        report.record(PassResult { pass: pass.name, changed, verdict, undone: decision == Decision::KeepBefore });
+        let undone = decision == Decision::KeepBefore;
+        notes.report.halted = decision == Decision::Halt;
+        notes.callees.extend(callees.into_iter().filter(|_| !undone).map(|callee| (position, callee)));
+        notes.record(position, PassResult { pass: pass.name, changed, verdict, undone });
         Ok(decision)
+    }
+
+    fn observe_removal(&self, removal: Removal, notes: &mut [&mut Notes]) -> Result<(), Error> {
+        let Removal { pass, position, module, removed } = removal;
+        self.prover.injector.observe_removal(Removal { pass, position, module, removed }, &mut [])?;
+        if !self.prover.covers(pass) {
+            return Ok(());
+        }
+        let missed = vouch_smt::missed_after_removal(module, removed);
+        let (globals, gone) = (&module.globals, removed.iter().copied().collect::<HashSet<Symbol>>());
+        let undone = self.prover.undo_unknown && missed != Missed::default();
+        for (function, notes) in module.functions.iter().zip(notes) {
+            let lost = missed.by_functions.get(&function.symbol);
+            let origin = &self.origins[&function.symbol];
+            let verdict = lost.map_or(Verdict::Proved, |&lost| judge_loss(globals, function, lost, origin));
+            let changed = lost.is_some() || gone.contains(&function.symbol);
+            notes.record(position, PassResult { pass: pass.name, changed, verdict, undone });
+        }
+        if undone {
+            removed.clear();
+        } else if let Ok(mut doubts) = self.doubts.lock() {
+            let name = |&symbol: &Symbol| &globals.symbols[symbol].name;
+            doubts.extend(
+                missed.otherwise.iter().map(|it| format!("{} removed {}, which may be needed", pass.name, name(it))),
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Looks for an input on which the function misses a definition that it can reach.
+fn judge_loss(globals: &Globals, function: &Function, lost: Symbol, origin: &Origin) -> Verdict {
+    let (reason, mut new_globals) =
+        (format!("it can reach {}, which was removed", globals.symbols[lost].name), globals.clone());
+    new_globals.undefine(&[lost]);
+    let pair = Pair {
+        globals,
+        new_globals: &new_globals,
+        old: function,
+        new: function,
+        witness: None,
+        origin,
+        starts_differ: true,
+    };
+    let refute = || pair.counterexample(pair.sample(Effort::THOROUGH)?, Loc::default());
+    match guarded("the search for an input", pair.name(), refute) {
+        Ok(Some(difference)) => Verdict::Refuted(format!("{reason}\n{difference}")),
+        _ => Verdict::Unknown(reason),
     }
 }
 

@@ -8,7 +8,7 @@ use std::process::Command;
 use std::time::Duration;
 use tempfile::TempDir;
 use vouch_driver::gcc::{self, LinkOptions};
-use vouch_driver::{Level, Sysroot, Tool};
+use vouch_driver::{Level, Pass, Sysroot, Tool};
 use vouch_interp::{Execution, Outcome};
 
 pub const GCC: Tool = Tool { program: "riscv64-linux-gnu-gcc", package: "gcc-riscv64-linux-gnu" };
@@ -145,7 +145,8 @@ impl Bench {
 
     /// `level` follows the user's flags, and so overrides theirs.
     pub fn build_with_gcc(&self, source: &Path, flags: &[String], level: &str) -> Result<Built, Error> {
-        self.build_c(GCC.command()?, "gcc", source, flags, level)
+        let flags: Vec<String> = flags.iter().filter(|flag| Pass::switched_off_by(flag).is_none()).cloned().collect();
+        self.build_c(GCC.command()?, "gcc", source, &flags, level)
     }
 
     /// A level among the flags stands, since another compiler may have levels that we do not.

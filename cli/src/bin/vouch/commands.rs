@@ -9,7 +9,7 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 use vouch_driver::gcc::{self, CommandLine};
-use vouch_driver::{Error, Pass, Plan, Settings, Source, print_diagnostics, print_message};
+use vouch_driver::{Error, Pass, Settings, Source, print_diagnostics, print_message};
 use vouch_faults::FAULTS;
 use vouch_ir::Module;
 use vouch_judge::process::Ending;
@@ -27,7 +27,7 @@ fn load(path: &Path, settings: &Settings) -> Result<Module, Error> {
 
 fn load_after(path: &Path, after: Option<&Pass>, compile: &Compile) -> Result<Module, Error> {
     let settings = compile.flags.settings()?;
-    let plan = Plan::new(settings.level).verified().through(after.as_slice())?;
+    let plan = settings.plan().verified().through(after.as_slice())?;
     let injector = Injector::within(&compile.faults, &plan)?;
     let mut module = load(path, &settings)?;
     plan.run(&mut module, &injector)?;
@@ -80,7 +80,7 @@ pub fn cc(args: &[OsString]) -> Result<Status, Error> {
 
 pub fn validate(args: &Validate) -> Result<Status, Error> {
     let settings = args.compile.flags.settings()?;
-    let plan = Plan::new(settings.level);
+    let plan = settings.plan();
     let prover = Prover::new(&args.passes, Injector::within(&args.compile.faults, &plan)?)?;
     // A folder that cannot be made should stop the run before its proofs, not after.
     args.emit_smt.iter().try_for_each(|folder| prover.validator.write_queries(folder).map(drop))?;
@@ -95,7 +95,9 @@ pub fn validate(args: &Validate) -> Result<Status, Error> {
             let bar = if files.len() > 1 { ProgressBar::new(files.len() as u64) } else { ProgressBar::hidden() };
             let mut proof = Report::default();
             for file in bar.wrap_iter(files.iter()) {
-                proof.functions.extend(prove(file)?.functions);
+                let Report { functions, doubts } = prove(file)?;
+                proof.functions.extend(functions);
+                proof.doubts.extend(doubts);
             }
             proof
         }
@@ -110,7 +112,7 @@ pub fn validate(args: &Validate) -> Result<Status, Error> {
 
 pub fn corrupt(args: &Corrupt) -> Result<Status, Error> {
     let settings = args.compile.flags.settings()?;
-    let plan = Plan::new(settings.level);
+    let plan = settings.plan();
     let Injector(chosen) = Injector::within(&args.compile.faults, &plan)?;
     let faults = if args.named { FAULTS.iter().collect() } else { chosen.to_vec() };
     let modules = vouch_judge::programs_in(&args.paths)?.into_iter().map(|path| load(&path, &settings));
@@ -164,7 +166,7 @@ pub fn diff(args: &Diff) -> Result<Status, Error> {
         settings: &settings,
         flags: &flags.0,
         levels: &flags.levels()?,
-        injector: Injector::within(&args.compile.faults, &Plan::new(settings.level))?,
+        injector: Injector::within(&args.compile.faults, &settings.plan())?,
         cc: args.cc.as_ref(),
         cpu_time: Duration::from_secs(args.timeout.unsigned_abs()),
         max_steps: args.steps,

@@ -16,7 +16,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 use strum::VariantNames;
 use vouch_campaign::{Campaign, Generator, REPORT_FILE, SEED_COUNT, Shard, Summary, THIS_PROGRAM, Trial, heading};
-use vouch_driver::{Error, Pass, Plan, with_threads};
+use vouch_driver::{Error, Pass, with_threads};
 use vouch_judge::{Comparison, Compiler, Injector, Prover};
 
 #[derive(Args)]
@@ -93,7 +93,7 @@ pub fn fuzz(args: &Fuzz) -> Result<Status, Error> {
     let proves = !args.no_prove && args.cc.is_none();
     let mut settings = flags.settings()?;
     settings.front.describe_types = proves;
-    let plan = Plan::new(settings.level);
+    let plan = settings.plan();
     plan.through(&args.passes)?;
     let injector = Injector::within(&args.compile.faults, &plan)?;
     let comparison = Comparison {

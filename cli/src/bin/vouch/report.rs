@@ -50,6 +50,12 @@ pub fn failures(proof: &Report) -> String {
     for function in proof.functions.iter().filter(|function| function.results.is_empty()) {
         text += &format!("{}: unknown: {} is already past the passes to prove\n", place(function), function.name);
     }
+    for function in proof.functions.iter().filter(|function| function.failures().next().is_none()) {
+        let unproved = |callee| {
+            format!("{}: unknown: {} holds the body of {callee}, which is not proved\n", place(function), function.name)
+        };
+        text.extend(function.unproved_callee.iter().map(unproved));
+    }
     text.extend(proof.doubts.iter().map(|doubt| format!("unknown: {doubt}\n")));
     text
 }

@@ -10,7 +10,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
-use vouch_driver::{Error, Plan, print_message};
+use vouch_driver::{Error, print_message};
 use vouch_judge::{Compiler, Injector};
 use vouch_reduce::{Diagnosis, Setup, write_atomically};
 use vouch_triage::{Bug, Options, Summary};
@@ -73,7 +73,7 @@ pub struct Trial {
 
 impl Trial {
     fn options(&self) -> Result<Options, Error> {
-        Injector::within(&self.compile.faults, &Plan::new(self.compile.flags.settings()?.level))?;
+        Injector::within(&self.compile.faults, &self.compile.flags.settings()?.plan())?;
         let setup = Setup {
             flags: self.compile.flags.0.clone(),
             faults: self.compile.faults.clone(),

@@ -1,7 +1,7 @@
 //! gcc's command line. A flag is honoured, or known to be harmless, or an error: none is ignored for being unknown.
 
 use super::flags;
-use crate::{Error, Level, Settings, Sysroot};
+use crate::{Error, Level, Pass, Settings, Sysroot};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use vouch_front::{Listing, MacroOption, WarningRule, Warnings};
@@ -278,6 +278,8 @@ impl CommandLine {
         let list = |items: &str| items.split(',').map(String::from).collect::<Vec<_>>();
         if let Some(level) = after("-O") {
             self.settings.level = level.parse::<Level>()?;
+        } else if let Some(pass) = Pass::switched_off_by(flag) {
+            self.settings.switched_off.push(pass);
         } else if let Some(name) = after("-std=").or(after("--std=")) {
             self.settings.set_standard(name)?;
         } else if let Some(Ok(visibility)) = after("-fvisibility=").map(str::parse) {

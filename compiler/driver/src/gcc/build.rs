@@ -118,7 +118,7 @@ impl Build<'_> {
                 if line.stop == Stop::Checked || !self.errors.is_empty() {
                     return Ok(None);
                 }
-                lower(&mut module, &Plan::new(settings.level), &source.name())?;
+                lower(&mut module, &settings.plan(), &source.name())?;
                 assembly(&module, line.debug_info)?.into_bytes()
             }
         };

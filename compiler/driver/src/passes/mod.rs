@@ -2,7 +2,7 @@
 
 macro_rules! passes {
     ($($id:ident = $name:literal, $run:path, optional: $optional:literal, on: $accepts:expr, $summary:literal;)*) => {
-        $(pub(super) static $id: Pass = Pass { name: $name, summary: $summary, run: $run, optional: $optional, accepts: $accepts };)*
+        $(pub(super) static $id: Pass = Pass { name: $name, summary: $summary, run: Run::Function($run), optional: $optional, accepts: $accepts };)*
     };
 }
 
@@ -13,7 +13,7 @@ mod scalar;
 
 use crate::Error;
 use std::{fmt, str::FromStr, sync::LazyLock};
-use vouch_ir::{Context, Function, Goal, Stage, Witness};
+use vouch_ir::{Bodies, Context, Function, Goal, Module, Stage, Symbol, Witness};
 use vouch_passes as passes;
 use vouch_riscv as riscv;
 
@@ -61,12 +61,39 @@ impl fmt::Display for Level {
 pub struct Pass {
     pub name: &'static str,
     pub summary: &'static str,
-    pub run: fn(&mut Function, &Context) -> Witness,
+    pub run: Run,
     /// The later passes can do without it, so a function may be kept as it was.
     pub optional: bool,
     /// Whether a function is at a stage for it. This is how IR text enters part of the way down.
     pub accepts: fn(&Function) -> bool,
 }
+
+#[derive(Clone, Copy, Debug)]
+pub enum Run {
+    Function(fn(&mut Function, &Context) -> Witness),
+    /// It reads the other functions, so all of them get this far before it starts.
+    WithCallees(for<'a> fn(&'a Bodies, &Context) -> Prepared<'a>),
+    /// It lists the definitions that can go.
+    Removal(fn(&Module) -> Vec<Symbol>),
+}
+
+pub type Prepared<'a> = Box<dyn Fn(&mut Function) -> Witness + Sync + 'a>;
+
+static INLINE: Pass = Pass {
+    name: "inline",
+    summary: "replaces calls by the bodies of their callees",
+    run: Run::WithCallees(passes::inline::prepare),
+    optional: true,
+    accepts: is_generic,
+};
+
+static UNUSED: Pass = Pass {
+    name: "unused",
+    summary: "removes static functions and data that nothing leads to",
+    run: Run::Removal(passes::unused::run),
+    optional: true,
+    accepts: |_| true,
+};
 
 /// Runs of passes in order, each with the levels that make it.
 type Runs = &'static [(&'static Pass, &'static [Level])];
@@ -81,6 +108,10 @@ pub(crate) static PIPELINE: LazyLock<Vec<(&Pass, &[Level])>> = LazyLock::new(|| 
     [
         memory::INTO_SSA,
         scalar::BEFORE_INLINING,
+        &[(&INLINE, FROM_O1), (&UNUSED, FROM_O1)],
+        scalar::AFTER_INLINING,
+        // Calls through constant pointers have become direct, and callees have shrunk.
+        &[(&INLINE, FROM_OS), (&UNUSED, FROM_OS)],
         scalar::AFTER_INLINING,
         loops::EARLY,
         memory::MAIN,
@@ -118,6 +149,11 @@ impl Pass {
             let names: Vec<&str> = PASSES.iter().map(|pass| pass.name).collect();
             Error::Usage(format!("there is no pass '{name}'; the passes are {}", names.join(", ")))
         })
+    }
+
+    /// The optional pass that `-fno-NAME` names.
+    pub fn switched_off_by(flag: &str) -> Option<&'static Pass> {
+        Pass::named(flag.strip_prefix("-fno-")?).ok().filter(|pass| pass.optional)
     }
 
     /// The lowest level at which it runs.

@@ -1,0 +1,172 @@
+//! Which calls to inline. Sizes are guesses at machine instructions, and count what a callee has itself inlined.
+
+use super::measure::{Call, Heat, Measure, cost, direct_calls, heats};
+use vouch_ir::{Bodies, Context, Function, Globals, Goal, Inlining, Linkage, Op, Operand, SecondaryMap, Symbol};
+
+/// How much one call may grow its caller, by what the source says of the callee.
+const GROWTH: u32 = 12;
+const GROWTH_IF_HINTED: u32 = 60;
+const MORE_IN_A_LOOP: u32 = 40;
+/// How much all the copies of a function that is not hinted may add together.
+const GROWTH_OF_ALL_COPIES: u32 = 400;
+/// What a function spends on its frame.
+const OVERHEAD: u32 = 4;
+/// Past these sizes, a caller takes only calls that do not grow it, and then none at all.
+const LARGE_CALLER: u32 = 3000;
+const LARGEST_CALLER: u32 = 100_000;
+/// A callee's slots stay on the stack for as long as its caller runs, which matters most in a recursion.
+const STACK_GROWTH: u64 = 1024;
+/// A function enters itself for as long as it stays within this size.
+const UNFOLDED_SIZE: u32 = 120;
+const MOST_UNFOLDINGS: u32 = 3;
+
+#[derive(Clone, Default)]
+struct Node {
+    measure: Measure,
+    /// The calls to it, and all that names it, calls included.
+    calls: u32,
+    mentions: u32,
+    inlined_calls: u32,
+    is_private: bool,
+    is_decided: bool,
+    /// For each of its direct calls.
+    inlines: Vec<bool>,
+    unfoldings: u32,
+}
+
+pub struct Choices(SecondaryMap<Symbol, Node>);
+
+impl Choices {
+    pub fn new(bodies: &Bodies, &Context { globals, goal }: &Context) -> Choices {
+        let mut nodes = SecondaryMap::<Symbol, Node>::with_capacity(globals.symbols.len());
+        globals
+            .symbols
+            .values()
+            .flat_map(|global| global.named_symbols())
+            .for_each(|symbol| nodes[symbol].mentions += 1);
+        for function in bodies.values().flatten() {
+            function.named_symbols().for_each(|symbol| nodes[symbol].mentions += 1);
+            direct_calls(function, &function.layout).for_each(|call| nodes[call.callee].calls += 1);
+            let (global, node) = (&globals.symbols[function.symbol], &mut nodes[function.symbol]);
+            node.measure = Measure::new(function);
+            node.measure.can_be_entered &= has_fixed_meaning(globals, function) && function.inlining != Inlining::Never;
+            node.is_private = global.linkage == Linkage::Internal && !global.used && global.section.is_none();
+        }
+        let mut choices = Choices(nodes);
+        for function in callees_first(bodies) {
+            choices.decide(function, bodies, goal);
+        }
+        choices
+    }
+
+    pub fn inlined_in(&self, function: Symbol) -> &[bool] {
+        &self.0[function].inlines
+    }
+
+    pub fn unfoldings(&self, function: Symbol) -> u32 {
+        self.0[function].unfoldings
+    }
+
+    /// Whether nothing will name it, so that expanding its own body would be wasted.
+    pub fn is_dissolved(&self, function: Symbol) -> bool {
+        let node = &self.0[function];
+        node.is_private && node.mentions > 0 && node.inlined_calls == node.mentions
+    }
+
+    fn decide(&mut self, caller: &Function, bodies: &Bodies, goal: Goal) {
+        let calls: Vec<Call> = direct_calls(caller, &caller.layout).collect();
+        let mut inlines = vec![false; calls.len()];
+        let own = &self.0[caller.symbol].measure;
+        let (own_stack, takes_bodies) = (own.stack_bytes, caller.is_ssa && !own.returns_twice);
+        let fits = |call: &Call| {
+            let Op::Call(signature) = caller.blocks[call.block].insts[call.index].op else { return false };
+            let is_alike = |callee: &Function| callee.signature == caller.signatures[signature];
+            takes_bodies
+                && self.0[call.callee].measure.can_be_entered
+                && bodies[call.callee].as_ref().is_some_and(is_alike)
+        };
+        let mut candidates: Vec<usize> = (0..calls.len()).filter(|&index| fits(&calls[index])).collect();
+        // Small callees get their turn before the caller has grown.
+        candidates.sort_by_key(|&index| self.0[calls[index].callee].measure.size);
+        let heats = if candidates.is_empty() { SecondaryMap::new() } else { heats(caller) };
+        for &index in &candidates {
+            let call = calls[index];
+            let Some(callee) = bodies[call.callee].as_ref().filter(|_| self.0[call.callee].is_decided) else {
+                continue;
+            };
+            let (growth, stack_bytes) = (self.growth(caller, call), self.0[call.callee].measure.stack_bytes);
+            let grown = &self.0[caller.symbol].measure;
+            let has_room = grown.size < LARGE_CALLER
+                && grown.stack_bytes.saturating_add(stack_bytes)
+                    <= own_stack.saturating_mul(2).saturating_add(STACK_GROWTH);
+            let is_forced = callee.inlining == Inlining::Always || (growth == 0 && stack_bytes <= STACK_GROWTH);
+            let whole = self.0[call.callee].measure.size;
+            if grown.size + whole < LARGEST_CALLER
+                && (is_forced || (has_room && self.pays(callee, growth, heats[call.block], goal)))
+            {
+                inlines[index] = true;
+                self.0[call.callee].inlined_calls += 1;
+                let grown = &mut self.0[caller.symbol].measure;
+                grown.size += growth.max(whole / 2).max(1);
+                grown.stack_bytes = grown.stack_bytes.saturating_add(stack_bytes);
+            }
+        }
+        candidates.retain(|&index| calls[index].callee == caller.symbol);
+        candidates.iter().for_each(|&index| inlines[index] = true);
+        let node = &mut self.0[caller.symbol];
+        if goal == Goal::Speed && !candidates.is_empty() && node.measure.stack_bytes == 0 {
+            node.unfoldings = unfoldings(node.measure.size, candidates.len() as u32);
+        }
+        (node.inlines, node.is_decided) = (inlines, true);
+    }
+
+    fn growth(&self, caller: &Function, call: Call) -> u32 {
+        let (inst, callee) = (&caller.blocks[call.block].insts[call.index], &self.0[call.callee].measure);
+        let constants =
+            caller.args(inst)[1..].iter().zip(&callee.savings).filter(|(arg, _)| !matches!(arg, Operand::Var(_)));
+        let folded = constants.map(|(_, saving)| saving).sum::<u32>().min(callee.size / 2);
+        callee.size.saturating_sub(folded + cost(caller, inst))
+    }
+
+    fn pays(&self, callee: &Function, growth: u32, heat: Heat, goal: Goal) -> bool {
+        let node = &self.0[callee.symbol];
+        let all_copies = growth.saturating_mul(node.calls);
+        if node.is_private && node.calls == node.mentions && all_copies <= node.measure.size + OVERHEAD {
+            return true;
+        }
+        let is_hinted = callee.inlining == Inlining::Hinted;
+        let allowed =
+            if is_hinted { GROWTH_IF_HINTED } else { GROWTH } + if heat == Heat::InLoop { MORE_IN_A_LOOP } else { 0 };
+        let is_bounded = is_hinted || all_copies <= GROWTH_OF_ALL_COPIES;
+        goal == Goal::Speed && heat != Heat::Cold && growth <= allowed && is_bounded
+    }
+}
+
+fn has_fixed_meaning(globals: &Globals, function: &Function) -> bool {
+    let is_inline_definition = globals.symbols[function.symbol].linkage == Linkage::Inline;
+    // An inline definition that calls its own name is a wrapper round the real one.
+    globals.is_final(function.symbol)
+        || (is_inline_definition && function.named_symbols().all(|it| it != function.symbol))
+}
+
+fn unfoldings(size: u32, recursive_calls: u32) -> u32 {
+    let unfold = |&whole: &u32| Some(size.saturating_add(whole.saturating_mul(recursive_calls)));
+    let sizes = std::iter::successors(Some(size), unfold).skip(1).take(MOST_UNFOLDINGS as usize);
+    sizes.take_while(|&whole| whole <= UNFOLDED_SIZE).count() as u32
+}
+
+/// In a cycle of calls, the function that the search came to first is last.
+fn callees_first(bodies: &Bodies) -> Vec<&Function> {
+    let (mut order, mut is_seen) = (Vec::new(), SecondaryMap::<Symbol, bool>::new());
+    let mut stack: Vec<(&Function, bool)> = bodies.values().flatten().map(|function| (function, false)).collect();
+    while let Some((function, is_finished)) = stack.pop() {
+        if is_finished {
+            order.push(function);
+        } else if !std::mem::replace(&mut is_seen[function.symbol], true) {
+            stack.push((function, true));
+            let callees = direct_calls(function, &function.layout).filter_map(|call| bodies[call.callee].as_ref());
+            stack.extend(callees.map(|callee| (callee, false)));
+        }
+    }
+    order
+}
