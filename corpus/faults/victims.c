@@ -104,6 +104,26 @@ unsigned scramble(unsigned x) { return x * 40503u; }
 int narrow(long x) { return x; }
 long widen_half(unsigned short *p) { return *p; }
 
+__attribute__((noinline)) long take(long *p, int wanted) {
+    long old = *p;
+    *p = 0;
+    return wanted ? old * old : -1;
+}
+
+__attribute__((noinline)) int read_through(volatile int *p) { return *p; }
+__attribute__((noinline)) int read_own(int x) { return read_through(&x); }
+
+/* One arm has to jump to the end of the loop. */
+__attribute__((noinline)) long zigzag(volatile long *p, long count) {
+    long sum = 0;
+    do {
+        if (count & 1) sum += *p;
+        else sum ^= *p * *p;
+        sum *= sum;
+    } while (--count > 0);
+    return sum;
+}
+
 int main(void) {
     unsigned short half = 65535;
     long bits[15] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384};
@@ -117,5 +137,6 @@ int main(void) {
     printf("%d %ld %ld %d %d\n", bumped_apart(9, 4), around_call(8, 5), crowded(bits), days_in(6), pick(1));
     printf("%g %d %g\n", plus_zero(-0.0), at_most(__builtin_nan(""), 1), to_double(-1ul));
     printf("%u %d %ld\n", scramble(-1u), narrow(1l << 32) == 0, widen_half(&half));
+    printf("%ld %d %ld\n", take(&bits[3], 1), read_own(77), zigzag(&bits[1], 3));
     return 0;
 }

@@ -6,8 +6,9 @@
 use rustc_hash::FxHashMap;
 use vouch_ir::*;
 
-/// The temporaries after `regalloc`, which never allocates them: `t5` and `ft11`.
-pub const INT_TEMPORARY: Reg = Reg::x(30);
+/// The temporaries after `regalloc`, which never allocates them: `t6` and `ft11`. `frame` needs both to reach the
+/// stack, so a cycle that goes through a stack variable gets a spill word instead.
+pub const INT_TEMPORARY: Reg = Reg::SCRATCH;
 pub const FLOAT_TEMPORARY: Reg = Reg::f(31);
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
@@ -76,7 +77,9 @@ fn sequence(function: &mut Function, copy: &Inst) -> Vec<(Var, Operand)> {
     }
     for index in 0..moves.len() {
         if let (false, Some(overwriter)) = (moves[index].is_done, moves[index].overwriter.take()) {
-            let temporary = temporary(function, function.vars[moves[index].destination].ty);
+            let mut cycle = std::iter::successors(Some(overwriter), |&member| moves[member].overwriter);
+            let uses_stack = cycle.any(|member| moves[member].destination.reg().is_none());
+            let temporary = temporary(function, function.vars[moves[index].destination].ty, uses_stack);
             ordered.push((temporary, std::mem::replace(&mut moves[index].source, temporary.into())));
             moves[overwriter].readers -= 1;
             emit_chain(&mut moves, overwriter, &mut ordered);
@@ -96,9 +99,10 @@ fn emit_chain(moves: &mut [Move], mut index: usize, ordered: &mut Vec<(Var, Oper
     }
 }
 
-fn temporary(function: &mut Function, ty: Type) -> Var {
+fn temporary(function: &mut Function, ty: Type, uses_stack: bool) -> Var {
     match function.stage {
         Stage::Generic | Stage::Selected => function.add_var(ty),
+        _ if uses_stack => function.vars.push(VarData { ty, home: Home::Spill, name: None }),
         _ if ty.is_float() => FLOAT_TEMPORARY.var(),
         _ => INT_TEMPORARY.var(),
     }

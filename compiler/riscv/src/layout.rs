@@ -4,16 +4,17 @@
 //! blocks into chains, the most frequent edge first, and the printer leaves out each jump to the next block. The
 //! function has no phis.
 
-use crate::flow::{self, Flow};
+use crate::edit;
+use crate::flow::Flow;
 use vouch_ir::{Block, Context, EntityRef, Function, Op, Operand, SecondaryMap, Witness};
 
-/// A branch falls through to one side or the other, so one of its edges matters less than a jump that runs as often.
-const BRANCH_DISCOUNT: f32 = 0.55;
+/// Of two edges that save as much, the more frequent one falls through.
+const TIE_BREAK: f32 = 0.01;
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     skip_jumps(function);
     let flow = Flow::new(function);
-    flow::drop_blocks(function, |block| !flow.is_reachable(block));
+    edit::drop_blocks(function, |block| !flow.is_reachable(block));
     let next = chains(function, &flow);
     let mut follows = SecondaryMap::<Block, bool>::new();
     next.values().flatten().for_each(|&block| follows[block] = true);
@@ -21,18 +22,29 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     heads[1..].sort_by_key(|&head| flow.is_doomed(head));
     function.layout =
         heads.into_iter().flat_map(|head| std::iter::successors(Some(head), |&block| next[block])).collect();
+    for &block in flow.order() {
+        if next[block].is_none() {
+            put_rarer_last(function, &flow, block, block);
+        }
+    }
     Witness::default()
+}
+
+/// A branch that cannot fall through reaches its second target by a jump. `block` branches as `like` does.
+pub(crate) fn put_rarer_last(function: &mut Function, flow: &Flow, like: Block, block: Block) {
+    let last = edit::terminator(function, block);
+    if let (Op::RvBranch(cond), &[a, b, first, second]) = (last.op, function.args(&last))
+        && flow.branches(like).any(|(to, share)| second == to.into() && share > 0.5)
+    {
+        edit::set_terminator(function, block, Op::RvBranch(crate::inverse(cond)), &[a, b, second, first]);
+    }
 }
 
 fn skip_jumps(function: &mut Function) {
     let destinations = destinations(function);
-    for &block in &function.layout {
-        let Some(&terminator) = function.blocks[block].insts.last() else { continue };
-        for arg in function.pool.args_mut(&terminator) {
-            if let Operand::Block(target) = arg {
-                *target = destinations[*target].unwrap_or(*target);
-            }
-        }
+    for block in function.layout.clone() {
+        edit::retarget(function, block, |target| destinations[target].unwrap_or(target));
+        let terminator = edit::terminator(function, block);
         let only_target = match (terminator.op, function.args(&terminator)) {
             (Op::Jump, &[Operand::Block(target)]) => target,
             (Op::RvBranch(_), &[_, _, Operand::Block(target), other]) if other == target.into() => target,
@@ -43,9 +55,7 @@ fn skip_jumps(function: &mut Function) {
             _ if terminator.op == Op::Jump => continue,
             _ => (Op::Jump, vec![only_target.into()]),
         };
-        function.blocks[block].insts.pop();
-        let inst = function.pool.inst(op, &[], &args, terminator.loc);
-        function.blocks[block].insts.push(inst);
+        edit::set_terminator(function, block, op, &args);
     }
 }
 
@@ -71,15 +81,17 @@ fn destinations(function: &Function) -> SecondaryMap<Block, Option<Block>> {
 fn chains(function: &Function, flow: &Flow) -> SecondaryMap<Block, Option<Block>> {
     let mut edges = Vec::new();
     for &from in flow.order() {
-        let discount = match function.blocks[from].insts.last().map(|inst| inst.op) {
-            Some(Op::Jump) => 1.0,
-            Some(Op::RvBranch(_)) => BRANCH_DISCOUNT,
+        // A branch needs a jump only if neither side follows it, and then only on its rarer side.
+        let jump_share = match edit::terminator(function, from).op {
+            Op::Jump => 1.0,
+            Op::RvBranch(_) => flow.branches(from).map(|(_, share)| share).fold(1.0, f32::min),
             _ => continue,
         };
         // Of a branch that closes a loop, the way out is the one to fall through.
-        let is_forward = |to| discount == 1.0 || !flow.dominators.dominates(to, from);
-        let forward = flow.branches(from).filter(|&(to, _)| is_forward(to));
-        edges.extend(forward.map(|(to, share)| (discount * share * flow.frequency(from), from, to)));
+        let is_forward = |to| jump_share == 1.0 || !flow.dominators.dominates(to, from);
+        let saving = |share: f32| (jump_share + TIE_BREAK * share) * flow.frequency(from);
+        edges
+            .extend(flow.branches(from).filter(|&(to, _)| is_forward(to)).map(|(to, share)| (saving(share), from, to)));
     }
     edges.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut next = SecondaryMap::<Block, Option<Block>>::new();

@@ -1,18 +1,28 @@
-//! The RV64GC back end: four passes, each of which is proved, and the printer, which is trusted.
+//! The RV64GC back end: passes, each of which is proved, and the printer, which is trusted.
 //!
-//! The order is [`isel`], `split-edges`, [`regalloc`], `phi-elim`, `parallel-copy`, [`frame`], [`layout`] and then
-//! [`emit`]. Only `layout` may be left out.
+//! The order is [`isel`], [`sink`], `split-edges`, [`split_returns`], [`regalloc`], `phi-elim`, `parallel-copy`,
+//! [`merge_tails`], [`frame`], [`layout`], [`copy_tails`] and then [`emit`].
 
+mod constant;
+pub mod copy_tails;
+mod edit;
 pub mod emit;
 mod flow;
 pub mod frame;
 pub mod isel;
 pub mod layout;
+pub mod merge_tails;
 pub mod regalloc;
 mod region;
+pub mod sink;
+pub mod split_returns;
 mod symbol;
+mod tail_call;
 
-use vouch_ir::{Op, RvCond};
+use vouch_ir::{Function, Inst, Op, Reg, RegSet, RvCond};
+
+/// The registers that a function must give back as it found them.
+const PRESERVED: RegSet = RegSet::CALLEE_SAVED.with(Reg::RA);
 
 fn inverse(cond: RvCond) -> RvCond {
     match cond {
@@ -27,4 +37,8 @@ fn inverse(cond: RvCond) -> RvCond {
 
 fn is_call(op: Op) -> bool {
     matches!(op, Op::Call(_) | Op::Helper(_))
+}
+
+fn returns_twice(function: &Function, inst: &Inst) -> bool {
+    matches!(inst.op, Op::Call(callee) if function.signatures[callee].returns_twice)
 }

@@ -90,3 +90,19 @@ pub fn use_red_zone(function: &mut Function) -> Option<()> {
     let size = simple_size(function).filter(|_| !calls(function))?;
     grow(function, -size)
 }
+
+/// Moves the epilogue before each call that it directly follows.
+pub fn force_tail_calls(function: &mut Function) {
+    for block in function.layout.clone() {
+        let Some((ret, body)) = function.blocks[block].insts.split_last() else { continue };
+        let is_epilogue = |inst: &Inst| match (function.results(inst), offset_from_sp(inst.op, function.args(inst))) {
+            (&[result], Some(_)) => result.reg().is_some_and(|reg| [Reg::SP, Reg::RA].contains(&reg)),
+            _ => false,
+        };
+        let end = body.len();
+        let last = body.iter().rposition(|inst| !is_epilogue(inst));
+        if let Some(call) = last.filter(|&last| ret.op == Op::Return && matches!(body[last].op, Op::Call(_))) {
+            function.blocks[block].insts[call..end].rotate_left(1);
+        }
+    }
+}

@@ -26,8 +26,12 @@ faults! {
         => |_, f| replace_op(f, RvOp::FcvtDLu, RvOp::FcvtDL);
     "short-jump-table" in "isel", "a jump table's last entry repeats the one before"
         => |_, f| shorten_jump_tables(f);
+    "load-past-store" in "sink", "a load moves down past a store that may overwrite what it reads"
+        => |_, f| sink_loads_past_stores(f);
     "mislabelled-edge" in "split-edges", "on a split edge, a phi takes the value of another edge"
         => mislabel_split_edges;
+    "first-return-input" in "split-returns", "each new return takes the same input of the phi"
+        => return_first_input;
     "temporary-across-call" in "regalloc", "a value that lives across a call is kept in a temporary register"
         => |_, f| _ = keep_in_temporary(f);
     "shared-register" in "regalloc", "two values that are live at once get the same register"
@@ -38,6 +42,8 @@ faults! {
         => |_, f| hoist_edge_copies(f);
     "swap" in "parallel-copy", "copies between registers run in order, so one overwrites the source of the next"
         => copy_in_order;
+    "loose-tails" in "merge-tails", "endings that return different constants count as alike"
+        => |_, f| ignore_returned_constants(f);
     "overlapping-slots" in "frame", "two slots of one size get the same place"
         => |_, f| _ = frame::overlap_slots(f);
     "clobbered-callee-saved" in "frame", "the last callee-saved register that a function uses is not saved"
@@ -46,10 +52,14 @@ faults! {
         => |_, f| _ = frame::misalign(f);
     "red-zone" in "frame", "a function that makes no call keeps its frame below sp, where a signal overwrites it"
         => |_, f| _ = frame::use_red_zone(f);
+    "escaped-tail-call" in "frame", "a tail call is made though the callee has the address of a slot"
+        => |_, f| frame::force_tail_calls(f);
     "skipped-moves" in "layout", "a block of moves and a jump is skipped as if it only jumped"
         => |_, f| skip_moves(f);
     "flipped-branch" in "layout", "a branch's targets change places so that it falls through, and its condition stays"
         => |_, f| _ = flip_without_negating(f);
+    "short-copy" in "copy-tails", "the copy of a block lacks its first instruction"
+        => shorten_copies;
 }
 
 pub fn replace_op(function: &mut Function, right: RvOp, wrong: RvOp) {
@@ -222,5 +232,52 @@ pub fn skip_moves(function: &mut Function) {
         {
             data.insts = vec![*jump];
         }
+    }
+}
+
+/// Each load that its own block does not use goes to the end of the block, if it has a store and no event.
+pub fn sink_loads_past_stores(function: &mut Function) {
+    for block in function.layout.clone() {
+        let mut insts = function.blocks[block].insts.clone();
+        if insts.iter().any(|inst| inst.op.is_event())
+            || !insts.iter().any(|inst| matches!(inst.op, Op::RvStore { .. }))
+        {
+            continue;
+        }
+        let read: BTreeSet<Operand> = insts.iter().flat_map(|inst| function.args(inst)).copied().collect();
+        let sinks =
+            |inst: &Inst| matches!(inst.op, Op::RvLoad { .. }) && !read.contains(&function.results(inst)[0].into());
+        insts.sort_by_key(|inst| (inst.op.is_terminator(), sinks(inst)));
+        function.blocks[block].insts = insts;
+    }
+}
+
+pub fn return_first_input(before: &Function, after: &mut Function) {
+    let last = |function: &Function, block: Block| function.blocks[block].insts.last().copied();
+    let is_new = |&block: &Block| last(before, block).is_some_and(|inst| inst.op == Op::Jump);
+    let returns: Vec<Inst> = (after.layout.iter().copied().filter(is_new))
+        .filter_map(|block| last(after, block).filter(|inst| inst.op == Op::Return && after.args(inst).len() == 1))
+        .collect();
+    if let Some(first) = returns.iter().map(|inst| after.args(inst)[0]).find(|value| value.as_var().is_none()) {
+        returns.iter().for_each(|inst| after.pool.args_mut(inst)[0] = first);
+    }
+}
+
+pub fn ignore_returned_constants(function: &mut Function) {
+    let mut first = None;
+    for &block in &function.layout {
+        if let [.., copy @ Inst { op: Op::Copy, .. }, Inst { op: Op::Return, .. }] = &function.blocks[block].insts[..]
+            && let [constant @ Operand::Const(..)] = function.pool.args_mut(copy)
+        {
+            *constant = *first.get_or_insert(*constant);
+        }
+    }
+}
+
+pub fn shorten_copies(before: &Function, after: &mut Function) {
+    for (_, data) in
+        after.blocks.iter_mut().filter(|(block, data)| !before.blocks.is_valid(*block) && data.insts.len() > 1)
+    {
+        data.insts.remove(0);
     }
 }

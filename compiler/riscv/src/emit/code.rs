@@ -1,6 +1,6 @@
 //! A function: its blocks and their terminators, and the tables and constants that follow it.
 
-use super::text::{Label, Mnemonic, Text, at, op, put_line};
+use super::text::{Label, Mnemonic, Text, op, put_line};
 use super::unwind::{self, Described};
 use super::{Options, data};
 use rustc_hash::FxHashMap;
@@ -8,8 +8,8 @@ use vouch_ir::{Block, EntityRef, Function, Globals, Inst, Loc, Op, Operand, RvCo
 
 /// How far `jal` reaches. The assembler makes a conditional branch reach as far.
 const JUMP_RANGE: usize = 1 << 20;
-/// The most code that a line stands for: `li` of a shifted word is three instructions.
-const MAX_LINE_BYTES: usize = 12;
+/// The most code that a line stands for: a far jump, or `li`, is two instructions.
+const MAX_LINE_BYTES: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Jumps {
@@ -73,13 +73,17 @@ impl<'a> Printer<'a> {
             let label = self.label(block.into());
             put_line!(self.text, label, ":");
             let mut state = entry_states[block].unwrap_or(described.current);
-            for inst in &function.blocks[block].insts {
+            for (position, inst) in function.blocks[block].insts.iter().enumerate() {
                 described.update(&state, inst, function, &mut self.text);
                 locate(&mut self.text, inst.loc);
                 for arg in function.args(inst) {
                     if let Operand::Global(symbol, _) = *arg {
                         data::reference(&mut self.text, symbol);
                     }
+                }
+                if function.is_tail_call(block, position) {
+                    self.tail_call(inst);
+                    break;
                 }
                 if inst.op.is_terminator() {
                     self.terminator(inst, function.layout.get(index + 1).copied());
@@ -97,18 +101,19 @@ impl<'a> Printer<'a> {
         op!(self.text, ".size", symbol, (".-", symbol));
         for (number, targets) in std::mem::take(&mut self.tables).into_iter().enumerate() {
             let table = Label(".LT", symbol, number);
-            op!(self.text, ".section", ".rodata");
-            op!(self.text, ".balign", 4u64);
+            op!(self.text, ".section", ".data.rel.ro", "\"aw\"", "@progbits");
+            op!(self.text, ".balign", 8u64);
             put_line!(self.text, table, ":");
             for &target in targets {
                 let label = self.label(target);
-                op!(self.text, ".word", (label, "-", table));
+                op!(self.text, ".8byte", label);
             }
         }
         let mut constants: Vec<(usize, u64)> = self.constants.iter().map(|(&bits, &number)| (number, bits)).collect();
         constants.sort_unstable();
+        // The linker reaches a constant from `gp` only if its section is not one that it merges.
         for (number, bits) in constants {
-            op!(self.text, ".section", ".srodata.cst8", "\"aM\"", "@progbits", 8u64);
+            op!(self.text, ".section", ".srodata", "\"a\"", "@progbits");
             op!(self.text, ".balign", 8u64);
             put_line!(self.text, Label(".LC", symbol, number), ":");
             op!(self.text, ".8byte", bits);
@@ -162,14 +167,18 @@ impl<'a> Printer<'a> {
         put_line!(self.text, "1:");
     }
 
-    /// Each entry is the distance from the table to its target.
+    /// The index is added between the two halves of the table's address, so the linker must leave them as they are.
     fn jump_table(&mut self, index: Operand, targets: &'a [Operand]) {
         let text = &mut self.text;
-        op!(text, "lla", "t6", Label(".LT", self.function.symbol, self.tables.len()));
-        op!(text, "slli", "t5", index, 2u64);
+        let [table, anchor] = [".LT", ".LA"].map(|kind| Label(kind, self.function.symbol, self.tables.len()));
+        op!(text, "slli", "t5", index, 3u64);
+        op!(text, ".option", "push");
+        op!(text, ".option", "norelax");
+        put_line!(text, anchor, ":");
+        op!(text, "auipc", "t6", ("%pcrel_hi(", table, ")"));
         op!(text, "add", "t5", "t5", "t6");
-        op!(text, "lw", "t5", at(0, "t5"));
-        op!(text, "add", "t5", "t5", "t6");
+        op!(text, "ld", "t5", ("%pcrel_lo(", anchor, ")(t5)"));
+        op!(text, ".option", "pop");
         op!(text, "jr", "t5");
         self.tables.push(targets);
     }

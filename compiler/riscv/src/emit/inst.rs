@@ -3,6 +3,7 @@
 use super::code::Printer;
 use super::text::{Mnemonic, Spell, at, op, put_line};
 use super::{atomic, inline_asm};
+use crate::constant;
 use crate::symbol::Reach;
 use vouch_ir::{Helper, Inst, Op, Operand, Reg, RvOp, StackOp, Symbol, Type, Var};
 
@@ -44,11 +45,19 @@ impl Printer<'_> {
         }
     }
 
+    /// `tail` overwrites `t1`, as the callee may.
+    pub fn tail_call(&mut self, call: &Inst) {
+        match self.function.args(call)[0] {
+            Operand::Global(symbol, _) => op!(self.text, "tail", (symbol, "@plt")),
+            target => op!(self.text, "jr", target),
+        }
+    }
+
     fn copy(&mut self, to: Var, from: Operand) {
         let is_float = self.function.vars[to].ty == Type::F64;
         match from {
             Operand::Const(_, bits) if is_float => self.float_constant(to, bits),
-            Operand::Const(_, bits) if is_shifted_word(bits as i64) => op!(self.text, "li", to, bits as i64),
+            Operand::Const(_, bits) if constant::is_short(bits as i64) => op!(self.text, "li", to, bits as i64),
             Operand::Const(_, bits) => {
                 let label = self.constant(bits);
                 op!(self.text, "ld", to, label);
@@ -125,11 +134,6 @@ impl Printer<'_> {
             }
         }
     }
-}
-
-/// Whether `li` makes it in at most three instructions.
-fn is_shifted_word(value: i64) -> bool {
-    i32::try_from(value >> value.trailing_zeros().min(63)).is_ok()
 }
 
 fn rounds_to_zero(op: RvOp) -> bool {

@@ -1,14 +1,14 @@
 //! Writes the prologue, the epilogues and each access to the frame. An offset beyond 12 bits goes through `t6`.
 
 use super::plan::Plan;
+use crate::regalloc::CALLEE;
 use crate::region::Region;
 use smallvec::SmallVec;
 use vouch_ir::{
-    Block, Function, Home, IMMEDIATE_RANGE, Inst, Loc, Op, Operand, Reg, RvLoad, RvOp, RvStore, Slot, Type, Var,
+    Block, Function, Home, IMMEDIATE_RANGE, Inst, Loc, Op, Operand, Reg, RegSet, RvLoad, RvOp, RvStore, Slot, Type, Var,
 };
 
-/// `t5` and `ft11`. `parallel-copy` breaks one cycle at a time, so one of them is always free.
-const SPARE: Reg = Reg::x(30);
+/// `ft11`, which `parallel-copy` needs only among registers.
 const SPARE_FLOAT: Reg = Reg::f(31);
 
 /// A register and an offset from it.
@@ -20,7 +20,7 @@ pub fn run(function: &mut Function, plan: &Plan, framed: &Region) {
     for index in 0..lowering.function.layout.len() {
         let block = lowering.function.layout[index];
         lowering.has_frame = framed.blocks[block];
-        lowering.block(block, block == framed.start);
+        lowering.block(block, framed.starts.contains(&block));
     }
 }
 
@@ -39,28 +39,41 @@ fn int(value: i64) -> Operand {
 
 impl Lowering<'_> {
     fn block(&mut self, block: Block, opens_frame: bool) {
+        let makes_tail_call = self.plan.makes_tail_call(self.function, block, self.has_frame);
         let old = std::mem::take(&mut self.function.blocks[block].insts);
         self.code.reserve(old.len());
         if opens_frame {
             self.loc = self.function.loc;
             self.prologue();
         }
-        let last_spare_read = old.iter().rposition(|inst| self.function.args(inst).contains(&SPARE.var().into()));
-        let mut spare_is_taken = false;
-        for (index, inst) in old.iter().enumerate() {
+        let (body, tail) = old.split_at(old.len() - if makes_tail_call { 2 } else { 0 });
+        for inst in body {
             self.loc = inst.loc;
-            for reg in self.function.results(inst).iter().filter_map(|var| var.reg()) {
-                spare_is_taken = reg == SPARE || (spare_is_taken && reg != SPARE_FLOAT);
-            }
-            self.inst(inst, spare_is_taken && Some(index) < last_spare_read);
+            self.inst(inst);
+        }
+        if let &[call, ret] = tail {
+            self.loc = call.loc;
+            self.tail_call(call, ret);
         }
         self.function.blocks[block].insts = std::mem::take(&mut self.code);
     }
 
-    fn inst(&mut self, inst: &Inst, spare_is_taken: bool) {
+    fn tail_call(&mut self, call: Inst, ret: Inst) {
+        let callee = self.function.args(&call)[0];
+        if callee.as_var().and_then(Var::reg).is_some_and(|reg| RegSet::CALLEE_SAVED.contains(reg)) {
+            self.push(Op::Copy, &[CALLEE.var()], &[callee]);
+            self.function.pool.args_mut(&call)[0] = CALLEE.var().into();
+        }
+        if self.has_frame {
+            self.epilogue();
+        }
+        self.code.extend([call, ret]);
+    }
+
+    fn inst(&mut self, inst: &Inst) {
         let result = self.function.results(inst).first().copied();
         match (inst.op, result, self.function.args(inst)) {
-            (Op::Copy, Some(to), &[from]) => self.copy(inst, to, from, spare_is_taken),
+            (Op::Copy, Some(to), &[from]) => self.copy(inst, to, from),
             (Op::VaStart, Some(to), _) => {
                 let offset = self.function.signature.param_places().1.variadic_offset();
                 self.take_address(to, self.below_entry(offset));
@@ -84,7 +97,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn copy(&mut self, inst: &Inst, to: Var, from: Operand, spare_is_taken: bool) {
+    fn copy(&mut self, inst: &Inst, to: Var, from: Operand) {
         let Some(address) = self.word(to) else {
             return if !self.fetch(to, from) {
                 self.code.push(*inst)
@@ -94,13 +107,12 @@ impl Lowering<'_> {
             Operand::Var(var) if var.reg().is_some() => from,
             Operand::Const(_, 0) => int(0),
             _ => {
-                let is_near = IMMEDIATE_RANGE.contains(&address.1);
-                let carrier = if is_near || spare_is_taken { Reg::SCRATCH } else { SPARE }.var();
+                let carrier = Reg::SCRATCH.var();
                 let from = if let Operand::Const(_, bits) = from { int(bits as i64) } else { from };
                 if !self.fetch(carrier, from) {
                     self.push(Op::Copy, &[carrier], &[from]);
                 }
-                if is_near || !spare_is_taken {
+                if IMMEDIATE_RANGE.contains(&address.1) {
                     carrier.into()
                 } else {
                     self.push(Op::Rv(RvOp::FmvDX), &[SPARE_FLOAT.var()], &[carrier.into()]);

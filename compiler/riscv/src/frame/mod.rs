@@ -9,10 +9,10 @@ mod wrap;
 
 use vouch_ir::{Context, Function, Stage, Witness};
 
-pub fn run(function: &mut Function, _: &Context) -> Witness {
-    let plan = plan::Plan::new(function);
+pub fn run(function: &mut Function, context: &Context) -> Witness {
+    let plan = plan::Plan::new(function, context.goal);
     let mut witness = Witness::default();
-    let mut framed = wrap::enclose(function, &plan, &mut witness);
+    let mut framed = wrap::enclose(function, &plan, context.goal, &mut witness);
     wrap::share_epilogue(function, &plan, &mut framed);
     lower::run(function, &plan, &framed);
     function.frame = Some(plan.frame);

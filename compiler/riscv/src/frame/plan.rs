@@ -6,17 +6,17 @@
 //! | what `alloca` adds                                                                        |
 //! | outgoing arguments                                                                        |
 
-use vouch_ir::{Frame, Function, Home, Inst, Op, Operand, Reg, RegSet, SecondaryMap, Slot, Var};
+use crate::PRESERVED;
+use crate::tail_call::TailCalls;
+use vouch_ir::{Block, Frame, Function, Goal, Home, Inst, Op, Operand, Reg, RegSet, SecondaryMap, Slot, Var};
 
 const STACK_ALIGN: u64 = 16;
 const WORD: u64 = 8;
 
-/// The registers that a function must give back as it found them.
-const PRESERVED: RegSet = RegSet::CALLEE_SAVED.with(Reg::RA);
-
 #[derive(Default)]
 pub struct Plan {
     pub frame: Frame,
+    pub tail_calls: TailCalls,
     /// `s0` holds the entry `sp`, since `sp` itself moves.
     pub has_frame_pointer: bool,
     /// The argument registers to store for `va_arg`, and where.
@@ -34,10 +34,12 @@ enum Object {
 }
 
 impl Plan {
-    pub fn new(function: &Function) -> Plan {
-        let mut plan = Plan::default();
+    pub fn new(function: &Function, goal: Goal) -> Plan {
+        let mut plan = Plan { tail_calls: TailCalls::new(function, goal), ..Plan::default() };
         let (mut written, mut objects) = (RegSet::EMPTY, Vec::new());
-        for inst in function.insts() {
+        // A call that is always a tail call leaves `ra` alone.
+        let tail_calls = if plan.tail_calls.only_without_frame { TailCalls::default() } else { plan.tail_calls };
+        for inst in function.layout.iter().flat_map(|&block| tail_calls.before(function, block)) {
             written = written.union(overwritten(function, inst));
             plan.has_frame_pointer |= matches!(inst.op, Op::Stack(_));
             let results = function.results(inst).iter().map(|&var| Operand::Var(var));
@@ -62,6 +64,10 @@ impl Plan {
         plan.frame.outgoing = plan.frame.outgoing.next_multiple_of(STACK_ALIGN as u32);
         plan.frame.size = depth.next_multiple_of(STACK_ALIGN) + u64::from(plan.frame.outgoing);
         plan
+    }
+
+    pub fn makes_tail_call(&self, function: &Function, block: Block, has_frame: bool) -> bool {
+        !(has_frame && self.tail_calls.only_without_frame) && self.tail_calls.ending(function, block).is_some()
     }
 
     fn note(&mut self, function: &Function, operand: Operand, objects: &mut Vec<Object>) {

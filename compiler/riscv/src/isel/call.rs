@@ -28,7 +28,7 @@ impl Selector<'_> {
         operands.insert(0, callee);
         let arrived = self.arrivals(results, &signature.results, &signature.result_places());
         self.push(op, &arrived, &operands);
-        self.stretch += 1;
+        self.start_stretch();
         self.receive(results, &arrived, &signature.results);
     }
 
@@ -49,7 +49,7 @@ impl Selector<'_> {
             results.push(result);
         }
         self.push(Op::Helper(helper), &results, &args);
-        self.stretch += 1;
+        self.start_stretch();
         results.into_iter().map(Operand::Var).collect()
     }
 

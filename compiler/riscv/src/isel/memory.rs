@@ -3,11 +3,11 @@
 use super::{Known, Selector, ZERO, class, int, is_immediate, value::Derived};
 use crate::symbol::Reach;
 use smallvec::SmallVec;
-use vouch_ir::{Access, Helper, Op, Operand, RvLoad, RvOp, RvStore, Type, Var};
+use vouch_ir::{Access, Goal, Helper, Op, Operand, RvLoad, RvOp, RvStore, Type, Var};
 
-/// A longer block, or one that takes more stores, is left to the C library.
-const MAX_INLINE_BYTES: i64 = 64;
+/// A block that takes more stores is left to the C library.
 const MAX_INLINE_STORES: usize = 16;
+const MAX_INLINE_STORES_FOR_SIZE: usize = 3;
 
 /// How many constant additions an address is traced back through.
 const MAX_FOLDED_ADDITIONS: usize = 4;
@@ -162,8 +162,8 @@ impl Selector<'_> {
         self.store_part(ty, access.volatile, address, value);
     }
 
-    pub(super) fn mem_copy(&mut self, align: u8, destination: Operand, source: Operand, length: Operand) {
-        let Some(parts) = self.constant(length).and_then(|length| parts(length, align)) else {
+    pub(super) fn mem_copy(&mut self, destination: Operand, source: Operand, length: Operand) {
+        let Some(parts) = self.constant(length).and_then(|length| parts(length, self.goal)) else {
             self.helper(Helper::MemCopy, &[self.low(destination), self.low(source), self.low(length)]);
             return;
         };
@@ -179,8 +179,8 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn mem_set(&mut self, align: u8, destination: Operand, byte: Operand, length: Operand) {
-        let parts = self.constant(length).and_then(|length| parts(length, align));
+    pub(super) fn mem_set(&mut self, destination: Operand, byte: Operand, length: Operand) {
+        let parts = self.constant(length).and_then(|length| parts(length, self.goal));
         let (Some(parts), Some(constant)) = (parts, self.constant(byte)) else {
             let byte = self.extended(byte, false);
             self.helper(Helper::MemSet, &[self.low(destination), byte, self.low(length)]);
@@ -219,16 +219,14 @@ fn load_op(ty: Type, signed: bool) -> RvLoad {
     }
 }
 
-/// Aligned accesses that cover a small block in ascending order, the widest first.
-fn parts(length: i64, align: u8) -> Option<Parts> {
-    if !(0..=MAX_INLINE_BYTES).contains(&length) {
-        return None;
-    }
+/// Accesses that cover a small block in ascending order, the widest first. As any other, they may be misaligned.
+fn parts(length: i64, goal: Goal) -> Option<Parts> {
+    let most = if goal == Goal::Size { MAX_INLINE_STORES_FOR_SIZE } else { MAX_INLINE_STORES };
     let (mut parts, mut offset) = (Parts::new(), 0);
-    while offset < length {
-        let width = 1 << (length - offset).min(align.clamp(1, 8).into()).ilog2();
+    while offset < length && parts.len() < most {
+        let width = 1 << (length - offset).min(8).ilog2();
         parts.push((offset, Type::int_of_bytes(width as u64)?));
         offset += width;
     }
-    (parts.len() <= MAX_INLINE_STORES).then_some(parts)
+    (offset == length).then_some(parts)
 }

@@ -24,16 +24,16 @@ use known::Known;
 use rustc_hash::FxHashMap;
 use source::Source;
 use std::ops::Range;
-use value::Derived;
+use value::{Derived, Nearby};
 use vouch_ir::{
-    Block, Context, EntityRef, Function, Globals, IMMEDIATE_RANGE, Inst, Loc, Op, Operand, RvOp, SecondaryMap, Stage,
-    Symbol, Type, Var, Witness,
+    Block, Context, EntityRef, Function, Globals, Goal, IMMEDIATE_RANGE, Inst, Loc, Op, Operand, RvOp, SecondaryMap,
+    Stage, Symbol, Type, Var, Witness,
 };
 
-pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witness {
+pub fn run(function: &mut Function, context: &Context) -> Witness {
     let flow = Flow::new(function);
     let source = Source::take(function, &flow);
-    let mut selector = Selector::new(function, globals, &flow, &source);
+    let mut selector = Selector::new(function, context, &flow, &source);
     for &block in flow.order() {
         selector.block(block);
     }
@@ -65,6 +65,8 @@ struct Lowered {
     added: Range<usize>,
     /// The block in which its terminator starts.
     tail: Option<Block>,
+    /// The stretch that its terminator starts in.
+    stretch: Option<u32>,
     /// Instructions moved here from blocks that run more often. They go at the end of `tail`.
     hoisted: Vec<Inst>,
 }
@@ -72,6 +74,7 @@ struct Lowered {
 struct Selector<'a> {
     function: &'a mut Function,
     globals: &'a Globals,
+    goal: Goal,
     flow: &'a Flow,
     source: &'a Source,
     /// The old block that is being lowered, and the block that `code` is for.
@@ -92,9 +95,12 @@ struct Selector<'a> {
     field_offsets: FxHashMap<Var, (Operand, i64)>,
     /// How many loads and stores of each old block name a symbol.
     symbol_accesses: FxHashMap<(Block, Symbol), u32>,
-    /// Values that are at hand, if they were made in this `stretch`: a run of a block without calls.
-    nearby: FxHashMap<Derived, (u32, Operand)>,
+    /// Values that are at hand, if they were made in this `stretch`: a part of the function without calls or loops.
+    nearby: FxHashMap<Derived, Nearby>,
     stretch: u32,
+    stretch_count: u32,
+    /// How many old instructions have been lowered.
+    clock: u32,
     hoisted: FxHashMap<(Derived, Block), Operand>,
     /// A block outside the loops around this one that runs less often, where constants are made.
     preheader: Option<Block>,
@@ -108,7 +114,7 @@ struct Selector<'a> {
 }
 
 impl<'a> Selector<'a> {
-    fn new(function: &'a mut Function, globals: &'a Globals, flow: &'a Flow, source: &'a Source) -> Selector<'a> {
+    fn new(function: &'a mut Function, context: &Context<'a>, flow: &'a Flow, source: &'a Source) -> Selector<'a> {
         for data in function.vars.values_mut() {
             data.ty = class(data.ty);
         }
@@ -118,7 +124,8 @@ impl<'a> Selector<'a> {
             loc: function.loc,
             values: function.vars.keys().map(Operand::Var).collect(),
             function,
-            globals,
+            globals: context.globals,
+            goal: context.goal,
             flow,
             source,
             code: Vec::new(),
@@ -131,6 +138,8 @@ impl<'a> Selector<'a> {
             symbol_accesses: FxHashMap::default(),
             nearby: FxHashMap::default(),
             stretch: 0,
+            stretch_count: 0,
+            clock: 0,
             hoisted: FxHashMap::default(),
             preheader: None,
             phi_inputs: FxHashMap::default(),
@@ -144,17 +153,22 @@ impl<'a> Selector<'a> {
         let source = self.source;
         let first_added = self.function.blocks.len();
         (self.origin, self.current, self.preheader) = (block, block, self.flow.cheaper_dominator(block));
-        self.stretch += 1;
+        let mut inherited = self.flow.predecessors(block).iter().map(|&from| self.lowered[from].stretch);
+        match inherited.next().flatten().filter(|&first| inherited.all(|other| other == Some(first))) {
+            Some(stretch) => self.stretch = stretch,
+            None => self.start_stretch(),
+        }
         self.code.reserve(source.insts(block).len() + 2);
         if block == self.function.entry() {
             self.params();
         }
         self.count_symbol_accesses();
         for inst in source.insts(block) {
-            self.loc = inst.loc;
+            (self.loc, self.clock) = (inst.loc, self.clock + 1);
             if inst.op.is_terminator() {
                 self.phi_inputs();
                 self.lowered[block].tail = Some(self.current);
+                self.lowered[block].stretch = Some(self.stretch);
             }
             self.latest = None;
             self.inst(inst.op, source.pool.results(inst), source.pool.args(inst));
@@ -178,8 +192,8 @@ impl<'a> Selector<'a> {
             Op::JoinF128 => self.define_halves(results[0], [self.low(args[0]), self.low(args[1])]),
             Op::Load(access) => self.load(access, results[0], args[0]),
             Op::Store(access) => self.store(access, args[0], args[1]),
-            Op::MemCopy { align } => self.mem_copy(align, args[0], args[1], args[2]),
-            Op::MemSet { align } => self.mem_set(align, args[0], args[1], args[2]),
+            Op::MemCopy { .. } => self.mem_copy(args[0], args[1], args[2]),
+            Op::MemSet { .. } => self.mem_set(args[0], args[1], args[2]),
             Op::LifetimeStart | Op::LifetimeEnd => {}
             Op::Call(signature) => self.call(signature, results, args),
             Op::Atomic { ty, .. } => self.atomic(op, ty, results, args),
@@ -211,6 +225,11 @@ impl<'a> Selector<'a> {
     /// The blocks that an old block became.
     fn parts(&self, block: Block) -> impl Iterator<Item = Block> + use<> {
         std::iter::once(block).chain(self.lowered[block].added.clone().map(Block::new))
+    }
+
+    fn start_stretch(&mut self) {
+        self.stretch_count += 1;
+        self.stretch = self.stretch_count;
     }
 
     fn new_block(&mut self) -> Block {

@@ -4,7 +4,7 @@ use super::{Selector, control::Test, int};
 use std::ops::RangeInclusive;
 use vouch_ir::{Op, Operand, RvCond, RvOp};
 
-/// A table takes nine instructions, so it must stand for this many ranges.
+/// A table takes eight instructions, so it must stand for this many ranges.
 const MIN_TABLE_RANGES: usize = 5;
 /// A table has at most this many entries for each range in it.
 const MAX_ENTRIES_PER_RANGE: i128 = 10;
@@ -56,7 +56,7 @@ impl Selector<'_> {
                 [(left, below, *possible.start()..=pivot - 1), (right, above, pivot..=*possible.end())]
             {
                 self.enter(block);
-                self.stretch += 1;
+                self.start_stretch();
                 self.search(search, clusters, possible);
             }
             return;
@@ -66,7 +66,7 @@ impl Selector<'_> {
             let next = self.new_block();
             self.try_cluster(search, cluster, next.into(), &possible);
             self.enter(next);
-            self.stretch += 1;
+            self.start_stretch();
         }
         self.try_cluster(search, last, search.default, &possible);
     }

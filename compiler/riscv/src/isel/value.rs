@@ -21,6 +21,18 @@ pub enum Derived {
     Offset(Operand, i64),
 }
 
+/// A value is shared for at most this many instructions, which bounds the allocator's work.
+const MAX_SHARED_DISTANCE: u32 = 100;
+
+/// A value that has been made, and where.
+#[derive(Clone, Copy)]
+pub struct Nearby {
+    value: Operand,
+    block: Block,
+    stretch: u32,
+    clock: u32,
+}
+
 impl Selector<'_> {
     /// A machine operand that has the value in its low bits.
     pub(super) fn low(&self, operand: Operand) -> Operand {
@@ -130,12 +142,17 @@ impl Selector<'_> {
         home: Option<Block>,
         make: impl FnOnce(&mut Self) -> Operand,
     ) -> Operand {
-        let value = match (home, self.nearby.get(&key)) {
-            (Some(home), _) => self.hoist(key, home, make),
-            (None, Some(&(stretch, value))) if stretch == self.stretch => value,
-            (None, _) => {
+        let is_at_hand = |made: &&Nearby| {
+            made.stretch == self.stretch
+                && (made.block == self.origin || self.clock - made.clock <= MAX_SHARED_DISTANCE)
+                && self.flow.dominators.dominates(made.block, self.origin)
+        };
+        let value = match (self.nearby.get(&key).filter(is_at_hand), home) {
+            (Some(made), _) => made.value,
+            (None, Some(home)) => self.hoist(key, home, make),
+            (None, None) => {
                 let value = make(self);
-                self.nearby.insert(key, (self.stretch, value));
+                self.nearby.insert(key, Nearby { value, block: self.origin, stretch: self.stretch, clock: self.clock });
                 value
             }
         };

@@ -8,21 +8,24 @@ use super::roles::{Role, Roles};
 use super::split::{CallingPart, Part, Scope, Splitter};
 use super::{Hint, Mentions, Web, Webs};
 use crate::flow::Flow;
+use crate::{PRESERVED, constant};
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
-use vouch_ir::{Constraint, Function, InlineAsm, Op, Place, PrimaryMap, Reg, RegSet, SecondaryMap, Var, entity_impl};
+use vouch_ir::{
+    Constraint, Function, Goal, InlineAsm, Op, Place, PrimaryMap, Reg, RegSet, SecondaryMap, Var, entity_impl,
+};
 
-/// In order of preference: those with short encodings first, and those that calls use least. `t5`, `t6` and `ft11` are
-/// left to later passes.
-const INT_ORDER: [u8; 25] =
-    [15, 14, 13, 12, 11, 10, 16, 17, 6, 28, 29, 7, 5, 8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27];
+/// In order of preference: those with short encodings first, and those that calls use least. `t6` and `ft11` are left
+/// to later passes.
+const INT_ORDER: [u8; 27] =
+    [15, 14, 13, 12, 11, 10, 16, 17, 6, 28, 29, 7, 5, 30, 8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 1];
 const FLOAT_ORDER: [u8; 31] =
     [15, 14, 13, 12, 11, 10, 16, 17, 0, 1, 2, 3, 4, 5, 6, 7, 28, 29, 30, 8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27];
 
 /// What the first use of a callee-saved register costs, a save and a restore, less a little since others may share it.
 const SAVE_COST: f32 = 1.9;
-/// Making a constant again, beside loading a spill word.
+/// Each instruction that makes a constant again, beside loading a spill word.
 const REMAKE_COST: f32 = 0.75;
 /// Added to each length, so that very short pieces are not all but infinitely dense.
 const LENGTH_BIAS: u32 = 25 * STEP;
@@ -67,7 +70,7 @@ pub fn asm_fits(asm: &InlineAsm) -> bool {
     ints <= free(false) && floats <= free(true)
 }
 
-pub fn run(function: &Function, flow: &Flow, positions: &Positions, webs: &Webs) -> Pieces {
+pub fn run(function: &Function, flow: &Flow, positions: &Positions, webs: &Webs, goal: Goal) -> Pieces {
     let mut allocator = Allocator {
         flow,
         positions,
@@ -76,9 +79,9 @@ pub fn run(function: &Function, flow: &Flow, positions: &Positions, webs: &Webs)
         queue: BinaryHeap::new(),
         held: [const { BTreeMap::new() }; Reg::COUNT],
         usable: order(false).chain(order(true)).collect(),
-        unsaved: RegSet::CALLEE_SAVED,
+        unsaved: if positions.has_calls() { RegSet::CALLEE_SAVED } else { PRESERVED },
         latest: SecondaryMap::new(),
-        calling: Splitter { flow, positions }.calling_part(function),
+        calling: Splitter { flow, positions }.calling_part(function, goal),
     };
     allocator.reserve_clobbers(function);
     for (name, web) in webs.webs.iter().filter(|(_, web)| !web.spans.is_empty()) {
@@ -118,7 +121,7 @@ impl Allocator<'_> {
             for (inst, index) in function.blocks[block].insts[function.phis(block).len()..].iter().zip(1..) {
                 match inst.op {
                     Op::Stack(_) => self.usable = self.usable.without(Reg::FP),
-                    Op::Asm(_) | Op::Atomic { .. } => {
+                    Op::Asm(_) | Op::Atomic { .. } | Op::JumpTable => {
                         roles.set(function, inst);
                         let fixed = roles.args.iter().chain(&roles.results).filter_map(|role| match role {
                             Role::Placed(Place::Reg(reg)) => Some(*reg),
@@ -140,7 +143,10 @@ impl Allocator<'_> {
             mentions.iter().filter(|mention| mention.defines == defines).map(|mention| mention.weight).sum()
         };
         let (reads, writes) = (weight(false), weight(true));
-        let unit = if is_constant(&self.webs[web]) { REMAKE_COST } else { 1.0 };
+        let unit = match self.webs[web].original {
+            Some(value) if is_constant(&self.webs[web]) => REMAKE_COST * constant::length(value) as f32,
+            _ => 1.0,
+        };
         let calls = spans.iter().filter_map(|&span| self.positions.call_weight(span)).reduce(|a, b| a + b);
         let cost = unit * (reads + writes);
         let density = match scope {
@@ -208,7 +214,7 @@ impl Allocator<'_> {
             .hints(piece)
             .into_iter()
             .map(|(reg, _)| reg)
-            .filter(|&reg| reg.is_float() == is_float && (RegSet::CALLER_SAVED.contains(reg) || has_frame()));
+            .filter(|&reg| reg.is_float() == is_float && (!PRESERVED.contains(reg) || has_frame()));
         let is_free = |reg: Reg| piece.spans.iter().all(|&span| self.holders(reg, span).next().is_none());
         hints.chain(saved).chain(unsaved).find(|&reg| allowed.contains(reg) && is_free(reg))
     }

@@ -27,8 +27,9 @@ use smallvec::SmallVec;
 use vouch_ir::{Context, Function, Operand, PrimaryMap, Reg, Stage, Var, Witness};
 
 pub use assign::asm_fits;
+pub(crate) use rewrite::CALLEE;
 
-pub fn run(function: &mut Function, _: &Context) -> Witness {
+pub fn run(function: &mut Function, context: &Context) -> Witness {
     let flow = Flow::new(function);
     let positions = Positions::new(function, &flow);
     let mut webs = live::analyse(function, &flow, &positions);
@@ -37,7 +38,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     if !write_once {
         coalesce::run(&mut webs, &positions);
     }
-    let pieces = assign::run(function, &flow, &positions, &webs);
+    let pieces = assign::run(function, &flow, &positions, &webs, context.goal);
     let mut placement = moves::Placement::new(function, &webs, &pieces);
     let moves = placement.connect(function, &flow, &positions, write_once);
     rewrite::run(function, &flow, &positions, placement, moves);

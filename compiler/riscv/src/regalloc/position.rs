@@ -82,6 +82,10 @@ impl Positions {
         this
     }
 
+    pub fn has_calls(&self) -> bool {
+        !self.calls.is_empty()
+    }
+
     pub fn extent(&self, block: Block) -> Span {
         self.extents[block]
     }

@@ -11,9 +11,9 @@ use std::collections::BTreeMap;
 use vouch_ir::{Block, Function, Home, Inst, Loc, Op, Operand, Place, Pool, Reg, Type, Var, VarData};
 
 /// `t1`, for the target of a call when it has no register that survives the arguments.
-const CALLEE: Reg = Reg::x(6);
-/// `t0`. A jump through it is predicted as a return.
-const ALTERNATE_LINK: Reg = Reg::x(5);
+pub const CALLEE: Reg = Reg::x(6);
+/// `ra` and `t0`. A jump through either is predicted as a return.
+const LINKS: [Reg; 2] = [Reg::RA, Reg::x(5)];
 
 type Pairs = SmallVec<[(Var, Operand); 8]>;
 
@@ -38,7 +38,7 @@ pub fn run(function: &mut Function, flow: &Flow, positions: &Positions, placemen
         target(&moves[0]).into_iter().for_each(|block| writer.phis(block, flow.predecessors(block), moves));
     }
     function.pool = writer.pool;
-    crate::flow::drop_blocks(function, |block| !flow.is_reachable(block));
+    crate::edit::drop_blocks(function, |block| !flow.is_reachable(block));
 }
 
 struct Writer<'a> {
@@ -122,7 +122,7 @@ impl Writer<'_> {
     fn place_args(&mut self, args: &mut [Operand], results: &[Var]) {
         let mut pairs = Pairs::new();
         for (index, arg) in args.iter_mut().enumerate() {
-            let survives = |reg| reg != ALTERNATE_LINK && !self.roles.args.contains(&Role::Placed(Place::Reg(reg)));
+            let survives = |reg| !LINKS.contains(&reg) && !self.roles.args.contains(&Role::Placed(Place::Reg(reg)));
             let place = match (self.roles.args[index], *arg) {
                 (Role::Placed(Place::Reg(reg)), _) => reg.var(),
                 (Role::Placed(Place::Stack(offset)), value) => self.outgoing_word(offset, value),

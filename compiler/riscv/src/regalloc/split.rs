@@ -3,12 +3,13 @@
 //! A cut lies between two instructions, or just after an instruction has read its operands.
 
 use super::assign::Piece;
-use super::position::{self, CLOBBER, Positions, STEP, Span, Spans, step_of};
+use super::position::{self, CLOBBER, Pos, Positions, STEP, Span, Spans, step_of};
 use super::{Hint, Mention, Mentions, Web};
 use crate::flow::{Flow, ITERATIONS};
-use crate::region::Region;
+use crate::region::{Budget, Region};
+use crate::tail_call::TailCalls;
 use std::collections::BTreeMap;
-use vouch_ir::{Block, Function, Inst, Op, Operand};
+use vouch_ir::{Block, Function, Goal, Inst, Op, Operand};
 
 /// How many blocks back a read looks for a mention whose register it can share.
 const MAX_RUN_BLOCKS: usize = 8;
@@ -30,6 +31,8 @@ pub struct CallingPart {
     spans: Spans,
     /// The rest of the function.
     others: Spans,
+    /// Where each prologue will be, and how often it runs.
+    starts: Vec<(Pos, f32)>,
     pub frequency: f32,
 }
 
@@ -55,19 +58,23 @@ impl Splitter<'_> {
         }
     }
 
-    pub fn calling_part(&self, function: &Function) -> Option<CallingPart> {
+    pub fn calling_part(&self, function: &Function, goal: Goal) -> Option<CallingPart> {
         let needs_frame = |inst: &Inst| {
             let names_slot = || function.args(inst).iter().any(|arg| matches!(arg, Operand::Slot(..)));
             crate::is_call(inst.op) || matches!(inst.op, Op::Stack(_)) || names_slot()
         };
-        let start =
-            Region::around(function, self.flow, |block| function.blocks[block].insts.iter().any(needs_frame))?.start;
-        let mut part = CallingPart { spans: Spans::new(), others: Spans::new(), frequency: self.flow.frequency(start) };
+        let tail_calls = TailCalls::new(function, goal);
+        let needs_frame = |block| tail_calls.before(function, block).iter().any(needs_frame);
+        let mut region = Region::around(function, self.flow, Budget::of(goal), needs_frame)?;
+        region.shared.iter().for_each(|&block| region.blocks[block] = false);
+        let start = |&block: &Block| (self.positions.extent(block).start + STEP, self.flow.frequency(block));
+        let (starts, frequency) = (region.starts.iter().map(start).collect(), region.frequency(self.flow));
+        let mut part = CallingPart { spans: Spans::new(), others: Spans::new(), starts, frequency };
         for &block in self.flow.order() {
             let extent = self.positions.extent(block);
-            // The first block's phis are moves in its predecessors, and so come before the prologue.
-            let inside = match self.flow.dominators.dominates(start, block) {
-                true if block == start => extent.start + STEP,
+            // A start's phis are moves in its predecessors, and so come before the prologue.
+            let inside = match region.blocks[block] {
+                true if region.starts.contains(&block) => extent.start + STEP,
                 true => extent.start,
                 false => extent.end,
             };
@@ -82,16 +89,14 @@ impl Splitter<'_> {
         if part.contains(&web.spans) || web.spans.iter().all(|&span| self.positions.calls(span).is_empty()) {
             return None;
         }
-        let [mut inside, outside] = [&part.spans, &part.others].map(|side| {
+        let [mut inside, outside]: [Part; 2] = [&part.spans, &part.others].map(|side| {
             let spans: Spans = web.spans.iter().flat_map(|&span| position::clipped(side, span)).collect();
             let mentions = web.mentions.iter().filter(|mention| position::covers(side, mention.pos)).copied().collect();
             (spans, mentions, Scope::Loop(None))
         });
-        let pos = part.spans[0].start;
-        if position::covers(&web.spans, pos - 1) {
-            let arrival =
-                Mention { pos, weight: part.frequency, defines: false, needs_register: false, hint: Hint::None };
-            Mentions::insert(&mut inside.1, 0, arrival);
+        for &(pos, weight) in part.starts.iter().filter(|&&(pos, _)| position::covers(&web.spans, pos - 1)) {
+            let index = within(&inside.1, Span { start: 0, end: pos }).len();
+            inside.1.insert(index, Mention { pos, weight, defines: false, needs_register: false, hint: Hint::None });
         }
         Some([inside, outside])
     }

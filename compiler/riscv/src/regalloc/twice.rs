@@ -6,7 +6,7 @@
 use super::position::{self, CLOBBER, Positions, STEP};
 use super::{Hint, Mention, Webs};
 use crate::flow::Flow;
-use vouch_ir::{Function, Op};
+use vouch_ir::Function;
 
 /// The weight of the claim, beside that of the value's definition.
 const CLAIM: f32 = 1e6;
@@ -16,7 +16,7 @@ pub fn keep_in_registers(function: &Function, flow: &Flow, positions: &Positions
     let mut calls = Vec::new();
     for &block in flow.order() {
         for (inst, index) in function.blocks[block].insts[function.phis(block).len()..].iter().zip(1..) {
-            if matches!(inst.op, Op::Call(callee) if function.signatures[callee].returns_twice) {
+            if crate::returns_twice(function, inst) {
                 calls.push(positions.extent(block).start + index * STEP);
             }
         }

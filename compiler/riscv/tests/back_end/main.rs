@@ -8,24 +8,28 @@ use std::process::{Command, Output};
 use vouch_interp::Outcome;
 use vouch_ir::{Context, Function, Module, Witness, text, verify};
 use vouch_passes::{copyprop, parallel_copy, phi_elim, phi_insert, rename, split_edges};
-use vouch_riscv::{emit, frame, isel, layout, regalloc};
+use vouch_riscv::{copy_tails, emit, frame, isel, layout, merge_tails, regalloc, sink, split_returns};
 
 type Pass = fn(&mut Function, &Context) -> Witness;
 
 /// The first line of IR text, which the cases here may leave out.
 const HEADER: &str = "vouch_ir 1\n";
 
-const PASSES: [(&str, Pass); 10] = [
+const PASSES: &[(&str, Pass)] = &[
     ("phi-insert", phi_insert::run),
     ("rename", rename::run),
     ("copyprop", copyprop::run),
     ("isel", isel::run),
+    ("sink", sink::run),
     ("split-edges", split_edges::run),
+    ("split-returns", split_returns::run),
     ("regalloc", regalloc::run),
     ("phi-elim", phi_elim::run),
     ("parallel-copy", parallel_copy::run),
+    ("merge-tails", merge_tails::run),
     ("frame", frame::run),
     ("layout", layout::run),
+    ("copy-tails", copy_tails::run),
 ];
 
 fn parse(source: &str) -> Module {

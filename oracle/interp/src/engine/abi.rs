@@ -106,6 +106,9 @@ impl Cells<'_> {
         if code.stage() == Stage::Framed && !self.sp().is_multiple_of(16) {
             return Err(broken("sp is not aligned to 16 at a call"));
         }
+        if site.is_tail && site.convention.used.stack_bytes != 0 {
+            return Err(broken("a tail call has arguments on the stack"));
+        }
         let mut values = Values::new();
         if code.stage() == Stage::Generic || matches!(site.callee, Callee::Helper(Helper::TlsAddress)) {
             site.args.iter().for_each(|&cell| values.push(self.get(cell)));
@@ -134,7 +137,7 @@ impl Cells<'_> {
     ) -> Flow {
         let convention = &site.convention;
         if code.stage() >= Stage::Allocated {
-            self.clobber(RegSet::CALLER_SAVED, salt);
+            self.clobber(if site.is_tail { RegSet::CALLER_SAVED.without(Reg::RA) } else { RegSet::CALLER_SAVED }, salt);
             self.clobber_outgoing(code, salt);
         }
         if code.stage() == Stage::Framed {

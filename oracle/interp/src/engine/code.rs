@@ -68,6 +68,8 @@ impl Convention {
 }
 
 pub struct CallSite {
+    /// The frame is gone, and `ra` is left as it is.
+    pub is_tail: bool,
     pub callee: Callee,
     pub convention: Convention,
     pub args: Vec<Cell>,

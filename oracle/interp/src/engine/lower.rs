@@ -173,12 +173,12 @@ impl Lowering<'_, '_> {
         if records_path {
             self.effect(Effect::Enter(block));
         }
-        for inst in function.blocks[block].insts.iter().filter(|inst| inst.op != Op::Phi) {
+        for (index, inst) in function.blocks[block].insts.iter().enumerate().filter(|(_, inst)| inst.op != Op::Phi) {
             self.clobber(inst);
             if inst.op.is_terminator() {
                 self.terminator(block, inst)
             } else {
-                self.inst(inst)
+                self.inst(inst, function.is_tail_call(block, index))
             }
             self.locate(inst.loc);
         }
@@ -232,7 +232,7 @@ impl Lowering<'_, '_> {
         self.pure(step);
     }
 
-    fn inst(&mut self, inst: &Inst) {
+    fn inst(&mut self, inst: &Inst, is_tail: bool) {
         let function = self.function;
         let (results, args) = (function.results(inst), function.args(inst));
         match inst.op {
@@ -277,9 +277,9 @@ impl Lowering<'_, '_> {
             }
             Op::Call(signature) => {
                 let callee = Callee::Address(self.operand(args[0]));
-                self.call(callee, function.signatures[signature].clone(), results, &args[1..]);
+                self.call(callee, function.signatures[signature].clone(), results, &args[1..], is_tail);
             }
-            Op::Helper(helper) => self.call(Callee::Helper(helper), Arc::new(helper.signature()), results, args),
+            Op::Helper(helper) => self.call(Callee::Helper(helper), Arc::new(helper.signature()), results, args, false),
             Op::MemCopy { .. } | Op::MemSet { .. } | Op::VaStart => self.other(inst),
             Op::Atomic { .. } | Op::Fence | Op::Asm(_) | Op::Stack(_) => self.other(inst),
             Op::Phi | Op::Jump | Op::Branch | Op::Switch | Op::RvBranch(_) | Op::JumpTable => unreachable!(),
@@ -315,10 +315,16 @@ impl Lowering<'_, '_> {
         Address { base: self.operand(args[0]), offset: args[1].as_signed().unwrap_or(0) as i16, volatile }
     }
 
-    fn call(&mut self, callee: Callee, signature: Arc<Signature>, results: &[Var], args: &[Operand]) {
+    fn call(&mut self, callee: Callee, signature: Arc<Signature>, results: &[Var], args: &[Operand], is_tail: bool) {
         let args = args.iter().map(|&arg| self.operand(arg)).collect();
         let results = results.iter().map(|&result| self.var(result)).collect();
-        self.effect(Effect::Call(Box::new(CallSite { callee, convention: Convention::new(signature), args, results })));
+        self.effect(Effect::Call(Box::new(CallSite {
+            is_tail,
+            callee,
+            convention: Convention::new(signature),
+            args,
+            results,
+        })));
     }
 
     fn other(&mut self, inst: &Inst) {

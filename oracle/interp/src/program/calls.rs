@@ -39,6 +39,9 @@ impl<'p> Machine<'p, '_> {
         if code.stage() == Stage::Framed {
             self.runtime.memory.adopt_sp(cells.sp(), entry.0)?;
         }
+        if let Some(frame) = code.function.frame.as_ref().filter(|_| site.is_tail) {
+            self.runtime.memory.trash_below_sp(frame.size);
+        }
         match site.callee {
             Callee::Helper(helper) => {
                 let results = self.helper(helper, &args)?;

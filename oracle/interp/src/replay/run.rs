@@ -233,6 +233,9 @@ impl Replay<'_> {
     fn call(&mut self, site: &CallSite) -> Flow {
         let args = self.cells.arguments(self.code, site, &mut self.memory)?;
         let bits: Vec<u64> = args.iter().map(|arg| arg.bits).collect();
+        if site.is_tail {
+            self.memory.trash_below_sp();
+        }
         let results = match site.callee {
             Callee::Helper(helper @ (Helper::MemCopy | Helper::MemSet)) => {
                 self.bulk(helper == Helper::MemCopy, &args).map(|()| [0; 2])?

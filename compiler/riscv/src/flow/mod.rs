@@ -2,15 +2,14 @@
 //!
 //! A wrong guess costs speed and never correctness. The entry runs once.
 
+mod odds;
+
+use odds::Odds;
 use vouch_ir::cfg::{Cfg, Dominators, Lists};
 use vouch_ir::{Block, Function, Op, SecondaryMap};
 
 /// How often a loop is taken to go round.
 pub const ITERATIONS: f32 = 8.0;
-/// The odds of an edge, beside 1 for an ordinary one.
-const EXIT_ODDS: f32 = 1.0 / (ITERATIONS - 1.0);
-const RETURN_ODDS: f32 = 0.5;
-const DOOMED_ODDS: f32 = 0.001;
 /// However many tests guard a loop, it is taken to be entered this often for each round of the loop around it.
 const LEAST_ENTRY_SHARE: f32 = 1.0 / 64.0;
 const SHALLOW_DEPTH: u32 = 4;
@@ -19,6 +18,7 @@ const FREQUENCIES: (f32, f32) = (1e-9, 1e18);
 pub struct Flow {
     cfg: Cfg,
     pub dominators: Dominators,
+    order: Vec<Block>,
     /// The reachable ones.
     predecessors: Lists<Block, Block>,
     /// The header of the innermost natural loop of each block, and for a header that of the loop around it.
@@ -29,7 +29,9 @@ pub struct Flow {
     shallow_loops: SecondaryMap<Block, Option<Block>>,
     /// Every path from it ends in a trap or a call that does not return.
     doomed: SecondaryMap<Block, bool>,
-    returns: SecondaryMap<Block, bool>,
+    /// The share of a block's runs that goes to each successor, and where each block's shares start.
+    shares: Vec<f32>,
+    first_shares: SecondaryMap<Block, usize>,
     frequencies: SecondaryMap<Block, f32>,
     /// For each header, the block that runs least often of those just outside its loop and the loops around it.
     preheaders: SecondaryMap<Block, Option<Block>>,
@@ -50,19 +52,23 @@ impl Flow {
             depths: SecondaryMap::new(),
             shallow_loops: SecondaryMap::new(),
             doomed: SecondaryMap::new(),
-            returns: SecondaryMap::new(),
+            order: Vec::new(),
+            shares: Vec::new(),
+            first_shares: SecondaryMap::with_capacity(count),
             frequencies: SecondaryMap::with_capacity(count),
             preheaders: SecondaryMap::new(),
         };
         flow.find_loops();
-        flow.find_endings(function);
+        flow.nest_order(count);
+        flow.find_doomed(function);
+        flow.guess_branches(function);
         flow.estimate();
         flow
     }
 
-    /// The reachable blocks in reverse postorder.
+    /// The reachable blocks in a reverse postorder that keeps each loop together.
     pub fn order(&self) -> &[Block] {
-        self.cfg.reverse_postorder()
+        &self.order
     }
 
     pub fn is_reachable(&self, block: Block) -> bool {
@@ -107,14 +113,7 @@ impl Flow {
 
     /// The successors, each with the share of the block's runs that goes to it.
     pub fn branches(&self, block: Block) -> impl Iterator<Item = (Block, f32)> {
-        let odds = move |to: Block| match () {
-            () if self.doomed[to] => DOOMED_ODDS,
-            () if self.depths[to] - u32::from(self.is_entered(block, to)) < self.depths[block] => EXIT_ODDS,
-            () if self.returns[to] => RETURN_ODDS,
-            () => 1.0,
-        };
-        let total: f32 = self.successors(block).iter().map(|&to| odds(to)).sum();
-        self.successors(block).iter().map(move |&to| (to, odds(to) / total))
+        self.successors(block).iter().copied().zip(self.shares[self.first_shares[block]..].iter().copied())
     }
 
     /// The deepest block that dominates them all.
@@ -125,20 +124,13 @@ impl Flow {
         })
     }
 
-    /// The blocks that can be reached from `start`.
-    pub fn reachable(&self, start: Block) -> SecondaryMap<Block, bool> {
-        let (mut reached, mut pending) = (SecondaryMap::new(), vec![start]);
-        while let Some(block) = pending.pop() {
-            if !std::mem::replace(&mut reached[block], true) {
-                pending.extend(self.successors(block));
-            }
-        }
-        reached
-    }
-
     /// Whether the edge goes into a loop from outside.
     fn is_entered(&self, from: Block, to: Block) -> bool {
         self.loops[to] == Some(to) && !self.dominators.dominates(to, from)
+    }
+
+    fn leaves_loop(&self, from: Block, to: Block) -> bool {
+        self.depths[to] - u32::from(self.is_entered(from, to)) < self.depths[from]
     }
 
     /// Inner loops come first and collapse into their headers, so each block is claimed once.
@@ -170,49 +162,85 @@ impl Flow {
         }
     }
 
-    fn find_endings(&mut self, function: &Function) {
-        for &block in self.cfg.reverse_postorder().iter().rev() {
-            let insts = &function.blocks[block].insts;
-            let successors = self.cfg.successors(block);
-            let is_return = insts.last().is_some_and(|inst| inst.op == Op::Return);
-            if !is_return && successors.iter().all(|&to| self.doomed[to]) {
+    fn nest_order(&mut self, count: usize) {
+        let around = |block: Block| match self.loops[block] {
+            Some(header) if header == block => self.outer_loops[header],
+            innermost => innermost,
+        };
+        let blocks = self.cfg.reverse_postorder();
+        let nested: Vec<(Block, Block)> = blocks.iter().filter_map(|&block| Some((around(block)?, block))).collect();
+        if nested.is_empty() {
+            return self.order.extend(blocks);
+        }
+        let members = Lists::new(count, &nested);
+        let mut pending: Vec<Block> = blocks.iter().rev().copied().filter(|&block| around(block).is_none()).collect();
+        while let Some(block) = pending.pop() {
+            self.order.push(block);
+            pending.extend(members[block].iter().rev());
+        }
+    }
+
+    fn find_doomed(&mut self, function: &Function) {
+        for &block in self.order.iter().rev() {
+            let is_return = function.blocks[block].insts.last().is_some_and(|inst| inst.op == Op::Return);
+            if !is_return && self.cfg.successors(block).iter().all(|&to| self.doomed[to]) {
                 self.doomed[block] = true;
-            }
-            if is_return || matches!(successors, &[only] if self.returns[only] && insts.len() <= 2) {
-                self.returns[block] = true;
             }
         }
     }
 
+    fn guess_branches(&mut self, function: &Function) {
+        let (odds, mut shares) = (Odds::new(function, self), Vec::new());
+        for &block in &self.order {
+            let first = shares.len();
+            self.first_shares[block] = first;
+            match self.cfg.successors(block) {
+                [_] => shares.push(1.0),
+                successors => shares.extend(successors.iter().map(|&to| odds.of_edge(function, self, block, to))),
+            }
+            let total: f32 = shares[first..].iter().sum();
+            shares[first..].iter_mut().for_each(|share| *share /= total);
+        }
+        self.shares = shares;
+    }
+
+    /// A loop's exits wait until it is over, and then share out what entered it.
     fn estimate(&mut self) {
         let mut inflow = SecondaryMap::<Block, f32>::new();
-        inflow[self.order()[0]] = 1.0;
-        for &block in self.cfg.reverse_postorder() {
-            let rounds = |header: Option<Block>| header.map_or(1.0, |header| self.frequencies[header]);
+        let mut open_loops: Vec<(Block, Vec<(Block, f32)>)> = Vec::new();
+        inflow[self.order[0]] = 1.0;
+        for &block in &self.order {
             let is_header = self.loops[block] == Some(block);
+            let around = if is_header { self.outer_loops[block] } else { self.loops[block] };
+            while let Some((header, exits)) = open_loops.pop_if(|(header, _)| Some(*header) != around) {
+                let entries = self.frequencies[header] / ITERATIONS;
+                let total: f32 = exits.iter().filter(|&&(to, _)| !self.doomed[to]).map(|&(_, weight)| weight).sum();
+                for (to, weight) in exits {
+                    inflow[to] +=
+                        if self.doomed[to] { weight } else { weight / total.max(f32::MIN_POSITIVE) * entries };
+                }
+            }
+            let rounds = around.map_or(1.0, |header| self.frequencies[header]);
             let frequency = if is_header {
-                let outside = rounds(self.outer_loops[block]);
-                let least = if self.doomed[block] { 0.0 } else { outside * LEAST_ENTRY_SHARE };
-                inflow[block].clamp(least, outside) * ITERATIONS
+                let least = if self.doomed[block] { 0.0 } else { rounds * LEAST_ENTRY_SHARE };
+                inflow[block].clamp(least, rounds) * ITERATIONS
             } else {
-                inflow[block].min(rounds(self.loops[block]))
+                inflow[block].min(rounds)
             };
             self.frequencies[block] = frequency.clamp(FREQUENCIES.0, FREQUENCIES.1);
             if is_header {
                 let outside = self.dominators.parent(block);
                 let further = outside.and_then(|outside| self.cheaper_dominator(outside));
                 self.preheaders[block] = further.or(outside);
+                open_loops.push((block, Vec::new()));
             }
             for (to, share) in self.branches(block) {
-                inflow[to] += share * self.frequencies[block];
+                let weight = share * self.frequencies[block];
+                match open_loops.last_mut().filter(|_| self.leaves_loop(block, to)) {
+                    Some((_, exits)) => exits.push((to, weight)),
+                    None => inflow[to] += weight,
+                }
             }
         }
-    }
-}
-
-/// Takes blocks out of the function. Nothing that stays may name them.
-pub fn drop_blocks(function: &mut Function, is_dropped: impl Fn(Block) -> bool) {
-    for block in function.layout.extract_if(.., |&mut block| is_dropped(block)) {
-        function.blocks[block].insts.clear();
     }
 }

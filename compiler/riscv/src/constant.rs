@@ -1,0 +1,20 @@
+//! What it takes to put a constant or an address in a register.
+
+use vouch_ir::{IMMEDIATE_RANGE, Operand, Type};
+
+/// Whether `li` makes it in at most two instructions. Any other is loaded from memory.
+pub fn is_short(value: i64) -> bool {
+    let zeros = value.trailing_zeros().min(63);
+    i32::try_from(value).is_ok() || IMMEDIATE_RANGE.contains(&(value >> zeros))
+}
+
+/// How many instructions a copy of it prints as.
+pub fn length(value: Operand) -> u32 {
+    let is_single =
+        |value: i64| IMMEDIATE_RANGE.contains(&value) || (i32::try_from(value).is_ok() && value % 4096 == 0);
+    match value {
+        Operand::Const(Type::I64, bits) if is_single(bits as i64) => 1,
+        Operand::Const(_, 0) | Operand::Var(_) | Operand::Slot(..) => 1,
+        _ => 2,
+    }
+}
