@@ -6,6 +6,7 @@
 
 use crate::analysis::LiveRange;
 use crate::edit;
+use smallvec::{SmallVec, smallvec};
 use vouch_ir::cfg::{Cfg, Lists};
 use vouch_ir::*;
 
@@ -18,25 +19,45 @@ enum Usage {
     InMemory,
 }
 
+/// The offset and type of each part of a slot, in order.
+pub(crate) type Parts = SmallVec<[(i64, Type); 1]>;
+
+/// The variable at each offset of the slots that are promoted.
+type Variables = SecondaryMap<Slot, Option<SmallVec<[(i64, Var); 1]>>>;
+
 pub fn run(function: &mut Function, _: &Context) -> Witness {
-    let returns_twice = |inst: &Inst| matches!(inst.op, Op::Call(call) if function.signatures[call].returns_twice);
-    if function.stage != Stage::Generic || function.insts().any(returns_twice) {
+    if function.stage != Stage::Generic || has_second_returns(function) {
         return Witness::default();
     }
-    let usages = usages(function);
-    if usages.values().all(|usage| matches!(usage, Usage::Unnamed | Usage::InMemory)) {
-        return Witness::default();
-    }
-    let mut vars = SecondaryMap::new();
-    for (slot, &usage) in usages.iter() {
-        if let Usage::Whole(ty) = usage {
-            vars[slot] = Some(function.vars.push(VarData { ty, home: Home::Virtual, name: function.slots[slot].name }));
-        }
-    }
-    rewrite_accesses(function, &usages, &vars);
-    write_zeros(function, &vars);
-    function.is_ssa = false;
+    let parts = |(slot, &usage): (Slot, &Usage)| match usage {
+        Usage::Whole(ty) => Some((slot, smallvec![(0, ty)])),
+        Usage::OnlyMarked => Some((slot, Parts::new())),
+        Usage::Unnamed | Usage::InMemory => None,
+    };
+    let slots: Vec<(Slot, Parts)> = usages(function).iter().filter_map(parts).collect();
+    into_variables(function, &slots);
     Witness::default()
+}
+
+pub(crate) fn has_second_returns(function: &Function) -> bool {
+    function.signatures.values().any(|signature| signature.returns_twice)
+        && function.insts().any(|inst| matches!(inst.op, Op::Call(call) if function.signatures[call].returns_twice))
+}
+
+/// Nothing names these slots but markers, and plain loads and stores of just one part.
+pub(crate) fn into_variables(function: &mut Function, slots: &[(Slot, Parts)]) {
+    if slots.is_empty() {
+        return;
+    }
+    let (mut vars, first) = (Variables::new(), function.vars.len());
+    for (slot, parts) in slots {
+        let name = function.slots[*slot].name;
+        let var = |&(offset, ty)| (offset, function.vars.push(VarData { ty, home: Home::Virtual, name }));
+        vars[*slot] = Some(parts.iter().map(var).collect());
+    }
+    rewrite_accesses(function, &vars);
+    write_zeros(function, (first..function.vars.len()).map(Var::new));
+    function.is_ssa = false;
 }
 
 fn usages(function: &Function) -> SecondaryMap<Slot, Usage> {
@@ -66,32 +87,42 @@ fn usages(function: &Function) -> SecondaryMap<Slot, Usage> {
     usages
 }
 
-/// Loads and stores become copies. A lifetime's start stays for now, as a marker that assigns the variable.
-fn rewrite_accesses(
-    function: &mut Function,
-    usages: &SecondaryMap<Slot, Usage>,
-    vars: &SecondaryMap<Slot, Option<Var>>,
-) {
-    edit::retain_insts(function, |pool, _, inst| {
-        let Some(&Operand::Slot(slot, _)) = pool.args(inst).first() else { return true };
-        let Some(var) = vars[slot] else { return usages[slot] == Usage::InMemory };
-        *inst = match inst.op {
-            Op::Load(_) => pool.inst(Op::Copy, &[pool.results(inst)[0]], &[var.into()], inst.loc),
-            Op::Store(_) => pool.inst(Op::Copy, &[var], &[pool.args(inst)[1]], inst.loc),
-            Op::LifetimeStart => pool.inst(Op::LifetimeStart, &[var], &[], inst.loc),
-            _ => return false,
-        };
-        true
-    });
+/// Loads and stores become copies. A lifetime's start stays for now, as a marker that assigns each variable.
+fn rewrite_accesses(function: &mut Function, vars: &Variables) {
+    let Function { layout, blocks, pool, .. } = function;
+    let mut rewritten = Vec::new();
+    for &block in &*layout {
+        for &inst in &blocks[block].insts {
+            let promoted = |arg: &Operand| match *arg {
+                Operand::Slot(slot, offset) => Some((vars[slot].as_ref()?, offset)),
+                _ => None,
+            };
+            let Some((parts, offset)) = pool.args(&inst).first().and_then(promoted) else {
+                rewritten.push(inst);
+                continue;
+            };
+            let var = || parts[parts.partition_point(|part| part.0 < offset)].1;
+            match inst.op {
+                Op::Load(_) => rewritten.push(pool.inst(Op::Copy, &[pool.results(&inst)[0]], &[var().into()], inst.loc)),
+                Op::Store(_) => rewritten.push(pool.inst(Op::Copy, &[var()], &[pool.args(&inst)[1]], inst.loc)),
+                Op::LifetimeStart => {
+                    rewritten.extend(parts.iter().map(|part| pool.inst(Op::LifetimeStart, &[part.1], &[], inst.loc)));
+                }
+                _ => {}
+            }
+        }
+        blocks[block].insts.clear();
+        blocks[block].insts.append(&mut rewritten);
+    }
 }
 
 /// Writes zero at the entry and at those markers, except where the variable is dead.
-fn write_zeros(function: &mut Function, vars: &SecondaryMap<Slot, Option<Var>>) {
+fn write_zeros(function: &mut Function, vars: impl Iterator<Item = Var>) {
     let cfg = Cfg::new(function);
     let mut range = LiveRange::new(function, &cfg);
     let last_markers = zero_markers_read_in_their_block(function);
     let mut entry_zeros = Vec::new();
-    for &var in vars.values().flatten() {
+    for var in vars {
         range.trace(var);
         if range.is_live_in(function.entry()) {
             entry_zeros.push(zero(function, var, function.loc));

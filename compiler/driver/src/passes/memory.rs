@@ -1,3 +1,4 @@
+use super::scalar::{CONSTPROP, COPYPROP, DCE};
 use super::*;
 
 passes! {
@@ -7,13 +8,54 @@ passes! {
         "places phis at the iterated dominance frontiers where a variable is live";
     RENAME = "rename", passes::rename::run, optional: false, on: needs_ssa,
         "gives each assignment a variable of its own, which completes SSA";
+    SPLIT_COPIES = "split-copies", passes::memory::split_copies::run, optional: true, on: is_generic,
+        "writes short block copies and fills as loads and stores";
+    UNPUN = "unpun", passes::memory::unpun::run, optional: true, on: is_generic,
+        "gives each part of a slot one type, with shifts and casts for the others";
+    SROA = "sroa", passes::memory::sroa::run, optional: true, on: is_generic,
+        "turns the fields of structures and small arrays into variables";
+    LOAD_ELIM = "load-elim", passes::memory::load_elim::run, optional: true, on: is_generic,
+        "replaces loads by values that were stored or loaded before";
+    DSE = "dse", passes::memory::dse::run, optional: true, on: is_generic,
+        "removes stores that nothing can read";
+    LICM = "licm", passes::memory::licm::run, optional: true, on: is_generic,
+        "hoists invariant operations and loads out of loops";
+    SINK_STORES = "sink-stores", passes::memory::sink_stores::run, optional: true, on: is_generic,
+        "keeps a place in a variable round a loop, and stores it on the way out";
 }
 
 /// First of all.
 pub(super) static INTO_SSA: Runs = &[(&PROMOTE, ALWAYS), (&PHI_INSERT, ALWAYS), (&RENAME, ALWAYS)];
 
 /// After inlining, its clean-up and unrolling.
-pub(super) static MAIN: Runs = &[];
+pub(super) static MAIN: Runs = &[
+    (&SPLIT_COPIES, FROM_O1),
+    (&UNPUN, FROM_O1),
+    (&SROA, FROM_O1),
+    (&PHI_INSERT, FROM_O1),
+    (&RENAME, FROM_O1),
+    // A slot whose address was kept in another comes to light only now.
+    (&COPYPROP, FROM_O1),
+    (&CONSTPROP, FROM_OS),
+    (&DCE, FROM_OS),
+    (&SPLIT_COPIES, FROM_OS),
+    (&UNPUN, FROM_OS),
+    (&SROA, FROM_OS),
+    (&PHI_INSERT, FROM_OS),
+    (&RENAME, FROM_OS),
+    (&LOAD_ELIM, FROM_OS),
+    (&COPYPROP, FROM_OS),
+    (&DSE, FROM_OS),
+    (&DCE, FROM_O1),
+];
 
 /// After rotation.
-pub(super) static IN_LOOPS: Runs = &[];
+pub(super) static IN_LOOPS: Runs = &[
+    (&LICM, ONLY_O2),
+    (&SINK_STORES, ONLY_O2),
+    (&PHI_INSERT, ONLY_O2),
+    (&RENAME, ONLY_O2),
+    (&LOAD_ELIM, ONLY_O2),
+    (&COPYPROP, ONLY_O2),
+    (&DCE, ONLY_O2),
+];

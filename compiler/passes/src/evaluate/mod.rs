@@ -5,6 +5,7 @@
 mod address;
 mod arithmetic;
 
+pub use address::displaced;
 pub use arithmetic::binary;
 use vouch_ir::*;
 

@@ -1,1 +1,15 @@
-//! Passes that remove and move accesses to memory.
+//! The passes that remove memory traffic, and what they know of addresses.
+
+pub mod dse;
+pub mod licm;
+pub mod load_elim;
+pub mod sink_stores;
+pub mod split_copies;
+pub mod sroa;
+pub mod unpun;
+
+mod alias;
+mod emit;
+mod fields;
+mod in_loops;
+mod objects;

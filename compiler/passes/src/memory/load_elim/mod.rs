@@ -1,0 +1,185 @@
+//! `load-elim`: replaces a load by the value that was last stored or loaded there.
+//!
+//! Where paths bring different values, phis choose. If one edge into the load's block lacks the value and has a block to
+//! itself, the load moves there: so a loop loads once what it carries round. The witness says at each join on the way
+//! that memory holds the value. Replaced loads become copies, for `copyprop`.
+
+mod search;
+
+use super::alias::{Location, Sum, holds};
+use super::emit::{Emitter, append};
+use crate::edit;
+use search::{Scan, Search, Stop, Supply, is_access};
+use smallvec::SmallVec;
+use vouch_ir::cfg::{Cfg, Lists};
+use vouch_ir::*;
+
+pub fn run(function: &mut Function, context: &Context) -> Witness {
+    if !edit::is_generic_ssa(function) || !function.insts().any(is_plain_load) {
+        return Witness::default();
+    }
+    let cfg = Cfg::new(function);
+    let of_block = |&block: &Block| function.blocks[block].insts.iter().map(move |&inst| (block, inst));
+    let accesses: Vec<(Block, Inst)> = function.layout.iter().flat_map(of_block).filter(|it| is_access(&it.1)).collect();
+    let accesses = Lists::new(function.blocks.len(), &accesses);
+    let mut eliminator = Eliminator {
+        search: Search::new(function, &cfg, &accesses, context.globals),
+        moves_loads: context.goal == Goal::Speed,
+        is_visited: SecondaryMap::new(),
+        additions: SecondaryMap::new(),
+        witness: Witness::default(),
+    };
+    cfg.reverse_postorder().iter().for_each(|&block| eliminator.visit(function, block));
+    for (block, Additions { phis, last }) in eliminator.additions.iter_mut() {
+        append(function, block, std::mem::take(last));
+        function.blocks[block].insts.splice(0..0, phis.drain(..));
+    }
+    eliminator.witness
+}
+
+fn is_plain_load(inst: &Inst) -> bool {
+    matches!(inst.op, Op::Load(Access { volatile: false, .. }))
+}
+
+/// What a block gains at its start, and before its terminator.
+#[derive(Clone, Default)]
+struct Additions {
+    phis: Vec<Inst>,
+    last: Vec<Inst>,
+}
+
+struct Eliminator<'a> {
+    search: Search<'a>,
+    moves_loads: bool,
+    is_visited: SecondaryMap<Block, bool>,
+    additions: SecondaryMap<Block, Additions>,
+    witness: Witness,
+}
+
+/// The load in hand.
+struct Load {
+    inst: Inst,
+    block: Block,
+    result: Var,
+    ty: Type,
+    location: Location,
+}
+
+impl Eliminator<'_> {
+    fn visit(&mut self, function: &mut Function, block: Block) {
+        let (accesses, mut seen) = (&self.search.accesses[block], 0);
+        let originals = std::mem::take(&mut function.blocks[block].insts);
+        let mut insts = Vec::with_capacity(originals.len());
+        for inst in originals {
+            let value = self.replacement(function, block, inst, &accesses[..seen], &mut insts);
+            let copy = |value| function.pool.inst(Op::Copy, &[function.pool.results(&inst)[0]], &[value], inst.loc);
+            let kept = value.map_or(inst, copy);
+            // An address is only ever put in terms of variables whose definitions the search knows.
+            if value.is_none_or(|value| self.search.knows(value)) {
+                self.search.aliases.define(function, &kept);
+            }
+            insts.push(kept);
+            seen += usize::from(is_access(&inst));
+        }
+        function.blocks[block].insts = insts;
+        self.is_visited[block] = true;
+    }
+
+    fn replacement(
+        &mut self,
+        function: &mut Function,
+        block: Block,
+        inst: Inst,
+        earlier: &[Inst],
+        insts: &mut Vec<Inst>,
+    ) -> Option<Operand> {
+        let location = is_plain_load(&inst).then(|| self.search.aliases.read(function, &inst))??;
+        let result = function.results(&inst)[0];
+        let load = Load { inst, block, result, ty: function.vars[result].ty, location };
+        self.search.start(load.ty);
+        match self.search.scan(function, earlier, location.address) {
+            Scan::Supplied(Supply { value, offset }) => {
+                Some(Emitter { function, insts, loc: inst.loc }.slice(value, offset, load.ty))
+            }
+            // A witness cannot speak of an `f128`.
+            Scan::Untouched if load.ty != Type::F128 && block != function.entry() => {
+                self.gather_edges(function, &load, earlier)?;
+                Some(self.connect(function, &load))
+            }
+            Scan::Untouched | Scan::Clobbered => None,
+        }
+    }
+
+    /// Finds the value on every edge into the load's block, loading it on one if need be.
+    fn gather_edges(&mut self, function: &mut Function, load: &Load, earlier: &[Inst]) -> Option<()> {
+        let (cfg, address) = (self.search.cfg, load.location.address);
+        let predecessors = cfg.predecessors(load.block);
+        let mut lacking = predecessors.iter().filter(|&&from| !self.search.follow(function, address, from, load.block));
+        let Some(&from) = lacking.next() else { return Some(()) };
+        let may_move = self.moves_loads && predecessors.len() > 1 && cfg.successors(from).len() == 1;
+        // On a back edge, the load would run as often as before.
+        if !may_move || !self.is_visited[from] || lacking.next().is_some() {
+            return None;
+        }
+        let address = self.search.translate(function, address, from, load.block)?;
+        // An indexed address is worth computing a second time only before a loop.
+        let pointer = function.args(&load.inst)[0];
+        let is_ready = address == load.location.address && !self.search.is_defined_in(pointer, load.block);
+        let is_cheap = is_ready || address.index.is_none() || self.search.position(load.block).is_some();
+        if !is_cheap || earlier.iter().any(|inst| self.search.aliases.changes_shared_lifetime(function, inst)) {
+            return None;
+        }
+        let mut emitter = Emitter { function, insts: &mut self.additions[from].last, loc: load.inst.loc };
+        let pointer = if is_ready { pointer } else { emitter.address(address) };
+        let value = emitter.compute(load.inst.op, load.ty, &[pointer]);
+        self.search.push(Stop { block: from, address, supply: Some(Supply { value, offset: 0 }) });
+        Some(())
+    }
+
+    /// Carries the supplies to the load, and gives the value that arrives.
+    fn connect(&mut self, function: &mut Function, load: &Load) -> Operand {
+        let (cfg, stops) = (self.search.cfg, &self.search.stops);
+        let supplied = |stop: &Stop| {
+            let Supply { value, offset } = stop.supply?;
+            let insts = &mut self.additions[stop.block].last;
+            Some(Emitter { function, insts, loc: load.inst.loc }.slice(value, offset, load.ty))
+        };
+        let mut at_ends: SmallVec<[Option<Operand>; 16]> = stops.iter().map(supplied).collect();
+        let passed = stops.iter().filter(|stop| stop.supply.is_none()).map(|stop| (stop.block, stop.address));
+        let joins: SmallVec<[(Block, Sum); 8]> = (passed.chain([(load.block, load.location.address)]))
+            .filter(|&(block, _)| cfg.predecessors(block).len() > 1)
+            .collect();
+
+        let is_one_place = stops.iter().all(|stop| stop.address == load.location.address);
+        let mut others = at_ends.iter().flatten().filter(|&&value| value != load.result.into());
+        if let Some(&only) = others.next()
+            && others.all(|&value| value == only)
+            && is_one_place
+        {
+            let claims = joins.iter().map(|&(block, address)| holds(block, only, load.ty, address));
+            self.witness.claims.extend(claims.filter(|_| self.search.has_passed_writes));
+            return only;
+        }
+
+        let phis: SmallVec<[Var; 8]> = joins.iter().map(|_| function.add_var(load.ty)).collect();
+        let position = |block| self.search.position(block).expect("every predecessor is a stop");
+        for (&(block, _), &phi) in joins.iter().zip(&phis).filter(|(join, _)| join.0 != load.block) {
+            at_ends[position(block)] = Some(phi.into());
+        }
+        let at_end = |mut block: Block| loop {
+            match at_ends[position(block)] {
+                Some(value) => return value,
+                None => block = cfg.predecessors(block)[0],
+            }
+        };
+        for (&(block, address), &phi) in joins.iter().zip(&phis) {
+            let inputs: Vec<Operand> = cfg.predecessors(block).iter().flat_map(|&it| [it.into(), at_end(it)]).collect();
+            self.additions[block].phis.push(function.pool.inst(Op::Phi, &[phi], &inputs, load.inst.loc));
+            self.witness.claims.push(holds(block, phi.into(), load.ty, address));
+        }
+        match cfg.predecessors(load.block) {
+            &[only] => at_end(only),
+            _ => phis[phis.len() - 1].into(),
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! Walks back from a load to the accesses that know its value.
+
+use crate::memory::alias::{Aliases, Location, Overlap, Sum};
+use vouch_ir::cfg::{Cfg, Lists};
+use vouch_ir::*;
+
+/// How many edges and accesses one load looks at, which keeps the pass linear.
+const BUDGET: usize = 160;
+
+/// The load's bytes lie at this offset in the value.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Supply {
+    pub value: Operand,
+    pub offset: i64,
+}
+
+/// A block that the value passes out of, on its way to the load.
+#[derive(Clone, Copy)]
+pub struct Stop {
+    pub block: Block,
+    /// The load's address in the terms of this block.
+    pub address: Sum,
+    /// With none, the value passes through from the predecessors.
+    pub supply: Option<Supply>,
+}
+
+pub enum Scan {
+    Supplied(Supply),
+    Clobbered,
+    Untouched,
+}
+
+pub struct Search<'a> {
+    pub cfg: &'a Cfg,
+    pub aliases: Aliases<'a>,
+    /// The events and the instructions that name memory, as they were before the pass.
+    pub accesses: &'a Lists<Block, Inst>,
+    /// Each variable's block, and its phi if it is one.
+    definitions: SecondaryMap<Var, Option<(Block, Option<Inst>)>>,
+    old_vars: usize,
+    pub stops: Vec<Stop>,
+    /// Where a block is in `stops`, if it is there.
+    positions: Vec<usize>,
+    /// Whether any write lies between the supplies and the load.
+    pub has_passed_writes: bool,
+    budget: usize,
+    ty: Type,
+}
+
+pub fn is_access(inst: &Inst) -> bool {
+    inst.op.is_event()
+        || matches!(
+            inst.op,
+            Op::Load(_) | Op::Store(_) | Op::MemCopy { .. } | Op::MemSet { .. } | Op::LifetimeStart | Op::LifetimeEnd
+        )
+}
+
+impl<'a> Search<'a> {
+    pub fn new(function: &Function, cfg: &'a Cfg, accesses: &'a Lists<Block, Inst>, globals: &'a Globals) -> Self {
+        let mut definitions = SecondaryMap::with_capacity(function.vars.len());
+        for &block in &function.layout {
+            for &inst in &function.blocks[block].insts {
+                let definition = Some((block, (inst.op == Op::Phi).then_some(inst)));
+                function.results(&inst).iter().for_each(|&var| definitions[var] = definition);
+            }
+        }
+        Search {
+            cfg,
+            aliases: Aliases::new(function, cfg, globals),
+            accesses,
+            definitions,
+            old_vars: function.vars.len(),
+            stops: Vec::new(),
+            positions: vec![0; function.blocks.len()],
+            has_passed_writes: false,
+            budget: 0,
+            ty: Type::I8,
+        }
+    }
+
+    /// Begins on a load of this type.
+    pub fn start(&mut self, ty: Type) {
+        (self.ty, self.budget, self.has_passed_writes) = (ty, BUDGET, false);
+        self.stops.clear();
+    }
+
+    pub fn position(&self, block: Block) -> Option<usize> {
+        Some(self.positions[block.index()]).filter(|&at| self.stops.get(at).is_some_and(|stop| stop.block == block))
+    }
+
+    pub fn push(&mut self, stop: Stop) {
+        self.positions[stop.block.index()] = self.stops.len();
+        self.stops.push(stop);
+    }
+
+    /// Whether the value is older than the pass.
+    pub fn knows(&self, value: Operand) -> bool {
+        value.as_var().is_none_or(|var| var.index() < self.old_vars)
+    }
+
+    pub fn is_defined_in(&self, value: Operand, block: Block) -> bool {
+        value.as_var().and_then(|var| self.definitions[var]).is_some_and(|(home, _)| home == block)
+    }
+
+    fn spend(&mut self) -> Option<()> {
+        self.budget = self.budget.checked_sub(1)?;
+        Some(())
+    }
+
+    /// Looks through the accesses from the last. Every event ends the search, since a value that lives across a call
+    /// costs more than a load.
+    pub fn scan(&mut self, function: &Function, accesses: &[Inst], address: Sum) -> Scan {
+        let wanted = self.aliases.at(address, Some(self.ty.bytes().into()));
+        for inst in accesses.iter().rev() {
+            if inst.op.is_event() || self.spend().is_none() {
+                return Scan::Clobbered;
+            }
+            if let Some(written) = self.aliases.written(function, inst) {
+                match self.aliases.overlap(&wanted, &written) {
+                    Overlap::None => self.has_passed_writes = true,
+                    Overlap::Known(start, length) if start <= 0 && start + length >= self.ty.bytes().into() => {
+                        return self.stored(function, inst, -start).map_or(Scan::Clobbered, Scan::Supplied);
+                    }
+                    Overlap::Known(..) | Overlap::Unknown => return Scan::Clobbered,
+                }
+            } else if let Some(supply) = self.loaded(function, inst, &wanted) {
+                return Scan::Supplied(supply);
+            }
+        }
+        Scan::Untouched
+    }
+
+    /// The upper part of a variable takes more to extract than to load.
+    fn stored(&self, function: &Function, write: &Inst, offset: i64) -> Option<Supply> {
+        match (write.op, *function.args(write).get(1)?) {
+            (Op::Store(_), value) if function.type_of(value) == Some(self.ty) => Some(Supply { value, offset }),
+            (_, value) if self.ty == Type::F128 || function.type_of(value) == Some(Type::F128) => None,
+            (Op::Store(_), Operand::Slot(..) | Operand::Global(..)) if self.ty.bytes() < 8 => None,
+            (Op::Store(_), value) if offset == 0 || value.as_signed().is_some() => Some(Supply { value, offset }),
+            (Op::MemSet { .. }, Operand::Const(_, byte)) => {
+                Some(Supply { value: Operand::Const(Type::I64, u64::from_le_bytes([byte as u8; 8])), offset: 0 })
+            }
+            _ => None,
+        }
+    }
+
+    /// An integer cannot stand for a pointer, whose object it has lost.
+    fn loaded(&self, function: &Function, inst: &Inst, wanted: &Location) -> Option<Supply> {
+        let result = *function.results(inst).first()?;
+        let is_usable = self.ty != Type::Ptr || function.vars[result].ty == Type::Ptr;
+        (is_usable && self.aliases.read(function, inst)? == *wanted).then_some(Supply { value: result.into(), offset: 0 })
+    }
+
+    /// The address at the start of `block`, as it is at the end of `predecessor`.
+    pub fn translate(&self, function: &Function, address: Sum, predecessor: Block, block: Block) -> Option<Sum> {
+        let incoming = |var: Option<Var>| match var.and_then(|var| self.definitions[var]) {
+            Some((home, phi)) if home == block => {
+                let (_, value) = function.pool.phi_inputs(&phi?).find(|input| input.0 == predecessor)?;
+                Some(Some(self.aliases.sum(function, value)))
+            }
+            _ => Some(None),
+        };
+        let base = incoming(address.base?.as_var())?.unwrap_or(Sum { base: address.base, index: None, offset: 0 });
+        let rest = match (incoming(address.index.map(|index| index.0))?, address.index) {
+            (Some(index), Some((_, scale))) => index.times(scale),
+            _ => Sum { base: None, offset: 0, ..address },
+        };
+        base.plus(rest)?.plus(Sum { base: None, index: None, offset: address.offset })
+    }
+
+    /// Adds the stops that bring the value along this edge into the load's block, or none if any path lacks it.
+    pub fn follow(&mut self, function: &Function, address: Sum, predecessor: Block, home: Block) -> bool {
+        let known = self.stops.len();
+        let is_supplied = self.follow_all(function, address, predecessor, home).is_some();
+        if !is_supplied {
+            self.stops.truncate(known);
+        }
+        is_supplied
+    }
+
+    fn follow_all(&mut self, function: &Function, address: Sum, predecessor: Block, home: Block) -> Option<()> {
+        let mut next = self.stops.len();
+        self.cross(function, address, predecessor, home)?;
+        while let Some(&Stop { block, address, supply }) = self.stops.get(next) {
+            next += 1;
+            if supply.is_none() {
+                if block == home || block == function.entry() {
+                    return None;
+                }
+                let cfg = self.cfg;
+                cfg.predecessors(block).iter().try_for_each(|&from| self.cross(function, address, from, block))?;
+            }
+        }
+        Some(())
+    }
+
+    fn cross(&mut self, function: &Function, address: Sum, predecessor: Block, block: Block) -> Option<()> {
+        self.spend().filter(|()| self.cfg.is_reachable(predecessor))?;
+        let address = self.translate(function, address, predecessor, block)?;
+        if let Some(at) = self.position(predecessor) {
+            return (self.stops[at].address == address).then_some(());
+        }
+        let accesses = self.accesses;
+        let supply = match self.scan(function, &accesses[predecessor], address) {
+            Scan::Supplied(supply) => Some(supply),
+            Scan::Untouched => None,
+            Scan::Clobbered => return None,
+        };
+        self.push(Stop { block: predecessor, address, supply });
+        Some(())
+    }
+}

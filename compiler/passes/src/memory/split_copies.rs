@@ -1,0 +1,145 @@
+//! `split-copies`: writes a short block copy or fill as loads and stores, which the other passes can see through.
+//!
+//! A block in a slot that `sroa` could then take is cut along that slot's fields. Any other is cut into words, aligned
+//! or not. A block copy moves bytes and no pointer's object, so pointers go as integers. All loads come before the stores.
+
+use super::emit::{self, Emitter, access, integer, widest};
+use super::fields::survey;
+use crate::edit;
+use smallvec::SmallVec;
+use std::collections::BTreeSet;
+use vouch_ir::*;
+
+type Pieces = SmallVec<[(i64, Type); 8]>;
+
+struct Limits {
+    /// The longest block that is cut along fields, in bytes.
+    in_slots: i64,
+    /// The most words that any other is cut into.
+    words: usize,
+}
+
+/// Beyond this, a block is cut into words whatever its fields.
+const MOST_PIECES: usize = 32;
+
+pub fn run(function: &mut Function, context: &Context) -> Witness {
+    if !edit::is_generic_ssa(function) || !function.insts().any(|inst| constant_length(function, inst).is_some()) {
+        return Witness::default();
+    }
+    let limits = match context.goal {
+        Goal::Speed => Limits { in_slots: 128, words: 8 },
+        Goal::Plainness | Goal::Size => Limits { in_slots: 32, words: 2 },
+    };
+    let layouts = Layouts::new(function, limits.in_slots);
+    emit::rewrite(function, |emitter, inst| {
+        let pieces = layouts.pieces(emitter.function, &inst, &limits);
+        pieces.map(|pieces| expand(emitter, &inst, &pieces)).is_some()
+    });
+    Witness::default()
+}
+
+fn constant_length(function: &Function, inst: &Inst) -> Option<i64> {
+    let is_block = matches!(inst.op, Op::MemCopy { .. } | Op::MemSet { .. });
+    is_block.then(|| function.args(inst)[2].as_signed())?.filter(|&length| length >= 0)
+}
+
+/// The fields of the slots that can become variables.
+struct Layouts {
+    is_candidate: SecondaryMap<Slot, bool>,
+    fields: BTreeSet<(Slot, i64, Type)>,
+}
+
+impl Layouts {
+    fn new(function: &Function, longest_block: i64) -> Layouts {
+        let mut layouts = Layouts { is_candidate: SecondaryMap::new(), fields: BTreeSet::new() };
+        for (slot, fields) in survey(function, Some(longest_block)) {
+            layouts.is_candidate[slot] = true;
+            let narrow = fields.iter().filter(|field| field.ty != Type::F128);
+            layouts.fields.extend(narrow.map(|field| (slot, field.start, field.ty)));
+        }
+        // A temporary that is only copied takes the fields of what it is copied from or to.
+        let copies: Vec<&Inst> = function.insts().filter(|inst| matches!(inst.op, Op::MemCopy { .. })).collect();
+        for copy in copies.iter().chain(copies.iter().rev()) {
+            let ends: SmallVec<[_; 2]> = layouts.ends(function, copy).collect();
+            if ends.len() == 2 {
+                for (offset, ty) in layouts.within(function, copy) {
+                    layouts.fields.extend(ends.iter().map(|&(slot, start)| (slot, start + offset, ty)));
+                }
+            }
+        }
+        layouts
+    }
+
+    fn ends(&self, function: &Function, block: &Inst) -> impl Iterator<Item = (Slot, i64)> {
+        function.args(block).iter().filter_map(|&arg| match arg {
+            Operand::Slot(slot, start) if self.is_candidate[slot] => Some((slot, start)),
+            _ => None,
+        })
+    }
+
+    /// The fields inside either end of the block, by their offsets in it.
+    fn within(&self, function: &Function, block: &Inst) -> Pieces {
+        let length = constant_length(function, block).unwrap_or(0);
+        let mut fields = Pieces::new();
+        for (slot, start) in self.ends(function, block) {
+            let range = self.fields.range((slot, start, Type::I8)..(slot, start + length, Type::I8));
+            fields.extend(range.map(|&(_, at, ty)| (at - start, ty)));
+        }
+        fields.retain(|&mut (offset, ty)| offset + i64::from(ty.bytes()) <= length);
+        fields.sort_unstable();
+        fields
+    }
+
+    fn pieces(&self, function: &Function, inst: &Inst, limits: &Limits) -> Option<Pieces> {
+        let length = constant_length(function, inst).filter(|&length| length <= limits.in_slots)?;
+        let words = cut(&[], length);
+        if self.ends(function, inst).next().is_none() {
+            return (words.len() <= limits.words).then_some(words);
+        }
+        Some(Some(cut(&self.within(function, inst), length)).filter(|cut| cut.len() <= MOST_PIECES).unwrap_or(words))
+    }
+}
+
+/// Covers the block with the widest field at each place. An integer takes in the padding after it.
+fn cut(fields: &[(i64, Type)], length: i64) -> Pieces {
+    let (mut pieces, mut offset) = (Pieces::new(), 0);
+    while offset < length {
+        let here = fields.iter().filter(|field| field.0 == offset).map(|field| field.1);
+        let field = here.max_by_key(|&ty| (ty.bytes(), ty == Type::Ptr, ty.is_float())).unwrap_or(Type::I8);
+        let end = offset + i64::from(field.bytes());
+        let next = fields.iter().map(|field| field.0).find(|&start| start >= end).unwrap_or(length);
+        let ty = if field.is_float() { field } else { integer(field).max(widest(offset, next - offset)) };
+        pieces.push((offset, ty));
+        offset += i64::from(ty.bytes());
+    }
+    pieces
+}
+
+fn expand(emitter: &mut Emitter, inst: &Inst, pieces: &[(i64, Type)]) {
+    let (Op::MemCopy { align } | Op::MemSet { align }, &[to, source, _]) = (inst.op, emitter.function.args(inst))
+    else {
+        unreachable!("only blocks have pieces");
+    };
+    let pattern = matches!(inst.op, Op::MemSet { .. }).then(|| repeated(emitter, source));
+    let value = |&(offset, ty): &(i64, Type)| match pattern {
+        Some(pattern) => emitter.slice(pattern, 0, ty),
+        None => {
+            let from = emitter.displace(source, offset);
+            emitter.compute(Op::Load(access(align, offset)), ty, &[from])
+        }
+    };
+    let values: SmallVec<[Operand; 8]> = pieces.iter().map(value).collect();
+    for (&(offset, _), value) in pieces.iter().zip(values) {
+        let to = emitter.displace(to, offset);
+        emitter.emit(Op::Store(access(align, offset)), &[], &[to, value]);
+    }
+}
+
+/// A word with this byte eight times.
+fn repeated(emitter: &mut Emitter, byte: Operand) -> Operand {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    match emitter.shifted(byte, 0, Type::I64) {
+        Operand::Const(ty, bits) => Operand::Const(ty, bits * ONES),
+        wide => emitter.binary(BinaryOp::Mul, wide, Operand::Const(Type::I64, ONES)),
+    }
+}

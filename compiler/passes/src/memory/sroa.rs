@@ -1,0 +1,24 @@
+//! `sroa`: scalar replacement of aggregates. A slot becomes one variable for each of its fields.
+//!
+//! It takes the slots that are only loaded and stored at constant offsets, each byte always as part of the same field.
+//! `split-copies` and `unpun` bring more slots into that form. The result needs `phi-insert` and `rename` again.
+
+use super::fields::{clusters, is_uniform, survey};
+use crate::promote::{self, Parts};
+use vouch_ir::*;
+
+/// Each variable costs a liveness walk and a zero at each lifetime's start, and few of so many would get a register.
+pub(super) const MOST_FIELDS: usize = 128;
+
+pub fn run(function: &mut Function, _: &Context) -> Witness {
+    if function.stage != Stage::Generic {
+        return Witness::default();
+    }
+    let split = |(slot, fields): (Slot, Vec<_>)| {
+        let parts = clusters(&fields).map(|(cluster, _)| is_uniform(cluster).then(|| (cluster[0].start, cluster[0].ty)));
+        Some((slot, parts.collect::<Option<Parts>>().filter(|parts| parts.len() <= MOST_FIELDS)?))
+    };
+    let slots: Vec<(Slot, Parts)> = survey(function, None).into_iter().filter_map(split).collect();
+    promote::into_variables(function, &slots);
+    Witness::default()
+}
