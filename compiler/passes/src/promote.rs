@@ -103,7 +103,9 @@ fn rewrite_accesses(function: &mut Function, vars: &Variables) {
             };
             let var = || parts[parts.partition_point(|part| part.0 < offset)].1;
             match inst.op {
-                Op::Load(_) => rewritten.push(pool.inst(Op::Copy, &[pool.results(&inst)[0]], &[var().into()], inst.loc)),
+                Op::Load(_) => {
+                    rewritten.push(pool.inst(Op::Copy, &[pool.results(&inst)[0]], &[var().into()], inst.loc))
+                }
                 Op::Store(_) => rewritten.push(pool.inst(Op::Copy, &[var()], &[pool.args(&inst)[1]], inst.loc)),
                 Op::LifetimeStart => {
                     rewritten.extend(parts.iter().map(|part| pool.inst(Op::LifetimeStart, &[part.1], &[], inst.loc)));

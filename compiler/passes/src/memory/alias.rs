@@ -158,8 +158,11 @@ impl<'a> Aliases<'a> {
 
     /// Whether it lies inside an object that is live throughout the function.
     pub fn is_always_readable(&self, function: &Function, location: &Location) -> bool {
-        let Location { address: Sum { base: Some(base), index: None, offset }, bytes: Some(bytes), object: Some(object) } =
-            *location
+        let Location {
+            address: Sum { base: Some(base), index: None, offset },
+            bytes: Some(bytes),
+            object: Some(object),
+        } = *location
         else {
             return false;
         };

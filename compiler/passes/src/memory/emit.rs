@@ -96,7 +96,8 @@ impl Emitter<'_> {
         if from == ty {
             return value;
         }
-        let bits = self.unary(if from == Type::Ptr { UnaryOp::PtrToInt } else { UnaryOp::Bitcast }, integer(from), value);
+        let bits =
+            self.unary(if from == Type::Ptr { UnaryOp::PtrToInt } else { UnaryOp::Bitcast }, integer(from), value);
         self.unary(if ty == Type::Ptr { UnaryOp::IntToPtr } else { UnaryOp::Bitcast }, ty, bits)
     }
 

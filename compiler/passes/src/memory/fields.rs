@@ -41,7 +41,9 @@ pub fn survey(function: &Function, longest_block: Option<i64>) -> Vec<(Slot, Vec
             let own = fields[slot].get_or_insert_default();
             let bytes = match (inst.op, Field::of(function, inst)) {
                 (Op::LifetimeStart | Op::LifetimeEnd, _) => continue,
-                (Op::MemCopy { .. } | Op::MemSet { .. }, _) => args[2].as_signed().filter(|&n| Some(n) <= longest_block),
+                (Op::MemCopy { .. } | Op::MemSet { .. }, _) => {
+                    args[2].as_signed().filter(|&n| Some(n) <= longest_block)
+                }
                 (_, Some((_, field))) if position == 0 => {
                     own.push(field);
                     Some(field.ty.bytes().into())

@@ -78,7 +78,8 @@ impl<'a> Hoister<'a> {
         if chosen.is_empty() {
             return;
         }
-        let moved: Vec<Inst> = invariants.into_iter().filter(|inst| chosen.contains(&function.results(inst)[0])).collect();
+        let moved: Vec<Inst> =
+            invariants.into_iter().filter(|inst| chosen.contains(&function.results(inst)[0])).collect();
         for &block in self.forest.blocks(of) {
             let stays = |inst: &Inst| function.pool.results(inst).first().is_none_or(|var| !chosen.contains(var));
             function.blocks[block].insts.retain(stays);

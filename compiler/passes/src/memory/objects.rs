@@ -92,7 +92,8 @@ impl<'a> Objects<'a> {
         let mut is_unsettled = false;
         for (result, origins) in derived() {
             self.sources[result] = origins.iter().fold(Source::Nothing, |all, &origin| all.or(self.source(origin)));
-            is_unsettled |= origins.iter().any(|&origin| origin.as_var().is_some() && self.source(origin) == Source::Nothing);
+            is_unsettled |=
+                origins.iter().any(|&origin| origin.as_var().is_some() && self.source(origin) == Source::Nothing);
             changed.push(result);
         }
         if !is_unsettled {

@@ -10,8 +10,8 @@ use super::in_loops::{Traffic, certain_prefix, shallow_loops};
 use crate::analysis::UseDef;
 use crate::edit;
 use crate::loops::forest::{Forest, Loop};
-use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 use vouch_ir::cfg::{Cfg, Dominators};
 use vouch_ir::*;
 
@@ -30,7 +30,14 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         return Witness::default();
     }
     let aliases = Aliases::new(function, &cfg, context.globals);
-    let finder = Finder { function, cfg: &cfg, dominators: &dominators, forest: &forest, aliases: &aliases, use_def: UseDef::new(function) };
+    let finder = Finder {
+        function,
+        cfg: &cfg,
+        dominators: &dominators,
+        forest: &forest,
+        aliases: &aliases,
+        use_def: UseDef::new(function),
+    };
     // The loops that change share no block.
     let (mut plans, mut taken) = (Vec::new(), FxHashSet::<Block>::default());
     for of in shallow_loops(&forest) {
@@ -106,7 +113,8 @@ impl Finder<'_> {
     }
 
     fn is_invariant(&self, of: Loop, location: &Location) -> bool {
-        let vars = location.address.base.and_then(Operand::as_var).into_iter().chain(location.address.index.map(|it| it.0));
+        let vars =
+            location.address.base.and_then(Operand::as_var).into_iter().chain(location.address.index.map(|it| it.0));
         vars.flat_map(|var| self.use_def.definitions(var)).all(|site| !self.forest.contains(of, site.block))
     }
 

@@ -87,7 +87,8 @@ fn cut_cluster(cluster: &[Field], end: i64, pieces: &mut Vec<Piece>) -> Option<(
 /// bytes changed between.
 fn stays_whole(cluster: &[Field], start: i64) -> bool {
     let whole = || cluster.iter().filter(|field| field.start == start && field.ty.bytes() == 8);
-    let is_patched = |field: &Field| field.is_stored && field.ty.bytes() < 4 && (start..start + 8).contains(&field.start);
+    let is_patched =
+        |field: &Field| field.is_stored && field.ty.bytes() < 4 && (start..start + 8).contains(&field.start);
     let is_copied = [true, false].iter().all(|&stored| whole().any(|field| field.is_stored == stored));
     start % 8 == 0
         && (whole().any(|field| field.is_stored && !field.ty.is_int()) || is_copied && cluster.iter().any(is_patched))

@@ -20,7 +20,8 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     }
     let cfg = Cfg::new(function);
     let of_block = |&block: &Block| function.blocks[block].insts.iter().map(move |&inst| (block, inst));
-    let accesses: Vec<(Block, Inst)> = function.layout.iter().flat_map(of_block).filter(|it| is_access(&it.1)).collect();
+    let accesses: Vec<(Block, Inst)> =
+        function.layout.iter().flat_map(of_block).filter(|it| is_access(&it.1)).collect();
     let accesses = Lists::new(function.blocks.len(), &accesses);
     let mut eliminator = Eliminator {
         search: Search::new(function, &cfg, &accesses, context.globals),

@@ -148,7 +148,8 @@ impl<'a> Search<'a> {
     fn loaded(&self, function: &Function, inst: &Inst, wanted: &Location) -> Option<Supply> {
         let result = *function.results(inst).first()?;
         let is_usable = self.ty != Type::Ptr || function.vars[result].ty == Type::Ptr;
-        (is_usable && self.aliases.read(function, inst)? == *wanted).then_some(Supply { value: result.into(), offset: 0 })
+        (is_usable && self.aliases.read(function, inst)? == *wanted)
+            .then_some(Supply { value: result.into(), offset: 0 })
     }
 
     /// The address at the start of `block`, as it is at the end of `predecessor`.
