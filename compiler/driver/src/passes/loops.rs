@@ -1,12 +1,34 @@
+use super::scalar::{CONSTPROP, COPYPROP, DCE, FOLD, SIMPLIFY_CFG};
 use super::*;
 
-passes! {}
+passes! {
+    UNROLL = "unroll", passes::loops::unroll::run, optional: true, on: is_generic,
+        "writes out every round of a short loop with a constant count";
+    ROTATE = "rotate", passes::loops::rotate::run, optional: true, on: is_generic,
+        "moves the test of a loop to its bottom, with a copy before it";
+    INDUCTION = "induction", passes::loops::induction::run, optional: true, on: is_generic,
+        "steps addresses, products and widened counters by addition";
+    EXIT_TEST = "exit-test", passes::loops::exit_test::run, optional: true, on: is_generic,
+        "ends a loop by a pointer that it steps anyway, so that its counter can go";
+}
 
 /// After inlining, and before aggregates are split.
-pub(super) static EARLY: Runs = &[];
+pub(super) static EARLY: Runs =
+    &[(&UNROLL, FROM_OS), (&CONSTPROP, FROM_OS), (&COPYPROP, FROM_OS), (&SIMPLIFY_CFG, FROM_OS), (&FOLD, FROM_OS)];
 
 /// Before invariant code is hoisted.
-pub(super) static ROTATION: Runs = &[];
+pub(super) static ROTATION: Runs =
+    &[(&ROTATE, FROM_O1), (&COPYPROP, FROM_O1), (&FOLD, FROM_O1), (&SIMPLIFY_CFG, FROM_O1)];
 
 /// After that.
-pub(super) static MAIN: Runs = &[];
+pub(super) static MAIN: Runs = &[
+    (&COPYPROP, ONLY_O2),
+    (&DCE, ONLY_O2),
+    (&INDUCTION, ONLY_O2),
+    (&COPYPROP, ONLY_O2),
+    (&DCE, ONLY_O2),
+    (&EXIT_TEST, ONLY_O2),
+    (&FOLD, ONLY_O2),
+    (&COPYPROP, FROM_O1),
+    (&DCE, FROM_O1),
+];

@@ -1,4 +1,13 @@
 //! Passes that reshape loops.
 
 pub mod copy;
+pub mod exit_test;
 pub mod forest;
+pub mod induction;
+pub mod rotate;
+pub mod unroll;
+
+mod counter;
+mod entry;
+mod sum;
+mod survey;

@@ -1,0 +1,211 @@
+//! Which linear values get variables of their own, by a count of the instructions that a round would run.
+
+use super::forms::{Form, Forms};
+use crate::loops::counter::Counter;
+use crate::loops::exit_test::{can_take_over, only_counts};
+use crate::loops::sum::Sum;
+use crate::loops::survey::{Circuit, Survey};
+use rustc_hash::FxHashMap;
+use vouch_ir::*;
+
+/// The cost of one instruction in every round.
+const INSTRUCTION: u32 = 64;
+/// A new variable takes an addition in every round, and its share of the code before the loop.
+const VARIABLE: u32 = INSTRUCTION + INSTRUCTION / 8;
+/// How many families are weighed, and how many there are registers for: in a plain loop, and across calls or loops.
+const MOST_CANDIDATES: usize = 24;
+const MOST_VARIABLES: usize = 12;
+const MOST_LONG_LIVED_VARIABLES: usize = 4;
+/// What the offset of a load or store can span.
+const REACH: u64 = 2047;
+
+/// An instruction whose result is linear in the counters.
+pub struct Linear {
+    pub result: Var,
+    pub form: Form,
+    inst: Inst,
+    /// The cost of one instruction in its block.
+    weight: u32,
+    /// Of its reads, those by other linear instructions, and those as an address.
+    linear_reads: u32,
+    address_reads: u32,
+    pub family: Option<usize>,
+}
+
+/// Values that the loop needs and that are constant distances apart.
+pub struct Family {
+    pub ty: Type,
+    pub base: Option<Operand>,
+    /// What its variable would hold.
+    pub sum: Sum,
+    pub step: Sum,
+    pub is_chosen: bool,
+}
+
+pub struct Choice {
+    /// Each after those that it reads.
+    pub values: Vec<Linear>,
+    pub families: Vec<Family>,
+    places: FxHashMap<Var, usize>,
+}
+
+impl Choice {
+    pub fn new(survey: &Survey, circuit: Circuit, counters: &[Counter]) -> Choice {
+        let mut choice = Choice { values: Vec::new(), families: Vec::new(), places: FxHashMap::default() };
+        let mut forms = Forms::new(survey, circuit, counters);
+        let has_calls = choice.gather(survey, circuit, &mut forms);
+        choice.group(survey, &forms, counters);
+        let is_crowded = has_calls || survey.shape.forest.has_inner_loops(circuit.id);
+        choice.choose(survey, counters, if is_crowded { MOST_LONG_LIVED_VARIABLES } else { MOST_VARIABLES });
+        choice
+    }
+
+    fn place(&self, operand: Operand) -> Option<usize> {
+        self.places.get(&operand.as_var()?).copied()
+    }
+
+    /// Returns whether the loop makes calls.
+    fn gather(&mut self, survey: &Survey, circuit: Circuit, forms: &mut Forms) -> bool {
+        let (function, shape, mut has_calls) = (&*survey.function, survey.shape, false);
+        let mut weights = FxHashMap::<Block, u32>::default();
+        for &block in shape.forest.own_blocks(circuit.id) {
+            let share = |from: &Block| match weights.get(from) {
+                Some(weight) => weight / shape.cfg.successors(*from).len() as u32,
+                None => INSTRUCTION / 2,
+            };
+            let weight = match shape.dominators.dominates(block, circuit.latch) {
+                true => INSTRUCTION,
+                false => shape.cfg.predecessors(block).iter().map(share).sum::<u32>().min(INSTRUCTION),
+            };
+            weights.insert(block, weight);
+            for &inst in &function.blocks[block].insts {
+                has_calls |= matches!(inst.op, Op::Call(_));
+                let args = function.args(&inst);
+                if let Some(form) = forms.learn(&inst).filter(|form| forms.varies(form)) {
+                    for &arg in args {
+                        if let Some(place) = self.place(arg) {
+                            self.values[place].linear_reads += 1;
+                        }
+                    }
+                    let result = function.results(&inst)[0];
+                    self.places.insert(result, self.values.len());
+                    self.values.push(Linear {
+                        result,
+                        form,
+                        inst,
+                        weight,
+                        linear_reads: 0,
+                        address_reads: 0,
+                        family: None,
+                    });
+                } else if let (Op::Load(_) | Op::Store(_), Some(place)) =
+                    (inst.op, args.first().and_then(|&arg| self.place(arg)))
+                {
+                    self.values[place].address_reads += 1;
+                }
+            }
+        }
+        has_calls
+    }
+
+    fn group(&mut self, survey: &Survey, forms: &Forms, counters: &[Counter]) {
+        let is_step = |value: &Linear| counters.iter().any(|counter| counter.next == value.result);
+        let mut needed: Vec<&mut Linear> = (self.values.iter_mut())
+            .filter(|value| survey.reads[value.result] > value.linear_reads && !is_step(value))
+            .collect();
+        // A family's first member needs no offset, and an address takes its offset for nothing.
+        needed.sort_by_key(|value| value.is_only_address(survey));
+        for value in needed {
+            let (ty, Form { base, sum, .. }) = (survey.type_of(value.result.into()), &value.form);
+            let is_near = |family: &Family| {
+                (family.ty, family.base) == (ty, *base)
+                    && sum.minus(&family.sum).as_constant().is_some_and(|apart| apart.unsigned_abs() <= REACH)
+            };
+            value.family = self.families.iter().position(is_near);
+            if value.family.is_none() && self.families.len() < MOST_CANDIDATES {
+                let moved = |by: fn(&Counter) -> Sum| sum.substitute(|var| forms.counter(var).map(by));
+                let step = moved(|counter| counter.step.clone()).minus(&moved(|_| Sum::default()));
+                value.family = Some(self.families.len());
+                self.families.push(Family { ty, base: *base, sum: sum.clone(), step, is_chosen: true });
+            }
+        }
+    }
+
+    /// Starts with every family, since they share instructions and a counter goes only with the last, and drops the
+    /// least useful while that pays.
+    fn choose(&mut self, survey: &Survey, counters: &[Counter], most: usize) {
+        let (mut cost, candidates) = (self.cost(survey, counters), self.families.len());
+        for count in (1..=candidates).rev() {
+            let without = |index: usize| {
+                std::mem::replace(&mut self.families[index].is_chosen, false).then(|| {
+                    let cost = self.cost(survey, counters);
+                    self.families[index].is_chosen = true;
+                    (cost, index)
+                })
+            };
+            match (0..candidates).filter_map(without).min() {
+                Some((lower, index)) if lower <= cost || count > most => {
+                    (cost, self.families[index].is_chosen) = (lower, false)
+                }
+                _ => break,
+            }
+        }
+        let chosen: Vec<bool> = self.families.iter_mut().map(|family| std::mem::take(&mut family.is_chosen)).collect();
+        if cost < self.cost(survey, counters) {
+            self.families.iter_mut().zip(chosen).for_each(|(family, is_chosen)| family.is_chosen = is_chosen);
+        }
+    }
+
+    pub fn chosen_family(&self, value: &Linear) -> Option<&Family> {
+        value.family.map(|index| &self.families[index]).filter(|family| family.is_chosen)
+    }
+
+    fn cost(&self, survey: &Survey, counters: &[Counter]) -> u32 {
+        let chosen = || self.families.iter().filter(|family| family.is_chosen);
+        let mut total = VARIABLE * chosen().count() as u32;
+        let mut lost_reads = FxHashMap::<Var, u32>::default();
+        for value in self.values.iter().rev() {
+            let reads = survey.reads[value.result] - lost_reads.get(&value.result).copied().unwrap_or(0);
+            let is_free_offset = reads == value.address_reads;
+            match self.chosen_family(value) {
+                Some(family) if family.sum != value.form.sum && !is_free_offset => total += value.weight,
+                None if reads > 0 => {
+                    total += value.cost(survey.function, is_free_offset);
+                    continue;
+                }
+                _ => {}
+            }
+            let args = survey.function.args(&value.inst).iter().filter_map(|arg| arg.as_var());
+            args.for_each(|var| *lost_reads.entry(var).or_default() += 1);
+        }
+        let goes = |counter: &&Counter| {
+            let lost = [counter.phi, counter.next].iter().filter_map(|var| lost_reads.get(var)).sum::<u32>();
+            let strides = chosen().filter(|family| family.ty != Type::I32).map(|family| family.step.as_constant());
+            let others = counters.iter().filter(|other| other.ty == Type::Ptr).map(Counter::constant_step);
+            let is_replaced = || strides.chain(others).flatten().any(|stride| can_take_over(counter, stride));
+            survey.reads[counter.phi] + survey.reads[counter.next] - lost == 2
+                || (only_counts(survey, counter, lost as usize) && is_replaced())
+        };
+        total.saturating_sub(
+            INSTRUCTION * counters.iter().filter(|counter| counter.ty != Type::Ptr).filter(goes).count() as u32,
+        )
+    }
+}
+
+impl Linear {
+    fn is_only_address(&self, survey: &Survey) -> bool {
+        survey.reads[self.result] == self.linear_reads + self.address_reads
+    }
+
+    fn cost(&self, function: &Function, is_free_offset: bool) -> u32 {
+        match (self.inst.op, function.args(&self.inst)) {
+            (Op::Copy | Op::Unary { op: UnaryOp::Sext | UnaryOp::Trunc, .. }, _) => 0,
+            (Op::PtrAdd, [_, Operand::Const(..)]) if is_free_offset => 0,
+            // It is two shifts, of which one may merge with a scaling.
+            (Op::Unary { op: UnaryOp::Zext, .. }, _) => self.weight * 3 / 2,
+            // A fixed address takes a register too, or is built again.
+            (Op::PtrAdd, [Operand::Slot(..) | Operand::Global(..), _]) => self.weight * 5 / 4,
+            _ => self.weight,
+        }
+    }
+}
