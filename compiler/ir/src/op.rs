@@ -48,7 +48,7 @@ pub enum Op {
     /// Generic. `address, value`. Undefined as a load is, and on a constant object.
     Store(Access),
     /// Generic. `destination, source, length`, with an `i64` length. Undefined if they overlap without being equal.
-    /// Of length 0 it does nothing.
+    /// Of length 0 it does nothing. It moves bytes, so a pointer among them counts as made from an integer.
     MemCopy { align: u8 },
     /// Generic. `destination, byte, length`, with an `i8` byte and an `i64` length.
     MemSet { align: u8 },

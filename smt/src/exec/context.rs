@@ -1,5 +1,6 @@
 //! What the two versions share while they run.
 
+use super::addresses::Addresses;
 use super::{Exit, Plan, Supply, Value};
 use crate::Options;
 use crate::model::{Cell, Model, SlotModel};
@@ -48,6 +49,7 @@ pub struct Context<'a> {
     pub(super) arbitrary: FxHashMap<(Cell, u32), Term>,
     /// For each memory, the block write that the old version made to it in this step.
     pub(super) old_block_writes: FxHashMap<Term, Term>,
+    pub(super) old_addresses: Addresses,
     old_values: FxHashMap<Cell, Term>,
     /// Pairs that looked as if they should be equal, but were not.
     false_hints: FxHashSet<[Term; 2]>,
@@ -94,6 +96,7 @@ impl<'a> Context<'a> {
             old_exits: Vec::new(),
             arbitrary: FxHashMap::default(),
             old_block_writes: FxHashMap::default(),
+            old_addresses: Addresses::default(),
             old_values: FxHashMap::default(),
             false_hints: FxHashSet::default(),
         }
@@ -114,6 +117,9 @@ impl<'a> Context<'a> {
         self.old_exits.clear();
         reset(&mut self.old_block_writes);
         reset(&mut self.old_values);
+        if !self.old_addresses.is_empty() {
+            self.old_addresses = Addresses::default();
+        }
     }
 
     pub fn entry_register(&self, reg: Reg) -> Term {

@@ -1,6 +1,7 @@
 //! The meaning of the generic opcodes that only compute.
 
 use super::{Context, Executor, Flow, Value};
+use crate::prover::Exact;
 use crate::term::{FloatOp, Format, Kind, Term, Terms, mask};
 use vouch_ir::{BinaryOp, Cond, Inst, Op, Type, UnaryOp};
 
@@ -141,12 +142,16 @@ impl Executor<'_> {
         let result = match inst.op {
             Op::Binary { op, strict } => {
                 let [a, b] = [first, last].map(|value| whole(cx.terms(), value, from));
+                let result = binary(cx.terms(), op, from, a, b);
                 if strict {
                     let violated = violation(cx.terms(), op, a, b);
-                    let is_defined = cx.terms().not(violated);
-                    self.require(cx, is_defined, "a strict operation is defined")?;
+                    let condition = cx.terms().not(violated);
+                    self.require(cx, condition, "a strict operation is defined")?;
+                    if matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul) {
+                        cx.prover.note_exact(result, Exact { condition, op, operands: [a, b] });
+                    }
                 }
-                binary(cx.terms(), op, from, a, b)
+                result
             }
             Op::Unary { op, strict } => {
                 let a = whole(cx.terms(), first, from);

@@ -3,7 +3,7 @@
 use super::event::Wire;
 use super::{Context, Executor, Flow, Value};
 use crate::model::{Cell, DirectAccess, NEW, OLD, Piece, PrivateSlot, SlotModel, direct_access};
-use crate::prover::Effort;
+use crate::prover::{Effort, Prover};
 use crate::term::{Kind, MEMORY, Object, Pointer, TAG_BITS, Term};
 use vouch_ir::{EntityRef, Inst, Op, Slot, Type};
 
@@ -116,6 +116,7 @@ impl<'a> Executor<'a> {
         length: Term,
     ) -> Flow<(Cell, Pointer)> {
         let (model, inst) = (cx.model, self.inst());
+        let address = Value { bits: cx.align_address(self.side, address.bits), ..address };
         let operand = self.function.args(inst)[position];
         let Some((slot, private)) = model.private_memory(self.side, operand) else {
             return Ok((Cell::MEMORY, self.shared_access(cx, writes, address, length)?));
@@ -152,8 +153,8 @@ impl<'a> Executor<'a> {
         }
         let length = cx.terms().constant(64, bytes.into());
         let (cell, from) = self.access(cx, false, (0, address), length)?;
-        let (memory, terms) = (self.cell(cx, cell, MEMORY), cx.terms());
-        Ok(Value { bits: terms.load(memory, from, bytes), companion: wants_tag.then(|| terms.load_tag(memory, from)) })
+        let memory = self.cell(cx, cell, MEMORY);
+        Ok(cx.read(memory, from, bytes, wants_tag))
     }
 
     fn store(&mut self, cx: &mut Context, address: Value, bits: Term, tag: Term) -> Flow {
@@ -223,12 +224,11 @@ impl<'a> Executor<'a> {
             SlotModel::Shared { is_marked: true, .. } => {
                 let (tag, epoch) = (cx.terms().tag(Object::Slot(slot)), self.cell(cx, Cell::EPOCH, 64));
                 self.cells.set(Cell::EPOCH, cx.terms().verbatim(Kind::Mark { starts }, 64, &[epoch, tag]));
-                if starts {
-                    // Shared slots have no cells, so they take keys from the far end.
-                    let bytes = self.arbitrary(cx, Cell(u32::MAX - slot.as_u32()), count, MEMORY);
-                    let memory = self.cell(cx, Cell::MEMORY, MEMORY);
-                    self.cells.set(Cell::MEMORY, cx.terms().verbatim(Kind::Replace, MEMORY, &[memory, tag, bytes]));
-                }
+                // Shared slots have no cells, so they take keys from the far end. Nothing can read a dead slot's bytes.
+                let key = Cell(u32::MAX - slot.as_u32());
+                let bytes = if starts { self.arbitrary(cx, key, count, MEMORY) } else { cx.terms().zeros(MEMORY) };
+                let memory = self.cell(cx, Cell::MEMORY, MEMORY);
+                self.cells.set(Cell::MEMORY, cx.terms().verbatim(Kind::Replace, MEMORY, &[memory, tag, bytes]));
             }
         }
     }
@@ -253,6 +253,24 @@ impl<'a> Executor<'a> {
 }
 
 impl Context<'_> {
+    fn read(&mut self, memory: Term, from: Pointer, bytes: u32, wants_tag: bool) -> Value {
+        let Prover { terms, facts, .. } = &mut self.prover;
+        let (bits, tag) = (terms.load(memory, from, bytes), wants_tag.then(|| terms.load_tag(memory, from)));
+        Value { bits: facts.value_of(bits), companion: tag.map(|tag| facts.value_of(tag)) }
+    }
+
+    /// Writes an address of the new version as the old one wrote its own, if it is a constant away from one of those.
+    fn align_address(&mut self, side: usize, address: Term) -> Term {
+        let Some(base) = self.terms().split_offset(address).0 else { return address };
+        if side == OLD {
+            self.old_addresses.note(base);
+        }
+        if side == OLD || self.old_addresses.is_empty() || self.old_addresses.contains(base) {
+            return address;
+        }
+        self.old_addresses.rewrite(&mut self.prover, address)
+    }
+
     /// The old version's memory after a block write, if the latest stores of the new one are proved to add up to it.
     fn as_old_block_write(&mut self, stored: Term) -> Option<Term> {
         const MOST_STORES: usize = 64;

@@ -119,11 +119,6 @@ impl Context<'_> {
         self.prover.decide(some_guard) == Some(true)
     }
 
-    pub fn implies(&mut self, premise: Term, conclusion: Term, effort: Effort) -> bool {
-        let implication = self.terms().implies(premise, conclusion);
-        self.prover.holds(implication, effort)
-    }
-
     pub fn assume_survived(&mut self) {
         for &(guard, condition) in &self.survived {
             let implication = self.prover.terms.implies(guard, condition);

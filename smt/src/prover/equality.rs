@@ -2,63 +2,57 @@
 
 use super::window::Window;
 use super::{Effort, FactSet, Prover};
-use crate::term::{Kind, MEMORY, Pointer, TAG_BITS, Term};
+use super::memories::Tags;
+use crate::term::{Kind, MEMORY, Term};
 
 /// How far two terms are taken apart in step.
-const CONGRUENCE_DEPTH: u32 = 6;
-/// How many writes, and of what length, two memories may differ by for them to be compared write by write.
-const MOST_WRITES: usize = 256;
-const LONGEST_WRITE: u64 = 512;
-
-/// How the tags of two memories must agree.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Tags {
-    Equal,
-    /// The second may have tag 0 where the first has another.
-    OrForgotten,
-}
+pub(super) const CONGRUENCE_DEPTH: u32 = 6;
 
 impl Prover<'_> {
-    /// Whether an event that is given the new memory does all that it would with the old one. A pointer in memory has
-    /// escaped, so one that has lost its tag can still access its object.
-    pub fn may_stand_for(&mut self, old: Term, new: Term, effort: Effort) -> bool {
-        self.equal(old, new, effort.min(Effort::Hunch))
-            || self.agree_everywhere([old, new], Tags::OrForgotten, effort, CONGRUENCE_DEPTH)
-    }
-
     pub fn equal(&mut self, a: Term, b: Term, effort: Effort) -> bool {
         a == b || self.equal_within(a, b, effort, CONGRUENCE_DEPTH)
     }
 
-    fn equal_within(&mut self, a: Term, b: Term, effort: Effort, depth: u32) -> bool {
+    pub(super) fn equal_within(&mut self, a: Term, b: Term, effort: Effort, depth: u32) -> bool {
         let (a, b) = (self.chosen_arm(a), self.chosen_arm(b));
         let key = [a.min(b), a.max(b)];
         if a == b || self.equalities.get(&key).is_some_and(|&facts| self.facts.includes(facts)) {
             return true;
         }
-        if self.terms.width(a) != self.terms.width(b) {
+        self.refresh();
+        let has_failed = self.memo.unproved.get(&(key, effort)).is_some_and(|&tried| tried >= depth);
+        if has_failed || self.terms.width(a) != self.terms.width(b) {
             return false;
         }
-        let support = if self.are_congruent(a, b, effort, depth) {
+        let is_memory = self.terms.width(a) == MEMORY;
+        let support = if (is_memory && self.differences(a, b, None).is_some_and(|writes| writes.is_empty()))
+            || self.are_same_load(a, b, depth)
+            || self.are_congruent(a, b, effort, depth)
+        {
             Some(self.facts.current())
-        } else if self.terms.width(a) == MEMORY {
+        } else if is_memory {
             self.agree_everywhere([a, b], Tags::Equal, effort, depth).then(|| self.facts.current())
         } else if self.terms.kind(a) == Kind::Pair || self.terms.kind(b) == Kind::Pair {
             None
         } else {
             self.equal_values(a, b, effort)
         };
-        self.equalities.extend(support.map(|facts| (key, facts)));
+        match support {
+            Some(facts) => _ = self.equalities.insert(key, facts),
+            // A full attempt is made again, since it leaves its goal and its cause for the report.
+            None if effort < Effort::Full => _ = self.memo.unproved.insert((key, effort), depth),
+            None => {}
+        }
         support.is_some()
     }
 
-    fn chosen_arm(&mut self, mut term: Term) -> Term {
+    pub(super) fn chosen_arm(&mut self, mut term: Term) -> Term {
         while let Some([condition, then, otherwise]) = self.terms.matches(term, Kind::Ite)
             && let Some(holds) = self.decide(condition)
         {
             term = if holds { then } else { otherwise };
         }
-        term
+        self.facts.value_of(term)
     }
 
     fn are_congruent(&mut self, a: Term, b: Term, effort: Effort, depth: u32) -> bool {
@@ -86,96 +80,21 @@ impl Prover<'_> {
         if self.decide(goal) == Some(true) {
             return Some(self.facts.current());
         }
+        let (written, [a, b]) = ([a, b], [a, b].map(|term| self.simplify(term)));
+        let is_rewritten = [a, b] != written;
+        if a == b || self.simplify(goal) == Term::TRUE || (is_rewritten && self.are_congruent(a, b, Effort::Glance, 3)) {
+            return Some(self.facts.current());
+        }
         if effort == Effort::Glance {
             return None;
         }
+        let goal = self.terms.eq(a, b);
         for size in [8, 64] {
             if self.holds_in_window(goal, &Window::of_difference(&self.terms, goal, a, b, size), effort) {
-                return Some(FactSet::default());
+                return Some(if is_rewritten { self.facts.current() } else { FactSet::default() });
             }
         }
         self.holds_in_context(goal, effort).then(|| self.facts.current())
     }
 
-    /// Two memories that grew from one agree if they do wherever either was written since.
-    fn agree_everywhere(&mut self, memories: [Term; 2], tags: Tags, effort: Effort, depth: u32) -> bool {
-        if let Some(writes) = self.writes_since_common_memory(memories[0], memories[1]).filter(|_| depth > 0)
-            && self
-                .without_covered(writes)
-                .into_iter()
-                .all(|write| self.agree_on(memories, write, tags, effort, depth - 1))
-        {
-            return true;
-        }
-        let anywhere = || Pointer { tag: self.terms.fresh(TAG_BITS), address: self.terms.fresh(64) };
-        (effort == Effort::Full)
-            .then(anywhere)
-            .is_some_and(|anywhere| self.agree_on(memories, (anywhere, 1), tags, effort, 0))
-    }
-
-    fn writes_since_common_memory(&self, mut a: Term, mut b: Term) -> Option<Vec<(Pointer, u64)>> {
-        let mut writes = Vec::new();
-        while a != b {
-            let younger = if a > b { &mut a } else { &mut b };
-            let (earlier, to, length) = self.terms.latest_write(*younger).filter(|_| writes.len() < MOST_WRITES)?;
-            writes.push((to, length.filter(|&length| length <= LONGEST_WRITE)?));
-            *younger = earlier;
-        }
-        Some(writes)
-    }
-
-    /// Leaves out each write that shorter ones cover, since a block is easiest to compare in the parts it was split into.
-    fn without_covered(&self, mut writes: Vec<(Pointer, u64)>) -> Vec<(Pointer, u64)> {
-        writes.sort_by_key(|write| write.1);
-        let mut kept: Vec<(Pointer, u64)> = Vec::new();
-        for (to, length) in writes {
-            let others = kept.iter().filter(|other| other.0.tag == to.tag);
-            let spans = others.filter_map(|other| Some((self.terms.distance(other.0.address, to.address)?, other.1)));
-            if !tile(spans.collect(), length) {
-                kept.push((to, length));
-            }
-        }
-        kept
-    }
-
-    fn agree_on(
-        &mut self,
-        memories: [Term; 2],
-        (start, length): (Pointer, u64),
-        tags: Tags,
-        effort: Effort,
-        depth: u32,
-    ) -> bool {
-        let words_agree = (0..length).step_by(8).all(|offset| {
-            let at = self.terms.advance(start, offset as i64);
-            let loads = memories.map(|memory| self.terms.load(memory, at, (length - offset).min(8) as u32));
-            self.equal_loads(memories, loads, effort, depth)
-        });
-        words_agree
-            && (0..length).all(|offset| {
-                let at = self.terms.advance(start, offset as i64);
-                let [old, new] = memories.map(|memory| self.terms.load_tag(memory, at));
-                if tags == Tags::Equal || old == new {
-                    return self.equal_loads(memories, [old, new], effort, depth);
-                }
-                let (is_tagged, is_same) = (self.terms.is_non_zero(new), self.terms.eq(old, new));
-                let is_same_or_forgotten = self.terms.implies(is_tagged, is_same);
-                self.holds(is_same_or_forgotten, effort)
-            })
-    }
-
-    fn equal_loads(&mut self, memories: [Term; 2], [a, b]: [Term; 2], effort: Effort, depth: u32) -> bool {
-        // Taking apart loads that still name both memories would lead straight back to comparing those.
-        let is_circular = [a, b].map(|load| self.terms.node(load).args().first().copied()) == memories.map(Some);
-        self.equal_within(a, b, effort, if is_circular { 0 } else { depth })
-    }
-}
-
-/// Whether the spans, each a start and a length, cover all from 0 to `length`.
-pub fn tile(mut spans: Vec<(i64, u64)>, length: u64) -> bool {
-    spans.sort_unstable();
-    let extend = |reach: i128, (start, bytes): (i64, u64)| {
-        if i128::from(start) <= reach { reach.max(i128::from(start) + i128::from(bytes)) } else { reach }
-    };
-    spans.into_iter().fold(0, extend) >= length.into()
 }

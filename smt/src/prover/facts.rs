@@ -2,7 +2,7 @@
 //!
 //! One set is current. Moving to another undoes and redoes only the facts where the two differ.
 
-use super::intervals::subject;
+use super::intervals::{innermost, subject};
 use crate::term::{Kind, Term, Terms};
 use rustc_hash::FxHashMap;
 
@@ -18,6 +18,16 @@ struct Entry {
     holds: bool,
     /// The term that the condition confines to intervals, if it has that form.
     subject: Option<Term>,
+    form: Form,
+}
+
+#[derive(Clone, Copy)]
+enum Form {
+    Other,
+    /// It compares two values, which are offsets or extensions of these.
+    Relation([Term; 2]),
+    /// It says that a load has this value.
+    Definition(Term, Term),
 }
 
 pub struct Facts {
@@ -27,12 +37,15 @@ pub struct Facts {
     /// For each term, whether the current set says that it is false, and that it is true.
     verdicts: Vec<[bool; 2]>,
     by_subject: FxHashMap<Term, Vec<(Term, bool)>>,
+    by_operand: FxHashMap<Term, Vec<(Term, bool)>>,
+    relations: Vec<(Term, bool)>,
+    definitions: FxHashMap<Term, Term>,
 }
 
 impl Facts {
     pub fn new() -> Facts {
-        let root = Entry { parent: FactSet(0), depth: 0, condition: Term::TRUE, holds: true, subject: None };
-        Facts { entries: vec![root], path: vec![FactSet(0)], verdicts: Vec::new(), by_subject: FxHashMap::default() }
+        let root = Entry { parent: FactSet(0), depth: 0, condition: Term::TRUE, holds: true, subject: None, form: Form::Other };
+        Facts { entries: vec![root], path: vec![FactSet(0)], verdicts: Vec::new(), by_subject: FxHashMap::default(), by_operand: FxHashMap::default(), relations: Vec::new(), definitions: FxHashMap::default() }
     }
 
     fn entry(&self, set: FactSet) -> Entry {
@@ -82,7 +95,7 @@ impl Facts {
     }
 
     fn enter(&mut self, set: FactSet) {
-        let Entry { condition, holds, subject, .. } = self.entry(set);
+        let Entry { condition, holds, subject, form, .. } = self.entry(set);
         if self.verdicts.len() <= condition.index() {
             self.verdicts.resize(2 * condition.index() + 1, [false; 2]);
         }
@@ -90,14 +103,30 @@ impl Facts {
         if let Some(subject) = subject {
             self.by_subject.entry(subject).or_default().push((condition, holds));
         }
+        match form {
+            Form::Other => {}
+            Form::Relation(operands) => {
+                operands.into_iter().for_each(|it| self.by_operand.entry(it).or_default().push((condition, holds)));
+                self.relations.push((condition, holds));
+            }
+            Form::Definition(load, value) => _ = self.definitions.insert(load, value),
+        }
         self.path.push(set);
     }
 
     fn leave(&mut self) {
-        let Entry { condition, holds, subject, .. } = self.entry(self.current());
+        let Entry { condition, holds, subject, form, .. } = self.entry(self.current());
         self.verdicts[condition.index()][usize::from(holds)] = false;
         if let Some(facts) = subject.and_then(|subject| self.by_subject.get_mut(&subject)) {
             facts.pop();
+        }
+        match form {
+            Form::Other => {}
+            Form::Relation(operands) => {
+                operands.into_iter().for_each(|it| _ = self.by_operand.entry(it).or_default().pop());
+                self.relations.pop();
+            }
+            Form::Definition(load, _) => _ = self.definitions.remove(&load),
         }
         self.path.pop();
     }
@@ -110,12 +139,43 @@ impl Facts {
         if condition == terms.truth(holds) || self.says(condition, holds) {
             return;
         }
-        let (parent, subject) = (self.current(), subject(terms, condition));
-        self.entries.push(Entry { parent, depth: self.path.len() as u32, condition, holds, subject });
-        self.enter(FactSet(self.entries.len() as u32 - 1));
+        let (node, subject) = (terms.node(condition), subject(terms, condition));
+        let form = match (node.kind, node.args(), subject) {
+            (Kind::Eq | Kind::Ult | Kind::Slt, &[a, b], None) => Form::Relation([a, b].map(|it| innermost(terms, it))),
+            _ => Form::Other,
+        };
+        self.add(condition, holds, subject, form);
         if let Some(parts) = terms.matches::<2>(condition, if holds { Kind::And } else { Kind::Or }) {
             parts.into_iter().for_each(|part| self.assume(terms, part, holds));
         }
+    }
+
+    fn add(&mut self, condition: Term, holds: bool, subject: Option<Term>, form: Form) {
+        self.entries.push(Entry { parent: self.current(), depth: self.path.len() as u32, condition, holds, subject, form });
+        self.enter(FactSet(self.entries.len() as u32 - 1));
+    }
+
+    /// Adds that a load equals `value`, which is to be used in its place.
+    pub fn define(&mut self, terms: &mut Terms, load: Term, value: Term) {
+        let condition = terms.verbatim(Kind::Eq, 1, &[load, value]);
+        if self.definitions.contains_key(&load) || self.says(condition, true) {
+            return self.assume(terms, condition, true);
+        }
+        self.add(condition, true, None, Form::Definition(load, value));
+    }
+
+    pub fn value_of(&self, load: Term) -> Term {
+        if self.definitions.is_empty() { load } else { self.definitions.get(&load).copied().unwrap_or(load) }
+    }
+
+    /// The current comparisons of two values that are not constants, oldest first.
+    pub fn relations(&self) -> &[(Term, bool)] {
+        &self.relations
+    }
+
+    /// Those in which one side is an offset or an extension of `operand`.
+    pub fn relations_of(&self, operand: Term) -> &[(Term, bool)] {
+        self.by_operand.get(&operand).map_or(&[], Vec::as_slice)
     }
 
     pub fn says(&self, condition: Term, holds: bool) -> bool {

@@ -2,19 +2,25 @@
 
 use crate::term::{Kind, Term, Terms, mask};
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 use std::rc::Rc;
 
 /// Unsigned values of one width, as inclusive ranges that are in order and do not touch.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Intervals {
     width: u32,
-    ranges: Vec<(u64, u64)>,
+    ranges: Ranges,
 }
 
+type Ranges = SmallVec<[(u64, u64); 2]>;
+
+/// The least and the greatest of some integers.
+pub type Bounds = (i128, i128);
+
 impl Intervals {
-    fn new(width: u32, mut unordered: Vec<(u64, u64)>) -> Intervals {
+    fn new(width: u32, mut unordered: Ranges) -> Intervals {
         unordered.sort_unstable();
-        let mut ranges: Vec<(u64, u64)> = Vec::with_capacity(unordered.len());
+        let mut ranges = Ranges::with_capacity(unordered.len());
         for (low, high) in unordered {
             match ranges.last_mut() {
                 Some(last) if low <= last.1.saturating_add(1) => last.1 = last.1.max(high),
@@ -25,7 +31,29 @@ impl Intervals {
     }
 
     pub fn everything(width: u32) -> Intervals {
-        Intervals { width, ranges: vec![(0, mask(width))] }
+        Intervals { width, ranges: smallvec![(0, mask(width))] }
+    }
+
+    /// The integers within the bounds, wrapped to the width.
+    pub fn wrapping(width: u32, (low, high): Bounds) -> Intervals {
+        match high.checked_sub(low).map(u64::try_from) {
+            _ if low > high => Intervals { width, ranges: Ranges::new() },
+            Some(Ok(span)) if span < mask(width) => Intervals { width, ranges: smallvec![(0, span)] }.shifted(low as u64),
+            _ => Intervals::everything(width),
+        }
+    }
+
+    /// The bounds of the values, read as signed or as unsigned. Those of no value at all are those of 0.
+    pub fn bounds(&self, is_signed: bool) -> Bounds {
+        let bias = if is_signed { 1 << (self.width - 1) } else { 0 };
+        let biased = self.shifted(bias);
+        let ends = biased.ranges.first().zip(biased.ranges.last());
+        ends.map_or((0, 0), |(first, last)| (i128::from(first.0) - i128::from(bias), i128::from(last.1) - i128::from(bias)))
+    }
+
+    pub fn extended(&self, width: u32, is_signed: bool) -> Intervals {
+        let bias = if is_signed { 1u64 << (self.width - 1) } else { 0 };
+        Intervals { width, ..self.shifted(bias) }.shifted(bias.wrapping_neg())
     }
 
     fn below(width: u32, bound: u64) -> Intervals {
@@ -37,7 +65,7 @@ impl Intervals {
     }
 
     pub fn complement(&self) -> Intervals {
-        let (mut ranges, mut next) = (Vec::new(), Some(0));
+        let (mut ranges, mut next) = (Ranges::new(), Some(0));
         for &(low, high) in &self.ranges {
             ranges.extend(next.filter(|&next| next < low).map(|next| (next, low - 1)));
             next = high.checked_add(1).filter(|&next| next <= mask(self.width));
@@ -46,8 +74,8 @@ impl Intervals {
         Intervals { width: self.width, ranges }
     }
 
-    fn union(&self, other: &Intervals) -> Intervals {
-        Intervals::new(self.width, [&self.ranges[..], &other.ranges].concat())
+    pub fn union(&self, other: &Intervals) -> Intervals {
+        Intervals::new(self.width, self.ranges.iter().chain(&other.ranges).copied().collect())
     }
 
     pub fn intersection(&self, other: &Intervals) -> Intervals {
@@ -60,7 +88,10 @@ impl Intervals {
     }
 
     /// Each value plus `amount`, wrapping.
-    fn shifted(&self, amount: u64) -> Intervals {
+    pub fn shifted(&self, amount: u64) -> Intervals {
+        if amount == 0 {
+            return self.clone();
+        }
         let all = mask(self.width);
         let shift = |&(low, high): &(u64, u64)| {
             let (low, high) = (low.wrapping_add(amount) & all, high.wrapping_add(amount) & all);
@@ -81,6 +112,10 @@ fn inner(terms: &Terms, term: Term) -> Option<Term> {
     offset.or(terms.zero_extended(term)).or(terms.matches(term, Kind::Sext).map(|[narrow]| narrow))
 }
 
+pub fn innermost(terms: &Terms, term: Term) -> Term {
+    std::iter::successors(Some(term), |&term| inner(terms, term)).last().unwrap_or(term)
+}
+
 /// The only term that `condition` could be solved for. It looks at the first comparison alone.
 pub fn subject(terms: &Terms, mut condition: Term) -> Option<Term> {
     while matches!(terms.kind(condition), Kind::And | Kind::Or | Kind::Xor) {
@@ -88,7 +123,7 @@ pub fn subject(terms: &Terms, mut condition: Term) -> Option<Term> {
     }
     let node = terms.node(condition);
     let compares = matches!(node.kind, Kind::Eq | Kind::Ult | Kind::Slt) && terms.value(node.args()[1]).is_some();
-    std::iter::successors(compares.then(|| node.args()[0]), |&term| inner(terms, term)).last()
+    compares.then(|| innermost(terms, node.args()[0]))
 }
 
 #[derive(Default)]
@@ -120,7 +155,7 @@ impl Solutions {
         }
         let (width, bound) = (terms.width(left), terms.value(right)?);
         let values = match node.kind {
-            Kind::Eq => Intervals::new(width, vec![(bound, bound)]),
+            Kind::Eq => Intervals::new(width, smallvec![(bound, bound)]),
             Kind::Ult => Intervals::below(width, bound),
             Kind::Slt => Intervals::below(width, bound ^ 1 << (width - 1)).shifted(1 << (width - 1)),
             _ => return None,
@@ -129,7 +164,8 @@ impl Solutions {
     }
 }
 
-fn preimage(terms: &Terms, term: Term, values: Intervals) -> (Term, Intervals) {
+/// The innermost operand of `term`, and those of its values for which `term` has one of these.
+pub fn preimage(terms: &Terms, term: Term, values: Intervals) -> (Term, Intervals) {
     let Some(operand) = inner(terms, term) else { return (term, values) };
     let width = terms.width(operand);
     let values = match terms.kind(term) {

@@ -166,7 +166,7 @@ impl<'t, 'a> Lowering<'t, 'a> {
         let stored_bytes = u64::from(self.terms.width(second) / 8);
         let length = if node.kind == Kind::Store { self.terms.constant(64, stored_bytes) } else { second };
         let written = match (node.kind, kind) {
-            (Kind::Copy, _) => {
+            (Kind::Copy { keeps_tags: true }, _) | (Kind::Copy { .. }, Kind::Load) => {
                 let (source, start) = self.terms.copy_origin(first);
                 let address = self.terms.add(start.address, offset);
                 self.read(kind, source, Pointer { address, ..start })
@@ -176,7 +176,7 @@ impl<'t, 'a> Lowering<'t, 'a> {
                 let moved = self.terms.shift(Kind::LShr, wide, bits);
                 self.terms.truncate(moved, 8)
             }
-            (Kind::Fill, Kind::LoadTag) => self.terms.any_object(),
+            (Kind::Copy { .. } | Kind::Fill, Kind::LoadTag) => self.terms.any_object(),
             _ => first,
         };
         let (read_home, write_home) = (self.home(from), self.home(Pointer { tag: to.tag, ..from }));

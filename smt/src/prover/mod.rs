@@ -5,11 +5,17 @@ mod equality;
 mod facts;
 mod intervals;
 mod lower;
+mod memories;
+mod ranges;
+mod simplify;
+#[cfg(test)]
+mod tests;
 mod window;
 
-pub use equality::tile;
 pub use facts::FactSet;
 pub use lower::Lowering;
+pub use memories::tile;
+pub use ranges::Exact;
 
 use crate::solver::{Answer, Query, satisfied_by_sample};
 use crate::term::{Kind, Term, Terms};
@@ -17,6 +23,7 @@ use crate::{Cause, Options};
 use facts::Facts;
 use intervals::{Intervals, Solutions, subject};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use window::Window;
 
 /// The sizes of the windows that are tried in turn, in terms.
@@ -26,7 +33,7 @@ const WINDOW_SIZES: [usize; 3] = [12, 80, 1500];
 const QUERY_OVERHEAD: u64 = 20_000;
 
 /// How hard to try.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Effort {
     /// No solver.
     Glance,
@@ -35,11 +42,24 @@ pub enum Effort {
     Full,
 }
 
+/// What has been worked out under one set of facts.
+#[derive(Default)]
+struct Memo {
+    facts: FactSet,
+    ranges: FxHashMap<Term, Intervals>,
+    simple: FxHashMap<Term, Term>,
+    differences: FxHashMap<Term, Option<(Term, Intervals)>>,
+    /// Equalities that were tried in vain, each with the depth of the attempt.
+    unproved: FxHashMap<([Term; 2], Effort), u32>,
+}
+
 pub struct Prover<'a> {
     pub terms: Terms<'a>,
     pub facts: Facts,
     pub options: &'a Options,
     solutions: Solutions,
+    memo: Memo,
+    exact: FxHashMap<Term, SmallVec<[Exact; 1]>>,
     /// Equalities already proved, each with the facts that it may rest on.
     equalities: FxHashMap<[Term; 2], FactSet>,
     /// The work spent on queries that proved nothing. Past the limit, no more are made.
@@ -58,6 +78,8 @@ impl<'a> Prover<'a> {
             facts: Facts::new(),
             options,
             solutions: Solutions::default(),
+            memo: Memo::default(),
+            exact: FxHashMap::default(),
             equalities: FxHashMap::default(),
             wasted: 0,
             most_waste: 6 * u64::from(options.budget),
@@ -69,6 +91,12 @@ impl<'a> Prover<'a> {
 
     pub fn assume(&mut self, condition: Term) {
         self.facts.assume(&self.terms, condition, true);
+    }
+
+    fn refresh(&mut self) {
+        if self.memo.facts != self.facts.current() {
+            self.memo = Memo { facts: self.facts.current(), ..Memo::default() };
+        }
     }
 
     /// The truth of the condition, if the facts plainly settle it.
@@ -99,11 +127,18 @@ impl<'a> Prover<'a> {
     }
 
     fn decide_by_intervals(&mut self, condition: Term, is_compound: bool) -> Option<bool> {
-        const MOST_FACTS: usize = 48;
         if !is_compound && self.facts.about(subject(&self.terms, condition)?).is_empty() {
             return None;
         }
         let (subject, wanted) = self.solutions.of(&self.terms, condition)?;
+        let possible = self.confined(subject);
+        let allowed = possible.intersection(&wanted);
+        if allowed == possible { Some(true) } else { allowed.is_empty().then_some(false) }
+    }
+
+    /// The values that comparisons with constants leave to a term.
+    fn confined(&mut self, subject: Term) -> Intervals {
+        const MOST_FACTS: usize = 48;
         let mut possible = Intervals::everything(self.terms.width(subject));
         let facts = self.facts.about(subject);
         // The oldest facts are kept too: they include any disjunction that the newer ones were split from.
@@ -114,8 +149,19 @@ impl<'a> Prover<'a> {
                     if holds { possible.intersection(&values) } else { possible.intersection(&values.complement()) };
             }
         }
-        let allowed = possible.intersection(&wanted);
-        if allowed == possible { Some(true) } else { allowed.is_empty().then_some(false) }
+        possible
+    }
+
+    /// Whether the conclusion holds wherever the current facts and the premise do.
+    pub fn implies(&mut self, premise: Term, conclusion: Term, effort: Effort) -> bool {
+        let (implication, facts) = (self.terms.implies(premise, conclusion), self.facts.current());
+        if self.decide(implication) == Some(true) {
+            return true;
+        }
+        self.assume(premise);
+        let follows = self.holds(conclusion, Effort::Glance);
+        self.facts.switch_to(facts);
+        follows || self.holds(implication, effort)
     }
 
     pub fn holds(&mut self, goal: Term, effort: Effort) -> bool {
@@ -125,12 +171,13 @@ impl<'a> Prover<'a> {
         if let Some([a, b]) = self.terms.matches(goal, Kind::Eq) {
             return self.equal(a, b, effort);
         }
-        self.holds_in_context(goal, effort)
+        let goal = self.simplify(goal);
+        goal == Term::TRUE || self.holds_in_context(goal, effort)
     }
 
     /// Which of the goals can be proved. One query serves them all, and each solution rules out those that it breaks.
     pub fn sift(&mut self, goals: &[Term]) -> Vec<bool> {
-        let mut verdicts: Vec<Option<bool>> = goals.iter().map(|&goal| self.decide(goal)).collect();
+        let mut verdicts: Vec<Option<bool>> = goals.iter().map(|&goal| self.decide(goal).or_else(|| self.holds(goal, Effort::Glance).then_some(true))).collect();
         loop {
             let open: Vec<usize> = (0..goals.len()).filter(|&index| verdicts[index].is_none()).collect();
             let open_goals: Vec<Term> = open.iter().map(|&index| goals[index]).collect();
@@ -173,7 +220,7 @@ impl<'a> Prover<'a> {
         suspects.extend(guard);
         let all_hold = self.terms.all(&suspects);
         let goal = self.terms.not(all_hold);
-        goal == Term::TRUE || self.holds_in_context(goal, Effort::Full)
+        self.simplify(goal) == Term::TRUE || self.holds_in_context(goal, Effort::Full)
     }
 
     fn holds_in_context(&mut self, goal: Term, effort: Effort) -> bool {
@@ -195,8 +242,10 @@ impl<'a> Prover<'a> {
         let (counterexample, _) = self.counterexample(goal, window, &[]);
         self.cause = Cause::Mismatch;
         counterexample == Term::FALSE
-            || (!satisfied_by_sample(&self.terms, counterexample)
-                && self.ask(Query::new(&self.terms, counterexample, &[]), effort).0 == Answer::Unsatisfiable)
+            || (!satisfied_by_sample(&self.terms, counterexample) && {
+                let queries = [Query::of_integers(&self.terms, counterexample), Some(Query::new(&self.terms, counterexample, &[]))];
+                queries.into_iter().flatten().any(|query| self.ask(query, effort).0 == Answer::Unsatisfiable)
+            })
     }
 
     /// A formula that can hold if the goal can fail, and the probes in its terms.

@@ -4,7 +4,8 @@ use super::State;
 use super::guesses::{Guess, Guessing};
 use crate::exec::{Context, Point, Value, binary, compare, unary};
 use crate::model::{Cell, Model, NEW, OLD};
-use crate::term::{Pointer, Term};
+use crate::term::{Object, Pointer, Term};
+use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use vouch_ir::{Block, Cond, Expr, Operand, Side, Type, UnaryOp, Var, Witness};
 
@@ -28,7 +29,10 @@ impl Proposal {
 /// Where a proposal came from, which outlasts the terms of any one visit.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Hunch {
-    Claim(usize),
+    /// A claim, and which of the things that it says.
+    Claim(usize, u8),
+    /// The stores that the claims at one block put off, together.
+    Deferred(Cell),
     Guess(Guess),
 }
 
@@ -52,9 +56,20 @@ impl<'a> Claims<'a> {
     }
 
     pub fn propose(&self, cx: &mut Context, state: &State, points: [Point; 2]) -> Vec<(Hunch, Proposal)> {
-        let read =
-            |&(index, condition): &(usize, &Expr)| Some((Hunch::Claim(index), read_claim(cx, state, condition)?));
-        self.at(points).iter().filter_map(read).collect()
+        let (mut proposals, mut deferred) = (Vec::new(), BTreeMap::<Cell, Vec<(Pointer, u64)>>::new());
+        for &(index, condition) in self.at(points) {
+            let said = match condition {
+                Expr::Deferred(address, value) => read_deferred(cx, state, address, value, &mut deferred),
+                _ => read_claim(cx, state, condition),
+            };
+            proposals.extend((0..).map(|part| Hunch::Claim(index, part)).zip(said.into_iter().flatten().flatten()));
+        }
+        for (cell, spans) in deferred {
+            let Some((old, new)) = state.get((OLD, cell)).zip(state.get((NEW, cell))) else { continue };
+            let patched = spans.into_iter().fold(new, |memory, (at, bytes)| cx.terms().overlay(memory, at, bytes, old));
+            proposals.push((Hunch::Deferred(cell), Proposal::Equality(old, patched)));
+        }
+        proposals
     }
 
     fn at(&self, points: [Point; 2]) -> &[(usize, &'a Expr)] {
@@ -82,13 +97,52 @@ impl<'a> Claims<'a> {
     }
 }
 
-fn read_claim(cx: &mut Context, state: &State, condition: &Expr) -> Option<Proposal> {
+/// What a claim says of a value, and of its object.
+type Said = [Option<Proposal>; 2];
+
+fn equate(left: Value, right: Value) -> Said {
+    let tags = left.companion.zip(right.companion).filter(|(a, b)| a != b);
+    [Some(Proposal::Equality(left.bits, right.bits)), tags.map(|(a, b)| Proposal::Equality(a, b))]
+}
+
+fn read_claim(cx: &mut Context, state: &State, condition: &Expr) -> Option<Said> {
     if let Expr::Compare(Cond::Eq, left, right) = condition {
         let ((left, left_type), (right, right_type)) = (evaluate(cx, state, left)?, evaluate(cx, state, right)?);
-        return (left_type.bits() == right_type.bits()).then_some(Proposal::Equality(left.bits, right.bits));
+        return (left_type.bits() == right_type.bits()).then(|| equate(left, right));
     }
     let (value, _) = evaluate(cx, state, condition)?;
-    Some(Proposal::Predicate(cx.terms().is_non_zero(value.bits)))
+    Some([Some(Proposal::Predicate(cx.terms().is_non_zero(value.bits))), None])
+}
+
+/// The old memory holds the value at the address, which is noted as a place where the memories may differ.
+fn read_deferred(
+    cx: &mut Context,
+    state: &State,
+    address: &Expr,
+    value: &Expr,
+    deferred: &mut BTreeMap<Cell, Vec<(Pointer, u64)>>,
+) -> Option<Said> {
+    let ((value, ty), (cell, at)) = (evaluate(cx, state, value)?, locate(cx, state, address)?);
+    deferred.entry(cell).or_default().push((at, ty.bytes().into()));
+    Some(equate(value, load(cx, state.get((OLD, cell))?, at, ty)))
+}
+
+/// The current facts are not the state's, so they have no say in it.
+fn load(cx: &mut Context, memory: Term, from: Pointer, ty: Type) -> Value {
+    let companion = (ty == Type::Ptr).then(|| cx.terms().load_tag(memory, from));
+    Value { bits: cx.terms().load(memory, from, ty.bytes().min(8)), companion }
+}
+
+/// The memory that an address is in, and the pointer. A slot whose bytes are cells needs no claim.
+fn locate(cx: &mut Context, state: &State, address: &Expr) -> Option<(Cell, Pointer)> {
+    let (value, _) = evaluate(cx, state, address).filter(|(_, ty)| ty.bits() == 64)?;
+    let (model, terms) = (cx.model, cx.terms());
+    let pointer = Pointer { tag: value.companion.unwrap_or_else(|| terms.any_object()), address: value.bits };
+    let Some(Object::Slot(slot)) = terms.object_of_tag(pointer.tag) else { return Some((Cell::MEMORY, pointer)) };
+    match model.private(slot) {
+        Some(private) => private.is_memory.then(|| (private.pieces[0].cell, pointer)),
+        None => Some((Cell::MEMORY, pointer)),
+    }
 }
 
 /// No value here is an `f128`.
@@ -125,11 +179,8 @@ fn evaluate(cx: &mut Context, state: &State, expr: &Expr) -> Option<(Value, Type
         }
         Expr::Deferred(..) => return None,
         Expr::Load(side, ty, address) => {
-            let (address, _) = evaluate(cx, state, address).filter(|(_, ty)| ty.bits() == 64)?;
-            let (memory, terms) = (state.get((index_of(*side), Cell::MEMORY))?, cx.terms());
-            let from = Pointer { tag: address.companion.unwrap_or_else(|| terms.any_object()), address: address.bits };
-            let companion = (*ty == Type::Ptr).then(|| terms.load_tag(memory, from));
-            (Value { bits: terms.load(memory, from, ty.bytes().min(8)), companion }, *ty)
+            let (cell, from) = locate(cx, state, address)?;
+            (load(cx, state.get((index_of(*side), cell))?, from, *ty), *ty)
         }
     };
     Some(evaluated).filter(|(_, ty)| *ty != Type::F128)

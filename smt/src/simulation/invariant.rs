@@ -4,8 +4,8 @@ use super::State;
 use super::claims::{Hunch, Proposal};
 use crate::exec::Context;
 use crate::model::{Cell, NEW, OLD};
-use crate::prover::Effort;
-use crate::term::{MEMORY, Term};
+use crate::prover::{Effort, Prover};
+use crate::term::{Kind, MEMORY, Term};
 use rustc_hash::FxHashMap;
 
 /// A side and one of its cells.
@@ -83,28 +83,32 @@ impl Invariant {
 
     /// The state with the proposals worked in: an equality replaces the symbol on its left if it can, or is a fact.
     pub fn strengthened(&self, cx: &mut Context) -> State {
-        let (mut state, mut conditions) = (self.state.clone(), Vec::new());
-        let mut pending: Vec<Proposal> = self.proposals.iter().rev().map(|pair| pair.1).collect();
-        while let Some(proposal) = pending.pop() {
-            let (terms, [left, right]) = (cx.terms(), proposal.sides());
+        let (mut state, mut stated) = (self.state.clone(), Vec::new());
+        let mut pending: Vec<[Term; 2]> = self.proposals.iter().rev().map(|pair| pair.1.sides()).collect();
+        while let Some([left, right]) = pending.pop() {
+            let terms = cx.terms();
             let is_own_symbol = self.symbols.iter().any(|own| own.0 == left);
-            if is_own_symbol && right != Term::TRUE && !terms.mentions(right, left) {
+            // A memory is written as another with some of its own bytes, and that is how it is most use.
+            if is_own_symbol && right != Term::TRUE && (terms.width(left) == MEMORY || !terms.mentions(right, left)) {
                 let mut values = FxHashMap::from_iter([(left, right)]);
-                let mut replace = |term: &mut Term| *term = terms.substitute(*term, self.first_term, &mut values);
-                state.cells.iter_mut().flatten().for_each(|(_, term)| replace(term));
-                conditions.iter_mut().for_each(&mut replace);
-                for later in &mut pending {
-                    match later {
-                        Proposal::Equality(a, b) => [a, b].into_iter().for_each(&mut replace),
-                        Proposal::Predicate(condition) => replace(condition),
-                    }
+                let cells = state.cells.iter_mut().flatten().map(|(_, term)| term);
+                for term in cells.chain(stated.iter_mut().chain(&mut pending).flatten()) {
+                    *term = terms.substitute(*term, self.first_term, &mut values);
                 }
-            } else if terms.width(left) != MEMORY {
-                conditions.push(terms.eq(left, right));
+            } else if terms.width(left) != MEMORY && left != right {
+                stated.push([left, right]);
             }
         }
-        cx.prover.facts.switch_to(state.facts);
-        conditions.into_iter().for_each(|condition| cx.prover.assume(condition));
-        State { facts: cx.prover.facts.current(), ..state }
+        let Prover { terms, facts, .. } = &mut cx.prover;
+        facts.switch_to(state.facts);
+        for [left, right] in stated {
+            if matches!(terms.kind(right), Kind::Load | Kind::LoadTag) {
+                facts.define(terms, right, left);
+            } else {
+                let condition = terms.eq(left, right);
+                facts.assume(terms, condition, true);
+            }
+        }
+        State { facts: facts.current(), ..state }
     }
 }

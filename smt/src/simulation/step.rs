@@ -181,7 +181,7 @@ impl<'a> Stepper<'a> {
         let (expected, others): (Vec<usize>, Vec<usize>) = (0..exits.len()).partition(belongs);
         let cx = &mut self.cx;
         cx.prover.facts.switch_to(facts);
-        if let Some(decided) = expected.iter().find(|&&index| cx.implies(guard, guards[index], Effort::Glance)) {
+        if let Some(decided) = expected.iter().find(|&&index| cx.prover.implies(guard, guards[index], Effort::Glance)) {
             return vec![*decided];
         }
         cx.prover.assume(guard);
@@ -192,14 +192,14 @@ impl<'a> Stepper<'a> {
         cx.prover.facts.switch_to(facts);
         cx.assume_survived();
         if let ([only], false) = (&expected[..], others.is_empty())
-            && cx.implies(guard, guards[*only], Effort::Full)
+            && cx.prover.implies(guard, guards[*only], Effort::Full)
         {
             return expected;
         }
         let is_only_choice = expected.len() + others.len() == 1;
         let mut is_possible = |index: usize, effort: Effort| {
             let is_not_taken = cx.terms().not(guards[index]);
-            !cx.implies(guard, is_not_taken, effort)
+            !cx.prover.implies(guard, is_not_taken, effort)
         };
         let mut partners: Vec<usize> =
             expected.into_iter().filter(|&index| is_only_choice || is_possible(index, Effort::Full)).collect();

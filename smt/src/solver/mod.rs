@@ -3,6 +3,7 @@
 //! A query is SMT-LIB text whose names count up in order of appearance. So the text is its own cache key up to renaming,
 //! and what another solver is given to cross-check is exactly what Z3 was asked.
 
+mod integers;
 mod sample;
 mod smtlib;
 

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 const MOST_PARTS: usize = 12;
 
 #[derive(Clone, Default)]
-pub(super) struct Sum {
+pub struct Sum {
     /// Terms and their coefficients.
     pub parts: SmallVec<[(Term, u64); 4]>,
     pub constant: u64,
@@ -36,7 +36,7 @@ impl Terms<'_> {
     }
 
     /// `Σ scale * term`, with no zero coefficient.
-    pub(super) fn linear(&self, scaled: &[(Term, u64)]) -> Sum {
+    pub fn linear(&self, scaled: &[(Term, u64)]) -> Sum {
         let (mut sum, all) = (Sum::default(), mask(self.width(scaled[0].0)));
         for &(term, scale) in scaled {
             self.accumulate(&mut sum, term, scale);
@@ -49,7 +49,7 @@ impl Terms<'_> {
         sum
     }
 
-    pub(super) fn build_sum(&mut self, width: u32, sum: &Sum) -> Term {
+    pub fn build_sum(&mut self, width: u32, sum: &Sum) -> Term {
         let mut total: Option<Term> = None;
         for &(term, scale) in &sum.parts {
             let part = self.scaled_as_written(term, scale);

@@ -49,12 +49,12 @@ impl Terms<'_> {
         self.active_bits(term) < self.width(term)
     }
 
-    pub(super) fn unsigned_bounds(&self, term: Term) -> (u64, u64) {
+    pub fn unsigned_bounds(&self, term: Term) -> (u64, u64) {
         let known = self.known[term.index()];
         (known.ones, mask(self.width(term)) & !known.zeros)
     }
 
-    pub(super) fn signed_bounds(&self, term: Term) -> (i64, i64) {
+    pub fn signed_bounds(&self, term: Term) -> (i64, i64) {
         let (width, (low, high)) = (self.width(term), self.unsigned_bounds(term));
         if (low ^ high) >> (width - 1) == 0 {
             return (signed(width, low), signed(width, high));

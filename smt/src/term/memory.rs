@@ -50,7 +50,17 @@ impl Terms<'_> {
     pub fn copy(&mut self, memory: Term, to: Pointer, (source, from): (Term, Pointer), length: Term) -> Term {
         let from = self.pointer_term(from);
         let origin = self.pair(source, from);
-        self.write_block(Kind::Copy, memory, to, origin, length)
+        self.write_block(Kind::Copy { keeps_tags: false }, memory, to, origin, length)
+    }
+
+    /// The memory that is `other` in these bytes, tags and all, and `memory` elsewhere.
+    pub fn overlay(&mut self, memory: Term, at: Pointer, bytes: u64, other: Term) -> Term {
+        if memory == other {
+            return memory;
+        }
+        let (from, length) = (self.pointer_term(at), self.constant(64, bytes));
+        let origin = self.pair(other, from);
+        self.write_block(Kind::Copy { keeps_tags: true }, memory, at, origin, length)
     }
 
     /// The memory and the pointer that a copy reads from.
@@ -77,7 +87,7 @@ impl Terms<'_> {
         let [earlier, to, contents] = node.args;
         let length = match node.kind {
             Kind::Store => Some(u64::from(self.width(self.unpair(contents)[1]) / 8)),
-            Kind::Copy | Kind::Fill => self.value(self.unpair(contents)[1]),
+            Kind::Copy { .. } | Kind::Fill => self.value(self.unpair(contents)[1]),
             _ => return None,
         };
         Some((earlier, self.pointer(to), length))
@@ -101,6 +111,15 @@ impl Terms<'_> {
         }
     }
 
+    pub fn are_apart(&self, (a, length): (Pointer, u64), (b, other_length): (Pointer, u64)) -> bool {
+        i32::try_from(length).is_ok_and(|bytes| matches!(self.overlap(a, bytes.into(), b, Some(other_length)), Overlap::None))
+    }
+
+    pub fn is_part_of(&self, (part, length): (Pointer, u64), (whole, whole_length): (Pointer, u64)) -> bool {
+        let start = self.distance(part.address, whole.address).and_then(|start| u64::try_from(start).ok());
+        part.tag == whole.tag && start.and_then(|start| start.checked_add(length)).is_some_and(|end| end <= whole_length)
+    }
+
     pub fn load(&mut self, memory: Term, from: Pointer, bytes: u32) -> Term {
         self.read(Kind::Load, memory, from, bytes.into(), DEEPEST_SEARCH)
     }
@@ -116,6 +135,9 @@ impl Terms<'_> {
     fn read(&mut self, kind: Kind, mut memory: Term, from: Pointer, bytes: i64, depth: usize) -> Term {
         if let Some((value, tag)) = self.read_constant(from.tag, from.address, bytes as u64) {
             return if kind == Kind::Load { value } else { tag };
+        }
+        if self.object_of_tag(from.tag).is_some_and(|object| self.objects.is_constant(object)) {
+            memory = self.unchanging;
         }
         for depth in (0..depth).rev() {
             if let Some([earlier, object, other]) = self.matches(memory, Kind::Replace) {
@@ -150,7 +172,7 @@ impl Terms<'_> {
         let node = self.node(write);
         let [first, second] = self.unpair(node.args[2]);
         match (node.kind, kind) {
-            (Kind::Copy, _) => {
+            (Kind::Copy { keeps_tags: true }, _) | (Kind::Copy { .. }, Kind::Load) => {
                 let (source, start) = self.copy_origin(first);
                 let from = self.advance(start, offset);
                 self.read(kind, source, from, bytes, depth)

@@ -20,6 +20,7 @@ mod tests;
 pub use concrete::{evaluate, mask, signed};
 pub use float::{FloatOp, Format};
 pub use memory::Pointer;
+pub use arith::Sum;
 pub use objects::{Object, Objects, TAG_BITS};
 
 use known::Known;
@@ -88,7 +89,9 @@ pub enum Kind {
     /// Memory, pointer, pair of tag and value.
     Store,
     /// Memory, destination pointer, pair of origin and length. The origin is a pair of memory and pointer.
-    Copy,
+    Copy {
+        keeps_tags: bool,
+    },
     /// Memory, pointer, pair of byte and length.
     Fill,
     /// Memory, tag, other memory: that object's bytes come from the other memory.
@@ -118,7 +121,7 @@ impl Kind {
             Const | Symbol | Base | Zeros => 0,
             Extract(_) | Sext | ObjectAt => 1,
             Float { op, .. } => op.arity(),
-            Ite | Store | Copy | Fill | Replace | Cell | Accessible { .. } => 3,
+            Ite | Store | Copy { .. } | Fill | Replace | Cell | Accessible { .. } => 3,
             _ => 2,
         }
     }
@@ -170,6 +173,8 @@ pub struct Terms<'a> {
     index: FxHashMap<Node, Term>,
     /// Narrowing goes down through whole expressions, so it is remembered.
     narrowed: FxHashMap<(Term, u8), Term>,
+    /// What constant objects are read from, whatever has been written since.
+    unchanging: Term,
 }
 
 impl<'a> Terms<'a> {
@@ -180,15 +185,22 @@ impl<'a> Terms<'a> {
             known: Vec::with_capacity(expected_size),
             index: FxHashMap::with_capacity_and_hasher(expected_size, Default::default()),
             narrowed: FxHashMap::default(),
+            unchanging: Term::FALSE,
         };
         let truths = (terms.constant(1, 0), terms.constant(1, 1));
         assert_eq!(truths, (Term::FALSE, Term::TRUE));
+        terms.unchanging = terms.fresh(MEMORY);
         terms
     }
 
     /// The index of the next new term: nothing older can mention a symbol made from now on.
     pub fn count(&self) -> usize {
         self.nodes.len()
+    }
+
+    #[cfg(test)]
+    pub fn all_terms(&self) -> impl Iterator<Item = Term> + use<> {
+        (0..self.nodes.len() as u32).map(Term)
     }
 
     pub fn node(&self, term: Term) -> Node {

@@ -332,7 +332,7 @@ impl<'m> Memory<'m> {
             return Err(undefined(OverlappingCopy, ""));
         }
         (0..length as i64)
-            .try_for_each(|at| self.read(from.offset(at)).and_then(|byte| self.write(to.offset(at), byte)))
+            .try_for_each(|at| self.read(from.offset(at)).and_then(|byte| self.write(to.offset(at), Byte { origin: 0, ..byte })))
     }
 
     pub fn fill(&mut self, to: Value, byte: Value, length: u64) -> Flow {

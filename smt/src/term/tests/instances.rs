@@ -126,6 +126,10 @@ impl Generator<'_> {
         let value = self.leaf(width);
         match self.random.u8(..5) {
             0 => self.terms.copy(earlier, to, (earlier, from), length),
+            2 => {
+                let other = self.memory(pointers, depth - 1);
+                self.terms.overlay(earlier, to, u64::from(width / 8), other)
+            }
             1 => self.terms.fill(earlier, to, byte, length),
             _ => self.terms.store(earlier, to, value, from.tag),
         }

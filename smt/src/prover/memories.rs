@@ -1,0 +1,181 @@
+//! Compares two memories write by write.
+
+use super::equality::CONGRUENCE_DEPTH;
+use super::{Effort, Prover};
+use crate::term::{Kind, Pointer, TAG_BITS, Term};
+
+/// How many writes, and of what length, two memories may differ by for them to be compared write by write.
+const MOST_WRITES: usize = 256;
+const LONGEST_WRITE: u64 = 512;
+
+/// How the tags of two memories must agree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Tags {
+    Equal,
+    /// The second may have tag 0 where the first has another.
+    OrForgotten,
+}
+
+/// A start and a length.
+type Span = (Pointer, u64);
+
+/// The state of a walk back along two memories.
+#[derive(Clone, Default)]
+struct Walk {
+    /// What later writes have made the same in both, so that earlier ones do not matter there.
+    settled: Vec<Span>,
+    settled_objects: Vec<Term>,
+}
+
+impl Prover<'_> {
+    /// Whether an event that is given the new memory does all that it would with the old one. A pointer in memory has
+    /// escaped, so one that has lost its tag can still access its object.
+    pub fn may_stand_for(&mut self, old: Term, new: Term, effort: Effort) -> bool {
+        self.equal(old, new, effort.min(Effort::Hunch))
+            || self.agree_everywhere([old, new], Tags::OrForgotten, effort, CONGRUENCE_DEPTH)
+    }
+
+    /// Spans outside which the two memories agree; or, given `wanted`, outside which they agree within that.
+    pub(super) fn differences(&mut self, a: Term, b: Term, wanted: Option<Span>) -> Option<Vec<Span>> {
+        let (mut doubtful, mut pending, mut steps) = (Vec::new(), vec![([a, b], Walk::default())], 0..MOST_WRITES);
+        while let Some((mut memories, mut walk)) = pending.pop() {
+            loop {
+                memories = memories.map(|memory| self.chosen_arm(memory));
+                let is_settled = |span: Span| walk.settled.iter().any(|&whole| self.terms.is_part_of(span, whole));
+                if memories[0] == memories[1] || wanted.is_some_and(is_settled) {
+                    break;
+                }
+                steps.next()?;
+                let younger = usize::from(memories[1] > memories[0]);
+                if let Some([condition, then, otherwise]) = self.terms.matches(memories[younger], Kind::Ite) {
+                    let other = self.terms.matches::<3>(memories[1 - younger], Kind::Ite).filter(|it| it[0] == condition);
+                    let others = other.map_or([memories[1 - younger]; 2], |[_, then, otherwise]| [then, otherwise]);
+                    pending.push(([otherwise, others[1]], walk.clone()));
+                    memories = [then, others[0]];
+                } else {
+                    memories = self.step_back(memories, wanted, &mut walk, &mut doubtful)?;
+                }
+            }
+        }
+        Some(doubtful)
+    }
+
+    /// Takes the latest write off both memories if it is the same, or else off one of them.
+    fn step_back(&mut self, mut memories: [Term; 2], wanted: Option<Span>, walk: &mut Walk, doubtful: &mut Vec<Span>) -> Option<[Term; 2]> {
+        let (nodes, writes) = (memories.map(|it| self.terms.node(it)), memories.map(|it| self.terms.latest_write(it)));
+        let spans = writes.map(|write| write.and_then(|(_, to, length)| Some((to, length?))));
+        let is_irrelevant = |span: Span| {
+            walk.settled_objects.contains(&span.0.tag)
+                || walk.settled.iter().any(|&whole| self.terms.is_part_of(span, whole))
+                || wanted.is_some_and(|wanted| self.terms.are_apart(wanted, span))
+        };
+        let is_alike = nodes[0].kind == nodes[1].kind && (writes[0].is_some() || nodes[0].kind == Kind::Replace);
+        let is_identical = is_alike && nodes[0].args()[1..] == nodes[1].args()[1..];
+        // Only the younger is sure not to be the memory that both grew from.
+        let younger = usize::from(memories[1] > memories[0]);
+        if !is_identical && spans[younger].is_some_and(is_irrelevant) {
+            memories[younger] = nodes[younger].args()[0];
+            return Some(memories);
+        }
+        let is_older_irrelevant = spans[1 - younger].is_some_and(is_irrelevant);
+        if is_identical || (is_alike && (1..3).all(|at| self.equal_within(nodes[0].args()[at], nodes[1].args()[at], Effort::Glance, 2))) {
+            walk.settled.extend(spans.into_iter().flatten().take(1));
+            walk.settled_objects.extend((nodes[0].kind == Kind::Replace).then(|| nodes[0].args()[1]).filter(|&tag| self.terms.object_of_tag(tag).is_some()));
+            return Some(nodes.map(|node| node.args()[0]));
+        }
+        let side = if self.is_written_earlier(memories[1 - younger], spans[younger]) && spans[1 - younger].is_some() { 1 - younger } else { younger };
+        let span = spans[side].filter(|span| span.1 <= LONGEST_WRITE || (side != younger && is_older_irrelevant))?;
+        doubtful.extend((side == younger || !is_older_irrelevant).then_some(span));
+        memories[side] = nodes[side].args()[0];
+        Some(memories)
+    }
+
+    /// Whether one of the few writes before the latest goes to this very span.
+    fn is_written_earlier(&self, memory: Term, span: Option<Span>) -> bool {
+        const LOOK_BACK: usize = 8;
+        let writes = std::iter::successors(self.terms.latest_write(memory), |write| self.terms.latest_write(write.0));
+        span.is_some_and(|(at, bytes)| writes.skip(1).take(LOOK_BACK).any(|(_, to, length)| to == at && length == Some(bytes)))
+    }
+
+    /// Whether both terms read the same place, in memories that agree there.
+    pub(super) fn are_same_load(&mut self, a: Term, b: Term, depth: u32) -> bool {
+        let (kind, [first, second]) = (self.terms.kind(a), [a, b].map(|load| self.terms.node(load)));
+        let is_load = matches!(kind, Kind::Load | Kind::LoadTag) && second.kind == kind && first.args()[0] != second.args()[0];
+        is_load && depth > 0 && self.equal_within(first.args()[1], second.args()[1], Effort::Glance, depth - 1) && {
+            let bytes = if kind == Kind::Load { first.width() / 8 } else { 1 };
+            let wanted = (self.terms.pointer(first.args()[1]), bytes.into());
+            self.differences(first.args()[0], second.args()[0], Some(wanted)).is_some_and(|writes| writes.is_empty())
+        }
+    }
+
+    /// Two memories that grew from one agree if they do wherever either was written since.
+    pub(super) fn agree_everywhere(&mut self, memories: [Term; 2], tags: Tags, effort: Effort, depth: u32) -> bool {
+        if let Some(writes) = self.differences(memories[0], memories[1], None).filter(|_| depth > 0)
+            && self
+                .without_covered(writes)
+                .into_iter()
+                .all(|write| self.agree_on(memories, write, tags, effort, depth - 1))
+        {
+            return true;
+        }
+        let anywhere = || Pointer { tag: self.terms.fresh(TAG_BITS), address: self.terms.fresh(64) };
+        (effort == Effort::Full)
+            .then(anywhere)
+            .is_some_and(|anywhere| self.agree_on(memories, (anywhere, 1), tags, effort, 0))
+    }
+
+    /// Leaves out each write that shorter ones cover, since a block is easiest to compare in the parts it was split into.
+    fn without_covered(&self, mut writes: Vec<(Pointer, u64)>) -> Vec<(Pointer, u64)> {
+        writes.sort_by_key(|write| write.1);
+        let mut kept: Vec<(Pointer, u64)> = Vec::new();
+        for (to, length) in writes {
+            let others = kept.iter().filter(|other| other.0.tag == to.tag);
+            let spans = others.filter_map(|other| Some((self.terms.distance(other.0.address, to.address)?, other.1)));
+            if !tile(spans.collect(), length) {
+                kept.push((to, length));
+            }
+        }
+        kept
+    }
+
+    fn agree_on(
+        &mut self,
+        memories: [Term; 2],
+        (start, length): (Pointer, u64),
+        tags: Tags,
+        effort: Effort,
+        depth: u32,
+    ) -> bool {
+        let words_agree = (0..length).step_by(8).all(|offset| {
+            let at = self.terms.advance(start, offset as i64);
+            let loads = memories.map(|memory| self.terms.load(memory, at, (length - offset).min(8) as u32));
+            self.equal_loads(memories, loads, effort, depth)
+        });
+        words_agree
+            && (0..length).all(|offset| {
+                let at = self.terms.advance(start, offset as i64);
+                let [old, new] = memories.map(|memory| self.terms.load_tag(memory, at));
+                if tags == Tags::Equal || old == new {
+                    return self.equal_loads(memories, [old, new], effort, depth);
+                }
+                let (is_tagged, is_same) = (self.terms.is_non_zero(new), self.terms.eq(old, new));
+                let is_same_or_forgotten = self.terms.implies(is_tagged, is_same);
+                self.holds(is_same_or_forgotten, effort)
+            })
+    }
+
+    fn equal_loads(&mut self, memories: [Term; 2], [a, b]: [Term; 2], effort: Effort, depth: u32) -> bool {
+        // Taking apart loads that still name both memories would lead straight back to comparing those.
+        let is_circular = [a, b].map(|load| self.terms.node(load).args().first().copied()) == memories.map(Some);
+        self.equal_within(a, b, effort, if is_circular { 0 } else { depth })
+    }
+}
+
+/// Whether the spans, each a start and a length, cover all from 0 to `length`.
+pub fn tile(mut spans: Vec<(i64, u64)>, length: u64) -> bool {
+    spans.sort_unstable();
+    let extend = |reach: i128, (start, bytes): (i64, u64)| {
+        if i128::from(start) <= reach { reach.max(i128::from(start) + i128::from(bytes)) } else { reach }
+    };
+    spans.into_iter().fold(0, extend) >= length.into()
+}

@@ -1,0 +1,218 @@
+//! The values that a term can have under the current facts, worked out from its operands and from comparisons.
+
+use super::Prover;
+use super::intervals::{Bounds, Intervals, innermost, preimage};
+use crate::term::{Kind, Term, Terms, mask, signed};
+use vouch_ir::BinaryOp;
+
+/// How far down from a term its operands are looked at.
+const DEPTH: u32 = 12;
+/// How many of the latest comparisons with other values are used.
+const MOST_RELATIONS: usize = 6;
+
+/// A signed operation whose result is its true one wherever `condition` holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Exact {
+    pub condition: Term,
+    pub op: BinaryOp,
+    pub operands: [Term; 2],
+}
+
+/// All that a term of this width can be.
+pub fn limits(width: u32, is_signed: bool) -> Bounds {
+    if is_signed { (-(1 << (width - 1)), (1 << (width - 1)) - 1) } else { (0, (1 << width) - 1) }
+}
+
+pub fn lies_in((low, high): Bounds, (least, most): Bounds) -> bool {
+    least <= low && high <= most
+}
+
+/// The bounds of an operation that is monotonic in each operand, unless they are beyond counting.
+fn corners(a: Bounds, b: Bounds, op: impl Fn(i128, i128) -> Option<i128>) -> Option<Bounds> {
+    let values = [op(a.0, b.0)?, op(a.0, b.1)?, op(a.1, b.0)?, op(a.1, b.1)?];
+    Some((values.into_iter().min()?, values.into_iter().max()?))
+}
+
+impl Prover<'_> {
+    /// Notes that `result` is the operation's true result wherever `condition` holds.
+    pub fn note_exact(&mut self, result: Term, exact: Exact) {
+        const MOST_WAYS: usize = 4;
+        let ways = self.exact.entry(result).or_default();
+        if !ways.contains(&exact) && ways.len() < MOST_WAYS && !exact.operands.contains(&result) {
+            ways.push(exact);
+        }
+    }
+
+    pub(super) fn exact_form(&mut self, result: Term) -> Option<Exact> {
+        self.exact.get(&result)?.clone().into_iter().find(|exact| self.decide(exact.condition) == Some(true))
+    }
+
+    pub(super) fn bounds(&mut self, term: Term, is_signed: bool) -> Bounds {
+        self.possible(term).bounds(is_signed)
+    }
+
+    pub(super) fn is_natural(&mut self, term: Term) -> bool {
+        self.terms.is_non_negative(term) || self.bounds(term, true).0 >= 0
+    }
+
+    pub(super) fn possible(&mut self, term: Term) -> Intervals {
+        self.refresh();
+        self.possible_within(term, DEPTH)
+    }
+
+    fn possible_within(&mut self, term: Term, depth: u32) -> Intervals {
+        if let Some(known) = self.memo.ranges.get(&term) {
+            return known.clone();
+        }
+        let (width, (low, high), (least, most)) =
+            (self.terms.width(term), self.terms.unsigned_bounds(term), self.terms.signed_bounds(term));
+        let mut values = Intervals::wrapping(width, (low.into(), high.into()));
+        if low == high {
+            return values;
+        }
+        values = values.intersection(&Intervals::wrapping(width, (least.into(), most.into())));
+        values = values.intersection(&self.confined(term));
+        if depth > 0 {
+            // What is known so far serves any fact that leads back here.
+            self.memo.ranges.insert(term, values.clone());
+            self.narrow(term, &mut values, depth - 1);
+            self.memo.ranges.insert(term, values.clone());
+        }
+        values
+    }
+
+    fn narrow(&mut self, term: Term, values: &mut Intervals, depth: u32) {
+        let (width, mut keep) = (self.terms.width(term), |others: Intervals| *values = values.intersection(&others));
+        if width == 1 {
+            let truth = self.decide(term).or_else(|| self.compare_ranges(term, depth));
+            return truth.into_iter().for_each(|holds| keep(Intervals::wrapping(1, (holds.into(), holds.into()))));
+        }
+        self.from_operands(term, depth, &mut keep);
+        if let Some(Exact { op, operands, .. }) = self.exact_form(term) {
+            let ([a, b], (least, most)) = (operands.map(|it| self.possible_within(it, depth).bounds(true)), limits(width, true));
+            let exact = corners(a, b, |a, b| match op {
+                BinaryOp::Add => a.checked_add(b),
+                BinaryOp::Sub => a.checked_sub(b),
+                _ => a.checked_mul(b),
+            });
+            exact.into_iter().for_each(|(low, high)| keep(Intervals::wrapping(width, (low.max(least), high.min(most)))));
+        }
+        for &(fact, holds) in self.facts.relations_of(term).to_vec().iter().rev().take(MOST_RELATIONS) {
+            self.from_relation(term, (fact, holds), depth).into_iter().for_each(&mut keep);
+        }
+        // The builder compares only the low half of a value that is an extension of it.
+        let half = width.next_power_of_two() / 2;
+        let is_signed = self.terms.significant_bits(term) <= half;
+        if half >= 8 && innermost(&self.terms, term) == term && (is_signed || self.terms.active_bits(term) <= half) {
+            let low_half = self.terms.truncate(term, half);
+            keep(self.possible_within(low_half, depth).extended(width, is_signed));
+        }
+    }
+
+    fn from_relation(&mut self, term: Term, (fact, holds): (Term, bool), depth: u32) -> Option<Intervals> {
+        let (kind, [a, b]) = (self.terms.kind(fact), self.terms.matches(fact, self.terms.kind(fact))?);
+        let is_left = innermost(&self.terms, a) == term;
+        let (ours, theirs) = if is_left { (a, b) } else { (b, a) };
+        let (width, others) = (self.terms.width(a), self.possible_within(theirs, depth));
+        let ((low, high), (least, most)) = (others.bounds(kind == Kind::Slt), limits(width, kind == Kind::Slt));
+        let values = match (kind, holds, is_left) {
+            (Kind::Eq, true, _) => others,
+            (Kind::Eq, false, _) => return None,
+            (_, true, true) => Intervals::wrapping(width, (least, high - 1)),
+            (_, true, false) => Intervals::wrapping(width, (low + 1, most)),
+            (_, false, true) => Intervals::wrapping(width, (low, most)),
+            (_, false, false) => Intervals::wrapping(width, (least, high)),
+        };
+        Some(preimage(&self.terms, ours, values)).filter(|solved| solved.0 == term).map(|solved| solved.1)
+    }
+
+    fn from_operands(&mut self, term: Term, depth: u32, keep: &mut impl FnMut(Intervals)) {
+        use Kind::*;
+        let (node, width) = (self.terms.node(term), self.terms.width(term));
+        let is_arithmetic = matches!(node.kind, Add | Mul | UDiv | SDiv | URem | SRem | And | Or | Xor | Shl | LShr | AShr);
+        if !is_arithmetic && !matches!(node.kind, Sext | Concat | Extract(_) | Ite) {
+            return;
+        }
+        let (first, last) = (node.args()[0], node.args()[node.args().len() - 1]);
+        let [a, b] = [first, last].map(|arg| self.possible_within(arg, depth));
+        match (node.kind, self.terms.value(last)) {
+            (Add, Some(amount)) => return keep(a.shifted(amount)),
+            (Sext, _) => return keep(a.extended(width, true)),
+            (Concat, _) if self.terms.value(first) == Some(0) => return keep(b.extended(width, false)),
+            (Ite, _) => {
+                let arms = [(true, node.args()[1]), (false, last)];
+                let taken = arms.into_iter().filter(|&(holds, _)| lies_in((holds.into(), holds.into()), a.bounds(false)));
+                let values = taken.map(|(holds, arm)| self.possible_if(arm, (first, holds), depth)).collect::<Vec<_>>();
+                return values.into_iter().reduce(|a, b| a.union(&b)).into_iter().for_each(keep);
+            }
+            _ => {}
+        }
+        for is_signed in [false, true] {
+            let bounds = transfer(&self.terms, term, is_signed, a.bounds(is_signed), [false, is_signed].map(|it| b.bounds(it)));
+            bounds.into_iter().for_each(|bounds| keep(Intervals::wrapping(width, bounds)));
+        }
+    }
+
+    /// The values of one arm of a choice, where the condition may speak of that very arm.
+    fn possible_if(&mut self, arm: Term, (condition, holds): (Term, bool), depth: u32) -> Intervals {
+        let values = self.possible_within(arm, depth);
+        match self.solutions.of(&self.terms, condition).filter(|solved| solved.0 == arm) {
+            Some((_, allowed)) if holds => values.intersection(&allowed),
+            Some((_, refused)) => values.intersection(&refused.complement()),
+            None => values,
+        }
+    }
+
+    /// The truth of a comparison or of an overflow, if the ranges of its operands settle it.
+    fn compare_ranges(&mut self, condition: Term, depth: u32) -> Option<bool> {
+        use Kind::*;
+        let kind = self.terms.kind(condition);
+        let is_test = matches!(kind, Eq | Ult | Slt | AddOverflows | SubOverflows | MulOverflows);
+        let operands: [Term; 2] = self.terms.matches(condition, kind).filter(|_| is_test)?;
+        let [left, right] = operands.map(|it| self.possible_within(it, depth));
+        let (a, b) = (left.bounds(kind != Ult), right.bounds(kind != Ult));
+        let fits = |bounds: Option<Bounds>| lies_in(bounds?, limits(self.terms.width(operands[0]), true)).then_some(false);
+        match kind {
+            Eq if left.intersection(&right).is_empty() => Some(false),
+            Eq => (a.0 == a.1 && a == b).then_some(true),
+            Ult | Slt if a.1 < b.0 => Some(true),
+            Ult | Slt => (a.0 >= b.1).then_some(false),
+            AddOverflows => fits(corners(a, b, i128::checked_add)),
+            SubOverflows => fits(corners(a, b, i128::checked_sub)),
+            _ => fits(corners(a, b, i128::checked_mul)),
+        }
+    }
+
+    /// The coefficient of a sum of this width, as the integer nearest to zero.
+    pub(super) fn coefficient(width: u32, bits: u64) -> i128 {
+        signed(width, bits & mask(width)).into()
+    }
+}
+
+/// Bounds on an integer that wraps to the term's value. `a` is its first operand, read as `is_signed` says; its last
+/// comes both unsigned and read in the same way.
+fn transfer(terms: &Terms, term: Term, is_signed: bool, a: Bounds, [unsigned, b]: [Bounds; 2]) -> Option<Bounds> {
+    let node = terms.node(term);
+    let is_divisor = b.0 > 0 || b.1 < 0;
+    let all_ones_up_to = |most: i128| i128::from(mask(128 - most.leading_zeros()));
+    match (node.kind, is_signed) {
+        (Kind::Add, _) => corners(a, b, i128::checked_add),
+        (Kind::Mul, _) => corners(a, b, i128::checked_mul),
+        (Kind::Shl, _) => corners(a, unsigned, |a, amount| a.checked_mul(1 << amount)),
+        (Kind::LShr, false) | (Kind::AShr, true) => corners(a, unsigned, |a, amount| Some(a >> amount)),
+        (Kind::Extract(low), _) => Some((a.0 >> low, a.1 >> low)),
+        (Kind::Concat, _) => {
+            let shift = terms.width(node.args()[1]);
+            Some(((a.0 << shift) + unsigned.0, (a.1 << shift) + unsigned.1))
+        }
+        (Kind::UDiv, false) | (Kind::SDiv, true) if is_divisor => corners(a, b, i128::checked_div),
+        (Kind::URem, false) | (Kind::SRem, true) => {
+            let largest = if is_divisor { b.0.abs().max(b.1.abs()) - 1 } else { i128::MAX };
+            Some((a.0.min(0).max(-largest), a.1.max(0).min(largest)))
+        }
+        (Kind::And, false) => Some((0, a.1.min(b.1))),
+        (Kind::Or, false) => Some((a.0.max(b.0), all_ones_up_to(a.1.max(b.1)))),
+        (Kind::Xor, false) => Some((0, all_ones_up_to(a.1.max(b.1)))),
+        _ => None,
+    }
+}

@@ -1,0 +1,237 @@
+//! A second normal form, which may use the current facts: what the builder cannot do because it needs a context.
+//!
+//! Extensions go down through sums and products that cannot overflow, products of sums are multiplied out, and
+//! operations on natural numbers take one signedness. Terms that a pass made equal by such reasoning then come out the
+//! same, with no solver.
+
+use super::ranges::{Exact, lies_in, limits};
+use super::intervals::{Bounds, Intervals};
+use super::Prover;
+use crate::term::{Kind, MEMORY, Sum, Term};
+use smallvec::SmallVec;
+use vouch_ir::BinaryOp;
+
+const DEPTH: u32 = 16;
+/// A product is multiplied out only if that gives at most this many parts.
+const MOST_PRODUCTS: usize = 9;
+/// How many of the latest comparisons are searched for one of the same difference.
+const MOST_RELATIONS: usize = 16;
+
+impl Prover<'_> {
+    /// A term that equals this one wherever the current facts hold.
+    pub fn simplify(&mut self, term: Term) -> Term {
+        self.refresh();
+        self.simplify_within(term, DEPTH)
+    }
+
+    fn simplify_within(&mut self, term: Term, depth: u32) -> Term {
+        if let Some(&simple) = self.memo.simple.get(&term) {
+            return simple;
+        }
+        if self.terms.kind(term) == Kind::Const || !(1..=64).contains(&self.terms.width(term)) {
+            return term;
+        }
+        // A term is left as it is where the depth runs out, and then everywhere, so that both sides stay alike.
+        self.memo.simple.insert(term, term);
+        let simple = if depth == 0 { term } else { self.rewrite(term, depth - 1) };
+        self.memo.simple.insert(term, simple);
+        simple
+    }
+
+    fn rewrite(&mut self, term: Term, depth: u32) -> Term {
+        let (node, width, (low, high)) = (self.terms.node(term), self.terms.width(term), self.bounds(term, false));
+        if low == high {
+            return self.terms.constant(width, low as u64);
+        }
+        let kind = match (node.kind, node.args()) {
+            (Kind::Load | Kind::LoadTag, _) if self.facts.value_of(term) != term => {
+                return self.simplify_within(self.facts.value_of(term), depth);
+            }
+            (_, args) if args.is_empty() || args.iter().any(|&arg| self.terms.width(arg) == MEMORY) => return term,
+            (Kind::Accessible { .. } | Kind::Mark { .. } | Kind::Float { .. }, _) => return term,
+            (Kind::Sext, &[narrow]) => return self.extension(narrow, width, true, depth),
+            (Kind::Concat, &[high, narrow]) if self.terms.value(high) == Some(0) => {
+                return self.extension(narrow, width, false, depth);
+            }
+            (Kind::Eq | Kind::Ult | Kind::Slt, _) if let Some(holds) = self.decide_by_relations(term) => {
+                return self.terms.truth(holds);
+            }
+            (Kind::SDiv, &[a, b]) if self.is_natural(a) && self.is_natural(b) => Kind::UDiv,
+            (Kind::SRem, &[a, b]) if self.is_natural(a) && self.is_natural(b) => Kind::URem,
+            (Kind::Slt, &[a, b]) if self.is_natural(a) && self.is_natural(b) => Kind::Ult,
+            (Kind::AShr, &[a, _]) if self.is_natural(a) => Kind::LShr,
+            (kind, _) => kind,
+        };
+        let args: SmallVec<[Term; 3]> = node.args().iter().map(|&arg| self.simplify_within(arg, depth)).collect();
+        let simple = if kind == Kind::Mul { self.product(args[0], args[1]) } else { self.terms.apply(kind, width, &args) };
+        if width == 1 && let Some(holds) = self.decide(simple) { self.terms.truth(holds) } else { simple }
+    }
+
+    /// The simple form of an extension of `narrow`.
+    fn extension(&mut self, narrow: Term, width: u32, is_signed: bool, depth: u32) -> Term {
+        if depth == 0 || self.terms.width(narrow) == width {
+            return self.terms.extend(narrow, width, is_signed);
+        }
+        // Both extensions of a natural number are the same.
+        let (node, depth, is_natural) = (self.terms.node(narrow), depth - 1, self.is_natural(narrow));
+        let allowed = limits(node.width() - u32::from(is_natural), is_signed && !is_natural);
+        match (node.kind, node.args()) {
+            (Kind::Concat, &[high, inner]) if self.terms.value(high) == Some(0) => {
+                return self.extension(inner, width, false, depth);
+            }
+            (Kind::Sext, &[inner]) if is_signed || is_natural => return self.extension(inner, width, true, depth),
+            (Kind::Extract(0), &[whole]) if lies_in(self.bounds(whole, is_signed), allowed) => {
+                if self.terms.width(whole) < width {
+                    return self.extension(whole, width, is_signed, depth);
+                }
+                let whole = self.simplify_within(whole, depth);
+                return self.terms.truncate(whole, width);
+            }
+            (Kind::Add | Kind::Mul, _) => {
+                let mut ways = [is_signed, !is_signed].into_iter();
+                if let Some(wide) = ways.find_map(|as_signed| self.extend_parts(narrow, width, as_signed, allowed, depth)) {
+                    return wide;
+                }
+            }
+            _ => {}
+        }
+        if let Some(Exact { op, operands, .. }) = self.exact_form(narrow).filter(|_| is_signed || is_natural) {
+            let [a, b] = operands.map(|operand| self.extension(operand, width, true, depth / 2));
+            return match op {
+                BinaryOp::Add => self.terms.add(a, b),
+                BinaryOp::Sub => self.terms.sub(a, b),
+                _ => self.product(a, b),
+            };
+        }
+        let simple = self.simplify_within(narrow, depth);
+        self.terms.extend(simple, width, is_signed || is_natural)
+    }
+
+    /// The sum or product of the extensions of the parts, if their true result is within `allowed`.
+    fn extend_parts(&mut self, narrow: Term, width: u32, as_signed: bool, allowed: Bounds, depth: u32) -> Option<Term> {
+        let sum = self.terms.linear(&[(narrow, 1)]);
+        if let [(only, 1)] = sum.parts[..] && only == narrow {
+            let factors: [Term; 2] = self.terms.matches(narrow, Kind::Mul)?;
+            let [a, b] = factors.map(|factor| self.bounds(factor, as_signed));
+            let fits = |(a, b): (i128, i128)| a.checked_mul(b).is_some_and(|it| lies_in((it, it), allowed));
+            [(a.0, b.0), (a.0, b.1), (a.1, b.0), (a.1, b.1)].into_iter().all(fits).then_some(())?;
+            let [a, b] = factors.map(|factor| self.extension(factor, width, as_signed, depth));
+            return Some(self.product(a, b));
+        }
+        let narrow_width = self.terms.width(narrow);
+        lies_in(self.bounds_of_sum(&sum, narrow_width, as_signed)?, allowed).then_some(())?;
+        let wide_coefficient = |bits: u64| Self::coefficient(narrow_width, bits) as u64;
+        let mut parts = vec![(self.terms.constant(width, wide_coefficient(sum.constant)), 1)];
+        for (part, scale) in sum.parts {
+            parts.push((self.extension(part, width, as_signed, depth), wide_coefficient(scale)));
+        }
+        Some(self.terms.combine(&parts))
+    }
+
+    /// The bounds of the sum as one of integers, with no wrapping.
+    fn bounds_of_sum(&mut self, sum: &Sum, width: u32, as_signed: bool) -> Option<Bounds> {
+        let constant = Self::coefficient(width, sum.constant);
+        sum.parts.iter().try_fold((constant, constant), |(low, high), &(part, scale)| {
+            let (bounds, scale) = (self.bounds(part, as_signed), Self::coefficient(width, scale));
+            let (a, b) = (bounds.0.checked_mul(scale)?, bounds.1.checked_mul(scale)?);
+            Some((low.checked_add(a.min(b))?, high.checked_add(a.max(b))?))
+        })
+    }
+
+    fn product(&mut self, a: Term, b: Term) -> Term {
+        let (width, [a_parts, b_parts]) = (self.terms.width(a), [a, b].map(|it| self.terms.linear(&[(it, 1)])));
+        if (a_parts.parts.len() + 1) * (b_parts.parts.len() + 1) > MOST_PRODUCTS {
+            return self.terms.mul(a, b);
+        }
+        let (one, mut products) = (self.terms.constant(width, 1), Vec::new());
+        for &(x, x_scale) in a_parts.parts.iter().chain(&[(one, a_parts.constant)]) {
+            for &(y, y_scale) in b_parts.parts.iter().chain(&[(one, b_parts.constant)]) {
+                products.push((self.terms.mul(x, y), x_scale.wrapping_mul(y_scale)));
+            }
+        }
+        self.terms.combine(&products)
+    }
+
+    /// The truth of a comparison, if other comparisons of the same two values, or of the same difference, settle it.
+    fn decide_by_relations(&mut self, comparison: Term) -> Option<bool> {
+        let (kind, [a, b]) = (self.terms.kind(comparison), self.terms.matches(comparison, self.terms.kind(comparison))?);
+        let relations = self.facts.relations();
+        let latest: Vec<(Term, bool)> = relations[relations.len().saturating_sub(MOST_RELATIONS)..].to_vec();
+        let is_about_both = |&&(fact, _): &&(Term, bool)| [[a, b], [b, a]].contains(&self.terms.matches(fact, self.terms.kind(fact)).unwrap_or([a, a]));
+        let alike: Vec<(Term, bool)> = latest.iter().filter(is_about_both).copied().collect();
+        if let Some(holds) = self.decide_by_order((kind, a, b), &alike) {
+            return Some(holds);
+        }
+        let (difference, wanted) = self.difference(comparison).filter(|_| !latest.is_empty())?;
+        let mut possible = self.possible(difference);
+        for (fact, holds) in latest {
+            if let Some((_, values)) = self.difference(fact).filter(|solved| solved.0 == difference) {
+                possible = possible.intersection(&if holds { values } else { values.complement() });
+            }
+        }
+        let allowed = possible.intersection(&wanted);
+        if allowed == possible { Some(true) } else { allowed.is_empty().then_some(false) }
+    }
+
+    /// Of two values, one is less, or they are equal, or it is greater. Each fact about the two rules some of that out.
+    fn decide_by_order(&mut self, (kind, a, b): (Kind, Term, Term), facts: &[(Term, bool)]) -> Option<bool> {
+        const LESS: u8 = 1;
+        const EQUAL: u8 = 2;
+        const GREATER: u8 = 4;
+        let has_one_order = !facts.is_empty() && self.is_natural(a) && self.is_natural(b);
+        [Kind::Slt, Kind::Ult].into_iter().filter(|&order| kind == order || kind == Kind::Eq).find_map(|order| {
+            let possible = facts.iter().fold(LESS | EQUAL | GREATER, |possible, &(fact, holds)| {
+                let node = self.terms.node(fact);
+                let cases = match node.kind {
+                    Kind::Eq => EQUAL,
+                    other if other != order && !has_one_order => return if holds { possible & !EQUAL } else { possible },
+                    _ if node.args()[0] == a => LESS,
+                    _ => GREATER,
+                };
+                possible & if holds { cases } else { !cases }
+            });
+            let wanted = if kind == Kind::Eq { EQUAL } else { LESS };
+            if possible & !wanted == 0 { Some(true) } else { (possible & wanted == 0).then_some(false) }
+        })
+    }
+
+    /// A 64-bit sum with no constant and no common factor, and exactly those of its values for which the comparison holds.
+    fn difference(&mut self, comparison: Term) -> Option<(Term, Intervals)> {
+        if let Some(known) = self.memo.differences.get(&comparison) {
+            return known.clone();
+        }
+        self.memo.differences.insert(comparison, None);
+        let solved = self.solve_for_difference(comparison);
+        self.memo.differences.insert(comparison, solved.clone());
+        solved
+    }
+
+    fn solve_for_difference(&mut self, comparison: Term) -> Option<(Term, Intervals)> {
+        /// Sums of this size neither wrap nor change sign.
+        const SMALL: Bounds = (-(1 << 61), 1 << 61);
+        let (kind, operands) = (self.terms.kind(comparison), self.terms.matches::<2>(comparison, self.terms.kind(comparison))?);
+        let is_signed = kind != Kind::Ult;
+        let are_small = kind == Kind::Eq || operands.iter().all(|&it| lies_in(self.bounds(it, is_signed), SMALL));
+        let [a, b] = operands.map(|it| match self.terms.width(it) {
+            64 => self.simplify_within(it, DEPTH / 2),
+            _ => self.extension(it, 64, is_signed, DEPTH / 2),
+        });
+        let mut sum = self.terms.linear(&[(a, 1), (b, u64::MAX)]);
+        let magnitude = |&(_, scale): &(Term, u64)| (scale as i64).unsigned_abs();
+        let unit = sum.parts.iter().map(magnitude).min().filter(|&unit| sum.parts.iter().all(|it| magnitude(it) % unit == 0));
+        (are_small && lies_in(self.bounds_of_sum(&sum, 64, true)?, SMALL)).then_some(())?;
+        // The comparison is now of `factor * difference + constant` with zero, as integers.
+        let (unit, constant) = (i128::from(unit.unwrap_or(1)), Self::coefficient(64, std::mem::take(&mut sum.constant)));
+        let factor = unit * Self::coefficient(64, sum.parts.first()?.1).signum();
+        sum.parts.iter_mut().for_each(|part| part.1 = (Self::coefficient(64, part.1) / factor) as u64);
+        lies_in((constant, constant), SMALL).then_some(())?;
+        let (least, most) = limits(64, true);
+        let values = match kind {
+            Kind::Eq if constant % factor == 0 => (-constant / factor, -constant / factor),
+            Kind::Eq => (1, 0),
+            _ if factor > 0 => (least, (-constant - 1).div_euclid(unit)),
+            _ => (constant.div_euclid(unit) + 1, most),
+        };
+        Some((self.terms.build_sum(64, &sum), Intervals::wrapping(64, values)))
+    }
+}
