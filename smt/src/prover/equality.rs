@@ -1,8 +1,8 @@
 //! Proves two values or two memories equal, from the smallest place where they differ outwards.
 
+use super::memories::Tags;
 use super::window::Window;
 use super::{Effort, FactSet, Prover};
-use super::memories::Tags;
 use crate::term::{Kind, MEMORY, Term};
 
 /// How far two terms are taken apart in step.
@@ -82,7 +82,8 @@ impl Prover<'_> {
         }
         let (written, [a, b]) = ([a, b], [a, b].map(|term| self.simplify(term)));
         let is_rewritten = [a, b] != written;
-        if a == b || self.simplify(goal) == Term::TRUE || (is_rewritten && self.are_congruent(a, b, Effort::Glance, 3)) {
+        if a == b || self.simplify(goal) == Term::TRUE || (is_rewritten && self.are_congruent(a, b, Effort::Glance, 3))
+        {
             return Some(self.facts.current());
         }
         if effort == Effort::Glance {
@@ -96,5 +97,4 @@ impl Prover<'_> {
         }
         self.holds_in_context(goal, effort).then(|| self.facts.current())
     }
-
 }

@@ -44,8 +44,23 @@ pub struct Facts {
 
 impl Facts {
     pub fn new() -> Facts {
-        let root = Entry { parent: FactSet(0), depth: 0, condition: Term::TRUE, holds: true, subject: None, form: Form::Other };
-        Facts { entries: vec![root], path: vec![FactSet(0)], verdicts: Vec::new(), by_subject: FxHashMap::default(), by_operand: FxHashMap::default(), relations: Vec::new(), definitions: FxHashMap::default() }
+        let root = Entry {
+            parent: FactSet(0),
+            depth: 0,
+            condition: Term::TRUE,
+            holds: true,
+            subject: None,
+            form: Form::Other,
+        };
+        Facts {
+            entries: vec![root],
+            path: vec![FactSet(0)],
+            verdicts: Vec::new(),
+            by_subject: FxHashMap::default(),
+            by_operand: FxHashMap::default(),
+            relations: Vec::new(),
+            definitions: FxHashMap::default(),
+        }
     }
 
     fn entry(&self, set: FactSet) -> Entry {
@@ -151,7 +166,14 @@ impl Facts {
     }
 
     fn add(&mut self, condition: Term, holds: bool, subject: Option<Term>, form: Form) {
-        self.entries.push(Entry { parent: self.current(), depth: self.path.len() as u32, condition, holds, subject, form });
+        self.entries.push(Entry {
+            parent: self.current(),
+            depth: self.path.len() as u32,
+            condition,
+            holds,
+            subject,
+            form,
+        });
         self.enter(FactSet(self.entries.len() as u32 - 1));
     }
 

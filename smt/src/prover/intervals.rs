@@ -38,7 +38,9 @@ impl Intervals {
     pub fn wrapping(width: u32, (low, high): Bounds) -> Intervals {
         match high.checked_sub(low).map(u64::try_from) {
             _ if low > high => Intervals { width, ranges: Ranges::new() },
-            Some(Ok(span)) if span < mask(width) => Intervals { width, ranges: smallvec![(0, span)] }.shifted(low as u64),
+            Some(Ok(span)) if span < mask(width) => {
+                Intervals { width, ranges: smallvec![(0, span)] }.shifted(low as u64)
+            }
             _ => Intervals::everything(width),
         }
     }
@@ -48,7 +50,9 @@ impl Intervals {
         let bias = if is_signed { 1 << (self.width - 1) } else { 0 };
         let biased = self.shifted(bias);
         let ends = biased.ranges.first().zip(biased.ranges.last());
-        ends.map_or((0, 0), |(first, last)| (i128::from(first.0) - i128::from(bias), i128::from(last.1) - i128::from(bias)))
+        ends.map_or((0, 0), |(first, last)| {
+            (i128::from(first.0) - i128::from(bias), i128::from(last.1) - i128::from(bias))
+        })
     }
 
     pub fn extended(&self, width: u32, is_signed: bool) -> Intervals {

@@ -48,7 +48,8 @@ impl Prover<'_> {
                 steps.next()?;
                 let younger = usize::from(memories[1] > memories[0]);
                 if let Some([condition, then, otherwise]) = self.terms.matches(memories[younger], Kind::Ite) {
-                    let other = self.terms.matches::<3>(memories[1 - younger], Kind::Ite).filter(|it| it[0] == condition);
+                    let other =
+                        self.terms.matches::<3>(memories[1 - younger], Kind::Ite).filter(|it| it[0] == condition);
                     let others = other.map_or([memories[1 - younger]; 2], |[_, then, otherwise]| [then, otherwise]);
                     pending.push(([otherwise, others[1]], walk.clone()));
                     memories = [then, others[0]];
@@ -61,7 +62,13 @@ impl Prover<'_> {
     }
 
     /// Takes the latest write off both memories if it is the same, or else off one of them.
-    fn step_back(&mut self, mut memories: [Term; 2], wanted: Option<Span>, walk: &mut Walk, doubtful: &mut Vec<Span>) -> Option<[Term; 2]> {
+    fn step_back(
+        &mut self,
+        mut memories: [Term; 2],
+        wanted: Option<Span>,
+        walk: &mut Walk,
+        doubtful: &mut Vec<Span>,
+    ) -> Option<[Term; 2]> {
         let (nodes, writes) = (memories.map(|it| self.terms.node(it)), memories.map(|it| self.terms.latest_write(it)));
         let spans = writes.map(|write| write.and_then(|(_, to, length)| Some((to, length?))));
         let is_irrelevant = |span: Span| {
@@ -78,12 +85,23 @@ impl Prover<'_> {
             return Some(memories);
         }
         let is_older_irrelevant = spans[1 - younger].is_some_and(is_irrelevant);
-        if is_identical || (is_alike && (1..3).all(|at| self.equal_within(nodes[0].args()[at], nodes[1].args()[at], Effort::Glance, 2))) {
+        if is_identical
+            || (is_alike
+                && (1..3).all(|at| self.equal_within(nodes[0].args()[at], nodes[1].args()[at], Effort::Glance, 2)))
+        {
             walk.settled.extend(spans.into_iter().flatten().take(1));
-            walk.settled_objects.extend((nodes[0].kind == Kind::Replace).then(|| nodes[0].args()[1]).filter(|&tag| self.terms.object_of_tag(tag).is_some()));
+            walk.settled_objects.extend(
+                (nodes[0].kind == Kind::Replace)
+                    .then(|| nodes[0].args()[1])
+                    .filter(|&tag| self.terms.object_of_tag(tag).is_some()),
+            );
             return Some(nodes.map(|node| node.args()[0]));
         }
-        let side = if self.is_written_earlier(memories[1 - younger], spans[younger]) && spans[1 - younger].is_some() { 1 - younger } else { younger };
+        let side = if self.is_written_earlier(memories[1 - younger], spans[younger]) && spans[1 - younger].is_some() {
+            1 - younger
+        } else {
+            younger
+        };
         let span = spans[side].filter(|span| span.1 <= LONGEST_WRITE || (side != younger && is_older_irrelevant))?;
         doubtful.extend((side == younger || !is_older_irrelevant).then_some(span));
         memories[side] = nodes[side].args()[0];
@@ -94,13 +112,16 @@ impl Prover<'_> {
     fn is_written_earlier(&self, memory: Term, span: Option<Span>) -> bool {
         const LOOK_BACK: usize = 8;
         let writes = std::iter::successors(self.terms.latest_write(memory), |write| self.terms.latest_write(write.0));
-        span.is_some_and(|(at, bytes)| writes.skip(1).take(LOOK_BACK).any(|(_, to, length)| to == at && length == Some(bytes)))
+        span.is_some_and(|(at, bytes)| {
+            writes.skip(1).take(LOOK_BACK).any(|(_, to, length)| to == at && length == Some(bytes))
+        })
     }
 
     /// Whether both terms read the same place, in memories that agree there.
     pub(super) fn are_same_load(&mut self, a: Term, b: Term, depth: u32) -> bool {
         let (kind, [first, second]) = (self.terms.kind(a), [a, b].map(|load| self.terms.node(load)));
-        let is_load = matches!(kind, Kind::Load | Kind::LoadTag) && second.kind == kind && first.args()[0] != second.args()[0];
+        let is_load =
+            matches!(kind, Kind::Load | Kind::LoadTag) && second.kind == kind && first.args()[0] != second.args()[0];
         is_load && depth > 0 && self.equal_within(first.args()[1], second.args()[1], Effort::Glance, depth - 1) && {
             let bytes = if kind == Kind::Load { first.width() / 8 } else { 1 };
             let wanted = (self.terms.pointer(first.args()[1]), bytes.into());

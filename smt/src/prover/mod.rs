@@ -177,7 +177,10 @@ impl<'a> Prover<'a> {
 
     /// Which of the goals can be proved. One query serves them all, and each solution rules out those that it breaks.
     pub fn sift(&mut self, goals: &[Term]) -> Vec<bool> {
-        let mut verdicts: Vec<Option<bool>> = goals.iter().map(|&goal| self.decide(goal).or_else(|| self.holds(goal, Effort::Glance).then_some(true))).collect();
+        let mut verdicts: Vec<Option<bool>> = goals
+            .iter()
+            .map(|&goal| self.decide(goal).or_else(|| self.holds(goal, Effort::Glance).then_some(true)))
+            .collect();
         loop {
             let open: Vec<usize> = (0..goals.len()).filter(|&index| verdicts[index].is_none()).collect();
             let open_goals: Vec<Term> = open.iter().map(|&index| goals[index]).collect();
@@ -243,7 +246,10 @@ impl<'a> Prover<'a> {
         self.cause = Cause::Mismatch;
         counterexample == Term::FALSE
             || (!satisfied_by_sample(&self.terms, counterexample) && {
-                let queries = [Query::of_integers(&self.terms, counterexample), Some(Query::new(&self.terms, counterexample, &[]))];
+                let queries = [
+                    Query::of_integers(&self.terms, counterexample),
+                    Some(Query::new(&self.terms, counterexample, &[])),
+                ];
                 queries.into_iter().flatten().any(|query| self.ask(query, effort).0 == Answer::Unsatisfiable)
             })
     }

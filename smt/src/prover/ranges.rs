@@ -89,13 +89,16 @@ impl Prover<'_> {
         }
         self.from_operands(term, depth, &mut keep);
         if let Some(Exact { op, operands, .. }) = self.exact_form(term) {
-            let ([a, b], (least, most)) = (operands.map(|it| self.possible_within(it, depth).bounds(true)), limits(width, true));
+            let ([a, b], (least, most)) =
+                (operands.map(|it| self.possible_within(it, depth).bounds(true)), limits(width, true));
             let exact = corners(a, b, |a, b| match op {
                 BinaryOp::Add => a.checked_add(b),
                 BinaryOp::Sub => a.checked_sub(b),
                 _ => a.checked_mul(b),
             });
-            exact.into_iter().for_each(|(low, high)| keep(Intervals::wrapping(width, (low.max(least), high.min(most)))));
+            exact
+                .into_iter()
+                .for_each(|(low, high)| keep(Intervals::wrapping(width, (low.max(least), high.min(most)))));
         }
         for &(fact, holds) in self.facts.relations_of(term).to_vec().iter().rev().take(MOST_RELATIONS) {
             self.from_relation(term, (fact, holds), depth).into_iter().for_each(&mut keep);
@@ -129,7 +132,8 @@ impl Prover<'_> {
     fn from_operands(&mut self, term: Term, depth: u32, keep: &mut impl FnMut(Intervals)) {
         use Kind::*;
         let (node, width) = (self.terms.node(term), self.terms.width(term));
-        let is_arithmetic = matches!(node.kind, Add | Mul | UDiv | SDiv | URem | SRem | And | Or | Xor | Shl | LShr | AShr);
+        let is_arithmetic =
+            matches!(node.kind, Add | Mul | UDiv | SDiv | URem | SRem | And | Or | Xor | Shl | LShr | AShr);
         if !is_arithmetic && !matches!(node.kind, Sext | Concat | Extract(_) | Ite) {
             return;
         }
@@ -141,14 +145,16 @@ impl Prover<'_> {
             (Concat, _) if self.terms.value(first) == Some(0) => return keep(b.extended(width, false)),
             (Ite, _) => {
                 let arms = [(true, node.args()[1]), (false, last)];
-                let taken = arms.into_iter().filter(|&(holds, _)| lies_in((holds.into(), holds.into()), a.bounds(false)));
+                let taken =
+                    arms.into_iter().filter(|&(holds, _)| lies_in((holds.into(), holds.into()), a.bounds(false)));
                 let values = taken.map(|(holds, arm)| self.possible_if(arm, (first, holds), depth)).collect::<Vec<_>>();
                 return values.into_iter().reduce(|a, b| a.union(&b)).into_iter().for_each(keep);
             }
             _ => {}
         }
         for is_signed in [false, true] {
-            let bounds = transfer(&self.terms, term, is_signed, a.bounds(is_signed), [false, is_signed].map(|it| b.bounds(it)));
+            let bounds =
+                transfer(&self.terms, term, is_signed, a.bounds(is_signed), [false, is_signed].map(|it| b.bounds(it)));
             bounds.into_iter().for_each(|bounds| keep(Intervals::wrapping(width, bounds)));
         }
     }
@@ -171,7 +177,8 @@ impl Prover<'_> {
         let operands: [Term; 2] = self.terms.matches(condition, kind).filter(|_| is_test)?;
         let [left, right] = operands.map(|it| self.possible_within(it, depth));
         let (a, b) = (left.bounds(kind != Ult), right.bounds(kind != Ult));
-        let fits = |bounds: Option<Bounds>| lies_in(bounds?, limits(self.terms.width(operands[0]), true)).then_some(false);
+        let fits =
+            |bounds: Option<Bounds>| lies_in(bounds?, limits(self.terms.width(operands[0]), true)).then_some(false);
         match kind {
             Eq if left.intersection(&right).is_empty() => Some(false),
             Eq => (a.0 == a.1 && a == b).then_some(true),

@@ -4,9 +4,9 @@
 //! operations on natural numbers take one signedness. Terms that a pass made equal by such reasoning then come out the
 //! same, with no solver.
 
-use super::ranges::{Exact, lies_in, limits};
-use super::intervals::{Bounds, Intervals};
 use super::Prover;
+use super::intervals::{Bounds, Intervals};
+use super::ranges::{Exact, lies_in, limits};
 use crate::term::{Kind, MEMORY, Sum, Term};
 use smallvec::SmallVec;
 use vouch_ir::BinaryOp;
@@ -63,8 +63,15 @@ impl Prover<'_> {
             (kind, _) => kind,
         };
         let args: SmallVec<[Term; 3]> = node.args().iter().map(|&arg| self.simplify_within(arg, depth)).collect();
-        let simple = if kind == Kind::Mul { self.product(args[0], args[1]) } else { self.terms.apply(kind, width, &args) };
-        if width == 1 && let Some(holds) = self.decide(simple) { self.terms.truth(holds) } else { simple }
+        let simple =
+            if kind == Kind::Mul { self.product(args[0], args[1]) } else { self.terms.apply(kind, width, &args) };
+        if width == 1
+            && let Some(holds) = self.decide(simple)
+        {
+            self.terms.truth(holds)
+        } else {
+            simple
+        }
     }
 
     /// The simple form of an extension of `narrow`.
@@ -89,7 +96,9 @@ impl Prover<'_> {
             }
             (Kind::Add | Kind::Mul, _) => {
                 let mut ways = [is_signed, !is_signed].into_iter();
-                if let Some(wide) = ways.find_map(|as_signed| self.extend_parts(narrow, width, as_signed, allowed, depth)) {
+                if let Some(wide) =
+                    ways.find_map(|as_signed| self.extend_parts(narrow, width, as_signed, allowed, depth))
+                {
                     return wide;
                 }
             }
@@ -110,7 +119,9 @@ impl Prover<'_> {
     /// The sum or product of the extensions of the parts, if their true result is within `allowed`.
     fn extend_parts(&mut self, narrow: Term, width: u32, as_signed: bool, allowed: Bounds, depth: u32) -> Option<Term> {
         let sum = self.terms.linear(&[(narrow, 1)]);
-        if let [(only, 1)] = sum.parts[..] && only == narrow {
+        if let [(only, 1)] = sum.parts[..]
+            && only == narrow
+        {
             let factors: [Term; 2] = self.terms.matches(narrow, Kind::Mul)?;
             let [a, b] = factors.map(|factor| self.bounds(factor, as_signed));
             let fits = |(a, b): (i128, i128)| a.checked_mul(b).is_some_and(|it| lies_in((it, it), allowed));
@@ -154,10 +165,13 @@ impl Prover<'_> {
 
     /// The truth of a comparison, if other comparisons of the same two values, or of the same difference, settle it.
     fn decide_by_relations(&mut self, comparison: Term) -> Option<bool> {
-        let (kind, [a, b]) = (self.terms.kind(comparison), self.terms.matches(comparison, self.terms.kind(comparison))?);
+        let (kind, [a, b]) =
+            (self.terms.kind(comparison), self.terms.matches(comparison, self.terms.kind(comparison))?);
         let relations = self.facts.relations();
         let latest: Vec<(Term, bool)> = relations[relations.len().saturating_sub(MOST_RELATIONS)..].to_vec();
-        let is_about_both = |&&(fact, _): &&(Term, bool)| [[a, b], [b, a]].contains(&self.terms.matches(fact, self.terms.kind(fact)).unwrap_or([a, a]));
+        let is_about_both = |&&(fact, _): &&(Term, bool)| {
+            [[a, b], [b, a]].contains(&self.terms.matches(fact, self.terms.kind(fact)).unwrap_or([a, a]))
+        };
         let alike: Vec<(Term, bool)> = latest.iter().filter(is_about_both).copied().collect();
         if let Some(holds) = self.decide_by_order((kind, a, b), &alike) {
             return Some(holds);
@@ -184,7 +198,9 @@ impl Prover<'_> {
                 let node = self.terms.node(fact);
                 let cases = match node.kind {
                     Kind::Eq => EQUAL,
-                    other if other != order && !has_one_order => return if holds { possible & !EQUAL } else { possible },
+                    other if other != order && !has_one_order => {
+                        return if holds { possible & !EQUAL } else { possible };
+                    }
                     _ if node.args()[0] == a => LESS,
                     _ => GREATER,
                 };
@@ -209,7 +225,8 @@ impl Prover<'_> {
     fn solve_for_difference(&mut self, comparison: Term) -> Option<(Term, Intervals)> {
         /// Sums of this size neither wrap nor change sign.
         const SMALL: Bounds = (-(1 << 61), 1 << 61);
-        let (kind, operands) = (self.terms.kind(comparison), self.terms.matches::<2>(comparison, self.terms.kind(comparison))?);
+        let (kind, operands) =
+            (self.terms.kind(comparison), self.terms.matches::<2>(comparison, self.terms.kind(comparison))?);
         let is_signed = kind != Kind::Ult;
         let are_small = kind == Kind::Eq || operands.iter().all(|&it| lies_in(self.bounds(it, is_signed), SMALL));
         let [a, b] = operands.map(|it| match self.terms.width(it) {
@@ -218,10 +235,12 @@ impl Prover<'_> {
         });
         let mut sum = self.terms.linear(&[(a, 1), (b, u64::MAX)]);
         let magnitude = |&(_, scale): &(Term, u64)| (scale as i64).unsigned_abs();
-        let unit = sum.parts.iter().map(magnitude).min().filter(|&unit| sum.parts.iter().all(|it| magnitude(it) % unit == 0));
+        let unit =
+            sum.parts.iter().map(magnitude).min().filter(|&unit| sum.parts.iter().all(|it| magnitude(it) % unit == 0));
         (are_small && lies_in(self.bounds_of_sum(&sum, 64, true)?, SMALL)).then_some(())?;
         // The comparison is now of `factor * difference + constant` with zero, as integers.
-        let (unit, constant) = (i128::from(unit.unwrap_or(1)), Self::coefficient(64, std::mem::take(&mut sum.constant)));
+        let (unit, constant) =
+            (i128::from(unit.unwrap_or(1)), Self::coefficient(64, std::mem::take(&mut sum.constant)));
         let factor = unit * Self::coefficient(64, sum.parts.first()?.1).signum();
         sum.parts.iter_mut().for_each(|part| part.1 = (Self::coefficient(64, part.1) / factor) as u64);
         lies_in((constant, constant), SMALL).then_some(())?;

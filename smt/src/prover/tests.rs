@@ -36,7 +36,26 @@ impl Case<'_> {
             return self.pick(&[known, known, symbol, symbol, constant]);
         }
         let [a, b] = [depth - 1, self.random.u32(..depth)].map(|depth| self.byte(depth));
-        let kind = self.pick(&[Add, Add, Add, Add, Mul, Mul, UDiv, SDiv, URem, SRem, And, Or, Xor, Shl, LShr, AShr, Ite, Extract(0)]);
+        let kind = self.pick(&[
+            Add,
+            Add,
+            Add,
+            Add,
+            Mul,
+            Mul,
+            UDiv,
+            SDiv,
+            URem,
+            SRem,
+            And,
+            Or,
+            Xor,
+            Shl,
+            LShr,
+            AShr,
+            Ite,
+            Extract(0),
+        ]);
         let term = match kind {
             Add | Mul if self.random.bool() => self.strict(kind, a, b),
             Ite => {
@@ -59,7 +78,8 @@ impl Case<'_> {
             _ => self.pick(&[(BinaryOp::Add, Kind::AddOverflows), (BinaryOp::Sub, Kind::SubOverflows)]),
         };
         let terms = &mut self.prover.terms;
-        let (result, violated) = (crate::exec::binary(terms, op, vouch_ir::Type::I8, a, b), terms.overflows(overflow, a, b));
+        let (result, violated) =
+            (crate::exec::binary(terms, op, vouch_ir::Type::I8, a, b), terms.overflows(overflow, a, b));
         let condition = terms.not(violated);
         self.prover.note_exact(result, Exact { condition, op, operands: [a, b] });
         self.survived.push(condition);
@@ -112,7 +132,10 @@ fn for_each_case(count: u64, mut check: impl FnMut(Case, u64)) {
         let mut terms = Terms::new(Objects { globals: &globals, slots: Vec::new(), stores_tags: false }, 0);
         let symbols = [(); 3].map(|()| terms.fresh(8));
         let prover = Prover::new(terms, &options);
-        check(Case { prover, random: Rng::with_seed(seed), symbols, made: symbols.to_vec(), survived: Vec::new() }, seed);
+        check(
+            Case { prover, random: Rng::with_seed(seed), symbols, made: symbols.to_vec(), survived: Vec::new() },
+            seed,
+        );
     }
 }
 
@@ -121,11 +144,14 @@ fn what_follows_from_the_facts_holds_wherever_they_do() {
     let mut rewritten = 0;
     for_each_case(6000, |mut case, seed| {
         let mut facts: Vec<Term> = (0..1 + seed % 4).map(|index| case.condition(index as u32 % 2)).collect();
-        let goals: Vec<Term> = (0..12).map(|index| if index < 4 { case.wide(2) } else { case.condition(index % 3) }).collect();
+        let goals: Vec<Term> =
+            (0..12).map(|index| if index < 4 { case.wide(2) } else { case.condition(index % 3) }).collect();
         facts.extend(case.survived.iter().filter(|_| case.random.bool()));
         facts.iter().for_each(|&fact| case.prover.assume(fact));
-        let results: Vec<_> = goals.iter().map(|&goal| (goal, case.prover.simplify(goal), case.prover.possible(goal))).collect();
-        let proved: Vec<Term> = goals[4..].iter().copied().filter(|&goal| case.prover.holds(goal, Effort::Glance)).collect();
+        let results: Vec<_> =
+            goals.iter().map(|&goal| (goal, case.prover.simplify(goal), case.prover.possible(goal))).collect();
+        let proved: Vec<Term> =
+            goals[4..].iter().copied().filter(|&goal| case.prover.holds(goal, Effort::Glance)).collect();
         for _ in 0..100 {
             let values = case.sample();
             if facts.iter().any(|fact| values[fact.index()] == 0) {
@@ -135,7 +161,10 @@ fn what_follows_from_the_facts_holds_wherever_they_do() {
             for (goal, simple, possible) in &results {
                 let (value, width) = (values[goal.index()], case.prover.terms.width(*goal));
                 assert_eq!(value, values[simple.index()], "seed {seed}");
-                assert!(!possible.intersection(&super::Intervals::wrapping(width, (value.into(), value.into()))).is_empty(), "seed {seed}");
+                assert!(
+                    !possible.intersection(&super::Intervals::wrapping(width, (value.into(), value.into()))).is_empty(),
+                    "seed {seed}"
+                );
                 rewritten += usize::from(goal != simple);
             }
         }
@@ -149,7 +178,8 @@ fn the_integer_encoding_loses_no_solution() {
     for_each_case(400, |mut case, seed| {
         let (is_wide, kind) = (case.random.bool(), case.pick(&[Kind::UDiv, Kind::SDiv, Kind::URem, Kind::SRem]));
         let (width, product) = (if is_wide { 64 } else { 8 }, case.pick(&[Kind::Mul, Kind::UMulHigh, Kind::SMulHigh]));
-        let (operand, factor, divisor) = (if is_wide { case.wide(1) } else { case.byte(1) }, case.constant(width), case.constant(width));
+        let (operand, factor, divisor) =
+            (if is_wide { case.wide(1) } else { case.byte(1) }, case.constant(width), case.constant(width));
         let scaled = case.prover.terms.apply(product, width, &[operand, factor]);
         let quotient = case.prover.terms.apply(kind, width, &[scaled, divisor]);
         let (values, terms) = (case.sample(), &mut case.prover.terms);

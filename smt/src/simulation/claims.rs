@@ -5,8 +5,8 @@ use super::guesses::{Guess, Guessing};
 use crate::exec::{Context, Point, Value, binary, compare, unary};
 use crate::model::{Cell, Model, NEW, OLD};
 use crate::term::{Object, Pointer, Term};
-use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use vouch_ir::{Block, Cond, Expr, Operand, Side, Type, UnaryOp, Var, Witness};
 
 #[derive(Clone, Copy)]

@@ -136,16 +136,19 @@ impl<'a> Stepper<'a> {
                 _ => {}
             }
         }
+        let [a, b] = [&mut *old, &mut *new].map(|executor| executor.cell(cx, Cell::EPOCH, 64));
+        let ends_here = matches!(kind, EventKind::Return | EventKind::Trap);
+        if !ends_here {
+            new.establish_equal(cx, a, b, || format!("the same slots are live at the {noun}"))?;
+        }
         let mut memories = [&mut *old, &mut *new].map(|executor| executor.cell(cx, Cell::MEMORY, MEMORY));
         if *kind == EventKind::Return && memories[OLD] != memories[NEW] {
             memories = memories.map(|memory| cx.terms().without_slots(memory, &mut FxHashMap::default()));
         }
         new.establish_same_memory(cx, memories, noun)?;
-        if matches!(kind, EventKind::Return | EventKind::Trap) {
+        if ends_here {
             return Ok(false);
         }
-        let [a, b] = [&mut *old, &mut *new].map(|executor| executor.cell(cx, Cell::EPOCH, 64));
-        new.establish_equal(cx, a, b, || format!("the same slots are live at the {noun}"))?;
         let supply = cx.supply(events[OLD].results.len().max(events[NEW].results.len()), Some(a));
         old.finish_event(cx, &events[OLD], &supply)?;
         new.finish_event(cx, &events[NEW], &supply)?;

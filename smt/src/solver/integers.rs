@@ -16,7 +16,9 @@ impl Query {
     pub fn of_integers(terms: &Terms, formula: Term) -> Option<Query> {
         let order = terms.subterms(&[formula]);
         let has = |kinds: &[Kind]| {
-            order.iter().any(|&term| kinds.contains(&terms.kind(term)) && terms.value(terms.node(term).args()[1]).is_some())
+            order
+                .iter()
+                .any(|&term| kinds.contains(&terms.kind(term)) && terms.value(terms.node(term).args()[1]).is_some())
         };
         let divides = has(&[Kind::UDiv, Kind::SDiv, Kind::URem, Kind::SRem]);
         (divides && has(&[Kind::Mul, Kind::UMulHigh, Kind::SMulHigh]) && order.len() <= MOST_TERMS).then_some(())?;
@@ -49,7 +51,9 @@ impl Writer<'_, '_> {
     /// The quotient, rounded down, and the remainder.
     fn divide(&mut self, dividend: &str, divisor: i128) -> [String; 2] {
         let [quotient, remainder] = [self.unknown(), self.unknown()];
-        self.constraints.push(format!("(= {dividend} (+ (* {divisor} {quotient}) {remainder})) (<= 0 {remainder}) (< {remainder} {divisor})"));
+        self.constraints.push(format!(
+            "(= {dividend} (+ (* {divisor} {quotient}) {remainder})) (<= 0 {remainder}) (< {remainder} {divisor})"
+        ));
         [quotient, remainder]
     }
 
@@ -92,11 +96,18 @@ impl Writer<'_, '_> {
             (Kind::Mul, Some(_)) => format!("(* {signed_b} {signed_a})"),
             (Kind::UMulHigh, Some(_)) => self.divide(&format!("(* {b} {a})"), 1 << width)[0].clone(),
             (Kind::SMulHigh, Some(_)) => self.divide(&format!("(* {signed_b} {signed_a})"), 1 << width)[0].clone(),
-            (Kind::UDiv | Kind::URem, Some(divisor)) => self.divide(&a, divisor.into())[usize::from(node.kind == Kind::URem)].clone(),
+            (Kind::UDiv | Kind::URem, Some(divisor)) => {
+                self.divide(&a, divisor.into())[usize::from(node.kind == Kind::URem)].clone()
+            }
             (Kind::SDiv | Kind::SRem, Some(bits)) => {
-                let (divisor, magnitude) = (i128::from(signed(width, bits)), format!("(ite (< {signed_a} 0) (- {signed_a}) {signed_a})"));
+                let (divisor, magnitude) =
+                    (i128::from(signed(width, bits)), format!("(ite (< {signed_a} 0) (- {signed_a}) {signed_a})"));
                 let [quotient, remainder] = self.divide(&magnitude, divisor.abs());
-                let value = if node.kind == Kind::SDiv { format!("(* {} {quotient})", number(divisor.signum())) } else { remainder };
+                let value = if node.kind == Kind::SDiv {
+                    format!("(* {} {quotient})", number(divisor.signum()))
+                } else {
+                    remainder
+                };
                 format!("(ite (< {signed_a} 0) (- {value}) {value})")
             }
             (Kind::Extract(low), _) => self.divide(&a, 1 << low)[0].clone(),

@@ -112,12 +112,14 @@ impl Terms<'_> {
     }
 
     pub fn are_apart(&self, (a, length): (Pointer, u64), (b, other_length): (Pointer, u64)) -> bool {
-        i32::try_from(length).is_ok_and(|bytes| matches!(self.overlap(a, bytes.into(), b, Some(other_length)), Overlap::None))
+        i32::try_from(length)
+            .is_ok_and(|bytes| matches!(self.overlap(a, bytes.into(), b, Some(other_length)), Overlap::None))
     }
 
     pub fn is_part_of(&self, (part, length): (Pointer, u64), (whole, whole_length): (Pointer, u64)) -> bool {
         let start = self.distance(part.address, whole.address).and_then(|start| u64::try_from(start).ok());
-        part.tag == whole.tag && start.and_then(|start| start.checked_add(length)).is_some_and(|end| end <= whole_length)
+        part.tag == whole.tag
+            && start.and_then(|start| start.checked_add(length)).is_some_and(|end| end <= whole_length)
     }
 
     pub fn load(&mut self, memory: Term, from: Pointer, bytes: u32) -> Term {

@@ -17,10 +17,10 @@ mod rebuild;
 #[cfg(test)]
 mod tests;
 
+pub use arith::Sum;
 pub use concrete::{evaluate, mask, signed};
 pub use float::{FloatOp, Format};
 pub use memory::Pointer;
-pub use arith::Sum;
 pub use objects::{Object, Objects, TAG_BITS};
 
 use known::Known;

@@ -331,8 +331,9 @@ impl<'m> Memory<'m> {
         if to.bits != from.bits && to.bits.abs_diff(from.bits) < length {
             return Err(undefined(OverlappingCopy, ""));
         }
-        (0..length as i64)
-            .try_for_each(|at| self.read(from.offset(at)).and_then(|byte| self.write(to.offset(at), Byte { origin: 0, ..byte })))
+        (0..length as i64).try_for_each(|at| {
+            self.read(from.offset(at)).and_then(|byte| self.write(to.offset(at), Byte { origin: 0, ..byte }))
+        })
     }
 
     pub fn fill(&mut self, to: Value, byte: Value, length: u64) -> Flow {
