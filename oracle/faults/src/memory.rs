@@ -1,5 +1,106 @@
 //! Faults in the passes of `vouch_passes::memory`.
 
-use crate::Fault;
+use crate::{Fault, drop_insts, edit_insts, rename};
+use std::collections::{HashMap, HashSet};
+use vouch_ir::cfg::Cfg;
+use vouch_ir::{Access, BinaryOp, EntityRef, Function, Inst, Op, Operand, Type, Var};
 
-faults! {}
+faults! {
+    "lost-tail" in "split-copies", "the odd byte at the end of a block is not copied" => drop_byte_stores;
+    "wrong-half" in "unpun", "the upper part of a word is read from its low end" => drop_shifts;
+    "shared-field" in "sroa", "two fields of one type get the same variable" => share_variable;
+    "stale-load" in "load-elim", "a stored value is forwarded past a store through another pointer"
+        => |_, f| forward_past_stores(f);
+    "live-store" in "dse", "a store counts as overwritten, though a load through another pointer comes between"
+        => |_, f| drop_overwritten_stores(f);
+    "hoisted-past-store" in "licm", "a load through a parameter leaves a loop that may write there"
+        => |_, f| hoist_loads(f);
+    "lost-exit-store" in "sink-stores", "the last way out of a loop does not store the variable" => drop_last_exit_stores;
+}
+
+fn is_plain_store(inst: &Inst) -> bool {
+    matches!(inst.op, Op::Store(Access { volatile: false, .. }))
+}
+
+fn is_plain_load(inst: &Inst) -> bool {
+    matches!(inst.op, Op::Load(Access { volatile: false, .. }))
+}
+
+fn drop_byte_stores(before: &Function, after: &mut Function) {
+    let vars = after.vars.clone();
+    drop_insts(after, |inst, pool| {
+        let is_byte = matches!(pool.args(inst), &[_, Operand::Var(value)] if vars[value].ty == Type::I8);
+        is_plain_store(inst) && is_byte && !before.pool.holds(inst)
+    });
+}
+
+fn drop_shifts(before: &Function, after: &mut Function) {
+    edit_insts(after, |inst, pool| {
+        if matches!(inst.op, Op::Binary { op: BinaryOp::LShr, .. }) && !before.pool.holds(inst) {
+            inst.op = Op::Copy;
+            pool.set_args(inst, &[pool.args(inst)[0]]);
+        }
+    });
+}
+
+fn share_variable(before: &Function, after: &mut Function) {
+    let added: Vec<Var> = (before.vars.len()..after.vars.len()).map(Var::new).collect();
+    if let Some(&[first, second]) = added.windows(2).find(|pair| after.vars[pair[0]] == after.vars[pair[1]]) {
+        rename(after, second, first, |_| true);
+    }
+}
+
+fn forward_past_stores(function: &mut Function) {
+    for block in function.layout.clone() {
+        let mut stored = HashMap::new();
+        for index in 0..function.blocks[block].insts.len() {
+            let inst = function.blocks[block].insts[index];
+            match (function.results(&inst), function.args(&inst)) {
+                _ if inst.op.is_event() => stored.clear(),
+                (_, &[pointer, value]) if is_plain_store(&inst) => _ = stored.insert(pointer, value),
+                (&[result], [pointer]) if is_plain_load(&inst) => {
+                    let ty = Some(function.vars[result].ty);
+                    if let Some(&value) = stored.get(pointer).filter(|&&value| function.type_of(value) == ty) {
+                        function.blocks[block].insts[index] =
+                            function.pool.inst(Op::Copy, &[result], &[value], inst.loc);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn drop_overwritten_stores(function: &mut Function) {
+    for block in function.blocks.values_mut() {
+        let mut overwritten = HashSet::new();
+        block.insts.reverse();
+        block.insts.retain(|inst| {
+            match function.pool.args(inst) {
+                _ if inst.op.is_event() => overwritten.clear(),
+                [pointer] if is_plain_load(inst) => _ = overwritten.remove(pointer),
+                &[pointer, _] if is_plain_store(inst) => return overwritten.insert(pointer),
+                _ => {}
+            }
+            true
+        });
+        block.insts.reverse();
+    }
+}
+
+fn hoist_loads(function: &mut Function) {
+    let (depths, entry) = (Cfg::new(function).loop_depths(), function.entry());
+    let Function { blocks, layout, pool, params, .. } = function;
+    let reads_parameter =
+        |inst: &mut Inst| is_plain_load(inst) && pool.args(inst)[0].as_var().is_some_and(|var| params.contains(&var));
+    for &block in layout.iter().filter(|&&block| depths[block] > 0) {
+        let loads: Vec<Inst> = blocks[block].insts.extract_if(.., reads_parameter).collect();
+        blocks[entry].insts.splice(0..0, loads);
+    }
+}
+
+fn drop_last_exit_stores(before: &Function, after: &mut Function) {
+    if let Some(&last) = after.layout.last().filter(|&&block| !before.blocks.is_valid(block)) {
+        after.blocks[last].insts.retain(|inst| !is_plain_store(inst));
+    }
+}

@@ -1,7 +1,8 @@
 //! `unpun`: gives each part of a slot one type, so that `sroa` can take it. Type punning becomes shifts and casts.
 //!
 //! Where accesses overlap, the bytes are cut into pieces at the ends of the stores, and a load gathers the pieces that
-//! it covers. A word that is stored as a pointer or a `double` stays whole, and a narrower store updates it.
+//! it covers. A word that is stored as a pointer or a `double` stays whole, and a narrower store updates it. A
+//! pointer that is updated so counts as made from an integer.
 
 use super::emit::{self, Emitter, access, integer, widest};
 use super::fields::{Field, clusters, is_uniform, survey};
@@ -120,13 +121,7 @@ fn store(emitter: &mut Emitter, slot: Slot, piece: Piece, field: Field, value: O
         let bits = emitter.cast(before, ty);
         let kept = emitter.binary(BinaryOp::And, bits, Operand::int(ty, !written.as_signed().unwrap_or(0)));
         let merged = emitter.binary(BinaryOp::Or, kept, placed);
-        if piece.ty == Type::Ptr && by > 0 {
-            // The first byte stays, and with it the pointer's object.
-            let change = emitter.binary(BinaryOp::Sub, merged, bits);
-            emitter.compute(Op::PtrAdd, Type::Ptr, &[before, change])
-        } else {
-            emitter.cast(merged, piece.ty)
-        }
+        emitter.cast(merged, piece.ty)
     };
     let op = Op::Store(access(emitter.function.slots[slot].align, piece.start));
     emitter.emit(op, &[], &[Operand::Slot(slot, piece.start), stored]);

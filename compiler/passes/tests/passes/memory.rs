@@ -1,1 +1,0 @@
-//! Passes that remove and move accesses to memory.

@@ -1,0 +1,150 @@
+//! Random accesses of every width, which overlap and alias, in branches and loops.
+
+use crate::{Pass, parse};
+use fastrand::Rng;
+use vouch_interp::{Options, Outcome};
+use vouch_ir::text::print_module;
+use vouch_ir::{Context, Module, verify};
+use vouch_passes::memory::*;
+use vouch_passes::{copyprop, phi_insert, rename};
+
+const PROGRAMS: u64 = 400;
+const SIZE: u32 = 24;
+const PASSES: [Pass; 7] =
+    [split_copies::run, unpun::run, sroa::run, licm::run, sink_stores::run, load_elim::run, dse::run];
+const RESTORE_SSA: [Pass; 3] = [phi_insert::run, rename::run, copyprop::run];
+
+/// `$a` and `$b` are only named, `%indexed` is in `$c`, and `%hidden` is `$d` in disguise.
+const PROLOGUE: &str = "entry: | %sum: i64 = copy 1 | %zero: i32 = load @x | %none: i64 = zext %zero
+    %indexed: ptr = ptradd $c, %none | %bits: i64 = ptrtoint $d | %hidden: ptr = inttoptr %bits";
+const OBJECTS: [[&str; 2]; 4] = [["$a", "$a"], ["$b", "$b"], ["$c", "%indexed"], ["$d", "%hidden"]];
+
+struct Generator {
+    random: Rng,
+    lines: Vec<String>,
+    /// Offsets are multiples of this.
+    grain: u32,
+}
+
+impl Generator {
+    fn assign(&mut self, ty: &str, operation: &str) -> String {
+        let var = format!("%v{}", self.lines.len());
+        self.lines.push(format!("{var}: {ty} = {operation}"));
+        var
+    }
+
+    fn address(&mut self, object: usize, bytes: u32) -> String {
+        let (base, offset) = (OBJECTS[object][self.random.usize(..2)], self.random.u32(..=SIZE - bytes));
+        match offset - offset % self.grain {
+            offset if base.starts_with('$') => format!("{base}+{offset}"),
+            offset => self.assign("ptr", &format!("ptradd {base}, {offset}")),
+        }
+    }
+
+    fn absorb(&mut self, word: &str) {
+        self.lines.push(format!("%sum: i64 = mul %sum, 1000003 | %sum: i64 = xor %sum, {word}"));
+    }
+
+    fn access(&mut self) {
+        const TYPES: [(&str, u32, [&str; 2]); 6] = [
+            ("i32", 4, ["trunc", "zext"]),
+            ("i8", 1, ["trunc", "zext"]),
+            ("i16", 2, ["trunc", "zext"]),
+            ("i64", 8, ["copy", "copy"]),
+            ("f64", 8, ["bitcast", "bitcast"]),
+            ("ptr", 8, ["inttoptr", "ptrtoint"]),
+        ];
+        let (ty, bytes, [narrow, widen]) = TYPES[if self.grain == 16 { 0 } else { self.random.usize(..6) }];
+        let (object, length) = (self.random.usize(..4), self.random.u32(..=SIZE));
+        match self.random.u8(..10) {
+            0 if self.grain < 16 => {
+                let other = (object + self.random.usize(1..4)) % 4;
+                let [to, from] = [object, other].map(|object| self.address(object, length));
+                self.lines.push(format!("memcopy {to}, {from}, {length}"));
+            }
+            1 if self.grain < 16 => {
+                let (to, byte) = (self.address(object, length), self.assign("i8", "trunc %sum"));
+                let byte = if self.random.bool() { &byte } else { "165" };
+                self.lines.push(format!("memset {to}, {byte}, {length}"));
+            }
+            0..5 => {
+                let (to, value) = (self.address(object, bytes), self.assign(ty, &format!("{narrow} %sum")));
+                self.lines.push(format!("store {to}, {value}"));
+            }
+            _ => {
+                let from = self.address(object, bytes);
+                let value = self.assign(ty, &format!("load {from}"));
+                let word = self.assign("i64", &format!("{widen} {value}"));
+                self.absorb(&word);
+            }
+        }
+    }
+
+    fn statements(&mut self, depth: u32) {
+        for _ in 0..self.random.u8(1..5) {
+            let id = self.lines.len();
+            match self.random.u8(..if depth == 0 { 1 } else { 5 }) {
+                3 => {
+                    let test = self.assign("i64", "and %sum, 64");
+                    self.lines.push(format!("branch {test}, yes{id}, no{id} | yes{id}:"));
+                    self.statements(depth - 1);
+                    self.lines.push(format!("jump join{id} | no{id}:"));
+                    self.statements(depth - 1);
+                    self.lines.push(format!("jump join{id} | join{id}:"));
+                }
+                4 => {
+                    self.lines.push(format!("%n{id}: i8 = copy 3 | jump loop{id} | loop{id}:"));
+                    self.statements(depth - 1);
+                    self.lines
+                        .push(format!("%n{id}: i8 = sub %n{id}, 1 | branch %n{id}, loop{id}, exit{id} | exit{id}:"));
+                }
+                _ => self.access(),
+            }
+        }
+    }
+}
+
+fn program(seed: u64) -> Module {
+    let grain = [1, 4, 8, 16][seed as usize % 4];
+    let mut generator = Generator { random: Rng::with_seed(seed), lines: Vec::new(), grain };
+    generator.lines.extend(OBJECTS.map(|[slot, _]| format!("slot {slot} size {SIZE} align 8")));
+    generator.lines.push(PROLOGUE.into());
+    generator.lines.extend(OBJECTS.map(|[slot, _]| format!("memset {slot}, 90, {SIZE}")));
+    generator.statements(3);
+    (0..12).for_each(|_| generator.access());
+    for shift in (0..64).step_by(8) {
+        let bits = generator.assign("i64", &format!("lshr %sum, {shift}"));
+        let byte = generator.assign("i32", &format!("trunc {bits}"));
+        generator.lines.push(format!("call @putchar(i32 sext {byte})"));
+    }
+    parse("() -> i32 sext", &(generator.lines.join("\n") + "\nreturn 0"))
+}
+
+fn output(module: &Module) -> Vec<u8> {
+    let execution = vouch_interp::run(&[module], &Options::default());
+    assert_eq!(execution.outcome, Outcome::Exited(0), "{}", print_module(module));
+    execution.stdout
+}
+
+fn run(pass: Pass, module: &mut Module) {
+    pass(&mut module.functions[0], &Context::for_speed(&module.globals));
+    assert_eq!(verify::module(module), Ok(()), "{}", print_module(module));
+}
+
+#[test]
+fn the_passes_keep_what_a_program_prints() {
+    let mut changes = [0; PASSES.len()];
+    for seed in 0..PROGRAMS {
+        let mut module = program(seed);
+        let expected = output(&module);
+        // Some programs skip the first passes, so that the later ones meet blocks and punning too.
+        for (index, &pass) in PASSES.iter().enumerate().skip(if seed % 3 == 0 { 3 } else { 0 }) {
+            RESTORE_SSA.into_iter().for_each(|pass| run(pass, &mut module));
+            let before = module.functions[0].clone();
+            run(pass, &mut module);
+            changes[index] += u64::from(!before.same_code(&module.functions[0]));
+            assert_eq!(output(&module), expected, "seed {seed}, pass {index}");
+        }
+    }
+    assert!(changes.iter().all(|&count| count > PROGRAMS / 20), "{changes:?}");
+}
