@@ -3,7 +3,7 @@
 //! A phi whose inputs are all one value, or the phi itself, is a copy too. In SSA the source dominates the copy, and so
 //! every read of it. Unreachable code, where copies may form a cycle, defines nothing here.
 
-use crate::edit;
+use crate::edit::{self, Replacements};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
@@ -14,13 +14,13 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         return Witness::default();
     }
     let cfg = Cfg::new(function);
-    let mut sources = Sources(function.vars.keys().map(Operand::Var).collect());
+    let mut sources = Replacements::new(function);
     let mut phis = Vec::new();
     for inst in cfg.reverse_postorder().iter().flat_map(|&block| &function.blocks[block].insts) {
         match inst.op {
             Op::Copy | Op::ParallelCopy => {
                 for (result, &arg) in function.results(inst).iter().zip(function.args(inst)) {
-                    sources.0[result.index()] = arg;
+                    sources.replace(*result, arg);
                 }
             }
             Op::Phi => phis.push(inst),
@@ -28,36 +28,12 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         }
     }
     resolve_phis(function, &cfg, phis, &mut sources);
-    edit::retain_insts(function, |pool, _, inst| {
-        pool.args_mut(inst).iter_mut().for_each(|arg| *arg = sources.origin(*arg));
-        pool.results(inst).first().is_none_or(|&result| sources.is_original(result))
-    });
+    sources.apply(function);
     Witness::default()
 }
 
-/// What each variable is a copy of, or else the variable itself.
-struct Sources(Vec<Operand>);
-
-impl Sources {
-    fn is_original(&self, var: Var) -> bool {
-        self.0[var.index()] == var.into()
-    }
-
-    fn origin(&mut self, mut operand: Operand) -> Operand {
-        while let Operand::Var(var) = operand
-            && !self.is_original(var)
-        {
-            if let Operand::Var(source) = self.0[var.index()] {
-                self.0[var.index()] = self.0[source.index()];
-            }
-            operand = self.0[var.index()];
-        }
-        operand
-    }
-}
-
 /// A phi with two different inputs watches them, and is looked at again only when one turns out to be a copy.
-fn resolve_phis<'a>(function: &'a Function, cfg: &Cfg, mut work: Vec<&'a Inst>, sources: &mut Sources) {
+fn resolve_phis<'a>(function: &'a Function, cfg: &Cfg, mut work: Vec<&'a Inst>, sources: &mut Replacements) {
     let mut watchers: FxHashMap<Operand, SmallVec<[&Inst; 2]>> = FxHashMap::default();
     work.reverse();
     while let Some(phi) = work.pop() {
@@ -76,7 +52,7 @@ fn resolve_phis<'a>(function: &'a Function, cfg: &Cfg, mut work: Vec<&'a Inst>, 
                 }
             }
         } else {
-            sources.0[result.index()] = first;
+            sources.replace(result, first);
             work.extend(watchers.remove(&result.into()).unwrap_or_default());
         }
     }

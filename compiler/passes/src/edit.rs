@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 use vouch_ir::cfg::Cfg;
-use vouch_ir::{Block, EntityRef, Function, Inst, Op, Operand, Pool, Stage};
+use vouch_ir::{Block, EntityRef, Function, Inst, Op, Operand, Pool, Stage, Var};
 
 /// The form that the optimisers work on.
 pub fn is_generic_ssa(function: &Function) -> bool {
@@ -31,6 +31,11 @@ pub fn retarget(function: &mut Function, block: Block, mut map: impl FnMut(Block
     }
 }
 
+pub fn phi_input(function: &Function, phi: &Inst, predecessor: Block) -> Operand {
+    let input = function.pool.phi_inputs(phi).find(|input| input.0 == predecessor);
+    input.expect("a phi lists each predecessor").1
+}
+
 /// Renames the predecessors in the phis of `block`.
 pub fn relabel_phis(function: &mut Function, block: Block, mut map: impl FnMut(Block) -> Block) {
     for phi in function.blocks[block].insts.iter().take_while(|inst| inst.op == Op::Phi) {
@@ -46,6 +51,14 @@ pub fn relabel_phis(function: &mut Function, block: Block, mut map: impl FnMut(B
 pub fn end_with_jump(function: &mut Function, block: Block, target: Block) {
     if let Some(terminator) = function.blocks[block].insts.last_mut() {
         *terminator = function.pool.inst(Op::Jump, &[], &[target.into()], terminator.loc);
+    }
+}
+
+/// Ends each of these blocks with a jump to one of its targets, and removes what that cuts off.
+pub fn take_branches(function: &mut Function, jumps: &[(Block, Block)]) {
+    jumps.iter().for_each(|&(block, target)| end_with_jump(function, block, target));
+    if !jumps.is_empty() {
+        prune(function);
     }
 }
 
@@ -76,4 +89,47 @@ pub fn retain_blocks(function: &mut Function, keep: impl Fn(Block) -> bool) {
         function.blocks[block].insts = Vec::new();
     }
     function.layout.retain(|&block| keep(block));
+}
+
+/// What each variable is to be replaced by, or else the variable itself. Replacements may form chains, but no cycles.
+pub struct Replacements {
+    values: Vec<Operand>,
+    is_empty: bool,
+}
+
+impl Replacements {
+    pub fn new(function: &Function) -> Replacements {
+        Replacements { values: function.vars.keys().map(Operand::Var).collect(), is_empty: true }
+    }
+
+    pub fn replace(&mut self, var: Var, value: Operand) {
+        self.values[var.index()] = value;
+        self.is_empty &= value == var.into();
+    }
+
+    pub fn is_original(&self, var: Var) -> bool {
+        self.values[var.index()] == var.into()
+    }
+
+    pub fn origin(&mut self, mut operand: Operand) -> Operand {
+        while let Operand::Var(var) = operand
+            && !self.is_original(var)
+        {
+            if let Operand::Var(source) = self.values[var.index()] {
+                self.values[var.index()] = self.values[source.index()];
+            }
+            operand = self.values[var.index()];
+        }
+        operand
+    }
+
+    /// Rewrites every read, and removes each instruction whose first result is replaced.
+    pub fn apply(mut self, function: &mut Function) {
+        if !self.is_empty {
+            retain_insts(function, |pool, _, inst| {
+                pool.args_mut(inst).iter_mut().for_each(|arg| *arg = self.origin(*arg));
+                pool.results(inst).first().is_none_or(|&result| self.is_original(result))
+            });
+        }
+    }
 }

@@ -2,7 +2,7 @@
 //!
 //! An empty block that leads to phis stays, as that is where their copies will go. So does one block of an empty loop.
 
-use crate::edit;
+use crate::edit::{self, Replacements};
 use crate::evaluate::{Evaluator, target_for};
 use vouch_ir::cfg::Cfg;
 use vouch_ir::*;
@@ -11,6 +11,7 @@ pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witne
     if edit::is_generic_ssa(function) {
         bypass_empty_blocks(function, globals);
         edit::prune(function);
+        remove_lone_phis(function);
         merge_chains(function);
     }
     Witness::default()
@@ -37,7 +38,10 @@ fn bypass_empty_blocks(function: &mut Function, globals: &Globals) {
     for _sweep in 0..2 {
         for &block in cfg.reverse_postorder().iter().rev() {
             edit::retarget(function, block, |target| detours.destination(target));
-            let Some(target) = only_target(function, globals, block) else { continue };
+            let Some(target) = only_target(function, globals, block) else {
+                simplify_switch(function, block);
+                continue;
+            };
             if edit::terminator(function, block).op != Op::Jump {
                 edit::end_with_jump(function, block, target);
             }
@@ -58,6 +62,30 @@ fn only_target(function: &Function, globals: &Globals, block: Block) -> Option<B
     target_for(&Evaluator { slots: &function.slots, globals }, terminator.op, args[0], args)
 }
 
+/// In SSA, the phis of a reachable block with one predecessor do not read each other.
+fn remove_lone_phis(function: &mut Function) {
+    let mut replacements = Replacements::new(function);
+    for phi in function.layout.iter().flat_map(|&block| function.phis(block)) {
+        if let &[_, value] = function.args(phi) {
+            replacements.replace(function.results(phi)[0], value);
+        }
+    }
+    replacements.apply(function);
+}
+
+/// A switch with one case that does not go to the default is a branch, which more passes understand.
+fn simplify_switch(function: &mut Function, block: Block) {
+    let switch = edit::terminator(function, block);
+    let (Op::Switch, &[value, default, ref cases @ ..]) = (switch.op, function.args(&switch)) else { return };
+    let mut cases = cases.chunks_exact(2).filter(|case| case[1] != default);
+    if let (Some(&[constant, target]), None) = (cases.next(), cases.next()) {
+        let is_equal = function.add_var(Type::I32);
+        function.blocks[block].insts.pop();
+        function.push(block, Op::Compare(Cond::Eq), &[is_equal], &[value, constant], switch.loc);
+        function.push(block, Op::Branch, &[], &[is_equal.into(), target, default], switch.loc);
+    }
+}
+
 /// Appends to each block the successor that only it leads to.
 fn merge_chains(function: &mut Function) {
     let cfg = Cfg::new(function);
@@ -70,12 +98,6 @@ fn merge_chains(function: &mut Function) {
         let head = heads[predecessor.index()];
         heads[block.index()] = head;
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
-        // In SSA, the phis of a reachable block with one predecessor do not read each other.
-        for phi in insts.iter_mut().take_while(|inst| inst.op == Op::Phi) {
-            let value = function.args(phi)[1];
-            phi.op = Op::Copy;
-            function.pool.set_args(phi, &[value]);
-        }
         function.blocks[head].insts.pop();
         function.blocks[head].insts.append(&mut insts);
     }

@@ -1,7 +1,7 @@
 //! Use-def and def-use chains. They are by variable, so in SSA they are exact.
 
 use vouch_ir::cfg::Lists;
-use vouch_ir::{Block, Function, Inst, Var};
+use vouch_ir::{Block, Function, Inst, Op, Operand, Var};
 
 /// Where an instruction is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +44,17 @@ impl UseDef {
     /// In SSA there is one, or none for a parameter.
     pub fn definitions(&self, var: Var) -> &[Site] {
         &self.0[var]
+    }
+
+    /// In SSA, the block that computes the operand.
+    pub fn block(&self, operand: Operand) -> Option<Block> {
+        Some(self.0[operand.as_var()?].first()?.block)
+    }
+
+    /// In SSA, the opcode and arguments that compute the operand.
+    pub fn operation<'a>(&self, function: &'a Function, operand: Operand) -> Option<(Op, &'a [Operand])> {
+        let inst = self.0[operand.as_var()?].first()?.inst(function);
+        Some((inst.op, function.args(&inst)))
     }
 }
 

@@ -6,6 +6,11 @@ use vouch_ir::{BinaryOp, Cond, Operand, Type, UnaryOp};
 const CANONICAL_NAN_32: u32 = 0x7fc0_0000;
 const CANONICAL_NAN_64: u64 = 0x7ff8_0000_0000_0000;
 
+/// This many low bits set, or all 64.
+pub fn ones(count: u32) -> u64 {
+    u64::MAX.checked_shr(64u32.saturating_sub(count)).unwrap_or(0)
+}
+
 fn signed(ty: Type, bits: u64) -> i64 {
     let unused = 64 - ty.bits();
     (bits << unused) as i64 >> unused

@@ -6,7 +6,7 @@ mod address;
 mod arithmetic;
 
 pub use address::displaced;
-pub use arithmetic::binary;
+pub use arithmetic::{binary, ones};
 use vouch_ir::*;
 
 pub struct Evaluator<'a> {

@@ -2,12 +2,15 @@
 
 use super::rules::{RULES, Rule, Term};
 use super::{Folder, Operation};
-use crate::evaluate;
+use crate::analysis::{is_commutative, relaxed};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
-use vouch_ir::{BinaryOp, Cond, Op, Operand, Type};
+use vouch_ir::{Op, Operand, Type};
 
 type Bindings = [Option<Operand>; Term::HOLES];
+
+/// What must still match once a term has. It may refuse, and then the term tries its operands the other way round.
+type Rest<'a> = &'a dyn Fn(Bindings) -> Option<Bindings>;
 
 static RULES_BY_ROOT: LazyLock<FxHashMap<Op, Vec<&Rule>>> = LazyLock::new(|| {
     let mut by_root: FxHashMap<Op, Vec<&Rule>> = FxHashMap::default();
@@ -19,68 +22,77 @@ static RULES_BY_ROOT: LazyLock<FxHashMap<Op, Vec<&Rule>>> = LazyLock::new(|| {
     by_root
 });
 
-/// On integers and pointers.
-pub fn is_commutative(op: Op) -> bool {
-    use BinaryOp::*;
-    matches!(
-        op,
-        Op::Binary { op: Add | Mul | SMulHigh | UMulHigh | And | Or | Xor, .. } | Op::Compare(Cond::Eq | Cond::Ne)
-    )
-}
-
-fn relaxed(op: Op) -> Op {
-    if let Op::Binary { op, .. } = op { Op::Binary { op, strict: false } } else { op }
-}
-
 fn operation_of(term: &Term) -> Option<(Op, &'static [Term; 2])> {
     match *term {
         Term::Binary(op, terms) => Some((Op::Binary { op, strict: false }, terms)),
         Term::Compare(cond, terms) => Some((Op::Compare(cond), terms)),
-        Term::Value(_) | Term::Constant(_) | Term::Int(_) => None,
+        _ => None,
     }
 }
 
 impl Folder<'_> {
-    pub(super) fn apply_rules(&self, operation: &Operation, result_type: Type) -> Option<Operation> {
-        RULES_BY_ROOT.get(&relaxed(operation.op))?.iter().find_map(|rule| {
-            let bindings = self.match_operation(&rule.from, operation.op, &operation.args, Bindings::default())?;
-            let Some((op, [left, right])) = operation_of(&rule.to) else {
-                return build(&rule.to, result_type, &bindings).map(Operation::copy);
+    pub(super) fn apply_rules(&mut self, operation: &Operation, result_type: Type) -> Option<Operation> {
+        let ty = self.type_of(operation.args[0]);
+        let (rule, bindings) = RULES_BY_ROOT.get(&relaxed(operation.op))?.iter().find_map(|rule| {
+            let is_allowed = |bindings: Bindings| {
+                self.constant(&rule.condition, ty, &bindings).filter(|&truth| truth != Operand::Const(ty, 0))?;
+                Some(bindings)
             };
-            let ty = self.type_of(operation.args[0]);
-            Some(Operation::new(op, &[build(left, ty, &bindings)?, build(right, ty, &bindings)?]))
-        })
+            let bindings =
+                self.match_operation(&rule.from, operation.op, &operation.args, Default::default(), &is_allowed);
+            Some((rule, bindings?))
+        })?;
+        match operation_of(&rule.to) {
+            Some(_) => self.build_operation(&rule.to, ty, &bindings),
+            None => self.build(&rule.to, result_type, &bindings).map(Operation::copy),
+        }
     }
 
-    fn match_operation(&self, term: &Term, op: Op, args: &[Operand], bindings: Bindings) -> Option<Bindings> {
+    fn match_operation(&self, term: &Term, op: Op, args: &[Operand], known: Bindings, rest: Rest) -> Option<Bindings> {
         let (_, [left, right]) = operation_of(term).filter(|&(wanted, _)| wanted == relaxed(op))?;
-        let in_order = |a, b| self.match_operand(right, b, self.match_operand(left, a, bindings)?);
+        let in_order = |a, b| self.match_operand(left, a, known, &|known| self.match_operand(right, b, known, rest));
         in_order(args[0], args[1]).or_else(|| is_commutative(op).then(|| in_order(args[1], args[0]))?)
     }
 
-    fn match_operand(&self, term: &Term, operand: Operand, mut bindings: Bindings) -> Option<Bindings> {
-        match *term {
-            Term::Int(value) => (operand.as_signed()? == value).then_some(bindings),
-            Term::Constant(_) if !matches!(operand, Operand::Const(..)) => None,
-            Term::Value(hole) | Term::Constant(hole) => {
-                (*bindings[hole].get_or_insert(operand) == operand).then_some(bindings)
+    fn match_operand(&self, term: &Term, operand: Operand, mut known: Bindings, rest: Rest) -> Option<Bindings> {
+        let matches = match *term {
+            Term::Int(value) => operand.as_signed() == Some(value),
+            Term::LastBit => operand.as_signed() == Some(i64::from(self.type_of(operand).bits()) - 1),
+            Term::Constant(_) if !matches!(operand, Operand::Const(..)) => false,
+            Term::Value(hole) | Term::Constant(hole) => *known[hole].get_or_insert(operand) == operand,
+            Term::Dying(inner) => {
+                return self.is_used_once(operand).then(|| self.match_operand(inner, operand, known, rest))?;
             }
             Term::Binary(..) | Term::Compare(..) => {
                 let (op, args) = self.definition(operand)?;
-                self.match_operation(term, op, args, bindings)
+                return self.match_operation(term, op, args, known, rest);
+            }
+        };
+        matches.then(|| rest(known))?
+    }
+
+    /// The value of a term that needs no instruction.
+    fn constant(&self, term: &Term, ty: Type, bindings: &Bindings) -> Option<Operand> {
+        match *term {
+            Term::Value(hole) | Term::Constant(hole) => bindings[hole],
+            Term::Int(value) => Some(Operand::int(ty, value)),
+            Term::LastBit => Some(Operand::int(ty, i64::from(ty.bits()) - 1)),
+            _ => {
+                let (op, [left, right]) = operation_of(term)?;
+                self.evaluator.value(op, ty, &[self.constant(left, ty, bindings)?, self.constant(right, ty, bindings)?])
             }
         }
     }
-}
 
-fn build(term: &Term, ty: Type, bindings: &Bindings) -> Option<Operand> {
-    match *term {
-        Term::Value(hole) | Term::Constant(hole) => bindings[hole],
-        Term::Int(value) => Some(Operand::int(ty, value)),
-        Term::Binary(op, [left, right]) => match (build(left, ty, bindings)?, build(right, ty, bindings)?) {
-            (Operand::Const(_, left), Operand::Const(_, right)) => Some(evaluate::binary(op, ty, left, right)),
-            _ => None,
-        },
-        Term::Compare(..) => None,
+    fn build(&mut self, term: &Term, ty: Type, bindings: &Bindings) -> Option<Operand> {
+        self.constant(term, ty, bindings).or_else(|| {
+            let operation = self.build_operation(term, ty, bindings)?;
+            Some(self.emit(operation, ty))
+        })
+    }
+
+    fn build_operation(&mut self, term: &Term, ty: Type, bindings: &Bindings) -> Option<Operation> {
+        let (op, [left, right]) = operation_of(term)?;
+        Some(Operation::new(op, &[self.build(left, ty, bindings)?, self.build(right, ty, bindings)?]))
     }
 }

@@ -4,7 +4,8 @@
 
 use vouch_ir::{BinaryOp, Cond};
 
-/// All the values in a rule have one type, but for the result of a comparison, which is only ever the root.
+/// All the values in a rule have one type, but for the result of a comparison, which is only ever the root, or part
+/// of a condition.
 #[derive(Clone, Copy, Debug)]
 pub enum Term {
     /// Any operand. Each number, below [`Term::HOLES`], stands for the same one throughout a rule.
@@ -12,20 +13,26 @@ pub enum Term {
     /// Any constant, numbered likewise.
     Constant(usize),
     Int(i64),
+    /// One less than the width.
+    LastBit,
+    /// An operation that nothing else reads, so that the rewrite removes it.
+    Dying(&'static Term),
     Binary(BinaryOp, &'static [Term; 2]),
     Compare(Cond, &'static [Term; 2]),
 }
 
 impl Term {
-    pub const HOLES: usize = 4;
+    pub const HOLES: usize = 5;
 }
 
-/// Commutative operations match either way round. In `to`, only the root may compute on more than constants.
+/// Commutative operations match either way round.
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
     pub name: &'static str,
     pub from: Term,
     pub to: Term,
+    /// A term of constants, which must not be zero.
+    pub condition: Term,
 }
 
 #[rustfmt::skip]
@@ -34,6 +41,10 @@ macro_rules! term {
     (Y) => { Term::Value(1) };
     (A) => { Term::Constant(2) };
     (B) => { Term::Constant(3) };
+    (Z) => { Term::Value(4) };
+    (LAST) => { Term::LastBit };
+    ({$($operation:tt)*}) => { Term::Dying(&term!(($($operation)*))) };
+    () => { Term::Int(1) };
     (ONES) => { Term::Int(-1) };
     ($value:literal) => { Term::Int($value) };
     (($op:ident $left:tt $right:tt)) => { Term::Binary(BinaryOp::$op, &[term!($left), term!($right)]) };
@@ -41,16 +52,24 @@ macro_rules! term {
 }
 
 macro_rules! rules {
-    ($($name:literal: $from:tt => $to:tt,)*) => { &[$(Rule { name: $name, from: term!($from), to: term!($to) }),*] };
+    ($($name:literal: $from:tt => $to:tt $(if $condition:tt)?,)*) => {
+        &[$(Rule { name: $name, from: term!($from), to: term!($to), condition: term!($($condition)?) }),*]
+    };
 }
 
-/// The first that matches is applied. Operands are matched from the left, so a value goes before what repeats it.
+/// The first that matches is applied. Braces mark an operation that must have no other use.
 pub const RULES: &[Rule] = rules! {
     "add-zero": (Add X 0) => X,
     "add-constants": (Add (Add X A) B) => (Add X (Add A B)),
     "add-undoes-sub": (Add Y (Sub X Y)) => X,
     "add-negation": (Add X (Sub 0 Y)) => (Sub X Y),
     "add-to-difference": (Add (Sub A X) B) => (Sub (Add A B) X),
+    "add-one-to-not": (Add (Xor X ONES) 1) => (Sub 0 X),
+    "add-offsets": (Add {Add X A} {Add Y B}) => (Add (Add X Y) (Add A B)),
+    "add-to-offset-sum": (Add {Add {Add X A} Y} B) => (Add (Add X Y) (Add A B)),
+    "add-to-offset-difference": (Add {Sub {Add X A} Y} B) => (Add (Sub X Y) (Add A B)),
+    "add-to-multiple": (Add {Mul X A} X) => (Mul X (Add A 1)),
+    "add-multiples": (Add {Mul X A} {Mul X B}) => (Mul X (Add A B)),
     "sub-zero": (Sub X 0) => X,
     "sub-self": (Sub X X) => 0,
     "sub-undoes-add": (Sub (Add X Y) Y) => X,
@@ -58,10 +77,17 @@ pub const RULES: &[Rule] = rules! {
     "sub-undoes-sub": (Sub X (Sub X Y)) => Y,
     "sub-negation": (Sub X (Sub 0 Y)) => (Add X Y),
     "sub-sum": (Sub B (Add X A)) => (Sub (Sub B A) X),
+    "sub-own-sum": (Sub X (Add X Y)) => (Sub 0 Y),
+    "sub-common-addend": (Sub (Add X Y) (Add X Z)) => (Sub Y Z),
+    "sub-offsets": (Sub {Add X A} {Add Y B}) => (Add (Sub X Y) (Sub A B)),
+    "sub-difference": (Sub B (Sub A X)) => (Add X (Sub B A)),
+    "sub-from-ones": (Sub ONES X) => (Xor X ONES),
+    "negate-difference": (Sub 0 {Sub X Y}) => (Sub Y X),
     "mul-zero": (Mul X 0) => 0,
     "mul-one": (Mul X 1) => X,
     "mul-minus-one": (Mul X ONES) => (Sub 0 X),
     "mul-constants": (Mul (Mul X A) B) => (Mul X (Mul A B)),
+    "mul-shifted": (Mul {Shl X A} B) => (Mul X (Shl B A)),
     "sdiv-one": (SDiv X 1) => X,
     "sdiv-minus-one": (SDiv X ONES) => (Sub 0 X),
     "udiv-one": (UDiv X 1) => X,
@@ -73,28 +99,60 @@ pub const RULES: &[Rule] = rules! {
     "and-self": (And X X) => X,
     "and-constants": (And (And X A) B) => (And X (And A B)),
     "and-absorbs": (And X (Or X Y)) => X,
+    "and-own-not": (And X (Xor X ONES)) => 0,
+    "and-nots": (And {Xor X ONES} {Xor Y ONES}) => (Xor (Or X Y) ONES),
     "or-zero": (Or X 0) => X,
     "or-ones": (Or X ONES) => ONES,
     "or-self": (Or X X) => X,
     "or-constants": (Or (Or X A) B) => (Or X (Or A B)),
     "or-absorbs": (Or X (And X Y)) => X,
+    "or-nots": (Or {Xor X ONES} {Xor Y ONES}) => (Xor (And X Y) ONES),
+    "or-common-mask": (Or {And X Z} {And Y Z}) => (And (Or X Y) Z),
+    "or-chooses-bits": (Or {And X Y} {And {Xor X ONES} Z}) => (Xor (And (Xor Y Z) X) Z),
     "xor-zero": (Xor X 0) => X,
     "xor-self": (Xor X X) => 0,
     "xor-cancels": (Xor Y (Xor X Y)) => X,
     "xor-constants": (Xor (Xor X A) B) => (Xor X (Xor A B)),
+    "xor-common-mask": (Xor {And X Z} {And Y Z}) => (And (Xor X Y) Z),
+    "xor-chooses-bits": (Xor {And X Y} {And {Xor X ONES} Z}) => (Xor (And (Xor Y Z) X) Z),
     "shl-by-zero": (Shl X 0) => X,
     "shl-of-zero": (Shl 0 X) => 0,
+    "shl-twice": (Shl (Shl X A) B) => (Shl X (Add A B)) if [Ule (Or (Or A B) (Add A B)) LAST],
+    "shl-multiple": (Shl {Mul X A} B) => (Mul X (Shl A B)),
+    "shl-undoes-lshr": (Shl (LShr X A) A) => (And X (Shl ONES A)) if [Ult A 12],
+    "shl-undoes-ashr": (Shl (AShr X A) A) => (And X (Shl ONES A)) if [Ult A 12],
     "lshr-by-zero": (LShr X 0) => X,
     "lshr-of-zero": (LShr 0 X) => 0,
+    "lshr-twice": (LShr (LShr X A) B) => (LShr X (Add A B)) if [Ule (Or (Or A B) (Add A B)) LAST],
+    "lshr-undoes-shl": (LShr {Shl X A} A) => (And X (LShr ONES A)),
+    "lshr-of-mask": (LShr {And X A} B) => (And (LShr X B) (LShr A B)) if [Ule (LShr A B) 127],
+    "sign-of-ashr": (LShr (AShr X Y) LAST) => (LShr X LAST),
     "ashr-by-zero": (AShr X 0) => X,
     "ashr-of-zero": (AShr 0 X) => 0,
     "ashr-of-ones": (AShr ONES X) => ONES,
+    "ashr-twice": (AShr (AShr X A) B) => (AShr X (Add A B)) if [Ule (Or (Or A B) (Add A B)) LAST],
     "eq-self": [Eq X X] => 1,
     "eq-difference": [Eq (Sub X Y) 0] => [Eq X Y],
     "eq-xor": [Eq (Xor X Y) 0] => [Eq X Y],
+    "eq-offset": [Eq {Add X A} B] => [Eq X (Sub B A)] if [Ne B 0],
+    "eq-flipped": [Eq {Xor X A} B] => [Eq X (Xor A B)],
+    "eq-common-addend": [Eq {Add X Z} {Add Y Z}] => [Eq X Y],
+    "eq-sign": [Eq {LShr X LAST} 0] => [Sle 0 X],
+    "eq-sign-mask": [Eq {And X A} 0] => [Sle 0 X] if [Eq A (Shl 1 LAST)],
+    "eq-low-bit": [Eq {And {LShr X A} 1} 0] => [Eq (And X (Shl 1 A)) 0] if [Ult A 11],
+    "eq-low-signed-bit": [Eq {And {AShr X A} 1} 0] => [Eq (And X (Shl 1 A)) 0] if [Ult A 11],
+    "eq-chosen-bit": [Eq {And X {Shl 1 Y}} 0] => [Eq (And (LShr X Y) 1) 0],
     "ne-self": [Ne X X] => 0,
     "ne-difference": [Ne (Sub X Y) 0] => [Ne X Y],
     "ne-xor": [Ne (Xor X Y) 0] => [Ne X Y],
+    "ne-offset": [Ne {Add X A} B] => [Ne X (Sub B A)] if [Ne B 0],
+    "ne-flipped": [Ne {Xor X A} B] => [Ne X (Xor A B)],
+    "ne-common-addend": [Ne {Add X Z} {Add Y Z}] => [Ne X Y],
+    "ne-sign": [Ne {LShr X LAST} 0] => [Slt X 0],
+    "ne-sign-mask": [Ne {And X A} 0] => [Slt X 0] if [Eq A (Shl 1 LAST)],
+    "ne-low-bit": [Ne {And {LShr X A} 1} 0] => [Ne (And X (Shl 1 A)) 0] if [Ult A 11],
+    "ne-low-signed-bit": [Ne {And {AShr X A} 1} 0] => [Ne (And X (Shl 1 A)) 0] if [Ult A 11],
+    "ne-chosen-bit": [Ne {And X {Shl 1 Y}} 0] => [Ne (And (LShr X Y) 1) 0],
     "slt-self": [Slt X X] => 0,
     "sle-self": [Sle X X] => 1,
     "ult-self": [Ult X X] => 0,

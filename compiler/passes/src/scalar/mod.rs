@@ -1,1 +1,16 @@
 //! Passes on values and branches.
+
+pub mod gvn;
+pub mod if_convert;
+pub mod pre;
+pub mod reciprocal;
+pub mod strength;
+pub mod thread;
+pub mod vrp;
+
+mod expand;
+mod expression;
+mod path;
+mod range_check;
+
+use expression::Expression;

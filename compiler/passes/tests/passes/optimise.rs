@@ -37,7 +37,7 @@ fn fold_simplifies_and_keeps_strict_only_where_it_may() {
         ("%r: i32 = mul strict 3, %a", "mul strict %a, 3"),
         ("%r: i32 = sub strict %a, 3", "add strict %a, -3"),
         ("%r: i32 = sub strict %a, -2147483648", "add %a, -2147483648"),
-        ("%t: i32 = add strict %a, 1 | %r: i32 = add strict %t, 2", "add %a, 3"),
+        ("%t: i32 = add strict %a, 1 | %r: i32 = add strict %t, 2", "add strict %a, 3"),
         ("%t: i32 = xor %a, %b | %r: i32 = xor %t, %a", "copy %b"),
         ("%t: i32 = slt %a, %b | %u: i64 = zext %t | %r: i8 = eq %u, 0", "sle %b, %a"),
         ("%t: i32 = flt %d, 1.0 | %r: i32 = eq %t, 0", "eq %t, 0"),
@@ -144,9 +144,9 @@ fn simplify_cfg_bypasses_and_merges() {
          lost: | jump one
          edge: | jump join
          join: | %r: i8 = phi [one: %x], [edge: 3] | return %r",
-        "entry: | fence | %x: i8 = copy 1 | branch %c, edge, join
+        "entry: | fence | branch %c, edge, join
          edge: | jump join
-         join: | %r: i8 = phi [entry: %x], [edge: 3] | return %r",
+         join: | %r: i8 = phi [entry: 1], [edge: 3] | return %r",
     );
 }
 

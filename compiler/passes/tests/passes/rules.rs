@@ -8,6 +8,8 @@ fn value(term: &Term, holes: [i8; Term::HOLES]) -> i8 {
     match *term {
         Term::Value(hole) | Term::Constant(hole) => holes[hole],
         Term::Int(value) => value as i8,
+        Term::LastBit => 7,
+        Term::Dying(term) => value(term, holes),
         Term::Binary(op, terms) => binary(op, value(&terms[0], holes), value(&terms[1], holes)),
         Term::Compare(cond, terms) => compare(cond, value(&terms[0], holes), value(&terms[1], holes)).into(),
     }
@@ -50,9 +52,16 @@ fn every_rule_holds_and_has_its_own_name() {
     let mut names = HashSet::new();
     for rule in RULES {
         assert!(names.insert(rule.name), "{}", rule.name);
+        let mut has_applied = false;
         for [x, y] in (0..=u16::MAX).map(u16::to_le_bytes) {
-            let holes = [x as i8, y as i8, random.i8(..), random.i8(..)];
-            assert_eq!(value(&rule.from, holes), value(&rule.to, holes), "{} on {holes:?}", rule.name);
+            // Small constants make shift amounts.
+            let [a, b] = [(); 2].map(|()| random.i8(..) >> random.u8(..8));
+            let holes = [x as i8, y as i8, a, b, random.i8(..)];
+            if value(&rule.condition, holes) != 0 {
+                assert_eq!(value(&rule.from, holes), value(&rule.to, holes), "{} on {holes:?}", rule.name);
+                has_applied = true;
+            }
         }
+        assert!(has_applied, "{}", rule.name);
     }
 }

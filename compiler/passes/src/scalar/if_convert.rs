@@ -1,0 +1,120 @@
+//! `if-convert`: turns a branch that only chooses a value into a select, and two tests of one range into one.
+//!
+//! RV64GC has no conditional move, so a select pays only where the outcome of the comparison is the value, or is one
+//! instruction away from it. All that is ever speculated is one addition, which loses its `strict`.
+
+use super::range_check;
+use crate::analysis::{Test, UseDef, relaxed};
+use crate::edit;
+use vouch_ir::cfg::Cfg;
+use vouch_ir::*;
+
+/// Finding an input of a phi takes a search.
+pub(super) const MAX_PREDECESSORS: usize = 16;
+
+pub fn run(function: &mut Function, context: &Context) -> Witness {
+    if !edit::is_generic_ssa(function) || function.layout.len() < 3 {
+        return Witness::default();
+    }
+    let (cfg, use_def) = (Cfg::new(function), UseDef::new(function));
+    let heads = || cfg.reverse_postorder().iter().copied();
+    let choices: Vec<Choice> = heads().filter_map(|head| Choice::at(function, &cfg, &use_def, head)).collect();
+    let checks = range_check::find(function, &cfg, &use_def, context.goal, choices.iter().map(|choice| choice.head));
+    choices.iter().for_each(|choice| choice.convert(function));
+    checks.iter().for_each(|check| check.merge(function));
+    if !(choices.is_empty() && checks.is_empty()) {
+        edit::prune(function);
+    }
+    Witness::default()
+}
+
+/// A diamond or a triangle, whose two ways differ in one phi.
+struct Choice {
+    head: Block,
+    /// The predecessors of `join` when the test holds and when it fails. One may be the head.
+    arms: [Block; 2],
+    join: Block,
+    phi: usize,
+}
+
+impl Choice {
+    fn at(function: &Function, cfg: &Cfg, use_def: &UseDef, head: Block) -> Option<Choice> {
+        let branch = Some(edit::terminator(function, head)).filter(|inst| inst.op == Op::Branch)?;
+        let &[yes, no] = cfg.successors(head) else { return None };
+        let [(yes, join), (no, other_join)] =
+            [yes, no].map(|next| match (&function.blocks[next].insts[..], cfg.successors(next)) {
+                ([jump] | [_, jump], &[join]) if jump.op == Op::Jump && cfg.predecessors(next) == [head] => {
+                    (next, join)
+                }
+                _ => (head, next),
+            });
+        if join != other_join || cfg.predecessors(join).len() > MAX_PREDECESSORS {
+            return None;
+        }
+        let inputs = |phi: &Inst| [yes, no].map(|arm| edit::phi_input(function, phi, arm));
+        let mut differing = function.phis(join).iter().map(inputs).enumerate().filter(|(_, [a, b])| a != b);
+        let (phi, values) = differing.next().filter(|_| differing.next().is_none())?;
+        let computed = [yes, no].into_iter().filter(|&arm| arm != head).map(|arm| function.blocks[arm].insts.len() - 1);
+        let test = function.args(&branch)[0];
+        let pays = match (computed.sum(), values.map(Operand::as_signed)) {
+            _ if !function.type_of(values[0])?.is_int() => false,
+            (0, [Some(a), Some(b)]) => are_one_step_apart(a, b) || are_one_step_apart(b, a),
+            (1, _) => [(yes, 0), (no, 1)].into_iter().any(|(arm, side)| {
+                let is_step = matches!(use_def.operation(function, values[side]),
+                    Some((Op::Binary { op: BinaryOp::Add, .. }, &[base, step]))
+                        if base == values[1 - side] && matches!(step.as_signed(), Some(1 | -1)));
+                is_step
+                    && arm != head
+                    && use_def.block(values[side]) == Some(arm)
+                    && is_cheap(function, use_def, test, side == 0)
+            }),
+            _ => false,
+        };
+        pays.then_some(Choice { head, arms: [yes, no], join, phi })
+    }
+
+    fn convert(&self, function: &mut Function) {
+        let Choice { head, arms, join, phi } = *self;
+        let branch = function.blocks[head].insts.pop().expect("a block has a terminator");
+        for arm in arms.into_iter().filter(|&arm| arm != head) {
+            if function.blocks[arm].insts.len() == 2 {
+                let mut step = function.blocks[arm].insts.remove(0);
+                step.op = relaxed(step.op);
+                function.blocks[head].insts.push(step);
+            }
+        }
+        let phi = function.blocks[join].insts[phi];
+        let [yes, no] = arms.map(|arm| edit::phi_input(function, &phi, arm));
+        let chosen = function.add_var(function.vars[function.results(&phi)[0]].ty);
+        function.push(head, Op::Select, &[chosen], &[function.args(&branch)[0], yes, no], branch.loc);
+        function.push(head, Op::Jump, &[], &[join.into()], branch.loc);
+        if !arms.contains(&head) {
+            edit::relabel_phis(function, join, |from| if from == arms[0] { head } else { from });
+        }
+        for input in function.pool.args_mut(&phi).chunks_exact_mut(2).filter(|input| input[0] == head.into()) {
+            input[1] = chosen.into();
+        }
+    }
+}
+
+/// Whether `a` and `b` come from 1 and 0 by one addition, shift or negation.
+fn are_one_step_apart(a: i64, b: i64) -> bool {
+    (a.checked_sub(b) == Some(1) && (-2048..2048).contains(&b)) || (b == 0 && a > 0 && a.count_ones() == 1)
+}
+
+/// Whether a 1 for this outcome of the test takes no more than the branch on it would: a branch also needs its constant
+/// in a register, and the outcome of a comparison of floats.
+fn is_cheap(function: &Function, use_def: &UseDef, value: Operand, outcome: bool) -> bool {
+    match use_def.operation(function, value) {
+        Some((Op::Compare(cond), _)) if cond.is_float() => outcome != (cond == Cond::FNe),
+        Some((Op::Binary { op: BinaryOp::And, .. }, [_, Operand::Const(_, 1)])) => outcome,
+        _ => {
+            let test = Test::behind(function, use_def, value)
+                .and_then(|test| if outcome { Some(test) } else { test.opposite() });
+            test.is_some_and(|test| {
+                let is_order = !matches!(test.cond, Cond::Eq | Cond::Ne);
+                is_order && test.right.as_signed().is_some_and(|bound| bound != 0 && (-2048..2047).contains(&bound))
+            })
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! `thread`: jump threading. Where a branch is settled on a short path that leads to it, that path gets copies of its
+//! blocks, and the last of them jumps straight to the target.
+//!
+//! A path goes through a loop's header only to leave the loop, so no loop gains an entry. Paths that differ only in how
+//! they enter share their copies, and then the witness claims there what settles the branch.
+
+use super::path::{Paths, Verdict};
+use crate::analysis::{UseDef, is_pure};
+use crate::edit;
+use crate::evaluate::Evaluator;
+use crate::loops::copy::Copier;
+use crate::loops::forest::Forest;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use vouch_ir::cfg::{Cfg, Dominators};
+use vouch_ir::*;
+
+const MAX_BLOCKS: usize = 4;
+/// How many instructions one path may copy, when speed is the goal.
+const MAX_COPIED: usize = 6;
+/// How much searching each instruction of the function pays for, which keeps the pass linear.
+const FUEL_PER_INST: usize = 64;
+
+/// From the block that branches, backwards.
+type Blocks = SmallVec<[Block; MAX_BLOCKS + 1]>;
+
+struct Thread {
+    blocks: Blocks,
+    entries: SmallVec<[Block; 2]>,
+    /// With none, the copy keeps its branch.
+    target: Option<Block>,
+    claim: Option<Expr>,
+}
+
+pub fn run(function: &mut Function, context: &Context) -> Witness {
+    if !edit::is_generic_ssa(function) || function.layout.len() < 4 {
+        return Witness::default();
+    }
+    let threads = find_threads(function, context);
+    if threads.is_empty() {
+        return Witness::default();
+    }
+    // Every copy is made before any edge moves, so each is a copy of the old code.
+    let (mut copier, mut claims) = (Copier::default(), Vec::new());
+    let mut detours: FxHashMap<(Block, Block), Block> = FxHashMap::default();
+    for Thread { blocks, entries, target, claim } in threads {
+        let copies: Blocks = blocks.iter().map(|&block| copier.copy(function, block)).collect();
+        for step in 1..copies.len() {
+            edit::retarget(
+                function,
+                copies[step],
+                |next| if next == blocks[step - 1] { copies[step - 1] } else { next },
+            );
+        }
+        if let Some(target) = target {
+            edit::end_with_jump(function, copies[0], target);
+        }
+        let (first, block) = (blocks[blocks.len() - 1], copies[copies.len() - 1]);
+        detours.extend(entries.into_iter().map(|entry| ((entry, first), block)));
+        claims.extend(claim.map(|condition| Claim { block, condition }));
+    }
+    for block in function.layout.clone() {
+        edit::retarget(function, block, |next| detours.get(&(block, next)).copied().unwrap_or(next));
+    }
+    Witness { claims, ..copier.finish(function, context) }
+}
+
+fn find_threads(function: &Function, context: &Context) -> Vec<Thread> {
+    let cfg = Cfg::new(function);
+    let (dominators, use_def) = (Dominators::new(&cfg), UseDef::new(function));
+    let evaluator = Evaluator { slots: &function.slots, globals: context.globals };
+    let mut search = Search {
+        paths: Paths { function, cfg: &cfg, dominators: &dominators, use_def: &use_def, evaluator },
+        forest: Forest::new(&cfg, &dominators),
+        threads: Vec::new(),
+        shared: FxHashMap::default(),
+        taken: FxHashSet::default(),
+        fuel: FUEL_PER_INST * function.inst_count(),
+    };
+    let allowance = if context.goal == Goal::Speed { MAX_COPIED } else { 0 };
+    for &block in cfg.reverse_postorder() {
+        if matches!(edit::terminator(function, block).op, Op::Branch | Op::Switch) {
+            search.extend(&mut Blocks::from_slice(&[block]), allowance + search.cost_of_test(block));
+        }
+    }
+    search.threads
+}
+
+struct Search<'a> {
+    paths: Paths<'a>,
+    forest: Forest,
+    threads: Vec<Thread>,
+    /// The places in `threads` of those that more entries may join.
+    shared: FxHashMap<(Blocks, Verdict), usize>,
+    /// The edges that threads start from.
+    taken: FxHashSet<(Block, Block)>,
+    fuel: usize,
+}
+
+impl Search<'_> {
+    /// The instructions that a copy of the block does without, once its branch is gone.
+    fn cost_of_test(&self, block: Block) -> usize {
+        let Paths { function, use_def, .. } = self.paths;
+        let operation = |value: Operand| {
+            use_def.operation(function, value).filter(|&(op, _)| is_pure(op) && use_def.block(value) == Some(block))
+        };
+        let test = operation(function.args(&edit::terminator(function, block))[0]);
+        1 + std::iter::successors(test, |(_, args)| args.iter().find_map(|&arg| operation(arg))).take(2).count()
+    }
+
+    /// What is left of the allowance once the block is copied.
+    fn pay_for(&self, block: Block, allowance: usize) -> Option<usize> {
+        let function = self.paths.function;
+        let cost = |inst: &Inst| match inst.op {
+            Op::Phi | Op::Copy | Op::Jump | Op::LifetimeStart | Op::LifetimeEnd => 0,
+            Op::Call(_) | Op::MemCopy { .. } | Op::MemSet { .. } => 1 + function.args(inst).len(),
+            _ => 1,
+        };
+        let left =
+            function.blocks[block].insts.iter().try_fold(allowance, |left, inst| left.checked_sub(cost(inst)))?;
+        Copier::can_copy(function, block).then_some(left)
+    }
+
+    /// Tries each edge into the last of the blocks, and goes on upwards where that settles nothing.
+    fn extend(&mut self, blocks: &mut Blocks, allowance: usize) {
+        let (first, Paths { function, cfg, .. }) = (blocks[blocks.len() - 1], &self.paths);
+        let (function, entries) = (*function, cfg.predecessors(first));
+        let is_open = self.fuel > 0 && self.paths.may_be_settled(blocks);
+        let Some(allowance) = is_open.then(|| self.pay_for(first, allowance)).flatten() else { return };
+        let headed = self.forest.headed_by(first);
+        for &entry in entries {
+            self.fuel = self.fuel.saturating_sub(4 + entries.len() / 16 + function.phis(first).len() / 16);
+            let enters_loop = headed.is_some_and(|headed| !self.forest.contains(headed, entry));
+            let is_free = !blocks.contains(&entry) && !self.taken.contains(&(entry, first));
+            if self.fuel == 0 || enters_loop || !is_free || !self.paths.cfg.is_reachable(entry) {
+                continue;
+            }
+            blocks.push(entry);
+            let verdict = (entries.len() > 1).then(|| self.paths.verdict(blocks)).flatten();
+            let copied = &blocks[..blocks.len() - 1];
+            if verdict.is_some() || self.brings_comparison(blocks) {
+                if self.keeps_loops(copied, verdict.map(|verdict| verdict.target)) {
+                    self.taken.insert((entry, first));
+                    self.add(Blocks::from_slice(copied), entry, verdict);
+                }
+            } else if blocks.len() <= MAX_BLOCKS && edit::terminator(function, entry).op != Op::Switch {
+                self.extend(blocks, allowance);
+            }
+            blocks.pop();
+        }
+    }
+
+    /// A branch on the way may have helped to settle the last one, which no claim at the start could say.
+    fn add(&mut self, blocks: Blocks, entry: Block, verdict: Option<Verdict>) {
+        let is_straight = blocks[1..].iter().all(|&block| self.paths.cfg.successors(block).len() == 1);
+        if let Some(verdict) = verdict.filter(|_| is_straight) {
+            let number = *self.shared.entry((blocks.clone(), verdict)).or_insert(self.threads.len());
+            if let Some(thread) = self.threads.get_mut(number)
+                && let Some(claim) = self.paths.claim(&blocks, verdict)
+            {
+                thread.entries.push(entry);
+                thread.claim = Some(claim);
+                return;
+            }
+        }
+        let target = verdict.map(|verdict| verdict.target);
+        self.threads.push(Thread { blocks, entries: SmallVec::from_slice(&[entry]), target, claim: None });
+    }
+
+    /// Below a copy of a header, no edge may lead back into the middle of its loop.
+    fn keeps_loops(&self, blocks: &[Block], target: Option<Block>) -> bool {
+        blocks.iter().enumerate().all(|(step, &block)| {
+            self.forest.headed_by(block).is_none_or(|headed| {
+                let leaves = |next: Block| !self.forest.contains(headed, next);
+                let has_no_side_way = |step: usize| {
+                    self.paths.cfg.successors(blocks[step]).iter().all(|&next| next == blocks[step - 1] || leaves(next))
+                };
+                target.is_some_and(leaves) && (1..=step).all(has_no_side_way)
+            })
+        })
+    }
+
+    /// A block that only branches on a phi of comparisons: in a copy, the comparison and the branch are one instruction.
+    fn brings_comparison(&self, blocks: &[Block]) -> bool {
+        let Paths { function, use_def, cfg, .. } = self.paths;
+        let &[block, entry] = blocks else { return false };
+        let [phi, branch] = &function.blocks[block].insts[..] else { return false };
+        let is_comparison = |value| matches!(use_def.operation(function, value), Some((Op::Compare(_), _)));
+        (phi.op, branch.op) == (Op::Phi, Op::Branch)
+            && function.args(branch)[0] == function.results(phi)[0].into()
+            && (cfg.successors(entry).len(), cfg.predecessors(block).len().min(2)) == (1, 2)
+            && function.pool.phi_inputs(phi).any(|(from, value)| from == entry && is_comparison(value))
+    }
+}

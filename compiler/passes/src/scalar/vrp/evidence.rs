@@ -1,0 +1,96 @@
+//! Which phis a range was worked out from. The validator can follow all the rest by itself.
+
+use crate::analysis::Range;
+use vouch_ir::{EntityRef, Var};
+
+/// A set of phis.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Reason(Option<u32>);
+
+#[derive(Clone, Copy)]
+pub struct Fact {
+    pub range: Range,
+    pub reason: Reason,
+}
+
+impl Fact {
+    /// It would be `regardless` without the reason, which is dropped if it has added nothing.
+    pub fn new(range: Range, reason: Reason, regardless: impl FnOnce() -> Range) -> Fact {
+        let is_needed = reason != Reason::default() && !range.is_full() && !range.contains(regardless());
+        Fact { range, reason: if is_needed { reason } else { Reason::default() } }
+    }
+
+    /// What is known without any phi.
+    pub fn regardless(self) -> Range {
+        if self.reason == Reason::default() { self.range } else { Range::full(self.range.ty()) }
+    }
+}
+
+impl From<Range> for Fact {
+    fn from(range: Range) -> Fact {
+        Fact { range, reason: Reason::default() }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Node {
+    Phi(Var),
+    Both([Reason; 2]),
+}
+
+#[derive(Default)]
+pub struct Evidence {
+    nodes: Vec<Node>,
+}
+
+impl Evidence {
+    pub fn clear(&mut self) {
+        self.nodes.clear();
+    }
+
+    fn add(&mut self, node: Node) -> Reason {
+        self.nodes.push(node);
+        Reason(Some(self.nodes.len() as u32 - 1))
+    }
+
+    pub fn phi(&mut self, phi: Var) -> Reason {
+        self.add(Node::Phi(phi))
+    }
+
+    pub fn both(&mut self, a: Reason, b: Reason) -> Reason {
+        match (a.0, b.0) {
+            (None, _) => b,
+            (_, None) => a,
+            _ if a == b => a,
+            _ => self.add(Node::Both([a, b])),
+        }
+    }
+
+    /// Both facts at once, with the reasons of those that matter.
+    pub fn intersection(&mut self, a: Fact, b: Fact) -> Fact {
+        match a.range.intersection(b.range) {
+            range if range == a.range => a,
+            range if range == b.range => b,
+            range => Fact { range, reason: self.both(a.reason, b.reason) },
+        }
+    }
+
+    /// The phis in these reasons, and in the reasons for their `inputs`.
+    pub fn phis(&self, mut reasons: Vec<Reason>, inputs: impl Fn(usize) -> Reason) -> Vec<Var> {
+        let (mut phis, mut is_seen) = (Vec::new(), vec![false; self.nodes.len()]);
+        while let Some(Reason(node)) = reasons.pop() {
+            let Some(node) = node.filter(|&node| !std::mem::replace(&mut is_seen[node as usize], true)) else {
+                continue;
+            };
+            match self.nodes[node as usize] {
+                Node::Phi(phi) => {
+                    phis.push(phi);
+                    reasons.push(inputs(phi.index()));
+                }
+                Node::Both(parts) => reasons.extend(parts),
+            }
+        }
+        phis.sort_unstable();
+        phis
+    }
+}

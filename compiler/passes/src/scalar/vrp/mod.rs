@@ -1,0 +1,82 @@
+//! `vrp`: value-range propagation. It removes the comparisons, branches, cases, masks and extensions that the ranges
+//! settle, and picks the cheaper of a signed and an unsigned operation on a value that is never negative.
+//!
+//! Each walk of the dominator tree assumes what the back edges bring to their phis. The assumptions grow until a walk
+//! bears them out, and only the rewrites of such a walk are made. The witness claims the ranges of just those phis
+//! that a rewrite relied on.
+
+mod evidence;
+mod rewrite;
+mod walk;
+
+use crate::analysis::{Range, Site};
+use crate::edit::{self, Replacements};
+use rewrite::Rewrite;
+use vouch_ir::*;
+use walk::Walker;
+
+/// After this many walks nothing is assumed of any loop, which keeps the pass linear.
+const MAX_WALKS: u32 = 5;
+
+pub fn run(function: &mut Function, _: &Context) -> Witness {
+    if !edit::is_generic_ssa(function) {
+        return Witness::default();
+    }
+    let mut walker = Walker::new(function);
+    for walks in 1.. {
+        walker.walk();
+        if walker.is_borne_out() {
+            break;
+        }
+        walker.widen(walks == 1, walks >= MAX_WALKS);
+    }
+    let mut outcome = walker.outcome();
+    if walker.narrow() {
+        walker.walk();
+        if walker.is_borne_out() {
+            outcome = walker.outcome();
+        }
+    }
+    let (rewrites, relied_on) = outcome;
+    apply(function, rewrites);
+    let claims = relied_on
+        .into_iter()
+        .flat_map(|(block, var, range)| bounds(var, range).map(move |condition| Claim { block, condition }));
+    Witness { claims: claims.collect(), ..Witness::default() }
+}
+
+fn apply(function: &mut Function, rewrites: Vec<(Site, Rewrite)>) {
+    if rewrites.is_empty() {
+        return;
+    }
+    let (mut replacements, mut has_lost_edges) = (Replacements::new(function), false);
+    for (site, rewrite) in rewrites {
+        let inst = &mut function.blocks[site.block].insts[site.index as usize];
+        match rewrite {
+            Rewrite::Value(value) => replacements.replace(function.pool.results(inst)[0], value),
+            Rewrite::Operation(op, args) => {
+                has_lost_edges |= op.is_terminator();
+                inst.op = op;
+                function.pool.set_args(inst, &args);
+            }
+        }
+    }
+    replacements.apply(function);
+    if has_lost_edges {
+        edit::prune(function);
+    }
+}
+
+/// Comparisons that together say that the variable is in the range. They speak of the old one, as the new may be gone.
+fn bounds(var: Var, range: Range) -> impl Iterator<Item = Expr> {
+    let (ty, full) = (range.ty(), Range::full(range.ty()));
+    let at_most =
+        |cond, a, b| Expr::Compare(cond, Box::new(Expr::Operand(Side::Old, a)), Box::new(Expr::Operand(Side::Old, b)));
+    let (low, high) = range.signed();
+    let unsigned_limits = Range::wrapping(ty, low, high).unsigned();
+    let orders = [(Cond::Sle, range.signed(), full.signed()), (Cond::Ule, range.unsigned(), unsigned_limits)];
+    orders.into_iter().flat_map(move |(cond, (low, high), (least, most))| {
+        let lower = (low > least).then(|| at_most(cond, Operand::int(ty, low as i64), var.into()));
+        lower.into_iter().chain((high < most).then(|| at_most(cond, var.into(), Operand::int(ty, high as i64))))
+    })
+}

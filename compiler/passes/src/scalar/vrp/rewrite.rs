@@ -1,0 +1,109 @@
+//! What the ranges allow. Each rewrite saves instructions on RV64GC, or lets a later pass do so.
+
+use super::evidence::Reason;
+use super::walk::Walker;
+use crate::analysis::{Range, Test};
+use crate::evaluate::ones;
+use smallvec::{SmallVec, smallvec};
+use vouch_ir::*;
+
+pub enum Rewrite {
+    Value(Operand),
+    Operation(Op, SmallVec<[Operand; 2]>),
+}
+
+impl Walker<'_> {
+    pub fn rewrite(&mut self, inst: &Inst) -> Option<(Rewrite, Reason)> {
+        let function = self.function;
+        match (inst.op, function.results(inst), function.args(inst)) {
+            (Op::Branch, _, &[test, yes, no]) => {
+                let (holds, reason) = self.decide(Test::behind(function, &self.use_def, test)?)?;
+                Some((Rewrite::Operation(Op::Jump, smallvec![if holds { yes } else { no }]), reason))
+            }
+            (Op::Switch, _, args) => self.switch(args),
+            (Op::Select, _, &[test, yes, no]) => {
+                let (holds, reason) = self.decide(Test::behind(function, &self.use_def, test)?)?;
+                Some((Rewrite::Value(if holds { yes } else { no }), reason))
+            }
+            (Op::Compare(_) | Op::Binary { .. } | Op::Unary { .. }, &[result], args)
+                if function.vars[result].ty.is_int() =>
+            {
+                let (ty, fact) = (function.vars[result].ty, self.fact(result.into()));
+                match (inst.op, fact.range.only_value()) {
+                    (_, Some(value)) => Some((Rewrite::Value(Operand::int(ty, value)), fact.reason)),
+                    (Op::Binary { op, strict }, _) => self.binary(op, strict, args[0], args[1]),
+                    (Op::Unary { op: op @ (UnaryOp::Sext | UnaryOp::Zext), .. }, _) => self.extension(op, ty, args[0]),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+
+    /// Drops the cases that cannot come. If those that stay cover every value, the last becomes the default.
+    fn switch(&mut self, args: &[Operand]) -> Option<(Rewrite, Reason)> {
+        let fact = self.fact(args[0]);
+        let is_possible = |case: &&[Operand]| {
+            case[0].as_signed().is_some_and(|value| fact.range.contains(Range::constant(fact.range.ty(), value)))
+        };
+        let mut kept: SmallVec<[Operand; 2]> = SmallVec::from_slice(&args[..2]);
+        kept.extend(args[2..].chunks_exact(2).filter(is_possible).flatten().copied());
+        let (low, high) = fact.range.signed();
+        if kept.len() > 2 && high - low + 1 == kept.len() as i128 / 2 - 1 {
+            kept[1] = kept[kept.len() - 1];
+            kept.truncate(kept.len() - 2);
+        }
+        (kept.len() < args.len()).then_some((Rewrite::Operation(Op::Switch, kept), fact.reason))
+    }
+
+    fn extension(&mut self, op: UnaryOp, to: Type, narrow: Operand) -> Option<(Rewrite, Reason)> {
+        let fact = self.fact(narrow);
+        if let Some((Op::Unary { op: UnaryOp::Trunc, .. }, &[wide])) = self.use_def.operation(self.function, narrow) {
+            let (source, from) = (self.fact(wide), self.function.type_of(wide)?);
+            if Range::full(fact.range.ty()).unary(op, from).contains(source.range) {
+                let is_signed = op == UnaryOp::Sext || source.range.is_non_negative();
+                let op = match from.bits() < to.bits() {
+                    _ if from == to => return Some((Rewrite::Value(wide), source.reason)),
+                    true if is_signed => UnaryOp::Sext,
+                    true => UnaryOp::Zext,
+                    false => UnaryOp::Trunc,
+                };
+                return Some((Rewrite::Operation(Op::Unary { op, strict: false }, smallvec![wide]), source.reason));
+            }
+        }
+        // A register holds an `i32` sign-extended.
+        (op == UnaryOp::Zext && fact.range.ty() == Type::I32 && fact.range.is_non_negative()).then(|| {
+            (Rewrite::Operation(Op::Unary { op: UnaryOp::Sext, strict: false }, smallvec![narrow]), fact.reason)
+        })
+    }
+
+    fn binary(&mut self, op: BinaryOp, strict: bool, left: Operand, right: Operand) -> Option<(Rewrite, Reason)> {
+        use BinaryOp::*;
+        let Operand::Const(ty, constant) = right else { return None };
+        let fact = self.fact(left);
+        let (range, most) = (fact.range, fact.range.unsigned().1 as u64);
+        let is_positive = right.as_signed()? > 0;
+        let with = |op, strict, constant| {
+            Rewrite::Operation(Op::Binary { op, strict }, smallvec![left, Operand::Const(ty, constant)])
+        };
+        let rewrite = match op {
+            And if ones(64 - most.leading_zeros()) & !constant == 0 => Rewrite::Value(left),
+            URem if most < constant => Rewrite::Value(left),
+            SRem if is_positive && most < constant => Rewrite::Value(left),
+            SDiv | SRem if is_positive && range.is_non_negative() && constant.is_power_of_two() => match op {
+                SDiv => with(LShr, false, constant.ilog2().into()),
+                _ => with(And, false, constant - 1),
+            },
+            // Then its extension is a sum too, which is what addresses and induction variables are made of.
+            Add if !strict && ty == Type::I32 && self.is_index_step(left, range, right) => with(Add, true, constant),
+            _ => return None,
+        };
+        Some((rewrite, fact.reason))
+    }
+
+    fn is_index_step(&mut self, base: Operand, range: Range, step: Operand) -> bool {
+        matches!(self.use_def.operation(self.function, base), Some((Op::Phi, _)))
+            && range.is_non_negative()
+            && Range::never_overflows(BinaryOp::Add, range, self.fact(step).range)
+    }
+}
