@@ -175,8 +175,8 @@ impl Counter {
     }
 
     /// Claims that it never falls behind its start.
-    pub fn claim_start(&self, survey: &mut Survey, circuit: Circuit) {
-        if let (Some(sign), Some(step)) = (self.sign(), self.constant_step()) {
+    pub fn claim_start(&self, survey: &mut Survey, circuit: Circuit, sign: Sign) {
+        if let Some(step) = self.constant_step() {
             claim_order(survey, circuit, order(sign, true), step, [old(self.start), old(self.phi)]);
         }
     }

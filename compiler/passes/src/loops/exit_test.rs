@@ -159,8 +159,8 @@ fn last_value(survey: &mut Survey, circuit: Circuit, counter: &Counter, test: Te
         [counter.phi.into(), counter.start, test.limit].map(|it| Sum::of(it, counter.ty, bound.sign));
     let (direction, size) = (test.step.signum(), test.step.abs());
     let int = |value| Operand::int(Type::I64, value);
-    if counter.ty == Type::I64 && stride.abs() != size {
-        counter.claim_start(survey, circuit);
+    if size > 1 || !bound.is_guarded || (counter.ty == Type::I64 && stride.abs() != 1) {
+        counter.claim_start(survey, circuit, bound.sign);
     }
     let furthest = limit.displaced(bound.reach);
     if size == 1 && bound.is_guarded {

@@ -33,7 +33,7 @@ fn reduce(survey: &mut Survey, circuit: Circuit) {
         .collect();
     for counter in &counters {
         if reduced().any(|value| value.form.needs_intervals && value.form.sum.factors().any(|var| var == counter.phi)) {
-            counter.claim_start(survey, circuit);
+            counter.sign().into_iter().for_each(|sign| counter.claim_start(survey, circuit, sign));
             counter.claim_limit(survey, circuit);
         }
     }
