@@ -115,8 +115,10 @@ impl Context<'_> {
     /// Whether the old version survived this very condition, under guards of which one must hold.
     fn survived_plainly(&mut self, condition: Term) -> bool {
         let guards: Vec<Term> = self.survived.iter().filter(|pair| pair.1 == condition).map(|pair| pair.0).collect();
-        let some_guard = self.terms().any(&guards);
-        self.prover.decide(some_guard) == Some(true)
+        guards.iter().any(|&guard| self.prover.decide(guard) == Some(true)) || {
+            let some_guard = self.terms().any(&guards);
+            self.prover.decide(some_guard) == Some(true)
+        }
     }
 
     pub fn assume_survived(&mut self) {

@@ -29,6 +29,9 @@ use window::Window;
 /// The sizes of the windows that are tried in turn, in terms.
 const WINDOW_SIZES: [usize; 3] = [12, 80, 1500];
 
+/// How deep a condition is taken apart to see whether the facts settle it.
+const DEPTH: u32 = 6;
+
 /// What starting a query costs, in Z3's units of work.
 const QUERY_OVERHEAD: u64 = 20_000;
 
@@ -101,7 +104,7 @@ impl<'a> Prover<'a> {
 
     /// The truth of the condition, if the facts plainly settle it.
     pub fn decide(&mut self, condition: Term) -> Option<bool> {
-        self.decide_within(condition, 4)
+        self.decide_within(condition, DEPTH)
     }
 
     fn decide_within(&mut self, condition: Term, depth: u32) -> Option<bool> {
@@ -123,7 +126,7 @@ impl<'a> Prover<'a> {
                 _ => {}
             }
         }
-        self.decide_by_intervals(condition, depth == 4 && matches!(node.kind, Kind::And | Kind::Or))
+        self.decide_by_intervals(condition, depth == DEPTH && matches!(node.kind, Kind::And | Kind::Or))
     }
 
     fn decide_by_intervals(&mut self, condition: Term, is_compound: bool) -> Option<bool> {

@@ -79,6 +79,14 @@ impl Prover<'_> {
         if depth == 0 || self.terms.width(narrow) == width {
             return self.terms.extend(narrow, width, is_signed);
         }
+        // The wide form no longer shows that it fits in the narrow width.
+        let wide = self.widen(narrow, width, is_signed, depth);
+        let values = self.possible(narrow).extended(width, is_signed).intersection(&self.possible(wide));
+        self.memo.ranges.insert(wide, values);
+        wide
+    }
+
+    fn widen(&mut self, narrow: Term, width: u32, is_signed: bool, depth: u32) -> Term {
         // Both extensions of a natural number are the same.
         let (node, depth, is_natural) = (self.terms.node(narrow), depth - 1, self.is_natural(narrow));
         let allowed = limits(node.width() - u32::from(is_natural), is_signed && !is_natural);
