@@ -1,4 +1,5 @@
-use super::scalar::{CONSTPROP, COPYPROP, DCE, FOLD, SIMPLIFY_CFG};
+use super::memory::LOAD_ELIM;
+use super::scalar::{CONSTPROP, COPYPROP, DCE, FOLD, GVN, SIMPLIFY_CFG};
 use super::*;
 
 passes! {
@@ -17,18 +18,24 @@ pub(super) static EARLY: Runs =
     &[(&UNROLL, FROM_OS), (&CONSTPROP, FROM_OS), (&COPYPROP, FROM_OS), (&SIMPLIFY_CFG, FROM_OS), (&FOLD, FROM_OS)];
 
 /// Before invariant code is hoisted.
-pub(super) static ROTATION: Runs =
-    &[(&ROTATE, FROM_O1), (&COPYPROP, FROM_O1), (&FOLD, FROM_O1), (&SIMPLIFY_CFG, FROM_O1)];
+pub(super) static ROTATION: Runs = &[
+    (&ROTATE, FROM_O1),
+    (&COPYPROP, FROM_O1),
+    (&FOLD, FROM_O1),
+    // What a test computes the same each time, its copy now has for it.
+    (&GVN, FROM_OS),
+    (&LOAD_ELIM, ONLY_O2),
+    (&COPYPROP, FROM_O1),
+    (&SIMPLIFY_CFG, FROM_O1),
+];
 
 /// After that.
 pub(super) static MAIN: Runs = &[
-    (&COPYPROP, ONLY_O2),
+    (&GVN, ONLY_O2),
     (&DCE, ONLY_O2),
     (&INDUCTION, ONLY_O2),
     (&COPYPROP, ONLY_O2),
     (&DCE, ONLY_O2),
     (&EXIT_TEST, ONLY_O2),
-    (&FOLD, ONLY_O2),
-    (&COPYPROP, FROM_O1),
     (&DCE, FROM_O1),
 ];
