@@ -89,12 +89,15 @@ impl Prover<'_> {
         if effort == Effort::Glance {
             return None;
         }
-        let goal = self.terms.eq(a, b);
+        let simple = self.terms.eq(a, b);
         for size in [8, 64] {
-            if self.holds_in_window(goal, &Window::of_difference(&self.terms, goal, a, b, size), effort) {
+            if self.holds_in_window(simple, &Window::of_difference(&self.terms, simple, a, b, size), effort) {
                 return Some(if is_rewritten { self.facts.current() } else { FactSet::default() });
             }
         }
-        self.holds_in_context(goal, effort).then(|| self.facts.current())
+        // The facts speak of the terms as they were written.
+        let is_proved = self.holds_in_context(goal, effort)
+            || (is_rewritten && effort == Effort::Full && self.holds_in_context(simple, effort));
+        is_proved.then(|| self.facts.current())
     }
 }

@@ -51,6 +51,12 @@ impl Prover<'_> {
         self.possible(term).bounds(is_signed)
     }
 
+    /// Notes that `term` has one of these values, which its form may not show.
+    pub(super) fn note_range(&mut self, term: Term, values: Intervals) {
+        let values = values.intersection(&self.possible(term));
+        self.memo.ranges.insert(term, values);
+    }
+
     pub(super) fn is_natural(&mut self, term: Term) -> bool {
         self.terms.is_non_negative(term) || self.bounds(term, true).0 >= 0
     }
@@ -83,7 +89,7 @@ impl Prover<'_> {
 
     fn narrow(&mut self, term: Term, values: &mut Intervals, depth: u32) {
         let (width, mut keep) = (self.terms.width(term), |others: Intervals| *values = values.intersection(&others));
-        if width == 1 {
+        if width == 1 && !matches!(self.terms.kind(term), Kind::Extract(_)) {
             let truth = self.decide(term).or_else(|| self.compare_ranges(term, depth));
             return truth.into_iter().for_each(|holds| keep(Intervals::wrapping(1, (holds.into(), holds.into()))));
         }

@@ -34,7 +34,11 @@ impl Prover<'_> {
         // A term is left as it is where the depth runs out, and then everywhere, so that both sides stay alike.
         self.memo.simple.insert(term, term);
         let simple = if depth == 0 { term } else { self.rewrite(term, depth - 1) };
-        self.memo.simple.insert(term, simple);
+        if simple != term {
+            let values = self.possible(term);
+            self.note_range(simple, values);
+            self.memo.simple.insert(term, simple);
+        }
         simple
     }
 
@@ -81,8 +85,8 @@ impl Prover<'_> {
         }
         // The wide form no longer shows that it fits in the narrow width.
         let wide = self.widen(narrow, width, is_signed, depth);
-        let values = self.possible(narrow).extended(width, is_signed).intersection(&self.possible(wide));
-        self.memo.ranges.insert(wide, values);
+        let values = self.possible(narrow).extended(width, is_signed);
+        self.note_range(wide, values);
         wide
     }
 

@@ -33,6 +33,8 @@ pub enum Hunch {
     Claim(usize, u8),
     /// The stores that the claims at one block put off, together.
     Deferred(Cell),
+    /// The n-th latest branch condition of the first edge.
+    Carried(usize),
     Guess(Guess),
 }
 
@@ -40,6 +42,8 @@ pub struct Claims<'a> {
     model: &'a Model<'a>,
     by_block: FxHashMap<Block, Vec<(usize, &'a Expr)>>,
     pub guessing: Guessing,
+    /// Whether a block has several partners, so that what dominated a join in one version may not in the pairs.
+    pub has_copies: bool,
 }
 
 fn index_of(side: Side) -> usize {
@@ -52,7 +56,7 @@ impl<'a> Claims<'a> {
         for (index, claim) in witness.claims.iter().enumerate() {
             by_block.entry(claim.block).or_default().push((index, &claim.condition));
         }
-        Claims { model, by_block, guessing }
+        Claims { model, by_block, guessing, has_copies: !witness.pairs.is_empty() && guessing == Guessing::Nothing }
     }
 
     pub fn propose(&self, cx: &mut Context, state: &State, points: [Point; 2]) -> Vec<(Hunch, Proposal)> {

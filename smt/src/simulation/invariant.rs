@@ -68,6 +68,9 @@ impl Invariant {
                 Proposal::Equality(..) => {
                     misfit.hunches.extend((!cx.prover.equal(left, right, Effort::Hunch)).then_some(hunch))
                 }
+                Proposal::Predicate(_) if matches!(hunch, Hunch::Carried(_)) => {
+                    misfit.hunches.extend((cx.prover.decide(left) != Some(true)).then_some(hunch))
+                }
                 Proposal::Predicate(_) => {
                     hunches.push(hunch);
                     goals.push(left);

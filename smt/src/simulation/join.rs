@@ -9,7 +9,8 @@ use super::guesses;
 use super::invariant::{Invariant, Misfit, Place};
 use crate::exec::{Context, Point};
 use crate::model::{Cell, NEW, OLD};
-use crate::term::{Term, Terms};
+use crate::prover::Prover;
+use crate::term::{Kind, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -51,6 +52,9 @@ pub fn cover(cx: &mut Context, edges: &[&State], shape: &mut Shape, claims: &Cla
         }
         let mut proposals: Vec<(Hunch, Proposal)> = claims.propose(cx, &invariant.state, points);
         proposals.extend(guesses::propose(cx, claims.guessing, &invariant, edges[0], shape));
+        if claims.has_copies && edges.len() > 1 {
+            proposals.extend(carried_conditions(cx, &invariant, edges[0]));
+        }
         proposals.retain(|(hunch, _)| !shape.refuted.contains(hunch) && !false_here.contains(hunch));
         invariant.proposals = proposals;
         let misfits = edges.iter().try_for_each(|edge| match invariant.covers(cx, edge) {
@@ -65,6 +69,27 @@ pub fn cover(cx: &mut Context, edges: &[&State], shape: &mut Shape, claims: &Cla
         shape.dropped.extend(misfit.places.iter().map(|&(place, _)| place));
         shape.admit(misfit, None);
     }
+}
+
+/// The conditions that the edge has met since it parted from the others, said of the invariant's symbols.
+fn carried_conditions(cx: &mut Context, invariant: &Invariant, edge: &State) -> Vec<(Hunch, Proposal)> {
+    const MOST_CONDITIONS: usize = 12;
+    let Prover { terms, facts, .. } = &mut cx.prover;
+    facts.switch_to(edge.facts);
+    let own = facts.iter().take(facts.size(edge.facts) - facts.size(invariant.state.facts));
+    let is_comparison = |fact: &(Term, bool)| matches!(terms.kind(fact.0), Kind::Eq | Kind::Ult | Kind::Slt);
+    let conditions: Vec<(Term, bool)> = own.filter(is_comparison).take(MOST_CONDITIONS).collect();
+    let replaced = |&(symbol, place, _): &(Term, Place, u32)| {
+        let term = edge.get(place).filter(|_| invariant.state.get(place) == Some(symbol))?;
+        terms.value(term).is_none().then_some((term, symbol))
+    };
+    let mut symbols: FxHashMap<Term, Term> = invariant.symbols.iter().filter_map(replaced).collect();
+    let oldest = symbols.keys().map(|term| term.index()).min().unwrap_or(usize::MAX);
+    let propose = |(index, (fact, holds))| {
+        let general = terms.substitute(fact, oldest, &mut symbols);
+        (Hunch::Carried(index), Proposal::Predicate(terms.literal(general, holds)))
+    };
+    conditions.into_iter().enumerate().map(propose).collect()
 }
 
 fn generalise(cx: &mut Context, edges: &[&State], shape: &Shape) -> Invariant {

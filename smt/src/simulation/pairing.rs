@@ -7,7 +7,11 @@ use crate::model::{Model, NEW, OLD, Order, live_cells};
 use rustc_hash::FxHashSet;
 use vouch_ir::{Block, EntityRef, Function};
 
-pub struct Pairing {
+/// How many blocks are searched for the partner that a version could catch up with.
+const SEARCHED_BLOCKS: usize = 24;
+
+pub struct Pairing<'a> {
+    versions: [&'a Function; 2],
     pairs: FxHashSet<[Block; 2]>,
     /// For each side and block, whether it is in some pair.
     is_paired: [Vec<bool>; 2],
@@ -15,8 +19,8 @@ pub struct Pairing {
     passes_heads: bool,
 }
 
-impl Pairing {
-    pub fn new([old, new]: [&Function; 2], strategy: Strategy) -> Pairing {
+impl<'a> Pairing<'a> {
+    pub fn new(versions @ [old, new]: [&'a Function; 2], strategy: Strategy) -> Pairing<'a> {
         let exists =
             |function: &Function, block: Block| function.blocks.get(block).is_some_and(|data| !data.insts.is_empty());
         let namesakes = old.layout.iter().filter(|_| strategy.pairs_namesakes).map(|&block| (block, block));
@@ -27,7 +31,12 @@ impl Pairing {
         for pair in &pairs {
             [OLD, NEW].into_iter().for_each(|side| is_paired[side][pair[side].index()] = true);
         }
-        Pairing { pairs, is_paired, passes_heads: !strategy.pairs_namesakes && !strategy.witness.pairs.is_empty() }
+        Pairing {
+            versions,
+            pairs,
+            is_paired,
+            passes_heads: !strategy.pairs_namesakes && !strategy.witness.pairs.is_empty(),
+        }
     }
 
     pub fn plan(&self, model: &Model, side: usize, claims: &Claims) -> Plan {
@@ -50,21 +59,42 @@ impl Pairing {
     pub fn is_passing(&self, points: [Point; 2]) -> bool {
         match points {
             [Point::Entry(old), Point::Entry(new)] => {
-                !self.are_paired([old, new]) && (self.passes_heads || self.movers([old, new]) != [true; 2])
+                !self.are_paired([old, new])
+                    && (self.passes_heads || self.is_paired[OLD][old.index()] || self.is_paired[NEW][new.index()])
             }
             [Point::Inside(..), Point::Inside(..)] => false,
             _ => true,
         }
     }
 
-    /// Which versions take the next step from these blocks. Where they are not a pair, one has to catch up: usually the
+    /// Which versions take the next step from these blocks. Where they are not a pair, one has to catch up: in doubt the
     /// old one, since passes skip blocks more often than they add them.
     pub fn movers(&self, blocks: [Block; 2]) -> [bool; 2] {
         match [OLD, NEW].map(|side| self.is_paired[side][blocks[side].index()]) {
             _ if self.are_paired(blocks) => [true, true],
             [false, false] => [true, true],
             [true, false] => [false, true],
+            [true, true] if self.distance_to_partner(NEW, blocks) < self.distance_to_partner(OLD, blocks) => {
+                [false, true]
+            }
             [_, true] => [true, false],
         }
+    }
+
+    /// How many blocks with no event one version would have to search before it found a partner of the other's block.
+    fn distance_to_partner(&self, side: usize, blocks: [Block; 2]) -> usize {
+        let (function, mut reached) = (self.versions[side], vec![blocks[side]]);
+        for distance in 0..SEARCHED_BLOCKS {
+            let Some(&block) = reached.get(distance) else { break };
+            if self.are_paired(if side == OLD { [block, blocks[NEW]] } else { [blocks[OLD], block] }) {
+                return distance;
+            }
+            if function.blocks[block].insts.iter().all(|inst| !inst.op.is_event()) {
+                let unseen: Vec<Block> =
+                    function.successors(block).take(SEARCHED_BLOCKS).filter(|next| !reached.contains(next)).collect();
+                reached.extend(unseen);
+            }
+        }
+        usize::MAX
     }
 }

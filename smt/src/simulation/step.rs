@@ -21,7 +21,7 @@ pub struct Edge {
 pub struct Stepper<'a> {
     pub cx: Context<'a>,
     pub executors: [Executor<'a>; 2],
-    pub pairing: &'a Pairing,
+    pub pairing: &'a Pairing<'a>,
 }
 
 impl<'a> Stepper<'a> {
@@ -29,7 +29,7 @@ impl<'a> Stepper<'a> {
         globals: &'a Globals,
         model: &'a Model<'a>,
         plans: &'a [Plan; 2],
-        pairing: &'a Pairing,
+        pairing: &'a Pairing<'a>,
         options: &'a Options,
     ) -> Self {
         let executors = [OLD, NEW].map(|side| Executor::new(side, model.functions[side], &plans[side]));
@@ -202,7 +202,8 @@ impl<'a> Stepper<'a> {
         let is_only_choice = expected.len() + others.len() == 1;
         let mut is_possible = |index: usize, effort: Effort| {
             let is_not_taken = cx.terms().not(guards[index]);
-            !cx.prover.implies(guard, is_not_taken, effort)
+            let is_part = cx.prover.implies(guards[index], guard, Effort::Glance);
+            !cx.prover.implies(guard, is_not_taken, if is_part { Effort::Glance } else { effort })
         };
         let mut partners: Vec<usize> =
             expected.into_iter().filter(|&index| is_only_choice || is_possible(index, Effort::Full)).collect();

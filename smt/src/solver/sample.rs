@@ -21,7 +21,16 @@ pub fn satisfied_by_sample(terms: &Terms, formula: Term) -> bool {
     let (mut random, mut values) = (fastrand::Rng::with_seed(0), vec![0u64; order.len()]);
     (0..SAMPLES).any(|_| {
         interesting.truncate(constants);
-        let salt = random.u64(..);
+        // Memory that is mostly zero lets a load be one of the small constants that it is compared with.
+        let (salt, sparseness) = (random.u64(..), [1, 2, 4, 4][random.usize(..4)]);
+        let uninterpreted = |kind: Kind, args: [u64; 3], constants: &[u64]| {
+            let mut random = fastrand::Rng::with_seed(FxBuildHasher.hash_one((salt, kind, args)));
+            match sparseness {
+                1 => random.u64(..),
+                _ if random.u8(..sparseness) > 0 => 0,
+                _ => pick(&mut random, 8, constants),
+            }
+        };
         for (index, &term) in order.iter().enumerate() {
             let (node, args) = (terms.node(term), arg_positions[index].map(|at| at.map_or(0, |at| values[at])));
             let bits = match node.kind {
@@ -34,7 +43,7 @@ pub fn satisfied_by_sample(terms: &Terms, formula: Term) -> bool {
                 Kind::Accessible { .. } => 1,
                 Kind::Pair => FxBuildHasher.hash_one(args),
                 kind => evaluate(kind, node.width(), terms.width(node.args()[0]), args)
-                    .unwrap_or_else(|| FxBuildHasher.hash_one((salt, kind, args))),
+                    .unwrap_or_else(|| uninterpreted(kind, args, &interesting[..constants])),
             };
             values[index] = if node.width() == 0 { index as u64 } else { bits & mask(node.width()) };
         }
