@@ -22,6 +22,10 @@ passes! {
         "hoists invariant operations and loads out of loops";
     SINK_STORES = "sink-stores", passes::memory::sink_stores::run, optional: true, on: is_generic,
         "keeps a place in a variable round a loop, and stores it on the way out";
+    MERGE_LOADS = "merge-loads", passes::memory::merge_loads::run, optional: true, on: is_generic,
+        "loads as one word the bytes that are put together in little-endian order";
+    MERGE_STORES = "merge-stores", passes::memory::merge_stores::run, optional: true, on: is_generic,
+        "stores as one word the constants, or parts of a value, that lie side by side";
 }
 
 /// First of all.
@@ -51,6 +55,9 @@ pub(super) static MAIN: Runs = &[
 
 /// After rotation.
 pub(super) static IN_LOOPS: Runs = &[
+    (&MERGE_LOADS, FROM_OS),
+    (&MERGE_STORES, FROM_OS),
+    (&DCE, FROM_OS),
     (&LICM, ONLY_O2),
     (&SINK_STORES, ONLY_O2),
     (&PHI_INSERT, ONLY_O2),

@@ -10,13 +10,14 @@ use vouch_ir::*;
 /// Distances and lengths below this cannot wrap round the address space.
 const NEAR: i64 = 1 << 40;
 
-/// `base + scale * index + offset`. An `i64` is a sum with no base.
+/// `base + scale * index + offset`. An `i64` is a sum with no base, and an `i32` stands for its sign extension.
 ///
 /// Two sums with the same variables can be compared only where those still hold the same values: not across their
 /// definitions in a loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Sum {
     pub base: Option<Operand>,
+    /// An `i64` or an `i32`, and its scale.
     pub index: Option<(Var, i64)>,
     pub offset: i64,
 }
@@ -44,12 +45,16 @@ impl Sum {
     }
 
     /// The address, in the new version's variables.
-    pub fn expr(self) -> Expr {
+    pub fn expr(self, function: &Function) -> Expr {
         let leaf = |operand| Box::new(Expr::Operand(Side::New, operand));
         let word = |value| leaf(Operand::int(Type::I64, value));
         let start = Expr::PtrAdd(leaf(self.base.unwrap_or(Operand::Const(Type::Ptr, 0))), word(self.offset));
         let Some((index, scale)) = self.index else { return start };
-        Expr::PtrAdd(start.into(), Expr::Binary(BinaryOp::Mul, leaf(index.into()), word(scale)).into())
+        let index = match function.vars[index].ty {
+            Type::I64 => leaf(index.into()),
+            _ => Expr::Unary(UnaryOp::Sext, Type::I64, leaf(index.into())).into(),
+        };
+        Expr::PtrAdd(start.into(), Expr::Binary(BinaryOp::Mul, index, word(scale)).into())
     }
 }
 
@@ -86,16 +91,24 @@ impl<'a> Aliases<'a> {
     /// Notes the sum that the instruction computes, from what is now known of its arguments.
     pub fn define(&mut self, function: &Function, inst: &Inst) {
         let &[result] = function.results(inst) else { return };
-        if !matches!(function.vars[result].ty, Type::Ptr | Type::I64) {
+        let ty = function.vars[result].ty;
+        if !matches!(ty, Type::Ptr | Type::I64 | Type::I32) {
             return;
         }
         let sum = |operand| self.sum(function, operand);
         self.sums[result] = match (inst.op, function.args(inst)) {
             (Op::Copy, &[source]) => Some(sum(source)),
+            (Op::Unary { op: UnaryOp::Sext, .. }, &[source]) if function.type_of(source) == Some(Type::I32) => {
+                Some(sum(source))
+            }
             (Op::PtrAdd, &[pointer, offset]) => {
                 sum(pointer).plus(sum(offset)).or_else(|| Sum::opaque(pointer.as_var()?, Type::Ptr).plus(sum(offset)))
             }
-            (Op::Binary { op, .. }, &[left, right @ Operand::Const(_, bits)]) => match op {
+            // An `i32` sum that cannot overflow may be extended term by term.
+            (Op::Binary { op: BinaryOp::Add, strict: true }, &[left, right @ Operand::Const(..)]) => {
+                sum(left).plus(sum(right))
+            }
+            (Op::Binary { op, .. }, &[left, right @ Operand::Const(_, bits)]) if ty == Type::I64 => match op {
                 BinaryOp::Add => sum(left).plus(sum(right)),
                 BinaryOp::Sub => sum(left).plus(sum(right).times(-1)),
                 BinaryOp::Mul => Some(sum(left).times(bits as i64)),
@@ -111,7 +124,7 @@ impl<'a> Aliases<'a> {
             Operand::Var(var) => self.sums[var].unwrap_or_else(|| Sum::opaque(var, function.vars[var].ty)),
             Operand::Slot(slot, offset) => Sum { base: Some(Operand::Slot(slot, 0)), index: None, offset },
             Operand::Global(symbol, offset) => Sum { base: Some(Operand::Global(symbol, 0)), index: None, offset },
-            Operand::Const(Type::I64, bits) => Sum { offset: bits as i64, ..Sum::ZERO },
+            Operand::Const(ty, _) if ty.is_int() => Sum { offset: operand.as_signed().unwrap_or(0), ..Sum::ZERO },
             Operand::Const(..) | Operand::Block(_) => Sum { base: Some(operand), ..Sum::ZERO },
         }
     }
@@ -190,7 +203,8 @@ impl<'a> Aliases<'a> {
 }
 
 /// The claim that memory holds this value of the new version at the address.
-pub fn holds(block: Block, value: Operand, ty: Type, address: Sum) -> Claim {
-    let loaded = Expr::Load(Side::Old, ty, address.expr().into());
+pub fn holds(function: &Function, block: Block, value: Operand, address: Sum) -> Claim {
+    let ty = function.type_of(value).expect("a value has a type");
+    let loaded = Expr::Load(Side::Old, ty, address.expr(function).into());
     Claim { block, condition: Expr::Compare(Cond::Eq, Expr::Operand(Side::New, value).into(), loaded.into()) }
 }

@@ -1,6 +1,7 @@
 //! Writes the instructions that take values apart into bytes and put them together again. No value is an `f128`.
 
 use super::alias::Sum;
+use crate::edit;
 use vouch_ir::*;
 
 pub struct Emitter<'a> {
@@ -46,6 +47,15 @@ pub fn append(function: &mut Function, block: Block, added: Vec<Inst>) {
     insts.splice(end..end, added);
 }
 
+/// Puts the instructions in a new block on the edge.
+pub fn put_on_edge(function: &mut Function, (from, to): (Block, Block), insts: Vec<Inst>) {
+    let middle = function.add_block();
+    function.blocks[middle].insts = insts;
+    function.push(middle, Op::Jump, &[], &[to.into()], edit::terminator(function, from).loc);
+    edit::retarget(function, from, |target| if target == to { middle } else { target });
+    edit::relabel_phis(function, to, |source| if source == from { middle } else { source });
+}
+
 impl Emitter<'_> {
     pub fn emit(&mut self, op: Op, results: &[Var], args: &[Operand]) {
         self.insts.push(self.function.pool.inst(op, results, args, self.loc));
@@ -84,7 +94,8 @@ impl Emitter<'_> {
     pub fn address(&mut self, address: Sum) -> Operand {
         let mut pointer = address.base.unwrap_or(Operand::Const(Type::Ptr, 0));
         if let Some((index, scale)) = address.index {
-            let scaled = self.binary(BinaryOp::Mul, index.into(), Operand::int(Type::I64, scale));
+            let index = self.unary(UnaryOp::Sext, Type::I64, index.into());
+            let scaled = self.binary(BinaryOp::Mul, index, Operand::int(Type::I64, scale));
             pointer = self.compute(Op::PtrAdd, Type::Ptr, &[pointer, scaled]);
         }
         self.displace(pointer, address.offset)

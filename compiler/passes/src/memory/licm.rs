@@ -1,6 +1,6 @@
 //! `licm`: moves what a loop computes or loads again and again into its preheader.
 //!
-//! Outer loops go first, so an instruction moves once, as far as it can. An operation that might not have run loses its
+//! Outer loops go first, so an instruction moves once, as far as it can. An operation might not have run, so it loses its
 //! `strict` flag. A load moves only if nothing in the loop may change its bytes, and if the first round is bound to
 //! make it before any event or it lies inside an object that is always live. Hoisting stops when the registers run out.
 
@@ -89,7 +89,7 @@ impl<'a> Hoister<'a> {
             self.homes[result] = None;
             if let Some(location) = self.aliases.read(function, inst).filter(|_| traffic.changes_memory()) {
                 let joins = self.forest.blocks(of).iter().filter(|&&block| self.cfg.predecessors(block).len() > 1);
-                let claim = |&block| holds(block, result.into(), function.vars[result].ty, location.address);
+                let claim = |&block| holds(function, block, result.into(), location.address);
                 self.witness.claims.extend(joins.map(claim));
             }
         }
@@ -135,8 +135,8 @@ impl<'a> Hoister<'a> {
 
     fn hoisted_op(&self, function: &Function, inst: &Inst, is_certain: bool, traffic: &Traffic) -> Option<Op> {
         match inst.op {
-            Op::Binary { op, strict } => Some(Op::Binary { op, strict: strict && is_certain }),
-            Op::Unary { op, strict } => Some(Op::Unary { op, strict: strict && is_certain }),
+            Op::Binary { op, .. } => Some(Op::Binary { op, strict: false }),
+            Op::Unary { op, .. } => Some(Op::Unary { op, strict: false }),
             Op::Copy | Op::Compare(_) | Op::Select | Op::PtrAdd | Op::JoinF128 => Some(inst.op),
             // A witness cannot speak of an `f128`.
             Op::Load(_) if function.vars[function.results(inst)[0]].ty != Type::F128 => {

@@ -3,6 +3,8 @@
 pub mod dse;
 pub mod licm;
 pub mod load_elim;
+pub mod merge_loads;
+pub mod merge_stores;
 pub mod sink_stores;
 pub mod split_copies;
 pub mod sroa;

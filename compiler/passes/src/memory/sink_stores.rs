@@ -5,7 +5,7 @@
 //! result needs `phi-insert` and `rename` again.
 
 use super::alias::{Aliases, Location};
-use super::emit::{Emitter, append};
+use super::emit::{Emitter, append, put_on_edge};
 use super::in_loops::{Traffic, certain_prefix, shallow_loops};
 use crate::analysis::UseDef;
 use crate::edit;
@@ -55,7 +55,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         plan.replace_accesses(function, forest.blocks(plan.of), &aliases, &vars);
         plan.load_and_store(function, &forest, preheader, &vars);
         let joins = forest.blocks(plan.of).iter().filter(|&&block| cfg.predecessors(block).len() > 1);
-        witness.claims.extend(joins.flat_map(|&block| plan.claims(block, &vars)));
+        witness.claims.extend(joins.flat_map(|&block| plan.claims(function, block, &vars)));
         function.is_ssa = false;
     }
     witness
@@ -179,21 +179,19 @@ impl Plan {
         append(function, preheader, loads);
 
         let edges = forest.blocks(self.of).iter().flat_map(|&from| function.successors(from).map(move |to| (from, to)));
-        for (from, to) in edges.filter(|edge| !forest.contains(self.of, edge.1)).collect::<BTreeSet<_>>() {
-            let landing = function.add_block();
-            for ((place, &var), &pointer) in self.places.iter().zip(vars).zip(&pointers) {
-                function.push(landing, Op::Store(place.access), &[], &[pointer, var.into()], place.loc);
-            }
-            function.push(landing, Op::Jump, &[], &[to.into()], edit::terminator(function, from).loc);
-            edit::retarget(function, from, |target| if target == to { landing } else { target });
-            edit::relabel_phis(function, to, |source| if source == from { landing } else { source });
+        for exit in edges.filter(|edge| !forest.contains(self.of, edge.1)).collect::<BTreeSet<_>>() {
+            let store = |((place, &var), &pointer): ((&Place, &Var), &Operand)| {
+                function.pool.inst(Op::Store(place.access), &[], &[pointer, var.into()], place.loc)
+            };
+            let stores = self.places.iter().zip(vars).zip(&pointers).map(store).collect();
+            put_on_edge(function, exit, stores);
         }
     }
 
-    fn claims(&self, block: Block, vars: &[Var]) -> impl Iterator<Item = Claim> {
+    fn claims(&self, function: &Function, block: Block, vars: &[Var]) -> impl Iterator<Item = Claim> {
         self.places.iter().zip(vars).map(move |(place, &var)| {
             let value = Expr::Operand(Side::New, var.into());
-            Claim { block, condition: Expr::Deferred(place.location.address.expr().into(), value.into()) }
+            Claim { block, condition: Expr::Deferred(place.location.address.expr(function).into(), value.into()) }
         })
     }
 }

@@ -1,18 +1,22 @@
 //! `load-elim`: replaces a load by the value that was last stored or loaded there.
 //!
-//! Where paths bring different values, phis choose. If one edge into the load's block lacks the value and has a block to
-//! itself, the load moves there: so a loop loads once what it carries round. The witness says at each join on the way
+//! Where paths bring different values, phis choose. If a few of the edges into the load's block lack the value,
+//! the load moves there: so a loop loads once what it carries round. The witness says at each join on the way
 //! that memory holds the value. Replaced loads become copies, for `copyprop`.
 
 mod search;
 
 use super::alias::{Location, Sum, holds};
-use super::emit::{Emitter, append};
+use super::emit::{Emitter, append, put_on_edge};
 use crate::edit;
 use search::{Scan, Search, Stop, Supply, is_access};
 use smallvec::SmallVec;
+use std::collections::BTreeMap;
 use vouch_ir::cfg::{Cfg, Lists};
 use vouch_ir::*;
+
+/// On how many edges one load may be repeated.
+const MOST_MOVES: usize = 2;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function) || !function.insts().any(is_plain_load) {
@@ -28,6 +32,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         moves_loads: context.goal == Goal::Speed,
         is_visited: SecondaryMap::new(),
         additions: SecondaryMap::new(),
+        on_edges: BTreeMap::new(),
         witness: Witness::default(),
     };
     cfg.reverse_postorder().iter().for_each(|&block| eliminator.visit(function, block));
@@ -35,6 +40,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         append(function, block, std::mem::take(last));
         function.blocks[block].insts.splice(0..0, phis.drain(..));
     }
+    eliminator.on_edges.into_iter().for_each(|(edge, insts)| put_on_edge(function, edge, insts));
     eliminator.witness
 }
 
@@ -54,6 +60,8 @@ struct Eliminator<'a> {
     moves_loads: bool,
     is_visited: SecondaryMap<Block, bool>,
     additions: SecondaryMap<Block, Additions>,
+    /// What goes into a new block on each edge.
+    on_edges: BTreeMap<(Block, Block), Vec<Inst>>,
     witness: Witness,
 }
 
@@ -111,30 +119,40 @@ impl Eliminator<'_> {
         }
     }
 
-    /// Finds the value on every edge into the load's block, loading it on one if need be.
+    /// Finds the value on every edge into the load's block, loading it on a few if need be.
     fn gather_edges(&mut self, function: &mut Function, load: &Load, earlier: &[Inst]) -> Option<()> {
-        let (cfg, address) = (self.search.cfg, load.location.address);
-        let predecessors = cfg.predecessors(load.block);
-        let mut lacking = predecessors.iter().filter(|&&from| !self.search.follow(function, address, from, load.block));
-        let Some(&from) = lacking.next() else { return Some(()) };
-        let may_move = self.moves_loads && predecessors.len() > 1 && cfg.successors(from).len() == 1;
-        // On a back edge, the load would run as often as before.
-        if !may_move || !self.is_visited[from] || lacking.next().is_some() {
+        let (predecessors, address) = (self.search.cfg.predecessors(load.block), load.location.address);
+        let most = if self.moves_loads { MOST_MOVES.min(predecessors.len() - 1) } else { 0 };
+        let is_lacking = |&from: &Block| !self.search.follow(function, address, from, load.block);
+        let lacking: SmallVec<[Block; 4]> = predecessors.iter().copied().filter(is_lacking).take(most + 1).collect();
+        let is_barrier = |inst| self.search.aliases.changes_shared_lifetime(function, inst);
+        if lacking.len() > most || !lacking.is_empty() && earlier.iter().any(is_barrier) {
             return None;
         }
-        let address = self.search.translate(function, address, from, load.block)?;
-        // An indexed address is worth computing a second time only before a loop.
-        let pointer = function.args(&load.inst)[0];
-        let is_ready = address == load.location.address && !self.search.is_defined_in(pointer, load.block);
-        let is_cheap = is_ready || address.index.is_none() || self.search.position(load.block).is_some();
-        if !is_cheap || earlier.iter().any(|inst| self.search.aliases.changes_shared_lifetime(function, inst)) {
-            return None;
+        let moves: Option<SmallVec<[Sum; 2]>> = lacking.iter().map(|&it| self.moved_address(function, load, it)).collect();
+        for (&from, address) in lacking.iter().zip(moves?) {
+            let insts = match self.search.cfg.successors(from) {
+                [_] => &mut self.additions[from].last,
+                _ => self.on_edges.entry((from, load.block)).or_default(),
+            };
+            let pointer = self.search.pointer_before(function, &load.inst, load.block);
+            let mut emitter = Emitter { function, insts, loc: load.inst.loc };
+            let pointer = pointer.unwrap_or_else(|| emitter.address(address));
+            let value = emitter.compute(load.inst.op, load.ty, &[pointer]);
+            self.search.push(Stop { block: from, address, supply: Some(Supply { value, offset: 0 }) });
         }
-        let mut emitter = Emitter { function, insts: &mut self.additions[from].last, loc: load.inst.loc };
-        let pointer = if is_ready { pointer } else { emitter.address(address) };
-        let value = emitter.compute(load.inst.op, load.ty, &[pointer]);
-        self.search.push(Stop { block: from, address, supply: Some(Supply { value, offset: 0 }) });
         Some(())
+    }
+
+    /// The address of the load on the edge from this predecessor, if it pays to move it there.
+    fn moved_address(&self, function: &Function, load: &Load, from: Block) -> Option<Sum> {
+        let address = self.search.translate(function, load.location.address, from, load.block)?;
+        // Only a load that leaves a loop is worth a block of its own, or computing an index a second time.
+        let leaves_loop = self.search.position(load.block).is_some();
+        let is_ready = address.index.is_none() || self.search.pointer_before(function, &load.inst, load.block).is_some();
+        let is_cheap = leaves_loop || is_ready && self.search.cfg.successors(from).len() == 1;
+        // On a back edge, the load would run as often as before.
+        (is_cheap && self.is_visited[from] && self.search.position(from).is_none()).then_some(address)
     }
 
     /// Carries the supplies to the load, and gives the value that arrives.
@@ -157,7 +175,7 @@ impl Eliminator<'_> {
             && others.all(|&value| value == only)
             && is_one_place
         {
-            let claims = joins.iter().map(|&(block, address)| holds(block, only, load.ty, address));
+            let claims = joins.iter().map(|&(block, address)| holds(function, block, only, address));
             self.witness.claims.extend(claims.filter(|_| self.search.has_passed_writes));
             return only;
         }
@@ -176,7 +194,7 @@ impl Eliminator<'_> {
         for (&(block, address), &phi) in joins.iter().zip(&phis) {
             let inputs: Vec<Operand> = cfg.predecessors(block).iter().flat_map(|&it| [it.into(), at_end(it)]).collect();
             self.additions[block].phis.push(function.pool.inst(Op::Phi, &[phi], &inputs, load.inst.loc));
-            self.witness.claims.push(holds(block, phi.into(), load.ty, address));
+            self.witness.claims.push(holds(function, block, phi.into(), address));
         }
         match cfg.predecessors(load.block) {
             &[only] => at_end(only),

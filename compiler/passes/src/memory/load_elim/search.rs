@@ -98,8 +98,10 @@ impl<'a> Search<'a> {
         value.as_var().is_none_or(|var| var.index() < self.old_vars)
     }
 
-    pub fn is_defined_in(&self, value: Operand, block: Block) -> bool {
-        value.as_var().and_then(|var| self.definitions[var]).is_some_and(|(home, _)| home == block)
+    /// The load's pointer, unless its own block computes that.
+    pub fn pointer_before(&self, function: &Function, load: &Inst, block: Block) -> Option<Operand> {
+        let pointer = function.args(load)[0];
+        pointer.as_var().and_then(|var| self.definitions[var]).is_none_or(|(home, _)| home != block).then_some(pointer)
     }
 
     fn spend(&mut self) -> Option<()> {

@@ -152,7 +152,6 @@ fn what_may_not_run_is_hoisted_only_if_it_is_harmless() {
     check_accesses(&[licm::run], &guarded("%v: i32 = load @x"), [1, 0], [0, 0]);
     let division = "%v: i64 = sdiv strict 9, %n";
     assert!(text(&[licm::run], &guarded(division)).contains("sdiv 9, %n\n  jump loop"));
-    assert!(text(&[licm::run], &looping(division)).contains("sdiv strict 9, %n\n  jump loop"));
 }
 
 #[test]

@@ -1,0 +1,122 @@
+//! `merge-loads`: loads as one word the bytes that a block loads apart and puts together in little-endian order.
+//!
+//! The word is loaded where the last part was joined on, with no write or event since the first. It may be misaligned.
+
+use super::alias::{Aliases, Sum};
+use super::emit::{self, access};
+use crate::edit;
+use vouch_ir::cfg::Cfg;
+use vouch_ir::*;
+
+/// An integer each of whose bytes is either zero or from memory.
+#[derive(Clone, Copy)]
+struct Gathered {
+    /// Where its lowest byte would come from. The others follow.
+    origin: Sum,
+    /// One bit for each byte that is from memory.
+    present: u8,
+    /// Counts the blocks and the changes to memory so far.
+    version: u32,
+    /// A pointer that one of the loads used, and its distance from `origin`.
+    pointer: (Operand, i64),
+}
+
+impl Gathered {
+    /// The first byte and the type of a single load that gives it.
+    fn as_load(self) -> Option<(i64, Type)> {
+        let (first, count) = (self.present.trailing_zeros(), self.present.count_ones());
+        let ty = Type::int_of_bytes(count.into())?;
+        (self.present >> first == all_bytes(ty)).then_some((first.into(), ty))
+    }
+
+    fn includes(self, other: Gathered) -> bool {
+        let (ours, theirs) = (self.origin, other.origin);
+        let distance = theirs.offset.wrapping_sub(ours.offset);
+        (self.version, ours.base, ours.index) == (other.version, theirs.base, theirs.index)
+            && (-8..8).contains(&distance)
+            && u32::from(other.present) << (8 + distance) & !(u32::from(self.present) << 8) == 0
+    }
+}
+
+fn all_bytes(ty: Type) -> u8 {
+    u8::MAX >> 8u32.saturating_sub(ty.bytes())
+}
+
+pub fn run(function: &mut Function, context: &Context) -> Witness {
+    let is_shift = |inst: &Inst| matches!(inst.op, Op::Binary { op: BinaryOp::Shl | BinaryOp::Mul, .. });
+    if !edit::is_generic_ssa(function) || !function.insts().any(is_shift) {
+        return Witness::default();
+    }
+    let words = find_words(function, context);
+    if words.is_empty() {
+        return Witness::default();
+    }
+    let mut by_result = SecondaryMap::new();
+    words.into_iter().for_each(|(result, word)| by_result[result] = Some(word));
+    emit::rewrite(function, |emitter, inst| {
+        let &[result] = emitter.function.results(&inst) else { return false };
+        let Some((word, (first, ty))) = by_result[result].and_then(|word| Some((word, word.as_load()?))) else {
+            return false;
+        };
+        let pointer = emitter.displace(word.pointer.0, first - word.pointer.1);
+        let loaded = emitter.compute(Op::Load(access(1, 0)), ty, &[pointer]);
+        let value = emitter.shifted(loaded, first, emitter.type_of(result.into()));
+        emitter.emit(Op::Copy, &[result], &[value]);
+        true
+    });
+    Witness::default()
+}
+
+/// The joins that one load can replace, without those that are part of the next.
+fn find_words(function: &Function, context: &Context) -> Vec<(Var, Gathered)> {
+    let cfg = Cfg::new(function);
+    let aliases = Aliases::new(function, &cfg, context.globals);
+    let (mut known, mut version) = (SecondaryMap::<Var, Option<Gathered>>::new(), 0);
+    let mut words: Vec<(Var, Gathered)> = Vec::new();
+    for inst in cfg.reverse_postorder().iter().flat_map(|&block| &function.blocks[block].insts) {
+        let is_barrier = inst.op.is_event() || inst.op.is_terminator() || inst.op == Op::LifetimeEnd;
+        version += u32::from(is_barrier || aliases.written(function, inst).is_some());
+        let &[result] = function.results(inst) else { continue };
+        let gathered = match aliases.read(function, inst) {
+            Some(location) => {
+                let (ty, pointer) = (function.vars[result].ty, (function.args(inst)[0], 0));
+                ty.is_int().then(|| Gathered { origin: location.address, present: all_bytes(ty), version, pointer })
+            }
+            None => derive(function, inst, |operand| known[operand.as_var()?].filter(|it| it.version == version)),
+        };
+        let Some(gathered) = gathered else { continue };
+        known[result] = Some(gathered);
+        let is_join = matches!(inst.op, Op::Binary { op: BinaryOp::Or | BinaryOp::Xor | BinaryOp::Add, .. });
+        if is_join && gathered.as_load().is_some() {
+            while words.pop_if(|part| gathered.includes(part.1)).is_some() {}
+            words.push((result, gathered));
+        }
+    }
+    words
+}
+
+fn derive(function: &Function, inst: &Inst, known: impl Fn(Operand) -> Option<Gathered>) -> Option<Gathered> {
+    let (args, ty) = (function.args(inst), function.vars[function.results(inst)[0]].ty);
+    let first = known(*args.first()?)?;
+    let raised = |bits: u64| {
+        let by = (bits.is_multiple_of(8) && bits < ty.bits().into()).then_some(bits as i64 / 8)?;
+        let origin = Sum { offset: first.origin.offset.wrapping_sub(by), ..first.origin };
+        Some(Gathered { origin, present: first.present << by, pointer: (first.pointer.0, first.pointer.1 + by), ..first })
+    };
+    let gathered = match (inst.op, &args[1..]) {
+        (Op::Copy | Op::Unary { op: UnaryOp::Zext | UnaryOp::Trunc, .. }, _) => first,
+        (Op::Unary { op: UnaryOp::Sext, .. }, _) if first.present >> (function.type_of(args[0])?.bytes() - 1) == 0 => {
+            first
+        }
+        (Op::Binary { op: BinaryOp::Shl, .. }, &[Operand::Const(_, bits)]) => raised(bits)?,
+        (Op::Binary { op: BinaryOp::Mul, .. }, &[Operand::Const(_, factor)]) if factor.is_power_of_two() => {
+            raised(factor.ilog2().into())?
+        }
+        (Op::Binary { op: BinaryOp::Or | BinaryOp::Xor | BinaryOp::Add, .. }, &[other]) => {
+            let other = known(other).filter(|it| it.origin == first.origin && it.present & first.present == 0)?;
+            Gathered { present: first.present | other.present, ..first }
+        }
+        _ => return None,
+    };
+    Some(Gathered { present: gathered.present & all_bytes(ty), ..gathered })
+}

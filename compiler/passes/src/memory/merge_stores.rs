@@ -1,0 +1,161 @@
+//! `merge-stores`: makes one store of several to neighbouring bytes, of constants or of the parts of one value.
+//!
+//! The word is stored where the last part was, with no event between, and no access that may meet a part. It may be
+//! misaligned.
+
+use super::alias::{Aliases, Location, Overlap};
+use super::emit::{self, access};
+use crate::analysis::UseDef;
+use crate::edit;
+use vouch_ir::cfg::Cfg;
+use vouch_ir::*;
+
+/// How many stores wait for their neighbours at a time.
+const MOST_WAITING: usize = 64;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Content {
+    Constant(u64),
+    /// The bytes of a variable from this one up.
+    Part(Var, i64),
+}
+
+struct Store {
+    /// Its place among all the function's instructions.
+    position: usize,
+    pointer: Operand,
+    location: Location,
+    bytes: i64,
+    content: Content,
+}
+
+#[derive(Clone, Copy)]
+enum Change {
+    Remove,
+    Widen { pointer: Operand, ty: Type, content: Content },
+}
+
+pub fn run(function: &mut Function, context: &Context) -> Witness {
+    let is_narrow_store = |inst: &&Inst| narrow_store(function, inst).is_some();
+    if !edit::is_generic_ssa(function) || function.insts().filter(is_narrow_store).nth(1).is_none() {
+        return Witness::default();
+    }
+    let changes = find_changes(function, context);
+    if changes.iter().all(Option::is_none) {
+        return Witness::default();
+    }
+    let mut changes = changes.into_iter();
+    emit::rewrite(function, |emitter, _| {
+        let change = changes.next().flatten();
+        if let Some(Change::Widen { pointer, ty, content }) = change {
+            let value = match content {
+                Content::Constant(bits) => Operand::Const(ty, bits),
+                Content::Part(whole, start) => emitter.slice(whole.into(), start, ty),
+            };
+            emitter.emit(Op::Store(access(1, 0)), &[], &[pointer, value]);
+        }
+        change.is_some()
+    });
+    Witness::default()
+}
+
+/// The pointer, value and length of a plain store of less than a word.
+fn narrow_store(function: &Function, inst: &Inst) -> Option<(Operand, Operand, i64)> {
+    let (Op::Store(Access { volatile: false, .. }), &[pointer, value]) = (inst.op, function.args(inst)) else {
+        return None;
+    };
+    Some((pointer, value, function.type_of(value)?.bytes().into())).filter(|store| store.2 < 8)
+}
+
+fn find_changes(function: &Function, context: &Context) -> Vec<Option<Change>> {
+    let (aliases, use_def) = (Aliases::new(function, &Cfg::new(function), context.globals), UseDef::new(function));
+    let (mut changes, mut waiting) = (vec![None; function.inst_count()], Vec::<Store>::new());
+    for (position, inst) in function.insts().enumerate() {
+        let (read, written) = (aliases.read(function, inst), aliases.written(function, inst));
+        let meets = |location: Location| waiting.iter().any(|it| aliases.overlap(&it.location, &location) != Overlap::None);
+        let is_barrier = inst.op.is_event() || inst.op.is_terminator() || inst.op == Op::LifetimeEnd;
+        let is_long = written.is_some() && !matches!(inst.op, Op::Store(_));
+        if is_barrier || is_long || waiting.len() == MOST_WAITING || read.into_iter().chain(written).any(meets) {
+            merge(&mut waiting, &mut changes);
+        }
+        if let Some(((pointer, value, bytes), location)) = narrow_store(function, inst).zip(written)
+            && let Some(content) = content(function, &use_def, value, bytes)
+        {
+            waiting.push(Store { position, pointer, location, bytes, content });
+        }
+    }
+    changes
+}
+
+/// What the low `bytes` of the value are, seen through truncations and shifts by whole bytes.
+fn content(function: &Function, use_def: &UseDef, value: Operand, bytes: i64) -> Option<Content> {
+    const MOST_STEPS: usize = 16;
+    let (mut var, mut start) = match value {
+        Operand::Const(_, bits) => return Some(Content::Constant(bits)),
+        _ => (value.as_var()?, 0),
+    };
+    for _ in 0..MOST_STEPS {
+        let Some(inst) = use_def.definitions(var).first().map(|site| site.inst(function)) else { break };
+        let (source, by) = match (inst.op, function.args(&inst)) {
+            (Op::Unary { op: UnaryOp::Trunc | UnaryOp::Zext | UnaryOp::Sext, .. }, &[Operand::Var(source)]) => (source, 0),
+            (Op::Binary { op, .. }, &[Operand::Var(source), Operand::Const(_, bits)]) => match op {
+                BinaryOp::LShr | BinaryOp::AShr if bits.is_multiple_of(8) && bits < 64 => (source, bits as i64 / 8),
+                BinaryOp::And if i64::from(bits.trailing_ones()) >= 8 * (start + bytes) => (source, 0),
+                _ => break,
+            },
+            _ => break,
+        };
+        if start + by + bytes > function.vars[source].ty.bytes().into() {
+            break;
+        }
+        (var, start) = (source, start + by);
+    }
+    Some(Content::Part(var, start))
+}
+
+fn merge(waiting: &mut Vec<Store>, changes: &mut [Option<Change>]) {
+    waiting.sort_by_key(|store| {
+        let address = store.location.address;
+        (address.base, address.index, address.offset)
+    });
+    let mut rest = &waiting[..];
+    while let [first, _, ..] = rest {
+        let word = [Type::I64, Type::I32, Type::I16].into_iter().find_map(|ty| Some((ty, fill(rest, ty)?)));
+        let Some((ty, (count, content))) = word else {
+            rest = &rest[1..];
+            continue;
+        };
+        let positions = rest[..count].iter().map(|store| store.position);
+        positions.clone().for_each(|position| changes[position] = Some(Change::Remove));
+        changes[positions.fold(0, usize::max)] = Some(Change::Widen { pointer: first.pointer, ty, content });
+        rest = &rest[count..];
+    }
+    waiting.clear();
+}
+
+/// How many of the stores make up a word of this type, and what it holds, if that saves instructions.
+fn fill(stores: &[Store], ty: Type) -> Option<(usize, Content)> {
+    let (first, length) = (&stores[0], i64::from(ty.bytes()));
+    let (mut content, mut filled, mut count) = (first.content, first.bytes, 1);
+    while filled < length {
+        let (next, mut expected) = (stores.get(count)?, first.location.address);
+        expected.offset = expected.offset.wrapping_add(filled);
+        content = match (content, next.content) {
+            _ if next.location.address != expected => return None,
+            (Content::Constant(low), Content::Constant(high)) => Content::Constant(low | high << (8 * filled)),
+            (Content::Part(whole, start), part) if part == Content::Part(whole, start + filled) => content,
+            _ => return None,
+        };
+        (filled, count) = (filled + next.bytes, count + 1);
+    }
+    // A constant takes one instruction for 12 bits and two for 32, and a longer one is worth eight bytes' stores.
+    let least_count = match content {
+        Content::Constant(bits) => match Operand::Const(ty, bits).as_signed()? {
+            -2048..2048 => 2,
+            value if i32::try_from(value).is_ok() => 3,
+            _ => 8,
+        },
+        Content::Part(..) => 2,
+    };
+    (filled == length && count >= least_count).then_some((count, content))
+}
