@@ -41,6 +41,16 @@ APART void count_steps(long *steps, unsigned n) {
     while (n >>= 1);
 }
 
+APART unsigned big_endian(const unsigned char *bytes) { return bytes[0] << 8 | bytes[1]; }
+APART unsigned little_endian(const unsigned char *bytes) { return bytes[0] | bytes[1] << 8; }
+
+APART void put_word(unsigned char *bytes, unsigned word) {
+    bytes[0] = word;
+    bytes[1] = word >> 8;
+    bytes[2] = word >> 16;
+    bytes[3] = word >> 24;
+}
+
 int main(void) {
     struct colour wall = {0, 0, 0}, sky = {1, 2, 3};
     int cell = 0, items[3] = {1, 2, 3};
@@ -52,5 +62,8 @@ int main(void) {
     add_to_all(items, &items[2], 3);
     count_steps(&steps, 12);
     printf("%d %ld\n", items[0], steps);
+    unsigned char bytes[4] = {0};
+    put_word(bytes, 0x12345678);
+    printf("%x %x\n", little_endian(bytes + 2), big_endian(bytes));
     return 0;
 }

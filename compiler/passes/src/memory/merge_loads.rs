@@ -101,7 +101,12 @@ fn derive(function: &Function, inst: &Inst, known: impl Fn(Operand) -> Option<Ga
     let raised = |bits: u64| {
         let by = (bits.is_multiple_of(8) && bits < ty.bits().into()).then_some(bits as i64 / 8)?;
         let origin = Sum { offset: first.origin.offset.wrapping_sub(by), ..first.origin };
-        Some(Gathered { origin, present: first.present << by, pointer: (first.pointer.0, first.pointer.1 + by), ..first })
+        Some(Gathered {
+            origin,
+            present: first.present << by,
+            pointer: (first.pointer.0, first.pointer.1 + by),
+            ..first
+        })
     };
     let gathered = match (inst.op, &args[1..]) {
         (Op::Copy | Op::Unary { op: UnaryOp::Zext | UnaryOp::Trunc, .. }, _) => first,

@@ -72,7 +72,8 @@ fn find_changes(function: &Function, context: &Context) -> Vec<Option<Change>> {
     let (mut changes, mut waiting) = (vec![None; function.inst_count()], Vec::<Store>::new());
     for (position, inst) in function.insts().enumerate() {
         let (read, written) = (aliases.read(function, inst), aliases.written(function, inst));
-        let meets = |location: Location| waiting.iter().any(|it| aliases.overlap(&it.location, &location) != Overlap::None);
+        let meets =
+            |location: Location| waiting.iter().any(|it| aliases.overlap(&it.location, &location) != Overlap::None);
         let is_barrier = inst.op.is_event() || inst.op.is_terminator() || inst.op == Op::LifetimeEnd;
         let is_long = written.is_some() && !matches!(inst.op, Op::Store(_));
         if is_barrier || is_long || waiting.len() == MOST_WAITING || read.into_iter().chain(written).any(meets) {
@@ -97,7 +98,9 @@ fn content(function: &Function, use_def: &UseDef, value: Operand, bytes: i64) ->
     for _ in 0..MOST_STEPS {
         let Some(inst) = use_def.definitions(var).first().map(|site| site.inst(function)) else { break };
         let (source, by) = match (inst.op, function.args(&inst)) {
-            (Op::Unary { op: UnaryOp::Trunc | UnaryOp::Zext | UnaryOp::Sext, .. }, &[Operand::Var(source)]) => (source, 0),
+            (Op::Unary { op: UnaryOp::Trunc | UnaryOp::Zext | UnaryOp::Sext, .. }, &[Operand::Var(source)]) => {
+                (source, 0)
+            }
             (Op::Binary { op, .. }, &[Operand::Var(source), Operand::Const(_, bits)]) => match op {
                 BinaryOp::LShr | BinaryOp::AShr if bits.is_multiple_of(8) && bits < 64 => (source, bits as i64 / 8),
                 BinaryOp::And if i64::from(bits.trailing_ones()) >= 8 * (start + bytes) => (source, 0),

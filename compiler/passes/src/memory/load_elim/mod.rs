@@ -129,7 +129,8 @@ impl Eliminator<'_> {
         if lacking.len() > most || !lacking.is_empty() && earlier.iter().any(is_barrier) {
             return None;
         }
-        let moves: Option<SmallVec<[Sum; 2]>> = lacking.iter().map(|&it| self.moved_address(function, load, it)).collect();
+        let moves: Option<SmallVec<[Sum; 2]>> =
+            lacking.iter().map(|&it| self.moved_address(function, load, it)).collect();
         for (&from, address) in lacking.iter().zip(moves?) {
             let insts = match self.search.cfg.successors(from) {
                 [_] => &mut self.additions[from].last,
@@ -149,7 +150,8 @@ impl Eliminator<'_> {
         let address = self.search.translate(function, load.location.address, from, load.block)?;
         // Only a load that leaves a loop is worth a block of its own, or computing an index a second time.
         let leaves_loop = self.search.position(load.block).is_some();
-        let is_ready = address.index.is_none() || self.search.pointer_before(function, &load.inst, load.block).is_some();
+        let is_ready =
+            address.index.is_none() || self.search.pointer_before(function, &load.inst, load.block).is_some();
         let is_cheap = leaves_loop || is_ready && self.search.cfg.successors(from).len() == 1;
         // On a back edge, the load would run as often as before.
         (is_cheap && self.is_visited[from] && self.search.position(from).is_none()).then_some(address)
