@@ -1,7 +1,7 @@
 //! What branches test, and what taking an edge says about two values.
 
 use super::UseDef;
-use vouch_ir::{BinaryOp, Block, Cond, Function, Op, Operand};
+use vouch_ir::{BinaryOp, Block, Cond, Expr, Function, Op, Operand, Side};
 
 /// On integers and pointers.
 pub fn is_commutative(op: Op) -> bool {
@@ -69,18 +69,12 @@ impl Test {
 
     /// The operands in a fixed order, and how they may compare when the test holds. Not for floats.
     pub fn relation(self) -> ([Operand; 2], Relation) {
-        let is_swapped = self.left > self.right;
-        let either_way = |less: u8| if is_swapped { less ^ Relation::UNEQUAL } else { less };
-        let outcomes = match self.cond {
-            Cond::Eq => Relation::EQUAL,
-            Cond::Ne => Relation::UNEQUAL,
-            Cond::Slt => either_way(Relation::SIGNED_LESS),
-            Cond::Sle => either_way(Relation::SIGNED_LESS) | Relation::EQUAL,
-            Cond::Ult => either_way(Relation::UNSIGNED_LESS),
-            Cond::Ule => either_way(Relation::UNSIGNED_LESS) | Relation::EQUAL,
-            Cond::FEq | Cond::FNe | Cond::FLt | Cond::FLe => unreachable!("floats have no relation"),
-        };
-        ([self.left.min(self.right), self.left.max(self.right)], Relation(outcomes))
+        ([self.left.min(self.right), self.left.max(self.right)], Relation::of(self.cond, self.left > self.right))
+    }
+
+    pub fn claim(self) -> Expr {
+        let [left, right] = [self.left, self.right].map(|operand| Box::new(Expr::Operand(Side::Old, operand)));
+        Expr::Compare(self.cond, left, right)
     }
 }
 
@@ -94,6 +88,20 @@ impl Relation {
     const UNEQUAL: u8 = 0b1111;
     const EQUAL: u8 = 0b1_0000;
     pub const ANY: Relation = Relation(Self::UNEQUAL | Self::EQUAL);
+
+    /// Those in which the comparison holds, of the two in their order or swapped.
+    pub fn of(cond: Cond, is_swapped: bool) -> Relation {
+        let either_way = |less: u8| if is_swapped { less ^ Self::UNEQUAL } else { less };
+        Relation(match cond {
+            Cond::Eq => Self::EQUAL,
+            Cond::Ne => Self::UNEQUAL,
+            Cond::Slt => either_way(Self::SIGNED_LESS),
+            Cond::Sle => either_way(Self::SIGNED_LESS) | Self::EQUAL,
+            Cond::Ult => either_way(Self::UNSIGNED_LESS),
+            Cond::Ule => either_way(Self::UNSIGNED_LESS) | Self::EQUAL,
+            Cond::FEq | Cond::FNe | Cond::FLt | Cond::FLe => unreachable!("floats have no relation"),
+        })
+    }
 
     pub fn and(self, other: Relation) -> Relation {
         Relation(self.0 & other.0)

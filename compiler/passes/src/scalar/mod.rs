@@ -3,7 +3,6 @@
 pub mod gvn;
 pub mod if_convert;
 pub mod pre;
-pub mod reciprocal;
 pub mod strength;
 pub mod thread;
 pub mod vrp;
@@ -12,5 +11,6 @@ mod expand;
 mod expression;
 mod path;
 mod range_check;
+mod reciprocal;
 
 use expression::Expression;

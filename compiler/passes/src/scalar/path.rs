@@ -1,4 +1,7 @@
 //! Where a branch goes when it is reached by one particular path.
+//!
+//! A path's blocks are listed from the one that branches backwards, and step `n` is the block at that index. The last
+//! only supplies the edge into the others.
 
 use crate::analysis::{Range, Relation, Test, UseDef};
 use crate::edit;
@@ -27,22 +30,43 @@ pub struct Verdict {
     constant: Operand,
 }
 
+/// What a verdict may rest on, above its path.
+#[derive(Default)]
+pub struct Premises {
+    /// The blocks whose instructions were looked into.
+    pub blocks: SmallVec<[Block; 4]>,
+    /// The edges whose tests were used.
+    pub edges: SmallVec<[(Block, Block); 2]>,
+}
+
 /// An operand, and the step of the path that computes it. Round a loop, one variable may have two values on a path.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Value(Operand, Option<usize>);
 
-/// Blocks are listed from the one that branches backwards, and step `n` is the block at that index. The last only
-/// supplies the edge into the others.
+/// A test that the path has passed.
+#[derive(Clone, Copy)]
+struct Passed {
+    cond: Cond,
+    values: [Value; 2],
+    edge: (Block, Block),
+    is_above: bool,
+}
+
 struct Path<'a> {
     paths: &'a Paths<'a>,
     blocks: &'a [Block],
-    tests: SmallVec<[(Cond, Value, Value); 8]>,
+    passed: SmallVec<[Passed; 8]>,
+    premises: Premises,
 }
 
 impl Paths<'_> {
+    fn tested(&self, block: Block) -> Operand {
+        self.function.args(&edit::terminator(self.function, block))[0]
+    }
+
     /// Whether the value that `blocks[0]` tests is computed, within these blocks, by nothing that hides its origin.
     pub fn may_be_settled(&self, blocks: &[Block]) -> bool {
-        self.is_traceable(self.function.args(&edit::terminator(self.function, blocks[0]))[0], blocks, DEPTH)
+        self.is_traceable(self.tested(blocks[0]), blocks, DEPTH)
     }
 
     fn is_traceable(&self, value: Operand, blocks: &[Block], depth: u32) -> bool {
@@ -57,32 +81,34 @@ impl Paths<'_> {
     }
 
     /// Where `blocks[0]` goes when the others, from the last on, have led to it.
-    pub fn verdict(&self, blocks: &[Block]) -> Option<Verdict> {
-        let mut path = Path { paths: self, blocks, tests: SmallVec::new() };
-        (1..blocks.len()).for_each(|step| path.take_edge(blocks[step], blocks[step - 1], step));
+    pub fn verdict(&self, blocks: &[Block]) -> Option<(Verdict, Premises)> {
+        let mut path = Path { paths: self, blocks, passed: SmallVec::new(), premises: Premises::default() };
+        (1..blocks.len()).for_each(|step| path.take_edge((blocks[step], blocks[step - 1]), Some(step)));
         let above = std::iter::successors(blocks.last().copied(), |&block| self.dominators.parent(block));
         for block in above.take(DOMINATORS) {
             if let &[predecessor] = self.cfg.predecessors(block) {
-                path.take_edge(predecessor, block, blocks.len() - 1);
+                path.take_edge((predecessor, block), None);
             }
         }
         let terminator = edit::terminator(self.function, blocks[0]);
-        let args = self.function.args(&terminator);
-        if terminator.op == Op::Branch {
-            let holds = path.decide(Test::behind(self.function, self.use_def, args[0])?, 0, DEPTH)?;
-            let zero = Operand::Const(self.function.type_of(args[0])?, 0);
-            let (target, cond) = if holds { (args[1], Cond::Ne) } else { (args[2], Cond::Eq) };
-            return Some(Verdict { target: target.as_block()?, cond, constant: zero });
-        }
-        let range = path.range(path.value(args[0], 0), DEPTH);
-        let constant = Operand::int(range.ty(), range.only_value()?);
-        Some(Verdict { target: target_for(&self.evaluator, Op::Switch, constant, args)?, cond: Cond::Eq, constant })
+        let (args, tested) = (self.function.args(&terminator), path.value(self.tested(blocks[0]), 0));
+        let ty = self.function.type_of(args[0])?;
+        let (target, cond, constant) = if terminator.op == Op::Branch {
+            let zero = Value(Operand::Const(ty, 0), None);
+            match path.decide(Cond::Ne, [tested, zero], DEPTH)? {
+                true => (args[1].as_block()?, Cond::Ne, zero.0),
+                false => (args[2].as_block()?, Cond::Eq, zero.0),
+            }
+        } else {
+            let constant = Operand::int(ty, path.range(tested, DEPTH).only_value()?);
+            (target_for(&self.evaluator, Op::Switch, constant, args)?, Cond::Eq, constant)
+        };
+        Some((Verdict { target, cond, constant }, path.premises))
     }
 
     /// The verdict, in terms of the values at the start of the last of the blocks.
     pub fn claim(&self, blocks: &[Block], verdict: Verdict) -> Option<Expr> {
-        let tested =
-            self.expression(self.function.args(&edit::terminator(self.function, blocks[0]))[0], blocks, 2 * DEPTH)?;
+        let tested = self.expression(self.tested(blocks[0]), blocks, 2 * DEPTH)?;
         Some(Expr::Compare(verdict.cond, tested, Box::new(Expr::Operand(Side::Old, verdict.constant))))
     }
 
@@ -93,9 +119,7 @@ impl Paths<'_> {
         let within = |arg: Operand, blocks: &[Block]| self.expression(arg, blocks, depth.checked_sub(1)?);
         Some(Box::new(match self.use_def.operation(self.function, operand)? {
             (Op::Phi, _) if blocks.len() == 1 => leaf,
-            (Op::Phi, inputs) => {
-                *within(inputs.chunks_exact(2).find(|input| input[0] == blocks[1].into())?[1], &blocks[1..])?
-            }
+            (Op::Phi, inputs) => *within(input_from(inputs, blocks[1]), &blocks[1..])?,
             (Op::Copy, &[a]) => *within(a, blocks)?,
             (Op::Unary { op, .. }, &[a]) => Expr::Unary(op, self.function.type_of(operand)?, within(a, blocks)?),
             (Op::Binary { op, .. }, &[a, b]) => Expr::Binary(op, within(a, blocks)?, within(b, blocks)?),
@@ -105,11 +129,37 @@ impl Paths<'_> {
     }
 }
 
+fn input_from(inputs: &[Operand], predecessor: Block) -> Operand {
+    inputs.chunks_exact(2).find(|input| input[0] == predecessor.into()).expect("a phi lists each predecessor")[1]
+}
+
 impl Path<'_> {
-    fn take_edge(&mut self, from: Block, to: Block, step: usize) {
-        if let Some(Test { cond, left, right }) = Test::on_edge(self.paths.function, self.paths.use_def, from, to) {
-            self.tests.push((cond, self.value(left, step), self.value(right, step)));
+    fn last_step(&self) -> usize {
+        self.blocks.len() - 1
+    }
+
+    fn take_edge(&mut self, edge: (Block, Block), step: Option<usize>) {
+        if let Some(test) = Test::on_edge(self.paths.function, self.paths.use_def, edge.0, edge.1) {
+            // The comparison may have been made some steps before its branch.
+            let Value(_, computed) = self.value(self.paths.tested(edge.0), step.unwrap_or(self.last_step()));
+            let is_comparison = test.left != self.paths.tested(edge.0) && test.right != self.paths.tested(edge.0);
+            let step_of_operands = if is_comparison { computed } else { step }.unwrap_or(self.last_step());
+            let values = [test.left, test.right].map(|operand| self.value(operand, step_of_operands));
+            self.passed.push(Passed { cond: test.cond, values, edge, is_above: step.is_none() });
         }
+    }
+
+    fn rely_on(&mut self, Passed { edge, is_above, .. }: Passed) {
+        let tested = self.paths.tested(edge.0);
+        if matches!(self.paths.use_def.operation(self.paths.function, tested), Some((Op::Compare(_), _))) {
+            self.look_into(tested, edge.0);
+        }
+        self.premises.edges.extend(is_above.then_some(edge));
+    }
+
+    fn look_into(&mut self, operand: Operand, reader: Block) {
+        let home = self.paths.use_def.block(operand);
+        self.premises.blocks.extend(home.filter(|home| *home != reader && !self.blocks.contains(home)));
     }
 
     /// The operand as it is at the end of a step, seen through the phis and copies on the path.
@@ -117,74 +167,70 @@ impl Path<'_> {
         let Paths { function, use_def, .. } = self.paths;
         loop {
             let home = use_def.block(operand);
-            let Some(computed) = (step..self.blocks.len() - 1).find(|&step| Some(self.blocks[step]) == home) else {
+            let Some(computed) = (step..self.last_step()).find(|&step| Some(self.blocks[step]) == home) else {
                 return Value(operand, None);
             };
             (operand, step) = match use_def.operation(function, operand) {
                 Some((Op::Copy, &[source])) => (source, computed),
-                Some((Op::Phi, inputs)) => {
-                    let input = inputs.chunks_exact(2).find(|input| input[0] == self.blocks[computed + 1].into());
-                    (input.expect("a phi lists each predecessor")[1], computed + 1)
-                }
+                Some((Op::Phi, inputs)) => (input_from(inputs, self.blocks[computed + 1]), computed + 1),
                 _ => return Value(operand, Some(computed)),
             };
         }
     }
 
-    fn decide(&self, test: Test, step: usize, depth: u32) -> Option<bool> {
-        let [left, right] = [test.left, test.right].map(|operand| self.value(operand, step));
-        let relation = |cond, is_swapped: bool| {
-            let [left, right] = [is_swapped, !is_swapped].map(|is_second| Operand::int(Type::I8, is_second.into()));
-            Test { cond, left, right }.relation().1
-        };
-        let same_pair = self.tests.iter().filter(|&&(_, a, b)| (a, b) == (left, right) || (b, a) == (left, right));
-        let known = same_pair.fold(Relation::ANY, |known, &(cond, a, _)| known.and(relation(cond, a != left)));
-        (known.decides(relation(test.cond, false)))
-            .or_else(|| Range::compare(test.cond, self.range(left, depth), self.range(right, depth)))
-    }
-
-    fn range(&self, value: Value, depth: u32) -> Range {
-        let narrow =
-            |range: Range, &(cond, left, right): &(Cond, Value, Value)| match (left.0.as_signed(), right.0.as_signed())
-            {
-                (_, Some(bound)) if left == value => {
-                    Range::satisfying(cond, range, Range::constant(range.ty(), bound))[0]
-                }
-                (Some(bound), _) if right == value => {
-                    Range::satisfying(cond, Range::constant(range.ty(), bound), range)[1]
-                }
-                _ => range,
-            };
-        self.tests.iter().fold(self.computed_range(value, depth), narrow)
-    }
-
-    fn computed_range(&self, Value(operand, step): Value, depth: u32) -> Range {
-        let Paths { function, use_def, evaluator, .. } = self.paths;
-        let (ty, step) = (function.type_of(operand).unwrap_or(Type::Ptr), step.unwrap_or(self.blocks.len() - 1));
-        let range = |arg: Operand| self.range(self.value(arg, step), depth - 1);
-        match (operand.as_signed(), use_def.operation(function, operand).filter(|_| depth > 0 && ty.is_int())) {
-            (Some(constant), _) => Range::constant(ty, constant),
-            (_, Some((Op::Unary { op: op @ (UnaryOp::Trunc | UnaryOp::Sext | UnaryOp::Zext), .. }, &[a]))) => {
-                range(a).unary(op, ty)
+    fn decide(&mut self, cond: Cond, [left, right]: [Value; 2], depth: u32) -> Option<bool> {
+        let mut known = Relation::ANY;
+        for passed in self.passed.clone() {
+            if passed.values == [left, right] || passed.values == [right, left] {
+                known = known.and(Relation::of(passed.cond, passed.values[0] != left));
+                self.rely_on(passed);
             }
-            (_, Some((Op::Binary { op, .. }, &[a, b]))) => {
-                let (a, b) = (range(a), range(b));
-                match (a.only_value(), b.only_value()) {
-                    (Some(a), Some(b)) => {
-                        let args = [a, b].map(|value| Operand::int(ty, value));
-                        let value =
-                            evaluator.value(Op::Binary { op, strict: false }, ty, &args).and_then(Operand::as_signed);
-                        value.map_or(Range::full(ty), |value| Range::constant(ty, value))
-                    }
-                    _ => Range::binary(op, false, a, b),
-                }
-            }
-            (_, Some((Op::Compare(cond), &[left, right]))) if !cond.is_float() => {
-                let decided = self.decide(Test { cond, left, right }, step, depth - 1);
-                decided.map_or(Range::wrapping(ty, 0, 1), |holds| Range::constant(ty, holds.into()))
-            }
-            _ if evaluator.truth(operand) == Some(true) => Range::full(ty).without(0),
-            _ => Range::full(ty),
         }
+        (known.decides(Relation::of(cond, false)))
+            .or_else(|| Range::compare(cond, self.range(left, depth), self.range(right, depth)))
+    }
+
+    fn range(&mut self, value: Value, depth: u32) -> Range {
+        let mut range = self.computed_range(value, depth);
+        for index in 0..self.passed.len() {
+            let passed = self.passed[index];
+            let Some(side) = passed.values.iter().position(|&compared| compared == value) else { continue };
+            let Some(bound) = passed.values[1 - side].0.as_signed() else { continue };
+            let mut ranges = [Range::constant(range.ty(), bound); 2];
+            ranges[side] = range;
+            range = Range::satisfying(passed.cond, ranges[0], ranges[1])[side];
+            self.rely_on(passed);
+        }
+        range
+    }
+
+    fn computed_range(&mut self, Value(operand, step): Value, depth: u32) -> Range {
+        let Paths { function, use_def, evaluator, .. } = self.paths;
+        let (ty, step) = (function.type_of(operand).unwrap_or(Type::Ptr), step.unwrap_or(self.last_step()));
+        let mut range = |arg: Operand| self.range(self.value(arg, step), depth - 1);
+        let computed =
+            match (operand.as_signed(), use_def.operation(function, operand).filter(|_| depth > 0 && ty.is_int())) {
+                (Some(constant), _) => Range::constant(ty, constant),
+                (_, Some((Op::Unary { op: op @ (UnaryOp::Trunc | UnaryOp::Sext | UnaryOp::Zext), .. }, &[a]))) => {
+                    range(a).unary(op, ty)
+                }
+                (_, Some((whole @ Op::Binary { op, .. }, &[a, b]))) => {
+                    let (a, b) = (range(a), range(b));
+                    let exact =
+                        |(a, b)| evaluator.value(whole, ty, &[Operand::int(ty, a), Operand::int(ty, b)])?.as_signed();
+                    let exact = a.only_value().zip(b.only_value()).and_then(exact);
+                    exact.map_or_else(|| Range::binary(op, false, a, b), |value| Range::constant(ty, value))
+                }
+                (_, Some((Op::Compare(cond), &[left, right]))) if !cond.is_float() => {
+                    let decided = self.decide(cond, [left, right].map(|arg| self.value(arg, step)), depth - 1);
+                    decided.map_or(Range::wrapping(ty, 0, 1), |holds| Range::constant(ty, holds.into()))
+                }
+                _ if evaluator.truth(operand) == Some(true) => Range::full(ty).without(0),
+                _ => Range::full(ty),
+            };
+        if !computed.is_full() {
+            self.look_into(operand, self.blocks[0]);
+        }
+        computed
     }
 }

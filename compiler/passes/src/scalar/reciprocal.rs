@@ -1,26 +1,18 @@
-//! `reciprocal`: division by a constant, as multiplication by its scaled reciprocal.
+//! Division by a constant, as multiplication by its scaled reciprocal.
 //!
 //! Let `m = 2^s / d + 1`, and `e = m * d - 2^s`, which is from 1 to `d`. If `|x| * e <= 2^s`, with equality only for a
 //! negative `x`, then `x * m >> s` is `x / d`, less one if `x` is negative. It takes more instructions than a division
 //! does, and less time.
 
-use super::expand::{ByConstant, Sequence, expand};
-use crate::edit;
+use super::expand::{ByConstant, Sequence};
 use crate::evaluate::ones;
 use vouch_ir::BinaryOp::*;
 use vouch_ir::*;
 
-pub fn run(function: &mut Function, context: &Context) -> Witness {
-    if edit::is_generic_ssa(function) && context.goal != Goal::Size {
-        expand(function, |sequence, _, operation| divide(sequence, operation));
-    }
-    Witness::default()
-}
-
-fn divide(sequence: &mut Sequence, ByConstant { op, ty, value, constant }: ByConstant) -> Option<Operand> {
+pub fn divide(sequence: &mut Sequence, ByConstant { op, ty, value, constant }: ByConstant) -> Option<Operand> {
     let is_signed = matches!(op, SDiv | SRem);
     let divisor = if is_signed { constant.unsigned_abs() } else { constant as u64 & ones(ty.bits()) };
-    if op == Mul || divisor.count_ones() < 2 || divisor > i64::MAX as u64 {
+    if divisor.count_ones() < 2 || divisor > i64::MAX as u64 {
         return None;
     }
     let quotient = if is_signed {
@@ -28,8 +20,10 @@ fn divide(sequence: &mut Sequence, ByConstant { op, ty, value, constant }: ByCon
         let signs = sequence.shift(AShr, value, ty.bits() - 1);
         let quotient = sequence.binary(Sub, rounded_down, signs);
         sequence.negate_if(constant < 0, quotient)
+    } else if ty == Type::I32 {
+        return Some(unsigned_word(sequence, op, value, divisor));
     } else {
-        (if ty == Type::I32 { unsigned_word } else { unsigned_register })(sequence, value, divisor)
+        unsigned_register(sequence, value, divisor)
     };
     if matches!(op, SDiv | UDiv) {
         return Some(quotient);
@@ -50,16 +44,22 @@ fn least_shift(divisor: u64, bits: u32) -> (u32, u128) {
     (shift, multiplier(divisor, 64 + shift))
 }
 
-fn unsigned_word(sequence: &mut Sequence, value: Operand, divisor: u64) -> Operand {
-    let wide = sequence.convert(UnaryOp::Zext, Type::I64, value);
-    let quotient = sequence.with_constant(UMulHigh, wide, multiplier(divisor, 64) as i64);
-    sequence.convert(UnaryOp::Trunc, Type::I32, quotient)
+/// With a scale of 2^64, the high half of the product is the quotient and the low half is the fraction, of which the
+/// remainder is a multiple.
+fn unsigned_word(sequence: &mut Sequence, op: BinaryOp, value: Operand, divisor: u64) -> Operand {
+    let (wide, multiplier) = (sequence.convert(UnaryOp::Zext, Type::I64, value), multiplier(divisor, 64) as i64);
+    let result = if op == UDiv {
+        sequence.with_constant(UMulHigh, wide, multiplier)
+    } else {
+        let fraction = sequence.with_constant(Mul, wide, multiplier);
+        sequence.with_constant(UMulHigh, fraction, divisor as i64)
+    };
+    sequence.convert(UnaryOp::Trunc, Type::I32, result)
 }
 
 fn signed_word(sequence: &mut Sequence, value: Operand, divisor: u64) -> Operand {
-    let (wide, scale) = (sequence.convert(UnaryOp::Sext, Type::I64, value), 32 + divisor.ilog2());
-    let product = sequence.with_constant(Mul, wide, multiplier(divisor, scale) as i64);
-    let quotient = sequence.shift(AShr, product, scale);
+    let wide = sequence.convert(UnaryOp::Sext, Type::I64, value);
+    let quotient = sequence.with_constant(SMulHigh, wide, multiplier(divisor, 64) as i64);
     sequence.convert(UnaryOp::Trunc, Type::I32, quotient)
 }
 

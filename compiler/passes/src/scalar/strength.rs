@@ -1,9 +1,11 @@
-//! `strength`: multiplication and division by constants, as shifts and additions.
+//! `strength`: multiplication and division by constants, as shifts, additions and multiplications.
 //!
 //! A multiplication is replaced only by as few instructions as it takes with its constant, so not in a loop, where the
-//! constant is loaded beforehand. Signed division by a power of two takes more instructions but far less time.
+//! constant is loaded beforehand. A division is replaced by more instructions that take far less time, so only when
+//! speed is the goal, and not on the way out of the program.
 
 use super::expand::{ByConstant, Sequence, expand};
+use super::reciprocal;
 use crate::edit;
 use vouch_ir::BinaryOp::*;
 use vouch_ir::cfg::Cfg;
@@ -11,14 +13,26 @@ use vouch_ir::*;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if edit::is_generic_ssa(function) && function.insts().any(|inst| ByConstant::of(function, inst).is_some()) {
-        let depths = Cfg::new(function).loop_depths();
+        let cfg = Cfg::new(function);
+        let (depths, is_doomed) = (cfg.loop_depths(), doomed_blocks(function, &cfg));
         expand(function, |sequence, block, operation| match operation.op {
             Mul if depths[block] == 0 => multiply(sequence, operation),
-            SDiv | SRem if context.goal != Goal::Size => divide(sequence, operation),
-            _ => None,
+            Mul => None,
+            _ if context.goal != Goal::Speed || is_doomed[block] => None,
+            _ => divide_by_power_of_two(sequence, operation).or_else(|| reciprocal::divide(sequence, operation)),
         });
     }
     Witness::default()
+}
+
+/// The blocks that lead only to a call that never returns, or to a trap.
+fn doomed_blocks(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, bool> {
+    let mut is_doomed = SecondaryMap::new();
+    for &block in cfg.reverse_postorder().iter().rev() {
+        let returns = edit::terminator(function, block).op == Op::Return;
+        is_doomed[block] = !returns && cfg.successors(block).iter().all(|&next| is_doomed[next]);
+    }
+    is_doomed
 }
 
 /// `isel` shifts for a power of two itself.
@@ -42,8 +56,14 @@ fn multiply(sequence: &mut Sequence, ByConstant { value, constant, .. }: ByConst
 }
 
 /// A shift rounds down, so a negative dividend first gains one less than the divisor.
-fn divide(sequence: &mut Sequence, ByConstant { op, ty, value, constant }: ByConstant) -> Option<Operand> {
-    let divisor = Some(constant.unsigned_abs()).filter(|&divisor| divisor > 1 && divisor.is_power_of_two())?;
+fn divide_by_power_of_two(
+    sequence: &mut Sequence,
+    ByConstant { op, ty, value, constant }: ByConstant,
+) -> Option<Operand> {
+    let divisor = constant.unsigned_abs();
+    if !matches!(op, SDiv | SRem) || divisor == 1 || !divisor.is_power_of_two() {
+        return None;
+    }
     let amount = divisor.ilog2();
     let signs = if amount == 1 { value } else { sequence.shift(AShr, value, ty.bits() - 1) };
     let bias = sequence.shift(LShr, signs, ty.bits() - amount);

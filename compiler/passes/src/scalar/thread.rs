@@ -4,8 +4,8 @@
 //! A path goes through a loop's header only to leave the loop, so no loop gains an entry. Paths that differ only in how
 //! they enter share their copies, and then the witness claims there what settles the branch.
 
-use super::path::{Paths, Verdict};
-use crate::analysis::{UseDef, is_pure};
+use super::path::{Paths, Premises, Verdict};
+use crate::analysis::{Test, UseDef, is_pure};
 use crate::edit;
 use crate::evaluate::Evaluator;
 use crate::loops::copy::Copier;
@@ -36,12 +36,12 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function) || function.layout.len() < 4 {
         return Witness::default();
     }
-    let threads = find_threads(function, context);
+    let (threads, mut claims) = find_threads(function, context);
     if threads.is_empty() {
         return Witness::default();
     }
     // Every copy is made before any edge moves, so each is a copy of the old code.
-    let (mut copier, mut claims) = (Copier::default(), Vec::new());
+    let mut copier = Copier::default();
     let mut detours: FxHashMap<(Block, Block), Block> = FxHashMap::default();
     for Thread { blocks, entries, target, claim } in threads {
         let copies: Blocks = blocks.iter().map(|&block| copier.copy(function, block)).collect();
@@ -65,7 +65,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     Witness { claims, ..copier.finish(function, context) }
 }
 
-fn find_threads(function: &Function, context: &Context) -> Vec<Thread> {
+fn find_threads(function: &Function, context: &Context) -> (Vec<Thread>, Vec<Claim>) {
     let cfg = Cfg::new(function);
     let (dominators, use_def) = (Dominators::new(&cfg), UseDef::new(function));
     let evaluator = Evaluator { slots: &function.slots, globals: context.globals };
@@ -75,6 +75,9 @@ fn find_threads(function: &Function, context: &Context) -> Vec<Thread> {
         threads: Vec::new(),
         shared: FxHashMap::default(),
         taken: FxHashSet::default(),
+        copied: FxHashSet::default(),
+        pinned: FxHashSet::default(),
+        tested_edges: Vec::new(),
         fuel: FUEL_PER_INST * function.inst_count(),
     };
     let allowance = if context.goal == Goal::Speed { MAX_COPIED } else { 0 };
@@ -83,7 +86,13 @@ fn find_threads(function: &Function, context: &Context) -> Vec<Thread> {
             search.extend(&mut Blocks::from_slice(&[block]), allowance + search.cost_of_test(block));
         }
     }
-    search.threads
+    let Search { threads, copied, mut tested_edges, .. } = search;
+    tested_edges.retain(|edge| copied.contains(&edge.0));
+    tested_edges.sort_unstable();
+    tested_edges.dedup();
+    let claim =
+        |(from, block)| Some(Claim { block, condition: Test::on_edge(function, &use_def, from, block)?.claim() });
+    (threads, tested_edges.into_iter().filter_map(claim).collect())
 }
 
 struct Search<'a> {
@@ -94,6 +103,10 @@ struct Search<'a> {
     shared: FxHashMap<(Blocks, Verdict), usize>,
     /// The edges that threads start from.
     taken: FxHashSet<(Block, Block)>,
+    copied: FxHashSet<Block>,
+    /// What the verdicts rest on.
+    pinned: FxHashSet<Block>,
+    tested_edges: Vec<(Block, Block)>,
     fuel: usize,
 }
 
@@ -136,10 +149,12 @@ impl Search<'_> {
                 continue;
             }
             blocks.push(entry);
-            let verdict = (entries.len() > 1).then(|| self.paths.verdict(blocks)).flatten();
+            let (verdict, premises) = (entries.len() > 1).then(|| self.paths.verdict(blocks)).flatten().unzip();
             let copied = &blocks[..blocks.len() - 1];
             if verdict.is_some() || self.brings_comparison(blocks) {
-                if self.keeps_loops(copied, verdict.map(|verdict| verdict.target)) {
+                if self.keeps_loops(copied, verdict.map(|verdict| verdict.target))
+                    && self.reserve(copied, premises.unwrap_or_default())
+                {
                     self.taken.insert((entry, first));
                     self.add(Blocks::from_slice(copied), entry, verdict);
                 }
@@ -148,6 +163,20 @@ impl Search<'_> {
             }
             blocks.pop();
         }
+    }
+
+    /// Where a block and its copy meet again, the validator forgets what each had established. So a block that a verdict
+    /// looked into is not copied, and a test that one used is claimed if its branch is.
+    fn reserve(&mut self, blocks: &[Block], premises: Premises) -> bool {
+        let pinned = || premises.blocks.iter().copied().chain(premises.edges.iter().map(|edge| edge.1));
+        let is_free = blocks.iter().all(|block| !self.pinned.contains(block))
+            && pinned().all(|block| !self.copied.contains(&block) && !blocks.contains(&block));
+        if is_free {
+            self.copied.extend(blocks);
+            self.pinned.extend(pinned());
+            self.tested_edges.extend(&premises.edges);
+        }
+        is_free
     }
 
     /// A branch on the way may have helped to settle the last one, which no claim at the start could say.

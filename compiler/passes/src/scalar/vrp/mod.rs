@@ -9,7 +9,7 @@ mod evidence;
 mod rewrite;
 mod walk;
 
-use crate::analysis::{Range, Site};
+use crate::analysis::{Range, Site, Test};
 use crate::edit::{self, Replacements};
 use rewrite::Rewrite;
 use vouch_ir::*;
@@ -70,8 +70,7 @@ fn apply(function: &mut Function, rewrites: Vec<(Site, Rewrite)>) {
 /// Comparisons that together say that the variable is in the range. They speak of the old one, as the new may be gone.
 fn bounds(var: Var, range: Range) -> impl Iterator<Item = Expr> {
     let (ty, full) = (range.ty(), Range::full(range.ty()));
-    let at_most =
-        |cond, a, b| Expr::Compare(cond, Box::new(Expr::Operand(Side::Old, a)), Box::new(Expr::Operand(Side::Old, b)));
+    let at_most = |cond, left, right| Test { cond, left, right }.claim();
     let (low, high) = range.signed();
     let unsigned_limits = Range::wrapping(ty, low, high).unsigned();
     let orders = [(Cond::Sle, range.signed(), full.signed()), (Cond::Ule, range.unsigned(), unsigned_limits)];

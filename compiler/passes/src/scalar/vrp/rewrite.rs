@@ -90,10 +90,8 @@ impl Walker<'_> {
             And if ones(64 - most.leading_zeros()) & !constant == 0 => Rewrite::Value(left),
             URem if most < constant => Rewrite::Value(left),
             SRem if is_positive && most < constant => Rewrite::Value(left),
-            SDiv | SRem if is_positive && range.is_non_negative() && constant.is_power_of_two() => match op {
-                SDiv => with(LShr, false, constant.ilog2().into()),
-                _ => with(And, false, constant - 1),
-            },
+            SDiv if is_positive && range.is_non_negative() => with(UDiv, false, constant),
+            SRem if is_positive && range.is_non_negative() => with(URem, false, constant),
             // Then its extension is a sum too, which is what addresses and induction variables are made of.
             Add if !strict && ty == Type::I32 && self.is_index_step(left, range, right) => with(Add, true, constant),
             _ => return None,
