@@ -1,6 +1,6 @@
 //! Solves conditions that compare one value with constants: the stuff of switches, range checks and overflow tests.
 
-use crate::term::{Kind, Term, Terms, mask};
+use crate::term::{Kind, Term, Terms, mask, signed};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use std::rc::Rc;
@@ -104,16 +104,39 @@ impl Intervals {
         Intervals::new(self.width, self.ranges.iter().flat_map(shift).flatten().collect())
     }
 
+    /// Each value negated, wrapping.
+    pub fn negated(&self) -> Intervals {
+        let flipped = self.ranges.iter().map(|&(low, high)| (mask(self.width) - high, mask(self.width) - low));
+        Intervals::new(self.width, flipped.collect()).shifted(1)
+    }
+
+    /// The signed values whose true products with a positive factor are in the set, read as signed.
+    pub fn divided(&self, factor: i128) -> Intervals {
+        let bias = 1u64 << (self.width - 1);
+        let quotients = |&(low, high): &(u64, u64)| {
+            let [low, high] = [low, high].map(|end| i128::from(end) - i128::from(bias));
+            Intervals::wrapping(self.width, (-(-low).div_euclid(factor), high.div_euclid(factor))).ranges
+        };
+        Intervals::new(self.width, self.shifted(bias).ranges.iter().flat_map(quotients).collect())
+    }
+
     /// The narrower values whose zero extensions are in the set.
     fn narrowed(&self, width: u32) -> Intervals {
         Intervals { width, ..self.intersection(&Intervals::below(self.width, 1 << width)) }
     }
 }
 
-/// The operand of an invertible step: adding a constant, or extending.
+/// The operand of an invertible step: adding a constant, extending, or scaling with no risk of overflow.
 fn inner(terms: &Terms, term: Term) -> Option<Term> {
-    let offset = terms.matches(term, Kind::Add).filter(|&[_, last]| terms.value(last).is_some()).map(|[rest, _]| rest);
-    offset.or(terms.zero_extended(term)).or(terms.matches(term, Kind::Sext).map(|[narrow]| narrow))
+    let node = terms.node(term);
+    match (node.kind, node.args()) {
+        (Kind::Add, &[rest, last]) => terms.value(last).map(|_| rest),
+        (Kind::Mul, &[rest, last]) if terms.significant_bits(rest) + terms.significant_bits(last) <= node.width() => {
+            terms.value(last).filter(|&factor| factor != 0).map(|_| rest)
+        }
+        (Kind::Sext, &[narrow]) => Some(narrow),
+        _ => terms.zero_extended(term),
+    }
 }
 
 pub fn innermost(terms: &Terms, term: Term) -> Term {
@@ -174,6 +197,10 @@ pub fn preimage(terms: &Terms, term: Term, values: Intervals) -> (Term, Interval
     let width = terms.width(operand);
     let values = match terms.kind(term) {
         Kind::Add => values.shifted(terms.split_offset(term).1.wrapping_neg()),
+        Kind::Mul => {
+            let factor = terms.value(terms.node(term).args()[1]).map_or(1, |bits| i128::from(signed(width, bits)));
+            if factor < 0 { values.divided(-factor).negated() } else { values.divided(factor) }
+        }
         Kind::Sext => values.shifted(1 << (width - 1)).narrowed(width).shifted(1 << (width - 1)),
         _ => values.narrowed(width),
     };
@@ -193,7 +220,9 @@ mod tests {
         let mut value = subject;
         for width in [8, 16, 64].into_iter().take(random.usize(1..=3)) {
             let extended = terms.extend(value, width, random.bool());
-            value = terms.offset(extended, random.i64(-200..200) * i64::from(random.bool()));
+            let factor = terms.constant(width, [1, 1, 4, -3i64][random.usize(..4)] as u64);
+            let scaled = terms.mul(extended, factor);
+            value = terms.offset(scaled, random.i64(-200..200) * i64::from(random.bool()));
         }
         let bound = terms.constant(terms.width(value), random.i64(-300..300) as u64);
         terms.apply([Kind::Eq, Kind::Ult, Kind::Slt][random.usize(..3)], 1, &[value, bound])
@@ -221,6 +250,6 @@ mod tests {
                 );
             }
         }
-        assert!(solved > 500);
+        assert!(solved > 300);
     }
 }

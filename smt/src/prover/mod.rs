@@ -26,8 +26,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use window::Window;
 
-/// The sizes of the windows that are tried in turn, in terms.
-const WINDOW_SIZES: [usize; 3] = [12, 80, 1500];
+/// The sizes of the windows that are tried in turn, in terms, and whether they leave closed what is slow to solve.
+const WINDOWS: [(usize, bool); 5] = [(16, true), (120, true), (12, false), (80, false), (1500, false)];
 
 /// How deep a condition is taken apart to see whether the facts settle it.
 const DEPTH: u32 = 6;
@@ -206,7 +206,7 @@ impl<'a> Prover<'a> {
     /// All true if the goals are proved, or else the truth of each in a case where some fail.
     fn try_together(&mut self, goals: &[Term]) -> Option<Vec<bool>> {
         let all = self.terms.all(goals);
-        let window = Window::with_context(&self.terms, &self.facts, all, WINDOW_SIZES[1] + 4 * goals.len());
+        let window = Window::with_context(&self.terms, &self.facts, all, (WINDOWS[3].0 + 4 * goals.len(), false));
         let (counterexample, probes) = self.counterexample(all, &window, goals);
         let query = Query::new(&self.terms, counterexample, &probes);
         match self.ask(query, Effort::Hunch) {
@@ -231,14 +231,15 @@ impl<'a> Prover<'a> {
     fn holds_in_context(&mut self, goal: Term, effort: Effort) -> bool {
         let sizes = match effort {
             Effort::Glance => &[][..],
-            Effort::Hunch => &WINDOW_SIZES[..2],
-            Effort::Full => &WINDOW_SIZES,
+            Effort::Hunch => &WINDOWS[..4],
+            Effort::Full => &WINDOWS,
         };
-        let mut tried = None;
+        let mut tried = Vec::new();
         sizes.iter().any(|&size| {
             let window = Window::with_context(&self.terms, &self.facts, goal, size);
-            let shape = Some((window.open.len(), window.facts.len()));
-            std::mem::replace(&mut tried, shape) != shape && self.holds_in_window(goal, &window, effort)
+            let is_new = !tried.contains(&(window.open.clone(), window.facts.len()));
+            tried.push((window.open.clone(), window.facts.len()));
+            is_new && self.holds_in_window(goal, &window, effort)
         })
     }
 

@@ -223,7 +223,7 @@ impl Prover<'_> {
         })
     }
 
-    /// A 64-bit sum with no constant and no common factor, and exactly those of its values for which the comparison holds.
+    /// A 64-bit sum with no constant, its first part positive, and exactly those of its values for which the comparison holds.
     fn difference(&mut self, comparison: Term) -> Option<(Term, Intervals)> {
         if let Some(known) = self.memo.differences.get(&comparison) {
             return known.clone();
@@ -241,28 +241,26 @@ impl Prover<'_> {
             (self.terms.kind(comparison), self.terms.matches::<2>(comparison, self.terms.kind(comparison))?);
         let is_signed = kind != Kind::Ult;
         let are_small = kind == Kind::Eq || operands.iter().all(|&it| lies_in(self.bounds(it, is_signed), SMALL));
-        let [a, b] = operands.map(|it| match self.terms.width(it) {
-            64 => self.simplify_within(it, DEPTH / 2),
-            _ => self.extension(it, 64, is_signed, DEPTH / 2),
-        });
+        let [a, b] = are_small.then(|| operands.map(|it| self.terms.extend(it, 64, is_signed)))?;
         let mut sum = self.terms.linear(&[(a, 1), (b, u64::MAX)]);
-        let magnitude = |&(_, scale): &(Term, u64)| (scale as i64).unsigned_abs();
-        let unit =
-            sum.parts.iter().map(magnitude).min().filter(|&unit| sum.parts.iter().all(|it| magnitude(it) % unit == 0));
-        (are_small && lies_in(self.bounds_of_sum(&sum, 64, true)?, SMALL)).then_some(())?;
-        // The comparison is now of `factor * difference + constant` with zero, as integers.
-        let (unit, constant) =
-            (i128::from(unit.unwrap_or(1)), Self::coefficient(64, std::mem::take(&mut sum.constant)));
-        let factor = unit * Self::coefficient(64, sum.parts.first()?.1).signum();
-        sum.parts.iter_mut().for_each(|part| part.1 = (Self::coefficient(64, part.1) / factor) as u64);
-        lies_in((constant, constant), SMALL).then_some(())?;
-        let (least, most) = limits(64, true);
-        let values = match kind {
-            Kind::Eq if constant % factor == 0 => (-constant / factor, -constant / factor),
-            Kind::Eq => (1, 0),
-            _ if factor > 0 => (least, (-constant - 1).div_euclid(unit)),
-            _ => (constant.div_euclid(unit) + 1, most),
-        };
-        Some((self.terms.build_sum(64, &sum), Intervals::wrapping(64, values)))
+        let mut values = Intervals::wrapping(64, if kind == Kind::Eq { (0, 0) } else { (limits(64, true).0, -1) });
+        values = values.shifted(std::mem::take(&mut sum.constant).wrapping_neg());
+        let scales = || sum.parts.iter().map(|part| Self::coefficient(64, part.1).abs());
+        if let Some(unit) = scales().min().filter(|&unit| unit > 1 && scales().all(|scale| scale % unit == 0))
+            && self.bounds_of_sum(&sum, 64, true).is_some_and(|bounds| lies_in(bounds, SMALL))
+        {
+            sum.parts.iter_mut().for_each(|part| part.1 = (Self::coefficient(64, part.1) / unit) as u64);
+            values = values.divided(unit);
+        }
+        let written = self.terms.build_sum(64, &sum);
+        let simple = self.simplify_within(written, DEPTH / 2);
+        let (difference, constant) = self.terms.split_offset(simple);
+        let (difference, values) = (difference?, values.shifted(constant.wrapping_neg()));
+        let is_negative = self.terms.linear(&[(difference, 1)]).parts.first().is_some_and(|part| (part.1 as i64) < 0);
+        Some(if is_negative {
+            (self.terms.combine(&[(difference, u64::MAX)]), values.negated())
+        } else {
+            (difference, values)
+        })
     }
 }

@@ -13,6 +13,18 @@ pub struct Window {
     /// Those, and the terms at their edge.
     mentioned: FxHashSet<Term>,
     pub facts: Vec<(Term, bool)>,
+    /// Whether it leaves closed all that is slow to solve.
+    is_easy: bool,
+}
+
+fn is_hard(terms: &Terms, term: Term) -> bool {
+    use Kind::*;
+    let node = terms.node(term);
+    match node.kind {
+        Load | LoadTag | Accessible { .. } | UMulHigh | SMulHigh | UDiv | SDiv | URem | SRem | MulOverflows => true,
+        Mul => terms.value(node.args()[1]).is_none(),
+        _ => false,
+    }
 }
 
 impl Window {
@@ -39,8 +51,8 @@ impl Window {
     }
 
     /// Opens the terms nearest to the goal, and adds the facts that touch them.
-    pub fn with_context(terms: &Terms, facts: &Facts, goal: Term, size: usize) -> Window {
-        let mut window = Window::default();
+    pub fn with_context(terms: &Terms, facts: &Facts, goal: Term, (size, is_easy): (usize, bool)) -> Window {
+        let mut window = Window { is_easy, ..Window::default() };
         window.explore(terms, goal, size, |_| false);
         let reads_memory = window.open.iter().any(|&term| matches!(terms.kind(term), Kind::Load | Kind::LoadTag));
         let is_useful = |fact: &(Term, bool)| match terms.kind(fact.0) {
@@ -56,7 +68,7 @@ impl Window {
     }
 
     fn add_if_relevant(&mut self, terms: &Terms, fact: (Term, bool), size: usize) -> bool {
-        let mut part = Window::default();
+        let mut part = Window { is_easy: self.is_easy, ..Window::default() };
         part.explore(terms, fact.0, size.min(64), |term| self.mentioned.contains(&term));
         let is_relevant = !part.mentioned.is_disjoint(&self.mentioned);
         if is_relevant {
@@ -74,7 +86,7 @@ impl Window {
             if node.kind == Kind::Const || !self.mentioned.insert(term) {
                 continue;
             }
-            if is_wiring(node.kind) || (opened < size && !stops_at(term)) {
+            if is_wiring(node.kind) || (opened < size && !stops_at(term) && !(self.is_easy && is_hard(terms, term))) {
                 opened += usize::from(!is_wiring(node.kind));
                 self.open.insert(term);
                 queue.extend(node.args());

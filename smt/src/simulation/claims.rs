@@ -2,6 +2,7 @@
 
 use super::State;
 use super::guesses::{Guess, Guessing};
+use super::invariant::Place;
 use crate::exec::{Context, Point, Value, binary, compare, unary};
 use crate::model::{Cell, Model, NEW, OLD};
 use crate::term::{Object, Pointer, Term};
@@ -35,6 +36,7 @@ pub enum Hunch {
     Deferred(Cell),
     /// The n-th latest branch condition of the first edge.
     Carried(usize),
+    Narrow(Place),
     Guess(Guess),
 }
 

@@ -68,7 +68,7 @@ impl Invariant {
                 Proposal::Equality(..) => {
                     misfit.hunches.extend((!cx.prover.equal(left, right, Effort::Hunch)).then_some(hunch))
                 }
-                Proposal::Predicate(_) if matches!(hunch, Hunch::Carried(_)) => {
+                Proposal::Predicate(_) if matches!(hunch, Hunch::Carried(_) | Hunch::Narrow(_)) => {
                     misfit.hunches.extend((cx.prover.decide(left) != Some(true)).then_some(hunch))
                 }
                 Proposal::Predicate(_) => {

@@ -54,6 +54,7 @@ pub fn cover(cx: &mut Context, edges: &[&State], shape: &mut Shape, claims: &Cla
         proposals.extend(guesses::propose(cx, claims.guessing, &invariant, edges[0], shape));
         if claims.has_copies && edges.len() > 1 {
             proposals.extend(carried_conditions(cx, &invariant, edges[0]));
+            proposals.extend(carried_widths(cx.terms(), &invariant, edges));
         }
         proposals.retain(|(hunch, _)| !shape.refuted.contains(hunch) && !false_here.contains(hunch));
         invariant.proposals = proposals;
@@ -90,6 +91,17 @@ fn carried_conditions(cx: &mut Context, invariant: &Invariant, edge: &State) -> 
         (Hunch::Carried(index), Proposal::Predicate(terms.literal(general, holds)))
     };
     conditions.into_iter().enumerate().map(propose).collect()
+}
+
+/// That a symbol is no wider than its terms on the edges plainly are.
+fn carried_widths(terms: &mut Terms, invariant: &Invariant, edges: &[&State]) -> Vec<(Hunch, Proposal)> {
+    let propose = |&(symbol, place, _): &(Term, Place, u32)| {
+        let width = Some(terms.width(symbol)).filter(|&width| width > 1 && !place.1.is_companion())?;
+        let widest = edges.iter().filter_map(|edge| edge.get(place)).map(|term| terms.active_bits(term)).max()?;
+        let limit = (widest < width).then(|| terms.constant(width, 1 << widest))?;
+        Some((Hunch::Narrow(place), Proposal::Predicate(terms.less(Kind::Ult, symbol, limit))))
+    };
+    invariant.symbols.iter().filter_map(propose).collect()
 }
 
 fn generalise(cx: &mut Context, edges: &[&State], shape: &Shape) -> Invariant {

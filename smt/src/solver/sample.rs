@@ -3,10 +3,24 @@
 //! Sampling never proves anything: it can only say that a proof attempt is hopeless.
 
 use crate::term::{Kind, Term, Terms, evaluate, mask};
+use fastrand::Rng;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
 
-const SAMPLES: usize = 96;
+const FRESH_STARTS: usize = 12;
+/// After each start, how many single values are changed. A change is kept unless fewer of the conjuncts then hold.
+const CHANGES: usize = 24;
+
+struct Sampler<'t, 'a> {
+    terms: &'t Terms<'a>,
+    order: Vec<Term>,
+    arg_positions: Vec<[Option<usize>; 3]>,
+    /// What each symbol is, and each uninterpreted term unless an earlier one has the same arguments.
+    choices: Vec<u64>,
+    values: Vec<u64>,
+    /// The positions whose choices the latest evaluation used.
+    chosen: Vec<usize>,
+}
 
 pub fn satisfied_by_sample(terms: &Terms, formula: Term) -> bool {
     let order = terms.subterms(&[formula]);
@@ -15,43 +29,75 @@ pub fn satisfied_by_sample(terms: &Terms, formula: Term) -> bool {
         let node = terms.node(term);
         std::array::from_fn(|index| node.args().get(index).map(|arg| position[arg]))
     };
-    let arg_positions: Vec<[Option<usize>; 3]> = order.iter().map(positions_of_args).collect();
-    let mut interesting: Vec<u64> = order.iter().filter_map(|&term| terms.value(term)).chain([0]).collect();
-    let constants = interesting.len();
-    let (mut random, mut values) = (fastrand::Rng::with_seed(0), vec![0u64; order.len()]);
-    (0..SAMPLES).any(|_| {
-        interesting.truncate(constants);
-        // Memory that is mostly zero lets a load be one of the small constants that it is compared with.
-        let (salt, sparseness) = (random.u64(..), [1, 2, 4, 4][random.usize(..4)]);
-        let uninterpreted = |kind: Kind, args: [u64; 3], constants: &[u64]| {
-            let mut random = fastrand::Rng::with_seed(FxBuildHasher.hash_one((salt, kind, args)));
-            match sparseness {
-                1 => random.u64(..),
-                _ if random.u8(..sparseness) > 0 => 0,
-                _ => pick(&mut random, 8, constants),
-            }
-        };
-        for (index, &term) in order.iter().enumerate() {
-            let (node, args) = (terms.node(term), arg_positions[index].map(|at| at.map_or(0, |at| values[at])));
-            let bits = match node.kind {
-                Kind::Const => terms.value(term).unwrap_or_default(),
-                Kind::Symbol | Kind::Base => {
-                    let bits = if node.kind == Kind::Base { terms.active_bits(term) } else { node.width() };
-                    interesting.push(pick(&mut random, bits, &interesting) & mask(bits));
-                    interesting[interesting.len() - 1]
-                }
-                Kind::Accessible { .. } => 1,
-                Kind::Pair => FxBuildHasher.hash_one(args),
-                kind => evaluate(kind, node.width(), terms.width(node.args()[0]), args)
-                    .unwrap_or_else(|| uninterpreted(kind, args, &interesting[..constants])),
-            };
-            values[index] = if node.width() == 0 { index as u64 } else { bits & mask(node.width()) };
+    let first_part = |&term: &Term| terms.matches(term, Kind::And).map(|[rest, _]| rest);
+    let spine = std::iter::successors(Some(formula), first_part);
+    let conjuncts: Vec<usize> =
+        spine.map(|term| position[&terms.matches(term, Kind::And).map_or(term, |[_, last]| last)]).collect();
+    let constants: Vec<u64> = order.iter().filter_map(|&term| terms.value(term)).chain([0]).collect();
+    let (arg_positions, zeros) = (order.iter().map(positions_of_args).collect(), vec![0; order.len()]);
+    let mut sampler =
+        Sampler { terms, order, arg_positions, choices: zeros.clone(), values: zeros, chosen: Vec::new() };
+    let failures = |sampler: &mut Sampler| {
+        sampler.evaluate();
+        conjuncts.iter().filter(|&&at| sampler.values[at] == 0).count()
+    };
+    let (random, mut fewest) = (&mut Rng::with_seed(0), failures(&mut sampler));
+    for round in 0..FRESH_STARTS * CHANGES {
+        if fewest == 0 || sampler.chosen.is_empty() {
+            break;
         }
-        values[order.len() - 1] == 1
-    })
+        let at = sampler.chosen[random.usize(..sampler.chosen.len())];
+        let earlier = sampler.choices[at];
+        if round % CHANGES == CHANGES - 1 {
+            sampler.chosen.clone().into_iter().for_each(|at| sampler.choose(at, random, &constants));
+            fewest = usize::MAX;
+        } else {
+            sampler.choose(at, random, &constants);
+        }
+        match failures(&mut sampler) {
+            count if count <= fewest => fewest = count,
+            _ => sampler.choices[at] = earlier,
+        }
+    }
+    fewest == 0
 }
 
-fn pick(random: &mut fastrand::Rng, width: u32, interesting: &[u64]) -> u64 {
+impl Sampler<'_, '_> {
+    fn choose(&mut self, at: usize, random: &mut Rng, constants: &[u64]) {
+        let term = self.order[at];
+        // Memory that is mostly zero lets a load be one of the small constants that it is compared with.
+        self.choices[at] = match self.terms.kind(term) {
+            Kind::Cell if random.bool() => 0,
+            _ if random.u8(..4) == 0 => pick(random, self.terms.width(term), &self.values),
+            _ => pick(random, self.terms.width(term), constants),
+        };
+    }
+
+    fn evaluate(&mut self) {
+        let mut applications: FxHashMap<(Kind, u32, [u64; 3]), u64> = FxHashMap::default();
+        self.chosen.clear();
+        for (index, &term) in self.order.iter().enumerate() {
+            let (node, args) =
+                (self.terms.node(term), self.arg_positions[index].map(|at| at.map_or(0, |at| self.values[at])));
+            let mut choice = || {
+                self.chosen.push(index);
+                self.choices[index]
+            };
+            self.values[index] = match node.kind {
+                _ if node.width() == 0 => index as u64,
+                Kind::Const => self.terms.value(term).unwrap_or_default(),
+                Kind::Symbol | Kind::Base => choice() & mask(self.terms.active_bits(term)),
+                Kind::Accessible { .. } => 1,
+                Kind::Pair => FxBuildHasher.hash_one(args),
+                kind => evaluate(kind, node.width(), self.terms.width(node.args()[0]), args).unwrap_or_else(|| {
+                    *applications.entry((kind, node.width(), args)).or_insert_with(choice) & mask(node.width())
+                }),
+            };
+        }
+    }
+}
+
+fn pick(random: &mut Rng, width: u32, interesting: &[u64]) -> u64 {
     let nudge = random.i64(-1..=1);
     match random.u8(..8) {
         0 => 0,
