@@ -52,6 +52,46 @@ fn fold_simplifies_and_keeps_strict_only_where_it_may() {
 }
 
 #[test]
+fn fold_drops_masks_and_extensions_that_change_nothing() {
+    for (insts, expected) in [
+        ("%t: i32 = lshr %a, 24 | %r: i32 = and %t, 255", "copy %t"),
+        ("%t: i32 = lshr %a, 23 | %r: i32 = and %t, 255", "and %t, 255"),
+        ("%t: i32 = and %a, 255 | %r: i8 = trunc %t", "trunc %a"),
+        ("%t: i32 = and %a, 255 | %r: i32 = shl strict %t, 24", "shl %a, 24"),
+        ("%t: i32 = ashr %a, 24 | %u: i8 = trunc %t | %r: i32 = sext %u", "copy %t"),
+        ("%t: i32 = lshr %a, 24 | %u: i8 = trunc %t | %r: i32 = sext %u", "sext %u"),
+        ("%t: i32 = lshr %a, 1 | %r: i64 = zext %t", "sext %t"),
+        ("%t: i64 = zext %a | %u: i64 = sext %b | %v: i64 = sub %t, %u | %r: i32 = trunc %v", "sub %a, %b"),
+        ("%t: i32 = zext %c | %r: i32 = slt %t, 200", "ult %c, -56"),
+        ("%t: i32 = sext %c | %r: i32 = slt %t, 200", "slt %t, 200"),
+        ("%t: i32 = shl %a, 20 | %r: i32 = shl %t, 11", "shl %a, 31"),
+        ("%t: i32 = ashr %a, 20 | %r: i32 = ashr %t, 12", "ashr %t, 12"),
+        ("%r: i32 = urem strict %a, 8", "and %a, 7"),
+    ] {
+        assert_eq!(folded(insts), expected, "{insts}");
+    }
+}
+
+#[test]
+fn fold_moves_an_offset_out_of_an_index_that_cannot_wrap() {
+    let element = |add: &str| {
+        format!(
+            "entry: | %n: i32 = {add} %i, 1 | %w: i64 = sext %n | %o: i64 = mul %w, 4 | %e: ptr = ptradd %p, %o
+                 %r: i32 = load %e | return %r"
+        )
+    };
+    let header = "(ptr %p, i32 %i) -> i32 ssa";
+    check_unchanged(fold::run, header, &element("add"));
+    check(
+        &[fold::run, dce::run],
+        header,
+        &element("add strict"),
+        "entry: | %71: i64 = sext %i | %72: i64 = mul %71, 4 | %73: ptr = ptradd %p, %72 | %e: ptr = ptradd %73, 4
+         %r: i32 = load %e | return %r",
+    );
+}
+
+#[test]
 fn fold_knows_only_what_the_linker_cannot_change() {
     for (insts, expected) in [
         ("%t: ptr = ptradd $s, 6 | %r: ptr = ptradd %t, -2", "copy $s+4"),

@@ -11,7 +11,7 @@ use vouch_passes::*;
 
 const PROGRAMS: u64 = 200;
 const SLOTS: usize = 5;
-const PIPELINE: [Pass; 15] = [
+const PIPELINE: &[Pass] = &[
     promote::run,
     phi_insert::run,
     rename::run,
@@ -25,6 +25,16 @@ const PIPELINE: [Pass; 15] = [
     copyprop::run,
     dce::run,
     simplify_cfg::run,
+    scalar::gvn::run,
+    scalar::thread::run,
+    scalar::vrp::run,
+    dce::run,
+    simplify_cfg::run,
+    scalar::if_convert::run,
+    scalar::pre::run,
+    fold::run,
+    scalar::strength::run,
+    scalar::gvn::run,
     phi_elim::run,
     parallel_copy::run,
 ];
@@ -103,7 +113,7 @@ fn program(seed: u64) -> Module {
     parse("() -> i32 sext", &(generator.lines.join("\n") + "\nreturn 0"))
 }
 
-fn output(module: &Module) -> Vec<u8> {
+pub fn output(module: &Module) -> Vec<u8> {
     let execution = vouch_interp::run(&[module], &Options::default());
     assert_eq!(execution.outcome, Outcome::Exited(0), "{}", print_module(module));
     execution.stdout

@@ -15,11 +15,13 @@ fn value(term: &Term, holes: [i8; Term::HOLES]) -> i8 {
     }
 }
 
-fn binary(op: BinaryOp, a: i8, b: i8) -> i8 {
+pub fn binary(op: BinaryOp, a: i8, b: i8) -> i8 {
     match op {
         BinaryOp::Add => a.wrapping_add(b),
         BinaryOp::Sub => a.wrapping_sub(b),
         BinaryOp::Mul => a.wrapping_mul(b),
+        BinaryOp::SDiv | BinaryOp::UDiv if b == 0 => -1,
+        BinaryOp::SRem | BinaryOp::URem if b == 0 => a,
         BinaryOp::SDiv => a.wrapping_div(b),
         BinaryOp::SRem => a.wrapping_rem(b),
         BinaryOp::UDiv => (a as u8 / b as u8) as i8,
@@ -34,7 +36,7 @@ fn binary(op: BinaryOp, a: i8, b: i8) -> i8 {
     }
 }
 
-fn compare(cond: Cond, a: i8, b: i8) -> bool {
+pub fn compare(cond: Cond, a: i8, b: i8) -> bool {
     match cond {
         Cond::Eq => a == b,
         Cond::Ne => a != b,
