@@ -1,7 +1,7 @@
 //! The RV64GC back end: passes, each of which is proved, and the printer, which is trusted.
 //!
-//! The order is [`isel`], [`sink`], `split-edges`, [`split_returns`], [`regalloc`], `phi-elim`, `parallel-copy`,
-//! [`merge_tails`], [`frame`], [`layout`], [`copy_tails`] and then [`emit`].
+//! The order is [`isel`], [`peephole`], [`sink`], `split-edges`, [`split_returns`], [`regalloc`],
+//! `phi-elim`, `parallel-copy`, [`tidy`], [`merge_tails`], [`frame`], [`layout`], [`copy_tails`] and then [`emit`].
 
 mod constant;
 pub mod copy_tails;
@@ -12,12 +12,15 @@ pub mod frame;
 pub mod isel;
 pub mod layout;
 pub mod merge_tails;
+pub mod peephole;
 pub mod regalloc;
 mod region;
 pub mod sink;
 pub mod split_returns;
+mod sweep;
 mod symbol;
 mod tail_call;
+pub mod tidy;
 
 use vouch_ir::{Function, Inst, Op, Reg, RegSet, RvCond};
 

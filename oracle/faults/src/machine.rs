@@ -26,6 +26,8 @@ faults! {
         => |_, f| replace_op(f, RvOp::FcvtDLu, RvOp::FcvtDL);
     "short-jump-table" in "isel", "a jump table's last entry repeats the one before"
         => |_, f| shorten_jump_tables(f);
+    "wrong-bit" in "peephole", "a test of one bit shifts its neighbour into the sign"
+        => test_neighbouring_bits;
     "load-past-store" in "sink", "a load moves down past a store that may overwrite what it reads"
         => |_, f| sink_loads_past_stores(f);
     "mislabelled-edge" in "split-edges", "on a split edge, a phi takes the value of another edge"
@@ -42,6 +44,8 @@ faults! {
         => |_, f| hoist_edge_copies(f);
     "swap" in "parallel-copy", "copies between registers run in order, so one overwrites the source of the next"
         => copy_in_order;
+    "stale-copy" in "tidy", "a register is read in place of its copy, though a call has overwritten it"
+        => |_, f| read_through_calls(f);
     "loose-tails" in "merge-tails", "endings that return different constants count as alike"
         => |_, f| ignore_returned_constants(f);
     "overlapping-slots" in "frame", "two slots of one size get the same place"
@@ -279,5 +283,32 @@ pub fn shorten_copies(before: &Function, after: &mut Function) {
         after.blocks.iter_mut().filter(|(block, data)| !before.blocks.is_valid(*block) && data.insts.len() > 1)
     {
         data.insts.remove(0);
+    }
+}
+
+pub fn test_neighbouring_bits(before: &Function, after: &mut Function) {
+    edit_insts(after, |inst, pool| {
+        if inst.op == Op::Rv(RvOp::Sll)
+            && !before.vars.is_valid(pool.results(inst)[0])
+            && let Some(amount) = pool.args(inst)[1].as_signed()
+        {
+            pool.args_mut(inst)[1] = Operand::int(Type::I64, amount ^ 1);
+        }
+    });
+}
+
+pub fn read_through_calls(function: &mut Function) {
+    let Function { blocks, pool, .. } = function;
+    for data in blocks.values() {
+        let mut copies: Vec<(Var, Var)> = Vec::new();
+        for inst in &data.insts {
+            for arg in pool.args_mut(inst).iter_mut().filter(|_| matches!(inst.op, Op::Rv(_))) {
+                *arg = copies.iter().find(|&&(to, _)| *arg == to.into()).map_or(*arg, |&(_, from)| from.into());
+            }
+            copies.retain(|(to, _)| !pool.results(inst).contains(to));
+            if let (Op::Copy, &[to], &[Operand::Var(from)]) = (inst.op, pool.results(inst), pool.args(inst)) {
+                copies.extend(to.reg().and(from.reg()).map(|_| (to, from)));
+            }
+        }
     }
 }

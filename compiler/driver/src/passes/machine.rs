@@ -3,6 +3,8 @@ use super::*;
 passes! {
     ISEL = "isel", riscv::isel::run, optional: false, on: is_generic,
         "chooses RV64GC instructions";
+    PEEPHOLE = "peephole", riscv::peephole::run, optional: true, on: is_selected_ssa,
+        "rewrites short sequences of machine instructions by a table of rules";
     SINK = "sink", riscv::sink::run, optional: true, on: is_selected_ssa,
         "moves computations down to the branches that use them";
     SPLIT_EDGES = "split-edges", passes::split_edges::run, optional: false,
@@ -16,6 +18,8 @@ passes! {
         "turns phis into parallel copies";
     PARALLEL_COPY = "parallel-copy", passes::parallel_copy::run, optional: false, on: is_allocated,
         "turns parallel copies into moves, breaking their cycles";
+    TIDY = "tidy", riscv::tidy::run, optional: true, on: is_allocated,
+        "removes needless moves, reloads and constants";
     MERGE_TAILS = "merge-tails", riscv::merge_tails::run, optional: true, on: is_allocated,
         "lets blocks that end alike share their ending";
     FRAME = "frame", riscv::frame::run, optional: false, on: is_allocated,
@@ -33,12 +37,14 @@ fn is_selected_ssa(function: &Function) -> bool {
 /// From instruction selection on.
 pub(super) static ALL: Runs = &[
     (&ISEL, ALWAYS),
+    (&PEEPHOLE, FROM_OS),
     (&SINK, FROM_OS),
     (&SPLIT_EDGES, ALWAYS),
     (&SPLIT_RETURNS, FROM_OS),
     (&REGALLOC, ALWAYS),
     (&PHI_ELIM, ALWAYS),
     (&PARALLEL_COPY, ALWAYS),
+    (&TIDY, FROM_OS),
     (&MERGE_TAILS, FROM_OS),
     (&FRAME, ALWAYS),
     (&LAYOUT, ALWAYS),

@@ -12,6 +12,10 @@ use vouch_ir::{Block, Function, Op, SecondaryMap};
 pub const ITERATIONS: f32 = 8.0;
 /// However many tests guard a loop, it is taken to be entered this often for each round of the loop around it.
 const LEAST_ENTRY_SHARE: f32 = 1.0 / 64.0;
+/// Work moves out of a loop from a block that runs this often for each entry. The loops that matter go round far more
+/// than is guessed, and only one with calls pays much for a register.
+const MARGIN: f32 = 0.2;
+const MARGIN_WITH_CALLS: f32 = 1.5;
 const SHALLOW_DEPTH: u32 = 4;
 const FREQUENCIES: (f32, f32) = (1e-9, 1e18);
 
@@ -33,6 +37,8 @@ pub struct Flow {
     shares: Vec<f32>,
     first_shares: SecondaryMap<Block, usize>,
     frequencies: SecondaryMap<Block, f32>,
+    /// For each header, whether its loop makes a call.
+    calls: SecondaryMap<Block, bool>,
     /// For each header, the block that runs least often of those just outside its loop and the loops around it.
     preheaders: SecondaryMap<Block, Option<Block>>,
 }
@@ -56,11 +62,13 @@ impl Flow {
             shares: Vec::new(),
             first_shares: SecondaryMap::with_capacity(count),
             frequencies: SecondaryMap::with_capacity(count),
+            calls: SecondaryMap::new(),
             preheaders: SecondaryMap::new(),
         };
         flow.find_loops();
         flow.nest_order(count);
         flow.find_doomed(function);
+        flow.find_calls(function);
         flow.guess_branches(function);
         flow.estimate();
         flow
@@ -106,9 +114,11 @@ impl Flow {
         self.doomed[block]
     }
 
-    /// A block before the loops around this one that dominates it and runs less often.
+    /// A block before the loops around this one that dominates it, and that may well run less often.
     pub fn cheaper_dominator(&self, block: Block) -> Option<Block> {
-        self.preheaders[self.loops[block]?].filter(|&outside| 1.5 * self.frequency(outside) < self.frequency(block))
+        let header = self.loops[block]?;
+        let margin = if self.calls[header] { MARGIN_WITH_CALLS } else { MARGIN };
+        self.preheaders[header].filter(|&outside| margin * self.frequency(outside) < self.frequency(block))
     }
 
     /// The successors, each with the share of the block's runs that goes to it.
@@ -189,6 +199,16 @@ impl Flow {
         }
     }
 
+    fn find_calls(&mut self, function: &Function) {
+        for &block in self.order.iter().rev() {
+            let Some(header) = self.loops[block] else { continue };
+            self.calls[header] |= function.blocks[block].insts.iter().any(|inst| crate::is_call(inst.op));
+            if let Some(outer) = self.outer_loops[header].filter(|_| block == header) {
+                self.calls[outer] |= self.calls[header];
+            }
+        }
+    }
+
     fn guess_branches(&mut self, function: &Function) {
         let (odds, mut shares) = (Odds::new(function, self), Vec::new());
         for &block in &self.order {
@@ -230,7 +250,8 @@ impl Flow {
             self.frequencies[block] = frequency.clamp(FREQUENCIES.0, FREQUENCIES.1);
             if is_header {
                 let outside = self.dominators.parent(block);
-                let further = outside.and_then(|outside| self.cheaper_dominator(outside));
+                let is_cheaper = |outside: Block, further: Block| self.frequency(further) < self.frequency(outside);
+                let further = outside.and_then(|near| self.cheaper_dominator(near).filter(|&far| is_cheaper(near, far)));
                 self.preheaders[block] = further.or(outside);
                 open_loops.push((block, Vec::new()));
             }

@@ -105,7 +105,8 @@ impl Selector<'_> {
         let base = match (base, offset.wrapping_sub(near)) {
             (_, 0) => self.register(base),
             (Operand::Var(_), far) => {
-                self.shared(Derived::Offset(base, far), None, |this| this.rv(RvOp::Add, base, int(far)))
+                let home = self.preheader.and_then(|_| self.cheaper_home(base));
+                self.shared(Derived::Offset(base, far), home, |this| this.rv(RvOp::Add, base, int(far)))
             }
             (_, far) => self.register(displaced(base, far)),
         };
@@ -139,7 +140,11 @@ impl Selector<'_> {
             return self.define_halves(result, halves);
         }
         let info = self.source.info(result);
-        let signed = self.source.prefers_sign(result) && info.unsigned_uses < info.uses;
+        // A word takes one instruction to sign-extend, and two to zero-extend.
+        let signed = match ty {
+            Type::I32 => info.unsigned_uses == 0 || info.word_uses > 1 || info.feeds_phi,
+            _ => self.source.prefers_sign(result),
+        };
         let address = self.address(pointer, 0, true);
         let value = self.load_part(load_op(ty, signed), access.volatile, address);
         self.define(result, value);

@@ -14,11 +14,11 @@ mod known;
 mod memory;
 mod phi;
 mod source;
-mod sweep;
 mod switch;
 mod value;
 
 use crate::flow::Flow;
+use crate::sweep;
 use control::Test;
 use known::Known;
 use rustc_hash::FxHashMap;

@@ -18,6 +18,8 @@ pub struct VarInfo {
     /// The index of its definition in that block. A parameter has none.
     index: Option<u32>,
     pub uses: u32,
+    /// Those that read an `i32`'s whole register, and need it sign-extended.
+    pub word_uses: u32,
     pub signed_uses: u32,
     pub unsigned_uses: u32,
     pub feeds_phi: bool,
@@ -28,7 +30,7 @@ impl Source {
     pub fn take(function: &mut Function, flow: &Flow) -> Source {
         let block = function.entry();
         let unused =
-            |ty| VarInfo { ty, block, index: None, uses: 0, signed_uses: 0, unsigned_uses: 0, feeds_phi: false };
+            |ty| VarInfo { ty, block, index: None, uses: 0, word_uses: 0, signed_uses: 0, unsigned_uses: 0, feeds_phi: false };
         let mut source = Source {
             pool: std::mem::take(&mut function.pool),
             blocks: SecondaryMap::new(),
@@ -51,6 +53,7 @@ impl Source {
             for var in self.pool.args(inst).iter().filter_map(|arg| arg.as_var()) {
                 let info = &mut self.vars[var.index()];
                 info.uses += 1;
+                info.word_uses += u32::from(reads_whole_word(inst.op, self.pool.args(inst)));
                 info.feeds_phi |= inst.op == Op::Phi;
                 info.signed_uses += u32::from(reads_signed(inst.op));
                 info.unsigned_uses += u32::from(matches!(inst.op, Op::Unary { op: UnaryOp::Zext, .. }));
@@ -73,6 +76,11 @@ impl Source {
 
     pub fn info(&self, var: Var) -> &VarInfo {
         &self.vars[var.index()]
+    }
+
+    /// None for a temporary.
+    pub fn home(&self, var: Var) -> Option<Block> {
+        self.vars.get(var.index()).map(|info| info.block)
     }
 
     pub fn ty(&self, operand: Operand) -> Type {
@@ -104,4 +112,17 @@ fn reads_signed(op: Op) -> bool {
             | Op::Compare(Cond::Slt | Cond::Sle)
             | Op::Binary { op: BinaryOp::SDiv | BinaryOp::SRem | BinaryOp::AShr, .. }
     )
+}
+
+fn reads_whole_word(op: Op, args: &[Operand]) -> bool {
+    let has_small_constant = || args.iter().any(|arg| arg.as_signed().is_some_and(|value| value >= 0));
+    match op {
+        Op::Binary { op: BinaryOp::And, .. } | Op::Compare(Cond::Eq | Cond::Ne | Cond::Ult | Cond::Ule) => {
+            !has_small_constant()
+        }
+        Op::Binary { op, .. } => matches!(op, BinaryOp::Or | BinaryOp::Xor),
+        Op::Unary { op, .. } => op == UnaryOp::Sext,
+        Op::Store(_) | Op::Branch | Op::Switch => false,
+        _ => true,
+    }
 }

@@ -73,11 +73,14 @@ impl Selector<'_> {
         if self.extends_freely(operand, signed) {
             return self.extend(value, bits, signed);
         }
-        let home = operand.as_var().map(|var| self.source.info(var).block);
-        let cheaper =
-            |&home: &Block| home != self.origin && self.flow.frequency(home) <= self.flow.frequency(self.origin);
         let key = Derived::Extension { value, bits, signed };
-        self.shared(key, home.filter(cheaper), |this| this.extend(value, bits, signed))
+        self.shared(key, self.cheaper_home(operand), |this| this.extend(value, bits, signed))
+    }
+
+    /// The block that defines an old variable, if it is another and runs no more often.
+    pub(super) fn cheaper_home(&self, operand: Operand) -> Option<Block> {
+        let home = self.source.home(operand.as_var()?)?;
+        (home != self.origin && self.flow.frequency(home) <= self.flow.frequency(self.origin)).then_some(home)
     }
 
     /// The extension of the low `bits` of a machine operand.

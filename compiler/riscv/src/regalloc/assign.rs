@@ -6,7 +6,7 @@
 use super::position::{self, Pos, Positions, STEP, Span, Spans, WRITE};
 use super::roles::{Role, Roles};
 use super::split::{CallingPart, Part, Scope, Splitter};
-use super::{Hint, Mentions, Web, Webs};
+use super::{Hint, Mention, Mentions, Web, Webs};
 use crate::flow::Flow;
 use crate::{PRESERVED, constant};
 use smallvec::SmallVec;
@@ -27,6 +27,10 @@ const FLOAT_ORDER: [u8; 31] =
 const SAVE_COST: f32 = 1.9;
 /// Each instruction that makes a constant again, beside loading a spill word.
 const REMAKE_COST: f32 = 0.75;
+/// From a callee-saved register an argument takes a move, which is not much better than a load.
+const ARGUMENT_WORTH: f32 = 0.3;
+/// A loop with calls often runs just once, so a constant in one must promise this many times the cost of a save.
+const CONSTANT_CAUTION: f32 = 4.0;
 /// Added to each length, so that very short pieces are not all but infinitely dense.
 const LENGTH_BIAS: u32 = 25 * STEP;
 const MAX_EVICTIONS: u8 = 2;
@@ -139,15 +143,20 @@ impl Allocator<'_> {
     }
 
     fn add(&mut self, web: Var, (spans, mentions, scope): Part) {
-        let weight = |defines| -> f32 {
-            mentions.iter().filter(|mention| mention.defines == defines).map(|mention| mention.weight).sum()
+        if spans.is_empty() {
+            return;
+        }
+        let calls = spans.iter().filter_map(|&span| self.positions.call_weight(span)).reduce(|a, b| a + b);
+        let worth = |mention: &Mention| match mention.hint {
+            Hint::Reg(_) if calls.is_some() => ARGUMENT_WORTH * mention.weight,
+            _ => mention.weight,
         };
+        let weight = |defines| -> f32 { mentions.iter().filter(|mention| mention.defines == defines).map(worth).sum() };
         let (reads, writes) = (weight(false), weight(true));
         let unit = match self.webs[web].original {
             Some(value) if is_constant(&self.webs[web]) => REMAKE_COST * constant::length(value) as f32,
             _ => 1.0,
         };
-        let calls = spans.iter().filter_map(|&span| self.positions.call_weight(span)).reduce(|a, b| a + b);
         let cost = unit * (reads + writes);
         let density = match scope {
             Scope::Instruction => f32::INFINITY,
@@ -198,7 +207,8 @@ impl Allocator<'_> {
         };
         let saving = piece.cost_around_calls.map_or(piece.cost, |around| around.min(piece.cost));
         let save_cost = SAVE_COST * self.calling.as_ref().map_or(1.0, |part| part.frequency);
-        if saving > save_cost || piece.scope == Scope::Instruction || loops() {
+        let caution = if piece.cost_around_calls.is_some() && is_constant(&self.webs[piece.web]) { CONSTANT_CAUTION } else { 1.0 };
+        if saving > caution * save_cost || piece.scope == Scope::Instruction || loops() {
             usable
         } else {
             usable.minus(self.unsaved)

@@ -11,6 +11,7 @@
 //!
 //! Interference is never stored: each register has an ordered map of the spans that it holds.
 
+mod around;
 mod assign;
 mod coalesce;
 mod live;

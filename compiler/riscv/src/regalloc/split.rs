@@ -3,8 +3,8 @@
 //! A cut lies between two instructions, or just after an instruction has read its operands.
 
 use super::assign::Piece;
-use super::position::{self, CLOBBER, Pos, Positions, STEP, Span, Spans, step_of};
-use super::{Hint, Mention, Mentions, Web};
+use super::position::{self, Pos, Positions, STEP, Span, Spans, step_of};
+use super::{Hint, Mention, Mentions, Web, around};
 use crate::flow::{Flow, ITERATIONS};
 use crate::region::{Budget, Region};
 use crate::tail_call::TailCalls;
@@ -51,7 +51,7 @@ impl Splitter<'_> {
     pub fn split(&self, piece: &Piece) -> Vec<Part> {
         match piece.scope {
             Scope::Loop(_) if piece.cost_around_calls.is_some_and(|around| around < piece.cost / 2.0) => {
-                vec![self.around_calls(piece)]
+                vec![around::split(self.flow, self.positions, piece)]
             }
             Scope::Loop(outer) => self.by_loop(piece, outer),
             Scope::Run | Scope::Instruction => by_instruction(piece),
@@ -101,25 +101,6 @@ impl Splitter<'_> {
         Some([inside, outside])
     }
 
-    /// The piece without the calls that it crosses, and without the stretches between them that do not need it.
-    fn around_calls(&self, piece: &Piece) -> Part {
-        let mut spans = Spans::new();
-        for &span in &piece.spans {
-            let (mut start, mut previous) = (span.start, None);
-            for &call in self.positions.calls(span) {
-                let block = self.positions.block_at(call);
-                let mentions = within(&piece.mentions, Span { start, end: call });
-                if previous != Some(block) || mentions.iter().any(|mention| mention.needs_register) {
-                    position::append(&mut spans, Span { start, end: call });
-                }
-                (start, previous) = (call - CLOBBER + STEP, Some(block));
-            }
-            position::append(&mut spans, Span { start, end: span.end });
-        }
-        let mentions = piece.mentions.iter().filter(|mention| position::covers(&spans, mention.pos)).copied().collect();
-        (spans, mentions, piece.scope)
-    }
-
     /// A piece for each loop just inside `outer` where a register pays for loading it, and runs for the other mentions.
     fn by_loop(&self, piece: &Piece, outer: Option<Block>) -> Vec<Part> {
         let inner = |block| self.flow.loop_within(outer, block);
@@ -132,6 +113,9 @@ impl Splitter<'_> {
         loops.retain(|&header, (_, mentions)| {
             mentions.iter().map(|mention| mention.weight).sum::<f32>() > self.flow.frequency(header) / ITERATIONS
         });
+        if loops.is_empty() && piece.cost_around_calls.is_some() {
+            return vec![around::split(self.flow, self.positions, piece)];
+        }
         if !loops.is_empty() {
             for (block, span) in piece.spans.iter().flat_map(|&span| self.positions.by_block(span)) {
                 if let Some((spans, _)) = inner(block).and_then(|header| loops.get_mut(&header)) {
@@ -207,7 +191,7 @@ fn by_instruction(piece: &Piece) -> Vec<Part> {
 }
 
 /// From the load before a read, or up to the store after a write.
-fn least_span(mention: &Mention) -> Span {
+pub fn least_span(mention: &Mention) -> Span {
     let step = step_of(mention.pos);
     if mention.defines {
         Span { start: mention.pos, end: step + STEP }
@@ -216,7 +200,7 @@ fn least_span(mention: &Mention) -> Span {
     }
 }
 
-fn within(mentions: &[Mention], span: Span) -> &[Mention] {
+pub fn within(mentions: &[Mention], span: Span) -> &[Mention] {
     let from = |pos| mentions.partition_point(|mention| mention.pos < pos);
     &mentions[from(span.start)..from(span.end)]
 }

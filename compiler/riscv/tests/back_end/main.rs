@@ -8,7 +8,7 @@ use std::process::{Command, Output};
 use vouch_interp::Outcome;
 use vouch_ir::{Context, Function, Module, Witness, text, verify};
 use vouch_passes::{copyprop, parallel_copy, phi_elim, phi_insert, rename, split_edges};
-use vouch_riscv::{copy_tails, emit, frame, isel, layout, merge_tails, regalloc, sink, split_returns};
+use vouch_riscv::{copy_tails, emit, frame, isel, layout, merge_tails, peephole, regalloc, sink, split_returns, tidy};
 
 type Pass = fn(&mut Function, &Context) -> Witness;
 
@@ -20,12 +20,14 @@ const PASSES: &[(&str, Pass)] = &[
     ("rename", rename::run),
     ("copyprop", copyprop::run),
     ("isel", isel::run),
+    ("peephole", peephole::run),
     ("sink", sink::run),
     ("split-edges", split_edges::run),
     ("split-returns", split_returns::run),
     ("regalloc", regalloc::run),
     ("phi-elim", phi_elim::run),
     ("parallel-copy", parallel_copy::run),
+    ("tidy", tidy::run),
     ("merge-tails", merge_tails::run),
     ("frame", frame::run),
     ("layout", layout::run),

@@ -234,7 +234,7 @@ impl Replay<'_> {
         let args = self.cells.arguments(self.code, site, &mut self.memory)?;
         let bits: Vec<u64> = args.iter().map(|arg| arg.bits).collect();
         if site.is_tail {
-            self.memory.trash_below_sp();
+            self.slots.values().for_each(|&(pointer, _)| self.memory.local(pointer).live = false);
         }
         let results = match site.callee {
             Callee::Helper(helper @ (Helper::MemCopy | Helper::MemSet)) => {

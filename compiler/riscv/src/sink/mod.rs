@@ -1,8 +1,10 @@
-//! `sink`: moves a computation down to the side of a branch that uses it, and a loop variable's step down past the last
-//! read of its old value, so that the two can share a register.
+//! `sink`: moves a computation down to the side of a branch that uses it. Then [`steps`] orders each block so that a
+//! variable's old and new values can share a register.
 //!
 //! Nothing moves past a call, which its operands would have to survive, nor a load past a store or an event. The input
 //! is in SSA form, and every value stays what it was, so the witness is empty.
+
+mod steps;
 
 use crate::flow::Flow;
 use smallvec::SmallVec;
@@ -17,7 +19,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     if function.layout.len() > 1 {
         let flow = Flow::new(function);
         Sinker::new(function, &flow).run(function);
-        delay_steps(function);
+        steps::run(function);
     }
     Witness::default()
 }
@@ -117,43 +119,5 @@ impl<'a> Sinker<'a> {
             reached = next;
         }
         (flow.frequency(reached) < MAX_SHARE * flow.frequency(home)).then_some(reached)
-    }
-}
-
-fn delay_steps(function: &mut Function) {
-    // The phi that each variable is an input of.
-    let mut feeds = SecondaryMap::<Var, Option<Var>>::new();
-    for phi in function.layout.iter().flat_map(|&block| function.phis(block)) {
-        let inputs = function.pool.phi_inputs(phi).filter_map(|(_, value)| value.as_var());
-        inputs.for_each(|input| feeds[input] = Some(function.results(phi)[0]));
-    }
-    // The first and the last instruction of the block that read each variable.
-    let mut reads = SecondaryMap::<Var, Option<(Block, usize, usize)>>::new();
-    for block in function.layout.clone() {
-        let insts = &function.blocks[block].insts;
-        let old_value = |inst: &Inst| {
-            let old = matches!(inst.op, Op::Rv(_)).then(|| feeds[function.results(inst)[0]])??;
-            function.args(inst).contains(&old.into()).then_some(old)
-        };
-        if insts.iter().all(|inst| old_value(inst).is_none()) {
-            continue;
-        }
-        for (index, inst) in insts.iter().enumerate().filter(|(_, inst)| inst.op != Op::Phi) {
-            for var in function.args(inst).iter().filter_map(|arg| arg.as_var()) {
-                let first = reads[var].filter(|read| read.0 == block).map_or(index, |read| read.1);
-                reads[var] = Some((block, first, index));
-            }
-        }
-        let read = |var: Var| reads[var].filter(|read| read.0 == block);
-        let place = |(index, inst): (usize, &Inst)| {
-            let delayed = old_value(inst).and_then(|old| {
-                let needed = read(function.results(inst)[0]).map_or(insts.len() - 1, |(_, first, _)| first);
-                read(old).map(|(_, _, last)| last).filter(|&last| index < last && last < needed)
-            });
-            (delayed.map_or((index, false), |last| (last, true)), *inst)
-        };
-        let mut placed: Vec<((usize, bool), Inst)> = insts.iter().enumerate().map(place).collect();
-        placed.sort_by_key(|&(place, _)| place);
-        function.blocks[block].insts = placed.into_iter().map(|(_, inst)| inst).collect();
     }
 }

@@ -1,4 +1,4 @@
-//! Deletes the instructions that fusion left without a use.
+//! Deletes the instructions that `isel` or `peephole` left without a use.
 
 use vouch_ir::{EntityRef, Function, Helper, Inst, Op};
 

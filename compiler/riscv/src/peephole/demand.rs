@@ -1,0 +1,50 @@
+//! An instruction that reads only the low bits of an operand takes them from before any extension or mask.
+
+use super::Rewriter;
+use vouch_ir::{Inst, Op, Operand, RvOp};
+
+impl Rewriter<'_> {
+    pub(super) fn skip_extensions(&mut self, inst: &Inst) {
+        if !matches!(inst.op, Op::Rv(_) | Op::RvStore { .. }) {
+            return;
+        }
+        for position in 0..self.function.args(inst).len() {
+            let Some(demanded) = self.demanded_bits(inst, position) else { continue };
+            if let Some((source, kept)) = self.extended(self.function.args(inst)[position])
+                && kept >= demanded
+                && source.as_var().is_some()
+            {
+                self.replace_operands(inst, position, &[source]);
+                self.has_changed = true;
+            }
+        }
+    }
+
+    fn demanded_bits(&self, inst: &Inst, position: usize) -> Option<u32> {
+        use RvOp::*;
+        let args = self.function.args(inst);
+        match (inst.op, position) {
+            (Op::RvStore { op, .. }, 2) => Some(op.ty().bits()),
+            (Op::Rv(Sll | Srl | Sra), 1) => Some(6),
+            (Op::Rv(Sllw | Srlw | Sraw), 1) => Some(5),
+            (Op::Rv(And), _) => Some(64 - self.constant(args[1 - position])?.leading_zeros()),
+            (Op::Rv(Addw | Subw | Mulw | Sllw | Srlw | Sraw | Divw | Divuw | Remw | Remuw), _) => Some(32),
+            (Op::Rv(FcvtSW | FcvtDW | FcvtSWu | FcvtDWu | FmvWX), _) => Some(32),
+            _ => None,
+        }
+    }
+
+    /// An operand that the value is made from, and how many low bits the two have in common.
+    fn extended(&self, value: Operand) -> Option<(Operand, u32)> {
+        let (op, [a, b]) = self.operation(value)?;
+        match (op, self.constant(b)?) {
+            (RvOp::Addw, 0) => Some((a, 32)),
+            (RvOp::And, mask) => Some((a, mask.trailing_ones())),
+            (RvOp::Srl | RvOp::Sra, _) => match self.operation(a)? {
+                (RvOp::Sll, [source, amount]) if amount == b => Some((source, 64 - b.as_signed()? as u32)),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The rewrites of machine instructions, as data. Each holds for every value of its operands.
+
+use vouch_ir::{IMMEDIATE_RANGE, RvCond, RvOp};
+
+/// The values of `A`, `B` and `C`.
+pub type Constants = [i64; 3];
+
+#[derive(Clone, Copy, Debug)]
+pub enum Term {
+    /// Any operand.
+    Value(usize),
+    /// An operand that matches the term, and that the replacement may name as `Value`.
+    Named(usize, &'static Term),
+    /// Any constant, in the instruction or in a register.
+    Constant(usize),
+    /// Only in a replacement.
+    Computed(fn(Constants) -> i64),
+    Zero,
+    /// Any of these operations. A replacement lists one.
+    Op(&'static [RvOp], &'static [Term; 2]),
+    /// Only as the root. It also stands for the opposite branch.
+    Branch(RvCond, &'static [Term; 2]),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Rule {
+    pub name: &'static str,
+    pub from: Term,
+    pub applies: fn(Constants) -> bool,
+    pub to: Term,
+}
+
+#[rustfmt::skip]
+macro_rules! term {
+    ($_:tt X) => { Term::Value(0) };
+    ($_:tt Y) => { Term::Value(1) };
+    ($_:tt A) => { Term::Constant(0) };
+    ($_:tt B) => { Term::Constant(1) };
+    ($_:tt C) => { Term::Constant(2) };
+    ($_:tt 0) => { Term::Zero };
+    ($names:tt {$value:expr}) => { Term::Computed(|$names| $value) };
+    ($names:tt (Y = $inner:tt)) => { Term::Named(1, &term!($names $inner)) };
+    ($names:tt ($op:ident $(| $other:ident)+ , $left:tt $right:tt)) => {
+        Term::Op(&[RvOp::$op $(, RvOp::$other)+], &[term!($names $left), term!($names $right)])
+    };
+    ($names:tt ($op:ident $left:tt $right:tt)) => { Term::Op(&[RvOp::$op], &[term!($names $left), term!($names $right)]) };
+    ($names:tt [$cond:ident $left:tt $right:tt]) => {
+        Term::Branch(RvCond::$cond, &[term!($names $left), term!($names $right)])
+    };
+}
+
+macro_rules! rules {
+    ($names:tt $($name:literal: $from:tt => $to:tt $(if $applies:expr)?,)*) => {
+        &[$(Rule {
+            name: $name,
+            from: term!($names $from),
+            applies: |$names| true $(&& $applies)?,
+            to: term!($names $to),
+        }),*]
+    };
+}
+
+/// The first that matches, and is worth it, is applied. A shift's constant is in range.
+#[rustfmt::skip]
+#[expect(unused_variables, reason = "each closure is given all three constants")]
+pub const RULES: &[Rule] = rules! {
+    [a, b, c]
+    "test-shifted-mask": [Beq (And (Srl | Sra | Srlw | Sraw, X A) B) 0] => [Beq (And X {b << a}) 0]
+        if a < 11 && is_small(b) && is_small(b << a),
+    "test-shifted-bit": [Beq (And (Srl | Sra, X A) B) 0] => [Bge (Sll X {63 - a}) 0] if b == 1,
+    "test-shifted-word-bit": [Beq (And (Srlw | Sraw, X A) B) 0] => [Bge (Sll X {63 - a}) 0] if b == 1,
+    "test-sign": [Beq (Srl | Sra, X A) 0] => [Bge X 0] if a == 63,
+    "test-bit": [Beq (And X A) 0] => [Bge (Sll X {63 - zeros(a)}) 0] if a.count_ones() == 1 && !fits(a),
+    "test-low-bits": [Beq (Srl | Sra, (Y = (Sll X A)) B) 0] => [Beq Y 0] if b <= a,
+    "test-low-mask": [Beq (And X A) 0] => [Beq (Sll X {64 - ones(a)}) 0] if is_low_mask(a) && !fits(a),
+    "test-high-mask": [Beq (And X A) 0] => [Beq (Srl X {zeros(a)}) 0] if is_low_mask(!a) && !fits(a),
+    "test-field": [Beq (And X A) 0] => [Beq (And (Srl X {zeros(a)}) {a >> zeros(a)}) 0]
+        if !fits(a) && is_small(a >> zeros(a)),
+    "test-difference": [Beq (Xor | Sub, X Y) 0] => [Beq X Y],
+    "scale-extension": (Sll (Srl (Y = (Sll X A)) B) C) => (Srl Y {b - c}) if c < b && b <= a,
+    "scale-signed-extension": (Sll (Sra (Y = (Sll X A)) B) C) => (Sra Y {b - c}) if c < b && b <= a,
+    "scale-field": (Sll | Sllw, (And (Srl | Sra, X A) B) C) => (And (Srl X {a - c}) {b << c})
+        if c < a && a <= 52 && c < 11 && is_small(b) && is_small(b << c),
+    "scale-word-field": (Sll | Sllw, (And (Srlw X A) B) C) => (And (Srlw X {a - c}) {b << c})
+        if c < a && c < 11 && is_small(b) && is_small(b << c),
+    "scale-signed-word-field": (Sll | Sllw, (And (Sraw X A) B) C) => (And (Sraw X {a - c}) {b << c})
+        if c < a && c < 11 && is_small(b) && is_small(b << c),
+    "extract-field": (Srl (Sll (Srl | Sra, X A) B) C) => (Srl (Sll X {b - a}) C) if a < b && b <= c,
+    "extract-word-field": (Srl (Sll (Srlw | Sraw, X A) B) C) => (Srl (Sll X {b - a}) C) if a + 32 <= b && b <= c,
+    "extract-signed-field": (Sra (Sll (Srl | Sra, X A) B) C) => (Sra (Sll X {b - a}) C) if a < b && b <= c,
+    "extend-shifted-word": (Srl (Sll (Sllw X A) B) C) => (Srl (Sll X {a + b}) C) if 32 <= b && a + b < 64,
+    "shift-left-twice": (Sll (Sll X A) B) => (Sll X {a + b}) if a + b < 64,
+    "shift-right-twice": (Srl (Srl X A) B) => (Srl X {a + b}) if a + b < 64,
+    "shift-signed-twice": (Sra (Sra X A) B) => (Sra X {a + b}) if a + b < 64,
+    "clear-low-bits": (Sll (Srl | Sra, X A) B) => (And X {-1 << a}) if a == b && a <= 11,
+    "add-twice": (Add (Add X A) B) => (Add X {a + b}) if fits(a) && fits(b) && fits(a + b),
+    "narrow-add": (Addw (Add X Y) 0) => (Addw X Y),
+    "narrow-sub": (Addw (Sub X Y) 0) => (Subw X Y),
+    "narrow-mul": (Addw (Mul X Y) 0) => (Mulw X Y),
+    "narrow-shift": (Addw (Sll X A) 0) => (Sllw X A) if a < 32,
+    "narrow-high-word": (Addw (Srl | Sra, X A) 0) => (Sra X A) if a == 32,
+};
+
+fn fits(value: i64) -> bool {
+    IMMEDIATE_RANGE.contains(&value)
+}
+
+fn is_small(mask: i64) -> bool {
+    mask > 0 && fits(mask)
+}
+
+fn is_low_mask(mask: i64) -> bool {
+    mask > 0 && mask.trailing_ones() == mask.count_ones()
+}
+
+fn zeros(mask: i64) -> i64 {
+    mask.trailing_zeros().into()
+}
+
+fn ones(mask: i64) -> i64 {
+    mask.trailing_ones().into()
+}
