@@ -251,7 +251,8 @@ impl Flow {
             if is_header {
                 let outside = self.dominators.parent(block);
                 let is_cheaper = |outside: Block, further: Block| self.frequency(further) < self.frequency(outside);
-                let further = outside.and_then(|near| self.cheaper_dominator(near).filter(|&far| is_cheaper(near, far)));
+                let further =
+                    outside.and_then(|near| self.cheaper_dominator(near).filter(|&far| is_cheaper(near, far)));
                 self.preheaders[block] = further.or(outside);
                 open_loops.push((block, Vec::new()));
             }

@@ -29,8 +29,16 @@ impl Source {
     /// Moves the code out of the function. What is unreachable is dropped.
     pub fn take(function: &mut Function, flow: &Flow) -> Source {
         let block = function.entry();
-        let unused =
-            |ty| VarInfo { ty, block, index: None, uses: 0, word_uses: 0, signed_uses: 0, unsigned_uses: 0, feeds_phi: false };
+        let unused = |ty| VarInfo {
+            ty,
+            block,
+            index: None,
+            uses: 0,
+            word_uses: 0,
+            signed_uses: 0,
+            unsigned_uses: 0,
+            feeds_phi: false,
+        };
         let mut source = Source {
             pool: std::mem::take(&mut function.pool),
             blocks: SecondaryMap::new(),

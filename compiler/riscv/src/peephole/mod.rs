@@ -101,14 +101,18 @@ impl Rewriter<'_> {
         let (rule, found) = RULES.iter().find_map(|rule| {
             let (terms, op) = match (rule.from, inst.op) {
                 (Term::Op(ops, terms), Op::Rv(op)) if ops.contains(&op) => (terms, Some(op)),
-                (Term::Branch(cond, terms), Op::RvBranch(ours)) if cond == ours || cond == crate::inverse(ours) => (terms, None),
+                (Term::Branch(cond, terms), Op::RvBranch(ours)) if cond == ours || cond == crate::inverse(ours) => {
+                    (terms, None)
+                }
                 _ => return None,
             };
             let found = self.match_pair(terms, [a, b], op, true, Match { freed: 1, ..Match::default() })?;
             ((rule.applies)(found.constants) && found.is_worth(cost(rule.to, &found)?)).then_some((rule, found))
         })?;
         let (op, terms) = match (rule.from, rule.to) {
-            (Term::Branch(from, _), Term::Branch(to, terms)) if inst.op == Op::RvBranch(from) => (Op::RvBranch(to), terms),
+            (Term::Branch(from, _), Term::Branch(to, terms)) if inst.op == Op::RvBranch(from) => {
+                (Op::RvBranch(to), terms)
+            }
             (_, Term::Branch(to, terms)) => (Op::RvBranch(crate::inverse(to)), terms),
             (_, Term::Op(ops, terms)) => (Op::Rv(ops[0]), terms),
             _ => unreachable!("{} does not give an instruction", rule.name),
@@ -121,7 +125,14 @@ impl Rewriter<'_> {
     }
 
     /// `is_freed` says that the instruction with these operands would go.
-    fn match_pair(&self, terms: &[Term; 2], [a, b]: [Operand; 2], op: Option<RvOp>, is_freed: bool, so_far: Match) -> Option<Match> {
+    fn match_pair(
+        &self,
+        terms: &[Term; 2],
+        [a, b]: [Operand; 2],
+        op: Option<RvOp>,
+        is_freed: bool,
+        so_far: Match,
+    ) -> Option<Match> {
         // Only in the instruction is a shift's constant sure to be in range.
         if op.is_some_and(is_shift) && b.as_var().is_some() {
             return None;
@@ -144,7 +155,8 @@ impl Rewriter<'_> {
             }
             Term::Constant(index) => {
                 found.constants[index] = self.constant(value)?;
-                found.freed += u32::from(is_freed()) * constant::length(Operand::int(Type::I64, found.constants[index]));
+                found.freed +=
+                    u32::from(is_freed()) * constant::length(Operand::int(Type::I64, found.constants[index]));
             }
             Term::Zero => return (value.as_signed() == Some(0)).then_some(found),
             Term::Op(ops, terms) => {

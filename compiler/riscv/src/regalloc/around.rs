@@ -3,10 +3,10 @@
 //! The value is in a register as a block starts if some use follows with no call between, and if it mostly arrives in
 //! one or the block heads a loop. So it is loaded as late as it can be, but not in a loop that it could be loaded before.
 
+use super::Mention;
 use super::assign::Piece;
 use super::position::{self, CLOBBER, Positions, STEP, Span, Spans};
 use super::split::{Part, least_span, within};
-use super::Mention;
 use crate::flow::Flow;
 use rustc_hash::FxHashMap;
 use vouch_ir::Block;
@@ -51,7 +51,8 @@ pub fn split(flow: &Flow, positions: &Positions, piece: &Piece) -> Part {
 
     let mut spans = Spans::new();
     for (stretch, is_passed_on) in stretches.iter().zip(is_passed_on) {
-        let start = if stretch.starts_in_register { Some(stretch.span.start) } else { stretch.needed.map(|it| it.start) };
+        let start =
+            if stretch.starts_in_register { Some(stretch.span.start) } else { stretch.needed.map(|it| it.start) };
         let end = if is_passed_on { Some(stretch.span.end) } else { stretch.needed.map(|it| it.end) };
         if let Some((start, end)) = start.zip(end) {
             position::append(&mut spans, Span { start: start.max(stretch.span.start), end: end.min(stretch.span.end) });
@@ -71,7 +72,15 @@ fn stretches(positions: &Positions, piece: &Piece) -> Vec<Stretch> {
             if span.start < span.end {
                 let (opens_block, closes_block) = (span.start < extent.start + STEP, span.end == extent.end);
                 let needed = needed(within(&piece.mentions, span));
-                stretches.push(Stretch { block, span, needed, opens_block, closes_block, is_wanted: false, starts_in_register: false });
+                stretches.push(Stretch {
+                    block,
+                    span,
+                    needed,
+                    opens_block,
+                    closes_block,
+                    is_wanted: false,
+                    starts_in_register: false,
+                });
             }
         }
     }

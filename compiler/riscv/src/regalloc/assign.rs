@@ -207,7 +207,11 @@ impl Allocator<'_> {
         };
         let saving = piece.cost_around_calls.map_or(piece.cost, |around| around.min(piece.cost));
         let save_cost = SAVE_COST * self.calling.as_ref().map_or(1.0, |part| part.frequency);
-        let caution = if piece.cost_around_calls.is_some() && is_constant(&self.webs[piece.web]) { CONSTANT_CAUTION } else { 1.0 };
+        let caution = if piece.cost_around_calls.is_some() && is_constant(&self.webs[piece.web]) {
+            CONSTANT_CAUTION
+        } else {
+            1.0
+        };
         if saving > caution * save_cost || piece.scope == Scope::Instruction || loops() {
             usable
         } else {

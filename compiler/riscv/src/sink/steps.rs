@@ -22,7 +22,8 @@ pub fn run(function: &mut Function) {
 /// One name for each set of variables that phis relate, if there are any. A phi is not related to another of its
 /// block, which it could never share a register with.
 fn classes(function: &Function) -> Option<Vec<Var>> {
-    let mut phis = function.layout.iter().flat_map(|&block| function.phis(block).iter().map(move |phi| (block, phi))).peekable();
+    let mut phis =
+        function.layout.iter().flat_map(|&block| function.phis(block).iter().map(move |phi| (block, phi))).peekable();
     phis.peek()?;
     let mut homes = SecondaryMap::<Var, Option<Block>>::new();
     phis.clone().for_each(|(block, phi)| homes[function.results(phi)[0]] = Some(block));

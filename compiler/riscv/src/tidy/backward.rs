@@ -7,7 +7,11 @@ use vouch_ir::{Block, Function, Globals, Home, Inst, Op, Operand, RegSet, Second
 pub fn run(function: &mut Function, cfg: &Cfg, globals: &Globals) {
     let live_out = liveness(function, cfg);
     let mut is_read = SecondaryMap::<Var, bool>::new();
-    function.insts().flat_map(|inst| function.args(inst)).filter_map(|arg| arg.as_var()).for_each(|var| is_read[var] = true);
+    function
+        .insts()
+        .flat_map(|inst| function.args(inst))
+        .filter_map(|arg| arg.as_var())
+        .for_each(|var| is_read[var] = true);
     for &block in cfg.reverse_postorder() {
         let (mut pending, mut live) = (std::mem::take(&mut function.blocks[block].insts), live_out[block]);
         let mut kept = Vec::with_capacity(pending.len());
