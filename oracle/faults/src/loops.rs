@@ -5,9 +5,11 @@ use vouch_ir::{Block, Cond, Function, Op, Operand, UnaryOp};
 
 faults! {
     "lost-round" in "unroll", "the last round of a loop is written out without its stores" => drop_last_stores;
+    "lost-sign" in "widen", "a signed narrow counter starts from its bits, without its sign" => widen_with_zeros;
     "unguarded-loop" in "rotate", "a loop is entered without its first test, so it runs at least once" => skip_guards;
     "unsigned-start" in "induction", "a signed counter's first value is widened without its sign" => widen_with_zeros;
     "extra-round" in "exit-test", "the end is compared with a pointer that has not yet stepped" => test_before_step;
+    "overrun" in "partial-unroll", "several rounds go together when one fewer is left" => lower_thresholds;
 }
 
 fn new_blocks(before: &Function, after: &Function) -> Vec<Block> {
@@ -34,6 +36,17 @@ fn widen_with_zeros(before: &Function, after: &mut Function) {
     edit_insts(after, |inst, _| {
         if matches!(inst.op, Op::Unary { op: UnaryOp::Sext, .. }) && !before.pool.holds(inst) {
             inst.op = Op::Unary { op: UnaryOp::Zext, strict: false };
+        }
+    });
+}
+
+fn lower_thresholds(before: &Function, after: &mut Function) {
+    edit_insts(after, |inst, pool| {
+        if inst.op == Op::Compare(Cond::Ult)
+            && !before.pool.holds(inst)
+            && let [_, Operand::Const(_, threshold @ 1..)] = pool.args_mut(inst)
+        {
+            *threshold -= 1;
         }
     });
 }

@@ -5,12 +5,16 @@ use super::*;
 passes! {
     UNROLL = "unroll", passes::loops::unroll::run, optional: true, on: is_generic,
         "writes out every round of a short loop with a constant count";
+    WIDEN = "widen", passes::loops::widen::run, optional: true, on: is_generic,
+        "replaces an 8-bit or 16-bit counter that cannot wrap with a 32-bit one";
     ROTATE = "rotate", passes::loops::rotate::run, optional: true, on: is_generic,
         "moves the test of a loop to its bottom, with a copy before it";
     INDUCTION = "induction", passes::loops::induction::run, optional: true, on: is_generic,
         "steps addresses, products and widened counters by addition";
     EXIT_TEST = "exit-test", passes::loops::exit_test::run, optional: true, on: is_generic,
         "ends a loop by a pointer that it steps anyway, so that its counter can go";
+    PARTIAL_UNROLL = "partial-unroll", passes::loops::partial_unroll::run, optional: true, on: is_generic,
+        "makes a tiny loop do several rounds between tests";
 }
 
 /// After inlining, and before aggregates are split.
@@ -19,6 +23,7 @@ pub(super) static EARLY: Runs =
 
 /// Before invariant code is hoisted.
 pub(super) static ROTATION: Runs = &[
+    (&WIDEN, ONLY_O2),
     (&ROTATE, FROM_O1),
     (&COPYPROP, FROM_O1),
     (&FOLD, FROM_O1),
@@ -38,4 +43,7 @@ pub(super) static MAIN: Runs = &[
     (&DCE, ONLY_O2),
     (&EXIT_TEST, ONLY_O2),
     (&DCE, FROM_O1),
+    (&PARTIAL_UNROLL, ONLY_O2),
+    (&COPYPROP, ONLY_O2),
+    (&SIMPLIFY_CFG, ONLY_O2),
 ];

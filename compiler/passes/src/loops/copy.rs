@@ -57,6 +57,15 @@ impl Copier {
         copies
     }
 
+    /// Moves the block's terminator to a new block, and jumps there. Edges from either count as the original's.
+    pub fn split_off_terminator(&mut self, function: &mut Function, block: Block) -> Block {
+        let (rest, terminator) = (function.add_block(), edit::terminator(function, block));
+        function.blocks[rest].insts.push(terminator);
+        edit::end_with_jump(function, block, rest);
+        self.origins[rest] = Some(self.origin(block));
+        rest
+    }
+
     /// Removes what can no longer be reached, and restores SSA: each copied variable gives way to new ones. The witness
     /// pairs the copies with their originals. This takes a few sweeps of the function, so do it once.
     pub fn finish(mut self, function: &mut Function, context: &Context) -> Witness {

@@ -1,7 +1,6 @@
 //! Counters, which are the phis of a loop that change by the same amount each round, and the tests that stop them.
 
-use super::entry::{Entry, Interval, constant, fact_on_edge, order};
-use super::forest::only;
+use super::entry::{Entry, Interval, Stay, constant, order, stays};
 use super::sum::{Sign, Sum, old};
 use super::survey::{Circuit, Survey};
 use vouch_ir::*;
@@ -28,8 +27,7 @@ pub struct Counter {
 /// A branch in every round that leaves the loop unless a counter is short of an invariant limit.
 #[derive(Clone, Copy)]
 pub struct Test {
-    pub block: Block,
-    pub exit: Block,
+    pub stay: Stay,
     /// The counter's phi or its next value.
     pub subject: Var,
     pub limit: Operand,
@@ -58,16 +56,8 @@ pub fn counters(survey: &Survey, circuit: Circuit) -> Vec<Counter> {
     let phis = survey.function.phis(circuit.header).iter();
     let mut counters: Vec<Counter> =
         phis.filter_map(|phi| Counter::of(survey, circuit, phi)).take(MOST_COUNTERS).collect();
-    let shape = survey.shape;
-    for &block in shape.forest.own_blocks(circuit.id) {
-        let is_inside = |target| shape.forest.contains(circuit.id, target);
-        let (stay, exit) = match *shape.cfg.successors(block) {
-            [a, b] if is_inside(a) != is_inside(b) && shape.dominators.dominates(block, circuit.latch) => {
-                if is_inside(a) { (a, b) } else { (b, a) }
-            }
-            _ => continue,
-        };
-        let Some((cond, a, b)) = fact_on_edge(survey, block, stay) else { continue };
+    for stay in stays(survey, circuit) {
+        let (cond, a, b) = stay.fact;
         for counter in &mut counters {
             let is_subject = |operand: Operand| operand == counter.phi.into() || operand == counter.next.into();
             let (subject, limit) = if is_subject(a) { (a, b) } else { (b, a) };
@@ -75,8 +65,7 @@ pub fn counters(survey: &Survey, circuit: Circuit) -> Vec<Counter> {
                 && is_subject(subject)
                 && survey.is_invariant(circuit, limit)
             {
-                let test =
-                    Test { block, exit, subject: var, limit, step, is_inequality: cond == Cond::Ne, bound: None };
+                let test = Test { stay, subject: var, limit, step, is_inequality: cond == Cond::Ne, bound: None };
                 let bound = counter.bound(&Entry::new(survey, circuit), &test, cond, subject == a);
                 counter.test =
                     Some(Test { bound, ..test }).filter(|_| test.is_inequality || bound.is_some()).or(counter.test);
@@ -95,8 +84,7 @@ impl Counter {
     fn of(survey: &Survey, circuit: Circuit, inst: &Inst) -> Option<Counter> {
         let phi = survey.function.results(inst)[0];
         let ty = Some(survey.function.vars[phi].ty).filter(|ty| matches!(ty, Type::I32 | Type::I64 | Type::Ptr))?;
-        let input = |block| Some(only(survey.function.pool.phi_inputs(inst).filter(|input| input.0 == block))?.1);
-        let (start, next) = (input(circuit.preheader)?, input(circuit.latch)?.as_var()?);
+        let (start, Operand::Var(next)) = survey.inputs(circuit, phi.into())? else { return None };
         let (mut value, mut step, mut is_strict) = (Operand::from(next), Sum::default(), true);
         for links in 1..=MOST_LINKS {
             let is_invariant = |operand| survey.is_invariant(circuit, operand);

@@ -1,7 +1,7 @@
 //! What is known of integers as a loop is entered, from their definitions and the branches on the way.
 
 use super::sum::Sign;
-use super::survey::{Circuit, Survey};
+use super::survey::{Circuit, Shape, Survey};
 use crate::edit;
 use smallvec::SmallVec;
 use vouch_ir::*;
@@ -62,7 +62,7 @@ pub fn order(sign: Sign, is_inclusive: bool) -> Cond {
 pub type Fact = (Cond, Operand, Operand);
 
 /// What holds when the branch that ends `from` goes to `to`.
-pub fn fact_on_edge(survey: &Survey, from: Block, to: Block) -> Option<Fact> {
+fn fact_on_edge(survey: &Survey, from: Block, to: Block) -> Option<Fact> {
     let branch = Some(edit::terminator(survey.function, from)).filter(|inst| inst.op == Op::Branch)?;
     let &[test, yes, no] = survey.function.args(&branch) else { return None };
     let (cond, a, b) = match survey.definition(test) {
@@ -77,6 +77,25 @@ pub fn fact_on_edge(survey: &Survey, from: Block, to: Block) -> Option<Fact> {
         Cond::Slt | Cond::Sle => Some((order(Sign::Signed, cond == Cond::Slt), b, a)),
         _ => Some((order(Sign::Unsigned, cond == Cond::Ult), b, a)),
     }
+}
+
+/// A branch that every round must pass to stay in the loop.
+#[derive(Clone, Copy)]
+pub struct Stay {
+    pub block: Block,
+    pub exit: Block,
+    pub fact: Fact,
+}
+
+pub fn stays<'a>(survey: &'a Survey, circuit: Circuit) -> impl Iterator<Item = Stay> + 'a {
+    let Shape { cfg, dominators, forest } = survey.shape;
+    let blocks = forest.own_blocks(circuit.id).iter();
+    blocks.filter(move |&&block| dominators.dominates(block, circuit.latch)).filter_map(move |&block| {
+        let &[a, b] = cfg.successors(block) else { return None };
+        let mut orders = [(a, b), (b, a)].into_iter();
+        let (inside, exit) = orders.find(|&(_, exit)| !forest.contains(circuit.id, exit))?;
+        Some(Stay { block, exit, fact: fact_on_edge(survey, block, inside)? })
+    })
 }
 
 pub struct Entry<'a> {

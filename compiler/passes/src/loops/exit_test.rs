@@ -12,13 +12,13 @@ use crate::analysis::{DefUse, Use};
 use crate::edit;
 use vouch_ir::*;
 
-pub fn run(function: &mut Function, context: &Context) -> Witness {
+pub fn run(function: &mut Function, _: &Context) -> Witness {
     Survey::run(function, |survey| {
         let def_use = DefUse::new(survey.function);
         let plans: Vec<_> = (survey.shape.circuits())
             .map(|circuit| {
                 let counters = counters(survey, circuit);
-                let plan = Plan::new(survey, &def_use, &counters, context.goal);
+                let plan = Plan::new(survey, &def_use, &counters);
                 (circuit, counters, plan)
             })
             .collect();
@@ -39,14 +39,17 @@ enum Ending {
     Bounded(Bound),
 }
 
-/// Whether a counter with this step could take over the test.
-pub(super) fn can_take_over(counter: &Counter, stride: i64) -> bool {
-    is_small_step(stride) && ending(counter, stride).is_some()
+/// Whether a counter of this type and step could take over the test.
+pub(super) fn can_take_over(counter: &Counter, ty: Type, stride: i64) -> bool {
+    is_small_step(stride) && ending(counter, ty, stride).is_some()
 }
 
-fn ending(counter: &Counter, stride: i64) -> Option<Ending> {
+fn ending(counter: &Counter, follower: Type, stride: i64) -> Option<Ending> {
     let test = counter.test.filter(|test| counter.ty != Type::Ptr && stride % test.step == 0)?;
     let (ratio, is_wide) = ((stride / test.step).abs(), counter.ty == Type::I64);
+    if follower == Type::I32 && (is_wide || ratio != 1) {
+        return None;
+    }
     if test.is_inequality && if is_wide { ratio == 1 } else { counter.is_strict } {
         return Some(Ending::Meets);
     }
@@ -74,22 +77,21 @@ struct Plan {
 }
 
 impl Plan {
-    fn new(survey: &Survey, def_use: &DefUse, counters: &[Counter], goal: Goal) -> Option<Plan> {
+    fn new(survey: &Survey, def_use: &DefUse, counters: &[Counter]) -> Option<Plan> {
         counters.iter().enumerate().find_map(|(index, counter)| {
             let test = counter.test?;
             let candidates = counters.iter().enumerate().filter(|(other, follower)| {
                 let is_read = survey.reads[follower.phi] + survey.reads[follower.next] > 2;
-                *other != index && follower.ty.bits() == 64 && is_read
+                *other != index && is_read
             });
-            let endings = candidates.filter_map(|(at, other)| Some((at, ending(counter, other.constant_step()?)?)));
-            let (follower, ending) = endings.min_by_key(|&(at, _)| counters[at].constant_step().map(i64::abs))?;
+            let endings =
+                candidates.filter_map(|(at, other)| Some((at, ending(counter, other.ty, other.constant_step()?)?)));
+            let (follower, ending) = endings
+                .min_by_key(|&(at, _)| (counters[at].ty == Type::I32, counters[at].constant_step().map(i64::abs)))?;
             let is_simple = match ending {
                 Ending::Meets => true,
                 Ending::Bounded(bound) => bound.is_guarded && test.step.abs() == 1,
             };
-            if goal == Goal::Size && !is_simple {
-                return None;
-            }
             let lag = if test.subject == counter.phi { test.step } else { 0 };
             let meets = is_simple && !matches!(ending, Ending::Bounded(bound) if bound.reach != lag - test.step);
             let is_final = |read: &&Use| meets && follows_exit(survey, test, **read);
@@ -125,7 +127,7 @@ impl Plan {
         let (subject, extra) =
             if has_stepped(survey, follower, test) { (follower.next, stride) } else { (follower.phi, 0) };
         let end = survey.compute(circuit.preheader, &follower_at(last, extra));
-        replace_test(survey, test, Cond::Ne, [subject.into(), end]);
+        survey.replace_test(test.stay, Cond::Ne, [subject.into(), end]);
         for (inst, position) in self.final_reads {
             survey.function.pool.args_mut(&inst)[position] = test.limit;
         }
@@ -135,7 +137,7 @@ impl Plan {
 /// Whether nothing reads the counter but its own step, its test, and this many others.
 pub(super) fn only_counts(survey: &Survey, counter: &Counter, others: usize) -> bool {
     let Some(test) = counter.test else { return false };
-    let condition = survey.function.args(&edit::terminator(survey.function, test.block))[0];
+    let condition = survey.function.args(&edit::terminator(survey.function, test.stay.block))[0];
     let is_private = condition.as_var().is_some_and(|var| var == test.subject || survey.reads[var] == 1);
     is_private && counter.links == 1 && (survey.reads[counter.phi] + survey.reads[counter.next]) as usize == 3 + others
 }
@@ -145,12 +147,13 @@ fn follows_exit(survey: &Survey, test: Test, read: Use) -> bool {
     let from =
         (inst.op == Op::Phi).then(|| survey.function.args(&inst)[read.position as usize - 1].as_block()).flatten();
     let block = from.unwrap_or(read.site.block);
-    let is_dominated = shape.cfg.predecessors(test.exit).len() == 1 && shape.dominators.dominates(test.exit, block);
-    is_dominated || (from, read.site.block) == (Some(test.block), test.exit)
+    let is_dominated =
+        shape.cfg.predecessors(test.stay.exit).len() == 1 && shape.dominators.dominates(test.stay.exit, block);
+    is_dominated || (from, read.site.block) == (Some(test.stay.block), test.stay.exit)
 }
 
 fn has_stepped(survey: &Survey, counter: &Counter, test: Test) -> bool {
-    survey.home(counter.next.into()).is_some_and(|home| survey.shape.dominators.dominates(home, test.block))
+    survey.home(counter.next.into()).is_some_and(|home| survey.shape.dominators.dominates(home, test.stay.block))
 }
 
 /// The phi's value in the last round, extended. Claims that it is never passed.
@@ -200,22 +203,13 @@ fn test_next_value(survey: &mut Survey, counter: &Counter) {
     let (next, moved) = (counter.next.into(), limit + i128::from(test.step));
     let moved_limit = Operand::int(counter.ty, moved as i64);
     match test.bound {
-        _ if test.is_inequality => replace_test(survey, test, Cond::Ne, [next, moved_limit]),
+        _ if test.is_inequality => survey.replace_test(test.stay, Cond::Ne, [next, moved_limit]),
         Some(Bound { sign: Sign::Signed, reach, .. })
             if counter.is_strict && Interval::between(moved, moved).fits(counter.ty, Sign::Signed) =>
         {
             let args = if test.step > 0 { [next, moved_limit] } else { [moved_limit, next] };
-            replace_test(survey, test, order(Sign::Signed, reach == test.step), args);
+            survey.replace_test(test.stay, order(Sign::Signed, reach == test.step), args);
         }
         _ => {}
     }
-}
-
-/// The loop now goes on while this comparison holds.
-fn replace_test(survey: &mut Survey, test: Test, cond: Cond, args: [Operand; 2]) {
-    let condition = survey.append(test.block, Op::Compare(cond), Type::I32, &args);
-    let branch = edit::terminator(survey.function, test.block);
-    let args = survey.function.pool.args_mut(&branch);
-    let stay = if args[1] == test.exit.into() { args[2] } else { args[1] };
-    args.copy_from_slice(&[condition, stay, test.exit.into()]);
 }

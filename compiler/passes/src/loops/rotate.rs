@@ -4,8 +4,12 @@
 //! least run of blocks from the header that can leave the loop and otherwise goes on to a single block.
 
 use super::copy::Copier;
+use super::entry::Interval;
 use super::forest::{Forest, Loop};
+use super::sum::{Sign, binary, old};
+use crate::analysis::Site;
 use crate::edit;
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 use vouch_ir::cfg::{Cfg, Dominators};
 use vouch_ir::*;
@@ -26,10 +30,13 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     if tests.is_empty() {
         return Witness::default();
     }
-    // The block after a test becomes the header, and two loops with one header would be one loop.
+    let (reads, mut claims) = (reads_by_place(function, &forest), Vec::new());
     for &(of, test) in &tests {
-        if let Some(inner) = forest.headed_by(forest.blocks(of)[test.len()]) {
-            forest.ensure_preheader(function, &cfg, inner);
+        let body = forest.blocks(of)[test.len()];
+        match forest.headed_by(body) {
+            // The body's first block becomes the header, and two loops with one header would be one loop.
+            Some(inner) => _ = forest.ensure_preheader(function, &cfg, inner),
+            None => claims.extend(repeat_offsets(function, &reads, test[0], body)),
         }
     }
     let mut copier = Copier::default();
@@ -43,7 +50,77 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
             _ => target,
         });
     }
-    copier.finish(function, context)
+    Witness { claims, ..copier.finish(function, context) }
+}
+
+/// Where a variable that a header defines is read.
+#[derive(Clone, Copy, Default)]
+struct Reads {
+    header: Option<Loop>,
+    in_header: bool,
+    in_rest_of_loop: bool,
+}
+
+fn reads_by_place(function: &Function, forest: &Forest) -> SecondaryMap<Var, Reads> {
+    let mut reads = SecondaryMap::<Var, Reads>::new();
+    for of in forest.loops() {
+        let results = function.blocks[forest.header(of)].insts.iter().flat_map(|inst| function.results(inst));
+        results.for_each(|&var| reads[var].header = Some(of));
+    }
+    let mut note = |block: Block, operand: Operand| {
+        if let Operand::Var(var) = operand
+            && let Some(of) = reads[var].header.filter(|&of| forest.contains(of, block))
+        {
+            let Reads { in_header, in_rest_of_loop, .. } = &mut reads[var];
+            *if block == forest.header(of) { in_header } else { in_rest_of_loop } = true;
+        }
+    };
+    for (site, inst) in Site::all(function) {
+        match inst.op {
+            Op::Phi => function.pool.phi_inputs(inst).for_each(|(from, value)| note(from, value)),
+            _ => function.args(inst).iter().for_each(|&arg| note(site.block, arg)),
+        }
+    }
+    reads
+}
+
+/// Has the body compute again what the header makes of a phi by an offset or a sign extension. Else that would go round
+/// in a phi of its own, and neither would be seen to count.
+fn repeat_offsets(function: &mut Function, reads: &SecondaryMap<Var, Reads>, header: Block, body: Block) -> Vec<Claim> {
+    let (mut claims, mut repeats) = (Vec::new(), Vec::new());
+    let phis: FxHashSet<Var> = function.phis(header).iter().map(|phi| function.results(phi)[0]).collect();
+    for inst in &function.blocks[header].insts {
+        let (&[result], args @ &[Operand::Var(phi), ..]) = (function.results(inst), function.args(inst)) else {
+            continue;
+        };
+        let pays = reads[phi].in_rest_of_loop || !reads[result].in_header;
+        let value = match (inst.op, &args[1..]) {
+            _ if !phis.contains(&phi) || !reads[result].in_rest_of_loop => continue,
+            (Op::Unary { op: op @ UnaryOp::Sext, .. }, _) if function.vars[phi].ty == Type::I32 => {
+                Expr::Unary(op, Type::I64, old(phi).into())
+            }
+            (Op::PtrAdd, &[offset @ Operand::Const(..)]) if pays => Expr::PtrAdd(old(phi).into(), old(offset).into()),
+            (Op::Binary { op: op @ BinaryOp::Add, strict }, &[offset @ Operand::Const(ty, _)]) if pays => {
+                let amount = offset.as_signed().filter(|_| strict);
+                claims.extend(amount.map(|amount| Claim { block: body, condition: cannot_overflow(phi, ty, amount) }));
+                binary(op, old(phi), old(offset))
+            }
+            _ => continue,
+        };
+        claims.push(Claim { block: body, condition: Expr::Compare(Cond::Eq, old(result).into(), value.into()) });
+        repeats.push((*inst, result, args.to_vec()));
+    }
+    let after_phis = function.phis(body).len();
+    let repeats =
+        repeats.into_iter().map(|(inst, result, args)| function.pool.inst(inst.op, &[result], &args, inst.loc));
+    function.blocks[body].insts.splice(after_phis..after_phis, repeats);
+    claims
+}
+
+fn cannot_overflow(var: Var, ty: Type, amount: i64) -> Expr {
+    let furthest = old(Operand::int(ty, (Interval::of_type(ty, Sign::Signed).end(amount) - i128::from(amount)) as i64));
+    let (left, right) = if amount > 0 { (old(var), furthest) } else { (furthest, old(var)) };
+    Expr::Compare(Cond::Sle, left.into(), right.into())
 }
 
 fn top_test<'a>(function: &Function, cfg: &Cfg, forest: &'a Forest, of: Loop, largest: usize) -> Option<&'a [Block]> {

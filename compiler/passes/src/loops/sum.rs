@@ -10,6 +10,12 @@ pub enum Sign {
     Unsigned,
 }
 
+impl Sign {
+    pub fn extension(self) -> UnaryOp {
+        if self == Sign::Signed { UnaryOp::Sext } else { UnaryOp::Zext }
+    }
+}
+
 /// A variable, extended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 struct Factor {
@@ -160,12 +166,7 @@ impl Sum {
 impl Factor {
     fn expr(self, ty: Type) -> Expr {
         let value = if self.is_new { new(self.var) } else { old(self.var) };
-        let op = match self.sign {
-            _ if self.ty == ty => return value,
-            _ if self.ty.bits() > ty.bits() => UnaryOp::Trunc,
-            Sign::Signed => UnaryOp::Sext,
-            Sign::Unsigned => UnaryOp::Zext,
-        };
-        Expr::Unary(op, ty, value.into())
+        let op = if self.ty.bits() > ty.bits() { UnaryOp::Trunc } else { self.sign.extension() };
+        if self.ty == ty { value } else { Expr::Unary(op, ty, value.into()) }
     }
 }

@@ -1,5 +1,6 @@
 //! A function's loops, each with a preheader, and the definitions of its variables, kept true while code is added.
 
+use super::entry::Stay;
 use super::forest::{Forest, Loop, only};
 use crate::edit;
 use vouch_ir::cfg::{Cfg, Dominators};
@@ -12,7 +13,7 @@ pub struct Survey<'a> {
     /// How many arguments read each variable.
     pub reads: SecondaryMap<Var, u32>,
     pub claims: Vec<Claim>,
-    has_changed: bool,
+    pub has_changed: bool,
 }
 
 pub struct Shape {
@@ -47,7 +48,7 @@ impl Shape {
 }
 
 impl Survey<'_> {
-    /// Runs a pass that keeps the edges as they are. If it adds nothing, neither do the preheaders stay.
+    /// Runs a pass. If it changes nothing, neither do the preheaders stay.
     pub fn run(function: &mut Function, pass: impl FnOnce(&mut Survey)) -> Witness {
         let Some(mut shape) = edit::is_generic_ssa(function).then(|| Shape::new(function)) else {
             return Witness::default();
@@ -96,6 +97,13 @@ impl Survey<'_> {
         self.definitions[operand.as_var()?].map(|definition| definition.0)
     }
 
+    /// What a phi of the header takes on the way in, and on the way round.
+    pub fn inputs(&self, circuit: Circuit, phi: Operand) -> Option<(Operand, Operand)> {
+        let (_, inst) =
+            self.definitions[phi.as_var()?].filter(|&(home, inst)| home == circuit.header && inst.op == Op::Phi)?;
+        Some([circuit.preheader, circuit.latch].map(|from| edit::phi_input(self.function, &inst, from)).into())
+    }
+
     pub fn is_invariant(&self, circuit: Circuit, operand: Operand) -> bool {
         self.home(operand).is_none_or(|home| !self.shape.forest.contains(circuit.id, home))
     }
@@ -123,6 +131,22 @@ impl Survey<'_> {
         let result = self.function.add_var(ty);
         self.append_to(block, op, result, args);
         result.into()
+    }
+
+    pub fn add_phi(&mut self, circuit: Circuit, result: Var, start: Operand, next: Operand) {
+        let inputs = [circuit.preheader.into(), start, circuit.latch.into(), next];
+        let loc = self.function.blocks[circuit.header].insts[0].loc;
+        let phi = self.inst(circuit.header, Op::Phi, &[result], &inputs, loc);
+        self.function.blocks[circuit.header].insts.insert(0, phi);
+    }
+
+    /// The loop now goes on while this comparison holds.
+    pub fn replace_test(&mut self, stay: Stay, cond: Cond, args: [Operand; 2]) {
+        let condition = self.append(stay.block, Op::Compare(cond), Type::I32, &args);
+        let branch = edit::terminator(self.function, stay.block);
+        let args = self.function.pool.args_mut(&branch);
+        let inside = if args[1] == stay.exit.into() { args[2] } else { args[1] };
+        args.copy_from_slice(&[condition, inside, stay.exit.into()]);
     }
 
     /// Computes an expression that loads nothing, at the end of the block.

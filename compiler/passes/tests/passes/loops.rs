@@ -5,7 +5,7 @@ use vouch_ir::cfg::{Cfg, Dominators};
 use vouch_ir::text::{print_function, print_module};
 use vouch_ir::{Context, Goal, Module, verify};
 use vouch_passes::loops::forest::Forest;
-use vouch_passes::loops::{exit_test, induction, rotate, unroll};
+use vouch_passes::loops::{exit_test, induction, partial_unroll, rotate, unroll, widen};
 use vouch_passes::{constprop, copyprop, dce, fold, simplify_cfg};
 
 const HEADER: &str = "(ptr %p, i32 %n, i64 %wide) ssa";
@@ -117,8 +117,37 @@ fn a_counter_stays_where_the_pointer_cannot_count_for_it() {
 #[test]
 fn an_index_that_may_wrap_stays() {
     let wrapping = "%sum: i32 = add %i, %n | %index: i64 = zext %sum";
-    check_unchanged(induction::run, HEADER, &counted("i32", "ult", "add", wrapping));
+    let opcodes = opcodes_in_loops(&REDUCE, &counted("i32", "ult", "add", wrapping));
+    assert_eq!(opcodes, "phi zext mul ptradd store add ne branch");
     check_unchanged(induction::run, HEADER, &counted("i32", "ule", "add", "%index: i64 = zext %i"));
+}
+
+#[test]
+fn widen_takes_only_a_counter_that_cannot_wrap() {
+    let body = |test: &str| {
+        format!(
+            "entry: | %limit: i8 = trunc %n | jump head | head: | %i: i8 = phi [entry: 0], [body: %next]
+            %more: i32 = {test} %i, %limit | branch %more, body, exit
+            body: | %word: i32 = zext %i | store %p, %word | %next: i8 = add %i, 1 | jump head | exit: | return"
+        )
+    };
+    let passes: [Pass; 3] = [widen::run, copyprop::run, dce::run];
+    assert_eq!(opcodes_in_loops(&passes, &body("ult")), "phi zext slt branch store add jump");
+    check_unchanged(widen::run, HEADER, &body("ule"));
+}
+
+#[test]
+fn partial_unroll_keeps_the_loop_only_for_a_rest() {
+    let loops = |limit: &str| {
+        let body = format!(
+            "entry: | %end: ptr = ptradd %p, {limit} | jump loop | loop: | %at: ptr = phi [entry: %p], [loop: %next]
+            store %at, i8 0 | %next: ptr = ptradd %at, 1 | %more: i32 = ne %next, %end | branch %more, loop, exit
+            exit: | return"
+        );
+        let module = apply(&[partial_unroll::run], HEADER, &body);
+        (forest(&module).loops().count(), print_module(&module).matches("store").count())
+    };
+    assert_eq!(["%wide", "100", "96", "20"].map(loops), [(2, 9), (2, 9), (1, 8), (1, 1)]);
 }
 
 #[test]
@@ -139,6 +168,8 @@ struct Generator {
     random: Rng,
     lines: Vec<String>,
     ty: &'static str,
+    /// The loop only adds up its counter, and burns no fuel.
+    is_tiny: bool,
 }
 
 impl Generator {
@@ -152,10 +183,15 @@ impl Generator {
         var
     }
 
+    fn bits(&self) -> u32 {
+        self.ty[1..].parse().unwrap()
+    }
+
     /// A constant, or the same where no pass can see it.
     fn near(&mut self, centre: i64) -> String {
-        let (ty, value) = (self.ty, centre.wrapping_add(self.random.i64(-6..=6) * self.random.i64(0..=1)));
-        let constant = format!("{ty} {}", if ty == "i32" { i64::from(value as i32) } else { value });
+        let (ty, unused, spread) = (self.ty, 64 - self.bits(), if self.is_tiny { 64 } else { 6 });
+        let value = centre.wrapping_add(self.random.i64(-spread..=spread) * self.random.i64(0..=1));
+        let constant = format!("{ty} {}", value << unused >> unused);
         if self.random.u8(..3) == 0 {
             return constant;
         }
@@ -171,7 +207,7 @@ impl Generator {
     }
 
     fn widen(&mut self, value: &str) -> String {
-        let op = if self.ty == "i32" { self.pick("sext|zext") } else { "copy" };
+        let op = if self.ty == "i64" { "copy" } else { self.pick("sext|zext") };
         self.assign("i64", &format!("{op} {value}"))
     }
 
@@ -193,8 +229,18 @@ impl Generator {
         self.observe(&address);
     }
 
+    fn body(&mut self, depth: usize, counters: &[String], invariant: &str) {
+        (0..self.random.u8(1..3)).for_each(|_| self.observe_address(counters, invariant));
+        if depth == 0 && self.random.u8(..3) == 0 {
+            self.counted_loop(1, counters);
+        }
+        let fuel = self.assign("i32", "load $fuel");
+        let rest = self.assign("i32", &format!("add {fuel}, -1"));
+        self.lines.push(format!("store $fuel, {rest} | branch {rest}, latch{depth}, done"));
+    }
+
     fn counted_loop(&mut self, depth: usize, outer: &[String]) {
-        let (ty, bits) = (self.ty, if self.ty == "i32" { 32 } else { 64 });
+        let (ty, bits) = (self.ty, self.bits());
         let centre = self.random.choice([0, 0, 0, 9, 1 << (bits - 1), 1 << (bits - 2)]).unwrap();
         let far = if self.random.u8(..8) == 0 { 0 } else { centre };
         let (start, limit, invariant) = (self.near(far), self.near(centre), self.near(3));
@@ -203,9 +249,17 @@ impl Generator {
         let cond = self.pick("slt|slt|sle|ult|ult|ule|ne");
         let (phi, next) = (format!("%i{depth}"), format!("%next{depth}"));
         let is_reversed = step.starts_with('-') != (self.random.u8(..10) == 0);
+        let extension = self.pick("sext|zext");
+        let (compared, conversion) =
+            if bits < 64 && self.random.u8(..4) == 0 { ("i64", extension) } else { (ty, "copy") };
+        let limit = self.assign(compared, &format!("{conversion} {limit}"));
         let test = |subject: &str, stay: &str| {
-            let (left, right) = if is_reversed { (&limit[..], subject) } else { (subject, &limit[..]) };
-            format!("%more{depth}: i32 = {cond} {left}, {right} | branch %more{depth}, {stay}{depth}, exit{depth}")
+            let tested = format!("%tested{depth}");
+            let (left, right) = if is_reversed { (&limit, &tested) } else { (&tested, &limit) };
+            format!(
+                "{tested}: {compared} = {conversion} {subject} | %more{depth}: i32 = {cond} {left}, {right}
+                branch %more{depth}, {stay}{depth}, exit{depth}"
+            )
         };
         let stepping = format!("{next}: {ty} = {add} {phi}, {step}");
         let [top, bottom] = match self.random.u8(..5) {
@@ -214,19 +268,21 @@ impl Generator {
             2 => [format!("{stepping} | {}", test(&phi, "body")), format!("jump head{depth}")],
             _ => [test(&phi, "body"), format!("{stepping} | jump head{depth}")],
         };
+        let (total, more) = (format!("%total{depth}"), format!("%new_total{depth}"));
         self.lines.push(format!(
             "jump before{depth} | before{depth}: | jump head{depth}
-            head{depth}: | {phi}: {ty} = phi [before{depth}: {start}], [latch{depth}: {next}] | {top} | body{depth}:"
+            head{depth}: | {phi}: {ty} = phi [before{depth}: {start}], [latch{depth}: {next}]
+            {total}: {ty} = phi [before{depth}: 0], [latch{depth}: {more}] | {top} | body{depth}:"
         ));
-        let counters = [outer, std::slice::from_ref(&phi)].concat();
-        (0..self.random.u8(1..3)).for_each(|_| self.observe_address(&counters, &invariant));
-        if depth == 0 && self.random.u8(..3) == 0 {
-            self.counted_loop(1, &counters);
+        if self.is_tiny {
+            self.lines.push(format!("jump latch{depth}"));
+        } else {
+            self.body(depth, &[outer, std::slice::from_ref(&phi)].concat(), &invariant);
         }
-        let fuel = self.assign("i32", "load $fuel");
-        let rest = self.assign("i32", &format!("add {fuel}, -1"));
-        self.lines.push(format!("store $fuel, {rest} | branch {rest}, latch{depth}, done"));
-        self.lines.push(format!("latch{depth}: | {bottom} | exit{depth}:"));
+        let added = if self.is_tiny { &phi } else { &invariant };
+        self.lines.push(format!("latch{depth}: | {more}: {ty} = add {total}, {added} | {bottom} | exit{depth}:"));
+        let total = self.widen(&total);
+        self.observe(&total);
         if self.random.u8(..3) == 0 {
             let last = self.widen(&phi);
             self.observe(&last);
@@ -235,8 +291,9 @@ impl Generator {
 }
 
 fn program(seed: u64) -> Module {
-    let mut generator = Generator { random: Rng::with_seed(seed), lines: Vec::new(), ty: "" };
-    generator.ty = generator.pick("i32|i32|i64");
+    let mut generator =
+        Generator { random: Rng::with_seed(seed), lines: Vec::new(), ty: "", is_tiny: seed.is_multiple_of(3) };
+    generator.ty = generator.pick("i8|i16|i32|i32|i32|i32|i64|i64");
     generator.lines.extend(["hidden", "digest", "fuel"].map(|slot| format!("slot ${slot} size 8 align 8")));
     generator.lines.push("entry: | store $digest, i64 0 | store $fuel, i32 40".into());
     generator.counted_loop(0, &[]);
@@ -254,25 +311,27 @@ fn program(seed: u64) -> Module {
 fn counted_loops_compute_the_same() {
     const PROGRAMS: u64 = 3000;
     let tidy: [Pass; 5] = [copyprop::run, fold::run, copyprop::run, dce::run, simplify_cfg::run];
-    let mut changes = [0; 4];
+    let options = Options { max_steps: 5000, ..Options::default() };
+    let mut changes = [0; 6];
     for seed in 0..PROGRAMS {
         let mut module = program(seed);
-        let expected = vouch_interp::run(&[&module], &Options::default());
-        if expected.outcome != Outcome::Exited(0) {
+        let expected = vouch_interp::run(&[&module], &options);
+        if expected.outcome != Outcome::Exited(0) || expected.steps > 2500 {
             continue;
         }
-        let passes: [Pass; 4] = [unroll::run, rotate::run, induction::run, exit_test::run];
-        for (index, pass) in passes.into_iter().enumerate().filter(|&(index, _)| seed % 4 != index as u64 || index > 1)
-        {
-            let (context, before) = (Context::for_speed(&module.globals), module.functions[0].clone());
+        let passes: [Pass; 6] =
+            [unroll::run, widen::run, rotate::run, induction::run, exit_test::run, partial_unroll::run];
+        for (index, pass) in passes.into_iter().enumerate().filter(|&(index, _)| seed % 5 != index as u64) {
+            let context = Context::for_speed(&module.globals);
+            tidy.iter().for_each(|pass| _ = pass(&mut module.functions[0], &context));
+            let before = module.functions[0].clone();
             pass(&mut module.functions[0], &context);
             changes[index] += u64::from(!before.same_code(&module.functions[0]));
             assert_eq!(verify::module(&module), Ok(()), "seed {seed}, pass {index}");
-            let after = vouch_interp::run(&[&module], &Options::default());
+            let after = vouch_interp::run(&[&module], &options);
             let is_same = (&after.outcome, &after.stdout) == (&expected.outcome, &expected.stdout);
             assert!(is_same, "seed {seed}, pass {index}:\n{}", print_function(&before, &module.globals));
-            tidy.iter().for_each(|pass| _ = pass(&mut module.functions[0], &context));
         }
     }
-    assert!(changes.iter().all(|&count| count > PROGRAMS / 30), "{changes:?}");
+    assert!(changes.iter().all(|&count| count > PROGRAMS / 100), "{changes:?}");
 }

@@ -180,9 +180,11 @@ impl Choice {
         }
         let goes = |counter: &&Counter| {
             let lost = [counter.phi, counter.next].iter().filter_map(|var| lost_reads.get(var)).sum::<u32>();
-            let strides = chosen().filter(|family| family.ty != Type::I32).map(|family| family.step.as_constant());
-            let others = counters.iter().filter(|other| other.ty == Type::Ptr).map(Counter::constant_step);
-            let is_replaced = || strides.chain(others).flatten().any(|stride| can_take_over(counter, stride));
+            let strides = chosen().map(|family| (family.ty, family.step.as_constant()));
+            let pointers = counters.iter().filter(|other| other.ty == Type::Ptr);
+            let mut strides = strides.chain(pointers.map(|other| (other.ty, other.constant_step())));
+            let mut is_replaced =
+                || strides.any(|(ty, stride)| stride.is_some_and(|it| can_take_over(counter, ty, it)));
             survey.reads[counter.phi] + survey.reads[counter.next] - lost == 2
                 || (only_counts(survey, counter, lost as usize) && is_replaced())
         };

@@ -62,10 +62,7 @@ fn add_variable(survey: &mut Survey, circuit: Circuit, counters: &[Counter], fam
     let step = survey.compute(circuit.preheader, &step.expr(offset_type(*ty)));
     let [phi, next] = [(); 2].map(|()| survey.function.add_var(*ty));
     survey.append_to(stepping_block(survey, circuit), addition(*ty), next, &[phi.into(), step]);
-    let inputs = [circuit.preheader.into(), start, circuit.latch.into(), next.into()];
-    let inst =
-        survey.inst(circuit.header, Op::Phi, &[phi], &inputs, survey.function.blocks[circuit.header].insts[0].loc);
-    survey.function.blocks[circuit.header].insts.insert(0, inst);
+    survey.add_phi(circuit, phi, start, next.into());
     survey.claim(circuit, Cond::Eq, new(phi), sum.added_to(*base, *ty));
     phi
 }
