@@ -63,7 +63,7 @@ int main(void) {
     count_steps(&steps, 12);
     printf("%d %ld\n", items[0], steps);
     unsigned char bytes[4] = {0};
-    put_word(bytes, 0x12345678);
+    put_word(bytes, 0x92345678);
     printf("%x %x\n", little_endian(bytes + 2), big_endian(bytes));
     return 0;
 }

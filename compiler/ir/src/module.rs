@@ -124,6 +124,13 @@ impl Global {
         }
     }
 
+    /// The C library gives some of its thread-local objects no symbol, but a function that returns their address and
+    /// does nothing else. Such an object is external data, named after that function with `()`.
+    pub fn accessor(&self) -> Option<&str> {
+        let is_foreign = self.thread_local && matches!(self.definition, Definition::ExternalData { .. });
+        self.name.strip_suffix("()").filter(|_| is_foreign)
+    }
+
     /// The symbols that its initialiser or its alias names.
     pub fn named_symbols(&self) -> impl Iterator<Item = Symbol> {
         let (alias, chunks) = match &self.definition {

@@ -195,6 +195,8 @@ pub enum UnaryOp {
     /// These two change only the sign bit.
     FNeg,
     FAbs,
+    /// The square root of an `f32` or an `f64`.
+    FSqrt,
     /// The `i64` halves of an `f128`.
     LowHalf,
     HighHalf,

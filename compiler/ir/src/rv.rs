@@ -29,6 +29,8 @@ pub enum RvOp {
     #[strum(serialize = "fneg.d")] FnegD,
     #[strum(serialize = "fabs.s")] FabsS,
     #[strum(serialize = "fabs.d")] FabsD,
+    #[strum(serialize = "fsqrt.s")] FsqrtS,
+    #[strum(serialize = "fsqrt.d")] FsqrtD,
     #[strum(serialize = "feq.s")] FeqS,
     #[strum(serialize = "feq.d")] FeqD,
     #[strum(serialize = "flt.s")] FltS,
@@ -68,7 +70,7 @@ impl RvOp {
             Add | Sub | Sll | Slt | Sltu | Xor | Srl | Sra | Or | And | Addw | Subw | Sllw | Srlw | Sraw | Mul
             | Mulh | Mulhu | Div | Divu | Rem | Remu | Mulw | Divw | Divuw | Remw | Remuw => (I64, &[I64, I64]),
             FaddS | FaddD | FsubS | FsubD | FmulS | FmulD | FdivS | FdivD => (F64, &[F64, F64]),
-            FnegS | FnegD | FabsS | FabsD | FcvtSD | FcvtDS => (F64, &[F64]),
+            FnegS | FnegD | FabsS | FabsD | FsqrtS | FsqrtD | FcvtSD | FcvtDS => (F64, &[F64]),
             FeqS | FeqD | FltS | FltD | FleS | FleD => (I64, &[F64, F64]),
             FcvtWS | FcvtWD | FcvtWuS | FcvtWuD | FcvtLS | FcvtLD | FcvtLuS | FcvtLuD | FmvXW | FmvXD => (I64, &[F64]),
             FcvtSW | FcvtDW | FcvtSWu | FcvtDWu | FcvtSL | FcvtDL | FcvtSLu | FcvtDLu | FmvWX | FmvDX => (F64, &[I64]),
@@ -143,6 +145,7 @@ pub enum Helper {
     #[strum(serialize = "memcpy")] MemCopy,
     #[strum(serialize = "memset")] MemSet,
     /// `p = symbol`: the address of a thread-local symbol. The argument stays a symbol, with offset 0, at every stage.
+    /// If the symbol has an [accessor](crate::Global::accessor), that is called instead.
     #[strum(serialize = "__tls_get_addr")] TlsAddress,
     #[strum(serialize = "__addtf3")] AddF128,
     #[strum(serialize = "__subtf3")] SubF128,

@@ -12,7 +12,7 @@ pub enum Reach {
     LocalExec,
     /// At an offset from `tp` that is in the global offset table.
     InitialExec,
-    /// By a call to `__tls_get_addr`.
+    /// By a call to `__tls_get_addr`, or to its accessor.
     GlobalDynamic,
 }
 
@@ -21,7 +21,7 @@ impl Reach {
         match (globals.symbols[symbol].thread_local, globals.is_final(symbol)) {
             (false, true) => Reach::Direct,
             (false, false) => Reach::Got,
-            (true, _) if globals.pic => Reach::GlobalDynamic,
+            (true, _) if globals.pic || globals.symbols[symbol].accessor().is_some() => Reach::GlobalDynamic,
             (true, true) => Reach::LocalExec,
             (true, false) => Reach::InitialExec,
         }

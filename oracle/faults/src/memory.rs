@@ -3,7 +3,7 @@
 use crate::{Fault, drop_insts, edit_insts, rename};
 use std::collections::{HashMap, HashSet};
 use vouch_ir::cfg::Cfg;
-use vouch_ir::{Access, BinaryOp, EntityRef, Function, Inst, Op, Operand, Type, Var};
+use vouch_ir::{Access, BinaryOp, EntityRef, Function, Inst, Op, Operand, Type, UnaryOp, Var};
 
 faults! {
     "lost-tail" in "split-copies", "the odd byte at the end of a block is not copied" => drop_byte_stores;
@@ -16,6 +16,9 @@ faults! {
     "hoisted-past-store" in "licm", "a load through a parameter leaves a loop that may write there"
         => |_, f| hoist_loads(f);
     "lost-exit-store" in "sink-stores", "the last way out of a loop does not store the variable" => drop_last_exit_stores;
+    "signed-word" in "merge-loads", "a word that is put together from unsigned bytes is extended with its sign"
+        => extend_with_sign;
+    "short-word" in "merge-stores", "the merged store is only as wide as the first of its parts" => store_first_byte;
 }
 
 fn is_plain_store(inst: &Inst) -> bool {
@@ -96,6 +99,28 @@ fn hoist_loads(function: &mut Function) {
     for &block in layout.iter().filter(|&&block| depths[block] > 0) {
         let loads: Vec<Inst> = blocks[block].insts.extract_if(.., reads_parameter).collect();
         blocks[entry].insts.splice(0..0, loads);
+    }
+}
+
+fn extend_with_sign(before: &Function, after: &mut Function) {
+    edit_insts(after, |inst, _| {
+        if matches!(inst.op, Op::Unary { op: UnaryOp::Zext, .. }) && !before.pool.holds(inst) {
+            inst.op = Op::Unary { op: UnaryOp::Sext, strict: false };
+        }
+    });
+}
+
+fn store_first_byte(before: &Function, after: &mut Function) {
+    for block in after.layout.clone() {
+        for index in (0..after.blocks[block].insts.len()).rev() {
+            let store = after.blocks[block].insts[index];
+            if is_plain_store(&store) && !before.pool.holds(&store) {
+                let byte = after.add_var(Type::I8);
+                let word = std::mem::replace(&mut after.pool.args_mut(&store)[1], byte.into());
+                let cut = after.pool.inst(Op::Unary { op: UnaryOp::Trunc, strict: false }, &[byte], &[word], store.loc);
+                after.blocks[block].insts.insert(index, cut);
+            }
+        }
     }
 }
 

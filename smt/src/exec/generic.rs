@@ -100,6 +100,7 @@ pub fn unary(terms: &mut Terms, op: UnaryOp, from: Type, to: Type, a: Term) -> T
         UnaryOp::UIntToFloat => convert(FloatOp::FromUnsigned, to),
         UnaryOp::FloatToSInt => convert(FloatOp::ToSigned, from),
         UnaryOp::FloatToUInt => convert(FloatOp::ToUnsigned, from),
+        UnaryOp::FSqrt => convert(FloatOp::Sqrt, from),
         UnaryOp::FloatResize => {
             convert([FloatOp::ToSingle, FloatOp::ToDouble, FloatOp::ToQuad][format_of(to) as usize], from)
         }

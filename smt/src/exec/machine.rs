@@ -54,6 +54,8 @@ fn shape(op: RvOp) -> Shape {
         FltD => Compare(Cond::FLt, F64),
         FleS => Compare(Cond::FLe, F32),
         FleD => Compare(Cond::FLe, F64),
+        FsqrtS => Unary(U::FSqrt, F32, F32),
+        FsqrtD => Unary(U::FSqrt, F64, F64),
         FnegS => Unary(U::FNeg, F32, F32),
         FnegD => Unary(U::FNeg, F64, F64),
         FabsS => Unary(U::FAbs, F32, F32),

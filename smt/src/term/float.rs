@@ -19,6 +19,7 @@ pub enum FloatOp {
     Sub,
     Mul,
     Div,
+    Sqrt,
     Eq,
     Lt,
     FromSigned,
@@ -79,6 +80,9 @@ where
         FloatOp::Sub => canonical((a - b).value),
         FloatOp::Mul => canonical((a * b).value),
         FloatOp::Div => canonical((a / b).value),
+        // The host's square root is correctly rounded, as IEEE 754 demands. No operation takes that of an `f128`.
+        FloatOp::Sqrt if F::BITS == 32 => canonical(F::from_bits(f32::from_bits(first as u32).sqrt().to_bits().into())),
+        FloatOp::Sqrt => canonical(F::from_bits(f64::from_bits(first as u64).sqrt().to_bits().into())),
         FloatOp::Eq => (a == b).into(),
         FloatOp::Lt => (a < b).into(),
         FloatOp::FromSigned => F::from_i128(super::signed(operand_width, first as u64).into()).value.to_bits(),

@@ -76,7 +76,8 @@ fn conversions() -> Vec<Operation> {
     use UnaryOp::*;
     let mut all = Vec::new();
     for (op, from) in UnaryOp::iter().flat_map(|op| Type::iter().map(move |from| (op, from))) {
-        let is_uninterpreted = matches!(op, SIntToFloat | UIntToFloat | FloatToSInt | FloatToUInt | FloatResize);
+        let is_uninterpreted =
+            matches!(op, SIntToFloat | UIntToFloat | FloatToSInt | FloatToUInt | FloatResize | FSqrt);
         for flag in flags(matches!(op, FloatToSInt | FloatToUInt)) {
             let candidates =
                 Type::iter().map(|to| generic(&format!("%x = {op}{flag} %a0"), &[from], to, is_uninterpreted));

@@ -3,12 +3,12 @@
 use super::builder::{STACK_ALIGN, word};
 use super::memory::Place;
 use super::{Address, Form, Lowerer, Value};
-use crate::tree::{ExprId, ExprKind, Global, List};
+use crate::tree::{ExprId, Global, List};
 use crate::types::abi::{Convention, Part, Passing};
 use crate::types::{Bits, Ty};
 use smallvec::SmallVec;
 use std::sync::Arc;
-use vouch_ir::{BinaryOp, EntityRef, Op, Operand, SigRef, Signature, Symbol, Type, UnaryOp, Var};
+use vouch_ir::{BinaryOp, EntityRef, Op, Operand, SigRef, Signature, Symbol, Type, Var};
 
 type Operands = SmallVec<[Operand; 8]>;
 
@@ -50,15 +50,20 @@ impl Lowerer<'_> {
         value
     }
 
-    /// Calls a routine of libgcc, libatomic or libc.
-    pub fn call_routine(&mut self, name: &'static str, result: Ty, args: &[(Value, Ty)]) -> Value {
+    /// The address of something in the runtime libraries.
+    pub fn routine(&mut self, name: &'static str) -> Operand {
         let index = self.routines.iter().position(|&known| known == name).unwrap_or_else(|| {
             self.routines.push(name);
             self.routines.len() - 1
         });
+        Operand::Global(Symbol::new(self.program.globals.len() + index), 0)
+    }
+
+    /// Calls a routine of libgcc, libatomic or libc.
+    pub fn call_routine(&mut self, name: &'static str, result: Ty, args: &[(Value, Ty)]) -> Value {
         let convention = self.types.convention(result, args.iter().map(|&(_, ty)| ty), None);
         let mut operands = Operands::new();
-        operands.push(Operand::Global(Symbol::new(self.program.globals.len() + index), 0));
+        operands.push(self.routine(name));
         for (&(value, ty), passing) in args.iter().zip(&convention.params) {
             self.send(value, ty, passing, &mut operands);
         }
@@ -91,43 +96,6 @@ impl Lowerer<'_> {
         let id = self.function.signatures.push(signature.clone());
         self.signatures.insert(signature, id);
         id
-    }
-
-    /// The library functions that are opcodes.
-    fn library_operation(&mut self, callee: &Global, args: &[ExprId], result: Ty) -> Option<Value> {
-        if callee.is_defined() || callee.traits.weak || !self.context.options.knows_library() {
-            return None;
-        }
-        let takes = |forms: &[Type]| {
-            args.iter().map(|&arg| self.form(self.ty(arg))).eq(forms.iter().map(|&ty| Form::Scalar(ty)))
-        };
-        let gives_pointer = self.types.is_pointer(result);
-        let op = match (callee.link_name.as_str(), args) {
-            ("memcpy", &[to, from, _]) if gives_pointer && takes(&[Type::Ptr, Type::Ptr, Type::I64]) => {
-                Op::MemCopy { align: self.expected_align(to).min(self.expected_align(from)) }
-            }
-            ("memset", &[to, ..]) if gives_pointer && takes(&[Type::Ptr, Type::I32, Type::I64]) => {
-                Op::MemSet { align: self.expected_align(to) }
-            }
-            ("fabs" | "fabsf" | "fabsl", &[x]) if self.types.float_kind(result).is_some() && self.ty(x).is(result) => {
-                return Some(self.change_sign(UnaryOp::FAbs, x));
-            }
-            _ => return None,
-        };
-        let mut operands = [0, 1, 2].map(|index| self.value(args[index]).scalar());
-        if let Op::MemSet { .. } = op {
-            operands[1] = self.resize(operands[1], Type::I8, false);
-        }
-        self.emit(op, &[], &operands);
-        Some(Value::Scalar(operands[0]))
-    }
-
-    /// The alignment that a pointer's type promised before it was converted to `void *`.
-    fn expected_align(&self, mut pointer: ExprId) -> u8 {
-        if let ExprKind::Convert(inner) = self.program.exprs[pointer].kind {
-            pointer = inner;
-        }
-        self.types.pointee(self.ty(pointer)).map_or(1, |target| self.types.align(target).min(STACK_ALIGN) as u8)
     }
 
     /// Whether the parts are just the scalars that a value of this type is held in.

@@ -98,7 +98,7 @@ impl<'a> Linker<'a> {
         let defined = self.definitions.get(name).copied();
         let global = match defined.map(|id| &self.context.program.globals[id]).or(declared) {
             Some(global) => self.declaration(global),
-            None => ir::Global::new(name, ir::Definition::ExternalFunction, Linkage::External),
+            None => super::library::declaration(name),
         };
         let symbol = self.module.globals.symbols.push(global);
         self.by_name.insert(name, symbol);

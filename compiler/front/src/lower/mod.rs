@@ -8,6 +8,7 @@ mod builder;
 mod call;
 mod describe;
 mod expr;
+mod library;
 mod link;
 mod memory;
 mod stmt;

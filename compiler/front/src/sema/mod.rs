@@ -14,6 +14,7 @@ mod builtin_float;
 mod builtin_generic;
 mod builtin_int;
 mod call;
+mod cheaper;
 mod complex;
 mod constant;
 mod convert;

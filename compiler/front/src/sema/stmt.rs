@@ -90,7 +90,7 @@ impl Checker<'_> {
     }
 
     fn expression_statement(&mut self, expr: &ast::Expr) {
-        if let Ok(value) = self.value(expr) {
+        if let Ok(value) = self.value(expr).and_then(|value| self.for_effect(value)) {
             self.emit(StmtKind::Eval(value), expr.span);
         }
     }

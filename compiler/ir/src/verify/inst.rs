@@ -337,6 +337,7 @@ fn converts(op: UnaryOp, from: Type, to: Type) -> bool {
         UnaryOp::SIntToFloat | UnaryOp::UIntToFloat => matches!(from, I32 | I64) && to.is_float(),
         UnaryOp::FloatToSInt | UnaryOp::FloatToUInt => from.is_float() && matches!(to, I32 | I64),
         UnaryOp::FloatResize => from.is_float() && to.is_float() && from != to,
+        UnaryOp::FSqrt => matches!(from, Type::F32 | Type::F64) && from == to,
         UnaryOp::FNeg | UnaryOp::FAbs => from.is_float() && from == to,
         UnaryOp::LowHalf | UnaryOp::HighHalf => (from, to) == (F128, I64),
     }

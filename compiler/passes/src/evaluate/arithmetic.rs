@@ -83,6 +83,8 @@ pub fn unary(op: UnaryOp, from: Type, to: Type, bits: u64) -> Option<Operand> {
         (UnaryOp::FloatToUInt, _) => Operand::Const(to, saturating() as u64),
         (UnaryOp::FloatResize, Type::F32) => single(float(from, bits) as f32),
         (UnaryOp::FloatResize, _) => double(float(from, bits)),
+        (UnaryOp::FSqrt, Type::F32) => single(f32::from_bits(bits as u32).sqrt()),
+        (UnaryOp::FSqrt, _) => double(f64::from_bits(bits).sqrt()),
         (UnaryOp::FNeg, _) => Operand::Const(to, bits ^ sign_bit),
         (UnaryOp::FAbs, _) => Operand::Const(to, bits & !sign_bit),
     })

@@ -27,6 +27,11 @@ impl Printer<'_> {
             }
             (Op::Call(_), _, &[Operand::Global(symbol, 0), ..]) => op!(text, "call", (symbol, "@plt")),
             (Op::Call(_), _, &[Operand::Var(target), ..]) => op!(text, "jalr", target),
+            (Op::Helper(Helper::TlsAddress), _, &[Operand::Global(symbol, _)])
+                if let Some(accessor) = text.globals.symbols[symbol].accessor() =>
+            {
+                op!(text, "call", (accessor, "@plt"))
+            }
             (Op::Helper(helper), ..) => {
                 if let (Helper::TlsAddress, &[symbol]) = (helper, args) {
                     op!(text, "la.tls.gd", "a0", symbol);

@@ -125,6 +125,8 @@ impl Selector<'_> {
             SIntToFloat | UIntToFloat => return self.int_to_float(op == SIntToFloat, result, a),
             FloatToSInt | FloatToUInt => self.float_to_int(op == FloatToSInt, self.source.ty(result.into()), a),
             FloatResize => return self.resize_float(result, a),
+            FSqrt if self.source.ty(a) == Type::F32 => self.rv1(RvOp::FsqrtS, self.low(a)),
+            FSqrt => self.rv1(RvOp::FsqrtD, self.low(a)),
             FNeg | FAbs => return self.float_sign(op == FNeg, result, a),
         };
         self.define(result, value);

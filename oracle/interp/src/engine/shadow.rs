@@ -37,7 +37,7 @@ pub fn unary(op: UnaryOp, from: Type, to: Type, undef: u128) -> u128 {
             eval::unary(op, from, to, undef)
         }
         FNeg => undef,
-        SIntToFloat | UIntToFloat | FloatToSInt | FloatToUInt | FloatResize => u128::MAX >> (128 - to.bits()),
+        SIntToFloat | UIntToFloat | FloatToSInt | FloatToUInt | FloatResize | FSqrt => u128::MAX >> (128 - to.bits()),
     }
 }
 

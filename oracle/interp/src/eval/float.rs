@@ -48,6 +48,10 @@ pub fn binary(op: BinaryOp, ty: Type, a: u128, b: u128) -> u128 {
     }
 }
 
+pub fn square_root(ty: Type, a: u128) -> u128 {
+    if ty == Type::F32 { single_bits(single(a).sqrt()) } else { double_bits(double(a).sqrt()) }
+}
+
 pub fn order(ty: Type, a: u128, b: u128) -> Option<Ordering> {
     match ty {
         Type::F32 => single(a).partial_cmp(&single(b)),

@@ -31,6 +31,7 @@ pub fn unary(op: UnaryOp, from: Type, to: Type, a: u128) -> u128 {
         UIntToFloat => float::from_unsigned(to, a),
         FloatToSInt | FloatToUInt => float::to_int(from, a, op == FloatToSInt, to.bits()).0,
         FloatResize => float::resize(from, to, a),
+        FSqrt => float::square_root(from, a),
         FNeg => a ^ float::sign_bit(from),
         FAbs => a & !float::sign_bit(from),
     }

@@ -172,6 +172,11 @@ impl<'o> Runtime<'o> {
 
     /// The address of one of the library's variables.
     pub fn data(&mut self, name: &str) -> Flow<Option<Value>> {
+        if let Some(accessor) = name.strip_suffix("()").and_then(routine).filter(|it| it.params.is_empty())
+            && let Reply::Values([address, _]) = (accessor.run)(self, &[])?
+        {
+            return Ok(Some(address));
+        }
         let Some(stream) = stdio::stream_named(name) else { return Ok(None) };
         self.memory.add_bytes(&stream.to_le_bytes()).map(Some)
     }

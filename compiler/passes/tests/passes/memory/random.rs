@@ -10,8 +10,17 @@ use vouch_passes::{copyprop, phi_insert, rename};
 
 const PROGRAMS: u64 = 400;
 const SIZE: u32 = 24;
-const PASSES: [Pass; 7] =
-    [split_copies::run, unpun::run, sroa::run, licm::run, sink_stores::run, load_elim::run, dse::run];
+const PASSES: [Pass; 9] = [
+    split_copies::run,
+    unpun::run,
+    sroa::run,
+    licm::run,
+    sink_stores::run,
+    merge_loads::run,
+    merge_stores::run,
+    load_elim::run,
+    dse::run,
+];
 const RESTORE_SSA: [Pass; 3] = [phi_insert::run, rename::run, copyprop::run];
 
 /// `$a` and `$b` are only named, `%indexed` is in `$c`, and `%hidden` is `$d` in disguise.
@@ -56,7 +65,8 @@ impl Generator {
         ];
         let (ty, bytes, [narrow, widen]) = TYPES[if self.grain == 16 { 0 } else { self.random.usize(..6) }];
         let (object, length) = (self.random.usize(..4), self.random.u32(..=SIZE));
-        match self.random.u8(..10) {
+        match self.random.u8(..12) {
+            10 => self.bytewise(object),
             0 if self.grain < 16 => {
                 let other = (object + self.random.usize(1..4)) % 4;
                 let [to, from] = [object, other].map(|object| self.address(object, length));
@@ -78,6 +88,31 @@ impl Generator {
                 self.absorb(&word);
             }
         }
+    }
+
+    /// Stores or loads some of the bytes of a word, in any order and among other accesses.
+    fn bytewise(&mut self, object: usize) {
+        let (start, is_store) = (self.address(object, 8), self.random.bool());
+        let mut offsets: Vec<u32> = (self.random.u32(..2)..self.random.u32(2..=8)).collect();
+        self.random.shuffle(&mut offsets);
+        let mut word = self.assign("i64", if is_store { "copy %sum" } else { "copy 0" });
+        for (index, offset) in offsets.into_iter().enumerate() {
+            let (at, shift) = (self.assign("ptr", &format!("ptradd {start}, {offset}")), 8 * offset);
+            if is_store {
+                let lowered = self.assign("i64", &format!("ashr {word}, {shift}"));
+                let byte = self.assign("i8", &format!("trunc {lowered}"));
+                self.lines.push(format!("store {at}, {byte}"));
+            } else {
+                let (byte, extension) = (self.assign("i8", &format!("load {at}")), self.random.u8(..12));
+                let wide = self.assign("i64", &format!("{} {byte}", if extension == 0 { "sext" } else { "zext" }));
+                let raised = self.assign("i64", &format!("shl {wide}, {shift}"));
+                word = if index == 0 { raised } else { self.assign("i64", &format!("or {word}, {raised}")) };
+            }
+            if self.random.u8(..8) == 0 {
+                self.access();
+            }
+        }
+        self.absorb(&word);
     }
 
     fn statements(&mut self, depth: u32) {
