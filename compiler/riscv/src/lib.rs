@@ -1,6 +1,6 @@
 //! The RV64GC back end: passes, each of which is proved, and the printer, which is trusted.
 //!
-//! The order is [`isel`], [`peephole`], [`sink`], `split-edges`, [`split_returns`], [`regalloc`],
+//! The order is [`rewind`], [`isel`], [`peephole`], [`sink`], `split-edges`, [`split_returns`], [`regalloc`],
 //! `phi-elim`, `parallel-copy`, [`tidy`], [`merge_tails`], [`frame`], [`layout`], [`copy_tails`] and then [`emit`].
 
 mod constant;
@@ -15,6 +15,7 @@ pub mod merge_tails;
 pub mod peephole;
 pub mod regalloc;
 mod region;
+pub mod rewind;
 pub mod sink;
 pub mod split_returns;
 mod sweep;

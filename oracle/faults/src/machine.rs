@@ -6,6 +6,8 @@ use std::collections::BTreeSet;
 use vouch_ir::*;
 
 faults! {
+    "unrewound" in "rewind", "the counter's new value is taken for its old one"
+        => forget_to_rewind;
     "sltu-as-slt" in "isel", "an unsigned comparison becomes signed"
         => |_, f| replace_op(f, RvOp::Sltu, RvOp::Slt);
     "bltu-as-blt" in "isel", "an unsigned branch becomes signed"
@@ -311,4 +313,14 @@ pub fn read_through_calls(function: &mut Function) {
             }
         }
     }
+}
+
+pub fn forget_to_rewind(before: &Function, after: &mut Function) {
+    edit_insts(after, |inst, pool| {
+        if pool.results(inst).iter().any(|&result| !before.vars.is_valid(result))
+            && let [_, Operand::Const(_, amount)] = pool.args_mut(inst)
+        {
+            *amount = 0;
+        }
+    });
 }

@@ -1,6 +1,8 @@
 use super::*;
 
 passes! {
+    REWIND = "rewind", riscv::rewind::run, optional: true, on: |f| is_generic(f) && f.is_ssa,
+        "recomputes a counter's previous value after its loop, so that the loop need not keep it";
     ISEL = "isel", riscv::isel::run, optional: false, on: is_generic,
         "chooses RV64GC instructions";
     PEEPHOLE = "peephole", riscv::peephole::run, optional: true, on: is_selected_ssa,
@@ -34,8 +36,9 @@ fn is_selected_ssa(function: &Function) -> bool {
     function.stage == Stage::Selected && function.is_ssa
 }
 
-/// From instruction selection on.
+/// The back end.
 pub(super) static ALL: Runs = &[
+    (&REWIND, ONLY_O2),
     (&ISEL, ALWAYS),
     (&PEEPHOLE, FROM_OS),
     (&SINK, FROM_OS),

@@ -15,7 +15,7 @@ const LEAST_ENTRY_SHARE: f32 = 1.0 / 64.0;
 /// Work moves out of a loop from a block that runs this often for each entry. The loops that matter go round far more
 /// than is guessed, and only one with calls pays much for a register.
 const MARGIN: f32 = 0.2;
-const MARGIN_WITH_CALLS: f32 = 1.5;
+const MARGIN_WITH_CALLS: f32 = 3.5;
 const SHALLOW_DEPTH: u32 = 4;
 const FREQUENCIES: (f32, f32) = (1e-9, 1e18);
 

@@ -94,6 +94,7 @@ pub const RULES: &[Rule] = rules! {
     "shift-signed-twice": (Sra (Sra X A) B) => (Sra X {a + b}) if a + b < 64,
     "clear-low-bits": (Sll (Srl | Sra, X A) B) => (And X {-1 << a}) if a == b && a <= 11,
     "add-twice": (Add (Add X A) B) => (Add X {a + b}) if fits(a) && fits(b) && fits(a + b),
+    "add-negation": (Add X (Sub 0 Y)) => (Sub X Y),
     "narrow-add": (Addw (Add X Y) 0) => (Addw X Y),
     "narrow-sub": (Addw (Sub X Y) 0) => (Subw X Y),
     "narrow-mul": (Addw (Mul X Y) 0) => (Mulw X Y),

@@ -164,3 +164,72 @@ fn neither_arm_of_a_loop_jumps_to_its_short_end() {
     let code = mnemonics(source);
     assert!(code.contains("mul addi bne") && code.contains("srli addi bne"), "{code}");
 }
+
+#[test]
+fn a_counter_that_is_read_after_its_loop_needs_no_move_in_it() {
+    let source = "function @f(ptr %p, i32 sext %i) -> i32 sext {
+        entry:
+          jump loop
+        loop:
+          %last: i32 = copy %i
+          %i = add %i, 1
+          %limit: i32 = load volatile %p
+          %again: i32 = slt %i, %limit
+          branch %again, loop, exit
+        exit:
+          return %last
+        }";
+    assert_eq!(mnemonics(source), "addiw lw blt addiw ret");
+}
+
+#[test]
+fn a_trailing_pointer_takes_one_move() {
+    let source = "function @last(ptr %node) -> ptr {
+        entry:
+          %previous: ptr = copy 0
+          jump test
+        test:
+          branch %node, step, exit
+        step:
+          %previous = copy %node
+          %node = load %node
+          jump test
+        exit:
+          return %previous
+        }";
+    let code = mnemonics(source);
+    assert!(code.contains("mv ld b") && !code.contains("mv mv"), "{code}");
+}
+
+#[test]
+fn a_high_bit_is_tested_by_its_sign() {
+    let source = "function @f(i32 sext %x) -> i64 {
+        entry:
+          %wide: i64 = zext %x
+          %bit: i64 = and %wide, 2048
+          branch %bit, set, clear
+        set:
+          return 5
+        clear:
+          return 7
+        }";
+    let code = mnemonics(source);
+    assert!(code.starts_with("slli bge") || code.starts_with("slli blt"), "{code}");
+}
+
+#[test]
+fn an_argument_that_is_still_in_place_is_not_copied_back() {
+    let source = "extern function @g
+        function @h(ptr %p) {
+        entry:
+          call @g(ptr %p)
+          store %p, i64 0
+          call @g(ptr %p)
+          store %p, i64 0
+          call @g(ptr %p)
+          store %p, i64 0
+          return
+        }";
+    let code = mnemonics(source);
+    assert!(code.contains("sd mv call sd mv call sd mv call sd ld"), "{code}");
+}
