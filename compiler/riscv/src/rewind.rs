@@ -6,7 +6,9 @@
 use crate::edit;
 use crate::flow::Flow;
 use rustc_hash::FxHashMap;
-use vouch_ir::{BinaryOp, Block, Context, Function, IMMEDIATE_RANGE, Inst, Op, Operand, SecondaryMap, Type, Var, Witness};
+use vouch_ir::{
+    BinaryOp, Block, Context, Function, IMMEDIATE_RANGE, Inst, Op, Operand, SecondaryMap, Type, Var, Witness,
+};
 
 /// How many instructions may be added for one counter.
 const MAX_PLACES: usize = 2;
@@ -62,14 +64,17 @@ fn find_steps(function: &Function) -> FxHashMap<Var, Step> {
         inputs.for_each(|input| _ = feeds[input].get_or_insert(function.results(phi)[0]));
     }
     let step = |(block, inst): (Block, &Inst)| {
-        let (Op::Binary { op: BinaryOp::Add, .. } | Op::PtrAdd, &[Operand::Var(old), amount]) = (inst.op, function.args(inst)) else {
+        let (Op::Binary { op: BinaryOp::Add, .. } | Op::PtrAdd, &[Operand::Var(old), amount]) =
+            (inst.op, function.args(inst))
+        else {
             return None;
         };
         let amount = amount.as_signed().filter(|amount| IMMEDIATE_RANGE.contains(&amount.wrapping_neg()))?;
         let is_step = feeds[function.results(inst)[0]] == Some(old) && function.vars[old].ty.bits() >= 32;
         is_step.then(|| (old, Step { block, inst: *inst, amount, late_reads: Vec::new() }))
     };
-    let insts = function.layout.iter().flat_map(|&block| function.blocks[block].insts.iter().map(move |inst| (block, inst)));
+    let insts =
+        function.layout.iter().flat_map(|&block| function.blocks[block].insts.iter().map(move |inst| (block, inst)));
     insts.filter_map(step).collect()
 }
 
@@ -77,7 +82,9 @@ fn find_late_reads(function: &Function, flow: &Flow, steps: &mut FxHashMap<Var, 
     for &block in flow.order() {
         for inst in &function.blocks[block].insts {
             for (place, position) in reads(function, block, inst) {
-                let Some(step) = function.args(inst)[position].as_var().and_then(|var| steps.get_mut(&var)) else { continue };
+                let Some(step) = function.args(inst)[position].as_var().and_then(|var| steps.get_mut(&var)) else {
+                    continue;
+                };
                 let (Place::Block(at) | Place::Edge(at, _)) = place;
                 let is_late = place != Place::Block(step.block) && flow.dominators.dominates(step.block, at);
                 if is_late && step.late_reads.len() <= MAX_PLACES && !step.late_reads.contains(&place) {
@@ -100,7 +107,8 @@ fn reads(function: &Function, block: Block, inst: &Inst) -> impl Iterator<Item =
 fn pays(flow: &Flow, step: &Step) -> bool {
     let is_rare = |&place: &Place| {
         let (Place::Block(block) | Place::Edge(_, block)) = place;
-        flow.loop_of(block) != flow.loop_of(step.block) && flow.frequency(block) <= MAX_SHARE * flow.frequency(step.block)
+        flow.loop_of(block) != flow.loop_of(step.block)
+            && flow.frequency(block) <= MAX_SHARE * flow.frequency(step.block)
     };
     step.late_reads.len() <= MAX_PLACES && step.late_reads.iter().all(is_rare)
 }
@@ -125,7 +133,11 @@ fn undo(function: &mut Function, step: &Step, block: Block) -> Var {
     old
 }
 
-fn rename(function: &mut Function, rewound: &FxHashMap<(Place, Var), Var>, edge_blocks: &FxHashMap<(Block, Block), Block>) {
+fn rename(
+    function: &mut Function,
+    rewound: &FxHashMap<(Place, Var), Var>,
+    edge_blocks: &FxHashMap<(Block, Block), Block>,
+) {
     for block in function.layout.clone() {
         for inst in function.blocks[block].insts.clone() {
             let replace = |(place, position): (Place, usize)| {
