@@ -1,4 +1,4 @@
-use super::memory::LOAD_ELIM;
+use super::memory::{LOAD_ELIM, MERGE_STORES};
 use super::scalar::{CONSTPROP, COPYPROP, DCE, FOLD, GVN, SIMPLIFY_CFG};
 use super::*;
 
@@ -17,33 +17,39 @@ passes! {
         "makes a tiny loop do several rounds between tests";
 }
 
+/// A run that only follows up on these passes, and so leaves out the functions that have no loops.
+macro_rules! in_loops {
+    ($pass:ident) => {
+        &Pass { accepts: |function| is_generic(function) && passes::loops::forest::may_have_loops(function), ..$pass }
+    };
+}
+
 /// After inlining, and before aggregates are split.
-pub(super) static EARLY: Runs =
-    &[(&UNROLL, FROM_OS), (&CONSTPROP, FROM_OS), (&COPYPROP, FROM_OS), (&SIMPLIFY_CFG, FROM_OS), (&FOLD, FROM_OS)];
+pub(super) static EARLY: Runs = &[(&UNROLL, FROM_OS), (&CONSTPROP, FROM_OS), (&SIMPLIFY_CFG, FROM_OS)];
 
 /// Before invariant code is hoisted.
 pub(super) static ROTATION: Runs = &[
     (&WIDEN, ONLY_O2),
     (&ROTATE, FROM_O1),
-    (&COPYPROP, FROM_O1),
-    (&FOLD, FROM_O1),
     // What a test computes the same each time, its copy now has for it.
-    (&GVN, FROM_OS),
-    (&LOAD_ELIM, ONLY_O2),
-    (&COPYPROP, FROM_O1),
-    (&SIMPLIFY_CFG, FROM_O1),
+    (in_loops!(GVN), FROM_O1),
+    (in_loops!(FOLD), FROM_O1),
+    (in_loops!(LOAD_ELIM), ONLY_O2),
+    (in_loops!(COPYPROP), FROM_O1),
+    (in_loops!(SIMPLIFY_CFG), FROM_O1),
 ];
 
 /// After that.
 pub(super) static MAIN: Runs = &[
-    (&GVN, ONLY_O2),
-    (&DCE, ONLY_O2),
+    (in_loops!(GVN), ONLY_O2),
+    (in_loops!(DCE), ONLY_O2),
     (&INDUCTION, ONLY_O2),
-    (&COPYPROP, ONLY_O2),
-    (&DCE, ONLY_O2),
+    (in_loops!(COPYPROP), ONLY_O2),
+    (in_loops!(DCE), ONLY_O2),
     (&EXIT_TEST, ONLY_O2),
-    (&DCE, FROM_O1),
+    (in_loops!(DCE), FROM_O1),
     (&PARTIAL_UNROLL, ONLY_O2),
-    (&COPYPROP, ONLY_O2),
-    (&SIMPLIFY_CFG, ONLY_O2),
+    (in_loops!(SIMPLIFY_CFG), ONLY_O2),
+    (in_loops!(COPYPROP), ONLY_O2),
+    (in_loops!(MERGE_STORES), ONLY_O2),
 ];

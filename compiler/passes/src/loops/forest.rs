@@ -4,6 +4,7 @@
 //! several entries is no loop. The forest is a snapshot, built in nearly linear time at any depth.
 
 use crate::edit;
+use fixedbitset::FixedBitSet;
 use std::ops::Range;
 use vouch_ir::cfg::{Cfg, Dominators, Lists};
 use vouch_ir::*;
@@ -159,6 +160,15 @@ impl Forest {
         }
         preheader
     }
+}
+
+/// Whether some edge leads back in the layout, as one in every cycle does. It is far quicker than a forest.
+pub fn may_have_loops(function: &Function) -> bool {
+    let mut is_passed = FixedBitSet::with_capacity(function.blocks.len());
+    function.layout.iter().any(|&block| {
+        is_passed.insert(block.index());
+        function.successors(block).any(|target| is_passed.contains(target.index()))
+    })
 }
 
 pub(super) fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {

@@ -5,7 +5,7 @@
 
 use super::copy::Copier;
 use super::entry::Interval;
-use super::forest::{Forest, Loop};
+use super::forest::{Forest, Loop, may_have_loops};
 use super::sum::{Sign, binary, old};
 use crate::analysis::Site;
 use crate::edit;
@@ -19,7 +19,7 @@ const LARGEST_TEST: usize = 24;
 const LARGEST_FREE_TEST: usize = 2;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
-    if !edit::is_generic_ssa(function) {
+    if !edit::is_generic_ssa(function) || !may_have_loops(function) {
         return Witness::default();
     }
     let cfg = Cfg::new(function);

@@ -1,7 +1,7 @@
 //! A function's loops, each with a preheader, and the definitions of its variables, kept true while code is added.
 
 use super::entry::Stay;
-use super::forest::{Forest, Loop, only};
+use super::forest::{Forest, Loop, may_have_loops, only};
 use crate::edit;
 use vouch_ir::cfg::{Cfg, Dominators};
 use vouch_ir::*;
@@ -50,9 +50,10 @@ impl Shape {
 impl Survey<'_> {
     /// Runs a pass. If it changes nothing, neither do the preheaders stay.
     pub fn run(function: &mut Function, pass: impl FnOnce(&mut Survey)) -> Witness {
-        let Some(mut shape) = edit::is_generic_ssa(function).then(|| Shape::new(function)) else {
+        if !edit::is_generic_ssa(function) || !may_have_loops(function) {
             return Witness::default();
-        };
+        }
+        let mut shape = Shape::new(function);
         if shape.forest.is_empty() {
             return Witness::default();
         }

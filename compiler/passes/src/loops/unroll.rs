@@ -4,7 +4,7 @@
 //! the notes become copies, with the settled branches made jumps. Folding the constants is left to `constprop`.
 
 use super::copy::Copier;
-use super::forest::{Forest, Loop};
+use super::forest::{Forest, Loop, may_have_loops};
 use crate::edit;
 use crate::evaluate::{Evaluator, target_for};
 use rustc_hash::FxHashMap;
@@ -21,7 +21,7 @@ const GROWTH: usize = 40;
 const GROWTH_IF_PROMISING: usize = 160;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
-    if !edit::is_generic_ssa(function) {
+    if !edit::is_generic_ssa(function) || !may_have_loops(function) {
         return Witness::default();
     }
     let cfg = Cfg::new(function);
