@@ -1,13 +1,14 @@
 //! What the two versions share while they run.
 
 use super::addresses::Addresses;
+use super::division::{Division, divisions};
 use super::{Exit, Plan, Supply, Value};
 use crate::Options;
-use crate::model::{Cell, Model, SlotModel};
+use crate::model::{Cell, Model, OLD, SlotModel};
 use crate::prover::{Effort, FactSet, Prover};
 use crate::term::{MEMORY, Objects, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
-use vouch_ir::{Block, Globals, Reg, Slot};
+use vouch_ir::{Block, Globals, Reg, Slot, Var};
 
 /// Eight bytes of the stack that are no object of the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,6 +51,7 @@ pub struct Context<'a> {
     /// For each memory, the block write that the old version made to it in this step.
     pub(super) old_block_writes: FxHashMap<Term, Term>,
     pub(super) old_addresses: Addresses,
+    old_divisions: Option<FxHashMap<Var, Division>>,
     old_values: FxHashMap<Cell, Term>,
     /// Pairs that looked as if they should be equal, but were not.
     false_hints: FxHashSet<[Term; 2]>,
@@ -97,6 +99,7 @@ impl<'a> Context<'a> {
             arbitrary: FxHashMap::default(),
             old_block_writes: FxHashMap::default(),
             old_addresses: Addresses::default(),
+            old_divisions: None,
             old_values: FxHashMap::default(),
             false_hints: FxHashSet::default(),
         }
@@ -152,6 +155,10 @@ impl<'a> Context<'a> {
         if self.model.names_are_hints() {
             self.old_values.insert(cell, term);
         }
+    }
+
+    pub(super) fn old_divisions(&mut self) -> &FxHashMap<Var, Division> {
+        self.old_divisions.get_or_insert_with(|| divisions(self.model.functions[OLD]))
     }
 
     pub(super) fn old_value(&self, cell: Cell) -> Option<Term> {

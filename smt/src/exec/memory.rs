@@ -3,7 +3,7 @@
 use super::event::Wire;
 use super::{Context, Executor, Flow, Value};
 use crate::model::{Cell, DirectAccess, NEW, OLD, Piece, PrivateSlot, SlotModel, direct_access};
-use crate::prover::{Effort, Prover};
+use crate::prover::Effort;
 use crate::term::{Kind, MEMORY, Object, Pointer, TAG_BITS, Term};
 use vouch_ir::{EntityRef, Inst, Op, Slot, Type};
 
@@ -254,9 +254,9 @@ impl<'a> Executor<'a> {
 
 impl Context<'_> {
     fn read(&mut self, memory: Term, from: Pointer, bytes: u32, wants_tag: bool) -> Value {
-        let Prover { terms, facts, .. } = &mut self.prover;
-        let (bits, tag) = (terms.load(memory, from, bytes), wants_tag.then(|| terms.load_tag(memory, from)));
-        Value { bits: facts.value_of(bits), companion: tag.map(|tag| facts.value_of(tag)) }
+        let (bits, tag) =
+            (self.terms().load(memory, from, bytes), wants_tag.then(|| self.terms().load_tag(memory, from)));
+        Value { bits: self.prover.value_of(bits), companion: tag.map(|tag| self.prover.value_of(tag)) }
     }
 
     /// Writes an address of the new version as the old one wrote its own, if it is a constant away from one of those.

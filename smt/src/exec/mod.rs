@@ -6,6 +6,7 @@
 mod addresses;
 mod cells;
 mod context;
+mod division;
 mod event;
 mod frame;
 mod generic;
@@ -210,7 +211,10 @@ impl<'a> Executor<'a> {
                 let (a, b) = (self.bits(cx, args[0]), self.bits(cx, args[args.len() - 1]));
                 SmallVec::from_elem(machine::compute(cx.terms(), op, a, b).into(), 1)
             }
-            _ => SmallVec::from_elem(self.compute_generic(cx, inst)?, 1),
+            _ => {
+                let value = self.compute_generic(cx, inst)?;
+                SmallVec::from_elem(self.as_division(cx, results[0], value.bits).map_or(value, Value::from), 1)
+            }
         };
         self.clobber(cx, inst);
         results.iter().zip(values).try_for_each(|(&var, value)| self.write(cx, var, value))

@@ -186,8 +186,12 @@ impl Facts {
         self.add(condition, true, None, Form::Definition(load, value));
     }
 
-    pub fn value_of(&self, load: Term) -> Term {
-        if self.definitions.is_empty() { load } else { self.definitions.get(&load).copied().unwrap_or(load) }
+    pub fn has_definitions(&self) -> bool {
+        !self.definitions.is_empty()
+    }
+
+    pub fn definition(&self, load: Term) -> Option<Term> {
+        self.definitions.get(&load).copied()
     }
 
     /// The current comparisons of two values that are not constants, oldest first.

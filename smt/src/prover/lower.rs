@@ -52,21 +52,10 @@ impl<'t, 'a> Lowering<'t, 'a> {
             let args: SmallVec<[Term; 3]> = node.args().iter().map(|&arg| self.crop(arg)).collect();
             if args[..] == *node.args() { term } else { self.terms.apply(node.kind, node.width(), &args) }
         } else {
-            self.stand_in(term)
+            self.terms.stand_in(term)
         };
         self.lowered.insert(term, lowered);
         lowered
-    }
-
-    /// A fresh symbol, extended as the term is known to be.
-    fn stand_in(&mut self, term: Term) -> Term {
-        let width = self.terms.width(term);
-        if width == MEMORY {
-            return self.terms.fresh(MEMORY);
-        }
-        let (active, significant) = (self.terms.active_bits(term).max(1), self.terms.significant_bits(term));
-        let symbol = self.terms.fresh(active.min(significant));
-        self.terms.extend(symbol, width, significant < active)
     }
 
     /// The same value with no load in it.

@@ -1,7 +1,7 @@
 //! Compares two memories write by write.
 
 use super::equality::CONGRUENCE_DEPTH;
-use super::{Effort, Prover};
+use super::{Effort, Intervals, Prover};
 use crate::term::{Kind, Pointer, TAG_BITS, Term};
 
 /// How many writes, and of what length, two memories may differ by for them to be compared write by write.
@@ -115,6 +115,33 @@ impl Prover<'_> {
         span.is_some_and(|(at, bytes)| {
             writes.skip(1).take(LOOK_BACK).any(|(_, to, length)| to == at && length == Some(bytes))
         })
+    }
+
+    /// What the facts define a load to be, even past writes that they keep apart from it; or else the term itself.
+    pub fn value_of(&mut self, term: Term) -> Term {
+        const MOST_SKIPPED: usize = 16;
+        let (node, mut load) = (self.terms.node(term), term);
+        if !self.facts.has_definitions() || !matches!(node.kind, Kind::Load | Kind::LoadTag) {
+            return term;
+        }
+        let (from, bytes) =
+            (self.terms.pointer(node.args()[1]), if node.kind == Kind::Load { node.width() / 8 } else { 1 });
+        let mut skipped = Vec::new();
+        while self.facts.definition(load).is_none() {
+            let memory =
+                self.terms.matches(load, node.kind).filter(|&[_, at]| at == node.args()[1]).map(|[memory, _]| memory);
+            let write =
+                memory.and_then(|memory| self.terms.latest_write(memory)).filter(|_| skipped.len() < MOST_SKIPPED);
+            let Some((earlier, to, Some(length @ ..=LONGEST_WRITE))) = write else { return term };
+            skipped.push((to, length));
+            load = self.terms.apply(node.kind, node.width(), &[earlier, node.args()[1]]);
+        }
+        let are_apart = skipped.into_iter().all(|(to, length)| {
+            let gap = self.terms.sub(to.address, from.address);
+            let overlapping = Intervals::wrapping(64, (1 - i128::from(length), i128::from(bytes) - 1));
+            self.possible_when_simple(gap).intersection(&overlapping).is_empty()
+        });
+        self.facts.definition(load).filter(|_| are_apart).unwrap_or(term)
     }
 
     /// Whether both terms read the same place, in memories that agree there.

@@ -24,6 +24,26 @@ impl Prover<'_> {
         self.simplify_within(term, DEPTH)
     }
 
+    /// The values of a 64-bit term, by the facts about any sum that has the same simple form but for a constant.
+    pub(super) fn possible_when_simple(&mut self, term: Term) -> Intervals {
+        const MOST_FACTS: usize = 64;
+        let simple = self.simplify(term);
+        let (mut values, latest) = (self.possible(simple), self.facts.iter().take(MOST_FACTS).collect::<Vec<_>>());
+        for (fact, holds) in latest {
+            let Some((subject, allowed)) =
+                self.solutions.of(&self.terms, fact).filter(|it| self.terms.width(it.0) == 64)
+            else {
+                continue;
+            };
+            let subject = self.simplify(subject);
+            if let Some(distance) = self.terms.distance(simple, subject) {
+                let allowed = if holds { Intervals::clone(&allowed) } else { allowed.complement() };
+                values = values.intersection(&allowed.shifted(distance as u64));
+            }
+        }
+        values
+    }
+
     fn simplify_within(&mut self, term: Term, depth: u32) -> Term {
         if let Some(&simple) = self.memo.simple.get(&term) {
             return simple;
@@ -48,8 +68,8 @@ impl Prover<'_> {
             return self.terms.constant(width, low as u64);
         }
         let kind = match (node.kind, node.args()) {
-            (Kind::Load | Kind::LoadTag, _) if self.facts.value_of(term) != term => {
-                return self.simplify_within(self.facts.value_of(term), depth);
+            (Kind::Load | Kind::LoadTag, _) if let Some(value) = self.facts.definition(term) => {
+                return self.simplify_within(value, depth);
             }
             (_, args) if args.is_empty() || args.iter().any(|&arg| self.terms.width(arg) == MEMORY) => return term,
             (Kind::Accessible { .. } | Kind::Mark { .. } | Kind::Float { .. }, _) => return term,

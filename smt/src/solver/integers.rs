@@ -61,6 +61,7 @@ impl Writer<'_, '_> {
         let (name, width) = (&self.names[&term], self.terms.width(term));
         match self.terms.value(term) {
             Some(bits) => number(signed(width, bits).into()),
+            None if self.terms.is_non_negative(term) => name.clone(),
             None => format!("(ite (< {name} {}) {name} (- {name} {}))", 1i128 << (width - 1), 1i128 << width),
         }
     }
@@ -69,6 +70,11 @@ impl Writer<'_, '_> {
         let width = Some(self.terms.width(term)).filter(|&width| width <= 64)?;
         let name = match (self.terms.value(term), self.unwrapped(term)) {
             (Some(value), _) => value.to_string(),
+            (None, Some(exact)) if self.cannot_wrap(term) => {
+                let name = self.unknown();
+                self.constraints.push(format!("(= {name} {exact})"));
+                name
+            }
             (None, Some(exact)) => {
                 let [_, wrapped] = self.divide(&exact, 1 << width);
                 wrapped
@@ -81,6 +87,18 @@ impl Writer<'_, '_> {
         };
         self.names.insert(term, name);
         Some(())
+    }
+
+    fn cannot_wrap(&self, term: Term) -> bool {
+        let node = self.terms.node(term);
+        let [first, last] = [0, node.args().len() - 1].map(|at| self.terms.active_bits(node.args()[at]));
+        match node.kind {
+            Kind::Add => first.max(last) < node.width(),
+            Kind::Mul => first + last <= node.width() && first.max(last) < node.width(),
+            Kind::Extract(low) => first <= u32::from(low) + node.width(),
+            Kind::SMulHigh | Kind::SDiv | Kind::SRem | Kind::Sext => false,
+            _ => true,
+        }
     }
 
     /// An integer that wraps to the term's value.

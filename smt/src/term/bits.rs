@@ -46,7 +46,7 @@ impl Terms<'_> {
     }
 
     /// The sum as `x * 2^k`, for the largest `k` from 1 to `most` that divides all its coefficients.
-    fn without_low_zeros(&mut self, term: Term, most: u32) -> Option<(Term, u32)> {
+    pub(super) fn without_low_zeros(&mut self, term: Term, most: u32) -> Option<(Term, u32)> {
         if most == 0 || !matches!(self.kind(term), Kind::Add | Kind::Mul) {
             return None;
         }

@@ -16,6 +16,7 @@ impl Terms<'_> {
             return Term::TRUE;
         }
         if width == 1 {
+            let [a, b] = [a, b].map(|bit| self.as_condition(bit));
             let differ = self.bitwise(Kind::Xor, a, b);
             return self.not(differ);
         }
@@ -44,6 +45,31 @@ impl Terms<'_> {
         self.eq(left, right)
     }
 
+    /// A sign bit is a comparison, which intervals can reason about.
+    fn as_condition(&mut self, bit: Term) -> Term {
+        let node = self.node(bit);
+        match node.kind {
+            Kind::Extract(low) if u32::from(low) + 1 == self.width(node.args[0]) => {
+                let zero = self.constant(u32::from(low) + 1, 0);
+                self.less(Kind::Slt, node.args[0], zero)
+            }
+            _ => bit,
+        }
+    }
+
+    /// The bits of the term that decide whether it is zero, if a mask or a shift leaves fewer than all.
+    fn tested_bits(&mut self, term: Term) -> Option<Term> {
+        let width = self.width(term);
+        if let Some([whole, constant]) = self.matches(term, Kind::And) {
+            let bits = self.value(constant)?;
+            let (low, count) = (bits.trailing_zeros(), bits.count_ones());
+            return (bits != 0 && bits >> low == mask(count)).then(|| self.extract(whole, low, count));
+        }
+        // A product that cannot overflow is better left for the intervals.
+        let (reduced, shift) = self.without_low_zeros(term, width - 1).filter(|_| self.sign_bits(term) == 1)?;
+        Some(self.truncate(reduced, width - shift))
+    }
+
     fn is_sum(&self, term: Term) -> bool {
         matches!(self.kind(term), Kind::Add | Kind::Mul)
     }
@@ -57,6 +83,11 @@ impl Terms<'_> {
                 // The known bits have shown that the high parts agree.
                 let low_part = self.constant(self.width(second), value);
                 Some(self.eq(second, low_part))
+            }
+            Kind::And | Kind::Add | Kind::Mul if value == 0 => {
+                let tested = self.tested_bits(term)?;
+                let is_set = self.is_non_zero(tested);
+                Some(self.not(is_set))
             }
             Kind::Sext => {
                 let narrow = self.constant(self.width(first), value);
@@ -127,6 +158,14 @@ impl Terms<'_> {
         }
         if let Some((a, b, is_signed)) = self.halve(a, b) {
             return self.less(if is_signed { kind } else { Kind::Ult }, a, b);
+        }
+        if kind == Kind::Slt
+            && self.value(b) == Some(0)
+            && self.sign_bits(a) == 1
+            && let Some((reduced, shift)) = self.without_low_zeros(a, width - 1)
+        {
+            let sign = self.extract(reduced, width - 1 - shift, 1);
+            return self.is_non_zero(sign);
         }
         if self.value(a).is_some() {
             // The bounds have shown that `a` is not the largest value.

@@ -1,6 +1,6 @@
 //! The bits of a term that are the same for every value of its symbols.
 
-use super::{Kind, Node, Object, Term, Terms, mask, signed};
+use super::{Kind, MEMORY, Node, Object, Term, Terms, mask, signed};
 
 /// Under Sv57, the widest mode, Linux gives a process the addresses below this many bits.
 const USER_ADDRESS_BITS: u32 = 56;
@@ -47,6 +47,17 @@ impl Terms<'_> {
 
     pub fn is_non_negative(&self, term: Term) -> bool {
         self.active_bits(term) < self.width(term)
+    }
+
+    /// A fresh symbol, extended as the term is known to be.
+    pub fn stand_in(&mut self, term: Term) -> Term {
+        let width = self.width(term);
+        if width == MEMORY {
+            return self.fresh(MEMORY);
+        }
+        let (active, significant) = (self.active_bits(term).max(1), self.significant_bits(term));
+        let symbol = self.fresh(active.min(significant));
+        self.extend(symbol, width, significant < active)
     }
 
     pub fn unsigned_bounds(&self, term: Term) -> (u64, u64) {
@@ -99,6 +110,9 @@ impl Terms<'_> {
                 let sign_bits =
                     (width + 1).saturating_sub(self.significant_bits(first) + self.significant_bits(second));
                 Known::bounded(width, active, trailing(first) + trailing(second), sign_bits)
+            }
+            Kind::UMulHigh => {
+                Known::bounded(width, (self.active_bits(first) + self.active_bits(second)).saturating_sub(width), 0, 1)
             }
             Kind::UDiv if of(second).ones != 0 => Known::bounded(width, self.active_bits(first), 0, 1),
             Kind::URem if of(second).ones != 0 => {

@@ -118,6 +118,9 @@ const RULES: &[(&str, &str)] = &[
         "(and (= (ite (not p) x y) (ite p y x)) (= (ite p (ite p x y) z) (ite p x z)) (= (ite p x (ite p y z)) (ite p x z)))",
     ),
     ("equality is of the difference", "(= (= (bvadd x y c) (bvadd z d)) (= (bvadd x y) (bvadd z (bvsub d c))) )"),
+    ("a mask tests its bits", "(= (= (bvand x (bvshl (mask j) k)) zero) (= (bvand (bvlshr x k) (mask j)) zero))"),
+    ("a left shift tests the low bits", "(= (= (bvshl x k) zero) (= (bvand x (bvlshr ones k)) zero))"),
+    ("a left shift moves a bit into the sign", "(= (bvslt (bvshl x k) zero) (distinct (bvand x (bvlshr min k)) zero))"),
     ("equality of negations", "(= (= (bvneg x) y) (= x (bvneg y)))"),
     ("equality through xor", "(= (= (bvxor x y) c) (= x (bvxor y c)))"),
     ("equality with a choice of constants", "(= (= (ite p c d) x) (ite p (= c x) (= d x)))"),
@@ -182,6 +185,10 @@ const NONLINEAR_RULES: &[(&str, &str)] = &[
     (
         "known bits of a product",
         "(and (=> (and (fits x k) (fits y j)) (fits (bvmul x y) (bvadd k j))) (=> (and (fits_signed x k) (fits_signed y j)) (fits_signed (bvmul x y) (bvadd k j one))) (=> (and (ends_in_zeros x k) (ends_in_zeros y j)) (ends_in_zeros (bvmul x y) (bvadd k j))))",
+    ),
+    (
+        "known bits of a high half",
+        "(=> (and (fits x k) (fits y j)) (= (bvlshr (bvmul (concat zero x) (concat zero y)) (concat zero (bvadd k j))) (concat zero zero)))",
     ),
     ("known bits of a quotient", "(=> (and (fits x k) (distinct y zero)) (fits (bvudiv x y) k))"),
     (
