@@ -25,7 +25,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         for (circuit, counters, plan) in plans {
             match plan {
                 Some(plan) => plan.apply(survey, circuit, &counters),
-                None => counters.iter().for_each(|counter| test_next_value(survey, counter)),
+                None => counters.iter().for_each(|counter| test_next_value(survey, circuit, counter)),
             }
         }
     })
@@ -194,22 +194,26 @@ fn last_value(survey: &mut Survey, circuit: Circuit, counter: &Counter, test: Te
 }
 
 /// A test of the value before the step, as in `while (n--)`, would keep both values in registers.
-fn test_next_value(survey: &mut Survey, counter: &Counter) {
+fn test_next_value(survey: &mut Survey, circuit: Circuit, counter: &Counter) {
     let Some(test) = counter.test.filter(|&test| test.subject == counter.phi && has_stepped(survey, counter, test))
     else {
         return;
     };
-    let Some(limit) = constant(test.limit, Sign::Signed).filter(|_| counter.ty != Type::Ptr) else { return };
-    let (next, moved) = (counter.next.into(), limit + i128::from(test.step));
-    let moved_limit = Operand::int(counter.ty, moved as i64);
-    match test.bound {
-        _ if test.is_inequality => survey.replace_test(test.stay, Cond::Ne, [next, moved_limit]),
-        Some(Bound { sign: Sign::Signed, reach, .. })
-            if counter.is_strict && Interval::between(moved, moved).fits(counter.ty, Sign::Signed) =>
-        {
-            let args = if test.step > 0 { [next, moved_limit] } else { [moved_limit, next] };
-            survey.replace_test(test.stay, order(Sign::Signed, reach == test.step), args);
+    let meets_limit = test.bound.is_some_and(|bound| bound.is_guarded && bound.reach == 0 && test.step.abs() == 1);
+    let can_move = |limits: Interval| limits.displaced(test.step.into()).fits(counter.ty, Sign::Signed);
+    let cond = match test.bound {
+        _ if counter.ty == Type::Ptr => return,
+        _ if test.is_inequality => Cond::Ne,
+        Some(Bound { sign: Sign::Signed, reach, limits, .. }) if counter.is_strict && can_move(limits) => {
+            order(Sign::Signed, reach == test.step)
         }
-        _ => {}
-    }
+        _ if meets_limit => {
+            counter.claim_limit(survey, circuit);
+            Cond::Ne
+        }
+        _ => return,
+    };
+    let moved = Sum::of(test.limit, counter.ty, Sign::Signed).displaced(test.step).expr(counter.ty);
+    let (next, limit) = (counter.next.into(), survey.compute(circuit.preheader, &moved));
+    survey.replace_test(test.stay, cond, if test.step > 0 || cond == Cond::Ne { [next, limit] } else { [limit, next] });
 }

@@ -13,8 +13,9 @@ use crate::edit;
 use vouch_ir::*;
 
 /// How many rounds go together, by the instructions that a round runs apart from counting.
-const ROUNDS_BY_WORK: [i64; 5] = [0, 8, 4, 4, 4];
-/// Keeping the loop for the rest pays for a fill or a copy, or where a whole counter is saved on most rounds.
+const ROUNDS_BY_WORK: [i64; 9] = [0, 8, 4, 4, 4, 2, 2, 2, 2];
+/// More work is worth copying only where the counter does nothing but count, as `exit-test` must leave a 64-bit one.
+const MOST_WORK: usize = 4;
 const MOST_WORK_WITH_REST: usize = 2;
 /// A function with many tiny loops is seldom busy in any, so only those that keep no rest are unrolled there.
 const MOST_LOOPS_WITH_REST: usize = 4;
@@ -63,7 +64,8 @@ impl Plan {
             let is_even = count.is_some_and(|count| count % i128::from(rounds) == 0)
                 && test.step.unsigned_abs().is_power_of_two();
             let is_long = most.is_none_or(|most| most >= i128::from(if is_even { 2 } else { 4 } * rounds));
-            let pays = is_even || work <= MOST_WORK_WITH_REST || only_counts(survey, &counter, 0);
+            let most_work = if is_even { MOST_WORK } else { MOST_WORK_WITH_REST };
+            let pays = work <= most_work || only_counts(survey, &counter, 0);
             ((test.is_inequality || meets_limit) && is_long && pays).then_some(Plan {
                 circuit,
                 counter,

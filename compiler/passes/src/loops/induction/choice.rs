@@ -113,8 +113,12 @@ impl Choice {
         let mut needed: Vec<&mut Linear> = (self.values.iter_mut())
             .filter(|value| survey.reads[value.result] > value.linear_reads && !is_step(value))
             .collect();
-        // A family's first member needs no offset, and an address takes its offset for nothing.
-        needed.sort_by_key(|value| value.is_only_address(survey));
+        // A family's first member needs no offset, and an address takes its offset for nothing. Of the addresses the one
+        // furthest on is first, since a member one step ahead would be taken for the step, and draw that up the loop.
+        needed.sort_by_cached_key(|value| {
+            let direction = forms.step(&value.form).as_constant().map_or(0, i64::signum);
+            value.is_only_address(survey).then(|| value.form.sum.constant_part().wrapping_mul(-direction))
+        });
         for value in needed {
             let (ty, Form { base, sum, .. }) = (survey.type_of(value.result.into()), &value.form);
             let is_near = |family: &Family| {
@@ -123,8 +127,7 @@ impl Choice {
             };
             value.family = self.families.iter().position(is_near);
             if value.family.is_none() && self.families.len() < MOST_CANDIDATES {
-                let moved = |by: fn(&Counter) -> Sum| sum.substitute(|var| forms.counter(var).map(by));
-                let step = moved(|counter| counter.step.clone()).minus(&moved(|_| Sum::default()));
+                let step = forms.step(&value.form);
                 value.family = Some(self.families.len());
                 self.families.push(Family { ty, base: *base, sum: sum.clone(), step, is_chosen: true });
             }

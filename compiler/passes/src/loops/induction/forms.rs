@@ -42,12 +42,18 @@ impl<'a> Forms<'a> {
         forms
     }
 
-    pub fn counter(&self, var: Var) -> Option<&'a Counter> {
+    fn counter(&self, var: Var) -> Option<&'a Counter> {
         self.counters.iter().find(|counter| counter.phi == var)
     }
 
     pub fn varies(&self, form: &Form) -> bool {
         form.sum.factors().any(|var| self.counter(var).is_some())
+    }
+
+    /// How much it changes by in a round.
+    pub fn step(&self, form: &Form) -> Sum {
+        let moved = |by: fn(&Counter) -> Sum| form.sum.substitute(|var| self.counter(var).map(by));
+        moved(|counter| counter.step.clone()).minus(&moved(|_| Sum::default()))
     }
 
     /// Learns the form of the instruction's result, if it has one. Its arguments must have been learnt.
