@@ -99,6 +99,9 @@ impl Selector<'_> {
                 self.rv(less, b, int(bound + 1))
             }
             _ => {
+                if let Some(bound) = b.as_signed().filter(|&bound| bound != i64::MIN && !is_immediate(bound)) {
+                    return self.rv(less, int(bound - 1), a);
+                }
                 let opposite = self.rv(less, a, b);
                 self.rv(RvOp::Xor, opposite, int(1))
             }

@@ -68,6 +68,7 @@ impl Known {
             (Or | Xor, _) => either,
             (Addw, _) => in_word(either.widened(1)),
             (Mulw, _) => in_word(Known::unsigned(a.zero + b.zero)),
+            (Mulhu, _) => Known::unsigned((a.zero + b.zero).saturating_sub(64)),
             (Sllw, Some(amount)) => in_word(a.widened(amount)),
             (Srl, Some(amount)) => Known::unsigned(a.zero.saturating_sub(amount)),
             (Srlw, Some(amount)) => in_word(Known::unsigned(a.zero.min(32).saturating_sub(amount))),

@@ -2,7 +2,7 @@
 
 use super::{Selector, control::Test, int};
 use std::ops::RangeInclusive;
-use vouch_ir::{Op, Operand, RvCond, RvOp};
+use vouch_ir::{Goal, Inst, Op, Operand, RvCond, RvOp};
 
 /// A table takes eight instructions, so it must stand for this many ranges.
 const MIN_TABLE_RANGES: usize = 5;
@@ -26,6 +26,8 @@ type Cluster<'a> = &'a [Cases];
 struct Search {
     value: Operand,
     default: Operand,
+    /// The default is undefined, so the last cluster that is left needs no test.
+    is_exhaustive: bool,
 }
 
 impl Selector<'_> {
@@ -43,7 +45,9 @@ impl Selector<'_> {
         let known = self.known_of(value);
         let least = if known.zero < 64 { 0 } else { i64::MIN >> (64 - known.sign) };
         let possible = least..=i64::MAX >> (64 - known.sign);
-        let search = Search { value: self.variable(value), default };
+        let is_undefined = |block| matches!(self.source.insts(block), [Inst { op: Op::Unreachable, .. }]);
+        let is_exhaustive = self.goal != Goal::Plainness && default.as_block().is_some_and(is_undefined);
+        let search = Search { value: self.variable(value), default, is_exhaustive };
         self.search(search, &clusters(&ranges), possible);
     }
 
@@ -68,7 +72,13 @@ impl Selector<'_> {
             self.enter(next);
             self.start_stretch();
         }
-        self.try_cluster(search, last, search.default, &possible);
+        match **last {
+            [Cases { target, .. }] if search.is_exhaustive => self.push(Op::Jump, &[], &[target]),
+            [lowest, .., highest] if search.is_exhaustive => {
+                self.try_cluster(search, last, search.default, &(lowest.first..=highest.last));
+            }
+            _ => self.try_cluster(search, last, search.default, &possible),
+        }
     }
 
     fn try_cluster(&mut self, search: Search, cluster: Cluster, otherwise: Operand, possible: &RangeInclusive<i64>) {

@@ -24,6 +24,9 @@ pub enum Derived {
 /// A value is shared for at most this many instructions, which bounds the allocator's work.
 const MAX_SHARED_DISTANCE: u32 = 100;
 
+/// Far fewer constants than this can stay in registers through a loop.
+const MAX_HOISTED: usize = 96;
+
 /// A value that has been made, and where.
 #[derive(Clone, Copy)]
 pub struct Nearby {
@@ -110,7 +113,13 @@ impl Selector<'_> {
     pub(super) fn variable(&mut self, value: Operand) -> Operand {
         match value {
             Operand::Var(_) => value,
-            _ => self.shared(Derived::Constant(value), self.preheader, |this| this.materialise(value)),
+            _ => {
+                let key = Derived::Constant(value);
+                let has_room = |&home: &Block| {
+                    self.lowered[home].hoisted.len() < MAX_HOISTED || self.hoisted.contains_key(&(key, home))
+                };
+                self.shared(key, self.preheader.filter(has_room), |this| this.materialise(value))
+            }
         }
     }
 

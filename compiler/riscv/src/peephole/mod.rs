@@ -134,7 +134,7 @@ impl Rewriter<'_> {
         so_far: Match,
     ) -> Option<Match> {
         // Only in the instruction is a shift's constant sure to be in range.
-        if op.is_some_and(is_shift) && b.as_var().is_some() {
+        if op.is_some_and(is_shift) && matches!(terms[1], Term::Constant(_)) && b.as_var().is_some() {
             return None;
         }
         let in_order = |a, b| self.match_term(terms[1], b, is_freed, self.match_term(terms[0], a, is_freed, so_far)?);

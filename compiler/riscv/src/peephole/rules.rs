@@ -78,6 +78,7 @@ pub const RULES: &[Rule] = rules! {
         if !fits(a) && is_small(a >> zeros(a)),
     "test-difference": [Beq (Xor | Sub, X Y) 0] => [Beq X Y],
     "scale-extension": (Sll (Srl (Y = (Sll X A)) B) C) => (Srl Y {b - c}) if c < b && b <= a,
+    "scale-short-extension": (Sllw (Srl (Y = (Sll X A)) B) C) => (Srl Y {b - c}) if c + 33 <= b && b <= a,
     "scale-signed-extension": (Sll (Sra (Y = (Sll X A)) B) C) => (Sra Y {b - c}) if c < b && b <= a,
     "scale-field": (Sll | Sllw, (And (Srl | Sra, X A) B) C) => (And (Srl X {a - c}) {b << c})
         if c < a && a <= 52 && c < 11 && is_small(b) && is_small(b << c),
@@ -93,6 +94,10 @@ pub const RULES: &[Rule] = rules! {
     "shift-right-twice": (Srl (Srl X A) B) => (Srl X {a + b}) if a + b < 64,
     "shift-signed-twice": (Sra (Sra X A) B) => (Sra X {a + b}) if a + b < 64,
     "clear-low-bits": (Sll (Srl | Sra, X A) B) => (And X {-1 << a}) if a == b && a <= 11,
+    "rotate-left": (Sll X (Sub | Subw, A Y)) => (Sll X (Sub 0 Y)) if a == 64,
+    "rotate-right": (Srl X (Sub | Subw, A Y)) => (Srl X (Sub 0 Y)) if a == 64,
+    "rotate-word-left": (Sllw X (Subw A Y)) => (Sllw X (Subw 0 Y)) if a == 32,
+    "rotate-word-right": (Srlw X (Subw A Y)) => (Srlw X (Subw 0 Y)) if a == 32,
     "add-twice": (Add (Add X A) B) => (Add X {a + b}) if fits(a) && fits(b) && fits(a + b),
     "add-negation": (Add X (Sub 0 Y)) => (Sub X Y),
     "narrow-add": (Addw (Add X Y) 0) => (Addw X Y),

@@ -9,6 +9,7 @@ use super::position::{self, CLOBBER, Positions, STEP, Span, Spans};
 use super::split::{Part, least_span, within};
 use crate::flow::Flow;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use vouch_ir::Block;
 
 /// A part of the piece with no call or block boundary inside it.
@@ -62,24 +63,28 @@ pub fn split(flow: &Flow, positions: &Positions, piece: &Piece) -> Part {
     (spans, mentions, piece.scope)
 }
 
+/// Those between two calls are left out unless they have a mention.
 fn stretches(positions: &Positions, piece: &Piece) -> Vec<Stretch> {
     let mut stretches = Vec::new();
     for (block, whole) in piece.spans.iter().flat_map(|&span| positions.by_block(span)) {
-        let (extent, mut start) = (positions.extent(block), whole.start);
-        for &end in positions.calls(whole).iter().chain([&whole.end]) {
-            let span = Span { start, end };
-            start = end - CLOBBER + STEP;
+        let (extent, calls) = (positions.extent(block), positions.calls(whole));
+        let mentioned = within(&piece.mentions, whole).iter().map(|it| calls.partition_point(|&call| call < it.pos));
+        let mut numbers: SmallVec<[usize; 4]> = [0].into_iter().chain(mentioned).chain([calls.len()]).collect();
+        numbers.dedup();
+        for number in numbers {
+            let start = number.checked_sub(1).map_or(whole.start, |previous| calls[previous] - CLOBBER + STEP);
+            let span = Span { start, end: calls.get(number).copied().unwrap_or(whole.end) };
             if span.start < span.end {
                 let (opens_block, closes_block) = (span.start < extent.start + STEP, span.end == extent.end);
-                let needed = needed(within(&piece.mentions, span));
+                let (needed, is_wanted, starts_in_register) = (needed(within(&piece.mentions, span)), false, false);
                 stretches.push(Stretch {
                     block,
                     span,
                     needed,
                     opens_block,
                     closes_block,
-                    is_wanted: false,
-                    starts_in_register: false,
+                    is_wanted,
+                    starts_in_register,
                 });
             }
         }

@@ -2,6 +2,7 @@
 
 mod linking;
 mod quality;
+mod rules;
 
 use std::path::Path;
 use std::process::{Command, Output};

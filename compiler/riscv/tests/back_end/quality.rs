@@ -233,3 +233,12 @@ fn an_argument_that_is_still_in_place_is_not_copied_back() {
     let code = mnemonics(source);
     assert!(code.contains("sd mv call sd mv call sd mv call sd ld"), "{code}");
 }
+
+#[test]
+fn a_switch_with_an_undefined_default_checks_no_range() {
+    let cases: String = (0..8).map(|case| format!(", [{case}: b{case}]")).collect();
+    let arms: String = (0..8).map(|case| format!("b{case}:\nreturn {case}\n")).collect();
+    let code =
+        mnemonics(&format!("function @f(i64 %x) -> i64 {{\nentry:\nswitch %x, no{cases}\n{arms}no:\nunreachable\n}}"));
+    assert!(code.starts_with("slli auipc add ld jr"), "{code}");
+}
