@@ -2,7 +2,6 @@
 
 mod linking;
 mod quality;
-mod rules;
 
 use std::path::Path;
 use std::process::{Command, Output};

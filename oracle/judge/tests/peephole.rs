@@ -1,9 +1,8 @@
 //! Each peephole rule is proved for a seeded sample of the constants that it applies to, and the pass applies it.
 
-use crate::parse;
 use fastrand::Rng;
 use std::fmt::Write;
-use vouch_ir::{Context, Module, RvOp, Witness};
+use vouch_ir::{Context, Module, RvOp, Witness, text};
 use vouch_riscv::peephole::rules::{Constants, RULES, Term};
 use vouch_smt::Outcome;
 
@@ -54,7 +53,9 @@ impl Writer {
             }
             _ => format!("return {}", self.operand(root, None)),
         };
-        parse(&format!("function @f(i64 %x, i64 %y) -> i64 selected ssa {{\nentry:\n{}{end}\n}}", self.body))
+        let source =
+            format!("vouch_ir 1\nfunction @f(i64 %x, i64 %y) -> i64 selected ssa {{\nentry:\n{}{end}\n}}", self.body);
+        text::parse_module(source.as_bytes()).unwrap()
     }
 }
 
