@@ -1,9 +1,10 @@
 //! The meaning of the generic opcodes that only compute.
 
 use super::{Context, Executor, Flow, Value};
+use crate::model::{Cell, NEW};
 use crate::prover::Exact;
 use crate::term::{FloatOp, Format, Kind, Term, Terms, mask};
-use vouch_ir::{BinaryOp, Cond, Inst, Op, Type, UnaryOp};
+use vouch_ir::{BinaryOp, Cond, Inst, Op, Type, UnaryOp, Var};
 
 pub fn format_of(ty: Type) -> Format {
     match ty.bits() {
@@ -135,6 +136,23 @@ fn fits(terms: &mut Terms, op: UnaryOp, from: Type, to: Type, a: Term) -> Term {
 }
 
 impl Executor<'_> {
+    /// The value of the instruction in hand as a division, if the old version's namesake is one and this ends a run of
+    /// instructions that does the same.
+    pub(super) fn as_division(&mut self, cx: &mut Context, result: Var, computed: Term) -> Option<Term> {
+        const LONGEST_RUN: usize = 14;
+        cx.old_value(Cell::of(result)).filter(|&old| self.side == NEW && old != computed)?;
+        let (function, (block, last), division) = (self.function, self.at, *cx.old_divisions().get(&result)?);
+        let is_typed_alike = |var: Var| function.vars.get(var).is_some_and(|data| data.ty == division.ty);
+        let dividend = self
+            .cells
+            .get(Cell::of(division.dividend))
+            .filter(|_| is_typed_alike(division.dividend) && is_typed_alike(result))?;
+        let latest = &function.blocks[block].insts[last.saturating_sub(LONGEST_RUN)..=last];
+        let run = latest.rsplit(|inst| function.results(inst).contains(&division.dividend)).next()?;
+        let divisor = cx.terms().constant(division.ty.bits(), division.divisor);
+        division.is_done_by(function, run).then(|| binary(cx.terms(), division.op, division.ty, dividend, divisor))
+    }
+
     pub(super) fn compute_generic(&mut self, cx: &mut Context, inst: &Inst) -> Flow<Value> {
         let args = self.function.args(inst);
         let to = self.function.vars[self.function.results(inst)[0]].ty;

@@ -13,12 +13,6 @@ impl Prover<'_> {
         a == b || self.equal_within(a, b, effort, CONGRUENCE_DEPTH)
     }
 
-    /// Whether two small terms are equal whatever the facts.
-    pub fn is_identity(&mut self, a: Term, b: Term) -> bool {
-        let goal = self.terms.eq(a, b);
-        self.holds_in_window(goal, &Window::whole(&self.terms, goal), Effort::Full)
-    }
-
     pub(super) fn equal_within(&mut self, a: Term, b: Term, effort: Effort, depth: u32) -> bool {
         let (a, b) = (self.chosen_arm(a), self.chosen_arm(b));
         let key = [a.min(b), a.max(b)];

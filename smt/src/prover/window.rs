@@ -28,10 +28,6 @@ fn is_hard(terms: &Terms, term: Term) -> bool {
 }
 
 impl Window {
-    pub fn whole(terms: &Terms, goal: Term) -> Window {
-        Window { open: terms.subterms(&[goal]).into_iter().collect(), ..Window::default() }
-    }
-
     /// Opens the goal down to the terms that `a` and `b` share.
     pub fn of_difference(terms: &Terms, goal: Term, a: Term, b: Term, size: usize) -> Window {
         let mut window = Window::default();
