@@ -34,10 +34,27 @@ __attribute__((noinline)) unsigned tenth(unsigned number) {
     return number / 10;
 }
 
+__attribute__((noinline)) int count_words(const char *text, int *length) {
+    enum { GAP, WORD, QUOTED, ESCAPED } state = GAP;
+    int words = 0;
+    for (; *text; text++) {
+        *length += 1;
+        switch (state) {
+        case GAP: if (*text != ' ') words++, state = *text == '"' ? QUOTED : WORD; break;
+        case WORD: if (*text == ' ') state = GAP; break;
+        case QUOTED: if (*text == '"') state = GAP; else if (*text == '\\') state = ESCAPED; break;
+        case ESCAPED: state = QUOTED; break;
+        }
+    }
+    return words;
+}
+
 int main(void) {
     printf("%d %lu\n", both_ways(seven, zero), widen(-seven));
     printf("%d\n", count_then_test(seven));
     printf("%d %d\n", steps, digit_value(seven));
     printf("%u %u\n", scaled_twice(seven, seven, zero), tenth(seven + 3));
+    printf("%d\n", count_words("one \"two three\" four", &steps));
+    printf("%d\n", steps);
     return 0;
 }

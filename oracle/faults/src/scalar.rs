@@ -8,6 +8,7 @@ faults! {
     "commuted-sub" in "gvn", "a - b and b - a get the same number" => |_, f| commute_differences(f);
     "never-negative" in "vrp", "an unsigned int is taken to fit in an int" => |_, f| extend_with_signs(f);
     "skipped-store" in "thread", "a path jumps past a block's test, and past its stores too" => drop_copied_stores;
+    "stuck-state" in "thread-states", "a transition skips the stores at the top of the loop, with the switch" => drop_copied_stores;
     "signed-range" in "if-convert", "two tests of a range become one that is signed, and lets in what lies below"
         => test_ranges_with_sign;
     "forgotten-edge" in "pre", "the way that lacks a value is given the operand in place of the result"

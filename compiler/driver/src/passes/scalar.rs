@@ -17,6 +17,8 @@ passes! {
         "removes the branches, masks and extensions that the ranges of values settle";
     THREAD = "thread", passes::scalar::thread::run, optional: true, on: is_generic,
         "sends a path that settles a branch straight to its target";
+    THREAD_STATES = "thread-states", passes::scalar::thread::run_on_states, optional: true, on: is_generic,
+        "sends each transition of a state machine straight to its next state";
     IF_CONVERT = "if-convert", passes::scalar::if_convert::run, optional: true, on: is_generic,
         "replaces branches by arithmetic where that is shorter";
     PRE = "pre", passes::scalar::pre::run, optional: true, on: is_generic,
@@ -48,6 +50,7 @@ pub(super) static MAIN: Runs = &[
 pub(super) static LAST: Runs = &[
     (&THREAD, ONLY_O2),
     (&IF_CONVERT, FROM_OS),
+    (&THREAD_STATES, ONLY_O2),
     (&PRE, FROM_OS),
     (&FOLD, FROM_OS),
     (&STRENGTH, FROM_OS),

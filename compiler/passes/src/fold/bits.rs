@@ -100,6 +100,19 @@ impl Folder<'_> {
         }
     }
 
+    /// Setting one bit-field after another masks the word once: `(x & a | y) & b` is `x & (a & b) | y` if `b` keeps `y`.
+    pub(super) fn merged_masks(&mut self, op: BinaryOp, value: Operand, mask: Operand) -> Option<Operation> {
+        let (BinaryOp::And, Operand::Const(ty, kept)) = (op, mask) else { return None };
+        let (Op::Binary { op: BinaryOp::Or, .. }, &[a, b]) = self.definition(value)? else { return None };
+        let is_masked = |arg: Operand| {
+            let mask = self.definition(arg).filter(|(_, args)| matches!(args, [_, Operand::Const(..)]));
+            matches!(mask, Some((Op::Binary { op: BinaryOp::And | BinaryOp::Or, .. }, _))) && self.is_used_once(arg)
+        };
+        let pays = |&(word, field): &(Operand, Operand)| is_masked(word) && self.bits(field).possible & !kept == 0;
+        let (word, field) = [(a, b), (b, a)].into_iter().find(pays).filter(|_| self.is_used_once(value))?;
+        Some(Operation::binary(BinaryOp::Or, self.emit(Operation::binary(op, word, mask), ty), field))
+    }
+
     /// A mask, or a shift by a constant, reads only some bits.
     pub(super) fn with_fewer_bits(&self, op: BinaryOp, value: Operand, constant: Operand) -> Option<Operation> {
         let Operand::Const(ty, bits) = constant else { return None };

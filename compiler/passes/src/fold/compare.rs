@@ -9,9 +9,9 @@ impl Folder<'_> {
     pub(super) fn comparison(&mut self, cond: Cond, left: Operand, right: Operand) -> Option<Operation> {
         match self.type_of(left) {
             Type::Ptr => self.comparison_of_offsets(cond, left, right),
-            ty if ty.is_int() => {
-                (self.comparison_of_extensions(cond, left, right)).or_else(|| self.test_of_remainder(cond, left, right))
-            }
+            ty if ty.is_int() => (self.comparison_of_extensions(cond, left, right))
+                .or_else(|| self.order_of_sums(cond, left, right))
+                .or_else(|| self.test_of_remainder(cond, left, right)),
             _ => None,
         }
     }
@@ -56,6 +56,34 @@ impl Folder<'_> {
             _ => cond,
         };
         Some(Operation::compare(cond, narrowed(left)?, narrowed(right)?))
+    }
+
+    /// What does not overflow can change sides.
+    fn order_of_sums(&self, cond: Cond, left: Operand, right: Operand) -> Option<Operation> {
+        let ty = Some(self.type_of(left)).filter(|_| matches!(cond, Cond::Slt | Cond::Sle))?;
+        let split = |sum: Operand| match self.definition(sum).filter(|_| self.is_used_once(sum)) {
+            Some((Op::Binary { op: BinaryOp::Add, strict: true }, &[base, step]))
+                if let Some(step) = step.as_signed() =>
+            {
+                (Some(base), i128::from(step))
+            }
+            _ => sum.as_signed().map_or((Some(sum), 0), |constant| (None, constant.into())),
+        };
+        let ((a, from), (b, to)) = (split(left), split(right));
+        // A comparison with zero needs no register for it.
+        let constant = |value: i128, was: Operand| {
+            let constant = Operand::int(ty, value as i64);
+            (constant.as_signed().map(i128::from) == Some(value) && was.as_signed() != Some(0)).then_some(constant)
+        };
+        let (cond, a, b) = match (a, b, cond, to - from) {
+            (Some(a), None, ..) => (cond, a, constant(to - from, right)?),
+            (None, Some(b), ..) => (cond, constant(from - to, left)?, b),
+            (Some(a), Some(b), _, 0) => (cond, a, b),
+            (Some(a), Some(b), Cond::Slt, 1) => (Cond::Sle, a, b),
+            (Some(a), Some(b), Cond::Sle, -1) => (Cond::Slt, a, b),
+            _ => return None,
+        };
+        ((a, b) != (left, right)).then(|| Operation::compare(cond, a, b))
     }
 
     /// Whether a power of two divides a number does not depend on its sign.

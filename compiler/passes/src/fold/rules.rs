@@ -22,7 +22,7 @@ pub enum Term {
 }
 
 impl Term {
-    pub const HOLES: usize = 5;
+    pub const HOLES: usize = 6;
 }
 
 /// Commutative operations match either way round.
@@ -42,6 +42,7 @@ macro_rules! term {
     (A) => { Term::Constant(2) };
     (B) => { Term::Constant(3) };
     (Z) => { Term::Value(4) };
+    (C) => { Term::Constant(5) };
     (LAST) => { Term::LastBit };
     ({$($operation:tt)*}) => { Term::Dying(&term!(($($operation)*))) };
     () => { Term::Int(1) };
@@ -98,6 +99,7 @@ pub const RULES: &[Rule] = rules! {
     "and-ones": (And X ONES) => X,
     "and-self": (And X X) => X,
     "and-constants": (And (And X A) B) => (And X (And A B)),
+    "and-of-set-bits": (And {Or {And X A} B} C) => (Or (And X (And A C)) (And B C)),
     "and-absorbs": (And X (Or X Y)) => X,
     "and-own-not": (And X (Xor X ONES)) => 0,
     "and-nots": (And {Xor X ONES} {Xor Y ONES}) => (Xor (Or X Y) ONES),
@@ -105,6 +107,7 @@ pub const RULES: &[Rule] = rules! {
     "or-ones": (Or X ONES) => ONES,
     "or-self": (Or X X) => X,
     "or-constants": (Or (Or X A) B) => (Or X (Or A B)),
+    "or-constants-apart": (Or {Or {Or X A} Y} B) => (Or (Or X Y) (Or A B)),
     "or-absorbs": (Or X (And X Y)) => X,
     "or-nots": (Or {Xor X ONES} {Xor Y ONES}) => (Xor (And X Y) ONES),
     "or-common-mask": (Or {And X Z} {And Y Z}) => (And (Or X Y) Z),
@@ -117,12 +120,14 @@ pub const RULES: &[Rule] = rules! {
     "xor-chooses-bits": (Xor {And X Y} {And {Xor X ONES} Z}) => (Xor (And (Xor Y Z) X) Z),
     "shl-by-zero": (Shl X 0) => X,
     "shl-of-zero": (Shl 0 X) => 0,
+    "shl-by-rest": (Shl X {Sub A Y}) => (Shl X (Sub 0 Y)) if [Eq A (Add LAST 1)],
     "shl-twice": (Shl (Shl X A) B) => (Shl X (Add A B)) if [Ule (Or (Or A B) (Add A B)) LAST],
     "shl-multiple": (Shl {Mul X A} B) => (Mul X (Shl A B)),
     "shl-undoes-lshr": (Shl (LShr X A) A) => (And X (Shl ONES A)) if [Ult A 12],
     "shl-undoes-ashr": (Shl (AShr X A) A) => (And X (Shl ONES A)) if [Ult A 12],
     "lshr-by-zero": (LShr X 0) => X,
     "lshr-of-zero": (LShr 0 X) => 0,
+    "lshr-by-rest": (LShr X {Sub A Y}) => (LShr X (Sub 0 Y)) if [Eq A (Add LAST 1)],
     "lshr-twice": (LShr (LShr X A) B) => (LShr X (Add A B)) if [Ule (Or (Or A B) (Add A B)) LAST],
     "lshr-undoes-shl": (LShr {Shl X A} A) => (And X (LShr ONES A)),
     "lshr-of-mask": (LShr {And X A} B) => (And (LShr X B) (LShr A B)) if [Ule (LShr A B) 127],

@@ -18,6 +18,7 @@ impl Folder<'_> {
                 .or_else(|| by_constant(op, strict, left, right))
                 .or_else(|| self.test_of_comparison(whole, left, right))
                 .or_else(|| self.with_fewer_bits(op, left, right))
+                .or_else(|| self.merged_masks(op, left, right))
                 .or_else(|| self.pointer_difference(op, left, right)),
             (whole @ Op::Compare(cond), &[left, right]) => (self.test_of_comparison(whole, left, right))
                 .or_else(|| self.apply_rules(operation, ty))

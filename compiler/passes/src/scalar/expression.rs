@@ -1,8 +1,9 @@
-//! A pure operation as a key: two with the same key have the same value.
+//! A pure operation as a key, and as a claim.
 
 use crate::analysis::{is_commutative, relaxed};
-use vouch_ir::{BinaryOp, Cond, Op, Operand, Type};
+use vouch_ir::{BinaryOp, Cond, Expr, Op, Operand, Side, Type, UnaryOp, Var};
 
+/// Two operations with the same key have the same value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Expression {
     op: Op,
@@ -20,4 +21,20 @@ impl Expression {
         }
         Expression { op: relaxed(op), ty, args }
     }
+}
+
+/// Says that `result` is what an arithmetic operation, a conversion, a comparison or a `ptradd` gives.
+pub fn claimed_value(side: Side, op: Op, ty: Type, result: Var, args: &[Operand]) -> Expr {
+    let operand = |operand: Operand| Box::new(Expr::Operand(side, operand));
+    let value = match op {
+        Op::Binary { op, .. } => Expr::Binary(op, operand(args[0]), operand(args[1])),
+        Op::Unary { op, .. } => Expr::Unary(op, ty, operand(args[0])),
+        Op::Compare(cond) => {
+            let outcome = Expr::Compare(cond, operand(args[0]), operand(args[1]));
+            let resize = if ty == Type::I64 { UnaryOp::Zext } else { UnaryOp::Trunc };
+            if ty == Type::I32 { outcome } else { Expr::Unary(resize, ty, Box::new(outcome)) }
+        }
+        _ => Expr::PtrAdd(operand(args[0]), operand(args[1])),
+    };
+    Expr::Compare(Cond::Eq, operand(result.into()), Box::new(value))
 }

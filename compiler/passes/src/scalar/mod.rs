@@ -7,10 +7,11 @@ pub mod strength;
 pub mod thread;
 pub mod vrp;
 
+mod dissolve;
 mod expand;
 mod expression;
 mod path;
 mod range_check;
 mod reciprocal;
 
-use expression::Expression;
+use expression::{Expression, claimed_value};

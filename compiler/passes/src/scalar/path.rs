@@ -20,6 +20,37 @@ pub struct Paths<'a> {
     pub dominators: &'a Dominators,
     pub use_def: &'a UseDef,
     pub evaluator: Evaluator<'a>,
+    pub cases: &'a Cases,
+}
+
+/// The blocks that only one case of a switch leads to.
+pub struct Cases {
+    constants: SecondaryMap<Block, Option<Operand>>,
+    /// For each block, the nearest of them that dominates it.
+    nearest: SecondaryMap<Block, Option<Block>>,
+}
+
+impl Cases {
+    pub fn new(function: &Function, cfg: &Cfg, dominators: &Dominators) -> Cases {
+        let mut cases = Cases { constants: SecondaryMap::new(), nearest: SecondaryMap::new() };
+        let mut edges = SecondaryMap::<Block, u32>::new();
+        for &block in cfg.reverse_postorder() {
+            let is_case = edges[block] == 1 && cases.constants[block].is_some() && cfg.predecessors(block).len() == 1;
+            if is_case {
+                cases.nearest[block] = Some(block);
+            } else {
+                cases.nearest[block] = dominators.parent(block).and_then(|parent| cases.nearest[parent]);
+            }
+            let terminator = edit::terminator(function, block);
+            if terminator.op == Op::Switch {
+                function.successors(block).for_each(|target| edges[target] += 1);
+                for case in function.args(&terminator)[2..].chunks_exact(2) {
+                    case[1].as_block().into_iter().for_each(|target| cases.constants[target] = Some(case[0]));
+                }
+            }
+        }
+        cases
+    }
 }
 
 /// The target of a branch or a switch, because of how the value that it tests compares with a constant.
@@ -37,6 +68,8 @@ pub struct Premises {
     pub blocks: SmallVec<[Block; 4]>,
     /// The edges whose tests were used.
     pub edges: SmallVec<[(Block, Block); 2]>,
+    /// A branch within the path helped, so the verdict may not hold yet at its start.
+    pub has_later_test: bool,
 }
 
 /// An operand, and the step of the path that computes it. Round a loop, one variable may have two values on a path.
@@ -49,7 +82,8 @@ struct Passed {
     cond: Cond,
     values: [Value; 2],
     edge: (Block, Block),
-    is_above: bool,
+    /// None if it is above the path.
+    step: Option<usize>,
 }
 
 struct Path<'a> {
@@ -62,6 +96,13 @@ struct Path<'a> {
 impl Paths<'_> {
     fn tested(&self, block: Block) -> Operand {
         self.function.args(&edit::terminator(self.function, block))[0]
+    }
+
+    pub fn test_on_edge(&self, from: Block, to: Block) -> Option<Test> {
+        match self.cases.constants[to].filter(|_| self.cases.nearest[to] == Some(to)) {
+            Some(right) => Some(Test { cond: Cond::Eq, left: self.tested(from), right }),
+            None => Test::on_edge(self.function, self.use_def, from, to),
+        }
     }
 
     /// Whether the value that `blocks[0]` tests is computed, within these blocks, by nothing that hides its origin.
@@ -85,7 +126,7 @@ impl Paths<'_> {
         let mut path = Path { paths: self, blocks, passed: SmallVec::new(), premises: Premises::default() };
         (1..blocks.len()).for_each(|step| path.take_edge((blocks[step], blocks[step - 1]), Some(step)));
         let above = std::iter::successors(blocks.last().copied(), |&block| self.dominators.parent(block));
-        for block in above.take(DOMINATORS) {
+        for block in above.take(DOMINATORS).chain(self.cases.nearest[blocks[blocks.len() - 1]]) {
             if let &[predecessor] = self.cfg.predecessors(block) {
                 path.take_edge((predecessor, block), None);
             }
@@ -139,22 +180,23 @@ impl Path<'_> {
     }
 
     fn take_edge(&mut self, edge: (Block, Block), step: Option<usize>) {
-        if let Some(test) = Test::on_edge(self.paths.function, self.paths.use_def, edge.0, edge.1) {
+        if let Some(test) = self.paths.test_on_edge(edge.0, edge.1) {
             // The comparison may have been made some steps before its branch.
             let Value(_, computed) = self.value(self.paths.tested(edge.0), step.unwrap_or(self.last_step()));
             let is_comparison = test.left != self.paths.tested(edge.0) && test.right != self.paths.tested(edge.0);
             let step_of_operands = if is_comparison { computed } else { step }.unwrap_or(self.last_step());
             let values = [test.left, test.right].map(|operand| self.value(operand, step_of_operands));
-            self.passed.push(Passed { cond: test.cond, values, edge, is_above: step.is_none() });
+            self.passed.push(Passed { cond: test.cond, values, edge, step });
         }
     }
 
-    fn rely_on(&mut self, Passed { edge, is_above, .. }: Passed) {
+    fn rely_on(&mut self, Passed { edge, step, .. }: Passed) {
         let tested = self.paths.tested(edge.0);
         if matches!(self.paths.use_def.operation(self.paths.function, tested), Some((Op::Compare(_), _))) {
             self.look_into(tested, edge.0);
         }
-        self.premises.edges.extend(is_above.then_some(edge));
+        self.premises.edges.extend(step.is_none().then_some(edge));
+        self.premises.has_later_test |= step.is_some_and(|step| step < self.last_step());
     }
 
     fn look_into(&mut self, operand: Operand, reader: Block) {

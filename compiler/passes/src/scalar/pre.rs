@@ -1,10 +1,11 @@
 //! `pre`: partial redundancy elimination. An operation after a join, whose value all ways there but one have already
 //! computed, is computed on that way too and becomes a phi. One that both arms of a branch compute moves above it.
+//! The other way round, a phi of operations that cost nothing becomes one of them.
 //!
 //! No path gains an operation, and what moves loses its `strict`. The witness says what each new phi stands for. What
 //! becomes fully redundant is left to `gvn`.
 
-use super::Expression;
+use super::{Expression, claimed_value, dissolve};
 use crate::analysis::{is_pure, relaxed};
 use crate::edit;
 use crate::evaluate::Evaluator;
@@ -24,6 +25,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         return Witness::default();
     }
     let cfg = Cfg::new(function);
+    let claims = dissolve::run(function, &cfg, 4 * MAX_PREDECESSORS);
     let mut eliminator = Eliminator {
         dominators: Dominators::new(&cfg),
         is_visited: vec![false; function.blocks.len()],
@@ -31,7 +33,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         cfg: &cfg,
         globals: context.globals,
         computed: FxHashMap::default(),
-        claims: Vec::new(),
+        claims,
     };
     for &block in cfg.reverse_postorder() {
         eliminator.merge_at_join(block);
@@ -162,14 +164,8 @@ impl Eliminator<'_> {
     fn make_phi(&mut self, join: Block, index: usize, values: &[Operand]) {
         let inst = self.function.blocks[join].insts[index];
         let (result, args) = (self.function.results(&inst)[0], self.function.args(&inst));
-        let operand = |operand: Operand| Box::new(Expr::Operand(Side::New, operand));
-        let meaning = match inst.op {
-            Op::Binary { op, .. } => Expr::Binary(op, operand(args[0]), operand(args[1])),
-            Op::Unary { op, .. } => Expr::Unary(op, self.function.vars[result].ty, operand(args[0])),
-            _ => Expr::PtrAdd(operand(args[0]), operand(args[1])),
-        };
-        self.claims
-            .push(Claim { block: join, condition: Expr::Compare(Cond::Eq, operand(result.into()), Box::new(meaning)) });
+        let condition = claimed_value(Side::New, inst.op, self.function.vars[result].ty, result, args);
+        self.claims.push(Claim { block: join, condition });
         let inputs =
             self.cfg.predecessors(join).iter().zip(values).flat_map(|(&source, &value)| [source.into(), value]);
         self.function.blocks[join].insts[index] =

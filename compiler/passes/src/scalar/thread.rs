@@ -4,8 +4,8 @@
 //! A path goes through a loop's header only to leave the loop, so no loop gains an entry. Paths that differ only in how
 //! they enter share their copies, and then the witness claims there what settles the branch.
 
-use super::path::{Paths, Premises, Verdict};
-use crate::analysis::{Test, UseDef, is_pure};
+use super::path::{Cases, Paths, Premises, Verdict};
+use crate::analysis::{UseDef, is_pure};
 use crate::edit;
 use crate::evaluate::Evaluator;
 use crate::loops::copy::Copier;
@@ -18,6 +18,7 @@ use vouch_ir::*;
 const MAX_BLOCKS: usize = 4;
 /// How many instructions one path may copy, when speed is the goal.
 const MAX_COPIED: usize = 6;
+const MAX_COPIED_FOR_STATE: usize = 12;
 /// How much searching each instruction of the function pays for, which keeps the pass linear.
 const FUEL_PER_INST: usize = 64;
 
@@ -32,11 +33,28 @@ struct Thread {
     claim: Option<Expr>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Threading {
+    Branches,
+    States,
+}
+
 pub fn run(function: &mut Function, context: &Context) -> Witness {
+    thread(function, context, Threading::Branches)
+}
+
+/// `thread-states`: sends each transition of a state machine round its loop and past the switch. That leaves a cycle
+/// with many entries, so it comes after the passes over loops.
+pub fn run_on_states(function: &mut Function, context: &Context) -> Witness {
+    let has_switch = function.layout.iter().any(|&block| edit::terminator(function, block).op == Op::Switch);
+    if has_switch { thread(function, context, Threading::States) } else { Witness::default() }
+}
+
+fn thread(function: &mut Function, context: &Context, threading: Threading) -> Witness {
     if !edit::is_generic_ssa(function) || function.layout.len() < 4 {
         return Witness::default();
     }
-    let (threads, mut claims) = find_threads(function, context);
+    let (threads, mut claims) = find_threads(function, context, threading);
     if threads.is_empty() {
         return Witness::default();
     }
@@ -65,13 +83,15 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     Witness { claims, ..copier.finish(function, context) }
 }
 
-fn find_threads(function: &Function, context: &Context) -> (Vec<Thread>, Vec<Claim>) {
+fn find_threads(function: &Function, context: &Context, threading: Threading) -> (Vec<Thread>, Vec<Claim>) {
     let cfg = Cfg::new(function);
     let (dominators, use_def) = (Dominators::new(&cfg), UseDef::new(function));
     let evaluator = Evaluator { slots: &function.slots, globals: context.globals };
+    let cases = Cases::new(function, &cfg, &dominators);
     let mut search = Search {
-        paths: Paths { function, cfg: &cfg, dominators: &dominators, use_def: &use_def, evaluator },
+        paths: Paths { function, cfg: &cfg, dominators: &dominators, use_def: &use_def, evaluator, cases: &cases },
         forest: Forest::new(&cfg, &dominators),
+        threading,
         threads: Vec::new(),
         shared: FxHashMap::default(),
         taken: FxHashSet::default(),
@@ -80,24 +100,29 @@ fn find_threads(function: &Function, context: &Context) -> (Vec<Thread>, Vec<Cla
         tested_edges: Vec::new(),
         fuel: FUEL_PER_INST * function.inst_count(),
     };
-    let allowance = if context.goal == Goal::Speed { MAX_COPIED } else { 0 };
+    let allowance = match (context.goal, threading) {
+        (Goal::Speed, Threading::Branches) => MAX_COPIED,
+        (Goal::Speed, Threading::States) => MAX_COPIED_FOR_STATE,
+        _ => 0,
+    };
     for &block in cfg.reverse_postorder() {
-        if matches!(edit::terminator(function, block).op, Op::Branch | Op::Switch) {
+        let op = edit::terminator(function, block).op;
+        if op == Op::Switch || (op, threading) == (Op::Branch, Threading::Branches) {
             search.extend(&mut Blocks::from_slice(&[block]), allowance + search.cost_of_test(block));
         }
     }
-    let Search { threads, copied, mut tested_edges, .. } = search;
+    let (threads, copied, mut tested_edges) = (search.threads, search.copied, search.tested_edges);
     tested_edges.retain(|edge| copied.contains(&edge.0));
     tested_edges.sort_unstable();
     tested_edges.dedup();
-    let claim =
-        |(from, block)| Some(Claim { block, condition: Test::on_edge(function, &use_def, from, block)?.claim() });
+    let claim = |(from, block)| Some(Claim { block, condition: search.paths.test_on_edge(from, block)?.claim() });
     (threads, tested_edges.into_iter().filter_map(claim).collect())
 }
 
 struct Search<'a> {
     paths: Paths<'a>,
     forest: Forest,
+    threading: Threading,
     threads: Vec<Thread>,
     /// The places in `threads` of those that more entries may join.
     shared: FxHashMap<(Blocks, Verdict), usize>,
@@ -143,20 +168,22 @@ impl Search<'_> {
         let headed = self.forest.headed_by(first);
         for &entry in entries {
             self.fuel = self.fuel.saturating_sub(4 + entries.len() / 16 + function.phis(first).len() / 16);
-            let enters_loop = headed.is_some_and(|headed| !self.forest.contains(headed, entry));
+            let enters_loop = self.threading == Threading::Branches
+                && headed.is_some_and(|headed| !self.forest.contains(headed, entry));
             let is_free = !blocks.contains(&entry) && !self.taken.contains(&(entry, first));
             if self.fuel == 0 || enters_loop || !is_free || !self.paths.cfg.is_reachable(entry) {
                 continue;
             }
             blocks.push(entry);
             let (verdict, premises) = (entries.len() > 1).then(|| self.paths.verdict(blocks)).flatten().unzip();
+            let is_settled_at_start = premises.as_ref().is_some_and(|premises| !premises.has_later_test);
             let copied = &blocks[..blocks.len() - 1];
             if verdict.is_some() || self.brings_comparison(blocks) {
                 if self.keeps_loops(copied, verdict.map(|verdict| verdict.target))
                     && self.reserve(copied, premises.unwrap_or_default())
                 {
                     self.taken.insert((entry, first));
-                    self.add(Blocks::from_slice(copied), entry, verdict);
+                    self.add(Blocks::from_slice(copied), entry, verdict, is_settled_at_start);
                 }
             } else if blocks.len() <= MAX_BLOCKS && edit::terminator(function, entry).op != Op::Switch {
                 self.extend(blocks, allowance);
@@ -179,10 +206,8 @@ impl Search<'_> {
         is_free
     }
 
-    /// A branch on the way may have helped to settle the last one, which no claim at the start could say.
-    fn add(&mut self, blocks: Blocks, entry: Block, verdict: Option<Verdict>) {
-        let is_straight = blocks[1..].iter().all(|&block| self.paths.cfg.successors(block).len() == 1);
-        if let Some(verdict) = verdict.filter(|_| is_straight) {
+    fn add(&mut self, blocks: Blocks, entry: Block, verdict: Option<Verdict>, is_settled_at_start: bool) {
+        if let Some(verdict) = verdict.filter(|_| is_settled_at_start) {
             let number = *self.shared.entry((blocks.clone(), verdict)).or_insert(self.threads.len());
             if let Some(thread) = self.threads.get_mut(number)
                 && let Some(claim) = self.paths.claim(&blocks, verdict)
@@ -198,15 +223,20 @@ impl Search<'_> {
 
     /// Below a copy of a header, no edge may lead back into the middle of its loop.
     fn keeps_loops(&self, blocks: &[Block], target: Option<Block>) -> bool {
-        blocks.iter().enumerate().all(|(step, &block)| {
-            self.forest.headed_by(block).is_none_or(|headed| {
-                let leaves = |next: Block| !self.forest.contains(headed, next);
-                let has_no_side_way = |step: usize| {
-                    self.paths.cfg.successors(blocks[step]).iter().all(|&next| next == blocks[step - 1] || leaves(next))
-                };
-                target.is_some_and(leaves) && (1..=step).all(has_no_side_way)
+        self.threading == Threading::States
+            || blocks.iter().enumerate().all(|(step, &block)| {
+                self.forest.headed_by(block).is_none_or(|headed| {
+                    let leaves = |next: Block| !self.forest.contains(headed, next);
+                    let has_no_side_way = |step: usize| {
+                        self.paths
+                            .cfg
+                            .successors(blocks[step])
+                            .iter()
+                            .all(|&next| next == blocks[step - 1] || leaves(next))
+                    };
+                    target.is_some_and(leaves) && (1..=step).all(has_no_side_way)
+                })
             })
-        })
     }
 
     /// A block that only branches on a phi of comparisons: in a copy, the comparison and the branch are one instruction.

@@ -66,6 +66,9 @@ fn fold_drops_masks_and_extensions_that_change_nothing() {
         ("%t: i32 = sext %c | %r: i32 = slt %t, 200", "slt %t, 200"),
         ("%t: i32 = shl %a, 20 | %r: i32 = shl %t, 11", "shl %a, 31"),
         ("%t: i32 = ashr %a, 20 | %r: i32 = ashr %t, 12", "ashr %t, 12"),
+        ("%t: i32 = add strict %a, 5 | %r: i32 = slt %t, 20", "slt %a, 15"),
+        ("%t: i32 = add %a, 5 | %r: i32 = slt %t, 20", "slt %t, 20"),
+        ("%t: i32 = add strict %b, -1 | %r: i32 = sle %a, %t", "slt %a, %b"),
         ("%r: i32 = urem strict %a, 8", "and %a, 7"),
     ] {
         assert_eq!(folded(insts), expected, "{insts}");

@@ -31,6 +31,7 @@ const PIPELINE: &[Pass] = &[
     dce::run,
     simplify_cfg::run,
     scalar::if_convert::run,
+    scalar::thread::run_on_states,
     scalar::pre::run,
     fold::run,
     scalar::strength::run,

@@ -58,7 +58,7 @@ fn every_rule_holds_and_has_its_own_name() {
         for [x, y] in (0..=u16::MAX).map(u16::to_le_bytes) {
             // Small constants make shift amounts.
             let [a, b] = [(); 2].map(|()| random.i8(..) >> random.u8(..8));
-            let holes = [x as i8, y as i8, a, b, random.i8(..)];
+            let holes = [x as i8, y as i8, a, b, random.i8(..), random.i8(..)];
             if value(&rule.condition, holes) != 0 {
                 assert_eq!(value(&rule.from, holes), value(&rule.to, holes), "{} on {holes:?}", rule.name);
                 has_applied = true;

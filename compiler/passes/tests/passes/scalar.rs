@@ -143,6 +143,40 @@ fn thread_gives_no_loop_a_second_entry() {
 }
 
 #[test]
+fn thread_states_leaves_no_switch_on_a_state_that_is_always_known() {
+    let module = apply(
+        &[thread::run_on_states],
+        "() ssa",
+        "entry: | jump head
+         head: | %state: i8 = phi [entry: 0], [latch: %next] | %c: i8 = load volatile @x
+           switch %state, done, [0: a], [1: b]
+         a: | branch %c, latch, switches
+         switches: | jump latch
+         b: | fence | jump latch
+         latch: | %next: i8 = phi [a: %state], [switches: 1], [b: 0] | %more: i8 = load volatile @y
+           branch %more, head, done
+         done: | return",
+    );
+    assert!(module.functions[0].insts().all(|inst| inst.op != Op::Switch));
+}
+
+#[test]
+fn pre_keeps_an_offset_out_of_a_phi() {
+    check(
+        &[pre::run, dce::run],
+        "(ptr %p, ptr %q) -> i8 ssa",
+        "entry: | %a: ptr = ptradd %p, 8 | branch %p, join, other
+         other: | %b: ptr = ptradd %q, 8 | jump join
+         join: | %field: ptr = phi [entry: %a], [other: %b] | %base: ptr = phi [entry: %p], [other: %q]
+           %r: i8 = load %field | return %r",
+        "entry: | branch %p, join, other
+         other: | jump join
+         join: | %base: ptr = phi [entry: %p], [other: %q] | %field: ptr = ptradd %base, 8
+           %r: i8 = load %field | return %r",
+    );
+}
+
+#[test]
 fn if_convert_counts_without_a_branch_and_speculates_nothing_else() {
     let triangle = |arm: &str| {
         format!(

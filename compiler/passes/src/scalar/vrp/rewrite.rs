@@ -7,6 +7,9 @@ use crate::evaluate::ones;
 use smallvec::{SmallVec, smallvec};
 use vouch_ir::*;
 
+/// More cases than this are a table, which gains nothing by losing one.
+const MAX_COMPARED_CASES: i128 = 3;
+
 pub enum Rewrite {
     Value(Operand),
     Operation(Op, SmallVec<[Operand; 2]>),
@@ -31,6 +34,7 @@ impl Walker<'_> {
                 let (ty, fact) = (function.vars[result].ty, self.fact(result.into()));
                 match (inst.op, fact.range.only_value()) {
                     (_, Some(value)) => Some((Rewrite::Value(Operand::int(ty, value)), fact.reason)),
+                    (Op::Compare(Cond::Ne), _) => self.truth_value(ty, args[0], args[1]),
                     (Op::Binary { op, strict }, _) => self.binary(op, strict, args[0], args[1]),
                     (Op::Unary { op: op @ (UnaryOp::Sext | UnaryOp::Zext), .. }, _) => self.extension(op, ty, args[0]),
                     _ => None,
@@ -40,7 +44,7 @@ impl Walker<'_> {
         }
     }
 
-    /// Drops the cases that cannot come. If those that stay cover every value, the last becomes the default.
+    /// Drops the cases that cannot come. If a few stay and cover every value, the last becomes the default.
     fn switch(&mut self, args: &[Operand]) -> Option<(Rewrite, Reason)> {
         let fact = self.fact(args[0]);
         let is_possible = |case: &&[Operand]| {
@@ -49,11 +53,21 @@ impl Walker<'_> {
         let mut kept: SmallVec<[Operand; 2]> = SmallVec::from_slice(&args[..2]);
         kept.extend(args[2..].chunks_exact(2).filter(is_possible).flatten().copied());
         let (low, high) = fact.range.signed();
-        if kept.len() > 2 && high - low + 1 == kept.len() as i128 / 2 - 1 {
+        let count = kept.len() as i128 / 2 - 1;
+        if (1..=MAX_COMPARED_CASES).contains(&count) && high - low + 1 == count {
             kept[1] = kept[kept.len() - 1];
             kept.truncate(kept.len() - 2);
         }
         (kept.len() < args.len()).then_some((Rewrite::Operation(Op::Switch, kept), fact.reason))
+    }
+
+    /// A 0 or a 1 is its own test.
+    fn truth_value(&mut self, to: Type, value: Operand, zero: Operand) -> Option<(Rewrite, Reason)> {
+        let fact = self.fact(value);
+        let from = Some(fact.range.ty()).filter(|ty| ty.is_int() && zero.as_signed() == Some(0))?;
+        let op = Op::Unary { op: if from < to { UnaryOp::Zext } else { UnaryOp::Trunc }, strict: false };
+        let rewrite = if from == to { Rewrite::Value(value) } else { Rewrite::Operation(op, smallvec![value]) };
+        (fact.range.unsigned().1 <= 1).then_some((rewrite, fact.reason))
     }
 
     fn extension(&mut self, op: UnaryOp, to: Type, narrow: Operand) -> Option<(Rewrite, Reason)> {
