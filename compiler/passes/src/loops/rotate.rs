@@ -5,7 +5,7 @@
 
 use super::copy::Copier;
 use super::entry::Interval;
-use super::forest::{Forest, Loop, may_have_loops};
+use super::forest::{Forest, Loop, may_have_loops, only};
 use super::sum::{Sign, binary, old};
 use crate::analysis::Site;
 use crate::edit;
@@ -14,9 +14,8 @@ use smallvec::{SmallVec, smallvec};
 use vouch_ir::cfg::{Cfg, Dominators};
 use vouch_ir::*;
 
-/// In instructions. A comparison and its branch take the place of the jump, and so add no code.
+/// In instructions.
 const LARGEST_TEST: usize = 24;
-const LARGEST_FREE_TEST: usize = 2;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function) || !may_have_loops(function) {
@@ -24,9 +23,11 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     }
     let cfg = Cfg::new(function);
     let forest = Forest::new(&cfg, &Dominators::new(&cfg));
-    let largest = if context.goal == Goal::Size { LARGEST_FREE_TEST } else { LARGEST_TEST };
-    let with_test = |of| Some((of, top_test(function, &cfg, &forest, of, largest)?));
-    let tests: Vec<(Loop, &[Block])> = forest.loops().filter_map(with_test).collect();
+    let with_test = |of| Some((of, top_test(function, &cfg, &forest, of)?));
+    let mut tests: Vec<(Loop, &[Block])> = forest.loops().filter_map(with_test).collect();
+    if context.goal == Goal::Size {
+        tests.retain(|&(of, test)| test.len() == 1 && is_constant_on_entry(function, &cfg, &forest, of));
+    }
     if tests.is_empty() {
         return Witness::default();
     }
@@ -51,6 +52,21 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         });
     }
     Witness { claims, ..copier.finish(function, context) }
+}
+
+/// Whether a copy of the header would only compare constants, and so fold away.
+fn is_constant_on_entry(function: &Function, cfg: &Cfg, forest: &Forest, of: Loop) -> bool {
+    let (header, Some(entry)) = (forest.header(of), only(forest.entries(cfg, of))) else { return false };
+    let (phis, rest) = function.blocks[header].insts.split_at(function.phis(header).len());
+    let is_constant = |&operand: &Operand| {
+        let phi = phis.iter().find(|phi| operand == function.results(phi)[0].into());
+        matches!(phi.map_or(operand, |phi| edit::phi_input(function, phi, entry)), Operand::Const(..))
+    };
+    match rest {
+        [branch] => is_constant(&function.args(branch)[0]),
+        [compare @ Inst { op: Op::Compare(_), .. }, _] => function.args(compare).iter().all(is_constant),
+        _ => false,
+    }
 }
 
 /// Where a variable that a header defines is read.
@@ -123,7 +139,7 @@ fn cannot_overflow(var: Var, ty: Type, amount: i64) -> Expr {
     Expr::Compare(Cond::Sle, left.into(), right.into())
 }
 
-fn top_test<'a>(function: &Function, cfg: &Cfg, forest: &'a Forest, of: Loop, largest: usize) -> Option<&'a [Block]> {
+fn top_test<'a>(function: &Function, cfg: &Cfg, forest: &'a Forest, of: Loop) -> Option<&'a [Block]> {
     if forest.latches(cfg, of).all(|latch| forest.is_exiting(cfg, of, latch)) {
         return None;
     }
@@ -137,7 +153,7 @@ fn top_test<'a>(function: &Function, cfg: &Cfg, forest: &'a Forest, of: Loop, la
             return (!is_only_a_jump).then(|| &blocks[..count]);
         }
         size += length + cfg.successors(block).len().saturating_sub(2);
-        if size > largest || forest.innermost(block) != Some(of) || !Copier::can_copy(function, block) {
+        if size > LARGEST_TEST || forest.innermost(block) != Some(of) || !Copier::can_copy(function, block) {
             return None;
         }
         ahead.retain(|&mut other| other != block);
