@@ -10,7 +10,7 @@ use vouch_ir::{Block, Context, Function, Inst, Op, Operand, Witness};
 
 const MAX_LENGTH: usize = 16;
 /// Each instruction that is added must save this many jumps in a run of the function.
-const LEAST_SAVING: f32 = 0.06;
+const LEAST_SAVING: f32 = 0.12;
 /// However often it runs, a piece that ends in a branch is at most this long.
 const MAX_BRANCHING_LENGTH: usize = 6;
 

@@ -1,14 +1,16 @@
 //! Which calls to inline. Sizes are guesses at machine instructions, and count what a callee has itself inlined.
 
 use super::measure::{Call, Heat, Measure, cost, direct_calls, heats};
-use vouch_ir::{Bodies, Context, Function, Globals, Goal, Inlining, Linkage, Op, Operand, SecondaryMap, Symbol};
+use vouch_ir::{Block, Bodies, Context, Function, Globals, Goal, Inlining, Inst, Linkage, Op, Operand, SecondaryMap, Symbol};
 
-/// How much one call may grow its caller, by what the source says of the callee.
+/// How much one call may grow its caller, by what is known of the callee.
 const GROWTH: u32 = 12;
+const GROWTH_IF_LEAF: u32 = 24;
 const GROWTH_IF_HINTED: u32 = 60;
 const MORE_IN_A_LOOP: u32 = 40;
 /// How much all the copies of a function that is not hinted may add together.
 const GROWTH_OF_ALL_COPIES: u32 = 400;
+const GROWTH_OF_ALL_LEAVES: u32 = 1500;
 /// What a function spends on its frame.
 const OVERHEAD: u32 = 4;
 /// Past these sizes, a caller takes only calls that do not grow it, and then none at all.
@@ -29,6 +31,8 @@ struct Node {
     inlined_calls: u32,
     is_private: bool,
     is_decided: bool,
+    /// It calls nothing but on its way to an error, so that a caller saves no register for a copy of it.
+    is_leaf: bool,
     /// For each of its direct calls.
     inlines: Vec<bool>,
     unfoldings: u32,
@@ -88,7 +92,8 @@ impl Choices {
         let mut candidates: Vec<usize> = (0..calls.len()).filter(|&index| fits(&calls[index])).collect();
         // Small callees get their turn before the caller has grown.
         candidates.sort_by_key(|&index| self.0[calls[index].callee].measure.size);
-        let heats = if candidates.is_empty() { SecondaryMap::new() } else { heats(caller) };
+        let is_call = |inst: &Inst| matches!(inst.op, Op::Call(_));
+        let heats = if caller.insts().any(is_call) { heats(caller) } else { SecondaryMap::new() };
         for &index in &candidates {
             let call = calls[index];
             let Some(callee) = bodies[call.callee].as_ref().filter(|_| self.0[call.callee].is_decided) else {
@@ -111,13 +116,17 @@ impl Choices {
                 grown.stack_bytes = grown.stack_bytes.saturating_add(stack_bytes);
             }
         }
+        let is_warm = |&block: &Block| heats[block] != Heat::Cold;
+        let warm = caller.layout.iter().copied().filter(is_warm).flat_map(|block| &caller.blocks[block].insts);
+        let dissolves = |&(call, &inlines): &(&Call, &bool)| inlines && is_warm(&call.block) && self.0[call.callee].is_leaf;
+        let is_leaf = warm.filter(|inst| is_call(inst)).count() == calls.iter().zip(&inlines).filter(dissolves).count();
         candidates.retain(|&index| calls[index].callee == caller.symbol);
         candidates.iter().for_each(|&index| inlines[index] = true);
         let node = &mut self.0[caller.symbol];
         if goal == Goal::Speed && !candidates.is_empty() && node.measure.stack_bytes == 0 {
             node.unfoldings = unfoldings(node.measure.size, candidates.len() as u32);
         }
-        (node.inlines, node.is_decided) = (inlines, true);
+        (node.inlines, node.is_decided, node.is_leaf) = (inlines, true, is_leaf);
     }
 
     fn growth(&self, caller: &Function, call: Call) -> u32 {
@@ -134,11 +143,13 @@ impl Choices {
         if node.is_private && node.calls == node.mentions && all_copies <= node.measure.size + OVERHEAD {
             return true;
         }
-        let is_hinted = callee.inlining == Inlining::Hinted;
-        let allowed =
-            if is_hinted { GROWTH_IF_HINTED } else { GROWTH } + if heat == Heat::InLoop { MORE_IN_A_LOOP } else { 0 };
-        let is_bounded = is_hinted || all_copies <= GROWTH_OF_ALL_COPIES;
-        goal == Goal::Speed && heat != Heat::Cold && growth <= allowed && is_bounded
+        let (each, all) = match (callee.inlining, node.is_leaf) {
+            (Inlining::Hinted, _) => (GROWTH_IF_HINTED, u32::MAX),
+            (_, true) => (GROWTH_IF_LEAF, GROWTH_OF_ALL_LEAVES),
+            (_, false) => (GROWTH, GROWTH_OF_ALL_COPIES),
+        };
+        let allowed = each + if heat == Heat::InLoop { MORE_IN_A_LOOP } else { 0 };
+        goal == Goal::Speed && heat != Heat::Cold && growth <= allowed && all_copies <= all
     }
 }
 

@@ -11,7 +11,7 @@ const LEAVES_LOOP: f32 = 1.0 / (ITERATIONS - 1.0);
 const ENTERS_LOOP: f32 = 3.0;
 const ENTERS_TABLE: f32 = 4.0;
 const RETURNS_AT_ONCE: f32 = 0.5;
-const CALLS: f32 = 0.5;
+const CALLS: f32 = 0.33;
 const EQUAL: f32 = 0.5;
 const NEGATIVE: f32 = 0.4;
 
