@@ -1,7 +1,9 @@
 //! Which calls to inline. Sizes are guesses at machine instructions, and count what a callee has itself inlined.
 
 use super::measure::{Call, Heat, Measure, cost, direct_calls, heats};
-use vouch_ir::{Block, Bodies, Context, Function, Globals, Goal, Inlining, Inst, Linkage, Op, Operand, SecondaryMap, Symbol};
+use vouch_ir::{
+    Block, Bodies, Context, Function, Globals, Goal, Inlining, Inst, Linkage, Op, Operand, SecondaryMap, Symbol,
+};
 
 /// How much one call may grow its caller, by what is known of the callee.
 const GROWTH: u32 = 12;
@@ -9,7 +11,7 @@ const GROWTH_IF_LEAF: u32 = 24;
 const GROWTH_IF_HINTED: u32 = 60;
 const MORE_IN_A_LOOP: u32 = 40;
 /// How much all the copies of a function that is not hinted may add together.
-const GROWTH_OF_ALL_COPIES: u32 = 400;
+const GROWTH_OF_ALL_COPIES: u32 = 300;
 const GROWTH_OF_ALL_LEAVES: u32 = 1500;
 /// What a function spends on its frame.
 const OVERHEAD: u32 = 4;
@@ -118,7 +120,8 @@ impl Choices {
         }
         let is_warm = |&block: &Block| heats[block] != Heat::Cold;
         let warm = caller.layout.iter().copied().filter(is_warm).flat_map(|block| &caller.blocks[block].insts);
-        let dissolves = |&(call, &inlines): &(&Call, &bool)| inlines && is_warm(&call.block) && self.0[call.callee].is_leaf;
+        let dissolves =
+            |&(call, &inlines): &(&Call, &bool)| inlines && is_warm(&call.block) && self.0[call.callee].is_leaf;
         let is_leaf = warm.filter(|inst| is_call(inst)).count() == calls.iter().zip(&inlines).filter(dissolves).count();
         candidates.retain(|&index| calls[index].callee == caller.symbol);
         candidates.iter().for_each(|&index| inlines[index] = true);
