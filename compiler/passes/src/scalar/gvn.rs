@@ -25,6 +25,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         replacements: Replacements::new(function),
         leaders: FxHashMap::with_capacity_and_hasher(function.inst_count() / 2, Default::default()),
         relations: FxHashMap::default(),
+        readers: readers(function),
     };
     let mut jumps = Vec::new();
     for &block in dominators.preorder() {
@@ -41,6 +42,26 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     Witness::default()
 }
 
+/// What reads a variable, if anything but the address of a load or a store does.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Readers {
+    Accesses,
+    Others,
+    Phi,
+}
+
+fn readers(function: &Function) -> Vec<Readers> {
+    let mut readers = vec![Readers::Accesses; function.vars.len()];
+    for inst in function.insts() {
+        let values = &function.args(inst)[matches!(inst.op, Op::Load(_) | Op::Store(_)).into()..];
+        let reader = if inst.op == Op::Phi { Readers::Phi } else { Readers::Others };
+        for var in values.iter().filter_map(|arg| arg.as_var()) {
+            readers[var.index()] = reader.max(readers[var.index()]);
+        }
+    }
+    readers
+}
+
 /// Blocks are visited in preorder, so what does not dominate the one in hand dominates none to come.
 struct Numbering<'a> {
     function: &'a Function,
@@ -49,6 +70,7 @@ struct Numbering<'a> {
     replacements: Replacements,
     /// The latest variable to compute each expression.
     leaders: FxHashMap<Expression, (Block, Var)>,
+    readers: Vec<Readers>,
     /// How two values compare, from each of these blocks down.
     relations: FxHashMap<[Operand; 2], SmallVec<[(Block, Relation); 2]>>,
 }
@@ -115,7 +137,10 @@ impl Numbering<'_> {
                     let expression =
                         Expression::new(inst.op, ty, args.iter().map(|&arg| self.replacements.origin(arg)));
                     let leader = self.leaders.entry(expression).or_insert((block, result));
-                    if !self.dominators.dominates(leader.0, block) {
+                    // An offset in an address is free, and a pointer stepped that early would need a second register.
+                    let is_late_step = matches!((inst.op, args), (Op::PtrAdd, [_, Operand::Const(..)]))
+                        && [leader.1, result].map(|var| self.readers[var.index()]) == [Readers::Accesses, Readers::Phi];
+                    if is_late_step || !self.dominators.dominates(leader.0, block) {
                         *leader = (block, result);
                     }
                     leader.1.into()

@@ -19,6 +19,8 @@ const MAX_BLOCKS: usize = 4;
 /// How many instructions one path may copy, when speed is the goal.
 const MAX_COPIED: usize = 6;
 const MAX_COPIED_FOR_STATE: usize = 12;
+/// A very wide phi or switch counts as several, or copying it for each of its edges would be quadratic.
+const ARGS_PER_INST: usize = 128;
 /// How much searching each instruction of the function pays for, which keeps the pass linear.
 const FUEL_PER_INST: usize = 64;
 
@@ -154,8 +156,9 @@ impl Search<'_> {
             Op::Call(_) | Op::MemCopy { .. } | Op::MemSet { .. } => 1 + function.args(inst).len(),
             _ => 1,
         };
-        let left =
-            function.blocks[block].insts.iter().try_fold(allowance, |left, inst| left.checked_sub(cost(inst)))?;
+        let left = function.blocks[block].insts.iter().try_fold(allowance, |left, inst| {
+            left.checked_sub(cost(inst) + function.args(inst).len() / ARGS_PER_INST)
+        })?;
         Copier::can_copy(function, block).then_some(left)
     }
 
