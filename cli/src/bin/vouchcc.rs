@@ -6,6 +6,10 @@ use vouch_driver::{Error, Unobserved, with_threads};
 
 const PROGRAM: &str = "vouchcc";
 
+/// Compiling is mostly small allocations, at which it is quicker than the C library.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let Err(error) = compile() else { return ExitCode::SUCCESS };
     error.print(PROGRAM);

@@ -1,7 +1,7 @@
 //! Who checks the checker: named faults, random corruption and a second solver.
 
-use crate::{CORPUS, Folder, Ran, VICTIMS};
-use vouch_driver::PASSES;
+use crate::{CORPUS, Folder, Ran, VICTIMS, strike};
+use vouch_driver::{PASSES, Pass, Run};
 use vouch_faults::FAULTS;
 
 fn corrupt(flags: &[&str]) -> serde_json::Value {
@@ -18,11 +18,8 @@ fn corrupt(flags: &[&str]) -> serde_json::Value {
 #[test]
 fn every_pass_has_a_fault_and_every_fault_is_refuted_in_its_pass() {
     assert!(FAULTS.len() >= 30 && PASSES.iter().all(|pass| FAULTS.iter().any(|fault| fault.pass == pass.name)));
-    let folder = Folder::with(&[]);
     for fault in FAULTS.iter() {
-        folder.vouch(&["ir", "--inject", fault.name, "--after", "layout", VICTIMS]).exits(0);
-        let ran = folder.vouch(&["validate", "--inject", fault.name, "--pass", fault.pass, VICTIMS]);
-        assert_eq!(ran.status, Some(1), "{}: {ran:?}", fault.name);
+        let ran = strike(fault.name, &["validate", "--pass", fault.pass]);
         ran.prints(&format!("refuted: {} on ", fault.pass)).prints("input:  ");
     }
 }
@@ -43,7 +40,8 @@ fn no_corruption_is_proved_where_it_changes_behaviour() {
     let total = |key: &str| report["total"][key].as_u64().unwrap();
     assert_eq!([total("trials"), total("proved_and_told_apart")], [300, 0]);
     assert!(total("proved") > 25 && total("told_apart") > 150 && (1..50).contains(&total("ill_formed")), "{report}");
-    assert_eq!(report["passes"].as_object().unwrap().len(), PASSES.len());
+    let changes_functions = |pass: &&&Pass| !matches!(pass.run, Run::Removal(_));
+    assert_eq!(report["passes"].as_object().unwrap().len(), PASSES.iter().filter(changes_functions).count());
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn is_interpreted_before_and_after_the_passes() {
 }
 
 fn builds_and_prints(folder: &Folder, program: &str, expected: &str) -> Result<(), Ran> {
-    ["-O0", "-O2"].into_iter().try_for_each(|level| {
+    ["-O0", "-Os", "-O2"].into_iter().try_for_each(|level| {
         succeeds(folder.vouchcc(&[level, program, "-lm"]))?;
         prints(folder.qemu("a.out"), expected)
     })
@@ -54,6 +54,14 @@ fn is_built_and_run_under_qemu() {
 #[test]
 fn is_proved() {
     for_each_program(|folder, program, _| succeeds(folder.vouch(&["validate", program])));
+}
+
+#[test]
+fn benchmarks_are_proved_and_run_under_qemu() {
+    for_each_program_in(&["bench"], |folder, program, expected| {
+        succeeds(folder.vouch(&["cc", "-O2", program, "-lm"]))?;
+        prints(folder.qemu("a.out"), expected)
+    });
 }
 
 /// These drive real libraries, from the packages that `ci/setup --test` installs.

@@ -1,6 +1,6 @@
 //! `vouch diff`.
 
-use crate::{Folder, VICTIMS};
+use crate::{Folder, VICTIMS, strike};
 use serde_json::json;
 use vouch_faults::FAULTS;
 
@@ -44,9 +44,8 @@ fn a_difference_from_gcc_that_the_first_ir_shows_is_the_front_ends() {
 #[test]
 fn a_fault_in_each_pass_is_blamed_on_it() {
     for fault in FAULTS.chunk_by(|a, b| a.pass == b.pass).map(|faults| &faults[0]) {
-        let ran = Folder::with(&[]).vouch(&["diff", "--json", "-O2", "--timeout=1", "--inject", fault.name, VICTIMS]);
+        let ran = strike(fault.name, &["diff", "--json", "-O2", "--timeout=1"]);
         assert_eq!(ran.json()["results"][0]["pass"], fault.pass, "{}: {ran:?}", fault.name);
-        ran.exits(1);
     }
 }
 

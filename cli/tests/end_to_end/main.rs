@@ -24,6 +24,16 @@ const VOUCHCC: &str = env!("CARGO_BIN_EXE_vouchcc");
 const CORPUS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus");
 const VICTIMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus/faults/victims.c");
 
+/// The first run of `vouch ARGS --inject FAULT PROGRAM`, over the programs written for the faults, that finds something.
+#[track_caller]
+fn strike(fault: &str, args: &[&str]) -> Ran {
+    let programs = vouch_judge::programs_in(&[Path::new(CORPUS).join("faults")]).unwrap();
+    let run =
+        |program: &Path| Folder::with(&[]).vouch(&[args, &["--inject", fault, program.to_str().unwrap()]].concat());
+    let found = programs.iter().rev().map(|program| run(program)).find(|ran| ran.status == Some(1));
+    found.unwrap_or_else(|| panic!("{fault} strikes no program"))
+}
+
 #[derive(Debug)]
 struct Ran {
     status: Option<i32>,

@@ -73,3 +73,28 @@ fn a_proved_build_is_the_same_as_an_unproved_one() {
         assert_eq!(folder.read("victims.s"), folder.vouchcc(&[level, "-S", "-o-", VICTIMS]).exits(0).stdout);
     }
 }
+
+#[test]
+fn a_function_is_no_more_proved_than_what_was_inlined_into_it() {
+    let source = "static int less(int a, int b) { return a <= b; }\nint twice(int a) { return less(a, a + 1); }\n";
+    let ran = Folder::with(&[("a.c", source)]).vouch(&["validate", "--pass", "isel,copyprop", "a.c"]);
+    ran.exits(0).prints("2 of 2 functions proved");
+    let source = "static int narrow(int a) { return (char)a; }\nint outer(int a) { return narrow(a) + 1; }\n";
+    let ran = Folder::with(&[("a.c", source)]).vouch(&["validate", "--inject", "copy-through-trunc", "a.c"]);
+    ran.exits(1).prints("outer holds the body of narrow, which is not proved").prints("0 of 2 functions proved");
+}
+
+#[test]
+fn an_optional_pass_can_be_switched_off() {
+    let folder = Folder::with(&[("a.c", "static int one(void) { return 1; }\nint f(void) { return one(); }\n")]);
+    assert!(!folder.vouchcc(&["-O2", "-S", "-o-", "a.c"]).exits(0).stdout.contains("one"));
+    folder.vouchcc(&["-O2", "-fno-inline", "-S", "-o-", "a.c"]).exits(0).prints("one:");
+    folder.vouch(&["validate", "-fno-inline", "--pass", "inline", "a.c"]).exits(2).complains("inline is switched off");
+    folder.vouchcc(&["-O2", "-fno-regalloc", "-S", "a.c"]).exits(1).complains("-fno-regalloc");
+}
+
+#[test]
+fn the_time_report_names_each_phase() {
+    let ran = Folder::with(&[]).vouch(&["cc", "-O1", "-ftime-report", "-c", VICTIMS]).exits(0);
+    ran.complains("\nfront-end ").complains("\nregalloc ").complains("\nas ").complains("\nsolver calls: ");
+}

@@ -9,6 +9,7 @@ mod parallel;
 mod passes;
 mod pipeline;
 mod source;
+mod timing;
 mod toolchain;
 
 pub use error::*;
@@ -16,4 +17,5 @@ pub use parallel::*;
 pub use passes::*;
 pub use pipeline::*;
 pub use source::*;
+pub use timing::*;
 pub use toolchain::*;

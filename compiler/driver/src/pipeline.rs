@@ -1,6 +1,6 @@
 //! The one loop over the passes. Proofs, faults, verification and blame all hang on it.
 
-use crate::{Error, Level, PIPELINE, Pass, Run, guarded, map_largest_first};
+use crate::{Error, Level, PIPELINE, Pass, Run, Work, guarded, map_largest_first, timed};
 use vouch_ir::{Bodies, Context, Definition, Function, Globals, Module, Symbol, Witness};
 use vouch_riscv::emit;
 
@@ -116,7 +116,7 @@ impl Plan {
             let progress: Vec<_> = all.iter_mut().filter(|it| is_defined(it.symbol)).collect();
             match stretch[0] {
                 (position, pass @ &Pass { run: Run::Removal(find), .. }) if progress.iter().all(|it| !it.halted) => {
-                    let mut removed = guarded(pass.name, "the module", || find(module))?;
+                    let mut removed = phase(pass.name, "the module", || find(module))?;
                     if observer.watches(pass) {
                         let mut notes: Vec<_> = progress.into_iter().map(|it| &mut it.notes).collect();
                         observer
@@ -144,7 +144,7 @@ impl Plan {
         let mut prepared = None;
         if let Run::WithCallees(prepare) = first.run {
             going.iter().for_each(|(function, _)| bodies[function.symbol] = Some(Function::clone(function)));
-            prepared = Some(guarded(first.name, "the module", || prepare(&bodies, &context))?);
+            prepared = Some(phase(first.name, "the module", || prepare(&bodies, &context))?);
         }
         let run = |(function, progress): (&mut Function, &mut Progress<O::Notes>)| {
             let name = &globals.symbols[function.symbol].name;
@@ -153,14 +153,14 @@ impl Plan {
                     continue;
                 }
                 let before = observer.watches(pass).then(|| function.clone());
-                let mut witness = guarded(pass.name, name, || match (pass.run, &prepared) {
+                let mut witness = phase(pass.name, name, || match (pass.run, &prepared) {
                     (Run::Function(run), _) => run(function, &context),
                     (_, prepared) => prepared.as_ref().map_or_else(Witness::default, |run| run(function)),
                 })?;
                 if let Some(before) = before {
                     let (bodies, witness) = (&bodies, &mut witness);
                     let step = Step { pass, position, globals, bodies, before: &before, after: function, witness };
-                    match observer.observe(step, &mut progress.notes)? {
+                    match timed(pass.name, Work::Proving, || observer.observe(step, &mut progress.notes))? {
                         Decision::Continue => {}
                         Decision::KeepBefore => *function = before,
                         Decision::Halt => {
@@ -181,6 +181,10 @@ impl Plan {
     }
 }
 
+fn phase<T>(name: &'static str, subject: &str, work: impl FnOnce() -> T) -> Result<T, Error> {
+    timed(name, Work::Compiling, || guarded(name, subject, work))
+}
+
 struct Progress<Notes> {
     symbol: Symbol,
     notes: Notes,
@@ -194,8 +198,8 @@ pub const ASSEMBLY: &str = "assembly";
 pub fn assembly(module: &Module, line_tables: bool) -> Result<String, Error> {
     let options = emit::Options { line_tables };
     let print =
-        |function| guarded(ASSEMBLY, module.name_of(function), || emit::function(function, &module.globals, options));
-    let mut text = guarded(ASSEMBLY, "the data", || emit::module(module, options))?;
+        |function| phase(ASSEMBLY, module.name_of(function), || emit::function(function, &module.globals, options));
+    let mut text = phase(ASSEMBLY, "the data", || emit::module(module, options))?;
     for function in map_largest_first(&module.functions, |function| function.inst_count(), print) {
         text += &function?;
     }

@@ -1,6 +1,6 @@
 //! From a file of C or IR text to a module.
 
-use crate::{Error, Level, Pass, Plan, Sysroot, guarded};
+use crate::{Error, Level, Pass, Plan, Sysroot, Work, guarded, timed};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -21,6 +21,7 @@ pub struct Settings {
     pub front: vouch_front::Options,
     pub sysroot: Sysroot,
     pub level: Level,
+    pub reports_time: bool,
     pub switched_off: Vec<&'static Pass>,
 }
 
@@ -141,7 +142,8 @@ impl Source {
         run: impl FnOnce(&str, &vouch_front::Options) -> Output<T>,
     ) -> Result<Translated<T>, Error> {
         let (name, options) = (self.name(), settings.front_options());
-        let Output { result, diagnostics, dependencies } = guarded(FRONT_END, &name, || run(&name, &options))?;
+        let Output { result, diagnostics, dependencies } =
+            timed(FRONT_END, Work::Compiling, || guarded(FRONT_END, &name, || run(&name, &options)))?;
         let lacks_header = diagnostics.iter().any(|diagnostic| diagnostic.message.contains("No such file"));
         match result {
             Some(result) => Ok(Translated { result, warnings: diagnostics, headers: dependencies }),

@@ -145,7 +145,11 @@ impl Bench {
 
     /// `level` follows the user's flags, and so overrides theirs.
     pub fn build_with_gcc(&self, source: &Path, flags: &[String], level: &str) -> Result<Built, Error> {
-        let flags: Vec<String> = flags.iter().filter(|flag| Pass::switched_off_by(flag).is_none()).cloned().collect();
+        let flags: Vec<String> = flags
+            .iter()
+            .filter(|flag| Pass::switched_off_by(flag).is_none() && *flag != "-ftime-report")
+            .cloned()
+            .collect();
         self.build_c(GCC.command()?, "gcc", source, &flags, level)
     }
 

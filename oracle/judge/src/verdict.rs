@@ -79,6 +79,10 @@ impl Validator {
         })
     }
 
+    pub fn solver_report(&self) -> String {
+        format!("solver calls: {}; cache hits: {}", self.0.solver.calls(), self.0.solver.cache_hits())
+    }
+
     /// Writes each query that Z3 was asked as a script for any solver, and gives their number. A file is named after
     /// its query, so several runs can share a folder.
     pub fn write_queries(&self, folder: &Path) -> Result<usize, Error> {

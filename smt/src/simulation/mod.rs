@@ -20,7 +20,7 @@ pub use search::{Candidate, Supplied, find_inputs};
 
 use crate::exec::{Plan, Point, Snapshot};
 use crate::model::{Model, NEW, OLD};
-use crate::prover::FactSet;
+use crate::prover::{Effort, FactSet};
 use crate::term::Term;
 use crate::{Cause, Failure, Options};
 use claims::Claims;
@@ -130,27 +130,36 @@ pub fn prove(
     let pairing = Pairing::new(versions, strategy);
     let claims = Claims::new(&model, strategy.witness, strategy.guessing);
     let plans = [OLD, NEW].map(|side| pairing.plan(&model, side, &claims));
-    let mut stepper = Stepper::new(globals, &model, &plans, &pairing, options);
-    if strategy.guessing != Guessing::Nothing {
-        // There are other strategies to try.
-        stepper.cx.prover.most_waste /= 6;
-    }
-    let mut simulation = Simulation {
-        stepper,
-        claims: &claims,
-        plans: &plans,
-        unrolled: strategy.unrolled,
-        nodes: Vec::new(),
-        node_at: FxHashMap::default(),
-        visits: Vec::new(),
-        waiting: BTreeSet::new(),
-        stale: Vec::new(),
+    let attempt = |parting_effort: Effort| {
+        let mut stepper = Stepper { parting_effort, ..Stepper::new(globals, &model, &plans, &pairing, options) };
+        if strategy.guessing != Guessing::Nothing {
+            // There are other strategies to try.
+            stepper.cx.prover.most_waste /= 6;
+        }
+        let mut simulation = Simulation {
+            stepper,
+            claims: &claims,
+            plans: &plans,
+            unrolled: strategy.unrolled,
+            nodes: Vec::new(),
+            node_at: FxHashMap::default(),
+            visits: Vec::new(),
+            waiting: BTreeSet::new(),
+            stale: Vec::new(),
+        };
+        let verdict = simulation.run();
+        if simulation.stepper.cx.prover.ran_out_of_time {
+            return (
+                Err(Failure::new(Cause::Clock, "no verdict is given, since it would depend on the machine")),
+                false,
+            );
+        }
+        (verdict, simulation.stepper.has_doubtful_edge)
     };
-    let verdict = simulation.run();
-    if simulation.stepper.cx.prover.ran_out_of_time {
-        return Err(Failure::new(Cause::Clock, "no verdict is given, since it would depend on the machine"));
+    match attempt(if strategy.pairs_namesakes { Effort::Hunch } else { Effort::Full }) {
+        (Err(_), true) if strategy.pairs_namesakes => attempt(Effort::Full).0,
+        (verdict, _) => verdict,
     }
-    verdict
 }
 
 impl Simulation<'_> {

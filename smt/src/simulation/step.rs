@@ -22,6 +22,10 @@ pub struct Stepper<'a> {
     pub cx: Context<'a>,
     pub executors: [Executor<'a>; 2],
     pub pairing: &'a Pairing<'a>,
+    /// How hard to try to show that two exits are never taken together. Mostly they are, and then it is wasted.
+    pub parting_effort: Effort,
+    /// Whether a pair of exits has been kept that more effort might have ruled out.
+    pub has_doubtful_edge: bool,
 }
 
 impl<'a> Stepper<'a> {
@@ -33,7 +37,13 @@ impl<'a> Stepper<'a> {
         options: &'a Options,
     ) -> Self {
         let executors = [OLD, NEW].map(|side| Executor::new(side, model.functions[side], &plans[side]));
-        Stepper { cx: Context::new(globals, model, &plans[OLD], options), executors, pairing }
+        Stepper {
+            cx: Context::new(globals, model, &plans[OLD], options),
+            executors,
+            pairing,
+            parting_effort: Effort::Full,
+            has_doubtful_edge: false,
+        }
     }
 
     /// The edge into the function.
@@ -195,24 +205,26 @@ impl<'a> Stepper<'a> {
         cx.prover.facts.switch_to(facts);
         cx.assume_survived();
         if let ([only], false) = (&expected[..], others.is_empty())
-            && cx.prover.implies(guard, guards[*only], Effort::Full)
+            && cx.prover.implies(guard, guards[*only], self.parting_effort)
         {
             return expected;
         }
         let is_only_choice = expected.len() + others.len() == 1;
-        let mut is_possible = |index: usize, effort: Effort| {
+        if is_only_choice && others.is_empty() {
+            return expected;
+        }
+        let is_possible = |&index: &usize| {
             let is_not_taken = cx.terms().not(guards[index]);
-            let is_part = cx.prover.implies(guards[index], guard, Effort::Glance);
-            !cx.prover.implies(guard, is_not_taken, if is_part { Effort::Glance } else { effort })
+            let effort = match cx.prover.implies(guards[index], guard, Effort::Glance) {
+                true => Effort::Glance,
+                false if is_only_choice => Effort::Hunch,
+                false => self.parting_effort,
+            };
+            let is_kept = !cx.prover.implies(guard, is_not_taken, effort);
+            self.has_doubtful_edge |= is_kept && effort > Effort::Glance;
+            is_kept
         };
-        let mut partners: Vec<usize> =
-            expected.into_iter().filter(|&index| is_only_choice || is_possible(index, Effort::Full)).collect();
-        partners.extend(
-            others
-                .into_iter()
-                .filter(|&index| is_possible(index, if is_only_choice { Effort::Hunch } else { Effort::Full })),
-        );
-        partners
+        expected.into_iter().chain(others).filter(is_possible).collect()
     }
 
     fn edge(&mut self, exits: [&Exit; 2], moved: [bool; 2]) -> Result<Option<Edge>, Failure> {

@@ -14,7 +14,13 @@ pub struct Query {
 impl Query {
     /// Asks whether `formula` can hold. A solution gives the values of `probes`.
     pub fn new(terms: &Terms, formula: Term, probes: &[Term]) -> Query {
-        let mut writer = Writer { terms, text: String::new(), names: FxHashMap::default(), functions: Vec::new() };
+        let mut writer = Writer {
+            terms,
+            text: String::new(),
+            bindings: String::new(),
+            names: FxHashMap::default(),
+            functions: Vec::new(),
+        };
         for term in terms.subterms(&[&[formula], probes].concat()) {
             writer.define(term);
         }
@@ -24,7 +30,8 @@ impl Query {
             assertion = format!("(and (= p{index} {}) {assertion})", writer.bits(probe));
         }
         let logic = if writer.functions.is_empty() { "QF_BV" } else { "QF_UFBV" };
-        let text = format!("(set-logic {logic})\n{}(assert {assertion})\n", writer.text);
+        let (Writer { text, bindings, .. }, closing) = (&writer, ")".repeat(writer.names.len()));
+        let text = format!("(set-logic {logic})\n{text}(assert\n{bindings}{assertion}{closing})\n");
         Query { text, logic, probe_widths: probes.iter().map(|&probe| terms.width(probe)).collect() }
     }
 }
@@ -35,6 +42,8 @@ type FunctionKey = (Kind, Option<Term>, Vec<u32>, u32);
 struct Writer<'t, 'a> {
     terms: &'t Terms<'a>,
     text: String,
+    /// An open `let` for each term. Z3 would read as many `define-fun`s in quadratic time.
+    bindings: String,
     names: FxHashMap<Term, usize>,
     functions: Vec<FunctionKey>,
 }
@@ -70,18 +79,14 @@ impl Writer<'_, '_> {
         if kind == Kind::Const || width == MEMORY {
             return;
         }
-        let sort = if self.is_boolean(term) { "Bool".to_owned() } else { format!("(_ BitVec {width})") };
-        let _ = if matches!(kind, Kind::Symbol | Kind::Base) {
+        let body = if matches!(kind, Kind::Symbol | Kind::Base) {
             let active = self.terms.active_bits(term);
-            let extended = format!("((_ zero_extend {}) v{name})", width - active);
-            writeln!(
-                self.text,
-                "(declare-const v{name} (_ BitVec {active}))\n(define-fun t{name} () {sort} {extended})"
-            )
+            let _ = writeln!(self.text, "(declare-const v{name} (_ BitVec {active}))");
+            format!("((_ zero_extend {}) v{name})", width - active)
         } else {
-            let body = self.body(term);
-            writeln!(self.text, "(define-fun t{name} () {sort} {body})")
+            self.body(term)
         };
+        let _ = writeln!(self.bindings, "(let ((t{name} {body}))");
         self.names.insert(term, name);
     }
 

@@ -191,7 +191,7 @@ impl GccFlags {
         ("-D", "NAME[=BODY]", "Define a macro"),
         ("-U", "NAME", "Undefine a macro"),
         ("-O", "LEVEL", "-O0 to -O3, or -Os [default: -O2; diff and fuzz build at -O0 too]"),
-        ("-f", "FLAG", "-fwrapv, -fsigned-char, -fcommon or -fPIC"),
+        ("-f", "FLAG", "-fwrapv, -fsigned-char, -fcommon, -fPIC, -fno-PASS or -ftime-report"),
         ("-std=", "STANDARD", "The C standard, also as -std=STANDARD [default: gnu17]"),
     ];
 

@@ -9,7 +9,7 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 use vouch_driver::gcc::{self, CommandLine};
-use vouch_driver::{Error, Pass, Settings, Source, print_diagnostics, print_message};
+use vouch_driver::{Error, Pass, Settings, Source, print_diagnostics, print_message, start_timing, time_report};
 use vouch_faults::FAULTS;
 use vouch_ir::Module;
 use vouch_judge::process::Ending;
@@ -71,6 +71,9 @@ pub fn cc(args: &[OsString]) -> Result<Status, Error> {
         }
         Ok(())
     });
+    if line.settings.reports_time {
+        print_message(prover.validator.solver_report());
+    }
     match built {
         Ok(()) => Ok(Status::GOOD),
         Err(Refusal::Unproved(status)) => Ok(status),
@@ -82,6 +85,9 @@ pub fn validate(args: &Validate) -> Result<Status, Error> {
     let settings = args.compile.flags.settings()?;
     let plan = settings.plan();
     let prover = Prover::new(&args.passes, Injector::within(&args.compile.faults, &plan)?)?;
+    if settings.reports_time {
+        start_timing();
+    }
     // A folder that cannot be made should stop the run before its proofs, not after.
     args.emit_smt.iter().try_for_each(|folder| prover.validator.write_queries(folder).map(drop))?;
     let proof = match (&args.against, &args.files[..]) {
@@ -102,6 +108,9 @@ pub fn validate(args: &Validate) -> Result<Status, Error> {
             proof
         }
     };
+    if let Some(table) = time_report() {
+        print_message(format_args!("{table}\n{}", prover.validator.solver_report()));
+    }
     if let Some(folder) = &args.emit_smt {
         let count = prover.validator.write_queries(folder)?;
         print_message(format_args!("vouch: queries written to {}: {count}", folder.display()));

@@ -31,6 +31,10 @@ impl Status {
     }
 }
 
+/// Compiling is mostly small allocations, at which it is quicker than the C library.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let args = args::respell(std::env::args_os().collect());
     let bad_input = if args.get(1).is_some_and(|arg| arg == "run") { Status::NOT_RUN } else { Status::BAD_INPUT };

@@ -210,6 +210,7 @@ impl CommandLine {
             "-g" | "-g1" | "-g2" | "-g3" | "-ggdb" | "-ggdb1" | "-ggdb2" | "-ggdb3" => self.debug_info = true,
             "-gdwarf" | "-gdwarf-2" | "-gdwarf-3" | "-gdwarf-4" | "-gdwarf-5" => self.debug_info = true,
             "-v" => self.verbose = true,
+            "-ftime-report" => self.settings.reports_time = true,
             "-fdiagnostics-color" | "-fdiagnostics-color=always" => self.colour = Some(true),
             "-fno-diagnostics-color" | "-fdiagnostics-color=never" => self.colour = Some(false),
             "--help" => self.query = Some(Query::Help),

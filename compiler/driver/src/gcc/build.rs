@@ -3,7 +3,8 @@
 use super::outputs::Outputs;
 use super::{CommandLine, Input, Language, Stop, assemble_command, link_command, make};
 use crate::{
-    Error, Level, Plan, STANDARD_STREAM, Settings, Source, Tool, Translated, assembly, print_diagnostics, print_message,
+    Error, Level, Plan, STANDARD_STREAM, Settings, Source, Tool, Translated, Work, assembly, print_diagnostics,
+    print_message, timed,
 };
 use std::ffi::OsString;
 use std::fs;
@@ -202,7 +203,8 @@ impl Build<'_> {
             let words: Vec<_> = command.get_args().map(|arg| arg.to_string_lossy()).collect();
             print_message(format_args!(" {} {}", command.get_program().display(), words.join(" ")));
         }
-        let status = command.status().map_err(|cause| Error::io(tool.program, cause))?;
+        let status = timed(tool.program.rsplit('-').next().unwrap_or(tool.program), Work::Waiting, || command.status());
+        let status = status.map_err(|cause| Error::io(tool.program, cause))?;
         status.success().then_some(()).ok_or(Error::ToolFailed { program: tool.program })
     }
 }

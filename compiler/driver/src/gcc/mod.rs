@@ -11,7 +11,7 @@ pub use args::*;
 pub use binutils::*;
 pub use build::*;
 
-use crate::{Error, STANDARD_STREAM, Settings, TARGET, print_message};
+use crate::{Error, STANDARD_STREAM, Settings, TARGET, print_message, start_timing, time_report};
 use anstream::ColorChoice;
 use outputs::Outputs;
 use std::path::PathBuf;
@@ -22,6 +22,8 @@ Compiles C for RV64GC Linux, with gcc's flags.
   -c, -S, -E, -fsyntax-only   stop after assembling, compiling, preprocessing or checking
   -o FILE                     name the output
   -O0 to -O3, -Os             optimise; the default is -O0
+  -fno-PASS                   switch an optional pass off; `vouch passes` lists them
+  -ftime-report               print the time of each phase and pass
   -g                          emit line tables
   -I, -isystem, -iquote, -idirafter, -include, -D, -U, -nostdinc
   -std=, -fwrapv, -fsigned-char, -fcommon, -fPIC, -fvisibility=, -w, -Werror
@@ -51,7 +53,12 @@ pub fn run<E: From<Error>>(program: &str, line: &CommandLine, lower: &mut Lower<
     if line.settings.front.warnings != vouch_front::Warnings::Off {
         line.unheeded.iter().for_each(|flag| print_message(format_args!("{program}: warning: '{flag}' has no effect")));
     }
-    build(line, lower)
+    if line.settings.reports_time {
+        start_timing();
+    }
+    let built = build(line, lower);
+    time_report().into_iter().for_each(print_message);
+    built
 }
 
 /// The folders of headers, in the form that CMake and editors read from `gcc -v`.
