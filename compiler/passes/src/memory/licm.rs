@@ -32,7 +32,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     }
     let aliases = Aliases::new(function, &cfg, context.globals);
     let mut hoister = Hoister::new(function, &cfg, &dominators, &forest, &aliases);
-    shallow_loops(&forest).into_iter().for_each(|each| hoister.hoist(function, each));
+    shallow_loops(&cfg, &forest).into_iter().for_each(|each| hoister.hoist(function, each));
     hoister.witness
 }
 

@@ -24,23 +24,15 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         return Witness::default();
     }
     let cfg = Cfg::new(function);
-    let dominators = Dominators::new(&cfg);
-    let forest = Forest::new(&cfg, &dominators);
+    let forest = Forest::new(&cfg, &Dominators::new(&cfg));
     if forest.is_empty() {
         return Witness::default();
     }
     let aliases = Aliases::new(function, &cfg, context.globals);
-    let finder = Finder {
-        function,
-        cfg: &cfg,
-        dominators: &dominators,
-        forest: &forest,
-        aliases: &aliases,
-        use_def: UseDef::new(function),
-    };
+    let finder = Finder { function, cfg: &cfg, forest: &forest, aliases: &aliases, use_def: UseDef::new(function) };
     // The loops that change share no block.
     let (mut plans, mut taken) = (Vec::new(), FxHashSet::<Block>::default());
-    for of in shallow_loops(&forest) {
+    for of in shallow_loops(&cfg, &forest) {
         if !taken.contains(&forest.header(of))
             && let Some(plan) = finder.plan(of)
         {
@@ -76,7 +68,6 @@ struct Plan {
 struct Finder<'a> {
     function: &'a Function,
     cfg: &'a Cfg,
-    dominators: &'a Dominators,
     forest: &'a Forest,
     aliases: &'a Aliases<'a>,
     use_def: UseDef,
@@ -118,12 +109,20 @@ impl Finder<'_> {
         vars.flat_map(|var| self.use_def.definitions(var)).all(|site| !self.forest.contains(of, site.block))
     }
 
+    /// Whether the only way to `end` is from `start`, with no join after it. Past a join, the proof would know the value
+    /// that was stored but not which object memory remembers for it.
+    fn leads_straight_to(&self, start: Block, end: Block) -> bool {
+        const MOST_BLOCKS: usize = 16;
+        let before = |&block: &Block| if let &[only] = self.cfg.predecessors(block) { Some(only) } else { None };
+        std::iter::successors(Some(end), before).take(MOST_BLOCKS).any(|block| block == start)
+    }
+
     fn usages(&self, of: Loop, exits: &[(Block, Block)]) -> FxHashMap<Location, Usage> {
         let (function, blocks) = (self.function, self.forest.blocks(of));
         let certain = certain_prefix(function, self.cfg, self.aliases, blocks);
         let mut usages = FxHashMap::default();
         for &block in blocks {
-            let precedes_exits = exits.iter().all(|exit| self.dominators.dominates(block, exit.0));
+            let precedes_exits = exits.iter().all(|exit| self.leads_straight_to(block, exit.0));
             for inst in &function.blocks[block].insts {
                 let (access, ty) = match inst.op {
                     Op::Load(access) => (access, function.type_of(function.results(inst)[0].into())),

@@ -68,7 +68,7 @@ pub fn rv(op: RvOp, a: u64, b: u64) -> u64 {
         FmulD => double(BinaryOp::FMul, a, b),
         FdivS => single(BinaryOp::FDiv, a, b),
         FdivD => double(BinaryOp::FDiv, a, b),
-        FsqrtS => boxed(float::square_root(Type::F32, unboxed(a).into()) as _),
+        FsqrtS => boxed(float::square_root(Type::F32, unboxed(a))),
         FsqrtD => float::square_root(Type::F64, a.into()) as u64,
         FnegS => boxed(unboxed(a) ^ 1 << 31),
         FnegD => a ^ 1 << 63,
