@@ -129,6 +129,14 @@ VICTIM int has_flag(long flags) {
     return 0;
 }
 
+VICTIM long powers(long x) {
+    printf("%ld ", x * x);
+    printf("%ld ", x * x * x);
+    printf("%ld ", x ^ 5);
+    printf("%ld\n", x | 8);
+    return x + 1;
+}
+
 static inline int sign_of(long x) {
     if (x < 0) return -1;
     return 1;
@@ -151,6 +159,6 @@ int main(void) {
     printf("%g %d %g\n", plus_zero(-0.0), at_most(__builtin_nan(""), 1), to_double(-1ul));
     printf("%u %d %ld\n", scramble(-1u), narrow(1l << 32) == 0, widen_half(&half));
     printf("%ld %d %ld\n", take(&bits[3], 1), read_own(77), zigzag(&bits[1], 3));
-    printf("%d %ld\n", has_flag(1l << 40), inlines(9, 2));
+    printf("%d %ld %ld\n", has_flag(1l << 40), inlines(9, 2), powers(3));
     return 0;
 }
