@@ -99,8 +99,9 @@ impl RangeCheck {
         let phis = function.phis(outside);
         let (span, _) = check.shorter();
         let is_small = span.extent() < 2047 && (inside.ty.bits() >= 32 || span.first <= span.last);
-        let is_searchable = phis.is_empty() || cfg.predecessors(outside).len() <= MAX_PREDECESSORS;
-        (is_small && is_searchable && phis.iter().all(agrees)).then_some(check)
+        let is_searchable =
+            |&next: &Block| function.phis(next).is_empty() || cfg.predecessors(next).len() <= MAX_PREDECESSORS;
+        (is_small && cfg.successors(second).iter().all(is_searchable) && phis.iter().all(agrees)).then_some(check)
     }
 
     /// The span to test for, and whether it is the inside.
@@ -109,10 +110,12 @@ impl RangeCheck {
         if self.inside.extent() <= outside.extent() { (self.inside, true) } else { (outside, false) }
     }
 
-    /// The second block makes the whole test, so that its successors keep their predecessor.
+    /// The second block goes, so that the validator takes the two old branches in one step.
     pub fn merge(&self, function: &mut Function) {
-        let ((span, is_inside), block) = (self.shorter(), self.second);
-        edit::end_with_jump(function, self.first, block);
+        let ((span, is_inside), block) = (self.shorter(), self.first);
+        let moved = std::mem::take(&mut function.blocks[self.second].insts);
+        function.blocks[block].insts.pop();
+        function.blocks[block].insts.extend(moved);
         let branch = function.blocks[block].insts.pop().expect("a block has a terminator");
         let ty = span.ty.max(Type::I32);
         let mut compute = |op: Op, args: &[Operand]| {
@@ -134,6 +137,8 @@ impl RangeCheck {
         if (args[1] == self.outside.into()) == is_inside {
             args.swap(1, 2);
         }
+        let inside = args[if is_inside { 1 } else { 2 }].as_block().expect("a branch has two targets");
         function.blocks[block].insts.push(branch);
+        edit::relabel_phis(function, inside, |from| if from == self.second { block } else { from });
     }
 }
