@@ -36,6 +36,12 @@ APART void add_to_all(int *items, const int *step, int count) {
     while (count > 0);
 }
 
+struct row { int length, fill; };
+
+APART void fill_row(int *cells, const struct row *row) {
+    for (int i = 0; i < row->length; i++) cells[i] = row->fill + 1;
+}
+
 APART void count_steps(long *steps, unsigned n) {
     do *steps += n;
     while (n >>= 1);
@@ -62,6 +68,9 @@ int main(void) {
     add_to_all(items, &items[2], 3);
     count_steps(&steps, 12);
     printf("%d %ld\n", items[0], steps);
+    union { struct row row; int cells[4]; } grid = {{4, 2}};
+    fill_row(grid.cells, &grid.row);
+    printf("%d %d\n", grid.cells[2], grid.cells[3]);
     unsigned char bytes[4] = {0};
     put_word(bytes, 0x92345678);
     printf("%x %x\n", little_endian(bytes + 2), big_endian(bytes));

@@ -3,7 +3,7 @@
 use crate::{Fault, drop_insts, edit_insts, rename};
 use std::collections::{HashMap, HashSet};
 use vouch_ir::cfg::Cfg;
-use vouch_ir::{Access, BinaryOp, EntityRef, Function, Inst, Op, Operand, Type, UnaryOp, Var};
+use vouch_ir::{Access, BinaryOp, Cond, EntityRef, Function, Inst, Op, Operand, Type, UnaryOp, Var};
 
 faults! {
     "lost-tail" in "split-copies", "the odd byte at the end of a block is not copied" => drop_byte_stores;
@@ -13,6 +13,8 @@ faults! {
         => |_, f| forward_past_stores(f);
     "live-store" in "dse", "a store counts as overwritten, though a load through another pointer comes between"
         => |_, f| drop_overwritten_stores(f);
+    "blind-copy" in "version", "the check that a loop's stores miss its loads always passes"
+        => trust_checks;
     "hoisted-past-store" in "licm", "a load through a parameter leaves a loop that may write there"
         => |_, f| hoist_loads(f);
     "lost-exit-store" in "sink-stores", "the last way out of a loop does not store the variable" => drop_last_exit_stores;
@@ -89,6 +91,14 @@ fn drop_overwritten_stores(function: &mut Function) {
         });
         block.insts.reverse();
     }
+}
+
+fn trust_checks(before: &Function, after: &mut Function) {
+    edit_insts(after, |inst, pool| {
+        if inst.op == Op::Compare(Cond::Ule) && pool.results(inst)[0].index() >= before.vars.len() {
+            pool.args_mut(inst)[0] = pool.args(inst)[1];
+        }
+    });
 }
 
 fn hoist_loads(function: &mut Function) {

@@ -3,7 +3,6 @@
 use super::event::Wire;
 use super::{Context, Executor, Flow, Value};
 use crate::model::{Cell, DirectAccess, NEW, OLD, Piece, PrivateSlot, SlotModel, direct_access};
-use crate::prover::Effort;
 use crate::term::{Kind, MEMORY, Object, Pointer, TAG_BITS, Term};
 use vouch_ir::{EntityRef, Inst, Op, Slot, Type};
 
@@ -280,7 +279,7 @@ impl Context<'_> {
             (memory, bytes) = (earlier, bytes + length?);
             if let Some(&written) = self.old_block_writes.get(&memory) {
                 let is_complete = terms.latest_write(written)?.2 == Some(bytes);
-                return (is_complete && self.prover.equal(written, stored, Effort::Hunch)).then_some(written);
+                return (is_complete && self.prover.agree_since(memory, [written, stored])).then_some(written);
             }
         }
         None

@@ -4,6 +4,8 @@ use super::memories::Tags;
 use super::window::Window;
 use super::{Effort, FactSet, Prover};
 use crate::term::{Kind, MEMORY, Term};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 /// How far two terms are taken apart in step.
 pub(super) const CONGRUENCE_DEPTH: u32 = 6;
@@ -71,6 +73,24 @@ impl Prover<'_> {
         pairs.into_iter().rev().all(|(a, b)| self.equal_within(a, b, effort, depth))
     }
 
+    /// Whether the terms are the same however the condition of a choice near the top of one turns out.
+    fn agree_in_both_cases(&mut self, a: Term, b: Term) -> bool {
+        const NEAR: usize = 12;
+        let mut near: SmallVec<[Term; NEAR]> = smallvec![a, b];
+        for at in 0..NEAR {
+            let Some(node) = near.get(at).map(|&term| self.terms.node(term)) else { break };
+            if let (Kind::Ite, &[condition, ..]) = (node.kind, node.args()) {
+                return [Term::TRUE, Term::FALSE].into_iter().all(|truth| {
+                    let mut case = FxHashMap::from_iter([(condition, truth)]);
+                    let [a, b] = [a, b].map(|term| self.terms.substitute(term, condition.index(), &mut case));
+                    a == b
+                });
+            }
+            near.extend(node.args().iter().copied().filter(|&arg| self.terms.width(arg) != MEMORY));
+        }
+        false
+    }
+
     /// The facts that the equality was proved from.
     fn equal_values(&mut self, a: Term, b: Term, effort: Effort) -> Option<FactSet> {
         let goal = self.terms.eq(a, b);
@@ -84,6 +104,9 @@ impl Prover<'_> {
         let is_rewritten = [a, b] != written;
         if a == b || self.simplify(goal) == Term::TRUE || (is_rewritten && self.are_congruent(a, b, Effort::Glance, 3))
         {
+            return Some(self.facts.current());
+        }
+        if self.agree_in_both_cases(a, b) {
             return Some(self.facts.current());
         }
         if effort == Effort::Glance {

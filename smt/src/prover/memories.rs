@@ -35,6 +35,22 @@ impl Prover<'_> {
             || self.agree_everywhere([old, new], Tags::OrForgotten, effort, CONGRUENCE_DEPTH)
     }
 
+    /// Whether two memories that both grew from `common` are equal.
+    pub fn agree_since(&mut self, common: Term, memories: [Term; 2]) -> bool {
+        let mut writes = Vec::new();
+        for mut memory in memories {
+            while memory != common {
+                let Some((earlier, to, Some(length @ ..=LONGEST_WRITE))) = self.terms.latest_write(memory) else {
+                    return false;
+                };
+                writes.push((to, length));
+                memory = earlier;
+            }
+        }
+        let spans = self.without_covered(writes);
+        spans.into_iter().all(|span| self.agree_on(memories, span, Tags::Equal, Effort::Hunch, CONGRUENCE_DEPTH))
+    }
+
     /// Spans outside which the two memories agree; or, given `wanted`, outside which they agree within that.
     pub(super) fn differences(&mut self, a: Term, b: Term, wanted: Option<Span>) -> Option<Vec<Span>> {
         let (mut doubtful, mut pending, mut steps) = (Vec::new(), vec![([a, b], Walk::default())], 0..MOST_WRITES);
@@ -139,9 +155,42 @@ impl Prover<'_> {
         let are_apart = skipped.into_iter().all(|(to, length)| {
             let gap = self.terms.sub(to.address, from.address);
             let overlapping = Intervals::wrapping(64, (1 - i128::from(length), i128::from(bytes) - 1));
-            self.possible_when_simple(gap).intersection(&overlapping).is_empty()
+            self.possible_when_simple(gap).intersection(&overlapping).is_empty() || {
+                // The spans meet just if the write's last byte lies less far into the read than they are long together.
+                let reach = self.terms.offset(gap, length as i64 - 1);
+                self.is_at_least(reach, u64::from(bytes) + length - 1)
+            }
         });
         self.facts.definition(load).filter(|_| are_apart).unwrap_or(term)
+    }
+
+    /// Whether the 64-bit `value >= least`, unsigned, by a fact `high >= low` in which `high = value + surplus` and
+    /// `low = least + surplus + slack`, where the last three are too small to wrap.
+    fn is_at_least(&mut self, value: Term, least: u64) -> bool {
+        const MOST_FACTS: usize = 256;
+        const MOST_PARTS: usize = 2;
+        let as_order = |(fact, holds): (Term, bool)| {
+            let [a, b] = self.terms.matches(fact, Kind::Ult).filter(|&[a, _]| self.terms.width(a) == 64)?;
+            Some(if holds { (b, a, 1) } else { (a, b, 0) })
+        };
+        let orders: Vec<(Term, Term, i64)> = self.facts.iter().take(MOST_FACTS).filter_map(as_order).collect();
+        let least = self.terms.constant(64, least);
+        orders.into_iter().any(|(high, low, gap)| {
+            let (surplus, low) = (self.terms.sub(high, value), self.terms.offset(low, gap));
+            let slack = self.terms.combine(&[(low, 1), (surplus, u64::MAX), (least, u64::MAX)]);
+            let amounts = [surplus, slack].map(|amount| self.simplify(amount));
+            amounts.iter().all(|&amount| self.terms.linear(&[(amount, 1)]).parts.len() <= MOST_PARTS)
+                && amounts.into_iter().chain([least]).all(|amount| self.is_small_natural(amount))
+        })
+    }
+
+    fn is_small_natural(&mut self, amount: Term) -> bool {
+        let [zero, limit] = [0, 1 << 61].map(|bound| self.terms.constant(64, bound));
+        let tests = [self.terms.less_or_equal(Kind::Slt, zero, amount), self.terms.less(Kind::Slt, amount, limit)];
+        // Ranges and orders settle an amount that is made of narrow values.
+        let (low, high) = self.bounds(amount, true);
+        let effort = if high - low < 1 << 61 { Effort::Glance } else { Effort::Hunch };
+        tests.into_iter().all(|test| self.holds(test, effort))
     }
 
     /// Whether both terms read the same place, in memories that agree there.

@@ -72,6 +72,10 @@ pub struct Prover<'a> {
     pub cause: Cause,
     pub latest_goal: Term,
     pub ran_out_of_time: bool,
+    /// Whether a hunch gets only the easy windows. Most hunches that fail those are false, and slow to be found so.
+    pub is_thrifty: bool,
+    /// Whether that has left any hunch unproved.
+    pub has_held_back: bool,
 }
 
 impl<'a> Prover<'a> {
@@ -89,6 +93,8 @@ impl<'a> Prover<'a> {
             cause: Cause::Mismatch,
             latest_goal: Term::FALSE,
             ran_out_of_time: false,
+            is_thrifty: false,
+            has_held_back: false,
         }
     }
 
@@ -206,7 +212,9 @@ impl<'a> Prover<'a> {
     /// All true if the goals are proved, or else the truth of each in a case where some fail.
     fn try_together(&mut self, goals: &[Term]) -> Option<Vec<bool>> {
         let all = self.terms.all(goals);
-        let window = Window::with_context(&self.terms, &self.facts, all, (WINDOWS[3].0 + 4 * goals.len(), false));
+        let window =
+            Window::with_context(&self.terms, &self.facts, all, (WINDOWS[3].0 + 4 * goals.len(), self.is_thrifty));
+        self.has_held_back |= self.is_thrifty;
         let (counterexample, probes) = self.counterexample(all, &window, goals);
         let query = Query::new(&self.terms, counterexample, &probes);
         match self.ask(query, Effort::Hunch) {
@@ -231,16 +239,19 @@ impl<'a> Prover<'a> {
     fn holds_in_context(&mut self, goal: Term, effort: Effort) -> bool {
         let sizes = match effort {
             Effort::Glance => &[][..],
+            Effort::Hunch if self.is_thrifty => &WINDOWS[..2],
             Effort::Hunch => &WINDOWS[..4],
             Effort::Full => &WINDOWS,
         };
         let mut tried = Vec::new();
-        sizes.iter().any(|&size| {
+        let holds = sizes.iter().any(|&size| {
             let window = Window::with_context(&self.terms, &self.facts, goal, size);
             let is_new = !tried.contains(&(window.open.clone(), window.facts.len()));
             tried.push((window.open.clone(), window.facts.len()));
             is_new && self.holds_in_window(goal, &window, effort)
-        })
+        });
+        self.has_held_back |= !holds && self.is_thrifty && effort == Effort::Hunch;
+        holds
     }
 
     fn holds_in_window(&mut self, goal: Term, window: &Window, effort: Effort) -> bool {

@@ -208,6 +208,9 @@ impl Prover<'_> {
         if let Some(holds) = self.decide_by_order((kind, a, b), &alike) {
             return Some(holds);
         }
+        if let Some(holds) = self.decide_by_distance((kind, a, b), &latest) {
+            return Some(holds);
+        }
         let (difference, wanted) = self.difference(comparison).filter(|_| !latest.is_empty())?;
         let mut possible = self.possible(difference);
         for (fact, holds) in latest {
@@ -217,6 +220,22 @@ impl Prover<'_> {
         }
         let allowed = possible.intersection(&wanted);
         if allowed == possible { Some(true) } else { allowed.is_empty().then_some(false) }
+    }
+
+    /// Values some way apart are not equal; and one that is less than another stays so if it gains less than that.
+    fn decide_by_distance(&mut self, (kind, a, b): (Kind, Term, Term), facts: &[(Term, bool)]) -> Option<bool> {
+        let distances = |prover: &mut Self, from: Term| {
+            let [forwards, backwards] = [(b, from), (from, b)].map(|(x, y)| prover.terms.sub(x, y));
+            prover.possible(forwards).intersection(&prover.possible(backwards).negated())
+        };
+        if kind == Kind::Eq {
+            return (distances(self, a).bounds(false).0 > 0).then_some(false);
+        }
+        facts.iter().filter(|fact| fact.1).find_map(|&(fact, _)| {
+            let [start, _] = self.terms.matches(fact, kind).filter(|&[_, limit]| limit == b)?;
+            let gain = self.terms.distance(a, start).filter(|&gain| gain > 0)?;
+            (distances(self, start).bounds(false).0 > gain.into()).then_some(true)
+        })
     }
 
     /// Of two values, one is less, or they are equal, or it is greater. Each fact about the two rules some of that out.

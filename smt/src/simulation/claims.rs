@@ -78,6 +78,12 @@ impl<'a> Claims<'a> {
         proposals
     }
 
+    pub fn speak_of_loads(&self, points: [Point; 2]) -> bool {
+        self.at(points)
+            .iter()
+            .any(|claim| matches!(claim.1, Expr::Compare(_, _, right) if matches!(**right, Expr::Load(..))))
+    }
+
     fn at(&self, points: [Point; 2]) -> &[(usize, &'a Expr)] {
         let Point::Entry(block) = points[NEW] else { return &[] };
         self.by_block.get(&block).map_or(&[], Vec::as_slice)

@@ -43,6 +43,10 @@ impl Shape {
 
 /// An invariant that covers all the edges.
 pub fn cover(cx: &mut Context, edges: &[&State], shape: &mut Shape, claims: &Claims, points: [Point; 2]) -> Invariant {
+    if claims.has_copies && claims.speak_of_loads(points) {
+        // The copy may rest on those claims from its first round on, and they are made only of a memory that varies.
+        [OLD, NEW].into_iter().for_each(|side| _ = shape.varying.entry((side, Cell::MEMORY)).or_default());
+    }
     let mut false_here: FxHashSet<Hunch> = FxHashSet::default();
     loop {
         let mut invariant = generalise(cx, edges, shape);

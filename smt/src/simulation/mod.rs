@@ -20,7 +20,7 @@ pub use search::{Candidate, Supplied, find_inputs};
 
 use crate::exec::{Plan, Point, Snapshot};
 use crate::model::{Model, NEW, OLD};
-use crate::prover::{Effort, FactSet};
+use crate::prover::FactSet;
 use crate::term::Term;
 use crate::{Cause, Failure, Options};
 use claims::Claims;
@@ -130,8 +130,9 @@ pub fn prove(
     let pairing = Pairing::new(versions, strategy);
     let claims = Claims::new(&model, strategy.witness, strategy.guessing);
     let plans = [OLD, NEW].map(|side| pairing.plan(&model, side, &claims));
-    let attempt = |parting_effort: Effort| {
-        let mut stepper = Stepper { parting_effort, ..Stepper::new(globals, &model, &plans, &pairing, options) };
+    let attempt = |is_thrifty: bool| {
+        let mut stepper = Stepper::new(globals, &model, &plans, &pairing, options);
+        stepper.cx.prover.is_thrifty = is_thrifty;
         if strategy.guessing != Guessing::Nothing {
             // There are other strategies to try.
             stepper.cx.prover.most_waste /= 6;
@@ -154,10 +155,10 @@ pub fn prove(
                 false,
             );
         }
-        (verdict, simulation.stepper.has_doubtful_edge)
+        (verdict, simulation.stepper.cx.prover.has_held_back)
     };
-    match attempt(if strategy.pairs_namesakes { Effort::Hunch } else { Effort::Full }) {
-        (Err(_), true) if strategy.pairs_namesakes => attempt(Effort::Full).0,
+    match attempt(strategy.pairs_namesakes) {
+        (Err(_), true) => attempt(false).0,
         (verdict, _) => verdict,
     }
 }

@@ -22,10 +22,6 @@ pub struct Stepper<'a> {
     pub cx: Context<'a>,
     pub executors: [Executor<'a>; 2],
     pub pairing: &'a Pairing<'a>,
-    /// How hard to try to show that two exits are never taken together. Mostly they are, and then it is wasted.
-    pub parting_effort: Effort,
-    /// Whether a pair of exits has been kept that more effort might have ruled out.
-    pub has_doubtful_edge: bool,
 }
 
 impl<'a> Stepper<'a> {
@@ -37,13 +33,7 @@ impl<'a> Stepper<'a> {
         options: &'a Options,
     ) -> Self {
         let executors = [OLD, NEW].map(|side| Executor::new(side, model.functions[side], &plans[side]));
-        Stepper {
-            cx: Context::new(globals, model, &plans[OLD], options),
-            executors,
-            pairing,
-            parting_effort: Effort::Full,
-            has_doubtful_edge: false,
-        }
+        Stepper { cx: Context::new(globals, model, &plans[OLD], options), executors, pairing }
     }
 
     /// The edge into the function.
@@ -204,8 +194,9 @@ impl<'a> Stepper<'a> {
         });
         cx.prover.facts.switch_to(facts);
         cx.assume_survived();
+        let effort = if cx.prover.is_thrifty { Effort::Hunch } else { Effort::Full };
         if let ([only], false) = (&expected[..], others.is_empty())
-            && cx.prover.implies(guard, guards[*only], self.parting_effort)
+            && cx.prover.implies(guard, guards[*only], effort)
         {
             return expected;
         }
@@ -218,11 +209,9 @@ impl<'a> Stepper<'a> {
             let effort = match cx.prover.implies(guards[index], guard, Effort::Glance) {
                 true => Effort::Glance,
                 false if is_only_choice => Effort::Hunch,
-                false => self.parting_effort,
+                false => effort,
             };
-            let is_kept = !cx.prover.implies(guard, is_not_taken, effort);
-            self.has_doubtful_edge |= is_kept && effort > Effort::Glance;
-            is_kept
+            !cx.prover.implies(guard, is_not_taken, effort)
         };
         expected.into_iter().chain(others).filter(is_possible).collect()
     }

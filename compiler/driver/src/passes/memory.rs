@@ -18,6 +18,8 @@ passes! {
         "replaces loads by values that were stored or loaded before";
     DSE = "dse", passes::memory::dse::run, optional: true, on: is_generic,
         "removes stores that nothing can read";
+    VERSION = "version", passes::memory::version::run, optional: true, on: is_generic,
+        "copies a loop, for when a check shows that its stores miss its invariant loads";
     LICM = "licm", passes::memory::licm::run, optional: true, on: is_generic,
         "hoists invariant operations and loads out of loops";
     SINK_STORES = "sink-stores", passes::memory::sink_stores::run, optional: true, on: is_generic,
@@ -49,20 +51,20 @@ pub(super) static MAIN: Runs = &[
     (&RENAME, FROM_OS),
     (&LOAD_ELIM, FROM_OS),
     (&COPYPROP, FROM_OS),
-    (&DSE, FROM_OS),
     (&DCE, FROM_O1),
 ];
 
-/// After rotation.
+/// After rotation. By now `gvn` has made more addresses alike.
 pub(super) static IN_LOOPS: Runs = &[
     (&MERGE_LOADS, FROM_OS),
     (&MERGE_STORES, FROM_OS),
+    (&VERSION, ONLY_O2),
+    (&LOAD_ELIM, FROM_OS),
+    (&COPYPROP, FROM_OS),
+    (&DSE, FROM_OS),
     (&DCE, FROM_OS),
     (&LICM, ONLY_O2),
     (&SINK_STORES, ONLY_O2),
     (&PHI_INSERT, ONLY_O2),
     (&RENAME, ONLY_O2),
-    (&LOAD_ELIM, ONLY_O2),
-    (&COPYPROP, ONLY_O2),
-    (&DCE, ONLY_O2),
 ];

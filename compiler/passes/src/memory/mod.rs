@@ -9,6 +9,7 @@ pub mod sink_stores;
 pub mod split_copies;
 pub mod sroa;
 pub mod unpun;
+pub mod version;
 
 mod alias;
 mod emit;

@@ -1,6 +1,7 @@
 //! Passes that remove and move accesses to memory.
 
 mod random;
+mod version;
 
 use crate::{Pass, apply, check_unchanged, parse};
 use vouch_ir::cfg::Cfg;

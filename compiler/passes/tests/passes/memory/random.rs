@@ -155,13 +155,13 @@ fn program(seed: u64) -> Module {
     parse("() -> i32 sext", &(generator.lines.join("\n") + "\nreturn 0"))
 }
 
-fn output(module: &Module) -> Vec<u8> {
+pub fn output(module: &Module) -> Vec<u8> {
     let execution = vouch_interp::run(&[module], &Options::default());
     assert_eq!(execution.outcome, Outcome::Exited(0), "{}", print_module(module));
     execution.stdout
 }
 
-fn run(pass: Pass, module: &mut Module) {
+pub fn run(pass: Pass, module: &mut Module) {
     pass(&mut module.functions[0], &Context::for_speed(&module.globals));
     assert_eq!(verify::module(module), Ok(()), "{}", print_module(module));
 }
