@@ -1,8 +1,8 @@
-# Reads rows of a program's name, vouchcc's figure and each rival's. Prints them with vouchcc's ratio to each rival,
-# and the geometric means of those. `columns` names the compilers, separated by commas.
+# Reads rows of a program's name, our figure and each rival's. Prints them with our ratio to each rival,
+# and the geometric means of those. `columns` names the compilers, separated by spaces.
 
 BEGIN {
-    count = split(columns, compilers, ",")
+    count = split(columns, compilers)
     printf "%-20s %12s", title, compilers[1]
     for (i = 2; i <= count; i++) printf " %12s %6s", compilers[i], "ratio"
     print ""
