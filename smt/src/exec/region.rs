@@ -124,6 +124,7 @@ impl Executor<'_> {
         self.go_to(from);
         loop {
             let inst = self.inst();
+            cx.prover.facts.origin = self.at;
             if inst.op.is_event() || inst.op == Op::Return {
                 return Ok(BlockEnd::Event);
             }

@@ -5,6 +5,7 @@
 use super::intervals::{innermost, subject};
 use crate::term::{Kind, Term, Terms};
 use rustc_hash::FxHashMap;
+use vouch_ir::Block;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FactSet(u32);
@@ -19,7 +20,11 @@ struct Entry {
     /// The term that the condition confines to intervals, if it has that form.
     subject: Option<Term>,
     form: Form,
+    origin: Origin,
 }
+
+/// The place in the code where a fact was learnt. It means the same in every round of a proof, as terms do not.
+pub type Origin = (Block, usize);
 
 #[derive(Clone, Copy)]
 enum Form {
@@ -31,6 +36,8 @@ enum Form {
 }
 
 pub struct Facts {
+    /// Of the facts that are added next.
+    pub origin: Origin,
     entries: Vec<Entry>,
     /// The entries of the current set, from the root.
     path: Vec<FactSet>,
@@ -44,6 +51,7 @@ pub struct Facts {
 
 impl Facts {
     pub fn new() -> Facts {
+        let origin = (Block::from_u32(0), 0);
         let root = Entry {
             parent: FactSet(0),
             depth: 0,
@@ -51,8 +59,10 @@ impl Facts {
             holds: true,
             subject: None,
             form: Form::Other,
+            origin,
         };
         Facts {
+            origin,
             entries: vec![root],
             path: vec![FactSet(0)],
             verdicts: Vec::new(),
@@ -80,11 +90,24 @@ impl Facts {
     }
 
     /// The oldest `size` facts of the set.
-    pub fn oldest(&self, mut set: FactSet, size: usize) -> FactSet {
+    fn oldest(&self, mut set: FactSet, size: usize) -> FactSet {
         while self.size(set) > size {
             set = self.entry(set).parent;
         }
         set
+    }
+
+    /// Where the first fact of the set that the other lacks was learnt.
+    pub fn first_unshared(&self, set: FactSet, other: FactSet) -> Origin {
+        self.entry(self.oldest(set, self.size(self.common(set, other)) + 1)).origin
+    }
+
+    /// The facts of the set that are older than any from these places.
+    pub fn before_any_of(&self, set: FactSet, origins: &[Origin]) -> FactSet {
+        let sets = std::iter::successors(Some(set), |&set| Some(self.entry(set).parent)).take(self.size(set));
+        let cut =
+            sets.take_while(|_| !origins.is_empty()).filter(|&set| origins.contains(&self.entry(set).origin)).last();
+        cut.map_or(set, |cut| self.entry(cut).parent)
     }
 
     /// The facts that both sets began with.
@@ -173,6 +196,7 @@ impl Facts {
             holds,
             subject,
             form,
+            origin: self.origin,
         });
         self.enter(FactSet(self.entries.len() as u32 - 1));
     }

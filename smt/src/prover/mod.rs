@@ -12,7 +12,7 @@ mod simplify;
 mod tests;
 mod window;
 
-pub use facts::FactSet;
+pub use facts::{FactSet, Origin};
 pub use lower::Lowering;
 pub use memories::tile;
 pub use ranges::Exact;

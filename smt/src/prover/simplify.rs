@@ -7,7 +7,7 @@
 use super::Prover;
 use super::intervals::{Bounds, Intervals};
 use super::ranges::{Exact, lies_in, limits};
-use crate::term::{Kind, MEMORY, Sum, Term};
+use crate::term::{Kind, MEMORY, Sum, Term, mask};
 use smallvec::SmallVec;
 use vouch_ir::BinaryOp;
 
@@ -48,8 +48,12 @@ impl Prover<'_> {
         if let Some(&simple) = self.memo.simple.get(&term) {
             return simple;
         }
-        if self.terms.kind(term) == Kind::Const || !(1..=64).contains(&self.terms.width(term)) {
+        if self.terms.kind(term) == Kind::Const || self.terms.width(term) == MEMORY {
             return term;
+        }
+        if let Some(halves) = self.terms.matches::<2>(term, Kind::Pair) {
+            let [high, low] = halves.map(|half| self.simplify_within(half, depth));
+            return self.terms.pair(high, low);
         }
         // A term is left as it is where the depth runs out, and then everywhere, so that both sides stay alike.
         self.memo.simple.insert(term, term);
@@ -72,7 +76,7 @@ impl Prover<'_> {
                 return self.simplify_within(value, depth);
             }
             (_, args) if args.is_empty() || args.iter().any(|&arg| self.terms.width(arg) == MEMORY) => return term,
-            (Kind::Accessible { .. } | Kind::Mark { .. } | Kind::Float { .. }, _) => return term,
+            (Kind::Accessible { .. } | Kind::Mark { .. }, _) => return term,
             (Kind::Sext, &[narrow]) => return self.extension(narrow, width, true, depth),
             (Kind::Concat, &[high, narrow]) if self.terms.value(high) == Some(0) => {
                 return self.extension(narrow, width, false, depth);
@@ -229,13 +233,28 @@ impl Prover<'_> {
             prover.possible(forwards).intersection(&prover.possible(backwards).negated())
         };
         if kind == Kind::Eq {
-            return (distances(self, a).bounds(false).0 > 0).then_some(false);
+            return (distances(self, a).bounds(false).0 > 0 || self.differ_in_low_bits(a, b)).then_some(false);
         }
         facts.iter().filter(|fact| fact.1).find_map(|&(fact, _)| {
             let [start, _] = self.terms.matches(fact, kind).filter(|&[_, limit]| limit == b)?;
             let gain = self.terms.distance(a, start).filter(|&gain| gain > 0)?;
             (distances(self, start).bounds(false).0 > gain.into()).then_some(true)
         })
+    }
+
+    /// Whether a fact fixes the low bits of the difference, but for a constant, and they are not all zero.
+    fn differ_in_low_bits(&mut self, a: Term, b: Term) -> bool {
+        let is_wide = self.terms.width(a) >= 8;
+        is_wide
+            && [(a, b), (b, a)].into_iter().any(|(a, b)| {
+                let difference = self.terms.sub(a, b);
+                let (Some(rest), constant) = self.terms.split_offset(difference) else { return false };
+                (1..=8).any(|count| {
+                    let low_bits = self.terms.truncate(rest, count);
+                    let values = self.confined(low_bits).shifted(constant & mask(count));
+                    values.bounds(false).0 > 0
+                })
+            })
     }
 
     /// Of two values, one is less, or they are equal, or it is greater. Each fact about the two rules some of that out.

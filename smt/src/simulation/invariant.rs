@@ -4,7 +4,7 @@ use super::State;
 use super::claims::{Hunch, Proposal};
 use crate::exec::Context;
 use crate::model::{Cell, NEW, OLD};
-use crate::prover::{Effort, Prover};
+use crate::prover::{Effort, Origin, Prover};
 use crate::term::{Kind, MEMORY, Term};
 use rustc_hash::FxHashMap;
 
@@ -26,7 +26,8 @@ pub struct Invariant {
 pub struct Misfit {
     /// Each with how much it is off by, if it is a number.
     pub places: Vec<(Place, Option<Term>)>,
-    pub most_facts: Option<usize>,
+    /// Where the first fact that the edge lacks was learnt.
+    pub lost_fact: Option<Origin>,
     pub hunches: Vec<Hunch>,
 }
 
@@ -36,7 +37,7 @@ impl Invariant {
         let mut misfit = Misfit::default();
         cx.prover.facts.switch_to(edge.facts);
         if !cx.prover.facts.includes(self.state.facts) {
-            misfit.most_facts = Some(cx.prover.facts.size(cx.prover.facts.common(self.state.facts, edge.facts)));
+            misfit.lost_fact = Some(cx.prover.facts.first_unshared(self.state.facts, edge.facts));
         }
         let mut values = FxHashMap::default();
         for &(symbol, place, low) in &self.symbols {
@@ -80,7 +81,7 @@ impl Invariant {
         misfit
             .hunches
             .extend(hunches.into_iter().zip(cx.prover.sift(&goals)).filter(|pair| !pair.1).map(|pair| pair.0));
-        let fits = misfit.places.is_empty() && misfit.most_facts.is_none() && misfit.hunches.is_empty();
+        let fits = misfit.places.is_empty() && misfit.lost_fact.is_none() && misfit.hunches.is_empty();
         if fits { Ok(()) } else { Err(misfit) }
     }
 

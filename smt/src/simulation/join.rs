@@ -9,7 +9,7 @@ use super::guesses;
 use super::invariant::{Invariant, Misfit, Place};
 use crate::exec::{Context, Point};
 use crate::model::{Cell, NEW, OLD};
-use crate::prover::Prover;
+use crate::prover::{Origin, Prover};
 use crate::term::{Kind, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -26,7 +26,7 @@ pub struct Shape {
     dropped: FxHashSet<Place>,
     /// Edges that did not fit. Their symbols are out of date, but they still show which cells can differ from each other.
     misfits: Vec<State>,
-    most_facts: Option<usize>,
+    lost_facts: Vec<Origin>,
     refuted: FxHashSet<Hunch>,
 }
 
@@ -36,7 +36,7 @@ impl Shape {
         for (place, change) in misfit.places {
             self.varying.entry(place).or_insert(change);
         }
-        self.most_facts = self.most_facts.into_iter().chain(misfit.most_facts).min();
+        self.lost_facts.extend(misfit.lost_fact.filter(|origin| !self.lost_facts.contains(origin)));
         self.refuted.extend(misfit.hunches);
     }
 }
@@ -63,7 +63,7 @@ pub fn cover(cx: &mut Context, edges: &[&State], shape: &mut Shape, claims: &Cla
         proposals.retain(|(hunch, _)| !shape.refuted.contains(hunch) && !false_here.contains(hunch));
         invariant.proposals = proposals;
         let misfits = edges.iter().try_for_each(|edge| match invariant.covers(cx, edge) {
-            Err(misfit) if misfit.places.is_empty() && misfit.most_facts.is_none() => {
+            Err(misfit) if misfit.places.is_empty() && misfit.lost_fact.is_none() => {
                 invariant.proposals.retain(|(hunch, _)| !misfit.hunches.contains(hunch));
                 false_here.extend(misfit.hunches);
                 Ok(())
@@ -111,7 +111,7 @@ fn carried_widths(terms: &mut Terms, invariant: &Invariant, edges: &[&State]) ->
 fn generalise(cx: &mut Context, edges: &[&State], shape: &Shape) -> Invariant {
     let facts = &cx.prover.facts;
     let common = edges[1..].iter().fold(edges[0].facts, |common, edge| facts.common(common, edge.facts));
-    let facts = shape.most_facts.map_or(common, |most| facts.oldest(common, most));
+    let facts = facts.before_any_of(common, &shape.lost_facts);
     let (mut state, first_term) = (State { cells: edges[0].cells.clone(), facts }, cx.terms().count());
     let mut varying: Vec<(Place, Column)> = Vec::new();
     for side in [OLD, NEW].into_iter().filter(|_| edges.len() > 1 || !shape.varying.is_empty()) {

@@ -225,6 +225,7 @@ impl Simulation<'_> {
         let incoming: Vec<&State> = node.incoming.iter().map(|(_, state)| state).collect();
         let invariant = join::cover(&mut self.stepper.cx, &incoming, &mut node.shape, self.claims, node.points);
         node.visit = Some(number);
+        self.stepper.cx.prover.facts.origin = (node.points[OLD].block(), usize::MAX);
         let strengthened = (!invariant.proposals.is_empty()).then(|| invariant.strengthened(&mut self.stepper.cx));
         let is_behind = node.detour.is_some_and(|detour| detour.rounds_behind > 0);
         let waiting = self.unrolled.filter(|_| is_behind).map(|unrolled| unrolled.side);

@@ -4,7 +4,7 @@
 //! same term as the 32-bit computation. A zero extension is a concatenation with zero.
 
 use super::arith::Sum;
-use super::{Kind, Term, Terms};
+use super::{Kind, Term, Terms, mask};
 
 impl Terms<'_> {
     pub fn truncate(&mut self, term: Term, width: u32) -> Term {
@@ -34,6 +34,13 @@ impl Terms<'_> {
         if enough < node.width() {
             let narrow = self.narrow(term, enough);
             return self.extract(narrow, low, width);
+        }
+        if let (Some(rest), constant) = self.split_offset(term)
+            && end < 8
+            && constant > mask(end)
+        {
+            let reduced = self.offset(rest, (constant & mask(end)) as i64);
+            return self.extract(reduced, low, width);
         }
         if let Some((reduced, shift)) = self.without_low_zeros(term, low) {
             return self.extract(reduced, low - shift, width);

@@ -63,6 +63,10 @@ const RULES: &[(&str, &str)] = &[
         "slices go through bitwise operations",
         "(and (= (high (bvand x y)) (bvand (high x) (high y))) (= (high (bvor x y)) (bvor (high x) (high y))) (= (low (bvxor x y)) (bvxor (low x) (low y))))",
     ),
+    (
+        "low bits ignore the rest of a constant",
+        "(= (bvand (bvadd x c) (mask k)) (bvand (bvadd x (bvand c (mask k))) (mask k)))",
+    ),
     ("narrowing goes through a choice", "(= (low (ite p x y)) (ite p (low x) (low y)))"),
     ("slices of a concatenation", "(and (= (high (concat a b)) a) (= (low (concat a b)) b))"),
     (
