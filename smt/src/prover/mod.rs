@@ -72,10 +72,8 @@ pub struct Prover<'a> {
     pub cause: Cause,
     pub latest_goal: Term,
     pub ran_out_of_time: bool,
-    /// Whether a hunch gets only the easy windows. Most hunches that fail those are false, and slow to be found so.
+    /// Whether to keep to the quick windows. Most goals that fail those are false, and slow to be found so.
     pub is_thrifty: bool,
-    /// Whether that has left any hunch unproved.
-    pub has_held_back: bool,
 }
 
 impl<'a> Prover<'a> {
@@ -94,7 +92,6 @@ impl<'a> Prover<'a> {
             latest_goal: Term::FALSE,
             ran_out_of_time: false,
             is_thrifty: false,
-            has_held_back: false,
         }
     }
 
@@ -214,7 +211,6 @@ impl<'a> Prover<'a> {
         let all = self.terms.all(goals);
         let window =
             Window::with_context(&self.terms, &self.facts, all, (WINDOWS[3].0 + 4 * goals.len(), self.is_thrifty));
-        self.has_held_back |= self.is_thrifty;
         let (counterexample, probes) = self.counterexample(all, &window, goals);
         let query = Query::new(&self.terms, counterexample, &probes);
         match self.ask(query, Effort::Hunch) {
@@ -241,17 +237,16 @@ impl<'a> Prover<'a> {
             Effort::Glance => &[][..],
             Effort::Hunch if self.is_thrifty => &WINDOWS[..2],
             Effort::Hunch => &WINDOWS[..4],
+            Effort::Full if self.is_thrifty => &WINDOWS[..3],
             Effort::Full => &WINDOWS,
         };
         let mut tried = Vec::new();
-        let holds = sizes.iter().any(|&size| {
+        sizes.iter().any(|&size| {
             let window = Window::with_context(&self.terms, &self.facts, goal, size);
             let is_new = !tried.contains(&(window.open.clone(), window.facts.len()));
             tried.push((window.open.clone(), window.facts.len()));
             is_new && self.holds_in_window(goal, &window, effort)
-        });
-        self.has_held_back |= !holds && self.is_thrifty && effort == Effort::Hunch;
-        holds
+        })
     }
 
     fn holds_in_window(&mut self, goal: Term, window: &Window, effort: Effort) -> bool {

@@ -37,15 +37,20 @@ pub enum Hunch {
     /// The n-th latest branch condition of the first edge.
     Carried(usize),
     Narrow(Place),
+    /// The cell still holds what is at the address that it was loaded from.
+    Reloaded(Cell),
     Guess(Guess),
 }
 
+#[derive(Clone)]
 pub struct Claims<'a> {
     model: &'a Model<'a>,
     by_block: FxHashMap<Block, Vec<(usize, &'a Expr)>>,
     pub guessing: Guessing,
     /// Whether a block has several partners, so that what dominated a join in one version may not in the pairs.
     pub has_copies: bool,
+    /// Whether a first attempt has failed, so that it is worth looking for what the witness may have left out.
+    pub is_second_attempt: bool,
 }
 
 fn index_of(side: Side) -> usize {
@@ -58,7 +63,13 @@ impl<'a> Claims<'a> {
         for (index, claim) in witness.claims.iter().enumerate() {
             by_block.entry(claim.block).or_default().push((index, &claim.condition));
         }
-        Claims { model, by_block, guessing, has_copies: !witness.pairs.is_empty() && guessing == Guessing::Nothing }
+        Claims {
+            model,
+            by_block,
+            guessing,
+            has_copies: !witness.pairs.is_empty() && guessing == Guessing::Nothing,
+            is_second_attempt: false,
+        }
     }
 
     pub fn propose(&self, cx: &mut Context, state: &State, points: [Point; 2]) -> Vec<(Hunch, Proposal)> {

@@ -67,7 +67,8 @@ impl Invariant {
             let [left, right] = proposal.sides().map(|term| instance(cx, term));
             match proposal {
                 Proposal::Equality(..) => {
-                    misfit.hunches.extend((!cx.prover.equal(left, right, Effort::Hunch)).then_some(hunch))
+                    let effort = if matches!(hunch, Hunch::Reloaded(_)) { Effort::Glance } else { Effort::Hunch };
+                    misfit.hunches.extend((!cx.prover.equal(left, right, effort)).then_some(hunch))
                 }
                 Proposal::Predicate(_) if matches!(hunch, Hunch::Carried(_) | Hunch::Narrow(_)) => {
                     misfit.hunches.extend((cx.prover.decide(left) != Some(true)).then_some(hunch))

@@ -22,6 +22,8 @@ type Column = SmallVec<[Term; 4]>;
 pub struct Shape {
     /// The cells that change round a loop, each with how much it was first seen to change by.
     pub varying: FxHashMap<Place, Option<Term>>,
+    /// Cells that are taken to change from the start. Only namesakes among them share a symbol.
+    pub presumed: FxHashSet<Cell>,
     /// Cells that no guess has fitted. They are left out, and so hold anything.
     dropped: FxHashSet<Place>,
     /// Edges that did not fit. Their symbols are out of date, but they still show which cells can differ from each other.
@@ -56,7 +58,10 @@ pub fn cover(cx: &mut Context, edges: &[&State], shape: &mut Shape, claims: &Cla
         }
         let mut proposals: Vec<(Hunch, Proposal)> = claims.propose(cx, &invariant.state, points);
         proposals.extend(guesses::propose(cx, claims.guessing, &invariant, edges[0], shape));
-        if claims.has_copies && edges.len() > 1 {
+        if claims.is_second_attempt {
+            proposals.extend(reloads(cx.terms(), &invariant));
+        }
+        if (claims.has_copies || claims.is_second_attempt) && edges.len() > 1 {
             proposals.extend(carried_conditions(cx, &invariant, edges[0]));
             proposals.extend(carried_widths(cx.terms(), &invariant, edges));
         }
@@ -97,6 +102,18 @@ fn carried_conditions(cx: &mut Context, invariant: &Invariant, edge: &State) -> 
     conditions.into_iter().enumerate().map(propose).collect()
 }
 
+/// That memory, which has changed, still holds the values that the new version has loaded.
+fn reloads(terms: &mut Terms, invariant: &Invariant) -> Vec<(Hunch, Proposal)> {
+    const MOST_LOADS: usize = 32;
+    let Some(memory) = invariant.state.get((OLD, Cell::MEMORY)) else { return Vec::new() };
+    let propose = |&(cell, term): &(Cell, Term)| {
+        let node = Some(terms.node(term)).filter(|node| matches!(node.kind, Kind::Load | Kind::LoadTag))?;
+        let again = terms.apply(node.kind, node.width(), &[memory, node.args()[1]]);
+        (again != term).then_some((Hunch::Reloaded(cell), Proposal::Equality(term, again)))
+    };
+    invariant.state.cells[NEW].iter().filter_map(propose).take(MOST_LOADS).collect()
+}
+
 /// That a symbol is no wider than its terms on the edges plainly are.
 fn carried_widths(terms: &mut Terms, invariant: &Invariant, edges: &[&State]) -> Vec<(Hunch, Proposal)> {
     let propose = |&(symbol, place, _): &(Term, Place, u32)| {
@@ -113,8 +130,10 @@ fn generalise(cx: &mut Context, edges: &[&State], shape: &Shape) -> Invariant {
     let common = edges[1..].iter().fold(edges[0].facts, |common, edge| facts.common(common, edge.facts));
     let facts = facts.before_any_of(common, &shape.lost_facts);
     let (mut state, first_term) = (State { cells: edges[0].cells.clone(), facts }, cx.terms().count());
-    let mut varying: Vec<(Place, Column)> = Vec::new();
-    for side in [OLD, NEW].into_iter().filter(|_| edges.len() > 1 || !shape.varying.is_empty()) {
+    let mut varying: Vec<(Place, Column, bool)> = Vec::new();
+    for side in
+        [OLD, NEW].into_iter().filter(|_| edges.len() > 1 || !shape.varying.is_empty() || !shape.presumed.is_empty())
+    {
         let all = edges.iter().copied().chain(&shape.misfits);
         let mut cursors: Vec<_> = all.map(|edge| edge.cells[side].iter().peekable()).collect();
         state.cells[side].retain(|&(cell, term)| {
@@ -124,15 +143,19 @@ fn generalise(cx: &mut Context, edges: &[&State], shape: &Shape) -> Invariant {
             };
             let column: Option<Column> = cursors.iter_mut().map(on_edge).collect();
             let Some(column) = column.filter(|_| !shape.dropped.contains(&(side, cell))) else { return false };
-            if column[..edges.len()].iter().any(|&other| other != term) || shape.varying.contains_key(&(side, cell)) {
-                varying.push(((side, cell), column));
+            let is_presumed = shape.presumed.contains(&cell);
+            let differs = column[..edges.len()].iter().any(|&other| other != term);
+            if is_presumed || differs || shape.varying.contains_key(&(side, cell)) {
+                varying.push(((side, cell), column, is_presumed));
             }
             true
         });
     }
-    varying.sort_by_key(|(_, column)| cx.prover.terms.width(column[0]));
+    varying.sort_by_key(|(_, column, _)| cx.prover.terms.width(column[0]));
     let mut classes = Classes { widens: cx.model.widens(), terms: FxHashMap::default(), symbols: Vec::new() };
-    for ((side, cell), column) in varying {
+    for ((side, cell), mut column, is_presumed) in varying {
+        // A further entry keeps it apart from all but its namesake.
+        column.extend(is_presumed.then(|| cx.terms().constant(32, cell.0.into())));
         let cells = &mut state.cells[side];
         let at = cells.partition_point(|pair| pair.0 < cell);
         let boxed = cx.model.is_float_register(side, cell).then(|| classes.boxed(cx.terms(), &column)).flatten();

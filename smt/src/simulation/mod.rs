@@ -11,6 +11,7 @@ mod guesses;
 mod invariant;
 mod join;
 mod pairing;
+mod presume;
 mod search;
 mod step;
 mod termination;
@@ -112,6 +113,7 @@ struct Simulation<'a> {
     claims: &'a Claims<'a>,
     plans: &'a [Plan; 2],
     unrolled: Option<Unrolled>,
+    presumes: bool,
     nodes: Vec<Node>,
     node_at: FxHashMap<([Point; 2], Option<Detour>), usize>,
     visits: Vec<Visit>,
@@ -131,6 +133,8 @@ pub fn prove(
     let claims = Claims::new(&model, strategy.witness, strategy.guessing);
     let plans = [OLD, NEW].map(|side| pairing.plan(&model, side, &claims));
     let attempt = |is_thrifty: bool| {
+        let mut claims = claims.clone();
+        claims.is_second_attempt = strategy.pairs_namesakes && !is_thrifty;
         let mut stepper = Stepper::new(globals, &model, &plans, &pairing, options);
         stepper.cx.prover.is_thrifty = is_thrifty;
         if strategy.guessing != Guessing::Nothing {
@@ -142,6 +146,7 @@ pub fn prove(
             claims: &claims,
             plans: &plans,
             unrolled: strategy.unrolled,
+            presumes: is_thrifty && strategy.witness.pairs.is_empty(),
             nodes: Vec::new(),
             node_at: FxHashMap::default(),
             visits: Vec::new(),
@@ -150,16 +155,14 @@ pub fn prove(
         };
         let verdict = simulation.run();
         if simulation.stepper.cx.prover.ran_out_of_time {
-            return (
-                Err(Failure::new(Cause::Clock, "no verdict is given, since it would depend on the machine")),
-                false,
-            );
+            return Err(Failure::new(Cause::Clock, "no verdict is given, since it would depend on the machine"));
         }
-        (verdict, simulation.stepper.cx.prover.has_held_back)
+        verdict
     };
-    match attempt(strategy.pairs_namesakes) {
-        (Err(_), true) => attempt(false).0,
-        (verdict, _) => verdict,
+    // What a pass has done nearly always yields to the quick attempt.
+    match strategy.pairs_namesakes.then(|| attempt(true)) {
+        Some(verdict @ (Ok(()) | Err(Failure { cause: Cause::Clock, .. }))) => verdict,
+        _ => attempt(false),
     }
 }
 
@@ -206,7 +209,13 @@ impl Simulation<'_> {
     fn node(&mut self, points: [Point; 2], detour: Option<Detour>) -> usize {
         *self.node_at.entry((points, detour)).or_insert_with(|| {
             let priority = [OLD, NEW].map(|side| (self.plans[side].order.rank(points[side].block()), points[side]));
-            let shape = Shape::default();
+            let mut shape = Shape::default();
+            if let [Point::Entry(old), Point::Entry(new)] = points
+                && old == new
+                && self.presumes
+            {
+                shape.presumed = presume::changing_cells(self.stepper.cx.model, self.plans, old);
+            }
             self.nodes.push(Node {
                 points,
                 detour,

@@ -231,6 +231,14 @@ impl<'a> Stepper<'a> {
         };
         let [old, new] = &mut edge.state.cells;
         self.reconcile(old, new);
+        if !self.cx.prover.is_thrifty && self.cx.model.names_are_hints() {
+            // A value that the facts fix may be a constant in the new version, which the next join must be able to see.
+            for (_, term) in old.iter_mut().chain(new).filter(|(cell, _)| *cell > Cell::VARIADICS_SAVED) {
+                *term = Some(self.cx.prover.simplify(*term))
+                    .filter(|&it| self.cx.terms().value(it).is_some())
+                    .unwrap_or(*term);
+            }
+        }
         Ok(Some(edge))
     }
 
