@@ -4,9 +4,10 @@ use crate::{Error, Level, Pass, Plan, Sysroot, Work, guarded, timed};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+use vouch_front::limits::SOURCE_BYTES;
 use vouch_front::{Dependency, Diagnostic, Disk, Listing, Output};
 use vouch_ir::{Inst, Module, Op};
-use vouch_riscv::regalloc::asm_fits;
+use vouch_riscv::{limits, regalloc::asm_fits};
 
 /// The path that stands for standard input or output.
 pub const STANDARD_STREAM: &str = "-";
@@ -72,12 +73,15 @@ pub struct Translated<T> {
 impl Source {
     /// A name that ends in `.vir` is IR text, and any other is C.
     pub fn read(path: &Path) -> Result<Source, Error> {
-        let mut bytes = Vec::new();
+        let (mut bytes, most) = (Vec::new(), SOURCE_BYTES as u64 + 1);
         let read = match path == Path::new(STANDARD_STREAM) {
-            true => std::io::stdin().read_to_end(&mut bytes),
-            false => std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
+            true => std::io::stdin().take(most).read_to_end(&mut bytes),
+            false => std::fs::File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes)),
         };
         read.map_err(|cause| Error::io(path, cause))?;
+        if bytes.len() > SOURCE_BYTES {
+            return Err(Error::Invalid(format!("{}: it is larger than {} MiB", path.display(), SOURCE_BYTES >> 20)));
+        }
         Ok(Source {
             path: path.into(),
             bytes,
@@ -98,6 +102,7 @@ impl Source {
             }
         };
         self.check_inline_assembly(&translated.result)?;
+        limits::check(&translated.result).map_err(|excess| Error::Invalid(format!("{}: {excess}", self.name())))?;
         Ok(translated)
     }
 

@@ -26,5 +26,5 @@ pub mod simplify_cfg;
 pub mod split_edges;
 pub mod unused;
 
-mod edit;
+pub mod edit;
 mod evaluate;

@@ -49,7 +49,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         }
     }
     let cfg = Cfg::new(function);
-    edit::drop_blocks(function, |block| !cfg.is_reachable(block));
+    edit::retain_blocks(function, |block| cfg.is_reachable(block));
     witness
 }
 

@@ -14,7 +14,7 @@ const TIE_BREAK: f32 = 0.01;
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     skip_jumps(function);
     let flow = Flow::new(function);
-    edit::drop_blocks(function, |block| !flow.is_reachable(block));
+    edit::retain_blocks(function, |block| flow.is_reachable(block));
     let next = chains(function, &flow);
     let mut follows = SecondaryMap::<Block, bool>::new();
     next.values().flatten().for_each(|&block| follows[block] = true);

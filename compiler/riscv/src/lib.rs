@@ -11,6 +11,7 @@ mod flow;
 pub mod frame;
 pub mod isel;
 pub mod layout;
+pub mod limits;
 pub mod merge_tails;
 pub mod peephole;
 pub mod regalloc;

@@ -7,7 +7,7 @@ use crate::ast::{self, ArraySize, Derivation, Ident, Parameters, Storage, TypeOr
 use crate::tree::{ExprId, LocalId};
 use crate::types::{IntKind, Kind, Length, MAX_OBJECT_SIZE, Prototype, Quals, Ty};
 use crate::warning::Topic;
-use crate::{Span, Standard};
+use crate::{Span, Standard, limits};
 
 const MISPLACED_STAR: &str = "'[*]' is allowed only in a prototype";
 
@@ -181,6 +181,13 @@ impl Checker<'_> {
             }
             let role = if Some(index) == outermost { &mut role } else { &mut Role::Plain };
             self.derive(&mut declared, derivation, role)?;
+        }
+        let extent = self.types().extent(declared.ty);
+        if extent.depth > limits::NESTING {
+            return self.fail(declarator.span, format!("this type is nested more than {} deep", limits::NESTING));
+        }
+        if extent.parts > limits::TYPE_PARTS {
+            return self.fail(declarator.span, format!("this type has more than {} parts", limits::TYPE_PARTS));
         }
         self.attributes(attributes, &mut declared.attributes);
         if let Some(mode) = declared.attributes.mode.take() {

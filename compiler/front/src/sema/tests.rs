@@ -210,3 +210,17 @@ fn the_deepest_programs_fit_the_stack() {
     let check = move || bodies.iter().for_each(|body| _ = accepted(&format!("int f(int x) {{ {body} }}")));
     std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn(check).unwrap().join().unwrap();
 }
+
+#[test]
+fn typedefs_cannot_make_a_type_too_large_to_walk() {
+    let first_error = |count: u32, step: fn(u32) -> String| {
+        let source: String = std::iter::once("typedef int t0;".into()).chain((0..count).map(step)).collect();
+        run(&source, &Options::default()).diagnostics.first().map(|it| it.message.clone())
+    };
+    let deeper = |level| format!("typedef t{level} *t{};", level + 1);
+    assert_eq!(first_error(limits::NESTING, deeper), None);
+    assert!(first_error(limits::NESTING + 1, deeper).unwrap().contains("nested more than"));
+    let doubled = |level| format!("typedef void t{}(t{level} *, t{level} *);", level + 1);
+    assert_eq!(first_error(10, doubled), None);
+    assert!(first_error(60, doubled).unwrap().contains("parts"));
+}

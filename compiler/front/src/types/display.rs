@@ -4,6 +4,8 @@ use super::{FloatKind, IntKind, Kind, Length, Prototype, Quals, Ty, Types};
 
 /// A type nested deeper than this prints as `...`, since typedefs can make its spelling exponentially long.
 const MAX_DEPTH: u32 = 4;
+/// So does the rest of a type once its declarator has this many bytes.
+const MAX_DECLARATOR: usize = 400;
 
 impl Types {
     pub fn show(&self, ty: Ty) -> String {
@@ -14,6 +16,7 @@ impl Types {
         let tagged = |keyword, tag: &Option<String>| format!("{keyword} {}", tag.as_deref().unwrap_or("<anonymous>"));
         let grouped = |inner: String| if inner.starts_with('*') { format!("({})", inner.trim_end()) } else { inner };
         let base = match self.kind(ty) {
+            Kind::Pointer(_) | Kind::Array(..) | Kind::Function(_) if inner.len() > MAX_DECLARATOR => "...".into(),
             Kind::Pointer(target) => return self.declare(target, format!("*{}{inner}", qualifiers(ty)), depth),
             Kind::Array(element, length) => {
                 let length = match length {

@@ -288,6 +288,14 @@ impl Ty {
 struct Entry {
     kind: Kind,
     variably_modified: bool,
+    extent: Extent,
+}
+
+/// The size of a type with its typedefs written out, which bounds every walk over it.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub depth: u32,
+    pub parts: u32,
 }
 
 pub struct Types {
@@ -330,9 +338,26 @@ impl Types {
             Kind::Function(prototype) => self.is_variably_modified(self.prototypes[prototype].result),
             _ => false,
         };
-        let id = self.entries.push(Entry { kind, variably_modified });
+        let id = self.entries.push(Entry { kind, variably_modified, extent: self.extent_of(kind) });
         self.ids.insert(kind, id);
         Ty::basic(id.index() as u32)
+    }
+
+    fn extent_of(&self, kind: Kind) -> Extent {
+        let (inner, params) = match kind {
+            Kind::Array(inner, _) | Kind::Pointer(inner) => (Some(inner), None),
+            Kind::Function(id) => (Some(self.prototypes[id].result), self.prototypes[id].params.as_deref()),
+            _ => (None, None),
+        };
+        let extents = inner.iter().chain(params.unwrap_or_default()).map(|&ty| self.extent(ty));
+        extents.fold(Extent { depth: 0, parts: 1 }, |whole, part| Extent {
+            depth: whole.depth.max(part.depth + 1),
+            parts: whole.parts.saturating_add(part.parts),
+        })
+    }
+
+    pub fn extent(&self, ty: Ty) -> Extent {
+        self.entries[ty.id].extent
     }
 
     pub fn kind(&self, ty: Ty) -> Kind {

@@ -18,6 +18,9 @@ const OVERHEAD: u32 = 4;
 /// Past these sizes, a caller takes only calls that do not grow it, and then none at all.
 const LARGE_CALLER: u32 = 3000;
 const LARGEST_CALLER: u32 = 100_000;
+/// All the copies together may be this much, and so many times the module's own size. Not even `always_inline` passes it.
+const LEAST_BUDGET: u64 = 200_000;
+const BUDGET_FACTOR: u64 = 10;
 /// A callee's slots stay on the stack for as long as its caller runs, which matters most in a recursion.
 const STACK_GROWTH: u64 = 1024;
 /// A function enters itself for as long as it stays within this size.
@@ -58,9 +61,11 @@ impl Choices {
             node.measure.can_be_entered &= has_fixed_meaning(globals, function) && function.inlining != Inlining::Never;
             node.is_private = global.linkage == Linkage::Internal && !global.used && global.section.is_none();
         }
+        let mut budget =
+            LEAST_BUDGET + BUDGET_FACTOR * nodes.values().map(|node| u64::from(node.measure.size)).sum::<u64>();
         let mut choices = Choices(nodes);
         for function in callees_first(bodies) {
-            choices.decide(function, bodies, goal);
+            choices.decide(function, bodies, goal, &mut budget);
         }
         choices
     }
@@ -79,7 +84,7 @@ impl Choices {
         node.is_private && node.mentions > 0 && node.inlined_calls == node.mentions
     }
 
-    fn decide(&mut self, caller: &Function, bodies: &Bodies, goal: Goal) {
+    fn decide(&mut self, caller: &Function, bodies: &Bodies, goal: Goal, budget: &mut u64) {
         let calls: Vec<Call> = direct_calls(caller, &caller.layout).collect();
         let mut inlines = vec![false; calls.len()];
         let own = &self.0[caller.symbol].measure;
@@ -108,10 +113,13 @@ impl Choices {
                     <= own_stack.saturating_mul(2).saturating_add(STACK_GROWTH);
             let is_forced = callee.inlining == Inlining::Always || (growth == 0 && stack_bytes <= STACK_GROWTH);
             let whole = self.0[call.callee].measure.size;
+            let is_moved = self.0[call.callee].is_private && self.0[call.callee].mentions == 1;
+            let copied = if is_moved { 0 } else { u64::from(whole) };
             if grown.size + whole < LARGEST_CALLER
+                && copied <= *budget
                 && (is_forced || (has_room && self.pays(callee, growth, heats[call.block], goal)))
             {
-                inlines[index] = true;
+                (inlines[index], *budget) = (true, *budget - copied);
                 self.0[call.callee].inlined_calls += 1;
                 let grown = &mut self.0[caller.symbol].measure;
                 grown.size += growth.max(whole / 2).max(1);

@@ -39,8 +39,14 @@ fn a_swap_goes_through_a_temporary() {
     check(
         &[parallel_copy::run],
         "() allocated",
-        "var %s: f64 spill | entry: | fa0, %s: f64, a0 = parallel_copy %s, fa0, a0 | return",
-        "var %s: f64 spill | entry: | ft11 = copy %s | %s: f64 = copy fa0 | fa0 = copy ft11 | return",
+        "entry: | fa0, fa1, a0 = parallel_copy fa1, fa0, a0 | return",
+        "entry: | ft11 = copy fa1 | fa1 = copy fa0 | fa0 = copy ft11 | return",
+    );
+    check(
+        &[parallel_copy::run],
+        "() allocated",
+        "var %s: f64 spill | entry: | fa0, %s: f64 = parallel_copy %s, fa0 | return",
+        "var %s: f64 spill | var %65: f64 spill | entry: | %65: f64 = copy %s | %s: f64 = copy fa0 | fa0 = copy %65 | return",
     );
 }
 

@@ -1,6 +1,6 @@
 //! A function: its blocks and their terminators, and the tables and constants that follow it.
 
-use super::text::{Label, Mnemonic, Text, op, put_line};
+use super::text::{Label, Mnemonic, Quoted, Text, op, put_line};
 use super::unwind::{self, Described};
 use super::{Options, data};
 use rustc_hash::FxHashMap;
@@ -48,7 +48,7 @@ impl<'a> Printer<'a> {
     fn header(&mut self) {
         let (text, symbol) = (&mut self.text, self.function.symbol);
         match &text.globals.symbols[symbol].section {
-            Some(name) => data::NamedSections::new(text.globals).enter(text, name),
+            Some(name) => op!(text, ".section", Quoted(name.as_bytes())),
             None => op!(text, ".text"),
         }
         op!(text, ".balign", u64::from(self.function.align.unwrap_or(0).max(2)));

@@ -29,7 +29,9 @@ pub fn module(text: &mut Text, module: &Module, options: Options) {
                 binding(text, symbol);
                 op!(text, ".set", symbol, *target);
             }
-            Definition::Function | Definition::ExternalFunction | Definition::ExternalData { .. } => {}
+            // This gives the section its flags, which the function's own text then leaves out.
+            Definition::Function => global.section.iter().for_each(|name| named.enter(text, name)),
+            Definition::ExternalFunction | Definition::ExternalData { .. } => {}
         }
     }
     hooks(text, ".init_array", &module.constructors);
@@ -93,6 +95,10 @@ fn object(text: &mut Text, named: &NamedSections, symbol: Symbol, global: &Globa
     zeros(text, data.size.max(global.section.is_none().into()) - written);
 }
 
+pub fn is_zeroed(data: &Data) -> bool {
+    data.chunks.iter().all(|(_, chunk)| is_zero(chunk))
+}
+
 fn is_zero(chunk: &Chunk) -> bool {
     matches!(chunk, Chunk::Bytes(bytes) if bytes.iter().all(|&byte| byte == 0))
 }
@@ -104,7 +110,7 @@ fn zeros(text: &mut Text, count: u64) {
 }
 
 fn section(text: &mut Text, named: &NamedSections, global: &Global, data: &Data) {
-    let zeroed = data.chunks.iter().all(|(_, chunk)| is_zero(chunk));
+    let zeroed = is_zeroed(data);
     let small = (1..=SMALL_DATA).contains(&data.size) && !text.globals.pic;
     let (name, flags) = match global.section.as_deref() {
         Some(name) => return named.enter(text, name),
@@ -125,10 +131,10 @@ fn is_relocated(data: &Data) -> bool {
 /// The flags of the sections that the source names. Each has those of all its members, since the assembler lets none
 /// change.
 #[derive(Default)]
-pub struct NamedSections<'a>(FxHashMap<&'a str, [bool; 3]>);
+struct NamedSections<'a>(FxHashMap<&'a str, [bool; 3]>);
 
 impl<'a> NamedSections<'a> {
-    pub fn new(globals: &'a Globals) -> NamedSections<'a> {
+    fn new(globals: &'a Globals) -> NamedSections<'a> {
         let mut sections = NamedSections::default();
         for member in globals.symbols.values() {
             let Some(name) = member.section.as_deref() else { continue };
@@ -143,7 +149,7 @@ impl<'a> NamedSections<'a> {
         sections
     }
 
-    pub fn enter(&self, text: &mut Text, name: &str) {
+    fn enter(&self, text: &mut Text, name: &str) {
         let letters =
             self.0[name].into_iter().zip("wxT".chars()).filter_map(|(is_set, letter)| is_set.then_some(letter));
         op!(text, ".section", Quoted(name.as_bytes()), ("\"a", letters.collect::<String>().as_str(), "\""));

@@ -11,6 +11,7 @@ mod inst;
 mod text;
 mod unwind;
 
+pub(crate) use data::is_zeroed;
 use text::Text;
 use vouch_ir::{Function, Globals, Linkage, Module};
 

@@ -7,6 +7,7 @@ mod odds;
 use odds::Odds;
 use vouch_ir::cfg::{Cfg, Dominators, Lists};
 use vouch_ir::{Block, Function, Op, SecondaryMap};
+use vouch_passes::loops::forest::Forest;
 
 /// How often a loop is taken to go round.
 pub const ITERATIONS: f32 = 8.0;
@@ -66,7 +67,6 @@ impl Flow {
             preheaders: SecondaryMap::new(),
         };
         flow.find_loops();
-        flow.nest_order(count);
         flow.find_doomed(function);
         flow.find_calls(function);
         flow.guess_branches(function);
@@ -143,50 +143,26 @@ impl Flow {
         self.depths[to] - u32::from(self.is_entered(from, to)) < self.depths[from]
     }
 
-    /// Inner loops come first and collapse into their headers, so each block is claimed once.
     fn find_loops(&mut self) {
-        let mut collapsed = SecondaryMap::<Block, Option<Block>>::new();
-        let mut pending = Vec::new();
-        for &header in self.cfg.reverse_postorder().iter().rev() {
-            pending.extend(self.predecessors[header].iter().filter(|&&latch| self.dominators.dominates(header, latch)));
-            while let Some(mut member) = pending.pop() {
-                self.loops[header] = Some(header);
-                while let Some(above) = collapsed[member] {
-                    collapsed[member] = collapsed[above].or(Some(above));
-                    member = above;
-                }
-                if member != header {
-                    let is_header = self.loops[member].is_some();
-                    (if is_header { &mut self.outer_loops } else { &mut self.loops })[member] = Some(header);
-                    collapsed[member] = Some(header);
-                    pending.extend(&self.predecessors[member]);
-                }
+        let forest = Forest::new(&self.cfg, &self.dominators);
+        for each in forest.loops() {
+            let (header, depth) = (forest.header(each), forest.depth(each));
+            self.outer_loops[header] = forest.parent(each).map(|outer| forest.header(outer));
+            let deep_in = self.outer_loops[header].filter(|_| depth > SHALLOW_DEPTH);
+            self.shallow_loops[header] = deep_in.map_or(Some(header), |outer| self.shallow_loops[outer]);
+            for &block in forest.own_blocks(each) {
+                (self.loops[block], self.depths[block]) = (Some(header), depth);
             }
         }
+        self.order.reserve(self.cfg.reverse_postorder().len());
         for &block in self.cfg.reverse_postorder() {
-            if let Some(header) = self.loops[block] {
-                self.depths[block] = 1 + self.outer_loops[header].map_or(0, |outer| self.depths[outer]);
-                let deep_in = self.outer_loops[header].filter(|_| self.depths[block] > SHALLOW_DEPTH);
-                self.shallow_loops[header] = deep_in.map_or(Some(header), |outer| self.shallow_loops[outer]);
+            match forest.innermost(block) {
+                None => self.order.push(block),
+                Some(each) if self.depths[block] == 1 && forest.header(each) == block => {
+                    self.order.extend(forest.blocks(each))
+                }
+                Some(_) => {}
             }
-        }
-    }
-
-    fn nest_order(&mut self, count: usize) {
-        let around = |block: Block| match self.loops[block] {
-            Some(header) if header == block => self.outer_loops[header],
-            innermost => innermost,
-        };
-        let blocks = self.cfg.reverse_postorder();
-        let nested: Vec<(Block, Block)> = blocks.iter().filter_map(|&block| Some((around(block)?, block))).collect();
-        if nested.is_empty() {
-            return self.order.extend(blocks);
-        }
-        let members = Lists::new(count, &nested);
-        let mut pending: Vec<Block> = blocks.iter().rev().copied().filter(|&block| around(block).is_none()).collect();
-        while let Some(block) = pending.pop() {
-            self.order.push(block);
-            pending.extend(members[block].iter().rev());
         }
     }
 

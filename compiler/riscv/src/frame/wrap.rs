@@ -20,7 +20,7 @@ pub fn enclose(function: &mut Function, plan: &Plan, goal: Goal, witness: &mut W
     let (flow, mut budget) = (Flow::new(function), Budget::of(goal));
     budget.starts = budget.starts.min(1 + MAX_REPEATED / (plan.frame.saves.len() + 1));
     let Some(mut region) = Region::around(function, &flow, budget, needs_frame) else { return Region::whole(function) };
-    edit::drop_blocks(function, |block| !flow.is_reachable(block));
+    edit::retain_blocks(function, |block| flow.is_reachable(block));
     unshare(function, &mut region, witness);
     region
 }

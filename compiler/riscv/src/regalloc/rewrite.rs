@@ -38,7 +38,7 @@ pub fn run(function: &mut Function, flow: &Flow, positions: &Positions, placemen
         target(&moves[0]).into_iter().for_each(|block| writer.phis(block, flow.predecessors(block), moves));
     }
     function.pool = writer.pool;
-    crate::edit::drop_blocks(function, |block| !flow.is_reachable(block));
+    crate::edit::retain_blocks(function, |block| flow.is_reachable(block));
 }
 
 struct Writer<'a> {

@@ -3,7 +3,7 @@
 //! The second return brings back the callee-saved registers, but a spill word has what was last written to it. Even a
 //! word with one store is written again if that store is in a loop, so such a value has first claim on those registers.
 
-use super::position::{self, CLOBBER, Positions, STEP};
+use super::position::{CLOBBER, Positions, STEP, Span};
 use super::{Hint, Mention, Webs};
 use crate::flow::Flow;
 use vouch_ir::Function;
@@ -27,7 +27,13 @@ pub fn keep_in_registers(function: &Function, flow: &Flow, positions: &Positions
     for web in webs.webs.values_mut() {
         let Some(definition) = web.mentions.iter().find(|mention| mention.defines) else { continue };
         let home = positions.block_at(definition.pos);
-        let crossed = || calls.iter().copied().find(|&call| position::covers(&web.spans, call + CLOBBER));
+        let crossed = || {
+            let first_in = |span: &Span| {
+                let next = calls.get(calls.partition_point(|&call| call + CLOBBER < span.start));
+                next.copied().filter(|&call| call + CLOBBER < span.end)
+            };
+            web.spans.iter().find_map(first_in)
+        };
         if let Some(pos) = flow.loop_of(home).and_then(|_| crossed()) {
             let weight = CLAIM * flow.frequency(home);
             let index = web.mentions.partition_point(|mention| mention.pos < pos);

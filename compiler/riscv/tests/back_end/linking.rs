@@ -184,3 +184,35 @@ fn a_second_return_sees_the_values_of_the_first() {
         }";
     assert_eq!(run_with(source, PRINT_RESULT), "1");
 }
+
+#[test]
+fn a_frame_may_be_larger_than_an_offset_reaches() {
+    let source = "extern function @fill
+        function @ends(i64 %x) -> i64 {
+          slot $low size 3000000 align 8
+          slot $high size 3000000 align 8
+        entry:
+          call @fill(ptr $low, i64 1)
+          call @fill(ptr $high, i64 2)
+          %first: i8 = load $low
+          %last: i8 = load $high+2999999
+          %both: i8 = add %first, %last
+          %wide: i64 = zext %both
+          %sum: i64 = add %wide, %x
+          return %sum
+        }";
+    let c = "#include <stdio.h>\n#include <string.h>\nlong ends(long);
+        void fill(char *p, long byte) { memset(p, byte, 3000000); }
+        int main(void) { printf(\"%ld\", ends(40)); }";
+    assert_eq!(run_with(source, c), "43");
+}
+
+#[test]
+fn what_no_object_file_could_hold_is_refused() {
+    let excess = |source: &str| vouch_riscv::limits::check(&crate::parse(source)).err().unwrap_or_default();
+    assert_eq!(excess("data @zeros size 68719476736 align 8"), "");
+    assert!(excess("data @x size 68719476736 align 8 = [0: i8 1]").contains("'x'"));
+    assert!(excess("data @x size 68719476736 align 8 constant").contains("'x'"));
+    let slots = "slot $a size 9223372036854775807 align 8\nslot $b size 9223372036854775807 align 8";
+    assert!(excess(&format!("function @f() {{\n{slots}\nentry:\nreturn\n}}")).contains("'f'"));
+}
