@@ -46,7 +46,7 @@ fn a_swap_goes_through_a_temporary() {
         &[parallel_copy::run],
         "() allocated",
         "var %s: f64 spill | entry: | fa0, %s: f64 = parallel_copy %s, fa0 | return",
-        "var %s: f64 spill | var %65: f64 spill | entry: | %65: f64 = copy %s | %s: f64 = copy fa0 | fa0 = copy %65 | return",
+        "var %65: f64 spill | var %s: f64 spill | entry: | %65: f64 = copy %s | %s: f64 = copy fa0 | fa0 = copy %65 | return",
     );
 }
 
