@@ -94,13 +94,10 @@ impl Prover<'_> {
         };
         let is_alike = nodes[0].kind == nodes[1].kind && (writes[0].is_some() || nodes[0].kind == Kind::Replace);
         let is_identical = is_alike && nodes[0].args()[1..] == nodes[1].args()[1..];
-        // Only the younger is sure not to be the memory that both grew from.
-        let younger = usize::from(memories[1] > memories[0]);
-        if !is_identical && spans[younger].is_some_and(is_irrelevant) {
-            memories[younger] = nodes[younger].args()[0];
+        if let Some(side) = (0..2).find(|&side| !is_identical && spans[side].is_some_and(is_irrelevant)) {
+            memories[side] = nodes[side].args()[0];
             return Some(memories);
         }
-        let is_older_irrelevant = spans[1 - younger].is_some_and(is_irrelevant);
         if is_identical
             || (is_alike
                 && (1..3).all(|at| self.equal_within(nodes[0].args()[at], nodes[1].args()[at], Effort::Glance, 2)))
@@ -113,24 +110,21 @@ impl Prover<'_> {
             );
             return Some(nodes.map(|node| node.args()[0]));
         }
-        let side = if self.is_written_earlier(memories[1 - younger], spans[younger]) && spans[1 - younger].is_some() {
-            1 - younger
-        } else {
-            younger
-        };
-        let span = spans[side].filter(|span| span.1 <= LONGEST_WRITE || (side != younger && is_older_irrelevant))?;
-        doubtful.extend((side == younger || !is_older_irrelevant).then_some(span));
+        // The older may be the memory that both grew from, so it goes back only if the younger's write is still to come in it.
+        let younger = usize::from(memories[1] > memories[0]);
+        let is_older_ahead = spans[younger].is_none() || self.is_made_earlier(memories[younger], memories[1 - younger]);
+        let side = if is_older_ahead { 1 - younger } else { younger };
+        doubtful.push(spans[side].filter(|span| span.1 <= LONGEST_WRITE)?);
         memories[side] = nodes[side].args()[0];
         Some(memories)
     }
 
-    /// Whether one of the few writes before the latest goes to this very span.
-    fn is_written_earlier(&self, memory: Term, span: Option<Span>) -> bool {
+    /// Whether the latest write of `memory` is also one of the few before the latest of `other`.
+    fn is_made_earlier(&self, memory: Term, other: Term) -> bool {
         const LOOK_BACK: usize = 8;
-        let writes = std::iter::successors(self.terms.latest_write(memory), |write| self.terms.latest_write(write.0));
-        span.is_some_and(|(at, bytes)| {
-            writes.skip(1).take(LOOK_BACK).any(|(_, to, length)| to == at && length == Some(bytes))
-        })
+        let (ours, earlier) = (self.terms.node(memory), |&it: &Term| Some(self.terms.latest_write(it)?.0));
+        let mut writes = std::iter::successors(earlier(&other), earlier).take(LOOK_BACK).map(|it| self.terms.node(it));
+        writes.any(|theirs| theirs.kind == ours.kind && theirs.args()[1..] == ours.args()[1..])
     }
 
     /// What the facts define a load to be, even past writes that they keep apart from it; or else the term itself.

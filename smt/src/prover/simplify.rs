@@ -84,6 +84,9 @@ impl Prover<'_> {
             (Kind::Eq | Kind::Ult | Kind::Slt, _) if let Some(holds) = self.decide_by_relations(term) => {
                 return self.terms.truth(holds);
             }
+            (Kind::URem | Kind::SRem, &[a, b]) if self.is_smaller(a, b, node.kind == Kind::SRem) => {
+                return self.simplify_within(a, depth);
+            }
             (Kind::SDiv, &[a, b]) if self.is_natural(a) && self.is_natural(b) => Kind::UDiv,
             (Kind::SRem, &[a, b]) if self.is_natural(a) && self.is_natural(b) => Kind::URem,
             (Kind::Slt, &[a, b]) if self.is_natural(a) && self.is_natural(b) => Kind::Ult,
@@ -100,6 +103,12 @@ impl Prover<'_> {
         } else {
             simple
         }
+    }
+
+    /// Whether `a` is always nearer to zero than `b` is.
+    fn is_smaller(&mut self, a: Term, b: Term, is_signed: bool) -> bool {
+        let (a, b) = (self.bounds(a, is_signed), self.bounds(b, is_signed));
+        a.0.abs().max(a.1.abs()) < b.0.max(-b.1)
     }
 
     /// The simple form of an extension of `narrow`.

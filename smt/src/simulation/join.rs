@@ -210,7 +210,9 @@ impl Classes {
         let width = terms.width(column[0]);
         let (narrow_width, narrow) = [32, 16, 8].into_iter().filter(|&narrow| narrow < width).find_map(|narrow| {
             let lows: Column = column.iter().map(|&term| terms.truncate(term, narrow)).collect();
-            Some((narrow, *self.terms.get(&lows)?))
+            // Low bits that never change are an old value that has no class.
+            let is_steady = lows.len() > 1 && terms.value(lows[0]).is_none() && lows.iter().all(|&low| low == lows[0]);
+            Some((narrow, self.terms.get(&lows).copied().or(is_steady.then_some(lows[0]))?))
         })?;
         if column.iter().all(|&term| terms.significant_bits(term) <= narrow_width) {
             return Some(terms.extend(narrow, width, true));
