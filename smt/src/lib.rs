@@ -20,7 +20,7 @@ pub use removal::{Missed, missed_after_removal};
 pub use simulation::{Candidate, Supplied};
 pub use solver::{Answer, Solver, check_solver};
 
-use simulation::{Guessing, Strategy};
+use simulation::Strategy;
 use std::fmt;
 use vouch_ir::{Block, Function, Globals, Loc, Witness, verify};
 
@@ -87,7 +87,15 @@ impl fmt::Display for Failure {
 /// Tries to prove that `new` refines `old`, of which a pass made it. Like the other functions here, it recurses on long
 /// expressions, so give it a large stack.
 pub fn prove(globals: &Globals, old: &Function, new: &Function, witness: &Witness, options: &Options) -> Outcome {
-    let strategy = Strategy { witness, pairs_namesakes: true, guessing: Guessing::Nothing, unrolled: None };
+    let strategy = Strategy::of_pass(witness);
+    let proof = check_form(globals, old, new).and_then(|()| simulation::prove(globals, [old, new], strategy, options));
+    proof.map_or_else(Outcome::Unknown, |()| Outcome::Proved)
+}
+
+/// As [`prove`] with no witness, but gives up quickly: for a pair that can be proved in smaller steps instead.
+pub fn prove_plainly(globals: &Globals, old: &Function, new: &Function, options: &Options) -> Outcome {
+    let witness = Witness::default();
+    let strategy = Strategy { is_plain: true, ..Strategy::of_pass(&witness) };
     let proof = check_form(globals, old, new).and_then(|()| simulation::prove(globals, [old, new], strategy, options));
     proof.map_or_else(Outcome::Unknown, |()| Outcome::Proved)
 }
@@ -112,7 +120,7 @@ pub fn find_inputs(
         let (renumbered, no_witness) =
             (witness.is_none().then(|| rewrite::with_slots_like(old, new)), Witness::default());
         let (pairs_namesakes, witness) = (witness.is_some(), witness.unwrap_or(&no_witness));
-        let strategy = Strategy { witness, pairs_namesakes, guessing: Guessing::Nothing, unrolled: None };
+        let strategy = Strategy { pairs_namesakes, ..Strategy::of_pass(witness) };
         let (versions, goal) = ([old, renumbered.as_ref().unwrap_or(new)], failure.blocks.map(|blocks| blocks.0));
         simulation::find_inputs(globals, versions, strategy, goal, options, is_real);
     }

@@ -1,6 +1,7 @@
 //! The one loop over the passes. Proofs, faults, verification and blame all hang on it.
 
 use crate::{Error, Level, PIPELINE, Pass, Run, Work, guarded, map_largest_first, timed};
+use std::sync::Arc;
 use vouch_ir::{Bodies, Context, Definition, Function, Globals, Module, Symbol, Witness};
 use vouch_riscv::emit;
 
@@ -12,7 +13,7 @@ pub struct Step<'a> {
     pub globals: &'a Globals,
     /// Empty unless the pass reads other functions.
     pub bodies: &'a Bodies,
-    pub before: &'a Function,
+    pub before: &'a Arc<Function>,
     pub after: &'a mut Function,
     pub witness: &'a mut Witness,
 }
@@ -28,6 +29,8 @@ pub struct Removal<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decision {
     Continue,
+    /// Continue, knowing that the code is the same, so that the snapshot can serve the next pass too.
+    Unchanged,
     /// Go on from the function as it was. Only for an optional pass.
     KeepBefore,
     /// Run no more passes on this function.
@@ -43,6 +46,9 @@ pub trait Observer: Sync {
     fn watches(&self, pass: &Pass) -> bool;
 
     fn observe(&self, step: Step, notes: &mut Self::Notes) -> Result<Decision, Error>;
+
+    /// The function has been through all the passes that it takes before any other function may read it.
+    fn observe_pause(&self, _: &Function, _: &Globals, _: &mut Self::Notes) {}
 
     /// The notes are those of the module's functions.
     fn observe_removal(&self, _: Removal, _: &mut [&mut Self::Notes]) -> Result<(), Error> {
@@ -147,12 +153,13 @@ impl Plan {
             prepared = Some(phase(first.name, "the module", || prepare(&bodies, &context))?);
         }
         let run = |(function, progress): (&mut Function, &mut Progress<O::Notes>)| {
-            let name = &globals.symbols[function.symbol].name;
+            let (name, mut snapshot) = (&globals.symbols[function.symbol].name, None);
             for &(position, pass) in runs {
                 if !(pass.accepts)(function) {
                     continue;
                 }
-                let before = observer.watches(pass).then(|| function.clone());
+                let earlier = snapshot.take().filter(|earlier: &Arc<Function>| earlier.is_ssa == function.is_ssa);
+                let before = observer.watches(pass).then(|| earlier.unwrap_or_else(|| Arc::new(function.clone())));
                 let mut witness = phase(pass.name, name, || match (pass.run, &prepared) {
                     (Run::Function(run), _) => run(function, &context),
                     (_, prepared) => prepared.as_ref().map_or_else(Witness::default, |run| run(function)),
@@ -162,7 +169,8 @@ impl Plan {
                     let step = Step { pass, position, globals, bodies, before: &before, after: function, witness };
                     match timed(pass.name, Work::Proving, || observer.observe(step, &mut progress.notes))? {
                         Decision::Continue => {}
-                        Decision::KeepBefore => *function = before,
+                        Decision::Unchanged => snapshot = Some(before),
+                        Decision::KeepBefore => *function = Arc::unwrap_or_clone(before),
                         Decision::Halt => {
                             progress.halted = true;
                             break;
@@ -175,11 +183,14 @@ impl Plan {
                     vouch_ir::verify::function(function, globals).map_err(ill_formed)?;
                 }
             }
+            timed(LAST_PROOFS, Work::Proving, || observer.observe_pause(function, globals, &mut progress.notes));
             Ok(())
         };
         map_largest_first(going, |(function, _)| function.inst_count(), run).into_iter().collect()
     }
 }
+
+const LAST_PROOFS: &str = "after the passes";
 
 fn phase<T>(name: &'static str, subject: &str, work: impl FnOnce() -> T) -> Result<T, Error> {
     timed(name, Work::Compiling, || guarded(name, subject, work))

@@ -4,7 +4,8 @@
 
 mod against;
 mod audit;
-pub mod blame;
+pub mod batch;
+mod blame;
 mod diff;
 mod inject;
 mod joint;

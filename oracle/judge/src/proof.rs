@@ -56,7 +56,7 @@ impl Notes {
 /// those callees.
 pub fn old_version<'a>(step: &Step<'a>) -> (Cow<'a, Function>, Vec<Symbol>) {
     if step.witness.entered.is_empty() {
-        return (Cow::Borrowed(step.before), Vec::new());
+        return (Cow::Borrowed(&**step.before), Vec::new());
     }
     let (whole, callees) = vouch_smt::with_entered_calls(step.globals, step.before, &step.witness.entered, step.bodies);
     (Cow::Owned(whole), callees)
@@ -258,6 +258,7 @@ impl Observer for ModuleProof<'_> {
         let decision = match verdict {
             Verdict::Unknown(_) if prover.undo_unknown && pass.optional => Decision::KeepBefore,
             Verdict::Unknown(_) if vouch_ir::verify::function(after, globals).is_err() => Decision::Halt,
+            _ if !changed => Decision::Unchanged,
             _ => Decision::Continue,
         };
         let undone = decision == Decision::KeepBefore;

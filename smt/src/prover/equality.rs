@@ -109,7 +109,7 @@ impl Prover<'_> {
         if self.agree_in_both_cases(a, b) {
             return Some(self.facts.current());
         }
-        if effort == Effort::Glance {
+        if effort == Effort::Glance || self.is_plain {
             return None;
         }
         let simple = self.terms.eq(a, b);

@@ -74,6 +74,8 @@ pub struct Prover<'a> {
     pub ran_out_of_time: bool,
     /// Whether to keep to the quick windows. Most goals that fail those are false, and slow to be found so.
     pub is_thrifty: bool,
+    /// Whether to do without the solver.
+    pub is_plain: bool,
 }
 
 impl<'a> Prover<'a> {
@@ -92,6 +94,7 @@ impl<'a> Prover<'a> {
             latest_goal: Term::FALSE,
             ran_out_of_time: false,
             is_thrifty: false,
+            is_plain: false,
         }
     }
 
@@ -234,7 +237,8 @@ impl<'a> Prover<'a> {
 
     fn holds_in_context(&mut self, goal: Term, effort: Effort) -> bool {
         let sizes = match effort {
-            Effort::Glance => &[][..],
+            _ if self.is_plain => &[][..],
+            Effort::Glance => &[],
             Effort::Hunch if self.is_thrifty => &WINDOWS[..2],
             Effort::Hunch => &WINDOWS[..4],
             Effort::Full if self.is_thrifty => &WINDOWS[..3],

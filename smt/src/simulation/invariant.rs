@@ -53,8 +53,16 @@ impl Invariant {
             let mut arriving = edge.cells[side].iter().peekable();
             for &(cell, term) in &self.state.cells[side] {
                 while arriving.next_if(|pair| pair.0 < cell).is_some() {}
-                let (expected, actual) =
-                    (instance(cx, term), arriving.next_if(|pair| pair.0 == cell).map(|pair| pair.1));
+                let (mut term, mut actual) = (term, arriving.next_if(|pair| pair.0 == cell).map(|pair| pair.1));
+                // High bits that are a symbol supplied from those very bits agree by definition.
+                if let Some([high, low]) = cx.terms().matches(term, Kind::Concat)
+                    && high.index() >= self.first_term
+                    && self.symbols.contains(&(high, (side, cell), cx.terms().width(low)))
+                {
+                    let width = cx.terms().width(low);
+                    (term, actual) = (low, actual.map(|whole| cx.terms().truncate(whole, width)));
+                }
+                let expected = instance(cx, term);
                 if !actual.is_some_and(|actual| cx.prover.equal(expected, actual, Effort::Glance)) {
                     let number = actual.filter(|_| cx.terms().width(term) >= 8);
                     misfit.places.push(((side, cell), number.map(|actual| cx.terms().sub(actual, expected))));

@@ -152,7 +152,13 @@ fn generalise(cx: &mut Context, edges: &[&State], shape: &Shape) -> Invariant {
         });
     }
     varying.sort_by_key(|(_, column, _)| cx.prover.terms.width(column[0]));
-    let mut classes = Classes { widens: cx.model.widens(), terms: FxHashMap::default(), symbols: Vec::new() };
+    let widens = cx.model.widens();
+    let changing: FxHashSet<Place> = varying.iter().filter(|_| widens).map(|(place, ..)| *place).collect();
+    let is_steady =
+        |&&(cell, term): &&(Cell, Term)| cx.prover.terms.value(term).is_none() && !changing.contains(&(OLD, cell));
+    let is_narrow = |pair: &&(Cell, Term)| widens && !varying.is_empty() && cx.prover.terms.width(pair.1) < 64;
+    let steady = state.cells[OLD].iter().filter(is_narrow).filter(is_steady).map(|pair| pair.1).collect();
+    let mut classes = Classes { widens, steady, terms: FxHashMap::default(), symbols: Vec::new() };
     for ((side, cell), mut column, is_presumed) in varying {
         // A further entry keeps it apart from all but its namesake.
         column.extend(is_presumed.then(|| cx.terms().constant(32, cell.0.into())));
@@ -167,6 +173,8 @@ fn generalise(cx: &mut Context, edges: &[&State], shape: &Shape) -> Invariant {
 struct Classes {
     /// Whether to look for registers that hold narrower values.
     widens: bool,
+    /// The old version's terms that are the same on every edge.
+    steady: FxHashSet<Term>,
     terms: FxHashMap<Column, Term>,
     symbols: Vec<(Term, Place, u32)>,
 }
@@ -208,12 +216,17 @@ impl Classes {
     /// The column as a narrower class, with whatever is always above it.
     fn extension(&mut self, terms: &mut Terms, place: Place, column: &Column) -> Option<Term> {
         let width = terms.width(column[0]);
-        let (narrow_width, narrow) = [32, 16, 8].into_iter().filter(|&narrow| narrow < width).find_map(|narrow| {
-            let lows: Column = column.iter().map(|&term| terms.truncate(term, narrow)).collect();
-            // Low bits that never change are an old value that has no class.
-            let is_steady = lows.len() > 1 && terms.value(lows[0]).is_none() && lows.iter().all(|&low| low == lows[0]);
-            Some((narrow, self.terms.get(&lows).copied().or(is_steady.then_some(lows[0]))?))
-        })?;
+        let mut lows =
+            |narrow: u32| (narrow, column.iter().map(|&term| terms.truncate(term, narrow)).collect::<Column>());
+        let slices: SmallVec<[(u32, Column); 3]> =
+            [32, 16, 8].into_iter().filter(|&narrow| narrow < width).map(&mut lows).collect();
+        let class = slices.iter().find_map(|(narrow, lows)| Some((*narrow, *self.terms.get(lows)?)));
+        // An old value that does not change has no class, and only a register's bits above it do.
+        let is_steady =
+            |(_, lows): &&(u32, Column)| lows.iter().all(|&low| low == lows[0] && self.steady.contains(&low));
+        let steady =
+            || slices.iter().find(is_steady).filter(|_| place.0 == NEW).map(|(narrow, lows)| (*narrow, lows[0]));
+        let (narrow_width, narrow) = class.or_else(steady)?;
         if column.iter().all(|&term| terms.significant_bits(term) <= narrow_width) {
             return Some(terms.extend(narrow, width, true));
         }

@@ -66,6 +66,14 @@ pub struct Strategy<'a> {
     pub pairs_namesakes: bool,
     pub guessing: Guessing,
     pub unrolled: Option<Unrolled>,
+    /// Whether to make one attempt only, with no solver.
+    pub is_plain: bool,
+}
+
+impl Strategy<'_> {
+    pub fn of_pass(witness: &Witness) -> Strategy<'_> {
+        Strategy { witness, pairs_namesakes: true, guessing: Guessing::Nothing, unrolled: None, is_plain: false }
+    }
 }
 
 /// A loop of one version that may do extra rounds of the other's in each of its own.
@@ -141,6 +149,7 @@ pub fn prove(
             // There are other strategies to try.
             stepper.cx.prover.most_waste /= 6;
         }
+        stepper.cx.prover.is_plain = strategy.is_plain;
         let mut simulation = Simulation {
             stepper,
             claims: &claims,
@@ -162,6 +171,7 @@ pub fn prove(
     // What a pass has done nearly always yields to the quick attempt.
     match strategy.pairs_namesakes.then(|| attempt(true)) {
         Some(verdict @ (Ok(()) | Err(Failure { cause: Cause::Clock, .. }))) => verdict,
+        Some(verdict) if strategy.is_plain => verdict,
         _ => attempt(false),
     }
 }

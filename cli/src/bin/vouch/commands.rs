@@ -58,7 +58,7 @@ pub fn cc(args: &[OsString]) -> Result<Status, Error> {
     line.settings.front.describe_types = true;
     let prover = Prover { undo_unknown: true, ..Prover::new(&[], Injector(&[]))? };
     let built = gcc::run("vouch cc", &line, &mut |module, plan, file| {
-        let proof = prover.prove(module, plan, file)?;
+        let proof = prover.prove_output(module, plan, file)?;
         report::failures(&proof).lines().for_each(print_message);
         if proof.is_refuted() {
             return Err(Refusal::Unproved(Status::WRONG));
