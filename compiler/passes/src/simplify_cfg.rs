@@ -1,4 +1,5 @@
 //! `simplify-cfg`: bypasses empty blocks, removes unreachable ones, and joins blocks that always run together.
+//! Copies go too, as joining blocks makes them.
 //!
 //! An empty block that leads to phis stays, as that is where their copies will go. So does one block of an empty loop.
 
@@ -11,7 +12,7 @@ pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witne
     if edit::is_generic_ssa(function) {
         bypass_empty_blocks(function, globals);
         edit::prune(function);
-        remove_lone_phis(function);
+        remove_copies(function);
         merge_chains(function);
     }
     Witness::default()
@@ -62,12 +63,12 @@ fn only_target(function: &Function, globals: &Globals, block: Block) -> Option<B
     target_for(&Evaluator { slots: &function.slots, globals }, terminator.op, args[0], args)
 }
 
-/// In SSA, the phis of a reachable block with one predecessor do not read each other.
-fn remove_lone_phis(function: &mut Function) {
+/// A phi with one input is a copy too. Every block is reachable, so copies form no cycle.
+fn remove_copies(function: &mut Function) {
     let mut replacements = Replacements::new(function);
-    for phi in function.layout.iter().flat_map(|&block| function.phis(block)) {
-        if let &[_, value] = function.args(phi) {
-            replacements.replace(function.results(phi)[0], value);
+    for inst in function.insts() {
+        if let (Op::Copy, &[value]) | (Op::Phi, &[_, value]) = (inst.op, function.args(inst)) {
+            replacements.replace(function.results(inst)[0], value);
         }
     }
     replacements.apply(function);

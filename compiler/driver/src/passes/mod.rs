@@ -1,21 +1,13 @@
-//! The pipeline, as a table.
+//! What a pass is, and the levels that choose among them.
 
-macro_rules! passes {
-    ($($id:ident = $name:literal, $run:path, optional: $optional:literal, on: $accepts:expr, $summary:literal;)*) => {
-        $(pub(super) static $id: Pass = Pass { name: $name, summary: $summary, run: Run::Function($run), optional: $optional, accepts: $accepts };)*
-    };
-}
+mod order;
+mod table;
 
-mod loops;
-mod machine;
-mod memory;
-mod scalar;
+pub(crate) use order::PIPELINE;
 
 use crate::Error;
 use std::{fmt, str::FromStr, sync::LazyLock};
-use vouch_ir::{Bodies, Context, Function, Goal, Module, Stage, Symbol, Witness};
-use vouch_passes as passes;
-use vouch_riscv as riscv;
+use vouch_ir::{Bodies, Context, Function, Goal, Module, Symbol, Witness};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -79,69 +71,11 @@ pub enum Run {
 
 pub type Prepared<'a> = Box<dyn Fn(&mut Function) -> Witness + Sync + 'a>;
 
-static INLINE: Pass = Pass {
-    name: "inline",
-    summary: "replaces calls by the bodies of their callees",
-    run: Run::WithCallees(passes::inline::prepare),
-    optional: true,
-    accepts: is_generic,
-};
-
-static UNUSED: Pass = Pass {
-    name: "unused",
-    summary: "removes static functions and data that nothing leads to",
-    run: Run::Removal(passes::unused::run),
-    optional: true,
-    accepts: |_| true,
-};
-
-/// Runs of passes in order, each with the levels that make it.
-type Runs = &'static [(&'static Pass, &'static [Level])];
-
-const ALWAYS: &[Level] = &[Level::O0, Level::O1, Level::Size, Level::O2];
-const FROM_O1: &[Level] = &[Level::O1, Level::Size, Level::O2];
-const FROM_OS: &[Level] = &[Level::Size, Level::O2];
-#[allow(dead_code)]
-const ONLY_O2: &[Level] = &[Level::O2];
-
-pub(crate) static PIPELINE: LazyLock<Vec<(&Pass, &[Level])>> = LazyLock::new(|| {
-    [
-        memory::INTO_SSA,
-        scalar::BEFORE_INLINING,
-        &[(&INLINE, FROM_O1), (&UNUSED, FROM_O1)],
-        scalar::AFTER_INLINING,
-        // Calls through constant pointers have become direct, and callees have shrunk.
-        &[(&INLINE, FROM_OS), (&UNUSED, FROM_OS)],
-        scalar::AFTER_INLINING,
-        loops::EARLY,
-        memory::MAIN,
-        scalar::MAIN,
-        loops::ROTATION,
-        memory::IN_LOOPS,
-        loops::MAIN,
-        scalar::LAST,
-        machine::ALL,
-    ]
-    .concat()
-});
-
 /// Each pass once, in the order of their first runs.
 pub static PASSES: LazyLock<Vec<&Pass>> = LazyLock::new(|| {
     let runs = || PIPELINE.iter().map(|run| run.0).enumerate();
     runs().filter(|&(index, pass)| runs().take(index).all(|earlier| earlier.1 != pass)).map(|run| run.1).collect()
 });
-
-fn needs_ssa(function: &Function) -> bool {
-    function.stage <= Stage::Selected && !function.is_ssa
-}
-
-fn is_generic(function: &Function) -> bool {
-    function.stage == Stage::Generic
-}
-
-fn is_allocated(function: &Function) -> bool {
-    function.stage == Stage::Allocated
-}
 
 impl Pass {
     pub fn named(name: &str) -> Result<&'static Pass, Error> {
