@@ -152,7 +152,10 @@ impl Prover<'_> {
             self.possible_when_simple(gap).intersection(&overlapping).is_empty() || {
                 // The spans meet just if the write's last byte lies less far into the read than they are long together.
                 let reach = self.terms.offset(gap, length as i64 - 1);
-                self.is_at_least(reach, u64::from(bytes) + length - 1)
+                let least = u64::from(bytes) + length - 1;
+                let bound = self.terms.constant(64, least);
+                let is_near = self.terms.less(Kind::Ult, reach, bound);
+                self.decide(is_near) == Some(false) || self.is_at_least(reach, least)
             }
         });
         self.facts.definition(load).filter(|_| are_apart).unwrap_or(term)

@@ -93,7 +93,7 @@ impl Prover<'_> {
             let truth = self.decide(term).or_else(|| self.compare_ranges(term, depth));
             return truth.into_iter().for_each(|holds| keep(Intervals::wrapping(1, (holds.into(), holds.into()))));
         }
-        self.from_operands(term, depth, &mut keep);
+        self.narrow_by_operands(term, depth, &mut keep);
         if let Some(Exact { op, operands, .. }) = self.exact_form(term) {
             let ([a, b], (least, most)) =
                 (operands.map(|it| self.possible_within(it, depth).bounds(true)), limits(width, true));
@@ -107,7 +107,7 @@ impl Prover<'_> {
                 .for_each(|(low, high)| keep(Intervals::wrapping(width, (low.max(least), high.min(most)))));
         }
         for &(fact, holds) in self.facts.relations_of(term).to_vec().iter().rev().take(MOST_RELATIONS) {
-            self.from_relation(term, (fact, holds), depth).into_iter().for_each(&mut keep);
+            self.allowed_by_relation(term, (fact, holds), depth).into_iter().for_each(&mut keep);
         }
         // The builder compares only the low half of a value that is an extension of it.
         let half = width.next_power_of_two() / 2;
@@ -118,7 +118,7 @@ impl Prover<'_> {
         }
     }
 
-    fn from_relation(&mut self, term: Term, (fact, holds): (Term, bool), depth: u32) -> Option<Intervals> {
+    fn allowed_by_relation(&mut self, term: Term, (fact, holds): (Term, bool), depth: u32) -> Option<Intervals> {
         let (kind, [a, b]) = (self.terms.kind(fact), self.terms.matches(fact, self.terms.kind(fact))?);
         let is_left = innermost(&self.terms, a) == term;
         let (ours, theirs) = if is_left { (a, b) } else { (b, a) };
@@ -135,7 +135,7 @@ impl Prover<'_> {
         Some(preimage(&self.terms, ours, values)).filter(|solved| solved.0 == term).map(|solved| solved.1)
     }
 
-    fn from_operands(&mut self, term: Term, depth: u32, keep: &mut impl FnMut(Intervals)) {
+    fn narrow_by_operands(&mut self, term: Term, depth: u32, keep: &mut impl FnMut(Intervals)) {
         use Kind::*;
         let (node, width) = (self.terms.node(term), self.terms.width(term));
         let is_arithmetic =
