@@ -45,12 +45,14 @@ pub(crate) static PIPELINE: &[(&Pass, &[Level])] = &[
     // A loop is entered only if it runs, so what it does first may be done before it.
     (&WIDEN, ONLY_O2),
     (&ROTATE, FROM_O1),
+    (&GVN, FROM_OS),
     (&FOLD, FROM_O1),
     (&SIMPLIFY_CFG, FROM_O1),
     (&MERGE_LOADS, FROM_OS),
     (&MERGE_STORES, FROM_OS),
     (&VERSION, ONLY_O2),
     (&LOAD_ELIM, FROM_OS),
+    (&COPYPROP, ONLY_O2),
     (&DSE, FROM_OS),
     (&LICM, ONLY_O2),
     (&SINK_STORES, ONLY_O2),
@@ -63,6 +65,7 @@ pub(crate) static PIPELINE: &[(&Pass, &[Level])] = &[
     (&DCE, ONLY_O2),
     (&EXIT_TEST, ONLY_O2),
     (&PARTIAL_UNROLL, ONLY_O2),
+    (&SIMPLIFY_CFG, ONLY_O2),
     (&MERGE_STORES, ONLY_O2),
     // What these leave would be harder for the passes above to read.
     (&THREAD, ONLY_O2),
