@@ -143,7 +143,7 @@ static inline int sign_of(long x) {
 }
 
 static inline long difference(long a, long b) { return a - b; }
-VICTIM long inlines(long a, long b) { return sign_of(a) * difference(a, b); }
+VICTIM long inlines(long a, long b) { return difference(a, b) * sign_of(a); }
 
 int main(void) {
     unsigned short half = 65535;

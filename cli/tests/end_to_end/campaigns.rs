@@ -114,7 +114,7 @@ fn a_failed_proof_is_a_finding_though_the_builds_agree() {
 }
 
 #[test]
-fn a_function_of_a_header_is_compiled_again_when_it_or_its_data_changes() {
+fn a_worker_keeps_nothing_of_a_header_from_one_program_to_the_next() {
     let folder = Folder::with_fake_csmith();
     folder.write("get.h", "static const int data = DATA;\nint get(void) { return data + TEXT; }\n");
     folder.script("bin/csmith", "echo \"#define DATA $(($2 / 2))\n#define TEXT $(($2 / 3))\n#include <get.h>\nint main(void) { return get(); }\"");

@@ -56,8 +56,7 @@ fn a_build_plants_no_fault() {
 fn cvc5_answers_the_queries_as_z3_did() {
     let folder = Folder::with(&[]);
     folder.vouch(&["validate", "--emit-smt", "queries", "--inject", "divuw-as-divw", VICTIMS]).exits(1);
-    for pair in ["right_guarded_do_while", "right_index_to_pointer", "right_strength_reduction", "right_wider_counter"]
-    {
+    for pair in ["right_guarded_do_while", "right_not_equal_bound", "right_table"] {
         let [before, after] = ["before", "after"].map(|name| format!("{CORPUS}/pairs/{pair}/{name}.c"));
         folder.vouch(&["validate", "--emit-smt", "queries", &before, "--against", &after]).exits(0);
     }

@@ -37,8 +37,8 @@ fn ir_text_from_after_any_pass_runs_and_compiles() {
 #[test]
 fn a_misspelt_name_gets_the_list() {
     let folder = Folder::with(&[]);
-    folder.vouch(&["validate", "--pass", "const-prop", VICTIMS]).exits(2).complains("constprop, copyprop");
-    folder.vouch(&["ir", "--after", "ssa", VICTIMS]).exits(2).complains("phi-insert, rename");
+    folder.vouch(&["validate", "--pass", "const-prop", VICTIMS]).exits(2).complains(", constprop, ");
+    folder.vouch(&["ir", "--after", "ssa", VICTIMS]).exits(2).complains(", phi-insert, ");
     folder.vouch(&["diff", "--inject", "swop", VICTIMS]).exits(2).complains("lost-copy");
 }
 

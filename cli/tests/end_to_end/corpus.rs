@@ -33,9 +33,10 @@ fn prints(ran: Ran, expected: &str) -> Result<(), Ran> {
 
 #[test]
 fn is_interpreted_before_and_after_the_passes() {
+    let last = vouch_driver::PASSES.last().unwrap().name;
     for_each_program(|folder, program, expected| {
         prints(folder.vouch(&["run", program]), expected)?;
-        prints(folder.vouch(&["run", "--after", "layout", program]), expected)
+        prints(folder.vouch(&["run", "--after", last, program]), expected)
     });
 }
 

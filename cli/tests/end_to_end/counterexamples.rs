@@ -19,8 +19,7 @@ fn a_fault_in_machine_code_is_told_in_the_sources_terms() {
         .prints("*p = -1\n")
         .prints("before: returns -1\n    after:  returns 255\n")
         .prints("= lbu ");
-    validate("temporary-across-call")
-        .prints("regalloc on around_call\n    input:  around_call(long a = 0, long b = 0)");
+    validate("temporary-across-call").prints("regalloc on powers\n    input:  powers(long x = 0)");
 }
 
 #[test]

@@ -85,7 +85,7 @@ fn ir_text_is_reduced() {
 
 #[test]
 fn a_failure_that_only_the_proof_shows_is_reduced() {
-    let folder = Folder::with(&[("quiet.c", &BYTES.replace("-4", "4"))]);
+    let folder = Folder::with(&[("quiet.c", &BYTES.replace("-4", "4").replace("static int sum", "int sum"))]);
     folder
         .vouch(&["reduce", "--inject=lb-as-lbu", "quiet.c", "-o", "small.c"])
         .exits(0)

@@ -1,9 +1,10 @@
-void f1(int a) {}
-
-int b;
+int printf(const char *, ...);
+int a;
 
 int main(void) {
-    int c;
-    for (c = 0; c < 1; c++)
-        f1(b);
+    int b = 0;
+L1:
+    printf("%lx\n", 0UL);
+    if (a && b--)
+        goto L1;
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use vouch_driver::{Error, Level, Source};
 use vouch_ir::Module;
-use vouch_judge::target::{GCC, QEMU};
+use vouch_judge::target::{GCC, QEMU, Runtime};
 use vouch_judge::{Comparison, Finding, Judgement, Kind, PassCounts, Prover, Record, Report, Skip, Verdict, process};
 use vouch_smt::{Cause, Failure};
 
@@ -25,6 +25,7 @@ pub struct Trial<'a> {
 #[derive(Default)]
 struct Notes {
     proof: Report,
+    proof_tried: bool,
     proof_abandoned: bool,
     opcodes: BTreeSet<String>,
 }
@@ -53,7 +54,8 @@ impl Trial<'_> {
         let (state, injector) = (RefCell::new(Notes::default()), self.comparison.injector);
         let passes = |module: &mut Module, level: Level, reference_ends: bool| {
             let (notes, original) = (&mut *state.borrow_mut(), module.clone());
-            let prover = self.prover.filter(|_| reference_ends && level == settings.level);
+            let is_due = reference_ends && level == settings.level && !std::mem::replace(&mut notes.proof_tried, true);
+            let prover = self.prover.filter(|_| is_due);
             match compile(module, settings.plan_at(level), injector, prover, &file) {
                 Ok(proof) => notes.proof.functions.extend(proof.functions),
                 // That is the machine's load, which is no reason to end the night's work.
@@ -67,7 +69,12 @@ impl Trial<'_> {
             notes.opcodes.extend(opcodes::in_module(module));
             Ok(())
         };
-        let judgement = self.comparison.judge_with(source, &module, &passes)?;
+        let judge = |runtime| self.comparison.judge_with(source, &module, runtime, &passes);
+        let judgement = match judge(Runtime::Bare)? {
+            usual @ (Judgement::Agreed { .. } | Judgement::Skipped(Skip::DoesNotEnd, _)) => usual,
+            // A finding must be one that `vouch diff` shows again.
+            _ => judge(Runtime::Libc)?,
+        };
         let notes = state.into_inner();
         Ok(match (judgement, failed_proof(&notes.proof, settings.level)) {
             (judgement @ Judgement::Differed(Finding { blame: Some(_), .. }), _) | (judgement, None) => {

@@ -2,9 +2,10 @@
 
 use crate::target::Behaviour;
 use crate::{Error, Injector};
-use vouch_driver::{ASSEMBLY, Plan};
+use vouch_driver::{ASSEMBLY, Plan, Run};
 use vouch_interp::{Options, Outcome};
 use vouch_ir::Module;
+use vouch_smt::{Missed, missed_after_removal};
 
 /// The front end's IR took `steps` to behave as `expected`, and the build did otherwise. Returns a pass whose input is
 /// right and whose output is wrong; [`ASSEMBLY`] if the last IR is still right; or nothing if the interpreter cannot tell.
@@ -37,4 +38,19 @@ pub fn bisect(
         }
     }
     Ok(Some(plan.passes.get(right).map_or(ASSEMBLY, |pass| pass.name)))
+}
+
+/// The build did not link. Returns the pass that removed a definition which was still needed, or else [`ASSEMBLY`].
+pub fn unlinked(module: &Module, plan: &Plan, injector: Injector) -> Result<&'static str, Error> {
+    for (position, pass) in plan.passes.iter().enumerate() {
+        let Run::Removal(find) = pass.run else { continue };
+        let mut module = module.clone();
+        plan.first(position).run(&mut module, &injector)?;
+        let mut removed = find(&module);
+        injector.plant_in_removal(pass, &module, &mut removed);
+        if missed_after_removal(&module, &removed) != Missed::default() {
+            return Ok(pass.name);
+        }
+    }
+    Ok(ASSEMBLY)
 }

@@ -4,11 +4,11 @@
 //! second reference, longer limits and a bisection.
 
 use crate::process::Ending;
-use crate::target::{Behaviour, Bench, Built};
+use crate::target::{Behaviour, Bench, Built, Runtime};
 use crate::{Error, Injector, blame};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use vouch_driver::{ASSEMBLY, FRONT_END, Level, Settings, Source, assembly, guarded};
+use vouch_driver::{FRONT_END, Level, Settings, Source, assembly, guarded};
 use vouch_interp::{Execution, Outcome};
 use vouch_ir::Module;
 
@@ -124,7 +124,7 @@ impl Comparison<'_> {
     /// An error is the machine's fault, such as a missing tool, or else that of IR text that does not parse.
     pub fn judge(&self, source: &Source) -> Result<Judgement, Error> {
         let module = source.translate_verified(self.settings).map(|translated| translated.result);
-        self.judge_with(source, &module, &|module, level, _| {
+        self.judge_with(source, &module, Runtime::Libc, &|module, level, _| {
             self.settings.plan_at(level).verified().run(module, &self.injector).map(drop)
         })
     }
@@ -134,9 +134,10 @@ impl Comparison<'_> {
         &self,
         source: &Source,
         module: &Result<Module, Error>,
+        runtime: Runtime,
         passes: &Passes,
     ) -> Result<Judgement, Error> {
-        match (Trial { with: self, source, passes, bench: Bench::new()? }).run(module) {
+        match (Trial { with: self, source, passes, bench: Bench::with(runtime)? }).run(module) {
             Ok(judgement) | Err(Exit::Judged(judgement)) => Ok(judgement),
             Err(Exit::Failed(error)) => Err(error),
         }
@@ -260,7 +261,11 @@ impl Trial<'_> {
             self.bench.build_assembly(&format!("vouch{level}"), &assembly(&module, false)?)
         };
         match attempt() {
-            Ok(built) => built.map_err(|message| found(Kind::BuildFailed, Some(ASSEMBLY), Some(level), message)),
+            Ok(Ok(executable)) => Ok(executable),
+            Ok(Err(message)) => {
+                let blame = blame::unlinked(module, &self.with.settings.plan_at(level), self.with.injector)?;
+                Err(found(Kind::BuildFailed, Some(blame), Some(level), message))
+            }
             Err(Error::Internal { phase, message }) => {
                 Err(found(Kind::InternalError, Some(phase), Some(level), message))
             }

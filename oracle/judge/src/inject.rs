@@ -2,6 +2,7 @@
 
 use vouch_driver::{Decision, Error, Observer, Pass, Plan, Removal, Step};
 use vouch_faults::Fault;
+use vouch_ir::{Module, Symbol};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Injector<'a>(pub &'a [&'static Fault]);
@@ -15,6 +16,10 @@ impl<'a> Injector<'a> {
             }
             None => Ok(Injector(faults)),
         }
+    }
+
+    pub fn plant_in_removal(self, pass: &Pass, module: &Module, removed: &mut Vec<Symbol>) {
+        self.0.iter().filter(|fault| fault.pass == pass.name).for_each(|fault| fault.plant_in_removal(module, removed));
     }
 
     pub fn plant(self, step: &mut Step) {
@@ -37,7 +42,7 @@ impl Observer for Injector<'_> {
     }
 
     fn observe_removal(&self, removal: Removal, _: &mut [&mut ()]) -> Result<(), Error> {
-        self.0.iter().for_each(|fault| fault.plant_in_removal(removal.module, removal.removed));
+        self.plant_in_removal(removal.pass, removal.module, removal.removed);
         Ok(())
     }
 }

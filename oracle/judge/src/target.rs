@@ -5,6 +5,7 @@ use crate::process::{self, Ending, Limits};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 use std::time::Duration;
 use tempfile::TempDir;
 use vouch_driver::gcc::{self, LinkOptions};
@@ -135,12 +136,28 @@ impl Ending {
 /// An executable, or what the tool that failed to make it said.
 pub type Built = Result<PathBuf, String>;
 
+/// What a program is linked with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runtime {
+    Libc,
+    /// `runtime.c`, for a program that calls nothing else. To link and load libc takes longer than all the rest of a
+    /// small program's build and run. Constructors do not run, and there is no thread-local storage.
+    Bare,
+}
+
 /// A scratch folder for the builds and runs of one program.
-pub struct Bench(TempDir);
+pub struct Bench {
+    folder: TempDir,
+    runtime: Runtime,
+}
 
 impl Bench {
     pub fn new() -> Result<Bench, Error> {
-        gcc::scratch_dir().map(Bench)
+        Bench::with(Runtime::Libc)
+    }
+
+    pub fn with(runtime: Runtime) -> Result<Bench, Error> {
+        Ok(Bench { folder: gcc::scratch_dir()?, runtime })
     }
 
     /// `level` follows the user's flags, and so overrides theirs.
@@ -150,7 +167,13 @@ impl Bench {
             .filter(|flag| Pass::switched_off_by(flag).is_none() && *flag != "-ftime-report")
             .cloned()
             .collect();
-        self.build_c(GCC.command()?, "gcc", source, &flags, level)
+        if self.runtime == Runtime::Libc {
+            return self.build_c(GCC.command()?, "gcc", source, &flags, level);
+        }
+        let object = self.path().join(format!("gcc{level}.o"));
+        let mut command = compile_command(GCC.command()?, source, &flags, level);
+        command.args(["-pipe", "-c", "-o"]).arg(&object);
+        self.run_tool(command)?.map_or_else(|message| Ok(Err(message)), |()| self.link(&object))
     }
 
     /// A level among the flags stands, since another compiler may have levels that we do not.
@@ -160,44 +183,71 @@ impl Bench {
     }
 
     pub fn path(&self) -> &Path {
-        self.0.path()
+        self.folder.path()
     }
 
     fn build_c(
         &self,
-        mut command: Command,
+        command: Command,
         name: &str,
         source: &Path,
         flags: &[String],
         level: &str,
     ) -> Result<Built, Error> {
-        let executable = self.0.path().join(format!("{name}{level}"));
-        // The source and the flags may hold relative paths. All that gcc writes goes to the scratch folder.
-        command.current_dir(".").args(flags).args([level, "-w", "-ffp-contract=off"]);
-        if source.extension().is_none_or(|extension| extension != "c") {
-            command.args(["-x", "c"]);
-        }
-        command.arg(source);
+        let executable = self.path().join(format!("{name}{level}"));
+        let mut command = compile_command(command, source, flags, level);
         command.args(LIBRARIES).arg("-o").arg(&executable);
         let made = |()| if executable.exists() { Ok(executable) } else { Err("it wrote no executable".into()) };
         Ok(self.run_tool(command)?.and_then(made))
     }
 
     pub fn build_assembly(&self, name: &str, assembly: &str) -> Result<Built, Error> {
-        let executable = self.0.path().join(name);
+        let executable = self.path().join(name);
         let (text, object) = (executable.with_extension("s"), executable.with_extension("o"));
         std::fs::write(&text, assembly).map_err(|cause| Error::io(&text, cause))?;
         if let Err(message) = self.run_tool(gcc::assemble_command(&text, &object)?)? {
             return Ok(Err(message));
+        }
+        self.link(&object)
+    }
+
+    /// The executable goes beside the object.
+    fn link(&self, object: &Path) -> Result<Built, Error> {
+        let executable = object.with_extension("");
+        if self.runtime == Runtime::Bare {
+            let mut link = Tool::LD.command()?;
+            // Relaxation would need a global pointer.
+            link.args(["-melf64lriscv", "-static", "--no-relax", "-o"]).args([&executable, object]);
+            link.args([self.bare_runtime()?, Sysroot::default().find_library_file("libgcc.a")?]);
+            if self.run_tool(link)?.is_ok() {
+                return Ok(Ok(executable));
+            }
         }
         let inputs: Vec<_> = [object.into()].into_iter().chain(LIBRARIES.map(Into::into)).collect();
         let link = gcc::link_command(&LinkOptions::default(), &Sysroot::default(), &inputs, &executable)?;
         Ok(self.run_tool(link)?.map(|()| executable))
     }
 
+    /// An object of `runtime.c`, which gcc compiles once for this process.
+    fn bare_runtime(&self) -> Result<PathBuf, Error> {
+        static OBJECT: OnceLock<Vec<u8>> = OnceLock::new();
+        let (source, object) = (self.path().join("runtime.c"), self.path().join("runtime.o"));
+        let failed = |cause| Error::io(&object, cause);
+        if let Some(bytes) = OBJECT.get() {
+            std::fs::write(&object, bytes).map_err(failed)?;
+            return Ok(object);
+        }
+        std::fs::write(&source, include_str!("runtime.c")).map_err(failed)?;
+        let mut command = GCC.command()?;
+        command.args(["-O1", "-ffreestanding", "-fno-stack-protector", "-c", "-o"]).args([&object, &source]);
+        self.run_tool(command)?.map_err(|message| failed(std::io::Error::other(message)))?;
+        let _ = OBJECT.set(std::fs::read(&object).map_err(failed)?);
+        Ok(object)
+    }
+
     /// Each run has an empty folder, and the name and the empty environment that it has in the interpreter.
     pub fn run(&self, executable: &Path, cpu_time: Duration) -> Result<Behaviour, Error> {
-        let folder = tempfile::tempdir_in(&self.0).map_err(|cause| Error::io(&self.0, cause))?;
+        let folder = tempfile::tempdir_in(self.path()).map_err(|cause| Error::io(self.path(), cause))?;
         let mut command = QEMU.command()?;
         command.env_clear().args(["-L", Sysroot::CROSS_PREFIX, "-U", "TMPDIR", "-0", "a.out"]).arg(executable);
         let finished = process::run(&mut command, folder.path(), Limits { cpu_time, output_bytes: OUTPUT_BYTES })?;
@@ -205,6 +255,16 @@ impl Bench {
     }
 
     fn run_tool(&self, mut command: Command) -> Result<Result<(), String>, Error> {
-        Ok(process::run(&mut command, self.0.path(), Limits::TOOL)?.into_success().map(drop))
+        Ok(process::run(&mut command, self.path(), Limits::TOOL)?.into_success().map(drop))
     }
+}
+
+fn compile_command(mut command: Command, source: &Path, flags: &[String], level: &str) -> Command {
+    // The source and the flags may hold relative paths. All that gcc writes goes to the scratch folder.
+    command.current_dir(".").args(flags).args([level, "-w", "-ffp-contract=off"]);
+    if source.extension().is_none_or(|extension| extension != "c") {
+        command.args(["-x", "c"]);
+    }
+    command.arg(source);
+    command
 }

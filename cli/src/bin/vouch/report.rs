@@ -4,7 +4,7 @@ use crate::Status;
 use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::PathBuf;
-use vouch_driver::{Error, Level, PASSES};
+use vouch_driver::{Error, Level, PASSES, Pass};
 use vouch_faults::FAULTS;
 use vouch_judge::{Coverage, Findings, FunctionReport, Judgement, REWRITE, Report, Tally};
 
@@ -19,7 +19,11 @@ pub fn print(text: &str, status: Status) -> Result<Status, Error> {
 
 pub fn passes() -> String {
     let level = |level| if level == Level::O0 { String::new() } else { format!(" (from {level})") };
-    PASSES.iter().map(|pass| format!("{:<15} {}{}\n", pass.name, pass.summary, level(pass.level()))).collect()
+    let line = |pass: &&Pass| {
+        let required = if pass.optional { "" } else { " (required)" };
+        format!("{:<15} {}{}{required}\n", pass.name, pass.summary, level(pass.level()))
+    };
+    PASSES.iter().map(line).collect()
 }
 
 pub fn faults() -> String {

@@ -17,6 +17,8 @@ pub enum IntegerForm {
     Unary,
     Choice,
     Builtin,
+    /// An operation, and the same with its operands swapped.
+    Mirror,
 }
 
 #[derive(Clone, Copy)]
@@ -37,6 +39,7 @@ pub enum Condition {
     Logical,
     Negation,
     Nonzero,
+    Range,
 }
 
 /// Brings the result of arithmetic on promoted operands back into the type.
@@ -99,6 +102,11 @@ impl Writer<'_, '_> {
             },
             IntegerForm::Choice => self.choice(ty, depth),
             IntegerForm::Builtin => format!("({ty}){}", self.builtin(depth)),
+            IntegerForm::Mirror => {
+                let (a, b) = (self.variable(ty.unsigned()), self.variable(ty.unsigned()));
+                let op = self.dice.pick(&["-", "-", "*", "<"]);
+                format!("({ty})(({a} {op} {b}) & ~({b} {op} {a}))")
+            }
         }
     }
 
@@ -244,6 +252,7 @@ impl Writer<'_, '_> {
                 format!("({left} {op} {})", self.expression(ty, depth))
             }
             Condition::Bit => format!("(({} & {}) != 0)", self.variable(U32), 1 << self.dice.below(4)),
+            Condition::Range => self.range(),
             Condition::Logical if depth > 0 => {
                 let op = self.dice.pick(&["&&", "||"]);
                 format!("({} {op} {})", self.condition(depth - 1), self.condition(depth - 1))

@@ -1,6 +1,7 @@
 //! Functions, and the calls between them.
 
 use super::data::Type;
+use super::kernel::Kernel;
 use super::scalar::Scalar::{self, *};
 use super::{Writer, odds};
 
@@ -14,6 +15,10 @@ pub enum Flavour {
     Recursive,
     /// It keeps many values live across a call.
     Crowded,
+    /// It only chooses its result, and is small enough to inline.
+    Helper,
+    /// It returns what the function before it does.
+    Forwarder,
 }
 
 #[derive(Clone, Copy)]
@@ -67,6 +72,11 @@ pub struct Context {
 }
 
 impl Context {
+    pub fn leaf(favourite: Scalar) -> Context {
+        let (flavour, favourite) = (Flavour::Leaf, Some(favourite));
+        Context { flavour, favourite, repeats: 1, constant_leaves: odds::CONSTANT_LEAF, ..Context::default() }
+    }
+
     pub fn may_call(&self) -> bool {
         self.flavour != Flavour::Leaf
     }
@@ -121,7 +131,9 @@ impl Writer<'_, '_> {
         let repeats = if flavour == Flavour::Recursive { odds::RECURSION_DEPTH + 1 } else { 1 };
         self.context = Context { flavour, repeats, constant_leaves: odds::CONSTANT_LEAF, ..Context::default() };
         self.context.favourite = Some(self.scalar_type());
-        let (name, signature) = (self.name("f"), self.signature(flavour == Flavour::Recursive));
+        let (name, mut signature) = (self.name("f"), self.signature(flavour == Flavour::Recursive));
+        let last = self.functions.last().filter(|_| flavour == Flavour::Forwarder);
+        signature.result = last.map_or(signature.result, |last| last.signature.result);
         self.context.result = Some(signature.result);
         let storage = if self.dice.chance(odds::STATIC) { "static " } else { "" };
         self.line("");
@@ -132,6 +144,27 @@ impl Writer<'_, '_> {
     fn body(&mut self, name: &str, signature: &Signature) {
         let (flavour, outer) = (self.context.flavour, self.places.len());
         self.receive(signature);
+        match flavour {
+            Flavour::Helper => (0..self.dice.within(odds::EARLY_ANSWERS)).for_each(|_| self.early_answer()),
+            Flavour::Forwarder => self.statement(),
+            _ => {
+                self.work(name, signature);
+                self.observe_from(outer);
+            }
+        }
+        let result = match self.functions.last().cloned().filter(|_| flavour == Flavour::Forwarder) {
+            Some(callee) => {
+                self.context.cost += callee.cost;
+                self.call_text(&callee.name, &callee.signature, "1")
+            }
+            None => self.value(signature.result),
+        };
+        self.line(format!("return {result};"));
+        self.places.truncate(outer);
+    }
+
+    fn work(&mut self, name: &str, signature: &Signature) {
+        let flavour = self.context.flavour;
         for _ in 0..self.dice.within(if flavour == Flavour::Crowded { odds::CROWD } else { odds::LOCALS }) {
             self.declare_scalar();
         }
@@ -146,10 +179,6 @@ impl Writer<'_, '_> {
                 _ => self.statement(),
             }
         }
-        self.observe_from(outer);
-        let result = self.value(signature.result);
-        self.line(format!("return {result};"));
-        self.places.truncate(outer);
     }
 
     fn receive(&mut self, signature: &Signature) {
@@ -199,9 +228,14 @@ impl Writer<'_, '_> {
     }
 
     fn call_through(&mut self, callee: &str, signature: &Signature, depth: &str) {
+        let call = self.call_text(callee, signature, depth);
+        self.declare(signature.result, &call);
+    }
+
+    fn call_text(&mut self, callee: &str, signature: &Signature, depth: &str) -> String {
         let mut arguments = Vec::from_iter(signature.takes_depth.then(|| depth.to_string()));
         arguments.extend(signature.named.iter().chain(&signature.unnamed).map(|&ty| self.value(ty)));
-        self.declare(signature.result, &format!("{callee}({})", arguments.join(", ")));
+        format!("{callee}({})", arguments.join(", "))
     }
 
     /// Only a volatile local is sure to keep, over `longjmp`, what it was given after `setjmp`.
@@ -219,7 +253,7 @@ impl Writer<'_, '_> {
         });
     }
 
-    pub fn define_main(&mut self) {
+    pub fn define_main(&mut self, kernel: Option<Kernel>) {
         self.context = Context { repeats: 1, constant_leaves: odds::CONSTANT_LEAF_IN_MAIN, ..Context::default() };
         let jumps = self.dice.chance(odds::LONG_JUMP);
         if jumps {
@@ -234,6 +268,9 @@ impl Writer<'_, '_> {
                         writer.call(function, &functions);
                     }
                 });
+            }
+            if let Some(kernel) = &kernel {
+                writer.call_kernel(kernel);
             }
             if jumps {
                 writer.line("jump();");

@@ -12,6 +12,8 @@ mod control;
 mod data;
 mod expression;
 mod function;
+mod idiom;
+mod kernel;
 mod odds;
 mod scalar;
 mod statement;
@@ -64,7 +66,8 @@ impl Writer<'_, '_> {
         for _ in 0..self.dice.within(odds::FUNCTIONS) {
             self.define_function();
         }
-        self.define_main();
+        let kernel = self.dice.chance(odds::KERNEL).then(|| self.define_kernel());
+        self.define_main(kernel);
     }
 
     fn name(&mut self, prefix: &str) -> String {

@@ -2,6 +2,7 @@
 
 use super::expression::{Condition, FloatForm, IntegerForm};
 use super::function::{Callee, Flavour, Passing};
+use super::kernel::Shape;
 use super::scalar::{Constant, Scalar, Scalar::*};
 use super::statement::Statement;
 use std::ops::RangeInclusive;
@@ -31,6 +32,10 @@ pub const ITERATIONS: Count = 2..=5;
 pub const CASES: Count = 2..=8;
 pub const LABELS: Count = 2..=3;
 pub const ROTATED: Count = 2..=4;
+pub const EARLY_ANSWERS: Count = 1..=2;
+pub const KERNEL_CALLS: Count = 2..=4;
+pub const ACCESSES: Count = 3..=6;
+pub const STATES: Count = 3..=4;
 pub const RECURSION_DEPTH: usize = 3;
 /// No call is made that could run more statements than this, over all the iterations around it.
 pub const CALL_COST: usize = 1000;
@@ -61,6 +66,11 @@ pub const LONG_JUMP: usize = 8;
 pub const LAGGING_COPY: usize = 30;
 pub const ROTATING_LOOP: usize = 35;
 pub const COMPUTED_GOTO: usize = 15;
+pub const KERNEL: usize = 60;
+/// Otherwise it may be inlined, and its count becomes a constant.
+pub const KERNEL_APART: usize = 85;
+pub const CONSTANT_COUNT: usize = 15;
+pub const BIG_ENDIAN: usize = 25;
 /// `main` feeds the other functions their boundary values.
 pub const CONSTANT_LEAF_IN_MAIN: usize = 85;
 
@@ -95,6 +105,7 @@ pub const INTEGER_FORMS: Weights<IntegerForm> = {
         (5, Unary),
         (5, Choice),
         (2, Builtin),
+        (2, Mirror),
     ]
 };
 
@@ -105,7 +116,7 @@ pub const FLOAT_FORMS: Weights<FloatForm> = {
 
 pub const CONDITIONS: Weights<Condition> = {
     use Condition::*;
-    &[(14, Comparison), (3, Bit), (2, Logical), (1, Negation), (1, Nonzero)]
+    &[(14, Comparison), (3, Bit), (2, Logical), (1, Negation), (1, Nonzero), (2, Range)]
 };
 
 pub const SIMPLE_STATEMENTS: Weights<Statement> = {
@@ -122,18 +133,34 @@ pub const SIMPLE_STATEMENTS: Weights<Statement> = {
         (3, Escape),
         (2, Volatile),
         (1, Aligned),
+        (2, Repetition),
+        (1, Pun),
+        (1, Lookup),
     ]
 };
 
 pub const NESTING_STATEMENTS: Weights<Statement> = {
     use Statement::*;
-    &[(10, If), (10, Loop), (5, Switch), (3, Tangle), (2, VariableArray)]
+    &[(10, If), (10, Loop), (5, Switch), (3, Tangle), (2, VariableArray), (2, Flag)]
 };
 pub const NESTS: usize = 40;
 
-pub const FLAVOURS: Weights<Flavour> =
-    &[(10, Flavour::Plain), (4, Flavour::Leaf), (3, Flavour::Recursive), (2, Flavour::Crowded)];
+pub const FLAVOURS: Weights<Flavour> = &[
+    (10, Flavour::Plain),
+    (4, Flavour::Leaf),
+    (3, Flavour::Recursive),
+    (2, Flavour::Crowded),
+    (4, Flavour::Helper),
+    (2, Flavour::Forwarder),
+];
 
 pub const PASSINGS: Weights<Passing> = &[(14, Passing::Scalar), (3, Passing::Record), (2, Passing::Pointer)];
 
 pub const CALLEES: Weights<Callee> = &[(6, Callee::Direct), (1, Callee::Chosen), (1, Callee::Table)];
+
+pub const SHAPES: Weights<Shape> =
+    &[(3, Shape::Aliases), (12, Shape::Sweep), (1, Shape::Machine), (2, Shape::Bytes), (2, Shape::Copy)];
+
+pub const ELEMENTS: Weights<Scalar> = &[(4, U32), (4, I32), (3, U8), (2, I8), (2, I16), (1, U16), (2, U64), (2, I64)];
+
+pub const COUNTERS: Weights<Scalar> = &[(8, I32), (3, I64), (3, I8), (1, I16), (1, U8), (2, U32), (1, U64)];

@@ -1,0 +1,194 @@
+//! Small functions over a buffer, in the shapes that the passes over loops and memory look for.
+//!
+//! Each takes two pointers into the buffer, which often overlap, a count `n` and a value `x`, and returns its local `a`.
+//! The count is at most `REACH`, and no index is further than `REACH + 1` above zero or `REACH` below it.
+
+use super::data::{Kind, Place, Type};
+use super::function::Context;
+use super::scalar::Scalar::{self, *};
+use super::{Writer, odds};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    /// Loads and stores through both pointers, in a straight line.
+    Aliases,
+    Sweep,
+    /// A loop round a `switch` on a variable that is only given constants.
+    Machine,
+    /// Puts a word together from bytes, or takes it apart.
+    Bytes,
+    Copy,
+}
+
+pub struct Kernel {
+    name: String,
+    buffer: String,
+    element: Scalar,
+    value: Scalar,
+}
+
+const REACH: usize = 8;
+/// Where in the buffer a pointer may start. What the last reaches lies apart from what the others do.
+const STARTS: [usize; 6] = [REACH, REACH, REACH, REACH + 1, REACH + 3, 3 * REACH + 5];
+const LENGTH: usize = STARTS[STARTS.len() - 1] + REACH + 2;
+
+impl Writer<'_, '_> {
+    pub fn define_kernel(&mut self) -> Kernel {
+        let shape = self.dice.weighted(odds::SHAPES);
+        let element = if shape == Shape::Bytes { U8 } else { self.dice.weighted(odds::ELEMENTS) };
+        let value =
+            if shape == Shape::Bytes { self.dice.pick(&[U64, U32]) } else { self.dice.weighted(odds::ELEMENTS) };
+        self.context = Context::leaf(element);
+        let (name, buffer) = (self.name("k"), self.name("b"));
+        let values = self.list(LENGTH, |writer| element.constant(&mut writer.dice));
+        self.line("");
+        self.line(format!("{element} {buffer}[{LENGTH}] = {{{values}}};"));
+        let apart = if self.dice.chance(odds::KERNEL_APART) { "__attribute__((noinline))" } else { "static" };
+        // Without the globals, more of its work is on the buffer.
+        let globals = std::mem::take(&mut self.places);
+        self.line(format!("{apart} {value} {name}({element} *p, {element} *q, int n, {value} x) {{"));
+        self.indent += 1;
+        self.line(format!("{value} a = x;"));
+        ["x", "a"].into_iter().for_each(|name| self.enter(name, Type::Scalar(value)));
+        self.enter_elements(element, &["(*q)"]);
+        match shape {
+            Shape::Aliases => self.aliases(element, value),
+            Shape::Sweep => self.sweep(element, value),
+            Shape::Machine => self.machine(element, value),
+            Shape::Bytes => self.bytes(value),
+            Shape::Copy => self.copy(element),
+        }
+        self.line("return a;");
+        self.indent -= 1;
+        self.line("}");
+        self.places = globals;
+        Kernel { name, buffer, element, value }
+    }
+
+    /// Calls it, and observes the whole buffer in a loop that gives the passes little to do.
+    pub fn call_kernel(&mut self, Kernel { name, buffer, element, value }: &Kernel) {
+        for _ in 0..self.dice.within(odds::KERNEL_CALLS) {
+            let (p, q) = (self.dice.pick(&STARTS), self.dice.pick(&STARTS));
+            let (n, x) = (self.dice.within(0..=REACH), self.leaf(*value));
+            let word = self.word(*value, &format!("{name}({buffer} + {p}, {buffer} + {q}, {n}, {x})"));
+            self.line(format!("printf(\"%lx\\n\", {word});"));
+        }
+        let word = self.word(*element, &format!("{buffer}[i]"));
+        self.line(format!("for (volatile long i = 0; i < {LENGTH}; i++) sum = sum * 31 + {word};"));
+    }
+
+    fn enter_elements(&mut self, element: Scalar, texts: &[&str]) {
+        let place = |text: &&str| Place { text: text.to_string(), ty: Type::Scalar(element), kind: Kind::Member };
+        self.places.extend(texts.iter().map(place));
+    }
+
+    /// Adds `value` to the place, in a way that cannot overflow.
+    fn accumulate(&mut self, target: &str, ty: Scalar, value: &str) {
+        let operator = if ty == ty.unsigned() || ty.is_narrow() { "+=" } else { "^=" };
+        self.line(format!("{target} {operator} ({ty}){value};"));
+    }
+
+    fn aliases(&mut self, element: Scalar, value: Scalar) {
+        self.enter_elements(element, &["(*p)", "p[1]"]);
+        for _ in 0..self.dice.within(odds::ACCESSES) {
+            let place = self.dice.pick(&["*p", "*p", "*q", "*q", "p[1]"]);
+            if self.dice.pick(&[true, false]) {
+                let stored = self.operand(element);
+                self.line(format!("{place} = {stored};"));
+            } else {
+                self.accumulate("a", value, place);
+            }
+        }
+        // A value that only one branch needs, and that is overwritten before the branch.
+        let stored = self.leaf(element);
+        self.line(format!("{element} old = *q; *p = {stored};"));
+        self.line("if (n > 2) return old;");
+    }
+
+    /// The head of a loop, and the element of `p` that each round is at.
+    fn sweep_head(&mut self, element: Scalar) -> (String, &'static str) {
+        let counter = self.dice.weighted(odds::COUNTERS);
+        let end =
+            if self.dice.chance(odds::CONSTANT_COUNT) { self.dice.within(2..=REACH).to_string() } else { "n".into() };
+        let start = if counter.is_signed() { self.dice.pick(&["0", "-n", "n - 8"]) } else { "0" };
+        match self.dice.below(6) {
+            0 | 1 => (format!("for ({counter} i = {start}; i < {end}; i++)"), "p[i]"),
+            2 => (format!("for ({counter} i = {start}; i < {}; i++)", self.dice.within(1..=REACH)), "p[i]"),
+            3 => (format!("for ({counter} i = {start}; i < {end}; i += 2)"), "p[i + 1]"),
+            4 => (format!("for ({counter} i = {end}; i-- > 0;)"), "p[i]"),
+            _ => (format!("for ({element} *i = p; i != p + {end}; i++)"), "(*i)"),
+        }
+    }
+
+    fn sweep(&mut self, element: Scalar, value: Scalar) {
+        let (head, current) = self.sweep_head(element);
+        let (outer, is_indexed) = (self.places.len(), current.starts_with('p'));
+        self.line(format!("{head} {{"));
+        self.indent += 1;
+        self.enter_elements(element, &[current]);
+        if is_indexed {
+            self.enter_elements(element, &["q[i]"]);
+            self.enter_counter("(int)i");
+        }
+        for _ in 0..self.dice.within(odds::BLOCK_STATEMENTS) {
+            let operand = self.operand(element);
+            match self.dice.below(7) {
+                0 | 1 => self.line(format!("{current} = {operand};")),
+                2 => self.accumulate(current, element, "*q"),
+                3 => self.accumulate("a", value, current),
+                4 => self.accumulate("*q", element, &operand),
+                5 if is_indexed => self.line(format!("a = i; if ({current} == {operand}) break;")),
+                _ => self.assign(),
+            }
+        }
+        self.places.truncate(outer);
+        self.indent -= 1;
+        self.line("}");
+    }
+
+    fn machine(&mut self, element: Scalar, value: Scalar) {
+        let states = self.dice.within(odds::STATES);
+        self.line("int state = 0;");
+        self.braces("for (int i = 0; i < n; i++)", "", |writer| {
+            writer.accumulate("*q", element, "1");
+            writer.line("switch (state) {");
+            for state in 0..states {
+                let (mask, next) = (1 << writer.dice.below(3), writer.dice.below(states));
+                writer.line(format!("case {state}:"));
+                writer.indent += 1;
+                writer.accumulate("a", value, &(state + 1).to_string());
+                writer.line(format!("if (p[i] & {mask}) state = {next}; else state = {};", (state + 1) % states));
+                writer.line("break;");
+                writer.indent -= 1;
+            }
+            writer.line("}");
+        });
+    }
+
+    fn bytes(&mut self, value: Scalar) {
+        for stores in [false, true] {
+            let count = (2 << self.dice.below(3)).min(value.bits() / 8);
+            let mut shifts: Vec<usize> = (0..count).map(|index| 8 * index).collect();
+            if self.dice.chance(odds::BIG_ENDIAN) {
+                shifts.reverse();
+            }
+            let parts = shifts.iter().enumerate();
+            if stores {
+                parts.for_each(|(index, shift)| self.line(format!("p[{index}] = x >> {shift};")));
+            } else {
+                let parts: Vec<String> =
+                    parts.map(|(index, shift)| format!("({value})q[{index}] << {shift}")).collect();
+                self.line(format!("a ^= {};", parts.join(" | ")));
+            }
+        }
+    }
+
+    fn copy(&mut self, element: Scalar) {
+        let length = self.dice.within(1..=REACH);
+        self.line(format!("struct {{ {element} m[{length}]; }} from, to;"));
+        self.line("__builtin_memcpy(&from, q, sizeof from);");
+        let (index, stored) = (self.dice.below(length), self.operand(element));
+        self.line(format!("to = from; to.m[{index}] = {stored};"));
+        self.line("__builtin_memcpy(p, &to, sizeof to);");
+    }
+}
