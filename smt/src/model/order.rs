@@ -6,6 +6,10 @@ use vouch_ir::{Block, EntityRef, Function};
 
 const UNREACHED: u32 = u32::MAX;
 
+/// Loops nested deeper than this count as part of the one round them. Settling each before the next one out would go
+/// round the innermost once for every level.
+const DEEPEST_LOOP: u32 = 4;
+
 pub struct Order {
     rank: Vec<u32>,
     is_head: Vec<bool>,
@@ -38,10 +42,12 @@ impl Order {
             enclosing[block.index()].map_or(&mut outermost, |head| &mut members[head.index()]).push(block);
         }
         outermost.into_iter().for_each(|block| order.place(block, &members));
+        let mut depths = vec![0; count];
         for &block in &forwards {
             let is_head = order.predecessors[block.index()].iter().any(|&from| order.rank(from) >= order.rank(block));
             order.is_head[block.index()] = is_head;
-            if let Some(head) = enclosing[block.index()].filter(|_| !is_head) {
+            depths[block.index()] = enclosing[block.index()].map_or(0, |head| depths[head.index()] + 1);
+            if let Some(head) = enclosing[block.index()].filter(|_| !is_head || depths[block.index()] >= DEEPEST_LOOP) {
                 order.loop_end[block.index()] = order.loop_end[head.index()];
             }
         }

@@ -158,9 +158,16 @@ impl Prover<'_> {
             }
             _ => {}
         }
+        let may_be_zero = b.bounds(false).0 == 0;
         for is_signed in [false, true] {
-            let bounds =
-                transfer(&self.terms, term, is_signed, a.bounds(is_signed), [false, is_signed].map(|it| b.bounds(it)));
+            let bounds = transfer(
+                &self.terms,
+                term,
+                is_signed,
+                a.bounds(is_signed),
+                [false, is_signed].map(|it| b.bounds(it)),
+                may_be_zero,
+            );
             bounds.into_iter().for_each(|bounds| keep(Intervals::wrapping(width, bounds)));
         }
     }
@@ -203,8 +210,15 @@ impl Prover<'_> {
 }
 
 /// Bounds on an integer that wraps to the term's value. `a` is its first operand, read as `is_signed` says; its last
-/// comes both unsigned and read in the same way.
-fn transfer(terms: &Terms, term: Term, is_signed: bool, a: Bounds, [unsigned, b]: [Bounds; 2]) -> Option<Bounds> {
+/// comes both unsigned and read in the same way, with whether it may be zero.
+fn transfer(
+    terms: &Terms,
+    term: Term,
+    is_signed: bool,
+    a: Bounds,
+    [unsigned, b]: [Bounds; 2],
+    may_be_zero: bool,
+) -> Option<Bounds> {
     let node = terms.node(term);
     let is_divisor = b.0 > 0 || b.1 < 0;
     let all_ones_up_to = |most: i128| i128::from(mask(128 - most.leading_zeros()));
@@ -219,8 +233,13 @@ fn transfer(terms: &Terms, term: Term, is_signed: bool, a: Bounds, [unsigned, b]
             Some(((a.0 << shift) + unsigned.0, (a.1 << shift) + unsigned.1))
         }
         (Kind::UDiv, false) | (Kind::SDiv, true) if is_divisor => corners(a, b, i128::checked_div),
+        (Kind::SDiv, true) => {
+            // A division by zero gives -1.
+            let largest = a.0.abs().max(a.1.abs()).max(1);
+            Some((-largest, largest))
+        }
         (Kind::URem, false) | (Kind::SRem, true) => {
-            let largest = if is_divisor { b.0.abs().max(b.1.abs()) - 1 } else { i128::MAX };
+            let largest = if may_be_zero { i128::MAX } else { b.0.abs().max(b.1.abs()) - 1 };
             Some((a.0.min(0).max(-largest), a.1.max(0).min(largest)))
         }
         (Kind::And, false) => Some((0, a.1.min(b.1))),

@@ -115,3 +115,16 @@ entry:
     let frame_gone_first = edit(framed, &[("  call @call()\n", ""), ("  return", "  call @call()\n  return")]);
     assert_rejected(old, &frame_gone_first, "the frame is in place");
 }
+
+#[test]
+fn a_tail_call_leaves_nothing_behind() {
+    let old = "function @f(i64 a0) -> i64 allocated {\nentry:\ns1 = add a0, 1\na0 = copy s1\na0 = call @call(i64 a0) -> i64\nreturn a0\n}";
+    let with = |body: &str| {
+        format!(
+            "function @f(i64 a0) -> i64 framed {{\nframe size 0 outgoing 0\nentry:\n{body}\na0 = call @call(i64 a0) -> i64\nreturn a0\n}}"
+        )
+    };
+    assert_proved(old, &with("a0 = add a0, 1"));
+    assert_rejected(old, &with("s1 = add a0, 1\na0 = copy s1"), "s1 is restored");
+    assert_rejected(old, &with("ra = add a0, 1\na0 = copy ra"), "ra is restored");
+}

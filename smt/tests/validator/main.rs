@@ -1,6 +1,8 @@
 //! Right rewrites must be proved, and wrong ones must not.
 
 mod back_end;
+mod modules;
+mod optimisations;
 mod passes;
 mod wrong_proofs;
 
