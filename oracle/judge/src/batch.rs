@@ -5,15 +5,21 @@
 
 use crate::{Error, Prover, Report, Validator, old_version};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use vouch_driver::{Decision, Observer, Pass, Plan, Removal, Step, guarded};
 use vouch_ir::{Function, Globals, Module, Stage, Witness};
-use vouch_smt::{Missed, Outcome};
+use vouch_smt::{Cause, Failure, Missed, Outcome};
 
 impl Prover<'_> {
     /// As [`Prover::prove`], except that the report is empty if all was proved.
     pub fn prove_output(&self, module: &mut Module, plan: &Plan, file: &str) -> Result<Report, Error> {
         let original = module.clone();
-        if plan.run(module, &Batches(&self.validator))?.iter().all(|batch| !batch.has_failed) {
+        let batches = Batches { validator: &self.validator, ran_out_of_time: AtomicBool::new(false) };
+        let notes = plan.run(module, &batches)?;
+        if batches.ran_out_of_time.into_inner() {
+            return Err(Error::OutOfTime(file.into()));
+        }
+        if notes.iter().all(|batch| !batch.has_failed) {
             return Ok(Report::default());
         }
         // Only a proof of each pass can say which to undo or to blame.
@@ -22,7 +28,10 @@ impl Prover<'_> {
     }
 }
 
-struct Batches<'a>(&'a Validator);
+struct Batches<'a> {
+    validator: &'a Validator,
+    ran_out_of_time: AtomicBool,
+}
 
 #[derive(Default)]
 struct Batch {
@@ -33,14 +42,17 @@ struct Batch {
 
 impl Batches<'_> {
     fn holds(&self, prove: impl FnOnce() -> Outcome) -> bool {
-        guarded("the validator", "a function", prove).is_ok_and(|outcome| outcome == Outcome::Proved)
+        let outcome = guarded("the validator", "a function", prove);
+        let is_late = matches!(outcome, Ok(Outcome::Unknown(Failure { cause: Cause::Clock, .. })));
+        self.ran_out_of_time.fetch_or(is_late, Ordering::Relaxed);
+        matches!(outcome, Ok(Outcome::Proved))
     }
 
     fn refines(&self, globals: &Globals, versions: &[Arc<Function>], last: &Function) -> bool {
         match versions {
             [] => true,
-            [only] => self.holds(|| vouch_smt::prove(globals, only, last, &Witness::default(), &self.0.0)),
-            [first, ..] if self.holds(|| vouch_smt::prove_plainly(globals, first, last, &self.0.0)) => true,
+            [only] => self.holds(|| vouch_smt::prove(globals, only, last, &Witness::default(), &self.validator.0)),
+            [first, ..] if self.holds(|| vouch_smt::prove_plainly(globals, first, last, &self.validator.0)) => true,
             _ => {
                 let (earlier, later) = versions.split_at(versions.len() / 2);
                 self.refines(globals, earlier, &later[0]) && self.refines(globals, later, last)
@@ -68,7 +80,7 @@ impl Observer for Batches<'_> {
         if *step.witness != Witness::default() {
             self.close(batch, globals, before);
             let (old, _) = old_version(&step);
-            let prove = || vouch_smt::prove(globals, &old, after, step.witness, &self.0.0);
+            let prove = || vouch_smt::prove(globals, &old, after, step.witness, &self.validator.0);
             batch.has_failed |= !(old.same_code(after) || self.holds(prove));
         } else {
             // Names guide a proof only between two versions that are in SSA at one stage.

@@ -54,6 +54,7 @@ impl Executor<'_> {
     pub fn run(&mut self, cx: &mut Context, from: Point) -> Result<Stop, Failure> {
         let (mut point, mut exits, mut on_all_paths) = (from, Vec::new(), cx.prover.facts.current());
         let mut pending: BTreeMap<u32, Vec<Exit>> = BTreeMap::new();
+        let mut has_branched = false;
         let mut blocks_run: SmallVec<[Block; 8]> = SmallVec::new();
         loop {
             let end = self.run_block(cx, point);
@@ -68,10 +69,12 @@ impl Executor<'_> {
                 Ok(BlockEnd::Event) => exits.push(self.exit_at(here, cx.prover.facts.current())),
                 Ok(BlockEnd::Edges(edges)) => {
                     blocks_run.extend(self.is_looking_ahead.then_some(self.at.0));
+                    // A loop is looked through once, or for as long as its course is settled.
+                    has_branched |= edges.len() > 1;
                     for (condition, target) in edges {
                         let (path, rank) = (self.cross_edge(cx, condition, target), self.plan.order.rank(target));
                         let ends_here = match self.is_looking_ahead {
-                            true => blocks_run.len() > LOOK_AHEAD || blocks_run.contains(&target),
+                            true => blocks_run.len() > LOOK_AHEAD || (has_branched && blocks_run.contains(&target)),
                             false => self.plan.is_cut[target.index()],
                         };
                         if ends_here { exits.push(path) } else { pending.entry(rank).or_default().push(path) }

@@ -2,6 +2,7 @@
 
 use super::memories::Tags;
 use super::window::Window;
+use super::wiring::are_wired_alike;
 use super::{Effort, FactSet, Prover};
 use crate::term::{Kind, MEMORY, Term};
 use rustc_hash::FxHashMap;
@@ -105,6 +106,9 @@ impl Prover<'_> {
         if a == b || self.simplify(goal) == Term::TRUE || (is_rewritten && self.are_congruent(a, b, Effort::Glance, 3))
         {
             return Some(self.facts.current());
+        }
+        if effort > Effort::Glance && are_wired_alike(&mut self.terms, written[0], written[1]) {
+            return Some(FactSet::default());
         }
         if self.agree_in_both_cases(a, b) {
             return Some(self.facts.current());

@@ -11,6 +11,7 @@ mod simplify;
 #[cfg(test)]
 mod tests;
 mod window;
+mod wiring;
 
 pub use facts::{FactSet, Origin};
 pub use lower::Lowering;
@@ -167,7 +168,8 @@ impl<'a> Prover<'a> {
         if self.decide(implication) == Some(true) {
             return true;
         }
-        self.assume(premise);
+        let simple = self.simplify(premise);
+        [premise, simple].into_iter().for_each(|condition| self.assume(condition));
         let follows = self.holds(conclusion, Effort::Glance);
         self.facts.switch_to(facts);
         follows || self.holds(implication, effort)

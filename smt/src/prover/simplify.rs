@@ -84,6 +84,12 @@ impl Prover<'_> {
             (Kind::Eq | Kind::Ult | Kind::Slt, _) if let Some(holds) = self.decide_by_relations(term) => {
                 return self.terms.truth(holds);
             }
+            (Kind::Eq, &[product, _])
+                if self.terms.kind(product) == Kind::Mul
+                    && let Some(simple) = self.as_one_value(term) =>
+            {
+                return simple;
+            }
             (Kind::URem | Kind::SRem, &[a, b]) if self.is_smaller(a, b, node.kind == Kind::SRem) => {
                 return self.simplify_within(a, depth);
             }
@@ -103,6 +109,15 @@ impl Prover<'_> {
         } else {
             simple
         }
+    }
+
+    /// An equality of a multiple as one of what was multiplied.
+    fn as_one_value(&mut self, equality: Term) -> Option<Term> {
+        let (difference, values) = self.difference(equality)?;
+        let (low, high) = values.bounds(false);
+        let value = (low == high && !values.is_empty()).then(|| self.terms.constant(64, low as u64))?;
+        let simple = self.terms.eq(difference, value);
+        Some(self.decide(simple).map_or(simple, |holds| self.terms.truth(holds)))
     }
 
     /// Whether `a` is always nearer to zero than `b` is.

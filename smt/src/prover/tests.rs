@@ -196,3 +196,30 @@ fn the_integer_encoding_loses_no_solution() {
     });
     assert!(asked > 40, "{asked}");
 }
+
+#[test]
+fn terms_that_are_wired_alike_are_equal() {
+    let mut alike = 0;
+    for_each_case(3000, |mut case, seed| {
+        let mut made = case.symbols[..1].to_vec();
+        for _ in 0..40 {
+            let (a, b, amount) = (case.pick(&made), case.pick(&made), case.random.u32(1..8));
+            let (mask, kind) = (case.pick(&[0x0f, 0xf0, 0x3c, 0x80]), case.random.usize(..7));
+            let terms = &mut case.prover.terms;
+            let mask = terms.constant(8, mask);
+            made.push(match kind {
+                0..3 => terms.shift_by([Kind::Shl, Kind::LShr, Kind::AShr][kind], a, amount),
+                3 => terms.and(a, mask),
+                _ => terms.apply([Kind::Or, Kind::Xor, Kind::Add][kind - 4], 8, &[a, b]),
+            });
+        }
+        let mut pairs: Vec<(Term, Term)> = (0..60).map(|_| (case.pick(&made), case.pick(&made))).collect();
+        pairs.retain(|&(a, b)| a != b && super::wiring::are_wired_alike(&mut case.prover.terms, a, b));
+        alike += pairs.len();
+        for _ in 0..20 * pairs.len().min(1) {
+            let values = case.sample();
+            assert!(pairs.iter().all(|(a, b)| values[a.index()] == values[b.index()]), "seed {seed}");
+        }
+    });
+    assert!(alike > 100, "{alike}");
+}

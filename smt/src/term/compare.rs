@@ -49,9 +49,10 @@ impl Terms<'_> {
     fn as_condition(&mut self, bit: Term) -> Term {
         let node = self.node(bit);
         match node.kind {
-            Kind::Extract(low) if u32::from(low) + 1 == self.width(node.args[0]) => {
-                let zero = self.constant(u32::from(low) + 1, 0);
-                self.less(Kind::Slt, node.args[0], zero)
+            Kind::Extract(low @ (7 | 15 | 31 | 63)) => {
+                let (narrow, zero) =
+                    (self.truncate(node.args[0], u32::from(low) + 1), self.constant(u32::from(low) + 1, 0));
+                self.less(Kind::Slt, narrow, zero)
             }
             _ => bit,
         }

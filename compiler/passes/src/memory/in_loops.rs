@@ -15,15 +15,20 @@ const MOST_PLACES: usize = 128;
 /// How many blocks into a loop anything counts as bound to run.
 const MOST_CERTAIN_BLOCKS: usize = 24;
 
-/// The loops that are worth a look, each before those inside it. Where a cycle has several ways in, a preheader that
-/// joins several edges could become its head, which the old version has no block to match.
-pub fn shallow_loops(cfg: &Cfg, forest: &Forest) -> Vec<Loop> {
+/// Whether some cycle has several ways in.
+pub fn is_irreducible(cfg: &Cfg, forest: &Forest) -> bool {
     let mut is_passed = SecondaryMap::<Block, bool>::new();
-    let is_irreducible = cfg.reverse_postorder().iter().any(|&block| {
+    cfg.reverse_postorder().iter().any(|&block| {
         is_passed[block] = true;
         let closes_loop = |target| forest.headed_by(target).is_some_and(|of| forest.contains(of, block));
         cfg.successors(block).iter().any(|&target| is_passed[target] && !closes_loop(target))
-    });
+    })
+}
+
+/// The loops that are worth a look, each before those inside it. Where a cycle has several ways in, a preheader that
+/// joins several edges could become its head, which the old version has no block to match.
+pub fn shallow_loops(cfg: &Cfg, forest: &Forest) -> Vec<Loop> {
+    let is_irreducible = is_irreducible(cfg, forest);
     let mut levels_inside = SecondaryMap::<Loop, u32>::new();
     for inner in forest.loops().rev() {
         if let Some(outer) = forest.parent(inner) {

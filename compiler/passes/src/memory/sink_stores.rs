@@ -6,7 +6,7 @@
 
 use super::alias::{Aliases, Location};
 use super::emit::{Emitter, append, put_on_edge};
-use super::in_loops::{Traffic, certain_prefix, shallow_loops};
+use super::in_loops::{Traffic, certain_prefix, is_irreducible, shallow_loops};
 use crate::analysis::UseDef;
 use crate::edit;
 use crate::loops::forest::{Forest, Loop};
@@ -25,7 +25,8 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     }
     let cfg = Cfg::new(function);
     let forest = Forest::new(&cfg, &Dominators::new(&cfg));
-    if forest.is_empty() {
+    // Round a cycle with several ways in, the proof loses track of the stores that have been made.
+    if forest.is_empty() || is_irreducible(&cfg, &forest) {
         return Witness::default();
     }
     let aliases = Aliases::new(function, &cfg, context.globals);
