@@ -5,7 +5,7 @@
 //! same, with no solver.
 
 use super::Prover;
-use super::intervals::{Bounds, Intervals};
+use super::intervals::{Bounds, Intervals, innermost};
 use super::ranges::{Exact, lies_in, limits};
 use crate::term::{Kind, MEMORY, Sum, Term, mask};
 use smallvec::SmallVec;
@@ -14,8 +14,8 @@ use vouch_ir::BinaryOp;
 const DEPTH: u32 = 16;
 /// A product is multiplied out only if that gives at most this many parts.
 const MOST_PRODUCTS: usize = 9;
-/// How many of the latest comparisons are searched for one of the same difference.
-const MOST_RELATIONS: usize = 16;
+/// How many of the latest comparisons are searched for one of the same difference, and how many of each of its parts.
+const MOST_RELATIONS: usize = 8;
 
 impl Prover<'_> {
     /// A term that equals this one wherever the current facts hold.
@@ -227,8 +227,13 @@ impl Prover<'_> {
     fn decide_by_relations(&mut self, comparison: Term) -> Option<bool> {
         let (kind, [a, b]) =
             (self.terms.kind(comparison), self.terms.matches(comparison, self.terms.kind(comparison))?);
-        let relations = self.facts.relations();
-        let latest: Vec<(Term, bool)> = relations[relations.len().saturating_sub(MOST_RELATIONS)..].to_vec();
+        let atoms = [a, b].into_iter().flat_map(|operand| self.terms.linear(&[(operand, 1)]).parts);
+        let about_atoms = atoms.map(|(atom, _)| self.facts.relations_of(innermost(&self.terms, atom)));
+        let lists = about_atoms.chain([self.facts.relations()]);
+        let mut latest: Vec<(Term, bool)> =
+            lists.flat_map(|list| list.iter().rev().take(MOST_RELATIONS).copied()).collect();
+        latest.sort_unstable();
+        latest.dedup();
         let is_about_both = |&&(fact, _): &&(Term, bool)| {
             [[a, b], [b, a]].contains(&self.terms.matches(fact, self.terms.kind(fact)).unwrap_or([a, a]))
         };
