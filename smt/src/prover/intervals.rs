@@ -55,6 +55,17 @@ impl Intervals {
         })
     }
 
+    pub fn only_value(&self) -> Option<u64> {
+        if let [(low, high)] = self.ranges[..] { (low == high).then_some(low) } else { None }
+    }
+
+    /// Each range on its own if there are few, or else all together.
+    pub fn pieces(&self) -> impl Iterator<Item = Intervals> {
+        const FEW: usize = 4;
+        let size = if self.ranges.len() <= FEW { 1 } else { self.ranges.len() };
+        self.ranges.chunks(size).map(|ranges| Intervals { width: self.width, ranges: ranges.into() })
+    }
+
     pub fn extended(&self, width: u32, is_signed: bool) -> Intervals {
         let bias = if is_signed { 1u64 << (self.width - 1) } else { 0 };
         Intervals { width, ..self.shifted(bias) }.shifted(bias.wrapping_neg())

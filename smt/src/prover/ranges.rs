@@ -2,7 +2,7 @@
 
 use super::Prover;
 use super::intervals::{Bounds, Intervals, innermost, preimage};
-use crate::term::{Kind, Term, Terms, mask, signed};
+use crate::term::{Kind, Term, Terms, evaluate, mask, signed};
 use vouch_ir::BinaryOp;
 
 /// How far down from a term its operands are looked at.
@@ -159,17 +159,27 @@ impl Prover<'_> {
             _ => {}
         }
         let may_be_zero = b.bounds(false).0 == 0;
-        for is_signed in [false, true] {
-            let bounds = transfer(
-                &self.terms,
-                term,
-                is_signed,
-                a.bounds(is_signed),
-                [false, is_signed].map(|it| b.bounds(it)),
-                may_be_zero,
-            );
-            bounds.into_iter().for_each(|bounds| keep(Intervals::wrapping(width, bounds)));
-        }
+        let results = |a: Intervals| {
+            let exact = a
+                .only_value()
+                .zip(b.only_value())
+                .and_then(|(a, b)| evaluate(node.kind, width, self.terms.width(first), [a, b, 0]));
+            let bounds = [false, true].map(|is_signed| {
+                transfer(
+                    &self.terms,
+                    term,
+                    is_signed,
+                    a.bounds(is_signed),
+                    [false, is_signed].map(|it| b.bounds(it)),
+                    may_be_zero,
+                )
+            });
+            let all = bounds.into_iter().flatten().chain(exact.map(|value| (value.into(), value.into())));
+            all.fold(Intervals::everything(width), |values, bounds| {
+                values.intersection(&Intervals::wrapping(width, bounds))
+            })
+        };
+        a.pieces().map(results).reduce(|a, b| a.union(&b)).into_iter().for_each(keep);
     }
 
     /// The values of one arm of a choice, where the condition may speak of that very arm.

@@ -1,0 +1,64 @@
+/* Each function needs a piece of the validator's reasoning that most code does without. */
+int printf(const char *, ...);
+#define KEPT __attribute__((noinline))
+
+KEPT float pinned_value(unsigned char x) { return x == 2 ? (float)x : 7; }
+
+KEPT float low_bits_of_two_values(int c, float f) {
+    long x = c ? 0 : -9223372036854775807 - 1;
+    printf("%d\n", c);
+    return f + (short)x;
+}
+
+KEPT short small_remainder(signed char a, signed char b) {
+    int r = b ? a % b : 1;
+    return (signed char)r;
+}
+
+KEPT unsigned long remainder_of_less(int x) { return x >= 0 && x < 2 ? x % 12946984169831014705ul : 5; }
+
+long sum;
+KEPT void store_behind_a_lifetime(long *out) {
+    {
+        long local = 3, *volatile alias = &local;
+        *alias = 4;
+        sum = sum * 31 + local;
+    }
+    sum = sum * 31 + 1;
+    *out = sum;
+}
+
+KEPT int two_ways_in(int n, int skip) {
+    int total = 0, less = n - 1;
+    if (skip) goto second;
+    for (;;) {
+        total += less - 1;
+    second:
+        if (++total > 20) return total;
+    }
+}
+
+struct seven { int a[7]; };
+KEPT void copy_then_swap(struct seven *p, struct seven *q) {
+    *q = *p;
+    struct seven t = *p;
+    *p = *q;
+    *q = t;
+}
+
+KEPT int count_to_a_product(const int *p, int rows, int columns) {
+    int total = 0;
+    for (int i = 0; i < rows * (columns - 1); i++) total = total * 31 + p[i];
+    return total;
+}
+
+int main(void) {
+    struct seven p = {{1, 2, 3, 4}}, q = {{5}};
+    long stored;
+    float low = low_bits_of_two_values(0, 1.5f);
+    copy_then_swap(&p, &q);
+    store_behind_a_lifetime(&stored);
+    printf("%g %g %d %lu\n", pinned_value(2), low, small_remainder(-7, 4), remainder_of_less(1));
+    printf("%ld %d %d %d\n", stored, two_ways_in(5, 1), q.a[3], count_to_a_product(p.a, 2, 3));
+    return 0;
+}
