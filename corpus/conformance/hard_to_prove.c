@@ -52,10 +52,15 @@ KEPT int count_to_a_product(const int *p, int rows, int columns) {
     return total;
 }
 
+KEPT void reload_behind_a_long_counter(int *p, int *q, int start) {
+    for (long i = -start; i < 3; i++) p[i] += *q, p[i] ^= *q;
+}
+
 int main(void) {
     struct seven p = {{1, 2, 3, 4}}, q = {{5}};
     long stored;
     float low = low_bits_of_two_values(0, 1.5f);
+    reload_behind_a_long_counter(p.a + 1, q.a, 1);
     copy_then_swap(&p, &q);
     store_behind_a_lifetime(&stored);
     printf("%g %g %d %lu\n", pinned_value(2), low, small_remainder(-7, 4), remainder_of_less(1));

@@ -98,7 +98,8 @@ impl Prover<'_> {
         if goal == Term::FALSE {
             return None;
         }
-        if self.decide(goal) == Some(true) {
+        let active = self.terms.active_bits(a).max(self.terms.active_bits(b)).max(1);
+        if self.decide(goal) == Some(true) || self.terms.truncate(a, active) == self.terms.truncate(b, active) {
             return Some(self.facts.current());
         }
         let (written, [a, b]) = ([a, b], [a, b].map(|term| self.simplify(term)));

@@ -182,8 +182,10 @@ impl Prover<'_> {
     }
 
     fn is_small_natural(&mut self, amount: Term) -> bool {
-        let [zero, limit] = [0, 1 << 61].map(|bound| self.terms.constant(64, bound));
-        let tests = [self.terms.less_or_equal(Kind::Slt, zero, amount), self.terms.less(Kind::Slt, amount, limit)];
+        // The builder would read the sign of a multiple as one of its bits, which hides the sum.
+        let ([one, limit], next) =
+            ([1, 1 << 61].map(|bound| self.terms.constant(64, bound)), self.terms.offset(amount, 1));
+        let tests = [self.terms.less_or_equal(Kind::Slt, one, next), self.terms.less(Kind::Slt, amount, limit)];
         // Ranges and orders settle an amount that is made of narrow values.
         let (low, high) = self.bounds(amount, true);
         let effort = if high - low < 1 << 61 { Effort::Glance } else { Effort::Hunch };

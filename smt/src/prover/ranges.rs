@@ -83,6 +83,10 @@ impl Prover<'_> {
             self.memo.ranges.insert(term, values.clone());
             self.narrow(term, &mut values, depth - 1);
             self.memo.ranges.insert(term, values.clone());
+            if let Some(allowed) = self.allowed_by_low_half(term, depth - 1) {
+                values = values.intersection(&allowed);
+                self.memo.ranges.insert(term, values.clone());
+            }
         }
         values
     }
@@ -109,13 +113,19 @@ impl Prover<'_> {
         for &(fact, holds) in self.facts.relations_of(term).to_vec().iter().rev().take(MOST_RELATIONS) {
             self.allowed_by_relation(term, (fact, holds), depth).into_iter().for_each(&mut keep);
         }
-        // The builder compares only the low half of a value that is an extension of it.
+    }
+
+    /// The builder compares only the low half of a value that is an extension of it, so the facts speak of that.
+    fn allowed_by_low_half(&mut self, term: Term, depth: u32) -> Option<Intervals> {
+        let width = self.terms.width(term);
         let half = width.next_power_of_two() / 2;
         let is_signed = self.terms.significant_bits(term) <= half;
-        if half >= 8 && innermost(&self.terms, term) == term && (is_signed || self.terms.active_bits(term) <= half) {
-            let low_half = self.terms.truncate(term, half);
-            keep(self.possible_within(low_half, depth).extended(width, is_signed));
-        }
+        (half >= 8 && innermost(&self.terms, term) == term && (is_signed || self.terms.active_bits(term) <= half)).then(
+            || {
+                let low_half = self.terms.truncate(term, half);
+                self.possible_within(low_half, depth).extended(width, is_signed)
+            },
+        )
     }
 
     fn allowed_by_relation(&mut self, term: Term, (fact, holds): (Term, bool), depth: u32) -> Option<Intervals> {
