@@ -10,6 +10,8 @@ KEPT float low_bits_of_two_values(int c, float f) {
     return f + (short)x;
 }
 
+KEPT double float_of_an_identity(unsigned long x, unsigned long y) { return x * y & ~(x * y); }
+
 KEPT short small_remainder(signed char a, signed char b) {
     int r = b ? a % b : 1;
     return (signed char)r;

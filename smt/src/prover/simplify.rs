@@ -4,10 +4,10 @@
 //! operations on natural numbers take one signedness. Terms that a pass made equal by such reasoning then come out the
 //! same, with no solver.
 
-use super::Prover;
 use super::intervals::{Bounds, Intervals, innermost};
 use super::ranges::{Exact, lies_in, limits};
-use crate::term::{Kind, MEMORY, Sum, Term, mask};
+use super::{Effort, Prover};
+use crate::term::{FloatOp, Kind, MEMORY, Sum, Term, mask};
 use smallvec::SmallVec;
 use vouch_ir::BinaryOp;
 
@@ -90,6 +90,11 @@ impl Prover<'_> {
             {
                 return simple;
             }
+            (Kind::Float { op: FloatOp::FromSigned | FloatOp::FromUnsigned, .. }, &[integer])
+                if let Some(constant) = self.hidden_constant(integer) =>
+            {
+                return self.terms.apply(node.kind, width, &[constant]);
+            }
             (Kind::URem | Kind::SRem, &[a, b]) if self.is_smaller(a, b, node.kind == Kind::SRem) => {
                 return self.simplify_within(a, depth);
             }
@@ -109,6 +114,12 @@ impl Prover<'_> {
         } else {
             simple
         }
+    }
+
+    /// What identities such as `x & ~x` come to. The solver sees those, but not what a float made from one is.
+    fn hidden_constant(&mut self, integer: Term) -> Option<Term> {
+        let constants = [0, 1, u64::MAX].map(|value| self.terms.constant(self.terms.width(integer), value));
+        constants.into_iter().find(|&constant| !self.is_thrifty && self.equal(integer, constant, Effort::Hunch))
     }
 
     /// An equality of a multiple as one of what was multiplied.
