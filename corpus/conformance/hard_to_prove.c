@@ -58,6 +58,19 @@ KEPT void reload_behind_a_long_counter(int *p, int *q, int start) {
     for (long i = -start; i < 3; i++) p[i] += *q, p[i] ^= *q;
 }
 
+KEPT int stack_argument_before_the_frame(int a, int b, int c, int d, int e, int f, int g, int h, int *p) {
+    if (a) return *p = b;
+    int local[2] = {c + d + e, f + g + h};
+    return printf("%.0s", (char *)local);
+}
+
+int seen;
+KEPT int same_store_on_both_arms(int x, int c, int *other) {
+    if (c) *other = 1, seen = x;
+    else seen = x;
+    return seen;
+}
+
 int main(void) {
     struct seven p = {{1, 2, 3, 4}}, q = {{5}};
     long stored;

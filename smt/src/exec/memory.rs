@@ -10,7 +10,13 @@ impl<'a> Executor<'a> {
     /// The address of a generic or a machine load or store.
     pub(super) fn address(&mut self, cx: &mut Context, inst: &Inst) -> Value {
         let args = self.function.args(inst);
-        let base = self.operand(cx, args[0]);
+        let is_load_upwards =
+            matches!(inst.op, Op::RvLoad { .. }) && args[1].as_signed().is_some_and(|offset| offset >= 0);
+        let base = match args[0].as_var().filter(|_| is_load_upwards) {
+            // Reading an argument off the stack makes no pointer into the frame, so it does not count as a use of `sp`.
+            Some(base) => self.read(cx, base),
+            None => self.operand(cx, args[0]),
+        };
         if matches!(inst.op, Op::Load(_) | Op::Store(_)) {
             return base;
         }

@@ -41,7 +41,7 @@ pub struct Search<'a> {
     pub stops: Vec<Stop>,
     /// Where a block is in `stops`, if it is there.
     positions: Vec<usize>,
-    /// Whether any write lies between the supplies and the load.
+    /// Whether any write is a supply, or lies between one and the load.
     pub has_passed_writes: bool,
     budget: usize,
     ty: Type,
@@ -118,8 +118,9 @@ impl<'a> Search<'a> {
                 return Scan::Clobbered;
             }
             if let Some(written) = self.aliases.written(function, inst) {
+                self.has_passed_writes = true;
                 match self.aliases.overlap(&wanted, &written) {
-                    Overlap::None => self.has_passed_writes = true,
+                    Overlap::None => {}
                     Overlap::Known(start, length) if start <= 0 && start + length >= self.ty.bytes().into() => {
                         return self.stored(function, inst, -start).map_or(Scan::Clobbered, Scan::Supplied);
                     }
