@@ -14,6 +14,7 @@ pub mod process;
 mod proof;
 mod record;
 mod refute;
+mod spawn;
 pub mod target;
 mod verdict;
 

@@ -5,6 +5,7 @@
 //! Nor does a full disk make a verdict: output is kept in memory, and a failure for want of room is an error.
 
 use crate::Error;
+use crate::spawn::spawn;
 use rustix::fs::MemfdFlags;
 use rustix::process::{self as sys, Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions};
 use std::collections::BTreeMap;
@@ -89,7 +90,8 @@ pub fn take_cpu_times() -> BTreeMap<PathBuf, Duration> {
     std::mem::take(&mut CPU_TIMES.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
-/// Runs the command to its end with no input, in the folder `scratch` unless it has chosen another.
+/// Runs the command to its end with no input, in the folder `scratch` unless it has chosen another. It
+/// inherits each variable that it does not remove by name: `env_clear` has no effect.
 pub fn run(command: &mut Command, scratch: &Path, limits: Limits) -> Result<Finished, Error> {
     let finished = supervise(command, scratch, limits).map_err(|cause| Error::io(command.get_program(), cause))?;
     let mut times = CPU_TIMES.lock().unwrap_or_else(PoisonError::into_inner);
@@ -137,12 +139,12 @@ fn supervise(command: &mut Command, scratch: &Path, limits: Limits) -> io::Resul
     if command.get_current_dir().is_none() {
         command.current_dir(scratch);
     }
-    command.env("TMPDIR", scratch).process_group(group.id().as_raw_pid());
-    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-    // SAFETY: between fork and exec, `confine` makes only system calls: it takes no lock and does not allocate.
+    command.env("TMPDIR", scratch);
+    let (stdin, leader) = (File::open("/dev/null")?, group.id());
+    // SAFETY: `confine` makes only system calls.
     #[allow(unsafe_code)]
-    let child = unsafe { command.pre_exec(move || confine(limits)) }.spawn()?;
-    let was_blocked = await_end(Pid::from_child(&child), limits.wall_time());
+    let child = unsafe { spawn(command, [&stdin, &stdout, &stderr], &|| confine(leader, limits)) }?;
+    let was_blocked = await_end(child, limits.wall_time());
     drop(group);
     let (status, cpu_time) = reap(child)?;
     let is = |signal: Signal| status.signal() == Some(signal.as_raw());
@@ -156,7 +158,8 @@ fn supervise(command: &mut Command, scratch: &Path, limits: Limits) -> io::Resul
     Ok(Finished { ending, stdout: contents(stdout)?, stderr: contents(stderr)?, cpu_time })
 }
 
-fn confine(limits: Limits) -> io::Result<()> {
+fn confine(group: Pid, limits: Limits) -> io::Result<()> {
+    sys::setpgid(None, Some(group))?;
     let lower = |resource, soft: u64, hard: u64| {
         let ceiling = sys::getrlimit(resource).maximum.unwrap_or(u64::MAX);
         sys::setrlimit(resource, Rlimit { current: Some(soft.min(ceiling)), maximum: Some(hard.min(ceiling)) })
@@ -203,11 +206,11 @@ fn await_end(child: Pid, wall_time: Duration) -> bool {
 
 /// The status and CPU time of a child that has ended.
 #[allow(unsafe_code)]
-fn reap(child: Child) -> io::Result<(ExitStatus, Duration)> {
+fn reap(child: Pid) -> io::Result<(ExitStatus, Duration)> {
     // SAFETY: `rusage` holds only numbers.
     let (mut status, mut usage) = (0, unsafe { std::mem::zeroed::<libc::rusage>() });
     // SAFETY: both pointers are to live variables of the right types.
-    if unsafe { libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage) } < 0 {
+    if unsafe { libc::wait4(child.as_raw_pid(), &mut status, 0, &mut usage) } < 0 {
         return Err(io::Error::last_os_error());
     }
     let duration = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
@@ -236,6 +239,21 @@ mod tests {
         let finished = shell("echo out; echo err >&2; exit 7");
         assert_eq!(finished.ending, Ending::Exit(7));
         assert_eq!((&finished.stdout[..], &finished.stderr[..]), (&b"out\n"[..], &b"err\n"[..]));
+    }
+
+    #[test]
+    fn a_child_has_the_folder_and_variables_that_it_was_given() {
+        let (scratch, mut command) = (tempfile::tempdir().unwrap(), Command::new("/bin/sh"));
+        command.args(["-c", "echo $GIVEN ${HOME-none} > seen"]).env("GIVEN", "this").env_remove("HOME");
+        run(&mut command, scratch.path(), Limits::TOOL).unwrap();
+        assert_eq!(std::fs::read_to_string(scratch.path().join("seen")).unwrap(), "this none\n");
+    }
+
+    #[test]
+    fn a_program_that_cannot_start_is_an_error() {
+        let scratch = tempfile::tempdir().unwrap();
+        let error = run(&mut Command::new(scratch.path().join("absent")), scratch.path(), Limits::TOOL);
+        assert!(matches!(error, Err(Error::Io { cause, .. }) if cause.kind() == io::ErrorKind::NotFound));
     }
 
     #[test]

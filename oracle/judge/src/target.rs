@@ -249,7 +249,8 @@ impl Bench {
     pub fn run(&self, executable: &Path, cpu_time: Duration) -> Result<Behaviour, Error> {
         let folder = tempfile::tempdir_in(self.path()).map_err(|cause| Error::io(self.path(), cause))?;
         let mut command = QEMU.command()?;
-        command.env_clear().args(["-L", Sysroot::CROSS_PREFIX, "-U", "TMPDIR", "-0", "a.out"]).arg(executable);
+        std::env::vars_os().for_each(|(name, _)| _ = command.env_remove(name));
+        command.args(["-L", Sysroot::CROSS_PREFIX, "-U", "TMPDIR", "-0", "a.out"]).arg(executable);
         let finished = process::run(&mut command, folder.path(), Limits { cpu_time, output_bytes: OUTPUT_BYTES })?;
         Ok(Behaviour { ending: finished.ending, stdout: finished.stdout })
     }

@@ -51,7 +51,7 @@ pub struct Fuzz {
     #[arg(long, value_name = "COMMAND", conflicts_with = "faults")]
     cc: Option<Compiler>,
     /// The CPU time in which gcc's build must end; ours get ten times as much
-    #[arg(long, value_name = "SECONDS", default_value = "0.25", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "0.1", value_parser = seconds)]
     timeout: Duration,
     /// The interpreter's budget
     #[arg(long, value_name = "N", default_value_t = 20_000_000)]
