@@ -71,6 +71,15 @@ KEPT int same_store_on_both_arms(int x, int c, int *other) {
     return seen;
 }
 
+KEPT int load_after_a_lifetime(int *p, int x) {
+    {
+        int local, *volatile alias = &local;
+        *alias = 1;
+        *p = x;
+    }
+    return *p;
+}
+
 int main(void) {
     struct seven p = {{1, 2, 3, 4}}, q = {{5}};
     long stored;

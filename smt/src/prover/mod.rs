@@ -77,6 +77,8 @@ pub struct Prover<'a> {
     pub is_thrifty: bool,
     /// Whether to do without the solver.
     pub is_plain: bool,
+    /// How many more terms may have their ranges worked out.
+    pub allowance: usize,
 }
 
 impl<'a> Prover<'a> {
@@ -96,6 +98,7 @@ impl<'a> Prover<'a> {
             ran_out_of_time: false,
             is_thrifty: false,
             is_plain: false,
+            allowance: usize::MAX,
         }
     }
 

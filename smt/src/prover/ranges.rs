@@ -79,6 +79,7 @@ impl Prover<'_> {
         values = values.intersection(&Intervals::wrapping(width, (least.into(), most.into())));
         values = values.intersection(&self.confined(term));
         if depth > 0 {
+            self.allowance = self.allowance.saturating_sub(1);
             // What is known so far serves any fact that leads back here.
             self.memo.ranges.insert(term, values.clone());
             self.narrow(term, &mut values, depth - 1);

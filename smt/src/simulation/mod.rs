@@ -36,6 +36,9 @@ use vouch_ir::{Block, Function, Globals, Witness};
 /// How often one node may be made more general. Each time costs a pass over its loop.
 const MOST_GENERALISATIONS: u32 = 200;
 
+/// For each instruction, how many ranges a plain attempt may work out. One that needs more has lost its way.
+const PLAIN_ALLOWANCE: usize = 4;
+
 /// How many forced steps one version may take alone before its states are generalised. A pass pairs the blocks that it
 /// copies, but a rewrite has no way to say that it wrote a whole loop out.
 const LONGEST_DETOUR: u32 = 12;
@@ -149,7 +152,10 @@ pub fn prove(
             // There are other strategies to try.
             stepper.cx.prover.most_waste /= 6;
         }
-        stepper.cx.prover.is_plain = strategy.is_plain;
+        if strategy.is_plain {
+            stepper.cx.prover.is_plain = true;
+            stepper.cx.prover.allowance = PLAIN_ALLOWANCE * (versions[OLD].inst_count() + 100);
+        }
         let mut simulation = Simulation {
             stepper,
             claims: &claims,
@@ -202,6 +208,9 @@ impl Simulation<'_> {
             let Some((_, node)) = self.waiting.pop_first() else { return Ok(()) };
             if self.nodes[node].incoming.is_empty() {
                 continue;
+            }
+            if self.stepper.cx.prover.allowance == 0 {
+                return Err(Failure::new(Cause::Budget, "the versions plainly agree"));
             }
             if let Err(failure) = self.visit(node) {
                 // A step that failed in a state already known to be wrong says nothing.

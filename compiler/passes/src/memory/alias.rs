@@ -153,7 +153,7 @@ impl<'a> Aliases<'a> {
                 (pointer, function.type_of(value).map(|ty| ty.bytes().into()))
             }
             (Op::MemCopy { .. } | Op::MemSet { .. }, &[pointer, _, length]) => (pointer, length.as_signed()),
-            (Op::LifetimeStart, &[slot]) => (slot, None),
+            (Op::LifetimeStart | Op::LifetimeEnd, &[slot]) => (slot, None),
             _ => return None,
         };
         Some(self.at(self.sum(function, pointer), bytes))
