@@ -47,7 +47,8 @@ pub trait Observer: Sync {
 
     fn observe(&self, step: Step, notes: &mut Self::Notes) -> Result<Decision, Error>;
 
-    /// The function has been through all the passes that it takes before any other function may read it.
+    /// The function has been through all the passes that it takes before any other function may read it. An observer
+    /// that needs this must watch every pass.
     fn observe_pause(&self, _: &Function, _: &Globals, _: &mut Self::Notes) {}
 
     /// The notes are those of the module's functions.
@@ -183,14 +184,16 @@ impl Plan {
                     vouch_ir::verify::function(function, globals).map_err(ill_formed)?;
                 }
             }
-            timed(LAST_PROOFS, Work::Proving, || observer.observe_pause(function, globals, &mut progress.notes));
+            if observer.watches(first) {
+                timed(LAST_PROOFS, Work::Proving, || observer.observe_pause(function, globals, &mut progress.notes));
+            }
             Ok(())
         };
         map_largest_first(going, |(function, _)| function.inst_count(), run).into_iter().collect()
     }
 }
 
-const LAST_PROOFS: &str = "after the passes";
+const LAST_PROOFS: &str = "last batch";
 
 fn phase<T>(name: &'static str, subject: &str, work: impl FnOnce() -> T) -> Result<T, Error> {
     timed(name, Work::Compiling, || guarded(name, subject, work))

@@ -98,6 +98,9 @@ impl Prover<'_> {
         if goal == Term::FALSE {
             return None;
         }
+        if self.terms.are_same_sum(a, b) {
+            return Some(FactSet::default());
+        }
         let active = self.terms.active_bits(a).max(self.terms.active_bits(b)).max(1);
         if self.decide(goal) == Some(true) || self.terms.truncate(a, active) == self.terms.truncate(b, active) {
             return Some(self.facts.current());

@@ -2,6 +2,7 @@
 
 use super::{Kind, Term, Terms, mask, signed};
 use smallvec::SmallVec;
+use std::collections::BTreeMap;
 
 /// A sum of more parts than this stays as it was written, which keeps a long chain of additions linear in time.
 const MOST_PARTS: usize = 12;
@@ -47,6 +48,30 @@ impl Terms<'_> {
             part.1 != 0
         });
         sum
+    }
+
+    /// Whether two sums, which may be too long to have a normal form, cancel out.
+    pub fn are_same_sum(&self, a: Term, b: Term) -> bool {
+        const MOST_STEPS: usize = 256;
+        let (all, mut constant) = (mask(self.width(a)), 0u64);
+        // The youngest goes first, so that a part which both share has cancelled before it is opened.
+        let mut parts = BTreeMap::new();
+        let add = |parts: &mut BTreeMap<Term, u64>, term: Term, scale: u64| {
+            let sum = parts.entry(term).or_default();
+            *sum = sum.wrapping_add(scale);
+        };
+        [(a, 1), (b, u64::MAX)].into_iter().for_each(|(term, scale)| add(&mut parts, term, scale));
+        for _ in 0..MOST_STEPS {
+            let Some((term, scale)) = parts.pop_last() else { return constant & all == 0 };
+            match (self.value(term), self.matches::<2>(term, Kind::Add), self.split_factor(term)) {
+                _ if scale & all == 0 => {}
+                (Some(value), ..) => constant = constant.wrapping_add(value.wrapping_mul(scale)),
+                (_, Some(halves), _) => halves.into_iter().for_each(|half| add(&mut parts, half, scale)),
+                (.., (inner, factor)) if inner != term => add(&mut parts, inner, scale.wrapping_mul(factor)),
+                _ => return false,
+            }
+        }
+        false
     }
 
     pub fn build_sum(&mut self, width: u32, sum: &Sum) -> Term {

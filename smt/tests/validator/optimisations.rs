@@ -70,3 +70,16 @@ fn a_store_is_put_off_only_while_nothing_may_see_it() {
     assert!(!is_proved("%v: i32 = load %q|store @g, %v", "store %p, %more"));
     assert!(!is_proved("call @call()", "store %p, %more"));
 }
+
+#[test]
+fn a_long_sum_is_multiplied_by_shifting() {
+    let sum: String = (1..30)
+        .map(|n| {
+            format!("%a{n}: ptr = ptradd %p, {}|%v{n}: i64 = load %a{n}|%s{n}: i64 = add %s{}, %v{n}|", 8 * n, n - 1)
+        })
+        .collect();
+    let with = |product: &str| function("(ptr %p, i64 %s0) -> i64 ssa", &format!("{sum}{product}|return %r"));
+    let old = with("%r: i64 = mul %s29, 31");
+    assert_proved(&old, &with("%t: i64 = shl %s29, 5|%r: i64 = sub %t, %s29"));
+    assert_rejected(&old, &with("%t: i64 = shl %s29, 5|%r: i64 = sub %t, %s28"), "the result");
+}
