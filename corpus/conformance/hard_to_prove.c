@@ -80,6 +80,11 @@ KEPT int load_after_a_lifetime(int *p, int x) {
     return *p;
 }
 
+KEPT int quotient_by_a_difference(int a, int b, signed char c) {
+    unsigned long divisor = a ^ b, quotient = divisor ? 1 / divisor : 1;
+    return (signed char)quotient * c;
+}
+
 int main(void) {
     struct seven p = {{1, 2, 3, 4}}, q = {{5}};
     long stored;

@@ -169,6 +169,12 @@ impl Prover<'_> {
             }
             _ => {}
         }
+        // The builder writes `x ^ y != 0` and the like as comparisons of other terms.
+        let is_divisor = matches!(node.kind, UDiv | SDiv | URem | SRem).then(|| self.terms.is_non_zero(last));
+        let b = match is_divisor.and_then(|condition| self.decide(condition)) {
+            Some(true) => b.intersection(&Intervals::wrapping(width, (1, limits(width, false).1))),
+            _ => b,
+        };
         let may_be_zero = b.bounds(false).0 == 0;
         let results = |a: Intervals| {
             let exact = a
