@@ -85,6 +85,15 @@ KEPT int quotient_by_a_difference(int a, int b, signed char c) {
     return (signed char)quotient * c;
 }
 
+KEPT int phi_of_a_settled_test(int x, int c, signed char y) {
+    if (x) {
+        int both = c ? x != 0 : 1;
+        printf("%d", c);
+        return both + (y < 0);
+    }
+    return 0;
+}
+
 int main(void) {
     struct seven p = {{1, 2, 3, 4}}, q = {{5}};
     long stored;

@@ -232,14 +232,24 @@ impl<'a> Stepper<'a> {
         let [old, new] = &mut edge.state.cells;
         self.reconcile(old, new);
         if !self.cx.prover.is_thrifty && self.cx.model.names_are_hints() {
-            // A value that the facts fix may be a constant in the new version, which the next join must be able to see.
-            for (_, term) in old.iter_mut().chain(new).filter(|(cell, _)| *cell > Cell::VARIADICS_SAVED) {
-                *term = Some(self.cx.prover.simplify(*term))
-                    .filter(|&it| self.cx.terms().value(it).is_some())
-                    .unwrap_or(*term);
-            }
+            [OLD, NEW]
+                .into_iter()
+                .for_each(|side| self.settle_phis(side, edge.points[side], &mut edge.state.cells[side]));
         }
         Ok(Some(edge))
+    }
+
+    /// A phi's input that the facts fix may be a constant in the other version, which the join must be able to see.
+    fn settle_phis(&mut self, side: usize, point: Point, cells: &mut Snapshot) {
+        let (Point::Entry(block), function) = (point, self.cx.model.functions[side]) else { return };
+        for phi in function.phis(block) {
+            if let Ok(at) = cells.binary_search_by_key(&Cell::of(function.results(phi)[0]), |pair| pair.0) {
+                let simple = self.cx.prover.simplify(cells[at].1);
+                if self.cx.terms().value(simple).is_some() {
+                    cells[at].1 = simple;
+                }
+            }
+        }
     }
 
     /// Gives namesakes the same term where they are equal, and drops the words of the frame that mirror nothing.
