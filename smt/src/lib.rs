@@ -17,7 +17,7 @@ mod term;
 
 pub use expand::{with_callees, with_entered_calls};
 pub use removal::{Missed, missed_after_removal};
-pub use simulation::{Candidate, Supplied};
+pub use simulation::{Candidate, LoopInvariant, Supplied};
 pub use solver::{Answer, Solver, check_solver};
 
 use simulation::Strategy;
@@ -90,6 +90,17 @@ pub fn prove(globals: &Globals, old: &Function, new: &Function, witness: &Witnes
     let strategy = Strategy::of_pass(witness);
     let proof = check_form(globals, old, new).and_then(|()| simulation::prove(globals, [old, new], strategy, options));
     proof.map_or_else(Outcome::Unknown, |()| Outcome::Proved)
+}
+
+/// The invariants of the loops of a pair that [`prove`] has proved.
+pub fn loop_invariants(
+    globals: &Globals,
+    old: &Function,
+    new: &Function,
+    witness: &Witness,
+    options: &Options,
+) -> Vec<LoopInvariant> {
+    simulation::loop_invariants(globals, [old, new], Strategy::of_pass(witness), options).unwrap_or_default()
 }
 
 /// As [`prove`] with no witness, but gives up quickly: for a pair that can be proved in smaller steps instead.

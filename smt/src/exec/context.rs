@@ -141,7 +141,7 @@ impl<'a> Context<'a> {
     }
 
     /// The cells of all the words met so far, in order.
-    pub(super) fn word_cells(&self) -> impl Iterator<Item = (Cell, Word)> {
+    pub fn word_cells(&self) -> impl Iterator<Item = (Cell, Word)> {
         (self.model.first_word_cell.0..).map(Cell).zip(self.words.iter().copied())
     }
 

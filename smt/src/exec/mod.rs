@@ -17,7 +17,7 @@ mod obligation;
 mod region;
 
 pub use cells::Snapshot;
-pub use context::{Context, Trail};
+pub use context::{Context, Trail, Word};
 pub use event::{EventKind, Supply};
 pub use generic::{binary, compare, unary};
 pub use region::{Exit, Point, Stop};

@@ -4,7 +4,7 @@
 
 use super::{Context, Executor, Flow, Halt};
 use crate::model::{Cell, OLD};
-use crate::prover::{Effort, tile};
+use crate::prover::{Care, Effort, tile};
 use crate::term::{Kind, Pointer, Term};
 
 /// How many of the latest facts are searched for an access like the one in hand.
@@ -147,6 +147,17 @@ impl Context<'_> {
         self.is_tiled(wanted, &made)
             || self.reads_live_object(wanted, effort)
             || (effort > Effort::Glance && self.lies_within_one(wanted, &made))
+            || (effort > Effort::Glance && self.prover.care == Care::Thorough && self.each_byte_is_made(wanted, &made))
+    }
+
+    /// For accesses that adjoin only because of what the facts say.
+    fn each_byte_is_made(&mut self, wanted: Access, made: &[(Term, Access)]) -> bool {
+        const MOST_BYTES: u64 = 16;
+        let Some(length @ 2..=MOST_BYTES) = self.terms().value(wanted.length) else { return false };
+        (0..length as i64).all(|offset| {
+            let (pointer, length) = (self.terms().advance(wanted.pointer, offset), self.terms().constant(64, 1));
+            self.lies_within_one(Access { pointer, length, ..wanted }, made)
+        })
     }
 
     fn reads_live_object(&mut self, wanted: Access, effort: Effort) -> bool {

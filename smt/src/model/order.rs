@@ -15,6 +15,11 @@ pub struct Order {
     is_head: Vec<bool>,
     /// For each block, the last rank of the innermost loop round it, or its own.
     loop_end: Vec<u32>,
+    /// The same, however deep the loop lies.
+    own_end: Vec<u32>,
+    enclosing: Vec<Option<Block>>,
+    /// How many loops lie round the deepest block.
+    pub depth: u32,
     /// Reachable predecessors, each once.
     pub predecessors: Vec<Vec<Block>>,
     /// The reachable blocks by rank.
@@ -34,7 +39,17 @@ impl Order {
             }
         }
         let (rank, is_head, loop_end) = (vec![UNREACHED; count], vec![false; count], vec![0; count]);
-        let mut order = Order { rank, is_head, loop_end, predecessors, blocks: Vec::with_capacity(forwards.len()) };
+        let blocks = Vec::with_capacity(forwards.len());
+        let mut order = Order {
+            rank,
+            is_head,
+            loop_end,
+            own_end: Vec::new(),
+            enclosing: Vec::new(),
+            depth: 0,
+            predecessors,
+            blocks,
+        };
         let enclosing = enclosing_heads(&forwards, &order.predecessors);
         let mut members = vec![Vec::new(); count];
         let mut outermost = Vec::new();
@@ -42,6 +57,7 @@ impl Order {
             enclosing[block.index()].map_or(&mut outermost, |head| &mut members[head.index()]).push(block);
         }
         outermost.into_iter().for_each(|block| order.place(block, &members));
+        order.own_end = order.loop_end.clone();
         let mut depths = vec![0; count];
         for &block in &forwards {
             let is_head = order.predecessors[block.index()].iter().any(|&from| order.rank(from) >= order.rank(block));
@@ -51,7 +67,7 @@ impl Order {
                 order.loop_end[block.index()] = order.loop_end[head.index()];
             }
         }
-        order
+        Order { depth: depths.into_iter().max().unwrap_or(0), enclosing, ..order }
     }
 
     fn place(&mut self, block: Block, members: &[Vec<Block>]) {
@@ -75,6 +91,12 @@ impl Order {
 
     pub fn loop_end(&self, block: Block) -> u32 {
         self.loop_end[block.index()]
+    }
+
+    /// The blocks of the innermost loop that this one heads or lies in.
+    pub fn loop_of(&self, block: Block) -> Option<&[Block]> {
+        let head = if self.is_head(block) { block } else { self.enclosing[block.index()]? };
+        Some(&self.blocks[self.rank(head) as usize..=self.own_end[head.index()] as usize])
     }
 }
 

@@ -3,7 +3,7 @@
 use super::memories::Tags;
 use super::window::Window;
 use super::wiring::are_wired_alike;
-use super::{Effort, FactSet, Prover};
+use super::{Care, Effort, FactSet, Prover};
 use crate::term::{Kind, MEMORY, Term};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -117,7 +117,7 @@ impl Prover<'_> {
         if self.agree_in_both_cases(a, b) {
             return Some(self.facts.current());
         }
-        if effort == Effort::Glance || self.is_plain {
+        if effort == Effort::Glance || self.care == Care::Plain {
             return None;
         }
         let simple = self.terms.eq(a, b);

@@ -7,7 +7,7 @@ use crate::term::{Kind, Term, Terms};
 use rustc_hash::FxHashMap;
 use vouch_ir::Block;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct FactSet(u32);
 
 #[derive(Clone, Copy)]
@@ -87,6 +87,12 @@ impl Facts {
 
     pub fn includes(&self, set: FactSet) -> bool {
         self.path.get(self.size(set)) == Some(&set)
+    }
+
+    /// The newest fact of a set, and the set without it.
+    pub fn split_newest(&self, set: FactSet) -> Option<((Term, bool), FactSet)> {
+        let entry = self.entry(set);
+        (entry.depth > 0).then_some(((entry.condition, entry.holds), entry.parent))
     }
 
     /// The oldest `size` facts of the set.

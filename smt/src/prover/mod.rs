@@ -46,6 +46,20 @@ pub enum Effort {
     Full,
 }
 
+/// How hard a whole attempt at a proof tries.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Care {
+    /// No solver.
+    Plain,
+    /// Only the quick windows. Most goals that fail those are false, and slow to be found so.
+    Quick,
+    /// Every window, and guesses at what the witness may have left out.
+    Careful,
+    /// Also looks for paths that cannot be taken, on which a pass may have concluded anything, and for values that are
+    /// equal or constant only by what a path knows.
+    Thorough,
+}
+
 /// What has been worked out under one set of facts.
 #[derive(Default)]
 struct Memo {
@@ -66,6 +80,8 @@ pub struct Prover<'a> {
     exact: FxHashMap<Term, SmallVec<[Exact; 1]>>,
     /// Equalities already proved, each with the facts that it may rest on.
     equalities: FxHashMap<[Term; 2], FactSet>,
+    /// For each set that was tested, whether its newest fact contradicts the others.
+    contradictions: FxHashMap<FactSet, bool>,
     /// The work spent on queries that proved nothing. Past the limit, no more are made.
     wasted: u64,
     pub most_waste: u64,
@@ -73,10 +89,7 @@ pub struct Prover<'a> {
     pub cause: Cause,
     pub latest_goal: Term,
     pub ran_out_of_time: bool,
-    /// Whether to keep to the quick windows. Most goals that fail those are false, and slow to be found so.
-    pub is_thrifty: bool,
-    /// Whether to do without the solver.
-    pub is_plain: bool,
+    pub care: Care,
     /// How many more terms may have their ranges worked out.
     pub allowance: usize,
 }
@@ -91,15 +104,19 @@ impl<'a> Prover<'a> {
             memo: Memo::default(),
             exact: FxHashMap::default(),
             equalities: FxHashMap::default(),
+            contradictions: FxHashMap::default(),
             wasted: 0,
             most_waste: 6 * u64::from(options.budget),
             cause: Cause::Mismatch,
             latest_goal: Term::FALSE,
             ran_out_of_time: false,
-            is_thrifty: false,
-            is_plain: false,
+            care: Care::Careful,
             allowance: usize::MAX,
         }
+    }
+
+    pub fn is_thrifty(&self) -> bool {
+        self.care <= Care::Quick
     }
 
     pub fn assume(&mut self, condition: Term) {
@@ -218,7 +235,7 @@ impl<'a> Prover<'a> {
     fn try_together(&mut self, goals: &[Term]) -> Option<Vec<bool>> {
         let all = self.terms.all(goals);
         let window =
-            Window::with_context(&self.terms, &self.facts, all, (WINDOWS[3].0 + 4 * goals.len(), self.is_thrifty));
+            Window::with_context(&self.terms, &self.facts, all, (WINDOWS[3].0 + 4 * goals.len(), self.is_thrifty()));
         let (counterexample, probes) = self.counterexample(all, &window, goals);
         let query = Query::new(&self.terms, counterexample, &probes);
         match self.ask(query, Effort::Hunch) {
@@ -226,6 +243,15 @@ impl<'a> Prover<'a> {
             (_, solution) => Some(solution?.into_iter().map(|bit| bit == 1).collect())
                 .filter(|truths: &Vec<bool>| truths.contains(&false)),
         }
+    }
+
+    /// The constant that the term is, if the solver shows that the facts leave it only one.
+    fn pinned_value(&mut self, term: Term) -> Option<Term> {
+        let window = Window::with_context(&self.terms, &self.facts, term, WINDOWS[3]);
+        let (context, probes) = self.counterexample(Term::FALSE, &window, &[term]);
+        let (_, solution) = self.ask(Query::new(&self.terms, context, &probes), Effort::Hunch);
+        let constant = self.terms.constant(self.terms.width(term), *solution?.first()?);
+        self.equal(term, constant, Effort::Hunch).then_some(constant)
     }
 
     /// Whether the current facts, which end with this guard, contradict each other.
@@ -240,13 +266,36 @@ impl<'a> Prover<'a> {
         self.simplify(goal) == Term::TRUE || self.holds_in_context(goal, Effort::Full)
     }
 
+    /// Whether one of the latest facts of the set contradicts those before it.
+    pub fn is_contradictory(&mut self, mut set: FactSet) -> bool {
+        const MOST_TESTED: usize = 24;
+        let (current, mut tested, mut is_contradictory) = (self.facts.current(), 0, false);
+        while let Some(((fact, holds), earlier)) = self.facts.split_newest(set)
+            && tested < MOST_TESTED
+            && !is_contradictory
+        {
+            if !matches!(self.terms.kind(fact), Kind::Accessible { .. }) {
+                tested += 1;
+                is_contradictory = self.contradictions.get(&set).copied().unwrap_or_else(|| {
+                    self.facts.switch_to(earlier);
+                    let opposite = self.terms.literal(fact, !holds);
+                    self.holds(opposite, Effort::Hunch)
+                });
+                self.contradictions.insert(set, is_contradictory);
+            }
+            set = earlier;
+        }
+        self.facts.switch_to(current);
+        is_contradictory
+    }
+
     fn holds_in_context(&mut self, goal: Term, effort: Effort) -> bool {
         let sizes = match effort {
-            _ if self.is_plain => &[][..],
+            _ if self.care == Care::Plain => &[][..],
             Effort::Glance => &[],
-            Effort::Hunch if self.is_thrifty => &WINDOWS[..2],
+            Effort::Hunch if self.is_thrifty() => &WINDOWS[..2],
             Effort::Hunch => &WINDOWS[..4],
-            Effort::Full if self.is_thrifty => &WINDOWS[..3],
+            Effort::Full if self.is_thrifty() => &WINDOWS[..3],
             Effort::Full => &WINDOWS,
         };
         let mut tried = Vec::new();

@@ -6,7 +6,7 @@
 
 use super::intervals::{Bounds, Intervals, innermost};
 use super::ranges::{Exact, lies_in, limits};
-use super::{Effort, Prover};
+use super::{Care, Effort, Prover};
 use crate::term::{FloatOp, Kind, MEMORY, Sum, Term, mask};
 use smallvec::SmallVec;
 use vouch_ir::BinaryOp;
@@ -95,6 +95,9 @@ impl Prover<'_> {
             {
                 return self.terms.apply(node.kind, width, &[constant]);
             }
+            (Kind::Float { .. }, args) if let Some(constants) = self.pinned_operands(args, depth) => {
+                return self.terms.apply(node.kind, width, &constants);
+            }
             (Kind::URem | Kind::SRem, &[a, b]) if self.is_smaller(a, b, node.kind == Kind::SRem) => {
                 return self.simplify_within(a, depth);
             }
@@ -119,7 +122,21 @@ impl Prover<'_> {
     /// What identities such as `x & ~x` come to. The solver sees those, but not what a float made from one is.
     fn hidden_constant(&mut self, integer: Term) -> Option<Term> {
         let constants = [0, 1, u64::MAX].map(|value| self.terms.constant(self.terms.width(integer), value));
-        constants.into_iter().find(|&constant| !self.is_thrifty && self.equal(integer, constant, Effort::Hunch))
+        constants.into_iter().find(|&constant| !self.is_thrifty() && self.equal(integer, constant, Effort::Hunch))
+    }
+
+    /// The operands of a float operation as constants. The solver cannot work it out, even if it knows them.
+    fn pinned_operands(&mut self, operands: &[Term], depth: u32) -> Option<SmallVec<[Term; 3]>> {
+        let is_wanted = self.care == Care::Thorough;
+        let pin = |&operand: &Term| {
+            let simple = self.simplify_within(operand, depth);
+            match self.terms.kind(simple) {
+                Kind::Const => Some(simple),
+                Kind::Float { .. } | Kind::Pair => None,
+                _ => self.pinned_value(operand),
+            }
+        };
+        is_wanted.then(|| operands.iter().map(pin).collect())?
     }
 
     /// An equality of a multiple as one of what was multiplied.

@@ -39,6 +39,8 @@ pub enum Hunch {
     Narrow(Place),
     /// The cell still holds what is at the address that it was loaded from.
     Reloaded(Cell),
+    /// Two cells, one of each version, hold the same.
+    Alike(Place, Place),
     Guess(Guess),
 }
 
@@ -156,7 +158,18 @@ fn load(cx: &mut Context, memory: Term, from: Pointer, ty: Type) -> Value {
     Value { bits: cx.terms().load(memory, from, ty.bytes().min(8)), companion }
 }
 
-/// The memory that an address is in, and the pointer. A slot whose bytes are cells needs no claim.
+/// A value that several cells of a slot make up. One that is a single cell needs no claim.
+fn join_pieces(cx: &mut Context, state: &State, side: usize, ty: Type, address: &Expr) -> Option<Value> {
+    let address = evaluate(cx, state, address).filter(|(_, ty)| ty.bits() == 64)?.0.bits;
+    let (model, terms, bytes) = (cx.model, cx.terms(), ty.bytes().min(8));
+    let (Object::Slot(slot), start) = terms.containing_object(address, bytes.into())? else { return None };
+    let pieces = model.private(slot).filter(|private| !private.is_memory)?.pieces_of(start, bytes);
+    let is_whole = pieces.len() > 1 && pieces.iter().map(|piece| piece.bytes).sum::<u32>() == bytes;
+    let parts: Vec<Term> = pieces.iter().map(|piece| state.get((side, piece.cell))).collect::<Option<_>>()?;
+    is_whole.then(|| parts.into_iter().reduce(|low, high| terms.concat(high, low)))?.map(Value::from)
+}
+
+/// The memory that an address is in, and the pointer. A slot whose bytes are cells has none.
 fn locate(cx: &mut Context, state: &State, address: &Expr) -> Option<(Cell, Pointer)> {
     let (value, _) = evaluate(cx, state, address).filter(|(_, ty)| ty.bits() == 64)?;
     let (model, terms) = (cx.model, cx.terms());
@@ -201,6 +214,9 @@ fn evaluate(cx: &mut Context, state: &State, expr: &Expr) -> Option<(Value, Type
             (makes_sense.then(|| unary(cx.terms(), *op, from, *to, a.bits))?.into(), *to)
         }
         Expr::Deferred(..) => return None,
+        Expr::Load(side, ty, address) if let Some(value) = join_pieces(cx, state, index_of(*side), *ty, address) => {
+            (value, *ty)
+        }
         Expr::Load(side, ty, address) => {
             let (cell, from) = locate(cx, state, address)?;
             (load(cx, state.get((index_of(*side), cell))?, from, *ty), *ty)

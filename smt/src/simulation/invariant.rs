@@ -47,6 +47,13 @@ impl Invariant {
             };
             let width = terms.width(symbol);
             values.insert(symbol, if width == MEMORY { term } else { terms.extract(term, low, width) });
+            // The builder may not see that a value's two parts make it up. That its low part is right is checked below.
+            let is_split_here = |&whole: &Term| {
+                terms
+                    .matches(whole, Kind::Concat)
+                    .is_some_and(|[high, rest]| high == symbol && terms.width(rest) == low)
+            };
+            values.extend(self.state.get(place).filter(is_split_here).map(|whole| (whole, term)));
         }
         let mut instance = |cx: &mut Context, term: Term| cx.terms().substitute(term, self.first_term, &mut values);
         for side in [OLD, NEW] {

@@ -9,7 +9,7 @@ use super::guesses;
 use super::invariant::{Invariant, Misfit, Place};
 use crate::exec::{Context, Point};
 use crate::model::{Cell, NEW, OLD};
-use crate::prover::{Origin, Prover};
+use crate::prover::{Care, Origin, Prover};
 use crate::term::{Kind, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -60,6 +60,9 @@ pub fn cover(cx: &mut Context, edges: &[&State], shape: &mut Shape, claims: &Cla
         proposals.extend(guesses::propose(cx, claims.guessing, &invariant, edges[0], shape));
         if claims.is_second_attempt {
             proposals.extend(reloads(cx.terms(), &invariant));
+        }
+        if cx.prover.care == Care::Thorough {
+            proposals.extend(likenesses(cx.terms(), &invariant, edges));
         }
         if (claims.has_copies || claims.is_second_attempt) && edges.len() > 1 {
             proposals.extend(carried_conditions(cx, &invariant, edges[0]));
@@ -112,6 +115,29 @@ fn reloads(terms: &mut Terms, invariant: &Invariant) -> Vec<(Hunch, Proposal)> {
         (again != term).then_some((Hunch::Reloaded(cell), Proposal::Equality(term, again)))
     };
     invariant.state.cells[NEW].iter().filter_map(propose).take(MOST_LOADS).collect()
+}
+
+/// That a symbol of one version equals its namesake in the other, or a cell there that it equals on some edge.
+fn likenesses(terms: &Terms, invariant: &Invariant, edges: &[&State]) -> Vec<(Hunch, Proposal)> {
+    const MOST_PARTNERS: usize = 4;
+    let (state, mut proposals) = (&invariant.state, Vec::new());
+    for &(symbol, place @ (side, cell), _) in &invariant.symbols {
+        let others = &state.cells[1 - side];
+        if state.get(place) != Some(symbol) || others.iter().any(|other| other.1 == symbol) {
+            continue;
+        }
+        let is_partner = |&&(other, term): &&(Cell, Term)| {
+            // Of two symbols, the new version's gives way.
+            let gives_way = side == OLD && invariant.symbols.iter().any(|own| own.0 == term && own.1.0 == NEW);
+            let has_met = || edges.iter().any(|edge| edge.get(place) == edge.get((1 - side, other)));
+            terms.width(term) == terms.width(symbol) && !gives_way && (other == cell || has_met())
+        };
+        let mut partners: Vec<(Cell, Term)> = others.iter().filter(is_partner).copied().collect();
+        partners.sort_by_key(|partner| partner.0 != cell);
+        let propose = |(other, term)| (Hunch::Alike(place, (1 - side, other)), Proposal::Equality(symbol, term));
+        proposals.extend(partners.into_iter().take(MOST_PARTNERS).map(propose));
+    }
+    proposals
 }
 
 /// That a symbol is no wider than its terms on the edges plainly are.

@@ -6,6 +6,7 @@
 //! checked against each other, and nothing from an earlier round counts. Every visit makes new symbols, so no symbol
 //! is ever bound twice.
 
+mod attempt;
 mod claims;
 mod guesses;
 mod invariant;
@@ -13,17 +14,20 @@ mod join;
 mod pairing;
 mod presume;
 mod search;
+mod show;
 mod step;
 mod termination;
 
 pub use guesses::Guessing;
 pub use search::{Candidate, Supplied, find_inputs};
+pub use show::LoopInvariant;
 
 use crate::exec::{Plan, Point, Snapshot};
 use crate::model::{Model, NEW, OLD};
-use crate::prover::FactSet;
+use crate::prover::{Care, FactSet};
 use crate::term::Term;
 use crate::{Cause, Failure, Options};
+use attempt::{Attempt, Route};
 use claims::Claims;
 use invariant::{Invariant, Place};
 use join::Shape;
@@ -31,13 +35,16 @@ use pairing::Pairing;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use step::{Edge, Stepper};
-use vouch_ir::{Block, Function, Globals, Witness};
+use vouch_ir::{Block, EntityRef, Function, Globals, Witness};
 
 /// How often one node may be made more general. Each time costs a pass over its loop.
 const MOST_GENERALISATIONS: u32 = 200;
 
 /// For each instruction, how many ranges a plain attempt may work out. One that needs more has lost its way.
 const PLAIN_ALLOWANCE: usize = 4;
+
+/// How many nodes an attempt that keeps paths apart may make for each block.
+const NODES_PER_BLOCK: usize = 32;
 
 /// How many forced steps one version may take alone before its states are generalised. A pass pairs the blocks that it
 /// copies, but a rewrite has no way to say that it wrote a whole loop out.
@@ -103,6 +110,7 @@ struct Detour {
 struct Node {
     points: [Point; 2],
     detour: Option<Detour>,
+    route: Route,
     /// Nodes are visited in this order.
     priority: [(u32, Point); 2],
     /// The edges that came before the visit, each with the number of the visit that it came from.
@@ -125,8 +133,10 @@ struct Simulation<'a> {
     plans: &'a [Plan; 2],
     unrolled: Option<Unrolled>,
     presumes: bool,
+    joins_remembered: usize,
+    most_nodes: usize,
     nodes: Vec<Node>,
-    node_at: FxHashMap<([Point; 2], Option<Detour>), usize>,
+    node_at: FxHashMap<([Point; 2], Option<Detour>, Route), usize>,
     visits: Vec<Visit>,
     waiting: BTreeSet<([(u32, Point); 2], usize)>,
     /// Visits that must be made again, each with the rank up to which more edges may still come back to it.
@@ -139,21 +149,40 @@ pub fn prove(
     strategy: Strategy,
     options: &Options,
 ) -> Result<(), Failure> {
+    prove_and_read(globals, versions, strategy, options, |_| ())
+}
+
+pub fn loop_invariants(
+    globals: &Globals,
+    versions: [&Function; 2],
+    strategy: Strategy,
+    options: &Options,
+) -> Result<Vec<LoopInvariant>, Failure> {
+    prove_and_read(globals, versions, strategy, options, |proof| proof.loop_invariants())
+}
+
+/// `read` is given the simulation that has succeeded.
+fn prove_and_read<T>(
+    globals: &Globals,
+    versions: [&Function; 2],
+    strategy: Strategy,
+    options: &Options,
+    read: fn(&mut Simulation) -> T,
+) -> Result<T, Failure> {
     let model = Model::new(versions[OLD], versions[NEW])?;
     let pairing = Pairing::new(versions, strategy);
     let claims = Claims::new(&model, strategy.witness, strategy.guessing);
     let plans = [OLD, NEW].map(|side| pairing.plan(&model, side, &claims));
-    let attempt = |is_thrifty: bool| {
-        let mut claims = claims.clone();
+    let attempt = |Attempt { care, joins_remembered }| {
+        let (mut claims, is_thrifty) = (claims.clone(), care <= Care::Quick);
         claims.is_second_attempt = strategy.pairs_namesakes && !is_thrifty;
         let mut stepper = Stepper::new(globals, &model, &plans, &pairing, options);
-        stepper.cx.prover.is_thrifty = is_thrifty;
+        stepper.cx.prover.care = care;
         if strategy.guessing != Guessing::Nothing {
             // There are other strategies to try.
             stepper.cx.prover.most_waste /= 6;
         }
         if strategy.is_plain {
-            stepper.cx.prover.is_plain = true;
             stepper.cx.prover.allowance = PLAIN_ALLOWANCE * (versions[OLD].inst_count() + 100);
         }
         let mut simulation = Simulation {
@@ -162,6 +191,12 @@ pub fn prove(
             plans: &plans,
             unrolled: strategy.unrolled,
             presumes: is_thrifty && strategy.witness.pairs.is_empty(),
+            joins_remembered,
+            most_nodes: if joins_remembered > 0 {
+                NODES_PER_BLOCK * (versions[OLD].layout.len() + 20)
+            } else {
+                usize::MAX
+            },
             nodes: Vec::new(),
             node_at: FxHashMap::default(),
             visits: Vec::new(),
@@ -172,20 +207,29 @@ pub fn prove(
         if simulation.stepper.cx.prover.ran_out_of_time {
             return Err(Failure::new(Cause::Clock, "no verdict is given, since it would depend on the machine"));
         }
-        verdict
+        verdict.map(|()| read(&mut simulation))
     };
-    // What a pass has done nearly always yields to the quick attempt.
-    match strategy.pairs_namesakes.then(|| attempt(true)) {
-        Some(verdict @ (Ok(()) | Err(Failure { cause: Cause::Clock, .. }))) => verdict,
-        Some(verdict) if strategy.is_plain => verdict,
-        _ => attempt(false),
+    let attempts = match strategy {
+        Strategy { pairs_namesakes: false, .. } => &attempt::OF_REWRITE[..],
+        Strategy { is_plain: true, .. } => &attempt::PLAIN,
+        _ => &attempt::OF_PASS,
+    };
+    let mut reported = None;
+    for &next in attempts {
+        match attempt(next) {
+            // A later attempt may fail in ways of its own, which say less of the pass.
+            Err(failure) if failure.cause != Cause::Clock && next.care == Care::Thorough => {}
+            Err(failure) if failure.cause != Cause::Clock => reported = Some(failure),
+            verdict => return verdict,
+        }
     }
+    Err(reported.expect("the first attempt is not a thorough one"))
 }
 
 impl Simulation<'_> {
     fn run(&mut self) -> Result<(), Failure> {
         let entry = self.stepper.enter()?;
-        let start = self.node(entry.points, None);
+        let start = self.node(entry.points, None, Route::default());
         self.nodes[start].incoming.push((0, entry.state));
         self.waiting.insert((self.nodes[start].priority, start));
         loop {
@@ -209,7 +253,7 @@ impl Simulation<'_> {
             if self.nodes[node].incoming.is_empty() {
                 continue;
             }
-            if self.stepper.cx.prover.allowance == 0 {
+            if self.stepper.cx.prover.allowance == 0 || self.nodes.len() > self.most_nodes {
                 return Err(Failure::new(Cause::Budget, "the versions plainly agree"));
             }
             if let Err(failure) = self.visit(node) {
@@ -225,8 +269,8 @@ impl Simulation<'_> {
         }
     }
 
-    fn node(&mut self, points: [Point; 2], detour: Option<Detour>) -> usize {
-        *self.node_at.entry((points, detour)).or_insert_with(|| {
+    fn node(&mut self, points: [Point; 2], detour: Option<Detour>, route: Route) -> usize {
+        *self.node_at.entry((points, detour, route)).or_insert_with(|| {
             let priority = [OLD, NEW].map(|side| (self.plans[side].order.rank(points[side].block()), points[side]));
             let mut shape = Shape::default();
             if let [Point::Entry(old), Point::Entry(new)] = points
@@ -238,6 +282,7 @@ impl Simulation<'_> {
             self.nodes.push(Node {
                 points,
                 detour,
+                route,
                 priority,
                 incoming: Vec::new(),
                 shape,
@@ -251,6 +296,10 @@ impl Simulation<'_> {
     fn visit(&mut self, index: usize) -> Result<(), Failure> {
         let (node, number) = (&mut self.nodes[index], self.visits.len());
         let incoming: Vec<&State> = node.incoming.iter().map(|(_, state)| state).collect();
+        if self.stepper.cx.prover.is_thrifty() && node.generalisations == 0 && node.shape.presumed.is_empty() {
+            let changing = presume::changing_places(&mut self.stepper.cx, self.plans, node.points, incoming[0]);
+            node.shape.varying.extend(changing.into_iter().map(|place| (place, None)));
+        }
         let invariant = join::cover(&mut self.stepper.cx, &incoming, &mut node.shape, self.claims, node.points);
         node.visit = Some(number);
         self.stepper.cx.prover.facts.origin = (node.points[OLD].block(), usize::MAX);
@@ -280,9 +329,26 @@ impl Simulation<'_> {
         is_passing.then_some(Detour { steps, rounds_behind, ..so_far })
     }
 
+    /// All paths meet at the head of a loop.
+    fn route(&self, source: usize, edge: &Edge) -> Route {
+        let Node { points, route, .. } = self.nodes[source];
+        let entered =
+            [OLD, NEW].into_iter().filter(|&side| edge.moved[side]).filter_map(|side| match edge.points[side] {
+                Point::Entry(block) => Some((&self.plans[side].order, block)),
+                Point::Inside(..) => None,
+            });
+        if self.joins_remembered == 0 || entered.clone().any(|(order, block)| order.is_head(block)) {
+            Route::default()
+        } else if entered.clone().any(|(order, block)| order.predecessors[block.index()].len() > 1) {
+            route.joining_from(points, self.joins_remembered)
+        } else {
+            route
+        }
+    }
+
     fn arrive(&mut self, from: usize, edge: Edge) -> Result<(), Failure> {
-        let detour = self.detour(self.visits[from].node, &edge);
-        let index = self.node(edge.points, detour);
+        let source = self.visits[from].node;
+        let index = self.node(edge.points, self.detour(source, &edge), self.route(source, &edge));
         self.visits[from].targets.push((index, edge.moved));
         let node = &mut self.nodes[index];
         let Some(visit) = node.visit else {

@@ -4,7 +4,7 @@ use super::State;
 use super::pairing::Pairing;
 use crate::exec::{Context, EventKind, Executor, Exit, Flow, Halt, Plan, Point, Snapshot, Stop};
 use crate::model::{Cell, Model, NEW, OLD};
-use crate::prover::{Effort, FactSet};
+use crate::prover::{Care, Effort, FactSet};
 use crate::term::{MEMORY, Term};
 use crate::{Cause, Failure, Options};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -194,7 +194,7 @@ impl<'a> Stepper<'a> {
         });
         cx.prover.facts.switch_to(facts);
         cx.assume_survived();
-        let effort = if cx.prover.is_thrifty { Effort::Hunch } else { Effort::Full };
+        let effort = if cx.prover.is_thrifty() { Effort::Hunch } else { Effort::Full };
         if let ([only], false) = (&expected[..], others.is_empty())
             && cx.prover.implies(guard, guards[*only], effort)
         {
@@ -231,12 +231,26 @@ impl<'a> Stepper<'a> {
         };
         let [old, new] = &mut edge.state.cells;
         self.reconcile(old, new);
-        if !self.cx.prover.is_thrifty && self.cx.model.names_are_hints() {
+        if !self.cx.prover.is_thrifty() && self.cx.model.names_are_hints() {
             [OLD, NEW]
                 .into_iter()
                 .for_each(|side| self.settle_phis(side, edge.points[side], &mut edge.state.cells[side]));
         }
+        if self.cx.prover.care == Care::Thorough
+            && self.has_parted(&edge)
+            && self.cx.prover.is_contradictory(edge.state.facts)
+        {
+            return Ok(None);
+        }
         Ok(Some(edge))
+    }
+
+    /// Whether the versions differ on the edge, as they may on a path that a pass knew cannot be taken.
+    fn has_parted(&self, edge: &Edge) -> bool {
+        let (model, State { cells: [old, _], .. }) = (self.cx.model, &edge.state);
+        let is_named_alike = |cell: Cell| cell == Cell::MEMORY || (model.names_are_hints() && !model.widens());
+        let differs = |&(cell, term): &(Cell, Term)| edge.state.get((NEW, cell)).is_some_and(|new| new != term);
+        self.pairing.is_passing(edge.points) || old.iter().filter(|pair| is_named_alike(pair.0)).any(differs)
     }
 
     /// A phi's input that the facts fix may be a constant in the other version, which the join must be able to see.

@@ -164,7 +164,15 @@ impl Paths<'_> {
             (Op::Copy, &[a]) => *within(a, blocks)?,
             (Op::Unary { op, .. }, &[a]) => Expr::Unary(op, self.function.type_of(operand)?, within(a, blocks)?),
             (Op::Binary { op, .. }, &[a, b]) => Expr::Binary(op, within(a, blocks)?, within(b, blocks)?),
-            (Op::Compare(cond), &[a, b]) => Expr::Compare(cond, within(a, blocks)?, within(b, blocks)?),
+            (Op::Compare(cond), &[a, b]) => {
+                // A claim's comparisons are all `i32`.
+                let outcome = Expr::Compare(cond, within(a, blocks)?, within(b, blocks)?);
+                match self.function.type_of(operand)? {
+                    Type::I32 => outcome,
+                    Type::I64 => Expr::Unary(UnaryOp::Zext, Type::I64, Box::new(outcome)),
+                    narrow => Expr::Unary(UnaryOp::Trunc, narrow, Box::new(outcome)),
+                }
+            }
             _ => return None,
         }))
     }
