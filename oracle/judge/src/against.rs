@@ -124,12 +124,12 @@ impl Validator {
         let pair = Pair { globals, new_globals, old, new, witness: None, origin, starts_differ: redefined.is_some() };
         // A proof of a wrong rewrite can take many seconds to fail, and most show on the first few inputs.
         let effort = if obstacle.is_some() { Effort::THOROUGH } else { Effort::QUICK };
-        let refute = || pair.counterexample(pair.sample(effort)?, Loc::default());
+        let refute = || Some(pair.counterexample(pair.sample(effort)?, Loc::default())?.story);
         let verdict = match (guarded("the search for an input", pair.name(), refute).ok().flatten(), obstacle) {
             (Some(difference), Some(obstacle)) => Verdict::Refuted(format!("{obstacle}\n{difference}")),
             (None, Some(obstacle)) => Verdict::Unknown(obstacle),
             (Some(difference), None) => Verdict::Refuted(difference),
-            (None, None) => self.judge(&pair)?,
+            (None, None) => self.judge(&pair)?.0,
         };
         Ok(match (verdict, reached.iter().find(|symbol| joint.guessed.contains(symbol))) {
             (Verdict::Refuted(difference), Some(symbol)) => Verdict::Unknown(format!(

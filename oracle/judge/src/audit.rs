@@ -255,7 +255,7 @@ impl Audit {
         let returns = |end: &End| matches!(end, End::Returned(_));
         for (input, seen) in pair.runs(SEARCH) {
             if seen.difference.is_some() {
-                return pair.counterexample(input, Loc::default());
+                return pair.counterexample(input, Loc::default()).map(|it| it.story);
             }
             // A proof covers termination too, though a run that is cut short refutes nothing.
             let is_lopsided = |ends: [&End; 2]| ends.into_iter().any(stalls) && ends.into_iter().any(returns);
@@ -267,6 +267,6 @@ impl Audit {
             }
         }
         let anywhere = Failure { cause: Cause::Mismatch, step: String::new(), loc: Loc::default(), blocks: None };
-        pair.counterexample(pair.solve(&anywhere, &self.validator.0)?, Loc::default())
+        pair.counterexample(pair.solve(&anywhere, &self.validator.0)?, Loc::default()).map(|it| it.story)
     }
 }

@@ -1,7 +1,7 @@
 //! Proves a module's way through the passes, and counts the verdicts.
 
 use crate::refute::Effort;
-use crate::{Error, Injector, Origin, Pair, Validator, Verdict};
+use crate::{Error, Evidence, History, Injector, Keeping, Origin, Pair, Turn, Validator, Verdict};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Mutex;
@@ -31,6 +31,8 @@ pub struct FunctionReport {
     pub halted: bool,
     /// A function that was inlined into this one after a pass had failed to be proved on it.
     pub unproved_callee: Option<String>,
+    /// If the prover was asked to keep it.
+    pub history: Option<History>,
 }
 
 /// What is gathered about a function on its way.
@@ -41,6 +43,7 @@ struct Notes {
     unproved_from: Option<usize>,
     /// What was inlined into it, by the position of the run.
     callees: Vec<(usize, Symbol)>,
+    turns: Vec<Turn>,
 }
 
 impl Notes {
@@ -173,12 +176,13 @@ pub struct Prover<'a> {
     pub injector: Injector<'a>,
     /// Where an optional pass comes out unknown, keep the function as it was.
     pub undo_unknown: bool,
+    pub keeping: Keeping<'a>,
     pub validator: Validator,
 }
 
 impl<'a> Prover<'a> {
     pub fn new(only: &'a [&'static Pass], injector: Injector<'a>) -> Result<Prover<'a>, Error> {
-        Ok(Prover { only, injector, undo_unknown: false, validator: Validator::new()? })
+        Ok(Prover { only, injector, undo_unknown: false, keeping: Keeping::None, validator: Validator::new()? })
     }
 
     /// Takes the module, which came from `file`, through the plan as far as the last pass to prove.
@@ -190,15 +194,22 @@ impl<'a> Prover<'a> {
             .iter()
             .map(|function| (function.symbol, Origin::new(&files, &declared, function)))
             .collect();
-        let mut functions: Vec<_> =
-            module.functions.iter().map(|function| FunctionReport::new(module, function, file)).collect();
+        let begin = |function: &Function| {
+            let is_kept = self.keeping.includes(module.name_of(function));
+            let history = is_kept.then(|| History { start: function.clone(), turns: Vec::new() });
+            FunctionReport { history, ..FunctionReport::new(module, function, file) }
+        };
+        let mut functions: Vec<_> = module.functions.iter().map(begin).collect();
         let symbols: Vec<Symbol> = module.functions.iter().map(|function| function.symbol).collect();
         let observer = ModuleProof { prover: self, origins, doubts: Mutex::default() };
         let mut notes = plan.run(module, &observer)?;
         pass_on_failures(&mut notes, &symbols, &module.globals);
-        for (function, Notes { report, .. }) in functions.iter_mut().zip(notes) {
+        for (function, Notes { report, turns, .. }) in functions.iter_mut().zip(notes) {
             (function.results, function.halted) = (report.results, report.halted);
             function.unproved_callee = report.unproved_callee;
+            if let Some(history) = &mut function.history {
+                history.turns = turns;
+            }
         }
         // A function that was removed before the passes to prove gave them nothing to do.
         let mut is_left =
@@ -254,7 +265,13 @@ impl Observer for ModuleProof<'_> {
         let changed = !before.same_code(after);
         let pair = Pair::of_pass(globals, &old, after, witness, &self.origins[&before.symbol]);
         let is_same = if callees.is_empty() { !changed } else { old.same_code(after) };
-        let verdict = if is_same { Verdict::Proved } else { prover.validator.judge(&pair)? };
+        let (verdict, paths) = if is_same { (Verdict::Proved, None) } else { prover.validator.judge(&pair)? };
+        if prover.keeping.includes(pair.name()) {
+            let evidence =
+                if is_same { Evidence::default() } else { Evidence::new(&prover.validator, &pair, &verdict, paths) };
+            let (verdict, after) = (verdict.clone(), changed.then(|| after.clone()));
+            notes.turns.push(Turn { pass: pass.name, verdict, evidence, after, removes: false });
+        }
         let decision = match verdict {
             Verdict::Unknown(_) if prover.undo_unknown && pass.optional => Decision::KeepBefore,
             Verdict::Unknown(_) if vouch_ir::verify::function(after, globals).is_err() => Decision::Halt,
@@ -281,7 +298,12 @@ impl Observer for ModuleProof<'_> {
             let lost = missed.by_functions.get(&function.symbol);
             let origin = &self.origins[&function.symbol];
             let verdict = lost.map_or(Verdict::Proved, |&lost| judge_loss(globals, function, lost, origin));
-            let changed = lost.is_some() || gone.contains(&function.symbol);
+            let removes = gone.contains(&function.symbol);
+            if self.prover.keeping.includes(module.name_of(function)) {
+                let (verdict, evidence) = (verdict.clone(), Evidence::default());
+                notes.turns.push(Turn { pass: pass.name, verdict, evidence, after: None, removes });
+            }
+            let changed = lost.is_some() || removes;
             notes.record(position, PassResult { pass: pass.name, changed, verdict, undone });
         }
         if undone {
@@ -312,7 +334,7 @@ fn judge_loss(globals: &Globals, function: &Function, lost: Symbol, origin: &Ori
     };
     let refute = || pair.counterexample(pair.sample(Effort::THOROUGH)?, Loc::default());
     match guarded("the search for an input", pair.name(), refute) {
-        Ok(Some(difference)) => Verdict::Refuted(format!("{reason}\n{difference}")),
+        Ok(Some(difference)) => Verdict::Refuted(format!("{reason}\n{}", difference.story)),
         _ => Verdict::Unknown(reason),
     }
 }

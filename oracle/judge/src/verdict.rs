@@ -1,11 +1,12 @@
 //! Whether one version of a function refines another.
 
-use crate::refute::Effort;
+use crate::refute::{Counterexample, Effort};
 use crate::{Error, Pair};
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use vouch_driver::guarded;
+use vouch_ir::Block;
 use vouch_smt::{Answer, Cause, Failure, Outcome};
 
 /// From best to worst.
@@ -46,27 +47,27 @@ impl Validator {
     }
 
     /// Asks for a proof and, failing that, looks for an input that shows a difference. The solver's clock running out
-    /// is an error, since no verdict may depend on the machine's load.
-    pub(crate) fn judge(&self, pair: &Pair) -> Result<Verdict, Error> {
+    /// is an error, since no verdict may depend on the machine's load. A refutation comes with its paths.
+    pub(crate) fn judge(&self, pair: &Pair) -> Result<(Verdict, Option<[Vec<Block>; 2]>), Error> {
         let failure = match self.prove(pair) {
-            Ok(Outcome::Proved) => return Ok(Verdict::Proved),
+            Ok(Outcome::Proved) => return Ok((Verdict::Proved, None)),
             Ok(Outcome::Unknown(Failure { cause: Cause::Clock, .. })) => {
                 return Err(Error::OutOfTime(pair.name().into()));
             }
             Ok(Outcome::Unknown(failure)) => failure,
-            Err(panic) => return Ok(Verdict::Unknown(panic.to_string())),
+            Err(panic) => return Ok((Verdict::Unknown(panic.to_string()), None)),
         };
         if failure.cause == Cause::IllFormed {
-            return Ok(Verdict::Unknown(pair.origin.locate(failure.loc, &failure)));
+            return Ok((Verdict::Unknown(pair.origin.locate(failure.loc, &failure)), None));
         }
         let refute = || {
             let input = pair.sample(Effort::THOROUGH).or_else(|| pair.solve(&failure, &self.0))?;
             pair.counterexample(input, failure.loc)
         };
         Ok(match guarded("the search for an input", pair.name(), refute) {
-            Ok(Some(difference)) => Verdict::Refuted(difference),
-            Ok(None) => Verdict::Unknown(pair.explain(&failure)),
-            Err(panic) => Verdict::Unknown(format!("{}\n{panic}", pair.explain(&failure))),
+            Ok(Some(Counterexample { story, paths })) => (Verdict::Refuted(story), Some(paths)),
+            Ok(None) => (Verdict::Unknown(pair.explain(&failure)), None),
+            Err(panic) => (Verdict::Unknown(format!("{}\n{panic}", pair.explain(&failure))), None),
         })
     }
 

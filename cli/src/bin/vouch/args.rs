@@ -41,6 +41,9 @@ pub enum Command {
     Run(Run),
     /// Print IR text, or the control-flow graph for Graphviz
     Ir(Ir),
+    /// Write one HTML page that shows every pass and its proof
+    #[command(after_help = STATUSES)]
+    Explain(crate::explain::Explain),
     /// Run programs in the interpreter, and as built by vouch and by gcc under qemu
     #[command(after_help = STATUSES)]
     Diff(Diff),

@@ -9,20 +9,26 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 use vouch_driver::gcc::{self, CommandLine};
-use vouch_driver::{Error, Pass, Settings, Source, print_diagnostics, print_message, start_timing, time_report};
+use vouch_driver::{
+    Error, Pass, Settings, Source, Translated, print_diagnostics, print_message, start_timing, time_report,
+};
 use vouch_faults::FAULTS;
 use vouch_ir::Module;
 use vouch_judge::process::Ending;
 use vouch_judge::{Audit, Comparison, Injector, Judgement, Prover, Report, Skip};
 
 /// With the static functions that nothing calls, since a user who writes one expects to see it.
-fn load(path: &Path, settings: &Settings) -> Result<Module, Error> {
+pub fn translate(source: &Source, settings: &Settings) -> Result<Translated<Module>, Error> {
     let settings = &mut settings.clone();
     settings.front.keep_static_functions = true;
     settings.front.describe_types = true;
-    let translated = Source::read(path)?.translate_verified(settings)?;
+    let translated = source.translate_verified(settings)?;
     print_diagnostics(&translated.warnings);
-    Ok(translated.result)
+    Ok(translated)
+}
+
+fn load(path: &Path, settings: &Settings) -> Result<Module, Error> {
+    Ok(translate(&Source::read(path)?, settings)?.result)
 }
 
 fn load_after(path: &Path, after: Option<&Pass>, compile: &Compile) -> Result<Module, Error> {

@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod explain;
 mod fuzz;
 mod report;
 mod triage;
@@ -54,6 +55,7 @@ fn execute(cli: &Cli) -> Status {
         Command::Validate(args) => commands::validate(args),
         Command::Run(args) => commands::run(args),
         Command::Ir(args) => commands::ir(args),
+        Command::Explain(args) => explain::explain(args),
         Command::Diff(args) => commands::diff(args),
         Command::Fuzz(args) => fuzz::fuzz(args),
         Command::Merge(args) => fuzz::merge(args),

@@ -87,19 +87,23 @@ fn proved(proof: &Report) -> impl Iterator<Item = &FunctionReport> {
     proof.functions.iter().filter(|function| function.is_proved())
 }
 
-pub fn proof(proof: &Report, some_passes: bool) -> String {
-    let counts = proof.coverage();
-    let passes: Vec<&str> = counts.passes().map(|(pass, _)| pass).collect();
+/// How many functions were proved, and through which passes.
+pub fn total(proof: &Report, some_passes: bool) -> String {
+    let passes: Vec<&str> = proof.coverage().passes().map(|(pass, _)| pass).collect();
     let scope = match passes[..] {
         [] => String::new(),
         [REWRITE] => " to refine the first file's".into(),
         _ if some_passes => format!(" through {}; no other pass was checked", passes.join(", ")),
         _ => " through every pass that ran".into(),
     };
-    let total = format!("{} of {} proved{scope}\n", proved(proof).count(), count(proof.functions.len(), "function"));
-    let table = if passes == [REWRITE] { String::new() } else { coverage(&counts) };
-    let parts: Vec<String> = [failures(proof), table, total].into_iter().filter(|part| !part.is_empty()).collect();
-    parts.join("\n")
+    format!("{} of {} proved{scope}\n", proved(proof).count(), count(proof.functions.len(), "function"))
+}
+
+pub fn proof(proof: &Report, some_passes: bool) -> String {
+    let counts = proof.coverage();
+    let table = if counts.passes().all(|(pass, _)| pass == REWRITE) { String::new() } else { coverage(&counts) };
+    let parts = [failures(proof), table, total(proof, some_passes)];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
 pub fn proof_json(proof: &Report) -> String {

@@ -10,10 +10,10 @@ mod outputs;
 pub use args::*;
 pub use binutils::*;
 pub use build::*;
+pub use outputs::Outputs;
 
 use crate::{Error, STANDARD_STREAM, Settings, TARGET, print_message, start_timing, time_report};
 use anstream::ColorChoice;
-use outputs::Outputs;
 use std::path::PathBuf;
 
 const HELP: &str = "\

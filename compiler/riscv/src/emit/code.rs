@@ -32,19 +32,48 @@ pub struct Printer<'a> {
     tables: Vec<&'a [Operand]>,
     /// How many assembly statements have been printed.
     pub asm_count: u64,
+    /// If they are wanted: where the text of each label and instruction starts.
+    starts: Option<Vec<(Origin, usize)>>,
 }
 
+/// A block, and the place of an instruction in it or none for its label. Text outside the body has no origin.
+pub type Origin = Option<(Block, Option<usize>)>;
+
 pub fn function(function: &Function, globals: &Globals, options: Options, jumps: Jumps) -> String {
-    let (text, constants) = (Text::new(globals), FxHashMap::default());
-    let mut printer = Printer { text, function, jumps, constants, tables: Vec::new(), asm_count: 0 };
-    printer.text.reserve(24 * function.inst_count() + 256);
-    printer.header();
-    printer.body(options);
-    printer.trailer();
-    printer.text.finish()
+    Printer::run(function, globals, options, jumps, None).text.finish()
+}
+
+pub fn parts(function: &Function, globals: &Globals, jumps: Jumps) -> Vec<(Origin, String)> {
+    let printer = Printer::run(function, globals, Options::default(), jumps, Some(vec![(None, 0)]));
+    let (starts, text) = (printer.starts.unwrap_or_default(), printer.text.finish());
+    let ends = starts.iter().skip(1).map(|next| next.1).chain([text.len()]);
+    starts.iter().zip(ends).map(|(&(origin, start), end)| (origin, text[start..end].into())).collect()
 }
 
 impl<'a> Printer<'a> {
+    fn run(
+        function: &'a Function,
+        globals: &'a Globals,
+        options: Options,
+        jumps: Jumps,
+        starts: Option<Vec<(Origin, usize)>>,
+    ) -> Printer<'a> {
+        let (text, constants) = (Text::new(globals), FxHashMap::default());
+        let mut printer = Printer { text, function, jumps, constants, tables: Vec::new(), asm_count: 0, starts };
+        printer.text.reserve(24 * function.inst_count() + 256);
+        printer.header();
+        printer.body(options);
+        printer.start(None);
+        printer.trailer();
+        printer
+    }
+
+    fn start(&mut self, origin: Origin) {
+        if let Some(starts) = &mut self.starts {
+            starts.push((origin, self.text.written()));
+        }
+    }
+
     fn header(&mut self) {
         let (text, symbol) = (&mut self.text, self.function.symbol);
         match &text.globals.symbols[symbol].section {
@@ -71,9 +100,11 @@ impl<'a> Printer<'a> {
         locate(&mut self.text, function.loc);
         for (index, &block) in function.layout.iter().enumerate() {
             let label = self.label(block.into());
+            self.start(Some((block, None)));
             put_line!(self.text, label, ":");
             let mut state = entry_states[block].unwrap_or(described.current);
             for (position, inst) in function.blocks[block].insts.iter().enumerate() {
+                self.start(Some((block, Some(position))));
                 described.update(&state, inst, function, &mut self.text);
                 locate(&mut self.text, inst.loc);
                 for arg in function.args(inst) {

@@ -11,6 +11,7 @@ mod inst;
 mod text;
 mod unwind;
 
+pub use code::Origin;
 pub(crate) use data::is_zeroed;
 use text::Text;
 use vouch_ir::{Function, Globals, Linkage, Module};
@@ -35,4 +36,13 @@ pub fn function(function: &Function, globals: &Globals, options: Options) -> Str
     }
     let near = code::function(function, globals, options, code::Jumps::Near);
     if code::may_exceed_jump_range(&near) { code::function(function, globals, options, code::Jumps::Far) } else { near }
+}
+
+/// The text of [`function`] without line tables, cut where each label and instruction starts.
+pub fn function_in_parts(function: &Function, globals: &Globals) -> Vec<(Origin, String)> {
+    if globals.symbols[function.symbol].linkage == Linkage::Inline {
+        return Vec::new();
+    }
+    let is_far = code::may_exceed_jump_range(&code::function(function, globals, Options::default(), code::Jumps::Near));
+    code::parts(function, globals, if is_far { code::Jumps::Far } else { code::Jumps::Near })
 }

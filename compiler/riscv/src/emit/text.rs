@@ -43,6 +43,10 @@ impl<'a> Text<'a> {
         self.buffer.reserve(bytes);
     }
 
+    pub fn written(&self) -> usize {
+        self.buffer.len()
+    }
+
     pub fn finish(self) -> String {
         self.buffer
     }

@@ -3,7 +3,6 @@
 use super::Pair;
 use similar::{Algorithm, ChangeTag, capture_diff_slices};
 use std::collections::BTreeSet;
-use vouch_interp::replay::{Comparison, Trace};
 use vouch_ir::text::Printer;
 use vouch_ir::{Block, Function, Globals, Loc};
 use vouch_smt::Failure;
@@ -22,14 +21,9 @@ struct Line {
 }
 
 impl Pair<'_> {
-    pub(super) fn changes_on_path(&self, comparison: &Comparison, suspect: Loc) -> String {
-        let Some(difference) = &comparison.difference else { return String::new() };
-        let ran = |function: &Function, trace: &Trace| {
-            let length = trace.events.get(difference.event).map_or(trace.path.len(), |event| event.path_length);
-            trace.path[..length].iter().copied().chain([function.entry()]).collect()
-        };
-        let blocks = [ran(self.old, &comparison.old), ran(self.new, &comparison.new)];
-        self.changes(blocks, &[suspect, difference.old_loc, difference.new_loc])
+    pub(super) fn changes_on_paths(&self, [old, new]: &[Vec<Block>; 2], suspects: &[Loc]) -> String {
+        let ran = |function: &Function, path: &[Block]| path.iter().copied().chain([function.entry()]).collect();
+        self.changes([ran(self.old, old), ran(self.new, new)], suspects)
     }
 
     pub(super) fn changes_near(&self, failure: &Failure) -> String {

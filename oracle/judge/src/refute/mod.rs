@@ -10,7 +10,7 @@ mod value;
 
 use crate::Origin;
 use vouch_interp::replay::{self, Comparison, EventInput, Generator, Input, SlotInput, Stack, Version};
-use vouch_ir::{Function, Globals, Loc, Symbol, Witness};
+use vouch_ir::{Block, Function, Globals, Loc, Symbol, Witness};
 use vouch_smt::{Candidate, Failure, Supplied};
 
 #[derive(Clone, Copy)]
@@ -25,6 +25,12 @@ pub(crate) struct Effort {
 impl Effort {
     pub const QUICK: Effort = Effort { inputs: 64, steps: 4000, work: 40_000 };
     pub const THOROUGH: Effort = Effort { inputs: 400, steps: 100_000, work: 2_000_000 };
+}
+
+pub(crate) struct Counterexample {
+    pub story: String,
+    /// The blocks that each version ran, up to the difference.
+    pub paths: [Vec<Block>; 2],
 }
 
 pub(crate) struct Pair<'a> {
@@ -86,9 +92,15 @@ impl<'a> Pair<'a> {
     }
 
     /// The smallest input like this one, what each version does on it, and how their code differs near `suspect`.
-    pub fn counterexample(&self, input: Input, suspect: Loc) -> Option<String> {
+    pub fn counterexample(&self, input: Input, suspect: Loc) -> Option<Counterexample> {
         let comparison = self.replay(&self.shrink(input));
-        Some(self.describe(&comparison)? + &self.changes_on_path(&comparison, suspect))
+        let difference = comparison.difference.as_ref()?;
+        let paths = [&comparison.old, &comparison.new].map(|trace| {
+            let length = trace.events.get(difference.event).map_or(trace.path.len(), |event| event.path_length);
+            trace.path[..length].to_vec()
+        });
+        let changes = self.changes_on_paths(&paths, &[suspect, difference.old_loc, difference.new_loc]);
+        Some(Counterexample { story: self.describe(&comparison)? + &changes, paths })
     }
 
     /// The step that failed, and the code that it covers.

@@ -1,0 +1,40 @@
+//! Why `phi-insert` placed each phi: the assignments that have its block in their dominance frontiers.
+
+use crate::listing::Row;
+use serde::Serialize;
+use std::collections::{BTreeSet, HashMap};
+use vouch_ir::cfg::{Cfg, Dominators};
+use vouch_ir::text::Labels;
+use vouch_ir::{Block, Function, Op, Var};
+
+#[derive(Serialize)]
+pub struct Placement {
+    /// The phi's row.
+    row: usize,
+    /// The blocks that assign its variable, perhaps by another phi, and whose frontiers hold its block.
+    assigners: Vec<String>,
+}
+
+/// For the phis among the rows that have no ancestor.
+pub fn placements(function: &Function, rows: &[Row], ancestors: &[Option<usize>]) -> Vec<Placement> {
+    let (cfg, labels) = (Cfg::new(function), Labels::new(function));
+    let frontiers = Dominators::new(&cfg).frontiers(&cfg);
+    // Each block that assigns a variable, and whether by a phi.
+    let mut assigners: HashMap<Var, BTreeSet<(Block, bool)>> = HashMap::new();
+    for &block in cfg.reverse_postorder() {
+        for inst in &function.blocks[block].insts {
+            for &var in function.results(inst) {
+                assigners.entry(var).or_default().insert((block, inst.op == Op::Phi));
+            }
+        }
+    }
+    let is_placed = |&(index, row): &(usize, &Row)| row.op == Some(Op::Phi) && ancestors[index].is_none();
+    let explain = |(index, row): (usize, &Row)| {
+        let (join, blocks) = (row.block?, assigners.get(&row.result?)?);
+        let causes = blocks.iter().filter(|&&cause| cause != (join, true) && frontiers[cause.0].contains(&join));
+        let mut assigners: Vec<String> = causes.map(|cause| labels.block(cause.0)).collect();
+        assigners.dedup();
+        Some(Placement { row: index, assigners })
+    };
+    rows.iter().enumerate().filter(is_placed).filter_map(explain).collect()
+}
