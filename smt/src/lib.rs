@@ -87,7 +87,18 @@ impl fmt::Display for Failure {
 /// Tries to prove that `new` refines `old`, of which a pass made it. Like the other functions here, it recurses on long
 /// expressions, so give it a large stack.
 pub fn prove(globals: &Globals, old: &Function, new: &Function, witness: &Witness, options: &Options) -> Outcome {
-    let strategy = Strategy::of_pass(witness);
+    prove_unless(globals, [old, new], witness, options, &|| false)
+}
+
+/// As [`prove`], but if the usual attempts fail and `is_hopeless` says so, it spares the slow one.
+pub fn prove_unless(
+    globals: &Globals,
+    [old, new]: [&Function; 2],
+    witness: &Witness,
+    options: &Options,
+    is_hopeless: &dyn Fn() -> bool,
+) -> Outcome {
+    let strategy = Strategy { is_hopeless, ..Strategy::of_pass(witness) };
     let proof = check_form(globals, old, new).and_then(|()| simulation::prove(globals, [old, new], strategy, options));
     proof.map_or_else(Outcome::Unknown, |()| Outcome::Proved)
 }

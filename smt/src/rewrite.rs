@@ -22,8 +22,7 @@ pub fn prove(globals: &Globals, old: &Function, new: &Function, options: &Option
             .filter(move |&block| orders[side].is_head(block))
             .take(MOST_UNROLLED_LOOPS)
     };
-    let plain =
-        |witness, guessing| Strategy { witness, pairs_namesakes: false, guessing, unrolled: None, is_plain: false };
+    let plain = |witness, guessing| Strategy { pairs_namesakes: false, guessing, ..Strategy::of_pass(witness) };
     let mut strategies = vec![plain(&by_heads, Guessing::Equalities)];
     for guessing in [Guessing::Equalities, Guessing::EqualitiesAndBounds] {
         let paired = [&by_labels, &by_bodies].into_iter().filter(|witness| !witness.pairs.is_empty());

@@ -180,7 +180,9 @@ impl Probe {
     fn a_step_fails(&self, module: Module) -> bool {
         let (plan, injector) = (self.settings.plan(), Injector(&self.case.setup.faults));
         let pass = self.finding.blame.and_then(|name| Pass::named(name).ok());
-        pass.is_some_and(|pass| crate::steps::a_step_fails(module, &plan, pass, injector))
+        pass.is_some_and(|pass| {
+            crate::steps::a_step_fails(module, &plan, pass, injector, self.finding.kind == Kind::Refuted)
+        })
     }
 
     fn goes_wrong(

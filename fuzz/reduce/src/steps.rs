@@ -9,10 +9,12 @@ struct Steps<'a> {
     pass: &'a Pass,
     injector: Injector<'a>,
     options: Options,
+    is_refuted: bool,
 }
 
-pub fn a_step_fails(mut module: Module, plan: &Plan, pass: &Pass, injector: Injector) -> bool {
-    let steps = Steps { pass, injector, options: Options::default() };
+/// What `is_refuted` will not be proved by the slower attempts, so it is spared them.
+pub fn a_step_fails(mut module: Module, plan: &Plan, pass: &Pass, injector: Injector, is_refuted: bool) -> bool {
+    let steps = Steps { pass, injector, options: Options::default(), is_refuted };
     plan.through(&[pass]).and_then(|plan| plan.run(&mut module, &steps)).is_ok_and(|failed| failed.contains(&true))
 }
 
@@ -27,7 +29,11 @@ impl Observer for Steps<'_> {
         self.injector.plant(&mut step);
         if step.pass == self.pass && !step.before.same_code(step.after) {
             let (old, _) = old_version(&step);
-            let prove = || vouch_smt::prove(step.globals, &old, step.after, step.witness, &self.options);
+            let prove = || {
+                vouch_smt::prove_unless(step.globals, [&old, step.after], step.witness, &self.options, &|| {
+                    self.is_refuted
+                })
+            };
             let outcome = guarded("the validator", "a candidate", prove)?;
             *failed = matches!(outcome, Outcome::Unknown(failure) if failure.cause == Cause::Mismatch);
         }

@@ -229,7 +229,7 @@ impl Audit {
             let is_ill_formed = verify::function(new, globals).is_err();
             tally.ill_formed = is_ill_formed.into();
             // As in a real proof, code that seems unchanged never reaches the validator.
-            let is_proved = old.same_code(new) || self.validator.prove(&pair)? == Outcome::Proved;
+            let is_proved = old.same_code(new) || self.validator.prove(&pair, &|| false)? == Outcome::Proved;
             tally.proved = is_proved.into();
             let difference = match (is_proved, is_ill_formed) {
                 (_, true) => is_proved.then(|| "it is ill-formed".into()),

@@ -49,7 +49,7 @@ impl Validator {
     /// Asks for a proof and, failing that, looks for an input that shows a difference. The solver's clock running out
     /// is an error, since no verdict may depend on the machine's load. A refutation comes with its paths.
     pub(crate) fn judge(&self, pair: &Pair) -> Result<(Verdict, Option<[Vec<Block>; 2]>), Error> {
-        let failure = match self.prove(pair) {
+        let failure = match self.prove(pair, &|| pair.sample(Effort::QUICK).is_some()) {
             Ok(Outcome::Proved) => return Ok((Verdict::Proved, None)),
             Ok(Outcome::Unknown(Failure { cause: Cause::Clock, .. })) => {
                 return Err(Error::OutOfTime(pair.name().into()));
@@ -72,10 +72,10 @@ impl Validator {
     }
 
     /// The validator's word alone. An error is a panic.
-    pub(crate) fn prove(&self, pair: &Pair) -> Result<Outcome, Error> {
+    pub(crate) fn prove(&self, pair: &Pair, is_hopeless: &dyn Fn() -> bool) -> Result<Outcome, Error> {
         let &Pair { globals, old, new, witness, .. } = pair;
         guarded("the validator", pair.name(), || match witness {
-            Some(witness) => vouch_smt::prove(globals, old, new, witness, &self.0),
+            Some(witness) => vouch_smt::prove_unless(globals, [old, new], witness, &self.0, is_hopeless),
             None => vouch_smt::prove_rewrite(globals, old, new, &self.0),
         })
     }

@@ -31,6 +31,7 @@ impl Prover<'_> {
         let support = if (is_memory && self.differences(a, b, None).is_some_and(|writes| writes.is_empty()))
             || self.are_same_load(a, b, depth)
             || self.are_congruent(a, b, effort, depth)
+            || self.agree_but_for_common_factors(a, b, effort, depth)
         {
             Some(self.facts.current())
         } else if is_memory {
@@ -69,9 +70,38 @@ impl Prover<'_> {
         }
         // The solver sees through cheap operations by itself, and would only be asked twice.
         let is_cheap = matches!(first.kind, Kind::Add | Kind::And | Kind::Or | Kind::Xor | Kind::Ite | Kind::Concat);
-        let effort = if is_cheap && first.width() != MEMORY { Effort::Glance } else { effort.min(Effort::Hunch) };
+        let is_cheap = is_cheap && first.width() != MEMORY && self.care < Care::Thorough;
+        let effort = if is_cheap { Effort::Glance } else { effort.min(Effort::Hunch) };
         let depth = depth - u32::from(first.kind != Kind::Pair);
         pairs.into_iter().rev().all(|(a, b)| self.equal_within(a, b, effort, depth))
+    }
+
+    /// Whether two products are equal once the factors that they share are left out. The solver is slow on what has both.
+    fn agree_but_for_common_factors(&mut self, a: Term, b: Term, effort: Effort, depth: u32) -> bool {
+        if self.care < Care::Thorough || depth == 0 || self.terms.kind(a) != Kind::Mul {
+            return false;
+        }
+        let [mut ours, mut theirs] = [a, b].map(|product| self.factors(product));
+        let count = ours.len();
+        ours.retain(|factor| theirs.iter().position(|other| other == factor).map(|at| theirs.remove(at)).is_none());
+        let one = self.terms.constant(self.terms.width(a), 1);
+        ours.len() < count && {
+            let [a, b] =
+                [ours, theirs].map(|rest| rest.into_iter().fold(one, |product, it| self.terms.mul(product, it)));
+            self.equal_within(a, b, effort.min(Effort::Hunch), depth - 1)
+        }
+    }
+
+    fn factors(&self, product: Term) -> Vec<Term> {
+        const MOST_FACTORS: usize = 8;
+        let mut factors = vec![product];
+        while let Some(at) = factors.iter().position(|&factor| self.terms.kind(factor) == Kind::Mul)
+            && factors.len() < MOST_FACTORS
+        {
+            let node = self.terms.node(factors.swap_remove(at));
+            factors.extend(node.args());
+        }
+        factors
     }
 
     /// Whether the terms are the same however the condition of a choice near the top of one turns out.

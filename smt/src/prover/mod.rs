@@ -81,7 +81,7 @@ pub struct Prover<'a> {
     /// Equalities already proved, each with the facts that it may rest on.
     equalities: FxHashMap<[Term; 2], FactSet>,
     /// For each set that was tested, whether its newest fact contradicts the others.
-    contradictions: FxHashMap<FactSet, bool>,
+    contradictions: FxHashMap<(FactSet, Effort), bool>,
     /// The work spent on queries that proved nothing. Past the limit, no more are made.
     wasted: u64,
     pub most_waste: u64,
@@ -267,7 +267,7 @@ impl<'a> Prover<'a> {
     }
 
     /// Whether one of the latest facts of the set contradicts those before it.
-    pub fn is_contradictory(&mut self, mut set: FactSet) -> bool {
+    pub fn is_contradictory(&mut self, mut set: FactSet, effort: Effort) -> bool {
         const MOST_TESTED: usize = 24;
         let (current, mut tested, mut is_contradictory) = (self.facts.current(), 0, false);
         while let Some(((fact, holds), earlier)) = self.facts.split_newest(set)
@@ -276,12 +276,12 @@ impl<'a> Prover<'a> {
         {
             if !matches!(self.terms.kind(fact), Kind::Accessible { .. }) {
                 tested += 1;
-                is_contradictory = self.contradictions.get(&set).copied().unwrap_or_else(|| {
+                is_contradictory = self.contradictions.get(&(set, effort)).copied().unwrap_or_else(|| {
                     self.facts.switch_to(earlier);
                     let opposite = self.terms.literal(fact, !holds);
-                    self.holds(opposite, Effort::Hunch)
+                    self.holds(opposite, effort)
                 });
-                self.contradictions.insert(set, is_contradictory);
+                self.contradictions.insert((set, effort), is_contradictory);
             }
             set = earlier;
         }

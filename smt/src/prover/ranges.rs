@@ -1,7 +1,7 @@
 //! The values that a term can have under the current facts, worked out from its operands and from comparisons.
 
-use super::Prover;
-use super::intervals::{Bounds, Intervals, innermost, preimage};
+use super::intervals::{Bounds, Intervals, innermost, preimage, subject};
+use super::{Care, Prover};
 use crate::term::{Kind, Term, Terms, evaluate, mask, signed};
 use vouch_ir::BinaryOp;
 
@@ -84,7 +84,11 @@ impl Prover<'_> {
             self.memo.ranges.insert(term, values.clone());
             self.narrow(term, &mut values, depth - 1);
             self.memo.ranges.insert(term, values.clone());
-            if let Some(allowed) = self.allowed_by_low_half(term, depth - 1) {
+            let by_wider = self.wider_subject(term).map(|whole| self.possible_within(whole, depth - 1));
+            let by_wider = by_wider.map(|whole| {
+                whole.pieces().map(|it| Intervals::wrapping(width, it.bounds(false))).reduce(|a, b| a.union(&b))
+            });
+            for allowed in [self.allowed_by_low_half(term, depth - 1), by_wider.flatten()].into_iter().flatten() {
                 values = values.intersection(&allowed);
                 self.memo.ranges.insert(term, values.clone());
             }
@@ -114,6 +118,19 @@ impl Prover<'_> {
         for &(fact, holds) in self.facts.relations_of(term).to_vec().iter().rev().take(MOST_RELATIONS) {
             self.allowed_by_relation(term, (fact, holds), depth).into_iter().for_each(&mut keep);
         }
+    }
+
+    /// A wider term that a recent fact confines, and of which this one is the low bits. The builder hides that, by taking a
+    /// truncation down through sums, products and other truncations.
+    pub(super) fn wider_subject(&mut self, term: Term) -> Option<Term> {
+        const MOST_FACTS: usize = 32;
+        if self.care < Care::Thorough {
+            return None;
+        }
+        let (width, terms) = (self.terms.width(term), &mut self.terms);
+        self.facts.iter().take(MOST_FACTS).find_map(|(fact, _)| {
+            subject(terms, fact).filter(|&whole| terms.width(whole) > width && terms.truncate(whole, width) == term)
+        })
     }
 
     /// The builder compares only the low half of a value that is an extension of it, so the facts speak of that.

@@ -7,7 +7,7 @@
 use super::intervals::{Bounds, Intervals, innermost};
 use super::ranges::{Exact, lies_in, limits};
 use super::{Care, Effort, Prover};
-use crate::term::{FloatOp, Kind, MEMORY, Sum, Term, mask};
+use crate::term::{FloatOp, Kind, MEMORY, Pointer, Sum, Term, mask};
 use smallvec::SmallVec;
 use vouch_ir::BinaryOp;
 
@@ -75,6 +75,9 @@ impl Prover<'_> {
             (Kind::Load | Kind::LoadTag, _) if let Some(value) = self.facts.definition(term) => {
                 return self.simplify_within(value, depth);
             }
+            (Kind::Load, &[memory, from]) if let Some(stored) = self.forwarded(memory, from, width, depth) => {
+                return self.simplify_within(stored, depth);
+            }
             (_, args) if args.is_empty() || args.iter().any(|&arg| self.terms.width(arg) == MEMORY) => return term,
             (Kind::Accessible { .. } | Kind::Mark { .. }, _) => return term,
             (Kind::Sext, &[narrow]) => return self.extension(narrow, width, true, depth),
@@ -117,6 +120,20 @@ impl Prover<'_> {
         } else {
             simple
         }
+    }
+
+    /// What a load takes from a recent write whose address is a constant away from its own only in their simple forms.
+    fn forwarded(&mut self, memory: Term, from: Term, width: u32, depth: u32) -> Option<Term> {
+        const MOST_WRITES: usize = 4;
+        let from = Some(self.terms.pointer(from)).filter(|_| self.care == Care::Thorough)?;
+        let writes = std::iter::successors(self.terms.latest_write(memory), |write| self.terms.latest_write(write.0));
+        let addresses: Vec<Term> = writes.take(MOST_WRITES).map(|write| write.1.address).collect();
+        addresses.into_iter().find_map(|to| {
+            let [wanted, written] = [from.address, to].map(|address| self.simplify_within(address, depth));
+            let address = self.terms.distance(wanted, written).map(|distance| self.terms.offset(to, distance))?;
+            let value = self.terms.load(memory, Pointer { address, ..from }, width / 8);
+            (address != from.address && self.terms.kind(value) != Kind::Load).then_some(value)
+        })
     }
 
     /// What identities such as `x & ~x` come to. The solver sees those, but not what a float made from one is.
@@ -170,18 +187,20 @@ impl Prover<'_> {
         // Both extensions of a natural number are the same.
         let (node, depth, is_natural) = (self.terms.node(narrow), depth - 1, self.is_natural(narrow));
         let allowed = limits(node.width() - u32::from(is_natural), is_signed && !is_natural);
+        let whole = self.terms.matches(narrow, Kind::Extract(0)).map(|[whole]| whole);
+        let mut wholes = whole.into_iter().chain(self.wider_subject(narrow));
+        if let Some(whole) = wholes.find(|&whole| lies_in(self.bounds(whole, is_signed), allowed)) {
+            if self.terms.width(whole) < width {
+                return self.extension(whole, width, is_signed, depth);
+            }
+            let whole = self.simplify_within(whole, depth);
+            return self.terms.truncate(whole, width);
+        }
         match (node.kind, node.args()) {
             (Kind::Concat, &[high, inner]) if self.terms.value(high) == Some(0) => {
                 return self.extension(inner, width, false, depth);
             }
             (Kind::Sext, &[inner]) if is_signed || is_natural => return self.extension(inner, width, true, depth),
-            (Kind::Extract(0), &[whole]) if lies_in(self.bounds(whole, is_signed), allowed) => {
-                if self.terms.width(whole) < width {
-                    return self.extension(whole, width, is_signed, depth);
-                }
-                let whole = self.simplify_within(whole, depth);
-                return self.terms.truncate(whole, width);
-            }
             (Kind::Add | Kind::Mul, _) => {
                 let mut ways = [is_signed, !is_signed].into_iter();
                 if let Some(wide) =

@@ -39,8 +39,8 @@ pub enum Hunch {
     Narrow(Place),
     /// The cell still holds what is at the address that it was loaded from.
     Reloaded(Cell),
-    /// Two cells, one of each version, hold the same.
-    Alike(Place, Place),
+    /// The place holds the same as this cell of the other version.
+    Alike(Place, Cell),
     Guess(Guess),
 }
 
@@ -89,6 +89,10 @@ impl<'a> Claims<'a> {
             proposals.push((Hunch::Deferred(cell), Proposal::Equality(old, patched)));
         }
         proposals
+    }
+
+    pub fn are_made_at(&self, points: [Point; 2]) -> bool {
+        !self.at(points).is_empty()
     }
 
     pub fn speak_of_loads(&self, points: [Point; 2]) -> bool {

@@ -9,7 +9,7 @@ use super::guesses;
 use super::invariant::{Invariant, Misfit, Place};
 use crate::exec::{Context, Point};
 use crate::model::{Cell, NEW, OLD};
-use crate::prover::{Care, Origin, Prover};
+use crate::prover::{Care, Effort, Origin, Prover};
 use crate::term::{Kind, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -62,7 +62,7 @@ pub fn cover(cx: &mut Context, edges: &[&State], shape: &mut Shape, claims: &Cla
             proposals.extend(reloads(cx.terms(), &invariant));
         }
         if cx.prover.care == Care::Thorough {
-            proposals.extend(likenesses(cx.terms(), &invariant, edges));
+            proposals.extend(likenesses(&mut cx.prover, &invariant, edges));
         }
         if (claims.has_copies || claims.is_second_attempt) && edges.len() > 1 {
             proposals.extend(carried_conditions(cx, &invariant, edges[0]));
@@ -117,25 +117,31 @@ fn reloads(terms: &mut Terms, invariant: &Invariant) -> Vec<(Hunch, Proposal)> {
     invariant.state.cells[NEW].iter().filter_map(propose).take(MOST_LOADS).collect()
 }
 
-/// That a symbol of one version equals its namesake in the other, or a cell there that it equals on some edge.
-fn likenesses(terms: &Terms, invariant: &Invariant, edges: &[&State]) -> Vec<(Hunch, Proposal)> {
+/// That a symbol equals what the other version has under the same name, or in a cell that it equals on some edge.
+fn likenesses(prover: &mut Prover, invariant: &Invariant, edges: &[&State]) -> Vec<(Hunch, Proposal)> {
     const MOST_PARTNERS: usize = 4;
-    let (state, mut proposals) = (&invariant.state, Vec::new());
-    for &(symbol, place @ (side, cell), _) in &invariant.symbols {
+    let (state, mut proposals, mut proposed) = (&invariant.state, Vec::new(), FxHashSet::default());
+    let symbols: FxHashSet<Term> = invariant.symbols.iter().map(|own| own.0).collect();
+    prover.facts.switch_to(edges[0].facts);
+    for side in [NEW, OLD] {
         let others = &state.cells[1 - side];
-        if state.get(place) != Some(symbol) || others.iter().any(|other| other.1 == symbol) {
-            continue;
+        for &(cell, symbol) in state.cells[side].iter().filter(|held| symbols.contains(&held.1)) {
+            let is_shared = others.iter().any(|other| other.1 == symbol);
+            let is_partner = |&&(other, term): &&(Cell, Term)| {
+                let values = |edge: &State| edge.get((side, cell)).zip(edge.get((1 - side, other)));
+                let is_possible = term != symbol && prover.terms.width(term) == prover.terms.width(symbol);
+                let mut has_met = || {
+                    edges.iter().filter_map(|edge| values(edge)).any(|(a, b)| a == b)
+                        || values(edges[0]).is_some_and(|(a, b)| prover.equal(a, b, Effort::Glance))
+                };
+                is_possible && (other == cell || (!is_shared && has_met()))
+            };
+            let mut partners: Vec<(Cell, Term)> = others.iter().filter(is_partner).copied().collect();
+            partners.sort_by_key(|partner| partner.0 != cell);
+            partners.retain(|partner| proposed.insert([symbol.min(partner.1), symbol.max(partner.1)]));
+            let propose = |(other, term)| (Hunch::Alike((side, cell), other), Proposal::Equality(symbol, term));
+            proposals.extend(partners.into_iter().take(MOST_PARTNERS).map(propose));
         }
-        let is_partner = |&&(other, term): &&(Cell, Term)| {
-            // Of two symbols, the new version's gives way.
-            let gives_way = side == OLD && invariant.symbols.iter().any(|own| own.0 == term && own.1.0 == NEW);
-            let has_met = || edges.iter().any(|edge| edge.get(place) == edge.get((1 - side, other)));
-            terms.width(term) == terms.width(symbol) && !gives_way && (other == cell || has_met())
-        };
-        let mut partners: Vec<(Cell, Term)> = others.iter().filter(is_partner).copied().collect();
-        partners.sort_by_key(|partner| partner.0 != cell);
-        let propose = |(other, term)| (Hunch::Alike(place, (1 - side, other)), Proposal::Equality(symbol, term));
-        proposals.extend(partners.into_iter().take(MOST_PARTNERS).map(propose));
     }
     proposals
 }

@@ -6,7 +6,6 @@
 //! checked against each other, and nothing from an earlier round counts. Every visit makes new symbols, so no symbol
 //! is ever bound twice.
 
-mod attempt;
 mod claims;
 mod guesses;
 mod invariant;
@@ -24,10 +23,9 @@ pub use show::LoopInvariant;
 
 use crate::exec::{Plan, Point, Snapshot};
 use crate::model::{Model, NEW, OLD};
-use crate::prover::{Care, FactSet};
+use crate::prover::{Care, Effort, FactSet};
 use crate::term::Term;
 use crate::{Cause, Failure, Options};
-use attempt::{Attempt, Route};
 use claims::Claims;
 use invariant::{Invariant, Place};
 use join::Shape;
@@ -35,16 +33,13 @@ use pairing::Pairing;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use step::{Edge, Stepper};
-use vouch_ir::{Block, EntityRef, Function, Globals, Witness};
+use vouch_ir::{Block, Function, Globals, Witness};
 
 /// How often one node may be made more general. Each time costs a pass over its loop.
 const MOST_GENERALISATIONS: u32 = 200;
 
 /// For each instruction, how many ranges a plain attempt may work out. One that needs more has lost its way.
 const PLAIN_ALLOWANCE: usize = 4;
-
-/// How many nodes an attempt that keeps paths apart may make for each block.
-const NODES_PER_BLOCK: usize = 32;
 
 /// How many forced steps one version may take alone before its states are generalised. A pass pairs the blocks that it
 /// copies, but a rewrite has no way to say that it wrote a whole loop out.
@@ -78,11 +73,20 @@ pub struct Strategy<'a> {
     pub unrolled: Option<Unrolled>,
     /// Whether to make one attempt only, with no solver.
     pub is_plain: bool,
+    /// Asked before the thorough attempt, which is slow to fail.
+    pub is_hopeless: &'a dyn Fn() -> bool,
 }
 
 impl Strategy<'_> {
     pub fn of_pass(witness: &Witness) -> Strategy<'_> {
-        Strategy { witness, pairs_namesakes: true, guessing: Guessing::Nothing, unrolled: None, is_plain: false }
+        Strategy {
+            witness,
+            pairs_namesakes: true,
+            guessing: Guessing::Nothing,
+            unrolled: None,
+            is_plain: false,
+            is_hopeless: &|| false,
+        }
     }
 }
 
@@ -110,7 +114,6 @@ struct Detour {
 struct Node {
     points: [Point; 2],
     detour: Option<Detour>,
-    route: Route,
     /// Nodes are visited in this order.
     priority: [(u32, Point); 2],
     /// The edges that came before the visit, each with the number of the visit that it came from.
@@ -133,10 +136,8 @@ struct Simulation<'a> {
     plans: &'a [Plan; 2],
     unrolled: Option<Unrolled>,
     presumes: bool,
-    joins_remembered: usize,
-    most_nodes: usize,
     nodes: Vec<Node>,
-    node_at: FxHashMap<([Point; 2], Option<Detour>, Route), usize>,
+    node_at: FxHashMap<([Point; 2], Option<Detour>), usize>,
     visits: Vec<Visit>,
     waiting: BTreeSet<([(u32, Point); 2], usize)>,
     /// Visits that must be made again, each with the rank up to which more edges may still come back to it.
@@ -173,7 +174,7 @@ fn prove_and_read<T>(
     let pairing = Pairing::new(versions, strategy);
     let claims = Claims::new(&model, strategy.witness, strategy.guessing);
     let plans = [OLD, NEW].map(|side| pairing.plan(&model, side, &claims));
-    let attempt = |Attempt { care, joins_remembered }| {
+    let attempt = |care: Care| {
         let (mut claims, is_thrifty) = (claims.clone(), care <= Care::Quick);
         claims.is_second_attempt = strategy.pairs_namesakes && !is_thrifty;
         let mut stepper = Stepper::new(globals, &model, &plans, &pairing, options);
@@ -191,12 +192,6 @@ fn prove_and_read<T>(
             plans: &plans,
             unrolled: strategy.unrolled,
             presumes: is_thrifty && strategy.witness.pairs.is_empty(),
-            joins_remembered,
-            most_nodes: if joins_remembered > 0 {
-                NODES_PER_BLOCK * (versions[OLD].layout.len() + 20)
-            } else {
-                usize::MAX
-            },
             nodes: Vec::new(),
             node_at: FxHashMap::default(),
             visits: Vec::new(),
@@ -209,27 +204,21 @@ fn prove_and_read<T>(
         }
         verdict.map(|()| read(&mut simulation))
     };
-    let attempts = match strategy {
-        Strategy { pairs_namesakes: false, .. } => &attempt::OF_REWRITE[..],
-        Strategy { is_plain: true, .. } => &attempt::PLAIN,
-        _ => &attempt::OF_PASS,
-    };
-    let mut reported = None;
-    for &next in attempts {
-        match attempt(next) {
-            // A later attempt may fail in ways of its own, which say less of the pass.
-            Err(failure) if failure.cause != Cause::Clock && next.care == Care::Thorough => {}
-            Err(failure) if failure.cause != Cause::Clock => reported = Some(failure),
-            verdict => return verdict,
-        }
+    let retry = |failure: Failure, care| if failure.cause == Cause::Clock { Err(failure) } else { attempt(care) };
+    match strategy {
+        Strategy { pairs_namesakes: false, .. } => attempt(Care::Careful),
+        Strategy { is_plain: true, .. } => attempt(Care::Plain),
+        // What a pass has done nearly always yields to the quick attempt.
+        _ => attempt(Care::Quick)
+            .or_else(|failure| retry(failure, Care::Careful))
+            .or_else(|failure| if (strategy.is_hopeless)() { Err(failure) } else { retry(failure, Care::Thorough) }),
     }
-    Err(reported.expect("the first attempt is not a thorough one"))
 }
 
 impl Simulation<'_> {
     fn run(&mut self) -> Result<(), Failure> {
         let entry = self.stepper.enter()?;
-        let start = self.node(entry.points, None, Route::default());
+        let start = self.node(entry.points, None);
         self.nodes[start].incoming.push((0, entry.state));
         self.waiting.insert((self.nodes[start].priority, start));
         loop {
@@ -253,7 +242,7 @@ impl Simulation<'_> {
             if self.nodes[node].incoming.is_empty() {
                 continue;
             }
-            if self.stepper.cx.prover.allowance == 0 || self.nodes.len() > self.most_nodes {
+            if self.stepper.cx.prover.allowance == 0 {
                 return Err(Failure::new(Cause::Budget, "the versions plainly agree"));
             }
             if let Err(failure) = self.visit(node) {
@@ -269,8 +258,8 @@ impl Simulation<'_> {
         }
     }
 
-    fn node(&mut self, points: [Point; 2], detour: Option<Detour>, route: Route) -> usize {
-        *self.node_at.entry((points, detour, route)).or_insert_with(|| {
+    fn node(&mut self, points: [Point; 2], detour: Option<Detour>) -> usize {
+        *self.node_at.entry((points, detour)).or_insert_with(|| {
             let priority = [OLD, NEW].map(|side| (self.plans[side].order.rank(points[side].block()), points[side]));
             let mut shape = Shape::default();
             if let [Point::Entry(old), Point::Entry(new)] = points
@@ -282,7 +271,6 @@ impl Simulation<'_> {
             self.nodes.push(Node {
                 points,
                 detour,
-                route,
                 priority,
                 incoming: Vec::new(),
                 shape,
@@ -329,26 +317,21 @@ impl Simulation<'_> {
         is_passing.then_some(Detour { steps, rounds_behind, ..so_far })
     }
 
-    /// All paths meet at the head of a loop.
-    fn route(&self, source: usize, edge: &Edge) -> Route {
-        let Node { points, route, .. } = self.nodes[source];
-        let entered =
-            [OLD, NEW].into_iter().filter(|&side| edge.moved[side]).filter_map(|side| match edge.points[side] {
-                Point::Entry(block) => Some((&self.plans[side].order, block)),
-                Point::Inside(..) => None,
-            });
-        if self.joins_remembered == 0 || entered.clone().any(|(order, block)| order.is_head(block)) {
-            Route::default()
-        } else if entered.clone().any(|(order, block)| order.predecessors[block.index()].len() > 1) {
-            route.joining_from(points, self.joins_remembered)
-        } else {
-            route
+    /// A pass may have concluded anything on a path that cannot be taken. That shows where the versions part, or in a claim.
+    fn is_impossible(&mut self, edge: &Edge) -> bool {
+        self.stepper.cx.prover.care == Care::Thorough && {
+            let is_suspect = self.stepper.has_parted(edge) || self.claims.are_made_at(edge.points);
+            let effort = if is_suspect { Effort::Hunch } else { Effort::Glance };
+            self.stepper.cx.prover.is_contradictory(edge.state.facts, effort)
         }
     }
 
     fn arrive(&mut self, from: usize, edge: Edge) -> Result<(), Failure> {
-        let source = self.visits[from].node;
-        let index = self.node(edge.points, self.detour(source, &edge), self.route(source, &edge));
+        if self.is_impossible(&edge) {
+            return Ok(());
+        }
+        let detour = self.detour(self.visits[from].node, &edge);
+        let index = self.node(edge.points, detour);
         self.visits[from].targets.push((index, edge.moved));
         let node = &mut self.nodes[index];
         let Some(visit) = node.visit else {

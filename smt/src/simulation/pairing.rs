@@ -4,8 +4,8 @@ use super::Strategy;
 use super::claims::Claims;
 use crate::exec::{Plan, Point};
 use crate::model::{Model, NEW, OLD, Order, live_cells};
-use rustc_hash::FxHashSet;
-use vouch_ir::{Block, EntityRef, Function};
+use rustc_hash::{FxHashMap, FxHashSet};
+use vouch_ir::{Block, EntityRef, Function, Stage};
 
 /// How many blocks are searched for the partner that a version could catch up with.
 const SEARCHED_BLOCKS: usize = 24;
@@ -15,6 +15,9 @@ pub struct Pairing<'a> {
     pairs: FxHashSet<[Block; 2]>,
     /// For each side and block, whether it is in some pair.
     is_paired: [Vec<bool>; 2],
+    /// The blocks that only the new version has, in which paths meet before they go on to a paired one. The old version
+    /// waits there for all of them, so that what the block computes is said once, of the values that they share.
+    gatherings: FxHashSet<Block>,
     /// Whether the loops are paired by blocks other than their heads.
     passes_heads: bool,
 }
@@ -31,8 +34,18 @@ impl<'a> Pairing<'a> {
         for pair in &pairs {
             [OLD, NEW].into_iter().for_each(|side| is_paired[side][pair[side].index()] = true);
         }
+        let mut ways_in: FxHashMap<Block, usize> = FxHashMap::default();
+        let targets = new.layout.iter().flat_map(|&block| new.successors(block));
+        let is_added = |block: &Block| strategy.pairs_namesakes && !is_paired[NEW][block.index()];
+        targets.filter(is_added).for_each(|block| *ways_in.entry(block).or_default() += 1);
+        let leads_on = |block: Block| {
+            new.stage == Stage::Generic && new.successors(block).map(|next| is_paired[NEW][next.index()]).eq([true])
+        };
+        let gatherings =
+            ways_in.into_iter().filter(|&(block, ways)| ways > 1 && leads_on(block)).map(|it| it.0).collect();
         Pairing {
             versions,
+            gatherings,
             pairs,
             is_paired,
             passes_heads: !strategy.pairs_namesakes && !strategy.witness.pairs.is_empty(),
@@ -43,6 +56,7 @@ impl<'a> Pairing<'a> {
         let order = Order::new(model.functions[side]);
         let mut is_cut = self.is_paired[side].clone();
         order.blocks.iter().for_each(|&block| is_cut[block.index()] |= order.is_head(block));
+        self.gatherings.iter().filter(|_| side == NEW).for_each(|block| is_cut[block.index()] = true);
         let wanted: Vec<_> = self
             .pairs
             .iter()
@@ -59,7 +73,12 @@ impl<'a> Pairing<'a> {
     pub fn is_passing(&self, points: [Point; 2]) -> bool {
         match points {
             [Point::Entry(old), Point::Entry(new)] => {
+                let is_gathering = || {
+                    self.gatherings.contains(&new)
+                        && self.versions[NEW].successors(new).all(|next| self.are_paired([old, next]))
+                };
                 !self.are_paired([old, new])
+                    && !is_gathering()
                     && (self.passes_heads || self.is_paired[OLD][old.index()] || self.is_paired[NEW][new.index()])
             }
             [Point::Inside(..), Point::Inside(..)] => false,

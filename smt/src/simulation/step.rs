@@ -4,7 +4,7 @@ use super::State;
 use super::pairing::Pairing;
 use crate::exec::{Context, EventKind, Executor, Exit, Flow, Halt, Plan, Point, Snapshot, Stop};
 use crate::model::{Cell, Model, NEW, OLD};
-use crate::prover::{Care, Effort, FactSet};
+use crate::prover::{Effort, FactSet};
 use crate::term::{MEMORY, Term};
 use crate::{Cause, Failure, Options};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -236,17 +236,11 @@ impl<'a> Stepper<'a> {
                 .into_iter()
                 .for_each(|side| self.settle_phis(side, edge.points[side], &mut edge.state.cells[side]));
         }
-        if self.cx.prover.care == Care::Thorough
-            && self.has_parted(&edge)
-            && self.cx.prover.is_contradictory(edge.state.facts)
-        {
-            return Ok(None);
-        }
         Ok(Some(edge))
     }
 
-    /// Whether the versions differ on the edge, as they may on a path that a pass knew cannot be taken.
-    fn has_parted(&self, edge: &Edge) -> bool {
+    /// Whether the versions differ on the edge, in where they go or in what they hold.
+    pub fn has_parted(&self, edge: &Edge) -> bool {
         let (model, State { cells: [old, _], .. }) = (self.cx.model, &edge.state);
         let is_named_alike = |cell: Cell| cell == Cell::MEMORY || (model.names_are_hints() && !model.widens());
         let differs = |&(cell, term): &(Cell, Term)| edge.state.get((NEW, cell)).is_some_and(|new| new != term);

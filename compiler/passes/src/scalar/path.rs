@@ -256,6 +256,7 @@ impl Path<'_> {
 
     fn computed_range(&mut self, Value(operand, step): Value, depth: u32) -> Range {
         let Paths { function, use_def, evaluator, .. } = self.paths;
+        let is_from_above = step.is_none();
         let (ty, step) = (function.type_of(operand).unwrap_or(Type::Ptr), step.unwrap_or(self.last_step()));
         let mut range = |arg: Operand| self.range(self.value(arg, step), depth - 1);
         let computed =
@@ -278,9 +279,9 @@ impl Path<'_> {
                 _ if evaluator.truth(operand) == Some(true) => Range::full(ty).without(0),
                 _ => Range::full(ty),
             };
-        if !computed.is_full() {
-            self.look_into(operand, self.blocks[0]);
-        }
+        // Round a loop, a block of the path may have computed the value before the path began.
+        let home = use_def.block(operand).filter(|&home| home != self.blocks[self.last_step()]);
+        self.premises.blocks.extend(home.filter(|_| is_from_above && !computed.is_full()));
         computed
     }
 }
