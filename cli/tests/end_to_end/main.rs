@@ -1,6 +1,7 @@
 //! The two binaries, as users run them.
 
 mod abi;
+mod browser;
 mod campaigns;
 mod checks;
 mod commands;
@@ -8,7 +9,10 @@ mod compiler;
 mod corpus;
 mod counterexamples;
 mod differential;
+mod install;
+mod manual;
 mod opcodes;
+mod pages;
 mod pairs;
 mod projects;
 mod proofs;
@@ -21,6 +25,7 @@ use tempfile::TempDir;
 
 const VOUCH: &str = env!("CARGO_BIN_EXE_vouch");
 const VOUCHCC: &str = env!("CARGO_BIN_EXE_vouchcc");
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 const CORPUS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus");
 const VICTIMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus/faults/victims.c");
 

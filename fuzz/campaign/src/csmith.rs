@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use vouch_driver::{Error, Tool};
 use vouch_judge::process::{self, Limits};
 
-const CSMITH: Tool = Tool { program: "csmith", package: "csmith" };
+pub const CSMITH: Tool = Tool { program: "csmith", package: "csmith" };
 
 /// Features that are on by default. A program that lacks some has more of the others, and leaves more to optimise.
 const FEATURES: [&str; 18] = [

@@ -20,7 +20,7 @@ mod trial;
 mod worker;
 
 pub use campaign::*;
-pub use csmith::csmith_include_dir;
+pub use csmith::{CSMITH, csmith_include_dir};
 pub use folder::REPORT_FILE;
 pub use generator::*;
 pub use merge::*;

@@ -4,8 +4,7 @@ use crate::Input;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use vouch_driver::Error;
-use vouch_judge::process::{self, Limits};
-use vouch_judge::target::{Bench, GCC, QEMU};
+use vouch_judge::target::{GCC, QEMU, version_of};
 use vouch_judge::{Finding, Kind, Record};
 use vouch_reduce::{Case, Reduced, quote, reduce, write_atomically};
 
@@ -67,14 +66,11 @@ fn report(Reduced { case, finding, .. }: &Reduced, group: &[(&Input, &Finding)])
 }
 
 fn versions(case: &Case) -> Result<String, Error> {
-    let bench = Bench::new()?;
     let cc = case.setup.cc.as_ref().map(|cc| cc.command()).transpose()?;
     let mut text = String::new();
     for mut command in [Command::new(&case.setup.vouch), GCC.command()?, QEMU.command()?].into_iter().chain(cc) {
-        let said =
-            process::run(command.arg("--version"), bench.path(), Limits::TOOL)?.into_success().unwrap_or_default();
-        let unknown = format!("{}: no version", command.get_program().display());
-        text += &format!("    {}\n", String::from_utf8_lossy(&said).lines().next().unwrap_or(&unknown));
+        let version = version_of(command.arg("--version"))?;
+        text += &format!("    {}\n", version.unwrap_or(format!("{}: no version", command.get_program().display())));
     }
     Ok(text)
 }

@@ -6,25 +6,6 @@ use vouch_driver::guarded;
 use vouch_ir::text::Labels;
 use vouch_ir::{Block, Function};
 
-/// Which functions have their histories kept.
-#[derive(Clone, Copy, Debug, Default)]
-pub enum Keeping<'a> {
-    #[default]
-    None,
-    Only(&'a [String]),
-    All,
-}
-
-impl Keeping<'_> {
-    pub(crate) fn includes(self, name: &str) -> bool {
-        match self {
-            Keeping::None => false,
-            Keeping::Only(names) => names.iter().any(|wanted| wanted == name),
-            Keeping::All => true,
-        }
-    }
-}
-
 #[derive(Clone, Debug)]
 pub struct History {
     /// Before the first pass.

@@ -1,7 +1,7 @@
 //! Proves a module's way through the passes, and counts the verdicts.
 
 use crate::refute::Effort;
-use crate::{Error, Evidence, History, Injector, Keeping, Origin, Pair, Turn, Validator, Verdict};
+use crate::{Error, Evidence, History, Injector, Origin, Pair, Turn, Validator, Verdict};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Mutex;
@@ -176,13 +176,23 @@ pub struct Prover<'a> {
     pub injector: Injector<'a>,
     /// Where an optional pass comes out unknown, keep the function as it was.
     pub undo_unknown: bool,
-    pub keeping: Keeping<'a>,
+    /// Whether to keep the history of the function with this name.
+    pub keeps_history: &'a (dyn Fn(&str) -> bool + Sync),
+    /// It is told the file, the function and the pass as each proof starts.
+    pub progress: &'a (dyn Fn(&str, &str, &str) + Sync),
     pub validator: Validator,
 }
 
 impl<'a> Prover<'a> {
     pub fn new(only: &'a [&'static Pass], injector: Injector<'a>) -> Result<Prover<'a>, Error> {
-        Ok(Prover { only, injector, undo_unknown: false, keeping: Keeping::None, validator: Validator::new()? })
+        Ok(Prover {
+            only,
+            injector,
+            undo_unknown: false,
+            keeps_history: &|_| false,
+            progress: &|_, _, _| (),
+            validator: Validator::new()?,
+        })
     }
 
     /// Takes the module, which came from `file`, through the plan as far as the last pass to prove.
@@ -195,13 +205,13 @@ impl<'a> Prover<'a> {
             .map(|function| (function.symbol, Origin::new(&files, &declared, function)))
             .collect();
         let begin = |function: &Function| {
-            let is_kept = self.keeping.includes(module.name_of(function));
+            let is_kept = (self.keeps_history)(module.name_of(function));
             let history = is_kept.then(|| History { start: function.clone(), turns: Vec::new() });
             FunctionReport { history, ..FunctionReport::new(module, function, file) }
         };
         let mut functions: Vec<_> = module.functions.iter().map(begin).collect();
         let symbols: Vec<Symbol> = module.functions.iter().map(|function| function.symbol).collect();
-        let observer = ModuleProof { prover: self, origins, doubts: Mutex::default() };
+        let observer = ModuleProof { prover: self, file, origins, doubts: Mutex::default() };
         let mut notes = plan.run(module, &observer)?;
         pass_on_failures(&mut notes, &symbols, &module.globals);
         for (function, Notes { report, turns, .. }) in functions.iter_mut().zip(notes) {
@@ -242,6 +252,7 @@ fn pass_on_failures(notes: &mut [Notes], symbols: &[Symbol], globals: &Globals) 
 struct ModuleProof<'a> {
     doubts: Mutex<Vec<String>>,
     prover: &'a Prover<'a>,
+    file: &'a str,
     origins: HashMap<Symbol, Origin<'a>>,
 }
 
@@ -265,8 +276,11 @@ impl Observer for ModuleProof<'_> {
         let changed = !before.same_code(after);
         let pair = Pair::of_pass(globals, &old, after, witness, &self.origins[&before.symbol]);
         let is_same = if callees.is_empty() { !changed } else { old.same_code(after) };
+        if !is_same {
+            (prover.progress)(self.file, pair.name(), pass.name);
+        }
         let (verdict, paths) = if is_same { (Verdict::Proved, None) } else { prover.validator.judge(&pair)? };
-        if prover.keeping.includes(pair.name()) {
+        if (prover.keeps_history)(pair.name()) {
             let evidence =
                 if is_same { Evidence::default() } else { Evidence::new(&prover.validator, &pair, &verdict, paths) };
             let (verdict, after) = (verdict.clone(), changed.then(|| after.clone()));
@@ -299,7 +313,7 @@ impl Observer for ModuleProof<'_> {
             let origin = &self.origins[&function.symbol];
             let verdict = lost.map_or(Verdict::Proved, |&lost| judge_loss(globals, function, lost, origin));
             let removes = gone.contains(&function.symbol);
-            if self.prover.keeping.includes(module.name_of(function)) {
+            if (self.prover.keeps_history)(module.name_of(function)) {
                 let (verdict, evidence) = (verdict.clone(), Evidence::default());
                 notes.turns.push(Turn { pass: pass.name, verdict, evidence, after: None, removes });
             }

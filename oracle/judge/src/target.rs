@@ -24,6 +24,13 @@ pub fn check_tools() -> Result<(), Error> {
     Sysroot::default().find_library_file("Scrt1.o").map(drop)
 }
 
+/// The first line of what a command that asks a tool for its version prints, unless it fails.
+pub fn version_of(command: &mut Command) -> Result<Option<String>, Error> {
+    let finished = process::run(command, Bench::new()?.path(), Limits::TOOL)?;
+    let said = String::from_utf8_lossy(if finished.stdout.is_empty() { &finished.stderr } else { &finished.stdout });
+    Ok(said.lines().next().filter(|_| finished.ending == Ending::Exit(0)).map(Into::into))
+}
+
 /// Another compiler for RISC-V that takes gcc's arguments: a program, and the arguments that come before ours.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(try_from = "String", into = "String")]

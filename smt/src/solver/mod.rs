@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 use z3::{Config, Params, SatResult, StatisticsValue, ast::BV};
 
-const SUPPORTED_VERSION: &str = "5.5.0";
+const SUPPORTED_VERSION: &str = env!("VOUCH_Z3_VERSION");
 
 /// The backstop for work that Z3's resource count misses.
 const CLOCK: Duration = Duration::from_secs(120);
@@ -27,7 +27,9 @@ pub fn check_solver() -> Result<String, String> {
     if loaded.starts_with(SUPPORTED_VERSION) {
         Ok(loaded.to_owned())
     } else {
-        Err(format!("Z3 {loaded} was loaded, but only {SUPPORTED_VERSION} is supported: run ci/setup and build again"))
+        Err(format!(
+            "Z3 {loaded} was loaded, but only {SUPPORTED_VERSION} is supported: unset LD_LIBRARY_PATH, or install vouch again"
+        ))
     }
 }
 

@@ -11,12 +11,11 @@ use vouch_driver::gcc::CommandLine;
 use vouch_driver::{Error, Level, Pass, Settings};
 use vouch_faults::Fault;
 
-const STATUSES: &str = "Exit status: 0 all proved or agreed, 1 refuted or differed, 2 bad input or a missing tool, \
-                        3 nothing wrong found but something unknown.";
+pub const ABOUT_CC: &str = "Compile with gcc's flags, proving each function; --allow-unknown builds what is not proved";
 
 /// An optimising C compiler for RV64GC Linux that proves its passes
 #[derive(Parser)]
-#[command(name = "vouch", version, after_help = STATUSES)]
+#[command(name = "vouch", version)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -27,47 +26,45 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Compile with gcc's flags, proving each function; --allow-unknown builds what is not proved
-    #[command(disable_help_flag = true)]
+    #[command(about = ABOUT_CC, disable_help_flag = true)]
     Cc {
+        /// gcc's flags and inputs; 'vouch cc --help' lists them
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<OsString>,
     },
     /// Prove the passes on C or IR text, or prove one file against another
-    #[command(after_help = STATUSES)]
     Validate(Validate),
     /// Interpret a program, and report undefined behaviour
-    #[command(after_help = "It exits as the program does, or with 125 and a message.")]
     Run(Run),
     /// Print IR text, or the control-flow graph for Graphviz
     Ir(Ir),
     /// Write one HTML page that shows every pass and its proof
-    #[command(after_help = STATUSES)]
     Explain(crate::explain::Explain),
     /// Run programs in the interpreter, and as built by vouch and by gcc under qemu
-    #[command(after_help = STATUSES)]
     Diff(Diff),
     /// Compare generated programs with gcc and prove them, on every core
-    #[command(after_help = STATUSES)]
     Fuzz(Fuzz),
     /// Join campaigns, such as the shards of one
-    #[command(after_help = STATUSES)]
     Merge(Merge),
     /// Shrink a failing program
-    #[command(after_help = "Exit status: 0 reduced, 2 bad input, a missing tool, or no failure to reduce.")]
     Reduce(crate::triage::Reduce),
     /// Reproduce, reduce, blame and group failures, and say which earlier ones are fixed
-    #[command(after_help = STATUSES)]
     Triage(crate::triage::Triage),
     /// Check the validator: damage the passes' output, and hold each proof against the interpreter
-    #[command(
-        after_help = "Exit status: 0 no false proof, 1 a false proof or a panic, 2 bad input, 3 no fault struck."
-    )]
     Corrupt(Corrupt),
     /// List the passes
     Passes,
     /// List the faults that --inject switches on
     Faults,
+    /// Report each outside tool, its version and how to get it
+    Doctor(crate::doctor::Doctor),
+    /// Print the script that completes vouch's arguments in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    Manual {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
 }
 
 #[derive(Args)]
@@ -78,6 +75,8 @@ pub struct Validate {
     /// Prove only this pass; repeat it for several
     #[arg(long = "pass", value_name = "NAME", value_parser = Pass::named, value_delimiter = ',')]
     pub passes: Vec<&'static Pass>,
+    #[command(flatten)]
+    pub functions: Functions,
     /// Prove that each function of AFTER refines its namesake in FILE
     #[arg(long, value_name = "AFTER", conflicts_with_all = ["passes", "faults"])]
     pub against: Option<PathBuf>,
@@ -112,7 +111,7 @@ pub struct Corrupt {
     #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(1..))]
     pub budget: u32,
     /// Where the two versions of each false proof are saved
-    #[arg(long, value_name = "DIR", default_value = "vouch-findings")]
+    #[arg(short, long, value_name = "DIR", default_value = "vouch-findings")]
     pub out: PathBuf,
     /// Print one JSON object
     #[arg(long)]
@@ -150,6 +149,8 @@ pub struct Ir {
     #[arg(long)]
     pub dot: bool,
     #[command(flatten)]
+    pub functions: Functions,
+    #[command(flatten)]
     pub compile: Compile,
 }
 
@@ -172,6 +173,31 @@ pub struct Diff {
     pub json: bool,
     #[command(flatten)]
     pub compile: Compile,
+}
+
+#[derive(Args)]
+pub struct Functions {
+    /// Show only this function; repeat it for several
+    #[arg(long = "function", value_name = "NAME", value_delimiter = ',')]
+    pub names: Vec<String>,
+}
+
+impl Functions {
+    pub fn includes(&self, name: &str) -> bool {
+        self.names.is_empty() || self.names.iter().any(|wanted| wanted == name)
+    }
+
+    /// Fails unless each that was asked for is among these.
+    pub fn check(&self, present: &[&str]) -> Result<(), Error> {
+        const MOST_LISTED: usize = 30;
+        let Some(absent) = self.names.iter().find(|name| !present.contains(&name.as_str())) else { return Ok(()) };
+        let others = match present.len() {
+            0 => "there is no other either".into(),
+            1..=MOST_LISTED => format!("the functions are {}", present.join(", ")),
+            count => format!("'vouch ir' prints the {count} that there are"),
+        };
+        Err(Error::Usage(format!("there is no function '{absent}'; {others}")))
+    }
 }
 
 #[derive(Args)]

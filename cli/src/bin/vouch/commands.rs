@@ -1,7 +1,8 @@
 //! Each command: hands its arguments to the crate that does the work, and the result to a report.
 
-use crate::args::{Compile, Corrupt, Diff, Ir, Run, Validate};
-use crate::{Status, report};
+use crate::args::{Corrupt, Diff, Ir, Run, Validate};
+use crate::input::{function_names, load, load_after};
+use crate::{Status, progress, report};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use std::ffi::OsString;
@@ -9,36 +10,11 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 use vouch_driver::gcc::{self, CommandLine};
-use vouch_driver::{
-    Error, Pass, Settings, Source, Translated, print_diagnostics, print_message, start_timing, time_report,
-};
+use vouch_driver::{Error, Source, print_message, start_timing, time_report};
 use vouch_faults::FAULTS;
 use vouch_ir::Module;
 use vouch_judge::process::Ending;
 use vouch_judge::{Audit, Comparison, Injector, Judgement, Prover, Report, Skip};
-
-/// With the static functions that nothing calls, since a user who writes one expects to see it.
-pub fn translate(source: &Source, settings: &Settings) -> Result<Translated<Module>, Error> {
-    let settings = &mut settings.clone();
-    settings.front.keep_static_functions = true;
-    settings.front.describe_types = true;
-    let translated = source.translate_verified(settings)?;
-    print_diagnostics(&translated.warnings);
-    Ok(translated)
-}
-
-fn load(path: &Path, settings: &Settings) -> Result<Module, Error> {
-    Ok(translate(&Source::read(path)?, settings)?.result)
-}
-
-fn load_after(path: &Path, after: Option<&Pass>, compile: &Compile) -> Result<Module, Error> {
-    let settings = compile.flags.settings()?;
-    let plan = settings.plan().verified().through(after.as_slice())?;
-    let injector = Injector::within(&compile.faults, &plan)?;
-    let mut module = load(path, &settings)?;
-    plan.run(&mut module, &injector)?;
-    Ok(module)
-}
 
 /// Why `vouch cc` stops.
 enum Refusal {
@@ -90,30 +66,35 @@ pub fn cc(args: &[OsString]) -> Result<Status, Error> {
 pub fn validate(args: &Validate) -> Result<Status, Error> {
     let settings = args.compile.flags.settings()?;
     let plan = settings.plan();
-    let prover = Prover::new(&args.passes, Injector::within(&args.compile.faults, &plan)?)?;
+    let spinner = progress::spinner();
+    let injector = Injector::within(&args.compile.faults, &plan)?;
+    let prover = Prover { progress: &progress::proving(&spinner), ..Prover::new(&args.passes, injector)? };
+    let load = |path: &Path| spinner.suspend(|| load(path, &settings));
     if settings.reports_time {
         start_timing();
     }
     // A folder that cannot be made should stop the run before its proofs, not after.
     args.emit_smt.iter().try_for_each(|folder| prover.validator.write_queries(folder).map(drop))?;
-    let proof = match (&args.against, &args.files[..]) {
+    let mut proof = match (&args.against, &args.files[..]) {
         (Some(after), [before]) => {
             let paths = [&*before.to_string_lossy(), &*after.to_string_lossy()];
-            prover.validator.prove_against(&load(before, &settings)?, &load(after, &settings)?, paths)?
+            spinner.set_message(format!("proving {} against {}", paths[1], paths[0]));
+            prover.validator.prove_against(&load(before)?, &load(after)?, paths)?
         }
         (Some(_), _) => return Err(Error::Usage("--against compares one file with one other".into())),
         (None, files) => {
-            let prove = |file: &Path| prover.prove(&mut load(file, &settings)?, &plan, &file.to_string_lossy());
-            let bar = if files.len() > 1 { ProgressBar::new(files.len() as u64) } else { ProgressBar::hidden() };
             let mut proof = Report::default();
-            for file in bar.wrap_iter(files.iter()) {
-                let Report { functions, doubts } = prove(file)?;
+            for file in files {
+                let Report { functions, doubts } = prover.prove(&mut load(file)?, &plan, &file.to_string_lossy())?;
                 proof.functions.extend(functions);
                 proof.doubts.extend(doubts);
             }
             proof
         }
     };
+    spinner.finish_and_clear();
+    args.functions.check(&proof.functions.iter().map(|function| function.name.as_str()).collect::<Vec<_>>())?;
+    proof.functions.retain(|function| args.functions.includes(&function.name));
     if let Some(table) = time_report() {
         print_message(format_args!("{table}\n{}", prover.validator.solver_report()));
     }
@@ -133,11 +114,7 @@ pub fn corrupt(args: &Corrupt) -> Result<Status, Error> {
     let modules = vouch_judge::programs_in(&args.paths)?.into_iter().map(|path| load(&path, &settings));
     let audit =
         Audit::new(modules.collect::<Result<_, _>>()?, &plan, &args.passes, args.max_size)?.with_budget(args.budget);
-    let bar = if faults.is_empty() {
-        ProgressBar::new(args.seeds.end - args.seeds.start)
-    } else {
-        ProgressBar::new_spinner()
-    };
+    let bar = if faults.is_empty() { ProgressBar::new(args.seeds.end - args.seeds.start) } else { progress::spinner() };
     let findings = match faults[..] {
         [] => audit.corrupt(args.seeds.clone(), || bar.inc(1)),
         _ => audit.plant(&faults, || bar.inc(1)),
@@ -168,8 +145,14 @@ pub fn run(args: &Run) -> Result<Status, Error> {
 
 pub fn ir(args: &Ir) -> Result<Status, Error> {
     let module = load_after(&args.file, args.after, &args.compile)?;
-    let graphs = || module.functions.iter().map(|function| vouch_ir::dot::cfg(function, &module.globals)).collect();
-    report::print(&if args.dot { graphs() } else { vouch_ir::text::print_module(&module) }, Status::GOOD)
+    args.functions.check(&function_names(&module))?;
+    let chosen = module.functions.iter().filter(|function| args.functions.includes(module.name_of(function)));
+    let text = match (args.dot, args.functions.names.is_empty()) {
+        (true, _) => chosen.map(|function| vouch_ir::dot::cfg(function, &module.globals)).collect(),
+        (false, true) => vouch_ir::text::print_module(&module),
+        (false, false) => chosen.map(|function| vouch_ir::text::print_function(function, &module.globals)).collect(),
+    };
+    report::print(&text, Status::GOOD)
 }
 
 pub fn diff(args: &Diff) -> Result<Status, Error> {

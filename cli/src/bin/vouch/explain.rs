@@ -1,19 +1,17 @@
 //! `vouch explain`.
 
-use crate::args::Compile;
-use crate::commands::translate;
-use crate::{Status, report};
+use crate::args::{Compile, Functions};
+use crate::input::{function_names, translate};
+use crate::{Status, progress, report};
 use clap::Args;
 use std::path::{Path, PathBuf};
 use vouch_driver::gcc::Outputs;
 use vouch_driver::{Error, STANDARD_STREAM, Source, Translated, print_message};
 use vouch_explain::Subject;
-use vouch_ir::Module;
-use vouch_judge::{Injector, Keeping, Prover};
+use vouch_judge::{Injector, Prover};
 
 /// A page of more bytes than this is slow to open.
 const LARGE_PAGE: usize = 20 << 20;
-const MOST_NAMES_LISTED: usize = 30;
 
 #[derive(Args)]
 pub struct Explain {
@@ -22,9 +20,8 @@ pub struct Explain {
     /// The page to write, or - for standard output
     #[arg(short, long, value_name = "OUT.html")]
     out: PathBuf,
-    /// Show only this function; repeat it for several
-    #[arg(long = "function", value_name = "NAME", value_delimiter = ',')]
-    functions: Vec<String>,
+    #[command(flatten)]
+    functions: Functions,
     #[command(flatten)]
     compile: Compile,
 }
@@ -32,10 +29,14 @@ pub struct Explain {
 pub fn explain(args: &Explain) -> Result<Status, Error> {
     let (settings, source) = (args.compile.flags.settings()?, Source::read(&args.file)?);
     let plan = settings.plan();
-    let keeping = if args.functions.is_empty() { Keeping::All } else { Keeping::Only(&args.functions) };
-    let prover = Prover { keeping, ..Prover::new(&[], Injector::within(&args.compile.faults, &plan)?)? };
+    let injector = Injector::within(&args.compile.faults, &plan)?;
     let Translated { result: mut module, headers, .. } = translate(&source, &settings)?;
-    check_names(&module, &args.functions, &source)?;
+    args.functions.check(&function_names(&module))?;
+    if module.functions.is_empty() {
+        return Err(Error::Usage(format!("{} defines no function, so there is nothing to show", source.name())));
+    }
+    let (spinner, keeps_history) = (progress::spinner(), &|name: &str| args.functions.includes(name));
+    let prover = Prover { keeps_history, progress: &progress::proving(&spinner), ..Prover::new(&[], injector)? };
     let globals = module.globals.clone();
     let mut proof = prover.prove(&mut module, &plan, &source.name())?;
     proof.functions.retain(|function| function.history.is_some());
@@ -50,6 +51,7 @@ pub fn explain(args: &Explain) -> Result<Status, Error> {
         globals: &globals,
         report: &proof,
     })?;
+    spinner.finish_and_clear();
     if page.len() > LARGE_PAGE && proof.functions.len() > 1 {
         print_message(format_args!("vouch: the page takes {} MiB; --function NAME makes it smaller", page.len() >> 20));
     }
@@ -64,17 +66,4 @@ pub fn explain(args: &Explain) -> Result<Status, Error> {
         &format!("{}{}: {}", report::failures(&proof), args.out.display(), report::total(&proof, false)),
         status,
     )
-}
-
-fn check_names(module: &Module, wanted: &[String], source: &Source) -> Result<(), Error> {
-    let names: Vec<&str> = module.functions.iter().map(|function| module.name_of(function)).collect();
-    if names.is_empty() {
-        return Err(Error::Usage(format!("{} defines no function, so there is nothing to show", source.name())));
-    }
-    let Some(absent) = wanted.iter().find(|name| !names.contains(&name.as_str())) else { return Ok(()) };
-    let listed = match names.len() {
-        ..=MOST_NAMES_LISTED => format!("it defines {}", names.join(", ")),
-        count => format!("'vouch ir' prints the {count} that it does"),
-    };
-    Err(Error::Usage(format!("{} defines no function '{absent}'; {listed}", source.name())))
 }

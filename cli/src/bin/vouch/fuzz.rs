@@ -38,7 +38,7 @@ pub struct Fuzz {
     #[arg(long)]
     stop_at_first: bool,
     /// The campaign's folder; one that is there already is resumed [default: in vouch-findings, named after the flags]
-    #[arg(long, value_name = "DIR")]
+    #[arg(short, long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Only compare with gcc
     #[arg(long)]
@@ -185,6 +185,9 @@ fn to_text(summary: &Summary) -> String {
     );
     if summary.interrupted {
         text += "interrupted; the same command resumes the campaign\n";
+    }
+    if failed > 0 {
+        text += &format!("to reduce and group the findings: vouch triage {}\n", summary.folder.display());
     }
     text + &format!("report: {}\n", summary.folder.join(REPORT_FILE).display())
 }

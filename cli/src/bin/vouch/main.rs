@@ -2,13 +2,17 @@
 
 mod args;
 mod commands;
+mod doctor;
 mod explain;
 mod fuzz;
+mod help;
+mod input;
+mod progress;
 mod report;
 mod triage;
 
 use args::{Cli, Command};
-use clap::Parser;
+use clap::FromArgMatches;
 use std::process::ExitCode;
 use vouch_driver::{Error, with_threads};
 
@@ -39,7 +43,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     let args = args::respell(std::env::args_os().collect());
     let bad_input = if args.get(1).is_some_and(|arg| arg == "run") { Status::NOT_RUN } else { Status::BAD_INPUT };
-    let Status(status) = match Cli::try_parse_from(args) {
+    let Status(status) = match help::command().try_get_matches_from(args).and_then(|it| Cli::from_arg_matches(&it)) {
         Ok(cli) => execute(&cli),
         Err(usage) => {
             let _ = usage.print();
@@ -62,6 +66,9 @@ fn execute(cli: &Cli) -> Status {
         Command::Reduce(args) => triage::reduce(args),
         Command::Triage(args) => triage::triage(args),
         Command::Corrupt(args) => commands::corrupt(args),
+        Command::Doctor(args) => doctor::doctor(args),
+        Command::Completions { shell } => help::completions(*shell),
+        Command::Manual { folder } => help::manual(folder),
         Command::Passes => report::print(&report::passes(), Status::GOOD),
         Command::Faults => report::print(&report::faults(), Status::GOOD),
     };

@@ -1,9 +1,8 @@
 //! `vouch reduce` and `vouch triage`.
 
 use crate::args::Compile;
-use crate::{Status, report};
+use crate::{Status, progress, report};
 use clap::Args;
-use indicatif::ProgressBar;
 use serde_json::{Value, json};
 use std::collections::HashSet;
 use std::os::unix::fs::MetadataExt;
@@ -20,7 +19,7 @@ pub struct Reduce {
     /// C, IR text in a .vir file, a libFuzzer artifact, or the folder of a finding
     pub file: PathBuf,
     /// Where the smallest program so far is kept
-    #[arg(short, value_name = "OUT", required_unless_present = "cvise_script")]
+    #[arg(short, long = "out", value_name = "OUT", required_unless_present = "cvise_script")]
     pub output: Option<PathBuf>,
     /// Write an interestingness test for cvise
     #[arg(long, value_name = "SCRIPT")]
@@ -35,7 +34,7 @@ pub struct Triage {
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Where findings are kept [default: vouch-triage, or with --promote corpus/regressions]
-    #[arg(long, value_name = "DIR")]
+    #[arg(short, long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Reduce and write nothing, and exit with 125 in place of 2 or 3, for `git bisect run`
     #[arg(long, conflicts_with = "out")]
@@ -127,7 +126,7 @@ pub fn reduce(args: &Reduce) -> Result<Status, Error> {
         write_atomically(script, vouch_reduce::cvise_script(&input.case, &finding)?.as_bytes(), 0o777)?;
     }
     let Some(output) = &args.output else { return Ok(Status::GOOD) };
-    let bar = ProgressBar::new_spinner();
+    let bar = progress::spinner();
     let reduced = vouch_reduce::reduce(&input.case, &finding, &mut |text| {
         bar.set_message(format!("{finding}: {} lines", lines(text)));
         write_atomically(output, text, 0o666)
@@ -158,7 +157,7 @@ pub fn triage(args: &Triage) -> Result<Status, Error> {
 
 fn sort_out(args: &Triage) -> Result<Status, Error> {
     show_each_panic_once();
-    let bar = ProgressBar::new_spinner();
+    let bar = progress::spinner();
     let triage = vouch_triage::Triage {
         options: &args.trial.options()?,
         out: (!args.check).then(|| args.out.as_deref().unwrap_or(Path::new("vouch-triage"))),

@@ -16,7 +16,7 @@ use crate::{Error, STANDARD_STREAM, Settings, TARGET, print_message, start_timin
 use anstream::ColorChoice;
 use std::path::PathBuf;
 
-const HELP: &str = "\
+pub const HELP: &str = "\
 Compiles C for RV64GC Linux, with gcc's flags.
 
   -c, -S, -E, -fsyntax-only   stop after assembling, compiling, preprocessing or checking
