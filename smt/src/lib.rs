@@ -55,6 +55,19 @@ pub enum Cause {
     IllFormed,
 }
 
+impl Cause {
+    /// The words before the step, in a failure's message.
+    pub fn preamble(self) -> &'static str {
+        match self {
+            Cause::Mismatch => "could not show that",
+            Cause::Budget => "the budget ran out before it was shown that",
+            Cause::Clock => "the solver outlasted its clock:",
+            Cause::Unmodelled => "not modelled:",
+            Cause::IllFormed => "ill-formed IR:",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
     pub cause: Cause,
@@ -73,14 +86,7 @@ impl Failure {
 
 impl fmt::Display for Failure {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let preamble = match self.cause {
-            Cause::Mismatch => "could not show that",
-            Cause::Budget => "the budget ran out before it was shown that",
-            Cause::Clock => "the solver outlasted its clock:",
-            Cause::Unmodelled => "not modelled:",
-            Cause::IllFormed => "ill-formed IR:",
-        };
-        write!(out, "{preamble} {}", self.step)
+        write!(out, "{} {}", self.cause.preamble(), self.step)
     }
 }
 

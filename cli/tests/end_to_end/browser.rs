@@ -24,7 +24,7 @@ impl Browser {
         let agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().into();
         let profile = TempDir::new().unwrap();
         let quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-                     --disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1700,1000";
+                     --disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1840,960";
         let mut args: Vec<String> = quiet.split(' ').map(Into::into).collect();
         args.push(format!("--user-data-dir={}", profile.path().display()));
         // Chromium does not start as root with its sandbox.

@@ -58,8 +58,8 @@ fn a_value_is_highlighted_in_every_column() {
 
 #[test]
 fn a_proved_example_shows_its_phis_graphs_and_invariants() {
-    let folder = Folder::with(&[]);
-    let browser = explain(&folder, &[&example("swap.c")], 0);
+    let folder = Folder::with(&[("swap.c", &std::fs::read_to_string(example("swap.c")).unwrap())]);
+    let browser = explain(&folder, &["swap.c"], 0);
     assert_eq!(browser.texts("[data-stage=phi-insert] .added").len(), 3);
     assert!(browser.texts("#placements li").iter().all(|it| it.ends_with("assigned in b2, whose frontier holds b1.")));
     assert_eq!(browser.texts("#frontiers tr")[1..], ["b1b1", "b2b1"]);
@@ -168,4 +168,23 @@ fn a_campaigns_report_shows_its_findings_and_leads_to_their_programs() {
         links.len() == findings.len() && links.iter().all(|it| folder.has(&format!("night/{}", it.as_str().unwrap())))
     );
     browser.finish("campaign");
+}
+
+#[test]
+fn an_invariant_says_nothing_false_of_parts_of_values_or_of_a_loops_entry() {
+    let source = "long double f(int n, float *p) {\n  long double a = 1, b = 2; struct { int x, y; } t; t.y = 7; int i = 0;\n\
+                  if (n & 1) { *p = 1; if (n & 2) goto again; p[1] = 2; }\n\
+                  again: if (p[2] > i++) goto again;\n  return a + b + t.y + i;\n}\n";
+    let page = Folder::with(&[("f.c", source)]).vouch(&["explain", "f.c", "-o", "-"]).exits(0).stdout;
+    let data = page.split_once("application/json\">").unwrap().1.split_once("</script>").unwrap().0;
+    let data: serde_json::Value = serde_json::from_str(data).unwrap();
+    let stages = data["functions"][0]["stages"].as_array().unwrap();
+    let loops = stages.iter().filter_map(|stage| stage["evidence"]["loops"].as_array()).flatten();
+    let said = plain(
+        loops.flat_map(|it| it["statements"].as_array().unwrap()).map(|it| it.as_str().unwrap().into()).collect(),
+    );
+    assert!(said.iter().any(|it| it.starts_with("high(%a")) && said.iter().any(|it| it.starts_with("$t[")), "{said:?}");
+    let is_false =
+        |it: &&String| it.starts_with("*$t") || it.starts_with("%a = %b") || (it.contains("%i") && it.ends_with("= 0"));
+    assert_eq!(said.iter().find(is_false), None);
 }

@@ -143,6 +143,13 @@ fn three_faults_make_three_findings_which_are_tracked_and_promoted() {
 }
 
 #[test]
+fn a_failure_that_needs_inlining_is_reproduced_by_proof() {
+    let library = "static int less(int a, int b) { return a - b; }\nint f(int x, int y) { return less(x, y) + 1; }\n";
+    let folder = Folder::with(&[("library.c", library)]);
+    folder.vouch(&["triage", "--inject=swapped-arguments", "library.c"]).exits(1).prints("inline-1: new: refuted");
+}
+
+#[test]
 fn what_cannot_be_judged_is_never_good_and_is_skipped_by_a_bisection() {
     let folder = Folder::with(&[
         ("undefined.c", "int main(void) { volatile int zero = 0; return 1 / zero; }\n"),

@@ -10,8 +10,7 @@ use std::path::Path;
 use vouch_driver::{Error, Level, Source};
 use vouch_ir::Module;
 use vouch_judge::target::{GCC, QEMU, Runtime};
-use vouch_judge::{Comparison, Finding, Judgement, Kind, PassCounts, Prover, Record, Report, Skip, Verdict, process};
-use vouch_smt::{Cause, Failure};
+use vouch_judge::{Comparison, Finding, Judgement, PassCounts, Prover, Record, Report, Skip, process};
 
 /// What is done with each seed.
 pub struct Trial<'a> {
@@ -76,7 +75,7 @@ impl Trial<'_> {
             _ => judge(Runtime::Libc)?,
         };
         let notes = state.into_inner();
-        Ok(match (judgement, failed_proof(&notes.proof, settings.level)) {
+        Ok(match (judgement, notes.proof.finding(settings.level)) {
             (judgement @ Judgement::Differed(Finding { blame: Some(_), .. }), _) | (judgement, None) => {
                 (judgement, notes)
             }
@@ -112,22 +111,6 @@ impl Trial<'_> {
             ..outcome
         }
     }
-}
-
-/// A refutation, or else a step that failed. A budget that ran out and what is not modelled are only unknowns.
-fn failed_proof(proof: &Report, level: Level) -> Option<Finding> {
-    let excuses = [Cause::Budget, Cause::Unmodelled]
-        .map(|cause| Failure { cause, step: String::new(), loc: Default::default(), blocks: None }.to_string());
-    let findings = proof.failures().filter_map(|(function, result)| {
-        let (kind, detail) = match &result.verdict {
-            Verdict::Refuted(input) => (Kind::Refuted, input),
-            Verdict::Unknown(reason) if !excuses.iter().any(|it| reason.contains(it)) => (Kind::Unproved, reason),
-            _ => return None,
-        };
-        let detail = format!("in {}:\n{detail}", function.name);
-        Some(Finding { kind, blame: Some(result.pass), level: Some(level), detail })
-    });
-    findings.min_by_key(|finding| finding.kind != Kind::Refuted)
 }
 
 /// The CPU time of this process and its children.

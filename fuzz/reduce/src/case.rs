@@ -11,10 +11,7 @@ use vouch_faults::Fault;
 use vouch_ir::Module;
 use vouch_judge::process::{self, Ending, Limits};
 use vouch_judge::target::{Behaviour, Bench, Built};
-use vouch_judge::{
-    Comparison, Compiler, Finding, INTERPRETER, Injector, Judgement, Kind, Prover, Record, Skip, Verdict,
-};
-use vouch_smt::{Cause, Failure};
+use vouch_judge::{Comparison, Compiler, Finding, INTERPRETER, Injector, Judgement, Kind, Prover, Record, Skip};
 
 const IR_PARSER: &str = "ir-parser";
 /// A program that takes more steps gets all of its time.
@@ -248,8 +245,7 @@ impl Case {
         Ok(Some(Finding { kind, blame: None, level: None, detail: format!("vouch validate was {ending}") }))
     }
 
-    /// The first failed proof, or refutation if that is wanted, taking the smallest functions first. An unknown that
-    /// is no finding, as when the budget runs out, goes into `doubt`.
+    /// A failed proof, or only a refutation if that is wanted. An unknown that is no finding goes into `doubt`.
     fn prove(
         &self,
         only: &[&'static Pass],
@@ -259,28 +255,13 @@ impl Case {
         let mut settings = self.setup.settings()?;
         settings.front.describe_types = true;
         let Ok(mut module) = self.translate(&settings).map(|translated| translated.result) else { return Ok(None) };
-        let excuses = [Cause::Budget, Cause::Unmodelled]
-            .map(|cause| Failure { cause, step: String::new(), loc: Default::default(), blocks: None }.to_string());
         let (prover, plan) = (Prover::new(only, Injector(&self.setup.faults))?, settings.plan());
-        let mut functions = std::mem::take(&mut module.functions);
-        functions.sort_by_key(|function| function.inst_count());
-        for function in functions {
-            module.functions = vec![function];
-            let report = match prover.prove(&mut module, &plan, &self.source.name()) {
-                Ok(report) => report,
-                Err(error) => return internal_error(error, Some(plan.level)).map(Some),
-            };
-            for (function, result) in report.failures() {
-                let detail = format!("in {}:\n{}", function.name, result.verdict.detail().unwrap_or_default());
-                let kind = if matches!(result.verdict, Verdict::Refuted(_)) { Kind::Refuted } else { Kind::Unproved };
-                if kind == Kind::Unproved && excuses.iter().any(|excuse| detail.contains(excuse)) {
-                    doubt.get_or_insert(detail);
-                } else if kind == Kind::Refuted || wanted != Some(Kind::Refuted) {
-                    return Ok(Some(Finding { kind, blame: Some(result.pass), level: Some(plan.level), detail }));
-                }
-            }
-        }
-        Ok(None)
+        let report = match prover.prove(&mut module, &plan, &self.source.name()) {
+            Ok(report) => report,
+            Err(error) => return internal_error(error, Some(plan.level)).map(Some),
+        };
+        *doubt = report.doubt();
+        Ok(report.finding(plan.level).filter(|found| found.kind == Kind::Refuted || wanted != Some(Kind::Refuted)))
     }
 
     /// Keeps only the level, and the injected faults, that the failure needs.

@@ -14,7 +14,9 @@ pub fn ancestors(old: &[Row], new: &[Row]) -> Vec<Option<usize>> {
     pairing.pair_by(|row| row.op.filter(|op| op.is_terminator()).map(|_| row.block));
     pairing.pair_by(|row| Some((row.block, row.op?, row.line.loc)));
     pairing.pair_by(|row| Some(&row.line));
-    pairing.pair_by(|row| row.op.filter(|&op| op != Op::Phi && !op.is_terminator()).map(|_| (row.block, row.line.loc)));
+    let is_plain = |row: &Row| row.op.is_some_and(|op| op != Op::Phi && !op.is_terminator());
+    pairing.pair_by(|row| is_plain(row).then_some((row.block, row.line.loc)));
+    pairing.pair_by(|row| (is_plain(row) && row.result.is_none()).then_some((row.block, row.line.loc)));
     pairing.ancestors
 }
 

@@ -1,5 +1,6 @@
 //! What is kept of a function's way through the passes, to be shown. No verdict rests on it.
 
+use crate::refute::Paths;
 use crate::{Pair, Validator, Verdict};
 use serde::Serialize;
 use vouch_driver::guarded;
@@ -43,12 +44,7 @@ pub struct Loop {
 
 impl Evidence {
     /// `paths` are those of the refutation, if there was one. A proof is made again, to read its invariants.
-    pub(crate) fn new(
-        validator: &Validator,
-        pair: &Pair,
-        verdict: &Verdict,
-        paths: Option<[Vec<Block>; 2]>,
-    ) -> Evidence {
+    pub(crate) fn new(validator: &Validator, pair: &Pair, verdict: &Verdict, paths: Option<Paths>) -> Evidence {
         let [old, new] = [pair.old, pair.new].map(Labels::new);
         let witness = pair.witness.filter(|_| *verdict == Verdict::Proved);
         let find = |witness| vouch_smt::loop_invariants(pair.globals, pair.old, pair.new, witness, &validator.0);

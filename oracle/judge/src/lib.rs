@@ -7,6 +7,7 @@ mod audit;
 pub mod batch;
 mod blame;
 mod diff;
+mod finding;
 mod history;
 mod inject;
 mod joint;

@@ -1,12 +1,11 @@
 //! Whether one version of a function refines another.
 
-use crate::refute::{Counterexample, Effort};
+use crate::refute::{Counterexample, Effort, Paths};
 use crate::{Error, Pair};
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use vouch_driver::guarded;
-use vouch_ir::Block;
 use vouch_smt::{Answer, Cause, Failure, Outcome};
 
 /// From best to worst.
@@ -48,7 +47,7 @@ impl Validator {
 
     /// Asks for a proof and, failing that, looks for an input that shows a difference. The solver's clock running out
     /// is an error, since no verdict may depend on the machine's load. A refutation comes with its paths.
-    pub(crate) fn judge(&self, pair: &Pair) -> Result<(Verdict, Option<[Vec<Block>; 2]>), Error> {
+    pub(crate) fn judge(&self, pair: &Pair) -> Result<(Verdict, Option<Paths>), Error> {
         let failure = match self.prove(pair, &|| pair.sample(Effort::QUICK).is_some()) {
             Ok(Outcome::Proved) => return Ok((Verdict::Proved, None)),
             Ok(Outcome::Unknown(Failure { cause: Cause::Clock, .. })) => {

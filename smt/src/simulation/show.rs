@@ -1,12 +1,13 @@
 //! The invariants of a finished proof, in words for people. No verdict rests on them.
 
+use super::invariant::Place;
 use super::{Simulation, State};
 use crate::exec::{Context, Point, Word};
 use crate::model::{Cell, NEW, OLD, SlotModel};
-use crate::term::{Kind, MEMORY, Object, Term, Terms, signed};
+use crate::term::{Format, Kind, MEMORY, Object, Term, Terms, signed};
 use rustc_hash::FxHashMap;
 use vouch_ir::text::Labels;
-use vouch_ir::{Block, EntityRef, Slot, Var};
+use vouch_ir::{Block, EntityRef, Slot, Type, Var};
 
 /// How deep a term is written out, and how many of the latest facts are looked at.
 const DEPTH: u32 = 6;
@@ -29,8 +30,8 @@ impl Simulation<'_> {
         let mut invariants = Vec::new();
         for visit in &self.visits {
             let [Point::Entry(old), Point::Entry(new)] = self.nodes[visit.node].points else { continue };
-            let is_head = self.plans[OLD].order.is_head(old) || self.plans[NEW].order.is_head(new);
-            if is_head && self.nodes[visit.node].detour.is_none() {
+            // What an old head is paired with may be only a way into the loop, or one of its rounds.
+            if self.plans[NEW].order.is_head(new) && self.nodes[visit.node].detour.is_none() {
                 let state = visit.invariant.strengthened(&mut self.stepper.cx);
                 invariants.push(describe(&self.stepper.cx, &labels, &state, (old, new)));
             }
@@ -45,7 +46,7 @@ fn describe(cx: &Context, labels: &[Labels; 2], state: &State, blocks: (Block, B
     let mut position: FxHashMap<Term, usize> = FxHashMap::default();
     for (side, mark) in [(OLD, ""), (NEW, "'")] {
         for &(cell, term) in &state.cells[side] {
-            let Some(name) = cell_name(cx, &labels[side], cell) else { continue };
+            let Some(name) = cell_name(cx, (side, cell), &labels[side]) else { continue };
             let at = *position.entry(term).or_insert(holders.len());
             if at == holders.len() {
                 holders.push((term, Vec::new()));
@@ -71,7 +72,7 @@ fn describe(cx: &Context, labels: &[Labels; 2], state: &State, blocks: (Block, B
 }
 
 /// The objects of pointers and the validator's own bookkeeping have none.
-fn cell_name(cx: &Context, labels: &Labels, cell: Cell) -> Option<String> {
+fn cell_name(cx: &Context, (side, cell): Place, labels: &Labels) -> Option<String> {
     let model = cx.model;
     if cell >= model.first_word_cell {
         return cx.word_cells().find(|word| word.0 == cell).map(|(_, word)| match word {
@@ -83,12 +84,23 @@ fn cell_name(cx: &Context, labels: &Labels, cell: Cell) -> Option<String> {
         return model.slots.iter().enumerate().find_map(|(index, slot)| {
             let SlotModel::Private(private) = slot else { return None };
             let (piece, name) = (private.pieces.iter().find(|it| it.cell == cell)?, labels.slot(Slot::new(index)));
-            Some(if private.pieces.len() == 1 { format!("*{name}") } else { format!("{name}[{}]", piece.start) })
+            let end = piece.start + u64::from(piece.bytes);
+            let size = model.functions[side].slots.get(Slot::new(index))?.size;
+            let is_whole = private.is_memory || (piece.start, end) == (0, size);
+            Some(if is_whole { format!("*{name}") } else { format!("{name}[{}..{end}]", piece.start) })
         });
     }
     match cell.index().checked_sub(Cell::FIXED.len()) {
         None => (cell == Cell::MEMORY).then(|| "memory".into()),
-        Some(offset) => (!cell.is_companion()).then(|| labels.var(Var::new(offset / 2))),
+        Some(offset) => {
+            let (var, function) = (Var::new(offset / 2), model.functions[side]);
+            match (function.vars.get(var)?.ty, cell.is_companion()) {
+                (Type::F128, is_high) => Some(format!("{}({})", if is_high { "high" } else { "low" }, labels.var(var))),
+                (_, true) => None,
+                (Type::F32 | Type::F64, _) => Some(format!("bits({})", labels.var(var))),
+                _ => Some(labels.var(var)),
+            }
+        }
     }
 }
 
@@ -104,7 +116,8 @@ impl Speller<'_> {
     fn definition(&mut self, term: Term) -> Option<String> {
         let node = self.terms.node(term);
         let is_leaf = matches!(node.kind, Kind::Const | Kind::Base);
-        (is_leaf || node.args().iter().any(|&arg| self.has_name(arg, DEPTH))).then(|| self.expand(term, DEPTH))
+        let has_parts = is_leaf || node.args().iter().any(|&arg| self.has_name(arg, DEPTH));
+        has_parts.then(|| self.expand(term, DEPTH)).filter(|_| !self.nameless.contains(&term))
     }
 
     /// A comparison of values that have names.
@@ -141,7 +154,7 @@ impl Speller<'_> {
     fn expand(&mut self, term: Term, depth: u32) -> String {
         let (terms, node) = (self.terms, self.terms.node(term));
         if let Some(value) = terms.value(term) {
-            return if node.width() < 8 { value.to_string() } else { signed(node.width(), value).to_string() };
+            return if node.width() == 1 { value.to_string() } else { signed(node.width(), value).to_string() };
         }
         let mut call = |name: &str, args: &[Term]| {
             format!("{name}({})", args.iter().map(|&arg| self.spell(arg, depth)).collect::<Vec<_>>().join(", "))
@@ -160,9 +173,13 @@ impl Speller<'_> {
             (Kind::Extract(0), args) => call(&format!("trunc{}", node.width()), args),
             (Kind::Extract(low), args) => call(&format!("bits{low}to{}", u32::from(low) + node.width() - 1), args),
             (Kind::Load, &[memory, from]) => call(&format!("load{}", node.width()), &[memory, address(from)]),
-            (Kind::Store, &[memory, to, value]) => call("store", &[memory, address(to), terms.unpair(value)[1]]),
-            (Kind::Copy { .. } | Kind::Fill, &[memory, to, _]) => call("overwritten", &[memory, address(to)]),
-            (Kind::Float { op, .. }, args) => call(&format!("f{op:?}").to_lowercase(), args),
+            (Kind::Store, &[memory, to, value]) => {
+                let [_, value] = terms.unpair(value);
+                call(&format!("store{}", terms.width(value)), &[memory, address(to), value])
+            }
+            (Kind::Float { op, format: format @ (Format::Single | Format::Double), .. }, args) => {
+                call(&format!("{format:?}_{op:?}").to_lowercase(), args)
+            }
             (kind @ (Kind::Sext | Kind::Concat | Kind::Ite | Kind::UMulHigh | Kind::SMulHigh), args) => {
                 call(&format!("{kind:?}").to_lowercase(), args)
             }

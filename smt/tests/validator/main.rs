@@ -4,6 +4,7 @@ mod back_end;
 mod modules;
 mod optimisations;
 mod passes;
+mod thorough;
 mod wrong_proofs;
 
 use vouch_ir::{Witness, text};

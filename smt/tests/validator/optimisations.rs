@@ -4,7 +4,7 @@ use crate::{assert_proved, assert_rejected, edit, prove_with};
 use vouch_ir::{Claim, Cond, Expr, Function, Operand, Side, Type, Witness};
 use vouch_smt::Outcome;
 
-fn function(signature: &str, body: &str) -> String {
+pub fn function(signature: &str, body: &str) -> String {
     format!("function @f{signature} {{\nentry:\n{}\n}}", body.replace('|', "\n"))
 }
 

@@ -98,7 +98,7 @@ pub fn completions(shell: Shell) -> Result<Status, Error> {
 pub fn manual(folder: &Path) -> Result<Status, Error> {
     let (summary, flags) = gcc::HELP.split_once("\n\n").expect("the help opens with a summary");
     let vouchcc = Command::new("vouchcc").version(env!("CARGO_PKG_VERSION")).about(summary).long_about(gcc::HELP);
-    let vouchcc = vouchcc.arg(clap::arg!([FLAG]... "One of gcc's flags")).arg(clap::arg!(<FILE>... "An input"));
+    let vouchcc = vouchcc.arg(clap::arg!(<ARGS>... "gcc's flags, and the inputs"));
     let cc = |cc: Command| cc.long_about(format!("{}\n\n{flags}", crate::args::ABOUT_CC));
     let commands = [command().mut_subcommand("cc", cc), vouchcc.disable_help_flag(true).disable_version_flag(true)];
     std::fs::create_dir_all(folder)

@@ -54,7 +54,7 @@ const figure = (id, caption, drawing) => html('figure', { id }, html('figcaption
 
 function graphs({ graph, previous }, taken) {
   const flow = taken && previous?.graph
-    ? [figure('flow-before', 'Before', flowGraph(previous.graph, taken[0])), figure('flow', 'After', flowGraph(graph, taken[1]))]
+    ? [figure('flow-before', 'The path before', flowGraph(previous.graph, taken[0])), figure('flow', 'The path after', flowGraph(graph, taken[1]))]
     : figure('flow', 'Control flow', flowGraph(graph));
   const frontiers = graph.filter(node => node.frontier.length).map(node =>
     html('tr', {}, html('td', {}, blockLink(node.label)), html('td', {}, blockList(node.frontier.map(it => graph[it].label)))));

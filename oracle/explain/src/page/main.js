@@ -22,6 +22,7 @@ class View {
     const first = failure ? [failure.listing.previous?.stage, failure.listing.stage] : [this.stages[0], ...usual];
     for (const stage of first) this.columns.get(stage)?.open();
     this.inspect(failure ?? usual.find(stage => stage.name !== 'assembly') ?? this.stages[0]);
+    this.columns.get(this.current)?.element.scrollIntoView({ inline: 'nearest' });
     const heading = byId('source').querySelector(`[data-place="${placeOf(this.stages[0].listing.lines[0])}"]`);
     if (heading) reveal(byId('source').lastChild, heading);
   }

@@ -16,10 +16,6 @@ pub fn binary(op: BinaryOp, ty: Type, a: u128, b: u128) -> u128 {
     if op.is_float() { float::binary(op, ty, a, b) } else { int::binary(op, ty, a as u64, b as u64).into() }
 }
 
-pub fn binary_violation(op: BinaryOp, ty: Type, a: u128, b: u128) -> Option<UndefinedKind> {
-    int::violation(op, ty, a as u64, b as u64)
-}
-
 #[inline]
 pub fn unary(op: UnaryOp, from: Type, to: Type, a: u128) -> u128 {
     use UnaryOp::*;

@@ -1,6 +1,6 @@
 //! The lines of IR that differ, where they matter: in the blocks that ran, and nearest the source lines at fault.
 
-use super::Pair;
+use super::{Pair, Paths};
 use similar::{Algorithm, ChangeTag, capture_diff_slices};
 use std::collections::BTreeSet;
 use vouch_ir::text::Printer;
@@ -21,7 +21,7 @@ struct Line {
 }
 
 impl Pair<'_> {
-    pub(super) fn changes_on_paths(&self, [old, new]: &[Vec<Block>; 2], suspects: &[Loc]) -> String {
+    pub(super) fn changes_on_paths(&self, [old, new]: &Paths, suspects: &[Loc]) -> String {
         let ran = |function: &Function, path: &[Block]| path.iter().copied().chain([function.entry()]).collect();
         self.changes([ran(self.old, old), ran(self.new, new)], suspects)
     }

@@ -27,10 +27,12 @@ impl Effort {
     pub const THOROUGH: Effort = Effort { inputs: 400, steps: 100_000, work: 2_000_000 };
 }
 
+/// The blocks that each version ran, up to the difference.
+pub(crate) type Paths = [Vec<Block>; 2];
+
 pub(crate) struct Counterexample {
     pub story: String,
-    /// The blocks that each version ran, up to the difference.
-    pub paths: [Vec<Block>; 2],
+    pub paths: Paths,
 }
 
 pub(crate) struct Pair<'a> {
