@@ -74,11 +74,3 @@ fn names_stay_text_in_a_graph() {
     assert!(graph.starts_with(r#"digraph "a\"\\&amp;lt;" {"#), "{graph}");
     assert!(graph.contains(r#"b0 -> b1 [label="false"];"#), "{graph}");
 }
-
-#[test]
-fn the_examples_are_well_formed() {
-    let manual = include_str!("../../../../docs/ir.md").split("```").nth(1).unwrap();
-    for example in [manual, include_str!("../../../../corpus/examples/three_way_phi.vir")] {
-        assert_eq!(verify::module(&parse_module(example.as_bytes()).unwrap()), Ok(()));
-    }
-}

@@ -27,4 +27,5 @@ function setChildren(element, ...children) {
 function reveal(box, element) {
   const [outer, inner] = [box, element].map(it => it.getBoundingClientRect());
   if (inner.top < outer.top || inner.bottom > outer.bottom) box.scrollTop += inner.top - outer.top - outer.height / 3;
+  if (inner.left < outer.left || inner.left > outer.right) box.scrollLeft += inner.left - outer.left - outer.width / 3;
 }

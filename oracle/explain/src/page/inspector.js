@@ -1,6 +1,7 @@
 // What there is to say of one stage: its verdict and the grounds for it, its graphs, and its phis.
 
 const MOST_PATH_BLOCKS = 200;
+const MOST_OPEN_LOOPS = 3;
 const MOST_PLACEMENTS = 200;
 
 const UNPROVED_STAGES = {
@@ -15,8 +16,8 @@ const note = (...children) => html('p', { class: 'note' }, children);
 
 function invariants(loops) {
   const loop = ({ heads: [before, after], unchanged, statements }) =>
-    html('div', { class: 'invariant' },
-      html('b', {}, 'At ', blockLink(before), before !== after && [' before and ', blockLink(after), ' after']),
+    html('details', { class: 'invariant', open: loops.length <= MOST_OPEN_LOOPS },
+      html('summary', {}, 'At ', blockLink(before), before !== after && [' before and ', blockLink(after), ' after']),
       html('ul', {},
         unchanged.length > 0 && html('li', {}, 'the same in both: ', html('code', {}, unchanged.join(', '))),
         statements.map(statement => html('li', {}, html('code', {}, statement)))));

@@ -92,6 +92,7 @@ class View {
     for (const box of document.querySelectorAll('.column:not([hidden]) > .code')) {
       if (box !== origin) this.revealIn(box, '.def', '.use', '.same-line', '.label > .chosen');
     }
+    for (const box of document.querySelectorAll('figure > div')) this.revealIn(box, '.chosen', '.frontier');
   }
 
   revealIn(box, ...selectors) {
@@ -140,7 +141,8 @@ const worst = ['refuted', 'unknown'].map(verdict => page.functions.findIndex(it 
 const option = (story, index) =>
   html('option', { value: index }, story.name, story.verdict !== 'proved' && ` (${story.verdict})`);
 setChildren(chooser, page.functions.map(option));
-chooser.value = worst.find(index => index >= 0) ?? 0;
+const isOwn = story => page.files[story.lines[0].loc?.[0]]?.name === document.querySelector('h1').textContent;
+chooser.value = [...worst, page.functions.findIndex(isOwn)].find(index => index >= 0) ?? 0;
 let view = new View(page.functions[chooser.value]);
 
 chooser.addEventListener('change', () => (view = new View(page.functions[chooser.value])));
