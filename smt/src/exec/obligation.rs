@@ -36,7 +36,7 @@ impl Executor<'_> {
     pub fn establish(&mut self, cx: &mut Context, condition: Term, step: &str) -> Flow {
         if cx.prover.decide(condition) != Some(true) {
             self.discharge(cx, step, |cx, effort| {
-                cx.survived_plainly(condition) || cx.prover.holds(condition, effort)
+                cx.has_survived(condition, Effort::Glance) || cx.prover.holds(condition, effort)
             })?;
         }
         if condition == Term::FALSE { Err(Halt::Impossible) } else { Ok(()) }
@@ -107,17 +107,18 @@ impl Executor<'_> {
             false => "the new version reads only a live object, or what the old one accesses",
         };
         let access = Access { writes, epoch, pointer, length };
-        self.discharge(cx, step, |cx, effort| cx.survived_plainly(accessible) || cx.is_covered(access, effort))
+        self.discharge(cx, step, |cx, effort| cx.has_survived(accessible, effort) || cx.is_covered(access, effort))
     }
 }
 
 impl Context<'_> {
     /// Whether the old version survived this very condition, under guards of which one must hold.
-    fn survived_plainly(&mut self, condition: Term) -> bool {
+    fn has_survived(&mut self, condition: Term, effort: Effort) -> bool {
         let guards: Vec<Term> = self.survived.iter().filter(|pair| pair.1 == condition).map(|pair| pair.0).collect();
         guards.iter().any(|&guard| self.prover.decide(guard) == Some(true)) || {
             let some_guard = self.terms().any(&guards);
-            self.prover.decide(some_guard) == Some(true)
+            let is_worth_asking = effort > Effort::Glance && !guards.is_empty();
+            self.prover.decide(some_guard) == Some(true) || (is_worth_asking && self.prover.holds(some_guard, effort))
         }
     }
 
@@ -193,16 +194,19 @@ impl Context<'_> {
     fn lies_within_one(&mut self, wanted: Access, made: &[(Term, Access)]) -> bool {
         const MOST_ALTERNATIVES: usize = 24;
         let mut alternatives = Vec::new();
-        for &(guard, access) in made.iter().take(MOST_ALTERNATIVES) {
+        for &(guard, access) in made {
             let (has_tags, terms) = (self.model.has_tags, self.terms());
             let same_tag = if has_tags { terms.eq(access.pointer.tag, wanted.pointer.tag) } else { Term::TRUE };
             let is_inside =
                 terms.lies_within((wanted.pointer.address, wanted.length), (access.pointer.address, access.length));
             let within = terms.all(&[guard, same_tag, is_inside]);
-            if self.prover.holds(within, Effort::Hunch) {
+            if within != Term::FALSE && self.prover.holds(within, Effort::Hunch) {
                 return true;
             }
-            alternatives.push(within);
+            alternatives.extend(Some(within).filter(|&within| within != Term::FALSE));
+            if alternatives.len() == MOST_ALTERNATIVES {
+                break;
+            }
         }
         let within_some = self.terms().any(&alternatives);
         self.prover.holds(within_some, Effort::Full)

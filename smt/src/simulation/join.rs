@@ -163,10 +163,11 @@ fn generalise(cx: &mut Context, edges: &[&State], shape: &Shape) -> Invariant {
     let facts = facts.before_any_of(common, &shape.lost_facts);
     let (mut state, first_term) = (State { cells: edges[0].cells.clone(), facts }, cx.terms().count());
     let mut varying: Vec<(Place, Column, bool)> = Vec::new();
+    let (widens, mut steady) = (cx.model.widens(), FxHashSet::default());
     for side in
         [OLD, NEW].into_iter().filter(|_| edges.len() > 1 || !shape.varying.is_empty() || !shape.presumed.is_empty())
     {
-        let all = edges.iter().copied().chain(&shape.misfits);
+        let (all, terms) = (edges.iter().copied().chain(&shape.misfits), &cx.prover.terms);
         let mut cursors: Vec<_> = all.map(|edge| edge.cells[side].iter().peekable()).collect();
         state.cells[side].retain(|&(cell, term)| {
             let on_edge = |cursor: &mut std::iter::Peekable<std::slice::Iter<(Cell, Term)>>| {
@@ -179,17 +180,13 @@ fn generalise(cx: &mut Context, edges: &[&State], shape: &Shape) -> Invariant {
             let differs = column[..edges.len()].iter().any(|&other| other != term);
             if is_presumed || differs || shape.varying.contains_key(&(side, cell)) {
                 varying.push(((side, cell), column, is_presumed));
+            } else if widens && side == OLD && terms.width(term) < 64 && terms.value(term).is_none() {
+                steady.insert(column);
             }
             true
         });
     }
     varying.sort_by_key(|(_, column, _)| cx.prover.terms.width(column[0]));
-    let widens = cx.model.widens();
-    let changing: FxHashSet<Place> = varying.iter().filter(|_| widens).map(|(place, ..)| *place).collect();
-    let is_steady =
-        |&&(cell, term): &&(Cell, Term)| cx.prover.terms.value(term).is_none() && !changing.contains(&(OLD, cell));
-    let is_narrow = |pair: &&(Cell, Term)| widens && !varying.is_empty() && cx.prover.terms.width(pair.1) < 64;
-    let steady = state.cells[OLD].iter().filter(is_narrow).filter(is_steady).map(|pair| pair.1).collect();
     let mut classes = Classes { widens, steady, terms: FxHashMap::default(), symbols: Vec::new() };
     for ((side, cell), mut column, is_presumed) in varying {
         // A further entry keeps it apart from all but its namesake.
@@ -205,8 +202,8 @@ fn generalise(cx: &mut Context, edges: &[&State], shape: &Shape) -> Invariant {
 struct Classes {
     /// Whether to look for registers that hold narrower values.
     widens: bool,
-    /// The old version's terms that are the same on every edge.
-    steady: FxHashSet<Term>,
+    /// The columns of the old version's narrow cells that do not change. An edge that is out of date may have another term.
+    steady: FxHashSet<Column>,
     terms: FxHashMap<Column, Term>,
     symbols: Vec<(Term, Place, u32)>,
 }
@@ -254,8 +251,7 @@ impl Classes {
             [32, 16, 8].into_iter().filter(|&narrow| narrow < width).map(&mut lows).collect();
         let class = slices.iter().find_map(|(narrow, lows)| Some((*narrow, *self.terms.get(lows)?)));
         // An old value that does not change has no class, and only a register's bits above it do.
-        let is_steady =
-            |(_, lows): &&(u32, Column)| lows.iter().all(|&low| low == lows[0] && self.steady.contains(&low));
+        let is_steady = |(_, lows): &&(u32, Column)| self.steady.contains(lows);
         let steady =
             || slices.iter().find(is_steady).filter(|_| place.0 == NEW).map(|(narrow, lows)| (*narrow, lows[0]));
         let (narrow_width, narrow) = class.or_else(steady)?;
