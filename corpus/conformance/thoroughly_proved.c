@@ -72,21 +72,6 @@ again:
     return n;
 }
 
-// The slot is cut into more pieces than the loads that `load-elim` carries round the loop.
-struct pair { long double a; char b; } shared;
-int swapped_pieces(int n, int *p) {
-    struct pair own = shared;
-    tick = 1;
-    do {
-        struct pair old = own;
-        own = shared;
-        shared = old;
-    } while (*p & 4 && n-- > 0);
-    own.b = shared.b ? own.b / shared.b : 1;
-    shared = own;
-    return own.b;
-}
-
 int main(void) {
     unsigned char bytes[16] = "abcdefghijklmno";
     carried_store();
@@ -94,5 +79,5 @@ int main(void) {
     printf("%d %u\n", narrow_counter(table + 8, 3, 1), impossible_path(7, 2));
     printf("%ld %g\n", pinned_float(-4096), small_product(6, 10));
     printf("%d %s %d\n", table[14], bytes, shifted_factor(3, 5));
-    printf("%d %d\n", two_ways_in(3, 1, 0), swapped_pieces(2, &(int){4}));
+    printf("%d\n", two_ways_in(3, 1, 0));
 }

@@ -83,3 +83,25 @@ fn a_long_sum_is_multiplied_by_shifting() {
     assert_proved(&old, &with("%t: i64 = shl %s29, 5|%r: i64 = sub %t, %s29"));
     assert_rejected(&old, &with("%t: i64 = shl %s29, 5|%r: i64 = sub %t, %s28"), "the result");
 }
+
+#[test]
+fn a_value_stands_for_a_load_of_several_pieces_of_a_slot() {
+    let body = "store $s, %x|jump loop
+        loop:|%carried: i64 = phi [entry: %x], [loop: %next]|%held: i64 = load $s|%byte: i8 = load $s
+        %next: i64 = call @call(i64 %held, i8 sext %byte) -> i64|store $s, %next|OTHER|jump loop";
+    let is_proved = |other: &str| {
+        let old = function("(i64 %x) ssa", &body.replace("OTHER", other)).replace("{", "{\nslot $s size 8 align 8");
+        let witness = |function: &Function| {
+            let (block, operand) = (function.layout[1], |it: Operand| Box::new(Expr::Operand(Side::New, it)));
+            let carried = operand(function.results(&function.phis(block)[0])[0].into());
+            let held =
+                Expr::Load(Side::Old, Type::I64, operand(Operand::Slot(function.slots.keys().next().unwrap(), 0)));
+            Witness {
+                claims: vec![Claim { block, condition: Expr::Compare(Cond::Eq, carried, held.into()) }],
+                ..Witness::default()
+            }
+        };
+        prove_with(&old, &edit(&old, &[("i64 = load $s", "i64 = copy %carried")]), witness) == Outcome::Proved
+    };
+    assert!(is_proved("") && !is_proved("store $s, i8 0"));
+}
