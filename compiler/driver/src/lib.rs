@@ -5,6 +5,7 @@
 
 mod error;
 pub mod gcc;
+mod outputs;
 mod parallel;
 mod passes;
 mod pipeline;
@@ -13,6 +14,7 @@ mod timing;
 mod toolchain;
 
 pub use error::*;
+pub use outputs::*;
 pub use parallel::*;
 pub use passes::*;
 pub use pipeline::*;

@@ -16,8 +16,6 @@ pub use case::*;
 
 use probe::Probe;
 use search::{Search, Test};
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use vouch_driver::Error;
 use vouch_judge::{Finding, Kind};
@@ -98,18 +96,6 @@ fn shrink(
         c::reduce(&mut search, &case.source, &probe.settings, probe.runs(), &probe.finding)?;
     }
     Ok(search.tests)
-}
-
-/// Replaces the file at one stroke, so that an interruption leaves the old contents or the new.
-pub fn write_atomically(path: &Path, contents: &[u8], mode: u32) -> Result<(), Error> {
-    let write = || {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let permissions = std::fs::Permissions::from_mode(mode);
-        let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
-        file.write_all(contents)?;
-        file.persist(path).map(drop).map_err(std::io::Error::from)
-    };
-    write().map_err(|cause| Error::io(path, cause))
 }
 
 /// A shell command, with each word quoted.

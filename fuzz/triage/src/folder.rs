@@ -3,10 +3,10 @@
 use crate::Input;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use vouch_driver::Error;
+use vouch_driver::{Error, write_atomically};
 use vouch_judge::target::{GCC, QEMU, version_of};
 use vouch_judge::{Finding, Kind, Record};
-use vouch_reduce::{Case, Reduced, quote, reduce, write_atomically};
+use vouch_reduce::{Case, Reduced, quote, reduce};
 
 pub const ORIGINAL: &str = "program";
 pub const REDUCED: &str = "reduced";

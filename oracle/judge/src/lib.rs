@@ -16,6 +16,7 @@ pub mod process;
 mod proof;
 mod record;
 mod refute;
+mod report;
 mod spawn;
 pub mod target;
 mod verdict;
@@ -27,6 +28,7 @@ pub use history::*;
 pub use inject::*;
 pub use proof::*;
 pub use record::*;
+pub use report::*;
 pub use verdict::*;
 
 use origin::Origin;

@@ -8,6 +8,7 @@
 
 mod claims;
 mod guesses;
+mod hunches;
 mod invariant;
 mod join;
 mod pairing;
@@ -15,31 +16,28 @@ mod presume;
 mod search;
 mod show;
 mod step;
+mod strategy;
 mod termination;
 
 pub use guesses::Guessing;
 pub use search::{Candidate, Supplied, find_inputs};
 pub use show::LoopInvariant;
+pub use strategy::{Strategy, Unrolled, loop_invariants, prove};
 
 use crate::exec::{Plan, Point, Snapshot};
-use crate::model::{Model, NEW, OLD};
+use crate::model::{NEW, OLD};
 use crate::prover::{Care, Effort, FactSet};
 use crate::term::Term;
-use crate::{Cause, Failure, Options};
+use crate::{Cause, Failure};
 use claims::Claims;
 use invariant::{Invariant, Place};
 use join::Shape;
-use pairing::Pairing;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use step::{Edge, Stepper};
-use vouch_ir::{Block, Function, Globals, Witness};
 
 /// How often one node may be made more general. Each time costs a pass over its loop.
 const MOST_GENERALISATIONS: u32 = 200;
-
-/// For each instruction, how many ranges a plain attempt may work out. One that needs more has lost its way.
-const PLAIN_ALLOWANCE: usize = 4;
 
 /// How many forced steps one version may take alone before its states are generalised. A pass pairs the blocks that it
 /// copies, but a rewrite has no way to say that it wrote a whole loop out.
@@ -61,43 +59,6 @@ impl State {
     fn places(&self) -> impl Iterator<Item = Place> {
         [OLD, NEW].into_iter().flat_map(|side| self.cells[side].iter().map(move |pair| (side, pair.0)))
     }
-}
-
-/// How to go about a proof. No choice here can make one wrong.
-#[derive(Clone, Copy)]
-pub struct Strategy<'a> {
-    pub witness: &'a Witness,
-    /// Whether blocks of the same number belong together.
-    pub pairs_namesakes: bool,
-    pub guessing: Guessing,
-    pub unrolled: Option<Unrolled>,
-    /// Whether to make one attempt only, with no solver.
-    pub is_plain: bool,
-    /// Asked before the thorough attempt, which is slow to fail.
-    pub is_hopeless: &'a dyn Fn() -> bool,
-}
-
-impl Strategy<'_> {
-    pub fn of_pass(witness: &Witness) -> Strategy<'_> {
-        Strategy {
-            witness,
-            pairs_namesakes: true,
-            guessing: Guessing::Nothing,
-            unrolled: None,
-            is_plain: false,
-            is_hopeless: &|| false,
-        }
-    }
-}
-
-/// A loop of one version that may do extra rounds of the other's in each of its own.
-#[derive(Clone, Copy)]
-pub struct Unrolled {
-    pub side: usize,
-    pub head: Block,
-    pub rounds: u32,
-    /// The extra rounds come just once, before the loop.
-    pub is_peeled: bool,
 }
 
 /// Tells apart the paths on which one version is catching up with the other, so that each keeps its branch conditions.
@@ -144,78 +105,18 @@ struct Simulation<'a> {
     stale: Vec<(usize, u32)>,
 }
 
-pub fn prove(
-    globals: &Globals,
-    versions: [&Function; 2],
-    strategy: Strategy,
-    options: &Options,
-) -> Result<(), Failure> {
-    prove_and_read(globals, versions, strategy, options, |_| ())
-}
-
-pub fn loop_invariants(
-    globals: &Globals,
-    versions: [&Function; 2],
-    strategy: Strategy,
-    options: &Options,
-) -> Result<Vec<LoopInvariant>, Failure> {
-    prove_and_read(globals, versions, strategy, options, |proof| proof.loop_invariants())
-}
-
-/// `read` is given the simulation that has succeeded.
-fn prove_and_read<T>(
-    globals: &Globals,
-    versions: [&Function; 2],
-    strategy: Strategy,
-    options: &Options,
-    read: fn(&mut Simulation) -> T,
-) -> Result<T, Failure> {
-    let model = Model::new(versions[OLD], versions[NEW])?;
-    let pairing = Pairing::new(versions, strategy);
-    let claims = Claims::new(&model, strategy.witness, strategy.guessing);
-    let plans = [OLD, NEW].map(|side| pairing.plan(&model, side, &claims));
-    let attempt = |care: Care| {
-        let (mut claims, is_thrifty) = (claims.clone(), care <= Care::Quick);
-        claims.is_second_attempt = strategy.pairs_namesakes && !is_thrifty;
-        let mut stepper = Stepper::new(globals, &model, &plans, &pairing, options);
-        stepper.cx.prover.care = care;
-        if strategy.guessing != Guessing::Nothing {
-            // There are other strategies to try.
-            stepper.cx.prover.most_waste /= 6;
-        }
-        if strategy.is_plain {
-            stepper.cx.prover.allowance = PLAIN_ALLOWANCE * (versions[OLD].inst_count() + 100);
-        }
-        let mut simulation = Simulation {
-            stepper,
-            claims: &claims,
-            plans: &plans,
-            unrolled: strategy.unrolled,
-            presumes: is_thrifty && strategy.witness.pairs.is_empty(),
-            nodes: Vec::new(),
-            node_at: FxHashMap::default(),
-            visits: Vec::new(),
-            waiting: BTreeSet::new(),
-            stale: Vec::new(),
-        };
-        let verdict = simulation.run();
-        if simulation.stepper.cx.prover.ran_out_of_time {
-            return Err(Failure::new(Cause::Clock, "no verdict is given, since it would depend on the machine"));
-        }
-        verdict.map(|()| read(&mut simulation))
-    };
-    let retry = |failure: Failure, care| if failure.cause == Cause::Clock { Err(failure) } else { attempt(care) };
-    match strategy {
-        Strategy { pairs_namesakes: false, .. } => attempt(Care::Careful),
-        Strategy { is_plain: true, .. } => attempt(Care::Plain),
-        // What a pass has done nearly always yields to the quick attempt.
-        _ => attempt(Care::Quick)
-            .or_else(|failure| retry(failure, Care::Careful))
-            .or_else(|failure| if (strategy.is_hopeless)() { Err(failure) } else { retry(failure, Care::Thorough) }),
+impl<'a> Simulation<'a> {
+    fn new(
+        stepper: Stepper<'a>,
+        claims: &'a Claims,
+        plans: &'a [Plan; 2],
+        unrolled: Option<Unrolled>,
+        presumes: bool,
+    ) -> Self {
+        let (nodes, node_at, visits, waiting, stale) = Default::default();
+        Simulation { stepper, claims, plans, unrolled, presumes, nodes, node_at, visits, waiting, stale }
     }
-}
 
-impl Simulation<'_> {
     fn run(&mut self) -> Result<(), Failure> {
         let entry = self.stepper.enter()?;
         let start = self.node(entry.points, None);

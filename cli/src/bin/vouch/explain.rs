@@ -5,8 +5,7 @@ use crate::input::{function_names, translate};
 use crate::{Status, progress, report};
 use clap::Args;
 use std::path::{Path, PathBuf};
-use vouch_driver::gcc::Outputs;
-use vouch_driver::{Error, STANDARD_STREAM, Source, Translated, print_message};
+use vouch_driver::{Error, Outputs, STANDARD_STREAM, Source, Translated, print_message};
 use vouch_explain::Subject;
 use vouch_judge::{Injector, Prover};
 

@@ -9,9 +9,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
-use vouch_driver::{Error, print_message};
+use vouch_driver::{Error, print_message, write_atomically};
 use vouch_judge::{Compiler, Injector};
-use vouch_reduce::{Diagnosis, Setup, write_atomically};
+use vouch_reduce::{Diagnosis, Setup};
 use vouch_triage::{Bug, Options, Summary};
 
 #[derive(Args)]

@@ -1,7 +1,7 @@
 //! Takes each input as far as the command line asks, and links.
 
-use super::outputs::Outputs;
 use super::{CommandLine, Input, Language, Stop, assemble_command, link_command, make};
+use crate::Outputs;
 use crate::{
     Error, Level, Plan, STANDARD_STREAM, Settings, Source, Tool, Translated, Work, assembly, print_diagnostics,
     print_message, timed,

@@ -5,14 +5,12 @@ mod binutils;
 mod build;
 mod flags;
 mod make;
-mod outputs;
 
 pub use args::*;
 pub use binutils::*;
 pub use build::*;
-pub use outputs::Outputs;
 
-use crate::{Error, STANDARD_STREAM, Settings, TARGET, print_message, start_timing, time_report};
+use crate::{Error, Outputs, STANDARD_STREAM, Settings, TARGET, print_message, start_timing, time_report};
 use anstream::ColorChoice;
 use std::path::PathBuf;
 

@@ -6,6 +6,7 @@
 mod edits;
 mod print;
 mod print_expr;
+mod print_stmt;
 mod rename;
 mod syntax;
 mod tidy;

@@ -1,4 +1,4 @@
-//! The syntax tree as formatted C: declarations and statements. Expressions are in [`super::print_expr`].
+//! The syntax tree as formatted C: its layout, and declarations. Statements and expressions have modules of their own.
 
 use vouch_front::ast::*;
 use vouch_front::{Name, Names};
@@ -21,7 +21,7 @@ pub fn print(unit: &TranslationUnit, names: &Names) -> Vec<u8> {
 pub(super) struct Printer<'a> {
     names: &'a Names,
     pub text: Vec<u8>,
-    depth: usize,
+    pub depth: usize,
 }
 
 impl Printer<'_> {
@@ -40,12 +40,12 @@ impl Printer<'_> {
         }
     }
 
-    fn word(&mut self, word: &str) {
+    pub fn word(&mut self, word: &str) {
         self.gap();
         self.put(word);
     }
 
-    fn line(&mut self) {
+    pub fn line(&mut self) {
         self.put("\n");
         // Deeper indentation would tell nothing, and make the text quadratic in the depth.
         self.text.resize(self.text.len() + 4 * self.depth.min(20), b' ');
@@ -58,7 +58,7 @@ impl Printer<'_> {
         }
     }
 
-    fn braced<T>(&mut self, items: &[T], print: fn(&mut Self, &T)) {
+    pub fn braced<T>(&mut self, items: &[T], print: fn(&mut Self, &T)) {
         self.word("{");
         self.depth += 1;
         for item in items {
@@ -103,7 +103,7 @@ impl Printer<'_> {
         self.put(")");
     }
 
-    fn static_assert(&mut self, assertion: &StaticAssert) {
+    pub fn static_assert(&mut self, assertion: &StaticAssert) {
         self.put("_Static_assert(");
         self.assignment(&assertion.condition);
         if let Some(message) = &assertion.message {
@@ -113,7 +113,7 @@ impl Printer<'_> {
         self.put(");");
     }
 
-    fn pragma(&mut self, pragma: &Pragma) {
+    pub fn pragma(&mut self, pragma: &Pragma) {
         let names = self.names;
         let text = |ident: &Ident| names.text(ident.name);
         let label = |label: &Option<Name>| label.map_or(String::new(), |label| format!(", {}", names.text(label)));
@@ -132,7 +132,7 @@ impl Printer<'_> {
         self.put(&format!("#pragma {words}"));
     }
 
-    fn declaration(&mut self, declaration: &Declaration) {
+    pub fn declaration(&mut self, declaration: &Declaration) {
         self.specifiers(&declaration.specifiers);
         self.list(&declaration.declarators, |this, declared| {
             this.declarator(&declared.declarator);
@@ -146,7 +146,7 @@ impl Printer<'_> {
         self.put(";");
     }
 
-    fn attributes(&mut self, attributes: &[Attribute]) {
+    pub fn attributes(&mut self, attributes: &[Attribute]) {
         if attributes.is_empty() {
             return;
         }
@@ -379,172 +379,11 @@ impl Printer<'_> {
         self.put("]");
     }
 
-    fn range(&mut self, first: &Expr, last: Option<&Expr>) {
+    pub fn range(&mut self, first: &Expr, last: Option<&Expr>) {
         self.constant(first);
         if let Some(last) = last {
             self.put(" ... ");
             self.constant(last);
         }
-    }
-
-    pub fn block(&mut self, block: &Block) {
-        self.braced(&block.items, Self::block_item);
-    }
-
-    fn block_item(&mut self, item: &BlockItem) {
-        match item {
-            BlockItem::Declaration(declaration) => self.declaration(declaration),
-            BlockItem::Statement(stmt) => self.statement(stmt),
-            BlockItem::StaticAssert(assertion) => self.static_assert(assertion),
-            BlockItem::Pragma(pragma) => self.pragma(pragma),
-            BlockItem::LocalLabels(labels) => {
-                self.put("__label__ ");
-                self.list(labels, |this, label| this.name(label.name));
-                self.put(";");
-            }
-        }
-    }
-
-    /// The statement that another controls, and the word that continues that other. Only a simple statement goes
-    /// without braces, so no `else` dangles.
-    fn body(&mut self, stmt: &Stmt, next: Option<&str>) {
-        use StmtKind::*;
-        match &stmt.kind {
-            Block(block) => self.block(block),
-            If { .. } | Switch { .. } | While { .. } | DoWhile { .. } | For(_) | Labeled { .. } => {
-                self.braced(std::slice::from_ref(stmt), Self::statement);
-            }
-            _ => {
-                self.depth += 1;
-                self.line();
-                self.statement(stmt);
-                self.depth -= 1;
-                next.iter().for_each(|_| self.line());
-            }
-        }
-        next.iter().for_each(|next| self.word(next));
-    }
-
-    fn headed(&mut self, keyword: &str, value: &Expr) {
-        self.word(keyword);
-        self.word("(");
-        self.expression(value);
-        self.put(")");
-    }
-
-    fn simple(&mut self, keyword: &str, value: Option<&Expr>) {
-        self.put(keyword);
-        value.iter().for_each(|value| self.expression(value));
-        self.put(";");
-    }
-
-    fn statement(&mut self, stmt: &Stmt) {
-        match &stmt.kind {
-            StmtKind::Empty(attributes) => {
-                self.attributes(attributes);
-                self.put(";");
-            }
-            StmtKind::Expr(expr) => self.simple("", Some(expr)),
-            StmtKind::Block(block) => self.block(block),
-            StmtKind::Labeled { labels, body } => {
-                labels.iter().for_each(|label| self.label(label));
-                self.statement(body);
-            }
-            StmtKind::If { arms, otherwise } => {
-                for (index, arm) in arms.iter().enumerate() {
-                    self.headed("if", &arm.condition);
-                    self.body(&arm.body, (index + 1 < arms.len() || otherwise.is_some()).then_some("else"));
-                }
-                otherwise.iter().for_each(|otherwise| self.body(otherwise, None));
-            }
-            StmtKind::Switch { value, body } => {
-                self.headed("switch", value);
-                self.body(body, None);
-            }
-            StmtKind::While { condition, body } => {
-                self.headed("while", condition);
-                self.body(body, None);
-            }
-            StmtKind::DoWhile { body, condition } => {
-                self.put("do");
-                self.body(body, Some("while"));
-                self.headed("", condition);
-                self.put(";");
-            }
-            StmtKind::For(each) => self.for_statement(each),
-            StmtKind::Goto(label) => {
-                self.put("goto ");
-                self.name(label.name);
-                self.put(";");
-            }
-            StmtKind::ComputedGoto(address) => {
-                self.put("goto *(");
-                self.expression(address);
-                self.put(");");
-            }
-            StmtKind::Continue => self.put("continue;"),
-            StmtKind::Break => self.put("break;"),
-            StmtKind::Return(value) => self.simple(if value.is_some() { "return " } else { "return" }, value.as_ref()),
-            StmtKind::Asm(asm) => self.asm_statement(asm),
-        }
-    }
-
-    fn for_statement(&mut self, each: &For) {
-        self.put("for (");
-        match &each.init {
-            Some(init) => self.block_item(init),
-            None => self.put(";"),
-        }
-        self.simple(if each.condition.is_some() { " " } else { "" }, each.condition.as_ref());
-        if let Some(step) = &each.step {
-            self.put(" ");
-            self.expression(step);
-        }
-        self.put(")");
-        self.body(&each.body, None);
-    }
-
-    fn label(&mut self, label: &Label) {
-        if self.text.ends_with(b"    ") {
-            self.text.truncate(self.text.len() - 4);
-        }
-        match &label.kind {
-            LabelKind::Named(name, _) => self.name(name.name),
-            LabelKind::Default => self.put("default"),
-            LabelKind::Case(value) => {
-                self.put("case ");
-                self.range(value, None);
-            }
-            LabelKind::CaseRange(first, last) => {
-                self.put("case ");
-                self.range(first, Some(last));
-            }
-        }
-        self.put(":");
-        self.line();
-    }
-
-    fn asm_statement(&mut self, asm: &AsmStatement) {
-        self.put(if asm.is_volatile { "__asm__ volatile(" } else { "__asm__(" });
-        self.string(&asm.template);
-        if asm.is_extended {
-            for operands in [&asm.outputs, &asm.inputs] {
-                self.word(": ");
-                self.list(operands, |this, operand| {
-                    if let Some(name) = operand.name {
-                        this.put("[");
-                        this.name(name.name);
-                        this.put("] ");
-                    }
-                    this.string(&operand.constraint);
-                    this.headed("", &operand.value);
-                });
-            }
-            if !asm.clobbers.is_empty() {
-                self.word(": ");
-                self.list(&asm.clobbers, Self::string);
-            }
-        }
-        self.put(");");
     }
 }

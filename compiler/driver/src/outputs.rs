@@ -27,25 +27,30 @@ impl Outputs {
         {
             return Err(Error::Usage(format!("input file '{}' is the same as output file", path.display())));
         }
-        self.0
-            .into_iter()
-            .try_for_each(|(path, bytes, mode)| write(&path, &bytes, mode).map_err(|e| Error::io(&path, e)))
+        self.0.into_iter().try_for_each(|(path, bytes, mode)| write(&path, &bytes, mode))
     }
 }
 
-fn write(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<(), Error> {
+    let failed = |cause| Error::io(path, cause);
     if path == Path::new(STANDARD_STREAM) {
         let mut stdout = io::stdout().lock();
-        return stdout.write_all(bytes).and_then(|()| stdout.flush());
+        return stdout.write_all(bytes).and_then(|()| stdout.flush()).map_err(failed);
     }
     // Renaming over `/dev/null`, a pipe or a link would replace it.
     if path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return fs::write(path, bytes);
+        return fs::write(path, bytes).map_err(failed);
     }
-    let folder = path.parent().unwrap_or(path);
-    let create = |temporary: &Path| File::options().write(true).create_new(true).mode(mode).open(temporary);
-    let mut file = tempfile::Builder::new().make_in(folder, create)?;
-    file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
+    write_atomically(path, bytes, mode)
+}
+
+/// Replaces the file at one stroke, so that an interruption leaves the old contents or the new.
+pub fn write_atomically(path: &Path, bytes: &[u8], mode: u32) -> Result<(), Error> {
+    let write = || {
+        let create = |temporary: &Path| File::options().write(true).create_new(true).mode(mode).open(temporary);
+        let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create)?;
+        file.write_all(bytes)?;
+        file.persist(path).map(drop).map_err(io::Error::from)
+    };
+    write().map_err(|cause| Error::io(path, cause))
 }
