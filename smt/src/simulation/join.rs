@@ -52,8 +52,8 @@ pub fn cover(cx: &mut Context, edges: &[&State], shape: &mut Shape, claims: &Cla
     let mut false_here: FxHashSet<Hunch> = FxHashSet::default();
     loop {
         let mut invariant = generalise(cx, edges, shape);
-        if edges.len() == 1 && invariant.symbols.is_empty() {
-            // It is the edge itself, perhaps with fewer cells and facts.
+        if edges.len() == 1 && invariant.symbols.is_empty() && invariant.state.facts == edges[0].facts {
+            // It is the edge itself, perhaps with fewer cells.
             return invariant;
         }
         let mut proposals: Vec<(Hunch, Proposal)> = claims.propose(cx, &invariant.state, points);
