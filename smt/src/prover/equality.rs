@@ -50,6 +50,14 @@ impl Prover<'_> {
         support.is_some()
     }
 
+    /// Whether a recent fact says the same as the goal, of equal operands.
+    pub(super) fn is_like_a_fact(&mut self, goal: Term) -> bool {
+        const MOST_FACTS: usize = 32;
+        let (atom, holds) = self.terms.negated(goal).map_or((goal, true), |inner| (inner, false));
+        let recent: Vec<(Term, bool)> = self.facts.iter().take(MOST_FACTS).filter(|fact| fact.1 == holds).collect();
+        recent.into_iter().any(|(fact, _)| self.are_congruent(atom, fact, Effort::Glance, CONGRUENCE_DEPTH))
+    }
+
     pub(super) fn chosen_arm(&mut self, mut term: Term) -> Term {
         while let Some([condition, then, otherwise]) = self.terms.matches(term, Kind::Ite)
             && let Some(holds) = self.decide(condition)

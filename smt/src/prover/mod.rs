@@ -202,7 +202,9 @@ impl<'a> Prover<'a> {
         if let Some([a, b]) = self.terms.matches(goal, Kind::Eq) {
             return self.equal(a, b, effort);
         }
-        self.simplify(goal) == Term::TRUE || self.holds_in_context(goal, effort)
+        self.simplify(goal) == Term::TRUE
+            || (effort == Effort::Full && self.is_like_a_fact(goal))
+            || self.holds_in_context(goal, effort)
     }
 
     /// Which of the goals can be proved. One query serves them all, and each solution rules out those that it breaks.

@@ -74,3 +74,15 @@ fn a_counter_that_is_split_in_two_must_agree_in_both_parts() {
         assert_rejected(&old, &edit(&new, &[wrong]), "argument");
     }
 }
+
+#[test]
+fn an_operation_is_defined_if_it_was_on_equal_operands() {
+    let body = "%c: i16 = ult %x, 9|%v: i16 = trunc %y|%narrow: i16 = mul %c, %v|%old: i32 = sext %narrow
+        %flag: i32 = zext %c|%wide: i32 = sext %v|%new: i32 = mul %flag, %wide|jump next
+        next:|%r: i32 = add strict %old, %x|return";
+    let old = function("(i32 sext %x, i32 sext %y) ssa", body);
+    let widened = |text: &str| edit(text, &[("strict %old", "strict %new")]);
+    assert_proved(&old, &widened(&old));
+    let larger = edit(&old, &[("ult %x, 9", "and %y16, 3"), ("%c: i16", "%y16: i16 = trunc %x\n%c: i16")]);
+    assert_rejected(&larger, &widened(&larger), "strict operation");
+}
