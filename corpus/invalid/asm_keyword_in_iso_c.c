@@ -1,0 +1,3 @@
+/* flags: -std=c17 */
+/* ISO C leaves the name `asm` to the program. */
+int counter asm("count");
