@@ -34,7 +34,7 @@ pub fn interpret(source: &Source, injector: Injector) -> Result<(), Finding> {
     for level in [Level::O2, Level::O0] {
         let (mut module, stage) = (original.clone(), format!("after the passes of {level}"));
         Plan::new(level).verified().run(&mut module, &injector)?;
-        assembly(&module, true)?;
+        assembly(&module, vouch_driver::AssemblyOptions { line_tables: true, ..Default::default() })?;
         if output(&module, &stage, false)? != expected {
             return Err(Finding(format!("{stage}: the program prints something else")));
         }

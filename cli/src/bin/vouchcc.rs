@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 use vouch_driver::gcc::{self, CommandLine};
-use vouch_driver::{Error, Unobserved, with_threads};
+use vouch_driver::{Error, Unobserved, with_threads, yield_to_signal};
 
 const PROGRAM: &str = "vouchcc";
 
@@ -11,7 +11,9 @@ const PROGRAM: &str = "vouchcc";
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let Err(error) = compile() else { return ExitCode::SUCCESS };
+    let compiled = compile();
+    yield_to_signal();
+    let Err(error) = compiled else { return ExitCode::SUCCESS };
     error.print(PROGRAM);
     // As gcc has them.
     ExitCode::from(if matches!(error, Error::Internal { .. }) { 4 } else { 1 })

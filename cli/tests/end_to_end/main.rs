@@ -9,9 +9,11 @@ mod compiler;
 mod corpus;
 mod counterexamples;
 mod differential;
+mod gcc_driver;
 mod install;
 mod manual;
 mod opcodes;
+mod outputs;
 mod pages;
 mod pairs;
 mod projects;
@@ -19,7 +21,8 @@ mod proofs;
 mod triage;
 
 use serde_json::Value;
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
 
@@ -102,6 +105,19 @@ impl Folder {
 
     fn has(&self, name: &str) -> bool {
         self.path().join(name).exists()
+    }
+
+    /// Each file's text, each link's target and each folder, at any depth.
+    fn contents(&self) -> BTreeMap<PathBuf, String> {
+        let describe = |entry: walkdir::DirEntry| {
+            let text = match entry.path().read_link() {
+                Ok(target) => format!("a link to {}", target.display()),
+                Err(_) if entry.file_type().is_dir() => "a folder".into(),
+                Err(_) => String::from_utf8_lossy(&std::fs::read(entry.path()).unwrap()).into(),
+            };
+            (entry.path().strip_prefix(self.path()).unwrap().into(), text)
+        };
+        walkdir::WalkDir::new(self.path()).min_depth(1).into_iter().map(Result::unwrap).map(describe).collect()
     }
 
     fn command(&self, program: &str, args: &[&str]) -> Command {

@@ -5,19 +5,25 @@
 
 mod error;
 pub mod gcc;
+mod leftover;
 mod outputs;
 mod parallel;
 mod passes;
 mod pipeline;
+mod search_path;
+mod signals;
 mod source;
 mod timing;
 mod toolchain;
 
 pub use error::*;
+pub use leftover::*;
 pub use outputs::*;
 pub use parallel::*;
 pub use passes::*;
 pub use pipeline::*;
+pub use signals::*;
 pub use source::*;
 pub use timing::*;
 pub use toolchain::*;
+pub use vouch_riscv::emit::Options as AssemblyOptions;

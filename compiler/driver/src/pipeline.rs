@@ -209,8 +209,7 @@ struct Progress<Notes> {
 pub const ASSEMBLY: &str = "assembly";
 
 /// The text of a module that has been through every pass.
-pub fn assembly(module: &Module, line_tables: bool) -> Result<String, Error> {
-    let options = emit::Options { line_tables };
+pub fn assembly(module: &Module, options: emit::Options) -> Result<String, Error> {
     let print =
         |function| phase(ASSEMBLY, module.name_of(function), || emit::function(function, &module.globals, options));
     let mut text = phase(ASSEMBLY, "the data", || emit::module(module, options))?;

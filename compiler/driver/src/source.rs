@@ -1,6 +1,6 @@
 //! From a file of C or IR text to a module.
 
-use crate::{Error, Level, Pass, Plan, Sysroot, Work, guarded, timed};
+use crate::{Error, Level, Pass, Plan, Sysroot, Work, guarded, search_path, timed};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -18,7 +18,7 @@ pub const FRONT_END: &str = "front-end";
 /// How C is read and compiled.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
-    /// Without what follows from the other two fields. Its `libc_dirs` are searched after the sysroot's.
+    /// Without what follows from the other fields and the environment. Its `libc_dirs` are searched after the sysroot's.
     pub front: vouch_front::Options,
     pub sysroot: Sysroot,
     pub level: Level,
@@ -44,9 +44,7 @@ impl Settings {
 
     pub(crate) fn front_options(&self) -> vouch_front::Options {
         let mut options = self.front.clone();
-        if !options.no_builtin_headers {
-            options.libc_dirs.splice(0..0, self.sysroot.include_dirs());
-        }
+        search_path::complete(&mut options, &self.sysroot);
         options.optimize = self.level != Level::O0;
         options.optimize_size = self.level == Level::Size;
         let now = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs());

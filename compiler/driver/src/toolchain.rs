@@ -1,6 +1,6 @@
 //! The outside programs and files that a build needs, and the Debian package that holds each.
 
-use crate::Error;
+use crate::{Error, FileId};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -23,9 +23,14 @@ impl Tool {
     }
 }
 
-/// Where the target's headers and libraries are: under `--sysroot`, or else where Debian's cross packages put them.
+/// Where the target's headers and libraries are: under `--sysroot`, and where Debian's cross packages put them unless
+/// the sysroot has a C library of its own.
 #[derive(Clone, Debug, Default)]
-pub struct Sysroot(pub Option<PathBuf>);
+pub struct Sysroot {
+    given: Option<PathBuf>,
+    /// It is another tree than this machine's.
+    is_foreign: bool,
+}
 
 impl Sysroot {
     pub const LIBC_PACKAGE: &str = "libc6-dev-riscv64-cross";
@@ -34,41 +39,63 @@ impl Sysroot {
     const LIBGCC_PACKAGE: &str = "gcc-riscv64-linux-gnu";
     const LIBGCC_PARENTS: [&str; 2] = ["/usr/lib/gcc-cross", "/usr/lib/gcc"];
 
-    /// Debian's cross libc names its files by absolute paths, so its prefix works only as the default does.
     pub fn at(root: PathBuf) -> Sysroot {
-        Sysroot(Some(root).filter(|root| root.parent().is_some() && root != Path::new(Self::CROSS_PREFIX)))
+        let given = Some(root).filter(|root| !root.as_os_str().is_empty());
+        // Debian's cross libc names its files by absolute paths, so its prefix works only as the default does.
+        let is_own = |id| ["/", Self::CROSS_PREFIX].iter().any(|own| FileId::of(own.as_ref()) == Some(id));
+        let is_foreign = given.as_deref().is_some_and(|root| !FileId::of(root).is_some_and(is_own));
+        Sysroot { given, is_foreign }
+    }
+
+    pub fn root(&self) -> &Path {
+        self.given.as_deref().unwrap_or(Path::new("/"))
+    }
+
+    /// The root of the absolute paths in the libraries' linker scripts.
+    pub fn for_linker(&self) -> &Path {
+        if self.is_foreign { self.root() } else { Path::new("/") }
+    }
+
+    /// A folder that a flag names, with the root in place of a leading `=` or `$SYSROOT`.
+    pub fn expand(&self, dir: &Path) -> PathBuf {
+        let within = dir.to_str().and_then(|dir| dir.strip_prefix('=').or(dir.strip_prefix("$SYSROOT")));
+        within.map_or_else(|| dir.into(), |within| self.root().join(within.trim_start_matches('/')))
     }
 
     /// The system's header folders, in search order. The host's come last, for libraries that are the same on every
     /// machine, and only behind a cross libc: the host's own libc headers would describe the wrong machine.
     pub fn include_dirs(&self) -> Vec<PathBuf> {
-        match &self.0 {
-            Some(root) => {
-                let include = root.join("usr/include");
-                let dirs = [root.join("usr/local/include"), include.join(TARGET), include, root.join("include")];
-                dirs.into_iter().filter(|dir| dir.is_dir()).collect()
-            }
-            None if self.lacks_libc() => Vec::new(),
-            None => vec![Path::new(Self::CROSS_PREFIX).join("include"), "/usr/include".into()],
+        let cross = Path::new(Self::CROSS_PREFIX).join("include");
+        let local = self.for_linker().join("usr/local/include");
+        let include = self.for_linker().join("usr/include");
+        if self.is_foreign {
+            let mut dirs = vec![local.join(TARGET), local, include.join(TARGET), include, self.root().join("include")];
+            dirs.extend((!any_holds(&dirs, "stdio.h")).then_some(cross));
+            dirs
+        } else if self.lacks_libc() {
+            Vec::new()
+        } else {
+            vec![local.join(TARGET), cross, include.join(TARGET), include]
         }
     }
 
     pub fn lacks_libc(&self) -> bool {
-        self.0.is_none() && !Path::new(Self::CROSS_PREFIX).join("include/stdio.h").exists()
+        !self.is_foreign && !Path::new(Self::CROSS_PREFIX).join("include/stdio.h").exists()
     }
 
     /// The folders that hold libgcc, libc and the start files, in search order.
     pub fn library_dirs(&self) -> Vec<PathBuf> {
-        let root = self.0.as_deref().unwrap_or(Path::new("/"));
+        const PLAIN_DIRS: [&str; 6] = ["lib64/lp64d", "usr/lib64/lp64d", "lib64", "usr/lib64", "lib", "usr/lib"];
+        let cross = Path::new(Self::CROSS_PREFIX).join("lib");
+        let multiarch = ["lib", "usr/lib"].map(|lib| self.for_linker().join(lib).join(TARGET));
         let mut dirs = Vec::from_iter(Self::libgcc_dir());
-        if self.0.is_none() {
-            dirs.push(Path::new(Self::CROSS_PREFIX).join("lib"));
-        }
-        dirs.extend(["lib", "usr/lib"].map(|lib| root.join(lib).join(TARGET)));
-        if self.0.is_some() {
-            dirs.extend(
-                ["lib64/lp64d", "usr/lib64/lp64d", "lib64", "usr/lib64", "lib", "usr/lib"].map(|lib| root.join(lib)),
-            );
+        if self.is_foreign {
+            dirs.extend(multiarch);
+            dirs.extend(PLAIN_DIRS.map(|lib| self.root().join(lib)));
+            dirs.extend((!any_holds(&dirs, "crt1.o")).then_some(cross));
+        } else {
+            dirs.push(cross);
+            dirs.extend(multiarch);
         }
         dirs.retain(|dir| dir.is_dir());
         dirs
@@ -86,9 +113,13 @@ impl Sysroot {
         let from_gcc = ["crtbegin", "crtend", "libgcc"].iter().any(|prefix| name.starts_with(prefix));
         let package = if from_gcc { Self::LIBGCC_PACKAGE } else { Self::LIBC_PACKAGE };
         let found = self.library_dirs().into_iter().map(|dir| dir.join(name)).find(|path| path.exists());
-        found.ok_or_else(|| match &self.0 {
-            Some(root) if !from_gcc => Error::Usage(format!("the sysroot {} has no {name}", root.display())),
-            _ => Error::Missing { what: format!("{name} for {TARGET}"), package },
+        found.ok_or_else(|| match self.is_foreign && !from_gcc {
+            true => Error::Usage(format!("the sysroot {} has no {name}", self.root().display())),
+            false => Error::Missing { what: format!("{name} for {TARGET}"), package },
         })
     }
+}
+
+fn any_holds(dirs: &[PathBuf], name: &str) -> bool {
+    dirs.iter().any(|dir| dir.join(name).exists())
 }

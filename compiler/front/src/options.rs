@@ -34,6 +34,7 @@ pub struct Options {
     pub optimize_size: bool,
     /// `-fPIC`. Without it the code is for a position-independent executable.
     pub pic: bool,
+    pub extensions: Extensions,
     pub wrapv: bool,
     pub signed_char: bool,
     /// `-fcommon`
@@ -63,6 +64,19 @@ pub struct Options {
     pub preprocessed: bool,
     /// Seconds since 1970, for `__DATE__` and `__TIME__`, which are in UTC.
     pub timestamp: u64,
+}
+
+/// Which of its optional extensions the machine has. By default it is RV64GC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extensions {
+    pub compressed: bool,
+    pub zifencei: bool,
+}
+
+impl Default for Extensions {
+    fn default() -> Extensions {
+        Extensions { compressed: true, zifencei: true }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

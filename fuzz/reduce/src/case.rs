@@ -67,7 +67,7 @@ impl Setup {
 
     pub(crate) fn compile(&self, mut module: Module, level: Level) -> Result<String, Error> {
         self.settings()?.plan_at(level).verified().run(&mut module, &Injector(&self.faults))?;
-        assembly(&module, false)
+        assembly(&module, Default::default())
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::Input;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use vouch_driver::{Error, write_atomically};
+use vouch_driver::{Error, Mode, write_atomically};
 use vouch_judge::target::{GCC, QEMU, version_of};
 use vouch_judge::{Finding, Kind, Record};
 use vouch_reduce::{Case, Reduced, quote, reduce};
@@ -18,7 +18,7 @@ pub fn program_in(folder: &Path, stem: &str) -> Option<PathBuf> {
 }
 
 fn write(folder: &Path, name: &str, contents: &[u8]) -> Result<(), Error> {
-    write_atomically(&folder.join(name), contents, 0o666)
+    write_atomically(&folder.join(name), contents, Mode::Data)
 }
 
 /// Reduces the first of a group's programs into the folder, and gives the result's path and how it fails.
@@ -35,7 +35,7 @@ pub fn fill(folder: &Path, group: &[(&Input, &Finding)]) -> Result<(PathBuf, Fin
     let path = folder.join(REDUCED).with_extension(extension);
     let mut renamed = case.clone();
     renamed.source.path = path.clone();
-    let reduced = reduce(&renamed, finding, &mut |text| write_atomically(&path, text, 0o666))?;
+    let reduced = reduce(&renamed, finding, &mut |text| write_atomically(&path, text, Mode::Data))?;
     write_record(&reduced.finding)?;
     if matches!(finding.kind, Kind::WrongResult | Kind::Hang) && !vouch_reduce::is_death(finding) {
         for (name, behaviour) in ["reference.out", "tested.out"].into_iter().zip(reduced.case.behaviours()?) {

@@ -258,7 +258,7 @@ impl Trial<'_> {
         let attempt = || -> Result<Built, Error> {
             let mut module = module.clone();
             (self.passes)(&mut module, level, is_compared)?;
-            self.bench.build_assembly(&format!("vouch{level}"), &assembly(&module, false)?)
+            self.bench.build_assembly(&format!("vouch{level}"), &assembly(&module, Default::default())?)
         };
         match attempt() {
             Ok(Ok(executable)) => Ok(executable),

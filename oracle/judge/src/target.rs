@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 use std::time::Duration;
-use tempfile::TempDir;
+use vouch_driver::Scratch;
 use vouch_driver::gcc::{self, LinkOptions};
 use vouch_driver::{Level, Pass, Sysroot, Tool};
 use vouch_interp::{Execution, Outcome};
@@ -154,7 +154,7 @@ pub enum Runtime {
 
 /// A scratch folder for the builds and runs of one program.
 pub struct Bench {
-    folder: TempDir,
+    folder: Scratch,
     runtime: Runtime,
 }
 
@@ -164,7 +164,7 @@ impl Bench {
     }
 
     pub fn with(runtime: Runtime) -> Result<Bench, Error> {
-        Ok(Bench { folder: gcc::scratch_dir()?, runtime })
+        Ok(Bench { folder: Scratch::new()?, runtime })
     }
 
     /// `level` follows the user's flags, and so overrides theirs.

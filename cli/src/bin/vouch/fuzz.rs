@@ -5,18 +5,14 @@ use crate::{Status, report};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
-use signal_hook::consts::{SIGINT, SIGTERM};
-use std::io;
 use std::ops::Range;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 use strum::VariantNames;
 use vouch_campaign::{Campaign, Generator, REPORT_FILE, SEED_COUNT, Shard, Summary, THIS_PROGRAM, Trial, heading};
-use vouch_driver::{Error, Pass, with_threads};
+use vouch_driver::{Error, Pass, stop_gracefully, with_threads};
 use vouch_judge::{Comparison, Compiler, Injector, Prover};
 
 #[derive(Args)]
@@ -118,7 +114,7 @@ pub fn fuzz(args: &Fuzz) -> Result<Status, Error> {
         shard: args.shard,
         time: args.time,
         stop_at_first: args.stop_at_first,
-        stop: &*stop_on_signal().map_err(|cause| Error::io("signal handler", cause))?,
+        stop: &*stop_gracefully().map_err(|cause| Error::io("signal handler", cause))?,
         out: args.out.as_deref(),
     };
     print(&campaign.run()?, args.json)
@@ -134,16 +130,6 @@ fn worker() -> Command {
     command.arg0("vouch").args(std::env::args_os().skip(1).filter(|arg| arg != "--"));
     command.arg(format!("--worker-of={}", std::process::id()));
     command
-}
-
-/// The first Ctrl-C sets the flag, and the second ends the process.
-fn stop_on_signal() -> io::Result<Arc<AtomicBool>> {
-    let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_default(signal, stop.clone())?;
-        signal_hook::flag::register(signal, stop.clone())?;
-    }
-    Ok(stop)
 }
 
 fn print(summary: &Summary, as_json: bool) -> Result<Status, Error> {

@@ -14,7 +14,7 @@ mod triage;
 use args::{Cli, Command};
 use clap::FromArgMatches;
 use std::process::ExitCode;
-use vouch_driver::{Error, with_threads};
+use vouch_driver::{Error, with_threads, yield_to_signal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Status(pub u8);
@@ -72,7 +72,9 @@ fn execute(cli: &Cli) -> Status {
         Command::Passes => report::print(&report::passes(), Status::GOOD),
         Command::Faults => report::print(&report::faults(), Status::GOOD),
     };
-    with_threads(cli.jobs.map(usize::from), dispatch).flatten().unwrap_or_else(|error| {
+    let ended = with_threads(cli.jobs.map(usize::from), dispatch).flatten();
+    yield_to_signal();
+    ended.unwrap_or_else(|error| {
         error.print("vouch");
         match (&cli.command, error) {
             (Command::Run(_), _) => Status::NOT_RUN,

@@ -9,7 +9,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
-use vouch_driver::{Error, print_message, write_atomically};
+use vouch_driver::{Error, Mode, print_message, write_atomically};
 use vouch_judge::{Compiler, Injector};
 use vouch_reduce::{Diagnosis, Setup};
 use vouch_triage::{Bug, Options, Summary};
@@ -123,13 +123,13 @@ pub fn reduce(args: &Reduce) -> Result<Status, Error> {
     };
     input.case.narrow(&finding)?;
     if let Some(script) = &args.cvise_script {
-        write_atomically(script, vouch_reduce::cvise_script(&input.case, &finding)?.as_bytes(), 0o777)?;
+        write_atomically(script, vouch_reduce::cvise_script(&input.case, &finding)?.as_bytes(), Mode::Executable)?;
     }
     let Some(output) = &args.output else { return Ok(Status::GOOD) };
     let bar = progress::spinner();
     let reduced = vouch_reduce::reduce(&input.case, &finding, &mut |text| {
         bar.set_message(format!("{finding}: {} lines", lines(text)));
-        write_atomically(output, text, 0o666)
+        write_atomically(output, text, Mode::Data)
     })?;
     bar.finish_and_clear();
     let [before, after] = [&input.case, &reduced.case].map(|case| lines(&case.source.bytes));

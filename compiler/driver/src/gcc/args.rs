@@ -1,6 +1,6 @@
 //! gcc's command line. A flag is honoured, or known to be harmless, or an error: none is ignored for being unknown.
 
-use super::flags;
+use super::{flags, isa};
 use crate::{Error, Level, Pass, Settings, Sysroot};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -71,6 +71,10 @@ pub struct LinkOptions {
     pub no_start_files: bool,
     pub no_default_libs: bool,
     pub library_dirs: Vec<PathBuf>,
+    /// The linker's flags whose place among the inputs does not matter.
+    pub flags: Vec<String>,
+    /// `-T`. They follow the inputs and libraries, as the archives that they name must.
+    pub scripts: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -80,6 +84,9 @@ pub struct CommandLine {
     pub inputs: Vec<Input>,
     pub output: Option<PathBuf>,
     pub settings: Settings,
+    /// The ISA string of `-march`.
+    pub isa: Option<String>,
+    pub response_files: Vec<PathBuf>,
     pub debug_info: bool,
     pub verbose: bool,
     /// Whether diagnostics are in colour, if a flag says.
@@ -102,14 +109,18 @@ const WITH_VALUE: &[&str] = &[
     "-Xlinker", "-Xassembler", "-Xpreprocessor", "--sysroot=", "--sysroot", "--param=", "--param", "-T", "-z",
 ];
 
+/// The linker's flags that place a section or a segment. The address follows `=`, or is the next argument. Any other
+/// flag that begins with `-T` names a script.
+const WITH_ADDRESS: &[&str] = &["-Ttext", "-Tdata", "-Tbss", "-Ttext-segment", "-Trodata-segment", "-Tldata-segment"];
+
 impl CommandLine {
     pub fn parse(args: impl IntoIterator<Item = OsString>) -> Result<CommandLine, Error> {
         let utf8 = |arg: OsString| arg.into_string().map_err(|arg| usage(format!("{arg:?} is not valid UTF-8")));
+        let mut line = CommandLine::default();
         let mut words = Vec::new();
         for arg in args {
-            expand_response_file(utf8(arg)?, 0, &mut words)?;
+            expand_response_file(utf8(arg)?, 0, &mut words, &mut line.response_files)?;
         }
-        let mut line = CommandLine::default();
         line.take_all(words)?;
         Ok(line)
     }
@@ -125,15 +136,17 @@ impl CommandLine {
     fn take_all(&mut self, words: Vec<String>) -> Result<(), Error> {
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
+            let mut next_for = |flag: &str| words.next().ok_or_else(|| usage(format!("missing argument to '{flag}'")));
             if word == "-" || !word.starts_with('-') {
                 self.take_input(word.into())?;
+            } else if word.split_once('=').is_some_and(|(flag, _)| WITH_ADDRESS.contains(&flag)) {
+                self.link.flags.push(word);
+            } else if WITH_ADDRESS.contains(&word.as_str()) || word == "-u" || word == "-e" {
+                let value = next_for(&word)?;
+                self.link.flags.extend([word, value]);
             } else if let Some(flag) = WITH_VALUE.iter().find(|&flag| word.starts_with(flag)) {
                 let joined = (word.len() > flag.len() || flag.ends_with('=')).then(|| word[flag.len()..].to_owned());
-                let value = joined.or_else(|| words.next());
-                self.take_value(flag, value.ok_or_else(|| usage(format!("missing argument to '{flag}'")))?)?;
-            } else if word == "-u" || word == "-e" {
-                let symbol = words.next().ok_or_else(|| usage(format!("missing argument to '{word}'")))?;
-                self.inputs.extend([word, symbol].map(Input::LinkerFlag));
+                self.take_value(flag, joined.map_or_else(|| next_for(flag), Ok)?)?;
             } else if !(self.take_mode(&word) || self.take_language_flag(&word) || self.take_link_flag(&word)) {
                 self.take_other(&word)?;
             }
@@ -179,7 +192,9 @@ impl CommandLine {
             "-MT" => self.dependencies.targets.push(value),
             "-MQ" => self.dependencies.targets.push(super::make::quote(&value)),
             "-L" => self.link.library_dirs.push(value.into()),
-            "-l" | "-T" | "-z" => self.inputs.extend([flag.into(), value].map(Input::LinkerFlag)),
+            "-l" => self.inputs.extend([flag.into(), value].map(Input::LinkerFlag)),
+            "-z" => self.link.flags.extend([flag.into(), value]),
+            "-T" => self.link.scripts.push(value.into()),
             "-Xlinker" => self.inputs.push(Input::LinkerFlag(value)),
             "-Xassembler" => self.assembler_flags.push(value),
             "-Xpreprocessor" => self.take_all(vec![value])?,
@@ -267,8 +282,8 @@ impl CommandLine {
             "-nostartfiles" => link.no_start_files = true,
             "-nodefaultlibs" => link.no_default_libs = true,
             "-nostdlib" => (link.no_start_files, link.no_default_libs) = (true, true),
-            "-rdynamic" => self.inputs.push(Input::LinkerFlag("--export-dynamic".into())),
-            "-s" => self.inputs.push(Input::LinkerFlag("-s".into())),
+            "-rdynamic" => link.flags.push("--export-dynamic".into()),
+            "-s" | "-n" | "-N" => link.flags.push(flag.into()),
             _ => return false,
         }
         true
@@ -306,11 +321,9 @@ impl CommandLine {
             self.query = Some(Query::FileName(name.into()));
         } else if let Some(name) = after("-print-prog-name=") {
             self.query = Some(Query::ProgramName(name.into()));
-        } else if let Some(isa) = after("-march=") {
-            if !flags::includes_rv64gc(isa) {
-                return Err(usage(format!("'{flag}' is not supported: the code needs all of rv64gc")));
-            }
-            self.assembler_flags.push(flag.into());
+        } else if let Some(name) = after("-march=") {
+            self.settings.front.extensions = isa::extensions(name)?;
+            self.isa = Some(name.into());
         } else if flag == "-mrelax" || flag == "-mno-relax" {
             self.assembler_flags.push(flag.into());
         } else if flags::is_unheeded(flag) {
@@ -339,7 +352,12 @@ fn language_named(name: &str) -> Result<Option<Language>, Error> {
     }))
 }
 
-fn expand_response_file(word: String, depth: usize, words: &mut Vec<String>) -> Result<(), Error> {
+fn expand_response_file(
+    word: String,
+    depth: usize,
+    words: &mut Vec<String>,
+    files: &mut Vec<PathBuf>,
+) -> Result<(), Error> {
     const MAX_DEPTH: usize = 16;
     let Some(path) = word.strip_prefix('@') else {
         words.push(word);
@@ -349,9 +367,10 @@ fn expand_response_file(word: String, depth: usize, words: &mut Vec<String>) -> 
         return Err(usage(format!("{path}: response files nest more than {MAX_DEPTH} deep")));
     }
     let text = std::fs::read_to_string(path).map_err(|source| Error::io(path, source))?;
+    files.push(path.into());
     split_words(text.trim_start_matches('\u{feff}'))
         .into_iter()
-        .try_for_each(|word| expand_response_file(word, depth + 1, words))
+        .try_for_each(|word| expand_response_file(word, depth + 1, words, files))
 }
 
 /// gcc's rules, which are not the shell's: a backslash escapes within either quote, and `#` starts no comment.

@@ -23,12 +23,13 @@ pub fn link_command(
 ) -> Result<Command, Error> {
     let mut command = Tool::LD.command()?;
     command.args(["-melf64lriscv", "--hash-style=gnu", "--as-needed", "-o"]).arg(output);
-    command.arg(format!("--sysroot={}", sysroot.0.as_deref().unwrap_or(Path::new("/")).display()));
-    for dir in options.library_dirs.iter().chain(&sysroot.library_dirs()) {
+    command.arg(format!("--sysroot={}", sysroot.for_linker().display())).args(&options.flags);
+    for dir in options.library_dirs.iter().map(|dir| sysroot.expand(dir)).chain(sysroot.library_dirs()) {
         command.arg("-L").arg(dir);
     }
+    let scripts = options.scripts.iter().flat_map(|script| [Path::new("-T"), script]);
     if options.relocatable {
-        command.arg("-r").args(inputs);
+        command.arg("-r").args(inputs).args(scripts);
         return Ok(command);
     }
     let (kind, first, last): (&[&str], &[&str], _) = match options {
@@ -45,7 +46,7 @@ pub fn link_command(
     };
     command.args(kind).args(["--build-id", if options.is_static { "-static" } else { "--eh-frame-hdr" }]);
     command.args(start_files(first)?).args(inputs).args(default_libraries(options));
-    command.args(start_files(&[last, "crtn.o"])?);
+    command.args(start_files(&[last, "crtn.o"])?).args(scripts);
     Ok(command)
 }
 

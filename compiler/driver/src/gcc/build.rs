@@ -1,7 +1,7 @@
 //! Takes each input as far as the command line asks, and links.
 
-use super::{CommandLine, Input, Language, Stop, assemble_command, link_command, make};
-use crate::Outputs;
+use super::{CommandLine, Input, Language, Stop, assemble_command, isa, link_command, make};
+use crate::{AssemblyOptions, Outputs, Scratch, run_tracked};
 use crate::{
     Error, Level, Plan, STANDARD_STREAM, Settings, Source, Tool, Translated, Work, assembly, print_diagnostics,
     print_message, timed,
@@ -10,7 +10,6 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use tempfile::TempDir;
 use vouch_front::Diagnostic;
 use vouch_ir::Module;
 
@@ -18,10 +17,10 @@ use vouch_ir::Module;
 pub type Lower<'a, E> = dyn FnMut(&mut Module, &Plan, &str) -> Result<(), E> + 'a;
 
 pub(super) fn build<E: From<Error>>(line: &CommandLine, lower: &mut Lower<E>) -> Result<(), E> {
-    let files = input_files(line)?;
     let mut build = Build {
         line,
-        scratch: scratch_dir()?,
+        inputs: input_files(line)?,
+        scratch: None,
         outputs: Outputs::default(),
         rules: String::new(),
         listing: Vec::new(),
@@ -44,24 +43,21 @@ pub(super) fn build<E: From<Error>>(line: &CommandLine, lower: &mut Lower<E>) ->
     if !build.errors.is_empty() {
         return Err(Error::InvalidC(build.errors).into());
     }
-    Ok(build.finish(&linker_inputs)?.publish(&files)?)
+    Ok(build.finish(&linker_inputs)?)
 }
 
-pub fn scratch_dir() -> Result<TempDir, Error> {
-    TempDir::with_prefix("vouch-").map_err(|cause| Error::io(std::env::temp_dir(), cause))
-}
-
-fn input_files(line: &CommandLine) -> Result<Vec<&Path>, Error> {
+/// All the files that the command line names to be read.
+fn input_files(line: &CommandLine) -> Result<Vec<PathBuf>, Error> {
     let (mut files, mut sources) = (Vec::new(), 0);
     for input in &line.inputs {
         match input {
             Input::Source(path, _) => {
-                files.push(path.as_path());
+                files.push(path.clone());
                 sources += 1;
             }
             Input::LinkerFile(path) => {
                 path.metadata().map_err(|cause| Error::io(path, cause))?;
-                files.push(path);
+                files.push(path.clone());
                 if line.stop != Stop::Linked {
                     print_message(format_args!("{}: warning: unused, because nothing is linked", path.display()));
                 }
@@ -75,12 +71,28 @@ fn input_files(line: &CommandLine) -> Result<Vec<&Path>, Error> {
     if sources > 1 && line.output.is_some() && !matches!(line.stop, Stop::Linked | Stop::Checked) {
         return Err(Error::Usage("cannot specify '-o' with '-c', '-S' or '-E' with multiple files".into()));
     }
+    files.extend(line.response_files.iter().chain(&line.link.scripts).cloned());
+    files.extend(named_archives(line));
     Ok(files)
+}
+
+/// The files that `-l` may find through `-L`. A shared library is left out, since one may be linked from its archive.
+fn named_archives(line: &CommandLine) -> Vec<PathBuf> {
+    let names = line.inputs.windows(2).filter_map(|pair| match pair {
+        [Input::LinkerFlag(flag), Input::LinkerFlag(name)] if flag == "-l" => {
+            Some(name.strip_prefix(':').map_or_else(|| format!("lib{name}.a"), String::from))
+        }
+        _ => None,
+    });
+    names.flat_map(|name| line.link.library_dirs.iter().map(move |dir| dir.join(&name))).collect()
 }
 
 struct Build<'a> {
     line: &'a CommandLine,
-    scratch: TempDir,
+    /// The files that are read, headers among them. No output may replace one.
+    inputs: Vec<PathBuf>,
+    /// Made when a tool first needs it.
+    scratch: Option<Scratch>,
     outputs: Outputs,
     /// The rules for make that all go to one place.
     rules: String,
@@ -120,7 +132,12 @@ impl Build<'_> {
                     return Ok(None);
                 }
                 lower(&mut module, &settings.plan(), &source.name())?;
-                assembly(&module, line.debug_info)?.into_bytes()
+                let uncompressed = !settings.front.extensions.compressed;
+                let body = assembly(&module, AssemblyOptions { line_tables: line.debug_info, uncompressed })?;
+                match &line.isa {
+                    Some(name) => (isa::directive(name) + &body).into_bytes(),
+                    None => body.into_bytes(),
+                }
             }
         };
         match line.stop {
@@ -150,6 +167,7 @@ impl Build<'_> {
                 self.outputs.add(self.output_for(path, "d").with_extension("d"), rule.into_bytes());
             }
         }
+        self.inputs.extend(translated.headers.into_iter().map(|header| header.path));
         translated.result
     }
 
@@ -157,10 +175,11 @@ impl Build<'_> {
         self.line.output.clone().unwrap_or_else(|| local_name(source, extension))
     }
 
-    fn assemble(&self, index: usize, source: &Path, language: Language, text: &[u8]) -> Result<PathBuf, Error> {
+    fn assemble(&mut self, index: usize, source: &Path, language: Language, text: &[u8]) -> Result<PathBuf, Error> {
+        let scratch = self.scratch.take().map_or_else(Scratch::new, Ok)?;
+        let scratch = self.scratch.insert(scratch).path();
         // The tools' messages name these files, so they are named after the source.
-        let in_scratch =
-            |extension| self.scratch.path().join(format!("{index}-{}", local_name(source, extension).display()));
+        let in_scratch = |extension| scratch.join(format!("{index}-{}", local_name(source, extension).display()));
         let (mut assembly, object) = (in_scratch("s"), in_scratch("o"));
         if language == Language::Assembly && source.is_file() {
             assembly = source.into();
@@ -168,26 +187,20 @@ impl Build<'_> {
             fs::write(&assembly, text).map_err(|cause| Error::io(&assembly, cause))?;
         }
         let mut command = assemble_command(&assembly, &object)?;
-        command.args(&self.line.assembler_flags);
-        command.args(self.line.settings.front.include_dirs.iter().flat_map(|dir| [Path::new("-I"), dir]));
+        command.args(self.line.isa.iter().map(|name| format!("-march={name}"))).args(&self.line.assembler_flags);
+        for dir in &self.line.settings.front.include_dirs {
+            command.arg("-I").arg(self.line.settings.sysroot.expand(dir));
+        }
         if self.line.debug_info && matches!(language, Language::Assembly | Language::AssemblyWithCpp) {
             command.arg("--gdwarf-5");
         }
-        self.run(Tool::AS, command)?;
+        run(self.line, Tool::AS, command)?;
         Ok(object)
     }
 
-    fn finish(mut self, linker_inputs: &[OsString]) -> Result<Outputs, Error> {
+    fn finish(mut self, linker_inputs: &[OsString]) -> Result<(), Error> {
         let line = self.line;
         let output_or = |default: &str| line.output.clone().unwrap_or(default.into());
-        if line.stop == Stop::Linked {
-            let linked = self.scratch.path().join("a.out");
-            self.run(Tool::LD, link_command(&line.link, &line.settings.sysroot, linker_inputs, &linked)?)?;
-            // With `-Wl,--version` the linker succeeds and makes nothing.
-            if linked.exists() {
-                self.outputs.add_executable(output_or("a.out"), read(&linked)?);
-            }
-        }
         if line.stop == Stop::Preprocessed && !line.dependencies.only {
             self.outputs.add(output_or(STANDARD_STREAM), self.listing);
         }
@@ -195,18 +208,25 @@ impl Build<'_> {
             let file = line.dependencies.file.clone().unwrap_or_else(|| output_or(STANDARD_STREAM));
             self.outputs.add(file, self.rules.into_bytes());
         }
-        Ok(self.outputs)
-    }
-
-    fn run(&self, tool: Tool, mut command: Command) -> Result<(), Error> {
-        if self.line.verbose {
-            let words: Vec<_> = command.get_args().map(|arg| arg.to_string_lossy()).collect();
-            print_message(format_args!(" {} {}", command.get_program().display(), words.join(" ")));
+        let inputs: Vec<&Path> = self.inputs.iter().map(PathBuf::as_path).collect();
+        if line.stop != Stop::Linked {
+            return self.outputs.publish(&inputs);
         }
-        let status = timed(tool.program.rsplit('-').next().unwrap_or(tool.program), Work::Waiting, || command.status());
-        let status = status.map_err(|cause| Error::io(tool.program, cause))?;
-        status.success().then_some(()).ok_or(Error::ToolFailed { program: tool.program })
+        self.outputs.publish_with(&inputs, &output_or("a.out"), |output| {
+            run(line, Tool::LD, link_command(&line.link, &line.settings.sysroot, linker_inputs, output)?)
+        })
     }
+}
+
+fn run(line: &CommandLine, tool: Tool, mut command: Command) -> Result<(), Error> {
+    if line.verbose {
+        let words: Vec<_> = command.get_args().map(|arg| arg.to_string_lossy()).collect();
+        print_message(format_args!(" {} {}", command.get_program().display(), words.join(" ")));
+    }
+    let name = tool.program.rsplit('-').next().unwrap_or(tool.program);
+    let status = timed(name, Work::Waiting, || run_tracked(&mut command));
+    let status = status.map_err(|cause| Error::io(tool.program, cause))?;
+    status.success().then_some(()).ok_or(Error::ToolFailed { program: tool.program })
 }
 
 fn settings_for(language: Language, settings: &Settings) -> Settings {

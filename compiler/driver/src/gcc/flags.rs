@@ -46,10 +46,3 @@ pub fn is_harmless(flag: &str) -> bool {
 pub fn is_unheeded(flag: &str) -> bool {
     is_listed(UNHEEDED, flag)
 }
-
-/// Whether a machine with this ISA string runs our code.
-pub fn includes_rv64gc(isa: &str) -> bool {
-    let Some(extensions) = isa.strip_prefix("rv64") else { return false };
-    let letters: String = extensions.split('_').filter_map(|part| part.split(['z', 's', 'x']).next()).collect();
-    ["gc", "imafdc"].iter().any(|needed| needed.chars().all(|letter| letters.contains(letter)))
-}

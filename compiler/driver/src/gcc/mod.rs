@@ -4,6 +4,7 @@ mod args;
 mod binutils;
 mod build;
 mod flags;
+mod isa;
 mod make;
 
 pub use args::*;
@@ -13,6 +14,8 @@ pub use build::*;
 use crate::{Error, Outputs, STANDARD_STREAM, Settings, TARGET, print_message, start_timing, time_report};
 use anstream::ColorChoice;
 use std::path::PathBuf;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub const HELP: &str = "\
 Compiles C for RV64GC Linux, with gcc's flags.
@@ -26,8 +29,8 @@ Compiles C for RV64GC Linux, with gcc's flags.
   -I, -isystem, -iquote, -idirafter, -include, -D, -U, -nostdinc
   -std=, -fwrapv, -fsigned-char, -fcommon, -fPIC, -fvisibility=, -w, -Werror
   -M, -MM, -MD, -MMD, -MF, -MT, -MQ, -MP
-  -l, -L, -Wl, -static, -shared, -no-pie, -pthread, -nostdlib, --sysroot
-  -x LANGUAGE, @FILE, -v, --version, -dumpmachine
+  -l, -L, -Wl, -T, -Ttext=, -static, -shared, -no-pie, -pthread, -nostdlib, --sysroot
+  -march=, -x LANGUAGE, @FILE, -v, --version, -dumpmachine
 
 Inputs are C (.c, .i), IR text (.vir), assembly (.s, .S), objects and libraries.";
 
@@ -36,13 +39,15 @@ pub fn run<E: From<Error>>(program: &str, line: &CommandLine, lower: &mut Lower<
     if let Some(colour) = line.colour {
         (if colour { ColorChoice::Always } else { ColorChoice::Never }).write_global();
     }
+    if line.verbose && matches!(line.query, None | Some(Query::Version)) {
+        print_message(identity(program));
+    }
     if let Some(query) = &line.query {
         let mut outputs = Outputs::default();
         outputs.add(STANDARD_STREAM.into(), (answer(program, query, line) + "\n").into_bytes());
         return Ok(outputs.publish(&[])?);
     }
     if line.verbose {
-        print_message(format_args!("{}\nTarget: {TARGET}", answer(program, &Query::Version, line)));
         if line.inputs.is_empty() {
             return Ok(());
         }
@@ -59,6 +64,14 @@ pub fn run<E: From<Error>>(program: &str, line: &CommandLine, lower: &mut Lower<
     built
 }
 
+/// What `-v` says first. Configure scripts look for the last line to learn whether gcc's flags are understood.
+fn identity(program: &str) -> String {
+    let gcc = vouch_front::GCC_VERSION;
+    format!(
+        "{program} {VERSION}\nTarget: {TARGET}\nThread model: posix\ngcc version {gcc} (compatible; vouch {VERSION})"
+    )
+}
+
 /// The folders of headers, in the form that CMake and editors read from `gcc -v`.
 fn search_list(settings: &Settings) -> String {
     let front = settings.front_options();
@@ -72,14 +85,13 @@ fn search_list(settings: &Settings) -> String {
 }
 
 fn answer(program: &str, query: &Query, line: &CommandLine) -> String {
-    const VERSION: &str = env!("CARGO_PKG_VERSION");
     let sysroot = &line.settings.sysroot;
     match query {
         Query::Help => format!("Usage: {program} [FLAGS] FILE...\n\n{HELP}"),
         Query::Version => format!("{program} {VERSION}"),
         Query::VersionNumber => vouch_front::GCC_VERSION.into(),
         Query::Machine => TARGET.into(),
-        Query::Sysroot => sysroot.0.as_ref().map_or("/".into(), |root| root.display().to_string()),
+        Query::Sysroot => sysroot.root().display().to_string(),
         Query::SearchDirs => {
             let dirs: Vec<String> = sysroot.library_dirs().iter().map(|dir| dir.display().to_string()).collect();
             format!("libraries: ={}", dirs.join(":"))

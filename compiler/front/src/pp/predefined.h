@@ -27,10 +27,8 @@
 #define __riscv_a 2001000
 #define __riscv_arch_test 1
 #define __riscv_atomic 1
-#define __riscv_c 2000000
 #define __riscv_cmodel_medany 1
 #define __riscv_cmodel_pic 1
-#define __riscv_compressed 1
 #define __riscv_d 2002000
 #define __riscv_div 1
 #define __riscv_f 2002000
@@ -44,7 +42,6 @@
 #define __riscv_muldiv 1
 #define __riscv_xlen 64
 #define __riscv_zicsr 2000000
-#define __riscv_zifencei 2000000
 #define __unix 1
 #define __unix__ 1
 

@@ -8,7 +8,7 @@ use vouch_ir::{Block, EntityRef, Function, Globals, Inst, Loc, Op, Operand, RvCo
 
 /// How far `jal` reaches. The assembler makes a conditional branch reach as far.
 const JUMP_RANGE: usize = 1 << 20;
-/// The most code that a line stands for: a far jump, or `li`, is two instructions.
+/// The most code that a line stands for: a far jump, or `li`, is two instructions, which may not be compressed.
 const MAX_LINE_BYTES: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -61,7 +61,7 @@ impl<'a> Printer<'a> {
         let (text, constants) = (Text::new(globals), FxHashMap::default());
         let mut printer = Printer { text, function, jumps, constants, tables: Vec::new(), asm_count: 0, starts };
         printer.text.reserve(24 * function.inst_count() + 256);
-        printer.header();
+        printer.header(options);
         printer.body(options);
         printer.start(None);
         printer.trailer();
@@ -74,13 +74,14 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn header(&mut self) {
+    fn header(&mut self, options: Options) {
         let (text, symbol) = (&mut self.text, self.function.symbol);
         match &text.globals.symbols[symbol].section {
             Some(name) => op!(text, ".section", Quoted(name.as_bytes())),
             None => op!(text, ".text"),
         }
-        op!(text, ".balign", u64::from(self.function.align.unwrap_or(0).max(2)));
+        let least_align = if options.uncompressed { 4 } else { 2 };
+        op!(text, ".balign", u64::from(self.function.align.unwrap_or(0).max(least_align)));
         data::binding(text, symbol);
         op!(text, ".type", symbol, "@function");
         put_line!(text, symbol, ":");

@@ -20,6 +20,8 @@ use vouch_ir::{Function, Globals, Linkage, Module};
 pub struct Options {
     /// Map instructions to source lines, as `-g` asks.
     pub line_tables: bool,
+    /// The machine has no compressed instructions, so all must be aligned to four bytes.
+    pub uncompressed: bool,
 }
 
 /// Everything but the functions' bodies. It comes first in the file.

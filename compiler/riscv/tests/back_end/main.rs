@@ -45,7 +45,7 @@ fn parse(source: &str) -> Module {
 }
 
 fn compile(source: &str) -> String {
-    let (mut module, options) = (parse(source), emit::Options { line_tables: true });
+    let (mut module, options) = (parse(source), emit::Options { line_tables: true, ..Default::default() });
     let mut assembly = emit::module(&module, options);
     for function in &mut module.functions {
         for (name, pass) in PASSES {
