@@ -1,7 +1,7 @@
 //! Bytes to preprocessing tokens (C17 6.4). The text is already spliced and ends in a newline, which stops every scan.
 
 use crate::literal::universal_character;
-use crate::source::Text;
+use crate::source::{Dialect, Text};
 use crate::token::{DIGRAPH, Kind, LINE_START, Punct, SPACE, Token};
 use crate::{Name, Names, Sink, Span};
 use std::sync::Arc;
@@ -80,7 +80,7 @@ impl Lexer {
             self.offset += stop;
             match rest[stop..] {
                 [b'\n', ..] => return,
-                [b'/', b'/', b'*', ..] if self.text.is_c89 => self.offset += 1,
+                [b'/', b'/', b'*', ..] if self.text.dialect.is_c89 => self.offset += 1,
                 [b'/', b'/' | b'*', ..] => self.skip_blanks(),
                 [b'/', ..] => self.offset += 1,
                 _ => self.offset += quoted(&rest[stop..], 0).1,
@@ -103,7 +103,7 @@ impl Lexer {
         self.skip_blanks();
         while self.text.bytes.get(self.offset) == Some(&b'\n') {
             self.offset += 1;
-            self.flags = LINE_START | SPACE;
+            self.flags = LINE_START;
             self.skip_blanks();
         }
     }
@@ -115,7 +115,7 @@ impl Lexer {
         loop {
             match bytes[offset..] {
                 [b' ' | b'\t' | 0x0B | 0x0C | 0, ..] => offset += 1,
-                [b'/', b'/', b'*', ..] if self.text.is_c89 => break,
+                [b'/', b'/', b'*', ..] if self.text.dialect.is_c89 => break,
                 [b'/', b'/', ref rest @ ..] => offset += 2 + memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
                 [b'/', b'*', ref rest @ ..] => match comment_length(rest) {
                     Some(length) => offset += 2 + length,
@@ -136,7 +136,7 @@ impl Lexer {
     #[inline]
     fn token(&mut self, names: &mut Names) -> Token {
         let span = self.span();
-        let (mut token, length) = scan(&self.text.bytes[self.offset..], span, names);
+        let (mut token, length) = scan(&self.text.bytes[self.offset..], self.text.dialect, span, names);
         self.offset += length;
         token.flags |= std::mem::take(&mut self.flags);
         token
@@ -156,12 +156,13 @@ pub fn tokenize(line: &[u8], span: Span, names: &mut Names) -> Vec<Token> {
 
 /// The token that starts the text, and its length.
 #[inline]
-pub fn scan(text: &[u8], span: Span, names: &mut Names) -> (Token, usize) {
+pub fn scan(text: &[u8], dialect: Dialect, span: Span, names: &mut Names) -> (Token, usize) {
     let (kind, length) = match *text {
         [] | [b'\n', ..] => return (Token::marker(Kind::End, span), 0),
         [b'"' | b'\'', ..] => quoted(text, 0),
         [b'L' | b'u' | b'U', b'"' | b'\'', ..] => quoted(text, 1),
         [b'u', b'8', b'"', ..] => quoted(text, 2),
+        [b'u', b'8', b'\'', ..] if dialect.has_utf8_characters => quoted(text, 2),
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_length(text)),
         [b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' | b'\\' | 0x80.., ..] => match identifier(text, names) {
             Some((name, length)) => return (Token::new(Kind::Ident, name, span), length),
@@ -211,16 +212,19 @@ fn identifier(text: &[u8], names: &mut Names) -> Option<(Name, usize)> {
 #[cold]
 fn extended_identifier(text: &[u8], names: &mut Names) -> Option<(Name, usize)> {
     let (mut name, mut length) = (String::new(), 0);
-    loop {
-        let rest = &text[length..];
-        let next = universal_character(rest).or_else(|| utf8_character(rest).map(|c| (c, c.len_utf8())));
-        let Some((character, size)) = next.filter(|&(character, _)| is_in_identifier(character)) else { break };
+    while let Some((character, size)) = identifier_character(&text[length..]) {
         name.push(character);
         length += size;
     }
     let is_combining = |c| matches!(c, '\u{300}'..='\u{36F}' | '\u{1DC0}'..='\u{1DFF}' | '\u{20D0}'..='\u{20FF}' | '\u{FE20}'..='\u{FE2F}');
     // C17 D.2.
     (length > 0 && !name.starts_with(is_combining)).then(|| (names.intern(name.as_bytes()), length))
+}
+
+/// The character that starts the text and the length of its spelling, if an identifier may hold it.
+fn identifier_character(text: &[u8]) -> Option<(char, usize)> {
+    let first = universal_character(text).or_else(|| utf8_character(text).map(|c| (c, c.len_utf8())));
+    first.filter(|&(character, _)| is_in_identifier(character))
 }
 
 fn utf8_character(text: &[u8]) -> Option<char> {
@@ -241,12 +245,17 @@ fn is_in_identifier(character: char) -> bool {
     }
 }
 
+/// A preprocessing number takes in all that an identifier does (C17 6.4.8).
 fn number_length(text: &[u8]) -> usize {
-    let continues = |pair: &[u8]| match *pair {
-        [b'e' | b'E' | b'p' | b'P', b'+' | b'-'] | [_, b'.'] => true,
-        _ => is_in_word(pair[1]),
-    };
-    1 + text.windows(2).take_while(|pair| continues(pair)).count()
+    let mut length = 1;
+    loop {
+        length += match text[length..] {
+            [b'e' | b'E' | b'p' | b'P', b'+' | b'-', ..] => 2,
+            [byte, ..] if byte == b'.' || is_in_word(byte) => 1,
+            [b'\\' | 0x80.., ..] if let Some((_, size)) = identifier_character(&text[length..]) => size,
+            _ => return length,
+        };
+    }
 }
 
 fn quoted(text: &[u8], prefix: usize) -> (Kind, usize) {

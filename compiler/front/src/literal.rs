@@ -60,6 +60,7 @@ pub fn decode_char(spelling: Name, span: Span, signed_char: bool, names: &Names,
     match units {
         0 if body.is_empty() => sink.error(span, "empty character constant"),
         0 | 1 => {}
+        _ if encoding == Encoding::Utf8 => sink.error(span, "a 'u8' character constant must be one byte of UTF-8"),
         2..=4 if encoding == Encoding::Plain => {
             sink.warning_on(Topic::Multichar, span, "multi-character character constant")
         }

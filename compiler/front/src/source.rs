@@ -3,7 +3,7 @@
 //! Each entry into a file takes its own range of one 32-bit space of positions, so a position alone tells the file, the
 //! line and the chain of `#include`s.
 
-use crate::Name;
+use crate::{Name, Options, Standard};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use vouch_ir::Loc;
@@ -29,8 +29,25 @@ pub(crate) struct Text {
     pub bytes: Vec<u8>,
     /// Where each physical line starts. After a splice, that is in the middle of a logical one.
     line_starts: Vec<u32>,
+    pub dialect: Dialect,
+}
+
+/// Where the versions of C split text into different tokens.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Dialect {
     /// `//*` is a slash and then a comment. Any other `//` is no valid C89, and still starts a comment.
     pub is_c89: bool,
+    /// `u8'a'` is one token, as in C2x.
+    pub has_utf8_characters: bool,
+}
+
+impl Dialect {
+    pub fn of(options: &Options) -> Dialect {
+        Dialect {
+            is_c89: options.strict && options.standard == Standard::C89,
+            has_utf8_characters: options.standard >= Standard::C2x,
+        }
+    }
 }
 
 impl Text {
@@ -38,13 +55,14 @@ impl Text {
         let raw = raw.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(raw);
         let replaced = trigraphs.then(|| replace_trigraphs(raw));
         let mut rest = replaced.as_deref().unwrap_or(raw);
-        let mut text = Text { bytes: Vec::with_capacity(rest.len() + 2), line_starts: Vec::new(), is_c89: false };
+        let mut text =
+            Text { bytes: Vec::with_capacity(rest.len() + 2), line_starts: Vec::new(), dialect: Dialect::default() };
         while !rest.is_empty() {
             text.line_starts.push(text.bytes.len() as u32);
             let (line, after) = rest.split_at(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
             rest = after.strip_prefix(b"\r\n").or(after.get(1..)).unwrap_or_default();
-            // Like gcc, allow blanks between the backslash and the end of the line.
-            match line.trim_ascii_end().strip_suffix(b"\\") {
+            // Like gcc, allow blanks between the backslash and the newline. Without a newline, it splices nothing.
+            match line.trim_ascii_end().strip_suffix(b"\\").filter(|_| !after.is_empty()) {
                 Some(spliced) => text.bytes.extend_from_slice(spliced),
                 None => {
                     text.bytes.extend_from_slice(line);

@@ -11,7 +11,7 @@ pub struct Token {
     pub span: Span,
 }
 
-/// White space or a comment comes before it.
+/// Blanks or a comment come before it.
 pub const SPACE: u8 = 1;
 pub const LINE_START: u8 = 2;
 /// It named a macro during that macro's own expansion, and is never expanded (C17 6.10.3.4).

@@ -164,7 +164,8 @@ impl Evaluator<'_> {
                 let (encoding, bits) = decode_char(token.name, token.span, self.signed_char, names, sink);
                 // gcc gives a constant of one plain character the signedness of `char`.
                 let is_unsigned_char = encoding == Encoding::Plain && !self.signed_char && (0..256).contains(&bits);
-                Ok(Value { bits, unsigned: is_unsigned_char || matches!(encoding, Encoding::Utf16 | Encoding::Utf32) })
+                let has_unsigned_type = matches!(encoding, Encoding::Utf8 | Encoding::Utf16 | Encoding::Utf32);
+                Ok(Value { bits, unsigned: is_unsigned_char || has_unsigned_type })
             }
             Kind::Punct(Punct::LParen) => {
                 let value = self.nested(|this| this.expression(live))?;

@@ -2,6 +2,7 @@
 
 use super::define::Macro;
 use super::{Definition, Preprocessor};
+use crate::source::Dialect;
 use crate::token::{Kind, LINE_START, PASTE, Punct, SPACE, STRINGIFY, Token};
 use crate::{Span, lexer, limits};
 use smallvec::SmallVec;
@@ -37,7 +38,10 @@ impl Preprocessor<'_> {
         let tokens = self.spare_buffers.pop().unwrap_or_default();
         let mut call =
             Call { callee: &callee, expansion: 0, tokens, arguments: SmallVec::new(), omits_variadic: false };
+        let origin = self.origin;
         if !callee.is_function || (self.collect_arguments(name, &mut call) && self.check_arity(name, &mut call)) {
+            // The arguments may go on over later lines, but the replacement stands on that of the name.
+            self.origin = origin;
             call.expansion = self.context.sources.add_expansion(name.name, name.span);
             self.replace(name, &mut call);
         }
@@ -85,7 +89,9 @@ impl Preprocessor<'_> {
                 }
                 _ => {}
             }
-            token.flags &= !LINE_START;
+            if token.has(LINE_START) {
+                token.flags = token.flags & !LINE_START | SPACE;
+            }
             call.tokens.push(token);
         }
     }
@@ -236,7 +242,7 @@ impl Preprocessor<'_> {
                 let mut text = SmallVec::<[u8; 64]>::from_slice(left.spelling(&self.context.names));
                 text.extend_from_slice(right.spelling(&self.context.names));
                 self.spend_bytes(text.len(), span);
-                let (pasted, length) = lexer::scan(&text, span, &mut self.context.names);
+                let (pasted, length) = lexer::scan(&text, Dialect::of(self.options), span, &mut self.context.names);
                 if length < text.len() {
                     if !self.options.assembler {
                         let (left, right) = (self.describe(left), self.describe(right));

@@ -4,7 +4,7 @@
 
 use super::{Preprocessor, predefined};
 use crate::lexer::Lexer;
-use crate::source::Text;
+use crate::source::{Dialect, Text};
 use crate::token::{Kind, Punct, Token, spell};
 use crate::{Dependency, FileSystem, MacroOption, Name, Options, Span, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -68,7 +68,7 @@ struct Found {
 pub struct Headers<'a> {
     file_system: &'a dyn FileSystem,
     trigraphs: bool,
-    is_c89: bool,
+    dialect: Dialect,
     /// The search path, each folder with whether it is a system one.
     dirs: Vec<(&'a Path, bool)>,
     first_angled_dir: usize,
@@ -92,7 +92,7 @@ impl<'a> Headers<'a> {
         Headers {
             file_system,
             trigraphs: options.strict || options.trigraphs,
-            is_c89: options.strict && options.standard == crate::Standard::C89,
+            dialect: Dialect::of(options),
             dirs: quoted.chain(angled.filter(|&(dir, _)| seen.insert(dir))).collect(),
             first_angled_dir: options.quote_dirs.len(),
             files: Vec::new(),
@@ -110,7 +110,7 @@ impl<'a> Headers<'a> {
         }
         let is_listed = path.starts_with(BUILTIN_DIR);
         let mut text = Text::new(bytes, self.trigraphs);
-        text.is_c89 = self.is_c89;
+        text.dialect = self.dialect;
         self.files.push(File { path, text: Arc::new(text), guard: None, is_listed });
         Ok(self.files.len() - 1)
     }

@@ -60,6 +60,14 @@ struct Words {
     one: Name,
 }
 
+/// Where in the file the tokens now being made stand. All that a macro call gives stands at the macro's name.
+#[derive(Clone, Copy, Default)]
+struct Origin {
+    token: u32,
+    /// The position of the first token of that one's logical line.
+    line_start: u32,
+}
+
 pub struct Preprocessor<'a> {
     pub context: &'a mut Context,
     options: &'a Options,
@@ -77,8 +85,9 @@ pub struct Preprocessor<'a> {
     poisoned: Vec<bool>,
     /// Read from the end.
     pending: Vec<Token>,
-    /// Spacing that a vanished token leaves to the next one.
+    /// Spacing that a vanished token leaves to the next one on its line.
     carried_flags: u8,
+    origin: Origin,
     spare_buffers: Vec<Vec<Token>>,
     argument_depth: u32,
     expanded_tokens: usize,
@@ -121,6 +130,7 @@ impl<'a> Preprocessor<'a> {
             poisoned: Vec::new(),
             pending: Vec::new(),
             carried_flags: 0,
+            origin: Origin::default(),
             spare_buffers: Vec::new(),
             argument_depth: 0,
             expanded_tokens: 0,
@@ -170,8 +180,13 @@ impl<'a> Preprocessor<'a> {
                 Some(token) => token,
                 None => {
                     let token = self.lexer.next(&mut self.context.names);
-                    if token.has(LINE_START) && token.is(Punct::Hash) && self.directive(token) {
-                        continue;
+                    self.origin.token = token.span.position;
+                    if token.has(LINE_START) {
+                        self.origin.line_start = token.span.position;
+                        self.carried_flags = 0;
+                        if token.is(Punct::Hash) && self.directive(token) {
+                            continue;
+                        }
                     }
                     self.check_poison(token);
                     token

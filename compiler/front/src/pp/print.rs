@@ -2,13 +2,18 @@
 
 use super::builtin::quote;
 use super::define::Macro;
-use super::{Context, Definition, Preprocessor};
+use super::{Context, Definition, Origin, Preprocessor};
+use crate::source::Dialect;
 use crate::token::{Kind, LINE_START, PASTE, Punct, SPACE, STRINGIFY, Token};
 use crate::{Listing, Name, Names, Span, lexer, limits};
 
 struct Printer {
     text: Vec<u8>,
     has_markers: bool,
+    /// What follows a splice, or a comment or macro call of several lines, goes on its own line. In assembly, and where
+    /// no markers number the lines, it stays on the logical one.
+    breaks_lines: bool,
+    dialect: Dialect,
     /// The file and line that a reader of the text takes the current line for.
     at: (u32, u32),
     /// The last token on the current line.
@@ -22,7 +27,9 @@ impl Preprocessor<'_> {
             return self.print_macros();
         }
         let has_markers = listing == Listing::WithLineMarkers;
-        let mut printer = Printer { text: Vec::new(), has_markers, at: (0, 1), previous: None };
+        let breaks_lines = has_markers && !self.options.assembler;
+        let dialect = Dialect::of(self.options);
+        let mut printer = Printer { text: Vec::new(), has_markers, breaks_lines, dialect, at: (0, 1), previous: None };
         loop {
             let token = self.next();
             for (position, flag) in self.file_changes.drain(..) {
@@ -32,7 +39,7 @@ impl Preprocessor<'_> {
                 printer.end_line();
                 return printer.text;
             }
-            printer.token(token, self.context);
+            printer.token(token, self.origin, self.context);
             if printer.text.len() > 2 * limits::SOURCE_BYTES {
                 self.stop(token.span, format!("the output is larger than {} MiB", (2 * limits::SOURCE_BYTES) >> 20));
             }
@@ -81,22 +88,42 @@ fn print_body(mut body: &[Token], definition: &Macro, names: &Names, text: &mut 
 }
 
 impl Printer {
-    fn token(&mut self, token: Token, context: &mut Context) {
-        if token.has(LINE_START) || token.kind == Kind::Pragma || self.previous.is_none() {
-            let indent = self.move_to(context.sources.root(token.span), None, context);
-            if token.kind == Kind::Pragma {
-                self.text.extend(b"#pragma ".iter().chain(context.names.bytes(token.name)));
-                self.previous = Some(token);
-                return self.end_line();
-            }
-            // A `#` that a macro made must not look like a directive.
-            let is_made_hash = token.is(Punct::Hash) && token.span.expansion != 0;
-            self.text.extend(std::iter::repeat_n(b' ', indent.clamp(is_made_hash.into(), 200)));
-        } else if token.has(SPACE) || self.previous.is_some_and(|left| would_join(left, token, &mut context.names)) {
+    /// A line is indented as far as its first token was in the source, even if that was a macro's name.
+    fn token(&mut self, token: Token, origin: Origin, context: &mut Context) {
+        if token.kind == Kind::Pragma {
+            self.move_to(context.sources.root(token.span), None, context);
+            self.text.extend(b"#pragma ".iter().chain(context.names.bytes(token.name)));
+            self.previous = Some(token);
+            return self.end_line();
+        }
+        if token.has(LINE_START) {
+            let indent = self.move_to(origin.line_start, None, context);
+            self.indent(indent, token, origin);
+        } else if self.previous.is_none() {
+            self.move_to(origin.token, None, context);
+            self.indent(0, token, origin);
+        } else if token.has(SPACE) && self.breaks_lines && self.is_on_later_line(origin.token, context) {
+            let indent = self.move_to(origin.token, None, context);
+            self.indent(indent, token, origin);
+        } else if token.has(SPACE)
+            || self.previous.is_some_and(|left| would_join(left, token, self.dialect, &mut context.names))
+        {
             self.text.push(b' ');
         }
         self.text.extend_from_slice(token.spelling(&context.names));
         self.previous = Some(token);
+    }
+
+    fn indent(&mut self, columns: usize, first: Token, origin: Origin) {
+        const MOST_COLUMNS: usize = 200;
+        // A `#` that did not start a line must not look like a directive.
+        let is_moved_hash = first.is(Punct::Hash) && first.span.position != origin.line_start;
+        let least = usize::from(first.has(SPACE) || is_moved_hash);
+        self.text.extend(std::iter::repeat_n(b' ', columns.clamp(least, MOST_COLUMNS)));
+    }
+
+    fn is_on_later_line(&self, position: u32, context: &Context) -> bool {
+        context.sources.place(position).is_some_and(|place| (place.file, place.line) != self.at)
     }
 
     fn end_line(&mut self) {
@@ -125,7 +152,7 @@ impl Printer {
 }
 
 /// Whether two tokens with nothing between them would be read as something else.
-fn would_join(left: Token, right: Token, names: &mut Names) -> bool {
+fn would_join(left: Token, right: Token, dialect: Dialect, names: &mut Names) -> bool {
     use Punct::*;
     let (first, second) = (left.spelling(names), right.spelling(names));
     match (left.kind, right.kind) {
@@ -135,7 +162,7 @@ fn would_join(left: Token, right: Token, names: &mut Names) -> bool {
         (Kind::Punct(Dot), Kind::Punct(Dot | Ellipsis)) => left.span.position + 1 != right.span.position,
         _ => {
             let (length, text) = (first.len(), [first, second].concat());
-            lexer::scan(&text, Span::default(), names).1 != length
+            lexer::scan(&text, dialect, Span::default(), names).1 != length
         }
     }
 }

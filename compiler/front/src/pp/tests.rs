@@ -1,4 +1,4 @@
-use crate::{Listing, MacroOption, MemoryFiles, Options, Output, preprocess};
+use crate::{Listing, MacroOption, MemoryFiles, Options, Output, Standard, preprocess};
 
 fn run(source: &[u8], options: &Options, files: &[(&str, &str)], listing: Listing) -> Output<Vec<u8>> {
     preprocess("dir/main.c", source, options, &MemoryFiles(files), listing)
@@ -127,6 +127,46 @@ fn listings() {
     assert!(macros.contains("#define f(a,...) #a a ## __VA_ARGS__\n"));
     let assembler = Options { assembler: true, ..options };
     check_with(b"#define l(n) .L##n:\n# don't\nl(a) li a0, __ASSEMBLER__", &assembler, &[], "# don't .La: li a0, 1");
+}
+
+#[test]
+fn a_line_is_indented_as_it_was_in_the_source() {
+    let macros = "#define ROW(name, n) name: n\n#define ID(x) x\n#define NONE\n";
+    for (source, expected) in [
+        ("ROW(alpha, 1)", "alpha: 1\n"),
+        ("  ROW(     alpha, 1)", "  alpha: 1\n"),
+        ("ID(ID(   a))\n\tID(b)", "a\n b\n"),
+        ("ID(\n    a\n  ) b\nc", "a b\nc\n"),
+        ("NONE    a\nID()b\n   NONE c", " a\nb\n   c\n"),
+        ("a NONE\nb", "a\nb\n"),
+        ("a \\\n   b", "a b\n"),
+        ("ID(#) a", " # a\n"),
+        ("before _Pragma(\"p\") after", "before\n#pragma p\n after\n"),
+    ] {
+        let listed = run(format!("{macros}{source}").as_bytes(), &Options::default(), &[], Listing::Plain);
+        assert_eq!(text(listed), expected, "{source}");
+    }
+}
+
+#[test]
+fn line_markers_keep_tokens_on_their_own_lines_except_in_assembly() {
+    let source = b"#define ID(x) x\nID(\n a) b /*\n*/ c\nd";
+    let listed =
+        |assembler| text(run(source, &Options { assembler, ..Options::default() }, &[], Listing::WithLineMarkers));
+    assert!(listed(false).ends_with("\na\n    b\n   c\nd\n"), "{}", listed(false));
+    assert!(listed(true).ends_with("\na b c\n\n\nd\n"), "{}", listed(true));
+}
+
+#[test]
+fn a_number_takes_in_letters_of_any_script() {
+    check("#define é 1\n#define join(a, b) a##b\n5é 5\\u00e9 join(t, 5é) 5 é", "5é 5\\u00e9 t5é 5 1");
+}
+
+#[test]
+fn a_u8_character_is_one_token_since_c2x() {
+    let source = b"#define u8 prefix\nu8'a'";
+    check_with(source, &Options::default(), &[], "prefix'a'");
+    check_with(source, &Options { standard: Standard::C2x, ..Options::default() }, &[], "u8'a'");
 }
 
 #[test]

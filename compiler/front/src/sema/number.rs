@@ -97,7 +97,12 @@ impl Checker<'_> {
 
     pub fn char_literal(&mut self, spelling: Name, span: Span) -> ExprId {
         let (encoding, value) = literal::decode_char(spelling, span, self.options.signed_char, self.names, self.sink);
-        self.int(value.into(), if encoding.unit_bytes() == 1 { Ty::INT } else { unit_type(encoding) }, span)
+        let ty = match encoding {
+            Encoding::Plain => Ty::INT,
+            Encoding::Utf8 => IntKind::UChar.ty(),
+            _ => unit_type(encoding),
+        };
+        self.int(value.into(), ty, span)
     }
 
     pub fn string_literal(&mut self, string: &ast::StringLiteral) -> ExprId {

@@ -1,0 +1,3 @@
+/* With no newline after it, a backslash splices nothing. */
+int main(void) { return 0; }
+\
