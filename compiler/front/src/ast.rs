@@ -54,7 +54,7 @@ pub struct Declaration {
 pub struct InitDeclarator {
     pub declarator: Declarator,
     pub asm_label: Option<StringLiteral>,
-    /// Those after the declarator and, for any but the first, those before it.
+    /// Those after the declarator and then, for any but the first, those before it. gcc applies them in that order.
     pub attributes: Vec<Attribute>,
     pub initializer: Option<Initializer>,
 }
@@ -66,7 +66,7 @@ pub struct StaticAssert {
     pub span: Span,
 }
 
-/// One attribute of an `__attribute__((...))` list.
+/// One attribute of an `__attribute__((...))` or `[[...]]` list.
 #[derive(Clone, Debug)]
 pub struct Attribute {
     /// `__packed__` arrives as `packed`.
@@ -120,7 +120,12 @@ pub struct Specifiers {
     /// In the order written. The combination is unchecked.
     pub types: Vec<TypeSpecifier>,
     pub alignments: Vec<TypeOrExpr>,
+    /// How many of the alignments come before the type, which then sees the names that they declare.
+    pub leading_alignments: usize,
+    /// Those of each thing declared, as gcc applies them: of two runs with a specifier between them, the later first.
     pub attributes: Vec<Attribute>,
+    /// The `[[...]]` that ends the specifiers, which is said of their type.
+    pub type_attributes: Vec<Attribute>,
     pub span: Span,
 }
 
@@ -227,16 +232,20 @@ pub struct Enumerator {
 #[derive(Clone, Debug, Default)]
 pub struct Declarator {
     pub name: Option<Ident>,
+    /// The `[[...]]` after the name, which is said of the thing declared.
+    pub attributes: Vec<Attribute>,
     /// As read aloud from the name: `*a[3]` is array, then pointer. Apply them in reverse to build the type.
     pub derivations: Vec<Derivation>,
     /// Of the name, or of where it would be.
     pub span: Span,
 }
 
+/// `type_attributes` are the `[[...]]` after `*`, `]` or `)`, which is said of the type derived there.
 #[derive(Clone, Debug)]
 pub enum Derivation {
     Pointer {
         qualifiers: Qualifiers,
+        type_attributes: Vec<Attribute>,
         attributes: Vec<Attribute>,
         span: Span,
     },
@@ -244,10 +253,12 @@ pub enum Derivation {
         size: ArraySize,
         qualifiers: Qualifiers,
         is_static: bool,
+        type_attributes: Vec<Attribute>,
         span: Span,
     },
     Function {
         parameters: Parameters,
+        type_attributes: Vec<Attribute>,
         span: Span,
     },
     /// Those that open a parenthesised declarator: `(__attribute__((x)) *p)`.
@@ -524,10 +535,27 @@ pub enum BinaryOp {
     Comma,
 }
 
+impl Specifiers {
+    /// The alignments before the type, and those after it.
+    pub fn alignments_around_type(&self) -> (&[TypeOrExpr], &[TypeOrExpr]) {
+        self.alignments.split_at(self.leading_alignments.min(self.alignments.len()))
+    }
+
+    /// Whether the type is `__auto_type`, which is that of the initialiser.
+    pub fn infers_type(&self) -> bool {
+        matches!(self.types[..], [TypeSpecifier::Auto])
+    }
+}
+
 impl Declarator {
+    /// The index of the derivation that says what kind of thing is declared.
+    pub fn outermost(&self) -> Option<usize> {
+        self.derivations.iter().position(|derivation| !matches!(derivation, Derivation::Attributes(_)))
+    }
+
     /// The parameters, if this declares a function.
     pub fn parameters(&self) -> Option<&Parameters> {
-        match self.derivations.iter().find(|derivation| !matches!(derivation, Derivation::Attributes(_)))? {
+        match &self.derivations[self.outermost()?] {
             Derivation::Function { parameters, .. } => Some(parameters),
             _ => None,
         }

@@ -117,6 +117,6 @@ fn syntax_tree(
     context: &mut Context,
 ) -> Option<ast::TranslationUnit> {
     let input = parse::Input::read(Preprocessor::new(name, source, options, files, context), options)?;
-    let unit = parse::translation_unit(&input, context);
+    let unit = parse::translation_unit(&input, options.standard, context);
     (!context.sink.has_errors()).then_some(unit)
 }

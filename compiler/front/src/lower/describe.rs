@@ -57,7 +57,7 @@ impl Describer<'_> {
         let types = &self.context.program.types;
         match types.kind(ty) {
             Kind::Int(IntKind::Bool) => Shape::Bool,
-            Kind::Int(_) | Kind::Enum(_) if types.is_complete(ty) => {
+            Kind::Int(_) | Kind::BitPrecise { .. } | Kind::Enum(_) if types.is_complete(ty) => {
                 if types.is_signed(ty) {
                     Shape::Signed
                 } else {

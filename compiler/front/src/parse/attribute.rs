@@ -25,14 +25,23 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn attribute(&mut self) -> Parse<Option<Attribute>> {
-        if !matches!(self.token.kind, Kind::Ident | Kind::Keyword(_)) {
-            return Ok(None);
-        }
+    pub(super) fn at_word(&self) -> bool {
+        matches!(self.token.kind, Kind::Ident | Kind::Keyword(_))
+    }
+
+    /// An attribute's name, in its plain spelling.
+    pub(super) fn attribute_word(&mut self) -> Ident {
         let word = self.bump();
         let plain = if word.kind == Kind::Keyword(Keyword::Const) { "const" } else { self.names.text(word.name) };
         let plain = attribute_name(plain).to_owned();
-        let name = Ident { name: self.names.intern(plain.as_bytes()), span: word.span };
+        Ident { name: self.names.intern(plain.as_bytes()), span: word.span }
+    }
+
+    pub(super) fn attribute(&mut self) -> Parse<Option<Attribute>> {
+        if !self.at_word() {
+            return Ok(None);
+        }
+        let name = self.attribute_word();
         let mut arguments = Vec::new();
         if self.eat(Punct::LParen) && !self.eat(Punct::RParen) {
             arguments = self.separated(Self::attribute_argument)?;
@@ -53,17 +62,21 @@ impl Parser<'_> {
     /// How far ahead the first token is that follows any attributes at `distance`.
     pub(super) fn past_attributes(&self, mut distance: usize) -> usize {
         while self.peek(distance).kind == Kind::Keyword(Keyword::Attribute) {
-            let mut depth = 0;
-            loop {
-                distance += 1;
-                let token = self.peek(distance);
-                depth += i32::from(token.is(Punct::LParen)) - i32::from(token.is(Punct::RParen));
-                if depth <= 0 || token.kind == Kind::End {
-                    break;
-                }
-            }
-            distance += 1;
+            distance = self.past_group(distance + 1, Punct::LParen, Punct::RParen);
         }
         distance
+    }
+
+    /// How far ahead the first token is that follows the brackets which open at `distance`.
+    pub(super) fn past_group(&self, mut distance: usize, open: Punct, close: Punct) -> usize {
+        let mut depth = 0;
+        loop {
+            let token = self.peek(distance);
+            distance += 1;
+            depth += i32::from(token.is(open)) - i32::from(token.is(close));
+            if depth <= 0 || token.kind == Kind::End {
+                return distance;
+            }
+        }
     }
 }

@@ -7,6 +7,7 @@ use crate::token::{Keyword, Kind, Punct};
 
 impl Parser<'_> {
     pub(super) fn external_item(&mut self) -> Parse<ExternalItem> {
+        self.hidden_by_parameters.clear();
         while self.eat_keyword(Keyword::Extension) {}
         match self.token.kind {
             Kind::Pragma => return Ok(ExternalItem::Pragma(self.pragma())),
@@ -42,7 +43,7 @@ impl Parser<'_> {
 
     /// The specifiers, and the first declarator if there is one.
     fn declaration_head(&mut self) -> Parse<(Specifiers, Option<Declarator>)> {
-        let specifiers = self.specifiers()?;
+        let specifiers = self.attributed(Self::specifiers)?;
         let first = (!self.at(Punct::Semicolon)).then(|| self.declared(&specifiers)).transpose()?;
         Ok((specifiers, first))
     }
@@ -50,16 +51,26 @@ impl Parser<'_> {
     /// A declarator, whose name is in scope from its end (C17 6.2.1p7).
     fn declared(&mut self, specifiers: &Specifiers) -> Parse<Declarator> {
         let declarator = self.declarator(Naming::Required)?;
+        if !specifiers.infers_type() {
+            self.declare_name(&declarator, specifiers);
+        }
+        Ok(declarator)
+    }
+
+    fn declare_name(&mut self, declarator: &Declarator, specifiers: &Specifiers) {
         if let Some(name) = declarator.name {
             self.declare(name.name, specifiers.storage == Some(Storage::Typedef));
         }
-        Ok(declarator)
     }
 
     fn declaration_tail(&mut self, specifiers: Specifiers, first: Option<Declarator>) -> Parse<Declaration> {
         let mut declarators = Vec::new();
         if let Some(first) = first {
             declarators = vec![self.init_declarator(first, Vec::new())?];
+            if specifiers.infers_type() {
+                // With `__auto_type`, the name is not in scope in its own initialiser.
+                self.declare_name(&declarators[0].declarator, &specifiers);
+            }
             while self.eat(Punct::Comma) {
                 let attributes = self.attributes()?;
                 let declarator = self.declared(&specifiers)?;
@@ -71,9 +82,10 @@ impl Parser<'_> {
     }
 
     /// What follows the declarator: `(asm ( string ))? attributes (= initializer)?`
-    fn init_declarator(&mut self, declarator: Declarator, mut attributes: Vec<Attribute>) -> Parse<InitDeclarator> {
+    fn init_declarator(&mut self, declarator: Declarator, leading: Vec<Attribute>) -> Parse<InitDeclarator> {
         let asm_label = self.eat_keyword(Keyword::Asm).then(|| self.parenthesised(Self::string_literal)).transpose()?;
-        self.more_attributes(&mut attributes)?;
+        let mut attributes = self.attributes()?;
+        attributes.extend(leading);
         let initializer = self.eat(Punct::Eq).then(|| self.initializer()).transpose()?;
         Ok(InitDeclarator { declarator, asm_label, attributes, initializer })
     }
@@ -90,14 +102,7 @@ impl Parser<'_> {
 
     fn function_definition(&mut self, specifiers: Specifiers, declarator: Declarator) -> Parse<FunctionDefinition> {
         self.scoped(|this| {
-            match declarator.parameters() {
-                Some(Parameters::Prototype { parameters, .. }) => {
-                    let names = parameters.iter().filter_map(|parameter| parameter.declarator.name);
-                    names.for_each(|name| this.declare(name.name, false));
-                }
-                Some(Parameters::Names(names)) => names.iter().for_each(|name| this.declare(name.name, false)),
-                None => {}
-            }
+            this.reopen_parameters(&declarator);
             let mut parameter_declarations = Vec::new();
             while this.starts_specifiers(this.token) || this.at_unknown_type() {
                 let (specifiers, first) = this.declaration_head()?;
@@ -105,6 +110,20 @@ impl Parser<'_> {
             }
             Ok(FunctionDefinition { specifiers, declarator, parameter_declarations, body: this.block()? })
         })
+    }
+
+    /// All that a definition's parameter list declares, enumerators too, is in scope in its body (C17 6.2.1p4).
+    fn reopen_parameters(&mut self, declarator: &Declarator) {
+        let outermost = declarator.outermost().map(|index| &declarator.derivations[index]);
+        let Some(Derivation::Function { parameters, span, .. }) = outermost else { return };
+        for (list, name) in std::mem::take(&mut self.hidden_by_parameters) {
+            if list == *span {
+                self.declare(name, false);
+            }
+        }
+        if let Parameters::Names(names) = parameters {
+            names.iter().for_each(|name| self.declare(name.name, false));
+        }
     }
 
     /// `_Static_assert ( constant-expression (, string)? ) ;`

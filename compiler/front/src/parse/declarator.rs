@@ -15,7 +15,7 @@ pub enum Naming {
 }
 
 impl Parser<'_> {
-    /// `pointer* (name | "(" attributes declarator ")")? (array | function)*`
+    /// `pointer* (name bracket-attributes | "(" attributes declarator ")")? (array | function)*`
     pub(super) fn declarator(&mut self, naming: Naming) -> Parse<Declarator> {
         let mut pointers = SmallVec::<[Derivation; 2]>::new();
         while self.at(Punct::Star) {
@@ -24,18 +24,16 @@ impl Parser<'_> {
         let mut declarator = Declarator { span: self.token.span, ..Declarator::default() };
         if self.token.kind == Kind::Ident && naming != Naming::Absent {
             declarator.name = self.optional_identifier();
+            declarator.attributes = self.bracket_attributes()?;
         } else if self.at(Punct::LParen) && (naming == Naming::Required || !self.at_parameter_list()) {
             declarator = self.parenthesised(|this| this.inner_declarator(naming))?;
         } else if naming == Naming::Required {
             return self.expected("an identifier or '('");
         }
         loop {
-            let span = self.token.span;
             declarator.derivations.push(match self.token.kind {
                 Kind::Punct(Punct::LBracket) => self.nested(Self::array)?,
-                Kind::Punct(Punct::LParen) => {
-                    Derivation::Function { parameters: self.parenthesised(|this| this.scoped(Self::parameters))?, span }
-                }
+                Kind::Punct(Punct::LParen) => self.function()?,
                 _ => break,
             });
         }
@@ -59,19 +57,22 @@ impl Parser<'_> {
     /// A typedef name in parentheses is a parameter's type, not the name being declared (C17 6.7.6.3p11).
     fn at_parameter_list(&self) -> bool {
         let first = self.peek(self.past_attributes(1));
-        first.is(Punct::RParen) || self.starts_specifiers(first)
+        first.is(Punct::RParen) || self.starts_specifiers(first) || self.opens_bracket_attributes(1)
     }
 
+    /// `* bracket-attributes (qualifier | attributes)*`
     fn pointer(&mut self) -> Parse<Derivation> {
         let span = self.bump().span;
-        let (mut qualifiers, mut attributes) = (Qualifiers::default(), self.attributes()?);
+        let type_attributes = self.bracket_attributes()?;
+        let mut attributes = self.attributes()?;
+        let mut qualifiers = Qualifiers::default();
         while self.qualifier(&mut qualifiers) {
             self.more_attributes(&mut attributes)?;
         }
-        Ok(Derivation::Pointer { qualifiers, attributes, span })
+        Ok(Derivation::Pointer { qualifiers, type_attributes, attributes, span })
     }
 
-    /// `[ (qualifier | static)* (* | assignment-expression)? ]`
+    /// `[ (qualifier | static)* (* | assignment-expression)? ] bracket-attributes`
     fn array(&mut self) -> Parse<Derivation> {
         let span = self.bump().span;
         let (mut qualifiers, mut is_static) = (Qualifiers::default(), false);
@@ -97,7 +98,19 @@ impl Parser<'_> {
             ArraySize::Given(Box::new(self.assignment_expression()?))
         };
         self.expect(Punct::RBracket)?;
-        Ok(Derivation::Array { size, qualifiers, is_static, span })
+        Ok(Derivation::Array { size, qualifiers, is_static, type_attributes: self.bracket_attributes()?, span })
+    }
+
+    /// `( parameters ) bracket-attributes`
+    fn function(&mut self) -> Parse<Derivation> {
+        let span = self.token.span;
+        let parameters = self.scoped(|this| {
+            let outer = this.shadowed.len();
+            let parameters = this.parenthesised(Self::parameters)?;
+            this.hidden_by_parameters.extend(this.shadowed[outer..].iter().map(|&(name, _)| (span, name)));
+            Ok(parameters)
+        })?;
+        Ok(Derivation::Function { parameters, type_attributes: self.bracket_attributes()?, span })
     }
 
     fn parameters(&mut self) -> Parse<Parameters> {
@@ -119,10 +132,10 @@ impl Parser<'_> {
     }
 
     fn parameter(&mut self) -> Parse<Parameter> {
-        if !self.starts_specifiers(self.token) && !self.at_unknown_type() {
+        if !self.starts_specifiers(self.token) && !self.at_unknown_type() && !self.opens_bracket_attributes(0) {
             return self.expected("a parameter's type");
         }
-        let specifiers = self.specifiers()?;
+        let specifiers = self.attributed(Self::specifiers)?;
         let declarator = self.declarator(Naming::Optional)?;
         if let Some(name) = declarator.name {
             self.declare(name.name, false);

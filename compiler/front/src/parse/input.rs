@@ -1,9 +1,9 @@
 //! Preprocessing tokens to the parser's tokens (translation phase 7).
 
-use super::{bracket_attribute, pragma};
+use super::pragma;
 use crate::ast::Pragma;
 use crate::pp::{Context, Preprocessor};
-use crate::token::{KEYWORDS, Keyword, Kind, Punct, Token};
+use crate::token::{KEYWORDS, Keyword, Kind, Token};
 use crate::{Name, Names, Options, Standard};
 
 pub struct Input {
@@ -16,7 +16,6 @@ impl Input {
     pub fn read(mut preprocessor: Preprocessor, options: &Options) -> Option<Input> {
         let keywords = keyword_table(options, &mut preprocessor.context.names);
         let mut input = Input { tokens: Vec::new(), pragmas: Vec::new() };
-        let mut open_attribute = None;
         loop {
             let mut token = preprocessor.next();
             match token.kind {
@@ -37,17 +36,6 @@ impl Input {
                     }
                     continue;
                 }
-                Kind::Punct(Punct::LBracket) if input.ends_with(Punct::LBracket) => {
-                    open_attribute = Some(input.tokens.len() - 1);
-                }
-                Kind::Punct(Punct::RBracket)
-                    if input.ends_with(Punct::RBracket)
-                        && let Some(start) = open_attribute.take() =>
-                {
-                    input.tokens.push(token);
-                    bracket_attribute::respell(&mut input.tokens, start, preprocessor.context);
-                    continue;
-                }
                 Kind::End => {
                     input.tokens.push(token);
                     return (!preprocessor.has_stopped()).then_some(input);
@@ -56,10 +44,6 @@ impl Input {
             }
             input.tokens.push(token);
         }
-    }
-
-    fn ends_with(&self, punct: Punct) -> bool {
-        self.tokens.last().is_some_and(|token| token.is(punct))
     }
 }
 

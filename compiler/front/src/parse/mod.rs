@@ -22,7 +22,7 @@ pub use input::Input;
 use crate::ast::{self, Ident, StringLiteral};
 use crate::pp::Context;
 use crate::token::{Keyword, Kind, LINE_START, Punct, Token};
-use crate::{Name, Names, Sink, Span, limits};
+use crate::{Name, Names, Sink, Span, Standard, limits};
 
 /// An error has been reported.
 struct Failed;
@@ -36,12 +36,15 @@ struct Parser<'a> {
     position: usize,
     /// The token at `position`.
     token: Token,
+    standard: Standard,
     names: &'a mut Names,
     sink: &'a mut Sink,
     /// By name, in the current scope.
     is_typedef: Vec<bool>,
     /// What to put back in `is_typedef` as scopes end.
     shadowed: Vec<(Name, bool)>,
+    /// The typedef names that the current external item's parameter lists declare anew, each with the span of its list.
+    hidden_by_parameters: Vec<(Span, Name)>,
     depth: u32,
     /// The most operators on one path through the operands that the current chain has so far.
     height: u32,
@@ -49,17 +52,19 @@ struct Parser<'a> {
     gave_up: bool,
 }
 
-pub fn translation_unit(input: &Input, context: &mut Context) -> ast::TranslationUnit {
+pub fn translation_unit(input: &Input, standard: Standard, context: &mut Context) -> ast::TranslationUnit {
     let builtin_typedefs = ast::BUILTIN_TYPEDEFS.map(|name| context.names.intern(name.as_bytes()));
     let mut parser = Parser {
         tokens: &input.tokens,
         pragmas: &input.pragmas,
         position: 0,
         token: input.tokens[0],
+        standard,
         is_typedef: vec![false; context.names.count()],
         names: &mut context.names,
         sink: &mut context.sink,
         shadowed: Vec::new(),
+        hidden_by_parameters: Vec::new(),
         depth: 0,
         height: 0,
         gave_up: false,
@@ -67,7 +72,9 @@ pub fn translation_unit(input: &Input, context: &mut Context) -> ast::Translatio
     builtin_typedefs.into_iter().for_each(|name| parser.declare(name, true));
     let mut items = Vec::new();
     while parser.token.kind != Kind::End {
-        if !parser.eat(Punct::Semicolon) {
+        if parser.at_empty_item() {
+            parser.recovering(Parser::empty_item);
+        } else {
             items.extend(parser.recovering(Parser::external_item));
         }
     }

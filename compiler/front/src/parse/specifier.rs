@@ -57,7 +57,15 @@ impl Parser<'_> {
         self.names_type(self.token) && self.names.text(self.token.name).starts_with("_Float")
     }
 
-    /// There may be none.
+    /// The specifiers of a declaration, which `[[...]]` may open.
+    pub(super) fn attributed(&mut self, rule: fn(&mut Self) -> Parse<Specifiers>) -> Parse<Specifiers> {
+        let leading = self.bracket_attributes()?;
+        let mut specifiers = rule(self)?;
+        specifiers.attributes.extend(leading);
+        Ok(specifiers)
+    }
+
+    /// `specifier* bracket-attributes`
     pub(super) fn specifiers(&mut self) -> Parse<Specifiers> {
         let mut specifiers = Specifiers { span: self.token.span, ..Specifiers::default() };
         loop {
@@ -75,20 +83,25 @@ impl Parser<'_> {
                     }
                     specifiers.types = vec![TypeSpecifier::Typedef(self.identifier()?)];
                 }
-                _ => return Ok(specifiers),
+                _ => break,
             }
         }
+        specifiers.type_attributes = self.bracket_attributes()?;
+        Ok(specifiers)
     }
 
     /// False if the keyword is no specifier.
     fn keyword_specifier(&mut self, keyword: Keyword, specifiers: &mut Specifiers) -> Parse<bool> {
         let token = self.token;
         match keyword {
-            Keyword::Attribute => self.more_attributes(&mut specifiers.attributes)?,
+            Keyword::Attribute => _ = specifiers.attributes.splice(..0, self.attributes()?),
             Keyword::Struct | Keyword::Union => specifiers.types.push(self.nested(Self::record_specifier)?),
             Keyword::Enum => specifiers.types.push(self.nested(Self::enum_specifier)?),
             Keyword::Typeof => specifiers.types.push(TypeSpecifier::Typeof(Box::new(self.keyword_operand()?))),
-            Keyword::Alignas => specifiers.alignments.push(self.keyword_operand()?),
+            Keyword::Alignas => {
+                specifiers.alignments.push(self.keyword_operand()?);
+                specifiers.leading_alignments += usize::from(specifiers.types.is_empty());
+            }
             Keyword::Atomic if self.peek(1).is(Punct::LParen) => {
                 self.bump();
                 specifiers.types.push(TypeSpecifier::Atomic(self.parenthesised(Self::boxed_type_name)?));
@@ -150,28 +163,40 @@ impl Parser<'_> {
 
     /// At least one, and no storage class.
     pub(super) fn specifier_qualifier_list(&mut self) -> Parse<Specifiers> {
-        let start = self.position;
-        let specifiers = self.specifiers()?;
-        if self.position == start {
+        if !self.starts_specifiers(self.token) && !self.at_unknown_type() {
             return self.expected("a type");
         }
+        let specifiers = self.specifiers()?;
         if specifiers.storage.is_some() || specifiers.thread_local || specifiers.inline || specifiers.noreturn {
             self.error(specifiers.span, "a storage class or function specifier is not allowed here");
         }
         Ok(specifiers)
     }
 
-    /// `(struct | union) attributes (tag | tag? { member* } attributes)`
+    /// `bracket-attributes attributes tag?`. The first may only define a type, or declare its tag alone (C2x 6.7.2.3).
+    fn tag_head(&mut self) -> Parse<(Vec<Attribute>, Option<Ident>)> {
+        let has_brackets = self.opens_bracket_attributes(0);
+        let mut attributes = self.bracket_attributes()?;
+        self.more_attributes(&mut attributes)?;
+        let tag = self.optional_identifier();
+        if has_brackets && !self.at(Punct::LBrace) && !self.at(Punct::Semicolon) {
+            return self.expected("'{' or ';'");
+        }
+        Ok((attributes, tag))
+    }
+
+    /// `(struct | union) tag-head ({ member* } attributes)?`
     fn record_specifier(&mut self) -> Parse<TypeSpecifier> {
         let (is_union, span) = (self.at_keyword(Keyword::Union), self.bump().span);
-        let mut attributes = self.attributes()?;
-        let tag = self.optional_identifier();
+        let (mut attributes, tag) = self.tag_head()?;
         let mut members = None;
         if tag.is_none() || self.at(Punct::LBrace) {
             self.expect(Punct::LBrace)?;
             let list = members.insert(Vec::new());
             while !self.at(Punct::RBrace) && self.token.kind != Kind::End {
-                if !self.eat(Punct::Semicolon) {
+                if self.at_empty_item() {
+                    self.recovering(Self::empty_item);
+                } else {
                     list.extend(self.recovering(Self::member));
                 }
             }
@@ -188,7 +213,7 @@ impl Parser<'_> {
             Kind::Keyword(Keyword::StaticAssert) => return self.static_assert().map(Member::StaticAssert),
             _ => {}
         }
-        let specifiers = self.specifier_qualifier_list()?;
+        let specifiers = self.attributed(Self::specifier_qualifier_list)?;
         let is_bare = self.at(Punct::Semicolon) || self.at(Punct::RBrace);
         let declarators = if is_bare { Vec::new() } else { self.separated(Self::field_declarator)? };
         if self.at(Punct::RBrace) {
@@ -212,11 +237,10 @@ impl Parser<'_> {
         Ok(FieldDeclarator { declarator, width, attributes })
     }
 
-    /// `enum attributes (tag | tag? { enumerator (, enumerator)* ,? } attributes)`
+    /// `enum tag-head ({ enumerator (, enumerator)* ,? } attributes)?`
     fn enum_specifier(&mut self) -> Parse<TypeSpecifier> {
         let span = self.bump().span;
-        let mut attributes = self.attributes()?;
-        let tag = self.optional_identifier();
+        let (mut attributes, tag) = self.tag_head()?;
         let mut enumerators = None;
         if tag.is_none() || self.at(Punct::LBrace) {
             self.expect(Punct::LBrace)?;
@@ -232,7 +256,8 @@ impl Parser<'_> {
 
     fn enumerator(&mut self) -> Parse<Enumerator> {
         let name = self.identifier()?;
-        let attributes = self.attributes()?;
+        let mut attributes = self.bracket_attributes()?;
+        self.more_attributes(&mut attributes)?;
         let value = self.eat(Punct::Eq).then(|| self.conditional_expression()).transpose()?;
         self.declare(name.name, false);
         Ok(Enumerator { name, attributes, value })

@@ -1,6 +1,7 @@
 //! Statements (C17 6.8) and inline assembly.
 
 use super::{Parse, Parser};
+use crate::Standard;
 use crate::ast::*;
 use crate::token::{Keyword, Kind, Punct};
 
@@ -41,7 +42,8 @@ impl Parser<'_> {
     }
 
     fn at_declaration(&self) -> bool {
-        let distance = (0..).take_while(|&ahead| self.peek(ahead).kind == Kind::Keyword(Keyword::Extension)).count();
+        let extensions = (0..).take_while(|&ahead| self.peek(ahead).kind == Kind::Keyword(Keyword::Extension)).count();
+        let distance = self.past_bracket_attributes(extensions);
         let first = self.peek(distance);
         match first.kind {
             Kind::Keyword(Keyword::StaticAssert) => true,
@@ -53,9 +55,10 @@ impl Parser<'_> {
     }
 
     fn at_label(&self) -> bool {
-        match self.token.kind {
+        let distance = self.past_bracket_attributes(0);
+        match self.peek(distance).kind {
             Kind::Keyword(Keyword::Case | Keyword::Default) => true,
-            Kind::Ident => self.peek(1).is(Punct::Colon),
+            Kind::Ident => self.peek(distance + 1).is(Punct::Colon),
             _ => false,
         }
     }
@@ -73,6 +76,7 @@ impl Parser<'_> {
     }
 
     fn label(&mut self) -> Parse<Label> {
+        let leading = self.bracket_attributes()?;
         let first = self.bump();
         let mut kind = match first.kind {
             Kind::Keyword(Keyword::Default) => LabelKind::Default,
@@ -84,7 +88,7 @@ impl Parser<'_> {
                     LabelKind::Case(value)
                 }
             }
-            _ => LabelKind::Named(Ident { name: first.name, span: first.span }, Vec::new()),
+            _ => LabelKind::Named(Ident { name: first.name, span: first.span }, leading),
         };
         self.expect(Punct::Colon)?;
         if let LabelKind::Named(_, attributes) = &mut kind {
@@ -101,20 +105,27 @@ impl Parser<'_> {
         Ok(Stmt { kind: self.nested(Self::unlabeled_statement)?, span })
     }
 
-    /// The body of a selection or a loop, which is a scope of its own (C17 6.8.4p3).
+    /// Since C99, a selection or a loop is a scope, and so is each statement that it controls (C17 6.8.4p3, 6.8.5p5).
+    fn implicit_block<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+        if self.standard == Standard::C89 { rule(self) } else { self.scoped(rule) }
+    }
+
     fn substatement(&mut self) -> Parse<Stmt> {
-        self.scoped(Self::statement)
+        self.implicit_block(Self::statement)
     }
 
     fn unlabeled_statement(&mut self) -> Parse<StmtKind> {
+        if !self.at_empty_item() {
+            self.ignore_bracket_attributes()?;
+        }
         match self.token.kind {
             Kind::Punct(Punct::LBrace) => self.block().map(StmtKind::Block),
-            Kind::Keyword(Keyword::If) => self.scoped(Self::if_statement),
-            Kind::Keyword(Keyword::For) => self.scoped(Self::for_statement),
-            Kind::Keyword(Keyword::Switch) => self.scoped(|this| {
+            Kind::Keyword(Keyword::If) => self.implicit_block(Self::if_statement),
+            Kind::Keyword(Keyword::For) => self.for_statement(),
+            Kind::Keyword(Keyword::Switch) => self.implicit_block(|this| {
                 Ok(StmtKind::Switch { value: this.controlling_expression()?, body: Box::new(this.substatement()?) })
             }),
-            Kind::Keyword(Keyword::While) => self.scoped(|this| {
+            Kind::Keyword(Keyword::While) => self.implicit_block(|this| {
                 Ok(StmtKind::While { condition: this.controlling_expression()?, body: Box::new(this.substatement()?) })
             }),
             _ => {
@@ -126,7 +137,9 @@ impl Parser<'_> {
 
     /// One that ends in a semicolon, without it.
     fn simple_statement(&mut self) -> Parse<StmtKind> {
-        Ok(if self.at(Punct::Semicolon) || self.at_keyword(Keyword::Attribute) {
+        Ok(if self.at_empty_item() {
+            StmtKind::Empty(self.bracket_attributes()?)
+        } else if self.at_keyword(Keyword::Attribute) {
             StmtKind::Empty(self.attributes()?)
         } else if self.eat_keyword(Keyword::Return) {
             StmtKind::Return(self.expression_before(Punct::Semicolon)?)
@@ -141,7 +154,7 @@ impl Parser<'_> {
                 StmtKind::Goto(self.identifier()?)
             }
         } else if self.eat_keyword(Keyword::Do) {
-            self.scoped(Self::do_statement)?
+            self.implicit_block(Self::do_statement)?
         } else if self.eat_keyword(Keyword::Asm) {
             StmtKind::Asm(Box::new(self.asm_statement()?))
         } else {
@@ -184,9 +197,14 @@ impl Parser<'_> {
     fn for_statement(&mut self) -> Parse<StmtKind> {
         self.bump();
         self.expect(Punct::LParen)?;
+        if self.at_declaration() { self.scoped(Self::for_clauses) } else { self.implicit_block(Self::for_clauses) }
+    }
+
+    fn for_clauses(&mut self) -> Parse<StmtKind> {
         let init = if self.at_declaration() {
             Some(self.declaration_item()?)
         } else {
+            self.ignore_bracket_attributes()?;
             let (span, expr) = (self.token.span, self.expression_before(Punct::Semicolon)?);
             self.expect(Punct::Semicolon)?;
             expr.map(|expr| BlockItem::Statement(Stmt { kind: StmtKind::Expr(expr), span }))

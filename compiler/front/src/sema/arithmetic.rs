@@ -59,7 +59,7 @@ pub fn sign_bit(bytes: u64) -> u128 {
     1 << (8 * bytes - 1)
 }
 
-/// `ty` is the type of the left operand. There is no value for an integer division by zero.
+/// `ty` is the type of the left operand. There is no value for an integer division by zero, or a negative shift.
 pub fn binary(types: &Types, op: BinaryOp, ty: Ty, a: Number, b: Number) -> Option<Folded> {
     match (a, b) {
         (Number::Int(a), Number::Int(b)) => int_binary(op, types.shape(ty), a, b),
@@ -105,6 +105,7 @@ fn int_binary(op: BinaryOp, shape: IntShape, a: i128, b: i128) -> Option<Folded>
         BinaryOp::Rem if shape.signed => (a.wrapping_rem(b), a.checked_div(b).is_none_or(|it| !shape.holds(it))),
         BinaryOp::Div => ((unsigned_a / unsigned_b) as i128, false),
         BinaryOp::Rem => ((unsigned_a % unsigned_b) as i128, false),
+        BinaryOp::Shl | BinaryOp::Shr if b < 0 => return None,
         BinaryOp::Shl | BinaryOp::Shr if unsigned_b >= shape.bits.into() => {
             return Some(int(-i128::from(op == BinaryOp::Shr && shape.signed && a < 0), false));
         }

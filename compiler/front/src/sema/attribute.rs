@@ -169,6 +169,26 @@ impl Checker<'_> {
         }
     }
 
+    /// The type that `[[...]]` makes of the one before it. What only a declaration can have is ignored, as in gcc.
+    pub fn with_type_attributes(&mut self, mut ty: Ty, list: &[Attribute]) -> Checked<Ty> {
+        for attribute in list {
+            let mut said = Attributes::default();
+            self.attribute(attribute, &mut said)?;
+            let name = self.text(attribute.name.name);
+            if let Some(mode) = said.mode {
+                ty = self.with_mode(ty, mode)?;
+            } else if let Some(align) = said.traits.align {
+                ty = ty.aligned_to(align);
+            } else if said.transparent_union {
+                self.make_transparent(ty, attribute.name.span);
+            } else if !matches!(meaning(name), None | Some(Meaning::Harmless)) {
+                let message = format!("the attribute '{name}' is ignored: here it is said of '{}'", self.show(ty));
+                self.sink.warning_on(Topic::Attributes, attribute.name.span, message);
+            }
+        }
+        Ok(ty)
+    }
+
     fn attribute(&mut self, attribute: &Attribute, into: &mut Attributes) -> Checked<()> {
         let (name, span) = (self.text(attribute.name.name), attribute.name.span);
         let Some(meaning) = meaning(name) else {
@@ -233,12 +253,17 @@ impl Checker<'_> {
         u16::try_from(value).map(Some).or_else(|_| self.fail(priority.span, "a priority must be from 0 to 65535"))
     }
 
+    fn alignment(&mut self, expr: &ast::Expr) -> Checked<Option<u64>> {
+        let align = self.integer_constant(expr, "an alignment")?;
+        self.valid_alignment(align, expr.span)
+    }
+
     /// Zero asks for nothing.
-    pub fn alignment(&mut self, expr: &ast::Expr) -> Checked<Option<u64>> {
-        match self.integer_constant(expr, "an alignment")? {
+    pub fn valid_alignment(&mut self, align: i128, span: Span) -> Checked<Option<u64>> {
+        match align {
             0 => Ok(None),
             align @ 1..=MAX_ALIGNMENT if align.count_ones() == 1 => Ok(Some(align as u64)),
-            _ => self.fail(expr.span, format!("an alignment must be a power of two, at most {MAX_ALIGNMENT}")),
+            _ => self.fail(span, format!("an alignment must be a power of two, at most {MAX_ALIGNMENT}")),
         }
     }
 
@@ -247,7 +272,7 @@ impl Checker<'_> {
         let (types, name) = (self.types(), self.text(mode.name).trim_matches('_'));
         let int = |bytes| match types.kind(ty) {
             Kind::Pointer(_) => (bytes == 8).then_some(ty),
-            Kind::Int(_) | Kind::Enum(_) => IntKind::of_size(bytes, types.is_signed(ty)).map(IntKind::ty),
+            _ if types.is_integer(ty) => IntKind::of_size(bytes, types.is_signed(ty)).map(IntKind::ty),
             _ => None,
         };
         let float = |letter| {

@@ -199,7 +199,7 @@ impl Checker<'_> {
     fn type_class(&self, ty: Ty) -> i128 {
         match self.types().kind(ty) {
             Kind::Error | Kind::Void => 0,
-            Kind::Int(_) | Kind::Enum(_) => 1,
+            Kind::Int(_) | Kind::BitPrecise { .. } | Kind::Enum(_) => 1,
             Kind::Pointer(_) | Kind::Array(..) | Kind::Function(_) => 5,
             Kind::Float(_) => 8,
             Kind::Complex(_) => 9,

@@ -220,7 +220,9 @@ impl Checker<'_> {
         yields_old: bool,
     ) -> Option<ExprId> {
         let ty = self.ty(place);
-        let integers = || self.types().is_integer(ty) && !ty.is(Ty::BOOL) && self.types().is_integer(self.ty(operand));
+        // Only an integer that fills its bytes wraps as the machine's operation does.
+        let fills_bytes = || !ty.is(Ty::BOOL) && self.bit_width(place).is_none();
+        let integers = || self.types().is_integer(ty) && fills_bytes() && self.types().is_integer(self.ty(operand));
         machine_op(op).filter(|_| ty.has(Quals::ATOMIC) && integers())?;
         let (pointer, value) = (self.address_as(place, ty), self.convert(operand, self.unsigned_like(ty)));
         let fetched = self.sharing(|this| this.fetch(pointer, op, false, value, yields_old));

@@ -196,20 +196,20 @@ impl Checker<'_> {
 
     /// `a op b` wrapped into the type of `like`, and whether that changed it.
     fn checked_operation(&mut self, op: BinaryOp, a: ExprId, b: ExprId, like: ExprId) -> Checked<(ExprId, ExprId)> {
-        let ty = self.ty(like).unqualified();
+        let ty = self.exact_type(like).unqualified();
         if let Some(wrong) =
             [a, b, like].into_iter().find(|&it| !self.types().is_integer(self.ty(it)) || ty.is(Ty::BOOL))
         {
             return self.fail_on(wrong, "overflow builtins take integers, not");
         }
-        let [first, second, result] = [a, b, like].map(|it| self.types().shape(self.ty(it)));
+        let [first, second, result] = [self.ty(a), self.ty(b), ty].map(|ty| self.types().shape(ty));
         let widest = first.bits.max(second.bits).max(result.bits);
         let fits = |operand: ExprId| match (self.program.int(operand), self.types().shape(self.ty(operand))) {
             (Some(value @ 0..), _) => result.holds(value),
             (_, shape) if shape.signed == result.signed => shape.bits <= result.bits,
             (_, shape) => result.signed && shape.bits < result.bits,
         };
-        let (wrapped, overflowed) = if fits(a) && fits(b) && result.bits >= 64 && op != Mul {
+        let (wrapped, overflowed) = if fits(a) && fits(b) && matches!(result.bits, 64 | 128) && op != Mul {
             self.checked_in_place(op, a, b, ty)
         } else if widest <= 64 {
             // In twice the width the result is exact. Only a product of unsigned operands needs the top bit.

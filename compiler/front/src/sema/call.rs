@@ -1,5 +1,6 @@
 //! Function calls (C17 6.5.2.2).
 
+use super::constancy::Constancy;
 use super::convert::Purpose;
 use super::scope::Binding;
 use super::{Checked, Checker};
@@ -28,7 +29,9 @@ impl Checker<'_> {
             }
         }
         let (callee, args) = (self.value(callee), self.arguments(args));
-        self.call_with(callee?, args?, span)
+        let result = self.call_with(callee?, args?, span)?;
+        // Only under its `__builtin_` name does a call that folds count as a constant expression.
+        Ok(self.with_constancy(result, Constancy::Variable))
     }
 
     /// Checks them all, even after an error.
@@ -62,8 +65,8 @@ impl Checker<'_> {
         {
             return Ok(self.absolute_value(value));
         }
-        if let Some(length) = self.literal_length(callee, &args).filter(|_| result.is(Ty::ULONG)) {
-            return Ok(self.int(length as i128, Ty::ULONG, span));
+        if let Some(value) = self.on_literals(callee, &args).filter(|_| self.types().is_integer(result)) {
+            return Ok(self.int(value, result.unqualified(), span));
         }
         if self.program.addressed_global(callee).is_some_and(|id| self.program.globals[id].returns_twice()) {
             // The second return enters the blocks around the call as a jump to a label would.
@@ -73,14 +76,28 @@ impl Checker<'_> {
         Ok(self.node(ExprKind::Call(callee, args), result.unqualified(), span))
     }
 
-    /// The value of `strlen("text")`, which gcc takes for a constant.
-    fn literal_length(&self, callee: ExprId, args: &[ExprId]) -> Option<usize> {
-        let (id, &[string]) = (self.program.addressed_global(callee)?, args) else { return None };
+    /// The value of a call that measures or compares string literals, which gcc takes for a constant.
+    fn on_literals(&self, callee: ExprId, args: &[ExprId]) -> Option<i128> {
+        let id = self.program.addressed_global(callee)?;
         let function = &self.program.globals[id];
-        let is_the_librarys = || self.options.knows_library() || self.library.get("strlen") == Some(&id);
-        let is_strlen =
-            function.link_name == "strlen" && !function.internal && !function.is_defined() && is_the_librarys();
-        is_strlen.then(|| self.string_value(string)).flatten().map(<[u8]>::len)
+        let name = function.link_name.as_str();
+        let prefix = |string, count| {
+            let count = usize::try_from(self.program.int(count)?).ok()?;
+            self.string_value(string).map(|text| &text[..count.min(text.len())])
+        };
+        let value = match (name, args) {
+            ("strlen", &[string]) => self.string_value(string)?.len() as i128,
+            ("strcmp", &[a, b]) => self.string_value(a)?.cmp(self.string_value(b)?) as i128,
+            ("strncmp", &[a, b, count]) => prefix(a, count)?.cmp(prefix(b, count)?) as i128,
+            ("memcmp", &[a, b, count]) => {
+                let (a, b) = (prefix(a, count)?, prefix(b, count)?);
+                // Up to the first zero, it is `strncmp`.
+                (self.program.int(count)? <= a.len().min(b.len()) as i128 + 1).then(|| a.cmp(b) as i128)?
+            }
+            _ => return None,
+        };
+        let is_the_librarys = self.options.knows_library() || self.library.get(name) == Some(&id);
+        (is_the_librarys && !function.internal && !function.is_defined()).then_some(value)
     }
 
     pub fn prototype_of(&self, callee: ExprId) -> Option<&Prototype> {

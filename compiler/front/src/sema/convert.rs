@@ -2,7 +2,6 @@
 
 use super::{Checked, Checker, arithmetic};
 use crate::Span;
-use crate::ast::BinaryOp;
 use crate::tree::{ExprId, ExprKind, InitAction, InitItem, Initializer};
 use crate::types::{Field, Kind, Quals, Ty};
 use crate::warning::Topic;
@@ -53,7 +52,8 @@ impl Checker<'_> {
     /// A conversion that is known to be allowed.
     pub fn convert(&mut self, expr: ExprId, to: Ty) -> ExprId {
         let (from, to) = (self.ty(expr), to.unqualified());
-        if from.is(to) {
+        // Even a conversion to its declared type makes a bit-field's value an ordinary one.
+        if from.is(to) && self.bit_width(expr).is_none() {
             return expr;
         }
         let kind = match self.program.number(expr) {
@@ -66,25 +66,10 @@ impl Checker<'_> {
                 folded if folded.quiet => ExprKind::Number(folded.value),
                 _ => ExprKind::Convert(expr),
             },
-            None => ExprKind::Convert(expr),
+            None if self.types().float_kind(from).is_some() => ExprKind::Convert(expr),
+            None => ExprKind::Convert(self.wrapped_for(expr, to)),
         };
         self.node(kind, to, self.span(expr))
-    }
-
-    /// The width of the bit-field that the value came from, which gcc counts as part of its type.
-    pub fn bit_width(&self, mut expr: ExprId) -> Option<u8> {
-        loop {
-            expr = match self.kind(expr) {
-                ExprKind::Member { bits, .. } => return Some(bits?.width),
-                ExprKind::Load(inner)
-                | ExprKind::Bound(inner)
-                | ExprKind::Let(_, inner)
-                | ExprKind::Assign(inner, _)
-                | ExprKind::Update { place: inner, .. }
-                | ExprKind::Binary(BinaryOp::Comma, _, inner) => inner,
-                _ => return self.narrowed.get(&expr).copied(),
-            };
-        }
     }
 
     pub fn promoted_type(&self, expr: ExprId) -> Ty {
@@ -97,7 +82,10 @@ impl Checker<'_> {
     }
 
     pub fn promote(&mut self, expr: ExprId) -> ExprId {
-        self.convert(expr, self.promoted_type(expr))
+        let ty = self.promoted_type(expr);
+        let promoted = self.convert(expr, ty);
+        self.narrowed.extend(self.odd_width(expr).map(|width| (promoted, width)));
+        promoted
     }
 
     /// The type of the usual arithmetic conversions.
@@ -111,16 +99,11 @@ impl Checker<'_> {
     /// An integer or pointer of at most 64 bits that is zero exactly if the scalar is.
     pub fn truth(&mut self, expr: ExprId) -> Checked {
         let ty = self.ty(expr);
-        match self.types().kind(ty) {
-            Kind::Int(_) | Kind::Enum(_) | Kind::Pointer(_) if self.types().size(ty) <= 8 => Ok(expr),
-            _ if self.types().is_scalar(ty) => Ok(self.convert(expr, Ty::BOOL)),
-            _ => self.fail_on(expr, "a condition must be a scalar, not"),
+        if !self.types().is_scalar(ty) {
+            return self.fail_on(expr, "a condition must be a scalar, not");
         }
-    }
-
-    pub fn is_null_constant(&self, expr: ExprId) -> bool {
-        let ty = self.ty(expr);
-        self.program.int(expr) == Some(0) && (self.types().is_integer(ty) || ty.is(Ty::VOID_POINTER))
+        let is_word = self.types().is_pointer(ty) || self.types().is_integer(ty) && self.types().size(ty) <= 8;
+        Ok(if is_word { expr } else { self.convert(expr, Ty::BOOL) })
     }
 
     /// C17 6.5.16.1.
@@ -133,10 +116,10 @@ impl Checker<'_> {
             (_, Kind::Pointer(_)) if self.is_null_constant(expr) => None,
             (Kind::Pointer(from), Kind::Pointer(to)) => self.pointer_complaint(from, to),
             (Kind::Pointer(_), _) if to.is(Ty::BOOL) => None,
-            (Kind::Pointer(_), Kind::Int(_)) => {
+            (Kind::Pointer(_), Kind::Int(_) | Kind::BitPrecise { .. }) => {
                 Some((Topic::IntConversion, "makes an integer from a pointer without a cast"))
             }
-            (Kind::Int(_) | Kind::Enum(_), Kind::Pointer(_)) => {
+            (_, Kind::Pointer(_)) if types.is_integer(from) => {
                 Some((Topic::IntConversion, "makes a pointer from an integer without a cast"))
             }
             _ => {
@@ -174,13 +157,7 @@ impl Checker<'_> {
             || types.is_arithmetic(from) && types.is_arithmetic(to) && types.is_complete(to)
             || holds_address(from) && holds_address(to);
         if allowed {
-            // Even a cast to its own type makes a bit-field's value an ordinary one.
-            let is_bit_field = from.is(to) && self.bit_width(expr).is_some();
-            return Ok(if is_bit_field {
-                self.node(ExprKind::Convert(expr), from, span)
-            } else {
-                self.convert(expr, to)
-            });
+            return Ok(self.convert(expr, to));
         }
         let members = types.record(to).filter(|record| record.is_union).and_then(|record| record.body.as_ref());
         match members.and_then(|body| body.fields.iter().find(|field| types.compatible_unqualified(field.ty, from))) {

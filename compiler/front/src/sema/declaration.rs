@@ -26,9 +26,10 @@ impl Checker<'_> {
             (
                 [TypeSpecifier::Auto],
                 [InitDeclarator { declarator, initializer: Some(ast::Initializer::Expr(value)), .. }],
-            ) if declarator.derivations.is_empty() => {
-                self.value(value).and_then(|value| self.specify(self.ty(*inferred.insert(value)), specifiers))
-            }
+            ) if declarator.derivations.is_empty() => self.infer(specifiers, value).map(|(base, value)| {
+                inferred = Some(value);
+                base
+            }),
             (_, declarators) => self.specifiers(specifiers, declarators.is_empty()),
         };
         if declaration.declarators.is_empty() && (specifiers.inline || specifiers.noreturn) {
@@ -45,6 +46,19 @@ impl Checker<'_> {
             }
         }
         self.evaluate_lengths(first_length);
+    }
+
+    /// What specifiers with `__auto_type` mean, and the value that they take their type from.
+    fn infer(&mut self, specifiers: &Specifiers, initializer: &ast::Expr) -> Checked<(Declared, ExprId)> {
+        if !specifiers.type_attributes.is_empty() {
+            return self.fail(specifiers.span, "'[[...]]' cannot follow '__auto_type'");
+        }
+        let alignas = self.strictest_alignment(&specifiers.alignments)?;
+        let initializer = self.expr(initializer)?;
+        self.refuse_bit_field(initializer, "__auto_type")?;
+        let value = self.rvalue(initializer)?;
+        let ty = self.exact_type(value);
+        Ok((self.specify(ty, alignas, specifiers)?, value))
     }
 
     pub fn evaluate_lengths(&mut self, first: usize) {
@@ -212,6 +226,7 @@ impl Checker<'_> {
         if let Some(initial) = initial {
             let (initializer, ty) = self.automatic_initializer(ty, initial, span)?;
             self.program.locals[local].ty = ty;
+            self.note_constant_local(local, initializer);
             self.emit(StmtKind::Initialize(local, initializer), span);
         }
         if let Some(function) = declared.attributes.cleanup {

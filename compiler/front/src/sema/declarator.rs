@@ -1,15 +1,16 @@
 //! From specifiers and declarators to types (C17 6.7.2, 6.7.3 and 6.7.5 to 6.7.7).
 
+use super::array::{Bound, MISPLACED_STAR};
 use super::attribute::Attributes;
 use super::scope::{Binding, Saved};
 use super::{Checked, Checker, Reported};
 use crate::ast::{self, ArraySize, Derivation, Ident, Parameters, Storage, TypeOrExpr, TypeSpecifier};
 use crate::tree::{ExprId, LocalId};
-use crate::types::{IntKind, Kind, Length, MAX_OBJECT_SIZE, Prototype, Quals, Ty};
+use crate::types::{IntKind, Kind, Prototype, Quals, Ty};
 use crate::warning::Topic;
 use crate::{Span, Standard, limits};
-
-const MISPLACED_STAR: &str = "'[*]' is allowed only in a prototype";
+use smallvec::SmallVec;
+use std::rc::Rc;
 
 /// A type, and what the attributes and alignment specifiers around it say of the thing declared.
 #[derive(Clone)]
@@ -33,6 +34,30 @@ pub enum Role<'a> {
     /// Arrays and functions become pointers.
     Parameter,
     Definition(&'a mut ParameterScope),
+}
+
+/// A derivation whose bound or parameters have been checked.
+enum Step<'d> {
+    Attributes(&'d [ast::Attribute]),
+    Pointer {
+        quals: Quals,
+        type_attributes: &'d [ast::Attribute],
+        attributes: &'d [ast::Attribute],
+        span: Span,
+    },
+    Array {
+        bound: Bound,
+        /// Those of the pointer that it becomes, if it is a parameter.
+        pointer_quals: Option<Quals>,
+        type_attributes: &'d [ast::Attribute],
+        span: Span,
+    },
+    Function {
+        params: Option<Rc<[Ty]>>,
+        variadic: bool,
+        type_attributes: &'d [ast::Attribute],
+        span: Span,
+    },
 }
 
 pub fn quals_of(qualifiers: ast::Qualifiers) -> Quals {
@@ -82,23 +107,35 @@ fn keyword_type(specifiers: &[TypeSpecifier]) -> Option<Ty> {
 impl Checker<'_> {
     /// With `alone`, no declarator follows, so `struct s` declares a tag.
     pub fn specifiers(&mut self, specifiers: &ast::Specifiers, alone: bool) -> Checked<Declared> {
+        let (leading, trailing) = specifiers.alignments_around_type();
+        let alignas = self.strictest_alignment(leading);
         let ty = self.base_type(specifiers, alone)?;
-        self.specify(ty, specifiers)
+        let alignas = alignas?.max(self.strictest_alignment(trailing)?);
+        self.specify(ty, alignas, specifiers)
     }
 
-    /// Applies all the specifiers but those that name the type.
-    pub fn specify(&mut self, ty: Ty, specifiers: &ast::Specifiers) -> Checked<Declared> {
+    /// Applies the qualifiers, function specifiers and attributes.
+    pub fn specify(&mut self, ty: Ty, alignas: Option<u64>, specifiers: &ast::Specifiers) -> Checked<Declared> {
         let ty = self.qualified(ty, quals_of(specifiers.qualifiers), specifiers.span)?;
-        let mut declared = Declared { ty, attributes: Attributes::default(), alignas: None };
-        self.attributes(&specifiers.attributes, &mut declared.attributes);
-        declared.attributes.traits.noreturn |= specifiers.noreturn;
-        for alignment in &specifiers.alignments {
-            declared.alignas = declared.alignas.max(match alignment {
-                TypeOrExpr::Expr(expr) => self.alignment(expr)?,
+        let mut attributes = Attributes::default();
+        self.attributes(&specifiers.attributes, &mut attributes);
+        attributes.traits.noreturn |= specifiers.noreturn;
+        let ty = self.with_type_attributes(ty, &specifiers.type_attributes)?;
+        Ok(Declared { ty, attributes, alignas })
+    }
+
+    pub fn strictest_alignment(&mut self, alignments: &[TypeOrExpr]) -> Checked<Option<u64>> {
+        let mut strictest = None;
+        for alignment in alignments {
+            strictest = strictest.max(match alignment {
+                TypeOrExpr::Expr(expr) => {
+                    let align = self.integer_constant_expression(expr, "'_Alignas'")?;
+                    self.valid_alignment(align, expr.span)?
+                }
                 TypeOrExpr::Type(name) => Some(self.alignof(alignment, name.span)?),
             });
         }
-        Ok(declared)
+        Ok(strictest)
     }
 
     fn base_type(&mut self, specifiers: &ast::Specifiers, alone: bool) -> Checked<Ty> {
@@ -167,21 +204,42 @@ impl Checker<'_> {
 
     pub fn declarator(
         &mut self,
-        mut declared: Declared,
+        base: Declared,
         declarator: &ast::Declarator,
         attributes: &[ast::Attribute],
+        role: Role,
+    ) -> Checked<Declared> {
+        let cleanup = base.attributes.cleanup;
+        let derived = self.derived(base, declarator, role)?;
+        let mut declared = self.with_trailing_attributes(derived, attributes, declarator.span)?;
+        // A variable has one cleanup: the last that gcc applies, and it applies the specifiers' attributes last.
+        declared.attributes.cleanup = cleanup.or(declared.attributes.cleanup);
+        Ok(declared)
+    }
+
+    /// Bounds and parameters are checked from left to right, since each sees the names that those before it declare
+    /// (C17 6.2.1p7). The type is then built from right to left.
+    pub fn derived(
+        &mut self,
+        mut declared: Declared,
+        declarator: &ast::Declarator,
         mut role: Role,
     ) -> Checked<Declared> {
-        let outermost = declarator.derivations.iter().position(|it| !matches!(it, Derivation::Attributes(_)));
+        let outermost = declarator.outermost();
+        let mut steps = SmallVec::<[Step; 4]>::new();
+        for (index, derivation) in declarator.derivations.iter().enumerate() {
+            let role = if Some(index) == outermost { &mut role } else { &mut Role::Plain };
+            steps.push(self.derivation_step(derivation, role)?);
+        }
         let noreturn = declared.attributes.traits.noreturn;
-        for (index, derivation) in declarator.derivations.iter().enumerate().rev() {
-            if let Derivation::Pointer { .. } = derivation {
+        for step in steps.into_iter().rev() {
+            if let Step::Pointer { .. } = step {
                 // What was said of the function pointed to is not said of the one declared.
                 declared.attributes.traits.noreturn = noreturn;
             }
-            let role = if Some(index) == outermost { &mut role } else { &mut Role::Plain };
-            self.derive(&mut declared, derivation, role)?;
+            self.derive(&mut declared, step)?;
         }
+        self.attributes(&declarator.attributes, &mut declared.attributes);
         let extent = self.types().extent(declared.ty);
         if extent.depth > limits::NESTING {
             return self.fail(declarator.span, format!("this type is nested more than {} deep", limits::NESTING));
@@ -189,42 +247,80 @@ impl Checker<'_> {
         if extent.parts > limits::TYPE_PARTS {
             return self.fail(declarator.span, format!("this type has more than {} parts", limits::TYPE_PARTS));
         }
-        self.attributes(attributes, &mut declared.attributes);
-        if let Some(mode) = declared.attributes.mode.take() {
-            declared.ty = self.with_mode(declared.ty, mode)?;
-        }
         match (role, self.types().kind(declared.ty)) {
             (Role::Parameter, Kind::Array(element, _)) => declared.ty = self.program.types.pointer(element),
             (Role::Parameter, Kind::Function(_)) => declared.ty = self.program.types.pointer(declared.ty),
             _ => {}
         }
+        Ok(declared)
+    }
+
+    /// Applies the attributes that end a declarator, and settles what they and the earlier ones say together.
+    pub fn with_trailing_attributes(
+        &mut self,
+        mut declared: Declared,
+        attributes: &[ast::Attribute],
+        span: Span,
+    ) -> Checked<Declared> {
+        self.attributes(attributes, &mut declared.attributes);
+        if let Some(mode) = declared.attributes.mode.take() {
+            declared.ty = self.with_mode(declared.ty, mode)?;
+        }
         if declared.alignas.is_some_and(|align| align < self.types().align(declared.ty)) {
-            return self.fail(declarator.span, "'_Alignas' cannot reduce an alignment");
+            return self.fail(span, "'_Alignas' cannot reduce an alignment");
         }
         declared.attributes.traits.align = declared.attributes.traits.align.max(declared.alignas);
         Ok(declared)
     }
 
-    fn derive(&mut self, declared: &mut Declared, derivation: &Derivation, role: &mut Role) -> Checked<()> {
-        match derivation {
-            Derivation::Pointer { qualifiers, attributes, span } => {
-                let pointer = self.program.types.pointer(declared.ty);
-                declared.ty = self.qualified(pointer, quals_of(*qualifiers), *span)?;
-                self.inner_attributes(declared, attributes);
+    fn derivation_step<'d>(&mut self, derivation: &'d Derivation, role: &mut Role) -> Checked<Step<'d>> {
+        Ok(match derivation {
+            Derivation::Attributes(attributes) => Step::Attributes(attributes),
+            Derivation::Pointer { qualifiers, type_attributes, attributes, span } => {
+                Step::Pointer { quals: quals_of(*qualifiers), type_attributes, attributes, span: *span }
             }
-            Derivation::Attributes(attributes) => self.inner_attributes(declared, attributes),
-            Derivation::Array { size, qualifiers, is_static, span } => {
-                let (element, quals) = (declared.ty, quals_of(*qualifiers));
-                declared.ty = self.array_type(element, size, *span)?;
-                if let Role::Parameter = role {
-                    let pointer = self.program.types.pointer(element);
-                    declared.ty = self.program.types.qualify(pointer, quals);
-                } else if *is_static || quals != Quals::NONE {
+            Derivation::Array { size, qualifiers, is_static, type_attributes, span } => {
+                let quals = quals_of(*qualifiers);
+                let pointer_quals = matches!(role, Role::Parameter).then_some(quals);
+                if pointer_quals.is_none() && (*is_static || quals != Quals::NONE) {
                     return self.fail(*span, "only a parameter's outermost array may have 'static' or qualifiers");
                 }
+                Step::Array { bound: self.array_bound(size, *span)?, pointer_quals, type_attributes, span: *span }
             }
-            Derivation::Function { parameters, span } => {
-                declared.ty = self.function_type(declared.ty, parameters, role, *span)?;
+            Derivation::Function { parameters, type_attributes, span } => {
+                let params = self.parameter_types(parameters, role, *span)?;
+                let variadic = matches!(parameters, Parameters::Prototype { variadic: true, .. });
+                Step::Function { params, variadic, type_attributes, span: *span }
+            }
+        })
+    }
+
+    fn derive(&mut self, declared: &mut Declared, step: Step) -> Checked<()> {
+        match step {
+            Step::Attributes(attributes) => self.inner_attributes(declared, attributes),
+            Step::Pointer { quals, type_attributes, attributes, span } => {
+                let pointer = self.program.types.pointer(declared.ty);
+                let pointer = self.qualified(pointer, quals, span)?;
+                declared.ty = self.with_type_attributes(pointer, type_attributes)?;
+                self.inner_attributes(declared, attributes);
+            }
+            Step::Array { bound, pointer_quals, type_attributes, span } => {
+                let element = declared.ty;
+                let array = self.array_type(element, bound, span)?;
+                declared.ty = self.with_type_attributes(array, type_attributes)?;
+                if let Some(quals) = pointer_quals {
+                    let pointer = self.program.types.pointer(element);
+                    declared.ty = self.program.types.qualify(pointer, quals);
+                }
+            }
+            Step::Function { params, variadic, type_attributes, span } => {
+                let result = declared.ty;
+                if self.types().is_array(result) || self.types().is_function(result) {
+                    return self.fail(span, format!("a function cannot return '{}'", self.show(result)));
+                }
+                let function =
+                    self.program.types.function(Prototype { result: result.unqualified(), params, variadic });
+                declared.ty = self.with_type_attributes(function, type_attributes)?;
             }
         }
         Ok(())
@@ -239,65 +335,20 @@ impl Checker<'_> {
         }
     }
 
-    fn array_type(&mut self, element: Ty, size: &ArraySize, span: Span) -> Checked<Ty> {
-        if !self.types().is_complete(element) {
-            return self.fail(span, format!("an array cannot have elements of type '{}'", self.show(element)));
-        }
-        if !self.types().size(element).is_multiple_of(self.types().align(element)) {
-            return self.fail(span, "the alignment of an array's elements is greater than their size");
-        }
-        let length = match size {
-            ArraySize::Omitted => Length::Unknown,
-            ArraySize::Star if self.prototype_depth > 0 => Length::Variable(self.hidden_local(Ty::ULONG)),
-            ArraySize::Star => return self.fail(span, MISPLACED_STAR),
-            ArraySize::Given(size) => self.array_length(size)?,
-        };
-        self.sized_array(element, length, span)
-    }
-
-    pub fn sized_array(&mut self, element: Ty, length: Length, span: Span) -> Checked<Ty> {
-        let array = self.program.types.array(element, length);
-        if self.types().size(array) > MAX_OBJECT_SIZE { self.fail(span, "the array is too large") } else { Ok(array) }
-    }
-
-    fn array_length(&mut self, size: &ast::Expr) -> Checked<Length> {
-        let value = self.value(size)?;
-        if !self.types().is_integer(self.ty(value)) {
-            return self.fail_on(value, "the size of an array must be an integer, not");
-        }
-        match self.evaluator().int(value) {
-            Some(..0) => self.fail(size.span, "the size of an array is negative"),
-            Some(length) => Ok(Length::Fixed(length.min(u64::MAX.into()) as u64)),
-            None if self.scopes.at_file_scope() => {
-                self.fail(size.span, "the size of an array at file scope must be constant")
-            }
-            None => {
-                let local = self.hidden_local(Ty::ULONG);
-                let place = self.local_place(local, size.span);
-                let assignment = self.assign(place, value, size.span);
-                self.pending_lengths.push(assignment);
-                Ok(Length::Variable(local))
-            }
-        }
-    }
-
-    fn function_type(&mut self, result: Ty, parameters: &Parameters, role: &mut Role, span: Span) -> Checked<Ty> {
-        if self.types().is_array(result) || self.types().is_function(result) {
-            return self.fail(span, format!("a function cannot return '{}'", self.show(result)));
-        }
-        let (params, variadic) = match parameters {
+    /// Nothing, if the list is no prototype.
+    fn parameter_types(&mut self, parameters: &Parameters, role: &mut Role, span: Span) -> Checked<Option<Rc<[Ty]>>> {
+        match parameters {
             Parameters::Names(names) => {
                 if !names.is_empty() && !matches!(role, Role::Definition(_)) {
                     self.sink.warning(span, "parameter names without types in a function declaration");
                 }
-                (None, false)
+                Ok(None)
             }
             Parameters::Prototype { parameters, variadic } => {
                 let params = self.parameter_list(parameters, *variadic, role)?;
-                (Some(params.iter().map(|&param| self.program.locals[param].ty.unqualified()).collect()), *variadic)
+                Ok(Some(params.iter().map(|&param| self.program.locals[param].ty.unqualified()).collect()))
             }
-        };
-        Ok(self.program.types.function(Prototype { result: result.unqualified(), params, variadic }))
+        }
     }
 
     fn parameter_list(&mut self, list: &[ast::Parameter], variadic: bool, role: &mut Role) -> Checked<Vec<LocalId>> {

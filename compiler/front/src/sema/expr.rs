@@ -19,7 +19,9 @@ impl Checker<'_> {
             Syntax::Unary(op, operand) => self.unary(*op, operand, span),
             Syntax::Binary(op, left, right) => {
                 let (left, right) = (self.value(left), self.value(right));
-                self.binary(*op, left?, right?, span)
+                let (left, right) = (left?, right?);
+                let result = self.binary(*op, left, right, span)?;
+                Ok(self.classify_binary(*op, left, right, result))
             }
             Syntax::Assign(op, target, value) => self.assignment(*op, target, value, span),
             Syntax::Conditional { condition, then, otherwise } => {
@@ -30,7 +32,9 @@ impl Checker<'_> {
             Syntax::Member { base, field, arrow } => Ok(self.member(base, *field, *arrow)?.0),
             Syntax::Cast(name, operand) => self.with_lengths(|this| {
                 let (ty, operand) = (this.type_name(name), this.value(operand));
-                this.cast(operand?, ty?, span)
+                let (ty, operand) = (ty?, operand?);
+                let result = this.cast(operand, ty, span)?;
+                Ok(this.classify_cast(operand, ty, result))
             }),
             Syntax::CompoundLiteral(name, list) => self.with_lengths(|this| this.compound_literal(name, list, span)),
             Syntax::Sizeof(operand) => self.with_lengths(|this| this.sizeof(operand, span)),
@@ -48,9 +52,10 @@ impl Checker<'_> {
                 Ok(self.int(self.types().compatible_unqualified(a?, b?).into(), Ty::INT, span))
             }
             Syntax::Choose { condition, then, otherwise } => {
-                let chosen = self.integer_constant(condition, "'__builtin_choose_expr'")? != 0;
-                let arms = [self.expr(otherwise)?, self.expr(then)?];
-                Ok(arms[usize::from(chosen)])
+                let chosen = self.integer_constant_expression(condition, "'__builtin_choose_expr'")? != 0;
+                let then = self.expr(then)?;
+                let otherwise = self.expr(otherwise)?;
+                Ok(if chosen { then } else { otherwise })
             }
         }
     }
@@ -172,10 +177,8 @@ impl Checker<'_> {
             TypeOrExpr::Type(name) => return self.type_name(name),
             TypeOrExpr::Expr(expr) => self.expr(expr)?,
         };
-        if let ExprKind::Member { bits: Some(_), .. } = self.kind(expr) {
-            return self.fail(self.span(expr), format!("'{what}' cannot be applied to a bit-field"));
-        }
-        let ty = self.ty(expr);
+        self.refuse_bit_field(expr, what)?;
+        let ty = self.exact_type(expr);
         if self.types().is_variably_modified(ty) {
             let effects = if self.program.is_place(expr) { self.address_as(expr, ty) } else { expr };
             self.pending_lengths.push(effects);
@@ -204,7 +207,10 @@ impl Checker<'_> {
     pub fn alignof(&mut self, operand: &TypeOrExpr, span: Span) -> Checked<u64> {
         if let TypeOrExpr::Expr(expr) = operand {
             match (&expr.kind, if let Syntax::Ident(name) = expr.kind { self.scopes.find(name) } else { None }) {
-                (Syntax::Member { base, field, arrow }, _) => return Ok(self.member(base, *field, *arrow)?.1),
+                (Syntax::Member { base, field, arrow }, _) => {
+                    let (member, align) = self.member(base, *field, *arrow)?;
+                    return self.refuse_bit_field(member, "_Alignof").map(|()| align);
+                }
                 (_, Some(Binding::Local(local))) => return Ok(self.program.locals[local].align),
                 (_, Some(Binding::Global(global))) => return Ok(self.program.global_align(global)),
                 _ => {}
@@ -243,13 +249,21 @@ impl Checker<'_> {
         Ok(total)
     }
 
+    /// The type after lvalue conversion. Nothing is read, so it may be incomplete (C17 6.5.1.1p3).
+    fn selector_type(&mut self, selector: &ast::Expr) -> Checked<Ty> {
+        let mut selector = self.expr(selector)?;
+        if self.types().is_array(self.ty(selector)) || self.types().is_function(self.ty(selector)) {
+            selector = self.rvalue(selector)?;
+        }
+        Ok(self.exact_type(selector).unqualified())
+    }
+
     fn generic_selection(&mut self, selector: &ast::Expr, arms: &[ast::GenericArm], span: Span) -> Checked {
-        let selector = self.value(selector)?;
+        let selector = self.selector_type(selector)?;
         let (mut chosen, mut default, mut listed) = (None, None, Vec::new());
         for arm in arms {
-            let value = self.expr(&arm.value)?;
             let Some(name) = &arm.ty else {
-                if default.replace(value).is_some() {
+                if default.replace(self.expr(&arm.value)?).is_some() {
                     return self.fail(arm.value.span, "'_Generic' has two defaults");
                 }
                 continue;
@@ -262,11 +276,12 @@ impl Checker<'_> {
                 return self.fail(name.span, format!("'_Generic' lists two types compatible with '{}'", self.show(ty)));
             }
             listed.push(ty);
-            chosen = chosen.or(self.types().compatible(self.ty(selector), ty).then_some(value));
+            let value = self.expr(&arm.value)?;
+            chosen = chosen.or(self.types().compatible(selector, ty).then_some(value));
         }
         match chosen.or(default) {
             Some(value) => Ok(value),
-            None => self.fail(span, format!("'_Generic' has no association for '{}'", self.show(self.ty(selector)))),
+            None => self.fail(span, format!("'_Generic' has no association for '{}'", self.show(selector))),
         }
     }
 

@@ -93,7 +93,7 @@ impl Image {
                 (Constant::Address(global, addend), None) => {
                     self.write_address(offset, global.provisional_symbol(), addend)
                 }
-                (Constant::Address(..), Some(_)) => return None,
+                (Constant::Address(..), Some(_)) | (Constant::RunTimeAddress(..), _) => return None,
             },
         }
         Some(())

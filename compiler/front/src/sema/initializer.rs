@@ -187,6 +187,7 @@ impl Checker<'_> {
             return self.write_array(writes, object, element, length, expr);
         }
         let value = self.rvalue(expr)?;
+        let value = self.fitted_to_field(value, object.ty, object.bits.map(|bits| bits.width));
         let value = self.convert_implicitly(value, object.ty, Purpose::Initialization, self.span(expr))?;
         self.record_write(
             writes,
@@ -294,13 +295,23 @@ impl Checker<'_> {
         if !item.designators.is_empty() {
             return self.fail(list.span, format!("'{}' has no parts to designate", self.show(object.ty)));
         }
-        if list.items.len() > 1 {
-            self.sink.warning(list.span, "excess elements in initializer");
-        }
-        match &item.value {
+        let length = match &item.value {
             ast::Initializer::Expr(expr) => self.expr(expr).and_then(|expr| self.write_value(writes, object, expr)),
             ast::Initializer::List(inner) => self.write_list(writes, object, inner),
+        }?;
+        if list.items.len() > 1 {
+            self.sink.warning(list.span, "excess elements in initializer");
+            self.check_excess(&list.items[1..])?;
         }
+        Ok(length)
+    }
+
+    /// Items that have no room are not evaluated, but they must be valid, and may declare names.
+    fn check_excess(&mut self, items: &[ast::InitializerItem]) -> Checked<()> {
+        items.iter().try_for_each(|item| match &item.value {
+            ast::Initializer::Expr(expr) => self.expr(expr).map(|_| ()),
+            ast::Initializer::List(inner) => self.check_excess(&inner.items),
+        })
     }
 
     /// Writes one item at the next position, entering aggregates that lack braces. False if there was no room.
@@ -308,7 +319,7 @@ impl Checker<'_> {
         let mut object = self.next_object(writes, path);
         let span = match (value, object) {
             (ast::Initializer::List(list), Some(object)) => return self.write_list(writes, object, list).map(|_| true),
-            (ast::Initializer::List(list), None) => list.span,
+            (ast::Initializer::List(list), None) => self.check_excess(&list.items).map(|()| list.span)?,
             (ast::Initializer::Expr(written), _) => {
                 let expr = self.expr(written)?;
                 while let Some(within) = object {

@@ -5,8 +5,10 @@
 //! wrong stays declared, and its uses fail without a word.
 
 mod arithmetic;
+mod array;
 mod asm;
 mod attribute;
+mod bit_field;
 mod build;
 mod builtin;
 mod builtin_atomic;
@@ -16,12 +18,14 @@ mod builtin_int;
 mod call;
 mod cheaper;
 mod complex;
+mod constancy;
 mod constant;
 mod convert;
 mod declaration;
 mod declarator;
 mod expr;
 mod function;
+mod identity;
 mod image;
 mod initializer;
 mod label;
@@ -40,7 +44,7 @@ pub(crate) use attribute::has_attribute;
 pub(crate) use builtin::has_builtin;
 
 use crate::ast::{self, ExternalItem};
-use crate::tree::{ExprId, GlobalId, Number, Program};
+use crate::tree::{ExprId, GlobalId, LocalId, Number, Program};
 use crate::types::{IntKind, Ty, Types};
 use crate::{Name, Names, Options, Sink, SourceMap, Span, literal, lower};
 use rustc_hash::FxHashMap;
@@ -93,6 +97,12 @@ struct Checker<'a> {
     prototype_depth: u32,
     /// Results of arithmetic that keep the width of a bit-field wider than `int`.
     narrowed: FxHashMap<ExprId, u8>,
+    /// The expressions that are more or less constant than their nodes suggest.
+    constancies: FxHashMap<ExprId, constancy::Constancy>,
+    /// The variable lengths that are always the same, by their hidden locals.
+    folded_lengths: FxHashMap<LocalId, u64>,
+    /// The `const` automatic scalars that have constant values.
+    constant_locals: FxHashMap<LocalId, constant::Constant>,
     numbers: FxHashMap<Name, (Number, Ty)>,
     strings: FxHashMap<(Ty, Vec<u8>), GlobalId>,
     library: FxHashMap<String, GlobalId>,
@@ -124,6 +134,9 @@ impl<'a> Checker<'a> {
             open_tags: Vec::new(),
             prototype_depth: 0,
             narrowed: Default::default(),
+            constancies: Default::default(),
+            folded_lengths: Default::default(),
+            constant_locals: Default::default(),
             numbers: Default::default(),
             strings: Default::default(),
             library: Default::default(),

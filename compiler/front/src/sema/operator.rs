@@ -48,9 +48,18 @@ impl Checker<'_> {
             _ => {}
         }
         let value = self.rvalue(operand)?;
+        if op == Deref {
+            return self.dereference(value, span);
+        }
+        let result = self.unary_arithmetic(op, value, span)?;
+        Ok(self.classify_unary(value, result))
+    }
+
+    /// `! + - ~`
+    fn unary_arithmetic(&mut self, op: UnaryOp, value: ExprId, span: Span) -> Checked {
+        use UnaryOp::*;
         let (types, ty) = (self.types(), self.ty(value));
         match op {
-            Deref => self.dereference(value, span),
             Not => {
                 let truth = self.truth(value)?;
                 Ok(self.operate_with(BinaryOp::Eq, truth, 0))
@@ -132,30 +141,8 @@ impl Checker<'_> {
         )
     }
 
-    /// The width of a bit-field that is too wide to promote and narrower than its type. gcc computes in that width.
-    fn odd_width(&self, expr: ExprId) -> Option<u8> {
-        self.bit_width(expr).filter(|&width| width > 32 && u32::from(width) < self.types().shape(self.ty(expr)).bits)
-    }
-
-    fn narrow(&mut self, value: ExprId, width: Option<u8>) -> ExprId {
-        let Some(width) = width else { return value };
-        let unused = i128::from(self.types().shape(self.ty(value)).bits) - i128::from(width);
-        let raised = self.operate_with(BinaryOp::Shl, value, unused);
-        let narrowed = self.operate_with(BinaryOp::Shr, raised, unused);
-        self.narrowed.insert(narrowed, width);
-        narrowed
-    }
-
     fn arithmetic(&mut self, op: BinaryOp, a: ExprId, b: ExprId, span: Span) -> ExprId {
-        let (mut ty, mut width) = (self.common_type(a, b), None);
-        if self.odd_width(a).or(self.odd_width(b)).is_some() && self.types().is_integer(ty) {
-            let rank = |expr| {
-                let shape = self.types().shape(self.promoted_type(expr));
-                (self.odd_width(expr).map_or(shape.bits, u32::from), !shape.signed)
-            };
-            let wider = if rank(a) >= rank(b) { a } else { b };
-            (ty, width) = (self.promoted_type(wider), self.odd_width(wider));
-        }
+        let (ty, width) = self.common_type_and_width(a, b);
         let [a, b] = [a, b].map(|operand| {
             let converted = self.convert(operand, ty);
             self.narrow(converted, width)
@@ -216,23 +203,30 @@ impl Checker<'_> {
         self.operate(op, a, b, span)
     }
 
-    pub fn conditional(&mut self, test: &ast::Expr, yes: Option<&ast::Expr>, no: &ast::Expr, span: Span) -> Checked {
-        let (test, yes, no) = (self.value(test), yes.map(|yes| self.value(yes)).transpose(), self.value(no));
+    pub fn conditional(&mut self, written: &ast::Expr, yes: Option<&ast::Expr>, no: &ast::Expr, span: Span) -> Checked {
+        let (test, yes, no) = (self.value(written), yes.map(|yes| self.value(yes)).transpose(), self.value(no));
         let (test, yes, no) = (test?, yes?, no?);
-        self.try_sharing(|this| {
+        let constancy = self.conditional_constancy(written, test, yes.unwrap_or(test), no);
+        let result = self.try_sharing(|this| {
             let test = if yes.is_none() { this.share(test) } else { test };
             let (condition, yes) = (this.truth(test)?, yes.unwrap_or(test));
-            let ty = this.conditional_type(yes, no, span)?;
+            let (ty, width) = if [yes, no].iter().all(|&arm| this.types().is_arithmetic(this.ty(arm))) {
+                this.common_type_and_width(yes, no)
+            } else {
+                (this.conditional_type(yes, no, span)?, None)
+            };
             let (yes, no) = (this.cast(yes, ty, span)?, this.cast(no, ty, span)?);
-            Ok(this.choose(condition, yes, no, span))
-        })
+            let chosen = this.choose(condition, yes, no, span);
+            Ok(this.narrow(chosen, width))
+        })?;
+        Ok(self.with_constancy(result, constancy))
     }
 
+    /// Of operands that are not both arithmetic.
     fn conditional_type(&mut self, yes: ExprId, no: ExprId, span: Span) -> Checked<Ty> {
         let (types, a, b) = (self.types(), self.ty(yes), self.ty(no));
         let pointer = if types.is_pointer(a) { a } else { b };
         match (types.pointee(a), types.pointee(b)) {
-            _ if types.is_arithmetic(a) && types.is_arithmetic(b) => Ok(self.common_type(yes, no)),
             _ if a.is(b) => Ok(a),
             _ if a.is_void() || b.is_void() => Ok(Ty::VOID),
             (Some(_), _) if self.is_null_constant(no) => Ok(a),
@@ -278,6 +272,7 @@ impl Checker<'_> {
             return self.update(op, place, value, false, span);
         }
         self.require_modifiable(place, span)?;
+        let value = self.fitted_to_field(value, self.ty(place), self.bit_width(place));
         let value = self.convert_implicitly(value, self.ty(place), Purpose::Assignment, span)?;
         Ok(self.assign(place, value, span))
     }
@@ -292,6 +287,7 @@ impl Checker<'_> {
         self.try_sharing(|this| {
             let (operand, old) = (this.share(operand), this.node(ExprKind::Bound(place), ty, span));
             let new = this.binary(op, old, operand, span)?;
+            let new = this.fitted_to_field(new, ty, this.bit_width(place));
             let new = this.convert_implicitly(new, ty, Purpose::Assignment, span)?;
             Ok(this.node(ExprKind::Update { place, new, yields_old }, ty, span))
         })

@@ -58,10 +58,15 @@ impl Scopes {
         }
     }
 
-    /// The bindings of the innermost scope, for [`Scopes::restore`].
-    pub fn save(&self) -> Saved {
+    /// The bindings of the innermost scope, each with its index in the table.
+    pub fn innermost(&self) -> impl Iterator<Item = (usize, Binding)> {
         let made = &self.shadowed[self.starts.last().copied().unwrap_or(0)..];
-        Saved(made.iter().filter_map(|&(index, _)| Some((index, self.table[index]?.0))).collect())
+        made.iter().filter_map(|&(index, _)| Some((index, self.table[index]?.0)))
+    }
+
+    /// The innermost scope, for [`Scopes::restore`].
+    pub fn save(&self) -> Saved {
+        Saved(self.innermost().collect())
     }
 
     pub fn restore(&mut self, saved: Saved) {

@@ -2,9 +2,10 @@
 
 use super::attribute::Attributes;
 use super::convert::Purpose;
+use super::scope::Binding;
 use super::{Checked, Checker};
 use crate::ast::{self, BlockItem, LabelKind, StmtKind as Syntax, Storage};
-use crate::tree::{ExprId, ExprKind, ExtentId, LabelId, StmtKind, Switch, ValueBlock};
+use crate::tree::{ExprId, ExprKind, ExtentId, LabelId, Stmt, StmtKind, Switch, ValueBlock};
 use crate::types::{IntKind, Ty};
 use crate::warning::Topic;
 use crate::{Span, Standard};
@@ -66,15 +67,10 @@ impl Checker<'_> {
                 self.controlled(span, |this| this.repeat(Some(condition), body, None, span))
             }
             Syntax::DoWhile { body, condition } => self.controlled(span, |this| this.do_while(body, condition, span)),
-            Syntax::For(parts) => self.block(span, |this| {
-                if let Some(BlockItem::Declaration(declaration)) = &parts.init
-                    && !declares_only_variables(declaration)
-                {
-                    this.sink.error(declaration.span, "a 'for' loop can declare only automatic variables");
-                }
-                this.block_items(parts.init.as_slice());
-                this.repeat(parts.condition.as_ref(), &parts.body, parts.step.as_ref(), span);
-            }),
+            Syntax::For(parts) if matches!(parts.init, Some(BlockItem::Declaration(_))) => {
+                self.block(span, |this| this.for_statement(parts, span))
+            }
+            Syntax::For(parts) => self.controlled(span, |this| this.for_statement(parts, span)),
             Syntax::Goto(label) => self.goto_named(*label, span),
             Syntax::ComputedGoto(address) => _ = self.computed_goto(address, span),
             Syntax::Break => self.escape(self.function.targets.on_break, "'break' is not in a loop or switch", span),
@@ -89,10 +85,23 @@ impl Checker<'_> {
         if self.options.standard == Standard::C89 { check(self) } else { self.block(span, check) }
     }
 
-    fn expression_statement(&mut self, expr: &ast::Expr) {
-        if let Ok(value) = self.value(expr).and_then(|value| self.for_effect(value)) {
-            self.emit(StmtKind::Eval(value), expr.span);
+    /// So is each statement that it controls (C17 6.8.4p3, 6.8.5p5).
+    fn substatement(&mut self, stmt: &ast::Stmt) {
+        match stmt.kind {
+            Syntax::Block(_) => self.statement(stmt),
+            _ => self.controlled(stmt.span, |this| this.statement(stmt)),
         }
+    }
+
+    /// The evaluation of an expression whose value is not used, unless it is wrong.
+    fn evaluation(&mut self, expr: &ast::Expr) -> Option<Stmt> {
+        let value = self.value(expr).and_then(|value| self.for_effect(value)).ok()?;
+        Some(Stmt { kind: StmtKind::Eval(value), span: expr.span })
+    }
+
+    fn expression_statement(&mut self, expr: &ast::Expr) {
+        let evaluation = self.evaluation(expr);
+        self.function.stmts.extend(evaluation);
     }
 
     fn escape(&mut self, target: Option<LabelId>, problem: &str, span: Span) {
@@ -110,24 +119,49 @@ impl Checker<'_> {
 
     fn if_statement(&mut self, arms: &[ast::IfArm], otherwise: Option<&ast::Stmt>, span: Span) {
         let done = self.new_label();
-        for arm in arms {
+        let depth = self.scopes.depth();
+        for (index, arm) in arms.iter().enumerate() {
+            // Each `else if` is a statement within the one before it, and so may declare the same names again.
+            if index > 0 && self.options.standard > Standard::C89 && self.scopes.innermost().next().is_some() {
+                self.scopes.push();
+            }
             let (yes, no) = (self.new_label(), self.new_label());
             self.test(&arm.condition, yes, no);
             self.emit(StmtKind::Label(yes), arm.body.span);
-            self.statement(&arm.body);
+            self.substatement(&arm.body);
             self.goto(done, end_of(&arm.body));
             self.emit(StmtKind::Label(no), span);
         }
-        otherwise.inspect(|otherwise| self.statement(otherwise));
+        otherwise.inspect(|otherwise| self.substatement(otherwise));
+        while self.scopes.depth() > depth {
+            self.scopes.pop();
+        }
         self.emit(StmtKind::Label(done), otherwise.map_or(span, end_of));
     }
 
     fn loop_body(&mut self, body: &ast::Stmt, next: LabelId, done: LabelId) {
         let targets = &mut self.function.targets;
         let outer = (targets.on_continue.replace(next), targets.on_break.replace(done));
-        self.statement(body);
+        self.substatement(body);
         (self.function.targets.on_continue, self.function.targets.on_break) = outer;
         self.emit(StmtKind::Label(next), end_of(body));
+    }
+
+    fn for_statement(&mut self, parts: &ast::For, span: Span) {
+        self.block_items(parts.init.as_slice());
+        if let Some(BlockItem::Declaration(declaration)) = &parts.init
+            && !self.declares_only_variables(declaration)
+        {
+            self.sink.error(declaration.span, "a 'for' loop can declare only automatic variables");
+        }
+        self.repeat(parts.condition.as_ref(), &parts.body, parts.step.as_ref(), span);
+    }
+
+    /// Of the declaration that opens the current scope, with all that its expressions declare (C17 6.8.5p3).
+    fn declares_only_variables(&self, declaration: &ast::Declaration) -> bool {
+        matches!(declaration.specifiers.storage, None | Some(Storage::Auto | Storage::Register))
+            && declaration.declarators.iter().all(|item| item.declarator.parameters().is_none())
+            && !self.scopes.innermost().any(|(_, binding)| matches!(binding, Binding::Tag(_) | Binding::Constant(..)))
     }
 
     fn repeat(&mut self, condition: Option<&ast::Expr>, body: &ast::Stmt, step: Option<&ast::Expr>, span: Span) {
@@ -137,8 +171,10 @@ impl Checker<'_> {
             self.test(condition, start, done);
             self.emit(StmtKind::Label(start), span);
         }
+        // The step runs after the body, but the body sees the names that it declares.
+        let step = step.and_then(|step| self.evaluation(step));
         self.loop_body(body, next, done);
-        step.inspect(|step| self.expression_statement(step));
+        self.function.stmts.extend(step);
         self.goto(head, span);
         self.emit(StmtKind::Label(done), span);
     }
@@ -156,8 +192,9 @@ impl Checker<'_> {
             true => Ok(self.promote(value)),
             false => self.fail_on(value, "a switch needs an integer, not"),
         });
-        let (ty, done, position) =
-            (value.map_or(Ty::LONG, |value| self.ty(value)), self.new_label(), self.function.stmts.len());
+        let ty = value.map_or(Ty::LONG, |value| self.exact_type(value));
+        let done = self.new_label();
+        let position = self.function.stmts.len();
         // The switch takes this jump's place once its cases are known.
         self.goto(done, span);
         let open = OpenSwitch {
@@ -169,7 +206,7 @@ impl Checker<'_> {
         };
         let targets = &mut self.function.targets;
         let (outer_switch, outer_break) = (targets.switch.replace(open), targets.on_break.replace(done));
-        self.statement(body);
+        self.substatement(body);
         self.function.targets.on_break = outer_break;
         let closed = std::mem::replace(&mut self.function.targets.switch, outer_switch);
         self.emit(StmtKind::Label(done), end_of(body));
@@ -290,18 +327,6 @@ impl Checker<'_> {
         self.statement(last);
         Ok(None)
     }
-}
-
-/// C17 6.8.5p3.
-fn declares_only_variables(ast::Declaration { specifiers, declarators, .. }: &ast::Declaration) -> bool {
-    let defines_name = |specifier: &ast::TypeSpecifier| match specifier {
-        ast::TypeSpecifier::Record(record) => record.tag.is_some() && record.members.is_some(),
-        ast::TypeSpecifier::Enum(enumeration) => enumeration.enumerators.is_some(),
-        _ => false,
-    };
-    matches!(specifiers.storage, None | Some(Storage::Auto | Storage::Register))
-        && !specifiers.types.iter().any(defines_name)
-        && declarators.iter().all(|item| item.declarator.parameters().is_none())
 }
 
 /// A key that orders the values of an integer type.

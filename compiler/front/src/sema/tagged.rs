@@ -5,6 +5,7 @@ use super::declarator::{Declared, Role};
 use super::scope::Binding;
 use super::{Checked, Checker};
 use crate::ast::{self, Ident, TypeSpecifier};
+use crate::tree::ExprId;
 use crate::types::layout::{self, Member, Rules};
 use crate::types::{Enum, IntKind, Kind, Quals, Record, RecordBody, Ty};
 use crate::{Name, Span};
@@ -121,9 +122,12 @@ impl Checker<'_> {
         field: &ast::FieldDeclarator,
         name: Option<Name>,
     ) -> Checked<Member> {
-        let Declared { ty, attributes, alignas } =
-            self.declarator(base, &field.declarator, &field.attributes, Role::Plain)?;
-        let (types, span) = (self.types(), field.declarator.span);
+        let span = field.declarator.span;
+        let derived = self.derived(base, &field.declarator, Role::Plain)?;
+        let width = field.width.as_ref().map(|width| self.value(width)).transpose()?;
+        let Declared { ty, attributes, alignas } = self.with_trailing_attributes(derived, &field.attributes, span)?;
+        let ty = self.with_folded_lengths(ty, span)?;
+        let types = self.types();
         if !types.is_complete(ty) && !types.is_unsized_array(ty) {
             return self.fail(span, format!("a member cannot have type '{}'", self.show(ty)));
         }
@@ -133,19 +137,20 @@ impl Checker<'_> {
         if alignas.is_some() && field.width.is_some() {
             return self.fail(span, "a bit-field cannot have '_Alignas'");
         }
-        let width = field.width.as_ref().map(|width| self.bit_field_width(ty, width, name.is_some())).transpose()?;
+        let width = width.map(|width| self.bit_field_width(ty, width, name.is_some())).transpose()?;
         Ok(Member { name, ty, width, packed: attributes.packed, align: attributes.traits.align })
     }
 
-    fn bit_field_width(&mut self, ty: Ty, width: &ast::Expr, named: bool) -> Checked<u8> {
+    fn bit_field_width(&mut self, ty: Ty, width: ExprId, named: bool) -> Checked<u8> {
+        let span = self.span(width);
         if !self.types().is_integer(ty) || ty.has(Quals::ATOMIC) {
-            return self.fail(width.span, format!("a bit-field cannot have type '{}'", self.show(ty)));
+            return self.fail(span, format!("a bit-field cannot have type '{}'", self.show(ty)));
         }
         let most = if ty.is(Ty::BOOL) { 1 } else { self.types().shape(ty).bits.into() };
-        match self.integer_constant(width, "the width of a bit-field")? {
-            ..0 => self.fail(width.span, "the width of a bit-field is negative"),
-            0 if named => self.fail(width.span, "a named bit-field cannot have zero width"),
-            bits if bits > most => self.fail(width.span, "the width of a bit-field exceeds that of its type"),
+        match self.require_integer_constant(width, "the width of a bit-field")? {
+            ..0 => self.fail(span, "the width of a bit-field is negative"),
+            0 if named => self.fail(span, "a named bit-field cannot have zero width"),
+            bits if bits > most => self.fail(span, "the width of a bit-field exceeds that of its type"),
             bits => Ok(bits as u8),
         }
     }

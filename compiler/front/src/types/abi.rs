@@ -33,7 +33,7 @@ impl Types {
     /// The IR type of a scalar that is not a pair.
     pub fn ir_type(&self, ty: Ty) -> Option<Type> {
         match self.kind(ty) {
-            Kind::Int(_) | Kind::Enum(_) => Type::int_of_bytes(self.size(ty)),
+            Kind::Int(_) | Kind::BitPrecise { .. } | Kind::Enum(_) => Type::int_of_bytes(self.size(ty)),
             Kind::Float(FloatKind::Float) => Some(Type::F32),
             Kind::Float(FloatKind::Double) => Some(Type::F64),
             Kind::Float(FloatKind::LongDouble) => Some(Type::F128),
@@ -148,9 +148,7 @@ impl Types {
                     }
                 })
             }
-            Kind::Int(_) | Kind::Enum(_) | Kind::Float(_) if self.size(ty) <= 8 => {
-                add_part(parts, offset, self.size(ty), self.ir_type(ty)?)
-            }
+            _ if self.is_real(ty) && self.size(ty) <= 8 => add_part(parts, offset, self.size(ty), self.ir_type(ty)?),
             _ => None,
         }
     }

@@ -34,6 +34,7 @@ impl Types {
             Kind::Error => "<error>".into(),
             Kind::Void => "void".into(),
             Kind::Int(kind) => int_name(kind).into(),
+            Kind::BitPrecise { storage, width } => format!("{}:{width}", int_name(storage)),
             Kind::Float(FloatKind::Float) => "float".into(),
             Kind::Float(FloatKind::Double) => "double".into(),
             Kind::Float(FloatKind::LongDouble) => "long double".into(),

@@ -75,6 +75,11 @@ pub enum Kind {
     Error,
     Void,
     Int(IntKind),
+    /// The type of a bit-field's value: an integer with fewer bits than the one that it is stored as.
+    BitPrecise {
+        storage: IntKind,
+        width: u8,
+    },
     Enum(EnumId),
     Float(FloatKind),
     Complex(Ty),
@@ -281,6 +286,15 @@ impl Types {
         Ty { quals: element.quals, ..self.intern(Kind::Array(element, length)) }
     }
 
+    /// The integer of `width` bits that is stored as `storage`.
+    pub fn bit_precise(&mut self, storage: IntKind, width: u8) -> Ty {
+        if u64::from(width) == 8 * storage.bytes() {
+            storage.ty()
+        } else {
+            self.intern(Kind::BitPrecise { storage, width })
+        }
+    }
+
     pub fn function(&mut self, prototype: Prototype) -> Ty {
         let prototypes = &mut self.prototypes;
         let id = *self.prototype_ids.entry(prototype).or_insert_with_key(|key| prototypes.push(key.clone()));
@@ -306,10 +320,10 @@ impl Types {
         self.with_quals(ty, ty.quals | quals)
     }
 
-    /// The integer type that `ty` is or, for an enumeration, is compatible with.
+    /// The integer type that `ty` is, or is stored as.
     pub fn int_kind(&self, ty: Ty) -> Option<IntKind> {
         match self.kind(ty) {
-            Kind::Int(kind) => Some(kind),
+            Kind::Int(kind) | Kind::BitPrecise { storage: kind, .. } => Some(kind),
             Kind::Enum(id) => Some(self.enums[id].underlying.unwrap_or(IntKind::UInt)),
             _ => None,
         }
@@ -328,7 +342,11 @@ impl Types {
 
     /// The shape of an integer; anything else has a pointer's.
     pub fn shape(&self, ty: Ty) -> IntShape {
-        IntShape { bits: self.int_kind(ty).map_or(64, |kind| kind.bytes() as u32 * 8), signed: self.is_signed(ty) }
+        let bits = match self.kind(ty) {
+            Kind::BitPrecise { width, .. } => width.into(),
+            _ => self.int_kind(ty).map_or(64, |kind| kind.bytes() as u32 * 8),
+        };
+        IntShape { bits, signed: self.is_signed(ty) }
     }
 
     pub fn pointee(&self, ty: Ty) -> Option<Ty> {
@@ -356,15 +374,15 @@ impl Types {
     }
 
     pub fn is_integer(&self, ty: Ty) -> bool {
-        matches!(self.kind(ty), Kind::Int(_) | Kind::Enum(_))
+        matches!(self.kind(ty), Kind::Int(_) | Kind::BitPrecise { .. } | Kind::Enum(_))
     }
 
     pub fn is_real(&self, ty: Ty) -> bool {
-        matches!(self.kind(ty), Kind::Int(_) | Kind::Enum(_) | Kind::Float(_))
+        self.is_integer(ty) || matches!(self.kind(ty), Kind::Float(_))
     }
 
     pub fn is_arithmetic(&self, ty: Ty) -> bool {
-        matches!(self.kind(ty), Kind::Int(_) | Kind::Enum(_) | Kind::Float(_) | Kind::Complex(_))
+        self.is_real(ty) || matches!(self.kind(ty), Kind::Complex(_))
     }
 
     pub fn is_pointer(&self, ty: Ty) -> bool {
@@ -419,7 +437,7 @@ impl Types {
     pub fn size(&self, ty: Ty) -> u64 {
         match self.kind(ty) {
             Kind::Error | Kind::Void | Kind::Function(_) => 1,
-            Kind::Int(kind) => kind.bytes(),
+            Kind::Int(kind) | Kind::BitPrecise { storage: kind, .. } => kind.bytes(),
             Kind::Enum(id) => self.enums[id].underlying.map_or(4, IntKind::bytes),
             Kind::Float(kind) => kind.bytes(),
             Kind::Complex(part) => 2 * self.size(part),
@@ -456,6 +474,9 @@ impl Types {
 
     /// The integer promotions (C17 6.3.1.1).
     pub fn promoted(&self, ty: Ty) -> Ty {
+        if let Kind::BitPrecise { width: ..32, .. } = self.kind(ty) {
+            return Ty::INT;
+        }
         self.int_kind(ty).map_or(ty.unqualified(), |kind| kind.max(IntKind::Int).ty())
     }
 

@@ -81,6 +81,12 @@ impl IntKind {
         }
     }
 
+    /// The smallest integer of the shape's signedness that holds its values.
+    pub fn holding(shape: IntShape) -> IntKind {
+        let bytes = u64::from(shape.bits).div_ceil(8).next_power_of_two();
+        IntKind::of_size(bytes, shape.signed).expect("no shape has more than 128 bits")
+    }
+
     /// The integer of 1, 2, 4, 8 or 16 bytes.
     pub fn of_size(bytes: u64, signed: bool) -> Option<IntKind> {
         use IntKind::*;

@@ -147,17 +147,26 @@ impl Printer<'_> {
     }
 
     pub fn attributes(&mut self, attributes: &[Attribute]) {
-        if attributes.is_empty() {
-            return;
+        if !attributes.is_empty() {
+            self.word("__attribute__((");
+            self.list(attributes, Self::attribute);
+            self.put("))");
         }
-        self.word("__attribute__((");
-        self.list(attributes, |this, attribute| {
-            this.name(attribute.name.name);
-            if !attribute.arguments.is_empty() {
-                this.arguments(&attribute.arguments);
-            }
-        });
-        self.put("))");
+    }
+
+    fn bracket_attributes(&mut self, attributes: &[Attribute]) {
+        for attribute in attributes {
+            self.word("[[gnu::");
+            self.attribute(attribute);
+            self.put("]]");
+        }
+    }
+
+    fn attribute(&mut self, attribute: &Attribute) {
+        self.name(attribute.name.name);
+        if !attribute.arguments.is_empty() {
+            self.arguments(&attribute.arguments);
+        }
     }
 
     fn words<const N: usize>(&mut self, words: [(bool, &str); N]) {
@@ -183,15 +192,22 @@ impl Printer<'_> {
             (specifiers.inline, "__inline"),
             (specifiers.noreturn, "_Noreturn"),
         ]);
-        for alignment in &specifiers.alignments {
-            self.gap();
-            self.applied("_Alignas", alignment);
-        }
+        let (leading, trailing) = specifiers.alignments_around_type();
+        self.alignments(leading);
         self.qualifiers(specifiers.qualifiers);
         if specifiers.types.is_empty() {
             self.word("int");
         }
         specifiers.types.iter().for_each(|ty| self.type_specifier(ty));
+        self.alignments(trailing);
+        self.bracket_attributes(&specifiers.type_attributes);
+    }
+
+    fn alignments(&mut self, alignments: &[TypeOrExpr]) {
+        for alignment in alignments {
+            self.gap();
+            self.applied("_Alignas", alignment);
+        }
     }
 
     fn type_specifier(&mut self, ty: &TypeSpecifier) {
@@ -274,39 +290,41 @@ impl Printer<'_> {
     fn declarator(&mut self, declarator: &Declarator) {
         if declarator.name.is_some() || !declarator.derivations.is_empty() {
             self.gap();
-            self.derived(declarator.name, &declarator.derivations);
+            self.derived(declarator, &declarator.derivations);
         }
     }
 
     /// The last derivation is the outermost in the text.
-    fn derived(&mut self, name: Option<Ident>, derivations: &[Derivation]) {
+    fn derived(&mut self, declarator: &Declarator, derivations: &[Derivation]) {
         let Some((last, inner)) = derivations.split_last() else {
-            if let Some(name) = name {
+            if let Some(name) = declarator.name {
                 self.gap();
                 self.name(name.name);
+                self.bracket_attributes(&declarator.attributes);
             }
             return;
         };
         let before_suffix = |this: &mut Self| {
             let is_pointer = matches!(inner.last(), Some(Derivation::Pointer { .. }));
             this.put(if is_pointer { "(" } else { "" });
-            this.derived(name, inner);
+            this.derived(declarator, inner);
             this.put(if is_pointer { ")" } else { "" });
         };
         match last {
-            Derivation::Pointer { qualifiers, attributes, .. } => {
+            Derivation::Pointer { qualifiers, type_attributes, attributes, .. } => {
                 self.word("*");
+                self.bracket_attributes(type_attributes);
                 self.qualifiers(*qualifiers);
                 self.attributes(attributes);
-                self.derived(name, inner);
+                self.derived(declarator, inner);
             }
             Derivation::Attributes(attributes) => {
                 self.put("(");
                 self.attributes(attributes);
-                self.derived(name, inner);
+                self.derived(declarator, inner);
                 self.put(")");
             }
-            Derivation::Array { size, qualifiers, is_static, .. } => {
+            Derivation::Array { size, qualifiers, is_static, type_attributes, .. } => {
                 before_suffix(self);
                 self.put(if *is_static { "[static " } else { "[" });
                 self.qualifiers(*qualifiers);
@@ -317,10 +335,12 @@ impl Printer<'_> {
                     ArraySize::Given(size) => self.assignment(size),
                 }
                 self.put("]");
+                self.bracket_attributes(type_attributes);
             }
-            Derivation::Function { parameters, .. } => {
+            Derivation::Function { parameters, type_attributes, .. } => {
                 before_suffix(self);
                 self.parameters(parameters);
+                self.bracket_attributes(type_attributes);
             }
         }
     }

@@ -31,7 +31,7 @@ pub fn number(names: &mut Names, spelling: &str) -> Expr {
 pub fn local(parameter: Parameter, value: Expr) -> BlockItem {
     let Parameter { specifiers, mut declarator, attributes } = parameter;
     if let Some(first @ &mut Derivation::Array { qualifiers, span, .. }) = declarator.derivations.first_mut() {
-        *first = Derivation::Pointer { qualifiers, attributes: Vec::new(), span };
+        *first = Derivation::Pointer { qualifiers, type_attributes: Vec::new(), attributes: Vec::new(), span };
     }
     let declared =
         InitDeclarator { declarator, asm_label: None, attributes, initializer: Some(Initializer::Expr(value)) };

@@ -112,7 +112,9 @@ children! {
     Declaration as Declaration { Self { specifiers, declarators, .. } => [specifiers, declarators], }
     InitDeclarator { Self { declarator, attributes, initializer, .. } => [declarator, attributes, initializer], }
     Attribute as Attribute { Self { arguments, .. } => [arguments], }
-    Specifiers as Specifiers { Self { types, alignments, attributes, .. } => [types, alignments, attributes], }
+    Specifiers as Specifiers {
+        Self { types, alignments, attributes, type_attributes, .. } => [types, alignments, attributes, type_attributes],
+    }
     TypeSpecifier {
         Self::Record(record) => [record],
         Self::Enum(list) => [list],
@@ -128,16 +130,18 @@ children! {
         Self::Pragma(_) => [],
     }
     FieldDeclarator as Field {
-        Self { declarator: Declarator { derivations, .. }, width, attributes } => [derivations, width, attributes],
+        Self { declarator: Declarator { attributes: after_name, derivations, .. }, width, attributes } =>
+            [after_name, derivations, width, attributes],
     }
     EnumSpecifier { Self { enumerators, attributes, .. } => [enumerators, attributes], }
     Enumerator as Enumerator { Self { attributes, value, .. } => [attributes, value], }
-    Declarator as Declarator { Self { derivations, .. } => [derivations], }
+    Declarator as Declarator { Self { attributes, derivations, .. } => [attributes, derivations], }
     Derivation {
-        Self::Pointer { attributes, .. } | Self::Attributes(attributes) => [attributes],
-        Self::Array { size: ArraySize::Given(size), .. } => [size],
-        Self::Array { .. } => [],
-        Self::Function { parameters, .. } => [parameters],
+        Self::Pointer { type_attributes, attributes, .. } => [type_attributes, attributes],
+        Self::Attributes(attributes) => [attributes],
+        Self::Array { size: ArraySize::Given(size), type_attributes, .. } => [size, type_attributes],
+        Self::Array { type_attributes, .. } => [type_attributes],
+        Self::Function { parameters, type_attributes, .. } => [parameters, type_attributes],
     }
     Parameters as Parameters { Self::Prototype { parameters, .. } => [parameters], Self::Names(_) => [], }
     Parameter { Self { specifiers, declarator, attributes } => [specifiers, declarator, attributes], }
