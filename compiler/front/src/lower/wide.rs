@@ -31,9 +31,9 @@ impl Lowerer<'_> {
             return self.call_routine(FROM_FLOAT[float as usize][usize::from(to_signed)], to, &[(value, from)]);
         }
         match (value, self.form(to)) {
-            (Value::Pair(low, _), Form::Scalar(ty)) => Value::Scalar(self.convert_scalar(low, false, ty, to_signed)),
+            (Value::Pair(low, _), Form::Scalar(ty)) => Value::Scalar(self.convert_scalar(low, false, ty)),
             (Value::Scalar(narrow), _) => {
-                let low = self.convert_scalar(narrow, from_signed, Type::I64, from_signed);
+                let low = self.convert_scalar(narrow, from_signed, Type::I64);
                 self.widen(low, from_signed)
             }
             _ => value,
