@@ -94,6 +94,8 @@ impl Solver {
             let mut params = Params::new();
             params.set_u32("rlimit", budget);
             params.set_u32("timeout", CLOCK.as_millis() as u32);
+            // Z3 would catch Ctrl-C itself, and its cancelled query would pass for one that is out of budget.
+            params.set_bool("ctrl_c", false);
             solver.set_params(&params);
             solver.from_string(text);
             assert_eq!(solver.get_assertions().len(), 1, "Z3 did not read this query:\n{text}");
