@@ -28,7 +28,8 @@ jobs:
         env:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
           TIME: ${{ inputs.time || '4h' }}
-        # Each night starts at seeds of its own. Status 3 is an unknown, which the report shows.
+        # Each night starts at seeds of its own. Status 3 is an unknown, which the report shows. A shard that
+        # compares no program has status 2.
         run: |
           first=$((GITHUB_RUN_NUMBER % 400 * 10000000))
           ci/nightly campaign --seeds "$first.." --shard "$SHARD" --time "$TIME" || [ $? -eq 3 ]
@@ -51,7 +52,7 @@ jobs:
           pattern: shard-*
           path: shards
       - name: Merge the shards
-        run: target/release/vouch merge shards/* --out campaign || [ $? -eq 3 ]
+        run: target/release/vouch merge shards/* --out campaign --must-compare || [ $? -eq 3 ]
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

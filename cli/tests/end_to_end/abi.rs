@@ -11,7 +11,10 @@ fn check_halves(folder: &Folder, source: &str, expected: &str) {
     for level in ["-O0", "-O2"] {
         for (caller, callee) in [(VOUCHCC, GCC), (GCC, VOUCHCC)] {
             for (compiler, half, object) in [(caller, "-DCALLER", "caller.o"), (callee, "-DCALLEE", "callee.o")] {
-                Ran::of(&mut folder.command(compiler, &[level, "-w", half, "-c", source, "-o", object])).exits(0);
+                Ran::of(
+                    &mut folder.command(compiler, &[level, "-w", "-fpermissive", half, "-c", source, "-o", object]),
+                )
+                .exits(0);
             }
             folder.vouchcc(&["caller.o", "callee.o"]).exits(0);
             let ran = folder.qemu("a.out");

@@ -1,11 +1,10 @@
 //! `vouch fuzz` and `vouch merge`. Most tests put a script in Csmith's place, whose programs are tiny.
 
-use crate::{Folder, Ran, VOUCH};
+use crate::{BLOCK, Folder, ROOT, Ran, VOUCH, eventually, has_ended};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
 
 /// Every third program differs from gcc's. A file `at-SEED` is run first.
 const CSMITH: &str = r#"
@@ -15,9 +14,6 @@ printf '#ifndef __vouch__\n#define __vouch__ 0\n#endif\nint puts(const char *);\
 echo "int main(void) { puts(__vouch__ && $2 % 3 == 1 ? \"<script>\" : \"fine\"); }"
 "#;
 
-/// Waits with a grandchild, as gcc does for cc1.
-const BLOCK: &str = "sleep 1000 & echo $! > \"$HOME/new\"; mv \"$HOME/new\" \"$HOME/sleeper\"; wait";
-
 impl Folder {
     fn with_fake_csmith() -> Folder {
         let folder = Folder::with(&[]);
@@ -25,15 +21,9 @@ impl Folder {
         folder
     }
 
-    fn script(&self, name: &str, body: &str) {
-        self.write(name, &format!("#!/bin/sh\n{body}\n"));
-        std::fs::set_permissions(self.path().join(name), PermissionsExt::from_mode(0o755)).unwrap();
-    }
-
     fn campaign(&self, flags: &str) -> Command {
-        let mut command = self.command(VOUCH, &["fuzz", "--generator=csmith", "-O2", "--timeout=2", "--json"]);
-        let path = format!("{}/bin:{}", self.path().display(), std::env::var("PATH").unwrap());
-        command.args(flags.split(' ')).env("PATH", path).env("HOME", self.path());
+        let mut command = self.with_stand_ins(VOUCH, &["fuzz", "--generator=csmith", "-O2", "--timeout=2", "--json"]);
+        command.args(flags.split(' '));
         command
     }
 
@@ -54,16 +44,6 @@ impl Folder {
         [&format!("at-{seed}"), "sleeper"].into_iter().for_each(|name| self.remove(name));
         (campaign, sleeper)
     }
-}
-
-#[track_caller]
-fn eventually(condition: impl Fn() -> bool) {
-    let pause = |_: &u32| std::thread::sleep(Duration::from_millis(20));
-    assert!((0..15_000).inspect(pause).any(|_| condition()));
-}
-
-fn has_ended(process: &str) -> bool {
-    std::fs::read_to_string(format!("/proc/{process}/stat")).map_or(true, |stat| stat.contains(") Z"))
 }
 
 fn failing_seeds(summary: &Value) -> Vec<u64> {
@@ -207,4 +187,51 @@ fn another_compiler_is_tested_and_a_crash_of_vouch_is_one_finding() {
     let summary = folder.fuzz("--seeds=0..3 -j1 --cc=other").exits(1).json();
     assert_eq!([&summary["findings"][0]["kind"], &summary["findings"][1]["kind"]], ["internal-error", "wrong-result"]);
     assert_eq!((&summary["compared"], failing_seeds(&summary)), (&json!(3), vec![0, 1]));
+}
+
+#[test]
+fn a_folder_that_is_no_campaign_loses_nothing() {
+    let folder = Folder::with_fake_csmith();
+    folder.write("shared/notes.txt", "mine");
+    folder.write("shared/.lock", "mine");
+    folder.fuzz("--seeds=0..1 --out=shared").exits(0);
+    assert_eq!([folder.read("shared/notes.txt"), folder.read("shared/.lock")], ["mine"; 2]);
+    for (index, name) in ["report.html", ".scratch/work", "csmith-1/program.c", "campaign.sqlite"].iter().enumerate() {
+        folder.write(&format!("{index}/{name}"), "mine");
+        let before = folder.contents();
+        let top = name.split('/').next().unwrap();
+        folder.fuzz(&format!("--seeds=0..2 --out={index}")).exits(2).complains(top);
+        folder.vouch(&["merge", "shared", &format!("--out={index}")]).exits(2).complains(top);
+        assert_eq!(folder.contents(), before, "{name}");
+    }
+    // An empty file is no campaign yet.
+    folder.write("1/campaign.sqlite", "");
+    folder.fuzz("--seeds=0..1 --out=1").exits(2).complains(".scratch");
+}
+
+#[test]
+fn a_hangup_ends_a_campaign_and_all_that_it_started() {
+    let folder = Folder::with_fake_csmith();
+    let (mut campaign, sleeper) = folder.start_until(2, "--seeds=0..3 -j1 --out=night");
+    kill_process(Pid::from_child(&campaign), Signal::HUP).unwrap();
+    assert_eq!(campaign.wait().unwrap().signal(), Some(Signal::HUP.as_raw()));
+    assert!(has_ended(&sleeper) && !folder.has("night/.scratch"));
+    folder.fuzz("--seeds=0..3 -j1 --out=night").exits(1).complains("which has 2 programs");
+}
+
+#[test]
+fn a_night_that_compares_nothing_fails() {
+    let folder = Folder::with_fake_csmith();
+    let nightly = |out: &str, seeds: &str| {
+        let mut command = folder.with_stand_ins(&format!("{ROOT}/ci/nightly"), &[out, seeds]);
+        Ran::of(command.args(["--generator=csmith", "--timeout=2"]).env("VOUCH", VOUCH))
+    };
+    nightly("resumed", "--seeds=0..1").exits(0);
+    folder.script("bin/riscv64-linux-gnu-gcc", "exit 1");
+    nightly("resumed", "--seeds=0..1").exits(0);
+    for out in ["resumed", "new"] {
+        nightly(out, "--seeds=0..2").exits(2).prints("gcc-failed").complains("no program was compared");
+    }
+    folder.vouch(&["merge", "new", "--out=all"]).exits(3);
+    folder.vouch(&["merge", "new", "--out=all", "--must-compare"]).exits(2).complains("no program was compared");
 }

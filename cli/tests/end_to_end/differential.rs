@@ -55,3 +55,19 @@ fn a_hang_on_our_side_only_is_a_finding() {
     let flags = ["diff", "-O2", "--timeout=1", "--inject=optimistic-phi", "count.c"];
     folder.vouch(&flags).exits(1).prints("hang at -O2, in constprop");
 }
+
+#[test]
+fn the_reference_may_be_a_gcc_that_refuses_old_c() {
+    let old =
+        "int four = 4;\nhalf(n) { return n / 2; }\nmain() { long *p = \"text\"; puts(p); return half(four) <= 2; }\n";
+    let folder = Folder::with(&[("old.c", old)]);
+    let gcc = which::which("riscv64-linux-gnu-gcc").unwrap();
+    let strict =
+        "case \" $* \" in *' -fpermissive '*) ;; *old.c* | *program.c*) echo 'error: implicit int' >&2; exit 1 ;; esac";
+    folder.script("bin/riscv64-linux-gnu-gcc", &format!("{strict}\nexec '{}' \"$@\"", gcc.display()));
+    let vouch = |args: &[&str]| crate::Ran::of(&mut folder.with_stand_ins(crate::VOUCH, args));
+    vouch(&["diff", "old.c"]).exits(0);
+    vouch(&["diff", "--cc", "riscv64-linux-gnu-gcc -funroll-loops", "old.c"]).exits(0);
+    vouch(&["fuzz", "--generator=vouch", "--seeds=0..1", "--no-prove", "--timeout=2"]).exits(0);
+    vouch(&["triage", "--inject=sle-as-slt", "old.c"]).exits(1).prints("wrong-result");
+}

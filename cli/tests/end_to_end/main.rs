@@ -18,12 +18,15 @@ mod pages;
 mod pairs;
 mod projects;
 mod proofs;
+mod signals;
 mod triage;
 
 use serde_json::Value;
 use std::collections::BTreeMap;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 use tempfile::TempDir;
 
 const VOUCH: &str = env!("CARGO_BIN_EXE_vouch");
@@ -31,6 +34,19 @@ const VOUCHCC: &str = env!("CARGO_BIN_EXE_vouchcc");
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 const CORPUS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus");
 const VICTIMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus/faults/victims.c");
+
+/// Shell code that waits with a grandchild, as gcc does for cc1, and leaves its id in the file `sleeper`.
+const BLOCK: &str = r#"sh -c 'echo $$ > "$HOME/pid"; mv "$HOME/pid" "$HOME/sleeper"; exec sleep 1000'; exit 1"#;
+
+#[track_caller]
+fn eventually(condition: impl Fn() -> bool) {
+    let pause = |_: &u32| std::thread::sleep(Duration::from_millis(20));
+    assert!((0..15_000).inspect(pause).any(|_| condition()));
+}
+
+fn has_ended(process: &str) -> bool {
+    std::fs::read_to_string(format!("/proc/{process}/stat")).map_or(true, |stat| stat.contains(") Z"))
+}
 
 /// The first run of `vouch ARGS --inject FAULT PROGRAM`, over the programs written for the faults, that finds something.
 #[track_caller]
@@ -99,6 +115,11 @@ impl Folder {
         std::fs::write(path, text).unwrap();
     }
 
+    fn script(&self, name: &str, body: &str) {
+        self.write(name, &format!("#!/bin/sh\n{body}\n"));
+        std::fs::set_permissions(self.path().join(name), PermissionsExt::from_mode(0o755)).unwrap();
+    }
+
     fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path().join(name)).unwrap()
     }
@@ -123,6 +144,14 @@ impl Folder {
     fn command(&self, program: &str, args: &[&str]) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.path()).args(args);
+        command
+    }
+
+    /// A command for which the scripts in `bin` take the place of tools, and this folder is the home.
+    fn with_stand_ins(&self, program: &str, args: &[&str]) -> Command {
+        let mut command = self.command(program, args);
+        let path = format!("{}/bin:{}", self.path().display(), std::env::var("PATH").unwrap());
+        command.env("PATH", path).env("HOME", self.path());
         command
     }
 

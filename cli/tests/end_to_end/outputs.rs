@@ -1,11 +1,15 @@
 //! What the commands write, and what they leave alone.
 
-use crate::{Folder, Ran, VOUCHCC};
+use crate::{CORPUS, Folder, Ran, VOUCHCC};
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 const MAIN: (&str, &str) = ("main.c", "#include \"answer.h\"\nint main(void) { return ANSWER; }\n");
 const HEADER: (&str, &str) = ("answer.h", "#define ANSWER 42\n");
+/// It shows `sle-as-slt`.
+const BOUND: (&str, &str) =
+    ("bound.c", "#include \"answer.h\"\nint n = ANSWER; int main(void) { return n <= ANSWER; }\n");
+const FAULT: &str = "--inject=sle-as-slt";
 const UNLINKABLE: (&str, &str) = ("unlinkable.c", "int absent(void);\nint main(void) { return absent(); }\n");
 
 impl Folder {
@@ -103,4 +107,67 @@ fn a_build_overwrites_none_of_its_inputs() {
     }
     folder.shell("\"$0\" -E -x c - -o main.c < main.c").exits(1).complains("never overwritten");
     assert_eq!(folder.contents(), before);
+}
+
+#[test]
+fn a_reduction_overwrites_neither_its_inputs_nor_a_finding() {
+    let folder = Folder::with(&[BOUND, HEADER, ("small.c", "earlier")]);
+    let id =
+        folder.vouch(&["triage", FAULT, "bound.c", "--out=.", "--json"]).exits(1).json()["findings"][0]["id"].clone();
+    fs::rename(folder.path().join(id.as_str().unwrap()), folder.path().join("bug")).unwrap();
+    folder.link("alias", "bug");
+    folder.link("original", "bug/program.c");
+    folder.link("to-small", "small.c");
+    fs::hard_link(folder.path().join("bug/program.c"), folder.path().join("twin")).unwrap();
+    let before = folder.contents();
+    let refused = |input: &str, output: &str| {
+        for flag in ["--out", "--cvise-script"] {
+            folder.vouch(&["reduce", FAULT, input, flag, output]).exits(2).complains("never overwritten");
+        }
+    };
+    for output in ["bug/program.c", "alias/../bug/program.c", "original", "alias/finding.json", "bug/report.txt"] {
+        ["bug", "alias/reduced.c", "bound.c"].iter().for_each(|input| refused(input, output));
+    }
+    refused("bug", "twin");
+    refused("bound.c", "answer.h");
+    folder.vouch(&["reduce", "bug", "-o", "new", "--cvise-script", "./new"]).exits(2).complains("the same file");
+    folder.vouch(&["reduce", "bug", "-o", "/dev/stdout"]).exits(2).complains("not an ordinary file");
+    assert_eq!(folder.contents(), before);
+    folder.vouch(&["reduce", "bug", "-o", "to-small"]).exits(0);
+    assert!(folder.read("small.c").contains("main"));
+}
+
+#[test]
+fn triage_takes_over_no_folder_that_it_did_not_begin() {
+    let folder = Folder::with(&[BOUND, HEADER]);
+    let triage = |out: &str| folder.vouch(&["triage", FAULT, "bound.c", "--out", out, "--json"]).exits(1).json();
+    let id = triage("first")["findings"][0]["id"].as_str().unwrap().to_owned();
+    folder.write(&format!("mine/{id}/program.c"), BOUND.1);
+    folder.write(&format!("mine/{id}/reduced.c"), "mine");
+    assert_ne!(triage("mine")["findings"][0]["id"], id);
+    assert_eq!(folder.read(&format!("mine/{id}/reduced.c")), "mine");
+}
+
+#[test]
+fn pages_and_queries_replace_only_themselves() {
+    let folder = Folder::with(&[("other/vouch-cc.1", "mine")]);
+    for _ in 0..2 {
+        folder.vouch(&["manual", "man"]).exits(0);
+    }
+    let before = folder.contents();
+    folder.vouch(&["manual", "other"]).exits(2).complains("vouch-cc.1 is not a page that vouch wrote");
+    assert_eq!(folder.contents(), before);
+
+    let folder = Folder::with(&[]);
+    let [old, new] = ["before", "after"].map(|name| format!("{CORPUS}/pairs/right_table/{name}.c"));
+    let emit = || {
+        folder.vouch(&["validate", "--emit-smt=.", &old, "--against", &new]).exits(0);
+        folder.contents()
+    };
+    let queries = emit();
+    assert_eq!(emit(), queries);
+    let (name, script) = queries.first_key_value().unwrap();
+    folder.write(name.to_str().unwrap(), "edited");
+    let again = emit();
+    assert!(again[name] == "edited" && again.values().any(|text| text == script));
 }

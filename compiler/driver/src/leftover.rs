@@ -4,7 +4,7 @@ use crate::{Error, Tracked};
 use rustix::io::retry_on_intr;
 use rustix::process::{self as sys, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus};
 use std::{fs, io};
 use tempfile::TempDir;
 
@@ -54,13 +54,23 @@ fn remove_folder(path: &Path) {
     }
 }
 
-/// Each is stopped before its children are listed, so that it starts no more.
-fn end_family(parent: Pid) {
+/// All are stopped before any is killed, so that none starts another or passes out of sight as an orphan.
+fn end_family(child: Pid) {
+    let family = stop_family(child);
+    for &member in &family {
+        // A group has its leader's id, and may hold orphans.
+        let _ = sys::kill_process_group(member, Signal::KILL);
+        let _ = sys::kill_process(member, Signal::KILL);
+    }
+    for member in family {
+        let _ = retry_on_intr(|| sys::waitpid(Some(member), WaitOptions::empty()));
+    }
+}
+
+/// Gives the process and its descendants, parents first.
+fn stop_family(parent: Pid) -> Vec<Pid> {
     let _ = sys::kill_process(parent, Signal::STOP);
-    let children = children_of(parent);
-    let _ = sys::kill_process(parent, Signal::KILL);
-    let _ = retry_on_intr(|| sys::waitpid(Some(parent), WaitOptions::empty()));
-    children.into_iter().for_each(end_family);
+    [parent].into_iter().chain(children_of(parent).into_iter().flat_map(stop_family)).collect()
 }
 
 fn children_of(parent: Pid) -> Vec<Pid> {
@@ -108,11 +118,34 @@ impl Scratch {
     }
 }
 
-/// As [`Command::status`], but the child does not outlive a signal to this process.
-pub(crate) fn run_tracked(command: &mut Command) -> io::Result<ExitStatus> {
-    let spawn = || command.spawn().map(|child| (Leftover::Process(Pid::from_child(&child)), child));
-    let (tracked, mut child) = Tracked::new(spawn)?;
-    // It is reaped only as it is released, so that its id cannot pass to a stranger while it is tracked.
-    retry_on_intr(|| sys::waitid(WaitId::Pid(Pid::from_child(&child)), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT))?;
-    Tracked::release(vec![tracked], || child.wait())
+/// A child process, which is ended with its descendants when this is dropped or a signal comes.
+#[derive(Debug)]
+pub struct TrackedChild {
+    child: Child,
+    /// Until it is reaped.
+    tracked: Option<Tracked>,
+}
+
+impl TrackedChild {
+    pub fn spawn(command: &mut Command) -> io::Result<TrackedChild> {
+        let spawn = || command.spawn().map(|child| (Leftover::Process(Pid::from_child(&child)), child));
+        let (tracked, child) = Tracked::new(spawn)?;
+        Ok(TrackedChild { child, tracked: Some(tracked) })
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// The pipes to its standard input and from its standard output, if the command asked for both.
+    pub fn take_pipes(&mut self) -> Option<(ChildStdin, ChildStdout)> {
+        self.child.stdin.take().zip(self.child.stdout.take())
+    }
+
+    pub fn wait(&mut self) -> io::Result<ExitStatus> {
+        // It is reaped only as it is released, so that its id cannot pass to a stranger while it is tracked.
+        let id = Pid::from_child(&self.child);
+        retry_on_intr(|| sys::waitid(WaitId::Pid(id), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT))?;
+        Tracked::release(Vec::from_iter(self.tracked.take()), || self.child.wait())
+    }
 }

@@ -119,6 +119,15 @@ impl Source {
         })
     }
 
+    /// The headers that it includes, as far as it can be preprocessed.
+    pub fn headers(&self, settings: &Settings) -> Vec<PathBuf> {
+        let name = self.name();
+        let list = || {
+            vouch_front::preprocess(&name, &self.bytes, &settings.front_options(), &Disk, Listing::Plain).dependencies
+        };
+        guarded(FRONT_END, &name, list).into_iter().flatten().map(|header| header.path).collect()
+    }
+
     fn parse_ir(&self) -> Result<Module, Error> {
         let name = self.name();
         let module =

@@ -57,6 +57,7 @@ impl Campaign<'_> {
         let mut done = HashSet::new();
         let is_ours = |seed| self.seeds.contains(&seed) && self.shard.holds(seed);
         let mut summary = folder.load(|seed| done.extend(is_ours(seed).then_some(seed)))?;
+        summary.earlier = summary.total;
         if summary.total.programs > 0 {
             print_message(format_args!("resuming {}, which has {} programs", path.display(), summary.total.programs));
         }
@@ -89,7 +90,7 @@ impl Campaign<'_> {
             let is_over = self.time.is_some_and(|time| start.elapsed() >= time)
                 || self.stop_at_first && summary.findings.len() > earlier_findings;
             for seed in seeds.by_ref().take(if is_over { 0 } else { self.jobs - busy.len() }) {
-                let spawn = || Worker::spawn((self.worker)(), &folder.scratch(), sender.clone());
+                let spawn = || Worker::spawn((self.worker)(), folder.scratch(), sender.clone());
                 let mut worker = idle.pop().map_or_else(spawn, Ok)?;
                 worker.assign(seed);
                 busy.insert(worker.id(), worker);

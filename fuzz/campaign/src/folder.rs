@@ -2,12 +2,12 @@
 //! folder and renamed into place, so none is ever seen half made.
 
 use crate::outcome::Outcome;
-use crate::store::{Settings, Store};
-use crate::{Summary, heading, html};
+use crate::store::{self, Settings, Store};
+use crate::{Generator, Summary, heading, html};
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use vouch_driver::Error;
+use vouch_driver::{Error, Scratch};
 use vouch_judge::{Kind, Record};
 
 pub const REPORT_FILE: &str = "report.html";
@@ -18,6 +18,7 @@ const SCRATCH: &str = ".scratch";
 pub(crate) struct Folder {
     pub path: PathBuf,
     pub store: Store,
+    scratch: Scratch,
     /// The kernel releases it however this process ends.
     _lock: File,
 }
@@ -26,20 +27,22 @@ impl Folder {
     pub fn claim(path: &Path) -> Result<Folder, Error> {
         let failed = |cause| Error::io(path, cause);
         fs::create_dir_all(path).map_err(failed)?;
-        let lock = File::create(path.join(LOCK)).map_err(failed)?;
+        if !Store::is_in(path)? {
+            check_has_room(path)?;
+        }
+        let lock = File::options().append(true).create(true).open(path.join(LOCK)).map_err(failed)?;
         lock.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => Error::Usage(format!("another campaign is using {}", path.display())),
             TryLockError::Error(cause) => failed(cause),
         })?;
         // First, since the store may need the room. The children of a killed run may still be dying in there.
         let _ = fs::remove_dir_all(path.join(SCRATCH));
-        let folder = Folder { path: path.into(), store: Store::open_or_create(path)?, _lock: lock };
-        fs::create_dir_all(folder.scratch()).map_err(failed)?;
-        Ok(folder)
+        let store = Store::open_or_create(path)?;
+        Ok(Folder { path: path.into(), store, scratch: Scratch::at(&path.join(SCRATCH))?, _lock: lock })
     }
 
-    pub fn scratch(&self) -> PathBuf {
-        self.path.join(SCRATCH)
+    pub fn scratch(&self) -> &Path {
+        self.scratch.path()
     }
 
     /// Sums up the store, and writes the folders that a killed run did not. `visit` sees each seed.
@@ -67,7 +70,7 @@ impl Folder {
         let mut write = || {
             if target.exists() {
                 // What someone has deleted comes back, and what they have added or changed stays.
-                files.retain(|(name, _)| !target.join(name).exists());
+                files.retain(|(name, _)| target.join(name).symlink_metadata().is_err());
                 return files.iter().try_for_each(|(name, text)| self.put(&target.join(name), text));
             }
             fs::create_dir(&draft)?;
@@ -90,9 +93,23 @@ impl Folder {
     }
 }
 
-impl Drop for Folder {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(self.scratch());
+/// A campaign may begin among other files, unless one has a name that it would take for its own.
+fn check_has_room(path: &Path) -> Result<(), Error> {
+    let is_finding = |name: &str| {
+        name.rsplit_once('-')
+            .is_some_and(|(generator, seed)| generator.parse::<Generator>().is_ok() && seed.parse::<u64>().is_ok())
+    };
+    // SQLite's journal and log have the store's name and a suffix.
+    let is_sqlites =
+        |name: &str| name.strip_prefix(store::FILE).is_some_and(|suffix| ["-journal", "-wal"].contains(&suffix));
+    let entries = fs::read_dir(path).map_err(|cause| Error::io(path, cause))?;
+    let names = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok());
+    match names.filter(|name| name == REPORT_FILE || name == SCRATCH || is_finding(name) || is_sqlites(name)).min() {
+        Some(name) => Err(Error::Usage(format!(
+            "{} is not a campaign's folder, and a campaign needs the name of its {name}; move that, or choose another --out",
+            path.display()
+        ))),
+        None => Ok(()),
     }
 }
 

@@ -67,9 +67,24 @@ impl Store {
         Store::connect(folder, OpenFlags::SQLITE_OPEN_READ_WRITE)?.checked()
     }
 
+    /// Whether the folder has a campaign's store. It is an error if another file has the store's name.
+    pub fn is_in(folder: &Path) -> Result<bool, Error> {
+        if folder.join(FILE).symlink_metadata().is_err() {
+            return Ok(false);
+        }
+        let store = Store::connect(folder, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        if store.is_blank()? { Ok(false) } else { store.checked().map(|_| true) }
+    }
+
+    /// As a campaign leaves it that is killed as it begins.
+    fn is_blank(&self) -> Result<bool, Error> {
+        // Reading first undoes a transaction that was cut short.
+        Ok(self.number("SELECT count(*) FROM sqlite_master")? == 0 && self.number("PRAGMA page_count")? == 0)
+    }
+
     pub fn open_or_create(folder: &Path) -> Result<Store, Error> {
         let store = Store::connect(folder, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
-        if store.number("SELECT count(*) FROM sqlite_master")? == 0 {
+        if store.is_blank()? {
             let stamp = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};");
             store.execute(&format!("BEGIN; {TABLES} {stamp} COMMIT;"))?;
         }

@@ -32,6 +32,8 @@ impl Throughput {
 pub struct Summary {
     pub folder: PathBuf,
     pub total: Throughput,
+    /// The part of the total that was there when this run began.
+    pub earlier: Throughput,
     pub generators: BTreeMap<Generator, Throughput>,
     /// Those that agreed in the interpreter too.
     pub interpreted: u64,
@@ -80,6 +82,12 @@ impl Summary {
 
     pub fn agreed(&self) -> u64 {
         self.total.compared.saturating_sub(self.findings.len() as u64)
+    }
+
+    /// Whether no program was compared, of all that there are or of those that this run added.
+    pub fn compared_nothing(&self) -> bool {
+        let has_grown = self.total.programs > self.earlier.programs;
+        self.total.compared == if has_grown { self.earlier.compared } else { 0 }
     }
 
     /// Whether something is left open: the run was cut short, nothing was compared, a program that should be defined

@@ -10,11 +10,10 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{ChildStdin, Command, Stdio};
 use std::sync::mpsc::Sender;
 use std::time::Duration;
-use tempfile::TempDir;
-use vouch_driver::Error;
+use vouch_driver::{Error, Scratch, TrackedChild};
 use vouch_judge::{Finding, Kind, Record, Skip, process};
 
 /// For vouch's own work on one program.
@@ -60,8 +59,10 @@ pub fn serve(trial: &Trial, parent: i32) -> Result<(), Error> {
 pub(crate) type Event = (u32, Option<String>);
 
 pub(crate) struct Worker {
-    child: Child,
-    scratch: TempDir,
+    /// Before the folder, so that it has ended when that is removed.
+    child: TrackedChild,
+    seeds: ChildStdin,
+    scratch: Scratch,
     seed: u64,
     judged: u32,
 }
@@ -70,14 +71,15 @@ impl Worker {
     /// `command` must come to [`serve`]. The worker's events carry its [`Worker::id`].
     pub fn spawn(mut command: Command, scratch: &Path, events: Sender<Event>) -> Result<Worker, Error> {
         let failed = |cause| Error::io(scratch, cause);
-        let scratch =
-            TempDir::with_prefix_in("worker-", std::path::absolute(scratch).map_err(failed)?).map_err(failed)?;
+        let scratch = Scratch::within(scratch, "worker-")?;
         let messages = File::create(scratch.path().join(MESSAGES)).map_err(failed)?;
         // Its own group keeps Ctrl-C from it. The locale keeps tools' complaints of a full disk recognisable.
         command.env("TMPDIR", scratch.path()).env("LC_ALL", "C").process_group(0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(messages);
-        let mut child = command.spawn().map_err(|cause| Error::io(command.get_program(), cause))?;
-        let (id, mut replies) = (child.id(), BufReader::new(child.stdout.take().expect("it is piped")));
+        let mut child = TrackedChild::spawn(&mut command).map_err(|cause| Error::io(command.get_program(), cause))?;
+        let id = child.id();
+        let (seeds, replies) = child.take_pipes().expect("both are piped");
+        let mut replies = BufReader::new(replies);
         std::thread::spawn(move || {
             let mut line = String::new();
             while replies.read_line(&mut line).is_ok() && line.ends_with('\n') {
@@ -85,7 +87,7 @@ impl Worker {
             }
             let _ = events.send((id, None));
         });
-        Ok(Worker { child, scratch, seed: 0, judged: 0 })
+        Ok(Worker { child, seeds, scratch, seed: 0, judged: 0 })
     }
 
     pub fn id(&self) -> u32 {
@@ -95,7 +97,7 @@ impl Worker {
     pub fn assign(&mut self, seed: u64) {
         self.seed = seed;
         // If it has died, an event will say so.
-        let _ = self.child.stdin.as_mut().expect("it is piped").write_all(format!("{seed}\n").as_bytes());
+        let _ = self.seeds.write_all(format!("{seed}\n").as_bytes());
     }
 
     /// The outcome of its seed, and the worker itself if it can take another.
@@ -131,12 +133,5 @@ impl Worker {
             }
             Err(_) => Outcome::new(trial.generator, self.seed, Skip::GeneratorFailed, detail),
         })
-    }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
     }
 }

@@ -236,7 +236,8 @@ impl Case {
         let bench = Bench::new()?;
         let mut command = Command::new(&self.setup.vouch);
         let arguments = Setup { cc: None, ..self.setup.clone() }.arguments();
-        command.args(["validate", "--jobs=1"]).args(arguments).arg(self.lay_out(&bench)?.path);
+        // `CPATH` may hold relative paths.
+        command.current_dir(".").args(["validate", "--jobs=1"]).args(arguments).arg(self.lay_out(&bench)?.path);
         let (kind, ending) = match process::run(&mut command, bench.path(), Limits::TOOL)?.ending {
             Ending::Exit(_) => return Ok(None),
             ending @ Ending::Signal(_) => (Kind::InternalError, ending),

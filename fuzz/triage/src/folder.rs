@@ -3,7 +3,7 @@
 use crate::Input;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use vouch_driver::{Error, Mode, write_atomically};
+use vouch_driver::{Error, Mode, Outputs, write_atomically};
 use vouch_judge::target::{GCC, QEMU, version_of};
 use vouch_judge::{Finding, Kind, Record};
 use vouch_reduce::{Case, Reduced, quote, reduce};
@@ -11,10 +11,46 @@ use vouch_reduce::{Case, Reduced, quote, reduce};
 pub const ORIGINAL: &str = "program";
 pub const REDUCED: &str = "reduced";
 pub const REPORT: &str = "report.txt";
+const OUTPUTS: [&str; 2] = ["reference.out", "tested.out"];
+const EXTENSIONS: [&str; 2] = ["c", "vir"];
 
 /// The C or IR file of this name.
 pub fn program_in(folder: &Path, stem: &str) -> Option<PathBuf> {
-    ["c", "vir"].into_iter().map(|extension| folder.join(stem).with_extension(extension)).find(|path| path.exists())
+    EXTENSIONS.into_iter().map(|extension| folder.join(stem).with_extension(extension)).find(|path| path.exists())
+}
+
+/// The files that make up the finding which has this folder, or has this file in its folder. Nothing if there is none.
+pub fn files_of_finding(path: &Path) -> Vec<PathBuf> {
+    let Ok(path) = path.canonicalize() else { return Vec::new() };
+    let Some(folder) = path.ancestors().find(|it| it.is_dir()).filter(|it| it.join(Record::FILE).exists()) else {
+        return Vec::new();
+    };
+    let programs =
+        [ORIGINAL, REDUCED].map(|stem| EXTENSIONS.map(|extension| folder.join(stem).with_extension(extension)));
+    let others = [Record::FILE, REPORT].into_iter().chain(OUTPUTS).map(|name| folder.join(name));
+    programs.into_iter().flatten().chain(others).collect()
+}
+
+/// Whether this is the folder of an earlier triage that was interrupted as it reduced this program.
+pub fn was_cut_short(folder: &Path, program: &[u8]) -> bool {
+    let is_begun = Record::read(&folder.join(Record::FILE)).is_ok();
+    is_begun && !folder.join(REPORT).exists() && original_in(folder).is_some_and(|original| original == program)
+}
+
+pub fn original_in(folder: &Path) -> Option<Vec<u8>> {
+    std::fs::read(program_in(folder, ORIGINAL)?).ok()
+}
+
+/// Makes a folder with a program and its record, both or neither. One that has them already is left as it is.
+fn begin(folder: &Path, name: &str, program: &[u8], record: String) -> Result<(), Error> {
+    if folder.exists() {
+        return Ok(());
+    }
+    std::fs::create_dir_all(folder).map_err(|cause| Error::io(folder, cause))?;
+    let mut outputs = Outputs::default();
+    outputs.add(folder.join(name), program.into());
+    outputs.add(folder.join(Record::FILE), record.into_bytes());
+    outputs.publish(&[])
 }
 
 fn write(folder: &Path, name: &str, contents: &[u8]) -> Result<(), Error> {
@@ -25,20 +61,18 @@ fn write(folder: &Path, name: &str, contents: &[u8]) -> Result<(), Error> {
 pub fn fill(folder: &Path, group: &[(&Input, &Finding)]) -> Result<(PathBuf, Finding), Error> {
     let (input, finding) = group[0];
     let (case, extension) = (&input.case, input.case.extension());
-    let write_record = |finding: &Finding| {
+    let record_of = |finding: &Finding| {
         let (generator, seed) = input.record.as_ref().map_or((None, None), |it| (it.generator.clone(), it.seed));
-        write(folder, Record::FILE, Record { generator, seed, ..case.setup.record(finding)? }.to_json().as_bytes())
+        case.setup.record(finding).map(|record| Record { generator, seed, ..record }.to_json())
     };
-    std::fs::create_dir_all(folder).map_err(|cause| Error::io(folder, cause))?;
-    write(folder, &format!("{ORIGINAL}.{extension}"), &case.source.bytes)?;
-    write_record(finding)?;
+    begin(folder, &format!("{ORIGINAL}.{extension}"), &case.source.bytes, record_of(finding)?)?;
     let path = folder.join(REDUCED).with_extension(extension);
     let mut renamed = case.clone();
     renamed.source.path = path.clone();
     let reduced = reduce(&renamed, finding, &mut |text| write_atomically(&path, text, Mode::Data))?;
-    write_record(&reduced.finding)?;
+    write(folder, Record::FILE, record_of(&reduced.finding)?.as_bytes())?;
     if matches!(finding.kind, Kind::WrongResult | Kind::Hang) && !vouch_reduce::is_death(finding) {
-        for (name, behaviour) in ["reference.out", "tested.out"].into_iter().zip(reduced.case.behaviours()?) {
+        for (name, behaviour) in OUTPUTS.into_iter().zip(reduced.case.behaviours()?) {
             behaviour.iter().try_for_each(|behaviour| write(folder, name, &behaviour.stdout))?;
         }
     }
@@ -94,8 +128,6 @@ pub fn promote(finding: &Path, corpus: &Path) -> Result<PathBuf, Error> {
     let folder = crate::numbered(corpus, &record, |folder| {
         holds(folder, &name, &program) && holds(folder, Record::FILE, json.as_bytes())
     });
-    std::fs::create_dir_all(&folder).map_err(|cause| Error::io(&folder, cause))?;
-    write(&folder, &name, &program)?;
-    write(&folder, Record::FILE, json.as_bytes())?;
+    begin(&folder, &name, &program, json)?;
     Ok(folder)
 }

@@ -1,6 +1,6 @@
 //! What there is to triage: files of C or IR text, libFuzzer's inputs, and the folders of findings.
 
-use crate::folder::{REDUCED, REPORT, program_in};
+use crate::folder::{REDUCED, REPORT, files_of_finding, program_in};
 use std::path::{Path, PathBuf};
 use vouch_driver::{Error, Pass, Source};
 use vouch_faults::Fault;
@@ -119,6 +119,23 @@ fn target_of(path: &Path) -> Option<vouch_generate::Target> {
 }
 
 impl Input {
+    /// The files that it is read from, with the rest of any finding that it is part of, and those of its `--cc`.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let mut files = vec![self.case.source.path.clone()];
+        files.extend(files_of_finding(&self.path));
+        files.extend(self.case.setup.cc.iter().flat_map(|cc| cc.files()).map(Into::into));
+        files
+    }
+
+    /// The headers that it includes, unless to look for them might end this process as the failure did.
+    pub fn headers(&self, finding: &Finding) -> Result<Vec<PathBuf>, Error> {
+        let Case { source, setup } = &self.case;
+        if source.is_ir || vouch_reduce::is_death(finding) {
+            return Ok(Vec::new());
+        }
+        Ok(source.headers(&setup.settings()?))
+    }
+
     pub fn diagnose(&self) -> Result<Diagnosis, Error> {
         let record = self.record.as_ref();
         let may_kill = self.is_artifact || record.is_some_and(|record| record.pass.is_none() && record.level.is_none());

@@ -6,7 +6,7 @@
 mod folder;
 mod input;
 
-pub use folder::promote;
+pub use folder::{files_of_finding, promote};
 pub use input::*;
 
 use rayon::prelude::*;
@@ -145,7 +145,7 @@ impl Triage<'_> {
         inputs.sort_by_key(|input| !input.is_triaged);
         let mut earlier = Vec::new();
         for input in inputs.iter().filter(|input| input.is_triaged) {
-            let original = folder::program_in(&input.path, folder::ORIGINAL).and_then(|path| std::fs::read(path).ok());
+            let original = folder::original_in(&input.path);
             let again =
                 inputs.iter().find(|it| it.record.is_none() && Some(&it.case.source.bytes) == original.as_ref());
             earlier.extend(input.record.as_ref().map(|record| Earlier {
@@ -176,11 +176,8 @@ impl Triage<'_> {
         if let Some(known) = known {
             (bug.id, bug.state, bug.reduced) = (name(&known.folder), State::Open, Some(known.reduced.clone()));
         } else if let Some(out) = self.out {
-            let was_cut_short = |folder: &Path| {
-                let original = folder::program_in(folder, folder::ORIGINAL).and_then(|path| std::fs::read(path).ok());
-                !folder.join(folder::REPORT).exists() && original.as_ref() == Some(&members[0].0.case.source.bytes)
-            };
-            let folder = numbered(out, &record, was_cut_short);
+            let folder =
+                numbered(out, &record, |folder| folder::was_cut_short(folder, &members[0].0.case.source.bytes));
             (self.progress)(format!("reducing {} into {}", bug.id, folder.display()));
             let (reduced, finding) = folder::fill(&folder, &members)?;
             (bug.id, bug.reduced, bug.finding) = (name(&folder), Some(reduced), finding);
@@ -212,5 +209,5 @@ fn numbered(parent: &Path, record: &Record, is_reusable: impl Fn(&Path) -> bool)
         .unwrap_or_else(|| record.kind.to_string())
         .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let mut folders = (1u64..).map(|number| parent.join(format!("{stem}-{number}")));
-    folders.find(|folder| !folder.exists() || is_reusable(folder)).expect("the numbers do not end")
+    folders.find(|folder| folder.symlink_metadata().is_err() || is_reusable(folder)).expect("the numbers do not end")
 }

@@ -18,6 +18,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 use std::{fmt, thread};
+use vouch_driver::{Leftover, Tracked};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -112,24 +113,23 @@ fn lacked_room(finished: &Finished, scratch: &Path) -> bool {
 
 /// A process group that cannot outlive this process. Its leader is a shell that waits for a pipe from us to close, as
 /// even `kill -9` makes it do, and then kills the group. The kernel's signal on a parent's death would miss `cc1`.
-struct Group(Child);
+struct Group {
+    tracked: Tracked,
+    leader: Child,
+}
 
 impl Group {
     fn new() -> io::Result<Group> {
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", "read -r line; kill -s KILL 0"]).env_clear().process_group(0);
-        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(Group)
+        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        let spawn = || shell.spawn().map(|leader| (Leftover::ProcessGroup(Pid::from_child(&leader)), leader));
+        let (tracked, leader) = Tracked::new(spawn)?;
+        Ok(Group { tracked, leader })
     }
 
     fn id(&self) -> Pid {
-        Pid::from_child(&self.0)
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        let _ = sys::kill_process_group(self.id(), Signal::KILL);
-        let _ = self.0.wait();
+        Pid::from_child(&self.leader)
     }
 }
 
@@ -143,10 +143,11 @@ fn supervise(command: &mut Command, scratch: &Path, limits: Limits) -> io::Resul
     let (stdin, leader) = (File::open("/dev/null")?, group.id());
     // SAFETY: `confine` makes only system calls.
     #[allow(unsafe_code)]
-    let child = unsafe { spawn(command, [&stdin, &stdout, &stderr], &|| confine(leader, limits)) }?;
+    let child =
+        group.tracked.extend(|| unsafe { spawn(command, [&stdin, &stdout, &stderr], &|| confine(leader, limits)) })?;
     let was_blocked = await_end(child, limits.wall_time());
-    drop(group);
     let (status, cpu_time) = reap(child)?;
+    drop(group);
     let is = |signal: Signal| status.signal() == Some(signal.as_raw());
     let ending = match status.code() {
         Some(code) => Ending::Exit(code as u8),

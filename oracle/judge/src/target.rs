@@ -7,21 +7,30 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 use std::time::Duration;
-use vouch_driver::Scratch;
 use vouch_driver::gcc::{self, LinkOptions};
-use vouch_driver::{Level, Pass, Sysroot, Tool};
+use vouch_driver::{FileId, Level, Pass, Scratch, Sysroot, Tool};
 use vouch_interp::{Execution, Outcome};
 
 pub const GCC: Tool = Tool { program: "riscv64-linux-gnu-gcc", package: "gcc-riscv64-linux-gnu" };
 pub const QEMU: Tool = Tool { program: "qemu-riscv64", package: "qemu-user" };
 /// gcc 12 calls libatomic for bytes and halves. A program that needs neither does not load them.
 const LIBRARIES: [&str; 2] = ["-lm", "-latomic"];
+/// Have any gcc accept the C that gcc 12 and vouch do. gcc 14 makes errors of implicit declarations, implicit `int` and
+/// mixed pointers, and gcc 15 defaults to C23. gcc 12 knows `-fpermissive` only for C++, and would warn but for `-w`.
+const DIALECT: [&str; 3] = ["-std=gnu17", "-w", "-fpermissive"];
 const OUTPUT_BYTES: u64 = 64 << 20;
 
 /// Fails unless all that a comparison needs is installed.
 pub fn check_tools() -> Result<(), Error> {
     [GCC, Tool::AS, Tool::LD, QEMU].into_iter().try_for_each(|tool| tool.command().map(drop))?;
     Sysroot::default().find_library_file("Scrt1.o").map(drop)
+}
+
+/// The reference compiler. A later `-std=` overrides its own.
+fn reference() -> Result<Command, Error> {
+    let mut command = GCC.command()?;
+    command.args(DIALECT);
+    Ok(command)
 }
 
 /// The first line of what a command that asks a tool for its version prints, unless it fails.
@@ -41,8 +50,18 @@ impl Compiler {
     pub fn command(&self) -> Result<Command, Error> {
         let missing = |_| Error::Usage(format!("--cc: there is no program '{}'", self.0[0]));
         let mut command = Command::new(which::which(&self.0[0]).map_err(missing)?);
+        // The reference with other flags must accept all that the reference does.
+        let id_of = |command: &Command| FileId::of(command.get_program().as_ref());
+        if GCC.command().is_ok_and(|gcc| id_of(&gcc) == id_of(&command)) {
+            command.args(DIALECT);
+        }
         command.args(&self.0[1..]);
         Ok(command)
+    }
+
+    /// Its words, as paths: any of them may name a script or another file that it reads.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().map(Path::new)
     }
 }
 
@@ -175,10 +194,10 @@ impl Bench {
             .cloned()
             .collect();
         if self.runtime == Runtime::Libc {
-            return self.build_c(GCC.command()?, "gcc", source, &flags, level);
+            return self.build_c(reference()?, "gcc", source, &flags, level);
         }
         let object = self.path().join(format!("gcc{level}.o"));
-        let mut command = compile_command(GCC.command()?, source, &flags, level);
+        let mut command = compile_command(reference()?, source, &flags, level);
         command.args(["-pipe", "-c", "-o"]).arg(&object);
         self.run_tool(command)?.map_or_else(|message| Ok(Err(message)), |()| self.link(&object))
     }
@@ -245,7 +264,7 @@ impl Bench {
             return Ok(object);
         }
         std::fs::write(&source, include_str!("runtime.c")).map_err(failed)?;
-        let mut command = GCC.command()?;
+        let mut command = reference()?;
         command.args(["-O1", "-ffreestanding", "-fno-stack-protector", "-c", "-o"]).args([&object, &source]);
         self.run_tool(command)?.map_err(|message| failed(std::io::Error::other(message)))?;
         let _ = OBJECT.set(std::fs::read(&object).map_err(failed)?);

@@ -4,8 +4,9 @@ use crate::refute::{Counterexample, Effort, Paths};
 use crate::{Error, Pair};
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use vouch_driver::guarded;
+use vouch_driver::{Mode, write_atomically};
 use vouch_smt::{Answer, Cause, Failure, Outcome};
 
 /// From best to worst.
@@ -97,10 +98,25 @@ impl Validator {
                 Answer::Unsatisfiable => "unsat",
                 Answer::OutOfBudget | Answer::OutOfTime => "unknown",
             };
-            let path = folder.join(format!("{:016x}.smt2", BuildHasherDefault::<DefaultHasher>::new().hash_one(query)));
-            let script = format!("(set-info :smt-lib-version 2.6)\n(set-info :status {status})\n{query}(check-sat)\n");
-            std::fs::write(&path, script).map_err(|cause| Error::io(&path, cause))?;
+            write_atomically(&script_path(folder, query), script(query, status).as_bytes(), Mode::Data)?;
         }
         Ok(written.len())
     }
+}
+
+fn script(query: &str, status: &str) -> String {
+    format!("(set-info :smt-lib-version 2.6)\n(set-info :status {status})\n{query}(check-sat)\n")
+}
+
+/// It is named after the query. A file of that name which someone has edited stays, and the script gets a number.
+fn script_path(folder: &Path, query: &str) -> PathBuf {
+    let stem = format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(query));
+    let is_ours = |text: String| ["sat", "unsat", "unknown"].iter().any(|status| text == script(query, status));
+    let is_free = |path: &PathBuf| match path.symlink_metadata() {
+        Ok(metadata) => metadata.is_file() && std::fs::read_to_string(path).is_ok_and(is_ours),
+        Err(_) => true,
+    };
+    let numbered = (2u64..).map(|number| format!("{stem}-{number}.smt2"));
+    let names = std::iter::once(format!("{stem}.smt2")).chain(numbered);
+    names.map(|name| folder.join(name)).find(is_free).expect("the numbers do not end")
 }

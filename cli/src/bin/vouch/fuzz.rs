@@ -52,9 +52,8 @@ pub struct Fuzz {
     /// The interpreter's budget
     #[arg(long, value_name = "N", default_value_t = 20_000_000)]
     steps: u64,
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    ending: Ending,
     /// Be a worker of the campaign that has this process id
     #[arg(long, hide = true, value_parser = clap::value_parser!(i32).range(1..))]
     worker_of: Option<i32>,
@@ -70,6 +69,16 @@ pub struct Merge {
     /// The campaign that gets their programs, which may be new
     #[arg(short, long, value_name = "DIR")]
     out: PathBuf,
+    #[command(flatten)]
+    ending: Ending,
+}
+
+/// How a campaign's summary is given.
+#[derive(Args)]
+struct Ending {
+    /// Exit with 2 if no program was compared, as when a tool is broken
+    #[arg(long, overrides_with = "must_compare")]
+    must_compare: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -117,11 +126,11 @@ pub fn fuzz(args: &Fuzz) -> Result<Status, Error> {
         stop: &*stop_gracefully().map_err(|cause| Error::io("signal handler", cause))?,
         out: args.out.as_deref(),
     };
-    print(&campaign.run()?, args.json)
+    print(&campaign.run()?, &args.ending)
 }
 
 pub fn merge(args: &Merge) -> Result<Status, Error> {
-    print(&vouch_campaign::merge(&args.folders, &args.out)?, args.json)
+    print(&vouch_campaign::merge(&args.folders, &args.out)?, &args.ending)
 }
 
 /// This very command again, as a worker.
@@ -132,9 +141,13 @@ fn worker() -> Command {
     command
 }
 
-fn print(summary: &Summary, as_json: bool) -> Result<Status, Error> {
-    let text = if as_json { to_json(summary) } else { to_text(summary) };
-    report::print(&text, Status::of(!summary.findings.is_empty(), summary.has_doubts()))
+fn print(summary: &Summary, ending: &Ending) -> Result<Status, Error> {
+    let text = if ending.json { to_json(summary) } else { to_text(summary) };
+    let status = report::print(&text, Status::of(!summary.findings.is_empty(), summary.has_doubts()))?;
+    if ending.must_compare && summary.compared_nothing() {
+        return Err(Error::Usage("no program was compared; 'vouch doctor' checks the tools".into()));
+    }
+    Ok(status)
 }
 
 fn to_text(summary: &Summary) -> String {

@@ -5,7 +5,7 @@ use crate::{Status, report};
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 use std::path::Path;
-use vouch_driver::{Error, gcc};
+use vouch_driver::{Error, Outputs, gcc};
 
 const STATUSES: &str = "0 all proved or agreed, 1 refuted or differed, 2 bad input or a missing tool, 3 nothing wrong found but something unknown.";
 
@@ -101,8 +101,39 @@ pub fn manual(folder: &Path) -> Result<Status, Error> {
     let vouchcc = vouchcc.arg(clap::arg!(<ARGS>... "gcc's flags, and the inputs"));
     let cc = |cc: Command| cc.long_about(format!("{}\n\n{flags}", crate::args::ABOUT_CC));
     let commands = [command().mut_subcommand("cc", cc), vouchcc.disable_help_flag(true).disable_version_flag(true)];
-    std::fs::create_dir_all(folder)
-        .and_then(|()| commands.into_iter().try_for_each(|command| clap_mangen::generate_to(command, folder)))
-        .map_err(|cause| Error::io(folder, cause))?;
+    let mut pages = Outputs::default();
+    for command in commands {
+        let mut command = command.disable_help_subcommand(true);
+        command.build();
+        command.get_subcommands().chain([&command]).try_for_each(|command| add_page(command, folder, &mut pages))?;
+    }
+    std::fs::create_dir_all(folder).map_err(|cause| Error::io(folder, cause))?;
+    pages.publish(&[])?;
     Ok(Status::GOOD)
+}
+
+/// A page may replace an earlier version of itself, and nothing else.
+fn add_page(command: &Command, folder: &Path, pages: &mut Outputs) -> Result<(), Error> {
+    let man = clap_mangen::Man::new(command.clone());
+    let path = folder.join(man.get_filename());
+    let mut page = Vec::new();
+    man.render(&mut page).map_err(|cause| Error::io(&path, cause))?;
+    if path.is_file() {
+        let earlier = std::fs::read(&path).map_err(|cause| Error::io(&path, cause))?;
+        if !earlier.is_empty() && opening(&earlier) != opening(&page) {
+            return Err(Error::Usage(format!(
+                "{} is not a page that vouch wrote; move it, or choose another folder",
+                path.display()
+            )));
+        }
+    }
+    pages.add(path, page);
+    Ok(())
+}
+
+/// What every version of a page begins with: the generator's preamble, and the title.
+fn opening(page: &[u8]) -> Option<(String, String)> {
+    let text = String::from_utf8_lossy(page);
+    let (preamble, heading) = text.split_once(".TH ")?;
+    Some((preamble.into(), heading.split(' ').next()?.into()))
 }

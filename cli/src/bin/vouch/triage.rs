@@ -5,14 +5,13 @@ use crate::{Status, progress, report};
 use clap::Args;
 use serde_json::{Value, json};
 use std::collections::HashSet;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
-use vouch_driver::{Error, Mode, print_message, write_atomically};
+use vouch_driver::{Error, FileId, Mode, check_is_no_input, ordinary_file, print_message, write_atomically};
 use vouch_judge::{Compiler, Injector};
 use vouch_reduce::{Diagnosis, Setup};
-use vouch_triage::{Bug, Options, Summary};
+use vouch_triage::{Bug, Options, Summary, files_of_finding};
 
 #[derive(Args)]
 pub struct Reduce {
@@ -99,21 +98,35 @@ fn lines(text: &[u8]) -> usize {
     text.split_inclusive(|&byte| byte == b'\n').count()
 }
 
-/// An output replaces its file, so it may be neither the input nor something like a device.
-fn check_output(output: &Path, input: &Path) -> Result<(), Error> {
-    let Ok(existing) = output.metadata() else { return Ok(()) };
-    if input.metadata().is_ok_and(|input| (input.dev(), input.ino()) == (existing.dev(), existing.ino())) {
-        return Err(Error::Usage(format!("{} is the input, which is never overwritten", output.display())));
+/// Fails if one of the outputs is one of the inputs, or is part of any finding.
+fn check_outputs(args: &Reduce, inputs: &[PathBuf]) -> Result<(), Error> {
+    for output in args.output.iter().chain(&args.cvise_script) {
+        check_is_no_input(output, &Vec::from_iter(inputs.iter().map(PathBuf::as_path)))?;
+        if files_of_finding(output).iter().any(|file| is_same_place(file, output)) {
+            return Err(Error::Usage(format!("{} is part of a finding, which is never overwritten", output.display())));
+        }
     }
-    let not_a_file = || Error::Usage(format!("{} is not an ordinary file", output.display()));
-    (existing.is_file() && !output.is_symlink()).then_some(()).ok_or_else(not_a_file)
+    Ok(())
+}
+
+/// Whether two paths lead to one file, or would if it were made.
+fn is_same_place(a: &Path, b: &Path) -> bool {
+    let place = |path: &Path| {
+        let file = std::path::absolute(ordinary_file(path).ok()?).ok()?;
+        Some((FileId::of(file.parent()?)?, file.file_name()?.to_owned()))
+    };
+    place(a).is_some_and(|a| Some(a) == place(b))
 }
 
 pub fn reduce(args: &Reduce) -> Result<Status, Error> {
     show_each_panic_once();
     let mut input = args.trial.options()?.input(&args.file)?;
-    let mut outputs = args.output.iter().chain(&args.cvise_script);
-    outputs.try_for_each(|output| check_output(output, &input.case.source.path))?;
+    check_outputs(args, &input.files())?;
+    let output = args.output.as_deref().map(ordinary_file).transpose()?;
+    let script = args.cvise_script.as_deref().map(ordinary_file).transpose()?;
+    if output.as_ref().zip(script.as_ref()).is_some_and(|(output, script)| is_same_place(output, script)) {
+        return Err(Error::Usage("--out and --cvise-script name the same file".into()));
+    }
     vouch_judge::check_tools()?;
     let nothing = |why: &str| format!("{}: there is no failure to reduce: {why}", args.file.display());
     let finding = match input.diagnose()? {
@@ -122,10 +135,11 @@ pub fn reduce(args: &Reduce) -> Result<Status, Error> {
         Diagnosis::Invalid(why) | Diagnosis::Unknown(why) => return Err(Error::Usage(nothing(&why))),
     };
     input.case.narrow(&finding)?;
-    if let Some(script) = &args.cvise_script {
+    check_outputs(args, &input.headers(&finding)?)?;
+    if let Some(script) = &script {
         write_atomically(script, vouch_reduce::cvise_script(&input.case, &finding)?.as_bytes(), Mode::Executable)?;
     }
-    let Some(output) = &args.output else { return Ok(Status::GOOD) };
+    let Some(output) = &output else { return Ok(Status::GOOD) };
     let bar = progress::spinner();
     let reduced = vouch_reduce::reduce(&input.case, &finding, &mut |text| {
         bar.set_message(format!("{finding}: {} lines", lines(text)));

@@ -1,7 +1,7 @@
 //! Takes each input as far as the command line asks, and links.
 
 use super::{CommandLine, Input, Language, Stop, assemble_command, isa, link_command, make};
-use crate::{AssemblyOptions, Outputs, Scratch, run_tracked};
+use crate::{AssemblyOptions, Outputs, Scratch, TrackedChild};
 use crate::{
     Error, Level, Plan, STANDARD_STREAM, Settings, Source, Tool, Translated, Work, assembly, print_diagnostics,
     print_message, timed,
@@ -224,7 +224,7 @@ fn run(line: &CommandLine, tool: Tool, mut command: Command) -> Result<(), Error
         print_message(format_args!(" {} {}", command.get_program().display(), words.join(" ")));
     }
     let name = tool.program.rsplit('-').next().unwrap_or(tool.program);
-    let status = timed(name, Work::Waiting, || run_tracked(&mut command));
+    let status = timed(name, Work::Waiting, || TrackedChild::spawn(&mut command)?.wait());
     let status = status.map_err(|cause| Error::io(tool.program, cause))?;
     status.success().then_some(()).ok_or(Error::ToolFailed { program: tool.program })
 }

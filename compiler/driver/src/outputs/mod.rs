@@ -179,6 +179,14 @@ pub fn check_is_no_input(output: &Path, inputs: &[&Path]) -> Result<(), Error> {
     }
 }
 
+/// The file that `path` leads to, for an output that is written again and again, as a stream cannot be.
+pub fn ordinary_file(path: &Path) -> Result<PathBuf, Error> {
+    match Destination::of(path).map_err(|cause| Error::io(path, cause))? {
+        Destination::File(file) => Ok(file),
+        _ => Err(Error::Usage(format!("{} is not an ordinary file", path.display()))),
+    }
+}
+
 /// Replaces the file at one stroke, so that an interruption leaves the old contents or the new. A link there is
 /// replaced, not followed.
 pub fn write_atomically(path: &Path, bytes: &[u8], mode: Mode) -> Result<(), Error> {
