@@ -47,14 +47,48 @@ APART void count_steps(long *steps, unsigned n) {
     while (n >>= 1);
 }
 
-APART unsigned big_endian(const unsigned char *bytes) { return bytes[0] << 8 | bytes[1]; }
-APART unsigned little_endian(const unsigned char *bytes) { return bytes[0] | bytes[1] << 8; }
+struct word { _Alignas(4) unsigned char bytes[4]; };
 
-APART void put_word(unsigned char *bytes, unsigned word) {
-    bytes[0] = word;
-    bytes[1] = word >> 8;
-    bytes[2] = word >> 16;
-    bytes[3] = word >> 24;
+APART unsigned big_endian(const unsigned char *bytes) { return bytes[0] << 8 | bytes[1]; }
+APART unsigned little_endian(const struct word *word) { return word->bytes[2] | word->bytes[3] << 8; }
+
+APART void put_word(struct word *word, unsigned value) {
+    word->bytes[0] = value;
+    word->bytes[1] = value >> 8;
+    word->bytes[2] = value >> 16;
+    word->bytes[3] = value >> 24;
+}
+
+struct __attribute__((packed)) header { char tag; int length; };
+
+APART int length_of(const struct header *header) { return header->length; }
+
+APART int sum_of_words(const char *bytes, long count) {
+    int sum = 0;
+    for (long i = 0; i < count; i++) {
+        int word;
+        __builtin_memcpy(&word, bytes + 4 * i, 4);
+        sum += word;
+    }
+    return sum;
+}
+
+APART void set(int *cell, int value) { *cell = value; }
+
+APART int nested(void) {
+    for (int outer;;) {
+        set(&outer, 5);
+        int inner;
+        set(&inner, 6);
+        return outer * 10 + inner;
+    }
+}
+
+APART double sum_of_ratios(double top, double bottom, int count) {
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        if (bottom != 0) sum += top / bottom;
+    return sum;
 }
 
 int main(void) {
@@ -71,8 +105,11 @@ int main(void) {
     union { struct row row; int cells[4]; } grid = {{4, 2}};
     fill_row(grid.cells, &grid.row);
     printf("%d %d\n", grid.cells[2], grid.cells[3]);
-    unsigned char bytes[4] = {0};
-    put_word(bytes, 0x92345678);
-    printf("%x %x\n", little_endian(bytes + 2), big_endian(bytes));
+    struct word word = {{0}};
+    put_word(&word, 0x92345678);
+    printf("%x %x\n", little_endian(&word), big_endian(word.bytes));
+    struct header header = {1, 8};
+    printf("%d %d %g\n", length_of(&header), nested(), sum_of_ratios(1, 0, 2));
+    printf("%x\n", sum_of_words((char *)grid.cells + 2, 1));
     return 0;
 }

@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use vouch_ir::{
-    Block, Bodies, Function, Globals, Inst, Linkage, Op, Operand, Slot, SlotData, Stage, Symbol, Var, verify,
+    Block, Bodies, Function, Globals, Inst, Linkage, Op, Operand, Promise, Slot, SlotData, Stage, Symbol, Var, verify,
 };
 
 /// No more bodies are entered once the function has grown by this many instructions.
@@ -71,13 +71,10 @@ fn callee_at<'f>(
     // C lets a call use an inline definition in place of the external one.
     let is_fixed = globals.is_final(symbol) || globals.symbols[symbol].linkage == Linkage::Inline;
     let (callee, called_as) = (body_of(symbol)?, &caller.signatures[signature]);
-    let needs_frame = |inst: &Inst| match inst.op {
-        Op::Call(signature) => callee.signatures[signature].returns_twice,
-        op => matches!(op, Op::VaStart | Op::Stack(_)),
-    };
+    let needs_frame = |inst: &Inst| callee.returns_twice(inst) || matches!(inst.op, Op::VaStart | Op::Stack(_));
     let are_generic = caller.stage == Stage::Generic && callee.stage == Stage::Generic;
     let is_plain = callee.signature == *called_as && !called_as.returns_twice && !callee.insts().any(needs_frame);
-    (is_fixed && are_generic && is_plain).then_some(callee)
+    (is_fixed && are_generic && is_plain && caller.codegen.subsumes(callee.codegen)).then_some(callee)
 }
 
 /// The caller's names for the callee's blocks, variables and slots.
@@ -136,6 +133,7 @@ fn enter(caller: &mut Function, block: Block, index: usize, callee: &Function) -
             let op = match inst.op {
                 Op::Call(signature) => Op::Call(caller.signatures.push(callee.signatures[signature].clone())),
                 Op::Asm(asm) => Op::Asm(caller.asms.push(callee.asms[asm].clone())),
+                Op::Promise(Promise::Restrict) => Op::Promise(Promise::LocalRestrict),
                 op => op,
             };
             if op == Op::Return {

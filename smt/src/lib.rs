@@ -8,6 +8,7 @@
 mod exec;
 mod expand;
 mod model;
+mod overlay;
 mod prover;
 mod removal;
 mod rewrite;
@@ -16,6 +17,7 @@ mod solver;
 mod term;
 
 pub use expand::{with_callees, with_entered_calls};
+pub use overlay::with_overlays;
 pub use removal::{Missed, missed_after_removal};
 pub use simulation::{Candidate, LoopInvariant, Supplied};
 pub use solver::{Answer, Solver, check_solver};

@@ -64,7 +64,9 @@ pub fn with_slots_like(old: &Function, new: &Function) -> Function {
     for by_name in [true, false] {
         for (slot, data) in new.slots.iter().filter(|(slot, _)| by_name || escapes[NEW][slot.index()]) {
             let is_counterpart = |&(other, theirs): &(Slot, &vouch_ir::SlotData)| {
-                let is_alike = theirs.size == data.size && escapes[OLD][other.index()] == escapes[NEW][slot.index()];
+                let is_alike = theirs.size == data.size
+                    && (theirs.align <= data.align || escapes[NEW][slot.index()])
+                    && escapes[OLD][other.index()] == escapes[NEW][slot.index()];
                 is_alike && !is_taken[other.index()] && (!by_name || name(old, theirs.name) == name(new, data.name))
             };
             if numbers[slot.index()].is_none()

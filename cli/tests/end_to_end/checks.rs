@@ -25,6 +25,13 @@ fn every_pass_has_a_fault_and_every_fault_is_refuted_in_its_pass() {
 }
 
 #[test]
+fn no_later_pass_is_refuted_for_the_garbage_that_a_fault_left() {
+    let report = strike("temporary-across-call", &["validate", "--json"]).json();
+    let refuted = report["results"].as_array().unwrap().iter().filter(|result| result["verdict"] == "refuted");
+    assert!(refuted.map(|result| &result["pass"]).all(|pass| pass == "regalloc"), "{report}");
+}
+
+#[test]
 fn no_fault_is_proved_where_it_changes_behaviour() {
     let report = corrupt(&["--named"]);
     assert_eq!(report["total"]["proved_and_told_apart"], 0);

@@ -119,6 +119,21 @@ fn builds_with_nothing_unknown_and_runs_under_qemu() {
     });
 }
 
+/// Each expected line is a count, and some text that so many lines of the assembly have.
+#[test]
+fn the_assembly_has_what_it_should() {
+    for_each_program_in(&["assembly"], |program| {
+        let ran = program.vouch(&["cc", "-O2", "-S", "-o", "-"]);
+        let is_met = |line: &str| {
+            let (count, text) = line.split_once(' ').unwrap();
+            let found = ran.stdout.lines().filter(|line| line.replace('\t', " ").contains(text)).count();
+            found == count.parse::<usize>().unwrap()
+        };
+        let is_right = !program.expected.is_empty() && program.expected.lines().all(is_met);
+        if is_right { succeeds(ran) } else { Err(ran) }
+    });
+}
+
 #[test]
 fn invalid_programs_are_rejected() {
     for_each_program_in(&["invalid"], |program| {

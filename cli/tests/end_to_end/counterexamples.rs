@@ -112,7 +112,7 @@ fn a_missing_function_is_reported() {
 #[test]
 fn a_helper_that_cannot_be_entered_refutes_nothing() {
     let recursive = "static int down(int n) { return n > 0 ? down(n - 1) : 0; } int f(int n) { return down(n); }";
-    against(recursive, "int f(int n) { return 0; }").exits(3).prints("cannot be entered").prints("rewrite on down");
+    against(recursive, "int f(int n) { return 0; }").exits(3).prints("unknown: rewrite on f").prints("rewrite on down");
 }
 
 #[test]

@@ -1,23 +1,35 @@
-//! Each folder of `corpus/pairs` is a rewrite, and its name says whether it is right.
+//! Each folder of `corpus/pairs` is a rewrite, and its name says whether it is right. Those in `unsettled` may be unknown.
 
 use crate::{CORPUS, Folder};
 
-fn each_exits(prefix: &str, status: i32) {
-    let folders = std::fs::read_dir(format!("{CORPUS}/pairs")).unwrap().map(|entry| entry.unwrap());
+const PROVED: i32 = 0;
+const REFUTED: i32 = 1;
+const UNKNOWN: i32 = 3;
+
+fn each_exits(folder: &str, prefix: &str, statuses: &[i32]) {
+    let folders = std::fs::read_dir(format!("{CORPUS}/{folder}")).unwrap().map(|entry| entry.unwrap());
     let pairs: Vec<_> = folders.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix)).collect();
-    assert!(pairs.len() >= 15);
+    assert!(pairs.len() >= 5);
     for pair in pairs {
-        let [before, after] = ["before.c", "after.c"].map(|name| pair.path().join(name).display().to_string());
-        Folder::with(&[]).vouch(&["validate", &before, "--against", &after]).exits(status);
+        let extension = if pair.path().join("before.c").exists() { "c" } else { "vir" };
+        let [before, after] = ["before", "after"].map(|name| format!("{}/{name}.{extension}", pair.path().display()));
+        let ran = Folder::with(&[]).vouch(&["validate", &before, "--against", &after]);
+        assert!(ran.status.is_some_and(|status| statuses.contains(&status)), "{before}: {ran:?}");
     }
 }
 
 #[test]
 fn right_rewrites_are_proved() {
-    each_exits("right_", 0);
+    each_exits("pairs", "right_", &[PROVED]);
 }
 
 #[test]
 fn wrong_rewrites_are_refuted() {
-    each_exits("wrong_", 1);
+    each_exits("pairs", "wrong_", &[REFUTED]);
+}
+
+#[test]
+fn no_hard_rewrite_gets_a_false_verdict() {
+    each_exits("pairs/unsettled", "right_", &[PROVED, UNKNOWN]);
+    each_exits("pairs/unsettled", "wrong_", &[REFUTED, UNKNOWN]);
 }

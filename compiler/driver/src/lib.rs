@@ -26,4 +26,5 @@ pub use signals::*;
 pub use source::*;
 pub use timing::*;
 pub use toolchain::*;
+pub use vouch_front::may_be_called_implicitly;
 pub use vouch_riscv::emit::Options as AssemblyOptions;

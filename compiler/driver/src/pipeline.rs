@@ -155,8 +155,10 @@ impl Plan {
         }
         let run = |(function, progress): (&mut Function, &mut Progress<O::Notes>)| {
             let (name, mut snapshot) = (&globals.symbols[function.symbol].name, None);
+            let level = if function.codegen.unoptimised { Level::O0 } else { self.level };
+            let context = Context { goal: level.goal(), ..context };
             for &(position, pass) in runs {
-                if !(pass.accepts)(function) {
+                if !(pass.accepts)(function) || (level < self.level && pass.level() > level) {
                     continue;
                 }
                 let earlier = snapshot.take().filter(|earlier: &Arc<Function>| earlier.is_ssa == function.is_ssa);

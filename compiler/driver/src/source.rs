@@ -94,7 +94,7 @@ impl Source {
     /// IR text is verified. The front end's IR is not: see [`Source::translate_verified`].
     pub fn translate(&self, settings: &Settings) -> Result<Translated<Module>, Error> {
         let translated = match self.is_ir {
-            true => Translated { result: self.parse_ir()?, warnings: Vec::new(), headers: Vec::new() },
+            true => Translated { result: self.parse_ir(&settings.front)?, warnings: Vec::new(), headers: Vec::new() },
             false => {
                 self.run_front_end(settings, |name, options| vouch_front::compile(name, &self.bytes, options, &Disk))?
             }
@@ -128,10 +128,17 @@ impl Source {
         guarded(FRONT_END, &name, list).into_iter().flatten().map(|header| header.path).collect()
     }
 
-    fn parse_ir(&self) -> Result<Module, Error> {
+    fn parse_ir(&self, options: &vouch_front::Options) -> Result<Module, Error> {
         let name = self.name();
-        let module =
+        let mut module =
             vouch_ir::text::parse_module(&self.bytes).map_err(|error| Error::Invalid(format!("{name}:{error}")))?;
+        options.apply_to(&mut module.globals);
+        for global in module.globals.symbols.values_mut().filter(|global| global.thread_local) {
+            global.tls_model = global.tls_model.max(options.tls_model);
+        }
+        for function in &mut module.functions {
+            options.function.apply_to(function);
+        }
         vouch_ir::verify::module(&module).map_err(|error| Error::Invalid(format!("{name}: {error}")))?;
         Ok(module)
     }

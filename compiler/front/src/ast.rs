@@ -100,6 +100,16 @@ pub enum PragmaKind {
         name: Ident,
         target: Option<Ident>,
     },
+    /// `GCC optimize("word", ...)`
+    Optimize(Vec<String>),
+    /// `GCC push_options`
+    PushOptions,
+    /// `GCC pop_options`
+    PopOptions,
+    /// `GCC reset_options`
+    ResetOptions,
+    /// `STDC FENV_ACCESS`, and whether it is `ON`.
+    FenvAccess(bool),
     /// `GCC visibility push(name)`
     VisibilityPush(Ident),
     VisibilityPop,

@@ -164,6 +164,18 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
+    /// One that is found in the IR, which has no source text to show.
+    pub(crate) fn at_loc(severity: Severity, message: String, file: Option<&String>, loc: vouch_ir::Loc) -> Diagnostic {
+        let excerpt = file.map(|file| Excerpt {
+            file: file.clone(),
+            line: loc.line,
+            column: loc.column.into(),
+            text: String::new(),
+            marked: 0..0,
+        });
+        Diagnostic { severity, message, excerpt, notes: Vec::new(), included_from: Vec::new() }
+    }
+
     /// The text to show, which ends in a newline. Headings have gcc's form, which editors and build tools read.
     pub fn render(&self, colour: bool) -> String {
         let mut text: String =
@@ -180,7 +192,7 @@ impl Diagnostic {
 
 fn render_part(level: Level, word: &str, message: &str, excerpt: Option<&Excerpt>, colour: bool) -> String {
     let heading = excerpt.map_or(word.to_owned(), |at| format!("{}:{}:{}: {word}", at.file, at.line, at.column));
-    let snippet = excerpt.map(|at| {
+    let snippet = excerpt.filter(|at| !at.text.is_empty()).map(|at| {
         let caret = AnnotationKind::Primary.span(at.marked.clone());
         Snippet::source(at.text.as_str()).line_start(at.line as usize).annotation(caret)
     });

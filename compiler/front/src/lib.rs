@@ -5,6 +5,8 @@
 
 pub mod ast;
 mod diagnostic;
+mod forbidden;
+mod function_options;
 mod lexer;
 pub mod limits;
 pub mod literal;
@@ -21,8 +23,11 @@ mod types;
 mod warning;
 
 pub use diagnostic::*;
+pub use forbidden::forbidden_calls;
+pub use function_options::FunctionOptions;
 pub use names::*;
 pub use options::*;
+pub use sema::{may_be_called_implicitly, tls_model_named};
 pub use source::{SourceMap, Span};
 pub use warning::WarningRule;
 

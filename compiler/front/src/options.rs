@@ -1,10 +1,10 @@
 //! What the caller chooses, and the only way to files.
 
-use crate::{WarningRule, limits};
+use crate::{FunctionOptions, WarningRule, limits};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use vouch_ir::Visibility;
+use vouch_ir::{Definition, Globals, TlsModel, Visibility};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -32,10 +32,17 @@ pub struct Options {
     pub optimize: bool,
     /// Defines `__OPTIMIZE_SIZE__`.
     pub optimize_size: bool,
-    /// `-fPIC`. Without it the code is for a position-independent executable.
-    pub pic: bool,
+    pub position: Position,
+    /// `-ftls-model=`, for data that asks for none.
+    pub tls_model: TlsModel,
+    /// `-fno-plt`
+    pub no_plt: bool,
+    /// `-fwhole-program`: only `main` is exported, and what asks to be.
+    pub whole_program: bool,
     pub extensions: Extensions,
-    pub wrapv: bool,
+    /// `-mno-strict-align`
+    pub misaligned_access: bool,
+    pub function: FunctionOptions,
     pub signed_char: bool,
     /// `-fcommon`
     pub common: bool,
@@ -51,6 +58,8 @@ pub struct Options {
     pub keep_static_functions: bool,
     /// Fill in [`vouch_ir::Module::declared`].
     pub describe_types: bool,
+    /// Say in the code what the source [promises](vouch_ir::Promise), for comparing it with a rewrite.
+    pub records_promises: bool,
     /// Keep all that is static, at file scope and not `inline`, where a debugger or assembly may look for it.
     pub keep_statics: bool,
     pub warnings: Warnings,
@@ -64,6 +73,18 @@ pub struct Options {
     pub preprocessed: bool,
     /// Seconds since 1970, for `__DATE__` and `__TIME__`, which are in UTC.
     pub timestamp: u64,
+}
+
+/// What the code may be linked into.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Position {
+    /// `-fno-pie`: an executable at a fixed address.
+    Fixed,
+    /// `-fPIE`: any executable.
+    #[default]
+    Executable,
+    /// `-fPIC`: a shared library too.
+    Library,
 }
 
 /// Which of its optional extensions the machine has. By default it is RV64GC.
@@ -119,6 +140,17 @@ impl Options {
         };
         self.strict = !name.starts_with("gnu");
         true
+    }
+
+    /// Adds what the options ask to what a module's symbols have.
+    pub fn apply_to(&self, globals: &mut Globals) {
+        globals.pic |= self.position == Position::Library;
+        globals.fixed_address |= self.position == Position::Fixed && !globals.pic;
+        globals.misaligned_access |= self.misaligned_access;
+        for global in globals.symbols.values_mut() {
+            global.no_plt |=
+                self.no_plt && matches!(global.definition, Definition::Function | Definition::ExternalFunction);
+        }
     }
 
     /// What `__FILE__` calls a file. The last prefix that matches is replaced.

@@ -5,8 +5,12 @@
 
 use crate::ast::BinaryOp;
 use crate::types::{Bits, Ty, Types};
-use crate::{Name, Span};
-use vouch_ir::{AtomicOp, Chunk, EntityRef, InlineAsm, Inlining, PrimaryMap, Reg, Symbol, Visibility, entity_impl};
+use crate::{FunctionOptions, Name, Span};
+use rustc_hash::FxHashMap;
+use vouch_ir::{
+    AtomicOp, Chunk, EntityRef, Forbidden, InlineAsm, Inlining, PrimaryMap, Reg, Symbol, TlsModel, Visibility,
+    entity_impl,
+};
 
 macro_rules! ids {
     ($($name:ident),*) => {$(
@@ -16,6 +20,9 @@ macro_rules! ids {
     )*};
 }
 ids!(ExprId, LocalId, GlobalId, LabelId, ExtentId, InitId, BlockId);
+
+/// Below this size, space on the stack is not worth the markers that would let a temporary share it.
+pub const LEAST_SHARED_BYTES: u64 = 32;
 
 pub struct Program {
     pub types: Types,
@@ -29,6 +36,10 @@ pub struct Program {
     pub blocks: PrimaryMap<BlockId, ValueBlock>,
     /// In source order.
     pub functions: Vec<FunctionBody>,
+    /// The objects that have names, in the order of their definitions. A tentative one may come again.
+    pub objects: Vec<GlobalId>,
+    /// What the declarations of parameters promise, where any does.
+    pub parameter_promises: FxHashMap<LocalId, Promises>,
     pub asm: Vec<String>,
 }
 
@@ -117,6 +128,8 @@ pub enum Intrinsic {
     Trap,
     Unreachable,
     Fence,
+    /// `pointer, alignment[, offset]`: the pointer. It is made only when promises are recorded.
+    AssumeAligned,
     /// `pointer, value`: what was there before.
     AtomicFetch(AtomicOp),
     /// `pointer, expected, desired`: what was there before.
@@ -163,7 +176,11 @@ pub struct Traits {
     pub align: Option<u64>,
     pub weak: bool,
     pub used: bool,
+    pub retained: bool,
+    pub externally_visible: bool,
+    pub no_plt: bool,
     pub common: Option<bool>,
+    pub tls_model: Option<TlsModel>,
     pub noreturn: bool,
     pub returns_twice: bool,
     pub inlining: Option<Inlining>,
@@ -172,6 +189,22 @@ pub struct Traits {
     /// With its priority, if it has one.
     pub constructor: Option<Option<u16>>,
     pub destructor: Option<Option<u16>>,
+    /// The words of the attribute and the pragma `optimize`, in order.
+    pub optimize: Vec<String>,
+    pub forbidden: Option<Box<Forbidden>>,
+    pub promises: Promises,
+}
+
+/// What attributes let other compilers take for granted. It is read only when promises are recorded.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Promises {
+    /// A bit for each of the first 64 parameters. Of a parameter itself, any bit.
+    pub nonnull: u64,
+    pub returns_nonnull: bool,
+    /// `pure` or `const`.
+    pub is_pure: bool,
+    /// The rest, each spelt with its arguments.
+    pub others: Vec<String>,
 }
 
 pub enum Definition {
@@ -259,6 +292,7 @@ pub struct FunctionBody {
     pub params: Vec<LocalId>,
     pub result: Ty,
     pub variadic: bool,
+    pub options: FunctionOptions,
     pub stmts: Vec<Stmt>,
     /// The address of each is its index here, plus one.
     pub address_labels: Vec<LabelId>,
@@ -312,6 +346,11 @@ pub enum StmtKind {
     /// Makes a variable-length array of this many bytes.
     Allocate(LocalId, ExprId),
     Initialize(LocalId, InitId),
+    /// A block in which these locals live from wherever it is entered to wherever it is left.
+    Scope {
+        locals: Vec<LocalId>,
+        stmts: Vec<Stmt>,
+    },
     /// The end of a block.
     Leave {
         from: ExtentId,
@@ -323,6 +362,7 @@ pub enum StmtKind {
         label: LabelId,
     },
     ComputedGoto {
+        from: ExtentId,
         address: ExprId,
         barrier: ExtentId,
     },
@@ -375,6 +415,8 @@ impl Program {
             initializers: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             functions: Vec::new(),
+            objects: Vec::new(),
+            parameter_promises: FxHashMap::default(),
             asm: Vec::new(),
         }
     }
@@ -406,6 +448,17 @@ impl Program {
     pub fn addressed_global(&self, pointer: ExprId) -> Option<GlobalId> {
         let ExprKind::AddressOf(place) = self.exprs[pointer].kind else { return None };
         if let ExprKind::Global(global) = self.exprs[place].kind { Some(global) } else { None }
+    }
+
+    /// The place whose address this is, give or take some elements, and with no cast.
+    pub fn place_pointed_into(&self, mut pointer: ExprId) -> Option<ExprId> {
+        loop {
+            match self.exprs[pointer].kind {
+                ExprKind::Offset(base, _) => pointer = base,
+                ExprKind::AddressOf(place) => return Some(place),
+                _ => return None,
+            }
+        }
     }
 
     pub fn encloses(&self, outer: ExtentId, mut inner: ExtentId) -> bool {

@@ -8,6 +8,7 @@ use strum::{EnumCount, EnumIter, IntoEnumIterator, IntoStaticStr};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Topic {
+    AttributeWarning,
     Attributes,
     Cpp,
     DiscardedQualifiers,
@@ -18,7 +19,6 @@ pub enum Topic {
     Multichar,
     Pragmas,
     ReturnType,
-    UnknownPragmas,
 }
 
 /// `-WNAME`, `-Wno-NAME`, `-Werror=NAME` or `-Wno-error=NAME`. What it leaves as `None` stays as it was.

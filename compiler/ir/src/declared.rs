@@ -3,12 +3,35 @@
 use crate::{PrimaryMap, Symbol, entity_impl};
 use std::collections::BTreeMap;
 
-/// Empty unless the front end was asked for it. The text form leaves it out.
+/// Empty, but for what is forbidden, unless the front end was asked for it. The text form leaves it out.
 #[derive(Clone, Debug, Default)]
 pub struct Declared {
     pub types: PrimaryMap<TypeRef, SourceType>,
     pub data: BTreeMap<Symbol, TypeRef>,
     pub functions: BTreeMap<Symbol, Prototype>,
+    pub effects: BTreeMap<Symbol, CallEffect>,
+    /// The functions to which no call may be left once the passes have run.
+    pub forbidden: BTreeMap<Symbol, Forbidden>,
+}
+
+/// What C, or an attribute, tells a programmer of a call.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CallEffect {
+    #[default]
+    Opaque,
+    /// It writes to a stream, as another function could.
+    Output,
+    /// It allocates or frees, which a program may do without.
+    Allocation,
+    /// Its result and its writes follow from its arguments and from memory.
+    Known,
+}
+
+/// From the attribute `error` or `warning`.
+#[derive(Clone, Debug)]
+pub struct Forbidden {
+    pub is_error: bool,
+    pub message: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

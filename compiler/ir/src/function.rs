@@ -3,8 +3,8 @@
 //! Passes never renumber variables, blocks or slots: the validator pairs each with its namesake.
 
 use crate::{
-    AsmRef, AtomicOp, Block, EntityRef, InlineAsm, Loc, Op, Operand, PrimaryMap, Reg, RegSet, SigRef, Signature, Slot,
-    StackOp, Symbol, Type, Var, entity_impl,
+    AsmRef, AtomicOp, Block, Codegen, EntityRef, FloatEnvironment, InlineAsm, Loc, Op, Operand, PrimaryMap, Reg,
+    RegSet, SigRef, Signature, Slot, StackOp, Symbol, Type, UnaryOp, Var, entity_impl,
 };
 use std::sync::Arc;
 use strum::{Display, EnumString};
@@ -35,6 +35,7 @@ pub struct Function {
     pub inlining: Inlining,
     /// The alignment that the source asks of the code.
     pub align: Option<u32>,
+    pub codegen: Codegen,
     pub loc: Loc,
 }
 
@@ -113,6 +114,8 @@ pub struct Frame {
     pub slots: Vec<(Slot, i64)>,
     /// Where `ra` and the callee-saved registers are saved, from `sp` at entry.
     pub saves: Vec<(Reg, i64)>,
+    /// Where `s0` points, from `sp` at entry, in a function that [keeps a frame pointer](Function::keeps_frame_pointer).
+    pub pointer: i64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -223,6 +226,7 @@ impl Function {
             frame: None,
             inlining: Inlining::Default,
             align: None,
+            codegen: Codegen::default(),
             loc: Loc::default(),
         }
     }
@@ -285,6 +289,50 @@ impl Function {
     pub fn is_tail_call(&self, block: Block, index: usize) -> bool {
         let rest = &self.blocks[block].insts[index..];
         self.stage == Stage::Framed && matches!(rest, [Inst { op: Op::Call(_), .. }, Inst { op: Op::Return, .. }])
+    }
+
+    pub fn keeps_frame_pointer(&self) -> bool {
+        self.codegen.frame_pointer || self.insts().any(|inst| matches!(inst.op, Op::Stack(_)))
+    }
+
+    /// Whether it is a call that may return again later, as `setjmp` does.
+    pub fn returns_twice(&self, inst: &Inst) -> bool {
+        matches!(inst.op, Op::Call(signature) if self.signatures[signature].returns_twice)
+    }
+
+    /// Whether the function makes such a call. Then every later event has an edge back to it, which is not in the graph.
+    pub fn has_second_returns(&self) -> bool {
+        self.signatures.values().any(|signature| signature.returns_twice)
+            && self.insts().any(|inst| self.returns_twice(inst))
+    }
+
+    /// Whether the instruction raises a floating-point flag on some operands, in a function where that matters.
+    pub fn may_raise_flag(&self, inst: &Inst) -> bool {
+        use UnaryOp::*;
+        let may_raise = match inst.op {
+            Op::Binary { op, .. } => op.is_float(),
+            Op::Compare(cond) => cond.is_float(),
+            Op::Unary { op: SIntToFloat | UIntToFloat, .. } => {
+                let from = self.type_of(self.args(inst)[0]).map_or(0, Type::bits);
+                from >= self.vars[self.results(inst)[0]].ty.bits()
+            }
+            Op::Unary { op, .. } => matches!(op, FloatToSInt | FloatToUInt | FloatResize | FSqrt),
+            Op::Rv(op) => op.may_raise_flag(),
+            Op::Helper(helper) => helper.may_raise_flag(),
+            _ => false,
+        };
+        may_raise && self.codegen.float_environment != FloatEnvironment::Ignored
+    }
+
+    /// Whether it is a floating-point operation that must run where it stands, even if its result is known or unused.
+    #[inline]
+    pub fn is_pinned(&self, inst: &Inst) -> bool {
+        self.codegen.float_environment == FloatEnvironment::Accessed && self.may_raise_flag(inst)
+    }
+
+    /// Whether it must run even if nothing uses its results.
+    pub fn has_effect(&self, inst: &Inst) -> bool {
+        inst.op.writes_memory() || inst.op.is_event() || inst.op.is_terminator() || self.is_pinned(inst)
     }
 
     /// The type of a value. Addresses are `ptr` before `isel` and `i64` after it. A block has none.
@@ -353,6 +401,7 @@ impl Function {
         (self.symbol, self.stage, &self.signature, &self.params, &self.layout, &self.frame)
             == (other.symbol, other.stage, &other.signature, &other.params, &other.layout, &other.frame)
             && self.align == other.align
+            && self.codegen == other.codegen
             && self.frame.iter().flat_map(|frame| &frame.slots).all(|&(slot, _)| same_operand(&Operand::Slot(slot, 0)))
             && self.params.iter().copied().all(same_var)
             && self.layout.iter().all(same_block)

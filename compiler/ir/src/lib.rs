@@ -9,6 +9,7 @@ pub mod text;
 pub mod verify;
 
 mod asm;
+mod codegen;
 mod context;
 mod declared;
 mod function;
@@ -21,6 +22,7 @@ mod signature;
 mod witness;
 
 pub use asm::*;
+pub use codegen::*;
 pub use context::*;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 pub use declared::*;

@@ -22,6 +22,10 @@ pub struct Globals {
     pub symbols: PrimaryMap<Symbol, Global>,
     /// The code may go into a shared library, where another module can replace any symbol of default visibility.
     pub pic: bool,
+    /// The code goes into an executable that is linked at a fixed address, so it needs no global offset table.
+    pub fixed_address: bool,
+    /// Machine code may access memory at any alignment, as `-mno-strict-align` allows.
+    pub misaligned_access: bool,
 }
 
 /// The module's functions as they all stood at one point of the pipeline.
@@ -46,6 +50,22 @@ pub struct Global {
     pub thread_local: bool,
     /// It is kept even if nothing refers to it.
     pub used: bool,
+    /// The linker keeps it even if nothing refers to it.
+    pub retained: bool,
+    /// For thread-local data: a model at least this direct may be used.
+    pub tls_model: TlsModel,
+    /// Calls to it in another module go through the global offset table, and so are never bound lazily.
+    pub no_plt: bool,
+}
+
+/// How code finds thread-local data, from the most general to the most direct.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum TlsModel {
+    #[default]
+    GlobalDynamic,
+    InitialExec,
+    LocalExec,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,6 +79,7 @@ pub enum Definition {
     /// The size is 0 if the type is incomplete.
     ExternalData {
         size: u64,
+        align: u32,
     },
 }
 
@@ -121,6 +142,9 @@ impl Global {
             section: None,
             thread_local: false,
             used: false,
+            retained: false,
+            tls_model: TlsModel::default(),
+            no_plt: false,
         }
     }
 
@@ -157,13 +181,21 @@ impl Globals {
             }
     }
 
+    /// What the symbol's address is a multiple of, by its declaration.
+    pub fn align(&self, symbol: Symbol) -> u32 {
+        match self.symbols[symbol].definition {
+            Definition::Data(Data { align, .. }) | Definition::ExternalData { align, .. } => align,
+            _ => 1,
+        }
+    }
+
     pub fn undefine(&mut self, symbols: &[Symbol]) {
         for &symbol in symbols {
             let global = &mut self.symbols[symbol];
             (global.linkage, global.section) = (Linkage::External, None);
             global.definition = match global.definition {
                 Definition::Function | Definition::ExternalFunction => Definition::ExternalFunction,
-                _ => Definition::ExternalData { size: 0 },
+                _ => Definition::ExternalData { size: 0, align: 1 },
             };
         }
     }

@@ -2,8 +2,8 @@
 //!
 //! There is no `undef` and no poison: every arithmetic operation is total. Its `strict` flag says that C leaves some
 //! inputs undefined, and on those execution is undefined at once. A pass that moves an operation to where it might
-//! not have run clears the flag. Floats round to nearest even, and every NaN that arithmetic makes is RISC-V's
-//! canonical one.
+//! not have run clears the flag. Every NaN that arithmetic makes is RISC-V's canonical one, and
+//! [`crate::FloatEnvironment`] says how floats round and whether their flags count.
 
 use crate::{Helper, RvCond, RvLoad, RvOp, RvStore, Type};
 use cranelift_entity::entity_impl;
@@ -43,12 +43,13 @@ pub enum Op {
     /// Generic. `x = low, high`: the `f128` with these two `i64` halves.
     JoinF128,
 
-    /// Generic. `x = address`. Undefined unless it lies in a live object that the pointer may access.
+    /// Generic. `x = address`. Undefined unless it is aligned, and lies in a live object that the pointer may access.
     Load(Access),
     /// Generic. `address, value`. Undefined as a load is, and on a constant object.
     Store(Access),
     /// Generic. `destination, source, length`, with an `i64` length. Undefined if they overlap without being equal.
-    /// Of length 0 it does nothing. It moves bytes, so a pointer among them counts as made from an integer.
+    /// Both addresses are multiples of `align`. Of length 0 it does nothing else. It moves bytes,
+    /// so a pointer among them counts as made from an integer.
     MemCopy { align: u8 },
     /// Generic. `destination, byte, length`, with an `i8` byte and an `i64` length.
     MemSet { align: u8 },
@@ -57,6 +58,8 @@ pub enum Op {
     LifetimeStart,
     /// Generic. `slot`: makes it dead.
     LifetimeEnd,
+    /// Generic. `pointer, subject`, with a constant `i64` subject. It does nothing.
+    Promise(Promise),
     /// `p =`: the address of the first variadic argument. The others follow as the ABI lays them out. Gone after `frame`.
     VaStart,
 
@@ -75,7 +78,8 @@ pub enum Op {
     /// Machine. `x = a` or `x = a, b`: see [`RvOp`].
     Rv(RvOp),
     /// Machine. `x = base, offset`, with a constant offset of 12 signed bits. The base is a register or the constant
-    /// 0; or a slot or a symbol, with an offset of 0.
+    /// 0; or a slot or a symbol, with an offset of 0. Unless it is volatile or [`crate::Globals::misaligned_access`] is
+    /// set, it is undefined at an address that is not a multiple of its size.
     RvLoad { op: RvLoad, volatile: bool },
     /// Machine. `base, offset, value`, addressed as a load is.
     RvStore { op: RvStore, volatile: bool },
@@ -106,6 +110,13 @@ impl Op {
         matches!(self, Jump | Branch | Switch | RvBranch(_) | JumpTable | Return | Trap | Unreachable)
     }
 
+    /// Not counting what events may write.
+    pub const fn writes_memory(self) -> bool {
+        use Op::*;
+        matches!(self, Store(_) | RvStore { .. } | MemCopy { .. } | MemSet { .. })
+            || matches!(self, Helper(crate::Helper::MemCopy | crate::Helper::MemSet))
+    }
+
     /// The order and operands of events are behaviour. An event may read and write all escaped memory, and may never
     /// return.
     pub const fn is_event(self) -> bool {
@@ -120,11 +131,34 @@ impl Op {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
-    /// What the address is expected to be a multiple of, at most 16. It is advice on speed: Linux on RV64GC completes
-    /// misaligned accesses, so they are defined.
+    /// What the address must be a multiple of, at most 16. It may be less than the size of the access, or more.
     pub align: u8,
     /// A volatile access is an event.
     pub volatile: bool,
+}
+
+/// Something that C lets a compiler take for granted of a pointer, and that vouch does not. The front end records these
+/// only for comparing two files, where a rewrite may promise nothing that the original does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
+#[strum(serialize_all = "snake_case")]
+pub enum Promise {
+    /// The pointer is not null.
+    NonNull,
+    /// The pointer is the function's own `restrict` parameter, whose position is the subject.
+    Restrict,
+    /// The pointer comes from any other `restrict` object, which the subject tells apart from the rest.
+    LocalRestrict,
+    /// A scalar of some type is about to be accessed at the address. The subject's low byte is its size, and the rest
+    /// stands for the type.
+    Typed,
+    /// As [`Promise::Typed`] or [`Promise::Opaque`], of an object that the source names, so it is true as it stands.
+    Declared,
+    /// As [`Promise::Typed`], where the subject stands for a member of a structure.
+    Member,
+    /// Anything else, which the subject stands for.
+    Opaque,
+    /// Not a promise but a licence: of the eight bytes at the address, the bits that the subject has set are padding.
+    Padding,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
@@ -252,7 +286,7 @@ pub enum StackOp {
     Save,
     /// `mark`. After `frame` it sets `sp`.
     Restore,
-    /// `p =`.
+    /// `p =`: the frame pointer. The return address lies 8 bytes below it, and the caller's frame pointer 16.
     FrameAddress,
     ReturnAddress,
 }

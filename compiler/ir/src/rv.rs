@@ -1,4 +1,4 @@
-//! The RV64GC opcodes. Each means what the ISA manual says, under round-to-nearest-even.
+//! The RV64GC opcodes. Each means what the ISA manual says.
 //!
 //! After `isel` every variable is `i64` or `f64`, the whole of a register, and addresses are plain integers: any of them
 //! may access any escaped object. A slot is escaped if it is named anywhere but as the base of a load or store.
@@ -75,6 +75,14 @@ impl RvOp {
             FcvtWS | FcvtWD | FcvtWuS | FcvtWuD | FcvtLS | FcvtLD | FcvtLuS | FcvtLuD | FmvXW | FmvXD => (I64, &[F64]),
             FcvtSW | FcvtDW | FcvtSWu | FcvtDWu | FcvtSL | FcvtDL | FcvtSLu | FcvtDLu | FmvWX | FmvDX => (F64, &[I64]),
         }
+    }
+
+    /// Moves and changes of sign raise none, and a `double` holds every 32-bit integer.
+    pub fn may_raise_flag(self) -> bool {
+        use RvOp::*;
+        let (result, args) = self.types();
+        let is_quiet = matches!(self, FnegS | FnegD | FabsS | FabsD | FmvXW | FmvXD | FmvWX | FmvDX | FcvtDW | FcvtDWu);
+        (result.is_float() || args[0].is_float()) && !is_quiet
     }
 
     /// The constants that the second operand may be.
@@ -170,6 +178,12 @@ pub enum Helper {
 }
 
 impl Helper {
+    /// An `f128` holds every 64-bit integer.
+    pub const fn may_raise_flag(self) -> bool {
+        use Helper::*;
+        !matches!(self, MemCopy | MemSet | TlsAddress | I32ToF128 | U32ToF128 | I64ToF128 | U64ToF128)
+    }
+
     pub fn signature(self) -> Signature {
         use {Helper::*, Type::*};
         let (results, params): (&[Type], &[Type]) = match self {

@@ -4,7 +4,7 @@
 //! and slots pair with their namesakes, and the validator finds equal values and constants for itself, so most passes
 //! say nothing.
 
-use crate::{BinaryOp, Block, Cond, Operand, Type, UnaryOp};
+use crate::{BinaryOp, Block, Cond, Operand, Slot, Type, UnaryOp};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Witness {
@@ -15,6 +15,9 @@ pub struct Witness {
     /// been entered. Entering one adds, in this order, a block for what followed the call and the callee's blocks in
     /// their layout; and its variables and slots as they first appear, parameters first.
     pub entered: Vec<(Block, usize)>,
+    /// Groups of slots that are never live together, and that the old version should keep in one place: the first of
+    /// each, made as large and as well aligned as any. Their lifetime markers go.
+    pub overlays: Vec<Vec<Slot>>,
 }
 
 /// Something that may hold whenever the new version has just run the phis of `block`.

@@ -75,7 +75,7 @@ impl<'a> Solver<'a> {
         function.params.iter().for_each(|param| values[param.index()] = Known::Many);
         Solver {
             function,
-            evaluator: Evaluator { slots: &function.slots, globals },
+            evaluator: Evaluator::new(function, globals),
             def_use: DefUse::new(function),
             phi_inputs: phi_inputs_by_predecessor(function),
             values,

@@ -13,9 +13,10 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         return Witness::default();
     }
     let (needed, named) = (needed_vars(function), named_slots(function));
-    edit::retain_insts(function, |pool, _, inst| match pool.args(inst) {
-        [Operand::Slot(slot, _)] if is_marker(inst) => named.contains(slot.index()),
-        _ => has_effect(inst) || pool.results(inst).iter().any(|var| needed.contains(var.index())),
+    edit::retain_insts(function, |pool, _, inst| match (pool.results(inst), pool.args(inst)) {
+        (_, [Operand::Slot(slot, _)]) if is_marker(inst) => named.contains(slot.index()),
+        ([], _) => !matches!(inst.op, Op::Promise(_) | Op::ParallelCopy),
+        (results, _) => inst.op.is_event() || results.iter().any(|var| needed.contains(var.index())),
     });
     Witness::default()
 }
@@ -24,22 +25,13 @@ fn is_marker(inst: &Inst) -> bool {
     matches!(inst.op, Op::LifetimeStart | Op::LifetimeEnd)
 }
 
-fn has_effect(inst: &Inst) -> bool {
-    let writes = matches!(
-        inst.op,
-        Op::Store(_)
-            | Op::RvStore { .. }
-            | Op::MemCopy { .. }
-            | Op::MemSet { .. }
-            | Op::Helper(Helper::MemCopy | Helper::MemSet)
-    );
-    writes || inst.op.is_event() || inst.op.is_terminator()
-}
-
 fn needed_vars(function: &Function) -> FixedBitSet {
     let use_def = UseDef::new(function);
     let mut needed = FixedBitSet::with_capacity(function.vars.len());
-    let mut work: Vec<Inst> = function.insts().copied().filter(has_effect).collect();
+    let mut work: Vec<Inst> = function.insts().copied().filter(|inst| function.has_effect(inst)).collect();
+    // A pinned operation stays for its flags, whether or not its result is read.
+    let pinned = work.iter().filter(|inst| function.is_pinned(inst));
+    needed.extend(pinned.flat_map(|inst| function.results(inst)).map(|var| var.index()));
     while let Some(inst) = work.pop() {
         for var in function.args(&inst).iter().filter_map(|arg| arg.as_var()) {
             if !needed.put(var.index()) {

@@ -26,7 +26,7 @@ pub(crate) type Parts = SmallVec<[(i64, Type); 1]>;
 type Variables = SecondaryMap<Slot, Option<SmallVec<[(i64, Var); 1]>>>;
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
-    if function.stage != Stage::Generic || has_second_returns(function) {
+    if function.stage != Stage::Generic || function.has_second_returns() {
         return Witness::default();
     }
     let parts = |(slot, &usage): (Slot, &Usage)| match usage {
@@ -37,11 +37,6 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     let slots: Vec<(Slot, Parts)> = usages(function).iter().filter_map(parts).collect();
     into_variables(function, &slots);
     Witness::default()
-}
-
-pub(crate) fn has_second_returns(function: &Function) -> bool {
-    function.signatures.values().any(|signature| signature.returns_twice)
-        && function.insts().any(|inst| matches!(inst.op, Op::Call(call) if function.signatures[call].returns_twice))
 }
 
 /// Nothing names these slots but markers, and plain loads and stores of just one part.

@@ -60,7 +60,7 @@ fn only_target(function: &Function, globals: &Globals, block: Block) -> Option<B
     }
     let terminator = edit::terminator(function, block);
     let args = function.args(&terminator);
-    target_for(&Evaluator { slots: &function.slots, globals }, terminator.op, args[0], args)
+    target_for(&Evaluator::new(function, globals), terminator.op, args[0], args)
 }
 
 /// A phi with one input is a copy too. Every block is reachable, so copies form no cycle.

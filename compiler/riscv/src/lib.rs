@@ -24,7 +24,7 @@ mod symbol;
 mod tail_call;
 pub mod tidy;
 
-use vouch_ir::{Function, Inst, Op, Reg, RegSet, RvCond};
+use vouch_ir::{Op, Reg, RegSet, RvCond};
 
 /// The registers that a function must give back as it found them.
 const PRESERVED: RegSet = RegSet::CALLEE_SAVED.with(Reg::RA);
@@ -42,8 +42,4 @@ fn inverse(cond: RvCond) -> RvCond {
 
 fn is_call(op: Op) -> bool {
     matches!(op, Op::Call(_) | Op::Helper(_))
-}
-
-fn returns_twice(function: &Function, inst: &Inst) -> bool {
-    matches!(inst.op, Op::Call(callee) if function.signatures[callee].returns_twice)
 }

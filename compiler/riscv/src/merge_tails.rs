@@ -10,7 +10,7 @@ use vouch_ir::{Block, Context, Function, Goal, Inst, Op, Operand, SecondaryMap, 
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     // What a second return restores depends on which call it is.
-    if function.layout.len() < 3 || function.insts().any(|inst| crate::returns_twice(function, inst)) {
+    if function.layout.len() < 3 || function.has_second_returns() {
         return Witness::default();
     }
     let flow = Flow::new(function);

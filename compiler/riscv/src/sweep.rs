@@ -1,12 +1,12 @@
 //! Deletes the instructions that `isel` or `peephole` left without a use.
 
-use vouch_ir::{EntityRef, Function, Helper, Inst, Op};
+use vouch_ir::{EntityRef, Function, Inst};
 
 pub fn run(function: &mut Function) {
     let mut definitions: Vec<Option<&Inst>> = vec![None; function.vars.len()];
     let mut pending = Vec::new();
     for inst in function.insts() {
-        if has_effect(inst.op) {
+        if function.has_effect(inst) {
             pending.push(inst);
         } else {
             function.results(inst).iter().for_each(|result| definitions[result.index()] = Some(inst));
@@ -19,16 +19,10 @@ pub fn run(function: &mut Function) {
             pending.extend(definitions[var.index()].take());
         }
     }
-    let Function { layout, blocks, pool, .. } = function;
-    for &block in layout.iter() {
-        blocks[block]
-            .insts
-            .retain(|inst| has_effect(inst.op) || pool.results(inst).iter().any(|var| used[var.index()]));
+    for index in 0..function.layout.len() {
+        let block = function.layout[index];
+        let mut insts = std::mem::take(&mut function.blocks[block].insts);
+        insts.retain(|inst| function.has_effect(inst) || function.results(inst).iter().any(|var| used[var.index()]));
+        function.blocks[block].insts = insts;
     }
-}
-
-fn has_effect(op: Op) -> bool {
-    op.is_event()
-        || op.is_terminator()
-        || matches!(op, Op::RvStore { .. } | Op::Helper(Helper::MemCopy | Helper::MemSet))
 }

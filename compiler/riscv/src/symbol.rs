@@ -1,6 +1,6 @@
 //! How code finds a symbol's address.
 
-use vouch_ir::{Globals, Symbol};
+use vouch_ir::{Globals, Linkage, Symbol, TlsModel};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
@@ -18,12 +18,17 @@ pub enum Reach {
 
 impl Reach {
     pub fn of(globals: &Globals, symbol: Symbol) -> Reach {
-        match (globals.symbols[symbol].thread_local, globals.is_final(symbol)) {
+        let global = &globals.symbols[symbol];
+        match (global.thread_local, globals.is_final(symbol)) {
             (false, true) => Reach::Direct,
+            // A weak symbol may be null, which is out of reach of `pc`.
+            (false, false) if globals.fixed_address && global.linkage != Linkage::Weak => Reach::Direct,
             (false, false) => Reach::Got,
-            (true, _) if globals.pic || globals.symbols[symbol].accessor().is_some() => Reach::GlobalDynamic,
-            (true, true) => Reach::LocalExec,
-            (true, false) => Reach::InitialExec,
+            _ if global.accessor().is_some() => Reach::GlobalDynamic,
+            _ if global.tls_model == TlsModel::LocalExec => Reach::LocalExec,
+            (true, true) if !globals.pic => Reach::LocalExec,
+            _ if global.tls_model == TlsModel::InitialExec || !globals.pic => Reach::InitialExec,
+            _ => Reach::GlobalDynamic,
         }
     }
 }

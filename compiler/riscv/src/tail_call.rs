@@ -11,10 +11,10 @@ pub struct TailCalls {
 
 impl TailCalls {
     pub fn new(function: &Function, goal: Goal) -> TailCalls {
-        if goal == Goal::Plainness || function.signature.fixed_params.is_some() {
+        if goal == Goal::Plainness || function.codegen.no_tail_calls || function.signature.fixed_params.is_some() {
             return TailCalls::default();
         }
-        let pins_frame = |inst: &Inst| matches!(inst.op, Op::Stack(_)) || crate::returns_twice(function, inst);
+        let pins_frame = |inst: &Inst| matches!(inst.op, Op::Stack(_)) || function.returns_twice(inst);
         let names_slot = |inst: &Inst| function.args(inst).iter().any(|arg| matches!(arg, Operand::Slot(..)));
         TailCalls { allowed: !function.insts().any(pins_frame), only_without_frame: function.insts().any(names_slot) }
     }

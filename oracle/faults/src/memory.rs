@@ -6,6 +6,9 @@ use vouch_ir::cfg::Cfg;
 use vouch_ir::{Access, BinaryOp, Cond, EntityRef, Function, Inst, Op, Operand, Type, UnaryOp, Var};
 
 faults! {
+    "packed-word" in "align", "every access is taken to be as aligned as its type" => |_, f| trust_types(f);
+    "shared-while-live" in "share-slots", "the last two locals of inner blocks share a place, though both may be live"
+        => |_, f| share_last_slots(f);
     "lost-tail" in "split-copies", "the odd byte at the end of a block is not copied" => drop_byte_stores;
     "wrong-half" in "unpun", "the upper part of a word is read from its low end" => drop_shifts;
     "shared-field" in "sroa", "two fields of one type get the same variable" => share_variable;
@@ -13,10 +16,14 @@ faults! {
         => |_, f| forward_past_stores(f);
     "live-store" in "dse", "a store counts as overwritten, though a load through another pointer comes between"
         => |_, f| drop_overwritten_stores(f);
+    "half-checked" in "version-aligned", "the check that a loop's pointer is aligned looks only at its lowest bit"
+        => check_lowest_bits;
     "blind-copy" in "version", "the check that a loop's stores miss its loads always passes"
         => trust_checks;
     "hoisted-past-store" in "licm", "a load through a parameter leaves a loop that may write there"
         => |_, f| hoist_loads(f);
+    "early-division" in "licm", "a floating-point division of parameters leaves a loop, and the test that guards it"
+        => |_, f| hoist_divisions(f);
     "lost-exit-store" in "sink-stores", "the last way out of a loop does not store the variable" => drop_last_exit_stores;
     "signed-word" in "merge-loads", "a word that is put together from unsigned bytes is extended with its sign"
         => extend_with_sign;
@@ -93,6 +100,17 @@ fn drop_overwritten_stores(function: &mut Function) {
     }
 }
 
+fn check_lowest_bits(before: &Function, after: &mut Function) {
+    edit_insts(after, |inst, pool| {
+        if matches!(inst.op, Op::Binary { op: BinaryOp::And, .. })
+            && !before.pool.holds(inst)
+            && let [_, Operand::Const(_, mask @ (3 | 7))] = pool.args_mut(inst)
+        {
+            *mask = 1;
+        }
+    });
+}
+
 fn trust_checks(before: &Function, after: &mut Function) {
     edit_insts(after, |inst, pool| {
         if inst.op == Op::Compare(Cond::Ule) && pool.results(inst)[0].index() >= before.vars.len() {
@@ -102,14 +120,50 @@ fn trust_checks(before: &Function, after: &mut Function) {
 }
 
 fn hoist_loads(function: &mut Function) {
+    hoist_from_loops(function, is_plain_load);
+}
+
+fn hoist_divisions(function: &mut Function) {
+    hoist_from_loops(function, |inst| matches!(inst.op, Op::Binary { op: BinaryOp::FDiv, .. }));
+}
+
+/// Moves to the entry each such instruction whose operands are parameters.
+fn hoist_from_loops(function: &mut Function, is_chosen: fn(&Inst) -> bool) {
     let (depths, entry) = (Cfg::new(function).loop_depths(), function.entry());
     let Function { blocks, layout, pool, params, .. } = function;
-    let reads_parameter =
-        |inst: &mut Inst| is_plain_load(inst) && pool.args(inst)[0].as_var().is_some_and(|var| params.contains(&var));
+    let is_parameter = |arg: &Operand| arg.as_var().is_some_and(|var| params.contains(&var));
+    let is_hoisted = |inst: &mut Inst| is_chosen(inst) && pool.args(inst).iter().all(is_parameter);
     for &block in layout.iter().filter(|&&block| depths[block] > 0) {
-        let loads: Vec<Inst> = blocks[block].insts.extract_if(.., reads_parameter).collect();
-        blocks[entry].insts.splice(0..0, loads);
+        let hoisted: Vec<Inst> = blocks[block].insts.extract_if(.., is_hoisted).collect();
+        blocks[entry].insts.splice(0..0, hoisted);
     }
+}
+
+fn trust_types(function: &mut Function) {
+    let vars = function.vars.clone();
+    edit_insts(function, |inst, pool| {
+        if let (Op::Load(access), &[result]) = (inst.op, pool.results(inst)) {
+            inst.op = Op::Load(Access { align: vars[result].ty.bytes() as u8, ..access });
+        }
+    });
+}
+
+fn share_last_slots(function: &mut Function) {
+    let started = function.insts().filter(|inst| inst.op == Op::LifetimeStart).map(|inst| function.args(inst)[0]);
+    let &[.., Operand::Slot(host, _), Operand::Slot(guest, _)] = &started.collect::<Vec<Operand>>()[..] else { return };
+    drop_insts(function, |inst, pool| {
+        matches!(inst.op, Op::LifetimeStart | Op::LifetimeEnd)
+            && matches!(pool.args(inst)[0], Operand::Slot(slot, _) if slot == host || slot == guest)
+    });
+    edit_insts(function, |inst, pool| {
+        for arg in pool.args_mut(inst) {
+            if let Operand::Slot(slot, _) = arg
+                && *slot == guest
+            {
+                *slot = host;
+            }
+        }
+    });
 }
 
 fn extend_with_sign(before: &Function, after: &mut Function) {

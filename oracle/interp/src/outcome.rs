@@ -66,6 +66,11 @@ pub enum UndefinedKind {
     WriteToConstant,
     #[strum(serialize = "overlapping copy")]
     OverlappingCopy,
+    #[strum(serialize = "misaligned access")]
+    Misaligned,
+    /// A `restrict`, a `nonnull` or the like, or C's rules on the types of accesses. Only replay checks these.
+    #[strum(serialize = "broken promise")]
+    BrokenPromise,
     #[strum(serialize = "misaligned atomic access")]
     MisalignedAtomic,
     #[strum(serialize = "use of an uninitialised value")]

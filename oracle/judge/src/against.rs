@@ -2,11 +2,12 @@
 //!
 //! A proof of a function takes the module around it for granted, so all else that the two modules hold must be alike.
 //! Calls are events, except that code may have moved between a function and its callees: then their bodies are entered.
+//! A proof with a call in it says nothing unless the callee is proved too.
 
-use crate::joint::Joint;
+use crate::joint::{Joint, known_by_name};
 use crate::refute::Effort;
 use crate::{Error, FunctionReport, Origin, Pair, PassResult, Report, Validator, Verdict};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use vouch_driver::{guarded, map_largest_first};
 use vouch_ir::{Definition, Function, Global, Globals, Hook, Linkage, Loc, Module, Symbol};
 use vouch_smt::with_callees;
@@ -51,6 +52,40 @@ impl<'a> Side<'a> {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Depth {
+    /// Callees are entered only if the function is not proved alone.
+    AsNeeded,
+    Full,
+}
+
+struct Judgement {
+    verdict: Verdict,
+    /// The symbols that the verdict takes to mean the same in both files.
+    premises: BTreeSet<Symbol>,
+}
+
+/// Each function whose proof rests on one that is not proved, however indirectly, with the premise that leads there.
+fn unfounded(judgements: &BTreeMap<Symbol, Judgement>) -> BTreeMap<Symbol, Symbol> {
+    let mut dependants: HashMap<Symbol, Vec<Symbol>> = HashMap::new();
+    let mut pending = Vec::new();
+    for (&symbol, judgement) in judgements {
+        if judgement.verdict == Verdict::Proved {
+            judgement.premises.iter().for_each(|&premise| dependants.entry(premise).or_default().push(symbol));
+        } else {
+            pending.push(symbol);
+        }
+    }
+    let mut unfounded = BTreeMap::new();
+    while let Some(failed) = pending.pop() {
+        for symbol in dependants.remove(&failed).unwrap_or_default() {
+            unfounded.entry(symbol).or_insert(failed);
+            pending.push(symbol);
+        }
+    }
+    unfounded
+}
+
 impl Validator {
     /// `paths` are where the two modules came from.
     pub fn prove_against(&self, before: &Module, after: &Module, paths: [&str; 2]) -> Result<Report, Error> {
@@ -62,19 +97,30 @@ impl Validator {
         let needed_by_data = joint.named_by_data();
         let dissolved = &olds.dissolved(&needed_by_data) | &news.dissolved(&needed_by_data);
         let missing_from = |path: &str| Verdict::Unknown(format!("{path} does not define it"));
-        let prove = |(function, new): (&Function, &Function)| {
-            let verdict = match olds.bodies.get(&new.symbol) {
-                None => missing_from(paths[0]),
-                Some(old) => {
-                    let origin = Origin::new(&files, &before.declared, old);
-                    self.judge_with_callees(&joint, [(&olds, old), (&news, new)], &origin)?
-                }
+        let prove = |new: &Function, depth: Depth| {
+            let Some(old) = olds.bodies.get(&new.symbol) else {
+                return Ok(Judgement { verdict: missing_from(paths[0]), premises: BTreeSet::new() });
             };
-            Ok(report(after, function, paths[1], verdict))
+            let origin = Origin::new(&files, &joint.declared, old);
+            self.judge_with_callees(&joint, [(&olds, old), (&news, new)], &origin, depth)
         };
-        let kept = after.functions.iter().zip(&adopted).filter(|(_, new)| !dissolved.contains(&new.symbol));
-        let functions = map_largest_first(kept, |(function, _)| function.inst_count(), prove);
-        let mut functions: Vec<FunctionReport> = functions.into_iter().collect::<Result<_, Error>>()?;
+        let prove_all = |functions: Vec<&Function>, depth: Depth| -> Result<BTreeMap<Symbol, Judgement>, Error> {
+            let prove = |new: &Function| Ok((new.symbol, prove(new, depth)?));
+            map_largest_first(functions, |function| function.inst_count(), prove).into_iter().collect()
+        };
+        let kept = || adopted.iter().filter(|new| !dissolved.contains(&new.symbol));
+        let mut judgements = prove_all(kept().collect(), Depth::AsNeeded)?;
+        // What a callee does differently may not show in this caller, or may refute it.
+        let unfounded = unfounded(&judgements);
+        judgements.extend(prove_all(kept().filter(|new| unfounded.contains_key(&new.symbol)).collect(), Depth::Full)?);
+        for (symbol, callee) in self::unfounded(&judgements) {
+            let reason = format!("its proof rests on {}, which is not proved", joint.globals.symbols[callee].name);
+            judgements.entry(symbol).and_modify(|judgement| judgement.verdict = Verdict::Unknown(reason));
+        }
+        let judged = |(function, new): (&Function, &Function)| {
+            Some(report(after, function, paths[1], judgements.remove(&new.symbol)?.verdict))
+        };
+        let mut functions: Vec<FunctionReport> = after.functions.iter().zip(&adopted).filter_map(judged).collect();
         let is_lost = |it: &&Function| !news.bodies.contains_key(&it.symbol) && !dissolved.contains(&it.symbol);
         functions.extend(
             before.functions.iter().filter(is_lost).map(|it| report(before, it, paths[0], missing_from(paths[1]))),
@@ -87,30 +133,32 @@ impl Validator {
         joint: &Joint,
         versions: [(&Side, &Function); 2],
         origin: &Origin,
-    ) -> Result<Verdict, Error> {
+        depth: Depth,
+    ) -> Result<Judgement, Error> {
         let judge = |[old, new]: &[Function; 2]| {
-            let is_helper = |symbol: &Symbol| versions.iter().any(|(side, _)| side.helpers.contains(symbol));
-            Ok(
-                match (
-                    self.judge_rewrite(joint, old, new, origin)?,
-                    old.named_symbols().chain(new.named_symbols()).find(is_helper),
-                ) {
-                    (Verdict::Refuted(_), Some(helper)) => Verdict::Unknown(format!(
-                        "it uses {}, which only one file defines and which cannot be entered",
-                        joint.globals.symbols[helper].name
-                    )),
-                    (verdict, _) => verdict,
-                },
-            )
+            let premises = joint.reached_by([old, new]);
+            let is_helper = |symbol: &&Symbol| versions.iter().any(|(side, _)| side.helpers.contains(symbol));
+            let verdict = match (self.judge_rewrite(joint, old, new, origin)?, premises.iter().find(is_helper)) {
+                (Verdict::Refuted(_), Some(&helper)) => Verdict::Unknown(format!(
+                    "it uses {}, which only one file defines and which cannot be entered",
+                    joint.globals.symbols[helper].name
+                )),
+                (verdict, _) => verdict,
+            };
+            Ok(Judgement { verdict, premises })
         };
-        let shallow = versions.map(|(side, function)| side.with_helpers(function));
-        let verdict = judge(&shallow)?;
-        if verdict == Verdict::Proved {
-            return Ok(verdict);
+        let deep = || versions.map(|(side, function)| side.with_all_callees(function));
+        if depth == Depth::Full {
+            return judge(&deep());
         }
-        let deep = versions.map(|(side, function)| side.with_all_callees(function));
+        let shallow = versions.map(|(side, function)| side.with_helpers(function));
+        let judgement = judge(&shallow)?;
+        if judgement.verdict == Verdict::Proved {
+            return Ok(judgement);
+        }
+        let deep = deep();
         let is_deeper = deep.iter().zip(&shallow).any(|(deep, shallow)| deep.inst_count() != shallow.inst_count());
-        if is_deeper { judge(&deep) } else { Ok(verdict) }
+        if is_deeper { judge(&deep) } else { Ok(judgement) }
     }
 
     fn judge_rewrite(&self, joint: &Joint, old: &Function, new: &Function, origin: &Origin) -> Result<Verdict, Error> {
@@ -121,6 +169,9 @@ impl Validator {
             _ if old.signature != new.signature => Some("its signature differs between the two files".into()),
             _ => redefined.map(|symbol| format!("it uses {}, which the two files define differently", name(symbol))),
         };
+        if obstacle.is_none() && old.same_code(new) {
+            return Ok(Verdict::Proved);
+        }
         let pair = Pair { globals, new_globals, old, new, witness: None, origin, starts_differ: redefined.is_some() };
         // A proof of a wrong rewrite can take many seconds to fail, and most show on the first few inputs.
         let effort = if obstacle.is_some() { Effort::THOROUGH } else { Effort::QUICK };
@@ -154,6 +205,15 @@ fn differences(joint: &Joint, before: &Module, after: &Module) -> Vec<String> {
             (false, _) => doubts.push(format!("only the second file defines {}", global.name)),
         }
     }
+    let in_first = known_by_name(before).into_iter().filter(|symbol| !in_second.contains(symbol));
+    let only_in_second = |symbol: &Symbol| !before.globals.symbols.is_valid(*symbol);
+    let added = known_by_name(after).into_iter().map(|symbol| joint.partners[symbol]).filter(only_in_second);
+    for symbol in in_first.chain(added).collect::<BTreeSet<Symbol>>() {
+        doubts.push(format!("only one file has the static {}, whose name may matter", name(symbol)));
+    }
+    let [ours, theirs] = [sections(before, |symbol| symbol), sections(after, |symbol| joint.partners[symbol])];
+    let reordered = ours.iter().filter(|&(section, members)| theirs.get(section).is_some_and(|it| it != members));
+    doubts.extend(reordered.map(|(section, _)| format!("the section {section:?} has other members, or another order")));
     let adopted = |hooks: &[Hook]| -> Vec<Hook> {
         hooks.iter().map(|hook| Hook { function: joint.partners[hook.function], ..*hook }).collect()
     };
@@ -163,10 +223,25 @@ fn differences(joint: &Joint, before: &Module, after: &Module) -> Vec<String> {
     if before.asm != after.asm {
         doubts.push("the two files' assembly at file scope differs".into());
     }
-    if before.globals.pic != after.globals.pic {
+    if after.globals.misaligned_access && !before.globals.misaligned_access {
+        doubts.push("only the second file may make misaligned accesses".into());
+    }
+    if (before.globals.pic, before.globals.fixed_address) != (after.globals.pic, after.globals.fixed_address) {
         doubts.push("only one of the files is position-independent".into());
     }
     doubts
+}
+
+/// The members of each named section, in order.
+fn sections(module: &Module, adopt: impl Fn(Symbol) -> Symbol) -> BTreeMap<&str, Vec<Symbol>> {
+    let data = module.globals.symbols.iter().filter(|(_, global)| matches!(global.definition, Definition::Data(_)));
+    let mut sections: BTreeMap<&str, Vec<Symbol>> = BTreeMap::new();
+    for symbol in data.map(|(symbol, _)| symbol).chain(module.functions.iter().map(|function| function.symbol)) {
+        if let Some(section) = &module.globals.symbols[symbol].section {
+            sections.entry(section).or_default().push(adopt(symbol));
+        }
+    }
+    sections
 }
 
 fn report(module: &Module, function: &Function, path: &str, verdict: Verdict) -> FunctionReport {

@@ -1,10 +1,12 @@
 //! One table of symbols for two modules.
 //!
-//! What the linker sees pairs by name. A static pairs with its namesake or, failing that, with one that is defined
+//! What the linker, assembly or a compiler may know by name pairs by name. Any other static pairs with its namesake or, failing that, with one that is defined
 //! alike. Any such pairing is sound, since no two symbols get one partner and partners' definitions are then compared.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
-use vouch_ir::{Chunk, Definition, Function, Global, Globals, Linkage, Module, Operand, PrimaryMap, Symbol};
+use vouch_ir::{
+    AsmPiece, Chunk, Declared, Definition, Function, Global, Globals, Linkage, Module, Operand, PrimaryMap, Symbol,
+};
 
 /// The first module's symbols, followed by those that only the second has.
 pub struct Joint {
@@ -17,6 +19,8 @@ pub struct Joint {
     pub redefined: BTreeSet<Symbol>,
     /// Those that could as well have had another partner, or none.
     pub guessed: HashSet<Symbol>,
+    /// What the two sources say, with the first's types.
+    pub declared: Declared,
 }
 
 impl Joint {
@@ -45,7 +49,11 @@ impl Joint {
             }
             new_globals.symbols[symbol] = global;
         }
-        Joint { globals, new_globals, partners, redefined, guessed }
+        let mut declared = before.declared.clone();
+        for (&symbol, &effect) in &after.declared.effects {
+            declared.effects.entry(partners[symbol]).or_insert(effect);
+        }
+        Joint { globals, new_globals, partners, redefined, guessed, declared }
     }
 
     /// A function of the second module in these symbols, with its files numbered from `first_file`.
@@ -103,12 +111,16 @@ fn pair(before: &Module, after: &Module) -> (HashMap<Symbol, Symbol>, HashSet<Sy
     ];
     let (mut paired, mut guessed, mut taken) = (HashMap::new(), HashSet::new(), HashSet::new());
     let users = [before, after].map(users);
+    let by_name_only = [before, after].map(known_by_name);
     let signatures =
         [before, after].map(|it| it.functions.iter().map(|it| (it.symbol, &it.signature)).collect::<HashMap<_, _>>());
     for (rank, rule) in RULES.into_iter().enumerate() {
-        let key = |side: usize, symbol: Symbol, global| {
+        let key = |side: usize, symbol: Symbol, global: &Global| {
+            if by_name_only[side].contains(&symbol) {
+                return (rank == 0).then(|| global.name.clone());
+            }
             let key = rule(global, users[side].get(&symbol).map_or(&[], Vec::as_slice))?;
-            Some(format!("{key} {:?}", signatures[side].get(&symbol).filter(|_| rank > 0)))
+            Some(if rank == 0 { key } else { format!("{key} {:?}", signatures[side].get(&symbol)) })
         };
         let mut waiting: HashMap<String, VecDeque<Symbol>> = HashMap::new();
         for (symbol, global) in before.globals.symbols.iter().filter(|(symbol, _)| !taken.contains(symbol)) {
@@ -126,6 +138,23 @@ fn pair(before: &Module, after: &Module) -> (HashMap<Symbol, Symbol>, HashSet<Sy
         }
     }
     (paired, guessed)
+}
+
+/// The statics whose names are part of the program's meaning: those that assembly may name, and those that would take
+/// the place of a routine to which a compiler makes calls of its own.
+pub fn known_by_name(module: &Module) -> HashSet<Symbol> {
+    let pieces = module.functions.iter().flat_map(|function| function.asms.values()).flat_map(|asm| &asm.template);
+    let inline = pieces.filter_map(|piece| if let AsmPiece::Text(text) = piece { Some(text) } else { None });
+    let is_separator = |character: char| !character.is_alphanumeric() && !matches!(character, '_' | '.' | '$');
+    let words: HashSet<&str> = module.asm.iter().chain(inline).flat_map(|text| text.split(is_separator)).collect();
+    let is_known = |global: &Global| {
+        let name = global.name.as_str();
+        // The number that a static local gets differs between compilers, so nothing can name one.
+        let is_local = name.trim_end_matches(char::is_numeric).ends_with('.');
+        words.contains(name) || (global.used && !is_local) || vouch_driver::may_be_called_implicitly(name)
+    };
+    let statics = module.globals.symbols.iter().filter(|(_, global)| global.linkage == Linkage::Internal);
+    statics.filter(|(_, global)| is_known(global)).map(|(symbol, _)| symbol).collect()
 }
 
 /// The names of the functions that name each symbol, in order.

@@ -31,11 +31,12 @@ impl Notes {
     }
 }
 
-/// What the new version of a step must refine: the old one, stepping into the calls that the witness names. Also gives
-/// those callees.
+/// What the new version of a step must refine: the old one, stepping into the calls that the witness names, or with the
+/// slots that it names in one place. Also gives those callees.
 pub fn old_version<'a>(step: &Step<'a>) -> (Cow<'a, Function>, Vec<Symbol>) {
     if step.witness.entered.is_empty() {
-        return (Cow::Borrowed(&**step.before), Vec::new());
+        let overlaid = vouch_smt::with_overlays(step.globals, step.before, &step.witness.overlays);
+        return (overlaid.map_or(Cow::Borrowed(&**step.before), Cow::Owned), Vec::new());
     }
     let (whole, callees) = vouch_smt::with_entered_calls(step.globals, step.before, &step.witness.entered, step.bodies);
     (Cow::Owned(whole), callees)
@@ -146,7 +147,7 @@ impl Observer for ModuleProof<'_> {
         let Step { pass, position, globals, before, after, witness, .. } = step;
         let changed = !before.same_code(after);
         let pair = Pair::of_pass(globals, &old, after, witness, &self.origins[&before.symbol]);
-        let is_same = if callees.is_empty() { !changed } else { old.same_code(after) };
+        let is_same = if let Cow::Owned(old) = &old { old.same_code(after) } else { !changed };
         if !is_same {
             (prover.progress)(self.file, pair.name(), pass.name);
         }

@@ -60,8 +60,13 @@ impl Validator {
         if failure.cause == Cause::IllFormed {
             return Ok((Verdict::Unknown(pair.origin.locate(failure.loc, &failure)), None));
         }
+        if let Some(reg) = crate::refute::lost_register(pair.old) {
+            let name = reg.name();
+            let reason = format!("the old version reads {name} after it has been overwritten, so it is wrong already");
+            return Ok((Verdict::Unknown(reason), None));
+        }
         let refute = || {
-            let input = pair.sample(Effort::THOROUGH).or_else(|| pair.solve(&failure, &self.0))?;
+            let input = pair.plain_sample(Effort::THOROUGH).or_else(|| pair.solve(&failure, &self.0))?;
             pair.counterexample(input, failure.loc)
         };
         Ok(match guarded("the search for an input", pair.name(), refute) {

@@ -6,9 +6,9 @@ use super::{Exit, Plan, Supply, Value};
 use crate::Options;
 use crate::model::{Cell, Model, OLD, SlotModel};
 use crate::prover::{Effort, FactSet, Prover};
-use crate::term::{MEMORY, Objects, Term, Terms};
+use crate::term::{MEMORY, Objects, SlotObject, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
-use vouch_ir::{Block, Globals, Reg, Slot, Var};
+use vouch_ir::{Block, FloatEnvironment, Globals, Reg, Slot, Var};
 
 /// Eight bytes of the stack that are no object of the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,8 +48,8 @@ pub struct Context<'a> {
     pub old_exits: Vec<Exit>,
     /// The arbitrary contents of a cell at the n-th start of its slot's lifetime in this step.
     pub(super) arbitrary: FxHashMap<(Cell, u32), Term>,
-    /// For each memory, the block write that the old version made to it in this step.
-    pub(super) old_block_writes: FxHashMap<Term, Term>,
+    /// For each memory, what a write of the old version made of it in this step.
+    pub(super) old_writes: FxHashMap<Term, Term>,
     pub(super) old_addresses: Addresses,
     old_divisions: Option<FxHashMap<Var, Division>>,
     old_values: FxHashMap<Cell, Term>,
@@ -59,25 +59,25 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(globals: &'a Globals, model: &'a Model<'a>, old_plan: &'a Plan, options: &'a Options) -> Context<'a> {
-        let describe = |(slot, slot_model): (Slot, &SlotModel)| match *slot_model {
-            SlotModel::Shared { size, is_marked } => (size, !is_marked),
-            SlotModel::Private(_) => (
-                model
-                    .functions
-                    .iter()
-                    .filter_map(|function| function.slots.get(slot))
-                    .map(|data| data.size)
-                    .min()
-                    .unwrap_or(0),
-                false,
-            ),
+        let describe = |(slot, slot_model): (Slot, &SlotModel)| {
+            let versions = || model.functions.iter().filter_map(|function| function.slots.get(slot));
+            let align = versions().next_back().map_or(1, |data| data.align);
+            match *slot_model {
+                SlotModel::Shared { size, is_marked } => SlotObject { size, align, is_always_live: !is_marked },
+                SlotModel::Private(_) => {
+                    let size = versions().map(|data| data.size).min().unwrap_or(0);
+                    SlotObject { size, align, is_always_live: false }
+                }
+            }
         };
         let objects = Objects {
-            globals,
             slots: (0..).map(Slot::from_u32).zip(&model.slots).map(describe).collect(),
             stores_tags: model.has_tags,
+            null_is_valid: model.functions[OLD].codegen.null_is_valid,
+            ..Objects::new(globals)
         };
         let mut terms = Terms::new(objects, 2 * model.functions[0].inst_count() + 128);
+        terms.keeps_exceptions = model.float_environment() != FloatEnvironment::Ignored;
         let entry_registers: Vec<Term> = (0..Reg::COUNT).map(|_| terms.fresh(64)).collect();
         let bits = match &model.frame {
             Some(frame) => terms.offset(entry_registers[Reg::SP.index()], frame.variadics),
@@ -97,7 +97,7 @@ impl<'a> Context<'a> {
             survived: Vec::new(),
             old_exits: Vec::new(),
             arbitrary: FxHashMap::default(),
-            old_block_writes: FxHashMap::default(),
+            old_writes: FxHashMap::default(),
             old_addresses: Addresses::default(),
             old_divisions: None,
             old_values: FxHashMap::default(),
@@ -118,7 +118,7 @@ impl<'a> Context<'a> {
     pub fn pass_event(&mut self) {
         self.survived.clear();
         self.old_exits.clear();
-        reset(&mut self.old_block_writes);
+        reset(&mut self.old_writes);
         reset(&mut self.old_values);
         if !self.old_addresses.is_empty() {
             self.old_addresses = Addresses::default();
@@ -187,7 +187,10 @@ impl<'a> Context<'a> {
             return unsigned;
         }
         let high = self.terms().extract(new, width, full_width - width);
-        let is_open = for_extension > Effort::Glance && self.terms().value(high).is_none();
+        if self.terms().value(high).is_some() {
+            return self.terms().concat(high, old);
+        }
+        let is_open = for_extension > Effort::Glance;
         let proved = [signed, unsigned].into_iter().find(|&wide| is_open && self.follow_hint(wide, new, for_extension));
         proved.unwrap_or_else(|| if low == old { new } else { self.terms().concat(high, old) })
     }

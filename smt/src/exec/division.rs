@@ -231,7 +231,7 @@ mod tests {
                 continue;
             }
             accepted += 1;
-            let terms = &mut Terms::new(Objects { globals: &module.globals, slots: Vec::new(), stores_tags: false }, 0);
+            let terms = &mut Terms::new(Objects::new(&module.globals), 0);
             for dividend in 0..256 {
                 let [dividend, divisor] = [dividend, division.divisor].map(|bits| terms.constant(8, bits));
                 let (mut values, mut last) = (FxHashMap::from_iter([(division.dividend, dividend)]), dividend);

@@ -8,8 +8,8 @@ use crate::model::{Cell, SlotModel};
 use crate::term::{MEMORY, TAG_BITS, Term, Terms};
 use std::sync::Arc;
 use vouch_ir::{
-    AbiValue, AtomicOp, Block, EntityRef, Extension, InlineAsm, Inst, Op, Operand, Place, Reg, RvLoad, Signature,
-    StackOp, Stage, Type, Var,
+    AbiValue, AtomicOp, Block, EntityRef, Extension, FloatEnvironment, InlineAsm, Inst, Op, Operand, Place, Reg,
+    RvLoad, Signature, StackOp, Stage, Type, Var,
 };
 
 /// How a value sits in a register or a stack word.
@@ -163,14 +163,18 @@ impl Executor<'_> {
         }
     }
 
-    fn take_world(&mut self, supply: &Supply) {
+    fn take_world(&mut self, cx: &Context, supply: &Supply) {
+        if cx.model.float_environment() == FloatEnvironment::Accessed {
+            // Any symbol that is the event's own will do.
+            self.cells.set(Cell::FLOAT_ENVIRONMENT, supply.epoch);
+        }
         self.cells.set(Cell::MEMORY, supply.memory);
         self.cells.set(Cell::EPOCH, supply.epoch);
     }
 
     /// Sets up the state at the function's entry.
     pub fn enter_function(&mut self, cx: &mut Context, supply: &Supply) -> Flow {
-        self.take_world(supply);
+        self.take_world(cx, supply);
         self.enter_frame(cx);
         let (signature, model) = (&self.function.signature, cx.model);
         let places = signature.param_places().0;
@@ -283,6 +287,7 @@ impl Executor<'_> {
             return Err(super::Halt::Failed(self.failure(crate::Cause::Unmodelled, "a volatile access to an f128")));
         }
         let mut operands = vec![self.address(cx, inst)];
+        self.require_alignment(cx, operands[0].bits)?;
         let (kind, results) = match inst.op {
             Op::RvLoad { op, .. } => (EventKind::VolatileLoad(ty.bytes()), vec![Wire::of_load(op)]),
             Op::Load(_) => (EventKind::VolatileLoad(ty.bytes()), vec![Wire::loose(ty)]),
@@ -297,7 +302,7 @@ impl Executor<'_> {
     /// Goes past the event, which has been matched.
     pub fn finish_event(&mut self, cx: &mut Context, event: &Event, supply: &Supply) -> Flow {
         let inst = self.inst();
-        self.take_world(supply);
+        self.take_world(cx, supply);
         self.clobber(cx, inst);
         if self.function.is_tail_call(self.at.0, self.at.1) {
             // The callee has returned to where `ra` pointed.
@@ -324,17 +329,26 @@ impl Executor<'_> {
         Ok(())
     }
 
-    /// At the second return of a call, a word of the stack may hold anything that was written to it after the first.
+    /// At the second return of a call, a word of the stack may hold anything that was written to it after the first. That
+    /// includes all that follows any other such call, to which execution may have gone back in the meantime.
     fn forget_later_writes(&mut self, cx: &Context) {
-        let mut is_later = vec![false; self.function.blocks.len()];
-        let mut pending: Vec<Block> = self.function.successors(self.at.0).collect();
+        let function = self.function;
+        // For each block, the index from which its instructions may have run.
+        let mut later_from = vec![usize::MAX; function.blocks.len()];
+        let mut pending: Vec<Block> = Vec::new();
+        for &block in &function.layout {
+            if let Some(index) = function.blocks[block].insts.iter().position(|inst| function.returns_twice(inst)) {
+                later_from[block.index()] = index;
+                pending.extend(function.successors(block));
+            }
+        }
         while let Some(block) = pending.pop() {
-            if !std::mem::replace(&mut is_later[block.index()], true) {
-                pending.extend(self.function.successors(block));
+            if std::mem::replace(&mut later_from[block.index()], 0) != 0 {
+                pending.extend(function.successors(block));
             }
         }
         for &(side, cell, (block, index)) in &cx.stack_writes {
-            if side == self.side && (is_later[block.index()] || (block == self.at.0 && index >= self.at.1)) {
+            if side == self.side && index >= later_from[block.index()] {
                 self.cells.remove(cell);
             }
         }

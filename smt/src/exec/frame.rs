@@ -6,7 +6,7 @@
 
 use super::context::Word;
 use super::{Context, Executor, Flow};
-use crate::model::{Cell, FrameModel, StackArea};
+use crate::model::{Cell, FrameModel, OLD, StackArea};
 use crate::term::Term;
 use vouch_ir::{Reg, RegSet, StackOp};
 
@@ -68,6 +68,8 @@ impl Executor<'_> {
         let Some((layout, offset)) = self.layout(cx).zip(offset) else {
             return self.demand(cx, false, "sp stays at a constant distance below its value at entry");
         };
+        // A signal handler, or inline assembly, may use the stack at any time.
+        self.demand(cx, offset % 16 == 0 && offset >= -layout.size, "sp stays aligned, and within the frame")?;
         self.forget_words(cx, |word| !matches!(word, Word::Frame(at) if at >= offset));
         self.note_stack_pointer_use(cx);
         let sp = self.register(cx, Reg::SP);
@@ -107,7 +109,7 @@ impl Executor<'_> {
             _ => return Ok(None),
         };
         let within = (offset & 7) as u32;
-        self.demand(cx, within + bytes <= 8, "an access to the frame lies within one word")?;
+        self.demand(cx, within.is_multiple_of(bytes), "an access to the frame is aligned")?;
         Ok(Some((cx.word_cell(word), within)))
     }
 
@@ -171,7 +173,20 @@ impl Executor<'_> {
             let is_saved = self.cells.get(cx.word_cell(Word::Frame(offset))) == Some(cx.entry_register(reg));
             self.demand(cx, is_saved, "each register is saved where the layout says")?;
         }
-        Ok(())
+        if cx.model.functions[OLD].codegen.frame_pointer { self.check_frame_pointer(cx) } else { Ok(()) }
+    }
+
+    fn check_frame_pointer(&mut self, cx: &mut Context) -> Flow {
+        let Some(frame) = self.function.frame.as_ref() else { return Ok(()) };
+        let actual = self.register(cx, Reg::FP);
+        let entry_sp = cx.entry_register(Reg::SP);
+        let expected = cx.terms().offset(entry_sp, frame.pointer);
+        self.establish_equal(cx, actual, expected, || "s0 is the frame pointer".to_owned())?;
+        let record = [(Reg::RA, frame.pointer - 8), (Reg::FP, frame.pointer - 16)];
+        // A layout that was given has nothing to be checked against.
+        let is_given = cx.model.functions[OLD].frame.is_some();
+        let has_record = record.iter().all(|save| frame.saves.contains(save));
+        self.demand(cx, is_given || has_record, "ra and s0 are saved just below the frame pointer")
     }
 
     /// The frame is gone when the callee starts, so nothing may need it.
@@ -179,6 +194,11 @@ impl Executor<'_> {
         let is_reachable =
             self.layout(cx).is_some_and(|layout| layout.holds_objects) && !self.is_in(cx, Phase::Untouched);
         self.demand(cx, !is_reachable && !cx.model.returns_twice, "nothing leads into the frame at a tail call")?;
+        self.demand(
+            cx,
+            !cx.model.functions[OLD].codegen.no_tail_calls,
+            "no tail call is made where they are forbidden",
+        )?;
         self.demand(cx, stack_bytes == 0, "a tail call has no arguments on the stack")?;
         self.check_return(cx)
     }
@@ -187,8 +207,7 @@ impl Executor<'_> {
     pub(super) fn prepare_stack_op(&mut self, cx: &mut Context, op: StackOp) -> Flow {
         let Some(frame) = self.function.frame.as_ref() else { return Ok(()) };
         self.prepare_call(cx, 0)?;
-        let (frame_pointer, entry_sp) = (self.register(cx, Reg::FP), cx.entry_register(Reg::SP));
-        self.establish_equal(cx, frame_pointer, entry_sp, || "s0 is the frame pointer".to_owned())?;
+        self.check_frame_pointer(cx)?;
         let saves_ra = frame.saves.iter().any(|save| save.0 == Reg::RA);
         self.demand(cx, saves_ra || op != StackOp::ReturnAddress, "ra is saved")
     }

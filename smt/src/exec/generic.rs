@@ -6,6 +6,26 @@ use crate::prover::Exact;
 use crate::term::{FloatOp, Format, Kind, Term, Terms, mask};
 use vouch_ir::{BinaryOp, Cond, Inst, Op, Type, UnaryOp, Var};
 
+/// What a generic opcode, a machine opcode or a helper computes, with the types of its operand and, if that differs,
+/// of its result.
+#[derive(Clone, Copy)]
+pub enum Operation {
+    Binary(BinaryOp, Type),
+    Compare(Cond, Type),
+    Unary(UnaryOp, Type, Type),
+}
+
+impl Operation {
+    /// Under rounding to nearest even. A comparison gives one bit.
+    pub fn value(self, terms: &mut Terms, [a, b]: [Term; 2]) -> Term {
+        match self {
+            Operation::Binary(op, ty) => binary(terms, op, ty, a, b),
+            Operation::Compare(cond, ty) => compare(terms, cond, ty, a, b),
+            Operation::Unary(op, from, to) => unary(terms, op, from, to, a),
+        }
+    }
+}
+
 pub fn format_of(ty: Type) -> Format {
     match ty.bits() {
         32 => Format::Single,
@@ -94,16 +114,30 @@ pub fn compare(terms: &mut Terms, cond: Cond, ty: Type, a: Term, b: Term) -> Ter
     if matches!(cond, Cond::Ne | Cond::FNe) { terms.not(holds) } else { holds }
 }
 
+/// The float function that a unary operation is, unless it only moves bits.
+pub fn conversion(op: UnaryOp, from: Type, to: Type) -> Option<(FloatOp, Format)> {
+    let (function, float) = match op {
+        UnaryOp::SIntToFloat => (FloatOp::FromSigned, to),
+        UnaryOp::UIntToFloat => (FloatOp::FromUnsigned, to),
+        UnaryOp::FloatToSInt => (FloatOp::ToSigned, from),
+        UnaryOp::FloatToUInt => (FloatOp::ToUnsigned, from),
+        UnaryOp::FSqrt => (FloatOp::Sqrt, from),
+        UnaryOp::FloatResize => ([FloatOp::ToSingle, FloatOp::ToDouble, FloatOp::ToQuad][format_of(to) as usize], from),
+        _ => return None,
+    };
+    Some((function, format_of(float)))
+}
+
 pub fn unary(terms: &mut Terms, op: UnaryOp, from: Type, to: Type, a: Term) -> Term {
-    let mut convert = |op: FloatOp, float: Type| terms.float(op, format_of(float), to.bits(), &[a]);
     match op {
-        UnaryOp::SIntToFloat => convert(FloatOp::FromSigned, to),
-        UnaryOp::UIntToFloat => convert(FloatOp::FromUnsigned, to),
-        UnaryOp::FloatToSInt => convert(FloatOp::ToSigned, from),
-        UnaryOp::FloatToUInt => convert(FloatOp::ToUnsigned, from),
-        UnaryOp::FSqrt => convert(FloatOp::Sqrt, from),
-        UnaryOp::FloatResize => {
-            convert([FloatOp::ToSingle, FloatOp::ToDouble, FloatOp::ToQuad][format_of(to) as usize], from)
+        UnaryOp::SIntToFloat
+        | UnaryOp::UIntToFloat
+        | UnaryOp::FloatToSInt
+        | UnaryOp::FloatToUInt
+        | UnaryOp::FSqrt
+        | UnaryOp::FloatResize => {
+            let (function, format) = conversion(op, from, to).expect("these are the conversions");
+            terms.float(function, format, to.bits(), &[a])
         }
         UnaryOp::Trunc => terms.truncate(a, to.bits()),
         UnaryOp::Sext | UnaryOp::Zext => terms.extend(a, to.bits(), op == UnaryOp::Sext),
@@ -161,7 +195,7 @@ impl Executor<'_> {
         let result = match inst.op {
             Op::Binary { op, strict } => {
                 let [a, b] = [first, last].map(|value| whole(cx.terms(), value, from));
-                let result = binary(cx.terms(), op, from, a, b);
+                let result = self.operate(cx, Operation::Binary(op, from), [a, b])?;
                 if strict {
                     let violated = violation(cx.terms(), op, a, b);
                     let condition = cx.terms().not(violated);
@@ -181,11 +215,11 @@ impl Executor<'_> {
                 if op == UnaryOp::IntToPtr {
                     return Ok(Value { bits: a, companion: cx.model.has_tags.then(|| cx.terms().any_object()) });
                 }
-                unary(cx.terms(), op, from, to, a)
+                self.operate(cx, Operation::Unary(op, from, to), [a; 2])?
             }
             Op::Compare(cond) => {
                 let [a, b] = [first, last].map(|value| whole(cx.terms(), value, from));
-                let holds = compare(cx.terms(), cond, from, a, b);
+                let holds = self.operate(cx, Operation::Compare(cond, from), [a, b])?;
                 cx.terms().extend(holds, to.bits(), false)
             }
             Op::Select => {

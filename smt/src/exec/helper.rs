@@ -1,7 +1,7 @@
 //! The meaning of the runtime helpers. That libgcc and libc do as this table says is trusted.
 
 use super::event::Wire;
-use super::generic::{binary, compare, unary};
+use super::generic::{Operation, compare};
 use super::{Context, Executor, Flow, Value};
 use crate::term::{Kind, Term, Terms};
 use smallvec::SmallVec;
@@ -30,8 +30,8 @@ impl Executor<'_> {
             self.write_block(cx, copies, values[0].into(), source.into(), values[2])?;
             return Ok(SmallVec::new());
         }
+        let result = self.compute_helper(cx, helper, &values)?;
         let terms = cx.terms();
-        let result = compute(terms, helper, &values);
         Ok(match terms.matches(result, Kind::Pair) {
             Some([high, low]) => SmallVec::from_buf([low.into(), high.into()]),
             None => {
@@ -41,45 +41,52 @@ impl Executor<'_> {
             }
         })
     }
+
+    fn compute_helper(&mut self, cx: &mut Context, helper: Helper, values: &[Term]) -> Flow<Term> {
+        let whole = |halves: &[Term]| if let [low, high] = *halves { cx.terms().pair(high, low) } else { halves[0] };
+        let wholes: SmallVec<[Term; 2]> = values.chunks(2).map(whole).collect();
+        let operands = [wholes[0], wholes[wholes.len() - 1]];
+        let Some(operation) = operation(helper) else { return Ok(operands[0]) };
+        let result = self.operate(cx, operation, operands)?;
+        Ok(match helper {
+            Helper::EqF128 => cx.terms().extend(result, 32, false),
+            Helper::OrderF128 => order(cx.terms(), operands),
+            _ => result,
+        })
+    }
 }
 
-fn compute(terms: &mut Terms, helper: Helper, values: &[Term]) -> Term {
-    use {Helper::*, Type::*};
-    let mut operands =
-        values.chunks(2).map(|halves| if let [low, high] = *halves { terms.pair(high, low) } else { halves[0] });
-    let a = operands.next().expect("every helper has an argument");
-    let b = operands.next().unwrap_or(a);
-    let mut convert = |op: UnaryOp, from: Type, to: Type| unary(terms, op, from, to, a);
-    match helper {
-        MemCopy | MemSet => unreachable!("these two write memory"),
-        TlsAddress => a,
-        F32ToF128 => convert(UnaryOp::FloatResize, F32, F128),
-        F64ToF128 => convert(UnaryOp::FloatResize, F64, F128),
-        F128ToF32 => convert(UnaryOp::FloatResize, F128, F32),
-        F128ToF64 => convert(UnaryOp::FloatResize, F128, F64),
-        I32ToF128 => convert(UnaryOp::SIntToFloat, I32, F128),
-        U32ToF128 => convert(UnaryOp::UIntToFloat, I32, F128),
-        I64ToF128 => convert(UnaryOp::SIntToFloat, I64, F128),
-        U64ToF128 => convert(UnaryOp::UIntToFloat, I64, F128),
-        F128ToI32 => convert(UnaryOp::FloatToSInt, F128, I32),
-        F128ToU32 => convert(UnaryOp::FloatToUInt, F128, I32),
-        F128ToI64 => convert(UnaryOp::FloatToSInt, F128, I64),
-        F128ToU64 => convert(UnaryOp::FloatToUInt, F128, I64),
-        AddF128 => binary(terms, BinaryOp::FAdd, F128, a, b),
-        SubF128 => binary(terms, BinaryOp::FSub, F128, a, b),
-        MulF128 => binary(terms, BinaryOp::FMul, F128, a, b),
-        DivF128 => binary(terms, BinaryOp::FDiv, F128, a, b),
-        EqF128 => {
-            let differ = compare(terms, Cond::FNe, F128, a, b);
-            terms.extend(differ, 32, false)
-        }
-        OrderF128 => {
-            let [less, equal, greater, unordered] = [-1i64, 0, 1, 2].map(|code| terms.constant(32, code as u64));
-            let cases = [(Cond::FLt, b, a, greater), (Cond::FEq, a, b, equal), (Cond::FLt, a, b, less)];
-            cases.into_iter().fold(unordered, |otherwise, (cond, left, right, code)| {
-                let holds = compare(terms, cond, F128, left, right);
-                terms.ite(holds, code, otherwise)
-            })
-        }
-    }
+/// What the routine computes or, for a comparison, the one whose flags it raises.
+fn operation(helper: Helper) -> Option<Operation> {
+    use {Helper::*, Operation::*, Type::*};
+    Some(match helper {
+        MemCopy | MemSet | TlsAddress => return None,
+        F32ToF128 => Unary(UnaryOp::FloatResize, F32, F128),
+        F64ToF128 => Unary(UnaryOp::FloatResize, F64, F128),
+        F128ToF32 => Unary(UnaryOp::FloatResize, F128, F32),
+        F128ToF64 => Unary(UnaryOp::FloatResize, F128, F64),
+        I32ToF128 => Unary(UnaryOp::SIntToFloat, I32, F128),
+        U32ToF128 => Unary(UnaryOp::UIntToFloat, I32, F128),
+        I64ToF128 => Unary(UnaryOp::SIntToFloat, I64, F128),
+        U64ToF128 => Unary(UnaryOp::UIntToFloat, I64, F128),
+        F128ToI32 => Unary(UnaryOp::FloatToSInt, F128, I32),
+        F128ToU32 => Unary(UnaryOp::FloatToUInt, F128, I32),
+        F128ToI64 => Unary(UnaryOp::FloatToSInt, F128, I64),
+        F128ToU64 => Unary(UnaryOp::FloatToUInt, F128, I64),
+        AddF128 => Binary(BinaryOp::FAdd, F128),
+        SubF128 => Binary(BinaryOp::FSub, F128),
+        MulF128 => Binary(BinaryOp::FMul, F128),
+        DivF128 => Binary(BinaryOp::FDiv, F128),
+        EqF128 => Compare(Cond::FNe, F128),
+        OrderF128 => Compare(Cond::FLt, F128),
+    })
+}
+
+fn order(terms: &mut Terms, [a, b]: [Term; 2]) -> Term {
+    let [less, equal, greater, unordered] = [-1i64, 0, 1, 2].map(|code| terms.constant(32, code as u64));
+    let cases = [(Cond::FLt, b, a, greater), (Cond::FEq, a, b, equal), (Cond::FLt, a, b, less)];
+    cases.into_iter().fold(unordered, |otherwise, (cond, left, right, code)| {
+        let holds = compare(terms, cond, Type::F128, left, right);
+        terms.ite(holds, code, otherwise)
+    })
 }

@@ -1,17 +1,12 @@
 //! The meaning of the RV64 opcodes, in terms of the generic ones.
 
-use super::generic::{binary, compare, unary};
+use super::generic::{Operation, compare};
+use super::{Context, Executor, Flow};
 use crate::term::{Term, Terms};
 use vouch_ir::{BinaryOp, Cond, RvCond, RvOp, Type, UnaryOp};
 
-enum Shape {
-    Binary(BinaryOp, Type),
-    Compare(Cond, Type),
-    Unary(UnaryOp, Type, Type),
-}
-
-fn shape(op: RvOp) -> Shape {
-    use {BinaryOp as B, RvOp::*, Shape::*, Type::*, UnaryOp as U};
+fn operation(op: RvOp) -> Operation {
+    use {BinaryOp as B, Operation::*, RvOp::*, Type::*, UnaryOp as U};
     match op {
         Add => Binary(B::Add, I64),
         Sub => Binary(B::Sub, I64),
@@ -93,24 +88,17 @@ fn to_register(terms: &mut Terms, value: Term, ty: Type) -> Term {
     if ty == Type::F32 { terms.nan_box(value) } else { terms.extend(value, 64, true) }
 }
 
-/// An opcode of one operand ignores `b`.
-pub fn compute(terms: &mut Terms, op: RvOp, a: Term, b: Term) -> Term {
-    let shape = shape(op);
-    let (Shape::Binary(_, ty) | Shape::Compare(_, ty) | Shape::Unary(_, ty, _)) = shape;
-    let [a, b] = [a, b].map(|register| from_register(terms, register, ty));
-    match shape {
-        Shape::Binary(op, _) => {
-            let result = binary(terms, op, ty, a, b);
-            to_register(terms, result, ty)
-        }
-        Shape::Compare(cond, _) => {
-            let holds = compare(terms, cond, ty, a, b);
-            terms.extend(holds, 64, false)
-        }
-        Shape::Unary(op, _, to) => {
-            let result = unary(terms, op, ty, to, a);
-            to_register(terms, result, to)
-        }
+impl Executor<'_> {
+    /// An opcode of one operand has it twice.
+    pub(super) fn compute_machine(&mut self, cx: &mut Context, op: RvOp, registers: [Term; 2]) -> Flow<Term> {
+        let operation = operation(op);
+        let (Operation::Binary(_, ty) | Operation::Compare(_, ty) | Operation::Unary(_, ty, _)) = operation;
+        let operands = registers.map(|register| from_register(cx.terms(), register, ty));
+        let result = self.operate(cx, operation, operands)?;
+        Ok(match operation {
+            Operation::Binary(_, to) | Operation::Unary(_, _, to) => to_register(cx.terms(), result, to),
+            Operation::Compare(..) => cx.terms().extend(result, 64, false),
+        })
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::event::Wire;
 use super::{Context, Executor, Flow, Value};
-use crate::model::{Cell, DirectAccess, NEW, OLD, Piece, PrivateSlot, SlotModel, direct_access};
+use crate::model::{Cell, DirectAccess, OLD, Piece, PrivateSlot, SlotModel, direct_access};
 use crate::term::{Kind, MEMORY, Object, Pointer, TAG_BITS, Term};
-use vouch_ir::{EntityRef, Inst, Op, Slot, Type};
+use vouch_ir::{EntityRef, Inst, Op, Operand, Slot, Stage, Type};
 
 impl<'a> Executor<'a> {
     /// The address of a generic or a machine load or store.
@@ -43,7 +43,11 @@ impl<'a> Executor<'a> {
         let model = cx.model;
         let found = direct_access(self.function, inst)
             .and_then(|access| Some((access, model.private(access.slot).filter(|private| !private.is_memory)?)));
-        found.iter().try_for_each(|(_, private)| self.require_live(cx, private))?;
+        if let Some((access, private)) = found {
+            self.require_live(cx, private)?;
+            let address = cx.constant_operand(Operand::Slot(access.slot, access.start as i64));
+            self.require_alignment(cx, address.bits)?;
+        }
         Ok(found)
     }
 
@@ -60,8 +64,7 @@ impl<'a> Executor<'a> {
             Some((access, slot)) => Ok(self.load_pieces(cx, slot.pieces_of(access.start + offset, bytes), wants_tag)),
             None => {
                 let address = self.address(cx, inst);
-                let bits = cx.terms().offset(address.bits, offset as i64);
-                self.load(cx, Value { bits, ..address }, bytes, wants_tag)
+                self.load(cx, address, offset, bytes, wants_tag)
             }
         };
         let mut value = load_word(0)?;
@@ -87,8 +90,7 @@ impl<'a> Executor<'a> {
                 self.store_pieces(cx, slot, access.start + offset, word, tag);
             } else {
                 let address = self.address(cx, inst);
-                let bits = cx.terms().offset(address.bits, offset as i64);
-                self.store(cx, Value { bits, ..address }, word, tag)?;
+                self.store(cx, address, offset, word, tag)?;
             }
         }
         Ok(())
@@ -112,19 +114,32 @@ impl<'a> Executor<'a> {
         }
     }
 
-    /// Checks an access through the instruction's operand at this position, and gives the cell of the memory it is in.
+    /// Checks an access through the instruction's operand at this position, `offset` bytes on, and gives the cell of the
+    /// memory that it is in.
     fn access(
         &mut self,
         cx: &mut Context,
         writes: bool,
         (position, address): (usize, Value),
+        offset: u64,
         length: Term,
     ) -> Flow<(Cell, Pointer)> {
         let (model, inst) = (cx.model, self.inst());
-        let address = Value { bits: cx.align_address(self.side, address.bits), ..address };
+        let start = cx.align_address(self.side, address.bits);
+        let address = Value { bits: cx.terms().offset(start, offset as i64), ..address };
         let operand = self.function.args(inst)[position];
         let Some((slot, private)) = model.private_memory(self.side, operand) else {
-            return Ok((Cell::MEMORY, self.shared_access(cx, writes, address, length)?));
+            if let (Operand::Slot(slot, start), Some(bytes @ 1..)) = (operand, cx.terms().value(length))
+                && self.side == OLD
+                && self.function.stage == Stage::Generic
+            {
+                let end = u64::try_from(start).ok().and_then(|start| start.checked_add(offset)?.checked_add(bytes));
+                let is_inside = cx.terms().truth(end.is_some_and(|end| end <= self.function.slots[slot].size));
+                self.require(cx, is_inside, "an access lies inside its slot")?;
+            }
+            let pointer = self.shared_access(cx, writes, address, length)?;
+            self.require_alignment(cx, start)?;
+            return Ok((Cell::MEMORY, pointer));
         };
         let terms = cx.terms();
         let (base, size) = (terms.base(Object::Slot(slot)), terms.constant(64, self.function.slots[slot].size));
@@ -134,6 +149,7 @@ impl<'a> Executor<'a> {
         let (touches_bytes, is_sound) = (terms.is_non_zero(length), terms.and(is_inside, is_live));
         let is_defined = terms.implies(touches_bytes, is_sound);
         self.require(cx, is_defined, "an access lies inside a live slot")?;
+        self.require_alignment(cx, start)?;
         Ok((private.pieces[0].cell, Pointer { tag: cx.terms().tag(Object::Slot(slot)), address: address.bits }))
     }
 
@@ -152,27 +168,29 @@ impl<'a> Executor<'a> {
         Ok(pointer)
     }
 
-    fn load(&mut self, cx: &mut Context, address: Value, bytes: u32, wants_tag: bool) -> Flow<Value> {
+    fn load(&mut self, cx: &mut Context, address: Value, offset: u64, bytes: u32, wants_tag: bool) -> Flow<Value> {
         if let Some(bits) = self.load_stack_word(cx, address.bits, bytes)? {
             return Ok(bits.into());
         }
         let length = cx.terms().constant(64, bytes.into());
-        let (cell, from) = self.access(cx, false, (0, address), length)?;
+        let (cell, from) = self.access(cx, false, (0, address), offset, length)?;
         let memory = self.cell(cx, cell, MEMORY);
         Ok(cx.read(memory, from, bytes, wants_tag))
     }
 
-    fn store(&mut self, cx: &mut Context, address: Value, bits: Term, tag: Term) -> Flow {
+    fn store(&mut self, cx: &mut Context, address: Value, offset: u64, bits: Term, tag: Term) -> Flow {
         if self.store_stack_word(cx, address.bits, bits)? {
             return Ok(());
         }
         let bytes = cx.terms().width(bits) / 8;
         let length = cx.terms().constant(64, bytes.into());
-        let (cell, to) = self.access(cx, true, (0, address), length)?;
+        let (cell, to) = self.access(cx, true, (0, address), offset, length)?;
         let memory = self.cell(cx, cell, MEMORY);
         let mut stored = cx.terms().store(memory, to, bits, tag);
-        if self.side == NEW && !cx.old_block_writes.is_empty() {
-            stored = cx.as_old_block_write(stored).unwrap_or(stored);
+        if self.side == OLD {
+            cx.old_writes.insert(memory, stored);
+        } else if cx.old_writes.get(&memory) != Some(&stored) {
+            stored = cx.as_old_writes(stored).unwrap_or(stored);
         }
         self.cells.set(cell, stored);
         Ok(())
@@ -187,10 +205,10 @@ impl<'a> Executor<'a> {
         source: Value,
         length: Term,
     ) -> Flow {
-        let (cell, to) = self.access(cx, true, (0, to), length)?;
+        let (cell, to) = self.access(cx, true, (0, to), 0, length)?;
         let memory = self.cell(cx, cell, MEMORY);
         let written = if copies {
-            let (source_cell, from) = self.access(cx, false, (1, source), length)?;
+            let (source_cell, from) = self.access(cx, false, (1, source), 0, length)?;
             let (source_memory, terms) = (self.cell(cx, source_cell, MEMORY), cx.terms());
             let [forwards, backwards] = [(to, from), (from, to)].map(|(later, earlier)| {
                 let gap = terms.sub(later.address, earlier.address);
@@ -204,7 +222,7 @@ impl<'a> Executor<'a> {
             cx.terms().fill(memory, to, source.bits, length)
         };
         if self.side == OLD {
-            cx.old_block_writes.insert(memory, written);
+            cx.old_writes.insert(memory, written);
         }
         self.cells.set(cell, written);
         Ok(())
@@ -276,16 +294,34 @@ impl Context<'_> {
         self.old_addresses.rewrite(&mut self.prover, address)
     }
 
-    /// The old version's memory after a block write, if the latest stores of the new one are proved to add up to it.
-    fn as_old_block_write(&mut self, stored: Term) -> Option<Term> {
+    /// A memory of the old version, if the latest stores of the new one cut the same bytes up in another way.
+    fn as_old_writes(&mut self, stored: Term) -> Option<Term> {
         const MOST_STORES: usize = 64;
-        let (terms, mut memory, mut bytes) = (&self.prover.terms, stored, 0);
-        for _ in 0..MOST_STORES {
-            let (earlier, _, length) = terms.latest_write(memory).filter(|_| terms.kind(memory) == Kind::Store)?;
-            (memory, bytes) = (earlier, bytes + length?);
-            if let Some(&written) = self.old_block_writes.get(&memory) {
-                let is_complete = terms.latest_write(written)?.2 == Some(bytes);
-                return (is_complete && self.prover.agree_since(memory, [written, stored])).then_some(written);
+        let terms = &self.prover.terms;
+        let (_, place, _) = terms.latest_write(stored)?;
+        // The memory before a write that is a constant away from the latest, and its length.
+        let undo = |memory: Term| {
+            let (earlier, to, length) = terms.latest_write(memory)?;
+            terms.distance(to.address, place.address).and(Some(earlier).zip(length))
+        };
+        let (mut common, mut new_bytes) = (stored, 0);
+        for new_count in 1..=MOST_STORES {
+            let (earlier, length) = undo(common)?;
+            common = earlier;
+            new_bytes += length;
+            let mut written = common;
+            let mut old_bytes = 0;
+            let mut old_count = 0;
+            while old_bytes < new_bytes
+                && let Some(&later) = self.old_writes.get(&written)
+            {
+                old_bytes += undo(later)?.1;
+                old_count += 1;
+                written = later;
+            }
+            if old_count > 0 {
+                let is_recut = old_bytes == new_bytes && (old_count != new_count || terms.kind(written) != Kind::Store);
+                return (is_recut && self.prover.agree_since(common, [written, stored])).then_some(written);
             }
         }
         None

@@ -8,12 +8,14 @@ mod cells;
 mod context;
 mod division;
 mod event;
+mod float;
 mod frame;
 mod generic;
 mod helper;
 mod machine;
 mod memory;
 mod obligation;
+mod precedent;
 mod region;
 
 pub use cells::Snapshot;
@@ -208,8 +210,12 @@ impl<'a> Executor<'a> {
             Op::VaStart => SmallVec::from_elem(cx.variadics, 1),
             Op::Helper(helper) => self.call_helper(cx, helper, args)?,
             Op::Rv(op) => {
-                let (a, b) = (self.bits(cx, args[0]), self.bits(cx, args[args.len() - 1]));
-                SmallVec::from_elem(machine::compute(cx.terms(), op, a, b).into(), 1)
+                let registers = [0, args.len() - 1].map(|index| self.bits(cx, args[index]));
+                SmallVec::from_elem(self.compute_machine(cx, op, registers)?.into(), 1)
+            }
+            Op::Promise(promise) => {
+                let operands = [0, 1].map(|index| self.bits(cx, args[index]));
+                self.promise(cx, promise, operands).map(|()| SmallVec::new())?
             }
             _ => {
                 let value = self.compute_generic(cx, inst)?;

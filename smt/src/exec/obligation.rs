@@ -56,7 +56,12 @@ impl Executor<'_> {
     }
 
     /// Brings in more of what the old version survives, until `is_met` or until this path is shown to be impossible.
-    fn discharge(&mut self, cx: &mut Context, step: &str, is_met: impl Fn(&mut Context, Effort) -> bool) -> Flow {
+    pub(super) fn discharge(
+        &mut self,
+        cx: &mut Context,
+        step: &str,
+        is_met: impl Fn(&mut Context, Effort) -> bool,
+    ) -> Flow {
         if is_met(cx, Effort::Glance) || (self.look_ahead(cx) && is_met(cx, Effort::Glance)) {
             return Ok(());
         }
@@ -113,7 +118,7 @@ impl Executor<'_> {
 
 impl Context<'_> {
     /// Whether the old version survived this very condition, under guards of which one must hold.
-    fn has_survived(&mut self, condition: Term, effort: Effort) -> bool {
+    pub(super) fn has_survived(&mut self, condition: Term, effort: Effort) -> bool {
         let guards: Vec<Term> = self.survived.iter().filter(|pair| pair.1 == condition).map(|pair| pair.0).collect();
         guards.iter().any(|&guard| self.prover.decide(guard) == Some(true)) || {
             let some_guard = self.terms().any(&guards);
@@ -124,6 +129,9 @@ impl Context<'_> {
 
     pub fn assume_survived(&mut self) {
         for &(guard, condition) in &self.survived {
+            if self.prover.terms.kind(condition).is_precedent() {
+                continue;
+            }
             let implication = self.prover.terms.implies(guard, condition);
             self.prover.assume(implication);
         }

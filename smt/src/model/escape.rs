@@ -1,7 +1,11 @@
 //! Which slots have their address taken and yet stay out of everyone else's reach.
 //!
-//! Pointers that are copied, offset or chosen from each other, or compared with each other, form a class. A slot is confined if it is the only source
-//! of its class, and the class is used for nothing else but to access memory.
+//! Pointers that are copied, offset or chosen from each other, or tested for equality with each other, form a class. A slot
+//! is confined if it is the only source of its class, and the class is used for nothing else but to access memory.
+//!
+//! Nothing that the function does then depends on where the slot lies, so it can be taken to lie where no other pointer
+//! leads. That is why a test against null, or of order, counts as an escape: on a pointer that has been moved far enough,
+//! either tells the slot's address.
 
 use vouch_ir::{Cond, EntityRef, Function, Op, Operand, Slot, Type, Var};
 
@@ -67,11 +71,10 @@ impl Confinement {
             {
                 let destination = match (inst.op, position) {
                     _ if inst.op.is_event() => outside,
-                    (Op::Load(_) | Op::Store(_) | Op::MemSet { .. } | Op::Select | Op::Branch, 0)
+                    (Op::Load(_) | Op::Store(_) | Op::MemSet { .. } | Op::Promise(_), 0)
                     | (Op::MemCopy { .. } | Op::LifetimeStart | Op::LifetimeEnd, _) => continue,
-                    (Op::Copy | Op::Phi | Op::PtrAdd | Op::Select, _) => results[0].index(),
-                    (Op::Compare(Cond::Eq | Cond::Ne), _) if args.contains(&Operand::Const(Type::Ptr, 0)) => continue,
-                    (Op::Compare(_), _) => classes.member(args[1 - position]),
+                    (Op::Copy | Op::Phi | Op::PtrAdd, _) | (Op::Select, 1..) => results[0].index(),
+                    (Op::Compare(Cond::Eq | Cond::Ne), _) => classes.member(args[1 - position]),
                     (Op::ParallelCopy, _) => results[position].index(),
                     _ => outside,
                 };

@@ -97,6 +97,7 @@ impl Scan<'_> {
         if function.stage == Stage::Framed {
             let implicit = match inst.op {
                 Op::Return => RegSet::CALLEE_SAVED.with(Reg::RA),
+                Op::Call(_) | Op::Helper(_) if function.codegen.frame_pointer => RegSet::EMPTY.with(Reg::FP),
                 Op::Stack(_) => RegSet::EMPTY.with(Reg::FP),
                 _ => RegSet::EMPTY,
             };
@@ -123,7 +124,11 @@ impl Scan<'_> {
                     .for_each(|cell| self.record(cell, false, Role::ReadFirst, block));
             }
         }
-        let Some(&Operand::Slot(slot, _)) = self.function.args(inst).first() else { return };
+        let Some(&Operand::Slot(slot, _)) =
+            self.function.args(inst).first().filter(|_| !matches!(inst.op, Op::Promise(_)))
+        else {
+            return;
+        };
         let is_marker = matches!(inst.op, Op::LifetimeStart | Op::LifetimeEnd);
         let Some(private) = model.private(slot).filter(|private| is_marker || !private.is_memory) else { return };
         let (pieces, role, liveness_role) = match direct_access(self.function, inst) {

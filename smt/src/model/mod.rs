@@ -13,7 +13,7 @@ pub use order::Order;
 pub use slots::{DirectAccess, Piece, PrivateSlot, SlotModel, direct_access};
 
 use crate::{Cause, Failure};
-use vouch_ir::{EntityRef, Function, Op, Operand, Slot, Stage, Type, Var};
+use vouch_ir::{EntityRef, FloatEnvironment, Function, Operand, Slot, Stage, Type, Var};
 
 pub const OLD: usize = 0;
 pub const NEW: usize = 1;
@@ -31,10 +31,20 @@ impl Cell {
     pub const FRAME_PHASE: Cell = Cell(2);
     /// After `frame`: whether the saved variadic registers have become ordinary memory.
     pub const VARIADICS_SAVED: Cell = Cell(3);
-    pub const FIXED: [Cell; 4] = [Cell::MEMORY, Cell::EPOCH, Cell::FRAME_PHASE, Cell::VARIADICS_SAVED];
+    /// The floating-point flags and rounding mode, in a function that accesses them.
+    pub const FLOAT_ENVIRONMENT: Cell = Cell(4);
+    pub const FIXED: [Cell; 5] =
+        [Cell::MEMORY, Cell::EPOCH, Cell::FRAME_PHASE, Cell::VARIADICS_SAVED, Cell::FLOAT_ENVIRONMENT];
+    /// Variables take an even cell each, and its companion.
+    const FIRST_VARIABLE: usize = Cell::FIXED.len().next_multiple_of(2);
 
     pub fn of(var: Var) -> Cell {
-        Cell((Cell::FIXED.len() + 2 * var.index()) as u32)
+        Cell((Cell::FIRST_VARIABLE + 2 * var.index()) as u32)
+    }
+
+    /// The variable that it is part of, if the function has so many.
+    pub fn var(self) -> Option<Var> {
+        self.index().checked_sub(Cell::FIRST_VARIABLE).map(|offset| Var::new(offset / 2))
     }
 
     /// Where the rest of a value goes: a pointer's tag, or an `f128`'s high half.
@@ -77,13 +87,10 @@ impl<'a> Model<'a> {
         if new.stage < old.stage {
             return Err(Failure::new(Cause::Unmodelled, "a new version at an earlier stage than the old one"));
         }
-        let calls_twice_returning = |function: &Function| {
-            function.signatures.values().any(|signature| signature.returns_twice)
-                && function
-                    .insts()
-                    .any(|inst| matches!(inst.op, Op::Call(sig) if function.signatures[sig].returns_twice))
-        };
-        let returns_twice = calls_twice_returning(old) || calls_twice_returning(new);
+        if !new.codegen.subsumes(old.codegen) {
+            return Err(Failure::new(Cause::Mismatch, "the new version takes no more for granted of floats and null"));
+        }
+        let returns_twice = old.has_second_returns() || new.has_second_returns();
         let has_tags = new.stage == Stage::Generic;
         let first_slot_cell = Cell::of(Var::new(old.vars.len().max(new.vars.len())));
         let may_be_private = !returns_twice && new.stage != Stage::Framed;
@@ -102,6 +109,11 @@ impl<'a> Model<'a> {
         })
     }
 
+    /// The old version says what counts as behaviour.
+    pub fn float_environment(&self) -> FloatEnvironment {
+        self.functions[OLD].codegen.float_environment
+    }
+
     pub fn private(&self, slot: Slot) -> Option<&PrivateSlot> {
         if let SlotModel::Private(private) = &self.slots[slot.index()] { Some(private) } else { None }
     }
@@ -118,9 +130,8 @@ impl<'a> Model<'a> {
 
     pub fn is_float_register(&self, side: usize, cell: Cell) -> bool {
         let function = self.functions[side];
-        let var = cell.index().checked_sub(Cell::FIXED.len()).map(|offset| Var::new(offset / 2));
         function.stage != Stage::Generic
-            && var.and_then(|var| function.vars.get(var)).is_some_and(|data| data.ty == Type::F64)
+            && cell.var().and_then(|var| function.vars.get(var)).is_some_and(|data| data.ty == Type::F64)
     }
 
     pub fn has_companion(&self, ty: Type) -> bool {

@@ -100,6 +100,10 @@ pub fn classify(
         functions.map(|function| if may_be_confined { Confinement::new(function) } else { Confinement::nothing() });
     let mut models = Vec::with_capacity(usages.len());
     for (slot, usage) in (0..).map(Slot::new).zip(usages) {
+        // The two versions share one address for the slot, which must suit both.
+        if usage.named == [true; 2] && functions[NEW].slots[slot].align < functions[OLD].slots[slot].align {
+            return Err(Failure::new(Cause::Mismatch, "a slot keeps its alignment"));
+        }
         let is_confined = confinements.iter().all(|confinement| confinement.confines(slot));
         models.push(if may_be_private && (!usage.is_indirect || is_confined) {
             SlotModel::Private(private_slot(usage, has_tags, &mut next_cell))
@@ -111,7 +115,7 @@ pub fn classify(
 }
 
 fn record_usages(function: &Function, side: usize, usages: &mut [Usage]) {
-    for inst in function.insts() {
+    for inst in function.insts().filter(|inst| !matches!(inst.op, Op::Promise(_))) {
         for (position, &arg) in function.args(inst).iter().enumerate() {
             let Operand::Slot(slot, _) = arg else { continue };
             let usage = &mut usages[slot.index()];

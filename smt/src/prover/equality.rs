@@ -130,6 +130,13 @@ impl Prover<'_> {
         false
     }
 
+    /// Whether the first is a concatenation of the second's slices, which the builder does not always join up again.
+    fn has_same_parts(&mut self, joined: Term, whole: Term) -> bool {
+        let Some([high, low]) = self.terms.matches(joined, Kind::Concat) else { return false };
+        let split = self.terms.width(low);
+        self.terms.truncate(whole, split) == low && self.terms.extract(whole, split, self.terms.width(high)) == high
+    }
+
     /// The facts that the equality was proved from.
     fn equal_values(&mut self, a: Term, b: Term, effort: Effort) -> Option<FactSet> {
         let goal = self.terms.eq(a, b);
@@ -142,6 +149,9 @@ impl Prover<'_> {
         let active = self.terms.active_bits(a).max(self.terms.active_bits(b)).max(1);
         if self.decide(goal) == Some(true) || self.terms.truncate(a, active) == self.terms.truncate(b, active) {
             return Some(self.facts.current());
+        }
+        if self.has_same_parts(a, b) || self.has_same_parts(b, a) {
+            return Some(FactSet::default());
         }
         let (written, [a, b]) = ([a, b], [a, b].map(|term| self.simplify(term)));
         let is_rewritten = [a, b] != written;

@@ -29,6 +29,8 @@ pub type Origin = (Block, usize);
 #[derive(Clone, Copy)]
 enum Form {
     Other,
+    /// See [`Kind::is_precedent`]. It says nothing of values, so most reasoning passes it over.
+    Precedent,
     /// It compares two values, which are offsets or extensions of these.
     Relation([Term; 2]),
     /// It says that a load has this value.
@@ -148,7 +150,7 @@ impl Facts {
             self.by_subject.entry(subject).or_default().push((condition, holds));
         }
         match form {
-            Form::Other => {}
+            Form::Other | Form::Precedent => {}
             Form::Relation(operands) => {
                 operands.into_iter().for_each(|it| self.by_operand.entry(it).or_default().push((condition, holds)));
                 self.relations.push((condition, holds));
@@ -165,7 +167,7 @@ impl Facts {
             facts.pop();
         }
         match form {
-            Form::Other => {}
+            Form::Other | Form::Precedent => {}
             Form::Relation(operands) => {
                 operands.into_iter().for_each(|it| _ = self.by_operand.entry(it).or_default().pop());
                 self.relations.pop();
@@ -186,6 +188,7 @@ impl Facts {
         let (node, subject) = (terms.node(condition), subject(terms, condition));
         let form = match (node.kind, node.args(), subject) {
             (Kind::Eq | Kind::Ult | Kind::Slt, &[a, b], None) => Form::Relation([a, b].map(|it| innermost(terms, it))),
+            (kind, ..) if kind.is_precedent() => Form::Precedent,
             _ => Form::Other,
         };
         self.add(condition, holds, subject, form);
@@ -243,8 +246,17 @@ impl Facts {
         self.by_subject.get(&subject).map_or(&[], Vec::as_slice)
     }
 
-    /// The current facts, newest first.
+    /// The current facts other than precedents, newest first.
     pub fn iter(&self) -> impl Iterator<Item = (Term, bool)> + use<'_> {
-        self.path[1..].iter().rev().map(|&set| (self.entry(set).condition, self.entry(set).holds))
+        self.newest_first().filter(|entry| !matches!(entry.form, Form::Precedent)).map(|it| (it.condition, it.holds))
+    }
+
+    /// Newest first.
+    pub fn precedents(&self) -> impl Iterator<Item = Term> + use<'_> {
+        self.newest_first().filter(|entry| matches!(entry.form, Form::Precedent) && entry.holds).map(|it| it.condition)
+    }
+
+    fn newest_first(&self) -> impl Iterator<Item = Entry> + use<'_> {
+        self.path[1..].iter().rev().map(|&set| self.entry(set))
     }
 }

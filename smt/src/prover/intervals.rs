@@ -243,7 +243,7 @@ mod tests {
     fn solutions_are_exactly_the_values_that_satisfy_the_condition() {
         let (globals, mut solved) = (vouch_ir::Globals::default(), 0);
         for seed in 0..1500 {
-            let mut terms = Terms::new(Objects { globals: &globals, slots: Vec::new(), stores_tags: false }, 0);
+            let mut terms = Terms::new(Objects::new(&globals), 0);
             let symbol = terms.fresh(8);
             let condition = condition(&mut terms, &mut fastrand::Rng::with_seed(seed), symbol, seed as u32 % 3);
             let Some((_, values)) = Solutions::default().of(&terms, condition).filter(|solved| solved.0 == symbol)

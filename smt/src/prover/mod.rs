@@ -276,7 +276,8 @@ impl<'a> Prover<'a> {
             && tested < MOST_TESTED
             && !is_contradictory
         {
-            if !matches!(self.terms.kind(fact), Kind::Accessible { .. }) {
+            let kind = self.terms.kind(fact);
+            if !matches!(kind, Kind::Accessible { .. }) && !kind.is_precedent() {
                 tested += 1;
                 is_contradictory = self.contradictions.get(&(set, effort)).copied().unwrap_or_else(|| {
                     self.facts.switch_to(earlier);

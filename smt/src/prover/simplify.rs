@@ -80,6 +80,7 @@ impl Prover<'_> {
             }
             (_, args) if args.is_empty() || args.iter().any(|&arg| self.terms.width(arg) == MEMORY) => return term,
             (Kind::Accessible { .. } | Kind::Mark { .. }, _) => return term,
+            (kind, _) if kind.is_precedent() => return term,
             (Kind::Sext, &[narrow]) => return self.extension(narrow, width, true, depth),
             (Kind::Concat, &[high, narrow]) if self.terms.value(high) == Some(0) => {
                 return self.extension(narrow, width, false, depth);

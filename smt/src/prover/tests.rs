@@ -129,7 +129,7 @@ impl Case<'_> {
 fn for_each_case(count: u64, mut check: impl FnMut(Case, u64)) {
     let (globals, options) = (Globals::default(), Options::default());
     for seed in 0..std::env::var("VOUCH_RULE_SEEDS").map_or(count, |count| count.parse().unwrap()) {
-        let mut terms = Terms::new(Objects { globals: &globals, slots: Vec::new(), stores_tags: false }, 0);
+        let mut terms = Terms::new(Objects::new(&globals), 0);
         let symbols = [(); 3].map(|()| terms.fresh(8));
         let prover = Prover::new(terms, &options);
         check(

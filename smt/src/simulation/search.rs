@@ -111,8 +111,10 @@ fn solve(cx: &mut Context) -> Option<Candidate> {
     let supplies = history(&cx.prover.terms, trail, epoch);
     cx.prover.facts.switch_to(facts);
     let (entry_sp, terms) = (cx.entry_register(Reg::SP), &mut cx.prover.terms);
-    let literals: Vec<Term> =
+    let mut literals: Vec<Term> =
         cx.prover.facts.iter().chain([(goal, false)]).map(|(fact, holds)| terms.literal(fact, holds)).collect();
+    // The old version must be defined on the input, so its accesses must be aligned.
+    literals.extend(cx.prover.facts.precedents().filter_map(|precedent| terms.as_alignment(precedent)));
     let formula = terms.all(&literals);
 
     let mut candidate = Candidate { entry_sp: ENTRY_SP, ..Candidate::default() };

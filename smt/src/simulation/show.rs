@@ -7,7 +7,7 @@ use crate::model::{Cell, NEW, OLD, SlotModel};
 use crate::term::{Format, Kind, MEMORY, Object, Term, Terms, signed};
 use rustc_hash::FxHashMap;
 use vouch_ir::text::Labels;
-use vouch_ir::{Block, EntityRef, Slot, Type, Var};
+use vouch_ir::{Block, EntityRef, Slot, Type};
 
 /// How deep a term is written out, and how many of the latest facts are looked at.
 const DEPTH: u32 = 6;
@@ -90,10 +90,10 @@ fn cell_name(cx: &Context, (side, cell): Place, labels: &Labels) -> Option<Strin
             Some(if is_whole { format!("*{name}") } else { format!("{name}[{}..{end}]", piece.start) })
         });
     }
-    match cell.index().checked_sub(Cell::FIXED.len()) {
+    match cell.var() {
         None => (cell == Cell::MEMORY).then(|| "memory".into()),
-        Some(offset) => {
-            let (var, function) = (Var::new(offset / 2), model.functions[side]);
+        Some(var) => {
+            let function = model.functions[side];
             match (function.vars.get(var)?.ty, cell.is_companion()) {
                 (Type::F128, is_high) => Some(format!("{}({})", if is_high { "high" } else { "low" }, labels.var(var))),
                 (_, true) => None,

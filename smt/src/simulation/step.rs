@@ -8,7 +8,7 @@ use crate::prover::{Effort, FactSet};
 use crate::term::{MEMORY, Term};
 use crate::{Cause, Failure, Options};
 use rustc_hash::{FxHashMap, FxHashSet};
-use vouch_ir::{Globals, Stage};
+use vouch_ir::{FloatEnvironment, Globals, Stage};
 
 pub struct Edge {
     pub points: [Point; 2],
@@ -141,6 +141,10 @@ impl<'a> Stepper<'a> {
         if !ends_here {
             new.establish_equal(cx, a, b, || format!("the same slots are live at the {noun}"))?;
         }
+        if cx.model.float_environment() == FloatEnvironment::Accessed {
+            let [a, b] = [&mut *old, &mut *new].map(|executor| executor.cell(cx, Cell::FLOAT_ENVIRONMENT, 64));
+            new.establish_equal(cx, a, b, || format!("the same floating-point operations have run by the {noun}"))?;
+        }
         let mut memories = [&mut *old, &mut *new].map(|executor| executor.cell(cx, Cell::MEMORY, MEMORY));
         if *kind == EventKind::Return && memories[OLD] != memories[NEW] {
             memories = memories.map(|memory| cx.terms().without_slots(memory, &mut FxHashMap::default()));
@@ -263,7 +267,12 @@ impl<'a> Stepper<'a> {
     /// Gives namesakes the same term where they are equal, and drops the words of the frame that mirror nothing.
     fn reconcile(&mut self, old: &Snapshot, new: &mut Snapshot) {
         let model = self.cx.model;
-        let is_hint = |cell: Cell| cell <= Cell::EPOCH || model.names_are_hints() || cell >= model.first_slot_cell;
+        let is_hint = |cell: Cell| {
+            cell <= Cell::EPOCH
+                || cell == Cell::FLOAT_ENVIRONMENT
+                || model.names_are_hints()
+                || cell >= model.first_slot_cell
+        };
         let mut olds = old.iter().peekable();
         for (cell, term) in new.iter_mut().filter(|(cell, _)| is_hint(*cell)) {
             while olds.next_if(|old| old.0 < *cell).is_some() {}

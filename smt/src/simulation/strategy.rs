@@ -87,6 +87,8 @@ fn prove_and_read<T>(
         if strategy.guessing != Guessing::Nothing {
             // There are other strategies to try.
             stepper.cx.prover.most_waste /= 6;
+            let no_slot_wraps = stepper.cx.terms().no_slot_wraps();
+            no_slot_wraps.into_iter().for_each(|fact| stepper.cx.prover.assume(fact));
         }
         if strategy.is_plain {
             stepper.cx.prover.allowance = PLAIN_ALLOWANCE * (versions[OLD].inst_count() + 100);

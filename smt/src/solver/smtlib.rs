@@ -94,7 +94,13 @@ impl Writer<'_, '_> {
         let node = self.terms.node(term);
         let (args, width) = (node.args(), node.width());
         match node.kind {
-            Kind::Float { .. } | Kind::ObjectAt | Kind::Mark { .. } | Kind::Accessible { .. } => {
+            Kind::Float { .. }
+            | Kind::FloatRun { .. }
+            | Kind::ObjectAt
+            | Kind::Mark { .. }
+            | Kind::Accessible { .. }
+            | Kind::Aligned(_)
+            | Kind::Promised(_) => {
                 return self.application(node.kind, None, args, width);
             }
             Kind::Cell => return self.application(node.kind, Some(args[0]), &args[1..], width),

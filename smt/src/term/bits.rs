@@ -168,7 +168,10 @@ impl Terms<'_> {
         if kind == Kind::Shl {
             return self.combine(&[(term, 1 << amount)]);
         }
-        if let Some((reduced, shift)) = self.without_low_zeros(term, width - 1).filter(|&(_, shift)| shift > amount) {
+        // Two shifts that only extend an even product must leave it the product that it was: a solver is slow to see that.
+        if let Some((reduced, shift)) = self.without_low_zeros(term, width - 1).filter(|&(_, shift)| shift > amount)
+            && !(matches!(width - amount, 8 | 16 | 32) && matches!(self.kind(reduced), Kind::Add | Kind::Mul))
+        {
             // Shifting left and then less far right scales an extension.
             let kept = self.truncate(reduced, width - shift);
             let extended = self.extend(kept, width, kind == Kind::AShr);

@@ -36,14 +36,31 @@ pub enum FloatOp {
     ToQuad,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Aspect {
+    /// That it is run in this epoch.
+    Happens,
+    /// The result under the environment's rounding mode, or the low half of an `f128`.
+    Result,
+    HighHalf,
+    /// The environment that it leaves.
+    Environment,
+}
+
 impl FloatOp {
+    /// Whether the result may depend on the rounding mode.
+    pub fn rounds(self) -> bool {
+        use FloatOp::*;
+        matches!(self, Add | Sub | Mul | Div | Sqrt | FromSigned | FromUnsigned | ToSingle | ToDouble)
+    }
+
     pub(super) fn arity(self) -> usize {
         use FloatOp::*;
         if matches!(self, Add | Sub | Mul | Div | Eq | Lt) { 2 } else { 1 }
     }
 
     /// True of the bits too, since every NaN result is the canonical one.
-    pub(super) fn is_commutative(self) -> bool {
+    pub fn is_commutative(self) -> bool {
         matches!(self, FloatOp::Add | FloatOp::Mul | FloatOp::Eq)
     }
 }
@@ -100,7 +117,39 @@ where
     }
 }
 
+/// Whether the operation raises invalid, divide-by-zero or overflow (IEEE 754, 7.2 to 7.4).
+fn is_exceptional<F>(op: FloatOp, result_width: u32, [first, second]: [u128; 2]) -> bool
+where
+    F: FloatConvert<Single> + FloatConvert<Double>,
+{
+    let (a, b) = (F::from_bits(first), F::from_bits(second));
+    let is_grave = |status: Status| status.intersects(Status::INVALID_OP | Status::DIV_BY_ZERO | Status::OVERFLOW);
+    match op {
+        FloatOp::FromSigned | FloatOp::FromUnsigned => false,
+        FloatOp::FitsI32 | FloatOp::FitsU32 | FloatOp::FitsI64 | FloatOp::FitsU64 => false,
+        _ if a.is_signaling() || b.is_signaling() => true,
+        FloatOp::Add => is_grave((a + b).status),
+        FloatOp::Sub => is_grave((a - b).status),
+        FloatOp::Mul => is_grave((a * b).status),
+        FloatOp::Div => is_grave((a / b).status),
+        FloatOp::Sqrt => a < F::ZERO,
+        FloatOp::Lt => a.is_nan() || b.is_nan(),
+        FloatOp::ToSigned | FloatOp::ToUnsigned => !to_integer(a, result_width, op == FloatOp::ToSigned).1,
+        FloatOp::ToSingle => is_grave(FloatConvert::<Single>::convert(a, &mut false).status),
+        FloatOp::ToDouble => is_grave(FloatConvert::<Double>::convert(a, &mut false).status),
+        FloatOp::Eq | FloatOp::ToQuad => false,
+    }
+}
+
 impl Format {
+    fn is_exceptional(self, op: FloatOp, result_width: u32, operands: [u128; 2]) -> bool {
+        match self {
+            Format::Single => is_exceptional::<Single>(op, result_width, operands),
+            Format::Double => is_exceptional::<Double>(op, result_width, operands),
+            Format::Quad => is_exceptional::<Quad>(op, result_width, operands),
+        }
+    }
+
     /// The result's bits, of which the low `result_width` count, or all 128 for an `f128`.
     pub fn evaluate(self, op: FloatOp, result_width: u32, operand_width: u32, operands: [u128; 2]) -> u128 {
         match self {
@@ -123,12 +172,27 @@ impl Terms<'_> {
 
     pub(super) fn float_part(&mut self, op: FloatOp, format: Format, high: bool, width: u32, args: &[Term]) -> Term {
         let (first, last) = (args[0], args[args.len() - 1]);
-        if let Some((a, b)) = self.wide_value(first).zip(self.wide_value(last)) {
+        if let Some((a, b)) = self.wide_value(first).zip(self.wide_value(last))
+            && !(self.keeps_exceptions && format.is_exceptional(op, width, [a, b]))
+        {
             let bits = format.evaluate(op, width, self.width(first), [a, b]);
             return self.constant(width, if high { bits >> 64 } else { bits } as u64);
         }
         let operands = if op.is_commutative() { self.ordered(first, last) } else { [first, last] };
         self.verbatim(Kind::Float { op, format, high }, width, &operands[..args.len()])
+    }
+
+    pub fn float_run(
+        &mut self,
+        op: FloatOp,
+        format: Format,
+        aspect: Aspect,
+        width: u32,
+        [a, b]: [Term; 2],
+        environment: Term,
+    ) -> Term {
+        let [a, b] = if op.is_commutative() { self.ordered(a, b) } else { [a, b] };
+        self.verbatim(Kind::FloatRun { op, format, aspect }, width, &[a, b, environment])
     }
 
     fn wide_value(&self, term: Term) -> Option<u128> {

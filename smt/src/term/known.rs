@@ -1,9 +1,6 @@
 //! The bits of a term that are the same for every value of its symbols.
 
-use super::{Kind, MEMORY, Node, Object, Term, Terms, mask, signed};
-
-/// Under Sv57, the widest mode, Linux gives a process the addresses below this many bits.
-const USER_ADDRESS_BITS: u32 = 56;
+use super::{Kind, MEMORY, Node, Term, Terms, mask, signed};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Known {
@@ -43,6 +40,10 @@ impl Terms<'_> {
     /// How many low bits hold the whole of the signed value.
     pub fn significant_bits(&self, term: Term) -> u32 {
         self.width(term) - self.sign_bits(term) + 1
+    }
+
+    pub fn trailing_zeros(&self, term: Term) -> u32 {
+        self.known[term.index()].zeros.trailing_ones()
     }
 
     pub fn is_non_negative(&self, term: Term) -> bool {
@@ -88,12 +89,9 @@ impl Terms<'_> {
         if node.kind == Kind::Const {
             return Known { zeros: !node.payload(), ones: node.payload(), sign_bits: 1 };
         }
-        if node.kind == Kind::Base && self.objects.size(Object::numbered(node.payload())) > 0 {
-            return Known::bounded(width, USER_ADDRESS_BITS, 0, 1);
-        }
         let [first, second, third] = node.args;
         let of = |term: Term| self.known[term.index()];
-        let trailing = |term: Term| of(term).zeros.trailing_ones();
+        let trailing = |term: Term| self.trailing_zeros(term);
         let common_sign_bits = |a: Term, b: Term| of(a).sign_bits.min(of(b).sign_bits);
         match node.kind {
             Kind::Add => {

@@ -19,12 +19,13 @@ mod tests;
 
 pub use arith::Sum;
 pub use concrete::{evaluate, mask, signed};
-pub use float::{FloatOp, Format};
+pub use float::{Aspect, FloatOp, Format};
 pub use memory::Pointer;
-pub use objects::{Object, Objects, TAG_BITS};
+pub use objects::{Object, Objects, SlotObject, TAG_BITS};
 
 use known::Known;
 use rustc_hash::{FxHashMap, FxHashSet};
+use vouch_ir::Promise;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Term(u32);
@@ -84,6 +85,13 @@ pub enum Kind {
         format: Format,
         high: bool,
     },
+    /// Uninterpreted. Operand, operand, environment: one aspect of running a float operation there. An operation of one
+    /// operand has it twice.
+    FloatRun {
+        op: FloatOp,
+        format: Format,
+        aspect: Aspect,
+    },
     /// The memory whose every byte is zero.
     Zeros,
     /// Memory, pointer, pair of tag and value.
@@ -112,16 +120,25 @@ pub enum Kind {
     Accessible {
         writes: bool,
     },
+    /// The address is a multiple of two to this power. It is left uninterpreted, so that no other reasoning rests on it.
+    Aligned(u8),
+    /// Uninterpreted. Address, subject, epoch: the source promises this.
+    Promised(Promise),
 }
 
 impl Kind {
+    /// Whether it only records that the old version did something, which the new one may then do too.
+    pub fn is_precedent(self) -> bool {
+        matches!(self, Kind::Aligned(_) | Kind::Promised(_) | Kind::FloatRun { aspect: Aspect::Happens, .. })
+    }
+
     fn arity(self) -> usize {
         use Kind::*;
         match self {
             Const | Symbol | Base | Zeros => 0,
-            Extract(_) | Sext | ObjectAt => 1,
+            Extract(_) | Sext | ObjectAt | Aligned(_) => 1,
             Float { op, .. } => op.arity(),
-            Ite | Store | Copy { .. } | Fill | Replace | Cell | Accessible { .. } => 3,
+            Ite | Store | Copy { .. } | Fill | Replace | Cell | Accessible { .. } | FloatRun { .. } | Promised(_) => 3,
             _ => 2,
         }
     }
@@ -175,6 +192,9 @@ pub struct Terms<'a> {
     narrowed: FxHashMap<(Term, u8), Term>,
     /// What constant objects are read from, whatever has been written since.
     unchanging: Term,
+    /// Whether a float operation on constants has no value if it raises invalid, divide-by-zero or overflow. Then only
+    /// running it again gives an equal term, so no folding can lose the flag.
+    pub keeps_exceptions: bool,
 }
 
 impl<'a> Terms<'a> {
@@ -186,6 +206,7 @@ impl<'a> Terms<'a> {
             index: FxHashMap::with_capacity_and_hasher(expected_size, Default::default()),
             narrowed: FxHashMap::default(),
             unchanging: Term::FALSE,
+            keeps_exceptions: false,
         };
         let truths = (terms.constant(1, 0), terms.constant(1, 1));
         assert_eq!(truths, (Term::FALSE, Term::TRUE));

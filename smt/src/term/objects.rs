@@ -28,13 +28,33 @@ impl Object {
 
 pub struct Objects<'a> {
     pub globals: &'a Globals,
-    /// The size of each slot that is in memory, and whether it is live throughout the function.
-    pub slots: Vec<(u64, bool)>,
+    pub slots: Vec<SlotObject>,
     /// Whether memory remembers the objects of the pointers in it. Machine code's does not.
     pub stores_tags: bool,
+    /// Whether a symbol may lie at address 0.
+    pub null_is_valid: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct SlotObject {
+    pub size: u64,
+    pub align: u8,
+    pub is_always_live: bool,
 }
 
 impl<'a> Objects<'a> {
+    pub fn new(globals: &'a Globals) -> Objects<'a> {
+        Objects { globals, slots: Vec::new(), stores_tags: false, null_is_valid: false }
+    }
+
+    /// What its address is a multiple of.
+    fn align(&self, object: Object) -> u64 {
+        match object {
+            Object::Global(symbol) => self.globals.align(symbol).into(),
+            Object::Slot(slot) => self.slots[slot.index()].align.into(),
+        }
+    }
+
     /// Follows an alias that the linker cannot change.
     fn resolve(&self, object: Object) -> Object {
         match object {
@@ -59,10 +79,10 @@ impl<'a> Objects<'a> {
     pub fn size(&self, object: Object) -> u64 {
         match object {
             _ if !self.is_distinct(object) => 0,
-            Object::Slot(slot) => self.slots[slot.index()].0,
+            Object::Slot(slot) => self.slots[slot.index()].size,
             Object::Global(symbol) => match &self.globals.symbols[symbol].definition {
                 Definition::Data(data) => data.size,
-                Definition::ExternalData { size } => *size,
+                Definition::ExternalData { size, .. } => *size,
                 _ => 0,
             },
         }
@@ -71,7 +91,7 @@ impl<'a> Objects<'a> {
     pub fn is_always_live(&self, object: Object) -> bool {
         match object {
             Object::Global(_) => true,
-            Object::Slot(slot) => self.slots[slot.index()].1,
+            Object::Slot(slot) => self.slots[slot.index()].is_always_live,
         }
     }
 
@@ -122,7 +142,46 @@ impl Terms<'_> {
         (offset.checked_add(length)? <= self.objects.size(object)).then_some((object, offset))
     }
 
-    /// Null, and addresses strictly inside different objects, all differ.
+    /// For each slot, that the address just past it is greater than its own.
+    pub fn no_slot_wraps(&mut self) -> Vec<Term> {
+        let slots = (0..self.objects.slots.len()).map(|index| Object::Slot(Slot::new(index)));
+        let does_not_wrap = |slot: Object| {
+            let base = self.base(slot);
+            let highest = self.constant(64, u64::MAX - self.objects.size(slot));
+            self.less_or_equal(Kind::Ult, base, highest)
+        };
+        slots.map(does_not_wrap).collect()
+    }
+
+    /// That the address is a multiple of `2^power`. What plainly is such a multiple is left out of the sum, so that the
+    /// members and elements of one object all give the same term.
+    pub fn aligned(&mut self, address: Term, power: u8) -> Term {
+        let low_bits = (1 << power) - 1;
+        let mut sum = self.linear(&[(address, 1)]);
+        sum.constant &= low_bits;
+        sum.parts.retain(|(part, scale)| {
+            let declared = self.object_of_base(*part).map_or(0, |object| self.objects.align(object).trailing_zeros());
+            *scale &= low_bits;
+            scale.trailing_zeros() + self.trailing_zeros(*part).max(declared) < power.into()
+        });
+        if sum.parts.is_empty() {
+            return self.truth(sum.constant == 0);
+        }
+        let residue = self.build_sum(64, &sum);
+        self.verbatim(Kind::Aligned(power), 1, &[residue])
+    }
+
+    /// The condition on bits that the term stands for, if [`Terms::aligned`] made it.
+    pub fn as_alignment(&mut self, term: Term) -> Option<Term> {
+        let node = self.node(term);
+        let Kind::Aligned(power) = node.kind else { return None };
+        let low = self.truncate(node.args[0], power.into());
+        let zero = self.constant(power.into(), 0);
+        Some(self.eq(low, zero))
+    }
+
+    /// Null, and addresses strictly inside different objects, all differ. But two slots may be given one place, unless
+    /// they are live together, which a term cannot know.
     pub(super) fn are_distinct_addresses(&self, a: Term, b: Term) -> bool {
         let owner = |address: Term| {
             let function = self.object_of_base(address).filter(|&object| self.objects.is_function(object));
@@ -131,12 +190,17 @@ impl Terms<'_> {
         };
         let is_null = |address: Term| self.value(address) == Some(0);
         let is_not_null = |address: Term| {
-            self.containing_object(address, 0).is_some_and(|(object, _)| self.objects.is_distinct(object))
+            self.containing_object(address, 0).is_some_and(|(object, _)| {
+                self.objects.is_distinct(object) && (matches!(object, Object::Slot(_)) || !self.objects.null_is_valid)
+            })
         };
         if self.width(a) != 64 {
             return false;
         }
         match (owner(a), owner(b)) {
+            (Some(first @ Object::Slot(_)), Some(second @ Object::Slot(_))) => {
+                first != second && (self.objects.is_always_live(first) || self.objects.is_always_live(second))
+            }
             (Some(first), Some(second)) => first != second,
             _ => is_null(a) && is_not_null(b) || is_null(b) && is_not_null(a),
         }

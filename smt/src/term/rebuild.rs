@@ -23,6 +23,8 @@ impl Terms<'_> {
             Kind::AddOverflows | Kind::SubOverflows | Kind::MulOverflows => self.overflows(kind, first, last),
             Kind::Ite => self.ite(first, args[1], last),
             Kind::Float { op, format, high } => self.float_part(op, format, high, width, args),
+            Kind::FloatRun { op, format, aspect } => self.float_run(op, format, aspect, width, [first, args[1]], last),
+            Kind::Aligned(power) => self.aligned(first, power),
             Kind::Load => self.load(first, self.pointer(last), width / 8),
             Kind::LoadTag => self.load_tag(first, self.pointer(last)),
             _ => self.verbatim(kind, width, args),

@@ -215,12 +215,13 @@ pub struct GccFlags(pub Vec<String>);
 
 impl GccFlags {
     /// Each flag as gcc spells it, what it takes, and its help.
-    const KNOWN: [(&str, &str, &str); 6] = [
+    const KNOWN: [(&str, &str, &str); 7] = [
         ("-I", "DIR", "Search this folder for headers"),
         ("-D", "NAME[=BODY]", "Define a macro"),
         ("-U", "NAME", "Undefine a macro"),
         ("-O", "LEVEL", "-O0 to -O3, or -Os [default: -O2; diff and fuzz build at -O0 too]"),
-        ("-f", "FLAG", "-fwrapv, -fsigned-char, -fcommon, -fPIC, -fno-PASS or -ftime-report"),
+        ("-f", "FLAG", "Any that `vouch cc` takes, such as -fwrapv, -fno-strict-aliasing, -fno-PASS or -ftime-report"),
+        ("-m", "FLAG", "Any that `vouch cc` takes, such as -mno-strict-align"),
         ("-std=", "STANDARD", "The C standard, also as -std=STANDARD [default: gnu17]"),
     ];
 
@@ -269,8 +270,12 @@ impl FromArgMatches for GccFlags {
     }
 }
 
-/// Respells the two flags of gcc's that clap cannot read.
+/// Respells the two flags of gcc's that clap cannot read, and the names of `vouch cc` that are one word.
 pub fn respell(mut args: Vec<OsString>) -> Vec<OsString> {
+    let program = args.first().and_then(|path| std::path::Path::new(path).file_name());
+    if program.is_some_and(|name| name == "vouch-cc" || name == "vouch cc") {
+        args.splice(..1, ["vouch".into(), "cc".into()]);
+    }
     for arg in args.iter_mut().take_while(|arg| *arg != "--") {
         match arg.to_str() {
             Some("-O") => *arg = "-O1".into(),

@@ -64,7 +64,8 @@ pub fn cc(args: &[OsString]) -> Result<Status, Error> {
 }
 
 pub fn validate(args: &Validate) -> Result<Status, Error> {
-    let settings = args.compile.flags.settings()?;
+    let mut settings = args.compile.flags.settings()?;
+    settings.front.records_promises = args.against.is_some();
     let plan = settings.plan();
     let spinner = progress::spinner();
     let injector = Injector::within(&args.compile.faults, &plan)?;

@@ -17,7 +17,7 @@ type Results = Option<[u64; 2]>;
 const CHOICES: usize = 16;
 
 fn parse(functions: &str) -> Module {
-    let text = format!("vouch_ir 1\n{}\n", functions.replace(';', "\n"));
+    let text = format!("vouch_ir 1\nmisaligned_access\n{}\n", functions.replace(';', "\n"));
     vouch_ir::text::parse_module(text.as_bytes()).unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
 
@@ -25,7 +25,7 @@ impl Operation {
     fn wrap(&self, name: &str, body: &str) -> String {
         let stage = if self.is_machine { "selected" } else { "" };
         format!(
-            "function @{name}(i64 %w0, i64 %w1, i64 %w2, i64 %w3) -> i64, i64 {stage} {{; slot $s size 16 align 16;
+            "function @{name}(i64 %w0, i64 %w1, i64 %w2, i64 %w3) -> i64, i64 float_environment ignored {stage} {{; slot $s size 16 align 16;
              entry:; {body} return %r0, %r1; }};"
         )
     }

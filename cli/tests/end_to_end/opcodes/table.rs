@@ -100,8 +100,8 @@ fn other_generic() -> Vec<Operation> {
     for ty in Type::iter() {
         all.push(generic("store $s, %a0; %x = load $s", &[ty], ty, false));
         if ty != F128 {
-            all.push(generic("store $s, %a0; store $s+8, %a1; %x = load $s+3", &[I64, I64], ty, false));
-            all.push(generic("store $s, %a0; store $s+1, %a1; %x = load $s", &[I64, ty], I64, false));
+            all.push(generic("store $s, %a0; store $s+8, %a1; %x = load align 1 $s+3", &[I64, I64], ty, false));
+            all.push(generic("store $s, %a0; store align 1 $s+1, %a1; %x = load $s", &[I64, ty], I64, false));
             all.push(generic("%x = select %a0, %a1, %a2", &[I32, ty, ty], ty, false));
         }
         if !ty.is_float() {

@@ -1,10 +1,10 @@
 //! gcc's command line. A flag is honoured, or known to be harmless, or an error: none is ignored for being unknown.
 
 use super::{flags, isa};
-use crate::{Error, Level, Pass, Settings, Sysroot};
+use crate::{AssemblyOptions, Error, Level, Pass, Settings, Sysroot};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use vouch_front::{Listing, MacroOption, WarningRule, Warnings};
+use vouch_front::{Listing, MacroOption, Position, WarningRule, Warnings};
 
 /// How far to go. Of several flags, the earliest stop wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -87,7 +87,9 @@ pub struct CommandLine {
     /// The ISA string of `-march`.
     pub isa: Option<String>,
     pub response_files: Vec<PathBuf>,
-    pub debug_info: bool,
+    pub assembly: AssemblyOptions,
+    /// From `-gdwarf-N`.
+    pub dwarf_version: Option<u8>,
     pub verbose: bool,
     /// Whether diagnostics are in colour, if a flag says.
     pub colour: Option<bool>,
@@ -96,6 +98,10 @@ pub struct CommandLine {
     pub link: LinkOptions,
     /// Flags that ask for something we lack, but without which a correct program does the same.
     pub unheeded: Vec<String>,
+    /// `-funwind-tables`, which keeps them even where asynchronous ones are declined.
+    wants_unwind_tables: bool,
+    /// The level in force is `-Ofast`.
+    is_fast: bool,
     no_line_markers: bool,
     list_macros: bool,
     /// What `-x` says of the inputs that follow.
@@ -122,6 +128,8 @@ impl CommandLine {
             expand_response_file(utf8(arg)?, 0, &mut words, &mut line.response_files)?;
         }
         line.take_all(words)?;
+        line.assembly.unwind_tables |= line.wants_unwind_tables;
+        line.assembly.uncompressed = !line.settings.front.extensions.compressed;
         Ok(line)
     }
 
@@ -147,7 +155,11 @@ impl CommandLine {
             } else if let Some(flag) = WITH_VALUE.iter().find(|&flag| word.starts_with(flag)) {
                 let joined = (word.len() > flag.len() || flag.ends_with('=')).then(|| word[flag.len()..].to_owned());
                 self.take_value(flag, joined.map_or_else(|| next_for(flag), Ok)?)?;
-            } else if !(self.take_mode(&word) || self.take_language_flag(&word) || self.take_link_flag(&word)) {
+            } else if !(self.take_mode(&word)
+                || self.take_language_flag(&word)
+                || self.take_code_flag(&word)
+                || self.take_link_flag(&word))
+            {
                 self.take_other(&word)?;
             }
         }
@@ -221,9 +233,17 @@ impl CommandLine {
                 }
             }
             "-MP" => self.dependencies.phony_targets = true,
-            "-g0" => self.debug_info = false,
-            "-g" | "-g1" | "-g2" | "-g3" | "-ggdb" | "-ggdb1" | "-ggdb2" | "-ggdb3" => self.debug_info = true,
-            "-gdwarf" | "-gdwarf-2" | "-gdwarf-3" | "-gdwarf-4" | "-gdwarf-5" => self.debug_info = true,
+            "-g0" => self.assembly.line_tables = false,
+            "-g" | "-g1" | "-g2" | "-g3" | "-ggdb" | "-ggdb1" | "-ggdb2" | "-ggdb3" => self.assembly.line_tables = true,
+            "-gdwarf" | "-gdwarf-2" | "-gdwarf-3" | "-gdwarf-4" | "-gdwarf-5" => {
+                self.assembly.line_tables = true;
+                self.dwarf_version = flag.strip_prefix("-gdwarf-").and_then(|version| version.parse().ok());
+            }
+            "-gz" | "-gz=zlib" | "-gz=zlib-gnu" | "-gz=none" => {
+                let compress = format!("--compress-debug-sections={}", flag.strip_prefix("-gz=").unwrap_or("zlib"));
+                self.assembler_flags.push(compress.clone());
+                self.link.flags.push(compress);
+            }
             "-v" => self.verbose = true,
             "-ftime-report" => self.settings.reports_time = true,
             "-fdiagnostics-color" | "-fdiagnostics-color=always" => self.colour = Some(true),
@@ -244,10 +264,6 @@ impl CommandLine {
         let front = &mut self.settings.front;
         match flag {
             "-ansi" => return front.set_standard("c89"),
-            "-fPIC" | "-fpic" => front.pic = true,
-            "-fPIE" | "-fpie" | "-fno-PIC" | "-fno-pic" => front.pic = false,
-            "-fwrapv" | "-fno-strict-overflow" => front.wrapv = true,
-            "-fno-wrapv" | "-fstrict-overflow" => front.wrapv = false,
             "-fsigned-char" | "-fno-unsigned-char" => front.signed_char = true,
             "-funsigned-char" | "-fno-signed-char" => front.signed_char = false,
             "-fcommon" | "-fno-common" => front.common = flag == "-fcommon",
@@ -267,6 +283,35 @@ impl CommandLine {
                 self.link.pthread = true;
             }
             _ => return false,
+        }
+        true
+    }
+
+    fn take_code_flag(&mut self, flag: &str) -> bool {
+        let front = &mut self.settings.front;
+        match flag {
+            "-fPIC" | "-fpic" => front.position = Position::Library,
+            "-fPIE" | "-fpie" => front.position = Position::Executable,
+            "-fno-PIE" | "-fno-pie" if front.position == Position::Library => {}
+            "-fno-PIC" | "-fno-pic" | "-fno-PIE" | "-fno-pie" => front.position = Position::Fixed,
+            "-fplt" | "-mplt" => front.no_plt = false,
+            "-fno-plt" | "-mno-plt" => front.no_plt = true,
+            "-fwhole-program" | "-fno-whole-program" => front.whole_program = flag == "-fwhole-program",
+            "-mstrict-align" | "-mno-strict-align" => front.misaligned_access = flag == "-mno-strict-align",
+            "-ffunction-sections" | "-fno-function-sections" => {
+                self.assembly.function_sections = !flag.starts_with("-fno-")
+            }
+            "-fdata-sections" | "-fno-data-sections" => self.assembly.data_sections = !flag.starts_with("-fno-"),
+            "-funwind-tables" | "-fno-unwind-tables" => self.wants_unwind_tables = !flag.starts_with("-fno-"),
+            "-fasynchronous-unwind-tables" => self.assembly.unwind_tables = true,
+            "-fno-asynchronous-unwind-tables" => self.assembly.unwind_tables = false,
+            _ if let Some(model) = flag.strip_prefix("-ftls-model=").and_then(vouch_front::tls_model_named) => {
+                front.tls_model = model
+            }
+            _ if let Some(Ok(limit)) = flag.strip_prefix("-msmall-data-limit=").map(str::parse) => {
+                self.assembly.small_data_limit = limit
+            }
+            _ => return flag.strip_prefix("-f").is_some_and(|name| front.function.set(name)),
         }
         true
     }
@@ -294,7 +339,10 @@ impl CommandLine {
         let list = |items: &str| items.split(',').map(String::from).collect::<Vec<_>>();
         if let Some(level) = after("-O") {
             self.settings.level = level.parse::<Level>()?;
-        } else if let Some(pass) = Pass::switched_off_by(flag) {
+            if std::mem::replace(&mut self.is_fast, level == "fast") != self.is_fast {
+                self.settings.front.function.set_fast_math(self.is_fast);
+            }
+        } else if let Some(pass) = Pass::switched_off_by(if flag == "-fno-tree-dse" { "-fno-dse" } else { flag }) {
             self.settings.switched_off.push(pass);
         } else if let Some(name) = after("-std=").or(after("--std=")) {
             self.settings.set_standard(name)?;
@@ -324,7 +372,7 @@ impl CommandLine {
         } else if let Some(name) = after("-march=") {
             self.settings.front.extensions = isa::extensions(name)?;
             self.isa = Some(name.into());
-        } else if flag == "-mrelax" || flag == "-mno-relax" {
+        } else if flag == "-mrelax" || flag == "-mno-relax" || flag.starts_with("-misa-spec=") {
             self.assembler_flags.push(flag.into());
         } else if flags::is_unheeded(flag) {
             self.unheeded.push(flag.into());
@@ -417,8 +465,8 @@ mod tests {
 
     #[test]
     fn flags_that_change_meaning_are_refused() {
-        let flags = "-fshort-enums -fpack-struct -ftrapv -fopenmp -fsanitize=address -frounding-math -mabi=lp64 \
-                     -march=rv32gc -march=rv64imac -mstrict-align -std=c++17 -Ox -undef -xc++ -o a.cpp --frobnicate";
+        let flags = "-fshort-enums -fpack-struct -ftrapv -fopenmp -fsanitize=address -fsignaling-nans -mabi=lp64 \
+                     -march=rv32gc -march=rv64imac -ftls-model=near -falign-functions=x -fdiagnostics-format=json -std=c++17 -Ox -undef -xc++ -o a.cpp --frobnicate";
         for flag in flags.split_whitespace() {
             assert!(matches!(parse(flag), Err(Error::Usage(_))), "{flag} was accepted");
         }

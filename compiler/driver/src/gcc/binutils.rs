@@ -45,16 +45,18 @@ pub fn link_command(
         wanted.map(|name| sysroot.find_library_file(name)).collect::<Result<Vec<_>, _>>()
     };
     command.args(kind).args(["--build-id", if options.is_static { "-static" } else { "--eh-frame-hdr" }]);
-    command.args(start_files(first)?).args(inputs).args(default_libraries(options));
+    command.args(start_files(first)?).args(inputs).args(default_libraries(options, sysroot));
     command.args(start_files(&[last, "crtn.o"])?).args(scripts);
     Ok(command)
 }
 
-fn default_libraries(options: &LinkOptions) -> Vec<&'static str> {
+fn default_libraries(options: &LinkOptions, sysroot: &Sysroot) -> Vec<&'static str> {
     if options.no_default_libs {
         return Vec::new();
     }
-    let unwinder = if options.is_static || options.static_libgcc { "-lgcc_eh" } else { "-lgcc_s" };
+    // A sysroot that holds only a C library, as musl installs one, has no shared libgcc.
+    let is_static = options.is_static || options.static_libgcc || sysroot.find_library_file("libgcc_s.so.1").is_err();
+    let unwinder = if is_static { "-lgcc_eh" } else { "-lgcc_s" };
     let mut libraries = vec!["--start-group", "-lgcc", "--push-state", "--as-needed", unwinder, "--pop-state"];
     if options.pthread {
         libraries.extend(["-lpthread", "--push-state", "--as-needed", "-latomic", "--pop-state"]);

@@ -1,16 +1,16 @@
 //! Takes each input as far as the command line asks, and links.
 
 use super::{CommandLine, Input, Language, Stop, assemble_command, isa, link_command, make};
-use crate::{AssemblyOptions, Outputs, Scratch, TrackedChild};
 use crate::{
     Error, Level, Plan, STANDARD_STREAM, Settings, Source, Tool, Translated, Work, assembly, print_diagnostics,
     print_message, timed,
 };
+use crate::{Outputs, Scratch, TrackedChild};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use vouch_front::Diagnostic;
+use vouch_front::{Diagnostic, Severity, forbidden_calls};
 use vouch_ir::Module;
 
 /// Takes a module through a plan's passes, with or without proof. The last argument is its file's name.
@@ -132,8 +132,13 @@ impl Build<'_> {
                     return Ok(None);
                 }
                 lower(&mut module, &settings.plan(), &source.name())?;
-                let uncompressed = !settings.front.extensions.compressed;
-                let body = assembly(&module, AssemblyOptions { line_tables: line.debug_info, uncompressed })?;
+                let diagnostics = forbidden_calls(&module, &settings.front);
+                if diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+                    self.errors.extend(diagnostics);
+                    return Ok(None);
+                }
+                print_diagnostics(&diagnostics);
+                let body = assembly(&module, line.assembly)?;
                 match &line.isa {
                     Some(name) => (isa::directive(name) + &body).into_bytes(),
                     None => body.into_bytes(),
@@ -191,8 +196,10 @@ impl Build<'_> {
         for dir in &self.line.settings.front.include_dirs {
             command.arg("-I").arg(self.line.settings.sysroot.expand(dir));
         }
-        if self.line.debug_info && matches!(language, Language::Assembly | Language::AssemblyWithCpp) {
-            command.arg("--gdwarf-5");
+        let is_assembly = matches!(language, Language::Assembly | Language::AssemblyWithCpp);
+        if self.line.assembly.line_tables {
+            let version = self.line.dwarf_version.or(is_assembly.then_some(5));
+            command.args(version.map(|version| format!("--gdwarf-{version}")));
         }
         run(self.line, Tool::AS, command)?;
         Ok(object)

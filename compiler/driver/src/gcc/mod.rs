@@ -28,6 +28,9 @@ Compiles C for RV64GC Linux, with gcc's flags.
   -g                          emit line tables
   -I, -isystem, -iquote, -idirafter, -include, -D, -U, -nostdinc
   -std=, -fwrapv, -fsigned-char, -fcommon, -fPIC, -fvisibility=, -w, -Werror
+  -ffunction-sections, -fdata-sections, -fno-omit-frame-pointer, -fno-optimize-sibling-calls, -fno-jump-tables
+  -falign-functions=, -ftls-model=, -fno-plt, -fno-pie, -fno-delete-null-pointer-checks, -mno-strict-align
+  -fno-trapping-math, -frounding-math, -fno-math-errno
   -M, -MM, -MD, -MMD, -MF, -MT, -MQ, -MP
   -l, -L, -Wl, -T, -Ttext=, -static, -shared, -no-pie, -pthread, -nostdlib, --sysroot
   -march=, -x LANGUAGE, @FILE, -v, --version, -dumpmachine

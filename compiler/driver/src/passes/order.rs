@@ -30,6 +30,7 @@ pub(crate) static PIPELINE: &[(&Pass, &[Level])] = &[
     (&UNROLL, FROM_OS),
     (&CONSTPROP, FROM_OS),
     (&SIMPLIFY_CFG, FROM_O1),
+    (&ALIGN, FROM_O1),
     (&SPLIT_COPIES, FROM_O1),
     (&UNPUN, FROM_O1),
     (&SROA, FROM_O1),
@@ -42,6 +43,7 @@ pub(crate) static PIPELINE: &[(&Pass, &[Level])] = &[
     (&THREAD, FROM_OS),
     (&VRP, FROM_OS),
     (&DCE, FROM_O1),
+    (&ALIGN, FROM_OS),
     // A loop is entered only if it runs, so what it does first may be done before it.
     (&WIDEN, ONLY_O2),
     (&ROTATE, FROM_O1),
@@ -50,6 +52,7 @@ pub(crate) static PIPELINE: &[(&Pass, &[Level])] = &[
     (&SIMPLIFY_CFG, FROM_O1),
     (&MERGE_LOADS, FROM_OS),
     (&MERGE_STORES, FROM_OS),
+    (&VERSION_ALIGNED, ONLY_O2),
     (&VERSION, ONLY_O2),
     (&LOAD_ELIM, FROM_OS),
     (&COPYPROP, ONLY_O2),
@@ -78,6 +81,7 @@ pub(crate) static PIPELINE: &[(&Pass, &[Level])] = &[
     (&DCE, FROM_O1),
     // The back end.
     (&REWIND, ONLY_O2),
+    (&SHARE_SLOTS, ALWAYS),
     (&ISEL, ALWAYS),
     (&PEEPHOLE, FROM_OS),
     (&SINK, FROM_OS),

@@ -29,7 +29,7 @@ passes! {
         "removes instructions that nothing needs";
     SIMPLIFY_CFG = "simplify-cfg", passes::simplify_cfg::run, optional: true, on: is_generic,
         "merges blocks, and removes empty and unreachable ones";
-    GVN = "gvn", passes::scalar::gvn::run, optional: true, on: is_generic,
+    GVN = "gvn", passes::scalar::gvn::run, optional: true, on: may_keep_values,
         "removes operations and tests whose values are already at hand";
     VRP = "vrp", passes::scalar::vrp::run, optional: true, on: is_generic,
         "removes the branches, masks and extensions that the ranges of values settle";
@@ -39,18 +39,20 @@ passes! {
         "sends each transition of a state machine straight to its next state";
     IF_CONVERT = "if-convert", passes::scalar::if_convert::run, optional: true, on: is_generic,
         "replaces branches by arithmetic where that is shorter";
-    PRE = "pre", passes::scalar::pre::run, optional: true, on: is_generic,
+    PRE = "pre", passes::scalar::pre::run, optional: true, on: may_keep_values,
         "removes operations that some of the paths to them have already computed";
     STRENGTH = "strength", passes::scalar::strength::run, optional: true, on: is_generic,
         "multiplies and divides by constants with shifts and additions";
 
+    ALIGN = "align", passes::memory::align::run, optional: true, on: is_generic,
+        "raises the alignment of accesses that would otherwise be made in pieces";
     SPLIT_COPIES = "split-copies", passes::memory::split_copies::run, optional: true, on: is_generic,
         "writes short block copies and fills as loads and stores";
     UNPUN = "unpun", passes::memory::unpun::run, optional: true, on: is_generic,
         "gives each part of a slot one type, with shifts and casts for the others";
     SROA = "sroa", passes::memory::sroa::run, optional: true, on: is_generic,
         "turns the fields of structures and small arrays into variables";
-    LOAD_ELIM = "load-elim", passes::memory::load_elim::run, optional: true, on: is_generic,
+    LOAD_ELIM = "load-elim", passes::memory::load_elim::run, optional: true, on: may_keep_values,
         "replaces loads by values that were stored or loaded before";
     DSE = "dse", passes::memory::dse::run, optional: true, on: is_generic,
         "removes stores that nothing can read";
@@ -58,6 +60,8 @@ passes! {
         "loads as one word the bytes that are put together in little-endian order";
     MERGE_STORES = "merge-stores", passes::memory::merge_stores::run, optional: true, on: is_generic,
         "stores as one word the constants, or parts of a value, that lie side by side";
+    SHARE_SLOTS = "share-slots", passes::memory::share_slots::run, optional: true, on: is_generic,
+        "gives one place in the frame to locals that are never live together";
 
     UNROLL = "unroll", passes::loops::unroll::run, optional: true, on: is_generic,
         "writes out every round of a short loop with a constant count";
@@ -65,9 +69,11 @@ passes! {
         "replaces an 8-bit or 16-bit counter that cannot wrap with a 32-bit one";
     ROTATE = "rotate", passes::loops::rotate::run, optional: true, on: is_generic,
         "moves the test of a loop to its bottom, with a copy before it";
+    VERSION_ALIGNED = "version-aligned", passes::memory::version_aligned::run, optional: true, on: is_generic,
+        "copies a loop, for when a check shows that its pointers are aligned";
     VERSION = "version", passes::memory::version::run, optional: true, on: is_generic,
         "copies a loop, for when a check shows that its stores miss its invariant loads";
-    LICM = "licm", passes::memory::licm::run, optional: true, on: is_generic,
+    LICM = "licm", passes::memory::licm::run, optional: true, on: may_keep_values,
         "hoists invariant operations and loads out of loops";
     SINK_STORES = "sink-stores", passes::memory::sink_stores::run, optional: true, on: is_generic,
         "keeps a place in a variable round a loop, and stores it on the way out";
@@ -131,6 +137,11 @@ fn needs_ssa(function: &Function) -> bool {
 
 fn is_generic(function: &Function) -> bool {
     function.stage == Stage::Generic
+}
+
+/// For the passes that make values live longer. Only so many can outlive a call that returns twice.
+fn may_keep_values(function: &Function) -> bool {
+    is_generic(function) && !function.has_second_returns()
 }
 
 fn is_allocated(function: &Function) -> bool {

@@ -41,6 +41,7 @@ impl Lowerer<'_> {
     pub fn enter(&mut self, block: Block) {
         self.jump(block);
         self.function.layout.push(block);
+        self.lifetimes.place(block);
         self.current = Some(block);
     }
 
@@ -145,7 +146,9 @@ impl Lowerer<'_> {
     }
 
     pub fn temporary(&mut self, ty: Ty) -> Address {
-        let slot = self.slot(self.types.size(ty), self.types.align(ty), None);
+        let size = self.types.size(ty);
+        let slot = self.slot(size, self.types.preferred_align(ty, self.types.align(ty)), None);
+        self.begin_temporary(slot.base, size);
         self.aligned(slot)
     }
 }

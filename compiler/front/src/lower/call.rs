@@ -39,11 +39,17 @@ impl Lowerer<'_> {
             Some(copy) => Operand::Global(copy.provisional_symbol(), 0),
             None => self.value(callee).scalar(),
         });
-        for (&arg, passing) in args.iter().zip(&convention.params) {
+        let mut pointers = Vec::new();
+        for (position, (&arg, passing)) in args.iter().zip(&convention.params).enumerate() {
             let value = self.value(arg);
+            if self.context.options.records_promises && self.types.is_pointer(self.ty(arg)) {
+                pointers.push((position, value.scalar()));
+            }
             self.send(value, self.ty(arg), passing, &mut operands);
         }
+        direct.inspect(|callee| self.promise_call(callee, &pointers));
         let value = self.finish_call(convention, operands, result, destination);
+        direct.inspect(|callee| self.promise_result(&callee.traits, value));
         if direct.is_some_and(|global| global.traits.noreturn) {
             self.emit(Op::Unreachable, &[], &[]);
         }
@@ -162,7 +168,7 @@ impl Lowerer<'_> {
         if let Passing::Reference = self.result {
             self.result_address = Some(Address::new(take(1)[0].into(), self.types.align(self.body.result)));
         }
-        for (&id, passing) in self.body.params.iter().zip(passings) {
+        for (position, (&id, passing)) in self.body.params.iter().zip(passings).enumerate() {
             let local = &self.program.locals[id];
             let own = take(if let Passing::Parts(parts) = passing { parts.len() } else { 1 });
             if let (Some(name), &[var]) = (local.name, own) {
@@ -172,12 +178,16 @@ impl Lowerer<'_> {
                 self.locals.insert(id, Address::new(own[0].into(), self.types.align(local.ty)));
                 continue;
             };
+            if self.types.is_pointer(local.ty) {
+                self.promise_parameter(position, id, own[0].into());
+            }
             let address = self.local(id);
             match self.receive(parts, own, local.ty, (self.form(local.ty) == Form::Memory).then_some(address)) {
                 Value::Memory(_) => {}
                 value => self.store(address, local.ty, value),
             }
         }
+        self.promise_entry();
         self.function.params = vars;
     }
 
@@ -188,6 +198,7 @@ impl Lowerer<'_> {
             (Some(expr), Some(address)) => _ = self.evaluate_into(Place { address, ty, bits: None }, expr),
             (Some(expr), None) => {
                 let value = self.value(expr);
+                self.promise_result(self.traits, value);
                 self.send(value, ty, &self.result.clone(), &mut operands);
             }
             (None, None) if !ty.is_void() => {

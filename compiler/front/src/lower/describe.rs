@@ -2,11 +2,12 @@
 
 use super::Context;
 use crate::Name;
+use crate::sema::call_effect;
 use crate::tree::{Definition, Global};
 use crate::types::abi::Passing;
 use crate::types::{IntKind, Kind, Ty};
 use rustc_hash::FxHashMap;
-use vouch_ir::{Declared, Globals, Member, Passed, Prototype, Shape, SourceType, TypeRef};
+use vouch_ir::{CallEffect, Declared, Globals, Member, Passed, Prototype, Shape, SourceType, TypeRef};
 
 pub fn describe(context: Context, globals: &Globals) -> Declared {
     let mut in_source: Vec<&Global> = context.program.globals.values().collect();
@@ -18,7 +19,11 @@ pub fn describe(context: Context, globals: &Globals) -> Declared {
         if !context.program.types.is_function(global.ty) {
             let ty = describer.reference(global.ty);
             describer.declared.data.insert(symbol, ty);
-        } else if let Some(prototype) = describer.prototype(global) {
+            continue;
+        }
+        let effect = if global.traits.promises.is_pure { CallEffect::Known } else { call_effect(&global.link_name) };
+        describer.declared.effects.insert(symbol, effect);
+        if let Some(prototype) = describer.prototype(global) {
             describer.declared.functions.insert(symbol, prototype);
         }
     }

@@ -73,8 +73,9 @@ impl Lowerer<'_> {
                 Value::Pair(self.value(real).scalar(), self.value(imaginary).scalar())
             }
             ExprKind::Load(place) => {
-                let place = self.place(place);
-                self.read(place)
+                let found = self.accessed_place(place);
+                let value = self.read(found);
+                self.promise_restrict(place, value)
             }
             ExprKind::AddressOf(place) => {
                 let address = self.place(place).address;
@@ -278,6 +279,10 @@ impl Lowerer<'_> {
     /// Makes the conversion in hand undefined unless the integers are equal (C17 6.3.1.4p1), by a strict one of zero
     /// if they are and of a NaN if not. Nothing reads its result, so no level makes code for any of this.
     fn require_equal(&mut self, a: Operand, b: Operand) {
+        // There every conversion runs.
+        if self.body.options.accesses_float_environment {
+            return;
+        }
         let differs = self.compare(Cond::Ne, Type::I32, a, b);
         let all_bits = self.step(BinaryOp::Sub, Operand::int(Type::I32, 0), differs);
         let zero_or_nan = self.unary(UnaryOp::Bitcast, Type::F32, all_bits);
@@ -321,7 +326,7 @@ impl Lowerer<'_> {
         let (scalar, signed) = (self.type_of(a), self.types.is_signed(ty));
         let op = opcode_of(op, scalar.is_float(), signed);
         let strict = match op {
-            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul => signed && !self.context.options.wrapv,
+            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul => signed && !self.body.options.wrapv,
             _ => op.may_be_strict(),
         };
         let b = self.shift_amount(b, scalar);
@@ -410,10 +415,10 @@ impl Lowerer<'_> {
         let (place, new, old) = match self.program.exprs[id].kind {
             ExprKind::Assign(target, value) => {
                 let value = self.value(value);
-                (self.place(target), value, None)
+                (self.accessed_place(target), value, None)
             }
             ExprKind::Update { place: target, new, yields_old } => {
-                let place = self.place(target);
+                let place = self.accessed_place(target);
                 if place.ty.has(Quals::ATOMIC) {
                     let (old, new) = self.atomic_update(place, |this, old| this.updated(target, old, new));
                     return if yields_old { old } else { new };
@@ -454,6 +459,7 @@ impl Lowerer<'_> {
             Intrinsic::Trap => return self.effect(Op::Trap),
             Intrinsic::Unreachable => return self.effect(Op::Unreachable),
             Intrinsic::Fence => return self.effect(Op::Fence),
+            Intrinsic::AssumeAligned => return self.assume_aligned(args),
             Intrinsic::VaArg => return self.variadic_argument(args[0], ty),
             Intrinsic::AtomicFetch(_) | Intrinsic::CompareSwap | Intrinsic::CompareExchange => {
                 let address =

@@ -1,8 +1,7 @@
 //! The functions of the C library that are opcodes, or addresses.
 
-use super::builder::STACK_ALIGN;
 use super::{Address, Form, Lowerer, Value};
-use crate::tree::{ExprId, ExprKind, Global};
+use crate::tree::{ExprId, Global};
 use crate::types::Ty;
 use vouch_ir::{Cond, Definition, Linkage, Op, Operand, Type, UnaryOp};
 
@@ -20,7 +19,7 @@ pub fn declaration(name: &str) -> vouch_ir::Global {
         _ if CHARACTER_TABLES.contains(&name) => 8,
         _ => return vouch_ir::Global::new(name, Definition::ExternalFunction, Linkage::External),
     };
-    let object = vouch_ir::Global::new(name, Definition::ExternalData { size }, Linkage::External);
+    let object = vouch_ir::Global::new(name, Definition::ExternalData { size, align: size as u32 }, Linkage::External);
     vouch_ir::Global { thread_local: true, ..object }
 }
 
@@ -34,12 +33,9 @@ impl Lowerer<'_> {
         };
         let gives_pointer = self.types.is_pointer(result);
         let op = match (callee.link_name.as_str(), args) {
-            ("memcpy", &[to, from, _]) if gives_pointer && takes(&[Type::Ptr, Type::Ptr, Type::I64]) => {
-                Op::MemCopy { align: self.expected_align(to).min(self.expected_align(from)) }
-            }
-            ("memset", &[to, ..]) if gives_pointer && takes(&[Type::Ptr, Type::I32, Type::I64]) => {
-                Op::MemSet { align: self.expected_align(to) }
-            }
+            // These are how portable programs reach misaligned data, so the pointers' types are not trusted.
+            ("memcpy", _) if gives_pointer && takes(&[Type::Ptr, Type::Ptr, Type::I64]) => Op::MemCopy { align: 1 },
+            ("memset", _) if gives_pointer && takes(&[Type::Ptr, Type::I32, Type::I64]) => Op::MemSet { align: 1 },
             ("fabs" | "fabsf" | "fabsl", &[x]) if self.types.float_kind(result).is_some() && self.ty(x).is(result) => {
                 return Some(self.change_sign(UnaryOp::FAbs, x));
             }
@@ -55,28 +51,28 @@ impl Lowerer<'_> {
         if let Op::MemSet { .. } = op {
             operands[1] = self.resize(operands[1], Type::I8, false);
         }
+        self.promise_block(args, operands);
         self.emit(op, &[], &operands);
         Some(Value::Scalar(operands[0]))
     }
 
-    /// The alignment that a pointer's type promised before it was converted to `void *`.
-    fn expected_align(&self, mut pointer: ExprId) -> u8 {
-        if let ExprKind::Convert(inner) = self.program.exprs[pointer].kind {
-            pointer = inner;
-        }
-        self.types.pointee(self.ty(pointer)).map_or(1, |target| self.types.align(target).min(STACK_ALIGN) as u8)
-    }
-
-    /// A negative argument is a domain error (C17 7.12.7.5).
+    /// A negative argument is a domain error (C17 7.12.7.5). It is told by the result, since `<` on a NaN raises a flag.
     fn square_root(&mut self, operand: ExprId) -> Value {
         let operand = self.value(operand).scalar();
-        let (ty, [failed, done]) = (self.type_of(operand), [(); 2].map(|()| self.new_block()));
-        let is_negative = self.compare(Cond::FLt, Type::I32, operand, Operand::Const(ty, 0));
-        self.branch_on(is_negative, failed, done);
+        let root = self.unary(UnaryOp::FSqrt, self.type_of(operand), operand);
+        if self.body.options.no_math_errno {
+            return Value::Scalar(root);
+        }
+        let [gave_nan, failed, done] = [(); 3].map(|()| self.new_block());
+        let gave_number = self.compare(Cond::FEq, Type::I32, root, root);
+        self.branch_on(gave_number, done, gave_nan);
+        self.enter(gave_nan);
+        let took_number = self.compare(Cond::FEq, Type::I32, operand, operand);
+        self.branch_on(took_number, failed, done);
         self.enter(failed);
         let errno = Address::new(self.routine(ERRNO), 4);
         self.store_scalar(errno, Operand::int(Type::I32, EDOM));
         self.enter(done);
-        Value::Scalar(self.unary(UnaryOp::FSqrt, ty, operand))
+        Value::Scalar(root)
     }
 }

@@ -4,10 +4,21 @@ use super::Context;
 use super::stmt::lower_function;
 use crate::tree::{Definition, Global, GlobalId};
 use crate::types::Quals;
-use rustc_hash::FxHashMap;
-use vouch_ir::{self as ir, Chunk, EntityRef, Hook, Inlining, Linkage, Module, Operand, Symbol};
+use rustc_hash::{FxHashMap, FxHashSet};
+use vouch_ir::{self as ir, Chunk, EntityRef, Hook, Inlining, Linkage, Module, Operand, Symbol, TlsModel};
 
 pub fn lower(context: Context) -> Module {
+    let module = link(context, &[]);
+    // A program may walk a named section, so the objects that stay there are laid out as they were defined.
+    let kept: FxHashSet<&str> =
+        module.globals.symbols.values().filter(|it| it.section.is_some()).map(|it| &*it.name).collect();
+    let is_placed = |&id: &GlobalId| kept.contains(&*context.program.globals[id].link_name);
+    let placed: Vec<GlobalId> = context.program.objects.iter().copied().filter(is_placed).collect();
+    if placed.len() > 1 { link(context, &placed) } else { module }
+}
+
+/// The globals of `first` get the first symbols.
+fn link(context: Context, first: &[GlobalId]) -> Module {
     let globals = &context.program.globals;
     // Of two definitions under one link name, one is inline. The other comes last and so replaces it.
     let defined = [true, false].into_iter().flat_map(|inline_only| {
@@ -20,9 +31,13 @@ pub fn lower(context: Context) -> Module {
         by_name: FxHashMap::default(),
         by_provisional: Vec::new(),
         routines: Vec::new(),
+        hidden_names: Vec::new(),
         pending: Vec::new(),
         functions: Vec::new(),
     };
+    for id in first {
+        linker.symbol(id.provisional_symbol());
+    }
     for (id, global) in globals.iter().filter(|(_, global)| is_root(context, global)) {
         let function = linker.symbol(id.provisional_symbol());
         linker.module.constructors.extend(global.traits.constructor.map(|priority| Hook { function, priority }));
@@ -33,14 +48,23 @@ pub fn lower(context: Context) -> Module {
             linker.module.globals.symbols[symbol].definition = linker.define(symbol, id);
         }
     }
-    let Linker { mut module, mut functions, .. } = linker;
+    context.options.apply_to(&mut linker.module.globals);
+    linker.raise_alignments();
+    let Linker { mut module, mut functions, by_name, by_provisional, hidden_names, .. } = linker;
     functions.sort_unstable_by_key(|&(position, _)| position);
     module.functions = functions.into_iter().map(|(_, function)| function).collect();
-    module.globals.pic = context.options.pic;
     module.files = context.sources.files().to_vec();
     module.asm.clone_from(&context.program.asm);
     if context.options.describe_types {
         module.declared = super::describe::describe(context, &module.globals);
+    }
+    for (global, symbol) in globals.values().zip(by_provisional) {
+        if let (Some(forbidden), Some(symbol)) = (&global.traits.forbidden, symbol) {
+            module.declared.forbidden.insert(symbol, *forbidden.clone());
+        }
+    }
+    for &symbol in hidden_names.into_iter().filter_map(|name| by_name.get(name)) {
+        module.globals.symbols[symbol].name += ".static";
     }
     module
 }
@@ -53,7 +77,11 @@ fn is_root(context: Context, global: &Global) -> bool {
     };
     global.is_defined()
         && !global.inline_only
-        && (!global.internal || traits.used || traits.constructor.or(traits.destructor).is_some() || asked_for())
+        && (!global.internal
+            || traits.used
+            || traits.retained
+            || traits.constructor.or(traits.destructor).is_some()
+            || asked_for())
 }
 
 struct Linker<'a> {
@@ -63,6 +91,8 @@ struct Linker<'a> {
     by_name: FxHashMap<&'a str, Symbol>,
     by_provisional: Vec<Option<Symbol>>,
     routines: Vec<&'static str>,
+    /// The routines whose names the program gives to statics of its own.
+    hidden_names: Vec<&'a str>,
     /// Symbols whose definitions are yet to be lowered.
     pending: Vec<(Symbol, GlobalId)>,
     /// Each with its position in the source.
@@ -84,7 +114,13 @@ impl<'a> Linker<'a> {
         }
         let name = self.link_name(provisional);
         let declared = self.context.program.globals.get(GlobalId::new(provisional.index()));
-        let symbol = self.by_name.get(name).copied().unwrap_or_else(|| self.add_symbol(name, declared));
+        let is_static = |&id: &GlobalId| self.context.program.globals[id].internal;
+        let symbol = if declared.is_none() && self.definitions.get(name).is_some_and(is_static) {
+            self.hidden_names.push(name);
+            self.module.globals.symbols.push(super::library::declaration(name))
+        } else {
+            self.by_name.get(name).copied().unwrap_or_else(|| self.add_symbol(name, declared))
+        };
         // A reference is weak only if all references to that name are.
         if !self.definitions.contains_key(name) && !declared.is_some_and(|global| global.traits.weak) {
             self.module.globals.symbols[symbol].linkage = Linkage::External;
@@ -116,10 +152,11 @@ impl<'a> Linker<'a> {
             Definition::Tentative if may_be_common => Linkage::Common,
             _ => Linkage::External,
         };
-        let definition = match types.is_complete(global.ty) {
-            _ if types.is_function(global.ty) => ir::Definition::ExternalFunction,
-            true => ir::Definition::ExternalData { size: types.size(global.ty) },
-            false => ir::Definition::ExternalData { size: 0 },
+        let definition = if types.is_function(global.ty) {
+            ir::Definition::ExternalFunction
+        } else {
+            let size = if types.is_complete(global.ty) { types.size(global.ty) } else { 0 };
+            ir::Definition::ExternalData { size, align: types.align(global.ty).max(traits.align.unwrap_or(1)) as u32 }
         };
         let visibility =
             traits.visibility.or(options.visibility.filter(|_| global.is_defined() && !global.inline_only));
@@ -130,7 +167,30 @@ impl<'a> Linker<'a> {
             visibility: visibility.filter(|_| linkage != Linkage::Internal).unwrap_or_default(),
             section: traits.section.clone().filter(|_| global.is_defined()),
             thread_local: global.thread_local,
-            used: traits.used && global.is_defined() && !global.inline_only,
+            used: (traits.used || traits.retained) && global.is_defined() && !global.inline_only,
+            retained: traits.retained && global.is_defined() && !global.inline_only,
+            tls_model: if global.thread_local {
+                traits.tls_model.unwrap_or(options.tls_model)
+            } else {
+                TlsModel::default()
+            },
+            no_plt: traits.no_plt && types.is_function(global.ty),
+        }
+    }
+
+    /// Where this definition is the one that the program uses, and nothing depends on how it is packed.
+    fn raise_alignments(&mut self) {
+        let Context { program, options, .. } = self.context;
+        for (name, &id) in self.definitions.iter().filter(|_| !options.optimize_size) {
+            let global = &program.globals[id];
+            let is_placed = global.traits.align.is_some() || global.traits.section.is_some() || global.thread_local;
+            if let Some(&symbol) = self.by_name.get(name)
+                && self.module.globals.is_final(symbol)
+                && !is_placed
+                && let ir::Definition::Data(data) = &mut self.module.globals.symbols[symbol].definition
+            {
+                data.align = program.types.preferred_align(global.ty, data.align.into()) as u32;
+            }
         }
     }
 
@@ -155,7 +215,7 @@ impl<'a> Linker<'a> {
 
     fn define_function(&mut self, symbol: Symbol, global: &Global, position: usize) -> ir::Definition {
         let body = &self.context.program.functions[position];
-        let mut function = lower_function(self.context, body, symbol, &mut self.routines);
+        let mut function = lower_function(self.context, body, symbol, &global.traits, &mut self.routines);
         // glibc's inline wrappers call the real function under another C name, so that body is no definition of it.
         let is_itself =
             |arg: &Operand| matches!(*arg, Operand::Global(it, _) if self.link_name(it) == global.link_name);
@@ -173,6 +233,7 @@ impl<'a> Linker<'a> {
         let hint = if global.declared_inline { Inlining::Hinted } else { Inlining::Default };
         function.inlining = global.traits.inlining.unwrap_or(hint);
         function.align = global.traits.align.map(|align| align as u32);
+        body.options.apply_to(&mut function);
         self.functions.push((position, function));
         ir::Definition::Function
     }

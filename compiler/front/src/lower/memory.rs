@@ -5,7 +5,7 @@ use super::{Address, Form, Lowerer, Value};
 use crate::tree::{ExprId, ExprKind, GlobalId, InitAction, InitId, LocalId};
 use crate::types::{Bits, Quals, Ty};
 use rustc_hash::FxHashMap;
-use vouch_ir::{Access, BinaryOp, Op, Operand, Type};
+use vouch_ir::{Access, BinaryOp, Op, Operand, Type, UnaryOp};
 
 /// A volatile aggregate up to this size is copied by volatile accesses, and a larger one by a call.
 const MAX_VOLATILE_COPY: u64 = 128;
@@ -23,11 +23,11 @@ impl Address {
     }
 }
 
-/// The offsets and types of the fewest integer accesses that cover `bytes` bytes exactly.
-fn pieces(bytes: u64) -> impl Iterator<Item = (u64, Type)> {
+/// The offsets and types of the fewest integer accesses that cover `bytes` bytes exactly, none larger than `widest`.
+fn pieces(bytes: u64, widest: u64) -> impl Iterator<Item = (u64, Type)> {
     let mut offset = 0;
     std::iter::from_fn(move || {
-        let ty = Type::int_of_bytes(1 << (bytes - offset).min(8).checked_ilog2()?)?;
+        let ty = Type::int_of_bytes(1 << (bytes - offset).min(widest).min(8).checked_ilog2()?)?;
         offset += u64::from(ty.bytes());
         Some((offset - u64::from(ty.bytes()), ty))
     })
@@ -62,7 +62,7 @@ impl Lowerer<'_> {
         }
         let local = &self.program.locals[id];
         let name = local.name.map(|name| self.context.names.text(name));
-        let address = self.slot(self.types.size(local.ty), local.align, name);
+        let address = self.slot(self.types.size(local.ty), self.types.preferred_align(local.ty, local.align), name);
         self.locals.insert(id, address);
         address
     }
@@ -77,7 +77,7 @@ impl Lowerer<'_> {
         let (mut address, bits) = match expr.kind {
             ExprKind::Local(local) => (self.local(local), None),
             ExprKind::Global(global) => (self.global(global), None),
-            ExprKind::Deref(pointer) => (Address::new(self.value(pointer).scalar(), self.types.align(expr.ty)), None),
+            ExprKind::Deref(pointer) => (Address::new(self.value(pointer).scalar(), self.alignment_of(id)), None),
             ExprKind::Member { base, offset, bits } => (self.place(base).address.plus(offset), bits),
             ExprKind::CompoundLiteral(local, initializer) => (self.initialize(local, initializer), None),
             _ => {
@@ -87,6 +87,34 @@ impl Lowerer<'_> {
         };
         address.volatile = expr.ty.has(Quals::VOLATILE);
         Place { address, ty: expr.ty, bits }
+    }
+
+    /// What a place is aligned to, by the types on the way to it. An element of a packed array has less than its type's.
+    fn alignment_of(&self, place: ExprId) -> u64 {
+        let expr = self.program.exprs[place];
+        let by_type = self.types.align(expr.ty);
+        match expr.kind {
+            ExprKind::Member { base, offset, .. } => 1 << (self.alignment_of(base) | offset).trailing_zeros(),
+            ExprKind::Deref(pointer) => self.alignment_behind(pointer, by_type).unwrap_or(by_type),
+            _ => by_type,
+        }
+    }
+
+    /// For the address of a place plus some elements, which are aligned to `by_type` among themselves.
+    fn alignment_behind(&self, pointer: ExprId, by_type: u64) -> Option<u64> {
+        match self.program.exprs[pointer].kind {
+            ExprKind::AddressOf(place) => Some(self.alignment_of(place)),
+            ExprKind::Offset(base, bytes) => {
+                let step = self.program.int(bytes).map_or(by_type, |bytes| bytes as u64);
+                Some(1 << (self.alignment_behind(base, by_type)? | step).trailing_zeros())
+            }
+            _ => None,
+        }
+    }
+
+    /// The back end splits a misaligned access unless it is volatile, since each of those is an event.
+    fn widest_access(&self, address: Address) -> u64 {
+        if address.volatile && !self.context.options.misaligned_access { address.align } else { u64::MAX }
     }
 
     pub fn in_memory(&mut self, value: Value, ty: Ty) -> Address {
@@ -126,6 +154,14 @@ impl Lowerer<'_> {
             let halves = [0, 8].map(|offset| self.load_scalar(address.plus(offset), Type::I64));
             return self.compute(Op::JoinF128, ty, &halves);
         }
+        if let Some((bits, whole)) = self.misfit(address, ty) {
+            let whole = self.read_bits(address, bits, whole, false);
+            return if ty.is_float() {
+                self.unary(UnaryOp::Bitcast, ty, whole)
+            } else {
+                self.convert_scalar(whole, false, ty)
+            };
+        }
         let pointer = self.pointer(address);
         self.compute(Op::Load(address.access()), ty, &[pointer])
     }
@@ -135,8 +171,24 @@ impl Lowerer<'_> {
             let halves = self.reinterpret(Value::Scalar(value), Form::Pair(Type::I64));
             return self.store(address, Ty::LONG_DOUBLE, halves);
         }
+        let ty = self.type_of(value);
+        if let Some((bits, whole)) = self.misfit(address, ty) {
+            let whole = if ty.is_float() {
+                self.unary(UnaryOp::Bitcast, whole, value)
+            } else {
+                self.convert_scalar(value, false, whole)
+            };
+            return self.write_bits(address, bits, whole);
+        }
         let pointer = self.pointer(address);
         self.emit(Op::Store(address.access()), &[], &[pointer, value]);
+    }
+
+    /// If a scalar must be accessed in pieces: its bits as a field, and the integer type that holds them.
+    fn misfit(&self, address: Address, ty: Type) -> Option<(Bits, Type)> {
+        let bytes = u64::from(ty.bytes());
+        let whole = Type::int_of_bytes(bytes).filter(|_| bytes > self.widest_access(address))?;
+        Some((Bits { bytes: bytes as u8, shift: 0, width: 8 * bytes as u8 }, whole))
     }
 
     pub fn load(&mut self, address: Address, ty: Ty) -> Value {
@@ -158,14 +210,17 @@ impl Lowerer<'_> {
                 self.store_scalar(address, first);
                 self.store_scalar(address.plus(self.types.size(ty) / 2), second);
             }
-            Value::Memory(source) => self.copy(address, source, self.types.size(ty)),
+            Value::Memory(source) => {
+                self.copy(address, source, self.types.size(ty));
+                self.license_padding(address, ty);
+            }
         }
     }
 
     fn copy(&mut self, to: Address, from: Address, bytes: u64) {
         let volatile = to.volatile || from.volatile;
         if bytes == 0 || volatile && bytes <= MAX_VOLATILE_COPY {
-            for (offset, ty) in pieces(bytes) {
+            for (offset, ty) in pieces(bytes, self.widest_access(to).min(self.widest_access(from))) {
                 let piece = self.load_scalar(from.plus(offset), ty);
                 self.store_scalar(to.plus(offset), piece);
             }
@@ -191,7 +246,7 @@ impl Lowerer<'_> {
     /// Reads at most 64 bits into an integer of type `to`.
     pub fn read_bits(&mut self, address: Address, bits: Bits, to: Type, signed: bool) -> Operand {
         let mut value = Operand::int(to, 0);
-        for (offset, ty) in pieces(bits.bytes.into()) {
+        for (offset, ty) in pieces(bits.bytes.into(), self.widest_access(address)) {
             let Some((start, count, position)) = overlap(offset, ty, bits) else { continue };
             let signed = signed && position + count == bits.width.into();
             let piece = self.load_scalar(address.plus(offset), ty);
@@ -214,7 +269,7 @@ impl Lowerer<'_> {
     }
 
     pub fn write_bits(&mut self, address: Address, bits: Bits, value: Operand) {
-        for (offset, ty) in pieces(bits.bytes.into()) {
+        for (offset, ty) in pieces(bits.bytes.into(), self.widest_access(address)) {
             let Some((start, count, position)) = overlap(offset, ty, bits) else { continue };
             let piece = self.step_by(BinaryOp::LShr, value, position);
             let mut piece = self.resize(piece, ty, false);
@@ -298,6 +353,7 @@ impl Lowerer<'_> {
                 }
             }
         }
+        self.license_padding(object, ty);
         object
     }
 
@@ -307,6 +363,7 @@ impl Lowerer<'_> {
         if let ExprKind::Call(callee, args) = expr.kind
             && self.form(expr.ty) == Form::Memory
             && !place.address.volatile
+            && place.address.align >= self.types.align(expr.ty)
         {
             self.span = expr.span;
             let value = self.call(callee, args, expr.ty, Some(place.address));

@@ -9,15 +9,17 @@ mod call;
 mod describe;
 mod expr;
 mod library;
+mod lifetime;
 mod link;
 mod memory;
+mod promise;
 mod stmt;
 mod tidy;
 mod wide;
 
 pub use link::lower;
 
-use crate::tree::{ExprId, ExtentId, FunctionBody, LabelId, LocalId, Program};
+use crate::tree::{ExprId, ExtentId, FunctionBody, LabelId, LocalId, Program, Traits};
 use crate::types::abi::Passing;
 use crate::types::{Ty, Types};
 use crate::{Names, Options, SourceMap, Span};
@@ -94,6 +96,7 @@ struct Lowerer<'a> {
     program: &'a Program,
     types: &'a Types,
     body: &'a FunctionBody,
+    traits: &'a Traits,
     /// The runtime routines that the module calls. Their provisional symbols follow those of the globals.
     routines: &'a mut Vec<&'static str>,
     function: Function,
@@ -112,6 +115,7 @@ struct Lowerer<'a> {
     result_address: Option<Address>,
     /// For each barrier, the block that its computed gotos share and the variable that they put the target in.
     dispatchers: BTreeMap<ExtentId, (Block, Var)>,
+    lifetimes: lifetime::Lifetimes<'a>,
 }
 
 impl Lowerer<'_> {

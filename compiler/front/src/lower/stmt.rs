@@ -5,7 +5,7 @@ use super::memory::Place;
 use super::{Address, Context, Form, Lowerer, Value, tidy};
 use crate::ast::BinaryOp as Operator;
 use crate::tree::{
-    Asm, AsmInput, ExprId, ExtentId, FunctionBody, LabelId, LocalId, Number, OnExit, Stmt, StmtKind, Switch,
+    Asm, AsmInput, ExprId, ExtentId, FunctionBody, LabelId, LocalId, Number, OnExit, Stmt, StmtKind, Switch, Traits,
 };
 use crate::types::Ty;
 use std::sync::Arc;
@@ -15,11 +15,12 @@ use vouch_ir::{BinaryOp, Block, Constraint, Function, Op, Operand, StackOp, Symb
 const MAX_LISTED_RANGE: u128 = 64;
 
 /// The function, with provisional symbols.
-pub fn lower_function(
-    context: Context,
-    body: &FunctionBody,
+pub fn lower_function<'a>(
+    context: Context<'a>,
+    body: &'a FunctionBody,
     symbol: Symbol,
-    routines: &mut Vec<&'static str>,
+    traits: &'a Traits,
+    routines: &'a mut Vec<&'static str>,
 ) -> Function {
     let program = context.program;
     let params = body.params.iter().map(|&param| program.locals[param].ty);
@@ -31,6 +32,7 @@ pub fn lower_function(
         program,
         types: &program.types,
         body,
+        traits,
         routines,
         current: Some(function.add_block()),
         span: body.name,
@@ -44,16 +46,19 @@ pub fn lower_function(
         result: convention.result,
         result_address: None,
         dispatchers: Default::default(),
+        lifetimes: Default::default(),
     };
     lowerer.receive_parameters(&convention.params);
     lowerer.statements(&body.stmts);
     lowerer.dispatch_computed_gotos();
+    lowerer.mark_scopes();
     tidy::tidy(&mut lowerer.function);
+    lowerer.promise_origins();
     lowerer.function
 }
 
-impl Lowerer<'_> {
-    pub fn statements(&mut self, stmts: &[Stmt]) {
+impl<'a> Lowerer<'a> {
+    pub fn statements(&mut self, stmts: &'a [Stmt]) {
         let outer = self.span;
         for stmt in stmts {
             self.span = stmt.span;
@@ -62,12 +67,14 @@ impl Lowerer<'_> {
         self.span = outer;
     }
 
-    fn statement(&mut self, stmt: &StmtKind) {
+    fn statement(&mut self, stmt: &'a StmtKind) {
+        let outer_temporaries = self.lifetimes.temporaries.len();
         match *stmt {
             StmtKind::Eval(expr) => self.discard(expr),
             StmtKind::Declare(local) => self.mark(Op::LifetimeStart, local),
             StmtKind::Allocate(local, size) => self.allocate(local, size),
             StmtKind::Initialize(local, initializer) => _ = self.initialize(local, initializer),
+            StmtKind::Scope { ref locals, ref stmts } => self.scope(locals, stmts),
             StmtKind::Leave { from, to } => self.leave(from, to),
             StmtKind::Label(label) => {
                 let block = self.label(label);
@@ -78,10 +85,11 @@ impl Lowerer<'_> {
                 let block = self.label(label);
                 self.jump(block);
             }
-            StmtKind::ComputedGoto { address, barrier } => self.computed_goto(address, barrier),
+            StmtKind::ComputedGoto { from, address, barrier } => self.computed_goto(from, address, barrier),
             StmtKind::Branch { condition, yes, no } => {
                 let (yes, no) = (self.label(yes), self.label(no));
                 self.branch(condition, yes, no);
+                self.end_temporaries_in(outer_temporaries, [yes, no]);
             }
             StmtKind::Switch(ref switch) => self.switch(switch),
             StmtKind::Return { value: None, .. } if self.current.is_none() => {}
@@ -92,6 +100,7 @@ impl Lowerer<'_> {
             }
             StmtKind::Asm(ref asm) => self.asm(asm),
         }
+        self.end_temporaries(outer_temporaries);
     }
 
     fn label(&mut self, label: LabelId) -> Block {
@@ -152,7 +161,10 @@ impl Lowerer<'_> {
     }
 
     fn switch(&mut self, switch: &Switch) {
-        let (value, ty) = (self.value(switch.value), self.ty(switch.value));
+        let outer_temporaries = self.lifetimes.temporaries.len();
+        let value = self.value(switch.value);
+        let ty = self.ty(switch.value);
+        self.end_temporaries(outer_temporaries);
         if let Some(known) = self.program.int(switch.value) {
             let holds = |&&(low, high, _): &&(i128, i128, LabelId)| {
                 known.wrapping_sub(low) as u128 <= high.wrapping_sub(low) as u128
@@ -188,8 +200,15 @@ impl Lowerer<'_> {
         }
     }
 
-    fn computed_goto(&mut self, address: ExprId, barrier: ExtentId) {
+    fn computed_goto(&mut self, mut from: ExtentId, address: ExprId, barrier: ExtentId) {
         let address = self.value(address).scalar();
+        // A marked local's block has no labels, so the jump leaves it.
+        while from != ExtentId::ROOT {
+            if let OnExit::EndLifetime(local) = self.program.extents[from].on_exit {
+                self.mark(Op::LifetimeEnd, local);
+            }
+            from = self.program.extents[from].parent;
+        }
         let known = self.dispatchers.get(&barrier).copied();
         let (block, target) = known.unwrap_or_else(|| (self.new_block(), self.function.add_var(Type::I64)));
         self.dispatchers.insert(barrier, (block, target));

@@ -4,7 +4,7 @@ use crate::ast::{Ident, Pragma, PragmaKind};
 use crate::lexer;
 use crate::pp::Context;
 use crate::token::{Kind, Token};
-use crate::warning::{Control, Topic};
+use crate::warning::Control;
 
 /// Nothing, if the pragma changes no meaning or is an error.
 pub fn interpret(pragma: Token, context: &mut Context) -> Option<Pragma> {
@@ -25,13 +25,12 @@ pub fn interpret(pragma: Token, context: &mut Context) -> Option<Pragma> {
             Control::of_pragma(operands).into_iter().for_each(|control| sink.control(span, control));
             return None;
         }
-        ["STDC", "FENV_ACCESS", "ON"] | ["STDC", "FENV_ROUND", _] => {
-            let message =
-                "this pragma has no effect: floating-point code may be folded or removed as in the default environment";
-            sink.warning_on(Topic::UnknownPragmas, span, message);
-            return None;
-        }
-        ["pack" | "weak" | "redefine_extname", ..] | ["GCC", "visibility", ..] => None,
+        ["GCC", "optimize", ref operands @ ..] => optimize(operands),
+        ["GCC", "push_options"] => Some(PragmaKind::PushOptions),
+        ["GCC", "pop_options"] => Some(PragmaKind::PopOptions),
+        ["GCC", "reset_options"] => Some(PragmaKind::ResetOptions),
+        ["STDC", "FENV_ACCESS", switch @ ("ON" | "OFF" | "DEFAULT")] => Some(PragmaKind::FenvAccess(switch == "ON")),
+        ["pack" | "weak" | "redefine_extname", ..] | ["GCC", "visibility", ..] | ["STDC", "FENV_ACCESS", ..] => None,
         _ => {
             if is_unsupported(&words) {
                 sink.error(span, format!("'#pragma {}' is not supported", String::from_utf8_lossy(&text)));
@@ -47,16 +46,22 @@ pub fn interpret(pragma: Token, context: &mut Context) -> Option<Pragma> {
 
 /// Those that gcc obeys and that change meaning. It ignores unknown ones too, and OpenMP's unless asked.
 fn is_unsupported(words: &[&str]) -> bool {
-    const OPTIONS_WITH_MEANING: [&str; 5] =
-        ["wrapv", "trapv", "pack-struct", "short-enums", "single-precision-constant"];
     match words {
         ["scalar_storage_order", order, ..] => !matches!(*order, "default" | "little"),
+        ["STDC", "FENV_ROUND", direction] => *direction != "FE_DYNAMIC",
         ["GCC", "target", ..] | ["STDC", "FLOAT_CONST_DECIMAL64", "ON"] => true,
-        ["GCC", "optimize", options @ ..] => {
-            options.iter().any(|option| OPTIONS_WITH_MEANING.iter().any(|name| option.contains(name)))
-        }
         _ => false,
     }
+}
+
+/// Strings and numbers, with or without parentheses and commas.
+fn optimize(operands: &[&str]) -> Option<PragmaKind> {
+    let unquote = |word: &&str| {
+        let number = word.parse::<u32>().is_ok().then_some(*word);
+        number.or_else(|| word.strip_prefix('"')?.strip_suffix('"')).map(String::from)
+    };
+    let words = operands.iter().filter(|word| !matches!(**word, "(" | ")" | ","));
+    words.map(unquote).collect::<Option<Vec<String>>>().map(PragmaKind::Optimize)
 }
 
 fn pack(words: &[&str], tokens: &[Token]) -> Option<PragmaKind> {

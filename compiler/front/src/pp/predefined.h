@@ -16,19 +16,16 @@
 #define _LP64 1
 #define __ELF__ 1
 #define __LP64__ 1
-#define __PIC__ 2
 #define __REGISTER_PREFIX__
 #define __USER_LABEL_PREFIX__
 #define __gnu_linux__ 1
 #define __linux 1
 #define __linux__ 1
-#define __pic__ 2
 #define __riscv 1
 #define __riscv_a 2001000
 #define __riscv_arch_test 1
 #define __riscv_atomic 1
 #define __riscv_cmodel_medany 1
-#define __riscv_cmodel_pic 1
 #define __riscv_d 2002000
 #define __riscv_div 1
 #define __riscv_f 2002000
@@ -100,7 +97,6 @@
 #define __DBL_MIN__ ((double)2.22507385850720138309023271733240406e-308L)
 #define __DBL_NORM_MAX__ ((double)1.79769313486231570814527423731704357e+308L)
 #define __DECIMAL_DIG__ 36
-#define __FINITE_MATH_ONLY__ 0
 #define __FLT_DECIMAL_DIG__ 9
 #define __FLT_DENORM_MIN__ 1.40129846432481707092372958328991613e-45F
 #define __FLT_DIG__ 6

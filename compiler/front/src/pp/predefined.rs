@@ -1,6 +1,6 @@
 //! The macros that describe the target and the options, with the values that gcc gives them on riscv64-linux-gnu.
 
-use crate::{GCC_VERSION, Options, Standard};
+use crate::{GCC_VERSION, Options, Position, Standard};
 
 const FIXED: &str = include_str!("predefined.h");
 
@@ -29,6 +29,8 @@ pub fn definitions(options: &Options) -> String {
     lines.extend(version.filter(|_| !options.assembler).map(|version| format!("__STDC_VERSION__ {version}")));
     lines.push(format!("__STDC_HOSTED__ {}", u8::from(!options.freestanding)));
     lines.push(format!("__VERSION__ \"vouch {}\"", env!("CARGO_PKG_VERSION")));
+    let maths = options.function;
+    lines.push(format!("__FINITE_MATH_ONLY__ {}", u8::from(maths.finite_math_only)));
     let switches = [
         ("__ASSEMBLER__ 1", options.assembler),
         ("__CHAR_UNSIGNED__ 1", !options.signed_char),
@@ -36,8 +38,15 @@ pub fn definitions(options: &Options) -> String {
         ("__GNUC_STDC_INLINE__ 1", !options.has_gnu89_inline()),
         ("__OPTIMIZE__ 1", options.optimize || options.optimize_size),
         ("__OPTIMIZE_SIZE__ 1", options.optimize_size),
-        ("__PIE__ 2", !options.pic),
-        ("__pie__ 2", !options.pic),
+        ("__PIC__ 2", options.position != Position::Fixed),
+        ("__pic__ 2", options.position != Position::Fixed),
+        ("__riscv_cmodel_pic 1", options.position != Position::Fixed),
+        ("__PIE__ 2", options.position == Position::Executable),
+        ("__pie__ 2", options.position == Position::Executable),
+        ("__FAST_MATH__ 1", maths.fast_math && maths.finite_math_only && maths.no_math_errno && maths.no_trapping_math),
+        ("__NO_MATH_ERRNO__ 1", maths.no_math_errno),
+        ("__NO_TRAPPING_MATH__ 1", maths.no_trapping_math),
+        ("__ROUNDING_MATH__ 1", maths.accesses_float_environment),
         ("__riscv_c 2000000", options.extensions.compressed),
         ("__riscv_compressed 1", options.extensions.compressed),
         ("__riscv_zifencei 2000000", options.extensions.zifencei),

@@ -13,6 +13,8 @@ pub struct Folded {
     /// The operation is defined and raises no exception but inexactness, so it need not run. Otherwise the value is
     /// only for where C demands a constant.
     pub quiet: bool,
+    /// The value depends on the rounding mode.
+    pub is_rounded: bool,
 }
 
 /// Evaluates the body with `$format` as the float type of that kind.
@@ -31,11 +33,15 @@ macro_rules! in_format {
 }
 
 fn int(value: i128, quiet: bool) -> Folded {
-    Folded { value: Number::Int(value), quiet }
+    Folded { value: Number::Int(value), quiet, is_rounded: false }
 }
 
 fn float<F: Float>(result: StatusAnd<F>) -> Folded {
-    Folded { value: Number::Float(result.value.to_bits()), quiet: (result.status - Status::INEXACT).is_empty() }
+    Folded {
+        value: Number::Float(result.value.to_bits()),
+        quiet: (result.status - Status::INEXACT).is_empty(),
+        is_rounded: result.status.contains(Status::INEXACT),
+    }
 }
 
 /// The nearest float to a decimal or hexadecimal spelling.
@@ -84,14 +90,23 @@ fn comparison(op: BinaryOp, order: Option<Ordering>) -> Option<Folded> {
 }
 
 fn float_binary<F: Float>(op: BinaryOp, a: F, b: F) -> Option<Folded> {
+    let is_signalling = a.is_signaling() || b.is_signaling();
     let result = match op {
         BinaryOp::Add => a + b,
         BinaryOp::Sub => a - b,
         BinaryOp::Mul => a * b,
         BinaryOp::Div => a / b,
-        _ => return comparison(op, a.partial_cmp(&b)),
+        _ => {
+            let order = a.partial_cmp(&b);
+            let is_invalid = is_signalling || order.is_none() && !matches!(op, BinaryOp::Eq | BinaryOp::Ne);
+            return comparison(op, order).map(|folded| Folded { quiet: !is_invalid, ..folded });
+        }
     };
-    Some(float(result.map(|value| if value.is_nan() { F::NAN } else { value })))
+    let mut folded = float(result.map(|value| if value.is_nan() { F::NAN } else { value }));
+    folded.quiet &= !is_signalling;
+    // The sign of a sum that cancels exactly is the rounding mode's.
+    folded.is_rounded |= result.value.is_zero() && matches!(op, BinaryOp::Add | BinaryOp::Sub);
+    Some(folded)
 }
 
 fn int_binary(op: BinaryOp, shape: IntShape, a: i128, b: i128) -> Option<Folded> {
@@ -130,11 +145,13 @@ pub fn convert(types: &Types, value: Number, from: Ty, to: Ty) -> Folded {
         (Number::Float(bits), to_kind) => {
             let from_kind = types.float_kind(from).unwrap_or(FloatKind::LongDouble);
             let exact: Quad = in_format!(from_kind, F => F::from_bits(bits).convert(&mut false).value);
-            match to_kind {
+            let mut folded = match to_kind {
                 Some(kind) => in_format!(kind, F => float::<F>(exact.convert(&mut false))),
                 None if to.is(Ty::BOOL) => int((!exact.is_zero()).into(), true),
                 None => truncate(exact, types.shape(to)),
-            }
+            };
+            folded.quiet &= !in_format!(from_kind, F => F::from_bits(bits).is_signaling());
+            folded
         }
     }
 }

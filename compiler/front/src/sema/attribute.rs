@@ -2,12 +2,12 @@
 
 use super::scope::Binding;
 use super::{Checked, Checker};
-use crate::Span;
 use crate::ast::{self, Attribute, Ident};
-use crate::tree::{GlobalId, Traits};
+use crate::tree::{GlobalId, Promises, Traits};
 use crate::types::{IntKind, Kind, Ty};
 use crate::warning::Topic;
-use vouch_ir::{Inlining, Visibility};
+use crate::{FunctionOptions, Span};
+use vouch_ir::{Forbidden, Inlining, TlsModel, Visibility};
 
 /// What `aligned` means without a number.
 const BIGGEST_ALIGNMENT: u64 = 16;
@@ -18,6 +18,7 @@ pub struct Attributes {
     pub traits: Traits,
     pub packed: bool,
     pub transparent_union: bool,
+    pub may_alias: bool,
     pub gnu_inline: bool,
     pub weakref: bool,
     pub alias: Option<String>,
@@ -38,6 +39,12 @@ enum Meaning {
     Cleanup,
     Mode,
     Optimize,
+    TlsModel,
+    Forbidden {
+        is_error: bool,
+    },
+    /// It lets a compiler take something for granted. We do not, but a rewrite may not add one.
+    Promise,
     Harmless,
     Unsupported,
 }
@@ -48,7 +55,11 @@ fn meaning(name: &str) -> Option<Meaning> {
         "transparent_union" => Meaning::Flag(|it| it.transparent_union = true),
         "gnu_inline" => Meaning::Flag(|it| it.gnu_inline = true),
         "weak" => Meaning::Flag(|it| it.traits.weak = true),
-        "used" | "retain" => Meaning::Flag(|it| it.traits.used = true),
+        "used" => Meaning::Flag(|it| it.traits.used = true),
+        "retain" => Meaning::Flag(|it| it.traits.retained = true),
+        "externally_visible" => Meaning::Flag(|it| it.traits.externally_visible = true),
+        "noplt" => Meaning::Flag(|it| it.traits.no_plt = true),
+        "may_alias" => Meaning::Flag(|it| it.may_alias = true),
         "common" => Meaning::Flag(|it| it.traits.common = Some(true)),
         "nocommon" => Meaning::Flag(|it| it.traits.common = Some(false)),
         "noreturn" => Meaning::Flag(|it| it.traits.noreturn = true),
@@ -65,32 +76,26 @@ fn meaning(name: &str) -> Option<Meaning> {
         "cleanup" => Meaning::Cleanup,
         "mode" => Meaning::Mode,
         "optimize" => Meaning::Optimize,
-        "access"
-        | "alloc_align"
-        | "alloc_size"
-        | "artificial"
-        | "assume_aligned"
+        "tls_model" => Meaning::TlsModel,
+        "error" => Meaning::Forbidden { is_error: true },
+        "warning" => Meaning::Forbidden { is_error: false },
+        "access" | "alloc_align" | "alloc_size" | "assume_aligned" | "const" | "leaf" | "malloc" | "nonnull"
+        | "pure" | "returns_nonnull" => Meaning::Promise,
+        "artificial"
         | "cold"
-        | "const"
         | "deprecated"
         | "designated_init"
-        | "error"
-        | "externally_visible"
         | "fallthrough"
         | "flatten"
         | "format"
         | "format_arg"
         | "gcc_struct"
         | "hot"
-        | "leaf"
-        | "malloc"
-        | "may_alias"
         | "maybe_unused"
         | "no_address_safety_analysis"
         | "no_icf"
         | "no_instrument_function"
         | "no_profile_instrument_function"
-        | "no_reorder"
         | "no_sanitize"
         | "no_sanitize_address"
         | "no_sanitize_coverage"
@@ -101,28 +106,22 @@ fn meaning(name: &str) -> Option<Meaning> {
         | "no_stack_protector"
         | "noclone"
         | "nodiscard"
-        | "nonnull"
         | "nonstring"
-        | "noplt"
         | "nothrow"
-        | "pure"
-        | "returns_nonnull"
         | "sentinel"
         | "simd"
         | "stack_protect"
         | "tainted_args"
-        | "tls_model"
-        | "unavailable"
         | "uninitialized"
         | "unused"
         | "warn_if_not_aligned"
-        | "warn_unused_result"
-        | "warning" => Meaning::Harmless,
+        | "warn_unused_result" => Meaning::Harmless,
         "copy"
         | "ifunc"
         | "interrupt"
         | "ms_struct"
         | "naked"
+        | "no_reorder"
         | "noinit"
         | "patchable_function_entry"
         | "persistent"
@@ -130,6 +129,7 @@ fn meaning(name: &str) -> Option<Meaning> {
         | "symver"
         | "target"
         | "target_clones"
+        | "unavailable"
         | "vector_size"
         | "zero_call_used_regs" => Meaning::Unsupported,
         _ => return None,
@@ -138,6 +138,16 @@ fn meaning(name: &str) -> Option<Meaning> {
 
 pub fn has_attribute(name: &str) -> bool {
     meaning(name).is_some_and(|meaning| !matches!(meaning, Meaning::Unsupported))
+}
+
+/// RISC-V has no sequence of its own for local-dynamic.
+pub fn tls_model_named(name: &str) -> Option<TlsModel> {
+    match name {
+        "global-dynamic" | "local-dynamic" => Some(TlsModel::GlobalDynamic),
+        "initial-exec" => Some(TlsModel::InitialExec),
+        "local-exec" => Some(TlsModel::LocalExec),
+        _ => None,
+    }
 }
 
 impl Traits {
@@ -151,6 +161,16 @@ impl Traits {
         self.align = self.align.max(later.align);
         self.weak |= later.weak;
         self.used |= later.used;
+        self.retained |= later.retained;
+        self.externally_visible |= later.externally_visible;
+        self.no_plt |= later.no_plt;
+        self.tls_model = later.tls_model.or(self.tls_model);
+        self.optimize.extend_from_slice(&later.optimize);
+        self.forbidden = later.forbidden.clone().or(self.forbidden.take());
+        self.promises.nonnull |= later.promises.nonnull;
+        self.promises.returns_nonnull |= later.promises.returns_nonnull;
+        self.promises.is_pure |= later.promises.is_pure;
+        self.promises.others.extend_from_slice(&later.promises.others);
         self.noreturn |= later.noreturn;
         self.returns_twice |= later.returns_twice;
         self.common = later.common.or(self.common);
@@ -181,7 +201,9 @@ impl Checker<'_> {
                 ty = ty.aligned_to(align);
             } else if said.transparent_union {
                 self.make_transparent(ty, attribute.name.span);
-            } else if !matches!(meaning(name), None | Some(Meaning::Harmless)) {
+            } else if said.may_alias {
+                ty = ty.aliasing_all();
+            } else if !matches!(meaning(name), None | Some(Meaning::Harmless | Meaning::Promise)) {
                 let message = format!("the attribute '{name}' is ignored: here it is said of '{}'", self.show(ty));
                 self.sink.warning_on(Topic::Attributes, attribute.name.span, message);
             }
@@ -220,7 +242,26 @@ impl Checker<'_> {
             {
                 into.cleanup = Some(function);
             }
-            (Meaning::Optimize, flags) => flags.iter().try_for_each(|flag| self.optimize_flag(flag))?,
+            (Meaning::Optimize, operands) => {
+                for operand in operands {
+                    let text = match &operand.kind {
+                        ast::ExprKind::String(string) => self.text_of(string)?,
+                        _ => self.integer_constant(operand, "a level of optimisation")?.to_string(),
+                    };
+                    into.traits.optimize.extend(self.optimize_words(&text, operand.span)?);
+                }
+            }
+            (Meaning::TlsModel, [model]) => {
+                let Some(model) = tls_model_named(&self.string_argument(model)?) else {
+                    return self.fail(span, "a TLS model is global-dynamic, local-dynamic, initial-exec or local-exec");
+                };
+                into.traits.tls_model = Some(model);
+            }
+            (Meaning::Forbidden { is_error }, [message]) => {
+                let message = self.string_argument(message)?;
+                into.traits.forbidden = Some(Box::new(Forbidden { is_error, message }));
+            }
+            (Meaning::Promise, arguments) => self.promise(name, arguments, &mut into.traits.promises)?,
             _ => return self.fail(span, format!("wrong arguments to the attribute '{name}'")),
         }
         Ok(())
@@ -233,12 +274,38 @@ impl Checker<'_> {
         }
     }
 
-    fn optimize_flag(&mut self, flag: &ast::Expr) -> Checked<()> {
-        let ast::ExprKind::String(string) = &flag.kind else { return Ok(()) };
-        let text = self.text_of(string)?;
-        let asks_to_wrap = ["wrapv", "no-strict-overflow"].iter().any(|word| text.contains(word));
-        if text.contains("trapv") || asks_to_wrap && !self.options.wrapv {
-            return self.fail(flag.span, format!("the attribute 'optimize' does not support {text:?}"));
+    /// The options in an operand of `optimize`.
+    pub fn optimize_words(&mut self, operand: &str, span: Span) -> Checked<Vec<String>> {
+        let words: Vec<String> = operand.split(',').map(|word| word.trim().into()).collect();
+        match words.iter().find(|word| !FunctionOptions::default().optimize(word)) {
+            Some(word) => self.fail(span, format!("'optimize' does not support {word:?}")),
+            None => Ok(words),
+        }
+    }
+
+    fn promise(&mut self, name: &str, arguments: &[ast::Expr], into: &mut Promises) -> Checked<()> {
+        into.is_pure |= matches!(name, "pure" | "const");
+        if !self.options.records_promises {
+            return Ok(());
+        }
+        let mut spelling = name.to_owned();
+        for argument in arguments {
+            // The mode of `access` is a bare word, and `malloc` may name a function.
+            if let (ast::ExprKind::Ident(word), "access" | "malloc") = (&argument.kind, name) {
+                spelling += &format!(" {}", self.text(*word));
+                continue;
+            }
+            let number = self.integer_constant(argument, "this attribute's argument")?;
+            spelling += &format!(" {number}");
+            if name == "nonnull" {
+                into.nonnull |= 1 << (number - 1).clamp(0, 63);
+            }
+        }
+        match name {
+            "nonnull" if arguments.is_empty() => into.nonnull = u64::MAX,
+            "nonnull" => {}
+            "returns_nonnull" => into.returns_nonnull = true,
+            _ => into.others.push(spelling),
         }
         Ok(())
     }

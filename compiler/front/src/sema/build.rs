@@ -73,8 +73,15 @@ impl Checker<'_> {
     pub fn operate(&mut self, op: BinaryOp, a: ExprId, b: ExprId, span: Span) -> ExprId {
         let operands = self.program.number(a).zip(self.program.number(b));
         let folded = operands.and_then(|(x, y)| arithmetic::binary(self.types(), op, self.ty(a), x, y));
-        let kind = folded.filter(|it| it.quiet).map_or(ExprKind::Binary(op, a, b), |it| ExprKind::Number(it.value));
+        let kind = folded
+            .filter(|&it| self.need_not_run(it))
+            .map_or(ExprKind::Binary(op, a, b), |it| ExprKind::Number(it.value));
         self.node(kind, if is_comparison(op) { Ty::INT } else { self.ty(a) }, span)
+    }
+
+    /// Whether an operation on constants does no more than give this value.
+    pub fn need_not_run(&self, folded: arithmetic::Folded) -> bool {
+        folded.quiet && !(folded.is_rounded && self.function.options.accesses_float_environment)
     }
 
     pub fn operate_with(&mut self, op: BinaryOp, a: ExprId, constant: i128) -> ExprId {

@@ -24,6 +24,7 @@ enum Builtin {
     VaCopy,
     /// Its value is its first argument, in this type.
     Hint(Ty),
+    AssumeAligned,
     Prefetch,
     ConstantP,
     ObjectSize,
@@ -54,7 +55,8 @@ fn lookup(name: &str) -> Option<Builtin> {
         "va_end" => Builtin::VaEnd,
         "va_copy" => Builtin::VaCopy,
         "expect" | "expect_with_probability" => Builtin::Hint(Ty::LONG),
-        "assume_aligned" | "extract_return_addr" | "frob_return_addr" => Builtin::Hint(Ty::VOID_POINTER),
+        "assume_aligned" => Builtin::AssumeAligned,
+        "extract_return_addr" | "frob_return_addr" => Builtin::Hint(Ty::VOID_POINTER),
         "prefetch" => Builtin::Prefetch,
         "constant_p" => Builtin::ConstantP,
         "object_size" | "dynamic_object_size" => Builtin::ObjectSize,
@@ -87,6 +89,15 @@ impl Checker<'_> {
         Some(self.call_builtin(builtin, text, args, name.span))
     }
 
+    fn hinted(&mut self, value: ExprId, ty: Ty, hints: &[ExprId], span: Span) -> Checked {
+        let value = if self.types().is_pointer(self.ty(value)) {
+            self.cast(value, ty, span)?
+        } else {
+            self.convert_argument(value, ty, 1)?
+        };
+        Ok(self.after_all(hints, value))
+    }
+
     fn call_builtin(&mut self, builtin: Builtin, name: &str, args: &[ast::Expr], span: Span) -> Checked {
         if let Builtin::VaStart | Builtin::VaEnd | Builtin::VaCopy = builtin {
             return self.variadic_builtin(builtin, args, span);
@@ -104,13 +115,14 @@ impl Checker<'_> {
                 let all_threads = self.int(0, Ty::ULONG, span);
                 Ok(self.call_runtime("__riscv_flush_icache", Ty::VOID, &[start, end, all_threads], span))
             }
-            (Builtin::Hint(ty), &[first, ref hints @ ..]) => {
-                let value = if self.types().is_pointer(self.ty(first)) {
-                    self.cast(first, ty, span)
-                } else {
-                    self.convert_argument(first, ty, 1)
-                };
-                Ok(self.after_all(hints, value?))
+            (Builtin::Hint(ty), &[first, ref hints @ ..]) => self.hinted(first, ty, hints, span),
+            (Builtin::AssumeAligned, &[first, ref hints @ ..]) => {
+                let pointer = self.hinted(first, Ty::VOID_POINTER, hints, span)?;
+                if !self.options.records_promises {
+                    return Ok(pointer);
+                }
+                let operands = [&[pointer], hints].concat();
+                Ok(self.intrinsic(Intrinsic::AssumeAligned, &operands, Ty::VOID_POINTER, span))
             }
             (Builtin::Prefetch, [_, ..]) => {
                 let nothing = self.void(span);

@@ -81,7 +81,7 @@ impl Checker<'_> {
             (_, BinaryOp::Shl | BinaryOp::Shr, Some(by)) if !(0..shape.bits.into()).contains(&by) => true,
             // Since C99, neither a negative value nor a bit that reaches the sign may be shifted (C17 6.5.7p4).
             (Some(value), BinaryOp::Shl, Some(by)) if shape.signed && self.options.standard > Standard::C89 => {
-                !self.options.wrapv && value >> (i128::from(shape.bits) - 1 - by) != 0
+                !self.function_options().wrapv && value >> (i128::from(shape.bits) - 1 - by) != 0
             }
             _ => false,
         }

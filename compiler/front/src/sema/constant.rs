@@ -30,6 +30,7 @@ pub struct Evaluator<'a> {
     pub program: &'a Program,
     pub constant_locals: &'a FxHashMap<LocalId, Constant>,
     pub reads_objects: bool,
+    pub null_is_valid: bool,
     pub bound: Option<&'a Bound<'a>>,
 }
 
@@ -128,7 +129,7 @@ impl<'a> Evaluator<'a> {
         match constant {
             Constant::Number(number) => Some(number != Number::Int(0)),
             Constant::Address(global, _) | Constant::RunTimeAddress(RunTimeObject::ThreadLocal(global), _) => {
-                (!self.program.globals[global].traits.weak).then_some(true)
+                (!self.program.globals[global].traits.weak && !self.null_is_valid).then_some(true)
             }
             Constant::RunTimeAddress(RunTimeObject::Automatic(_), _) => Some(true),
         }
@@ -215,7 +216,13 @@ impl<'a> Evaluator<'a> {
 
 impl Checker<'_> {
     pub fn evaluator(&self) -> Evaluator<'_> {
-        Evaluator { program: &self.program, constant_locals: &self.constant_locals, reads_objects: false, bound: None }
+        Evaluator {
+            program: &self.program,
+            constant_locals: &self.constant_locals,
+            reads_objects: false,
+            null_is_valid: self.function_options().null_is_valid,
+            bound: None,
+        }
     }
 
     /// gcc lets a static initialiser read a `const` automatic scalar whose own initialiser is constant.

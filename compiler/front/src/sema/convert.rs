@@ -63,7 +63,7 @@ impl Checker<'_> {
             }
             Some(number) => match arithmetic::convert(self.types(), number, from, to) {
                 // gcc saturates a constant that does not fit, but the program is undefined if it gets there.
-                folded if folded.quiet => ExprKind::Number(folded.value),
+                folded if self.need_not_run(folded) => ExprKind::Number(folded.value),
                 _ => ExprKind::Convert(expr),
             },
             None if self.types().float_kind(from).is_some() => ExprKind::Convert(expr),

@@ -122,6 +122,7 @@ impl Checker<'_> {
                         let definition = &mut self.program.globals[global].definition;
                         if let Definition::None = definition {
                             *definition = Definition::Tentative;
+                            self.program.objects.push(global);
                         }
                         Ok(())
                     }
@@ -269,6 +270,7 @@ impl Checker<'_> {
             traits: declared.attributes.traits,
             ..Global::new(link_name, declared.ty, name.span, true)
         });
+        self.program.objects.push(global);
         self.bind_new(name, Binding::Global(global))?;
         initial.map_or(Ok(()), |initial| self.define_object(global, name, initial))
     }
@@ -280,6 +282,7 @@ impl Checker<'_> {
         }
         self.require_object(name, ty, true)?;
         let (definition, ty) = self.static_initializer(ty, initial, name.span)?;
+        self.program.objects.push(global);
         let global = &mut self.program.globals[global];
         (global.definition, global.ty, global.span) = (definition, ty, name.span);
         Ok(())

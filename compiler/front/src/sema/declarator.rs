@@ -5,7 +5,7 @@ use super::attribute::Attributes;
 use super::scope::{Binding, Saved};
 use super::{Checked, Checker, Reported};
 use crate::ast::{self, ArraySize, Derivation, Ident, Parameters, Storage, TypeOrExpr, TypeSpecifier};
-use crate::tree::{ExprId, LocalId};
+use crate::tree::{ExprId, LocalId, Promises};
 use crate::types::{IntKind, Kind, Prototype, Quals, Ty};
 use crate::warning::Topic;
 use crate::{Span, Standard, limits};
@@ -49,6 +49,7 @@ enum Step<'d> {
         bound: Bound,
         /// Those of the pointer that it becomes, if it is a parameter.
         pointer_quals: Option<Quals>,
+        is_static: bool,
         type_attributes: &'d [ast::Attribute],
         span: Span,
     },
@@ -266,6 +267,9 @@ impl Checker<'_> {
         if let Some(mode) = declared.attributes.mode.take() {
             declared.ty = self.with_mode(declared.ty, mode)?;
         }
+        if std::mem::take(&mut declared.attributes.may_alias) {
+            declared.ty = declared.ty.aliasing_all();
+        }
         if declared.alignas.is_some_and(|align| align < self.types().align(declared.ty)) {
             return self.fail(span, "'_Alignas' cannot reduce an alignment");
         }
@@ -285,7 +289,13 @@ impl Checker<'_> {
                 if pointer_quals.is_none() && (*is_static || quals != Quals::NONE) {
                     return self.fail(*span, "only a parameter's outermost array may have 'static' or qualifiers");
                 }
-                Step::Array { bound: self.array_bound(size, *span)?, pointer_quals, type_attributes, span: *span }
+                Step::Array {
+                    bound: self.array_bound(size, *span)?,
+                    pointer_quals,
+                    is_static: *is_static,
+                    type_attributes,
+                    span: *span,
+                }
             }
             Derivation::Function { parameters, type_attributes, span } => {
                 let params = self.parameter_types(parameters, role, *span)?;
@@ -296,6 +306,9 @@ impl Checker<'_> {
     }
 
     fn derive(&mut self, declared: &mut Declared, step: Step) -> Checked<()> {
+        if std::mem::take(&mut declared.attributes.may_alias) {
+            declared.ty = declared.ty.aliasing_all();
+        }
         match step {
             Step::Attributes(attributes) => self.inner_attributes(declared, attributes),
             Step::Pointer { quals, type_attributes, attributes, span } => {
@@ -304,10 +317,15 @@ impl Checker<'_> {
                 declared.ty = self.with_type_attributes(pointer, type_attributes)?;
                 self.inner_attributes(declared, attributes);
             }
-            Step::Array { bound, pointer_quals, type_attributes, span } => {
+            Step::Array { bound, pointer_quals, is_static, type_attributes, span } => {
                 let element = declared.ty;
                 let array = self.array_type(element, bound, span)?;
                 declared.ty = self.with_type_attributes(array, type_attributes)?;
+                if is_static && self.options.records_promises {
+                    let promises = &mut declared.attributes.traits.promises;
+                    promises.nonnull = u64::MAX;
+                    promises.others.push(format!("static {}", self.types().size(array)));
+                }
                 if let Some(quals) = pointer_quals {
                     let pointer = self.program.types.pointer(element);
                     declared.ty = self.program.types.qualify(pointer, quals);
@@ -398,7 +416,11 @@ impl Checker<'_> {
         if declared.ty.is_void() {
             return self.fail(declarator.span, "'void' must be the only parameter, with no name or qualifier");
         }
-        self.declare_local(declarator.name, &declared, specifiers.storage == Some(Storage::Register))
+        let local = self.declare_local(declarator.name, &declared, specifiers.storage == Some(Storage::Register))?;
+        if declared.attributes.traits.promises != Promises::default() {
+            self.program.parameter_promises.insert(local, declared.attributes.traits.promises);
+        }
+        Ok(local)
     }
 
     /// Keeps the uses of a wrongly declared name from drawing more errors.

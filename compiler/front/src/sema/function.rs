@@ -8,7 +8,7 @@ use super::{Checked, Checker};
 use crate::ast::{self, Ident, Parameters, Storage};
 use crate::tree::{Definition, Extent, ExtentId, FunctionBody, LocalId, OnExit, Stmt, StmtKind};
 use crate::types::{Prototype, Ty};
-use crate::{Name, Span};
+use crate::{FunctionOptions, Name, Span};
 
 /// Each jump out of a block marks all its locals, so past this many at once they live as long as the function.
 const MAX_MARKED_LOCALS: usize = 256;
@@ -18,6 +18,7 @@ pub struct FunctionState {
     pub name: Option<Name>,
     pub result: Ty,
     pub variadic: bool,
+    pub options: FunctionOptions,
     pub stmts: Vec<Stmt>,
     pub extent: ExtentId,
     /// The innermost extent that no jump may enter.
@@ -28,6 +29,8 @@ pub struct FunctionState {
     pub entered_from: u32,
     /// The locals of the open blocks, other than the outermost.
     block_locals: Vec<LocalId>,
+    /// Those that are to live as long as the innermost open block does, wherever it is entered.
+    pub scoped_locals: Vec<LocalId>,
     outermost_depth: u32,
 }
 
@@ -37,6 +40,7 @@ impl Default for FunctionState {
             name: None,
             result: Ty::VOID,
             variadic: false,
+            options: FunctionOptions::default(),
             stmts: Vec::new(),
             extent: ExtentId::ROOT,
             barrier: ExtentId::ROOT,
@@ -44,6 +48,7 @@ impl Default for FunctionState {
             targets: Targets::default(),
             entered_from: u32::MAX,
             block_locals: Vec::new(),
+            scoped_locals: Vec::new(),
             outermost_depth: 0,
         }
     }
@@ -52,6 +57,11 @@ impl Default for FunctionState {
 impl<'a> Checker<'a> {
     pub fn function_name(&self) -> &'a str {
         self.function.name.map_or("", |name| self.text(name))
+    }
+
+    /// Those in force here.
+    pub fn function_options(&self) -> FunctionOptions {
+        if self.function.name.is_some() { self.function.options } else { self.options.function }
     }
 
     pub fn function_definition(&mut self, definition: &ast::FunctionDefinition) -> Checked<()> {
@@ -90,8 +100,15 @@ impl<'a> Checker<'a> {
         let ty = self.program.globals[global].ty;
         let global = &mut self.program.globals[global];
         (global.definition, global.span) = (Definition::Function(self.program.functions.len()), name.span);
+        let mut options = self.options.function;
+        options.accesses_float_environment |= self.pragmas.fenv_access;
+        for word in &global.traits.optimize {
+            _ = options.optimize(word);
+        }
+        let fenv_access = self.pragmas.fenv_access;
         self.scopes.push();
-        let body = self.function_body(definition, name, ty, result, scope);
+        let body = self.function_body(definition, name, ty, result, options, scope);
+        self.pragmas.fenv_access = fenv_access;
         self.scopes.pop();
         self.program.functions.push(body);
         Ok(())
@@ -103,13 +120,14 @@ impl<'a> Checker<'a> {
         name: Ident,
         ty: Ty,
         result: Ty,
+        options: FunctionOptions,
         scope: ParameterScope,
     ) -> FunctionBody {
         let prototype = self.types().prototype(ty).cloned();
         let variadic = prototype.as_ref().is_some_and(|prototype| prototype.variadic);
         let outermost_depth = self.scopes.depth();
         self.function =
-            FunctionState { name: Some(name.name), result, variadic, outermost_depth, ..Default::default() };
+            FunctionState { name: Some(name.name), result, variadic, options, outermost_depth, ..Default::default() };
         self.scopes.restore(scope.bindings);
         self.pending_lengths = scope.lengths;
         let params = match definition.declarator.parameters() {
@@ -132,8 +150,8 @@ impl<'a> Checker<'a> {
         let value = is_main.then(|| self.int(0, Ty::INT, definition.body.end));
         self.emit(StmtKind::Return { from: self.function.extent, value }, definition.body.end);
         self.check_jumps();
-        let FunctionState { stmts, labels, .. } = std::mem::take(&mut self.function);
-        FunctionBody { name: name.span, params, result, variadic, stmts, address_labels: labels.addressed }
+        let FunctionState { stmts, labels, options, .. } = std::mem::take(&mut self.function);
+        FunctionBody { name: name.span, params, result, variadic, options, stmts, address_labels: labels.addressed }
     }
 
     /// Declares the parameters of a K&R definition, and gives the locals that receive the arguments. These arrive
@@ -234,12 +252,15 @@ impl<'a> Checker<'a> {
         let FunctionState { extent, barrier, entered_from, .. } = self.function;
         let (first_local, local_labels) = (self.function.block_locals.len(), self.function.labels.mark());
         self.function.entered_from = u32::MAX;
+        let fenv_access = self.pragmas.fenv_access;
         self.scopes.push();
         let result = check(self);
+        self.pragmas.fenv_access = fenv_access;
         let only_from_top = self.function.entered_from >= self.scopes.depth();
         self.scopes.pop();
         for local in self.function.block_locals.drain(first_local..) {
             self.program.locals[local].marked = only_from_top;
+            self.function.scoped_locals.extend((!only_from_top).then_some(local));
         }
         self.function.labels.unwind(local_labels);
         self.function.entered_from = self.function.entered_from.min(entered_from);

@@ -149,7 +149,9 @@ impl Checker<'_> {
             let chunks = self.constant_data(writes)?;
             ExprKind::Global(self.anonymous_global("literal", ty, chunks, span))
         } else {
-            ExprKind::CompoundLiteral(self.hidden_local(ty), self.run_time_initializer(writes, ty, span)?)
+            let local = self.hidden_local(ty);
+            self.function.scoped_locals.push(local);
+            ExprKind::CompoundLiteral(local, self.run_time_initializer(writes, ty, span)?)
         };
         Ok(self.node(kind, ty, span))
     }

@@ -4,6 +4,7 @@ use super::{Checked, Checker};
 use crate::Span;
 use crate::tree::{ExprId, ExprKind, Global, GlobalId};
 use crate::types::{IntKind, Kind, Prototype, Quals, Ty};
+use vouch_ir::CallEffect;
 
 /// The result, then the parameters: `v`oid, `i`nt, `l`ong, `L` long long, si`z`e_t, `p`ointer, `P`ointer to const,
 /// `s`tring, const `S`tring, a `n`on-returning void, and `.` for more.
@@ -99,6 +100,24 @@ pub fn signature(name: &str) -> Option<(&'static str, Ty)> {
     };
     let plain = find(FUNCTIONS, name).map(|letters| (letters, Ty::DOUBLE));
     plain.or_else(|| float_variants(name).find_map(|(stem, float)| Some((find(MATHS, stem)?, float))))
+}
+
+/// Whether some compiler may call a function of this name where the source does not.
+pub fn may_be_called_implicitly(name: &str) -> bool {
+    name.starts_with("__") || signature(name).is_some()
+}
+
+/// What C says of a call to the library's function of this name.
+pub fn call_effect(name: &str) -> CallEffect {
+    match name {
+        "malloc" | "calloc" | "aligned_alloc" | "realloc" | "free" | "strdup" | "strndup" => CallEffect::Allocation,
+        "putchar" | "puts" | "printf" | "fprintf" | "vprintf" | "vfprintf" | "fputs" | "fputc" | "putc" | "fwrite" => {
+            CallEffect::Output
+        }
+        "abort" | "exit" | "_exit" | "_Exit" | "scanf" | "fscanf" | "execl" | "execlp" | "execle" => CallEffect::Opaque,
+        _ if signature(name).is_some() => CallEffect::Known,
+        _ => CallEffect::Opaque,
+    }
 }
 
 impl Checker<'_> {

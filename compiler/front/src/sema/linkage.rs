@@ -85,6 +85,7 @@ impl Checker<'_> {
             );
         }
         attributes.traits.visibility = attributes.traits.visibility.or(self.pragmas.visibility.last().copied());
+        global.traits.optimize.extend_from_slice(&self.pragmas.optimize);
         global.traits.merge(&attributes.traits);
         if let Some(label) = label {
             global.link_name = label;
@@ -196,6 +197,12 @@ impl Checker<'_> {
             }
         }
         self.reject_shared_link_names();
+        if self.options.whole_program {
+            for global in self.program.globals.values_mut().filter(|it| it.is_defined() && !it.inline_only) {
+                let traits = &global.traits;
+                global.internal |= !(traits.externally_visible || traits.used || global.link_name == "main");
+            }
+        }
     }
 
     /// C17 6.9.2.

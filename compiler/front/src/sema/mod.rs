@@ -41,7 +41,10 @@ mod tagged;
 mod tests;
 
 pub(crate) use attribute::has_attribute;
+pub use attribute::tls_model_named;
 pub(crate) use builtin::has_builtin;
+pub(crate) use library::call_effect;
+pub use library::may_be_called_implicitly;
 
 use crate::ast::{self, ExternalItem};
 use crate::tree::{ExprId, GlobalId, LocalId, Number, Program};

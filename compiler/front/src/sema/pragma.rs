@@ -1,4 +1,4 @@
-//! The pragmas that change layout or symbols.
+//! The pragmas that change layout, symbols or the options of functions.
 
 use super::Checker;
 use crate::Name;
@@ -14,6 +14,11 @@ pub struct Pragmas {
     pub pack: Option<u64>,
     saved_packs: Vec<(Option<Name>, Option<u64>)>,
     pub visibility: Vec<Visibility>,
+    /// The operands of `GCC optimize` that are in force.
+    pub optimize: Vec<String>,
+    saved_optimize: Vec<Vec<String>>,
+    /// It lasts to the end of its block.
+    pub fenv_access: bool,
     /// These may come before or after the declarations that they are about.
     weak: Vec<(Ident, Option<Ident>)>,
     renamed: Vec<(Name, Name)>,
@@ -42,6 +47,24 @@ impl Checker<'_> {
             }
             PragmaKind::Weak { name, target } => pragmas.weak.push((name, target)),
             PragmaKind::RedefineExtname { old, new } => pragmas.renamed.push((old.name, new.name)),
+            PragmaKind::Optimize(ref operands) => {
+                for operand in operands {
+                    let words = self.optimize_words(operand, pragma.span);
+                    self.pragmas.optimize.extend(words.into_iter().flatten());
+                }
+            }
+            PragmaKind::PushOptions => pragmas.saved_optimize.push(pragmas.optimize.clone()),
+            PragmaKind::PopOptions => match pragmas.saved_optimize.pop() {
+                Some(saved) => pragmas.optimize = saved,
+                None => {
+                    self.sink.warning_on(Topic::Pragmas, pragma.span, "'#pragma GCC pop_options' has no matching push")
+                }
+            },
+            PragmaKind::ResetOptions => pragmas.optimize.clear(),
+            PragmaKind::FenvAccess(is_on) => {
+                pragmas.fenv_access = is_on;
+                self.function.options.accesses_float_environment |= is_on && self.function.name.is_some();
+            }
             PragmaKind::VisibilityPop => _ = pragmas.visibility.pop(),
             PragmaKind::VisibilityPush(word) => {
                 let visibility = self.visibility(self.text(word.name), word.span);

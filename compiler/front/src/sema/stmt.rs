@@ -5,7 +5,9 @@ use super::convert::Purpose;
 use super::scope::Binding;
 use super::{Checked, Checker};
 use crate::ast::{self, BlockItem, LabelKind, StmtKind as Syntax, Storage};
-use crate::tree::{ExprId, ExprKind, ExtentId, LabelId, Stmt, StmtKind, Switch, ValueBlock};
+use crate::tree::{
+    ExprId, ExprKind, ExtentId, LEAST_SHARED_BYTES, LabelId, LocalId, Stmt, StmtKind, Switch, ValueBlock,
+};
 use crate::types::{IntKind, Ty};
 use crate::warning::Topic;
 use crate::{Span, Standard};
@@ -43,9 +45,18 @@ impl Checker<'_> {
     }
 
     fn block(&mut self, end: Span, check: impl FnOnce(&mut Self)) {
+        let first_stmt = self.function.stmts.len();
+        let first_local = self.function.scoped_locals.len();
         let ((), from) = self.in_block(check);
         if from != self.function.extent {
             self.emit(StmtKind::Leave { from, to: self.function.extent }, end);
+        }
+        let program = &self.program;
+        let is_large = |&local: &LocalId| program.types.size(program.locals[local].ty) >= LEAST_SHARED_BYTES;
+        let locals: Vec<LocalId> = self.function.scoped_locals.drain(first_local..).filter(is_large).collect();
+        if !locals.is_empty() {
+            let stmts = self.function.stmts.split_off(first_stmt);
+            self.emit(StmtKind::Scope { locals, stmts }, end);
         }
     }
 
@@ -269,7 +280,7 @@ impl Checker<'_> {
         if !self.types().is_pointer(self.ty(address)) {
             return self.fail_on(address, "a computed goto needs a pointer, not");
         }
-        self.emit(StmtKind::ComputedGoto { address, barrier: self.function.barrier }, span);
+        self.emit(StmtKind::ComputedGoto { from: self.function.extent, address, barrier: self.function.barrier }, span);
         Ok(())
     }
 

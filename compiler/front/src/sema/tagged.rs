@@ -41,7 +41,13 @@ impl Checker<'_> {
         let (types, is_union) = (&mut self.program.types, kind == TagKind::Union);
         let kind = match kind {
             TagKind::Enum => Kind::Enum(types.enums.push(Enum { tag, underlying: None })),
-            _ => Kind::Record(types.records.push(Record { tag, is_union, transparent: false, body: None })),
+            _ => Kind::Record(types.records.push(Record {
+                tag,
+                is_union,
+                transparent: false,
+                may_alias: false,
+                body: None,
+            })),
         };
         let ty = types.intern(kind);
         if let Some(name) = name {
@@ -67,6 +73,7 @@ impl Checker<'_> {
         };
         self.index_members(&mut body, &spans);
         self.program.types.records[id].body = Some(body);
+        self.program.types.records[id].may_alias = attributes.may_alias;
         if attributes.transparent_union {
             self.make_transparent(ty, specifier.span);
         }

@@ -67,6 +67,8 @@ pub struct Ty {
     pub quals: Quals,
     /// The logarithm of an alignment that replaces the natural one, as a typedef or a packed member may ask.
     align_log: Option<u8>,
+    /// An object of any type may be accessed as this one, as the attribute `may_alias` says.
+    pub may_alias: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -111,6 +113,7 @@ pub struct Record {
     pub is_union: bool,
     /// An argument may have the type of any member, and is passed as the first one.
     pub transparent: bool,
+    pub may_alias: bool,
     pub body: Option<RecordBody>,
 }
 
@@ -166,7 +169,7 @@ impl Ty {
     pub const VOID_POINTER: Ty = Ty::basic(19);
 
     const fn basic(index: u32) -> Ty {
-        Ty { id: TypeId(index), quals: Quals::NONE, align_log: None }
+        Ty { id: TypeId(index), quals: Quals::NONE, align_log: None, may_alias: false }
     }
 
     pub fn is(self, other: Ty) -> bool {
@@ -188,6 +191,10 @@ impl Ty {
     /// The type of a value read from an object of this type, which is not an array.
     pub fn unqualified(self) -> Ty {
         Ty::basic(self.id.0)
+    }
+
+    pub fn aliasing_all(self) -> Ty {
+        Ty { may_alias: true, ..self }
     }
 
     pub fn aligned_to(self, align: u64) -> Ty {
@@ -462,6 +469,11 @@ impl Types {
             size @ (2 | 4 | 8 | 16) if ty.has(Quals::ATOMIC) => natural.max(size),
             _ => natural,
         }
+    }
+
+    /// The alignment to give an object that needs `least`. As in gcc, an aggregate gets enough to be copied by words.
+    pub fn preferred_align(&self, ty: Ty, least: u64) -> u64 {
+        if self.is_aggregate(ty) { least.max(self.size(ty).min(8).next_power_of_two()) } else { least }
     }
 
     /// The qualifiers of an object and of all its parts.

@@ -58,6 +58,8 @@ fn item(cursor: &mut Cursor, symbols: &Symbols, module: &mut Module) -> Parsed<(
     let keyword = cursor.take();
     match keyword.word() {
         "pic" => module.globals.pic = true,
+        "fixed_address" => module.globals.fixed_address = true,
+        "misaligned_access" => module.globals.misaligned_access = true,
         "asm" => module.asm.push(cursor.string()?),
         "file" => {
             if usize::from(cursor.integer::<u16>()?) != module.files.len() {
@@ -102,6 +104,12 @@ pub fn attribute(cursor: &mut Cursor, global: &mut Global) -> Parsed<bool> {
         global.thread_local = true;
     } else if cursor.eat("used") {
         global.used = true;
+    } else if cursor.eat("retained") {
+        global.retained = true;
+    } else if cursor.eat("tls_model") {
+        global.tls_model = cursor.keyword("`global_dynamic`, `initial_exec` or `local_exec`")?;
+    } else if cursor.eat("no_plt") {
+        global.no_plt = true;
     } else {
         return Ok(false);
     }
@@ -114,7 +122,7 @@ fn with_attributes(cursor: &mut Cursor, name: String, definition: Definition) ->
     Ok(global)
 }
 
-/// `function @f attributes` or `data @x [size N] attributes`.
+/// `function @f attributes` or `data @x [size N] [align N] attributes`.
 fn external(cursor: &mut Cursor) -> Parsed<Global> {
     let kind = cursor.take();
     if !kind.is("function") && !kind.is("data") {
@@ -122,7 +130,10 @@ fn external(cursor: &mut Cursor) -> Parsed<Global> {
     }
     let name = name(cursor)?;
     let definition = match kind.word() {
-        "data" => Definition::ExternalData { size: cursor.optional_field("size")?.unwrap_or(0) },
+        "data" => Definition::ExternalData {
+            size: cursor.optional_field("size")?.unwrap_or(0),
+            align: cursor.optional_field("align")?.unwrap_or(1),
+        },
         _ => Definition::ExternalFunction,
     };
     with_attributes(cursor, name, definition)

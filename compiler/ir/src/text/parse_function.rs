@@ -91,6 +91,10 @@ impl<'a> Parser<'a, '_> {
                 self.function.inlining = cursor.keyword("`hinted`, `always` or `never`")?;
             } else if cursor.eat("align") {
                 self.function.align = Some(cursor.integer()?);
+            } else if cursor.eat("float_environment") {
+                self.function.codegen.float_environment = cursor.keyword("`ignored`, `trapping` or `accessed`")?;
+            } else if let Some((_, is_set)) = self.function.codegen.switches().into_iter().find(|it| cursor.eat(it.0)) {
+                *is_set = true;
             } else if !attribute(cursor, global)? {
                 break;
             }
@@ -212,7 +216,7 @@ impl<'a> Parser<'a, '_> {
         Ok(())
     }
 
-    /// `size N outgoing N`, `$x at N` or `ra at N`.
+    /// `size N outgoing N`, `pointer at N`, `$x at N` or `ra at N`.
     fn frame_line(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         let token = cursor.take();
         let slot = (token.kind == Kind::Slot).then(|| self.slot(token)).transpose()?;
@@ -221,10 +225,12 @@ impl<'a> Parser<'a, '_> {
             frame.slots.push((slot, cursor.field("at")?));
         } else if let Some(reg) = Reg::named(token.word()) {
             frame.saves.push((reg, cursor.field("at")?));
+        } else if token.is("pointer") {
+            frame.pointer = cursor.field("at")?;
         } else if token.is("size") {
             (frame.size, frame.outgoing) = (cursor.integer()?, cursor.optional_field("outgoing")?.unwrap_or(0));
         } else {
-            return token.unexpected("`size`, a slot or a register");
+            return token.unexpected("`size`, `pointer`, a slot or a register");
         }
         Ok(())
     }
@@ -286,6 +292,7 @@ impl<'a> Parser<'a, '_> {
         Ok(match token.word() {
             "atomic" => Op::Atomic { op: cursor.keyword("an atomic operation")?, ty: cursor.keyword("a type")? },
             "stack" => Op::Stack(cursor.keyword("a stack operation")?),
+            "promise" => Op::Promise(cursor.keyword("a kind of promise")?),
             "helper" => Op::Helper(cursor.keyword("a runtime helper")?),
             "asm" => Op::Asm(self.function.asms.push(Arc::new(inline_asm(cursor)?))),
             word => return mnemonic(word, self.function.stage).map_or_else(|| token.unexpected("an opcode"), Ok),

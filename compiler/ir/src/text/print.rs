@@ -10,6 +10,8 @@ pub fn print_module(module: &Module) -> String {
     let globals = &module.globals;
     let mut lines = vec![format!("{MAGIC} {VERSION}")];
     lines.extend(globals.pic.then(|| "pic".to_owned()));
+    lines.extend(globals.fixed_address.then(|| "fixed_address".to_owned()));
+    lines.extend(globals.misaligned_access.then(|| "misaligned_access".to_owned()));
     let files = module.files.iter().enumerate();
     lines.extend(files.map(|(index, path)| format!("file {index} {}", Quoted(path.as_bytes()))));
     lines.extend(module.asm.iter().map(|text| format!("asm {}", Quoted(text.as_bytes()))));
@@ -75,7 +77,15 @@ fn attributes(global: &Global) -> String {
     if let Some(section) = &global.section {
         text += &format!(" section {}", Quoted(section.as_bytes()));
     }
-    text + &flag(global.thread_local, "thread_local") + &flag(global.used, "used")
+    text += &flag(global.thread_local, "thread_local");
+    text += &flag(global.tls_model != TlsModel::default(), &format!("tls_model {}", global.tls_model));
+    text + &flag(global.used, "used") + &flag(global.retained, "retained") + &flag(global.no_plt, "no_plt")
+}
+
+fn codegen_markers(mut codegen: Codegen) -> String {
+    let environment = codegen.float_environment;
+    let text = flag(environment != FloatEnvironment::default(), &format!("float_environment {environment}"));
+    codegen.switches().into_iter().fold(text, |text, (marker, is_set)| text + &flag(*is_set, marker))
 }
 
 /// The line of a symbol, unless it is a function with a body.
@@ -84,7 +94,9 @@ fn declaration(globals: &Globals, global: &Global) -> Option<String> {
     Some(match &global.definition {
         Definition::Function => return None,
         Definition::ExternalFunction => format!("extern function {name}{attributes}"),
-        Definition::ExternalData { size } => format!("extern data {name} size {size}{attributes}"),
+        Definition::ExternalData { size, align } => {
+            format!("extern data {name} size {size}{}{attributes}", flag(*align != 1, &format!("align {align}")))
+        }
         Definition::Alias(target) => format!("alias {name} = {}{attributes}", symbol(globals, *target)),
         Definition::Data(data) => {
             let chunks = commas(data.chunks.iter().map(|(offset, chunk)| match chunk {
@@ -168,6 +180,7 @@ impl<'a> Printer<'a> {
         text += &self.globals.symbols.get(function.symbol).map_or(String::new(), attributes);
         text += &flag(function.inlining != Inlining::Default, &format!("inlining {}", function.inlining));
         text += &function.align.map_or(String::new(), |align| format!(" align {align}"));
+        text += &codegen_markers(function.codegen);
         text += &flag(function.stage != Stage::Generic, &function.stage.to_string());
         text + &flag(function.is_ssa, "ssa") + &location(function.loc)
     }
@@ -198,6 +211,7 @@ impl<'a> Printer<'a> {
         lines.extend(vars.into_iter().filter_map(|var| self.var_line(var, defined.contains(&var))));
         if let Some(frame) = &function.frame {
             lines.push(format!("frame size {} outgoing {}", frame.size, frame.outgoing));
+            lines.extend((frame.pointer != 0).then(|| format!("frame pointer at {}", frame.pointer)));
             lines.extend(frame.slots.iter().map(|&(slot, at)| format!("frame {} at {at}", self.labels.slot(slot))));
             lines.extend(frame.saves.iter().map(|&(reg, at)| format!("frame {} at {at}", reg.name())));
         }
@@ -330,6 +344,7 @@ impl<'a> Printer<'a> {
             Op::Atomic { op, ty } => format!("atomic {op} {ty}"),
             Op::Asm(asm) => function.asms.get(asm).map_or_else(mnemonic, |asm| inline_asm(asm)),
             Op::Stack(op) => format!("stack {op}"),
+            Op::Promise(promise) => format!("promise {promise}"),
             Op::Rv(op) => op.to_string(),
             Op::RvLoad { op, volatile } => op.to_string() + &flag(volatile, "volatile"),
             Op::RvStore { op, volatile } => op.to_string() + &flag(volatile, "volatile"),

@@ -121,6 +121,7 @@ impl Evidence<'_> {
             | (Op::MemCopy { .. }, 0 | 1) => Some(Type::Ptr),
             (Op::MemSet { .. }, 1) => Some(Type::I8),
             (Op::PtrAdd | Op::JoinF128 | Op::MemCopy { .. } | Op::MemSet { .. }, _)
+            | (Op::Promise(_), 1)
             | (Op::Stack(crate::StackOp::Allocate), _) => Some(Type::I64),
             (Op::Atomic { ty, .. }, _) => Some(ty),
             _ => None,

@@ -20,9 +20,8 @@ pub struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     pub fn new(function: &'a Function, globals: &'a Globals, in_layout: FixedBitSet) -> Self {
-        let keeps_frame_pointer = || function.insts().any(|inst| matches!(inst.op, Op::Stack(_)));
         let forbidden = match function.stage {
-            Stage::Allocated if keeps_frame_pointer() => RegSet::RESERVED.with(Reg::SP).with(Reg::FP),
+            Stage::Allocated if function.keeps_frame_pointer() => RegSet::RESERVED.with(Reg::SP).with(Reg::FP),
             Stage::Allocated => RegSet::RESERVED.with(Reg::SP),
             _ => RegSet::RESERVED,
         };
@@ -202,6 +201,7 @@ impl<'a> Checker<'a> {
             | Op::MemSet { .. }
             | Op::LifetimeStart
             | Op::LifetimeEnd
+            | Op::Promise(_)
             | Op::Branch
             | Op::Switch => {
                 require(self.is_generic(), "a generic opcode appears only before isel")?;
@@ -268,6 +268,10 @@ impl<'a> Checker<'a> {
             (Op::MemSet { align }, ..) => alignment(align).and(self.shape(results, args, &[], &[Ptr, I8, I64])),
             (Op::LifetimeStart | Op::LifetimeEnd, [], [slot]) => {
                 require(matches!(slot, Operand::Slot(_, 0)), "a lifetime marker takes a slot, with no offset")
+            }
+            (Op::Promise(_), [], &[value, subject]) => {
+                require(matches!(subject, Operand::Const(I64, _)), "the subject of a promise is a constant i64")?;
+                self.typed(value, Ptr)
             }
             (Op::Branch, [], [test, yes, no]) => condition(*test).and(self.targets([yes, no])),
             (Op::Switch, [], [value, _, cases @ ..]) if cases.len().is_multiple_of(2) => {

@@ -43,7 +43,7 @@ fn check_global(global: &Global, globals: &Globals) -> Check {
             require(is_defined, "an alias names a function or data that this module defines")
         }
         Definition::Data(data) => check_data(data, globals),
-        Definition::ExternalData { .. } => Ok(()),
+        Definition::ExternalData { align, .. } => require(align.is_power_of_two(), "an alignment is a power of two"),
     }
 }
 

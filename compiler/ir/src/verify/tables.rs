@@ -59,6 +59,7 @@ fn frame(function: &Function) -> Check {
     let Some(frame) = &function.frame else { return Ok(()) };
     require(i64::try_from(frame.size).is_ok(), "a frame is smaller than 2^63 bytes")?;
     require(frame.outgoing.is_multiple_of(16), "the outgoing area is a multiple of 16 bytes")?;
+    require((-(frame.size as i64)..=0).contains(&frame.pointer), "the frame pointer points into the frame")?;
     let mut placed = FixedBitSet::with_capacity(function.slots.len());
     for &(slot, _) in &frame.slots {
         require(function.slots.is_valid(slot), "the frame places a slot that does not exist")?;

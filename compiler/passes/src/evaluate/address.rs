@@ -20,6 +20,13 @@ impl Evaluator<'_> {
         match (left, right) {
             (Operand::Slot(a, from), Operand::Slot(b, to)) if a == b => Some(from == to),
             (Operand::Global(a, from), Operand::Global(b, to)) if a == b => Some(from == to),
+            (Operand::Global(..), Operand::Const(..)) | (Operand::Const(..), Operand::Global(..))
+                if self.codegen.null_is_valid =>
+            {
+                None
+            }
+            // Two slots may be given one place, if they are never live together.
+            (Operand::Slot(..), Operand::Slot(..)) => None,
             (address, Operand::Const(_, 0)) | (Operand::Const(_, 0), address) => {
                 self.position(address).filter(|&(offset, size)| offset == 0 || offset < size).map(|_| false)
             }
@@ -37,7 +44,7 @@ impl Evaluator<'_> {
             Operand::Slot(slot, offset) => (offset, self.slots[slot].size),
             Operand::Global(symbol, offset) if self.globals.symbols[symbol].linkage != Linkage::Weak => {
                 match &self.globals.symbols[symbol].definition {
-                    Definition::Data(Data { size, .. }) | Definition::ExternalData { size } => (offset, *size),
+                    Definition::Data(Data { size, .. }) | Definition::ExternalData { size, .. } => (offset, *size),
                     Definition::Function | Definition::ExternalFunction => (offset, 1),
                     Definition::Alias(_) => return None,
                 }

@@ -17,7 +17,7 @@ fn signed(ty: Type, bits: u64) -> i64 {
 }
 
 /// An `f64` holds every `f32` exactly.
-fn float(ty: Type, bits: u64) -> f64 {
+pub(super) fn float(ty: Type, bits: u64) -> f64 {
     if ty == Type::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
 }
 

@@ -4,6 +4,7 @@
 
 mod address;
 mod arithmetic;
+mod exception;
 
 pub use address::displaced;
 pub use arithmetic::{binary, ones};
@@ -12,11 +13,21 @@ use vouch_ir::*;
 pub struct Evaluator<'a> {
     pub slots: &'a PrimaryMap<Slot, SlotData>,
     pub globals: &'a Globals,
+    pub codegen: Codegen,
 }
 
-impl Evaluator<'_> {
+impl<'a> Evaluator<'a> {
+    pub fn new(function: &'a Function, globals: &'a Globals) -> Self {
+        Evaluator { slots: &function.slots, globals, codegen: function.codegen }
+    }
+
     /// The result, of type `ty`, if the arguments settle it.
     pub fn value(&self, op: Op, ty: Type, args: &[Operand]) -> Option<Operand> {
+        let value = self.result(op, ty, args)?;
+        (!exception::must_run(self.codegen.float_environment, op, args, value)).then_some(value)
+    }
+
+    fn result(&self, op: Op, ty: Type, args: &[Operand]) -> Option<Operand> {
         let truth = |holds: bool| Operand::Const(ty, holds.into());
         match (op, args) {
             (_, [Operand::Var(_), ..] | [_, Operand::Var(_)]) => None,

@@ -27,8 +27,14 @@ pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witne
     }
     let cfg = Cfg::new(function);
     let values = survey(function, &cfg);
-    let Function { blocks, pool, vars, slots, .. } = function;
-    let mut folder = Folder { evaluator: Evaluator { slots, globals }, vars, values, emitted: Vec::new(), fuel: 0 };
+    let Function { blocks, pool, vars, slots, codegen, .. } = function;
+    let mut folder = Folder {
+        evaluator: Evaluator { slots, globals, codegen: *codegen },
+        vars,
+        values,
+        emitted: Vec::new(),
+        fuel: 0,
+    };
     let (mut has_lost_edges, mut unfolded) = (false, Vec::new());
     for &block in cfg.reverse_postorder() {
         let insts = &mut blocks[block].insts;
@@ -126,7 +132,12 @@ struct Folder<'a> {
 impl Folder<'_> {
     fn definition(&self, operand: Operand) -> Option<(Op, &[Operand])> {
         let definition = self.values[operand.as_var()?.index()].definition.as_ref();
-        definition.map(|operation| (operation.op, &operation.args[..]))
+        // Rules repeat the comparisons that they see through, and the flags may have been cleared since this one ran.
+        let is_repeatable = |operation: &&Operation| {
+            !matches!(operation.op, Op::Compare(cond) if cond.is_float())
+                || self.evaluator.codegen.float_environment == FloatEnvironment::Ignored
+        };
+        definition.filter(is_repeatable).map(|operation| (operation.op, &operation.args[..]))
     }
 
     fn origin(&self, operand: Operand) -> Operand {

@@ -58,7 +58,9 @@ impl Choices {
             direct_calls(function, &function.layout).for_each(|call| nodes[call.callee].calls += 1);
             let (global, node) = (&globals.symbols[function.symbol], &mut nodes[function.symbol]);
             node.measure = Measure::new(function);
-            node.measure.can_be_entered &= has_fixed_meaning(globals, function) && function.inlining != Inlining::Never;
+            node.measure.can_be_entered &= has_fixed_meaning(globals, function)
+                && function.inlining != Inlining::Never
+                && !function.codegen.unoptimised;
             node.is_private = global.linkage == Linkage::Internal && !global.used && global.section.is_none();
         }
         let mut budget =
@@ -88,10 +90,13 @@ impl Choices {
         let calls: Vec<Call> = direct_calls(caller, &caller.layout).collect();
         let mut inlines = vec![false; calls.len()];
         let own = &self.0[caller.symbol].measure;
-        let (own_stack, takes_bodies) = (own.stack_bytes, caller.is_ssa && !own.returns_twice);
+        let (own_stack, takes_bodies) =
+            (own.stack_bytes, caller.is_ssa && !own.returns_twice && !caller.codegen.unoptimised);
         let fits = |call: &Call| {
             let Op::Call(signature) = caller.blocks[call.block].insts[call.index].op else { return false };
-            let is_alike = |callee: &Function| callee.signature == caller.signatures[signature];
+            let is_alike = |callee: &Function| {
+                callee.signature == caller.signatures[signature] && caller.codegen.subsumes(callee.codegen)
+            };
             takes_bodies
                 && self.0[call.callee].measure.can_be_entered
                 && bodies[call.callee].as_ref().is_some_and(is_alike)

@@ -51,8 +51,7 @@ pub struct Measure {
 
 impl Measure {
     pub fn new(function: &Function) -> Measure {
-        let returns_twice =
-            function.insts().any(|inst| matches!(inst.op, Op::Call(sig) if function.signatures[sig].returns_twice));
+        let returns_twice = function.has_second_returns();
         let needs_frame = returns_twice || function.insts().any(|inst| matches!(inst.op, Op::VaStart | Op::Stack(_)));
         let mut sizes = SecondaryMap::new();
         for arg in function.insts().flat_map(|inst| function.args(inst)) {

@@ -22,7 +22,7 @@ impl Copier {
     pub fn can_copy(function: &Function, block: Block) -> bool {
         function.blocks[block].insts.iter().all(|inst| match inst.op {
             Op::Asm(_) => false,
-            Op::Call(signature) => !function.signatures[signature].returns_twice,
+            Op::Call(_) => !function.returns_twice(inst),
             _ => true,
         })
     }

@@ -104,7 +104,7 @@ impl<'a> Trace<'a> {
     fn of(function: &'a Function, globals: &'a Globals, cfg: &'a Cfg, forest: &'a Forest, of: Loop) -> Option<Self> {
         let mut trace = Trace {
             function,
-            evaluator: Evaluator { slots: &function.slots, globals },
+            evaluator: Evaluator::new(function, globals),
             cfg,
             forest,
             constants: FxHashMap::default(),

@@ -46,7 +46,11 @@ impl Sum {
 
     /// The address, in the new version's variables.
     pub fn expr(self, function: &Function) -> Expr {
-        let leaf = |operand| Box::new(Expr::Operand(Side::New, operand));
+        self.expr_of(function, Side::New)
+    }
+
+    pub fn expr_of(self, function: &Function, side: Side) -> Expr {
+        let leaf = |operand| Box::new(Expr::Operand(side, operand));
         let word = |value| leaf(Operand::int(Type::I64, value));
         let start = Expr::PtrAdd(leaf(self.base.unwrap_or(Operand::Const(Type::Ptr, 0))), word(self.offset));
         let Some((index, scale)) = self.index else { return start };
@@ -169,8 +173,8 @@ impl<'a> Aliases<'a> {
             && !self.objects.of(function.args(inst)[0]).is_some_and(|slot| self.objects.is_private(slot))
     }
 
-    /// Whether it lies inside an object that is live throughout the function.
-    pub fn is_always_readable(&self, function: &Function, location: &Location) -> bool {
+    /// Whether it lies inside an object that is live throughout the function, as well aligned as the access says.
+    pub fn is_always_readable(&self, function: &Function, location: &Location, access: Access) -> bool {
         let Location {
             address: Sum { base: Some(base), index: None, offset },
             bytes: Some(bytes),
@@ -180,7 +184,8 @@ impl<'a> Aliases<'a> {
             return false;
         };
         let fits = |size: u64| (0..NEAR).contains(&offset) && (offset + bytes) as u64 <= size;
-        base.as_var().is_none() && self.objects.lasting_size(function, object).is_some_and(fits)
+        let is_aligned = (i64::from(self.objects.align(function, object)) | offset) % i64::from(access.align) == 0;
+        base.as_var().is_none() && is_aligned && self.objects.lasting_size(function, object).is_some_and(fits)
     }
 
     /// One of the two is written, and so is not in constant data.

@@ -1,8 +1,9 @@
 //! `licm`: moves what a loop computes or loads again and again into its preheader.
 //!
 //! Outer loops go first, so an instruction moves once, as far as it can. An operation might not have run, so it loses its
-//! `strict` flag. A load moves only if nothing in the loop may change its bytes, and if the first round is bound to
-//! make it before any event or it lies inside an object that is always live. Hoisting stops when the registers run out.
+//! `strict` flag; but one that may raise a floating-point flag moves only if the first round is bound to run it before
+//! any event. A load moves only if nothing in the loop may change its bytes, and if it is bound to run likewise or lies
+//! inside an object that is always live. Hoisting stops when the registers run out.
 
 use super::alias::{Aliases, holds};
 use super::emit::append;
@@ -135,13 +136,14 @@ impl<'a> Hoister<'a> {
 
     fn hoisted_op(&self, function: &Function, inst: &Inst, is_certain: bool, traffic: &Traffic) -> Option<Op> {
         match inst.op {
+            _ if function.is_pinned(inst) || (!is_certain && function.may_raise_flag(inst)) => None,
             Op::Binary { op, .. } => Some(Op::Binary { op, strict: false }),
             Op::Unary { op, .. } => Some(Op::Unary { op, strict: false }),
             Op::Copy | Op::Compare(_) | Op::Select | Op::PtrAdd | Op::JoinF128 => Some(inst.op),
             // A witness cannot speak of an `f128`.
-            Op::Load(_) if function.vars[function.results(inst)[0]].ty != Type::F128 => {
+            Op::Load(access) if function.vars[function.results(inst)[0]].ty != Type::F128 => {
                 let location = self.aliases.read(function, inst)?;
-                let is_safe = is_certain || self.aliases.is_always_readable(function, &location);
+                let is_safe = is_certain || self.aliases.is_always_readable(function, &location, access);
                 (is_safe && !traffic.may_write(&location)).then_some(inst.op)
             }
             _ => None,

@@ -1,10 +1,13 @@
 //! `merge-loads`: loads as one word the bytes that a block loads apart and puts together in little-endian order.
 //!
-//! The word is loaded where the last part was joined on, with no write or event since the first. It may be misaligned.
+//! The word is loaded where the last part was joined on, with no write or event since the first. Its address must
+//! be known to be aligned, unless the target allows any.
 
 use super::alias::{Aliases, Sum};
+use super::alignment::{Alignments, stretches_of};
 use super::emit::{self, access};
 use crate::edit;
+use std::cell::LazyCell;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::*;
 
@@ -59,7 +62,8 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
             return false;
         };
         let pointer = emitter.displace(word.pointer.0, first - word.pointer.1);
-        let loaded = emitter.compute(Op::Load(access(1, 0)), ty, &[pointer]);
+        let align = if context.globals.misaligned_access { 1 } else { ty.bytes() as u8 };
+        let loaded = emitter.compute(Op::Load(access(align, 0)), ty, &[pointer]);
         let value = emitter.shifted(loaded, first, emitter.type_of(result.into()));
         emitter.emit(Op::Copy, &[result], &[value]);
         true
@@ -71,9 +75,10 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
 fn find_words(function: &Function, context: &Context) -> Vec<(Var, Gathered)> {
     let cfg = Cfg::new(function);
     let aliases = Aliases::new(function, &cfg, context.globals);
+    let alignments = LazyCell::new(|| Alignments::new(function, &cfg, &aliases));
     let (mut known, mut version) = (SecondaryMap::<Var, Option<Gathered>>::new(), 0);
     let mut words: Vec<(Var, Gathered)> = Vec::new();
-    for inst in cfg.reverse_postorder().iter().flat_map(|&block| &function.blocks[block].insts) {
+    for (stretch, inst) in cfg.reverse_postorder().iter().flat_map(|&block| stretches_of(function, block)) {
         let is_barrier = inst.op.is_event() || inst.op.is_terminator() || inst.op == Op::LifetimeEnd;
         version += u32::from(is_barrier || aliases.written(function, inst).is_some());
         let &[result] = function.results(inst) else { continue };
@@ -87,7 +92,11 @@ fn find_words(function: &Function, context: &Context) -> Vec<(Var, Gathered)> {
         let Some(gathered) = gathered else { continue };
         known[result] = Some(gathered);
         let is_join = matches!(inst.op, Op::Binary { op: BinaryOp::Or | BinaryOp::Xor | BinaryOp::Add, .. });
-        if is_join && gathered.as_load().is_some() {
+        let is_allowed = |(first, ty): (i64, Type)| {
+            let address = Sum { offset: gathered.origin.offset.wrapping_add(first), ..gathered.origin };
+            context.globals.misaligned_access || u32::from(alignments.of(function, stretch, address)) >= ty.bytes()
+        };
+        if is_join && gathered.as_load().is_some_and(is_allowed) {
             while words.pop_if(|part| gathered.includes(part.1)).is_some() {}
             words.push((result, gathered));
         }

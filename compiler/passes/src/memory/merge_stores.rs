@@ -1,12 +1,14 @@
 //! `merge-stores`: makes one store of several to neighbouring bytes, of constants or of the parts of one value.
 //!
-//! The word is stored where the last part was, with no event between, and no access that may meet a part. It may be
-//! misaligned.
+//! The word is stored where the last part was, with no event between, and no access that may meet a part. Its address must be
+//! known to be aligned, unless the target allows any.
 
 use super::alias::{Aliases, Location, Overlap};
+use super::alignment::{Alignments, Stretch, stretches};
 use super::emit::{self, access};
 use crate::analysis::UseDef;
 use crate::edit;
+use std::cell::LazyCell;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::*;
 
@@ -23,6 +25,7 @@ enum Content {
 struct Store {
     /// Its place among all the function's instructions.
     position: usize,
+    stretch: Stretch,
     pointer: Operand,
     location: Location,
     bytes: i64,
@@ -52,7 +55,8 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
                 Content::Constant(bits) => Operand::Const(ty, bits),
                 Content::Part(whole, start) => emitter.slice(whole.into(), start, ty),
             };
-            emitter.emit(Op::Store(access(1, 0)), &[], &[pointer, value]);
+            let align = if context.globals.misaligned_access { 1 } else { ty.bytes() as u8 };
+            emitter.emit(Op::Store(access(align, 0)), &[], &[pointer, value]);
         }
         change.is_some()
     });
@@ -68,21 +72,28 @@ fn narrow_store(function: &Function, inst: &Inst) -> Option<(Operand, Operand, i
 }
 
 fn find_changes(function: &Function, context: &Context) -> Vec<Option<Change>> {
-    let (aliases, use_def) = (Aliases::new(function, &Cfg::new(function), context.globals), UseDef::new(function));
+    let cfg = Cfg::new(function);
+    let aliases = Aliases::new(function, &cfg, context.globals);
+    let use_def = UseDef::new(function);
+    let alignments = LazyCell::new(|| Alignments::new(function, &cfg, &aliases));
+    let is_allowed = |store: &Store, ty: Type| {
+        let known = || alignments.of(function, store.stretch, store.location.address);
+        context.globals.misaligned_access || u32::from(known()) >= ty.bytes()
+    };
     let (mut changes, mut waiting) = (vec![None; function.inst_count()], Vec::<Store>::new());
-    for (position, inst) in function.insts().enumerate() {
+    for (position, (stretch, inst)) in stretches(function).enumerate() {
         let (read, written) = (aliases.read(function, inst), aliases.written(function, inst));
         let meets =
             |location: Location| waiting.iter().any(|it| aliases.overlap(&it.location, &location) != Overlap::None);
         let is_barrier = inst.op.is_event() || inst.op.is_terminator() || inst.op == Op::LifetimeEnd;
         let is_long = written.is_some() && !matches!(inst.op, Op::Store(_));
         if is_barrier || is_long || waiting.len() == MOST_WAITING || read.into_iter().chain(written).any(meets) {
-            merge(&mut waiting, &mut changes);
+            merge(&mut waiting, &mut changes, is_allowed);
         }
         if let Some(((pointer, value, bytes), location)) = narrow_store(function, inst).zip(written)
             && let Some(content) = content(function, &use_def, value, bytes)
         {
-            waiting.push(Store { position, pointer, location, bytes, content });
+            waiting.push(Store { position, stretch, pointer, location, bytes, content });
         }
     }
     changes
@@ -116,14 +127,15 @@ fn content(function: &Function, use_def: &UseDef, value: Operand, bytes: i64) ->
     Some(Content::Part(var, start))
 }
 
-fn merge(waiting: &mut Vec<Store>, changes: &mut [Option<Change>]) {
+fn merge(waiting: &mut Vec<Store>, changes: &mut [Option<Change>], is_allowed: impl Fn(&Store, Type) -> bool) {
     waiting.sort_by_key(|store| {
         let address = store.location.address;
         (address.base, address.index, address.offset)
     });
     let mut rest = &waiting[..];
     while let [first, _, ..] = rest {
-        let word = [Type::I64, Type::I32, Type::I16].into_iter().find_map(|ty| Some((ty, fill(rest, ty)?)));
+        let filled = |ty: Type| Some((ty, fill(rest, ty).filter(|_| is_allowed(first, ty))?));
+        let word = [Type::I64, Type::I32, Type::I16].into_iter().find_map(filled);
         let Some((ty, (count, content))) = word else {
             rest = &rest[1..];
             continue;

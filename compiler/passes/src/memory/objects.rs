@@ -59,12 +59,19 @@ impl<'a> Objects<'a> {
             && matches!(self.globals.symbols[symbol].definition, Definition::Data(Data { constant: true, .. })))
     }
 
+    pub fn align(&self, function: &Function, object: Object) -> u32 {
+        match object {
+            Object::Slot(slot) => function.slots[slot].align.into(),
+            Object::Global(symbol) => self.globals.align(symbol),
+        }
+    }
+
     /// The size of an object that is live throughout the function.
     pub fn lasting_size(&self, function: &Function, object: Object) -> Option<u64> {
         match object {
             Object::Slot(slot) => (!self.marked.contains(slot.index())).then(|| function.slots[slot].size),
             Object::Global(symbol) => match self.globals.symbols[symbol].definition {
-                Definition::Data(Data { size, .. }) | Definition::ExternalData { size } => Some(size),
+                Definition::Data(Data { size, .. }) | Definition::ExternalData { size, .. } => Some(size),
                 _ => None,
             },
         }
@@ -117,7 +124,7 @@ impl<'a> Objects<'a> {
         if function.slots.is_empty() {
             return;
         }
-        if crate::promote::has_second_returns(function) {
+        if function.has_second_returns() {
             self.escaped.insert_range(..);
         }
         for inst in function.insts() {
@@ -126,17 +133,17 @@ impl<'a> Objects<'a> {
                 let Some(object @ Object::Slot(slot)) = self.of(arg) else { continue };
                 let is_kept = match (inst.op, position) {
                     (op, _) if op.is_event() => false,
-                    (Op::Load(_) | Op::Store(_) | Op::MemSet { .. } | Op::Select | Op::Branch, 0) => true,
+                    (Op::Load(_) | Op::Store(_) | Op::MemSet { .. }, 0) => true,
                     (Op::MemCopy { .. }, _) => true,
                     (Op::LifetimeStart | Op::LifetimeEnd, _) => {
                         self.marked.insert(slot.index());
                         true
                     }
-                    (Op::Copy | Op::Phi | Op::PtrAdd | Op::Select, _) => {
+                    (Op::Copy | Op::Phi | Op::PtrAdd, _) | (Op::Select, 1..) => {
                         self.of(function.results(inst)[0].into()) == Some(object)
                     }
-                    (Op::Compare(Cond::Eq | Cond::Ne), _) if args.contains(&Operand::Const(Type::Ptr, 0)) => true,
-                    (Op::Compare(_), _) => self.of(args[1 - position]) == Some(object),
+                    // A test against null, or of order, can tell where the slot lies.
+                    (Op::Compare(Cond::Eq | Cond::Ne), _) => self.of(args[1 - position]) == Some(object),
                     _ => false,
                 };
                 if !is_kept {

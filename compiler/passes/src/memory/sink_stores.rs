@@ -96,7 +96,8 @@ impl Finder<'_> {
         let is_fit = |usage: &Usage| {
             let location = &usage.place.location;
             (usage.is_uniform && usage.is_stored_before_every_exit && self.is_invariant(of, location))
-                && (usage.is_bound_to_be_accessed || self.aliases.is_always_readable(function, location))
+                && (usage.is_bound_to_be_accessed
+                    || self.aliases.is_always_readable(function, location, usage.place.access))
                 && traffic.is_apart(location)
         };
         let fit = traffic.writes.iter().filter_map(|write| usages.remove(write)).filter(is_fit);
@@ -140,6 +141,7 @@ impl Finder<'_> {
                         is_bound_to_be_accessed: false,
                         is_stored_before_every_exit: false,
                     });
+                    usage.place.access.align = usage.place.access.align.min(access.align);
                     usage.is_uniform &= usage.place.ty == ty;
                     usage.is_bound_to_be_accessed |= certain.contains_key(&block);
                     usage.is_stored_before_every_exit |= precedes_exits && matches!(inst.op, Op::Store(_));

@@ -1,8 +1,9 @@
 //! `split-copies`: writes a short block copy or fill as loads and stores, which the other passes can see through.
 //!
-//! A block in a slot that `sroa` could then take is cut along that slot's fields. Any other is cut into words, aligned
-//! or not. A block copy moves bytes and no pointer's object, so pointers go as integers. All loads come before the stores.
+//! A block in a slot that `sroa` could then take is cut along that slot's fields. Any other is cut into words, as wide
+//! as its alignment allows. A block copy moves bytes and no pointer's object, so pointers go as integers. All loads come before the stores.
 
+use super::alignment::{WORD, promised};
 use super::emit::{self, Emitter, access, integer, widest};
 use super::fields::survey;
 use crate::edit;
@@ -17,6 +18,8 @@ struct Limits {
     in_slots: i64,
     /// The most words that any other is cut into.
     words: usize,
+    /// The most machine accesses that one end of a block may take, if its fields are wider than its alignment.
+    misaligned_parts: i64,
 }
 
 /// Beyond this, a block is cut into words whatever its fields.
@@ -27,12 +30,12 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         return Witness::default();
     }
     let limits = match context.goal {
-        Goal::Speed => Limits { in_slots: 128, words: 8 },
-        Goal::Plainness | Goal::Size => Limits { in_slots: 32, words: 2 },
+        Goal::Speed => Limits { in_slots: 128, words: 8, misaligned_parts: 16 },
+        Goal::Plainness | Goal::Size => Limits { in_slots: 32, words: 2, misaligned_parts: 8 },
     };
     let layouts = Layouts::new(function, limits.in_slots);
     emit::rewrite(function, |emitter, inst| {
-        let pieces = layouts.pieces(emitter.function, &inst, &limits);
+        let pieces = layouts.pieces(emitter.function, &inst, &limits, context.globals);
         pieces.map(|pieces| expand(emitter, &inst, &pieces)).is_some()
     });
     Witness::default()
@@ -90,25 +93,35 @@ impl Layouts {
         fields
     }
 
-    fn pieces(&self, function: &Function, inst: &Inst, limits: &Limits) -> Option<Pieces> {
+    fn pieces(&self, function: &Function, inst: &Inst, limits: &Limits, globals: &Globals) -> Option<Pieces> {
         let length = constant_length(function, inst).filter(|&length| length <= limits.in_slots)?;
-        let words = cut(&[], length);
-        if self.ends(function, inst).next().is_none() {
+        let (align, ends) = promised(function, inst)?;
+        let align = if globals.misaligned_access { WORD } else { align.min(WORD) };
+        let words = cut(&[], length, align);
+        let ends_in_slots = self.ends(function, inst).count();
+        if ends_in_slots == 0 {
             return (words.len() <= limits.words).then_some(words);
         }
-        Some(Some(cut(&self.within(function, inst), length)).filter(|cut| cut.len() <= MOST_PIECES).unwrap_or(words))
+        // What becomes variables has no alignment to keep.
+        let align = if ends_in_slots == ends.len() { WORD } else { align };
+        if align < 4 && length > limits.misaligned_parts * i64::from(align) {
+            return None;
+        }
+        let fields = cut(&self.within(function, inst), length, WORD);
+        Some(if fields.len() <= MOST_PIECES { fields } else { cut(&[], length, WORD) })
     }
 }
 
-/// Covers the block with the widest field at each place. An integer takes in the padding after it.
-fn cut(fields: &[(i64, Type)], length: i64) -> Pieces {
+/// Covers the block with the widest field at each place. An integer takes in the padding after it, up to `word` bytes.
+fn cut(fields: &[(i64, Type)], length: i64, word: u8) -> Pieces {
     let (mut pieces, mut offset) = (Pieces::new(), 0);
     while offset < length {
         let here = fields.iter().filter(|field| field.0 == offset).map(|field| field.1);
         let field = here.max_by_key(|&ty| (ty.bytes(), ty == Type::Ptr, ty.is_float())).unwrap_or(Type::I8);
         let end = offset + i64::from(field.bytes());
         let next = fields.iter().map(|field| field.0).find(|&start| start >= end).unwrap_or(length);
-        let ty = if field.is_float() { field } else { integer(field).max(widest(offset, next - offset)) };
+        let ty =
+            if field.is_float() { field } else { integer(field).max(widest(offset, (next - offset).min(word.into()))) };
         pieces.push((offset, ty));
         offset += i64::from(ty.bytes());
     }

@@ -122,7 +122,11 @@ impl Numbering<'_> {
 
     fn number_operations(&mut self, block: Block) {
         let function = self.function;
-        for inst in function.blocks[block].insts.iter().filter(|inst| inst.op == Op::Copy || is_pure(inst.op)) {
+        for inst in function.blocks[block]
+            .insts
+            .iter()
+            .filter(|inst| inst.op == Op::Copy || (is_pure(inst.op) && !function.is_pinned(inst)))
+        {
             let (result, args) = (function.results(inst)[0], function.args(inst));
             let ty = function.vars[result].ty;
             let value = match (inst.op, args) {

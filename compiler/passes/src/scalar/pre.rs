@@ -2,7 +2,8 @@
 //! computed, is computed on that way too and becomes a phi. One that both arms of a branch compute moves above it.
 //! The other way round, a phi of operations that cost nothing becomes one of them.
 //!
-//! No path gains an operation, and what moves loses its `strict`. The witness says what each new phi stands for. What
+//! No path gains an operation, what moves loses its `strict`, and what may raise a floating-point flag passes no event.
+//! The witness says what each new phi stands for. What
 //! becomes fully redundant is left to `gvn`.
 
 use super::{Expression, claimed_value, dissolve};
@@ -62,6 +63,15 @@ fn is_worth_a_phi(op: Op, args: &[Operand]) -> bool {
     }
 }
 
+/// What a floating-point flag may not be raised before, if it was raised after.
+fn is_fence(op: Op) -> bool {
+    op.is_event() || matches!(op, Op::LifetimeStart | Op::LifetimeEnd)
+}
+
+fn is_held(function: &Function, inst: &Inst, is_fenced: bool) -> bool {
+    function.is_pinned(inst) || (is_fenced && function.may_raise_flag(inst))
+}
+
 impl Eliminator<'_> {
     fn expression(&self, inst: &Inst, args: &[Operand]) -> Expression {
         Expression::new(inst.op, self.function.vars[self.function.results(inst)[0]].ty, args.iter().copied())
@@ -80,7 +90,7 @@ impl Eliminator<'_> {
 
     /// The value that the instruction has on these arguments, if it is at hand at the end of the block.
     fn available(&self, inst: &Inst, args: &[Operand], block: Block) -> Option<Operand> {
-        let evaluator = Evaluator { slots: &self.function.slots, globals: self.globals };
+        let evaluator = Evaluator::new(self.function, self.globals);
         evaluator.value(inst.op, self.function.vars[self.function.results(inst)[0]].ty, args).or_else(|| {
             let mut candidates = self.computed.get(&self.expression(inst, args))?.iter().rev().take(MAX_CANDIDATES);
             candidates
@@ -108,14 +118,17 @@ impl Eliminator<'_> {
         // What each variable of the join is on each way in, if it is known there.
         let mut incoming: FxHashMap<Operand, Option<SmallVec<[Operand; MAX_PREDECESSORS]>>> = FxHashMap::default();
         let mut has_new_phis = false;
+        let mut is_fenced = false;
         for index in 0..self.function.blocks[join].insts.len() {
             let inst = self.function.blocks[join].insts[index];
             let args = self.function.args(&inst);
             let translated = |way: usize| -> Option<Args> {
                 args.iter().map(|arg| incoming.get(arg).map_or(Some(*arg), |ways| Some(ways.as_ref()?[way]))).collect()
             };
+            is_fenced |= is_fence(inst.op);
             let values = match inst.op {
                 Op::Call(_) => break,
+                _ if is_held(self.function, &inst, is_fenced) => None,
                 Op::Phi => Some(sources.iter().map(|&source| edit::phi_input(self.function, &inst, source)).collect()),
                 op if is_worth_a_phi(op, args) => {
                     let ways: Option<SmallVec<[Args; 2]>> = (0..sources.len()).map(translated).collect();
@@ -177,22 +190,26 @@ impl Eliminator<'_> {
         if [first, second].iter().any(|&arm| self.cfg.predecessors(arm).len() != 1) {
             return;
         }
-        let before_calls = |function: &Function, arm: Block| -> Vec<Inst> {
-            function.blocks[arm].insts.iter().copied().take_while(|inst| !matches!(inst.op, Op::Call(_))).collect()
+        let movable = |function: &Function, arm: Block| -> Vec<(usize, Inst)> {
+            let insts = &function.blocks[arm].insts;
+            let fence = insts.iter().position(|inst| is_fence(inst.op)).unwrap_or(insts.len());
+            let is_movable = |&(index, inst): &(usize, Inst)| match inst.op {
+                // These fuse with their users, wherever they are.
+                Op::Compare(_) => false,
+                Op::PtrAdd => is_worth_a_phi(inst.op, function.args(&inst)),
+                op => is_pure(op) && !is_held(function, &inst, index > fence),
+            };
+            let before_calls = insts.iter().copied().take_while(|inst| !matches!(inst.op, Op::Call(_)));
+            before_calls.enumerate().filter(is_movable).collect()
         };
-        // The others fuse with their users, wherever they are.
-        let is_movable = |function: &Function, inst: &Inst| match inst.op {
-            Op::Compare(_) => false,
-            Op::PtrAdd => is_worth_a_phi(inst.op, function.args(inst)),
-            op => is_pure(op),
-        };
-        let movable = before_calls(self.function, second).into_iter().filter(|inst| is_movable(self.function, inst));
-        let in_second: FxHashSet<Expression> =
-            movable.map(|inst| self.expression(&inst, self.function.args(&inst))).collect();
+        let in_second: FxHashSet<Expression> = movable(self.function, second)
+            .iter()
+            .map(|(_, inst)| self.expression(inst, self.function.args(inst)))
+            .collect();
         // The second arm cannot read what the first computes, so the arguments of these come from above.
-        for (index, inst) in before_calls(self.function, first).into_iter().enumerate() {
+        for (index, inst) in movable(self.function, first) {
             let args = Args::from_slice(self.function.args(&inst));
-            if is_movable(self.function, &inst) && in_second.contains(&self.expression(&inst, &args)) {
+            if in_second.contains(&self.expression(&inst, &args)) {
                 let hoisted = self.insert(head, &inst, &args);
                 let inst = &mut self.function.blocks[first].insts[index];
                 inst.op = Op::Copy;

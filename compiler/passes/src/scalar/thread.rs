@@ -88,7 +88,7 @@ fn thread(function: &mut Function, context: &Context, threading: Threading) -> W
 fn find_threads(function: &Function, context: &Context, threading: Threading) -> (Vec<Thread>, Vec<Claim>) {
     let cfg = Cfg::new(function);
     let (dominators, use_def) = (Dominators::new(&cfg), UseDef::new(function));
-    let evaluator = Evaluator { slots: &function.slots, globals: context.globals };
+    let evaluator = Evaluator::new(function, context.globals);
     let cases = Cases::new(function, &cfg, &dominators);
     let mut search = Search {
         paths: Paths { function, cfg: &cfg, dominators: &dominators, use_def: &use_def, evaluator, cases: &cases },

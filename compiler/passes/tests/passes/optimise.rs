@@ -4,8 +4,16 @@ use vouch_passes::{constprop, copyprop, dce, fold, simplify_cfg};
 
 /// What `fold` makes of the last of these instructions.
 fn folded(insts: &str) -> String {
+    folded_in("ignored", insts)
+}
+
+fn folded_in(environment: &str, insts: &str) -> String {
     let body = format!("slot $s size 8 align 8 | entry: | {insts} | return");
-    let module = apply(&[fold::run], "(i32 %a, i32 %b, i8 %c, ptr %p, f64 %d) ssa", &body);
+    let module = apply(
+        &[fold::run],
+        &format!("(i32 %a, i32 %b, i8 %c, ptr %p, f64 %d) float_environment {environment} ssa"),
+        &body,
+    );
     let function = &module.functions[0];
     let last = function.insts().nth(function.inst_count() - 2).unwrap();
     print_inst(function, &module.globals, last).split_once(" = ").unwrap().1.to_owned()
@@ -29,6 +37,15 @@ fn fold_computes_constants() {
     ] {
         assert_eq!(folded(insts), expected, "{insts}");
     }
+}
+
+#[test]
+fn fold_loses_no_flag_that_counts() {
+    for raising in ["fdiv 1.0, 0.0", "fdiv 0.0, 0.0", "fmul 1e300, 1e300"] {
+        assert_eq!(folded_in("trapping", &format!("%r: f64 = {raising}")), raising);
+    }
+    assert_eq!(folded_in("trapping", "%r: f64 = fdiv 1.0, 10.0"), "copy 0.1");
+    assert_eq!(folded_in("accessed", "%r: f64 = fdiv 1.0, 10.0"), "fdiv 1.0, 10.0");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! A function: its blocks and their terminators, and the tables and constants that follow it.
 
-use super::text::{Label, Mnemonic, Quoted, Text, op, put_line};
+use super::section::{self, Section};
+use super::text::{Label, Mnemonic, Text, op, put_line};
 use super::unwind::{self, Described};
 use super::{Options, data};
 use rustc_hash::FxHashMap;
@@ -64,7 +65,7 @@ impl<'a> Printer<'a> {
         printer.header(options);
         printer.body(options);
         printer.start(None);
-        printer.trailer();
+        printer.trailer(options);
         printer
     }
 
@@ -76,10 +77,7 @@ impl<'a> Printer<'a> {
 
     fn header(&mut self, options: Options) {
         let (text, symbol) = (&mut self.text, self.function.symbol);
-        match &text.globals.symbols[symbol].section {
-            Some(name) => op!(text, ".section", Quoted(name.as_bytes())),
-            None => op!(text, ".text"),
-        }
+        section::enter_code(text, symbol, options);
         let least_align = if options.uncompressed { 4 } else { 2 };
         op!(text, ".balign", u64::from(self.function.align.unwrap_or(0).max(least_align)));
         data::binding(text, symbol);
@@ -127,13 +125,14 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn trailer(&mut self) {
+    fn trailer(&mut self, options: Options) {
         let symbol = self.function.symbol;
+        let owner = section::owning_function(self.text.globals, symbol, options);
         op!(self.text, ".cfi_endproc");
         op!(self.text, ".size", symbol, (".-", symbol));
         for (number, targets) in std::mem::take(&mut self.tables).into_iter().enumerate() {
             let table = Label(".LT", symbol, number);
-            op!(self.text, ".section", ".data.rel.ro", "\"aw\"", "@progbits");
+            Section::of_addresses(self.text.globals).enter(&mut self.text, owner);
             op!(self.text, ".balign", 8u64);
             put_line!(self.text, table, ":");
             for &target in targets {
@@ -143,9 +142,8 @@ impl<'a> Printer<'a> {
         }
         let mut constants: Vec<(usize, u64)> = self.constants.iter().map(|(&bits, &number)| (number, bits)).collect();
         constants.sort_unstable();
-        // The linker reaches a constant from `gp` only if its section is not one that it merges.
         for (number, bits) in constants {
-            op!(self.text, ".section", ".srodata", "\"a\"", "@progbits");
+            Section::of_literals(options).enter(&mut self.text, owner);
             op!(self.text, ".balign", 8u64);
             put_line!(self.text, Label(".LC", symbol, number), ":");
             op!(self.text, ".8byte", bits);

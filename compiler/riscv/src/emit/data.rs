@@ -1,16 +1,18 @@
 //! Symbols, data and the rest of a module that is not code.
 
 use super::Options;
+use super::section::{NamedSections, is_zero};
 use super::text::{Quoted, Text, op, put_line};
-use rustc_hash::FxHashMap;
-use vouch_ir::{Chunk, Data, Definition, Global, Globals, Hook, Linkage, Module, Operand, Symbol, Visibility};
+use vouch_ir::{Chunk, Data, Definition, Hook, Linkage, Module, Operand, Symbol, Visibility};
 
-/// Objects of at most this size go in the small sections, which a static executable reaches from `gp`.
-const SMALL_DATA: u64 = 8;
 const BYTES_PER_LINE: usize = 256;
 
 pub fn module(text: &mut Text, module: &Module, options: Options) {
-    op!(text, ".option", "pic");
+    op!(text, ".option", if module.globals.fixed_address { "nopic" } else { "pic" });
+    op!(text, ".attribute", "unaligned_access", u64::from(module.globals.misaligned_access));
+    if !options.unwind_tables {
+        op!(text, ".cfi_sections", if options.line_tables { ".debug_frame" } else { "" });
+    }
     if options.line_tables {
         for (name, number) in module.files.iter().zip(1u64..) {
             op!(text, ".file", (number, " ", Quoted(name.as_bytes())));
@@ -24,7 +26,7 @@ pub fn module(text: &mut Text, module: &Module, options: Options) {
     let named = NamedSections::new(&module.globals);
     for (symbol, global) in &module.globals.symbols {
         match &global.definition {
-            Definition::Data(data) => object(text, &named, symbol, global, data),
+            Definition::Data(data) => object(text, &named, symbol, data, options),
             Definition::Alias(target) => {
                 binding(text, symbol);
                 op!(text, ".set", symbol, *target);
@@ -68,13 +70,14 @@ fn visibility(text: &mut Text, symbol: Symbol) {
     }
 }
 
-fn object(text: &mut Text, named: &NamedSections, symbol: Symbol, global: &Global, data: &Data) {
+fn object(text: &mut Text, named: &NamedSections, symbol: Symbol, data: &Data, options: Options) {
+    let global = &text.globals.symbols[symbol];
     binding(text, symbol);
     let align = u64::from(data.align.max(1));
     if global.linkage == Linkage::Common && !global.thread_local && global.section.is_none() {
         return op!(text, ".comm", symbol, data.size.max(1), align);
     }
-    section(text, named, global, data);
+    named.enter_data(text, global, data, options);
     op!(text, ".balign", align);
     op!(text, ".type", symbol, "@object");
     op!(text, ".size", symbol, data.size);
@@ -95,64 +98,9 @@ fn object(text: &mut Text, named: &NamedSections, symbol: Symbol, global: &Globa
     zeros(text, data.size.max(global.section.is_none().into()) - written);
 }
 
-pub fn is_zeroed(data: &Data) -> bool {
-    data.chunks.iter().all(|(_, chunk)| is_zero(chunk))
-}
-
-fn is_zero(chunk: &Chunk) -> bool {
-    matches!(chunk, Chunk::Bytes(bytes) if bytes.iter().all(|&byte| byte == 0))
-}
-
 fn zeros(text: &mut Text, count: u64) {
     if count > 0 {
         op!(text, ".zero", count);
-    }
-}
-
-fn section(text: &mut Text, named: &NamedSections, global: &Global, data: &Data) {
-    let zeroed = is_zeroed(data);
-    let small = (1..=SMALL_DATA).contains(&data.size) && !text.globals.pic;
-    let (name, flags) = match global.section.as_deref() {
-        Some(name) => return named.enter(text, name),
-        None if global.thread_local => (if zeroed { ".tbss" } else { ".tdata" }, "awT"),
-        None if data.constant && is_relocated(data) => (".data.rel.ro", "aw"),
-        None if data.constant => (".rodata", "a"),
-        None if zeroed => (if small { ".sbss" } else { ".bss" }, "aw"),
-        None => (if small { ".sdata" } else { ".data" }, "aw"),
-    };
-    let kind = if name.ends_with("bss") { "@nobits" } else { "@progbits" };
-    op!(text, ".section", name, Quoted(flags.as_bytes()), kind);
-}
-
-fn is_relocated(data: &Data) -> bool {
-    data.chunks.iter().any(|(_, chunk)| matches!(chunk, Chunk::Address(..)))
-}
-
-/// The flags of the sections that the source names. Each has those of all its members, since the assembler lets none
-/// change.
-#[derive(Default)]
-struct NamedSections<'a>(FxHashMap<&'a str, [bool; 3]>);
-
-impl<'a> NamedSections<'a> {
-    fn new(globals: &'a Globals) -> NamedSections<'a> {
-        let mut sections = NamedSections::default();
-        for member in globals.symbols.values() {
-            let Some(name) = member.section.as_deref() else { continue };
-            let [writable, executable, thread_local] = sections.0.entry(name).or_default();
-            match &member.definition {
-                Definition::Data(data) => *writable |= !data.constant || is_relocated(data),
-                Definition::Function => *executable = true,
-                _ => continue,
-            }
-            *thread_local |= member.thread_local;
-        }
-        sections
-    }
-
-    fn enter(&self, text: &mut Text, name: &str) {
-        let letters =
-            self.0[name].into_iter().zip("wxT".chars()).filter_map(|(is_set, letter)| is_set.then_some(letter));
-        op!(text, ".section", Quoted(name.as_bytes()), ("\"a", letters.collect::<String>().as_str(), "\""));
     }
 }
 

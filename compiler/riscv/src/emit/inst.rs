@@ -135,7 +135,7 @@ impl Printer<'_> {
             StackOp::FrameAddress => op!(text, "mv", results[0], Reg::FP),
             StackOp::ReturnAddress => {
                 let save = frame.saves.iter().find(|(reg, _)| *reg == Reg::RA).expect("a stack operation saves ra");
-                op!(text, "ld", results[0], at(save.1, Reg::FP));
+                op!(text, "ld", results[0], at(save.1 - frame.pointer, Reg::FP));
             }
         }
     }

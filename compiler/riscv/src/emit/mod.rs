@@ -1,27 +1,48 @@
 //! Assembly text for the GNU assembler. A file is the text of [`module`] followed by that of each [`function`].
 //!
 //! Nothing proves this printer, so it decides nothing: each instruction prints as itself or as a fixed sequence that
-//! overwrites only what [`Function::clobbers`] says. All code is position-independent.
+//! overwrites only what [`Function::clobbers`] says. All code is relative to `pc`.
 
 mod atomic;
 mod code;
 mod data;
 mod inline_asm;
 mod inst;
+mod section;
 mod text;
 mod unwind;
 
 pub use code::Origin;
-pub(crate) use data::is_zeroed;
+pub(crate) use section::is_zeroed;
 use text::Text;
 use vouch_ir::{Function, Globals, Linkage, Module};
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Options {
     /// Map instructions to source lines, as `-g` asks.
     pub line_tables: bool,
     /// The machine has no compressed instructions, so all must be aligned to four bytes.
     pub uncompressed: bool,
+    /// Give each function, and each object, a section of its own, which the linker can drop.
+    pub function_sections: bool,
+    pub data_sections: bool,
+    /// Objects of at most this size go in the small sections, which a static executable reaches from `gp`.
+    pub small_data_limit: u64,
+    /// Load the call frame information with the program. Otherwise only a debugger gets it, with the line tables.
+    pub unwind_tables: bool,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            line_tables: false,
+            uncompressed: false,
+            function_sections: false,
+            data_sections: false,
+            small_data_limit: 8,
+            unwind_tables: true,
+        }
+    }
 }
 
 /// Everything but the functions' bodies. It comes first in the file.

@@ -1,7 +1,7 @@
 //! A buffer of assembly text, and the spelling of operands and names.
 
 use std::fmt::Write;
-use vouch_ir::{EntityRef, Globals, Operand, Reg, Symbol, Var};
+use vouch_ir::{EntityRef, Globals, Helper, Linkage, Operand, Reg, Symbol, Var};
 
 pub struct Text<'a> {
     pub globals: &'a Globals,
@@ -96,10 +96,20 @@ impl Spell for Operand {
     }
 }
 
+fn is_helper(globals: &Globals, name: &str) -> bool {
+    let is_accessor = || globals.symbols.values().any(|global| global.accessor() == Some(name));
+    name.parse::<Helper>().is_ok() || (name.starts_with("__") && is_accessor())
+}
+
 /// A name that is not a plain identifier is quoted. The assembler tells a symbol from a register by where it stands.
 impl Spell for Symbol {
     fn spell(self, text: &mut Text) {
-        let name = text.globals.symbols[self].name.as_str();
+        let global = &text.globals.symbols[self];
+        let name = global.name.as_str();
+        // The printer calls these by name, and a static of that name would take the calls.
+        if global.linkage == Linkage::Internal && is_helper(text.globals, name) {
+            return text.put((name, ".static"));
+        }
         let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.'))
             && name.starts_with(|first: char| !first.is_ascii_digit())
             && name != ".";

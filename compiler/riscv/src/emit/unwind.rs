@@ -5,7 +5,7 @@ use vouch_ir::{Block, Function, Inst, Op, Operand, Reg, RegSet, RvOp, SecondaryM
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Unwind {
-    /// How far `sp` is below its entry value, unless `s0` has that value.
+    /// How far `sp` is below its entry value, unless the frame is found from `s0`.
     depth: i64,
     by_frame_pointer: bool,
     saved: RegSet,
@@ -42,10 +42,12 @@ impl Unwind {
                 }
             }
             (Op::Rv(RvOp::Add), Some(Reg::SP), Some(Reg::FP)) => {
-                (self.by_frame_pointer, self.depth) = (false, -constant(&args[1]));
+                (self.by_frame_pointer, self.depth) = (false, -constant(&args[1]) - frame_pointer(function));
             }
-            (Op::Rv(RvOp::Add), Some(Reg::FP), Some(Reg::SP)) if constant(&args[1]) == self.depth => {
-                self.by_frame_pointer = function.insts().any(|inst| matches!(inst.op, Op::Stack(_)));
+            (Op::Rv(RvOp::Add), Some(Reg::FP), Some(Reg::SP))
+                if constant(&args[1]) == self.depth + frame_pointer(function) =>
+            {
+                self.by_frame_pointer = function.keeps_frame_pointer();
             }
             (Op::RvStore { .. }, _, Some(Reg::SP)) if !self.by_frame_pointer => {
                 let stored = reg(&args[2]).map(|reg| (reg, constant(&args[1]) - self.depth));
@@ -86,7 +88,8 @@ impl Described {
             self.remembered = Some(self.current);
         }
         if !self.current.has_same_base(state) {
-            let (base, offset) = if state.by_frame_pointer { (Reg::FP, 0) } else { (Reg::SP, state.depth) };
+            let (base, offset) =
+                if state.by_frame_pointer { (Reg::FP, -frame_pointer(function)) } else { (Reg::SP, state.depth) };
             op!(text, ".cfi_def_cfa", base.index() as u64, offset);
         }
         for &(reg, offset) in saves(function) {
@@ -102,4 +105,8 @@ impl Described {
 
 fn saves(function: &Function) -> &[(Reg, i64)] {
     function.frame.as_ref().map_or(&[], |frame| &frame.saves)
+}
+
+fn frame_pointer(function: &Function) -> i64 {
+    function.frame.as_ref().map_or(0, |frame| frame.pointer)
 }

@@ -136,7 +136,7 @@ impl Lowering<'_> {
     fn below_entry(&self, offset: i64) -> Address {
         match (self.has_frame, self.plan.has_frame_pointer) {
             (false, _) => (Reg::SP, offset),
-            (true, true) => (Reg::FP, offset),
+            (true, true) => (Reg::FP, offset.wrapping_sub(self.plan.frame.pointer)),
             (true, false) => (Reg::SP, offset.wrapping_add(self.plan.frame.size as i64)),
         }
     }
@@ -208,7 +208,7 @@ impl Lowering<'_> {
             self.store((Reg::SP, first + offset), reg.var().into());
         }
         if plan.has_frame_pointer {
-            self.take_address(Reg::FP.var(), (Reg::SP, first));
+            self.take_address(Reg::FP.var(), (Reg::SP, first + plan.frame.pointer));
         }
         self.move_sp(-rest);
     }
@@ -216,7 +216,7 @@ impl Lowering<'_> {
     fn epilogue(&mut self) {
         let (plan, (first, rest)) = (self.plan, self.steps());
         if plan.has_frame_pointer {
-            self.take_address(Reg::SP.var(), (Reg::FP, -first));
+            self.take_address(Reg::SP.var(), (Reg::FP, -first - plan.frame.pointer));
         } else {
             self.move_sp(rest);
         }

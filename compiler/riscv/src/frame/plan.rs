@@ -1,7 +1,7 @@
 //! Where things lie in the frame. From `sp` at entry downwards:
 //!
 //! | the unnamed argument registers of a variadic function, which its stack arguments continue |
-//! | `ra` and the callee-saved registers                                                       |
+//! | `ra` and the callee-saved registers; with a frame pointer, `ra` and `s0` lie just below it |
 //! | slots and spill words, the smallest nearest to the register that they are addressed from  |
 //! | what `alloca` adds                                                                        |
 //! | outgoing arguments                                                                        |
@@ -17,7 +17,7 @@ const WORD: u64 = 8;
 pub struct Plan {
     pub frame: Frame,
     pub tail_calls: TailCalls,
-    /// `s0` holds the entry `sp`, since `sp` itself moves.
+    /// The frame is addressed from `s0`, since `sp` itself may move.
     pub has_frame_pointer: bool,
     /// The argument registers to store for `va_arg`, and where.
     pub unnamed: Vec<(Reg, i64)>,
@@ -35,13 +35,13 @@ enum Object {
 
 impl Plan {
     pub fn new(function: &Function, goal: Goal) -> Plan {
-        let mut plan = Plan { tail_calls: TailCalls::new(function, goal), ..Plan::default() };
+        let has_frame_pointer = function.keeps_frame_pointer();
+        let mut plan = Plan { tail_calls: TailCalls::new(function, goal), has_frame_pointer, ..Plan::default() };
         let (mut written, mut objects) = (RegSet::EMPTY, Vec::new());
         // A call that is always a tail call leaves `ra` alone.
         let tail_calls = if plan.tail_calls.only_without_frame { TailCalls::default() } else { plan.tail_calls };
         for inst in function.layout.iter().flat_map(|&block| tail_calls.before(function, block)) {
             written = written.union(overwritten(function, inst));
-            plan.has_frame_pointer |= matches!(inst.op, Op::Stack(_));
             let results = function.results(inst).iter().map(|&var| Operand::Var(var));
             results
                 .chain(function.args(inst).iter().copied())
@@ -55,6 +55,10 @@ impl Plan {
             plan.unnamed = places.free_int_regs().zip((places.variadic_offset()..).step_by(WORD as usize)).collect();
         }
         let mut depth = WORD * plan.unnamed.len() as u64;
+        if plan.has_frame_pointer {
+            depth = depth.next_multiple_of(STACK_ALIGN);
+            plan.frame.pointer = -(depth as i64);
+        }
         for reg in written.iter().filter(|&reg| PRESERVED.contains(reg)) {
             depth += WORD;
             plan.frame.saves.push((reg, -(depth as i64)));

@@ -14,7 +14,9 @@ pub fn enclose(function: &mut Function, plan: &Plan, goal: Goal, witness: &mut W
     let needs_frame =
         |block: Block| plan.tail_calls.before(function, block).iter().any(|inst| plan::needs_frame(function, inst));
     // The unnamed arguments must be stored before their registers are used for anything else.
-    if plan.frame.size == 0 || !plan.unnamed.is_empty() || needs_frame(function.entry()) {
+    // A profiler that follows frame pointers may look at any time.
+    let is_needed_at_once = !plan.unnamed.is_empty() || function.codegen.frame_pointer;
+    if plan.frame.size == 0 || is_needed_at_once || needs_frame(function.entry()) {
         return Region::whole(function);
     }
     let (flow, mut budget) = (Flow::new(function), Budget::of(goal));

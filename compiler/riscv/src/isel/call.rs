@@ -4,8 +4,9 @@
 //! is provided on the way out, and relied on when it comes in.
 
 use super::{Known, Selector, class};
+use crate::symbol::Reach;
 use smallvec::SmallVec;
-use vouch_ir::{AbiValue, AsmRef, Constraint, Extension, Helper, Op, Operand, Place, SigRef, Type, Var};
+use vouch_ir::{AbiValue, AsmRef, Constraint, Extension, Helper, Op, Operand, Place, SigRef, Symbol, Type, Var};
 
 type Operands = SmallVec<[Operand; 8]>;
 
@@ -22,7 +23,7 @@ impl Selector<'_> {
         let signature = self.function.signatures[signature].clone();
         let mut operands = self.departures(&args[1..], &signature.params, &signature.param_places().0);
         let callee = match self.low(args[0]) {
-            symbol @ Operand::Global(_, 0) => self.movable(symbol),
+            symbol @ Operand::Global(callee, 0) if !self.avoids_plt(callee) => self.movable(symbol),
             other => self.variable(other),
         };
         operands.insert(0, callee);
@@ -30,6 +31,10 @@ impl Selector<'_> {
         self.push(op, &arrived, &operands);
         self.start_stretch();
         self.receive(results, &arrived, &signature.results);
+    }
+
+    fn avoids_plt(&self, callee: Symbol) -> bool {
+        self.globals.symbols[callee].no_plt && Reach::of(self.globals, callee) == Reach::Got
     }
 
     pub(super) fn ret(&mut self, args: &[Operand]) {
@@ -114,17 +119,22 @@ impl Selector<'_> {
             if constraint == Constraint::Immediate { value } else { self.variable(value) }
         };
         let operands: Operands = args.iter().zip(&constraints.inputs).map(input).collect();
-        // Nothing is known of an output's upper bits, so an `i32` arrives in a temporary.
-        let output = |&result: &Var| {
-            if self.source.ty(result.into()) != Type::I32 {
-                return result;
-            }
-            let raw = self.temporary(Type::I64);
-            self.define(result, raw.into());
-            raw
+        // Nothing is known of an output's upper bits, so an `i32` or an `f32` arrives in a temporary.
+        let output = |&result: &Var| match self.source.ty(result.into()) {
+            ty @ (Type::I32 | Type::F32) => self.temporary(class(ty)),
+            _ => result,
         };
         let outputs: SmallVec<[Var; 4]> = results.iter().map(output).collect();
         self.push(Op::Asm(asm), &outputs, &operands);
+        for (&result, &raw) in results.iter().zip(&outputs).filter(|(result, raw)| result != raw) {
+            let mut value = raw.into();
+            if self.source.ty(result.into()) == Type::F32 {
+                // Arithmetic reads a float that is not NaN-boxed as a NaN.
+                let bits = self.bitcast(Type::F32, value);
+                value = self.bitcast(Type::I32, bits);
+            }
+            self.define(result, value);
+        }
     }
 }
 

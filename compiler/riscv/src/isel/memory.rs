@@ -3,7 +3,7 @@
 use super::{Known, Selector, ZERO, class, int, is_immediate, value::Derived};
 use crate::symbol::Reach;
 use smallvec::SmallVec;
-use vouch_ir::{Access, Goal, Helper, Op, Operand, RvLoad, RvOp, RvStore, Type, Var};
+use vouch_ir::{Access, Function, Goal, Helper, Op, Operand, RvLoad, RvOp, RvStore, Type, Var};
 
 /// A block that takes more stores is left to the C library.
 const MAX_INLINE_STORES: usize = 16;
@@ -86,7 +86,7 @@ impl Selector<'_> {
 
     /// The base and offset operands of an access at an old pointer plus `offset`. It is `alone` unless other accesses
     /// of the same instruction are near it.
-    fn address(&mut self, pointer: Operand, offset: i64, alone: bool) -> [Operand; 2] {
+    pub(super) fn address(&mut self, pointer: Operand, offset: i64, alone: bool) -> [Operand; 2] {
         let (base, offset) = self.trace(pointer, offset);
         let (base, offset) = match if base.as_var().is_some() { base } else { displaced(base, offset) } {
             whole @ Operand::Slot(..) => return [whole, ZERO],
@@ -113,11 +113,11 @@ impl Selector<'_> {
         [base, int(near)]
     }
 
-    fn load_part(&mut self, op: RvLoad, volatile: bool, address: [Operand; 2]) -> Operand {
+    pub(super) fn load_part(&mut self, op: RvLoad, volatile: bool, address: [Operand; 2]) -> Operand {
         self.compute(Op::RvLoad { op, volatile }, class(op.ty()), Known::of_load(op), &address)
     }
 
-    fn store_part(&mut self, ty: Type, volatile: bool, [base, offset]: [Operand; 2], value: Operand) {
+    pub(super) fn store_part(&mut self, ty: Type, volatile: bool, [base, offset]: [Operand; 2], value: Operand) {
         let op = match ty {
             Type::I8 => RvStore::Sb,
             Type::I16 => RvStore::Sh,
@@ -132,6 +132,9 @@ impl Selector<'_> {
 
     pub(super) fn load(&mut self, access: Access, result: Var, pointer: Operand) {
         let ty = self.source.ty(result.into());
+        if let Some(part) = self.misaligned_part(access, pointer, ty) {
+            return self.load_in_parts(part, result, pointer);
+        }
         if ty == Type::F128 {
             let halves = [0, 8].map(|offset| {
                 let address = self.address(pointer, offset, false);
@@ -151,6 +154,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn store(&mut self, access: Access, pointer: Operand, value: Operand) {
+        if let Some(part) = self.misaligned_part(access, pointer, self.source.ty(value)) {
+            return self.store_in_parts(part, pointer, value);
+        }
         let (ty, value) = match (self.source.ty(value), self.low(value)) {
             (Type::F128, _) => {
                 for (offset, half) in [0, 8].into_iter().zip(self.halves(value)) {
@@ -167,8 +173,9 @@ impl Selector<'_> {
         self.store_part(ty, access.volatile, address, value);
     }
 
-    pub(super) fn mem_copy(&mut self, destination: Operand, source: Operand, length: Operand) {
-        let Some(parts) = self.constant(length).and_then(|length| parts(length, self.goal)) else {
+    pub(super) fn mem_copy(&mut self, align: u8, destination: Operand, source: Operand, length: Operand) {
+        let widest = self.widest_access(align, destination).min(self.widest_access(align, source));
+        let Some(parts) = self.constant(length).and_then(|length| parts(length, widest, self.goal)) else {
             self.helper(Helper::MemCopy, &[self.low(destination), self.low(source), self.low(length)]);
             return;
         };
@@ -184,8 +191,9 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn mem_set(&mut self, destination: Operand, byte: Operand, length: Operand) {
-        let parts = self.constant(length).and_then(|length| parts(length, self.goal));
+    pub(super) fn mem_set(&mut self, align: u8, destination: Operand, byte: Operand, length: Operand) {
+        let widest = self.widest_access(align, destination);
+        let parts = self.constant(length).and_then(|length| parts(length, widest, self.goal));
         let (Some(parts), Some(constant)) = (parts, self.constant(byte)) else {
             let byte = self.extended(byte, false);
             self.helper(Helper::MemSet, &[self.low(destination), byte, self.low(length)]);
@@ -210,7 +218,7 @@ fn displaced(constant: Operand, by: i64) -> Operand {
     }
 }
 
-fn load_op(ty: Type, signed: bool) -> RvLoad {
+pub(super) fn load_op(ty: Type, signed: bool) -> RvLoad {
     match (ty, signed) {
         (Type::I8, true) => RvLoad::Lb,
         (Type::I8, false) => RvLoad::Lbu,
@@ -224,14 +232,29 @@ fn load_op(ty: Type, signed: bool) -> RvLoad {
     }
 }
 
-/// Accesses that cover a small block in ascending order, the widest first. As any other, they may be misaligned.
-fn parts(length: i64, goal: Goal) -> Option<Parts> {
+/// Accesses that cover a small block in ascending order, the widest first.
+fn parts(length: i64, widest: u32, goal: Goal) -> Option<Parts> {
     let most = if goal == Goal::Size { MAX_INLINE_STORES_FOR_SIZE } else { MAX_INLINE_STORES };
     let (mut parts, mut offset) = (Parts::new(), 0);
     while offset < length && parts.len() < most {
-        let width = 1 << (length - offset).min(8).ilog2();
+        let width = 1 << (length - offset).min(widest.into()).ilog2();
         parts.push((offset, Type::int_of_bytes(width as u64)?));
         offset += width;
     }
     (offset == length).then_some(parts)
+}
+
+/// Makes volatile each access that plainly lies outside its slot. It is undefined if it runs, but it may never run, and
+/// once the frame is laid out it would pass for a spill, or for the overwriting of a saved register.
+pub(super) fn isolate_stray_accesses(function: &mut Function) {
+    let Function { blocks, pool, slots, .. } = function;
+    for inst in blocks.values_mut().flat_map(|block| &mut block.insts).take_while(|_| !slots.is_empty()) {
+        let &[Operand::Slot(slot, start), ..] = pool.args(inst) else { continue };
+        let (ty, volatile) = match &mut inst.op {
+            Op::RvLoad { op, volatile } => (op.ty(), volatile),
+            Op::RvStore { op, volatile } => (op.ty(), volatile),
+            _ => continue,
+        };
+        *volatile |= u64::try_from(start).map_or(true, |start| start + u64::from(ty.bytes()) > slots[slot].size);
+    }
 }

@@ -12,6 +12,7 @@ mod float;
 mod integer;
 mod known;
 mod memory;
+mod misaligned;
 mod phi;
 mod source;
 mod switch;
@@ -32,13 +33,15 @@ use vouch_ir::{
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let flow = Flow::new(function);
+    let may_hoist = !function.has_second_returns();
     let source = Source::take(function, &flow);
-    let mut selector = Selector::new(function, context, &flow, &source);
+    let mut selector = Selector { may_hoist, ..Selector::new(function, context, &flow, &source) };
     for &block in flow.order() {
         selector.block(block);
     }
     let witness = selector.finish();
     sweep::run(function);
+    memory::isolate_stray_accesses(function);
     function.stage = Stage::Selected;
     witness
 }
@@ -101,7 +104,11 @@ struct Selector<'a> {
     stretch_count: u32,
     /// How many old instructions have been lowered.
     clock: u32,
+    /// Only so many values can outlive a call that returns twice.
+    may_hoist: bool,
     hoisted: FxHashMap<(Derived, Block), Operand>,
+    /// The parts in which each misaligned value was loaded, lowest first.
+    loaded_parts: FxHashMap<Var, Vec<Operand>>,
     /// A block outside the loops around this one that runs less often, where constants are made.
     preheader: Option<Block>,
     /// The input of each new phi from each old predecessor.
@@ -140,7 +147,9 @@ impl<'a> Selector<'a> {
             stretch: 0,
             stretch_count: 0,
             clock: 0,
+            may_hoist: true,
             hoisted: FxHashMap::default(),
+            loaded_parts: FxHashMap::default(),
             preheader: None,
             phi_inputs: FxHashMap::default(),
             latest: None,
@@ -152,7 +161,9 @@ impl<'a> Selector<'a> {
     fn block(&mut self, block: Block) {
         let source = self.source;
         let first_added = self.function.blocks.len();
-        (self.origin, self.current, self.preheader) = (block, block, self.flow.cheaper_dominator(block));
+        self.origin = block;
+        self.current = block;
+        self.preheader = self.flow.cheaper_dominator(block).filter(|_| self.may_hoist);
         let mut inherited = self.flow.predecessors(block).iter().map(|&from| self.lowered[from].stretch);
         match inherited.next().flatten().filter(|&first| inherited.all(|other| other == Some(first))) {
             Some(stretch) => self.stretch = stretch,
@@ -192,9 +203,9 @@ impl<'a> Selector<'a> {
             Op::JoinF128 => self.define_halves(results[0], [self.low(args[0]), self.low(args[1])]),
             Op::Load(access) => self.load(access, results[0], args[0]),
             Op::Store(access) => self.store(access, args[0], args[1]),
-            Op::MemCopy { .. } => self.mem_copy(args[0], args[1], args[2]),
-            Op::MemSet { .. } => self.mem_set(args[0], args[1], args[2]),
-            Op::LifetimeStart | Op::LifetimeEnd => {}
+            Op::MemCopy { align } => self.mem_copy(align, args[0], args[1], args[2]),
+            Op::MemSet { align } => self.mem_set(align, args[0], args[1], args[2]),
+            Op::LifetimeStart | Op::LifetimeEnd | Op::Promise(_) => {}
             Op::Call(signature) => self.call(signature, results, args),
             Op::Atomic { ty, .. } => self.atomic(op, ty, results, args),
             Op::Asm(asm) => self.asm(asm, results, args),

@@ -48,7 +48,9 @@ impl Selector<'_> {
         let is_undefined = |block| matches!(self.source.insts(block), [Inst { op: Op::Unreachable, .. }]);
         let is_exhaustive = self.goal != Goal::Plainness && default.as_block().is_some_and(is_undefined);
         let search = Search { value: self.variable(value), default, is_exhaustive };
-        self.search(search, &clusters(&ranges), possible);
+        let clusters =
+            if self.function.codegen.no_jump_tables { ranges.chunks(1).collect() } else { clusters(&ranges) };
+        self.search(search, &clusters, possible);
     }
 
     fn search(&mut self, search: Search, clusters: &[Cluster], possible: RangeInclusive<i64>) {

@@ -119,12 +119,14 @@ struct Allocator<'a> {
 impl Allocator<'_> {
     /// Calls are not entered here: a piece that crosses one considers only callee-saved registers.
     fn reserve_clobbers(&mut self, function: &Function) {
+        if function.keeps_frame_pointer() {
+            self.usable = self.usable.without(Reg::FP);
+        }
         let mut roles = Roles::default();
         for &block in self.flow.order() {
             let label = self.positions.extent(block).start;
             for (inst, index) in function.blocks[block].insts[function.phis(block).len()..].iter().zip(1..) {
                 match inst.op {
-                    Op::Stack(_) => self.usable = self.usable.without(Reg::FP),
                     Op::Asm(_) | Op::Atomic { .. } | Op::JumpTable => {
                         roles.set(function, inst);
                         let fixed = roles.args.iter().chain(&roles.results).filter_map(|role| match role {
@@ -162,7 +164,9 @@ impl Allocator<'_> {
             Scope::Instruction => f32::INFINITY,
             _ => cost / (position::length(&spans) + LENGTH_BIAS) as f32,
         };
-        let cost_around_calls = calls.map(|calls| unit * calls + calls.min(writes));
+        let around =
+            |calls: f32| if self.webs[web].needs_saved_register { cost } else { unit * calls + calls.min(writes) };
+        let cost_around_calls = calls.map(around);
         let piece = Piece { web, spans, mentions, scope, reg: None, cost, cost_around_calls, density, evictions: 0 };
         let id = self.pieces.push(piece);
         self.enqueue(id);

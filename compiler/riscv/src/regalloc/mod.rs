@@ -81,6 +81,8 @@ struct Web {
     is_float: bool,
     /// A constant or an incoming stack word that always has its value. Such a web is never stored or coalesced.
     original: Option<Operand>,
+    /// A spill word would not keep it across a call that returns twice.
+    needs_saved_register: bool,
 }
 
 /// The webs, each under the name of one of its variables.

@@ -1,12 +1,13 @@
 //! Calls that return twice, as `setjmp` does.
 //!
 //! The second return brings back the callee-saved registers, but a spill word has what was last written to it. Even a
-//! word with one store is written again if that store is in a loop, so such a value has first claim on those registers.
+//! word with one store is written again if that store follows such a call: by way of a loop, or of a second return from
+//! an earlier call. So a value that is defined there, and that outlives such a call, has first claim on those registers.
 
-use super::position::{CLOBBER, Positions, STEP, Span};
+use super::position::{CLOBBER, Pos, Positions, STEP, Span};
 use super::{Hint, Mention, Webs};
 use crate::flow::Flow;
-use vouch_ir::Function;
+use vouch_ir::{Block, Function, SecondaryMap};
 
 /// The weight of the claim, beside that of the value's definition.
 const CLAIM: f32 = 1e6;
@@ -16,7 +17,7 @@ pub fn keep_in_registers(function: &Function, flow: &Flow, positions: &Positions
     let mut calls = Vec::new();
     for &block in flow.order() {
         for (inst, index) in function.blocks[block].insts[function.phis(block).len()..].iter().zip(1..) {
-            if crate::returns_twice(function, inst) {
+            if function.returns_twice(inst) {
                 calls.push(positions.extent(block).start + index * STEP);
             }
         }
@@ -24,22 +25,41 @@ pub fn keep_in_registers(function: &Function, flow: &Flow, positions: &Positions
     if calls.is_empty() {
         return false;
     }
+    let repeats_from = repeated_code(function, positions, &calls);
     for web in webs.webs.values_mut() {
         let Some(definition) = web.mentions.iter().find(|mention| mention.defines) else { continue };
         let home = positions.block_at(definition.pos);
-        let crossed = || {
-            let first_in = |span: &Span| {
-                let next = calls.get(calls.partition_point(|&call| call + CLOBBER < span.start));
-                next.copied().filter(|&call| call + CLOBBER < span.end)
-            };
-            web.spans.iter().find_map(first_in)
+        let first_in = |span: &Span| {
+            let next = calls.get(calls.partition_point(|&call| call + CLOBBER < span.start));
+            next.copied().filter(|&call| call + CLOBBER < span.end)
         };
-        if let Some(pos) = flow.loop_of(home).and_then(|_| crossed()) {
-            let weight = CLAIM * flow.frequency(home);
+        // A constant is made again, and has no word.
+        if web.original.is_none()
+            && definition.pos >= repeats_from[home]
+            && let Some(pos) = web.spans.iter().find_map(first_in)
+        {
+            let weight = CLAIM * flow.frequency(home).max(1.0);
+            web.needs_saved_register = true;
             let index = web.mentions.partition_point(|mention| mention.pos < pos);
             web.mentions
                 .insert(index, Mention { pos, weight, defines: false, needs_register: false, hint: Hint::None });
         }
     }
     true
+}
+
+/// For each block, the position from which its code follows one of the calls.
+fn repeated_code(function: &Function, positions: &Positions, calls: &[Pos]) -> SecondaryMap<Block, Pos> {
+    let mut repeats_from = SecondaryMap::with_default(Pos::MAX);
+    let mut pending = Vec::new();
+    for &call in calls.iter().rev() {
+        repeats_from[positions.block_at(call)] = call;
+        pending.extend(function.successors(positions.block_at(call)));
+    }
+    while let Some(block) = pending.pop() {
+        if std::mem::replace(&mut repeats_from[block], 0) != 0 {
+            pending.extend(function.successors(block));
+        }
+    }
+    repeats_from
 }

@@ -1,8 +1,8 @@
 //! `sink`: moves a computation down to the side of a branch that uses it. Then [`steps`] orders each block so that a
 //! variable's old and new values can share a register.
 //!
-//! Nothing moves past a call, which its operands would have to survive, nor a load past a store or an event. The input
-//! is in SSA form, and every value stays what it was, so the witness is empty.
+//! Nothing moves past a call, which its operands would have to survive, nor a load past a store or an event, and
+//! what may raise a floating-point flag counts as a load. The input is in SSA form, and every value stays what it was, so the witness is empty.
 
 mod steps;
 
@@ -42,8 +42,10 @@ impl Barrier {
         }
     }
 
-    fn lets_pass(self, op: Op) -> bool {
-        match op {
+    fn lets_pass(self, function: &Function, inst: &Inst) -> bool {
+        match inst.op {
+            _ if function.is_pinned(inst) => false,
+            Op::Rv(_) if function.may_raise_flag(inst) => self == Barrier::None,
             Op::Rv(_) | Op::Copy => self < Barrier::ToAll,
             Op::RvLoad { volatile: false, .. } => self == Barrier::None,
             _ => false,
@@ -112,7 +114,7 @@ impl<'a> Sinker<'a> {
             above.take(MAX_DISTANCE).take_while(|&block| block != home).collect();
         let mut reached = home;
         for &next in path.iter().rev() {
-            let is_open = flow.predecessors(next) == [reached] && self.barriers[reached].lets_pass(inst.op);
+            let is_open = flow.predecessors(next) == [reached] && self.barriers[reached].lets_pass(function, inst);
             if !is_open || !flow.dominators.dominates(next, last) {
                 break;
             }

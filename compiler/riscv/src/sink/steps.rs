@@ -84,7 +84,11 @@ impl Steps {
             let new = function.results(inst)[0];
             let last = read(old).map_or(index, |(_, _, last)| last);
             let needed = read(new).map_or(insts.len() - 1, |(_, first, _)| first);
-            let is_delayed = matches!(inst.op, Op::Rv(_)) && index < last && last < needed;
+            let keeps_flags = || {
+                let is_before_events = || insts[index..=last].iter().all(|later| !later.op.is_event());
+                !function.may_raise_flag(inst) || (is_before_events() && !function.is_pinned(inst))
+            };
+            let is_delayed = matches!(inst.op, Op::Rv(_)) && index < last && last < needed && keeps_flags();
             let place = if is_delayed { (last, true) } else { (index, false) };
             if (is_delayed || last == index)
                 && passed_on.contains_key(&new.into())

@@ -20,7 +20,10 @@ pub fn run(function: &mut Function, cfg: &Cfg, globals: &Globals) {
                 Some(reg) => !live.contains(reg),
                 None => function.vars[var].home == Home::Spill && !is_read[var],
             };
-            if matches!(inst.op, Op::Copy | Op::Rv(_)) && function.results(&inst).iter().all(is_dead) {
+            if matches!(inst.op, Op::Copy | Op::Rv(_))
+                && !function.is_pinned(&inst)
+                && function.results(&inst).iter().all(is_dead)
+            {
                 continue;
             }
             match pending.last().and_then(|first| joined(function, globals, first, &inst, live)) {

@@ -126,6 +126,11 @@ impl Printer<'_> {
             PragmaKind::Weak { name, target: None } => format!("weak {}", text(name)),
             PragmaKind::Weak { name, target: Some(target) } => format!("weak {} = {}", text(name), text(target)),
             PragmaKind::VisibilityPush(name) => format!("GCC visibility push({})", text(name)),
+            PragmaKind::Optimize(operands) => format!("GCC optimize(\"{}\")", operands.join("\", \"")),
+            PragmaKind::PushOptions => "GCC push_options".into(),
+            PragmaKind::PopOptions => "GCC pop_options".into(),
+            PragmaKind::ResetOptions => "GCC reset_options".into(),
+            PragmaKind::FenvAccess(is_on) => format!("STDC FENV_ACCESS {}", if *is_on { "ON" } else { "OFF" }),
             PragmaKind::VisibilityPop => "GCC visibility pop".into(),
             PragmaKind::RedefineExtname { old, new } => format!("redefine_extname {} {}", text(old), text(new)),
         };

@@ -129,7 +129,7 @@ pub fn change_signature(v: &mut Vandal) -> Option<()> {
 /// The frame's description lies, and the code stays.
 pub fn change_frame_table(v: &mut Vandal) -> Option<()> {
     let by = v.nudge();
-    let (Frame { size, outgoing, slots, saves }, rng) = (v.function.frame.as_mut()?, &mut v.rng);
+    let (Frame { size, outgoing, slots, saves, .. }, rng) = (v.function.frame.as_mut()?, &mut v.rng);
     match rng.u8(..7) {
         0 => *size = size.checked_add_signed(by)?,
         1 => *outgoing = outgoing.checked_add_signed(16 * by.signum() as i32)?,

@@ -25,8 +25,8 @@ impl Cells<'_> {
     }
 
     #[inline(always)]
-    pub fn address(&self, at: Address) -> Value {
-        self.get(at.base).offset(at.offset.into())
+    pub fn address(&self, at: Address) -> Flow<Value> {
+        self.get(at.base).offset(at.offset.into()).aligned(at.align)
     }
 
     #[inline]
@@ -75,6 +75,21 @@ impl Cells<'_> {
             Pure::Unreachable => return Err(undefined(UndefinedKind::Unreachable, "")),
         }
         Ok(None)
+    }
+
+    /// The floating-point flag that the step is about to raise.
+    pub fn flag_of(&self, step: &Pure) -> Option<eval::Flag> {
+        let (op, from, ty, operands) = match *step {
+            Pure::Binary { op, strict, ty, a, b, .. } => (Op::Binary { op, strict }, ty, ty, [a, b]),
+            Pure::Unary { op, strict, from, ty, a, .. } => (Op::Unary { op, strict }, from, ty, [a; 2]),
+            Pure::Compare { cond, ty, a, b, .. } => (Op::Compare(cond), ty, ty, [a, b]),
+            Pure::Wide { op, from, ty, a, b, .. } => (op, from, ty, [a, b]),
+            _ => return None,
+        };
+        let whole = |cell: Cell| {
+            eval::join(self.get(cell).bits, if from == Type::F128 { self.get(cell.high()).bits } else { 0 })
+        };
+        from.is_float().then(|| eval::raised(op, from, ty, operands.map(whole)))?
     }
 
     fn moves(&mut self, moves: &[(Cell, Cell)]) {

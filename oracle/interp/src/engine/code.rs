@@ -214,7 +214,21 @@ pub enum Effect {
 pub struct Address {
     pub base: Cell,
     pub offset: i16,
+    /// What the sum must be a multiple of.
+    pub align: u8,
     pub volatile: bool,
+}
+
+impl Other {
+    /// Checks the addresses of a block copy or fill.
+    pub fn check_alignment(&self, args: &[super::Value]) -> super::Flow {
+        let (align, count) = match self.op {
+            Op::MemCopy { align } => (align, 2),
+            Op::MemSet { align } => (align, 1),
+            _ => return Ok(()),
+        };
+        args[..count].iter().try_for_each(|address| address.aligned(align).map(drop))
+    }
 }
 
 pub struct Other {

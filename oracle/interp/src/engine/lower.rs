@@ -4,13 +4,14 @@ use super::*;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use vouch_ir::{
-    Block, EntityRef, Function, Home, Inst, Loc, Op, Operand, Reg, RegSet, SecondaryMap, Signature, Slot, Stage,
-    Symbol, Type, Var,
+    Access, Block, EntityRef, Function, Globals, Home, Inst, Loc, Op, Operand, Reg, RegSet, SecondaryMap, Signature,
+    Slot, Stage, Symbol, Type, Var,
 };
 
 /// Appends the function's constants to `constants`, which become the first cells.
 pub fn lower<'m>(
     function: &'m Function,
+    globals: &Globals,
     address_of: &dyn Fn(Symbol) -> Value,
     constants: &mut Vec<Value>,
     records_path: bool,
@@ -27,7 +28,18 @@ pub fn lower<'m>(
         outgoing: Vec::new(),
     };
     let (vars, shared, outgoing, slots, edges) = Default::default();
-    let mut lowering = Lowering { code, function, address_of, constants, vars, shared, outgoing, slots, edges };
+    let mut lowering = Lowering {
+        code,
+        function,
+        misaligned_access: globals.misaligned_access,
+        address_of,
+        constants,
+        vars,
+        shared,
+        outgoing,
+        slots,
+        edges,
+    };
     lowering.code.params = function.params.iter().map(|&param| lowering.var(param)).collect();
     for &block in &function.layout {
         lowering.collect_phis(block);
@@ -47,6 +59,7 @@ struct Edge {
 struct Lowering<'m, 'a> {
     code: Code<'m>,
     function: &'m Function,
+    misaligned_access: bool,
     address_of: &'a dyn Fn(Symbol) -> Value,
     constants: &'a mut Vec<Value>,
     vars: SecondaryMap<Var, Option<Cell>>,
@@ -252,21 +265,22 @@ impl Lowering<'_, '_> {
                 }
             }
             Op::Load(access) => {
-                for (ty, to, at) in self.halves(results[0].into(), args[0], access.volatile) {
+                for (ty, to, at) in self.halves(results[0].into(), args[0], access) {
                     self.effect(Effect::Load { ty, to, at });
                 }
             }
             Op::Store(access) => {
-                for (ty, value, at) in self.halves(args[1], args[0], access.volatile) {
+                for (ty, value, at) in self.halves(args[1], args[0], access) {
                     self.effect(Effect::Store { ty, value, at });
                 }
             }
             Op::RvLoad { op, volatile } => {
-                let step = Effect::RvLoad { op, to: self.var(results[0]), at: self.machine_address(args, volatile) };
+                let step =
+                    Effect::RvLoad { op, to: self.var(results[0]), at: self.machine_address(args, op.ty(), volatile) };
                 self.effect(step);
             }
             Op::RvStore { op, volatile } => {
-                let (value, at) = (self.operand(args[2]), self.machine_address(args, volatile));
+                let (value, at) = (self.operand(args[2]), self.machine_address(args, op.ty(), volatile));
                 self.effect(Effect::RvStore { ty: op.ty(), value, at });
             }
             Op::LifetimeStart | Op::LifetimeEnd => {
@@ -280,7 +294,7 @@ impl Lowering<'_, '_> {
                 self.call(callee, function.signatures[signature].clone(), results, &args[1..], is_tail);
             }
             Op::Helper(helper) => self.call(Callee::Helper(helper), Arc::new(helper.signature()), results, args, false),
-            Op::MemCopy { .. } | Op::MemSet { .. } | Op::VaStart => self.other(inst),
+            Op::MemCopy { .. } | Op::MemSet { .. } | Op::VaStart | Op::Promise(_) => self.other(inst),
             Op::Atomic { .. } | Op::Fence | Op::Asm(_) | Op::Stack(_) => self.other(inst),
             Op::Phi | Op::Jump | Op::Branch | Op::Switch | Op::RvBranch(_) | Op::JumpTable => unreachable!(),
             Op::Return | Op::Trap | Op::Unreachable => unreachable!(),
@@ -302,17 +316,23 @@ impl Lowering<'_, '_> {
     }
 
     /// An `f128` moves as two words, the low one first, as it does in machine code.
-    fn halves(&mut self, value: Operand, address: Operand, volatile: bool) -> Vec<(Type, Cell, Address)> {
+    fn halves(
+        &mut self,
+        value: Operand,
+        address: Operand,
+        Access { align, volatile }: Access,
+    ) -> Vec<(Type, Cell, Address)> {
         let (cell, base) = (self.operand(value), self.operand(address));
-        let at = |offset| Address { base, offset, volatile };
+        let at = |offset| Address { base, offset, align: if offset == 0 { align } else { 1 }, volatile };
         match self.type_of(value) {
             Type::F128 => vec![(Type::I64, cell, at(0)), (Type::I64, cell.high(), at(8))],
             ty => vec![(ty, cell, at(0))],
         }
     }
 
-    fn machine_address(&mut self, args: &[Operand], volatile: bool) -> Address {
-        Address { base: self.operand(args[0]), offset: args[1].as_signed().unwrap_or(0) as i16, volatile }
+    fn machine_address(&mut self, args: &[Operand], ty: Type, volatile: bool) -> Address {
+        let align = if volatile || self.misaligned_access { 1 } else { ty.bytes() as u8 };
+        Address { base: self.operand(args[0]), offset: args[1].as_signed().unwrap_or(0) as i16, align, volatile }
     }
 
     fn call(&mut self, callee: Callee, signature: Arc<Signature>, results: &[Var], args: &[Operand], is_tail: bool) {

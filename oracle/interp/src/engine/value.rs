@@ -30,6 +30,16 @@ impl Value {
         Value { bits: self.bits.wrapping_add(bytes as u64), ..self }
     }
 
+    /// The address, if it is a multiple of `align`. An uninitialised one is left for the access to report.
+    #[inline(always)]
+    pub fn aligned(self, align: u8) -> Flow<Value> {
+        if self.bits & (u64::from(align) - 1) == 0 || self.undef != 0 {
+            Ok(self)
+        } else {
+            Err(misaligned(self.bits, align))
+        }
+    }
+
     #[inline(always)]
     pub fn truncate(self, ty: Type) -> Value {
         Value { bits: self.bits & int::mask(ty), undef: self.undef & int::mask(ty), ..self }
@@ -55,6 +65,11 @@ impl Value {
 }
 
 #[cold]
+fn misaligned(address: u64, align: u8) -> Stop {
+    undefined(UndefinedKind::Misaligned, format!("{address:#x} is not a multiple of {align}"))
+}
+
+#[cold]
 pub fn uninitialised(origin: u64, what: &str) -> Stop {
     let missing = origin & MISSING_RETURN != 0;
     let kind = if missing { UndefinedKind::MissingReturnValue } else { UndefinedKind::Uninitialised };
@@ -64,5 +79,7 @@ pub fn uninitialised(origin: u64, what: &str) -> Stop {
 /// The `index`th of a sequence of words that are unlikely to pass for anything: not small, not extended, not boxed.
 #[inline(always)]
 pub fn garbage(salt: u64, index: u64) -> u64 {
-    (salt << 8).wrapping_add(index).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15) & !(1 << 61) | 1 << 62
+    let product = (salt << 8).wrapping_add(index).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    // Every byte must depend on all of the salt, or replay would take the low ones for values that the program chose.
+    (product ^ product >> 40 ^ product >> 24) & !(1 << 61) | 1 << 62
 }

@@ -3,10 +3,12 @@
 //! Values are bit patterns, zero-extended. Every function is total, as the IR's arithmetic is; the `_violation`
 //! functions say where a `strict` flag would make execution undefined.
 
+mod flags;
 pub(crate) mod float;
 pub(crate) mod int;
 mod rv;
 
+pub use flags::{Flag, raised};
 pub use rv::{helper, rv, rv_branch, rv_load};
 
 use crate::UndefinedKind;

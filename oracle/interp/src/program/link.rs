@@ -102,7 +102,10 @@ pub fn link<'m>(modules: &[&'m Module], runtime: &mut Runtime, constants: &mut V
     last_constant.into_iter().for_each(|last| runtime.memory.protect_through(last));
 
     let code = functions().map(|(unit, function)| {
-        Target::Code(lower(function, &|symbol| addresses[unit][symbol], constants, false), modules[unit])
+        Target::Code(
+            lower(function, &modules[unit].globals, &|symbol| addresses[unit][symbol], constants, false),
+            modules[unit],
+        )
     });
     let targets = code.chain(imports).collect();
     let mut destructors = hooks(modules, &addresses, |module| &module.destructors);

@@ -156,16 +156,18 @@ impl<'p> Machine<'p, '_> {
                         pc = code.labels[label as usize] as usize;
                     }
                 }
-                &Step::Effect(Effect::Load { ty, to, at }) => cells.set(to, check!(memory.load(cells.address(at), ty))),
+                &Step::Effect(Effect::Load { ty, to, at }) => {
+                    cells.set(to, check!(memory.load(check!(cells.address(at)), ty)))
+                }
                 &Step::Effect(Effect::Store { ty, value, at }) => {
-                    check!(memory.store(cells.address(at), ty, cells.get(value)))
+                    check!(memory.store(check!(cells.address(at)), ty, cells.get(value)))
                 }
                 &Step::Effect(Effect::RvLoad { op, to, at }) => {
-                    let bytes = check!(memory.load_mapped(cells.address(at).bits, op.ty()));
+                    let bytes = check!(memory.load_mapped(check!(cells.address(at)).bits, op.ty()));
                     cells.set(to, Value::new(eval::rv_load(op, bytes)));
                 }
                 &Step::Effect(Effect::RvStore { ty, value, at }) => {
-                    check!(memory.store_mapped(cells.address(at).bits, ty, cells.get(value).bits))
+                    check!(memory.store_mapped(check!(cells.address(at)).bits, ty, cells.get(value).bits))
                 }
                 &Step::Effect(Effect::Lifetime { slot, starts: true }) => {
                     let origin = if code.slots[slot as usize].is_return_value { MISSING_RETURN } else { 0 };

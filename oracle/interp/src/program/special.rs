@@ -11,12 +11,13 @@ impl Machine<'_, '_> {
         let Activation { code, variadic_area, .. } = *self.top();
         let cells = self.cells();
         let args: abi::Values = inst.args.iter().map(|&(cell, _)| cells.get(cell)).collect();
+        inst.check_alignment(&args)?;
         let result = match inst.op {
             Op::MemCopy { .. } => return self.runtime.copy(args[0], args[1], args[2]),
             Op::MemSet { .. } => return self.runtime.fill(args[0], args[1], args[2]),
             Op::Asm(asm) => return self.asm(&code.function.asms[asm], inst),
             Op::Trap => return Err(Box::new(Outcome::Trapped)),
-            Op::Fence => return Ok(()),
+            Op::Fence | Op::Promise(_) => return Ok(()),
             Op::VaStart => variadic_area,
             Op::Atomic { op, ty } => self.atomic(op, ty, &args)?.sign_extend(ty),
             Op::Stack(op) => self.stack(op, &args)?,

@@ -2,11 +2,16 @@
 //!
 //! Only the events that the old version reached count, each with the accesses that led up to it. What the old version
 //! did after the last of them is on the way to undefined behaviour, or may be, and so allows anything.
+//!
+//! The old version comes as several runs, which differ in its arbitrary bits. A byte on which they disagree may be anything
+//! in the new version, and once they take different ways nothing more is compared.
 
 use super::{End, Event, EventKind, Interval, Trace, VisibleObject};
 use crate::UndefinedKind;
+use crate::eval::Flag;
+use std::collections::BTreeSet;
 use std::fmt;
-use vouch_ir::Loc;
+use vouch_ir::{FloatEnvironment, Loc};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Difference {
@@ -50,28 +55,41 @@ pub enum DifferenceKind {
     NewWrite {
         address: u64,
     },
+    /// The old version never raises it.
+    NewFlag(Flag),
+    /// The new version never raises it, in a function that accesses its environment.
+    LostFlag(Flag),
     /// This includes a broken rule of the ABI.
     Undefined(UndefinedKind, String),
 }
 
-/// The first way in which `new` fails to refine `old`. Their inputs must be those of [`super::check`], unless the two
-/// versions have the same slots in the same places.
-pub fn compare(old: &Trace, new: &Trace) -> Option<Difference> {
+/// The first way in which `new` fails to refine `old`, whose other choices of arbitrary bits give `variations`. Their
+/// inputs must be those of [`super::check`], unless the two versions have the same slots in the same places.
+pub fn compare(old: &Trace, variations: &[Trace], new: &Trace) -> Option<Difference> {
+    let padding = &old.padding | &new.padding;
     for (position, old_event) in old.events.iter().enumerate() {
+        let is_alike = |other: &&Event| {
+            other.kind == old_event.kind
+                && other.path_length == old_event.path_length
+                && other.before.writes.keys().eq(old_event.before.writes.keys())
+                && other.before.reads.keys().eq(old_event.before.reads.keys())
+        };
+        let others = variations.iter().map(|trace| trace.events.get(position).filter(is_alike));
+        let expected = Expected { event: old_event, others: others.collect::<Option<_>>()?, padding: &padding };
         let found = |(kind, old_loc, new_loc)| Difference { kind, event: position, old_loc, new_loc };
         let Some(new_event) = new.events.get(position) else {
             return match &new.end {
                 End::Undefined(kind, detail) => {
                     Some((DifferenceKind::Undefined(*kind, detail.clone()), old_event.loc, new.end_loc))
                 }
-                _ => new_access(old_event, &new.unfinished),
+                _ => expected.new_access(&new.unfinished),
             }
             .map(found);
         };
-        let at_event = operation(old_event, new_event).or_else(|| objects(old_event, new_event));
+        let at_event = expected.operation(new_event).or_else(|| expected.objects(new_event));
         let at_event = at_event.map(|kind| (kind, old_event.loc, new_event.loc));
-        let difference = at_event.or_else(|| outside(old_event, new_event));
-        if let Some(difference) = difference.or_else(|| new_access(old_event, &new_event.before)) {
+        let difference = at_event.or_else(|| expected.outside(new_event));
+        if let Some(difference) = difference.or_else(|| expected.new_access(&new_event.before)) {
             return Some(found(difference));
         }
         // If the event writes to other objects in each, the worlds are no longer the same.
@@ -83,53 +101,110 @@ pub fn compare(old: &Trace, new: &Trace) -> Option<Difference> {
     None
 }
 
+/// For two runs of generic code that both return. An operation may be dropped or done once, so only whole runs compare.
+pub(super) fn compare_flags(
+    old: &Trace,
+    variations: &[Trace],
+    new: &Trace,
+    environment: FloatEnvironment,
+) -> Option<Difference> {
+    let returns = |trace: &Trace| matches!(trace.end, End::Returned(_)) && trace.events.len() == old.events.len();
+    let is_steady = variations.iter().all(|other| other.flags.keys().eq(old.flags.keys()));
+    if environment == FloatEnvironment::Ignored || !returns(old) || !returns(new) || !is_steady {
+        return None;
+    }
+    let only_in = |ours: &Trace, theirs: &Trace| {
+        ours.flags.iter().find(|(flag, _)| !theirs.flags.contains_key(flag)).map(|(&flag, &loc)| (flag, loc))
+    };
+    let gained = only_in(new, old).map(|(flag, loc)| (DifferenceKind::NewFlag(flag), old.end_loc, loc));
+    let lost = only_in(old, new).map(|(flag, loc)| (DifferenceKind::LostFlag(flag), loc, new.end_loc));
+    let (kind, old_loc, new_loc) = gained.or(lost.filter(|_| environment == FloatEnvironment::Accessed))?;
+    Some(Difference { kind, event: old.events.len() - 1, old_loc, new_loc })
+}
+
 type Located = (DifferenceKind, Loc, Loc);
 
-fn operation(old: &Event, new: &Event) -> Option<DifferenceKind> {
-    if old.kind != new.kind || old.operands.len() != new.operands.len() {
-        return Some(DifferenceKind::Event { old: old.kind.clone(), new: new.kind.clone() });
+/// One event of the old version, in each of its runs.
+struct Expected<'a> {
+    event: &'a Event,
+    others: Vec<&'a Event>,
+    padding: &'a BTreeSet<u64>,
+}
+
+impl Expected<'_> {
+    /// Whether `new` has a byte unlike one that every run gives.
+    fn rules_out(&self, value_in: impl Fn(&Event) -> Option<u64>, new: u64) -> bool {
+        let Some(old) = value_in(self.event) else { return false };
+        let varying = self.others.iter().fold(0, |bits, other| bits | value_in(other).map_or(u64::MAX, |it| it ^ old));
+        varying
+            .to_le_bytes()
+            .into_iter()
+            .zip((old ^ new).to_le_bytes())
+            .any(|(varies, differs)| varies == 0 && differs != 0)
     }
-    let index = old.operands.iter().zip(&new.operands).position(|(old, new)| old != new)?;
-    let (returns, old, new) = (old.kind == EventKind::Return, old.operands[index], new.operands[index]);
-    Some(if returns { DifferenceKind::Result { index, old, new } } else { DifferenceKind::Operand { index, old, new } })
-}
 
-/// Foreign and global memory were equal after the event before, so only what was written since can differ.
-fn outside(old: &Event, new: &Event) -> Option<Located> {
-    let (old_writes, new_writes) = (&old.before.writes, &new.before.writes);
-    old_writes.iter().chain(new_writes).find_map(|(&address, some_write)| {
-        let [(old, old_loc), (new, new_loc)] = [old, new].map(|event| {
-            let write = event.before.writes.get(&address);
-            write.map_or((some_write.before, event.loc), |write| (write.after, write.loc))
-        });
-        (old != new).then_some((DifferenceKind::Memory { address, old, new }, old_loc, new_loc))
-    })
-}
-
-fn objects(old: &Event, new: &Event) -> Option<DifferenceKind> {
-    old.objects.iter().filter(|old| old.live).find_map(|old| {
-        let new = &new.objects[new.objects.binary_search_by_key(&old.address, |new| new.address).ok()?];
-        if !new.live {
-            return Some(DifferenceKind::DeadObject { address: old.address });
+    fn operation(&self, new: &Event) -> Option<DifferenceKind> {
+        let old = self.event;
+        if old.kind != new.kind || old.operands.len() != new.operands.len() {
+            return Some(DifferenceKind::Event { old: old.kind.clone(), new: new.kind.clone() });
         }
-        // Other fills are other arbitrary bytes, so then only what both versions wrote can be compared.
-        let (ours, theirs) = (&old.contents.bytes, &new.contents.bytes);
-        let same_fill = old.contents.fill == new.contents.fill;
-        let mut comparable = ours.keys().chain(theirs.keys()).copied().filter(|at| {
-            at.wrapping_sub(old.address) < old.size.min(new.size)
-                && (same_fill || ours.contains_key(at) && theirs.contains_key(at))
-        });
-        let address = comparable.find(|&at| old.byte(at) != new.byte(at))?;
-        Some(DifferenceKind::Memory { address, old: old.byte(address), new: new.byte(address) })
-    })
-}
+        let differs = |&index: &usize| self.rules_out(|event| event.operands.get(index).copied(), new.operands[index]);
+        let index = (0..old.operands.len()).find(differs)?;
+        let (returns, old, new) = (old.kind == EventKind::Return, old.operands[index], new.operands[index]);
+        Some(if returns {
+            DifferenceKind::Result { index, old, new }
+        } else {
+            DifferenceKind::Operand { index, old, new }
+        })
+    }
 
-fn new_access(old: &Event, new: &Interval) -> Option<Located> {
-    let Interval { reads, writes } = &old.before;
-    let write = new.writes.iter().find(|(address, _)| !writes.contains_key(address));
-    let write = write.map(|(&address, write)| (DifferenceKind::NewWrite { address }, old.loc, write.loc));
-    let read = new.reads.iter().find(|(at, read)| read.foreign && !reads.contains_key(at) && !writes.contains_key(at));
-    write.or(read.map(|(&address, read)| (DifferenceKind::NewRead { address }, old.loc, read.loc)))
+    /// Foreign and global memory were equal after the event before, so only what was written since can differ.
+    fn outside(&self, new: &Event) -> Option<Located> {
+        let writes = self.event.before.writes.iter().chain(&new.before.writes);
+        writes.filter(|(address, _)| !self.padding.contains(address)).find_map(|(&address, some_write)| {
+            let byte_in = |event: &Event| {
+                let write = event.before.writes.get(&address);
+                write.map_or((some_write.before, event.loc), |write| (write.after, write.loc))
+            };
+            let [(old, old_loc), (new, new_loc)] = [self.event, new].map(byte_in);
+            let differs = self.rules_out(|event| Some(byte_in(event).0.into()), new.into());
+            differs.then_some((DifferenceKind::Memory { address, old, new }, old_loc, new_loc))
+        })
+    }
+
+    fn objects(&self, new: &Event) -> Option<DifferenceKind> {
+        fn at(event: &Event, address: u64) -> Option<&VisibleObject> {
+            Some(&event.objects[event.objects.binary_search_by_key(&address, |object| object.address).ok()?])
+        }
+        self.event.objects.iter().filter(|old| old.live).find_map(|old| {
+            let new = at(new, old.address)?;
+            if !new.live {
+                return Some(DifferenceKind::DeadObject { address: old.address });
+            }
+            // Other fills are other arbitrary bytes, so then only what both versions wrote can be compared.
+            let (ours, theirs) = (&old.contents.bytes, &new.contents.bytes);
+            let same_fill = old.contents.fill == new.contents.fill;
+            let mut comparable = ours.keys().chain(theirs.keys()).copied().filter(|at| {
+                at.wrapping_sub(old.address) < old.size.min(new.size)
+                    && (same_fill || ours.contains_key(at) && theirs.contains_key(at))
+                    && !self.padding.contains(at)
+            });
+            let differs = |&byte: &u64| {
+                self.rules_out(|event| Some(at(event, old.address)?.byte(byte).into()), new.byte(byte).into())
+            };
+            let address = comparable.find(differs)?;
+            Some(DifferenceKind::Memory { address, old: old.byte(address), new: new.byte(address) })
+        })
+    }
+
+    fn new_access(&self, new: &Interval) -> Option<Located> {
+        let Interval { reads, writes } = &self.event.before;
+        let is_new = |address: &u64| !writes.contains_key(address) && !self.padding.contains(address);
+        let write = new.writes.iter().find(|(address, _)| is_new(address));
+        let write = write.map(|(&address, write)| (DifferenceKind::NewWrite { address }, self.event.loc, write.loc));
+        let read = new.reads.iter().find(|(at, read)| read.foreign && !reads.contains_key(at) && is_new(at));
+        write.or(read.map(|(&address, read)| (DifferenceKind::NewRead { address }, self.event.loc, read.loc)))
+    }
 }
 
 impl fmt::Display for DifferenceKind {
@@ -144,6 +219,8 @@ impl fmt::Display for DifferenceKind {
             DeadObject { address } => write!(f, "the object at {address:#x} is now dead while an event may use it"),
             NewRead { address } => write!(f, "only the new version reads {address:#x}, which may be unmapped"),
             NewWrite { address } => write!(f, "only the new version writes {address:#x}, which may be read-only"),
+            NewFlag(flag) => write!(f, "only the new version raises the floating-point flag {flag}"),
+            LostFlag(flag) => write!(f, "only the old version raises the floating-point flag {flag}"),
             Undefined(kind, detail) if detail.is_empty() => write!(f, "only the new version is undefined: {kind}"),
             Undefined(kind, detail) => write!(f, "only the new version is undefined: {kind} ({detail})"),
         }

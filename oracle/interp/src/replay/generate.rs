@@ -126,7 +126,8 @@ pub(super) fn biased(rng: &mut Rng, ty: Type) -> u64 {
         (Type::Ptr, _) => FOREIGN + 16 * rng.u64(..64),
         (_, 1) => rng.u64(..),
         (Type::F32 | Type::F64, kind) => {
-            let magnitude = if kind < 4 { f64::from(rng.u8(..40)) / 4.0 } else { pick(rng, &FLOATS) };
+            let magnitude =
+                if kind < 4 { f64::from(rng.u8(..40)) / pick(rng, &[4.0, 10.0]) } else { pick(rng, &FLOATS) };
             let sign = if rng.bool() { float::sign_bit(ty) } else { 0 };
             (float::resize(Type::F64, ty, magnitude.to_bits().into()) | sign) as u64
         }

@@ -21,6 +21,12 @@ pub struct Input {
     /// By their position in the run, from 0.
     pub events: BTreeMap<usize, EventInput>,
     pub max_steps: u64,
+    /// Which of several choices the function makes of its arbitrary bits: those of fresh slots, of padding and of
+    /// registers that hold nothing.
+    pub variation: u64,
+    /// The run is held to C's rules as well as the IR's: it keeps its promises, and does no arithmetic on a null pointer.
+    /// For [`super::check`], this concerns the old version.
+    pub keeps_to_c: bool,
 }
 
 /// What lies under the bytes and results that are given. A slot's bytes are seeded in either case.
@@ -29,7 +35,8 @@ pub enum Background {
     /// Memory and results are zero, and events write nothing.
     #[default]
     Zero,
-    /// Memory and results lean to boundary values, and about every other event overwrites all that it can see.
+    /// Memory and results lean to boundary values, and about every other event overwrites all that it can see. Some
+    /// calls go back to an earlier call that returns twice.
     Seeded,
 }
 
@@ -39,6 +46,8 @@ pub struct EventInput {
     pub results: Vec<u64>,
     /// Bytes that the event cannot reach are left alone.
     pub writes: BTreeMap<u64, u8>,
+    /// A call does not return, but makes the call at this earlier position return again, with the result 1.
+    pub jumps_to: Option<usize>,
 }
 
 /// [`super::check`] works the flags out from the two versions.
@@ -61,6 +70,7 @@ pub struct Stack {
     pub entry_sp: u64,
     pub frame_size: u64,
     pub outgoing: u32,
+    pub frame_pointer: i64,
 }
 
 impl Default for Input {
@@ -71,11 +81,13 @@ impl Default for Input {
             args: Vec::new(),
             symbols: BTreeMap::new(),
             slots: BTreeMap::new(),
-            stack: Stack { entry_sp: 0x7ff0_0000_0000, frame_size: 0, outgoing: 0 },
+            stack: Stack { entry_sp: 0x7ff0_0000_0000, frame_size: 0, outgoing: 0, frame_pointer: 0 },
             memory: BTreeMap::new(),
             at_start: false,
             events: BTreeMap::new(),
             max_steps: 100_000,
+            variation: 0,
+            keeps_to_c: false,
         }
     }
 }
@@ -84,6 +96,11 @@ impl Input {
     /// Sets the low `size` bytes of `bits` as the initial memory at `address`.
     pub fn set_memory(&mut self, address: u64, size: usize, bits: u64) {
         self.memory.extend((0..).map(|index| address.wrapping_add(index)).zip(bits.to_le_bytes()).take(size));
+    }
+
+    /// The seed of the arbitrary bits.
+    pub(super) fn salt(&self) -> u64 {
+        self.seed.wrapping_add(self.variation << 32)
     }
 
     pub(super) fn entry_sp(&self) -> u64 {

@@ -14,7 +14,7 @@ pub fn data_of(globals: &Globals, symbol: Symbol) -> Option<&Data> {
 /// 0 if it is not known.
 pub fn size_of(globals: &Globals, symbol: Symbol) -> u64 {
     match globals.symbols[symbol].definition {
-        Definition::Data(Data { size, .. }) | Definition::ExternalData { size } => size,
+        Definition::Data(Data { size, .. }) | Definition::ExternalData { size, .. } => size,
         _ => 0,
     }
 }

@@ -1,5 +1,6 @@
 //! The whole address space, sparsely: the bytes that were written, over fills that are functions of the address.
 
+use super::promises::Promises;
 use super::{Background, Input, Interval, Read, VisibleObject, Write, generate, layout};
 use crate::UndefinedKind::*;
 use crate::engine::abi::{self, StackWords};
@@ -7,10 +8,10 @@ use crate::engine::{Flow, Value, garbage, undefined};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use vouch_ir::{Chunk, Data, Function, Globals, Loc, Slot, Symbol, Type};
+use vouch_ir::{Chunk, Data, Function, Globals, Loc, Promise, Slot, Symbol, Type};
 
 /// How near null nothing is mapped, and how far below the frame is still the function's own stack.
-const PAGE: u64 = 4096;
+pub const PAGE: u64 = 4096;
 
 type Drawn = BTreeMap<(Option<usize>, u64), u8>;
 
@@ -142,6 +143,9 @@ pub struct Memory<'m> {
     pub interval: Interval,
     pub accesses: Vec<(u64, Type)>,
     pub drawn: Drawn,
+    pub padding: BTreeSet<u64>,
+    /// If the run is held to them.
+    pub promises: Option<Promises>,
     pub loc: Loc,
 }
 
@@ -160,7 +164,7 @@ impl<'m> Memory<'m> {
             symbols: FxHashMap::default(),
             outside: initial.clone(),
             initial,
-            frame: Contents::filled(Fill::Noise(!input.seed), None),
+            frame: Contents::filled(Fill::Noise(!input.salt()), None),
             ceiling: input.entry_sp().saturating_add(function.signature.param_places().1.stack_bytes.into()),
             floor: input.entry_sp().wrapping_sub(frame_size),
             sp: function.frame.as_ref().map(|_| input.entry_sp()),
@@ -169,6 +173,8 @@ impl<'m> Memory<'m> {
             interval: Interval::default(),
             accesses: Vec::new(),
             drawn: Drawn::new(),
+            padding: BTreeSet::new(),
+            promises: input.keeps_to_c.then(Promises::default),
             loc: function.loc,
         };
         let (symbols, mut addresses) =
@@ -281,6 +287,7 @@ impl<'m> Memory<'m> {
 
     fn read(&mut self, pointer: Value) -> Flow<Byte> {
         let address = pointer.bits;
+        self.promises.iter_mut().try_for_each(|promises| promises.access(address, pointer.origin, false))?;
         let (byte, foreign) = match self.home(pointer, false)? {
             Home::Local(index) => return Ok(self.local_mut(index).contents.clone().draw(address, &mut self.drawn)),
             Home::Frame => return Ok(self.frame.get(address)),
@@ -294,6 +301,7 @@ impl<'m> Memory<'m> {
 
     fn write(&mut self, pointer: Value, byte: Byte) -> Flow {
         let address = pointer.bits;
+        self.promises.iter_mut().try_for_each(|promises| promises.access(address, pointer.origin, true))?;
         let contents = match self.home(pointer, true)? {
             Home::Local(index) => &mut self.local_mut(index).contents,
             Home::Frame => &mut self.frame,
@@ -338,6 +346,50 @@ impl<'m> Memory<'m> {
 
     pub fn fill(&mut self, to: Value, byte: Value, length: u64) -> Flow {
         (0..length as i64).try_for_each(|at| self.write(to.offset(at), Byte::of(Value::new(byte.bits), 0)))
+    }
+}
+
+/// What the source says of a pointer.
+impl Memory<'_> {
+    /// Gives the pointer as it is to be used from now on.
+    pub fn promise(&mut self, promise: Promise, pointer: Value, subject: u64) -> Flow<Value> {
+        if promise == Promise::Padding {
+            self.pad(pointer, subject);
+        }
+        let fresh_origin = self.objects.len() as u64 + 1;
+        let Some(promises) = &mut self.promises else { return Ok(pointer) };
+        match promise {
+            Promise::NonNull if pointer.bits == 0 => return Err(undefined(BrokenPromise, "nonnull")),
+            Promise::Typed | Promise::Member => promises.typed_access(promise, pointer.bits, subject)?,
+            Promise::Declared => promises.typed_access(Promise::Typed, pointer.bits, subject)?,
+            Promise::Restrict | Promise::LocalRestrict if pointer.origin == 0 => {
+                let origin = *promises.restricted.entry((promise, subject)).or_insert(fresh_origin);
+                if origin == fresh_origin {
+                    self.add(0, 0, Kind::Variable);
+                }
+                return Ok(Value { origin, ..pointer });
+            }
+            _ => {}
+        }
+        Ok(pointer)
+    }
+
+    /// Makes these bits of the word at the pointer arbitrary. That is no access.
+    fn pad(&mut self, pointer: Value, mask: u64) {
+        for (offset, bits) in (0..).zip(mask.to_le_bytes()).filter(|&(_, bits)| bits != 0) {
+            let byte = pointer.offset(offset);
+            self.padding.insert(byte.bits);
+            // The first choice is to leave them alone, and the others include all zeros and all ones.
+            let noise =
+                (self.input.variation != 0).then_some(if self.input.variation.is_multiple_of(2) { 0 } else { u8::MAX });
+            let (contents, noise) = match (self.home(byte, true), noise) {
+                (Ok(Home::Local(index)), Some(noise)) => (&mut self.local_mut(index).contents, noise),
+                (Ok(Home::Outside { .. }), Some(noise)) => (&mut self.outside, noise),
+                _ => continue,
+            };
+            let value = contents.get(byte.bits).value & !bits | noise & bits;
+            Arc::make_mut(contents).bytes.insert(byte.bits, Byte { value, origin: 0 });
+        }
     }
 }
 

@@ -5,7 +5,8 @@
 //! to compare two versions, since their inputs must be fitted to each other.
 //!
 //! A difference that is reported is real, so each doubt is settled by reporting none. In particular, an event sees and
-//! changes a slot only once the run has really given its address away. A call returns once, and is never entered.
+//! changes a slot only once the run has really given its address away. A call is never entered. Nothing counts that
+//! depends on what the old version may choose, such as the bytes of a fresh slot.
 
 mod compare;
 mod generate;
@@ -13,6 +14,7 @@ mod input;
 mod layout;
 mod memory;
 mod pair;
+mod promises;
 mod run;
 mod trace;
 

@@ -1,13 +1,16 @@
 //! Puts two versions of a function in the same world: the same objects at the same addresses, with the same bytes.
 
+use super::compare::compare_flags;
 use super::layout::{self, Space, Usage};
-use super::{Difference, EventKind, Input, SlotInput, Trace, compare, run};
+use super::{Difference, Event, EventKind, Input, SlotInput, Trace, compare, run};
 use std::collections::{BTreeMap, BTreeSet};
 use vouch_ir::text::Labels;
-use vouch_ir::{Chunk, Data, Function, Globals, Linkage, Slot, Symbol};
+use vouch_ir::{Chunk, Data, Function, Globals, Linkage, Slot, Stage, Symbol};
 
 /// How often slots may be paired anew before the comparison gives up.
 const ATTEMPTS: usize = 8;
+/// How many other choices of its arbitrary bits the old version is run with, before a difference is believed.
+const VARIATIONS: u64 = 8;
 
 #[derive(Clone, Copy)]
 pub struct Version<'m> {
@@ -30,10 +33,11 @@ type Partners = BTreeMap<Slot, Slot>;
 
 /// Runs both versions on the input and compares them. They may be at different stages, and from different modules.
 pub fn check(old: Version, new: Version, input: &Input) -> Comparison {
-    let (mut old_input, mut new_input) = (input.clone(), input.clone());
+    let (mut old_input, mut new_input) = (input.clone(), Input { keeps_to_c: false, ..input.clone() });
     (old_input.symbols, new_input.symbols) = symbol_addresses(old, new, input);
     if let Some(frame) = new.function.frame.as_ref().or(old.function.frame.as_ref()) {
         (old_input.stack.frame_size, old_input.stack.outgoing) = (frame.size, frame.outgoing);
+        old_input.stack.frame_pointer = frame.pointer;
         new_input.stack = old_input.stack;
     }
     let mut partners = namesakes(old.function, new.function);
@@ -42,7 +46,14 @@ pub fn check(old: Version, new: Version, input: &Input) -> Comparison {
         (old_input.slots, new_input.slots) = slot_inputs(old.function, new.function, &partners, input);
         let old_trace = run(old.globals, old.function, &old_input);
         let new_trace = run(new.globals, new.function, &new_input);
-        let mut difference = compare(&old_trace, &new_trace);
+        let find = |variations: &[Trace]| {
+            let environment = old.function.codegen.float_environment;
+            let is_generic = [old, new].iter().all(|version| version.function.stage == Stage::Generic);
+            let flags = || compare_flags(&old_trace, variations, &new_trace, environment).filter(|_| is_generic);
+            compare(&old_trace, variations, &new_trace).or_else(flags)
+        };
+        let varied = |variation| run(old.globals, old.function, &Input { variation, ..old_input.clone() });
+        let mut difference = find(&[]).and_then(|_| find(&(1..=VARIATIONS).map(varied).collect::<Vec<_>>()));
         // Nobody can tell which slot an address is of, so two that are given away at the same point must pair.
         let relevant = difference.as_ref().map_or(usize::MAX, |difference| difference.event + 1);
         let events = old_trace.events.iter().zip(&new_trace.events).take(relevant);
@@ -53,6 +64,12 @@ pub fn check(old: Version, new: Version, input: &Input) -> Comparison {
                 marry(&mut partners, ours, theirs);
                 continue;
             }
+            difference = None;
+        }
+        // A slot may take the place of one that is dead, so the new version need not have another for it.
+        let may_share =
+            |old: &Event, new: &Event| old.leaks.len() > new.leaks.len() && old.objects.iter().any(|it| !it.live);
+        if old_trace.events.iter().zip(&new_trace.events).take(relevant).any(|(old, new)| may_share(old, new)) {
             difference = None;
         }
         // Framed code chooses its own addresses, and another choice is no difference.

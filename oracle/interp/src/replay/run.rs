@@ -1,14 +1,14 @@
 //! Runs one version of a function on an input.
 
-use super::memory::{Contents, Fill, Local, Memory};
+use super::memory::{Contents, Fill, Local, Memory, PAGE};
 use super::{Background, End, Event, EventKind, Input, Trace, generate, layout};
 use crate::engine::abi::{self, StackWords};
 use crate::engine::*;
-use crate::eval::{self, int};
+use crate::eval::{self, Flag, int};
 use crate::{Outcome, UndefinedKind};
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use vouch_ir::{Block, Function, Globals, Helper, Op, Place, Reg, Slot, StackOp, Stage, Type};
+use vouch_ir::{Block, Function, Globals, Helper, Loc, Op, Place, Reg, Slot, StackOp, Stage, Type};
 
 /// How much of the caller's stack counts as variadic arguments.
 const VARIADIC_BYTES: u64 = 4096;
@@ -20,7 +20,7 @@ const BYTES_PER_STEP: u64 = 4;
 pub fn run(globals: &Globals, function: &Function, input: &Input) -> Trace {
     let memory = Memory::new(globals, function, input);
     let mut values = Vec::new();
-    let code = lower(function, &|symbol| memory.symbol(symbol), &mut values, true);
+    let code = lower(function, globals, &|symbol| memory.symbol(symbol), &mut values, true);
     let base = values.len();
     values.resize(base + code.cell_count, Value::default());
     let mut replay = Replay {
@@ -34,13 +34,16 @@ pub fn run(globals: &Globals, function: &Function, input: &Input) -> Trace {
         variadic_area: Value::default(),
         events: Vec::new(),
         path: Vec::new(),
+        pc: 0,
+        landings: BTreeMap::new(),
+        flags: BTreeMap::new(),
     };
     let end = replay.enter().and_then(|()| replay.run()).unwrap_or_else(|stop| match *stop {
         Outcome::Undefined(undefined) => End::Undefined(undefined.kind, undefined.detail),
         Outcome::Trapped => End::Trapped,
         _ => End::OutOfSteps,
     });
-    let Replay { events, path, memory, .. } = replay;
+    let Replay { events, path, memory, flags, .. } = replay;
     Trace {
         events,
         end,
@@ -49,6 +52,8 @@ pub fn run(globals: &Globals, function: &Function, input: &Input) -> Trace {
         path,
         accesses: memory.accesses,
         drawn: memory.drawn,
+        padding: memory.padding,
+        flags,
     }
 }
 
@@ -64,11 +69,30 @@ struct Replay<'a> {
     variadic_area: Value,
     events: Vec<Event>,
     path: Vec<Block>,
+    /// The next step.
+    pc: usize,
+    /// The calls that may return again, by their positions among the events.
+    landings: BTreeMap<usize, Landing<'a>>,
+    flags: BTreeMap<Flag, Loc>,
 }
 
-impl Replay<'_> {
+/// What `setjmp` saves.
+#[derive(Clone)]
+struct Landing<'a> {
+    site: &'a CallSite,
+    pc: usize,
+    /// The first cells: the virtual variables, or the registers. Stack variables keep what was last written.
+    cells: Vec<Value>,
+}
+
+impl<'a> Replay<'a> {
     fn entry(&self) -> (u64, u64) {
-        (self.input.entry_sp(), self.input.seed)
+        (self.input.entry_sp(), self.input.salt())
+    }
+
+    /// The seed of what the step in hand leaves arbitrary.
+    fn salt(&self) -> u64 {
+        self.steps_left.wrapping_add(self.input.variation << 32)
     }
 
     fn enter(&mut self) -> Flow {
@@ -100,9 +124,10 @@ impl Replay<'_> {
             let (given, size) = (given(slot), function.slots[slot].size);
             let framed = usage.offset.map(|offset| input.entry_sp().wrapping_add_signed(offset));
             let address = framed.or(given.address).unwrap_or_else(|| space.find(size));
-            let contents = match given.zeroed {
-                true => Contents::initial(Fill::Zero, input, address, 0),
-                false => Contents::initial(Fill::Noise(input.seed), input, address, size),
+            let contents = match (input.variation, given.zeroed) {
+                (0, true) | (1, _) => Contents::initial(Fill::Zero, input, address, 0),
+                (0, false) => Contents::initial(Fill::Noise(input.seed), input, address, size),
+                _ => Contents::initial(Fill::Noise(input.salt()), input, address, 0),
             };
             let fresh = (!given.keeps_bytes).then(|| contents.clone());
             let (live, escapes, private) = (!usage.has_markers, usage.escapes, given.private || !usage.escapes);
@@ -137,17 +162,14 @@ impl Replay<'_> {
     }
 
     fn run(&mut self) -> Flow<End> {
-        let (code, mut pc) = (self.code, 0);
+        let code = self.code;
         loop {
-            let step = &code.steps[pc];
-            self.memory.loc = code.locs[pc];
-            pc += 1;
+            let step = &code.steps[self.pc];
+            self.memory.loc = code.locs[self.pc];
+            self.pc += 1;
             spend(&mut self.steps_left, 1)?;
             match step {
-                Step::Pure(step) => {
-                    let label = self.cells.execute(step, self.steps_left)?;
-                    pc = label.map_or(pc, |label| code.labels[label as usize] as usize);
-                }
+                Step::Pure(step) => self.pure(step)?,
                 Step::Effect(Effect::Return(cells)) => {
                     let results = self.cells.leave(code, cells, self.entry())?;
                     let results: Vec<u64> = results[..cells.len()].iter().map(|result| result.bits).collect();
@@ -159,7 +181,26 @@ impl Replay<'_> {
         }
     }
 
-    fn effect(&mut self, effect: &Effect) -> Flow {
+    fn pure(&mut self, step: &Pure) -> Flow {
+        if let &Pure::PtrAdd { pointer, .. } = step
+            && self.input.keeps_to_c
+            && self.cells.get(pointer).bits < PAGE
+        {
+            return Err(undefined(UndefinedKind::NullAccess, "arithmetic on it"));
+        }
+        if let Some(flag) = self.cells.flag_of(step) {
+            self.flags.entry(flag).or_insert(self.memory.loc);
+        }
+        if let Some(label) = self.cells.execute(step, self.salt())? {
+            self.pc = self.code.labels[label as usize] as usize;
+        }
+        if self.code.stage() == Stage::Framed && !self.cells.sp().is_multiple_of(16) {
+            return Err(abi::broken("sp is not aligned to 16"));
+        }
+        Ok(())
+    }
+
+    fn effect(&mut self, effect: &'a Effect) -> Flow {
         self.memory.sp = self.memory.sp.map(|_| self.cells.sp());
         match *effect {
             Effect::Enter(block) => self.path.push(block),
@@ -172,7 +213,7 @@ impl Replay<'_> {
                 self.cells.set(to, Value::new(eval::rv_load(op, bytes)));
             }
             Effect::Store { ty, value, at } | Effect::RvStore { ty, value, at } => {
-                let (address, value) = (self.cells.address(at), self.cells.get(value).truncate(ty));
+                let (address, value) = (self.cells.address(at)?, self.cells.get(value).truncate(ty));
                 if at.volatile {
                     self.event(EventKind::VolatileStore { bytes: ty.bytes() }, vec![address.bits, value.bits], &[])?;
                 } else {
@@ -195,7 +236,7 @@ impl Replay<'_> {
     }
 
     fn load(&mut self, at: Address, ty: Type) -> Flow<Value> {
-        let address = self.cells.address(at);
+        let address = self.cells.address(at)?;
         if !at.volatile {
             return self.memory.load(address, ty);
         }
@@ -207,9 +248,14 @@ impl Replay<'_> {
     /// Records the event, lets it write, and gives its results.
     fn event(&mut self, kind: EventKind, operands: Vec<u64>, result_types: &[Type]) -> Flow<Vec<u64>> {
         let (position, input) = (self.events.len(), self.input);
+        // A `restrict` pointer says that the event leaves its object alone, which nothing here sees to.
+        if kind != EventKind::Return && self.memory.promises.as_ref().is_some_and(|it| !it.restricted.is_empty()) {
+            return Err(undefined(UndefinedKind::BrokenPromise, "an event may access what a restrict pointer does"));
+        }
         let mut rng = generate::rng(!input.seed, position as u64);
+        let is_quiet = input.background == Background::Zero || matches!(&kind, EventKind::Call(it) if it.returns_twice);
         let result = |(index, &ty): (usize, &Type)| {
-            let default = if input.background == Background::Zero { 0 } else { generate::biased(&mut rng, ty) };
+            let default = if is_quiet { 0 } else { generate::biased(&mut rng, ty) };
             let given = input.events.get(&position).and_then(|event| event.results.get(index));
             given.copied().unwrap_or(default) & int::mask(ty)
         };
@@ -218,7 +264,17 @@ impl Replay<'_> {
         let returns = kind == EventKind::Return;
         objects.retain(|_| !returns);
         let (loc, path_length, leaks) = (self.memory.loc, self.path.len(), std::mem::take(&mut self.memory.leaks));
-        self.events.push(Event { kind, operands, results: results.clone(), loc, path_length, before, objects, leaks });
+        self.events.push(Event {
+            kind,
+            operands,
+            results: results.clone(),
+            loc,
+            path_length,
+            before,
+            objects,
+            leaks,
+            jumped_to: None,
+        });
         self.memory.suffer(position);
         spend(&mut self.steps_left, if returns { 0 } else { work / BYTES_PER_STEP })?;
         Ok(results)
@@ -230,7 +286,7 @@ impl Replay<'_> {
         operation(&mut self.memory, args[0], args[1], args[2].bits)
     }
 
-    fn call(&mut self, site: &CallSite) -> Flow {
+    fn call(&mut self, site: &'a CallSite) -> Flow {
         let args = self.cells.arguments(self.code, site, &mut self.memory)?;
         let bits: Vec<u64> = args.iter().map(|arg| arg.bits).collect();
         if site.is_tail {
@@ -246,17 +302,60 @@ impl Replay<'_> {
                 let types: Vec<Type> = signature.results.iter().map(|result| result.ty).collect();
                 let operands = [vec![self.cells.get(callee).bits], bits].concat();
                 let results = self.event(EventKind::Call(signature.clone()), operands, &types)?;
+                if let Some(landing) = self.choose_landing(site) {
+                    return self.return_again(landing);
+                }
                 [0, 1].map(|index| results.get(index).copied().unwrap_or(0))
             }
         };
+        self.finish_call(site, results)
+    }
+
+    fn finish_call(&mut self, site: &CallSite, results: [u64; 2]) -> Flow {
         self.memory.trash_below_sp();
-        self.cells.finish_call(self.code, site, results.map(Value::new), self.steps_left, &mut self.memory)
+        self.cells.finish_call(self.code, site, results.map(Value::new), self.salt(), &mut self.memory)
+    }
+
+    /// Where the call that has just been recorded goes back to, if it does not return.
+    fn choose_landing(&mut self, site: &'a CallSite) -> Option<Landing<'a>> {
+        let position = self.events.len() - 1;
+        if site.convention.signature.returns_twice {
+            let count = if self.code.stage() >= Stage::Allocated { Reg::COUNT } else { self.code.cell_count };
+            let cells = self.cells.values[self.cells.base..][..count].to_vec();
+            self.landings.insert(position, Landing { site, pc: self.pc, cells });
+            return None;
+        }
+        let seeded = || {
+            let mut rng = generate::rng(self.input.seed.rotate_left(17), position as u64);
+            let jumps = self.input.background == Background::Seeded && rng.bool();
+            rng.choice(self.landings.keys().copied()).filter(|_| jumps)
+        };
+        let target = self.input.events.get(&position).and_then(|given| given.jumps_to).or_else(seeded)?;
+        let landing = self.landings.get(&target)?.clone();
+        self.events[position].jumped_to = Some(target);
+        Some(landing)
+    }
+
+    fn return_again(&mut self, landing: Landing) -> Flow {
+        self.cells.values[self.cells.base..][..landing.cells.len()].copy_from_slice(&landing.cells);
+        self.pc = landing.pc;
+        self.memory.sp = self.memory.sp.map(|_| self.cells.sp());
+        self.finish_call(landing.site, [1, 0])
     }
 
     fn other(&mut self, inst: &Other) -> Flow {
         let args: Vec<Value> = inst.args.iter().map(|&(cell, _)| self.cells.get(cell)).collect();
         let bits = |values: &mut dyn Iterator<Item = Value>| values.map(|value| value.bits).collect::<Vec<u64>>();
+        inst.check_alignment(&args)?;
         let results = match inst.op {
+            Op::Promise(promise) => {
+                let pointer = self.memory.promise(promise, args[0], args[1].bits)?;
+                // A constant's cell is not the activation's to change.
+                if pointer != args[0] && inst.args[0].0.0 & Cell::CONSTANT == 0 {
+                    self.cells.set(inst.args[0].0, pointer);
+                }
+                return Ok(());
+            }
             Op::MemCopy { .. } => return self.bulk(true, &args),
             Op::MemSet { .. } => return self.bulk(false, &args),
             Op::Fence => return self.event(EventKind::Fence, Vec::new(), &[]).map(drop),
@@ -286,7 +385,7 @@ impl Replay<'_> {
     fn stack(&mut self, op: StackOp, operands: Vec<u64>) -> Flow<Value> {
         let operand = operands.first().copied().unwrap_or(0);
         self.event(EventKind::Stack(op), operands, &[])?;
-        self.cells.clobber_outgoing(self.code, self.steps_left);
+        self.cells.clobber_outgoing(self.code, self.salt());
         let (entry_sp, framed) = (self.input.entry_sp(), self.code.stage() == Stage::Framed);
         let outgoing = self.code.function.frame.as_ref().map_or(self.input.stack.outgoing, |frame| frame.outgoing);
         let sp = self.memory.sp.unwrap_or(self.memory.floor);
@@ -296,7 +395,8 @@ impl Replay<'_> {
             }
             StackOp::Allocate => {
                 let sp = sp.wrapping_sub(operand.next_multiple_of(16));
-                let pointer = self.add_object(sp.wrapping_add(outgoing.into()), operand, Fill::Noise(self.input.seed));
+                let pointer =
+                    self.add_object(sp.wrapping_add(outgoing.into()), operand, Fill::Noise(self.input.salt()));
                 self.allocations.extend((operand != 0).then_some(pointer));
                 (sp, pointer)
             }
@@ -312,10 +412,12 @@ impl Replay<'_> {
             }
             StackOp::Save => return Ok(Value::new(sp)),
             StackOp::FrameAddress if framed => return Ok(self.cells.get(Cell::of(Reg::FP))),
-            StackOp::FrameAddress => return Ok(Value::new(entry_sp)),
+            StackOp::FrameAddress => return Ok(Value::new(entry_sp).offset(self.input.stack.frame_pointer)),
             StackOp::ReturnAddress => return Ok(Value::new(abi::RETURN_ADDRESS)),
         };
         self.memory.floor = sp;
+        // C does not let `longjmp` go back into the scope of an array that has gone.
+        self.landings.clear();
         if framed {
             self.cells.set(Cell::of(Reg::SP), Value::new(sp));
         }

@@ -2,7 +2,8 @@
 
 use super::memory::Contents;
 use crate::UndefinedKind;
-use std::collections::BTreeMap;
+use crate::eval::Flag;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 use vouch_ir::{AtomicOp, Block, InlineAsm, Loc, Signature, Slot, StackOp, Type};
@@ -20,6 +21,10 @@ pub struct Trace {
     pub accesses: Vec<(u64, Type)>,
     /// The bytes that the run took from a seeded background: by the event that wrote them, if any, and their address.
     pub drawn: BTreeMap<(Option<usize>, u64), u8>,
+    /// The bytes that hold padding.
+    pub padding: BTreeSet<u64>,
+    /// Where generic code first raised each floating-point flag.
+    pub flags: BTreeMap<Flag, Loc>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,6 +52,8 @@ pub struct Event {
     pub objects: Vec<VisibleObject>,
     /// The slots whose addresses it is the first to get.
     pub leaks: Vec<Slot>,
+    /// The position of the call that it made return again.
+    pub jumped_to: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -142,7 +142,7 @@ fn an_input_says_what_the_world_does() {
         %a: i32 = add %a, %b; %a: i32 = add %a, %c; return %a"));
     let mut input = Input { args: vec![0x5000], symbols: [("g".into(), 0x6000)].into(), ..Input::default() };
     input.set_memory(0x5000, 4, 100);
-    input.events.insert(0, EventInput { results: vec![20], writes: [(0x6000, 3)].into() });
+    input.events.insert(0, EventInput { results: vec![20], writes: [(0x6000, 3)].into(), jumps_to: None });
     let trace = replay::run(&module.globals, &module.functions[0], &input);
     assert_eq!((trace.end, trace.path), (End::Returned(vec![123]), module.functions[0].layout.clone()));
 }

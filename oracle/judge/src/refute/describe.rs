@@ -72,7 +72,10 @@ impl Story<'_> {
         let events = &self.comparison.old.events[..self.difference.event];
         for (position, event) in events.iter().enumerate().filter(|(position, _)| input.events.contains_key(position)) {
             let is_given = event.results.iter().any(|&bits| bits != 0);
-            let gives = is_given.then(|| format!("gives {}", self.event_results(event)));
+            let gives = match event.jumped_to {
+                Some(target) => Some(format!("makes {} return again, with 1", self.subject(events, target))),
+                None => is_given.then(|| format!("gives {}", self.event_results(event))),
+            };
             let sets = assignments(&input.events[&position].writes).into_iter().map(|text| format!("sets {text}"));
             let subject = self.subject(events, position);
             lines.extend(

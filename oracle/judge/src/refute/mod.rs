@@ -4,9 +4,13 @@
 
 mod changes;
 mod describe;
+mod known_calls;
+mod lost_register;
 mod scene;
 mod shrink;
 mod value;
+
+pub(crate) use lost_register::lost_register;
 
 use crate::Origin;
 use vouch_interp::replay::{self, Comparison, EventInput, Generator, Input, SlotInput, Stack, Version};
@@ -81,6 +85,15 @@ impl<'a> Pair<'a> {
         self.runs(effort).find_map(|(input, comparison)| self.confirm(input, &comparison))
     }
 
+    /// As [`Pair::sample`], but the plainest of the first few: shrinking changes one number at a time, and so cannot undo
+    /// a coincidence between two.
+    pub fn plain_sample(&self, effort: Effort) -> Option<Input> {
+        const MOST_COMPARED: usize = 32;
+        let confirmed = self.runs(effort).map(|(input, comparison)| self.confirm(input, &comparison));
+        let plainness = |input: &Input| input.args.iter().map(|bits| bits.count_ones()).sum::<u32>();
+        confirmed.skip_while(Option::is_none).take(MOST_COMPARED).flatten().min_by_key(plainness)
+    }
+
     /// What the solver proposes, for a difference that only a rare input shows.
     pub fn solve(&self, failure: &Failure, options: &vouch_smt::Options) -> Option<Input> {
         let mut found = None;
@@ -119,7 +132,11 @@ impl<'a> Pair<'a> {
     fn input_from(&self, candidate: Candidate) -> Input {
         let mut supplied = candidate.supplied.into_iter();
         let entry = supplied.next().unwrap_or_default();
-        let event = |event: Supplied| EventInput { results: event.values, writes: event.bytes.into_iter().collect() };
+        let event = |event: Supplied| EventInput {
+            results: event.values,
+            writes: event.bytes.into_iter().collect(),
+            jumps_to: None,
+        };
         let symbol = |(symbol, address): (Symbol, u64)| (self.globals.symbols[symbol].name.clone(), address);
         let slot = |(slot, address)| (slot, SlotInput { address: Some(address), ..SlotInput::default() });
         Input {
@@ -135,7 +152,16 @@ impl<'a> Pair<'a> {
 
     pub fn replay(&self, input: &Input) -> Comparison {
         let old = Version { globals: self.globals, function: self.old };
-        replay::check(old, Version { globals: self.new_globals, function: self.new }, input)
+        let new = Version { globals: self.new_globals, function: self.new };
+        // A pass must be right by the rules of the IR. A rewrite may count on all that C says.
+        if self.witness.is_some() {
+            return replay::check(old, new, input);
+        }
+        let mut comparison = replay::check(old, new, &Input { keeps_to_c: true, ..input.clone() });
+        if self.rests_on_known_call(&comparison) {
+            comparison.difference = None;
+        }
+        comparison
     }
 }
 

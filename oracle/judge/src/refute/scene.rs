@@ -73,7 +73,7 @@ impl<'a> Scene<'a> {
         let Pair { globals, old, .. } = *self.pair;
         for (symbol, global) in globals.symbols.iter() {
             let size = match global.definition {
-                Data(vouch_ir::Data { size, .. }) | ExternalData { size: size @ 1.. } => size,
+                Data(vouch_ir::Data { size, .. }) | ExternalData { size: size @ 1.., .. } => size,
                 _ => REACH,
             };
             let (old, new) = (&comparison.old_input.symbols, &comparison.new_input.symbols);

@@ -68,6 +68,9 @@ fn spelt_out(mut input: Input, comparison: &Comparison) -> Input {
         for (position, event) in trace.events.iter().enumerate().filter(|(_, event)| !event.results.is_empty()) {
             input.events.entry(position).or_default().results.clone_from(&event.results);
         }
+        for (position, event) in trace.events.iter().enumerate().filter(|(_, event)| event.jumped_to.is_some()) {
+            input.events.entry(position).or_default().jumps_to = event.jumped_to;
+        }
         for (&(event, address), &byte) in &trace.drawn {
             bytes_of(&mut input, event).insert(address, byte);
         }

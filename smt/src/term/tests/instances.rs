@@ -162,11 +162,11 @@ impl Generator<'_> {
 
 fn for_each_seed(count: u64, check: impl Fn(Generator, u64)) {
     let mut globals = Globals::default();
-    globals
-        .symbols
-        .extend(["a", "b"].map(|name| Global::new(name, Definition::ExternalData { size: 0 }, Linkage::External)));
+    globals.symbols.extend(
+        ["a", "b"].map(|name| Global::new(name, Definition::ExternalData { size: 0, align: 1 }, Linkage::External)),
+    );
     for seed in 0..count {
-        let terms = Terms::new(Objects { globals: &globals, slots: Vec::new(), stores_tags: true }, 0);
+        let terms = Terms::new(Objects { stores_tags: true, ..Objects::new(&globals) }, 0);
         check(Generator { terms, random: fastrand::Rng::with_seed(seed), made: Vec::new(), is_hard: false }, seed);
     }
 }

@@ -93,13 +93,14 @@ impl Steady {
                     |set: &FxHashSet<Var>| args.iter().any(|arg| arg.as_var().is_some_and(|it| set.contains(&it)));
                 let (ty, is_late) = (function.vars[result].ty, comes_from(&self.late));
                 let read = body.aliases.read(function, inst);
-                let is_safe =
-                    |location| certain.contains_key(&block) || body.aliases.is_always_readable(function, location);
-                let may_move = match &read {
-                    Some(location) => {
-                        !is_late && ty != Type::F128 && is_safe(location) && body.is_promising(*location, ty)
+                let is_certain = certain.contains_key(&block);
+                let may_move = match (inst.op, &read) {
+                    (Op::Load(access), Some(location)) => {
+                        let is_safe = is_certain || body.aliases.is_always_readable(function, location, access);
+                        !is_late && ty != Type::F128 && is_safe && body.is_promising(*location, ty)
                     }
-                    None => is_pure(inst.op) || inst.op == Op::Copy,
+                    // The guard's operands are only those of the loop if its tests then pass.
+                    _ => (is_pure(inst.op) || inst.op == Op::Copy) && !function.may_raise_flag(inst),
                 };
                 if !may_move || !args.iter().all(|&arg| self.holds(body, arg)) {
                     continue;

@@ -44,7 +44,8 @@ fn looping(body: &str) -> String {
 
 #[test]
 fn a_short_copy_becomes_words_and_a_long_one_stays() {
-    check_accesses(SPLIT, "entry: | memcopy %p, %q, 15 | memset %p, 7, 16 | return", [4, 6], [0, 0]);
+    check_accesses(SPLIT, "entry: | memcopy align 8 %p, %q, 15 | memset align 8 %p, 7, 16 | return", [4, 6], [0, 0]);
+    check_accesses(SPLIT, "entry: | memcopy align 2 %p, %q, 8 | return", [4, 4], [0, 0]);
     check_unchanged(split_copies::run, POINTERS, "entry: | memcopy %p, %q, 72 | memcopy %p, %q, %n | return");
 }
 
@@ -166,25 +167,30 @@ fn a_store_sinks_only_if_every_way_out_made_it_and_nothing_else_sees_it() {
 }
 
 #[test]
-fn two_bytes_become_one_load_only_in_order_and_undisturbed() {
+fn two_bytes_become_one_load_only_aligned_in_order_and_undisturbed() {
     let halves = |[low, high]: [&str; 2], between: &str| {
         let loads = format!("%p1: ptr = ptradd %p, 1 | %a: i8 = load {low} | {between} | %b: i8 = load {high}");
         let join = "%wa: i32 = zext %a | %wb: i32 = zext %b | %up: i32 = shl %wb, 8 | %v: i32 = or %up, %wa";
         format!("entry: | {loads} | {join} | store @x, %v | return")
     };
     let passes: &[Pass] = &[merge_loads::run, dce::run];
-    check_accesses(passes, &halves(["%p", "%p1"], ""), [1, 1], [0, 0]);
-    check_accesses(passes, &halves(["%p1", "%p"], ""), [2, 1], [0, 0]);
-    check_accesses(passes, &halves(["%p", "%p1"], "store %q, i8 0"), [2, 2], [0, 0]);
+    check_accesses(passes, &halves(["align 2 %p", "%p1"], ""), [1, 1], [0, 0]);
+    check_accesses(passes, &halves(["%p", "%p1"], ""), [2, 1], [0, 0]);
+    check_accesses(passes, &halves(["%p1", "align 2 %p"], ""), [2, 1], [0, 0]);
+    check_accesses(passes, &halves(["align 2 %p", "%p1"], "store %q, i8 0"), [2, 2], [0, 0]);
 }
 
 #[test]
 fn neighbouring_stores_merge_unless_something_may_see_between() {
     let parts = "%p1: ptr = ptradd %p, 1 | %a: i8 = trunc %n | %up: i64 = lshr %n, 8 | %b: i8 = trunc %up";
     let stores = |lines: &str| format!("entry: | {parts} | {lines} | return");
-    check_accesses(&[merge_stores::run], &stores("store %p1, %b | store %p, %a"), [0, 1], [0, 0]);
-    assert!(text(&[merge_stores::run], &stores("store %p, i8 1 | store %p1, i8 2")).contains("%p, i16 513"));
-    for lines in ["store %p1, %a | store %p, %b", "store %p, %a | %v: i8 = load %q | store %p1, %b"] {
+    check_accesses(&[merge_stores::run], &stores("store %p1, %b | store align 2 %p, %a"), [0, 1], [0, 0]);
+    assert!(text(&[merge_stores::run], &stores("store align 2 %p, i8 1 | store %p1, i8 2")).contains("%p, i16 513"));
+    for lines in [
+        "store %p1, %b | store %p, %a",
+        "store %p1, %a | store align 2 %p, %b",
+        "store align 2 %p, %a | %v: i8 = load %q | store %p1, %b",
+    ] {
         check_unchanged(merge_stores::run, POINTERS, &stores(lines));
     }
 }

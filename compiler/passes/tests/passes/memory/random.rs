@@ -10,7 +10,8 @@ use vouch_passes::{copyprop, phi_insert, rename};
 
 const PROGRAMS: u64 = 400;
 const SIZE: u32 = 24;
-const PASSES: [Pass; 9] = [
+const PASSES: [Pass; 10] = [
+    align::run,
     split_copies::run,
     unpun::run,
     sroa::run,
@@ -50,6 +51,11 @@ impl Generator {
         }
     }
 
+    /// What every address is a multiple of, as an access says it.
+    fn align(&self) -> String {
+        format!("align {}", self.grain.min(8))
+    }
+
     fn absorb(&mut self, word: &str) {
         self.lines.push(format!("%sum: i64 = mul %sum, 1000003 | %sum: i64 = xor %sum, {word}"));
     }
@@ -70,7 +76,7 @@ impl Generator {
             0 if self.grain < 16 => {
                 let other = (object + self.random.usize(1..4)) % 4;
                 let [to, from] = [object, other].map(|object| self.address(object, length));
-                self.lines.push(format!("memcopy {to}, {from}, {length}"));
+                self.lines.push(format!("memcopy {} {to}, {from}, {length}", self.align()));
             }
             1 if self.grain < 16 => {
                 let (to, byte) = (self.address(object, length), self.assign("i8", "trunc %sum"));
@@ -79,11 +85,11 @@ impl Generator {
             }
             0..5 => {
                 let (to, value) = (self.address(object, bytes), self.assign(ty, &format!("{narrow} %sum")));
-                self.lines.push(format!("store {to}, {value}"));
+                self.lines.push(format!("store {} {to}, {value}", self.align()));
             }
             _ => {
                 let from = self.address(object, bytes);
-                let value = self.assign(ty, &format!("load {from}"));
+                let value = self.assign(ty, &format!("load {} {from}", self.align()));
                 let word = self.assign("i64", &format!("{widen} {value}"));
                 self.absorb(&word);
             }
@@ -173,7 +179,7 @@ fn the_passes_keep_what_a_program_prints() {
         let mut module = program(seed);
         let expected = output(&module);
         // Some programs skip the first passes, so that the later ones meet blocks and punning too.
-        for (index, &pass) in PASSES.iter().enumerate().skip(if seed % 3 == 0 { 3 } else { 0 }) {
+        for (index, &pass) in PASSES.iter().enumerate().skip(if seed % 3 == 0 { 4 } else { 0 }) {
             RESTORE_SSA.into_iter().for_each(|pass| run(pass, &mut module));
             let before = module.functions[0].clone();
             run(pass, &mut module);

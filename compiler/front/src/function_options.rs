@@ -1,0 +1,134 @@
+//! What a flag chooses for every function, and the attribute or pragma `optimize` for some.
+
+use vouch_ir::{FloatEnvironment, Function, Inlining};
+
+/// The most that `-falign-functions` may ask for, as in gcc.
+const MAX_FUNCTION_ALIGNMENT: u32 = 1 << 16;
+
+/// Those of gcc's per-function options that change meaning and that we lack. Each stands for all that begin so.
+const UNSUPPORTED: [&str; 18] = [
+    "exceptions",
+    "harden-",
+    "live-patching",
+    "no-plt",
+    "non-call-exceptions",
+    "pack-struct",
+    "patchable-function-entry",
+    "short-enums",
+    "short-wchar",
+    "signaling-nans",
+    "single-precision-constant",
+    "stack-check",
+    "stack-clash-protection",
+    "stack-protector",
+    "stack-reuse=n",
+    "trapv",
+    "trivial-auto-var-init",
+    "zero-call-used-regs",
+];
+
+/// The default is gcc's when it optimises.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FunctionOptions {
+    pub unoptimised: bool,
+    pub wrapv: bool,
+    pub frame_pointer: bool,
+    pub no_tail_calls: bool,
+    pub no_jump_tables: bool,
+    pub null_is_valid: bool,
+    pub no_strict_aliasing: bool,
+    /// Only what is declared `inline` may be inlined.
+    pub inlines_only_on_request: bool,
+    pub align: Option<u32>,
+    pub no_trapping_math: bool,
+    /// The program may read the floating-point flags and set the rounding mode.
+    pub accesses_float_environment: bool,
+    pub no_math_errno: bool,
+    /// These two only define macros. Arithmetic stays that of IEEE 754.
+    pub finite_math_only: bool,
+    pub fast_math: bool,
+}
+
+impl FunctionOptions {
+    /// Applies `-fNAME`. False if it is none of these options.
+    #[must_use]
+    pub fn set(&mut self, name: &str) -> bool {
+        let stem = name.strip_prefix("no-").unwrap_or(name);
+        let is_on = stem == name;
+        match stem {
+            "wrapv" => self.wrapv = is_on,
+            "strict-overflow" => self.wrapv = !is_on,
+            "omit-frame-pointer" => self.frame_pointer = !is_on,
+            "optimize-sibling-calls" => self.no_tail_calls = !is_on,
+            "jump-tables" => self.no_jump_tables = !is_on,
+            "delete-null-pointer-checks" => self.null_is_valid = !is_on,
+            "strict-aliasing" => self.no_strict_aliasing = !is_on,
+            "inline-functions" | "inline-small-functions" | "inline-functions-called-once" => {
+                self.inlines_only_on_request = !is_on;
+            }
+            "trapping-math" => self.no_trapping_math = !is_on,
+            "unsafe-math-optimizations" => self.no_trapping_math = is_on,
+            "rounding-math" => self.accesses_float_environment = is_on,
+            "math-errno" => self.no_math_errno = !is_on,
+            "finite-math-only" => self.finite_math_only = is_on,
+            "fast-math" => self.set_fast_math(is_on),
+            "align-functions" => self.align = None,
+            _ => return name.strip_prefix("align-functions=").is_some_and(|value| self.set_alignment(value)),
+        }
+        true
+    }
+
+    pub fn set_fast_math(&mut self, is_on: bool) {
+        self.fast_math = is_on;
+        self.no_trapping_math = is_on;
+        self.no_math_errno = is_on;
+        self.finite_math_only = is_on;
+        self.accesses_float_environment &= !is_on;
+    }
+
+    /// `N[:M[:N2[:M2]]]`, where all but the first only allow less padding.
+    fn set_alignment(&mut self, value: &str) -> bool {
+        let numbers: Result<Vec<u32>, _> = value.split(':').map(str::parse).collect();
+        let Ok(&[bytes @ ..=MAX_FUNCTION_ALIGNMENT, ..]) = numbers.as_deref() else { return false };
+        self.align = (bytes > 1).then(|| bytes.next_power_of_two());
+        true
+    }
+
+    /// Applies an operand of `optimize`: a level, or a flag with or without its `-f`. False if it is not supported.
+    #[must_use]
+    pub(crate) fn optimize(&mut self, word: &str) -> bool {
+        let name = word.strip_prefix("-f").or(word.strip_prefix('-')).unwrap_or(word);
+        let level = name.strip_prefix('O').or(name.parse::<u32>().is_ok().then_some(name));
+        match (level, name) {
+            // Whoever switches these off wants stores or calls to stay as written.
+            (Some("0" | "g"), _) | (_, "no-dse" | "no-tree-dse" | "no-inline") => self.unoptimised = true,
+            (Some(level), _) => {
+                self.unoptimised = false;
+                if level == "fast" {
+                    self.set_fast_math(true);
+                }
+            }
+            _ => return self.set(name) || !UNSUPPORTED.iter().any(|start| name.starts_with(start)),
+        }
+        true
+    }
+
+    /// Adds what the options ask to what the function has.
+    pub fn apply_to(self, function: &mut Function) {
+        let codegen = &mut function.codegen;
+        codegen.unoptimised |= self.unoptimised;
+        codegen.frame_pointer |= self.frame_pointer;
+        codegen.no_tail_calls |= self.no_tail_calls;
+        codegen.no_jump_tables |= self.no_jump_tables;
+        codegen.null_is_valid |= self.null_is_valid;
+        if self.accesses_float_environment {
+            codegen.float_environment = FloatEnvironment::Accessed;
+        } else if self.no_trapping_math && codegen.float_environment == FloatEnvironment::Trapping {
+            codegen.float_environment = FloatEnvironment::Ignored;
+        }
+        function.align = function.align.max(self.align);
+        if self.inlines_only_on_request && function.inlining == Inlining::Default {
+            function.inlining = Inlining::Never;
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! `align`: raises the alignment of the accesses that would otherwise be made in pieces, where more is known.
+
+use super::alias::Aliases;
+use super::alignment::{Alignments, WORD, promised, stretches};
+use crate::edit;
+use vouch_ir::cfg::Cfg;
+use vouch_ir::*;
+
+pub fn run(function: &mut Function, context: &Context) -> Witness {
+    let is_wanted = edit::is_generic_ssa(function) && !context.globals.misaligned_access;
+    if !is_wanted || !function.insts().any(|inst| useful_alignment(function, inst).is_some()) {
+        return Witness::default();
+    }
+    let cfg = Cfg::new(function);
+    let aliases = Aliases::new(function, &cfg, context.globals);
+    let alignments = Alignments::new(function, &cfg, &aliases);
+    let raised = |(stretch, inst): (_, &Inst)| {
+        let useful = useful_alignment(function, inst)?;
+        let (align, pointers) = promised(function, inst)?;
+        let known = pointers.iter().map(|&pointer| alignments.of(function, stretch, aliases.sum(function, pointer)));
+        Some(known.fold(useful, u8::min)).filter(|&known| known > align)
+    };
+    let mut changes = stretches(function).map(raised).collect::<Vec<_>>().into_iter();
+    edit::retain_insts(function, |_, _, inst| {
+        if let Some(known) = changes.next().flatten() {
+            raise(&mut inst.op, known);
+        }
+        true
+    });
+    Witness::default()
+}
+
+pub(super) fn raise(op: &mut Op, known: u8) {
+    if let Op::Load(Access { align, .. })
+    | Op::Store(Access { align, .. })
+    | Op::MemCopy { align }
+    | Op::MemSet { align } = op
+    {
+        *align = known;
+    }
+}
+
+/// The most alignment that would help the instruction, if it has less.
+pub(super) fn useful_alignment(function: &Function, inst: &Inst) -> Option<u8> {
+    let bytes = match (inst.op, function.args(inst)) {
+        (op, _) if op.is_event() => return None,
+        (Op::Load(_), _) => function.vars[function.results(inst)[0]].ty.bytes().into(),
+        (Op::Store(_), &[_, value]) => function.type_of(value)?.bytes().into(),
+        (Op::MemCopy { .. } | Op::MemSet { .. }, &[_, _, Operand::Const(_, length)]) => length,
+        _ => return None,
+    };
+    let useful = 1 << bytes.min(WORD.into()).checked_ilog2()?;
+    (promised(function, inst)?.0 < useful).then_some(useful)
+}

@@ -1,0 +1,117 @@
+//! `share-slots`: gives one place in the frame to slots that are never live together.
+//!
+//! A forward analysis finds the slots that may be live at each point, by their lifetime markers. Two interfere if one
+//! starts while the other may be live. Then a greedy colouring, from the largest slot down, makes the groups, as LLVM's
+//! and gcc's stack colouring do. Each group takes its first slot's name, and loses its markers.
+
+use crate::edit;
+use fixedbitset::FixedBitSet;
+use std::cmp::Reverse;
+use vouch_ir::cfg::Cfg;
+use vouch_ir::*;
+
+/// Interference takes a bit for each pair, so only the largest slots are candidates.
+const MOST_CANDIDATES: usize = 4096;
+
+pub fn run(function: &mut Function, _: &Context) -> Witness {
+    let candidates = candidates(function);
+    // A second return comes by an edge that is not in the graph.
+    if candidates.len() < 2 || function.has_second_returns() {
+        return Witness::default();
+    }
+    let overlays = colour(&candidates, &interference(function, &candidates));
+    let mut hosts = SecondaryMap::<Slot, Option<Slot>>::new();
+    for group in &overlays {
+        for &slot in group {
+            hosts[slot] = Some(group[0]);
+            function.slots[group[0]].align = function.slots[group[0]].align.max(function.slots[slot].align);
+        }
+    }
+    edit::retain_insts(function, |pool, _, inst| {
+        let mut is_shared = false;
+        for arg in pool.args_mut(inst) {
+            if let Operand::Slot(slot, _) = arg
+                && let Some(host) = hosts[*slot]
+            {
+                *slot = host;
+                is_shared = true;
+            }
+        }
+        !(is_shared && is_marker(inst))
+    });
+    Witness { overlays, ..Witness::default() }
+}
+
+fn is_marker(inst: &Inst) -> bool {
+    matches!(inst.op, Op::LifetimeStart | Op::LifetimeEnd)
+}
+
+/// The slots that have markers and take space, the largest first.
+fn candidates(function: &Function) -> Vec<Slot> {
+    let mut is_marked = FixedBitSet::with_capacity(function.slots.len());
+    let mut is_used = is_marked.clone();
+    for inst in function.insts().take_while(|_| function.slots.len() > 1) {
+        for arg in function.args(inst) {
+            if let Operand::Slot(slot, _) = arg {
+                if is_marker(inst) { &mut is_marked } else { &mut is_used }.insert(slot.index());
+            }
+        }
+    }
+    let mut slots: Vec<Slot> = is_marked.intersection(&is_used).map(Slot::new).collect();
+    slots.sort_by_key(|&slot| Reverse(function.slots[slot].size));
+    slots.truncate(MOST_CANDIDATES);
+    slots
+}
+
+/// For each candidate, by position, those that may be live when it starts.
+fn interference(function: &Function, candidates: &[Slot]) -> Vec<FixedBitSet> {
+    let mut positions = SecondaryMap::<Slot, Option<usize>>::new();
+    candidates.iter().enumerate().for_each(|(position, &slot)| positions[slot] = Some(position));
+    let cfg = Cfg::new(function);
+    let nothing = FixedBitSet::with_capacity(candidates.len());
+    let mut live_at_start = vec![nothing.clone(); candidates.len()];
+    let mut live_in = SecondaryMap::<Block, FixedBitSet>::with_default(nothing);
+    let mut is_stale = SecondaryMap::<Block, bool>::with_default(true);
+    while cfg.reverse_postorder().iter().any(|&block| is_stale[block]) {
+        for &block in cfg.reverse_postorder() {
+            if !std::mem::take(&mut is_stale[block]) {
+                continue;
+            }
+            let mut live = live_in[block].clone();
+            for inst in function.blocks[block].insts.iter().filter(|inst| is_marker(inst)) {
+                let &[Operand::Slot(slot, _)] = function.args(inst) else { continue };
+                let Some(position) = positions[slot] else { continue };
+                live.set(position, inst.op == Op::LifetimeStart);
+                if inst.op == Op::LifetimeStart {
+                    live_at_start[position].union_with(&live);
+                }
+            }
+            for &successor in cfg.successors(block) {
+                is_stale[successor] |= !live.is_subset(&live_in[successor]);
+                live_in[successor].union_with(&live);
+            }
+        }
+    }
+    live_at_start
+}
+
+/// The groups of more than one slot.
+fn colour(candidates: &[Slot], live_at_start: &[FixedBitSet]) -> Vec<Vec<Slot>> {
+    struct Group {
+        members: FixedBitSet,
+        live_at_some_start: FixedBitSet,
+    }
+    let mut groups: Vec<Group> = Vec::new();
+    for (position, live) in live_at_start.iter().enumerate() {
+        let admits = |group: &Group| !group.live_at_some_start.contains(position) && group.members.is_disjoint(live);
+        let index = groups.iter().position(admits).unwrap_or_else(|| {
+            let members = FixedBitSet::with_capacity(candidates.len());
+            groups.push(Group { live_at_some_start: members.clone(), members });
+            groups.len() - 1
+        });
+        groups[index].members.insert(position);
+        groups[index].live_at_some_start.union_with(live);
+    }
+    let slots = |group: &Group| group.members.ones().map(|position| candidates[position]).collect::<Vec<Slot>>();
+    groups.iter().map(slots).filter(|group| group.len() > 1).collect()
+}

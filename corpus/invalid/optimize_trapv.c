@@ -1,0 +1,1 @@
+__attribute__((optimize("trapv"))) int next(int n) { return n + 1; }
