@@ -212,6 +212,8 @@ impl Lowerer<'_> {
             }
             Value::Memory(source) => {
                 self.copy(address, source, self.types.size(ty));
+                // A copy may read the source's padding or not, so that is no difference either.
+                self.license_padding(source, ty);
                 self.license_padding(address, ty);
             }
         }

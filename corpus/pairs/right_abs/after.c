@@ -1,0 +1,2 @@
+#include <stdlib.h>
+int f(int x){return abs(x);}

@@ -1,0 +1,1 @@
+__attribute__((nonnull)) int f(int*p){return 1;}

@@ -1,0 +1,1 @@
+int f(int*p){int x=*p;return p?x:7;}

@@ -1,0 +1,1 @@
+int g;int f(int*restrict a){*a=1;g=2;return 1;}

@@ -1,0 +1,1 @@
+int f(const char*p){return *(const int*)p;}

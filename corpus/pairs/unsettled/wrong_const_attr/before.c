@@ -1,0 +1,1 @@
+int g(int);int f(int x){return g(x)+g(x);}

@@ -1,0 +1,1 @@
+extern char b[] __attribute__((aligned(16)));long f(void){return (long)b&15;}

@@ -1,0 +1,1 @@
+extern char b[];long f(void){return (long)b&15;}

@@ -1,0 +1,1 @@
+double f(void){return __builtin_inf();}

@@ -1,0 +1,1 @@
+double f(void){return 1.0/0.0;}

@@ -1,0 +1,1 @@
+void g(void);long f(void){return (unsigned long)g>>60;}

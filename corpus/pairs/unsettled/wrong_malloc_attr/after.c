@@ -1,0 +1,1 @@
+void*g(void) __attribute__((malloc));void*f(void){return g();}

@@ -1,0 +1,1 @@
+void*g(void);void*f(void){return g();}

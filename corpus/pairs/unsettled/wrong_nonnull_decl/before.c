@@ -1,0 +1,1 @@
+void g(int*);void f(int*p){g(p);}

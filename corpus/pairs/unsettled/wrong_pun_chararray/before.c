@@ -1,0 +1,2 @@
+#include <string.h>
+int f(int x){_Alignas(4) char b[4];memcpy(b,&x,4);int y;memcpy(&y,b,4);return y;}

@@ -1,0 +1,1 @@
+float g;unsigned f(void){return *(unsigned*)&g;}

@@ -1,0 +1,1 @@
+unsigned f(float x){return *(unsigned*)&x;}

@@ -1,0 +1,1 @@
+int n;__attribute__((pure)) int f(void){return n++;}

@@ -1,0 +1,1 @@
+int n;int f(void){return n++;}

@@ -1,0 +1,1 @@
+__attribute__((used)) static int b(void){return 1;}

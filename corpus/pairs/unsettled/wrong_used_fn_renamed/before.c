@@ -1,0 +1,1 @@
+__attribute__((used)) static int a(void){return 1;}

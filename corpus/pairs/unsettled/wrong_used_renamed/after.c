@@ -1,0 +1,1 @@
+__attribute__((used)) static int b=1;int f(void){return 0;}

@@ -1,0 +1,1 @@
+__attribute__((used)) static int a=1;int f(void){return 0;}

@@ -1,0 +1,1 @@
+__attribute__((optimize("wrapv"))) int f(int x){return x+1;}

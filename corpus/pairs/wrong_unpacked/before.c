@@ -1,0 +1,1 @@
+struct __attribute__((packed)) s{int a;};int f(struct s*p){return p->a;}
