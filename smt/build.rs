@@ -22,7 +22,9 @@ fn main() {
             println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}");
             println!("cargo::metadata=lib_dir={folder}");
         }
-        Err(problem) => advice(&problem).lines().for_each(|line| println!("cargo::error={line}")),
+        Err(problem) => advice(&problem)
+            .lines()
+            .for_each(|line| println!("cargo::error={line}")),
     }
 }
 
@@ -37,7 +39,8 @@ fn find_z3() -> Result<PathBuf, String> {
     }
     let library = folder.join(LIBRARY);
     println!("cargo::rerun-if-changed={}", library.display());
-    let bytes = std::fs::read(&library).map_err(|cause| format!("{}: {cause}", library.display()))?;
+    let bytes =
+        std::fs::read(&library).map_err(|cause| format!("{}: {cause}", library.display()))?;
     if memchr::memmem::find(&bytes, format!("{VERSION}.0").as_bytes()).is_none() {
         return Err(format!("{} is of another version", library.display()));
     }
@@ -50,7 +53,9 @@ fn find_z3() -> Result<PathBuf, String> {
 }
 
 fn advice(problem: &str) -> String {
-    let settings = SETTINGS.map(|(name, value)| format!("{name}={value}")).join(" ");
+    let settings = SETTINGS
+        .map(|(name, value)| format!("{name}={value}"))
+        .join(" ");
     format!(
         "vouch needs Z3 {VERSION} and no other, but {problem}.
 In a checkout, run ci/setup and build from inside it. For cargo install, first run:

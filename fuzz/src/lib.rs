@@ -28,11 +28,17 @@ pub fn check(target: Target, input: &[u8]) -> Option<Finding> {
 
 fn check_with(target: Target, input: &[u8], injector: Injector) -> Option<Finding> {
     let program = target.program(input);
-    let source = Source { path: "input".into(), bytes: program.text, is_ir: program.is_ir };
+    let source = Source {
+        path: "input".into(),
+        bytes: program.text,
+        is_ir: program.is_ir,
+    };
     let run = || match target {
         Target::FrontEnd => readers::front_end(&source.bytes),
         Target::IrParser => readers::ir_parser(&source.bytes),
-        Target::CPasses => passes::interpret(&source, injector).and_then(|()| passes::prove(&source, injector)),
+        Target::CPasses => {
+            passes::interpret(&source, injector).and_then(|()| passes::prove(&source, injector))
+        }
         Target::IrPasses => passes::interpret(&source, injector),
         Target::Soundness => passes::corrupt(&source, input),
     };
@@ -45,7 +51,9 @@ fn check_with(target: Target, input: &[u8], injector: Injector) -> Option<Findin
 pub fn replay(target: Target) -> ExitCode {
     let paths: Vec<_> = std::env::args_os().skip(1).collect();
     if paths.is_empty() {
-        print_message(format_args!("usage: {target} FILE...\nTo search for inputs: cargo fuzz run -s none {target}"));
+        print_message(format_args!(
+            "usage: {target} FILE...\nTo search for inputs: cargo fuzz run -s none {target}"
+        ));
         return ExitCode::from(2);
     }
     let mut status = 0;

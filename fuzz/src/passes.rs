@@ -19,7 +19,11 @@ fn translate(source: &Source) -> Result<Module, Finding> {
 }
 
 fn output(module: &Module, stage: &str, track_uninitialised: bool) -> Result<Vec<u8>, Finding> {
-    let options = Options { max_steps: MAX_STEPS, track_uninitialised, ..Options::default() };
+    let options = Options {
+        max_steps: MAX_STEPS,
+        track_uninitialised,
+        ..Options::default()
+    };
     let execution = vouch_interp::run(&[module], &options);
     match execution.outcome {
         Outcome::Exited(0) => Ok(execution.stdout),
@@ -32,11 +36,20 @@ pub fn interpret(source: &Source, injector: Injector) -> Result<(), Finding> {
     let original = translate(source)?;
     let expected = output(&original, "before the passes", true)?;
     for level in [Level::O2, Level::O0] {
-        let (mut module, stage) = (original.clone(), format!("after the passes of {level}"));
+        let mut module = original.clone();
+        let stage = format!("after the passes of {level}");
         Plan::new(level).verified().run(&mut module, &injector)?;
-        assembly(&module, vouch_driver::AssemblyOptions { line_tables: true, ..Default::default() })?;
+        assembly(
+            &module,
+            vouch_driver::AssemblyOptions {
+                line_tables: true,
+                ..Default::default()
+            },
+        )?;
         if output(&module, &stage, false)? != expected {
-            return Err(Finding(format!("{stage}: the program prints something else")));
+            return Err(Finding(format!(
+                "{stage}: the program prints something else"
+            )));
         }
     }
     Ok(())
@@ -44,19 +57,44 @@ pub fn interpret(source: &Source, injector: Injector) -> Result<(), Finding> {
 
 /// Every pass must be proved: an unknown is a bug in the pass or a gap in the validator.
 pub fn prove(source: &Source, injector: Injector) -> Result<(), Finding> {
-    let report = Prover::new(&[], injector)?.prove(&mut translate(source)?, &Plan::new(Level::O2), &source.name())?;
-    let Some((function, result)) = report.failures().next() else { return Ok(()) };
-    let (verdict, detail) = (result.verdict.word(), result.verdict.detail().unwrap_or_default());
-    Err(Finding(format!("{verdict}: {} on {}\n{detail}", result.pass, function.name)))
+    let report = Prover::new(&[], injector)?.prove(
+        &mut translate(source)?,
+        &Plan::new(Level::O2),
+        &source.name(),
+    )?;
+    let Some((function, result)) = report.failures().next() else {
+        return Ok(());
+    };
+    let verdict = result.verdict.word();
+    let detail = result.verdict.detail().unwrap_or_default();
+    Err(Finding(format!(
+        "{verdict}: {} on {}\n{detail}",
+        result.pass, function.name
+    )))
 }
 
 /// No damage to a pass's output may be proved if the interpreter can see it. All of the input chooses the damage.
 pub fn corrupt(source: &Source, input: &[u8]) -> Result<(), Finding> {
     let module = translate(source)?;
-    let smallest = module.functions.iter().map(|function| function.inst_count()).min().unwrap_or(0);
-    let audit = Audit::new(vec![module], &Plan::new(Level::O2), &[], CORRUPTED_SIZE.max(smallest))?;
+    let smallest = module
+        .functions
+        .iter()
+        .map(|function| function.inst_count())
+        .min()
+        .unwrap_or(0);
+    let audit = Audit::new(
+        vec![module],
+        &Plan::new(Level::O2),
+        &[],
+        CORRUPTED_SIZE.max(smallest),
+    )?;
     let seed = BuildHasherDefault::<DefaultHasher>::new().hash_one(input) >> 32;
-    match audit.with_budget(CORRUPTED_BUDGET).corrupt(seed..seed + CORRUPTIONS, || ()).lapses.first() {
+    match audit
+        .with_budget(CORRUPTED_BUDGET)
+        .corrupt(seed..seed + CORRUPTIONS, || ())
+        .lapses
+        .first()
+    {
         Some(lapse) => Err(Finding(format!("{}\n{}", lapse.title, lapse.detail))),
         None => Ok(()),
     }

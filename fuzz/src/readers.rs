@@ -20,16 +20,27 @@ pub fn front_end(bytes: &[u8]) -> Result<(), Finding> {
     let shown = output.render_diagnostics(false);
     match output.result {
         Some(module) => {
-            verify::module(&module).map_err(|error| Finding(format!("the front end made ill-formed IR: {error}")))?;
+            verify::module(&module)
+                .map_err(|error| Finding(format!("the front end made ill-formed IR: {error}")))?;
             round_trip(&module)
         }
-        None if output.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) => Ok(()),
-        None => Err(Finding(format!("the front end refused the input without an error\n{shown}"))),
+        None if output
+            .diagnostics
+            .iter()
+            .any(|diagnostic| diagnostic.severity == Severity::Error) =>
+        {
+            Ok(())
+        }
+        None => Err(Finding(format!(
+            "the front end refused the input without an error\n{shown}"
+        ))),
     }
 }
 
 pub fn ir_parser(bytes: &[u8]) -> Result<(), Finding> {
-    let Ok(module) = text::parse_module(bytes) else { return Ok(()) };
+    let Ok(module) = text::parse_module(bytes) else {
+        return Ok(());
+    };
     if verify::module(&module).is_ok() {
         return round_trip(&module);
     }
@@ -41,10 +52,13 @@ pub fn ir_parser(bytes: &[u8]) -> Result<(), Finding> {
 fn round_trip(module: &Module) -> Result<(), Finding> {
     let printed = text::print_module(module);
     let fail = |what: String| Finding(format!("the printed IR {what}\n{printed}"));
-    let parsed = text::parse_module(printed.as_bytes()).map_err(|error| fail(format!("does not parse: {error}")))?;
+    let parsed = text::parse_module(printed.as_bytes())
+        .map_err(|error| fail(format!("does not parse: {error}")))?;
     verify::module(&parsed).map_err(|error| fail(format!("is ill-formed: {error}")))?;
     match text::print_module(&parsed) {
         again if again == printed => Ok(()),
-        again => Err(fail(format!("changes when it is read and printed again, to:\n{again}\nfrom:"))),
+        again => Err(fail(format!(
+            "changes when it is read and printed again, to:\n{again}\nfrom:"
+        ))),
     }
 }

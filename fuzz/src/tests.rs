@@ -9,7 +9,11 @@ fn assert_clean(target: Target, input: &[u8], case: &str) {
 }
 
 fn generated_c(input: &[u8]) -> Source {
-    Source { path: "generated.c".into(), bytes: Target::CPasses.program(input).text, is_ir: false }
+    Source {
+        path: "generated.c".into(),
+        bytes: Target::CPasses.program(input).text,
+        is_ir: false,
+    }
 }
 
 /// Whether one of the first programs behaves otherwise with the fault.
@@ -28,10 +32,12 @@ fn seeded_c_is_defined_ends_and_survives_the_passes() {
 
 #[test]
 fn the_generators_are_total() {
-    let cut = [0, 1, 10, 50, 100, 200, 400, 800].map(|length| seed_bytes(length as u64)[..length].to_vec());
+    let cut = [0, 1, 10, 50, 100, 200, 400, 800]
+        .map(|length| seed_bytes(length as u64)[..length].to_vec());
     let uniform = [1, 0x55, 0x80, 0xfe, 0xff].map(|byte| vec![byte; 1500]);
     for (index, input) in cut.iter().chain(&uniform).enumerate() {
-        passes::interpret(&generated_c(input), Injector(&[])).unwrap_or_else(|it| panic!("input {index}: {it:?}"));
+        passes::interpret(&generated_c(input), Injector(&[]))
+            .unwrap_or_else(|it| panic!("input {index}: {it:?}"));
         assert_clean(Target::IrPasses, input, &format!("input {index}"));
     }
 }
@@ -51,10 +57,15 @@ fn generated_programs_leave_every_target_clean() {
 #[test]
 fn damaged_text_leaves_the_readers_clean() {
     for seed in 0..200 {
-        let (rng, decisions) = (&mut fastrand::Rng::with_seed(seed), &seed_bytes(seed)[..200]);
-        for (reader, writer) in [(Target::FrontEnd, Target::CPasses), (Target::IrParser, Target::IrPasses)] {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let decisions = &seed_bytes(seed)[..200];
+        for (reader, writer) in [
+            (Target::FrontEnd, Target::CPasses),
+            (Target::IrParser, Target::IrPasses),
+        ] {
             let mut text = writer.program(decisions).text;
-            let (from, to) = (rng.usize(..text.len()), rng.usize(..text.len()));
+            let from = rng.usize(..text.len());
+            let to = rng.usize(..text.len());
             text[to] = if rng.bool() { text[from] } else { rng.u8(..) };
             assert_clean(reader, &text, &format!("seed {seed}"));
         }
@@ -63,29 +74,51 @@ fn damaged_text_leaves_the_readers_clean() {
 
 #[test]
 fn generated_c_shows_the_faults_that_csmith_misses() {
-    for fault in ["divuw-as-divw", "sltu-as-slt", "forgotten-nan", "short-jump-table", "swap", "fadd-zero"] {
-        assert!(is_noticed(fault, |seed| generated_c(&seed_bytes(seed))), "{fault}");
+    for fault in [
+        "divuw-as-divw",
+        "sltu-as-slt",
+        "forgotten-nan",
+        "short-jump-table",
+        "swap",
+        "fadd-zero",
+    ] {
+        assert!(
+            is_noticed(fault, |seed| generated_c(&seed_bytes(seed))),
+            "{fault}"
+        );
     }
 }
 
 #[test]
 fn generated_ir_shows_a_fault() {
-    let source = |seed| Source { path: "generated.vir".into(), bytes: ir_from_seed(seed).into(), is_ir: true };
+    let source = |seed| Source {
+        path: "generated.vir".into(),
+        bytes: ir_from_seed(seed).into(),
+        is_ir: true,
+    };
     assert!(is_noticed("sraw-as-srlw", source));
 }
 
 #[test]
 fn the_proof_shows_a_fault_that_no_run_does() {
     let faults = [Fault::named("unsigned-overflow").unwrap()];
-    let finding = (0..20).find_map(|seed| check_with(Target::CPasses, &seed_bytes(seed), Injector(&faults)));
+    let finding =
+        (0..20).find_map(|seed| check_with(Target::CPasses, &seed_bytes(seed), Injector(&faults)));
     assert!(finding.is_some_and(|Finding(finding)| finding.contains("fold on")));
 }
 
 #[test]
 fn an_artifact_gives_the_program_that_its_target_ran() {
-    let program = |target, input: &[u8]| artifact(target, input).map(|program| (program.text, program.is_ir));
-    assert_eq!(program("c_passes", &seed_bytes(1)), Some((from_seed(1).into(), false)));
-    assert_eq!(program("ir_passes", &seed_bytes(1)), Some((ir_from_seed(1).into(), true)));
+    let program =
+        |target, input: &[u8]| artifact(target, input).map(|program| (program.text, program.is_ir));
+    assert_eq!(
+        program("c_passes", &seed_bytes(1)),
+        Some((from_seed(1).into(), false))
+    );
+    assert_eq!(
+        program("ir_passes", &seed_bytes(1)),
+        Some((ir_from_seed(1).into(), true))
+    );
     assert_eq!(program("front_end", b"\xff"), Some((vec![0xff], false)));
     assert_eq!(program("unheard_of", b""), None);
 }

@@ -5,7 +5,8 @@
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use vouch_ir::{
-    Block, Bodies, Function, Globals, Inst, Linkage, Op, Operand, Promise, Slot, SlotData, Stage, Symbol, Var, verify,
+    Block, Bodies, Function, Globals, Inst, Linkage, Op, Operand, Promise, Slot, SlotData, Stage,
+    Symbol, Var, verify,
 };
 
 /// No more bodies are entered once the function has grown by this many instructions.
@@ -18,21 +19,32 @@ pub fn with_callees<'f>(
     function: &Function,
     body_of: impl Fn(Symbol) -> Option<&'f Function>,
 ) -> Function {
-    let (mut whole, mut growth) = (function.clone(), 0);
+    let mut whole = function.clone();
+    let mut growth = 0;
     // Each block, with the callees that it is inside of.
-    let mut pending: Vec<(Block, Vec<Symbol>)> =
-        function.layout.iter().map(|&block| (block, vec![function.symbol])).collect();
-    while let Some((block, enclosing)) =
-        pending.pop().filter(|_| growth < MOST_GROWTH && function.stage == Stage::Generic)
+    let mut pending: Vec<(Block, Vec<Symbol>)> = function
+        .layout
+        .iter()
+        .map(|&block| (block, vec![function.symbol]))
+        .collect();
+    while let Some((block, enclosing)) = pending
+        .pop()
+        .filter(|_| growth < MOST_GROWTH && function.stage == Stage::Generic)
     {
         let enterable = |index: usize| {
             let callee = callee_at(globals, &whole, (block, index), &body_of)?;
-            (globals.is_final(callee.symbol) && !enclosing.contains(&callee.symbol)).then_some((index, callee))
+            (globals.is_final(callee.symbol) && !enclosing.contains(&callee.symbol))
+                .then_some((index, callee))
         };
-        let Some((index, callee)) = (0..whole.blocks[block].insts.len()).find_map(enterable) else { continue };
+        let Some((index, callee)) = (0..whole.blocks[block].insts.len()).find_map(enterable) else {
+            continue;
+        };
         let (body, rest) = enter(&mut whole, block, index, callee);
         growth += callee.inst_count();
-        pending.extend(body.into_iter().map(|block| (block, [&enclosing[..], &[callee.symbol]].concat())));
+        pending.extend(
+            body.into_iter()
+                .map(|block| (block, [&enclosing[..], &[callee.symbol]].concat())),
+        );
         pending.push((rest, enclosing));
     }
     whole
@@ -45,14 +57,26 @@ pub fn with_entered_calls(
     calls: &[(Block, usize)],
     bodies: &Bodies,
 ) -> (Function, Vec<Symbol>) {
-    let (mut whole, mut callees) = (function.clone(), Vec::new());
+    let mut whole = function.clone();
+    let mut callees = Vec::new();
     let mut checked: FxHashMap<Symbol, bool> = FxHashMap::default();
-    let mut is_well_formed =
-        |it: &Function| *checked.entry(it.symbol).or_insert_with(|| verify::function(it, globals).is_ok());
-    let calls = if verify::function(function, globals).is_ok() { calls } else { &[] };
+    let mut is_well_formed = |it: &Function| {
+        *checked
+            .entry(it.symbol)
+            .or_insert_with(|| verify::function(it, globals).is_ok())
+    };
+    let calls = if verify::function(function, globals).is_ok() {
+        calls
+    } else {
+        &[]
+    };
     for &(block, index) in calls {
-        let callee = callee_at(globals, &whole, (block, index), &|symbol| bodies[symbol].as_ref());
-        let Some(callee) = callee.filter(|callee| is_well_formed(callee)) else { break };
+        let callee = callee_at(globals, &whole, (block, index), &|symbol| {
+            bodies[symbol].as_ref()
+        });
+        let Some(callee) = callee.filter(|callee| is_well_formed(callee)) else {
+            break;
+        };
         enter(&mut whole, block, index, callee);
         callees.push(callee.symbol);
     }
@@ -67,14 +91,22 @@ fn callee_at<'f>(
     body_of: &impl Fn(Symbol) -> Option<&'f Function>,
 ) -> Option<&'f Function> {
     let inst = caller.blocks.get(block)?.insts.get(index)?;
-    let (Op::Call(signature), &Operand::Global(symbol, 0)) = (inst.op, caller.args(inst).first()?) else { return None };
+    let (Op::Call(signature), &Operand::Global(symbol, 0)) = (inst.op, caller.args(inst).first()?)
+    else {
+        return None;
+    };
     // C lets a call use an inline definition in place of the external one.
     let is_fixed = globals.is_final(symbol) || globals.symbols[symbol].linkage == Linkage::Inline;
-    let (callee, called_as) = (body_of(symbol)?, &caller.signatures[signature]);
-    let needs_frame = |inst: &Inst| callee.returns_twice(inst) || matches!(inst.op, Op::VaStart | Op::Stack(_));
+    let callee = body_of(symbol)?;
+    let called_as = &caller.signatures[signature];
+    let needs_frame =
+        |inst: &Inst| callee.returns_twice(inst) || matches!(inst.op, Op::VaStart | Op::Stack(_));
     let are_generic = caller.stage == Stage::Generic && callee.stage == Stage::Generic;
-    let is_plain = callee.signature == *called_as && !called_as.returns_twice && !callee.insts().any(needs_frame);
-    (is_fixed && are_generic && is_plain && caller.codegen.subsumes(callee.codegen)).then_some(callee)
+    let is_plain = callee.signature == *called_as
+        && !called_as.returns_twice
+        && !callee.insts().any(needs_frame);
+    (is_fixed && are_generic && is_plain && caller.codegen.subsumes(callee.codegen))
+        .then_some(callee)
 }
 
 /// The caller's names for the callee's blocks, variables and slots.
@@ -86,7 +118,10 @@ struct Renaming {
 
 impl Renaming {
     fn var(&mut self, caller: &mut Function, callee: &Function, var: Var) -> Var {
-        *self.vars.entry(var).or_insert_with(|| caller.add_var(callee.vars[var].ty))
+        *self
+            .vars
+            .entry(var)
+            .or_insert_with(|| caller.add_var(callee.vars[var].ty))
     }
 
     fn operand(&mut self, caller: &mut Function, callee: &Function, operand: Operand) -> Operand {
@@ -95,8 +130,13 @@ impl Renaming {
             Operand::Block(block) => self.blocks[&block].into(),
             Operand::Slot(slot, offset) => {
                 let copy = self.slots.entry(slot).or_insert_with(|| {
-                    let name = callee.slots[slot].name.map(|name| caller.add_name(&callee.names[name].text));
-                    caller.slots.push(SlotData { name, ..callee.slots[slot] })
+                    let name = callee.slots[slot]
+                        .name
+                        .map(|name| caller.add_name(&callee.names[name].text));
+                    caller.slots.push(SlotData {
+                        name,
+                        ..callee.slots[slot]
+                    })
                 });
                 Operand::Slot(*copy, offset)
             }
@@ -106,14 +146,29 @@ impl Renaming {
 }
 
 /// Replaces one call. Gives the blocks of the body, and the block that holds what followed the call.
-fn enter(caller: &mut Function, block: Block, index: usize, callee: &Function) -> (Vec<Block>, Block) {
+fn enter(
+    caller: &mut Function,
+    block: Block,
+    index: usize,
+    callee: &Function,
+) -> (Vec<Block>, Block) {
     let (call, rest) = split_after(caller, block, index);
     let body: Vec<Block> = callee.layout.iter().map(|_| caller.add_block()).collect();
-    let blocks = callee.layout.iter().copied().zip(body.iter().copied()).collect();
-    let mut names = Renaming { blocks, vars: FxHashMap::default(), slots: FxHashMap::default() };
+    let blocks = callee
+        .layout
+        .iter()
+        .copied()
+        .zip(body.iter().copied())
+        .collect();
+    let mut names = Renaming {
+        blocks,
+        vars: FxHashMap::default(),
+        slots: FxHashMap::default(),
+    };
     caller.is_ssa &= callee.is_ssa;
     for (position, &param) in callee.params.iter().enumerate() {
-        let (param, argument) = (names.var(caller, callee, param), caller.args(&call)[1 + position]);
+        let param = names.var(caller, callee, param);
+        let argument = caller.args(&call)[1 + position];
         caller.push(block, Op::Copy, &[param], &[argument], call.loc);
     }
 
@@ -122,8 +177,16 @@ fn enter(caller: &mut Function, block: Block, index: usize, callee: &Function) -
     let mut slots: BTreeMap<Operand, bool> = BTreeMap::new();
     for (&original, &copy) in callee.layout.iter().zip(&body) {
         for inst in &callee.blocks[original].insts {
-            let written: Vec<Var> = callee.results(inst).iter().map(|&var| names.var(caller, callee, var)).collect();
-            let args: Vec<Operand> = callee.args(inst).iter().map(|&arg| names.operand(caller, callee, arg)).collect();
+            let written: Vec<Var> = callee
+                .results(inst)
+                .iter()
+                .map(|&var| names.var(caller, callee, var))
+                .collect();
+            let args: Vec<Operand> = callee
+                .args(inst)
+                .iter()
+                .map(|&arg| names.operand(caller, callee, arg))
+                .collect();
             for arg in &args {
                 if let Operand::Slot(slot, _) = *arg {
                     *slots.entry(Operand::Slot(slot, 0)).or_default() |=
@@ -131,13 +194,18 @@ fn enter(caller: &mut Function, block: Block, index: usize, callee: &Function) -
                 }
             }
             let op = match inst.op {
-                Op::Call(signature) => Op::Call(caller.signatures.push(callee.signatures[signature].clone())),
+                Op::Call(signature) => {
+                    Op::Call(caller.signatures.push(callee.signatures[signature].clone()))
+                }
                 Op::Asm(asm) => Op::Asm(caller.asms.push(callee.asms[asm].clone())),
                 Op::Promise(Promise::Restrict) => Op::Promise(Promise::LocalRestrict),
                 op => op,
             };
             if op == Op::Return {
-                phi_inputs.iter_mut().zip(args).for_each(|(inputs, value)| inputs.extend([copy.into(), value]));
+                phi_inputs
+                    .iter_mut()
+                    .zip(args)
+                    .for_each(|(inputs, value)| inputs.extend([copy.into(), value]));
                 caller.push(copy, Op::Jump, &[], &[rest.into()], inst.loc);
             } else {
                 caller.push(copy, op, &written, &args, inst.loc);
@@ -153,7 +221,9 @@ fn enter(caller: &mut Function, block: Block, index: usize, callee: &Function) -
     for (result, inputs) in caller.results(&call).to_vec().into_iter().zip(phi_inputs) {
         caller.push(rest, Op::Phi, &[result], &inputs, call.loc);
     }
-    slots.keys().for_each(|&slot| caller.push(rest, Op::LifetimeEnd, &[], &[slot], call.loc));
+    slots
+        .keys()
+        .for_each(|&slot| caller.push(rest, Op::LifetimeEnd, &[], &[slot], call.loc));
     caller.blocks[rest].insts.extend(following);
     (body, rest)
 }
@@ -162,9 +232,18 @@ fn enter(caller: &mut Function, block: Block, index: usize, callee: &Function) -
 fn split_after(function: &mut Function, block: Block, index: usize) -> (Inst, Block) {
     let rest = function.add_block();
     function.blocks[rest].insts = function.blocks[block].insts.split_off(index + 1);
-    let phis: Vec<Inst> = function.successors(rest).flat_map(|next| function.phis(next)).copied().collect();
+    let phis: Vec<Inst> = function
+        .successors(rest)
+        .flat_map(|next| function.phis(next))
+        .copied()
+        .collect();
     for phi in phis {
-        function.pool.args_mut(&phi).iter_mut().filter(|arg| **arg == block.into()).for_each(|arg| *arg = rest.into());
+        function
+            .pool
+            .args_mut(&phi)
+            .iter_mut()
+            .filter(|arg| **arg == block.into())
+            .for_each(|arg| *arg = rest.into());
     }
     (function.blocks[block].insts.remove(index), rest)
 }

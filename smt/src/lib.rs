@@ -36,7 +36,10 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        Options { budget: 10_000_000, solver: Solver::default() }
+        Options {
+            budget: 10_000_000,
+            solver: Solver::default(),
+        }
     }
 }
 
@@ -82,7 +85,12 @@ pub struct Failure {
 
 impl Failure {
     fn new(cause: Cause, step: impl Into<String>) -> Failure {
-        Failure { cause, step: step.into(), loc: Loc::default(), blocks: None }
+        Failure {
+            cause,
+            step: step.into(),
+            loc: Loc::default(),
+            blocks: None,
+        }
     }
 }
 
@@ -94,7 +102,13 @@ impl fmt::Display for Failure {
 
 /// Tries to prove that `new` refines `old`, of which a pass made it. Like the other functions here, it recurses on long
 /// expressions, so give it a large stack.
-pub fn prove(globals: &Globals, old: &Function, new: &Function, witness: &Witness, options: &Options) -> Outcome {
+pub fn prove(
+    globals: &Globals,
+    old: &Function,
+    new: &Function,
+    witness: &Witness,
+    options: &Options,
+) -> Outcome {
     prove_unless(globals, [old, new], witness, options, &|| false)
 }
 
@@ -106,8 +120,12 @@ pub fn prove_unless(
     options: &Options,
     is_hopeless: &dyn Fn() -> bool,
 ) -> Outcome {
-    let strategy = Strategy { is_hopeless, ..Strategy::of_pass(witness) };
-    let proof = check_form(globals, old, new).and_then(|()| simulation::prove(globals, [old, new], strategy, options));
+    let strategy = Strategy {
+        is_hopeless,
+        ..Strategy::of_pass(witness)
+    };
+    let proof = check_form(globals, old, new)
+        .and_then(|()| simulation::prove(globals, [old, new], strategy, options));
     proof.map_or_else(Outcome::Unknown, |()| Outcome::Proved)
 }
 
@@ -119,20 +137,36 @@ pub fn loop_invariants(
     witness: &Witness,
     options: &Options,
 ) -> Vec<LoopInvariant> {
-    simulation::loop_invariants(globals, [old, new], Strategy::of_pass(witness), options).unwrap_or_default()
+    simulation::loop_invariants(globals, [old, new], Strategy::of_pass(witness), options)
+        .unwrap_or_default()
 }
 
 /// As [`prove`] with no witness, but gives up quickly: for a pair that can be proved in smaller steps instead.
-pub fn prove_plainly(globals: &Globals, old: &Function, new: &Function, options: &Options) -> Outcome {
+pub fn prove_plainly(
+    globals: &Globals,
+    old: &Function,
+    new: &Function,
+    options: &Options,
+) -> Outcome {
     let witness = Witness::default();
-    let strategy = Strategy { is_plain: true, ..Strategy::of_pass(&witness) };
-    let proof = check_form(globals, old, new).and_then(|()| simulation::prove(globals, [old, new], strategy, options));
+    let strategy = Strategy {
+        is_plain: true,
+        ..Strategy::of_pass(&witness)
+    };
+    let proof = check_form(globals, old, new)
+        .and_then(|()| simulation::prove(globals, [old, new], strategy, options));
     proof.map_or_else(Outcome::Unknown, |()| Outcome::Proved)
 }
 
 /// Tries to prove that `new` refines `old` when the two share nothing but their symbols.
-pub fn prove_rewrite(globals: &Globals, old: &Function, new: &Function, options: &Options) -> Outcome {
-    let proof = check_form(globals, old, new).and_then(|()| rewrite::prove(globals, old, new, options));
+pub fn prove_rewrite(
+    globals: &Globals,
+    old: &Function,
+    new: &Function,
+    options: &Options,
+) -> Outcome {
+    let proof =
+        check_form(globals, old, new).and_then(|()| rewrite::prove(globals, old, new, options));
     proof.map_or_else(Outcome::Unknown, |()| Outcome::Proved)
 }
 
@@ -147,18 +181,28 @@ pub fn find_inputs(
     is_real: impl FnMut(Candidate) -> bool,
 ) {
     if check_form(globals, old, new).is_ok() {
-        let (renumbered, no_witness) =
-            (witness.is_none().then(|| rewrite::with_slots_like(old, new)), Witness::default());
-        let (pairs_namesakes, witness) = (witness.is_some(), witness.unwrap_or(&no_witness));
-        let strategy = Strategy { pairs_namesakes, ..Strategy::of_pass(witness) };
-        let (versions, goal) = ([old, renumbered.as_ref().unwrap_or(new)], failure.blocks.map(|blocks| blocks.0));
+        let renumbered = witness
+            .is_none()
+            .then(|| rewrite::with_slots_like(old, new));
+        let no_witness = Witness::default();
+        let pairs_namesakes = witness.is_some();
+        let witness = witness.unwrap_or(&no_witness);
+        let strategy = Strategy {
+            pairs_namesakes,
+            ..Strategy::of_pass(witness)
+        };
+        let versions = [old, renumbered.as_ref().unwrap_or(new)];
+        let goal = failure.blocks.map(|blocks| blocks.0);
         simulation::find_inputs(globals, versions, strategy, goal, options, is_real);
     }
 }
 
 fn check_form(globals: &Globals, old: &Function, new: &Function) -> Result<(), Failure> {
-    [(old, "old"), (new, "new")].into_iter().try_for_each(|(function, name)| {
-        verify::function(function, globals)
-            .map_err(|error| Failure::new(Cause::IllFormed, format!("in the {name} version, {error}")))
-    })
+    [(old, "old"), (new, "new")]
+        .into_iter()
+        .try_for_each(|(function, name)| {
+            verify::function(function, globals).map_err(|error| {
+                Failure::new(Cause::IllFormed, format!("in the {name} version, {error}"))
+            })
+        })
 }

@@ -8,7 +8,11 @@ use std::collections::BTreeSet;
 use vouch_ir::{Block, Function, Globals, Inst, Op, Operand, SecondaryMap, Slot, Stage, verify};
 
 /// `function` with each group in the place of its first slot, if there are any and all are safe.
-pub fn with_overlays(globals: &Globals, function: &Function, groups: &[Vec<Slot>]) -> Option<Function> {
+pub fn with_overlays(
+    globals: &Globals,
+    function: &Function,
+    groups: &[Vec<Slot>],
+) -> Option<Function> {
     if groups.is_empty() || verify::function(function, globals).is_err() {
         return None;
     }
@@ -27,7 +31,10 @@ pub fn with_overlays(globals: &Globals, function: &Function, groups: &[Vec<Slot>
         }
     }
     // A second return would bring back a state with other slots live.
-    if function.stage != Stage::Generic || function.has_second_returns() || !are_disjoint(function, &hosts) {
+    if function.stage != Stage::Generic
+        || function.has_second_returns()
+        || !are_disjoint(function, &hosts)
+    {
         return None;
     }
     for &block in &function.layout {
@@ -36,7 +43,12 @@ pub fn with_overlays(globals: &Globals, function: &Function, groups: &[Vec<Slot>
             .retain(|inst| marked_slot(function, inst).is_none_or(|slot| hosts[slot].is_none()));
     }
     for inst in function.insts() {
-        for (arg, &original) in overlaid.pool.args_mut(inst).iter_mut().zip(function.args(inst)) {
+        for (arg, &original) in overlaid
+            .pool
+            .args_mut(inst)
+            .iter_mut()
+            .zip(function.args(inst))
+        {
             if let Operand::Slot(slot, offset) = original {
                 *arg = Operand::Slot(hosts[slot].unwrap_or(slot), offset);
             }
@@ -54,8 +66,14 @@ fn marked_slot(function: &Function, inst: &Inst) -> Option<Slot> {
 
 /// Whether every slot with a host is dead at entry, and no path starts one while another with that host is live.
 fn are_disjoint(function: &Function, hosts: &SecondaryMap<Slot, Option<Slot>>) -> bool {
-    let marked: BTreeSet<Slot> = function.insts().filter_map(|inst| marked_slot(function, inst)).collect();
-    if hosts.iter().any(|(slot, host)| host.is_some() && !marked.contains(&slot)) {
+    let marked: BTreeSet<Slot> = function
+        .insts()
+        .filter_map(|inst| marked_slot(function, inst))
+        .collect();
+    if hosts
+        .iter()
+        .any(|(slot, host)| host.is_some() && !marked.contains(&slot))
+    {
         return false;
     }
     // What may be live as each block starts: a host, and its guest.
@@ -65,19 +83,28 @@ fn are_disjoint(function: &Function, hosts: &SecondaryMap<Slot, Option<Slot>>) -
     while let Some(block) = pending.pop_first() {
         let mut live = entries[block].clone().unwrap_or_default();
         for inst in &function.blocks[block].insts {
-            let Some((host, slot)) = marked_slot(function, inst).and_then(|slot| Some((hosts[slot]?, slot))) else {
+            let Some((host, slot)) =
+                marked_slot(function, inst).and_then(|slot| Some((hosts[slot]?, slot)))
+            else {
                 continue;
             };
             live.remove(&(host, slot));
             if inst.op == Op::LifetimeStart {
-                if live.range((host, Slot::from_u32(0))..).next().is_some_and(|other| other.0 == host) {
+                if live
+                    .range((host, Slot::from_u32(0))..)
+                    .next()
+                    .is_some_and(|other| other.0 == host)
+                {
                     return false;
                 }
                 live.insert((host, slot));
             }
         }
         for successor in function.successors(block) {
-            if entries[successor].as_ref().is_none_or(|known| !live.is_subset(known)) {
+            if entries[successor]
+                .as_ref()
+                .is_none_or(|known| !live.is_subset(known))
+            {
                 entries[successor].get_or_insert_default().extend(&live);
                 pending.insert(successor);
             }

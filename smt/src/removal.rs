@@ -13,30 +13,55 @@ pub struct Missed {
 }
 
 pub fn missed_after_removal(module: &Module, removed: &[Symbol]) -> Missed {
-    let (symbols, gone) = (&module.globals.symbols, removed.iter().copied().collect::<FxHashSet<Symbol>>());
+    let symbols = &module.globals.symbols;
+    let gone = removed.iter().copied().collect::<FxHashSet<Symbol>>();
     let mut holders: FxHashMap<Symbol, Vec<Symbol>> = FxHashMap::default();
     for (symbol, global) in symbols.iter().filter(|(symbol, _)| !gone.contains(symbol)) {
-        global.named_symbols().for_each(|named| holders.entry(named).or_default().push(symbol));
+        global
+            .named_symbols()
+            .for_each(|named| holders.entry(named).or_default().push(symbol));
     }
-    let hooks: FxHashSet<Symbol> =
-        module.constructors.iter().chain(&module.destructors).map(|hook| hook.function).collect();
+    let hooks: FxHashSet<Symbol> = module
+        .constructors
+        .iter()
+        .chain(&module.destructors)
+        .map(|hook| hook.function)
+        .collect();
     let is_reachable = |symbol: &Symbol| {
         let global = &symbols[*symbol];
-        let is_exported =
-            global.used || global.section.is_some() || !matches!(global.linkage, Linkage::Internal | Linkage::Inline);
+        let is_exported = global.used
+            || global.section.is_some()
+            || !matches!(global.linkage, Linkage::Internal | Linkage::Inline);
         is_exported || hooks.contains(symbol) || holders.contains_key(symbol)
     };
     let otherwise = removed.iter().copied().filter(is_reachable).collect();
 
     let mut leads_to: FxHashMap<Symbol, Symbol> = FxHashMap::default();
-    let mut pending: Vec<(Symbol, Symbol)> = removed.iter().map(|&symbol| (symbol, symbol)).collect();
+    let mut pending: Vec<(Symbol, Symbol)> =
+        removed.iter().map(|&symbol| (symbol, symbol)).collect();
     while let Some((symbol, lost)) = pending.pop() {
         if leads_to.insert(symbol, lost).is_none() {
-            pending.extend(holders.get(&symbol).into_iter().flatten().map(|&holder| (holder, lost)));
+            pending.extend(
+                holders
+                    .get(&symbol)
+                    .into_iter()
+                    .flatten()
+                    .map(|&holder| (holder, lost)),
+            );
         }
     }
-    let staying = module.functions.iter().filter(|function| !gone.contains(&function.symbol));
-    let by_functions =
-        staying.filter_map(|it| Some((it.symbol, *it.named_symbols().find_map(|named| leads_to.get(&named))?)));
-    Missed { by_functions: by_functions.collect(), otherwise }
+    let staying = module
+        .functions
+        .iter()
+        .filter(|function| !gone.contains(&function.symbol));
+    let by_functions = staying.filter_map(|it| {
+        Some((
+            it.symbol,
+            *it.named_symbols().find_map(|named| leads_to.get(&named))?,
+        ))
+    });
+    Missed {
+        by_functions: by_functions.collect(),
+        otherwise,
+    }
 }

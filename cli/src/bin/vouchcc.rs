@@ -13,13 +13,23 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     let compiled = compile();
     yield_to_signal();
-    let Err(error) = compiled else { return ExitCode::SUCCESS };
+    let Err(error) = compiled else {
+        return ExitCode::SUCCESS;
+    };
     error.print(PROGRAM);
     // As gcc has them.
-    ExitCode::from(if matches!(error, Error::Internal { .. }) { 4 } else { 1 })
+    ExitCode::from(if matches!(error, Error::Internal { .. }) {
+        4
+    } else {
+        1
+    })
 }
 
 fn compile() -> Result<(), Error> {
     let line = CommandLine::parse(std::env::args_os().skip(1))?;
-    with_threads(None, || gcc::run(PROGRAM, &line, &mut |module, plan, _| plan.run(module, &Unobserved).map(drop)))?
+    with_threads(None, || {
+        gcc::run(PROGRAM, &line, &mut |module, plan, _| {
+            plan.run(module, &Unobserved).map(drop)
+        })
+    })?
 }

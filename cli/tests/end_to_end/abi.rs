@@ -10,16 +10,33 @@ const SIGNATURES_IN_A_FILE: u64 = 100;
 fn check_halves(folder: &Folder, source: &str, expected: &str) {
     for level in ["-O0", "-O2"] {
         for (caller, callee) in [(VOUCHCC, GCC), (GCC, VOUCHCC)] {
-            for (compiler, half, object) in [(caller, "-DCALLER", "caller.o"), (callee, "-DCALLEE", "callee.o")] {
-                Ran::of(
-                    &mut folder.command(compiler, &[level, "-w", "-fpermissive", half, "-c", source, "-o", object]),
-                )
+            for (compiler, half, object) in [
+                (caller, "-DCALLER", "caller.o"),
+                (callee, "-DCALLEE", "callee.o"),
+            ] {
+                Ran::of(&mut folder.command(
+                    compiler,
+                    &[
+                        level,
+                        "-w",
+                        "-fpermissive",
+                        half,
+                        "-c",
+                        source,
+                        "-o",
+                        object,
+                    ],
+                ))
                 .exits(0);
             }
             folder.vouchcc(&["caller.o", "callee.o"]).exits(0);
             let ran = folder.qemu("a.out");
             let found = (ran.status, ran.stdout.as_str());
-            assert_eq!(found, (Some(0), expected), "{source} at {level}, with {caller} calling {callee}");
+            assert_eq!(
+                found,
+                (Some(0), expected),
+                "{source} at {level}, with {caller} calling {callee}"
+            );
         }
     }
 }
@@ -27,7 +44,13 @@ fn check_halves(folder: &Folder, source: &str, expected: &str) {
 #[test]
 fn the_corpus_agrees_with_gcc() {
     let mut programs = vouch_judge::programs_in(&[Path::new(CORPUS).join("conformance")]).unwrap();
-    programs.retain(|program| program.file_name().unwrap().to_string_lossy().starts_with("abi_"));
+    programs.retain(|program| {
+        program
+            .file_name()
+            .unwrap()
+            .to_string_lossy()
+            .starts_with("abi_")
+    });
     assert!(!programs.is_empty());
     for program in programs {
         let expected = std::fs::read_to_string(program.with_extension("expected")).unwrap();
@@ -40,11 +63,16 @@ fn the_corpus_agrees_with_gcc() {
 fn generated_signatures_agree_with_gcc() {
     let seeds = std::env::var("VOUCH_ABI_SEEDS").unwrap_or("0..100".into());
     let (first, end) = seeds.split_once("..").expect("VOUCH_ABI_SEEDS is A..B");
-    let (first, end): (u64, u64) = (first.parse().unwrap(), end.parse().unwrap());
+    let first: u64 = first.parse().unwrap();
+    let end: u64 = end.parse().unwrap();
     assert!(first < end, "VOUCH_ABI_SEEDS holds no seed");
     for start in (first..end).step_by(SIGNATURES_IN_A_FILE as usize) {
         let source = format!("{}/abi-{start}.c", env!("CARGO_TARGET_TMPDIR"));
-        std::fs::write(&source, vouch_abi::program(start..end.min(start + SIGNATURES_IN_A_FILE))).unwrap();
+        std::fs::write(
+            &source,
+            vouch_abi::program(start..end.min(start + SIGNATURES_IN_A_FILE)),
+        )
+        .unwrap();
         check_halves(&Folder::with(&[]), &source, vouch_abi::AGREED);
         std::fs::remove_file(source).unwrap();
     }

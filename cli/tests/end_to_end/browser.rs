@@ -17,20 +17,48 @@ pub struct Browser {
 impl Browser {
     pub fn start() -> Browser {
         let mut driver = Command::new("chromedriver");
-        let mut driver = driver.arg("--port=0").stdout(Stdio::piped()).spawn().expect("ci/setup --test installs it");
+        let mut driver = driver
+            .arg("--port=0")
+            .stdout(Stdio::piped())
+            .spawn()
+            .expect("ci/setup --test installs it");
         let port = BufReader::new(driver.stdout.as_mut().unwrap())
             .lines()
-            .find_map(|line| Some(line.ok()?.split_once("successfully on port ")?.1.trim_end_matches('.').to_owned()));
-        let agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().into();
+            .find_map(|line| {
+                Some(
+                    line.ok()?
+                        .split_once("successfully on port ")?
+                        .1
+                        .trim_end_matches('.')
+                        .to_owned(),
+                )
+            });
+        let agent = ureq::Agent::config_builder()
+            .proxy(None)
+            .http_status_as_error(false)
+            .build()
+            .into();
         let profile = TempDir::new().unwrap();
         let quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
                      --disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1840,960";
         let mut args: Vec<String> = quiet.split(' ').map(Into::into).collect();
         args.push(format!("--user-data-dir={}", profile.path().display()));
         // Chromium does not start as root with its sandbox.
-        args.extend(rustix::process::geteuid().is_root().then(|| "--no-sandbox".into()));
-        let session = format!("http://127.0.0.1:{}/session", port.expect("ChromeDriver says where it listens"));
-        let mut browser = Browser { driver, agent, session, _profile: profile };
+        args.extend(
+            rustix::process::geteuid()
+                .is_root()
+                .then(|| "--no-sandbox".into()),
+        );
+        let session = format!(
+            "http://127.0.0.1:{}/session",
+            port.expect("ChromeDriver says where it listens")
+        );
+        let mut browser = Browser {
+            driver,
+            agent,
+            session,
+            _profile: profile,
+        };
         let options = json!({ "goog:chromeOptions": { "args": args }, "goog:loggingPrefs": { "browser": "ALL" } });
         let started = browser.post("", json!({ "capabilities": { "alwaysMatch": options } }));
         browser.session += &format!("/{}", started["sessionId"].as_str().unwrap());
@@ -39,22 +67,34 @@ impl Browser {
 
     #[track_caller]
     fn post(&self, path: &str, body: Value) -> Value {
-        value_of(self.agent.post(format!("{}{path}", self.session)).send(body.to_string()).unwrap())
+        value_of(
+            self.agent
+                .post(format!("{}{path}", self.session))
+                .send(body.to_string())
+                .unwrap(),
+        )
     }
 
     pub fn open(&self, page: &Path) {
-        self.post("/url", json!({ "url": format!("file://{}", page.display()) }));
+        self.post(
+            "/url",
+            json!({ "url": format!("file://{}", page.display()) }),
+        );
     }
 
     /// Clicks, as a user would, the first element that the selector finds whose text starts so.
     #[track_caller]
     pub fn click(&self, selector: &str, text: &str) {
-        let find =
-            "return [...document.querySelectorAll(arguments[0])].find(it => it.textContent.startsWith(arguments[1]))";
+        let find = "return [...document.querySelectorAll(arguments[0])].find(it => it.textContent.startsWith(arguments[1]))";
         let found = self.script(find, json!([selector, text]));
-        let element = found.as_object().and_then(|it| it.values().next()?.as_str());
+        let element = found
+            .as_object()
+            .and_then(|it| it.values().next()?.as_str());
         self.post(
-            &format!("/element/{}/click", element.unwrap_or_else(|| panic!("no {selector} has {text}"))),
+            &format!(
+                "/element/{}/click",
+                element.unwrap_or_else(|| panic!("no {selector} has {text}"))
+            ),
             json!({}),
         );
     }
@@ -73,18 +113,34 @@ impl Browser {
     }
 
     fn read(&self, selector: &str, text: &str) -> Vec<String> {
-        let script = format!("return [...document.querySelectorAll(arguments[0])].map(it => {text})");
+        let script =
+            format!("return [...document.querySelectorAll(arguments[0])].map(it => {text})");
         serde_json::from_value(self.script(&script, json!([selector]))).unwrap()
     }
 
     /// Saves `NAME.png` in the tests' folder of the build, and checks that the page loaded nothing and raised no error.
     #[track_caller]
     pub fn finish(&self, name: &str) {
-        let picture = value_of(self.agent.get(format!("{}/screenshot", self.session)).call().unwrap());
+        let picture = value_of(
+            self.agent
+                .get(format!("{}/screenshot", self.session))
+                .call()
+                .unwrap(),
+        );
         let picture = BASE64_STANDARD.decode(picture.as_str().unwrap()).unwrap();
-        std::fs::write(format!("{}/{name}.png", env!("CARGO_TARGET_TMPDIR")), picture).unwrap();
-        assert_eq!(self.post("/se/log", json!({ "type": "browser" })), json!([]));
-        assert_eq!(self.script("return performance.getEntriesByType('resource')", json!([])), json!([]));
+        std::fs::write(
+            format!("{}/{name}.png", env!("CARGO_TARGET_TMPDIR")),
+            picture,
+        )
+        .unwrap();
+        assert_eq!(
+            self.post("/se/log", json!({ "type": "browser" })),
+            json!([])
+        );
+        assert_eq!(
+            self.script("return performance.getEntriesByType('resource')", json!([])),
+            json!([])
+        );
     }
 }
 

@@ -19,7 +19,10 @@ impl Program {
     fn at(path: &Path) -> Program {
         let source = read(path);
         let first_line = source.lines().next().unwrap_or_default();
-        let flags = first_line.strip_prefix("/* flags:").and_then(|rest| rest.strip_suffix("*/")).unwrap_or_default();
+        let flags = first_line
+            .strip_prefix("/* flags:")
+            .and_then(|rest| rest.strip_suffix("*/"))
+            .unwrap_or_default();
         Program {
             path: path.to_str().unwrap().to_owned(),
             flags: flags.split_whitespace().map(str::to_owned).collect(),
@@ -31,7 +34,12 @@ impl Program {
     /// A command's own arguments, then the program with its flags.
     fn arguments<'a>(&'a self, first: &[&'a str]) -> Vec<&'a str> {
         let flags = self.flags.iter().map(String::as_str);
-        first.iter().copied().chain(flags).chain([self.path.as_str()]).collect()
+        first
+            .iter()
+            .copied()
+            .chain(flags)
+            .chain([self.path.as_str()])
+            .collect()
     }
 
     fn vouch(&self, command: &[&str]) -> Ran {
@@ -46,13 +54,21 @@ impl Program {
     }
 
     fn prints_expected(&self, ran: Ran) -> Result<(), Ran> {
-        if ran.stdout == self.expected { succeeds(ran) } else { Err(ran) }
+        if ran.stdout == self.expected {
+            succeeds(ran)
+        } else {
+            Err(ran)
+        }
     }
 
     fn draws_expected_complaint(&self, ran: Ran, status: i32) -> Result<(), Ran> {
         let complaint = self.expected.trim();
         let is_drawn = !complaint.is_empty() && ran.stderr.contains(complaint);
-        if ran.status == Some(status) && is_drawn { Ok(()) } else { Err(ran) }
+        if ran.status == Some(status) && is_drawn {
+            Ok(())
+        } else {
+            Err(ran)
+        }
     }
 
     fn builds_and_prints(&self) -> Result<(), Ran> {
@@ -74,7 +90,13 @@ fn for_each_program_in(folders: &[&str], check: impl Fn(&Program) -> Result<(), 
     for folder in folders {
         for path in vouch_judge::programs_in(&[Path::new(CORPUS).join(folder)]).unwrap() {
             if let Err(ran) = check(&Program::at(&path)) {
-                failures.push(format!("{}: status {:?}\n{}{}", path.display(), ran.status, ran.stdout, ran.stderr));
+                failures.push(format!(
+                    "{}: status {:?}\n{}{}",
+                    path.display(),
+                    ran.status,
+                    ran.stdout,
+                    ran.stderr
+                ));
             }
         }
     }
@@ -82,7 +104,11 @@ fn for_each_program_in(folders: &[&str], check: impl Fn(&Program) -> Result<(), 
 }
 
 fn succeeds(ran: Ran) -> Result<(), Ran> {
-    if ran.status == Some(0) { Ok(()) } else { Err(ran) }
+    if ran.status == Some(0) {
+        Ok(())
+    } else {
+        Err(ran)
+    }
 }
 
 #[test]
@@ -101,7 +127,9 @@ fn is_built_and_run_under_qemu() {
 
 #[test]
 fn is_proved() {
-    for_each_program_in(FOR_EVERY_COMMAND, |program| succeeds(program.vouch(&["validate"])));
+    for_each_program_in(FOR_EVERY_COMMAND, |program| {
+        succeeds(program.vouch(&["validate"]))
+    });
 }
 
 /// `vouch cc` succeeds after it undoes a pass that it cannot prove, so its report is read too.
@@ -109,8 +137,13 @@ fn is_proved() {
 fn builds_with_nothing_unknown_and_runs_under_qemu() {
     for_each_program_in(&["run"], |program| {
         ["-O0", "-O2"].into_iter().try_for_each(|level| {
-            let built = program.folder.vouch(&program.build_arguments(&["cc", level]));
-            if [&built.stdout, &built.stderr].iter().any(|report| report.contains("unknown: ")) {
+            let built = program
+                .folder
+                .vouch(&program.build_arguments(&["cc", level]));
+            if [&built.stdout, &built.stderr]
+                .iter()
+                .any(|report| report.contains("unknown: "))
+            {
                 return Err(built);
             }
             succeeds(built)?;
@@ -126,7 +159,11 @@ fn the_assembly_has_what_it_should() {
         let ran = program.vouch(&["cc", "-O2", "-S", "-o", "-"]);
         let is_met = |line: &str| {
             let (count, text) = line.split_once(' ').unwrap();
-            let found = ran.stdout.lines().filter(|line| line.replace('\t', " ").contains(text)).count();
+            let found = ran
+                .stdout
+                .lines()
+                .filter(|line| line.replace('\t', " ").contains(text))
+                .count();
             found == count.parse::<usize>().unwrap()
         };
         let is_right = !program.expected.is_empty() && program.expected.lines().all(is_met);
@@ -146,7 +183,8 @@ fn undefined_programs_are_stopped_and_not_compared() {
     for_each_program_in(&["undefined"], |program| {
         program.draws_expected_complaint(program.vouch(&["run"]), 125)?;
         let diff = program.vouch(&["diff", "--json"]);
-        let is_left_out = diff.status == Some(3) && diff.json()["results"][0]["kind"] == "undefined";
+        let is_left_out =
+            diff.status == Some(3) && diff.json()["results"][0]["kind"] == "undefined";
         if is_left_out { Ok(()) } else { Err(diff) }
     });
 }
@@ -154,7 +192,11 @@ fn undefined_programs_are_stopped_and_not_compared() {
 #[test]
 fn benchmarks_are_proved_and_run_under_qemu() {
     for_each_program_in(&["bench"], |program| {
-        succeeds(program.folder.vouch(&program.build_arguments(&["cc", "-O2"])))?;
+        succeeds(
+            program
+                .folder
+                .vouch(&program.build_arguments(&["cc", "-O2"])),
+        )?;
         program.prints_expected(program.folder.qemu("a.out"))
     });
 }

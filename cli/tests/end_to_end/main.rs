@@ -36,7 +36,8 @@ const CORPUS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus");
 const VICTIMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus/faults/victims.c");
 
 /// Shell code that waits with a grandchild, as gcc does for cc1, and leaves its id in the file `sleeper`.
-const BLOCK: &str = r#"sh -c 'echo $$ > "$HOME/pid"; mv "$HOME/pid" "$HOME/sleeper"; exec sleep 1000'; exit 1"#;
+const BLOCK: &str =
+    r#"sh -c 'echo $$ > "$HOME/pid"; mv "$HOME/pid" "$HOME/sleeper"; exec sleep 1000'; exit 1"#;
 
 #[track_caller]
 fn eventually(condition: impl Fn() -> bool) {
@@ -45,16 +46,22 @@ fn eventually(condition: impl Fn() -> bool) {
 }
 
 fn has_ended(process: &str) -> bool {
-    std::fs::read_to_string(format!("/proc/{process}/stat")).map_or(true, |stat| stat.contains(") Z"))
+    std::fs::read_to_string(format!("/proc/{process}/stat"))
+        .map_or(true, |stat| stat.contains(") Z"))
 }
 
 /// The first run of `vouch ARGS --inject FAULT PROGRAM`, over the programs written for the faults, that finds something.
 #[track_caller]
 fn strike(fault: &str, args: &[&str]) -> Ran {
     let programs = vouch_judge::programs_in(&[Path::new(CORPUS).join("faults")]).unwrap();
-    let run =
-        |program: &Path| Folder::with(&[]).vouch(&[args, &["--inject", fault, program.to_str().unwrap()]].concat());
-    let found = programs.iter().rev().map(|program| run(program)).find(|ran| ran.status == Some(1));
+    let run = |program: &Path| {
+        Folder::with(&[]).vouch(&[args, &["--inject", fault, program.to_str().unwrap()]].concat())
+    };
+    let found = programs
+        .iter()
+        .rev()
+        .map(|program| run(program))
+        .find(|ran| ran.status == Some(1));
     found.unwrap_or_else(|| panic!("{fault} strikes no program"))
 }
 
@@ -69,7 +76,11 @@ impl Ran {
     fn of(command: &mut Command) -> Ran {
         let output = command.output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Ran { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Ran {
+            status: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -80,13 +91,22 @@ impl Ran {
 
     #[track_caller]
     fn prints(self, text: &str) -> Ran {
-        assert!(self.stdout.contains(text), "no {text:?} in the output:\n{}{}", self.stdout, self.stderr);
+        assert!(
+            self.stdout.contains(text),
+            "no {text:?} in the output:\n{}{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
     #[track_caller]
     fn complains(self, text: &str) -> Ran {
-        assert!(self.stderr.contains(text), "no {text:?} among the messages:\n{}", self.stderr);
+        assert!(
+            self.stderr.contains(text),
+            "no {text:?} among the messages:\n{}",
+            self.stderr
+        );
         self
     }
 
@@ -101,7 +121,9 @@ struct Folder(TempDir);
 impl Folder {
     fn with(files: &[(&str, &str)]) -> Folder {
         let folder = Folder(TempDir::with_prefix("vouch test ").unwrap());
-        files.iter().for_each(|(name, text)| folder.write(name, text));
+        files
+            .iter()
+            .for_each(|(name, text)| folder.write(name, text));
         folder
     }
 
@@ -138,7 +160,12 @@ impl Folder {
             };
             (entry.path().strip_prefix(self.path()).unwrap().into(), text)
         };
-        walkdir::WalkDir::new(self.path()).min_depth(1).into_iter().map(Result::unwrap).map(describe).collect()
+        walkdir::WalkDir::new(self.path())
+            .min_depth(1)
+            .into_iter()
+            .map(Result::unwrap)
+            .map(describe)
+            .collect()
     }
 
     fn command(&self, program: &str, args: &[&str]) -> Command {
@@ -150,7 +177,11 @@ impl Folder {
     /// A command for which the scripts in `bin` take the place of tools, and this folder is the home.
     fn with_stand_ins(&self, program: &str, args: &[&str]) -> Command {
         let mut command = self.command(program, args);
-        let path = format!("{}/bin:{}", self.path().display(), std::env::var("PATH").unwrap());
+        let path = format!(
+            "{}/bin:{}",
+            self.path().display(),
+            std::env::var("PATH").unwrap()
+        );
         command.env("PATH", path).env("HOME", self.path());
         command
     }
@@ -165,7 +196,15 @@ impl Folder {
 
     /// A miscompiled program may never end, so it gets a minute.
     fn qemu(&self, executable: &str) -> Ran {
-        let qemu = ["60", "qemu-riscv64", "-L", "/usr/riscv64-linux-gnu", "-E", "LD_LIBRARY_PATH=.", executable];
+        let qemu = [
+            "60",
+            "qemu-riscv64",
+            "-L",
+            "/usr/riscv64-linux-gnu",
+            "-E",
+            "LD_LIBRARY_PATH=.",
+            executable,
+        ];
         Ran::of(&mut self.command("timeout", &qemu))
     }
 }

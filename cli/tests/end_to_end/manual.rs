@@ -22,7 +22,9 @@ const NO_BUILD: &str = "#!/bin/sh\n[ \"$1\" = build ] || exec \"$CARGO\" \"$@\"\
 const TEST_COMMAND: &str = "ci/test";
 
 fn pages() -> Vec<PathBuf> {
-    let docs = std::fs::read_dir(format!("{ROOT}/docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = std::fs::read_dir(format!("{ROOT}/docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     docs.filter(|path| path.extension().is_some_and(|it| it == "md"))
         .chain([Path::new(ROOT).join("README.md")])
         .collect()
@@ -31,14 +33,27 @@ fn pages() -> Vec<PathBuf> {
 /// Each block of code, after its label.
 fn blocks(page: &Path) -> Vec<(String, String)> {
     let text = std::fs::read_to_string(page).unwrap();
-    let (mut events, mut blocks) = (Parser::new(&text), Vec::new());
+    let mut events = Parser::new(&text);
+    let mut blocks = Vec::new();
     while let Some(event) = events.next() {
         if let Event::Start(Tag::CodeBlock(kind)) = event {
-            let label = if let CodeBlockKind::Fenced(label) = kind { label.to_string() } else { String::new() };
-            assert!(!label.is_empty(), "{}: a block with no label might hide a command", page.display());
-            let code = events
-                .by_ref()
-                .map_while(|event| if let Event::Text(it) = event { Some(it.to_string()) } else { None });
+            let label = if let CodeBlockKind::Fenced(label) = kind {
+                label.to_string()
+            } else {
+                String::new()
+            };
+            assert!(
+                !label.is_empty(),
+                "{}: a block with no label might hide a command",
+                page.display()
+            );
+            let code = events.by_ref().map_while(|event| {
+                if let Event::Text(it) = event {
+                    Some(it.to_string())
+                } else {
+                    None
+                }
+            });
             blocks.push((label, code.collect()));
         }
     }
@@ -48,14 +63,29 @@ fn blocks(page: &Path) -> Vec<(String, String)> {
 fn shortened(command: &str) -> String {
     const MOST_SEEDS: u64 = 12;
     let words: Vec<&str> = command.split(' ').collect();
-    let word = |(index, &word): (usize, &&str)| match (words[index.saturating_sub(1)], word.split_once("..")) {
+    let word = |(index, &word): (usize, &&str)| match (
+        words[index.saturating_sub(1)],
+        word.split_once(".."),
+    ) {
         ("--time", _) => "1s".into(),
         ("--seeds", Some((start, end))) => {
-            format!("{start}..{}", end.parse::<u64>().unwrap().min(start.parse::<u64>().unwrap() + MOST_SEEDS))
+            format!(
+                "{start}..{}",
+                end.parse::<u64>()
+                    .unwrap()
+                    .min(start.parse::<u64>().unwrap() + MOST_SEEDS)
+            )
         }
-        _ => word.replace("-max_total_time=600", "-max_total_time=5").replace("SEEDS=0..2000", "SEEDS=0..20"),
+        _ => word
+            .replace("-max_total_time=600", "-max_total_time=5")
+            .replace("SEEDS=0..2000", "SEEDS=0..20"),
     };
-    words.iter().enumerate().map(word).collect::<Vec<_>>().join(" ")
+    words
+        .iter()
+        .enumerate()
+        .map(word)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// Shell code that stops unless the command ends with one of these statuses.
@@ -69,14 +99,30 @@ fn checked(command: &str, statuses: &str) -> String {
 
 fn script(code: &str) -> String {
     let commands = code.replace("\\\n", "");
-    let commands = commands.lines().filter(|line| !line.is_empty() && !line.starts_with(TEST_COMMAND));
-    commands.map(|line| checked(line, line.rsplit_once("# exits ").map_or("0", |it| &it.1[..1]))).collect()
+    let commands = commands
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with(TEST_COMMAND));
+    commands
+        .map(|line| {
+            checked(
+                line,
+                line.rsplit_once("# exits ").map_or("0", |it| &it.1[..1]),
+            )
+        })
+        .collect()
 }
 
 fn bash(folder: &Folder, script: &str) -> Ran {
     let programs = Path::new(VOUCH).parent().unwrap().display();
-    let path = format!("{}/stand-ins:{programs}:{}", folder.path().display(), std::env::var("PATH").unwrap());
-    let mut command = folder.command("bash", &["-o", "pipefail", "-c", &format!("{STAND_INS}{script}")]);
+    let path = format!(
+        "{}/stand-ins:{programs}:{}",
+        folder.path().display(),
+        std::env::var("PATH").unwrap()
+    );
+    let mut command = folder.command(
+        "bash",
+        &["-o", "pipefail", "-c", &format!("{STAND_INS}{script}")],
+    );
     Ran::of(command.env("PATH", path).env("VOUCH", VOUCH))
 }
 
@@ -98,9 +144,14 @@ fn the_commands_of_each_page_run_and_print_what_it_says() {
     for page in pages() {
         let folder = checkout();
         for (label, code) in blocks(&page) {
-            match (label.as_str(), code.strip_prefix("$ ").and_then(|it| it.split_once('\n'))) {
+            match (
+                label.as_str(),
+                code.strip_prefix("$ ").and_then(|it| it.split_once('\n')),
+            ) {
                 ("sh", _) => _ = bash(&folder, &script(&code)).exits(0),
-                ("console", Some((command, printed))) => assert_eq!(bash(&folder, command).stdout, printed),
+                ("console", Some((command, printed))) => {
+                    assert_eq!(bash(&folder, command).stdout, printed)
+                }
                 ("sh slow" | "text" | "rust" | "vir", _) => continue,
                 _ => panic!("{}: what is a block of {label}?", page.display()),
             }
@@ -112,29 +163,64 @@ fn the_commands_of_each_page_run_and_print_what_it_says() {
 
 #[test]
 fn the_ir_that_the_docs_show_is_proved() {
-    let mut texts = pages().into_iter().flat_map(|page| blocks(&page)).filter(|block| block.0 == "vir").peekable();
+    let mut texts = pages()
+        .into_iter()
+        .flat_map(|page| blocks(&page))
+        .filter(|block| block.0 == "vir")
+        .peekable();
     assert!(texts.peek().is_some());
-    texts.for_each(|(_, text)| _ = Folder::with(&[("shown.vir", &text)]).vouch(&["validate", "shown.vir"]).exits(0));
+    texts.for_each(|(_, text)| {
+        _ = Folder::with(&[("shown.vir", &text)])
+            .vouch(&["validate", "shown.vir"])
+            .exits(0)
+    });
 }
 
 fn subcommands(folder: &Folder) -> Vec<String> {
     let help = folder.vouch(&["--help"]).exits(0).stdout;
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    listed.map(|line| line.split_whitespace().next().unwrap().to_owned()).filter(|name| name != "help").collect()
+    let listed = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty());
+    listed
+        .map(|line| line.split_whitespace().next().unwrap().to_owned())
+        .filter(|name| name != "help")
+        .collect()
 }
 
 #[test]
 fn the_examples_in_the_help_run() {
     let read = |name: &str| std::fs::read_to_string(format!("{CORPUS}/{name}")).unwrap();
-    let [before, after] = ["before", "after"].map(|name| read(&format!("pairs/right_count_down/{name}.c")));
-    let folder = Folder::with(&[("program.c", &read("examples/swap.c")), ("before.c", &before), ("after.c", &after)]);
+    let [before, after] =
+        ["before", "after"].map(|name| read(&format!("pairs/right_count_down/{name}.c")));
+    let folder = Folder::with(&[
+        ("program.c", &read("examples/swap.c")),
+        ("before.c", &before),
+        ("after.c", &after),
+    ]);
     for name in subcommands(&folder).iter().map(Some).chain([None]) {
-        let help =
-            folder.vouch(&["help"].into_iter().chain(name.map(String::as_str)).collect::<Vec<_>>()).exits(0).stdout;
-        let examples = help.lines().skip_while(|line| *line != "Examples:").skip(1).take_while(|line| !line.is_empty());
-        let script: String =
-            examples.map(|it| checked(it.trim(), if it.contains("--inject") { "0|1" } else { "0" })).collect();
-        assert!(!script.is_empty() || name.is_some_and(|name| name == "passes" || name == "faults"), "{name:?}");
+        let help = folder
+            .vouch(
+                &["help"]
+                    .into_iter()
+                    .chain(name.map(String::as_str))
+                    .collect::<Vec<_>>(),
+            )
+            .exits(0)
+            .stdout;
+        let examples = help
+            .lines()
+            .skip_while(|line| *line != "Examples:")
+            .skip(1)
+            .take_while(|line| !line.is_empty());
+        let script: String = examples
+            .map(|it| checked(it.trim(), if it.contains("--inject") { "0|1" } else { "0" }))
+            .collect();
+        assert!(
+            !script.is_empty() || name.is_some_and(|name| name == "passes" || name == "faults"),
+            "{name:?}"
+        );
         bash(&folder, &script).exits(0);
     }
 }
@@ -144,15 +230,28 @@ fn the_flags_and_files_that_the_text_names_exist() {
     let folder = Folder::with(&[]);
     let helps: Vec<(String, String)> = subcommands(&folder)
         .into_iter()
-        .map(|name| (format!("vouch {name} "), folder.vouch(&["help", &name]).stdout))
+        .map(|name| {
+            (
+                format!("vouch {name} "),
+                folder.vouch(&["help", &name]).stdout,
+            )
+        })
         .collect();
     let mut absent = Vec::new();
     for page in pages() {
         for event in Parser::new(&std::fs::read_to_string(&page).unwrap()) {
             match event {
-                Event::Code(code) if let Some((_, help)) = helps.iter().find(|it| code.starts_with(&it.0)) => {
-                    let flags = code.split([' ', '[', ']', '=']).filter(|word| word.starts_with("--"));
-                    absent.extend(flags.filter(|flag| !help.contains(flag)).map(|flag| format!("{flag} in {code}")));
+                Event::Code(code)
+                    if let Some((_, help)) = helps.iter().find(|it| code.starts_with(&it.0)) =>
+                {
+                    let flags = code
+                        .split([' ', '[', ']', '='])
+                        .filter(|word| word.starts_with("--"));
+                    absent.extend(
+                        flags
+                            .filter(|flag| !help.contains(flag))
+                            .map(|flag| format!("{flag} in {code}")),
+                    );
                 }
                 Event::Code(code)
                     if ["ci/", "cli/", "compiler/", "corpus/", "oracle/", "smt/"]
@@ -162,9 +261,13 @@ fn the_flags_and_files_that_the_text_names_exist() {
                     let path = code.split([' ', '{', '*']).next().unwrap();
                     absent.extend((!Path::new(ROOT).join(path).exists()).then(|| path.to_owned()));
                 }
-                Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) if !dest_url.contains("://") => {
+                Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. })
+                    if !dest_url.contains("://") =>
+                {
                     let path = dest_url.split('#').next().unwrap();
-                    absent.extend((!page.parent().unwrap().join(path).exists()).then(|| path.to_owned()));
+                    absent.extend(
+                        (!page.parent().unwrap().join(path).exists()).then(|| path.to_owned()),
+                    );
                 }
                 _ => {}
             }
@@ -178,22 +281,41 @@ fn the_flags_and_files_that_the_text_names_exist() {
 #[ignore = "it makes release builds; ci/test --slow runs it"]
 fn the_slow_commands_run_and_the_git_install_works() {
     let folder = Folder(tempfile::tempdir().unwrap());
-    let (home, builds) = (tempfile::tempdir().unwrap(), Path::new(env!("CARGO_TARGET_TMPDIR")).join("slow"));
+    let home = tempfile::tempdir().unwrap();
+    let builds = Path::new(env!("CARGO_TARGET_TMPDIR")).join("slow");
     Ran::of(&mut folder.command("git", &["clone", "-q", ROOT, "."])).exits(0);
     let run = |script: &str| {
-        let mut command = folder.command("bash", &["-c", &format!("sudo() {{ \"$@\"; }}\n{script}")]);
+        let mut command =
+            folder.command("bash", &["-c", &format!("sudo() {{ \"$@\"; }}\n{script}")]);
         let command = std::env::vars()
             .filter(|(name, _)| name.starts_with("Z3_"))
             .fold(&mut command, |it, var| it.env_remove(var.0));
-        let path = format!("{}/bin:{}", home.path().display(), std::env::var("PATH").unwrap());
-        Ran::of(command.env("CARGO_INSTALL_ROOT", home.path()).env("CARGO_TARGET_DIR", &builds).env("PATH", path))
+        let path = format!(
+            "{}/bin:{}",
+            home.path().display(),
+            std::env::var("PATH").unwrap()
+        );
+        Ran::of(
+            command
+                .env("CARGO_INSTALL_ROOT", home.path())
+                .env("CARGO_TARGET_DIR", &builds)
+                .env("PATH", path),
+        )
     };
     run("cargo install --locked --git \"file://$PWD\" vouch")
         .exits(101)
         .complains("vouch needs Z3")
         .complains("pip install");
-    for (_, code) in pages().iter().rev().flat_map(|page| blocks(page)).filter(|block| block.0 == "sh slow") {
-        run(&script(&code.replace("$HOME", home.path().to_str().unwrap()))).exits(0);
+    for (_, code) in pages()
+        .iter()
+        .rev()
+        .flat_map(|page| blocks(page))
+        .filter(|block| block.0 == "sh slow")
+    {
+        run(&script(
+            &code.replace("$HOME", home.path().to_str().unwrap()),
+        ))
+        .exits(0);
     }
     crate::install::exercise(&home.path().join("bin"));
 }

@@ -4,13 +4,21 @@ use crate::{CORPUS, Folder, Ran, VOUCHCC};
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-const MAIN: (&str, &str) = ("main.c", "#include \"answer.h\"\nint main(void) { return ANSWER; }\n");
+const MAIN: (&str, &str) = (
+    "main.c",
+    "#include \"answer.h\"\nint main(void) { return ANSWER; }\n",
+);
 const HEADER: (&str, &str) = ("answer.h", "#define ANSWER 42\n");
 /// It shows `sle-as-slt`.
-const BOUND: (&str, &str) =
-    ("bound.c", "#include \"answer.h\"\nint n = ANSWER; int main(void) { return n <= ANSWER; }\n");
+const BOUND: (&str, &str) = (
+    "bound.c",
+    "#include \"answer.h\"\nint n = ANSWER; int main(void) { return n <= ANSWER; }\n",
+);
 const FAULT: &str = "--inject=sle-as-slt";
-const UNLINKABLE: (&str, &str) = ("unlinkable.c", "int absent(void);\nint main(void) { return absent(); }\n");
+const UNLINKABLE: (&str, &str) = (
+    "unlinkable.c",
+    "int absent(void);\nint main(void) { return absent(); }\n",
+);
 
 impl Folder {
     fn link(&self, name: &str, target: &str) {
@@ -18,7 +26,13 @@ impl Folder {
     }
 
     fn mode(&self, name: &str) -> u32 {
-        self.path().join(name).metadata().unwrap().permissions().mode() & 0o777
+        self.path()
+            .join(name)
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777
     }
 
     /// Runs a script in which `$0` is `vouchcc`.
@@ -34,27 +48,47 @@ fn an_executable_written_through_a_link_runs() {
     folder.link("bin/dangling", "new");
     folder.link("to-dangling", "bin/dangling");
     for (link, file) in [("to-plain", "bin/plain"), ("to-dangling", "bin/new")] {
-        folder.shell(&format!("umask 027; \"$0\" main.c -o {link}")).exits(0);
+        folder
+            .shell(&format!("umask 027; \"$0\" main.c -o {link}"))
+            .exits(0);
         assert!(folder.path().join(link).is_symlink());
         assert_eq!(folder.mode(file), 0o750);
         folder.qemu(link).exits(42);
     }
     folder.link("loop", "loop");
-    folder.vouchcc(&["main.c", "-o", "loop"]).exits(1).complains("loop: Too many levels");
+    folder
+        .vouchcc(&["main.c", "-o", "loop"])
+        .exits(1)
+        .complains("loop: Too many levels");
 }
 
 #[test]
 fn devices_and_pipes_are_written_to() {
     let folder = Folder::with(&[MAIN, HEADER, ("log", "earlier\n")]);
-    folder.vouchcc(&["main.c", "-o", "/dev/stdout"]).exits(0).prints("ELF");
-    folder.shell("\"$0\" main.c -o /dev/stdout > redirected").exits(0);
+    folder
+        .vouchcc(&["main.c", "-o", "/dev/stdout"])
+        .exits(0)
+        .prints("ELF");
+    folder
+        .shell("\"$0\" main.c -o /dev/stdout > redirected")
+        .exits(0);
     folder.qemu("redirected").exits(42);
-    folder.shell("\"$0\" -S main.c -o /dev/stdout >> log").exits(0);
+    folder
+        .shell("\"$0\" -S main.c -o /dev/stdout >> log")
+        .exits(0);
     assert!(folder.read("log").starts_with("earlier\n") && folder.read("log").contains("main:"));
-    folder.shell("mkfifo pipe; cat pipe > copy & \"$0\" main.c -o pipe; wait; test -p pipe").exits(0);
-    assert!(fs::read(folder.path().join("copy")).unwrap().starts_with(b"\x7fELF"));
+    folder
+        .shell("mkfifo pipe; cat pipe > copy & \"$0\" main.c -o pipe; wait; test -p pipe")
+        .exits(0);
+    assert!(
+        fs::read(folder.path().join("copy"))
+            .unwrap()
+            .starts_with(b"\x7fELF")
+    );
     folder.link("null", "/dev/null");
-    folder.shell("\"$0\" main.c -o null; test -L null; test -c null").exits(0);
+    folder
+        .shell("\"$0\" main.c -o null; test -L null; test -c null")
+        .exits(0);
 }
 
 #[test]
@@ -67,15 +101,27 @@ fn an_earlier_output_is_replaced_and_not_written_over() {
         folder.vouchcc(&["main.c", "-o", name]).exits(0);
         assert_eq!(std::io::read_to_string(in_use).unwrap(), "earlier");
     }
-    fs::set_permissions(folder.path().join("private.s"), Permissions::from_mode(0o600)).unwrap();
-    folder.vouchcc(&["-S", "main.c", "-o", "private.s"]).exits(0);
+    fs::set_permissions(
+        folder.path().join("private.s"),
+        Permissions::from_mode(0o600),
+    )
+    .unwrap();
+    folder
+        .vouchcc(&["-S", "main.c", "-o", "private.s"])
+        .exits(0);
     assert_eq!(folder.mode("private.s"), 0o600);
     assert_eq!(folder.contents().len(), 5);
 }
 
 #[test]
 fn a_build_that_fails_late_changes_nothing() {
-    let folder = Folder::with(&[MAIN, HEADER, UNLINKABLE, ("earlier", "earlier"), ("folder/file", "")]);
+    let folder = Folder::with(&[
+        MAIN,
+        HEADER,
+        UNLINKABLE,
+        ("earlier", "earlier"),
+        ("folder/file", ""),
+    ]);
     folder.link("link", "earlier");
     folder.link("dangling", "nowhere");
     let before = folder.contents();
@@ -87,7 +133,9 @@ fn a_build_that_fails_late_changes_nothing() {
             &["main.c", "-MD", "-MF", "/dev/full"],
             &["unlinkable.c", "-MD"],
         ] {
-            folder.vouchcc(&[failure, &["-o", output]].concat()).exits(1);
+            folder
+                .vouchcc(&[failure, &["-o", output]].concat())
+                .exits(1);
             assert_eq!(folder.contents(), before, "{failure:?} -o {output}");
         }
     }
@@ -95,43 +143,94 @@ fn a_build_that_fails_late_changes_nothing() {
 
 #[test]
 fn a_build_overwrites_none_of_its_inputs() {
-    let folder = Folder::with(&[MAIN, HEADER, ("flags", "-O1"), ("script.ld", ""), ("libempty.a", "!<arch>\n")]);
+    let folder = Folder::with(&[
+        MAIN,
+        HEADER,
+        ("flags", "-O1"),
+        ("script.ld", ""),
+        ("libempty.a", "!<arch>\n"),
+    ]);
     folder.link("link", "main.c");
     fs::hard_link(folder.path().join("main.c"), folder.path().join("twin")).unwrap();
     let before = folder.contents();
-    for input in ["link", "twin", "answer.h", "flags", "script.ld", "libempty.a"] {
+    for input in [
+        "link",
+        "twin",
+        "answer.h",
+        "flags",
+        "script.ld",
+        "libempty.a",
+    ] {
         for output in [&["-o", input][..], &["-c", "-MD", "-MF", input]] {
-            let args = [&["main.c", "@flags", "-Tscript.ld", "-L.", "-lempty"], output].concat();
-            folder.vouchcc(&args).exits(1).complains("never overwritten");
+            let args = [
+                &["main.c", "@flags", "-Tscript.ld", "-L.", "-lempty"],
+                output,
+            ]
+            .concat();
+            folder
+                .vouchcc(&args)
+                .exits(1)
+                .complains("never overwritten");
         }
     }
-    folder.shell("\"$0\" -E -x c - -o main.c < main.c").exits(1).complains("never overwritten");
+    folder
+        .shell("\"$0\" -E -x c - -o main.c < main.c")
+        .exits(1)
+        .complains("never overwritten");
     assert_eq!(folder.contents(), before);
 }
 
 #[test]
 fn a_reduction_overwrites_neither_its_inputs_nor_a_finding() {
     let folder = Folder::with(&[BOUND, HEADER, ("small.c", "earlier")]);
-    let id =
-        folder.vouch(&["triage", FAULT, "bound.c", "--out=.", "--json"]).exits(1).json()["findings"][0]["id"].clone();
-    fs::rename(folder.path().join(id.as_str().unwrap()), folder.path().join("bug")).unwrap();
+    let id = folder
+        .vouch(&["triage", FAULT, "bound.c", "--out=.", "--json"])
+        .exits(1)
+        .json()["findings"][0]["id"]
+        .clone();
+    fs::rename(
+        folder.path().join(id.as_str().unwrap()),
+        folder.path().join("bug"),
+    )
+    .unwrap();
     folder.link("alias", "bug");
     folder.link("original", "bug/program.c");
     folder.link("to-small", "small.c");
-    fs::hard_link(folder.path().join("bug/program.c"), folder.path().join("twin")).unwrap();
+    fs::hard_link(
+        folder.path().join("bug/program.c"),
+        folder.path().join("twin"),
+    )
+    .unwrap();
     let before = folder.contents();
     let refused = |input: &str, output: &str| {
         for flag in ["--out", "--cvise-script"] {
-            folder.vouch(&["reduce", FAULT, input, flag, output]).exits(2).complains("never overwritten");
+            folder
+                .vouch(&["reduce", FAULT, input, flag, output])
+                .exits(2)
+                .complains("never overwritten");
         }
     };
-    for output in ["bug/program.c", "alias/../bug/program.c", "original", "alias/finding.json", "bug/report.txt"] {
-        ["bug", "alias/reduced.c", "bound.c"].iter().for_each(|input| refused(input, output));
+    for output in [
+        "bug/program.c",
+        "alias/../bug/program.c",
+        "original",
+        "alias/finding.json",
+        "bug/report.txt",
+    ] {
+        ["bug", "alias/reduced.c", "bound.c"]
+            .iter()
+            .for_each(|input| refused(input, output));
     }
     refused("bug", "twin");
     refused("bound.c", "answer.h");
-    folder.vouch(&["reduce", "bug", "-o", "new", "--cvise-script", "./new"]).exits(2).complains("the same file");
-    folder.vouch(&["reduce", "bug", "-o", "/dev/stdout"]).exits(2).complains("not an ordinary file");
+    folder
+        .vouch(&["reduce", "bug", "-o", "new", "--cvise-script", "./new"])
+        .exits(2)
+        .complains("the same file");
+    folder
+        .vouch(&["reduce", "bug", "-o", "/dev/stdout"])
+        .exits(2)
+        .complains("not an ordinary file");
     assert_eq!(folder.contents(), before);
     folder.vouch(&["reduce", "bug", "-o", "to-small"]).exits(0);
     assert!(folder.read("small.c").contains("main"));
@@ -140,8 +239,16 @@ fn a_reduction_overwrites_neither_its_inputs_nor_a_finding() {
 #[test]
 fn triage_takes_over_no_folder_that_it_did_not_begin() {
     let folder = Folder::with(&[BOUND, HEADER]);
-    let triage = |out: &str| folder.vouch(&["triage", FAULT, "bound.c", "--out", out, "--json"]).exits(1).json();
-    let id = triage("first")["findings"][0]["id"].as_str().unwrap().to_owned();
+    let triage = |out: &str| {
+        folder
+            .vouch(&["triage", FAULT, "bound.c", "--out", out, "--json"])
+            .exits(1)
+            .json()
+    };
+    let id = triage("first")["findings"][0]["id"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     folder.write(&format!("mine/{id}/program.c"), BOUND.1);
     folder.write(&format!("mine/{id}/reduced.c"), "mine");
     assert_ne!(triage("mine")["findings"][0]["id"], id);
@@ -155,13 +262,18 @@ fn pages_and_queries_replace_only_themselves() {
         folder.vouch(&["manual", "man"]).exits(0);
     }
     let before = folder.contents();
-    folder.vouch(&["manual", "other"]).exits(2).complains("vouch-cc.1 is not a page that vouch wrote");
+    folder
+        .vouch(&["manual", "other"])
+        .exits(2)
+        .complains("vouch-cc.1 is not a page that vouch wrote");
     assert_eq!(folder.contents(), before);
 
     let folder = Folder::with(&[]);
     let [old, new] = ["before", "after"].map(|name| format!("{CORPUS}/pairs/right_table/{name}.c"));
     let emit = || {
-        folder.vouch(&["validate", "--emit-smt=.", &old, "--against", &new]).exits(0);
+        folder
+            .vouch(&["validate", "--emit-smt=.", &old, "--against", &new])
+            .exits(0);
         folder.contents()
     };
     let queries = emit();

@@ -7,14 +7,26 @@ const REFUTED: i32 = 1;
 const UNKNOWN: i32 = 3;
 
 fn each_exits(folder: &str, prefix: &str, statuses: &[i32]) {
-    let folders = std::fs::read_dir(format!("{CORPUS}/{folder}")).unwrap().map(|entry| entry.unwrap());
-    let pairs: Vec<_> = folders.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix)).collect();
+    let folders = std::fs::read_dir(format!("{CORPUS}/{folder}"))
+        .unwrap()
+        .map(|entry| entry.unwrap());
+    let pairs: Vec<_> = folders
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix))
+        .collect();
     assert!(pairs.len() >= 5);
     for pair in pairs {
-        let extension = if pair.path().join("before.c").exists() { "c" } else { "vir" };
-        let [before, after] = ["before", "after"].map(|name| format!("{}/{name}.{extension}", pair.path().display()));
+        let extension = if pair.path().join("before.c").exists() {
+            "c"
+        } else {
+            "vir"
+        };
+        let [before, after] =
+            ["before", "after"].map(|name| format!("{}/{name}.{extension}", pair.path().display()));
         let ran = Folder::with(&[]).vouch(&["validate", &before, "--against", &after]);
-        assert!(ran.status.is_some_and(|status| statuses.contains(&status)), "{before}: {ran:?}");
+        assert!(
+            ran.status.is_some_and(|status| statuses.contains(&status)),
+            "{before}: {ran:?}"
+        );
     }
 }
 

@@ -20,7 +20,10 @@ fn a_cmake_project_configures_builds_and_runs() {
             .exits(0)
             .prints("ABI info - done");
         Ran::of(&mut folder.command("cmake", &["--build", "."])).exits(0);
-        folder.qemu("app").exits(0).prints("total 4000, own 1000, pointers of 8 bytes, C201710\n");
+        folder
+            .qemu("app")
+            .exits(0)
+            .prints("total 4000, own 1000, pointers of 8 bytes, C201710\n");
     }
 }
 
@@ -30,15 +33,28 @@ fn gdb_shows_a_backtrace_with_source_lines() {
                   return depth(n - 1) % (int)sizeof room;\n}\nint main(int argc, char **argv) {\n    \
                   return depth(argc) / argc;\n}\n";
     for level in ["-O0", "-O2"] {
-        let folder = Folder::with(&[("a.c", &source.replace("int depth", "__attribute__((noinline)) int depth"))]);
+        let folder = Folder::with(&[(
+            "a.c",
+            &source.replace("int depth", "__attribute__((noinline)) int depth"),
+        )]);
         folder.vouchcc(&[level, "-g", "-static", "a.c"]).exits(0);
-        let mut qemu = folder.command("timeout", &["60", "qemu-riscv64", "-g", "socket", "a.out"]).spawn().unwrap();
+        let mut qemu = folder
+            .command("timeout", &["60", "qemu-riscv64", "-g", "socket", "a.out"])
+            .spawn()
+            .unwrap();
         while !folder.has("socket") && qemu.try_wait().unwrap().is_none() {
             std::thread::sleep(Duration::from_millis(10));
         }
-        let script = ["target remote socket", "continue", "backtrace", "kill"].map(|line| format!("-ex={line}"));
-        let ran = Ran::of(folder.command("gdb-multiarch", &["-nx", "-batch", "a.out"]).args(script));
+        let script = ["target remote socket", "continue", "backtrace", "kill"]
+            .map(|line| format!("-ex={line}"));
+        let ran = Ran::of(
+            folder
+                .command("gdb-multiarch", &["-nx", "-batch", "a.out"])
+                .args(script),
+        );
         qemu.wait().unwrap();
-        ran.prints("depth () at a.c:5").prints("depth () at a.c:6").prints("main () at a.c:9");
+        ran.prints("depth () at a.c:5")
+            .prints("depth () at a.c:6")
+            .prints("main () at a.c:9");
     }
 }

@@ -11,8 +11,15 @@ const MAIN: (&str, &str) = ("main.c", "int main(void) { return 0; }\n");
 /// Starts a program in a group of its own, as a shell does, whatever signals the tests' own parent has ignored.
 fn start(folder: &Folder, args: &[&str]) -> Child {
     let mut command = folder.with_stand_ins("env", &["--default-signal"]);
-    command.args(args).env("TMPDIR", folder.path()).process_group(0);
-    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    command
+        .args(args)
+        .env("TMPDIR", folder.path())
+        .process_group(0);
+    command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap()
 }
 
 /// Gives the id of the tool's child, once the tool blocks.
@@ -27,7 +34,10 @@ fn await_block(folder: &Folder) -> String {
 fn assert_dies_quietly(child: Child, signal: Signal) {
     let output = child.wait_with_output().unwrap();
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert_eq!((output.status.signal(), said.as_str()), (Some(signal.as_raw()), ""));
+    assert_eq!(
+        (output.status.signal(), said.as_str()),
+        (Some(signal.as_raw()), "")
+    );
 }
 
 /// Sends each signal, to the process alone and to its group, while the tool runs.
@@ -53,15 +63,21 @@ fn a_build_leaves_nothing() {
     check_leaves_nothing("riscv64-linux-gnu-as", BLOCK, &[VOUCH, "cc", "main.c"]);
     for output in ["earlier", "new"] {
         let linker = format!("echo partial > {output}; {BLOCK}");
-        check_leaves_nothing("riscv64-linux-gnu-ld", &linker, &[VOUCHCC, "-MD", "main.c", "-o", output]);
+        check_leaves_nothing(
+            "riscv64-linux-gnu-ld",
+            &linker,
+            &[VOUCHCC, "-MD", "main.c", "-o", output],
+        );
     }
 }
 
 #[test]
 fn a_comparison_leaves_nothing() {
-    for args in
-        [&[VOUCH, "diff", "main.c"][..], &[VOUCH, "triage", "main.c"], &[VOUCH, "reduce", "main.c", "-o", "earlier"]]
-    {
+    for args in [
+        &[VOUCH, "diff", "main.c"][..],
+        &[VOUCH, "triage", "main.c"],
+        &[VOUCH, "reduce", "main.c", "-o", "earlier"],
+    ] {
         check_leaves_nothing("riscv64-linux-gnu-gcc", BLOCK, args);
     }
     check_leaves_nothing("qemu-riscv64", BLOCK, &[VOUCH, "doctor"]);
@@ -71,7 +87,10 @@ fn a_comparison_leaves_nothing() {
 fn a_signal_that_is_ignored_stays_so() {
     let folder = Folder::with(&[MAIN]);
     folder.script("bin/riscv64-linux-gnu-as", BLOCK);
-    let child = start(&folder, &["env", "--ignore-signal=HUP", VOUCHCC, "-c", "main.c"]);
+    let child = start(
+        &folder,
+        &["env", "--ignore-signal=HUP", VOUCHCC, "-c", "main.c"],
+    );
     await_block(&folder);
     for signal in [Signal::HUP, Signal::TERM] {
         kill_process(Pid::from_child(&child), signal).unwrap();
@@ -82,7 +101,15 @@ fn a_signal_that_is_ignored_stays_so() {
 /// In ticks of the clock.
 fn cpu_time(child: &Child) -> u64 {
     let status = std::fs::read_to_string(format!("/proc/{}/stat", child.id())).unwrap();
-    status.rsplit_once(") ").unwrap().1.split(' ').nth(11).unwrap().parse().unwrap()
+    status
+        .rsplit_once(") ")
+        .unwrap()
+        .1
+        .split(' ')
+        .nth(11)
+        .unwrap()
+        .parse()
+        .unwrap()
 }
 
 #[test]
@@ -91,7 +118,10 @@ fn the_solver_does_not_swallow_ctrl_c() {
     let function = |body: &str| format!("int f(unsigned a, unsigned b) {{ return {body}; }}\n");
     let factors = function("(unsigned long)a * b == 4294967291ul * 3221225473ul");
     let folder = Folder::with(&[("before.c", &factors), ("after.c", &function("0"))]);
-    let child = start(&folder, &[VOUCH, "validate", "before.c", "--against", "after.c"]);
+    let child = start(
+        &folder,
+        &[VOUCH, "validate", "before.c", "--against", "after.c"],
+    );
     eventually(|| cpu_time(&child) >= 20 || has_ended(&child.id().to_string()));
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     assert_dies_quietly(child, Signal::INT);

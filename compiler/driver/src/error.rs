@@ -17,7 +17,10 @@ pub enum Error {
     #[error("{}", .0.iter().map(|diagnostic| diagnostic.render(false)).collect::<String>().trim_end())]
     InvalidC(Vec<Diagnostic>),
     /// A header was not found, on a machine without the cross libc.
-    #[error("the RISC-V C library is missing: install the Debian package {}", crate::Sysroot::LIBC_PACKAGE)]
+    #[error(
+        "the RISC-V C library is missing: install the Debian package {}",
+        crate::Sysroot::LIBC_PACKAGE
+    )]
     MissingLibc(Vec<Diagnostic>),
     /// IR text that does not parse or verify, or a program that the back end cannot express.
     #[error("{0}")]
@@ -28,12 +31,18 @@ pub enum Error {
     OutOfTime(String),
     /// A bug of ours: a panic or ill-formed IR.
     #[error("internal error in {phase}: {message}")]
-    Internal { phase: &'static str, message: String },
+    Internal {
+        phase: &'static str,
+        message: String,
+    },
 }
 
 impl Error {
     pub fn io(path: impl AsRef<Path>, cause: io::Error) -> Error {
-        Error::Io { path: path.as_ref().into(), cause }
+        Error::Io {
+            path: path.as_ref().into(),
+            cause,
+        }
     }
 
     /// Prints the error to standard error. A reader that has gone away is no news.
@@ -51,7 +60,9 @@ impl Error {
 
 pub fn print_diagnostics(diagnostics: &[Diagnostic]) {
     let colour = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
-    diagnostics.iter().for_each(|diagnostic| print_message(diagnostic.render(colour).trim_end()));
+    diagnostics
+        .iter()
+        .for_each(|diagnostic| print_message(diagnostic.render(colour).trim_end()));
 }
 
 /// A line on standard error. Unlike `eprintln!`, it does not panic if that is closed.
@@ -60,9 +71,19 @@ pub fn print_message(message: impl std::fmt::Display) {
 }
 
 /// Turns a panic into an error that names the phase and what it was working on.
-pub fn guarded<T>(phase: &'static str, subject: &str, work: impl FnOnce() -> T) -> Result<T, Error> {
+pub fn guarded<T>(
+    phase: &'static str,
+    subject: &str,
+    work: impl FnOnce() -> T,
+) -> Result<T, Error> {
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
-        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        Error::Internal { phase, message: format!("a panic on {subject}: {}", text.unwrap_or("no message")) }
+        let text = payload
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(payload.downcast_ref::<&str>().copied());
+        Error::Internal {
+            phase,
+            message: format!("a panic on {subject}: {}", text.unwrap_or("no message")),
+        }
     })
 }

@@ -48,7 +48,9 @@ impl Leftover {
 fn remove_folder(path: &Path) {
     const TRIES: usize = 10;
     for _ in 0..TRIES {
-        if !fs::remove_dir_all(path).is_err_and(|error| error.kind() == io::ErrorKind::DirectoryNotEmpty) {
+        if !fs::remove_dir_all(path)
+            .is_err_and(|error| error.kind() == io::ErrorKind::DirectoryNotEmpty)
+        {
             return;
         }
     }
@@ -70,7 +72,10 @@ fn end_family(child: Pid) {
 /// Gives the process and its descendants, parents first.
 fn stop_family(parent: Pid) -> Vec<Pid> {
     let _ = sys::kill_process(parent, Signal::STOP);
-    [parent].into_iter().chain(children_of(parent).into_iter().flat_map(stop_family)).collect()
+    [parent]
+        .into_iter()
+        .chain(children_of(parent).into_iter().flat_map(stop_family))
+        .collect()
 }
 
 fn children_of(parent: Pid) -> Vec<Pid> {
@@ -78,10 +83,21 @@ fn children_of(parent: Pid) -> Vec<Pid> {
         let id = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
         let status = fs::read(entry.path().join("stat")).ok()?;
         // The program's name in parentheses, which may hold anything, is followed by the state and the parent.
-        let its_parent = String::from_utf8_lossy(&status).rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?;
+        let its_parent = String::from_utf8_lossy(&status)
+            .rsplit_once(") ")?
+            .1
+            .split(' ')
+            .nth(1)?
+            .parse()
+            .ok()?;
         (Pid::from_raw(its_parent) == Some(parent)).then_some(id)
     };
-    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(as_child).collect()
+    fs::read_dir("/proc")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(as_child)
+        .collect()
 }
 
 /// A temporary folder, which goes when this is dropped or a signal comes.
@@ -105,12 +121,17 @@ impl Scratch {
 
     /// At a path where there is nothing, or a folder that the caller knows to be its own.
     pub fn at(path: &Path) -> Result<Scratch, Error> {
-        Scratch::made_by(|| fs::create_dir_all(path).map(|()| path.into())).map_err(|cause| Error::io(path, cause))
+        Scratch::made_by(|| fs::create_dir_all(path).map(|()| path.into()))
+            .map_err(|cause| Error::io(path, cause))
     }
 
     fn made_by(make: impl FnOnce() -> io::Result<PathBuf>) -> io::Result<Scratch> {
-        let (tracked, path) = Tracked::new(|| make().map(|path| (Leftover::Folder(path.clone()), path)))?;
-        Ok(Scratch { path, _tracked: tracked })
+        let (tracked, path) =
+            Tracked::new(|| make().map(|path| (Leftover::Folder(path.clone()), path)))?;
+        Ok(Scratch {
+            path,
+            _tracked: tracked,
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -128,9 +149,16 @@ pub struct TrackedChild {
 
 impl TrackedChild {
     pub fn spawn(command: &mut Command) -> io::Result<TrackedChild> {
-        let spawn = || command.spawn().map(|child| (Leftover::Process(Pid::from_child(&child)), child));
+        let spawn = || {
+            command
+                .spawn()
+                .map(|child| (Leftover::Process(Pid::from_child(&child)), child))
+        };
         let (tracked, child) = Tracked::new(spawn)?;
-        Ok(TrackedChild { child, tracked: Some(tracked) })
+        Ok(TrackedChild {
+            child,
+            tracked: Some(tracked),
+        })
     }
 
     pub fn id(&self) -> u32 {
@@ -145,7 +173,12 @@ impl TrackedChild {
     pub fn wait(&mut self) -> io::Result<ExitStatus> {
         // It is reaped only as it is released, so that its id cannot pass to a stranger while it is tracked.
         let id = Pid::from_child(&self.child);
-        retry_on_intr(|| sys::waitid(WaitId::Pid(id), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT))?;
+        retry_on_intr(|| {
+            sys::waitid(
+                WaitId::Pid(id),
+                WaitIdOptions::EXITED | WaitIdOptions::NOWAIT,
+            )
+        })?;
         Tracked::release(Vec::from_iter(self.tracked.take()), || self.child.wait())
     }
 }

@@ -6,11 +6,18 @@ use std::cmp::Reverse;
 
 /// Runs `work` on a pool whose stacks are deep enough for the front end. Without `threads` there is one for each core,
 /// or as many as `RAYON_NUM_THREADS` says.
-pub fn with_threads<T: Send>(threads: Option<usize>, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
+pub fn with_threads<T: Send>(
+    threads: Option<usize>,
+    work: impl FnOnce() -> T + Send,
+) -> Result<T, Error> {
     let builder = rayon::ThreadPoolBuilder::new().stack_size(vouch_front::limits::STACK_BYTES);
     let pool = builder.num_threads(threads.unwrap_or(0)).build();
     Ok(pool
-        .map_err(|error| Error::Usage(format!("cannot start threads: {error}; lower RAYON_NUM_THREADS")))?
+        .map_err(|error| {
+            Error::Usage(format!(
+                "cannot start threads: {error}; lower RAYON_NUM_THREADS"
+            ))
+        })?
         .install(work))
 }
 
@@ -22,7 +29,11 @@ pub fn map_largest_first<I: Send, T: Send>(
 ) -> Vec<T> {
     let mut queue: Vec<(usize, I)> = items.into_iter().enumerate().collect();
     queue.sort_by_cached_key(|(_, item)| Reverse(size(item)));
-    let mut done: Vec<(usize, T)> = queue.into_iter().par_bridge().map(|(index, item)| (index, work(item))).collect();
+    let mut done: Vec<(usize, T)> = queue
+        .into_iter()
+        .par_bridge()
+        .map(|(index, item)| (index, work(item)))
+        .collect();
     done.sort_unstable_by_key(|&(index, _)| index);
     done.into_iter().map(|(_, result)| result).collect()
 }

@@ -82,16 +82,30 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(level: Level) -> Plan {
-        let passes = PIPELINE.iter().filter(|(_, levels)| levels.contains(&level)).map(|&(pass, _)| pass).collect();
-        Plan { level, passes, verify: false }
+        let passes = PIPELINE
+            .iter()
+            .filter(|(_, levels)| levels.contains(&level))
+            .map(|&(pass, _)| pass)
+            .collect();
+        Plan {
+            level,
+            passes,
+            verify: false,
+        }
     }
 
     pub fn verified(self) -> Plan {
-        Plan { verify: true, ..self }
+        Plan {
+            verify: true,
+            ..self
+        }
     }
 
     pub fn first(&self, count: usize) -> Plan {
-        Plan { passes: self.passes[..count].to_vec(), ..*self }
+        Plan {
+            passes: self.passes[..count].to_vec(),
+            ..*self
+        }
     }
 
     /// Up to the last run of the last of these passes, each of which must be in the plan.
@@ -101,33 +115,65 @@ impl Plan {
             let absent = || {
                 Error::Usage(match pass.level() {
                     lowest if lowest > self.level => {
-                        format!("{} does not run at {}; it needs {lowest}", pass.name, self.level)
+                        format!(
+                            "{} does not run at {}; it needs {lowest}",
+                            pass.name, self.level
+                        )
                     }
                     _ => format!("{} is switched off", pass.name),
                 })
             };
-            count = count.max(1 + self.passes.iter().rposition(|&planned| planned == pass).ok_or_else(absent)?);
+            count = count.max(
+                1 + self
+                    .passes
+                    .iter()
+                    .rposition(|&planned| planned == pass)
+                    .ok_or_else(absent)?,
+            );
         }
         Ok(self.first(count))
     }
 
     /// Takes every function through the passes, and returns the observer's notes on each that the module began with.
-    pub fn run<O: Observer>(&self, module: &mut Module, observer: &O) -> Result<Vec<O::Notes>, Error> {
-        let begin =
-            |function: &Function| Progress { symbol: function.symbol, notes: O::Notes::default(), halted: false };
+    pub fn run<O: Observer>(
+        &self,
+        module: &mut Module,
+        observer: &O,
+    ) -> Result<Vec<O::Notes>, Error> {
+        let begin = |function: &Function| Progress {
+            symbol: function.symbol,
+            notes: O::Notes::default(),
+            halted: false,
+        };
         let mut all: Vec<Progress<O::Notes>> = module.functions.iter().map(begin).collect();
         let runs: Vec<(usize, &Pass)> = self.passes.iter().copied().enumerate().collect();
         let is_removal = |pass: &Pass| matches!(pass.run, Run::Removal(_));
-        for stretch in runs.chunk_by(|a, b| !is_removal(a.1) && matches!(b.1.run, Run::Function(_))) {
-            let is_defined = |symbol: Symbol| module.globals.symbols[symbol].definition == Definition::Function;
+        for stretch in runs.chunk_by(|a, b| !is_removal(a.1) && matches!(b.1.run, Run::Function(_)))
+        {
+            let is_defined =
+                |symbol: Symbol| module.globals.symbols[symbol].definition == Definition::Function;
             let progress: Vec<_> = all.iter_mut().filter(|it| is_defined(it.symbol)).collect();
             match stretch[0] {
-                (position, pass @ &Pass { run: Run::Removal(find), .. }) if progress.iter().all(|it| !it.halted) => {
+                (
+                    position,
+                    pass @ &Pass {
+                        run: Run::Removal(find),
+                        ..
+                    },
+                ) if progress.iter().all(|it| !it.halted) => {
                     let mut removed = phase(pass.name, "the module", || find(module))?;
                     if observer.watches(pass) {
-                        let mut notes: Vec<_> = progress.into_iter().map(|it| &mut it.notes).collect();
-                        observer
-                            .observe_removal(Removal { pass, position, module, removed: &mut removed }, &mut notes)?;
+                        let mut notes: Vec<_> =
+                            progress.into_iter().map(|it| &mut it.notes).collect();
+                        observer.observe_removal(
+                            Removal {
+                                pass,
+                                position,
+                                module,
+                                removed: &mut removed,
+                            },
+                            &mut notes,
+                        )?;
                     }
                     module.remove(&removed);
                 }
@@ -142,35 +188,75 @@ impl Plan {
     fn run_stretch<O: Observer>(
         &self,
         runs: &[(usize, &'static Pass)],
-        Module { globals, functions, .. }: &mut Module,
+        Module {
+            globals, functions, ..
+        }: &mut Module,
         progress: Vec<&mut Progress<O::Notes>>,
         observer: &O,
     ) -> Result<(), Error> {
-        let going: Vec<_> = functions.iter_mut().zip(progress).filter(|(_, progress)| !progress.halted).collect();
-        let (context, first, mut bodies) = (Context { globals, goal: self.level.goal() }, runs[0].1, Bodies::new());
+        let going: Vec<_> = functions
+            .iter_mut()
+            .zip(progress)
+            .filter(|(_, progress)| !progress.halted)
+            .collect();
+        let context = Context {
+            globals,
+            goal: self.level.goal(),
+        };
+        let first = runs[0].1;
+        let mut bodies = Bodies::new();
         let mut prepared = None;
         if let Run::WithCallees(prepare) = first.run {
-            going.iter().for_each(|(function, _)| bodies[function.symbol] = Some(Function::clone(function)));
-            prepared = Some(phase(first.name, "the module", || prepare(&bodies, &context))?);
+            going.iter().for_each(|(function, _)| {
+                bodies[function.symbol] = Some(Function::clone(function))
+            });
+            prepared = Some(phase(first.name, "the module", || {
+                prepare(&bodies, &context)
+            })?);
         }
         let run = |(function, progress): (&mut Function, &mut Progress<O::Notes>)| {
-            let (name, mut snapshot) = (&globals.symbols[function.symbol].name, None);
-            let level = if function.codegen.unoptimised { Level::O0 } else { self.level };
-            let context = Context { goal: level.goal(), ..context };
+            let name = &globals.symbols[function.symbol].name;
+            let mut snapshot = None;
+            let level = if function.codegen.unoptimised {
+                Level::O0
+            } else {
+                self.level
+            };
+            let context = Context {
+                goal: level.goal(),
+                ..context
+            };
             for &(position, pass) in runs {
                 if !(pass.accepts)(function) || (level < self.level && pass.level() > level) {
                     continue;
                 }
-                let earlier = snapshot.take().filter(|earlier: &Arc<Function>| earlier.is_ssa == function.is_ssa);
-                let before = observer.watches(pass).then(|| earlier.unwrap_or_else(|| Arc::new(function.clone())));
+                let earlier = snapshot
+                    .take()
+                    .filter(|earlier: &Arc<Function>| earlier.is_ssa == function.is_ssa);
+                let before = observer
+                    .watches(pass)
+                    .then(|| earlier.unwrap_or_else(|| Arc::new(function.clone())));
                 let mut witness = phase(pass.name, name, || match (pass.run, &prepared) {
                     (Run::Function(run), _) => run(function, &context),
-                    (_, prepared) => prepared.as_ref().map_or_else(Witness::default, |run| run(function)),
+                    (_, prepared) => prepared
+                        .as_ref()
+                        .map_or_else(Witness::default, |run| run(function)),
                 })?;
                 if let Some(before) = before {
-                    let (bodies, witness) = (&bodies, &mut witness);
-                    let step = Step { pass, position, globals, bodies, before: &before, after: function, witness };
-                    match timed(pass.name, Work::Proving, || observer.observe(step, &mut progress.notes))? {
+                    let bodies = &bodies;
+                    let witness = &mut witness;
+                    let step = Step {
+                        pass,
+                        position,
+                        globals,
+                        bodies,
+                        before: &before,
+                        after: function,
+                        witness,
+                    };
+                    match timed(pass.name, Work::Proving, || {
+                        observer.observe(step, &mut progress.notes)
+                    })? {
                         Decision::Continue => {}
                         Decision::Unchanged => snapshot = Some(before),
                         Decision::KeepBefore => *function = Arc::unwrap_or_clone(before),
@@ -181,17 +267,23 @@ impl Plan {
                     }
                 }
                 if self.verify {
-                    let ill_formed =
-                        |error| Error::Internal { phase: pass.name, message: format!("ill-formed IR: {error}") };
+                    let ill_formed = |error| Error::Internal {
+                        phase: pass.name,
+                        message: format!("ill-formed IR: {error}"),
+                    };
                     vouch_ir::verify::function(function, globals).map_err(ill_formed)?;
                 }
             }
             if observer.watches(first) {
-                timed(LAST_PROOFS, Work::Proving, || observer.observe_pause(function, globals, &mut progress.notes));
+                timed(LAST_PROOFS, Work::Proving, || {
+                    observer.observe_pause(function, globals, &mut progress.notes)
+                });
             }
             Ok(())
         };
-        map_largest_first(going, |(function, _)| function.inst_count(), run).into_iter().collect()
+        map_largest_first(going, |(function, _)| function.inst_count(), run)
+            .into_iter()
+            .collect()
     }
 }
 
@@ -212,8 +304,11 @@ pub const ASSEMBLY: &str = "assembly";
 
 /// The text of a module that has been through every pass.
 pub fn assembly(module: &Module, options: emit::Options) -> Result<String, Error> {
-    let print =
-        |function| phase(ASSEMBLY, module.name_of(function), || emit::function(function, &module.globals, options));
+    let print = |function| {
+        phase(ASSEMBLY, module.name_of(function), || {
+            emit::function(function, &module.globals, options)
+        })
+    };
     let mut text = phase(ASSEMBLY, "the data", || emit::module(module, options))?;
     for function in map_largest_first(&module.functions, |function| function.inst_count(), print) {
         text += &function?;

@@ -12,8 +12,17 @@ const SYSTEM_VARIABLE: &str = "C_INCLUDE_PATH";
 
 /// Turns the folders that the flags name into all that are searched.
 pub(crate) fn complete(options: &mut Options, sysroot: &Sysroot) {
-    let Options { quote_dirs, include_dirs, system_dirs, libc_dirs, .. } = options;
-    for dir in [&mut *quote_dirs, include_dirs, system_dirs, libc_dirs].into_iter().flatten() {
+    let Options {
+        quote_dirs,
+        include_dirs,
+        system_dirs,
+        libc_dirs,
+        ..
+    } = options;
+    for dir in [&mut *quote_dirs, include_dirs, system_dirs, libc_dirs]
+        .into_iter()
+        .flatten()
+    {
         *dir = sysroot.expand(dir);
     }
     include_dirs.extend(dirs_in(USER_VARIABLE));
@@ -30,6 +39,16 @@ pub(crate) fn complete(options: &mut Options, sysroot: &Sysroot) {
 
 /// An empty element stands for the current folder, but an empty variable for none.
 fn dirs_in(variable: &str) -> Vec<PathBuf> {
-    let Some(list) = std::env::var_os(variable).filter(|list| !list.is_empty()) else { return Vec::new() };
-    std::env::split_paths(&list).map(|dir| if dir.as_os_str().is_empty() { ".".into() } else { dir }).collect()
+    let Some(list) = std::env::var_os(variable).filter(|list| !list.is_empty()) else {
+        return Vec::new();
+    };
+    std::env::split_paths(&list)
+        .map(|dir| {
+            if dir.as_os_str().is_empty() {
+                ".".into()
+            } else {
+                dir
+            }
+        })
+        .collect()
 }

@@ -55,7 +55,8 @@ impl Tracked {
         let gate = enter_gate();
         let settled = settle();
         if settled.is_ok() {
-            all.iter().for_each(|tracked| _ = leftovers().remove(&tracked.0));
+            all.iter()
+                .for_each(|tracked| _ = leftovers().remove(&tracked.0));
         }
         drop(gate);
         settled
@@ -104,12 +105,17 @@ fn watch(graceful: &'static [c_int]) -> io::Result<()> {
         return Ok(());
     }
     // One that `nohup` or a shell's `&` has had ignored stays so.
-    let watched: Vec<c_int> = [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal)).collect();
+    let watched: Vec<c_int> = [SIGINT, SIGTERM, SIGHUP]
+        .into_iter()
+        .filter(|&signal| !is_ignored(signal))
+        .collect();
     let mut signals = Signals::new(&watched)?;
     for &signal in watched.iter().filter(|signal| !graceful.contains(signal)) {
         signal_hook::flag::register(signal, IS_DYING.clone())?;
     }
-    thread::Builder::new().name("signals".into()).spawn(move || die_by(await_fatal(&mut signals, graceful)))?;
+    thread::Builder::new()
+        .name("signals".into())
+        .spawn(move || die_by(await_fatal(&mut signals, graceful)))?;
     *is_watching = true;
     Ok(())
 }
@@ -121,7 +127,10 @@ fn await_fatal(signals: &mut Signals, graceful: &[c_int]) -> c_int {
         return first;
     }
     thread::sleep(ECHO_TIME);
-    signals.pending().find(|signal| !graceful.contains(signal)).unwrap_or_else(|| next(signals))
+    signals
+        .pending()
+        .find(|signal| !graceful.contains(signal))
+        .unwrap_or_else(|| next(signals))
 }
 
 fn die_by(signal: c_int) {
@@ -131,7 +140,10 @@ fn die_by(signal: c_int) {
     let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
     let leftovers = leftovers();
     // Processes first, since they write to the files.
-    let (processes, files): (Vec<_>, Vec<_>) = leftovers.values().rev().partition(|leftover| leftover.is_process());
+    let (processes, files): (Vec<_>, Vec<_>) = leftovers
+        .values()
+        .rev()
+        .partition(|leftover| leftover.is_process());
     processes.into_iter().chain(files).for_each(Leftover::undo);
     let _ = signal_hook::low_level::emulate_default_handler(signal);
 }
@@ -141,6 +153,7 @@ fn is_ignored(signal: c_int) -> bool {
     // SAFETY: all zeros is a valid `sigaction`, and without a new action the call only fills in the old one.
     unsafe {
         let mut action = std::mem::zeroed::<libc::sigaction>();
-        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
     }
 }

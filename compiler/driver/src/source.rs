@@ -38,8 +38,15 @@ impl Settings {
     }
 
     pub fn set_standard(&mut self, name: &str) -> Result<(), Error> {
-        let unknown = || format!("'-std={name}' is not supported; the standards are c89 to c2x and gnu89 to gnu2x");
-        self.front.set_standard(name).then_some(()).ok_or_else(|| Error::Usage(unknown()))
+        let unknown = || {
+            format!(
+                "'-std={name}' is not supported; the standards are c89 to c2x and gnu89 to gnu2x"
+            )
+        };
+        self.front
+            .set_standard(name)
+            .then_some(())
+            .ok_or_else(|| Error::Usage(unknown()))
     }
 
     pub(crate) fn front_options(&self) -> vouch_front::Options {
@@ -47,9 +54,15 @@ impl Settings {
         search_path::complete(&mut options, &self.sysroot);
         options.optimize = self.level != Level::O0;
         options.optimize_size = self.level == Level::Size;
-        let now = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs());
-        options.timestamp =
-            std::env::var("SOURCE_DATE_EPOCH").ok().and_then(|text| text.parse().ok()).unwrap_or_else(now);
+        let now = || {
+            SystemTime::UNIX_EPOCH
+                .elapsed()
+                .map_or(0, |elapsed| elapsed.as_secs())
+        };
+        options.timestamp = std::env::var("SOURCE_DATE_EPOCH")
+            .ok()
+            .and_then(|text| text.parse().ok())
+            .unwrap_or_else(now);
         options
     }
 }
@@ -71,49 +84,74 @@ pub struct Translated<T> {
 impl Source {
     /// A name that ends in `.vir` is IR text, and any other is C.
     pub fn read(path: &Path) -> Result<Source, Error> {
-        let (mut bytes, most) = (Vec::new(), SOURCE_BYTES as u64 + 1);
+        let mut bytes = Vec::new();
+        let most = SOURCE_BYTES as u64 + 1;
         let read = match path == Path::new(STANDARD_STREAM) {
             true => std::io::stdin().take(most).read_to_end(&mut bytes),
-            false => std::fs::File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes)),
+            false => {
+                std::fs::File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes))
+            }
         };
         read.map_err(|cause| Error::io(path, cause))?;
         if bytes.len() > SOURCE_BYTES {
-            return Err(Error::Invalid(format!("{}: it is larger than {} MiB", path.display(), SOURCE_BYTES >> 20)));
+            return Err(Error::Invalid(format!(
+                "{}: it is larger than {} MiB",
+                path.display(),
+                SOURCE_BYTES >> 20
+            )));
         }
         Ok(Source {
             path: path.into(),
             bytes,
-            is_ir: path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(vouch_ir::text::EXTENSION)),
+            is_ir: path
+                .extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case(vouch_ir::text::EXTENSION)),
         })
     }
 
     pub fn name(&self) -> String {
-        if self.path == Path::new(STANDARD_STREAM) { "<stdin>".into() } else { self.path.to_string_lossy().into() }
+        if self.path == Path::new(STANDARD_STREAM) {
+            "<stdin>".into()
+        } else {
+            self.path.to_string_lossy().into()
+        }
     }
 
     /// IR text is verified. The front end's IR is not: see [`Source::translate_verified`].
     pub fn translate(&self, settings: &Settings) -> Result<Translated<Module>, Error> {
         let translated = match self.is_ir {
-            true => Translated { result: self.parse_ir(&settings.front)?, warnings: Vec::new(), headers: Vec::new() },
-            false => {
-                self.run_front_end(settings, |name, options| vouch_front::compile(name, &self.bytes, options, &Disk))?
-            }
+            true => Translated {
+                result: self.parse_ir(&settings.front)?,
+                warnings: Vec::new(),
+                headers: Vec::new(),
+            },
+            false => self.run_front_end(settings, |name, options| {
+                vouch_front::compile(name, &self.bytes, options, &Disk)
+            })?,
         };
         self.check_inline_assembly(&translated.result)?;
-        limits::check(&translated.result).map_err(|excess| Error::Invalid(format!("{}: {excess}", self.name())))?;
+        limits::check(&translated.result)
+            .map_err(|excess| Error::Invalid(format!("{}: {excess}", self.name())))?;
         Ok(translated)
     }
 
     pub fn translate_verified(&self, settings: &Settings) -> Result<Translated<Module>, Error> {
         let translated = self.translate(settings)?;
         if !self.is_ir {
-            let ill_formed = |error| Error::Internal { phase: FRONT_END, message: format!("ill-formed IR: {error}") };
+            let ill_formed = |error| Error::Internal {
+                phase: FRONT_END,
+                message: format!("ill-formed IR: {error}"),
+            };
             vouch_ir::verify::module(&translated.result).map_err(ill_formed)?;
         }
         Ok(translated)
     }
 
-    pub fn preprocess(&self, settings: &Settings, listing: Listing) -> Result<Translated<Vec<u8>>, Error> {
+    pub fn preprocess(
+        &self,
+        settings: &Settings,
+        listing: Listing,
+    ) -> Result<Translated<Vec<u8>>, Error> {
         self.run_front_end(settings, |name, options| {
             vouch_front::preprocess(name, &self.bytes, options, &Disk, listing)
         })
@@ -123,33 +161,62 @@ impl Source {
     pub fn headers(&self, settings: &Settings) -> Vec<PathBuf> {
         let name = self.name();
         let list = || {
-            vouch_front::preprocess(&name, &self.bytes, &settings.front_options(), &Disk, Listing::Plain).dependencies
+            vouch_front::preprocess(
+                &name,
+                &self.bytes,
+                &settings.front_options(),
+                &Disk,
+                Listing::Plain,
+            )
+            .dependencies
         };
-        guarded(FRONT_END, &name, list).into_iter().flatten().map(|header| header.path).collect()
+        guarded(FRONT_END, &name, list)
+            .into_iter()
+            .flatten()
+            .map(|header| header.path)
+            .collect()
     }
 
     fn parse_ir(&self, options: &vouch_front::Options) -> Result<Module, Error> {
         let name = self.name();
-        let mut module =
-            vouch_ir::text::parse_module(&self.bytes).map_err(|error| Error::Invalid(format!("{name}:{error}")))?;
+        let mut module = vouch_ir::text::parse_module(&self.bytes)
+            .map_err(|error| Error::Invalid(format!("{name}:{error}")))?;
         options.apply_to(&mut module.globals);
-        for global in module.globals.symbols.values_mut().filter(|global| global.thread_local) {
+        for global in module
+            .globals
+            .symbols
+            .values_mut()
+            .filter(|global| global.thread_local)
+        {
             global.tls_model = global.tls_model.max(options.tls_model);
         }
         for function in &mut module.functions {
             options.function.apply_to(function);
         }
-        vouch_ir::verify::module(&module).map_err(|error| Error::Invalid(format!("{name}: {error}")))?;
+        vouch_ir::verify::module(&module)
+            .map_err(|error| Error::Invalid(format!("{name}: {error}")))?;
         Ok(module)
     }
 
     /// A pass cannot fail, so what no allocation of registers could satisfy is refused here.
     fn check_inline_assembly(&self, module: &Module) -> Result<(), Error> {
-        for function in module.functions.iter().filter(|function| !function.asms.is_empty()) {
-            let is_impossible = |inst: &&Inst| matches!(inst.op, Op::Asm(asm) if !asm_fits(&function.asms[asm]));
+        for function in module
+            .functions
+            .iter()
+            .filter(|function| !function.asms.is_empty())
+        {
+            let is_impossible =
+                |inst: &&Inst| matches!(inst.op, Op::Asm(asm) if !asm_fits(&function.asms[asm]));
             if let Some(Inst { loc, .. }) = function.insts().find(is_impossible) {
-                let file = module.files.get(usize::from(loc.file)).cloned().unwrap_or_else(|| self.name());
-                return Err(Error::Invalid(format!("{file}:{}: 'asm' needs more registers than there are", loc.line)));
+                let file = module
+                    .files
+                    .get(usize::from(loc.file))
+                    .cloned()
+                    .unwrap_or_else(|| self.name());
+                return Err(Error::Invalid(format!(
+                    "{file}:{}: 'asm' needs more registers than there are",
+                    loc.line
+                )));
             }
         }
         Ok(())
@@ -160,13 +227,27 @@ impl Source {
         settings: &Settings,
         run: impl FnOnce(&str, &vouch_front::Options) -> Output<T>,
     ) -> Result<Translated<T>, Error> {
-        let (name, options) = (self.name(), settings.front_options());
-        let Output { result, diagnostics, dependencies } =
-            timed(FRONT_END, Work::Compiling, || guarded(FRONT_END, &name, || run(&name, &options)))?;
-        let lacks_header = diagnostics.iter().any(|diagnostic| diagnostic.message.contains("No such file"));
+        let name = self.name();
+        let options = settings.front_options();
+        let Output {
+            result,
+            diagnostics,
+            dependencies,
+        } = timed(FRONT_END, Work::Compiling, || {
+            guarded(FRONT_END, &name, || run(&name, &options))
+        })?;
+        let lacks_header = diagnostics
+            .iter()
+            .any(|diagnostic| diagnostic.message.contains("No such file"));
         match result {
-            Some(result) => Ok(Translated { result, warnings: diagnostics, headers: dependencies }),
-            None if lacks_header && settings.sysroot.lacks_libc() => Err(Error::MissingLibc(diagnostics)),
+            Some(result) => Ok(Translated {
+                result,
+                warnings: diagnostics,
+                headers: dependencies,
+            }),
+            None if lacks_header && settings.sysroot.lacks_libc() => {
+                Err(Error::MissingLibc(diagnostics))
+            }
             None => Err(Error::InvalidC(diagnostics)),
         }
     }

@@ -26,14 +26,22 @@ pub fn start_timing() {
 pub fn timed<T>(phase: &'static str, work: Work, run: impl FnOnce() -> T) -> T {
     let Some(rows) = ROWS.get() else { return run() };
     let cpu = || Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
-    let (started, cpu_before) = (Instant::now(), cpu());
+    let started = Instant::now();
+    let cpu_before = cpu();
     let result = run();
-    let time = if matches!(work, Work::Waiting) { started.elapsed() } else { cpu() - cpu_before };
+    let time = if matches!(work, Work::Waiting) {
+        started.elapsed()
+    } else {
+        cpu() - cpu_before
+    };
     if let Ok(mut rows) = rows.lock() {
-        let at = rows.iter().position(|row| row.0 == phase).unwrap_or_else(|| {
-            rows.push((phase, 0, Default::default()));
-            rows.len() - 1
-        });
+        let at = rows
+            .iter()
+            .position(|row| row.0 == phase)
+            .unwrap_or_else(|| {
+                rows.push((phase, 0, Default::default()));
+                rows.len() - 1
+            });
         let is_proof = matches!(work, Work::Proving);
         rows[at].1 += usize::from(!is_proof);
         rows[at].2[usize::from(is_proof)] += time;
@@ -45,8 +53,15 @@ pub fn timed<T>(phase: &'static str, work: Work, run: impl FnOnce() -> T) -> T {
 pub fn time_report() -> Option<String> {
     let rows = ROWS.get()?.lock().ok()?;
     let total = [0, 1].map(|column| rows.iter().map(|row| row.2[column]).sum());
-    let mut text = format!("{:<16}{:>8}{:>12}{:>12}", "phase", "runs", "compile ms", "proof ms");
-    for (phase, runs, times) in rows.iter().copied().chain([("total", rows.iter().map(|row| row.1).sum(), total)]) {
+    let mut text = format!(
+        "{:<16}{:>8}{:>12}{:>12}",
+        "phase", "runs", "compile ms", "proof ms"
+    );
+    for (phase, runs, times) in
+        rows.iter()
+            .copied()
+            .chain([("total", rows.iter().map(|row| row.1).sum(), total)])
+    {
         let [compile, proof] = times.map(|time| time.as_secs_f64() * 1e3);
         write!(text, "\n{phase:<16}{runs:>8}{compile:>12.1}{proof:>12.1}").ok()?;
     }

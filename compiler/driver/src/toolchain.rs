@@ -13,12 +13,21 @@ pub struct Tool {
 }
 
 impl Tool {
-    pub const AS: Tool = Tool { program: "riscv64-linux-gnu-as", package: "binutils-riscv64-linux-gnu" };
-    pub const LD: Tool = Tool { program: "riscv64-linux-gnu-ld", package: "binutils-riscv64-linux-gnu" };
+    pub const AS: Tool = Tool {
+        program: "riscv64-linux-gnu-as",
+        package: "binutils-riscv64-linux-gnu",
+    };
+    pub const LD: Tool = Tool {
+        program: "riscv64-linux-gnu-ld",
+        package: "binutils-riscv64-linux-gnu",
+    };
 
     /// A command that runs the tool, if it is on the `PATH`.
     pub fn command(self) -> Result<Command, Error> {
-        let missing = |_| Error::Missing { what: self.program.into(), package: self.package };
+        let missing = |_| Error::Missing {
+            what: self.program.into(),
+            package: self.package,
+        };
         Ok(Command::new(which::which(self.program).map_err(missing)?))
     }
 }
@@ -42,8 +51,14 @@ impl Sysroot {
     pub fn at(root: PathBuf) -> Sysroot {
         let given = Some(root).filter(|root| !root.as_os_str().is_empty());
         // Debian's cross libc names its files by absolute paths, so its prefix works only as the default does.
-        let is_own = |id| ["/", Self::CROSS_PREFIX].iter().any(|own| FileId::of(own.as_ref()) == Some(id));
-        let is_foreign = given.as_deref().is_some_and(|root| !FileId::of(root).is_some_and(is_own));
+        let is_own = |id| {
+            ["/", Self::CROSS_PREFIX]
+                .iter()
+                .any(|own| FileId::of(own.as_ref()) == Some(id))
+        };
+        let is_foreign = given
+            .as_deref()
+            .is_some_and(|root| !FileId::of(root).is_some_and(is_own));
         Sysroot { given, is_foreign }
     }
 
@@ -53,13 +68,22 @@ impl Sysroot {
 
     /// The root of the absolute paths in the libraries' linker scripts.
     pub fn for_linker(&self) -> &Path {
-        if self.is_foreign { self.root() } else { Path::new("/") }
+        if self.is_foreign {
+            self.root()
+        } else {
+            Path::new("/")
+        }
     }
 
     /// A folder that a flag names, with the root in place of a leading `=` or `$SYSROOT`.
     pub fn expand(&self, dir: &Path) -> PathBuf {
-        let within = dir.to_str().and_then(|dir| dir.strip_prefix('=').or(dir.strip_prefix("$SYSROOT")));
-        within.map_or_else(|| dir.into(), |within| self.root().join(within.trim_start_matches('/')))
+        let within = dir
+            .to_str()
+            .and_then(|dir| dir.strip_prefix('=').or(dir.strip_prefix("$SYSROOT")));
+        within.map_or_else(
+            || dir.into(),
+            |within| self.root().join(within.trim_start_matches('/')),
+        )
     }
 
     /// The system's header folders, in search order. The host's come last, for libraries that are the same on every
@@ -69,7 +93,13 @@ impl Sysroot {
         let local = self.for_linker().join("usr/local/include");
         let include = self.for_linker().join("usr/include");
         if self.is_foreign {
-            let mut dirs = vec![local.join(TARGET), local, include.join(TARGET), include, self.root().join("include")];
+            let mut dirs = vec![
+                local.join(TARGET),
+                local,
+                include.join(TARGET),
+                include,
+                self.root().join("include"),
+            ];
             dirs.extend((!any_holds(&dirs, "stdio.h")).then_some(cross));
             dirs
         } else if self.lacks_libc() {
@@ -80,12 +110,22 @@ impl Sysroot {
     }
 
     pub fn lacks_libc(&self) -> bool {
-        !self.is_foreign && !Path::new(Self::CROSS_PREFIX).join("include/stdio.h").exists()
+        !self.is_foreign
+            && !Path::new(Self::CROSS_PREFIX)
+                .join("include/stdio.h")
+                .exists()
     }
 
     /// The folders that hold libgcc, libc and the start files, in search order.
     pub fn library_dirs(&self) -> Vec<PathBuf> {
-        const PLAIN_DIRS: [&str; 6] = ["lib64/lp64d", "usr/lib64/lp64d", "lib64", "usr/lib64", "lib", "usr/lib"];
+        const PLAIN_DIRS: [&str; 6] = [
+            "lib64/lp64d",
+            "usr/lib64/lp64d",
+            "lib64",
+            "usr/lib64",
+            "lib",
+            "usr/lib",
+        ];
         let cross = Path::new(Self::CROSS_PREFIX).join("lib");
         let multiarch = ["lib", "usr/lib"].map(|lib| self.for_linker().join(lib).join(TARGET));
         let mut dirs = Vec::from_iter(Self::libgcc_dir());
@@ -103,19 +143,48 @@ impl Sysroot {
 
     /// The newest gcc's own library folder.
     fn libgcc_dir() -> Option<PathBuf> {
-        let listings = Self::LIBGCC_PARENTS.iter().filter_map(|parent| Path::new(parent).join(TARGET).read_dir().ok());
-        let versions = listings.flatten().flatten().filter(|entry| entry.path().join("libgcc.a").exists());
-        let major = |entry: &std::fs::DirEntry| entry.file_name().to_str()?.split('.').next()?.parse::<u32>().ok();
+        let listings = Self::LIBGCC_PARENTS
+            .iter()
+            .filter_map(|parent| Path::new(parent).join(TARGET).read_dir().ok());
+        let versions = listings
+            .flatten()
+            .flatten()
+            .filter(|entry| entry.path().join("libgcc.a").exists());
+        let major = |entry: &std::fs::DirEntry| {
+            entry
+                .file_name()
+                .to_str()?
+                .split('.')
+                .next()?
+                .parse::<u32>()
+                .ok()
+        };
         versions.max_by_key(major).map(|entry| entry.path())
     }
 
     pub fn find_library_file(&self, name: &str) -> Result<PathBuf, Error> {
-        let from_gcc = ["crtbegin", "crtend", "libgcc"].iter().any(|prefix| name.starts_with(prefix));
-        let package = if from_gcc { Self::LIBGCC_PACKAGE } else { Self::LIBC_PACKAGE };
-        let found = self.library_dirs().into_iter().map(|dir| dir.join(name)).find(|path| path.exists());
+        let from_gcc = ["crtbegin", "crtend", "libgcc"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix));
+        let package = if from_gcc {
+            Self::LIBGCC_PACKAGE
+        } else {
+            Self::LIBC_PACKAGE
+        };
+        let found = self
+            .library_dirs()
+            .into_iter()
+            .map(|dir| dir.join(name))
+            .find(|path| path.exists());
         found.ok_or_else(|| match self.is_foreign && !from_gcc {
-            true => Error::Usage(format!("the sysroot {} has no {name}", self.root().display())),
-            false => Error::Missing { what: format!("{name} for {TARGET}"), package },
+            true => Error::Usage(format!(
+                "the sysroot {} has no {name}",
+                self.root().display()
+            )),
+            false => Error::Missing {
+                what: format!("{name} for {TARGET}"),
+                package,
+            },
         })
     }
 }

@@ -185,8 +185,15 @@ pub enum TypeSpecifier {
 }
 
 /// Typedef names that are in scope before the file starts. The file may declare them again.
-pub const BUILTIN_TYPEDEFS: [&str; 7] =
-    ["__int128_t", "__uint128_t", "_Float32", "_Float64", "_Float128", "_Float32x", "_Float64x"];
+pub const BUILTIN_TYPEDEFS: [&str; 7] = [
+    "__int128_t",
+    "__uint128_t",
+    "_Float32",
+    "_Float64",
+    "_Float128",
+    "_Float32x",
+    "_Float64x",
+];
 
 #[derive(Clone, Debug)]
 pub enum TypeOrExpr {
@@ -286,7 +293,10 @@ pub enum ArraySize {
 #[derive(Clone, Debug)]
 pub enum Parameters {
     /// `(void)` is one unnamed parameter.
-    Prototype { parameters: Vec<Parameter>, variadic: bool },
+    Prototype {
+        parameters: Vec<Parameter>,
+        variadic: bool,
+    },
     /// `()`, or the names of a K&R definition.
     Names(Vec<Ident>),
 }
@@ -548,7 +558,8 @@ pub enum BinaryOp {
 impl Specifiers {
     /// The alignments before the type, and those after it.
     pub fn alignments_around_type(&self) -> (&[TypeOrExpr], &[TypeOrExpr]) {
-        self.alignments.split_at(self.leading_alignments.min(self.alignments.len()))
+        self.alignments
+            .split_at(self.leading_alignments.min(self.alignments.len()))
     }
 
     /// Whether the type is `__auto_type`, which is that of the initialiser.
@@ -560,7 +571,9 @@ impl Specifiers {
 impl Declarator {
     /// The index of the derivation that says what kind of thing is declared.
     pub fn outermost(&self) -> Option<usize> {
-        self.derivations.iter().position(|derivation| !matches!(derivation, Derivation::Attributes(_)))
+        self.derivations
+            .iter()
+            .position(|derivation| !matches!(derivation, Derivation::Attributes(_)))
     }
 
     /// The parameters, if this declares a function.

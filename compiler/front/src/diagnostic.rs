@@ -34,20 +34,38 @@ pub struct Sink {
 impl Sink {
     pub fn error(&mut self, span: Span, message: impl Into<String>) {
         self.errors += 1;
-        self.push(self.errors <= limits::ERRORS, Severity::Error, None, span, message.into());
+        self.push(
+            self.errors <= limits::ERRORS,
+            Severity::Error,
+            None,
+            span,
+            message.into(),
+        );
     }
 
     /// Warnings in system headers are dropped later, and `-w` and `-Werror` applied.
     pub fn warning(&mut self, span: Span, message: impl Into<String>) {
         self.warnings += 1;
-        self.push(self.warnings <= limits::WARNINGS, Severity::Warning, None, span, message.into());
+        self.push(
+            self.warnings <= limits::WARNINGS,
+            Severity::Warning,
+            None,
+            span,
+            message.into(),
+        );
     }
 
     /// A warning that flags and pragmas can name.
     pub(crate) fn warning_on(&mut self, topic: Topic, span: Span, message: impl Into<String>) {
         self.warnings += 1;
         let message = format!("{} [-W{}]", message.into(), <&str>::from(topic));
-        self.push(self.warnings <= limits::WARNINGS, Severity::Warning, Some(topic), span, message);
+        self.push(
+            self.warnings <= limits::WARNINGS,
+            Severity::Warning,
+            Some(topic),
+            span,
+            message,
+        );
     }
 
     /// Changes how the warnings after `span` are treated.
@@ -71,39 +89,75 @@ impl Sink {
         self.errors >= limits::ERRORS
     }
 
-    fn push(&mut self, keep: bool, severity: Severity, topic: Option<Topic>, span: Span, message: String) {
+    fn push(
+        &mut self,
+        keep: bool,
+        severity: Severity,
+        topic: Option<Topic>,
+        span: Span,
+        message: String,
+    ) {
         self.last_was_kept = keep;
         if keep {
-            self.entries.push(Entry { severity, topic, span, message, notes: Vec::new() });
+            self.entries.push(Entry {
+                severity,
+                topic,
+                span,
+                message,
+                notes: Vec::new(),
+            });
         }
     }
 
-    pub(crate) fn resolve(mut self, sources: &SourceMap, names: &Names, options: &Options) -> Vec<Diagnostic> {
-        self.entries.sort_by_cached_key(|entry| sources.reading_order(entry.span));
+    pub(crate) fn resolve(
+        mut self,
+        sources: &SourceMap,
+        names: &Names,
+        options: &Options,
+    ) -> Vec<Diagnostic> {
+        self.entries
+            .sort_by_cached_key(|entry| sources.reading_order(entry.span));
         let mut policy = Policy::new(options.warnings, &options.warning_rules);
         let mut controls = self.controls.iter().peekable();
         let resolve = |entry: Entry| {
             let order = sources.reading_order(entry.span);
-            while let Some((_, control)) = controls.next_if(|(span, _)| sources.reading_order(*span) <= order) {
+            while let Some((_, control)) =
+                controls.next_if(|(span, _)| sources.reading_order(*span) <= order)
+            {
                 policy.obey(control);
             }
             let severity = match entry.severity {
                 Severity::Error => Severity::Error,
-                Severity::Warning => policy.severity(entry.topic).filter(|_| !sources.is_system(entry.span))?,
+                Severity::Warning => policy
+                    .severity(entry.topic)
+                    .filter(|_| !sources.is_system(entry.span))?,
             };
             let mut notes = macro_trail(entry.span, sources, names);
-            let note = |(span, message): (Span, String)| (message, Excerpt::at(sources.root(span), sources));
+            let note = |(span, message): (Span, String)| {
+                (message, Excerpt::at(sources.root(span), sources))
+            };
             notes.extend(entry.notes.into_iter().map(note));
             let root = sources.root(entry.span);
-            let (excerpt, included_from) = (Excerpt::at(root, sources), include_trail(root, sources));
-            Some(Diagnostic { severity, message: entry.message, excerpt, notes, included_from })
+            let excerpt = Excerpt::at(root, sources);
+            let included_from = include_trail(root, sources);
+            Some(Diagnostic {
+                severity,
+                message: entry.message,
+                excerpt,
+                notes,
+                included_from,
+            })
         };
         self.entries.into_iter().filter_map(resolve).collect()
     }
 }
 
 /// The macros that brought a token, outermost first, each with the place in its body.
-fn macro_trail(mut span: Span, sources: &SourceMap, names: &Names) -> Vec<(String, Option<Excerpt>)> {
+fn macro_trail(
+    mut span: Span,
+    sources: &SourceMap,
+    names: &Names,
+) -> Vec<(String, Option<Excerpt>)> {
     const SHOWN_AT_EACH_END: usize = 4;
     let mut trail = Vec::new();
     while let Some(expansion) = sources.expansion(span) {
@@ -113,16 +167,21 @@ fn macro_trail(mut span: Span, sources: &SourceMap, names: &Names) -> Vec<(Strin
     if trail.len() > 2 * SHOWN_AT_EACH_END {
         trail.drain(SHOWN_AT_EACH_END..trail.len() - SHOWN_AT_EACH_END);
     }
-    let note =
-        |(name, position)| (format!("expanded from macro '{}'", names.text(name)), Excerpt::at(position, sources));
+    let note = |(name, position)| {
+        (
+            format!("expanded from macro '{}'", names.text(name)),
+            Excerpt::at(position, sources),
+        )
+    };
     trail.into_iter().rev().map(note).collect()
 }
 
 fn include_trail(position: u32, sources: &SourceMap) -> Vec<String> {
     let includer = |place: &Place| sources.place(place.included_at?.position);
     let places = std::iter::successors(sources.place(position), includer).skip(1);
-    let mut trail: Vec<_> =
-        places.map(|place| format!("{}:{}", sources.files()[place.file as usize], place.line)).collect();
+    let mut trail: Vec<_> = places
+        .map(|place| format!("{}:{}", sources.files()[place.file as usize], place.line))
+        .collect();
     trail.dedup();
     trail
 }
@@ -143,13 +202,23 @@ impl Excerpt {
         const REACH: usize = 400;
         let place = sources.place(position)?;
         let (before, after) = place.line_text.split_at(place.offset);
-        let mut text = String::from_utf8_lossy(&before[before.len().saturating_sub(REACH)..]).into_owned();
+        let mut text =
+            String::from_utf8_lossy(&before[before.len().saturating_sub(REACH)..]).into_owned();
         let after = String::from_utf8_lossy(after[..after.len().min(REACH)].trim_ascii_end());
-        let word = after.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(after.len());
-        let marked = text.len()..text.len() + word.max(after.chars().next().map_or(0, char::len_utf8));
+        let word = after
+            .find(|c: char| !c.is_alphanumeric() && c != '_')
+            .unwrap_or(after.len());
+        let marked =
+            text.len()..text.len() + word.max(after.chars().next().map_or(0, char::len_utf8));
         text.push_str(&after);
         let file = sources.files()[place.file as usize].clone();
-        Some(Excerpt { file, line: place.line, column: place.offset + 1, text, marked })
+        Some(Excerpt {
+            file,
+            line: place.line,
+            column: place.offset + 1,
+            text,
+            marked,
+        })
     }
 }
 
@@ -165,7 +234,12 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     /// One that is found in the IR, which has no source text to show.
-    pub(crate) fn at_loc(severity: Severity, message: String, file: Option<&String>, loc: vouch_ir::Loc) -> Diagnostic {
+    pub(crate) fn at_loc(
+        severity: Severity,
+        message: String,
+        file: Option<&String>,
+        loc: vouch_ir::Loc,
+    ) -> Diagnostic {
         let excerpt = file.map(|file| Excerpt {
             file: file.clone(),
             line: loc.line,
@@ -173,15 +247,32 @@ impl Diagnostic {
             text: String::new(),
             marked: 0..0,
         });
-        Diagnostic { severity, message, excerpt, notes: Vec::new(), included_from: Vec::new() }
+        Diagnostic {
+            severity,
+            message,
+            excerpt,
+            notes: Vec::new(),
+            included_from: Vec::new(),
+        }
     }
 
     /// The text to show, which ends in a newline. Headings have gcc's form, which editors and build tools read.
     pub fn render(&self, colour: bool) -> String {
-        let mut text: String =
-            self.included_from.iter().map(|place| format!("In file included from {place}:\n")).collect();
-        let level = if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
-        let word = if self.severity == Severity::Error { "error" } else { "warning" };
+        let mut text: String = self
+            .included_from
+            .iter()
+            .map(|place| format!("In file included from {place}:\n"))
+            .collect();
+        let level = if self.severity == Severity::Error {
+            Level::ERROR
+        } else {
+            Level::WARNING
+        };
+        let word = if self.severity == Severity::Error {
+            "error"
+        } else {
+            "warning"
+        };
         text += &render_part(level, word, &self.message, self.excerpt.as_ref(), colour);
         for (message, excerpt) in &self.notes {
             text += &render_part(Level::NOTE, "note", message, excerpt.as_ref(), colour);
@@ -190,13 +281,28 @@ impl Diagnostic {
     }
 }
 
-fn render_part(level: Level, word: &str, message: &str, excerpt: Option<&Excerpt>, colour: bool) -> String {
-    let heading = excerpt.map_or(word.to_owned(), |at| format!("{}:{}:{}: {word}", at.file, at.line, at.column));
+fn render_part(
+    level: Level,
+    word: &str,
+    message: &str,
+    excerpt: Option<&Excerpt>,
+    colour: bool,
+) -> String {
+    let heading = excerpt.map_or(word.to_owned(), |at| {
+        format!("{}:{}:{}: {word}", at.file, at.line, at.column)
+    });
     let snippet = excerpt.filter(|at| !at.text.is_empty()).map(|at| {
         let caret = AnnotationKind::Primary.span(at.marked.clone());
-        Snippet::source(at.text.as_str()).line_start(at.line as usize).annotation(caret)
+        Snippet::source(at.text.as_str())
+            .line_start(at.line as usize)
+            .annotation(caret)
     });
-    let group = Group::with_title(level.with_name(heading.as_str()).primary_title(message)).elements(snippet);
-    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+    let group = Group::with_title(level.with_name(heading.as_str()).primary_title(message))
+        .elements(snippet);
+    let renderer = if colour {
+        Renderer::styled()
+    } else {
+        Renderer::plain()
+    };
     renderer.render(&[group]) + "\n"
 }

@@ -73,7 +73,11 @@ impl FunctionOptions {
             "finite-math-only" => self.finite_math_only = is_on,
             "fast-math" => self.set_fast_math(is_on),
             "align-functions" => self.align = None,
-            _ => return name.strip_prefix("align-functions=").is_some_and(|value| self.set_alignment(value)),
+            _ => {
+                return name
+                    .strip_prefix("align-functions=")
+                    .is_some_and(|value| self.set_alignment(value));
+            }
         }
         true
     }
@@ -89,7 +93,9 @@ impl FunctionOptions {
     /// `N[:M[:N2[:M2]]]`, where all but the first only allow less padding.
     fn set_alignment(&mut self, value: &str) -> bool {
         let numbers: Result<Vec<u32>, _> = value.split(':').map(str::parse).collect();
-        let Ok(&[bytes @ ..=MAX_FUNCTION_ALIGNMENT, ..]) = numbers.as_deref() else { return false };
+        let Ok(&[bytes @ ..=MAX_FUNCTION_ALIGNMENT, ..]) = numbers.as_deref() else {
+            return false;
+        };
         self.align = (bytes > 1).then(|| bytes.next_power_of_two());
         true
     }
@@ -97,11 +103,18 @@ impl FunctionOptions {
     /// Applies an operand of `optimize`: a level, or a flag with or without its `-f`. False if it is not supported.
     #[must_use]
     pub(crate) fn optimize(&mut self, word: &str) -> bool {
-        let name = word.strip_prefix("-f").or(word.strip_prefix('-')).unwrap_or(word);
-        let level = name.strip_prefix('O').or(name.parse::<u32>().is_ok().then_some(name));
+        let name = word
+            .strip_prefix("-f")
+            .or(word.strip_prefix('-'))
+            .unwrap_or(word);
+        let level = name
+            .strip_prefix('O')
+            .or(name.parse::<u32>().is_ok().then_some(name));
         match (level, name) {
             // Whoever switches these off wants stores or calls to stay as written.
-            (Some("0" | "g"), _) | (_, "no-dse" | "no-tree-dse" | "no-inline") => self.unoptimised = true,
+            (Some("0" | "g"), _) | (_, "no-dse" | "no-tree-dse" | "no-inline") => {
+                self.unoptimised = true
+            }
             (Some(level), _) => {
                 self.unoptimised = false;
                 if level == "fast" {

@@ -20,7 +20,13 @@ pub struct Lexer {
 
 impl Lexer {
     pub fn new(text: Arc<Text>, base: u32) -> Lexer {
-        Lexer { text, base, offset: 0, flags: LINE_START, open_comment: None }
+        Lexer {
+            text,
+            base,
+            offset: 0,
+            flags: LINE_START,
+            open_comment: None,
+        }
     }
 
     pub fn span(&self) -> Span {
@@ -76,7 +82,12 @@ impl Lexer {
     pub fn skip_line(&mut self) {
         loop {
             let rest = &self.text.bytes[self.offset..];
-            let Some(stop) = rest.iter().position(|&byte| CLASSES[usize::from(byte)] & ENDS_SKIP != 0) else { return };
+            let Some(stop) = rest
+                .iter()
+                .position(|&byte| CLASSES[usize::from(byte)] & ENDS_SKIP != 0)
+            else {
+                return;
+            };
             self.offset += stop;
             match rest[stop..] {
                 [b'\n', ..] => return,
@@ -116,7 +127,9 @@ impl Lexer {
             match bytes[offset..] {
                 [b' ' | b'\t' | 0x0B | 0x0C | 0, ..] => offset += 1,
                 [b'/', b'/', b'*', ..] if self.text.dialect.is_c89 => break,
-                [b'/', b'/', ref rest @ ..] => offset += 2 + memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+                [b'/', b'/', ref rest @ ..] => {
+                    offset += 2 + memchr::memchr(b'\n', rest).unwrap_or(rest.len())
+                }
                 [b'/', b'*', ref rest @ ..] => match comment_length(rest) {
                     Some(length) => offset += 2 + length,
                     None => {
@@ -136,7 +149,12 @@ impl Lexer {
     #[inline]
     fn token(&mut self, names: &mut Names) -> Token {
         let span = self.span();
-        let (mut token, length) = scan(&self.text.bytes[self.offset..], self.text.dialect, span, names);
+        let (mut token, length) = scan(
+            &self.text.bytes[self.offset..],
+            self.text.dialect,
+            span,
+            names,
+        );
         self.offset += length;
         token.flags |= std::mem::take(&mut self.flags);
         token
@@ -144,13 +162,18 @@ impl Lexer {
 }
 
 fn comment_length(rest: &[u8]) -> Option<usize> {
-    memchr::memchr_iter(b'/', rest).find(|&slash| slash > 0 && rest[slash - 1] == b'*').map(|slash| slash + 1)
+    memchr::memchr_iter(b'/', rest)
+        .find(|&slash| slash > 0 && rest[slash - 1] == b'*')
+        .map(|slash| slash + 1)
 }
 
 /// The tokens of one line of text that is in no file, each with the given span.
 pub fn tokenize(line: &[u8], span: Span, names: &mut Names) -> Vec<Token> {
     let mut lexer = Lexer::new(Arc::new(Text::new(line, false)), 0);
-    let tokens = std::iter::repeat_with(|| Token { span, ..lexer.next_in_line(names) });
+    let tokens = std::iter::repeat_with(|| Token {
+        span,
+        ..lexer.next_in_line(names)
+    });
     tokens.take_while(|token| token.kind != Kind::End).collect()
 }
 
@@ -164,18 +187,29 @@ pub fn scan(text: &[u8], dialect: Dialect, span: Span, names: &mut Names) -> (To
         [b'u', b'8', b'"', ..] => quoted(text, 2),
         [b'u', b'8', b'\'', ..] if dialect.has_utf8_characters => quoted(text, 2),
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_length(text)),
-        [b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' | b'\\' | 0x80.., ..] => match identifier(text, names) {
-            Some((name, length)) => return (Token::new(Kind::Ident, name, span), length),
-            None => (Kind::Other, utf8_character(text).map_or(1, char::len_utf8)),
-        },
+        [b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' | b'\\' | 0x80.., ..] => {
+            match identifier(text, names) {
+                Some((name, length)) => return (Token::new(Kind::Ident, name, span), length),
+                None => (Kind::Other, utf8_character(text).map_or(1, char::len_utf8)),
+            }
+        }
         _ => match punctuator(text) {
             Some((punct, length, flags)) => {
-                return (Token { flags, ..Token::marker(Kind::Punct(punct), span) }, length);
+                return (
+                    Token {
+                        flags,
+                        ..Token::marker(Kind::Punct(punct), span)
+                    },
+                    length,
+                );
             }
             None => (Kind::Other, 1),
         },
     };
-    (Token::new(kind, names.intern(&text[..length]), span), length)
+    (
+        Token::new(kind, names.intern(&text[..length]), span),
+        length,
+    )
 }
 
 const IN_WORD: u8 = 1;
@@ -201,7 +235,10 @@ fn is_in_word(byte: u8) -> bool {
 
 #[inline]
 fn identifier(text: &[u8], names: &mut Names) -> Option<(Name, usize)> {
-    let length = text.iter().position(|&byte| !is_in_word(byte)).unwrap_or(text.len());
+    let length = text
+        .iter()
+        .position(|&byte| !is_in_word(byte))
+        .unwrap_or(text.len());
     match text.get(length) {
         Some(b'\\' | 0x80..) => extended_identifier(text, names),
         _ => Some((names.intern(&text[..length]), length)),
@@ -211,7 +248,8 @@ fn identifier(text: &[u8], names: &mut Names) -> Option<(Name, usize)> {
 /// Its name is in UTF-8, so that `é` and `\u00e9` are one identifier.
 #[cold]
 fn extended_identifier(text: &[u8], names: &mut Names) -> Option<(Name, usize)> {
-    let (mut name, mut length) = (String::new(), 0);
+    let mut name = String::new();
+    let mut length = 0;
     while let Some((character, size)) = identifier_character(&text[length..]) {
         name.push(character);
         length += size;
@@ -223,12 +261,18 @@ fn extended_identifier(text: &[u8], names: &mut Names) -> Option<(Name, usize)> 
 
 /// The character that starts the text and the length of its spelling, if an identifier may hold it.
 fn identifier_character(text: &[u8]) -> Option<(char, usize)> {
-    let first = universal_character(text).or_else(|| utf8_character(text).map(|c| (c, c.len_utf8())));
+    let first =
+        universal_character(text).or_else(|| utf8_character(text).map(|c| (c, c.len_utf8())));
     first.filter(|&(character, _)| is_in_identifier(character))
 }
 
 fn utf8_character(text: &[u8]) -> Option<char> {
-    text[..text.len().min(4)].utf8_chunks().next()?.valid().chars().next()
+    text[..text.len().min(4)]
+        .utf8_chunks()
+        .next()?
+        .valid()
+        .chars()
+        .next()
 }
 
 /// C17 D.1.
@@ -237,9 +281,19 @@ fn is_in_identifier(character: char) -> bool {
         code @ ..0x80 => is_in_word(code as u8),
         0xA8 | 0xAA | 0xAD | 0xAF | 0xB2..=0xB5 | 0xB7..=0xBA | 0xBC..=0xBE => true,
         0xD7 | 0xF7 | 0x1680 | 0x180E => false,
-        0xC0..=0x1FFF | 0x200B..=0x200D | 0x202A..=0x202E | 0x203F | 0x2040 | 0x2054 | 0x2060..=0x218F => true,
-        0x2460..=0x24FF | 0x2776..=0x2793 | 0x2C00..=0x2DFF | 0x2E80..=0x2FFF | 0x3004..=0x3007 => true,
-        0x3021..=0x302F | 0x3031..=0xD7FF | 0xF900..=0xFD3D | 0xFD40..=0xFDCF | 0xFDF0..=0xFE44 => true,
+        0xC0..=0x1FFF
+        | 0x200B..=0x200D
+        | 0x202A..=0x202E
+        | 0x203F
+        | 0x2040
+        | 0x2054
+        | 0x2060..=0x218F => true,
+        0x2460..=0x24FF | 0x2776..=0x2793 | 0x2C00..=0x2DFF | 0x2E80..=0x2FFF | 0x3004..=0x3007 => {
+            true
+        }
+        0x3021..=0x302F | 0x3031..=0xD7FF | 0xF900..=0xFD3D | 0xFD40..=0xFDCF | 0xFDF0..=0xFE44 => {
+            true
+        }
         code @ 0xFE47..=0xEFFFD => code & 0xFFFF <= 0xFFFD,
         _ => false,
     }
@@ -252,7 +306,9 @@ fn number_length(text: &[u8]) -> usize {
         length += match text[length..] {
             [b'e' | b'E' | b'p' | b'P', b'+' | b'-', ..] => 2,
             [byte, ..] if byte == b'.' || is_in_word(byte) => 1,
-            [b'\\' | 0x80.., ..] if let Some((_, size)) = identifier_character(&text[length..]) => size,
+            [b'\\' | 0x80.., ..] if let Some((_, size)) = identifier_character(&text[length..]) => {
+                size
+            }
             _ => return length,
         };
     }
@@ -265,7 +321,16 @@ fn quoted(text: &[u8], prefix: usize) -> (Kind, usize) {
         match text[length..] {
             [] | [b'\n', ..] => return (Kind::Other, length),
             [b'\\', escaped, ..] if escaped != b'\n' => length += 2,
-            [byte, ..] if byte == quote => return (if quote == b'"' { Kind::String } else { Kind::Char }, length + 1),
+            [byte, ..] if byte == quote => {
+                return (
+                    if quote == b'"' {
+                        Kind::String
+                    } else {
+                        Kind::Char
+                    },
+                    length + 1,
+                );
+            }
             _ => length += 1,
         }
     }

@@ -47,13 +47,25 @@ pub struct Output<T> {
 
 impl<T> Output<T> {
     fn new(result: Option<T>, context: &mut Context, options: &Options) -> Output<T> {
-        let diagnostics = std::mem::take(&mut context.sink).resolve(&context.sources, &context.names, options);
-        let result = result.filter(|_| diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error));
-        Output { result, diagnostics, dependencies: std::mem::take(&mut context.dependencies) }
+        let diagnostics =
+            std::mem::take(&mut context.sink).resolve(&context.sources, &context.names, options);
+        let result = result.filter(|_| {
+            diagnostics
+                .iter()
+                .all(|diagnostic| diagnostic.severity != Severity::Error)
+        });
+        Output {
+            result,
+            diagnostics,
+            dependencies: std::mem::take(&mut context.dependencies),
+        }
     }
 
     pub fn render_diagnostics(&self, colour: bool) -> String {
-        self.diagnostics.iter().map(|diagnostic| diagnostic.render(colour)).collect()
+        self.diagnostics
+            .iter()
+            .map(|diagnostic| diagnostic.render(colour))
+            .collect()
     }
 }
 
@@ -87,19 +99,48 @@ pub enum Listing {
 }
 
 /// Translates one file. Its name finds the headers beside it, and is what `__FILE__` and diagnostics show.
-pub fn compile(name: &str, source: &[u8], options: &Options, files: &dyn FileSystem) -> Output<Module> {
+pub fn compile(
+    name: &str,
+    source: &[u8],
+    options: &Options,
+    files: &dyn FileSystem,
+) -> Output<Module> {
     let mut context = Context::default();
-    let module = syntax_tree(name, source, options, files, &mut context)
-        .map(|unit| sema::translate(&unit, &context.names, &context.sources, options, &mut context.sink));
+    let module = syntax_tree(name, source, options, files, &mut context).map(|unit| {
+        sema::translate(
+            &unit,
+            &context.names,
+            &context.sources,
+            options,
+            &mut context.sink,
+        )
+    });
     Output::new(module, &mut context, options)
 }
 
-pub fn parse(name: &str, source: &[u8], options: &Options, files: &dyn FileSystem) -> Output<Parsed> {
+pub fn parse(
+    name: &str,
+    source: &[u8],
+    options: &Options,
+    files: &dyn FileSystem,
+) -> Output<Parsed> {
     let mut context = Context::default();
     let unit = syntax_tree(name, source, options, files, &mut context);
-    let Output { result, diagnostics, dependencies } = Output::new(unit, &mut context, options);
-    let result = result.map(|unit| Parsed { unit, names: context.names, sources: context.sources });
-    Output { result, diagnostics, dependencies }
+    let Output {
+        result,
+        diagnostics,
+        dependencies,
+    } = Output::new(unit, &mut context, options);
+    let result = result.map(|unit| Parsed {
+        unit,
+        names: context.names,
+        sources: context.sources,
+    });
+    Output {
+        result,
+        diagnostics,
+        dependencies,
+    }
 }
 
 pub fn preprocess(
@@ -121,7 +162,10 @@ fn syntax_tree(
     files: &dyn FileSystem,
     context: &mut Context,
 ) -> Option<ast::TranslationUnit> {
-    let input = parse::Input::read(Preprocessor::new(name, source, options, files, context), options)?;
+    let input = parse::Input::read(
+        Preprocessor::new(name, source, options, files, context),
+        options,
+    )?;
     let unit = parse::translation_unit(&input, options.standard, context);
     (!context.sink.has_errors()).then_some(unit)
 }

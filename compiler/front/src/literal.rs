@@ -43,24 +43,45 @@ pub fn decode_string(pieces: &[Name], span: Span, names: &Names, sink: &mut Sink
             _ => sink.error(span, "cannot join string literals with different prefixes"),
         }
     }
-    let mut decoder = Decoder { encoding, bytes: Vec::new(), span, sink };
+    let mut decoder = Decoder {
+        encoding,
+        bytes: Vec::new(),
+        span,
+        sink,
+    };
     for &piece in pieces {
         decoder.decode(split(names.bytes(piece)).1);
     }
-    DecodedString { encoding, bytes: decoder.bytes }
+    DecodedString {
+        encoding,
+        bytes: decoder.bytes,
+    }
 }
 
 /// A character constant's encoding and its value, in the type that the encoding gives (`int` if plain).
-pub fn decode_char(spelling: Name, span: Span, signed_char: bool, names: &Names, sink: &mut Sink) -> (Encoding, i64) {
+pub fn decode_char(
+    spelling: Name,
+    span: Span,
+    signed_char: bool,
+    names: &Names,
+    sink: &mut Sink,
+) -> (Encoding, i64) {
     let (encoding, body) = split(names.bytes(spelling));
-    let mut decoder = Decoder { encoding, bytes: Vec::new(), span, sink };
+    let mut decoder = Decoder {
+        encoding,
+        bytes: Vec::new(),
+        span,
+        sink,
+    };
     decoder.decode(body);
     let bytes = decoder.bytes;
     let units = bytes.len() / encoding.unit_bytes() as usize;
     match units {
         0 if body.is_empty() => sink.error(span, "empty character constant"),
         0 | 1 => {}
-        _ if encoding == Encoding::Utf8 => sink.error(span, "a 'u8' character constant must be one byte of UTF-8"),
+        _ if encoding == Encoding::Utf8 => {
+            sink.error(span, "a 'u8' character constant must be one byte of UTF-8")
+        }
         2..=4 if encoding == Encoding::Plain => {
             sink.warning_on(Topic::Multichar, span, "multi-character character constant")
         }
@@ -71,7 +92,11 @@ pub fn decode_char(spelling: Name, span: Span, signed_char: bool, names: &Names,
         (Encoding::Utf16, &[.., a, b]) => i64::from(u16::from_le_bytes([a, b])),
         (Encoding::Utf32, &[.., a, b, c, d]) => i64::from(u32::from_le_bytes([a, b, c, d])),
         (Encoding::Wide, &[.., a, b, c, d]) => i64::from(i32::from_le_bytes([a, b, c, d])),
-        _ => i64::from(bytes.iter().fold(0, |value: i32, &byte| value << 8 | i32::from(byte))),
+        _ => i64::from(
+            bytes
+                .iter()
+                .fold(0, |value: i32, &byte| value << 8 | i32::from(byte)),
+        ),
     };
     (encoding, value)
 }
@@ -95,9 +120,11 @@ pub(crate) fn universal_character(text: &[u8]) -> Option<(char, usize)> {
         [b'\\', b'U', ..] => 10,
         _ => return None,
     };
-    let code =
-        text.get(2..length)?.iter().try_fold(0, |code, &digit| Some(code << 4 | char::from(digit).to_digit(16)?))?;
-    let character = char::from_u32(code).filter(|&c| c >= '\u{A0}' || matches!(c, '$' | '@' | '`'))?;
+    let code = text.get(2..length)?.iter().try_fold(0, |code, &digit| {
+        Some(code << 4 | char::from(digit).to_digit(16)?)
+    })?;
+    let character =
+        char::from_u32(code).filter(|&c| c >= '\u{A0}' || matches!(c, '$' | '@' | '`'))?;
     Some((character, length))
 }
 
@@ -124,7 +151,9 @@ impl Decoder<'_> {
         }
         match str::from_utf8(text) {
             Ok(text) => text.chars().for_each(|character| self.character(character)),
-            Err(_) => self.sink.error(self.span, "a wide literal must be valid UTF-8"),
+            Err(_) => self
+                .sink
+                .error(self.span, "a wide literal must be valid UTF-8"),
         }
     }
 
@@ -136,7 +165,8 @@ impl Decoder<'_> {
             b'x' => return 2 + self.numeric_escape(&text[2..], 16),
             b'u' | b'U' => {
                 let Some((character, length)) = universal_character(text) else {
-                    self.sink.error(self.span, "invalid universal character name");
+                    self.sink
+                        .error(self.span, "invalid universal character name");
                     return 2;
                 };
                 self.character(character);
@@ -152,7 +182,10 @@ impl Decoder<'_> {
             b'e' | b'E' => 27,
             b'\\' | b'\'' | b'"' | b'?' | b'(' | b'[' | b'{' | b'%' => letter,
             _ => {
-                self.sink.warning(self.span, format!("unknown escape sequence '\\{}'", letter.escape_ascii()));
+                self.sink.warning(
+                    self.span,
+                    format!("unknown escape sequence '\\{}'", letter.escape_ascii()),
+                );
                 return 1;
             }
         };
@@ -161,14 +194,20 @@ impl Decoder<'_> {
     }
 
     fn numeric_escape(&mut self, text: &[u8], radix: u32) -> usize {
-        let (mut value, mut length, mut too_big) = (0u64, 0, false);
-        for digit in text.iter().map_while(|&byte| char::from(byte).to_digit(radix)) {
+        let mut value = 0u64;
+        let mut length = 0;
+        let mut too_big = false;
+        for digit in text
+            .iter()
+            .map_while(|&byte| char::from(byte).to_digit(radix))
+        {
             value = value.wrapping_mul(radix.into()) | u64::from(digit);
             too_big |= value >> (8 * self.encoding.unit_bytes()) != 0;
             length += 1;
         }
         if length == 0 {
-            self.sink.error(self.span, "'\\x' needs hexadecimal digits after it");
+            self.sink
+                .error(self.span, "'\\x' needs hexadecimal digits after it");
         } else if too_big {
             self.sink.warning(self.span, "escape sequence out of range");
         }
@@ -178,13 +217,19 @@ impl Decoder<'_> {
 
     fn character(&mut self, character: char) {
         match self.encoding.unit_bytes() {
-            1 => self.bytes.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
-            2 => character.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| self.unit(unit.into())),
+            1 => self
+                .bytes
+                .extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
+            2 => character
+                .encode_utf16(&mut [0; 2])
+                .iter()
+                .for_each(|&unit| self.unit(unit.into())),
             _ => self.unit(character.into()),
         }
     }
 
     fn unit(&mut self, unit: u32) {
-        self.bytes.extend_from_slice(&unit.to_le_bytes()[..self.encoding.unit_bytes() as usize]);
+        self.bytes
+            .extend_from_slice(&unit.to_le_bytes()[..self.encoding.unit_bytes() as usize]);
     }
 }

@@ -24,7 +24,11 @@ pub struct Names {
 
 impl Default for Names {
     fn default() -> Names {
-        Names { bytes: Vec::new(), bounds: vec![0], table: HashTable::with_capacity(4096) }
+        Names {
+            bytes: Vec::new(),
+            bounds: vec![0],
+            table: HashTable::with_capacity(4096),
+        }
     }
 }
 
@@ -35,21 +39,31 @@ fn spelling<'a>(bytes: &'a [u8], bounds: &[u32], name: Name) -> &'a [u8] {
 impl Names {
     pub fn intern(&mut self, text: &[u8]) -> Name {
         let hash = FxBuildHasher.hash_one(text);
-        let Names { bytes, bounds, table } = self;
+        let Names {
+            bytes,
+            bounds,
+            table,
+        } = self;
         if let Some(&name) = table.find(hash, |&name| spelling(bytes, bounds, name) == text) {
             return name;
         }
         let name = Name(bounds.len() as u32 - 1);
         bytes.extend_from_slice(text);
         bounds.push(bytes.len() as u32);
-        table.insert_unique(hash, name, |&name| FxBuildHasher.hash_one(spelling(bytes, bounds, name)));
+        table.insert_unique(hash, name, |&name| {
+            FxBuildHasher.hash_one(spelling(bytes, bounds, name))
+        });
         name
     }
 
     /// The name with this spelling, if the program has one.
     pub fn find(&self, text: &str) -> Option<Name> {
         let text = text.as_bytes();
-        self.table.find(FxBuildHasher.hash_one(text), |&name| self.bytes(name) == text).copied()
+        self.table
+            .find(FxBuildHasher.hash_one(text), |&name| {
+                self.bytes(name) == text
+            })
+            .copied()
     }
 
     pub fn bytes(&self, name: Name) -> &[u8] {
@@ -59,7 +73,8 @@ impl Names {
     /// Identifiers and numbers are always UTF-8. Of a literal that is not, this is the part before the first bad byte.
     pub fn text(&self, name: Name) -> &str {
         let bytes = self.bytes(name);
-        str::from_utf8(bytes).unwrap_or_else(|_| bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid()))
+        str::from_utf8(bytes)
+            .unwrap_or_else(|_| bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid()))
     }
 
     /// One more than the highest index.

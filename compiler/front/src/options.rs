@@ -96,7 +96,10 @@ pub struct Extensions {
 
 impl Default for Extensions {
     fn default() -> Extensions {
-        Extensions { compressed: true, zifencei: true }
+        Extensions {
+            compressed: true,
+            zifencei: true,
+        }
     }
 }
 
@@ -148,15 +151,23 @@ impl Options {
         globals.fixed_address |= self.position == Position::Fixed && !globals.pic;
         globals.misaligned_access |= self.misaligned_access;
         for global in globals.symbols.values_mut() {
-            global.no_plt |=
-                self.no_plt && matches!(global.definition, Definition::Function | Definition::ExternalFunction);
+            global.no_plt |= self.no_plt
+                && matches!(
+                    global.definition,
+                    Definition::Function | Definition::ExternalFunction
+                );
         }
     }
 
     /// What `__FILE__` calls a file. The last prefix that matches is replaced.
     pub(crate) fn macro_file_name(&self, name: &str) -> String {
-        let replaced = |(old, new): &(String, String)| Some(new.clone() + name.strip_prefix(old.as_str())?);
-        self.macro_prefixes.iter().rev().find_map(replaced).unwrap_or_else(|| name.into())
+        let replaced =
+            |(old, new): &(String, String)| Some(new.clone() + name.strip_prefix(old.as_str())?);
+        self.macro_prefixes
+            .iter()
+            .rev()
+            .find_map(replaced)
+            .unwrap_or_else(|| name.into())
     }
 
     /// Whether a function with a standard name may be taken for the library's.
@@ -203,6 +214,7 @@ pub struct MemoryFiles<'a>(pub &'a [(&'a str, &'a str)]);
 impl FileSystem for MemoryFiles<'_> {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let file = self.0.iter().find(|(name, _)| Path::new(name) == path);
-        file.map(|(_, text)| text.as_bytes().to_vec()).ok_or(io::ErrorKind::NotFound.into())
+        file.map(|(_, text)| text.as_bytes().to_vec())
+            .ok_or(io::ErrorKind::NotFound.into())
     }
 }

@@ -19,7 +19,10 @@ pub struct Span {
 
 impl Span {
     pub(crate) fn at(position: u32) -> Span {
-        Span { position, expansion: 0 }
+        Span {
+            position,
+            expansion: 0,
+        }
     }
 }
 
@@ -55,14 +58,25 @@ impl Text {
         let raw = raw.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(raw);
         let replaced = trigraphs.then(|| replace_trigraphs(raw));
         let mut rest = replaced.as_deref().unwrap_or(raw);
-        let mut text =
-            Text { bytes: Vec::with_capacity(rest.len() + 2), line_starts: Vec::new(), dialect: Dialect::default() };
+        let mut text = Text {
+            bytes: Vec::with_capacity(rest.len() + 2),
+            line_starts: Vec::new(),
+            dialect: Dialect::default(),
+        };
         while !rest.is_empty() {
             text.line_starts.push(text.bytes.len() as u32);
-            let (line, after) = rest.split_at(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
-            rest = after.strip_prefix(b"\r\n").or(after.get(1..)).unwrap_or_default();
+            let (line, after) =
+                rest.split_at(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
+            rest = after
+                .strip_prefix(b"\r\n")
+                .or(after.get(1..))
+                .unwrap_or_default();
             // Like gcc, allow blanks between the backslash and the newline. Without a newline, it splices nothing.
-            match line.trim_ascii_end().strip_suffix(b"\\").filter(|_| !after.is_empty()) {
+            match line
+                .trim_ascii_end()
+                .strip_suffix(b"\\")
+                .filter(|_| !after.is_empty())
+            {
                 Some(spliced) => text.bytes.extend_from_slice(spliced),
                 None => {
                     text.bytes.extend_from_slice(line);
@@ -78,8 +92,14 @@ impl Text {
 
     /// The physical line, from 1, and the offset of its start.
     fn line_of(&self, offset: u32) -> (u32, u32) {
-        let line = self.line_starts.partition_point(|&start| start <= offset).max(1);
-        (line as u32, self.line_starts.get(line - 1).copied().unwrap_or(0))
+        let line = self
+            .line_starts
+            .partition_point(|&start| start <= offset)
+            .max(1);
+        (
+            line as u32,
+            self.line_starts.get(line - 1).copied().unwrap_or(0),
+        )
     }
 }
 
@@ -147,9 +167,17 @@ pub struct SourceMap {
 impl SourceMap {
     /// The place of a span or, within a macro, of the outermost call.
     pub fn loc(&self, span: Span) -> Loc {
-        let Some(place) = self.place(self.root(span)) else { return Loc::default() };
-        let Ok(file) = u16::try_from(place.file) else { return Loc::default() };
-        Loc { file, line: place.line, column: u16::try_from(place.offset + 1).unwrap_or(u16::MAX) }
+        let Some(place) = self.place(self.root(span)) else {
+            return Loc::default();
+        };
+        let Ok(file) = u16::try_from(place.file) else {
+            return Loc::default();
+        };
+        Loc {
+            file,
+            line: place.line,
+            column: u16::try_from(place.offset + 1).unwrap_or(u16::MAX),
+        }
     }
 
     /// What [`Loc::file`] indexes. The first is the main file.
@@ -170,25 +198,39 @@ impl SourceMap {
         let calls = std::iter::successors(Some(span), |&span| Some(self.expansion(span)?.call));
         let mut within_macros: Vec<u32> = calls.map(|span| span.position).collect();
         within_macros.reverse();
-        (path[0] == 0, self.inclusion_at(path[0]) == Some(0), path, within_macros)
+        (
+            path[0] == 0,
+            self.inclusion_at(path[0]) == Some(0),
+            path,
+            within_macros,
+        )
     }
 
     pub(crate) fn root(&self, span: Span) -> u32 {
-        self.expansion(span).map_or(span.position, |expansion| expansion.root)
+        self.expansion(span)
+            .map_or(span.position, |expansion| expansion.root)
     }
 
     pub(crate) fn expansion(&self, span: Span) -> Option<Expansion> {
-        span.expansion.checked_sub(1).map(|index| self.expansions[index as usize])
+        span.expansion
+            .checked_sub(1)
+            .map(|index| self.expansions[index as usize])
     }
 
     pub(crate) fn add_expansion(&mut self, name: Name, call: Span) -> u32 {
-        self.expansions.push(Expansion { name, call, root: self.root(call) });
+        self.expansions.push(Expansion {
+            name,
+            call,
+            root: self.root(call),
+        });
         self.expansions.len() as u32
     }
 
     /// The first position that no file has.
     pub(crate) fn end(&self) -> u32 {
-        self.inclusions.last().map_or(1, |last| last.base + last.text.bytes.len() as u32 + 1)
+        self.inclusions
+            .last()
+            .map_or(1, |last| last.base + last.text.bytes.len() as u32 + 1)
     }
 
     pub(crate) fn inclusion_count(&self) -> usize {
@@ -196,17 +238,41 @@ impl SourceMap {
     }
 
     /// Returns the position of the first byte.
-    pub(crate) fn enter(&mut self, name: &str, text: Arc<Text>, included_at: Option<Span>, system: bool) -> u32 {
+    pub(crate) fn enter(
+        &mut self,
+        name: &str,
+        text: Arc<Text>,
+        included_at: Option<Span>,
+        system: bool,
+    ) -> u32 {
         let base = self.end();
-        let region = Region { start: 0, file: self.file_number(name), line_shift: 0, system };
-        self.inclusions.push(Inclusion { base, text, included_at, regions: vec![region] });
+        let region = Region {
+            start: 0,
+            file: self.file_number(name),
+            line_shift: 0,
+            system,
+        };
+        self.inclusions.push(Inclusion {
+            base,
+            text,
+            included_at,
+            regions: vec![region],
+        });
         base
     }
 
     /// Renames or renumbers the rest of a file, from the line after the one that ends at `newline`.
-    pub(crate) fn relabel(&mut self, newline: u32, name: Option<&str>, line: Option<u32>, system: Option<bool>) {
+    pub(crate) fn relabel(
+        &mut self,
+        newline: u32,
+        name: Option<&str>,
+        line: Option<u32>,
+        system: Option<bool>,
+    ) {
         let file = name.map(|name| self.file_number(name));
-        let Some(index) = self.inclusion_at(newline) else { return };
+        let Some(index) = self.inclusion_at(newline) else {
+            return;
+        };
         let inclusion = &mut self.inclusions[index];
         let offset = newline - inclusion.base;
         let next_line = inclusion.text.line_of(offset).0 + 1;
@@ -221,11 +287,19 @@ impl SourceMap {
 
     pub(crate) fn place(&self, position: u32) -> Option<Place<'_>> {
         let index = self.inclusion_at(position)?;
-        let Inclusion { base, text, included_at, regions } = &self.inclusions[index];
+        let Inclusion {
+            base,
+            text,
+            included_at,
+            regions,
+        } = &self.inclusions[index];
         let offset = (position - base).min(text.bytes.len() as u32 - 1);
         let region = regions[regions.partition_point(|region| region.start <= offset) - 1];
         let (line, start) = text.line_of(offset);
-        let end = text.line_starts.get(line as usize).map_or(text.bytes.len(), |&end| end as usize);
+        let end = text
+            .line_starts
+            .get(line as usize)
+            .map_or(text.bytes.len(), |&end| end as usize);
         Some(Place {
             file: region.file,
             line: line.wrapping_add(region.line_shift),
@@ -237,7 +311,9 @@ impl SourceMap {
     }
 
     fn inclusion_at(&self, position: u32) -> Option<usize> {
-        self.inclusions.partition_point(|inclusion| inclusion.base <= position).checked_sub(1)
+        self.inclusions
+            .partition_point(|inclusion| inclusion.base <= position)
+            .checked_sub(1)
     }
 
     fn file_number(&mut self, name: &str) -> u32 {

@@ -49,7 +49,12 @@ pub enum Kind {
 
 impl Token {
     pub fn new(kind: Kind, name: Name, span: Span) -> Token {
-        Token { kind, flags: 0, name, span }
+        Token {
+            kind,
+            flags: 0,
+            name,
+            span,
+        }
     }
 
     pub fn marker(kind: Kind, span: Span) -> Token {
@@ -72,10 +77,18 @@ impl Token {
         match self.kind {
             Kind::Punct(punct) if self.has(DIGRAPH) => punct.digraph().as_bytes(),
             Kind::Punct(punct) => punct.spelling().as_bytes(),
-            Kind::Ident | Kind::Keyword(_) | Kind::Number | Kind::Char | Kind::String | Kind::Other => {
-                names.bytes(self.name)
-            }
-            Kind::End | Kind::Pragma | Kind::Parameter | Kind::VaOpt | Kind::Placemarker | Kind::MacroEnd => b"",
+            Kind::Ident
+            | Kind::Keyword(_)
+            | Kind::Number
+            | Kind::Char
+            | Kind::String
+            | Kind::Other => names.bytes(self.name),
+            Kind::End
+            | Kind::Pragma
+            | Kind::Parameter
+            | Kind::VaOpt
+            | Kind::Placemarker
+            | Kind::MacroEnd => b"",
         }
     }
 

@@ -8,8 +8,8 @@ use crate::types::{Bits, Ty, Types};
 use crate::{FunctionOptions, Name, Span};
 use rustc_hash::FxHashMap;
 use vouch_ir::{
-    AtomicOp, Chunk, EntityRef, Forbidden, InlineAsm, Inlining, PrimaryMap, Reg, Symbol, TlsModel, Visibility,
-    entity_impl,
+    AtomicOp, Chunk, EntityRef, Forbidden, InlineAsm, Inlining, PrimaryMap, Reg, Symbol, TlsModel,
+    Visibility, entity_impl,
 };
 
 macro_rules! ids {
@@ -19,7 +19,9 @@ macro_rules! ids {
         entity_impl!($name);
     )*};
 }
-ids!(ExprId, LocalId, GlobalId, LabelId, ExtentId, InitId, BlockId);
+ids!(
+    ExprId, LocalId, GlobalId, LabelId, ExtentId, InitId, BlockId
+);
 
 /// Below this size, space on the stack is not worth the markers that would let a temporary share it.
 pub const LEAST_SHARED_BYTES: u64 = 32;
@@ -247,7 +249,10 @@ impl Global {
 
     pub fn returns_twice(&self) -> bool {
         let name = self.link_name.trim_start_matches('_');
-        let by_name = matches!(name, "setjmp" | "sigsetjmp" | "savectx" | "vfork" | "getcontext");
+        let by_name = matches!(
+            name,
+            "setjmp" | "sigsetjmp" | "savectx" | "vfork" | "getcontext"
+        );
         self.traits.returns_twice || by_name && !self.internal
     }
 
@@ -411,7 +416,12 @@ impl Program {
             locals: PrimaryMap::new(),
             globals: PrimaryMap::new(),
             labels: PrimaryMap::new(),
-            extents: [Extent { parent: ExtentId::ROOT, on_exit: OnExit::Nothing }].into_iter().collect(),
+            extents: [Extent {
+                parent: ExtentId::ROOT,
+                on_exit: OnExit::Nothing,
+            }]
+            .into_iter()
+            .collect(),
             initializers: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             functions: Vec::new(),
@@ -422,7 +432,10 @@ impl Program {
     }
 
     pub fn add_list(&mut self, items: &[ExprId]) -> List {
-        let list = List { start: self.lists.len() as u32, len: items.len() as u32 };
+        let list = List {
+            start: self.lists.len() as u32,
+            len: items.len() as u32,
+        };
         self.lists.extend_from_slice(items);
         list
     }
@@ -432,22 +445,39 @@ impl Program {
     }
 
     pub fn number(&self, expr: ExprId) -> Option<Number> {
-        if let ExprKind::Number(number) = self.exprs[expr].kind { Some(number) } else { None }
+        if let ExprKind::Number(number) = self.exprs[expr].kind {
+            Some(number)
+        } else {
+            None
+        }
     }
 
     pub fn int(&self, expr: ExprId) -> Option<i128> {
-        if let Number::Int(value) = self.number(expr)? { Some(value) } else { None }
+        if let Number::Int(value) = self.number(expr)? {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub fn is_place(&self, expr: ExprId) -> bool {
         use ExprKind::*;
-        matches!(self.exprs[expr].kind, Local(_) | Global(_) | Deref(_) | Member { .. } | CompoundLiteral(..))
+        matches!(
+            self.exprs[expr].kind,
+            Local(_) | Global(_) | Deref(_) | Member { .. } | CompoundLiteral(..)
+        )
     }
 
     /// The global whose address this is.
     pub fn addressed_global(&self, pointer: ExprId) -> Option<GlobalId> {
-        let ExprKind::AddressOf(place) = self.exprs[pointer].kind else { return None };
-        if let ExprKind::Global(global) = self.exprs[place].kind { Some(global) } else { None }
+        let ExprKind::AddressOf(place) = self.exprs[pointer].kind else {
+            return None;
+        };
+        if let ExprKind::Global(global) = self.exprs[place].kind {
+            Some(global)
+        } else {
+            None
+        }
     }
 
     /// The place whose address this is, give or take some elements, and with no cast.
@@ -471,6 +501,8 @@ impl Program {
     /// The alignment that an object of static storage is given.
     pub fn global_align(&self, global: GlobalId) -> u64 {
         let global = &self.globals[global];
-        self.types.align(global.ty).max(global.traits.align.unwrap_or(1))
+        self.types
+            .align(global.ty)
+            .max(global.traits.align.unwrap_or(1))
     }
 }

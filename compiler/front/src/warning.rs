@@ -32,18 +32,30 @@ pub struct WarningRule {
 impl WarningRule {
     /// From what follows `-W`.
     pub fn of_flag(flag: &str) -> WarningRule {
-        let (negated, flag) = flag.strip_prefix("no-").map_or((false, flag), |rest| (true, rest));
+        let (negated, flag) = flag
+            .strip_prefix("no-")
+            .map_or((false, flag), |rest| (true, rest));
         match flag.strip_prefix("error=").or(flag.strip_prefix("error-")) {
-            Some(name) => {
-                WarningRule { name: name.into(), shown: (!negated).then_some(true), is_error: Some(!negated) }
-            }
-            None => WarningRule { name: flag.into(), shown: Some(!negated), is_error: None },
+            Some(name) => WarningRule {
+                name: name.into(),
+                shown: (!negated).then_some(true),
+                is_error: Some(!negated),
+            },
+            None => WarningRule {
+                name: flag.into(),
+                shown: Some(!negated),
+                is_error: None,
+            },
         }
     }
 
     fn covers(&self, topic: Topic) -> bool {
         self.name == <&str>::from(topic)
-            || self.name == "implicit" && matches!(topic, Topic::ImplicitInt | Topic::ImplicitFunctionDeclaration)
+            || self.name == "implicit"
+                && matches!(
+                    topic,
+                    Topic::ImplicitInt | Topic::ImplicitFunctionDeclaration
+                )
     }
 }
 
@@ -86,8 +98,15 @@ struct Treatment {
 
 impl Policy {
     pub fn new(warnings: Warnings, rules: &[WarningRule]) -> Policy {
-        let current = [Treatment { shown: true, is_error: warnings == Warnings::AsErrors }; Topic::COUNT];
-        let mut policy = Policy { warnings, current, saved: Vec::new() };
+        let current = [Treatment {
+            shown: true,
+            is_error: warnings == Warnings::AsErrors,
+        }; Topic::COUNT];
+        let mut policy = Policy {
+            warnings,
+            current,
+            saved: Vec::new(),
+        };
         rules.iter().for_each(|rule| policy.apply(rule));
         policy.obey(&Control::Push);
         policy
@@ -108,14 +127,23 @@ impl Policy {
     fn apply(&mut self, rule: &WarningRule) {
         for topic in Topic::iter().filter(|&topic| rule.covers(topic)) {
             let Treatment { shown, is_error } = &mut self.current[topic as usize];
-            (*shown, *is_error) = (rule.shown.unwrap_or(*shown), rule.is_error.unwrap_or(*is_error));
+            *shown = rule.shown.unwrap_or(*shown);
+            *is_error = rule.is_error.unwrap_or(*is_error);
         }
     }
 
     /// Nothing, if the warning is not shown.
     pub fn severity(&self, topic: Option<Topic>) -> Option<Severity> {
-        let unnamed = Treatment { shown: true, is_error: self.warnings == Warnings::AsErrors };
-        let Treatment { shown, is_error } = topic.map_or(unnamed, |topic| self.current[topic as usize]);
-        (shown && self.warnings != Warnings::Off).then_some(if is_error { Severity::Error } else { Severity::Warning })
+        let unnamed = Treatment {
+            shown: true,
+            is_error: self.warnings == Warnings::AsErrors,
+        };
+        let Treatment { shown, is_error } =
+            topic.map_or(unnamed, |topic| self.current[topic as usize]);
+        (shown && self.warnings != Warnings::Off).then_some(if is_error {
+            Severity::Error
+        } else {
+            Severity::Warning
+        })
     }
 }

@@ -31,7 +31,11 @@ impl<K: EntityRef, T: Copy> Lists<K, T> {
             starts[key.index()] -= 1;
             items[starts[key.index()] as usize] = item;
         }
-        Lists { starts, items, key: PhantomData }
+        Lists {
+            starts,
+            items,
+            key: PhantomData,
+        }
     }
 }
 
@@ -69,7 +73,9 @@ impl Cfg {
         let mut last_source = vec![NONE; count];
         for &source in &function.layout {
             for target in function.successors(source) {
-                if std::mem::replace(&mut last_source[target.index()], source.as_u32()) != source.as_u32() {
+                if std::mem::replace(&mut last_source[target.index()], source.as_u32())
+                    != source.as_u32()
+                {
                     edges.push((source, target));
                 }
             }
@@ -93,7 +99,8 @@ impl Cfg {
     fn search(&mut self, entry: Block) {
         let mut stack = vec![(entry, self.enter(entry, 0))];
         while let Some((block, remaining)) = stack.last_mut() {
-            let (block, number) = (*block, self.numbers[block.index()]);
+            let block = *block;
+            let number = self.numbers[block.index()];
             if *remaining == 0 {
                 self.subtree_ends[number as usize] = self.preorder.len() as u32;
                 self.reverse_postorder.push(block);
@@ -141,7 +148,10 @@ impl Cfg {
 
     fn predecessor_numbers(&self, number: u32) -> impl Iterator<Item = u32> {
         let predecessors = self.predecessors(self.preorder[number as usize]);
-        predecessors.iter().map(|block| self.numbers[block.index()]).filter(|&number| number != NONE)
+        predecessors
+            .iter()
+            .map(|block| self.numbers[block.index()])
+            .filter(|&number| number != NONE)
     }
 
     /// How many loops each block is in. An irreducible loop counts from the entry that the search met first.
@@ -154,7 +164,10 @@ impl Cfg {
         let mut work = Vec::new();
         for header in (0..count as u32).rev() {
             let subtree = header..self.subtree_ends[header as usize];
-            work.extend(self.predecessor_numbers(header).filter(|number| subtree.contains(number)));
+            work.extend(
+                self.predecessor_numbers(header)
+                    .filter(|number| subtree.contains(number)),
+            );
             depths[header as usize] = u32::from(!work.is_empty());
             while let Some(mut member) = work.pop() {
                 while collapsed[member as usize] != member {
@@ -164,7 +177,10 @@ impl Cfg {
                 if member != header {
                     collapsed[member as usize] = header;
                     enclosing[member as usize] = header;
-                    work.extend(self.predecessor_numbers(member).filter(|number| subtree.contains(number)));
+                    work.extend(
+                        self.predecessor_numbers(member)
+                            .filter(|number| subtree.contains(number)),
+                    );
                 }
             }
         }
@@ -195,7 +211,11 @@ impl Dominators {
             parents[cfg.preorder[number].index()] = Some(cfg.preorder[parent as usize]);
         }
         let with_parent = |&block: &Block| Some((parents[block.index()]?, block));
-        let edges: Vec<(Block, Block)> = cfg.reverse_postorder.iter().filter_map(with_parent).collect();
+        let edges: Vec<(Block, Block)> = cfg
+            .reverse_postorder
+            .iter()
+            .filter_map(with_parent)
+            .collect();
         let children = Lists::new(count, &edges);
 
         let mut preorder = Vec::with_capacity(cfg.preorder.len());
@@ -209,7 +229,12 @@ impl Dominators {
         for &(parent, child) in edges.iter().rev() {
             spans[parent.index()].1 = spans[parent.index()].1.max(spans[child.index()].1);
         }
-        Dominators { parents, children, preorder, spans }
+        Dominators {
+            parents,
+            children,
+            preorder,
+            spans,
+        }
     }
 
     /// The immediate dominator. The entry and unreachable blocks have none.
@@ -239,7 +264,11 @@ impl Dominators {
         let mut pairs = Vec::new();
         let mut last_join = vec![None; self.parents.len()];
         for &join in cfg.reverse_postorder() {
-            for &predecessor in cfg.predecessors(join).iter().filter(|&&block| cfg.is_reachable(block)) {
+            for &predecessor in cfg
+                .predecessors(join)
+                .iter()
+                .filter(|&&block| cfg.is_reachable(block))
+            {
                 let mut runner = Some(predecessor);
                 while let Some(block) = runner
                     && runner != self.parent(join)
@@ -258,22 +287,33 @@ impl Dominators {
 fn immediate_dominators(cfg: &Cfg) -> Vec<u32> {
     let count = cfg.preorder.len();
     let identity: Vec<u32> = (0..count as u32).collect();
-    let mut forest = Forest { ancestors: vec![NONE; count], best: identity.clone(), semi: identity, path: Vec::new() };
+    let mut forest = Forest {
+        ancestors: vec![NONE; count],
+        best: identity.clone(),
+        semi: identity,
+        path: Vec::new(),
+    };
     let mut dominators = vec![0; count];
     // Linked lists of the blocks that have each semidominator.
-    let (mut first_waiting, mut next_waiting) = (vec![NONE; count], vec![NONE; count]);
+    let mut first_waiting = vec![NONE; count];
+    let mut next_waiting = vec![NONE; count];
     for node in (1..count).rev() {
         for predecessor in cfg.predecessor_numbers(node as u32) {
             let best = forest.least_on_path(predecessor);
             forest.semi[node] = forest.semi[node].min(forest.semi[best as usize]);
         }
-        next_waiting[node] = std::mem::replace(&mut first_waiting[forest.semi[node] as usize], node as u32);
+        next_waiting[node] =
+            std::mem::replace(&mut first_waiting[forest.semi[node] as usize], node as u32);
         let parent = cfg.parents[node];
         forest.ancestors[node] = parent;
         let mut waiting = std::mem::replace(&mut first_waiting[parent as usize], NONE);
         while waiting != NONE {
             let best = forest.least_on_path(waiting);
-            dominators[waiting as usize] = if forest.semi[best as usize] < parent { best } else { parent };
+            dominators[waiting as usize] = if forest.semi[best as usize] < parent {
+                best
+            } else {
+                parent
+            };
             waiting = next_waiting[waiting as usize];
         }
     }
@@ -296,7 +336,9 @@ impl Forest {
     /// The node with the least semidominator between `node` and its root, the root aside.
     fn least_on_path(&mut self, node: u32) -> u32 {
         let mut current = node as usize;
-        while self.ancestors[current] != NONE && self.ancestors[self.ancestors[current] as usize] != NONE {
+        while self.ancestors[current] != NONE
+            && self.ancestors[self.ancestors[current] as usize] != NONE
+        {
             self.path.push(current);
             current = self.ancestors[current] as usize;
         }

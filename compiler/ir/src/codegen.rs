@@ -34,7 +34,8 @@ pub enum FloatEnvironment {
 impl Codegen {
     /// Whether code that was written for `other` keeps its meaning in a function with these settings.
     pub fn subsumes(self, other: Codegen) -> bool {
-        self.float_environment >= other.float_environment && self.null_is_valid >= other.null_is_valid
+        self.float_environment >= other.float_environment
+            && self.null_is_valid >= other.null_is_valid
     }
 
     /// The switches, each with its marker in the text form.

@@ -19,6 +19,9 @@ pub enum Goal {
 
 impl Context<'_> {
     pub fn for_speed(globals: &Globals) -> Context<'_> {
-        Context { globals, goal: Goal::Speed }
+        Context {
+            globals,
+            goal: Goal::Speed,
+        }
     }
 }

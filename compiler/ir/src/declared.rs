@@ -55,7 +55,10 @@ pub enum Shape {
     Float,
     Pointer(TypeRef),
     Array(TypeRef),
-    Record { is_union: bool, members: Vec<Member> },
+    Record {
+        is_union: bool,
+        members: Vec<Member>,
+    },
 }
 
 #[derive(Clone, Debug)]

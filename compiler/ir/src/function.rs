@@ -3,8 +3,9 @@
 //! Passes never renumber variables, blocks or slots: the validator pairs each with its namesake.
 
 use crate::{
-    AsmRef, AtomicOp, Block, Codegen, EntityRef, FloatEnvironment, InlineAsm, Loc, Op, Operand, PrimaryMap, Reg,
-    RegSet, SigRef, Signature, Slot, StackOp, Symbol, Type, UnaryOp, Var, entity_impl,
+    AsmRef, AtomicOp, Block, Codegen, EntityRef, FloatEnvironment, InlineAsm, Loc, Op, Operand,
+    PrimaryMap, Reg, RegSet, SigRef, Signature, Slot, StackOp, Symbol, Type, UnaryOp, Var,
+    entity_impl,
 };
 use std::sync::Arc;
 use strum::{Display, EnumString};
@@ -139,7 +140,10 @@ struct Run {
 
 impl Run {
     fn append<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Run {
-        let run = Run { start: pool.len() as u32, len: items.len() as u32 };
+        let run = Run {
+            start: pool.len() as u32,
+            len: items.len() as u32,
+        };
         pool.extend_from_slice(items);
         run
     }
@@ -167,7 +171,12 @@ pub struct Pool {
 impl Pool {
     /// A new instruction, not yet in any block.
     pub fn inst(&mut self, op: Op, results: &[Var], args: &[Operand], loc: Loc) -> Inst {
-        Inst { op, loc, results: Run::append(&mut self.results, results), args: Run::append(&mut self.args, args) }
+        Inst {
+            op,
+            loc,
+            results: Run::append(&mut self.results, results),
+            args: Run::append(&mut self.args, args),
+        }
     }
 
     /// Whether the instruction's operands lie in this pool, as those of another function's may not.
@@ -201,14 +210,20 @@ impl Pool {
 
     /// The predecessors and values of a phi.
     pub fn phi_inputs(&self, phi: &Inst) -> impl Iterator<Item = (Block, Operand)> + use<'_> {
-        self.args(phi).chunks_exact(2).filter_map(|pair| Some((pair[0].as_block()?, pair[1])))
+        self.args(phi)
+            .chunks_exact(2)
+            .filter_map(|pair| Some((pair[0].as_block()?, pair[1])))
     }
 }
 
 impl Function {
     /// A function with no parameter variables and no blocks yet.
     pub fn new(symbol: Symbol, signature: Arc<Signature>) -> Function {
-        let registers = RegSet::ALL.iter().map(|reg| VarData { ty: reg.ty(), home: Home::Register, name: None });
+        let registers = RegSet::ALL.iter().map(|reg| VarData {
+            ty: reg.ty(),
+            home: Home::Register,
+            name: None,
+        });
         Function {
             symbol,
             signature,
@@ -243,11 +258,18 @@ impl Function {
     }
 
     pub fn add_var(&mut self, ty: Type) -> Var {
-        self.vars.push(VarData { ty, home: Home::Virtual, name: None })
+        self.vars.push(VarData {
+            ty,
+            home: Home::Virtual,
+            name: None,
+        })
     }
 
     pub fn add_name(&mut self, text: &str) -> NameRef {
-        self.names.push(Name { text: text.into(), verbatim: false })
+        self.names.push(Name {
+            text: text.into(),
+            verbatim: false,
+        })
     }
 
     pub fn push(&mut self, block: Block, op: Op, results: &[Var], args: &[Operand], loc: Loc) {
@@ -267,11 +289,16 @@ impl Function {
 
     /// Every instruction, in layout order.
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {
-        self.layout.iter().flat_map(|&block| &self.blocks[block].insts)
+        self.layout
+            .iter()
+            .flat_map(|&block| &self.blocks[block].insts)
     }
 
     pub fn inst_count(&self) -> usize {
-        self.layout.iter().map(|&block| self.blocks[block].insts.len()).sum()
+        self.layout
+            .iter()
+            .map(|&block| self.blocks[block].insts.len())
+            .sum()
     }
 
     pub fn phis(&self, block: Block) -> &[Inst] {
@@ -281,14 +308,30 @@ impl Function {
 
     /// The targets of the block's terminator, with repeats.
     pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + use<'_> {
-        let terminator = self.blocks[block].insts.last().filter(|inst| inst.op.is_terminator());
-        terminator.map_or(&[][..], |inst| self.args(inst)).iter().filter_map(|arg| arg.as_block())
+        let terminator = self.blocks[block]
+            .insts
+            .last()
+            .filter(|inst| inst.op.is_terminator());
+        terminator
+            .map_or(&[][..], |inst| self.args(inst))
+            .iter()
+            .filter_map(|arg| arg.as_block())
     }
 
     /// After `frame`, a call just before a return leaves `ra` alone, and its callee returns for both.
     pub fn is_tail_call(&self, block: Block, index: usize) -> bool {
         let rest = &self.blocks[block].insts[index..];
-        self.stage == Stage::Framed && matches!(rest, [Inst { op: Op::Call(_), .. }, Inst { op: Op::Return, .. }])
+        self.stage == Stage::Framed
+            && matches!(
+                rest,
+                [
+                    Inst {
+                        op: Op::Call(_),
+                        ..
+                    },
+                    Inst { op: Op::Return, .. }
+                ]
+            )
     }
 
     pub fn keeps_frame_pointer(&self) -> bool {
@@ -302,7 +345,9 @@ impl Function {
 
     /// Whether the function makes such a call. Then every later event has an edge back to it, which is not in the graph.
     pub fn has_second_returns(&self) -> bool {
-        self.signatures.values().any(|signature| signature.returns_twice)
+        self.signatures
+            .values()
+            .any(|signature| signature.returns_twice)
             && self.insts().any(|inst| self.returns_twice(inst))
     }
 
@@ -312,7 +357,10 @@ impl Function {
         let may_raise = match inst.op {
             Op::Binary { op, .. } => op.is_float(),
             Op::Compare(cond) => cond.is_float(),
-            Op::Unary { op: SIntToFloat | UIntToFloat, .. } => {
+            Op::Unary {
+                op: SIntToFloat | UIntToFloat,
+                ..
+            } => {
                 let from = self.type_of(self.args(inst)[0]).map_or(0, Type::bits);
                 from >= self.vars[self.results(inst)[0]].ty.bits()
             }
@@ -332,7 +380,10 @@ impl Function {
 
     /// Whether it must run even if nothing uses its results.
     pub fn has_effect(&self, inst: &Inst) -> bool {
-        inst.op.writes_memory() || inst.op.is_event() || inst.op.is_terminator() || self.is_pinned(inst)
+        inst.op.writes_memory()
+            || inst.op.is_event()
+            || inst.op.is_terminator()
+            || self.is_pinned(inst)
     }
 
     /// The type of a value. Addresses are `ptr` before `isel` and `i64` after it. A block has none.
@@ -340,7 +391,9 @@ impl Function {
         match operand {
             Operand::Var(var) => Some(self.vars[var].ty),
             Operand::Const(ty, _) => Some(ty),
-            Operand::Slot(..) | Operand::Global(..) if self.stage == Stage::Generic => Some(Type::Ptr),
+            Operand::Slot(..) | Operand::Global(..) if self.stage == Stage::Generic => {
+                Some(Type::Ptr)
+            }
             Operand::Slot(..) | Operand::Global(..) => Some(Type::I64),
             Operand::Block(_) => None,
         }
@@ -356,10 +409,20 @@ impl Function {
         match inst.op {
             Op::Call(_) | Op::Helper(_) => RegSet::CALLER_SAVED,
             Op::Asm(asm) => self.asms[asm].clobbers,
-            Op::Atomic { op: AtomicOp::Load | AtomicOp::Store, .. } => RegSet::EMPTY,
+            Op::Atomic {
+                op: AtomicOp::Load | AtomicOp::Store,
+                ..
+            } => RegSet::EMPTY,
             // A byte or a half is changed inside its word, which takes `t0` to `t6`.
-            Op::Atomic { ty: Type::I8 | Type::I16, .. } => RegSet(0xf000_00e0),
-            Op::Atomic { op: AtomicOp::CompareSwap, .. } | Op::JumpTable => SCRATCH.with(Reg::x(30)),
+            Op::Atomic {
+                ty: Type::I8 | Type::I16,
+                ..
+            } => RegSet(0xf000_00e0),
+            Op::Atomic {
+                op: AtomicOp::CompareSwap,
+                ..
+            }
+            | Op::JumpTable => SCRATCH.with(Reg::x(30)),
             // A jump beyond 1 MiB goes through the scratch register.
             Op::Stack(StackOp::Allocate) | Op::Jump | Op::RvBranch(_) => SCRATCH,
             Op::Copy if matches!(args, [Operand::Const(Type::F64, _)]) => SCRATCH,
@@ -371,13 +434,16 @@ impl Function {
     /// Whether the two are the same code on the same variables and slots, whatever their source locations.
     pub fn same_code(&self, other: &Function) -> bool {
         let same_var = |var: Var| {
-            let shape = |function: &Function| function.vars.get(var).map(|data| (data.ty, data.home));
+            let shape =
+                |function: &Function| function.vars.get(var).map(|data| (data.ty, data.home));
             shape(self) == shape(other)
         };
         let same_operand = |&operand: &Operand| match operand {
             Operand::Var(var) => same_var(var),
             Operand::Slot(slot, _) => {
-                let shape = |function: &Function| function.slots.get(slot).map(|data| (data.size, data.align));
+                let shape = |function: &Function| {
+                    function.slots.get(slot).map(|data| (data.size, data.align))
+                };
                 shape(self) == shape(other)
             }
             _ => true,
@@ -395,14 +461,31 @@ impl Function {
                 && self.args(ours).iter().all(same_operand)
         };
         let same_block = |&block: &Block| {
-            let (ours, theirs) = (&self.blocks[block].insts, &other.blocks[block].insts);
+            let ours = &self.blocks[block].insts;
+            let theirs = &other.blocks[block].insts;
             ours.len() == theirs.len() && ours.iter().zip(theirs).all(same_inst)
         };
-        (self.symbol, self.stage, &self.signature, &self.params, &self.layout, &self.frame)
-            == (other.symbol, other.stage, &other.signature, &other.params, &other.layout, &other.frame)
-            && self.align == other.align
+        (
+            self.symbol,
+            self.stage,
+            &self.signature,
+            &self.params,
+            &self.layout,
+            &self.frame,
+        ) == (
+            other.symbol,
+            other.stage,
+            &other.signature,
+            &other.params,
+            &other.layout,
+            &other.frame,
+        ) && self.align == other.align
             && self.codegen == other.codegen
-            && self.frame.iter().flat_map(|frame| &frame.slots).all(|&(slot, _)| same_operand(&Operand::Slot(slot, 0)))
+            && self
+                .frame
+                .iter()
+                .flat_map(|frame| &frame.slots)
+                .all(|&(slot, _)| same_operand(&Operand::Slot(slot, 0)))
             && self.params.iter().copied().all(same_var)
             && self.layout.iter().all(same_block)
     }

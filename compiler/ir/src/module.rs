@@ -151,7 +151,8 @@ impl Global {
     /// The C library gives some of its thread-local objects no symbol, but a function that returns their address and
     /// does nothing else. Such an object is external data, named after that function with `()`.
     pub fn accessor(&self) -> Option<&str> {
-        let is_foreign = self.thread_local && matches!(self.definition, Definition::ExternalData { .. });
+        let is_foreign =
+            self.thread_local && matches!(self.definition, Definition::ExternalData { .. });
         self.name.strip_suffix("()").filter(|_| is_foreign)
     }
 
@@ -162,8 +163,13 @@ impl Global {
             Definition::Data(data) => (None, &data.chunks[..]),
             _ => (None, &[][..]),
         };
-        let address =
-            |(_, chunk): &(u64, Chunk)| if let Chunk::Address(target, _) = *chunk { Some(target) } else { None };
+        let address = |(_, chunk): &(u64, Chunk)| {
+            if let Chunk::Address(target, _) = *chunk {
+                Some(target)
+            } else {
+                None
+            }
+        };
         alias.into_iter().chain(chunks.iter().filter_map(address))
     }
 }
@@ -172,7 +178,10 @@ impl Globals {
     /// Whether the definition in this module is the one that the program will run with.
     pub fn is_final(&self, symbol: Symbol) -> bool {
         let global = &self.symbols[symbol];
-        let defined = !matches!(global.definition, Definition::ExternalFunction | Definition::ExternalData { .. });
+        let defined = !matches!(
+            global.definition,
+            Definition::ExternalFunction | Definition::ExternalData { .. }
+        );
         defined
             && match global.linkage {
                 Linkage::Internal => true,
@@ -192,7 +201,8 @@ impl Globals {
     pub fn undefine(&mut self, symbols: &[Symbol]) {
         for &symbol in symbols {
             let global = &mut self.symbols[symbol];
-            (global.linkage, global.section) = (Linkage::External, None);
+            global.linkage = Linkage::External;
+            global.section = None;
             global.definition = match global.definition {
                 Definition::Function | Definition::ExternalFunction => Definition::ExternalFunction,
                 _ => Definition::ExternalData { size: 0, align: 1 },
@@ -201,7 +211,10 @@ impl Globals {
     }
 
     pub fn find(&self, name: &str) -> Option<Symbol> {
-        self.symbols.iter().find(|(_, global)| global.name == name).map(|(symbol, _)| symbol)
+        self.symbols
+            .iter()
+            .find(|(_, global)| global.name == name)
+            .map(|(symbol, _)| symbol)
     }
 }
 
@@ -209,7 +222,13 @@ impl Function {
     /// The symbols among its operands, with repeats.
     pub fn named_symbols(&self) -> impl Iterator<Item = Symbol> {
         let args = self.insts().flat_map(|inst| self.args(inst));
-        args.filter_map(|&arg| if let Operand::Global(symbol, _) = arg { Some(symbol) } else { None })
+        args.filter_map(|&arg| {
+            if let Operand::Global(symbol, _) = arg {
+                Some(symbol)
+            } else {
+                None
+            }
+        })
     }
 }
 
@@ -217,7 +236,9 @@ impl Module {
     /// Drops the definitions. The symbols stay, as ones that this module only declares.
     pub fn remove(&mut self, symbols: &[Symbol]) {
         self.globals.undefine(symbols);
-        self.functions.retain(|function| self.globals.symbols[function.symbol].definition == Definition::Function);
+        self.functions.retain(|function| {
+            self.globals.symbols[function.symbol].definition == Definition::Function
+        });
     }
 
     pub fn name_of(&self, function: &Function) -> &str {

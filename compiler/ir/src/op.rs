@@ -107,21 +107,28 @@ pub enum Op {
 impl Op {
     pub const fn is_terminator(self) -> bool {
         use Op::*;
-        matches!(self, Jump | Branch | Switch | RvBranch(_) | JumpTable | Return | Trap | Unreachable)
+        matches!(
+            self,
+            Jump | Branch | Switch | RvBranch(_) | JumpTable | Return | Trap | Unreachable
+        )
     }
 
     /// Not counting what events may write.
     pub const fn writes_memory(self) -> bool {
         use Op::*;
-        matches!(self, Store(_) | RvStore { .. } | MemCopy { .. } | MemSet { .. })
-            || matches!(self, Helper(crate::Helper::MemCopy | crate::Helper::MemSet))
+        matches!(
+            self,
+            Store(_) | RvStore { .. } | MemCopy { .. } | MemSet { .. }
+        ) || matches!(self, Helper(crate::Helper::MemCopy | crate::Helper::MemSet))
     }
 
     /// The order and operands of events are behaviour. An event may read and write all escaped memory, and may never
     /// return.
     pub const fn is_event(self) -> bool {
         match self {
-            Op::Call(_) | Op::Atomic { .. } | Op::Fence | Op::Asm(_) | Op::Stack(_) | Op::Trap => true,
+            Op::Call(_) | Op::Atomic { .. } | Op::Fence | Op::Asm(_) | Op::Stack(_) | Op::Trap => {
+                true
+            }
             Op::Load(access) | Op::Store(access) => access.volatile,
             Op::RvLoad { volatile, .. } | Op::RvStore { volatile, .. } => volatile,
             _ => false,
@@ -194,12 +201,18 @@ pub enum BinaryOp {
 
 impl BinaryOp {
     pub const fn is_float(self) -> bool {
-        matches!(self, BinaryOp::FAdd | BinaryOp::FSub | BinaryOp::FMul | BinaryOp::FDiv)
+        matches!(
+            self,
+            BinaryOp::FAdd | BinaryOp::FSub | BinaryOp::FMul | BinaryOp::FDiv
+        )
     }
 
     pub const fn may_be_strict(self) -> bool {
         use BinaryOp::*;
-        matches!(self, Add | Sub | Mul | SDiv | UDiv | SRem | URem | Shl | LShr | AShr)
+        matches!(
+            self,
+            Add | Sub | Mul | SDiv | UDiv | SRem | URem | Shl | LShr | AShr
+        )
     }
 }
 

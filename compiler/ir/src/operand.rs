@@ -4,7 +4,9 @@ use cranelift_entity::entity_impl;
 use strum::{Display, EnumIter, EnumString};
 
 /// Aggregates live in memory and `__int128` is a pair, so these are all the types there are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, EnumIter)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, EnumIter,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum Type {
     I8,
@@ -94,20 +96,33 @@ pub enum Operand {
 impl Operand {
     /// The constant of type `ty` that has the low bits of `value`.
     pub const fn int(ty: Type, value: i64) -> Operand {
-        Operand::Const(ty, value as u64 & (u64::MAX >> 64u32.saturating_sub(ty.bits())))
+        Operand::Const(
+            ty,
+            value as u64 & (u64::MAX >> 64u32.saturating_sub(ty.bits())),
+        )
     }
 
     pub const fn as_var(self) -> Option<Var> {
-        if let Operand::Var(var) = self { Some(var) } else { None }
+        if let Operand::Var(var) = self {
+            Some(var)
+        } else {
+            None
+        }
     }
 
     pub const fn as_block(self) -> Option<Block> {
-        if let Operand::Block(block) = self { Some(block) } else { None }
+        if let Operand::Block(block) = self {
+            Some(block)
+        } else {
+            None
+        }
     }
 
     /// The value of a constant, read as a signed integer of its type.
     pub const fn as_signed(self) -> Option<i64> {
-        let Operand::Const(ty, bits) = self else { return None };
+        let Operand::Const(ty, bits) = self else {
+            return None;
+        };
         let unused = 64u32.saturating_sub(ty.bits());
         Some((bits << unused) as i64 >> unused)
     }

@@ -7,10 +7,11 @@ use crate::{EntityRef, Type, Var};
 pub struct Reg(u8);
 
 const NAMES: [&str; Reg::COUNT] = [
-    "zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1", "a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7", "s2",
-    "s3", "s4", "s5", "s6", "s7", "s8", "s9", "s10", "s11", "t3", "t4", "t5", "t6", "ft0", "ft1", "ft2", "ft3", "ft4",
-    "ft5", "ft6", "ft7", "fs0", "fs1", "fa0", "fa1", "fa2", "fa3", "fa4", "fa5", "fa6", "fa7", "fs2", "fs3", "fs4",
-    "fs5", "fs6", "fs7", "fs8", "fs9", "fs10", "fs11", "ft8", "ft9", "ft10", "ft11",
+    "zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1", "a0", "a1", "a2", "a3", "a4",
+    "a5", "a6", "a7", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9", "s10", "s11", "t3", "t4",
+    "t5", "t6", "ft0", "ft1", "ft2", "ft3", "ft4", "ft5", "ft6", "ft7", "fs0", "fs1", "fa0", "fa1",
+    "fa2", "fa3", "fa4", "fa5", "fa6", "fa7", "fs2", "fs3", "fs4", "fs5", "fs6", "fs7", "fs8",
+    "fs9", "fs10", "fs11", "ft8", "ft9", "ft10", "ft11",
 ];
 
 impl Reg {
@@ -33,7 +34,10 @@ impl Reg {
     }
 
     pub fn named(name: &str) -> Option<Reg> {
-        NAMES.iter().position(|&known| known == name).map(|index| Reg(index as u8))
+        NAMES
+            .iter()
+            .position(|&known| known == name)
+            .map(|index| Reg(index as u8))
     }
 
     pub const fn name(self) -> &'static str {
@@ -51,7 +55,11 @@ impl Reg {
     }
 
     pub const fn ty(self) -> Type {
-        if self.is_float() { Type::F64 } else { Type::I64 }
+        if self.is_float() {
+            Type::F64
+        } else {
+            Type::I64
+        }
     }
 
     pub fn var(self) -> Var {
@@ -77,7 +85,10 @@ impl RegSet {
     /// `s0` to `s11` and `fs0` to `fs11`.
     pub const CALLEE_SAVED: RegSet = RegSet(0x0ffc_0300_0ffc_0300);
     /// `ra`, the temporaries and the argument registers.
-    pub const CALLER_SAVED: RegSet = RegSet::ALL.minus(RegSet::CALLEE_SAVED).minus(RegSet::RESERVED).without(Reg::SP);
+    pub const CALLER_SAVED: RegSet = RegSet::ALL
+        .minus(RegSet::CALLEE_SAVED)
+        .minus(RegSet::RESERVED)
+        .without(Reg::SP);
 
     pub const fn with(self, reg: Reg) -> RegSet {
         RegSet(self.0 | 1 << reg.0)

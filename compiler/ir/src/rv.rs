@@ -67,13 +67,16 @@ impl RvOp {
     pub const fn types(self) -> (Type, &'static [Type]) {
         use {RvOp::*, Type::*};
         match self {
-            Add | Sub | Sll | Slt | Sltu | Xor | Srl | Sra | Or | And | Addw | Subw | Sllw | Srlw | Sraw | Mul
-            | Mulh | Mulhu | Div | Divu | Rem | Remu | Mulw | Divw | Divuw | Remw | Remuw => (I64, &[I64, I64]),
+            Add | Sub | Sll | Slt | Sltu | Xor | Srl | Sra | Or | And | Addw | Subw | Sllw
+            | Srlw | Sraw | Mul | Mulh | Mulhu | Div | Divu | Rem | Remu | Mulw | Divw | Divuw
+            | Remw | Remuw => (I64, &[I64, I64]),
             FaddS | FaddD | FsubS | FsubD | FmulS | FmulD | FdivS | FdivD => (F64, &[F64, F64]),
             FnegS | FnegD | FabsS | FabsD | FsqrtS | FsqrtD | FcvtSD | FcvtDS => (F64, &[F64]),
             FeqS | FeqD | FltS | FltD | FleS | FleD => (I64, &[F64, F64]),
-            FcvtWS | FcvtWD | FcvtWuS | FcvtWuD | FcvtLS | FcvtLD | FcvtLuS | FcvtLuD | FmvXW | FmvXD => (I64, &[F64]),
-            FcvtSW | FcvtDW | FcvtSWu | FcvtDWu | FcvtSL | FcvtDL | FcvtSLu | FcvtDLu | FmvWX | FmvDX => (F64, &[I64]),
+            FcvtWS | FcvtWD | FcvtWuS | FcvtWuD | FcvtLS | FcvtLD | FcvtLuS | FcvtLuD | FmvXW
+            | FmvXD => (I64, &[F64]),
+            FcvtSW | FcvtDW | FcvtSWu | FcvtDWu | FcvtSL | FcvtDL | FcvtSLu | FcvtDLu | FmvWX
+            | FmvDX => (F64, &[I64]),
         }
     }
 
@@ -81,7 +84,10 @@ impl RvOp {
     pub fn may_raise_flag(self) -> bool {
         use RvOp::*;
         let (result, args) = self.types();
-        let is_quiet = matches!(self, FnegS | FnegD | FabsS | FabsD | FmvXW | FmvXD | FmvWX | FmvDX | FcvtDW | FcvtDWu);
+        let is_quiet = matches!(
+            self,
+            FnegS | FnegD | FabsS | FabsD | FmvXW | FmvXD | FmvWX | FmvDX | FcvtDW | FcvtDWu
+        );
         (result.is_float() || args[0].is_float()) && !is_quiet
     }
 
@@ -181,7 +187,10 @@ impl Helper {
     /// An `f128` holds every 64-bit integer.
     pub const fn may_raise_flag(self) -> bool {
         use Helper::*;
-        !matches!(self, MemCopy | MemSet | TlsAddress | I32ToF128 | U32ToF128 | I64ToF128 | U64ToF128)
+        !matches!(
+            self,
+            MemCopy | MemSet | TlsAddress | I32ToF128 | U32ToF128 | I64ToF128 | U64ToF128
+        )
     }
 
     pub fn signature(self) -> Signature {
@@ -201,7 +210,16 @@ impl Helper {
             F128ToI32 | F128ToU32 => (&[I32], &[I64; 2]),
             F128ToI64 | F128ToU64 => (&[I64], &[I64; 2]),
         };
-        let classify = |&ty: &Type| AbiValue::new(ty, if ty == I32 { Extension::Sign } else { Extension::None });
+        let classify = |&ty: &Type| {
+            AbiValue::new(
+                ty,
+                if ty == I32 {
+                    Extension::Sign
+                } else {
+                    Extension::None
+                },
+            )
+        };
         Signature {
             params: params.iter().map(classify).collect(),
             results: results.iter().map(classify).collect(),

@@ -26,7 +26,11 @@ pub struct AbiValue {
 
 impl AbiValue {
     pub const fn new(ty: Type, extension: Extension) -> AbiValue {
-        AbiValue { ty, extension, starts_aligned_pair: false }
+        AbiValue {
+            ty,
+            extension,
+            starts_aligned_pair: false,
+        }
     }
 }
 
@@ -75,14 +79,17 @@ impl PlaceAssigner {
             self.used_int_regs += 1;
             return Place::Reg(Reg::x(Self::FIRST_ARGUMENT_REG + self.used_int_regs - 1));
         }
-        let offset = self.stack_bytes.next_multiple_of(if value.starts_aligned_pair { 16 } else { 8 });
+        let offset = self
+            .stack_bytes
+            .next_multiple_of(if value.starts_aligned_pair { 16 } else { 8 });
         self.stack_bytes = offset + 8;
         Place::Stack(offset)
     }
 
     /// The integer argument registers that are still free: those that a variadic function saves.
     pub fn free_int_regs(&self) -> impl ExactSizeIterator<Item = Reg> + use<> {
-        (self.used_int_regs..Self::ARGUMENT_REGS).map(|index| Reg::x(Self::FIRST_ARGUMENT_REG + index))
+        (self.used_int_regs..Self::ARGUMENT_REGS)
+            .map(|index| Reg::x(Self::FIRST_ARGUMENT_REG + index))
     }
 
     /// Where the first variadic argument lies, from `sp` at entry, once the free registers are saved just below it.
@@ -96,12 +103,19 @@ impl Signature {
     pub fn param_places(&self) -> (Vec<Place>, PlaceAssigner) {
         let mut assigner = PlaceAssigner::default();
         let fixed = self.fixed_params.unwrap_or(usize::MAX);
-        let places = self.params.iter().enumerate().map(|(index, &value)| assigner.assign(value, index >= fixed));
+        let places = self
+            .params
+            .iter()
+            .enumerate()
+            .map(|(index, &value)| assigner.assign(value, index >= fixed));
         (places.collect(), assigner)
     }
 
     pub fn result_places(&self) -> Vec<Place> {
         let mut assigner = PlaceAssigner::default();
-        self.results.iter().map(|&value| assigner.assign(value, false)).collect()
+        self.results
+            .iter()
+            .map(|&value| assigner.assign(value, false))
+            .collect()
     }
 }

@@ -16,10 +16,22 @@ pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witne
         return Witness::default();
     }
     let (values, exits) = Solver::new(function, globals).solve();
-    let constant = |var: Var| if let Known::One(value) = values[var.index()] { Some(value) } else { None };
+    let constant = |var: Var| {
+        if let Known::One(value) = values[var.index()] {
+            Some(value)
+        } else {
+            None
+        }
+    };
     edit::retain_insts(function, |pool, _, inst| {
-        pool.args_mut(inst).iter_mut().for_each(|arg| *arg = arg.as_var().and_then(constant).unwrap_or(*arg));
-        pool.results(inst).is_empty() || pool.results(inst).iter().any(|&result| constant(result).is_none())
+        pool.args_mut(inst)
+            .iter_mut()
+            .for_each(|arg| *arg = arg.as_var().and_then(constant).unwrap_or(*arg));
+        pool.results(inst).is_empty()
+            || pool
+                .results(inst)
+                .iter()
+                .any(|&result| constant(result).is_none())
     });
     let mut is_stale = false;
     for block in function.layout.clone() {
@@ -52,7 +64,11 @@ impl<T: Copy + PartialEq> Known<T> {
         if other == Known::Nothing || other == *self || *self == Known::Many {
             return false;
         }
-        *self = if *self == Known::Nothing { other } else { Known::Many };
+        *self = if *self == Known::Nothing {
+            other
+        } else {
+            Known::Many
+        };
         true
     }
 }
@@ -72,7 +88,10 @@ struct Solver<'a> {
 impl<'a> Solver<'a> {
     fn new(function: &'a Function, globals: &'a Globals) -> Self {
         let mut values = vec![Known::Nothing; function.vars.len()];
-        function.params.iter().for_each(|param| values[param.index()] = Known::Many);
+        function
+            .params
+            .iter()
+            .for_each(|param| values[param.index()] = Known::Many);
         Solver {
             function,
             evaluator: Evaluator::new(function, globals),
@@ -92,8 +111,14 @@ impl<'a> Solver<'a> {
                 self.revisit_uses(var);
             } else if let Some(block) = self.new_blocks.pop() {
                 if !std::mem::replace(&mut self.is_reached[block.index()], true) {
-                    let indices = self.function.phis(block).len()..self.function.blocks[block].insts.len();
-                    indices.for_each(|index| self.visit(Site { block, index: index as u32 }));
+                    let indices =
+                        self.function.phis(block).len()..self.function.blocks[block].insts.len();
+                    indices.for_each(|index| {
+                        self.visit(Site {
+                            block,
+                            index: index as u32,
+                        })
+                    });
                 }
             } else {
                 return (self.values, self.exits);
@@ -113,7 +138,9 @@ impl<'a> Solver<'a> {
     }
 
     fn value(&self, operand: Operand) -> Known<Operand> {
-        operand.as_var().map_or(Known::One(operand), |var| self.values[var.index()])
+        operand
+            .as_var()
+            .map_or(Known::One(operand), |var| self.values[var.index()])
     }
 
     fn include(&mut self, var: Var, value: Known<Operand>) {
@@ -124,8 +151,11 @@ impl<'a> Solver<'a> {
 
     fn visit_phi_input(&mut self, input: PhiInput) {
         let phi = input.site.inst(self.function);
-        let (args, position) = (self.function.args(&phi), input.position as usize);
-        let exits = args[position - 1].as_block().map_or(Known::Nothing, |from| self.exits[from.index()]);
+        let args = self.function.args(&phi);
+        let position = input.position as usize;
+        let exits = args[position - 1]
+            .as_block()
+            .map_or(Known::Nothing, |from| self.exits[from.index()]);
         if exits == Known::Many || exits == Known::One(input.site.block) {
             self.include(self.function.results(&phi)[0], self.value(args[position]));
         }
@@ -133,21 +163,31 @@ impl<'a> Solver<'a> {
 
     fn visit(&mut self, site: Site) {
         let inst = site.inst(self.function);
-        let (results, args) = (self.function.results(&inst), self.function.args(&inst));
+        let results = self.function.results(&inst);
+        let args = self.function.args(&inst);
         match (inst.op, results) {
             _ if inst.op.is_terminator() => self.visit_terminator(site.block, inst.op, args),
             (Op::Copy | Op::ParallelCopy, _) => {
-                results.iter().zip(args).for_each(|(&result, &arg)| self.include(result, self.value(arg)));
+                results
+                    .iter()
+                    .zip(args)
+                    .for_each(|(&result, &arg)| self.include(result, self.value(arg)));
             }
             (Op::Select, &[result]) => match self.value(args[0]) {
                 Known::Nothing => {}
                 Known::One(test) if let Some(holds) = self.evaluator.truth(test) => {
                     self.include(result, self.value(args[if holds { 1 } else { 2 }]));
                 }
-                _ => args[1..].iter().for_each(|&arg| self.include(result, self.value(arg))),
+                _ => args[1..]
+                    .iter()
+                    .for_each(|&arg| self.include(result, self.value(arg))),
             },
-            (op, &[result]) if !op.is_event() => self.include(result, self.compute(op, result, args)),
-            _ => results.iter().for_each(|&result| self.include(result, Known::Many)),
+            (op, &[result]) if !op.is_event() => {
+                self.include(result, self.compute(op, result, args))
+            }
+            _ => results
+                .iter()
+                .for_each(|&result| self.include(result, Known::Many)),
         }
     }
 
@@ -159,7 +199,9 @@ impl<'a> Solver<'a> {
                 other => return other,
             }
         }
-        self.evaluator.value(op, self.function.vars[result].ty, &constants).map_or(Known::Many, Known::One)
+        self.evaluator
+            .value(op, self.function.vars[result].ty, &constants)
+            .map_or(Known::Many, Known::One)
     }
 
     fn visit_terminator(&mut self, block: Block, op: Op, args: &[Operand]) {
@@ -167,7 +209,9 @@ impl<'a> Solver<'a> {
             Op::Jump => args[0].as_block().map_or(Known::Many, Known::One),
             Op::Branch | Op::Switch => match self.value(args[0]) {
                 Known::Nothing => return,
-                Known::One(test) => target_for(&self.evaluator, op, test, args).map_or(Known::Many, Known::One),
+                Known::One(test) => {
+                    target_for(&self.evaluator, op, test, args).map_or(Known::Many, Known::One)
+                }
                 Known::Many => Known::Many,
             },
             _ => Known::Many,

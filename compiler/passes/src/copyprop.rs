@@ -16,7 +16,11 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     let cfg = Cfg::new(function);
     let mut sources = Replacements::new(function);
     let mut phis = Vec::new();
-    for inst in cfg.reverse_postorder().iter().flat_map(|&block| &function.blocks[block].insts) {
+    for inst in cfg
+        .reverse_postorder()
+        .iter()
+        .flat_map(|&block| &function.blocks[block].insts)
+    {
         match inst.op {
             Op::Copy | Op::ParallelCopy => {
                 for (result, &arg) in function.results(inst).iter().zip(function.args(inst)) {
@@ -33,7 +37,12 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
 }
 
 /// A phi with two different inputs watches them, and is looked at again only when one turns out to be a copy.
-fn resolve_phis<'a>(function: &'a Function, cfg: &Cfg, mut work: Vec<&'a Inst>, sources: &mut Replacements) {
+fn resolve_phis<'a>(
+    function: &'a Function,
+    cfg: &Cfg,
+    mut work: Vec<&'a Inst>,
+    sources: &mut Replacements,
+) {
     let mut watchers: FxHashMap<Operand, SmallVec<[&Inst; 2]>> = FxHashMap::default();
     work.reverse();
     while let Some(phi) = work.pop() {
@@ -41,8 +50,13 @@ fn resolve_phis<'a>(function: &'a Function, cfg: &Cfg, mut work: Vec<&'a Inst>, 
         if !sources.is_original(result) {
             continue;
         }
-        let reachable = function.pool.phi_inputs(phi).filter(|&(from, _)| cfg.is_reachable(from));
-        let mut inputs = reachable.map(|(_, value)| sources.origin(value)).filter(|&value| value != result.into());
+        let reachable = function
+            .pool
+            .phi_inputs(phi)
+            .filter(|&(from, _)| cfg.is_reachable(from));
+        let mut inputs = reachable
+            .map(|(_, value)| sources.origin(value))
+            .filter(|&value| value != result.into());
         let Some(first) = inputs.next() else { continue };
         if let Some(second) = inputs.find(|&value| value != first) {
             for watched in [first, second] {

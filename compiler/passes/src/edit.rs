@@ -10,9 +10,14 @@ pub fn is_generic_ssa(function: &Function) -> bool {
 }
 
 /// Visits every instruction, which `keep` may change, and removes those for which it says no.
-pub fn retain_insts(function: &mut Function, mut keep: impl FnMut(&mut Pool, Block, &mut Inst) -> bool) {
+pub fn retain_insts(
+    function: &mut Function,
+    mut keep: impl FnMut(&mut Pool, Block, &mut Inst) -> bool,
+) {
     for &block in &function.layout {
-        function.blocks[block].insts.retain_mut(|inst| keep(&mut function.pool, block, inst));
+        function.blocks[block]
+            .insts
+            .retain_mut(|inst| keep(&mut function.pool, block, inst));
     }
 }
 
@@ -32,13 +37,20 @@ pub fn retarget(function: &mut Function, block: Block, mut map: impl FnMut(Block
 }
 
 pub fn phi_input(function: &Function, phi: &Inst, predecessor: Block) -> Operand {
-    let input = function.pool.phi_inputs(phi).find(|input| input.0 == predecessor);
+    let input = function
+        .pool
+        .phi_inputs(phi)
+        .find(|input| input.0 == predecessor);
     input.expect("a phi lists each predecessor").1
 }
 
 /// Renames the predecessors in the phis of `block`.
 pub fn relabel_phis(function: &mut Function, block: Block, mut map: impl FnMut(Block) -> Block) {
-    for phi in function.blocks[block].insts.iter().take_while(|inst| inst.op == Op::Phi) {
+    for phi in function.blocks[block]
+        .insts
+        .iter()
+        .take_while(|inst| inst.op == Op::Phi)
+    {
         for arg in function.pool.args_mut(phi) {
             if let Operand::Block(predecessor) = arg {
                 *predecessor = map(*predecessor);
@@ -50,13 +62,17 @@ pub fn relabel_phis(function: &mut Function, block: Block, mut map: impl FnMut(B
 /// Makes the terminator a jump. If that loses an edge, [`prune`] must follow.
 pub fn end_with_jump(function: &mut Function, block: Block, target: Block) {
     if let Some(terminator) = function.blocks[block].insts.last_mut() {
-        *terminator = function.pool.inst(Op::Jump, &[], &[target.into()], terminator.loc);
+        *terminator = function
+            .pool
+            .inst(Op::Jump, &[], &[target.into()], terminator.loc);
     }
 }
 
 /// Ends each of these blocks with a jump to one of its targets, and removes what that cuts off.
 pub fn take_branches(function: &mut Function, jumps: &[(Block, Block)]) {
-    jumps.iter().for_each(|&(block, target)| end_with_jump(function, block, target));
+    jumps
+        .iter()
+        .for_each(|&(block, target)| end_with_jump(function, block, target));
     if !jumps.is_empty() {
         prune(function);
     }
@@ -69,12 +85,23 @@ pub fn prune(function: &mut Function) {
     let mut is_source = FixedBitSet::with_capacity(function.blocks.len());
     let mut inputs = Vec::new();
     for &block in &function.layout {
-        let sources = || cfg.predecessors(block).iter().filter(|&&source| cfg.is_reachable(source));
+        let sources = || {
+            cfg.predecessors(block)
+                .iter()
+                .filter(|&&source| cfg.is_reachable(source))
+        };
         let count = sources().count();
         is_source.extend(sources().map(|source| source.index()));
-        for phi in function.blocks[block].insts.iter_mut().take_while(|inst| inst.op == Op::Phi) {
+        for phi in function.blocks[block]
+            .insts
+            .iter_mut()
+            .take_while(|inst| inst.op == Op::Phi)
+        {
             if function.pool.args(phi).len() != 2 * count {
-                let kept = function.pool.phi_inputs(phi).filter(|(from, _)| is_source.contains(from.index()));
+                let kept = function
+                    .pool
+                    .phi_inputs(phi)
+                    .filter(|(from, _)| is_source.contains(from.index()));
                 inputs.clear();
                 inputs.extend(kept.flat_map(|(from, value)| [from.into(), value]));
                 function.pool.set_args(phi, &inputs);
@@ -99,7 +126,10 @@ pub struct Replacements {
 
 impl Replacements {
     pub fn new(function: &Function) -> Replacements {
-        Replacements { values: function.vars.keys().map(Operand::Var).collect(), is_empty: true }
+        Replacements {
+            values: function.vars.keys().map(Operand::Var).collect(),
+            is_empty: true,
+        }
     }
 
     pub fn replace(&mut self, var: Var, value: Operand) {
@@ -127,8 +157,12 @@ impl Replacements {
     pub fn apply(mut self, function: &mut Function) {
         if !self.is_empty {
             retain_insts(function, |pool, _, inst| {
-                pool.args_mut(inst).iter_mut().for_each(|arg| *arg = self.origin(*arg));
-                pool.results(inst).first().is_none_or(|&result| self.is_original(result))
+                pool.args_mut(inst)
+                    .iter_mut()
+                    .for_each(|arg| *arg = self.origin(*arg));
+                pool.results(inst)
+                    .first()
+                    .is_none_or(|&result| self.is_original(result))
             });
         }
     }

@@ -13,7 +13,11 @@ pub const FLOAT_TEMPORARY: Reg = Reg::f(31);
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     for block in function.layout.clone() {
-        if function.blocks[block].insts.iter().all(|inst| inst.op != Op::ParallelCopy) {
+        if function.blocks[block]
+            .insts
+            .iter()
+            .all(|inst| inst.op != Op::ParallelCopy)
+        {
             continue;
         }
         for inst in std::mem::take(&mut function.blocks[block].insts) {
@@ -38,7 +42,11 @@ enum Storage {
 
 impl Storage {
     fn of(function: &Function, var: Var) -> Storage {
-        if let Home::Outgoing(offset) = function.vars[var].home { Storage::Outgoing(offset) } else { Storage::Var(var) }
+        if let Home::Outgoing(offset) = function.vars[var].home {
+            Storage::Outgoing(offset)
+        } else {
+            Storage::Var(var)
+        }
     }
 }
 
@@ -56,12 +64,22 @@ fn moves(function: &Function, copy: &Inst) -> Vec<Move> {
     let storage = |operand: Operand| operand.as_var().map(|var| Storage::of(function, var));
     let mut moves: Vec<Move> = (function.results(copy).iter().zip(function.args(copy)))
         .filter(|&(&destination, &source)| storage(destination.into()) != storage(source))
-        .map(|(&destination, &source)| Move { destination, source, overwriter: None, readers: 0, is_done: false })
+        .map(|(&destination, &source)| Move {
+            destination,
+            source,
+            overwriter: None,
+            readers: 0,
+            is_done: false,
+        })
         .collect();
-    let writers: FxHashMap<Storage, usize> =
-        moves.iter().enumerate().map(|(index, each)| (Storage::of(function, each.destination), index)).collect();
+    let writers: FxHashMap<Storage, usize> = moves
+        .iter()
+        .enumerate()
+        .map(|(index, each)| (Storage::of(function, each.destination), index))
+        .collect();
     for index in 0..moves.len() {
-        if let Some(&writer) = storage(moves[index].source).and_then(|source| writers.get(&source)) {
+        if let Some(&writer) = storage(moves[index].source).and_then(|source| writers.get(&source))
+        {
             moves[index].overwriter = Some(writer);
             moves[writer].readers += 1;
         }
@@ -77,10 +95,18 @@ fn sequence(function: &mut Function, copy: &Inst) -> Vec<(Var, Operand)> {
     }
     for index in 0..moves.len() {
         if let (false, Some(overwriter)) = (moves[index].is_done, moves[index].overwriter.take()) {
-            let mut cycle = std::iter::successors(Some(overwriter), |&member| moves[member].overwriter);
+            let mut cycle =
+                std::iter::successors(Some(overwriter), |&member| moves[member].overwriter);
             let uses_stack = cycle.any(|member| moves[member].destination.reg().is_none());
-            let temporary = temporary(function, function.vars[moves[index].destination].ty, uses_stack);
-            ordered.push((temporary, std::mem::replace(&mut moves[index].source, temporary.into())));
+            let temporary = temporary(
+                function,
+                function.vars[moves[index].destination].ty,
+                uses_stack,
+            );
+            ordered.push((
+                temporary,
+                std::mem::replace(&mut moves[index].source, temporary.into()),
+            ));
             moves[overwriter].readers -= 1;
             emit_chain(&mut moves, overwriter, &mut ordered);
         }
@@ -93,7 +119,9 @@ fn emit_chain(moves: &mut [Move], mut index: usize, ordered: &mut Vec<(Var, Oper
     while !moves[index].is_done && moves[index].readers == 0 {
         moves[index].is_done = true;
         ordered.push((moves[index].destination, moves[index].source));
-        let Some(overwriter) = moves[index].overwriter else { return };
+        let Some(overwriter) = moves[index].overwriter else {
+            return;
+        };
         moves[overwriter].readers -= 1;
         index = overwriter;
     }
@@ -102,7 +130,11 @@ fn emit_chain(moves: &mut [Move], mut index: usize, ordered: &mut Vec<(Var, Oper
 fn temporary(function: &mut Function, ty: Type, uses_stack: bool) -> Var {
     match function.stage {
         Stage::Generic | Stage::Selected => function.add_var(ty),
-        _ if uses_stack => function.vars.push(VarData { ty, home: Home::Spill, name: None }),
+        _ if uses_stack => function.vars.push(VarData {
+            ty,
+            home: Home::Spill,
+            name: None,
+        }),
         _ if ty.is_float() => FLOAT_TEMPORARY.var(),
         _ => INT_TEMPORARY.var(),
     }

@@ -8,8 +8,13 @@ use crate::{edit, split_edges};
 use vouch_ir::*;
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
-    let opens_with_phi = |function: &Function, block: Block| function.blocks[block].insts[0].op == Op::Phi;
-    if !function.layout.iter().any(|&block| opens_with_phi(function, block)) {
+    let opens_with_phi =
+        |function: &Function, block: Block| function.blocks[block].insts[0].op == Op::Phi;
+    if !function
+        .layout
+        .iter()
+        .any(|&block| opens_with_phi(function, block))
+    {
         return Witness::default();
     }
     split_edges::split_edges_into(function, opens_with_phi);
@@ -28,7 +33,9 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
 
 fn edge_copies(function: &mut Function) -> Vec<(Block, Block, Inst)> {
     let inputs = phi_inputs_by_predecessor(function);
-    let (mut copies, mut results, mut args) = (Vec::new(), Vec::new(), Vec::new());
+    let mut copies = Vec::new();
+    let mut results = Vec::new();
+    let mut args = Vec::new();
     for &source in &function.layout {
         for edge in inputs[source].chunk_by(|a, b| a.site.block == b.site.block) {
             results.clear();
@@ -39,7 +46,11 @@ fn edge_copies(function: &mut Function) -> Vec<(Block, Block, Inst)> {
                 args.push(function.args(&phi)[input.position as usize]);
             }
             let loc = edit::terminator(function, source).loc;
-            copies.push((source, edge[0].site.block, function.pool.inst(Op::ParallelCopy, &results, &args, loc)));
+            copies.push((
+                source,
+                edge[0].site.block,
+                function.pool.inst(Op::ParallelCopy, &results, &args, loc),
+            ));
         }
     }
     copies

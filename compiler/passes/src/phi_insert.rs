@@ -25,7 +25,11 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         let loc = insts[0].loc;
         let phis = placed[block].iter().map(|&var| {
             inputs.clear();
-            inputs.extend(cfg.predecessors(block).iter().flat_map(|&from| [Operand::from(from), var.into()]));
+            inputs.extend(
+                cfg.predecessors(block)
+                    .iter()
+                    .flat_map(|&from| [Operand::from(from), var.into()]),
+            );
             function.pool.inst(Op::Phi, &[var], &inputs, loc)
         });
         insts.splice(0..0, phis);
@@ -37,7 +41,10 @@ fn placements(function: &Function, cfg: &Cfg) -> Vec<(Block, Var)> {
     let mut search = FrontierSearch::new(cfg);
     let mut range = LiveRange::new(function, cfg);
     let mut is_param = SecondaryMap::new();
-    function.params.iter().for_each(|&param| is_param[param] = true);
+    function
+        .params
+        .iter()
+        .for_each(|&param| is_param[param] = true);
     for var in function.own_vars() {
         // A lone assigning block dominates every read.
         if range.assigners(var).len() + usize::from(is_param[var]) > 1 {
@@ -63,16 +70,30 @@ impl<'a> FrontierSearch<'a> {
         let dominators = Dominators::new(cfg);
         let mut depths = SecondaryMap::new();
         for &block in dominators.preorder() {
-            depths[block] = dominators.parent(block).map_or(0, |parent| depths[parent] + 1);
+            depths[block] = dominators
+                .parent(block)
+                .map_or(0, |parent| depths[parent] + 1);
         }
         let (searched, placed) = Default::default();
-        FrontierSearch { cfg, dominators, depths, searched, placed, placements: Vec::new() }
+        FrontierSearch {
+            cfg,
+            dominators,
+            depths,
+            searched,
+            placed,
+            placements: Vec::new(),
+        }
     }
 
     /// The deepest assignments go first, so a subtree that has been searched has nothing more to give.
     fn place(&mut self, var: Var, range: &LiveRange) {
-        let reachable = range.assigners(var).iter().filter(|&&block| self.cfg.is_reachable(block));
-        let mut roots: BinaryHeap<(u32, Block)> = reachable.map(|&block| (self.depths[block], block)).collect();
+        let reachable = range
+            .assigners(var)
+            .iter()
+            .filter(|&&block| self.cfg.is_reachable(block));
+        let mut roots: BinaryHeap<(u32, Block)> = reachable
+            .map(|&block| (self.depths[block], block))
+            .collect();
         let mut subtree = Vec::new();
         while let Some((depth, root)) = roots.pop() {
             subtree.push(root);
@@ -87,7 +108,12 @@ impl<'a> FrontierSearch<'a> {
                         roots.push((self.depths[join], join));
                     }
                 }
-                subtree.extend(self.dominators.children(block).iter().filter(|&&child| range.is_live_in(child)));
+                subtree.extend(
+                    self.dominators
+                        .children(block)
+                        .iter()
+                        .filter(|&&child| range.is_live_in(child)),
+                );
             }
         }
     }

@@ -44,10 +44,20 @@ pub(crate) fn into_variables(function: &mut Function, slots: &[(Slot, Parts)]) {
     if slots.is_empty() {
         return;
     }
-    let (mut vars, first) = (Variables::new(), function.vars.len());
+    let mut vars = Variables::new();
+    let first = function.vars.len();
     for (slot, parts) in slots {
         let name = function.slots[*slot].name;
-        let var = |&(offset, ty)| (offset, function.vars.push(VarData { ty, home: Home::Virtual, name }));
+        let var = |&(offset, ty)| {
+            (
+                offset,
+                function.vars.push(VarData {
+                    ty,
+                    home: Home::Virtual,
+                    name,
+                }),
+            )
+        };
         vars[*slot] = Some(parts.iter().map(var).collect());
     }
     rewrite_accesses(function, &vars);
@@ -60,18 +70,23 @@ fn usages(function: &Function) -> SecondaryMap<Slot, Usage> {
     for inst in function.insts() {
         let args = function.args(inst);
         for (position, &arg) in args.iter().enumerate() {
-            let Operand::Slot(slot, offset) = arg else { continue };
+            let Operand::Slot(slot, offset) = arg else {
+                continue;
+            };
             let moved = match inst.op {
                 Op::LifetimeStart | Op::LifetimeEnd if usages[slot] == Usage::Unnamed => {
                     usages[slot] = Usage::OnlyMarked;
                     continue;
                 }
                 Op::LifetimeStart | Op::LifetimeEnd => continue,
-                Op::Load(access) if !access.volatile => function.type_of(function.results(inst)[0].into()),
+                Op::Load(access) if !access.volatile => {
+                    function.type_of(function.results(inst)[0].into())
+                }
                 Op::Store(access) if !access.volatile && position == 0 => function.type_of(args[1]),
                 _ => None,
             };
-            let whole = moved.filter(|ty| offset == 0 && u64::from(ty.bytes()) == function.slots[slot].size);
+            let whole = moved
+                .filter(|ty| offset == 0 && u64::from(ty.bytes()) == function.slots[slot].size);
             usages[slot] = match (usages[slot], whole) {
                 (Usage::Unnamed | Usage::OnlyMarked, Some(ty)) => Usage::Whole(ty),
                 (Usage::Whole(earlier), Some(ty)) if earlier == ty => Usage::Whole(ty),
@@ -84,7 +99,12 @@ fn usages(function: &Function) -> SecondaryMap<Slot, Usage> {
 
 /// Loads and stores become copies. A lifetime's start stays for now, as a marker that assigns each variable.
 fn rewrite_accesses(function: &mut Function, vars: &Variables) {
-    let Function { layout, blocks, pool, .. } = function;
+    let Function {
+        layout,
+        blocks,
+        pool,
+        ..
+    } = function;
     let mut rewritten = Vec::new();
     for &block in &*layout {
         for &inst in &blocks[block].insts {
@@ -98,12 +118,21 @@ fn rewrite_accesses(function: &mut Function, vars: &Variables) {
             };
             let var = || parts[parts.partition_point(|part| part.0 < offset)].1;
             match inst.op {
-                Op::Load(_) => {
-                    rewritten.push(pool.inst(Op::Copy, &[pool.results(&inst)[0]], &[var().into()], inst.loc))
+                Op::Load(_) => rewritten.push(pool.inst(
+                    Op::Copy,
+                    &[pool.results(&inst)[0]],
+                    &[var().into()],
+                    inst.loc,
+                )),
+                Op::Store(_) => {
+                    rewritten.push(pool.inst(Op::Copy, &[var()], &[pool.args(&inst)[1]], inst.loc))
                 }
-                Op::Store(_) => rewritten.push(pool.inst(Op::Copy, &[var()], &[pool.args(&inst)[1]], inst.loc)),
                 Op::LifetimeStart => {
-                    rewritten.extend(parts.iter().map(|part| pool.inst(Op::LifetimeStart, &[part.1], &[], inst.loc)));
+                    rewritten.extend(
+                        parts
+                            .iter()
+                            .map(|part| pool.inst(Op::LifetimeStart, &[part.1], &[], inst.loc)),
+                    );
                 }
                 _ => {}
             }
@@ -124,11 +153,17 @@ fn write_zeros(function: &mut Function, vars: impl Iterator<Item = Var>) {
         if range.is_live_in(function.entry()) {
             entry_zeros.push(zero(function, var, function.loc));
         }
-        for &(block, index) in last_markers[var].iter().filter(|(block, _)| range.is_live_out(*block)) {
-            function.blocks[block].insts[index] = zero(function, var, function.blocks[block].insts[index].loc);
+        for &(block, index) in last_markers[var]
+            .iter()
+            .filter(|(block, _)| range.is_live_out(*block))
+        {
+            function.blocks[block].insts[index] =
+                zero(function, var, function.blocks[block].insts[index].loc);
         }
     }
-    edit::retain_insts(function, |pool, _, inst| inst.op != Op::LifetimeStart || pool.results(inst).is_empty());
+    edit::retain_insts(function, |pool, _, inst| {
+        inst.op != Op::LifetimeStart || pool.results(inst).is_empty()
+    });
     let entry = function.entry();
     function.blocks[entry].insts.splice(0..0, entry_zeros);
 }
@@ -136,7 +171,8 @@ fn write_zeros(function: &mut Function, vars: impl Iterator<Item = Var>) {
 /// Returns the markers after which their block does not mention the variable.
 fn zero_markers_read_in_their_block(function: &mut Function) -> Lists<Var, (Block, usize)> {
     let mut pending = SecondaryMap::<Var, Option<usize>>::with_capacity(function.vars.len());
-    let (mut marked, mut last_markers) = (Vec::new(), Vec::new());
+    let mut marked = Vec::new();
+    let mut last_markers = Vec::new();
     for block in function.layout.clone() {
         for index in 0..function.blocks[block].insts.len() {
             let inst = function.blocks[block].insts[index];
@@ -153,14 +189,24 @@ fn zero_markers_read_in_their_block(function: &mut Function) -> Lists<Var, (Bloc
                 _ => {}
             }
         }
-        last_markers.extend(marked.drain(..).filter_map(|var| Some((var, (block, pending[var].take()?)))));
+        last_markers.extend(
+            marked
+                .drain(..)
+                .filter_map(|var| Some((var, (block, pending[var].take()?)))),
+        );
     }
     Lists::new(function.vars.len(), &last_markers)
 }
 
 fn zero(function: &mut Function, var: Var, loc: Loc) -> Inst {
     match function.vars[var].ty {
-        Type::F128 => function.pool.inst(Op::JoinF128, &[var], &[Operand::int(Type::I64, 0); 2], loc),
-        ty => function.pool.inst(Op::Copy, &[var], &[Operand::Const(ty, 0)], loc),
+        Type::F128 => {
+            function
+                .pool
+                .inst(Op::JoinF128, &[var], &[Operand::int(Type::I64, 0); 2], loc)
+        }
+        ty => function
+            .pool
+            .inst(Op::Copy, &[var], &[Operand::Const(ty, 0)], loc),
     }
 }

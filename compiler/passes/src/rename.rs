@@ -19,10 +19,17 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         versions.assign(param, &mut function.vars);
     }
     // An unreachable block is a tree of its own, and what it reads does not matter.
-    let unreachable: Vec<Block> = function.layout.iter().copied().filter(|&block| !cfg.is_reachable(block)).collect();
+    let unreachable: Vec<Block> = function
+        .layout
+        .iter()
+        .copied()
+        .filter(|&block| !cfg.is_reachable(block))
+        .collect();
     let mut ancestors: Vec<(Block, usize)> = Vec::new();
     for &block in dominators.preorder().iter().chain(&unreachable) {
-        while let Some((_, depth)) = ancestors.pop_if(|(ancestor, _)| Some(*ancestor) != dominators.parent(block)) {
+        while let Some((_, depth)) =
+            ancestors.pop_if(|(ancestor, _)| Some(*ancestor) != dominators.parent(block))
+        {
             versions.unwind(depth);
         }
         ancestors.push((block, versions.shadowed.len()));
@@ -43,16 +50,27 @@ struct Versions {
 impl Versions {
     fn new(function: &Function) -> Versions {
         let mut assignments = vec![0u8; function.vars.len()];
-        for var in function.insts().flat_map(|inst| function.results(inst)).chain(&function.params) {
+        for var in function
+            .insts()
+            .flat_map(|inst| function.results(inst))
+            .chain(&function.params)
+        {
             assignments[var.index()] = assignments[var.index()].saturating_add(1);
         }
-        Versions { assignments, current: function.vars.keys().collect(), shadowed: Vec::new() }
+        Versions {
+            assignments,
+            current: function.vars.keys().collect(),
+            shadowed: Vec::new(),
+        }
     }
 
     fn assign(&mut self, var: &mut Var, vars: &mut PrimaryMap<Var, VarData>) {
         if self.assignments[var.index()] > 1 {
             let fresh = vars.push(vars[*var]);
-            self.shadowed.push((*var, std::mem::replace(&mut self.current[var.index()], fresh)));
+            self.shadowed.push((
+                *var,
+                std::mem::replace(&mut self.current[var.index()], fresh),
+            ));
             *var = fresh;
         }
     }
@@ -72,9 +90,17 @@ impl Versions {
     fn rename_block(&mut self, function: &mut Function, block: Block, phi_inputs: &[PhiInput]) {
         for inst in &function.blocks[block].insts {
             if inst.op != Op::Phi {
-                function.pool.args_mut(inst).iter_mut().for_each(|arg| self.read(arg));
+                function
+                    .pool
+                    .args_mut(inst)
+                    .iter_mut()
+                    .for_each(|arg| self.read(arg));
             }
-            function.pool.results_mut(inst).iter_mut().for_each(|result| self.assign(result, &mut function.vars));
+            function
+                .pool
+                .results_mut(inst)
+                .iter_mut()
+                .for_each(|result| self.assign(result, &mut function.vars));
         }
         for input in phi_inputs {
             let phi = input.site.inst(function);

@@ -46,7 +46,9 @@ fn bypass_empty_blocks(function: &mut Function, globals: &Globals) {
             if edit::terminator(function, block).op != Op::Jump {
                 edit::end_with_jump(function, block, target);
             }
-            if function.blocks[block].insts.len() == 1 && function.blocks[target].insts[0].op != Op::Phi {
+            if function.blocks[block].insts.len() == 1
+                && function.blocks[target].insts[0].op != Op::Phi
+            {
                 detours.0[block.index()] = target;
             }
         }
@@ -60,7 +62,12 @@ fn only_target(function: &Function, globals: &Globals, block: Block) -> Option<B
     }
     let terminator = edit::terminator(function, block);
     let args = function.args(&terminator);
-    target_for(&Evaluator::new(function, globals), terminator.op, args[0], args)
+    target_for(
+        &Evaluator::new(function, globals),
+        terminator.op,
+        args[0],
+        args,
+    )
 }
 
 /// A phi with one input is a copy too. Every block is reachable, so copies form no cycle.
@@ -77,13 +84,28 @@ fn remove_copies(function: &mut Function) {
 /// A switch with one case that does not go to the default is a branch, which more passes understand.
 fn simplify_switch(function: &mut Function, block: Block) {
     let switch = edit::terminator(function, block);
-    let (Op::Switch, &[value, default, ref cases @ ..]) = (switch.op, function.args(&switch)) else { return };
+    let (Op::Switch, &[value, default, ref cases @ ..]) = (switch.op, function.args(&switch))
+    else {
+        return;
+    };
     let mut cases = cases.chunks_exact(2).filter(|case| case[1] != default);
     if let (Some(&[constant, target]), None) = (cases.next(), cases.next()) {
         let is_equal = function.add_var(Type::I32);
         function.blocks[block].insts.pop();
-        function.push(block, Op::Compare(Cond::Eq), &[is_equal], &[value, constant], switch.loc);
-        function.push(block, Op::Branch, &[], &[is_equal.into(), target, default], switch.loc);
+        function.push(
+            block,
+            Op::Compare(Cond::Eq),
+            &[is_equal],
+            &[value, constant],
+            switch.loc,
+        );
+        function.push(
+            block,
+            Op::Branch,
+            &[],
+            &[is_equal.into(), target, default],
+            switch.loc,
+        );
     }
 }
 
@@ -92,7 +114,9 @@ fn merge_chains(function: &mut Function) {
     let cfg = Cfg::new(function);
     let mut heads: Vec<Block> = function.blocks.keys().collect();
     for &block in cfg.reverse_postorder() {
-        let &[predecessor] = cfg.predecessors(block) else { continue };
+        let &[predecessor] = cfg.predecessors(block) else {
+            continue;
+        };
         if cfg.successors(predecessor).len() != 1 {
             continue;
         }

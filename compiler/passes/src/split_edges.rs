@@ -13,7 +13,10 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
 }
 
 /// Splits the critical edges into the blocks that `is_chosen` picks.
-pub(crate) fn split_edges_into(function: &mut Function, is_chosen: impl Fn(&Function, Block) -> bool) {
+pub(crate) fn split_edges_into(
+    function: &mut Function,
+    is_chosen: impl Fn(&Function, Block) -> bool,
+) {
     let cfg = Cfg::new(function);
     let old_layout = std::mem::take(&mut function.layout);
     let mut middles = FxHashMap::default();
@@ -31,13 +34,22 @@ pub(crate) fn split_edges_into(function: &mut Function, is_chosen: impl Fn(&Func
                 function.push(middle, Op::Jump, &[], &[target.into()], terminator.loc);
                 middles.insert((source, target), middle);
                 let falls_through = old_layout.get(position + 1) == Some(&target);
-                if falls_through { &mut function.layout } else { &mut out_of_line }.push(middle);
+                if falls_through {
+                    &mut function.layout
+                } else {
+                    &mut out_of_line
+                }
+                .push(middle);
             }
         }
-        edit::retarget(function, source, |target| middles.get(&(source, target)).copied().unwrap_or(target));
+        edit::retarget(function, source, |target| {
+            middles.get(&(source, target)).copied().unwrap_or(target)
+        });
     }
     function.layout.extend(out_of_line);
     for target in old_layout {
-        edit::relabel_phis(function, target, |source| middles.get(&(source, target)).copied().unwrap_or(source));
+        edit::relabel_phis(function, target, |source| {
+            middles.get(&(source, target)).copied().unwrap_or(source)
+        });
     }
 }

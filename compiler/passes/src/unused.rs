@@ -5,12 +5,21 @@ use vouch_ir::{Definition, Function, Linkage, Module, SecondaryMap, Symbol};
 pub fn run(module: &Module) -> Vec<Symbol> {
     let symbols = &module.globals.symbols;
     let mut bodies = SecondaryMap::<Symbol, Option<&Function>>::new();
-    module.functions.iter().for_each(|function| bodies[function.symbol] = Some(function));
+    module
+        .functions
+        .iter()
+        .for_each(|function| bodies[function.symbol] = Some(function));
     let is_root = |&symbol: &Symbol| {
         let global = &symbols[symbol];
-        global.used || global.section.is_some() || !matches!(global.linkage, Linkage::Internal | Linkage::Inline)
+        global.used
+            || global.section.is_some()
+            || !matches!(global.linkage, Linkage::Internal | Linkage::Inline)
     };
-    let hooks = module.constructors.iter().chain(&module.destructors).map(|hook| hook.function);
+    let hooks = module
+        .constructors
+        .iter()
+        .chain(&module.destructors)
+        .map(|hook| hook.function);
     let mut pending: Vec<Symbol> = symbols.keys().filter(is_root).chain(hooks).collect();
     let mut is_needed = SecondaryMap::<Symbol, bool>::new();
     while let Some(symbol) = pending.pop() {
@@ -20,7 +29,13 @@ pub fn run(module: &Module) -> Vec<Symbol> {
         }
     }
     let is_defined = |symbol: Symbol| {
-        matches!(symbols[symbol].definition, Definition::Function | Definition::Data(_) | Definition::Alias(_))
+        matches!(
+            symbols[symbol].definition,
+            Definition::Function | Definition::Data(_) | Definition::Alias(_)
+        )
     };
-    symbols.keys().filter(|&symbol| !is_needed[symbol] && is_defined(symbol)).collect()
+    symbols
+        .keys()
+        .filter(|&symbol| !is_needed[symbol] && is_defined(symbol))
+        .collect()
 }

@@ -10,8 +10,9 @@ pub fn is_short(value: i64) -> bool {
 
 /// How many instructions a copy of it prints as.
 pub fn length(value: Operand) -> u32 {
-    let is_single =
-        |value: i64| IMMEDIATE_RANGE.contains(&value) || (i32::try_from(value).is_ok() && value % 4096 == 0);
+    let is_single = |value: i64| {
+        IMMEDIATE_RANGE.contains(&value) || (i32::try_from(value).is_ok() && value % 4096 == 0)
+    };
     match value {
         Operand::Const(Type::I64, bits) if is_single(bits as i64) => 1,
         Operand::Const(_, 0) | Operand::Var(_) | Operand::Slot(..) => 1,

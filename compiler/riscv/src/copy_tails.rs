@@ -24,7 +24,9 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     let flow = Flow::new(function);
     let old_layout = function.layout.clone();
     let next = |index: usize| old_layout.get(index + 1).copied();
-    let choose = |(index, &block): (usize, &Block)| Some((index, worth_copying(function, &flow, block, next(index))?));
+    let choose = |(index, &block): (usize, &Block)| {
+        Some((index, worth_copying(function, &flow, block, next(index))?))
+    };
     let pieces: Vec<(usize, Piece)> = old_layout.iter().enumerate().filter_map(choose).collect();
     if pieces.is_empty() {
         return witness;
@@ -32,16 +34,25 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     // All are copied before any block changes.
     let copies: Vec<Piece> = pieces
         .iter()
-        .map(|(_, piece)| piece.iter().map(|&block| edit::copy_block(function, block)).collect())
+        .map(|(_, piece)| {
+            piece
+                .iter()
+                .map(|&block| edit::copy_block(function, block))
+                .collect()
+        })
         .collect();
     let mut added = pieces.iter().zip(copies).peekable();
     function.layout.clear();
     for (index, &block) in old_layout.iter().enumerate() {
         function.layout.push(block);
-        let Some(((_, piece), copies)) = added.next_if(|((at, _), _)| *at == index) else { continue };
+        let Some(((_, piece), copies)) = added.next_if(|((at, _), _)| *at == index) else {
+            continue;
+        };
         let mut previous = block;
         for (&original, copy) in piece.iter().zip(copies) {
-            edit::retarget(function, previous, |target| if target == original { copy } else { target });
+            edit::retarget(function, previous, |target| {
+                if target == original { copy } else { target }
+            });
             layout::put_rarer_last(function, &flow, original, copy);
             function.layout.push(copy);
             witness.pairs.push((original, copy));
@@ -54,14 +65,26 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
 }
 
 /// The piece that the block jumps to, when `next` comes after it.
-fn worth_copying(function: &Function, flow: &Flow, block: Block, next: Option<Block>) -> Option<Piece> {
+fn worth_copying(
+    function: &Function,
+    flow: &Flow,
+    block: Block,
+    next: Option<Block>,
+) -> Option<Piece> {
     let (target, weight) = jump_out(function, flow, block, next)?;
-    let (mut piece, mut length, mut last) = (Piece::new(), 0, target);
+    let mut piece = Piece::new();
+    let mut length = 0;
+    let mut last = target;
     loop {
         let insts = &function.blocks[last].insts;
         length += insts.len() - 1;
-        let is_unique = |(index, inst): (usize, &Inst)| inst.op.is_event() && !function.is_tail_call(last, index);
-        if length + piece.len() > MAX_LENGTH || last == block || insts.iter().enumerate().any(is_unique) {
+        let is_unique = |(index, inst): (usize, &Inst)| {
+            inst.op.is_event() && !function.is_tail_call(last, index)
+        };
+        if length + piece.len() > MAX_LENGTH
+            || last == block
+            || insts.iter().enumerate().any(is_unique)
+        {
             return None;
         }
         piece.push(last);
@@ -72,10 +95,16 @@ fn worth_copying(function: &Function, flow: &Flow, block: Block, next: Option<Bl
             }
             (Op::Return | Op::Jump, _) => 1.0,
             (Op::RvBranch(_), _) if length >= MAX_BRANCHING_LENGTH => return None,
-            (Op::RvBranch(_), successors) if next.is_some_and(|next| successors.contains(&next)) => 1.0,
+            (Op::RvBranch(_), successors)
+                if next.is_some_and(|next| successors.contains(&next)) =>
+            {
+                1.0
+            }
             (Op::RvBranch(_), _) => {
                 length += 1;
-                flow.branches(last).map(|(_, share)| share).fold(0.0, f32::max)
+                flow.branches(last)
+                    .map(|(_, share)| share)
+                    .fold(0.0, f32::max)
             }
             _ => return None,
         };
@@ -84,9 +113,16 @@ fn worth_copying(function: &Function, flow: &Flow, block: Block, next: Option<Bl
 }
 
 /// The target of the jump that the printer will end the block with, and how often it runs.
-fn jump_out(function: &Function, flow: &Flow, block: Block, next: Option<Block>) -> Option<(Block, f32)> {
+fn jump_out(
+    function: &Function,
+    flow: &Flow,
+    block: Block,
+    next: Option<Block>,
+) -> Option<(Block, f32)> {
     let last = edit::terminator(function, block);
-    let (Op::Jump | Op::RvBranch(_), Some(&Operand::Block(target))) = (last.op, function.args(&last).last()) else {
+    let (Op::Jump | Op::RvBranch(_), Some(&Operand::Block(target))) =
+        (last.op, function.args(&last).last())
+    else {
         return None;
     };
     if function.successors(block).any(|to| Some(to) == next) {

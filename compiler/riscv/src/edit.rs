@@ -13,7 +13,8 @@ pub fn set_terminator(function: &mut Function, block: Block, op: Op, args: &[Ope
 pub fn copy_block(function: &mut Function, block: Block) -> Block {
     let copy = function.blocks.push(Default::default());
     for inst in function.blocks[block].insts.clone() {
-        let (results, args) = (function.results(&inst).to_vec(), function.args(&inst).to_vec());
+        let results = function.results(&inst).to_vec();
+        let args = function.args(&inst).to_vec();
         function.push(copy, inst.op, &results, &args, inst.loc);
     }
     copy

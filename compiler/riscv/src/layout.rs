@@ -17,11 +17,20 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     edit::retain_blocks(function, |block| flow.is_reachable(block));
     let next = chains(function, &flow);
     let mut follows = SecondaryMap::<Block, bool>::new();
-    next.values().flatten().for_each(|&block| follows[block] = true);
-    let mut heads: Vec<Block> = flow.order().iter().copied().filter(|&block| !follows[block]).collect();
+    next.values()
+        .flatten()
+        .for_each(|&block| follows[block] = true);
+    let mut heads: Vec<Block> = flow
+        .order()
+        .iter()
+        .copied()
+        .filter(|&block| !follows[block])
+        .collect();
     heads[1..].sort_by_key(|&head| flow.is_doomed(head));
-    function.layout =
-        heads.into_iter().flat_map(|head| std::iter::successors(Some(head), |&block| next[block])).collect();
+    function.layout = heads
+        .into_iter()
+        .flat_map(|head| std::iter::successors(Some(head), |&block| next[block]))
+        .collect();
     for &block in flow.order() {
         if next[block].is_none() {
             put_rarer_last(function, &flow, block, block);
@@ -34,20 +43,31 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
 pub(crate) fn put_rarer_last(function: &mut Function, flow: &Flow, like: Block, block: Block) {
     let last = edit::terminator(function, block);
     if let (Op::RvBranch(cond), &[a, b, first, second]) = (last.op, function.args(&last))
-        && flow.branches(like).any(|(to, share)| second == to.into() && share > 0.5)
+        && flow
+            .branches(like)
+            .any(|(to, share)| second == to.into() && share > 0.5)
     {
-        edit::set_terminator(function, block, Op::RvBranch(crate::inverse(cond)), &[a, b, second, first]);
+        edit::set_terminator(
+            function,
+            block,
+            Op::RvBranch(crate::inverse(cond)),
+            &[a, b, second, first],
+        );
     }
 }
 
 fn skip_jumps(function: &mut Function) {
     let destinations = destinations(function);
     for block in function.layout.clone() {
-        edit::retarget(function, block, |target| destinations[target].unwrap_or(target));
+        edit::retarget(function, block, |target| {
+            destinations[target].unwrap_or(target)
+        });
         let terminator = edit::terminator(function, block);
         let only_target = match (terminator.op, function.args(&terminator)) {
             (Op::Jump, &[Operand::Block(target)]) => target,
-            (Op::RvBranch(_), &[_, _, Operand::Block(target), other]) if other == target.into() => target,
+            (Op::RvBranch(_), &[_, _, Operand::Block(target), other]) if other == target.into() => {
+                target
+            }
             _ => continue,
         };
         let (op, args) = match function.blocks[only_target].insts.as_slice() {
@@ -72,7 +92,8 @@ fn destinations(function: &Function) -> SecondaryMap<Block, Option<Block>> {
             block = target;
         }
         let end = destinations[block].unwrap_or(block);
-        path.drain(..).for_each(|skipped| destinations[skipped] = Some(end));
+        path.drain(..)
+            .for_each(|skipped| destinations[skipped] = Some(end));
     }
     destinations
 }
@@ -84,14 +105,20 @@ fn chains(function: &Function, flow: &Flow) -> SecondaryMap<Block, Option<Block>
         // A branch needs a jump only if neither side follows it, and then only on its rarer side.
         let jump_share = match edit::terminator(function, from).op {
             Op::Jump => 1.0,
-            Op::RvBranch(_) => flow.branches(from).map(|(_, share)| share).fold(1.0, f32::min),
+            Op::RvBranch(_) => flow
+                .branches(from)
+                .map(|(_, share)| share)
+                .fold(1.0, f32::min),
             _ => continue,
         };
         // Of a branch that closes a loop, the way out is the one to fall through.
         let is_forward = |to| jump_share == 1.0 || !flow.dominators.dominates(to, from);
         let saving = |share: f32| (jump_share + TIE_BREAK * share) * flow.frequency(from);
-        edges
-            .extend(flow.branches(from).filter(|&(to, _)| is_forward(to)).map(|(to, share)| (saving(share), from, to)));
+        edges.extend(
+            flow.branches(from)
+                .filter(|&(to, _)| is_forward(to))
+                .map(|(to, share)| (saving(share), from, to)),
+        );
     }
     edges.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut next = SecondaryMap::<Block, Option<Block>>::new();
@@ -99,10 +126,13 @@ fn chains(function: &Function, flow: &Flow) -> SecondaryMap<Block, Option<Block>
     // For a block at one end of a chain, the block at the other.
     let mut other_end: Vec<Block> = function.blocks.keys().collect();
     for (_, from, to) in edges {
-        let (head, tail) = (other_end[from.index()], other_end[to.index()]);
+        let head = other_end[from.index()];
+        let tail = other_end[to.index()];
         if next[from].is_none() && !follows[to] && head != to {
-            (next[from], follows[to]) = (Some(to), true);
-            (other_end[head.index()], other_end[tail.index()]) = (tail, head);
+            next[from] = Some(to);
+            follows[to] = true;
+            other_end[head.index()] = tail;
+            other_end[tail.index()] = head;
         }
     }
     next

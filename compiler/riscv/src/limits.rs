@@ -10,7 +10,12 @@ pub const STORED_BYTES: u64 = 1 << 30;
 /// Says what is too large, if anything is.
 pub fn check(module: &Module) -> Result<(), String> {
     for function in &module.functions {
-        if function.slots.values().fold(0, |sum: u64, slot| sum.saturating_add(slot.size)) > FRAME_BYTES {
+        if function
+            .slots
+            .values()
+            .fold(0, |sum: u64, slot| sum.saturating_add(slot.size))
+            > FRAME_BYTES
+        {
             return Err(format!(
                 "the locals of '{}' take more than {} TiB",
                 module.name_of(function),
@@ -20,9 +25,13 @@ pub fn check(module: &Module) -> Result<(), String> {
     }
     let mut stored = 0u64;
     for global in module.globals.symbols.values() {
-        let Definition::Data(data) = &global.definition else { continue };
+        let Definition::Data(data) = &global.definition else {
+            continue;
+        };
         let is_bss = |name: &str| name.starts_with(".bss");
-        if data.constant || !crate::emit::is_zeroed(data) || global.section.as_deref().is_some_and(|name| !is_bss(name))
+        if data.constant
+            || !crate::emit::is_zeroed(data)
+            || global.section.as_deref().is_some_and(|name| !is_bss(name))
         {
             stored = stored.saturating_add(data.size);
         }

@@ -6,7 +6,9 @@
 use crate::flow::Flow;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
-use vouch_ir::{Block, Context, Function, Goal, Inst, Op, Operand, SecondaryMap, Signature, Var, Witness};
+use vouch_ir::{
+    Block, Context, Function, Goal, Inst, Op, Operand, SecondaryMap, Signature, Var, Witness,
+};
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     // What a second return restores depends on which call it is.
@@ -21,10 +23,19 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         function.blocks[block].insts =
             insts[insts.len() - ending.depths.end..insts.len() - ending.depths.start].to_vec();
         if let Some(rest) = ending.rest {
-            function.push(block, Op::Jump, &[], &[blocks[rest].into()], function.blocks[block].insts[0].loc);
+            function.push(
+                block,
+                Op::Jump,
+                &[],
+                &[blocks[rest].into()],
+                function.blocks[block].insts[0].loc,
+            );
         }
     }
-    for (block, ending) in cuts.iter().filter_map(|(block, &ending)| Some((block, ending?))) {
+    for (block, ending) in cuts
+        .iter()
+        .filter_map(|(block, &ending)| Some((block, ending?)))
+    {
         let insts = &mut function.blocks[block].insts;
         let kept = insts.len() - endings[ending].depths.end;
         let loc = insts[kept].loc;
@@ -54,15 +65,24 @@ impl Plan {
         let mut plan = Plan::default();
         let length = |block: Block| function.blocks[block].insts.len();
         // Each group's blocks are alike to that depth.
-        let mut pending: Vec<(Vec<Block>, usize, Option<usize>)> = vec![(flow.order()[1..].to_vec(), 0, None)];
+        let mut pending: Vec<(Vec<Block>, usize, Option<usize>)> =
+            vec![(flow.order()[1..].to_vec(), 0, None)];
         while let Some((members, depth, mut rest)) = pending.pop() {
             let groups = alike(function, &members, depth);
-            let parts_here = groups.first().is_none_or(|group| group.len() < members.len());
+            let parts_here = groups
+                .first()
+                .is_none_or(|group| group.len() < members.len());
             if parts_here && depth > 1 {
                 if goal == Goal::Size || flow.is_doomed(members[0]) {
                     rest = Some(plan.add(&members, depth, rest));
                 } else {
-                    plan.add_if_shared(members.iter().copied().filter(|&block| length(block) == depth), depth);
+                    plan.add_if_shared(
+                        members
+                            .iter()
+                            .copied()
+                            .filter(|&block| length(block) == depth),
+                        depth,
+                    );
                 }
             }
             pending.extend(groups.into_iter().map(|group| (group, depth + 1, rest)));
@@ -72,8 +92,14 @@ impl Plan {
 
     fn add(&mut self, members: &[Block], depth: usize, rest: Option<usize>) -> usize {
         let start = rest.map_or(0, |rest| self.endings[rest].depths.end);
-        members.iter().for_each(|&block| self.cuts[block] = Some(self.endings.len()));
-        self.endings.push(Ending { source: members[0], depths: start..depth, rest });
+        members
+            .iter()
+            .for_each(|&block| self.cuts[block] = Some(self.endings.len()));
+        self.endings.push(Ending {
+            source: members[0],
+            depths: start..depth,
+            rest,
+        });
         self.endings.len() - 1
     }
 
@@ -97,12 +123,16 @@ fn alike(function: &Function, members: &[Block], depth: usize) -> Vec<Vec<Block>
     let mut groups: Vec<Vec<Block>> = Vec::new();
     for &block in members {
         let inst: Option<&Inst> = function.blocks[block].insts.iter().nth_back(depth);
-        let Some(inst) = inst.filter(|inst| !matches!(inst.op, Op::Asm(_) | Op::Phi)) else { continue };
+        let Some(inst) = inst.filter(|inst| !matches!(inst.op, Op::Asm(_) | Op::Phi)) else {
+            continue;
+        };
         let action = match inst.op {
             Op::Call(signature) => Action::Call(&function.signatures[signature]),
             op => Action::Other(op),
         };
-        let number = *numbers.entry((action, function.results(inst), function.args(inst))).or_insert(groups.len());
+        let number = *numbers
+            .entry((action, function.results(inst), function.args(inst)))
+            .or_insert(groups.len());
         groups.resize_with(groups.len().max(number + 1), Vec::new);
         groups[number].push(block);
     }

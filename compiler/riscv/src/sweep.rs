@@ -9,7 +9,10 @@ pub fn run(function: &mut Function) {
         if function.has_effect(inst) {
             pending.push(inst);
         } else {
-            function.results(inst).iter().for_each(|result| definitions[result.index()] = Some(inst));
+            function
+                .results(inst)
+                .iter()
+                .for_each(|result| definitions[result.index()] = Some(inst));
         }
     }
     let mut used = vec![false; function.vars.len()];
@@ -22,7 +25,9 @@ pub fn run(function: &mut Function) {
     for index in 0..function.layout.len() {
         let block = function.layout[index];
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
-        insts.retain(|inst| function.has_effect(inst) || function.results(inst).iter().any(|var| used[var.index()]));
+        insts.retain(|inst| {
+            function.has_effect(inst) || function.results(inst).iter().any(|var| used[var.index()])
+        });
         function.blocks[block].insts = insts;
     }
 }

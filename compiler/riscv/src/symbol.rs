@@ -22,7 +22,9 @@ impl Reach {
         match (global.thread_local, globals.is_final(symbol)) {
             (false, true) => Reach::Direct,
             // A weak symbol may be null, which is out of reach of `pc`.
-            (false, false) if globals.fixed_address && global.linkage != Linkage::Weak => Reach::Direct,
+            (false, false) if globals.fixed_address && global.linkage != Linkage::Weak => {
+                Reach::Direct
+            }
             (false, false) => Reach::Got,
             _ if global.accessor().is_some() => Reach::GlobalDynamic,
             _ if global.tls_model == TlsModel::LocalExec => Reach::LocalExec,

@@ -11,24 +11,47 @@ pub struct TailCalls {
 
 impl TailCalls {
     pub fn new(function: &Function, goal: Goal) -> TailCalls {
-        if goal == Goal::Plainness || function.codegen.no_tail_calls || function.signature.fixed_params.is_some() {
+        if goal == Goal::Plainness
+            || function.codegen.no_tail_calls
+            || function.signature.fixed_params.is_some()
+        {
             return TailCalls::default();
         }
-        let pins_frame = |inst: &Inst| matches!(inst.op, Op::Stack(_)) || function.returns_twice(inst);
-        let names_slot = |inst: &Inst| function.args(inst).iter().any(|arg| matches!(arg, Operand::Slot(..)));
-        TailCalls { allowed: !function.insts().any(pins_frame), only_without_frame: function.insts().any(names_slot) }
+        let pins_frame =
+            |inst: &Inst| matches!(inst.op, Op::Stack(_)) || function.returns_twice(inst);
+        let names_slot = |inst: &Inst| {
+            function
+                .args(inst)
+                .iter()
+                .any(|arg| matches!(arg, Operand::Slot(..)))
+        };
+        TailCalls {
+            allowed: !function.insts().any(pins_frame),
+            only_without_frame: function.insts().any(names_slot),
+        }
     }
 
     /// The call that the block ends with, if the function returns just what that does.
     pub fn ending(self, function: &Function, block: Block) -> Option<Inst> {
-        let [.., call @ Inst { op: Op::Call(signature), .. }, ret @ Inst { op: Op::Return, .. }] =
-            &function.blocks[block].insts[..]
+        let [
+            ..,
+            call @ Inst {
+                op: Op::Call(signature),
+                ..
+            },
+            ret @ Inst { op: Op::Return, .. },
+        ] = &function.blocks[block].insts[..]
         else {
             return None;
         };
-        let (results, returned) = (function.results(call), function.args(ret));
+        let results = function.results(call);
+        let returned = function.args(ret);
         let passes_results = function.stage == Stage::Allocated
-            || results.iter().map(|&result| Operand::Var(result)).take(returned.len()).eq(returned.iter().copied());
+            || results
+                .iter()
+                .map(|&result| Operand::Var(result))
+                .take(returned.len())
+                .eq(returned.iter().copied());
         let uses_stack = || function.signatures[*signature].param_places().1.stack_bytes != 0;
         (self.allowed && passes_results && !uses_stack()).then_some(*call)
     }
@@ -36,6 +59,11 @@ impl TailCalls {
     /// The block's instructions before its tail call, or all of them if it has none.
     pub fn before(self, function: &Function, block: Block) -> &[Inst] {
         let insts = &function.blocks[block].insts;
-        &insts[..insts.len() - if self.ending(function, block).is_some() { 2 } else { 0 }]
+        &insts[..insts.len()
+            - if self.ending(function, block).is_some() {
+                2
+            } else {
+                0
+            }]
     }
 }

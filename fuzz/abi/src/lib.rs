@@ -56,7 +56,14 @@ impl Value {
 
     /// gcc 12 disagrees with itself on an empty struct aligned to 16: its caller pads for one, and its `va_arg` does not.
     fn may_be_unnamed(&self) -> bool {
-        !self.leaves.is_empty() || matches!(self.shape, Shape::Record { may_be_aligned: false, .. })
+        !self.leaves.is_empty()
+            || matches!(
+                self.shape,
+                Shape::Record {
+                    may_be_aligned: false,
+                    ..
+                }
+            )
     }
 
     fn initialiser(&self) -> String {
@@ -69,7 +76,10 @@ impl Value {
 
     /// Statements that check that `object` holds this value.
     fn checks(&self, object: &str) -> String {
-        self.leaves.iter().map(|(path, constant)| format!("    CHECK({object}{path}, {constant});\n")).collect()
+        self.leaves
+            .iter()
+            .map(|(path, constant)| format!("    CHECK({object}{path}, {constant});\n"))
+            .collect()
     }
 }
 
@@ -86,11 +96,20 @@ struct Signature {
 fn signature(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
     let mut shapes = Shapes::new(rng.fork(), format!("t{seed}"));
-    let count = if rng.u8(..3) == 0 { rng.usize(8..=20) } else { rng.usize(..=7) };
-    let (has_result, is_variadic) = (rng.u8(..10) > 0, rng.u8(..4) == 0);
+    let count = if rng.u8(..3) == 0 {
+        rng.usize(8..=20)
+    } else {
+        rng.usize(..=7)
+    };
+    let has_result = rng.u8(..10) > 0;
+    let is_variadic = rng.u8(..4) == 0;
     let mut value = |name| {
         let shape = shapes.random();
-        Value { name, leaves: shape.random_value(&mut rng), shape }
+        Value {
+            name,
+            leaves: shape.random_value(&mut rng),
+            shape,
+        }
     };
     let result = has_result.then(|| value("result".into()));
     let arguments: Vec<Value> = (0..count).map(|index| value(format!("a{index}"))).collect();
@@ -102,10 +121,23 @@ fn signature(seed: u64) -> String {
     };
     let named = rng.choice((1..=count).filter(may_be_last).collect::<Vec<_>>());
     let (names, definitions): (Vec<String>, String) = shapes.records.into_iter().unzip();
-    let measures = names.iter().flat_map(|name| [format!("sizeof({name})"), format!("_Alignof({name})")]).collect();
-    let signature = Signature { seed, result, arguments, named, measures };
-    let (prototype, callee, caller) = (signature.prototype(), signature.callee(), signature.caller());
-    format!("\n{definitions}{prototype};\n#ifndef CALLER\n{callee}#endif\n#ifndef CALLEE\n{caller}#endif\n")
+    let measures = names
+        .iter()
+        .flat_map(|name| [format!("sizeof({name})"), format!("_Alignof({name})")])
+        .collect();
+    let signature = Signature {
+        seed,
+        result,
+        arguments,
+        named,
+        measures,
+    };
+    let prototype = signature.prototype();
+    let callee = signature.callee();
+    let caller = signature.caller();
+    format!(
+        "\n{definitions}{prototype};\n#ifndef CALLER\n{callee}#endif\n#ifndef CALLEE\n{caller}#endif\n"
+    )
 }
 
 impl Signature {
@@ -116,7 +148,10 @@ impl Signature {
             None if self.arguments.is_empty() => "void".into(),
             None => list(parameters),
         };
-        let result = self.result.as_ref().map_or("void", |result| result.shape.name());
+        let result = self
+            .result
+            .as_ref()
+            .map_or("void", |result| result.shape.name());
         format!("{result} callee{}({parameters})", self.seed)
     }
 
@@ -126,31 +161,56 @@ impl Signature {
     }
 
     fn records(&self) -> impl Iterator<Item = &Value> {
-        self.arguments.iter().filter(|argument| matches!(argument.shape, Shape::Record { .. }))
+        self.arguments
+            .iter()
+            .filter(|argument| matches!(argument.shape, Shape::Record { .. }))
     }
 
     fn callee(&self) -> String {
-        let mut text = format!("long measures{}[] = {{ {} }};\n", self.seed, self.measures.join(", "));
+        let mut text = format!(
+            "long measures{}[] = {{ {} }};\n",
+            self.seed,
+            self.measures.join(", ")
+        );
         for record in self.records() {
-            text += &format!("{} {} = {};\n", record.shape.name(), self.image(record), record.initialiser());
+            text += &format!(
+                "{} {} = {};\n",
+                record.shape.name(),
+                self.image(record),
+                record.initialiser()
+            );
         }
         text += &format!("{} {{\n", self.prototype());
         if let Some(named) = self.named {
-            text += &format!("    va_list rest;\n    va_start(rest, {});\n", self.arguments[named - 1].name);
+            text += &format!(
+                "    va_list rest;\n    va_start(rest, {});\n",
+                self.arguments[named - 1].name
+            );
             for argument in &self.arguments[named..] {
                 let passed = argument.shape.promoted().unwrap_or(argument.shape.name());
                 text += &format!("    {} = va_arg(rest, {passed});\n", argument.declaration());
             }
             text += "    va_end(rest);\n";
         }
-        text.extend(self.arguments.iter().map(|argument| argument.checks(&argument.name)));
-        // One that is passed by reference must be a copy, which the caller does not see change.
         text.extend(
-            self.records()
-                .map(|record| format!("    *(volatile {0} *)&{1} = ({0}){{}};\n", record.shape.name(), record.name)),
+            self.arguments
+                .iter()
+                .map(|argument| argument.checks(&argument.name)),
         );
+        // One that is passed by reference must be a copy, which the caller does not see change.
+        text.extend(self.records().map(|record| {
+            format!(
+                "    *(volatile {0} *)&{1} = ({0}){{}};\n",
+                record.shape.name(),
+                record.name
+            )
+        }));
         if let Some(result) = &self.result {
-            text += &format!("    return ({}){};\n", result.shape.name(), result.initialiser());
+            text += &format!(
+                "    return ({}){};\n",
+                result.shape.name(),
+                result.initialiser()
+            );
         }
         text + "}\n"
     }
@@ -162,11 +222,22 @@ impl Signature {
             text += &format!("    CHECK({measure}, measures{seed}[{index}]);\n");
         }
         for argument in &self.arguments {
-            text += &format!("    {} = {};\n", argument.declaration(), argument.initialiser());
+            text += &format!(
+                "    {} = {};\n",
+                argument.declaration(),
+                argument.initialiser()
+            );
         }
-        let call = format!("callee{seed}({})", list(self.arguments.iter().map(|argument| argument.name.clone())));
+        let call = format!(
+            "callee{seed}({})",
+            list(self.arguments.iter().map(|argument| argument.name.clone()))
+        );
         text += &match &self.result {
-            Some(result) => format!("    {} = {call};\n{}", result.declaration(), result.checks(&result.name)),
+            Some(result) => format!(
+                "    {} = {call};\n{}",
+                result.declaration(),
+                result.checks(&result.name)
+            ),
             None => format!("    {call};\n"),
         };
         for record in self.records() {

@@ -35,7 +35,10 @@ const DOUBLE: Format = Format(13, "");
 const QUAD: Format = Format(28, "L");
 
 const fn int(name: &'static str, bits: u32, signed: bool) -> Scalar {
-    Scalar { name, class: Class::Int { bits, signed } }
+    Scalar {
+        name,
+        class: Class::Int { bits, signed },
+    }
 }
 
 const INTEGERS: [Scalar; 16] = [
@@ -57,17 +60,46 @@ const INTEGERS: [Scalar; 16] = [
     int("enum wide", 64, false),
 ];
 
-const IN_FLOAT_REGISTERS: [Scalar; 2] =
-    [Scalar { name: "float", class: Class::Real(FLOAT) }, Scalar { name: "double", class: Class::Real(DOUBLE) }];
+const IN_FLOAT_REGISTERS: [Scalar; 2] = [
+    Scalar {
+        name: "float",
+        class: Class::Real(FLOAT),
+    },
+    Scalar {
+        name: "double",
+        class: Class::Real(DOUBLE),
+    },
+];
 
 const OTHERS: [Scalar; 7] = [
-    Scalar { name: "long double", class: Class::Real(QUAD) },
-    Scalar { name: "_Complex float", class: Class::Complex(FLOAT) },
-    Scalar { name: "_Complex double", class: Class::Complex(DOUBLE) },
-    Scalar { name: "_Complex long double", class: Class::Complex(QUAD) },
-    Scalar { name: "_Complex int", class: Class::ComplexInt },
-    Scalar { name: "text", class: Class::Pointer },
-    Scalar { name: "callback", class: Class::Pointer },
+    Scalar {
+        name: "long double",
+        class: Class::Real(QUAD),
+    },
+    Scalar {
+        name: "_Complex float",
+        class: Class::Complex(FLOAT),
+    },
+    Scalar {
+        name: "_Complex double",
+        class: Class::Complex(DOUBLE),
+    },
+    Scalar {
+        name: "_Complex long double",
+        class: Class::Complex(QUAD),
+    },
+    Scalar {
+        name: "_Complex int",
+        class: Class::ComplexInt,
+    },
+    Scalar {
+        name: "text",
+        class: Class::Pointer,
+    },
+    Scalar {
+        name: "callback",
+        class: Class::Pointer,
+    },
 ];
 
 impl Scalar {
@@ -82,7 +114,11 @@ impl Scalar {
 
     /// An integer type narrowed to a width for a bit-field, and that width.
     pub fn random_bit_field(rng: &mut Rng) -> (Scalar, u32) {
-        let Scalar { name, class: Class::Int { bits, signed } } = INTEGERS[rng.usize(..INTEGERS.len())] else {
+        let Scalar {
+            name,
+            class: Class::Int { bits, signed },
+        } = INTEGERS[rng.usize(..INTEGERS.len())]
+        else {
             unreachable!("all of these are integers")
         };
         let most = if rng.bool() { bits } else { bits.min(9) };
@@ -113,15 +149,27 @@ impl Scalar {
 
 fn integer(rng: &mut Rng, bits: u32, signed: bool) -> String {
     let unused = 128 - bits;
-    let value = if signed { (rng.i128(..) >> unused) as u128 } else { rng.u128(..) >> unused };
+    let value = if signed {
+        (rng.i128(..) >> unused) as u128
+    } else {
+        rng.u128(..) >> unused
+    };
     match bits {
         ..=64 if signed => format!("(long){:#x}", value as u64),
         ..=64 => format!("{value:#x}"),
-        _ => format!("((unsigned __int128){:#x} << 64 | {:#x})", (value >> 64) as u64, value as u64),
+        _ => format!(
+            "((unsigned __int128){:#x} << 64 | {:#x})",
+            (value >> 64) as u64,
+            value as u64
+        ),
     }
 }
 
 fn real(rng: &mut Rng, Format(digits, suffix): Format) -> String {
     let fraction: String = (0..digits).map(|_| rng.digit(16)).collect();
-    format!("{}0x1.{fraction}p{}{suffix}", if rng.bool() { "-" } else { "" }, rng.i8(-30..30))
+    format!(
+        "{}0x1.{fraction}p{}{suffix}",
+        if rng.bool() { "-" } else { "" },
+        rng.i8(-30..30)
+    )
 }

@@ -32,7 +32,11 @@ impl Shape {
     }
 
     pub fn promoted(&self) -> Option<&'static str> {
-        if let Shape::Scalar(scalar) = self { scalar.promoted() } else { None }
+        if let Shape::Scalar(scalar) = self {
+            scalar.promoted()
+        } else {
+            None
+        }
     }
 
     pub fn random_value(&self, rng: &mut Rng) -> Leaves {
@@ -45,11 +49,20 @@ impl Shape {
         match self {
             Shape::Scalar(scalar) => leaves.push((path.into(), scalar.constant(rng))),
             Shape::Array(element, length) => {
-                (0..*length).for_each(|index| element.add_leaves(rng, &format!("{path}[{index}]"), leaves));
+                (0..*length)
+                    .for_each(|index| element.add_leaves(rng, &format!("{path}[{index}]"), leaves));
             }
-            Shape::Record { is_union, members, .. } => {
-                let held = if *is_union { Vec::from_iter(rng.choice(members)) } else { members.iter().collect() };
-                held.into_iter().for_each(|(name, member)| member.add_leaves(rng, &format!("{path}.{name}"), leaves));
+            Shape::Record {
+                is_union, members, ..
+            } => {
+                let held = if *is_union {
+                    Vec::from_iter(rng.choice(members))
+                } else {
+                    members.iter().collect()
+                };
+                held.into_iter().for_each(|(name, member)| {
+                    member.add_leaves(rng, &format!("{path}.{name}"), leaves)
+                });
             }
         }
     }
@@ -68,11 +81,21 @@ pub struct Shapes {
 impl Shapes {
     /// The mix varies by signature, so that each class of register runs out in some.
     pub fn new(mut rng: Rng, prefix: String) -> Shapes {
-        Shapes { percent_floats: rng.u8(10..90), percent_records: rng.u8(20..90), rng, prefix, records: Vec::new() }
+        Shapes {
+            percent_floats: rng.u8(10..90),
+            percent_records: rng.u8(20..90),
+            rng,
+            prefix,
+            records: Vec::new(),
+        }
     }
 
     pub fn random(&mut self) -> Shape {
-        if self.chance(self.percent_records) { self.record(1) } else { self.scalar() }
+        if self.chance(self.percent_records) {
+            self.record(1)
+        } else {
+            self.scalar()
+        }
     }
 
     fn chance(&mut self, percent: u8) -> bool {
@@ -85,7 +108,9 @@ impl Shapes {
 
     fn record(&mut self, depth: u32) -> Shape {
         const MEMBER_COUNTS: [usize; 12] = [0, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 6];
-        let (is_union, mut body, mut members) = (self.chance(12), String::new(), Vec::new());
+        let is_union = self.chance(12);
+        let mut body = String::new();
+        let mut members = Vec::new();
         for index in 0..MEMBER_COUNTS[self.rng.usize(..MEMBER_COUNTS.len())] {
             let name = format!("m{index}");
             let (declaration, member) = self.member(&name, depth);
@@ -95,14 +120,27 @@ impl Shapes {
         if depth == 1 && !is_union && !members.is_empty() && self.chance(3) {
             body += &format!(" {} rest[];", self.scalar().name());
         }
-        let name = format!("{} {}_{}", if is_union { "union" } else { "struct" }, self.prefix, self.records.len());
+        let name = format!(
+            "{} {}_{}",
+            if is_union { "union" } else { "struct" },
+            self.prefix,
+            self.records.len()
+        );
         let mut definition = format!("{name} {{{body} }}{};\n", self.attributes(9));
         if self.chance(6) {
-            definition = format!("#pragma pack(push, {})\n{definition}#pragma pack(pop)\n", 1 << self.rng.u8(..4));
+            definition = format!(
+                "#pragma pack(push, {})\n{definition}#pragma pack(pop)\n",
+                1 << self.rng.u8(..4)
+            );
         }
         let may_be_aligned = !body.is_empty() || definition.contains("aligned");
         self.records.push((name.clone(), definition));
-        Shape::Record { name, is_union, may_be_aligned, members }
+        Shape::Record {
+            name,
+            is_union,
+            may_be_aligned,
+            members,
+        }
     }
 
     /// A declaration, and what it holds unless it is padding.
@@ -112,10 +150,17 @@ impl Shapes {
             return match self.rng.u8(..6) {
                 0 => (format!("{} : 0", scalar.name), None),
                 1 => (format!("{} : {width}", scalar.name), None),
-                _ => (format!("{} {name} : {width}", scalar.name), Some(Shape::Scalar(scalar))),
+                _ => (
+                    format!("{} {name} : {width}", scalar.name),
+                    Some(Shape::Scalar(scalar)),
+                ),
             };
         }
-        let mut shape = if depth < MAX_DEPTH && self.chance(20) { self.record(depth + 1) } else { self.scalar() };
+        let mut shape = if depth < MAX_DEPTH && self.chance(20) {
+            self.record(depth + 1)
+        } else {
+            self.scalar()
+        };
         let mut declaration = format!("{} {name}", shape.name());
         if self.chance(15) {
             let length = self.rng.usize(..4);

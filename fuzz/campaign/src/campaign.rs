@@ -41,28 +41,53 @@ pub struct Campaign<'a> {
 impl Campaign<'_> {
     pub fn run(&self) -> Result<Summary, Error> {
         vouch_judge::check_tools()?;
-        self.trial.comparison.cc.iter().try_for_each(|cc| cc.command().map(drop))?;
+        self.trial
+            .comparison
+            .cc
+            .iter()
+            .try_for_each(|cc| cc.command().map(drop))?;
         let settings = self.settings()?;
-        let name = || format!("{}-{}", self.trial.generator, digest((&settings, &self.seeds, self.shard)));
-        let path = self.out.map_or_else(|| Path::new(DEFAULT_PARENT).join(name()), Into::into);
+        let name = || {
+            format!(
+                "{}-{}",
+                self.trial.generator,
+                digest((&settings, &self.seeds, self.shard))
+            )
+        };
+        let path = self
+            .out
+            .map_or_else(|| Path::new(DEFAULT_PARENT).join(name()), Into::into);
         let folder = Folder::claim(&path)?;
-        if let Some(difference) = folder.store.settings()?.and_then(|old| store::difference(&old, &settings)) {
+        if let Some(difference) = folder
+            .store
+            .settings()?
+            .and_then(|old| store::difference(&old, &settings))
+        {
             return Err(Error::Usage(format!(
                 "the campaign in {} has other settings; repeat them, or choose another --out:{difference}",
                 path.display()
             )));
         }
-        folder.store.atomically(|| folder.store.set_settings(&settings))?;
+        folder
+            .store
+            .atomically(|| folder.store.set_settings(&settings))?;
 
         let mut done = HashSet::new();
         let is_ours = |seed| self.seeds.contains(&seed) && self.shard.holds(seed);
         let mut summary = folder.load(|seed| done.extend(is_ours(seed).then_some(seed)))?;
         summary.earlier = summary.total;
         if summary.total.programs > 0 {
-            print_message(format_args!("resuming {}, which has {} programs", path.display(), summary.total.programs));
+            print_message(format_args!(
+                "resuming {}, which has {} programs",
+                path.display(),
+                summary.total.programs
+            ));
         }
         let bar = self.progress_bar(done.len());
-        let seeds = self.shard.seeds(&self.seeds).filter(|seed| !done.contains(seed));
+        let seeds = self
+            .shard
+            .seeds(&self.seeds)
+            .filter(|seed| !done.contains(seed));
         let ended = self.deal(seeds, &folder, &settings, &mut summary, &bar);
         bar.finish_and_clear();
         let reported = folder.write_report(&settings, &summary);
@@ -83,13 +108,19 @@ impl Campaign<'_> {
         summary: &mut Summary,
         bar: &ProgressBar,
     ) -> Result<(), Error> {
-        let (start, mut last_report, earlier_findings) = (Instant::now(), Instant::now(), summary.findings.len());
+        let start = Instant::now();
+        let mut last_report = Instant::now();
+        let earlier_findings = summary.findings.len();
         let (sender, events) = mpsc::channel();
-        let (mut busy, mut idle) = (HashMap::new(), Vec::new());
+        let mut busy = HashMap::new();
+        let mut idle = Vec::new();
         loop {
             let is_over = self.time.is_some_and(|time| start.elapsed() >= time)
                 || self.stop_at_first && summary.findings.len() > earlier_findings;
-            for seed in seeds.by_ref().take(if is_over { 0 } else { self.jobs - busy.len() }) {
+            for seed in seeds
+                .by_ref()
+                .take(if is_over { 0 } else { self.jobs - busy.len() })
+            {
                 let spawn = || Worker::spawn((self.worker)(), folder.scratch(), sender.clone());
                 let mut worker = idle.pop().map_or_else(spawn, Ok)?;
                 worker.assign(seed);
@@ -104,15 +135,25 @@ impl Campaign<'_> {
                 summary.interrupted = true;
                 return Ok(());
             }
-            let Some((worker, reply)) = event.ok().and_then(|(id, reply)| Some((busy.remove(&id)?, reply))) else {
+            let Some((worker, reply)) = event
+                .ok()
+                .and_then(|(id, reply)| Some((busy.remove(&id)?, reply)))
+            else {
                 continue;
             };
             let (outcome, survivor) = worker.finish(reply, self.trial)?;
             idle.extend(survivor);
             folder.store.insert(&outcome)?;
             summary.add(&outcome);
-            folder.export(&outcome)?.into_iter().for_each(|news| bar.suspend(|| print_message(news)));
-            bar.set_message(format!("{} compared, {} failing", summary.total.compared, summary.findings.len()));
+            folder
+                .export(&outcome)?
+                .into_iter()
+                .for_each(|news| bar.suspend(|| print_message(news)));
+            bar.set_message(format!(
+                "{} compared, {} failing",
+                summary.total.compared,
+                summary.findings.len()
+            ));
             bar.inc(1);
             if last_report.elapsed() >= REPORT_INTERVAL {
                 folder.write_report(settings, summary)?;
@@ -123,8 +164,13 @@ impl Campaign<'_> {
 
     /// With the build of vouch, or a campaign resumed after a change would pass off old verdicts as the new compiler's.
     fn settings(&self) -> Result<Settings, Error> {
-        let Trial { generator, comparison, prover } = self.trial;
-        let executable = std::fs::read(THIS_PROGRAM).map_err(|cause| Error::io(THIS_PROGRAM, cause))?;
+        let Trial {
+            generator,
+            comparison,
+            prover,
+        } = self.trial;
+        let executable =
+            std::fs::read(THIS_PROGRAM).map_err(|cause| Error::io(THIS_PROGRAM, cause))?;
         let sorted = |mut names: Vec<&str>| {
             names.sort_unstable();
             names.join(", ")
@@ -135,16 +181,35 @@ impl Campaign<'_> {
             None => String::new(),
         };
         let settings = [
-            (BUILD, format!("{} {}", env!("CARGO_PKG_VERSION"), digest(executable))),
+            (
+                BUILD,
+                format!("{} {}", env!("CARGO_PKG_VERSION"), digest(executable)),
+            ),
             ("generator", generator.to_string()),
             ("flags", comparison.flags.join(" ")),
-            ("faults", sorted(comparison.injector.0.iter().map(|fault| fault.name).collect())),
-            ("cc", comparison.cc.map(ToString::to_string).unwrap_or_default()),
+            (
+                "faults",
+                sorted(
+                    comparison
+                        .injector
+                        .0
+                        .iter()
+                        .map(|fault| fault.name)
+                        .collect(),
+                ),
+            ),
+            (
+                "cc",
+                comparison.cc.map(ToString::to_string).unwrap_or_default(),
+            ),
             ("passes proved", proved),
             ("timeout", comparison.cpu_time.as_secs_f64().to_string()),
             ("steps", comparison.max_steps.to_string()),
         ];
-        Ok(settings.into_iter().map(|(name, value)| (name.into(), value)).collect())
+        Ok(settings
+            .into_iter()
+            .map(|(name, value)| (name.into(), value))
+            .collect())
     }
 
     fn progress_bar(&self, done: usize) -> ProgressBar {
@@ -153,10 +218,15 @@ impl Campaign<'_> {
             None => "{bar:30} {pos}/{len} programs, {msg}, {eta} left",
         };
         let style = ProgressStyle::with_template(template).expect("the template is valid");
-        ProgressBar::new(self.shard.size(&self.seeds) - done as u64).with_style(style).with_message("starting")
+        ProgressBar::new(self.shard.size(&self.seeds) - done as u64)
+            .with_style(style)
+            .with_message("starting")
     }
 }
 
 fn digest(value: impl Hash) -> String {
-    format!("{:012x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(value) >> 16)
+    format!(
+        "{:012x}",
+        BuildHasherDefault::<DefaultHasher>::new().hash_one(value) >> 16
+    )
 }

@@ -12,11 +12,19 @@ pub(crate) fn compile(
     prover: Option<&Prover>,
     file: &str,
 ) -> Result<Report, Error> {
-    let (mut plan, mut proof) = (plan.verified(), Report::default());
+    let mut plan = plan.verified();
+    let mut proof = Report::default();
     if let Some(prover) = prover {
         // The validator verifies all that it is given.
         let proves_all = prover.only.is_empty();
-        proof = prover.prove(module, &Plan { verify: !proves_all, ..plan.clone() }, file)?;
+        proof = prover.prove(
+            module,
+            &Plan {
+                verify: !proves_all,
+                ..plan.clone()
+            },
+            file,
+        )?;
         let ill_formed = proof.functions.iter().find(|function| function.halted);
         if let Some(last) = ill_formed.and_then(|function| function.failures().last()) {
             return Err(Error::Internal {
@@ -24,7 +32,11 @@ pub(crate) fn compile(
                 message: last.verdict.detail().unwrap_or_default().into(),
             });
         }
-        let done = if proves_all { plan.passes.len() } else { plan.through(prover.only)?.passes.len() };
+        let done = if proves_all {
+            plan.passes.len()
+        } else {
+            plan.through(prover.only)?.passes.len()
+        };
         plan.passes.drain(..done);
     }
     plan.run(module, &injector)?;

@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use vouch_driver::{Error, Tool};
 use vouch_judge::process::{self, Limits};
 
-pub const CSMITH: Tool = Tool { program: "csmith", package: "csmith" };
+pub const CSMITH: Tool = Tool {
+    program: "csmith",
+    package: "csmith",
+};
 
 /// Features that are on by default. A program that lacks some has more of the others, and leaves more to optimise.
 const FEATURES: [&str; 18] = [
@@ -44,24 +47,47 @@ const SIZES: [(&str, RangeInclusive<u32>); 8] = [
 /// The folder of `csmith.h`, which is named after Csmith's version on some systems.
 pub fn csmith_include_dir() -> Result<PathBuf, Error> {
     let program = PathBuf::from(CSMITH.command()?.get_program());
-    let beside_program = program.ancestors().nth(2).map(|prefix| prefix.join("include"));
-    let listings = beside_program.into_iter().chain(["/usr/include".into()]).filter_map(|dir| dir.read_dir().ok());
+    let beside_program = program
+        .ancestors()
+        .nth(2)
+        .map(|prefix| prefix.join("include"));
+    let listings = beside_program
+        .into_iter()
+        .chain(["/usr/include".into()])
+        .filter_map(|dir| dir.read_dir().ok());
     let mut folders = listings.flatten().flatten().map(|entry| entry.path());
-    let missing = Error::Missing { what: "csmith.h".into(), package: "libcsmith-dev" };
-    folders.find(|folder| folder.join("csmith.h").exists()).ok_or(missing)
+    let missing = Error::Missing {
+        what: "csmith.h".into(),
+        package: "libcsmith-dev",
+    };
+    folders
+        .find(|folder| folder.join("csmith.h").exists())
+        .ok_or(missing)
 }
 
 /// Floats and builtins stay off: Csmith's conversions of floats can be undefined, and its builtins are those of x86.
 pub(crate) fn varied_options(seed: u64) -> Vec<String> {
     let mut rng = fastrand::Rng::with_seed(!seed);
-    let mut options: Vec<_> = FEATURES.iter().filter(|_| rng.u32(..5) == 0).map(|it| format!("--no-{it}")).collect();
+    let mut options: Vec<_> = FEATURES
+        .iter()
+        .filter(|_| rng.u32(..5) == 0)
+        .map(|it| format!("--no-{it}"))
+        .collect();
     options.extend((rng.u32(..4) == 0).then(|| "--inline-function".into()));
-    options.extend(SIZES.into_iter().flat_map(|(size, range)| [format!("--max-{size}"), rng.u32(range).to_string()]));
+    options.extend(
+        SIZES
+            .into_iter()
+            .flat_map(|(size, range)| [format!("--max-{size}"), rng.u32(range).to_string()]),
+    );
     options
 }
 
 /// The seed's program, or how Csmith failed. The folder must be new: Csmith reads a file that an earlier run left there.
-pub(crate) fn generate(seed: u64, options: &[String], scratch: &Path) -> Result<Result<Vec<u8>, String>, Error> {
+pub(crate) fn generate(
+    seed: u64,
+    options: &[String],
+    scratch: &Path,
+) -> Result<Result<Vec<u8>, String>, Error> {
     let mut command = CSMITH.command()?;
     command.arg("--seed").arg(seed.to_string()).args(options);
     Ok(process::run(&mut command, scratch, Limits::TOOL)?.into_success())

@@ -30,15 +30,26 @@ impl Folder {
         if !Store::is_in(path)? {
             check_has_room(path)?;
         }
-        let lock = File::options().append(true).create(true).open(path.join(LOCK)).map_err(failed)?;
+        let lock = File::options()
+            .append(true)
+            .create(true)
+            .open(path.join(LOCK))
+            .map_err(failed)?;
         lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => Error::Usage(format!("another campaign is using {}", path.display())),
+            TryLockError::WouldBlock => {
+                Error::Usage(format!("another campaign is using {}", path.display()))
+            }
             TryLockError::Error(cause) => failed(cause),
         })?;
         // First, since the store may need the room. The children of a killed run may still be dying in there.
         let _ = fs::remove_dir_all(path.join(SCRATCH));
         let store = Store::open_or_create(path)?;
-        Ok(Folder { path: path.into(), store, scratch: Scratch::at(&path.join(SCRATCH))?, _lock: lock })
+        Ok(Folder {
+            path: path.into(),
+            store,
+            scratch: Scratch::at(&path.join(SCRATCH))?,
+            _lock: lock,
+        })
     }
 
     pub fn scratch(&self) -> &Path {
@@ -58,23 +69,36 @@ impl Folder {
 
     /// Gives a program that was kept a folder, and says what it shows.
     pub fn export(&self, outcome: &Outcome) -> Result<Option<String>, Error> {
-        let Some(program) = &outcome.program else { return Ok(None) };
-        let (target, draft) = (self.path.join(outcome.id()), self.scratch().join(outcome.id()));
-        let (program_path, record) = (target.join(Record::PROGRAM), outcome.finding.as_ref());
-        let (heading, detail) =
-            record.map_or((outcome.verdict.clone(), &outcome.detail), |it| (heading(it), &it.detail));
+        let Some(program) = &outcome.program else {
+            return Ok(None);
+        };
+        let target = self.path.join(outcome.id());
+        let draft = self.scratch().join(outcome.id());
+        let program_path = target.join(Record::PROGRAM);
+        let record = outcome.finding.as_ref();
+        let (heading, detail) = record.map_or((outcome.verdict.clone(), &outcome.detail), |it| {
+            (heading(it), &it.detail)
+        });
         let mut files = vec![(Record::PROGRAM, program.clone())];
-        let replay = record.map(|record| format!("\nTo see it again: {}\n", replay(record, &program_path)));
-        files.push(("report.txt", format!("{heading}\n{detail}\n{}", replay.unwrap_or_default())));
+        let replay =
+            record.map(|record| format!("\nTo see it again: {}\n", replay(record, &program_path)));
+        files.push((
+            "report.txt",
+            format!("{heading}\n{detail}\n{}", replay.unwrap_or_default()),
+        ));
         files.extend(record.map(|record| (Record::FILE, record.to_json())));
         let mut write = || {
             if target.exists() {
                 // What someone has deleted comes back, and what they have added or changed stays.
                 files.retain(|(name, _)| target.join(name).symlink_metadata().is_err());
-                return files.iter().try_for_each(|(name, text)| self.put(&target.join(name), text));
+                return files
+                    .iter()
+                    .try_for_each(|(name, text)| self.put(&target.join(name), text));
             }
             fs::create_dir(&draft)?;
-            files.iter().try_for_each(|(name, text)| write_durably(&draft.join(name), text))?;
+            files
+                .iter()
+                .try_for_each(|(name, text)| write_durably(&draft.join(name), text))?;
             fs::rename(&draft, &target)
         };
         write().map_err(|cause| Error::io(&target, cause))?;
@@ -83,7 +107,8 @@ impl Folder {
 
     pub fn write_report(&self, settings: &Settings, summary: &Summary) -> Result<(), Error> {
         let path = self.path.join(REPORT_FILE);
-        self.put(&path, &html::report(settings, summary)).map_err(|cause| Error::io(&path, cause))
+        self.put(&path, &html::report(settings, summary))
+            .map_err(|cause| Error::io(&path, cause))
     }
 
     fn put(&self, path: &Path, text: &str) -> io::Result<()> {
@@ -96,15 +121,25 @@ impl Folder {
 /// A campaign may begin among other files, unless one has a name that it would take for its own.
 fn check_has_room(path: &Path) -> Result<(), Error> {
     let is_finding = |name: &str| {
-        name.rsplit_once('-')
-            .is_some_and(|(generator, seed)| generator.parse::<Generator>().is_ok() && seed.parse::<u64>().is_ok())
+        name.rsplit_once('-').is_some_and(|(generator, seed)| {
+            generator.parse::<Generator>().is_ok() && seed.parse::<u64>().is_ok()
+        })
     };
     // SQLite's journal and log have the store's name and a suffix.
-    let is_sqlites =
-        |name: &str| name.strip_prefix(store::FILE).is_some_and(|suffix| ["-journal", "-wal"].contains(&suffix));
+    let is_sqlites = |name: &str| {
+        name.strip_prefix(store::FILE)
+            .is_some_and(|suffix| ["-journal", "-wal"].contains(&suffix))
+    };
     let entries = fs::read_dir(path).map_err(|cause| Error::io(path, cause))?;
-    let names = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok());
-    match names.filter(|name| name == REPORT_FILE || name == SCRATCH || is_finding(name) || is_sqlites(name)).min() {
+    let names = entries
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok());
+    match names
+        .filter(|name| {
+            name == REPORT_FILE || name == SCRATCH || is_finding(name) || is_sqlites(name)
+        })
+        .min()
+    {
         Some(name) => Err(Error::Usage(format!(
             "{} is not a campaign's folder, and a campaign needs the name of its {name}; move that, or choose another --out",
             path.display()
@@ -121,11 +156,28 @@ fn write_durably(path: &Path, text: &str) -> io::Result<()> {
 
 /// The command that shows a finding again.
 pub(crate) fn replay(record: &Record, program: &Path) -> String {
-    let command = if matches!(record.kind, Kind::Refuted | Kind::Unproved) { "validate" } else { "diff" };
+    let command = if matches!(record.kind, Kind::Refuted | Kind::Unproved) {
+        "validate"
+    } else {
+        "diff"
+    };
     let mut words = vec!["vouch".to_owned(), command.into()];
     words.extend(record.flags.iter().cloned());
-    words.extend(record.faults.iter().flat_map(|fault| ["--inject".into(), fault.clone()]));
-    words.extend(record.cc.iter().flat_map(|cc| ["--cc".into(), cc.to_string()]));
+    words.extend(
+        record
+            .faults
+            .iter()
+            .flat_map(|fault| ["--inject".into(), fault.clone()]),
+    );
+    words.extend(
+        record
+            .cc
+            .iter()
+            .flat_map(|cc| ["--cc".into(), cc.to_string()]),
+    );
     words.push(program.display().to_string());
-    shlex::Quoter::new().allow_nul(true).join(words.iter().map(String::as_str)).expect("NUL is allowed")
+    shlex::Quoter::new()
+        .allow_nul(true)
+        .join(words.iter().map(String::as_str))
+        .expect("NUL is allowed")
 }

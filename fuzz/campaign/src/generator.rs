@@ -7,7 +7,18 @@ use strum::{Display, EnumString, VariantNames};
 use vouch_driver::{Error, guarded};
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, VariantNames, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumString,
+    VariantNames,
+    Serialize,
+    Deserialize,
 )]
 #[strum(serialize_all = "kebab-case")]
 pub enum Generator {
@@ -26,19 +37,29 @@ impl Generator {
     /// The one that makes this seed's program. The choice is scattered, so that every shard gets the same mix.
     pub fn for_seed(self, seed: u64) -> Generator {
         match self {
-            Generator::Mix if fastrand::Rng::with_seed(seed).u32(..Self::CSMITH_ONE_IN) == 0 => Generator::Csmith,
+            Generator::Mix if fastrand::Rng::with_seed(seed).u32(..Self::CSMITH_ONE_IN) == 0 => {
+                Generator::Csmith
+            }
             Generator::Mix => Generator::Vouch,
             _ => self,
         }
     }
 
     /// The program, or how the generator failed. `scratch` is an empty folder.
-    pub(crate) fn generate(self, seed: u64, scratch: &Path) -> Result<Result<Vec<u8>, String>, Error> {
+    pub(crate) fn generate(
+        self,
+        seed: u64,
+        scratch: &Path,
+    ) -> Result<Result<Vec<u8>, String>, Error> {
         match self {
             Generator::Mix => self.for_seed(seed).generate(seed, scratch),
             Generator::Vouch => {
-                let text = guarded("the generator", &format!("seed {seed}"), || vouch_generate::from_seed(seed));
-                Ok(text.map(String::into_bytes).map_err(|panic| panic.to_string()))
+                let text = guarded("the generator", &format!("seed {seed}"), || {
+                    vouch_generate::from_seed(seed)
+                });
+                Ok(text
+                    .map(String::into_bytes)
+                    .map_err(|panic| panic.to_string()))
             }
             Generator::Csmith => csmith::generate(seed, &csmith::varied_options(seed), scratch),
             Generator::CsmithDefault => csmith::generate(seed, &[], scratch),
@@ -50,6 +71,9 @@ impl Generator {
         if self == Generator::Vouch {
             return Ok(Vec::new());
         }
-        Ok(vec![format!("-I{}", csmith::csmith_include_dir()?.display())])
+        Ok(vec![format!(
+            "-I{}",
+            csmith::csmith_include_dir()?.display()
+        )])
     }
 }

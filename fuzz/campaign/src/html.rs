@@ -12,7 +12,9 @@ use vouch_judge::Record;
 const MOST_LISTED: usize = 50;
 
 pub(crate) fn report(settings: &Settings, summary: &Summary) -> String {
-    let Throughput { programs, compared, .. } = summary.total;
+    let Throughput {
+        programs, compared, ..
+    } = summary.total;
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -49,7 +51,12 @@ pub(crate) fn report(settings: &Settings, summary: &Summary) -> String {
 
 fn findings(summary: &Summary) -> Markup {
     let mut groups: BTreeMap<String, Vec<&Saved>> = BTreeMap::new();
-    summary.findings.values().for_each(|saved| groups.entry(heading(&saved.record)).or_default().push(saved));
+    summary.findings.values().for_each(|saved| {
+        groups
+            .entry(heading(&saved.record))
+            .or_default()
+            .push(saved)
+    });
     html! {
         @if groups.is_empty() { p { "None." } }
         @for (heading, group) in &groups {
@@ -135,5 +142,9 @@ fn header(names: &[&str]) -> Markup {
 
 /// Rounded down, so that only all is 100%.
 fn percent(part: u64, whole: u64) -> String {
-    (part * 1000).checked_div(whole).map_or("–".into(), |tenths| format!("{}.{}%", tenths / 10, tenths % 10))
+    (part * 1000)
+        .checked_div(whole)
+        .map_or("–".into(), |tenths| {
+            format!("{}.{}%", tenths / 10, tenths % 10)
+        })
 }

@@ -9,7 +9,11 @@ use vouch_driver::Error;
 
 /// Adds the programs of the campaigns in `folders` to the one in `out`, all of them or none. A seed counts once.
 pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Summary, Error> {
-    let is_out = |folder: &Path| folder.canonicalize().is_ok_and(|it| out.canonicalize().is_ok_and(|out| out == it));
+    let is_out = |folder: &Path| {
+        folder
+            .canonicalize()
+            .is_ok_and(|it| out.canonicalize().is_ok_and(|out| out == it))
+    };
     let mut joint = Joint::default();
     for folder in folders {
         joint.admit(folder, &Store::open(folder)?)?;
@@ -20,7 +24,9 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Summary, Error> {
     target.store.atomically(|| {
         target.store.set_settings(&settings)?;
         let mut others = folders.iter().filter(|folder| !is_out(folder));
-        others.try_for_each(|folder| Store::open(folder)?.for_each(|outcome| target.store.insert(&outcome)))
+        others.try_for_each(|folder| {
+            Store::open(folder)?.for_each(|outcome| target.store.insert(&outcome))
+        })
     })?;
     let summary = target.load(drop)?;
     target.write_report(&settings, &summary)?;
@@ -38,17 +44,34 @@ impl Joint {
     const SEPARATOR: &str = ", ";
 
     fn admit(&mut self, folder: &Path, store: &Store) -> Result<(), Error> {
-        let Some(mut settings) = store.settings()? else { return Ok(()) };
-        self.builds.extend(settings.remove(BUILD).iter().flat_map(|it| it.split(Self::SEPARATOR)).map(String::from));
-        let (first, expected) = self.first.get_or_insert_with(|| (folder.into(), settings.clone()));
+        let Some(mut settings) = store.settings()? else {
+            return Ok(());
+        };
+        self.builds.extend(
+            settings
+                .remove(BUILD)
+                .iter()
+                .flat_map(|it| it.split(Self::SEPARATOR))
+                .map(String::from),
+        );
+        let (first, expected) = self
+            .first
+            .get_or_insert_with(|| (folder.into(), settings.clone()));
         store::difference(&settings, expected).map_or(Ok(()), |difference| {
-            Err(Error::Usage(format!("{} has other settings than {}:{difference}", folder.display(), first.display())))
+            Err(Error::Usage(format!(
+                "{} has other settings than {}:{difference}",
+                folder.display(),
+                first.display()
+            )))
         })
     }
 
     fn settings(self) -> Settings {
         let mut settings = self.first.map(|(_, settings)| settings).unwrap_or_default();
-        settings.insert(BUILD.into(), Vec::from_iter(self.builds).join(Self::SEPARATOR));
+        settings.insert(
+            BUILD.into(),
+            Vec::from_iter(self.builds).join(Self::SEPARATOR),
+        );
         settings
     }
 }

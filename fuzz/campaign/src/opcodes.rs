@@ -5,7 +5,11 @@ use strum::IntoEnumIterator;
 use vouch_ir::{Module, Op, Operand, RvCond, RvLoad, RvOp, RvStore};
 
 pub(crate) fn all() -> Vec<String> {
-    let forms = |op: RvOp| [op.to_string()].into_iter().chain(op.immediates().map(|_| immediate_form(op)));
+    let forms = |op: RvOp| {
+        [op.to_string()]
+            .into_iter()
+            .chain(op.immediates().map(|_| immediate_form(op)))
+    };
     let mut names: Vec<String> = RvOp::iter().flat_map(forms).collect();
     names.extend(RvLoad::iter().map(|op| op.to_string()));
     names.extend(RvStore::iter().map(|op| op.to_string()));
@@ -14,10 +18,15 @@ pub(crate) fn all() -> Vec<String> {
 }
 
 pub(crate) fn in_module(module: &Module) -> BTreeSet<String> {
-    let is_immediate = |args: &[Operand]| matches!(args.get(1), Some(&Operand::Const(_, value)) if value != 0);
-    let insts = module.functions.iter().flat_map(|function| function.insts().map(move |inst| (function, inst)));
-    let distinct: std::collections::HashSet<_> =
-        insts.map(|(it, inst)| (inst.op, is_immediate(it.args(inst)))).collect();
+    let is_immediate =
+        |args: &[Operand]| matches!(args.get(1), Some(&Operand::Const(_, value)) if value != 0);
+    let insts = module
+        .functions
+        .iter()
+        .flat_map(|function| function.insts().map(move |inst| (function, inst)));
+    let distinct: std::collections::HashSet<_> = insts
+        .map(|(it, inst)| (inst.op, is_immediate(it.args(inst))))
+        .collect();
     let name = |(op, is_immediate)| match op {
         Op::Rv(op) if is_immediate => Some(immediate_form(op)),
         Op::Rv(op) => Some(op.to_string()),

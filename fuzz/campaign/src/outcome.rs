@@ -46,7 +46,11 @@ impl Outcome {
     }
 
     pub fn failed(generator: Generator, seed: u64, record: Record, program: String) -> Outcome {
-        let record = Record { generator: Some(generator.for_seed(seed).to_string()), seed: Some(seed), ..record };
+        let record = Record {
+            generator: Some(generator.for_seed(seed).to_string()),
+            seed: Some(seed),
+            ..record
+        };
         Outcome {
             finding: Some(record),
             program: Some(program),
@@ -110,7 +114,15 @@ impl AddAssign for Cpu {
 
 /// One line on a finding, such as `wrong-result at -O2, in dce`.
 pub fn heading(record: &Record) -> String {
-    let level = record.level.as_ref().map(|level| format!(" at {level}")).unwrap_or_default();
-    let pass = record.pass.as_ref().map(|pass| format!(", in {pass}")).unwrap_or_default();
+    let level = record
+        .level
+        .as_ref()
+        .map(|level| format!(" at {level}"))
+        .unwrap_or_default();
+    let pass = record
+        .pass
+        .as_ref()
+        .map(|pass| format!(", in {pass}"))
+        .unwrap_or_default();
     format!("{}{level}{pass}", record.kind)
 }

@@ -25,7 +25,8 @@ impl Shard {
     }
 
     pub(crate) fn seeds(self, seeds: &Range<u64>) -> impl Iterator<Item = u64> + use<> {
-        self.steps(seeds).map(move |step| step * self.count + self.remainder)
+        self.steps(seeds)
+            .map(move |step| step * self.count + self.remainder)
     }
 
     pub(crate) fn size(self, seeds: &Range<u64>) -> u64 {
@@ -40,8 +41,12 @@ impl FromStr for Shard {
     fn from_str(text: &str) -> Result<Shard, Self::Err> {
         let parse = || {
             let (index, count) = text.split_once('/')?;
-            let (index, count): (u32, u32) = (index.parse().ok()?, count.parse().ok()?);
-            (count > 0 && index <= count).then(|| Shard { remainder: (index % count).into(), count: count.into() })
+            let index: u32 = index.parse().ok()?;
+            let count: u32 = count.parse().ok()?;
+            (count > 0 && index <= count).then(|| Shard {
+                remainder: (index % count).into(),
+                count: count.into(),
+            })
         };
         parse().ok_or("expected I/N, with I from 1 to N, or from 0 to N-1")
     }

@@ -45,11 +45,25 @@ pub(crate) const BUILD: &str = "build of vouch";
 
 /// Says how two campaigns differ, if they do.
 pub(crate) fn difference(old: &Settings, new: &Settings) -> Option<String> {
-    let show = |value: Option<&String>| value.filter(|it| !it.is_empty()).map_or("none".into(), |it| format!("'{it}'"));
-    let mut names: Vec<_> = old.keys().chain(new.keys()).filter(|&name| old.get(name) != new.get(name)).collect();
+    let show = |value: Option<&String>| {
+        value
+            .filter(|it| !it.is_empty())
+            .map_or("none".into(), |it| format!("'{it}'"))
+    };
+    let mut names: Vec<_> = old
+        .keys()
+        .chain(new.keys())
+        .filter(|&name| old.get(name) != new.get(name))
+        .collect();
     names.sort();
     names.dedup();
-    let lines = names.iter().map(|&name| format!("\n    {name}: {}, not {}", show(old.get(name)), show(new.get(name))));
+    let lines = names.iter().map(|&name| {
+        format!(
+            "\n    {name}: {}, not {}",
+            show(old.get(name)),
+            show(new.get(name))
+        )
+    });
     Some(lines.collect::<String>()).filter(|lines| !lines.is_empty())
 }
 
@@ -61,7 +75,10 @@ pub(crate) struct Store {
 impl Store {
     pub fn open(folder: &Path) -> Result<Store, Error> {
         if !folder.join(FILE).is_file() {
-            return Err(Error::Usage(format!("{} is not a campaign's folder: it has no {FILE}", folder.display())));
+            return Err(Error::Usage(format!(
+                "{} is not a campaign's folder: it has no {FILE}",
+                folder.display()
+            )));
         }
         // SQLite needs to write to undo what a killed campaign began, and makes do with reading where it may not.
         Store::connect(folder, OpenFlags::SQLITE_OPEN_READ_WRITE)?.checked()
@@ -73,19 +90,29 @@ impl Store {
             return Ok(false);
         }
         let store = Store::connect(folder, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        if store.is_blank()? { Ok(false) } else { store.checked().map(|_| true) }
+        if store.is_blank()? {
+            Ok(false)
+        } else {
+            store.checked().map(|_| true)
+        }
     }
 
     /// As a campaign leaves it that is killed as it begins.
     fn is_blank(&self) -> Result<bool, Error> {
         // Reading first undoes a transaction that was cut short.
-        Ok(self.number("SELECT count(*) FROM sqlite_master")? == 0 && self.number("PRAGMA page_count")? == 0)
+        Ok(self.number("SELECT count(*) FROM sqlite_master")? == 0
+            && self.number("PRAGMA page_count")? == 0)
     }
 
     pub fn open_or_create(folder: &Path) -> Result<Store, Error> {
-        let store = Store::connect(folder, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
+        let store = Store::connect(
+            folder,
+            OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE,
+        )?;
         if store.is_blank()? {
-            let stamp = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};");
+            let stamp = format!(
+                "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};"
+            );
             store.execute(&format!("BEGIN; {TABLES} {stamp} COMMIT;"))?;
         }
         store.checked()
@@ -95,15 +122,21 @@ impl Store {
         let path = folder.join(FILE);
         // A relative path could be taken for a URI.
         let absolute = std::path::absolute(&path).map_err(|cause| Error::io(&path, cause))?;
-        let connection = Connection::open_with_flags(absolute, flags).map_err(|cause| failure(&path, cause))?;
+        let connection =
+            Connection::open_with_flags(absolute, flags).map_err(|cause| failure(&path, cause))?;
         // Someone may be reading it.
-        connection.busy_timeout(Duration::from_secs(600)).map_err(|cause| failure(&path, cause))?;
+        connection
+            .busy_timeout(Duration::from_secs(600))
+            .map_err(|cause| failure(&path, cause))?;
         Ok(Store { connection, path })
     }
 
     fn checked(self) -> Result<Store, Error> {
         let path = self.path.display();
-        match (self.number("PRAGMA application_id")?, self.number("PRAGMA user_version")?) {
+        match (
+            self.number("PRAGMA application_id")?,
+            self.number("PRAGMA user_version")?,
+        ) {
             (APPLICATION_ID, VERSION) => Ok(self),
             (APPLICATION_ID, version) if version > VERSION => Err(Error::Usage(format!(
                 "{path} is in format {version}, and this vouch reads only up to format {VERSION}: use a newer vouch"
@@ -126,7 +159,10 @@ impl Store {
 
     /// Keeps all that `work` writes, or none of it.
     pub fn atomically(&self, work: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {
-        let transaction = self.connection.unchecked_transaction().map_err(|cause| failure(&self.path, cause))?;
+        let transaction = self
+            .connection
+            .unchecked_transaction()
+            .map_err(|cause| failure(&self.path, cause))?;
         work()?;
         self.with(|_| transaction.commit())
     }
@@ -137,12 +173,17 @@ impl Store {
             let mut query = connection.prepare("SELECT name, value FROM settings")?;
             query.query_map([], |row| row.try_into())?.collect()
         };
-        (self.number("SELECT EXISTS (SELECT 1 FROM programs)")? == 1).then(|| self.with(read)).transpose()
+        (self.number("SELECT EXISTS (SELECT 1 FROM programs)")? == 1)
+            .then(|| self.with(read))
+            .transpose()
     }
 
     pub fn set_settings(&self, settings: &Settings) -> Result<(), Error> {
         self.execute("DELETE FROM settings")?;
-        let insert = |setting| self.with(|it| it.execute("INSERT INTO settings VALUES (?, ?)", setting)).map(drop);
+        let insert = |setting| {
+            self.with(|it| it.execute("INSERT INTO settings VALUES (?, ?)", setting))
+                .map(drop)
+        };
         settings.iter().try_for_each(insert)
     }
 
@@ -151,22 +192,44 @@ impl Store {
         const INSERT: &str = "
             INSERT OR REPLACE INTO programs SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14
             WHERE NOT EXISTS (SELECT 1 FROM programs WHERE seed = ?1 AND (finding IS NOT NULL OR ?13 IS NULL))";
-        let Outcome { seed, generator, verdict, detail, interpreted, proof_abandoned, cpu, program, .. } = outcome;
-        let (generator, finding) = (generator.to_string(), outcome.finding.as_ref().map(to_json));
-        let (passes, opcodes) = (to_json(&outcome.passes), outcome.opcodes.join(" "));
+        let Outcome {
+            seed,
+            generator,
+            verdict,
+            detail,
+            interpreted,
+            proof_abandoned,
+            cpu,
+            program,
+            ..
+        } = outcome;
+        let generator = generator.to_string();
+        let finding = outcome.finding.as_ref().map(to_json);
+        let passes = to_json(&outcome.passes);
+        let opcodes = outcome.opcodes.join(" ");
         #[rustfmt::skip]
         let row = params![
             seed, generator, verdict, detail, interpreted, proof_abandoned, passes, opcodes,
             cpu.generator, cpu.gcc, cpu.qemu, cpu.vouch, finding, program,
         ];
-        self.with(|connection| connection.prepare_cached(INSERT)?.execute(row)).map(drop)
+        self.with(|connection| connection.prepare_cached(INSERT)?.execute(row))
+            .map(drop)
     }
 
     /// In the order of the seeds.
-    pub fn for_each(&self, mut visit: impl FnMut(Outcome) -> Result<(), Error>) -> Result<(), Error> {
+    pub fn for_each(
+        &self,
+        mut visit: impl FnMut(Outcome) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let failed = |cause| failure(&self.path, cause);
-        let mut query = self.connection.prepare("SELECT * FROM programs ORDER BY seed").map_err(failed)?;
-        query.query_map([], outcome).map_err(failed)?.try_for_each(|outcome| visit(outcome.map_err(failed)?))
+        let mut query = self
+            .connection
+            .prepare("SELECT * FROM programs ORDER BY seed")
+            .map_err(failed)?;
+        query
+            .query_map([], outcome)
+            .map_err(failed)?
+            .try_for_each(|outcome| visit(outcome.map_err(failed)?))
     }
 }
 
@@ -179,21 +242,33 @@ fn to_json(value: &impl Serialize) -> String {
 }
 
 fn outcome(row: &Row) -> rusqlite::Result<Outcome> {
-    fn malformed(column: usize, cause: impl std::error::Error + Send + Sync + 'static) -> rusqlite::Error {
+    fn malformed(
+        column: usize,
+        cause: impl std::error::Error + Send + Sync + 'static,
+    ) -> rusqlite::Error {
         rusqlite::Error::FromSqlConversionFailure(column, Type::Text, Box::new(cause))
     }
     let text = |column: usize| row.get::<_, String>(column);
-    let finding = row.get::<_, Option<String>>(12)?.map(|json| serde_json::from_str(&json));
+    let finding = row
+        .get::<_, Option<String>>(12)?
+        .map(|json| serde_json::from_str(&json));
     Ok(Outcome {
         seed: row.get(0)?,
-        generator: text(1)?.parse().map_err(|cause: strum::ParseError| malformed(1, cause))?,
+        generator: text(1)?
+            .parse()
+            .map_err(|cause: strum::ParseError| malformed(1, cause))?,
         verdict: text(2)?,
         detail: text(3)?,
         interpreted: row.get(4)?,
         proof_abandoned: row.get(5)?,
         passes: serde_json::from_str(&text(6)?).map_err(|cause| malformed(6, cause))?,
         opcodes: text(7)?.split_whitespace().map(Into::into).collect(),
-        cpu: Cpu { generator: row.get(8)?, gcc: row.get(9)?, qemu: row.get(10)?, vouch: row.get(11)? },
+        cpu: Cpu {
+            generator: row.get(8)?,
+            gcc: row.get(9)?,
+            qemu: row.get(10)?,
+            vouch: row.get(11)?,
+        },
         finding: finding.transpose().map_err(|cause| malformed(12, cause))?,
         program: row.get(13)?,
     })

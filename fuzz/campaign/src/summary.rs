@@ -24,7 +24,11 @@ pub struct Throughput {
 impl Throughput {
     pub fn compared_per_core_hour(&self) -> f64 {
         let seconds = self.cpu_seconds.total();
-        if seconds > 0.0 { (self.compared as f64 * 3600.0 / seconds).round() } else { 0.0 }
+        if seconds > 0.0 {
+            (self.compared as f64 * 3600.0 / seconds).round()
+        } else {
+            0.0
+        }
     }
 }
 
@@ -52,12 +56,18 @@ pub struct Summary {
 
 impl Summary {
     pub(crate) fn new(folder: &Path) -> Summary {
-        Summary { folder: folder.into(), ..Summary::default() }
+        Summary {
+            folder: folder.into(),
+            ..Summary::default()
+        }
     }
 
     pub(crate) fn add(&mut self, outcome: &Outcome) {
         let is_compared = [AGREED, FAILED].contains(&outcome.verdict.as_str());
-        for sum in [&mut self.total, self.generators.entry(outcome.generator).or_default()] {
+        for sum in [
+            &mut self.total,
+            self.generators.entry(outcome.generator).or_default(),
+        ] {
             sum.programs += 1;
             sum.compared += u64::from(is_compared);
             sum.cpu_seconds += outcome.cpu;
@@ -73,15 +83,27 @@ impl Summary {
                 None => self.passes.push((pass.clone(), *proofs)),
             }
         }
-        outcome.opcodes.iter().for_each(|opcode| *self.opcodes.entry(opcode.clone()).or_default() += 1);
+        outcome
+            .opcodes
+            .iter()
+            .for_each(|opcode| *self.opcodes.entry(opcode.clone()).or_default() += 1);
         if let Some(record) = outcome.finding.clone() {
             let program = self.folder.join(outcome.id()).join(Record::PROGRAM);
-            self.findings.insert(outcome.seed, Saved { id: outcome.id(), record, program });
+            self.findings.insert(
+                outcome.seed,
+                Saved {
+                    id: outcome.id(),
+                    record,
+                    program,
+                },
+            );
         }
     }
 
     pub fn agreed(&self) -> u64 {
-        self.total.compared.saturating_sub(self.findings.len() as u64)
+        self.total
+            .compared
+            .saturating_sub(self.findings.len() as u64)
     }
 
     /// Whether no program was compared, of all that there are or of those that this run added.

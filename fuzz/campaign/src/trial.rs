@@ -10,7 +10,9 @@ use std::path::Path;
 use vouch_driver::{Error, Level, Source};
 use vouch_ir::Module;
 use vouch_judge::target::{GCC, QEMU, Runtime};
-use vouch_judge::{Comparison, Finding, Judgement, PassCounts, Prover, Record, Report, Skip, process};
+use vouch_judge::{
+    Comparison, Finding, Judgement, PassCounts, Prover, Record, Report, Skip, process,
+};
 
 /// What is done with each seed.
 pub struct Trial<'a> {
@@ -37,23 +39,41 @@ impl Trial<'_> {
         let generator = clock.lap().total();
         let outcome = match generated {
             Ok(bytes) => {
-                let source = Source { path: scratch.join(Record::PROGRAM), bytes, is_ir: false };
-                std::fs::write(&source.path, &source.bytes).map_err(|cause| Error::io(&source.path, cause))?;
+                let source = Source {
+                    path: scratch.join(Record::PROGRAM),
+                    bytes,
+                    is_ir: false,
+                };
+                std::fs::write(&source.path, &source.bytes)
+                    .map_err(|cause| Error::io(&source.path, cause))?;
                 let (judgement, notes) = self.judge(&source)?;
                 self.outcome(seed, &source, judgement, notes)
             }
             Err(message) => Outcome::new(self.generator, seed, Skip::GeneratorFailed, message),
         };
-        Ok(Outcome { cpu: Cpu { generator, ..clock.lap() }, ..outcome })
+        Ok(Outcome {
+            cpu: Cpu {
+                generator,
+                ..clock.lap()
+            },
+            ..outcome
+        })
     }
 
     fn judge(&self, source: &Source) -> Result<(Judgement, Notes), Error> {
-        let (settings, file) = (self.comparison.settings, source.name());
-        let module = source.translate_verified(settings).map(|translated| translated.result);
-        let (state, injector) = (RefCell::new(Notes::default()), self.comparison.injector);
+        let settings = self.comparison.settings;
+        let file = source.name();
+        let module = source
+            .translate_verified(settings)
+            .map(|translated| translated.result);
+        let state = RefCell::new(Notes::default());
+        let injector = self.comparison.injector;
         let passes = |module: &mut Module, level: Level, reference_ends: bool| {
-            let (notes, original) = (&mut *state.borrow_mut(), module.clone());
-            let is_due = reference_ends && level == settings.level && !std::mem::replace(&mut notes.proof_tried, true);
+            let notes = &mut *state.borrow_mut();
+            let original = module.clone();
+            let is_due = reference_ends
+                && level == settings.level
+                && !std::mem::replace(&mut notes.proof_tried, true);
             let prover = self.prover.filter(|_| is_due);
             match compile(module, settings.plan_at(level), injector, prover, &file) {
                 Ok(proof) => notes.proof.functions.extend(proof.functions),
@@ -68,7 +88,10 @@ impl Trial<'_> {
             notes.opcodes.extend(opcodes::in_module(module));
             Ok(())
         };
-        let judge = |runtime| self.comparison.judge_with(source, &module, runtime, &passes);
+        let judge = |runtime| {
+            self.comparison
+                .judge_with(source, &module, runtime, &passes)
+        };
         let judgement = match judge(Runtime::Bare)? {
             usual @ (Judgement::Agreed { .. } | Judgement::Skipped(Skip::DoesNotEnd, _)) => usual,
             // A finding must be one that `vouch diff` shows again.
@@ -76,9 +99,8 @@ impl Trial<'_> {
         };
         let notes = state.into_inner();
         Ok(match (judgement, notes.proof.finding(settings.level)) {
-            (judgement @ Judgement::Differed(Finding { blame: Some(_), .. }), _) | (judgement, None) => {
-                (judgement, notes)
-            }
+            (judgement @ Judgement::Differed(Finding { blame: Some(_), .. }), _)
+            | (judgement, None) => (judgement, notes),
             (_, Some(finding)) => (Judgement::Differed(finding), notes),
         })
     }
@@ -86,14 +108,26 @@ impl Trial<'_> {
     fn outcome(&self, seed: u64, source: &Source, judgement: Judgement, notes: Notes) -> Outcome {
         let program = || String::from_utf8_lossy(&source.bytes).into_owned();
         let portable = |detail: &str| detail.replace(&source.name(), Record::PROGRAM);
-        let opcodes = if matches!(judgement, Judgement::Skipped(..)) { BTreeSet::new() } else { notes.opcodes };
+        let opcodes = if matches!(judgement, Judgement::Skipped(..)) {
+            BTreeSet::new()
+        } else {
+            notes.opcodes
+        };
         let outcome = match judgement {
             Judgement::Agreed { not_interpreted } => Outcome {
                 interpreted: not_interpreted.is_none(),
-                ..Outcome::new(self.generator, seed, AGREED, portable(&not_interpreted.unwrap_or_default()))
+                ..Outcome::new(
+                    self.generator,
+                    seed,
+                    AGREED,
+                    portable(&not_interpreted.unwrap_or_default()),
+                )
             },
             Judgement::Differed(finding) => {
-                let record = Record { detail: portable(&finding.detail), ..Record::new(self.comparison, &finding) };
+                let record = Record {
+                    detail: portable(&finding.detail),
+                    ..Record::new(self.comparison, &finding)
+                };
                 Outcome::failed(self.generator, seed, record, program())
             }
             Judgement::Skipped(skip, detail) => Outcome {
@@ -101,8 +135,26 @@ impl Trial<'_> {
                 ..Outcome::new(self.generator, seed, skip, portable(&detail))
             },
         };
-        let counts = |(pass, PassCounts { ran, changed, proved, unknown, refuted }): (&str, _)| {
-            (pass.to_owned(), Proofs { ran, changed, proved, unknown, refuted })
+        let counts = |(
+            pass,
+            PassCounts {
+                ran,
+                changed,
+                proved,
+                unknown,
+                refuted,
+            },
+        ): (&str, _)| {
+            (
+                pass.to_owned(),
+                Proofs {
+                    ran,
+                    changed,
+                    proved,
+                    unknown,
+                    refuted,
+                },
+            )
         };
         Outcome {
             passes: notes.proof.coverage().passes().map(counts).collect(),
@@ -127,7 +179,10 @@ impl Clock {
     fn lap(&mut self) -> Cpu {
         let now = clock_gettime(ClockId::ProcessCPUTime);
         let now = now.tv_sec as f64 + now.tv_nsec as f64 * 1e-9;
-        let mut cpu = Cpu { vouch: now - std::mem::replace(&mut self.0, now), ..Cpu::default() };
+        let mut cpu = Cpu {
+            vouch: now - std::mem::replace(&mut self.0, now),
+            ..Cpu::default()
+        };
         for (program, time) in process::take_cpu_times() {
             *match program {
                 _ if program.ends_with(GCC.program) => &mut cpu.gcc,

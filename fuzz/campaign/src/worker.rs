@@ -31,26 +31,37 @@ type Reply = Result<Outcome, String>;
 /// Is a worker for the campaign whose process is `parent`, until that ends.
 pub fn serve(trial: &Trial, parent: i32) -> Result<(), Error> {
     let failed = |cause: io::Error| Error::io("worker", cause);
-    sys::set_parent_process_death_signal(Some(Signal::KILL)).map_err(|cause| failed(cause.into()))?;
+    sys::set_parent_process_death_signal(Some(Signal::KILL))
+        .map_err(|cause| failed(cause.into()))?;
     if sys::getppid() != Pid::from_raw(parent) {
         return Err(Error::Usage("a worker's campaign has ended".into()));
     }
     for (resource, most) in [(Resource::Data, WRITABLE_MEMORY), (Resource::Core, 0)] {
         let old = sys::getrlimit(resource);
         let current = Some(old.current.map_or(most, |current| current.min(most)));
-        sys::setrlimit(resource, Rlimit { current, ..old }).map_err(|cause| failed(cause.into()))?;
+        sys::setrlimit(resource, Rlimit { current, ..old })
+            .map_err(|cause| failed(cause.into()))?;
     }
     let scratch = std::env::temp_dir().join(IN_HAND);
     for line in io::stdin().lines() {
-        let seed = line.and_then(|line| line.parse().map_err(io::Error::other)).map_err(failed)?;
+        let seed = line
+            .and_then(|line| line.parse().map_err(io::Error::other))
+            .map_err(failed)?;
         process::start_cpu_timer(CPU_TIME).map_err(failed)?;
         let judge = || {
             fs::create_dir(&scratch).map_err(|cause| Error::io(&scratch, cause))?;
             let outcome = trial.run(seed, &scratch)?;
-            fs::remove_dir_all(&scratch).map(|()| outcome).map_err(|cause| Error::io(&scratch, cause))
+            fs::remove_dir_all(&scratch)
+                .map(|()| outcome)
+                .map_err(|cause| Error::io(&scratch, cause))
         };
         let reply: Reply = judge().map_err(|error| error.to_string());
-        writeln!(io::stdout(), "{}", serde_json::to_string(&reply).expect("it holds no map")).map_err(failed)?;
+        writeln!(
+            io::stdout(),
+            "{}",
+            serde_json::to_string(&reply).expect("it holds no map")
+        )
+        .map_err(failed)?;
     }
     Ok(())
 }
@@ -69,14 +80,25 @@ pub(crate) struct Worker {
 
 impl Worker {
     /// `command` must come to [`serve`]. The worker's events carry its [`Worker::id`].
-    pub fn spawn(mut command: Command, scratch: &Path, events: Sender<Event>) -> Result<Worker, Error> {
+    pub fn spawn(
+        mut command: Command,
+        scratch: &Path,
+        events: Sender<Event>,
+    ) -> Result<Worker, Error> {
         let failed = |cause| Error::io(scratch, cause);
         let scratch = Scratch::within(scratch, "worker-")?;
         let messages = File::create(scratch.path().join(MESSAGES)).map_err(failed)?;
         // Its own group keeps Ctrl-C from it. The locale keeps tools' complaints of a full disk recognisable.
-        command.env("TMPDIR", scratch.path()).env("LC_ALL", "C").process_group(0);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(messages);
-        let mut child = TrackedChild::spawn(&mut command).map_err(|cause| Error::io(command.get_program(), cause))?;
+        command
+            .env("TMPDIR", scratch.path())
+            .env("LC_ALL", "C")
+            .process_group(0);
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(messages);
+        let mut child = TrackedChild::spawn(&mut command)
+            .map_err(|cause| Error::io(command.get_program(), cause))?;
         let id = child.id();
         let (seeds, replies) = child.take_pipes().expect("both are piped");
         let mut replies = BufReader::new(replies);
@@ -87,7 +109,13 @@ impl Worker {
             }
             let _ = events.send((id, None));
         });
-        Ok(Worker { child, seeds, scratch, seed: 0, judged: 0 })
+        Ok(Worker {
+            child,
+            seeds,
+            scratch,
+            seed: 0,
+            judged: 0,
+        })
     }
 
     pub fn id(&self) -> u32 {
@@ -101,37 +129,80 @@ impl Worker {
     }
 
     /// The outcome of its seed, and the worker itself if it can take another.
-    pub fn finish(mut self, reply: Option<String>, trial: &Trial) -> Result<(Outcome, Option<Worker>), Error> {
-        let Some(reply) = reply else { return Ok((self.post_mortem(trial)?, None)) };
-        let reply: Reply = serde_json::from_str(&reply).map_err(|cause| Error::io("worker", cause.into()))?;
+    pub fn finish(
+        mut self,
+        reply: Option<String>,
+        trial: &Trial,
+    ) -> Result<(Outcome, Option<Worker>), Error> {
+        let Some(reply) = reply else {
+            return Ok((self.post_mortem(trial)?, None));
+        };
+        let reply: Reply =
+            serde_json::from_str(&reply).map_err(|cause| Error::io("worker", cause.into()))?;
         self.judged += 1;
-        Ok((reply.map_err(Error::Usage)?, (self.judged < LIFETIME).then_some(self)))
+        Ok((
+            reply.map_err(Error::Usage)?,
+            (self.judged < LIFETIME).then_some(self),
+        ))
     }
 
     fn post_mortem(&mut self, trial: &Trial) -> Result<Outcome, Error> {
-        const CRASHES: [Signal; 5] = [Signal::ABORT, Signal::SEGV, Signal::BUS, Signal::ILL, Signal::FPE];
+        const CRASHES: [Signal; 5] = [
+            Signal::ABORT,
+            Signal::SEGV,
+            Signal::BUS,
+            Signal::ILL,
+            Signal::FPE,
+        ];
         const PANICKED: i32 = 101;
-        let status = self.child.wait().map_err(|cause| Error::io("worker", cause))?;
+        let status = self
+            .child
+            .wait()
+            .map_err(|cause| Error::io("worker", cause))?;
         let read = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let messages = read(self.scratch.path().join(MESSAGES)).unwrap_or_default();
         let last_words = Vec::from_iter(messages.lines());
         let last_words = last_words[last_words.len().saturating_sub(5)..].join("\n");
         let is = |signal: &Signal| status.signal() == Some(signal.as_raw());
         let (kind, detail) = if is(&Signal::PROF) {
-            (Kind::Hang, format!("vouch itself took over {} seconds of CPU time", CPU_TIME.as_secs()))
+            (
+                Kind::Hang,
+                format!(
+                    "vouch itself took over {} seconds of CPU time",
+                    CPU_TIME.as_secs()
+                ),
+            )
         } else if CRASHES.iter().any(is) || status.code() == Some(PANICKED) {
-            (Kind::InternalError, format!("vouch itself crashed with {status}\n{last_words}").trim_end().into())
+            (
+                Kind::InternalError,
+                format!("vouch itself crashed with {status}\n{last_words}")
+                    .trim_end()
+                    .into(),
+            )
         } else {
             // Someone else ended it, which says nothing of the program.
-            let message = format!("the worker on seed {} ended with {status}\n{last_words}", self.seed);
+            let message = format!(
+                "the worker on seed {} ended with {status}\n{last_words}",
+                self.seed
+            );
             return Err(Error::Usage(message.trim_end().into()));
         };
-        Ok(match read(self.scratch.path().join(IN_HAND).join(Record::PROGRAM)) {
-            Ok(program) => {
-                let record = Record::new(trial.comparison, &Finding { kind, blame: None, level: None, detail });
-                Outcome::failed(trial.generator, self.seed, record, program)
-            }
-            Err(_) => Outcome::new(trial.generator, self.seed, Skip::GeneratorFailed, detail),
-        })
+        Ok(
+            match read(self.scratch.path().join(IN_HAND).join(Record::PROGRAM)) {
+                Ok(program) => {
+                    let record = Record::new(
+                        trial.comparison,
+                        &Finding {
+                            kind,
+                            blame: None,
+                            level: None,
+                            detail,
+                        },
+                    );
+                    Outcome::failed(trial.generator, self.seed, record, program)
+                }
+                Err(_) => Outcome::new(trial.generator, self.seed, Skip::GeneratorFailed, detail),
+            },
+        )
     }
 }

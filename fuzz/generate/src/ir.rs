@@ -7,8 +7,28 @@ use std::ops::RangeInclusive;
 
 const INTS: [&str; 4] = ["i8", "i16", "i32", "i64"];
 const FLOATS: [&str; 3] = ["f32", "f64", "f128"];
-const BOUNDARIES: [i64; 20] =
-    [0, 1, 2, 3, 7, 8, 31, 32, 63, 127, 128, 255, 2047, 2048, 4000, 0x8000, 0xffff, 1 << 31, 0xffff_ffff, i64::MIN];
+const BOUNDARIES: [i64; 20] = [
+    0,
+    1,
+    2,
+    3,
+    7,
+    8,
+    31,
+    32,
+    63,
+    127,
+    128,
+    255,
+    2047,
+    2048,
+    4000,
+    0x8000,
+    0xffff,
+    1 << 31,
+    0xffff_ffff,
+    i64::MIN,
+];
 const FUNCTIONS: RangeInclusive<usize> = 1..=6;
 /// The bytes that the functions read and write, in a slot and in a global.
 const ARENA: usize = 256;
@@ -47,10 +67,24 @@ pub fn program(dice: Dice) -> String {
         names: 0,
         call_rate: 0,
     };
-    let words: Vec<String> = (0..ARENA / 8).map(|index| format!("[{}: i64 {}]", 8 * index, this.number())).collect();
-    put!(this, "data @arena size {ARENA} align 16 {} = {}", this.pick(&["", "internal", "weak"]), words.join(", "));
-    put!(this, "data @sum size 8 align 8 {}", this.pick(&["", "thread_local"]));
-    put!(this, "data @format size 5 align 1 constant internal = [0: \"%lx\\n\"]\nextern function @printf");
+    let words: Vec<String> = (0..ARENA / 8)
+        .map(|index| format!("[{}: i64 {}]", 8 * index, this.number()))
+        .collect();
+    put!(
+        this,
+        "data @arena size {ARENA} align 16 {} = {}",
+        this.pick(&["", "internal", "weak"]),
+        words.join(", ")
+    );
+    put!(
+        this,
+        "data @sum size 8 align 8 {}",
+        this.pick(&["", "thread_local"])
+    );
+    put!(
+        this,
+        "data @format size 5 align 1 constant internal = [0: \"%lx\\n\"]\nextern function @printf"
+    );
     let functions = this.dice.within(FUNCTIONS);
     (0..functions).for_each(|_| this.function());
     put!(this, "function @main() -> i32 sext {{\nentry:");
@@ -58,7 +92,10 @@ pub fn program(dice: Dice) -> String {
     for index in 0..4 * functions {
         let value = this.call(index % functions);
         this.observe(&value, this.signatures[index % functions].result.0);
-        put!(this, "%sum: i64 = load @sum\n%count: i32 = call @printf(ptr @format, ..., i64 %sum) -> i32 sext");
+        put!(
+            this,
+            "%sum: i64 = load @sum\n%count: i32 = call @printf(ptr @format, ..., i64 %sum) -> i32 sext"
+        );
     }
     put!(this, "return 0\n}}");
     this.text
@@ -99,15 +136,27 @@ impl Generator<'_, '_> {
 
     fn constant(&mut self, ty: &'static str) -> String {
         let expression = match ty {
-            "f128" => format!("joinf128 i64 {}, i64 {}", self.number(), (0x3ff8 + self.dice.below(80) as i64) << 48),
-            "f32" | "f64" => format!("copy {:?}", self.pick(&[0.0, -0.0, 1.0, -1.5, 3e9, 1e19, 0.1])),
-            _ => format!("copy {}", self.number() << (64 - bits(ty)) >> (64 - bits(ty))),
+            "f128" => format!(
+                "joinf128 i64 {}, i64 {}",
+                self.number(),
+                (0x3ff8 + self.dice.below(80) as i64) << 48
+            ),
+            "f32" | "f64" => format!(
+                "copy {:?}",
+                self.pick(&[0.0, -0.0, 1.0, -1.5, 3e9, 1e19, 0.1])
+            ),
+            _ => format!(
+                "copy {}",
+                self.number() << (64 - bits(ty)) >> (64 - bits(ty))
+            ),
         };
         self.define(ty, expression)
     }
 
     fn value(&mut self, ty: &'static str, depth: usize) -> String {
-        let matching: Vec<usize> = (0..self.vars.len()).filter(|&index| self.vars[index] == ty).collect();
+        let matching: Vec<usize> = (0..self.vars.len())
+            .filter(|&index| self.vars[index] == ty)
+            .collect();
         match self.dice.below(10) {
             0..5 if depth > 0 => self.expression(ty, depth - 1),
             0..8 if !matching.is_empty() => format!("%v{}", self.pick(&matching)),
@@ -117,14 +166,21 @@ impl Generator<'_, '_> {
 
     fn expression(&mut self, ty: &'static str, depth: usize) -> String {
         let expression = match self.dice.below(10) {
-            0 => format!("select {}, {}, {}", self.condition(depth), self.value(ty, depth), self.value(ty, depth)),
+            0 => format!(
+                "select {}, {}, {}",
+                self.condition(depth),
+                self.value(ty, depth),
+                self.value(ty, depth)
+            ),
             1 => format!("load {}", self.address(bits(ty) / 8, bits(ty) / 8)),
             2..4 => self.conversion(ty, depth),
             4 if INTS.contains(&ty) => self.comparison(depth),
             4 => format!("{} {}", self.pick(&["fneg", "fabs"]), self.value(ty, depth)),
             _ => {
                 let ops = match INTS.contains(&ty) {
-                    true => "add add sub mul smulhigh umulhigh sdiv udiv srem urem and and or xor xor shl lshr ashr",
+                    true => {
+                        "add add sub mul smulhigh umulhigh sdiv udiv srem urem and and or xor xor shl lshr ashr"
+                    }
                     false => "fadd fsub fmul fdiv",
                 };
                 let op = self.pick(&ops.split(' ').collect::<Vec<_>>());
@@ -135,9 +191,20 @@ impl Generator<'_, '_> {
     }
 
     fn conversion(&mut self, to: &'static str, depth: usize) -> String {
-        let sources = if self.dice.chance(25) { &FLOATS[..] } else { &INTS[..] };
-        let is_legal = |from: &&str| INTS.contains(from) == INTS.contains(&to) || bits(from).min(bits(to)) >= 32;
-        let sources: Vec<&str> = sources.iter().copied().filter(|&from| from != to).filter(is_legal).collect();
+        let sources = if self.dice.chance(25) {
+            &FLOATS[..]
+        } else {
+            &INTS[..]
+        };
+        let is_legal = |from: &&str| {
+            INTS.contains(from) == INTS.contains(&to) || bits(from).min(bits(to)) >= 32
+        };
+        let sources: Vec<&str> = sources
+            .iter()
+            .copied()
+            .filter(|&from| from != to)
+            .filter(is_legal)
+            .collect();
         let from = self.dice.pick_any(&sources).unwrap_or("i64");
         let op = match (INTS.contains(&from), INTS.contains(&to)) {
             (true, true) if bits(from) > bits(to) => "trunc",
@@ -153,7 +220,10 @@ impl Generator<'_, '_> {
     fn comparison(&mut self, depth: usize) -> String {
         let (ty, op) = match self.dice.below(5) {
             0 => (self.pick(&FLOATS), self.pick(&["feq", "fne", "flt", "fle"])),
-            _ => (self.pick(&INTS), self.pick(&["eq", "ne", "slt", "sle", "ult", "ule"])),
+            _ => (
+                self.pick(&INTS),
+                self.pick(&["eq", "ne", "slt", "sle", "ult", "ule"]),
+            ),
         };
         format!("{op} {}, {}", self.value(ty, depth), self.value(ty, depth))
     }
@@ -175,7 +245,10 @@ impl Generator<'_, '_> {
             return format!("{base}+{offset}");
         }
         let index = self.value("i64", 0);
-        let index = self.define("i64", format!("and {index}, {}", (ARENA / 2 - 1) / align * align));
+        let index = self.define(
+            "i64",
+            format!("and {index}, {}", (ARENA / 2 - 1) / align * align),
+        );
         let far = self.pick(&[0, 0, 16, 5000, -70000]);
         let moved = self.define("ptr", format!("ptradd {base}{:+}, {index}", -far));
         self.define("ptr", format!("ptradd {moved}, {}", offset as i64 + far))
@@ -199,33 +272,65 @@ impl Generator<'_, '_> {
                 self.define("i64", format!("{extension} {value}"))
             }
         };
-        put!(self, "%sum: i64 = load @sum\n%sum = mul %sum, 1000003\n%sum = add %sum, {word}\nstore @sum, %sum");
+        put!(
+            self,
+            "%sum: i64 = load @sum\n%sum = mul %sum, 1000003\n%sum = add %sum, {word}\nstore @sum, %sum"
+        );
     }
 
     fn call(&mut self, callee: usize) -> String {
         let Signature { params, result } = self.signatures[callee].clone();
-        let args: Vec<String> =
-            params.iter().map(|(ty, extension)| format!("{ty} {extension} {}", self.value(ty, 0))).collect();
+        let args: Vec<String> = params
+            .iter()
+            .map(|(ty, extension)| format!("{ty} {extension} {}", self.value(ty, 0)))
+            .collect();
         let mut target = format!("@f{callee}");
         if self.dice.below(4) == 0 {
             let address = self.define("i64", format!("ptrtoint {target}"));
             let same = self.define("i64", format!("or {address}, 0"));
             target = self.define("ptr", format!("inttoptr {same}"));
         }
-        self.define(result.0, format!("call {target}({}) -> {} {}", args.join(", "), result.0, result.1))
+        self.define(
+            result.0,
+            format!(
+                "call {target}({}) -> {} {}",
+                args.join(", "),
+                result.0,
+                result.1
+            ),
+        )
     }
 
     fn passed_type(&mut self) -> (&'static str, &'static str) {
         let ty = self.any_type();
-        (ty, if INTS[..3].contains(&ty) { self.pick(&["", "sext", "zext"]) } else { "" })
+        (
+            ty,
+            if INTS[..3].contains(&ty) {
+                self.pick(&["", "sext", "zext"])
+            } else {
+                ""
+            },
+        )
     }
 
     fn function(&mut self) {
-        let params: Vec<_> = (0..self.pick(&[0, 2, 5, 12, 40])).map(|_| self.passed_type()).collect();
+        let params: Vec<_> = (0..self.pick(&[0, 2, 5, 12, 40]))
+            .map(|_| self.passed_type())
+            .collect();
         let result = self.passed_type();
-        let list: Vec<String> =
-            params.iter().zip(0..).map(|((ty, extension), n)| format!("{ty} {extension} %v{n}")).collect();
-        put!(self, "function @f{}({}) -> {} {} {{", self.signatures.len(), list.join(", "), result.0, result.1);
+        let list: Vec<String> = params
+            .iter()
+            .zip(0..)
+            .map(|((ty, extension), n)| format!("{ty} {extension} %v{n}"))
+            .collect();
+        put!(
+            self,
+            "function @f{}({}) -> {} {} {{",
+            self.signatures.len(),
+            list.join(", "),
+            result.0,
+            result.1
+        );
         let large = self.pick(&[ARENA, ARENA, 5000]);
         put!(self, "slot $local size {large} align 16\nentry:");
         self.vars = params.iter().map(|&(ty, _)| ty).collect();
@@ -235,13 +340,18 @@ impl Generator<'_, '_> {
         }
         put!(self, "memcopy align 8 $local, @arena, {ARENA}");
         for _ in 0..self.pick(&[3, 10, 40, 110]) {
-            let ty = if self.dice.below(40) == 0 { "f128" } else { self.any_type() };
+            let ty = if self.dice.below(40) == 0 {
+                "f128"
+            } else {
+                self.any_type()
+            };
             let address = self.address(16, 16);
             put!(self, "%v{}: {ty} = load {address}", self.vars.len());
             self.vars.push(ty);
         }
         self.statements(3, 12);
-        (0..self.vars.len()).for_each(|index| self.observe(&format!("%v{index}"), self.vars[index]));
+        (0..self.vars.len())
+            .for_each(|index| self.observe(&format!("%v{index}"), self.vars[index]));
         let value = self.value(result.0, 1);
         put!(self, "return {value}\n}}");
         self.signatures.push(Signature { params, result });
@@ -284,8 +394,9 @@ impl Generator<'_, '_> {
     fn rotation(&mut self) {
         let first = self.dice.below(self.vars.len());
         let ty = self.vars[first];
-        let others: Vec<usize> =
-            (0..self.vars.len()).filter(|&index| self.vars[index] == ty && self.dice.chance(50)).collect();
+        let others: Vec<usize> = (0..self.vars.len())
+            .filter(|&index| self.vars[index] == ty && self.dice.chance(50))
+            .collect();
         for other in others {
             let saved = self.define(ty, format!("copy %v{first}"));
             put!(self, "%v{first} = copy %v{other}\n%v{other} = copy {saved}");
@@ -293,17 +404,35 @@ impl Generator<'_, '_> {
     }
 
     fn effect(&mut self) {
-        let (align, length) = (self.pick(&[1, 2, 4, 8, 16]), self.dice.within(0..=70));
+        let align = self.pick(&[1, 2, 4, 8, 16]);
+        let length = self.dice.within(0..=70);
         match self.dice.below(8) {
-            0 => put!(self, "memset align {align} {}, {}, {length}", self.address(length, align), self.value("i8", 0)),
-            1 => put!(self, "memcopy align {align} $local+{}, @arena+16, {length}", align * self.dice.below(8)),
+            0 => put!(
+                self,
+                "memset align {align} {}, {}, {length}",
+                self.address(length, align),
+                self.value("i8", 0)
+            ),
+            1 => put!(
+                self,
+                "memcopy align {align} $local+{}, @arena+16, {length}",
+                align * self.dice.below(8)
+            ),
             2 => {
-                let (ty, op) = (self.pick(&INTS), self.pick(&["swap", "add", "and", "or", "xor", "compareswap"]));
-                let (address, mut operands) = (self.address(8, bits(ty) / 8), self.value(ty, 1));
+                let ty = self.pick(&INTS);
+                let op = self.pick(&["swap", "add", "and", "or", "xor", "compareswap"]);
+                let address = self.address(8, bits(ty) / 8);
+                let mut operands = self.value(ty, 1);
                 if op == "compareswap" {
                     let current = self.define(ty, format!("atomic load {ty} {address}"));
-                    operands =
-                        format!("{}, {operands}", if self.dice.chance(50) { current } else { self.value(ty, 0) });
+                    operands = format!(
+                        "{}, {operands}",
+                        if self.dice.chance(50) {
+                            current
+                        } else {
+                            self.value(ty, 0)
+                        }
+                    );
                 }
                 let previous = self.define(ty, format!("atomic {op} {ty} {address}, {operands}"));
                 self.observe(&previous, ty);
@@ -311,7 +440,8 @@ impl Generator<'_, '_> {
                 self.observe(&after, ty);
             }
             3 if self.call_rate > 3 => {
-                let (mark, value) = (self.define("ptr", "stack save".into()), self.value("i64", 0));
+                let mark = self.define("ptr", "stack save".into());
+                let value = self.value("i64", 0);
                 let object = self.define("ptr", format!("stack allocate i64 {}", 8 + length));
                 put!(self, "store {object}, {value}");
                 self.statements(0, 4);
@@ -321,14 +451,24 @@ impl Generator<'_, '_> {
             }
             _ => {
                 let ty = self.pick(&self.vars.clone());
-                put!(self, "store {}, {}", self.address(bits(ty) / 8, bits(ty) / 8), self.value(ty, 1));
+                put!(
+                    self,
+                    "store {}, {}",
+                    self.address(bits(ty) / 8, bits(ty) / 8),
+                    self.value(ty, 1)
+                );
             }
         }
     }
 
     fn choice(&mut self, depth: usize) {
-        let (condition, [yes, no, end]) = (self.condition(1), [(); 3].map(|()| self.name("b")));
-        put!(self, "branch {condition}, {yes}, {}\n{yes}:", if self.dice.chance(50) { &no } else { &end });
+        let condition = self.condition(1);
+        let [yes, no, end] = [(); 3].map(|()| self.name("b"));
+        put!(
+            self,
+            "branch {condition}, {yes}, {}\n{yes}:",
+            if self.dice.chance(50) { &no } else { &end }
+        );
         self.statements(depth, 4);
         put!(self, "jump {end}\n{no}:");
         self.statements(depth, 2);
@@ -337,23 +477,47 @@ impl Generator<'_, '_> {
 
     /// A loop, which may have a second way in and a second way out.
     fn repetition(&mut self, depth: usize) {
-        let (counter, [top, middle, end]) = (self.name("%n"), [(); 3].map(|()| self.name("b")));
+        let counter = self.name("%n");
+        let [top, middle, end] = [(); 3].map(|()| self.name("b"));
         put!(self, "{counter}: i32 = copy {}", self.dice.within(1..=4));
         let condition = self.condition(0);
-        put!(self, "branch {condition}, {top}, {}\n{top}:", if self.dice.below(4) == 0 { &middle } else { &top });
+        put!(
+            self,
+            "branch {condition}, {top}, {}\n{top}:",
+            if self.dice.below(4) == 0 {
+                &middle
+            } else {
+                &top
+            }
+        );
         self.statements(depth, 5);
         let condition = self.condition(0);
-        put!(self, "branch {condition}, {middle}, {}\n{middle}:", if self.dice.below(4) == 0 { &end } else { &middle });
+        put!(
+            self,
+            "branch {condition}, {middle}, {}\n{middle}:",
+            if self.dice.below(4) == 0 {
+                &end
+            } else {
+                &middle
+            }
+        );
         self.statements(depth, 3);
-        put!(self, "{counter} = sub {counter}, 1\nbranch {counter}, {top}, {end}\n{end}:");
+        put!(
+            self,
+            "{counter} = sub {counter}, 1\nbranch {counter}, {top}, {end}\n{end}:"
+        );
     }
 
     fn switch(&mut self, depth: usize) {
-        let (ty, end) = (self.pick(&INTS), self.name("b"));
-        let arms: Vec<String> = (0..self.dice.within(1..=6)).map(|_| self.name("b")).collect();
+        let ty = self.pick(&INTS);
+        let end = self.name("b");
+        let arms: Vec<String> = (0..self.dice.within(1..=6))
+            .map(|_| self.name("b"))
+            .collect();
         let mut cases = Vec::new();
         for _ in 0..self.dice.within(1..=4) {
-            let (start, stride) = (self.number(), self.dice.pick(&[1, 2, 3]));
+            let start = self.number();
+            let stride = self.dice.pick(&[1, 2, 3]);
             let run = (0..self.pick(&[1, 3, 12])).map(|index| start.wrapping_add(stride * index));
             cases.extend(run.map(|case| case << (64 - bits(ty)) >> (64 - bits(ty))));
         }
@@ -363,13 +527,21 @@ impl Generator<'_, '_> {
         let low = self.define(ty, format!("and {value}, 3"));
         let near = self.pick(&cases);
         let near = self.define(ty, format!("xor {low}, {near}"));
-        let targets: String =
-            cases.iter().map(|case| format!(", [{case}: {}]", arms[self.dice.below(arms.len())])).collect();
+        let targets: String = cases
+            .iter()
+            .map(|case| format!(", [{case}: {}]", arms[self.dice.below(arms.len())]))
+            .collect();
         put!(self, "switch {near}, {end}{targets}");
         for (index, arm) in arms.iter().enumerate() {
             put!(self, "{arm}:");
             self.statements(depth, 2);
-            put!(self, "jump {}", arms.get(index + 1).filter(|_| self.dice.chance(50)).unwrap_or(&end));
+            put!(
+                self,
+                "jump {}",
+                arms.get(index + 1)
+                    .filter(|_| self.dice.chance(50))
+                    .unwrap_or(&end)
+            );
         }
         put!(self, "{end}:");
     }

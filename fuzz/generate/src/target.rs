@@ -27,10 +27,15 @@ impl Target {
     pub fn program(self, input: &[u8]) -> Program {
         let text = match self {
             Target::FrontEnd | Target::IrParser => input.to_vec(),
-            Target::CPasses | Target::Soundness => crate::program(&mut Unstructured::new(input)).into(),
+            Target::CPasses | Target::Soundness => {
+                crate::program(&mut Unstructured::new(input)).into()
+            }
             Target::IrPasses => crate::ir_program(&mut Unstructured::new(input)).into(),
         };
-        Program { text, is_ir: matches!(self, Target::IrParser | Target::IrPasses) }
+        Program {
+            text,
+            is_ir: matches!(self, Target::IrParser | Target::IrPasses),
+        }
     }
 }
 

@@ -11,7 +11,9 @@ use vouch_faults::Fault;
 use vouch_ir::Module;
 use vouch_judge::process::{self, Ending, Limits};
 use vouch_judge::target::{Behaviour, Bench, Built};
-use vouch_judge::{Comparison, Compiler, Finding, INTERPRETER, Injector, Judgement, Kind, Prover, Record, Skip};
+use vouch_judge::{
+    Comparison, Compiler, Finding, INTERPRETER, Injector, Judgement, Kind, Prover, Record, Skip,
+};
 
 const IR_PARSER: &str = "ir-parser";
 /// A program that takes more steps gets all of its time.
@@ -31,7 +33,9 @@ pub struct Setup {
 
 impl Setup {
     pub fn settings(&self) -> Result<Settings, Error> {
-        let flags = ["-O2"].into_iter().chain(self.flags.iter().map(String::as_str));
+        let flags = ["-O2"]
+            .into_iter()
+            .chain(self.flags.iter().map(String::as_str));
         Ok(CommandLine::parse(flags.map(OsString::from))?.settings)
     }
 
@@ -40,16 +44,31 @@ impl Setup {
     }
 
     fn levels(&self) -> Result<Vec<Level>, Error> {
-        Ok(if self.has_level() { vec![self.settings()?.level] } else { vec![Level::O0, Level::O2] })
+        Ok(if self.has_level() {
+            vec![self.settings()?.level]
+        } else {
+            vec![Level::O0, Level::O2]
+        })
     }
 
     /// As `vouch` takes them.
     pub fn arguments(&self) -> Vec<String> {
-        let faults = self.faults.iter().map(|fault| format!("--inject={}", fault.name));
-        self.flags.iter().cloned().chain(faults).chain(self.cc.iter().map(|cc| format!("--cc={cc}"))).collect()
+        let faults = self
+            .faults
+            .iter()
+            .map(|fault| format!("--inject={}", fault.name));
+        self.flags
+            .iter()
+            .cloned()
+            .chain(faults)
+            .chain(self.cc.iter().map(|cc| format!("--cc={cc}")))
+            .collect()
     }
 
-    fn with_comparison<T>(&self, work: impl FnOnce(&Comparison) -> Result<T, Error>) -> Result<T, Error> {
+    fn with_comparison<T>(
+        &self,
+        work: impl FnOnce(&Comparison) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         work(&Comparison {
             settings: &self.settings()?,
             flags: &self.flags,
@@ -66,7 +85,10 @@ impl Setup {
     }
 
     pub(crate) fn compile(&self, mut module: Module, level: Level) -> Result<String, Error> {
-        self.settings()?.plan_at(level).verified().run(&mut module, &Injector(&self.faults))?;
+        self.settings()?
+            .plan_at(level)
+            .verified()
+            .run(&mut module, &Injector(&self.faults))?;
         assembly(&module, Default::default())
     }
 }
@@ -95,18 +117,33 @@ pub fn is_death(finding: &Finding) -> bool {
 /// What two messages about one bug have in common: the complaint, without its names and numbers.
 pub fn gist(message: &str) -> String {
     let mut lines = message.lines();
-    let complaint = lines.clone().find_map(|line| line.split_once("rror: ")).map(|(_, complaint)| complaint);
+    let complaint = lines
+        .clone()
+        .find_map(|line| line.split_once("rror: "))
+        .map(|(_, complaint)| complaint);
     let complaint = complaint.or(lines.next()).unwrap_or_default();
-    let complaint =
-        complaint.strip_prefix("a panic on ").and_then(|rest| rest.split_once(": ")).map_or(complaint, |it| it.1);
-    let unquoted: String = complaint.split(['\'', '`', '"', '‘', '’']).step_by(2).collect();
+    let complaint = complaint
+        .strip_prefix("a panic on ")
+        .and_then(|rest| rest.split_once(": "))
+        .map_or(complaint, |it| it.1);
+    let unquoted: String = complaint
+        .split(['\'', '`', '"', '‘', '’'])
+        .step_by(2)
+        .collect();
     let is_plain = |word: &&str| !word.contains(|c: char| c.is_ascii_digit() || "%@/_".contains(c));
-    unquoted.split_whitespace().filter(is_plain).collect::<Vec<_>>().join(" ")
+    unquoted
+        .split_whitespace()
+        .filter(is_plain)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The function that a failed proof or a panic names.
 pub(crate) fn function_of(finding: &Finding) -> Option<&str> {
-    let rest = finding.detail.strip_prefix("in ").or(finding.detail.strip_prefix("a panic on "))?;
+    let rest = finding
+        .detail
+        .strip_prefix("in ")
+        .or(finding.detail.strip_prefix("a panic on "))?;
     rest.split_once(':').map(|(name, _)| name)
 }
 
@@ -119,38 +156,65 @@ fn is_alike(a: &Finding, b: &Finding) -> bool {
 
 fn internal_error(error: Error, level: Option<Level>) -> Result<Finding, Error> {
     match error {
-        Error::Internal { phase, message } => {
-            Ok(Finding { kind: Kind::InternalError, blame: Some(phase), level, detail: message })
-        }
+        Error::Internal { phase, message } => Ok(Finding {
+            kind: Kind::InternalError,
+            blame: Some(phase),
+            level,
+            detail: message,
+        }),
         error => Err(error),
     }
 }
 
 impl Case {
     pub fn with_text(&self, text: &[u8]) -> Case {
-        let source = Source { path: self.source.path.clone(), bytes: text.to_vec(), is_ir: self.source.is_ir };
-        Case { source, setup: self.setup.clone() }
+        let source = Source {
+            path: self.source.path.clone(),
+            bytes: text.to_vec(),
+            is_ir: self.source.is_ir,
+        };
+        Case {
+            source,
+            setup: self.setup.clone(),
+        }
     }
 
     pub fn extension(&self) -> &'static str {
-        if self.source.is_ir { vouch_ir::text::EXTENSION } else { "c" }
+        if self.source.is_ir {
+            vouch_ir::text::EXTENSION
+        } else {
+            "c"
+        }
     }
 
     /// A copy of the program, in the bench's folder.
     fn lay_out(&self, bench: &Bench) -> Result<Source, Error> {
-        let path = bench.path().join("program").with_extension(self.extension());
+        let path = bench
+            .path()
+            .join("program")
+            .with_extension(self.extension());
         std::fs::write(&path, &self.source.bytes).map_err(|cause| Error::io(&path, cause))?;
-        Ok(Source { path, ..self.source.clone() })
+        Ok(Source {
+            path,
+            ..self.source.clone()
+        })
     }
 
-    pub(crate) fn translate(&self, settings: &Settings) -> Result<vouch_driver::Translated<Module>, Error> {
-        guarded(IR_PARSER, "the text", || self.source.translate_verified(settings))?
+    pub(crate) fn translate(
+        &self,
+        settings: &Settings,
+    ) -> Result<vouch_driver::Translated<Module>, Error> {
+        guarded(IR_PARSER, "the text", || {
+            self.source.translate_verified(settings)
+        })?
     }
 
     /// Looks for any failure: by comparison with gcc, and then by proof.
     pub fn diagnose(&self) -> Result<Diagnosis, Error> {
-        let (ours, mut doubt) = (self.setup.cc.is_none(), None);
-        if ours && let Err(error @ Error::Internal { .. }) = self.translate(&self.setup.settings()?) {
+        let ours = self.setup.cc.is_none();
+        let mut doubt = None;
+        if ours && let Err(error @ Error::Internal { .. }) = self.translate(&self.setup.settings()?)
+        {
             return internal_error(error, None).map(Diagnosis::Fails);
         }
         let skipped = match self.hastened()?.compare() {
@@ -160,10 +224,21 @@ impl Case {
             Err(Error::Invalid(message)) => return Ok(Diagnosis::Invalid(message)),
             Err(error) => return Err(error),
         };
-        let module = self.translate(&self.setup.settings()?).ok().filter(|_| ours).map(|it| it.result);
+        let module = self
+            .translate(&self.setup.settings()?)
+            .ok()
+            .filter(|_| ours)
+            .map(|it| it.result);
         if let Some(module) = &module {
-            let crash = if skipped.is_some() { self.crash(module)? } else { None };
-            if let Some(finding) = crash.map_or_else(|| self.prove(&[], None, &mut doubt), |crash| Ok(Some(crash)))? {
+            let crash = if skipped.is_some() {
+                self.crash(module)?
+            } else {
+                None
+            };
+            if let Some(finding) = crash.map_or_else(
+                || self.prove(&[], None, &mut doubt),
+                |crash| Ok(Some(crash)),
+            )? {
                 return Ok(Diagnosis::Fails(finding));
             }
         }
@@ -181,8 +256,11 @@ impl Case {
     pub(crate) fn hastened(&self) -> Result<Case, Error> {
         let mut case = self.clone();
         let translated = self.translate(&self.setup.settings()?).ok();
-        let execution = translated.and_then(|translated| interpret(&translated.result, QUICK_STEPS, false));
-        if let Some(execution) = execution.filter(|execution| Ending::of(&execution.outcome).is_some()) {
+        let execution =
+            translated.and_then(|translated| interpret(&translated.result, QUICK_STEPS, false));
+        if let Some(execution) =
+            execution.filter(|execution| Ending::of(&execution.outcome).is_some())
+        {
             case.setup.cpu_time = case.setup.cpu_time.min(time_for(execution.steps));
         }
         Ok(case)
@@ -195,11 +273,12 @@ impl Case {
             (Kind::Refuted | Kind::Unproved, Some(pass)) => {
                 self.prove(&[Pass::named(pass)?], Some(wanted.kind), &mut None)?
             }
-            (Kind::InternalError, phase) if phase != Some(INTERPRETER) => match self.translate(&self.setup.settings()?)
-            {
-                Ok(translated) => self.crash(&translated.result)?,
-                Err(error) => internal_error(error, None).ok(),
-            },
+            (Kind::InternalError, phase) if phase != Some(INTERPRETER) => {
+                match self.translate(&self.setup.settings()?) {
+                    Ok(translated) => self.crash(&translated.result)?,
+                    Err(error) => internal_error(error, None).ok(),
+                }
+            }
             _ => self.difference()?,
         };
         Ok(seen.filter(|seen| is_alike(seen, wanted)))
@@ -209,8 +288,14 @@ impl Case {
         let bench = Bench::new()?;
         let copy = self.lay_out(&bench)?;
         let renamed = |detail: &str| detail.replace(&copy.name(), &self.source.name());
-        match self.setup.with_comparison(|comparison| comparison.judge(&copy)) {
-            Ok(Judgement::Differed(it)) => Ok(Judgement::Differed(Finding { detail: renamed(&it.detail), ..it })),
+        match self
+            .setup
+            .with_comparison(|comparison| comparison.judge(&copy))
+        {
+            Ok(Judgement::Differed(it)) => Ok(Judgement::Differed(Finding {
+                detail: renamed(&it.detail),
+                ..it
+            })),
             Ok(Judgement::Skipped(skip, detail)) => Ok(Judgement::Skipped(skip, renamed(&detail))),
             Err(Error::Invalid(message)) => Err(Error::Invalid(renamed(&message))),
             other => other,
@@ -227,7 +312,13 @@ impl Case {
 
     /// A panic or ill-formed IR after the front end.
     pub(crate) fn crash(&self, module: &Module) -> Result<Option<Finding>, Error> {
-        let failure = |level| internal_error(self.setup.compile(module.clone(), level).err()?, Some(level)).ok();
+        let failure = |level| {
+            internal_error(
+                self.setup.compile(module.clone(), level).err()?,
+                Some(level),
+            )
+            .ok()
+        };
         Ok(self.setup.levels()?.into_iter().find_map(failure))
     }
 
@@ -235,15 +326,28 @@ impl Case {
     pub fn death(&self) -> Result<Option<Finding>, Error> {
         let bench = Bench::new()?;
         let mut command = Command::new(&self.setup.vouch);
-        let arguments = Setup { cc: None, ..self.setup.clone() }.arguments();
+        let arguments = Setup {
+            cc: None,
+            ..self.setup.clone()
+        }
+        .arguments();
         // `CPATH` may hold relative paths.
-        command.current_dir(".").args(["validate", "--jobs=1"]).args(arguments).arg(self.lay_out(&bench)?.path);
+        command
+            .current_dir(".")
+            .args(["validate", "--jobs=1"])
+            .args(arguments)
+            .arg(self.lay_out(&bench)?.path);
         let (kind, ending) = match process::run(&mut command, bench.path(), Limits::TOOL)?.ending {
             Ending::Exit(_) => return Ok(None),
             ending @ Ending::Signal(_) => (Kind::InternalError, ending),
             ending => (Kind::Hang, ending),
         };
-        Ok(Some(Finding { kind, blame: None, level: None, detail: format!("vouch validate was {ending}") }))
+        Ok(Some(Finding {
+            kind,
+            blame: None,
+            level: None,
+            detail: format!("vouch validate was {ending}"),
+        }))
     }
 
     /// A failed proof, or only a refutation if that is wanted. An unknown that is no finding goes into `doubt`.
@@ -255,20 +359,30 @@ impl Case {
     ) -> Result<Option<Finding>, Error> {
         let mut settings = self.setup.settings()?;
         settings.front.describe_types = true;
-        let Ok(mut module) = self.translate(&settings).map(|translated| translated.result) else { return Ok(None) };
-        let (prover, plan) = (Prover::new(only, Injector(&self.setup.faults))?, settings.plan());
+        let Ok(mut module) = self
+            .translate(&settings)
+            .map(|translated| translated.result)
+        else {
+            return Ok(None);
+        };
+        let prover = Prover::new(only, Injector(&self.setup.faults))?;
+        let plan = settings.plan();
         let report = match prover.prove(&mut module, &plan, &self.source.name()) {
             Ok(report) => report,
             Err(error) => return internal_error(error, Some(plan.level)).map(Some),
         };
         *doubt = report.doubt();
-        Ok(report.finding(plan.level).filter(|found| found.kind == Kind::Refuted || wanted != Some(Kind::Refuted)))
+        Ok(report
+            .finding(plan.level)
+            .filter(|found| found.kind == Kind::Refuted || wanted != Some(Kind::Refuted)))
     }
 
     /// Keeps only the level, and the injected faults, that the failure needs.
     pub fn narrow(&mut self, finding: &Finding) -> Result<(), Error> {
         if !self.setup.has_level() {
-            self.setup.flags.extend(finding.level.map(|level| level.to_string()));
+            self.setup
+                .flags
+                .extend(finding.level.map(|level| level.to_string()));
         }
         if self.setup.faults.is_empty() || is_death(finding) {
             return Ok(());
@@ -296,26 +410,51 @@ impl Case {
         cpu_time: Duration,
     ) -> Result<Result<Behaviour, String>, Error> {
         let bench = Bench::new()?;
-        let built: Built = match (&self.setup.cc, module.map(|module| self.setup.compile(module, level))) {
-            (Some(cc), _) => bench.build_with(cc, &self.lay_out(&bench)?.path, &self.setup.flags, level)?,
+        let built: Built = match (
+            &self.setup.cc,
+            module.map(|module| self.setup.compile(module, level)),
+        ) {
+            (Some(cc), _) => {
+                bench.build_with(cc, &self.lay_out(&bench)?.path, &self.setup.flags, level)?
+            }
             (None, Some(Ok(text))) => bench.build_assembly("vouch", &text)?,
             (None, _) => Err("it does not compile".into()),
         };
-        built.map_or_else(|message| Ok(Err(message)), |executable| bench.run(&executable, cpu_time).map(Ok))
+        built.map_or_else(
+            |message| Ok(Err(message)),
+            |executable| bench.run(&executable, cpu_time).map(Ok),
+        )
     }
 
     /// What the reference does, and what the build under test does.
     pub fn behaviours(&self) -> Result<[Option<Behaviour>; 2], Error> {
-        let (settings, bench) = (self.setup.settings()?, Bench::new()?);
-        let module = self.translate(&settings).ok().map(|translated| translated.result);
+        let settings = self.setup.settings()?;
+        let bench = Bench::new()?;
+        let module = self
+            .translate(&settings)
+            .ok()
+            .map(|translated| translated.result);
         let reference = if self.source.is_ir {
-            let options = vouch_interp::Options { max_steps: self.setup.max_steps, ..Default::default() };
-            module.as_ref().and_then(|module| Behaviour::interpreted(&vouch_interp::run(&[module], &options)))
+            let options = vouch_interp::Options {
+                max_steps: self.setup.max_steps,
+                ..Default::default()
+            };
+            module
+                .as_ref()
+                .and_then(|module| Behaviour::interpreted(&vouch_interp::run(&[module], &options)))
         } else {
-            let built = bench.build_with_gcc(&self.lay_out(&bench)?.path, &self.setup.flags, "-O1")?;
-            built.ok().map(|executable| bench.run(&executable, self.setup.cpu_time)).transpose()?
+            let built =
+                bench.build_with_gcc(&self.lay_out(&bench)?.path, &self.setup.flags, "-O1")?;
+            built
+                .ok()
+                .map(|executable| bench.run(&executable, self.setup.cpu_time))
+                .transpose()?
         };
         let module = module.filter(|_| self.setup.cc.is_none());
-        Ok([reference, self.run_tested(module, settings.level, self.setup.cpu_time)?.ok()])
+        Ok([
+            reference,
+            self.run_tested(module, settings.level, self.setup.cpu_time)?
+                .ok(),
+        ])
     }
 }

@@ -34,7 +34,11 @@ pub fn reduce(
     keep: &mut dyn FnMut(&[u8]) -> Result<(), Error>,
 ) -> Result<Reduced, Error> {
     let original = &case.source.bytes;
-    let mut reduced = Reduced { case: case.clone(), finding: finding.clone(), tests: 0 };
+    let mut reduced = Reduced {
+        case: case.clone(),
+        finding: finding.clone(),
+        tests: 0,
+    };
     keep(original)?;
     // Each test of a compiler that hangs would take the whole of its time limit.
     if finding.kind == Kind::Hang && is_death(finding) {
@@ -42,18 +46,28 @@ pub fn reduce(
     }
     let probe = Probe::new(case, finding)?;
     let mut history = Vec::new();
-    reduced.tests = shrink(case, &probe, &|text, budget| probe.test(text, budget), &mut |text| {
-        history.push(text.to_vec());
-        keep(text)
-    })?;
+    reduced.tests = shrink(
+        case,
+        &probe,
+        &|text, budget| probe.test(text, budget),
+        &mut |text| {
+            history.push(text.to_vec());
+            keep(text)
+        },
+    )?;
     if history.is_empty() || reduced.adopt(&probe, &history[history.len() - 1])? {
         return Ok(reduced);
     }
     // The quick test and the real one have parted. Go back to where they agreed, and go on with both.
-    let (mut good, mut bad) = (0, history.len());
+    let mut good = 0;
+    let mut bad = history.len();
     while good + 1 < bad {
         let middle = good.midpoint(bad);
-        *(if reduced.adopt(&probe, &history[middle - 1])? { &mut good } else { &mut bad }) = middle;
+        *(if reduced.adopt(&probe, &history[middle - 1])? {
+            &mut good
+        } else {
+            &mut bad
+        }) = middle;
     }
     let mut best = reduced.case.source.bytes.clone();
     keep(&best)?;
@@ -73,8 +87,11 @@ pub fn reduce(
 impl Reduced {
     /// Takes the text as the result if it really fails.
     fn adopt(&mut self, probe: &Probe, text: &[u8]) -> Result<bool, Error> {
-        let Some(finding) = probe.confirm(text)? else { return Ok(false) };
-        (self.case.source.bytes, self.finding) = (text.to_vec(), finding);
+        let Some(finding) = probe.confirm(text)? else {
+            return Ok(false);
+        };
+        self.case.source.bytes = text.to_vec();
+        self.finding = finding;
         Ok(true)
     }
 }
@@ -93,22 +110,40 @@ fn shrink(
     } else if case.source.is_ir {
         ir::reduce(&mut search)?;
     } else {
-        c::reduce(&mut search, &case.source, &probe.settings, probe.runs(), &probe.finding)?;
+        c::reduce(
+            &mut search,
+            &case.source,
+            &probe.settings,
+            probe.runs(),
+            &probe.finding,
+        )?;
     }
     Ok(search.tests)
 }
 
 /// A shell command, with each word quoted.
 pub fn quote(words: &[String]) -> Result<String, Error> {
-    shlex::try_join(words.iter().map(String::as_str)).map_err(|error| Error::Usage(error.to_string()))
+    shlex::try_join(words.iter().map(String::as_str))
+        .map_err(|error| Error::Usage(error.to_string()))
 }
 
 /// An interestingness test for cvise, which runs it in a folder that holds a candidate under the program's own name.
 pub fn cvise_script(case: &Case, finding: &Finding) -> Result<String, Error> {
     let name = Path::new(".").join(case.source.path.file_name().unwrap_or_default());
-    let mut check = vec![case.setup.vouch.display().to_string(), "triage".into(), "--check".into(), "--jobs=1".into()];
-    check.extend(case.setup.arguments().into_iter().chain([name.display().to_string()]));
-    let (check, heading) = (quote(&check)?, quote(&[format!(": {finding}")])?);
+    let mut check = vec![
+        case.setup.vouch.display().to_string(),
+        "triage".into(),
+        "--check".into(),
+        "--jobs=1".into(),
+    ];
+    check.extend(
+        case.setup
+            .arguments()
+            .into_iter()
+            .chain([name.display().to_string()]),
+    );
+    let check = quote(&check)?;
+    let heading = quote(&[format!(": {finding}")])?;
     Ok(format!(
         "#!/bin/sh\n# Succeeds if the program is defined and still fails in the same way.\n{check} 2>/dev/null | grep -qF -- {heading}\n"
     ))

@@ -17,7 +17,11 @@ use vouch_judge::{Finding, INTERPRETER, Injector, Judgement, Kind};
 enum Check {
     /// The IR is right after this many passes, and wrong in this manner after the next one. If that `lasts`, it is
     /// still wrong at the end.
-    Interpreted { passes: usize, manner: Manner, lasts: bool },
+    Interpreted {
+        passes: usize,
+        manner: Manner,
+        lasts: bool,
+    },
     /// A step of the blamed pass's proof fails.
     Step,
     /// The passes panic, or leave ill-formed IR.
@@ -64,8 +68,18 @@ impl Probe {
     pub fn new(case: &Case, finding: &Finding) -> Result<Probe, Error> {
         let mut settings = case.setup.settings()?;
         settings.front.warnings = Warnings::On;
-        let (case, finding, habits) = (case.clone(), finding.clone(), Habits::default());
-        let mut probe = Probe { case, finding, settings, steps: 0, guard: Guard::None, habits, check: Check::Whole };
+        let case = case.clone();
+        let finding = finding.clone();
+        let habits = Habits::default();
+        let mut probe = Probe {
+            case,
+            finding,
+            settings,
+            steps: 0,
+            guard: Guard::None,
+            habits,
+            check: Check::Whole,
+        };
         if !probe.is_deadly()
             && let Ok(translated) = probe.case.translate(&probe.settings)
         {
@@ -89,27 +103,47 @@ impl Probe {
         if self.finding.kind == Kind::InternalError && self.case.crash(module)?.is_some() {
             self.check = Check::Crash;
         }
-        if matches!(self.finding.kind, Kind::Refuted | Kind::Unproved) && self.a_step_fails(module.clone()) {
+        if matches!(self.finding.kind, Kind::Refuted | Kind::Unproved)
+            && self.a_step_fails(module.clone())
+        {
             self.check = Check::Step;
         }
-        let Some(expected) = expected.filter(|_| needs_run) else { return Ok(()) };
+        let Some(expected) = expected.filter(|_| needs_run) else {
+            return Ok(());
+        };
         let plan = self.settings.plan();
-        for passes in (0..plan.passes.len()).filter(|&index| Some(plan.passes[index].name) == self.finding.blame) {
+        for passes in (0..plan.passes.len())
+            .filter(|&index| Some(plan.passes[index].name) == self.finding.blame)
+        {
             let mut module = module.clone();
-            let ran = plan.first(passes + 1).run(&mut module, &Injector(&self.case.setup.faults));
+            let ran = plan
+                .first(passes + 1)
+                .run(&mut module, &Injector(&self.case.setup.faults));
             let manner = ran.map_or(Manner::Unknown, |_| manner(&module, &expected, self.steps));
             if !matches!(manner, Manner::Right | Manner::Unknown) {
-                let rest = Plan { passes: plan.passes[passes + 1..].to_vec(), ..plan };
+                let rest = Plan {
+                    passes: plan.passes[passes + 1..].to_vec(),
+                    ..plan
+                };
                 let ran = rest.run(&mut module, &Injector(&self.case.setup.faults));
-                let lasts = ran.is_ok() && self::manner(&module, &expected, self.steps) != Manner::Right;
-                self.check = Check::Interpreted { passes, manner, lasts };
+                let lasts =
+                    ran.is_ok() && self::manner(&module, &expected, self.steps) != Manner::Right;
+                self.check = Check::Interpreted {
+                    passes,
+                    manner,
+                    lasts,
+                };
                 break;
             }
         }
         if self.case.setup.cc.is_some() || self.finding.blame == Some(ASSEMBLY) {
             self.check = Check::Built;
         }
-        if self.check != Check::Whole && self.test(&self.case.source.bytes, self.steps + 1)?.is_none() {
+        if self.check != Check::Whole
+            && self
+                .test(&self.case.source.bytes, self.steps + 1)?
+                .is_none()
+        {
             self.check = Check::Whole;
         }
         Ok(())
@@ -127,7 +161,9 @@ impl Probe {
     /// Whether the original still fails with only these faults, which then stand.
     pub fn fails_with(&mut self, faults: &[&'static Fault]) -> Result<bool, Error> {
         let before = std::mem::replace(&mut self.case.setup.faults, faults.to_vec());
-        let fails = self.test(&self.case.source.bytes, self.steps + 1)?.is_some();
+        let fails = self
+            .test(&self.case.source.bytes, self.steps + 1)?
+            .is_some();
         if !fails {
             self.case.setup.faults = before;
         }
@@ -140,16 +176,28 @@ impl Probe {
         let module = match (self.guard, self.check) {
             (Guard::None, Check::Whole) => return Ok(case.shows(&self.finding)?.map(|_| 0)),
             _ => match case.translate(&self.settings) {
-                Ok(translated) if self.guard == Guard::None || habits(&translated).is_subset(&self.habits) => {
+                Ok(translated)
+                    if self.guard == Guard::None || habits(&translated).is_subset(&self.habits) =>
+                {
                     translated.result
                 }
                 _ => return Ok(None),
             },
         };
-        let budget = if self.guard == Guard::Ends { budget } else { budget.min(case.setup.max_steps) };
-        let execution = if self.guard == Guard::None { None } else { interpret(&module, budget, true) };
+        let budget = if self.guard == Guard::Ends {
+            budget
+        } else {
+            budget.min(case.setup.max_steps)
+        };
+        let execution = if self.guard == Guard::None {
+            None
+        } else {
+            interpret(&module, budget, true)
+        };
         let expected = execution.as_ref().and_then(Behaviour::interpreted);
-        let is_undefined = execution.as_ref().is_some_and(|it| matches!(it.outcome, Outcome::Undefined(_)));
+        let is_undefined = execution
+            .as_ref()
+            .is_some_and(|it| matches!(it.outcome, Outcome::Undefined(_)));
         if is_undefined || self.guard == Guard::Ends && expected.is_none() {
             return Ok(None);
         }
@@ -158,15 +206,24 @@ impl Probe {
             case.setup.cpu_time = case.setup.cpu_time.min(time_for(steps));
         }
         let fails = match (self.check, &expected) {
-            (Check::Interpreted { passes, manner, lasts }, Some(expected)) => {
-                self.goes_wrong(module, (passes, lasts), manner, expected, steps).is_ok_and(|is_wrong| is_wrong)
-            }
+            (
+                Check::Interpreted {
+                    passes,
+                    manner,
+                    lasts,
+                },
+                Some(expected),
+            ) => self
+                .goes_wrong(module, (passes, lasts), manner, expected, steps)
+                .is_ok_and(|is_wrong| is_wrong),
             (Check::Built, Some(expected)) => {
                 let module = Some(module).filter(|_| case.setup.cc.is_none());
-                case.run_tested(module, self.settings.level, 4 * case.setup.cpu_time)?.is_ok_and(|seen| {
-                    !seen.agrees_with(expected)
-                        && (seen.ending == Ending::OutOfTime) == (self.finding.kind == Kind::Hang)
-                })
+                case.run_tested(module, self.settings.level, 4 * case.setup.cpu_time)?
+                    .is_ok_and(|seen| {
+                        !seen.agrees_with(expected)
+                            && (seen.ending == Ending::OutOfTime)
+                                == (self.finding.kind == Kind::Hang)
+                    })
             }
             (Check::Step, _) => self.a_step_fails(module),
             (Check::Crash, _) => case.crash(&module)?.is_some_and(|seen| {
@@ -178,10 +235,17 @@ impl Probe {
     }
 
     fn a_step_fails(&self, module: Module) -> bool {
-        let (plan, injector) = (self.settings.plan(), Injector(&self.case.setup.faults));
+        let plan = self.settings.plan();
+        let injector = Injector(&self.case.setup.faults);
         let pass = self.finding.blame.and_then(|name| Pass::named(name).ok());
         pass.is_some_and(|pass| {
-            crate::steps::a_step_fails(module, &plan, pass, injector, self.finding.kind == Kind::Refuted)
+            crate::steps::a_step_fails(
+                module,
+                &plan,
+                pass,
+                injector,
+                self.finding.kind == Kind::Refuted,
+            )
         })
     }
 
@@ -193,16 +257,24 @@ impl Probe {
         expected: &Behaviour,
         steps: u64,
     ) -> Result<bool, Error> {
-        let (plan, injector) = (self.settings.plan(), Injector(&self.case.setup.faults));
-        let part = |passes: &[_]| Plan { passes: passes.to_vec(), ..plan };
+        let plan = self.settings.plan();
+        let injector = Injector(&self.case.setup.faults);
+        let part = |passes: &[_]| Plan {
+            passes: passes.to_vec(),
+            ..plan
+        };
         // A plain wrong result is the surest to show on the machine, so new undefined behaviour may turn into one.
         let is_wanted = |module: &Module| match manner(module, expected, steps) {
-            Manner::Differs if wanted == Manner::Undefined => self.finding.kind == Kind::WrongResult,
+            Manner::Differs if wanted == Manner::Undefined => {
+                self.finding.kind == Kind::WrongResult
+            }
             seen => seen == wanted,
         };
         part(&plan.passes[..passes]).run(&mut module, &injector)?;
         let before = module.clone();
-        part(&plan.passes[passes..=passes]).verified().run(&mut module, &injector)?;
+        part(&plan.passes[passes..=passes])
+            .verified()
+            .run(&mut module, &injector)?;
         if !is_wanted(&module) || manner(&before, expected, steps) != Manner::Right {
             return Ok(false);
         }
@@ -218,7 +290,10 @@ impl Probe {
         let mut case = self.case.with_text(text);
         if self.runs() {
             case = case.hastened()?;
-            let is_compared = matches!(self.finding.kind, Kind::WrongResult | Kind::Hang | Kind::BuildFailed);
+            let is_compared = matches!(
+                self.finding.kind,
+                Kind::WrongResult | Kind::Hang | Kind::BuildFailed
+            );
             if !is_compared && matches!(case.compare()?, Judgement::Skipped(..)) {
                 return Ok(None);
             }
@@ -234,13 +309,24 @@ pub fn time_for(steps: u64) -> Duration {
 
 /// Nothing if the interpreter panics.
 pub fn interpret(module: &Module, max_steps: u64, track_uninitialised: bool) -> Option<Execution> {
-    let options = Options { max_steps, track_uninitialised, ..Options::default() };
-    guarded(INTERPRETER, "a candidate", || vouch_interp::run(&[module], &options)).ok()
+    let options = Options {
+        max_steps,
+        track_uninitialised,
+        ..Options::default()
+    };
+    guarded(INTERPRETER, "a candidate", || {
+        vouch_interp::run(&[module], &options)
+    })
+    .ok()
 }
 
 /// How the IR behaves, of a program whose first IR took `steps` to do as `expected`.
 fn manner(module: &Module, expected: &Behaviour, steps: u64) -> Manner {
-    let Some(execution) = interpret(module, steps.saturating_mul(20).saturating_add(100_000), false) else {
+    let Some(execution) = interpret(
+        module,
+        steps.saturating_mul(20).saturating_add(100_000),
+        false,
+    ) else {
         return Manner::Unknown;
     };
     match (Behaviour::interpreted(&execution), execution.outcome) {
@@ -252,17 +338,32 @@ fn manner(module: &Module, expected: &Behaviour, steps: u64) -> Manner {
     }
 }
 
-fn habits(Translated { result: module, warnings, .. }: &Translated<Module>) -> Habits {
-    let mut habits: Habits = warnings.iter().map(|warning| (gist(&warning.message), Vec::new())).collect();
+fn habits(
+    Translated {
+        result: module,
+        warnings,
+        ..
+    }: &Translated<Module>,
+) -> Habits {
+    let mut habits: Habits = warnings
+        .iter()
+        .map(|warning| (gist(&warning.message), Vec::new()))
+        .collect();
     for function in &module.functions {
-        for call in function.insts().filter(|inst| matches!(inst.op, Op::Call(_))) {
+        for call in function
+            .insts()
+            .filter(|inst| matches!(inst.op, Op::Call(_)))
+        {
             if let [Operand::Global(callee, _), arguments @ ..] = function.args(call)
                 && let callee = &module.globals.symbols[*callee]
                 && callee.definition == Definition::ExternalFunction
             {
                 habits.insert((
                     callee.name.clone(),
-                    arguments.iter().map(|&argument| function.type_of(argument)).collect(),
+                    arguments
+                        .iter()
+                        .map(|&argument| function.type_of(argument))
+                        .collect(),
                 ));
             }
         }

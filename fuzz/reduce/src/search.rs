@@ -52,7 +52,14 @@ impl<'a> Search<'a> {
         test: &'a Test<'a>,
         keep: &'a mut dyn FnMut(&[u8]) -> Result<(), Error>,
     ) -> Self {
-        Search { test, keep, best, steps, tests: 0, rejected: FxHashSet::default() }
+        Search {
+            test,
+            keep,
+            best,
+            steps,
+            tests: 0,
+            rejected: FxHashSet::default(),
+        }
     }
 
     /// An edit that makes a program run much longer has most likely made it endless.
@@ -77,7 +84,8 @@ impl<'a> Search<'a> {
         match verdict {
             Some(steps) => {
                 (self.keep)(&text)?;
-                (self.best, self.steps) = (text, steps);
+                self.best = text;
+                self.steps = steps;
             }
             None => _ = self.rejected.insert(fingerprint(&text)),
         }
@@ -86,7 +94,12 @@ impl<'a> Search<'a> {
 
     /// Tries an edit everywhere, last sites first, in runs of each length from all the sites down to `1 / finest` of
     /// them, or to one.
-    pub fn sweep<S: Send + Sync>(&mut self, state: &mut S, finest: usize, propose: &Proposal<S>) -> Result<(), Error> {
+    pub fn sweep<S: Send + Sync>(
+        &mut self,
+        state: &mut S,
+        finest: usize,
+        propose: &Proposal<S>,
+    ) -> Result<(), Error> {
         let count_sites = |state: &S| {
             let mut sites = Sites::default();
             propose(state, &mut sites);
@@ -98,7 +111,10 @@ impl<'a> Search<'a> {
             // Counted from the end, where an edit disturbs no numbering.
             let mut passed = 0;
             while passed < count {
-                let ends = (1..=count - passed).rev().step_by(run).take(rayon::current_num_threads());
+                let ends = (1..=count - passed)
+                    .rev()
+                    .step_by(run)
+                    .take(rayon::current_num_threads());
                 let ranges = ends.map(|end| end.saturating_sub(run)..end).collect();
                 let (failures, better) = self.first_better(state, ranges, propose)?;
                 passed += failures * run;
@@ -107,7 +123,11 @@ impl<'a> Search<'a> {
                     count = count_sites(state);
                 }
             }
-            run = if run == 1 { 0 } else { run.min(count).div_ceil(2) };
+            run = if run == 1 {
+                0
+            } else {
+                run.min(count).div_ceil(2)
+            };
         }
         Ok(())
     }
@@ -119,7 +139,10 @@ impl<'a> Search<'a> {
         ranges: Vec<Range<usize>>,
         propose: &Proposal<S>,
     ) -> Result<(usize, Option<S>), Error> {
-        let (test, budget, best, rejected) = (self.test, self.budget(), size(&self.best), &self.rejected);
+        let test = self.test;
+        let budget = self.budget();
+        let best = size(&self.best);
+        let rejected = &self.rejected;
         let attempt = |chosen| {
             let (edited, text) = propose(state, &mut Sites { seen: 0, chosen })?;
             let is_worth_testing = size(&text) < best && !rejected.contains(&fingerprint(&text));
@@ -152,5 +175,11 @@ pub fn size(text: &[u8]) -> (usize, usize, &[u8]) {
         [first, ..] if is_word(first) && !first.is_ascii_digit() => 3,
         _ => 1,
     };
-    (text.chunk_by(|a, b| is_word(a) && is_word(b)).map(weigh).sum(), text.len(), text)
+    (
+        text.chunk_by(|a, b| is_word(a) && is_word(b))
+            .map(weigh)
+            .sum(),
+        text.len(),
+        text,
+    )
 }

@@ -13,9 +13,22 @@ struct Steps<'a> {
 }
 
 /// What `is_refuted` will not be proved by the slower attempts, so it is spared them.
-pub fn a_step_fails(mut module: Module, plan: &Plan, pass: &Pass, injector: Injector, is_refuted: bool) -> bool {
-    let steps = Steps { pass, injector, options: Options::default(), is_refuted };
-    plan.through(&[pass]).and_then(|plan| plan.run(&mut module, &steps)).is_ok_and(|failed| failed.contains(&true))
+pub fn a_step_fails(
+    mut module: Module,
+    plan: &Plan,
+    pass: &Pass,
+    injector: Injector,
+    is_refuted: bool,
+) -> bool {
+    let steps = Steps {
+        pass,
+        injector,
+        options: Options::default(),
+        is_refuted,
+    };
+    plan.through(&[pass])
+        .and_then(|plan| plan.run(&mut module, &steps))
+        .is_ok_and(|failed| failed.contains(&true))
 }
 
 impl Observer for Steps<'_> {
@@ -30,13 +43,22 @@ impl Observer for Steps<'_> {
         if step.pass == self.pass && !step.before.same_code(step.after) {
             let (old, _) = old_version(&step);
             let prove = || {
-                vouch_smt::prove_unless(step.globals, [&old, step.after], step.witness, &self.options, &|| {
-                    self.is_refuted
-                })
+                vouch_smt::prove_unless(
+                    step.globals,
+                    [&old, step.after],
+                    step.witness,
+                    &self.options,
+                    &|| self.is_refuted,
+                )
             };
             let outcome = guarded("the validator", "a candidate", prove)?;
-            *failed = matches!(outcome, Outcome::Unknown(failure) if failure.cause == Cause::Mismatch);
+            *failed =
+                matches!(outcome, Outcome::Unknown(failure) if failure.cause == Cause::Mismatch);
         }
-        Ok(if *failed { Decision::Halt } else { Decision::Continue })
+        Ok(if *failed {
+            Decision::Halt
+        } else {
+            Decision::Continue
+        })
     }
 }

@@ -7,7 +7,9 @@ pub fn reduce(search: &mut Search) -> Result<(), Error> {
     loop {
         let before = search.best.len();
         delete_lines(search)?;
-        delete(search, |a, b| a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric())?;
+        delete(search, |a, b| {
+            a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric()
+        })?;
         if search.best.len() == before {
             return Ok(());
         }

@@ -29,15 +29,23 @@ impl Options {
     pub fn inputs_in(&self, paths: &[PathBuf]) -> Result<Vec<Input>, Error> {
         let mut inputs = Vec::new();
         for path in paths {
-            let mut walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+            let mut walk = walkdir::WalkDir::new(path)
+                .follow_links(true)
+                .sort_by_file_name()
+                .into_iter();
             while let Some(entry) = walk.next() {
                 let entry = entry.map_err(|error| match (error.path(), error.io_error()) {
-                    (Some(path), Some(cause)) => Error::Usage(format!("{}: {cause}", path.display())),
+                    (Some(path), Some(cause)) => {
+                        Error::Usage(format!("{}: {cause}", path.display()))
+                    }
                     _ => Error::Usage(error.to_string()),
                 })?;
-                let (path, is_named) = (entry.path(), entry.depth() == 0);
+                let path = entry.path();
+                let is_named = entry.depth() == 0;
                 let is_hidden = !is_named && entry.file_name().as_encoded_bytes().starts_with(b".");
-                let is_source = path.extension().is_some_and(|extension| extension == "c" || extension == "vir");
+                let is_source = path
+                    .extension()
+                    .is_some_and(|extension| extension == "c" || extension == "vir");
                 if !entry.file_type().is_dir() {
                     if !is_hidden && (is_named || is_source || target_of(path).is_some()) {
                         inputs.push(self.input(path)?);
@@ -53,49 +61,85 @@ impl Options {
 
     /// A file, or a finding's folder.
     pub fn input(&self, path: &Path) -> Result<Input, Error> {
-        if path.is_dir() { self.finding(path) } else { self.file(path) }
+        if path.is_dir() {
+            self.finding(path)
+        } else {
+            self.file(path)
+        }
     }
 
     fn file(&self, path: &Path) -> Result<Input, Error> {
-        let (mut source, mut setup) = (Source::read(path)?, self.setup.clone());
+        let mut source = Source::read(path)?;
+        let mut setup = self.setup.clone();
         let program = target_of(path).map(|target| target.program(&source.bytes));
         let is_artifact = program.is_some();
         if let Some(program) = program {
-            (source.bytes, source.is_ir) = (program.text, program.is_ir);
-        } else if ["crash-", "timeout-", "oom-"].iter().any(|kind| has_prefix(path, kind)) && path.extension().is_none()
+            source.bytes = program.text;
+            source.is_ir = program.is_ir;
+        } else if ["crash-", "timeout-", "oom-"]
+            .iter()
+            .any(|kind| has_prefix(path, kind))
+            && path.extension().is_none()
         {
             let message = "an artifact must be in a folder named after its fuzz target, which says how to read it";
             return Err(Error::Usage(format!("{}: {message}", path.display())));
         }
         // Copies of the program will stand in other folders, and must still find the headers that are beside it.
         if !source.is_ir
-            && String::from_utf8_lossy(&source.bytes).lines().any(|line| line.contains("include") && line.contains('"'))
+            && String::from_utf8_lossy(&source.bytes)
+                .lines()
+                .any(|line| line.contains("include") && line.contains('"'))
         {
-            setup.flags.push(format!("-I{}", path.parent().unwrap_or(path).join(".").display()));
+            setup.flags.push(format!(
+                "-I{}",
+                path.parent().unwrap_or(path).join(".").display()
+            ));
         }
         for flag in &mut setup.flags {
             if let Some(Ok(folder)) = flag.strip_prefix("-I").map(std::path::absolute) {
                 *flag = format!("-I{}", folder.display());
             }
         }
-        Ok(Input { path: path.into(), case: Case { source, setup }, record: None, is_triaged: false, is_artifact })
+        Ok(Input {
+            path: path.into(),
+            case: Case { source, setup },
+            record: None,
+            is_triaged: false,
+            is_artifact,
+        })
     }
 
     fn finding(&self, folder: &Path) -> Result<Input, Error> {
         let record = Record::read(&folder.join(Record::FILE))?;
         let original = program_in(folder, crate::folder::ORIGINAL);
         // The report is written last, so without it the reduction was cut short. A regression has no original.
-        let reduced = program_in(folder, REDUCED).filter(|_| original.is_none() || folder.join(REPORT).exists());
+        let reduced = program_in(folder, REDUCED)
+            .filter(|_| original.is_none() || folder.join(REPORT).exists());
         let is_triaged = reduced.is_some();
-        let source = Source::read(&reduced.or(original).unwrap_or_else(|| folder.join(Record::PROGRAM)))?;
+        let source = Source::read(
+            &reduced
+                .or(original)
+                .unwrap_or_else(|| folder.join(Record::PROGRAM)),
+        )?;
         let mut setup = self.setup.clone();
-        let level = record.level.iter().filter(|_| !record.flags.iter().any(|flag| flag.starts_with("-O")));
-        setup.flags.splice(0..0, record.flags.iter().chain(level).cloned());
+        let level = record
+            .level
+            .iter()
+            .filter(|_| !record.flags.iter().any(|flag| flag.starts_with("-O")));
+        setup
+            .flags
+            .splice(0..0, record.flags.iter().chain(level).cloned());
         if setup.faults.is_empty() && setup.cc.is_none() {
             let named = |name: &String| {
-                Fault::named(name).map_err(|error| Error::Usage(format!("{}: {error}", folder.display())))
+                Fault::named(name)
+                    .map_err(|error| Error::Usage(format!("{}: {error}", folder.display())))
             };
-            setup.faults = record.faults.iter().filter(|_| !self.no_inject).map(named).collect::<Result<_, _>>()?;
+            setup.faults = record
+                .faults
+                .iter()
+                .filter(|_| !self.no_inject)
+                .map(named)
+                .collect::<Result<_, _>>()?;
             setup.cc = record.cc.clone();
         }
         Ok(Input {
@@ -109,12 +153,15 @@ impl Options {
 }
 
 fn has_prefix(path: &Path, prefix: &str) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(prefix.as_bytes()))
+    path.file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(prefix.as_bytes()))
 }
 
 /// libFuzzer's files have no extension, and cargo-fuzz keeps them in a folder named after their target.
 fn target_of(path: &Path) -> Option<vouch_generate::Target> {
-    let path = std::path::absolute(path).ok().filter(|path| path.extension().is_none())?;
+    let path = std::path::absolute(path)
+        .ok()
+        .filter(|path| path.extension().is_none())?;
     path.parent()?.file_name()?.to_str()?.parse().ok()
 }
 
@@ -123,7 +170,14 @@ impl Input {
     pub fn files(&self) -> Vec<PathBuf> {
         let mut files = vec![self.case.source.path.clone()];
         files.extend(files_of_finding(&self.path));
-        files.extend(self.case.setup.cc.iter().flat_map(|cc| cc.files()).map(Into::into));
+        files.extend(
+            self.case
+                .setup
+                .cc
+                .iter()
+                .flat_map(|cc| cc.files())
+                .map(Into::into),
+        );
         files
     }
 
@@ -138,21 +192,32 @@ impl Input {
 
     pub fn diagnose(&self) -> Result<Diagnosis, Error> {
         let record = self.record.as_ref();
-        let may_kill = self.is_artifact || record.is_some_and(|record| record.pass.is_none() && record.level.is_none());
+        let may_kill = self.is_artifact
+            || record.is_some_and(|record| record.pass.is_none() && record.level.is_none());
         if may_kill && let Some(finding) = self.case.death()? {
             return Ok(Diagnosis::Fails(finding));
         }
-        if let Some(Record { kind: kind @ (Kind::Refuted | Kind::Unproved), pass: Some(pass), .. }) = record
+        if let Some(Record {
+            kind: kind @ (Kind::Refuted | Kind::Unproved),
+            pass: Some(pass),
+            ..
+        }) = record
             && let Ok(pass) = Pass::named(pass)
             && self.case.setup.cc.is_none()
             && pass.level() <= self.case.setup.settings()?.level
-            && let wanted = (Finding { kind: *kind, blame: Some(pass.name), level: None, detail: String::new() })
+            && let wanted = (Finding {
+                kind: *kind,
+                blame: Some(pass.name),
+                level: None,
+                detail: String::new(),
+            })
             && let Some(finding) = self.case.shows(&wanted)?
         {
             return Ok(Diagnosis::Fails(finding));
         }
         // Raw bytes need not be a program: all that is asked of vouch is to refuse them calmly.
-        let may_be_invalid = may_kill || record.is_some_and(|record| record.kind == Kind::InternalError);
+        let may_be_invalid =
+            may_kill || record.is_some_and(|record| record.kind == Kind::InternalError);
         Ok(match self.case.diagnose()? {
             Diagnosis::Invalid(_) if may_be_invalid => Diagnosis::Passes,
             diagnosis => diagnosis,

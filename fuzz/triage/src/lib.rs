@@ -60,8 +60,14 @@ struct Key {
 
 impl Key {
     fn of(record: &Record) -> Key {
-        let message = matches!(record.kind, Kind::InternalError | Kind::BuildFailed).then(|| gist(&record.detail));
-        Key { pass: record.pass.clone(), faults: record.faults.clone(), is_ours: record.cc.is_none(), message }
+        let message = matches!(record.kind, Kind::InternalError | Kind::BuildFailed)
+            .then(|| gist(&record.detail));
+        Key {
+            pass: record.pass.clone(),
+            faults: record.faults.clone(),
+            is_ours: record.cc.is_none(),
+            message,
+        }
     }
 }
 
@@ -91,14 +97,18 @@ impl Triage<'_> {
             }
             Ok(diagnosis)
         };
-        let diagnoses: Vec<Diagnosis> = inputs.par_iter_mut().map(diagnose).collect::<Result<_, Error>>()?;
+        let diagnoses: Vec<Diagnosis> = inputs
+            .par_iter_mut()
+            .map(diagnose)
+            .collect::<Result<_, Error>>()?;
         let mut summary = Summary::default();
         let only_earlier = inputs.iter().all(|input| input.is_triaged);
         let mut groups: Vec<Group> = Vec::new();
         for (input, diagnosis) in inputs.iter().zip(&diagnoses) {
             if only_earlier || !input.is_triaged {
                 summary.programs += 1;
-                summary.compared += usize::from(matches!(diagnosis, Diagnosis::Passes | Diagnosis::Fails(_)));
+                summary.compared +=
+                    usize::from(matches!(diagnosis, Diagnosis::Passes | Diagnosis::Fails(_)));
             }
             match diagnosis {
                 Diagnosis::Passes => {}
@@ -108,28 +118,46 @@ impl Triage<'_> {
                     let record = input.case.setup.record(finding)?;
                     // Two earlier findings stay two, whatever they have in common.
                     let joins = |group: &&mut Group| {
-                        !self.each && !input.is_triaged && Key::of(&group.record) == Key::of(&record)
+                        !self.each
+                            && !input.is_triaged
+                            && Key::of(&group.record) == Key::of(&record)
                     };
                     match groups.iter_mut().find(joins) {
                         Some(group) => group.members.push((input, finding)),
-                        None => groups.push(Group { record, members: vec![(input, finding)] }),
+                        None => groups.push(Group {
+                            record,
+                            members: vec![(input, finding)],
+                        }),
                     }
                 }
             }
         }
         let mut earlier: Vec<&Earlier> = earlier.iter().collect();
         for group in groups {
-            let known =
-                earlier.iter().position(|it| it.is_shown_by(&group, self.each)).map(|index| earlier.remove(index));
+            let known = earlier
+                .iter()
+                .position(|it| it.is_shown_by(&group, self.each))
+                .map(|index| earlier.remove(index));
             summary.bugs.push(self.settle(group, known)?);
         }
-        let undecided =
-            |it: &Earlier| summary.unknown.iter().chain(&summary.invalid).any(|(path, _)| *path == it.tried_as);
-        let is_open = |it: &Earlier| {
-            summary.bugs.iter().any(|bug| bug.state == State::Open && bug.programs.contains(&it.tried_as))
+        let undecided = |it: &Earlier| {
+            summary
+                .unknown
+                .iter()
+                .chain(&summary.invalid)
+                .any(|(path, _)| *path == it.tried_as)
         };
-        summary.fixed =
-            earlier.into_iter().filter(|it| !undecided(it) && !is_open(it)).map(|it| it.folder.clone()).collect();
+        let is_open = |it: &Earlier| {
+            summary
+                .bugs
+                .iter()
+                .any(|bug| bug.state == State::Open && bug.programs.contains(&it.tried_as))
+        };
+        summary.fixed = earlier
+            .into_iter()
+            .filter(|it| !undecided(it) && !is_open(it))
+            .map(|it| it.folder.clone())
+            .collect();
         Ok(summary)
     }
 
@@ -138,16 +166,29 @@ impl Triage<'_> {
     fn gather(&self, paths: &[PathBuf]) -> Result<(Vec<Input>, Vec<Earlier>), Error> {
         let mut inputs = self.options.inputs_in(paths)?;
         if let Some(out) = self.out.filter(|out| out.exists()) {
-            inputs.extend(self.options.inputs_in(&[out.into()])?.into_iter().filter(|input| input.is_triaged));
+            inputs.extend(
+                self.options
+                    .inputs_in(&[out.into()])?
+                    .into_iter()
+                    .filter(|input| input.is_triaged),
+            );
         }
         let mut seen = HashSet::new();
-        inputs.retain(|input| seen.insert(input.path.canonicalize().unwrap_or_else(|_| input.path.clone())));
+        inputs.retain(|input| {
+            seen.insert(
+                input
+                    .path
+                    .canonicalize()
+                    .unwrap_or_else(|_| input.path.clone()),
+            )
+        });
         inputs.sort_by_key(|input| !input.is_triaged);
         let mut earlier = Vec::new();
         for input in inputs.iter().filter(|input| input.is_triaged) {
             let original = folder::original_in(&input.path);
-            let again =
-                inputs.iter().find(|it| it.record.is_none() && Some(&it.case.source.bytes) == original.as_ref());
+            let again = inputs
+                .iter()
+                .find(|it| it.record.is_none() && Some(&it.case.source.bytes) == original.as_ref());
             earlier.extend(input.record.as_ref().map(|record| Earlier {
                 folder: input.path.clone(),
                 reduced: input.case.source.path.clone(),
@@ -155,32 +196,54 @@ impl Triage<'_> {
                 tried_as: again.unwrap_or(input).path.clone(),
             }));
         }
-        inputs.retain(|input| !input.is_triaged || earlier.iter().any(|it| it.tried_as == input.path));
+        inputs.retain(|input| {
+            !input.is_triaged || earlier.iter().any(|it| it.tried_as == input.path)
+        });
         Ok((inputs, earlier))
     }
 
-    fn settle(&self, Group { record, mut members }: Group, known: Option<&Earlier>) -> Result<Bug, Error> {
+    fn settle(
+        &self,
+        Group {
+            record,
+            mut members,
+        }: Group,
+        known: Option<&Earlier>,
+    ) -> Result<Bug, Error> {
         if members.iter().any(|(input, _)| !input.is_triaged) {
             members.retain(|(input, _)| !input.is_triaged);
         }
         members.sort_by_key(|(input, _)| input.case.source.bytes.len());
-        let name = |path: &Path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
+        let name = |path: &Path| {
+            path.file_name()
+                .unwrap_or(path.as_os_str())
+                .to_string_lossy()
+                .into_owned()
+        };
         let mut bug = Bug {
             id: members[0].0.path.display().to_string(),
             state: State::New,
             finding: members[0].1.clone(),
             faults: record.faults.clone(),
             reduced: None,
-            programs: members.iter().map(|(input, _)| input.path.clone()).collect(),
+            programs: members
+                .iter()
+                .map(|(input, _)| input.path.clone())
+                .collect(),
         };
         if let Some(known) = known {
-            (bug.id, bug.state, bug.reduced) = (name(&known.folder), State::Open, Some(known.reduced.clone()));
+            bug.id = name(&known.folder);
+            bug.state = State::Open;
+            bug.reduced = Some(known.reduced.clone());
         } else if let Some(out) = self.out {
-            let folder =
-                numbered(out, &record, |folder| folder::was_cut_short(folder, &members[0].0.case.source.bytes));
+            let folder = numbered(out, &record, |folder| {
+                folder::was_cut_short(folder, &members[0].0.case.source.bytes)
+            });
             (self.progress)(format!("reducing {} into {}", bug.id, folder.display()));
             let (reduced, finding) = folder::fill(&folder, &members)?;
-            (bug.id, bug.reduced, bug.finding) = (name(&folder), Some(reduced), finding);
+            bug.id = name(&folder);
+            bug.reduced = Some(reduced);
+            bug.finding = finding;
         }
         Ok(bug)
     }
@@ -196,7 +259,10 @@ struct Earlier {
 
 impl Earlier {
     fn is_shown_by(&self, group: &Group, each: bool) -> bool {
-        let is_member = group.members.iter().any(|(input, _)| input.path == self.tried_as);
+        let is_member = group
+            .members
+            .iter()
+            .any(|(input, _)| input.path == self.tried_as);
         self.key == Key::of(&group.record) && (is_member || !each && !group.members[0].0.is_triaged)
     }
 }
@@ -209,5 +275,7 @@ fn numbered(parent: &Path, record: &Record, is_reusable: impl Fn(&Path) -> bool)
         .unwrap_or_else(|| record.kind.to_string())
         .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let mut folders = (1u64..).map(|number| parent.join(format!("{stem}-{number}")));
-    folders.find(|folder| folder.symlink_metadata().is_err() || is_reusable(folder)).expect("the numbers do not end")
+    folders
+        .find(|folder| folder.symlink_metadata().is_err() || is_reusable(folder))
+        .expect("the numbers do not end")
 }

@@ -19,18 +19,27 @@ pub struct Node {
 }
 
 pub fn graph(function: &Function) -> Graph {
-    let (cfg, labels) = (Cfg::new(function), Labels::new(function));
+    let cfg = Cfg::new(function);
+    let labels = Labels::new(function);
     let dominators = Dominators::new(&cfg);
     let frontiers = dominators.frontiers(&cfg);
     let mut place: SecondaryMap<Block, usize> = SecondaryMap::new();
-    cfg.reverse_postorder().iter().enumerate().for_each(|(index, &block)| place[block] = index);
+    cfg.reverse_postorder()
+        .iter()
+        .enumerate()
+        .for_each(|(index, &block)| place[block] = index);
     let node = |&block: &Block| {
         let successors = cfg.successors(block);
-        let is_critical = |next: &&Block| successors.len() > 1 && cfg.predecessors(**next).len() > 1;
+        let is_critical =
+            |next: &&Block| successors.len() > 1 && cfg.predecessors(**next).len() > 1;
         Node {
             label: labels.block(block),
             successors: successors.iter().map(|&next| place[next]).collect(),
-            critical: successors.iter().filter(is_critical).map(|&next| place[next]).collect(),
+            critical: successors
+                .iter()
+                .filter(is_critical)
+                .map(|&next| place[next])
+                .collect(),
             dominator: dominators.parent(block).map(|parent| place[parent]),
             frontier: frontiers[block].iter().map(|&join| place[join]).collect(),
         }

@@ -66,19 +66,45 @@ const SCRIPTS: [&str; 7] = [
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
 pub fn page(subject: &Subject) -> Result<String, Error> {
-    let Subject { source, level, faults, report, .. } = subject;
-    let stories = report.functions.par_iter().map(|function| story::tell(function, subject.globals));
+    let Subject {
+        source,
+        level,
+        faults,
+        report,
+        ..
+    } = subject;
+    let stories = report
+        .functions
+        .par_iter()
+        .map(|function| story::tell(function, subject.globals));
     let functions: Vec<Story> = stories.collect::<Result<_, _>>()?;
     let numbers: BTreeSet<u16> = functions.iter().flat_map(Story::files).collect();
-    let files = numbers.into_iter().filter_map(|number| Some((number, subject.module.files.get(usize::from(number))?)));
+    let files = numbers
+        .into_iter()
+        .filter_map(|number| Some((number, subject.module.files.get(usize::from(number))?)));
     let page = Page {
-        files: files.map(|(number, name)| (number, File { name, text: subject.text_of(name) })).collect(),
+        files: files
+            .map(|(number, name)| {
+                (
+                    number,
+                    File {
+                        name,
+                        text: subject.text_of(name),
+                    },
+                )
+            })
+            .collect(),
         ir_text: source.is_ir.then(|| text(&source.bytes)),
-        summaries: PASSES.iter().map(|pass| (pass.name, pass.summary)).collect(),
+        summaries: PASSES
+            .iter()
+            .map(|pass| (pass.name, pass.summary))
+            .collect(),
         functions,
     };
     // Only a `<` could end the element, and JSON has one only inside a string.
-    let data = serde_json::to_string(&page).expect("every key is a number or a string").replace('<', "\\u003c");
+    let data = serde_json::to_string(&page)
+        .expect("every key is a number or a string")
+        .replace('<', "\\u003c");
     let markup = html! {
         (DOCTYPE)
         html lang="en" {
@@ -116,11 +142,16 @@ impl Subject<'_> {
         if name == self.source.name() && !self.source.is_ir {
             return Some(text(&self.source.bytes));
         }
-        let header = self.headers.iter().find(|path| path.to_string_lossy() == name)?;
+        let header = self
+            .headers
+            .iter()
+            .find(|path| path.to_string_lossy() == name)?;
         Some(text(&Source::read(header).ok()?.bytes))
     }
 }
 
 fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').into()
+    String::from_utf8_lossy(bytes)
+        .trim_start_matches('\u{feff}')
+        .into()
 }

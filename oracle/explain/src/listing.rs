@@ -40,7 +40,9 @@ pub struct Line {
 }
 
 fn file_and_line<S: Serializer>(loc: &Loc, serializer: S) -> Result<S::Ok, S::Error> {
-    (loc.line != 0).then_some((loc.file, loc.line)).serialize(serializer)
+    (loc.line != 0)
+        .then_some((loc.file, loc.line))
+        .serialize(serializer)
 }
 
 /// A line, and what it was printed from.
@@ -54,21 +56,60 @@ pub struct Row {
 /// The header and declarations, and then each block's label and instructions.
 pub fn rows(function: &Function, globals: &Globals) -> Vec<Row> {
     let printer = Printer::new(function, globals);
-    let row = |kind, pieces, loc, block| Row { line: Line { kind, pieces, loc }, block, op: None, result: None };
+    let row = |kind, pieces, loc, block| Row {
+        line: Line { kind, pieces, loc },
+        block,
+        op: None,
+        result: None,
+    };
     let header = printer.header();
-    let params = function.params.iter().map(|&param| (printer.labels.var(param), Role::Def));
-    let header = cut(header.rsplit_once(" !").filter(|_| function.loc.line != 0).map_or(&header, |it| it.0), params);
+    let params = function
+        .params
+        .iter()
+        .map(|&param| (printer.labels.var(param), Role::Def));
+    let header = cut(
+        header
+            .rsplit_once(" !")
+            .filter(|_| function.loc.line != 0)
+            .map_or(&header, |it| it.0),
+        params,
+    );
     let mut rows = vec![row(Kind::Header, header, function.loc, None)];
     let declarations = printer.declarations().into_iter();
-    rows.extend(declarations.map(|text| row(Kind::Declaration, vec![Piece::Text(text)], Loc::default(), None)));
+    rows.extend(declarations.map(|text| {
+        row(
+            Kind::Declaration,
+            vec![Piece::Text(text)],
+            Loc::default(),
+            None,
+        )
+    }));
     for &block in &function.layout {
-        let label = vec![Piece::Name(printer.labels.block(block), Role::Block), Piece::Text(":".into())];
+        let label = vec![
+            Piece::Name(printer.labels.block(block), Role::Block),
+            Piece::Text(":".into()),
+        ];
         rows.push(row(Kind::Label, label, Loc::default(), Some(block)));
         rows.extend(function.blocks[block].insts.iter().map(|inst| {
-            let kind = if inst.op == Op::Phi { Kind::Phi } else { Kind::Inst };
-            let pieces = cut(&printer.inst(inst), names(function, &printer, inst).into_iter());
-            let result = function.results(inst).first().copied().filter(|var| var.index() >= vouch_ir::Reg::COUNT);
-            Row { op: Some(inst.op), result, ..row(kind, pieces, inst.loc, Some(block)) }
+            let kind = if inst.op == Op::Phi {
+                Kind::Phi
+            } else {
+                Kind::Inst
+            };
+            let pieces = cut(
+                &printer.inst(inst),
+                names(function, &printer, inst).into_iter(),
+            );
+            let result = function
+                .results(inst)
+                .first()
+                .copied()
+                .filter(|var| var.index() >= vouch_ir::Reg::COUNT);
+            Row {
+                op: Some(inst.op),
+                result,
+                ..row(kind, pieces, inst.loc, Some(block))
+            }
         }));
     }
     rows
@@ -77,15 +118,30 @@ pub fn rows(function: &Function, globals: &Globals) -> Vec<Row> {
 /// In the order that they print in.
 fn names(function: &Function, printer: &Printer, inst: &Inst) -> Vec<(String, Role)> {
     let labels = &printer.labels;
-    let is_store = matches!(inst.op, Op::Store(_) | Op::RvStore { .. } | Op::MemSet { .. } | Op::MemCopy { .. });
+    let is_store = matches!(
+        inst.op,
+        Op::Store(_) | Op::RvStore { .. } | Op::MemSet { .. } | Op::MemCopy { .. }
+    );
     let arg = |(index, &arg): (usize, &Operand)| match arg {
         Operand::Var(var) => Some((labels.var(var), Role::Use)),
-        Operand::Slot(slot, _) => Some((labels.slot(slot), if is_store && index == 0 { Role::Def } else { Role::Use })),
+        Operand::Slot(slot, _) => Some((
+            labels.slot(slot),
+            if is_store && index == 0 {
+                Role::Def
+            } else {
+                Role::Use
+            },
+        )),
         Operand::Block(block) => Some((labels.block(block), Role::Block)),
         Operand::Const(..) | Operand::Global(..) => None,
     };
-    let results = function.results(inst).iter().map(|&var| (labels.var(var), Role::Def));
-    results.chain(function.args(inst).iter().enumerate().filter_map(arg)).collect()
+    let results = function
+        .results(inst)
+        .iter()
+        .map(|&var| (labels.var(var), Role::Def));
+    results
+        .chain(function.args(inst).iter().enumerate().filter_map(arg))
+        .collect()
 }
 
 /// Cuts the text at these names, which it has in this order. It works from the end, since quoted text comes earlier.
@@ -93,10 +149,18 @@ pub fn cut(mut text: &str, names: impl DoubleEndedIterator<Item = (String, Role)
     let is_in_name = |c: char| c.is_alphanumeric() || "_.%$@".contains(c);
     let mut pieces = Vec::new();
     for (name, role) in names.rev() {
-        let is_whole =
-            |&at: &usize| !text[..at].ends_with(is_in_name) && !text[at + name.len()..].starts_with(is_in_name);
-        if let Some(at) = text.rmatch_indices(&name).map(|found| found.0).find(is_whole) {
-            pieces.extend([Piece::Text(text[at + name.len()..].into()), Piece::Name(name, role)]);
+        let is_whole = |&at: &usize| {
+            !text[..at].ends_with(is_in_name) && !text[at + name.len()..].starts_with(is_in_name)
+        };
+        if let Some(at) = text
+            .rmatch_indices(&name)
+            .map(|found| found.0)
+            .find(is_whole)
+        {
+            pieces.extend([
+                Piece::Text(text[at + name.len()..].into()),
+                Piece::Name(name, role),
+            ]);
             text = &text[..at];
         }
     }

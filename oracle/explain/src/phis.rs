@@ -16,25 +16,44 @@ pub struct Placement {
 }
 
 /// For the phis among the rows that have no ancestor.
-pub fn placements(function: &Function, rows: &[Row], ancestors: &[Option<usize>]) -> Vec<Placement> {
-    let (cfg, labels) = (Cfg::new(function), Labels::new(function));
+pub fn placements(
+    function: &Function,
+    rows: &[Row],
+    ancestors: &[Option<usize>],
+) -> Vec<Placement> {
+    let cfg = Cfg::new(function);
+    let labels = Labels::new(function);
     let frontiers = Dominators::new(&cfg).frontiers(&cfg);
     // Each block that assigns a variable, and whether by a phi.
     let mut assigners: HashMap<Var, BTreeSet<(Block, bool)>> = HashMap::new();
     for &block in cfg.reverse_postorder() {
         for inst in &function.blocks[block].insts {
             for &var in function.results(inst) {
-                assigners.entry(var).or_default().insert((block, inst.op == Op::Phi));
+                assigners
+                    .entry(var)
+                    .or_default()
+                    .insert((block, inst.op == Op::Phi));
             }
         }
     }
-    let is_placed = |&(index, row): &(usize, &Row)| row.op == Some(Op::Phi) && ancestors[index].is_none();
+    let is_placed =
+        |&(index, row): &(usize, &Row)| row.op == Some(Op::Phi) && ancestors[index].is_none();
     let explain = |(index, row): (usize, &Row)| {
-        let (join, blocks) = (row.block?, assigners.get(&row.result?)?);
-        let causes = blocks.iter().filter(|&&cause| cause != (join, true) && frontiers[cause.0].contains(&join));
+        let join = row.block?;
+        let blocks = assigners.get(&row.result?)?;
+        let causes = blocks
+            .iter()
+            .filter(|&&cause| cause != (join, true) && frontiers[cause.0].contains(&join));
         let mut assigners: Vec<String> = causes.map(|cause| labels.block(cause.0)).collect();
         assigners.dedup();
-        Some(Placement { row: index, assigners })
+        Some(Placement {
+            row: index,
+            assigners,
+        })
     };
-    rows.iter().enumerate().filter(is_placed).filter_map(explain).collect()
+    rows.iter()
+        .enumerate()
+        .filter(is_placed)
+        .filter_map(explain)
+        .collect()
 }

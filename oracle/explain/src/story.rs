@@ -44,7 +44,9 @@ struct Code {
 }
 
 pub fn tell<'a>(report: &'a FunctionReport, globals: &Globals) -> Result<Story<'a>, Error> {
-    let is_refuted = report.failures().any(|result| matches!(result.verdict, Verdict::Refuted(_)));
+    let is_refuted = report
+        .failures()
+        .any(|result| matches!(result.verdict, Verdict::Refuted(_)));
     let mut story = Story {
         name: &report.name,
         verdict: match (report.is_proved(), is_refuted) {
@@ -57,37 +59,88 @@ pub fn tell<'a>(report: &'a FunctionReport, globals: &Globals) -> Result<Story<'
         graphs: IndexSet::new(),
         stages: Vec::new(),
     };
-    let Some(history) = &report.history else { return Ok(story) };
-    let (mut latest, mut rows) = (&history.start, Vec::new());
+    let Some(history) = &report.history else {
+        return Ok(story);
+    };
+    let mut latest = &history.start;
+    let mut rows = Vec::new();
     let code = Some(story.code(FRONT_END, latest, globals, &mut rows));
-    story.stages.push(Stage { name: FRONT_END, code, ..Stage::default() });
-    for Turn { pass, verdict, evidence, after, removes } in &history.turns {
-        let code = after.as_ref().map(|after| story.code(pass, after, globals, &mut rows));
-        let (verdict, detail) = (Some(verdict.word()), verdict.detail());
-        story.stages.push(Stage { name: pass, verdict, detail, evidence: Some(evidence), code, removes: *removes });
+    story.stages.push(Stage {
+        name: FRONT_END,
+        code,
+        ..Stage::default()
+    });
+    for Turn {
+        pass,
+        verdict,
+        evidence,
+        after,
+        removes,
+    } in &history.turns
+    {
+        let code = after
+            .as_ref()
+            .map(|after| story.code(pass, after, globals, &mut rows));
+        let detail = verdict.detail();
+        let verdict = Some(verdict.word());
+        story.stages.push(Stage {
+            name: pass,
+            verdict,
+            detail,
+            evidence: Some(evidence),
+            code,
+            removes: *removes,
+        });
         latest = after.as_ref().unwrap_or(latest);
     }
     if latest.stage == vouch_ir::Stage::Framed && !report.halted {
-        let printed = guarded(ASSEMBLY, &report.name, || assembly::lines(latest, globals, &rows))?;
-        let (lines, from) = printed.into_iter().map(|(line, row)| (story.lines.insert_full(line).0, row)).unzip();
-        let code = Some(Code { lines, from, graph: None, placements: Vec::new() });
-        story.stages.push(Stage { name: ASSEMBLY, code, ..Stage::default() });
+        let printed = guarded(ASSEMBLY, &report.name, || {
+            assembly::lines(latest, globals, &rows)
+        })?;
+        let (lines, from) = printed
+            .into_iter()
+            .map(|(line, row)| (story.lines.insert_full(line).0, row))
+            .unzip();
+        let code = Some(Code {
+            lines,
+            from,
+            graph: None,
+            placements: Vec::new(),
+        });
+        story.stages.push(Stage {
+            name: ASSEMBLY,
+            code,
+            ..Stage::default()
+        });
     }
     Ok(story)
 }
 
 impl Story<'_> {
     /// `rows` are those of the code before, and become this code's.
-    fn code(&mut self, pass: &str, function: &Function, globals: &Globals, rows: &mut Vec<Row>) -> Code {
+    fn code(
+        &mut self,
+        pass: &str,
+        function: &Function,
+        globals: &Globals,
+        rows: &mut Vec<Row>,
+    ) -> Code {
         let new = listing::rows(function, globals);
         let from = lineage::ancestors(rows, &new);
         // A planted fault may leave what no analysis can read.
         let is_well_formed = verify::function(function, globals).is_ok();
         let is_placing = is_well_formed && pass == "phi-insert";
         let code = Code {
-            lines: new.iter().map(|row| self.lines.insert_full(row.line.clone()).0).collect(),
+            lines: new
+                .iter()
+                .map(|row| self.lines.insert_full(row.line.clone()).0)
+                .collect(),
             graph: is_well_formed.then(|| self.graphs.insert_full(graph::graph(function)).0),
-            placements: if is_placing { phis::placements(function, &new, &from) } else { Vec::new() },
+            placements: if is_placing {
+                phis::placements(function, &new, &from)
+            } else {
+                Vec::new()
+            },
             from,
         };
         *rows = new;
@@ -96,6 +149,9 @@ impl Story<'_> {
 
     /// The numbers of the files that its code came from.
     pub fn files(&self) -> impl Iterator<Item = u16> {
-        self.lines.iter().filter(|line| line.loc.line != 0).map(|line| line.loc.file)
+        self.lines
+            .iter()
+            .filter(|line| line.loc.line != 0)
+            .map(|line| line.loc.file)
     }
 }

@@ -4,9 +4,16 @@ use std::collections::HashSet;
 use vouch_ir::{Function, Inst, Linkage, Module, Op, Operand, Symbol};
 
 pub fn keep_first_returns(before: &Function, after: &mut Function) {
-    let new_blocks = after.layout.iter().filter(|&&block| !before.blocks.is_valid(block));
+    let new_blocks = after
+        .layout
+        .iter()
+        .filter(|&&block| !before.blocks.is_valid(block));
     let is_result = |phi: &Inst| before.vars.is_valid(after.results(phi)[0]);
-    let phis: Vec<Inst> = new_blocks.flat_map(|&block| after.phis(block)).copied().filter(is_result).collect();
+    let phis: Vec<Inst> = new_blocks
+        .flat_map(|&block| after.phis(block))
+        .copied()
+        .filter(is_result)
+        .collect();
     for phi in phis {
         if let [_, first @ Operand::Const(..), .., last] = after.pool.args_mut(&phi) {
             *last = *first;
@@ -15,20 +22,38 @@ pub fn keep_first_returns(before: &Function, after: &mut Function) {
 }
 
 pub fn swap_arguments(before: &Function, after: &mut Function) {
-    let is_param = |inst: &Inst| inst.op == Op::Copy && !before.vars.is_valid(after.results(inst)[0]);
+    let is_param =
+        |inst: &Inst| inst.op == Op::Copy && !before.vars.is_valid(after.results(inst)[0]);
     let passes_two = |pair: &&[Inst]| {
-        pair.iter().all(is_param) && after.type_of(after.args(&pair[0])[0]) == after.type_of(after.args(&pair[1])[0])
+        pair.iter().all(is_param)
+            && after.type_of(after.args(&pair[0])[0]) == after.type_of(after.args(&pair[1])[0])
     };
-    let first_pair = |&block| after.blocks[block].insts.windows(2).find(passes_two).map(|pair| (pair[0], pair[1]));
-    for (a, b) in before.layout.iter().filter_map(first_pair).collect::<Vec<_>>() {
-        let (first, second) = (after.args(&a)[0], after.args(&b)[0]);
+    let first_pair = |&block| {
+        after.blocks[block]
+            .insts
+            .windows(2)
+            .find(passes_two)
+            .map(|pair| (pair[0], pair[1]))
+    };
+    for (a, b) in before
+        .layout
+        .iter()
+        .filter_map(first_pair)
+        .collect::<Vec<_>>()
+    {
+        let first = after.args(&a)[0];
+        let second = after.args(&b)[0];
         after.pool.args_mut(&a)[0] = second;
         after.pool.args_mut(&b)[0] = first;
     }
 }
 
 pub fn overlook_initialisers(module: &Module, removed: &mut Vec<Symbol>) {
-    let named: HashSet<Symbol> = module.functions.iter().flat_map(Function::named_symbols).collect();
+    let named: HashSet<Symbol> = module
+        .functions
+        .iter()
+        .flat_map(Function::named_symbols)
+        .collect();
     let symbols = &module.globals.symbols;
     removed.extend(
         symbols

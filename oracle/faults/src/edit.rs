@@ -5,7 +5,10 @@ use vouch_ir::{Block, Function, Inst, Op, Operand, Pool, Var};
 
 pub fn edit_insts(function: &mut Function, mut edit: impl FnMut(&mut Inst, &mut Pool)) {
     let Function { blocks, pool, .. } = function;
-    blocks.values_mut().flat_map(|block| &mut block.insts).for_each(|inst| edit(inst, pool));
+    blocks
+        .values_mut()
+        .flat_map(|block| &mut block.insts)
+        .for_each(|inst| edit(inst, pool));
 }
 
 pub fn edit_phis(function: &mut Function, edit: impl Fn(&mut [Operand])) {
@@ -25,9 +28,19 @@ pub fn drop_insts(function: &mut Function, is_dead: impl Fn(&Inst, &Pool) -> boo
 /// Puts one variable in another's place, in the chosen blocks.
 pub fn rename(function: &mut Function, from: Var, to: Var, is_chosen: impl Fn(Block) -> bool) {
     let Function { blocks, pool, .. } = function;
-    for inst in blocks.iter().filter(|&(block, _)| is_chosen(block)).flat_map(|(_, data)| &data.insts) {
-        pool.results_mut(inst).iter_mut().filter(|result| **result == from).for_each(|result| *result = to);
-        pool.args_mut(inst).iter_mut().filter(|arg| **arg == from.into()).for_each(|arg| *arg = to.into());
+    for inst in blocks
+        .iter()
+        .filter(|&(block, _)| is_chosen(block))
+        .flat_map(|(_, data)| &data.insts)
+    {
+        pool.results_mut(inst)
+            .iter_mut()
+            .filter(|result| **result == from)
+            .for_each(|result| *result = to);
+        pool.args_mut(inst)
+            .iter_mut()
+            .filter(|arg| **arg == from.into())
+            .for_each(|arg| *arg = to.into());
     }
 }
 
@@ -37,10 +50,26 @@ pub fn mend_phis(function: &mut Function) {
     let Function { blocks, pool, .. } = function;
     for (block, data) in blocks.iter_mut() {
         for phi in data.insts.iter_mut().take_while(|inst| inst.op == Op::Phi) {
-            let (sources, inputs) = (cfg.predecessors(block), pool.phi_inputs(phi).collect::<Vec<_>>());
-            let spare = inputs.iter().find(|(source, _)| !sources.contains(source)).or(inputs.first());
-            let input = |&source: &Block| Some([source.into(), inputs.iter().find(|it| it.0 == source).or(spare)?.1]);
-            pool.set_args(phi, &sources.iter().filter_map(input).flatten().collect::<Vec<Operand>>());
+            let sources = cfg.predecessors(block);
+            let inputs = pool.phi_inputs(phi).collect::<Vec<_>>();
+            let spare = inputs
+                .iter()
+                .find(|(source, _)| !sources.contains(source))
+                .or(inputs.first());
+            let input = |&source: &Block| {
+                Some([
+                    source.into(),
+                    inputs.iter().find(|it| it.0 == source).or(spare)?.1,
+                ])
+            };
+            pool.set_args(
+                phi,
+                &sources
+                    .iter()
+                    .filter_map(input)
+                    .flatten()
+                    .collect::<Vec<Operand>>(),
+            );
         }
     }
 }

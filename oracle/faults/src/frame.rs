@@ -12,7 +12,10 @@ fn simple_size(function: &Function) -> Option<i64> {
 }
 
 fn offset_from_sp(op: Op, args: &[Operand]) -> Option<i64> {
-    let addresses = matches!(op, Op::RvLoad { .. } | Op::RvStore { .. } | Op::Rv(RvOp::Add));
+    let addresses = matches!(
+        op,
+        Op::RvLoad { .. } | Op::RvStore { .. } | Op::Rv(RvOp::Add)
+    );
     (addresses && args[0] == Reg::SP.var().into()).then(|| args[1].as_signed())?
 }
 
@@ -20,13 +23,20 @@ fn offset_from_sp(op: Op, args: &[Operand]) -> Option<i64> {
 fn edit_offsets(function: &mut Function, edit: impl Fn(i64, bool) -> i64) {
     edit_insts(function, |inst, pool| {
         if let Some(offset) = offset_from_sp(inst.op, pool.args(inst)) {
-            pool.args_mut(inst)[1] = Operand::int(Type::I64, edit(offset, pool.results(inst) == [Reg::SP.var()]));
+            pool.args_mut(inst)[1] = Operand::int(
+                Type::I64,
+                edit(offset, pool.results(inst) == [Reg::SP.var()]),
+            );
         }
     });
 }
 
 fn places(frame: &mut Frame) -> impl Iterator<Item = &mut i64> {
-    frame.slots.iter_mut().map(|(_, offset)| offset).chain(frame.saves.iter_mut().map(|(_, offset)| offset))
+    frame
+        .slots
+        .iter_mut()
+        .map(|(_, offset)| offset)
+        .chain(frame.saves.iter_mut().map(|(_, offset)| offset))
 }
 
 /// Lowers `sp` further, and leaves all that the frame holds where it was.
@@ -45,10 +55,18 @@ pub fn grow(function: &mut Function, by: i64) -> Option<()> {
 
 /// Moves what lies at these offsets from `sp` at entry.
 pub fn relocate(function: &mut Function, bytes: Range<i64>, to: i64) -> Option<()> {
-    let (size, by) = (simple_size(function)?, to - bytes.start);
-    places(function.frame.as_mut()?).filter(|offset| **offset == bytes.start).for_each(|offset| *offset = to);
+    let size = simple_size(function)?;
+    let by = to - bytes.start;
+    places(function.frame.as_mut()?)
+        .filter(|offset| **offset == bytes.start)
+        .for_each(|offset| *offset = to);
     edit_offsets(function, |offset, sets_sp| {
-        offset + if !sets_sp && bytes.contains(&(offset - size)) { by } else { 0 }
+        offset
+            + if !sets_sp && bytes.contains(&(offset - size)) {
+                by
+            } else {
+                0
+            }
     });
     Some(())
 }
@@ -66,7 +84,12 @@ pub fn forget_save(function: &mut Function, reg: Reg) -> Option<()> {
 }
 
 pub fn forget_last_save(function: &mut Function) -> Option<()> {
-    let &(reg, _) = function.frame.as_ref()?.saves.last().filter(|&&(reg, _)| reg != Reg::RA)?;
+    let &(reg, _) = function
+        .frame
+        .as_ref()?
+        .saves
+        .last()
+        .filter(|&&(reg, _)| reg != Reg::RA)?;
     forget_save(function, reg)
 }
 
@@ -74,12 +97,15 @@ pub fn overlap_slots(function: &mut Function) -> Option<()> {
     let slots = &function.frame.as_ref()?.slots;
     let size = |index: usize| function.slots[slots[index].0].size as i64;
     let second = (1..slots.len()).find(|&index| size(index) == size(index - 1))?;
-    let (from, to) = (slots[second].1, slots[second - 1].1);
+    let from = slots[second].1;
+    let to = slots[second - 1].1;
     relocate(function, from..from + size(second), to)
 }
 
 fn calls(function: &Function) -> bool {
-    function.insts().any(|inst| matches!(inst.op, Op::Call(_) | Op::Helper(_)))
+    function
+        .insts()
+        .any(|inst| matches!(inst.op, Op::Call(_) | Op::Helper(_)))
 }
 
 pub fn misalign(function: &mut Function) -> Option<()> {
@@ -94,14 +120,23 @@ pub fn use_red_zone(function: &mut Function) -> Option<()> {
 /// Moves the epilogue before each call that it directly follows.
 pub fn force_tail_calls(function: &mut Function) {
     for block in function.layout.clone() {
-        let Some((ret, body)) = function.blocks[block].insts.split_last() else { continue };
-        let is_epilogue = |inst: &Inst| match (function.results(inst), offset_from_sp(inst.op, function.args(inst))) {
-            (&[result], Some(_)) => result.reg().is_some_and(|reg| [Reg::SP, Reg::RA].contains(&reg)),
+        let Some((ret, body)) = function.blocks[block].insts.split_last() else {
+            continue;
+        };
+        let is_epilogue = |inst: &Inst| match (
+            function.results(inst),
+            offset_from_sp(inst.op, function.args(inst)),
+        ) {
+            (&[result], Some(_)) => result
+                .reg()
+                .is_some_and(|reg| [Reg::SP, Reg::RA].contains(&reg)),
             _ => false,
         };
         let end = body.len();
         let last = body.iter().rposition(|inst| !is_epilogue(inst));
-        if let Some(call) = last.filter(|&last| ret.op == Op::Return && matches!(body[last].op, Op::Call(_))) {
+        if let Some(call) =
+            last.filter(|&last| ret.op == Op::Return && matches!(body[last].op, Op::Call(_)))
+        {
             function.blocks[block].insts[call..end].rotate_left(1);
         }
     }

@@ -11,16 +11,33 @@ use vouch_ir::{BinaryOp, Block, Cond, Function, Inst, Op, Operand, Pool, Symbol,
 pub fn drop_last_phis(function: &mut Function) {
     let dominators = Dominators::new(&Cfg::new(function));
     for block in function.layout.clone() {
-        let (Some(&phi), Some(parent)) = (function.phis(block).last(), dominators.parent(block)) else { continue };
+        let (Some(&phi), Some(parent)) = (function.phis(block).last(), dominators.parent(block))
+        else {
+            continue;
+        };
         let var = function.results(&phi)[0];
-        let assigns =
-            |block: Block| function.blocks[block].insts.iter().any(|inst| function.results(inst).contains(&var));
-        if function.params.contains(&var) || successors(Some(parent), |&block| dominators.parent(block)).any(assigns) {
+        let assigns = |block: Block| {
+            function.blocks[block]
+                .insts
+                .iter()
+                .any(|inst| function.results(inst).contains(&var))
+        };
+        if function.params.contains(&var)
+            || successors(Some(parent), |&block| dominators.parent(block)).any(assigns)
+        {
             let stale = function.add_var(function.vars[var].ty);
             let index = function.phis(block).len() - 1;
-            function.blocks[block].insts[index] = function.pool.inst(Op::Copy, &[var], &[stale.into()], phi.loc);
+            function.blocks[block].insts[index] =
+                function
+                    .pool
+                    .inst(Op::Copy, &[var], &[stale.into()], phi.loc);
             let insts = &mut function.blocks[parent].insts;
-            insts.insert(insts.len() - 1, function.pool.inst(Op::Copy, &[stale], &[var.into()], phi.loc));
+            insts.insert(
+                insts.len() - 1,
+                function
+                    .pool
+                    .inst(Op::Copy, &[stale], &[var.into()], phi.loc),
+            );
         }
     }
 }
@@ -29,7 +46,8 @@ pub fn cross_phis(function: &mut Function) {
     for block in function.layout.clone() {
         let ty = |phi: &Inst| function.vars[function.results(phi)[0]].ty;
         let alike = |pair: &&[Inst]| {
-            ty(&pair[0]) == ty(&pair[1]) && function.args(&pair[0]).first() == function.args(&pair[1]).first()
+            ty(&pair[0]) == ty(&pair[1])
+                && function.args(&pair[0]).first() == function.args(&pair[1]).first()
         };
         if let Some(&[first, second]) = function.phis(block).windows(2).find(alike) {
             let values = (function.args(&first)[1], function.args(&second)[1]);
@@ -40,11 +58,24 @@ pub fn cross_phis(function: &mut Function) {
 }
 
 pub fn keep_entry_names(function: &mut Function) {
-    let defined_at_entry = function.blocks[function.entry()].insts.iter().flat_map(|inst| function.results(inst));
-    let at_entry: HashSet<Operand> = defined_at_entry.chain(&function.params).map(|&var| var.into()).collect();
+    let defined_at_entry = function.blocks[function.entry()]
+        .insts
+        .iter()
+        .flat_map(|inst| function.results(inst));
+    let at_entry: HashSet<Operand> = defined_at_entry
+        .chain(&function.params)
+        .map(|&var| var.into())
+        .collect();
     edit_phis(function, |args| {
-        let Some(&stale) = args.iter().find(|arg| at_entry.contains(arg)) else { return };
-        if let Some(value) = args.iter_mut().skip(1).step_by(2).rfind(|value| **value != stale) {
+        let Some(&stale) = args.iter().find(|arg| at_entry.contains(arg)) else {
+            return;
+        };
+        if let Some(value) = args
+            .iter_mut()
+            .skip(1)
+            .step_by(2)
+            .rfind(|value| **value != stale)
+        {
             *value = stale;
         }
     });
@@ -53,17 +84,28 @@ pub fn keep_entry_names(function: &mut Function) {
 pub fn trust_first_inputs(function: &mut Function) {
     edit_phis(function, |args| {
         if let [_, constant @ Operand::Const(..), ..] = *args {
-            args.iter_mut().skip(1).step_by(2).for_each(|value| *value = constant);
+            args.iter_mut()
+                .skip(1)
+                .step_by(2)
+                .for_each(|value| *value = constant);
         }
     });
 }
 
 pub fn divide_by_shifting(function: &mut Function) {
     edit_insts(function, |inst, pool| {
-        if let (Op::Binary { op: BinaryOp::SDiv, .. }, [_, Operand::Const(_, divisor)]) = (inst.op, pool.args_mut(inst))
+        if let (
+            Op::Binary {
+                op: BinaryOp::SDiv, ..
+            },
+            [_, Operand::Const(_, divisor)],
+        ) = (inst.op, pool.args_mut(inst))
             && divisor.is_power_of_two()
         {
-            inst.op = Op::Binary { op: BinaryOp::AShr, strict: false };
+            inst.op = Op::Binary {
+                op: BinaryOp::AShr,
+                strict: false,
+            };
             *divisor = divisor.ilog2().into();
         }
     });
@@ -78,12 +120,24 @@ pub fn tighten_comparisons(function: &mut Function) {
 }
 
 pub fn copy_through_truncation(function: &mut Function) {
-    let truncations = function.insts().filter(|inst| matches!(inst.op, Op::Unary { op: UnaryOp::Trunc, .. }));
-    let sources: HashMap<Operand, Operand> =
-        truncations.map(|inst| (function.results(inst)[0].into(), function.args(inst)[0])).collect();
+    let truncations = function.insts().filter(|inst| {
+        matches!(
+            inst.op,
+            Op::Unary {
+                op: UnaryOp::Trunc,
+                ..
+            }
+        )
+    });
+    let sources: HashMap<Operand, Operand> = truncations
+        .map(|inst| (function.results(inst)[0].into(), function.args(inst)[0]))
+        .collect();
     let vars = function.vars.clone();
     edit_insts(function, |inst, pool| {
-        if let Op::Unary { op: UnaryOp::Sext | UnaryOp::Zext, .. } = inst.op
+        if let Op::Unary {
+            op: UnaryOp::Sext | UnaryOp::Zext,
+            ..
+        } = inst.op
             && let Some(&Operand::Var(wide)) = sources.get(&pool.args(inst)[0])
             && vars[wide].ty == vars[pool.results(inst)[0]].ty
         {
@@ -98,17 +152,27 @@ pub fn drop_unread_stores(function: &mut Function) {
         Some(&Operand::Global(symbol, _)) => Some(symbol),
         _ => None,
     };
-    let loads = function.insts().filter(|inst| matches!(inst.op, Op::Load(_)));
-    let read: HashSet<Symbol> = loads.filter_map(|inst| global(inst, &function.pool)).collect();
+    let loads = function
+        .insts()
+        .filter(|inst| matches!(inst.op, Op::Load(_)));
+    let read: HashSet<Symbol> = loads
+        .filter_map(|inst| global(inst, &function.pool))
+        .collect();
     drop_insts(function, |inst, pool| {
-        matches!(inst.op, Op::Store(_)) && global(inst, pool).is_some_and(|symbol| !read.contains(&symbol))
+        matches!(inst.op, Op::Store(_))
+            && global(inst, pool).is_some_and(|symbol| !read.contains(&symbol))
     });
 }
 
 pub fn drop_unused_loads(function: &mut Function) {
-    let used: HashSet<Var> =
-        function.insts().flat_map(|inst| function.args(inst)).filter_map(|arg| arg.as_var()).collect();
-    drop_insts(function, |inst, pool| matches!(inst.op, Op::Load(_)) && !used.contains(&pool.results(inst)[0]));
+    let used: HashSet<Var> = function
+        .insts()
+        .flat_map(|inst| function.args(inst))
+        .filter_map(|arg| arg.as_var())
+        .collect();
+    drop_insts(function, |inst, pool| {
+        matches!(inst.op, Op::Load(_)) && !used.contains(&pool.results(inst)[0])
+    });
 }
 
 /// Sorts rather than swaps, so that a second run of the pass does not undo the fault.
@@ -126,10 +190,15 @@ pub fn ignore_escapes(function: &mut Function) {
             let inst = function.blocks[block].insts[index];
             match (inst.op, function.results(&inst), function.args(&inst)) {
                 _ if inst.op.is_event() => {}
-                (Op::Store(_), _, &[slot @ Operand::Slot(..), value]) => _ = stored.insert(slot, value),
+                (Op::Store(_), _, &[slot @ Operand::Slot(..), value]) => {
+                    _ = stored.insert(slot, value)
+                }
                 (Op::Load(_), &[result], [slot]) => {
                     let ty = Some(function.vars[result].ty);
-                    if let Some(&value) = stored.get(slot).filter(|&&value| function.type_of(value) == ty) {
+                    if let Some(&value) = stored
+                        .get(slot)
+                        .filter(|&&value| function.type_of(value) == ty)
+                    {
                         function.blocks[block].insts[index] =
                             function.pool.inst(Op::Copy, &[result], &[value], inst.loc);
                     }
@@ -142,7 +211,8 @@ pub fn ignore_escapes(function: &mut Function) {
 
 pub fn ignore_volatile_slots(function: &mut Function) {
     edit_insts(function, |inst, pool| {
-        if let (Some(Operand::Slot(..)), Op::Load(access) | Op::Store(access)) = (pool.args(inst).first(), &mut inst.op)
+        if let (Some(Operand::Slot(..)), Op::Load(access) | Op::Store(access)) =
+            (pool.args(inst).first(), &mut inst.op)
         {
             access.volatile = false;
         }
@@ -151,7 +221,13 @@ pub fn ignore_volatile_slots(function: &mut Function) {
 
 pub fn drop_added_zeros(function: &mut Function) {
     edit_insts(function, |inst, pool| {
-        if let (Op::Binary { op: BinaryOp::FAdd, .. }, &[value, Operand::Const(_, 0)]) = (inst.op, pool.args(inst)) {
+        if let (
+            Op::Binary {
+                op: BinaryOp::FAdd, ..
+            },
+            &[value, Operand::Const(_, 0)],
+        ) = (inst.op, pool.args(inst))
+        {
             inst.op = Op::Copy;
             pool.set_args(inst, &[value]);
         }
@@ -160,7 +236,11 @@ pub fn drop_added_zeros(function: &mut Function) {
 
 pub fn assume_no_wrapping(function: &mut Function) {
     edit_insts(function, |inst, _| {
-        if let Op::Binary { op: BinaryOp::Mul, strict } = &mut inst.op {
+        if let Op::Binary {
+            op: BinaryOp::Mul,
+            strict,
+        } = &mut inst.op
+        {
             *strict = true;
         }
     });
@@ -168,7 +248,9 @@ pub fn assume_no_wrapping(function: &mut Function) {
 
 pub fn drop_last_cases(function: &mut Function) {
     edit_insts(function, |inst, pool| {
-        if let (Op::Switch, [kept @ .., Operand::Const(..), _]) = (inst.op, &pool.args(inst).to_vec()[..]) {
+        if let (Op::Switch, [kept @ .., Operand::Const(..), _]) =
+            (inst.op, &pool.args(inst).to_vec()[..])
+        {
             pool.set_args(inst, kept);
         }
     });

@@ -26,8 +26,17 @@ use edit::*;
 use std::sync::LazyLock;
 use vouch_ir::{Function, Globals, Module, Symbol, verify};
 
-pub static FAULTS: LazyLock<Vec<Fault>> =
-    LazyLock::new(|| [OWN, &[LOST_TABLE_ENTRY], scalar::OWN, memory::OWN, loops::OWN, machine::OWN].concat());
+pub static FAULTS: LazyLock<Vec<Fault>> = LazyLock::new(|| {
+    [
+        OWN,
+        &[LOST_TABLE_ENTRY],
+        scalar::OWN,
+        memory::OWN,
+        loops::OWN,
+        machine::OWN,
+    ]
+    .concat()
+});
 
 #[derive(Clone, Copy, Debug)]
 pub struct Fault {
@@ -95,12 +104,17 @@ pub struct UnknownFault(String);
 
 impl Fault {
     pub fn named(name: &str) -> Result<&'static Fault, UnknownFault> {
-        FAULTS.iter().find(|fault| fault.name == name).ok_or_else(|| UnknownFault(name.into()))
+        FAULTS
+            .iter()
+            .find(|fault| fault.name == name)
+            .ok_or_else(|| UnknownFault(name.into()))
     }
 
     /// Edits what the pass made of `before`, unless that would leave it ill-formed.
     pub fn plant(&self, globals: &Globals, before: &Function, after: &mut Function) {
-        let Apply::Function(apply) = self.apply else { return };
+        let Apply::Function(apply) = self.apply else {
+            return;
+        };
         let mut faulty = after.clone();
         apply(before, &mut faulty);
         if verify::function(&faulty, globals).is_ok() {

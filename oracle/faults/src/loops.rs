@@ -13,20 +13,38 @@ faults! {
 }
 
 fn new_blocks(before: &Function, after: &Function) -> Vec<Block> {
-    after.layout.iter().copied().filter(|&block| !before.blocks.is_valid(block)).collect()
+    after
+        .layout
+        .iter()
+        .copied()
+        .filter(|&block| !before.blocks.is_valid(block))
+        .collect()
 }
 
 fn drop_last_stores(before: &Function, after: &mut Function) {
-    let stores = |&block: &Block| after.blocks[block].insts.iter().any(|inst| matches!(inst.op, Op::Store(_)));
+    let stores = |&block: &Block| {
+        after.blocks[block]
+            .insts
+            .iter()
+            .any(|inst| matches!(inst.op, Op::Store(_)))
+    };
     if let Some(last) = new_blocks(before, after).into_iter().rfind(stores) {
-        after.blocks[last].insts.retain(|inst| !matches!(inst.op, Op::Store(_)));
+        after.blocks[last]
+            .insts
+            .retain(|inst| !matches!(inst.op, Op::Store(_)));
     }
 }
 
 fn skip_guards(before: &Function, after: &mut Function) {
     for block in new_blocks(before, after) {
-        if let Some(branch) = after.blocks[block].insts.last_mut().filter(|inst| inst.op == Op::Branch) {
-            *branch = after.pool.inst(Op::Jump, &[], &[after.pool.args(branch)[1]], branch.loc);
+        if let Some(branch) = after.blocks[block]
+            .insts
+            .last_mut()
+            .filter(|inst| inst.op == Op::Branch)
+        {
+            *branch = after
+                .pool
+                .inst(Op::Jump, &[], &[after.pool.args(branch)[1]], branch.loc);
         }
     }
     mend_phis(after);
@@ -34,8 +52,18 @@ fn skip_guards(before: &Function, after: &mut Function) {
 
 fn widen_with_zeros(before: &Function, after: &mut Function) {
     edit_insts(after, |inst, _| {
-        if matches!(inst.op, Op::Unary { op: UnaryOp::Sext, .. }) && !before.pool.holds(inst) {
-            inst.op = Op::Unary { op: UnaryOp::Zext, strict: false };
+        if matches!(
+            inst.op,
+            Op::Unary {
+                op: UnaryOp::Sext,
+                ..
+            }
+        ) && !before.pool.holds(inst)
+        {
+            inst.op = Op::Unary {
+                op: UnaryOp::Zext,
+                strict: false,
+            };
         }
     });
 }
@@ -53,7 +81,11 @@ fn lower_thresholds(before: &Function, after: &mut Function) {
 
 fn test_before_step(before: &Function, after: &mut Function) {
     let unstepped = |pointer: Operand| {
-        let step = before.insts().find(|inst| pointer.as_var().is_some_and(|var| before.results(inst) == [var]))?;
+        let step = before.insts().find(|inst| {
+            pointer
+                .as_var()
+                .is_some_and(|var| before.results(inst) == [var])
+        })?;
         (step.op == Op::PtrAdd).then(|| before.args(step)[0])
     };
     edit_insts(after, |inst, pool| {

@@ -78,7 +78,10 @@ pub fn replace_op(function: &mut Function, right: RvOp, wrong: RvOp) {
 
 pub fn replace_branches(function: &mut Function, replacements: [(RvCond, RvCond); 2]) {
     edit_insts(function, |inst, _| {
-        if let Some(&(_, wrong)) = replacements.iter().find(|&&(right, _)| inst.op == Op::RvBranch(right)) {
+        if let Some(&(_, wrong)) = replacements
+            .iter()
+            .find(|&&(right, _)| inst.op == Op::RvBranch(right))
+        {
             inst.op = Op::RvBranch(wrong);
         }
     });
@@ -95,13 +98,20 @@ pub fn replace_load(function: &mut Function, right: RvLoad, wrong: RvLoad) {
 pub fn hoist_edge_copies(function: &mut Function) {
     let mut predecessors = SecondaryMap::<Block, Vec<Block>>::new();
     for &block in &function.layout {
-        function.successors(block).for_each(|successor| predecessors[successor].push(block));
+        function
+            .successors(block)
+            .for_each(|successor| predecessors[successor].push(block));
     }
     for edge in function.layout.clone() {
-        let &[source] = &predecessors[edge][..] else { continue };
-        let Some((jump, copies)) = function.blocks[edge].insts.split_last() else { continue };
+        let &[source] = &predecessors[edge][..] else {
+            continue;
+        };
+        let Some((jump, copies)) = function.blocks[edge].insts.split_last() else {
+            continue;
+        };
         let branches = function.successors(source).nth(1).is_some();
-        if branches && jump.op == Op::Jump && copies.iter().all(|inst| inst.op == Op::ParallelCopy) {
+        if branches && jump.op == Op::Jump && copies.iter().all(|inst| inst.op == Op::ParallelCopy)
+        {
             let count = copies.len();
             let copies: Vec<Inst> = function.blocks[edge].insts.drain(..count).collect();
             let insts = &mut function.blocks[source].insts;
@@ -116,17 +126,25 @@ pub fn copy_in_order(before: &Function, after: &mut Function) {
     for &block in &before.layout {
         let insts = &before.blocks[block].insts;
         let copies = insts.iter().filter(|inst| inst.op == Op::ParallelCopy);
-        if !copies.flat_map(|inst| before.results(inst)).all(|var| var.reg().is_some()) {
+        if !copies
+            .flat_map(|inst| before.results(inst))
+            .all(|var| var.reg().is_some())
+        {
             continue;
         }
         after.blocks[block].insts.clear();
         for inst in insts {
-            let (results, args) = (before.results(inst), before.args(inst));
+            let results = before.results(inst);
+            let args = before.args(inst);
             if inst.op != Op::ParallelCopy {
                 after.push(block, inst.op, results, args, inst.loc);
                 continue;
             }
-            for (&result, &arg) in results.iter().zip(args).filter(|&(&result, &arg)| arg != result.into()) {
+            for (&result, &arg) in results
+                .iter()
+                .zip(args)
+                .filter(|&(&result, &arg)| arg != result.into())
+            {
                 after.push(block, Op::Copy, &[result], &[arg], inst.loc);
             }
         }
@@ -145,7 +163,8 @@ pub fn negate_float_comparisons(function: &mut Function) {
                     continue;
                 }
             };
-            let (result, swapped) = (function.results(&inst)[0], [1, 0].map(|index| function.args(&inst)[index]));
+            let result = function.results(&inst)[0];
+            let swapped = [1, 0].map(|index| function.args(&inst)[index]);
             let opposite = function.add_var(Type::I64);
             function.push(block, Op::Rv(less), &[opposite], &swapped, inst.loc);
             function.push(
@@ -180,38 +199,64 @@ pub fn shorten_jump_tables(function: &mut Function) {
 pub fn mislabel_split_edges(before: &Function, after: &mut Function) {
     let params = after.params.clone();
     let is_everywhere = |value: &Operand| value.as_var().is_none_or(|var| params.contains(&var));
-    let is_new = |source: Operand| source.as_block().is_some_and(|block| !before.blocks.is_valid(block));
+    let is_new = |source: Operand| {
+        source
+            .as_block()
+            .is_some_and(|block| !before.blocks.is_valid(block))
+    };
     edit_phis(after, |args| {
-        let Some(split) = args.iter().position(|&arg| is_new(arg)) else { return };
-        let mut others = args.iter().skip(1).step_by(2).copied().filter(|&value| value != args[split + 1]);
+        let Some(split) = args.iter().position(|&arg| is_new(arg)) else {
+            return;
+        };
+        let mut others = args
+            .iter()
+            .skip(1)
+            .step_by(2)
+            .copied()
+            .filter(|&value| value != args[split + 1]);
         args[split + 1] = others.find(is_everywhere).unwrap_or(args[split + 1]);
     });
 }
 
 fn assigned(function: &Function) -> BTreeSet<Var> {
-    function.insts().flat_map(|inst| function.results(inst)).copied().collect()
+    function
+        .insts()
+        .flat_map(|inst| function.results(inst))
+        .copied()
+        .collect()
 }
 
 fn callee_saved(function: &Function) -> Vec<Var> {
-    let is_saved = |var: &Var| var.reg().is_some_and(|reg| RegSet::CALLEE_SAVED.contains(reg) && !reg.is_float());
+    let is_saved = |var: &Var| {
+        var.reg()
+            .is_some_and(|reg| RegSet::CALLEE_SAVED.contains(reg) && !reg.is_float())
+    };
     assigned(function).into_iter().filter(is_saved).collect()
 }
 
 pub fn keep_in_temporary(function: &mut Function) -> Option<()> {
-    let (&saved, taken) = (callee_saved(function).first()?, assigned(function));
-    let temporary = [5, 6, 7, 28, 29].map(|number| Reg::x(number).var()).into_iter().find(|it| !taken.contains(it))?;
+    let &saved = callee_saved(function).first()?;
+    let taken = assigned(function);
+    let temporary = [5, 6, 7, 28, 29]
+        .map(|number| Reg::x(number).var())
+        .into_iter()
+        .find(|it| !taken.contains(it))?;
     rename(function, saved, temporary, |_| true);
     Some(())
 }
 
 pub fn share_register(function: &mut Function) -> Option<()> {
-    let &[.., first, second] = &callee_saved(function)[..] else { return None };
+    let &[.., first, second] = &callee_saved(function)[..] else {
+        return None;
+    };
     rename(function, second, first, |_| true);
     Some(())
 }
 
 pub fn share_spill_word(function: &mut Function) -> Option<()> {
-    let mut spills = assigned(function).into_iter().filter(|&var| function.vars[var].home == Home::Spill);
+    let mut spills = assigned(function)
+        .into_iter()
+        .filter(|&var| function.vars[var].home == Home::Spill);
     let first = spills.next()?;
     let second = spills.find(|&var| function.vars[var].ty == function.vars[first].ty)?;
     rename(function, second, first, |_| true);
@@ -222,7 +267,8 @@ pub fn share_spill_word(function: &mut Function) -> Option<()> {
 pub fn flip_without_negating(function: &mut Function) -> Option<()> {
     let branch = function.layout.windows(2).rev().find_map(|pair| {
         let inst = *function.blocks[pair[0]].insts.last()?;
-        (matches!(inst.op, Op::RvBranch(_)) && function.args(&inst)[2] == pair[1].into()).then_some(inst)
+        (matches!(inst.op, Op::RvBranch(_)) && function.args(&inst)[2] == pair[1].into())
+            .then_some(inst)
     })?;
     function.pool.args_mut(&branch).swap(2, 3);
     Some(())
@@ -231,7 +277,11 @@ pub fn flip_without_negating(function: &mut Function) -> Option<()> {
 /// A block of moves and a jump counts as empty.
 pub fn skip_moves(function: &mut Function) {
     let entry = function.entry();
-    for (_, data) in function.blocks.iter_mut().filter(|&(block, _)| block != entry) {
+    for (_, data) in function
+        .blocks
+        .iter_mut()
+        .filter(|&(block, _)| block != entry)
+    {
         if let Some((jump, moves)) = data.insts.split_last()
             && jump.op == Op::Jump
             && moves.iter().all(|inst| inst.op == Op::Copy)
@@ -246,13 +296,21 @@ pub fn sink_loads_past_stores(function: &mut Function) {
     for block in function.layout.clone() {
         let mut insts = function.blocks[block].insts.clone();
         if insts.iter().any(|inst| inst.op.is_event())
-            || !insts.iter().any(|inst| matches!(inst.op, Op::RvStore { .. }))
+            || !insts
+                .iter()
+                .any(|inst| matches!(inst.op, Op::RvStore { .. }))
         {
             continue;
         }
-        let read: BTreeSet<Operand> = insts.iter().flat_map(|inst| function.args(inst)).copied().collect();
-        let sinks =
-            |inst: &Inst| matches!(inst.op, Op::RvLoad { .. }) && !read.contains(&function.results(inst)[0].into());
+        let read: BTreeSet<Operand> = insts
+            .iter()
+            .flat_map(|inst| function.args(inst))
+            .copied()
+            .collect();
+        let sinks = |inst: &Inst| {
+            matches!(inst.op, Op::RvLoad { .. })
+                && !read.contains(&function.results(inst)[0].into())
+        };
         insts.sort_by_key(|inst| (inst.op.is_terminator(), sinks(inst)));
         function.blocks[block].insts = insts;
     }
@@ -262,17 +320,29 @@ pub fn return_first_input(before: &Function, after: &mut Function) {
     let last = |function: &Function, block: Block| function.blocks[block].insts.last().copied();
     let is_new = |&block: &Block| last(before, block).is_some_and(|inst| inst.op == Op::Jump);
     let returns: Vec<Inst> = (after.layout.iter().copied().filter(is_new))
-        .filter_map(|block| last(after, block).filter(|inst| inst.op == Op::Return && after.args(inst).len() == 1))
+        .filter_map(|block| {
+            last(after, block).filter(|inst| inst.op == Op::Return && after.args(inst).len() == 1)
+        })
         .collect();
-    if let Some(first) = returns.iter().map(|inst| after.args(inst)[0]).find(|value| value.as_var().is_none()) {
-        returns.iter().for_each(|inst| after.pool.args_mut(inst)[0] = first);
+    if let Some(first) = returns
+        .iter()
+        .map(|inst| after.args(inst)[0])
+        .find(|value| value.as_var().is_none())
+    {
+        returns
+            .iter()
+            .for_each(|inst| after.pool.args_mut(inst)[0] = first);
     }
 }
 
 pub fn ignore_returned_constants(function: &mut Function) {
     let mut first = None;
     for &block in &function.layout {
-        if let [.., copy @ Inst { op: Op::Copy, .. }, Inst { op: Op::Return, .. }] = &function.blocks[block].insts[..]
+        if let [
+            ..,
+            copy @ Inst { op: Op::Copy, .. },
+            Inst { op: Op::Return, .. },
+        ] = &function.blocks[block].insts[..]
             && let [constant @ Operand::Const(..)] = function.pool.args_mut(copy)
         {
             *constant = *first.get_or_insert(*constant);
@@ -281,8 +351,10 @@ pub fn ignore_returned_constants(function: &mut Function) {
 }
 
 pub fn shorten_copies(before: &Function, after: &mut Function) {
-    for (_, data) in
-        after.blocks.iter_mut().filter(|(block, data)| !before.blocks.is_valid(*block) && data.insts.len() > 1)
+    for (_, data) in after
+        .blocks
+        .iter_mut()
+        .filter(|(block, data)| !before.blocks.is_valid(*block) && data.insts.len() > 1)
     {
         data.insts.remove(0);
     }
@@ -304,11 +376,20 @@ pub fn read_through_calls(function: &mut Function) {
     for data in blocks.values() {
         let mut copies: Vec<(Var, Var)> = Vec::new();
         for inst in &data.insts {
-            for arg in pool.args_mut(inst).iter_mut().filter(|_| matches!(inst.op, Op::Rv(_))) {
-                *arg = copies.iter().find(|&&(to, _)| *arg == to.into()).map_or(*arg, |&(_, from)| from.into());
+            for arg in pool
+                .args_mut(inst)
+                .iter_mut()
+                .filter(|_| matches!(inst.op, Op::Rv(_)))
+            {
+                *arg = copies
+                    .iter()
+                    .find(|&&(to, _)| *arg == to.into())
+                    .map_or(*arg, |&(_, from)| from.into());
             }
             copies.retain(|(to, _)| !pool.results(inst).contains(to));
-            if let (Op::Copy, &[to], &[Operand::Var(from)]) = (inst.op, pool.results(inst), pool.args(inst)) {
+            if let (Op::Copy, &[to], &[Operand::Var(from)]) =
+                (inst.op, pool.results(inst), pool.args(inst))
+            {
                 copies.extend(to.reg().and(from.reg()).map(|_| (to, from)));
             }
         }
@@ -317,7 +398,10 @@ pub fn read_through_calls(function: &mut Function) {
 
 pub fn forget_to_rewind(before: &Function, after: &mut Function) {
     edit_insts(after, |inst, pool| {
-        if pool.results(inst).iter().any(|&result| !before.vars.is_valid(result))
+        if pool
+            .results(inst)
+            .iter()
+            .any(|&result| !before.vars.is_valid(result))
             && let [_, Operand::Const(_, amount)] = pool.args_mut(inst)
         {
             *amount = 0;

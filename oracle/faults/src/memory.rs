@@ -3,7 +3,9 @@
 use crate::{Fault, drop_insts, edit_insts, rename};
 use std::collections::{HashMap, HashSet};
 use vouch_ir::cfg::Cfg;
-use vouch_ir::{Access, BinaryOp, Cond, EntityRef, Function, Inst, Op, Operand, Type, UnaryOp, Var};
+use vouch_ir::{
+    Access, BinaryOp, Cond, EntityRef, Function, Inst, Op, Operand, Type, UnaryOp, Var,
+};
 
 faults! {
     "packed-word" in "align", "every access is taken to be as aligned as its type" => |_, f| trust_types(f);
@@ -31,24 +33,44 @@ faults! {
 }
 
 fn is_plain_store(inst: &Inst) -> bool {
-    matches!(inst.op, Op::Store(Access { volatile: false, .. }))
+    matches!(
+        inst.op,
+        Op::Store(Access {
+            volatile: false,
+            ..
+        })
+    )
 }
 
 fn is_plain_load(inst: &Inst) -> bool {
-    matches!(inst.op, Op::Load(Access { volatile: false, .. }))
+    matches!(
+        inst.op,
+        Op::Load(Access {
+            volatile: false,
+            ..
+        })
+    )
 }
 
 fn drop_byte_stores(before: &Function, after: &mut Function) {
     let vars = after.vars.clone();
     drop_insts(after, |inst, pool| {
-        let is_byte = matches!(pool.args(inst), &[_, Operand::Var(value)] if vars[value].ty == Type::I8);
+        let is_byte =
+            matches!(pool.args(inst), &[_, Operand::Var(value)] if vars[value].ty == Type::I8);
         is_plain_store(inst) && is_byte && !before.pool.holds(inst)
     });
 }
 
 fn drop_shifts(before: &Function, after: &mut Function) {
     edit_insts(after, |inst, pool| {
-        if matches!(inst.op, Op::Binary { op: BinaryOp::LShr, .. }) && !before.pool.holds(inst) {
+        if matches!(
+            inst.op,
+            Op::Binary {
+                op: BinaryOp::LShr,
+                ..
+            }
+        ) && !before.pool.holds(inst)
+        {
             inst.op = Op::Copy;
             pool.set_args(inst, &[pool.args(inst)[0]]);
         }
@@ -56,8 +78,13 @@ fn drop_shifts(before: &Function, after: &mut Function) {
 }
 
 fn share_variable(before: &Function, after: &mut Function) {
-    let added: Vec<Var> = (before.vars.len()..after.vars.len()).map(Var::new).collect();
-    if let Some(&[first, second]) = added.windows(2).find(|pair| after.vars[pair[0]] == after.vars[pair[1]]) {
+    let added: Vec<Var> = (before.vars.len()..after.vars.len())
+        .map(Var::new)
+        .collect();
+    if let Some(&[first, second]) = added
+        .windows(2)
+        .find(|pair| after.vars[pair[0]] == after.vars[pair[1]])
+    {
         rename(after, second, first, |_| true);
     }
 }
@@ -69,10 +96,15 @@ fn forward_past_stores(function: &mut Function) {
             let inst = function.blocks[block].insts[index];
             match (function.results(&inst), function.args(&inst)) {
                 _ if inst.op.is_event() => stored.clear(),
-                (_, &[pointer, value]) if is_plain_store(&inst) => _ = stored.insert(pointer, value),
+                (_, &[pointer, value]) if is_plain_store(&inst) => {
+                    _ = stored.insert(pointer, value)
+                }
                 (&[result], [pointer]) if is_plain_load(&inst) => {
                     let ty = Some(function.vars[result].ty);
-                    if let Some(&value) = stored.get(pointer).filter(|&&value| function.type_of(value) == ty) {
+                    if let Some(&value) = stored
+                        .get(pointer)
+                        .filter(|&&value| function.type_of(value) == ty)
+                    {
                         function.blocks[block].insts[index] =
                             function.pool.inst(Op::Copy, &[result], &[value], inst.loc);
                     }
@@ -102,8 +134,13 @@ fn drop_overwritten_stores(function: &mut Function) {
 
 fn check_lowest_bits(before: &Function, after: &mut Function) {
     edit_insts(after, |inst, pool| {
-        if matches!(inst.op, Op::Binary { op: BinaryOp::And, .. })
-            && !before.pool.holds(inst)
+        if matches!(
+            inst.op,
+            Op::Binary {
+                op: BinaryOp::And,
+                ..
+            }
+        ) && !before.pool.holds(inst)
             && let [_, Operand::Const(_, mask @ (3 | 7))] = pool.args_mut(inst)
         {
             *mask = 1;
@@ -124,13 +161,28 @@ fn hoist_loads(function: &mut Function) {
 }
 
 fn hoist_divisions(function: &mut Function) {
-    hoist_from_loops(function, |inst| matches!(inst.op, Op::Binary { op: BinaryOp::FDiv, .. }));
+    hoist_from_loops(function, |inst| {
+        matches!(
+            inst.op,
+            Op::Binary {
+                op: BinaryOp::FDiv,
+                ..
+            }
+        )
+    });
 }
 
 /// Moves to the entry each such instruction whose operands are parameters.
 fn hoist_from_loops(function: &mut Function, is_chosen: fn(&Inst) -> bool) {
-    let (depths, entry) = (Cfg::new(function).loop_depths(), function.entry());
-    let Function { blocks, layout, pool, params, .. } = function;
+    let depths = Cfg::new(function).loop_depths();
+    let entry = function.entry();
+    let Function {
+        blocks,
+        layout,
+        pool,
+        params,
+        ..
+    } = function;
     let is_parameter = |arg: &Operand| arg.as_var().is_some_and(|var| params.contains(&var));
     let is_hoisted = |inst: &mut Inst| is_chosen(inst) && pool.args(inst).iter().all(is_parameter);
     for &block in layout.iter().filter(|&&block| depths[block] > 0) {
@@ -143,14 +195,24 @@ fn trust_types(function: &mut Function) {
     let vars = function.vars.clone();
     edit_insts(function, |inst, pool| {
         if let (Op::Load(access), &[result]) = (inst.op, pool.results(inst)) {
-            inst.op = Op::Load(Access { align: vars[result].ty.bytes() as u8, ..access });
+            inst.op = Op::Load(Access {
+                align: vars[result].ty.bytes() as u8,
+                ..access
+            });
         }
     });
 }
 
 fn share_last_slots(function: &mut Function) {
-    let started = function.insts().filter(|inst| inst.op == Op::LifetimeStart).map(|inst| function.args(inst)[0]);
-    let &[.., Operand::Slot(host, _), Operand::Slot(guest, _)] = &started.collect::<Vec<Operand>>()[..] else { return };
+    let started = function
+        .insts()
+        .filter(|inst| inst.op == Op::LifetimeStart)
+        .map(|inst| function.args(inst)[0]);
+    let &[.., Operand::Slot(host, _), Operand::Slot(guest, _)] =
+        &started.collect::<Vec<Operand>>()[..]
+    else {
+        return;
+    };
     drop_insts(function, |inst, pool| {
         matches!(inst.op, Op::LifetimeStart | Op::LifetimeEnd)
             && matches!(pool.args(inst)[0], Operand::Slot(slot, _) if slot == host || slot == guest)
@@ -168,8 +230,18 @@ fn share_last_slots(function: &mut Function) {
 
 fn extend_with_sign(before: &Function, after: &mut Function) {
     edit_insts(after, |inst, _| {
-        if matches!(inst.op, Op::Unary { op: UnaryOp::Zext, .. }) && !before.pool.holds(inst) {
-            inst.op = Op::Unary { op: UnaryOp::Sext, strict: false };
+        if matches!(
+            inst.op,
+            Op::Unary {
+                op: UnaryOp::Zext,
+                ..
+            }
+        ) && !before.pool.holds(inst)
+        {
+            inst.op = Op::Unary {
+                op: UnaryOp::Sext,
+                strict: false,
+            };
         }
     });
 }
@@ -181,7 +253,15 @@ fn store_first_byte(before: &Function, after: &mut Function) {
             if is_plain_store(&store) && !before.pool.holds(&store) {
                 let byte = after.add_var(Type::I8);
                 let word = std::mem::replace(&mut after.pool.args_mut(&store)[1], byte.into());
-                let cut = after.pool.inst(Op::Unary { op: UnaryOp::Trunc, strict: false }, &[byte], &[word], store.loc);
+                let cut = after.pool.inst(
+                    Op::Unary {
+                        op: UnaryOp::Trunc,
+                        strict: false,
+                    },
+                    &[byte],
+                    &[word],
+                    store.loc,
+                );
                 after.blocks[block].insts.insert(index, cut);
             }
         }
@@ -189,7 +269,13 @@ fn store_first_byte(before: &Function, after: &mut Function) {
 }
 
 fn drop_last_exit_stores(before: &Function, after: &mut Function) {
-    if let Some(&last) = after.layout.last().filter(|&&block| !before.blocks.is_valid(block)) {
-        after.blocks[last].insts.retain(|inst| !is_plain_store(inst));
+    if let Some(&last) = after
+        .layout
+        .last()
+        .filter(|&&block| !before.blocks.is_valid(block))
+    {
+        after.blocks[last]
+            .insts
+            .retain(|inst| !is_plain_store(inst));
     }
 }

@@ -21,7 +21,15 @@ fn commute_differences(function: &mut Function) {
     for block in function.layout.clone() {
         let mut earlier: HashMap<[Operand; 2], Var> = HashMap::new();
         for inst in &mut function.blocks[block].insts {
-            let (Op::Binary { op: BinaryOp::Sub, .. }, &[a, b]) = (inst.op, function.pool.args(inst)) else { continue };
+            let (
+                Op::Binary {
+                    op: BinaryOp::Sub, ..
+                },
+                &[a, b],
+            ) = (inst.op, function.pool.args(inst))
+            else {
+                continue;
+            };
             if let Some(&opposite) = earlier.get(&[b, a]) {
                 inst.op = Op::Copy;
                 function.pool.set_args(inst, &[opposite.into()]);
@@ -34,16 +42,29 @@ fn commute_differences(function: &mut Function) {
 fn extend_with_signs(function: &mut Function) {
     let vars = function.vars.clone();
     edit_insts(function, |inst, pool| {
-        if let (Op::Unary { op: UnaryOp::Zext, strict }, &[Operand::Var(narrow)]) = (inst.op, pool.args(inst))
+        if let (
+            Op::Unary {
+                op: UnaryOp::Zext,
+                strict,
+            },
+            &[Operand::Var(narrow)],
+        ) = (inst.op, pool.args(inst))
             && vars[narrow].ty == Type::I32
         {
-            inst.op = Op::Unary { op: UnaryOp::Sext, strict };
+            inst.op = Op::Unary {
+                op: UnaryOp::Sext,
+                strict,
+            };
         }
     });
 }
 
 fn drop_copied_stores(before: &Function, after: &mut Function) {
-    for (_, copy) in after.blocks.iter_mut().filter(|(block, _)| !before.blocks.is_valid(*block)) {
+    for (_, copy) in after
+        .blocks
+        .iter_mut()
+        .filter(|(block, _)| !before.blocks.is_valid(*block))
+    {
         copy.insts.retain(|inst| !matches!(inst.op, Op::Store(_)));
     }
 }
@@ -60,7 +81,8 @@ fn skip_inserted_operations(before: &Function, after: &mut Function) {
     let phis = after.insts().filter(|inst| inst.op == Op::Phi);
     let inputs: HashSet<Operand> = phis.flat_map(|phi| after.args(phi)).copied().collect();
     edit_insts(after, |inst, pool| {
-        if let (Op::Binary { .. }, &[result], &[first, _]) = (inst.op, pool.results(inst), pool.args(inst))
+        if let (Op::Binary { .. }, &[result], &[first, _]) =
+            (inst.op, pool.results(inst), pool.args(inst))
             && !before.vars.is_valid(result)
             && inputs.contains(&result.into())
         {
@@ -73,8 +95,13 @@ fn skip_inserted_operations(before: &Function, after: &mut Function) {
 fn round_reciprocals_down(before: &Function, after: &mut Function) {
     edit_insts(after, |inst, pool| {
         let is_new = !before.pool.holds(inst);
-        if let (Op::Binary { op: BinaryOp::UMulHigh | BinaryOp::SMulHigh, .. }, [_, Operand::Const(_, multiplier)]) =
-            (inst.op, pool.args_mut(inst))
+        if let (
+            Op::Binary {
+                op: BinaryOp::UMulHigh | BinaryOp::SMulHigh,
+                ..
+            },
+            [_, Operand::Const(_, multiplier)],
+        ) = (inst.op, pool.args_mut(inst))
             && is_new
         {
             *multiplier -= 1;

@@ -50,9 +50,15 @@ pub struct Execution {
 
 /// Links the modules, which must pass the verifier, and runs the program with its output captured.
 pub fn run(modules: &[&Module], options: &Options) -> Execution {
-    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let mut stdout = Vec::new();
+    let mut stderr = Vec::new();
     let (outcome, steps) = run_streamed(modules, options, &mut stdout, &mut stderr);
-    Execution { outcome, steps, stdout, stderr }
+    Execution {
+        outcome,
+        steps,
+        stdout,
+        stderr,
+    }
 }
 
 /// As [`run`], but writes the output as it comes. Gives the outcome and the steps taken.

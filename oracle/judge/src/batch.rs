@@ -12,9 +12,17 @@ use vouch_smt::{Cause, Failure, Missed, Outcome};
 
 impl Prover<'_> {
     /// As [`Prover::prove`], except that the report is empty if all was proved.
-    pub fn prove_output(&self, module: &mut Module, plan: &Plan, file: &str) -> Result<Report, Error> {
+    pub fn prove_output(
+        &self,
+        module: &mut Module,
+        plan: &Plan,
+        file: &str,
+    ) -> Result<Report, Error> {
         let original = module.clone();
-        let batches = Batches { validator: &self.validator, ran_out_of_time: AtomicBool::new(false) };
+        let batches = Batches {
+            validator: &self.validator,
+            ran_out_of_time: AtomicBool::new(false),
+        };
         let notes = plan.run(module, &batches)?;
         if batches.ran_out_of_time.into_inner() {
             return Err(Error::OutOfTime(file.into()));
@@ -43,7 +51,13 @@ struct Batch {
 impl Batches<'_> {
     fn holds(&self, prove: impl FnOnce() -> Outcome) -> bool {
         let outcome = guarded("the validator", "a function", prove);
-        let is_late = matches!(outcome, Ok(Outcome::Unknown(Failure { cause: Cause::Clock, .. })));
+        let is_late = matches!(
+            outcome,
+            Ok(Outcome::Unknown(Failure {
+                cause: Cause::Clock,
+                ..
+            }))
+        );
         self.ran_out_of_time.fetch_or(is_late, Ordering::Relaxed);
         matches!(outcome, Ok(Outcome::Proved))
     }
@@ -51,8 +65,16 @@ impl Batches<'_> {
     fn refines(&self, globals: &Globals, versions: &[Arc<Function>], last: &Function) -> bool {
         match versions {
             [] => true,
-            [only] => self.holds(|| vouch_smt::prove(globals, only, last, &Witness::default(), &self.validator.0)),
-            [first, ..] if self.holds(|| vouch_smt::prove_plainly(globals, first, last, &self.validator.0)) => true,
+            [only] => self.holds(|| {
+                vouch_smt::prove(globals, only, last, &Witness::default(), &self.validator.0)
+            }),
+            [first, ..]
+                if self.holds(|| {
+                    vouch_smt::prove_plainly(globals, first, last, &self.validator.0)
+                }) =>
+            {
+                true
+            }
             _ => {
                 let (earlier, later) = versions.split_at(versions.len() / 2);
                 self.refines(globals, earlier, &later[0]) && self.refines(globals, later, last)
@@ -61,7 +83,8 @@ impl Batches<'_> {
     }
 
     fn close(&self, batch: &mut Batch, globals: &Globals, last: &Function) {
-        batch.has_failed = batch.has_failed || !self.refines(globals, &std::mem::take(&mut batch.versions), last);
+        batch.has_failed =
+            batch.has_failed || !self.refines(globals, &std::mem::take(&mut batch.versions), last);
     }
 }
 
@@ -73,7 +96,9 @@ impl Observer for Batches<'_> {
     }
 
     fn observe(&self, step: Step, batch: &mut Batch) -> Result<Decision, Error> {
-        let (globals, before, after) = (step.globals, step.before, &*step.after);
+        let globals = step.globals;
+        let before = step.before;
+        let after = &*step.after;
         if before.same_code(after) {
             return Ok(Decision::Unchanged);
         }
@@ -89,11 +114,17 @@ impl Observer for Batches<'_> {
             }
             batch.versions.push(before.clone());
             let first = &batch.versions[0];
-            if (after.is_ssa && !first.is_ssa) || (first.stage == Stage::Generic && after.stage != Stage::Generic) {
+            if (after.is_ssa && !first.is_ssa)
+                || (first.stage == Stage::Generic && after.stage != Stage::Generic)
+            {
                 self.close(batch, globals, after);
             }
         }
-        Ok(if batch.has_failed { Decision::Halt } else { Decision::Continue })
+        Ok(if batch.has_failed {
+            Decision::Halt
+        } else {
+            Decision::Continue
+        })
     }
 
     fn observe_pause(&self, function: &Function, globals: &Globals, batch: &mut Batch) {
@@ -103,7 +134,10 @@ impl Observer for Batches<'_> {
     fn observe_removal(&self, removal: Removal, _: &mut [&mut Batch]) -> Result<(), Error> {
         if vouch_smt::missed_after_removal(removal.module, removal.removed) != Missed::default() {
             let message = "it would remove a definition that is needed".into();
-            return Err(Error::Internal { phase: removal.pass.name, message });
+            return Err(Error::Internal {
+                phase: removal.pass.name,
+                message,
+            });
         }
         Ok(())
     }

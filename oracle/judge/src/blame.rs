@@ -18,17 +18,24 @@ pub fn bisect(
 ) -> Result<Option<&'static str>, Error> {
     // No pass multiplies the work by anything like this, so to run out of these steps is to hang.
     let max_steps = steps.saturating_mul(20).saturating_add(1_000_000);
-    let options = Options { max_steps, track_uninitialised: false, ..Options::default() };
+    let options = Options {
+        max_steps,
+        track_uninitialised: false,
+        ..Options::default()
+    };
     let is_right_after = |count: usize| -> Result<Option<bool>, Error> {
         let mut module = module.clone();
         plan.first(count).run(&mut module, &injector)?;
         let execution = vouch_interp::run(&[&module], &options);
         Ok(match execution.outcome {
             Outcome::NotModelled(_) => None,
-            _ => Some(Behaviour::interpreted(&execution).is_some_and(|seen| seen.agrees_with(expected))),
+            _ => Some(
+                Behaviour::interpreted(&execution).is_some_and(|seen| seen.agrees_with(expected)),
+            ),
         })
     };
-    let (mut right, mut wrong) = (0, plan.passes.len() + 1);
+    let mut right = 0;
+    let mut wrong = plan.passes.len() + 1;
     while right + 1 < wrong {
         let middle = right.midpoint(wrong);
         match is_right_after(middle)? {
@@ -37,13 +44,17 @@ pub fn bisect(
             None => return Ok(None),
         }
     }
-    Ok(Some(plan.passes.get(right).map_or(ASSEMBLY, |pass| pass.name)))
+    Ok(Some(
+        plan.passes.get(right).map_or(ASSEMBLY, |pass| pass.name),
+    ))
 }
 
 /// The build did not link. Returns the pass that removed a definition which was still needed, or else [`ASSEMBLY`].
 pub fn unlinked(module: &Module, plan: &Plan, injector: Injector) -> Result<&'static str, Error> {
     for (position, pass) in plan.passes.iter().enumerate() {
-        let Run::Removal(find) = pass.run else { continue };
+        let Run::Removal(find) = pass.run else {
+            continue;
+        };
         let mut module = module.clone();
         plan.first(position).run(&mut module, &injector)?;
         let mut removed = find(&module);

@@ -45,7 +45,9 @@ pub enum Judgement {
     Skipped(Skip, String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::IntoStaticStr,
+)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Skip {
     GeneratorFailed,
@@ -58,7 +60,15 @@ pub enum Skip {
 }
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::IntoStaticStr, serde::Serialize, serde::Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::IntoStaticStr,
+    serde::Serialize,
+    serde::Deserialize,
 )]
 #[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
@@ -93,14 +103,21 @@ enum Exit {
 impl From<Error> for Exit {
     fn from(error: Error) -> Exit {
         match error {
-            Error::Internal { phase, message } => found(Kind::InternalError, Some(phase), None, message),
+            Error::Internal { phase, message } => {
+                found(Kind::InternalError, Some(phase), None, message)
+            }
             error => Exit::Failed(error),
         }
     }
 }
 
 fn found(kind: Kind, blame: Option<&'static str>, level: Option<Level>, detail: String) -> Exit {
-    Exit::Judged(Judgement::Differed(Finding { kind, blame, level, detail }))
+    Exit::Judged(Judgement::Differed(Finding {
+        kind,
+        blame,
+        level,
+        detail,
+    }))
 }
 
 fn skipped(skip: Skip, detail: impl ToString) -> Exit {
@@ -110,9 +127,9 @@ fn skipped(skip: Skip, detail: impl ToString) -> Exit {
 /// Without the interpreter's word for it, a reference that crashes is taken to be undefined.
 fn refuse_crash(reference: &Behaviour) -> Result<(), Exit> {
     match reference.ending {
-        ending @ Ending::Signal(_) if Some(ending) != Ending::of(&Outcome::Aborted) => {
-            Err(skipped(Skip::Undefined, format!("gcc's build was {ending}")))
-        }
+        ending @ Ending::Signal(_) if Some(ending) != Ending::of(&Outcome::Aborted) => Err(
+            skipped(Skip::Undefined, format!("gcc's build was {ending}")),
+        ),
         _ => Ok(()),
     }
 }
@@ -123,9 +140,15 @@ pub type Passes<'a> = dyn Fn(&mut Module, Level, bool) -> Result<(), Error> + 'a
 impl Comparison<'_> {
     /// An error is the machine's fault, such as a missing tool, or else that of IR text that does not parse.
     pub fn judge(&self, source: &Source) -> Result<Judgement, Error> {
-        let module = source.translate_verified(self.settings).map(|translated| translated.result);
+        let module = source
+            .translate_verified(self.settings)
+            .map(|translated| translated.result);
         self.judge_with(source, &module, Runtime::Libc, &|module, level, _| {
-            self.settings.plan_at(level).verified().run(module, &self.injector).map(drop)
+            self.settings
+                .plan_at(level)
+                .verified()
+                .run(module, &self.injector)
+                .map(drop)
         })
     }
 
@@ -137,7 +160,14 @@ impl Comparison<'_> {
         runtime: Runtime,
         passes: &Passes,
     ) -> Result<Judgement, Error> {
-        match (Trial { with: self, source, passes, bench: Bench::with(runtime)? }).run(module) {
+        match (Trial {
+            with: self,
+            source,
+            passes,
+            bench: Bench::with(runtime)?,
+        })
+        .run(module)
+        {
             Ok(judgement) | Err(Exit::Judged(judgement)) => Ok(judgement),
             Err(Exit::Failed(error)) => Err(error),
         }
@@ -156,14 +186,26 @@ impl Trial<'_> {
         if let Some(cc) = self.with.cc {
             return self.run_other(cc, module.as_ref().ok());
         }
-        let gcc = if self.source.is_ir { None } else { Some(self.build_with_gcc("-O1")?) };
+        let gcc = if self.source.is_ir {
+            None
+        } else {
+            Some(self.build_with_gcc("-O1")?)
+        };
         let module = module.as_ref().map_err(|error| match error {
-            Error::Internal { phase, message } => found(Kind::InternalError, Some(phase), None, message.clone()),
+            Error::Internal { phase, message } => {
+                found(Kind::InternalError, Some(phase), None, message.clone())
+            }
             _ if self.source.is_ir => Exit::Failed(Error::Invalid(error.to_string())),
             _ => found(Kind::BuildFailed, Some(FRONT_END), None, error.to_string()),
         })?;
-        let by_gcc = gcc.map(|gcc| self.run_reference(&gcc, |level| self.build(module, level, false))).transpose()?;
-        let builds = self.with.levels.iter().map(|&level| Ok((level, self.build(module, level, true)?)));
+        let by_gcc = gcc
+            .map(|gcc| self.run_reference(&gcc, |level| self.build(module, level, false)))
+            .transpose()?;
+        let builds = self
+            .with
+            .levels
+            .iter()
+            .map(|&level| Ok((level, self.build(module, level, true)?)));
         let builds: Vec<(Level, PathBuf)> = builds.collect::<Result<_, Exit>>()?;
 
         let execution = self.interpret(module)?;
@@ -192,44 +234,83 @@ impl Trial<'_> {
                 return Err(self.differed(blame, Some(*level), expected, &seen));
             }
         }
-        if let Some(seen) = interpreted.as_ref().filter(|seen| !seen.agrees_with(expected)) {
+        if let Some(seen) = interpreted
+            .as_ref()
+            .filter(|seen| !seen.agrees_with(expected))
+        {
             self.confirm_reference(expected)?;
             return Err(self.differed(Some(INTERPRETER), None, expected, seen));
         }
         if interpreted.is_some() && execution.steps <= BRIEF_STEPS {
             self.check_still_defined(module, expected, execution.steps)?;
         }
-        Ok(Judgement::Agreed { not_interpreted: interpreted.is_none().then(|| execution.outcome.to_string()) })
+        Ok(Judgement::Agreed {
+            not_interpreted: interpreted.is_none().then(|| execution.outcome.to_string()),
+        })
     }
 
     /// A pass that makes the program undefined is wrong even if the build happens to work. Instruction selection
     /// forgets what C leaves undefined, so the IR is interpreted just before it.
-    fn check_still_defined(&self, module: &Module, expected: &Behaviour, steps: u64) -> Result<(), Exit> {
-        let Some(&level) = self.with.levels.last() else { return Ok(()) };
+    fn check_still_defined(
+        &self,
+        module: &Module,
+        expected: &Behaviour,
+        steps: u64,
+    ) -> Result<(), Exit> {
+        let Some(&level) = self.with.levels.last() else {
+            return Ok(());
+        };
         let whole = self.with.settings.plan_at(level);
-        let plan = whole.first(whole.passes.iter().take_while(|pass| pass.name != "isel").count());
+        let plan = whole.first(
+            whole
+                .passes
+                .iter()
+                .take_while(|pass| pass.name != "isel")
+                .count(),
+        );
         let mut optimised = module.clone();
         plan.run(&mut optimised, &self.with.injector)?;
-        let options =
-            vouch_interp::Options { max_steps: 2 * BRIEF_STEPS, track_uninitialised: false, ..Default::default() };
-        let execution = guarded(INTERPRETER, &self.source.name(), || vouch_interp::run(&[&optimised], &options))?;
-        let Outcome::Undefined(undefined) = execution.outcome else { return Ok(()) };
+        let options = vouch_interp::Options {
+            max_steps: 2 * BRIEF_STEPS,
+            track_uninitialised: false,
+            ..Default::default()
+        };
+        let execution = guarded(INTERPRETER, &self.source.name(), || {
+            vouch_interp::run(&[&optimised], &options)
+        })?;
+        let Outcome::Undefined(undefined) = execution.outcome else {
+            return Ok(());
+        };
         let blame = blame::bisect(module, &plan, self.with.injector, expected, steps)?;
-        Err(found(Kind::WrongResult, blame, Some(level), format!("the passes made the program undefined: {undefined}")))
+        Err(found(
+            Kind::WrongResult,
+            blame,
+            Some(level),
+            format!("the passes made the program undefined: {undefined}"),
+        ))
     }
 
     /// Tests another compiler. What our front end or interpreter cannot handle is still compared.
     fn run_other(&self, cc: &Compiler, module: Option<&Module>) -> Result<Judgement, Exit> {
         if self.source.is_ir {
-            return Err(Exit::Failed(Error::Usage(format!("{}: --cc takes C, not IR text", self.source.name()))));
+            return Err(Exit::Failed(Error::Usage(format!(
+                "{}: --cc takes C, not IR text",
+                self.source.name()
+            ))));
         }
         let gcc = self.build_with_gcc("-O1")?;
         let build = |level| {
-            let built = self.bench.build_with(cc, &self.source.path, self.with.flags, level)?;
+            let built = self
+                .bench
+                .build_with(cc, &self.source.path, self.with.flags, level)?;
             built.map_err(|message| found(Kind::BuildFailed, None, Some(level), message))
         };
         let expected = self.run_reference(&gcc, build)?;
-        let builds = self.with.levels.iter().map(|&level| Ok((level, build(level)?)));
+        let builds = self
+            .with
+            .levels
+            .iter()
+            .map(|&level| Ok((level, build(level)?)));
         let builds: Vec<(Level, PathBuf)> = builds.collect::<Result<_, Exit>>()?;
         let not_interpreted = match module.map(|module| self.interpret(module)).transpose()? {
             Some(execution) if Ending::of(&execution.outcome).is_some() => None,
@@ -250,7 +331,9 @@ impl Trial<'_> {
     }
 
     fn build_with_gcc(&self, level: &str) -> Result<PathBuf, Exit> {
-        let built = self.bench.build_with_gcc(&self.source.path, self.with.flags, level)?;
+        let built = self
+            .bench
+            .build_with_gcc(&self.source.path, self.with.flags, level)?;
         built.map_err(|message| skipped(Skip::GccFailed, message))
     }
 
@@ -258,24 +341,39 @@ impl Trial<'_> {
         let attempt = || -> Result<Built, Error> {
             let mut module = module.clone();
             (self.passes)(&mut module, level, is_compared)?;
-            self.bench.build_assembly(&format!("vouch{level}"), &assembly(&module, Default::default())?)
+            self.bench.build_assembly(
+                &format!("vouch{level}"),
+                &assembly(&module, Default::default())?,
+            )
         };
         match attempt() {
             Ok(Ok(executable)) => Ok(executable),
             Ok(Err(message)) => {
-                let blame = blame::unlinked(module, &self.with.settings.plan_at(level), self.with.injector)?;
+                let blame = blame::unlinked(
+                    module,
+                    &self.with.settings.plan_at(level),
+                    self.with.injector,
+                )?;
                 Err(found(Kind::BuildFailed, Some(blame), Some(level), message))
             }
-            Err(Error::Internal { phase, message }) => {
-                Err(found(Kind::InternalError, Some(phase), Some(level), message))
-            }
+            Err(Error::Internal { phase, message }) => Err(found(
+                Kind::InternalError,
+                Some(phase),
+                Some(level),
+                message,
+            )),
             Err(error) => Err(Exit::Failed(error)),
         }
     }
 
     fn interpret(&self, module: &Module) -> Result<Execution, Exit> {
-        let options = vouch_interp::Options { max_steps: self.with.max_steps, ..Default::default() };
-        let execution = guarded(INTERPRETER, &self.source.name(), || vouch_interp::run(&[module], &options))?;
+        let options = vouch_interp::Options {
+            max_steps: self.with.max_steps,
+            ..Default::default()
+        };
+        let execution = guarded(INTERPRETER, &self.source.name(), || {
+            vouch_interp::run(&[module], &options)
+        })?;
         match &execution.outcome {
             Outcome::Undefined(undefined) => Err(skipped(Skip::Undefined, undefined)),
             _ => Ok(execution),
@@ -283,7 +381,11 @@ impl Trial<'_> {
     }
 
     /// Runs gcc's build to its end. If it has none but our most optimised build does, that too is a finding.
-    fn run_reference(&self, gcc: &Path, build: impl Fn(Level) -> Result<PathBuf, Exit>) -> Result<Behaviour, Exit> {
+    fn run_reference(
+        &self,
+        gcc: &Path,
+        build: impl Fn(Level) -> Result<PathBuf, Exit>,
+    ) -> Result<Behaviour, Exit> {
         let time = self.with.cpu_time;
         let first = self.bench.run(gcc, time)?;
         if first.ending.is_natural() {
@@ -299,7 +401,10 @@ impl Trial<'_> {
                 return Err(self.differed(None, Some(level), &patient, &ours));
             }
         }
-        Err(skipped(Skip::DoesNotEnd, format!("gcc's build was {}", first.ending)))
+        Err(skipped(
+            Skip::DoesNotEnd,
+            format!("gcc's build was {}", first.ending),
+        ))
     }
 
     /// Before a difference counts against us, gcc must say the same without optimising. That also shows whether its
@@ -308,9 +413,15 @@ impl Trial<'_> {
         if self.source.is_ir {
             return Ok(());
         }
-        let second = self.bench.run(&self.build_with_gcc("-O0")?, PATIENCE * self.with.cpu_time / 2)?;
+        let second = self.bench.run(
+            &self.build_with_gcc("-O0")?,
+            PATIENCE * self.with.cpu_time / 2,
+        )?;
         if !second.ending.is_natural() {
-            return Err(skipped(Skip::DoesNotEnd, format!("gcc's -O0 build was {}", second.ending)));
+            return Err(skipped(
+                Skip::DoesNotEnd,
+                format!("gcc's -O0 build was {}", second.ending),
+            ));
         }
         if !second.agrees_with(expected) {
             let detail = format!(
@@ -331,20 +442,44 @@ impl Trial<'_> {
         expected: &Behaviour,
         seen: &Behaviour,
     ) -> Exit {
-        let kind =
-            if [expected.ending, seen.ending].contains(&Ending::OutOfTime) { Kind::Hang } else { Kind::WrongResult };
-        let reference = if self.source.is_ir { INTERPRETER } else { "gcc" };
-        let tested = if self.with.cc.is_some() { "cc" } else { "vouch" };
+        let kind = if [expected.ending, seen.ending].contains(&Ending::OutOfTime) {
+            Kind::Hang
+        } else {
+            Kind::WrongResult
+        };
+        let reference = if self.source.is_ir {
+            INTERPRETER
+        } else {
+            "gcc"
+        };
+        let tested = if self.with.cc.is_some() {
+            "cc"
+        } else {
+            "vouch"
+        };
         let ours = level.map_or(INTERPRETER.into(), |level| format!("{tested} {level}"));
-        found(kind, blame, level, format!("{reference}: {}\n{ours}: {}", expected.beside(seen), seen.beside(expected)))
+        found(
+            kind,
+            blame,
+            level,
+            format!(
+                "{reference}: {}\n{ours}: {}",
+                expected.beside(seen),
+                seen.beside(expected)
+            ),
+        )
     }
 }
 
 impl std::fmt::Display for Finding {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{}", self.kind)?;
-        self.level.iter().try_for_each(|level| write!(f, " at {level}"))?;
-        self.blame.iter().try_for_each(|blame| write!(f, ", in {blame}"))
+        self.level
+            .iter()
+            .try_for_each(|level| write!(f, " at {level}"))?;
+        self.blame
+            .iter()
+            .try_for_each(|blame| write!(f, ", in {blame}"))
     }
 }
 
@@ -353,18 +488,27 @@ pub fn programs_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let mut programs = Vec::new();
     for path in paths {
         let known = programs.len();
-        for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
+        for entry in walkdir::WalkDir::new(path)
+            .follow_links(true)
+            .sort_by_file_name()
+        {
             let entry = entry.map_err(|error| match (error.path(), error.io_error()) {
                 (Some(path), Some(cause)) => Error::Usage(format!("{}: {cause}", path.display())),
                 _ => Error::Usage(error.to_string()),
             })?;
-            let is_source = entry.path().extension().is_some_and(|extension| extension == "c" || extension == "vir");
+            let is_source = entry
+                .path()
+                .extension()
+                .is_some_and(|extension| extension == "c" || extension == "vir");
             if !entry.file_type().is_dir() && (is_source || entry.depth() == 0) {
                 programs.push(entry.into_path());
             }
         }
         if programs.len() == known {
-            return Err(Error::Usage(format!("{} holds no .c or .vir file", path.display())));
+            return Err(Error::Usage(format!(
+                "{} holds no .c or .vir file",
+                path.display()
+            )));
         }
     }
     Ok(programs)

@@ -44,17 +44,28 @@ pub struct Loop {
 
 impl Evidence {
     /// `paths` are those of the refutation, if there was one. A proof is made again, to read its invariants.
-    pub(crate) fn new(validator: &Validator, pair: &Pair, verdict: &Verdict, paths: Option<Paths>) -> Evidence {
+    pub(crate) fn new(
+        validator: &Validator,
+        pair: &Pair,
+        verdict: &Verdict,
+        paths: Option<Paths>,
+    ) -> Evidence {
         let [old, new] = [pair.old, pair.new].map(Labels::new);
         let witness = pair.witness.filter(|_| *verdict == Verdict::Proved);
-        let find = |witness| vouch_smt::loop_invariants(pair.globals, pair.old, pair.new, witness, &validator.0);
-        let invariants = guarded("the validator", pair.name(), || witness.map(find)).ok().flatten();
+        let find = |witness| {
+            vouch_smt::loop_invariants(pair.globals, pair.old, pair.new, witness, &validator.0)
+        };
+        let invariants = guarded("the validator", pair.name(), || witness.map(find))
+            .ok()
+            .flatten();
         let loops = invariants.into_iter().flatten().map(|it| Loop {
             heads: [old.block(it.blocks.0), new.block(it.blocks.1)],
             unchanged: it.unchanged,
             statements: it.statements,
         });
-        let spell = |labels: &Labels, path: Vec<Block>| path.into_iter().map(|block| labels.block(block)).collect();
+        let spell = |labels: &Labels, path: Vec<Block>| {
+            path.into_iter().map(|block| labels.block(block)).collect()
+        };
         Evidence {
             loops: loops.collect(),
             paths: paths.map(|[before, after]| [spell(&old, before), spell(&new, after)]),

@@ -10,16 +10,23 @@ pub struct Injector<'a>(pub &'a [&'static Fault]);
 impl<'a> Injector<'a> {
     /// Refuses a fault whose pass will not run, since a clean result would then mislead.
     pub fn within(faults: &'a [&'static Fault], plan: &Plan) -> Result<Injector<'a>, Error> {
-        match faults.iter().find(|fault| plan.passes.iter().all(|pass| pass.name != fault.pass)) {
-            Some(fault) => {
-                Err(Error::Usage(format!("the fault {} is in {}, which would not run", fault.name, fault.pass)))
-            }
+        match faults
+            .iter()
+            .find(|fault| plan.passes.iter().all(|pass| pass.name != fault.pass))
+        {
+            Some(fault) => Err(Error::Usage(format!(
+                "the fault {} is in {}, which would not run",
+                fault.name, fault.pass
+            ))),
             None => Ok(Injector(faults)),
         }
     }
 
     pub fn plant_in_removal(self, pass: &Pass, module: &Module, removed: &mut Vec<Symbol>) {
-        self.0.iter().filter(|fault| fault.pass == pass.name).for_each(|fault| fault.plant_in_removal(module, removed));
+        self.0
+            .iter()
+            .filter(|fault| fault.pass == pass.name)
+            .for_each(|fault| fault.plant_in_removal(module, removed));
     }
 
     pub fn plant(self, step: &mut Step) {

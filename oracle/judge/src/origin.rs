@@ -11,13 +11,25 @@ pub(crate) struct Origin<'a> {
 
 impl<'a> Origin<'a> {
     pub fn new(files: &'a [String], declared: &'a Declared, function: &Function) -> Origin<'a> {
-        let name = |&param| function.vars[param].name.map(|name| function.names[name].text.to_string());
-        Origin { files, declared, params: function.params.iter().map(name).collect() }
+        let name = |&param| {
+            function.vars[param]
+                .name
+                .map(|name| function.names[name].text.to_string())
+        };
+        Origin {
+            files,
+            declared,
+            params: function.params.iter().map(name).collect(),
+        }
     }
 
     /// The name of a parameter of the signature.
     pub fn param(&self, index: usize) -> String {
-        self.params.get(index).cloned().flatten().unwrap_or_else(|| format!("arg{index}"))
+        self.params
+            .get(index)
+            .cloned()
+            .flatten()
+            .unwrap_or_else(|| format!("arg{index}"))
     }
 
     /// The message, after its place if it has one.

@@ -2,7 +2,8 @@
 
 use crate::refute::Effort;
 use crate::{
-    Error, Evidence, FunctionReport, History, Injector, Origin, Pair, PassResult, Report, Turn, Validator, Verdict,
+    Error, Evidence, FunctionReport, History, Injector, Origin, Pair, PassResult, Report, Turn,
+    Validator, Verdict,
 };
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -36,9 +37,17 @@ impl Notes {
 pub fn old_version<'a>(step: &Step<'a>) -> (Cow<'a, Function>, Vec<Symbol>) {
     if step.witness.entered.is_empty() {
         let overlaid = vouch_smt::with_overlays(step.globals, step.before, &step.witness.overlays);
-        return (overlaid.map_or(Cow::Borrowed(&**step.before), Cow::Owned), Vec::new());
+        return (
+            overlaid.map_or(Cow::Borrowed(&**step.before), Cow::Owned),
+            Vec::new(),
+        );
     }
-    let (whole, callees) = vouch_smt::with_entered_calls(step.globals, step.before, &step.witness.entered, step.bodies);
+    let (whole, callees) = vouch_smt::with_entered_calls(
+        step.globals,
+        step.before,
+        &step.witness.entered,
+        step.bodies,
+    );
     (Cow::Owned(whole), callees)
 }
 
@@ -69,8 +78,13 @@ impl<'a> Prover<'a> {
 
     /// Takes the module, which came from `file`, through the plan as far as the last pass to prove.
     pub fn prove(&self, module: &mut Module, plan: &Plan, file: &str) -> Result<Report, Error> {
-        let plan = if self.only.is_empty() { plan.clone() } else { plan.through(self.only)? };
-        let (files, declared) = (module.files.clone(), module.declared.clone());
+        let plan = if self.only.is_empty() {
+            plan.clone()
+        } else {
+            plan.through(self.only)?
+        };
+        let files = module.files.clone();
+        let declared = module.declared.clone();
         let origins = module
             .functions
             .iter()
@@ -78,26 +92,46 @@ impl<'a> Prover<'a> {
             .collect();
         let begin = |function: &Function| {
             let is_kept = (self.keeps_history)(module.name_of(function));
-            let history = is_kept.then(|| History { start: function.clone(), turns: Vec::new() });
-            FunctionReport { history, ..FunctionReport::new(module, function, file) }
+            let history = is_kept.then(|| History {
+                start: function.clone(),
+                turns: Vec::new(),
+            });
+            FunctionReport {
+                history,
+                ..FunctionReport::new(module, function, file)
+            }
         };
         let mut functions: Vec<_> = module.functions.iter().map(begin).collect();
-        let symbols: Vec<Symbol> = module.functions.iter().map(|function| function.symbol).collect();
-        let observer = ModuleProof { prover: self, file, origins, doubts: Mutex::default() };
+        let symbols: Vec<Symbol> = module
+            .functions
+            .iter()
+            .map(|function| function.symbol)
+            .collect();
+        let observer = ModuleProof {
+            prover: self,
+            file,
+            origins,
+            doubts: Mutex::default(),
+        };
         let mut notes = plan.run(module, &observer)?;
         pass_on_failures(&mut notes, &symbols, &module.globals);
         for (function, Notes { report, turns, .. }) in functions.iter_mut().zip(notes) {
-            (function.results, function.halted) = (report.results, report.halted);
+            function.results = report.results;
+            function.halted = report.halted;
             function.unproved_callee = report.unproved_callee;
             if let Some(history) = &mut function.history {
                 history.turns = turns;
             }
         }
         // A function that was removed before the passes to prove gave them nothing to do.
-        let mut is_left =
-            symbols.iter().map(|&symbol| module.globals.symbols[symbol].definition == Definition::Function);
+        let mut is_left = symbols
+            .iter()
+            .map(|&symbol| module.globals.symbols[symbol].definition == Definition::Function);
         functions.retain(|function| is_left.next() == Some(true) || !function.results.is_empty());
-        Ok(Report { functions, doubts: observer.doubts.into_inner().unwrap_or_default() })
+        Ok(Report {
+            functions,
+            doubts: observer.doubts.into_inner().unwrap_or_default(),
+        })
     }
 
     fn covers(&self, pass: &Pass) -> bool {
@@ -108,14 +142,24 @@ impl<'a> Prover<'a> {
 /// A function is no more proved than the bodies that were inlined into it.
 fn pass_on_failures(notes: &mut [Notes], symbols: &[Symbol], globals: &Globals) {
     let index_of: HashMap<Symbol, usize> = symbols.iter().copied().zip(0..).collect();
-    let entries = notes
-        .iter()
-        .enumerate()
-        .flat_map(|(caller, it)| it.callees.iter().map(move |&(at, callee)| (at, caller, callee)));
+    let entries = notes.iter().enumerate().flat_map(|(caller, it)| {
+        it.callees
+            .iter()
+            .map(move |&(at, callee)| (at, caller, callee))
+    });
     for (position, caller, callee) in entries.collect::<BTreeSet<_>>() {
-        if notes[index_of[&callee]].unproved_from.is_some_and(|failed| failed < position) {
-            let Notes { report, unproved_from, .. } = &mut notes[caller];
-            report.unproved_callee.get_or_insert_with(|| globals.symbols[callee].name.clone());
+        if notes[index_of[&callee]]
+            .unproved_from
+            .is_some_and(|failed| failed < position)
+        {
+            let Notes {
+                report,
+                unproved_from,
+                ..
+            } = &mut notes[caller];
+            report
+                .unproved_callee
+                .get_or_insert_with(|| globals.symbols[callee].name.clone());
             *unproved_from = Some(unproved_from.map_or(position, |own| own.min(position)));
         }
     }
@@ -133,71 +177,153 @@ impl Observer for ModuleProof<'_> {
 
     fn watches(&self, pass: &Pass) -> bool {
         // A callee's failures count against its callers, whether or not inlining is among the passes to prove.
-        self.prover.covers(pass) || self.prover.injector.watches(pass) || matches!(pass.run, Run::WithCallees(_))
+        self.prover.covers(pass)
+            || self.prover.injector.watches(pass)
+            || matches!(pass.run, Run::WithCallees(_))
     }
 
     fn observe(&self, mut step: Step, notes: &mut Notes) -> Result<Decision, Error> {
         let prover = self.prover;
         prover.injector.plant(&mut step);
         if !prover.covers(step.pass) {
-            notes.callees.extend(old_version(&step).1.into_iter().map(|callee| (step.position, callee)));
+            notes.callees.extend(
+                old_version(&step)
+                    .1
+                    .into_iter()
+                    .map(|callee| (step.position, callee)),
+            );
             return Ok(Decision::Continue);
         }
         let (old, callees) = old_version(&step);
-        let Step { pass, position, globals, before, after, witness, .. } = step;
+        let Step {
+            pass,
+            position,
+            globals,
+            before,
+            after,
+            witness,
+            ..
+        } = step;
         let changed = !before.same_code(after);
         let pair = Pair::of_pass(globals, &old, after, witness, &self.origins[&before.symbol]);
-        let is_same = if let Cow::Owned(old) = &old { old.same_code(after) } else { !changed };
+        let is_same = if let Cow::Owned(old) = &old {
+            old.same_code(after)
+        } else {
+            !changed
+        };
         if !is_same {
             (prover.progress)(self.file, pair.name(), pass.name);
         }
-        let (verdict, paths) = if is_same { (Verdict::Proved, None) } else { prover.validator.judge(&pair)? };
+        let (verdict, paths) = if is_same {
+            (Verdict::Proved, None)
+        } else {
+            prover.validator.judge(&pair)?
+        };
         if (prover.keeps_history)(pair.name()) {
-            let evidence =
-                if is_same { Evidence::default() } else { Evidence::new(&prover.validator, &pair, &verdict, paths) };
-            let (verdict, after) = (verdict.clone(), changed.then(|| after.clone()));
-            notes.turns.push(Turn { pass: pass.name, verdict, evidence, after, removes: false });
+            let evidence = if is_same {
+                Evidence::default()
+            } else {
+                Evidence::new(&prover.validator, &pair, &verdict, paths)
+            };
+            let verdict = verdict.clone();
+            let after = changed.then(|| after.clone());
+            notes.turns.push(Turn {
+                pass: pass.name,
+                verdict,
+                evidence,
+                after,
+                removes: false,
+            });
         }
         let decision = match verdict {
             Verdict::Unknown(_) if prover.undo_unknown && pass.optional => Decision::KeepBefore,
-            Verdict::Unknown(_) if vouch_ir::verify::function(after, globals).is_err() => Decision::Halt,
+            Verdict::Unknown(_) if vouch_ir::verify::function(after, globals).is_err() => {
+                Decision::Halt
+            }
             _ if !changed => Decision::Unchanged,
             _ => Decision::Continue,
         };
         let undone = decision == Decision::KeepBefore;
         notes.report.halted = decision == Decision::Halt;
-        notes.callees.extend(callees.into_iter().filter(|_| !undone).map(|callee| (position, callee)));
-        notes.record(position, PassResult { pass: pass.name, changed, verdict, undone });
+        notes.callees.extend(
+            callees
+                .into_iter()
+                .filter(|_| !undone)
+                .map(|callee| (position, callee)),
+        );
+        notes.record(
+            position,
+            PassResult {
+                pass: pass.name,
+                changed,
+                verdict,
+                undone,
+            },
+        );
         Ok(decision)
     }
 
     fn observe_removal(&self, removal: Removal, notes: &mut [&mut Notes]) -> Result<(), Error> {
-        let Removal { pass, position, module, removed } = removal;
-        self.prover.injector.observe_removal(Removal { pass, position, module, removed }, &mut [])?;
+        let Removal {
+            pass,
+            position,
+            module,
+            removed,
+        } = removal;
+        self.prover.injector.observe_removal(
+            Removal {
+                pass,
+                position,
+                module,
+                removed,
+            },
+            &mut [],
+        )?;
         if !self.prover.covers(pass) {
             return Ok(());
         }
         let missed = vouch_smt::missed_after_removal(module, removed);
-        let (globals, gone) = (&module.globals, removed.iter().copied().collect::<HashSet<Symbol>>());
+        let globals = &module.globals;
+        let gone = removed.iter().copied().collect::<HashSet<Symbol>>();
         let undone = self.prover.undo_unknown && missed != Missed::default();
         for (function, notes) in module.functions.iter().zip(notes) {
             let lost = missed.by_functions.get(&function.symbol);
             let origin = &self.origins[&function.symbol];
-            let verdict = lost.map_or(Verdict::Proved, |&lost| judge_loss(globals, function, lost, origin));
+            let verdict = lost.map_or(Verdict::Proved, |&lost| {
+                judge_loss(globals, function, lost, origin)
+            });
             let removes = gone.contains(&function.symbol);
             if (self.prover.keeps_history)(module.name_of(function)) {
-                let (verdict, evidence) = (verdict.clone(), Evidence::default());
-                notes.turns.push(Turn { pass: pass.name, verdict, evidence, after: None, removes });
+                let verdict = verdict.clone();
+                let evidence = Evidence::default();
+                notes.turns.push(Turn {
+                    pass: pass.name,
+                    verdict,
+                    evidence,
+                    after: None,
+                    removes,
+                });
             }
             let changed = lost.is_some() || removes;
-            notes.record(position, PassResult { pass: pass.name, changed, verdict, undone });
+            notes.record(
+                position,
+                PassResult {
+                    pass: pass.name,
+                    changed,
+                    verdict,
+                    undone,
+                },
+            );
         }
         if undone {
             removed.clear();
         } else if let Ok(mut doubts) = self.doubts.lock() {
             let name = |&symbol: &Symbol| &globals.symbols[symbol].name;
             doubts.extend(
-                missed.otherwise.iter().map(|it| format!("{} removed {}, which may be needed", pass.name, name(it))),
+                missed
+                    .otherwise
+                    .iter()
+                    .map(|it| format!("{} removed {}, which may be needed", pass.name, name(it))),
             );
         }
         Ok(())
@@ -206,8 +332,11 @@ impl Observer for ModuleProof<'_> {
 
 /// Looks for an input on which the function misses a definition that it can reach.
 fn judge_loss(globals: &Globals, function: &Function, lost: Symbol, origin: &Origin) -> Verdict {
-    let (reason, mut new_globals) =
-        (format!("it can reach {}, which was removed", globals.symbols[lost].name), globals.clone());
+    let reason = format!(
+        "it can reach {}, which was removed",
+        globals.symbols[lost].name
+    );
+    let mut new_globals = globals.clone();
     new_globals.undefine(&[lost]);
     let pair = Pair {
         globals,
@@ -234,12 +363,24 @@ mod tests {
     /// Both faults make this loop endless, which no replay can refute.
     fn build_with(fault: &str) -> (Report, vouch_interp::Outcome) {
         let bytes = b"int main(void) { int i = 0; while (i < 3) i++; return i; }".to_vec();
-        let source = Source { path: "count.c".into(), bytes, is_ir: false };
+        let source = Source {
+            path: "count.c".into(),
+            bytes,
+            is_ir: false,
+        };
         let mut module = source.translate(&Settings::default()).unwrap().result;
         let faults = [Fault::named(fault).unwrap()];
-        let prover = Prover { undo_unknown: true, ..Prover::new(&[], Injector(&faults)).unwrap() };
-        let report = prover.prove(&mut module, &Plan::new(Level::O2), "count.c").unwrap();
-        let options = vouch_interp::Options { max_steps: 10_000, ..Default::default() };
+        let prover = Prover {
+            undo_unknown: true,
+            ..Prover::new(&[], Injector(&faults)).unwrap()
+        };
+        let report = prover
+            .prove(&mut module, &Plan::new(Level::O2), "count.c")
+            .unwrap();
+        let options = vouch_interp::Options {
+            max_steps: 10_000,
+            ..Default::default()
+        };
         (report, vouch_interp::run(&[&module], &options).outcome)
     }
 

@@ -39,8 +39,17 @@ impl Record {
             kind: finding.kind,
             pass: finding.blame.map(Into::into),
             level: finding.level.map(|level| level.to_string()),
-            flags: comparison.flags.iter().map(|flag| absolute(flag).unwrap_or_else(|| flag.clone())).collect(),
-            faults: comparison.injector.0.iter().map(|fault| fault.name.into()).collect(),
+            flags: comparison
+                .flags
+                .iter()
+                .map(|flag| absolute(flag).unwrap_or_else(|| flag.clone()))
+                .collect(),
+            faults: comparison
+                .injector
+                .0
+                .iter()
+                .map(|fault| fault.name.into())
+                .collect(),
             cc: comparison.cc.cloned(),
             generator: None,
             seed: None,

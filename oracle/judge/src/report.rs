@@ -33,7 +33,10 @@ pub struct FunctionReport {
 
 impl FunctionReport {
     pub(crate) fn new(module: &Module, function: &Function, file: &str) -> FunctionReport {
-        let source = module.files.get(usize::from(function.loc.file)).filter(|_| function.loc.line != 0);
+        let source = module
+            .files
+            .get(usize::from(function.loc.file))
+            .filter(|_| function.loc.line != 0);
         FunctionReport {
             file: source.map_or(file, String::as_str).into(),
             name: module.name_of(function).into(),
@@ -45,20 +48,29 @@ impl FunctionReport {
 
     /// If no pass was checked, nothing was proved.
     pub fn is_proved(&self) -> bool {
-        !self.results.is_empty() && self.failures().next().is_none() && self.unproved_callee.is_none()
+        !self.results.is_empty()
+            && self.failures().next().is_none()
+            && self.unproved_callee.is_none()
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &PassResult> {
-        self.results.iter().filter(|result| result.verdict != Verdict::Proved)
+        self.results
+            .iter()
+            .filter(|result| result.verdict != Verdict::Proved)
     }
 
     pub(crate) fn record(&mut self, run: PassResult) {
-        let Some(earlier) = self.results.iter_mut().find(|result| result.pass == run.pass) else {
+        let Some(earlier) = self
+            .results
+            .iter_mut()
+            .find(|result| result.pass == run.pass)
+        else {
             return self.results.push(run);
         };
         earlier.changed |= run.changed;
         if run.verdict > earlier.verdict {
-            (earlier.verdict, earlier.undone) = (run.verdict, run.undone);
+            earlier.verdict = run.verdict;
+            earlier.undone = run.undone;
         }
     }
 }
@@ -80,7 +92,11 @@ pub struct Coverage(BTreeMap<(Option<usize>, &'static str), PassCounts>);
 
 impl Coverage {
     pub fn add(&mut self, report: &Report) {
-        for result in report.functions.iter().flat_map(|function| &function.results) {
+        for result in report
+            .functions
+            .iter()
+            .flat_map(|function| &function.results)
+        {
             let order = PASSES.iter().position(|pass| pass.name == result.pass);
             let counts = self.0.entry((order, result.pass)).or_default();
             counts.ran += 1;
@@ -114,11 +130,14 @@ impl Report {
     }
 
     pub fn failures(&self) -> impl Iterator<Item = (&FunctionReport, &PassResult)> {
-        self.functions.iter().flat_map(|function| function.failures().map(move |result| (function, result)))
+        self.functions
+            .iter()
+            .flat_map(|function| function.failures().map(move |result| (function, result)))
     }
 
     pub fn is_refuted(&self) -> bool {
-        self.failures().any(|(_, result)| matches!(result.verdict, Verdict::Refuted(_)))
+        self.failures()
+            .any(|(_, result)| matches!(result.verdict, Verdict::Refuted(_)))
     }
 
     pub fn is_proved(&self) -> bool {

@@ -31,11 +31,28 @@ struct Launch<'a> {
 /// # Safety
 /// `prepare` runs in the child, in our memory. It may only make system calls: no lock, allocation or panic.
 #[allow(unsafe_code)]
-pub unsafe fn spawn(command: &Command, streams: [&File; 3], prepare: &dyn Fn() -> io::Result<()>) -> io::Result<Pid> {
-    let words = [command.get_program()].into_iter().chain(command.get_args());
-    let (words, variables) = (words.map(c_string).collect::<io::Result<Vec<_>>>()?, environment(command)?);
-    let pointers = |strings: &[CString]| strings.iter().map(|it| it.as_ptr()).chain([ptr::null()]).collect();
-    let folder = c_string(command.get_current_dir().map_or(".".as_ref(), |folder| folder.as_os_str()))?;
+pub unsafe fn spawn(
+    command: &Command,
+    streams: [&File; 3],
+    prepare: &dyn Fn() -> io::Result<()>,
+) -> io::Result<Pid> {
+    let words = [command.get_program()]
+        .into_iter()
+        .chain(command.get_args());
+    let words = words.map(c_string).collect::<io::Result<Vec<_>>>()?;
+    let variables = environment(command)?;
+    let pointers = |strings: &[CString]| {
+        strings
+            .iter()
+            .map(|it| it.as_ptr())
+            .chain([ptr::null()])
+            .collect()
+    };
+    let folder = c_string(
+        command
+            .get_current_dir()
+            .map_or(".".as_ref(), |folder| folder.as_os_str()),
+    )?;
     let mut launch = Launch {
         arguments: pointers(&words),
         environment: pointers(&variables),
@@ -50,7 +67,9 @@ pub unsafe fn spawn(command: &Command, streams: [&File; 3], prepare: &dyn Fn() -
     // SAFETY: the stack and `launch` are the child's alone until `clone` returns, and by then it has left our memory.
     let id = unsafe { libc::clone(child, top.cast(), flags, (&raw mut launch).cast()) };
     let child = Pid::from_raw(id.max(0)).ok_or_else(io::Error::last_os_error)?;
-    let Some(failure) = launch.failure else { return Ok(child) };
+    let Some(failure) = launch.failure else {
+        return Ok(child);
+    };
     sys::waitpid(Some(child), WaitOptions::empty())?;
     Err(failure)
 }
@@ -62,11 +81,23 @@ extern "C" fn child(launch: *mut c_void) -> c_int {
         let launch = &mut *launch.cast::<Launch>();
         // Rust ignores it, and a program would inherit that.
         libc::signal(libc::SIGPIPE, libc::SIG_DFL);
-        let is_placed = launch.streams.iter().zip(0..).all(|(file, to)| libc::dup2(file.as_raw_fd(), to) >= 0)
+        let is_placed = launch
+            .streams
+            .iter()
+            .zip(0..)
+            .all(|(file, to)| libc::dup2(file.as_raw_fd(), to) >= 0)
             && libc::chdir(launch.folder.as_ptr()) == 0;
-        launch.failure = if is_placed { (launch.prepare)().err() } else { Some(io::Error::last_os_error()) };
+        launch.failure = if is_placed {
+            (launch.prepare)().err()
+        } else {
+            Some(io::Error::last_os_error())
+        };
         if launch.failure.is_none() {
-            libc::execvpe(launch.arguments[0], launch.arguments.as_ptr(), launch.environment.as_ptr());
+            libc::execvpe(
+                launch.arguments[0],
+                launch.arguments.as_ptr(),
+                launch.environment.as_ptr(),
+            );
             launch.failure = Some(io::Error::last_os_error());
         }
         libc::_exit(127)
@@ -81,7 +112,10 @@ fn environment(command: &Command) -> io::Result<Vec<CString>> {
             None => variables.remove(name),
         };
     }
-    variables.into_iter().map(|(name, value)| c_string(&[name, value].join(OsStr::new("=")))).collect()
+    variables
+        .into_iter()
+        .map(|(name, value)| c_string(&[name, value].join(OsStr::new("="))))
+        .collect()
 }
 
 fn c_string(text: &OsStr) -> io::Result<CString> {

@@ -51,42 +51,73 @@ impl Validator {
     pub(crate) fn judge(&self, pair: &Pair) -> Result<(Verdict, Option<Paths>), Error> {
         let failure = match self.prove(pair, &|| pair.sample(Effort::QUICK).is_some()) {
             Ok(Outcome::Proved) => return Ok((Verdict::Proved, None)),
-            Ok(Outcome::Unknown(Failure { cause: Cause::Clock, .. })) => {
+            Ok(Outcome::Unknown(Failure {
+                cause: Cause::Clock,
+                ..
+            })) => {
                 return Err(Error::OutOfTime(pair.name().into()));
             }
             Ok(Outcome::Unknown(failure)) => failure,
             Err(panic) => return Ok((Verdict::Unknown(panic.to_string()), None)),
         };
         if failure.cause == Cause::IllFormed {
-            return Ok((Verdict::Unknown(pair.origin.locate(failure.loc, &failure)), None));
+            return Ok((
+                Verdict::Unknown(pair.origin.locate(failure.loc, &failure)),
+                None,
+            ));
         }
         if let Some(reg) = crate::refute::lost_register(pair.old) {
             let name = reg.name();
-            let reason = format!("the old version reads {name} after it has been overwritten, so it is wrong already");
+            let reason = format!(
+                "the old version reads {name} after it has been overwritten, so it is wrong already"
+            );
             return Ok((Verdict::Unknown(reason), None));
         }
         let refute = || {
-            let input = pair.plain_sample(Effort::THOROUGH).or_else(|| pair.solve(&failure, &self.0))?;
+            let input = pair
+                .plain_sample(Effort::THOROUGH)
+                .or_else(|| pair.solve(&failure, &self.0))?;
             pair.counterexample(input, failure.loc)
         };
-        Ok(match guarded("the search for an input", pair.name(), refute) {
-            Ok(Some(Counterexample { story, paths })) => (Verdict::Refuted(story), Some(paths)),
-            Ok(None) => (Verdict::Unknown(pair.explain(&failure)), None),
-            Err(panic) => (Verdict::Unknown(format!("{}\n{panic}", pair.explain(&failure))), None),
-        })
+        Ok(
+            match guarded("the search for an input", pair.name(), refute) {
+                Ok(Some(Counterexample { story, paths })) => (Verdict::Refuted(story), Some(paths)),
+                Ok(None) => (Verdict::Unknown(pair.explain(&failure)), None),
+                Err(panic) => (
+                    Verdict::Unknown(format!("{}\n{panic}", pair.explain(&failure))),
+                    None,
+                ),
+            },
+        )
     }
 
     /// The validator's word alone. An error is a panic.
-    pub(crate) fn prove(&self, pair: &Pair, is_hopeless: &dyn Fn() -> bool) -> Result<Outcome, Error> {
-        let &Pair { globals, old, new, witness, .. } = pair;
+    pub(crate) fn prove(
+        &self,
+        pair: &Pair,
+        is_hopeless: &dyn Fn() -> bool,
+    ) -> Result<Outcome, Error> {
+        let &Pair {
+            globals,
+            old,
+            new,
+            witness,
+            ..
+        } = pair;
         guarded("the validator", pair.name(), || match witness {
-            Some(witness) => vouch_smt::prove_unless(globals, [old, new], witness, &self.0, is_hopeless),
+            Some(witness) => {
+                vouch_smt::prove_unless(globals, [old, new], witness, &self.0, is_hopeless)
+            }
             None => vouch_smt::prove_rewrite(globals, old, new, &self.0),
         })
     }
 
     pub fn solver_report(&self) -> String {
-        format!("solver calls: {}; cache hits: {}", self.0.solver.calls(), self.0.solver.cache_hits())
+        format!(
+            "solver calls: {}; cache hits: {}",
+            self.0.solver.calls(),
+            self.0.solver.cache_hits()
+        )
     }
 
     /// Writes each query that Z3 was asked as a script for any solver, and gives their number. A file is named after
@@ -95,7 +126,9 @@ impl Validator {
         std::fs::create_dir_all(folder).map_err(|cause| Error::io(folder, cause))?;
         let mut queries = self.0.solver.queries();
         // A query may have been asked again with a larger budget, and then a definite answer stands.
-        queries.sort_by_key(|(_, answer)| !matches!(answer, Answer::Satisfiable | Answer::Unsatisfiable));
+        queries.sort_by_key(|(_, answer)| {
+            !matches!(answer, Answer::Satisfiable | Answer::Unsatisfiable)
+        });
         let mut written = HashSet::new();
         for (query, answer) in queries.iter().filter(|(query, _)| written.insert(query)) {
             let status = match answer {
@@ -103,7 +136,11 @@ impl Validator {
                 Answer::Unsatisfiable => "unsat",
                 Answer::OutOfBudget | Answer::OutOfTime => "unknown",
             };
-            write_atomically(&script_path(folder, query), script(query, status).as_bytes(), Mode::Data)?;
+            write_atomically(
+                &script_path(folder, query),
+                script(query, status).as_bytes(),
+                Mode::Data,
+            )?;
         }
         Ok(written.len())
     }
@@ -115,13 +152,23 @@ fn script(query: &str, status: &str) -> String {
 
 /// It is named after the query. A file of that name which someone has edited stays, and the script gets a number.
 fn script_path(folder: &Path, query: &str) -> PathBuf {
-    let stem = format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(query));
-    let is_ours = |text: String| ["sat", "unsat", "unknown"].iter().any(|status| text == script(query, status));
+    let stem = format!(
+        "{:016x}",
+        BuildHasherDefault::<DefaultHasher>::new().hash_one(query)
+    );
+    let is_ours = |text: String| {
+        ["sat", "unsat", "unknown"]
+            .iter()
+            .any(|status| text == script(query, status))
+    };
     let is_free = |path: &PathBuf| match path.symlink_metadata() {
         Ok(metadata) => metadata.is_file() && std::fs::read_to_string(path).is_ok_and(is_ours),
         Err(_) => true,
     };
     let numbered = (2u64..).map(|number| format!("{stem}-{number}.smt2"));
     let names = std::iter::once(format!("{stem}.smt2")).chain(numbered);
-    names.map(|name| folder.join(name)).find(is_free).expect("the numbers do not end")
+    names
+        .map(|name| folder.join(name))
+        .find(is_free)
+        .expect("the numbers do not end")
 }

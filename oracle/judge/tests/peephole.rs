@@ -33,7 +33,8 @@ impl Writer {
             }
             Term::Op(ops, [a, b]) => {
                 let op = *self.rng.choice(ops).unwrap();
-                let (a, b) = (self.operand(*a, None), self.operand(*b, Some(op)));
+                let a = self.operand(*a, None);
+                let b = self.operand(*b, Some(op));
                 return self.define(format!("{op} {a}, {b}"));
             }
             Term::Branch(..) => panic!("a branch is only ever the root"),
@@ -41,8 +42,15 @@ impl Writer {
             Term::Computed(compute) => compute(self.constants),
             Term::Zero => 0,
         };
-        let is_held = user.and_then(RvOp::immediates).unwrap_or(0..=0).contains(&constant);
-        if is_held { constant.to_string() } else { self.define(format!("copy {constant}")) }
+        let is_held = user
+            .and_then(RvOp::immediates)
+            .unwrap_or(0..=0)
+            .contains(&constant);
+        if is_held {
+            constant.to_string()
+        } else {
+            self.define(format!("copy {constant}"))
+        }
     }
 
     fn module(&mut self, root: Term) -> Module {
@@ -53,8 +61,10 @@ impl Writer {
             }
             _ => format!("return {}", self.operand(root, None)),
         };
-        let source =
-            format!("vouch_ir 1\nfunction @f(i64 %x, i64 %y) -> i64 selected ssa {{\nentry:\n{}{end}\n}}", self.body);
+        let source = format!(
+            "vouch_ir 1\nfunction @f(i64 %x, i64 %y) -> i64 selected ssa {{\nentry:\n{}{end}\n}}",
+            self.body
+        );
         text::parse_module(source.as_bytes()).unwrap()
     }
 }
@@ -81,7 +91,9 @@ fn has_proper_shifts(term: Term, constants: Constants) -> bool {
         {
             false
         }
-        Term::Op(_, terms) | Term::Branch(_, terms) => terms.iter().all(|&term| has_proper_shifts(term, constants)),
+        Term::Op(_, terms) | Term::Branch(_, terms) => {
+            terms.iter().all(|&term| has_proper_shifts(term, constants))
+        }
         Term::Named(_, inner) => has_proper_shifts(*inner, constants),
         _ => true,
     }
@@ -91,22 +103,47 @@ fn has_proper_shifts(term: Term, constants: Constants) -> bool {
 fn every_rule_is_proved_and_applied() {
     let options = vouch_smt::Options::default();
     for rule in RULES {
-        let (mut rng, mut is_applied) = (Rng::with_seed(1), false);
-        let candidates = std::iter::repeat_with(|| [(); 3].map(|()| constant(&mut rng))).take(1_000_000);
-        let fit = |&constants: &Constants| has_proper_shifts(rule.from, constants) && (rule.applies)(constants);
+        let mut rng = Rng::with_seed(1);
+        let mut is_applied = false;
+        let candidates =
+            std::iter::repeat_with(|| [(); 3].map(|()| constant(&mut rng))).take(1_000_000);
+        let fit = |&constants: &Constants| {
+            has_proper_shifts(rule.from, constants) && (rule.applies)(constants)
+        };
         for (constants, seed) in candidates.filter(fit).take(SAMPLES).zip(0..) {
             let values = ["%x".into(), "%y".into()];
-            let mut writer = Writer { rng: Rng::with_seed(seed), constants, values, body: String::new() };
-            let (from, to) = (writer.module(rule.from), writer.module(rule.to));
-            let outcome =
-                vouch_smt::prove(&from.globals, &from.functions[0], &to.functions[0], &Witness::default(), &options);
+            let mut writer = Writer {
+                rng: Rng::with_seed(seed),
+                constants,
+                values,
+                body: String::new(),
+            };
+            let from = writer.module(rule.from);
+            let to = writer.module(rule.to);
+            let outcome = vouch_smt::prove(
+                &from.globals,
+                &from.functions[0],
+                &to.functions[0],
+                &Witness::default(),
+                &options,
+            );
             assert_eq!(outcome, Outcome::Proved, "{} on {constants:?}", rule.name);
 
             let mut rewritten = from.functions[0].clone();
             vouch_riscv::peephole::run(&mut rewritten, &Context::for_speed(&from.globals));
-            let outcome =
-                vouch_smt::prove(&from.globals, &from.functions[0], &rewritten, &Witness::default(), &options);
-            assert_eq!(outcome, Outcome::Proved, "the pass, for {} on {constants:?}", rule.name);
+            let outcome = vouch_smt::prove(
+                &from.globals,
+                &from.functions[0],
+                &rewritten,
+                &Witness::default(),
+                &options,
+            );
+            assert_eq!(
+                outcome,
+                Outcome::Proved,
+                "the pass, for {} on {constants:?}",
+                rule.name
+            );
             is_applied |= !rewritten.same_code(&from.functions[0]);
         }
         assert!(is_applied, "{} is never applied", rule.name);

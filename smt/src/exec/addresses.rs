@@ -34,7 +34,8 @@ impl Addresses {
     /// A term that equals `address` under the current facts.
     pub fn rewrite(&mut self, prover: &mut Prover, address: Term) -> Term {
         if self.indexed.0 != prover.facts.current() {
-            (self.by_simple_form, self.indexed) = (FxHashMap::default(), (prover.facts.current(), 0));
+            self.by_simple_form = FxHashMap::default();
+            self.indexed = (prover.facts.current(), 0);
         }
         for &base in &self.bases[std::mem::replace(&mut self.indexed.1, self.bases.len())..] {
             let simple = prover.simplify(base);
@@ -45,6 +46,8 @@ impl Addresses {
         let simple = prover.simplify(address);
         let (form, constant) = prover.terms.split_offset(simple);
         let known = form.and_then(|form| self.by_simple_form.get(&form));
-        known.map_or(address, |&(base, own)| prover.terms.offset(base, constant.wrapping_sub(own) as i64))
+        known.map_or(address, |&(base, own)| {
+            prover.terms.offset(base, constant.wrapping_sub(own) as i64)
+        })
     }
 }

@@ -46,8 +46,13 @@ impl Cells {
     }
 
     /// Those of the cells that have values.
-    pub fn select(&self, cells: impl IntoIterator<Item = Cell>) -> impl Iterator<Item = (Cell, Term)> {
-        cells.into_iter().filter_map(|cell| Some((cell, self.get(cell)?)))
+    pub fn select(
+        &self,
+        cells: impl IntoIterator<Item = Cell>,
+    ) -> impl Iterator<Item = (Cell, Term)> {
+        cells
+            .into_iter()
+            .filter_map(|cell| Some((cell, self.get(cell)?)))
     }
 
     pub fn all(&self) -> Snapshot {

@@ -58,20 +58,42 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(globals: &'a Globals, model: &'a Model<'a>, old_plan: &'a Plan, options: &'a Options) -> Context<'a> {
+    pub fn new(
+        globals: &'a Globals,
+        model: &'a Model<'a>,
+        old_plan: &'a Plan,
+        options: &'a Options,
+    ) -> Context<'a> {
         let describe = |(slot, slot_model): (Slot, &SlotModel)| {
-            let versions = || model.functions.iter().filter_map(|function| function.slots.get(slot));
+            let versions = || {
+                model
+                    .functions
+                    .iter()
+                    .filter_map(|function| function.slots.get(slot))
+            };
             let align = versions().next_back().map_or(1, |data| data.align);
             match *slot_model {
-                SlotModel::Shared { size, is_marked } => SlotObject { size, align, is_always_live: !is_marked },
+                SlotModel::Shared { size, is_marked } => SlotObject {
+                    size,
+                    align,
+                    is_always_live: !is_marked,
+                },
                 SlotModel::Private(_) => {
                     let size = versions().map(|data| data.size).min().unwrap_or(0);
-                    SlotObject { size, align, is_always_live: false }
+                    SlotObject {
+                        size,
+                        align,
+                        is_always_live: false,
+                    }
                 }
             }
         };
         let objects = Objects {
-            slots: (0..).map(Slot::from_u32).zip(&model.slots).map(describe).collect(),
+            slots: (0..)
+                .map(Slot::from_u32)
+                .zip(&model.slots)
+                .map(describe)
+                .collect(),
             stores_tags: model.has_tags,
             null_is_valid: model.functions[OLD].codegen.null_is_valid,
             ..Objects::new(globals)
@@ -83,7 +105,10 @@ impl<'a> Context<'a> {
             Some(frame) => terms.offset(entry_registers[Reg::SP.index()], frame.variadics),
             None => terms.fresh(64),
         };
-        let variadics = Value { bits, companion: model.has_tags.then(|| terms.any_object()) };
+        let variadics = Value {
+            bits,
+            companion: model.has_tags.then(|| terms.any_object()),
+        };
         Context {
             trail: None,
             prover: Prover::new(terms, options),
@@ -142,7 +167,9 @@ impl<'a> Context<'a> {
 
     /// The cells of all the words met so far, in order.
     pub fn word_cells(&self) -> impl Iterator<Item = (Cell, Word)> {
-        (self.model.first_word_cell.0..).map(Cell).zip(self.words.iter().copied())
+        (self.model.first_word_cell.0..)
+            .map(Cell)
+            .zip(self.words.iter().copied())
     }
 
     pub(super) fn note_stack_write(&mut self, side: usize, cell: Cell, at: (Block, usize)) {
@@ -158,7 +185,8 @@ impl<'a> Context<'a> {
     }
 
     pub(super) fn old_divisions(&mut self) -> &FxHashMap<Var, Division> {
-        self.old_divisions.get_or_insert_with(|| divisions(self.model.functions[OLD]))
+        self.old_divisions
+            .get_or_insert_with(|| divisions(self.model.functions[OLD]))
     }
 
     pub(super) fn old_value(&self, cell: Cell) -> Option<Term> {
@@ -168,18 +196,24 @@ impl<'a> Context<'a> {
     /// The value of `new`, written in terms of `old` as far as they are proved to agree. Keeping the two versions' terms
     /// identical like this keeps every later query small. `for_extension` is spent on the bits above a narrower `old`.
     pub fn reconcile(&mut self, old: Term, new: Term, for_extension: Effort) -> Term {
-        let (width, full_width) = (self.terms().width(old), self.terms().width(new));
+        let width = self.terms().width(old);
+        let full_width = self.terms().width(new);
         if old == new || width > full_width || (width == MEMORY) != (full_width == MEMORY) {
             return new;
         }
         if width == full_width {
-            return if self.follow_hint(old, new, Effort::Hunch) { old } else { new };
+            return if self.follow_hint(old, new, Effort::Hunch) {
+                old
+            } else {
+                new
+            };
         }
         let low = self.terms().truncate(new, width);
         if !self.follow_hint(old, low, Effort::Hunch) {
             return new;
         }
-        let [signed, unsigned] = [true, false].map(|is_signed| self.terms().extend(old, full_width, is_signed));
+        let [signed, unsigned] =
+            [true, false].map(|is_signed| self.terms().extend(old, full_width, is_signed));
         if new == signed || self.terms().significant_bits(new) <= width {
             return signed;
         }
@@ -191,12 +225,24 @@ impl<'a> Context<'a> {
             return self.terms().concat(high, old);
         }
         let is_open = for_extension > Effort::Glance;
-        let proved = [signed, unsigned].into_iter().find(|&wide| is_open && self.follow_hint(wide, new, for_extension));
-        proved.unwrap_or_else(|| if low == old { new } else { self.terms().concat(high, old) })
+        let proved = [signed, unsigned]
+            .into_iter()
+            .find(|&wide| is_open && self.follow_hint(wide, new, for_extension));
+        proved.unwrap_or_else(|| {
+            if low == old {
+                new
+            } else {
+                self.terms().concat(high, old)
+            }
+        })
     }
 
     fn follow_hint(&mut self, old: Term, new: Term, effort: Effort) -> bool {
-        let effort = if old != new && self.false_hints.contains(&[old, new]) { Effort::Glance } else { effort };
+        let effort = if old != new && self.false_hints.contains(&[old, new]) {
+            Effort::Glance
+        } else {
+            effort
+        };
         let are_equal = self.prover.equal(old, new, effort);
         if !are_equal {
             self.false_hints.insert([old, new]);
@@ -207,5 +253,9 @@ impl<'a> Context<'a> {
 
 /// Clearing a map takes time for all its capacity, so one that a long block has grown is replaced instead.
 fn reset<K, V>(map: &mut FxHashMap<K, V>) {
-    if map.capacity() > 256 { *map = FxHashMap::default() } else { map.clear() }
+    if map.capacity() > 256 {
+        *map = FxHashMap::default()
+    } else {
+        map.clear()
+    }
 }

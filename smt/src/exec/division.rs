@@ -22,9 +22,20 @@ pub fn divisions(function: &Function) -> FxHashMap<Var, Division> {
     use BinaryOp::*;
     let as_division = |inst: &Inst| match (inst.op, function.args(inst)) {
         (
-            Op::Binary { op: op @ (SDiv | UDiv | SRem | URem), .. },
+            Op::Binary {
+                op: op @ (SDiv | UDiv | SRem | URem),
+                ..
+            },
             &[Operand::Var(dividend), Operand::Const(ty, divisor)],
-        ) => Some((function.results(inst)[0], Division { op, ty, dividend, divisor })),
+        ) => Some((
+            function.results(inst)[0],
+            Division {
+                op,
+                ty,
+                dividend,
+                divisor,
+            },
+        )),
         _ => None,
     };
     function.insts().filter_map(as_division).collect()
@@ -42,7 +53,11 @@ struct Form {
 
 impl Form {
     fn linear(at_corners: [i128; CORNERS]) -> Form {
-        Form { at_corners, high: None, shift: 0 }
+        Form {
+            at_corners,
+            high: None,
+            shift: 0,
+        }
     }
 
     fn is_linear(&self) -> bool {
@@ -50,26 +65,48 @@ impl Form {
     }
 
     fn map(self, op: impl Fn(usize, i128) -> Option<i128>) -> Option<Form> {
-        let values: Vec<i128> = (0..CORNERS).map(|at| op(at, self.at_corners[at])).collect::<Option<_>>()?;
-        Some(Form { at_corners: values.try_into().ok()?, ..self })
+        let values: Vec<i128> = (0..CORNERS)
+            .map(|at| op(at, self.at_corners[at]))
+            .collect::<Option<_>>()?;
+        Some(Form {
+            at_corners: values.try_into().ok()?,
+            ..self
+        })
     }
 
     fn times(self, factor: i128) -> Option<Form> {
         // The negation of a floor is the floor of something else, with the same divisor.
-        let high = self.high.map(|(weight, source)| (weight * factor.signum(), source));
-        Form { high, ..self }
-            .map(|_, value| value.checked_mul(factor).filter(|_| self.is_linear() || factor.abs() == 1))
+        let high = self
+            .high
+            .map(|(weight, source)| (weight * factor.signum(), source));
+        Form { high, ..self }.map(|_, value| {
+            value
+                .checked_mul(factor)
+                .filter(|_| self.is_linear() || factor.abs() == 1)
+        })
     }
 
     fn plus(self, other: Form) -> Option<Form> {
-        let (shifted, whole) = if other.shift == 0 { (self, other) } else { (other, self) };
-        let scaled = whole.high.map(|(weight, source)| (weight << shifted.shift.min(2), source));
+        let (shifted, whole) = if other.shift == 0 {
+            (self, other)
+        } else {
+            (other, self)
+        };
+        let scaled = whole
+            .high
+            .map(|(weight, source)| (weight << shifted.shift.min(2), source));
         let high = match (shifted.high, scaled) {
-            (Some((a, source)), Some((b, same))) => Some((source == same).then_some((a + b, source))?),
+            (Some((a, source)), Some((b, same))) => {
+                Some((source == same).then_some((a + b, source))?)
+            }
             (a, b) => a.or(b),
         };
         let keeps_form = whole.shift == 0 && high.is_none_or(|(weight, _)| weight.abs() <= 1);
-        Form { high, ..shifted }.map(|at, value| value.checked_add(whole.at_corners[at]).filter(|_| keeps_form))
+        Form { high, ..shifted }.map(|at, value| {
+            value
+                .checked_add(whole.at_corners[at])
+                .filter(|_| keeps_form)
+        })
     }
 }
 
@@ -82,9 +119,21 @@ struct Region {
 impl Region {
     fn new(least: i128, most: i128, divisor: i128) -> Region {
         let last_row = most / divisor * divisor;
-        let corners = [least, divisor - 1, divisor, 2 * divisor - 1, last_row - divisor, last_row - 1, last_row, most];
+        let corners = [
+            least,
+            divisor - 1,
+            divisor,
+            2 * divisor - 1,
+            last_row - divisor,
+            last_row - 1,
+            last_row,
+            most,
+        ];
         let corners = corners.map(|magnitude| magnitude.clamp(least, most));
-        Region { quotients: corners.map(|it| it / divisor), remainders: corners.map(|it| it % divisor) }
+        Region {
+            quotients: corners.map(|it| it / divisor),
+            remainders: corners.map(|it| it % divisor),
+        }
     }
 
     /// The same values, known to be linear if they are constant or follow the quotient.
@@ -93,11 +142,23 @@ impl Region {
             let rest = |at: usize| form.at_corners[at].checked_sub(slope * self.quotients[at]);
             (0..CORNERS).all(|at| rest(at).is_some() && rest(at) == rest(0))
         };
-        if [0, 1, -1].into_iter().any(follows) { Form::linear(form.at_corners) } else { form }
+        if [0, 1, -1].into_iter().any(follows) {
+            Form::linear(form.at_corners)
+        } else {
+            form
+        }
     }
 
     fn shift_right(&self, form: Form, amount: u32) -> Option<Form> {
-        Some(self.straighten(Form { shift: form.shift + amount, ..form }.map(|_, value| Some(value >> amount))?))
+        Some(
+            self.straighten(
+                Form {
+                    shift: form.shift + amount,
+                    ..form
+                }
+                .map(|_, value| Some(value >> amount))?,
+            ),
+        )
     }
 
     /// The very integer that the low bits stand for.
@@ -116,31 +177,57 @@ impl Region {
         use BinaryOp::*;
         let args = function.args(inst);
         let form = |arg: &Operand| {
-            arg.as_var()
-                .map_or_else(|| Some(Form::linear([arg.as_signed()?.into(); CORNERS])), |var| forms.get(&var).copied())
+            arg.as_var().map_or_else(
+                || Some(Form::linear([arg.as_signed()?.into(); CORNERS])),
+                |var| forms.get(&var).copied(),
+            )
         };
-        let bits = function.type_of(*args.first()?).filter(|ty| ty.is_int())?.bits();
-        let (a, constant) = (form(&args[0])?, || args[1].as_signed().map(i128::from));
+        let bits = function
+            .type_of(*args.first()?)
+            .filter(|ty| ty.is_int())?
+            .bits();
+        let a = form(&args[0])?;
+        let constant = || args[1].as_signed().map(i128::from);
         let amount = || Some(constant()?.rem_euclid(bits.into()) as u32);
         match inst.op {
-            Op::Copy | Op::Unary { op: UnaryOp::Trunc, .. } => Some(a),
-            Op::Unary { op: op @ (UnaryOp::Sext | UnaryOp::Zext), .. } => self.read(a, bits, op == UnaryOp::Sext),
+            Op::Copy
+            | Op::Unary {
+                op: UnaryOp::Trunc, ..
+            } => Some(a),
+            Op::Unary {
+                op: op @ (UnaryOp::Sext | UnaryOp::Zext),
+                ..
+            } => self.read(a, bits, op == UnaryOp::Sext),
             Op::Binary { op: Add, .. } => a.plus(form(&args[1])?),
             Op::Binary { op: Sub, .. } => a.plus(form(&args[1])?.times(-1)?),
             Op::Binary { op: Mul, .. } => a.times(constant()?),
             Op::Binary { op: Shl, .. } => a.times(1 << amount()?),
-            Op::Binary { op: op @ (LShr | AShr), .. } => self.shift_right(self.read(a, bits, op == AShr)?, amount()?),
+            Op::Binary {
+                op: op @ (LShr | AShr),
+                ..
+            } => self.shift_right(self.read(a, bits, op == AShr)?, amount()?),
             Op::Binary { op: And, .. } => {
-                let kept = constant().filter(|&mask| mask > 0 && mask & (mask + 1) == 0)?.count_ones();
+                let kept = constant()
+                    .filter(|&mask| mask > 0 && mask & (mask + 1) == 0)?
+                    .count_ones();
                 self.read(a, kept, false)
             }
-            Op::Binary { op: op @ (SMulHigh | UMulHigh), .. } => {
-                let (a, factor) = (self.read(a, bits, op == SMulHigh).filter(Form::is_linear)?, constant()?);
+            Op::Binary {
+                op: op @ (SMulHigh | UMulHigh),
+                ..
+            } => {
+                let a = self.read(a, bits, op == SMulHigh).filter(Form::is_linear)?;
+                let factor = constant()?;
                 let high = a.map(|_, value| match op {
                     SMulHigh => Some((value * factor) >> bits),
-                    _ => Some(((value as u128 * factor.rem_euclid(1 << bits) as u128) >> bits) as i128),
+                    _ => Some(
+                        ((value as u128 * factor.rem_euclid(1 << bits) as u128) >> bits) as i128,
+                    ),
                 })?;
-                Some(self.straighten(Form { high: Some((1, position)), ..high }))
+                Some(self.straighten(Form {
+                    high: Some((1, position)),
+                    ..high
+                }))
             }
             _ => None,
         }
@@ -150,14 +237,21 @@ impl Region {
 impl Division {
     /// Whether the last of the instructions gives this division's result, whatever the dividend is before the first.
     pub fn is_done_by(&self, function: &Function, run: &[Inst]) -> bool {
-        let (bits, is_signed) = (self.ty.bits(), matches!(self.op, BinaryOp::SDiv | BinaryOp::SRem));
-        let divisor = if is_signed { crate::term::signed(bits, self.divisor).into() } else { i128::from(self.divisor) };
+        let bits = self.ty.bits();
+        let is_signed = matches!(self.op, BinaryOp::SDiv | BinaryOp::SRem);
+        let divisor = if is_signed {
+            crate::term::signed(bits, self.divisor).into()
+        } else {
+            i128::from(self.divisor)
+        };
         let largest = (1i128 << (bits - u32::from(is_signed))) - 1;
         let holds = |(sign, least, most): (i128, i128, i128)| {
             let region = Region::new(least, most, divisor.abs());
-            let dividends =
-                std::array::from_fn(|at| sign * (region.quotients[at] * divisor.abs() + region.remainders[at]));
-            let (mut forms, mut last) = (FxHashMap::from_iter([(self.dividend, Form::linear(dividends))]), None);
+            let dividends = std::array::from_fn(|at| {
+                sign * (region.quotients[at] * divisor.abs() + region.remainders[at])
+            });
+            let mut forms = FxHashMap::from_iter([(self.dividend, Form::linear(dividends))]);
+            let mut last = None;
             for (position, inst) in run.iter().enumerate() {
                 last = region.evaluate(function, (position, inst), &forms);
                 for &result in function.results(inst) {
@@ -166,8 +260,15 @@ impl Division {
                 }
             }
             let is_quotient = matches!(self.op, BinaryOp::SDiv | BinaryOp::UDiv);
-            let expected = dividends.map(|dividend| if is_quotient { dividend / divisor } else { dividend % divisor });
-            last.and_then(|form| region.read(form, bits, is_signed)).is_some_and(|form| form.at_corners == expected)
+            let expected = dividends.map(|dividend| {
+                if is_quotient {
+                    dividend / divisor
+                } else {
+                    dividend % divisor
+                }
+            });
+            last.and_then(|form| region.read(form, bits, is_signed))
+                .is_some_and(|form| form.at_corners == expected)
         };
         divisor.abs() > 1 && holds((1, 0, largest)) && (!is_signed || holds((-1, 1, largest + 1)))
     }
@@ -182,7 +283,8 @@ mod tests {
 
     /// Runs of the usual shapes, with random constants, on 8 bits.
     fn random_run(random: &mut fastrand::Rng, op: BinaryOp, divisor: i8) -> String {
-        let (magnitude, shift) = (i32::from(divisor).abs().max(1), random.i32(0..5));
+        let magnitude = i32::from(divisor).abs().max(1);
+        let shift = random.i32(0..5);
         let factor = ((256 << shift) / magnitude + random.i32(0..3)) as i8;
         let wide_factor = (65536 / magnitude + random.i32(-1..4)) as i16;
         let quotient = match random.u8(..6) {
@@ -209,7 +311,9 @@ mod tests {
             }
         };
         match op {
-            BinaryOp::SRem | BinaryOp::URem => format!("{quotient}|%p: i8 = mul %q, {magnitude}|%r: i8 = sub %x, %p"),
+            BinaryOp::SRem | BinaryOp::URem => {
+                format!("{quotient}|%p: i8 = mul %q, {magnitude}|%r: i8 = sub %x, %p")
+            }
             _ if random.bool() => format!("{quotient}|%r: i8 = sub 0, %q"),
             _ => format!("{quotient}|%r: i8 = copy %q"),
         }
@@ -217,26 +321,49 @@ mod tests {
 
     #[test]
     fn a_run_that_is_accepted_is_right_on_every_dividend() {
-        let (random, mut accepted) = (&mut fastrand::Rng::with_seed(0), 0);
+        let random = &mut fastrand::Rng::with_seed(0);
+        let mut accepted = 0;
         for _ in 0..40_000 {
-            let op = [BinaryOp::SDiv, BinaryOp::UDiv, BinaryOp::SRem, BinaryOp::URem][random.usize(..4)];
-            let divisor = if random.bool() { random.i8(-12..20) } else { random.i8(..) };
-            let text =
-                format!("vouch_ir 1|function @f(i8 %x) -> i8 {{|b0:|{}|return %r|}}", random_run(random, op, divisor));
+            let op = [
+                BinaryOp::SDiv,
+                BinaryOp::UDiv,
+                BinaryOp::SRem,
+                BinaryOp::URem,
+            ][random.usize(..4)];
+            let divisor = if random.bool() {
+                random.i8(-12..20)
+            } else {
+                random.i8(..)
+            };
+            let text = format!(
+                "vouch_ir 1|function @f(i8 %x) -> i8 {{|b0:|{}|return %r|}}",
+                random_run(random, op, divisor)
+            );
             let module = parse_module(text.replace('|', "\n").as_bytes()).unwrap();
             let function = &module.functions[0];
-            let (_, run) = function.blocks[function.entry()].insts.split_last().unwrap();
-            let division = Division { op, ty: Type::I8, dividend: function.params[0], divisor: (divisor as u8).into() };
+            let (_, run) = function.blocks[function.entry()]
+                .insts
+                .split_last()
+                .unwrap();
+            let division = Division {
+                op,
+                ty: Type::I8,
+                dividend: function.params[0],
+                divisor: (divisor as u8).into(),
+            };
             if !division.is_done_by(function, run) {
                 continue;
             }
             accepted += 1;
             let terms = &mut Terms::new(Objects::new(&module.globals), 0);
             for dividend in 0..256 {
-                let [dividend, divisor] = [dividend, division.divisor].map(|bits| terms.constant(8, bits));
-                let (mut values, mut last) = (FxHashMap::from_iter([(division.dividend, dividend)]), dividend);
+                let [dividend, divisor] =
+                    [dividend, division.divisor].map(|bits| terms.constant(8, bits));
+                let mut values = FxHashMap::from_iter([(division.dividend, dividend)]);
+                let mut last = dividend;
                 for inst in run {
-                    let (args, result) = (function.args(inst), function.results(inst)[0]);
+                    let args = function.args(inst);
+                    let result = function.results(inst)[0];
                     let [a, b] = [args[0], args[args.len() - 1]].map(|arg| match arg {
                         Operand::Const(ty, bits) => terms.constant(ty.bits(), bits),
                         _ => values[&arg.as_var().unwrap()],

@@ -8,8 +8,8 @@ use crate::model::{Cell, SlotModel};
 use crate::term::{MEMORY, TAG_BITS, Term, Terms};
 use std::sync::Arc;
 use vouch_ir::{
-    AbiValue, AtomicOp, Block, EntityRef, Extension, FloatEnvironment, InlineAsm, Inst, Op, Operand, Place, Reg,
-    RvLoad, Signature, StackOp, Stage, Type, Var,
+    AbiValue, AtomicOp, Block, EntityRef, Extension, FloatEnvironment, InlineAsm, Inst, Op,
+    Operand, Place, Reg, RvLoad, Signature, StackOp, Stage, Type, Var,
 };
 
 /// How a value sits in a register or a stack word.
@@ -29,25 +29,48 @@ enum Upper {
 
 impl Wire {
     fn loose(ty: Type) -> Wire {
-        Wire { ty, upper: Upper::Anything }
+        Wire {
+            ty,
+            upper: Upper::Anything,
+        }
     }
 
     /// As arithmetic leaves it.
     fn natural(ty: Type) -> Wire {
-        Wire { ty, upper: if ty == Type::F32 { Upper::NanBox } else { Upper::Sign } }
+        Wire {
+            ty,
+            upper: if ty == Type::F32 {
+                Upper::NanBox
+            } else {
+                Upper::Sign
+            },
+        }
     }
 
     pub fn of_load(op: RvLoad) -> Wire {
         let is_unsigned = matches!(op, RvLoad::Lbu | RvLoad::Lhu | RvLoad::Lwu);
-        if is_unsigned { Wire { ty: op.ty(), upper: Upper::Zero } } else { Wire::natural(op.ty()) }
+        if is_unsigned {
+            Wire {
+                ty: op.ty(),
+                upper: Upper::Zero,
+            }
+        } else {
+            Wire::natural(op.ty())
+        }
     }
 
     pub fn all(values: &[AbiValue], places: &[Place]) -> Vec<Wire> {
         let wire = |(value, place): (&AbiValue, &Place)| match (value.extension, place) {
             (_, Place::Reg(reg)) if reg.is_float() => Wire::natural(value.ty),
             (Extension::None, _) => Wire::loose(value.ty),
-            (Extension::Sign, _) => Wire { ty: value.ty, upper: Upper::Sign },
-            (Extension::Zero, _) => Wire { ty: value.ty, upper: Upper::Zero },
+            (Extension::Sign, _) => Wire {
+                ty: value.ty,
+                upper: Upper::Sign,
+            },
+            (Extension::Zero, _) => Wire {
+                ty: value.ty,
+                upper: Upper::Zero,
+            },
         };
         values.iter().zip(places).map(wire).collect()
     }
@@ -122,15 +145,21 @@ pub struct Supply {
 
 impl Context<'_> {
     pub fn supply(&mut self, count: usize, after: Option<Term>) -> Supply {
-        let (has_tags, terms) = (self.model.has_tags, self.terms());
-        let value = |_| Value { bits: terms.fresh(64), companion: has_tags.then(|| terms.fresh(TAG_BITS)) };
+        let has_tags = self.model.has_tags;
+        let terms = self.terms();
+        let value = |_| Value {
+            bits: terms.fresh(64),
+            companion: has_tags.then(|| terms.fresh(TAG_BITS)),
+        };
         let supply = Supply {
             values: (0..count).map(value).collect(),
             memory: terms.fresh(MEMORY),
             epoch: terms.fresh(64),
             after,
         };
-        self.trail.iter_mut().for_each(|trail| trail.supplies.push(supply.clone()));
+        self.trail
+            .iter_mut()
+            .for_each(|trail| trail.supplies.push(supply.clone()));
         supply
     }
 }
@@ -142,7 +171,8 @@ impl Executor<'_> {
 
     /// The bits of an outgoing value that the other end may rely on.
     fn send(&self, cx: &mut Context, value: Value, wire: Wire) -> Value {
-        let (widens, terms) = (cx.model.widens(), cx.terms());
+        let widens = cx.model.widens();
+        let terms = cx.terms();
         match (self.is_machine(), wire.upper) {
             (true, Upper::Anything) => terms.truncate(value.bits, wire.ty.bits()).into(),
             (false, Upper::Sign | Upper::Zero | Upper::NanBox) if widens => {
@@ -176,23 +206,36 @@ impl Executor<'_> {
     pub fn enter_function(&mut self, cx: &mut Context, supply: &Supply) -> Flow {
         self.take_world(cx, supply);
         self.enter_frame(cx);
-        let (signature, model) = (&self.function.signature, cx.model);
+        let signature = &self.function.signature;
+        let model = cx.model;
         let places = signature.param_places().0;
-        for (index, wire) in Wire::all(&signature.params, &places).into_iter().enumerate() {
+        for (index, wire) in Wire::all(&signature.params, &places)
+            .into_iter()
+            .enumerate()
+        {
             let value = self.receive(cx, supply.values[index], wire);
             match places[index] {
-                Place::Reg(reg) if self.function.stage >= Stage::Allocated => self.write(cx, reg.var(), value)?,
+                Place::Reg(reg) if self.function.stage >= Stage::Allocated => {
+                    self.write(cx, reg.var(), value)?
+                }
                 Place::Stack(offset) if self.is_framed() => {
-                    self.cells.set(cx.word_cell(Word::Frame(offset.into())), value.bits);
+                    self.cells
+                        .set(cx.word_cell(Word::Frame(offset.into())), value.bits);
                 }
                 _ => self.write(cx, self.function.params[index], value)?,
             }
         }
         for slot in &model.slots {
-            let SlotModel::Private(private) = slot else { continue };
-            private.pieces.iter().for_each(|piece| self.renew_piece(cx, private, piece, 0));
+            let SlotModel::Private(private) = slot else {
+                continue;
+            };
+            private
+                .pieces
+                .iter()
+                .for_each(|piece| self.renew_piece(cx, private, piece, 0));
             if let Some(cell) = private.liveness {
-                self.cells.set(cell, cx.terms().truth(!private.marked[self.side]));
+                self.cells
+                    .set(cell, cx.terms().truth(!private.marked[self.side]));
             }
         }
         Ok(())
@@ -217,19 +260,40 @@ impl Executor<'_> {
             };
             self.send(cx, value, wire)
         };
-        Wire::all(values, places).into_iter().enumerate().map(send).collect()
+        Wire::all(values, places)
+            .into_iter()
+            .enumerate()
+            .map(send)
+            .collect()
     }
 
-    fn send_operand(&mut self, cx: &mut Context, operand: Operand, wire: impl Fn(Type) -> Wire) -> Value {
-        let (value, ty) = (self.operand(cx, operand), self.function.type_of(operand));
-        self.send(cx, value, wire(ty.expect("the verifier has checked the operands")))
+    fn send_operand(
+        &mut self,
+        cx: &mut Context,
+        operand: Operand,
+        wire: impl Fn(Type) -> Wire,
+    ) -> Value {
+        let value = self.operand(cx, operand);
+        let ty = self.function.type_of(operand);
+        self.send(
+            cx,
+            value,
+            wire(ty.expect("the verifier has checked the operands")),
+        )
     }
 
     /// The event or return that execution has stopped at.
     pub fn event(&mut self, cx: &mut Context) -> Flow<Event> {
-        let (function, inst) = (self.function, self.inst());
+        let function = self.function;
+        let inst = self.inst();
         let args = function.args(inst);
-        let typed_results = || function.results(inst).iter().map(|&var| Wire::loose(function.vars[var].ty)).collect();
+        let typed_results = || {
+            function
+                .results(inst)
+                .iter()
+                .map(|&var| Wire::loose(function.vars[var].ty))
+                .collect()
+        };
         if inst.op != Op::Return {
             self.expose_frame(cx)?;
         }
@@ -251,25 +315,53 @@ impl Executor<'_> {
             }
             Op::Atomic { op, ty } => {
                 let mut operands = vec![self.operand(cx, args[0])];
-                operands.extend(args[1..].iter().map(|&arg| self.send_operand(cx, arg, |_| Wire::loose(ty))));
-                (EventKind::Atomic(op, ty.bytes()), operands, vec![Wire::natural(ty); function.results(inst).len()])
+                operands.extend(
+                    args[1..]
+                        .iter()
+                        .map(|&arg| self.send_operand(cx, arg, |_| Wire::loose(ty))),
+                );
+                (
+                    EventKind::Atomic(op, ty.bytes()),
+                    operands,
+                    vec![Wire::natural(ty); function.results(inst).len()],
+                )
             }
             Op::Asm(asm) => {
-                let operands = args.iter().map(|&arg| self.send_operand(cx, arg, Wire::natural)).collect();
-                (EventKind::Asm(function.asms[asm].clone()), operands, typed_results())
+                let operands = args
+                    .iter()
+                    .map(|&arg| self.send_operand(cx, arg, Wire::natural))
+                    .collect();
+                (
+                    EventKind::Asm(function.asms[asm].clone()),
+                    operands,
+                    typed_results(),
+                )
             }
             Op::Stack(op) => {
                 self.prepare_stack_op(cx, op)?;
-                (EventKind::Stack(op), args.iter().map(|&arg| self.operand(cx, arg)).collect(), typed_results())
+                (
+                    EventKind::Stack(op),
+                    args.iter().map(|&arg| self.operand(cx, arg)).collect(),
+                    typed_results(),
+                )
             }
             Op::Fence => (EventKind::Fence, Vec::new(), Vec::new()),
             Op::Trap => (EventKind::Trap, Vec::new(), Vec::new()),
             op => unreachable!("{op:?} is no event"),
         };
-        Ok(Event { kind, operands, results })
+        Ok(Event {
+            kind,
+            operands,
+            results,
+        })
     }
 
-    fn call(&mut self, cx: &mut Context, signature: &Arc<Signature>, args: &[Operand]) -> Flow<Event> {
+    fn call(
+        &mut self,
+        cx: &mut Context,
+        signature: &Arc<Signature>,
+        args: &[Operand],
+    ) -> Flow<Event> {
         let (places, used) = signature.param_places();
         match self.function.is_tail_call(self.at.0, self.at.1) {
             true => self.prepare_tail_call(cx, used.stack_bytes)?,
@@ -278,13 +370,20 @@ impl Executor<'_> {
         let mut operands = vec![self.operand(cx, args[0])];
         operands.extend(self.send_by_abi(cx, &args[1..], &signature.params, &places));
         let results = Wire::all(&signature.results, &signature.result_places());
-        Ok(Event { kind: EventKind::Call(signature.clone()), operands, results })
+        Ok(Event {
+            kind: EventKind::Call(signature.clone()),
+            operands,
+            results,
+        })
     }
 
     fn volatile_access(&mut self, cx: &mut Context, inst: &Inst) -> Flow<Event> {
-        let (ty, args) = (self.accessed_type(inst), self.function.args(inst));
+        let ty = self.accessed_type(inst);
+        let args = self.function.args(inst);
         if ty == Type::F128 {
-            return Err(super::Halt::Failed(self.failure(crate::Cause::Unmodelled, "a volatile access to an f128")));
+            return Err(super::Halt::Failed(
+                self.failure(crate::Cause::Unmodelled, "a volatile access to an f128"),
+            ));
         }
         let mut operands = vec![self.address(cx, inst)];
         self.require_alignment(cx, operands[0].bits)?;
@@ -296,7 +395,11 @@ impl Executor<'_> {
                 (EventKind::VolatileStore(ty.bytes()), Vec::new())
             }
         };
-        Ok(Event { kind, operands, results })
+        Ok(Event {
+            kind,
+            operands,
+            results,
+        })
     }
 
     /// Goes past the event, which has been matched.
@@ -306,19 +409,31 @@ impl Executor<'_> {
         self.clobber(cx, inst);
         if self.function.is_tail_call(self.at.0, self.at.1) {
             // The callee has returned to where `ra` pointed.
-            self.cells.set(Cell::of(Reg::RA.var()), cx.entry_register(Reg::RA));
+            self.cells
+                .set(Cell::of(Reg::RA.var()), cx.entry_register(Reg::RA));
         }
         let mut results: Vec<Var> = self.function.results(inst).to_vec();
         match &event.kind {
             EventKind::Call(signature) if self.function.stage >= Stage::Allocated => {
-                let as_var = |place: Place| if let Place::Reg(reg) = place { Some(reg.var()) } else { None };
-                results = signature.result_places().into_iter().filter_map(as_var).collect();
+                let as_var = |place: Place| {
+                    if let Place::Reg(reg) = place {
+                        Some(reg.var())
+                    } else {
+                        None
+                    }
+                };
+                results = signature
+                    .result_places()
+                    .into_iter()
+                    .filter_map(as_var)
+                    .collect();
                 if signature.returns_twice {
                     self.forget_later_writes(cx);
                 }
             }
             EventKind::Stack(StackOp::Allocate | StackOp::Restore) if self.is_framed() => {
-                self.cells.set(Cell::of(Reg::SP.var()), cx.terms().fresh(64));
+                self.cells
+                    .set(Cell::of(Reg::SP.var()), cx.terms().fresh(64));
             }
             _ => {}
         }
@@ -337,7 +452,11 @@ impl Executor<'_> {
         let mut later_from = vec![usize::MAX; function.blocks.len()];
         let mut pending: Vec<Block> = Vec::new();
         for &block in &function.layout {
-            if let Some(index) = function.blocks[block].insts.iter().position(|inst| function.returns_twice(inst)) {
+            if let Some(index) = function.blocks[block]
+                .insts
+                .iter()
+                .position(|inst| function.returns_twice(inst))
+            {
                 later_from[block.index()] = index;
                 pending.extend(function.successors(block));
             }

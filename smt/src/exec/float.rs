@@ -17,7 +17,9 @@ impl Operation {
             Operation::Compare(Cond::FEq | Cond::FNe, ty) => (FloatOp::Eq, ty),
             Operation::Compare(Cond::FLt | Cond::FLe, ty) => (FloatOp::Lt, ty),
             // A wider float holds every integer exactly.
-            Operation::Unary(UnaryOp::SIntToFloat | UnaryOp::UIntToFloat, from, to) if from.bits() < to.bits() => {
+            Operation::Unary(UnaryOp::SIntToFloat | UnaryOp::UIntToFloat, from, to)
+                if from.bits() < to.bits() =>
+            {
                 return None;
             }
             Operation::Unary(op, from, to) => return super::generic::conversion(op, from, to),
@@ -29,17 +31,27 @@ impl Operation {
 
 impl Executor<'_> {
     /// Runs any operation that only computes. One of a single operand has it twice.
-    pub(super) fn operate(&mut self, cx: &mut Context, operation: Operation, operands: [Term; 2]) -> Flow<Term> {
+    pub(super) fn operate(
+        &mut self,
+        cx: &mut Context,
+        operation: Operation,
+        operands: [Term; 2],
+    ) -> Flow<Term> {
         let value = operation.value(cx.terms(), operands);
-        let Some((op, format)) = operation.raises_as() else { return Ok(value) };
+        let Some((op, format)) = operation.raises_as() else {
+            return Ok(value);
+        };
         let width = cx.terms().width(value);
         // A conversion raises other flags for another width of integer.
         let run = |cx: &mut Context, aspect: Aspect, bits: u32, environment: Term| {
             let operands = match op {
-                FloatOp::ToSigned | FloatOp::ToUnsigned => [operands[0], cx.terms().constant(8, width.into())],
+                FloatOp::ToSigned | FloatOp::ToUnsigned => {
+                    [operands[0], cx.terms().constant(8, width.into())]
+                }
                 _ => operands,
             };
-            cx.terms().float_run(op, format, aspect, bits, operands, environment)
+            cx.terms()
+                .float_run(op, format, aspect, bits, operands, environment)
         };
         match cx.model.float_environment() {
             FloatEnvironment::Ignored => Ok(value),
@@ -51,7 +63,10 @@ impl Executor<'_> {
             }
             FloatEnvironment::Accessed => {
                 let environment = self.cell(cx, Cell::FLOAT_ENVIRONMENT, 64);
-                self.cells.set(Cell::FLOAT_ENVIRONMENT, run(cx, Aspect::Environment, 64, environment));
+                self.cells.set(
+                    Cell::FLOAT_ENVIRONMENT,
+                    run(cx, Aspect::Environment, 64, environment),
+                );
                 if !op.rounds() {
                     return Ok(value);
                 }

@@ -43,7 +43,12 @@ fn whole(terms: &mut Terms, value: Value, ty: Type) -> Term {
 }
 
 fn halves(terms: &Terms, term: Term) -> Value {
-    terms.matches(term, Kind::Pair).map_or(term.into(), |[high, low]| Value { bits: low, companion: Some(high) })
+    terms
+        .matches(term, Kind::Pair)
+        .map_or(term.into(), |[high, low]| Value {
+            bits: low,
+            companion: Some(high),
+        })
 }
 
 pub fn binary(terms: &mut Terms, op: BinaryOp, ty: Type, a: Term, b: Term) -> Term {
@@ -85,7 +90,9 @@ fn violation(terms: &mut Terms, op: BinaryOp, a: Term, b: Term) -> Term {
         BinaryOp::Mul => terms.overflows(Kind::MulOverflows, a, b),
         BinaryOp::UDiv | BinaryOp::URem => equals(b, 0),
         BinaryOp::SDiv | BinaryOp::SRem => {
-            let (by_zero, smallest, by_minus_one) = (equals(b, 0), equals(a, 1 << (width - 1)), equals(b, u64::MAX));
+            let by_zero = equals(b, 0);
+            let smallest = equals(a, 1 << (width - 1));
+            let by_minus_one = equals(b, u64::MAX);
             let overflows = terms.and(smallest, by_minus_one);
             terms.or(by_zero, overflows)
         }
@@ -111,7 +118,11 @@ pub fn compare(terms: &mut Terms, cond: Cond, ty: Type, a: Term, b: Term) -> Ter
             terms.or(less, equal)
         }
     };
-    if matches!(cond, Cond::Ne | Cond::FNe) { terms.not(holds) } else { holds }
+    if matches!(cond, Cond::Ne | Cond::FNe) {
+        terms.not(holds)
+    } else {
+        holds
+    }
 }
 
 /// The float function that a unary operation is, unless it only moves bits.
@@ -122,7 +133,10 @@ pub fn conversion(op: UnaryOp, from: Type, to: Type) -> Option<(FloatOp, Format)
         UnaryOp::FloatToSInt => (FloatOp::ToSigned, from),
         UnaryOp::FloatToUInt => (FloatOp::ToUnsigned, from),
         UnaryOp::FSqrt => (FloatOp::Sqrt, from),
-        UnaryOp::FloatResize => ([FloatOp::ToSingle, FloatOp::ToDouble, FloatOp::ToQuad][format_of(to) as usize], from),
+        UnaryOp::FloatResize => (
+            [FloatOp::ToSingle, FloatOp::ToDouble, FloatOp::ToQuad][format_of(to) as usize],
+            from,
+        ),
         _ => return None,
     };
     Some((function, format_of(float)))
@@ -151,7 +165,11 @@ pub fn unary(terms: &mut Terms, op: UnaryOp, from: Type, to: Type, a: Term) -> T
         }
         UnaryOp::FNeg | UnaryOp::FAbs => {
             let magnitude = mask(from.bits() - 1);
-            let (kind, bits) = if op == UnaryOp::FAbs { (Kind::And, magnitude) } else { (Kind::Xor, !magnitude) };
+            let (kind, bits) = if op == UnaryOp::FAbs {
+                (Kind::And, magnitude)
+            } else {
+                (Kind::Xor, !magnitude)
+            };
             let bits = terms.constant(from.bits(), bits);
             terms.bitwise(kind, a, bits)
         }
@@ -172,26 +190,47 @@ fn fits(terms: &mut Terms, op: UnaryOp, from: Type, to: Type, a: Term) -> Term {
 impl Executor<'_> {
     /// The value of the instruction in hand as a division, if the old version's namesake is one and this ends a run of
     /// instructions that does the same.
-    pub(super) fn as_division(&mut self, cx: &mut Context, result: Var, computed: Term) -> Option<Term> {
+    pub(super) fn as_division(
+        &mut self,
+        cx: &mut Context,
+        result: Var,
+        computed: Term,
+    ) -> Option<Term> {
         const LONGEST_RUN: usize = 14;
-        cx.old_value(Cell::of(result)).filter(|&old| self.side == NEW && old != computed)?;
-        let (function, (block, last), division) = (self.function, self.at, *cx.old_divisions().get(&result)?);
-        let is_typed_alike = |var: Var| function.vars.get(var).is_some_and(|data| data.ty == division.ty);
+        cx.old_value(Cell::of(result))
+            .filter(|&old| self.side == NEW && old != computed)?;
+        let function = self.function;
+        let (block, last) = self.at;
+        let division = *cx.old_divisions().get(&result)?;
+        let is_typed_alike = |var: Var| {
+            function
+                .vars
+                .get(var)
+                .is_some_and(|data| data.ty == division.ty)
+        };
         let dividend = self
             .cells
             .get(Cell::of(division.dividend))
             .filter(|_| is_typed_alike(division.dividend) && is_typed_alike(result))?;
         let latest = &function.blocks[block].insts[last.saturating_sub(LONGEST_RUN)..=last];
-        let run = latest.rsplit(|inst| function.results(inst).contains(&division.dividend)).next()?;
+        let run = latest
+            .rsplit(|inst| function.results(inst).contains(&division.dividend))
+            .next()?;
         let divisor = cx.terms().constant(division.ty.bits(), division.divisor);
-        division.is_done_by(function, run).then(|| binary(cx.terms(), division.op, division.ty, dividend, divisor))
+        division
+            .is_done_by(function, run)
+            .then(|| binary(cx.terms(), division.op, division.ty, dividend, divisor))
     }
 
     pub(super) fn compute_generic(&mut self, cx: &mut Context, inst: &Inst) -> Flow<Value> {
         let args = self.function.args(inst);
         let to = self.function.vars[self.function.results(inst)[0]].ty;
-        let from = self.function.type_of(args[0]).expect("the verifier has checked the operands");
-        let (first, last) = (self.operand(cx, args[0]), self.operand(cx, args[args.len() - 1]));
+        let from = self
+            .function
+            .type_of(args[0])
+            .expect("the verifier has checked the operands");
+        let first = self.operand(cx, args[0]);
+        let last = self.operand(cx, args[args.len() - 1]);
         let result = match inst.op {
             Op::Binary { op, strict } => {
                 let [a, b] = [first, last].map(|value| whole(cx.terms(), value, from));
@@ -201,7 +240,14 @@ impl Executor<'_> {
                     let condition = cx.terms().not(violated);
                     self.require(cx, condition, "a strict operation is defined")?;
                     if matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul) {
-                        cx.prover.note_exact(result, Exact { condition, op, operands: [a, b] });
+                        cx.prover.note_exact(
+                            result,
+                            Exact {
+                                condition,
+                                op,
+                                operands: [a, b],
+                            },
+                        );
                     }
                 }
                 result
@@ -213,7 +259,10 @@ impl Executor<'_> {
                     self.require(cx, is_defined, "a strict conversion is defined")?;
                 }
                 if op == UnaryOp::IntToPtr {
-                    return Ok(Value { bits: a, companion: cx.model.has_tags.then(|| cx.terms().any_object()) });
+                    return Ok(Value {
+                        bits: a,
+                        companion: cx.model.has_tags.then(|| cx.terms().any_object()),
+                    });
                 }
                 self.operate(cx, Operation::Unary(op, from, to), [a; 2])?
             }
@@ -223,12 +272,24 @@ impl Executor<'_> {
                 cx.terms().extend(holds, to.bits(), false)
             }
             Op::Select => {
-                let (then, terms) = (self.operand(cx, args[1]), cx.terms());
+                let then = self.operand(cx, args[1]);
+                let terms = cx.terms();
                 let condition = terms.is_non_zero(first.bits);
-                let companion = then.companion.zip(last.companion).map(|(a, b)| terms.ite(condition, a, b));
-                return Ok(Value { bits: terms.ite(condition, then.bits, last.bits), companion });
+                let companion = then
+                    .companion
+                    .zip(last.companion)
+                    .map(|(a, b)| terms.ite(condition, a, b));
+                return Ok(Value {
+                    bits: terms.ite(condition, then.bits, last.bits),
+                    companion,
+                });
             }
-            Op::PtrAdd => return Ok(Value { bits: cx.terms().add(first.bits, last.bits), ..first }),
+            Op::PtrAdd => {
+                return Ok(Value {
+                    bits: cx.terms().add(first.bits, last.bits),
+                    ..first
+                });
+            }
             Op::JoinF128 => cx.terms().pair(last.bits, first.bits),
             op => unreachable!("{op:?} does more than compute"),
         };

@@ -17,16 +17,28 @@ impl Executor<'_> {
         self.prepare_call(cx, 0)?;
         let signature = helper.signature();
         let mut values: SmallVec<[Term; 4]> = SmallVec::new();
-        for (&arg, wire) in args.iter().zip(Wire::all(&signature.params, &signature.param_places().0)) {
+        for (&arg, wire) in args
+            .iter()
+            .zip(Wire::all(&signature.params, &signature.param_places().0))
+        {
             let register = self.bits(cx, arg);
-            let (value, proper) = (cx.terms().truncate(register, wire.ty.bits()), wire.register(cx.terms(), register));
+            let value = cx.terms().truncate(register, wire.ty.bits());
+            let proper = wire.register(cx.terms(), register);
             let is_proper = cx.terms().eq(register, proper);
-            self.require(cx, is_proper, "a helper's argument is extended as the ABI demands")?;
+            self.require(
+                cx,
+                is_proper,
+                "a helper's argument is extended as the ABI demands",
+            )?;
             values.push(value);
         }
         if matches!(helper, Helper::MemCopy | Helper::MemSet) {
             let copies = helper == Helper::MemCopy;
-            let source = if copies { values[1] } else { cx.terms().truncate(values[1], 8) };
+            let source = if copies {
+                values[1]
+            } else {
+                cx.terms().truncate(values[1], 8)
+            };
             self.write_block(cx, copies, values[0].into(), source.into(), values[2])?;
             return Ok(SmallVec::new());
         }
@@ -43,10 +55,18 @@ impl Executor<'_> {
     }
 
     fn compute_helper(&mut self, cx: &mut Context, helper: Helper, values: &[Term]) -> Flow<Term> {
-        let whole = |halves: &[Term]| if let [low, high] = *halves { cx.terms().pair(high, low) } else { halves[0] };
+        let whole = |halves: &[Term]| {
+            if let [low, high] = *halves {
+                cx.terms().pair(high, low)
+            } else {
+                halves[0]
+            }
+        };
         let wholes: SmallVec<[Term; 2]> = values.chunks(2).map(whole).collect();
         let operands = [wholes[0], wholes[wholes.len() - 1]];
-        let Some(operation) = operation(helper) else { return Ok(operands[0]) };
+        let Some(operation) = operation(helper) else {
+            return Ok(operands[0]);
+        };
         let result = self.operate(cx, operation, operands)?;
         Ok(match helper {
             Helper::EqF128 => cx.terms().extend(result, 32, false),
@@ -83,10 +103,17 @@ fn operation(helper: Helper) -> Option<Operation> {
 }
 
 fn order(terms: &mut Terms, [a, b]: [Term; 2]) -> Term {
-    let [less, equal, greater, unordered] = [-1i64, 0, 1, 2].map(|code| terms.constant(32, code as u64));
-    let cases = [(Cond::FLt, b, a, greater), (Cond::FEq, a, b, equal), (Cond::FLt, a, b, less)];
-    cases.into_iter().fold(unordered, |otherwise, (cond, left, right, code)| {
-        let holds = compare(terms, cond, Type::F128, left, right);
-        terms.ite(holds, code, otherwise)
-    })
+    let [less, equal, greater, unordered] =
+        [-1i64, 0, 1, 2].map(|code| terms.constant(32, code as u64));
+    let cases = [
+        (Cond::FLt, b, a, greater),
+        (Cond::FEq, a, b, equal),
+        (Cond::FLt, a, b, less),
+    ];
+    cases
+        .into_iter()
+        .fold(unordered, |otherwise, (cond, left, right, code)| {
+            let holds = compare(terms, cond, Type::F128, left, right);
+            terms.ite(holds, code, otherwise)
+        })
 }

@@ -81,22 +81,38 @@ fn operation(op: RvOp) -> Operation {
 }
 
 fn from_register(terms: &mut Terms, register: Term, ty: Type) -> Term {
-    if ty == Type::F32 { terms.unbox(register) } else { terms.truncate(register, ty.bits()) }
+    if ty == Type::F32 {
+        terms.unbox(register)
+    } else {
+        terms.truncate(register, ty.bits())
+    }
 }
 
 fn to_register(terms: &mut Terms, value: Term, ty: Type) -> Term {
-    if ty == Type::F32 { terms.nan_box(value) } else { terms.extend(value, 64, true) }
+    if ty == Type::F32 {
+        terms.nan_box(value)
+    } else {
+        terms.extend(value, 64, true)
+    }
 }
 
 impl Executor<'_> {
     /// An opcode of one operand has it twice.
-    pub(super) fn compute_machine(&mut self, cx: &mut Context, op: RvOp, registers: [Term; 2]) -> Flow<Term> {
+    pub(super) fn compute_machine(
+        &mut self,
+        cx: &mut Context,
+        op: RvOp,
+        registers: [Term; 2],
+    ) -> Flow<Term> {
         let operation = operation(op);
-        let (Operation::Binary(_, ty) | Operation::Compare(_, ty) | Operation::Unary(_, ty, _)) = operation;
+        let (Operation::Binary(_, ty) | Operation::Compare(_, ty) | Operation::Unary(_, ty, _)) =
+            operation;
         let operands = registers.map(|register| from_register(cx.terms(), register, ty));
         let result = self.operate(cx, operation, operands)?;
         Ok(match operation {
-            Operation::Binary(_, to) | Operation::Unary(_, _, to) => to_register(cx.terms(), result, to),
+            Operation::Binary(_, to) | Operation::Unary(_, _, to) => {
+                to_register(cx.terms(), result, to)
+            }
             Operation::Compare(..) => cx.terms().extend(result, 64, false),
         })
     }

@@ -10,8 +10,8 @@ impl<'a> Executor<'a> {
     /// The address of a generic or a machine load or store.
     pub(super) fn address(&mut self, cx: &mut Context, inst: &Inst) -> Value {
         let args = self.function.args(inst);
-        let is_load_upwards =
-            matches!(inst.op, Op::RvLoad { .. }) && args[1].as_signed().is_some_and(|offset| offset >= 0);
+        let is_load_upwards = matches!(inst.op, Op::RvLoad { .. })
+            && args[1].as_signed().is_some_and(|offset| offset >= 0);
         let base = match args[0].as_var().filter(|_| is_load_upwards) {
             // Reading an argument off the stack makes no pointer into the frame, so it does not count as a use of `sp`.
             Some(base) => self.read(cx, base),
@@ -30,7 +30,10 @@ impl<'a> Executor<'a> {
             Op::RvLoad { op, .. } => op.ty(),
             Op::RvStore { op, .. } => op.ty(),
             Op::Load(_) => self.function.vars[self.function.results(inst)[0]].ty,
-            _ => self.function.type_of(self.function.args(inst)[1]).expect("the verifier has checked the operands"),
+            _ => self
+                .function
+                .type_of(self.function.args(inst)[1])
+                .expect("the verifier has checked the operands"),
         }
     }
 
@@ -41,8 +44,14 @@ impl<'a> Executor<'a> {
         inst: &Inst,
     ) -> Flow<Option<(DirectAccess, &'m PrivateSlot)>> {
         let model = cx.model;
-        let found = direct_access(self.function, inst)
-            .and_then(|access| Some((access, model.private(access.slot).filter(|private| !private.is_memory)?)));
+        let found = direct_access(self.function, inst).and_then(|access| {
+            Some((
+                access,
+                model
+                    .private(access.slot)
+                    .filter(|private| !private.is_memory)?,
+            ))
+        });
         if let Some((access, private)) = found {
             self.require_live(cx, private)?;
             let address = cx.constant_operand(Operand::Slot(access.slot, access.start as i64));
@@ -52,16 +61,21 @@ impl<'a> Executor<'a> {
     }
 
     fn require_live(&mut self, cx: &mut Context, private: &PrivateSlot) -> Flow {
-        let is_live = private.liveness.map_or(Term::TRUE, |cell| self.cell(cx, cell, 1));
+        let is_live = private
+            .liveness
+            .map_or(Term::TRUE, |cell| self.cell(cx, cell, 1));
         self.require(cx, is_live, "a slot is live when it is accessed")
     }
 
     pub(super) fn load_inst(&mut self, cx: &mut Context, inst: &Inst) -> Flow<Value> {
         let ty = self.accessed_type(inst);
-        let (bytes, wants_tag) = (ty.bytes().min(8), ty == Type::Ptr && cx.model.has_tags);
+        let bytes = ty.bytes().min(8);
+        let wants_tag = ty == Type::Ptr && cx.model.has_tags;
         let private = self.private_access(cx, inst)?;
         let mut load_word = |offset: u64| match private {
-            Some((access, slot)) => Ok(self.load_pieces(cx, slot.pieces_of(access.start + offset, bytes), wants_tag)),
+            Some((access, slot)) => {
+                Ok(self.load_pieces(cx, slot.pieces_of(access.start + offset, bytes), wants_tag))
+            }
             None => {
                 let address = self.address(cx, inst);
                 self.load(cx, address, offset, bytes, wants_tag)
@@ -79,10 +93,14 @@ impl<'a> Executor<'a> {
     }
 
     pub(super) fn store_inst(&mut self, cx: &mut Context, inst: &Inst) -> Flow {
-        let (ty, args) = (self.accessed_type(inst), self.function.args(inst));
+        let ty = self.accessed_type(inst);
+        let args = self.function.args(inst);
         let value = self.operand(cx, args[args.len() - 1]);
         let low = cx.terms().truncate(value.bits, ty.bits().min(64));
-        let tag = value.companion.filter(|_| ty == Type::Ptr).unwrap_or_else(|| cx.terms().any_object());
+        let tag = value
+            .companion
+            .filter(|_| ty == Type::Ptr)
+            .unwrap_or_else(|| cx.terms().any_object());
         let private = self.private_access(cx, inst)?;
         let words = [Some(low), value.companion.filter(|_| ty == Type::F128)];
         for (offset, word) in [0, 8].into_iter().zip(words.into_iter().flatten()) {
@@ -102,12 +120,26 @@ impl<'a> Executor<'a> {
             let higher = self.cell(cx, piece.cell, 8 * piece.bytes);
             bits = cx.terms().concat(higher, bits);
         }
-        Value { bits, companion: wants_tag.then(|| self.cell(cx, pieces[0].cell.companion(), TAG_BITS)) }
+        Value {
+            bits,
+            companion: wants_tag.then(|| self.cell(cx, pieces[0].cell.companion(), TAG_BITS)),
+        }
     }
 
-    fn store_pieces(&mut self, cx: &mut Context, slot: &PrivateSlot, start: u64, bits: Term, tag: Term) {
+    fn store_pieces(
+        &mut self,
+        cx: &mut Context,
+        slot: &PrivateSlot,
+        start: u64,
+        bits: Term,
+        tag: Term,
+    ) {
         for piece in slot.pieces_of(start, cx.terms().width(bits) / 8) {
-            self.cells.set(piece.cell, cx.terms().extract(bits, 8 * (piece.start - start) as u32, 8 * piece.bytes));
+            self.cells.set(
+                piece.cell,
+                cx.terms()
+                    .extract(bits, 8 * (piece.start - start) as u32, 8 * piece.bytes),
+            );
             if slot.has_tags {
                 self.cells.set(piece.cell.companion(), tag);
             }
@@ -124,17 +156,26 @@ impl<'a> Executor<'a> {
         offset: u64,
         length: Term,
     ) -> Flow<(Cell, Pointer)> {
-        let (model, inst) = (cx.model, self.inst());
+        let model = cx.model;
+        let inst = self.inst();
         let start = cx.align_address(self.side, address.bits);
-        let address = Value { bits: cx.terms().offset(start, offset as i64), ..address };
+        let address = Value {
+            bits: cx.terms().offset(start, offset as i64),
+            ..address
+        };
         let operand = self.function.args(inst)[position];
         let Some((slot, private)) = model.private_memory(self.side, operand) else {
-            if let (Operand::Slot(slot, start), Some(bytes @ 1..)) = (operand, cx.terms().value(length))
+            if let (Operand::Slot(slot, start), Some(bytes @ 1..)) =
+                (operand, cx.terms().value(length))
                 && self.side == OLD
                 && self.function.stage == Stage::Generic
             {
-                let end = u64::try_from(start).ok().and_then(|start| start.checked_add(offset)?.checked_add(bytes));
-                let is_inside = cx.terms().truth(end.is_some_and(|end| end <= self.function.slots[slot].size));
+                let end = u64::try_from(start)
+                    .ok()
+                    .and_then(|start| start.checked_add(offset)?.checked_add(bytes));
+                let is_inside = cx
+                    .terms()
+                    .truth(end.is_some_and(|end| end <= self.function.slots[slot].size));
                 self.require(cx, is_inside, "an access lies inside its slot")?;
             }
             let pointer = self.shared_access(cx, writes, address, length)?;
@@ -142,33 +183,62 @@ impl<'a> Executor<'a> {
             return Ok((Cell::MEMORY, pointer));
         };
         let terms = cx.terms();
-        let (base, size) = (terms.base(Object::Slot(slot)), terms.constant(64, self.function.slots[slot].size));
+        let base = terms.base(Object::Slot(slot));
+        let size = terms.constant(64, self.function.slots[slot].size);
         let is_inside = terms.lies_within((address.bits, length), (base, size));
-        let is_live = private.liveness.map_or(Term::TRUE, |cell| self.cell(cx, cell, 1));
+        let is_live = private
+            .liveness
+            .map_or(Term::TRUE, |cell| self.cell(cx, cell, 1));
         let terms = cx.terms();
-        let (touches_bytes, is_sound) = (terms.is_non_zero(length), terms.and(is_inside, is_live));
+        let touches_bytes = terms.is_non_zero(length);
+        let is_sound = terms.and(is_inside, is_live);
         let is_defined = terms.implies(touches_bytes, is_sound);
         self.require(cx, is_defined, "an access lies inside a live slot")?;
         self.require_alignment(cx, start)?;
-        Ok((private.pieces[0].cell, Pointer { tag: cx.terms().tag(Object::Slot(slot)), address: address.bits }))
+        Ok((
+            private.pieces[0].cell,
+            Pointer {
+                tag: cx.terms().tag(Object::Slot(slot)),
+                address: address.bits,
+            },
+        ))
     }
 
     /// Without tags, the object of an access is the one that it plainly lies in, if any.
-    fn shared_access(&mut self, cx: &mut Context, writes: bool, address: Value, length: Term) -> Flow<Pointer> {
+    fn shared_access(
+        &mut self,
+        cx: &mut Context,
+        writes: bool,
+        address: Value,
+        length: Term,
+    ) -> Flow<Pointer> {
         let terms = cx.terms();
         let tag = address.companion.unwrap_or_else(|| {
-            match terms.value(length).and_then(|bytes| terms.containing_object(address.bits, bytes)) {
+            match terms
+                .value(length)
+                .and_then(|bytes| terms.containing_object(address.bits, bytes))
+            {
                 Some((object, _)) => terms.tag(object),
                 None => terms.any_object(),
             }
         });
-        let pointer = Pointer { tag, address: address.bits };
+        let pointer = Pointer {
+            tag,
+            address: address.bits,
+        };
         self.expose_frame(cx)?;
         self.require_access(cx, writes, pointer, length)?;
         Ok(pointer)
     }
 
-    fn load(&mut self, cx: &mut Context, address: Value, offset: u64, bytes: u32, wants_tag: bool) -> Flow<Value> {
+    fn load(
+        &mut self,
+        cx: &mut Context,
+        address: Value,
+        offset: u64,
+        bytes: u32,
+        wants_tag: bool,
+    ) -> Flow<Value> {
         if let Some(bits) = self.load_stack_word(cx, address.bits, bytes)? {
             return Ok(bits.into());
         }
@@ -178,7 +248,14 @@ impl<'a> Executor<'a> {
         Ok(cx.read(memory, from, bytes, wants_tag))
     }
 
-    fn store(&mut self, cx: &mut Context, address: Value, offset: u64, bits: Term, tag: Term) -> Flow {
+    fn store(
+        &mut self,
+        cx: &mut Context,
+        address: Value,
+        offset: u64,
+        bits: Term,
+        tag: Term,
+    ) -> Flow {
         if self.store_stack_word(cx, address.bits, bits)? {
             return Ok(());
         }
@@ -209,13 +286,19 @@ impl<'a> Executor<'a> {
         let memory = self.cell(cx, cell, MEMORY);
         let written = if copies {
             let (source_cell, from) = self.access(cx, false, (1, source), 0, length)?;
-            let (source_memory, terms) = (self.cell(cx, source_cell, MEMORY), cx.terms());
+            let source_memory = self.cell(cx, source_cell, MEMORY);
+            let terms = cx.terms();
             let [forwards, backwards] = [(to, from), (from, to)].map(|(later, earlier)| {
                 let gap = terms.sub(later.address, earlier.address);
                 terms.less_or_equal(Kind::Ult, length, gap)
             });
-            let (apart, same) = (terms.and(forwards, backwards), terms.eq(to.address, from.address));
-            let is_defined = if cell == source_cell { terms.or(apart, same) } else { Term::TRUE };
+            let apart = terms.and(forwards, backwards);
+            let same = terms.eq(to.address, from.address);
+            let is_defined = if cell == source_cell {
+                terms.or(apart, same)
+            } else {
+                Term::TRUE
+            };
             self.require(cx, is_defined, "the two ends of a copy do not overlap")?;
             cx.terms().copy(memory, to, (source_memory, from), length)
         } else {
@@ -231,37 +314,68 @@ impl<'a> Executor<'a> {
     pub(super) fn mark_lifetime(&mut self, cx: &mut Context, slot: Slot, starts: bool) {
         let count = self.starts.entry(slot).or_default();
         *count += u32::from(starts);
-        let (count, model) = (*count, cx.model);
+        let count = *count;
+        let model = cx.model;
         match &model.slots[slot.index()] {
             SlotModel::Private(private) => {
                 if let Some(cell) = private.liveness {
                     self.cells.set(cell, cx.terms().truth(starts));
                 }
                 if starts {
-                    let keeps_bytes = |piece: &&Piece| private.liveness.is_none() && piece.is_read_by_new;
+                    let keeps_bytes =
+                        |piece: &&Piece| private.liveness.is_none() && piece.is_read_by_new;
                     let renewed = private.pieces.iter().filter(|piece| !keeps_bytes(piece));
                     renewed.for_each(|piece| self.renew_piece(cx, private, piece, count));
                 }
             }
-            SlotModel::Shared { is_marked: false, .. } => {}
-            SlotModel::Shared { is_marked: true, .. } => {
-                let (tag, epoch) = (cx.terms().tag(Object::Slot(slot)), self.cell(cx, Cell::EPOCH, 64));
-                self.cells.set(Cell::EPOCH, cx.terms().verbatim(Kind::Mark { starts }, 64, &[epoch, tag]));
+            SlotModel::Shared {
+                is_marked: false, ..
+            } => {}
+            SlotModel::Shared {
+                is_marked: true, ..
+            } => {
+                let tag = cx.terms().tag(Object::Slot(slot));
+                let epoch = self.cell(cx, Cell::EPOCH, 64);
+                self.cells.set(
+                    Cell::EPOCH,
+                    cx.terms()
+                        .verbatim(Kind::Mark { starts }, 64, &[epoch, tag]),
+                );
                 // Shared slots have no cells, so they take keys from the far end. Nothing can read a dead slot's bytes.
                 let key = Cell(u32::MAX - slot.as_u32());
-                let bytes = if starts { self.arbitrary(cx, key, count, MEMORY) } else { cx.terms().zeros(MEMORY) };
+                let bytes = if starts {
+                    self.arbitrary(cx, key, count, MEMORY)
+                } else {
+                    cx.terms().zeros(MEMORY)
+                };
                 let memory = self.cell(cx, Cell::MEMORY, MEMORY);
-                self.cells.set(Cell::MEMORY, cx.terms().verbatim(Kind::Replace, MEMORY, &[memory, tag, bytes]));
+                self.cells.set(
+                    Cell::MEMORY,
+                    cx.terms()
+                        .verbatim(Kind::Replace, MEMORY, &[memory, tag, bytes]),
+                );
             }
         }
     }
 
     /// Gives the piece what it holds at the `count`-th start of its lifetime in this step; 0 is the function's entry.
-    pub(super) fn renew_piece(&mut self, cx: &mut Context, slot: &PrivateSlot, piece: &Piece, count: u32) {
-        let cells = [(piece.cell, 8 * piece.bytes), (piece.cell.companion(), TAG_BITS)];
+    pub(super) fn renew_piece(
+        &mut self,
+        cx: &mut Context,
+        slot: &PrivateSlot,
+        piece: &Piece,
+        count: u32,
+    ) {
+        let cells = [
+            (piece.cell, 8 * piece.bytes),
+            (piece.cell.companion(), TAG_BITS),
+        ];
         for (cell, width) in cells.into_iter().take(1 + usize::from(slot.has_tags)) {
-            let term =
-                if piece.is_read_by_new { self.arbitrary(cx, cell, count, width) } else { cx.terms().zeros(width) };
+            let term = if piece.is_read_by_new {
+                self.arbitrary(cx, cell, count, width)
+            } else {
+                cx.terms().zeros(width)
+            };
             self.cells.set(cell, term);
         }
     }
@@ -271,20 +385,27 @@ impl<'a> Executor<'a> {
         if self.is_looking_ahead {
             return cx.terms().fresh(width);
         }
-        *cx.arbitrary.entry((cell, count)).or_insert_with(|| cx.prover.terms.fresh(width))
+        *cx.arbitrary
+            .entry((cell, count))
+            .or_insert_with(|| cx.prover.terms.fresh(width))
     }
 }
 
 impl Context<'_> {
     fn read(&mut self, memory: Term, from: Pointer, bytes: u32, wants_tag: bool) -> Value {
-        let (bits, tag) =
-            (self.terms().load(memory, from, bytes), wants_tag.then(|| self.terms().load_tag(memory, from)));
-        Value { bits: self.prover.value_of(bits), companion: tag.map(|tag| self.prover.value_of(tag)) }
+        let bits = self.terms().load(memory, from, bytes);
+        let tag = wants_tag.then(|| self.terms().load_tag(memory, from));
+        Value {
+            bits: self.prover.value_of(bits),
+            companion: tag.map(|tag| self.prover.value_of(tag)),
+        }
     }
 
     /// Writes an address of the new version as the old one wrote its own, if it is a constant away from one of those.
     fn align_address(&mut self, side: usize, address: Term) -> Term {
-        let Some(base) = self.terms().split_offset(address).0 else { return address };
+        let Some(base) = self.terms().split_offset(address).0 else {
+            return address;
+        };
         if side == OLD {
             self.old_addresses.note(base);
         }
@@ -302,9 +423,12 @@ impl Context<'_> {
         // The memory before a write that is a constant away from the latest, and its length.
         let undo = |memory: Term| {
             let (earlier, to, length) = terms.latest_write(memory)?;
-            terms.distance(to.address, place.address).and(Some(earlier).zip(length))
+            terms
+                .distance(to.address, place.address)
+                .and(Some(earlier).zip(length))
         };
-        let (mut common, mut new_bytes) = (stored, 0);
+        let mut common = stored;
+        let mut new_bytes = 0;
         for new_count in 1..=MOST_STORES {
             let (earlier, length) = undo(common)?;
             common = earlier;
@@ -320,8 +444,10 @@ impl Context<'_> {
                 written = later;
             }
             if old_count > 0 {
-                let is_recut = old_bytes == new_bytes && (old_count != new_count || terms.kind(written) != Kind::Store);
-                return (is_recut && self.prover.agree_since(common, [written, stored])).then_some(written);
+                let is_recut = old_bytes == new_bytes
+                    && (old_count != new_count || terms.kind(written) != Kind::Store);
+                return (is_recut && self.prover.agree_since(common, [written, stored]))
+                    .then_some(written);
             }
         }
         None

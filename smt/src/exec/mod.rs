@@ -42,7 +42,10 @@ pub struct Value {
 
 impl From<Term> for Value {
     fn from(bits: Term) -> Value {
-        Value { bits, companion: None }
+        Value {
+            bits,
+            companion: None,
+        }
     }
 }
 
@@ -80,7 +83,8 @@ pub struct Executor<'a> {
 
 impl<'a> Executor<'a> {
     pub fn new(side: usize, function: &'a Function, plan: &'a Plan) -> Executor<'a> {
-        let (cells, at) = (Cells::default(), (function.entry(), 0));
+        let cells = Cells::default();
+        let at = (function.entry(), 0);
         Executor {
             side,
             function,
@@ -109,7 +113,10 @@ impl<'a> Executor<'a> {
     }
 
     pub fn failure(&self, cause: Cause, step: impl Into<String>) -> Failure {
-        Failure { loc: self.inst().loc, ..Failure::new(cause, step) }
+        Failure {
+            loc: self.inst().loc,
+            ..Failure::new(cause, step)
+        }
     }
 
     fn is_framed(&self) -> bool {
@@ -133,10 +140,17 @@ impl<'a> Executor<'a> {
     }
 
     fn read(&mut self, cx: &mut Context, var: Var) -> Value {
-        let (cell, ty) = (self.cell_of(cx, var), self.function.vars[var].ty);
+        let cell = self.cell_of(cx, var);
+        let ty = self.function.vars[var].ty;
         let companion_width = if ty == Type::Ptr { TAG_BITS } else { 64 };
-        let companion = cx.model.has_companion(ty).then(|| self.cell(cx, cell.companion(), companion_width));
-        Value { bits: self.cell(cx, cell, ty.bits().min(64)), companion }
+        let companion = cx
+            .model
+            .has_companion(ty)
+            .then(|| self.cell(cx, cell.companion(), companion_width));
+        Value {
+            bits: self.cell(cx, cell, ty.bits().min(64)),
+            companion,
+        }
     }
 
     fn register(&mut self, cx: &mut Context, reg: Reg) -> Term {
@@ -158,9 +172,12 @@ impl<'a> Executor<'a> {
     }
 
     fn write(&mut self, cx: &mut Context, var: Var, value: impl Into<Value>) -> Flow {
-        let (cell, Value { bits, companion }, data) = (self.cell_of(cx, var), value.into(), self.function.vars[var]);
+        let cell = self.cell_of(cx, var);
+        let Value { bits, companion } = value.into();
+        let data = self.function.vars[var];
         assert!(
-            cx.terms().width(bits) == data.ty.bits().min(64) && companion.is_some() == cx.model.has_companion(data.ty)
+            cx.terms().width(bits) == data.ty.bits().min(64)
+                && companion.is_some() == cx.model.has_companion(data.ty)
         );
         if var == Reg::SP.var() {
             self.move_stack_pointer(cx, bits)?;
@@ -168,12 +185,18 @@ impl<'a> Executor<'a> {
         if matches!(data.home, Home::Spill | Home::Incoming(_)) {
             cx.note_stack_write(self.side, cell, self.at);
         }
-        for (cell, mut term) in
-            [Some((cell, bits)), companion.map(|term| (cell.companion(), term))].into_iter().flatten()
+        for (cell, mut term) in [
+            Some((cell, bits)),
+            companion.map(|term| (cell.companion(), term)),
+        ]
+        .into_iter()
+        .flatten()
         {
             match self.side {
                 OLD if !self.is_looking_ahead => cx.note_old_value(cell, term),
-                NEW if let Some(old) = cx.old_value(cell) => term = cx.reconcile(old, term, Effort::Glance),
+                NEW if let Some(old) = cx.old_value(cell) => {
+                    term = cx.reconcile(old, term, Effort::Glance)
+                }
                 _ => {}
             }
             self.cells.set(cell, term);
@@ -183,7 +206,10 @@ impl<'a> Executor<'a> {
 
     fn clobber(&mut self, cx: &Context, inst: &Inst) {
         if self.function.stage >= Stage::Allocated {
-            self.function.clobbers(inst).iter().for_each(|reg| self.cells.remove(Cell::of(reg.var())));
+            self.function
+                .clobbers(inst)
+                .iter()
+                .for_each(|reg| self.cells.remove(Cell::of(reg.var())));
             if matches!(inst.op, Op::Call(_) | Op::Helper(_) | Op::Stack(_)) {
                 self.forget_words(cx, |word| matches!(word, context::Word::Outgoing(_)));
             }
@@ -192,18 +218,29 @@ impl<'a> Executor<'a> {
 
     /// Runs an instruction that is no phi, event or terminator.
     fn execute(&mut self, cx: &mut Context, inst: &Inst) -> Flow {
-        let (args, results) = (self.function.args(inst), self.function.results(inst));
+        let args = self.function.args(inst);
+        let results = self.function.results(inst);
         let values: SmallVec<[Value; 2]> = match inst.op {
             Op::Copy | Op::ParallelCopy => args.iter().map(|&arg| self.operand(cx, arg)).collect(),
             Op::Load(_) | Op::RvLoad { .. } => SmallVec::from_elem(self.load_inst(cx, inst)?, 1),
-            Op::Store(_) | Op::RvStore { .. } => self.store_inst(cx, inst).map(|()| SmallVec::new())?,
+            Op::Store(_) | Op::RvStore { .. } => {
+                self.store_inst(cx, inst).map(|()| SmallVec::new())?
+            }
             Op::MemCopy { .. } | Op::MemSet { .. } => {
                 let [to, source, length] = [0, 1, 2].map(|index| self.operand(cx, args[index]));
-                self.write_block(cx, matches!(inst.op, Op::MemCopy { .. }), to, source, length.bits)?;
+                self.write_block(
+                    cx,
+                    matches!(inst.op, Op::MemCopy { .. }),
+                    to,
+                    source,
+                    length.bits,
+                )?;
                 SmallVec::new()
             }
             Op::LifetimeStart | Op::LifetimeEnd => {
-                let Operand::Slot(slot, _) = args[0] else { unreachable!("the verifier has checked the operands") };
+                let Operand::Slot(slot, _) = args[0] else {
+                    unreachable!("the verifier has checked the operands")
+                };
                 self.mark_lifetime(cx, slot, inst.op == Op::LifetimeStart);
                 SmallVec::new()
             }
@@ -215,15 +252,23 @@ impl<'a> Executor<'a> {
             }
             Op::Promise(promise) => {
                 let operands = [0, 1].map(|index| self.bits(cx, args[index]));
-                self.promise(cx, promise, operands).map(|()| SmallVec::new())?
+                self.promise(cx, promise, operands)
+                    .map(|()| SmallVec::new())?
             }
             _ => {
                 let value = self.compute_generic(cx, inst)?;
-                SmallVec::from_elem(self.as_division(cx, results[0], value.bits).map_or(value, Value::from), 1)
+                SmallVec::from_elem(
+                    self.as_division(cx, results[0], value.bits)
+                        .map_or(value, Value::from),
+                    1,
+                )
             }
         };
         self.clobber(cx, inst);
-        results.iter().zip(values).try_for_each(|(&var, value)| self.write(cx, var, value))
+        results
+            .iter()
+            .zip(values)
+            .try_for_each(|(&var, value)| self.write(cx, var, value))
     }
 }
 
@@ -234,21 +279,30 @@ impl Context<'_> {
         let (object, offset) = match operand {
             Operand::Const(ty, bits) => {
                 let companion = (ty == Type::Ptr && has_tags).then(|| self.terms().any_object());
-                return Value { bits: self.terms().constant(ty.bits(), bits), companion };
+                return Value {
+                    bits: self.terms().constant(ty.bits(), bits),
+                    companion,
+                };
             }
             Operand::Slot(slot, offset) => (Object::Slot(slot), offset),
             Operand::Global(symbol, offset) => (Object::Global(symbol), offset),
-            Operand::Var(_) | Operand::Block(_) => unreachable!("the verifier has checked the operands"),
+            Operand::Var(_) | Operand::Block(_) => {
+                unreachable!("the verifier has checked the operands")
+            }
         };
         let placed = match (object, &self.model.frame) {
             (Object::Slot(slot), Some(frame)) => frame.offset_of(slot),
             _ => None,
         };
-        let (entry_sp, terms) = (self.entry_register(Reg::SP), self.terms());
+        let entry_sp = self.entry_register(Reg::SP);
+        let terms = self.terms();
         let base = match placed {
             Some(place) => terms.offset(entry_sp, place),
             None => terms.base(object),
         };
-        Value { bits: terms.offset(base, offset), companion: has_tags.then(|| terms.tag(object)) }
+        Value {
+            bits: terms.offset(base, offset),
+            companion: has_tags.then(|| terms.tag(object)),
+        }
     }
 }

@@ -23,7 +23,9 @@ impl Executor<'_> {
         if self.side == OLD {
             return self.require(cx, wanted, step);
         }
-        self.discharge(cx, step, |cx, effort| cx.has_survived(wanted, effort) || cx.has_precedent(wanted, effort))
+        self.discharge(cx, step, |cx, effort| {
+            cx.has_survived(wanted, effort) || cx.has_precedent(wanted, effort)
+        })
     }
 
     /// What the address of a load, a store or either end of a block must be a multiple of.
@@ -31,9 +33,12 @@ impl Executor<'_> {
         match inst.op {
             Op::Load(access) | Op::Store(access) => access.align.into(),
             Op::MemCopy { align } | Op::MemSet { align } => align.into(),
-            Op::RvLoad { volatile: false, .. } | Op::RvStore { volatile: false, .. }
-                if !cx.prover.terms.objects.globals.misaligned_access =>
-            {
+            Op::RvLoad {
+                volatile: false, ..
+            }
+            | Op::RvStore {
+                volatile: false, ..
+            } if !cx.prover.terms.objects.globals.misaligned_access => {
                 self.accessed_type(inst).bytes()
             }
             _ => 1,
@@ -59,25 +64,41 @@ impl Executor<'_> {
         Ok(())
     }
 
-    pub(super) fn promise(&mut self, cx: &mut Context, promise: Promise, [address, subject]: [Term; 2]) -> Flow {
+    pub(super) fn promise(
+        &mut self,
+        cx: &mut Context,
+        promise: Promise,
+        [address, subject]: [Term; 2],
+    ) -> Flow {
         let step = match promise {
             // Only replay reads these.
             Promise::Padding | Promise::Member => return Ok(()),
             // What it promises depends on the extent of a block, which the IR does not have.
             Promise::LocalRestrict if self.side != OLD => {
-                let what = "a changed function that uses a restrict pointer other than its own parameters";
+                let what =
+                    "a changed function that uses a restrict pointer other than its own parameters";
                 return Err(super::Halt::Failed(self.failure(Cause::Unmodelled, what)));
             }
             Promise::NonNull => "the old version too promises that this pointer is not null",
-            Promise::Restrict | Promise::LocalRestrict => "the old version too declares this pointer restrict",
+            Promise::Restrict | Promise::LocalRestrict => {
+                "the old version too declares this pointer restrict"
+            }
             Promise::Typed | Promise::Declared => {
                 "the old version too accesses this place with this type, which matters without -fno-strict-aliasing"
             }
-            Promise::Opaque => "the old version too promises what this type, attribute or builtin does",
+            Promise::Opaque => {
+                "the old version too promises what this type, attribute or builtin does"
+            }
         };
         let epoch = self.cell(cx, Cell::EPOCH, 64);
-        let kind = if matches!(promise, Promise::Typed | Promise::Declared) { Promise::Opaque } else { promise };
-        let wanted = cx.terms().verbatim(Kind::Promised(kind), 1, &[address, subject, epoch]);
+        let kind = if matches!(promise, Promise::Typed | Promise::Declared) {
+            Promise::Opaque
+        } else {
+            promise
+        };
+        let wanted = cx
+            .terms()
+            .verbatim(Kind::Promised(kind), 1, &[address, subject, epoch]);
         if promise == Promise::Declared && self.side != OLD {
             cx.prover.assume(wanted);
             return Ok(());
@@ -89,7 +110,12 @@ impl Executor<'_> {
 impl Context<'_> {
     /// Whether the old version's precedents, in whatever terms, include this one.
     fn has_precedent(&mut self, wanted: Term, effort: Effort) -> bool {
-        let certain = self.prover.facts.precedents().take(MOST_SEARCHED).map(|precedent| (Term::TRUE, precedent));
+        let certain = self
+            .prover
+            .facts
+            .precedents()
+            .take(MOST_SEARCHED)
+            .map(|precedent| (Term::TRUE, precedent));
         let made: Vec<(Term, Term)> = certain.chain(self.survived.iter().copied()).collect();
         if let Some(goal) = self.terms().as_alignment(wanted) {
             return self.follows_from_alignments(goal, made, effort);
@@ -98,18 +124,28 @@ impl Context<'_> {
         for (guard, precedent) in made {
             for pairs in self.pairs_to_match(wanted, precedent) {
                 if self.prover.decide(guard) == Some(true)
-                    && pairs.iter().all(|&[a, b]| self.prover.equal(a, b, Effort::Glance))
+                    && pairs
+                        .iter()
+                        .all(|&[a, b]| self.prover.equal(a, b, Effort::Glance))
                 {
                     return true;
                 }
-                let conditions: Vec<Term> = pairs.iter().map(|&[a, b]| self.terms().eq(a, b)).chain([guard]).collect();
-                alternatives.extend(Some(self.terms().all(&conditions)).filter(|&is_same| is_same != Term::FALSE));
+                let conditions: Vec<Term> = pairs
+                    .iter()
+                    .map(|&[a, b]| self.terms().eq(a, b))
+                    .chain([guard])
+                    .collect();
+                alternatives.extend(
+                    Some(self.terms().all(&conditions)).filter(|&is_same| is_same != Term::FALSE),
+                );
             }
         }
         alternatives.truncate(MOST_ALTERNATIVES);
         effort > Effort::Glance && {
             let some_is_same = self.terms().any(&alternatives);
-            alternatives.iter().any(|&is_same| self.prover.holds(is_same, Effort::Hunch))
+            alternatives
+                .iter()
+                .any(|&is_same| self.prover.holds(is_same, Effort::Hunch))
                 || self.prover.holds(some_is_same, effort)
         }
     }
@@ -118,25 +154,56 @@ impl Context<'_> {
     fn pairs_to_match(&self, wanted: Term, precedent: Term) -> Vec<Vec<[Term; 2]>> {
         let terms = &self.prover.terms;
         let kind = terms.kind(wanted);
-        let Some([a, b, epoch]) = terms.matches(precedent, kind) else { return Vec::new() };
-        let commutes = matches!(kind, Kind::FloatRun { op, .. } if op.is_commutative());
-        let words = |term: Term| terms.matches::<2>(term, Kind::Pair).map_or(vec![term], Vec::from);
-        let pair_up = |order: [Term; 3]| {
-            let ours: Vec<Term> = terms.node(wanted).args().iter().copied().flat_map(words).collect();
-            let pairs: Vec<[Term; 2]> =
-                ours.into_iter().zip(order.into_iter().flat_map(words)).map(Into::into).collect();
-            pairs.iter().all(|&[a, b]| terms.width(a) == terms.width(b)).then_some(pairs)
+        let Some([a, b, epoch]) = terms.matches(precedent, kind) else {
+            return Vec::new();
         };
-        [[a, b, epoch], [b, a, epoch]].into_iter().take(1 + usize::from(commutes)).filter_map(pair_up).collect()
+        let commutes = matches!(kind, Kind::FloatRun { op, .. } if op.is_commutative());
+        let words = |term: Term| {
+            terms
+                .matches::<2>(term, Kind::Pair)
+                .map_or(vec![term], Vec::from)
+        };
+        let pair_up = |order: [Term; 3]| {
+            let ours: Vec<Term> = terms
+                .node(wanted)
+                .args()
+                .iter()
+                .copied()
+                .flat_map(words)
+                .collect();
+            let pairs: Vec<[Term; 2]> = ours
+                .into_iter()
+                .zip(order.into_iter().flat_map(words))
+                .map(Into::into)
+                .collect();
+            pairs
+                .iter()
+                .all(|&[a, b]| terms.width(a) == terms.width(b))
+                .then_some(pairs)
+        };
+        [[a, b, epoch], [b, a, epoch]]
+            .into_iter()
+            .take(1 + usize::from(commutes))
+            .filter_map(pair_up)
+            .collect()
     }
 
     /// Here alone, the old version's alignments are read as facts about bits.
-    fn follows_from_alignments(&mut self, goal: Term, made: Vec<(Term, Term)>, effort: Effort) -> bool {
+    fn follows_from_alignments(
+        &mut self,
+        goal: Term,
+        made: Vec<(Term, Term)>,
+        effort: Effort,
+    ) -> bool {
         let facts = self.prover.facts.current();
         for (guard, precedent) in made.into_iter().rev() {
             if let Some(bits) = self.terms().as_alignment(precedent) {
                 let is_certain = self.prover.decide(guard) == Some(true);
-                let fact = if is_certain { bits } else { self.terms().implies(guard, bits) };
+                let fact = if is_certain {
+                    bits
+                } else {
+                    self.terms().implies(guard, bits)
+                };
                 self.prover.assume(fact);
             }
         }

@@ -52,7 +52,9 @@ enum BlockEnd {
 
 impl Executor<'_> {
     pub fn run(&mut self, cx: &mut Context, from: Point) -> Result<Stop, Failure> {
-        let (mut point, mut exits, mut on_all_paths) = (from, Vec::new(), cx.prover.facts.current());
+        let mut point = from;
+        let mut exits = Vec::new();
+        let mut on_all_paths = cx.prover.facts.current();
         let mut pending: BTreeMap<u32, Vec<Exit>> = BTreeMap::new();
         let mut has_branched = false;
         let mut blocks_run: SmallVec<[Block; 8]> = SmallVec::new();
@@ -63,7 +65,9 @@ impl Executor<'_> {
             }
             let here = Point::Inside(self.at.0, self.at.1);
             match end {
-                Ok(BlockEnd::Event) if self.guard.is_empty() && exits.is_empty() && pending.is_empty() => {
+                Ok(BlockEnd::Event)
+                    if self.guard.is_empty() && exits.is_empty() && pending.is_empty() =>
+                {
                     return Ok(Stop::At(here));
                 }
                 Ok(BlockEnd::Event) => exits.push(self.exit_at(here, cx.prover.facts.current())),
@@ -72,18 +76,28 @@ impl Executor<'_> {
                     // A loop is looked through once, or for as long as its course is settled.
                     has_branched |= edges.len() > 1;
                     for (condition, target) in edges {
-                        let (path, rank) = (self.cross_edge(cx, condition, target), self.plan.order.rank(target));
+                        let path = self.cross_edge(cx, condition, target);
+                        let rank = self.plan.order.rank(target);
                         let ends_here = match self.is_looking_ahead {
-                            true => blocks_run.len() > LOOK_AHEAD || (has_branched && blocks_run.contains(&target)),
+                            true => {
+                                blocks_run.len() > LOOK_AHEAD
+                                    || (has_branched && blocks_run.contains(&target))
+                            }
                             false => self.plan.is_cut[target.index()],
                         };
-                        if ends_here { exits.push(path) } else { pending.entry(rank).or_default().push(path) }
+                        if ends_here {
+                            exits.push(path)
+                        } else {
+                            pending.entry(rank).or_default().push(path)
+                        }
                     }
                 }
                 Err(Halt::Impossible) => {}
                 Err(Halt::Failed(failure)) => return Err(failure),
             }
-            let Some((_, paths)) = pending.pop_first() else { return Ok(Stop::Exits(exits, on_all_paths)) };
+            let Some((_, paths)) = pending.pop_first() else {
+                return Ok(Stop::Exits(exits, on_all_paths));
+            };
             let merged = merge(cx, paths);
             point = merged.point;
             self.resume(cx, merged);
@@ -108,7 +122,12 @@ impl Executor<'_> {
     }
 
     pub fn exit_at(&self, point: Point, facts: FactSet) -> Exit {
-        Exit { point, cells: self.cells.all(), guard: self.guard.clone(), facts }
+        Exit {
+            point,
+            cells: self.cells.all(),
+            guard: self.guard.clone(),
+            facts,
+        }
     }
 
     /// The point after the event that execution stopped at.
@@ -151,12 +170,15 @@ impl Executor<'_> {
     /// Each successor once, with the condition for going there.
     fn edges(&mut self, cx: &mut Context, inst: &Inst) -> Flow<SmallVec<[(Term, Block); 2]>> {
         let args = self.function.args(inst);
-        let block = |arg: &Operand| arg.as_block().expect("the verifier has checked the operands");
+        let block = |arg: &Operand| {
+            arg.as_block()
+                .expect("the verifier has checked the operands")
+        };
         let mut cases: Vec<(Block, Term)> = match inst.op {
             Op::Jump => return Ok(smallvec![(Term::TRUE, block(&args[0]))]),
             Op::Branch | Op::RvBranch(_) => {
-                let (first, [then, otherwise]) =
-                    (self.bits(cx, args[0]), [2, 1].map(|back| block(&args[args.len() - back])));
+                let first = self.bits(cx, args[0]);
+                let [then, otherwise] = [2, 1].map(|back| block(&args[args.len() - back]));
                 let taken = match inst.op {
                     _ if then == otherwise => Term::TRUE,
                     Op::RvBranch(cond) => {
@@ -174,12 +196,15 @@ impl Executor<'_> {
                     (block(&pair[1]), cx.terms().eq(value, constant))
                 };
                 let mut cases: Vec<(Block, Term)> = args[2..].chunks(2).map(case).collect();
-                let some_case = cx.terms().any(&cases.iter().map(|case| case.1).collect::<Vec<Term>>());
+                let some_case = cx
+                    .terms()
+                    .any(&cases.iter().map(|case| case.1).collect::<Vec<Term>>());
                 cases.push((block(&args[1]), cx.terms().not(some_case)));
                 cases
             }
             Op::JumpTable => {
-                let (index, count) = (self.bits(cx, args[0]), cx.terms().constant(64, args.len() as u64 - 1));
+                let index = self.bits(cx, args[0]);
+                let count = cx.terms().constant(64, args.len() as u64 - 1);
                 let is_in_table = cx.terms().less(Kind::Ult, index, count);
                 self.require(cx, is_in_table, "the index of a jump table is in range")?;
                 let case = |(position, target): (u64, &Operand)| {
@@ -188,32 +213,49 @@ impl Executor<'_> {
                 };
                 (0..).zip(&args[1..]).map(case).collect()
             }
-            _ => return self.require(cx, Term::FALSE, "unreachable code is not reached").map(|()| SmallVec::new()),
+            _ => {
+                return self
+                    .require(cx, Term::FALSE, "unreachable code is not reached")
+                    .map(|()| SmallVec::new());
+            }
         };
         cases.sort_by_key(|case| case.0);
         let edge = |same: &[(Block, Term)]| {
-            (cx.terms().any(&same.iter().map(|case| case.1).collect::<Vec<Term>>()), same[0].0)
+            (
+                cx.terms()
+                    .any(&same.iter().map(|case| case.1).collect::<Vec<Term>>()),
+                same[0].0,
+            )
         };
         Ok(cases.chunk_by(|a, b| a.0 == b.0).map(edge).collect())
     }
 
     fn cross_edge(&mut self, cx: &mut Context, condition: Term, target: Block) -> Exit {
         let mut by_phis: SmallVec<[(Cell, Term); 8]> = SmallVec::new();
-        let (function, from, mut position) = (self.function, Operand::Block(self.at.0), 0);
+        let function = self.function;
+        let from = Operand::Block(self.at.0);
+        let mut position = 0;
         for phi in function.phis(target) {
-            let (args, result) = (function.args(phi), function.results(phi)[0]);
+            let args = function.args(phi);
+            let result = function.results(phi)[0];
             if args.get(position) != Some(&from) {
-                position = args.iter().position(|&arg| arg == from).expect("the verifier has checked the phis");
+                position = args
+                    .iter()
+                    .position(|&arg| arg == from)
+                    .expect("the verifier has checked the phis");
             }
-            let (value, cell) = (self.operand(cx, args[position + 1]), self.cell_of(cx, result));
+            let value = self.operand(cx, args[position + 1]);
+            let cell = self.cell_of(cx, result);
             if result.reg().is_none() && function.vars[result].home != vouch_ir::Home::Virtual {
                 cx.note_stack_write(self.side, cell, (target, 0));
             }
             by_phis.push((cell, value.bits));
             by_phis.extend(value.companion.map(|term| (cell.companion(), term)));
         }
-        let overwritten: SmallVec<[_; 8]> =
-            by_phis.into_iter().map(|(cell, term)| (cell, self.cells.set(cell, term))).collect();
+        let overwritten: SmallVec<[_; 8]> = by_phis
+            .into_iter()
+            .map(|(cell, term)| (cell, self.cells.set(cell, term)))
+            .collect();
         let live = &self.plan.live[target.index()];
         let mut cells = Snapshot::with_capacity(live.len() + Cell::FIXED.len());
         cells.extend(self.cells.select(Cell::FIXED));
@@ -229,8 +271,18 @@ impl Executor<'_> {
         cx.prover.assume(condition);
         let facts = cx.prover.facts.current();
         cx.prover.facts.switch_to(before);
-        let guard = self.guard.iter().copied().chain(Some(condition).filter(|&term| term != Term::TRUE)).collect();
-        Exit { point: Point::Entry(target), cells, guard, facts }
+        let guard = self
+            .guard
+            .iter()
+            .copied()
+            .chain(Some(condition).filter(|&term| term != Term::TRUE))
+            .collect();
+        Exit {
+            point: Point::Entry(target),
+            cells,
+            guard,
+            facts,
+        }
     }
 }
 
@@ -240,14 +292,25 @@ fn merge(cx: &mut Context, mut paths: Vec<Exit>) -> Exit {
     if paths.is_empty() {
         return merged;
     }
-    let shared_with = |path: &Exit| path.guard.iter().zip(&merged.guard).take_while(|(a, b)| a == b).count();
+    let shared_with = |path: &Exit| {
+        path.guard
+            .iter()
+            .zip(&merged.guard)
+            .take_while(|(a, b)| a == b)
+            .count()
+    };
     let shared = paths.iter().map(shared_with).min().unwrap_or_default();
     let mut choices = vec![cx.terms().all(&merged.guard[shared..])];
     for path in paths.iter().rev() {
         let choice = cx.terms().all(&path.guard[shared..]);
         merged.cells.retain_mut(|(cell, term)| {
-            let theirs = path.cells.binary_search_by_key(cell, |pair| pair.0).map(|at| path.cells[at].1);
-            theirs.map(|theirs| *term = cx.terms().ite(choice, theirs, *term)).is_ok()
+            let theirs = path
+                .cells
+                .binary_search_by_key(cell, |pair| pair.0)
+                .map(|at| path.cells[at].1);
+            theirs
+                .map(|theirs| *term = cx.terms().ite(choice, theirs, *term))
+                .is_ok()
         });
         merged.facts = cx.prover.facts.common(merged.facts, path.facts);
         choices.push(choice);
@@ -259,5 +322,8 @@ fn merge(cx: &mut Context, mut paths: Vec<Exit>) -> Exit {
         cx.prover.assume(some_choice);
         merged.guard.push(some_choice);
     }
-    Exit { facts: cx.prover.facts.current(), ..merged }
+    Exit {
+        facts: cx.prover.facts.current(),
+        ..merged
+    }
 }

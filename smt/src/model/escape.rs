@@ -32,9 +32,12 @@ impl Classes {
 
     /// The later root wins, so a class's root is the outside if it is in it, or else a slot if one is.
     fn join(&mut self, a: usize, b: usize) {
-        let (a, b, outside) = (self.root(a), self.root(b), self.outside());
+        let a = self.root(a);
+        let b = self.root(b);
+        let outside = self.outside();
         if a != b && a.min(b) >= self.first_slot {
-            (self.parents[a], self.parents[b]) = (outside, outside);
+            self.parents[a] = outside;
+            self.parents[b] = outside;
         } else {
             self.parents[a.min(b)] = a.max(b);
         }
@@ -55,19 +58,31 @@ impl Classes {
 
 impl Confinement {
     pub fn nothing() -> Confinement {
-        Confinement { targets: Vec::new(), is_confined: Vec::new() }
+        Confinement {
+            targets: Vec::new(),
+            is_confined: Vec::new(),
+        }
     }
 
     /// Only for generic code, whose pointers have a type of their own.
     pub fn new(function: &Function) -> Confinement {
         let first_slot = function.vars.len();
-        let mut classes = Classes { parents: (0..=first_slot + function.slots.len()).collect(), first_slot };
+        let mut classes = Classes {
+            parents: (0..=first_slot + function.slots.len()).collect(),
+            first_slot,
+        };
         let outside = classes.outside();
-        function.params.iter().for_each(|param| classes.join(param.index(), outside));
+        function
+            .params
+            .iter()
+            .for_each(|param| classes.join(param.index(), outside));
         for inst in function.insts() {
-            let (args, results) = (function.args(inst), function.results(inst));
-            for (position, &arg) in
-                args.iter().enumerate().filter(|&(_, &arg)| function.type_of(arg) == Some(Type::Ptr))
+            let args = function.args(inst);
+            let results = function.results(inst);
+            for (position, &arg) in args
+                .iter()
+                .enumerate()
+                .filter(|&(_, &arg)| function.type_of(arg) == Some(Type::Ptr))
             {
                 let destination = match (inst.op, position) {
                     _ if inst.op.is_event() => outside,
@@ -80,21 +95,37 @@ impl Confinement {
                 };
                 classes.join(classes.member(arg), destination);
             }
-            if !matches!(inst.op, Op::Copy | Op::Phi | Op::PtrAdd | Op::Select | Op::ParallelCopy) {
-                results.iter().for_each(|result| classes.join(result.index(), outside));
+            if !matches!(
+                inst.op,
+                Op::Copy | Op::Phi | Op::PtrAdd | Op::Select | Op::ParallelCopy
+            ) {
+                results
+                    .iter()
+                    .for_each(|result| classes.join(result.index(), outside));
             }
         }
-        let mut target =
-            |member: usize| Some(classes.root(member)).filter(|&root| root != outside)?.checked_sub(first_slot);
+        let mut target = |member: usize| {
+            Some(classes.root(member))
+                .filter(|&root| root != outside)?
+                .checked_sub(first_slot)
+        };
         Confinement {
-            targets: (0..first_slot).map(|var| target(var).map(Slot::new)).collect(),
-            is_confined: (first_slot..outside).map(|slot| target(slot).is_some()).collect(),
+            targets: (0..first_slot)
+                .map(|var| target(var).map(Slot::new))
+                .collect(),
+            is_confined: (first_slot..outside)
+                .map(|slot| target(slot).is_some())
+                .collect(),
         }
     }
 
     /// A slot that the function does not have is out of reach too.
     pub fn confines(&self, slot: Slot) -> bool {
-        !self.targets.is_empty() && self.is_confined.get(slot.index()).is_none_or(|&is_confined| is_confined)
+        !self.targets.is_empty()
+            && self
+                .is_confined
+                .get(slot.index())
+                .is_none_or(|&is_confined| is_confined)
     }
 
     pub fn target(&self, var: Var) -> Option<Slot> {

@@ -33,8 +33,13 @@ impl Cell {
     pub const VARIADICS_SAVED: Cell = Cell(3);
     /// The floating-point flags and rounding mode, in a function that accesses them.
     pub const FLOAT_ENVIRONMENT: Cell = Cell(4);
-    pub const FIXED: [Cell; 5] =
-        [Cell::MEMORY, Cell::EPOCH, Cell::FRAME_PHASE, Cell::VARIADICS_SAVED, Cell::FLOAT_ENVIRONMENT];
+    pub const FIXED: [Cell; 5] = [
+        Cell::MEMORY,
+        Cell::EPOCH,
+        Cell::FRAME_PHASE,
+        Cell::VARIADICS_SAVED,
+        Cell::FLOAT_ENVIRONMENT,
+    ];
     /// Variables take an even cell each, and its companion.
     const FIRST_VARIABLE: usize = Cell::FIXED.len().next_multiple_of(2);
 
@@ -44,7 +49,9 @@ impl Cell {
 
     /// The variable that it is part of, if the function has so many.
     pub fn var(self) -> Option<Var> {
-        self.index().checked_sub(Cell::FIRST_VARIABLE).map(|offset| Var::new(offset / 2))
+        self.index()
+            .checked_sub(Cell::FIRST_VARIABLE)
+            .map(|offset| Var::new(offset / 2))
     }
 
     /// Where the rest of a value goes: a pointer's tag, or an `f128`'s high half.
@@ -79,24 +86,41 @@ pub struct Model<'a> {
 impl<'a> Model<'a> {
     pub fn new(old: &'a Function, new: &'a Function) -> Result<Model<'a>, Failure> {
         if old.signature != new.signature {
-            return Err(Failure::new(Cause::Mismatch, "the two versions have the same signature"));
+            return Err(Failure::new(
+                Cause::Mismatch,
+                "the two versions have the same signature",
+            ));
         }
         if new.align < old.align {
-            return Err(Failure::new(Cause::Mismatch, "the function is as well aligned"));
+            return Err(Failure::new(
+                Cause::Mismatch,
+                "the function is as well aligned",
+            ));
         }
         if new.stage < old.stage {
-            return Err(Failure::new(Cause::Unmodelled, "a new version at an earlier stage than the old one"));
+            return Err(Failure::new(
+                Cause::Unmodelled,
+                "a new version at an earlier stage than the old one",
+            ));
         }
         if !new.codegen.subsumes(old.codegen) {
-            return Err(Failure::new(Cause::Mismatch, "the new version takes no more for granted of floats and null"));
+            return Err(Failure::new(
+                Cause::Mismatch,
+                "the new version takes no more for granted of floats and null",
+            ));
         }
         let returns_twice = old.has_second_returns() || new.has_second_returns();
         let has_tags = new.stage == Stage::Generic;
         let first_slot_cell = Cell::of(Var::new(old.vars.len().max(new.vars.len())));
         let may_be_private = !returns_twice && new.stage != Stage::Framed;
-        let slots::Slots { models: slots, confinements, next_cell: first_word_cell } =
-            slots::classify([old, new], may_be_private, has_tags, first_slot_cell)?;
-        let frame = (new.stage == Stage::Framed).then(|| FrameModel::new(old, new)).transpose()?;
+        let slots::Slots {
+            models: slots,
+            confinements,
+            next_cell: first_word_cell,
+        } = slots::classify([old, new], may_be_private, has_tags, first_slot_cell)?;
+        let frame = (new.stage == Stage::Framed)
+            .then(|| FrameModel::new(old, new))
+            .transpose()?;
         Ok(Model {
             functions: [old, new],
             has_tags,
@@ -115,7 +139,11 @@ impl<'a> Model<'a> {
     }
 
     pub fn private(&self, slot: Slot) -> Option<&PrivateSlot> {
-        if let SlotModel::Private(private) = &self.slots[slot.index()] { Some(private) } else { None }
+        if let SlotModel::Private(private) = &self.slots[slot.index()] {
+            Some(private)
+        } else {
+            None
+        }
     }
 
     /// The slot that this operand of one version points into, if that is a memory of its own.
@@ -125,13 +153,19 @@ impl<'a> Model<'a> {
             Operand::Var(var) => self.confinements[side].target(var)?,
             _ => return None,
         };
-        Some((slot, self.private(slot).filter(|private| private.is_memory)?))
+        Some((
+            slot,
+            self.private(slot).filter(|private| private.is_memory)?,
+        ))
     }
 
     pub fn is_float_register(&self, side: usize, cell: Cell) -> bool {
         let function = self.functions[side];
         function.stage != Stage::Generic
-            && cell.var().and_then(|var| function.vars.get(var)).is_some_and(|data| data.ty == Type::F64)
+            && cell
+                .var()
+                .and_then(|var| function.vars.get(var))
+                .is_some_and(|data| data.ty == Type::F64)
     }
 
     pub fn has_companion(&self, ty: Type) -> bool {
@@ -140,7 +174,9 @@ impl<'a> Model<'a> {
 
     /// Whether a variable that keeps its name can be expected to keep its value.
     pub fn names_are_hints(&self) -> bool {
-        self.functions.iter().all(|function| function.is_ssa && function.stage <= Stage::Selected)
+        self.functions
+            .iter()
+            .all(|function| function.is_ssa && function.stage <= Stage::Selected)
     }
 
     /// Whether narrow values of the old version are whole registers in the new one.

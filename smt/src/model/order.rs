@@ -38,7 +38,9 @@ impl Order {
                 }
             }
         }
-        let (rank, is_head, loop_end) = (vec![UNREACHED; count], vec![false; count], vec![0; count]);
+        let rank = vec![UNREACHED; count];
+        let is_head = vec![false; count];
+        let loop_end = vec![0; count];
         let blocks = Vec::with_capacity(forwards.len());
         let mut order = Order {
             rank,
@@ -54,31 +56,48 @@ impl Order {
         let mut members = vec![Vec::new(); count];
         let mut outermost = Vec::new();
         for &block in &forwards {
-            enclosing[block.index()].map_or(&mut outermost, |head| &mut members[head.index()]).push(block);
+            enclosing[block.index()]
+                .map_or(&mut outermost, |head| &mut members[head.index()])
+                .push(block);
         }
-        outermost.into_iter().for_each(|block| order.place(block, &members));
+        outermost
+            .into_iter()
+            .for_each(|block| order.place(block, &members));
         order.own_end = order.loop_end.clone();
         let mut depths = vec![0; count];
         for &block in &forwards {
-            let is_head = order.predecessors[block.index()].iter().any(|&from| order.rank(from) >= order.rank(block));
+            let is_head = order.predecessors[block.index()]
+                .iter()
+                .any(|&from| order.rank(from) >= order.rank(block));
             order.is_head[block.index()] = is_head;
-            depths[block.index()] = enclosing[block.index()].map_or(0, |head| depths[head.index()] + 1);
-            if let Some(head) = enclosing[block.index()].filter(|_| !is_head || depths[block.index()] >= DEEPEST_LOOP) {
+            depths[block.index()] =
+                enclosing[block.index()].map_or(0, |head| depths[head.index()] + 1);
+            if let Some(head) = enclosing[block.index()]
+                .filter(|_| !is_head || depths[block.index()] >= DEEPEST_LOOP)
+            {
                 order.loop_end[block.index()] = order.loop_end[head.index()];
             }
         }
-        Order { depth: depths.into_iter().max().unwrap_or(0), enclosing, ..order }
+        Order {
+            depth: depths.into_iter().max().unwrap_or(0),
+            enclosing,
+            ..order
+        }
     }
 
     fn place(&mut self, block: Block, members: &[Vec<Block>]) {
         self.rank[block.index()] = self.blocks.len() as u32;
         self.blocks.push(block);
-        members[block.index()].iter().for_each(|&member| self.place(member, members));
+        members[block.index()]
+            .iter()
+            .for_each(|&member| self.place(member, members));
         self.loop_end[block.index()] = self.blocks.len() as u32 - 1;
     }
 
     pub fn is_reachable(&self, block: Block) -> bool {
-        self.rank.get(block.index()).is_some_and(|&rank| rank != UNREACHED)
+        self.rank
+            .get(block.index())
+            .is_some_and(|&rank| rank != UNREACHED)
     }
 
     pub fn rank(&self, block: Block) -> u32 {
@@ -95,13 +114,18 @@ impl Order {
 
     /// The blocks of the innermost loop that this one heads or lies in.
     pub fn loop_of(&self, block: Block) -> Option<&[Block]> {
-        let head = if self.is_head(block) { block } else { self.enclosing[block.index()]? };
+        let head = if self.is_head(block) {
+            block
+        } else {
+            self.enclosing[block.index()]?
+        };
         Some(&self.blocks[self.rank(head) as usize..=self.own_end[head.index()] as usize])
     }
 }
 
 fn reverse_postorder(function: &Function) -> Vec<Block> {
-    let (mut finished, mut seen) = (Vec::with_capacity(function.layout.len()), vec![false; function.blocks.len()]);
+    let mut finished = Vec::with_capacity(function.layout.len());
+    let mut seen = vec![false; function.blocks.len()];
     let mut stack = vec![(function.entry(), function.successors(function.entry()))];
     seen[function.entry().index()] = true;
     while let Some((block, successors)) = stack.last_mut() {
@@ -123,7 +147,10 @@ fn reverse_postorder(function: &Function) -> Vec<Block> {
 /// For each block, the head of the innermost loop that it is in but does not head.
 fn enclosing_heads(forwards: &[Block], predecessors: &[Vec<Block>]) -> Vec<Option<Block>> {
     let mut position = vec![0; predecessors.len()];
-    forwards.iter().enumerate().for_each(|(index, block)| position[block.index()] = index);
+    forwards
+        .iter()
+        .enumerate()
+        .for_each(|(index, block)| position[block.index()] = index);
     let mut enclosing: Vec<Option<Block>> = vec![None; predecessors.len()];
     for &head in forwards.iter().rev() {
         let mut pending = predecessors[head.index()].clone();

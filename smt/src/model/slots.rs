@@ -40,7 +40,10 @@ pub struct Piece {
 impl PrivateSlot {
     pub fn pieces_of(&self, start: u64, bytes: u32) -> &[Piece] {
         let rest = &self.pieces[self.pieces.partition_point(|piece| piece.start < start)..];
-        &rest[..rest.iter().take_while(|piece| piece.start < start + u64::from(bytes)).count()]
+        &rest[..rest
+            .iter()
+            .take_while(|piece| piece.start < start + u64::from(bytes))
+            .count()]
     }
 }
 
@@ -55,7 +58,9 @@ pub struct DirectAccess {
 /// The access that a plain load or store makes inside a slot that it names.
 pub fn direct_access(function: &Function, inst: &Inst) -> Option<DirectAccess> {
     let args = function.args(inst);
-    let &Operand::Slot(slot, offset) = args.first().filter(|_| !inst.op.is_event())? else { return None };
+    let &Operand::Slot(slot, offset) = args.first().filter(|_| !inst.op.is_event())? else {
+        return None;
+    };
     let (ty, displacement, writes) = match inst.op {
         Op::Load(_) => (function.vars[function.results(inst)[0]].ty, 0, false),
         Op::Store(_) => (function.type_of(args[1])?, 0, true),
@@ -64,7 +69,12 @@ pub fn direct_access(function: &Function, inst: &Inst) -> Option<DirectAccess> {
         _ => return None,
     };
     let start = u64::try_from(offset.checked_add(displacement)?).ok()?;
-    (start + u64::from(ty.bytes()) <= function.slots[slot].size).then_some(DirectAccess { slot, start, ty, writes })
+    (start + u64::from(ty.bytes()) <= function.slots[slot].size).then_some(DirectAccess {
+        slot,
+        start,
+        ty,
+        writes,
+    })
 }
 
 #[derive(Clone, Default)]
@@ -91,33 +101,55 @@ pub fn classify(
     has_tags: bool,
     mut next_cell: Cell,
 ) -> Result<Slots, Failure> {
-    let mut usages = vec![Usage::default(); functions[OLD].slots.len().max(functions[NEW].slots.len())];
+    let mut usages =
+        vec![Usage::default(); functions[OLD].slots.len().max(functions[NEW].slots.len())];
     if !usages.is_empty() {
-        [OLD, NEW].into_iter().for_each(|side| record_usages(functions[side], side, &mut usages));
+        [OLD, NEW]
+            .into_iter()
+            .for_each(|side| record_usages(functions[side], side, &mut usages));
     }
-    let may_be_confined = may_be_private && has_tags && usages.iter().any(|usage| usage.is_indirect);
-    let confinements =
-        functions.map(|function| if may_be_confined { Confinement::new(function) } else { Confinement::nothing() });
+    let may_be_confined =
+        may_be_private && has_tags && usages.iter().any(|usage| usage.is_indirect);
+    let confinements = functions.map(|function| {
+        if may_be_confined {
+            Confinement::new(function)
+        } else {
+            Confinement::nothing()
+        }
+    });
     let mut models = Vec::with_capacity(usages.len());
     for (slot, usage) in (0..).map(Slot::new).zip(usages) {
         // The two versions share one address for the slot, which must suit both.
-        if usage.named == [true; 2] && functions[NEW].slots[slot].align < functions[OLD].slots[slot].align {
+        if usage.named == [true; 2]
+            && functions[NEW].slots[slot].align < functions[OLD].slots[slot].align
+        {
             return Err(Failure::new(Cause::Mismatch, "a slot keeps its alignment"));
         }
-        let is_confined = confinements.iter().all(|confinement| confinement.confines(slot));
+        let is_confined = confinements
+            .iter()
+            .all(|confinement| confinement.confines(slot));
         models.push(if may_be_private && (!usage.is_indirect || is_confined) {
             SlotModel::Private(private_slot(usage, has_tags, &mut next_cell))
         } else {
             shared_slot(functions, slot, &usage)?
         });
     }
-    Ok(Slots { models, confinements, next_cell })
+    Ok(Slots {
+        models,
+        confinements,
+        next_cell,
+    })
 }
 
 fn record_usages(function: &Function, side: usize, usages: &mut [Usage]) {
-    for inst in function.insts().filter(|inst| !matches!(inst.op, Op::Promise(_))) {
+    for inst in function
+        .insts()
+        .filter(|inst| !matches!(inst.op, Op::Promise(_)))
+    {
         for (position, &arg) in function.args(inst).iter().enumerate() {
-            let Operand::Slot(slot, _) = arg else { continue };
+            let Operand::Slot(slot, _) = arg else {
+                continue;
+            };
             let usage = &mut usages[slot.index()];
             usage.named[side] = true;
             if matches!(inst.op, Op::LifetimeStart | Op::LifetimeEnd) {
@@ -126,7 +158,9 @@ fn record_usages(function: &Function, side: usize, usages: &mut [Usage]) {
                 usage.holds_pointers |= access.ty == Type::Ptr;
                 let end = access.start + u64::from(access.ty.bytes());
                 let halves = (access.start..end).step_by(8);
-                usage.accesses.extend(halves.map(|start| (start, end.min(start + 8), side == NEW && !access.writes)));
+                usage.accesses.extend(
+                    halves.map(|start| (start, end.min(start + 8), side == NEW && !access.writes)),
+                );
             } else {
                 usage.is_indirect = true;
             }
@@ -140,30 +174,59 @@ fn shared_slot(functions: [&Function; 2], slot: Slot, usage: &Usage) -> Result<S
         (Some(old), _) if !usage.named[NEW] => old.size,
         (Some(old), Some(new)) if old.size == new.size && old.align <= new.align => old.size,
         (None, _) if !usage.named[NEW] => 0,
-        _ => return Err(Failure::new(Cause::Mismatch, "a slot whose address is taken keeps its size and alignment")),
+        _ => {
+            return Err(Failure::new(
+                Cause::Mismatch,
+                "a slot whose address is taken keeps its size and alignment",
+            ));
+        }
     };
     if usage.marked[NEW] && !usage.marked[OLD] {
-        return Err(Failure::new(Cause::Mismatch, "a slot whose address is taken stays live for as long"));
+        return Err(Failure::new(
+            Cause::Mismatch,
+            "a slot whose address is taken stays live for as long",
+        ));
     }
-    Ok(SlotModel::Shared { size, is_marked: usage.marked[NEW] })
+    Ok(SlotModel::Shared {
+        size,
+        is_marked: usage.marked[NEW],
+    })
 }
 
 fn private_slot(mut usage: Usage, has_tags: bool, next_cell: &mut Cell) -> PrivateSlot {
     let mut take_cell = || std::mem::replace(next_cell, Cell(next_cell.0 + 2));
-    let (liveness, marked) = (usage.marked[NEW].then(&mut take_cell), usage.marked);
+    let liveness = usage.marked[NEW].then(&mut take_cell);
+    let marked = usage.marked;
     if usage.is_indirect {
-        let whole = Piece { start: 0, bytes: 0, cell: take_cell(), is_read_by_new: usage.named[NEW] };
-        return PrivateSlot { liveness, marked, has_tags: false, pieces: vec![whole], is_memory: true };
+        let whole = Piece {
+            start: 0,
+            bytes: 0,
+            cell: take_cell(),
+            is_read_by_new: usage.named[NEW],
+        };
+        return PrivateSlot {
+            liveness,
+            marked,
+            has_tags: false,
+            pieces: vec![whole],
+            is_memory: true,
+        };
     }
     usage.accesses.sort_unstable();
     usage.accesses.dedup();
-    let mut ends: Vec<u64> = usage.accesses.iter().flat_map(|&(start, end, _)| [start, end]).collect();
+    let mut ends: Vec<u64> = usage
+        .accesses
+        .iter()
+        .flat_map(|&(start, end, _)| [start, end])
+        .collect();
     ends.sort_unstable();
     ends.dedup();
     // For the span after each end: whether any access covers it, and whether a load of the new version does.
     let mut coverage = vec![(false, false); ends.len()];
     for &(start, end, is_new_load) in &usage.accesses {
-        for span in &mut coverage[ends.partition_point(|&at| at < start)..ends.partition_point(|&at| at < end)] {
+        for span in &mut coverage
+            [ends.partition_point(|&at| at < start)..ends.partition_point(|&at| at < end)]
+        {
             *span = (true, span.1 || is_new_load);
         }
     }

@@ -17,25 +17,39 @@ impl Prover<'_> {
     }
 
     pub(super) fn equal_within(&mut self, a: Term, b: Term, effort: Effort, depth: u32) -> bool {
-        let (a, b) = (self.chosen_arm(a), self.chosen_arm(b));
+        let a = self.chosen_arm(a);
+        let b = self.chosen_arm(b);
         let key = [a.min(b), a.max(b)];
-        if a == b || self.equalities.get(&key).is_some_and(|&facts| self.facts.includes(facts)) {
+        if a == b
+            || self
+                .equalities
+                .get(&key)
+                .is_some_and(|&facts| self.facts.includes(facts))
+        {
             return true;
         }
         self.refresh();
-        let has_failed = self.memo.unproved.get(&(key, effort)).is_some_and(|&tried| tried >= depth);
+        let has_failed = self
+            .memo
+            .unproved
+            .get(&(key, effort))
+            .is_some_and(|&tried| tried >= depth);
         if has_failed || self.terms.width(a) != self.terms.width(b) {
             return false;
         }
         let is_memory = self.terms.width(a) == MEMORY;
-        let support = if (is_memory && self.differences(a, b, None).is_some_and(|writes| writes.is_empty()))
+        let support = if (is_memory
+            && self
+                .differences(a, b, None)
+                .is_some_and(|writes| writes.is_empty()))
             || self.are_same_load(a, b, depth)
             || self.are_congruent(a, b, effort, depth)
             || self.agree_but_for_common_factors(a, b, effort, depth)
         {
             Some(self.facts.current())
         } else if is_memory {
-            self.agree_everywhere([a, b], Tags::Equal, effort, depth).then(|| self.facts.current())
+            self.agree_everywhere([a, b], Tags::Equal, effort, depth)
+                .then(|| self.facts.current())
         } else if self.terms.kind(a) == Kind::Pair || self.terms.kind(b) == Kind::Pair {
             None
         } else {
@@ -53,9 +67,19 @@ impl Prover<'_> {
     /// Whether a recent fact says the same as the goal, of equal operands.
     pub(super) fn is_like_a_fact(&mut self, goal: Term) -> bool {
         const MOST_FACTS: usize = 32;
-        let (atom, holds) = self.terms.negated(goal).map_or((goal, true), |inner| (inner, false));
-        let recent: Vec<(Term, bool)> = self.facts.iter().take(MOST_FACTS).filter(|fact| fact.1 == holds).collect();
-        recent.into_iter().any(|(fact, _)| self.are_congruent(atom, fact, Effort::Glance, CONGRUENCE_DEPTH))
+        let (atom, holds) = self
+            .terms
+            .negated(goal)
+            .map_or((goal, true), |inner| (inner, false));
+        let recent: Vec<(Term, bool)> = self
+            .facts
+            .iter()
+            .take(MOST_FACTS)
+            .filter(|fact| fact.1 == holds)
+            .collect();
+        recent
+            .into_iter()
+            .any(|(fact, _)| self.are_congruent(atom, fact, Effort::Glance, CONGRUENCE_DEPTH))
     }
 
     pub(super) fn chosen_arm(&mut self, mut term: Term) -> Term {
@@ -68,34 +92,64 @@ impl Prover<'_> {
     }
 
     fn are_congruent(&mut self, a: Term, b: Term, effort: Effort, depth: u32) -> bool {
-        let (first, second) = (self.terms.node(a), self.terms.node(b));
+        let first = self.terms.node(a);
+        let second = self.terms.node(b);
         if depth == 0 || first.kind != second.kind || first.args().is_empty() {
             return false;
         }
-        let mut pairs: Vec<(Term, Term)> = first.args().iter().copied().zip(second.args().iter().copied()).collect();
+        let mut pairs: Vec<(Term, Term)> = first
+            .args()
+            .iter()
+            .copied()
+            .zip(second.args().iter().copied())
+            .collect();
         if first.kind.is_commutative() && (pairs[0].0 == pairs[1].1 || pairs[1].0 == pairs[0].1) {
             pairs = vec![(pairs[0].0, pairs[1].1), (pairs[1].0, pairs[0].1)];
         }
         // The solver sees through cheap operations by itself, and would only be asked twice.
-        let is_cheap = matches!(first.kind, Kind::Add | Kind::And | Kind::Or | Kind::Xor | Kind::Ite | Kind::Concat);
+        let is_cheap = matches!(
+            first.kind,
+            Kind::Add | Kind::And | Kind::Or | Kind::Xor | Kind::Ite | Kind::Concat
+        );
         let is_cheap = is_cheap && first.width() != MEMORY && self.care < Care::Thorough;
-        let effort = if is_cheap { Effort::Glance } else { effort.min(Effort::Hunch) };
+        let effort = if is_cheap {
+            Effort::Glance
+        } else {
+            effort.min(Effort::Hunch)
+        };
         let depth = depth - u32::from(first.kind != Kind::Pair);
-        pairs.into_iter().rev().all(|(a, b)| self.equal_within(a, b, effort, depth))
+        pairs
+            .into_iter()
+            .rev()
+            .all(|(a, b)| self.equal_within(a, b, effort, depth))
     }
 
     /// Whether two products are equal once the factors that they share are left out. The solver is slow on what has both.
-    fn agree_but_for_common_factors(&mut self, a: Term, b: Term, effort: Effort, depth: u32) -> bool {
+    fn agree_but_for_common_factors(
+        &mut self,
+        a: Term,
+        b: Term,
+        effort: Effort,
+        depth: u32,
+    ) -> bool {
         if self.care < Care::Thorough || depth == 0 || self.terms.kind(a) != Kind::Mul {
             return false;
         }
         let [mut ours, mut theirs] = [a, b].map(|product| self.factors(product));
         let count = ours.len();
-        ours.retain(|factor| theirs.iter().position(|other| other == factor).map(|at| theirs.remove(at)).is_none());
+        ours.retain(|factor| {
+            theirs
+                .iter()
+                .position(|other| other == factor)
+                .map(|at| theirs.remove(at))
+                .is_none()
+        });
         let one = self.terms.constant(self.terms.width(a), 1);
         ours.len() < count && {
-            let [a, b] =
-                [ours, theirs].map(|rest| rest.into_iter().fold(one, |product, it| self.terms.mul(product, it)));
+            let [a, b] = [ours, theirs].map(|rest| {
+                rest.into_iter()
+                    .fold(one, |product, it| self.terms.mul(product, it))
+            });
             self.equal_within(a, b, effort.min(Effort::Hunch), depth - 1)
         }
     }
@@ -103,7 +157,9 @@ impl Prover<'_> {
     fn factors(&self, product: Term) -> Vec<Term> {
         const MOST_FACTORS: usize = 8;
         let mut factors = vec![product];
-        while let Some(at) = factors.iter().position(|&factor| self.terms.kind(factor) == Kind::Mul)
+        while let Some(at) = factors
+            .iter()
+            .position(|&factor| self.terms.kind(factor) == Kind::Mul)
             && factors.len() < MOST_FACTORS
         {
             let node = self.terms.node(factors.swap_remove(at));
@@ -117,24 +173,35 @@ impl Prover<'_> {
         const NEAR: usize = 12;
         let mut near: SmallVec<[Term; NEAR]> = smallvec![a, b];
         for at in 0..NEAR {
-            let Some(node) = near.get(at).map(|&term| self.terms.node(term)) else { break };
+            let Some(node) = near.get(at).map(|&term| self.terms.node(term)) else {
+                break;
+            };
             if let (Kind::Ite, &[condition, ..]) = (node.kind, node.args()) {
                 return [Term::TRUE, Term::FALSE].into_iter().all(|truth| {
                     let mut case = FxHashMap::from_iter([(condition, truth)]);
-                    let [a, b] = [a, b].map(|term| self.terms.substitute(term, condition.index(), &mut case));
+                    let [a, b] = [a, b]
+                        .map(|term| self.terms.substitute(term, condition.index(), &mut case));
                     a == b
                 });
             }
-            near.extend(node.args().iter().copied().filter(|&arg| self.terms.width(arg) != MEMORY));
+            near.extend(
+                node.args()
+                    .iter()
+                    .copied()
+                    .filter(|&arg| self.terms.width(arg) != MEMORY),
+            );
         }
         false
     }
 
     /// Whether the first is a concatenation of the second's slices, which the builder does not always join up again.
     fn has_same_parts(&mut self, joined: Term, whole: Term) -> bool {
-        let Some([high, low]) = self.terms.matches(joined, Kind::Concat) else { return false };
+        let Some([high, low]) = self.terms.matches(joined, Kind::Concat) else {
+            return false;
+        };
         let split = self.terms.width(low);
-        self.terms.truncate(whole, split) == low && self.terms.extract(whole, split, self.terms.width(high)) == high
+        self.terms.truncate(whole, split) == low
+            && self.terms.extract(whole, split, self.terms.width(high)) == high
     }
 
     /// The facts that the equality was proved from.
@@ -146,16 +213,25 @@ impl Prover<'_> {
         if self.terms.are_same_sum(a, b) {
             return Some(FactSet::default());
         }
-        let active = self.terms.active_bits(a).max(self.terms.active_bits(b)).max(1);
-        if self.decide(goal) == Some(true) || self.terms.truncate(a, active) == self.terms.truncate(b, active) {
+        let active = self
+            .terms
+            .active_bits(a)
+            .max(self.terms.active_bits(b))
+            .max(1);
+        if self.decide(goal) == Some(true)
+            || self.terms.truncate(a, active) == self.terms.truncate(b, active)
+        {
             return Some(self.facts.current());
         }
         if self.has_same_parts(a, b) || self.has_same_parts(b, a) {
             return Some(FactSet::default());
         }
-        let (written, [a, b]) = ([a, b], [a, b].map(|term| self.simplify(term)));
+        let written = [a, b];
+        let [a, b] = [a, b].map(|term| self.simplify(term));
         let is_rewritten = [a, b] != written;
-        if a == b || self.simplify(goal) == Term::TRUE || (is_rewritten && self.are_congruent(a, b, Effort::Glance, 3))
+        if a == b
+            || self.simplify(goal) == Term::TRUE
+            || (is_rewritten && self.are_congruent(a, b, Effort::Glance, 3))
         {
             return Some(self.facts.current());
         }
@@ -170,8 +246,16 @@ impl Prover<'_> {
         }
         let simple = self.terms.eq(a, b);
         for size in [8, 64] {
-            if self.holds_in_window(simple, &Window::of_difference(&self.terms, simple, a, b, size), effort) {
-                return Some(if is_rewritten { self.facts.current() } else { FactSet::default() });
+            if self.holds_in_window(
+                simple,
+                &Window::of_difference(&self.terms, simple, a, b, size),
+                effort,
+            ) {
+                return Some(if is_rewritten {
+                    self.facts.current()
+                } else {
+                    FactSet::default()
+                });
             }
         }
         // The facts speak of the terms as they were written.

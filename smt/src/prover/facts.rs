@@ -107,29 +107,36 @@ impl Facts {
 
     /// Where the first fact of the set that the other lacks was learnt.
     pub fn first_unshared(&self, set: FactSet, other: FactSet) -> Origin {
-        self.entry(self.oldest(set, self.size(self.common(set, other)) + 1)).origin
+        self.entry(self.oldest(set, self.size(self.common(set, other)) + 1))
+            .origin
     }
 
     /// The facts of the set that are older than any from these places.
     pub fn before_any_of(&self, set: FactSet, origins: &[Origin]) -> FactSet {
-        let sets = std::iter::successors(Some(set), |&set| Some(self.entry(set).parent)).take(self.size(set));
-        let cut =
-            sets.take_while(|_| !origins.is_empty()).filter(|&set| origins.contains(&self.entry(set).origin)).last();
+        let sets = std::iter::successors(Some(set), |&set| Some(self.entry(set).parent))
+            .take(self.size(set));
+        let cut = sets
+            .take_while(|_| !origins.is_empty())
+            .filter(|&set| origins.contains(&self.entry(set).origin))
+            .last();
         cut.map_or(set, |cut| self.entry(cut).parent)
     }
 
     /// The facts that both sets began with.
     pub fn common(&self, a: FactSet, b: FactSet) -> FactSet {
         let size = self.size(a).min(self.size(b));
-        let (mut a, mut b) = (self.oldest(a, size), self.oldest(b, size));
+        let mut a = self.oldest(a, size);
+        let mut b = self.oldest(b, size);
         while a != b {
-            (a, b) = (self.entry(a).parent, self.entry(b).parent);
+            a = self.entry(a).parent;
+            b = self.entry(b).parent;
         }
         a
     }
 
     pub fn switch_to(&mut self, set: FactSet) {
-        let (mut missing, mut shared) = (smallvec::SmallVec::<[FactSet; 16]>::new(), set);
+        let mut missing = smallvec::SmallVec::<[FactSet; 16]>::new();
+        let mut shared = set;
         while !self.includes(shared) {
             missing.push(shared);
             shared = self.entry(shared).parent;
@@ -141,18 +148,32 @@ impl Facts {
     }
 
     fn enter(&mut self, set: FactSet) {
-        let Entry { condition, holds, subject, form, .. } = self.entry(set);
+        let Entry {
+            condition,
+            holds,
+            subject,
+            form,
+            ..
+        } = self.entry(set);
         if self.verdicts.len() <= condition.index() {
             self.verdicts.resize(2 * condition.index() + 1, [false; 2]);
         }
         self.verdicts[condition.index()][usize::from(holds)] = true;
         if let Some(subject) = subject {
-            self.by_subject.entry(subject).or_default().push((condition, holds));
+            self.by_subject
+                .entry(subject)
+                .or_default()
+                .push((condition, holds));
         }
         match form {
             Form::Other | Form::Precedent => {}
             Form::Relation(operands) => {
-                operands.into_iter().for_each(|it| self.by_operand.entry(it).or_default().push((condition, holds)));
+                operands.into_iter().for_each(|it| {
+                    self.by_operand
+                        .entry(it)
+                        .or_default()
+                        .push((condition, holds))
+                });
                 self.relations.push((condition, holds));
             }
             Form::Definition(load, value) => _ = self.definitions.insert(load, value),
@@ -161,7 +182,13 @@ impl Facts {
     }
 
     fn leave(&mut self) {
-        let Entry { condition, holds, subject, form, .. } = self.entry(self.current());
+        let Entry {
+            condition,
+            holds,
+            subject,
+            form,
+            ..
+        } = self.entry(self.current());
         self.verdicts[condition.index()][usize::from(holds)] = false;
         if let Some(facts) = subject.and_then(|subject| self.by_subject.get_mut(&subject)) {
             facts.pop();
@@ -169,7 +196,9 @@ impl Facts {
         match form {
             Form::Other | Form::Precedent => {}
             Form::Relation(operands) => {
-                operands.into_iter().for_each(|it| _ = self.by_operand.entry(it).or_default().pop());
+                operands
+                    .into_iter()
+                    .for_each(|it| _ = self.by_operand.entry(it).or_default().pop());
                 self.relations.pop();
             }
             Form::Definition(load, _) => _ = self.definitions.remove(&load),
@@ -185,15 +214,21 @@ impl Facts {
         if condition == terms.truth(holds) || self.says(condition, holds) {
             return;
         }
-        let (node, subject) = (terms.node(condition), subject(terms, condition));
+        let node = terms.node(condition);
+        let subject = subject(terms, condition);
         let form = match (node.kind, node.args(), subject) {
-            (Kind::Eq | Kind::Ult | Kind::Slt, &[a, b], None) => Form::Relation([a, b].map(|it| innermost(terms, it))),
+            (Kind::Eq | Kind::Ult | Kind::Slt, &[a, b], None) => {
+                Form::Relation([a, b].map(|it| innermost(terms, it)))
+            }
             (kind, ..) if kind.is_precedent() => Form::Precedent,
             _ => Form::Other,
         };
         self.add(condition, holds, subject, form);
-        if let Some(parts) = terms.matches::<2>(condition, if holds { Kind::And } else { Kind::Or }) {
-            parts.into_iter().for_each(|part| self.assume(terms, part, holds));
+        if let Some(parts) = terms.matches::<2>(condition, if holds { Kind::And } else { Kind::Or })
+        {
+            parts
+                .into_iter()
+                .for_each(|part| self.assume(terms, part, holds));
         }
     }
 
@@ -238,7 +273,9 @@ impl Facts {
     }
 
     pub fn says(&self, condition: Term, holds: bool) -> bool {
-        self.verdicts.get(condition.index()).is_some_and(|verdict| verdict[usize::from(holds)])
+        self.verdicts
+            .get(condition.index())
+            .is_some_and(|verdict| verdict[usize::from(holds)])
     }
 
     /// The current facts that may confine `subject`, oldest first.
@@ -248,12 +285,16 @@ impl Facts {
 
     /// The current facts other than precedents, newest first.
     pub fn iter(&self) -> impl Iterator<Item = (Term, bool)> + use<'_> {
-        self.newest_first().filter(|entry| !matches!(entry.form, Form::Precedent)).map(|it| (it.condition, it.holds))
+        self.newest_first()
+            .filter(|entry| !matches!(entry.form, Form::Precedent))
+            .map(|it| (it.condition, it.holds))
     }
 
     /// Newest first.
     pub fn precedents(&self) -> impl Iterator<Item = Term> + use<'_> {
-        self.newest_first().filter(|entry| matches!(entry.form, Form::Precedent) && entry.holds).map(|it| it.condition)
+        self.newest_first()
+            .filter(|entry| matches!(entry.form, Form::Precedent) && entry.holds)
+            .map(|it| it.condition)
     }
 
     fn newest_first(&self) -> impl Iterator<Item = Entry> + use<'_> {

@@ -50,7 +50,11 @@ impl<'t, 'a> Lowering<'t, 'a> {
         }
         let lowered = if is_wiring(node.kind) || (self.is_in_window)(term) {
             let args: SmallVec<[Term; 3]> = node.args().iter().map(|&arg| self.crop(arg)).collect();
-            if args[..] == *node.args() { term } else { self.terms.apply(node.kind, node.width(), &args) }
+            if args[..] == *node.args() {
+                term
+            } else {
+                self.terms.apply(node.kind, node.width(), &args)
+            }
         } else {
             self.terms.stand_in(term)
         };
@@ -72,12 +76,26 @@ impl<'t, 'a> Lowering<'t, 'a> {
         let expanded = if is_load && self.unfoldings > MOST_UNFOLDINGS {
             self.terms.fresh(node.width())
         } else if is_load {
-            let unfolded = self.unfold(node.kind, node.args()[0], self.terms.pointer(node.args()[1]), node.width());
+            let unfolded = self.unfold(
+                node.kind,
+                node.args()[0],
+                self.terms.pointer(node.args()[1]),
+                node.width(),
+            );
             self.expand(unfolded)
         } else {
-            let args: SmallVec<[Term; 3]> = node.args().iter().map(|&arg| self.expand(arg)).collect();
-            let same = if args[..] == *node.args() { term } else { self.terms.apply(node.kind, node.width(), &args) };
-            if matches!(node.kind, Kind::Accessible { .. }) && !self.is_flat { self.with_home(same) } else { same }
+            let args: SmallVec<[Term; 3]> =
+                node.args().iter().map(|&arg| self.expand(arg)).collect();
+            let same = if args[..] == *node.args() {
+                term
+            } else {
+                self.terms.apply(node.kind, node.width(), &args)
+            };
+            if matches!(node.kind, Kind::Accessible { .. }) && !self.is_flat {
+                self.with_home(same)
+            } else {
+                same
+            }
         };
         self.expanded.insert(term, expanded);
         expanded
@@ -87,10 +105,17 @@ impl<'t, 'a> Lowering<'t, 'a> {
     fn with_home(&mut self, accessible: Term) -> Term {
         let node = self.terms.node(accessible);
         let pointer = self.terms.pointer(node.args()[1]);
-        let length = self.terms.value(node.args()[2]).filter(|&length| length <= 8).unwrap_or(0);
+        let length = self
+            .terms
+            .value(node.args()[2])
+            .filter(|&length| length <= 8)
+            .unwrap_or(0);
         (0..length as i64).fold(accessible, |all, offset| {
             let byte = self.terms.advance(pointer, offset);
-            let (named, actual) = (self.home(byte), self.terms.verbatim(Kind::ObjectAt, TAG_BITS, &[byte.address]));
+            let named = self.home(byte);
+            let actual = self
+                .terms
+                .verbatim(Kind::ObjectAt, TAG_BITS, &[byte.address]);
             let agree = self.terms.eq(named, actual);
             self.terms.and(all, agree)
         })
@@ -100,31 +125,45 @@ impl<'t, 'a> Lowering<'t, 'a> {
         if self.is_flat {
             return self.terms.any_object();
         }
-        let (is_tagged, found) =
-            (self.terms.is_non_zero(pointer.tag), self.terms.verbatim(Kind::ObjectAt, TAG_BITS, &[pointer.address]));
+        let is_tagged = self.terms.is_non_zero(pointer.tag);
+        let found = self
+            .terms
+            .verbatim(Kind::ObjectAt, TAG_BITS, &[pointer.address]);
         self.terms.ite(is_tagged, pointer.tag, found)
     }
 
     fn read(&mut self, kind: Kind, memory: Term, from: Pointer) -> Term {
-        if kind == Kind::Load { self.terms.load(memory, from, 1) } else { self.terms.load_tag(memory, from) }
+        if kind == Kind::Load {
+            self.terms.load(memory, from, 1)
+        } else {
+            self.terms.load_tag(memory, from)
+        }
     }
 
     /// A load in terms of narrower loads, or of loads from earlier memories.
     fn unfold(&mut self, kind: Kind, memory: Term, from: Pointer, width: u32) -> Term {
         if kind == Kind::Load && width > 8 {
             let rest = self.terms.advance(from, 1);
-            let (high, low) = (self.terms.load(memory, rest, width / 8 - 1), self.terms.load(memory, from, 1));
+            let high = self.terms.load(memory, rest, width / 8 - 1);
+            let low = self.terms.load(memory, from, 1);
             return self.terms.verbatim(Kind::Concat, width, &[high, low]);
         }
-        let (node, home) = (self.terms.node(memory), self.home(from));
+        let node = self.terms.node(memory);
+        let home = self.home(from);
         let &[first, second, third] = node.args() else {
-            let unknown = self.terms.verbatim(Kind::Cell, width, &[memory, home, from.address]);
+            let unknown = self
+                .terms
+                .verbatim(Kind::Cell, width, &[memory, home, from.address]);
             return self.look_up(kind, from, unknown);
         };
         let (hits, written, earlier) = match node.kind {
             Kind::Ite => (first, self.read(kind, second, from), third),
             Kind::Replace if self.is_flat => return self.read(kind, first, from),
-            Kind::Replace => (self.terms.eq(home, second), self.read(kind, third, from), first),
+            Kind::Replace => (
+                self.terms.eq(home, second),
+                self.read(kind, third, from),
+                first,
+            ),
             _ => {
                 let (hits, written) = self.read_from_write(kind, memory, from);
                 (hits, written, first)
@@ -137,12 +176,21 @@ impl<'t, 'a> Lowering<'t, 'a> {
     /// The byte of a small constant object, or else `unknown`.
     fn look_up(&mut self, kind: Kind, from: Pointer, unknown: Term) -> Term {
         let objects = &self.terms.objects;
-        let is_table = |object: &Object| objects.is_constant(*object) && objects.size(*object) <= LARGEST_TABLE;
-        let Some(object) = self.terms.object_of_tag(from.tag).filter(is_table) else { return unknown };
-        let (start, any_memory) = (Pointer { address: self.terms.base(object), ..from }, self.terms.zeros(MEMORY));
+        let is_table = |object: &Object| {
+            objects.is_constant(*object) && objects.size(*object) <= LARGEST_TABLE
+        };
+        let Some(object) = self.terms.object_of_tag(from.tag).filter(is_table) else {
+            return unknown;
+        };
+        let start = Pointer {
+            address: self.terms.base(object),
+            ..from
+        };
+        let any_memory = self.terms.zeros(MEMORY);
         (0..self.terms.objects.size(object) as i64).fold(unknown, |otherwise, offset| {
             let entry = self.terms.advance(start, offset);
-            let (is_here, byte) = (self.terms.eq(from.address, entry.address), self.read(kind, any_memory, entry));
+            let is_here = self.terms.eq(from.address, entry.address);
+            let byte = self.read(kind, any_memory, entry);
             self.terms.ite(is_here, byte, otherwise)
         })
     }
@@ -150,10 +198,15 @@ impl<'t, 'a> Lowering<'t, 'a> {
     /// Whether the latest write covers the byte, and what it wrote there if so.
     fn read_from_write(&mut self, kind: Kind, memory: Term, from: Pointer) -> (Term, Term) {
         let node = self.terms.node(memory);
-        let (to, [first, second]) = (self.terms.pointer(node.args()[1]), self.terms.unpair(node.args()[2]));
+        let to = self.terms.pointer(node.args()[1]);
+        let [first, second] = self.terms.unpair(node.args()[2]);
         let offset = self.terms.sub(from.address, to.address);
         let stored_bytes = u64::from(self.terms.width(second) / 8);
-        let length = if node.kind == Kind::Store { self.terms.constant(64, stored_bytes) } else { second };
+        let length = if node.kind == Kind::Store {
+            self.terms.constant(64, stored_bytes)
+        } else {
+            second
+        };
         let written = match (node.kind, kind) {
             (Kind::Copy { keeps_tags: true }, _) | (Kind::Copy { .. }, Kind::Load) => {
                 let (source, start) = self.terms.copy_origin(first);
@@ -161,20 +214,29 @@ impl<'t, 'a> Lowering<'t, 'a> {
                 self.read(kind, source, Pointer { address, ..start })
             }
             (Kind::Store, Kind::Load) => {
-                let (wide, bits) = (self.terms.extend(second, 64, false), self.terms.shift_by(Kind::Shl, offset, 3));
+                let wide = self.terms.extend(second, 64, false);
+                let bits = self.terms.shift_by(Kind::Shl, offset, 3);
                 let moved = self.terms.shift(Kind::LShr, wide, bits);
                 self.terms.truncate(moved, 8)
             }
             (Kind::Copy { .. } | Kind::Fill, Kind::LoadTag) => self.terms.any_object(),
             _ => first,
         };
-        let (read_home, write_home) = (self.home(from), self.home(Pointer { tag: to.tag, ..from }));
-        let (in_range, in_object) = (self.terms.less(Kind::Ult, offset, length), self.terms.eq(read_home, write_home));
+        let read_home = self.home(from);
+        let write_home = self.home(Pointer {
+            tag: to.tag,
+            ..from
+        });
+        let in_range = self.terms.less(Kind::Ult, offset, length);
+        let in_object = self.terms.eq(read_home, write_home);
         (self.terms.and(in_range, in_object), written)
     }
 }
 
 /// These cost the solver nothing, so they are never cut off.
 pub fn is_wiring(kind: Kind) -> bool {
-    matches!(kind, Kind::Pair | Kind::Concat | Kind::Sext | Kind::Extract(_))
+    matches!(
+        kind,
+        Kind::Pair | Kind::Concat | Kind::Sext | Kind::Extract(_)
+    )
 }

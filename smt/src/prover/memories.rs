@@ -40,7 +40,9 @@ impl Prover<'_> {
         let mut writes = Vec::new();
         for mut memory in memories {
             while memory != common {
-                let Some((earlier, to, Some(length @ ..=LONGEST_WRITE))) = self.terms.latest_write(memory) else {
+                let Some((earlier, to, Some(length @ ..=LONGEST_WRITE))) =
+                    self.terms.latest_write(memory)
+                else {
                     return false;
                 };
                 writes.push((to, length));
@@ -48,25 +50,45 @@ impl Prover<'_> {
             }
         }
         let spans = self.without_covered(writes);
-        spans.into_iter().all(|span| self.agree_on(memories, span, Tags::Equal, Effort::Hunch, CONGRUENCE_DEPTH))
+        spans
+            .into_iter()
+            .all(|span| self.agree_on(memories, span, Tags::Equal, Effort::Hunch, CONGRUENCE_DEPTH))
     }
 
     /// Spans outside which the two memories agree; or, given `wanted`, outside which they agree within that.
-    pub(super) fn differences(&mut self, a: Term, b: Term, wanted: Option<Span>) -> Option<Vec<Span>> {
-        let (mut doubtful, mut pending, mut steps) = (Vec::new(), vec![([a, b], Walk::default())], 0..MOST_WRITES);
+    pub(super) fn differences(
+        &mut self,
+        a: Term,
+        b: Term,
+        wanted: Option<Span>,
+    ) -> Option<Vec<Span>> {
+        let mut doubtful = Vec::new();
+        let mut pending = vec![([a, b], Walk::default())];
+        let mut steps = 0..MOST_WRITES;
         while let Some((mut memories, mut walk)) = pending.pop() {
             loop {
                 memories = memories.map(|memory| self.chosen_arm(memory));
-                let is_settled = |span: Span| walk.settled.iter().any(|&whole| self.terms.is_part_of(span, whole));
+                let is_settled = |span: Span| {
+                    walk.settled
+                        .iter()
+                        .any(|&whole| self.terms.is_part_of(span, whole))
+                };
                 if memories[0] == memories[1] || wanted.is_some_and(is_settled) {
                     break;
                 }
                 steps.next()?;
                 let younger = usize::from(memories[1] > memories[0]);
-                if let Some([condition, then, otherwise]) = self.terms.matches(memories[younger], Kind::Ite) {
-                    let other =
-                        self.terms.matches::<3>(memories[1 - younger], Kind::Ite).filter(|it| it[0] == condition);
-                    let others = other.map_or([memories[1 - younger]; 2], |[_, then, otherwise]| [then, otherwise]);
+                if let Some([condition, then, otherwise]) =
+                    self.terms.matches(memories[younger], Kind::Ite)
+                {
+                    let other = self
+                        .terms
+                        .matches::<3>(memories[1 - younger], Kind::Ite)
+                        .filter(|it| it[0] == condition);
+                    let others = other
+                        .map_or([memories[1 - younger]; 2], |[_, then, otherwise]| {
+                            [then, otherwise]
+                        });
                     pending.push(([otherwise, others[1]], walk.clone()));
                     memories = [then, others[0]];
                 } else {
@@ -85,22 +107,31 @@ impl Prover<'_> {
         walk: &mut Walk,
         doubtful: &mut Vec<Span>,
     ) -> Option<[Term; 2]> {
-        let (nodes, writes) = (memories.map(|it| self.terms.node(it)), memories.map(|it| self.terms.latest_write(it)));
+        let nodes = memories.map(|it| self.terms.node(it));
+        let writes = memories.map(|it| self.terms.latest_write(it));
         let spans = writes.map(|write| write.and_then(|(_, to, length)| Some((to, length?))));
         let is_irrelevant = |span: Span| {
             walk.settled_objects.contains(&span.0.tag)
-                || walk.settled.iter().any(|&whole| self.terms.is_part_of(span, whole))
+                || walk
+                    .settled
+                    .iter()
+                    .any(|&whole| self.terms.is_part_of(span, whole))
                 || wanted.is_some_and(|wanted| self.terms.are_apart(wanted, span))
         };
-        let is_alike = nodes[0].kind == nodes[1].kind && (writes[0].is_some() || nodes[0].kind == Kind::Replace);
+        let is_alike = nodes[0].kind == nodes[1].kind
+            && (writes[0].is_some() || nodes[0].kind == Kind::Replace);
         let is_identical = is_alike && nodes[0].args()[1..] == nodes[1].args()[1..];
-        if let Some(side) = (0..2).find(|&side| !is_identical && spans[side].is_some_and(is_irrelevant)) {
+        if let Some(side) =
+            (0..2).find(|&side| !is_identical && spans[side].is_some_and(is_irrelevant))
+        {
             memories[side] = nodes[side].args()[0];
             return Some(memories);
         }
         if is_identical
             || (is_alike
-                && (1..3).all(|at| self.equal_within(nodes[0].args()[at], nodes[1].args()[at], Effort::Glance, 2)))
+                && (1..3).all(|at| {
+                    self.equal_within(nodes[0].args()[at], nodes[1].args()[at], Effort::Glance, 2)
+                }))
         {
             walk.settled.extend(spans.into_iter().flatten().take(1));
             walk.settled_objects.extend(
@@ -112,7 +143,8 @@ impl Prover<'_> {
         }
         // The older may be the memory that both grew from, so it goes back only if the younger's write is still to come in it.
         let younger = usize::from(memories[1] > memories[0]);
-        let is_older_ahead = spans[younger].is_none() || self.is_made_earlier(memories[younger], memories[1 - younger]);
+        let is_older_ahead = spans[younger].is_none()
+            || self.is_made_earlier(memories[younger], memories[1 - younger]);
         let side = if is_older_ahead { 1 - younger } else { younger };
         doubtful.push(spans[side].filter(|span| span.1 <= LONGEST_WRITE)?);
         memories[side] = nodes[side].args()[0];
@@ -122,43 +154,66 @@ impl Prover<'_> {
     /// Whether the latest write of `memory` is also one of the few before the latest of `other`.
     fn is_made_earlier(&self, memory: Term, other: Term) -> bool {
         const LOOK_BACK: usize = 8;
-        let (ours, earlier) = (self.terms.node(memory), |&it: &Term| Some(self.terms.latest_write(it)?.0));
-        let mut writes = std::iter::successors(earlier(&other), earlier).take(LOOK_BACK).map(|it| self.terms.node(it));
+        let ours = self.terms.node(memory);
+        let earlier = |&it: &Term| Some(self.terms.latest_write(it)?.0);
+        let mut writes = std::iter::successors(earlier(&other), earlier)
+            .take(LOOK_BACK)
+            .map(|it| self.terms.node(it));
         writes.any(|theirs| theirs.kind == ours.kind && theirs.args()[1..] == ours.args()[1..])
     }
 
     /// What the facts define a load to be, even past writes that they keep apart from it; or else the term itself.
     pub fn value_of(&mut self, term: Term) -> Term {
         const MOST_SKIPPED: usize = 16;
-        let (node, mut load) = (self.terms.node(term), term);
+        let node = self.terms.node(term);
+        let mut load = term;
         if !self.facts.has_definitions() || !matches!(node.kind, Kind::Load | Kind::LoadTag) {
             return term;
         }
-        let (from, bytes) =
-            (self.terms.pointer(node.args()[1]), if node.kind == Kind::Load { node.width() / 8 } else { 1 });
+        let from = self.terms.pointer(node.args()[1]);
+        let bytes = if node.kind == Kind::Load {
+            node.width() / 8
+        } else {
+            1
+        };
         let mut skipped = Vec::new();
         while self.facts.definition(load).is_none() {
-            let memory =
-                self.terms.matches(load, node.kind).filter(|&[_, at]| at == node.args()[1]).map(|[memory, _]| memory);
-            let write =
-                memory.and_then(|memory| self.terms.latest_write(memory)).filter(|_| skipped.len() < MOST_SKIPPED);
-            let Some((earlier, to, Some(length @ ..=LONGEST_WRITE))) = write else { return term };
+            let memory = self
+                .terms
+                .matches(load, node.kind)
+                .filter(|&[_, at]| at == node.args()[1])
+                .map(|[memory, _]| memory);
+            let write = memory
+                .and_then(|memory| self.terms.latest_write(memory))
+                .filter(|_| skipped.len() < MOST_SKIPPED);
+            let Some((earlier, to, Some(length @ ..=LONGEST_WRITE))) = write else {
+                return term;
+            };
             skipped.push((to, length));
-            load = self.terms.apply(node.kind, node.width(), &[earlier, node.args()[1]]);
+            load = self
+                .terms
+                .apply(node.kind, node.width(), &[earlier, node.args()[1]]);
         }
         let are_apart = skipped.into_iter().all(|(to, length)| {
             let gap = self.terms.sub(to.address, from.address);
-            let overlapping = Intervals::wrapping(64, (1 - i128::from(length), i128::from(bytes) - 1));
-            self.possible_when_simple(gap).intersection(&overlapping).is_empty() || {
-                // The spans meet just if the write's last byte lies less far into the read than they are long together.
-                let reach = self.terms.offset(gap, length as i64 - 1);
-                let least = u64::from(bytes) + length - 1;
-                let bound = self.terms.constant(64, least);
-                let is_near = self.terms.less(Kind::Ult, reach, bound);
-                self.decide(is_near) == Some(false) || self.is_at_least(reach, least)
-            }
+            let overlapping =
+                Intervals::wrapping(64, (1 - i128::from(length), i128::from(bytes) - 1));
+            self.possible_when_simple(gap)
+                .intersection(&overlapping)
+                .is_empty()
+                || {
+                    // The spans meet just if the write's last byte lies less far into the read than they are long together.
+                    let reach = self.terms.offset(gap, length as i64 - 1);
+                    let least = u64::from(bytes) + length - 1;
+                    let bound = self.terms.constant(64, least);
+                    let is_near = self.terms.less(Kind::Ult, reach, bound);
+                    self.decide(is_near) == Some(false) || self.is_at_least(reach, least)
+                }
         });
-        self.facts.definition(load).filter(|_| are_apart).unwrap_or(term)
+        self.facts
+            .definition(load)
+            .filter(|_| are_apart)
+            .unwrap_or(term)
     }
 
     /// Whether the 64-bit `value >= least`, unsigned, by a fact `high >= low` in which `high = value + surplus` and
@@ -167,46 +222,87 @@ impl Prover<'_> {
         const MOST_FACTS: usize = 256;
         const MOST_PARTS: usize = 2;
         let as_order = |(fact, holds): (Term, bool)| {
-            let [a, b] = self.terms.matches(fact, Kind::Ult).filter(|&[a, _]| self.terms.width(a) == 64)?;
+            let [a, b] = self
+                .terms
+                .matches(fact, Kind::Ult)
+                .filter(|&[a, _]| self.terms.width(a) == 64)?;
             Some(if holds { (b, a, 1) } else { (a, b, 0) })
         };
-        let orders: Vec<(Term, Term, i64)> = self.facts.iter().take(MOST_FACTS).filter_map(as_order).collect();
+        let orders: Vec<(Term, Term, i64)> = self
+            .facts
+            .iter()
+            .take(MOST_FACTS)
+            .filter_map(as_order)
+            .collect();
         let least = self.terms.constant(64, least);
         orders.into_iter().any(|(high, low, gap)| {
-            let (surplus, low) = (self.terms.sub(high, value), self.terms.offset(low, gap));
-            let slack = self.terms.combine(&[(low, 1), (surplus, u64::MAX), (least, u64::MAX)]);
+            let surplus = self.terms.sub(high, value);
+            let low = self.terms.offset(low, gap);
+            let slack = self
+                .terms
+                .combine(&[(low, 1), (surplus, u64::MAX), (least, u64::MAX)]);
             let amounts = [surplus, slack].map(|amount| self.simplify(amount));
-            amounts.iter().all(|&amount| self.terms.linear(&[(amount, 1)]).parts.len() <= MOST_PARTS)
-                && amounts.into_iter().chain([least]).all(|amount| self.is_small_natural(amount))
+            amounts
+                .iter()
+                .all(|&amount| self.terms.linear(&[(amount, 1)]).parts.len() <= MOST_PARTS)
+                && amounts
+                    .into_iter()
+                    .chain([least])
+                    .all(|amount| self.is_small_natural(amount))
         })
     }
 
     fn is_small_natural(&mut self, amount: Term) -> bool {
         // The builder would read the sign of a multiple as one of its bits, which hides the sum.
-        let ([one, limit], next) =
-            ([1, 1 << 61].map(|bound| self.terms.constant(64, bound)), self.terms.offset(amount, 1));
-        let tests = [self.terms.less_or_equal(Kind::Slt, one, next), self.terms.less(Kind::Slt, amount, limit)];
+        let [one, limit] = [1, 1 << 61].map(|bound| self.terms.constant(64, bound));
+        let next = self.terms.offset(amount, 1);
+        let tests = [
+            self.terms.less_or_equal(Kind::Slt, one, next),
+            self.terms.less(Kind::Slt, amount, limit),
+        ];
         // Ranges and orders settle an amount that is made of narrow values.
         let (low, high) = self.bounds(amount, true);
-        let effort = if high - low < 1 << 61 { Effort::Glance } else { Effort::Hunch };
+        let effort = if high - low < 1 << 61 {
+            Effort::Glance
+        } else {
+            Effort::Hunch
+        };
         tests.into_iter().all(|test| self.holds(test, effort))
     }
 
     /// Whether both terms read the same place, in memories that agree there.
     pub(super) fn are_same_load(&mut self, a: Term, b: Term, depth: u32) -> bool {
-        let (kind, [first, second]) = (self.terms.kind(a), [a, b].map(|load| self.terms.node(load)));
-        let is_load =
-            matches!(kind, Kind::Load | Kind::LoadTag) && second.kind == kind && first.args()[0] != second.args()[0];
-        is_load && depth > 0 && self.equal_within(first.args()[1], second.args()[1], Effort::Glance, depth - 1) && {
-            let bytes = if kind == Kind::Load { first.width() / 8 } else { 1 };
-            let wanted = (self.terms.pointer(first.args()[1]), bytes.into());
-            self.differences(first.args()[0], second.args()[0], Some(wanted)).is_some_and(|writes| writes.is_empty())
-        }
+        let kind = self.terms.kind(a);
+        let [first, second] = [a, b].map(|load| self.terms.node(load));
+        let is_load = matches!(kind, Kind::Load | Kind::LoadTag)
+            && second.kind == kind
+            && first.args()[0] != second.args()[0];
+        is_load
+            && depth > 0
+            && self.equal_within(first.args()[1], second.args()[1], Effort::Glance, depth - 1)
+            && {
+                let bytes = if kind == Kind::Load {
+                    first.width() / 8
+                } else {
+                    1
+                };
+                let wanted = (self.terms.pointer(first.args()[1]), bytes.into());
+                self.differences(first.args()[0], second.args()[0], Some(wanted))
+                    .is_some_and(|writes| writes.is_empty())
+            }
     }
 
     /// Two memories that grew from one agree if they do wherever either was written since.
-    pub(super) fn agree_everywhere(&mut self, memories: [Term; 2], tags: Tags, effort: Effort, depth: u32) -> bool {
-        if let Some(writes) = self.differences(memories[0], memories[1], None).filter(|_| depth > 0)
+    pub(super) fn agree_everywhere(
+        &mut self,
+        memories: [Term; 2],
+        tags: Tags,
+        effort: Effort,
+        depth: u32,
+    ) -> bool {
+        if let Some(writes) = self
+            .differences(memories[0], memories[1], None)
+            .filter(|_| depth > 0)
             && self
                 .without_covered(writes)
                 .into_iter()
@@ -214,7 +310,10 @@ impl Prover<'_> {
         {
             return true;
         }
-        let anywhere = || Pointer { tag: self.terms.fresh(TAG_BITS), address: self.terms.fresh(64) };
+        let anywhere = || Pointer {
+            tag: self.terms.fresh(TAG_BITS),
+            address: self.terms.fresh(64),
+        };
         (effort == Effort::Full)
             .then(anywhere)
             .is_some_and(|anywhere| self.agree_on(memories, (anywhere, 1), tags, effort, 0))
@@ -226,7 +325,9 @@ impl Prover<'_> {
         let mut kept: Vec<(Pointer, u64)> = Vec::new();
         for (to, length) in writes {
             let others = kept.iter().filter(|other| other.0.tag == to.tag);
-            let spans = others.filter_map(|other| Some((self.terms.distance(other.0.address, to.address)?, other.1)));
+            let spans = others.filter_map(|other| {
+                Some((self.terms.distance(other.0.address, to.address)?, other.1))
+            });
             if !tile(spans.collect(), length) {
                 kept.push((to, length));
             }
@@ -244,7 +345,8 @@ impl Prover<'_> {
     ) -> bool {
         let words_agree = (0..length).step_by(8).all(|offset| {
             let at = self.terms.advance(start, offset as i64);
-            let loads = memories.map(|memory| self.terms.load(memory, at, (length - offset).min(8) as u32));
+            let loads =
+                memories.map(|memory| self.terms.load(memory, at, (length - offset).min(8) as u32));
             self.equal_loads(memories, loads, effort, depth)
         });
         words_agree
@@ -254,15 +356,23 @@ impl Prover<'_> {
                 if tags == Tags::Equal || old == new {
                     return self.equal_loads(memories, [old, new], effort, depth);
                 }
-                let (is_tagged, is_same) = (self.terms.is_non_zero(new), self.terms.eq(old, new));
+                let is_tagged = self.terms.is_non_zero(new);
+                let is_same = self.terms.eq(old, new);
                 let is_same_or_forgotten = self.terms.implies(is_tagged, is_same);
                 self.holds(is_same_or_forgotten, effort)
             })
     }
 
-    fn equal_loads(&mut self, memories: [Term; 2], [a, b]: [Term; 2], effort: Effort, depth: u32) -> bool {
+    fn equal_loads(
+        &mut self,
+        memories: [Term; 2],
+        [a, b]: [Term; 2],
+        effort: Effort,
+        depth: u32,
+    ) -> bool {
         // Taking apart loads that still name both memories would lead straight back to comparing those.
-        let is_circular = [a, b].map(|load| self.terms.node(load).args().first().copied()) == memories.map(Some);
+        let is_circular =
+            [a, b].map(|load| self.terms.node(load).args().first().copied()) == memories.map(Some);
         self.equal_within(a, b, effort, if is_circular { 0 } else { depth })
     }
 }
@@ -271,7 +381,11 @@ impl Prover<'_> {
 pub fn tile(mut spans: Vec<(i64, u64)>, length: u64) -> bool {
     spans.sort_unstable();
     let extend = |reach: i128, (start, bytes): (i64, u64)| {
-        if i128::from(start) <= reach { reach.max(i128::from(start) + i128::from(bytes)) } else { reach }
+        if i128::from(start) <= reach {
+            reach.max(i128::from(start) + i128::from(bytes))
+        } else {
+            reach
+        }
     };
     spans.into_iter().fold(0, extend) >= length.into()
 }

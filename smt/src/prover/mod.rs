@@ -28,7 +28,13 @@ use smallvec::SmallVec;
 use window::Window;
 
 /// The sizes of the windows that are tried in turn, in terms, and whether they leave closed what is slow to solve.
-const WINDOWS: [(usize, bool); 5] = [(16, true), (120, true), (12, false), (80, false), (1500, false)];
+const WINDOWS: [(usize, bool); 5] = [
+    (16, true),
+    (120, true),
+    (12, false),
+    (80, false),
+    (1500, false),
+];
 
 /// How deep a condition is taken apart to see whether the facts settle it.
 const DEPTH: u32 = 6;
@@ -125,7 +131,10 @@ impl<'a> Prover<'a> {
 
     fn refresh(&mut self) {
         if self.memo.facts != self.facts.current() {
-            self.memo = Memo { facts: self.facts.current(), ..Memo::default() };
+            self.memo = Memo {
+                facts: self.facts.current(),
+                ..Memo::default()
+            };
         }
     }
 
@@ -141,7 +150,10 @@ impl<'a> Prover<'a> {
         if let Some(inner) = self.terms.negated(condition) {
             return self.decide_within(inner, depth).map(|holds| !holds);
         }
-        if let Some(holds) = [true, false].into_iter().find(|&holds| self.facts.says(condition, holds)) {
+        if let Some(holds) = [true, false]
+            .into_iter()
+            .find(|&holds| self.facts.says(condition, holds))
+        {
             return Some(holds);
         }
         let node = self.terms.node(condition);
@@ -153,17 +165,29 @@ impl<'a> Prover<'a> {
                 _ => {}
             }
         }
-        self.decide_by_intervals(condition, depth == DEPTH && matches!(node.kind, Kind::And | Kind::Or))
+        self.decide_by_intervals(
+            condition,
+            depth == DEPTH && matches!(node.kind, Kind::And | Kind::Or),
+        )
     }
 
     fn decide_by_intervals(&mut self, condition: Term, is_compound: bool) -> Option<bool> {
-        if !is_compound && self.facts.about(subject(&self.terms, condition)?).is_empty() {
+        if !is_compound
+            && self
+                .facts
+                .about(subject(&self.terms, condition)?)
+                .is_empty()
+        {
             return None;
         }
         let (subject, wanted) = self.solutions.of(&self.terms, condition)?;
         let possible = self.confined(subject);
         let allowed = possible.intersection(&wanted);
-        if allowed == possible { Some(true) } else { allowed.is_empty().then_some(false) }
+        if allowed == possible {
+            Some(true)
+        } else {
+            allowed.is_empty().then_some(false)
+        }
     }
 
     /// The values that comparisons with constants leave to a term.
@@ -173,10 +197,21 @@ impl<'a> Prover<'a> {
         let facts = self.facts.about(subject);
         // The oldest facts are kept too: they include any disjunction that the newer ones were split from.
         let is_kept = |index: usize| index < MOST_FACTS || facts.len() - index < MOST_FACTS;
-        for (_, &(fact, holds)) in facts.iter().enumerate().filter(|&(index, _)| is_kept(index)) {
-            if let Some((_, values)) = self.solutions.of(&self.terms, fact).filter(|solved| solved.0 == subject) {
-                possible =
-                    if holds { possible.intersection(&values) } else { possible.intersection(&values.complement()) };
+        for (_, &(fact, holds)) in facts
+            .iter()
+            .enumerate()
+            .filter(|&(index, _)| is_kept(index))
+        {
+            if let Some((_, values)) = self
+                .solutions
+                .of(&self.terms, fact)
+                .filter(|solved| solved.0 == subject)
+            {
+                possible = if holds {
+                    possible.intersection(&values)
+                } else {
+                    possible.intersection(&values.complement())
+                };
             }
         }
         possible
@@ -184,12 +219,15 @@ impl<'a> Prover<'a> {
 
     /// Whether the conclusion holds wherever the current facts and the premise do.
     pub fn implies(&mut self, premise: Term, conclusion: Term, effort: Effort) -> bool {
-        let (implication, facts) = (self.terms.implies(premise, conclusion), self.facts.current());
+        let implication = self.terms.implies(premise, conclusion);
+        let facts = self.facts.current();
         if self.decide(implication) == Some(true) {
             return true;
         }
         let simple = self.simplify(premise);
-        [premise, simple].into_iter().for_each(|condition| self.assume(condition));
+        [premise, simple]
+            .into_iter()
+            .for_each(|condition| self.assume(condition));
         let follows = self.holds(conclusion, Effort::Glance);
         self.facts.switch_to(facts);
         follows || self.holds(implication, effort)
@@ -211,12 +249,20 @@ impl<'a> Prover<'a> {
     pub fn sift(&mut self, goals: &[Term]) -> Vec<bool> {
         let mut verdicts: Vec<Option<bool>> = goals
             .iter()
-            .map(|&goal| self.decide(goal).or_else(|| self.holds(goal, Effort::Glance).then_some(true)))
+            .map(|&goal| {
+                self.decide(goal)
+                    .or_else(|| self.holds(goal, Effort::Glance).then_some(true))
+            })
             .collect();
         loop {
-            let open: Vec<usize> = (0..goals.len()).filter(|&index| verdicts[index].is_none()).collect();
+            let open: Vec<usize> = (0..goals.len())
+                .filter(|&index| verdicts[index].is_none())
+                .collect();
             let open_goals: Vec<Term> = open.iter().map(|&index| goals[index]).collect();
-            match (open.len() > 2).then(|| self.try_together(&open_goals)).flatten() {
+            match (open.len() > 2)
+                .then(|| self.try_together(&open_goals))
+                .flatten()
+            {
                 Some(truths) if truths.contains(&false) => {
                     open.iter()
                         .zip(truths)
@@ -225,7 +271,9 @@ impl<'a> Prover<'a> {
                 }
                 together => {
                     let settle = |(verdict, &goal): (Option<bool>, &Term)| {
-                        verdict.unwrap_or_else(|| together.is_some() || self.holds(goal, Effort::Hunch))
+                        verdict.unwrap_or_else(|| {
+                            together.is_some() || self.holds(goal, Effort::Hunch)
+                        })
                     };
                     return verdicts.into_iter().zip(goals).map(settle).collect();
                 }
@@ -236,8 +284,12 @@ impl<'a> Prover<'a> {
     /// All true if the goals are proved, or else the truth of each in a case where some fail.
     fn try_together(&mut self, goals: &[Term]) -> Option<Vec<bool>> {
         let all = self.terms.all(goals);
-        let window =
-            Window::with_context(&self.terms, &self.facts, all, (WINDOWS[3].0 + 4 * goals.len(), self.is_thrifty()));
+        let window = Window::with_context(
+            &self.terms,
+            &self.facts,
+            all,
+            (WINDOWS[3].0 + 4 * goals.len(), self.is_thrifty()),
+        );
         let (counterexample, probes) = self.counterexample(all, &window, goals);
         let query = Query::new(&self.terms, counterexample, &probes);
         match self.ask(query, Effort::Hunch) {
@@ -252,16 +304,28 @@ impl<'a> Prover<'a> {
         let window = Window::with_context(&self.terms, &self.facts, term, WINDOWS[3]);
         let (context, probes) = self.counterexample(Term::FALSE, &window, &[term]);
         let (_, solution) = self.ask(Query::new(&self.terms, context, &probes), Effort::Hunch);
-        let constant = self.terms.constant(self.terms.width(term), *solution?.first()?);
-        self.equal(term, constant, Effort::Hunch).then_some(constant)
+        let constant = self
+            .terms
+            .constant(self.terms.width(term), *solution?.first()?);
+        self.equal(term, constant, Effort::Hunch)
+            .then_some(constant)
     }
 
     /// Whether the current facts, which end with this guard, contradict each other.
     pub fn refutes_path(&mut self, guard: &[Term]) -> bool {
         const LATEST_FACTS: usize = 4;
-        let is_branch = |fact: &(Term, bool)| !matches!(self.terms.kind(fact.0), Kind::Accessible { .. });
-        let latest: Vec<(Term, bool)> = self.facts.iter().filter(is_branch).take(LATEST_FACTS).collect();
-        let mut suspects: Vec<Term> = latest.into_iter().map(|(fact, holds)| self.terms.literal(fact, holds)).collect();
+        let is_branch =
+            |fact: &(Term, bool)| !matches!(self.terms.kind(fact.0), Kind::Accessible { .. });
+        let latest: Vec<(Term, bool)> = self
+            .facts
+            .iter()
+            .filter(is_branch)
+            .take(LATEST_FACTS)
+            .collect();
+        let mut suspects: Vec<Term> = latest
+            .into_iter()
+            .map(|(fact, holds)| self.terms.literal(fact, holds))
+            .collect();
         suspects.extend(guard);
         let all_hold = self.terms.all(&suspects);
         let goal = self.terms.not(all_hold);
@@ -271,7 +335,9 @@ impl<'a> Prover<'a> {
     /// Whether one of the latest facts of the set contradicts those before it.
     pub fn is_contradictory(&mut self, mut set: FactSet, effort: Effort) -> bool {
         const MOST_TESTED: usize = 24;
-        let (current, mut tested, mut is_contradictory) = (self.facts.current(), 0, false);
+        let current = self.facts.current();
+        let mut tested = 0;
+        let mut is_contradictory = false;
         while let Some(((fact, holds), earlier)) = self.facts.split_newest(set)
             && tested < MOST_TESTED
             && !is_contradictory
@@ -279,11 +345,15 @@ impl<'a> Prover<'a> {
             let kind = self.terms.kind(fact);
             if !matches!(kind, Kind::Accessible { .. }) && !kind.is_precedent() {
                 tested += 1;
-                is_contradictory = self.contradictions.get(&(set, effort)).copied().unwrap_or_else(|| {
-                    self.facts.switch_to(earlier);
-                    let opposite = self.terms.literal(fact, !holds);
-                    self.holds(opposite, effort)
-                });
+                is_contradictory = self
+                    .contradictions
+                    .get(&(set, effort))
+                    .copied()
+                    .unwrap_or_else(|| {
+                        self.facts.switch_to(earlier);
+                        let opposite = self.terms.literal(fact, !holds);
+                        self.holds(opposite, effort)
+                    });
                 self.contradictions.insert((set, effort), is_contradictory);
             }
             set = earlier;
@@ -320,23 +390,42 @@ impl<'a> Prover<'a> {
                     Query::of_integers(&self.terms, counterexample),
                     Some(Query::new(&self.terms, counterexample, &[])),
                 ];
-                queries.into_iter().flatten().any(|query| self.ask(query, effort).0 == Answer::Unsatisfiable)
+                queries
+                    .into_iter()
+                    .flatten()
+                    .any(|query| self.ask(query, effort).0 == Answer::Unsatisfiable)
             })
     }
 
     /// A formula that can hold if the goal can fail, and the probes in its terms.
-    fn counterexample(&mut self, goal: Term, window: &Window, probes: &[Term]) -> (Term, Vec<Term>) {
+    fn counterexample(
+        &mut self,
+        goal: Term,
+        window: &Window,
+        probes: &[Term],
+    ) -> (Term, Vec<Term>) {
         let is_open = |term: Term| window.open.contains(&term);
         let mut lowering = Lowering::new(&mut self.terms, &is_open);
-        let literals: Vec<(Term, bool)> =
-            window.facts.iter().chain(&[(goal, false)]).map(|&(fact, holds)| (lowering.lower(fact), holds)).collect();
+        let literals: Vec<(Term, bool)> = window
+            .facts
+            .iter()
+            .chain(&[(goal, false)])
+            .map(|&(fact, holds)| (lowering.lower(fact), holds))
+            .collect();
         let probes = probes.iter().map(|&probe| lowering.lower(probe)).collect();
-        let literals: Vec<Term> = literals.into_iter().map(|(fact, holds)| self.terms.literal(fact, holds)).collect();
+        let literals: Vec<Term> = literals
+            .into_iter()
+            .map(|(fact, holds)| self.terms.literal(fact, holds))
+            .collect();
         (self.terms.all(&literals), probes)
     }
 
     fn ask(&mut self, query: Query, effort: Effort) -> (Answer, Option<Vec<u64>>) {
-        let budget = if effort == Effort::Full { self.options.budget } else { self.options.budget / 10 + 1 };
+        let budget = if effort == Effort::Full {
+            self.options.budget
+        } else {
+            self.options.budget / 10 + 1
+        };
         if self.wasted >= self.most_waste {
             self.cause = Cause::Budget;
             return (Answer::OutOfBudget, None);
@@ -346,7 +435,11 @@ impl<'a> Prover<'a> {
             self.wasted += reply.work.max(QUERY_OVERHEAD);
         }
         self.ran_out_of_time |= reply.answer == Answer::OutOfTime;
-        self.cause = if reply.answer == Answer::OutOfBudget { Cause::Budget } else { Cause::Mismatch };
+        self.cause = if reply.answer == Answer::OutOfBudget {
+            Cause::Budget
+        } else {
+            Cause::Mismatch
+        };
         (reply.answer, reply.probes)
     }
 }

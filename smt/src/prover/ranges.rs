@@ -20,7 +20,11 @@ pub struct Exact {
 
 /// All that a term of this width can be.
 pub fn limits(width: u32, is_signed: bool) -> Bounds {
-    if is_signed { (-(1 << (width - 1)), (1 << (width - 1)) - 1) } else { (0, (1 << width) - 1) }
+    if is_signed {
+        (-(1 << (width - 1)), (1 << (width - 1)) - 1)
+    } else {
+        (0, (1 << width) - 1)
+    }
 }
 
 pub fn lies_in((low, high): Bounds, (least, most): Bounds) -> bool {
@@ -44,7 +48,11 @@ impl Prover<'_> {
     }
 
     pub(super) fn exact_form(&mut self, result: Term) -> Option<Exact> {
-        self.exact.get(&result)?.clone().into_iter().find(|exact| self.decide(exact.condition) == Some(true))
+        self.exact
+            .get(&result)?
+            .clone()
+            .into_iter()
+            .find(|exact| self.decide(exact.condition) == Some(true))
     }
 
     pub(super) fn bounds(&mut self, term: Term, is_signed: bool) -> Bounds {
@@ -70,8 +78,9 @@ impl Prover<'_> {
         if let Some(known) = self.memo.ranges.get(&term) {
             return known.clone();
         }
-        let (width, (low, high), (least, most)) =
-            (self.terms.width(term), self.terms.unsigned_bounds(term), self.terms.signed_bounds(term));
+        let width = self.terms.width(term);
+        let (low, high) = self.terms.unsigned_bounds(term);
+        let (least, most) = self.terms.signed_bounds(term);
         let mut values = Intervals::wrapping(width, (low.into(), high.into()));
         if low == high {
             return values;
@@ -84,11 +93,22 @@ impl Prover<'_> {
             self.memo.ranges.insert(term, values.clone());
             self.narrow(term, &mut values, depth - 1);
             self.memo.ranges.insert(term, values.clone());
-            let by_wider = self.wider_subject(term).map(|whole| self.possible_within(whole, depth - 1));
+            let by_wider = self
+                .wider_subject(term)
+                .map(|whole| self.possible_within(whole, depth - 1));
             let by_wider = by_wider.map(|whole| {
-                whole.pieces().map(|it| Intervals::wrapping(width, it.bounds(false))).reduce(|a, b| a.union(&b))
+                whole
+                    .pieces()
+                    .map(|it| Intervals::wrapping(width, it.bounds(false)))
+                    .reduce(|a, b| a.union(&b))
             });
-            for allowed in [self.allowed_by_low_half(term, depth - 1), by_wider.flatten()].into_iter().flatten() {
+            for allowed in [
+                self.allowed_by_low_half(term, depth - 1),
+                by_wider.flatten(),
+            ]
+            .into_iter()
+            .flatten()
+            {
                 values = values.intersection(&allowed);
                 self.memo.ranges.insert(term, values.clone());
             }
@@ -97,26 +117,40 @@ impl Prover<'_> {
     }
 
     fn narrow(&mut self, term: Term, values: &mut Intervals, depth: u32) {
-        let (width, mut keep) = (self.terms.width(term), |others: Intervals| *values = values.intersection(&others));
+        let width = self.terms.width(term);
+        let mut keep = |others: Intervals| *values = values.intersection(&others);
         if width == 1 && !matches!(self.terms.kind(term), Kind::Extract(_)) {
-            let truth = self.decide(term).or_else(|| self.compare_ranges(term, depth));
-            return truth.into_iter().for_each(|holds| keep(Intervals::wrapping(1, (holds.into(), holds.into()))));
+            let truth = self
+                .decide(term)
+                .or_else(|| self.compare_ranges(term, depth));
+            return truth
+                .into_iter()
+                .for_each(|holds| keep(Intervals::wrapping(1, (holds.into(), holds.into()))));
         }
         self.narrow_by_operands(term, depth, &mut keep);
         if let Some(Exact { op, operands, .. }) = self.exact_form(term) {
-            let ([a, b], (least, most)) =
-                (operands.map(|it| self.possible_within(it, depth).bounds(true)), limits(width, true));
+            let [a, b] = operands.map(|it| self.possible_within(it, depth).bounds(true));
+            let (least, most) = limits(width, true);
             let exact = corners(a, b, |a, b| match op {
                 BinaryOp::Add => a.checked_add(b),
                 BinaryOp::Sub => a.checked_sub(b),
                 _ => a.checked_mul(b),
             });
-            exact
-                .into_iter()
-                .for_each(|(low, high)| keep(Intervals::wrapping(width, (low.max(least), high.min(most)))));
+            exact.into_iter().for_each(|(low, high)| {
+                keep(Intervals::wrapping(width, (low.max(least), high.min(most))))
+            });
         }
-        for &(fact, holds) in self.facts.relations_of(term).to_vec().iter().rev().take(MOST_RELATIONS) {
-            self.allowed_by_relation(term, (fact, holds), depth).into_iter().for_each(&mut keep);
+        for &(fact, holds) in self
+            .facts
+            .relations_of(term)
+            .to_vec()
+            .iter()
+            .rev()
+            .take(MOST_RELATIONS)
+        {
+            self.allowed_by_relation(term, (fact, holds), depth)
+                .into_iter()
+                .for_each(&mut keep);
         }
     }
 
@@ -127,9 +161,11 @@ impl Prover<'_> {
         if self.care < Care::Thorough {
             return None;
         }
-        let (width, terms) = (self.terms.width(term), &mut self.terms);
+        let width = self.terms.width(term);
+        let terms = &mut self.terms;
         self.facts.iter().take(MOST_FACTS).find_map(|(fact, _)| {
-            subject(terms, fact).filter(|&whole| terms.width(whole) > width && terms.truncate(whole, width) == term)
+            subject(terms, fact)
+                .filter(|&whole| terms.width(whole) > width && terms.truncate(whole, width) == term)
         })
     }
 
@@ -138,20 +174,30 @@ impl Prover<'_> {
         let width = self.terms.width(term);
         let half = width.next_power_of_two() / 2;
         let is_signed = self.terms.significant_bits(term) <= half;
-        (half >= 8 && innermost(&self.terms, term) == term && (is_signed || self.terms.active_bits(term) <= half)).then(
-            || {
+        (half >= 8
+            && innermost(&self.terms, term) == term
+            && (is_signed || self.terms.active_bits(term) <= half))
+            .then(|| {
                 let low_half = self.terms.truncate(term, half);
-                self.possible_within(low_half, depth).extended(width, is_signed)
-            },
-        )
+                self.possible_within(low_half, depth)
+                    .extended(width, is_signed)
+            })
     }
 
-    fn allowed_by_relation(&mut self, term: Term, (fact, holds): (Term, bool), depth: u32) -> Option<Intervals> {
-        let (kind, [a, b]) = (self.terms.kind(fact), self.terms.matches(fact, self.terms.kind(fact))?);
+    fn allowed_by_relation(
+        &mut self,
+        term: Term,
+        (fact, holds): (Term, bool),
+        depth: u32,
+    ) -> Option<Intervals> {
+        let kind = self.terms.kind(fact);
+        let [a, b] = self.terms.matches(fact, self.terms.kind(fact))?;
         let is_left = innermost(&self.terms, a) == term;
         let (ours, theirs) = if is_left { (a, b) } else { (b, a) };
-        let (width, others) = (self.terms.width(a), self.possible_within(theirs, depth));
-        let ((low, high), (least, most)) = (others.bounds(kind == Kind::Slt), limits(width, kind == Kind::Slt));
+        let width = self.terms.width(a);
+        let others = self.possible_within(theirs, depth);
+        let (low, high) = others.bounds(kind == Kind::Slt);
+        let (least, most) = limits(width, kind == Kind::Slt);
         let values = match (kind, holds, is_left) {
             (Kind::Eq, true, _) => others,
             (Kind::Eq, false, _) => return None,
@@ -160,34 +206,50 @@ impl Prover<'_> {
             (_, false, true) => Intervals::wrapping(width, (low, most)),
             (_, false, false) => Intervals::wrapping(width, (least, high)),
         };
-        Some(preimage(&self.terms, ours, values)).filter(|solved| solved.0 == term).map(|solved| solved.1)
+        Some(preimage(&self.terms, ours, values))
+            .filter(|solved| solved.0 == term)
+            .map(|solved| solved.1)
     }
 
     fn narrow_by_operands(&mut self, term: Term, depth: u32, keep: &mut impl FnMut(Intervals)) {
         use Kind::*;
-        let (node, width) = (self.terms.node(term), self.terms.width(term));
-        let is_arithmetic =
-            matches!(node.kind, Add | Mul | UDiv | SDiv | URem | SRem | And | Or | Xor | Shl | LShr | AShr);
+        let node = self.terms.node(term);
+        let width = self.terms.width(term);
+        let is_arithmetic = matches!(
+            node.kind,
+            Add | Mul | UDiv | SDiv | URem | SRem | And | Or | Xor | Shl | LShr | AShr
+        );
         if !is_arithmetic && !matches!(node.kind, Sext | Concat | Extract(_) | Ite) {
             return;
         }
-        let (first, last) = (node.args()[0], node.args()[node.args().len() - 1]);
+        let first = node.args()[0];
+        let last = node.args()[node.args().len() - 1];
         let [a, b] = [first, last].map(|arg| self.possible_within(arg, depth));
         match (node.kind, self.terms.value(last)) {
             (Add, Some(amount)) => return keep(a.shifted(amount)),
             (Sext, _) => return keep(a.extended(width, true)),
-            (Concat, _) if self.terms.value(first) == Some(0) => return keep(b.extended(width, false)),
+            (Concat, _) if self.terms.value(first) == Some(0) => {
+                return keep(b.extended(width, false));
+            }
             (Ite, _) => {
                 let arms = [(true, node.args()[1]), (false, last)];
-                let taken =
-                    arms.into_iter().filter(|&(holds, _)| lies_in((holds.into(), holds.into()), a.bounds(false)));
-                let values = taken.map(|(holds, arm)| self.possible_if(arm, (first, holds), depth)).collect::<Vec<_>>();
-                return values.into_iter().reduce(|a, b| a.union(&b)).into_iter().for_each(keep);
+                let taken = arms
+                    .into_iter()
+                    .filter(|&(holds, _)| lies_in((holds.into(), holds.into()), a.bounds(false)));
+                let values = taken
+                    .map(|(holds, arm)| self.possible_if(arm, (first, holds), depth))
+                    .collect::<Vec<_>>();
+                return values
+                    .into_iter()
+                    .reduce(|a, b| a.union(&b))
+                    .into_iter()
+                    .for_each(keep);
             }
             _ => {}
         }
         // The builder writes `x ^ y != 0` and the like as comparisons of other terms.
-        let is_divisor = matches!(node.kind, UDiv | SDiv | URem | SRem).then(|| self.terms.is_non_zero(last));
+        let is_divisor =
+            matches!(node.kind, UDiv | SDiv | URem | SRem).then(|| self.terms.is_non_zero(last));
         let b = match is_divisor.and_then(|condition| self.decide(condition)) {
             Some(true) => b.intersection(&Intervals::wrapping(width, (1, limits(width, false).1))),
             _ => b,
@@ -208,18 +270,34 @@ impl Prover<'_> {
                     may_be_zero,
                 )
             });
-            let all = bounds.into_iter().flatten().chain(exact.map(|value| (value.into(), value.into())));
+            let all = bounds
+                .into_iter()
+                .flatten()
+                .chain(exact.map(|value| (value.into(), value.into())));
             all.fold(Intervals::everything(width), |values, bounds| {
                 values.intersection(&Intervals::wrapping(width, bounds))
             })
         };
-        a.pieces().map(results).reduce(|a, b| a.union(&b)).into_iter().for_each(keep);
+        a.pieces()
+            .map(results)
+            .reduce(|a, b| a.union(&b))
+            .into_iter()
+            .for_each(keep);
     }
 
     /// The values of one arm of a choice, where the condition may speak of that very arm.
-    fn possible_if(&mut self, arm: Term, (condition, holds): (Term, bool), depth: u32) -> Intervals {
+    fn possible_if(
+        &mut self,
+        arm: Term,
+        (condition, holds): (Term, bool),
+        depth: u32,
+    ) -> Intervals {
         let values = self.possible_within(arm, depth);
-        match self.solutions.of(&self.terms, condition).filter(|solved| solved.0 == arm) {
+        match self
+            .solutions
+            .of(&self.terms, condition)
+            .filter(|solved| solved.0 == arm)
+        {
             Some((_, allowed)) if holds => values.intersection(&allowed),
             Some((_, refused)) => values.intersection(&refused.complement()),
             None => values,
@@ -230,12 +308,17 @@ impl Prover<'_> {
     fn compare_ranges(&mut self, condition: Term, depth: u32) -> Option<bool> {
         use Kind::*;
         let kind = self.terms.kind(condition);
-        let is_test = matches!(kind, Eq | Ult | Slt | AddOverflows | SubOverflows | MulOverflows);
+        let is_test = matches!(
+            kind,
+            Eq | Ult | Slt | AddOverflows | SubOverflows | MulOverflows
+        );
         let operands: [Term; 2] = self.terms.matches(condition, kind).filter(|_| is_test)?;
         let [left, right] = operands.map(|it| self.possible_within(it, depth));
-        let (a, b) = (left.bounds(kind != Ult), right.bounds(kind != Ult));
-        let fits =
-            |bounds: Option<Bounds>| lies_in(bounds?, limits(self.terms.width(operands[0]), true)).then_some(false);
+        let a = left.bounds(kind != Ult);
+        let b = right.bounds(kind != Ult);
+        let fits = |bounds: Option<Bounds>| {
+            lies_in(bounds?, limits(self.terms.width(operands[0]), true)).then_some(false)
+        };
         match kind {
             Eq if left.intersection(&right).is_empty() => Some(false),
             Eq => (a.0 == a.1 && a == b).then_some(true),
@@ -270,7 +353,9 @@ fn transfer(
         (Kind::Add, _) => corners(a, b, i128::checked_add),
         (Kind::Mul, _) => corners(a, b, i128::checked_mul),
         (Kind::Shl, _) => corners(a, unsigned, |a, amount| a.checked_mul(1 << amount)),
-        (Kind::LShr, false) | (Kind::AShr, true) => corners(a, unsigned, |a, amount| Some(a >> amount)),
+        (Kind::LShr, false) | (Kind::AShr, true) => {
+            corners(a, unsigned, |a, amount| Some(a >> amount))
+        }
         (Kind::Extract(low), _) => Some((a.0 >> low, a.1 >> low)),
         (Kind::Concat, _) => {
             let shift = terms.width(node.args()[1]);
@@ -283,7 +368,11 @@ fn transfer(
             Some((-largest, largest))
         }
         (Kind::URem, false) | (Kind::SRem, true) => {
-            let largest = if may_be_zero { i128::MAX } else { b.0.abs().max(b.1.abs()) - 1 };
+            let largest = if may_be_zero {
+                i128::MAX
+            } else {
+                b.0.abs().max(b.1.abs()) - 1
+            };
             Some((a.0.min(0).max(-largest), a.1.max(0).min(largest)))
         }
         (Kind::And, false) => Some((0, a.1.min(b.1))),

@@ -22,7 +22,10 @@ struct Wiring<'t, 'a> {
 }
 
 pub fn are_wired_alike(terms: &mut Terms, a: Term, b: Term) -> bool {
-    let mut wiring = Wiring { terms, traced: FxHashMap::default() };
+    let mut wiring = Wiring {
+        terms,
+        traced: FxHashMap::default(),
+    };
     wiring.trace(a, MOST_TERMS) == wiring.trace(b, MOST_TERMS)
 }
 
@@ -49,38 +52,62 @@ impl Wiring<'_, '_> {
         let has_room = depth > 0 && self.traced.len() < MOST_TERMS;
         let bits: Rc<[Bit]> = match has_room.then(|| self.look_into(term, depth - 1)).flatten() {
             Some(bits) => bits.into(),
-            None => (0..self.terms.width(term)).map(|at| Bit::Of(term, at)).collect(),
+            None => (0..self.terms.width(term))
+                .map(|at| Bit::Of(term, at))
+                .collect(),
         };
         self.traced.insert(term, bits.clone());
         bits
     }
 
     fn look_into(&mut self, term: Term, depth: usize) -> Option<Vec<Bit>> {
-        let (node, width) = (self.terms.node(term), self.terms.width(term) as usize);
+        let node = self.terms.node(term);
+        let width = self.terms.width(term) as usize;
         if let Some(value) = self.terms.value(term) {
-            return Some((0..width).map(|at| Bit::Fixed(value >> at & 1 == 1)).collect());
+            return Some(
+                (0..width)
+                    .map(|at| Bit::Fixed(value >> at & 1 == 1))
+                    .collect(),
+            );
         }
         match (node.kind, node.args()) {
-            (Kind::Extract(low), &[whole]) => Some(self.trace(whole, depth)[low.into()..][..width].to_vec()),
-            (Kind::Concat, &[high, low]) => Some([&self.trace(low, depth)[..], &self.trace(high, depth)].concat()),
+            (Kind::Extract(low), &[whole]) => {
+                Some(self.trace(whole, depth)[low.into()..][..width].to_vec())
+            }
+            (Kind::Concat, &[high, low]) => {
+                Some([&self.trace(low, depth)[..], &self.trace(high, depth)].concat())
+            }
             (Kind::Sext, &[narrow]) => {
                 let bits = self.trace(narrow, depth);
                 Some((0..width).map(|at| bits[at.min(bits.len() - 1)]).collect())
             }
             (Kind::Mul, &[value, factor]) => {
-                let shift = self.terms.value(factor).filter(|factor| factor.is_power_of_two())?.ilog2() as usize;
-                Some([&vec![Bit::Fixed(false); shift][..], &self.trace(value, depth)[..width - shift]].concat())
+                let shift = self
+                    .terms
+                    .value(factor)
+                    .filter(|factor| factor.is_power_of_two())?
+                    .ilog2() as usize;
+                Some(
+                    [
+                        &vec![Bit::Fixed(false); shift][..],
+                        &self.trace(value, depth)[..width - shift],
+                    ]
+                    .concat(),
+                )
             }
             // A sum with no carry has a zero on one side of every bit.
             (Kind::And | Kind::Or | Kind::Xor | Kind::Add, &[a, b]) => {
-                let (a, b) = (self.trace(a, depth), self.trace(b, depth));
+                let a = self.trace(a, depth);
+                let b = self.trace(b, depth);
                 let bit = |at: usize| {
-                    combine(node.kind, a[at], b[at]).or((node.kind != Kind::Add).then_some(Bit::Of(term, at as u32)))
+                    combine(node.kind, a[at], b[at])
+                        .or((node.kind != Kind::Add).then_some(Bit::Of(term, at as u32)))
                 };
                 (0..width).map(bit).collect()
             }
             (Kind::Load, &[memory, from]) if width > 8 => {
-                let (from, mut bits) = (self.terms.pointer(from), Vec::with_capacity(width));
+                let from = self.terms.pointer(from);
+                let mut bits = Vec::with_capacity(width);
                 for offset in 0..width as i64 / 8 {
                     let at = self.terms.advance(from, offset);
                     let byte = self.terms.load(memory, at, 1);

@@ -63,7 +63,10 @@ impl<'a> Claims<'a> {
     pub fn new(model: &'a Model<'a>, witness: &'a Witness, guessing: Guessing) -> Claims<'a> {
         let mut by_block: FxHashMap<Block, Vec<(usize, &Expr)>> = FxHashMap::default();
         for (index, claim) in witness.claims.iter().enumerate() {
-            by_block.entry(claim.block).or_default().push((index, &claim.condition));
+            by_block
+                .entry(claim.block)
+                .or_default()
+                .push((index, &claim.condition));
         }
         Claims {
             model,
@@ -74,18 +77,34 @@ impl<'a> Claims<'a> {
         }
     }
 
-    pub fn propose(&self, cx: &mut Context, state: &State, points: [Point; 2]) -> Vec<(Hunch, Proposal)> {
-        let (mut proposals, mut deferred) = (Vec::new(), BTreeMap::<Cell, Vec<(Pointer, u64)>>::new());
+    pub fn propose(
+        &self,
+        cx: &mut Context,
+        state: &State,
+        points: [Point; 2],
+    ) -> Vec<(Hunch, Proposal)> {
+        let mut proposals = Vec::new();
+        let mut deferred = BTreeMap::<Cell, Vec<(Pointer, u64)>>::new();
         for &(index, condition) in self.at(points) {
             let said = match condition {
-                Expr::Deferred(address, value) => read_deferred(cx, state, address, value, &mut deferred),
+                Expr::Deferred(address, value) => {
+                    read_deferred(cx, state, address, value, &mut deferred)
+                }
                 _ => read_claim(cx, state, condition),
             };
-            proposals.extend((0..).map(|part| Hunch::Claim(index, part)).zip(said.into_iter().flatten().flatten()));
+            proposals.extend(
+                (0..)
+                    .map(|part| Hunch::Claim(index, part))
+                    .zip(said.into_iter().flatten().flatten()),
+            );
         }
         for (cell, spans) in deferred {
-            let Some((old, new)) = state.get((OLD, cell)).zip(state.get((NEW, cell))) else { continue };
-            let patched = spans.into_iter().fold(new, |memory, (at, bytes)| cx.terms().overlay(memory, at, bytes, old));
+            let Some((old, new)) = state.get((OLD, cell)).zip(state.get((NEW, cell))) else {
+                continue;
+            };
+            let patched = spans.into_iter().fold(new, |memory, (at, bytes)| {
+                cx.terms().overlay(memory, at, bytes, old)
+            });
             proposals.push((Hunch::Deferred(cell), Proposal::Equality(old, patched)));
         }
         proposals
@@ -102,13 +121,19 @@ impl<'a> Claims<'a> {
     }
 
     fn at(&self, points: [Point; 2]) -> &[(usize, &'a Expr)] {
-        let Point::Entry(block) = points[NEW] else { return &[] };
+        let Point::Entry(block) = points[NEW] else {
+            return &[];
+        };
         self.by_block.get(&block).map_or(&[], Vec::as_slice)
     }
 
     /// The variables of one side that the claims at a new block speak of.
     pub fn variables(&self, block: Block, side: usize) -> Vec<Var> {
-        let mut pending: Vec<&Expr> = self.at([Point::Entry(block); 2]).iter().map(|claim| claim.1).collect();
+        let mut pending: Vec<&Expr> = self
+            .at([Point::Entry(block); 2])
+            .iter()
+            .map(|claim| claim.1)
+            .collect();
         let mut variables = Vec::new();
         while let Some(expr) = pending.pop() {
             match expr {
@@ -116,9 +141,10 @@ impl<'a> Claims<'a> {
                     variables.extend(operand.as_var().filter(|_| index_of(*owner) == side))
                 }
                 Expr::Unary(_, _, a) | Expr::Load(_, _, a) => pending.push(a),
-                Expr::Binary(_, a, b) | Expr::Compare(_, a, b) | Expr::PtrAdd(a, b) | Expr::Deferred(a, b) => {
-                    pending.extend([&**a, &**b])
-                }
+                Expr::Binary(_, a, b)
+                | Expr::Compare(_, a, b)
+                | Expr::PtrAdd(a, b)
+                | Expr::Deferred(a, b) => pending.extend([&**a, &**b]),
             }
         }
         variables.retain(|&var| self.model.functions[side].vars.is_valid(var));
@@ -131,16 +157,23 @@ type Said = [Option<Proposal>; 2];
 
 fn equate(left: Value, right: Value) -> Said {
     let tags = left.companion.zip(right.companion).filter(|(a, b)| a != b);
-    [Some(Proposal::Equality(left.bits, right.bits)), tags.map(|(a, b)| Proposal::Equality(a, b))]
+    [
+        Some(Proposal::Equality(left.bits, right.bits)),
+        tags.map(|(a, b)| Proposal::Equality(a, b)),
+    ]
 }
 
 fn read_claim(cx: &mut Context, state: &State, condition: &Expr) -> Option<Said> {
     if let Expr::Compare(Cond::Eq, left, right) = condition {
-        let ((left, left_type), (right, right_type)) = (evaluate(cx, state, left)?, evaluate(cx, state, right)?);
+        let (left, left_type) = evaluate(cx, state, left)?;
+        let (right, right_type) = evaluate(cx, state, right)?;
         return (left_type.bits() == right_type.bits()).then(|| equate(left, right));
     }
     let (value, _) = evaluate(cx, state, condition)?;
-    Some([Some(Proposal::Predicate(cx.terms().is_non_zero(value.bits))), None])
+    Some([
+        Some(Proposal::Predicate(cx.terms().is_non_zero(value.bits))),
+        None,
+    ])
 }
 
 /// The old memory holds the value at the address, which is noted as a place where the memories may differ.
@@ -151,34 +184,72 @@ fn read_deferred(
     value: &Expr,
     deferred: &mut BTreeMap<Cell, Vec<(Pointer, u64)>>,
 ) -> Option<Said> {
-    let ((value, ty), (cell, at)) = (evaluate(cx, state, value)?, locate(cx, state, address)?);
-    deferred.entry(cell).or_default().push((at, ty.bytes().into()));
+    let (value, ty) = evaluate(cx, state, value)?;
+    let (cell, at) = locate(cx, state, address)?;
+    deferred
+        .entry(cell)
+        .or_default()
+        .push((at, ty.bytes().into()));
     Some(equate(value, load(cx, state.get((OLD, cell))?, at, ty)))
 }
 
 /// The current facts are not the state's, so they have no say in it.
 fn load(cx: &mut Context, memory: Term, from: Pointer, ty: Type) -> Value {
     let companion = (ty == Type::Ptr).then(|| cx.terms().load_tag(memory, from));
-    Value { bits: cx.terms().load(memory, from, ty.bytes().min(8)), companion }
+    Value {
+        bits: cx.terms().load(memory, from, ty.bytes().min(8)),
+        companion,
+    }
 }
 
 /// A value that several cells of a slot make up. One that is a single cell needs no claim.
-fn join_pieces(cx: &mut Context, state: &State, side: usize, ty: Type, address: &Expr) -> Option<Value> {
-    let address = evaluate(cx, state, address).filter(|(_, ty)| ty.bits() == 64)?.0.bits;
-    let (model, terms, bytes) = (cx.model, cx.terms(), ty.bytes().min(8));
-    let (Object::Slot(slot), start) = terms.containing_object(address, bytes.into())? else { return None };
-    let pieces = model.private(slot).filter(|private| !private.is_memory)?.pieces_of(start, bytes);
+fn join_pieces(
+    cx: &mut Context,
+    state: &State,
+    side: usize,
+    ty: Type,
+    address: &Expr,
+) -> Option<Value> {
+    let address = evaluate(cx, state, address)
+        .filter(|(_, ty)| ty.bits() == 64)?
+        .0
+        .bits;
+    let model = cx.model;
+    let terms = cx.terms();
+    let bytes = ty.bytes().min(8);
+    let (Object::Slot(slot), start) = terms.containing_object(address, bytes.into())? else {
+        return None;
+    };
+    let pieces = model
+        .private(slot)
+        .filter(|private| !private.is_memory)?
+        .pieces_of(start, bytes);
     let is_whole = pieces.len() > 1 && pieces.iter().map(|piece| piece.bytes).sum::<u32>() == bytes;
-    let parts: Vec<Term> = pieces.iter().map(|piece| state.get((side, piece.cell))).collect::<Option<_>>()?;
-    is_whole.then(|| parts.into_iter().reduce(|low, high| terms.concat(high, low)))?.map(Value::from)
+    let parts: Vec<Term> = pieces
+        .iter()
+        .map(|piece| state.get((side, piece.cell)))
+        .collect::<Option<_>>()?;
+    is_whole
+        .then(|| {
+            parts
+                .into_iter()
+                .reduce(|low, high| terms.concat(high, low))
+        })?
+        .map(Value::from)
 }
 
 /// The memory that an address is in, and the pointer. A slot whose bytes are cells has none.
 fn locate(cx: &mut Context, state: &State, address: &Expr) -> Option<(Cell, Pointer)> {
     let (value, _) = evaluate(cx, state, address).filter(|(_, ty)| ty.bits() == 64)?;
-    let (model, terms) = (cx.model, cx.terms());
-    let pointer = Pointer { tag: value.companion.unwrap_or_else(|| terms.any_object()), address: value.bits };
-    let Some(Object::Slot(slot)) = terms.object_of_tag(pointer.tag) else { return Some((Cell::MEMORY, pointer)) };
+    let model = cx.model;
+    let terms = cx.terms();
+    let pointer = Pointer {
+        tag: value.companion.unwrap_or_else(|| terms.any_object()),
+        address: value.bits,
+    };
+    let Some(Object::Slot(slot)) = terms.object_of_tag(pointer.tag) else {
+        return Some((Cell::MEMORY, pointer));
+    };
     match model.private(slot) {
         Some(private) => private.is_memory.then(|| (private.pieces[0].cell, pointer)),
         None => Some((Cell::MEMORY, pointer)),
@@ -188,7 +259,8 @@ fn locate(cx: &mut Context, state: &State, address: &Expr) -> Option<(Cell, Poin
 /// No value here is an `f128`.
 fn evaluate(cx: &mut Context, state: &State, expr: &Expr) -> Option<(Value, Type)> {
     let mut both = |a: &Expr, b: &Expr| {
-        let ((a, ty), (b, other)) = (evaluate(cx, state, a)?, evaluate(cx, state, b)?);
+        let (a, ty) = evaluate(cx, state, a)?;
+        let (b, other) = evaluate(cx, state, b)?;
         (ty.bits() == other.bits()).then_some((a, b, ty))
     };
     let is_wide_float = |ty: Type| ty.is_float() && ty != Type::F128;
@@ -199,37 +271,61 @@ fn evaluate(cx: &mut Context, state: &State, expr: &Expr) -> Option<(Value, Type
             (binary(cx.terms(), *op, ty, a.bits, b.bits).into(), ty)
         }
         Expr::Compare(cond, a, b) => {
-            let (a, b, ty) = both(a, b).filter(|(_, _, ty)| cond.is_float() == is_wide_float(*ty))?;
+            let (a, b, ty) =
+                both(a, b).filter(|(_, _, ty)| cond.is_float() == is_wide_float(*ty))?;
             let holds = compare(cx.terms(), *cond, ty, a.bits, b.bits);
             (cx.terms().extend(holds, 32, false).into(), Type::I32)
         }
         Expr::PtrAdd(a, b) => {
             let (a, b, ty) = both(a, b)?;
-            (Value { bits: cx.terms().add(a.bits, b.bits), ..a }, ty)
+            (
+                Value {
+                    bits: cx.terms().add(a.bits, b.bits),
+                    ..a
+                },
+                ty,
+            )
         }
         Expr::Unary(op, to, a) => {
             let (a, from) = evaluate(cx, state, a)?;
             let makes_sense = match op {
                 UnaryOp::Trunc => to.bits() < from.bits(),
                 UnaryOp::Sext | UnaryOp::Zext => to.is_int() && to.bits() > from.bits(),
-                UnaryOp::PtrToInt | UnaryOp::IntToPtr | UnaryOp::Bitcast => to.bits() == from.bits(),
+                UnaryOp::PtrToInt | UnaryOp::IntToPtr | UnaryOp::Bitcast => {
+                    to.bits() == from.bits()
+                }
                 _ => false,
             };
-            (makes_sense.then(|| unary(cx.terms(), *op, from, *to, a.bits))?.into(), *to)
+            (
+                makes_sense
+                    .then(|| unary(cx.terms(), *op, from, *to, a.bits))?
+                    .into(),
+                *to,
+            )
         }
         Expr::Deferred(..) => return None,
-        Expr::Load(side, ty, address) if let Some(value) = join_pieces(cx, state, index_of(*side), *ty, address) => {
+        Expr::Load(side, ty, address)
+            if let Some(value) = join_pieces(cx, state, index_of(*side), *ty, address) =>
+        {
             (value, *ty)
         }
         Expr::Load(side, ty, address) => {
             let (cell, from) = locate(cx, state, address)?;
-            (load(cx, state.get((index_of(*side), cell))?, from, *ty), *ty)
+            (
+                load(cx, state.get((index_of(*side), cell))?, from, *ty),
+                *ty,
+            )
         }
     };
     Some(evaluated).filter(|(_, ty)| *ty != Type::F128)
 }
 
-fn evaluate_operand(cx: &mut Context, state: &State, side: usize, operand: Operand) -> Option<(Value, Type)> {
+fn evaluate_operand(
+    cx: &mut Context,
+    state: &State,
+    side: usize,
+    operand: Operand,
+) -> Option<(Value, Type)> {
     let function = cx.model.functions[side];
     let exists = match operand {
         Operand::Var(var) => function.vars.is_valid(var),
@@ -239,7 +335,15 @@ fn evaluate_operand(cx: &mut Context, state: &State, side: usize, operand: Opera
         Operand::Block(_) => false,
     };
     let ty = exists.then(|| function.type_of(operand))??;
-    let Operand::Var(var) = operand else { return Some((cx.constant_operand(operand), ty)) };
+    let Operand::Var(var) = operand else {
+        return Some((cx.constant_operand(operand), ty));
+    };
     let cell = Cell::of(var);
-    Some((Value { bits: state.get((side, cell))?, companion: state.get((side, cell.companion())) }, ty))
+    Some((
+        Value {
+            bits: state.get((side, cell))?,
+            companion: state.get((side, cell.companion())),
+        },
+        ty,
+    ))
 }

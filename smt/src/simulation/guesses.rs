@@ -67,11 +67,24 @@ pub fn propose(
         return Vec::new();
     }
     let as_subject = |&(symbol, place, _): &(Term, Place, u32)| {
-        let first = first_edge.get(place).filter(|_| invariant.state.get(place) == Some(symbol))?;
-        Some(Subject { place, symbol, first, step: shape.varying.get(&place).copied().flatten() })
+        let first = first_edge
+            .get(place)
+            .filter(|_| invariant.state.get(place) == Some(symbol))?;
+        Some(Subject {
+            place,
+            symbol,
+            first,
+            step: shape.varying.get(&place).copied().flatten(),
+        })
     };
-    let subjects: Vec<Subject> = invariant.symbols.iter().filter_map(as_subject).take(MOST_SUBJECTS).collect();
-    let (terms, mut guesses) = (&mut cx.prover.terms, Vec::new());
+    let subjects: Vec<Subject> = invariant
+        .symbols
+        .iter()
+        .filter_map(as_subject)
+        .take(MOST_SUBJECTS)
+        .collect();
+    let terms = &mut cx.prover.terms;
+    let mut guesses = Vec::new();
     // The symbols are in order of width, so a wide one is always written in terms of a narrower one.
     for (index, &later) in subjects.iter().enumerate() {
         for &earlier in &subjects[..index] {
@@ -83,12 +96,18 @@ pub fn propose(
         let bounds = bounds(cx, &invariant.state);
         for &subject in subjects.iter().filter(|subject| is_number(subject.place)) {
             // Counters are worth bounding. Other values that change round a loop only make hard queries.
-            if subject.step.is_none_or(|step| cx.terms().value(step).is_some()) {
+            if subject
+                .step
+                .is_none_or(|step| cx.terms().value(step).is_some())
+            {
                 bound(cx.terms(), subject, &bounds, &invariant.state, &mut guesses);
             }
         }
     }
-    guesses.into_iter().map(|(guess, proposal)| (Hunch::Guess(guess), proposal)).collect()
+    guesses
+        .into_iter()
+        .map(|(guess, proposal)| (Hunch::Guess(guess), proposal))
+        .collect()
 }
 
 fn is_number((_, cell): Place) -> bool {
@@ -96,17 +115,32 @@ fn is_number((_, cell): Place) -> bool {
 }
 
 fn relate(terms: &mut Terms, wide: Subject, narrow: Subject, guesses: &mut Vec<(Guess, Proposal)>) {
-    let (width, narrow_width) = (terms.width(wide.symbol), terms.width(narrow.symbol));
+    let width = terms.width(wide.symbol);
+    let narrow_width = terms.width(narrow.symbol);
     if narrow_width == MEMORY {
-        let same = (Guess::Same(wide.place, narrow.place, false), Proposal::Equality(wide.symbol, narrow.symbol));
+        let same = (
+            Guess::Same(wide.place, narrow.place, false),
+            Proposal::Equality(wide.symbol, narrow.symbol),
+        );
         return guesses.extend((width == MEMORY).then_some(same));
     }
-    for is_signed in [true, false].into_iter().take(1 + usize::from(width != narrow_width)) {
+    for is_signed in [true, false]
+        .into_iter()
+        .take(1 + usize::from(width != narrow_width))
+    {
         let extended = terms.extend(narrow.symbol, width, is_signed);
-        guesses.push((Guess::Same(wide.place, narrow.place, is_signed), Proposal::Equality(wide.symbol, extended)));
-        let either_way = [Some((wide, narrow)), (width == narrow_width).then_some((narrow, wide))];
-        if let Some((follower, leader, value)) =
-            either_way.into_iter().flatten().find_map(|(a, b)| Some((a, b, in_step(terms, a, b, is_signed)?)))
+        guesses.push((
+            Guess::Same(wide.place, narrow.place, is_signed),
+            Proposal::Equality(wide.symbol, extended),
+        ));
+        let either_way = [
+            Some((wide, narrow)),
+            (width == narrow_width).then_some((narrow, wide)),
+        ];
+        if let Some((follower, leader, value)) = either_way
+            .into_iter()
+            .flatten()
+            .find_map(|(a, b)| Some((a, b, in_step(terms, a, b, is_signed)?)))
         {
             guesses.push((
                 Guess::InStep(follower.place, leader.place, is_signed),
@@ -118,14 +152,18 @@ fn relate(terms: &mut Terms, wide: Subject, narrow: Subject, guesses: &mut Vec<(
 
 /// What `follower` is, if both have kept to their steps.
 fn in_step(terms: &mut Terms, follower: Subject, leader: Subject, is_signed: bool) -> Option<Term> {
-    let (width, step) = (terms.width(follower.symbol), follower.step?);
+    let width = terms.width(follower.symbol);
+    let step = follower.step?;
     let unit = signed(terms.width(leader.symbol), terms.value(leader.step?)?);
     let ratio = match terms.value(step).map(|bits| signed(width, bits)) {
-        Some(amount) if amount.checked_rem(unit) == Some(0) => terms.constant(width, (amount / unit) as u64),
+        Some(amount) if amount.checked_rem(unit) == Some(0) => {
+            terms.constant(width, (amount / unit) as u64)
+        }
         None if unit.unsigned_abs() == 1 => terms.combine(&[(step, unit as u64)]),
         _ => return None,
     };
-    let [now, first] = [leader.symbol, leader.first].map(|term| terms.extend(term, width, is_signed));
+    let [now, first] =
+        [leader.symbol, leader.first].map(|term| terms.extend(term, width, is_signed));
     let progress = terms.sub(now, first);
     let change = terms.mul(progress, ratio);
     Some(terms.add(follower.first, change))
@@ -133,10 +171,13 @@ fn in_step(terms: &mut Terms, follower: Subject, leader: Subject, is_signed: boo
 
 fn loaded_values(terms: &mut Terms, state: &State, first_edge: &State) -> Vec<(Guess, Proposal)> {
     let loaded = |place: Place| {
-        let (term, first) = (state.get(place)?, first_edge.get(place)?);
-        let kind = Some(terms.kind(first)).filter(|kind| matches!(kind, Kind::Load | Kind::LoadTag))?;
+        let term = state.get(place)?;
+        let first = first_edge.get(place)?;
+        let kind =
+            Some(terms.kind(first)).filter(|kind| matches!(kind, Kind::Load | Kind::LoadTag))?;
         // It is the other version that loads it again.
-        let (memory, [_, from]) = (state.get((1 - place.0, Cell::MEMORY))?, terms.matches(first, kind)?);
+        let memory = state.get((1 - place.0, Cell::MEMORY))?;
+        let [_, from] = terms.matches(first, kind)?;
         let again = terms.apply(kind, terms.width(first), &[memory, from]);
         (again != term).then_some((Guess::Loaded(place), Proposal::Equality(term, again)))
     };
@@ -146,25 +187,51 @@ fn loaded_values(terms: &mut Terms, state: &State, first_edge: &State) -> Vec<(G
 fn bounds(cx: &Context, state: &State) -> Vec<Bound> {
     let old = cx.model.functions[OLD];
     let compared = cx.model.functions.into_iter().flat_map(|function| {
-        function.insts().filter(|inst| matches!(inst.op, Op::Compare(_))).flat_map(|inst| function.args(inst))
+        function
+            .insts()
+            .filter(|inst| matches!(inst.op, Op::Compare(_)))
+            .flat_map(|inst| function.args(inst))
     });
-    let limits = compared.chain(old.insts().filter(|inst| inst.op == Op::Switch).flat_map(|inst| old.args(inst)));
-    let mut constants: Vec<Bound> =
-        limits.copied().filter_map(Operand::as_signed).chain([0]).map(Bound::Constant).collect();
+    let limits = compared.chain(
+        old.insts()
+            .filter(|inst| inst.op == Op::Switch)
+            .flat_map(|inst| old.args(inst)),
+    );
+    let mut constants: Vec<Bound> = limits
+        .copied()
+        .filter_map(Operand::as_signed)
+        .chain([0])
+        .map(Bound::Constant)
+        .collect();
     constants.sort_unstable();
     constants.dedup();
     let mut seen = rustc_hash::FxHashSet::default();
-    let cells = state.places().filter(|&place| is_number(place) && seen.insert(state.get(place)));
+    let cells = state
+        .places()
+        .filter(|&place| is_number(place) && seen.insert(state.get(place)));
     let cells = cells.map(Bound::Cell).take(MOST_SUBJECTS);
-    [Bound::FirstValue].into_iter().chain(cells).chain(constants.into_iter().take(MOST_SUBJECTS)).collect()
+    [Bound::FirstValue]
+        .into_iter()
+        .chain(cells)
+        .chain(constants.into_iter().take(MOST_SUBJECTS))
+        .collect()
 }
 
-fn bound(terms: &mut Terms, subject: Subject, bounds: &[Bound], state: &State, guesses: &mut Vec<(Guess, Proposal)>) {
-    let (width, value) = (terms.width(subject.symbol), subject.symbol);
+fn bound(
+    terms: &mut Terms,
+    subject: Subject,
+    bounds: &[Bound],
+    state: &State,
+    guesses: &mut Vec<(Guess, Proposal)>,
+) {
+    let width = terms.width(subject.symbol);
+    let value = subject.symbol;
     for &bound in bounds.iter().filter(|_| width >= 8) {
         let limit = match bound {
             Bound::FirstValue => Some(subject.first),
-            Bound::Cell(place) => state.get(place).filter(|&term| terms.width(term) == width && term != value),
+            Bound::Cell(place) => state
+                .get(place)
+                .filter(|&term| terms.width(term) == width && term != value),
             Bound::Constant(constant) => Some(terms.constant(width, constant as u64)),
         };
         let Some(limit) = limit else { continue };
@@ -176,9 +243,17 @@ fn bound(terms: &mut Terms, subject: Subject, bounds: &[Bound], state: &State, g
                 (Relation::AtLeast, terms.less_or_equal(kind, limit, value)),
             ];
             let guess = |(relation, condition)| {
-                (Guess::Bounded(subject.place, relation, bound, is_signed), Proposal::Predicate(condition))
+                (
+                    Guess::Bounded(subject.place, relation, bound, is_signed),
+                    Proposal::Predicate(condition),
+                )
             };
-            guesses.extend(conditions.into_iter().filter(|pair| terms.value(pair.1).is_none()).map(guess));
+            guesses.extend(
+                conditions
+                    .into_iter()
+                    .filter(|pair| terms.value(pair.1).is_none())
+                    .map(guess),
+            );
         }
     }
 }

@@ -9,7 +9,12 @@ use crate::prover::{Care, Effort, Prover};
 use crate::term::{Kind, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub fn propose(cx: &mut Context, claims: &Claims, invariant: &Invariant, edges: &[&State]) -> Vec<(Hunch, Proposal)> {
+pub fn propose(
+    cx: &mut Context,
+    claims: &Claims,
+    invariant: &Invariant,
+    edges: &[&State],
+) -> Vec<(Hunch, Proposal)> {
     let mut proposals = Vec::new();
     if claims.is_second_attempt {
         proposals.extend(reloads(cx.terms(), invariant));
@@ -25,22 +30,39 @@ pub fn propose(cx: &mut Context, claims: &Claims, invariant: &Invariant, edges: 
 }
 
 /// The conditions that the edge has met since it parted from the others, said of the invariant's symbols.
-fn carried_conditions(cx: &mut Context, invariant: &Invariant, edge: &State) -> Vec<(Hunch, Proposal)> {
+fn carried_conditions(
+    cx: &mut Context,
+    invariant: &Invariant,
+    edge: &State,
+) -> Vec<(Hunch, Proposal)> {
     const MOST_CONDITIONS: usize = 12;
     let Prover { terms, facts, .. } = &mut cx.prover;
     facts.switch_to(edge.facts);
-    let own = facts.iter().take(facts.size(edge.facts) - facts.size(invariant.state.facts));
-    let is_comparison = |fact: &(Term, bool)| matches!(terms.kind(fact.0), Kind::Eq | Kind::Ult | Kind::Slt);
+    let own = facts
+        .iter()
+        .take(facts.size(edge.facts) - facts.size(invariant.state.facts));
+    let is_comparison =
+        |fact: &(Term, bool)| matches!(terms.kind(fact.0), Kind::Eq | Kind::Ult | Kind::Slt);
     let conditions: Vec<(Term, bool)> = own.filter(is_comparison).take(MOST_CONDITIONS).collect();
     let replaced = |&(symbol, place, _): &(Term, Place, u32)| {
-        let term = edge.get(place).filter(|_| invariant.state.get(place) == Some(symbol))?;
+        let term = edge
+            .get(place)
+            .filter(|_| invariant.state.get(place) == Some(symbol))?;
         terms.value(term).is_none().then_some((term, symbol))
     };
-    let mut symbols: FxHashMap<Term, Term> = invariant.symbols.iter().filter_map(replaced).collect();
-    let oldest = symbols.keys().map(|term| term.index()).min().unwrap_or(usize::MAX);
+    let mut symbols: FxHashMap<Term, Term> =
+        invariant.symbols.iter().filter_map(replaced).collect();
+    let oldest = symbols
+        .keys()
+        .map(|term| term.index())
+        .min()
+        .unwrap_or(usize::MAX);
     let propose = |(index, (fact, holds))| {
         let general = terms.substitute(fact, oldest, &mut symbols);
-        (Hunch::Carried(index), Proposal::Predicate(terms.literal(general, holds)))
+        (
+            Hunch::Carried(index),
+            Proposal::Predicate(terms.literal(general, holds)),
+        )
     };
     conditions.into_iter().enumerate().map(propose).collect()
 }
@@ -48,38 +70,65 @@ fn carried_conditions(cx: &mut Context, invariant: &Invariant, edge: &State) -> 
 /// That memory, which has changed, still holds the values that the new version has loaded.
 fn reloads(terms: &mut Terms, invariant: &Invariant) -> Vec<(Hunch, Proposal)> {
     const MOST_LOADS: usize = 32;
-    let Some(memory) = invariant.state.get((OLD, Cell::MEMORY)) else { return Vec::new() };
+    let Some(memory) = invariant.state.get((OLD, Cell::MEMORY)) else {
+        return Vec::new();
+    };
     let propose = |&(cell, term): &(Cell, Term)| {
-        let node = Some(terms.node(term)).filter(|node| matches!(node.kind, Kind::Load | Kind::LoadTag))?;
+        let node = Some(terms.node(term))
+            .filter(|node| matches!(node.kind, Kind::Load | Kind::LoadTag))?;
         let again = terms.apply(node.kind, node.width(), &[memory, node.args()[1]]);
         (again != term).then_some((Hunch::Reloaded(cell), Proposal::Equality(term, again)))
     };
-    invariant.state.cells[NEW].iter().filter_map(propose).take(MOST_LOADS).collect()
+    invariant.state.cells[NEW]
+        .iter()
+        .filter_map(propose)
+        .take(MOST_LOADS)
+        .collect()
 }
 
 /// That a symbol equals what the other version has under the same name, or in a cell that it equals on some edge.
-fn likenesses(prover: &mut Prover, invariant: &Invariant, edges: &[&State]) -> Vec<(Hunch, Proposal)> {
+fn likenesses(
+    prover: &mut Prover,
+    invariant: &Invariant,
+    edges: &[&State],
+) -> Vec<(Hunch, Proposal)> {
     const MOST_PARTNERS: usize = 4;
-    let (state, mut proposals, mut proposed) = (&invariant.state, Vec::new(), FxHashSet::default());
+    let state = &invariant.state;
+    let mut proposals = Vec::new();
+    let mut proposed = FxHashSet::default();
     let symbols: FxHashSet<Term> = invariant.symbols.iter().map(|own| own.0).collect();
     prover.facts.switch_to(edges[0].facts);
     for side in [NEW, OLD] {
         let others = &state.cells[1 - side];
-        for &(cell, symbol) in state.cells[side].iter().filter(|held| symbols.contains(&held.1)) {
+        for &(cell, symbol) in state.cells[side]
+            .iter()
+            .filter(|held| symbols.contains(&held.1))
+        {
             let is_shared = others.iter().any(|other| other.1 == symbol);
             let is_partner = |&&(other, term): &&(Cell, Term)| {
                 let values = |edge: &State| edge.get((side, cell)).zip(edge.get((1 - side, other)));
-                let is_possible = term != symbol && prover.terms.width(term) == prover.terms.width(symbol);
+                let is_possible =
+                    term != symbol && prover.terms.width(term) == prover.terms.width(symbol);
                 let mut has_met = || {
-                    edges.iter().filter_map(|edge| values(edge)).any(|(a, b)| a == b)
+                    edges
+                        .iter()
+                        .filter_map(|edge| values(edge))
+                        .any(|(a, b)| a == b)
                         || values(edges[0]).is_some_and(|(a, b)| prover.equal(a, b, Effort::Glance))
                 };
                 is_possible && (other == cell || (!is_shared && has_met()))
             };
-            let mut partners: Vec<(Cell, Term)> = others.iter().filter(is_partner).copied().collect();
+            let mut partners: Vec<(Cell, Term)> =
+                others.iter().filter(is_partner).copied().collect();
             partners.sort_by_key(|partner| partner.0 != cell);
-            partners.retain(|partner| proposed.insert([symbol.min(partner.1), symbol.max(partner.1)]));
-            let propose = |(other, term)| (Hunch::Alike((side, cell), other), Proposal::Equality(symbol, term));
+            partners
+                .retain(|partner| proposed.insert([symbol.min(partner.1), symbol.max(partner.1)]));
+            let propose = |(other, term)| {
+                (
+                    Hunch::Alike((side, cell), other),
+                    Proposal::Equality(symbol, term),
+                )
+            };
             proposals.extend(partners.into_iter().take(MOST_PARTNERS).map(propose));
         }
     }
@@ -87,12 +136,24 @@ fn likenesses(prover: &mut Prover, invariant: &Invariant, edges: &[&State]) -> V
 }
 
 /// That a symbol is no wider than its terms on the edges plainly are.
-fn carried_widths(terms: &mut Terms, invariant: &Invariant, edges: &[&State]) -> Vec<(Hunch, Proposal)> {
+fn carried_widths(
+    terms: &mut Terms,
+    invariant: &Invariant,
+    edges: &[&State],
+) -> Vec<(Hunch, Proposal)> {
     let propose = |&(symbol, place, _): &(Term, Place, u32)| {
-        let width = Some(terms.width(symbol)).filter(|&width| width > 1 && !place.1.is_companion())?;
-        let widest = edges.iter().filter_map(|edge| edge.get(place)).map(|term| terms.active_bits(term)).max()?;
+        let width =
+            Some(terms.width(symbol)).filter(|&width| width > 1 && !place.1.is_companion())?;
+        let widest = edges
+            .iter()
+            .filter_map(|edge| edge.get(place))
+            .map(|term| terms.active_bits(term))
+            .max()?;
         let limit = (widest < width).then(|| terms.constant(width, 1 << widest))?;
-        Some((Hunch::Narrow(place), Proposal::Predicate(terms.less(Kind::Ult, symbol, limit))))
+        Some((
+            Hunch::Narrow(place),
+            Proposal::Predicate(terms.less(Kind::Ult, symbol, limit)),
+        ))
     };
     invariant.symbols.iter().filter_map(propose).collect()
 }

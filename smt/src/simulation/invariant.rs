@@ -41,52 +41,83 @@ impl Invariant {
         }
         let mut values = FxHashMap::default();
         for &(symbol, place, low) in &self.symbols {
-            let (terms, Some(term)) = (cx.terms(), edge.get(place)) else {
+            let terms = cx.terms();
+            let Some(term) = edge.get(place) else {
                 misfit.places.push((place, None));
                 continue;
             };
             let width = terms.width(symbol);
-            values.insert(symbol, if width == MEMORY { term } else { terms.extract(term, low, width) });
+            values.insert(
+                symbol,
+                if width == MEMORY {
+                    term
+                } else {
+                    terms.extract(term, low, width)
+                },
+            );
             // The builder may not see that a value's two parts make it up. That its low part is right is checked below.
             let is_split_here = |&whole: &Term| {
                 terms
                     .matches(whole, Kind::Concat)
                     .is_some_and(|[high, rest]| high == symbol && terms.width(rest) == low)
             };
-            values.extend(self.state.get(place).filter(is_split_here).map(|whole| (whole, term)));
+            values.extend(
+                self.state
+                    .get(place)
+                    .filter(is_split_here)
+                    .map(|whole| (whole, term)),
+            );
         }
-        let mut instance = |cx: &mut Context, term: Term| cx.terms().substitute(term, self.first_term, &mut values);
+        let mut instance = |cx: &mut Context, term: Term| {
+            cx.terms().substitute(term, self.first_term, &mut values)
+        };
         for side in [OLD, NEW] {
             let mut arriving = edge.cells[side].iter().peekable();
             for &(cell, term) in &self.state.cells[side] {
                 while arriving.next_if(|pair| pair.0 < cell).is_some() {}
-                let (mut term, mut actual) = (term, arriving.next_if(|pair| pair.0 == cell).map(|pair| pair.1));
+                let mut term = term;
+                let mut actual = arriving.next_if(|pair| pair.0 == cell).map(|pair| pair.1);
                 // High bits that are a symbol supplied from those very bits agree by definition.
                 if let Some([high, low]) = cx.terms().matches(term, Kind::Concat)
                     && high.index() >= self.first_term
-                    && self.symbols.contains(&(high, (side, cell), cx.terms().width(low)))
+                    && self
+                        .symbols
+                        .contains(&(high, (side, cell), cx.terms().width(low)))
                 {
                     let width = cx.terms().width(low);
-                    (term, actual) = (low, actual.map(|whole| cx.terms().truncate(whole, width)));
+                    term = low;
+                    actual = actual.map(|whole| cx.terms().truncate(whole, width));
                 }
                 let expected = instance(cx, term);
                 if !actual.is_some_and(|actual| cx.prover.equal(expected, actual, Effort::Glance)) {
                     let number = actual.filter(|_| cx.terms().width(term) >= 8);
-                    misfit.places.push(((side, cell), number.map(|actual| cx.terms().sub(actual, expected))));
+                    misfit.places.push((
+                        (side, cell),
+                        number.map(|actual| cx.terms().sub(actual, expected)),
+                    ));
                 }
             }
         }
         // On cells that have turned out wrong, the proposals would fail for no fault of their own.
-        let (mut hunches, mut goals) = (Vec::new(), Vec::new());
+        let mut hunches = Vec::new();
+        let mut goals = Vec::new();
         for &(hunch, proposal) in self.proposals.iter().filter(|_| misfit.places.is_empty()) {
             let [left, right] = proposal.sides().map(|term| instance(cx, term));
             match proposal {
                 Proposal::Equality(..) => {
-                    let effort = if matches!(hunch, Hunch::Reloaded(_)) { Effort::Glance } else { Effort::Hunch };
-                    misfit.hunches.extend((!cx.prover.equal(left, right, effort)).then_some(hunch))
+                    let effort = if matches!(hunch, Hunch::Reloaded(_)) {
+                        Effort::Glance
+                    } else {
+                        Effort::Hunch
+                    };
+                    misfit
+                        .hunches
+                        .extend((!cx.prover.equal(left, right, effort)).then_some(hunch))
                 }
                 Proposal::Predicate(_) if matches!(hunch, Hunch::Carried(_) | Hunch::Narrow(_)) => {
-                    misfit.hunches.extend((cx.prover.decide(left) != Some(true)).then_some(hunch))
+                    misfit
+                        .hunches
+                        .extend((cx.prover.decide(left) != Some(true)).then_some(hunch))
                 }
                 Proposal::Predicate(_) => {
                     hunches.push(hunch);
@@ -94,22 +125,36 @@ impl Invariant {
                 }
             }
         }
-        misfit
-            .hunches
-            .extend(hunches.into_iter().zip(cx.prover.sift(&goals)).filter(|pair| !pair.1).map(|pair| pair.0));
-        let fits = misfit.places.is_empty() && misfit.lost_fact.is_none() && misfit.hunches.is_empty();
+        misfit.hunches.extend(
+            hunches
+                .into_iter()
+                .zip(cx.prover.sift(&goals))
+                .filter(|pair| !pair.1)
+                .map(|pair| pair.0),
+        );
+        let fits =
+            misfit.places.is_empty() && misfit.lost_fact.is_none() && misfit.hunches.is_empty();
         if fits { Ok(()) } else { Err(misfit) }
     }
 
     /// The state with the proposals worked in: an equality replaces the symbol on its left if it can, or is a fact.
     pub fn strengthened(&self, cx: &mut Context) -> State {
-        let (mut state, mut stated) = (self.state.clone(), Vec::new());
-        let mut pending: Vec<[Term; 2]> = self.proposals.iter().rev().map(|pair| pair.1.sides()).collect();
+        let mut state = self.state.clone();
+        let mut stated = Vec::new();
+        let mut pending: Vec<[Term; 2]> = self
+            .proposals
+            .iter()
+            .rev()
+            .map(|pair| pair.1.sides())
+            .collect();
         while let Some([left, right]) = pending.pop() {
             let terms = cx.terms();
             let is_own_symbol = self.symbols.iter().any(|own| own.0 == left);
             // A memory is written as another with some of its own bytes, and that is how it is most use.
-            if is_own_symbol && right != Term::TRUE && (terms.width(left) == MEMORY || !terms.mentions(right, left)) {
+            if is_own_symbol
+                && right != Term::TRUE
+                && (terms.width(left) == MEMORY || !terms.mentions(right, left))
+            {
                 let mut values = FxHashMap::from_iter([(left, right)]);
                 let cells = state.cells.iter_mut().flatten().map(|(_, term)| term);
                 for term in cells.chain(stated.iter_mut().chain(&mut pending).flatten()) {
@@ -129,6 +174,9 @@ impl Invariant {
                 facts.assume(terms, condition, true);
             }
         }
-        State { facts: facts.current(), ..state }
+        State {
+            facts: facts.current(),
+            ..state
+        }
     }
 }

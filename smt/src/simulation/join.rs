@@ -34,87 +34,147 @@ pub struct Shape {
 
 impl Shape {
     pub fn admit(&mut self, misfit: Misfit, edge: Option<State>) {
-        self.misfits.extend(edge.filter(|_| !misfit.places.is_empty()));
+        self.misfits
+            .extend(edge.filter(|_| !misfit.places.is_empty()));
         for (place, change) in misfit.places {
             self.varying.entry(place).or_insert(change);
         }
-        self.lost_facts.extend(misfit.lost_fact.filter(|origin| !self.lost_facts.contains(origin)));
+        self.lost_facts.extend(
+            misfit
+                .lost_fact
+                .filter(|origin| !self.lost_facts.contains(origin)),
+        );
         self.refuted.extend(misfit.hunches);
     }
 }
 
 /// An invariant that covers all the edges.
-pub fn cover(cx: &mut Context, edges: &[&State], shape: &mut Shape, claims: &Claims, points: [Point; 2]) -> Invariant {
+pub fn cover(
+    cx: &mut Context,
+    edges: &[&State],
+    shape: &mut Shape,
+    claims: &Claims,
+    points: [Point; 2],
+) -> Invariant {
     if claims.has_copies && claims.speak_of_loads(points) {
         // The copy may rest on those claims from its first round on, and they are made only of a memory that varies.
-        [OLD, NEW].into_iter().for_each(|side| _ = shape.varying.entry((side, Cell::MEMORY)).or_default());
+        [OLD, NEW]
+            .into_iter()
+            .for_each(|side| _ = shape.varying.entry((side, Cell::MEMORY)).or_default());
     }
     let mut false_here: FxHashSet<Hunch> = FxHashSet::default();
     loop {
         let mut invariant = generalise(cx, edges, shape);
-        if edges.len() == 1 && invariant.symbols.is_empty() && invariant.state.facts == edges[0].facts {
+        if edges.len() == 1
+            && invariant.symbols.is_empty()
+            && invariant.state.facts == edges[0].facts
+        {
             // It is the edge itself, perhaps with fewer cells.
             return invariant;
         }
         let mut proposals: Vec<(Hunch, Proposal)> = claims.propose(cx, &invariant.state, points);
-        proposals.extend(guesses::propose(cx, claims.guessing, &invariant, edges[0], shape));
+        proposals.extend(guesses::propose(
+            cx,
+            claims.guessing,
+            &invariant,
+            edges[0],
+            shape,
+        ));
         proposals.extend(hunches::propose(cx, claims, &invariant, edges));
-        proposals.retain(|(hunch, _)| !shape.refuted.contains(hunch) && !false_here.contains(hunch));
+        proposals
+            .retain(|(hunch, _)| !shape.refuted.contains(hunch) && !false_here.contains(hunch));
         invariant.proposals = proposals;
-        let misfits = edges.iter().try_for_each(|edge| match invariant.covers(cx, edge) {
-            Err(misfit) if misfit.places.is_empty() && misfit.lost_fact.is_none() => {
-                invariant.proposals.retain(|(hunch, _)| !misfit.hunches.contains(hunch));
-                false_here.extend(misfit.hunches);
-                Ok(())
-            }
-            verdict => verdict,
-        });
-        let Err(misfit) = misfits else { return invariant };
-        shape.dropped.extend(misfit.places.iter().map(|&(place, _)| place));
+        let misfits = edges
+            .iter()
+            .try_for_each(|edge| match invariant.covers(cx, edge) {
+                Err(misfit) if misfit.places.is_empty() && misfit.lost_fact.is_none() => {
+                    invariant
+                        .proposals
+                        .retain(|(hunch, _)| !misfit.hunches.contains(hunch));
+                    false_here.extend(misfit.hunches);
+                    Ok(())
+                }
+                verdict => verdict,
+            });
+        let Err(misfit) = misfits else {
+            return invariant;
+        };
+        shape
+            .dropped
+            .extend(misfit.places.iter().map(|&(place, _)| place));
         shape.admit(misfit, None);
     }
 }
 
 fn generalise(cx: &mut Context, edges: &[&State], shape: &Shape) -> Invariant {
     let facts = &cx.prover.facts;
-    let common = edges[1..].iter().fold(edges[0].facts, |common, edge| facts.common(common, edge.facts));
+    let common = edges[1..].iter().fold(edges[0].facts, |common, edge| {
+        facts.common(common, edge.facts)
+    });
     let facts = facts.before_any_of(common, &shape.lost_facts);
-    let (mut state, first_term) = (State { cells: edges[0].cells.clone(), facts }, cx.terms().count());
+    let mut state = State {
+        cells: edges[0].cells.clone(),
+        facts,
+    };
+    let first_term = cx.terms().count();
     let mut varying: Vec<(Place, Column, bool)> = Vec::new();
-    let (widens, mut steady) = (cx.model.widens(), FxHashSet::default());
-    for side in
-        [OLD, NEW].into_iter().filter(|_| edges.len() > 1 || !shape.varying.is_empty() || !shape.presumed.is_empty())
+    let widens = cx.model.widens();
+    let mut steady = FxHashSet::default();
+    for side in [OLD, NEW]
+        .into_iter()
+        .filter(|_| edges.len() > 1 || !shape.varying.is_empty() || !shape.presumed.is_empty())
     {
-        let (all, terms) = (edges.iter().copied().chain(&shape.misfits), &cx.prover.terms);
+        let all = edges.iter().copied().chain(&shape.misfits);
+        let terms = &cx.prover.terms;
         let mut cursors: Vec<_> = all.map(|edge| edge.cells[side].iter().peekable()).collect();
         state.cells[side].retain(|&(cell, term)| {
             let on_edge = |cursor: &mut std::iter::Peekable<std::slice::Iter<(Cell, Term)>>| {
                 while cursor.next_if(|pair| pair.0 < cell).is_some() {}
-                cursor.peek().filter(|pair| pair.0 == cell).map(|pair| pair.1)
+                cursor
+                    .peek()
+                    .filter(|pair| pair.0 == cell)
+                    .map(|pair| pair.1)
             };
             let column: Option<Column> = cursors.iter_mut().map(on_edge).collect();
-            let Some(column) = column.filter(|_| !shape.dropped.contains(&(side, cell))) else { return false };
+            let Some(column) = column.filter(|_| !shape.dropped.contains(&(side, cell))) else {
+                return false;
+            };
             let is_presumed = shape.presumed.contains(&cell);
             let differs = column[..edges.len()].iter().any(|&other| other != term);
             if is_presumed || differs || shape.varying.contains_key(&(side, cell)) {
                 varying.push(((side, cell), column, is_presumed));
-            } else if widens && side == OLD && terms.width(term) < 64 && terms.value(term).is_none() {
+            } else if widens && side == OLD && terms.width(term) < 64 && terms.value(term).is_none()
+            {
                 steady.insert(column);
             }
             true
         });
     }
     varying.sort_by_key(|(_, column, _)| cx.prover.terms.width(column[0]));
-    let mut classes = Classes { widens, steady, terms: FxHashMap::default(), symbols: Vec::new() };
+    let mut classes = Classes {
+        widens,
+        steady,
+        terms: FxHashMap::default(),
+        symbols: Vec::new(),
+    };
     for ((side, cell), mut column, is_presumed) in varying {
         // A further entry keeps it apart from all but its namesake.
         column.extend(is_presumed.then(|| cx.terms().constant(32, cell.0.into())));
         let cells = &mut state.cells[side];
         let at = cells.partition_point(|pair| pair.0 < cell);
-        let boxed = cx.model.is_float_register(side, cell).then(|| classes.boxed(cx.terms(), &column)).flatten();
+        let boxed = cx
+            .model
+            .is_float_register(side, cell)
+            .then(|| classes.boxed(cx.terms(), &column))
+            .flatten();
         cells[at].1 = boxed.unwrap_or_else(|| classes.term_for(cx.terms(), (side, cell), column));
     }
-    Invariant { state, first_term, symbols: classes.symbols, proposals: Vec::new() }
+    Invariant {
+        state,
+        first_term,
+        symbols: classes.symbols,
+        proposals: Vec::new(),
+    }
 }
 
 struct Classes {
@@ -136,7 +196,8 @@ impl Classes {
             self.symbol(terms, place, 0, width)
         } else if let Some(extended) = self.extension(terms, place, &column) {
             extended
-        } else if matches!(width, 8 | 16) && column.iter().all(|&term| terms.is_non_negative(term)) {
+        } else if matches!(width, 8 | 16) && column.iter().all(|&term| terms.is_non_negative(term))
+        {
             // Both extensions fit such a value, and this keeps them the same term.
             let magnitude = self.symbol(terms, place, 0, width - 1);
             terms.extend(magnitude, width, false)
@@ -149,9 +210,16 @@ impl Classes {
 
     /// The column as a NaN-boxed class. A negative `f32` would pass for a sign extension too, so this is tried first.
     fn boxed(&self, terms: &mut Terms, column: &Column) -> Option<Term> {
-        let singles: Column = column.iter().map(|&term| terms.truncate(term, 32)).collect();
+        let singles: Column = column
+            .iter()
+            .map(|&term| terms.truncate(term, 32))
+            .collect();
         let &single = self.terms.get(&singles).filter(|_| self.widens)?;
-        column.iter().zip(singles).all(|(&term, single)| terms.nan_box(single) == term).then(|| terms.nan_box(single))
+        column
+            .iter()
+            .zip(singles)
+            .all(|(&term, single)| terms.nan_box(single) == term)
+            .then(|| terms.nan_box(single))
     }
 
     fn symbol(&mut self, terms: &mut Terms, place: Place, low: u32, width: u32) -> Term {
@@ -163,23 +231,50 @@ impl Classes {
     /// The column as a narrower class, with whatever is always above it.
     fn extension(&mut self, terms: &mut Terms, place: Place, column: &Column) -> Option<Term> {
         let width = terms.width(column[0]);
-        let mut lows =
-            |narrow: u32| (narrow, column.iter().map(|&term| terms.truncate(term, narrow)).collect::<Column>());
-        let slices: SmallVec<[(u32, Column); 3]> =
-            [32, 16, 8].into_iter().filter(|&narrow| narrow < width).map(&mut lows).collect();
-        let class = slices.iter().find_map(|(narrow, lows)| Some((*narrow, *self.terms.get(lows)?)));
+        let mut lows = |narrow: u32| {
+            (
+                narrow,
+                column
+                    .iter()
+                    .map(|&term| terms.truncate(term, narrow))
+                    .collect::<Column>(),
+            )
+        };
+        let slices: SmallVec<[(u32, Column); 3]> = [32, 16, 8]
+            .into_iter()
+            .filter(|&narrow| narrow < width)
+            .map(&mut lows)
+            .collect();
+        let class = slices
+            .iter()
+            .find_map(|(narrow, lows)| Some((*narrow, *self.terms.get(lows)?)));
         // An old value that does not change has no class, and only a register's bits above it do.
         let is_steady = |(_, lows): &&(u32, Column)| self.steady.contains(lows);
-        let steady =
-            || slices.iter().find(is_steady).filter(|_| place.0 == NEW).map(|(narrow, lows)| (*narrow, lows[0]));
+        let steady = || {
+            slices
+                .iter()
+                .find(is_steady)
+                .filter(|_| place.0 == NEW)
+                .map(|(narrow, lows)| (*narrow, lows[0]))
+        };
         let (narrow_width, narrow) = class.or_else(steady)?;
-        if column.iter().all(|&term| terms.significant_bits(term) <= narrow_width) {
+        if column
+            .iter()
+            .all(|&term| terms.significant_bits(term) <= narrow_width)
+        {
             return Some(terms.extend(narrow, width, true));
         }
-        let highs: Column =
-            column.iter().map(|&term| terms.extract(term, narrow_width, width - narrow_width)).collect();
-        let is_fixed = terms.value(highs[0]).is_some() && highs.iter().all(|&high| high == highs[0]);
-        let high = if is_fixed { highs[0] } else { self.symbol(terms, place, narrow_width, width - narrow_width) };
+        let highs: Column = column
+            .iter()
+            .map(|&term| terms.extract(term, narrow_width, width - narrow_width))
+            .collect();
+        let is_fixed =
+            terms.value(highs[0]).is_some() && highs.iter().all(|&high| high == highs[0]);
+        let high = if is_fixed {
+            highs[0]
+        } else {
+            self.symbol(terms, place, narrow_width, width - narrow_width)
+        };
         Some(terms.concat(high, narrow))
     }
 }

@@ -53,11 +53,16 @@ struct State {
 
 impl State {
     fn get(&self, (side, cell): Place) -> Option<Term> {
-        self.cells[side].binary_search_by_key(&cell, |pair| pair.0).ok().map(|at| self.cells[side][at].1)
+        self.cells[side]
+            .binary_search_by_key(&cell, |pair| pair.0)
+            .ok()
+            .map(|at| self.cells[side][at].1)
     }
 
     fn places(&self) -> impl Iterator<Item = Place> {
-        [OLD, NEW].into_iter().flat_map(|side| self.cells[side].iter().map(move |pair| (side, pair.0)))
+        [OLD, NEW]
+            .into_iter()
+            .flat_map(|side| self.cells[side].iter().map(move |pair| (side, pair.0)))
     }
 }
 
@@ -114,7 +119,18 @@ impl<'a> Simulation<'a> {
         presumes: bool,
     ) -> Self {
         let (nodes, node_at, visits, waiting, stale) = Default::default();
-        Simulation { stepper, claims, plans, unrolled, presumes, nodes, node_at, visits, waiting, stale }
+        Simulation {
+            stepper,
+            claims,
+            plans,
+            unrolled,
+            presumes,
+            nodes,
+            node_at,
+            visits,
+            waiting,
+            stale,
+        }
     }
 
     fn run(&mut self) -> Result<(), Failure> {
@@ -135,11 +151,22 @@ impl<'a> Simulation<'a> {
 
     fn explore(&mut self) -> Result<(), Failure> {
         loop {
-            let next_rank = self.waiting.first().map_or(u32::MAX, |(priority, _)| priority[OLD].0);
-            if let Some(visit) = self.stale.iter().filter(|stale| stale.1 < next_rank).map(|stale| stale.0).min() {
+            let next_rank = self
+                .waiting
+                .first()
+                .map_or(u32::MAX, |(priority, _)| priority[OLD].0);
+            if let Some(visit) = self
+                .stale
+                .iter()
+                .filter(|stale| stale.1 < next_rank)
+                .map(|stale| stale.0)
+                .min()
+            {
                 self.rewind(visit);
             }
-            let Some((_, node)) = self.waiting.pop_first() else { return Ok(()) };
+            let Some((_, node)) = self.waiting.pop_first() else {
+                return Ok(());
+            };
             if self.nodes[node].incoming.is_empty() {
                 continue;
             }
@@ -149,8 +176,11 @@ impl<'a> Simulation<'a> {
             if let Err(failure) = self.visit(node) {
                 // A step that failed in a state already known to be wrong says nothing.
                 let blocks = Some(self.nodes[node].points.map(Point::block).into());
-                let is_settled =
-                    self.stale.is_empty() || self.nodes.iter().any(|node| node.generalisations > MOST_GENERALISATIONS);
+                let is_settled = self.stale.is_empty()
+                    || self
+                        .nodes
+                        .iter()
+                        .any(|node| node.generalisations > MOST_GENERALISATIONS);
                 match self.stale.iter().map(|stale| stale.0).max() {
                     Some(visit) if !is_settled => self.rewind(visit),
                     _ => return Err(Failure { blocks, ..failure }),
@@ -161,7 +191,12 @@ impl<'a> Simulation<'a> {
 
     fn node(&mut self, points: [Point; 2], detour: Option<Detour>) -> usize {
         *self.node_at.entry((points, detour)).or_insert_with(|| {
-            let priority = [OLD, NEW].map(|side| (self.plans[side].order.rank(points[side].block()), points[side]));
+            let priority = [OLD, NEW].map(|side| {
+                (
+                    self.plans[side].order.rank(points[side].block()),
+                    points[side],
+                )
+            });
             let mut shape = Shape::default();
             if let [Point::Entry(old), Point::Entry(new)] = points
                 && old == new
@@ -183,47 +218,100 @@ impl<'a> Simulation<'a> {
     }
 
     fn visit(&mut self, index: usize) -> Result<(), Failure> {
-        let (node, number) = (&mut self.nodes[index], self.visits.len());
+        let node = &mut self.nodes[index];
+        let number = self.visits.len();
         let incoming: Vec<&State> = node.incoming.iter().map(|(_, state)| state).collect();
-        if self.stepper.cx.prover.is_thrifty() && node.generalisations == 0 && node.shape.presumed.is_empty() {
-            let changing = presume::changing_places(&mut self.stepper.cx, self.plans, node.points, incoming[0]);
-            node.shape.varying.extend(changing.into_iter().map(|place| (place, None)));
+        if self.stepper.cx.prover.is_thrifty()
+            && node.generalisations == 0
+            && node.shape.presumed.is_empty()
+        {
+            let changing = presume::changing_places(
+                &mut self.stepper.cx,
+                self.plans,
+                node.points,
+                incoming[0],
+            );
+            node.shape
+                .varying
+                .extend(changing.into_iter().map(|place| (place, None)));
         }
-        let invariant = join::cover(&mut self.stepper.cx, &incoming, &mut node.shape, self.claims, node.points);
+        let invariant = join::cover(
+            &mut self.stepper.cx,
+            &incoming,
+            &mut node.shape,
+            self.claims,
+            node.points,
+        );
         node.visit = Some(number);
         self.stepper.cx.prover.facts.origin = (node.points[OLD].block(), usize::MAX);
-        let strengthened = (!invariant.proposals.is_empty()).then(|| invariant.strengthened(&mut self.stepper.cx));
+        let strengthened =
+            (!invariant.proposals.is_empty()).then(|| invariant.strengthened(&mut self.stepper.cx));
         let is_behind = node.detour.is_some_and(|detour| detour.rounds_behind > 0);
-        let waiting = self.unrolled.filter(|_| is_behind).map(|unrolled| unrolled.side);
-        let edges = self.stepper.step(node.points, waiting, strengthened.as_ref().unwrap_or(&invariant.state));
-        self.visits.push(Visit { node: index, invariant, targets: Vec::new() });
-        edges?.into_iter().try_for_each(|edge| self.arrive(number, edge))
+        let waiting = self
+            .unrolled
+            .filter(|_| is_behind)
+            .map(|unrolled| unrolled.side);
+        let edges = self.stepper.step(
+            node.points,
+            waiting,
+            strengthened.as_ref().unwrap_or(&invariant.state),
+        );
+        self.visits.push(Visit {
+            node: index,
+            invariant,
+            targets: Vec::new(),
+        });
+        edges?
+            .into_iter()
+            .try_for_each(|edge| self.arrive(number, edge))
     }
 
     fn detour(&self, source: usize, edge: &Edge) -> Option<Detour> {
         let Node { points, detour, .. } = self.nodes[source];
-        let so_far = detour.unwrap_or(Detour { origin: source, steps: 0, rounds_behind: 0 });
+        let so_far = detour.unwrap_or(Detour {
+            origin: source,
+            steps: 0,
+            rounds_behind: 0,
+        });
         let is_ahead = |unrolled: &Unrolled| {
-            edge.points[unrolled.side] == Point::Entry(unrolled.head) && unrolled.is_peeled != (edge.points == points)
+            edge.points[unrolled.side] == Point::Entry(unrolled.head)
+                && unrolled.is_peeled != (edge.points == points)
         };
         let rounds_behind = match so_far.rounds_behind {
-            0 => self.unrolled.filter(is_ahead).map_or(0, |unrolled| unrolled.rounds),
+            0 => self
+                .unrolled
+                .filter(is_ahead)
+                .map_or(0, |unrolled| unrolled.rounds),
             _ if edge.points != points => 0,
             behind => behind - 1,
         };
-        let longest =
-            if self.claims.guessing == Guessing::Nothing { LONGEST_DETOUR } else { LONGEST_DETOUR_OF_REWRITE };
+        let longest = if self.claims.guessing == Guessing::Nothing {
+            LONGEST_DETOUR
+        } else {
+            LONGEST_DETOUR_OF_REWRITE
+        };
         let steps = longest.min(so_far.steps + u32::from(edge.is_forced));
         let is_passing = rounds_behind > 0 || self.stepper.pairing.is_passing(edge.points);
-        is_passing.then_some(Detour { steps, rounds_behind, ..so_far })
+        is_passing.then_some(Detour {
+            steps,
+            rounds_behind,
+            ..so_far
+        })
     }
 
     /// A pass may have concluded anything on a path that cannot be taken. That shows where the versions part, or in a claim.
     fn is_impossible(&mut self, edge: &Edge) -> bool {
         self.stepper.cx.prover.care == Care::Thorough && {
             let is_suspect = self.stepper.has_parted(edge) || self.claims.are_made_at(edge.points);
-            let effort = if is_suspect { Effort::Hunch } else { Effort::Glance };
-            self.stepper.cx.prover.is_contradictory(edge.state.facts, effort)
+            let effort = if is_suspect {
+                Effort::Hunch
+            } else {
+                Effort::Glance
+            };
+            self.stepper
+                .cx
+                .prover
+                .is_contradictory(edge.state.facts, effort)
         }
     }
 
@@ -240,10 +328,18 @@ impl<'a> Simulation<'a> {
             self.waiting.insert((node.priority, index));
             return Ok(());
         };
-        let Err(misfit) = self.visits[visit].invariant.covers(&mut self.stepper.cx, &edge.state) else { return Ok(()) };
+        let Err(misfit) = self.visits[visit]
+            .invariant
+            .covers(&mut self.stepper.cx, &edge.state)
+        else {
+            return Ok(());
+        };
         node.shape.admit(misfit, Some(edge.state));
         if self.stale.iter().all(|stale| stale.0 != visit) {
-            self.stale.push((visit, self.plans[OLD].order.loop_end(edge.points[OLD].block())));
+            self.stale.push((
+                visit,
+                self.plans[OLD].order.loop_end(edge.points[OLD].block()),
+            ));
             node.generalisations += 1;
         }
         if node.generalisations > MOST_GENERALISATIONS {
@@ -264,7 +360,11 @@ impl<'a> Simulation<'a> {
             node.visit = None;
             self.waiting.insert((node.priority, visit.node));
         }
-        while self.waiting.first().is_some_and(|&(_, node)| self.nodes[node].incoming.is_empty()) {
+        while self
+            .waiting
+            .first()
+            .is_some_and(|&(_, node)| self.nodes[node].incoming.is_empty())
+        {
             self.waiting.pop_first();
         }
     }

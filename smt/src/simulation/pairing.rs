@@ -24,25 +24,46 @@ pub struct Pairing<'a> {
 
 impl<'a> Pairing<'a> {
     pub fn new(versions @ [old, new]: [&'a Function; 2], strategy: Strategy) -> Pairing<'a> {
-        let exists =
-            |function: &Function, block: Block| function.blocks.get(block).is_some_and(|data| !data.insts.is_empty());
-        let namesakes = old.layout.iter().filter(|_| strategy.pairs_namesakes).map(|&block| (block, block));
+        let exists = |function: &Function, block: Block| {
+            function
+                .blocks
+                .get(block)
+                .is_some_and(|data| !data.insts.is_empty())
+        };
+        let namesakes = old
+            .layout
+            .iter()
+            .filter(|_| strategy.pairs_namesakes)
+            .map(|&block| (block, block));
         let proposed = namesakes.chain(strategy.witness.pairs.iter().copied());
-        let pairs: FxHashSet<[Block; 2]> =
-            proposed.filter(|&(a, b)| exists(old, a) && exists(new, b)).map(Into::into).collect();
+        let pairs: FxHashSet<[Block; 2]> = proposed
+            .filter(|&(a, b)| exists(old, a) && exists(new, b))
+            .map(Into::into)
+            .collect();
         let mut is_paired = [old, new].map(|function| vec![false; function.blocks.len()]);
         for pair in &pairs {
-            [OLD, NEW].into_iter().for_each(|side| is_paired[side][pair[side].index()] = true);
+            [OLD, NEW]
+                .into_iter()
+                .for_each(|side| is_paired[side][pair[side].index()] = true);
         }
         let mut ways_in: FxHashMap<Block, usize> = FxHashMap::default();
         let targets = new.layout.iter().flat_map(|&block| new.successors(block));
         let is_added = |block: &Block| strategy.pairs_namesakes && !is_paired[NEW][block.index()];
-        targets.filter(is_added).for_each(|block| *ways_in.entry(block).or_default() += 1);
+        targets
+            .filter(is_added)
+            .for_each(|block| *ways_in.entry(block).or_default() += 1);
         let leads_on = |block: Block| {
-            new.stage == Stage::Generic && new.successors(block).map(|next| is_paired[NEW][next.index()]).eq([true])
+            new.stage == Stage::Generic
+                && new
+                    .successors(block)
+                    .map(|next| is_paired[NEW][next.index()])
+                    .eq([true])
         };
-        let gatherings =
-            ways_in.into_iter().filter(|&(block, ways)| ways > 1 && leads_on(block)).map(|it| it.0).collect();
+        let gatherings = ways_in
+            .into_iter()
+            .filter(|&(block, ways)| ways > 1 && leads_on(block))
+            .map(|it| it.0)
+            .collect();
         Pairing {
             versions,
             gatherings,
@@ -55,14 +76,29 @@ impl<'a> Pairing<'a> {
     pub fn plan(&self, model: &Model, side: usize, claims: &Claims) -> Plan {
         let order = Order::new(model.functions[side]);
         let mut is_cut = self.is_paired[side].clone();
-        order.blocks.iter().for_each(|&block| is_cut[block.index()] |= order.is_head(block));
-        self.gatherings.iter().filter(|_| side == NEW).for_each(|block| is_cut[block.index()] = true);
+        order
+            .blocks
+            .iter()
+            .for_each(|&block| is_cut[block.index()] |= order.is_head(block));
+        self.gatherings
+            .iter()
+            .filter(|_| side == NEW)
+            .for_each(|block| is_cut[block.index()] = true);
         let wanted: Vec<_> = self
             .pairs
             .iter()
-            .flat_map(|pair| claims.variables(pair[NEW], side).into_iter().map(|var| (pair[side], var)))
+            .flat_map(|pair| {
+                claims
+                    .variables(pair[NEW], side)
+                    .into_iter()
+                    .map(|var| (pair[side], var))
+            })
             .collect();
-        Plan { live: live_cells(model, side, &order, &wanted), order, is_cut }
+        Plan {
+            live: live_cells(model, side, &order, &wanted),
+            order,
+            is_cut,
+        }
     }
 
     pub fn are_paired(&self, blocks: [Block; 2]) -> bool {
@@ -75,11 +111,15 @@ impl<'a> Pairing<'a> {
             [Point::Entry(old), Point::Entry(new)] => {
                 let is_gathering = || {
                     self.gatherings.contains(&new)
-                        && self.versions[NEW].successors(new).all(|next| self.are_paired([old, next]))
+                        && self.versions[NEW]
+                            .successors(new)
+                            .all(|next| self.are_paired([old, next]))
                 };
                 !self.are_paired([old, new])
                     && !is_gathering()
-                    && (self.passes_heads || self.is_paired[OLD][old.index()] || self.is_paired[NEW][new.index()])
+                    && (self.passes_heads
+                        || self.is_paired[OLD][old.index()]
+                        || self.is_paired[NEW][new.index()])
             }
             [Point::Inside(..), Point::Inside(..)] => false,
             _ => true,
@@ -93,7 +133,10 @@ impl<'a> Pairing<'a> {
             _ if self.are_paired(blocks) => [true, true],
             [false, false] => [true, true],
             [true, false] => [false, true],
-            [true, true] if self.distance_to_partner(NEW, blocks) < self.distance_to_partner(OLD, blocks) => {
+            [true, true]
+                if self.distance_to_partner(NEW, blocks)
+                    < self.distance_to_partner(OLD, blocks) =>
+            {
                 [false, true]
             }
             [_, true] => [true, false],
@@ -102,15 +145,29 @@ impl<'a> Pairing<'a> {
 
     /// How many blocks with no event one version would have to search before it found a partner of the other's block.
     fn distance_to_partner(&self, side: usize, blocks: [Block; 2]) -> usize {
-        let (function, mut reached) = (self.versions[side], vec![blocks[side]]);
+        let function = self.versions[side];
+        let mut reached = vec![blocks[side]];
         for distance in 0..SEARCHED_BLOCKS {
-            let Some(&block) = reached.get(distance) else { break };
-            if self.are_paired(if side == OLD { [block, blocks[NEW]] } else { [blocks[OLD], block] }) {
+            let Some(&block) = reached.get(distance) else {
+                break;
+            };
+            if self.are_paired(if side == OLD {
+                [block, blocks[NEW]]
+            } else {
+                [blocks[OLD], block]
+            }) {
                 return distance;
             }
-            if function.blocks[block].insts.iter().all(|inst| !inst.op.is_event()) {
-                let unseen: Vec<Block> =
-                    function.successors(block).take(SEARCHED_BLOCKS).filter(|next| !reached.contains(next)).collect();
+            if function.blocks[block]
+                .insts
+                .iter()
+                .all(|inst| !inst.op.is_event())
+            {
+                let unseen: Vec<Block> = function
+                    .successors(block)
+                    .take(SEARCHED_BLOCKS)
+                    .filter(|next| !reached.contains(next))
+                    .collect();
                 reached.extend(unseen);
             }
         }

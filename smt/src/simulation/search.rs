@@ -49,14 +49,16 @@ pub fn find_inputs(
     mut is_real: impl FnMut(Candidate) -> bool,
 ) -> Option<()> {
     let model = Model::new(versions[OLD], versions[NEW]).ok()?;
-    let (pairing, claims) =
-        (Pairing::new(versions, strategy), Claims::new(&model, strategy.witness, Guessing::Nothing));
+    let pairing = Pairing::new(versions, strategy);
+    let claims = Claims::new(&model, strategy.witness, Guessing::Nothing);
     let plans = [OLD, NEW].map(|side| pairing.plan(&model, side, &claims));
     let mut stepper = Stepper::new(globals, &model, &plans, &pairing, options);
     stepper.cx.trail = Some(Trail::default());
     let distances = distances_to(goal, &plans[OLD].order);
-    let mut paths: BTreeMap<(usize, usize), (usize, Edge)> = BTreeMap::from([((0, 0), (0, stepper.enter().ok()?))]);
-    let (mut attempts, mut serial) = (0, 0);
+    let mut paths: BTreeMap<(usize, usize), (usize, Edge)> =
+        BTreeMap::from([((0, 0), (0, stepper.enter().ok()?))]);
+    let mut attempts = 0;
+    let mut serial = 0;
     for _ in 0..MOST_STEPS {
         let (_, (length, edge)) = paths.pop_first().filter(|_| attempts < MOST_ATTEMPTS)?;
         match stepper.step(edge.points, None, &edge.state) {
@@ -82,25 +84,43 @@ pub fn find_inputs(
 /// some way to show.
 fn distances_to(goal: Option<Block>, order: &Order) -> Vec<usize> {
     let mut distances: Vec<Option<usize>> = vec![None; order.predecessors.len()];
-    let (mut queue, mut furthest) = (VecDeque::from_iter(goal.map(|block| (block, 0))), 0);
+    let mut queue = VecDeque::from_iter(goal.map(|block| (block, 0)));
+    let mut furthest = 0;
     while let Some((block, distance)) = queue.pop_front() {
         if let Some(unset @ None) = distances.get_mut(block.index()) {
-            (*unset, furthest) = (Some(distance), distance);
-            queue.extend(order.predecessors[block.index()].iter().map(|&earlier| (earlier, distance + 1)));
+            *unset = Some(distance);
+            furthest = distance;
+            queue.extend(
+                order.predecessors[block.index()]
+                    .iter()
+                    .map(|&earlier| (earlier, distance + 1)),
+            );
         }
     }
-    distances.into_iter().map(|distance| distance.unwrap_or(furthest + 8)).collect()
+    distances
+        .into_iter()
+        .map(|distance| distance.unwrap_or(furthest + 8))
+        .collect()
 }
 
 /// The supplies on the way to this epoch, from the entry.
 fn history(terms: &Terms, trail: &Trail, epoch: Term) -> Vec<Supply> {
     let supply_of = |mut epoch: Term| {
         while let &[first, second, ..] = terms.node(epoch).args() {
-            epoch = if terms.kind(epoch) == Kind::Ite { second } else { first };
+            epoch = if terms.kind(epoch) == Kind::Ite {
+                second
+            } else {
+                first
+            };
         }
-        trail.supplies.iter().find(|supply| supply.epoch == epoch).cloned()
+        trail
+            .supplies
+            .iter()
+            .find(|supply| supply.epoch == epoch)
+            .cloned()
     };
-    let mut supplies: Vec<Supply> = std::iter::successors(supply_of(epoch), |later| supply_of(later.after?)).collect();
+    let mut supplies: Vec<Supply> =
+        std::iter::successors(supply_of(epoch), |later| supply_of(later.after?)).collect();
     supplies.reverse();
     supplies
 }
@@ -110,16 +130,33 @@ fn solve(cx: &mut Context) -> Option<Candidate> {
     let (goal, facts, epoch) = trail.failure.take()?;
     let supplies = history(&cx.prover.terms, trail, epoch);
     cx.prover.facts.switch_to(facts);
-    let (entry_sp, terms) = (cx.entry_register(Reg::SP), &mut cx.prover.terms);
-    let mut literals: Vec<Term> =
-        cx.prover.facts.iter().chain([(goal, false)]).map(|(fact, holds)| terms.literal(fact, holds)).collect();
+    let entry_sp = cx.entry_register(Reg::SP);
+    let terms = &mut cx.prover.terms;
+    let mut literals: Vec<Term> = cx
+        .prover
+        .facts
+        .iter()
+        .chain([(goal, false)])
+        .map(|(fact, holds)| terms.literal(fact, holds))
+        .collect();
     // The old version must be defined on the input, so its accesses must be aligned.
-    literals.extend(cx.prover.facts.precedents().filter_map(|precedent| terms.as_alignment(precedent)));
+    literals.extend(
+        cx.prover
+            .facts
+            .precedents()
+            .filter_map(|precedent| terms.as_alignment(precedent)),
+    );
     let formula = terms.all(&literals);
 
-    let mut candidate = Candidate { entry_sp: ENTRY_SP, ..Candidate::default() };
+    let mut candidate = Candidate {
+        entry_sp: ENTRY_SP,
+        ..Candidate::default()
+    };
     let mut values = FxHashMap::from_iter([(entry_sp, terms.constant(64, ENTRY_SP))]);
-    let tags = supplies.iter().flat_map(|supply| &supply.values).filter_map(|value| value.companion);
+    let tags = supplies
+        .iter()
+        .flat_map(|supply| &supply.values)
+        .filter_map(|value| value.companion);
     values.extend(tags.map(|tag| (tag, terms.constant(TAG_BITS, 0))));
     let formula = place_objects(terms, formula, &mut candidate, &mut values);
     let formula = terms.substitute(formula, 0, &mut values);
@@ -128,17 +165,39 @@ fn solve(cx: &mut Context) -> Option<Candidate> {
     let formula = lowering.lower(formula);
 
     let is_byte = |&term: &Term| terms.kind(term) == Kind::Cell && terms.width(term) == 8;
-    let bytes: Vec<Term> = terms.subterms(&[formula]).into_iter().filter(is_byte).collect();
-    let mut probes: Vec<Term> = supplies.iter().flat_map(|supply| &supply.values).map(|value| value.bits).collect();
-    probes.extend(bytes.iter().flat_map(|&byte| [terms.node(byte).args()[2], byte]));
+    let bytes: Vec<Term> = terms
+        .subterms(&[formula])
+        .into_iter()
+        .filter(is_byte)
+        .collect();
+    let mut probes: Vec<Term> = supplies
+        .iter()
+        .flat_map(|supply| &supply.values)
+        .map(|value| value.bits)
+        .collect();
+    probes.extend(
+        bytes
+            .iter()
+            .flat_map(|&byte| [terms.node(byte).args()[2], byte]),
+    );
     let options = cx.prover.options;
-    let mut solution = options.solver.check(Query::new(terms, formula, &probes), options.budget).probes?.into_iter();
-    let take_values =
-        |supply: &Supply| Supplied { values: solution.by_ref().take(supply.values.len()).collect(), bytes: Vec::new() };
+    let mut solution = options
+        .solver
+        .check(Query::new(terms, formula, &probes), options.budget)
+        .probes?
+        .into_iter();
+    let take_values = |supply: &Supply| Supplied {
+        values: solution.by_ref().take(supply.values.len()).collect(),
+        bytes: Vec::new(),
+    };
     candidate.supplied = supplies.iter().map(take_values).collect();
     for byte in bytes {
-        let (address, value) = (solution.next()?, solution.next()? as u8);
-        if let Some(index) = supplies.iter().position(|supply| supply.memory == terms.node(byte).args()[0]) {
+        let address = solution.next()?;
+        let value = solution.next()? as u8;
+        if let Some(index) = supplies
+            .iter()
+            .position(|supply| supply.memory == terms.node(byte).args()[0])
+        {
             candidate.supplied[index].bytes.push((address, value));
         }
     }
@@ -152,7 +211,8 @@ fn place_objects(
     candidate: &mut Candidate,
     values: &mut FxHashMap<Term, Term>,
 ) -> Term {
-    let ([lowest, mut next, highest], mut accesses) = (MEMORY_RANGE, FxHashMap::default());
+    let [lowest, mut next, highest] = MEMORY_RANGE;
+    let mut accesses = FxHashMap::default();
     for term in terms.subterms(&[formula]) {
         if let Some(object) = terms.object_of_base(term) {
             values.insert(term, terms.constant(64, next));
@@ -161,14 +221,19 @@ fn place_objects(
                 Object::Slot(slot) => candidate.slots.push((slot, next)),
             }
             next = (next + terms.objects.size(object) + 1).next_multiple_of(0x1_0000);
-        } else if let (Kind::Accessible { .. }, &[_, pointer, length]) = (terms.kind(term), terms.node(term).args()) {
+        } else if let (Kind::Accessible { .. }, &[_, pointer, length]) =
+            (terms.kind(term), terms.node(term).args())
+        {
             let pointer = terms.pointer(pointer);
             let (start, size) = match terms.object_of_tag(pointer.tag) {
                 Some(object) => (terms.base(object), terms.objects.size(object)),
                 None => (terms.constant(64, lowest), highest),
             };
             let size = terms.constant(64, size);
-            accesses.insert(term, terms.lies_within((pointer.address, length), (start, size)));
+            accesses.insert(
+                term,
+                terms.lies_within((pointer.address, length), (start, size)),
+            );
         }
     }
     terms.substitute(formula, 0, &mut accesses)

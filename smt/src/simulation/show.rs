@@ -29,7 +29,9 @@ impl Simulation<'_> {
         let labels = self.stepper.cx.model.functions.map(Labels::new);
         let mut invariants = Vec::new();
         for visit in &self.visits {
-            let [Point::Entry(old), Point::Entry(new)] = self.nodes[visit.node].points else { continue };
+            let [Point::Entry(old), Point::Entry(new)] = self.nodes[visit.node].points else {
+                continue;
+            };
             // What an old head is paired with may be only a way into the loop, or one of its rounds.
             if self.plans[NEW].order.is_head(new) && self.nodes[visit.node].detour.is_none() {
                 let state = visit.invariant.strengthened(&mut self.stepper.cx);
@@ -41,12 +43,19 @@ impl Simulation<'_> {
 }
 
 /// The prover's current facts are the state's.
-fn describe(cx: &Context, labels: &[Labels; 2], state: &State, blocks: (Block, Block)) -> LoopInvariant {
+fn describe(
+    cx: &Context,
+    labels: &[Labels; 2],
+    state: &State,
+    blocks: (Block, Block),
+) -> LoopInvariant {
     let mut holders: Vec<(Term, Vec<String>)> = Vec::new();
     let mut position: FxHashMap<Term, usize> = FxHashMap::default();
     for (side, mark) in [(OLD, ""), (NEW, "'")] {
         for &(cell, term) in &state.cells[side] {
-            let Some(name) = cell_name(cx, (side, cell), &labels[side]) else { continue };
+            let Some(name) = cell_name(cx, (side, cell), &labels[side]) else {
+                continue;
+            };
             let at = *position.entry(term).or_insert(holders.len());
             if at == holders.len() {
                 holders.push((term, Vec::new()));
@@ -55,9 +64,18 @@ fn describe(cx: &Context, labels: &[Labels; 2], state: &State, blocks: (Block, B
         }
     }
     let terms = &cx.prover.terms;
-    let names = holders.iter().map(|(term, names)| (*term, names[0].clone())).collect();
-    let mut speller = Speller { terms, slots: &labels[OLD], names, nameless: Vec::new() };
-    let (mut unchanged, mut statements) = (Vec::new(), Vec::new());
+    let names = holders
+        .iter()
+        .map(|(term, names)| (*term, names[0].clone()))
+        .collect();
+    let mut speller = Speller {
+        terms,
+        slots: &labels[OLD],
+        names,
+        nameless: Vec::new(),
+    };
+    let mut unchanged = Vec::new();
+    let mut statements = Vec::new();
     for (term, mut sides) in holders {
         sides.extend(speller.definition(term));
         match &sides[..] {
@@ -67,27 +85,46 @@ fn describe(cx: &Context, labels: &[Labels; 2], state: &State, blocks: (Block, B
         }
     }
     let facts: Vec<(Term, bool)> = cx.prover.facts.iter().take(MOST_FACTS).collect();
-    statements.extend(facts.into_iter().rev().filter_map(|(fact, holds)| speller.condition(fact, holds)));
-    LoopInvariant { blocks, unchanged, statements }
+    statements.extend(
+        facts
+            .into_iter()
+            .rev()
+            .filter_map(|(fact, holds)| speller.condition(fact, holds)),
+    );
+    LoopInvariant {
+        blocks,
+        unchanged,
+        statements,
+    }
 }
 
 /// The objects of pointers and the validator's own bookkeeping have none.
 fn cell_name(cx: &Context, (side, cell): Place, labels: &Labels) -> Option<String> {
     let model = cx.model;
     if cell >= model.first_word_cell {
-        return cx.word_cells().find(|word| word.0 == cell).map(|(_, word)| match word {
-            Word::Frame(offset) => format!("stack[{offset}]"),
-            Word::Outgoing(offset) => format!("outgoing[{offset}]"),
-        });
+        return cx
+            .word_cells()
+            .find(|word| word.0 == cell)
+            .map(|(_, word)| match word {
+                Word::Frame(offset) => format!("stack[{offset}]"),
+                Word::Outgoing(offset) => format!("outgoing[{offset}]"),
+            });
     }
     if cell >= model.first_slot_cell {
         return model.slots.iter().enumerate().find_map(|(index, slot)| {
-            let SlotModel::Private(private) = slot else { return None };
-            let (piece, name) = (private.pieces.iter().find(|it| it.cell == cell)?, labels.slot(Slot::new(index)));
+            let SlotModel::Private(private) = slot else {
+                return None;
+            };
+            let piece = private.pieces.iter().find(|it| it.cell == cell)?;
+            let name = labels.slot(Slot::new(index));
             let end = piece.start + u64::from(piece.bytes);
             let size = model.functions[side].slots.get(Slot::new(index))?.size;
             let is_whole = private.is_memory || (piece.start, end) == (0, size);
-            Some(if is_whole { format!("*{name}") } else { format!("{name}[{}..{end}]", piece.start) })
+            Some(if is_whole {
+                format!("*{name}")
+            } else {
+                format!("{name}[{}..{end}]", piece.start)
+            })
         });
     }
     match cell.var() {
@@ -95,7 +132,11 @@ fn cell_name(cx: &Context, (side, cell): Place, labels: &Labels) -> Option<Strin
         Some(var) => {
             let function = model.functions[side];
             match (function.vars.get(var)?.ty, cell.is_companion()) {
-                (Type::F128, is_high) => Some(format!("{}({})", if is_high { "high" } else { "low" }, labels.var(var))),
+                (Type::F128, is_high) => Some(format!(
+                    "{}({})",
+                    if is_high { "high" } else { "low" },
+                    labels.var(var)
+                )),
                 (_, true) => None,
                 (Type::F32 | Type::F64, _) => Some(format!("bits({})", labels.var(var))),
                 _ => Some(labels.var(var)),
@@ -117,20 +158,31 @@ impl Speller<'_> {
         let node = self.terms.node(term);
         let is_leaf = matches!(node.kind, Kind::Const | Kind::Base);
         let has_parts = is_leaf || node.args().iter().any(|&arg| self.has_name(arg, DEPTH));
-        has_parts.then(|| self.expand(term, DEPTH)).filter(|_| !self.nameless.contains(&term))
+        has_parts
+            .then(|| self.expand(term, DEPTH))
+            .filter(|_| !self.nameless.contains(&term))
     }
 
     /// A comparison of values that have names.
     fn condition(&mut self, fact: Term, holds: bool) -> Option<String> {
         let node = self.terms.node(fact);
-        let (sign, &[a, b]) = (relation(node.kind, holds)?, node.args()) else { return None };
+        let sign = relation(node.kind, holds)?;
+        let &[a, b] = node.args() else { return None };
         let is_told = |term| self.terms.value(term).is_some() || self.has_name(term, DEPTH);
-        (is_told(a) && is_told(b)).then(|| format!("{} {sign} {}", self.spell(a, DEPTH), self.spell(b, DEPTH)))
+        (is_told(a) && is_told(b))
+            .then(|| format!("{} {sign} {}", self.spell(a, DEPTH), self.spell(b, DEPTH)))
     }
 
     fn has_name(&self, term: Term, depth: u32) -> bool {
         let is_named = self.names.contains_key(&term) && self.terms.value(term).is_none();
-        is_named || (depth > 0 && self.terms.node(term).args().iter().any(|&arg| self.has_name(arg, depth - 1)))
+        is_named
+            || (depth > 0
+                && self
+                    .terms
+                    .node(term)
+                    .args()
+                    .iter()
+                    .any(|&arg| self.has_name(arg, depth - 1)))
     }
 
     fn spell(&mut self, term: Term, depth: u32) -> String {
@@ -148,21 +200,41 @@ impl Speller<'_> {
         if !self.nameless.contains(&term) {
             self.nameless.push(term);
         }
-        format!("?{}", 1 + self.nameless.iter().take_while(|&&other| other != term).count())
+        format!(
+            "?{}",
+            1 + self
+                .nameless
+                .iter()
+                .take_while(|&&other| other != term)
+                .count()
+        )
     }
 
     fn expand(&mut self, term: Term, depth: u32) -> String {
-        let (terms, node) = (self.terms, self.terms.node(term));
+        let terms = self.terms;
+        let node = self.terms.node(term);
         if let Some(value) = terms.value(term) {
-            return if node.width() == 1 { value.to_string() } else { signed(node.width(), value).to_string() };
+            return if node.width() == 1 {
+                value.to_string()
+            } else {
+                signed(node.width(), value).to_string()
+            };
         }
         let mut call = |name: &str, args: &[Term]| {
-            format!("{name}({})", args.iter().map(|&arg| self.spell(arg, depth)).collect::<Vec<_>>().join(", "))
+            format!(
+                "{name}({})",
+                args.iter()
+                    .map(|&arg| self.spell(arg, depth))
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
         };
         let address = |pointer: Term| terms.pointer(pointer).address;
         match (node.kind, node.args()) {
             (Kind::Base, _) => match terms.object_of_base(term) {
-                Some(Object::Global(symbol)) => format!("@{}", terms.objects.globals.symbols[symbol].name),
+                Some(Object::Global(symbol)) => {
+                    format!("@{}", terms.objects.globals.symbols[symbol].name)
+                }
                 Some(Object::Slot(slot)) => self.slots.slot(slot),
                 None => self.unnamed(term),
             },
@@ -171,18 +243,32 @@ impl Speller<'_> {
             }
             (Kind::Concat, &[high, low]) if terms.value(high) == Some(0) => call("zext", &[low]),
             (Kind::Extract(0), args) => call(&format!("trunc{}", node.width()), args),
-            (Kind::Extract(low), args) => call(&format!("bits{low}to{}", u32::from(low) + node.width() - 1), args),
-            (Kind::Load, &[memory, from]) => call(&format!("load{}", node.width()), &[memory, address(from)]),
+            (Kind::Extract(low), args) => call(
+                &format!("bits{low}to{}", u32::from(low) + node.width() - 1),
+                args,
+            ),
+            (Kind::Load, &[memory, from]) => {
+                call(&format!("load{}", node.width()), &[memory, address(from)])
+            }
             (Kind::Store, &[memory, to, value]) => {
                 let [_, value] = terms.unpair(value);
-                call(&format!("store{}", terms.width(value)), &[memory, address(to), value])
+                call(
+                    &format!("store{}", terms.width(value)),
+                    &[memory, address(to), value],
+                )
             }
-            (Kind::Float { op, format: format @ (Format::Single | Format::Double), .. }, args) => {
-                call(&format!("{format:?}_{op:?}").to_lowercase(), args)
-            }
-            (kind @ (Kind::Sext | Kind::Concat | Kind::Ite | Kind::UMulHigh | Kind::SMulHigh), args) => {
-                call(&format!("{kind:?}").to_lowercase(), args)
-            }
+            (
+                Kind::Float {
+                    op,
+                    format: format @ (Format::Single | Format::Double),
+                    ..
+                },
+                args,
+            ) => call(&format!("{format:?}_{op:?}").to_lowercase(), args),
+            (
+                kind @ (Kind::Sext | Kind::Concat | Kind::Ite | Kind::UMulHigh | Kind::SMulHigh),
+                args,
+            ) => call(&format!("{kind:?}").to_lowercase(), args),
             (Kind::Zeros, _) if node.width() == MEMORY => "zeros".into(),
             _ => self.unnamed(term),
         }

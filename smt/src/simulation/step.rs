@@ -32,19 +32,33 @@ impl<'a> Stepper<'a> {
         pairing: &'a Pairing<'a>,
         options: &'a Options,
     ) -> Self {
-        let executors = [OLD, NEW].map(|side| Executor::new(side, model.functions[side], &plans[side]));
-        Stepper { cx: Context::new(globals, model, &plans[OLD], options), executors, pairing }
+        let executors =
+            [OLD, NEW].map(|side| Executor::new(side, model.functions[side], &plans[side]));
+        Stepper {
+            cx: Context::new(globals, model, &plans[OLD], options),
+            executors,
+            pairing,
+        }
     }
 
     /// The edge into the function.
     pub fn enter(&mut self) -> Result<Edge, Failure> {
-        let supply = self.cx.supply(self.cx.model.functions[OLD].signature.params.len(), None);
+        let supply = self
+            .cx
+            .supply(self.cx.model.functions[OLD].signature.params.len(), None);
         for executor in &mut self.executors {
             if executor.enter_function(&mut self.cx, &supply).is_err() {
-                return Err(Failure::new(Cause::IllFormed, "a parameter is in no place that a parameter can have"));
+                return Err(Failure::new(
+                    Cause::IllFormed,
+                    "a parameter is in no place that a parameter can have",
+                ));
             }
         }
-        let points = self.cx.model.functions.map(|function| Point::Entry(function.entry()));
+        let points = self
+            .cx
+            .model
+            .functions
+            .map(|function| Point::Entry(function.entry()));
         Ok(self.edge_from_executors(points))
     }
 
@@ -52,7 +66,10 @@ impl<'a> Stepper<'a> {
         let cells = [OLD, NEW].map(|side| self.executors[side].snapshot());
         Edge {
             points,
-            state: State { cells, facts: self.cx.prover.facts.current() },
+            state: State {
+                cells,
+                facts: self.cx.prover.facts.current(),
+            },
             moved: [true; 2],
             is_forced: false,
         }
@@ -67,7 +84,9 @@ impl<'a> Stepper<'a> {
     ) -> Result<Vec<Edge>, Failure> {
         self.cx.begin_step();
         self.cx.prover.facts.switch_to(state.facts);
-        [OLD, NEW].into_iter().for_each(|side| self.executors[side].begin(&state.cells[side]));
+        [OLD, NEW]
+            .into_iter()
+            .for_each(|side| self.executors[side].begin(&state.cells[side]));
         let mut moves = match points {
             _ if waiting.is_some() => [OLD, NEW].map(|side| waiting != Some(side)),
             [Point::Entry(old), Point::Entry(new)] => self.pairing.movers([old, new]),
@@ -86,14 +105,22 @@ impl<'a> Stepper<'a> {
             let facts = self.cx.prover.facts.current();
             let new = self.run(NEW, points[NEW], moves[NEW])?;
             if let (Stop::At(_), Stop::At(_)) = (&old, &new) {
-                let Some(next) = self.pass_event()? else { return Ok(Vec::new()) };
-                (points, moves, has_moved) = (next, [true; 2], true);
+                let Some(next) = self.pass_event()? else {
+                    return Ok(Vec::new());
+                };
+                points = next;
+                moves = [true; 2];
+                has_moved = true;
                 self.cx.pass_event();
                 continue;
             }
-            let is_still =
-                |side: usize, stop: &Stop| !moves[side] || matches!(stop, Stop::At(point) if *point == points[side]);
-            let moved = [has_moved || !is_still(OLD, &old), has_moved || !is_still(NEW, &new)];
+            let is_still = |side: usize, stop: &Stop| {
+                !moves[side] || matches!(stop, Stop::At(point) if *point == points[side])
+            };
+            let moved = [
+                has_moved || !is_still(OLD, &old),
+                has_moved || !is_still(NEW, &new),
+            ];
             let exits = [(OLD, old), (NEW, new)].map(|(side, stop)| match stop {
                 Stop::At(point) => vec![self.executors[side].exit_at(point, facts)],
                 Stop::Exits(exits, _) => exits,
@@ -107,27 +134,44 @@ impl<'a> Stepper<'a> {
             return self.executors[side].run(&mut self.cx, from);
         }
         let facts = self.cx.prover.facts.current();
-        Ok(Stop::Exits(vec![self.executors[side].exit_at(from, facts)], facts))
+        Ok(Stop::Exits(
+            vec![self.executors[side].exit_at(from, facts)],
+            facts,
+        ))
     }
 
     /// Matches the events that both versions have stopped at. Gives the points after them, unless the path ends here.
     fn pass_event(&mut self) -> Result<Option<[Point; 2]>, Failure> {
         match self.match_events() {
-            Ok(true) => Ok(Some([OLD, NEW].map(|side| self.executors[side].next_point()))),
+            Ok(true) => Ok(Some(
+                [OLD, NEW].map(|side| self.executors[side].next_point()),
+            )),
             Ok(false) | Err(Halt::Impossible) => Ok(None),
             Err(Halt::Failed(failure)) => Err(failure),
         }
     }
 
     fn match_events(&mut self) -> Flow<bool> {
-        let (cx, [old, new]) = (&mut self.cx, &mut self.executors);
+        let cx = &mut self.cx;
+        let [old, new] = &mut self.executors;
         let events = [old.event(cx)?, new.event(cx)?];
-        let (kind, noun) = (&events[OLD].kind, events[OLD].kind.noun());
-        let is_same_kind = *kind == events[NEW].kind && events[OLD].operands.len() == events[NEW].operands.len();
+        let kind = &events[OLD].kind;
+        let noun = events[OLD].kind.noun();
+        let is_same_kind =
+            *kind == events[NEW].kind && events[OLD].operands.len() == events[NEW].operands.len();
         if !is_same_kind {
-            new.establish(cx, Term::FALSE, &format!("the old version's {noun} is matched by the same in the new one"))?;
+            new.establish(
+                cx,
+                Term::FALSE,
+                &format!("the old version's {noun} is matched by the same in the new one"),
+            )?;
         }
-        for (index, (a, b)) in events[OLD].operands.iter().zip(&events[NEW].operands).enumerate() {
+        for (index, (a, b)) in events[OLD]
+            .operands
+            .iter()
+            .zip(&events[NEW].operands)
+            .enumerate()
+        {
             let describe = || format!("{} is the same", kind.operand_name(index));
             new.establish_equal(cx, a.bits, b.bits, describe)?;
             match (a.companion, b.companion) {
@@ -139,30 +183,49 @@ impl<'a> Stepper<'a> {
         let [a, b] = [&mut *old, &mut *new].map(|executor| executor.cell(cx, Cell::EPOCH, 64));
         let ends_here = matches!(kind, EventKind::Return | EventKind::Trap);
         if !ends_here {
-            new.establish_equal(cx, a, b, || format!("the same slots are live at the {noun}"))?;
+            new.establish_equal(cx, a, b, || {
+                format!("the same slots are live at the {noun}")
+            })?;
         }
         if cx.model.float_environment() == FloatEnvironment::Accessed {
-            let [a, b] = [&mut *old, &mut *new].map(|executor| executor.cell(cx, Cell::FLOAT_ENVIRONMENT, 64));
-            new.establish_equal(cx, a, b, || format!("the same floating-point operations have run by the {noun}"))?;
+            let [a, b] = [&mut *old, &mut *new]
+                .map(|executor| executor.cell(cx, Cell::FLOAT_ENVIRONMENT, 64));
+            new.establish_equal(cx, a, b, || {
+                format!("the same floating-point operations have run by the {noun}")
+            })?;
         }
-        let mut memories = [&mut *old, &mut *new].map(|executor| executor.cell(cx, Cell::MEMORY, MEMORY));
+        let mut memories =
+            [&mut *old, &mut *new].map(|executor| executor.cell(cx, Cell::MEMORY, MEMORY));
         if *kind == EventKind::Return && memories[OLD] != memories[NEW] {
-            memories = memories.map(|memory| cx.terms().without_slots(memory, &mut FxHashMap::default()));
+            memories =
+                memories.map(|memory| cx.terms().without_slots(memory, &mut FxHashMap::default()));
         }
         new.establish_same_memory(cx, memories, noun)?;
         if ends_here {
             return Ok(false);
         }
-        let supply = cx.supply(events[OLD].results.len().max(events[NEW].results.len()), Some(a));
+        let supply = cx.supply(
+            events[OLD].results.len().max(events[NEW].results.len()),
+            Some(a),
+        );
         old.finish_event(cx, &events[OLD], &supply)?;
         new.finish_event(cx, &events[NEW], &supply)?;
         Ok(true)
     }
 
     /// An edge for each pair of exits that can be taken together.
-    fn leave(&mut self, exits: &[Vec<Exit>; 2], facts: FactSet, moved: [bool; 2]) -> Result<Vec<Edge>, Failure> {
-        let guards =
-            exits.each_ref().map(|exits| exits.iter().map(|exit| self.cx.terms().all(&exit.guard)).collect::<Vec<_>>());
+    fn leave(
+        &mut self,
+        exits: &[Vec<Exit>; 2],
+        facts: FactSet,
+        moved: [bool; 2],
+    ) -> Result<Vec<Edge>, Failure> {
+        let guards = exits.each_ref().map(|exits| {
+            exits
+                .iter()
+                .map(|exit| self.cx.terms().all(&exit.guard))
+                .collect::<Vec<_>>()
+        });
         let by_guard: FxHashMap<Term, usize> = guards[OLD].iter().copied().zip(0..).collect();
         let mut edges = Vec::new();
         for (new, &guard) in exits[NEW].iter().zip(&guards[NEW]) {
@@ -172,7 +235,9 @@ impl<'a> Stepper<'a> {
             };
             for old in partners.into_iter().map(|index| &exits[OLD][index]) {
                 self.cx.prover.facts.switch_to(old.facts);
-                new.guard.iter().for_each(|&condition| self.cx.prover.assume(condition));
+                new.guard
+                    .iter()
+                    .for_each(|&condition| self.cx.prover.assume(condition));
                 edges.extend(self.edge([old, new], moved)?);
             }
         }
@@ -180,7 +245,14 @@ impl<'a> Stepper<'a> {
     }
 
     /// The old exits that may be taken when the new one is.
-    fn partners(&mut self, exits: &[Exit], guards: &[Term], new: &Exit, guard: Term, facts: FactSet) -> Vec<usize> {
+    fn partners(
+        &mut self,
+        exits: &[Exit],
+        guards: &[Term],
+        new: &Exit,
+        guard: Term,
+        facts: FactSet,
+    ) -> Vec<usize> {
         let belongs = |index: &usize| match (exits[*index].point, new.point) {
             (Point::Entry(old), Point::Entry(new)) => self.pairing.are_paired([old, new]),
             (old, new) => matches!((old, new), (Point::Inside(..), Point::Inside(..))),
@@ -188,7 +260,10 @@ impl<'a> Stepper<'a> {
         let (expected, others): (Vec<usize>, Vec<usize>) = (0..exits.len()).partition(belongs);
         let cx = &mut self.cx;
         cx.prover.facts.switch_to(facts);
-        if let Some(decided) = expected.iter().find(|&&index| cx.prover.implies(guard, guards[index], Effort::Glance)) {
+        if let Some(decided) = expected
+            .iter()
+            .find(|&&index| cx.prover.implies(guard, guards[index], Effort::Glance))
+        {
             return vec![*decided];
         }
         cx.prover.assume(guard);
@@ -198,7 +273,11 @@ impl<'a> Stepper<'a> {
         });
         cx.prover.facts.switch_to(facts);
         cx.assume_survived();
-        let effort = if cx.prover.is_thrifty() { Effort::Hunch } else { Effort::Full };
+        let effort = if cx.prover.is_thrifty() {
+            Effort::Hunch
+        } else {
+            Effort::Full
+        };
         if let ([only], false) = (&expected[..], others.is_empty())
             && cx.prover.implies(guard, guards[*only], effort)
         {
@@ -217,45 +296,80 @@ impl<'a> Stepper<'a> {
             };
             !cx.prover.implies(guard, is_not_taken, effort)
         };
-        expected.into_iter().chain(others).filter(is_possible).collect()
+        expected
+            .into_iter()
+            .chain(others)
+            .filter(is_possible)
+            .collect()
     }
 
     fn edge(&mut self, exits: [&Exit; 2], moved: [bool; 2]) -> Result<Option<Edge>, Failure> {
-        let (points, facts) = (exits.map(|exit| exit.point), self.cx.prover.facts.current());
+        let points = exits.map(|exit| exit.point);
+        let facts = self.cx.prover.facts.current();
         let is_forced = exits.iter().all(|exit| exit.guard.is_empty());
         let mut edge = if let [Point::Inside(..), Point::Inside(..)] = points {
             let guard = [&exits[OLD].guard[..], &exits[NEW].guard].concat();
             for side in [OLD, NEW] {
-                self.executors[side].resume(&mut self.cx, Exit { facts, guard: guard.clone(), ..exits[side].clone() });
+                self.executors[side].resume(
+                    &mut self.cx,
+                    Exit {
+                        facts,
+                        guard: guard.clone(),
+                        ..exits[side].clone()
+                    },
+                );
             }
-            let Some(next) = self.pass_event()? else { return Ok(None) };
+            let Some(next) = self.pass_event()? else {
+                return Ok(None);
+            };
             self.edge_from_executors(next)
         } else {
-            Edge { points, state: State { cells: exits.map(|exit| exit.cells.clone()), facts }, moved, is_forced }
+            Edge {
+                points,
+                state: State {
+                    cells: exits.map(|exit| exit.cells.clone()),
+                    facts,
+                },
+                moved,
+                is_forced,
+            }
         };
         let [old, new] = &mut edge.state.cells;
         self.reconcile(old, new);
         if !self.cx.prover.is_thrifty() && self.cx.model.names_are_hints() {
-            [OLD, NEW]
-                .into_iter()
-                .for_each(|side| self.settle_phis(side, edge.points[side], &mut edge.state.cells[side]));
+            [OLD, NEW].into_iter().for_each(|side| {
+                self.settle_phis(side, edge.points[side], &mut edge.state.cells[side])
+            });
         }
         Ok(Some(edge))
     }
 
     /// Whether the versions differ on the edge, in where they go or in what they hold.
     pub fn has_parted(&self, edge: &Edge) -> bool {
-        let (model, State { cells: [old, _], .. }) = (self.cx.model, &edge.state);
-        let is_named_alike = |cell: Cell| cell == Cell::MEMORY || (model.names_are_hints() && !model.widens());
-        let differs = |&(cell, term): &(Cell, Term)| edge.state.get((NEW, cell)).is_some_and(|new| new != term);
-        self.pairing.is_passing(edge.points) || old.iter().filter(|pair| is_named_alike(pair.0)).any(differs)
+        let model = self.cx.model;
+        let State {
+            cells: [old, _], ..
+        } = &edge.state;
+        let is_named_alike =
+            |cell: Cell| cell == Cell::MEMORY || (model.names_are_hints() && !model.widens());
+        let differs = |&(cell, term): &(Cell, Term)| {
+            edge.state.get((NEW, cell)).is_some_and(|new| new != term)
+        };
+        self.pairing.is_passing(edge.points)
+            || old
+                .iter()
+                .filter(|pair| is_named_alike(pair.0))
+                .any(differs)
     }
 
     /// A phi's input that the facts fix may be a constant in the other version, which the join must be able to see.
     fn settle_phis(&mut self, side: usize, point: Point, cells: &mut Snapshot) {
-        let (Point::Entry(block), function) = (point, self.cx.model.functions[side]) else { return };
+        let Point::Entry(block) = point else { return };
+        let function = self.cx.model.functions[side];
         for phi in function.phis(block) {
-            if let Ok(at) = cells.binary_search_by_key(&Cell::of(function.results(phi)[0]), |pair| pair.0) {
+            if let Ok(at) =
+                cells.binary_search_by_key(&Cell::of(function.results(phi)[0]), |pair| pair.0)
+            {
                 let simple = self.cx.prover.simplify(cells[at].1);
                 if self.cx.terms().value(simple).is_some() {
                     cells[at].1 = simple;
@@ -283,7 +397,9 @@ impl<'a> Stepper<'a> {
         if model.frame.is_some() && model.functions[OLD].stage != Stage::Framed {
             let mirrored: FxHashSet<Term> = old.iter().map(|&(_, term)| term).collect();
             new.retain(|&(cell, term)| {
-                cell < model.first_word_cell || mirrored.contains(&term) || self.cx.is_entry_register(term)
+                cell < model.first_word_cell
+                    || mirrored.contains(&term)
+                    || self.cx.is_entry_register(term)
             });
         }
     }

@@ -64,7 +64,9 @@ pub fn loop_invariants(
     strategy: Strategy,
     options: &Options,
 ) -> Result<Vec<LoopInvariant>, Failure> {
-    prove_and_read(globals, versions, strategy, options, |proof| proof.loop_invariants())
+    prove_and_read(globals, versions, strategy, options, |proof| {
+        proof.loop_invariants()
+    })
 }
 
 /// `read` is given the simulation that has succeeded.
@@ -80,7 +82,8 @@ fn prove_and_read<T>(
     let claims = Claims::new(&model, strategy.witness, strategy.guessing);
     let plans = [OLD, NEW].map(|side| pairing.plan(&model, side, &claims));
     let attempt = |care: Care| {
-        let (mut claims, is_thrifty) = (claims.clone(), care <= Care::Quick);
+        let mut claims = claims.clone();
+        let is_thrifty = care <= Care::Quick;
         claims.is_second_attempt = strategy.pairs_namesakes && !is_thrifty;
         let mut stepper = Stepper::new(globals, &model, &plans, &pairing, options);
         stepper.cx.prover.care = care;
@@ -88,7 +91,9 @@ fn prove_and_read<T>(
             // There are other strategies to try.
             stepper.cx.prover.most_waste /= 6;
             let no_slot_wraps = stepper.cx.terms().no_slot_wraps();
-            no_slot_wraps.into_iter().for_each(|fact| stepper.cx.prover.assume(fact));
+            no_slot_wraps
+                .into_iter()
+                .for_each(|fact| stepper.cx.prover.assume(fact));
         }
         if strategy.is_plain {
             stepper.cx.prover.allowance = PLAIN_ALLOWANCE * (versions[OLD].inst_count() + 100);
@@ -97,22 +102,41 @@ fn prove_and_read<T>(
         let mut simulation = Simulation::new(stepper, &claims, &plans, strategy.unrolled, presumes);
         let verdict = simulation.run();
         if simulation.stepper.cx.prover.ran_out_of_time {
-            return Err(Failure::new(Cause::Clock, "no verdict is given, since it would depend on the machine"));
+            return Err(Failure::new(
+                Cause::Clock,
+                "no verdict is given, since it would depend on the machine",
+            ));
         }
         verdict.map(|()| read(&mut simulation))
     };
-    let retry = |failure: Failure, care| if failure.cause == Cause::Clock { Err(failure) } else { attempt(care) };
+    let retry = |failure: Failure, care| {
+        if failure.cause == Cause::Clock {
+            Err(failure)
+        } else {
+            attempt(care)
+        }
+    };
     match strategy {
-        Strategy { pairs_namesakes: false, .. } => attempt(Care::Careful),
+        Strategy {
+            pairs_namesakes: false,
+            ..
+        } => attempt(Care::Careful),
         Strategy { is_plain: true, .. } => attempt(Care::Plain),
         // What a pass has done nearly always yields to the quick attempt.
-        _ => attempt(Care::Quick).or_else(|failure| retry(failure, Care::Careful)).or_else(|failure| {
-            if (strategy.is_hopeless)() {
-                return Err(failure);
-            }
-            // That the search ran out of budget is no excuse for a step that has failed.
-            retry(failure.clone(), Care::Thorough)
-                .map_err(|last| if last.cause == Cause::Budget { failure } else { last })
-        }),
+        _ => attempt(Care::Quick)
+            .or_else(|failure| retry(failure, Care::Careful))
+            .or_else(|failure| {
+                if (strategy.is_hopeless)() {
+                    return Err(failure);
+                }
+                // That the search ran out of budget is no excuse for a step that has failed.
+                retry(failure.clone(), Care::Thorough).map_err(|last| {
+                    if last.cause == Cause::Budget {
+                        failure
+                    } else {
+                        last
+                    }
+                })
+            }),
     }
 }

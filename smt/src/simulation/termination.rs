@@ -8,12 +8,19 @@ pub fn check(nodes: &[Node], visits: &[Visit]) -> Result<(), Failure> {
     for side in [OLD, NEW] {
         let standing_still = |visit: &Visit| -> Vec<usize> {
             let targets = visit.targets.iter().filter(|(_, moved)| !moved[side]);
-            targets.map(|&(node, _)| nodes[node].visit.expect("every target has been visited")).collect()
+            targets
+                .map(|&(node, _)| nodes[node].visit.expect("every target has been visited"))
+                .collect()
         };
         let successors: Vec<Vec<usize>> = visits.iter().map(standing_still).collect();
         let mut entries = vec![0usize; visits.len()];
-        successors.iter().flatten().for_each(|&target| entries[target] += 1);
-        let mut free: Vec<usize> = (0..visits.len()).filter(|&visit| entries[visit] == 0).collect();
+        successors
+            .iter()
+            .flatten()
+            .for_each(|&target| entries[target] += 1);
+        let mut free: Vec<usize> = (0..visits.len())
+            .filter(|&visit| entries[visit] == 0)
+            .collect();
         while let Some(visit) = free.pop() {
             for &target in &successors[visit] {
                 entries[target] -= 1;
@@ -21,7 +28,12 @@ pub fn check(nodes: &[Node], visits: &[Visit]) -> Result<(), Failure> {
             }
         }
         if let Some(on_cycle) = entries.iter().position(|&count| count > 0) {
-            let blocks = Some(nodes[visits[on_cycle].node].points.map(|point| point.block()).into());
+            let blocks = Some(
+                nodes[visits[on_cycle].node]
+                    .points
+                    .map(|point| point.block())
+                    .into(),
+            );
             return Err(Failure {
                 blocks,
                 ..Failure::new(Cause::Mismatch, "one version ends whenever the other does")

@@ -16,17 +16,34 @@ impl Query {
     pub fn of_integers(terms: &Terms, formula: Term) -> Option<Query> {
         let order = terms.subterms(&[formula]);
         let has = |kinds: &[Kind]| {
-            order
-                .iter()
-                .any(|&term| kinds.contains(&terms.kind(term)) && terms.value(terms.node(term).args()[1]).is_some())
+            order.iter().any(|&term| {
+                kinds.contains(&terms.kind(term))
+                    && terms.value(terms.node(term).args()[1]).is_some()
+            })
         };
         let divides = has(&[Kind::UDiv, Kind::SDiv, Kind::URem, Kind::SRem]);
-        (divides && has(&[Kind::Mul, Kind::UMulHigh, Kind::SMulHigh]) && order.len() <= MOST_TERMS).then_some(())?;
-        let mut writer = Writer { terms, text: String::new(), constraints: Vec::new(), names: FxHashMap::default() };
-        order.into_iter().filter(|&term| terms.width(term) != MEMORY).try_for_each(|term| writer.define(term))?;
-        let (text, constraints, formula) = (&writer.text, writer.constraints.join(" "), &writer.names[&formula]);
-        let text = format!("(set-logic QF_LIA)\n{text}(assert (and {constraints} (= {formula} 1)))\n");
-        Some(Query { text, logic: "QF_LIA", probe_widths: Vec::new() })
+        (divides && has(&[Kind::Mul, Kind::UMulHigh, Kind::SMulHigh]) && order.len() <= MOST_TERMS)
+            .then_some(())?;
+        let mut writer = Writer {
+            terms,
+            text: String::new(),
+            constraints: Vec::new(),
+            names: FxHashMap::default(),
+        };
+        order
+            .into_iter()
+            .filter(|&term| terms.width(term) != MEMORY)
+            .try_for_each(|term| writer.define(term))?;
+        let text = &writer.text;
+        let constraints = writer.constraints.join(" ");
+        let formula = &writer.names[&formula];
+        let text =
+            format!("(set-logic QF_LIA)\n{text}(assert (and {constraints} (= {formula} 1)))\n");
+        Some(Query {
+            text,
+            logic: "QF_LIA",
+            probe_widths: Vec::new(),
+        })
     }
 }
 
@@ -38,7 +55,11 @@ struct Writer<'t, 'a> {
 }
 
 fn number(value: i128) -> String {
-    if value < 0 { format!("(- {})", -value) } else { value.to_string() }
+    if value < 0 {
+        format!("(- {})", -value)
+    } else {
+        value.to_string()
+    }
 }
 
 impl Writer<'_, '_> {
@@ -50,7 +71,8 @@ impl Writer<'_, '_> {
 
     /// The quotient, rounded down, and the remainder.
     fn divide(&mut self, dividend: &str, divisor: i128) -> [String; 2] {
-        let [quotient, remainder] = [self.unknown(), self.unknown()];
+        let quotient = self.unknown();
+        let remainder = self.unknown();
         self.constraints.push(format!(
             "(= {dividend} (+ (* {divisor} {quotient}) {remainder})) (<= 0 {remainder}) (< {remainder} {divisor})"
         ));
@@ -58,11 +80,16 @@ impl Writer<'_, '_> {
     }
 
     fn signed(&self, term: Term) -> String {
-        let (name, width) = (&self.names[&term], self.terms.width(term));
+        let name = &self.names[&term];
+        let width = self.terms.width(term);
         match self.terms.value(term) {
             Some(bits) => number(signed(width, bits).into()),
             None if self.terms.is_non_negative(term) => name.clone(),
-            None => format!("(ite (< {name} {}) {name} (- {name} {}))", 1i128 << (width - 1), 1i128 << width),
+            None => format!(
+                "(ite (< {name} {}) {name} (- {name} {}))",
+                1i128 << (width - 1),
+                1i128 << width
+            ),
         }
     }
 
@@ -80,8 +107,10 @@ impl Writer<'_, '_> {
                 wrapped
             }
             (None, None) => {
-                let (name, (low, high)) = (self.unknown(), self.terms.unsigned_bounds(term));
-                self.constraints.push(format!("(<= {low} {name}) (<= {name} {high})"));
+                let name = self.unknown();
+                let (low, high) = self.terms.unsigned_bounds(term);
+                self.constraints
+                    .push(format!("(<= {low} {name}) (<= {name} {high})"));
                 name
             }
         };
@@ -91,7 +120,8 @@ impl Writer<'_, '_> {
 
     fn cannot_wrap(&self, term: Term) -> bool {
         let node = self.terms.node(term);
-        let [first, last] = [0, node.args().len() - 1].map(|at| self.terms.active_bits(node.args()[at]));
+        let [first, last] =
+            [0, node.args().len() - 1].map(|at| self.terms.active_bits(node.args()[at]));
         match node.kind {
             Kind::Add => first.max(last) < node.width(),
             Kind::Mul => first + last <= node.width() && first.max(last) < node.width(),
@@ -103,23 +133,30 @@ impl Writer<'_, '_> {
 
     /// An integer that wraps to the term's value.
     fn unwrapped(&mut self, term: Term) -> Option<String> {
-        let (node, width) = (self.terms.node(term), self.terms.width(term));
+        let node = self.terms.node(term);
+        let width = self.terms.width(term);
         let (&first, &last) = node.args().first().zip(node.args().last())?;
-        let (a, b) = (self.names.get(&first)?.clone(), self.names.get(&last)?.clone());
-        let (signed_a, signed_b) = (self.signed(first), self.signed(last));
+        let a = self.names.get(&first)?.clone();
+        let b = self.names.get(&last)?.clone();
+        let signed_a = self.signed(first);
+        let signed_b = self.signed(last);
         let constant = self.terms.value(last).filter(|&bits| bits != 0);
         let truth = |condition: String| format!("(ite {condition} 1 0)");
         Some(match (node.kind, constant) {
             (Kind::Add, _) => format!("(+ {a} {b})"),
             (Kind::Mul, Some(_)) => format!("(* {signed_b} {signed_a})"),
-            (Kind::UMulHigh, Some(_)) => self.divide(&format!("(* {b} {a})"), 1 << width)[0].clone(),
-            (Kind::SMulHigh, Some(_)) => self.divide(&format!("(* {signed_b} {signed_a})"), 1 << width)[0].clone(),
+            (Kind::UMulHigh, Some(_)) => {
+                self.divide(&format!("(* {b} {a})"), 1 << width)[0].clone()
+            }
+            (Kind::SMulHigh, Some(_)) => {
+                self.divide(&format!("(* {signed_b} {signed_a})"), 1 << width)[0].clone()
+            }
             (Kind::UDiv | Kind::URem, Some(divisor)) => {
                 self.divide(&a, divisor.into())[usize::from(node.kind == Kind::URem)].clone()
             }
             (Kind::SDiv | Kind::SRem, Some(bits)) => {
-                let (divisor, magnitude) =
-                    (i128::from(signed(width, bits)), format!("(ite (< {signed_a} 0) (- {signed_a}) {signed_a})"));
+                let divisor = i128::from(signed(width, bits));
+                let magnitude = format!("(ite (< {signed_a} 0) (- {signed_a}) {signed_a})");
                 let [quotient, remainder] = self.divide(&magnitude, divisor.abs());
                 let value = if node.kind == Kind::SDiv {
                     format!("(* {} {quotient})", number(divisor.signum()))

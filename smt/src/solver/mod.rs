@@ -70,19 +70,30 @@ impl Solver {
     /// Every query so far with Z3's answer, in an order that does not depend on the threads.
     pub fn queries(&self) -> Vec<(String, Answer)> {
         let answers = self.answers.lock().expect("no holder of the lock panics");
-        let mut queries: Vec<_> = answers.iter().map(|((text, _), reply)| (text.clone(), reply.answer)).collect();
+        let mut queries: Vec<_> = answers
+            .iter()
+            .map(|((text, _), reply)| (text.clone(), reply.answer))
+            .collect();
         queries.sort_by(|a, b| a.0.cmp(&b.0));
         queries
     }
 
     pub(crate) fn check(&self, query: Query, budget: u32) -> Reply {
         let key = (query.text, budget);
-        if let Some(reply) = self.answers.lock().expect("no holder of the lock panics").get(&key) {
+        if let Some(reply) = self
+            .answers
+            .lock()
+            .expect("no holder of the lock panics")
+            .get(&key)
+        {
             self.cache_hits.fetch_add(1, Ordering::Relaxed);
             return reply.clone();
         }
         let reply = self.run(&key.0, query.logic, budget, &query.probe_widths);
-        self.answers.lock().expect("no holder of the lock panics").insert(key, reply.clone());
+        self.answers
+            .lock()
+            .expect("no holder of the lock panics")
+            .insert(key, reply.clone());
         reply
     }
 
@@ -98,7 +109,11 @@ impl Solver {
             params.set_bool("ctrl_c", false);
             solver.set_params(&params);
             solver.from_string(text);
-            assert_eq!(solver.get_assertions().len(), 1, "Z3 did not read this query:\n{text}");
+            assert_eq!(
+                solver.get_assertions().len(),
+                1,
+                "Z3 did not read this query:\n{text}"
+            );
             let started = Instant::now();
             let answer = match solver.check() {
                 SatResult::Unsat => Answer::Unsatisfiable,
@@ -112,7 +127,9 @@ impl Solver {
             };
             Reply {
                 answer,
-                probes: (answer == Answer::Satisfiable).then(|| read_probes(&solver, probe_widths)).flatten(),
+                probes: (answer == Answer::Satisfiable)
+                    .then(|| read_probes(&solver, probe_widths))
+                    .flatten(),
                 work,
             }
         })
@@ -121,6 +138,10 @@ impl Solver {
 
 fn read_probes(solver: &z3::Solver, widths: &[u32]) -> Option<Vec<u64>> {
     let model = solver.get_model()?;
-    let read = |(index, &width): (usize, &u32)| model.eval(&BV::new_const(format!("p{index}"), width), true)?.as_u64();
+    let read = |(index, &width): (usize, &u32)| {
+        model
+            .eval(&BV::new_const(format!("p{index}"), width), true)?
+            .as_u64()
+    };
     widths.iter().enumerate().map(read).collect()
 }

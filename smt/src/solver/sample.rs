@@ -24,24 +24,48 @@ struct Sampler<'t, 'a> {
 
 pub fn satisfied_by_sample(terms: &Terms, formula: Term) -> bool {
     let order = terms.subterms(&[formula]);
-    let position: FxHashMap<Term, usize> = order.iter().enumerate().map(|(index, &term)| (term, index)).collect();
+    let position: FxHashMap<Term, usize> = order
+        .iter()
+        .enumerate()
+        .map(|(index, &term)| (term, index))
+        .collect();
     let positions_of_args = |&term: &Term| {
         let node = terms.node(term);
         std::array::from_fn(|index| node.args().get(index).map(|arg| position[arg]))
     };
     let first_part = |&term: &Term| terms.matches(term, Kind::And).map(|[rest, _]| rest);
     let spine = std::iter::successors(Some(formula), first_part);
-    let conjuncts: Vec<usize> =
-        spine.map(|term| position[&terms.matches(term, Kind::And).map_or(term, |[_, last]| last)]).collect();
-    let constants: Vec<u64> = order.iter().filter_map(|&term| terms.value(term)).chain([0]).collect();
-    let (arg_positions, zeros) = (order.iter().map(positions_of_args).collect(), vec![0; order.len()]);
-    let mut sampler =
-        Sampler { terms, order, arg_positions, choices: zeros.clone(), values: zeros, chosen: Vec::new() };
+    let conjuncts: Vec<usize> = spine
+        .map(|term| {
+            position[&terms
+                .matches(term, Kind::And)
+                .map_or(term, |[_, last]| last)]
+        })
+        .collect();
+    let constants: Vec<u64> = order
+        .iter()
+        .filter_map(|&term| terms.value(term))
+        .chain([0])
+        .collect();
+    let arg_positions = order.iter().map(positions_of_args).collect();
+    let zeros = vec![0; order.len()];
+    let mut sampler = Sampler {
+        terms,
+        order,
+        arg_positions,
+        choices: zeros.clone(),
+        values: zeros,
+        chosen: Vec::new(),
+    };
     let failures = |sampler: &mut Sampler| {
         sampler.evaluate();
-        conjuncts.iter().filter(|&&at| sampler.values[at] == 0).count()
+        conjuncts
+            .iter()
+            .filter(|&&at| sampler.values[at] == 0)
+            .count()
     };
-    let (random, mut fewest) = (&mut Rng::with_seed(0), failures(&mut sampler));
+    let random = &mut Rng::with_seed(0);
+    let mut fewest = failures(&mut sampler);
     for round in 0..FRESH_STARTS * CHANGES {
         if fewest == 0 || sampler.chosen.is_empty() {
             break;
@@ -49,7 +73,11 @@ pub fn satisfied_by_sample(terms: &Terms, formula: Term) -> bool {
         let at = sampler.chosen[random.usize(..sampler.chosen.len())];
         let earlier = sampler.choices[at];
         if round % CHANGES == CHANGES - 1 {
-            sampler.chosen.clone().into_iter().for_each(|at| sampler.choose(at, random, &constants));
+            sampler
+                .chosen
+                .clone()
+                .into_iter()
+                .for_each(|at| sampler.choose(at, random, &constants));
             fewest = usize::MAX;
         } else {
             sampler.choose(at, random, &constants);
@@ -77,8 +105,8 @@ impl Sampler<'_, '_> {
         let mut applications: FxHashMap<(Kind, u32, [u64; 3]), u64> = FxHashMap::default();
         self.chosen.clear();
         for (index, &term) in self.order.iter().enumerate() {
-            let (node, args) =
-                (self.terms.node(term), self.arg_positions[index].map(|at| at.map_or(0, |at| self.values[at])));
+            let node = self.terms.node(term);
+            let args = self.arg_positions[index].map(|at| at.map_or(0, |at| self.values[at]));
             let mut choice = || {
                 self.chosen.push(index);
                 self.choices[index]
@@ -89,9 +117,13 @@ impl Sampler<'_, '_> {
                 Kind::Symbol | Kind::Base => choice() & mask(self.terms.active_bits(term)),
                 Kind::Accessible { .. } => 1,
                 Kind::Pair => FxBuildHasher.hash_one(args),
-                kind => evaluate(kind, node.width(), self.terms.width(node.args()[0]), args).unwrap_or_else(|| {
-                    *applications.entry((kind, node.width(), args)).or_insert_with(choice) & mask(node.width())
-                }),
+                kind => evaluate(kind, node.width(), self.terms.width(node.args()[0]), args)
+                    .unwrap_or_else(|| {
+                        *applications
+                            .entry((kind, node.width(), args))
+                            .or_insert_with(choice)
+                            & mask(node.width())
+                    }),
             };
         }
     }

@@ -26,13 +26,26 @@ impl Query {
         }
         let mut assertion = writer.boolean(formula);
         for (index, &probe) in probes.iter().enumerate() {
-            let _ = writeln!(writer.text, "(declare-const p{index} (_ BitVec {}))", terms.width(probe));
+            let _ = writeln!(
+                writer.text,
+                "(declare-const p{index} (_ BitVec {}))",
+                terms.width(probe)
+            );
             assertion = format!("(and (= p{index} {}) {assertion})", writer.bits(probe));
         }
-        let logic = if writer.functions.is_empty() { "QF_BV" } else { "QF_UFBV" };
-        let (Writer { text, bindings, .. }, closing) = (&writer, ")".repeat(writer.names.len()));
+        let logic = if writer.functions.is_empty() {
+            "QF_BV"
+        } else {
+            "QF_UFBV"
+        };
+        let Writer { text, bindings, .. } = &writer;
+        let closing = ")".repeat(writer.names.len());
         let text = format!("(set-logic {logic})\n{text}(assert\n{bindings}{assertion}{closing})\n");
-        Query { text, logic, probe_widths: probes.iter().map(|&probe| terms.width(probe)).collect() }
+        Query {
+            text,
+            logic,
+            probe_widths: probes.iter().map(|&probe| terms.width(probe)).collect(),
+        }
     }
 }
 
@@ -75,7 +88,9 @@ impl Writer<'_, '_> {
     }
 
     fn define(&mut self, term: Term) {
-        let (kind, width, name) = (self.terms.kind(term), self.terms.width(term), self.names.len());
+        let kind = self.terms.kind(term);
+        let width = self.terms.width(term);
+        let name = self.names.len();
         if kind == Kind::Const || width == MEMORY {
             return;
         }
@@ -92,7 +107,8 @@ impl Writer<'_, '_> {
 
     fn body(&mut self, term: Term) -> String {
         let node = self.terms.node(term);
-        let (args, width) = (node.args(), node.width());
+        let args = node.args();
+        let width = node.width();
         match node.kind {
             Kind::Float { .. }
             | Kind::FloatRun { .. }
@@ -105,24 +121,52 @@ impl Writer<'_, '_> {
             }
             Kind::Cell => return self.application(node.kind, Some(args[0]), &args[1..], width),
             Kind::Ite => {
-                return format!("(ite {} {} {})", self.boolean(args[0]), self.bits(args[1]), self.bits(args[2]));
+                return format!(
+                    "(ite {} {} {})",
+                    self.boolean(args[0]),
+                    self.bits(args[1]),
+                    self.bits(args[2])
+                );
             }
             Kind::And | Kind::Or | Kind::Xor if width == 1 => {
                 let name = format!("{:?}", node.kind).to_lowercase();
-                return format!("({name} {} {})", self.boolean(args[0]), self.boolean(args[1]));
+                return format!(
+                    "({name} {} {})",
+                    self.boolean(args[0]),
+                    self.boolean(args[1])
+                );
             }
             _ => {}
         }
-        let (first, last) = (args[0], args[args.len() - 1]);
-        let (a, b, from) = (self.bits(first), self.bits(last), self.terms.width(first));
+        let first = args[0];
+        let last = args[args.len() - 1];
+        let a = self.bits(first);
+        let b = self.bits(last);
+        let from = self.terms.width(first);
         let plain = |name: &str| format!("({name} {a} {b})");
-        let widened =
-            |name: &str, how: &str, extra: u32| format!("({name} ((_ {how} {extra}) {a}) ((_ {how} {extra}) {b}))");
-        let high_half = |how: &str| format!("((_ extract {} {width}) {})", 2 * width - 1, widened("bvmul", how, width));
-        let overflows = |name: &str, extra: u32| {
-            format!("(distinct {} ((_ sign_extend {extra}) {}))", widened(name, "sign_extend", extra), plain(name))
+        let widened = |name: &str, how: &str, extra: u32| {
+            format!("({name} ((_ {how} {extra}) {a}) ((_ {how} {extra}) {b}))")
         };
-        let shift = |name: &str| format!("({name} {a} ((_ zero_extend {}) {b}))", width - self.terms.width(last));
+        let high_half = |how: &str| {
+            format!(
+                "((_ extract {} {width}) {})",
+                2 * width - 1,
+                widened("bvmul", how, width)
+            )
+        };
+        let overflows = |name: &str, extra: u32| {
+            format!(
+                "(distinct {} ((_ sign_extend {extra}) {}))",
+                widened(name, "sign_extend", extra),
+                plain(name)
+            )
+        };
+        let shift = |name: &str| {
+            format!(
+                "({name} {a} ((_ zero_extend {}) {b}))",
+                width - self.terms.width(last)
+            )
+        };
         match node.kind {
             Kind::Add => plain("bvadd"),
             Kind::Mul => plain("bvmul"),
@@ -131,7 +175,10 @@ impl Writer<'_, '_> {
             Kind::UDiv => plain("bvudiv"),
             Kind::URem => plain("bvurem"),
             // Only here does SMT-LIB differ from RISC-V on a zero divisor.
-            Kind::SDiv => format!("(ite (= {b} (_ bv0 {width})) (bvnot {b}) {})", plain("bvsdiv")),
+            Kind::SDiv => format!(
+                "(ite (= {b} (_ bv0 {width})) (bvnot {b}) {})",
+                plain("bvsdiv")
+            ),
             Kind::SRem => plain("bvsrem"),
             Kind::And => plain("bvand"),
             Kind::Or => plain("bvor"),
@@ -152,19 +199,38 @@ impl Writer<'_, '_> {
         }
     }
 
-    fn application(&mut self, kind: Kind, memory: Option<Term>, args: &[Term], width: u32) -> String {
-        let key = (kind, memory, args.iter().map(|&arg| self.terms.width(arg)).collect(), width);
-        let index = self.functions.iter().position(|known| *known == key).unwrap_or_else(|| {
-            let domain: Vec<String> = key.2.iter().map(|width| format!("(_ BitVec {width})")).collect();
-            let _ = writeln!(
-                self.text,
-                "(declare-fun f{} ({}) (_ BitVec {width}))",
-                self.functions.len(),
-                domain.join(" ")
-            );
-            self.functions.push(key);
-            self.functions.len() - 1
-        });
+    fn application(
+        &mut self,
+        kind: Kind,
+        memory: Option<Term>,
+        args: &[Term],
+        width: u32,
+    ) -> String {
+        let key = (
+            kind,
+            memory,
+            args.iter().map(|&arg| self.terms.width(arg)).collect(),
+            width,
+        );
+        let index = self
+            .functions
+            .iter()
+            .position(|known| *known == key)
+            .unwrap_or_else(|| {
+                let domain: Vec<String> = key
+                    .2
+                    .iter()
+                    .map(|width| format!("(_ BitVec {width})"))
+                    .collect();
+                let _ = writeln!(
+                    self.text,
+                    "(declare-fun f{} ({}) (_ BitVec {width}))",
+                    self.functions.len(),
+                    domain.join(" ")
+                );
+                self.functions.push(key);
+                self.functions.len() - 1
+            });
         let args: Vec<String> = args.iter().map(|&arg| self.bits(arg)).collect();
         format!("(f{index} {})", args.join(" "))
     }

@@ -22,7 +22,10 @@ impl Terms<'_> {
         while let Some((term, scale)) = pending.pop() {
             if let Some(value) = self.value(term) {
                 sum.constant = sum.constant.wrapping_add(value.wrapping_mul(scale));
-            } else if let Some([a, b]) = self.matches(term, Kind::Add).filter(|_| opened < MOST_PARTS) {
+            } else if let Some([a, b]) = self
+                .matches(term, Kind::Add)
+                .filter(|_| opened < MOST_PARTS)
+            {
                 opened += 1;
                 pending.extend([(a, scale), (b, scale)]);
             } else if let (inner, factor @ (0 | 2..)) = self.split_factor(term) {
@@ -38,7 +41,8 @@ impl Terms<'_> {
 
     /// `Σ scale * term`, with no zero coefficient.
     pub fn linear(&self, scaled: &[(Term, u64)]) -> Sum {
-        let (mut sum, all) = (Sum::default(), mask(self.width(scaled[0].0)));
+        let mut sum = Sum::default();
+        let all = mask(self.width(scaled[0].0));
         for &(term, scale) in scaled {
             self.accumulate(&mut sum, term, scale);
         }
@@ -53,21 +57,34 @@ impl Terms<'_> {
     /// Whether two sums, which may be too long to have a normal form, cancel out.
     pub fn are_same_sum(&self, a: Term, b: Term) -> bool {
         const MOST_STEPS: usize = 256;
-        let (all, mut constant) = (mask(self.width(a)), 0u64);
+        let all = mask(self.width(a));
+        let mut constant = 0u64;
         // The youngest goes first, so that a part which both share has cancelled before it is opened.
         let mut parts = BTreeMap::new();
         let add = |parts: &mut BTreeMap<Term, u64>, term: Term, scale: u64| {
             let sum = parts.entry(term).or_default();
             *sum = sum.wrapping_add(scale);
         };
-        [(a, 1), (b, u64::MAX)].into_iter().for_each(|(term, scale)| add(&mut parts, term, scale));
+        [(a, 1), (b, u64::MAX)]
+            .into_iter()
+            .for_each(|(term, scale)| add(&mut parts, term, scale));
         for _ in 0..MOST_STEPS {
-            let Some((term, scale)) = parts.pop_last() else { return constant & all == 0 };
-            match (self.value(term), self.matches::<2>(term, Kind::Add), self.split_factor(term)) {
+            let Some((term, scale)) = parts.pop_last() else {
+                return constant & all == 0;
+            };
+            match (
+                self.value(term),
+                self.matches::<2>(term, Kind::Add),
+                self.split_factor(term),
+            ) {
                 _ if scale & all == 0 => {}
                 (Some(value), ..) => constant = constant.wrapping_add(value.wrapping_mul(scale)),
-                (_, Some(halves), _) => halves.into_iter().for_each(|half| add(&mut parts, half, scale)),
-                (.., (inner, factor)) if inner != term => add(&mut parts, inner, scale.wrapping_mul(factor)),
+                (_, Some(halves), _) => halves
+                    .into_iter()
+                    .for_each(|half| add(&mut parts, half, scale)),
+                (.., (inner, factor)) if inner != term => {
+                    add(&mut parts, inner, scale.wrapping_mul(factor))
+                }
                 _ => return false,
             }
         }
@@ -84,7 +101,9 @@ impl Terms<'_> {
             Some(total) if sum.constant & mask(width) == 0 => total,
             _ => {
                 let constant = self.constant(width, sum.constant);
-                total.map_or(constant, |total| self.make(Kind::Add, width, &[total, constant]))
+                total.map_or(constant, |total| {
+                    self.make(Kind::Add, width, &[total, constant])
+                })
             }
         }
     }
@@ -100,7 +119,8 @@ impl Terms<'_> {
 
     /// `Σ scale * term`.
     pub fn combine(&mut self, scaled: &[(Term, u64)]) -> Term {
-        let (width, mut sum) = (self.width(scaled[0].0), self.linear(scaled));
+        let width = self.width(scaled[0].0);
+        let mut sum = self.linear(scaled);
         if sum.parts.len() > MOST_PARTS {
             sum = Sum::default();
             for &(term, scale) in scaled {
@@ -118,17 +138,22 @@ impl Terms<'_> {
         if let Some(value) = self.value(term) {
             return (None, value);
         }
-        let split = self.matches(term, Kind::Add).and_then(|[rest, last]| Some((Some(rest), self.value(last)?)));
+        let split = self
+            .matches(term, Kind::Add)
+            .and_then(|[rest, last]| Some((Some(rest), self.value(last)?)));
         split.unwrap_or((Some(term), 0))
     }
 
     fn split_factor(&self, term: Term) -> (Term, u64) {
-        self.matches(term, Kind::Mul).and_then(|[rest, last]| Some((rest, self.value(last)?))).unwrap_or((term, 1))
+        self.matches(term, Kind::Mul)
+            .and_then(|[rest, last]| Some((rest, self.value(last)?)))
+            .unwrap_or((term, 1))
     }
 
     /// `a - b`, if that is a constant.
     pub fn distance(&self, a: Term, b: Term) -> Option<i64> {
-        let ((base_a, offset_a), (base_b, offset_b)) = (self.split_offset(a), self.split_offset(b));
+        let (base_a, offset_a) = self.split_offset(a);
+        let (base_b, offset_b) = self.split_offset(b);
         (base_a == base_b).then(|| signed(self.width(a), offset_a.wrapping_sub(offset_b)))
     }
 
@@ -136,9 +161,16 @@ impl Terms<'_> {
         if amount == 0 {
             return term;
         }
-        let (width, (rest, offset)) = (self.width(term), self.split_offset(term));
+        let width = self.width(term);
+        let (rest, offset) = self.split_offset(term);
         let parts = rest.map(|rest| (rest, 1)).into_iter().collect();
-        self.build_sum(width, &Sum { parts, constant: offset.wrapping_add_signed(amount) })
+        self.build_sum(
+            width,
+            &Sum {
+                parts,
+                constant: offset.wrapping_add_signed(amount),
+            },
+        )
     }
 
     pub fn add(&mut self, a: Term, b: Term) -> Term {
@@ -161,13 +193,15 @@ impl Terms<'_> {
         if let Some(scale) = self.value(b) {
             return self.combine(&[(a, scale)]);
         }
-        let ((a, scale_a), (b, scale_b)) = (self.split_factor(a), self.split_factor(b));
+        let (a, scale_a) = self.split_factor(a);
+        let (b, scale_b) = self.split_factor(b);
         let product = self.make(Kind::Mul, self.width(a), &self.ordered(a, b));
         self.combine(&[(product, scale_a.wrapping_mul(scale_b))])
     }
 
     pub fn mul_high(&mut self, kind: Kind, a: Term, b: Term) -> Term {
-        let (width, [a, b]) = (self.width(a), self.ordered(a, b));
+        let width = self.width(a);
+        let [a, b] = self.ordered(a, b);
         if self.value(b) == Some(0) {
             return b;
         }
@@ -192,7 +226,15 @@ impl Terms<'_> {
             (Kind::SDiv, Some(unit)) if unit == 1 || unit == mask(width) => self.mul(a, b),
             (Kind::SRem, Some(unit)) if unit == 1 || unit == mask(width) => self.constant(width, 0),
             (Kind::SDiv | Kind::SRem, _) if self.is_non_negative(a) && self.is_non_negative(b) => {
-                self.divide(if kind == Kind::SDiv { Kind::UDiv } else { Kind::URem }, a, b)
+                self.divide(
+                    if kind == Kind::SDiv {
+                        Kind::UDiv
+                    } else {
+                        Kind::URem
+                    },
+                    a,
+                    b,
+                )
             }
             _ => self.make(kind, width, &[a, b]),
         }
@@ -200,14 +242,25 @@ impl Terms<'_> {
 
     /// Whether the signed operation overflows. With a constant operand, that is a comparison.
     pub fn overflows(&mut self, kind: Kind, a: Term, b: Term) -> Term {
-        let [a, b] = if kind.is_commutative() { self.ordered(a, b) } else { [a, b] };
-        let (width, bits_a, bits_b) = (self.width(a), self.significant_bits(a), self.significant_bits(b));
-        let needed = if kind == Kind::MulOverflows { bits_a + bits_b } else { bits_a.max(bits_b) + 1 };
+        let [a, b] = if kind.is_commutative() {
+            self.ordered(a, b)
+        } else {
+            [a, b]
+        };
+        let width = self.width(a);
+        let bits_a = self.significant_bits(a);
+        let bits_b = self.significant_bits(b);
+        let needed = if kind == Kind::MulOverflows {
+            bits_a + bits_b
+        } else {
+            bits_a.max(bits_b) + 1
+        };
         if needed <= width || (kind == Kind::SubOverflows && a == b) {
             return Term::FALSE;
         }
         let largest = i128::from(mask(width - 1));
-        let (min, max) = (-largest - 1, largest);
+        let min = -largest - 1;
+        let max = largest;
         let constant = |term: Term| self.value(term).map(|bits| i128::from(signed(width, bits)));
         let (variable, low, high) = match (kind, constant(a), constant(b)) {
             (Kind::AddOverflows, _, Some(c)) => (a, min - c, max - c),
@@ -218,8 +271,10 @@ impl Terms<'_> {
             (Kind::MulOverflows, _, Some(c)) => (a, max / c, min / c),
             _ => return self.make(kind, 1, &[a, b]),
         };
-        let [low, high] = [low.max(min), high.min(max)].map(|bound| self.constant(width, bound as u64));
-        let (below, above) = (self.less(Kind::Slt, variable, low), self.less(Kind::Slt, high, variable));
+        let [low, high] =
+            [low.max(min), high.min(max)].map(|bound| self.constant(width, bound as u64));
+        let below = self.less(Kind::Slt, variable, low);
+        let above = self.less(Kind::Slt, high, variable);
         self.or(below, above)
     }
 }

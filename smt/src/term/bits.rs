@@ -12,7 +12,8 @@ impl Terms<'_> {
     }
 
     pub fn extract(&mut self, term: Term, low: u32, width: u32) -> Term {
-        let (node, end) = (self.node(term), low + width);
+        let node = self.node(term);
+        let end = low + width;
         assert!(width > 0 && end <= node.width());
         if width == node.width() {
             return term;
@@ -58,19 +59,41 @@ impl Terms<'_> {
             return None;
         }
         let sum = self.linear(&[(term, 1)]);
-        let shift = sum.parts.iter().fold(sum.constant, |bits, part| bits | part.1).trailing_zeros().min(most);
-        let parts = sum.parts.iter().map(|&(part, scale)| (part, scale >> shift)).collect();
-        (shift > 0).then(|| (self.build_sum(self.width(term), &Sum { parts, constant: sum.constant >> shift }), shift))
+        let shift = sum
+            .parts
+            .iter()
+            .fold(sum.constant, |bits, part| bits | part.1)
+            .trailing_zeros()
+            .min(most);
+        let parts = sum
+            .parts
+            .iter()
+            .map(|&(part, scale)| (part, scale >> shift))
+            .collect();
+        (shift > 0).then(|| {
+            (
+                self.build_sum(
+                    self.width(term),
+                    &Sum {
+                        parts,
+                        constant: sum.constant >> shift,
+                    },
+                ),
+                shift,
+            )
+        })
     }
 
     fn extract_from_concat(&mut self, high: Term, rest: Term, low: u32, width: u32) -> Term {
-        let (split, end) = (self.width(rest), low + width);
+        let split = self.width(rest);
+        let end = low + width;
         if end <= split {
             self.extract(rest, low, width)
         } else if low >= split {
             self.extract(high, low - split, width)
         } else {
-            let (high, rest) = (self.truncate(high, end - split), self.extract(rest, low, split - low));
+            let high = self.truncate(high, end - split);
+            let rest = self.extract(rest, low, split - low);
             self.concat(high, rest)
         }
     }
@@ -97,7 +120,9 @@ impl Terms<'_> {
             return self.concat(top, rest);
         }
         let width = self.width(high) + self.width(low);
-        if let Some([whole]) = self.matches(low, Kind::Extract(0)).filter(|_| self.value(high) == Some(0))
+        if let Some([whole]) = self
+            .matches(low, Kind::Extract(0))
+            .filter(|_| self.value(high) == Some(0))
             && self.active_bits(whole) <= self.width(low)
             && self.width(whole) <= width
         {
@@ -116,13 +141,17 @@ impl Terms<'_> {
     }
 
     fn join_slices(&mut self, high: Term, low: Term) -> Option<Term> {
-        let (node, low_width) = (self.node(high), self.width(low));
+        let node = self.node(high);
+        let low_width = self.width(low);
         let width = node.width() + low_width;
         match node.kind {
-            Kind::Const if self.value(low).is_some() => Some(self.make(Kind::Concat, width, &[high, low])),
+            Kind::Const if self.value(low).is_some() => {
+                Some(self.make(Kind::Concat, width, &[high, low]))
+            }
             Kind::Extract(start) => {
                 let start = u32::from(start).checked_sub(low_width)?;
-                (self.extract(node.args[0], start, low_width) == low).then(|| self.extract(node.args[0], start, width))
+                (self.extract(node.args[0], start, low_width) == low)
+                    .then(|| self.extract(node.args[0], start, width))
             }
             _ => None,
         }
@@ -144,7 +173,9 @@ impl Terms<'_> {
 
     /// What `term` is the zero extension of.
     pub fn zero_extended(&self, term: Term) -> Option<Term> {
-        self.matches(term, Kind::Concat).filter(|&[high, _]| self.value(high) == Some(0)).map(|[_, low]| low)
+        self.matches(term, Kind::Concat)
+            .filter(|&[high, _]| self.value(high) == Some(0))
+            .map(|[_, low]| low)
     }
 
     /// The amount is taken modulo the width, which is a power of two.
@@ -155,7 +186,9 @@ impl Terms<'_> {
             Some(amount) => self.shift_by(kind, term, amount as u32),
             None if self.value(term) == Some(0) => term,
             None if kind == Kind::AShr && self.sign_bits(term) == width => term,
-            None if kind == Kind::AShr && self.is_non_negative(term) => self.make(Kind::LShr, width, &[term, amount]),
+            None if kind == Kind::AShr && self.is_non_negative(term) => {
+                self.make(Kind::LShr, width, &[term, amount])
+            }
             None => self.make(kind, width, &[term, amount]),
         }
     }
@@ -169,8 +202,11 @@ impl Terms<'_> {
             return self.combine(&[(term, 1 << amount)]);
         }
         // Two shifts that only extend an even product must leave it the product that it was: a solver is slow to see that.
-        if let Some((reduced, shift)) = self.without_low_zeros(term, width - 1).filter(|&(_, shift)| shift > amount)
-            && !(matches!(width - amount, 8 | 16 | 32) && matches!(self.kind(reduced), Kind::Add | Kind::Mul))
+        if let Some((reduced, shift)) = self
+            .without_low_zeros(term, width - 1)
+            .filter(|&(_, shift)| shift > amount)
+            && !(matches!(width - amount, 8 | 16 | 32)
+                && matches!(self.kind(reduced), Kind::Add | Kind::Mul))
         {
             // Shifting left and then less far right scales an extension.
             let kept = self.truncate(reduced, width - shift);

@@ -11,7 +11,8 @@ impl Terms<'_> {
     }
 
     pub fn eq(&mut self, a: Term, b: Term) -> Term {
-        let (width, [a, b]) = (self.width(a), self.ordered(a, b));
+        let width = self.width(a);
+        let [a, b] = self.ordered(a, b);
         if a == b {
             return Term::TRUE;
         }
@@ -20,8 +21,12 @@ impl Terms<'_> {
             let differ = self.bitwise(Kind::Xor, a, b);
             return self.not(differ);
         }
-        let (known_a, known_b) = (self.known[a.index()], self.known[b.index()]);
-        if known_a.ones & known_b.zeros != 0 || known_a.zeros & known_b.ones != 0 || self.are_distinct_addresses(a, b) {
+        let known_a = self.known[a.index()];
+        let known_b = self.known[b.index()];
+        if known_a.ones & known_b.zeros != 0
+            || known_a.zeros & known_b.ones != 0
+            || self.are_distinct_addresses(a, b)
+        {
             return Term::FALSE;
         }
         if let Some((a, b, _)) = self.halve(a, b) {
@@ -50,8 +55,8 @@ impl Terms<'_> {
         let node = self.node(bit);
         match node.kind {
             Kind::Extract(low @ (7 | 15 | 31 | 63)) => {
-                let (narrow, zero) =
-                    (self.truncate(node.args[0], u32::from(low) + 1), self.constant(u32::from(low) + 1, 0));
+                let narrow = self.truncate(node.args[0], u32::from(low) + 1);
+                let zero = self.constant(u32::from(low) + 1, 0);
                 self.less(Kind::Slt, narrow, zero)
             }
             _ => bit,
@@ -63,11 +68,15 @@ impl Terms<'_> {
         let width = self.width(term);
         if let Some([whole, constant]) = self.matches(term, Kind::And) {
             let bits = self.value(constant)?;
-            let (low, count) = (bits.trailing_zeros(), bits.count_ones());
-            return (bits != 0 && bits >> low == mask(count)).then(|| self.extract(whole, low, count));
+            let low = bits.trailing_zeros();
+            let count = bits.count_ones();
+            return (bits != 0 && bits >> low == mask(count))
+                .then(|| self.extract(whole, low, count));
         }
         // A product that cannot overflow is better left for the intervals.
-        let (reduced, shift) = self.without_low_zeros(term, width - 1).filter(|_| self.sign_bits(term) == 1)?;
+        let (reduced, shift) = self
+            .without_low_zeros(term, width - 1)
+            .filter(|_| self.sign_bits(term) == 1)?;
         Some(self.truncate(reduced, width - shift))
     }
 
@@ -76,7 +85,8 @@ impl Terms<'_> {
     }
 
     fn eq_constant(&mut self, term: Term, constant: Term, value: u64) -> Option<Term> {
-        let (node, (low, high)) = (self.node(term), self.signed_bounds(term));
+        let node = self.node(term);
+        let (low, high) = self.signed_bounds(term);
         let [first, second, third] = node.args;
         match node.kind {
             _ if !(low..=high).contains(&signed(node.width(), value)) => Some(Term::FALSE),
@@ -99,7 +109,11 @@ impl Terms<'_> {
                 Some(self.eq(first, other))
             }
             Kind::Ite if self.value(second).is_some() && self.value(third).is_some() => {
-                Some(self.ite(first, self.truth(second == constant), self.truth(third == constant)))
+                Some(self.ite(
+                    first,
+                    self.truth(second == constant),
+                    self.truth(third == constant),
+                ))
             }
             _ => None,
         }
@@ -112,11 +126,18 @@ impl Terms<'_> {
         }
         let width = self.width(a);
         let mut difference = self.linear(&[(a, 1), (b, u64::MAX)]);
-        if difference.parts.first().is_some_and(|part| signed(width, part.1) < 0) {
+        if difference
+            .parts
+            .first()
+            .is_some_and(|part| signed(width, part.1) < 0)
+        {
             difference = self.linear(&[(b, 1), (a, u64::MAX)]);
         }
-        let (mut left, mut right) = (Sum::default(), Sum::default());
-        right.constant = difference.constant.wrapping_neg();
+        let mut left = Sum::default();
+        let mut right = Sum {
+            constant: difference.constant.wrapping_neg(),
+            ..Sum::default()
+        };
         for (term, scale) in difference.parts {
             if signed(width, scale) < 0 {
                 right.parts.push((term, scale.wrapping_neg()));
@@ -140,14 +161,16 @@ impl Terms<'_> {
     pub fn less(&mut self, kind: Kind, a: Term, b: Term) -> Term {
         let width = self.width(a);
         let bounds = |term: Term| {
-            let ((signed_low, signed_high), (low, high)) = (self.signed_bounds(term), self.unsigned_bounds(term));
+            let (signed_low, signed_high) = self.signed_bounds(term);
+            let (low, high) = self.unsigned_bounds(term);
             if kind == Kind::Slt {
                 (i128::from(signed_low), i128::from(signed_high))
             } else {
                 (low.into(), high.into())
             }
         };
-        let ((low_a, high_a), (low_b, high_b)) = (bounds(a), bounds(b));
+        let (low_a, high_a) = bounds(a);
+        let (low_b, high_b) = bounds(b);
         if high_a < low_b {
             return Term::TRUE;
         }
@@ -178,7 +201,10 @@ impl Terms<'_> {
             let smallest = self.constant(width, low_a as u64);
             return self.eq(a, smallest);
         }
-        if self.value(b).is_some_and(|bound| bound == high_a as u64 & mask(width)) {
+        if self
+            .value(b)
+            .is_some_and(|bound| bound == high_a as u64 & mask(width))
+        {
             let largest = self.eq(a, b);
             return self.not(largest);
         }

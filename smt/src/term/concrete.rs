@@ -3,7 +3,11 @@
 use super::Kind;
 
 pub const fn mask(width: u32) -> u64 {
-    if width >= 64 { u64::MAX } else { (1 << width) - 1 }
+    if width >= 64 {
+        u64::MAX
+    } else {
+        (1 << width) - 1
+    }
 }
 
 pub const fn signed(width: u32, bits: u64) -> i64 {
@@ -15,7 +19,8 @@ pub fn evaluate(kind: Kind, width: u32, first_width: u32, [a, b, c]: [u64; 3]) -
     if !(1..=64).contains(&width) || !(1..=64).contains(&first_width) {
         return None;
     }
-    let (wide_a, wide_b) = (i128::from(signed(first_width, a)), i128::from(signed(first_width, b)));
+    let wide_a = i128::from(signed(first_width, a));
+    let wide_b = i128::from(signed(first_width, b));
     let overflows = |exact: i128| u64::from(exact != i128::from(signed(first_width, exact as u64)));
     let bits = match kind {
         Kind::Add => a.wrapping_add(b),

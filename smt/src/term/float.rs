@@ -51,12 +51,19 @@ impl FloatOp {
     /// Whether the result may depend on the rounding mode.
     pub fn rounds(self) -> bool {
         use FloatOp::*;
-        matches!(self, Add | Sub | Mul | Div | Sqrt | FromSigned | FromUnsigned | ToSingle | ToDouble)
+        matches!(
+            self,
+            Add | Sub | Mul | Div | Sqrt | FromSigned | FromUnsigned | ToSingle | ToDouble
+        )
     }
 
     pub(super) fn arity(self) -> usize {
         use FloatOp::*;
-        if matches!(self, Add | Sub | Mul | Div | Eq | Lt) { 2 } else { 1 }
+        if matches!(self, Add | Sub | Mul | Div | Eq | Lt) {
+            2
+        } else {
+            1
+        }
     }
 
     /// True of the bits too, since every NaN result is the canonical one.
@@ -66,7 +73,11 @@ impl FloatOp {
 }
 
 fn canonical<F: Float>(value: F) -> u128 {
-    if value.is_nan() { F::NAN.to_bits() } else { value.to_bits() }
+    if value.is_nan() {
+        F::NAN.to_bits()
+    } else {
+        value.to_bits()
+    }
 }
 
 fn converted<F: FloatConvert<To>, To: Float>(value: F) -> u128 {
@@ -76,8 +87,20 @@ fn converted<F: FloatConvert<To>, To: Float>(value: F) -> u128 {
 /// The saturated integer, and whether it fits.
 fn to_integer<F: Float>(value: F, width: u32, is_signed: bool) -> (u128, bool) {
     let keeps_sign = F::BITS == 128 && value.is_negative();
-    let value = if value.is_nan() { if keeps_sign { -F::INFINITY } else { F::INFINITY } } else { value };
-    let (min, max) = if is_signed { (-1i128 << (width - 1), (1 << (width - 1)) - 1) } else { (0, (1 << width) - 1) };
+    let value = if value.is_nan() {
+        if keeps_sign {
+            -F::INFINITY
+        } else {
+            F::INFINITY
+        }
+    } else {
+        value
+    };
+    let (min, max) = if is_signed {
+        (-1i128 << (width - 1), (1 << (width - 1)) - 1)
+    } else {
+        (0, (1 << width) - 1)
+    };
     let rounded = value.to_i128_r(128, Round::TowardZero, &mut false);
     let exact = match rounded.status.contains(Status::INVALID_OP) {
         true if value.is_negative() => i128::MIN,
@@ -87,22 +110,34 @@ fn to_integer<F: Float>(value: F, width: u32, is_signed: bool) -> (u128, bool) {
     (exact.clamp(min, max) as u128, (min..=max).contains(&exact))
 }
 
-fn compute<F>(op: FloatOp, result_width: u32, operand_width: u32, [first, second]: [u128; 2]) -> u128
+fn compute<F>(
+    op: FloatOp,
+    result_width: u32,
+    operand_width: u32,
+    [first, second]: [u128; 2],
+) -> u128
 where
     F: FloatConvert<Single> + FloatConvert<Double> + FloatConvert<Quad>,
 {
-    let (a, b) = (F::from_bits(first), F::from_bits(second));
+    let a = F::from_bits(first);
+    let b = F::from_bits(second);
     match op {
         FloatOp::Add => canonical((a + b).value),
         FloatOp::Sub => canonical((a - b).value),
         FloatOp::Mul => canonical((a * b).value),
         FloatOp::Div => canonical((a / b).value),
         // The host's square root is correctly rounded, as IEEE 754 demands. No operation takes that of an `f128`.
-        FloatOp::Sqrt if F::BITS == 32 => canonical(F::from_bits(f32::from_bits(first as u32).sqrt().to_bits().into())),
-        FloatOp::Sqrt => canonical(F::from_bits(f64::from_bits(first as u64).sqrt().to_bits().into())),
+        FloatOp::Sqrt if F::BITS == 32 => canonical(F::from_bits(
+            f32::from_bits(first as u32).sqrt().to_bits().into(),
+        )),
+        FloatOp::Sqrt => canonical(F::from_bits(
+            f64::from_bits(first as u64).sqrt().to_bits().into(),
+        )),
         FloatOp::Eq => (a == b).into(),
         FloatOp::Lt => (a < b).into(),
-        FloatOp::FromSigned => F::from_i128(super::signed(operand_width, first as u64).into()).value.to_bits(),
+        FloatOp::FromSigned => F::from_i128(super::signed(operand_width, first as u64).into())
+            .value
+            .to_bits(),
         FloatOp::FromUnsigned => F::from_u128(first).value.to_bits(),
         FloatOp::ToSigned => to_integer(a, result_width, true).0,
         FloatOp::ToUnsigned => to_integer(a, result_width, false).0,
@@ -122,8 +157,11 @@ fn is_exceptional<F>(op: FloatOp, result_width: u32, [first, second]: [u128; 2])
 where
     F: FloatConvert<Single> + FloatConvert<Double>,
 {
-    let (a, b) = (F::from_bits(first), F::from_bits(second));
-    let is_grave = |status: Status| status.intersects(Status::INVALID_OP | Status::DIV_BY_ZERO | Status::OVERFLOW);
+    let a = F::from_bits(first);
+    let b = F::from_bits(second);
+    let is_grave = |status: Status| {
+        status.intersects(Status::INVALID_OP | Status::DIV_BY_ZERO | Status::OVERFLOW)
+    };
     match op {
         FloatOp::FromSigned | FloatOp::FromUnsigned => false,
         FloatOp::FitsI32 | FloatOp::FitsU32 | FloatOp::FitsI64 | FloatOp::FitsU64 => false,
@@ -134,7 +172,9 @@ where
         FloatOp::Div => is_grave((a / b).status),
         FloatOp::Sqrt => a < F::ZERO,
         FloatOp::Lt => a.is_nan() || b.is_nan(),
-        FloatOp::ToSigned | FloatOp::ToUnsigned => !to_integer(a, result_width, op == FloatOp::ToSigned).1,
+        FloatOp::ToSigned | FloatOp::ToUnsigned => {
+            !to_integer(a, result_width, op == FloatOp::ToSigned).1
+        }
         FloatOp::ToSingle => is_grave(FloatConvert::<Single>::convert(a, &mut false).status),
         FloatOp::ToDouble => is_grave(FloatConvert::<Double>::convert(a, &mut false).status),
         FloatOp::Eq | FloatOp::ToQuad => false,
@@ -151,7 +191,13 @@ impl Format {
     }
 
     /// The result's bits, of which the low `result_width` count, or all 128 for an `f128`.
-    pub fn evaluate(self, op: FloatOp, result_width: u32, operand_width: u32, operands: [u128; 2]) -> u128 {
+    pub fn evaluate(
+        self,
+        op: FloatOp,
+        result_width: u32,
+        operand_width: u32,
+        operands: [u128; 2],
+    ) -> u128 {
         match self {
             Format::Single => compute::<Single>(op, result_width, operand_width, operands),
             Format::Double => compute::<Double>(op, result_width, operand_width, operands),
@@ -170,16 +216,32 @@ impl Terms<'_> {
         self.pair(high, low)
     }
 
-    pub(super) fn float_part(&mut self, op: FloatOp, format: Format, high: bool, width: u32, args: &[Term]) -> Term {
-        let (first, last) = (args[0], args[args.len() - 1]);
+    pub(super) fn float_part(
+        &mut self,
+        op: FloatOp,
+        format: Format,
+        high: bool,
+        width: u32,
+        args: &[Term],
+    ) -> Term {
+        let first = args[0];
+        let last = args[args.len() - 1];
         if let Some((a, b)) = self.wide_value(first).zip(self.wide_value(last))
             && !(self.keeps_exceptions && format.is_exceptional(op, width, [a, b]))
         {
             let bits = format.evaluate(op, width, self.width(first), [a, b]);
             return self.constant(width, if high { bits >> 64 } else { bits } as u64);
         }
-        let operands = if op.is_commutative() { self.ordered(first, last) } else { [first, last] };
-        self.verbatim(Kind::Float { op, format, high }, width, &operands[..args.len()])
+        let operands = if op.is_commutative() {
+            self.ordered(first, last)
+        } else {
+            [first, last]
+        };
+        self.verbatim(
+            Kind::Float { op, format, high },
+            width,
+            &operands[..args.len()],
+        )
     }
 
     pub fn float_run(
@@ -191,13 +253,23 @@ impl Terms<'_> {
         [a, b]: [Term; 2],
         environment: Term,
     ) -> Term {
-        let [a, b] = if op.is_commutative() { self.ordered(a, b) } else { [a, b] };
-        self.verbatim(Kind::FloatRun { op, format, aspect }, width, &[a, b, environment])
+        let [a, b] = if op.is_commutative() {
+            self.ordered(a, b)
+        } else {
+            [a, b]
+        };
+        self.verbatim(
+            Kind::FloatRun { op, format, aspect },
+            width,
+            &[a, b, environment],
+        )
     }
 
     fn wide_value(&self, term: Term) -> Option<u128> {
         match self.matches(term, Kind::Pair) {
-            Some([high, low]) => Some(u128::from(self.value(high)?) << 64 | u128::from(self.value(low)?)),
+            Some([high, low]) => {
+                Some(u128::from(self.value(high)?) << 64 | u128::from(self.value(low)?))
+            }
             None => self.value(term).map(u128::from),
         }
     }
@@ -210,8 +282,10 @@ impl Terms<'_> {
 
     /// The `f32` that an instruction reads from a float register: the canonical NaN, unless it is properly boxed.
     pub fn unbox(&mut self, register: Term) -> Term {
-        let (ones, nan) = (self.constant(32, u64::MAX), self.constant(32, Single::NAN.to_bits() as u64));
-        let (high, low) = (self.extract(register, 32, 32), self.truncate(register, 32));
+        let ones = self.constant(32, u64::MAX);
+        let nan = self.constant(32, Single::NAN.to_bits() as u64);
+        let high = self.extract(register, 32, 32);
+        let low = self.truncate(register, 32);
         let is_boxed = self.eq(high, ones);
         self.ite(is_boxed, low, nan)
     }

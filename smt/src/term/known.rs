@@ -11,7 +11,11 @@ pub(super) struct Known {
 }
 
 impl Known {
-    const NOTHING: Known = Known { zeros: 0, ones: 0, sign_bits: 1 };
+    const NOTHING: Known = Known {
+        zeros: 0,
+        ones: 0,
+        sign_bits: 1,
+    };
 
     pub fn value(self, width: u32) -> Option<u64> {
         ((1..=64).contains(&width) && self.zeros | self.ones == mask(width)).then_some(self.ones)
@@ -19,7 +23,11 @@ impl Known {
 
     /// A value that fits in `active` bits and ends in `trailing` zeros.
     fn bounded(width: u32, active: u32, trailing: u32, sign_bits: u32) -> Known {
-        Known { zeros: mask(width) & (!mask(active) | mask(trailing)), ones: 0, sign_bits }
+        Known {
+            zeros: mask(width) & (!mask(active) | mask(trailing)),
+            ones: 0,
+            sign_bits,
+        }
     }
 }
 
@@ -56,7 +64,8 @@ impl Terms<'_> {
         if width == MEMORY {
             return self.fresh(MEMORY);
         }
-        let (active, significant) = (self.active_bits(term).max(1), self.significant_bits(term));
+        let active = self.active_bits(term).max(1);
+        let significant = self.significant_bits(term);
         let symbol = self.fresh(active.min(significant));
         self.extend(symbol, width, significant < active)
     }
@@ -67,7 +76,8 @@ impl Terms<'_> {
     }
 
     pub fn signed_bounds(&self, term: Term) -> (i64, i64) {
-        let (width, (low, high)) = (self.width(term), self.unsigned_bounds(term));
+        let width = self.width(term);
+        let (low, high) = self.unsigned_bounds(term);
         if (low ^ high) >> (width - 1) == 0 {
             return (signed(width, low), signed(width, high));
         }
@@ -81,13 +91,26 @@ impl Terms<'_> {
             return Known::NOTHING;
         }
         let known = self.transfer(node, width);
-        let (zeros, ones) = (known.zeros & mask(width), known.ones & mask(width));
-        Known { zeros, ones, sign_bits: known.sign_bits.max(leading(zeros, width)).max(leading(ones, width)).max(1) }
+        let zeros = known.zeros & mask(width);
+        let ones = known.ones & mask(width);
+        Known {
+            zeros,
+            ones,
+            sign_bits: known
+                .sign_bits
+                .max(leading(zeros, width))
+                .max(leading(ones, width))
+                .max(1),
+        }
     }
 
     fn transfer(&self, node: &Node, width: u32) -> Known {
         if node.kind == Kind::Const {
-            return Known { zeros: !node.payload(), ones: node.payload(), sign_bits: 1 };
+            return Known {
+                zeros: !node.payload(),
+                ones: node.payload(),
+                sign_bits: 1,
+            };
         }
         let [first, second, third] = node.args;
         let of = |term: Term| self.known[term.index()];
@@ -105,45 +128,83 @@ impl Terms<'_> {
             }
             Kind::Mul => {
                 let active = self.active_bits(first) + self.active_bits(second);
-                let sign_bits =
-                    (width + 1).saturating_sub(self.significant_bits(first) + self.significant_bits(second));
+                let sign_bits = (width + 1)
+                    .saturating_sub(self.significant_bits(first) + self.significant_bits(second));
                 Known::bounded(width, active, trailing(first) + trailing(second), sign_bits)
             }
-            Kind::UMulHigh => {
-                Known::bounded(width, (self.active_bits(first) + self.active_bits(second)).saturating_sub(width), 0, 1)
+            Kind::UMulHigh => Known::bounded(
+                width,
+                (self.active_bits(first) + self.active_bits(second)).saturating_sub(width),
+                0,
+                1,
+            ),
+            Kind::UDiv if of(second).ones != 0 => {
+                Known::bounded(width, self.active_bits(first), 0, 1)
             }
-            Kind::UDiv if of(second).ones != 0 => Known::bounded(width, self.active_bits(first), 0, 1),
-            Kind::URem if of(second).ones != 0 => {
-                Known::bounded(width, self.active_bits(first).min(self.active_bits(second)), 0, 1)
-            }
+            Kind::URem if of(second).ones != 0 => Known::bounded(
+                width,
+                self.active_bits(first).min(self.active_bits(second)),
+                0,
+                1,
+            ),
             Kind::URem | Kind::LShr => Known::bounded(width, self.active_bits(first), 0, 1),
-            Kind::AShr | Kind::SRem => Known::bounded(width, self.active_bits(first), 0, of(first).sign_bits),
+            Kind::AShr | Kind::SRem => {
+                Known::bounded(width, self.active_bits(first), 0, of(first).sign_bits)
+            }
             Kind::And | Kind::Or | Kind::Xor => {
-                let (a, b) = (of(first), of(second));
+                let a = of(first);
+                let b = of(second);
                 let (zeros, ones) = match node.kind {
                     Kind::And => (a.zeros | b.zeros, a.ones & b.ones),
                     Kind::Or => (a.zeros & b.zeros, a.ones | b.ones),
-                    _ => (a.zeros & b.zeros | a.ones & b.ones, a.zeros & b.ones | a.ones & b.zeros),
+                    _ => (
+                        a.zeros & b.zeros | a.ones & b.ones,
+                        a.zeros & b.ones | a.ones & b.zeros,
+                    ),
                 };
-                Known { zeros, ones, sign_bits: common_sign_bits(first, second) }
+                Known {
+                    zeros,
+                    ones,
+                    sign_bits: common_sign_bits(first, second),
+                }
             }
             Kind::Extract(low) => {
                 let dropped = self.width(first) - u32::from(low) - width;
                 let sign_bits = of(first).sign_bits.saturating_sub(dropped).min(width);
-                Known { zeros: of(first).zeros >> low, ones: of(first).ones >> low, sign_bits }
+                Known {
+                    zeros: of(first).zeros >> low,
+                    ones: of(first).ones >> low,
+                    sign_bits,
+                }
             }
             Kind::Concat => {
-                let (high, low, shift) = (of(first), of(second), self.width(second));
-                Known { zeros: high.zeros << shift | low.zeros, ones: high.ones << shift | low.ones, ..high }
+                let high = of(first);
+                let low = of(second);
+                let shift = self.width(second);
+                Known {
+                    zeros: high.zeros << shift | low.zeros,
+                    ones: high.ones << shift | low.ones,
+                    ..high
+                }
             }
             Kind::Sext => {
-                let (narrow, from) = (of(first), self.width(first));
+                let narrow = of(first);
+                let from = self.width(first);
                 let sign_bits = narrow.sign_bits + width - from;
-                Known { zeros: signed(from, narrow.zeros) as u64, ones: signed(from, narrow.ones) as u64, sign_bits }
+                Known {
+                    zeros: signed(from, narrow.zeros) as u64,
+                    ones: signed(from, narrow.ones) as u64,
+                    sign_bits,
+                }
             }
             Kind::Ite => {
-                let (a, b) = (of(second), of(third));
-                Known { zeros: a.zeros & b.zeros, ones: a.ones & b.ones, sign_bits: common_sign_bits(second, third) }
+                let a = of(second);
+                let b = of(third);
+                Known {
+                    zeros: a.zeros & b.zeros,
+                    ones: a.ones & b.ones,
+                    sign_bits: common_sign_bits(second, third),
+                }
             }
             _ => Known::NOTHING,
         }

@@ -10,7 +10,9 @@ impl Terms<'_> {
     pub fn not(&mut self, term: Term) -> Term {
         let width = self.width(term);
         if width == 1 {
-            return self.negated(term).unwrap_or_else(|| self.make(Kind::Xor, 1, &[term, Term::TRUE]));
+            return self
+                .negated(term)
+                .unwrap_or_else(|| self.make(Kind::Xor, 1, &[term, Term::TRUE]));
         }
         let ones = self.constant(width, u64::MAX);
         self.bitwise(Kind::Xor, term, ones)
@@ -18,12 +20,18 @@ impl Terms<'_> {
 
     /// The condition that `condition` is the negation of.
     pub fn negated(&self, condition: Term) -> Option<Term> {
-        self.matches(condition, Kind::Xor).filter(|&[_, last]| last == Term::TRUE).map(|[inner, _]| inner)
+        self.matches(condition, Kind::Xor)
+            .filter(|&[_, last]| last == Term::TRUE)
+            .map(|[inner, _]| inner)
     }
 
     /// The condition that `condition` has this truth value.
     pub fn literal(&mut self, condition: Term, holds: bool) -> Term {
-        if holds { condition } else { self.not(condition) }
+        if holds {
+            condition
+        } else {
+            self.not(condition)
+        }
     }
 
     pub fn and(&mut self, a: Term, b: Term) -> Term {
@@ -40,7 +48,9 @@ impl Terms<'_> {
     }
 
     pub fn all(&mut self, conditions: &[Term]) -> Term {
-        conditions.iter().fold(Term::TRUE, |all, &next| self.and(all, next))
+        conditions
+            .iter()
+            .fold(Term::TRUE, |all, &next| self.and(all, next))
     }
 
     /// Balanced, since a switch may have very many cases.
@@ -50,7 +60,8 @@ impl Terms<'_> {
             [only] => *only,
             _ => {
                 let (first, second) = conditions.split_at(conditions.len() / 2);
-                let (first, second) = (self.any(first), self.any(second));
+                let first = self.any(first);
+                let second = self.any(second);
                 self.or(first, second)
             }
         }
@@ -58,7 +69,8 @@ impl Terms<'_> {
 
     /// `And`, `Or` or `Xor`.
     pub fn bitwise(&mut self, kind: Kind, a: Term, b: Term) -> Term {
-        let (width, [a, b]) = (self.width(a), self.ordered(a, b));
+        let width = self.width(a);
+        let [a, b] = self.ordered(a, b);
         if self.value(a).is_some() {
             return self.make(kind, width, &[a, b]);
         }
@@ -66,11 +78,14 @@ impl Terms<'_> {
             return self.connective(kind, a, b);
         }
         let identity = if kind == Kind::And { mask(width) } else { 0 };
-        let (mut operands, mut constant) = (SmallVec::<[Term; MOST_OPERANDS]>::new(), identity);
-        let (mut pending, mut opened) = (SmallVec::<[Term; 4]>::from_slice(&[a, b]), 0);
+        let mut operands = SmallVec::<[Term; MOST_OPERANDS]>::new();
+        let mut constant = identity;
+        let mut pending = SmallVec::<[Term; 4]>::from_slice(&[a, b]);
+        let mut opened = 0;
         while let Some(term) = pending.pop() {
             if let Some(value) = self.value(term) {
-                constant = evaluate(kind, width, width, [constant, value, 0]).expect("bitwise operations evaluate");
+                constant = evaluate(kind, width, width, [constant, value, 0])
+                    .expect("bitwise operations evaluate");
             } else if let Some(inner) = self.matches::<2>(term, kind) {
                 opened += 1;
                 if opened > MOST_OPERANDS {
@@ -85,7 +100,10 @@ impl Terms<'_> {
                 }
             }
         }
-        match operands.into_iter().reduce(|all, next| self.bitwise_of_extensions(kind, all, next)) {
+        match operands
+            .into_iter()
+            .reduce(|all, next| self.bitwise_of_extensions(kind, all, next))
+        {
             Some(all) => self.bitwise_with_constant(kind, all, constant),
             None => self.constant(width, constant),
         }
@@ -95,8 +113,14 @@ impl Terms<'_> {
     fn bitwise_of_extensions(&mut self, kind: Kind, a: Term, b: Term) -> Term {
         let width = self.width(a);
         let sign_extended = |term: Term| self.matches(term, Kind::Sext).map(|[narrow]| narrow);
-        let zero_extensions = self.zero_extended(a).zip(self.zero_extended(b)).map(|pair| (pair, false));
-        match zero_extensions.or(sign_extended(a).zip(sign_extended(b)).map(|pair| (pair, true))) {
+        let zero_extensions = self
+            .zero_extended(a)
+            .zip(self.zero_extended(b))
+            .map(|pair| (pair, false));
+        match zero_extensions.or(sign_extended(a)
+            .zip(sign_extended(b))
+            .map(|pair| (pair, true)))
+        {
             Some(((a, b), is_signed)) if self.width(a) == self.width(b) => {
                 let narrow = self.bitwise(kind, a, b);
                 self.extend(narrow, width, is_signed)
@@ -106,7 +130,8 @@ impl Terms<'_> {
     }
 
     fn bitwise_with_constant(&mut self, kind: Kind, term: Term, constant: u64) -> Term {
-        let (width, known) = (self.width(term), self.known[term.index()]);
+        let width = self.width(term);
+        let known = self.known[term.index()];
         let changed_bits = match kind {
             Kind::And => !constant & !known.zeros,
             Kind::Or => constant & !known.ones,
@@ -139,11 +164,16 @@ impl Terms<'_> {
                 (None, None) => self.make(kind, 1, &[a, b]),
                 (inner_a, inner_b) => {
                     let plain = self.bitwise(kind, inner_a.unwrap_or(a), inner_b.unwrap_or(b));
-                    if inner_a.is_some() == inner_b.is_some() { plain } else { self.not(plain) }
+                    if inner_a.is_some() == inner_b.is_some() {
+                        plain
+                    } else {
+                        self.not(plain)
+                    }
                 }
             };
         }
-        let (neutral, absorbing) = (self.truth(kind == Kind::And), self.truth(kind == Kind::Or));
+        let neutral = self.truth(kind == Kind::And);
+        let absorbing = self.truth(kind == Kind::Or);
         if b == neutral || a == b {
             a
         } else if b == absorbing || self.negated(b) == Some(a) {
@@ -164,12 +194,18 @@ impl Terms<'_> {
             return self.ite(inner, otherwise, then);
         }
         let arm = |term: Term, index: usize| {
-            self.matches::<3>(term, Kind::Ite).filter(|inner| inner[0] == condition).map(|inner| inner[index])
+            self.matches::<3>(term, Kind::Ite)
+                .filter(|inner| inner[0] == condition)
+                .map(|inner| inner[index])
         };
         if let (inner_then, inner_otherwise) = (arm(then, 1), arm(otherwise, 2))
             && inner_then.or(inner_otherwise).is_some()
         {
-            return self.ite(condition, inner_then.unwrap_or(then), inner_otherwise.unwrap_or(otherwise));
+            return self.ite(
+                condition,
+                inner_then.unwrap_or(then),
+                inner_otherwise.unwrap_or(otherwise),
+            );
         }
         let width = self.width(then);
         match (self.value(then), self.value(otherwise)) {

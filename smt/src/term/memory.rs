@@ -34,20 +34,34 @@ impl Terms<'_> {
     }
 
     pub fn advance(&mut self, pointer: Pointer, bytes: i64) -> Pointer {
-        Pointer { address: self.offset(pointer.address, bytes), ..pointer }
+        Pointer {
+            address: self.offset(pointer.address, bytes),
+            ..pointer
+        }
     }
 
     /// Zero of any width, or a memory of zeros.
     pub fn zeros(&mut self, width: u32) -> Term {
-        if width == MEMORY { self.verbatim(Kind::Zeros, MEMORY, &[]) } else { self.constant(width, 0) }
+        if width == MEMORY {
+            self.verbatim(Kind::Zeros, MEMORY, &[])
+        } else {
+            self.constant(width, 0)
+        }
     }
 
     pub fn store(&mut self, memory: Term, to: Pointer, value: Term, tag: Term) -> Term {
-        let (to, stored) = (self.pointer_term(to), self.pair(tag, value));
+        let to = self.pointer_term(to);
+        let stored = self.pair(tag, value);
         self.verbatim(Kind::Store, MEMORY, &[memory, to, stored])
     }
 
-    pub fn copy(&mut self, memory: Term, to: Pointer, (source, from): (Term, Pointer), length: Term) -> Term {
+    pub fn copy(
+        &mut self,
+        memory: Term,
+        to: Pointer,
+        (source, from): (Term, Pointer),
+        length: Term,
+    ) -> Term {
         let from = self.pointer_term(from);
         let origin = self.pair(source, from);
         self.write_block(Kind::Copy { keeps_tags: false }, memory, to, origin, length)
@@ -58,7 +72,8 @@ impl Terms<'_> {
         if memory == other {
             return memory;
         }
-        let (from, length) = (self.pointer_term(at), self.constant(64, bytes));
+        let from = self.pointer_term(at);
+        let length = self.constant(64, bytes);
         let origin = self.pair(other, from);
         self.write_block(Kind::Copy { keeps_tags: true }, memory, at, origin, length)
     }
@@ -73,11 +88,19 @@ impl Terms<'_> {
         self.write_block(Kind::Fill, memory, to, byte, length)
     }
 
-    fn write_block(&mut self, kind: Kind, memory: Term, to: Pointer, source: Term, length: Term) -> Term {
+    fn write_block(
+        &mut self,
+        kind: Kind,
+        memory: Term,
+        to: Pointer,
+        source: Term,
+        length: Term,
+    ) -> Term {
         if self.value(length) == Some(0) {
             return memory;
         }
-        let (to, contents) = (self.pointer_term(to), self.pair(source, length));
+        let to = self.pointer_term(to);
+        let contents = self.pair(source, length);
         self.verbatim(kind, MEMORY, &[memory, to, contents])
     }
 
@@ -94,7 +117,10 @@ impl Terms<'_> {
     }
 
     fn are_distinct_objects(&self, a: Term, b: Term) -> bool {
-        a != b && [a, b].iter().all(|&tag| self.value(tag).is_some_and(|number| number != 0))
+        a != b
+            && [a, b]
+                .iter()
+                .all(|&tag| self.value(tag).is_some_and(|number| number != 0))
     }
 
     fn overlap(&self, read: Pointer, bytes: i64, write: Pointer, length: Option<u64>) -> Overlap {
@@ -103,23 +129,45 @@ impl Terms<'_> {
         }
         // Nothing this near can wrap round the address space.
         const NEAR: i64 = 1 << 48;
-        let start = self.distance(write.address, read.address).filter(|start| (-NEAR..NEAR).contains(start));
-        match start.zip(length.filter(|&length| length < NEAR as u64).map(|length| length as i64)) {
+        let start = self
+            .distance(write.address, read.address)
+            .filter(|start| (-NEAR..NEAR).contains(start));
+        match start.zip(
+            length
+                .filter(|&length| length < NEAR as u64)
+                .map(|length| length as i64),
+        ) {
             Some((start, length)) if start >= bytes || start + length <= 0 => Overlap::None,
             Some((start, length)) if read.tag == write.tag => Overlap::Known(start, length),
             _ => Overlap::Unknown,
         }
     }
 
-    pub fn are_apart(&self, (a, length): (Pointer, u64), (b, other_length): (Pointer, u64)) -> bool {
-        i32::try_from(length)
-            .is_ok_and(|bytes| matches!(self.overlap(a, bytes.into(), b, Some(other_length)), Overlap::None))
+    pub fn are_apart(
+        &self,
+        (a, length): (Pointer, u64),
+        (b, other_length): (Pointer, u64),
+    ) -> bool {
+        i32::try_from(length).is_ok_and(|bytes| {
+            matches!(
+                self.overlap(a, bytes.into(), b, Some(other_length)),
+                Overlap::None
+            )
+        })
     }
 
-    pub fn is_part_of(&self, (part, length): (Pointer, u64), (whole, whole_length): (Pointer, u64)) -> bool {
-        let start = self.distance(part.address, whole.address).and_then(|start| u64::try_from(start).ok());
+    pub fn is_part_of(
+        &self,
+        (part, length): (Pointer, u64),
+        (whole, whole_length): (Pointer, u64),
+    ) -> bool {
+        let start = self
+            .distance(part.address, whole.address)
+            .and_then(|start| u64::try_from(start).ok());
         part.tag == whole.tag
-            && start.and_then(|start| start.checked_add(length)).is_some_and(|end| end <= whole_length)
+            && start
+                .and_then(|start| start.checked_add(length))
+                .is_some_and(|end| end <= whole_length)
     }
 
     pub fn load(&mut self, memory: Term, from: Pointer, bytes: u32) -> Term {
@@ -134,11 +182,21 @@ impl Terms<'_> {
         }
     }
 
-    fn read(&mut self, kind: Kind, mut memory: Term, from: Pointer, bytes: i64, depth: usize) -> Term {
+    fn read(
+        &mut self,
+        kind: Kind,
+        mut memory: Term,
+        from: Pointer,
+        bytes: i64,
+        depth: usize,
+    ) -> Term {
         if let Some((value, tag)) = self.read_constant(from.tag, from.address, bytes as u64) {
             return if kind == Kind::Load { value } else { tag };
         }
-        if self.object_of_tag(from.tag).is_some_and(|object| self.objects.is_constant(object)) {
+        if self
+            .object_of_tag(from.tag)
+            .is_some_and(|object| self.objects.is_constant(object))
+        {
             memory = self.unchanging;
         }
         for depth in (0..depth).rev() {
@@ -150,7 +208,9 @@ impl Terms<'_> {
                 };
                 continue;
             }
-            let Some((earlier, to, length)) = self.latest_write(memory) else { break };
+            let Some((earlier, to, length)) = self.latest_write(memory) else {
+                break;
+            };
             match self.overlap(from, bytes, to, length) {
                 Overlap::None => memory = earlier,
                 Overlap::Unknown => break,
@@ -166,11 +226,27 @@ impl Terms<'_> {
                 }
             }
         }
-        let (from, width) = (self.pointer_term(from), if kind == Kind::Load { 8 * bytes as u32 } else { TAG_BITS });
-        if self.kind(memory) == Kind::Zeros { self.zeros(width) } else { self.verbatim(kind, width, &[memory, from]) }
+        let from = self.pointer_term(from);
+        let width = if kind == Kind::Load {
+            8 * bytes as u32
+        } else {
+            TAG_BITS
+        };
+        if self.kind(memory) == Kind::Zeros {
+            self.zeros(width)
+        } else {
+            self.verbatim(kind, width, &[memory, from])
+        }
     }
 
-    fn read_within_write(&mut self, kind: Kind, write: Term, offset: i64, bytes: i64, depth: usize) -> Term {
+    fn read_within_write(
+        &mut self,
+        kind: Kind,
+        write: Term,
+        offset: i64,
+        bytes: i64,
+        depth: usize,
+    ) -> Term {
         let node = self.node(write);
         let [first, second] = self.unpair(node.args[2]);
         match (node.kind, kind) {
@@ -187,16 +263,24 @@ impl Terms<'_> {
     }
 
     /// The condition that one range of bytes, a start and a length, is part of another.
-    pub fn lies_within(&mut self, (start, length): (Term, Term), (outer_start, outer_length): (Term, Term)) -> Term {
-        let (offset, room) = (self.sub(start, outer_start), self.sub(outer_length, length));
-        let fits = [(length, outer_length), (offset, room)].map(|(a, b)| self.less_or_equal(Kind::Ult, a, b));
+    pub fn lies_within(
+        &mut self,
+        (start, length): (Term, Term),
+        (outer_start, outer_length): (Term, Term),
+    ) -> Term {
+        let offset = self.sub(start, outer_start);
+        let room = self.sub(outer_length, length);
+        let fits = [(length, outer_length), (offset, room)]
+            .map(|(a, b)| self.less_or_equal(Kind::Ult, a, b));
         self.all(&fits)
     }
 
     /// A memory that is the same outside the function's slots.
     pub fn without_slots(&mut self, memory: Term, done: &mut FxHashMap<Term, Term>) -> Term {
         let node = self.node(memory);
-        let &[first, second, third] = node.args() else { return memory };
+        let &[first, second, third] = node.args() else {
+            return memory;
+        };
         if let Some(&stripped) = done.get(&memory) {
             return stripped;
         }
@@ -204,17 +288,31 @@ impl Terms<'_> {
             let [then, otherwise] = [second, third].map(|arm| self.without_slots(arm, done));
             self.ite(first, then, otherwise)
         } else {
-            let tag = if node.kind == Kind::Replace { second } else { self.pointer(second).tag };
+            let tag = if node.kind == Kind::Replace {
+                second
+            } else {
+                self.pointer(second).tag
+            };
             let earlier = self.without_slots(first, done);
             let is_to_slot = matches!(self.object_of_tag(tag), Some(Object::Slot(_)));
-            if is_to_slot { earlier } else { self.verbatim(node.kind, MEMORY, &[earlier, second, third]) }
+            if is_to_slot {
+                earlier
+            } else {
+                self.verbatim(node.kind, MEMORY, &[earlier, second, third])
+            }
         };
         done.insert(memory, stripped);
         stripped
     }
 
     /// The condition that an access is defined in this epoch: between two events or lifetime markers.
-    pub fn accessible(&mut self, writes: bool, epoch: Term, pointer: Pointer, length: Term) -> Term {
+    pub fn accessible(
+        &mut self,
+        writes: bool,
+        epoch: Term,
+        pointer: Pointer,
+        length: Term,
+    ) -> Term {
         let pointer = self.pointer_term(pointer);
         self.verbatim(Kind::Accessible { writes }, 1, &[epoch, pointer, length])
     }

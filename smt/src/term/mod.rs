@@ -129,7 +129,15 @@ pub enum Kind {
 impl Kind {
     /// Whether it only records that the old version did something, which the new one may then do too.
     pub fn is_precedent(self) -> bool {
-        matches!(self, Kind::Aligned(_) | Kind::Promised(_) | Kind::FloatRun { aspect: Aspect::Happens, .. })
+        matches!(
+            self,
+            Kind::Aligned(_)
+                | Kind::Promised(_)
+                | Kind::FloatRun {
+                    aspect: Aspect::Happens,
+                    ..
+                }
+        )
     }
 
     fn arity(self) -> usize {
@@ -138,7 +146,15 @@ impl Kind {
             Const | Symbol | Base | Zeros => 0,
             Extract(_) | Sext | ObjectAt | Aligned(_) => 1,
             Float { op, .. } => op.arity(),
-            Ite | Store | Copy { .. } | Fill | Replace | Cell | Accessible { .. } | FloatRun { .. } | Promised(_) => 3,
+            Ite
+            | Store
+            | Copy { .. }
+            | Fill
+            | Replace
+            | Cell
+            | Accessible { .. }
+            | FloatRun { .. }
+            | Promised(_) => 3,
             _ => 2,
         }
     }
@@ -146,7 +162,9 @@ impl Kind {
     pub fn is_commutative(self) -> bool {
         use Kind::*;
         match self {
-            Add | Mul | UMulHigh | SMulHigh | And | Or | Xor | Eq | AddOverflows | MulOverflows => true,
+            Add | Mul | UMulHigh | SMulHigh | And | Or | Xor | Eq | AddOverflows | MulOverflows => {
+                true
+            }
             Float { op, .. } => op.is_commutative(),
             _ => false,
         }
@@ -258,16 +276,28 @@ impl<'a> Terms<'a> {
     /// A symbol that no existing term mentions. Symbols are never bound again.
     pub fn fresh(&mut self, width: u32) -> Term {
         let unique = Term(self.nodes.len() as u32);
-        self.push(Node { kind: Kind::Symbol, width: width as u8, args: [unique, Term(0), Term(0)] })
+        self.push(Node {
+            kind: Kind::Symbol,
+            width: width as u8,
+            args: [unique, Term(0), Term(0)],
+        })
     }
 
     fn leaf(&mut self, kind: Kind, width: u32, payload: u64) -> Term {
-        self.verbatim(kind, width, &[Term(payload as u32), Term((payload >> 32) as u32)])
+        self.verbatim(
+            kind,
+            width,
+            &[Term(payload as u32), Term((payload >> 32) as u32)],
+        )
     }
 
     /// The term exactly as written.
     pub fn verbatim(&mut self, kind: Kind, width: u32, args: &[Term]) -> Term {
-        let mut node = Node { kind, width: width as u8, args: [Term(0); 3] };
+        let mut node = Node {
+            kind,
+            width: width as u8,
+            args: [Term(0); 3],
+        };
         node.args[..args.len()].copy_from_slice(args);
         if let Some(&term) = self.index.get(&node) {
             return term;
@@ -286,8 +316,9 @@ impl<'a> Terms<'a> {
     /// The term as written, or its value if the arguments or the known bits settle that.
     fn make(&mut self, kind: Kind, width: u32, args: &[Term]) -> Term {
         if args.iter().all(|&arg| self.kind(arg) == Kind::Const) {
-            let values: [u64; 3] =
-                std::array::from_fn(|index| args.get(index).map_or(0, |&arg| self.node(arg).payload()));
+            let values: [u64; 3] = std::array::from_fn(|index| {
+                args.get(index).map_or(0, |&arg| self.node(arg).payload())
+            });
             if let Some(value) = evaluate(kind, width, self.width(args[0]), values) {
                 return self.constant(width, value);
             }
@@ -307,7 +338,8 @@ impl<'a> Terms<'a> {
 
     /// `roots` and all that they are built from, each after its arguments.
     pub fn subterms(&self, roots: &[Term]) -> Vec<Term> {
-        let (mut order, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut order = Vec::new();
+        let mut seen = FxHashSet::default();
         let mut stack: Vec<(Term, bool)> = roots.iter().rev().map(|&root| (root, false)).collect();
         while let Some((term, is_finished)) = stack.pop() {
             if is_finished {
@@ -325,6 +357,7 @@ impl<'a> Terms<'a> {
     }
 
     pub fn unpair(&self, pair: Term) -> [Term; 2] {
-        self.matches(pair, Kind::Pair).expect("only `pair` builds what is used as a pair")
+        self.matches(pair, Kind::Pair)
+            .expect("only `pair` builds what is used as a pair")
     }
 }

@@ -22,7 +22,11 @@ impl Object {
 
     pub(super) fn numbered(number: u64) -> Object {
         let index = number as usize / 2 - 1;
-        if number.is_multiple_of(2) { Object::Global(Symbol::new(index)) } else { Object::Slot(Slot::new(index)) }
+        if number.is_multiple_of(2) {
+            Object::Global(Symbol::new(index))
+        } else {
+            Object::Slot(Slot::new(index))
+        }
     }
 }
 
@@ -44,7 +48,12 @@ pub struct SlotObject {
 
 impl<'a> Objects<'a> {
     pub fn new(globals: &'a Globals) -> Objects<'a> {
-        Objects { globals, slots: Vec::new(), stores_tags: false, null_is_valid: false }
+        Objects {
+            globals,
+            slots: Vec::new(),
+            stores_tags: false,
+            null_is_valid: false,
+        }
     }
 
     /// What its address is a multiple of.
@@ -59,7 +68,9 @@ impl<'a> Objects<'a> {
     fn resolve(&self, object: Object) -> Object {
         match object {
             Object::Global(symbol) => match self.globals.symbols[symbol].definition {
-                Definition::Alias(target) if self.globals.is_final(symbol) && self.globals.is_final(target) => {
+                Definition::Alias(target)
+                    if self.globals.is_final(symbol) && self.globals.is_final(target) =>
+                {
                     Object::Global(target)
                 }
                 _ => object,
@@ -70,7 +81,9 @@ impl<'a> Objects<'a> {
 
     /// Whether the object exists, and is no other named object.
     fn is_distinct(&self, object: Object) -> bool {
-        let Object::Global(symbol) = object else { return true };
+        let Object::Global(symbol) = object else {
+            return true;
+        };
         let global = &self.globals.symbols[symbol];
         global.linkage != Linkage::Weak && !matches!(global.definition, Definition::Alias(_))
     }
@@ -105,7 +118,9 @@ impl<'a> Objects<'a> {
     }
 
     fn constant_data(&self, object: Object) -> Option<&'a Data> {
-        let Object::Global(symbol) = object else { return None };
+        let Object::Global(symbol) = object else {
+            return None;
+        };
         match &self.globals.symbols[symbol].definition {
             Definition::Data(data) if data.constant && self.globals.is_final(symbol) => Some(data),
             _ => None,
@@ -123,12 +138,21 @@ impl Terms<'_> {
     }
 
     pub fn object_of_tag(&self, tag: Term) -> Option<Object> {
-        self.value(tag).filter(|&number| number != 0).map(Object::numbered)
+        self.value(tag)
+            .filter(|&number| number != 0)
+            .map(Object::numbered)
     }
 
     pub fn tag(&mut self, object: Object) -> Term {
         let object = self.objects.resolve(object);
-        self.constant(TAG_BITS, if self.objects.is_distinct(object) { object.number() } else { 0 })
+        self.constant(
+            TAG_BITS,
+            if self.objects.is_distinct(object) {
+                object.number()
+            } else {
+                0
+            },
+        )
     }
 
     pub fn any_object(&mut self) -> Term {
@@ -160,7 +184,9 @@ impl Terms<'_> {
         let mut sum = self.linear(&[(address, 1)]);
         sum.constant &= low_bits;
         sum.parts.retain(|(part, scale)| {
-            let declared = self.object_of_base(*part).map_or(0, |object| self.objects.align(object).trailing_zeros());
+            let declared = self
+                .object_of_base(*part)
+                .map_or(0, |object| self.objects.align(object).trailing_zeros());
             *scale &= low_bits;
             scale.trailing_zeros() + self.trailing_zeros(*part).max(declared) < power.into()
         });
@@ -174,7 +200,9 @@ impl Terms<'_> {
     /// The condition on bits that the term stands for, if [`Terms::aligned`] made it.
     pub fn as_alignment(&mut self, term: Term) -> Option<Term> {
         let node = self.node(term);
-        let Kind::Aligned(power) = node.kind else { return None };
+        let Kind::Aligned(power) = node.kind else {
+            return None;
+        };
         let low = self.truncate(node.args[0], power.into());
         let zero = self.constant(power.into(), 0);
         Some(self.eq(low, zero))
@@ -184,22 +212,27 @@ impl Terms<'_> {
     /// they are live together, which a term cannot know.
     pub(super) fn are_distinct_addresses(&self, a: Term, b: Term) -> bool {
         let owner = |address: Term| {
-            let function = self.object_of_base(address).filter(|&object| self.objects.is_function(object));
+            let function = self
+                .object_of_base(address)
+                .filter(|&object| self.objects.is_function(object));
             let function = function.filter(|&object| self.objects.is_distinct(object));
             function.or(self.containing_object(address, 1).map(|(object, _)| object))
         };
         let is_null = |address: Term| self.value(address) == Some(0);
         let is_not_null = |address: Term| {
-            self.containing_object(address, 0).is_some_and(|(object, _)| {
-                self.objects.is_distinct(object) && (matches!(object, Object::Slot(_)) || !self.objects.null_is_valid)
-            })
+            self.containing_object(address, 0)
+                .is_some_and(|(object, _)| {
+                    self.objects.is_distinct(object)
+                        && (matches!(object, Object::Slot(_)) || !self.objects.null_is_valid)
+                })
         };
         if self.width(a) != 64 {
             return false;
         }
         match (owner(a), owner(b)) {
             (Some(first @ Object::Slot(_)), Some(second @ Object::Slot(_))) => {
-                first != second && (self.objects.is_always_live(first) || self.objects.is_always_live(second))
+                first != second
+                    && (self.objects.is_always_live(first) || self.objects.is_always_live(second))
             }
             (Some(first), Some(second)) => first != second,
             _ => is_null(a) && is_not_null(b) || is_null(b) && is_not_null(a),
@@ -207,17 +240,33 @@ impl Terms<'_> {
     }
 
     /// The value and the first tag of `length` bytes of a constant object.
-    pub(super) fn read_constant(&mut self, tag: Term, address: Term, length: u64) -> Option<(Term, Term)> {
+    pub(super) fn read_constant(
+        &mut self,
+        tag: Term,
+        address: Term,
+        length: u64,
+    ) -> Option<(Term, Term)> {
         let (object, start) = self.containing_object(address, length)?;
-        let data = self.objects.constant_data(object).filter(|_| tag == self.tag(object))?;
+        let data = self
+            .objects
+            .constant_data(object)
+            .filter(|_| tag == self.tag(object))?;
         let mut result: Option<(Term, Term)> = None;
         for offset in start..start + length {
             let (byte, tag) = self.constant_byte(data, offset);
-            result = Some(result.map_or((byte, tag), |(low, first_tag)| (self.concat(byte, low), first_tag)));
+            result = Some(result.map_or((byte, tag), |(low, first_tag)| {
+                (self.concat(byte, low), first_tag)
+            }));
         }
         // Whole addresses are read as such, since slices of a sum do not always join up again.
-        match data.chunks.binary_search_by_key(&start, |chunk| chunk.0).map(|at| &data.chunks[at].1) {
-            Ok(&Chunk::Address(symbol, addend)) if length == 8 => Some(self.address_chunk(symbol, addend)),
+        match data
+            .chunks
+            .binary_search_by_key(&start, |chunk| chunk.0)
+            .map(|at| &data.chunks[at].1)
+        {
+            Ok(&Chunk::Address(symbol, addend)) if length == 8 => {
+                Some(self.address_chunk(symbol, addend))
+            }
             _ => result,
         }
     }
@@ -230,9 +279,10 @@ impl Terms<'_> {
     fn constant_byte(&mut self, data: &Data, offset: u64) -> (Term, Term) {
         let before = data.chunks[..data.chunks.partition_point(|chunk| chunk.0 <= offset)].last();
         match before.filter(|(start, chunk)| offset - start < chunk.size()) {
-            Some((start, Chunk::Bytes(bytes))) => {
-                (self.constant(8, bytes[(offset - start) as usize].into()), self.any_object())
-            }
+            Some((start, Chunk::Bytes(bytes))) => (
+                self.constant(8, bytes[(offset - start) as usize].into()),
+                self.any_object(),
+            ),
             Some(&(start, Chunk::Address(symbol, addend))) => {
                 let (address, tag) = self.address_chunk(symbol, addend);
                 (self.extract(address, 8 * (offset - start) as u32, 8), tag)

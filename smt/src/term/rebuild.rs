@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 impl Terms<'_> {
     /// The simplified form of any term that is not a leaf.
     pub fn apply(&mut self, kind: Kind, width: u32, args: &[Term]) -> Term {
-        let (first, last) = (args[0], args[args.len() - 1]);
+        let first = args[0];
+        let last = args[args.len() - 1];
         match kind {
             Kind::Add => self.add(first, last),
             Kind::Mul => self.mul(first, last),
@@ -20,10 +21,14 @@ impl Terms<'_> {
             Kind::Sext => self.extend(first, width, true),
             Kind::Eq => self.eq(first, last),
             Kind::Ult | Kind::Slt => self.less(kind, first, last),
-            Kind::AddOverflows | Kind::SubOverflows | Kind::MulOverflows => self.overflows(kind, first, last),
+            Kind::AddOverflows | Kind::SubOverflows | Kind::MulOverflows => {
+                self.overflows(kind, first, last)
+            }
             Kind::Ite => self.ite(first, args[1], last),
             Kind::Float { op, format, high } => self.float_part(op, format, high, width, args),
-            Kind::FloatRun { op, format, aspect } => self.float_run(op, format, aspect, width, [first, args[1]], last),
+            Kind::FloatRun { op, format, aspect } => {
+                self.float_run(op, format, aspect, width, [first, args[1]], last)
+            }
             Kind::Aligned(power) => self.aligned(first, power),
             Kind::Load => self.load(first, self.pointer(last), width / 8),
             Kind::LoadTag => self.load_tag(first, self.pointer(last)),
@@ -32,7 +37,8 @@ impl Terms<'_> {
     }
 
     pub fn mentions(&self, term: Term, symbol: Term) -> bool {
-        let (mut pending, mut seen) = (vec![term], rustc_hash::FxHashSet::default());
+        let mut pending = vec![term];
+        let mut seen = rustc_hash::FxHashSet::default();
         while let Some(next) = pending.pop() {
             if next == symbol {
                 return true;
@@ -45,7 +51,12 @@ impl Terms<'_> {
     }
 
     /// Replaces the keys of `replacements`, none of which is older than `oldest`, and adds what it learns to them.
-    pub fn substitute(&mut self, term: Term, oldest: usize, replacements: &mut FxHashMap<Term, Term>) -> Term {
+    pub fn substitute(
+        &mut self,
+        term: Term,
+        oldest: usize,
+        replacements: &mut FxHashMap<Term, Term>,
+    ) -> Term {
         if term.index() < oldest {
             return term;
         }
@@ -53,8 +64,11 @@ impl Terms<'_> {
             return replacement;
         }
         let node = self.node(term);
-        let args: SmallVec<[Term; 3]> =
-            node.args().iter().map(|&arg| self.substitute(arg, oldest, replacements)).collect();
+        let args: SmallVec<[Term; 3]> = node
+            .args()
+            .iter()
+            .map(|&arg| self.substitute(arg, oldest, replacements))
+            .collect();
         if args[..] == *node.args() {
             if !args.is_empty() {
                 replacements.insert(term, term);

@@ -5,7 +5,15 @@ use crate::{assert_proved, assert_rejected, edit};
 #[test]
 fn a_narrow_result_is_extended() {
     let old = "function @f(i32 sext %x, i32 sext %y) -> i32 sext ssa {\nentry:\n%r: i32 = udiv %x, %y\nreturn %r\n}";
-    let with = |op: &str| edit(old, &[("ssa", "selected ssa"), ("i32 = udiv", &format!("i64 = {op}"))]);
+    let with = |op: &str| {
+        edit(
+            old,
+            &[
+                ("ssa", "selected ssa"),
+                ("i32 = udiv", &format!("i64 = {op}")),
+            ],
+        )
+    };
     assert_proved(old, &with("divuw"));
     assert_rejected(old, &with("divw"), "the result");
     let sum = edit(old, &[("udiv", "add")]);
@@ -49,21 +57,37 @@ entry:
 #[test]
 fn a_value_does_not_survive_a_call_in_a_temporary() {
     assert_proved(KEEPS_ACROSS_CALL, &edit(KEEPS_ACROSS_CALL, &[("s1", "s2")]));
-    assert_rejected(KEEPS_ACROSS_CALL, &edit(KEEPS_ACROSS_CALL, &[("s1", "t1")]), "the result");
+    assert_rejected(
+        KEEPS_ACROSS_CALL,
+        &edit(KEEPS_ACROSS_CALL, &[("s1", "t1")]),
+        "the result",
+    );
 }
 
 #[test]
 fn the_frame_keeps_the_abi() {
     assert_proved(KEEPS_ACROSS_CALL, FRAMED);
     let wrong: [(&[(&str, &str)], &str); 8] = [
-        (&[("frame $x", "frame ra at -16\nframe $x")], "where the layout says"),
+        (
+            &[("frame $x", "frame ra at -16\nframe $x")],
+            "where the layout says",
+        ),
         (&[("  s1 = ld sp, 16\n", "")], "s1 is restored"),
         (&[("  ra = ld sp, 24\n", "")], "ra is restored"),
         (&[("sp = add sp, 32", "sp = add sp, 16")], "sp is restored"),
-        (&[("  ra = ld sp, 24\n  sp = add sp, 32", "  sp = add sp, 32\n  ra = ld sp, -8")], "at or above sp"),
+        (
+            &[(
+                "  ra = ld sp, 24\n  sp = add sp, 32",
+                "  sp = add sp, 32\n  ra = ld sp, -8",
+            )],
+            "at or above sp",
+        ),
         (&[("sp, 8", "sp, 0")], "also writes"),
         (&[("sp, 8", "sp, 32")], "also writes"),
-        (&[("at -32", "at -28"), ("a0 = add sp, 0", "a0 = add sp, 4")], "aligned"),
+        (
+            &[("at -32", "at -28"), ("a0 = add sp, 0", "a0 = add sp, 4")],
+            "aligned",
+        ),
     ];
     for (edits, step) in wrong {
         assert_rejected(KEEPS_ACROSS_CALL, &edit(FRAMED, edits), step);
@@ -88,8 +112,23 @@ second:
   a0 = copy %kept
   return a0
 }";
-    assert_proved(old, &edit(old, &[("  %later = copy 5\n", ""), ("a0 = copy %later", "a0 = copy 5")]));
-    let shared = edit(old, &[("%later = copy", "%kept = copy"), ("copy %later", "copy %kept")]);
+    assert_proved(
+        old,
+        &edit(
+            old,
+            &[
+                ("  %later = copy 5\n", ""),
+                ("a0 = copy %later", "a0 = copy 5"),
+            ],
+        ),
+    );
+    let shared = edit(
+        old,
+        &[
+            ("%later = copy", "%kept = copy"),
+            ("copy %later", "copy %kept"),
+        ],
+    );
     assert_rejected(old, &shared, "the result");
     let once = |text: &str| edit(text, &[(" returns_twice", "")]);
     assert_proved(&once(old), &once(&shared));
@@ -112,7 +151,13 @@ entry:
   return
 }";
     assert_proved(old, framed);
-    let frame_gone_first = edit(framed, &[("  call @call()\n", ""), ("  return", "  call @call()\n  return")]);
+    let frame_gone_first = edit(
+        framed,
+        &[
+            ("  call @call()\n", ""),
+            ("  return", "  call @call()\n  return"),
+        ],
+    );
     assert_rejected(old, &frame_gone_first, "the frame is in place");
 }
 

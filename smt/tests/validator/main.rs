@@ -25,13 +25,17 @@ fn prove_with(old: &str, new: &str, witness: impl Fn(&vouch_ir::Function) -> Wit
         text::parse_module(format!("{DECLARATIONS}{body}\n").as_bytes())
             .unwrap_or_else(|error| panic!("{error} in\n{body}"))
     };
-    let (old, new) = (parse(old), parse(new));
+    let old = parse(old);
+    let new = parse(new);
     vouch_smt::prove(
         &old.globals,
         &old.functions[0],
         &new.functions[0],
         &witness(&new.functions[0]),
-        &Options { budget: 1_000_000, ..Options::default() },
+        &Options {
+            budget: 1_000_000,
+            ..Options::default()
+        },
     )
 }
 
@@ -56,7 +60,8 @@ fn assert_proved(old: &str, new: &str) {
 #[track_caller]
 fn assert_rejected(old: &str, new: &str, step: &str) {
     match prove(old, new) {
-        Outcome::Unknown(failure) if failure.cause == Cause::Mismatch && failure.step.contains(step) => {}
+        Outcome::Unknown(failure)
+            if failure.cause == Cause::Mismatch && failure.step.contains(step) => {}
         outcome => panic!("expected a failure at `{step}`, got {outcome:?}"),
     }
 }

@@ -4,11 +4,15 @@ use vouch_ir::{Bodies, Module, Symbol, text};
 use vouch_smt::{Missed, missed_after_removal, with_entered_calls};
 
 fn parse(text: &str) -> Module {
-    text::parse_module(format!("vouch_ir 1\n{text}\n").as_bytes()).unwrap_or_else(|error| panic!("{error}"))
+    text::parse_module(format!("vouch_ir 1\n{text}\n").as_bytes())
+        .unwrap_or_else(|error| panic!("{error}"))
 }
 
 fn symbols(module: &Module, names: &[&str]) -> Vec<Symbol> {
-    names.iter().map(|name| module.globals.find(name).unwrap()).collect()
+    names
+        .iter()
+        .map(|name| module.globals.find(name).unwrap())
+        .collect()
 }
 
 #[test]
@@ -17,9 +21,15 @@ fn a_witness_cannot_enter_what_the_call_may_not_run() {
         let module = parse(&format!(
             "function @f() -> i32 sext {{\nentry:\n%r: i32 = call @g() -> i32 sext\nreturn %r\n}}\nfunction @g{callee} {{\nentry:\n{body}\nreturn 1\n}}"
         ));
-        let (caller, mut bodies) = (&module.functions[0], Bodies::new());
-        module.functions.iter().for_each(|function| bodies[function.symbol] = Some(function.clone()));
-        !with_entered_calls(&module.globals, caller, &[(caller.entry(), 0)], &bodies).1.is_empty()
+        let caller = &module.functions[0];
+        let mut bodies = Bodies::new();
+        module
+            .functions
+            .iter()
+            .for_each(|function| bodies[function.symbol] = Some(function.clone()));
+        !with_entered_calls(&module.globals, caller, &[(caller.entry(), 0)], &bodies)
+            .1
+            .is_empty()
     };
     assert!(is_entered("() -> i32 sext", ""));
     assert!(!is_entered("() -> i32 sext weak", ""));
@@ -38,9 +48,18 @@ fn only_what_nothing_leads_to_can_go() {
     );
     let missed = |names: &[&str]| missed_after_removal(&module, &symbols(&module, names));
     assert_eq!(missed(&["idle"]), Missed::default());
-    assert_eq!(missed(&["exported"]).otherwise, symbols(&module, &["exported"]));
+    assert_eq!(
+        missed(&["exported"]).otherwise,
+        symbols(&module, &["exported"])
+    );
     assert_eq!(missed(&["f"]).otherwise, symbols(&module, &["f"]));
     for name in ["entry", "table"] {
-        assert_eq!(missed(&[name]).by_functions.into_values().collect::<Vec<_>>(), symbols(&module, &[name]));
+        assert_eq!(
+            missed(&[name])
+                .by_functions
+                .into_values()
+                .collect::<Vec<_>>(),
+            symbols(&module, &[name])
+        );
     }
 }

@@ -29,7 +29,11 @@ fn a_float_is_worked_out_only_where_its_operand_is_pinned() {
     );
     assert_proved(&old, &edit(&old, &[("return %f", "return 1.0")]));
     let loose = edit(&old, &[("and %x, 1", "and %x, 3")]);
-    assert_rejected(&loose, &edit(&loose, &[("return %f", "return 1.0")]), "the result");
+    assert_rejected(
+        &loose,
+        &edit(&loose, &[("return %f", "return 1.0")]),
+        "the result",
+    );
 }
 
 #[test]
@@ -55,7 +59,10 @@ fn products_with_a_common_factor_are_equal_only_if_the_rest_is() {
         )
     };
     let old = with("%f: i64 = or %x, %y");
-    assert_proved(&old, &with("%odd: i64 = xor %x, %y|%both: i64 = and %x, %y|%f: i64 = xor %odd, %both"));
+    assert_proved(
+        &old,
+        &with("%odd: i64 = xor %x, %y|%both: i64 = and %x, %y|%f: i64 = xor %odd, %both"),
+    );
     assert_rejected(&old, &with("%f: i64 = xor %x, %y"), "the result");
 }
 
@@ -63,26 +70,42 @@ fn products_with_a_common_factor_are_equal_only_if_the_rest_is() {
 fn a_counter_that_is_split_in_two_must_agree_in_both_parts() {
     let counts = "loop:|%narrow: i8 = phi [entry: %low], [loop: %cut]|%wide: i32 = phi [entry: %start], [loop: %next]
                   call @call(i8 sext %narrow, i32 sext %wide)|%next: i32 = add %wide, 1|%cut: i8 = trunc %next|jump loop";
-    let old = function("(i32 sext %start) ssa", &format!("%low: i8 = trunc %start|jump loop|{counts}"));
+    let old = function(
+        "(i32 sext %start) ssa",
+        &format!("%low: i8 = trunc %start|jump loop|{counts}"),
+    );
     let counts = "loop:|%narrow: i64 = phi [entry: %low], [loop: %cut]|%wide: i64 = phi [entry: %start], [loop: %next]
                   call @call(i8 sext %narrow, i32 sext %wide)|%next: i64 = addw %wide, 1
                   %high: i64 = sll %next, 56|%cut: i64 = sra %high, 56|jump loop";
     let start = "%top: i64 = sll %start, 56|%low: i64 = sra %top, 56|jump loop";
-    let new = function("(i32 sext %start) selected ssa", &format!("{start}|{counts}"));
+    let new = function(
+        "(i32 sext %start) selected ssa",
+        &format!("{start}|{counts}"),
+    );
     assert_proved(&old, &new);
-    for wrong in [("addw %wide, 1", "addw %wide, 257"), ("sll %next", "sll %wide")] {
+    for wrong in [
+        ("addw %wide, 1", "addw %wide, 257"),
+        ("sll %next", "sll %wide"),
+    ] {
         assert_rejected(&old, &edit(&new, &[wrong]), "argument");
     }
 }
 
 #[test]
 fn an_operation_is_defined_if_it_was_on_equal_operands() {
-    let body = "%c: i16 = ult %x, 9|%v: i16 = trunc %y|%narrow: i16 = mul %c, %v|%old: i32 = sext %narrow
+    let body =
+        "%c: i16 = ult %x, 9|%v: i16 = trunc %y|%narrow: i16 = mul %c, %v|%old: i32 = sext %narrow
         %flag: i32 = zext %c|%wide: i32 = sext %v|%new: i32 = mul %flag, %wide|jump next
         next:|%r: i32 = add strict %old, %x|return";
     let old = function("(i32 sext %x, i32 sext %y) ssa", body);
     let widened = |text: &str| edit(text, &[("strict %old", "strict %new")]);
     assert_proved(&old, &widened(&old));
-    let larger = edit(&old, &[("ult %x, 9", "and %y16, 3"), ("%c: i16", "%y16: i16 = trunc %x\n%c: i16")]);
+    let larger = edit(
+        &old,
+        &[
+            ("ult %x, 9", "and %y16, 3"),
+            ("%c: i16", "%y16: i16 = trunc %x\n%c: i16"),
+        ],
+    );
     assert_rejected(&larger, &widened(&larger), "strict operation");
 }

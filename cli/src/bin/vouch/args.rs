@@ -11,7 +11,8 @@ use vouch_driver::gcc::CommandLine;
 use vouch_driver::{Error, Level, Pass, Settings};
 use vouch_faults::Fault;
 
-pub const ABOUT_CC: &str = "Compile with gcc's flags, proving each function; --allow-unknown builds what is not proved";
+pub const ABOUT_CC: &str =
+    "Compile with gcc's flags, proving each function; --allow-unknown builds what is not proved";
 
 /// An optimising C compiler for RV64GC Linux that proves its passes
 #[derive(Parser)]
@@ -190,13 +191,21 @@ impl Functions {
     /// Fails unless each that was asked for is among these.
     pub fn check(&self, present: &[&str]) -> Result<(), Error> {
         const MOST_LISTED: usize = 30;
-        let Some(absent) = self.names.iter().find(|name| !present.contains(&name.as_str())) else { return Ok(()) };
+        let Some(absent) = self
+            .names
+            .iter()
+            .find(|name| !present.contains(&name.as_str()))
+        else {
+            return Ok(());
+        };
         let others = match present.len() {
             0 => "there is no other either".into(),
             1..=MOST_LISTED => format!("the functions are {}", present.join(", ")),
             count => format!("'vouch ir' prints the {count} that there are"),
         };
-        Err(Error::Usage(format!("there is no function '{absent}'; {others}")))
+        Err(Error::Usage(format!(
+            "there is no function '{absent}'; {others}"
+        )))
     }
 }
 
@@ -219,10 +228,26 @@ impl GccFlags {
         ("-I", "DIR", "Search this folder for headers"),
         ("-D", "NAME[=BODY]", "Define a macro"),
         ("-U", "NAME", "Undefine a macro"),
-        ("-O", "LEVEL", "-O0 to -O3, or -Os [default: -O2; diff and fuzz build at -O0 too]"),
-        ("-f", "FLAG", "Any that `vouch cc` takes, such as -fwrapv, -fno-strict-aliasing, -fno-PASS or -ftime-report"),
-        ("-m", "FLAG", "Any that `vouch cc` takes, such as -mno-strict-align"),
-        ("-std=", "STANDARD", "The C standard, also as -std=STANDARD [default: gnu17]"),
+        (
+            "-O",
+            "LEVEL",
+            "-O0 to -O3, or -Os [default: -O2; diff and fuzz build at -O0 too]",
+        ),
+        (
+            "-f",
+            "FLAG",
+            "Any that `vouch cc` takes, such as -fwrapv, -fno-strict-aliasing, -fno-PASS or -ftime-report",
+        ),
+        (
+            "-m",
+            "FLAG",
+            "Any that `vouch cc` takes, such as -mno-strict-align",
+        ),
+        (
+            "-std=",
+            "STANDARD",
+            "The C standard, also as -std=STANDARD [default: gnu17]",
+        ),
     ];
 
     pub fn settings(&self) -> Result<Settings, Error> {
@@ -233,18 +258,34 @@ impl GccFlags {
     /// The levels that a comparison builds at.
     pub fn levels(&self) -> Result<Vec<Level>, Error> {
         let chosen = self.0.iter().any(|flag| flag.starts_with("-O"));
-        Ok(if chosen { vec![self.settings()?.level] } else { vec![Level::O0, Level::O2] })
+        Ok(if chosen {
+            vec![self.settings()?.level]
+        } else {
+            vec![Level::O0, Level::O2]
+        })
     }
 }
 
 impl Args for GccFlags {
     fn augment_args(command: clap::Command) -> clap::Command {
         let with_values = Self::KNOWN.map(|(flag, value, help)| {
-            let arg = Arg::new(flag).value_name(value).help(help).action(ArgAction::Append);
+            let arg = Arg::new(flag)
+                .value_name(value)
+                .help(help)
+                .action(ArgAction::Append);
             let arg = arg.value_parser(clap::builder::NonEmptyStringValueParser::new());
-            if flag == "-std=" { arg.long("std") } else { arg.short(flag.chars().nth(1)) }
+            if flag == "-std=" {
+                arg.long("std")
+            } else {
+                arg.short(flag.chars().nth(1))
+            }
         });
-        command.args(with_values).arg(Arg::new("-w").short('w').help("Show no warnings").action(ArgAction::Count))
+        command.args(with_values).arg(
+            Arg::new("-w")
+                .short('w')
+                .help("Show no warnings")
+                .action(ArgAction::Count),
+        )
     }
 
     fn augment_args_for_update(command: clap::Command) -> clap::Command {
@@ -256,7 +297,10 @@ impl FromArgMatches for GccFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<GccFlags, clap::Error> {
         let mut flags = Vec::new();
         for (flag, ..) in Self::KNOWN {
-            let values = matches.get_many::<String>(flag).unwrap_or_default().map(|value| format!("{flag}{value}"));
+            let values = matches
+                .get_many::<String>(flag)
+                .unwrap_or_default()
+                .map(|value| format!("{flag}{value}"));
             flags.extend(matches.indices_of(flag).unwrap_or_default().zip(values));
         }
         flags.extend((matches.get_count("-w") > 0).then(|| (0, "-w".into())));
@@ -272,7 +316,9 @@ impl FromArgMatches for GccFlags {
 
 /// Respells the two flags of gcc's that clap cannot read, and the names of `vouch cc` that are one word.
 pub fn respell(mut args: Vec<OsString>) -> Vec<OsString> {
-    let program = args.first().and_then(|path| std::path::Path::new(path).file_name());
+    let program = args
+        .first()
+        .and_then(|path| std::path::Path::new(path).file_name());
     if program.is_some_and(|name| name == "vouch-cc" || name == "vouch cc") {
         args.splice(..1, ["vouch".into(), "cc".into()]);
     }
@@ -289,7 +335,13 @@ pub fn respell(mut args: Vec<OsString>) -> Vec<OsString> {
 pub fn seeds(text: &str) -> Result<Range<u64>, String> {
     let parse = || {
         let (start, end) = text.split_once("..")?;
-        Some(start.parse().ok()?..if end.is_empty() { SEED_COUNT } else { end.parse().ok()? })
+        Some(
+            start.parse().ok()?..if end.is_empty() {
+                SEED_COUNT
+            } else {
+                end.parse().ok()?
+            },
+        )
     };
     let valid = parse().filter(|seeds| !seeds.is_empty() && seeds.end <= SEED_COUNT);
     valid.ok_or(format!("expected A..B, with A < B <= {SEED_COUNT}"))
@@ -297,5 +349,7 @@ pub fn seeds(text: &str) -> Result<Range<u64>, String> {
 
 fn bounded_seeds(text: &str) -> Result<Range<u64>, String> {
     const MOST: u64 = 10_000_000;
-    Some(seeds(text)?).filter(|seeds| seeds.end - seeds.start <= MOST).ok_or(format!("expected at most {MOST} seeds"))
+    Some(seeds(text)?)
+        .filter(|seeds| seeds.end - seeds.start <= MOST)
+        .ok_or(format!("expected at most {MOST} seeds"))
 }

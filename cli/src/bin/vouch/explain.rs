@@ -26,19 +26,34 @@ pub struct Explain {
 }
 
 pub fn explain(args: &Explain) -> Result<Status, Error> {
-    let (settings, source) = (args.compile.flags.settings()?, Source::read(&args.file)?);
+    let settings = args.compile.flags.settings()?;
+    let source = Source::read(&args.file)?;
     let plan = settings.plan();
     let injector = Injector::within(&args.compile.faults, &plan)?;
-    let Translated { result: mut module, headers, .. } = translate(&source, &settings)?;
+    let Translated {
+        result: mut module,
+        headers,
+        ..
+    } = translate(&source, &settings)?;
     args.functions.check(&function_names(&module))?;
     if module.functions.is_empty() {
-        return Err(Error::Usage(format!("{} defines no function, so there is nothing to show", source.name())));
+        return Err(Error::Usage(format!(
+            "{} defines no function, so there is nothing to show",
+            source.name()
+        )));
     }
-    let (spinner, keeps_history) = (progress::spinner(), &|name: &str| args.functions.includes(name));
-    let prover = Prover { keeps_history, progress: &progress::proving(&spinner), ..Prover::new(&[], injector)? };
+    let spinner = progress::spinner();
+    let keeps_history = &|name: &str| args.functions.includes(name);
+    let prover = Prover {
+        keeps_history,
+        progress: &progress::proving(&spinner),
+        ..Prover::new(&[], injector)?
+    };
     let globals = module.globals.clone();
     let mut proof = prover.prove(&mut module, &plan, &source.name())?;
-    proof.functions.retain(|function| function.history.is_some());
+    proof
+        .functions
+        .retain(|function| function.history.is_some());
     let headers: Vec<&Path> = headers.iter().map(|header| header.path.as_path()).collect();
     let faults: Vec<&str> = args.compile.faults.iter().map(|fault| fault.name).collect();
     let page = vouch_explain::page(&Subject {
@@ -52,7 +67,10 @@ pub fn explain(args: &Explain) -> Result<Status, Error> {
     })?;
     spinner.finish_and_clear();
     if page.len() > LARGE_PAGE && proof.functions.len() > 1 {
-        print_message(format_args!("vouch: the page takes {} MiB; --function NAME makes it smaller", page.len() >> 20));
+        print_message(format_args!(
+            "vouch: the page takes {} MiB; --function NAME makes it smaller",
+            page.len() >> 20
+        ));
     }
     let status = Status::of(proof.is_refuted(), !proof.is_proved());
     if args.out == Path::new(STANDARD_STREAM) {
@@ -62,7 +80,12 @@ pub fn explain(args: &Explain) -> Result<Status, Error> {
     outputs.add(args.out.clone(), page.into_bytes());
     outputs.publish(&[&headers[..], &[&args.file]].concat())?;
     report::print(
-        &format!("{}{}: {}", report::failures(&proof), args.out.display(), report::total(&proof, false)),
+        &format!(
+            "{}{}: {}",
+            report::failures(&proof),
+            args.out.display(),
+            report::total(&proof, false)
+        ),
         status,
     )
 }

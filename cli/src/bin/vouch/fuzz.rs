@@ -11,7 +11,9 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 use strum::VariantNames;
-use vouch_campaign::{Campaign, Generator, REPORT_FILE, SEED_COUNT, Shard, Summary, THIS_PROGRAM, Trial, heading};
+use vouch_campaign::{
+    Campaign, Generator, REPORT_FILE, SEED_COUNT, Shard, Summary, THIS_PROGRAM, Trial, heading,
+};
 use vouch_driver::{Error, Pass, stop_gracefully, with_threads};
 use vouch_judge::{Comparison, Compiler, Injector, Prover};
 
@@ -85,12 +87,19 @@ struct Ending {
 }
 
 fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
-    text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
+    text.parse()
+        .map(Duration::from_secs)
+        .or_else(|_| humantime::parse_duration(text))
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|seconds| (0.01..=86_400.0).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("expected a number from 0.01 to 86400")
+    let seconds = text
+        .parse()
+        .ok()
+        .filter(|seconds| (0.01..=86_400.0).contains(seconds));
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or("expected a number from 0.01 to 86400")
 }
 
 pub fn fuzz(args: &Fuzz) -> Result<Status, Error> {
@@ -110,16 +119,27 @@ pub fn fuzz(args: &Fuzz) -> Result<Status, Error> {
         cpu_time: args.timeout,
         max_steps: args.steps,
     };
-    let prover = proves.then(|| Prover::new(&args.passes, injector)).transpose()?;
-    let trial = Trial { generator: args.generator, comparison: &comparison, prover: prover.as_ref() };
+    let prover = proves
+        .then(|| Prover::new(&args.passes, injector))
+        .transpose()?;
+    let trial = Trial {
+        generator: args.generator,
+        comparison: &comparison,
+        prover: prover.as_ref(),
+    };
     if let Some(parent) = args.worker_of {
-        return with_threads(Some(1), || vouch_campaign::serve(&trial, parent))?.map(|()| Status::GOOD);
+        return with_threads(Some(1), || vouch_campaign::serve(&trial, parent))?
+            .map(|()| Status::GOOD);
     }
     let campaign = Campaign {
         trial: &trial,
         worker: &worker,
         jobs: rayon::current_num_threads(),
-        seeds: args.seeds.clone().unwrap_or(if args.time.is_some() { 0..SEED_COUNT } else { 0..100 }),
+        seeds: args.seeds.clone().unwrap_or(if args.time.is_some() {
+            0..SEED_COUNT
+        } else {
+            0..100
+        }),
         shard: args.shard,
         time: args.time,
         stop_at_first: args.stop_at_first,
@@ -130,29 +150,45 @@ pub fn fuzz(args: &Fuzz) -> Result<Status, Error> {
 }
 
 pub fn merge(args: &Merge) -> Result<Status, Error> {
-    print(&vouch_campaign::merge(&args.folders, &args.out)?, &args.ending)
+    print(
+        &vouch_campaign::merge(&args.folders, &args.out)?,
+        &args.ending,
+    )
 }
 
 /// This very command again, as a worker.
 fn worker() -> Command {
     let mut command = Command::new(THIS_PROGRAM);
-    command.arg0("vouch").args(std::env::args_os().skip(1).filter(|arg| arg != "--"));
+    command
+        .arg0("vouch")
+        .args(std::env::args_os().skip(1).filter(|arg| arg != "--"));
     command.arg(format!("--worker-of={}", std::process::id()));
     command
 }
 
 fn print(summary: &Summary, ending: &Ending) -> Result<Status, Error> {
-    let text = if ending.json { to_json(summary) } else { to_text(summary) };
-    let status = report::print(&text, Status::of(!summary.findings.is_empty(), summary.has_doubts()))?;
+    let text = if ending.json {
+        to_json(summary)
+    } else {
+        to_text(summary)
+    };
+    let status = report::print(
+        &text,
+        Status::of(!summary.findings.is_empty(), summary.has_doubts()),
+    )?;
     if ending.must_compare && summary.compared_nothing() {
-        return Err(Error::Usage("no program was compared; 'vouch doctor' checks the tools".into()));
+        return Err(Error::Usage(
+            "no program was compared; 'vouch doctor' checks the tools".into(),
+        ));
     }
     Ok(status)
 }
 
 fn to_text(summary: &Summary) -> String {
     const MOST_SHOWN: usize = 10;
-    let (total, cpu, failed) = (summary.total, summary.total.cpu_seconds, summary.findings.len());
+    let total = summary.total;
+    let cpu = summary.total.cpu_seconds;
+    let failed = summary.findings.len();
     let mut text = String::new();
     for saved in summary.findings.values().take(MOST_SHOWN) {
         text += &format!("{}: {}\n", saved.program.display(), heading(&saved.record));
@@ -161,7 +197,10 @@ fn to_text(summary: &Summary) -> String {
     if failed > MOST_SHOWN {
         text += &format!("and {} more\n", failed - MOST_SHOWN);
     }
-    let rows = summary.passes.iter().map(|(pass, n)| (pass.as_str(), [n.changed, n.proved, n.unknown, n.refuted]));
+    let rows = summary
+        .passes
+        .iter()
+        .map(|(pass, n)| (pass.as_str(), [n.changed, n.proved, n.unknown, n.refuted]));
     text += &report::pass_table(rows);
     text += &format!(
         "{}: {} agreed with gcc ({} in the interpreter too), {failed} failed, {} not compared\n",
@@ -170,9 +209,17 @@ fn to_text(summary: &Summary) -> String {
         summary.interpreted,
         total.programs - total.compared,
     );
-    text.extend(summary.skipped.iter().map(|(cause, programs)| format!("    {cause}: {programs}\n")));
+    text.extend(
+        summary
+            .skipped
+            .iter()
+            .map(|(cause, programs)| format!("    {cause}: {programs}\n")),
+    );
     if summary.proofs_abandoned > 0 {
-        text += &format!("not proved, since the solver's clock ran out: {}\n", summary.proofs_abandoned);
+        text += &format!(
+            "not proved, since the solver's clock ran out: {}\n",
+            summary.proofs_abandoned
+        );
     }
     text += &format!(
         "CPU time: generator {:.1} s, gcc {:.1} s, qemu {:.1} s, vouch {:.1} s; {} compared a core-hour\n",
@@ -186,7 +233,10 @@ fn to_text(summary: &Summary) -> String {
         text += "interrupted; the same command resumes the campaign\n";
     }
     if failed > 0 {
-        text += &format!("to reduce and group the findings: vouch triage {}\n", summary.folder.display());
+        text += &format!(
+            "to reduce and group the findings: vouch triage {}\n",
+            summary.folder.display()
+        );
     }
     text + &format!("report: {}\n", summary.folder.join(REPORT_FILE).display())
 }

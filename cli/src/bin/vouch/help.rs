@@ -11,8 +11,23 @@ const STATUSES: &str = "0 all proved or agreed, 1 refuted or differed, 2 bad inp
 
 /// Each command with its examples and its exit statuses. A test runs the examples, in this order.
 const ENDINGS: [(&str, &[&str], &str); 15] = [
-    ("vouch", &["vouch doctor", "vouch validate program.c", "vouch help validate"], STATUSES),
-    ("cc", &["vouch cc -O2 -static program.c -o program", "vouch cc --help"], STATUSES),
+    (
+        "vouch",
+        &[
+            "vouch doctor",
+            "vouch validate program.c",
+            "vouch help validate",
+        ],
+        STATUSES,
+    ),
+    (
+        "cc",
+        &[
+            "vouch cc -O2 -static program.c -o program",
+            "vouch cc --help",
+        ],
+        STATUSES,
+    ),
     (
         "validate",
         &[
@@ -24,7 +39,10 @@ const ENDINGS: [(&str, &[&str], &str); 15] = [
     ),
     (
         "run",
-        &["vouch run program.c", "vouch run --after regalloc program.c -- first second"],
+        &[
+            "vouch run program.c",
+            "vouch run --after regalloc program.c -- first second",
+        ],
         "the program's, or 125 with a message.",
     ),
     (
@@ -37,13 +55,26 @@ const ENDINGS: [(&str, &[&str], &str); 15] = [
     ),
     (
         "explain",
-        &["vouch explain program.c -o program.html", "vouch explain -O0 --function main program.c -o main.html"],
+        &[
+            "vouch explain program.c -o program.html",
+            "vouch explain -O0 --function main program.c -o main.html",
+        ],
         STATUSES,
     ),
-    ("diff", &["vouch diff program.c", "vouch diff --cc 'riscv64-linux-gnu-gcc -funroll-loops' program.c"], STATUSES),
+    (
+        "diff",
+        &[
+            "vouch diff program.c",
+            "vouch diff --cc 'riscv64-linux-gnu-gcc -funroll-loops' program.c",
+        ],
+        STATUSES,
+    ),
     (
         "fuzz",
-        &["vouch fuzz --time 8h --out night", "vouch fuzz --generator vouch --seeds 0..500 --pass constprop"],
+        &[
+            "vouch fuzz --time 8h --out night",
+            "vouch fuzz --generator vouch --seeds 0..500 --pass constprop",
+        ],
         STATUSES,
     ),
     (
@@ -74,16 +105,30 @@ const ENDINGS: [(&str, &[&str], &str); 15] = [
         &["vouch corrupt --seeds 0..1000 program.c"],
         "0 no false proof, 1 a false proof or a panic, 2 bad input, 3 no fault struck.",
     ),
-    ("doctor", &["vouch doctor"], "0 if every command has what it needs, and else 2."),
-    ("completions", &["source <(vouch completions bash)"], "0, or 2 for a shell that is not known."),
-    ("manual", &["vouch manual man/man1"], "0, or 2 if the pages cannot be written."),
+    (
+        "doctor",
+        &["vouch doctor"],
+        "0 if every command has what it needs, and else 2.",
+    ),
+    (
+        "completions",
+        &["source <(vouch completions bash)"],
+        "0, or 2 for a shell that is not known.",
+    ),
+    (
+        "manual",
+        &["vouch manual man/man1"],
+        "0, or 2 if the pages cannot be written.",
+    ),
 ];
 
 pub fn command() -> Command {
-    let end = |command: Command| match ENDINGS.iter().find(|ending| ending.0 == command.get_name()) {
-        Some((_, examples, statuses)) => {
-            command.after_help(format!("Examples:\n  {}\n\nExit status: {statuses}", examples.join("\n  ")))
-        }
+    let end = |command: Command| match ENDINGS.iter().find(|ending| ending.0 == command.get_name())
+    {
+        Some((_, examples, statuses)) => command.after_help(format!(
+            "Examples:\n  {}\n\nExit status: {statuses}",
+            examples.join("\n  ")
+        )),
         None => command,
     };
     end(Cli::command()).mut_subcommands(end)
@@ -96,16 +141,27 @@ pub fn completions(shell: Shell) -> Result<Status, Error> {
 }
 
 pub fn manual(folder: &Path) -> Result<Status, Error> {
-    let (summary, flags) = gcc::HELP.split_once("\n\n").expect("the help opens with a summary");
-    let vouchcc = Command::new("vouchcc").version(env!("CARGO_PKG_VERSION")).about(summary).long_about(gcc::HELP);
+    let (summary, flags) = gcc::HELP
+        .split_once("\n\n")
+        .expect("the help opens with a summary");
+    let vouchcc = Command::new("vouchcc")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(summary)
+        .long_about(gcc::HELP);
     let vouchcc = vouchcc.arg(clap::arg!(<ARGS>... "gcc's flags, and the inputs"));
     let cc = |cc: Command| cc.long_about(format!("{}\n\n{flags}", crate::args::ABOUT_CC));
-    let commands = [command().mut_subcommand("cc", cc), vouchcc.disable_help_flag(true).disable_version_flag(true)];
+    let commands = [
+        command().mut_subcommand("cc", cc),
+        vouchcc.disable_help_flag(true).disable_version_flag(true),
+    ];
     let mut pages = Outputs::default();
     for command in commands {
         let mut command = command.disable_help_subcommand(true);
         command.build();
-        command.get_subcommands().chain([&command]).try_for_each(|command| add_page(command, folder, &mut pages))?;
+        command
+            .get_subcommands()
+            .chain([&command])
+            .try_for_each(|command| add_page(command, folder, &mut pages))?;
     }
     std::fs::create_dir_all(folder).map_err(|cause| Error::io(folder, cause))?;
     pages.publish(&[])?;
@@ -117,7 +173,8 @@ fn add_page(command: &Command, folder: &Path, pages: &mut Outputs) -> Result<(),
     let man = clap_mangen::Man::new(command.clone());
     let path = folder.join(man.get_filename());
     let mut page = Vec::new();
-    man.render(&mut page).map_err(|cause| Error::io(&path, cause))?;
+    man.render(&mut page)
+        .map_err(|cause| Error::io(&path, cause))?;
     if path.is_file() {
         let earlier = std::fs::read(&path).map_err(|cause| Error::io(&path, cause))?;
         if !earlier.is_empty() && opening(&earlier) != opening(&page) {

@@ -30,5 +30,9 @@ pub fn load_after(path: &Path, after: Option<&Pass>, compile: &Compile) -> Resul
 }
 
 pub fn function_names(module: &Module) -> Vec<&str> {
-    module.functions.iter().map(|function| module.name_of(function)).collect()
+    module
+        .functions
+        .iter()
+        .map(|function| module.name_of(function))
+        .collect()
 }

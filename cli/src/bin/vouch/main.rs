@@ -42,12 +42,23 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let args = args::respell(std::env::args_os().collect());
-    let bad_input = if args.get(1).is_some_and(|arg| arg == "run") { Status::NOT_RUN } else { Status::BAD_INPUT };
-    let Status(status) = match help::command().try_get_matches_from(args).and_then(|it| Cli::from_arg_matches(&it)) {
+    let bad_input = if args.get(1).is_some_and(|arg| arg == "run") {
+        Status::NOT_RUN
+    } else {
+        Status::BAD_INPUT
+    };
+    let Status(status) = match help::command()
+        .try_get_matches_from(args)
+        .and_then(|it| Cli::from_arg_matches(&it))
+    {
         Ok(cli) => execute(&cli),
         Err(usage) => {
             let _ = usage.print();
-            if usage.use_stderr() { bad_input } else { Status::GOOD }
+            if usage.use_stderr() {
+                bad_input
+            } else {
+                Status::GOOD
+            }
         }
     };
     ExitCode::from(status)

@@ -8,7 +8,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
-use vouch_driver::{Error, FileId, Mode, check_is_no_input, ordinary_file, print_message, write_atomically};
+use vouch_driver::{
+    Error, FileId, Mode, check_is_no_input, ordinary_file, print_message, write_atomically,
+};
 use vouch_judge::{Compiler, Injector};
 use vouch_reduce::{Diagnosis, Setup};
 use vouch_triage::{Bug, Options, Summary, files_of_finding};
@@ -18,7 +20,12 @@ pub struct Reduce {
     /// C, IR text in a .vir file, a libFuzzer artifact, or the folder of a finding
     pub file: PathBuf,
     /// Where the smallest program so far is kept
-    #[arg(short, long = "out", value_name = "OUT", required_unless_present = "cvise_script")]
+    #[arg(
+        short,
+        long = "out",
+        value_name = "OUT",
+        required_unless_present = "cvise_script"
+    )]
     pub output: Option<PathBuf>,
     /// Write an interestingness test for cvise
     #[arg(long, value_name = "SCRIPT")]
@@ -78,17 +85,25 @@ impl Trial {
             cc: self.cc.clone(),
             cpu_time: Duration::from_secs(self.timeout.unsigned_abs()),
             max_steps: self.steps,
-            vouch: std::env::current_exe().map_err(|cause| Error::io("the path of vouch", cause))?,
+            vouch: std::env::current_exe()
+                .map_err(|cause| Error::io("the path of vouch", cause))?,
         };
-        Ok(Options { setup, no_inject: self.no_inject })
+        Ok(Options {
+            setup,
+            no_inject: self.no_inject,
+        })
     }
 }
 
 /// Reducing a panic meets it thousands of times, and once is enough to show.
 fn show_each_panic_once() {
-    let (show, shown) = (std::panic::take_hook(), Mutex::new(HashSet::new()));
+    let show = std::panic::take_hook();
+    let shown = Mutex::new(HashSet::new());
     std::panic::set_hook(Box::new(move |panic| {
-        if shown.lock().is_ok_and(|mut shown| shown.insert(panic.location().map(ToString::to_string))) {
+        if shown
+            .lock()
+            .is_ok_and(|mut shown| shown.insert(panic.location().map(ToString::to_string)))
+        {
             show(panic);
         }
     }));
@@ -102,8 +117,14 @@ fn lines(text: &[u8]) -> usize {
 fn check_outputs(args: &Reduce, inputs: &[PathBuf]) -> Result<(), Error> {
     for output in args.output.iter().chain(&args.cvise_script) {
         check_is_no_input(output, &Vec::from_iter(inputs.iter().map(PathBuf::as_path)))?;
-        if files_of_finding(output).iter().any(|file| is_same_place(file, output)) {
-            return Err(Error::Usage(format!("{} is part of a finding, which is never overwritten", output.display())));
+        if files_of_finding(output)
+            .iter()
+            .any(|file| is_same_place(file, output))
+        {
+            return Err(Error::Usage(format!(
+                "{} is part of a finding, which is never overwritten",
+                output.display()
+            )));
         }
     }
     Ok(())
@@ -123,23 +144,46 @@ pub fn reduce(args: &Reduce) -> Result<Status, Error> {
     let mut input = args.trial.options()?.input(&args.file)?;
     check_outputs(args, &input.files())?;
     let output = args.output.as_deref().map(ordinary_file).transpose()?;
-    let script = args.cvise_script.as_deref().map(ordinary_file).transpose()?;
-    if output.as_ref().zip(script.as_ref()).is_some_and(|(output, script)| is_same_place(output, script)) {
-        return Err(Error::Usage("--out and --cvise-script name the same file".into()));
+    let script = args
+        .cvise_script
+        .as_deref()
+        .map(ordinary_file)
+        .transpose()?;
+    if output
+        .as_ref()
+        .zip(script.as_ref())
+        .is_some_and(|(output, script)| is_same_place(output, script))
+    {
+        return Err(Error::Usage(
+            "--out and --cvise-script name the same file".into(),
+        ));
     }
     vouch_judge::check_tools()?;
-    let nothing = |why: &str| format!("{}: there is no failure to reduce: {why}", args.file.display());
+    let nothing = |why: &str| {
+        format!(
+            "{}: there is no failure to reduce: {why}",
+            args.file.display()
+        )
+    };
     let finding = match input.diagnose()? {
         Diagnosis::Fails(finding) => finding,
         Diagnosis::Passes => return Err(Error::Usage(nothing("the program passes"))),
-        Diagnosis::Invalid(why) | Diagnosis::Unknown(why) => return Err(Error::Usage(nothing(&why))),
+        Diagnosis::Invalid(why) | Diagnosis::Unknown(why) => {
+            return Err(Error::Usage(nothing(&why)));
+        }
     };
     input.case.narrow(&finding)?;
     check_outputs(args, &input.headers(&finding)?)?;
     if let Some(script) = &script {
-        write_atomically(script, vouch_reduce::cvise_script(&input.case, &finding)?.as_bytes(), Mode::Executable)?;
+        write_atomically(
+            script,
+            vouch_reduce::cvise_script(&input.case, &finding)?.as_bytes(),
+            Mode::Executable,
+        )?;
     }
-    let Some(output) = &output else { return Ok(Status::GOOD) };
+    let Some(output) = &output else {
+        return Ok(Status::GOOD);
+    };
     let bar = progress::spinner();
     let reduced = vouch_reduce::reduce(&input.case, &finding, &mut |text| {
         bar.set_message(format!("{finding}: {} lines", lines(text)));
@@ -147,17 +191,36 @@ pub fn reduce(args: &Reduce) -> Result<Status, Error> {
     })?;
     bar.finish_and_clear();
     let [before, after] = [&input.case, &reduced.case].map(|case| lines(&case.source.bytes));
-    let (finding, detail) = (&reduced.finding, report::indented(&reduced.finding.detail));
-    let text =
-        format!("{}: {finding}\n{detail}{before} lines became {after}, in {} tests\n", output.display(), reduced.tests);
+    let finding = &reduced.finding;
+    let detail = report::indented(&reduced.finding.detail);
+    let text = format!(
+        "{}: {finding}\n{detail}{before} lines became {after}, in {} tests\n",
+        output.display(),
+        reduced.tests
+    );
     report::print(&text, Status::GOOD)
 }
 
 pub fn triage(args: &Triage) -> Result<Status, Error> {
     if args.promote {
-        let corpus = args.out.as_deref().unwrap_or(Path::new("corpus/regressions"));
-        let promote = |finding: &PathBuf| Ok(format!("{}\n", vouch_triage::promote(finding, corpus)?.display()));
-        return report::print(&args.paths.iter().map(promote).collect::<Result<String, Error>>()?, Status::GOOD);
+        let corpus = args
+            .out
+            .as_deref()
+            .unwrap_or(Path::new("corpus/regressions"));
+        let promote = |finding: &PathBuf| {
+            Ok(format!(
+                "{}\n",
+                vouch_triage::promote(finding, corpus)?.display()
+            ))
+        };
+        return report::print(
+            &args
+                .paths
+                .iter()
+                .map(promote)
+                .collect::<Result<String, Error>>()?,
+            Status::GOOD,
+        );
     }
     match sort_out(args) {
         Ok(Status::BAD_INPUT | Status::UNKNOWN) if args.check => Ok(Status::NOT_RUN),
@@ -187,7 +250,14 @@ fn sort_out(args: &Triage) -> Result<Status, Error> {
         Status::GOOD | Status::UNKNOWN if !summary.invalid.is_empty() => Status::BAD_INPUT,
         status => status,
     };
-    report::print(&if args.json { summary_json(&summary) } else { summary_text(&summary) }, status)
+    report::print(
+        &if args.json {
+            summary_json(&summary)
+        } else {
+            summary_text(&summary)
+        },
+        status,
+    )
 }
 
 fn summary_text(summary: &Summary) -> String {
@@ -201,23 +271,40 @@ fn summary_text(summary: &Summary) -> String {
             report::count(bug.programs.len(), "program")
         );
         text += &report::indented(&bug.finding.detail);
-        bug.reduced.iter().for_each(|path| text += &format!("    reduced: {}\n", path.display()));
-    }
-    summary.fixed.iter().for_each(|folder| text += &format!("{}: fixed\n", folder.display()));
-    for (word, programs) in [("unknown", &summary.unknown), ("invalid", &summary.invalid)] {
-        programs
+        bug.reduced
             .iter()
-            .for_each(|(path, why)| text += &format!("{}: {word}\n{}", path.display(), report::indented(why)));
+            .for_each(|path| text += &format!("    reduced: {}\n", path.display()));
     }
-    let new = summary.bugs.iter().filter(|bug| bug.state == vouch_triage::State::New).count();
-    let (open, fixed, undecided) =
-        (summary.bugs.len() - new, summary.fixed.len(), summary.unknown.len() + summary.invalid.len());
+    summary
+        .fixed
+        .iter()
+        .for_each(|folder| text += &format!("{}: fixed\n", folder.display()));
+    for (word, programs) in [("unknown", &summary.unknown), ("invalid", &summary.invalid)] {
+        programs.iter().for_each(|(path, why)| {
+            text += &format!("{}: {word}\n{}", path.display(), report::indented(why))
+        });
+    }
+    let new = summary
+        .bugs
+        .iter()
+        .filter(|bug| bug.state == vouch_triage::State::New)
+        .count();
+    let open = summary.bugs.len() - new;
+    let fixed = summary.fixed.len();
+    let undecided = summary.unknown.len() + summary.invalid.len();
     let programs = report::count(summary.programs, "program");
-    text + &format!("{programs}: {new} new, {open} still open, {fixed} fixed, {undecided} not judged\n")
+    text + &format!(
+        "{programs}: {new} new, {open} still open, {fixed} fixed, {undecided} not judged\n"
+    )
 }
 
 fn summary_json(summary: &Summary) -> String {
-    let paths = |paths: &[PathBuf]| paths.iter().map(|path| path.to_string_lossy()).collect::<Value>();
+    let paths = |paths: &[PathBuf]| {
+        paths
+            .iter()
+            .map(|path| path.to_string_lossy())
+            .collect::<Value>()
+    };
     let bug = |bug: &Bug| {
         json!({
             "id": bug.id, "state": bug.state.to_string(), "kind": bug.finding.kind, "pass": bug.finding.blame,
@@ -226,8 +313,9 @@ fn summary_json(summary: &Summary) -> String {
         })
     };
     let undecided = summary.unknown.iter().chain(&summary.invalid);
-    let skipped: Vec<Value> =
-        undecided.map(|(path, why)| json!({ "file": path.to_string_lossy(), "detail": why })).collect();
+    let skipped: Vec<Value> = undecided
+        .map(|(path, why)| json!({ "file": path.to_string_lossy(), "detail": why }))
+        .collect();
     let object = json!({
         "programs": summary.programs, "compared": summary.compared, "skipped": skipped,
         "findings": summary.bugs.iter().map(bug).collect::<Value>(), "fixed": paths(&summary.fixed),

@@ -17,7 +17,10 @@ type Results = Option<[u64; 2]>;
 const CHOICES: usize = 16;
 
 fn parse(functions: &str) -> Module {
-    let text = format!("vouch_ir 1\nmisaligned_access\n{}\n", functions.replace(';', "\n"));
+    let text = format!(
+        "vouch_ir 1\nmisaligned_access\n{}\n",
+        functions.replace(';', "\n")
+    );
     vouch_ir::text::parse_module(text.as_bytes()).unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
 
@@ -39,22 +42,49 @@ impl Operation {
         let rng = &mut Rng::with_seed(self.name.bytes().map(u64::from).sum());
         let mut rows: Vec<Vec<u128>> = vec![Vec::new()];
         for &ty in &self.operands {
-            let values = &boundaries(ty)[..if rows.len() > 50 { 2 } else { boundaries(ty).len() }];
-            rows = rows.iter().flat_map(|row| values.iter().map(|&value| [&row[..], &[value]].concat())).collect();
+            let values = &boundaries(ty)[..if rows.len() > 50 {
+                2
+            } else {
+                boundaries(ty).len()
+            }];
+            rows = rows
+                .iter()
+                .flat_map(|row| values.iter().map(|&value| [&row[..], &[value]].concat()))
+                .collect();
         }
-        rows.extend((0..random).map(|_| self.operands.iter().map(|&ty| random_value(rng, ty)).collect()));
+        rows.extend((0..random).map(|_| {
+            self.operands
+                .iter()
+                .map(|&ty| random_value(rng, ty))
+                .collect()
+        }));
         let module = parse(&self.function("f", ""));
         vouch_ir::verify::module(&module).unwrap_or_else(|error| panic!("{}: {error}", self.name));
         let sample = |row: Vec<u128>| {
             let split = |(&ty, value): (&Type, u128)| {
-                [value as u64, (value >> 64) as u64].into_iter().take(ty.bytes().div_ceil(8) as usize)
+                [value as u64, (value >> 64) as u64]
+                    .into_iter()
+                    .take(ty.bytes().div_ceil(8) as usize)
             };
             let mut args: Vec<u64> = self.operands.iter().zip(row).flat_map(split).collect();
             args.resize(4, 0);
             let words = args[..].try_into().unwrap();
-            match replay::run(&module.globals, &module.functions[0], &Input { args, ..Input::default() }).end {
+            match replay::run(
+                &module.globals,
+                &module.functions[0],
+                &Input {
+                    args,
+                    ..Input::default()
+                },
+            )
+            .end
+            {
                 End::Returned(results) => (words, Some([results[0], results[1]])),
-                end => (words, (!self.name.contains("strict")).then(|| panic!("{} on {words:x?}: {end:?}", self.name))),
+                end => (
+                    words,
+                    (!self.name.contains("strict"))
+                        .then(|| panic!("{} on {words:x?}: {end:?}", self.name)),
+                ),
             }
         };
         rows.into_iter().map(sample).collect()
@@ -64,11 +94,23 @@ impl Operation {
     /// Where the operation is undefined, only one direction is asked.
     fn proves(&self, setup: &str, answer: &str, is_defined: bool, options: &Options) -> bool {
         // A helper is given the slot's address, and a slot that escapes in one version must do so in the other.
-        let escape = if self.body.contains("helper mem") { "helper memset $s, 0, 16;" } else { "" };
-        let module = parse(&(self.function("f", setup) + &self.wrap("g", &format!("{escape}{answer}"))));
+        let escape = if self.body.contains("helper mem") {
+            "helper memset $s, 0, 16;"
+        } else {
+            ""
+        };
+        let module =
+            parse(&(self.function("f", setup) + &self.wrap("g", &format!("{escape}{answer}"))));
         let computed = &module.functions[0];
-        let answered = &vouch_ir::Function { symbol: computed.symbol, ..module.functions[1].clone() };
-        let (old, new) = if is_defined { (answered, computed) } else { (computed, answered) };
+        let answered = &vouch_ir::Function {
+            symbol: computed.symbol,
+            ..module.functions[1].clone()
+        };
+        let (old, new) = if is_defined {
+            (answered, computed)
+        } else {
+            (computed, answered)
+        };
         vouch_smt::prove_rewrite(&module.globals, old, new, options) == Outcome::Proved
     }
 
@@ -91,22 +133,59 @@ impl Operation {
 
 /// An `f32` is NaN-boxed, but for the last.
 fn boundaries(ty: Type) -> Vec<u128> {
-    let (bits, two) = (ty.bits(), |power: u32| 1u128 << power);
+    let bits = ty.bits();
+    let two = |power: u32| 1u128 << power;
     if !ty.is_float() {
-        let edges =
-            [0, 1, two(bits) - 1, two(bits - 1), two(bits - 1) - 1, 2, two(bits) - 3, (bits - 1).into(), bits.into()];
+        let edges = [
+            0,
+            1,
+            two(bits) - 1,
+            two(bits - 1),
+            two(bits - 1) - 1,
+            2,
+            two(bits) - 3,
+            (bits - 1).into(),
+            bits.into(),
+        ];
         let of_words = [two(31), two(31) - 1, two(32), two(64) - two(31)];
-        return edges.into_iter().chain(of_words.into_iter().filter(|_| bits == 64)).collect();
+        return edges
+            .into_iter()
+            .chain(of_words.into_iter().filter(|_| bits == 64))
+            .collect();
     }
     let fraction = fraction_bits(ty);
-    let (sign, infinity) = (two(bits - 1), two(bits - 1) - two(fraction));
+    let sign = two(bits - 1);
+    let infinity = two(bits - 1) - two(fraction);
     let power = |exponent: u128| (infinity >> 1 & infinity) + (exponent << fraction);
     let nans = [infinity | two(fraction - 1), sign | infinity | 0x123];
-    let ordinary =
-        [0, sign, 1, power(0), sign | power(0), sign | (power(0) - 1), infinity - 1, infinity, sign | infinity];
-    let limits = [power(31), sign | power(31), power(32), power(63), sign | power(63), power(64)];
+    let ordinary = [
+        0,
+        sign,
+        1,
+        power(0),
+        sign | power(0),
+        sign | (power(0) - 1),
+        infinity - 1,
+        infinity,
+        sign | infinity,
+    ];
+    let limits = [
+        power(31),
+        sign | power(31),
+        power(32),
+        power(63),
+        sign | power(63),
+        power(64),
+    ];
     let values = ordinary.into_iter().chain(nans).chain(limits);
-    if ty == Type::F32 { values.map(|it| it | 0xffff_ffff << 32).chain([power(0)]).collect() } else { values.collect() }
+    if ty == Type::F32 {
+        values
+            .map(|it| it | 0xffff_ffff << 32)
+            .chain([power(0)])
+            .collect()
+    } else {
+        values.collect()
+    }
 }
 
 fn fraction_bits(ty: Type) -> u32 {
@@ -121,23 +200,40 @@ fn fraction_bits(ty: Type) -> u32 {
 fn random_value(rng: &mut Rng, ty: Type) -> u128 {
     let bits = match (rng.u8(..4), ty.is_float()) {
         (0, _) => rng.u128(..),
-        (1, _) => rng.choice(boundaries(ty)).unwrap().wrapping_add_signed(rng.i128(-2..=2)),
+        (1, _) => rng
+            .choice(boundaries(ty))
+            .unwrap()
+            .wrapping_add_signed(rng.i128(-2..=2)),
         (_, false) => (rng.i64(..) >> rng.u32(..64)) as u128,
         (_, true) => boundaries(ty)[rng.usize(3..5)] + rng.u128(..66 << fraction_bits(ty)),
     };
-    if ty == Type::F32 { bits | 0xffff_ffff << 32 } else { bits }
+    if ty == Type::F32 {
+        bits | 0xffff_ffff << 32
+    } else {
+        bits
+    }
 }
 
 fn assign(prefix: &str, values: &[u64]) -> String {
-    values.iter().enumerate().map(|(index, value)| format!("%{prefix}{index}: i64 = copy {value:#x};")).collect()
+    values
+        .iter()
+        .enumerate()
+        .map(|(index, value)| format!("%{prefix}{index}: i64 = copy {value:#x};"))
+        .collect()
 }
 
 /// Generic opcodes reach qemu through the back end, and machine opcodes as themselves.
 #[test]
 fn the_interpreter_agrees_with_qemu() {
     let operations = operations();
-    let names: Vec<String> = (0..operations.len()).map(|index| format!("op{index}")).collect();
-    let functions: String = operations.iter().zip(&names).map(|(it, name)| it.function(name, "")).collect();
+    let names: Vec<String> = (0..operations.len())
+        .map(|index| format!("op{index}"))
+        .collect();
+    let functions: String = operations
+        .iter()
+        .zip(&names)
+        .map(|(it, name)| it.function(name, ""))
+        .collect();
     let driver = format!(
         "#include <stdio.h>\ntypedef unsigned long W;\ntypedef struct {{ W low, high; }} Op(W, W, W, W);\nOp {0};
          Op *ops[] = {{{0}}};
@@ -150,36 +246,68 @@ fn the_interpreter_agrees_with_qemu() {
          }}\n",
         names.join(", ")
     );
-    let folder = Folder::with(&[("ops.vir", &vouch_ir::text::print_module(&parse(&functions))), ("main.c", &driver)]);
+    let folder = Folder::with(&[
+        ("ops.vir", &vouch_ir::text::print_module(&parse(&functions))),
+        ("main.c", &driver),
+    ]);
     folder.vouchcc(&["-c", "ops.vir"]).exits(0);
     Ran::of(&mut folder.command("riscv64-linux-gnu-gcc", &["main.c", "ops.o"])).exits(0);
     let defined = |(index, operation): (usize, &Operation)| {
-        operation.samples(300).into_iter().filter_map(move |(words, results)| Some((index, words, results?)))
+        operation
+            .samples(300)
+            .into_iter()
+            .filter_map(move |(words, results)| Some((index, words, results?)))
     };
-    let rows: Vec<(usize, Words, [u64; 2])> = operations.iter().enumerate().flat_map(defined).collect();
-    let words = rows.iter().flat_map(|&(index, words, _)| [index as u64].into_iter().chain(words));
-    std::fs::write(folder.path().join("rows"), words.flat_map(u64::to_le_bytes).collect::<Vec<u8>>()).unwrap();
+    let rows: Vec<(usize, Words, [u64; 2])> =
+        operations.iter().enumerate().flat_map(defined).collect();
+    let words = rows
+        .iter()
+        .flat_map(|&(index, words, _)| [index as u64].into_iter().chain(words));
+    std::fs::write(
+        folder.path().join("rows"),
+        words.flat_map(u64::to_le_bytes).collect::<Vec<u8>>(),
+    )
+    .unwrap();
     let output = folder.qemu("a.out").exits(0).stdout;
     assert_eq!(output.lines().count(), rows.len());
     for (&(index, words, [low, high]), line) in rows.iter().zip(output.lines()) {
-        assert_eq!(line, format!("{low:x} {high:x}"), "{} on {words:x?}", operations[index].name);
+        assert_eq!(
+            line,
+            format!("{low:x} {high:x}"),
+            "{} on {words:x?}",
+            operations[index].name
+        );
     }
     println!("{} operations, {} samples", operations.len(), rows.len());
 }
 
 #[test]
 fn the_validator_folds_constants_as_the_interpreter_does() {
-    let (options, mut count) = (Options::default(), 0);
+    let options = Options::default();
+    let mut count = 0;
     for operation in operations() {
         for (index, (words, results)) in operation.samples(24).into_iter().enumerate() {
             let proves = |answer: [u64; 2], is_defined| {
-                operation.proves(&assign("w", &words), &assign("r", &answer), is_defined, &options)
+                operation.proves(
+                    &assign("w", &words),
+                    &assign("r", &answer),
+                    is_defined,
+                    &options,
+                )
             };
             // Only where the operation is undefined does it refine to this.
             let [low, high] = results.unwrap_or([0x5eed, 0x5eed]);
-            assert!(proves([low, high], results.is_some()), "{} on {words:x?} gives {results:x?}", operation.name);
+            assert!(
+                proves([low, high], results.is_some()),
+                "{} on {words:x?} gives {results:x?}",
+                operation.name
+            );
             if results.is_some() && (index % 16 == 0 || operation.name.contains("strict")) {
-                assert!(!proves([low ^ 1, high], false), "{} on {words:x?} is proved to be wrong", operation.name);
+                assert!(
+                    !proves([low ^ 1, high], false),
+                    "{} on {words:x?} is proved to be wrong",
+                    operation.name
+                );
             }
             count += 1;
         }
@@ -192,35 +320,71 @@ fn the_validator_folds_constants_as_the_interpreter_does() {
 #[test]
 fn the_smt_encoding_computes_as_the_interpreter_does() {
     let queries = std::env::var("VOUCH_TEST_SEEDS").map_or(1, |count| count.parse().unwrap());
-    let (options, mut asked) = (Options::default(), 0);
-    for operation in operations().iter().filter(|operation| !operation.is_uninterpreted) {
+    let options = Options::default();
+    let mut asked = 0;
+    for operation in operations()
+        .iter()
+        .filter(|operation| !operation.is_uninterpreted)
+    {
         let mut samples = operation.samples(64);
         // These come first: zero, minus one and the least integer, each with each.
         let is_corner = |words: &Words| {
-            words
-                .iter()
-                .zip(&operation.operands)
-                .all(|(&word, &ty)| [0, 2, 3].iter().any(|&it| boundaries(ty)[it] == word.into()))
+            words.iter().zip(&operation.operands).all(|(&word, &ty)| {
+                [0, 2, 3]
+                    .iter()
+                    .any(|&it| boundaries(ty)[it] == word.into())
+            })
         };
         Rng::with_seed(1).shuffle(&mut samples);
         samples.sort_by_key(|(words, _)| !is_corner(words));
-        let (defined, undefined): (Vec<_>, Vec<_>) = samples.into_iter().partition(|(_, results)| results.is_some());
-        for batch in defined.chunks(CHOICES).take(queries).chain(undefined.chunks(CHOICES).take(queries)) {
-            let setup = operation.choose("w", &batch.iter().map(|(words, _)| &words[..]).collect::<Vec<_>>());
-            let mut answers: Vec<[u64; 2]> = batch.iter().map(|(_, results)| results.unwrap_or([0x5eed; 2])).collect();
+        let (defined, undefined): (Vec<_>, Vec<_>) = samples
+            .into_iter()
+            .partition(|(_, results)| results.is_some());
+        for batch in defined
+            .chunks(CHOICES)
+            .take(queries)
+            .chain(undefined.chunks(CHOICES).take(queries))
+        {
+            let setup = operation.choose(
+                "w",
+                &batch
+                    .iter()
+                    .map(|(words, _)| &words[..])
+                    .collect::<Vec<_>>(),
+            );
+            let mut answers: Vec<[u64; 2]> = batch
+                .iter()
+                .map(|(_, results)| results.unwrap_or([0x5eed; 2]))
+                .collect();
             let proves = |answers: &[[u64; 2]], is_defined| {
-                let answer = operation.choose("r", &answers.iter().map(|it| &it[..]).collect::<Vec<_>>());
+                let answer =
+                    operation.choose("r", &answers.iter().map(|it| &it[..]).collect::<Vec<_>>());
                 operation.proves(&setup, &answer, is_defined, &options)
             };
             let is_defined = batch[0].1.is_some();
-            assert!(proves(&answers, is_defined), "{} on {batch:x?}", operation.name);
+            assert!(
+                proves(&answers, is_defined),
+                "{} on {batch:x?}",
+                operation.name
+            );
             answers[0][0] ^= 1;
-            assert!(!is_defined || !proves(&answers, false), "{} is proved to be wrong on {batch:x?}", operation.name);
+            assert!(
+                !is_defined || !proves(&answers, false),
+                "{} is proved to be wrong on {batch:x?}",
+                operation.name
+            );
             asked += 1;
         }
     }
-    let by_z3 =
-        options.solver.queries().iter().filter(|(_, answer)| *answer == vouch_smt::Answer::Unsatisfiable).count();
-    assert!(by_z3 > asked / 2, "only {by_z3} of {asked} proofs reached Z3");
+    let by_z3 = options
+        .solver
+        .queries()
+        .iter()
+        .filter(|(_, answer)| *answer == vouch_smt::Answer::Unsatisfiable)
+        .count();
+    assert!(
+        by_z3 > asked / 2,
+        "only {by_z3} of {asked} proofs reached Z3"
+    );
     println!("{asked} proofs of up to {CHOICES} samples, {by_z3} unsatisfiable queries");
 }

@@ -117,11 +117,21 @@ const WITH_VALUE: &[&str] = &[
 
 /// The linker's flags that place a section or a segment. The address follows `=`, or is the next argument. Any other
 /// flag that begins with `-T` names a script.
-const WITH_ADDRESS: &[&str] = &["-Ttext", "-Tdata", "-Tbss", "-Ttext-segment", "-Trodata-segment", "-Tldata-segment"];
+const WITH_ADDRESS: &[&str] = &[
+    "-Ttext",
+    "-Tdata",
+    "-Tbss",
+    "-Ttext-segment",
+    "-Trodata-segment",
+    "-Tldata-segment",
+];
 
 impl CommandLine {
     pub fn parse(args: impl IntoIterator<Item = OsString>) -> Result<CommandLine, Error> {
-        let utf8 = |arg: OsString| arg.into_string().map_err(|arg| usage(format!("{arg:?} is not valid UTF-8")));
+        let utf8 = |arg: OsString| {
+            arg.into_string()
+                .map_err(|arg| usage(format!("{arg:?} is not valid UTF-8")))
+        };
         let mut line = CommandLine::default();
         let mut words = Vec::new();
         for arg in args {
@@ -144,16 +154,24 @@ impl CommandLine {
     fn take_all(&mut self, words: Vec<String>) -> Result<(), Error> {
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
-            let mut next_for = |flag: &str| words.next().ok_or_else(|| usage(format!("missing argument to '{flag}'")));
+            let mut next_for = |flag: &str| {
+                words
+                    .next()
+                    .ok_or_else(|| usage(format!("missing argument to '{flag}'")))
+            };
             if word == "-" || !word.starts_with('-') {
                 self.take_input(word.into())?;
-            } else if word.split_once('=').is_some_and(|(flag, _)| WITH_ADDRESS.contains(&flag)) {
+            } else if word
+                .split_once('=')
+                .is_some_and(|(flag, _)| WITH_ADDRESS.contains(&flag))
+            {
                 self.link.flags.push(word);
             } else if WITH_ADDRESS.contains(&word.as_str()) || word == "-u" || word == "-e" {
                 let value = next_for(&word)?;
                 self.link.flags.extend([word, value]);
             } else if let Some(flag) = WITH_VALUE.iter().find(|&flag| word.starts_with(flag)) {
-                let joined = (word.len() > flag.len() || flag.ends_with('=')).then(|| word[flag.len()..].to_owned());
+                let joined = (word.len() > flag.len() || flag.ends_with('='))
+                    .then(|| word[flag.len()..].to_owned());
                 self.take_value(flag, joined.map_or_else(|| next_for(flag), Ok)?)?;
             } else if !(self.take_mode(&word)
                 || self.take_language_flag(&word)
@@ -172,11 +190,16 @@ impl CommandLine {
             _ if path == Path::new("-") => Some(Language::C),
             Some("c" | "h") => Some(Language::C),
             Some("i") => Some(Language::PreprocessedC),
-            Some(other) if other.eq_ignore_ascii_case(vouch_ir::text::EXTENSION) => Some(Language::Ir),
+            Some(other) if other.eq_ignore_ascii_case(vouch_ir::text::EXTENSION) => {
+                Some(Language::Ir)
+            }
             Some("s") => Some(Language::Assembly),
             Some("S" | "sx") => Some(Language::AssemblyWithCpp),
             Some("cc" | "cpp" | "cxx" | "c++" | "C" | "ii" | "m" | "mm") => {
-                return Err(usage(format!("{}: only C and assembly are supported", path.display())));
+                return Err(usage(format!(
+                    "{}: only C and assembly are supported",
+                    path.display()
+                )));
             }
             _ => None,
         };
@@ -204,7 +227,9 @@ impl CommandLine {
             "-MT" => self.dependencies.targets.push(value),
             "-MQ" => self.dependencies.targets.push(super::make::quote(&value)),
             "-L" => self.link.library_dirs.push(value.into()),
-            "-l" => self.inputs.extend([flag.into(), value].map(Input::LinkerFlag)),
+            "-l" => self
+                .inputs
+                .extend([flag.into(), value].map(Input::LinkerFlag)),
             "-z" => self.link.flags.extend([flag.into(), value]),
             "-T" => self.link.scripts.push(value.into()),
             "-Xlinker" => self.inputs.push(Input::LinkerFlag(value)),
@@ -229,18 +254,26 @@ impl CommandLine {
                 self.dependencies.wanted = true;
                 self.dependencies.system_headers = !flag.starts_with("-MM");
                 if !flag.ends_with('D') {
-                    (self.stop, self.dependencies.only) = (Stop::Preprocessed, true);
+                    self.stop = Stop::Preprocessed;
+                    self.dependencies.only = true;
                 }
             }
             "-MP" => self.dependencies.phony_targets = true,
             "-g0" => self.assembly.line_tables = false,
-            "-g" | "-g1" | "-g2" | "-g3" | "-ggdb" | "-ggdb1" | "-ggdb2" | "-ggdb3" => self.assembly.line_tables = true,
+            "-g" | "-g1" | "-g2" | "-g3" | "-ggdb" | "-ggdb1" | "-ggdb2" | "-ggdb3" => {
+                self.assembly.line_tables = true
+            }
             "-gdwarf" | "-gdwarf-2" | "-gdwarf-3" | "-gdwarf-4" | "-gdwarf-5" => {
                 self.assembly.line_tables = true;
-                self.dwarf_version = flag.strip_prefix("-gdwarf-").and_then(|version| version.parse().ok());
+                self.dwarf_version = flag
+                    .strip_prefix("-gdwarf-")
+                    .and_then(|version| version.parse().ok());
             }
             "-gz" | "-gz=zlib" | "-gz=zlib-gnu" | "-gz=none" => {
-                let compress = format!("--compress-debug-sections={}", flag.strip_prefix("-gz=").unwrap_or("zlib"));
+                let compress = format!(
+                    "--compress-debug-sections={}",
+                    flag.strip_prefix("-gz=").unwrap_or("zlib")
+                );
                 self.assembler_flags.push(compress.clone());
                 self.link.flags.push(compress);
             }
@@ -279,7 +312,9 @@ impl CommandLine {
             "-Werror" => front.warnings = Warnings::AsErrors,
             "-Wno-error" => front.warnings = Warnings::On,
             "-pthread" => {
-                front.macros.insert(0, MacroOption::Define("_REENTRANT".into()));
+                front
+                    .macros
+                    .insert(0, MacroOption::Define("_REENTRANT".into()));
                 self.link.pthread = true;
             }
             _ => return false,
@@ -296,22 +331,37 @@ impl CommandLine {
             "-fno-PIC" | "-fno-pic" | "-fno-PIE" | "-fno-pie" => front.position = Position::Fixed,
             "-fplt" | "-mplt" => front.no_plt = false,
             "-fno-plt" | "-mno-plt" => front.no_plt = true,
-            "-fwhole-program" | "-fno-whole-program" => front.whole_program = flag == "-fwhole-program",
-            "-mstrict-align" | "-mno-strict-align" => front.misaligned_access = flag == "-mno-strict-align",
+            "-fwhole-program" | "-fno-whole-program" => {
+                front.whole_program = flag == "-fwhole-program"
+            }
+            "-mstrict-align" | "-mno-strict-align" => {
+                front.misaligned_access = flag == "-mno-strict-align"
+            }
             "-ffunction-sections" | "-fno-function-sections" => {
                 self.assembly.function_sections = !flag.starts_with("-fno-")
             }
-            "-fdata-sections" | "-fno-data-sections" => self.assembly.data_sections = !flag.starts_with("-fno-"),
-            "-funwind-tables" | "-fno-unwind-tables" => self.wants_unwind_tables = !flag.starts_with("-fno-"),
+            "-fdata-sections" | "-fno-data-sections" => {
+                self.assembly.data_sections = !flag.starts_with("-fno-")
+            }
+            "-funwind-tables" | "-fno-unwind-tables" => {
+                self.wants_unwind_tables = !flag.starts_with("-fno-")
+            }
             "-fasynchronous-unwind-tables" => self.assembly.unwind_tables = true,
             "-fno-asynchronous-unwind-tables" => self.assembly.unwind_tables = false,
-            _ if let Some(model) = flag.strip_prefix("-ftls-model=").and_then(vouch_front::tls_model_named) => {
+            _ if let Some(model) = flag
+                .strip_prefix("-ftls-model=")
+                .and_then(vouch_front::tls_model_named) =>
+            {
                 front.tls_model = model
             }
             _ if let Some(Ok(limit)) = flag.strip_prefix("-msmall-data-limit=").map(str::parse) => {
                 self.assembly.small_data_limit = limit
             }
-            _ => return flag.strip_prefix("-f").is_some_and(|name| front.function.set(name)),
+            _ => {
+                return flag
+                    .strip_prefix("-f")
+                    .is_some_and(|name| front.function.set(name));
+            }
         }
         true
     }
@@ -326,7 +376,10 @@ impl CommandLine {
             "-static-libgcc" | "-shared-libgcc" => link.static_libgcc = flag == "-static-libgcc",
             "-nostartfiles" => link.no_start_files = true,
             "-nodefaultlibs" => link.no_default_libs = true,
-            "-nostdlib" => (link.no_start_files, link.no_default_libs) = (true, true),
+            "-nostdlib" => {
+                link.no_start_files = true;
+                link.no_default_libs = true;
+            }
             "-rdynamic" => link.flags.push("--export-dynamic".into()),
             "-s" | "-n" | "-N" => link.flags.push(flag.into()),
             _ => return false,
@@ -342,29 +395,48 @@ impl CommandLine {
             if std::mem::replace(&mut self.is_fast, level == "fast") != self.is_fast {
                 self.settings.front.function.set_fast_math(self.is_fast);
             }
-        } else if let Some(pass) = Pass::switched_off_by(if flag == "-fno-tree-dse" { "-fno-dse" } else { flag }) {
+        } else if let Some(pass) = Pass::switched_off_by(if flag == "-fno-tree-dse" {
+            "-fno-dse"
+        } else {
+            flag
+        }) {
             self.settings.switched_off.push(pass);
         } else if let Some(name) = after("-std=").or(after("--std=")) {
             self.settings.set_standard(name)?;
         } else if let Some(Ok(visibility)) = after("-fvisibility=").map(str::parse) {
             self.settings.front.visibility = Some(visibility);
         } else if let Some(items) = after("-Wl,") {
-            self.inputs.extend(list(items).into_iter().map(Input::LinkerFlag));
+            self.inputs
+                .extend(list(items).into_iter().map(Input::LinkerFlag));
         } else if let Some(items) = after("-Wa,") {
             self.assembler_flags.extend(list(items));
         } else if let Some(items) = after("-Wp,") {
             let mut words = list(items);
             // Given straight to the preprocessor, these two take the file's name.
-            if let Some(index) = words.iter().position(|word| word == "-MD" || word == "-MMD") {
+            if let Some(index) = words
+                .iter()
+                .position(|word| word == "-MD" || word == "-MMD")
+            {
                 words.insert(index + 1, "-MF".into());
             }
             self.take_all(words)?;
         } else if let Some(rule) = after("-W") {
-            self.settings.front.warning_rules.push(WarningRule::of_flag(rule));
-        } else if let Some((kind @ ("-ffile" | "-fmacro" | "-fdebug"), map)) = flag.split_once("-prefix-map=") {
-            let (old, new) = map.rsplit_once('=').ok_or_else(|| usage(format!("'{flag}' needs OLD=NEW")))?;
-            self.settings.front.macro_prefixes.extend((kind != "-fdebug").then(|| (old.into(), new.into())));
-            self.assembler_flags.extend((kind != "-fmacro").then(|| format!("--debug-prefix-map={map}")));
+            self.settings
+                .front
+                .warning_rules
+                .push(WarningRule::of_flag(rule));
+        } else if let Some((kind @ ("-ffile" | "-fmacro" | "-fdebug"), map)) =
+            flag.split_once("-prefix-map=")
+        {
+            let (old, new) = map
+                .rsplit_once('=')
+                .ok_or_else(|| usage(format!("'{flag}' needs OLD=NEW")))?;
+            self.settings
+                .front
+                .macro_prefixes
+                .extend((kind != "-fdebug").then(|| (old.into(), new.into())));
+            self.assembler_flags
+                .extend((kind != "-fmacro").then(|| format!("--debug-prefix-map={map}")));
         } else if let Some(name) = after("-print-file-name=") {
             self.query = Some(Query::FileName(name.into()));
         } else if let Some(name) = after("-print-prog-name=") {
@@ -378,7 +450,9 @@ impl CommandLine {
             self.unheeded.push(flag.into());
         } else if !flags::is_harmless(flag) {
             let only_abi = after("-mabi=").map_or("", |_| ": the only ABI is lp64d");
-            return Err(usage(format!("unsupported command-line option '{flag}'{only_abi}")));
+            return Err(usage(format!(
+                "unsupported command-line option '{flag}'{only_abi}"
+            )));
         }
         Ok(())
     }
@@ -412,7 +486,9 @@ fn expand_response_file(
         return Ok(());
     };
     if depth == MAX_DEPTH {
-        return Err(usage(format!("{path}: response files nest more than {MAX_DEPTH} deep")));
+        return Err(usage(format!(
+            "{path}: response files nest more than {MAX_DEPTH} deep"
+        )));
     }
     let text = std::fs::read_to_string(path).map_err(|source| Error::io(path, source))?;
     files.push(path.into());
@@ -423,7 +499,9 @@ fn expand_response_file(
 
 /// gcc's rules, which are not the shell's: a backslash escapes within either quote, and `#` starts no comment.
 fn split_words(text: &str) -> Vec<String> {
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    let mut words = Vec::new();
+    let mut word = None::<String>;
+    let mut quote = None;
     let mut chars = text.chars();
     while let Some(c) = chars.next() {
         match c {
@@ -451,16 +529,41 @@ mod tests {
 
     #[test]
     fn values_are_joined_or_apart_and_the_linker_sees_its_inputs_in_order() {
-        let line =
-            parse("-S -c -Os -Iinc -I other -DA=1 -U B a.c -lm b.o -Wl,-z,now -x assembler c.txt -oout").unwrap();
-        assert_eq!((line.stop, line.settings.level, line.output), (Stop::Assembly, Level::Size, Some("out".into())));
-        assert_eq!(line.settings.front.include_dirs, ["inc", "other"].map(PathBuf::from));
-        assert_eq!(line.settings.front.macros, [MacroOption::Define("A=1".into()), MacroOption::Undefine("B".into())]);
+        let line = parse(
+            "-S -c -Os -Iinc -I other -DA=1 -U B a.c -lm b.o -Wl,-z,now -x assembler c.txt -oout",
+        )
+        .unwrap();
+        assert_eq!(
+            (line.stop, line.settings.level, line.output),
+            (Stop::Assembly, Level::Size, Some("out".into()))
+        );
+        assert_eq!(
+            line.settings.front.include_dirs,
+            ["inc", "other"].map(PathBuf::from)
+        );
+        assert_eq!(
+            line.settings.front.macros,
+            [
+                MacroOption::Define("A=1".into()),
+                MacroOption::Undefine("B".into())
+            ]
+        );
         let flag = |flag: &str| Input::LinkerFlag(flag.into());
-        let (first, last) =
-            (Input::Source("a.c".into(), Language::C), Input::Source("c.txt".into(), Language::Assembly));
+        let first = Input::Source("a.c".into(), Language::C);
+        let last = Input::Source("c.txt".into(), Language::Assembly);
         let object = Input::LinkerFile("b.o".into());
-        assert_eq!(line.inputs, [first, flag("-l"), flag("m"), object, flag("-z"), flag("now"), last]);
+        assert_eq!(
+            line.inputs,
+            [
+                first,
+                flag("-l"),
+                flag("m"),
+                object,
+                flag("-z"),
+                flag("now"),
+                last
+            ]
+        );
     }
 
     #[test]
@@ -468,7 +571,10 @@ mod tests {
         let flags = "-fshort-enums -fpack-struct -ftrapv -fopenmp -fsanitize=address -fsignaling-nans -mabi=lp64 \
                      -march=rv32gc -march=rv64imac -ftls-model=near -falign-functions=x -fdiagnostics-format=json -std=c++17 -Ox -undef -xc++ -o a.cpp --frobnicate";
         for flag in flags.split_whitespace() {
-            assert!(matches!(parse(flag), Err(Error::Usage(_))), "{flag} was accepted");
+            assert!(
+                matches!(parse(flag), Err(Error::Usage(_))),
+                "{flag} was accepted"
+            );
         }
     }
 
@@ -477,12 +583,18 @@ mod tests {
         let flags = "-pipe -Wall -Wextra -Wno-unused -pedantic -fno-strict-aliasing -ffp-contract=off -march=rv64gc \
                      -march=rv64imafdc_zicsr_zifencei -mabi=lp64d -fno-stack-protector -fno-builtin-abs -Wp,-MD,a.d";
         let line = parse(flags).unwrap();
-        assert_eq!((line.dependencies.file, line.inputs, line.unheeded), (Some("a.d".into()), vec![], vec![]));
+        assert_eq!(
+            (line.dependencies.file, line.inputs, line.unheeded),
+            (Some("a.d".into()), vec![], vec![])
+        );
     }
 
     #[test]
     fn response_files_follow_gccs_quoting() {
-        assert_eq!(split_words("a\\ b 'c \\'d'\r\n\"\" #e"), ["a b", "c 'd", "", "#e"]);
+        assert_eq!(
+            split_words("a\\ b 'c \\'d'\r\n\"\" #e"),
+            ["a b", "c 'd", "", "#e"]
+        );
     }
 
     #[test]

@@ -10,7 +10,9 @@ const DYNAMIC_LOADER: &str = "/lib/ld-linux-riscv64-lp64d.so.1";
 
 pub fn assemble_command(assembly: &Path, object: &Path) -> Result<Command, Error> {
     let mut command = Tool::AS.command()?;
-    command.args(["-fpic", "-march=rv64gc", "-mabi=lp64d", "-o"]).args([object, assembly]);
+    command
+        .args(["-fpic", "-march=rv64gc", "-mabi=lp64d", "-o"])
+        .args([object, assembly]);
     Ok(command)
 }
 
@@ -22,30 +24,62 @@ pub fn link_command(
     output: &Path,
 ) -> Result<Command, Error> {
     let mut command = Tool::LD.command()?;
-    command.args(["-melf64lriscv", "--hash-style=gnu", "--as-needed", "-o"]).arg(output);
-    command.arg(format!("--sysroot={}", sysroot.for_linker().display())).args(&options.flags);
-    for dir in options.library_dirs.iter().map(|dir| sysroot.expand(dir)).chain(sysroot.library_dirs()) {
+    command
+        .args(["-melf64lriscv", "--hash-style=gnu", "--as-needed", "-o"])
+        .arg(output);
+    command
+        .arg(format!("--sysroot={}", sysroot.for_linker().display()))
+        .args(&options.flags);
+    for dir in options
+        .library_dirs
+        .iter()
+        .map(|dir| sysroot.expand(dir))
+        .chain(sysroot.library_dirs())
+    {
         command.arg("-L").arg(dir);
     }
-    let scripts = options.scripts.iter().flat_map(|script| [Path::new("-T"), script]);
+    let scripts = options
+        .scripts
+        .iter()
+        .flat_map(|script| [Path::new("-T"), script]);
     if options.relocatable {
         command.arg("-r").args(inputs).args(scripts);
         return Ok(command);
     }
     let (kind, first, last): (&[&str], &[&str], _) = match options {
         LinkOptions { shared: true, .. } => (&["-shared"], &["crti.o", "crtbeginS.o"], "crtendS.o"),
-        LinkOptions { is_static: true, .. } => (&[], &["crt1.o", "crti.o", "crtbeginT.o"], "crtend.o"),
-        LinkOptions { no_pie: true, .. } => {
-            (&["-dynamic-linker", DYNAMIC_LOADER], &["crt1.o", "crti.o", "crtbegin.o"], "crtend.o")
-        }
-        _ => (&["-pie", "-dynamic-linker", DYNAMIC_LOADER], &["Scrt1.o", "crti.o", "crtbeginS.o"], "crtendS.o"),
+        LinkOptions {
+            is_static: true, ..
+        } => (&[], &["crt1.o", "crti.o", "crtbeginT.o"], "crtend.o"),
+        LinkOptions { no_pie: true, .. } => (
+            &["-dynamic-linker", DYNAMIC_LOADER],
+            &["crt1.o", "crti.o", "crtbegin.o"],
+            "crtend.o",
+        ),
+        _ => (
+            &["-pie", "-dynamic-linker", DYNAMIC_LOADER],
+            &["Scrt1.o", "crti.o", "crtbeginS.o"],
+            "crtendS.o",
+        ),
     };
     let start_files = |names: &[&str]| {
         let wanted = names.iter().filter(|_| !options.no_start_files);
-        wanted.map(|name| sysroot.find_library_file(name)).collect::<Result<Vec<_>, _>>()
+        wanted
+            .map(|name| sysroot.find_library_file(name))
+            .collect::<Result<Vec<_>, _>>()
     };
-    command.args(kind).args(["--build-id", if options.is_static { "-static" } else { "--eh-frame-hdr" }]);
-    command.args(start_files(first)?).args(inputs).args(default_libraries(options, sysroot));
+    command.args(kind).args([
+        "--build-id",
+        if options.is_static {
+            "-static"
+        } else {
+            "--eh-frame-hdr"
+        },
+    ]);
+    command
+        .args(start_files(first)?)
+        .args(inputs)
+        .args(default_libraries(options, sysroot));
     command.args(start_files(&[last, "crtn.o"])?).args(scripts);
     Ok(command)
 }
@@ -55,11 +89,26 @@ fn default_libraries(options: &LinkOptions, sysroot: &Sysroot) -> Vec<&'static s
         return Vec::new();
     }
     // A sysroot that holds only a C library, as musl installs one, has no shared libgcc.
-    let is_static = options.is_static || options.static_libgcc || sysroot.find_library_file("libgcc_s.so.1").is_err();
+    let is_static = options.is_static
+        || options.static_libgcc
+        || sysroot.find_library_file("libgcc_s.so.1").is_err();
     let unwinder = if is_static { "-lgcc_eh" } else { "-lgcc_s" };
-    let mut libraries = vec!["--start-group", "-lgcc", "--push-state", "--as-needed", unwinder, "--pop-state"];
+    let mut libraries = vec![
+        "--start-group",
+        "-lgcc",
+        "--push-state",
+        "--as-needed",
+        unwinder,
+        "--pop-state",
+    ];
     if options.pthread {
-        libraries.extend(["-lpthread", "--push-state", "--as-needed", "-latomic", "--pop-state"]);
+        libraries.extend([
+            "-lpthread",
+            "--push-state",
+            "--as-needed",
+            "-latomic",
+            "--pop-state",
+        ]);
     }
     libraries.extend(["-lc", "--end-group"]);
     libraries

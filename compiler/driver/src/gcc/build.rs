@@ -2,8 +2,8 @@
 
 use super::{CommandLine, Input, Language, Stop, assemble_command, isa, link_command, make};
 use crate::{
-    Error, Level, Plan, STANDARD_STREAM, Settings, Source, Tool, Translated, Work, assembly, print_diagnostics,
-    print_message, timed,
+    Error, Level, Plan, STANDARD_STREAM, Settings, Source, Tool, Translated, Work, assembly,
+    print_diagnostics, print_message, timed,
 };
 use crate::{Outputs, Scratch, TrackedChild};
 use std::ffi::OsString;
@@ -48,7 +48,8 @@ pub(super) fn build<E: From<Error>>(line: &CommandLine, lower: &mut Lower<E>) ->
 
 /// All the files that the command line names to be read.
 fn input_files(line: &CommandLine) -> Result<Vec<PathBuf>, Error> {
-    let (mut files, mut sources) = (Vec::new(), 0);
+    let mut files = Vec::new();
+    let mut sources = 0;
     for input in &line.inputs {
         match input {
             Input::Source(path, _) => {
@@ -59,7 +60,10 @@ fn input_files(line: &CommandLine) -> Result<Vec<PathBuf>, Error> {
                 path.metadata().map_err(|cause| Error::io(path, cause))?;
                 files.push(path.clone());
                 if line.stop != Stop::Linked {
-                    print_message(format_args!("{}: warning: unused, because nothing is linked", path.display()));
+                    print_message(format_args!(
+                        "{}: warning: unused, because nothing is linked",
+                        path.display()
+                    ));
                 }
             }
             Input::LinkerFlag(_) => {}
@@ -69,9 +73,16 @@ fn input_files(line: &CommandLine) -> Result<Vec<PathBuf>, Error> {
         return Err(Error::Usage("no input files".into()));
     }
     if sources > 1 && line.output.is_some() && !matches!(line.stop, Stop::Linked | Stop::Checked) {
-        return Err(Error::Usage("cannot specify '-o' with '-c', '-S' or '-E' with multiple files".into()));
+        return Err(Error::Usage(
+            "cannot specify '-o' with '-c', '-S' or '-E' with multiple files".into(),
+        ));
     }
-    files.extend(line.response_files.iter().chain(&line.link.scripts).cloned());
+    files.extend(
+        line.response_files
+            .iter()
+            .chain(&line.link.scripts)
+            .cloned(),
+    );
     files.extend(named_archives(line));
     Ok(files)
 }
@@ -79,12 +90,20 @@ fn input_files(line: &CommandLine) -> Result<Vec<PathBuf>, Error> {
 /// The files that `-l` may find through `-L`. A shared library is left out, since one may be linked from its archive.
 fn named_archives(line: &CommandLine) -> Vec<PathBuf> {
     let names = line.inputs.windows(2).filter_map(|pair| match pair {
-        [Input::LinkerFlag(flag), Input::LinkerFlag(name)] if flag == "-l" => {
-            Some(name.strip_prefix(':').map_or_else(|| format!("lib{name}.a"), String::from))
-        }
+        [Input::LinkerFlag(flag), Input::LinkerFlag(name)] if flag == "-l" => Some(
+            name.strip_prefix(':')
+                .map_or_else(|| format!("lib{name}.a"), String::from),
+        ),
         _ => None,
     });
-    names.flat_map(|name| line.link.library_dirs.iter().map(move |dir| dir.join(&name))).collect()
+    names
+        .flat_map(|name| {
+            line.link
+                .library_dirs
+                .iter()
+                .map(move |dir| dir.join(&name))
+        })
+        .collect()
 }
 
 struct Build<'a> {
@@ -112,7 +131,10 @@ impl Build<'_> {
         lower: &mut Lower<E>,
     ) -> Result<Option<PathBuf>, E> {
         let line = self.line;
-        let source = Source { is_ir: language == Language::Ir, ..Source::read(path)? };
+        let source = Source {
+            is_ir: language == Language::Ir,
+            ..Source::read(path)?
+        };
         let settings = settings_for(language, &line.settings);
         let text = match (language, line.stop) {
             (Language::Assembly | Language::Ir, Stop::Preprocessed) => return Ok(None),
@@ -133,7 +155,10 @@ impl Build<'_> {
                 }
                 lower(&mut module, &settings.plan(), &source.name())?;
                 let diagnostics = forbidden_calls(&module, &settings.front);
-                if diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+                if diagnostics
+                    .iter()
+                    .any(|diagnostic| diagnostic.severity == Severity::Error)
+                {
                     self.errors.extend(diagnostics);
                     return Ok(None);
                 }
@@ -147,7 +172,9 @@ impl Build<'_> {
         };
         match line.stop {
             Stop::Preprocessed => self.listing.extend(text),
-            Stop::Assembly if language != Language::Assembly => self.outputs.add(self.output_for(path, "s"), text),
+            Stop::Assembly if language != Language::Assembly => {
+                self.outputs.add(self.output_for(path, "s"), text)
+            }
             Stop::Checked | Stop::Assembly => {}
             Stop::Object => {
                 let object = self.assemble(index, path, language, &text)?;
@@ -163,38 +190,64 @@ impl Build<'_> {
         print_diagnostics(&translated.warnings);
         let options = &self.line.dependencies;
         if options.wanted {
-            let target =
-                if self.line.stop == Stop::Preprocessed { local_name(path, "o") } else { self.output_for(path, "o") };
+            let target = if self.line.stop == Stop::Preprocessed {
+                local_name(path, "o")
+            } else {
+                self.output_for(path, "o")
+            };
             let rule = make::rule(options, &target, path, &translated.headers);
             if options.only || options.file.is_some() {
                 self.rules += &rule;
             } else {
-                self.outputs.add(self.output_for(path, "d").with_extension("d"), rule.into_bytes());
+                self.outputs.add(
+                    self.output_for(path, "d").with_extension("d"),
+                    rule.into_bytes(),
+                );
             }
         }
-        self.inputs.extend(translated.headers.into_iter().map(|header| header.path));
+        self.inputs
+            .extend(translated.headers.into_iter().map(|header| header.path));
         translated.result
     }
 
     fn output_for(&self, source: &Path, extension: &str) -> PathBuf {
-        self.line.output.clone().unwrap_or_else(|| local_name(source, extension))
+        self.line
+            .output
+            .clone()
+            .unwrap_or_else(|| local_name(source, extension))
     }
 
-    fn assemble(&mut self, index: usize, source: &Path, language: Language, text: &[u8]) -> Result<PathBuf, Error> {
+    fn assemble(
+        &mut self,
+        index: usize,
+        source: &Path,
+        language: Language,
+        text: &[u8],
+    ) -> Result<PathBuf, Error> {
         let scratch = self.scratch.take().map_or_else(Scratch::new, Ok)?;
         let scratch = self.scratch.insert(scratch).path();
         // The tools' messages name these files, so they are named after the source.
-        let in_scratch = |extension| scratch.join(format!("{index}-{}", local_name(source, extension).display()));
-        let (mut assembly, object) = (in_scratch("s"), in_scratch("o"));
+        let in_scratch = |extension| {
+            scratch.join(format!(
+                "{index}-{}",
+                local_name(source, extension).display()
+            ))
+        };
+        let mut assembly = in_scratch("s");
+        let object = in_scratch("o");
         if language == Language::Assembly && source.is_file() {
             assembly = source.into();
         } else {
             fs::write(&assembly, text).map_err(|cause| Error::io(&assembly, cause))?;
         }
         let mut command = assemble_command(&assembly, &object)?;
-        command.args(self.line.isa.iter().map(|name| format!("-march={name}"))).args(&self.line.assembler_flags);
+        command
+            .args(self.line.isa.iter().map(|name| format!("-march={name}")))
+            .args(&self.line.assembler_flags);
         for dir in &self.line.settings.front.include_dirs {
-            command.arg("-I").arg(self.line.settings.sysroot.expand(dir));
+            command
+                .arg("-I")
+                .arg(self.line.settings.sysroot.expand(dir));
         }
         let is_assembly = matches!(language, Language::Assembly | Language::AssemblyWithCpp);
         if self.line.assembly.line_tables {
@@ -212,28 +265,48 @@ impl Build<'_> {
             self.outputs.add(output_or(STANDARD_STREAM), self.listing);
         }
         if !self.rules.is_empty() {
-            let file = line.dependencies.file.clone().unwrap_or_else(|| output_or(STANDARD_STREAM));
+            let file = line
+                .dependencies
+                .file
+                .clone()
+                .unwrap_or_else(|| output_or(STANDARD_STREAM));
             self.outputs.add(file, self.rules.into_bytes());
         }
         let inputs: Vec<&Path> = self.inputs.iter().map(PathBuf::as_path).collect();
         if line.stop != Stop::Linked {
             return self.outputs.publish(&inputs);
         }
-        self.outputs.publish_with(&inputs, &output_or("a.out"), |output| {
-            run(line, Tool::LD, link_command(&line.link, &line.settings.sysroot, linker_inputs, output)?)
-        })
+        self.outputs
+            .publish_with(&inputs, &output_or("a.out"), |output| {
+                run(
+                    line,
+                    Tool::LD,
+                    link_command(&line.link, &line.settings.sysroot, linker_inputs, output)?,
+                )
+            })
     }
 }
 
 fn run(line: &CommandLine, tool: Tool, mut command: Command) -> Result<(), Error> {
     if line.verbose {
-        let words: Vec<_> = command.get_args().map(|arg| arg.to_string_lossy()).collect();
-        print_message(format_args!(" {} {}", command.get_program().display(), words.join(" ")));
+        let words: Vec<_> = command
+            .get_args()
+            .map(|arg| arg.to_string_lossy())
+            .collect();
+        print_message(format_args!(
+            " {} {}",
+            command.get_program().display(),
+            words.join(" ")
+        ));
     }
     let name = tool.program.rsplit('-').next().unwrap_or(tool.program);
-    let status = timed(name, Work::Waiting, || TrackedChild::spawn(&mut command)?.wait());
+    let status = timed(name, Work::Waiting, || {
+        TrackedChild::spawn(&mut command)?.wait()
+    });
     let status = status.map_err(|cause| Error::io(tool.program, cause))?;
-    status.success().then_some(()).ok_or(Error::ToolFailed { program: tool.program })
+    status.success().then_some(()).ok_or(Error::ToolFailed {
+        program: tool.program,
+    })
 }
 
 fn settings_for(language: Language, settings: &Settings) -> Settings {

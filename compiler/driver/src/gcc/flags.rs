@@ -35,7 +35,11 @@ const HARMLESS_EITHER_WAY: &[&str] = &[
 const UNHEEDED: &[&str] = &["-fstack-protector*", "-fstack-clash-protection"];
 
 fn is_listed(list: &[&str], flag: &str) -> bool {
-    list.iter().any(|&entry| entry.strip_suffix('*').map_or(entry == flag, |prefix| flag.starts_with(prefix)))
+    list.iter().any(|&entry| {
+        entry
+            .strip_suffix('*')
+            .map_or(entry == flag, |prefix| flag.starts_with(prefix))
+    })
 }
 
 pub fn is_harmless(flag: &str) -> bool {

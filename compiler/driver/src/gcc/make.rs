@@ -5,14 +5,28 @@ use std::path::Path;
 use vouch_front::Dependency;
 
 pub fn quote(name: &str) -> String {
-    name.replace('$', "$$").replace(' ', "\\ ").replace('\t', "\\\t").replace('#', "\\#")
+    name.replace('$', "$$")
+        .replace(' ', "\\ ")
+        .replace('\t', "\\\t")
+        .replace('#', "\\#")
 }
 
-pub fn rule(options: &DependencyOptions, object: &Path, source: &Path, headers: &[Dependency]) -> String {
+pub fn rule(
+    options: &DependencyOptions,
+    object: &Path,
+    source: &Path,
+    headers: &[Dependency],
+) -> String {
     let quoted = |path: &Path| quote(&path.to_string_lossy());
-    let listed = headers.iter().filter(|header| options.system_headers || !header.system);
+    let listed = headers
+        .iter()
+        .filter(|header| options.system_headers || !header.system);
     let headers: Vec<String> = listed.map(|header| quoted(&header.path)).collect();
-    let mut text = if options.targets.is_empty() { quoted(object) } else { options.targets.join(" ") } + ":";
+    let mut text = if options.targets.is_empty() {
+        quoted(object)
+    } else {
+        options.targets.join(" ")
+    } + ":";
     if source != Path::new("-") {
         text += &format!(" {}", quoted(source));
     }

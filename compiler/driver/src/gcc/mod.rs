@@ -11,7 +11,9 @@ pub use args::*;
 pub use binutils::*;
 pub use build::*;
 
-use crate::{Error, Outputs, STANDARD_STREAM, Settings, TARGET, print_message, start_timing, time_report};
+use crate::{
+    Error, Outputs, STANDARD_STREAM, Settings, TARGET, print_message, start_timing, time_report,
+};
 use anstream::ColorChoice;
 use std::path::PathBuf;
 
@@ -38,16 +40,28 @@ Compiles C for RV64GC Linux, with gcc's flags.
 Inputs are C (.c, .i), IR text (.vir), assembly (.s, .S), objects and libraries.";
 
 /// Does what the command line says. `lower` takes each module through the passes.
-pub fn run<E: From<Error>>(program: &str, line: &CommandLine, lower: &mut Lower<E>) -> Result<(), E> {
+pub fn run<E: From<Error>>(
+    program: &str,
+    line: &CommandLine,
+    lower: &mut Lower<E>,
+) -> Result<(), E> {
     if let Some(colour) = line.colour {
-        (if colour { ColorChoice::Always } else { ColorChoice::Never }).write_global();
+        (if colour {
+            ColorChoice::Always
+        } else {
+            ColorChoice::Never
+        })
+        .write_global();
     }
     if line.verbose && matches!(line.query, None | Some(Query::Version)) {
         print_message(identity(program));
     }
     if let Some(query) = &line.query {
         let mut outputs = Outputs::default();
-        outputs.add(STANDARD_STREAM.into(), (answer(program, query, line) + "\n").into_bytes());
+        outputs.add(
+            STANDARD_STREAM.into(),
+            (answer(program, query, line) + "\n").into_bytes(),
+        );
         return Ok(outputs.publish(&[])?);
     }
     if line.verbose {
@@ -57,7 +71,9 @@ pub fn run<E: From<Error>>(program: &str, line: &CommandLine, lower: &mut Lower<
         print_message(format_args!("{}", search_list(&line.settings)));
     }
     if line.settings.front.warnings != vouch_front::Warnings::Off {
-        line.unheeded.iter().for_each(|flag| print_message(format_args!("{program}: warning: '{flag}' has no effect")));
+        line.unheeded.iter().for_each(|flag| {
+            print_message(format_args!("{program}: warning: '{flag}' has no effect"))
+        });
     }
     if line.settings.reports_time {
         start_timing();
@@ -78,10 +94,14 @@ fn identity(program: &str) -> String {
 /// The folders of headers, in the form that CMake and editors read from `gcc -v`.
 fn search_list(settings: &Settings) -> String {
     let front = settings.front_options();
-    let list =
-        |dirs: &[&[PathBuf]]| -> String { dirs.concat().iter().map(|dir| format!(" {}\n", dir.display())).collect() };
-    let (quoted, angled) =
-        (list(&[&front.quote_dirs]), list(&[&front.include_dirs, &front.system_dirs, &front.libc_dirs]));
+    let list = |dirs: &[&[PathBuf]]| -> String {
+        dirs.concat()
+            .iter()
+            .map(|dir| format!(" {}\n", dir.display()))
+            .collect()
+    };
+    let quoted = list(&[&front.quote_dirs]);
+    let angled = list(&[&front.include_dirs, &front.system_dirs, &front.libc_dirs]);
     format!(
         "#include \"...\" search starts here:\n{quoted}#include <...> search starts here:\n{angled}End of search list."
     )
@@ -96,14 +116,17 @@ fn answer(program: &str, query: &Query, line: &CommandLine) -> String {
         Query::Machine => TARGET.into(),
         Query::Sysroot => sysroot.root().display().to_string(),
         Query::SearchDirs => {
-            let dirs: Vec<String> = sysroot.library_dirs().iter().map(|dir| dir.display().to_string()).collect();
+            let dirs: Vec<String> = sysroot
+                .library_dirs()
+                .iter()
+                .map(|dir| dir.display().to_string())
+                .collect();
             format!("libraries: ={}", dirs.join(":"))
         }
-        Query::FileName(name) => {
-            sysroot.find_library_file(name).map_or(name.clone(), |path| path.display().to_string())
-        }
-        Query::ProgramName(name) => {
-            which::which(format!("{TARGET}-{name}")).map_or(name.clone(), |path| path.display().to_string())
-        }
+        Query::FileName(name) => sysroot
+            .find_library_file(name)
+            .map_or(name.clone(), |path| path.display().to_string()),
+        Query::ProgramName(name) => which::which(format!("{TARGET}-{name}"))
+            .map_or(name.clone(), |path| path.display().to_string()),
     }
 }

@@ -33,14 +33,21 @@ impl Destination {
         let mut path = path.to_path_buf();
         for _ in 0..MOST_LINKS {
             let kind = match path.symlink_metadata() {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Destination::File(path)),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                    return Ok(Destination::File(path));
+                }
                 metadata => metadata?.file_type(),
             };
             if !kind.is_symlink() {
-                return Ok(if kind.is_file() { Destination::File(path) } else { Destination::InPlace });
+                return Ok(if kind.is_file() {
+                    Destination::File(path)
+                } else {
+                    Destination::InPlace
+                });
             }
             let folder = path.parent().unwrap_or(&path);
-            if FileId::of(folder).is_some_and(|id| FileId::of("/proc/self/fd".as_ref()) == Some(id)) {
+            if FileId::of(folder).is_some_and(|id| FileId::of("/proc/self/fd".as_ref()) == Some(id))
+            {
                 return Ok(match path.file_name().unwrap_or_default().as_bytes() {
                     b"1" => Destination::StandardOutput,
                     b"2" => Destination::StandardError,

@@ -22,7 +22,14 @@ impl Draft {
     /// An executable gets the permissions that a linker gives. Any other file stays as private or as shared as it was.
     pub fn write(path: &Path, bytes: &[u8], mode: Mode) -> io::Result<Draft> {
         let create = || {
-            let (file, from) = create_beside(path, if mode == Mode::Executable { 0o777 } else { 0o666 })?;
+            let (file, from) = create_beside(
+                path,
+                if mode == Mode::Executable {
+                    0o777
+                } else {
+                    0o666
+                },
+            )?;
             Ok((Leftover::File(from.clone()), (file, from)))
         };
         let (tracked, (mut file, from)) = Tracked::new(create)?;
@@ -30,10 +37,17 @@ impl Draft {
             && let Ok(earlier) = path.metadata()
         {
             // Some file systems have no permissions to set.
-            let _ = file.set_permissions(Permissions::from_mode(earlier.permissions().mode() & 0o666));
+            let _ =
+                file.set_permissions(Permissions::from_mode(earlier.permissions().mode() & 0o666));
         }
         file.write_all(bytes)?;
-        Ok(Draft { tracked, rename: Rename { from, to: path.into() } })
+        Ok(Draft {
+            tracked,
+            rename: Rename {
+                from,
+                to: path.into(),
+            },
+        })
     }
 
     pub fn into_parts(self) -> (Tracked, Rename) {
@@ -70,7 +84,13 @@ impl Vacancy {
             }
             let (_, kept_at) = create_beside(path, 0o600)?;
             fs::rename(path, &kept_at).inspect_err(|_| _ = fs::remove_file(&kept_at))?;
-            Ok((Leftover::SetAside { path: path.into(), kept_at: kept_at.clone() }, Some(kept_at)))
+            Ok((
+                Leftover::SetAside {
+                    path: path.into(),
+                    kept_at: kept_at.clone(),
+                },
+                Some(kept_at),
+            ))
         };
         let (tracked, kept_at) = Tracked::new(clear)?;
         Ok(Vacancy { tracked, kept_at })
@@ -86,11 +106,22 @@ impl Vacancy {
 /// Whether the error says that a file which can be written cannot be replaced: its folder is not ours to change, or it
 /// is a mount point.
 pub fn is_irreplaceable(error: &io::Error, path: &Path) -> bool {
-    matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ResourceBusy | ErrorKind::ReadOnlyFilesystem)
-        && File::options().write(true).open(path).is_ok()
+    matches!(
+        error.kind(),
+        ErrorKind::PermissionDenied | ErrorKind::ResourceBusy | ErrorKind::ReadOnlyFilesystem
+    ) && File::options().write(true).open(path).is_ok()
 }
 
 fn create_beside(path: &Path, mode: u32) -> io::Result<(File, PathBuf)> {
-    let create = |temporary: &Path| File::options().write(true).create_new(true).mode(mode).open(temporary);
-    Ok(tempfile::Builder::new().prefix(".vouch-").make_in(path.parent().unwrap_or(path), create)?.keep()?)
+    let create = |temporary: &Path| {
+        File::options()
+            .write(true)
+            .create_new(true)
+            .mode(mode)
+            .open(temporary)
+    };
+    Ok(tempfile::Builder::new()
+        .prefix(".vouch-")
+        .make_in(path.parent().unwrap_or(path), create)?
+        .keep()?)
 }

@@ -22,7 +22,10 @@ pub struct FileId {
 
 impl FileId {
     pub fn of(path: &Path) -> Option<FileId> {
-        path.metadata().ok().map(|metadata| FileId { device: metadata.dev(), inode: metadata.ino() })
+        path.metadata().ok().map(|metadata| FileId {
+            device: metadata.dev(),
+            inode: metadata.ino(),
+        })
     }
 }
 
@@ -44,7 +47,11 @@ pub struct Outputs(Vec<Output>);
 
 impl Outputs {
     pub fn add(&mut self, path: PathBuf, bytes: Vec<u8>) {
-        self.0.push(Output { path, bytes, mode: Mode::Data });
+        self.0.push(Output {
+            path,
+            bytes,
+            mode: Mode::Data,
+        });
     }
 
     /// Writes everything, unless that would overwrite one of the inputs.
@@ -64,7 +71,9 @@ impl Outputs {
         let mut staged = self.stage(inputs)?;
         let failed = |cause| Error::io(path, cause);
         let destination = Destination::of(path).map_err(failed)?;
-        let Destination::File(file) = &destination else { return staged.commit_with_copy(path, destination, tool) };
+        let Destination::File(file) = &destination else {
+            return staged.commit_with_copy(path, destination, tool);
+        };
         let vacancy = match draft::Vacancy::at(path) {
             Err(error) if draft::is_irreplaceable(&error, file) => {
                 return staged.commit_with_copy(path, Destination::InPlace, tool);
@@ -90,7 +99,8 @@ impl Outputs {
         let mut staged = Staged::default();
         for output in self.0 {
             check_is_no_input(&output.path, inputs)?;
-            let destination = Destination::of(&output.path).map_err(|cause| Error::io(&output.path, cause))?;
+            let destination =
+                Destination::of(&output.path).map_err(|cause| Error::io(&output.path, cause))?;
             staged.add(output, destination)?;
         }
         Ok(staged)
@@ -102,8 +112,16 @@ impl Output {
     fn read(path: &Path, made: &Path) -> Result<Output, Error> {
         let failed = |cause| Error::io(made, cause);
         let is_executable = made.metadata().map_err(failed)?.mode() & 0o111 != 0;
-        let mode = if is_executable { Mode::Executable } else { Mode::Data };
-        Ok(Output { path: path.into(), bytes: fs::read(made).map_err(failed)?, mode })
+        let mode = if is_executable {
+            Mode::Executable
+        } else {
+            Mode::Data
+        };
+        Ok(Output {
+            path: path.into(),
+            bytes: fs::read(made).map_err(failed)?,
+            mode,
+        })
     }
 }
 
@@ -125,7 +143,9 @@ impl Staged {
         };
         match Draft::write(file, &output.bytes, output.mode) {
             Ok(draft) => self.drafts.push(draft),
-            Err(error) if draft::is_irreplaceable(&error, file) => self.direct.push((output, Destination::InPlace)),
+            Err(error) if draft::is_irreplaceable(&error, file) => {
+                self.direct.push((output, Destination::InPlace))
+            }
             Err(error) => return Err(Error::io(&output.path, error)),
         }
         Ok(())
@@ -149,10 +169,15 @@ impl Staged {
 
     fn commit(self) -> Result<(), Error> {
         for (Output { path, bytes, mode }, destination) in &self.direct {
-            destination.write_directly(path, bytes, *mode).map_err(|cause| Error::io(path, cause))?;
+            destination
+                .write_directly(path, bytes, *mode)
+                .map_err(|cause| Error::io(path, cause))?;
         }
-        let (mut tracked, renames): (Vec<_>, Vec<_>) = self.drafts.into_iter().map(Draft::into_parts).unzip();
-        let earlier = self.filled.and_then(|vacancy| vacancy.keep_filled(&mut tracked));
+        let (mut tracked, renames): (Vec<_>, Vec<_>) =
+            self.drafts.into_iter().map(Draft::into_parts).unzip();
+        let earlier = self
+            .filled
+            .and_then(|vacancy| vacancy.keep_filled(&mut tracked));
         Tracked::release(tracked, || {
             renames.iter().try_for_each(draft::Rename::apply)?;
             earlier.iter().for_each(|path| _ = fs::remove_file(path));
@@ -167,8 +192,13 @@ pub fn check_is_no_input(output: &Path, inputs: &[&Path]) -> Result<(), Error> {
         return Ok(());
     }
     let id = FileId::of(output);
-    let id_of =
-        |input: &Path| FileId::of(if input == Path::new(STANDARD_STREAM) { "/dev/stdin".as_ref() } else { input });
+    let id_of = |input: &Path| {
+        FileId::of(if input == Path::new(STANDARD_STREAM) {
+            "/dev/stdin".as_ref()
+        } else {
+            input
+        })
+    };
     match inputs.iter().find(|input| id_of(input) == id) {
         Some(input) => Err(Error::Usage(format!(
             "input file '{}' is the same as output file '{}', and an input is never overwritten",
@@ -183,7 +213,10 @@ pub fn check_is_no_input(output: &Path, inputs: &[&Path]) -> Result<(), Error> {
 pub fn ordinary_file(path: &Path) -> Result<PathBuf, Error> {
     match Destination::of(path).map_err(|cause| Error::io(path, cause))? {
         Destination::File(file) => Ok(file),
-        _ => Err(Error::Usage(format!("{} is not an ordinary file", path.display()))),
+        _ => Err(Error::Usage(format!(
+            "{} is not an ordinary file",
+            path.display()
+        ))),
     }
 }
 
@@ -191,5 +224,9 @@ pub fn ordinary_file(path: &Path) -> Result<PathBuf, Error> {
 /// replaced, not followed.
 pub fn write_atomically(path: &Path, bytes: &[u8], mode: Mode) -> Result<(), Error> {
     let draft = Draft::write(path, bytes, mode).map_err(|cause| Error::io(path, cause))?;
-    Staged { drafts: vec![draft], ..Staged::default() }.commit()
+    Staged {
+        drafts: vec![draft],
+        ..Staged::default()
+    }
+    .commit()
 }

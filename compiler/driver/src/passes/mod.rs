@@ -38,7 +38,9 @@ impl FromStr for Level {
             ("" | "g", _) | (_, Ok(1)) => Ok(Level::O1),
             ("s" | "z", _) => Ok(Level::Size),
             ("fast", _) | (_, Ok(_)) => Ok(Level::O2),
-            _ => Err(Error::Usage(format!("there is no level '-O{text}'; the levels are -O0 to -O3 and -Os"))),
+            _ => Err(Error::Usage(format!(
+                "there is no level '-O{text}'; the levels are -O0 to -O3 and -Os"
+            ))),
         }
     }
 }
@@ -74,25 +76,43 @@ pub type Prepared<'a> = Box<dyn Fn(&mut Function) -> Witness + Sync + 'a>;
 /// Each pass once, in the order of their first runs.
 pub static PASSES: LazyLock<Vec<&Pass>> = LazyLock::new(|| {
     let runs = || PIPELINE.iter().map(|run| run.0).enumerate();
-    runs().filter(|&(index, pass)| runs().take(index).all(|earlier| earlier.1 != pass)).map(|run| run.1).collect()
+    runs()
+        .filter(|&(index, pass)| runs().take(index).all(|earlier| earlier.1 != pass))
+        .map(|run| run.1)
+        .collect()
 });
 
 impl Pass {
     pub fn named(name: &str) -> Result<&'static Pass, Error> {
-        PASSES.iter().copied().find(|pass| pass.name == name).ok_or_else(|| {
-            let names: Vec<&str> = PASSES.iter().map(|pass| pass.name).collect();
-            Error::Usage(format!("there is no pass '{name}'; the passes are {}", names.join(", ")))
-        })
+        PASSES
+            .iter()
+            .copied()
+            .find(|pass| pass.name == name)
+            .ok_or_else(|| {
+                let names: Vec<&str> = PASSES.iter().map(|pass| pass.name).collect();
+                Error::Usage(format!(
+                    "there is no pass '{name}'; the passes are {}",
+                    names.join(", ")
+                ))
+            })
     }
 
     /// The optional pass that `-fno-NAME` names.
     pub fn switched_off_by(flag: &str) -> Option<&'static Pass> {
-        Pass::named(flag.strip_prefix("-fno-")?).ok().filter(|pass| pass.optional)
+        Pass::named(flag.strip_prefix("-fno-")?)
+            .ok()
+            .filter(|pass| pass.optional)
     }
 
     /// The lowest level at which it runs.
     pub fn level(&self) -> Level {
-        PIPELINE.iter().filter(|&&(pass, _)| pass == self).flat_map(|run| run.1).copied().min().unwrap_or_default()
+        PIPELINE
+            .iter()
+            .filter(|&&(pass, _)| pass == self)
+            .flat_map(|run| run.1)
+            .copied()
+            .min()
+            .unwrap_or_default()
     }
 }
 

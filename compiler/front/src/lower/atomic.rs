@@ -12,7 +12,11 @@ const SEQUENTIALLY_CONSISTENT: (Value, Ty) = (Value::Scalar(Operand::int(Type::I
 impl Lowerer<'_> {
     /// The type in which the machine moves such an object at once.
     fn carrier(&self, ty: Ty) -> Option<Type> {
-        if self.types.is_pointer(ty) { Some(Type::Ptr) } else { Type::int_of_bytes(self.types.size(ty)) }
+        if self.types.is_pointer(ty) {
+            Some(Type::Ptr)
+        } else {
+            Type::int_of_bytes(self.types.size(ty))
+        }
     }
 
     fn pack(&mut self, value: Value, ty: Ty, carrier: Type) -> Operand {
@@ -38,10 +42,23 @@ impl Lowerer<'_> {
     }
 
     /// Calls a routine that takes a size, the addresses, and memory orders.
-    fn call_libatomic(&mut self, name: &'static str, ty: Ty, addresses: &[Address], compares: bool) -> Value {
+    fn call_libatomic(
+        &mut self,
+        name: &'static str,
+        ty: Ty,
+        addresses: &[Address],
+        compares: bool,
+    ) -> Value {
         let mut args = vec![(Value::Scalar(word(self.types.size(ty) as i64)), Ty::ULONG)];
-        args.extend(addresses.iter().map(|&address| (Value::Scalar(self.pointer(address)), Ty::VOID_POINTER)));
-        args.extend(std::iter::repeat_n(SEQUENTIALLY_CONSISTENT, 1 + usize::from(compares)));
+        args.extend(
+            addresses
+                .iter()
+                .map(|&address| (Value::Scalar(self.pointer(address)), Ty::VOID_POINTER)),
+        );
+        args.extend(std::iter::repeat_n(
+            SEQUENTIALLY_CONSISTENT,
+            1 + usize::from(compares),
+        ));
         self.call_routine(name, if compares { Ty::BOOL } else { Ty::VOID }, &args)
     }
 
@@ -52,14 +69,28 @@ impl Lowerer<'_> {
             return self.load(result, ty);
         };
         let pointer = self.pointer(address);
-        let bits = self.compute(Op::Atomic { op: AtomicOp::Load, ty: carrier }, carrier, &[pointer]);
+        let bits = self.compute(
+            Op::Atomic {
+                op: AtomicOp::Load,
+                ty: carrier,
+            },
+            carrier,
+            &[pointer],
+        );
         self.unpack(bits, ty)
     }
 
     pub fn atomic_store(&mut self, Place { address, ty, .. }: Place, value: Value) {
         if let Some(carrier) = self.carrier(ty) {
             let args = [self.pointer(address), self.pack(value, ty, carrier)];
-            self.emit(Op::Atomic { op: AtomicOp::Store, ty: carrier }, &[], &args);
+            self.emit(
+                Op::Atomic {
+                    op: AtomicOp::Store,
+                    ty: carrier,
+                },
+                &[],
+                &args,
+            );
         } else {
             let value = self.in_memory(value, ty);
             self.call_libatomic("__atomic_store", ty, &[address, value], false);
@@ -69,7 +100,8 @@ impl Lowerer<'_> {
     /// Only `Swap` comes here with an object that the machine cannot move at once.
     fn atomic_fetch(&mut self, op: AtomicOp, address: Address, ty: Ty, value: Value) -> Value {
         let Some(carrier) = self.carrier(ty) else {
-            let (value, result) = (self.in_memory(value, ty), self.temporary(ty));
+            let value = self.in_memory(value, ty);
+            let result = self.temporary(ty);
             self.call_libatomic("__atomic_exchange", ty, &[address, value, result], false);
             return self.load(result, ty);
         };
@@ -79,21 +111,52 @@ impl Lowerer<'_> {
     }
 
     /// Whether it stored, as a `_Bool`, and what was there before.
-    fn compare_swap(&mut self, address: Address, ty: Ty, expected: Value, desired: Value) -> (Operand, Value) {
+    fn compare_swap(
+        &mut self,
+        address: Address,
+        ty: Ty,
+        expected: Value,
+        desired: Value,
+    ) -> (Operand, Value) {
         let Some(carrier) = self.carrier(ty) else {
-            let (seen, desired) = (self.spill(expected, ty), self.in_memory(desired, ty));
-            let stored = self.call_libatomic("__atomic_compare_exchange", ty, &[address, seen, desired], true);
+            let seen = self.spill(expected, ty);
+            let desired = self.in_memory(desired, ty);
+            let stored = self.call_libatomic(
+                "__atomic_compare_exchange",
+                ty,
+                &[address, seen, desired],
+                true,
+            );
             return (stored.scalar(), self.load(seen, ty));
         };
-        let args = [self.pointer(address), self.pack(expected, ty, carrier), self.pack(desired, ty, carrier)];
-        let seen = self.compute(Op::Atomic { op: AtomicOp::CompareSwap, ty: carrier }, carrier, &args);
-        (self.compare(Cond::Eq, Type::I8, seen, args[1]), self.unpack(seen, ty))
+        let args = [
+            self.pointer(address),
+            self.pack(expected, ty, carrier),
+            self.pack(desired, ty, carrier),
+        ];
+        let seen = self.compute(
+            Op::Atomic {
+                op: AtomicOp::CompareSwap,
+                ty: carrier,
+            },
+            carrier,
+            &args,
+        );
+        (
+            self.compare(Cond::Eq, Type::I8, seen, args[1]),
+            self.unpack(seen, ty),
+        )
     }
 
     /// The old and new values, once a swap has found the old one still there.
-    pub fn atomic_update(&mut self, place: Place, update: impl FnOnce(&mut Self, Value) -> Value) -> (Value, Value) {
+    pub fn atomic_update(
+        &mut self,
+        place: Place,
+        update: impl FnOnce(&mut Self, Value) -> Value,
+    ) -> (Value, Value) {
         let [attempt, retry, done] = [(); 3].map(|()| self.new_block());
-        let (old, first) = (self.variable(place.ty), self.atomic_load(place));
+        let old = self.variable(place.ty);
+        let first = self.atomic_load(place);
         self.set_variable(old, first, place.ty);
         self.enter(attempt);
         let new = update(self, old);
@@ -106,12 +169,18 @@ impl Lowerer<'_> {
         (old, new)
     }
 
-    pub fn atomic_intrinsic(&mut self, intrinsic: Intrinsic, address: Address, args: &[ExprId]) -> Value {
+    pub fn atomic_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        address: Address,
+        args: &[ExprId],
+    ) -> Value {
         let first = self.value(args[0]);
         if let Intrinsic::AtomicFetch(op) = intrinsic {
             return self.atomic_fetch(op, address, self.ty(args[0]), first);
         }
-        let (desired, ty) = (self.value(args[1]), self.ty(args[1]));
+        let desired = self.value(args[1]);
+        let ty = self.ty(args[1]);
         if intrinsic == Intrinsic::CompareSwap {
             return self.compare_swap(address, ty, first, desired).1;
         }

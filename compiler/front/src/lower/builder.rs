@@ -100,7 +100,9 @@ impl Lowerer<'_> {
         let from = self.type_of(a);
         match a {
             _ if from == to => a,
-            Operand::Const(_, bits) => Operand::int(to, a.as_signed().filter(|_| signed).unwrap_or(bits as i64)),
+            Operand::Const(_, bits) => {
+                Operand::int(to, a.as_signed().filter(|_| signed).unwrap_or(bits as i64))
+            }
             _ if from.bytes() > to.bytes() => self.unary(UnaryOp::Trunc, to, a),
             _ => self.unary(if signed { UnaryOp::Sext } else { UnaryOp::Zext }, to, a),
         }
@@ -132,7 +134,11 @@ impl Lowerer<'_> {
     pub fn slot(&mut self, size: u64, align: u64, name: Option<&str>) -> Address {
         let name = name.map(|name| self.function.add_name(name));
         let size = size + align.saturating_sub(STACK_ALIGN);
-        let slot = self.function.slots.push(SlotData { size, align: align.min(STACK_ALIGN) as u8, name });
+        let slot = self.function.slots.push(SlotData {
+            size,
+            align: align.min(STACK_ALIGN) as u8,
+            name,
+        });
         Address::new(Operand::Slot(slot, 0), align)
     }
 
@@ -147,7 +153,11 @@ impl Lowerer<'_> {
 
     pub fn temporary(&mut self, ty: Ty) -> Address {
         let size = self.types.size(ty);
-        let slot = self.slot(size, self.types.preferred_align(ty, self.types.align(ty)), None);
+        let slot = self.slot(
+            size,
+            self.types.preferred_align(ty, self.types.align(ty)),
+            None,
+        );
         self.begin_temporary(slot.base, size);
         self.aligned(slot)
     }

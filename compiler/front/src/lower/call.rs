@@ -14,7 +14,11 @@ type Operands = SmallVec<[Operand; 8]>;
 
 impl Part {
     fn bits(&self) -> Bits {
-        Bits { bytes: self.bytes as u8, shift: 0, width: 8 * self.bytes as u8 }
+        Bits {
+            bytes: self.bytes as u8,
+            shift: 0,
+            width: 8 * self.bytes as u8,
+        }
     }
 
     fn is_partial(&self) -> bool {
@@ -24,15 +28,32 @@ impl Part {
 
 impl Lowerer<'_> {
     /// A result in memory goes to `destination`, if there is one.
-    pub fn call(&mut self, callee: ExprId, args: List, result: Ty, destination: Option<Address>) -> Value {
-        let (program, args) = (self.program, self.program.list(args));
-        let direct = program.addressed_global(callee).map(|id| &program.globals[id]);
-        if let Some(value) = direct.and_then(|global| self.library_operation(global, args, result)) {
+    pub fn call(
+        &mut self,
+        callee: ExprId,
+        args: List,
+        result: Ty,
+        destination: Option<Address>,
+    ) -> Value {
+        let program = self.program;
+        let args = self.program.list(args);
+        let direct = program
+            .addressed_global(callee)
+            .map(|id| &program.globals[id]);
+        if let Some(value) = direct.and_then(|global| self.library_operation(global, args, result))
+        {
             return value;
         }
-        let prototype = self.types.pointee(self.ty(callee)).and_then(|ty| self.types.prototype(ty));
-        let fixed = prototype.filter(|prototype| prototype.variadic).and_then(|it| Some(it.params.as_ref()?.len()));
-        let mut convention = self.types.convention(result, args.iter().map(|&arg| program.exprs[arg].ty), fixed);
+        let prototype = self
+            .types
+            .pointee(self.ty(callee))
+            .and_then(|ty| self.types.prototype(ty));
+        let fixed = prototype
+            .filter(|prototype| prototype.variadic)
+            .and_then(|it| Some(it.params.as_ref()?.len()));
+        let mut convention =
+            self.types
+                .convention(result, args.iter().map(|&arg| program.exprs[arg].ty), fixed);
         convention.signature.returns_twice = direct.is_some_and(Global::returns_twice);
         let mut operands = Operands::new();
         operands.push(match direct.and_then(|global| global.called_as) {
@@ -58,16 +79,22 @@ impl Lowerer<'_> {
 
     /// The address of something in the runtime libraries.
     pub fn routine(&mut self, name: &'static str) -> Operand {
-        let index = self.routines.iter().position(|&known| known == name).unwrap_or_else(|| {
-            self.routines.push(name);
-            self.routines.len() - 1
-        });
+        let index = self
+            .routines
+            .iter()
+            .position(|&known| known == name)
+            .unwrap_or_else(|| {
+                self.routines.push(name);
+                self.routines.len() - 1
+            });
         Operand::Global(Symbol::new(self.program.globals.len() + index), 0)
     }
 
     /// Calls a routine of libgcc, libatomic or libc.
     pub fn call_routine(&mut self, name: &'static str, result: Ty, args: &[(Value, Ty)]) -> Value {
-        let convention = self.types.convention(result, args.iter().map(|&(_, ty)| ty), None);
+        let convention = self
+            .types
+            .convention(result, args.iter().map(|&(_, ty)| ty), None);
         let mut operands = Operands::new();
         operands.push(self.routine(name));
         for (&(value, ty), passing) in args.iter().zip(&convention.params) {
@@ -76,9 +103,19 @@ impl Lowerer<'_> {
         self.finish_call(convention, operands, result, None)
     }
 
-    fn finish_call(&mut self, convention: Convention, mut operands: Operands, ty: Ty, to: Option<Address>) -> Value {
-        let results: SmallVec<[Var; 2]> =
-            convention.signature.results.iter().map(|value| self.function.add_var(value.ty)).collect();
+    fn finish_call(
+        &mut self,
+        convention: Convention,
+        mut operands: Operands,
+        ty: Ty,
+        to: Option<Address>,
+    ) -> Value {
+        let results: SmallVec<[Var; 2]> = convention
+            .signature
+            .results
+            .iter()
+            .map(|value| self.function.add_var(value.ty))
+            .collect();
         let op = Op::Call(self.signature(convention.signature));
         match convention.result {
             Passing::Parts(parts) => {
@@ -121,7 +158,9 @@ impl Lowerer<'_> {
         match value {
             Value::Void => {}
             Value::Scalar(scalar) if self.travels_as_held(parts, ty) => operands.push(scalar),
-            Value::Pair(first, second) if self.travels_as_held(parts, ty) => operands.extend([first, second]),
+            Value::Pair(first, second) if self.travels_as_held(parts, ty) => {
+                operands.extend([first, second])
+            }
             Value::Scalar(_) => {
                 let (low, high) = self.reinterpret(value, Form::Pair(Type::I64)).pair();
                 operands.extend([low, high]);
@@ -130,27 +169,43 @@ impl Lowerer<'_> {
                 let address = self.in_memory(value, ty);
                 operands.extend(parts.iter().map(|part| match address.plus(part.offset) {
                     _ if part.bytes == 0 => word(0),
-                    address if part.is_partial() => self.read_bits(address, part.bits(), part.value.ty, false),
+                    address if part.is_partial() => {
+                        self.read_bits(address, part.bits(), part.value.ty, false)
+                    }
                     address => self.load_scalar(address, part.value.ty),
                 }));
             }
         }
     }
 
-    fn receive(&mut self, parts: &[Part], vars: &[Var], ty: Ty, destination: Option<Address>) -> Value {
+    fn receive(
+        &mut self,
+        parts: &[Part],
+        vars: &[Var],
+        ty: Ty,
+        destination: Option<Address>,
+    ) -> Value {
         match (self.form(ty), vars) {
             (Form::Void, _) => Value::Void,
             // A signature cannot say that a `_Bool` is 0 or 1, and proofs range over all that it allows.
-            (_, &[only]) if ty.is(Ty::BOOL) => Value::Scalar(self.step_by(BinaryOp::And, only.into(), 1)),
+            (_, &[only]) if ty.is(Ty::BOOL) => {
+                Value::Scalar(self.step_by(BinaryOp::And, only.into(), 1))
+            }
             (_, &[only]) if self.travels_as_held(parts, ty) => Value::Scalar(only.into()),
-            (_, &[first, second]) if self.travels_as_held(parts, ty) => Value::Pair(first.into(), second.into()),
-            (form @ Form::Scalar(_), &[low, high]) => self.reinterpret(Value::Pair(low.into(), high.into()), form),
+            (_, &[first, second]) if self.travels_as_held(parts, ty) => {
+                Value::Pair(first.into(), second.into())
+            }
+            (form @ Form::Scalar(_), &[low, high]) => {
+                self.reinterpret(Value::Pair(low.into(), high.into()), form)
+            }
             _ => {
                 let address = destination.unwrap_or_else(|| self.temporary(ty));
                 for (part, &var) in parts.iter().zip(vars) {
                     match address.plus(part.offset) {
                         _ if part.bytes == 0 => {}
-                        address if part.is_partial() => self.write_bits(address, part.bits(), var.into()),
+                        address if part.is_partial() => {
+                            self.write_bits(address, part.bits(), var.into())
+                        }
                         address => self.store_scalar(address, var.into()),
                     }
                 }
@@ -162,27 +217,48 @@ impl Lowerer<'_> {
     /// Puts the arguments in their locals. One passed by reference stays in the caller's copy.
     pub fn receive_parameters(&mut self, passings: &[Passing]) {
         let signature = self.function.signature.clone();
-        let vars: Vec<Var> = signature.params.iter().map(|value| self.function.add_var(value.ty)).collect();
+        let vars: Vec<Var> = signature
+            .params
+            .iter()
+            .map(|value| self.function.add_var(value.ty))
+            .collect();
         let mut rest = vars.as_slice();
-        let mut take = |count: usize| rest.split_off(..count).expect("the signature has every part");
+        let mut take = |count: usize| {
+            rest.split_off(..count)
+                .expect("the signature has every part")
+        };
         if let Passing::Reference = self.result {
-            self.result_address = Some(Address::new(take(1)[0].into(), self.types.align(self.body.result)));
+            self.result_address = Some(Address::new(
+                take(1)[0].into(),
+                self.types.align(self.body.result),
+            ));
         }
         for (position, (&id, passing)) in self.body.params.iter().zip(passings).enumerate() {
             let local = &self.program.locals[id];
-            let own = take(if let Passing::Parts(parts) = passing { parts.len() } else { 1 });
+            let own = take(if let Passing::Parts(parts) = passing {
+                parts.len()
+            } else {
+                1
+            });
             if let (Some(name), &[var]) = (local.name, own) {
-                self.function.vars[var].name = Some(self.function.add_name(self.context.names.text(name)));
+                self.function.vars[var].name =
+                    Some(self.function.add_name(self.context.names.text(name)));
             }
             let Passing::Parts(parts) = passing else {
-                self.locals.insert(id, Address::new(own[0].into(), self.types.align(local.ty)));
+                self.locals
+                    .insert(id, Address::new(own[0].into(), self.types.align(local.ty)));
                 continue;
             };
             if self.types.is_pointer(local.ty) {
                 self.promise_parameter(position, id, own[0].into());
             }
             let address = self.local(id);
-            match self.receive(parts, own, local.ty, (self.form(local.ty) == Form::Memory).then_some(address)) {
+            match self.receive(
+                parts,
+                own,
+                local.ty,
+                (self.form(local.ty) == Form::Memory).then_some(address),
+            ) {
                 Value::Memory(_) => {}
                 value => self.store(address, local.ty, value),
             }
@@ -193,17 +269,30 @@ impl Lowerer<'_> {
 
     /// Evaluates the result, and gives the operands that return it. With no expression it is indeterminate.
     pub fn prepare_result(&mut self, expr: Option<ExprId>) -> Operands {
-        let (ty, mut operands) = (self.body.result, Operands::new());
+        let ty = self.body.result;
+        let mut operands = Operands::new();
         match (expr, self.result_address) {
-            (Some(expr), Some(address)) => _ = self.evaluate_into(Place { address, ty, bits: None }, expr),
+            (Some(expr), Some(address)) => {
+                _ = self.evaluate_into(
+                    Place {
+                        address,
+                        ty,
+                        bits: None,
+                    },
+                    expr,
+                )
+            }
             (Some(expr), None) => {
                 let value = self.value(expr);
                 self.promise_result(self.traits, value);
                 self.send(value, ty, &self.result.clone(), &mut operands);
             }
             (None, None) if !ty.is_void() => {
-                let unwritten =
-                    self.slot(self.types.size(ty), self.types.align(ty).min(STACK_ALIGN), Some("return value"));
+                let unwritten = self.slot(
+                    self.types.size(ty),
+                    self.types.align(ty).min(STACK_ALIGN),
+                    Some("return value"),
+                );
                 let value = self.load(unwritten, ty);
                 self.send(value, ty, &self.result.clone(), &mut operands);
             }
@@ -217,7 +306,10 @@ impl Lowerer<'_> {
         let mut next = self.read(list).scalar();
         let passing = self.types.passing(ty, None);
         let (words, is_aligned_pair) = match &passing {
-            Passing::Parts(parts) => (parts.len(), parts.iter().any(|part| part.value.starts_aligned_pair)),
+            Passing::Parts(parts) => (
+                parts.len(),
+                parts.iter().any(|part| part.value.starts_aligned_pair),
+            ),
             Passing::Reference => (1, false),
         };
         if is_aligned_pair {

@@ -103,19 +103,26 @@ impl Lowerer<'_> {
                 self.discard(first);
                 self.value(second)
             }
-            ExprKind::Binary(op @ (Operator::LogicalAnd | Operator::LogicalOr), a, b) => self.logical(op, a, b),
+            ExprKind::Binary(op @ (Operator::LogicalAnd | Operator::LogicalOr), a, b) => {
+                self.logical(op, a, b)
+            }
             ExprKind::Binary(op, a, b) => self.arithmetic(op, a, b),
             ExprKind::Offset(pointer, bytes) => {
-                let (pointer, bytes) = (self.value(pointer).scalar(), self.value(bytes).scalar());
+                let pointer = self.value(pointer).scalar();
+                let bytes = self.value(bytes).scalar();
                 Value::Scalar(self.offset_pointer(pointer, bytes))
             }
-            ExprKind::Conditional(condition, yes, no) => self.conditional(condition, yes, no, expr.ty),
+            ExprKind::Conditional(condition, yes, no) => {
+                self.conditional(condition, yes, no, expr.ty)
+            }
             ExprKind::Assign(..) | ExprKind::Update { .. } => self.assignment(id, true),
             ExprKind::Let(value, body) => self.with_bound(value, |this| this.value(body)),
             ExprKind::Bound(value) => self.bound[&value],
             ExprKind::Call(callee, args) => self.call(callee, args, expr.ty, None),
             ExprKind::Statements(block) => self.statement_expression(block),
-            ExprKind::Intrinsic(intrinsic, args) => self.intrinsic(intrinsic, self.program.list(args), expr.ty),
+            ExprKind::Intrinsic(intrinsic, args) => {
+                self.intrinsic(intrinsic, self.program.list(args), expr.ty)
+            }
         }
     }
 
@@ -133,9 +140,13 @@ impl Lowerer<'_> {
                 this.branch(id, done, done);
                 this.enter(done);
             }
-            ExprKind::Conditional(condition, yes, no) => _ = this.conditional(condition, yes, no, Ty::VOID),
+            ExprKind::Conditional(condition, yes, no) => {
+                _ = this.conditional(condition, yes, no, Ty::VOID)
+            }
             // `(void)x;` marks a variable as used, and is no access.
-            ExprKind::Load(place) if !this.ty(place).has(Quals::VOLATILE) && !this.ty(place).has(Quals::ATOMIC) => {
+            ExprKind::Load(place)
+                if !this.ty(place).has(Quals::VOLATILE) && !this.ty(place).has(Quals::ATOMIC) =>
+            {
                 this.place(place);
             }
             _ => _ = this.evaluate(id, expr),
@@ -170,7 +181,8 @@ impl Lowerer<'_> {
             }
             ExprKind::Convert(operand)
                 if this.is_condition(operand)
-                    && (expr.ty.is(Ty::BOOL) || this.types.size(expr.ty) >= this.types.size(this.ty(operand))) =>
+                    && (expr.ty.is(Ty::BOOL)
+                        || this.types.size(expr.ty) >= this.types.size(this.ty(operand))) =>
             {
                 this.branch(operand, yes, no);
             }
@@ -216,8 +228,12 @@ impl Lowerer<'_> {
 
     pub fn reinterpret(&mut self, value: Value, to: Form) -> Value {
         match (value, to) {
-            (Value::Pair(low, high), _) => Value::Scalar(self.compute(Op::JoinF128, Type::F128, &[low, high])),
-            (_, Form::Scalar(ty)) => Value::Scalar(self.unary(UnaryOp::Bitcast, ty, value.scalar())),
+            (Value::Pair(low, high), _) => {
+                Value::Scalar(self.compute(Op::JoinF128, Type::F128, &[low, high]))
+            }
+            (_, Form::Scalar(ty)) => {
+                Value::Scalar(self.unary(UnaryOp::Bitcast, ty, value.scalar()))
+            }
             _ => Value::Pair(
                 self.unary(UnaryOp::LowHalf, Type::I64, value.scalar()),
                 self.unary(UnaryOp::HighHalf, Type::I64, value.scalar()),
@@ -261,8 +277,16 @@ impl Lowerer<'_> {
             }
             return whole;
         };
-        let op = if signed { UnaryOp::FloatToSInt } else { UnaryOp::FloatToUInt };
-        let whole = self.compute(Op::Unary { op, strict: true }, ty.max(Type::I32), &[value.scalar()]);
+        let op = if signed {
+            UnaryOp::FloatToSInt
+        } else {
+            UnaryOp::FloatToUInt
+        };
+        let whole = self.compute(
+            Op::Unary { op, strict: true },
+            ty.max(Type::I32),
+            &[value.scalar()],
+        );
         self.require_fit(whole, bits, signed);
         Value::Scalar(self.resize(whole, ty, signed))
     }
@@ -271,7 +295,15 @@ impl Lowerer<'_> {
         let unused = i64::from(self.type_of(whole).bits()) - i64::from(bits);
         if unused > 0 {
             let raised = self.step_by(BinaryOp::Shl, whole, unused);
-            let wrapped = self.step_by(if signed { BinaryOp::AShr } else { BinaryOp::LShr }, raised, unused);
+            let wrapped = self.step_by(
+                if signed {
+                    BinaryOp::AShr
+                } else {
+                    BinaryOp::LShr
+                },
+                raised,
+                unused,
+            );
             self.require_equal(wrapped, whole);
         }
     }
@@ -286,7 +318,14 @@ impl Lowerer<'_> {
         let differs = self.compare(Cond::Ne, Type::I32, a, b);
         let all_bits = self.step(BinaryOp::Sub, Operand::int(Type::I32, 0), differs);
         let zero_or_nan = self.unary(UnaryOp::Bitcast, Type::F32, all_bits);
-        self.compute(Op::Unary { op: UnaryOp::FloatToSInt, strict: true }, Type::I32, &[zero_or_nan]);
+        self.compute(
+            Op::Unary {
+                op: UnaryOp::FloatToSInt,
+                strict: true,
+            },
+            Type::I32,
+            &[zero_or_nan],
+        );
     }
 
     /// Any conversion but that of a float to an integer.
@@ -305,7 +344,15 @@ impl Lowerer<'_> {
             _ if from.is_float() && to.is_float() => self.unary(UnaryOp::FloatResize, to, value),
             _ if to.is_float() => {
                 let int = self.resize(value, from.max(Type::I32), from_signed);
-                self.unary(if from_signed { UnaryOp::SIntToFloat } else { UnaryOp::UIntToFloat }, to, int)
+                self.unary(
+                    if from_signed {
+                        UnaryOp::SIntToFloat
+                    } else {
+                        UnaryOp::UIntToFloat
+                    },
+                    to,
+                    int,
+                )
             }
             _ => self.resize(value, to, from_signed),
         }
@@ -318,12 +365,16 @@ impl Lowerer<'_> {
         {
             return product;
         }
-        let (a, b) = (self.value(left), self.value(right));
+        let a = self.value(left);
+        let b = self.value(right);
         if condition_of(op, false, false).is_some() {
             return Value::Scalar(self.comparison(op, a, b, ty, Type::I32));
         }
-        let Value::Scalar(a) = a else { return self.wide_arithmetic(op, a, b, ty) };
-        let (scalar, signed) = (self.type_of(a), self.types.is_signed(ty));
+        let Value::Scalar(a) = a else {
+            return self.wide_arithmetic(op, a, b, ty);
+        };
+        let scalar = self.type_of(a);
+        let signed = self.types.is_signed(ty);
         let op = opcode_of(op, scalar.is_float(), signed);
         let strict = match op {
             BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul => signed && !self.body.options.wrapv,
@@ -335,13 +386,25 @@ impl Lowerer<'_> {
 
     /// Gives a right operand the left one's type, which only that of a shift may lack.
     pub fn shift_amount(&mut self, amount: Value, ty: Type) -> Operand {
-        let amount = if let Value::Pair(low, _) = amount { low } else { amount.scalar() };
+        let amount = if let Value::Pair(low, _) = amount {
+            low
+        } else {
+            amount.scalar()
+        };
         self.resize(amount, ty, false)
     }
 
-    pub fn comparison(&mut self, op: Operator, a: Value, b: Value, ty: Ty, result: Type) -> Operand {
+    pub fn comparison(
+        &mut self,
+        op: Operator,
+        a: Value,
+        b: Value,
+        ty: Ty,
+        result: Type,
+    ) -> Operand {
         let float = self.types.float_kind(ty).is_some();
-        let (cond, swap) = condition_of(op, float, self.types.is_signed(ty)).expect("it is a comparison");
+        let (cond, swap) =
+            condition_of(op, float, self.types.is_signed(ty)).expect("it is a comparison");
         match if swap { (b, a) } else { (a, b) } {
             (Value::Scalar(a), Value::Scalar(b)) => self.compare(cond, result, a, b),
             (a, b) => self.compare_wide(cond, result, a.pair(), b.pair()),
@@ -362,11 +425,19 @@ impl Lowerer<'_> {
             ExprKind::Binary(op, ..) if condition_of(op, false, false).is_some() => {
                 self.emit(Op::Copy, &[result], &[value])
             }
-            _ => self.emit(Op::Compare(Cond::Ne), &[result], &[value, Operand::int(self.type_of(value), 0)]),
+            _ => self.emit(
+                Op::Compare(Cond::Ne),
+                &[result],
+                &[value, Operand::int(self.type_of(value), 0)],
+            ),
         }
         self.jump(done);
         self.enter(decided);
-        self.emit(Op::Copy, &[result], &[Operand::int(Type::I32, (op == Operator::LogicalOr).into())]);
+        self.emit(
+            Op::Copy,
+            &[result],
+            &[Operand::int(Type::I32, (op == Operator::LogicalOr).into())],
+        );
         self.enter(done);
         Value::Scalar(result.into())
     }
@@ -394,7 +465,10 @@ impl Lowerer<'_> {
         match self.form(ty) {
             Form::Void => Value::Void,
             Form::Scalar(ty) => Value::Scalar(self.function.add_var(ty).into()),
-            Form::Pair(ty) => Value::Pair(self.function.add_var(ty).into(), self.function.add_var(ty).into()),
+            Form::Pair(ty) => Value::Pair(
+                self.function.add_var(ty).into(),
+                self.function.add_var(ty).into(),
+            ),
             Form::Memory => Value::Memory(self.temporary(ty)),
         }
     }
@@ -417,19 +491,32 @@ impl Lowerer<'_> {
                 let value = self.value(value);
                 (self.accessed_place(target), value, None)
             }
-            ExprKind::Update { place: target, new, yields_old } => {
+            ExprKind::Update {
+                place: target,
+                new,
+                yields_old,
+            } => {
                 let place = self.accessed_place(target);
                 if place.ty.has(Quals::ATOMIC) {
-                    let (old, new) = self.atomic_update(place, |this, old| this.updated(target, old, new));
+                    let (old, new) =
+                        self.atomic_update(place, |this, old| this.updated(target, old, new));
                     return if yields_old { old } else { new };
                 }
                 let old = self.read(place);
-                (place, self.updated(target, old, new), yields_old.then_some(old))
+                (
+                    place,
+                    self.updated(target, old, new),
+                    yields_old.then_some(old),
+                )
             }
             _ => unreachable!("it is an assignment"),
         };
         self.write(place, new);
-        if wanted { old.unwrap_or_else(|| self.as_stored(place, new)) } else { Value::Void }
+        if wanted {
+            old.unwrap_or_else(|| self.as_stored(place, new))
+        } else {
+            Value::Void
+        }
     }
 
     fn updated(&mut self, place: ExprId, old: Value, new: ExprId) -> Value {
@@ -453,7 +540,10 @@ impl Lowerer<'_> {
     fn intrinsic(&mut self, intrinsic: Intrinsic, args: &[ExprId], ty: Ty) -> Value {
         let (op, operand) = match intrinsic {
             Intrinsic::VaStart => (Op::VaStart, None),
-            Intrinsic::Alloca => (Op::Stack(StackOp::Allocate), Some(self.value(args[0]).scalar())),
+            Intrinsic::Alloca => (
+                Op::Stack(StackOp::Allocate),
+                Some(self.value(args[0]).scalar()),
+            ),
             Intrinsic::FrameAddress => (Op::Stack(StackOp::FrameAddress), None),
             Intrinsic::ReturnAddress => (Op::Stack(StackOp::ReturnAddress), None),
             Intrinsic::Trap => return self.effect(Op::Trap),
@@ -462,8 +552,10 @@ impl Lowerer<'_> {
             Intrinsic::AssumeAligned => return self.assume_aligned(args),
             Intrinsic::VaArg => return self.variadic_argument(args[0], ty),
             Intrinsic::AtomicFetch(_) | Intrinsic::CompareSwap | Intrinsic::CompareExchange => {
-                let address =
-                    Address::new(self.value(args[0]).scalar(), self.types.align(self.ty(args[args.len() - 1])));
+                let address = Address::new(
+                    self.value(args[0]).scalar(),
+                    self.types.align(self.ty(args[args.len() - 1])),
+                );
                 return self.atomic_intrinsic(intrinsic, address, &args[1..]);
             }
         };

@@ -7,7 +7,11 @@ use vouch_ir::{Cond, Definition, Linkage, Op, Operand, Type, UnaryOp};
 
 /// The thread-local objects that glibc reaches through [accessors](vouch_ir::Global::accessor). The macros of
 /// `<ctype.h>` read these pointers for every character.
-const CHARACTER_TABLES: [&str; 3] = ["__ctype_b_loc()", "__ctype_tolower_loc()", "__ctype_toupper_loc()"];
+const CHARACTER_TABLES: [&str; 3] = [
+    "__ctype_b_loc()",
+    "__ctype_tolower_loc()",
+    "__ctype_toupper_loc()",
+];
 const ERRNO: &str = "__errno_location()";
 
 const EDOM: i64 = 33;
@@ -19,30 +23,59 @@ pub fn declaration(name: &str) -> vouch_ir::Global {
         _ if CHARACTER_TABLES.contains(&name) => 8,
         _ => return vouch_ir::Global::new(name, Definition::ExternalFunction, Linkage::External),
     };
-    let object = vouch_ir::Global::new(name, Definition::ExternalData { size, align: size as u32 }, Linkage::External);
-    vouch_ir::Global { thread_local: true, ..object }
+    let object = vouch_ir::Global::new(
+        name,
+        Definition::ExternalData {
+            size,
+            align: size as u32,
+        },
+        Linkage::External,
+    );
+    vouch_ir::Global {
+        thread_local: true,
+        ..object
+    }
 }
 
 impl Lowerer<'_> {
-    pub fn library_operation(&mut self, callee: &Global, args: &[ExprId], result: Ty) -> Option<Value> {
+    pub fn library_operation(
+        &mut self,
+        callee: &Global,
+        args: &[ExprId],
+        result: Ty,
+    ) -> Option<Value> {
         if callee.is_defined() || callee.traits.weak || !self.context.options.knows_library() {
             return None;
         }
         let takes = |forms: &[Type]| {
-            args.iter().map(|&arg| self.form(self.ty(arg))).eq(forms.iter().map(|&ty| Form::Scalar(ty)))
+            args.iter()
+                .map(|&arg| self.form(self.ty(arg)))
+                .eq(forms.iter().map(|&ty| Form::Scalar(ty)))
         };
         let gives_pointer = self.types.is_pointer(result);
         let op = match (callee.link_name.as_str(), args) {
             // These are how portable programs reach misaligned data, so the pointers' types are not trusted.
-            ("memcpy", _) if gives_pointer && takes(&[Type::Ptr, Type::Ptr, Type::I64]) => Op::MemCopy { align: 1 },
-            ("memset", _) if gives_pointer && takes(&[Type::Ptr, Type::I32, Type::I64]) => Op::MemSet { align: 1 },
-            ("fabs" | "fabsf" | "fabsl", &[x]) if self.types.float_kind(result).is_some() && self.ty(x).is(result) => {
+            ("memcpy", _) if gives_pointer && takes(&[Type::Ptr, Type::Ptr, Type::I64]) => {
+                Op::MemCopy { align: 1 }
+            }
+            ("memset", _) if gives_pointer && takes(&[Type::Ptr, Type::I32, Type::I64]) => {
+                Op::MemSet { align: 1 }
+            }
+            ("fabs" | "fabsf" | "fabsl", &[x])
+                if self.types.float_kind(result).is_some() && self.ty(x).is(result) =>
+            {
                 return Some(self.change_sign(UnaryOp::FAbs, x));
             }
-            ("sqrt", &[x]) if result.is(Ty::DOUBLE) && self.ty(x).is(result) => return Some(self.square_root(x)),
-            ("sqrtf", &[x]) if result.is(Ty::FLOAT) && self.ty(x).is(result) => return Some(self.square_root(x)),
+            ("sqrt", &[x]) if result.is(Ty::DOUBLE) && self.ty(x).is(result) => {
+                return Some(self.square_root(x));
+            }
+            ("sqrtf", &[x]) if result.is(Ty::FLOAT) && self.ty(x).is(result) => {
+                return Some(self.square_root(x));
+            }
             (name, []) if gives_pointer => {
-                let table = CHARACTER_TABLES.into_iter().find(|table| table.strip_suffix("()") == Some(name))?;
+                let table = CHARACTER_TABLES
+                    .into_iter()
+                    .find(|table| table.strip_suffix("()") == Some(name))?;
                 return Some(Value::Scalar(self.routine(table)));
             }
             _ => return None,

@@ -50,7 +50,10 @@ impl<'a> Lowerer<'a> {
     pub fn end_temporaries_in(&mut self, kept: usize, targets: [Block; 2]) {
         for slot in self.lifetimes.temporaries.split_off(kept) {
             for target in targets {
-                let end = self.function.pool.inst(Op::LifetimeEnd, &[], &[slot], self.last_loc.1);
+                let end = self
+                    .function
+                    .pool
+                    .inst(Op::LifetimeEnd, &[], &[slot], self.last_loc.1);
                 self.function.blocks[target].insts.insert(0, end);
             }
         }
@@ -73,7 +76,12 @@ impl<'a> Lowerer<'a> {
             return;
         }
         // A computed goto passes through a block outside every scope, even when it stays within one.
-        for label in self.body.address_labels.iter().filter_map(|label| self.labels.get(label)) {
+        for label in self
+            .body
+            .address_labels
+            .iter()
+            .filter_map(|label| self.labels.get(label))
+        {
             let mut home = self.lifetimes.homes[*label];
             while let Some(index) = home {
                 self.lifetimes.scopes[index].locals = &[];
@@ -82,15 +90,27 @@ impl<'a> Lowerer<'a> {
         }
         for block in std::mem::take(&mut self.function.layout) {
             self.function.layout.push(block);
-            let Some(terminator) = self.function.blocks[block].insts.last().cloned() else { continue };
+            let Some(terminator) = self.function.blocks[block].insts.last().cloned() else {
+                continue;
+            };
             for position in 0..self.function.args(&terminator).len() {
-                let Operand::Block(target) = self.function.args(&terminator)[position] else { continue };
+                let Operand::Block(target) = self.function.args(&terminator)[position] else {
+                    continue;
+                };
                 let mut insts = self.markers_between(block, target, &terminator);
                 if !insts.is_empty() {
-                    insts.push(self.function.pool.inst(Op::Jump, &[], &[target.into()], terminator.loc));
+                    insts.push(self.function.pool.inst(
+                        Op::Jump,
+                        &[],
+                        &[target.into()],
+                        terminator.loc,
+                    ));
                     let edge = self.function.add_block();
                     self.function.blocks[edge].insts = insts;
-                    let terminator = self.function.blocks[block].insts.last_mut().expect("it was there just now");
+                    let terminator = self.function.blocks[block]
+                        .insts
+                        .last_mut()
+                        .expect("it was there just now");
                     self.function.pool.args_mut(terminator)[position] = edge.into();
                 }
             }
@@ -103,8 +123,11 @@ impl<'a> Lowerer<'a> {
         let mut markers = Vec::new();
         while let Some(index) = left.max(entered).filter(|_| left != entered) {
             let Scope { parent, locals } = self.lifetimes.scopes[index];
-            let (side, op) =
-                if left > entered { (&mut left, Op::LifetimeEnd) } else { (&mut entered, Op::LifetimeStart) };
+            let (side, op) = if left > entered {
+                (&mut left, Op::LifetimeEnd)
+            } else {
+                (&mut entered, Op::LifetimeStart)
+            };
             *side = parent;
             for address in locals.iter().filter_map(|local| self.locals.get(local)) {
                 markers.push(self.function.pool.inst(op, &[], &[address.base], jump.loc));

@@ -5,16 +5,33 @@ use super::stmt::lower_function;
 use crate::tree::{Definition, Global, GlobalId};
 use crate::types::Quals;
 use rustc_hash::{FxHashMap, FxHashSet};
-use vouch_ir::{self as ir, Chunk, EntityRef, Hook, Inlining, Linkage, Module, Operand, Symbol, TlsModel};
+use vouch_ir::{
+    self as ir, Chunk, EntityRef, Hook, Inlining, Linkage, Module, Operand, Symbol, TlsModel,
+};
 
 pub fn lower(context: Context) -> Module {
     let module = link(context, &[]);
     // A program may walk a named section, so the objects that stay there are laid out as they were defined.
-    let kept: FxHashSet<&str> =
-        module.globals.symbols.values().filter(|it| it.section.is_some()).map(|it| &*it.name).collect();
+    let kept: FxHashSet<&str> = module
+        .globals
+        .symbols
+        .values()
+        .filter(|it| it.section.is_some())
+        .map(|it| &*it.name)
+        .collect();
     let is_placed = |&id: &GlobalId| kept.contains(&*context.program.globals[id].link_name);
-    let placed: Vec<GlobalId> = context.program.objects.iter().copied().filter(is_placed).collect();
-    if placed.len() > 1 { link(context, &placed) } else { module }
+    let placed: Vec<GlobalId> = context
+        .program
+        .objects
+        .iter()
+        .copied()
+        .filter(is_placed)
+        .collect();
+    if placed.len() > 1 {
+        link(context, &placed)
+    } else {
+        module
+    }
 }
 
 /// The globals of `first` get the first symbols.
@@ -22,12 +39,16 @@ fn link(context: Context, first: &[GlobalId]) -> Module {
     let globals = &context.program.globals;
     // Of two definitions under one link name, one is inline. The other comes last and so replaces it.
     let defined = [true, false].into_iter().flat_map(|inline_only| {
-        globals.iter().filter(move |(_, global)| global.is_defined() && global.inline_only == inline_only)
+        globals
+            .iter()
+            .filter(move |(_, global)| global.is_defined() && global.inline_only == inline_only)
     });
     let mut linker = Linker {
         context,
         module: Module::default(),
-        definitions: defined.map(|(id, global)| (global.link_name.as_str(), id)).collect(),
+        definitions: defined
+            .map(|(id, global)| (global.link_name.as_str(), id))
+            .collect(),
         by_name: FxHashMap::default(),
         by_provisional: Vec::new(),
         routines: Vec::new(),
@@ -38,10 +59,23 @@ fn link(context: Context, first: &[GlobalId]) -> Module {
     for id in first {
         linker.symbol(id.provisional_symbol());
     }
-    for (id, global) in globals.iter().filter(|(_, global)| is_root(context, global)) {
+    for (id, global) in globals
+        .iter()
+        .filter(|(_, global)| is_root(context, global))
+    {
         let function = linker.symbol(id.provisional_symbol());
-        linker.module.constructors.extend(global.traits.constructor.map(|priority| Hook { function, priority }));
-        linker.module.destructors.extend(global.traits.destructor.map(|priority| Hook { function, priority }));
+        linker.module.constructors.extend(
+            global
+                .traits
+                .constructor
+                .map(|priority| Hook { function, priority }),
+        );
+        linker.module.destructors.extend(
+            global
+                .traits
+                .destructor
+                .map(|priority| Hook { function, priority }),
+        );
     }
     while !linker.pending.is_empty() {
         for (symbol, id) in std::mem::take(&mut linker.pending) {
@@ -50,9 +84,19 @@ fn link(context: Context, first: &[GlobalId]) -> Module {
     }
     context.options.apply_to(&mut linker.module.globals);
     linker.raise_alignments();
-    let Linker { mut module, mut functions, by_name, by_provisional, hidden_names, .. } = linker;
+    let Linker {
+        mut module,
+        mut functions,
+        by_name,
+        by_provisional,
+        hidden_names,
+        ..
+    } = linker;
     functions.sort_unstable_by_key(|&(position, _)| position);
-    module.functions = functions.into_iter().map(|(_, function)| function).collect();
+    module.functions = functions
+        .into_iter()
+        .map(|(_, function)| function)
+        .collect();
     module.files = context.sources.files().to_vec();
     module.asm.clone_from(&context.program.asm);
     if context.options.describe_types {
@@ -63,7 +107,10 @@ fn link(context: Context, first: &[GlobalId]) -> Module {
             module.declared.forbidden.insert(symbol, *forbidden.clone());
         }
     }
-    for &symbol in hidden_names.into_iter().filter_map(|name| by_name.get(name)) {
+    for &symbol in hidden_names
+        .into_iter()
+        .filter_map(|name| by_name.get(name))
+    {
         module.globals.symbols[symbol].name += ".static";
     }
     module
@@ -73,7 +120,9 @@ fn is_root(context: Context, global: &Global) -> bool {
     let traits = &global.traits;
     let asked_for = || {
         let is_function = matches!(global.definition, Definition::Function(_));
-        is_function && context.options.keep_static_functions && context.sources.loc(global.span).file == 0
+        is_function
+            && context.options.keep_static_functions
+            && context.sources.loc(global.span).file == 0
     };
     global.is_defined()
         && !global.inline_only
@@ -113,26 +162,42 @@ impl<'a> Linker<'a> {
             return symbol;
         }
         let name = self.link_name(provisional);
-        let declared = self.context.program.globals.get(GlobalId::new(provisional.index()));
+        let declared = self
+            .context
+            .program
+            .globals
+            .get(GlobalId::new(provisional.index()));
         let is_static = |&id: &GlobalId| self.context.program.globals[id].internal;
         let symbol = if declared.is_none() && self.definitions.get(name).is_some_and(is_static) {
             self.hidden_names.push(name);
-            self.module.globals.symbols.push(super::library::declaration(name))
+            self.module
+                .globals
+                .symbols
+                .push(super::library::declaration(name))
         } else {
-            self.by_name.get(name).copied().unwrap_or_else(|| self.add_symbol(name, declared))
+            self.by_name
+                .get(name)
+                .copied()
+                .unwrap_or_else(|| self.add_symbol(name, declared))
         };
         // A reference is weak only if all references to that name are.
-        if !self.definitions.contains_key(name) && !declared.is_some_and(|global| global.traits.weak) {
+        if !self.definitions.contains_key(name)
+            && !declared.is_some_and(|global| global.traits.weak)
+        {
             self.module.globals.symbols[symbol].linkage = Linkage::External;
         }
-        self.by_provisional.resize(self.by_provisional.len().max(provisional.index() + 1), None);
+        self.by_provisional
+            .resize(self.by_provisional.len().max(provisional.index() + 1), None);
         self.by_provisional[provisional.index()] = Some(symbol);
         symbol
     }
 
     fn add_symbol(&mut self, name: &'a str, declared: Option<&Global>) -> Symbol {
         let defined = self.definitions.get(name).copied();
-        let global = match defined.map(|id| &self.context.program.globals[id]).or(declared) {
+        let global = match defined
+            .map(|id| &self.context.program.globals[id])
+            .or(declared)
+        {
             Some(global) => self.declaration(global),
             None => super::library::declaration(name),
         };
@@ -143,8 +208,12 @@ impl<'a> Linker<'a> {
     }
 
     fn declaration(&self, global: &Global) -> ir::Global {
-        let (types, options, traits) = (&self.context.program.types, self.context.options, &global.traits);
-        let may_be_common = traits.common.unwrap_or(options.common) && traits.section.is_none() && !global.thread_local;
+        let types = &self.context.program.types;
+        let options = self.context.options;
+        let traits = &global.traits;
+        let may_be_common = traits.common.unwrap_or(options.common)
+            && traits.section.is_none()
+            && !global.thread_local;
         let linkage = match global.definition {
             _ if global.internal && global.is_defined() => Linkage::Internal,
             _ if global.inline_only => Linkage::Inline,
@@ -155,16 +224,26 @@ impl<'a> Linker<'a> {
         let definition = if types.is_function(global.ty) {
             ir::Definition::ExternalFunction
         } else {
-            let size = if types.is_complete(global.ty) { types.size(global.ty) } else { 0 };
-            ir::Definition::ExternalData { size, align: types.align(global.ty).max(traits.align.unwrap_or(1)) as u32 }
+            let size = if types.is_complete(global.ty) {
+                types.size(global.ty)
+            } else {
+                0
+            };
+            ir::Definition::ExternalData {
+                size,
+                align: types.align(global.ty).max(traits.align.unwrap_or(1)) as u32,
+            }
         };
-        let visibility =
-            traits.visibility.or(options.visibility.filter(|_| global.is_defined() && !global.inline_only));
+        let visibility = traits.visibility.or(options
+            .visibility
+            .filter(|_| global.is_defined() && !global.inline_only));
         ir::Global {
             name: global.link_name.clone(),
             definition,
             linkage,
-            visibility: visibility.filter(|_| linkage != Linkage::Internal).unwrap_or_default(),
+            visibility: visibility
+                .filter(|_| linkage != Linkage::Internal)
+                .unwrap_or_default(),
             section: traits.section.clone().filter(|_| global.is_defined()),
             thread_local: global.thread_local,
             used: (traits.used || traits.retained) && global.is_defined() && !global.inline_only,
@@ -180,14 +259,19 @@ impl<'a> Linker<'a> {
 
     /// Where this definition is the one that the program uses, and nothing depends on how it is packed.
     fn raise_alignments(&mut self) {
-        let Context { program, options, .. } = self.context;
+        let Context {
+            program, options, ..
+        } = self.context;
         for (name, &id) in self.definitions.iter().filter(|_| !options.optimize_size) {
             let global = &program.globals[id];
-            let is_placed = global.traits.align.is_some() || global.traits.section.is_some() || global.thread_local;
+            let is_placed = global.traits.align.is_some()
+                || global.traits.section.is_some()
+                || global.thread_local;
             if let Some(&symbol) = self.by_name.get(name)
                 && self.module.globals.is_final(symbol)
                 && !is_placed
-                && let ir::Definition::Data(data) = &mut self.module.globals.symbols[symbol].definition
+                && let ir::Definition::Data(data) =
+                    &mut self.module.globals.symbols[symbol].definition
             {
                 data.align = program.types.preferred_align(global.ty, data.align.into()) as u32;
             }
@@ -198,8 +282,12 @@ impl<'a> Linker<'a> {
         let program = self.context.program;
         let global = &program.globals[id];
         let (size, mut chunks) = match global.definition {
-            Definition::Function(position) => return self.define_function(symbol, global, position),
-            Definition::Alias(target) => return ir::Definition::Alias(self.symbol(target.provisional_symbol())),
+            Definition::Function(position) => {
+                return self.define_function(symbol, global, position);
+            }
+            Definition::Alias(target) => {
+                return ir::Definition::Alias(self.symbol(target.provisional_symbol()));
+            }
             Definition::Data { size, ref chunks } => (size, chunks.clone()),
             Definition::None | Definition::Tentative => (program.types.size(global.ty), Vec::new()),
         };
@@ -208,18 +296,43 @@ impl<'a> Linker<'a> {
                 *target = self.symbol(*target);
             }
         }
-        let is_const = global.ty.has(Quals::CONST) && !program.types.deep_quals(global.ty).contains(Quals::VOLATILE);
-        let constant = global.read_only || is_const && self.module.globals.symbols[symbol].linkage != Linkage::Common;
-        ir::Definition::Data(ir::Data { size, align: program.global_align(id) as u32, constant, chunks })
+        let is_const = global.ty.has(Quals::CONST)
+            && !program
+                .types
+                .deep_quals(global.ty)
+                .contains(Quals::VOLATILE);
+        let constant = global.read_only
+            || is_const && self.module.globals.symbols[symbol].linkage != Linkage::Common;
+        ir::Definition::Data(ir::Data {
+            size,
+            align: program.global_align(id) as u32,
+            constant,
+            chunks,
+        })
     }
 
-    fn define_function(&mut self, symbol: Symbol, global: &Global, position: usize) -> ir::Definition {
+    fn define_function(
+        &mut self,
+        symbol: Symbol,
+        global: &Global,
+        position: usize,
+    ) -> ir::Definition {
         let body = &self.context.program.functions[position];
-        let mut function = lower_function(self.context, body, symbol, &global.traits, &mut self.routines);
+        let mut function = lower_function(
+            self.context,
+            body,
+            symbol,
+            &global.traits,
+            &mut self.routines,
+        );
         // glibc's inline wrappers call the real function under another C name, so that body is no definition of it.
-        let is_itself =
-            |arg: &Operand| matches!(*arg, Operand::Global(it, _) if self.link_name(it) == global.link_name);
-        if global.inline_only && function.insts().flat_map(|inst| function.args(inst)).any(is_itself) {
+        let is_itself = |arg: &Operand| matches!(*arg, Operand::Global(it, _) if self.link_name(it) == global.link_name);
+        if global.inline_only
+            && function
+                .insts()
+                .flat_map(|inst| function.args(inst))
+                .any(is_itself)
+        {
             self.module.globals.symbols[symbol].linkage = Linkage::External;
             return ir::Definition::ExternalFunction;
         }
@@ -230,7 +343,11 @@ impl<'a> Linker<'a> {
                 }
             }
         }
-        let hint = if global.declared_inline { Inlining::Hinted } else { Inlining::Default };
+        let hint = if global.declared_inline {
+            Inlining::Hinted
+        } else {
+            Inlining::Default
+        };
         function.inlining = global.traits.inlining.unwrap_or(hint);
         function.align = global.traits.align.map(|align| align as u32);
         body.options.apply_to(&mut function);

@@ -19,7 +19,10 @@ pub(super) struct Place {
 
 impl Address {
     fn access(self) -> Access {
-        Access { align: self.align.min(STACK_ALIGN) as u8, volatile: self.volatile }
+        Access {
+            align: self.align.min(STACK_ALIGN) as u8,
+            volatile: self.volatile,
+        }
     }
 }
 
@@ -35,8 +38,10 @@ fn pieces(bytes: u64, widest: u64) -> impl Iterator<Item = (u64, Type)> {
 
 /// Of the piece at `offset`: the first bit of the field in it, how many there are, and which bit of the field is first.
 fn overlap(offset: u64, ty: Type, bits: Bits) -> Option<(i64, i64, i64)> {
-    let (piece, field) = (8 * offset as i64, i64::from(bits.shift));
-    let (start, end) = (piece.max(field), (piece + i64::from(ty.bits())).min(field + i64::from(bits.width)));
+    let piece = 8 * offset as i64;
+    let field = i64::from(bits.shift);
+    let start = piece.max(field);
+    let end = (piece + i64::from(ty.bits())).min(field + i64::from(bits.width));
     (start < end).then_some((start - piece, end - start, start - field))
 }
 
@@ -46,8 +51,18 @@ fn low_mask(width: i64) -> i64 {
 
 /// The low 64 bits of a bit-field, and the rest if it has more.
 fn halves(bits: Bits) -> (Bits, Option<Bits>) {
-    let high = (bits.width > 64).then(|| Bits { shift: bits.shift + 64, width: bits.width - 64, ..bits });
-    (Bits { width: bits.width.min(64), ..bits }, high)
+    let high = (bits.width > 64).then(|| Bits {
+        shift: bits.shift + 64,
+        width: bits.width - 64,
+        ..bits
+    });
+    (
+        Bits {
+            width: bits.width.min(64),
+            ..bits
+        },
+        high,
+    )
 }
 
 impl Lowerer<'_> {
@@ -62,13 +77,20 @@ impl Lowerer<'_> {
         }
         let local = &self.program.locals[id];
         let name = local.name.map(|name| self.context.names.text(name));
-        let address = self.slot(self.types.size(local.ty), self.types.preferred_align(local.ty, local.align), name);
+        let address = self.slot(
+            self.types.size(local.ty),
+            self.types.preferred_align(local.ty, local.align),
+            name,
+        );
         self.locals.insert(id, address);
         address
     }
 
     fn global(&self, id: GlobalId) -> Address {
-        Address::new(Operand::Global(id.provisional_symbol(), 0), self.program.global_align(id))
+        Address::new(
+            Operand::Global(id.provisional_symbol(), 0),
+            self.program.global_align(id),
+        )
     }
 
     /// The place that an expression names or, for any other expression, one that holds its value.
@@ -77,16 +99,27 @@ impl Lowerer<'_> {
         let (mut address, bits) = match expr.kind {
             ExprKind::Local(local) => (self.local(local), None),
             ExprKind::Global(global) => (self.global(global), None),
-            ExprKind::Deref(pointer) => (Address::new(self.value(pointer).scalar(), self.alignment_of(id)), None),
-            ExprKind::Member { base, offset, bits } => (self.place(base).address.plus(offset), bits),
-            ExprKind::CompoundLiteral(local, initializer) => (self.initialize(local, initializer), None),
+            ExprKind::Deref(pointer) => (
+                Address::new(self.value(pointer).scalar(), self.alignment_of(id)),
+                None,
+            ),
+            ExprKind::Member { base, offset, bits } => {
+                (self.place(base).address.plus(offset), bits)
+            }
+            ExprKind::CompoundLiteral(local, initializer) => {
+                (self.initialize(local, initializer), None)
+            }
             _ => {
                 let value = self.value(id);
                 (self.in_memory(value, expr.ty), None)
             }
         };
         address.volatile = expr.ty.has(Quals::VOLATILE);
-        Place { address, ty: expr.ty, bits }
+        Place {
+            address,
+            ty: expr.ty,
+            bits,
+        }
     }
 
     /// What a place is aligned to, by the types on the way to it. An element of a packed array has less than its type's.
@@ -94,7 +127,9 @@ impl Lowerer<'_> {
         let expr = self.program.exprs[place];
         let by_type = self.types.align(expr.ty);
         match expr.kind {
-            ExprKind::Member { base, offset, .. } => 1 << (self.alignment_of(base) | offset).trailing_zeros(),
+            ExprKind::Member { base, offset, .. } => {
+                1 << (self.alignment_of(base) | offset).trailing_zeros()
+            }
             ExprKind::Deref(pointer) => self.alignment_behind(pointer, by_type).unwrap_or(by_type),
             _ => by_type,
         }
@@ -105,7 +140,10 @@ impl Lowerer<'_> {
         match self.program.exprs[pointer].kind {
             ExprKind::AddressOf(place) => Some(self.alignment_of(place)),
             ExprKind::Offset(base, bytes) => {
-                let step = self.program.int(bytes).map_or(by_type, |bytes| bytes as u64);
+                let step = self
+                    .program
+                    .int(bytes)
+                    .map_or(by_type, |bytes| bytes as u64);
                 Some(1 << (self.alignment_behind(base, by_type)? | step).trailing_zeros())
             }
             _ => None,
@@ -114,11 +152,19 @@ impl Lowerer<'_> {
 
     /// The back end splits a misaligned access unless it is volatile, since each of those is an event.
     fn widest_access(&self, address: Address) -> u64 {
-        if address.volatile && !self.context.options.misaligned_access { address.align } else { u64::MAX }
+        if address.volatile && !self.context.options.misaligned_access {
+            address.align
+        } else {
+            u64::MAX
+        }
     }
 
     pub fn in_memory(&mut self, value: Value, ty: Ty) -> Address {
-        if let Value::Memory(address) = value { address } else { self.spill(value, ty) }
+        if let Value::Memory(address) = value {
+            address
+        } else {
+            self.spill(value, ty)
+        }
     }
 
     /// A copy of the value in a new temporary.
@@ -130,7 +176,11 @@ impl Lowerer<'_> {
 
     /// The value, safe from later changes to memory.
     pub fn detach(&mut self, value: Value, ty: Ty) -> Value {
-        if let Value::Memory(_) = value { Value::Memory(self.spill(value, ty)) } else { value }
+        if let Value::Memory(_) = value {
+            Value::Memory(self.spill(value, ty))
+        } else {
+            value
+        }
     }
 
     pub fn read(&mut self, place: Place) -> Value {
@@ -188,16 +238,24 @@ impl Lowerer<'_> {
     fn misfit(&self, address: Address, ty: Type) -> Option<(Bits, Type)> {
         let bytes = u64::from(ty.bytes());
         let whole = Type::int_of_bytes(bytes).filter(|_| bytes > self.widest_access(address))?;
-        Some((Bits { bytes: bytes as u8, shift: 0, width: 8 * bytes as u8 }, whole))
+        Some((
+            Bits {
+                bytes: bytes as u8,
+                shift: 0,
+                width: 8 * bytes as u8,
+            },
+            whole,
+        ))
     }
 
     pub fn load(&mut self, address: Address, ty: Ty) -> Value {
         match self.form(ty) {
             Form::Void => Value::Void,
             Form::Scalar(scalar) => Value::Scalar(self.load_scalar(address, scalar)),
-            Form::Pair(half) => {
-                Value::Pair(self.load_scalar(address, half), self.load_scalar(address.plus(half.bytes().into()), half))
-            }
+            Form::Pair(half) => Value::Pair(
+                self.load_scalar(address, half),
+                self.load_scalar(address.plus(half.bytes().into()), half),
+            ),
             Form::Memory => Value::Memory(address),
         }
     }
@@ -222,7 +280,8 @@ impl Lowerer<'_> {
     fn copy(&mut self, to: Address, from: Address, bytes: u64) {
         let volatile = to.volatile || from.volatile;
         if bytes == 0 || volatile && bytes <= MAX_VOLATILE_COPY {
-            for (offset, ty) in pieces(bytes, self.widest_access(to).min(self.widest_access(from))) {
+            for (offset, ty) in pieces(bytes, self.widest_access(to).min(self.widest_access(from)))
+            {
                 let piece = self.load_scalar(from.plus(offset), ty);
                 self.store_scalar(to.plus(offset), piece);
             }
@@ -231,17 +290,37 @@ impl Lowerer<'_> {
         let args = [self.pointer(to), self.pointer(from), word(bytes as i64)];
         if volatile {
             let [to, from, bytes] = args.map(Value::Scalar);
-            let args = [(to, Ty::VOID_POINTER), (from, Ty::VOID_POINTER), (bytes, Ty::ULONG)];
+            let args = [
+                (to, Ty::VOID_POINTER),
+                (from, Ty::VOID_POINTER),
+                (bytes, Ty::ULONG),
+            ];
             self.call_routine("memmove", Ty::VOID_POINTER, &args);
         } else {
-            self.emit(Op::MemCopy { align: to.access().align.min(from.access().align) }, &[], &args);
+            self.emit(
+                Op::MemCopy {
+                    align: to.access().align.min(from.access().align),
+                },
+                &[],
+                &args,
+            );
         }
     }
 
     fn clear(&mut self, address: Address, bytes: u64) {
         if bytes > 0 {
-            let args = [self.pointer(address), Operand::int(Type::I8, 0), word(bytes as i64)];
-            self.emit(Op::MemSet { align: address.access().align }, &[], &args);
+            let args = [
+                self.pointer(address),
+                Operand::int(Type::I8, 0),
+                word(bytes as i64),
+            ];
+            self.emit(
+                Op::MemSet {
+                    align: address.access().align,
+                },
+                &[],
+                &args,
+            );
         }
     }
 
@@ -249,7 +328,9 @@ impl Lowerer<'_> {
     pub fn read_bits(&mut self, address: Address, bits: Bits, to: Type, signed: bool) -> Operand {
         let mut value = Operand::int(to, 0);
         for (offset, ty) in pieces(bits.bytes.into(), self.widest_access(address)) {
-            let Some((start, count, position)) = overlap(offset, ty, bits) else { continue };
+            let Some((start, count, position)) = overlap(offset, ty, bits) else {
+                continue;
+            };
             let signed = signed && position + count == bits.width.into();
             let piece = self.load_scalar(address.plus(offset), ty);
             let piece = self.extract(piece, start, count, signed);
@@ -267,12 +348,18 @@ impl Lowerer<'_> {
             return self.step_by(BinaryOp::AShr, raised, start + above);
         }
         let lowered = self.step_by(BinaryOp::LShr, from, start);
-        if above == 0 { lowered } else { self.step_by(BinaryOp::And, lowered, low_mask(count)) }
+        if above == 0 {
+            lowered
+        } else {
+            self.step_by(BinaryOp::And, lowered, low_mask(count))
+        }
     }
 
     pub fn write_bits(&mut self, address: Address, bits: Bits, value: Operand) {
         for (offset, ty) in pieces(bits.bytes.into(), self.widest_access(address)) {
-            let Some((start, count, position)) = overlap(offset, ty, bits) else { continue };
+            let Some((start, count, position)) = overlap(offset, ty, bits) else {
+                continue;
+            };
             let piece = self.step_by(BinaryOp::LShr, value, position);
             let mut piece = self.resize(piece, ty, false);
             if count < ty.bits().into() {
@@ -300,7 +387,9 @@ impl Lowerer<'_> {
     }
 
     fn write_bit_field(&mut self, address: Address, bits: Bits, value: Value) {
-        let Value::Pair(low, high) = value else { return self.write_bits(address, bits, value.scalar()) };
+        let Value::Pair(low, high) = value else {
+            return self.write_bits(address, bits, value.scalar());
+        };
         let (low_bits, high_bits) = halves(bits);
         self.write_bits(address, low_bits, low);
         if let Some(high_bits) = high_bits {
@@ -312,22 +401,31 @@ impl Lowerer<'_> {
     pub fn as_stored(&mut self, place: Place, value: Value) -> Value {
         let signed = self.types.is_signed(place.ty);
         match (value, place.bits.map(|bits| i64::from(bits.width))) {
-            (Value::Scalar(scalar), Some(width)) => Value::Scalar(self.extract(scalar, 0, width, signed)),
-            (Value::Pair(low, high), Some(width @ 65..)) => Value::Pair(low, self.extract(high, 0, width - 64, signed)),
+            (Value::Scalar(scalar), Some(width)) => {
+                Value::Scalar(self.extract(scalar, 0, width, signed))
+            }
+            (Value::Pair(low, high), Some(width @ 65..)) => {
+                Value::Pair(low, self.extract(high, 0, width - 64, signed))
+            }
             (Value::Pair(low, _), Some(width)) => {
                 let low = self.extract(low, 0, width, signed);
                 self.widen(low, signed)
             }
-            (Value::Memory(_), _) if !place.ty.has(Quals::ATOMIC) => {
-                Value::Memory(Address { volatile: false, ..place.address })
-            }
+            (Value::Memory(_), _) if !place.ty.has(Quals::ATOMIC) => Value::Memory(Address {
+                volatile: false,
+                ..place.address
+            }),
             _ => value,
         }
     }
 
     pub fn initialize(&mut self, local: LocalId, initializer: InitId) -> Address {
-        let (ty, initializer) = (self.program.locals[local].ty, &self.program.initializers[initializer]);
-        let object = Address { volatile: ty.has(Quals::VOLATILE), ..self.local(local) };
+        let ty = self.program.locals[local].ty;
+        let initializer = &self.program.initializers[initializer];
+        let object = Address {
+            volatile: ty.has(Quals::VOLATILE),
+            ..self.local(local)
+        };
         if initializer.has_gaps {
             self.clear(object, self.types.size(ty));
         }
@@ -338,10 +436,21 @@ impl Lowerer<'_> {
             match item.action {
                 InitAction::Clear { bytes } => self.clear(address, bytes),
                 InitAction::Copy { source, bytes } => {
-                    self.copy(Address { volatile: false, ..address }, self.global(source), bytes);
+                    self.copy(
+                        Address {
+                            volatile: false,
+                            ..address
+                        },
+                        self.global(source),
+                        bytes,
+                    );
                 }
                 InitAction::Store { value: expr, bits } => {
-                    let place = Place { address, ty: self.ty(expr).unqualified(), bits };
+                    let place = Place {
+                        address,
+                        ty: self.ty(expr).unqualified(),
+                        bits,
+                    };
                     let value = match values.get(&expr) {
                         Some(&value) => {
                             self.write(place, value);
@@ -361,7 +470,8 @@ impl Lowerer<'_> {
 
     /// Writes an expression to a place that nothing else can see yet, so a call may build its result there.
     pub fn evaluate_into(&mut self, place: Place, id: ExprId) -> Value {
-        let (span, expr) = (self.span, self.program.exprs[id]);
+        let span = self.span;
+        let expr = self.program.exprs[id];
         if let ExprKind::Call(callee, args) = expr.kind
             && self.form(expr.ty) == Form::Memory
             && !place.address.volatile

@@ -72,12 +72,21 @@ struct Address {
 
 impl Address {
     fn new(base: Operand, align: u64) -> Address {
-        Address { base, offset: 0, align, volatile: false }
+        Address {
+            base,
+            offset: 0,
+            align,
+            volatile: false,
+        }
     }
 
     fn plus(self, offset: u64) -> Address {
         let align = 1 << (self.align | offset).trailing_zeros();
-        Address { offset: self.offset.wrapping_add(offset as i64), align, ..self }
+        Address {
+            offset: self.offset.wrapping_add(offset as i64),
+            align,
+            ..self
+        }
     }
 }
 
@@ -131,7 +140,10 @@ impl Lowerer<'_> {
         } else if self.types.is_integer(ty) {
             Form::Pair(Type::I64)
         } else {
-            self.types.complex_part(ty).and_then(|part| self.types.ir_type(part)).map_or(Form::Memory, Form::Pair)
+            self.types
+                .complex_part(ty)
+                .and_then(|part| self.types.ir_type(part))
+                .map_or(Form::Memory, Form::Pair)
         }
     }
 }

@@ -59,11 +59,18 @@ impl Lowerer<'_> {
 
     /// The pointers are the arguments that are pointers, with their positions.
     pub fn promise_call(&mut self, callee: &Global, pointers: &[(usize, Operand)]) {
-        for &(_, pointer) in pointers.iter().filter(|&&(position, _)| is_nonnull(&callee.traits, position)) {
+        for &(_, pointer) in pointers
+            .iter()
+            .filter(|&&(position, _)| is_nonnull(&callee.traits, position))
+        {
             self.promise(Promise::NonNull, pointer, 0);
         }
         for other in &callee.traits.promises.others {
-            self.promise(Promise::Opaque, NOWHERE, subject((&callee.link_name, other), 0));
+            self.promise(
+                Promise::Opaque,
+                NOWHERE,
+                subject((&callee.link_name, other), 0),
+            );
         }
     }
 
@@ -79,11 +86,23 @@ impl Lowerer<'_> {
     /// For `memcpy` or `memset`, whose pointers are never null and which clang takes to be as aligned as their types.
     pub fn promise_block(&mut self, args: &[ExprId], operands: [Operand; 3]) {
         for (&arg, pointer) in args.iter().zip(operands) {
-            let typed = if let ExprKind::Convert(inner) = self.program.exprs[arg].kind { inner } else { arg };
-            let Some(target) = self.types.pointee(self.ty(typed)).filter(|_| self.type_of(pointer) == Type::Ptr) else {
+            let typed = if let ExprKind::Convert(inner) = self.program.exprs[arg].kind {
+                inner
+            } else {
+                arg
+            };
+            let Some(target) = self
+                .types
+                .pointee(self.ty(typed))
+                .filter(|_| self.type_of(pointer) == Type::Ptr)
+            else {
                 continue;
             };
-            if self.program.place_pointed_into(typed).is_some_and(|place| self.is_named(place)) {
+            if self
+                .program
+                .place_pointed_into(typed)
+                .is_some_and(|place| self.is_named(place))
+            {
                 continue;
             }
             if operands[2].as_signed().is_none_or(|length| length == 0) {
@@ -101,8 +120,13 @@ impl Lowerer<'_> {
 
     pub fn assume_aligned(&mut self, args: &[ExprId]) -> Value {
         let pointer = self.value(args[0]).scalar();
-        let numbers: Vec<Option<i128>> = args[1..].iter().map(|&arg| self.program.int(arg)).collect();
-        self.promise(Promise::Opaque, pointer, subject(("assume_aligned", numbers), 0));
+        let numbers: Vec<Option<i128>> =
+            args[1..].iter().map(|&arg| self.program.int(arg)).collect();
+        self.promise(
+            Promise::Opaque,
+            pointer,
+            subject(("assume_aligned", numbers), 0),
+        );
         Value::Scalar(pointer)
     }
 
@@ -136,9 +160,16 @@ impl Lowerer<'_> {
             && global.ty.has(Quals::CONST)
             && !global.is_defined()
         {
-            self.promise(Promise::Opaque, NOWHERE, subject((&global.link_name, "const"), 0));
+            self.promise(
+                Promise::Opaque,
+                NOWHERE,
+                subject((&global.link_name, "const"), 0),
+            );
         }
-        if let Some(path) = self.path_to(id).filter(|_| !self.body.options.no_strict_aliasing) {
+        if let Some(path) = self
+            .path_to(id)
+            .filter(|_| !self.body.options.no_strict_aliasing)
+        {
             self.promise_types(place, &path);
         }
         place
@@ -147,21 +178,42 @@ impl Lowerer<'_> {
     /// C17 6.5p7, as gcc and clang read it: by the scalar's type, and by each structure on the way to it.
     fn promise_types(&mut self, place: Place, path: &Path) {
         // A whole structure is accessed as its members are, so that a rewrite may take it apart.
-        if let Some(record) = self.types.record(place.ty).filter(|it| !it.is_union && !it.may_alias)
+        if let Some(record) = self
+            .types
+            .record(place.ty)
+            .filter(|it| !it.is_union && !it.may_alias)
             && !place.ty.may_alias
             && self.types.size(place.ty) <= MOST_DETAILED_BYTES
         {
             for field in record.body.iter().flat_map(|body| &body.fields) {
-                let outer = path.members.iter().map(|(class, offset)| (class.clone(), offset + field.offset));
-                let members = [(self.class(place.ty), field.offset)].into_iter().chain(outer).collect();
-                let member = Place { address: place.address.plus(field.offset), ty: field.ty, bits: field.bits };
+                let outer = path
+                    .members
+                    .iter()
+                    .map(|(class, offset)| (class.clone(), offset + field.offset));
+                let members = [(self.class(place.ty), field.offset)]
+                    .into_iter()
+                    .chain(outer)
+                    .collect();
+                let member = Place {
+                    address: place.address.plus(field.offset),
+                    ty: field.ty,
+                    bits: field.bits,
+                };
                 self.promise_types(member, &Path { members, ..*path });
             }
             return;
         }
         let pointer = self.pointer(place.address);
-        let size = if self.types.is_scalar(place.ty) && place.bits.is_none() { self.types.size(place.ty) } else { 0 };
-        let [typed, opaque] = if path.is_declared { [Promise::Declared; 2] } else { [Promise::Typed, Promise::Opaque] };
+        let size = if self.types.is_scalar(place.ty) && place.bits.is_none() {
+            self.types.size(place.ty)
+        } else {
+            0
+        };
+        let [typed, opaque] = if path.is_declared {
+            [Promise::Declared; 2]
+        } else {
+            [Promise::Typed, Promise::Opaque]
+        };
         if !self.aliases_all(place.ty) {
             self.promise(typed, pointer, subject(self.class(place.ty), size));
         }
@@ -183,16 +235,24 @@ impl Lowerer<'_> {
     }
 
     fn whole_of(&self, place: ExprId) -> ExprId {
-        std::iter::successors(Some(place), |&part| self.container_of(part)).last().unwrap_or(place)
+        std::iter::successors(Some(place), |&part| self.container_of(part))
+            .last()
+            .unwrap_or(place)
     }
 
     fn is_named(&self, place: ExprId) -> bool {
-        !matches!(self.program.exprs[self.whole_of(place)].kind, ExprKind::Deref(_))
+        !matches!(
+            self.program.exprs[self.whole_of(place)].kind,
+            ExprKind::Deref(_)
+        )
     }
 
     /// Nothing, if the access may be to an object of any type: GNU C allows that through a union.
     fn path_to(&self, mut place: ExprId) -> Option<Path> {
-        let mut path = Path { members: Vec::new(), is_declared: self.is_named(place) };
+        let mut path = Path {
+            members: Vec::new(),
+            is_declared: self.is_named(place),
+        };
         let mut within = 0;
         while let Some(container) = self.container_of(place) {
             let ty = self.ty(container);
@@ -211,7 +271,8 @@ impl Lowerer<'_> {
     }
 
     fn aliases_all(&self, ty: Ty) -> bool {
-        let is_character = self.types.is_integer(ty) && self.types.size(ty) == 1 && !ty.is(Ty::BOOL);
+        let is_character =
+            self.types.is_integer(ty) && self.types.size(ty) == 1 && !ty.is(Ty::BOOL);
         is_character || ty.may_alias || self.types.record(ty).is_some_and(|record| record.may_alias)
     }
 
@@ -227,7 +288,10 @@ impl Lowerer<'_> {
     /// A `restrict` parameter makes it matter which parameters each accessed pointer may be based on (C17 6.7.3.1p3).
     pub fn promise_origins(&mut self) {
         let function = &mut self.function;
-        if !self.context.options.records_promises || !function.insts().any(|it| it.op == Op::Promise(Promise::Restrict))
+        if !self.context.options.records_promises
+            || !function
+                .insts()
+                .any(|it| it.op == Op::Promise(Promise::Restrict))
         {
             return;
         }
@@ -244,7 +308,13 @@ impl Lowerer<'_> {
                         inst.loc,
                     );
                     let subject = word(subject(("based on", origins.get(&pointer)), 0) as i64);
-                    function.push(block, Op::Promise(Promise::Opaque), &[], &[part, subject], inst.loc);
+                    function.push(
+                        block,
+                        Op::Promise(Promise::Opaque),
+                        &[],
+                        &[part, subject],
+                        inst.loc,
+                    );
                 }
                 function.blocks[block].insts.push(inst);
             }
@@ -254,13 +324,18 @@ impl Lowerer<'_> {
     /// Storing or initialising a structure leaves its padding unspecified (C17 6.2.6.1p6).
     pub fn license_padding(&mut self, address: Address, ty: Ty) {
         let size = self.types.size(ty);
-        if !self.context.options.records_promises || !self.types.is_aggregate(ty) || size > MOST_DETAILED_BYTES {
+        if !self.context.options.records_promises
+            || !self.types.is_aggregate(ty)
+            || size > MOST_DETAILED_BYTES
+        {
             return;
         }
         let mut is_padding = vec![true; 8 * size as usize];
         self.clear_values(ty, &mut is_padding);
         for (offset, bits) in (0..).step_by(8).zip(is_padding.chunks(64)) {
-            let mask = bits.iter().rfold(0, |mask, &bit| mask << 1 | u64::from(bit));
+            let mask = bits
+                .iter()
+                .rfold(0, |mask, &bit| mask << 1 | u64::from(bit));
             if mask != 0 {
                 let pointer = self.pointer(address.plus(offset));
                 self.promise(Promise::Padding, pointer, mask);
@@ -273,12 +348,16 @@ impl Lowerer<'_> {
         let width = 8 * self.types.size(ty) as usize;
         if let Some(element) = self.types.element(ty) {
             let stride = (8 * self.types.size(element) as usize).max(1);
-            is_padding[..width].chunks_mut(stride).for_each(|part| self.clear_values(element, part));
+            is_padding[..width]
+                .chunks_mut(stride)
+                .for_each(|part| self.clear_values(element, part));
         } else if let Some(body) = self.types.body(ty) {
             for field in &body.fields {
                 let part = &mut is_padding[8 * field.offset as usize..];
                 match field.bits {
-                    Some(bits) if field.name.is_some() => part[bits.shift.into()..][..bits.width.into()].fill(false),
+                    Some(bits) if field.name.is_some() => {
+                        part[bits.shift.into()..][..bits.width.into()].fill(false)
+                    }
                     Some(_) => {}
                     None => self.clear_values(field.ty, part),
                 }
@@ -302,17 +381,27 @@ fn accessed_parts(function: &Function, inst: &Inst) -> Vec<(Operand, u64)> {
         Op::MemCopy { align } => (&args[..2], align),
         _ => return Vec::new(),
     };
-    let length = args.get(2).and_then(|length| length.as_signed()).map_or(1, |length| length as u64);
+    let length = args
+        .get(2)
+        .and_then(|length| length.as_signed())
+        .map_or(1, |length| length as u64);
     let offsets = (0..length.min(MOST_DETAILED_BYTES)).step_by(align.into());
     let variables = pointers.iter().filter(|pointer| pointer.as_var().is_some());
-    variables.flat_map(|&pointer| offsets.clone().map(move |offset| (pointer, offset))).collect()
+    variables
+        .flat_map(|&pointer| offsets.clone().map(move |offset| (pointer, offset)))
+        .collect()
 }
 
 /// For each variable, and each place in a slot, a bit for each parameter that its pointer may come from.
 fn origins(function: &Function) -> FxHashMap<Operand, u64> {
     let bits = (0..).map(|position: u32| 1 << position.min(63));
-    let params = function.params.iter().zip(bits).filter(|(param, _)| function.vars[**param].ty == Type::Ptr);
-    let mut origins: FxHashMap<Operand, u64> = params.map(|(&param, bit)| (param.into(), bit)).collect();
+    let params = function
+        .params
+        .iter()
+        .zip(bits)
+        .filter(|(param, _)| function.vars[**param].ty == Type::Ptr);
+    let mut origins: FxHashMap<Operand, u64> =
+        params.map(|(&param, bit)| (param.into(), bit)).collect();
     let flow = |inst: &Inst| match (inst.op, function.results(inst), function.args(inst)) {
         (Op::Copy | Op::PtrAdd, &[to], &[from @ Operand::Var(_), ..]) => Some((to.into(), from)),
         (Op::Load(_), &[to], &[from @ Operand::Slot(..)]) => Some((to.into(), from)),

@@ -5,11 +5,14 @@ use super::memory::Place;
 use super::{Address, Context, Form, Lowerer, Value, tidy};
 use crate::ast::BinaryOp as Operator;
 use crate::tree::{
-    Asm, AsmInput, ExprId, ExtentId, FunctionBody, LabelId, LocalId, Number, OnExit, Stmt, StmtKind, Switch, Traits,
+    Asm, AsmInput, ExprId, ExtentId, FunctionBody, LabelId, LocalId, Number, OnExit, Stmt,
+    StmtKind, Switch, Traits,
 };
 use crate::types::Ty;
 use std::sync::Arc;
-use vouch_ir::{BinaryOp, Block, Constraint, Function, Op, Operand, StackOp, Symbol, Type, UnaryOp};
+use vouch_ir::{
+    BinaryOp, Block, Constraint, Function, Op, Operand, StackOp, Symbol, Type, UnaryOp,
+};
 
 /// A case range with more values than this is tested by comparing.
 const MAX_LISTED_RANGE: u128 = 64;
@@ -24,7 +27,11 @@ pub fn lower_function<'a>(
 ) -> Function {
     let program = context.program;
     let params = body.params.iter().map(|&param| program.locals[param].ty);
-    let convention = program.types.convention(body.result, params, body.variadic.then_some(body.params.len()));
+    let convention = program.types.convention(
+        body.result,
+        params,
+        body.variadic.then_some(body.params.len()),
+    );
     let mut function = Function::new(symbol, Arc::new(convention.signature));
     function.loc = context.sources.loc(body.name);
     let mut lowerer = Lowerer {
@@ -74,7 +81,10 @@ impl<'a> Lowerer<'a> {
             StmtKind::Declare(local) => self.mark(Op::LifetimeStart, local),
             StmtKind::Allocate(local, size) => self.allocate(local, size),
             StmtKind::Initialize(local, initializer) => _ = self.initialize(local, initializer),
-            StmtKind::Scope { ref locals, ref stmts } => self.scope(locals, stmts),
+            StmtKind::Scope {
+                ref locals,
+                ref stmts,
+            } => self.scope(locals, stmts),
             StmtKind::Leave { from, to } => self.leave(from, to),
             StmtKind::Label(label) => {
                 let block = self.label(label);
@@ -85,9 +95,14 @@ impl<'a> Lowerer<'a> {
                 let block = self.label(label);
                 self.jump(block);
             }
-            StmtKind::ComputedGoto { from, address, barrier } => self.computed_goto(from, address, barrier),
+            StmtKind::ComputedGoto {
+                from,
+                address,
+                barrier,
+            } => self.computed_goto(from, address, barrier),
             StmtKind::Branch { condition, yes, no } => {
-                let (yes, no) = (self.label(yes), self.label(no));
+                let yes = self.label(yes);
+                let no = self.label(no);
                 self.branch(condition, yes, no);
                 self.end_temporaries_in(outer_temporaries, [yes, no]);
             }
@@ -108,7 +123,9 @@ impl<'a> Lowerer<'a> {
             return block;
         }
         let block = self.new_block();
-        let name = self.program.labels[label].name.map(|name| self.function.add_name(self.context.names.text(name)));
+        let name = self.program.labels[label]
+            .name
+            .map(|name| self.function.add_name(self.context.names.text(name)));
         self.function.blocks[block].name = name;
         self.labels.insert(label, block);
         block
@@ -122,11 +139,20 @@ impl<'a> Lowerer<'a> {
     }
 
     fn allocate(&mut self, local: LocalId, size: ExprId) {
-        let (size, align) = (self.value(size).scalar(), self.program.locals[local].align);
+        let size = self.value(size).scalar();
+        let align = self.program.locals[local].align;
         let mark = self.compute(Op::Stack(StackOp::Save), Type::Ptr, &[]);
-        let size = self.step_by(BinaryOp::Add, size, align.saturating_sub(STACK_ALIGN) as i64);
+        let size = self.step_by(
+            BinaryOp::Add,
+            size,
+            align.saturating_sub(STACK_ALIGN) as i64,
+        );
         let start = self.compute(Op::Stack(StackOp::Allocate), Type::Ptr, &[size]);
-        let start = if align > STACK_ALIGN { self.round_up(start, align) } else { start };
+        let start = if align > STACK_ALIGN {
+            self.round_up(start, align)
+        } else {
+            start
+        };
         self.stack_marks.insert(local, mark);
         self.locals.insert(local, Address::new(start, align));
     }
@@ -142,7 +168,11 @@ impl<'a> Lowerer<'a> {
             match extent.on_exit {
                 OnExit::Nothing => {}
                 OnExit::EndLifetime(local) => self.mark(Op::LifetimeEnd, local),
-                OnExit::Deallocate(local) => self.emit(Op::Stack(StackOp::Restore), &[], &[self.stack_marks[&local]]),
+                OnExit::Deallocate(local) => self.emit(
+                    Op::Stack(StackOp::Restore),
+                    &[],
+                    &[self.stack_marks[&local]],
+                ),
                 OnExit::Cleanup(call) => self.discard(call),
             }
             from = extent.parent;
@@ -169,7 +199,13 @@ impl<'a> Lowerer<'a> {
             let holds = |&&(low, high, _): &&(i128, i128, LabelId)| {
                 known.wrapping_sub(low) as u128 <= high.wrapping_sub(low) as u128
             };
-            let target = self.label(switch.cases.iter().find(holds).map_or(switch.default, |case| case.2));
+            let target = self.label(
+                switch
+                    .cases
+                    .iter()
+                    .find(holds)
+                    .map_or(switch.default, |case| case.2),
+            );
             return self.jump(target);
         }
         let default = self.label(switch.default);
@@ -178,7 +214,10 @@ impl<'a> Lowerer<'a> {
             let target = self.label(label);
             match self.form(ty) {
                 Form::Scalar(scalar) if high.abs_diff(low) < MAX_LISTED_RANGE => {
-                    listed.extend((low..=high).flat_map(|case| [Operand::int(scalar, case as i64), target.into()]));
+                    listed.extend(
+                        (low..=high)
+                            .flat_map(|case| [Operand::int(scalar, case as i64), target.into()]),
+                    );
                 }
                 _ => self.test_range(value, ty, low, high, target),
             }
@@ -186,13 +225,19 @@ impl<'a> Lowerer<'a> {
         if listed.is_empty() {
             return self.jump(default);
         }
-        self.emit(Op::Switch, &[], &[&[value.scalar(), default.into()], listed.as_slice()].concat());
+        self.emit(
+            Op::Switch,
+            &[],
+            &[&[value.scalar(), default.into()], listed.as_slice()].concat(),
+        );
     }
 
     fn test_range(&mut self, value: Value, ty: Ty, low: i128, high: i128, target: Block) {
         let [not_below, outside] = [(); 2].map(|()| self.new_block());
-        for (op, end, pass, next) in [(Operator::Ge, low, not_below, not_below), (Operator::Le, high, target, outside)]
-        {
+        for (op, end, pass, next) in [
+            (Operator::Ge, low, not_below, not_below),
+            (Operator::Le, high, target, outside),
+        ] {
             let end = self.number(Number::Int(end), ty);
             let within = self.comparison(op, value, end, ty, Type::I32);
             self.branch_on(within, pass, outside);
@@ -210,9 +255,17 @@ impl<'a> Lowerer<'a> {
             from = self.program.extents[from].parent;
         }
         let known = self.dispatchers.get(&barrier).copied();
-        let (block, target) = known.unwrap_or_else(|| (self.new_block(), self.function.add_var(Type::I64)));
+        let (block, target) =
+            known.unwrap_or_else(|| (self.new_block(), self.function.add_var(Type::I64)));
         self.dispatchers.insert(barrier, (block, target));
-        self.emit(Op::Unary { op: UnaryOp::PtrToInt, strict: false }, &[target], &[address]);
+        self.emit(
+            Op::Unary {
+                op: UnaryOp::PtrToInt,
+                strict: false,
+            },
+            &[target],
+            &[address],
+        );
         self.jump(block);
     }
 
@@ -221,7 +274,10 @@ impl<'a> Lowerer<'a> {
             let nowhere = self.new_block();
             let mut args = vec![target.into(), nowhere.into()];
             for (address, &label) in (1..).zip(&self.body.address_labels) {
-                if self.program.encloses(self.program.labels[label].barrier, barrier) {
+                if self
+                    .program
+                    .encloses(self.program.labels[label].barrier, barrier)
+                {
                     args.extend([Operand::int(Type::I64, address), self.label(label).into()]);
                 }
             }
@@ -234,19 +290,28 @@ impl<'a> Lowerer<'a> {
 
     fn asm(&mut self, asm: &Asm) {
         let outputs = asm.outputs.iter().zip(&asm.code.outputs);
-        let places: Vec<_> = outputs.map(|(&output, &constraint)| self.asm_place(output, constraint)).collect();
+        let places: Vec<_> = outputs
+            .map(|(&output, &constraint)| self.asm_place(output, constraint))
+            .collect();
         let input = |input: &AsmInput| {
             let (value, ty) = match *input {
                 AsmInput::Value(expr) => (self.value(expr).scalar(), self.ty(expr)),
                 AsmInput::Output(index) => (self.read(places[index]).scalar(), places[index].ty),
             };
             // A register holds a byte or a half as a call would pass it.
-            if self.types.size(ty) < 4 { self.resize(value, Type::I32, self.types.is_signed(ty)) } else { value }
+            if self.types.size(ty) < 4 {
+                self.resize(value, Type::I32, self.types.is_signed(ty))
+            } else {
+                value
+            }
         };
         let mut args: Vec<_> = asm.inputs.iter().map(input).collect();
         for (arg, &constraint) in args.iter_mut().zip(&asm.code.inputs) {
-            let constraint =
-                if let Constraint::Tied(output) = constraint { asm.code.outputs[output] } else { constraint };
+            let constraint = if let Constraint::Tied(output) = constraint {
+                asm.code.outputs[output]
+            } else {
+                constraint
+            };
             if let Some(bits) = Type::int_of_bytes(self.type_of(*arg).bytes().into())
                 && constraint == Constraint::IntReg
                 && self.type_of(*arg).is_float()
@@ -254,7 +319,10 @@ impl<'a> Lowerer<'a> {
                 *arg = self.unary(UnaryOp::Bitcast, bits, *arg);
             }
         }
-        let results: Vec<_> = places.iter().filter_map(|place| self.variable(place.ty).scalar().as_var()).collect();
+        let results: Vec<_> = places
+            .iter()
+            .filter_map(|place| self.variable(place.ty).scalar().as_var())
+            .collect();
         let code = self.function.asms.push(Arc::new(asm.code.clone()));
         self.emit(Op::Asm(code), &results, &args);
         for (place, result) in places.into_iter().zip(results) {
@@ -265,8 +333,19 @@ impl<'a> Lowerer<'a> {
     /// A float that is to be in an integer register is accessed as its bits.
     fn asm_place(&mut self, output: ExprId, constraint: Constraint) -> Place {
         let place = self.place(output);
-        match self.types.float_kind(place.ty).filter(|_| constraint == Constraint::IntReg) {
-            Some(kind) => Place { ty: if kind.bytes() == 4 { Ty::UINT } else { Ty::ULONG }, ..place },
+        match self
+            .types
+            .float_kind(place.ty)
+            .filter(|_| constraint == Constraint::IntReg)
+        {
+            Some(kind) => Place {
+                ty: if kind.bytes() == 4 {
+                    Ty::UINT
+                } else {
+                    Ty::ULONG
+                },
+                ..place
+            },
             None => place,
         }
     }

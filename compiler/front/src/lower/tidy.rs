@@ -10,7 +10,9 @@ pub fn tidy(function: &mut Function) {
     for &block in function.layout.iter().filter(|&&block| entries[block] > 0) {
         let mut data = std::mem::take(&mut function.blocks[block]);
         let falls_in = |previous: &BlockData| {
-            previous.insts.last().is_some_and(|last| last.op == Op::Jump && function.pool.args(last) == [block.into()])
+            previous.insts.last().is_some_and(|last| {
+                last.op == Op::Jump && function.pool.args(last) == [block.into()]
+            })
         };
         match blocks.last_mut() {
             Some((_, previous)) if entries[block] == 1 && falls_in(previous) => {
@@ -58,12 +60,17 @@ fn forwards(function: &Function) -> SecondaryMap<Block, Block> {
 }
 
 /// Sends the edges of reachable blocks past bare jumps, and counts the ways into each block.
-fn redirect_reachable(function: &mut Function, forwards: &SecondaryMap<Block, Block>) -> SecondaryMap<Block, u32> {
+fn redirect_reachable(
+    function: &mut Function,
+    forwards: &SecondaryMap<Block, Block>,
+) -> SecondaryMap<Block, u32> {
     let mut entries = SecondaryMap::new();
     let mut pending = vec![function.entry()];
     entries[function.entry()] = 1;
     while let Some(block) = pending.pop() {
-        let Some(terminator) = function.blocks[block].insts.last_mut() else { continue };
+        let Some(terminator) = function.blocks[block].insts.last_mut() else {
+            continue;
+        };
         retarget(function.pool.args_mut(terminator), forwards);
         if let (Op::Branch, &[_, yes, no]) = (terminator.op, function.pool.args(terminator))
             && yes == no

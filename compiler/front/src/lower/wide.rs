@@ -11,27 +11,51 @@ use vouch_ir::{BinaryOp, Cond, Op, Operand, Type};
 type Halves = (Operand, Operand);
 
 /// By float type, then unsigned before signed.
-const TO_FLOAT: [[&str; 2]; 3] =
-    [["__floatuntisf", "__floattisf"], ["__floatuntidf", "__floattidf"], ["__floatuntitf", "__floattitf"]];
-const FROM_FLOAT: [[&str; 2]; 3] =
-    [["__fixunssfti", "__fixsfti"], ["__fixunsdfti", "__fixdfti"], ["__fixunstfti", "__fixtfti"]];
+const TO_FLOAT: [[&str; 2]; 3] = [
+    ["__floatuntisf", "__floattisf"],
+    ["__floatuntidf", "__floattidf"],
+    ["__floatuntitf", "__floattitf"],
+];
+const FROM_FLOAT: [[&str; 2]; 3] = [
+    ["__fixunssfti", "__fixsfti"],
+    ["__fixunsdfti", "__fixdfti"],
+    ["__fixunstfti", "__fixtfti"],
+];
 
 impl Lowerer<'_> {
     pub fn widen(&mut self, low: Operand, signed: bool) -> Value {
-        Value::Pair(low, if signed { self.step_by(BinaryOp::AShr, low, 63) } else { word(0) })
+        Value::Pair(
+            low,
+            if signed {
+                self.step_by(BinaryOp::AShr, low, 63)
+            } else {
+                word(0)
+            },
+        )
     }
 
     /// A conversion to or from a 128-bit integer.
     pub fn convert_wide(&mut self, value: Value, from: Ty, to: Ty) -> Value {
-        let (from_signed, to_signed) = (self.types.is_signed(from), self.types.is_signed(to));
+        let from_signed = self.types.is_signed(from);
+        let to_signed = self.types.is_signed(to);
         if let Some(float) = self.types.float_kind(to) {
-            return self.call_routine(TO_FLOAT[float as usize][usize::from(from_signed)], to, &[(value, from)]);
+            return self.call_routine(
+                TO_FLOAT[float as usize][usize::from(from_signed)],
+                to,
+                &[(value, from)],
+            );
         }
         if let Some(float) = self.types.float_kind(from) {
-            return self.call_routine(FROM_FLOAT[float as usize][usize::from(to_signed)], to, &[(value, from)]);
+            return self.call_routine(
+                FROM_FLOAT[float as usize][usize::from(to_signed)],
+                to,
+                &[(value, from)],
+            );
         }
         match (value, self.form(to)) {
-            (Value::Pair(low, _), Form::Scalar(ty)) => Value::Scalar(self.convert_scalar(low, false, ty)),
+            (Value::Pair(low, _), Form::Scalar(ty)) => {
+                Value::Scalar(self.convert_scalar(low, false, ty))
+            }
             (Value::Scalar(narrow), _) => {
                 let low = self.convert_scalar(narrow, from_signed, Type::I64);
                 self.widen(low, from_signed)
@@ -43,15 +67,21 @@ impl Lowerer<'_> {
     /// The product of two signed words that were widened for it, which takes two instructions.
     pub fn widening_product(&mut self, left: ExprId, right: ExprId) -> Option<Value> {
         let narrow = |id: ExprId| {
-            let ExprKind::Convert(inner) = self.program.exprs[id].kind else { return None };
-            let (wide, ty) = (self.form(self.ty(id)) == Form::Pair(Type::I64), self.ty(inner));
+            let ExprKind::Convert(inner) = self.program.exprs[id].kind else {
+                return None;
+            };
+            let wide = self.form(self.ty(id)) == Form::Pair(Type::I64);
+            let ty = self.ty(inner);
             (wide && self.types.is_signed(ty) && self.types.size(ty) <= 8).then_some(inner)
         };
         let [a, b] = [narrow(left)?, narrow(right)?].map(|id| {
             let value = self.value(id).scalar();
             self.resize(value, Type::I64, true)
         });
-        Some(Value::Pair(self.step(BinaryOp::Mul, a, b), self.step(BinaryOp::SMulHigh, a, b)))
+        Some(Value::Pair(
+            self.step(BinaryOp::Mul, a, b),
+            self.step(BinaryOp::SMulHigh, a, b),
+        ))
     }
 
     pub fn wide_arithmetic(&mut self, op: Operator, left: Value, right: Value, ty: Ty) -> Value {
@@ -68,14 +98,22 @@ impl Lowerer<'_> {
             }
             BinaryOp::Add | BinaryOp::Sub => self.add_wide(op, left.pair(), right.pair()),
             BinaryOp::Mul => self.multiply_wide(left.pair(), right.pair()),
-            _ => (self.step(op, left.pair().0, right.pair().0), self.step(op, left.pair().1, right.pair().1)),
+            _ => (
+                self.step(op, left.pair().0, right.pair().0),
+                self.step(op, left.pair().1, right.pair().1),
+            ),
         };
         Value::Pair(low, high)
     }
 
     fn add_wide(&mut self, op: BinaryOp, a: Halves, b: Halves) -> Halves {
         let low = self.step(op, a.0, b.0);
-        let carry = self.compare(Cond::Ult, Type::I64, if op == BinaryOp::Add { low } else { a.0 }, b.0);
+        let carry = self.compare(
+            Cond::Ult,
+            Type::I64,
+            if op == BinaryOp::Add { low } else { a.0 },
+            b.0,
+        );
         let high = self.step(op, a.1, b.1);
         (low, self.step(op, high, carry))
     }
@@ -94,38 +132,66 @@ impl Lowerer<'_> {
     fn shift_wide(&mut self, op: BinaryOp, value: Halves, amount: Operand) -> Halves {
         let left = op == BinaryOp::Shl;
         let (source, target) = if left { value } else { (value.1, value.0) };
-        let (along, back) = if left { (BinaryOp::Shl, BinaryOp::LShr) } else { (BinaryOp::LShr, BinaryOp::Shl) };
-        let vacated = |this: &mut Self| if op == BinaryOp::AShr { this.step_by(op, source, 63) } else { word(0) };
+        let (along, back) = if left {
+            (BinaryOp::Shl, BinaryOp::LShr)
+        } else {
+            (BinaryOp::LShr, BinaryOp::Shl)
+        };
+        let vacated = |this: &mut Self| {
+            if op == BinaryOp::AShr {
+                this.step_by(op, source, 63)
+            } else {
+                word(0)
+            }
+        };
         let (source, target) = match amount.as_signed() {
             Some(0) => (source, target),
             Some(by @ 1..64) => {
-                let (kept, moved) = (self.step_by(along, target, by), self.step_by(back, source, 64 - by));
-                (self.step_by(op, source, by), self.step(BinaryOp::Or, kept, moved))
+                let kept = self.step_by(along, target, by);
+                let moved = self.step_by(back, source, 64 - by);
+                (
+                    self.step_by(op, source, by),
+                    self.step(BinaryOp::Or, kept, moved),
+                )
             }
             Some(by @ 64..128) => (vacated(self), self.step_by(op, source, by - 64)),
             _ => {
                 // Shifts take their amount modulo 64, so go back by 1 and then by 63 less the amount.
                 let rest = self.step_by(BinaryOp::Xor, amount, 63);
                 let moved = self.step_by(back, source, 1);
-                let (moved, kept) = (self.step(back, moved, rest), self.step(along, target, amount));
-                let (shifted, joined) = (self.step(op, source, amount), self.step(BinaryOp::Or, kept, moved));
-                let (far, vacated) = (self.step_by(BinaryOp::And, amount, 64), vacated(self));
-                let mut select = |if_far, if_near| self.compute(Op::Select, Type::I64, &[far, if_far, if_near]);
+                let moved = self.step(back, moved, rest);
+                let kept = self.step(along, target, amount);
+                let shifted = self.step(op, source, amount);
+                let joined = self.step(BinaryOp::Or, kept, moved);
+                let far = self.step_by(BinaryOp::And, amount, 64);
+                let vacated = vacated(self);
+                let mut select =
+                    |if_far, if_near| self.compute(Op::Select, Type::I64, &[far, if_far, if_near]);
                 (select(vacated, shifted), select(shifted, joined))
             }
         };
-        if left { (source, target) } else { (target, source) }
+        if left {
+            (source, target)
+        } else {
+            (target, source)
+        }
     }
 
     pub fn compare_wide(&mut self, cond: Cond, result: Type, a: Halves, b: Halves) -> Operand {
         if matches!(cond, Cond::Eq | Cond::Ne) {
-            let (low, high) = (self.step(BinaryOp::Xor, a.0, b.0), self.step(BinaryOp::Xor, a.1, b.1));
+            let low = self.step(BinaryOp::Xor, a.0, b.0);
+            let high = self.step(BinaryOp::Xor, a.1, b.1);
             let difference = self.step(BinaryOp::Or, low, high);
             return self.compare(cond, result, difference, word(0));
         }
-        let low_cond = if matches!(cond, Cond::Slt | Cond::Ult) { Cond::Ult } else { Cond::Ule };
+        let low_cond = if matches!(cond, Cond::Slt | Cond::Ult) {
+            Cond::Ult
+        } else {
+            Cond::Ule
+        };
         let tied = self.compare(Cond::Eq, result, a.1, b.1);
-        let (by_low, by_high) = (self.compare(low_cond, result, a.0, b.0), self.compare(cond, result, a.1, b.1));
+        let by_low = self.compare(low_cond, result, a.0, b.0);
+        let by_high = self.compare(cond, result, a.1, b.1);
         self.compute(Op::Select, result, &[tied, by_low, by_high])
     }
 }

@@ -6,7 +6,10 @@ use crate::token::{Keyword, Kind, Punct};
 
 /// `packed`, for either `packed` or `__packed__`.
 pub fn attribute_name(spelling: &str) -> &str {
-    spelling.strip_prefix("__").and_then(|rest| rest.strip_suffix("__")).unwrap_or(spelling)
+    spelling
+        .strip_prefix("__")
+        .and_then(|rest| rest.strip_suffix("__"))
+        .unwrap_or(spelling)
 }
 
 impl Parser<'_> {
@@ -19,7 +22,8 @@ impl Parser<'_> {
     /// `( __attribute__ (( attribute? (, attribute?)* )) )*`
     pub(super) fn more_attributes(&mut self, attributes: &mut Vec<Attribute>) -> Parse<()> {
         while self.eat_keyword(Keyword::Attribute) {
-            let list = self.parenthesised(|this| this.parenthesised(|this| this.separated(Self::attribute)))?;
+            let list = self
+                .parenthesised(|this| this.parenthesised(|this| this.separated(Self::attribute)))?;
             attributes.extend(list.into_iter().flatten());
         }
         Ok(())
@@ -32,9 +36,16 @@ impl Parser<'_> {
     /// An attribute's name, in its plain spelling.
     pub(super) fn attribute_word(&mut self) -> Ident {
         let word = self.bump();
-        let plain = if word.kind == Kind::Keyword(Keyword::Const) { "const" } else { self.names.text(word.name) };
+        let plain = if word.kind == Kind::Keyword(Keyword::Const) {
+            "const"
+        } else {
+            self.names.text(word.name)
+        };
         let plain = attribute_name(plain).to_owned();
-        Ident { name: self.names.intern(plain.as_bytes()), span: word.span }
+        Ident {
+            name: self.names.intern(plain.as_bytes()),
+            span: word.span,
+        }
     }
 
     pub(super) fn attribute(&mut self) -> Parse<Option<Attribute>> {
@@ -54,7 +65,10 @@ impl Parser<'_> {
     fn attribute_argument(&mut self) -> Parse<Expr> {
         if self.names_type(self.token) {
             let word = self.bump();
-            return Ok(Expr { kind: ExprKind::Ident(word.name), span: word.span });
+            return Ok(Expr {
+                kind: ExprKind::Ident(word.name),
+                span: word.span,
+            });
         }
         self.assignment_expression()
     }

@@ -8,7 +8,10 @@ use crate::warning::Topic;
 
 /// Whether the attribute is known without `gnu::`. Each is advice, and is spelt so as a GNU attribute too.
 pub fn is_standard_attribute(name: &str) -> bool {
-    matches!(name, "deprecated" | "fallthrough" | "maybe_unused" | "nodiscard")
+    matches!(
+        name,
+        "deprecated" | "fallthrough" | "maybe_unused" | "nodiscard"
+    )
 }
 
 impl Parser<'_> {
@@ -44,7 +47,9 @@ impl Parser<'_> {
             return Ok(None);
         }
         let first = self.token;
-        let has_prefix = self.peek(1).is(Punct::Colon) && self.peek(2).is(Punct::Colon) && !self.peek(2).has(SPACE);
+        let has_prefix = self.peek(1).is(Punct::Colon)
+            && self.peek(2).is(Punct::Colon)
+            && !self.peek(2).has(SPACE);
         if has_prefix {
             self.seek(self.position + 3);
             if !self.at_word() {
@@ -58,7 +63,11 @@ impl Parser<'_> {
         if !has_prefix && is_standard_attribute(word) {
             return self.standard_attribute();
         }
-        self.sink.warning_on(Topic::Attributes, first.span, "this unknown attribute is ignored");
+        self.sink.warning_on(
+            Topic::Attributes,
+            first.span,
+            "this unknown attribute is ignored",
+        );
         self.bump();
         if self.at(Punct::LParen) {
             self.seek(self.position + self.past_group(0, Punct::LParen, Punct::RParen));
@@ -70,16 +79,22 @@ impl Parser<'_> {
     fn standard_attribute(&mut self) -> Parse<Option<Attribute>> {
         let name = self.attribute_word();
         let mut arguments = Vec::new();
-        if self.at(Punct::LParen) && matches!(self.names.text(name.name), "deprecated" | "nodiscard") {
+        if self.at(Punct::LParen)
+            && matches!(self.names.text(name.name), "deprecated" | "nodiscard")
+        {
             let message = self.parenthesised(Self::string_literal)?;
-            arguments.push(Expr { span: message.span, kind: ExprKind::String(message) });
+            arguments.push(Expr {
+                span: message.span,
+                kind: ExprKind::String(message),
+            });
         }
         Ok(Some(Attribute { name, arguments }))
     }
 
     /// Whether a `;` comes next, perhaps after `[[...]]`.
     pub(super) fn at_empty_item(&self) -> bool {
-        self.peek(self.past_bracket_attributes(0)).is(Punct::Semicolon)
+        self.peek(self.past_bracket_attributes(0))
+            .is(Punct::Semicolon)
     }
 
     /// A declaration or a member that is only a `;`.
@@ -91,7 +106,10 @@ impl Parser<'_> {
     /// For those before a statement, or before nothing, where none has any effect.
     pub(super) fn ignore_bracket_attributes(&mut self) -> Parse<()> {
         for Attribute { name, .. } in self.bracket_attributes()? {
-            let message = format!("the attribute '{}' has no effect here", self.names.text(name.name));
+            let message = format!(
+                "the attribute '{}' has no effect here",
+                self.names.text(name.name)
+            );
             self.sink.warning_on(Topic::Attributes, name.span, message);
         }
         Ok(())

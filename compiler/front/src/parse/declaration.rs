@@ -11,7 +11,9 @@ impl Parser<'_> {
         while self.eat_keyword(Keyword::Extension) {}
         match self.token.kind {
             Kind::Pragma => return Ok(ExternalItem::Pragma(self.pragma())),
-            Kind::Keyword(Keyword::StaticAssert) => return self.static_assert().map(ExternalItem::StaticAssert),
+            Kind::Keyword(Keyword::StaticAssert) => {
+                return self.static_assert().map(ExternalItem::StaticAssert);
+            }
             Kind::Keyword(Keyword::Asm) => {
                 self.bump();
                 let text = self.parenthesised(Self::string_literal)?;
@@ -25,14 +27,19 @@ impl Parser<'_> {
                 let definition = self.function_definition(specifiers, declarator)?;
                 Ok(ExternalItem::Function(Box::new(definition)))
             }
-            first => self.declaration_tail(specifiers, first).map(ExternalItem::Declaration),
+            first => self
+                .declaration_tail(specifiers, first)
+                .map(ExternalItem::Declaration),
         }
     }
 
     /// One that is not at file scope.
     pub(super) fn declaration(&mut self) -> Parse<Declaration> {
         let (specifiers, first) = self.declaration_head()?;
-        if let Some(declarator) = first.as_ref().filter(|declarator| self.at_function_body(declarator)) {
+        if let Some(declarator) = first
+            .as_ref()
+            .filter(|declarator| self.at_function_body(declarator))
+        {
             let span = declarator.span;
             // Recovery then skips the body as well.
             while !self.at(Punct::LBrace) && self.bump().kind != Kind::End {}
@@ -44,7 +51,9 @@ impl Parser<'_> {
     /// The specifiers, and the first declarator if there is one.
     fn declaration_head(&mut self) -> Parse<(Specifiers, Option<Declarator>)> {
         let specifiers = self.attributed(Self::specifiers)?;
-        let first = (!self.at(Punct::Semicolon)).then(|| self.declared(&specifiers)).transpose()?;
+        let first = (!self.at(Punct::Semicolon))
+            .then(|| self.declared(&specifiers))
+            .transpose()?;
         Ok((specifiers, first))
     }
 
@@ -63,7 +72,11 @@ impl Parser<'_> {
         }
     }
 
-    fn declaration_tail(&mut self, specifiers: Specifiers, first: Option<Declarator>) -> Parse<Declaration> {
+    fn declaration_tail(
+        &mut self,
+        specifiers: Specifiers,
+        first: Option<Declarator>,
+    ) -> Parse<Declaration> {
         let mut declarators = Vec::new();
         if let Some(first) = first {
             declarators = vec![self.init_declarator(first, Vec::new())?];
@@ -78,21 +91,42 @@ impl Parser<'_> {
             }
         }
         self.semicolon()?;
-        Ok(Declaration { span: specifiers.span, specifiers, declarators })
+        Ok(Declaration {
+            span: specifiers.span,
+            specifiers,
+            declarators,
+        })
     }
 
     /// What follows the declarator: `(asm ( string ))? attributes (= initializer)?`
-    fn init_declarator(&mut self, declarator: Declarator, leading: Vec<Attribute>) -> Parse<InitDeclarator> {
-        let asm_label = self.eat_keyword(Keyword::Asm).then(|| self.parenthesised(Self::string_literal)).transpose()?;
+    fn init_declarator(
+        &mut self,
+        declarator: Declarator,
+        leading: Vec<Attribute>,
+    ) -> Parse<InitDeclarator> {
+        let asm_label = self
+            .eat_keyword(Keyword::Asm)
+            .then(|| self.parenthesised(Self::string_literal))
+            .transpose()?;
         let mut attributes = self.attributes()?;
         attributes.extend(leading);
-        let initializer = self.eat(Punct::Eq).then(|| self.initializer()).transpose()?;
-        Ok(InitDeclarator { declarator, asm_label, attributes, initializer })
+        let initializer = self
+            .eat(Punct::Eq)
+            .then(|| self.initializer())
+            .transpose()?;
+        Ok(InitDeclarator {
+            declarator,
+            asm_label,
+            attributes,
+            initializer,
+        })
     }
 
     fn at_function_body(&self, declarator: &Declarator) -> bool {
         match declarator.parameters() {
-            Some(Parameters::Names(names)) if !names.is_empty() && !self.at_keyword(Keyword::Attribute) => {
+            Some(Parameters::Names(names))
+                if !names.is_empty() && !self.at_keyword(Keyword::Attribute) =>
+            {
                 self.at(Punct::LBrace) || self.starts_specifiers(self.token)
             }
             Some(_) => self.at(Punct::LBrace),
@@ -100,7 +134,11 @@ impl Parser<'_> {
         }
     }
 
-    fn function_definition(&mut self, specifiers: Specifiers, declarator: Declarator) -> Parse<FunctionDefinition> {
+    fn function_definition(
+        &mut self,
+        specifiers: Specifiers,
+        declarator: Declarator,
+    ) -> Parse<FunctionDefinition> {
         self.scoped(|this| {
             this.reopen_parameters(&declarator);
             let mut parameter_declarations = Vec::new();
@@ -108,14 +146,26 @@ impl Parser<'_> {
                 let (specifiers, first) = this.declaration_head()?;
                 parameter_declarations.push(this.declaration_tail(specifiers, first)?);
             }
-            Ok(FunctionDefinition { specifiers, declarator, parameter_declarations, body: this.block()? })
+            Ok(FunctionDefinition {
+                specifiers,
+                declarator,
+                parameter_declarations,
+                body: this.block()?,
+            })
         })
     }
 
     /// All that a definition's parameter list declares, enumerators too, is in scope in its body (C17 6.2.1p4).
     fn reopen_parameters(&mut self, declarator: &Declarator) {
-        let outermost = declarator.outermost().map(|index| &declarator.derivations[index]);
-        let Some(Derivation::Function { parameters, span, .. }) = outermost else { return };
+        let outermost = declarator
+            .outermost()
+            .map(|index| &declarator.derivations[index]);
+        let Some(Derivation::Function {
+            parameters, span, ..
+        }) = outermost
+        else {
+            return;
+        };
         for (list, name) in std::mem::take(&mut self.hidden_by_parameters) {
             if list == *span {
                 self.declare(name, false);
@@ -131,8 +181,15 @@ impl Parser<'_> {
         let span = self.bump().span;
         let assertion = self.parenthesised(|this| {
             let condition = this.conditional_expression()?;
-            let message = this.eat(Punct::Comma).then(|| this.string_literal()).transpose()?;
-            Ok(StaticAssert { condition, message, span })
+            let message = this
+                .eat(Punct::Comma)
+                .then(|| this.string_literal())
+                .transpose()?;
+            Ok(StaticAssert {
+                condition,
+                message,
+                span,
+            })
         })?;
         self.semicolon().map(|()| assertion)
     }
@@ -150,7 +207,10 @@ impl Parser<'_> {
         let span = self.expect(Punct::LBrace)?;
         let mut items = Vec::new();
         while !self.at(Punct::RBrace) {
-            items.push(InitializerItem { designators: self.designation()?, value: self.nested(Self::initializer)? });
+            items.push(InitializerItem {
+                designators: self.designation()?,
+                value: self.nested(Self::initializer)?,
+            });
             if !self.eat(Punct::Comma) {
                 break;
             }
@@ -175,13 +235,20 @@ impl Parser<'_> {
         Ok(designators)
     }
 
-    pub(super) fn designators(&mut self, mut list: Vec<Designator>, in_initializer: bool) -> Parse<Vec<Designator>> {
+    pub(super) fn designators(
+        &mut self,
+        mut list: Vec<Designator>,
+        in_initializer: bool,
+    ) -> Parse<Vec<Designator>> {
         loop {
             if self.eat(Punct::Dot) {
                 list.push(Designator::Field(self.identifier()?));
             } else if self.eat(Punct::LBracket) {
-                let first =
-                    self.nested(if in_initializer { Self::conditional_expression } else { Self::expression })?;
+                let first = self.nested(if in_initializer {
+                    Self::conditional_expression
+                } else {
+                    Self::expression
+                })?;
                 list.push(if in_initializer && self.eat(Punct::Ellipsis) {
                     Designator::Range(first, self.nested(Self::conditional_expression)?)
                 } else {

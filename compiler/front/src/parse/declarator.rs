@@ -21,11 +21,16 @@ impl Parser<'_> {
         while self.at(Punct::Star) {
             pointers.push(self.pointer()?);
         }
-        let mut declarator = Declarator { span: self.token.span, ..Declarator::default() };
+        let mut declarator = Declarator {
+            span: self.token.span,
+            ..Declarator::default()
+        };
         if self.token.kind == Kind::Ident && naming != Naming::Absent {
             declarator.name = self.optional_identifier();
             declarator.attributes = self.bracket_attributes()?;
-        } else if self.at(Punct::LParen) && (naming == Naming::Required || !self.at_parameter_list()) {
+        } else if self.at(Punct::LParen)
+            && (naming == Naming::Required || !self.at_parameter_list())
+        {
             declarator = self.parenthesised(|this| this.inner_declarator(naming))?;
         } else if naming == Naming::Required {
             return self.expected("an identifier or '('");
@@ -49,7 +54,9 @@ impl Parser<'_> {
         let attributes = self.attributes()?;
         let mut declarator = self.declarator(naming)?;
         if !attributes.is_empty() {
-            declarator.derivations.push(Derivation::Attributes(attributes));
+            declarator
+                .derivations
+                .push(Derivation::Attributes(attributes));
         }
         Ok(declarator)
     }
@@ -69,13 +76,19 @@ impl Parser<'_> {
         while self.qualifier(&mut qualifiers) {
             self.more_attributes(&mut attributes)?;
         }
-        Ok(Derivation::Pointer { qualifiers, type_attributes, attributes, span })
+        Ok(Derivation::Pointer {
+            qualifiers,
+            type_attributes,
+            attributes,
+            span,
+        })
     }
 
     /// `[ (qualifier | static)* (* | assignment-expression)? ] bracket-attributes`
     fn array(&mut self) -> Parse<Derivation> {
         let span = self.bump().span;
-        let (mut qualifiers, mut is_static) = (Qualifiers::default(), false);
+        let mut qualifiers = Qualifiers::default();
+        let mut is_static = false;
         loop {
             if self.at_keyword(Keyword::Attribute) {
                 self.sink.warning_on(
@@ -98,7 +111,13 @@ impl Parser<'_> {
             ArraySize::Given(Box::new(self.assignment_expression()?))
         };
         self.expect(Punct::RBracket)?;
-        Ok(Derivation::Array { size, qualifiers, is_static, type_attributes: self.bracket_attributes()?, span })
+        Ok(Derivation::Array {
+            size,
+            qualifiers,
+            is_static,
+            type_attributes: self.bracket_attributes()?,
+            span,
+        })
     }
 
     /// `( parameters ) bracket-attributes`
@@ -107,10 +126,15 @@ impl Parser<'_> {
         let parameters = self.scoped(|this| {
             let outer = this.shadowed.len();
             let parameters = this.parenthesised(Self::parameters)?;
-            this.hidden_by_parameters.extend(this.shadowed[outer..].iter().map(|&(name, _)| (span, name)));
+            this.hidden_by_parameters
+                .extend(this.shadowed[outer..].iter().map(|&(name, _)| (span, name)));
             Ok(parameters)
         })?;
-        Ok(Derivation::Function { parameters, type_attributes: self.bracket_attributes()?, span })
+        Ok(Derivation::Function {
+            parameters,
+            type_attributes: self.bracket_attributes()?,
+            span,
+        })
     }
 
     fn parameters(&mut self) -> Parse<Parameters> {
@@ -118,21 +142,31 @@ impl Parser<'_> {
             self.attributes()?;
             return Ok(Parameters::Names(Vec::new()));
         }
-        if self.token.kind == Kind::Ident && !self.names_type(self.token) && !self.at_unknown_type() {
+        if self.token.kind == Kind::Ident && !self.names_type(self.token) && !self.at_unknown_type()
+        {
             return self.separated(Self::identifier).map(Parameters::Names);
         }
         let mut parameters = vec![self.parameter()?];
         while self.eat(Punct::Comma) {
             if self.eat(Punct::Ellipsis) {
-                return Ok(Parameters::Prototype { parameters, variadic: true });
+                return Ok(Parameters::Prototype {
+                    parameters,
+                    variadic: true,
+                });
             }
             parameters.push(self.parameter()?);
         }
-        Ok(Parameters::Prototype { parameters, variadic: false })
+        Ok(Parameters::Prototype {
+            parameters,
+            variadic: false,
+        })
     }
 
     fn parameter(&mut self) -> Parse<Parameter> {
-        if !self.starts_specifiers(self.token) && !self.at_unknown_type() && !self.opens_bracket_attributes(0) {
+        if !self.starts_specifiers(self.token)
+            && !self.at_unknown_type()
+            && !self.opens_bracket_attributes(0)
+        {
             return self.expected("a parameter's type");
         }
         let specifiers = self.attributed(Self::specifiers)?;
@@ -140,7 +174,11 @@ impl Parser<'_> {
         if let Some(name) = declarator.name {
             self.declare(name.name, false);
         }
-        Ok(Parameter { specifiers, declarator, attributes: self.attributes()? })
+        Ok(Parameter {
+            specifiers,
+            declarator,
+            attributes: self.attributes()?,
+        })
     }
 
     pub(super) fn type_name(&mut self) -> Parse<TypeName> {

@@ -52,7 +52,13 @@ impl Parser<'_> {
     fn link(&mut self, kind: ExprKind, span: Span) -> Parse<Expr> {
         self.height += 1;
         if self.height > limits::TREE_HEIGHT {
-            return self.give_up(span, format!("an expression may chain at most {} operators", limits::TREE_HEIGHT));
+            return self.give_up(
+                span,
+                format!(
+                    "an expression may chain at most {} operators",
+                    limits::TREE_HEIGHT
+                ),
+            );
         }
         Ok(Expr { kind, span })
     }
@@ -68,7 +74,10 @@ impl Parser<'_> {
             while this.at(Punct::Comma) {
                 let span = this.bump().span;
                 let right = Box::new(this.assignment_expression()?);
-                left = this.link(ExprKind::Binary(BinaryOp::Comma, Box::new(left), right), span)?;
+                left = this.link(
+                    ExprKind::Binary(BinaryOp::Comma, Box::new(left), right),
+                    span,
+                )?;
             }
             Ok(left)
         })
@@ -77,10 +86,21 @@ impl Parser<'_> {
     /// `conditional-expression (assignment-operator assignment-expression)?`
     pub(super) fn assignment_expression(&mut self) -> Parse<Expr> {
         let target = self.conditional_expression()?;
-        let Kind::Punct(punct) = self.token.kind else { return Ok(target) };
-        let Some(op) = assignment_operator(punct) else { return Ok(target) };
+        let Kind::Punct(punct) = self.token.kind else {
+            return Ok(target);
+        };
+        let Some(op) = assignment_operator(punct) else {
+            return Ok(target);
+        };
         let span = self.bump().span;
-        Ok(Expr { kind: ExprKind::Assign(op, Box::new(target), self.operand(Self::assignment_expression)?), span })
+        Ok(Expr {
+            kind: ExprKind::Assign(
+                op,
+                Box::new(target),
+                self.operand(Self::assignment_expression)?,
+            ),
+            span,
+        })
     }
 
     /// `binary-expression (? expression? : conditional-expression)?`
@@ -90,10 +110,19 @@ impl Parser<'_> {
             return Ok(condition);
         }
         let span = self.bump().span;
-        let then = (!self.at(Punct::Colon)).then(|| self.operand(Self::expression)).transpose()?;
+        let then = (!self.at(Punct::Colon))
+            .then(|| self.operand(Self::expression))
+            .transpose()?;
         self.expect(Punct::Colon)?;
         let otherwise = self.operand(Self::conditional_expression)?;
-        Ok(Expr { kind: ExprKind::Conditional { condition: Box::new(condition), then, otherwise }, span })
+        Ok(Expr {
+            kind: ExprKind::Conditional {
+                condition: Box::new(condition),
+                then,
+                otherwise,
+            },
+            span,
+        })
     }
 
     /// Takes the operators that bind more tightly than `weaker`.
@@ -101,7 +130,9 @@ impl Parser<'_> {
         self.chain(|this| {
             let mut left = this.cast_expression()?;
             while let Kind::Punct(punct) = this.token.kind
-                && let Some((op, precedence)) = punct.binary_operator().filter(|&(_, precedence)| precedence > weaker)
+                && let Some((op, precedence)) = punct
+                    .binary_operator()
+                    .filter(|&(_, precedence)| precedence > weaker)
             {
                 let span = this.bump().span;
                 let right = Box::new(this.binary_expression(precedence)?);
@@ -125,13 +156,19 @@ impl Parser<'_> {
         if self.at(Punct::LBrace) {
             return self.compound_literal(ty, span);
         }
-        Ok(Expr { kind: ExprKind::Cast(ty, self.operand(Self::cast_expression)?), span })
+        Ok(Expr {
+            kind: ExprKind::Cast(ty, self.operand(Self::cast_expression)?),
+            span,
+        })
     }
 
     /// From the opening brace, with any postfix operators.
     fn compound_literal(&mut self, ty: Box<TypeName>, span: Span) -> Parse<Expr> {
         let list = Box::new(self.initializer_list()?);
-        self.postfix_operators(Expr { kind: ExprKind::CompoundLiteral(ty, list), span })
+        self.postfix_operators(Expr {
+            kind: ExprKind::CompoundLiteral(ty, list),
+            span,
+        })
     }
 
     fn unary_expression(&mut self) -> Parse<Expr> {
@@ -149,8 +186,12 @@ impl Parser<'_> {
                 self.bump();
                 return self.nested(Self::cast_expression);
             }
-            (Kind::Keyword(Keyword::Sizeof), _) => ExprKind::Sizeof(Box::new(self.nested(Self::measured)?)),
-            (Kind::Keyword(Keyword::Alignof), _) => ExprKind::Alignof(Box::new(self.nested(Self::measured)?)),
+            (Kind::Keyword(Keyword::Sizeof), _) => {
+                ExprKind::Sizeof(Box::new(self.nested(Self::measured)?))
+            }
+            (Kind::Keyword(Keyword::Alignof), _) => {
+                ExprKind::Alignof(Box::new(self.nested(Self::measured)?))
+            }
             _ => {
                 let primary = self.primary_expression()?;
                 return self.postfix_operators(primary);
@@ -168,14 +209,18 @@ impl Parser<'_> {
         let span = self.token.span;
         let ty = self.parenthesised(Self::type_name)?;
         if self.at(Punct::LBrace) {
-            return self.compound_literal(Box::new(ty), span).map(TypeOrExpr::Expr);
+            return self
+                .compound_literal(Box::new(ty), span)
+                .map(TypeOrExpr::Expr);
         }
         Ok(TypeOrExpr::Type(ty))
     }
 
     fn postfix_operators(&mut self, mut expr: Expr) -> Parse<Expr> {
         use Punct::*;
-        while let Kind::Punct(punct @ (LBracket | LParen | Dot | Arrow | PlusPlus | MinusMinus)) = self.token.kind {
+        while let Kind::Punct(punct @ (LBracket | LParen | Dot | Arrow | PlusPlus | MinusMinus)) =
+            self.token.kind
+        {
             let span = self.bump().span;
             let base = Box::new(expr);
             let kind = match punct {
@@ -186,13 +231,18 @@ impl Parser<'_> {
                 }
                 LParen if self.eat(RParen) => ExprKind::Call(base, Vec::new()),
                 LParen => {
-                    let arguments = self.nested(|this| this.separated(Self::assignment_expression))?;
+                    let arguments =
+                        self.nested(|this| this.separated(Self::assignment_expression))?;
                     self.expect(RParen)?;
                     ExprKind::Call(base, arguments)
                 }
                 PlusPlus => ExprKind::Unary(UnaryOp::PostIncrement, base),
                 MinusMinus => ExprKind::Unary(UnaryOp::PostDecrement, base),
-                _ => ExprKind::Member { base, field: self.identifier()?, arrow: punct == Arrow },
+                _ => ExprKind::Member {
+                    base,
+                    field: self.identifier()?,
+                    arrow: punct == Arrow,
+                },
             };
             expr = self.link(kind, span)?;
         }
@@ -212,20 +262,33 @@ impl Parser<'_> {
             Kind::Punct(Punct::LParen) => return self.parenthesised(Self::expression),
             Kind::Keyword(Keyword::Generic) => self.keyword_call(Self::generic_selection)?,
             Kind::Keyword(Keyword::VaArg) => self.keyword_call(|this| {
-                Ok(ExprKind::VaArg(this.before_comma(Self::boxed_argument)?, this.boxed_type_name()?))
+                Ok(ExprKind::VaArg(
+                    this.before_comma(Self::boxed_argument)?,
+                    this.boxed_type_name()?,
+                ))
             })?,
             Kind::Keyword(Keyword::Offsetof) => self.keyword_call(|this| {
                 let ty = this.before_comma(Self::boxed_type_name)?;
                 let first = Designator::Field(this.identifier()?);
-                Ok(ExprKind::Offsetof(ty, this.designators(vec![first], false)?))
+                Ok(ExprKind::Offsetof(
+                    ty,
+                    this.designators(vec![first], false)?,
+                ))
             })?,
             Kind::Keyword(Keyword::TypesCompatible) => self.keyword_call(|this| {
-                Ok(ExprKind::TypesCompatible(this.before_comma(Self::boxed_type_name)?, this.boxed_type_name()?))
+                Ok(ExprKind::TypesCompatible(
+                    this.before_comma(Self::boxed_type_name)?,
+                    this.boxed_type_name()?,
+                ))
             })?,
             Kind::Keyword(Keyword::ChooseExpr) => self.keyword_call(|this| {
-                let (condition, then) =
-                    (this.before_comma(Self::boxed_argument)?, this.before_comma(Self::boxed_argument)?);
-                Ok(ExprKind::Choose { condition, then, otherwise: this.boxed_argument()? })
+                let condition = this.before_comma(Self::boxed_argument)?;
+                let then = this.before_comma(Self::boxed_argument)?;
+                Ok(ExprKind::Choose {
+                    condition,
+                    then,
+                    otherwise: this.boxed_argument()?,
+                })
             })?,
             _ => return self.expected("an expression"),
         };
@@ -250,9 +313,14 @@ impl Parser<'_> {
     fn generic_selection(&mut self) -> Parse<ExprKind> {
         let control = self.before_comma(Self::boxed_argument)?;
         let arms = self.separated(|this| {
-            let ty = (!this.eat_keyword(Keyword::Default)).then(|| this.type_name()).transpose()?;
+            let ty = (!this.eat_keyword(Keyword::Default))
+                .then(|| this.type_name())
+                .transpose()?;
             this.expect(Punct::Colon)?;
-            Ok(GenericArm { ty, value: this.assignment_expression()? })
+            Ok(GenericArm {
+                ty,
+                value: this.assignment_expression()?,
+            })
         })?;
         Ok(ExprKind::Generic(control, arms))
     }

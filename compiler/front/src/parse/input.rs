@@ -15,7 +15,10 @@ impl Input {
     /// Nothing, if preprocessing stopped early.
     pub fn read(mut preprocessor: Preprocessor, options: &Options) -> Option<Input> {
         let keywords = keyword_table(options, &mut preprocessor.context.names);
-        let mut input = Input { tokens: Vec::new(), pragmas: Vec::new() };
+        let mut input = Input {
+            tokens: Vec::new(),
+            pragmas: Vec::new(),
+        };
         loop {
             let mut token = preprocessor.next();
             match token.kind {
@@ -25,7 +28,9 @@ impl Input {
                     }
                 }
                 Kind::Pragma => {
-                    let Some(pragma) = pragma::interpret(token, preprocessor.context) else { continue };
+                    let Some(pragma) = pragma::interpret(token, preprocessor.context) else {
+                        continue;
+                    };
                     token.name = Name(input.pragmas.len() as u32);
                     input.pragmas.push(pragma);
                 }
@@ -65,9 +70,14 @@ fn keyword_table(options: &Options, names: &mut Names) -> Vec<Option<Keyword>> {
 
 fn report_stray(token: Token, context: &mut Context) {
     let spelling = token.spelling(&context.names);
-    let message = match (spelling.iter().find(|byte| b"\"'".contains(byte)), str::from_utf8(spelling)) {
+    let message = match (
+        spelling.iter().find(|byte| b"\"'".contains(byte)),
+        str::from_utf8(spelling),
+    ) {
         (Some(&quote), _) => format!("missing terminating {} character", char::from(quote)),
-        (None, Ok(text)) if !text.is_ascii() => format!("stray '{text}' ({}) in the program", text.escape_unicode()),
+        (None, Ok(text)) if !text.is_ascii() => {
+            format!("stray '{text}' ({}) in the program", text.escape_unicode())
+        }
         (None, Ok("\\")) => "stray '\\' in the program".to_owned(),
         (None, _) => format!("stray '{}' in the program", spelling.escape_ascii()),
     };

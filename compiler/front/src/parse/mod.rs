@@ -52,7 +52,11 @@ struct Parser<'a> {
     gave_up: bool,
 }
 
-pub fn translation_unit(input: &Input, standard: Standard, context: &mut Context) -> ast::TranslationUnit {
+pub fn translation_unit(
+    input: &Input,
+    standard: Standard,
+    context: &mut Context,
+) -> ast::TranslationUnit {
     let builtin_typedefs = ast::BUILTIN_TYPEDEFS.map(|name| context.names.intern(name.as_bytes()));
     let mut parser = Parser {
         tokens: &input.tokens,
@@ -69,7 +73,9 @@ pub fn translation_unit(input: &Input, standard: Standard, context: &mut Context
         height: 0,
         gave_up: false,
     };
-    builtin_typedefs.into_iter().for_each(|name| parser.declare(name, true));
+    builtin_typedefs
+        .into_iter()
+        .for_each(|name| parser.declare(name, true));
     let mut items = Vec::new();
     while parser.token.kind != Kind::End {
         if parser.at_empty_item() {
@@ -114,7 +120,11 @@ impl Parser<'_> {
     }
 
     fn expect(&mut self, punct: Punct) -> Parse<Span> {
-        if self.at(punct) { Ok(self.bump().span) } else { self.expected(&format!("'{}'", punct.spelling())) }
+        if self.at(punct) {
+            Ok(self.bump().span)
+        } else {
+            self.expected(&format!("'{}'", punct.spelling()))
+        }
     }
 
     /// One that is missing at the end of a line is reported there, and parsing goes on as if it were present.
@@ -126,24 +136,40 @@ impl Parser<'_> {
             return self.expected("';'");
         }
         let last = self.tokens[self.position.saturating_sub(1)];
-        self.error(last.span, format!("expected ';' after {}", last.describe(self.names)));
+        self.error(
+            last.span,
+            format!("expected ';' after {}", last.describe(self.names)),
+        );
         Ok(())
     }
 
     fn optional_identifier(&mut self) -> Option<Ident> {
-        (self.token.kind == Kind::Ident).then(|| self.bump()).map(|token| Ident { name: token.name, span: token.span })
+        (self.token.kind == Kind::Ident)
+            .then(|| self.bump())
+            .map(|token| Ident {
+                name: token.name,
+                span: token.span,
+            })
     }
 
     fn identifier(&mut self) -> Parse<Ident> {
-        self.optional_identifier().map_or_else(|| self.expected("an identifier"), Ok)
+        self.optional_identifier()
+            .map_or_else(|| self.expected("an identifier"), Ok)
     }
 
     fn string_literal(&mut self) -> Parse<StringLiteral> {
-        let mut literal = StringLiteral { pieces: Vec::with_capacity(1), span: self.token.span };
+        let mut literal = StringLiteral {
+            pieces: Vec::with_capacity(1),
+            span: self.token.span,
+        };
         while self.token.kind == Kind::String {
             literal.pieces.push(self.bump().name);
         }
-        if literal.pieces.is_empty() { self.expected("a string literal") } else { Ok(literal) }
+        if literal.pieces.is_empty() {
+            self.expected("a string literal")
+        } else {
+            Ok(literal)
+        }
     }
 
     fn pragma(&mut self) -> ast::Pragma {
@@ -179,7 +205,10 @@ impl Parser<'_> {
 
     #[cold]
     fn expected<T>(&mut self, wanted: &str) -> Parse<T> {
-        let message = format!("expected {wanted} before {}", self.token.describe(self.names));
+        let message = format!(
+            "expected {wanted} before {}",
+            self.token.describe(self.names)
+        );
         if self.token.kind == Kind::End {
             return self.give_up(self.tokens[self.position.saturating_sub(1)].span, message);
         }
@@ -207,7 +236,10 @@ impl Parser<'_> {
 
     #[cold]
     fn too_deep<T>(&mut self) -> Parse<T> {
-        self.give_up(self.token.span, format!("this is nested more than {} deep", limits::NESTING))
+        self.give_up(
+            self.token.span,
+            format!("this is nested more than {} deep", limits::NESTING),
+        )
     }
 
     /// Runs a rule for one item of a list. If it fails, skips to the next item.
@@ -226,14 +258,22 @@ impl Parser<'_> {
     /// Just past the first `;` or block that ends the item at `start` and lies beyond the error.
     fn end_of_item(&self, start: usize) -> usize {
         const ELSE: Kind = Kind::Keyword(Keyword::Else);
-        let mut semicolons_to_pass = if self.tokens[start].kind == Kind::Keyword(Keyword::For) { 2 } else { 0 };
-        let (mut braces, mut is_body) = (0usize, false);
+        let mut semicolons_to_pass = if self.tokens[start].kind == Kind::Keyword(Keyword::For) {
+            2
+        } else {
+            0
+        };
+        let mut braces = 0usize;
+        let mut is_body = false;
         for (index, token) in self.tokens.iter().enumerate().skip(start) {
             let ends = match token.kind {
                 Kind::Punct(Punct::LBrace) => {
                     if braces == 0 {
-                        is_body =
-                            index == start || matches!(self.tokens[index - 1].kind, Kind::Punct(Punct::RParen) | ELSE);
+                        is_body = index == start
+                            || matches!(
+                                self.tokens[index - 1].kind,
+                                Kind::Punct(Punct::RParen) | ELSE
+                            );
                     }
                     braces += 1;
                     false
@@ -251,7 +291,10 @@ impl Parser<'_> {
             };
             if ends
                 && index >= self.position
-                && !matches!(self.tokens[index + 1].kind, Kind::Punct(Punct::RParen) | ELSE)
+                && !matches!(
+                    self.tokens[index + 1].kind,
+                    Kind::Punct(Punct::RParen) | ELSE
+                )
             {
                 return index + 1;
             }

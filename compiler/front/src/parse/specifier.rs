@@ -40,7 +40,9 @@ impl Parser<'_> {
     pub(super) fn starts_specifiers(&self, token: Token) -> bool {
         use Keyword::*;
         match token.kind {
-            Kind::Keyword(ThreadLocal | Inline | Noreturn | Alignas | Const | Volatile | Restrict | Atomic) => true,
+            Kind::Keyword(
+                ThreadLocal | Inline | Noreturn | Alignas | Const | Volatile | Restrict | Atomic,
+            ) => true,
             Kind::Keyword(Struct | Union | Enum | Typeof | UnsupportedType | Attribute) => true,
             Kind::Keyword(keyword) => simple_type(keyword).is_some() || storage(keyword).is_some(),
             _ => self.names_type(token),
@@ -49,7 +51,8 @@ impl Parser<'_> {
 
     /// Whether an identifier here, where a declaration has no type yet, can only be meant as one.
     pub(super) fn at_unknown_type(&self) -> bool {
-        self.token.kind == Kind::Ident && (self.peek(1).kind == Kind::Ident || self.peek(1).is(Punct::Star))
+        self.token.kind == Kind::Ident
+            && (self.peek(1).kind == Kind::Ident || self.peek(1).is(Punct::Star))
     }
 
     /// `_Float64` and its kin are keywords in gcc, so they may follow `_Complex`.
@@ -58,7 +61,10 @@ impl Parser<'_> {
     }
 
     /// The specifiers of a declaration, which `[[...]]` may open.
-    pub(super) fn attributed(&mut self, rule: fn(&mut Self) -> Parse<Specifiers>) -> Parse<Specifiers> {
+    pub(super) fn attributed(
+        &mut self,
+        rule: fn(&mut Self) -> Parse<Specifiers>,
+    ) -> Parse<Specifiers> {
         let leading = self.bracket_attributes()?;
         let mut specifiers = rule(self)?;
         specifiers.attributes.extend(leading);
@@ -67,19 +73,31 @@ impl Parser<'_> {
 
     /// `specifier* bracket-attributes`
     pub(super) fn specifiers(&mut self) -> Parse<Specifiers> {
-        let mut specifiers = Specifiers { span: self.token.span, ..Specifiers::default() };
+        let mut specifiers = Specifiers {
+            span: self.token.span,
+            ..Specifiers::default()
+        };
         loop {
             let kind = self.token.kind;
             match kind {
                 Kind::Keyword(keyword) if self.keyword_specifier(keyword, &mut specifiers)? => {}
-                Kind::Ident if matches!(specifiers.types[..], [TypeSpecifier::Complex]) && self.at_float_name() => {
-                    specifiers.types.push(TypeSpecifier::Typedef(self.identifier()?));
+                Kind::Ident
+                    if matches!(specifiers.types[..], [TypeSpecifier::Complex])
+                        && self.at_float_name() =>
+                {
+                    specifiers
+                        .types
+                        .push(TypeSpecifier::Typedef(self.identifier()?));
                 }
                 Kind::Ident
-                    if specifiers.types.is_empty() && (self.names_type(self.token) || self.at_unknown_type()) =>
+                    if specifiers.types.is_empty()
+                        && (self.names_type(self.token) || self.at_unknown_type()) =>
                 {
                     if !self.names_type(self.token) {
-                        self.error(self.token.span, format!("unknown type name {}", self.token.describe(self.names)));
+                        self.error(
+                            self.token.span,
+                            format!("unknown type name {}", self.token.describe(self.names)),
+                        );
                     }
                     specifiers.types = vec![TypeSpecifier::Typedef(self.identifier()?)];
                 }
@@ -95,19 +113,28 @@ impl Parser<'_> {
         let token = self.token;
         match keyword {
             Keyword::Attribute => _ = specifiers.attributes.splice(..0, self.attributes()?),
-            Keyword::Struct | Keyword::Union => specifiers.types.push(self.nested(Self::record_specifier)?),
+            Keyword::Struct | Keyword::Union => {
+                specifiers.types.push(self.nested(Self::record_specifier)?)
+            }
             Keyword::Enum => specifiers.types.push(self.nested(Self::enum_specifier)?),
-            Keyword::Typeof => specifiers.types.push(TypeSpecifier::Typeof(Box::new(self.keyword_operand()?))),
+            Keyword::Typeof => specifiers
+                .types
+                .push(TypeSpecifier::Typeof(Box::new(self.keyword_operand()?))),
             Keyword::Alignas => {
                 specifiers.alignments.push(self.keyword_operand()?);
                 specifiers.leading_alignments += usize::from(specifiers.types.is_empty());
             }
             Keyword::Atomic if self.peek(1).is(Punct::LParen) => {
                 self.bump();
-                specifiers.types.push(TypeSpecifier::Atomic(self.parenthesised(Self::boxed_type_name)?));
+                specifiers.types.push(TypeSpecifier::Atomic(
+                    self.parenthesised(Self::boxed_type_name)?,
+                ));
             }
             Keyword::UnsupportedType => {
-                return self.fail(token.span, format!("{} types are not supported", token.describe(self.names)));
+                return self.fail(
+                    token.span,
+                    format!("{} types are not supported", token.describe(self.names)),
+                );
             }
             _ if self.qualifier(&mut specifiers.qualifiers) => {}
             _ => return Ok(self.one_word_specifier(keyword, specifiers)),
@@ -120,12 +147,18 @@ impl Parser<'_> {
             (_, Some(ty), _) => specifiers.types.push(ty),
             (_, _, Some(storage)) => {
                 if specifiers.storage.replace(storage).is_some() {
-                    self.error(self.token.span, "a declaration may have only one storage class");
+                    self.error(
+                        self.token.span,
+                        "a declaration may have only one storage class",
+                    );
                 }
             }
             (Keyword::ThreadLocal, ..) => {
                 if std::mem::replace(&mut specifiers.thread_local, true) {
-                    self.error(self.token.span, "a declaration may be thread-local only once");
+                    self.error(
+                        self.token.span,
+                        "a declaration may be thread-local only once",
+                    );
                 }
             }
             (Keyword::Inline, ..) => specifiers.inline = true,
@@ -167,8 +200,15 @@ impl Parser<'_> {
             return self.expected("a type");
         }
         let specifiers = self.specifiers()?;
-        if specifiers.storage.is_some() || specifiers.thread_local || specifiers.inline || specifiers.noreturn {
-            self.error(specifiers.span, "a storage class or function specifier is not allowed here");
+        if specifiers.storage.is_some()
+            || specifiers.thread_local
+            || specifiers.inline
+            || specifiers.noreturn
+        {
+            self.error(
+                specifiers.span,
+                "a storage class or function specifier is not allowed here",
+            );
         }
         Ok(specifiers)
     }
@@ -187,7 +227,8 @@ impl Parser<'_> {
 
     /// `(struct | union) tag-head ({ member* } attributes)?`
     fn record_specifier(&mut self) -> Parse<TypeSpecifier> {
-        let (is_union, span) = (self.at_keyword(Keyword::Union), self.bump().span);
+        let is_union = self.at_keyword(Keyword::Union);
+        let span = self.bump().span;
         let (mut attributes, tag) = self.tag_head()?;
         let mut members = None;
         if tag.is_none() || self.at(Punct::LBrace) {
@@ -203,38 +244,64 @@ impl Parser<'_> {
             self.expect(Punct::RBrace)?;
             self.more_attributes(&mut attributes)?;
         }
-        Ok(TypeSpecifier::Record(Box::new(RecordSpecifier { is_union, tag, members, attributes, span })))
+        Ok(TypeSpecifier::Record(Box::new(RecordSpecifier {
+            is_union,
+            tag,
+            members,
+            attributes,
+            span,
+        })))
     }
 
     fn member(&mut self) -> Parse<Member> {
         while self.eat_keyword(Keyword::Extension) {}
         match self.token.kind {
             Kind::Pragma => return Ok(Member::Pragma(self.pragma())),
-            Kind::Keyword(Keyword::StaticAssert) => return self.static_assert().map(Member::StaticAssert),
+            Kind::Keyword(Keyword::StaticAssert) => {
+                return self.static_assert().map(Member::StaticAssert);
+            }
             _ => {}
         }
         let specifiers = self.attributed(Self::specifier_qualifier_list)?;
         let is_bare = self.at(Punct::Semicolon) || self.at(Punct::RBrace);
-        let declarators = if is_bare { Vec::new() } else { self.separated(Self::field_declarator)? };
+        let declarators = if is_bare {
+            Vec::new()
+        } else {
+            self.separated(Self::field_declarator)?
+        };
         if self.at(Punct::RBrace) {
-            self.sink.warning(self.token.span, "no ';' after the last member");
+            self.sink
+                .warning(self.token.span, "no ';' after the last member");
         } else {
             self.semicolon()?;
         }
-        Ok(Member::Fields { specifiers, declarators })
+        Ok(Member::Fields {
+            specifiers,
+            declarators,
+        })
     }
 
     /// `attributes (declarator | declarator? : width) attributes`
     fn field_declarator(&mut self) -> Parse<FieldDeclarator> {
         let mut attributes = self.attributes()?;
         let declarator = if self.at(Punct::Colon) {
-            Declarator { span: self.token.span, ..Declarator::default() }
+            Declarator {
+                span: self.token.span,
+                ..Declarator::default()
+            }
         } else {
             self.declarator(Naming::Required)?
         };
-        let width = self.eat(Punct::Colon).then(|| self.conditional_expression()).transpose()?;
+        let width = self
+            .eat(Punct::Colon)
+            .then(|| self.conditional_expression())
+            .transpose()?;
         self.more_attributes(&mut attributes)?;
-        Ok(FieldDeclarator { declarator, width, attributes })
+        Ok(FieldDeclarator {
+            declarator,
+            width,
+            attributes,
+        })
     }
 
     /// `enum tag-head ({ enumerator (, enumerator)* ,? } attributes)?`
@@ -251,15 +318,27 @@ impl Parser<'_> {
             self.expect(Punct::RBrace)?;
             self.more_attributes(&mut attributes)?;
         }
-        Ok(TypeSpecifier::Enum(Box::new(EnumSpecifier { tag, enumerators, attributes, span })))
+        Ok(TypeSpecifier::Enum(Box::new(EnumSpecifier {
+            tag,
+            enumerators,
+            attributes,
+            span,
+        })))
     }
 
     fn enumerator(&mut self) -> Parse<Enumerator> {
         let name = self.identifier()?;
         let mut attributes = self.bracket_attributes()?;
         self.more_attributes(&mut attributes)?;
-        let value = self.eat(Punct::Eq).then(|| self.conditional_expression()).transpose()?;
+        let value = self
+            .eat(Punct::Eq)
+            .then(|| self.conditional_expression())
+            .transpose()?;
         self.declare(name.name, false);
-        Ok(Enumerator { name, attributes, value })
+        Ok(Enumerator {
+            name,
+            attributes,
+            value,
+        })
     }
 }

@@ -15,7 +15,11 @@ impl Parser<'_> {
             while !this.at(Punct::RBrace) && this.token.kind != Kind::End {
                 items.extend(this.recovering(Self::block_item));
             }
-            Ok(Block { items, span, end: this.expect(Punct::RBrace)? })
+            Ok(Block {
+                items,
+                span,
+                end: this.expect(Punct::RBrace)?,
+            })
         })
     }
 
@@ -28,9 +32,15 @@ impl Parser<'_> {
             return self.semicolon().map(|()| BlockItem::LocalLabels(labels));
         }
         if self.at_label() {
-            return self.nested(|this| this.labeled_statement(true)).map(BlockItem::Statement);
+            return self
+                .nested(|this| this.labeled_statement(true))
+                .map(BlockItem::Statement);
         }
-        if self.at_declaration() { self.declaration_item() } else { self.statement().map(BlockItem::Statement) }
+        if self.at_declaration() {
+            self.declaration_item()
+        } else {
+            self.statement().map(BlockItem::Statement)
+        }
     }
 
     fn declaration_item(&mut self) -> Parse<BlockItem> {
@@ -42,12 +52,16 @@ impl Parser<'_> {
     }
 
     fn at_declaration(&self) -> bool {
-        let extensions = (0..).take_while(|&ahead| self.peek(ahead).kind == Kind::Keyword(Keyword::Extension)).count();
+        let extensions = (0..)
+            .take_while(|&ahead| self.peek(ahead).kind == Kind::Keyword(Keyword::Extension))
+            .count();
         let distance = self.past_bracket_attributes(extensions);
         let first = self.peek(distance);
         match first.kind {
             Kind::Keyword(Keyword::StaticAssert) => true,
-            Kind::Keyword(Keyword::Attribute) => !self.peek(self.past_attributes(distance)).is(Punct::Semicolon),
+            Kind::Keyword(Keyword::Attribute) => !self
+                .peek(self.past_attributes(distance))
+                .is(Punct::Semicolon),
             // Two identifiers in a row can only be a declaration, if one with an unknown type.
             Kind::Ident => self.names_type(first) || self.peek(distance + 1).kind == Kind::Ident,
             _ => self.starts_specifiers(first),
@@ -69,10 +83,23 @@ impl Parser<'_> {
         while self.at_label() {
             labels.push(self.label()?);
         }
-        let ends_here = self.at(Punct::RBrace) || self.token.kind == Kind::Pragma || self.at_declaration();
-        let body =
-            if in_block && ends_here { Stmt { kind: StmtKind::Empty(Vec::new()), span } } else { self.statement()? };
-        Ok(Stmt { kind: StmtKind::Labeled { labels, body: Box::new(body) }, span })
+        let ends_here =
+            self.at(Punct::RBrace) || self.token.kind == Kind::Pragma || self.at_declaration();
+        let body = if in_block && ends_here {
+            Stmt {
+                kind: StmtKind::Empty(Vec::new()),
+                span,
+            }
+        } else {
+            self.statement()?
+        };
+        Ok(Stmt {
+            kind: StmtKind::Labeled {
+                labels,
+                body: Box::new(body),
+            },
+            span,
+        })
     }
 
     fn label(&mut self) -> Parse<Label> {
@@ -88,13 +115,22 @@ impl Parser<'_> {
                     LabelKind::Case(value)
                 }
             }
-            _ => LabelKind::Named(Ident { name: first.name, span: first.span }, leading),
+            _ => LabelKind::Named(
+                Ident {
+                    name: first.name,
+                    span: first.span,
+                },
+                leading,
+            ),
         };
         self.expect(Punct::Colon)?;
         if let LabelKind::Named(_, attributes) = &mut kind {
             self.more_attributes(attributes)?;
         }
-        Ok(Label { kind, span: first.span })
+        Ok(Label {
+            kind,
+            span: first.span,
+        })
     }
 
     fn statement(&mut self) -> Parse<Stmt> {
@@ -102,12 +138,19 @@ impl Parser<'_> {
         if self.at_label() {
             return self.nested(|this| this.labeled_statement(false));
         }
-        Ok(Stmt { kind: self.nested(Self::unlabeled_statement)?, span })
+        Ok(Stmt {
+            kind: self.nested(Self::unlabeled_statement)?,
+            span,
+        })
     }
 
     /// Since C99, a selection or a loop is a scope, and so is each statement that it controls (C17 6.8.4p3, 6.8.5p5).
     fn implicit_block<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
-        if self.standard == Standard::C89 { rule(self) } else { self.scoped(rule) }
+        if self.standard == Standard::C89 {
+            rule(self)
+        } else {
+            self.scoped(rule)
+        }
     }
 
     fn substatement(&mut self) -> Parse<Stmt> {
@@ -123,10 +166,16 @@ impl Parser<'_> {
             Kind::Keyword(Keyword::If) => self.implicit_block(Self::if_statement),
             Kind::Keyword(Keyword::For) => self.for_statement(),
             Kind::Keyword(Keyword::Switch) => self.implicit_block(|this| {
-                Ok(StmtKind::Switch { value: this.controlling_expression()?, body: Box::new(this.substatement()?) })
+                Ok(StmtKind::Switch {
+                    value: this.controlling_expression()?,
+                    body: Box::new(this.substatement()?),
+                })
             }),
             Kind::Keyword(Keyword::While) => self.implicit_block(|this| {
-                Ok(StmtKind::While { condition: this.controlling_expression()?, body: Box::new(this.substatement()?) })
+                Ok(StmtKind::While {
+                    condition: this.controlling_expression()?,
+                    body: Box::new(this.substatement()?),
+                })
             }),
             _ => {
                 let kind = self.simple_statement()?;
@@ -175,12 +224,21 @@ impl Parser<'_> {
     fn if_statement(&mut self) -> Parse<StmtKind> {
         let mut arms = Vec::with_capacity(1);
         loop {
-            arms.push(IfArm { condition: self.controlling_expression()?, body: self.substatement()? });
+            arms.push(IfArm {
+                condition: self.controlling_expression()?,
+                body: self.substatement()?,
+            });
             if !self.eat_keyword(Keyword::Else) {
-                return Ok(StmtKind::If { arms, otherwise: None });
+                return Ok(StmtKind::If {
+                    arms,
+                    otherwise: None,
+                });
             }
             if !self.at_keyword(Keyword::If) {
-                return Ok(StmtKind::If { arms, otherwise: Some(Box::new(self.substatement()?)) });
+                return Ok(StmtKind::If {
+                    arms,
+                    otherwise: Some(Box::new(self.substatement()?)),
+                });
             }
         }
     }
@@ -190,14 +248,21 @@ impl Parser<'_> {
         if !self.at_keyword(Keyword::While) {
             return self.expected("'while'");
         }
-        Ok(StmtKind::DoWhile { body, condition: self.controlling_expression()? })
+        Ok(StmtKind::DoWhile {
+            body,
+            condition: self.controlling_expression()?,
+        })
     }
 
     /// `for ( (declaration | expression? ;) expression? ; expression? ) statement`
     fn for_statement(&mut self) -> Parse<StmtKind> {
         self.bump();
         self.expect(Punct::LParen)?;
-        if self.at_declaration() { self.scoped(Self::for_clauses) } else { self.implicit_block(Self::for_clauses) }
+        if self.at_declaration() {
+            self.scoped(Self::for_clauses)
+        } else {
+            self.implicit_block(Self::for_clauses)
+        }
     }
 
     fn for_clauses(&mut self) -> Parse<StmtKind> {
@@ -205,21 +270,34 @@ impl Parser<'_> {
             Some(self.declaration_item()?)
         } else {
             self.ignore_bracket_attributes()?;
-            let (span, expr) = (self.token.span, self.expression_before(Punct::Semicolon)?);
+            let span = self.token.span;
+            let expr = self.expression_before(Punct::Semicolon)?;
             self.expect(Punct::Semicolon)?;
-            expr.map(|expr| BlockItem::Statement(Stmt { kind: StmtKind::Expr(expr), span }))
+            expr.map(|expr| {
+                BlockItem::Statement(Stmt {
+                    kind: StmtKind::Expr(expr),
+                    span,
+                })
+            })
         };
         let condition = self.expression_before(Punct::Semicolon)?;
         self.expect(Punct::Semicolon)?;
         let step = self.expression_before(Punct::RParen)?;
         self.expect(Punct::RParen)?;
-        Ok(StmtKind::For(Box::new(For { init, condition, step, body: self.substatement()? })))
+        Ok(StmtKind::For(Box::new(For {
+            init,
+            condition,
+            step,
+            body: self.substatement()?,
+        })))
     }
 
     /// After `asm`: `(volatile | inline)* ( template (: outputs (: inputs (: clobbers)?)?)? )`
     fn asm_statement(&mut self) -> Parse<AsmStatement> {
         let mut is_volatile = false;
-        while let Kind::Keyword(keyword @ (Keyword::Volatile | Keyword::Inline | Keyword::Goto)) = self.token.kind {
+        while let Kind::Keyword(keyword @ (Keyword::Volatile | Keyword::Inline | Keyword::Goto)) =
+            self.token.kind
+        {
             if keyword == Keyword::Goto {
                 return self.fail(self.token.span, "'asm goto' is not supported");
             }
@@ -252,6 +330,10 @@ impl Parser<'_> {
             name = Some(self.identifier()?);
             self.expect(Punct::RBracket)?;
         }
-        Ok(AsmOperand { name, constraint: self.string_literal()?, value: self.parenthesised(Self::expression)? })
+        Ok(AsmOperand {
+            name,
+            constraint: self.string_literal()?,
+            value: self.parenthesised(Self::expression)?,
+        })
     }
 }

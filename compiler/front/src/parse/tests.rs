@@ -4,7 +4,12 @@ use crate::{MemoryFiles, Names, Options, Output, Parsed, Sink, Span, limits, par
 
 fn run(source: &str) -> Output<Parsed> {
     let files = [("a.h", "#define BAD(x) (x +)\nint a = BAD(1);")];
-    parse("main.c", source.as_bytes(), &Options::default(), &MemoryFiles(&files))
+    parse(
+        "main.c",
+        source.as_bytes(),
+        &Options::default(),
+        &MemoryFiles(&files),
+    )
 }
 
 #[track_caller]
@@ -17,7 +22,15 @@ fn accepted(source: &str) -> Parsed {
 /// Each diagnostic's line and message.
 fn complaints(source: &str) -> Vec<String> {
     let diagnostics = run(source).diagnostics.into_iter();
-    diagnostics.map(|diagnostic| format!("{}: {}", diagnostic.excerpt.unwrap().line, diagnostic.message)).collect()
+    diagnostics
+        .map(|diagnostic| {
+            format!(
+                "{}: {}",
+                diagnostic.excerpt.unwrap().line,
+                diagnostic.message
+            )
+        })
+        .collect()
 }
 
 fn last_declarator(parsed: &Parsed) -> &InitDeclarator {
@@ -34,7 +47,11 @@ fn grouping(expr: &Expr, names: &Names) -> String {
         ExprKind::Unary(op, operand) => format!("{op:?}({})", show(operand)),
         ExprKind::Binary(op, left, right) => format!("{op:?}({} {})", show(left), show(right)),
         ExprKind::Assign(_, left, right) => format!("Assign({} {})", show(left), show(right)),
-        ExprKind::Conditional { condition, otherwise, .. } => format!("If({} {})", show(condition), show(otherwise)),
+        ExprKind::Conditional {
+            condition,
+            otherwise,
+            ..
+        } => format!("If({} {})", show(condition), show(otherwise)),
         ExprKind::Cast(_, operand) => format!("Cast({})", show(operand)),
         ExprKind::Sizeof(_) => "Sizeof".to_owned(),
         other => panic!("{other:?}"),
@@ -49,12 +66,23 @@ fn operators_group_by_precedence() {
             "a || b && c | d ^ e & f == g < h << i",
             "LogicalOr(a LogicalAnd(b BitOr(c BitXor(d BitAnd(e Eq(f Lt(g Shl(h i))))))))",
         ),
-        ("a = b += c ?: d ? e : f", "Assign(a Assign(b If(c If(d f))))"),
-        ("(T) - a++ * (b) - c", "Sub(Mul(Cast(Minus(PostIncrement(a))) b) c)"),
-        ("sizeof (T) * sizeof (T){1} + a", "Add(Mul(Sizeof Sizeof) a)"),
+        (
+            "a = b += c ?: d ? e : f",
+            "Assign(a Assign(b If(c If(d f))))",
+        ),
+        (
+            "(T) - a++ * (b) - c",
+            "Sub(Mul(Cast(Minus(PostIncrement(a))) b) c)",
+        ),
+        (
+            "sizeof (T) * sizeof (T){1} + a",
+            "Add(Mul(Sizeof Sizeof) a)",
+        ),
     ] {
         let parsed = accepted(&format!("typedef int T; int x = {source};"));
-        let Some(Initializer::Expr(expr)) = &last_declarator(&parsed).initializer else { panic!("{source}") };
+        let Some(Initializer::Expr(expr)) = &last_declarator(&parsed).initializer else {
+            panic!("{source}")
+        };
         assert_eq!(grouping(expr, &parsed.names), expected);
     }
 }
@@ -68,8 +96,17 @@ fn declarators_read_from_the_name() {
             Derivation::Array { .. },
             Derivation::Pointer { .. },
             Derivation::Function { .. },
-            Derivation::Pointer { qualifiers: Qualifiers { is_const: false, .. }, .. },
-            Derivation::Pointer { qualifiers: Qualifiers { is_const: true, .. }, .. },
+            Derivation::Pointer {
+                qualifiers: Qualifiers {
+                    is_const: false,
+                    ..
+                },
+                ..
+            },
+            Derivation::Pointer {
+                qualifiers: Qualifiers { is_const: true, .. },
+                ..
+            },
         ]
     ));
 }
@@ -89,7 +126,10 @@ fn typedef_names_follow_scope() {
              T x;
          }",
     );
-    assert_eq!(complaints("typedef int T; int x = T + 1;"), ["1: expected an expression before 'T'"]);
+    assert_eq!(
+        complaints("typedef int T; int x = T + 1;"),
+        ["1: expected an expression before 'T'"]
+    );
 }
 
 #[test]
@@ -114,7 +154,9 @@ fn old_and_gnu_syntax() {
 
 #[test]
 fn our_headers_parse_alone() {
-    for name in "float iso646 limits stdalign stdarg stdatomic stdbool stddef stdint stdnoreturn".split(' ') {
+    for name in
+        "float iso646 limits stdalign stdarg stdatomic stdbool stddef stdint stdnoreturn".split(' ')
+    {
         accepted(&format!("#include <{name}.h>\n#include <{name}.h>"));
     }
 }
@@ -166,22 +208,51 @@ a.h:1:20: note: expanded from macro 'BAD'
 fn a_location_is_that_of_the_outermost_macro_call() {
     let parsed = accepted("#define A B\n#define B name\n#line 40 \"other.c\"\nint A;");
     let loc = parsed.sources.loc(last_declarator(&parsed).declarator.span);
-    assert_eq!((parsed.sources.files()[usize::from(loc.file)].as_str(), loc.line, loc.column), ("other.c", 40, 5));
+    assert_eq!(
+        (
+            parsed.sources.files()[usize::from(loc.file)].as_str(),
+            loc.line,
+            loc.column
+        ),
+        ("other.c", 40, 5)
+    );
 }
 
 #[test]
 fn literals_are_decoded() {
-    let (mut names, mut sink, span) = (Names::default(), Sink::default(), Span::default());
+    let mut names = Names::default();
+    let mut sink = Sink::default();
+    let span = Span::default();
     let mut string = |pieces: &[&str]| {
-        let pieces: Vec<_> = pieces.iter().map(|piece| names.intern(piece.as_bytes())).collect();
+        let pieces: Vec<_> = pieces
+            .iter()
+            .map(|piece| names.intern(piece.as_bytes()))
+            .collect();
         decode_string(&pieces, span, &names, &mut sink).bytes
     };
-    assert_eq!(string(&[r#""\x1""#, r#""2\1012\u00e9\n""#]), b"\x012A2\xC3\xA9\n");
-    assert_eq!(string(&["\"é\"", r#"u"\U0001F600""#]), [0xE9, 0, 0x3D, 0xD8, 0x00, 0xDE]);
-    let mut character =
-        |text: &str, signed| decode_char(names.intern(text.as_bytes()), span, signed, &names, &mut sink);
     assert_eq!(
-        [character(r"'\xFF'", false).1, character(r"'\xFF'", true).1, character("'ab'", false).1],
+        string(&[r#""\x1""#, r#""2\1012\u00e9\n""#]),
+        b"\x012A2\xC3\xA9\n"
+    );
+    assert_eq!(
+        string(&["\"é\"", r#"u"\U0001F600""#]),
+        [0xE9, 0, 0x3D, 0xD8, 0x00, 0xDE]
+    );
+    let mut character = |text: &str, signed| {
+        decode_char(
+            names.intern(text.as_bytes()),
+            span,
+            signed,
+            &names,
+            &mut sink,
+        )
+    };
+    assert_eq!(
+        [
+            character(r"'\xFF'", false).1,
+            character(r"'\xFF'", true).1,
+            character("'ab'", false).1
+        ],
         [255, -1, 0x6162]
     );
     assert_eq!(character("L'é'", false), (Encoding::Wide, 0xE9));
@@ -191,21 +262,42 @@ fn literals_are_decoded() {
 #[test]
 fn size_is_limited_and_never_overflows_the_stack() {
     let check = || {
-        let (deep, long) = (limits::NESTING as usize, limits::TREE_HEIGHT as usize);
-        accepted(&format!("int x = {}1{};", "(1 | 1 + 1 * ".repeat(deep), ")".repeat(deep)));
+        let deep = limits::NESTING as usize;
+        let long = limits::TREE_HEIGHT as usize;
+        accepted(&format!(
+            "int x = {}1{};",
+            "(1 | 1 + 1 * ".repeat(deep),
+            ")".repeat(deep)
+        ));
         accepted(&format!("int x = 1{};", " + 1".repeat(long)));
-        accepted(&format!("void f() {{ {}{}; }}", "if (a) b; else ".repeat(2 * long), "case 1: ".repeat(2 * long)));
-        assert!(complaints(&format!("int x = (1{0}){0};", " + 1".repeat(long / 2 + 1)))[0].contains("at most"));
-        for (start, opener) in
-            [("int x = ", "("), ("int x = ", "{"), ("int x = ", "!"), ("f() ", "{"), ("", "struct {")]
-        {
+        accepted(&format!(
+            "void f() {{ {}{}; }}",
+            "if (a) b; else ".repeat(2 * long),
+            "case 1: ".repeat(2 * long)
+        ));
+        assert!(
+            complaints(&format!("int x = (1{0}){0};", " + 1".repeat(long / 2 + 1)))[0]
+                .contains("at most")
+        );
+        for (start, opener) in [
+            ("int x = ", "("),
+            ("int x = ", "{"),
+            ("int x = ", "!"),
+            ("f() ", "{"),
+            ("", "struct {"),
+        ] {
             assert_eq!(
                 complaints(&(start.to_owned() + &opener.repeat(2 * deep))),
                 ["1: this is nested more than 4000 deep"]
             );
         }
     };
-    std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn(check).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(limits::STACK_BYTES)
+        .spawn(check)
+        .unwrap()
+        .join()
+        .unwrap();
 }
 
 #[test]
@@ -223,6 +315,10 @@ fn any_mixture_of_tokens_gets_a_result_or_an_error() {
             source += if random.u8(..4) == 0 { "" } else { " " };
         }
         let output = run(&source);
-        assert_eq!(output.result.is_none(), output.render_diagnostics(false).contains(": error: "), "{source}");
+        assert_eq!(
+            output.result.is_none(),
+            output.render_diagnostics(false).contains(": error: "),
+            "{source}"
+        );
     }
 }

@@ -14,11 +14,18 @@ struct Value {
 
 impl Value {
     fn truth(holds: bool) -> Value {
-        Value { bits: holds.into(), unsigned: false }
+        Value {
+            bits: holds.into(),
+            unsigned: false,
+        }
     }
 
     fn exact(self) -> i128 {
-        if self.unsigned { (self.bits as u64).into() } else { self.bits.into() }
+        if self.unsigned {
+            (self.bits as u64).into()
+        } else {
+            self.bits.into()
+        }
     }
 }
 
@@ -27,10 +34,21 @@ type Evaluated = Result<Value, (Span, String)>;
 impl Preprocessor<'_> {
     pub(super) fn evaluate_condition(&mut self, directive: Token, line: &[Token]) -> bool {
         let mut tokens = self.isolated(line, Self::expand_condition);
-        tokens.push(Token::marker(Kind::End, line.last().unwrap_or(&directive).span));
+        tokens.push(Token::marker(
+            Kind::End,
+            line.last().unwrap_or(&directive).span,
+        ));
         let signed_char = self.options.signed_char;
-        let mut evaluator = Evaluator { rest: &tokens, context: self.context, signed_char, depth: 0 };
-        match evaluator.expression(true).and_then(|value| evaluator.expect(Kind::End, "an operator").map(|()| value)) {
+        let mut evaluator = Evaluator {
+            rest: &tokens,
+            context: self.context,
+            signed_char,
+            depth: 0,
+        };
+        match evaluator
+            .expression(true)
+            .and_then(|value| evaluator.expect(Kind::End, "an operator").map(|()| value))
+        {
             Ok(value) => value.bits != 0,
             Err((span, message)) => {
                 self.error(span, message);
@@ -44,7 +62,9 @@ impl Preprocessor<'_> {
         loop {
             match self.next_expanded() {
                 token if token.kind == Kind::End => return tokens,
-                token if token.is_word(self.words.defined) => tokens.push(self.defined_operator(token)),
+                token if token.is_word(self.words.defined) => {
+                    tokens.push(self.defined_operator(token))
+                }
                 token => tokens.push(token),
             }
         }
@@ -62,7 +82,15 @@ impl Preprocessor<'_> {
             self.error(name.span, "missing ')' after 'defined'");
         }
         let is_defined = name.kind == Kind::Ident && self.definition(name.name).is_some();
-        Token::new(Kind::Number, if is_defined { self.words.one } else { self.words.zero }, defined.span)
+        Token::new(
+            Kind::Number,
+            if is_defined {
+                self.words.one
+            } else {
+                self.words.zero
+            },
+            defined.span,
+        )
     }
 }
 
@@ -90,7 +118,11 @@ impl Evaluator<'_> {
 
     fn expect(&mut self, kind: Kind, wanted: &str) -> Result<(), (Span, String)> {
         let token = self.bump();
-        if token.kind == kind { Ok(()) } else { Err(self.unexpected(token, wanted)) }
+        if token.kind == kind {
+            Ok(())
+        } else {
+            Err(self.unexpected(token, wanted))
+        }
     }
 
     fn unexpected(&self, token: Token, wanted: &str) -> (Span, String) {
@@ -99,12 +131,18 @@ impl Evaluator<'_> {
         } else {
             token.describe(&self.context.names)
         };
-        (token.span, format!("expected {wanted} in the condition before {found}"))
+        (
+            token.span,
+            format!("expected {wanted} in the condition before {found}"),
+        )
     }
 
     fn nested(&mut self, rule: impl FnOnce(&mut Self) -> Evaluated) -> Evaluated {
         if self.depth == limits::NESTING {
-            return Err((self.rest[0].span, format!("the condition is nested more than {} deep", limits::NESTING)));
+            return Err((
+                self.rest[0].span,
+                format!("the condition is nested more than {} deep", limits::NESTING),
+            ));
         }
         self.depth += 1;
         let value = rule(self);
@@ -138,11 +176,15 @@ impl Evaluator<'_> {
     fn binary(&mut self, weaker: u8, live: bool) -> Evaluated {
         let mut left = self.unary(live)?;
         while let Kind::Punct(punct) = self.rest[0].kind
-            && let Some((op, precedence)) = punct.binary_operator().filter(|&(_, precedence)| precedence > weaker)
+            && let Some((op, precedence)) = punct
+                .binary_operator()
+                .filter(|&(_, precedence)| precedence > weaker)
         {
             let span = self.bump().span;
-            let is_decided =
-                matches!((op, left.bits != 0), (BinaryOp::LogicalAnd, false) | (BinaryOp::LogicalOr, true));
+            let is_decided = matches!(
+                (op, left.bits != 0),
+                (BinaryOp::LogicalAnd, false) | (BinaryOp::LogicalOr, true)
+            );
             let right = self.binary(precedence, live && !is_decided)?;
             if live && right.bits == 0 && matches!(op, BinaryOp::Div | BinaryOp::Rem) {
                 return Err((span, "division by zero in the condition".to_owned()));
@@ -157,25 +199,44 @@ impl Evaluator<'_> {
         match token.kind {
             Kind::Ident => Ok(Value::truth(false)),
             Kind::Number => integer(self.context.names.text(token.name)).ok_or_else(|| {
-                (token.span, format!("{} is not a 64-bit integer", token.describe(&self.context.names)))
+                (
+                    token.span,
+                    format!(
+                        "{} is not a 64-bit integer",
+                        token.describe(&self.context.names)
+                    ),
+                )
             }),
             Kind::Char => {
                 let Context { names, sink, .. } = self.context;
-                let (encoding, bits) = decode_char(token.name, token.span, self.signed_char, names, sink);
+                let (encoding, bits) =
+                    decode_char(token.name, token.span, self.signed_char, names, sink);
                 // gcc gives a constant of one plain character the signedness of `char`.
-                let is_unsigned_char = encoding == Encoding::Plain && !self.signed_char && (0..256).contains(&bits);
-                let has_unsigned_type = matches!(encoding, Encoding::Utf8 | Encoding::Utf16 | Encoding::Utf32);
-                Ok(Value { bits, unsigned: is_unsigned_char || has_unsigned_type })
+                let is_unsigned_char =
+                    encoding == Encoding::Plain && !self.signed_char && (0..256).contains(&bits);
+                let has_unsigned_type =
+                    matches!(encoding, Encoding::Utf8 | Encoding::Utf16 | Encoding::Utf32);
+                Ok(Value {
+                    bits,
+                    unsigned: is_unsigned_char || has_unsigned_type,
+                })
             }
             Kind::Punct(Punct::LParen) => {
                 let value = self.nested(|this| this.expression(live))?;
-                self.expect(Kind::Punct(Punct::RParen), "')'").map(|()| value)
+                self.expect(Kind::Punct(Punct::RParen), "')'")
+                    .map(|()| value)
             }
             Kind::Punct(op @ (Punct::Plus | Punct::Minus | Punct::Tilde | Punct::Bang)) => {
                 let value = self.nested(|this| this.unary(live))?;
                 Ok(match op {
-                    Punct::Minus => Value { bits: value.bits.wrapping_neg(), ..value },
-                    Punct::Tilde => Value { bits: !value.bits, ..value },
+                    Punct::Minus => Value {
+                        bits: value.bits.wrapping_neg(),
+                        ..value
+                    },
+                    Punct::Tilde => Value {
+                        bits: !value.bits,
+                        ..value
+                    },
                     Punct::Bang => Value::truth(value.bits == 0),
                     _ => value,
                 })
@@ -187,7 +248,8 @@ impl Evaluator<'_> {
 
 fn apply(op: BinaryOp, left: Value, right: Value) -> Value {
     let unsigned = left.unsigned || right.unsigned;
-    let (a, b) = (Value { unsigned, ..left }.exact(), Value { unsigned, ..right }.exact());
+    let a = Value { unsigned, ..left }.exact();
+    let b = Value { unsigned, ..right }.exact();
     let exact = match op {
         BinaryOp::Mul => a.wrapping_mul(b),
         BinaryOp::Div => a.checked_div(b).unwrap_or(0),
@@ -209,19 +271,31 @@ fn apply(op: BinaryOp, left: Value, right: Value) -> Value {
         BinaryOp::LogicalOr => return Value::truth(a != 0 || b != 0),
         BinaryOp::Comma => return right,
     };
-    Value { bits: exact as i64, unsigned }
+    Value {
+        bits: exact as i64,
+        unsigned,
+    }
 }
 
 /// A negative count shifts the other way, as in gcc.
 fn shift_left(value: Value, count: i128) -> Value {
     let distance = count.abs().min(64);
-    Value { bits: if count < 0 { value.exact() >> distance } else { value.exact() << distance } as i64, ..value }
+    Value {
+        bits: if count < 0 {
+            value.exact() >> distance
+        } else {
+            value.exact() << distance
+        } as i64,
+        ..value
+    }
 }
 
 fn integer(spelling: &str) -> Option<Value> {
     let number = spelling.trim_end_matches(['u', 'U', 'l', 'L']);
     let suffix = &spelling[number.len()..];
-    let length = suffix.strip_prefix(['u', 'U']).or(suffix.strip_suffix(['u', 'U']));
+    let length = suffix
+        .strip_prefix(['u', 'U'])
+        .or(suffix.strip_suffix(['u', 'U']));
     if !matches!(length.unwrap_or(suffix), "" | "l" | "L" | "ll" | "LL") {
         return None;
     }
@@ -232,5 +306,8 @@ fn integer(spelling: &str) -> Option<Value> {
         _ => (number, 10),
     };
     let bits = u64::from_str_radix(digits, radix).ok()? as i64;
-    Some(Value { bits, unsigned: length.is_some() || bits < 0 })
+    Some(Value {
+        bits,
+        unsigned: length.is_some() || bits < 0,
+    })
 }

@@ -25,8 +25,15 @@ fn fault<T>(token: Token, message: &str) -> Checked<T> {
 impl Macro {
     /// C17 6.10.3p1.
     fn is_same(&self, other: &Macro) -> bool {
-        let key = |token: &Token| (token.kind, token.name, token.flags & (SPACE | PASTE | STRINGIFY | DIGRAPH));
-        (self.is_function, self.variadic, &self.parameters) == (other.is_function, other.variadic, &other.parameters)
+        let key = |token: &Token| {
+            (
+                token.kind,
+                token.name,
+                token.flags & (SPACE | PASTE | STRINGIFY | DIGRAPH),
+            )
+        };
+        (self.is_function, self.variadic, &self.parameters)
+            == (other.is_function, other.variadic, &other.parameters)
             && self.body.iter().map(key).eq(other.body.iter().map(key))
     }
 }
@@ -50,7 +57,9 @@ impl Preprocessor<'_> {
     }
 
     fn macro_definition(&self, name: Token, mut rest: &[Token]) -> Checked<Macro> {
-        let is_function = rest.first().is_some_and(|token| token.is(Punct::LParen) && !token.has(SPACE));
+        let is_function = rest
+            .first()
+            .is_some_and(|token| token.is(Punct::LParen) && !token.has(SPACE));
         let mut new = Macro {
             is_function,
             parameters: Vec::new(),
@@ -64,8 +73,9 @@ impl Preprocessor<'_> {
         }
         let mut body = Vec::with_capacity(rest.len());
         self.replacement_list(&new, rest, false, &mut body)?;
-        new.is_literal =
-            !body.iter().any(|token| token.has(PASTE) || matches!(token.kind, Kind::Parameter | Kind::VaOpt));
+        new.is_literal = !body
+            .iter()
+            .any(|token| token.has(PASTE) || matches!(token.kind, Kind::Parameter | Kind::VaOpt));
         new.body = body;
         Ok(new)
     }
@@ -76,7 +86,10 @@ impl Preprocessor<'_> {
             return fault(tokens[0], "missing ')' in the macro's parameter list");
         };
         let list = &tokens[1..close];
-        for parameter in list.split(|token| token.is(Punct::Comma)).filter(|_| !list.is_empty()) {
+        for parameter in list
+            .split(|token| token.is(Punct::Comma))
+            .filter(|_| !list.is_empty())
+        {
             let at = *parameter.first().unwrap_or(&tokens[close]);
             if new.variadic {
                 return fault(at, "'...' must be the macro's last parameter");
@@ -84,14 +97,25 @@ impl Preprocessor<'_> {
             let (name, variadic) = match *parameter {
                 [name] if name.kind == Kind::Ident => (name.name, false),
                 [dots] if dots.is(Punct::Ellipsis) => (self.words.va_args, true),
-                [name, dots] if name.kind == Kind::Ident && dots.is(Punct::Ellipsis) => (name.name, true),
+                [name, dots] if name.kind == Kind::Ident && dots.is(Punct::Ellipsis) => {
+                    (name.name, true)
+                }
                 _ => return fault(at, "expected one parameter name"),
             };
             if new.parameters.contains(&name) {
-                return fault(at, &format!("duplicate macro parameter {}", self.describe(at)));
+                return fault(
+                    at,
+                    &format!("duplicate macro parameter {}", self.describe(at)),
+                );
             }
             if new.parameters.len() == limits::MACRO_PARAMETERS {
-                return fault(at, &format!("a macro may have at most {} parameters", limits::MACRO_PARAMETERS));
+                return fault(
+                    at,
+                    &format!(
+                        "a macro may have at most {} parameters",
+                        limits::MACRO_PARAMETERS
+                    ),
+                );
             }
             new.parameters.push(name);
             new.variadic = variadic;
@@ -99,28 +123,43 @@ impl Preprocessor<'_> {
         Ok(&tokens[close + 1..])
     }
 
-    fn replacement_list(&self, new: &Macro, mut rest: &[Token], in_va_opt: bool, body: &mut Vec<Token>) -> Checked<()> {
+    fn replacement_list(
+        &self,
+        new: &Macro,
+        mut rest: &[Token],
+        in_va_opt: bool,
+        body: &mut Vec<Token>,
+    ) -> Checked<()> {
         let start = body.len();
         let mut last_operand: Option<usize> = None;
         while let Some(mut token) = rest.split_off_first().copied() {
             if token.is(Punct::HashHash) {
                 match last_operand {
                     Some(index) if !rest.is_empty() => body[index].flags |= PASTE,
-                    _ => return fault(token, "'##' cannot be at either end of a macro's replacement"),
+                    _ => {
+                        return fault(
+                            token,
+                            "'##' cannot be at either end of a macro's replacement",
+                        );
+                    }
                 }
                 continue;
             }
             if token.is(Punct::Hash) && new.is_function {
                 match rest.first().map(|&next| self.body_token(new, next)) {
                     Some(next) if matches!(next.kind, Kind::Parameter | Kind::VaOpt) => {
-                        token = Token { flags: token.flags & SPACE | STRINGIFY, ..rest[0] };
+                        token = Token {
+                            flags: token.flags & SPACE | STRINGIFY,
+                            ..rest[0]
+                        };
                         rest = &rest[1..];
                     }
                     _ if self.options.assembler => {}
                     _ => return fault(token, "'#' is not followed by a macro parameter"),
                 }
             }
-            let (index, token) = (body.len(), self.body_token(new, token));
+            let index = body.len();
+            let token = self.body_token(new, token);
             last_operand = Some(index);
             body.push(token);
             if token.kind == Kind::VaOpt {
@@ -142,9 +181,20 @@ impl Preprocessor<'_> {
     }
 
     fn body_token(&self, new: &Macro, token: Token) -> Token {
-        match new.parameters.iter().position(|&parameter| token.is_word(parameter)) {
-            Some(index) => Token { kind: Kind::Parameter, name: Name(index as u32), ..token },
-            None if new.variadic && token.is_word(self.words.va_opt) => Token { kind: Kind::VaOpt, ..token },
+        match new
+            .parameters
+            .iter()
+            .position(|&parameter| token.is_word(parameter))
+        {
+            Some(index) => Token {
+                kind: Kind::Parameter,
+                name: Name(index as u32),
+                ..token
+            },
+            None if new.variadic && token.is_word(self.words.va_opt) => Token {
+                kind: Kind::VaOpt,
+                ..token
+            },
             None => token,
         }
     }

@@ -72,21 +72,26 @@ impl Preprocessor<'_> {
                 }
             }
             Directive::Define | Directive::Undef => self.define_or_undefine(directive, name, line),
-            Directive::Include | Directive::IncludeNext => self.include(name, directive == Directive::IncludeNext),
+            Directive::Include | Directive::IncludeNext => {
+                self.include(name, directive == Directive::IncludeNext)
+            }
             Directive::Line => match self.expand_line(line).split_first() {
                 Some((&number, rest)) => self.set_line(number, rest, false),
                 None => self.error(name.span, "'#line' needs a line number"),
             },
             Directive::LineMarker => self.set_line(name, line, true),
             Directive::Error => self.error(name.span, format!("#error {}", self.line_text(line))),
-            Directive::Warning => {
-                self.context.sink.warning_on(Topic::Cpp, name.span, format!("#warning {}", self.line_text(line)))
-            }
+            Directive::Warning => self.context.sink.warning_on(
+                Topic::Cpp,
+                name.span,
+                format!("#warning {}", self.line_text(line)),
+            ),
             Directive::Pragma => self.pragma(name.span, line),
             Directive::Ignored => {}
-            Directive::Unknown => {
-                self.error(name.span, format!("invalid preprocessing directive {}", self.describe(name)))
-            }
+            Directive::Unknown => self.error(
+                name.span,
+                format!("invalid preprocessing directive {}", self.describe(name)),
+            ),
         }
     }
 
@@ -130,15 +135,23 @@ impl Preprocessor<'_> {
     }
 
     fn macro_name(&mut self, directive: Token, line: &[Token]) -> Option<Token> {
-        let name = line.first().copied().filter(|name| name.kind == Kind::Ident);
+        let name = line
+            .first()
+            .copied()
+            .filter(|name| name.kind == Kind::Ident);
         if name.is_none() {
-            self.error(line.first().unwrap_or(&directive).span, "expected a macro name");
+            self.error(
+                line.first().unwrap_or(&directive).span,
+                "expected a macro name",
+            );
         }
         name
     }
 
     fn define_or_undefine(&mut self, directive: Directive, word: Token, line: &[Token]) {
-        let Some(name) = self.macro_name(word, line) else { return };
+        let Some(name) = self.macro_name(word, line) else {
+            return;
+        };
         line.iter().for_each(|&token| self.check_poison(token));
         if name.name == self.words.defined {
             self.error(name.span, "'defined' cannot be a macro name");
@@ -154,15 +167,24 @@ impl Preprocessor<'_> {
         if test == Test::Expression {
             return self.evaluate_condition(directive, line);
         }
-        let Some(name) = self.macro_name(directive, line) else { return false };
+        let Some(name) = self.macro_name(directive, line) else {
+            return false;
+        };
         self.expect_line_end(&line[1..]);
         self.definition(name.name).is_some() == (test == Test::Defined)
     }
 
     fn open_conditional(&mut self, test: Test, hash: Token, name: Token, line: &[Token]) {
-        let guard = self.guard_name(test, line).filter(|_| hash.span == self.frame.first_token);
+        let guard = self
+            .guard_name(test, line)
+            .filter(|_| hash.span == self.frame.first_token);
         let taken = self.holds(test, name, line);
-        self.conditionals.push(Conditional { span: name.span, taken, has_else: false, guard });
+        self.conditionals.push(Conditional {
+            span: name.span,
+            taken,
+            has_else: false,
+            guard,
+        });
         if !taken {
             self.skip_groups();
         }
@@ -189,7 +211,10 @@ impl Preprocessor<'_> {
     /// Obeys `#elif`, `#else` or `#endif`. True if the lines after it are to be read.
     fn continue_conditional(&mut self, directive: Directive, name: Token, line: &[Token]) -> bool {
         let Some(mut open) = self.pop_conditional() else {
-            self.error(name.span, format!("'#{}' without '#if'", self.context.names.text(name.name)));
+            self.error(
+                name.span,
+                format!("'#{}' without '#if'", self.context.names.text(name.name)),
+            );
             return true;
         };
         if !matches!(directive, Directive::Elif(_)) {
@@ -202,7 +227,10 @@ impl Preprocessor<'_> {
             return true;
         }
         if open.has_else {
-            self.error(name.span, format!("'#{}' after '#else'", self.context.names.text(name.name)));
+            self.error(
+                name.span,
+                format!("'#{}' after '#else'", self.context.names.text(name.name)),
+            );
         }
         let is_read = match directive {
             Directive::Elif(test) => !open.taken && self.holds(test, name, line),
@@ -210,13 +238,20 @@ impl Preprocessor<'_> {
         };
         open.taken |= is_read;
         open.has_else |= directive == Directive::Else;
-        self.conditionals.push(Conditional { guard: None, ..open });
+        self.conditionals.push(Conditional {
+            guard: None,
+            ..open
+        });
         is_read
     }
 
     /// The innermost one that this file opened.
     fn pop_conditional(&mut self) -> Option<Conditional> {
-        if self.conditionals.len() > self.frame.outer_conditionals { self.conditionals.pop() } else { None }
+        if self.conditionals.len() > self.frame.outer_conditionals {
+            self.conditionals.pop()
+        } else {
+            None
+        }
     }
 
     /// Skips to the group of the innermost conditional that is to be read, or past its `#endif`.
@@ -231,7 +266,9 @@ impl Preprocessor<'_> {
             match self.classify(name) {
                 Directive::If(_) => depth += 1,
                 Directive::Endif if depth > 0 => depth -= 1,
-                directive @ (Directive::Elif(_) | Directive::Else | Directive::Endif) if depth == 0 => {
+                directive @ (Directive::Elif(_) | Directive::Else | Directive::Endif)
+                    if depth == 0 =>
+                {
                     line.clear();
                     self.read_line(&mut line);
                     if self.continue_conditional(directive, name, &line) {
@@ -253,21 +290,42 @@ impl Preprocessor<'_> {
     fn set_line(&mut self, number: Token, rest: &[Token], is_marker: bool) {
         let digits = self.context.names.text(number.name);
         let Some(line) = digits.parse().ok().filter(|_| number.kind == Kind::Number) else {
-            return self.error(number.span, format!("{} is not a line number", self.describe(number)));
+            return self.error(
+                number.span,
+                format!("{} is not a line number", self.describe(number)),
+            );
         };
-        let (mut file, mut system) = (None, None);
+        let mut file = None;
+        let mut system = None;
         if let Some((&name, flags)) = rest.split_first() {
             if name.kind != Kind::String {
-                return self.error(name.span, format!("{} is not a file name", self.describe(name)));
+                return self.error(
+                    name.span,
+                    format!("{} is not a file name", self.describe(name)),
+                );
             }
-            let decoded = decode_string(&[name.name], name.span, &self.context.names, &mut self.context.sink);
+            let decoded = decode_string(
+                &[name.name],
+                name.span,
+                &self.context.names,
+                &mut self.context.sink,
+            );
             file = Some(String::from_utf8_lossy(&decoded.bytes).into_owned());
             if is_marker {
-                system = Some(flags.iter().any(|flag| flag.spelling(&self.context.names) == b"3"));
+                system = Some(
+                    flags
+                        .iter()
+                        .any(|flag| flag.spelling(&self.context.names) == b"3"),
+                );
             } else {
                 self.expect_line_end(flags);
             }
         }
-        self.context.sources.relabel(self.lexer.span().position, file.as_deref(), Some(line), system);
+        self.context.sources.relabel(
+            self.lexer.span().position,
+            file.as_deref(),
+            Some(line),
+            system,
+        );
     }
 }

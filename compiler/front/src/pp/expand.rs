@@ -36,10 +36,17 @@ impl Preprocessor<'_> {
             return false;
         }
         let tokens = self.spare_buffers.pop().unwrap_or_default();
-        let mut call =
-            Call { callee: &callee, expansion: 0, tokens, arguments: SmallVec::new(), omits_variadic: false };
+        let mut call = Call {
+            callee: &callee,
+            expansion: 0,
+            tokens,
+            arguments: SmallVec::new(),
+            omits_variadic: false,
+        };
         let origin = self.origin;
-        if !callee.is_function || (self.collect_arguments(name, &mut call) && self.check_arity(name, &mut call)) {
+        if !callee.is_function
+            || (self.collect_arguments(name, &mut call) && self.check_arity(name, &mut call))
+        {
             // The arguments may go on over later lines, but the replacement stands on that of the name.
             self.origin = origin;
             call.expansion = self.context.sources.add_expansion(name.name, name.span);
@@ -67,13 +74,22 @@ impl Preprocessor<'_> {
 
     fn collect_arguments(&mut self, name: Token, call: &mut Call) -> bool {
         self.next_unexpanded();
-        let separated = if call.callee.variadic { call.callee.parameters.len() - 1 } else { usize::MAX };
-        let (mut depth, mut start) = (0, 0);
+        let separated = if call.callee.variadic {
+            call.callee.parameters.len() - 1
+        } else {
+            usize::MAX
+        };
+        let mut depth = 0;
+        let mut start = 0;
         loop {
             let mut token = self.next_unexpanded();
             let is_last = depth == 0 && token.is(Punct::RParen);
-            if is_last || (depth == 0 && token.is(Punct::Comma) && call.arguments.len() < separated) {
-                call.arguments.push(Argument { written: start..call.tokens.len(), expanded: None });
+            if is_last || (depth == 0 && token.is(Punct::Comma) && call.arguments.len() < separated)
+            {
+                call.arguments.push(Argument {
+                    written: start..call.tokens.len(),
+                    expanded: None,
+                });
                 start = call.tokens.len();
                 if is_last {
                     return self.spend_tokens(start, name.span);
@@ -84,7 +100,13 @@ impl Preprocessor<'_> {
                 Kind::Punct(Punct::LParen) => depth += 1,
                 Kind::Punct(Punct::RParen) => depth -= 1,
                 Kind::End => {
-                    self.error(name.span, format!("unterminated argument list of macro {}", self.describe(name)));
+                    self.error(
+                        name.span,
+                        format!(
+                            "unterminated argument list of macro {}",
+                            self.describe(name)
+                        ),
+                    );
                     return false;
                 }
                 _ => {}
@@ -97,17 +119,28 @@ impl Preprocessor<'_> {
     }
 
     fn check_arity(&mut self, name: Token, call: &mut Call) -> bool {
-        let (wanted, given) = (call.callee.parameters.len(), call.arguments.len());
+        let wanted = call.callee.parameters.len();
+        let given = call.arguments.len();
         let is_empty = given == 1 && call.tokens.is_empty();
         if call.callee.variadic && given + 1 == wanted {
-            call.arguments.push(Argument { written: 0..0, expanded: None });
+            call.arguments.push(Argument {
+                written: 0..0,
+                expanded: None,
+            });
             call.omits_variadic = true;
         } else if given == wanted || (wanted == 0 && is_empty) {
             call.omits_variadic = is_empty && !self.options.strict;
         } else {
-            let (bound, count) = if call.callee.variadic { ("at least ", wanted - 1) } else { ("", wanted) };
+            let (bound, count) = if call.callee.variadic {
+                ("at least ", wanted - 1)
+            } else {
+                ("", wanted)
+            };
             let plural = if count == 1 { "" } else { "s" };
-            let message = format!("macro {} takes {bound}{count} argument{plural}, not {given}", self.describe(name));
+            let message = format!(
+                "macro {} takes {bound}{count} argument{plural}, not {given}",
+                self.describe(name)
+            );
             self.error(name.span, message);
             return false;
         }
@@ -115,12 +148,18 @@ impl Preprocessor<'_> {
     }
 
     fn replace(&mut self, name: Token, call: &mut Call) {
-        let (callee, expansion) = (call.callee, call.expansion);
+        let callee = call.callee;
+        let expansion = call.expansion;
         let mut replacement = self.spare_buffers.pop().unwrap_or_default();
         let mut trailing_space = 0;
         if callee.is_literal {
-            replacement
-                .extend(callee.body.iter().map(|&token| Token { span: Span { expansion, ..token.span }, ..token }));
+            replacement.extend(callee.body.iter().map(|&token| Token {
+                span: Span {
+                    expansion,
+                    ..token.span
+                },
+                ..token
+            }));
         } else {
             self.substitute(&callee.body, call, &mut replacement);
             trailing_space = remove_placemarkers(&mut replacement);
@@ -128,7 +167,11 @@ impl Preprocessor<'_> {
         if self.spend_tokens(replacement.len() + 1, name.span) {
             self.slots[name.name.index()].disabled = true;
             self.carried_flags |= name.flags & (SPACE | LINE_START);
-            self.pending.push(Token { kind: Kind::MacroEnd, flags: trailing_space, ..name });
+            self.pending.push(Token {
+                kind: Kind::MacroEnd,
+                flags: trailing_space,
+                ..name
+            });
             self.pending.extend(replacement.iter().rev());
         }
         self.recycle(replacement);
@@ -137,7 +180,10 @@ impl Preprocessor<'_> {
     fn substitute(&mut self, mut body: &[Token], call: &mut Call, out: &mut Vec<Token>) {
         let mut follows_paste = false;
         while let Some(&token) = body.split_off_first().filter(|_| !self.stopped) {
-            let span = Span { expansion: call.expansion, ..token.span };
+            let span = Span {
+                expansion: call.expansion,
+                ..token.span
+            };
             let start = out.len();
             let mut pastes = follows_paste;
             let mut spacing = token.flags & SPACE;
@@ -145,12 +191,19 @@ impl Preprocessor<'_> {
                 Kind::Parameter => {
                     let index = token.name.index();
                     let is_operand = pastes || token.has(PASTE | STRINGIFY);
-                    let range =
-                        if is_operand { call.arguments[index].written.clone() } else { self.expanded(call, index) };
+                    let range = if is_operand {
+                        call.arguments[index].written.clone()
+                    } else {
+                        self.expanded(call, index)
+                    };
                     out.extend_from_slice(&call.tokens[range]);
                     self.check_growth(out.len(), span);
                     let is_variadic = call.callee.variadic && index + 1 == call.arguments.len();
-                    if pastes && is_variadic && out[start - 1].is(Punct::Comma) && !token.has(STRINGIFY) {
+                    if pastes
+                        && is_variadic
+                        && out[start - 1].is(Punct::Comma)
+                        && !token.has(STRINGIFY)
+                    {
                         pastes = false;
                         spacing = out.get(start).map_or(0, |first| first.flags & SPACE);
                         if call.omits_variadic {
@@ -165,7 +218,11 @@ impl Preprocessor<'_> {
                         self.substitute(inside, call, out);
                     }
                 }
-                _ => out.push(Token { span, flags: token.flags & !PASTE, ..token }),
+                _ => out.push(Token {
+                    span,
+                    flags: token.flags & !PASTE,
+                    ..token
+                }),
             }
             if token.has(STRINGIFY) {
                 let string = self.stringify(&out[start..], span);
@@ -186,21 +243,38 @@ impl Preprocessor<'_> {
     /// An argument with its macros replaced, which is done at most once.
     fn expanded(&mut self, call: &mut Call, index: usize) -> Range<usize> {
         let Argument { written, expanded } = &mut call.arguments[index];
-        expanded.get_or_insert_with(|| self.expand_argument(&mut call.tokens, written.clone())).clone()
+        expanded
+            .get_or_insert_with(|| self.expand_argument(&mut call.tokens, written.clone()))
+            .clone()
     }
 
-    pub(super) fn expand_argument(&mut self, tokens: &mut Vec<Token>, written: Range<usize>) -> Range<usize> {
-        if self.stopped || !tokens[written.clone()].iter().any(|&token| self.may_expand(token)) {
+    pub(super) fn expand_argument(
+        &mut self,
+        tokens: &mut Vec<Token>,
+        written: Range<usize>,
+    ) -> Range<usize> {
+        if self.stopped
+            || !tokens[written.clone()]
+                .iter()
+                .any(|&token| self.may_expand(token))
+        {
             return written;
         }
         if self.argument_depth == limits::MACRO_NESTING {
-            let message = format!("macro calls are nested more than {} deep", limits::MACRO_NESTING);
+            let message = format!(
+                "macro calls are nested more than {} deep",
+                limits::MACRO_NESTING
+            );
             self.stop(tokens[written.start].span, message);
             return written;
         }
         self.argument_depth += 1;
-        let (start, carried) = (tokens.len(), self.isolate(&tokens[written]));
-        tokens.extend(std::iter::repeat_with(|| self.next_expanded()).take_while(|token| token.kind != Kind::End));
+        let start = tokens.len();
+        let carried = self.isolate(&tokens[written]);
+        tokens.extend(
+            std::iter::repeat_with(|| self.next_expanded())
+                .take_while(|token| token.kind != Kind::End),
+        );
         self.end_isolation(carried);
         self.argument_depth -= 1;
         start..tokens.len()
@@ -219,7 +293,9 @@ impl Preprocessor<'_> {
                 text.push(b' ');
             }
             for &byte in spelling {
-                if byte == b'"' || (byte == b'\\' && matches!(token.kind, Kind::String | Kind::Char)) {
+                if byte == b'"'
+                    || (byte == b'\\' && matches!(token.kind, Kind::String | Kind::Char))
+                {
                     text.push(b'\\');
                 }
                 text.push(byte);
@@ -242,18 +318,30 @@ impl Preprocessor<'_> {
                 let mut text = SmallVec::<[u8; 64]>::from_slice(left.spelling(&self.context.names));
                 text.extend_from_slice(right.spelling(&self.context.names));
                 self.spend_bytes(text.len(), span);
-                let (pasted, length) = lexer::scan(&text, Dialect::of(self.options), span, &mut self.context.names);
+                let (pasted, length) = lexer::scan(
+                    &text,
+                    Dialect::of(self.options),
+                    span,
+                    &mut self.context.names,
+                );
                 if length < text.len() {
                     if !self.options.assembler {
-                        let (left, right) = (self.describe(left), self.describe(right));
-                        self.error(span, format!("pasting {left} and {right} does not give a valid token"));
+                        let left = self.describe(left);
+                        let right = self.describe(right);
+                        self.error(
+                            span,
+                            format!("pasting {left} and {right} does not give a valid token"),
+                        );
                     }
                     return None;
                 }
                 pasted
             }
         };
-        Some(Token { flags: pasted.flags & !SPACE | left.flags & SPACE, ..pasted })
+        Some(Token {
+            flags: pasted.flags & !SPACE | left.flags & SPACE,
+            ..pasted
+        })
     }
 
     /// False if preprocessing has stopped.
@@ -265,14 +353,26 @@ impl Preprocessor<'_> {
 
     fn check_growth(&mut self, count: usize, span: Span) {
         if self.expanded_tokens + count > limits::EXPANDED_TOKENS {
-            self.stop(span, format!("macro expansion takes more than {} tokens", limits::EXPANDED_TOKENS));
+            self.stop(
+                span,
+                format!(
+                    "macro expansion takes more than {} tokens",
+                    limits::EXPANDED_TOKENS
+                ),
+            );
         }
     }
 
     pub(super) fn spend_bytes(&mut self, count: usize, span: Span) {
         self.spelt_bytes += count;
         if self.spelt_bytes > limits::SPELT_BYTES {
-            self.stop(span, format!("'#' and '##' make more than {} MiB of text", limits::SPELT_BYTES >> 20));
+            self.stop(
+                span,
+                format!(
+                    "'#' and '##' make more than {} MiB of text",
+                    limits::SPELT_BYTES >> 20
+                ),
+            );
         }
     }
 }

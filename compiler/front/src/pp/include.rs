@@ -85,15 +85,23 @@ impl<'a> Headers<'a> {
         system.extend(has_own.then_some(Path::new(BUILTIN_DIR)));
         system.extend(options.libc_dirs.iter().map(PathBuf::as_path));
         // As in gcc, a folder counts once, and `-I` does not move a system folder forward.
-        let user = options.include_dirs.iter().map(PathBuf::as_path).filter(|dir| !system.contains(dir));
+        let user = options
+            .include_dirs
+            .iter()
+            .map(PathBuf::as_path)
+            .filter(|dir| !system.contains(dir));
         let mut seen = FxHashSet::default();
-        let angled = user.map(|dir| (dir, false)).chain(system.iter().map(|&dir| (dir, true)));
+        let angled = user
+            .map(|dir| (dir, false))
+            .chain(system.iter().map(|&dir| (dir, true)));
         let quoted = options.quote_dirs.iter().map(|dir| (dir.as_path(), false));
         Headers {
             file_system,
             trigraphs: options.strict || options.trigraphs,
             dialect: Dialect::of(options),
-            dirs: quoted.chain(angled.filter(|&(dir, _)| seen.insert(dir))).collect(),
+            dirs: quoted
+                .chain(angled.filter(|&(dir, _)| seen.insert(dir)))
+                .collect(),
             first_angled_dir: options.quote_dirs.len(),
             files: Vec::new(),
             by_path: FxHashMap::default(),
@@ -103,7 +111,10 @@ impl<'a> Headers<'a> {
 
     fn add(&mut self, path: PathBuf, bytes: &[u8]) -> io::Result<usize> {
         if bytes.len() > limits::SOURCE_BYTES {
-            return Err(io::Error::other(format!("it is larger than {} MiB", limits::SOURCE_BYTES >> 20)));
+            return Err(io::Error::other(format!(
+                "it is larger than {} MiB",
+                limits::SOURCE_BYTES >> 20
+            )));
         }
         if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") {
             return Err(io::Error::other("it is in UTF-16; save it as UTF-8"));
@@ -111,7 +122,12 @@ impl<'a> Headers<'a> {
         let is_listed = path.starts_with(BUILTIN_DIR);
         let mut text = Text::new(bytes, self.trigraphs);
         text.dialect = self.dialect;
-        self.files.push(File { path, text: Arc::new(text), guard: None, is_listed });
+        self.files.push(File {
+            path,
+            text: Arc::new(text),
+            guard: None,
+            is_listed,
+        });
         Ok(self.files.len() - 1)
     }
 
@@ -120,7 +136,10 @@ impl<'a> Headers<'a> {
             return Ok(known);
         }
         let bytes = match path.strip_prefix(BUILTIN_DIR) {
-            Ok(name) => match BUILTIN_HEADERS.iter().find(|(builtin, _)| name == Path::new(builtin)) {
+            Ok(name) => match BUILTIN_HEADERS
+                .iter()
+                .find(|(builtin, _)| name == Path::new(builtin))
+            {
                 Some((_, text)) => Ok(text.as_bytes().to_vec()),
                 None => return Ok(None),
             },
@@ -138,32 +157,60 @@ impl<'a> Headers<'a> {
     }
 
     /// Looks in `beside` first, if that is given, and then along the search path.
-    fn search(&mut self, name: &Path, beside: Option<(&Path, bool)>, first_dir: usize) -> io::Result<Option<Found>> {
+    fn search(
+        &mut self,
+        name: &Path,
+        beside: Option<(&Path, bool)>,
+        first_dir: usize,
+    ) -> io::Result<Option<Found>> {
         if name.is_absolute() {
-            return Ok(self.load(name.to_owned())?.map(|file| Found { file, next_dir: None, system: false }));
+            return Ok(self.load(name.to_owned())?.map(|file| Found {
+                file,
+                next_dir: None,
+                system: false,
+            }));
         }
         if let Some((dir, system)) = beside
             && let Some(file) = self.load(dir.join(name))?
         {
-            let builtin_dir =
-                self.dirs.iter().position(|&(searched, _)| searched == dir && dir == Path::new(BUILTIN_DIR));
-            return Ok(Some(Found { file, next_dir: Some(builtin_dir.map_or(0, |index| index + 1)), system }));
+            let builtin_dir = self
+                .dirs
+                .iter()
+                .position(|&(searched, _)| searched == dir && dir == Path::new(BUILTIN_DIR));
+            return Ok(Some(Found {
+                file,
+                next_dir: Some(builtin_dir.map_or(0, |index| index + 1)),
+                system,
+            }));
         }
         for index in first_dir..self.dirs.len() {
             let (dir, system) = self.dirs[index];
             if let Some(file) = self.load(dir.join(name))? {
-                return Ok(Some(Found { file, next_dir: Some(index + 1), system }));
+                return Ok(Some(Found {
+                    file,
+                    next_dir: Some(index + 1),
+                    system,
+                }));
             }
         }
         Ok(None)
     }
 
-    fn find(&mut self, header: &HeaderName, from: Frame, is_next: bool) -> io::Result<Option<Found>> {
+    fn find(
+        &mut self,
+        header: &HeaderName,
+        from: Frame,
+        is_next: bool,
+    ) -> io::Result<Option<Found>> {
         match from.next_dir.filter(|_| is_next) {
             Some(next_dir) => self.search(&header.path, None, next_dir),
             None if header.angled => self.search(&header.path, None, self.first_angled_dir),
             None => {
-                let dir = from.file.and_then(|file| self.files[file].path.parent()).unwrap_or(Path::new("")).to_owned();
+                let dir = from
+                    .file
+                    .and_then(|file| self.files[file].path.parent())
+                    .unwrap_or(Path::new(""))
+                    .to_owned();
                 self.search(&header.path, Some((&dir, from.system)), 0)
             }
         }
@@ -179,10 +226,20 @@ impl Preprocessor<'_> {
     pub(super) fn start(&mut self, name: &str, source: &[u8]) {
         let file = match self.headers.add(name.into(), source) {
             Ok(file) => file,
-            Err(error) => return self.stop(Span::default(), format!("cannot read '{name}': {error}")),
+            Err(error) => {
+                return self.stop(Span::default(), format!("cannot read '{name}': {error}"));
+            }
         };
         let text = self.headers.files[file].text.clone();
-        self.enter(name, text, None, Frame { file: Some(file), ..Frame::default() });
+        self.enter(
+            name,
+            text,
+            None,
+            Frame {
+                file: Some(file),
+                ..Frame::default()
+            },
+        );
         self.includers.clear();
         self.file_changes = vec![(1, "")];
         if !self.options.preprocessed {
@@ -199,15 +256,31 @@ impl Preprocessor<'_> {
         {
             match next {
                 Prelude::Text { name, text } => {
-                    self.enter(name, Arc::new(Text::new(text.as_bytes(), false)), None, Frame::default());
+                    self.enter(
+                        name,
+                        Arc::new(Text::new(text.as_bytes(), false)),
+                        None,
+                        Frame::default(),
+                    );
                 }
                 Prelude::LibcMacros => {
-                    let header = HeaderName { path: "stdc-predef.h".into(), angled: true };
+                    let header = HeaderName {
+                        path: "stdc-predef.h".into(),
+                        angled: true,
+                    };
                     if let Ok(Some(found)) = self.headers.find(&header, self.frame, false) {
                         self.enter_header(found, None);
                     }
                 }
-                Prelude::Forced(path) => self.open(&HeaderName { path, angled: false }, Frame::default(), false, None),
+                Prelude::Forced(path) => self.open(
+                    &HeaderName {
+                        path,
+                        angled: false,
+                    },
+                    Frame::default(),
+                    false,
+                    None,
+                ),
             }
         }
     }
@@ -219,7 +292,10 @@ impl Preprocessor<'_> {
         let header = match written {
             Some((name, angled)) => {
                 self.expect_line_end(&line);
-                Some(HeaderName { path: OsStr::from_bytes(&name).into(), angled })
+                Some(HeaderName {
+                    path: OsStr::from_bytes(&name).into(),
+                    angled,
+                })
             }
             None => {
                 let expanded = self.expand_line(&line);
@@ -235,13 +311,23 @@ impl Preprocessor<'_> {
     pub(super) fn header_name(&self, tokens: &[Token]) -> Option<HeaderName> {
         let names = &self.context.names;
         let (name, angled) = match tokens {
-            [string] if string.kind == Kind::String => {
-                (string.spelling(names).strip_prefix(b"\"")?.strip_suffix(b"\"")?.to_vec(), false)
+            [string] if string.kind == Kind::String => (
+                string
+                    .spelling(names)
+                    .strip_prefix(b"\"")?
+                    .strip_suffix(b"\"")?
+                    .to_vec(),
+                false,
+            ),
+            [open, inside @ .., close] if open.is(Punct::Lt) && close.is(Punct::Gt) => {
+                (spell(inside, names), true)
             }
-            [open, inside @ .., close] if open.is(Punct::Lt) && close.is(Punct::Gt) => (spell(inside, names), true),
             _ => return None,
         };
-        Some(HeaderName { path: OsStr::from_bytes(&name).into(), angled })
+        Some(HeaderName {
+            path: OsStr::from_bytes(&name).into(),
+            angled,
+        })
     }
 
     pub(super) fn has_header(&mut self, header: &HeaderName, is_next: bool) -> bool {
@@ -259,23 +345,38 @@ impl Preprocessor<'_> {
     }
 
     fn enter_header(&mut self, found: Found, at: Option<Span>) {
-        let is_guarded = self.headers.files[found.file].guard.is_some_and(|guard| self.definition(guard).is_some());
+        let is_guarded = self.headers.files[found.file]
+            .guard
+            .is_some_and(|guard| self.definition(guard).is_some());
         if is_guarded
-            || (!self.headers.once.is_empty() && self.headers.once.contains(&self.headers.identity(found.file)))
+            || (!self.headers.once.is_empty()
+                && self
+                    .headers
+                    .once
+                    .contains(&self.headers.identity(found.file)))
         {
             return;
         }
         let system = found.system || self.frame.system;
         let file = &mut self.headers.files[found.file];
         if !std::mem::replace(&mut file.is_listed, true) {
-            self.context.dependencies.push(Dependency { path: file.path.clone(), system });
+            self.context.dependencies.push(Dependency {
+                path: file.path.clone(),
+                system,
+            });
         }
-        let (name, text) = (file.path.to_string_lossy().into_owned(), file.text.clone());
+        let name = file.path.to_string_lossy().into_owned();
+        let text = file.text.clone();
         self.enter(
             &name,
             text,
             at,
-            Frame { file: Some(found.file), next_dir: found.next_dir, system, ..Frame::default() },
+            Frame {
+                file: Some(found.file),
+                next_dir: found.next_dir,
+                system,
+                ..Frame::default()
+            },
         );
     }
 
@@ -283,22 +384,41 @@ impl Preprocessor<'_> {
         if let Some(message) = self.exceeded_limit(&text) {
             return self.stop(at.unwrap_or_default(), message);
         }
-        let base = self.context.sources.enter(name, text.clone(), at, frame.system);
+        let base = self
+            .context
+            .sources
+            .enter(name, text.clone(), at, frame.system);
         let mut lexer = Lexer::new(text, base);
         lexer.peek();
-        let frame = Frame { first_token: lexer.span(), outer_conditionals: self.conditionals.len(), ..frame };
-        self.includers.push((std::mem::replace(&mut self.lexer, lexer), std::mem::replace(&mut self.frame, frame)));
+        let frame = Frame {
+            first_token: lexer.span(),
+            outer_conditionals: self.conditionals.len(),
+            ..frame
+        };
+        self.includers.push((
+            std::mem::replace(&mut self.lexer, lexer),
+            std::mem::replace(&mut self.frame, frame),
+        ));
         self.file_changes.push((base, " 1"));
     }
 
     fn exceeded_limit(&self, text: &Text) -> Option<String> {
         let sources = &self.context.sources;
         if self.includers.len() >= limits::INCLUDE_DEPTH {
-            Some(format!("'#include' is nested more than {} deep", limits::INCLUDE_DEPTH))
+            Some(format!(
+                "'#include' is nested more than {} deep",
+                limits::INCLUDE_DEPTH
+            ))
         } else if sources.inclusion_count() >= limits::INCLUSIONS {
-            Some(format!("more than {} files are included", limits::INCLUSIONS))
+            Some(format!(
+                "more than {} files are included",
+                limits::INCLUSIONS
+            ))
         } else if sources.end() as usize + text.bytes.len() > limits::SOURCE_BYTES {
-            Some(format!("the source with its headers is larger than {} MiB", limits::SOURCE_BYTES >> 20))
+            Some(format!(
+                "the source with its headers is larger than {} MiB",
+                limits::SOURCE_BYTES >> 20
+            ))
         } else {
             None
         }
@@ -311,8 +431,11 @@ impl Preprocessor<'_> {
         }
         self.lexer.report_open_comment(&mut self.context.sink);
         self.report_open_conditionals();
-        let Some((lexer, frame)) = self.includers.pop() else { return false };
-        (self.lexer, self.frame) = (lexer, frame);
+        let Some((lexer, frame)) = self.includers.pop() else {
+            return false;
+        };
+        self.lexer = lexer;
+        self.frame = frame;
         self.file_changes.push((self.lexer.span().position, " 2"));
         self.continue_prelude();
         true
@@ -332,7 +455,10 @@ impl Preprocessor<'_> {
 }
 
 fn prelude(options: &Options) -> Vec<Prelude> {
-    let mut prelude = vec![Prelude::Text { name: "<built-in>", text: predefined::definitions(options) }];
+    let mut prelude = vec![Prelude::Text {
+        name: "<built-in>",
+        text: predefined::definitions(options),
+    }];
     prelude.extend(options.macros.iter().map(|option| {
         let text = match option {
             MacroOption::Define(definition) => {
@@ -341,9 +467,14 @@ fn prelude(options: &Options) -> Vec<Prelude> {
             }
             MacroOption::Undefine(name) => format!("#undef {name}"),
         };
-        Prelude::Text { name: "<command-line>", text: text.lines().take(1).collect() }
+        Prelude::Text {
+            name: "<command-line>",
+            text: text.lines().take(1).collect(),
+        }
     }));
-    prelude.extend((!options.freestanding && !options.no_builtin_headers).then_some(Prelude::LibcMacros));
+    prelude.extend(
+        (!options.freestanding && !options.no_builtin_headers).then_some(Prelude::LibcMacros),
+    );
     prelude.extend(options.forced_includes.iter().cloned().map(Prelude::Forced));
     prelude
 }

@@ -151,7 +151,9 @@ impl<'a> Preprocessor<'a> {
             let token = self.next_expanded();
             match token.kind {
                 Kind::End if self.leave_file() => {}
-                Kind::Ident if token.name == self.words.pragma_operator => self.pragma_operator(token),
+                Kind::Ident if token.name == self.words.pragma_operator => {
+                    self.pragma_operator(token)
+                }
                 _ => return token,
             }
         }
@@ -198,7 +200,12 @@ impl<'a> Preprocessor<'a> {
                     continue;
                 }
                 Kind::End if token.has(PAINTED) => self.pending.push(token),
-                Kind::Ident if self.slots.get(token.name.index()).is_some_and(|slot| slot.disabled) => {
+                Kind::Ident
+                    if self
+                        .slots
+                        .get(token.name.index())
+                        .is_some_and(|slot| slot.disabled) =>
+                {
                     token.flags |= PAINTED;
                 }
                 _ => {}
@@ -224,7 +231,10 @@ impl<'a> Preprocessor<'a> {
     fn isolate(&mut self, tokens: &[Token]) -> u8 {
         let span = tokens.last().map_or(self.lexer.span(), |last| last.span);
         // Painting tells this end from a file's.
-        self.pending.push(Token { flags: PAINTED, ..Token::marker(Kind::End, span) });
+        self.pending.push(Token {
+            flags: PAINTED,
+            ..Token::marker(Kind::End, span)
+        });
         self.pending.extend(tokens.iter().rev());
         std::mem::take(&mut self.carried_flags)
     }
@@ -236,7 +246,9 @@ impl<'a> Preprocessor<'a> {
 
     fn expand_line(&mut self, line: &[Token]) -> Vec<Token> {
         self.isolated(line, |this| {
-            std::iter::repeat_with(|| this.next_expanded()).take_while(|token| token.kind != Kind::End).collect()
+            std::iter::repeat_with(|| this.next_expanded())
+                .take_while(|token| token.kind != Kind::End)
+                .collect()
         })
     }
 
@@ -260,7 +272,10 @@ impl<'a> Preprocessor<'a> {
     #[inline]
     fn check_poison(&mut self, token: Token) {
         if self.poisoned.get(token.name.index()) == Some(&true) && token.kind == Kind::Ident {
-            self.error(token.span, format!("attempt to use poisoned {}", self.describe(token)));
+            self.error(
+                token.span,
+                format!("attempt to use poisoned {}", self.describe(token)),
+            );
         }
     }
 

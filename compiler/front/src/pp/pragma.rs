@@ -6,7 +6,10 @@ use crate::{Span, lexer, literal};
 
 impl Preprocessor<'_> {
     pub(super) fn pragma(&mut self, span: Span, line: &[Token]) {
-        let word = |index: usize| line.get(index).map_or(&b""[..], |token| token.spelling(&self.context.names));
+        let word = |index: usize| {
+            line.get(index)
+                .map_or(&b""[..], |token| token.spelling(&self.context.names))
+        };
         match (word(0), word(1)) {
             (b"once", _) => self.include_only_once(),
             (b"push_macro", _) => self.push_or_pop_macro(span, &line[1..], true),
@@ -15,7 +18,12 @@ impl Preprocessor<'_> {
             (b"GCC", b"system_header") => {
                 if !self.includers.is_empty() {
                     self.frame.system = true;
-                    self.context.sources.relabel(self.lexer.span().position, None, None, Some(true));
+                    self.context.sources.relabel(
+                        self.lexer.span().position,
+                        None,
+                        None,
+                        Some(true),
+                    );
                 }
             }
             (b"GCC", b"warning") => self.warning(span, self.pragma_message(&line[2..])),
@@ -38,7 +46,10 @@ impl Preprocessor<'_> {
         let mut next = |kind| Some(self.next_expanded()).filter(|token| token.kind == kind);
         let string = next(Kind::Punct(Punct::LParen)).and_then(|_| next(Kind::String));
         let Some(string) = string.filter(|_| next(Kind::Punct(Punct::RParen)).is_some()) else {
-            return self.error(operator.span, "'_Pragma' needs a string literal in parentheses");
+            return self.error(
+                operator.span,
+                "'_Pragma' needs a string literal in parentheses",
+            );
         };
         let text = unquote(self.context.names.bytes(string.name));
         self.spend_bytes(text.len(), operator.span);
@@ -48,16 +59,22 @@ impl Preprocessor<'_> {
 
     fn pragma_message(&self, operand: &[Token]) -> String {
         let strings = operand.iter().filter(|token| token.kind == Kind::String);
-        let text: Vec<u8> = strings.flat_map(|string| unquote(self.context.names.bytes(string.name))).collect();
+        let text: Vec<u8> = strings
+            .flat_map(|string| unquote(self.context.names.bytes(string.name)))
+            .collect();
         String::from_utf8_lossy(&text).into_owned()
     }
 
     fn push_or_pop_macro(&mut self, span: Span, operand: &[Token], is_push: bool) {
         let name = match operand {
             [open, string, close]
-                if open.is(Punct::LParen) && string.kind == Kind::String && close.is(Punct::RParen) =>
+                if open.is(Punct::LParen)
+                    && string.kind == Kind::String
+                    && close.is(Punct::RParen) =>
             {
-                self.context.names.intern(&unquote(self.context.names.bytes(string.name)))
+                self.context
+                    .names
+                    .intern(&unquote(self.context.names.bytes(string.name)))
             }
             _ => return self.error(span, "expected a macro's name as a string in parentheses"),
         };
@@ -75,7 +92,8 @@ impl Preprocessor<'_> {
             if word.kind != Kind::Ident {
                 return self.error(word.span, "only identifiers can be poisoned");
             }
-            self.poisoned.resize(self.poisoned.len().max(word.name.index() + 1), false);
+            self.poisoned
+                .resize(self.poisoned.len().max(word.name.index() + 1), false);
             self.poisoned[word.name.index()] = true;
         }
     }

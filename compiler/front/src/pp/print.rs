@@ -29,7 +29,14 @@ impl Preprocessor<'_> {
         let has_markers = listing == Listing::WithLineMarkers;
         let breaks_lines = has_markers && !self.options.assembler;
         let dialect = Dialect::of(self.options);
-        let mut printer = Printer { text: Vec::new(), has_markers, breaks_lines, dialect, at: (0, 1), previous: None };
+        let mut printer = Printer {
+            text: Vec::new(),
+            has_markers,
+            breaks_lines,
+            dialect,
+            at: (0, 1),
+            previous: None,
+        };
         loop {
             let token = self.next();
             for (position, flag) in self.file_changes.drain(..) {
@@ -41,7 +48,13 @@ impl Preprocessor<'_> {
             }
             printer.token(token, self.origin, self.context);
             if printer.text.len() > 2 * limits::SOURCE_BYTES {
-                self.stop(token.span, format!("the output is larger than {} MiB", (2 * limits::SOURCE_BYTES) >> 20));
+                self.stop(
+                    token.span,
+                    format!(
+                        "the output is larger than {} MiB",
+                        (2 * limits::SOURCE_BYTES) >> 20
+                    ),
+                );
             }
         }
     }
@@ -50,13 +63,25 @@ impl Preprocessor<'_> {
         let names = &self.context.names;
         let mut text = Vec::new();
         for (index, slot) in self.slots.iter().enumerate() {
-            let Some(Definition::Macro(definition)) = &slot.definition else { continue };
+            let Some(Definition::Macro(definition)) = &slot.definition else {
+                continue;
+            };
             text.extend(format!("#define {}", names.text(Name(index as u32))).bytes());
             if definition.is_function {
-                let shown = definition.parameters.iter().filter(|&&name| name != self.words.va_args);
+                let shown = definition
+                    .parameters
+                    .iter()
+                    .filter(|&&name| name != self.words.va_args);
                 let mut list: Vec<_> = shown.map(|&name| names.text(name)).collect();
                 list.resize(definition.parameters.len(), "");
-                text.extend(format!("({}{})", list.join(","), if definition.variadic { "..." } else { "" }).bytes());
+                text.extend(
+                    format!(
+                        "({}{})",
+                        list.join(","),
+                        if definition.variadic { "..." } else { "" }
+                    )
+                    .bytes(),
+                );
             }
             text.push(b' ');
             print_body(&definition.body, definition, names, &mut text);
@@ -92,7 +117,8 @@ impl Printer {
     fn token(&mut self, token: Token, origin: Origin, context: &mut Context) {
         if token.kind == Kind::Pragma {
             self.move_to(context.sources.root(token.span), None, context);
-            self.text.extend(b"#pragma ".iter().chain(context.names.bytes(token.name)));
+            self.text
+                .extend(b"#pragma ".iter().chain(context.names.bytes(token.name)));
             self.previous = Some(token);
             return self.end_line();
         }
@@ -102,11 +128,16 @@ impl Printer {
         } else if self.previous.is_none() {
             self.move_to(origin.token, None, context);
             self.indent(0, token, origin);
-        } else if token.has(SPACE) && self.breaks_lines && self.is_on_later_line(origin.token, context) {
+        } else if token.has(SPACE)
+            && self.breaks_lines
+            && self.is_on_later_line(origin.token, context)
+        {
             let indent = self.move_to(origin.token, None, context);
             self.indent(indent, token, origin);
         } else if token.has(SPACE)
-            || self.previous.is_some_and(|left| would_join(left, token, self.dialect, &mut context.names))
+            || self
+                .previous
+                .is_some_and(|left| would_join(left, token, self.dialect, &mut context.names))
         {
             self.text.push(b' ');
         }
@@ -119,11 +150,17 @@ impl Printer {
         // A `#` that did not start a line must not look like a directive.
         let is_moved_hash = first.is(Punct::Hash) && first.span.position != origin.line_start;
         let least = usize::from(first.has(SPACE) || is_moved_hash);
-        self.text.extend(std::iter::repeat_n(b' ', columns.clamp(least, MOST_COLUMNS)));
+        self.text.extend(std::iter::repeat_n(
+            b' ',
+            columns.clamp(least, MOST_COLUMNS),
+        ));
     }
 
     fn is_on_later_line(&self, position: u32, context: &Context) -> bool {
-        context.sources.place(position).is_some_and(|place| (place.file, place.line) != self.at)
+        context
+            .sources
+            .place(position)
+            .is_some_and(|place| (place.file, place.line) != self.at)
     }
 
     fn end_line(&mut self) {
@@ -137,14 +174,18 @@ impl Printer {
     fn move_to(&mut self, position: u32, flag: Option<&str>, context: &Context) -> usize {
         const MOST_BLANK_LINES: u32 = 8;
         self.end_line();
-        let Some(place) = context.sources.place(position) else { return 0 };
+        let Some(place) = context.sources.place(position) else {
+            return 0;
+        };
         let gap = place.line.wrapping_sub(self.at.1);
-        if self.has_markers && flag.is_none() && place.file == self.at.0 && gap <= MOST_BLANK_LINES {
+        if self.has_markers && flag.is_none() && place.file == self.at.0 && gap <= MOST_BLANK_LINES
+        {
             self.text.extend(std::iter::repeat_n(b'\n', gap as usize));
         } else if self.has_markers {
             let file = quote(&context.sources.files()[place.file as usize]);
             let system = if place.system { " 3" } else { "" };
-            self.text.extend(format!("# {} {file}{}{system}\n", place.line, flag.unwrap_or("")).bytes());
+            self.text
+                .extend(format!("# {} {file}{}{system}\n", place.line, flag.unwrap_or("")).bytes());
         }
         self.at = (place.file, place.line);
         place.offset
@@ -154,14 +195,18 @@ impl Printer {
 /// Whether two tokens with nothing between them would be read as something else.
 fn would_join(left: Token, right: Token, dialect: Dialect, names: &mut Names) -> bool {
     use Punct::*;
-    let (first, second) = (left.spelling(names), right.spelling(names));
+    let first = left.spelling(names);
+    let second = right.spelling(names);
     match (left.kind, right.kind) {
         (Kind::Punct(LParen | RParen | Comma | Semicolon), _)
         | (_, Kind::Punct(LParen | RParen | Comma | Semicolon)) => false,
         (Kind::Punct(Slash), _) if matches!(second, [b'/' | b'*', ..]) => true,
-        (Kind::Punct(Dot), Kind::Punct(Dot | Ellipsis)) => left.span.position + 1 != right.span.position,
+        (Kind::Punct(Dot), Kind::Punct(Dot | Ellipsis)) => {
+            left.span.position + 1 != right.span.position
+        }
         _ => {
-            let (length, text) = (first.len(), [first, second].concat());
+            let length = first.len();
+            let text = [first, second].concat();
             lexer::scan(&text, dialect, Span::default(), names).1 != length
         }
     }

@@ -33,7 +33,11 @@ macro_rules! in_format {
 }
 
 fn int(value: i128, quiet: bool) -> Folded {
-    Folded { value: Number::Int(value), quiet, is_rounded: false }
+    Folded {
+        value: Number::Int(value),
+        quiet,
+        is_rounded: false,
+    }
 }
 
 fn float<F: Float>(result: StatusAnd<F>) -> Folded {
@@ -98,8 +102,12 @@ fn float_binary<F: Float>(op: BinaryOp, a: F, b: F) -> Option<Folded> {
         BinaryOp::Div => a / b,
         _ => {
             let order = a.partial_cmp(&b);
-            let is_invalid = is_signalling || order.is_none() && !matches!(op, BinaryOp::Eq | BinaryOp::Ne);
-            return comparison(op, order).map(|folded| Folded { quiet: !is_invalid, ..folded });
+            let is_invalid =
+                is_signalling || order.is_none() && !matches!(op, BinaryOp::Eq | BinaryOp::Ne);
+            return comparison(op, order).map(|folded| Folded {
+                quiet: !is_invalid,
+                ..folded
+            });
         }
     };
     let mut folded = float(result.map(|value| if value.is_nan() { F::NAN } else { value }));
@@ -110,28 +118,54 @@ fn float_binary<F: Float>(op: BinaryOp, a: F, b: F) -> Option<Folded> {
 }
 
 fn int_binary(op: BinaryOp, shape: IntShape, a: i128, b: i128) -> Option<Folded> {
-    let (unsigned_a, unsigned_b) = (a as u128, b as u128);
+    let unsigned_a = a as u128;
+    let unsigned_b = b as u128;
     let (exact, overflowed) = match op {
         BinaryOp::Add => a.overflowing_add(b),
         BinaryOp::Sub => a.overflowing_sub(b),
         BinaryOp::Mul => a.overflowing_mul(b),
         BinaryOp::Div | BinaryOp::Rem if b == 0 => return None,
         BinaryOp::Div if shape.signed => a.overflowing_div(b),
-        BinaryOp::Rem if shape.signed => (a.wrapping_rem(b), a.checked_div(b).is_none_or(|it| !shape.holds(it))),
+        BinaryOp::Rem if shape.signed => (
+            a.wrapping_rem(b),
+            a.checked_div(b).is_none_or(|it| !shape.holds(it)),
+        ),
         BinaryOp::Div => ((unsigned_a / unsigned_b) as i128, false),
         BinaryOp::Rem => ((unsigned_a % unsigned_b) as i128, false),
         BinaryOp::Shl | BinaryOp::Shr if b < 0 => return None,
         BinaryOp::Shl | BinaryOp::Shr if unsigned_b >= shape.bits.into() => {
-            return Some(int(-i128::from(op == BinaryOp::Shr && shape.signed && a < 0), false));
+            return Some(int(
+                -i128::from(op == BinaryOp::Shr && shape.signed && a < 0),
+                false,
+            ));
         }
         BinaryOp::Shl => (shape.wrap(a << b), false),
-        BinaryOp::Shr => (if shape.signed { a >> b } else { (unsigned_a >> b) as i128 }, false),
+        BinaryOp::Shr => (
+            if shape.signed {
+                a >> b
+            } else {
+                (unsigned_a >> b) as i128
+            },
+            false,
+        ),
         BinaryOp::BitAnd => (a & b, false),
         BinaryOp::BitOr => (a | b, false),
         BinaryOp::BitXor => (a ^ b, false),
-        _ => return comparison(op, Some(if shape.signed { a.cmp(&b) } else { unsigned_a.cmp(&unsigned_b) })),
+        _ => {
+            return comparison(
+                op,
+                Some(if shape.signed {
+                    a.cmp(&b)
+                } else {
+                    unsigned_a.cmp(&unsigned_b)
+                }),
+            );
+        }
     };
-    Some(int(shape.wrap(exact), !shape.signed || !overflowed && shape.holds(exact)))
+    Some(int(
+        shape.wrap(exact),
+        !shape.signed || !overflowed && shape.holds(exact),
+    ))
 }
 
 pub fn convert(types: &Types, value: Number, from: Ty, to: Ty) -> Folded {
@@ -144,7 +178,8 @@ pub fn convert(types: &Types, value: Number, from: Ty, to: Ty) -> Folded {
         }
         (Number::Float(bits), to_kind) => {
             let from_kind = types.float_kind(from).unwrap_or(FloatKind::LongDouble);
-            let exact: Quad = in_format!(from_kind, F => F::from_bits(bits).convert(&mut false).value);
+            let exact: Quad =
+                in_format!(from_kind, F => F::from_bits(bits).convert(&mut false).value);
             let mut folded = match to_kind {
                 Some(kind) => in_format!(kind, F => float::<F>(exact.convert(&mut false))),
                 None if to.is(Ty::BOOL) => int((!exact.is_zero()).into(), true),
@@ -158,6 +193,13 @@ pub fn convert(types: &Types, value: Number, from: Ty, to: Ty) -> Folded {
 
 fn truncate(value: Quad, shape: IntShape) -> Folded {
     let width = shape.bits as usize;
-    let result = if shape.signed { value.to_i128(width) } else { value.to_u128(width).map(|bits| bits as i128) };
-    int(shape.wrap(result.value), !result.status.contains(Status::INVALID_OP))
+    let result = if shape.signed {
+        value.to_i128(width)
+    } else {
+        value.to_u128(width).map(|bits| bits as i128)
+    };
+    int(
+        shape.wrap(result.value),
+        !result.status.contains(Status::INVALID_OP),
+    )
 }

@@ -23,9 +23,9 @@ impl Checker<'_> {
     pub fn array_bound(&mut self, size: &ArraySize, span: Span) -> Checked<Bound> {
         match size {
             ArraySize::Omitted => Ok(Bound::Static(Length::Unknown)),
-            ArraySize::Star if self.prototype_depth > 0 => {
-                Ok(Bound::Static(Length::Variable(self.hidden_local(Ty::ULONG))))
-            }
+            ArraySize::Star if self.prototype_depth > 0 => Ok(Bound::Static(Length::Variable(
+                self.hidden_local(Ty::ULONG),
+            ))),
             ArraySize::Star => self.fail(span, MISPLACED_STAR),
             ArraySize::Given(size) => self.given_bound(size),
         }
@@ -46,17 +46,33 @@ impl Checker<'_> {
             Some(length) if at_file_scope || self.constancy(value) == Constancy::Constant => {
                 Ok(Bound::Static(Length::Fixed(length)))
             }
-            None if at_file_scope => self.fail(size.span, "the size of an array at file scope must be constant"),
+            None if at_file_scope => self.fail(
+                size.span,
+                "the size of an array at file scope must be constant",
+            ),
             _ => Ok(Bound::Evaluated { value, folded }),
         }
     }
 
     pub fn array_type(&mut self, element: Ty, bound: Bound, span: Span) -> Checked<Ty> {
         if !self.types().is_complete(element) {
-            return self.fail(span, format!("an array cannot have elements of type '{}'", self.show(element)));
+            return self.fail(
+                span,
+                format!(
+                    "an array cannot have elements of type '{}'",
+                    self.show(element)
+                ),
+            );
         }
-        if !self.types().size(element).is_multiple_of(self.types().align(element)) {
-            return self.fail(span, "the alignment of an array's elements is greater than their size");
+        if !self
+            .types()
+            .size(element)
+            .is_multiple_of(self.types().align(element))
+        {
+            return self.fail(
+                span,
+                "the alignment of an array's elements is greater than their size",
+            );
         }
         let length = match bound {
             Bound::Static(length) => length,
@@ -65,7 +81,8 @@ impl Checker<'_> {
                 let place = self.local_place(local, self.span(value));
                 let assignment = self.assign(place, value, self.span(value));
                 self.pending_lengths.push(assignment);
-                self.folded_lengths.extend(folded.map(|length| (local, length)));
+                self.folded_lengths
+                    .extend(folded.map(|length| (local, length)));
                 Length::Variable(local)
             }
         };
@@ -74,7 +91,11 @@ impl Checker<'_> {
 
     pub fn sized_array(&mut self, element: Ty, length: Length, span: Span) -> Checked<Ty> {
         let array = self.program.types.array(element, length);
-        if self.types().size(array) > MAX_OBJECT_SIZE { self.fail(span, "the array is too large") } else { Ok(array) }
+        if self.types().size(array) > MAX_OBJECT_SIZE {
+            self.fail(span, "the array is too large")
+        } else {
+            Ok(array)
+        }
     }
 
     /// The type with a fixed length for each variable one that folds, so that a struct can lay it out.

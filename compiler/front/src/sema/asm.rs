@@ -26,7 +26,11 @@ impl Asm {
 
 impl Checker<'_> {
     pub fn asm_statement(&mut self, statement: &AsmStatement, span: Span) -> Checked<()> {
-        let mut asm = Asm { code: InlineAsm::default(), outputs: Vec::new(), inputs: Vec::new() };
+        let mut asm = Asm {
+            code: InlineAsm::default(),
+            outputs: Vec::new(),
+            inputs: Vec::new(),
+        };
         let mut positions = Vec::new();
         for output in &statement.outputs {
             positions.push(self.asm_output(output, &mut asm)?);
@@ -37,30 +41,50 @@ impl Checker<'_> {
         for clobber in &statement.clobbers {
             let name = self.text_of(clobber)?;
             if !matches!(name.as_str(), "memory" | "cc") {
-                asm.code.clobbers = asm.code.clobbers.with(self.named_register(&name, clobber.span)?);
+                asm.code.clobbers = asm
+                    .code
+                    .clobbers
+                    .with(self.named_register(&name, clobber.span)?);
             }
         }
-        let is_clobbered =
-            |constraint: &Constraint| matches!(*constraint, Constraint::Fixed(reg) if asm.code.clobbers.contains(reg));
-        if asm.code.outputs.iter().chain(&asm.code.inputs).any(is_clobbered) {
-            return self.fail(span, "an operand's register is also in the list of clobbers");
+        let is_clobbered = |constraint: &Constraint| matches!(*constraint, Constraint::Fixed(reg) if asm.code.clobbers.contains(reg));
+        if asm
+            .code
+            .outputs
+            .iter()
+            .chain(&asm.code.inputs)
+            .any(is_clobbered)
+        {
+            return self.fail(
+                span,
+                "an operand's register is also in the list of clobbers",
+            );
         }
         let repeats = |list: &[Constraint]| {
             let mut seen = FxHashSet::default();
-            list.iter().any(|&it| matches!(it, Constraint::Fixed(_) | Constraint::Tied(_)) && !seen.insert(it))
+            list.iter().any(|&it| {
+                matches!(it, Constraint::Fixed(_) | Constraint::Tied(_)) && !seen.insert(it)
+            })
         };
         if repeats(&asm.code.outputs) || repeats(&asm.code.inputs) {
             return self.fail(span, "two outputs, or two inputs, need the same register");
         }
         let text = self.text_of(&statement.template)?;
-        let number = |reference: &str| match positions.get(self.operand_number(reference, statement)?)? {
-            Position::Output(index) => Some(*index),
-            Position::Input(index) => Some(asm.outputs.len() + index),
+        let number =
+            |reference: &str| match positions.get(self.operand_number(reference, statement)?)? {
+                Position::Output(index) => Some(*index),
+                Position::Input(index) => Some(asm.outputs.len() + index),
+            };
+        let template = if statement.is_extended {
+            parse_template(&text, number)
+        } else {
+            Some(vec![AsmPiece::Text(text)])
         };
-        let template =
-            if statement.is_extended { parse_template(&text, number) } else { Some(vec![AsmPiece::Text(text)]) };
         let Some(template) = template else {
-            return self.fail(statement.template.span, "a '%' in the template names no operand");
+            return self.fail(
+                statement.template.span,
+                "a '%' in the template names no operand",
+            );
         };
         asm.code.template = template;
         self.emit(StmtKind::Asm(Box::new(asm)), span);
@@ -69,7 +93,9 @@ impl Checker<'_> {
 
     /// The operand that digits or `[name]` refer to.
     fn operand_number(&self, reference: &str, statement: &AsmStatement) -> Option<usize> {
-        let Some(name) = reference.strip_prefix('[') else { return reference.parse().ok() };
+        let Some(name) = reference.strip_prefix('[') else {
+            return reference.parse().ok();
+        };
         let name = self.names.find(name.strip_suffix(']')?)?;
         statement
             .outputs
@@ -79,9 +105,13 @@ impl Checker<'_> {
     }
 
     fn asm_output(&mut self, operand: &AsmOperand, asm: &mut Asm) -> Checked<Position> {
-        let (letters, place) = (self.text_of(&operand.constraint)?, self.expr(&operand.value)?);
+        let letters = self.text_of(&operand.constraint)?;
+        let place = self.expr(&operand.value)?;
         if !letters.contains(['=', '+']) || !self.is_lvalue(place) {
-            return self.fail(operand.constraint.span, "an output needs '=' or '+', and an lvalue");
+            return self.fail(
+                operand.constraint.span,
+                "an output needs '=' or '+', and an lvalue",
+            );
         }
         let Some(constraint) = self.register_constraint(&letters, place) else {
             return self.asm_memory(operand, &letters, place, asm);
@@ -103,7 +133,8 @@ impl Checker<'_> {
         earlier: &[Position],
         asm: &mut Asm,
     ) -> Checked<Position> {
-        let (letters, expr) = (self.text_of(&operand.constraint)?, self.expr(&operand.value)?);
+        let letters = self.text_of(&operand.constraint)?;
+        let expr = self.expr(&operand.value)?;
         if letters.contains(['=', '+']) {
             return self.fail(operand.constraint.span, "an input cannot have '=' or '+'");
         }
@@ -113,10 +144,17 @@ impl Checker<'_> {
         let value = self.rvalue(expr)?;
         if let Some(number) = self.operand_number(letters.trim_start_matches('%'), statement) {
             let Some(&Position::Output(index)) = earlier.get(number) else {
-                return self.fail(operand.constraint.span, "a matching constraint must name an output in a register");
+                return self.fail(
+                    operand.constraint.span,
+                    "a matching constraint must name an output in a register",
+                );
             };
             // The input keeps all its bits even if the output is narrower, as a system call's first argument needs.
-            let is_word = |expr| self.types().ir_type(self.ty(expr)).is_some_and(|ty| !ty.is_float());
+            let is_word = |expr| {
+                self.types()
+                    .ir_type(self.ty(expr))
+                    .is_some_and(|ty| !ty.is_float())
+            };
             let value = match is_word(value) && is_word(asm.outputs[index]) {
                 true => value,
                 false => self.cast(value, self.ty(asm.outputs[index]), operand.value.span)?,
@@ -126,22 +164,36 @@ impl Checker<'_> {
         if let Some(immediate) = self.asm_immediate(&letters, value) {
             return Ok(asm.add_input(Constraint::Immediate, AsmInput::Value(immediate)));
         }
-        let Some(mut constraint) =
-            self.register_constraint(&letters, if self.types().is_scalar(self.ty(expr)) { expr } else { value })
-        else {
+        let Some(mut constraint) = self.register_constraint(
+            &letters,
+            if self.types().is_scalar(self.ty(expr)) {
+                expr
+            } else {
+                value
+            },
+        ) else {
             return self.asm_memory(operand, &letters, expr, asm);
         };
         if let Constraint::Fixed(_) = constraint {
-            constraint =
-                asm.code.outputs.iter().position(|&output| output == constraint).map_or(constraint, Constraint::Tied);
+            constraint = asm
+                .code
+                .outputs
+                .iter()
+                .position(|&output| output == constraint)
+                .map_or(constraint, Constraint::Tied);
         }
         Ok(asm.add_input(constraint, AsmInput::Value(value)))
     }
 
     /// The value as a plain constant or address, if it is one that the letters allow.
     fn asm_immediate(&mut self, letters: &str, value: ExprId) -> Option<ExprId> {
-        let (ty, span) = (self.ty(value), self.span(value));
-        match self.evaluator().value(value).filter(|_| self.types().size(ty) <= 8)? {
+        let ty = self.ty(value);
+        let span = self.span(value);
+        match self
+            .evaluator()
+            .value(value)
+            .filter(|_| self.types().size(ty) <= 8)?
+        {
             Constant::Number(Number::Int(int)) => {
                 let allows = |letter| match letter {
                     'i' | 'n' | 'g' | 'X' => true,
@@ -152,8 +204,11 @@ impl Checker<'_> {
                 };
                 letters.chars().any(allows).then(|| self.int(int, ty, span))
             }
-            Constant::Address(global, offset) if letters.contains(['i', 's', 'S']) && !letters.contains('r') => {
-                let (start, offset) = (self.function_pointer(global, span), self.int(offset.into(), Ty::ULONG, span));
+            Constant::Address(global, offset)
+                if letters.contains(['i', 's', 'S']) && !letters.contains('r') =>
+            {
+                let start = self.function_pointer(global, span);
+                let offset = self.int(offset.into(), Ty::ULONG, span);
                 Some(self.node(ExprKind::Offset(start, offset), Ty::VOID_POINTER, span))
             }
             _ => None,
@@ -161,18 +216,33 @@ impl Checker<'_> {
     }
 
     fn register_constraint(&self, letters: &str, operand: ExprId) -> Option<Constraint> {
-        let is_float = self.types().ir_type(self.ty(operand)).filter(|ty| ty.bytes() <= 8)?.is_float();
-        let named =
-            if let ExprKind::Local(local) = self.kind(operand) { self.program.locals[local].register } else { None };
+        let is_float = self
+            .types()
+            .ir_type(self.ty(operand))
+            .filter(|ty| ty.bytes() <= 8)?
+            .is_float();
+        let named = if let ExprKind::Local(local) = self.kind(operand) {
+            self.program.locals[local].register
+        } else {
+            None
+        };
         match named {
             _ if !letters.contains(['r', 'g', 'X', 'p', 'f']) => None,
             Some(reg) => (reg.is_float() == is_float).then_some(Constraint::Fixed(reg)),
             None if is_float && letters.contains(['f', 'g', 'X']) => Some(Constraint::FloatReg),
-            None => letters.contains(['r', 'g', 'X', 'p']).then_some(Constraint::IntReg),
+            None => letters
+                .contains(['r', 'g', 'X', 'p'])
+                .then_some(Constraint::IntReg),
         }
     }
 
-    fn asm_memory(&mut self, operand: &AsmOperand, letters: &str, place: ExprId, asm: &mut Asm) -> Checked<Position> {
+    fn asm_memory(
+        &mut self,
+        operand: &AsmOperand,
+        letters: &str,
+        place: ExprId,
+        asm: &mut Asm,
+    ) -> Checked<Position> {
         if !letters.contains(['m', 'A', 'o', 'V', 'g', 'X']) {
             let message = format!(
                 "the constraint {letters:?} is not supported for this operand of type '{}'",
@@ -187,7 +257,8 @@ impl Checker<'_> {
 
 /// `number` gives the IR's operand for digits or `[name]`.
 fn parse_template(mut text: &str, number: impl Fn(&str) -> Option<usize>) -> Option<Vec<AsmPiece>> {
-    let (mut pieces, mut plain) = (Vec::new(), String::new());
+    let mut pieces = Vec::new();
+    let mut plain = String::new();
     while let Some((before, after)) = text.split_once('%') {
         plain.push_str(before);
         let first = after.chars().next()?;
@@ -203,8 +274,15 @@ fn parse_template(mut text: &str, number: impl Fn(&str) -> Option<usize>) -> Opt
         }
         let modifier = first.is_ascii_alphabetic().then_some(first);
         let rest = if modifier.is_some() { text } else { after };
-        let digits = || rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len());
-        let (reference, rest) = rest.split_at(if rest.starts_with('[') { rest.find(']')? + 1 } else { digits() });
+        let digits = || {
+            rest.find(|c: char| !c.is_ascii_digit())
+                .unwrap_or(rest.len())
+        };
+        let (reference, rest) = rest.split_at(if rest.starts_with('[') {
+            rest.find(']')? + 1
+        } else {
+            digits()
+        });
         pieces.push(AsmPiece::Operand(number(reference)?, modifier));
         text = rest;
     }

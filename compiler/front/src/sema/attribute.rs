@@ -79,8 +79,8 @@ fn meaning(name: &str) -> Option<Meaning> {
         "tls_model" => Meaning::TlsModel,
         "error" => Meaning::Forbidden { is_error: true },
         "warning" => Meaning::Forbidden { is_error: false },
-        "access" | "alloc_align" | "alloc_size" | "assume_aligned" | "const" | "leaf" | "malloc" | "nonnull"
-        | "pure" | "returns_nonnull" => Meaning::Promise,
+        "access" | "alloc_align" | "alloc_size" | "assume_aligned" | "const" | "leaf"
+        | "malloc" | "nonnull" | "pure" | "returns_nonnull" => Meaning::Promise,
         "artificial"
         | "cold"
         | "deprecated"
@@ -152,8 +152,14 @@ pub fn tls_model_named(name: &str) -> Option<TlsModel> {
 
 impl Traits {
     pub(super) fn contradicts(&self, later: &Traits) -> bool {
-        self.section.as_ref().zip(later.section.as_ref()).is_some_and(|(old, new)| old != new)
-            || self.visibility.zip(later.visibility).is_some_and(|(old, new)| old != new)
+        self.section
+            .as_ref()
+            .zip(later.section.as_ref())
+            .is_some_and(|(old, new)| old != new)
+            || self
+                .visibility
+                .zip(later.visibility)
+                .is_some_and(|(old, new)| old != new)
     }
 
     /// Adds what a later declaration says.
@@ -170,7 +176,9 @@ impl Traits {
         self.promises.nonnull |= later.promises.nonnull;
         self.promises.returns_nonnull |= later.promises.returns_nonnull;
         self.promises.is_pure |= later.promises.is_pure;
-        self.promises.others.extend_from_slice(&later.promises.others);
+        self.promises
+            .others
+            .extend_from_slice(&later.promises.others);
         self.noreturn |= later.noreturn;
         self.returns_twice |= later.returns_twice;
         self.common = later.common.or(self.common);
@@ -203,42 +211,82 @@ impl Checker<'_> {
                 self.make_transparent(ty, attribute.name.span);
             } else if said.may_alias {
                 ty = ty.aliasing_all();
-            } else if !matches!(meaning(name), None | Some(Meaning::Harmless | Meaning::Promise)) {
-                let message = format!("the attribute '{name}' is ignored: here it is said of '{}'", self.show(ty));
-                self.sink.warning_on(Topic::Attributes, attribute.name.span, message);
+            } else if !matches!(
+                meaning(name),
+                None | Some(Meaning::Harmless | Meaning::Promise)
+            ) {
+                let message = format!(
+                    "the attribute '{name}' is ignored: here it is said of '{}'",
+                    self.show(ty)
+                );
+                self.sink
+                    .warning_on(Topic::Attributes, attribute.name.span, message);
             }
         }
         Ok(ty)
     }
 
     fn attribute(&mut self, attribute: &Attribute, into: &mut Attributes) -> Checked<()> {
-        let (name, span) = (self.text(attribute.name.name), attribute.name.span);
+        let name = self.text(attribute.name.name);
+        let span = attribute.name.span;
         let Some(meaning) = meaning(name) else {
-            self.sink.warning_on(Topic::Attributes, span, format!("unknown attribute '{name}' is ignored"));
+            self.sink.warning_on(
+                Topic::Attributes,
+                span,
+                format!("unknown attribute '{name}' is ignored"),
+            );
             return Ok(());
         };
         match (meaning, attribute.arguments.as_slice()) {
             (Meaning::Harmless, _) => {}
-            (Meaning::Unsupported, _) => return self.fail(span, format!("the attribute '{name}' is not supported")),
+            (Meaning::Unsupported, _) => {
+                return self.fail(span, format!("the attribute '{name}' is not supported"));
+            }
             (Meaning::Flag(set), []) => set(into),
-            (Meaning::Aligned, []) => into.traits.align = into.traits.align.max(Some(BIGGEST_ALIGNMENT)),
-            (Meaning::Aligned, [align]) => into.traits.align = into.traits.align.max(self.alignment(align)?),
+            (Meaning::Aligned, []) => {
+                into.traits.align = into.traits.align.max(Some(BIGGEST_ALIGNMENT))
+            }
+            (Meaning::Aligned, [align]) => {
+                into.traits.align = into.traits.align.max(self.alignment(align)?)
+            }
             (Meaning::Alias, [target]) => into.alias = Some(self.string_argument(target)?),
             (Meaning::Weakref, []) => into.weakref = true,
-            (Meaning::Weakref, [target]) => (into.weakref, into.alias) = (true, Some(self.string_argument(target)?)),
-            (Meaning::Section, [section]) => into.traits.section = Some(self.string_argument(section)?),
+            (Meaning::Weakref, [target]) => {
+                into.weakref = true;
+                into.alias = Some(self.string_argument(target)?);
+            }
+            (Meaning::Section, [section]) => {
+                into.traits.section = Some(self.string_argument(section)?)
+            }
             (Meaning::Visibility, [word]) => {
                 let word = self.string_argument(word)?;
                 into.traits.visibility = Some(self.visibility(&word, span)?);
             }
-            (Meaning::Constructor, priority @ ([] | [_])) => into.traits.constructor = Some(self.priority(priority)?),
-            (Meaning::Destructor, priority @ ([] | [_])) => into.traits.destructor = Some(self.priority(priority)?),
-            (Meaning::Mode, &[ast::Expr { kind: ast::ExprKind::Ident(name), span }]) => {
-                into.mode = Some(Ident { name, span })
+            (Meaning::Constructor, priority @ ([] | [_])) => {
+                into.traits.constructor = Some(self.priority(priority)?)
             }
-            (Meaning::Cleanup, &[ast::Expr { kind: ast::ExprKind::Ident(name), .. }])
-                if let Some(Binding::Global(function)) = self.scopes.find(name)
-                    && self.types().is_function(self.program.globals[function].ty) =>
+            (Meaning::Destructor, priority @ ([] | [_])) => {
+                into.traits.destructor = Some(self.priority(priority)?)
+            }
+            (
+                Meaning::Mode,
+                &[
+                    ast::Expr {
+                        kind: ast::ExprKind::Ident(name),
+                        span,
+                    },
+                ],
+            ) => into.mode = Some(Ident { name, span }),
+            (
+                Meaning::Cleanup,
+                &[
+                    ast::Expr {
+                        kind: ast::ExprKind::Ident(name),
+                        ..
+                    },
+                ],
+            ) if let Some(Binding::Global(function)) = self.scopes.find(name)
+                && self.types().is_function(self.program.globals[function].ty) =>
             {
                 into.cleanup = Some(function);
             }
@@ -246,14 +294,21 @@ impl Checker<'_> {
                 for operand in operands {
                     let text = match &operand.kind {
                         ast::ExprKind::String(string) => self.text_of(string)?,
-                        _ => self.integer_constant(operand, "a level of optimisation")?.to_string(),
+                        _ => self
+                            .integer_constant(operand, "a level of optimisation")?
+                            .to_string(),
                     };
-                    into.traits.optimize.extend(self.optimize_words(&text, operand.span)?);
+                    into.traits
+                        .optimize
+                        .extend(self.optimize_words(&text, operand.span)?);
                 }
             }
             (Meaning::TlsModel, [model]) => {
                 let Some(model) = tls_model_named(&self.string_argument(model)?) else {
-                    return self.fail(span, "a TLS model is global-dynamic, local-dynamic, initial-exec or local-exec");
+                    return self.fail(
+                        span,
+                        "a TLS model is global-dynamic, local-dynamic, initial-exec or local-exec",
+                    );
                 };
                 into.traits.tls_model = Some(model);
             }
@@ -261,7 +316,9 @@ impl Checker<'_> {
                 let message = self.string_argument(message)?;
                 into.traits.forbidden = Some(Box::new(Forbidden { is_error, message }));
             }
-            (Meaning::Promise, arguments) => self.promise(name, arguments, &mut into.traits.promises)?,
+            (Meaning::Promise, arguments) => {
+                self.promise(name, arguments, &mut into.traits.promises)?
+            }
             _ => return self.fail(span, format!("wrong arguments to the attribute '{name}'")),
         }
         Ok(())
@@ -277,7 +334,10 @@ impl Checker<'_> {
     /// The options in an operand of `optimize`.
     pub fn optimize_words(&mut self, operand: &str, span: Span) -> Checked<Vec<String>> {
         let words: Vec<String> = operand.split(',').map(|word| word.trim().into()).collect();
-        match words.iter().find(|word| !FunctionOptions::default().optimize(word)) {
+        match words
+            .iter()
+            .find(|word| !FunctionOptions::default().optimize(word))
+        {
             Some(word) => self.fail(span, format!("'optimize' does not support {word:?}")),
             None => Ok(words),
         }
@@ -311,13 +371,22 @@ impl Checker<'_> {
     }
 
     pub fn visibility(&mut self, word: &str, span: Span) -> Checked<Visibility> {
-        word.parse().or_else(|_| self.fail(span, "visibility must be default, protected, hidden or internal"))
+        word.parse().or_else(|_| {
+            self.fail(
+                span,
+                "visibility must be default, protected, hidden or internal",
+            )
+        })
     }
 
     fn priority(&mut self, arguments: &[ast::Expr]) -> Checked<Option<u16>> {
-        let [priority] = arguments else { return Ok(None) };
+        let [priority] = arguments else {
+            return Ok(None);
+        };
         let value = self.integer_constant(priority, "a priority")?;
-        u16::try_from(value).map(Some).or_else(|_| self.fail(priority.span, "a priority must be from 0 to 65535"))
+        u16::try_from(value)
+            .map(Some)
+            .or_else(|_| self.fail(priority.span, "a priority must be from 0 to 65535"))
     }
 
     fn alignment(&mut self, expr: &ast::Expr) -> Checked<Option<u64>> {
@@ -330,20 +399,28 @@ impl Checker<'_> {
         match align {
             0 => Ok(None),
             align @ 1..=MAX_ALIGNMENT if align.count_ones() == 1 => Ok(Some(align as u64)),
-            _ => self.fail(span, format!("an alignment must be a power of two, at most {MAX_ALIGNMENT}")),
+            _ => self.fail(
+                span,
+                format!("an alignment must be a power of two, at most {MAX_ALIGNMENT}"),
+            ),
         }
     }
 
     /// The type of the same class as `ty` that has a machine mode.
     pub fn with_mode(&mut self, ty: Ty, mode: Ident) -> Checked<Ty> {
-        let (types, name) = (self.types(), self.text(mode.name).trim_matches('_'));
+        let types = self.types();
+        let name = self.text(mode.name).trim_matches('_');
         let int = |bytes| match types.kind(ty) {
             Kind::Pointer(_) => (bytes == 8).then_some(ty),
-            _ if types.is_integer(ty) => IntKind::of_size(bytes, types.is_signed(ty)).map(IntKind::ty),
+            _ if types.is_integer(ty) => {
+                IntKind::of_size(bytes, types.is_signed(ty)).map(IntKind::ty)
+            }
             _ => None,
         };
         let float = |letter| {
-            [("S", Ty::FLOAT), ("D", Ty::DOUBLE), ("T", Ty::LONG_DOUBLE)].into_iter().find(|it| it.0 == letter)
+            [("S", Ty::FLOAT), ("D", Ty::DOUBLE), ("T", Ty::LONG_DOUBLE)]
+                .into_iter()
+                .find(|it| it.0 == letter)
         };
         let changed = match name {
             "QI" | "byte" => int(1),
@@ -352,14 +429,18 @@ impl Checker<'_> {
             "DI" | "word" | "pointer" | "unwind_word" => int(8),
             "TI" => int(16),
             "SF" | "DF" | "TF" => types.float_kind(ty).and(float(&name[..1])).map(|it| it.1),
-            "SC" | "DC" | "TC" => {
-                types.complex_part(ty).and(float(&name[..1])).map(|it| self.program.types.intern(Kind::Complex(it.1)))
-            }
+            "SC" | "DC" | "TC" => types
+                .complex_part(ty)
+                .and(float(&name[..1]))
+                .map(|it| self.program.types.intern(Kind::Complex(it.1))),
             _ => None,
         };
         match changed {
             Some(changed) => Ok(self.program.types.qualify(changed, ty.quals)),
-            None => self.fail(mode.span, format!("the mode '{name}' is not supported for '{}'", self.show(ty))),
+            None => self.fail(
+                mode.span,
+                format!("the mode '{name}' is not supported for '{}'", self.show(ty)),
+            ),
         }
     }
 }

@@ -16,7 +16,10 @@ impl Checker<'_> {
 
     pub fn refuse_bit_field(&mut self, expr: ExprId, what: &str) -> Checked<()> {
         if self.is_bit_field(expr) {
-            return self.fail(self.span(expr), format!("'{what}' cannot be applied to a bit-field"));
+            return self.fail(
+                self.span(expr),
+                format!("'{what}' cannot be applied to a bit-field"),
+            );
         }
         Ok(())
     }
@@ -26,7 +29,9 @@ impl Checker<'_> {
         loop {
             expr = match self.kind(expr) {
                 _ if let Some(&width) = self.narrowed.get(&expr) => return Some(width),
-                ExprKind::Member { bits: Some(bits), .. } => return Some(bits.width),
+                ExprKind::Member {
+                    bits: Some(bits), ..
+                } => return Some(bits.width),
                 ExprKind::Statements(block) => self.program.blocks[block].value?,
                 ExprKind::Load(inner)
                 | ExprKind::Bound(inner)
@@ -34,7 +39,9 @@ impl Checker<'_> {
                 | ExprKind::Assign(inner, _)
                 | ExprKind::Update { place: inner, .. }
                 | ExprKind::Binary(BinaryOp::Comma, _, inner) => inner,
-                _ if let Kind::BitPrecise { width, .. } = self.types().kind(self.ty(expr)) => return Some(width),
+                _ if let Kind::BitPrecise { width, .. } = self.types().kind(self.ty(expr)) => {
+                    return Some(width);
+                }
                 _ => return None,
             };
         }
@@ -44,17 +51,23 @@ impl Checker<'_> {
     pub fn exact_type(&mut self, expr: ExprId) -> Ty {
         let ty = self.ty(expr);
         let declared = self.types().shape(ty);
-        let Some(width) = self.bit_width(expr).filter(|&width| u32::from(width) < declared.bits && !ty.is(Ty::BOOL))
+        let Some(width) = self
+            .bit_width(expr)
+            .filter(|&width| u32::from(width) < declared.bits && !ty.is(Ty::BOOL))
         else {
             return ty;
         };
-        let storage = IntKind::holding(IntShape { bits: width.into(), signed: declared.signed });
+        let storage = IntKind::holding(IntShape {
+            bits: width.into(),
+            signed: declared.signed,
+        });
         self.program.types.bit_precise(storage, width)
     }
 
     /// The width of a bit-field that is too wide to promote and narrower than its type. gcc computes in that width.
     pub fn odd_width(&self, expr: ExprId) -> Option<u8> {
-        self.bit_width(expr).filter(|&width| width > 32 && u64::from(width) < 8 * self.types().size(self.ty(expr)))
+        self.bit_width(expr)
+            .filter(|&width| width > 32 && u64::from(width) < 8 * self.types().size(self.ty(expr)))
     }
 
     /// The type of the usual arithmetic conversions, and the odd width that it is cut to.
@@ -65,7 +78,10 @@ impl Checker<'_> {
         }
         let rank = |expr| {
             let shape = self.types().shape(self.promoted_type(expr));
-            (self.odd_width(expr).map_or(shape.bits, u32::from), !shape.signed)
+            (
+                self.odd_width(expr).map_or(shape.bits, u32::from),
+                !shape.signed,
+            )
         };
         let wider = if rank(a) >= rank(b) { a } else { b };
         (self.promoted_type(wider), self.odd_width(wider))
@@ -83,8 +99,13 @@ impl Checker<'_> {
 
     /// An integer that is about to be converted to `to`, wrapped at that type's width if it is a bit-field's.
     pub fn wrapped_for(&mut self, value: ExprId, to: Ty) -> ExprId {
-        let Kind::BitPrecise { width, .. } = self.types().kind(to) else { return value };
-        let whole = IntKind::holding(IntShape { bits: u32::from(width).max(32), signed: self.types().is_signed(to) });
+        let Kind::BitPrecise { width, .. } = self.types().kind(to) else {
+            return value;
+        };
+        let whole = IntKind::holding(IntShape {
+            bits: u32::from(width).max(32),
+            signed: self.types().is_signed(to),
+        });
         let value = self.convert(value, whole.ty());
         self.narrow(value, Some(width))
     }
@@ -93,7 +114,10 @@ impl Checker<'_> {
     /// an integer, but a float must fit the field itself (C17 6.3.1.4).
     pub fn fitted_to_field(&mut self, value: ExprId, ty: Ty, width: Option<u8>) -> ExprId {
         let from = self.ty(value);
-        let is_float = self.types().float_kind(self.types().complex_part(from).unwrap_or(from)).is_some();
+        let is_float = self
+            .types()
+            .float_kind(self.types().complex_part(from).unwrap_or(from))
+            .is_some();
         match (self.types().int_kind(ty), width) {
             (Some(storage), Some(width)) if is_float && storage != IntKind::Bool => {
                 let field = self.program.types.bit_precise(storage, width);

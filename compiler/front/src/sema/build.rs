@@ -7,7 +7,10 @@ use crate::tree::{Expr, ExprId, ExprKind, Intrinsic, Local, LocalId, Number};
 use crate::types::{IntKind, Kind, Length, Ty};
 
 pub fn is_comparison(op: BinaryOp) -> bool {
-    matches!(op, BinaryOp::Lt | BinaryOp::Gt | BinaryOp::Le | BinaryOp::Ge | BinaryOp::Eq | BinaryOp::Ne)
+    matches!(
+        op,
+        BinaryOp::Lt | BinaryOp::Gt | BinaryOp::Le | BinaryOp::Ge | BinaryOp::Eq | BinaryOp::Ne
+    )
 }
 
 impl Checker<'_> {
@@ -21,7 +24,8 @@ impl Checker<'_> {
 
     /// A constant of any real or pointer type.
     pub fn int(&mut self, value: i128, ty: Ty, span: Span) -> ExprId {
-        let number = arithmetic::convert(self.types(), Number::Int(value), IntKind::Int128.ty(), ty).value;
+        let number =
+            arithmetic::convert(self.types(), Number::Int(value), IntKind::Int128.ty(), ty).value;
         self.node(ExprKind::Number(number), ty, span)
     }
 
@@ -30,14 +34,27 @@ impl Checker<'_> {
         self.convert(zero, Ty::VOID)
     }
 
-    pub fn intrinsic(&mut self, intrinsic: Intrinsic, args: &[ExprId], ty: Ty, span: Span) -> ExprId {
+    pub fn intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        args: &[ExprId],
+        ty: Ty,
+        span: Span,
+    ) -> ExprId {
         let args = self.program.add_list(args);
         self.node(ExprKind::Intrinsic(intrinsic, args), ty, span)
     }
 
     pub fn hidden_local(&mut self, ty: Ty) -> LocalId {
         let align = self.types().align(ty);
-        self.program.locals.push(Local { name: None, ty, align, marked: false, is_register: false, register: None })
+        self.program.locals.push(Local {
+            name: None,
+            ty,
+            align,
+            marked: false,
+            is_register: false,
+            register: None,
+        })
     }
 
     pub fn local_place(&mut self, local: LocalId, span: Span) -> ExprId {
@@ -45,7 +62,11 @@ impl Checker<'_> {
     }
 
     pub fn load(&mut self, place: ExprId) -> ExprId {
-        self.node(ExprKind::Load(place), self.ty(place).unqualified(), self.span(place))
+        self.node(
+            ExprKind::Load(place),
+            self.ty(place).unqualified(),
+            self.span(place),
+        )
     }
 
     /// A pointer to the place, as a pointer to `target`.
@@ -56,27 +77,48 @@ impl Checker<'_> {
 
     pub fn assign(&mut self, place: ExprId, value: ExprId, span: Span) -> ExprId {
         let value = self.convert(value, self.ty(place));
-        self.node(ExprKind::Assign(place, value), self.ty(place).unqualified(), span)
+        self.node(
+            ExprKind::Assign(place, value),
+            self.ty(place).unqualified(),
+            span,
+        )
     }
 
     /// `first, second`
     pub fn then(&mut self, first: ExprId, second: ExprId) -> ExprId {
-        self.node(ExprKind::Binary(BinaryOp::Comma, first, second), self.ty(second), self.span(second))
+        self.node(
+            ExprKind::Binary(BinaryOp::Comma, first, second),
+            self.ty(second),
+            self.span(second),
+        )
     }
 
     /// `second`, after the effects of `first` unless that is a constant.
     pub fn after(&mut self, first: ExprId, second: ExprId) -> ExprId {
-        if self.is_settled(first) { second } else { self.then(first, second) }
+        if self.is_settled(first) {
+            second
+        } else {
+            self.then(first, second)
+        }
     }
 
     /// An operation on operands of one real or pointer type, or a shift.
     pub fn operate(&mut self, op: BinaryOp, a: ExprId, b: ExprId, span: Span) -> ExprId {
         let operands = self.program.number(a).zip(self.program.number(b));
-        let folded = operands.and_then(|(x, y)| arithmetic::binary(self.types(), op, self.ty(a), x, y));
+        let folded =
+            operands.and_then(|(x, y)| arithmetic::binary(self.types(), op, self.ty(a), x, y));
         let kind = folded
             .filter(|&it| self.need_not_run(it))
             .map_or(ExprKind::Binary(op, a, b), |it| ExprKind::Number(it.value));
-        self.node(kind, if is_comparison(op) { Ty::INT } else { self.ty(a) }, span)
+        self.node(
+            kind,
+            if is_comparison(op) {
+                Ty::INT
+            } else {
+                self.ty(a)
+            },
+            span,
+        )
     }
 
     /// Whether an operation on constants does no more than give this value.
@@ -92,7 +134,9 @@ impl Checker<'_> {
     /// `&&` or `||` on conditions.
     pub fn logical(&mut self, op: BinaryOp, a: ExprId, b: ExprId, span: Span) -> ExprId {
         match self.program.int(a).map(|value| value != 0) {
-            Some(truth) if truth == (op == BinaryOp::LogicalOr) => self.int(truth.into(), Ty::INT, span),
+            Some(truth) if truth == (op == BinaryOp::LogicalOr) => {
+                self.int(truth.into(), Ty::INT, span)
+            }
             Some(_) => self.operate_with(BinaryOp::Ne, b, 0),
             None => self.node(ExprKind::Binary(op, a, b), Ty::INT, span),
         }
@@ -101,7 +145,11 @@ impl Checker<'_> {
     pub fn choose(&mut self, condition: ExprId, yes: ExprId, no: ExprId, span: Span) -> ExprId {
         match self.program.int(condition) {
             Some(value) => [no, yes][usize::from(value != 0)],
-            None => self.node(ExprKind::Conditional(condition, yes, no), self.ty(yes), span),
+            None => self.node(
+                ExprKind::Conditional(condition, yes, no),
+                self.ty(yes),
+                span,
+            ),
         }
     }
 
@@ -111,14 +159,30 @@ impl Checker<'_> {
             let zero = self.int(0, ty, span);
             return self.operate(BinaryOp::Sub, zero, value, span);
         }
-        self.with_sign(value, ExprKind::FloatNegate(value), |bits, sign| bits ^ sign, span)
+        self.with_sign(
+            value,
+            ExprKind::FloatNegate(value),
+            |bits, sign| bits ^ sign,
+            span,
+        )
     }
 
     pub fn float_abs(&mut self, value: ExprId) -> ExprId {
-        self.with_sign(value, ExprKind::FloatAbs(value), |bits, sign| bits & !sign, self.span(value))
+        self.with_sign(
+            value,
+            ExprKind::FloatAbs(value),
+            |bits, sign| bits & !sign,
+            self.span(value),
+        )
     }
 
-    fn with_sign(&mut self, value: ExprId, kind: ExprKind, fold: fn(u128, u128) -> u128, span: Span) -> ExprId {
+    fn with_sign(
+        &mut self,
+        value: ExprId,
+        kind: ExprKind,
+        fold: fn(u128, u128) -> u128,
+        span: Span,
+    ) -> ExprId {
         let sign = arithmetic::sign_bit(self.types().size(self.ty(value)));
         let kind = match self.program.number(value) {
             Some(Number::Float(bits)) => ExprKind::Number(Number::Float(fold(bits, sign))),
@@ -146,7 +210,9 @@ impl Checker<'_> {
     pub fn is_settled(&self, expr: ExprId) -> bool {
         match self.kind(expr) {
             ExprKind::Number(_) | ExprKind::Bound(_) => true,
-            ExprKind::Complex(real, imaginary) => self.is_settled(real) && self.is_settled(imaginary),
+            ExprKind::Complex(real, imaginary) => {
+                self.is_settled(real) && self.is_settled(imaginary)
+            }
             _ => false,
         }
     }
@@ -189,7 +255,9 @@ impl Checker<'_> {
                 let place = self.local_place(local, span);
                 (element, self.load(place))
             }
-            Kind::Array(element, Length::Fixed(length)) if self.types().is_variable_array(element) => {
+            Kind::Array(element, Length::Fixed(length))
+                if self.types().is_variable_array(element) =>
+            {
                 (element, self.int(length.into(), Ty::ULONG, span))
             }
             _ => return self.int(self.types().size(ty).into(), Ty::ULONG, span),
@@ -199,8 +267,13 @@ impl Checker<'_> {
 
     /// The bytes in `count` elements.
     pub fn scale(&mut self, count: ExprId, element: Ty, span: Span) -> ExprId {
-        let (count, size) = (self.convert(count, Ty::ULONG), self.size_of(element, span));
-        if self.program.int(size) == Some(1) { count } else { self.operate(BinaryOp::Mul, count, size, span) }
+        let count = self.convert(count, Ty::ULONG);
+        let size = self.size_of(element, span);
+        if self.program.int(size) == Some(1) {
+            count
+        } else {
+            self.operate(BinaryOp::Mul, count, size, span)
+        }
     }
 
     /// Builds an expression that has type names in it, and evaluates their variable lengths before it.
@@ -212,10 +285,21 @@ impl Checker<'_> {
         if lengths.is_empty() {
             return Ok(result);
         }
-        let (ty, is_place) = (self.ty(result), self.program.is_place(result));
-        let last = if is_place { self.address_as(result, ty) } else { result };
-        let all = lengths.into_iter().rfold(last, |rest, length| self.then(length, rest));
-        Ok(if is_place { self.node(ExprKind::Deref(all), ty, self.span(result)) } else { all })
+        let ty = self.ty(result);
+        let is_place = self.program.is_place(result);
+        let last = if is_place {
+            self.address_as(result, ty)
+        } else {
+            result
+        };
+        let all = lengths
+            .into_iter()
+            .rfold(last, |rest, length| self.then(length, rest));
+        Ok(if is_place {
+            self.node(ExprKind::Deref(all), ty, self.span(result))
+        } else {
+            all
+        })
     }
 
     /// Checks something that is not evaluated, and so neither are its lengths.

@@ -43,11 +43,16 @@ enum Builtin {
 const KEYWORDS: [&str; 4] = ["va_arg", "offsetof", "types_compatible_p", "choose_expr"];
 
 pub fn has_builtin(name: &str) -> bool {
-    lookup(name).is_some() || name.strip_prefix("__builtin_").is_some_and(|name| KEYWORDS.contains(&name))
+    lookup(name).is_some()
+        || name
+            .strip_prefix("__builtin_")
+            .is_some_and(|name| KEYWORDS.contains(&name))
 }
 
 fn lookup(name: &str) -> Option<Builtin> {
-    let Some(name) = name.strip_prefix("__builtin_") else { return builtin_atomic::lookup(name).map(Builtin::Atomic) };
+    let Some(name) = name.strip_prefix("__builtin_") else {
+        return builtin_atomic::lookup(name).map(Builtin::Atomic);
+    };
     Some(match name {
         "tgmath" => Builtin::TypeGeneric,
         "__clear_cache" => Builtin::ClearCache,
@@ -70,8 +75,9 @@ fn lookup(name: &str) -> Option<Builtin> {
         "FILE" => Builtin::File,
         "FUNCTION" => Builtin::Function,
         _ => {
-            let special =
-                builtin_int::lookup(name).map(Builtin::Int).or_else(|| builtin_float::lookup(name).map(Builtin::Float));
+            let special = builtin_int::lookup(name)
+                .map(Builtin::Int)
+                .or_else(|| builtin_float::lookup(name).map(Builtin::Float));
             return special.or_else(|| library::signature(name).map(|_| Builtin::Library));
         }
     })
@@ -82,9 +88,15 @@ impl Checker<'_> {
     pub fn builtin(&mut self, name: Ident, args: &[ast::Expr]) -> Option<Checked> {
         let text = self.text(name.name);
         // No library has an `alloca`.
-        let Some(builtin) = (if text == "alloca" { Some(Builtin::Alloca) } else { lookup(text) }) else {
-            let is_unknown = text.starts_with("__builtin_") && self.scopes.find(name.name).is_none();
-            return is_unknown.then(|| self.fail(name.span, format!("the builtin '{text}' is not supported")));
+        let Some(builtin) = (if text == "alloca" {
+            Some(Builtin::Alloca)
+        } else {
+            lookup(text)
+        }) else {
+            let is_unknown =
+                text.starts_with("__builtin_") && self.scopes.find(name.name).is_none();
+            return is_unknown
+                .then(|| self.fail(name.span, format!("the builtin '{text}' is not supported")));
         };
         Some(self.call_builtin(builtin, text, args, name.span))
     }
@@ -98,7 +110,13 @@ impl Checker<'_> {
         Ok(self.after_all(hints, value))
     }
 
-    fn call_builtin(&mut self, builtin: Builtin, name: &str, args: &[ast::Expr], span: Span) -> Checked {
+    fn call_builtin(
+        &mut self,
+        builtin: Builtin,
+        name: &str,
+        args: &[ast::Expr],
+        span: Span,
+    ) -> Checked {
         if let Builtin::VaStart | Builtin::VaEnd | Builtin::VaCopy = builtin {
             return self.variadic_builtin(builtin, args, span);
         }
@@ -113,7 +131,12 @@ impl Checker<'_> {
                 let start = self.convert_argument(start, Ty::VOID_POINTER, 1)?;
                 let end = self.convert_argument(end, Ty::VOID_POINTER, 2)?;
                 let all_threads = self.int(0, Ty::ULONG, span);
-                Ok(self.call_runtime("__riscv_flush_icache", Ty::VOID, &[start, end, all_threads], span))
+                Ok(self.call_runtime(
+                    "__riscv_flush_icache",
+                    Ty::VOID,
+                    &[start, end, all_threads],
+                    span,
+                ))
             }
             (Builtin::Hint(ty), &[first, ref hints @ ..]) => self.hinted(first, ty, hints, span),
             (Builtin::AssumeAligned, &[first, ref hints @ ..]) => {
@@ -130,29 +153,45 @@ impl Checker<'_> {
             }
             (Builtin::ConstantP, &[value]) => {
                 let is_number = matches!(self.evaluator().value(value), Some(Constant::Number(_)));
-                Ok(self.int((is_number || self.string_value(value).is_some()).into(), Ty::INT, span))
+                Ok(self.int(
+                    (is_number || self.string_value(value).is_some()).into(),
+                    Ty::INT,
+                    span,
+                ))
             }
             // The size is never known: at most everything, or for modes 2 and 3 at least nothing.
             (Builtin::ObjectSize, &[_, mode]) => {
                 let mode = self.require_integer_constant(mode, name)?;
                 Ok(self.int(if mode < 2 { -1 } else { 0 }, Ty::ULONG, span))
             }
-            (Builtin::ClassifyType, &[value]) => Ok(self.int(self.type_class(self.ty(value)), Ty::INT, span)),
+            (Builtin::ClassifyType, &[value]) => {
+                Ok(self.int(self.type_class(self.ty(value)), Ty::INT, span))
+            }
             (Builtin::Alloca, &[size]) => {
                 let size = self.convert_argument(size, Ty::ULONG, 1)?;
                 self.keep_stack();
                 Ok(self.intrinsic(Intrinsic::Alloca, &[size], Ty::VOID_POINTER, span))
             }
             (Builtin::Stop(intrinsic), []) => Ok(self.intrinsic(intrinsic, &[], Ty::VOID, span)),
-            (Builtin::Frame(intrinsic), &[level]) => match self.require_integer_constant(level, name)? {
-                0 => Ok(self.intrinsic(intrinsic, &[], Ty::VOID_POINTER, span)),
-                _ => self.fail(span, format!("'{name}' is supported only for the current frame, 0")),
-            },
+            (Builtin::Frame(intrinsic), &[level]) => {
+                match self.require_integer_constant(level, name)? {
+                    0 => Ok(self.intrinsic(intrinsic, &[], Ty::VOID_POINTER, span)),
+                    _ => self.fail(
+                        span,
+                        format!("'{name}' is supported only for the current frame, 0"),
+                    ),
+                }
+            }
             (Builtin::Line, []) => Ok(self.int(self.sources.loc(span).line.into(), Ty::INT, span)),
             (Builtin::File | Builtin::Function, []) => {
-                let file =
-                    &self.options.macro_file_name(&self.sources.files()[usize::from(self.sources.loc(span).file)]);
-                let text = if let Builtin::File = builtin { file } else { self.function_name() };
+                let file = &self.options.macro_file_name(
+                    &self.sources.files()[usize::from(self.sources.loc(span).file)],
+                );
+                let text = if let Builtin::File = builtin {
+                    file
+                } else {
+                    self.function_name()
+                };
                 let string = self.string(Ty::CHAR, text.into(), span);
                 self.rvalue(string)
             }
@@ -166,21 +205,28 @@ impl Checker<'_> {
 
     /// `value`, after the effects of the others.
     pub fn after_all(&mut self, others: &[ExprId], value: ExprId) -> ExprId {
-        others.iter().rfold(value, |rest, &other| self.after(other, rest))
+        others
+            .iter()
+            .rfold(value, |rest, &other| self.after(other, rest))
     }
 
     fn variadic_builtin(&mut self, builtin: Builtin, args: &[ast::Expr], span: Span) -> Checked {
         let effect = match (builtin, args) {
             (Builtin::VaStart, [_, _]) if !self.function.variadic => {
-                return self.fail(span, "'va_start' is used in a function with fixed arguments");
+                return self.fail(
+                    span,
+                    "'va_start' is used in a function with fixed arguments",
+                );
             }
             (Builtin::VaStart, [list, last]) => {
-                let (list, _) = (self.argument_list(list)?, self.expr(last)?);
+                let list = self.argument_list(list)?;
+                let _ = self.expr(last)?;
                 let start = self.intrinsic(Intrinsic::VaStart, &[], Ty::VOID_POINTER, span);
                 self.assign(list, start, span)
             }
             (Builtin::VaCopy, [list, source]) => {
-                let (list, source) = (self.argument_list(list)?, self.value(source)?);
+                let list = self.argument_list(list)?;
+                let source = self.value(source)?;
                 let source = self.convert_argument(source, Ty::VOID_POINTER, 2)?;
                 self.assign(list, source, span)
             }
@@ -193,13 +239,19 @@ impl Checker<'_> {
     /// The text before the first zero, if the value points to a plain string literal.
     pub fn string_value(&self, pointer: ExprId) -> Option<&[u8]> {
         let place = match self.kind(pointer) {
-            ExprKind::Convert(inner) if self.types().is_pointer(self.ty(pointer)) => return self.string_value(inner),
+            ExprKind::Convert(inner) if self.types().is_pointer(self.ty(pointer)) => {
+                return self.string_value(inner);
+            }
             ExprKind::AddressOf(place) => place,
             _ => return None,
         };
         let global = &self.program.globals[self.as_string(place)?];
-        self.types().element(global.ty).filter(|unit| unit.is(Ty::CHAR))?;
-        let Definition::Data { chunks, .. } = &global.definition else { return None };
+        self.types()
+            .element(global.ty)
+            .filter(|unit| unit.is(Ty::CHAR))?;
+        let Definition::Data { chunks, .. } = &global.definition else {
+            return None;
+        };
         if let [(0, Chunk::Bytes(bytes))] = chunks.as_slice() {
             bytes.split(|&byte| byte == 0).next()
         } else {

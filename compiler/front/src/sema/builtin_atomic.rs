@@ -43,8 +43,10 @@ pub enum AtomicBuiltin {
 pub fn lookup(name: &str) -> Option<AtomicBuiltin> {
     use AtomicBuiltin::*;
     let fetch = |name: &str, prefix: &str, suffix: &str| {
-        let (op, yields_old) =
-            name.strip_prefix(prefix).map(|op| (op, true)).or(name.strip_suffix(suffix).map(|op| (op, false)))?;
+        let (op, yields_old) = name
+            .strip_prefix(prefix)
+            .map(|op| (op, true))
+            .or(name.strip_suffix(suffix).map(|op| (op, false)))?;
         let operator = match op {
             "add" => BinaryOp::Add,
             "sub" => BinaryOp::Sub,
@@ -53,7 +55,11 @@ pub fn lookup(name: &str) -> Option<AtomicBuiltin> {
             "xor" => BinaryOp::BitXor,
             _ => return None,
         };
-        Some(Fetch { op: operator, inverts: op == "nand", yields_old })
+        Some(Fetch {
+            op: operator,
+            inverts: op == "nand",
+            yields_old,
+        })
     };
     if let Some(name) = name.strip_prefix("__sync_") {
         return match name {
@@ -91,7 +97,12 @@ fn machine_op(op: BinaryOp) -> Option<AtomicOp> {
 }
 
 impl Checker<'_> {
-    pub fn atomic_builtin(&mut self, builtin: AtomicBuiltin, args: &[ExprId], span: Span) -> Checked {
+    pub fn atomic_builtin(
+        &mut self,
+        builtin: AtomicBuiltin,
+        args: &[ExprId],
+        span: Span,
+    ) -> Checked {
         use AtomicBuiltin::*;
         let operands = match builtin {
             Fence => 0,
@@ -104,7 +115,8 @@ impl Checker<'_> {
         let result = match builtin {
             Fence => self.intrinsic(Intrinsic::Fence, &[], Ty::VOID, span),
             IsLockFree => {
-                let size = self.require_integer_constant(args[0], "asking whether an object is lock-free")?;
+                let size = self
+                    .require_integer_constant(args[0], "asking whether an object is lock-free")?;
                 return Ok(self.int(matches!(size, 1 | 2 | 4 | 8).into(), Ty::BOOL, span));
             }
             _ => self.try_sharing(|this| this.atomic_access(builtin, args, span))?,
@@ -114,44 +126,79 @@ impl Checker<'_> {
 
     fn atomic_access(&mut self, builtin: AtomicBuiltin, args: &[ExprId], span: Span) -> Checked {
         use AtomicBuiltin::*;
-        let (types, pointer) = (self.types(), args[0]);
+        let types = self.types();
+        let pointer = args[0];
         let suits = |&ty: &Ty| match builtin {
-            Load { generic } | Store { generic } | Exchange { generic } | CompareExchange { generic } if generic => {
+            Load { generic }
+            | Store { generic }
+            | Exchange { generic }
+            | CompareExchange { generic }
+                if generic =>
+            {
                 types.is_complete(ty) && !types.is_array(ty) && types.size(ty) > 0
             }
             Fetch { .. } if ty.is(Ty::BOOL) => false,
             _ => types.is_integer(ty) || types.is_pointer(ty),
         };
         let is_flag = matches!(builtin, TestAndSet | Clear { byte: true });
-        let target =
-            types.pointee(self.ty(pointer)).map(|ty| if is_flag { IntKind::UChar.ty() } else { ty.unqualified() });
+        let target = types.pointee(self.ty(pointer)).map(|ty| {
+            if is_flag {
+                IntKind::UChar.ty()
+            } else {
+                ty.unqualified()
+            }
+        });
         let Some(ty) = target.filter(suits) else {
             return self.fail_on(pointer, "this atomic operation cannot work through");
         };
-        let (place, swap) = (self.atomic_place(pointer, ty), Intrinsic::AtomicFetch(AtomicOp::Swap));
+        let place = self.atomic_place(pointer, ty);
+        let swap = Intrinsic::AtomicFetch(AtomicOp::Swap);
         let mut operand = |index: usize, generic: bool| match generic {
-            true => self.operand_place(args[index], ty).map(|place| self.load(place)),
+            true => self
+                .operand_place(args[index], ty)
+                .map(|place| self.load(place)),
             false if self.types().is_pointer(ty) => self.cast(args[index], ty, span),
             false => self.convert_argument(args[index], ty, index + 1),
         };
         let result = match builtin {
             Load { .. } => self.load(place),
-            Store { generic } => operand(1, generic).map(|value| self.assign(place, value, span))?,
-            Exchange { generic } => {
-                operand(1, generic).map(|value| self.intrinsic(swap, &[pointer, value], ty, span))?
+            Store { generic } => {
+                operand(1, generic).map(|value| self.assign(place, value, span))?
             }
+            Exchange { generic } => operand(1, generic)
+                .map(|value| self.intrinsic(swap, &[pointer, value], ty, span))?,
             CompareExchange { generic } => {
-                let (desired, _) = (operand(2, generic)?, self.operand_place(args[1], ty)?);
-                self.intrinsic(Intrinsic::CompareExchange, &[pointer, args[1], desired], Ty::BOOL, span)
+                let desired = operand(2, generic)?;
+                let _ = self.operand_place(args[1], ty)?;
+                self.intrinsic(
+                    Intrinsic::CompareExchange,
+                    &[pointer, args[1], desired],
+                    Ty::BOOL,
+                    span,
+                )
             }
             CompareSwap { yields_old } => {
-                let (expected, desired) = (operand(1, false)?, operand(2, false)?);
+                let expected = operand(1, false)?;
+                let desired = operand(2, false)?;
                 let expected = self.share(expected);
-                let old = self.intrinsic(Intrinsic::CompareSwap, &[pointer, expected, desired], ty, span);
+                let old = self.intrinsic(
+                    Intrinsic::CompareSwap,
+                    &[pointer, expected, desired],
+                    ty,
+                    span,
+                );
                 let stored = self.apply(old, BinaryOp::Eq, expected);
-                if yields_old { old } else { self.convert(stored, Ty::BOOL) }
+                if yields_old {
+                    old
+                } else {
+                    self.convert(stored, Ty::BOOL)
+                }
             }
-            Fetch { op, inverts, yields_old } => {
+            Fetch {
+                op,
+                inverts,
+                yields_old,
+            } => {
                 // gcc's own stdatomic.h does not scale what it adds to a pointer either.
                 let value = self.cast(args[1], self.unsigned_like(ty), span)?;
                 let fetched = self.fetch(pointer, op, inverts, value, yields_old);
@@ -168,9 +215,9 @@ impl Checker<'_> {
             }
         };
         let effect = match (builtin, args) {
-            (Load { generic: true } | Exchange { generic: true }, &[.., to]) => {
-                self.operand_place(to, ty).map(|to| self.assign(to, result, span))?
-            }
+            (Load { generic: true } | Exchange { generic: true }, &[.., to]) => self
+                .operand_place(to, ty)
+                .map(|to| self.assign(to, result, span))?,
             (Store { .. } | Clear { .. }, _) => result,
             _ => return Ok(result),
         };
@@ -185,28 +232,67 @@ impl Checker<'_> {
     /// What an operand that is passed by address points to.
     fn operand_place(&mut self, pointer: ExprId, ty: Ty) -> Checked {
         let types = self.types();
-        match types.pointee(self.ty(pointer)).filter(|&target| target.is_void() || types.size(target) == types.size(ty))
+        match types
+            .pointee(self.ty(pointer))
+            .filter(|&target| target.is_void() || types.size(target) == types.size(ty))
         {
             Some(_) => Ok(self.node(ExprKind::Deref(pointer), ty, self.span(pointer))),
-            None => self.fail_on(pointer, "expected a pointer to a value of the atomic object's size, not"),
+            None => self.fail_on(
+                pointer,
+                "expected a pointer to a value of the atomic object's size, not",
+            ),
         }
     }
 
     /// Applies an operator to the object, in the unsigned type of `value`.
-    fn fetch(&mut self, pointer: ExprId, op: BinaryOp, inverts: bool, value: ExprId, yields_old: bool) -> ExprId {
-        let (ty, span, value) = (self.ty(value), self.span(pointer), self.share(value));
+    fn fetch(
+        &mut self,
+        pointer: ExprId,
+        op: BinaryOp,
+        inverts: bool,
+        value: ExprId,
+        yields_old: bool,
+    ) -> ExprId {
+        let ty = self.ty(value);
+        let span = self.span(pointer);
+        let value = self.share(value);
         match machine_op(op).filter(|_| !inverts && self.types().size(ty) <= 8) {
             Some(machine) => {
-                let operand = if op == BinaryOp::Sub { self.negate(value, span) } else { value };
-                let old = self.intrinsic(Intrinsic::AtomicFetch(machine), &[pointer, operand], ty, span);
-                if yields_old { old } else { self.apply(old, op, value) }
+                let operand = if op == BinaryOp::Sub {
+                    self.negate(value, span)
+                } else {
+                    value
+                };
+                let old = self.intrinsic(
+                    Intrinsic::AtomicFetch(machine),
+                    &[pointer, operand],
+                    ty,
+                    span,
+                );
+                if yields_old {
+                    old
+                } else {
+                    self.apply(old, op, value)
+                }
             }
             None => {
                 let place = self.atomic_place(pointer, ty);
                 let old = self.node(ExprKind::Bound(place), ty, span);
                 let new = self.apply(old, op, value);
-                let new = if inverts { self.operate_with(BinaryOp::BitXor, new, -1) } else { new };
-                self.node(ExprKind::Update { place, new, yields_old }, ty, span)
+                let new = if inverts {
+                    self.operate_with(BinaryOp::BitXor, new, -1)
+                } else {
+                    new
+                };
+                self.node(
+                    ExprKind::Update {
+                        place,
+                        new,
+                        yields_old,
+                    },
+                    ty,
+                    span,
+                )
             }
         }
     }
@@ -222,9 +308,14 @@ impl Checker<'_> {
         let ty = self.ty(place);
         // Only an integer that fills its bytes wraps as the machine's operation does.
         let fills_bytes = || !ty.is(Ty::BOOL) && self.bit_width(place).is_none();
-        let integers = || self.types().is_integer(ty) && fills_bytes() && self.types().is_integer(self.ty(operand));
+        let integers = || {
+            self.types().is_integer(ty)
+                && fills_bytes()
+                && self.types().is_integer(self.ty(operand))
+        };
         machine_op(op).filter(|_| ty.has(Quals::ATOMIC) && integers())?;
-        let (pointer, value) = (self.address_as(place, ty), self.convert(operand, self.unsigned_like(ty)));
+        let pointer = self.address_as(place, ty);
+        let value = self.convert(operand, self.unsigned_like(ty));
         let fetched = self.sharing(|this| this.fetch(pointer, op, false, value, yields_old));
         Some(self.convert(fetched, ty))
     }

@@ -47,10 +47,16 @@ pub fn lookup(name: &str) -> Option<FloatBuiltin> {
     float_variants(name).find_map(|(stem, ty)| {
         Some(match (stem, stem == name) {
             ("inf" | "huge_val", _) => Infinity(ty),
-            ("nan" | "nans", _) => Nan { ty, quiet: stem == "nan" },
+            ("nan" | "nans", _) => Nan {
+                ty,
+                quiet: stem == "nan",
+            },
             ("fabs", _) => Abs(ty),
             ("copysign", _) => CopySign(ty),
-            ("creal" | "cimag", _) => Part { ty, imaginary: stem == "cimag" },
+            ("creal" | "cimag", _) => Part {
+                ty,
+                imaginary: stem == "cimag",
+            },
             ("powi", _) => Power(ty),
             ("conj", _) => Conjugate(ty),
             ("isnan", _) => Is(Class::Nan),
@@ -85,15 +91,22 @@ impl Checker<'_> {
                 let payload = this.nan_payload(text)?;
                 Ok(this.float(ty, |kind| arithmetic::nan(kind, payload, quiet), span))
             }
-            (Abs(ty), &[value]) => this.convert_argument(value, ty, 1).map(|value| this.float_abs(value)),
+            (Abs(ty), &[value]) => this
+                .convert_argument(value, ty, 1)
+                .map(|value| this.float_abs(value)),
             (CopySign(ty), &[magnitude, sign]) => {
-                let (magnitude, sign) = (this.convert_argument(magnitude, ty, 1)?, this.convert_argument(sign, ty, 2)?);
-                let (magnitude, sign) = (this.masked_bits(magnitude, false), this.masked_bits(sign, true));
+                let magnitude = this.convert_argument(magnitude, ty, 1)?;
+                let sign = this.convert_argument(sign, ty, 2)?;
+                let magnitude = this.masked_bits(magnitude, false);
+                let sign = this.masked_bits(sign, true);
                 let bits = this.apply(magnitude, BitOr, sign);
                 Ok(this.reinterpret(bits, ty))
             }
             (Power(ty), &[base, exponent]) => {
-                let args = [this.convert_argument(base, ty, 1)?, this.convert_argument(exponent, Ty::INT, 2)?];
+                let args = [
+                    this.convert_argument(base, ty, 1)?,
+                    this.convert_argument(exponent, Ty::INT, 2)?,
+                ];
                 Ok(this.call_runtime(
                     ["__powisf2", "__powidf2", "__powitf2"][this.format(ty) as usize],
                     ty,
@@ -101,7 +114,9 @@ impl Checker<'_> {
                     span,
                 ))
             }
-            (Is(class), &[value]) => this.shared_float(value).map(|value| this.is_of_class(value, class)),
+            (Is(class), &[value]) => this
+                .shared_float(value)
+                .map(|value| this.is_of_class(value, class)),
             (SignedInfinity, &[value]) => {
                 let value = this.shared_float(value)?;
                 let [minus, plus, zero] = [-1, 1, 0].map(|value| this.int(value, Ty::INT, span));
@@ -115,19 +130,26 @@ impl Checker<'_> {
                     (Class::Infinite, infinite),
                     (Class::Nan, nan),
                 ];
-                let (value, zero) = (this.shared_float(value)?, this.convert_argument(zero, Ty::INT, 5)?);
-                cases.into_iter().try_fold(zero, |otherwise, (class, result)| {
-                    let result = this.cast(result, Ty::INT, span)?;
-                    Ok(this.by_class(value, class, result, otherwise))
-                })
+                let value = this.shared_float(value)?;
+                let zero = this.convert_argument(zero, Ty::INT, 5)?;
+                cases
+                    .into_iter()
+                    .try_fold(zero, |otherwise, (class, result)| {
+                        let result = this.cast(result, Ty::INT, span)?;
+                        Ok(this.by_class(value, class, result, otherwise))
+                    })
             }
             (Ordered(op), &[a, b]) => this.quiet_comparison(Some(op), a, b, span),
             (Unordered, &[a, b]) => this.quiet_comparison(None, a, b, span),
             (MakeComplex, &[real, imaginary]) if this.ty(real).is(this.ty(imaginary)) => {
-                let (real, imaginary) = (this.shared_float(real)?, this.shared_float(imaginary)?);
+                let real = this.shared_float(real)?;
+                let imaginary = this.shared_float(imaginary)?;
                 Ok(this.make_complex(real, imaginary))
             }
-            (MakeComplex, &[_, _]) => this.fail(span, "the parts of a complex number must have the same type"),
+            (MakeComplex, &[_, _]) => this.fail(
+                span,
+                "the parts of a complex number must have the same type",
+            ),
             (Part { ty, .. } | Conjugate(ty), &[value]) => {
                 let complex = this.program.types.intern(Kind::Complex(ty));
                 let value = this.convert_argument(value, complex, 1)?;
@@ -146,7 +168,11 @@ impl Checker<'_> {
     }
 
     fn float(&mut self, ty: Ty, bits: impl FnOnce(FloatKind) -> u128, span: Span) -> ExprId {
-        self.node(ExprKind::Number(Number::Float(bits(self.format(ty)))), ty, span)
+        self.node(
+            ExprKind::Number(Number::Float(bits(self.format(ty)))),
+            ty,
+            span,
+        )
     }
 
     fn nan_payload(&mut self, text: ExprId) -> Checked<u128> {
@@ -155,9 +181,15 @@ impl Checker<'_> {
             None if text.is_empty() => Some(0),
             None => u128::from_str_radix(text, if text.starts_with('0') { 8 } else { 10 }).ok(),
         };
-        match self.string_value(text).and_then(|text| parse(str::from_utf8(text).ok()?)) {
+        match self
+            .string_value(text)
+            .and_then(|text| parse(str::from_utf8(text).ok()?))
+        {
             Some(payload) => Ok(payload),
-            None => self.fail(self.span(text), "a NaN's payload must be a string literal that is empty or a number"),
+            None => self.fail(
+                self.span(text),
+                "a NaN's payload must be a string literal that is empty or a number",
+            ),
         }
     }
 
@@ -177,7 +209,8 @@ impl Checker<'_> {
 
     fn is_of_class(&mut self, value: ExprId, class: Class) -> ExprId {
         let format = self.format(self.ty(value));
-        let (infinity, least) = (arithmetic::infinity(format) as i128, arithmetic::smallest_normal(format) as i128);
+        let infinity = arithmetic::infinity(format) as i128;
+        let least = arithmetic::smallest_normal(format) as i128;
         let bits = self.masked_bits(value, matches!(class, Class::Negative));
         match class {
             Class::Nan => self.operate_with(Gt, bits, infinity),
@@ -197,17 +230,27 @@ impl Checker<'_> {
     }
 
     /// With no operator, whether the operands are unordered.
-    fn quiet_comparison(&mut self, op: Option<BinaryOp>, a: ExprId, b: ExprId, span: Span) -> Checked {
+    fn quiet_comparison(
+        &mut self,
+        op: Option<BinaryOp>,
+        a: ExprId,
+        b: ExprId,
+        span: Span,
+    ) -> Checked {
         let ty = self.types().common_real(self.ty(a), self.ty(b));
         if !self.types().is_real(self.ty(a)) || !self.types().is_real(self.ty(b)) {
             return self.fail(span, "this builtin compares real numbers");
         }
-        let (a, b) = (self.convert(a, ty), self.convert(b, ty));
-        let (a, b) = (self.shared_float(a)?, self.shared_float(b)?);
-        let (a_is_nan, b_is_nan) = (self.apply(a, Ne, a), self.apply(b, Ne, b));
+        let a = self.convert(a, ty);
+        let b = self.convert(b, ty);
+        let a = self.shared_float(a)?;
+        let b = self.shared_float(b)?;
+        let a_is_nan = self.apply(a, Ne, a);
+        let b_is_nan = self.apply(b, Ne, b);
         let unordered = self.apply(a_is_nan, BitOr, b_is_nan);
         let Some(op) = op else { return Ok(unordered) };
-        let (ordered, holds) = (self.operate_with(Eq, unordered, 0), self.apply(a, op, b));
+        let ordered = self.operate_with(Eq, unordered, 0);
+        let holds = self.apply(a, op, b);
         Ok(self.logical(LogicalAnd, ordered, holds, span))
     }
 }

@@ -15,7 +15,11 @@ pub type Arguments = SmallVec<[ExprId; 6]>;
 impl Checker<'_> {
     pub fn call(&mut self, callee: &ast::Expr, args: &[ast::Expr], span: Span) -> Checked {
         if let ast::ExprKind::Ident(name) = callee.kind {
-            let (name, binding) = (Ident { name, span: callee.span }, self.scopes.find(name));
+            let binding = self.scopes.find(name);
+            let name = Ident {
+                name,
+                span: callee.span,
+            };
             let may_be_builtin = match binding {
                 Some(Binding::Global(global)) => !self.program.globals[global].is_defined(),
                 binding => binding.is_none(),
@@ -28,7 +32,8 @@ impl Checker<'_> {
                 self.declare_implicitly(name)?;
             }
         }
-        let (callee, args) = (self.value(callee), self.arguments(args));
+        let callee = self.value(callee);
+        let args = self.arguments(args);
         let result = self.call_with(callee?, args?, span)?;
         // Only under its `__builtin_` name does a call that folds count as a constant expression.
         Ok(self.with_constancy(result, Constancy::Variable))
@@ -44,19 +49,38 @@ impl Checker<'_> {
         let Some(prototype) = self.prototype_of(callee) else {
             return self.fail_on(callee, "only a function can be called, not");
         };
-        let Prototype { result, params, variadic } = prototype.clone();
-        let span = if self.program.addressed_global(callee).is_some() { self.span(callee) } else { span };
+        let Prototype {
+            result,
+            params,
+            variadic,
+        } = prototype.clone();
+        let span = if self.program.addressed_global(callee).is_some() {
+            self.span(callee)
+        } else {
+            span
+        };
         if let Some(params) = &params {
             self.require_count(args.len(), params.len(), variadic, span)?;
         }
         if !result.is_void() && !self.types().is_complete(result) {
-            return self.fail(span, format!("the function returns the incomplete type '{}'", self.show(result)));
+            return self.fail(
+                span,
+                format!(
+                    "the function returns the incomplete type '{}'",
+                    self.show(result)
+                ),
+            );
         }
         for (index, arg) in args.iter_mut().enumerate() {
             *arg = match params.as_ref().and_then(|params| params.get(index)) {
                 Some(&param) => self.convert_argument(*arg, param, index + 1)?,
-                None if self.ty(*arg).is_void() => return self.fail_on(*arg, "an argument cannot have type"),
-                None => self.convert(*arg, self.types().promoted_argument(self.promoted_type(*arg))),
+                None if self.ty(*arg).is_void() => {
+                    return self.fail_on(*arg, "an argument cannot have type");
+                }
+                None => self.convert(
+                    *arg,
+                    self.types().promoted_argument(self.promoted_type(*arg)),
+                ),
             };
         }
         if let &[value] = args.as_slice()
@@ -65,10 +89,17 @@ impl Checker<'_> {
         {
             return Ok(self.absolute_value(value));
         }
-        if let Some(value) = self.on_literals(callee, &args).filter(|_| self.types().is_integer(result)) {
+        if let Some(value) = self
+            .on_literals(callee, &args)
+            .filter(|_| self.types().is_integer(result))
+        {
             return Ok(self.int(value, result.unqualified(), span));
         }
-        if self.program.addressed_global(callee).is_some_and(|id| self.program.globals[id].returns_twice()) {
+        if self
+            .program
+            .addressed_global(callee)
+            .is_some_and(|id| self.program.globals[id].returns_twice())
+        {
             // The second return enters the blocks around the call as a jump to a label would.
             self.function.entered_from = 0;
         }
@@ -83,16 +114,19 @@ impl Checker<'_> {
         let name = function.link_name.as_str();
         let prefix = |string, count| {
             let count = usize::try_from(self.program.int(count)?).ok()?;
-            self.string_value(string).map(|text| &text[..count.min(text.len())])
+            self.string_value(string)
+                .map(|text| &text[..count.min(text.len())])
         };
         let value = match (name, args) {
             ("strlen", &[string]) => self.string_value(string)?.len() as i128,
             ("strcmp", &[a, b]) => self.string_value(a)?.cmp(self.string_value(b)?) as i128,
             ("strncmp", &[a, b, count]) => prefix(a, count)?.cmp(prefix(b, count)?) as i128,
             ("memcmp", &[a, b, count]) => {
-                let (a, b) = (prefix(a, count)?, prefix(b, count)?);
+                let a = prefix(a, count)?;
+                let b = prefix(b, count)?;
                 // Up to the first zero, it is `strncmp`.
-                (self.program.int(count)? <= a.len().min(b.len()) as i128 + 1).then(|| a.cmp(b) as i128)?
+                (self.program.int(count)? <= a.len().min(b.len()) as i128 + 1)
+                    .then(|| a.cmp(b) as i128)?
             }
             _ => return None,
         };
@@ -101,22 +135,36 @@ impl Checker<'_> {
     }
 
     pub fn prototype_of(&self, callee: ExprId) -> Option<&Prototype> {
-        self.types().prototype(self.types().pointee(self.ty(callee))?)
+        self.types()
+            .prototype(self.types().pointee(self.ty(callee))?)
     }
 
-    pub fn require_count(&mut self, given: usize, wanted: usize, or_more: bool, span: Span) -> Checked<()> {
+    pub fn require_count(
+        &mut self,
+        given: usize,
+        wanted: usize,
+        or_more: bool,
+        span: Span,
+    ) -> Checked<()> {
         if given == wanted || or_more && given > wanted {
             return Ok(());
         }
-        let (amount, bound) = (if given < wanted { "few" } else { "many" }, if or_more { "at least " } else { "" });
-        self.fail(span, format!("too {amount} arguments: expected {bound}{wanted}, found {given}"))
+        let amount = if given < wanted { "few" } else { "many" };
+        let bound = if or_more { "at least " } else { "" };
+        self.fail(
+            span,
+            format!("too {amount} arguments: expected {bound}{wanted}, found {given}"),
+        )
     }
 
     pub fn convert_argument(&mut self, arg: ExprId, param: Ty, number: usize) -> Checked {
-        let (types, ty) = (self.types(), self.ty(arg));
+        let types = self.types();
+        let ty = self.ty(arg);
         let takes = |member: Ty| match (types.pointee(ty), types.pointee(member)) {
             (_, Some(_)) if self.is_null_constant(arg) => true,
-            (Some(from), Some(to)) => from.is_void() || to.is_void() || types.compatible_unqualified(from, to),
+            (Some(from), Some(to)) => {
+                from.is_void() || to.is_void() || types.compatible_unqualified(from, to)
+            }
             _ => types.compatible_unqualified(ty, member),
         };
         let member = types.transparent_members(param).position(takes);

@@ -14,18 +14,30 @@ impl Checker<'_> {
 
     /// A part of an arithmetic value or place.
     pub fn part(&mut self, value: ExprId, imaginary: bool) -> ExprId {
-        let (ty, span) = (self.ty(value), self.span(value));
+        let ty = self.ty(value);
+        let span = self.span(value);
         match (self.types().complex_part(ty), self.kind(value)) {
             (None, _) if imaginary => {
-                let (value, zero) = (self.rvalue(value).unwrap_or(value), self.int(0, ty.unqualified(), span));
+                let value = self.rvalue(value).unwrap_or(value);
+                let zero = self.int(0, ty.unqualified(), span);
                 self.after(value, zero)
             }
             (None, _) => value,
-            (Some(_), ExprKind::Complex(a, b)) if self.is_settled(value) => [a, b][usize::from(imaginary)],
+            (Some(_), ExprKind::Complex(a, b)) if self.is_settled(value) => {
+                [a, b][usize::from(imaginary)]
+            }
             (Some(part), _) if self.program.is_place(value) => {
                 let offset = u64::from(imaginary) * self.types().size(part);
                 let part = self.program.types.qualify(part, ty.quals);
-                self.node(ExprKind::Member { base: value, offset, bits: None }, part, span)
+                self.node(
+                    ExprKind::Member {
+                        base: value,
+                        offset,
+                        bits: None,
+                    },
+                    part,
+                    span,
+                )
             }
             (Some(part), _) => self.node(ExprKind::Part { value, imaginary }, part, span),
         }
@@ -65,7 +77,11 @@ impl Checker<'_> {
         let part = self.types().common_real(self.ty(value), self.ty(value));
         self.sharing(|this| {
             let (real, imaginary) = this.parts(value, part);
-            let real = if negate_real { this.negate(real, span) } else { real };
+            let real = if negate_real {
+                this.negate(real, span)
+            } else {
+                real
+            };
             let imaginary = imaginary.unwrap_or_else(|| this.int(0, part, span));
             let imaginary = this.negate(imaginary, span);
             this.make_complex(real, imaginary)
@@ -73,10 +89,19 @@ impl Checker<'_> {
     }
 
     /// `+ - * / == !=`, where a real operand stays real (C17 G.5.1).
-    pub fn complex_binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, span: Span) -> ExprId {
-        let part = self.types().common_real(self.promoted_type(left), self.promoted_type(right));
+    pub fn complex_binary(
+        &mut self,
+        op: BinaryOp,
+        left: ExprId,
+        right: ExprId,
+        span: Span,
+    ) -> ExprId {
+        let part = self
+            .types()
+            .common_real(self.promoted_type(left), self.promoted_type(right));
         self.sharing(|this| {
-            let ((a, b), (c, d)) = (this.parts(left, part), this.parts(right, part));
+            let (a, b) = this.parts(left, part);
+            let (c, d) = this.parts(right, part);
             let zero = this.int(0, part, span);
             let imaginary = match (op, b, d) {
                 (Add | Sub | Eq | Ne, Some(b), Some(d)) => this.operate(op, b, d, span),
@@ -85,7 +110,13 @@ impl Checker<'_> {
                 (Add | Sub, ..) => b.or(d).unwrap_or(zero),
                 (_, Some(b), None) => this.operate(op, b, c, span),
                 (Mul, None, Some(d)) => this.operate(op, a, d, span),
-                _ => return this.product_or_quotient(op, [a, b.unwrap_or(zero), c, d.unwrap_or(zero)], span),
+                _ => {
+                    return this.product_or_quotient(
+                        op,
+                        [a, b.unwrap_or(zero), c, d.unwrap_or(zero)],
+                        span,
+                    );
+                }
             };
             let real = this.operate(op, a, c, span);
             match op {
@@ -97,14 +128,23 @@ impl Checker<'_> {
     }
 
     fn product_or_quotient(&mut self, op: BinaryOp, parts: [ExprId; 4], span: Span) -> ExprId {
-        let Some(kind) = self.types().float_kind(self.ty(parts[0])) else { return self.by_formula(op, parts, span) };
-        if parts.iter().all(|&part| self.program.number(part).is_some()) {
+        let Some(kind) = self.types().float_kind(self.ty(parts[0])) else {
+            return self.by_formula(op, parts, span);
+        };
+        if parts
+            .iter()
+            .all(|&part| self.program.number(part).is_some())
+        {
             let folded = self.by_formula(op, parts, span);
             if self.is_settled(folded) && parts.iter().all(|&part| self.is_finite_constant(part)) {
                 return folded;
             }
         }
-        let name = format!("__{}{}c3", if op == Mul { "mul" } else { "div" }, ["s", "d", "t"][kind as usize]);
+        let name = format!(
+            "__{}{}c3",
+            if op == Mul { "mul" } else { "div" },
+            ["s", "d", "t"][kind as usize]
+        );
         let result = self.program.types.intern(Kind::Complex(kind.ty()));
         self.call_runtime(&name, result, &parts, span)
     }
@@ -117,15 +157,20 @@ impl Checker<'_> {
 
     fn by_formula(&mut self, op: BinaryOp, [a, b, c, d]: [ExprId; 4], span: Span) -> ExprId {
         let mut combine = |w, x, op, y, z| {
-            let (first, second) = (self.operate(Mul, w, x, span), self.operate(Mul, y, z, span));
+            let first = self.operate(Mul, w, x, span);
+            let second = self.operate(Mul, y, z, span);
             self.operate(op, first, second, span)
         };
         let (real, imaginary) = if op == Mul {
             (combine(a, c, Sub, b, d), combine(a, d, Add, b, c))
         } else {
-            let (real, imaginary) = (combine(a, c, Add, b, d), combine(b, c, Sub, a, d));
+            let real = combine(a, c, Add, b, d);
+            let imaginary = combine(b, c, Sub, a, d);
             let norm = combine(c, c, Add, d, d);
-            (self.operate(Div, real, norm, span), self.operate(Div, imaginary, norm, span))
+            (
+                self.operate(Div, real, norm, span),
+                self.operate(Div, imaginary, norm, span),
+            )
         };
         self.make_complex(real, imaginary)
     }

@@ -24,7 +24,11 @@ pub enum Constancy {
 impl Checker<'_> {
     /// A number that no operator made is constant: a literal, an enumerator, a size, or what a builtin folded to.
     pub fn constancy(&self, expr: ExprId) -> Constancy {
-        let by_default = if self.program.number(expr).is_some() { Constancy::Constant } else { Constancy::Variable };
+        let by_default = if self.program.number(expr).is_some() {
+            Constancy::Constant
+        } else {
+            Constancy::Variable
+        };
         self.constancies.get(&expr).copied().unwrap_or(by_default)
     }
 
@@ -38,7 +42,11 @@ impl Checker<'_> {
 
     /// What an operand contributes. Only a cast may take one that is not an integer.
     fn operand_constancy(&self, operand: ExprId) -> Constancy {
-        if self.types().is_integer(self.ty(operand)) { self.constancy(operand) } else { Constancy::Variable }
+        if self.types().is_integer(self.ty(operand)) {
+            self.constancy(operand)
+        } else {
+            Constancy::Variable
+        }
     }
 
     /// The same for an operand that is not evaluated (C17 6.6p3).
@@ -51,22 +59,41 @@ impl Checker<'_> {
 
     /// An operation on constants is left unfolded only if it overflows.
     fn result_constancy(&self, result: ExprId) -> Constancy {
-        if self.program.number(result).is_some() { Constancy::Constant } else { Constancy::Overflowed }
+        if self.program.number(result).is_some() {
+            Constancy::Constant
+        } else {
+            Constancy::Overflowed
+        }
     }
 
     pub fn classify_unary(&mut self, operand: ExprId, result: ExprId) -> ExprId {
-        let constancy = self.operand_constancy(operand).min(self.result_constancy(result));
+        let constancy = self
+            .operand_constancy(operand)
+            .min(self.result_constancy(result));
         self.with_constancy(result, constancy)
     }
 
-    pub fn classify_binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, result: ExprId) -> ExprId {
+    pub fn classify_binary(
+        &mut self,
+        op: BinaryOp,
+        left: ExprId,
+        right: ExprId,
+        result: ExprId,
+    ) -> ExprId {
         let short_circuits = match (op, self.program.int(left)) {
             (BinaryOp::LogicalAnd, Some(value)) => value == 0,
             (BinaryOp::LogicalOr, Some(value)) => value != 0,
             _ => false,
         };
-        let of_right = if short_circuits { self.skipped_constancy(right) } else { self.operand_constancy(right) };
-        let mut constancy = self.operand_constancy(left).min(of_right).min(self.result_constancy(result));
+        let of_right = if short_circuits {
+            self.skipped_constancy(right)
+        } else {
+            self.operand_constancy(right)
+        };
+        let mut constancy = self
+            .operand_constancy(left)
+            .min(of_right)
+            .min(self.result_constancy(result));
         if constancy > Constancy::Unevaluable && self.is_unevaluable(op, left, right) {
             constancy = Constancy::Unevaluable;
         }
@@ -78,9 +105,15 @@ impl Checker<'_> {
         let shape = self.types().shape(self.promoted_type(left));
         match (self.program.int(left), op, self.program.int(right)) {
             (_, BinaryOp::Comma, _) | (_, BinaryOp::Div | BinaryOp::Rem, Some(0)) => true,
-            (_, BinaryOp::Shl | BinaryOp::Shr, Some(by)) if !(0..shape.bits.into()).contains(&by) => true,
+            (_, BinaryOp::Shl | BinaryOp::Shr, Some(by))
+                if !(0..shape.bits.into()).contains(&by) =>
+            {
+                true
+            }
             // Since C99, neither a negative value nor a bit that reaches the sign may be shifted (C17 6.5.7p4).
-            (Some(value), BinaryOp::Shl, Some(by)) if shape.signed && self.options.standard > Standard::C89 => {
+            (Some(value), BinaryOp::Shl, Some(by))
+                if shape.signed && self.options.standard > Standard::C89 =>
+            {
                 !self.function_options().wrapv && value >> (i128::from(shape.bits) - 1 - by) != 0
             }
             _ => false,
@@ -99,18 +132,36 @@ impl Checker<'_> {
     }
 
     /// Of `test ? yes : no`, where the test was written as `written`.
-    pub fn conditional_constancy(&self, written: &ast::Expr, test: ExprId, yes: ExprId, no: ExprId) -> Constancy {
-        let (chosen, skipped) = if self.program.int(test) == Some(0) { (no, yes) } else { (yes, no) };
+    pub fn conditional_constancy(
+        &self,
+        written: &ast::Expr,
+        test: ExprId,
+        yes: ExprId,
+        no: ExprId,
+    ) -> Constancy {
+        let (chosen, skipped) = if self.program.int(test) == Some(0) {
+            (no, yes)
+        } else {
+            (yes, no)
+        };
         // gcc lets `__builtin_constant_p` guard a constant from an alternative that is none.
         if self.asks_if_constant(written) && self.evaluator().int(chosen).is_some() {
             let is_integer = |arm| self.types().is_integer(self.ty(arm));
-            return if is_integer(yes) && is_integer(no) { Constancy::Constant } else { Constancy::Variable };
+            return if is_integer(yes) && is_integer(no) {
+                Constancy::Constant
+            } else {
+                Constancy::Variable
+            };
         }
-        self.operand_constancy(test).min(self.operand_constancy(chosen)).min(self.skipped_constancy(skipped))
+        self.operand_constancy(test)
+            .min(self.operand_constancy(chosen))
+            .min(self.skipped_constancy(skipped))
     }
 
     fn asks_if_constant(&self, expr: &ast::Expr) -> bool {
-        let ast::ExprKind::Call(callee, _) = &expr.kind else { return false };
+        let ast::ExprKind::Call(callee, _) = &expr.kind else {
+            return false;
+        };
         matches!(callee.kind, ast::ExprKind::Ident(name) if self.text(name) == "__builtin_constant_p")
     }
 
@@ -127,8 +178,10 @@ impl Checker<'_> {
         let checked = self.value(expr)?;
         let value = self.require_integer_constant(checked, what)?;
         if self.constancy(checked) < Constancy::Overflowed {
-            return self
-                .fail(expr.span, format!("{what} needs an integer constant expression, not one that only folds"));
+            return self.fail(
+                expr.span,
+                format!("{what} needs an integer constant expression, not one that only folds"),
+            );
         }
         Ok(value)
     }

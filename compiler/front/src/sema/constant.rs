@@ -6,7 +6,9 @@
 use super::build::is_comparison;
 use super::{Checked, Checker, arithmetic, image};
 use crate::ast::{self, BinaryOp};
-use crate::tree::{Definition, ExprId, ExprKind, GlobalId, InitAction, InitId, InitItem, LocalId, Number, Program};
+use crate::tree::{
+    Definition, ExprId, ExprKind, GlobalId, InitAction, InitId, InitItem, LocalId, Number, Program,
+};
 use crate::types::{Quals, Ty};
 use rustc_hash::FxHashMap;
 use vouch_ir::Chunk;
@@ -48,12 +50,17 @@ fn truth(holds: bool) -> Constant {
 impl Constant {
     fn plus(self, bytes: i128) -> Option<Constant> {
         match self {
-            Constant::Number(Number::Int(at)) => Some(Constant::Number(Number::Int((at + bytes) as u64 as i128))),
-            Constant::Number(_) => None,
-            Constant::Address(global, at) => Some(Constant::Address(global, at.wrapping_add(bytes as i64))),
-            Constant::RunTimeAddress(object, at) => {
-                Some(Constant::RunTimeAddress(object, at.wrapping_add(bytes as i64)))
+            Constant::Number(Number::Int(at)) => {
+                Some(Constant::Number(Number::Int((at + bytes) as u64 as i128)))
             }
+            Constant::Number(_) => None,
+            Constant::Address(global, at) => {
+                Some(Constant::Address(global, at.wrapping_add(bytes as i64)))
+            }
+            Constant::RunTimeAddress(object, at) => Some(Constant::RunTimeAddress(
+                object,
+                at.wrapping_add(bytes as i64),
+            )),
         }
     }
 
@@ -67,7 +74,10 @@ impl Constant {
     }
 
     fn is_automatic(self) -> bool {
-        matches!(self, Constant::RunTimeAddress(RunTimeObject::Automatic(_), _))
+        matches!(
+            self,
+            Constant::RunTimeAddress(RunTimeObject::Automatic(_), _)
+        )
     }
 }
 
@@ -80,26 +90,40 @@ impl<'a> Evaluator<'a> {
             ExprKind::AddressOf(place) => self.address(place),
             ExprKind::Offset(pointer, bytes) => self.value(pointer)?.plus(self.int(bytes)?),
             ExprKind::Convert(operand) => self.convert(operand, expr.ty),
-            ExprKind::FloatNegate(operand) => Some(Constant::Number(Number::Float(self.float(operand)? ^ sign()))),
-            ExprKind::FloatAbs(operand) => Some(Constant::Number(Number::Float(self.float(operand)? & !sign()))),
+            ExprKind::FloatNegate(operand) => Some(Constant::Number(Number::Float(
+                self.float(operand)? ^ sign(),
+            ))),
+            ExprKind::FloatAbs(operand) => Some(Constant::Number(Number::Float(
+                self.float(operand)? & !sign(),
+            ))),
             ExprKind::Binary(op, a, b) => self.binary(op, a, b),
             ExprKind::Conditional(condition, yes, no) => match self.holds(condition) {
                 Some(holds) => self.value(if holds { yes } else { no }),
-                None => self.value(yes).filter(|&both| self.value(no) == Some(both) && self.is_pure(condition)),
+                None => self
+                    .value(yes)
+                    .filter(|&both| self.value(no) == Some(both) && self.is_pure(condition)),
             },
             ExprKind::Statements(block) => {
                 let block = &self.program.blocks[block];
                 self.value(block.value.filter(|_| block.stmts.is_empty())?)
             }
             ExprKind::Let(value, body) => self.binding(value, |inner| inner.value(body)),
-            ExprKind::Bound(expr) => {
-                std::iter::successors(self.bound, |bound| bound.outer).find(|it| it.expr == expr).map(|it| it.value)
-            }
-            ExprKind::Load(place) if let ExprKind::Local(local) = self.program.exprs[place].kind => {
-                self.constant_locals.get(&local).copied().filter(|_| self.reads_objects)
+            ExprKind::Bound(expr) => std::iter::successors(self.bound, |bound| bound.outer)
+                .find(|it| it.expr == expr)
+                .map(|it| it.value),
+            ExprKind::Load(place)
+                if let ExprKind::Local(local) = self.program.exprs[place].kind =>
+            {
+                self.constant_locals
+                    .get(&local)
+                    .copied()
+                    .filter(|_| self.reads_objects)
             }
             ExprKind::Load(place)
-                if !matches!(self.program.exprs[place].kind, ExprKind::Member { bits: Some(_), .. }) =>
+                if !matches!(
+                    self.program.exprs[place].kind,
+                    ExprKind::Member { bits: Some(_), .. }
+                ) =>
             {
                 let (chunks, offset) = self.contents(place)?;
                 image::read(&self.program.types, chunks, offset, expr.ty)
@@ -109,16 +133,31 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn binding<T>(self, expr: ExprId, body: impl FnOnce(Evaluator) -> Option<T>) -> Option<T> {
-        let bound = Bound { expr, value: self.value(expr)?, outer: self.bound };
-        body(Evaluator { bound: Some(&bound), ..self })
+        let bound = Bound {
+            expr,
+            value: self.value(expr)?,
+            outer: self.bound,
+        };
+        body(Evaluator {
+            bound: Some(&bound),
+            ..self
+        })
     }
 
     pub fn int(self, id: ExprId) -> Option<i128> {
-        if let Constant::Number(Number::Int(value)) = self.value(id)? { Some(value) } else { None }
+        if let Constant::Number(Number::Int(value)) = self.value(id)? {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     fn float(self, id: ExprId) -> Option<u128> {
-        if let Constant::Number(Number::Float(bits)) = self.value(id)? { Some(bits) } else { None }
+        if let Constant::Number(Number::Float(bits)) = self.value(id)? {
+            Some(bits)
+        } else {
+            None
+        }
     }
 
     pub fn holds(self, id: ExprId) -> Option<bool> {
@@ -128,7 +167,8 @@ impl<'a> Evaluator<'a> {
     fn is_nonzero(self, constant: Constant) -> Option<bool> {
         match constant {
             Constant::Number(number) => Some(number != Number::Int(0)),
-            Constant::Address(global, _) | Constant::RunTimeAddress(RunTimeObject::ThreadLocal(global), _) => {
+            Constant::Address(global, _)
+            | Constant::RunTimeAddress(RunTimeObject::ThreadLocal(global), _) => {
                 (!self.program.globals[global].traits.weak && !self.null_is_valid).then_some(true)
             }
             Constant::RunTimeAddress(RunTimeObject::Automatic(_), _) => Some(true),
@@ -137,7 +177,9 @@ impl<'a> Evaluator<'a> {
 
     fn address(self, place: ExprId) -> Option<Constant> {
         match self.program.exprs[place].kind {
-            ExprKind::Local(local) => Some(Constant::RunTimeAddress(RunTimeObject::Automatic(local), 0)),
+            ExprKind::Local(local) => {
+                Some(Constant::RunTimeAddress(RunTimeObject::Automatic(local), 0))
+            }
             ExprKind::Global(id) if self.program.globals[id].thread_local => {
                 Some(Constant::RunTimeAddress(RunTimeObject::ThreadLocal(id), 0))
             }
@@ -150,18 +192,29 @@ impl<'a> Evaluator<'a> {
 
     /// The data of the constant object that the place lies in, and where in it.
     pub fn contents(self, place: ExprId) -> Option<(&'a [(u64, Chunk)], u64)> {
-        let Constant::Address(id, offset) = self.address(place).filter(|_| self.reads_objects)? else { return None };
-        let (global, ty) = (&self.program.globals[id], self.program.exprs[place].ty);
-        let Definition::Data { size, chunks } = &global.definition else { return None };
+        let Constant::Address(id, offset) = self.address(place).filter(|_| self.reads_objects)?
+        else {
+            return None;
+        };
+        let global = &self.program.globals[id];
+        let ty = self.program.exprs[place].ty;
+        let Definition::Data { size, chunks } = &global.definition else {
+            return None;
+        };
         let is_constant = global.anonymous || global.ty.has(Quals::CONST) && !global.traits.weak;
-        let offset = u64::try_from(offset).ok().filter(|offset| offset + self.program.types.size(ty) <= *size)?;
+        let offset = u64::try_from(offset)
+            .ok()
+            .filter(|offset| offset + self.program.types.size(ty) <= *size)?;
         (is_constant && !ty.has(Quals::VOLATILE)).then_some((chunks, offset))
     }
 
     fn convert(self, operand: ExprId, to: Ty) -> Option<Constant> {
-        let (types, from) = (&self.program.types, self.program.exprs[operand].ty);
+        let types = &self.program.types;
+        let from = self.program.exprs[operand].ty;
         match self.value(operand).filter(|_| !to.is_void())? {
-            Constant::Number(number) => Some(Constant::Number(arithmetic::convert(types, number, from, to).value)),
+            Constant::Number(number) => Some(Constant::Number(
+                arithmetic::convert(types, number, from, to).value,
+            )),
             address if to.is(Ty::BOOL) => self.is_nonzero(address).map(truth),
             address => (types.size(to) == 8 && types.float_kind(to).is_none()).then_some(address),
         }
@@ -174,7 +227,9 @@ impl<'a> Evaluator<'a> {
             BinaryOp::LogicalOr => self.logical(true, left, right).map(truth),
             _ => match (self.value(left), self.value(right)) {
                 (Some(a), Some(b)) => self.on_constants(op, self.program.exprs[left].ty, a, b),
-                (a, b) => self.by_identity(op, (left, a), (right, b)).map(|it| Constant::Number(Number::Int(it))),
+                (a, b) => self
+                    .by_identity(op, (left, a), (right, b))
+                    .map(|it| Constant::Number(Number::Int(it))),
             },
         }
     }
@@ -184,28 +239,45 @@ impl<'a> Evaluator<'a> {
         match self.holds(left) {
             Some(holds) if holds == decisive => Some(decisive),
             Some(_) => self.holds(right),
-            None => self.holds(right).filter(|&holds| holds == decisive && self.is_pure(left)),
+            None => self
+                .holds(right)
+                .filter(|&holds| holds == decisive && self.is_pure(left)),
         }
     }
 
     /// `ty` is the type of the left operand.
-    fn on_constants(self, op: BinaryOp, ty: Ty, left: Constant, right: Constant) -> Option<Constant> {
+    fn on_constants(
+        self,
+        op: BinaryOp,
+        ty: Ty,
+        left: Constant,
+        right: Constant,
+    ) -> Option<Constant> {
         use BinaryOp::{Add, Eq, Ne, Sub};
         const NULL: Constant = Constant::Number(Number::Int(0));
-        let fold = |ty, a, b| Some(Constant::Number(arithmetic::binary(&self.program.types, op, ty, a, b)?.value));
+        let fold = |ty, a, b| {
+            Some(Constant::Number(
+                arithmetic::binary(&self.program.types, op, ty, a, b)?.value,
+            ))
+        };
         match (left, op, right) {
             (Constant::Number(a), _, Constant::Number(b)) => fold(ty, a, b),
-            (address, Add, Constant::Number(Number::Int(int))) | (Constant::Number(Number::Int(int)), Add, address) => {
-                address.plus(int)
-            }
+            (address, Add, Constant::Number(Number::Int(int)))
+            | (Constant::Number(Number::Int(int)), Add, address) => address.plus(int),
             (address, Sub, Constant::Number(Number::Int(int))) => address.plus(-int),
-            (address, Eq | Ne, NULL) | (NULL, Eq | Ne, address) => Some(truth(self.is_nonzero(address)? == (op == Ne))),
+            (address, Eq | Ne, NULL) | (NULL, Eq | Ne, address) => {
+                Some(truth(self.is_nonzero(address)? == (op == Ne)))
+            }
             _ => match (left.split()?, right.split()?) {
-                ((x, a), (y, b)) if x == y && (op == Sub || is_comparison(op)) => {
-                    fold(if op == Sub { ty } else { Ty::LONG }, Number::Int(a.into()), Number::Int(b.into()))
-                }
+                ((x, a), (y, b)) if x == y && (op == Sub || is_comparison(op)) => fold(
+                    if op == Sub { ty } else { Ty::LONG },
+                    Number::Int(a.into()),
+                    Number::Int(b.into()),
+                ),
                 // Two globals may be one object, but an automatic one has no other name.
-                ((x, 0), (y, 0)) if matches!(op, Eq | Ne) && (x.is_automatic() || y.is_automatic()) => {
+                ((x, 0), (y, 0))
+                    if matches!(op, Eq | Ne) && (x.is_automatic() || y.is_automatic()) =>
+                {
                     Some(truth(op == Ne))
                 }
                 _ => None,
@@ -231,9 +303,17 @@ impl Checker<'_> {
         if ty.has(Quals::CONST)
             && !ty.has(Quals::VOLATILE)
             && self.types().is_scalar(ty)
-            && let [InitItem { action: InitAction::Store { value, .. }, .. }] =
-                self.program.initializers[initializer].items[..]
-            && let Some(value) = (Evaluator { reads_objects: true, ..self.evaluator() }).value(value)
+            && let [
+                InitItem {
+                    action: InitAction::Store { value, .. },
+                    ..
+                },
+            ] = self.program.initializers[initializer].items[..]
+            && let Some(value) = (Evaluator {
+                reads_objects: true,
+                ..self.evaluator()
+            })
+            .value(value)
         {
             self.constant_locals.insert(local, value);
         }
@@ -245,7 +325,11 @@ impl Checker<'_> {
     }
 
     pub fn require_integer_constant(&mut self, expr: ExprId, what: &str) -> Checked<i128> {
-        match self.evaluator().int(expr).filter(|_| self.types().is_integer(self.ty(expr))) {
+        match self
+            .evaluator()
+            .int(expr)
+            .filter(|_| self.types().is_integer(self.ty(expr)))
+        {
             Some(value) => Ok(value),
             None => self.fail(self.span(expr), format!("{what} needs an integer constant")),
         }

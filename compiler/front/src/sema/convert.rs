@@ -36,7 +36,10 @@ impl Checker<'_> {
         let ty = self.ty(expr);
         match self.types().kind(ty) {
             Kind::Array(..) if matches!(self.kind(expr), ExprKind::Local(local) if self.program.locals[local].is_register) => {
-                self.fail(self.span(expr), "cannot take the address of a register variable")
+                self.fail(
+                    self.span(expr),
+                    "cannot take the address of a register variable",
+                )
             }
             Kind::Array(element, _) => Ok(self.address_as(expr, element)),
             Kind::Function(_) => Ok(self.address_as(expr, ty)),
@@ -51,14 +54,20 @@ impl Checker<'_> {
 
     /// A conversion that is known to be allowed.
     pub fn convert(&mut self, expr: ExprId, to: Ty) -> ExprId {
-        let (from, to) = (self.ty(expr), to.unqualified());
+        let from = self.ty(expr);
+        let to = to.unqualified();
         // Even a conversion to its declared type makes a bit-field's value an ordinary one.
         if from.is(to) && self.bit_width(expr).is_none() {
             return expr;
         }
         let kind = match self.program.number(expr) {
             _ if to.is_void() => ExprKind::Convert(expr),
-            _ if self.types().complex_part(from).or(self.types().complex_part(to)).is_some() => {
+            _ if self
+                .types()
+                .complex_part(from)
+                .or(self.types().complex_part(to))
+                .is_some() =>
+            {
                 return self.convert_complex(expr, to);
             }
             Some(number) => match arithmetic::convert(self.types(), number, from, to) {
@@ -84,16 +93,26 @@ impl Checker<'_> {
     pub fn promote(&mut self, expr: ExprId) -> ExprId {
         let ty = self.promoted_type(expr);
         let promoted = self.convert(expr, ty);
-        self.narrowed.extend(self.odd_width(expr).map(|width| (promoted, width)));
+        self.narrowed
+            .extend(self.odd_width(expr).map(|width| (promoted, width)));
         promoted
     }
 
     /// The type of the usual arithmetic conversions.
     pub fn common_type(&mut self, a: ExprId, b: ExprId) -> Ty {
-        let (a, b) = (self.promoted_type(a), self.promoted_type(b));
+        let a = self.promoted_type(a);
+        let b = self.promoted_type(b);
         let real = self.types().common_real(a, b);
-        let is_complex = self.types().complex_part(a).or(self.types().complex_part(b)).is_some();
-        if is_complex { self.program.types.intern(Kind::Complex(real)) } else { real }
+        let is_complex = self
+            .types()
+            .complex_part(a)
+            .or(self.types().complex_part(b))
+            .is_some();
+        if is_complex {
+            self.program.types.intern(Kind::Complex(real))
+        } else {
+            real
+        }
     }
 
     /// An integer or pointer of at most 64 bits that is zero exactly if the scalar is.
@@ -102,13 +121,25 @@ impl Checker<'_> {
         if !self.types().is_scalar(ty) {
             return self.fail_on(expr, "a condition must be a scalar, not");
         }
-        let is_word = self.types().is_pointer(ty) || self.types().is_integer(ty) && self.types().size(ty) <= 8;
-        Ok(if is_word { expr } else { self.convert(expr, Ty::BOOL) })
+        let is_word = self.types().is_pointer(ty)
+            || self.types().is_integer(ty) && self.types().size(ty) <= 8;
+        Ok(if is_word {
+            expr
+        } else {
+            self.convert(expr, Ty::BOOL)
+        })
     }
 
     /// C17 6.5.16.1.
-    pub fn convert_implicitly(&mut self, expr: ExprId, to: Ty, purpose: Purpose, span: Span) -> Checked {
-        let (types, from) = (self.types(), self.ty(expr));
+    pub fn convert_implicitly(
+        &mut self,
+        expr: ExprId,
+        to: Ty,
+        purpose: Purpose,
+        span: Span,
+    ) -> Checked {
+        let types = self.types();
+        let from = self.ty(expr);
         let complaint = match (types.kind(from), types.kind(to)) {
             (_, Kind::Error) => return Err(super::Reported),
             _ if types.is_arithmetic(from) && types.is_arithmetic(to) => None,
@@ -116,20 +147,31 @@ impl Checker<'_> {
             (_, Kind::Pointer(_)) if self.is_null_constant(expr) => None,
             (Kind::Pointer(from), Kind::Pointer(to)) => self.pointer_complaint(from, to),
             (Kind::Pointer(_), _) if to.is(Ty::BOOL) => None,
-            (Kind::Pointer(_), Kind::Int(_) | Kind::BitPrecise { .. }) => {
-                Some((Topic::IntConversion, "makes an integer from a pointer without a cast"))
-            }
-            (_, Kind::Pointer(_)) if types.is_integer(from) => {
-                Some((Topic::IntConversion, "makes a pointer from an integer without a cast"))
-            }
+            (Kind::Pointer(_), Kind::Int(_) | Kind::BitPrecise { .. }) => Some((
+                Topic::IntConversion,
+                "makes an integer from a pointer without a cast",
+            )),
+            (_, Kind::Pointer(_)) if types.is_integer(from) => Some((
+                Topic::IntConversion,
+                "makes a pointer from an integer without a cast",
+            )),
             _ => {
-                let (from, to) = (self.show(from), self.show(to.unqualified()));
-                return self.fail(span, format!("incompatible types in {purpose}: cannot convert '{from}' to '{to}'"));
+                let from = self.show(from);
+                let to = self.show(to.unqualified());
+                return self.fail(
+                    span,
+                    format!("incompatible types in {purpose}: cannot convert '{from}' to '{to}'"),
+                );
             }
         };
         if let Some((topic, complaint)) = complaint {
-            let (from, to) = (self.show(from), self.show(to.unqualified()));
-            self.sink.warning_on(topic, span, format!("{purpose} {complaint}: '{from}' to '{to}'"));
+            let from = self.show(from);
+            let to = self.show(to.unqualified());
+            self.sink.warning_on(
+                topic,
+                span,
+                format!("{purpose} {complaint}: '{from}' to '{to}'"),
+            );
         }
         Ok(self.convert(expr, to))
     }
@@ -142,15 +184,21 @@ impl Checker<'_> {
         let matching = types.compatible_unqualified(from, to) || same_but_for_sign;
         let same_atomicity = from.has(Quals::ATOMIC) == to.has(Quals::ATOMIC);
         if !(from.is_void() || to.is_void() || matching && same_atomicity) {
-            return Some((Topic::IncompatiblePointerTypes, "mixes incompatible pointer types"));
+            return Some((
+                Topic::IncompatiblePointerTypes,
+                "mixes incompatible pointer types",
+            ));
         }
-        (!to.has(from.quals.without(Quals::ATOMIC)))
-            .then_some((Topic::DiscardedQualifiers, "discards a qualifier from the pointer's target"))
+        (!to.has(from.quals.without(Quals::ATOMIC))).then_some((
+            Topic::DiscardedQualifiers,
+            "discards a qualifier from the pointer's target",
+        ))
     }
 
     /// C17 6.5.4, and GNU C's cast to a union.
     pub fn cast(&mut self, expr: ExprId, to: Ty, span: Span) -> Checked {
-        let (types, from) = (self.types(), self.ty(expr));
+        let types = self.types();
+        let from = self.ty(expr);
         let holds_address = |ty| types.is_pointer(ty) || types.is_integer(ty);
         let allowed = to.is_void()
             || from.is(to)
@@ -159,20 +207,45 @@ impl Checker<'_> {
         if allowed {
             return Ok(self.convert(expr, to));
         }
-        let members = types.record(to).filter(|record| record.is_union).and_then(|record| record.body.as_ref());
-        match members.and_then(|body| body.fields.iter().find(|field| types.compatible_unqualified(field.ty, from))) {
+        let members = types
+            .record(to)
+            .filter(|record| record.is_union)
+            .and_then(|record| record.body.as_ref());
+        match members.and_then(|body| {
+            body.fields
+                .iter()
+                .find(|field| types.compatible_unqualified(field.ty, from))
+        }) {
             Some(&field) => Ok(self.wrap_in_union(expr, to, field)),
-            None => self.fail(span, format!("cannot cast '{}' to '{}'", self.show(from), self.show(to))),
+            None => self.fail(
+                span,
+                format!("cannot cast '{}' to '{}'", self.show(from), self.show(to)),
+            ),
         }
     }
 
     pub fn wrap_in_union(&mut self, value: ExprId, union: Ty, field: Field) -> ExprId {
-        let (span, value) = (self.span(value), self.convert(value, field.ty));
-        let items = vec![InitItem { offset: field.offset, action: InitAction::Store { value, bits: field.bits } }];
-        let has_gaps = field.bits.is_some() || self.types().size(field.ty) < self.types().size(union);
-        let initializer = self.program.initializers.push(Initializer { items, has_gaps });
+        let span = self.span(value);
+        let value = self.convert(value, field.ty);
+        let items = vec![InitItem {
+            offset: field.offset,
+            action: InitAction::Store {
+                value,
+                bits: field.bits,
+            },
+        }];
+        let has_gaps =
+            field.bits.is_some() || self.types().size(field.ty) < self.types().size(union);
+        let initializer = self
+            .program
+            .initializers
+            .push(Initializer { items, has_gaps });
         let local = self.hidden_local(union.unqualified());
-        let literal = self.node(ExprKind::CompoundLiteral(local, initializer), union.unqualified(), span);
+        let literal = self.node(
+            ExprKind::CompoundLiteral(local, initializer),
+            union.unqualified(),
+            span,
+        );
         self.load(literal)
     }
 }

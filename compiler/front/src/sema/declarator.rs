@@ -4,7 +4,9 @@ use super::array::{Bound, MISPLACED_STAR};
 use super::attribute::Attributes;
 use super::scope::{Binding, Saved};
 use super::{Checked, Checker, Reported};
-use crate::ast::{self, ArraySize, Derivation, Ident, Parameters, Storage, TypeOrExpr, TypeSpecifier};
+use crate::ast::{
+    self, ArraySize, Derivation, Ident, Parameters, Storage, TypeOrExpr, TypeSpecifier,
+};
 use crate::tree::{ExprId, LocalId, Promises};
 use crate::types::{IntKind, Kind, Prototype, Quals, Ty};
 use crate::warning::Topic;
@@ -62,26 +64,38 @@ enum Step<'d> {
 }
 
 pub fn quals_of(qualifiers: ast::Qualifiers) -> Quals {
-    let ast::Qualifiers { is_const, is_volatile, is_restrict, is_atomic } = qualifiers;
+    let ast::Qualifiers {
+        is_const,
+        is_volatile,
+        is_restrict,
+        is_atomic,
+    } = qualifiers;
     let all = [
         (is_const, Quals::CONST),
         (is_volatile, Quals::VOLATILE),
         (is_restrict, Quals::RESTRICT),
         (is_atomic, Quals::ATOMIC),
     ];
-    all.into_iter().filter(|it| it.0).fold(Quals::NONE, |quals, it| quals | it.1)
+    all.into_iter()
+        .filter(|it| it.0)
+        .fold(Quals::NONE, |quals, it| quals | it.1)
 }
 
 /// The type that keywords other than `_Complex` name together.
 fn keyword_type(specifiers: &[TypeSpecifier]) -> Option<Ty> {
     use TypeSpecifier as S;
-    let (mut base, mut signed, mut short, mut longs) = (None, None, 0, 0);
+    let mut base = None;
+    let mut signed = None;
+    let mut short = 0;
+    let mut longs = 0;
     for specifier in specifiers {
         match specifier {
             S::Complex => {}
             S::Short => short += 1,
             S::Long => longs += 1,
-            S::Signed | S::Unsigned if signed.is_none() => signed = Some(matches!(specifier, S::Signed)),
+            S::Signed | S::Unsigned if signed.is_none() => {
+                signed = Some(matches!(specifier, S::Signed))
+            }
             _ if base.is_none() => base = Some(specifier),
             _ => return None,
         }
@@ -102,7 +116,14 @@ fn keyword_type(specifiers: &[TypeSpecifier]) -> Option<Ty> {
         (S::Int, 0, 2, _) => IntKind::LongLong,
         _ => return None,
     };
-    Some(if signed == Some(false) { kind.unsigned() } else { kind }.ty())
+    Some(
+        if signed == Some(false) {
+            kind.unsigned()
+        } else {
+            kind
+        }
+        .ty(),
+    )
 }
 
 impl Checker<'_> {
@@ -116,13 +137,22 @@ impl Checker<'_> {
     }
 
     /// Applies the qualifiers, function specifiers and attributes.
-    pub fn specify(&mut self, ty: Ty, alignas: Option<u64>, specifiers: &ast::Specifiers) -> Checked<Declared> {
+    pub fn specify(
+        &mut self,
+        ty: Ty,
+        alignas: Option<u64>,
+        specifiers: &ast::Specifiers,
+    ) -> Checked<Declared> {
         let ty = self.qualified(ty, quals_of(specifiers.qualifiers), specifiers.span)?;
         let mut attributes = Attributes::default();
         self.attributes(&specifiers.attributes, &mut attributes);
         attributes.traits.noreturn |= specifiers.noreturn;
         let ty = self.with_type_attributes(ty, &specifiers.type_attributes)?;
-        Ok(Declared { ty, attributes, alignas })
+        Ok(Declared {
+            ty,
+            attributes,
+            alignas,
+        })
     }
 
     pub fn strictest_alignment(&mut self, alignments: &[TypeOrExpr]) -> Checked<Option<u64>> {
@@ -141,20 +171,34 @@ impl Checker<'_> {
 
     fn base_type(&mut self, specifiers: &ast::Specifiers, alone: bool) -> Checked<Ty> {
         use TypeSpecifier as S;
-        let (all, span) = (specifiers.types.as_slice(), specifiers.span);
-        let complexes = all.iter().filter(|specifier| matches!(specifier, S::Complex)).count();
-        let ty = match (all.iter().find(|specifier| !matches!(specifier, S::Complex)), all.len() - complexes) {
+        let all = specifiers.types.as_slice();
+        let span = specifiers.span;
+        let complexes = all
+            .iter()
+            .filter(|specifier| matches!(specifier, S::Complex))
+            .count();
+        let ty = match (
+            all.iter()
+                .find(|specifier| !matches!(specifier, S::Complex)),
+            all.len() - complexes,
+        ) {
             (None, _) if complexes > 0 => Some(Ty::DOUBLE),
             (None, _) => {
                 if self.options.standard > Standard::C89 {
-                    self.sink.warning_on(Topic::ImplicitInt, span, "type defaults to 'int'");
+                    self.sink
+                        .warning_on(Topic::ImplicitInt, span, "type defaults to 'int'");
                 }
                 Some(Ty::INT)
             }
             (Some(S::Typedef(name)), 1) => match self.scopes.find(name.name) {
                 Some(Binding::Typedef(ty)) => Some(ty),
                 Some(Binding::Invalid) => return Err(Reported),
-                _ => return self.fail(name.span, format!("'{}' does not name a type", self.text(name.name))),
+                _ => {
+                    return self.fail(
+                        name.span,
+                        format!("'{}' does not name a type", self.text(name.name)),
+                    );
+                }
             },
             (Some(S::Record(record)), 1) => Some(self.record_specifier(record, alone)?),
             (Some(S::Enum(enumeration)), 1) => Some(self.enum_specifier(enumeration)?),
@@ -166,12 +210,21 @@ impl Checker<'_> {
                 }
                 Some(self.qualified(ty, Quals::ATOMIC, span)?)
             }
-            (Some(S::Auto), 1) => return self.fail(span, "'__auto_type' needs one plain name with an initializer"),
+            (Some(S::Auto), 1) => {
+                return self.fail(
+                    span,
+                    "'__auto_type' needs one plain name with an initializer",
+                );
+            }
             _ => keyword_type(all),
         };
         match (ty, complexes) {
             (Some(ty), 0) => Ok(ty),
-            (Some(ty), 1) if self.types().is_real(ty) && self.types().ir_type(ty).is_some() && !ty.is(Ty::BOOL) => {
+            (Some(ty), 1)
+                if self.types().is_real(ty)
+                    && self.types().ir_type(ty).is_some()
+                    && !ty.is(Ty::BOOL) =>
+            {
                 Ok(self.program.types.intern(Kind::Complex(ty.unqualified())))
             }
             _ => self.fail(span, "invalid combination of type specifiers"),
@@ -181,18 +234,32 @@ impl Checker<'_> {
     fn qualified(&mut self, ty: Ty, quals: Quals, span: Span) -> Checked<Ty> {
         let types = self.types();
         if quals.contains(Quals::ATOMIC) && (types.is_array(ty) || types.is_function(ty)) {
-            return self.fail(span, format!("'_Atomic' cannot be applied to '{}'", self.show(ty)));
+            return self.fail(
+                span,
+                format!("'_Atomic' cannot be applied to '{}'", self.show(ty)),
+            );
         }
-        let points_to_object = types.pointee(ty).is_some_and(|target| !types.is_function(target));
+        let points_to_object = types
+            .pointee(ty)
+            .is_some_and(|target| !types.is_function(target));
         if quals.contains(Quals::RESTRICT) && !points_to_object && !types.is_array(ty) {
-            return self.fail(span, format!("'restrict' needs a pointer to an object, not '{}'", self.show(ty)));
+            return self.fail(
+                span,
+                format!(
+                    "'restrict' needs a pointer to an object, not '{}'",
+                    self.show(ty)
+                ),
+            );
         }
         Ok(self.program.types.qualify(ty, quals))
     }
 
     pub fn type_name(&mut self, name: &ast::TypeName) -> Checked<Ty> {
         if !name.specifiers.alignments.is_empty() {
-            return self.fail(name.span, "a type name can have '_Alignas' only in a compound literal");
+            return self.fail(
+                name.span,
+                "a type name can have '_Alignas' only in a compound literal",
+            );
         }
         self.aligned_type_name(name)
     }
@@ -200,7 +267,11 @@ impl Checker<'_> {
     pub fn aligned_type_name(&mut self, name: &ast::TypeName) -> Checked<Ty> {
         let base = self.specifiers(&name.specifiers, false)?;
         let declared = self.declarator(base, &name.declarator, &[], Role::Plain)?;
-        Ok(declared.attributes.traits.align.map_or(declared.ty, |align| declared.ty.aligned_to(align)))
+        Ok(declared
+            .attributes
+            .traits
+            .align
+            .map_or(declared.ty, |align| declared.ty.aligned_to(align)))
     }
 
     pub fn declarator(
@@ -229,7 +300,11 @@ impl Checker<'_> {
         let outermost = declarator.outermost();
         let mut steps = SmallVec::<[Step; 4]>::new();
         for (index, derivation) in declarator.derivations.iter().enumerate() {
-            let role = if Some(index) == outermost { &mut role } else { &mut Role::Plain };
+            let role = if Some(index) == outermost {
+                &mut role
+            } else {
+                &mut Role::Plain
+            };
             steps.push(self.derivation_step(derivation, role)?);
         }
         let noreturn = declared.attributes.traits.noreturn;
@@ -243,14 +318,24 @@ impl Checker<'_> {
         self.attributes(&declarator.attributes, &mut declared.attributes);
         let extent = self.types().extent(declared.ty);
         if extent.depth > limits::NESTING {
-            return self.fail(declarator.span, format!("this type is nested more than {} deep", limits::NESTING));
+            return self.fail(
+                declarator.span,
+                format!("this type is nested more than {} deep", limits::NESTING),
+            );
         }
         if extent.parts > limits::TYPE_PARTS {
-            return self.fail(declarator.span, format!("this type has more than {} parts", limits::TYPE_PARTS));
+            return self.fail(
+                declarator.span,
+                format!("this type has more than {} parts", limits::TYPE_PARTS),
+            );
         }
         match (role, self.types().kind(declared.ty)) {
-            (Role::Parameter, Kind::Array(element, _)) => declared.ty = self.program.types.pointer(element),
-            (Role::Parameter, Kind::Function(_)) => declared.ty = self.program.types.pointer(declared.ty),
+            (Role::Parameter, Kind::Array(element, _)) => {
+                declared.ty = self.program.types.pointer(element)
+            }
+            (Role::Parameter, Kind::Function(_)) => {
+                declared.ty = self.program.types.pointer(declared.ty)
+            }
             _ => {}
         }
         Ok(declared)
@@ -270,24 +355,48 @@ impl Checker<'_> {
         if std::mem::take(&mut declared.attributes.may_alias) {
             declared.ty = declared.ty.aliasing_all();
         }
-        if declared.alignas.is_some_and(|align| align < self.types().align(declared.ty)) {
+        if declared
+            .alignas
+            .is_some_and(|align| align < self.types().align(declared.ty))
+        {
             return self.fail(span, "'_Alignas' cannot reduce an alignment");
         }
         declared.attributes.traits.align = declared.attributes.traits.align.max(declared.alignas);
         Ok(declared)
     }
 
-    fn derivation_step<'d>(&mut self, derivation: &'d Derivation, role: &mut Role) -> Checked<Step<'d>> {
+    fn derivation_step<'d>(
+        &mut self,
+        derivation: &'d Derivation,
+        role: &mut Role,
+    ) -> Checked<Step<'d>> {
         Ok(match derivation {
             Derivation::Attributes(attributes) => Step::Attributes(attributes),
-            Derivation::Pointer { qualifiers, type_attributes, attributes, span } => {
-                Step::Pointer { quals: quals_of(*qualifiers), type_attributes, attributes, span: *span }
-            }
-            Derivation::Array { size, qualifiers, is_static, type_attributes, span } => {
+            Derivation::Pointer {
+                qualifiers,
+                type_attributes,
+                attributes,
+                span,
+            } => Step::Pointer {
+                quals: quals_of(*qualifiers),
+                type_attributes,
+                attributes,
+                span: *span,
+            },
+            Derivation::Array {
+                size,
+                qualifiers,
+                is_static,
+                type_attributes,
+                span,
+            } => {
                 let quals = quals_of(*qualifiers);
                 let pointer_quals = matches!(role, Role::Parameter).then_some(quals);
                 if pointer_quals.is_none() && (*is_static || quals != Quals::NONE) {
-                    return self.fail(*span, "only a parameter's outermost array may have 'static' or qualifiers");
+                    return self.fail(
+                        *span,
+                        "only a parameter's outermost array may have 'static' or qualifiers",
+                    );
                 }
                 Step::Array {
                     bound: self.array_bound(size, *span)?,
@@ -297,10 +406,19 @@ impl Checker<'_> {
                     span: *span,
                 }
             }
-            Derivation::Function { parameters, type_attributes, span } => {
+            Derivation::Function {
+                parameters,
+                type_attributes,
+                span,
+            } => {
                 let params = self.parameter_types(parameters, role, *span)?;
                 let variadic = matches!(parameters, Parameters::Prototype { variadic: true, .. });
-                Step::Function { params, variadic, type_attributes, span: *span }
+                Step::Function {
+                    params,
+                    variadic,
+                    type_attributes,
+                    span: *span,
+                }
             }
         })
     }
@@ -311,33 +429,57 @@ impl Checker<'_> {
         }
         match step {
             Step::Attributes(attributes) => self.inner_attributes(declared, attributes),
-            Step::Pointer { quals, type_attributes, attributes, span } => {
+            Step::Pointer {
+                quals,
+                type_attributes,
+                attributes,
+                span,
+            } => {
                 let pointer = self.program.types.pointer(declared.ty);
                 let pointer = self.qualified(pointer, quals, span)?;
                 declared.ty = self.with_type_attributes(pointer, type_attributes)?;
                 self.inner_attributes(declared, attributes);
             }
-            Step::Array { bound, pointer_quals, is_static, type_attributes, span } => {
+            Step::Array {
+                bound,
+                pointer_quals,
+                is_static,
+                type_attributes,
+                span,
+            } => {
                 let element = declared.ty;
                 let array = self.array_type(element, bound, span)?;
                 declared.ty = self.with_type_attributes(array, type_attributes)?;
                 if is_static && self.options.records_promises {
                     let promises = &mut declared.attributes.traits.promises;
                     promises.nonnull = u64::MAX;
-                    promises.others.push(format!("static {}", self.types().size(array)));
+                    promises
+                        .others
+                        .push(format!("static {}", self.types().size(array)));
                 }
                 if let Some(quals) = pointer_quals {
                     let pointer = self.program.types.pointer(element);
                     declared.ty = self.program.types.qualify(pointer, quals);
                 }
             }
-            Step::Function { params, variadic, type_attributes, span } => {
+            Step::Function {
+                params,
+                variadic,
+                type_attributes,
+                span,
+            } => {
                 let result = declared.ty;
                 if self.types().is_array(result) || self.types().is_function(result) {
-                    return self.fail(span, format!("a function cannot return '{}'", self.show(result)));
+                    return self.fail(
+                        span,
+                        format!("a function cannot return '{}'", self.show(result)),
+                    );
                 }
-                let function =
-                    self.program.types.function(Prototype { result: result.unqualified(), params, variadic });
+                let function = self.program.types.function(Prototype {
+                    result: result.unqualified(),
+                    params,
+                    variadic,
+                });
                 declared.ty = self.with_type_attributes(function, type_attributes)?;
             }
         }
@@ -354,43 +496,87 @@ impl Checker<'_> {
     }
 
     /// Nothing, if the list is no prototype.
-    fn parameter_types(&mut self, parameters: &Parameters, role: &mut Role, span: Span) -> Checked<Option<Rc<[Ty]>>> {
+    fn parameter_types(
+        &mut self,
+        parameters: &Parameters,
+        role: &mut Role,
+        span: Span,
+    ) -> Checked<Option<Rc<[Ty]>>> {
         match parameters {
             Parameters::Names(names) => {
                 if !names.is_empty() && !matches!(role, Role::Definition(_)) {
-                    self.sink.warning(span, "parameter names without types in a function declaration");
+                    self.sink.warning(
+                        span,
+                        "parameter names without types in a function declaration",
+                    );
                 }
                 Ok(None)
             }
-            Parameters::Prototype { parameters, variadic } => {
+            Parameters::Prototype {
+                parameters,
+                variadic,
+            } => {
                 let params = self.parameter_list(parameters, *variadic, role)?;
-                Ok(Some(params.iter().map(|&param| self.program.locals[param].ty.unqualified()).collect()))
+                Ok(Some(
+                    params
+                        .iter()
+                        .map(|&param| self.program.locals[param].ty.unqualified())
+                        .collect(),
+                ))
             }
         }
     }
 
-    fn parameter_list(&mut self, list: &[ast::Parameter], variadic: bool, role: &mut Role) -> Checked<Vec<LocalId>> {
+    fn parameter_list(
+        &mut self,
+        list: &[ast::Parameter],
+        variadic: bool,
+        role: &mut Role,
+    ) -> Checked<Vec<LocalId>> {
         let first_length = self.pending_lengths.len();
         self.scopes.push();
         self.prototype_depth += 1;
         let check = |parameter: &ast::Parameter| {
             let base = self.specifiers(&parameter.specifiers, false);
-            let is_void = |base: &Declared| base.ty == Ty::VOID && parameter.declarator.derivations.is_empty();
-            if list.len() == 1 && !variadic && parameter.declarator.name.is_none() && base.as_ref().is_ok_and(is_void) {
+            let is_void = |base: &Declared| {
+                base.ty == Ty::VOID && parameter.declarator.derivations.is_empty()
+            };
+            if list.len() == 1
+                && !variadic
+                && parameter.declarator.name.is_none()
+                && base.as_ref().is_ok_and(is_void)
+            {
                 return None;
             }
-            Some(self.parameter(base, &parameter.specifiers, &parameter.declarator, &parameter.attributes))
+            Some(self.parameter(
+                base,
+                &parameter.specifiers,
+                &parameter.declarator,
+                &parameter.attributes,
+            ))
         };
         let params: Vec<_> = list.iter().filter_map(check).collect();
         let params: Checked<Vec<_>> = params.into_iter().collect();
         let lengths = self.pending_lengths.split_off(first_length);
         if let (Role::Definition(scope), Ok(params)) = (role, &params) {
-            for derivation in list.iter().flat_map(|parameter| &parameter.declarator.derivations) {
-                if let Derivation::Array { size: ArraySize::Star, span, .. } = derivation {
+            for derivation in list
+                .iter()
+                .flat_map(|parameter| &parameter.declarator.derivations)
+            {
+                if let Derivation::Array {
+                    size: ArraySize::Star,
+                    span,
+                    ..
+                } = derivation
+                {
                     self.sink.error(*span, MISPLACED_STAR);
                 }
             }
-            **scope = ParameterScope { params: params.clone(), bindings: self.scopes.save(), lengths };
+            **scope = ParameterScope {
+                params: params.clone(),
+                bindings: self.scopes.save(),
+                lengths,
+            };
         }
         self.prototype_depth -= 1;
         self.scopes.pop();
@@ -405,20 +591,34 @@ impl Checker<'_> {
         declarator: &ast::Declarator,
         attributes: &[ast::Attribute],
     ) -> Checked<LocalId> {
-        let declared = base.and_then(|base| self.declarator(base, declarator, attributes, Role::Parameter));
+        let declared =
+            base.and_then(|base| self.declarator(base, declarator, attributes, Role::Parameter));
         let declared = declared.inspect_err(|_| self.poison(declarator.name))?;
-        if !matches!(specifiers.storage, None | Some(Storage::Register)) || specifiers.thread_local {
-            return self.fail(specifiers.span, "a parameter can have no storage class but 'register'");
+        if !matches!(specifiers.storage, None | Some(Storage::Register)) || specifiers.thread_local
+        {
+            return self.fail(
+                specifiers.span,
+                "a parameter can have no storage class but 'register'",
+            );
         }
         if !specifiers.alignments.is_empty() {
             return self.fail(specifiers.span, "a parameter cannot have '_Alignas'");
         }
         if declared.ty.is_void() {
-            return self.fail(declarator.span, "'void' must be the only parameter, with no name or qualifier");
+            return self.fail(
+                declarator.span,
+                "'void' must be the only parameter, with no name or qualifier",
+            );
         }
-        let local = self.declare_local(declarator.name, &declared, specifiers.storage == Some(Storage::Register))?;
+        let local = self.declare_local(
+            declarator.name,
+            &declared,
+            specifiers.storage == Some(Storage::Register),
+        )?;
         if declared.attributes.traits.promises != Promises::default() {
-            self.program.parameter_promises.insert(local, declared.attributes.traits.promises);
+            self.program
+                .parameter_promises
+                .insert(local, declared.attributes.traits.promises);
         }
         Ok(local)
     }

@@ -18,25 +18,33 @@ impl Checker<'_> {
             Syntax::String(string) => Ok(self.string_literal(string)),
             Syntax::Unary(op, operand) => self.unary(*op, operand, span),
             Syntax::Binary(op, left, right) => {
-                let (left, right) = (self.value(left), self.value(right));
-                let (left, right) = (left?, right?);
+                let left = self.value(left);
+                let right = self.value(right);
+                let left = left?;
+                let right = right?;
                 let result = self.binary(*op, left, right, span)?;
                 Ok(self.classify_binary(*op, left, right, result))
             }
             Syntax::Assign(op, target, value) => self.assignment(*op, target, value, span),
-            Syntax::Conditional { condition, then, otherwise } => {
-                self.conditional(condition, then.as_deref(), otherwise, span)
-            }
+            Syntax::Conditional {
+                condition,
+                then,
+                otherwise,
+            } => self.conditional(condition, then.as_deref(), otherwise, span),
             Syntax::Call(callee, args) => self.call(callee, args, span),
             Syntax::Index(base, index) => self.subscript(base, index, span),
             Syntax::Member { base, field, arrow } => Ok(self.member(base, *field, *arrow)?.0),
             Syntax::Cast(name, operand) => self.with_lengths(|this| {
-                let (ty, operand) = (this.type_name(name), this.value(operand));
-                let (ty, operand) = (ty?, operand?);
+                let ty = this.type_name(name);
+                let operand = this.value(operand);
+                let ty = ty?;
+                let operand = operand?;
                 let result = this.cast(operand, ty, span)?;
                 Ok(this.classify_cast(operand, ty, result))
             }),
-            Syntax::CompoundLiteral(name, list) => self.with_lengths(|this| this.compound_literal(name, list, span)),
+            Syntax::CompoundLiteral(name, list) => {
+                self.with_lengths(|this| this.compound_literal(name, list, span))
+            }
             Syntax::Sizeof(operand) => self.with_lengths(|this| this.sizeof(operand, span)),
             Syntax::Alignof(operand) => {
                 let align = self.alignof(operand, span)?;
@@ -49,10 +57,19 @@ impl Checker<'_> {
             Syntax::Offsetof(name, path) => self.offsetof(name, path, span),
             Syntax::TypesCompatible(a, b) => {
                 let (a, b) = self.unevaluated(|this| (this.type_name(a), this.type_name(b)));
-                Ok(self.int(self.types().compatible_unqualified(a?, b?).into(), Ty::INT, span))
+                Ok(self.int(
+                    self.types().compatible_unqualified(a?, b?).into(),
+                    Ty::INT,
+                    span,
+                ))
             }
-            Syntax::Choose { condition, then, otherwise } => {
-                let chosen = self.integer_constant_expression(condition, "'__builtin_choose_expr'")? != 0;
+            Syntax::Choose {
+                condition,
+                then,
+                otherwise,
+            } => {
+                let chosen =
+                    self.integer_constant_expression(condition, "'__builtin_choose_expr'")? != 0;
                 let then = self.expr(then)?;
                 let otherwise = self.expr(otherwise)?;
                 Ok(if chosen { then } else { otherwise })
@@ -73,9 +90,11 @@ impl Checker<'_> {
     fn identifier(&mut self, name: Name, span: Span) -> Checked {
         match self.scopes.find(name) {
             Some(Binding::Local(local)) => Ok(self.local_place(local, span)),
-            Some(Binding::Global(global)) => {
-                Ok(self.node(ExprKind::Global(global), self.program.globals[global].ty, span))
-            }
+            Some(Binding::Global(global)) => Ok(self.node(
+                ExprKind::Global(global),
+                self.program.globals[global].ty,
+                span,
+            )),
             Some(Binding::Constant(bits, ty)) => Ok(self.int(bits.into(), ty, span)),
             Some(Binding::Typedef(_) | Binding::Tag(_)) => {
                 self.fail(span, format!("'{}' names a type", self.text(name)))
@@ -91,8 +110,15 @@ impl Checker<'_> {
             let unit = self.program.types.qualify(Ty::CHAR, Quals::CONST);
             return Ok(self.string(unit, self.function_name().into(), span));
         }
-        if let Some(function) = text.strip_prefix("__builtin_").and_then(|name| self.library_function(name, span)) {
-            return Ok(self.node(ExprKind::Global(function), self.program.globals[function].ty, span));
+        if let Some(function) = text
+            .strip_prefix("__builtin_")
+            .and_then(|name| self.library_function(name, span))
+        {
+            return Ok(self.node(
+                ExprKind::Global(function),
+                self.program.globals[function].ty,
+                span,
+            ));
         }
         self.scopes.bind(name, Binding::Invalid);
         self.fail(span, format!("'{text}' is undeclared"))
@@ -100,15 +126,25 @@ impl Checker<'_> {
 
     fn subscript(&mut self, base: &ast::Expr, index: &ast::Expr, span: Span) -> Checked {
         // gcc lets a register array be subscripted, though it cannot otherwise become a pointer.
-        let base = self.expr(base).and_then(|base| match self.types().element(self.ty(base)) {
-            Some(element) if self.program.is_place(base) => Ok(self.address_as(base, element)),
-            _ => self.rvalue(base),
-        });
+        let base = self
+            .expr(base)
+            .and_then(|base| match self.types().element(self.ty(base)) {
+                Some(element) if self.program.is_place(base) => Ok(self.address_as(base, element)),
+                _ => self.rvalue(base),
+            });
         let index = self.value(index);
-        let (base, index) = (base?, index?);
-        let (pointer, index) = if self.types().is_pointer(self.ty(index)) { (index, base) } else { (base, index) };
+        let base = base?;
+        let index = index?;
+        let (pointer, index) = if self.types().is_pointer(self.ty(index)) {
+            (index, base)
+        } else {
+            (base, index)
+        };
         if !self.types().is_pointer(self.ty(pointer)) {
-            return self.fail_on(pointer, "only an array or a pointer can be subscripted, not");
+            return self.fail_on(
+                pointer,
+                "only an array or a pointer can be subscripted, not",
+            );
         }
         if !self.types().is_integer(self.ty(index)) {
             return self.fail_on(index, "a subscript must be an integer, not");
@@ -141,18 +177,40 @@ impl Checker<'_> {
             base = self.dereference(pointer, name.span)?;
         }
         let field = self.field(self.ty(base), name)?;
-        let ty = self.program.types.qualify(field.ty, self.ty(base).quals.without(Quals::ATOMIC));
-        Ok((self.node(ExprKind::Member { base, offset: field.offset, bits: field.bits }, ty, name.span), field.align))
+        let ty = self
+            .program
+            .types
+            .qualify(field.ty, self.ty(base).quals.without(Quals::ATOMIC));
+        Ok((
+            self.node(
+                ExprKind::Member {
+                    base,
+                    offset: field.offset,
+                    bits: field.bits,
+                },
+                ty,
+                name.span,
+            ),
+            field.align,
+        ))
     }
 
     /// Finds a member, through anonymous ones.
     fn field(&mut self, record: Ty, name: Ident) -> Checked<Field> {
-        let (mut within, mut offset, mut quals) = (record, 0, Quals::NONE);
+        let mut within = record;
+        let mut offset = 0;
+        let mut quals = Quals::NONE;
         loop {
             let field = self.field_index(within, name)?.1;
-            (within, offset, quals) = (field.ty, offset + field.offset, quals | field.ty.quals);
+            within = field.ty;
+            offset += field.offset;
+            quals = quals | field.ty.quals;
             if field.name.is_some() {
-                return Ok(Field { offset, ty: self.program.types.qualify(field.ty, quals), ..field });
+                return Ok(Field {
+                    offset,
+                    ty: self.program.types.qualify(field.ty, quals),
+                    ..field
+                });
             }
         }
     }
@@ -160,7 +218,11 @@ impl Checker<'_> {
     /// The member that has the name, or the anonymous one that holds it.
     pub fn field_index(&mut self, record: Ty, name: Ident) -> Checked<(usize, Field)> {
         let body = self.types().body(record);
-        let problem = match body.and_then(|body| body.index.get(&name.name).map(|&index| (index, body.fields[index]))) {
+        let problem = match body.and_then(|body| {
+            body.index
+                .get(&name.name)
+                .map(|&index| (index, body.fields[index]))
+        }) {
             Some((_, field)) if field.ty.is_error() => return Err(Reported),
             Some(found) => return Ok(found),
             None if body.is_some() => "has",
@@ -168,7 +230,13 @@ impl Checker<'_> {
             None => "is not a struct or union, so it has",
         };
         let record = self.show(record.unqualified());
-        self.fail(name.span, format!("'{record}' {problem} no member named '{}'", self.text(name.name)))
+        self.fail(
+            name.span,
+            format!(
+                "'{record}' {problem} no member named '{}'",
+                self.text(name.name)
+            ),
+        )
     }
 
     /// The operand's type. The lengths in a variably modified one are left pending, with what an expression does.
@@ -180,7 +248,11 @@ impl Checker<'_> {
         self.refuse_bit_field(expr, what)?;
         let ty = self.exact_type(expr);
         if self.types().is_variably_modified(ty) {
-            let effects = if self.program.is_place(expr) { self.address_as(expr, ty) } else { expr };
+            let effects = if self.program.is_place(expr) {
+                self.address_as(expr, ty)
+            } else {
+                expr
+            };
             self.pending_lengths.push(effects);
         }
         Ok(ty)
@@ -191,7 +263,10 @@ impl Checker<'_> {
         if self.types().is_complete(ty) || ty.is_void() || self.types().is_function(ty) {
             return Ok(());
         }
-        self.fail(span, format!("{what} needs a complete type, not '{}'", self.show(ty)))
+        self.fail(
+            span,
+            format!("{what} needs a complete type, not '{}'", self.show(ty)),
+        )
     }
 
     fn sizeof(&mut self, operand: &TypeOrExpr, span: Span) -> Checked {
@@ -206,7 +281,14 @@ impl Checker<'_> {
 
     pub fn alignof(&mut self, operand: &TypeOrExpr, span: Span) -> Checked<u64> {
         if let TypeOrExpr::Expr(expr) = operand {
-            match (&expr.kind, if let Syntax::Ident(name) = expr.kind { self.scopes.find(name) } else { None }) {
+            match (
+                &expr.kind,
+                if let Syntax::Ident(name) = expr.kind {
+                    self.scopes.find(name)
+                } else {
+                    None
+                },
+            ) {
                 (Syntax::Member { base, field, arrow }, _) => {
                     let (member, align) = self.member(base, *field, *arrow)?;
                     return self.refuse_bit_field(member, "_Alignof").map(|()| align);
@@ -236,9 +318,15 @@ impl Checker<'_> {
                 }
                 Designator::Index(index) | Designator::Range(index, _) => {
                     let index = self.value(index)?;
-                    let Some(element) = self.types().element(ty).filter(|_| self.types().is_integer(self.ty(index)))
+                    let Some(element) = self
+                        .types()
+                        .element(ty)
+                        .filter(|_| self.types().is_integer(self.ty(index)))
                     else {
-                        return self.fail(self.span(index), "a subscript here needs an array and an integer");
+                        return self.fail(
+                            self.span(index),
+                            "a subscript here needs an array and an integer",
+                        );
                     };
                     ty = element;
                     self.scale(index, element, span)
@@ -258,9 +346,16 @@ impl Checker<'_> {
         Ok(self.exact_type(selector).unqualified())
     }
 
-    fn generic_selection(&mut self, selector: &ast::Expr, arms: &[ast::GenericArm], span: Span) -> Checked {
+    fn generic_selection(
+        &mut self,
+        selector: &ast::Expr,
+        arms: &[ast::GenericArm],
+        span: Span,
+    ) -> Checked {
         let selector = self.selector_type(selector)?;
-        let (mut chosen, mut default, mut listed) = (None, None, Vec::new());
+        let mut chosen = None;
+        let mut default = None;
+        let mut listed = Vec::new();
         for arm in arms {
             let Some(name) = &arm.ty else {
                 if default.replace(self.expr(&arm.value)?).is_some() {
@@ -270,10 +365,22 @@ impl Checker<'_> {
             };
             let ty = self.unevaluated(|this| this.type_name(name))?;
             if !self.types().is_complete(ty) || self.types().is_variably_modified(ty) {
-                return self.fail(name.span, format!("'_Generic' cannot select on '{}'", self.show(ty)));
+                return self.fail(
+                    name.span,
+                    format!("'_Generic' cannot select on '{}'", self.show(ty)),
+                );
             }
-            if listed.iter().any(|&earlier| self.types().compatible(earlier, ty)) {
-                return self.fail(name.span, format!("'_Generic' lists two types compatible with '{}'", self.show(ty)));
+            if listed
+                .iter()
+                .any(|&earlier| self.types().compatible(earlier, ty))
+            {
+                return self.fail(
+                    name.span,
+                    format!(
+                        "'_Generic' lists two types compatible with '{}'",
+                        self.show(ty)
+                    ),
+                );
             }
             listed.push(ty);
             let value = self.expr(&arm.value)?;
@@ -281,7 +388,13 @@ impl Checker<'_> {
         }
         match chosen.or(default) {
             Some(value) => Ok(value),
-            None => self.fail(span, format!("'_Generic' has no association for '{}'", self.show(selector))),
+            None => self.fail(
+                span,
+                format!(
+                    "'_Generic' has no association for '{}'",
+                    self.show(selector)
+                ),
+            ),
         }
     }
 
@@ -295,14 +408,21 @@ impl Checker<'_> {
     }
 
     fn va_arg(&mut self, list: &ast::Expr, name: &ast::TypeName, span: Span) -> Checked {
-        let (list, ty) = (self.argument_list(list)?, self.type_name(name)?.unqualified());
+        let list = self.argument_list(list)?;
+        let ty = self.type_name(name)?.unqualified();
         if !self.types().is_complete(ty) || self.types().is_array(ty) {
-            return self.fail(name.span, format!("'va_arg' cannot fetch a '{}'", self.show(ty)));
+            return self.fail(
+                name.span,
+                format!("'va_arg' cannot fetch a '{}'", self.show(ty)),
+            );
         }
         let passed = self.types().promoted_argument(ty);
         if self.types().size(passed) != self.types().size(ty) {
-            let message =
-                format!("'{}' is promoted to '{}' when passed through '...'", self.show(ty), self.show(passed));
+            let message = format!(
+                "'{}' is promoted to '{}' when passed through '...'",
+                self.show(ty),
+                self.show(passed)
+            );
             self.sink.warning(name.span, message);
         }
         let fetched = self.intrinsic(Intrinsic::VaArg, &[list], passed, span);

@@ -17,22 +17,32 @@ struct Image {
 }
 
 /// The object's contents, or the first expression that is not constant.
-pub fn evaluate(evaluator: Evaluator, initializer: &Initializer) -> Result<Vec<(u64, Chunk)>, ExprId> {
+pub fn evaluate(
+    evaluator: Evaluator,
+    initializer: &Initializer,
+) -> Result<Vec<(u64, Chunk)>, ExprId> {
     let mut image = Image::default();
     image.apply(evaluator, initializer, 0)?;
     Ok(image.into_chunks())
 }
 
 /// The chunks that overlap `bytes` bytes from `start`.
-fn overlapping(chunks: &[(u64, Chunk)], start: u64, bytes: u64) -> impl Iterator<Item = &(u64, Chunk)> {
+fn overlapping(
+    chunks: &[(u64, Chunk)],
+    start: u64,
+    bytes: u64,
+) -> impl Iterator<Item = &(u64, Chunk)> {
     let first = chunks.partition_point(|(offset, chunk)| offset + chunk.size() <= start);
-    chunks[first..].iter().take_while(move |(offset, _)| *offset < start + bytes)
+    chunks[first..]
+        .iter()
+        .take_while(move |(offset, _)| *offset < start + bytes)
 }
 
 /// The scalar at an offset in finished data.
 pub fn read(types: &Types, chunks: &[(u64, Chunk)], start: u64, ty: Ty) -> Option<Constant> {
     let size = (types.is_real(ty) || types.is_pointer(ty)).then(|| types.size(ty))?;
-    let (mut bits, is_float) = (0u128, types.float_kind(ty).is_some());
+    let mut bits = 0u128;
+    let is_float = types.float_kind(ty).is_some();
     for (offset, chunk) in overlapping(chunks, start, size) {
         match *chunk {
             Chunk::Address(symbol, addend) => {
@@ -46,18 +56,31 @@ pub fn read(types: &Types, chunks: &[(u64, Chunk)], start: u64, ty: Ty) -> Optio
             }
         }
     }
-    Some(Constant::Number(if is_float { Number::Float(bits) } else { Number::Int(types.shape(ty).wrap(bits as i128)) }))
+    Some(Constant::Number(if is_float {
+        Number::Float(bits)
+    } else {
+        Number::Int(types.shape(ty).wrap(bits as i128))
+    }))
 }
 
 impl Image {
-    fn apply(&mut self, evaluator: Evaluator, initializer: &Initializer, base: u64) -> Result<(), ExprId> {
+    fn apply(
+        &mut self,
+        evaluator: Evaluator,
+        initializer: &Initializer,
+        base: u64,
+    ) -> Result<(), ExprId> {
         for item in &initializer.items {
             let offset = base + item.offset;
             match item.action {
-                InitAction::Store { value, bits } => self.store(evaluator, offset, value, bits).ok_or(value)?,
+                InitAction::Store { value, bits } => {
+                    self.store(evaluator, offset, value, bits).ok_or(value)?
+                }
                 InitAction::Clear { bytes } => self.clear(offset, bytes),
                 InitAction::Copy { source, bytes } => {
-                    if let Definition::Data { chunks, .. } = &evaluator.program.globals[source].definition {
+                    if let Definition::Data { chunks, .. } =
+                        &evaluator.program.globals[source].definition
+                    {
                         self.copy(offset, chunks, 0, bytes);
                     }
                 }
@@ -66,19 +89,29 @@ impl Image {
         Ok(())
     }
 
-    fn store(&mut self, evaluator: Evaluator, offset: u64, value: ExprId, bits: Option<Bits>) -> Option<()> {
-        let (program, expr) = (evaluator.program, evaluator.program.exprs[value]);
+    fn store(
+        &mut self,
+        evaluator: Evaluator,
+        offset: u64,
+        value: ExprId,
+        bits: Option<Bits>,
+    ) -> Option<()> {
+        let program = evaluator.program;
+        let expr = evaluator.program.exprs[value];
         let size = program.types.size(expr.ty);
         match expr.kind {
             ExprKind::Complex(real, imaginary) => {
                 self.store(evaluator, offset, real, None)?;
                 self.store(evaluator, offset + size / 2, imaginary, None)?;
             }
-            ExprKind::Let(shared, body) => evaluator.binding(shared, |inner| self.store(inner, offset, body, bits))?,
+            ExprKind::Let(shared, body) => {
+                evaluator.binding(shared, |inner| self.store(inner, offset, body, bits))?
+            }
             ExprKind::Load(place) if bits.is_none() => match program.exprs[place].kind {
                 ExprKind::CompoundLiteral(_, initializer) => {
                     self.clear(offset, size);
-                    self.apply(evaluator, &program.initializers[initializer], offset).ok()?;
+                    self.apply(evaluator, &program.initializers[initializer], offset)
+                        .ok()?;
                 }
                 ExprKind::Member { bits: Some(_), .. } => return None,
                 _ => {
@@ -87,25 +120,38 @@ impl Image {
                 }
             },
             _ => match (evaluator.value(value)?, bits) {
-                (Constant::Number(Number::Int(int)), Some(bits)) => self.write_bits(offset, bits, int),
-                (Constant::Number(Number::Int(int)), None) => self.write(offset, &int.to_le_bytes()[..size as usize]),
-                (Constant::Number(Number::Float(bits)), _) => self.write(offset, &bits.to_le_bytes()[..size as usize]),
+                (Constant::Number(Number::Int(int)), Some(bits)) => {
+                    self.write_bits(offset, bits, int)
+                }
+                (Constant::Number(Number::Int(int)), None) => {
+                    self.write(offset, &int.to_le_bytes()[..size as usize])
+                }
+                (Constant::Number(Number::Float(bits)), _) => {
+                    self.write(offset, &bits.to_le_bytes()[..size as usize])
+                }
                 (Constant::Address(global, addend), None) => {
                     self.write_address(offset, global.provisional_symbol(), addend)
                 }
-                (Constant::Address(..), Some(_)) | (Constant::RunTimeAddress(..), _) => return None,
+                (Constant::Address(..), Some(_)) | (Constant::RunTimeAddress(..), _) => {
+                    return None;
+                }
             },
         }
         Some(())
     }
 
     fn page(&mut self, offset: u64) -> &mut [u8] {
-        let page = self.pages.entry(offset / PAGE).or_insert_with(|| Box::new([0; PAGE as usize]));
+        let page = self
+            .pages
+            .entry(offset / PAGE)
+            .or_insert_with(|| Box::new([0; PAGE as usize]));
         &mut page[(offset % PAGE) as usize..]
     }
 
     fn forget_addresses(&mut self, offset: u64, bytes: u64) {
-        self.addresses.extract_if(offset.saturating_sub(7)..offset + bytes, |_, _| true).for_each(drop);
+        self.addresses
+            .extract_if(offset.saturating_sub(7)..offset + bytes, |_, _| true)
+            .for_each(drop);
     }
 
     fn write(&mut self, mut offset: u64, mut bytes: &[u8]) {
@@ -114,7 +160,8 @@ impl Image {
             let room = self.page(offset);
             let count = room.len().min(bytes.len());
             room[..count].copy_from_slice(&bytes[..count]);
-            (offset, bytes) = (offset + count as u64, &bytes[count..]);
+            offset += count as u64;
+            bytes = &bytes[count..];
         }
     }
 
@@ -133,7 +180,10 @@ impl Image {
 
     fn clear(&mut self, offset: u64, bytes: u64) {
         self.forget_addresses(offset, bytes);
-        for (number, page) in self.pages.range_mut(offset / PAGE..=(offset + bytes) / PAGE) {
+        for (number, page) in self
+            .pages
+            .range_mut(offset / PAGE..=(offset + bytes) / PAGE)
+        {
             let within = |at: u64| at.saturating_sub(number * PAGE).min(PAGE) as usize;
             page[within(offset)..within(offset + bytes)].fill(0);
         }
@@ -142,10 +192,14 @@ impl Image {
     fn copy(&mut self, to: u64, chunks: &[(u64, Chunk)], from: u64, bytes: u64) {
         self.clear(to, bytes);
         for (offset, chunk) in overlapping(chunks, from, bytes) {
-            let (start, end) = (from.max(*offset), (from + bytes).min(offset + chunk.size()));
+            let start = from.max(*offset);
+            let end = (from + bytes).min(offset + chunk.size());
             match *chunk {
                 Chunk::Bytes(ref data) => {
-                    self.write(to + start - from, &data[(start - offset) as usize..(end - offset) as usize]);
+                    self.write(
+                        to + start - from,
+                        &data[(start - offset) as usize..(end - offset) as usize],
+                    );
                 }
                 Chunk::Address(symbol, addend) if end - start == 8 => {
                     self.write_address(to + start - from, symbol, addend)
@@ -159,11 +213,18 @@ impl Image {
         let address = |(offset, (symbol, addend))| (offset, Chunk::Address(symbol, addend));
         let mut addresses = self.addresses.into_iter().map(address).peekable();
         let mut chunks = Vec::new();
-        let bytes = self.pages.iter().flat_map(|(number, page)| (number * PAGE..).zip(page.iter().copied()));
+        let bytes = self
+            .pages
+            .iter()
+            .flat_map(|(number, page)| (number * PAGE..).zip(page.iter().copied()));
         for (offset, byte) in bytes.filter(|&(_, byte)| byte != 0) {
-            chunks.extend(std::iter::from_fn(|| addresses.next_if(|&(at, _)| at < offset)));
+            chunks.extend(std::iter::from_fn(|| {
+                addresses.next_if(|&(at, _)| at < offset)
+            }));
             match chunks.last_mut() {
-                Some((start, Chunk::Bytes(run))) if offset - *start <= run.len() as u64 + MAX_GAP => {
+                Some((start, Chunk::Bytes(run)))
+                    if offset - *start <= run.len() as u64 + MAX_GAP =>
+                {
                     run.resize((offset - *start) as usize, 0);
                     run.push(byte);
                 }

@@ -50,7 +50,10 @@ impl Writes {
     /// A new value for an object wipes out all that it had.
     fn reset(&mut self, offset: u64, bytes: u64) {
         if offset < self.end && bytes > 0 {
-            self.items.push(InitItem { offset, action: InitAction::Clear { bytes } });
+            self.items.push(InitItem {
+                offset,
+                action: InitAction::Clear { bytes },
+            });
         }
     }
 }
@@ -60,17 +63,24 @@ impl Checker<'_> {
     fn flatten(&mut self, ty: Ty, initial: Initial, span: Span) -> Checked<(Writes, Ty)> {
         match initial {
             Initial::Written(ast::Initializer::List(list)) => self.flatten_list(ty, list, span),
-            Initial::Written(ast::Initializer::Expr(expr)) => {
-                self.expr(expr).and_then(|it| self.flatten(ty, Initial::Checked(it), span))
-            }
-            Initial::Checked(value) => {
-                self.collect(ty, span, |this, writes, object| this.write_value(writes, object, value))
-            }
+            Initial::Written(ast::Initializer::Expr(expr)) => self
+                .expr(expr)
+                .and_then(|it| self.flatten(ty, Initial::Checked(it), span)),
+            Initial::Checked(value) => self.collect(ty, span, |this, writes, object| {
+                this.write_value(writes, object, value)
+            }),
         }
     }
 
-    fn flatten_list(&mut self, ty: Ty, list: &ast::InitializerList, span: Span) -> Checked<(Writes, Ty)> {
-        self.collect(ty, span, |this, writes, object| this.write_list(writes, object, list))
+    fn flatten_list(
+        &mut self,
+        ty: Ty,
+        list: &ast::InitializerList,
+        span: Span,
+    ) -> Checked<(Writes, Ty)> {
+        self.collect(ty, span, |this, writes, object| {
+            this.write_list(writes, object, list)
+        })
     }
 
     fn collect(
@@ -80,31 +90,73 @@ impl Checker<'_> {
         write: impl FnOnce(&mut Self, &mut Writes, Object) -> Checked<u64>,
     ) -> Checked<(Writes, Ty)> {
         let element = self.types().element(ty);
-        if self.types().is_variable_array(ty) || element.is_some_and(|element| self.types().is_variable_array(element))
+        if self.types().is_variable_array(ty)
+            || element.is_some_and(|element| self.types().is_variable_array(element))
         {
             return self.fail(span, "a variable-length array cannot be initialized");
         }
         let mut writes = Writes::default();
-        let length = write(self, &mut writes, Object { ty, offset: 0, bits: None })?;
+        let length = write(
+            self,
+            &mut writes,
+            Object {
+                ty,
+                offset: 0,
+                bits: None,
+            },
+        )?;
         match element.filter(|_| self.types().is_unsized_array(ty)) {
-            Some(element) => Ok((writes, self.sized_array(element, Length::Fixed(length), span)?)),
+            Some(element) => Ok((
+                writes,
+                self.sized_array(element, Length::Fixed(length), span)?,
+            )),
             None => Ok((writes, ty)),
         }
     }
 
-    pub fn static_initializer(&mut self, ty: Ty, initial: Initial, span: Span) -> Checked<(Definition, Ty)> {
+    pub fn static_initializer(
+        &mut self,
+        ty: Ty,
+        initial: Initial,
+        span: Span,
+    ) -> Checked<(Definition, Ty)> {
         let (writes, ty) = self.flatten(ty, initial, span)?;
         let size = self.types().size(ty).max(writes.end);
-        Ok((Definition::Data { size, chunks: self.constant_data(writes)? }, ty))
+        Ok((
+            Definition::Data {
+                size,
+                chunks: self.constant_data(writes)?,
+            },
+            ty,
+        ))
     }
 
     fn constant_data(&mut self, writes: Writes) -> Checked<Vec<(u64, vouch_ir::Chunk)>> {
-        let evaluator = Evaluator { reads_objects: true, ..self.evaluator() };
-        image::evaluate(evaluator, &Initializer { items: writes.items, has_gaps: true })
-            .or_else(|expr| self.fail(self.span(expr), "the initializer of a static object must be constant"))
+        let evaluator = Evaluator {
+            reads_objects: true,
+            ..self.evaluator()
+        };
+        image::evaluate(
+            evaluator,
+            &Initializer {
+                items: writes.items,
+                has_gaps: true,
+            },
+        )
+        .or_else(|expr| {
+            self.fail(
+                self.span(expr),
+                "the initializer of a static object must be constant",
+            )
+        })
     }
 
-    pub fn automatic_initializer(&mut self, ty: Ty, initial: Initial, span: Span) -> Checked<(InitId, Ty)> {
+    pub fn automatic_initializer(
+        &mut self,
+        ty: Ty,
+        initial: Initial,
+        span: Span,
+    ) -> Checked<(InitId, Ty)> {
         let (writes, ty) = self.flatten(ty, initial, span)?;
         Ok((self.run_time_initializer(writes, ty, span)?, ty))
     }
@@ -112,15 +164,30 @@ impl Checker<'_> {
     fn run_time_initializer(&mut self, writes: Writes, ty: Ty, span: Span) -> Checked<InitId> {
         let size = self.types().size(ty);
         if writes.end > size {
-            return self.fail(span, "only a static object can initialize a flexible array member");
+            return self.fail(
+                span,
+                "only a static object can initialize a flexible array member",
+            );
         }
-        let mut initializer = Initializer { items: writes.items, has_gaps: writes.filled < size };
-        let stored =
-            |item: &InitItem| if let InitAction::Store { value, .. } = item.action { Some(value) } else { None };
+        let mut initializer = Initializer {
+            items: writes.items,
+            has_gaps: writes.filled < size,
+        };
+        let stored = |item: &InitItem| {
+            if let InitAction::Store { value, .. } = item.action {
+                Some(value)
+            } else {
+                None
+            }
+        };
         let count = initializer.items.len();
-        let is_plain = |value| self.program.number(value).is_some() || self.types().is_pointer(self.ty(value));
+        let is_plain =
+            |value| self.program.number(value).is_some() || self.types().is_pointer(self.ty(value));
         if initializer.has_gaps
-            && initializer.items.iter().all(|item| stored(item).and_then(|it| self.program.int(it)) == Some(0))
+            && initializer
+                .items
+                .iter()
+                .all(|item| stored(item).and_then(|it| self.program.int(it)) == Some(0))
         {
             initializer.items.clear();
         } else if count >= TEMPLATE_ITEMS
@@ -128,21 +195,38 @@ impl Checker<'_> {
             && initializer.items.iter().filter_map(stored).all(is_plain)
             && let Ok(chunks) = image::evaluate(self.evaluator(), &initializer)
         {
-            initializer = Initializer { items: Vec::new(), has_gaps: chunks.is_empty() };
+            initializer = Initializer {
+                items: Vec::new(),
+                has_gaps: chunks.is_empty(),
+            };
             if !chunks.is_empty() {
                 let source = self.anonymous_global("initial", ty, chunks, span);
                 self.program.globals[source].read_only = true;
-                initializer.items.push(InitItem { offset: 0, action: InitAction::Copy { source, bytes: size } });
+                initializer.items.push(InitItem {
+                    offset: 0,
+                    action: InitAction::Copy {
+                        source,
+                        bytes: size,
+                    },
+                });
             }
         }
         Ok(self.program.initializers.push(initializer))
     }
 
     /// C17 6.5.2.5.
-    pub fn compound_literal(&mut self, name: &ast::TypeName, list: &ast::InitializerList, span: Span) -> Checked {
+    pub fn compound_literal(
+        &mut self,
+        name: &ast::TypeName,
+        list: &ast::InitializerList,
+        span: Span,
+    ) -> Checked {
         let ty = self.aligned_type_name(name)?;
         if !self.types().is_complete(ty) && !self.types().is_unsized_array(ty) {
-            return self.fail(span, format!("a compound literal cannot have type '{}'", self.show(ty)));
+            return self.fail(
+                span,
+                format!("a compound literal cannot have type '{}'", self.show(ty)),
+            );
         }
         let (writes, ty) = self.flatten_list(ty, list, span)?;
         let kind = if self.scopes.at_file_scope() {
@@ -158,15 +242,17 @@ impl Checker<'_> {
 
     fn bytes_written(&self, item: &InitItem) -> u64 {
         match item.action {
-            InitAction::Store { bits: Some(bits), .. } => bits.bytes.into(),
+            InitAction::Store {
+                bits: Some(bits), ..
+            } => bits.bytes.into(),
             InitAction::Store { value, .. } => self.types().size(self.ty(value)),
             InitAction::Copy { bytes, .. } | InitAction::Clear { bytes } => bytes,
         }
     }
 
     fn record_write(&self, writes: &mut Writes, item: InitItem) {
-        let (bytes, whole) =
-            (self.bytes_written(&item), !matches!(item.action, InitAction::Store { bits: Some(_), .. }));
+        let bytes = self.bytes_written(&item);
+        let whole = !matches!(item.action, InitAction::Store { bits: Some(_), .. });
         if whole && item.offset <= writes.filled {
             writes.filled = writes.filled.max(item.offset + bytes);
         }
@@ -177,7 +263,9 @@ impl Checker<'_> {
     /// Whether the expression initialises the whole object, rather than its first member.
     fn fits_whole(&self, object: Object, expr: ExprId) -> bool {
         match self.types().kind(object.ty) {
-            Kind::Array(element, _) => self.as_string(expr).is_some() && self.types().is_integer(element),
+            Kind::Array(element, _) => {
+                self.as_string(expr).is_some() && self.types().is_integer(element)
+            }
             Kind::Record(_) => self.ty(expr).is(object.ty),
             _ => true,
         }
@@ -190,10 +278,17 @@ impl Checker<'_> {
         }
         let value = self.rvalue(expr)?;
         let value = self.fitted_to_field(value, object.ty, object.bits.map(|bits| bits.width));
-        let value = self.convert_implicitly(value, object.ty, Purpose::Initialization, self.span(expr))?;
+        let value =
+            self.convert_implicitly(value, object.ty, Purpose::Initialization, self.span(expr))?;
         self.record_write(
             writes,
-            InitItem { offset: object.offset, action: InitAction::Store { value, bits: object.bits } },
+            InitItem {
+                offset: object.offset,
+                action: InitAction::Store {
+                    value,
+                    bits: object.bits,
+                },
+            },
         );
         Ok(0)
     }
@@ -207,41 +302,73 @@ impl Checker<'_> {
         length: Length,
         expr: ExprId,
     ) -> Checked<u64> {
-        let (types, span) = (self.types(), self.span(expr));
-        let is_byte = |ty: Ty| matches!(types.kind(ty), Kind::Int(kind) if kind.bytes() == 1) && !ty.is(Ty::BOOL);
+        let types = self.types();
+        let span = self.span(expr);
+        let is_byte = |ty: Ty| {
+            matches!(types.kind(ty), Kind::Int(kind) if kind.bytes() == 1) && !ty.is(Ty::BOOL)
+        };
         let (source, given) = match (self.kind(expr), types.kind(self.ty(expr))) {
             (ExprKind::Global(source), Kind::Array(unit, Length::Fixed(given)))
                 if self.program.globals[source].anonymous
-                    && (types.compatible_unqualified(unit, element) || is_byte(unit) && is_byte(element)) =>
+                    && (types.compatible_unqualified(unit, element)
+                        || is_byte(unit) && is_byte(element)) =>
             {
                 (source, given)
             }
             _ => {
                 return self.fail(
                     span,
-                    format!("'{}' needs braces or a string of its own kind to initialize it", self.show(object.ty)),
+                    format!(
+                        "'{}' needs braces or a string of its own kind to initialize it",
+                        self.show(object.ty)
+                    ),
                 );
             }
         };
-        let length = if let Length::Fixed(length) = length { length } else { given };
+        let length = if let Length::Fixed(length) = length {
+            length
+        } else {
+            given
+        };
         let bytes = length.min(given) * types.size(element);
         writes.reset(object.offset, types.size(object.ty));
-        self.record_write(writes, InitItem { offset: object.offset, action: InitAction::Copy { source, bytes } });
+        self.record_write(
+            writes,
+            InitItem {
+                offset: object.offset,
+                action: InitAction::Copy { source, bytes },
+            },
+        );
         if given > length + 1 {
-            self.sink.warning(span, "the string is too long for its array");
+            self.sink
+                .warning(span, "the string is too long for its array");
         }
         Ok(length)
     }
 
     /// Gives the length, if the object is an array.
-    fn write_list(&mut self, writes: &mut Writes, object: Object, list: &ast::InitializerList) -> Checked<u64> {
+    fn write_list(
+        &mut self,
+        writes: &mut Writes,
+        object: Object,
+        list: &ast::InitializerList,
+    ) -> Checked<u64> {
         let is_text = |value: &ast::Initializer| {
-            matches!(value, ast::Initializer::Expr(ast::Expr { kind: ast::ExprKind::String(_), .. }))
-                && self.types().element(object.ty).is_some_and(|element| self.types().is_integer(element))
+            matches!(
+                value,
+                ast::Initializer::Expr(ast::Expr {
+                    kind: ast::ExprKind::String(_),
+                    ..
+                })
+            ) && self
+                .types()
+                .element(object.ty)
+                .is_some_and(|element| self.types().is_integer(element))
         };
         match list.items.first() {
             Some(first)
-                if !self.types().is_aggregate(object.ty) || first.designators.is_empty() && is_text(&first.value) =>
+                if !self.types().is_aggregate(object.ty)
+                    || first.designators.is_empty() && is_text(&first.value) =>
             {
                 return self.write_braced_value(writes, object, first, list);
             }
@@ -251,7 +378,11 @@ impl Checker<'_> {
             _ => {}
         }
         writes.reset(object.offset, self.types().size(object.ty));
-        let (mut path, mut length): (Path, _) = (smallvec![Position { within: object, index: 0 }], 0);
+        let mut path: Path = smallvec![Position {
+            within: object,
+            index: 0
+        }];
+        let mut length = 0;
         for item in &list.items {
             let first_item = writes.items.len();
             let ranges = self.designate(writes, &mut path, &item.designators)?;
@@ -262,27 +393,45 @@ impl Checker<'_> {
                 self.step(&mut path);
             }
         }
-        if let Some(element) = self.types().element(object.ty).filter(|_| self.types().is_unsized_array(object.ty)) {
-            writes.end = writes.end.max(object.offset + length * self.types().size(element));
+        if let Some(element) = self
+            .types()
+            .element(object.ty)
+            .filter(|_| self.types().is_unsized_array(object.ty))
+        {
+            writes.end = writes
+                .end
+                .max(object.offset + length * self.types().size(element));
         }
         Ok(length)
     }
 
     /// The elements of an inner struct's flexible array member would overlap what follows that struct.
-    fn reject_overflow(&mut self, items: &[InitItem], Position { within, index }: Position, span: Span) -> Checked<()> {
+    fn reject_overflow(
+        &mut self,
+        items: &[InitItem],
+        Position { within, index }: Position,
+        span: Span,
+    ) -> Checked<()> {
         let types = self.types();
         let (ty, offset) = match (types.element(within.ty), types.body(within.ty)) {
             (Some(element), _) => (element, index * types.size(element)),
-            (_, Some(body)) if let Some(field) = body.fields.get(index as usize) => (field.ty, field.offset),
+            (_, Some(body)) if let Some(field) = body.fields.get(index as usize) => {
+                (field.ty, field.offset)
+            }
             _ => return Ok(()),
         };
-        let is_beyond =
-            |item: &InitItem| item.offset + self.bytes_written(item) > within.offset + offset + types.size(ty);
+        let is_beyond = |item: &InitItem| {
+            item.offset + self.bytes_written(item) > within.offset + offset + types.size(ty)
+        };
         // gcc lets a string do so, except in an array.
-        let is_refused =
-            |item: &&InitItem| types.is_array(within.ty) || !matches!(item.action, InitAction::Copy { .. });
+        let is_refused = |item: &&InitItem| {
+            types.is_array(within.ty) || !matches!(item.action, InitAction::Copy { .. })
+        };
         if types.body(ty).is_some() && items.last().filter(is_refused).is_some_and(is_beyond) {
-            return self.fail(span, "a flexible array member cannot be initialized inside another object");
+            return self.fail(
+                span,
+                "a flexible array member cannot be initialized inside another object",
+            );
         }
         Ok(())
     }
@@ -295,14 +444,20 @@ impl Checker<'_> {
         list: &ast::InitializerList,
     ) -> Checked<u64> {
         if !item.designators.is_empty() {
-            return self.fail(list.span, format!("'{}' has no parts to designate", self.show(object.ty)));
+            return self.fail(
+                list.span,
+                format!("'{}' has no parts to designate", self.show(object.ty)),
+            );
         }
         let length = match &item.value {
-            ast::Initializer::Expr(expr) => self.expr(expr).and_then(|expr| self.write_value(writes, object, expr)),
+            ast::Initializer::Expr(expr) => self
+                .expr(expr)
+                .and_then(|expr| self.write_value(writes, object, expr)),
             ast::Initializer::List(inner) => self.write_list(writes, object, inner),
         }?;
         if list.items.len() > 1 {
-            self.sink.warning(list.span, "excess elements in initializer");
+            self.sink
+                .warning(list.span, "excess elements in initializer");
             self.check_excess(&list.items[1..])?;
         }
         Ok(length)
@@ -317,11 +472,20 @@ impl Checker<'_> {
     }
 
     /// Writes one item at the next position, entering aggregates that lack braces. False if there was no room.
-    fn write_item(&mut self, writes: &mut Writes, path: &mut Path, value: &ast::Initializer) -> Checked<bool> {
+    fn write_item(
+        &mut self,
+        writes: &mut Writes,
+        path: &mut Path,
+        value: &ast::Initializer,
+    ) -> Checked<bool> {
         let mut object = self.next_object(writes, path);
         let span = match (value, object) {
-            (ast::Initializer::List(list), Some(object)) => return self.write_list(writes, object, list).map(|_| true),
-            (ast::Initializer::List(list), None) => self.check_excess(&list.items).map(|()| list.span)?,
+            (ast::Initializer::List(list), Some(object)) => {
+                return self.write_list(writes, object, list).map(|_| true);
+            }
+            (ast::Initializer::List(list), None) => {
+                self.check_excess(&list.items).map(|()| list.span)?
+            }
             (ast::Initializer::Expr(written), _) => {
                 let expr = self.expr(written)?;
                 while let Some(within) = object {
@@ -352,30 +516,58 @@ impl Checker<'_> {
 
     /// The object at the innermost position, unless that is past the end. Unnamed bit-fields are skipped.
     fn current(&self, writes: &mut Writes, path: &mut Path) -> Option<Object> {
-        let (types, Position { within, index }) = (self.types(), path.last_mut()?);
+        let types = self.types();
+        let Position { within, index } = path.last_mut()?;
         if let Kind::Array(element, length) = types.kind(within.ty) {
             let offset = within.offset + *index * types.size(element);
             let exists = !matches!(length, Length::Fixed(length) if *index >= length);
-            return exists.then_some(Object { ty: element, offset, bits: None });
+            return exists.then_some(Object {
+                ty: element,
+                offset,
+                bits: None,
+            });
         }
         let fields = types.body(within.ty)?.fields.iter().skip(*index as usize);
-        let (skipped, field) = fields.enumerate().find(|(_, field)| field.name.is_some() || field.bits.is_none())?;
+        let (skipped, field) = fields
+            .enumerate()
+            .find(|(_, field)| field.name.is_some() || field.bits.is_none())?;
         *index += skipped as u64;
         if types.record(within.ty)?.is_union
-            && writes.unions.insert((within.offset, within.ty.id), *index).is_some_and(|before| before != *index)
+            && writes
+                .unions
+                .insert((within.offset, within.ty.id), *index)
+                .is_some_and(|before| before != *index)
         {
             writes.reset(within.offset, types.size(within.ty));
         }
-        Some(Object { ty: field.ty, offset: within.offset + field.offset, bits: field.bits })
+        Some(Object {
+            ty: field.ty,
+            offset: within.offset + field.offset,
+            bits: field.bits,
+        })
     }
 
     fn step(&self, path: &mut Path) {
-        let Some(Position { within, index }) = path.last_mut() else { return };
-        let is_union = self.types().record(within.ty).is_some_and(|record| record.is_union);
-        *index = if is_union { u32::MAX.into() } else { *index + 1 };
+        let Some(Position { within, index }) = path.last_mut() else {
+            return;
+        };
+        let is_union = self
+            .types()
+            .record(within.ty)
+            .is_some_and(|record| record.is_union);
+        *index = if is_union {
+            u32::MAX.into()
+        } else {
+            *index + 1
+        };
     }
 
-    fn designate(&mut self, writes: &mut Writes, path: &mut Path, designators: &[Designator]) -> Checked<Ranges> {
+    fn designate(
+        &mut self,
+        writes: &mut Writes,
+        path: &mut Path,
+        designators: &[Designator],
+    ) -> Checked<Ranges> {
         let mut ranges = Ranges::new();
         if designators.is_empty() {
             return Ok(ranges);
@@ -390,8 +582,12 @@ impl Checker<'_> {
                     let mut anonymous = true;
                     while anonymous {
                         let (index, field) = self.field_index(within.ty, *name)?;
-                        path.push(Position { within, index: index as u64 });
-                        (within, anonymous) = (self.current(writes, path).ok_or(Reported)?, field.name.is_none());
+                        path.push(Position {
+                            within,
+                            index: index as u64,
+                        });
+                        within = self.current(writes, path).ok_or(Reported)?;
+                        anonymous = field.name.is_none();
                     }
                     continue;
                 }
@@ -401,7 +597,10 @@ impl Checker<'_> {
                 let more = self.element_index(within, last)?.checked_sub(index);
                 ranges.push((
                     path.len(),
-                    more.map_or_else(|| self.fail(last.span, "the range of elements is empty"), Ok)?,
+                    more.map_or_else(
+                        || self.fail(last.span, "the range of elements is empty"),
+                        Ok,
+                    )?,
                 ));
             }
             path.push(Position { within, index });
@@ -415,7 +614,13 @@ impl Checker<'_> {
             Kind::Array(_, Length::Fixed(length)) => length,
             Kind::Array(element, _) => MAX_OBJECT_SIZE / self.types().size(element).max(1),
             _ => {
-                return self.fail(index.span, format!("'{}' is not an array, so it has no index", self.show(array.ty)));
+                return self.fail(
+                    index.span,
+                    format!(
+                        "'{}' is not an array, so it has no index",
+                        self.show(array.ty)
+                    ),
+                );
             }
         };
         match u64::try_from(self.integer_constant(index, "an index in an initializer")?) {
@@ -434,25 +639,51 @@ impl Checker<'_> {
         span: Span,
     ) -> Checked<()> {
         for (depth, more) in ranges.into_iter().rev() {
-            let stride = self.types().element(path[depth].within.ty).map_or(0, |element| self.types().size(element));
+            let stride = self
+                .types()
+                .element(path[depth].within.ty)
+                .map_or(0, |element| self.types().size(element));
             let element = path[depth].within.offset + path[depth].index * stride;
             let is_inside = |item: &InitItem| match item.action {
                 InitAction::Clear { bytes } => item.offset >= element && bytes <= stride,
                 _ => true,
             };
-            let pattern: Vec<_> = writes.items[first_item..].iter().copied().filter(is_inside).collect();
-            if more.saturating_mul(pattern.len() as u64).saturating_add(writes.items.len() as u64)
+            let pattern: Vec<_> = writes.items[first_item..]
+                .iter()
+                .copied()
+                .filter(is_inside)
+                .collect();
+            if more
+                .saturating_mul(pattern.len() as u64)
+                .saturating_add(writes.items.len() as u64)
                 > limits::REPEATED_ITEMS
             {
-                return self.fail(span, format!("the ranges initialize more than {} items", limits::REPEATED_ITEMS));
+                return self.fail(
+                    span,
+                    format!(
+                        "the ranges initialize more than {} items",
+                        limits::REPEATED_ITEMS
+                    ),
+                );
             }
-            for shift in (1..=more).take_while(|_| !pattern.is_empty()).map(|count| count * stride) {
-                pattern
-                    .iter()
-                    .for_each(|&item| self.record_write(writes, InitItem { offset: item.offset + shift, ..item }));
+            for shift in (1..=more)
+                .take_while(|_| !pattern.is_empty())
+                .map(|count| count * stride)
+            {
+                pattern.iter().for_each(|&item| {
+                    self.record_write(
+                        writes,
+                        InitItem {
+                            offset: item.offset + shift,
+                            ..item
+                        },
+                    )
+                });
             }
             path[depth].index += more;
-            path[depth + 1..].iter_mut().for_each(|inner| inner.within.offset += more * stride);
+            path[depth + 1..]
+                .iter_mut()
+                .for_each(|inner| inner.within.offset += more * stride);
         }
         Ok(())
     }

@@ -37,30 +37,55 @@ impl Labels {
 impl Checker<'_> {
     /// A label that will be placed in the current extent.
     pub fn new_label(&mut self) -> LabelId {
-        self.program.labels.push(Label { name: None, extent: self.function.extent, barrier: self.function.barrier })
+        self.program.labels.push(Label {
+            name: None,
+            extent: self.function.extent,
+            barrier: self.function.barrier,
+        })
     }
 
     pub fn goto(&mut self, label: LabelId, span: Span) {
-        self.emit(StmtKind::Goto { from: self.function.extent, label }, span);
+        self.emit(
+            StmtKind::Goto {
+                from: self.function.extent,
+                label,
+            },
+            span,
+        );
     }
 
     fn named_label(&mut self, name: Name) -> LabelId {
-        let label = self.function.labels.by_name.get(&name).copied().unwrap_or_else(|| self.new_label());
+        let label = self
+            .function
+            .labels
+            .by_name
+            .get(&name)
+            .copied()
+            .unwrap_or_else(|| self.new_label());
         *self.function.labels.by_name.entry(name).or_insert(label)
     }
 
     pub fn declare_local_label(&mut self, name: Ident) {
-        let (label, labels) = (self.new_label(), &mut self.function.labels);
-        labels.hidden.push((name.name, labels.by_name.insert(name.name, label)));
+        let label = self.new_label();
+        let labels = &mut self.function.labels;
+        labels
+            .hidden
+            .push((name.name, labels.by_name.insert(name.name, label)));
     }
 
     pub fn define_label(&mut self, name: Ident) -> Checked<()> {
         let label = self.named_label(name.name);
         if !self.function.labels.defined.insert(label) {
-            return self.fail(name.span, format!("duplicate label '{}'", self.text(name.name)));
+            return self.fail(
+                name.span,
+                format!("duplicate label '{}'", self.text(name.name)),
+            );
         }
-        self.program.labels[label] =
-            Label { name: Some(name.name), extent: self.function.extent, barrier: self.function.barrier };
+        self.program.labels[label] = Label {
+            name: Some(name.name),
+            extent: self.function.extent,
+            barrier: self.function.barrier,
+        };
         self.function.entered_from = 0;
         self.emit(StmtKind::Label(label), name.span);
         Ok(())
@@ -68,15 +93,22 @@ impl Checker<'_> {
 
     pub fn goto_named(&mut self, name: Ident, span: Span) {
         let label = self.named_label(name.name);
-        self.function.labels.uses.push((label, name, Some(self.function.extent)));
+        self.function
+            .labels
+            .uses
+            .push((label, name, Some(self.function.extent)));
         self.goto(label, span);
     }
 
     pub fn label_address(&mut self, name: Ident) -> Checked {
         if self.function.name.is_none() {
-            return self.fail(name.span, "a label's address can be taken only inside a function");
+            return self.fail(
+                name.span,
+                "a label's address can be taken only inside a function",
+            );
         }
-        let (label, labels) = (self.named_label(name.name), &mut self.function.labels);
+        let label = self.named_label(name.name);
+        let labels = &mut self.function.labels;
         labels.uses.push((label, name, None));
         let address = *labels.addresses.entry(label).or_insert_with(|| {
             labels.addressed.push(label);
@@ -89,8 +121,15 @@ impl Checker<'_> {
         for &(label, name, from) in &self.function.labels.uses {
             let text = self.names.text(name.name);
             if !self.function.labels.defined.contains(&label) {
-                self.sink.error(name.span, format!("the label '{text}' is used but not defined"));
-            } else if from.is_some_and(|from| !self.program.encloses(self.program.labels[label].barrier, from)) {
+                self.sink.error(
+                    name.span,
+                    format!("the label '{text}' is used but not defined"),
+                );
+            } else if from.is_some_and(|from| {
+                !self
+                    .program
+                    .encloses(self.program.labels[label].barrier, from)
+            }) {
                 self.sink.error(name.span, super::stmt::JUMP_PAST_BARRIER);
             }
         }

@@ -11,7 +11,10 @@ use vouch_ir::CallEffect;
 const FUNCTIONS: &[(&str, &str)] = &[
     ("n", "abort"),
     ("ni", "exit _exit _Exit"),
-    ("ii", "abs putchar isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace isupper"),
+    (
+        "ii",
+        "abs putchar isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace isupper",
+    ),
     ("ii", "isxdigit tolower toupper"),
     ("ll", "labs imaxabs"),
     ("LL", "llabs"),
@@ -61,9 +64,18 @@ const FUNCTIONS: &[(&str, &str)] = &[
 /// These also come with `f` and `l` after their names. `x` is their float type, `c` its complex type, and `X` and `I`
 /// point to it and to `int`.
 const MATHS: &[(&str, &str)] = &[
-    ("xx", "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs floor lgamma log log10"),
-    ("xx", "log1p log2 logb nearbyint rint round sin sinh sqrt tan tanh tgamma trunc"),
-    ("xxx", "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder"),
+    (
+        "xx",
+        "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs floor lgamma log log10",
+    ),
+    (
+        "xx",
+        "log1p log2 logb nearbyint rint round sin sinh sqrt tan tanh tgamma trunc",
+    ),
+    (
+        "xxx",
+        "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder",
+    ),
     ("xxxx", "fma"),
     ("xxi", "ldexp scalbn"),
     ("xxl", "scalbln"),
@@ -75,7 +87,10 @@ const MATHS: &[(&str, &str)] = &[
     ("lx", "lrint lround"),
     ("Lx", "llrint llround"),
     ("xc", "cabs carg cimag creal"),
-    ("cc", "cacos casin catan ccos ccosh cexp clog conj cproj csin csinh csqrt ctan ctanh"),
+    (
+        "cc",
+        "cacos casin catan ccos ccosh cexp clog conj cproj csin csinh csqrt ctan ctanh",
+    ),
     ("ccc", "cpow"),
 ];
 
@@ -91,15 +106,22 @@ pub fn float_variants(name: &str) -> impl Iterator<Item = (&str, Ty)> {
         ("f32x", Ty::DOUBLE),
         ("f64x", Ty::LONG_DOUBLE),
     ];
-    suffixes.into_iter().filter_map(move |(suffix, ty)| Some((name.strip_suffix(suffix)?, ty)))
+    suffixes
+        .into_iter()
+        .filter_map(move |(suffix, ty)| Some((name.strip_suffix(suffix)?, ty)))
 }
 
 pub fn signature(name: &str) -> Option<(&'static str, Ty)> {
     let find = |table: &[(&'static str, &str)], name| {
-        table.iter().find(|(_, names)| names.split(' ').any(|known| known == name)).map(|&(letters, _)| letters)
+        table
+            .iter()
+            .find(|(_, names)| names.split(' ').any(|known| known == name))
+            .map(|&(letters, _)| letters)
     };
     let plain = find(FUNCTIONS, name).map(|letters| (letters, Ty::DOUBLE));
-    plain.or_else(|| float_variants(name).find_map(|(stem, float)| Some((find(MATHS, stem)?, float))))
+    plain.or_else(|| {
+        float_variants(name).find_map(|(stem, float)| Some((find(MATHS, stem)?, float)))
+    })
 }
 
 /// Whether some compiler may call a function of this name where the source does not.
@@ -110,11 +132,13 @@ pub fn may_be_called_implicitly(name: &str) -> bool {
 /// What C says of a call to the library's function of this name.
 pub fn call_effect(name: &str) -> CallEffect {
     match name {
-        "malloc" | "calloc" | "aligned_alloc" | "realloc" | "free" | "strdup" | "strndup" => CallEffect::Allocation,
-        "putchar" | "puts" | "printf" | "fprintf" | "vprintf" | "vfprintf" | "fputs" | "fputc" | "putc" | "fwrite" => {
-            CallEffect::Output
+        "malloc" | "calloc" | "aligned_alloc" | "realloc" | "free" | "strdup" | "strndup" => {
+            CallEffect::Allocation
         }
-        "abort" | "exit" | "_exit" | "_Exit" | "scanf" | "fscanf" | "execl" | "execlp" | "execle" => CallEffect::Opaque,
+        "putchar" | "puts" | "printf" | "fprintf" | "vprintf" | "vfprintf" | "fputs" | "fputc"
+        | "putc" | "fwrite" => CallEffect::Output,
+        "abort" | "exit" | "_exit" | "_Exit" | "scanf" | "fscanf" | "execl" | "execlp"
+        | "execle" => CallEffect::Opaque,
         _ if signature(name).is_some() => CallEffect::Known,
         _ => CallEffect::Opaque,
     }
@@ -148,16 +172,23 @@ impl Checker<'_> {
             return Some(known);
         }
         let (letters, float) = signature(name)?;
-        let mut types = letters.chars().filter_map(|letter| self.lettered_type(letter, float));
-        let prototype =
-            Prototype { result: types.next()?, params: Some(types.collect()), variadic: letters.ends_with('.') };
+        let mut types = letters
+            .chars()
+            .filter_map(|letter| self.lettered_type(letter, float));
+        let prototype = Prototype {
+            result: types.next()?,
+            params: Some(types.collect()),
+            variadic: letters.ends_with('.'),
+        };
         let function = self.external_function(name, prototype, span);
         self.program.globals[function].traits.noreturn = letters.starts_with('n');
         Some(function)
     }
 
     pub fn call_library(&mut self, name: &str, args: &[ExprId], span: Span) -> Checked {
-        let function = self.library_function(name, span).expect("the tables list the function");
+        let function = self
+            .library_function(name, span)
+            .expect("the tables list the function");
         let callee = self.function_pointer(function, span);
         self.call_with(callee, args.into(), span)
     }
@@ -165,7 +196,10 @@ impl Checker<'_> {
     fn external_function(&mut self, name: &str, prototype: Prototype, span: Span) -> GlobalId {
         let ty = self.program.types.function(prototype);
         let globals = &mut self.program.globals;
-        *self.library.entry(name.into()).or_insert_with(|| globals.push(Global::new(name.into(), ty, span, false)))
+        *self
+            .library
+            .entry(name.into())
+            .or_insert_with(|| globals.push(Global::new(name.into(), ty, span, false)))
     }
 
     pub fn function_pointer(&mut self, function: GlobalId, span: Span) -> ExprId {
@@ -177,8 +211,17 @@ impl Checker<'_> {
     /// Calls a routine of libgcc that takes exactly these arguments.
     pub fn call_runtime(&mut self, name: &str, result: Ty, args: &[ExprId], span: Span) -> ExprId {
         let params = Some(args.iter().map(|&arg| self.ty(arg)).collect());
-        let function = self.external_function(name, Prototype { result, params, variadic: false }, span);
-        let (callee, args) = (self.function_pointer(function, span), self.program.add_list(args));
+        let function = self.external_function(
+            name,
+            Prototype {
+                result,
+                params,
+                variadic: false,
+            },
+            span,
+        );
+        let callee = self.function_pointer(function, span);
+        let args = self.program.add_list(args);
         self.node(ExprKind::Call(callee, args), result, span)
     }
 }

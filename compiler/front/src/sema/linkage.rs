@@ -48,21 +48,37 @@ impl Checker<'_> {
         specifiers: &Specifiers,
         label: Option<String>,
     ) -> Checked<GlobalId> {
-        let Declared { ty, mut attributes, .. } = declared;
-        let (text, storage) = (self.text(name.name), specifiers.storage);
+        let Declared {
+            ty, mut attributes, ..
+        } = declared;
+        let text = self.text(name.name);
+        let storage = specifiers.storage;
         if self.types().is_variably_modified(ty) {
-            return self.fail(name.span, format!("'{text}' has linkage, so its type cannot be variably modified"));
+            return self.fail(
+                name.span,
+                format!("'{text}' has linkage, so its type cannot be variably modified"),
+            );
         }
         let earlier = self.linkage.globals.get(&name.name).copied();
         let is_hidden = matches!(self.scopes.find(name.name), Some(binding) if !matches!(binding, Binding::Global(id) if Some(id) == earlier));
-        if is_hidden && !self.types().is_function(ty) && earlier.is_some_and(|id| self.program.globals[id].internal) {
-            return self.fail(name.span, format!("'{text}' has both internal and external linkage"));
+        if is_hidden
+            && !self.types().is_function(ty)
+            && earlier.is_some_and(|id| self.program.globals[id].internal)
+        {
+            return self.fail(
+                name.span,
+                format!("'{text}' has both internal and external linkage"),
+            );
         }
         let id = match earlier {
             Some(id) => self.redeclare(id, name, ty, specifiers).map(|()| id)?,
             None => {
-                let global = Global::new(text.into(), ty, name.span, storage == Some(Storage::Static));
-                self.program.globals.push(Global { thread_local: specifiers.thread_local, ..global })
+                let global =
+                    Global::new(text.into(), ty, name.span, storage == Some(Storage::Static));
+                self.program.globals.push(Global {
+                    thread_local: specifiers.thread_local,
+                    ..global
+                })
             }
         };
         if !matches!(self.scopes.find_here(name.name), Some(Binding::Global(same)) if same == id) {
@@ -84,16 +100,29 @@ impl Checker<'_> {
                 format!("'{text}' keeps the section and visibility that it had"),
             );
         }
-        attributes.traits.visibility = attributes.traits.visibility.or(self.pragmas.visibility.last().copied());
-        global.traits.optimize.extend_from_slice(&self.pragmas.optimize);
+        attributes.traits.visibility = attributes.traits.visibility.or(self
+            .pragmas
+            .visibility
+            .last()
+            .copied());
+        global
+            .traits
+            .optimize
+            .extend_from_slice(&self.pragmas.optimize);
         global.traits.merge(&attributes.traits);
         if let Some(label) = label {
             global.link_name = label;
         }
         match attributes.alias {
-            Some(target) if attributes.weakref => (global.link_name, global.traits.weak) = (target, true),
+            Some(target) if attributes.weakref => {
+                global.link_name = target;
+                global.traits.weak = true;
+            }
             _ if global.internal && attributes.traits.weak => {
-                return self.fail(name.span, format!("'{text}' is static, so it cannot be weak"));
+                return self.fail(
+                    name.span,
+                    format!("'{text}' is static, so it cannot be weak"),
+                );
             }
             Some(target) => self.linkage.aliases.push((id, target, name.span)),
             None => {}
@@ -104,24 +133,43 @@ impl Checker<'_> {
         Ok(id)
     }
 
-    fn redeclare(&mut self, id: GlobalId, name: Ident, ty: Ty, specifiers: &Specifiers) -> Checked<()> {
-        let (text, old) = (self.text(name.name), &self.program.globals[id]);
-        let (old_ty, old_span, is_function) = (old.ty, old.span, self.types().is_function(ty));
+    fn redeclare(
+        &mut self,
+        id: GlobalId,
+        name: Ident,
+        ty: Ty,
+        specifiers: &Specifiers,
+    ) -> Checked<()> {
+        let text = self.text(name.name);
+        let old = &self.program.globals[id];
+        let old_ty = old.ty;
+        let old_span = old.span;
+        let is_function = self.types().is_function(ty);
         let problem = match specifiers.storage {
             Some(Storage::Static) if !old.internal && !self.may_replace_definition(id) => {
                 Some("static after a non-static")
             }
             None if old.internal && !is_function => Some("non-static after a static"),
-            _ if old.thread_local && !specifiers.thread_local => Some("ordinary after a thread-local"),
-            _ if !old.thread_local && specifiers.thread_local => Some("thread-local after an ordinary"),
+            _ if old.thread_local && !specifiers.thread_local => {
+                Some("ordinary after a thread-local")
+            }
+            _ if !old.thread_local && specifiers.thread_local => {
+                Some("thread-local after an ordinary")
+            }
             _ => None,
         };
         let merged = if let Some(problem) = problem {
-            self.fail(name.span, format!("'{text}' is declared {problem} declaration"))
+            self.fail(
+                name.span,
+                format!("'{text}' is declared {problem} declaration"),
+            )
         } else if self.types().compatible(old_ty, ty) {
             Ok(self.program.types.composite(old_ty, ty))
         } else if self.linkage.history[id].implicit && self.may_replace_implicit(old_ty, ty) {
-            self.sink.warning(name.span, format!("conflicting types for '{text}', which a call declared implicitly"));
+            self.sink.warning(
+                name.span,
+                format!("conflicting types for '{text}', which a call declared implicitly"),
+            );
             Ok(ty)
         } else {
             self.conflict(name, ty, old_ty)
@@ -134,7 +182,10 @@ impl Checker<'_> {
 
     /// gcc lets a function that returns nothing, or the program's own version of a library function, follow a call.
     fn may_replace_implicit(&self, implicit: Ty, ty: Ty) -> bool {
-        let prototypes = self.types().prototype(implicit).zip(self.types().prototype(ty));
+        let prototypes = self
+            .types()
+            .prototype(implicit)
+            .zip(self.types().prototype(ty));
         prototypes.is_some_and(|(old, new)| old.params.is_some() || new.result.is_void())
     }
 
@@ -150,7 +201,10 @@ impl Checker<'_> {
     }
 
     pub fn is_implicit(&self, name: Name) -> bool {
-        self.linkage.globals.get(&name).is_some_and(|&id| self.linkage.history[id].implicit)
+        self.linkage
+            .globals
+            .get(&name)
+            .is_some_and(|&id| self.linkage.history[id].implicit)
     }
 
     /// Declares a function that is called with no declaration in scope, as C89 does.
@@ -165,12 +219,23 @@ impl Checker<'_> {
             );
         }
         let id = known.unwrap_or_else(|| {
-            let library = if self.options.knows_library() { self.library_function(text, name.span) } else { None };
+            let library = if self.options.knows_library() {
+                self.library_function(text, name.span)
+            } else {
+                None
+            };
             let ty = match library {
                 Some(library) => self.program.globals[library].ty,
-                None => self.program.types.function(Prototype { result: Ty::INT, params: None, variadic: false }),
+                None => self.program.types.function(Prototype {
+                    result: Ty::INT,
+                    params: None,
+                    variadic: false,
+                }),
             };
-            let id = self.program.globals.push(Global::new(text.into(), ty, name.span, false));
+            let id = self
+                .program
+                .globals
+                .push(Global::new(text.into(), ty, name.span, false));
             self.linkage.history[id].implicit = true;
             *self.linkage.globals.entry(name.name).or_insert(id)
         });
@@ -198,21 +263,45 @@ impl Checker<'_> {
         }
         self.reject_shared_link_names();
         if self.options.whole_program {
-            for global in self.program.globals.values_mut().filter(|it| it.is_defined() && !it.inline_only) {
+            for global in self
+                .program
+                .globals
+                .values_mut()
+                .filter(|it| it.is_defined() && !it.inline_only)
+            {
                 let traits = &global.traits;
-                global.internal |= !(traits.externally_visible || traits.used || global.link_name == "main");
+                global.internal |=
+                    !(traits.externally_visible || traits.used || global.link_name == "main");
             }
         }
     }
 
     /// C17 6.9.2.
     fn complete_tentative(&mut self, id: GlobalId) {
-        let Global { ty, span, ref link_name, .. } = self.program.globals[id];
-        if let Some(element) = self.types().element(ty).filter(|_| self.types().is_unsized_array(ty)) {
-            self.sink.warning(span, format!("the array '{link_name}' is assumed to have one element"));
+        let Global {
+            ty,
+            span,
+            ref link_name,
+            ..
+        } = self.program.globals[id];
+        if let Some(element) = self
+            .types()
+            .element(ty)
+            .filter(|_| self.types().is_unsized_array(ty))
+        {
+            self.sink.warning(
+                span,
+                format!("the array '{link_name}' is assumed to have one element"),
+            );
             self.program.globals[id].ty = self.program.types.array(element, Length::Fixed(1));
         } else if !self.types().is_complete(ty) {
-            self.sink.error(span, format!("'{link_name}' has the incomplete type '{}'", self.program.types.show(ty)));
+            self.sink.error(
+                span,
+                format!(
+                    "'{link_name}' has the incomplete type '{}'",
+                    self.program.types.show(ty)
+                ),
+            );
         }
     }
 
@@ -221,14 +310,23 @@ impl Checker<'_> {
         let history = self.linkage.history[id];
         let gnu_inline_only = history.defined_extern_inline && !history.external_in_gnu;
         let global = &mut self.program.globals[id];
-        global.inline_only =
-            !global.internal && if history.gnu_inline { gnu_inline_only } else { !history.external_in_c99 };
+        global.inline_only = !global.internal
+            && if history.gnu_inline {
+                gnu_inline_only
+            } else {
+                !history.external_in_c99
+            };
         // Such a function often has no external definition, so its calls must not depend on being inlined.
         if global.inline_only && global.traits.inlining == Some(Inlining::Always) {
-            let (stem, ty, span) = (global.link_name.clone(), global.ty, global.span);
+            let stem = global.link_name.clone();
+            let ty = global.ty;
+            let span = global.span;
             let mut copy = Global::new(self.private_name(&stem), ty, span, true);
             copy.definition = Definition::Function(body);
-            copy.traits = Traits { inlining: Some(Inlining::Always), ..Traits::default() };
+            copy.traits = Traits {
+                inlining: Some(Inlining::Always),
+                ..Traits::default()
+            };
             self.program.globals[id].called_as = Some(self.program.globals.push(copy));
         }
     }
@@ -239,32 +337,55 @@ impl Checker<'_> {
             return;
         }
         let globals = &self.program.globals;
-        let mut targets: FxHashMap<&str, Result<GlobalId, &str>> =
-            globals.iter().filter(|(_, it)| it.is_defined()).map(|(id, it)| (it.link_name.as_str(), Ok(id))).collect();
-        targets.extend(aliases.iter().map(|(id, target, _)| (globals[*id].link_name.as_str(), Err(target.as_str()))));
+        let mut targets: FxHashMap<&str, Result<GlobalId, &str>> = globals
+            .iter()
+            .filter(|(_, it)| it.is_defined())
+            .map(|(id, it)| (it.link_name.as_str(), Ok(id)))
+            .collect();
+        targets.extend(
+            aliases
+                .iter()
+                .map(|(id, target, _)| (globals[*id].link_name.as_str(), Err(target.as_str()))),
+        );
         let resolve = |target: &String| {
-            let chain = std::iter::successors(targets.get(target.as_str()), |link| targets.get(link.err()?));
+            let chain = std::iter::successors(targets.get(target.as_str()), |link| {
+                targets.get(link.err()?)
+            });
             chain.take(aliases.len() + 1).find_map(|link| link.ok())
         };
-        let resolved: Vec<_> = aliases.iter().map(|(_, target, _)| resolve(target)).collect();
+        let resolved: Vec<_> = aliases
+            .iter()
+            .map(|(_, target, _)| resolve(target))
+            .collect();
         for ((id, target, span), resolved) in aliases.into_iter().zip(resolved) {
             match (resolved, &self.program.globals[id].definition) {
                 (Some(found), Definition::None | Definition::Tentative) => {
                     self.program.globals[id].definition = Definition::Alias(found)
                 }
-                (Some(_), _) => self.sink.error(span, "an alias cannot have a definition of its own"),
-                (None, _) => {
-                    self.sink.error(span, format!("the alias's target '{target}' is not defined in this file"))
-                }
+                (Some(_), _) => self
+                    .sink
+                    .error(span, "an alias cannot have a definition of its own"),
+                (None, _) => self.sink.error(
+                    span,
+                    format!("the alias's target '{target}' is not defined in this file"),
+                ),
             }
         }
     }
 
     fn reject_shared_link_names(&mut self) {
         let mut seen = rustc_hash::FxHashSet::default();
-        for global in self.program.globals.values().filter(|global| global.is_defined() && !global.inline_only) {
+        for global in self
+            .program
+            .globals
+            .values()
+            .filter(|global| global.is_defined() && !global.inline_only)
+        {
             if !seen.insert(global.link_name.as_str()) {
-                self.sink.error(global.span, format!("the symbol '{}' is already defined", global.link_name));
+                self.sink.error(
+                    global.span,
+                    format!("the symbol '{}' is already defined", global.link_name),
+                );
             }
         }
     }

@@ -71,7 +71,12 @@ pub(crate) fn translate(
     if sink.has_errors() {
         return Module::default();
     }
-    lower::lower(lower::Context { program: &program, names, sources, options })
+    lower::lower(lower::Context {
+        program: &program,
+        names,
+        sources,
+        options,
+    })
 }
 
 /// Proof that an error has been reported.
@@ -112,10 +117,24 @@ struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    fn new(names: &'a Names, sources: &'a SourceMap, options: &'a Options, sink: &'a mut Sink) -> Checker<'a> {
+    fn new(
+        names: &'a Names,
+        sources: &'a SourceMap,
+        options: &'a Options,
+        sink: &'a mut Sink,
+    ) -> Checker<'a> {
         let mut scopes = scope::Scopes::new(names.count());
-        let (int128, uint128) = (IntKind::Int128.ty(), IntKind::UInt128.ty());
-        let builtin_types = [int128, uint128, Ty::FLOAT, Ty::DOUBLE, Ty::LONG_DOUBLE, Ty::DOUBLE, Ty::LONG_DOUBLE];
+        let int128 = IntKind::Int128.ty();
+        let uint128 = IntKind::UInt128.ty();
+        let builtin_types = [
+            int128,
+            uint128,
+            Ty::FLOAT,
+            Ty::DOUBLE,
+            Ty::LONG_DOUBLE,
+            Ty::DOUBLE,
+            Ty::LONG_DOUBLE,
+        ];
         for (name, ty) in ast::BUILTIN_TYPEDEFS.into_iter().zip(builtin_types) {
             if let Some(name) = names.find(name) {
                 scopes.bind(name, Binding::Typedef(ty));
@@ -163,7 +182,11 @@ impl<'a> Checker<'a> {
         if self.integer_constant(&assertion.condition, "a static assertion")? != 0 {
             return Ok(());
         }
-        let message = assertion.message.as_ref().map(|message| self.text_of(message)).transpose()?;
+        let message = assertion
+            .message
+            .as_ref()
+            .map(|message| self.text_of(message))
+            .transpose()?;
         let message = message.map_or(String::new(), |message| format!(": {message:?}"));
         self.fail(assertion.span, format!("static assertion failed{message}"))
     }
@@ -206,6 +229,9 @@ impl<'a> Checker<'a> {
     /// Fails at the expression, with its type after the message.
     #[cold]
     fn fail_on<T>(&mut self, expr: ExprId, message: &str) -> Checked<T> {
-        self.fail(self.span(expr), format!("{message} '{}'", self.show(self.ty(expr))))
+        self.fail(
+            self.span(expr),
+            format!("{message} '{}'", self.show(self.ty(expr))),
+        )
     }
 }

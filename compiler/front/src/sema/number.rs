@@ -18,10 +18,17 @@ fn unit_type(encoding: Encoding) -> Ty {
 
 /// The length of the digits, point and exponent that start the text.
 fn numeral_length(text: &str, radix: u32) -> usize {
-    let digits = text.find(|c: char| !c.is_digit(radix.max(10)) && c != '.').unwrap_or(text.len());
-    let Some(exponent) = text[digits..].strip_prefix(if radix == 16 { 'p' } else { 'e' }) else { return digits };
+    let digits = text
+        .find(|c: char| !c.is_digit(radix.max(10)) && c != '.')
+        .unwrap_or(text.len());
+    let Some(exponent) = text[digits..].strip_prefix(if radix == 16 { 'p' } else { 'e' }) else {
+        return digits;
+    };
     let exponent = exponent.strip_prefix(['+', '-']).unwrap_or(exponent);
-    text.len() - exponent.trim_start_matches(|c: char| c.is_ascii_digit()).len()
+    text.len()
+        - exponent
+            .trim_start_matches(|c: char| c.is_ascii_digit())
+            .len()
 }
 
 impl Checker<'_> {
@@ -36,7 +43,8 @@ impl Checker<'_> {
         let Some(part) = self.types().complex_part(ty) else {
             return Ok(self.node(ExprKind::Number(number), ty, span));
         };
-        let (real, imaginary) = (self.int(0, part, span), self.node(ExprKind::Number(number), part, span));
+        let real = self.int(0, part, span);
+        let imaginary = self.node(ExprKind::Number(number), part, span);
         Ok(self.make_complex(real, imaginary))
     }
 
@@ -56,13 +64,21 @@ impl Checker<'_> {
             false => self.parse_integer(&numeral[prefix..], radix, &real_suffix, span),
         };
         match parsed {
-            Some((number, ty)) if real_suffix != suffix => Ok((number, self.program.types.intern(Kind::Complex(ty)))),
+            Some((number, ty)) if real_suffix != suffix => {
+                Ok((number, self.program.types.intern(Kind::Complex(ty))))
+            }
             Some(parsed) => Ok(parsed),
             None => self.fail(span, format!("invalid number '{spelling}'")),
         }
     }
 
-    fn parse_integer(&mut self, digits: &str, radix: u32, suffix: &str, span: Span) -> Option<(Number, Ty)> {
+    fn parse_integer(
+        &mut self,
+        digits: &str,
+        radix: u32,
+        suffix: &str,
+        span: Span,
+    ) -> Option<(Number, Ty)> {
         use IntKind::*;
         let (first, unsigned) = match suffix {
             "" => (Int, false),
@@ -81,22 +97,40 @@ impl Checker<'_> {
             value &= i128::from(u64::MAX);
         }
         if too_large {
-            self.sink.warning(span, "integer constant is too large for its type");
+            self.sink
+                .warning(span, "integer constant is too large for its type");
         }
-        let may_be_unsigned = |kind| unsigned || radix != 10 || self.options.standard == Standard::C89 && kind != UInt;
-        let allowed = |kind: IntKind| if kind == kind.unsigned() { may_be_unsigned(kind) } else { !unsigned };
+        let may_be_unsigned = |kind| {
+            unsigned || radix != 10 || self.options.standard == Standard::C89 && kind != UInt
+        };
+        let allowed = |kind: IntKind| {
+            if kind == kind.unsigned() {
+                may_be_unsigned(kind)
+            } else {
+                !unsigned
+            }
+        };
         let kinds = [Int, UInt, Long, ULong, LongLong, ULongLong].into_iter();
         let kind = kinds
             .filter(|&kind| kind >= first && allowed(kind))
             .find(|kind| self.types().shape(kind.ty()).holds(value));
         if kind.is_none() {
-            self.sink.warning(span, "integer constant is too large for 'long long', so it is an '__int128'");
+            self.sink.warning(
+                span,
+                "integer constant is too large for 'long long', so it is an '__int128'",
+            );
         }
         Some((Number::Int(value), kind.unwrap_or(Int128).ty()))
     }
 
     pub fn char_literal(&mut self, spelling: Name, span: Span) -> ExprId {
-        let (encoding, value) = literal::decode_char(spelling, span, self.options.signed_char, self.names, self.sink);
+        let (encoding, value) = literal::decode_char(
+            spelling,
+            span,
+            self.options.signed_char,
+            self.names,
+            self.sink,
+        );
         let ty = match encoding {
             Encoding::Plain => Ty::INT,
             Encoding::Utf8 => IntKind::UChar.ty(),
@@ -116,25 +150,46 @@ impl Checker<'_> {
         let global = self.strings.get(&key).copied().unwrap_or_else(|| {
             let length = key.1.len() as u64 / self.types().size(unit) + 1;
             let ty = self.program.types.array(unit, Length::Fixed(length));
-            let chunks = if key.1.is_empty() { Vec::new() } else { vec![(0, Chunk::Bytes(key.1.clone()))] };
+            let chunks = if key.1.is_empty() {
+                Vec::new()
+            } else {
+                vec![(0, Chunk::Bytes(key.1.clone()))]
+            };
             let global = self.anonymous_global("str", ty, chunks, span);
             self.program.globals[global].read_only = true;
             *self.strings.entry(key).or_insert(global)
         });
-        self.node(ExprKind::Global(global), self.program.globals[global].ty, span)
+        self.node(
+            ExprKind::Global(global),
+            self.program.globals[global].ty,
+            span,
+        )
     }
 
-    pub fn anonymous_global(&mut self, stem: &str, ty: Ty, chunks: Vec<(u64, Chunk)>, span: Span) -> GlobalId {
+    pub fn anonymous_global(
+        &mut self,
+        stem: &str,
+        ty: Ty,
+        chunks: Vec<(u64, Chunk)>,
+        span: Span,
+    ) -> GlobalId {
         let mut global = Global::new(self.private_name(&format!(".{stem}")), ty, span, true);
-        let end = chunks.last().map_or(0, |(offset, chunk)| offset + chunk.size());
-        global.definition = Definition::Data { size: self.types().size(ty).max(end), chunks };
+        let end = chunks
+            .last()
+            .map_or(0, |(offset, chunk)| offset + chunk.size());
+        global.definition = Definition::Data {
+            size: self.types().size(ty).max(end),
+            chunks,
+        };
         global.anonymous = true;
         self.program.globals.push(global)
     }
 
     /// The global that holds it, if the expression is a string literal.
     pub fn as_string(&self, expr: ExprId) -> Option<GlobalId> {
-        let ExprKind::Global(global) = self.kind(expr) else { return None };
+        let ExprKind::Global(global) = self.kind(expr) else {
+            return None;
+        };
         self.program.globals[global].read_only.then_some(global)
     }
 }
@@ -147,5 +202,8 @@ fn parse_float(numeral: &str, suffix: &str) -> Option<(Number, Ty)> {
         _ => return None,
     };
     let ends_well = numeral.ends_with(|c: char| c.is_ascii_digit() || c == '.');
-    Some((arithmetic::parse_float(kind, numeral).filter(|_| ends_well)?, kind.ty()))
+    Some((
+        arithmetic::parse_float(kind, numeral).filter(|_| ends_well)?,
+        kind.ty(),
+    ))
 }

@@ -39,11 +39,23 @@ impl Checker<'_> {
         let operand = self.expr(operand)?;
         match op {
             Address => return self.address_of(operand, span),
-            Real | Imag if self.types().is_arithmetic(self.ty(operand)) => return Ok(self.part(operand, op == Imag)),
+            Real | Imag if self.types().is_arithmetic(self.ty(operand)) => {
+                return Ok(self.part(operand, op == Imag));
+            }
             PreIncrement | PreDecrement | PostIncrement | PostDecrement => {
-                let step = if matches!(op, PreIncrement | PostIncrement) { BinaryOp::Add } else { BinaryOp::Sub };
+                let step = if matches!(op, PreIncrement | PostIncrement) {
+                    BinaryOp::Add
+                } else {
+                    BinaryOp::Sub
+                };
                 let one = self.int(1, Ty::INT, span);
-                return self.update(step, operand, one, matches!(op, PostIncrement | PostDecrement), span);
+                return self.update(
+                    step,
+                    operand,
+                    one,
+                    matches!(op, PostIncrement | PostDecrement),
+                    span,
+                );
             }
             _ => {}
         }
@@ -58,21 +70,31 @@ impl Checker<'_> {
     /// `! + - ~`
     fn unary_arithmetic(&mut self, op: UnaryOp, value: ExprId, span: Span) -> Checked {
         use UnaryOp::*;
-        let (types, ty) = (self.types(), self.ty(value));
+        let types = self.types();
+        let ty = self.ty(value);
         match op {
             Not => {
                 let truth = self.truth(value)?;
                 Ok(self.operate_with(BinaryOp::Eq, truth, 0))
             }
             Plus if types.is_arithmetic(ty) => Ok(self.promote(value)),
-            Minus | Complement if types.complex_part(ty).is_some() => Ok(self.conjugate(value, op == Minus, span)),
+            Minus | Complement if types.complex_part(ty).is_some() => {
+                Ok(self.conjugate(value, op == Minus, span))
+            }
             Minus | Complement if types.is_integer(ty) || op == Minus && types.is_real(ty) => {
-                let (width, value) = (self.odd_width(value), self.promote(value));
-                let result =
-                    if op == Minus { self.negate(value, span) } else { self.operate_with(BinaryOp::BitXor, value, -1) };
+                let width = self.odd_width(value);
+                let value = self.promote(value);
+                let result = if op == Minus {
+                    self.negate(value, span)
+                } else {
+                    self.operate_with(BinaryOp::BitXor, value, -1)
+                };
                 Ok(self.narrow(result, width))
             }
-            _ => self.fail(span, format!("invalid operand to a unary operator: '{}'", self.show(ty))),
+            _ => self.fail(
+                span,
+                format!("invalid operand to a unary operator: '{}'", self.show(ty)),
+            ),
         }
     }
 
@@ -91,7 +113,9 @@ impl Checker<'_> {
         let what = match (self.kind(place), self.kind(whole)) {
             _ if !self.program.is_place(whole) => "a value that is not an lvalue",
             (ExprKind::Member { bits: Some(_), .. }, _) => "a bit-field",
-            (_, ExprKind::Local(local)) if self.program.locals[local].is_register => "a register variable",
+            (_, ExprKind::Local(local)) if self.program.locals[local].is_register => {
+                "a register variable"
+            }
             _ => return Ok(self.address_as(place, self.ty(place))),
         };
         self.fail(span, format!("cannot take the address of {what}"))
@@ -99,19 +123,26 @@ impl Checker<'_> {
 
     pub fn binary(&mut self, op: BinaryOp, a: ExprId, b: ExprId, span: Span) -> Checked {
         use BinaryOp::*;
-        let (types, left, right) = (self.types(), self.ty(a), self.ty(b));
-        let (left_int, right_int) = (types.is_integer(left), types.is_integer(right));
-        let (left_pointer, right_pointer) = (types.is_pointer(left), types.is_pointer(right));
-        let (reals, numbers) =
-            (types.is_real(left) && types.is_real(right), types.is_arithmetic(left) && types.is_arithmetic(right));
+        let types = self.types();
+        let left = self.ty(a);
+        let right = self.ty(b);
+        let left_int = types.is_integer(left);
+        let right_int = types.is_integer(right);
+        let left_pointer = types.is_pointer(left);
+        let right_pointer = types.is_pointer(right);
+        let reals = types.is_real(left) && types.is_real(right);
+        let numbers = types.is_arithmetic(left) && types.is_arithmetic(right);
         match op {
             Comma => Ok(self.then(a, b)),
             LogicalAnd | LogicalOr => {
-                let (a, b) = (self.truth(a)?, self.truth(b)?);
+                let a = self.truth(a)?;
+                let b = self.truth(b)?;
                 Ok(self.logical(op, a, b, span))
             }
             Shl | Shr if left_int && right_int => {
-                let (width, a, b) = (self.odd_width(a), self.promote(a), self.promote(b));
+                let width = self.odd_width(a);
+                let a = self.promote(a);
+                let b = self.promote(b);
                 let b = if self.program.int(b).is_some_and(|by| (0..128).contains(&by)) {
                     self.convert(b, self.ty(a))
                 } else {
@@ -120,13 +151,19 @@ impl Checker<'_> {
                 let shifted = self.operate(op, a, b, span);
                 Ok(self.narrow(shifted, width))
             }
-            Rem | BitAnd | BitXor | BitOr if left_int && right_int => Ok(self.arithmetic(op, a, b, span)),
-            Add | Sub | Mul | Div | Lt | Gt | Le | Ge | Eq | Ne if reals => Ok(self.arithmetic(op, a, b, span)),
+            Rem | BitAnd | BitXor | BitOr if left_int && right_int => {
+                Ok(self.arithmetic(op, a, b, span))
+            }
+            Add | Sub | Mul | Div | Lt | Gt | Le | Ge | Eq | Ne if reals => {
+                Ok(self.arithmetic(op, a, b, span))
+            }
             Add | Sub | Mul | Div | Eq | Ne if numbers => Ok(self.complex_binary(op, a, b, span)),
             Add | Sub if left_pointer && right_int => self.advance(a, b, op == Sub, span),
             Add if left_int && right_pointer => self.advance(b, a, false, span),
             Sub if self.point_to_compatible(left, right) => self.distance(a, b, span),
-            _ if is_comparison(op) && (left_pointer && (right_pointer || right_int) || left_int && right_pointer) => {
+            _ if is_comparison(op)
+                && (left_pointer && (right_pointer || right_int) || left_int && right_pointer) =>
+            {
                 Ok(self.compare_pointers(op, a, b, span))
             }
             _ => self.invalid_operands(op, left, right, span),
@@ -137,7 +174,12 @@ impl Checker<'_> {
     fn invalid_operands(&mut self, op: BinaryOp, left: Ty, right: Ty, span: Span) -> Checked {
         self.fail(
             span,
-            format!("invalid operands to '{}': '{}' and '{}'", spelling(op), self.show(left), self.show(right)),
+            format!(
+                "invalid operands to '{}': '{}' and '{}'",
+                spelling(op),
+                self.show(left),
+                self.show(right)
+            ),
         )
     }
 
@@ -162,60 +204,97 @@ impl Checker<'_> {
 
     fn sized_target(&mut self, pointer: ExprId, span: Span) -> Checked<Ty> {
         let target = self.types().pointee(self.ty(pointer)).unwrap_or(Ty::VOID);
-        self.require_size(target, "pointer arithmetic", span).map(|()| target)
+        self.require_size(target, "pointer arithmetic", span)
+            .map(|()| target)
     }
 
     fn advance(&mut self, pointer: ExprId, count: ExprId, backwards: bool, span: Span) -> Checked {
         let target = self.sized_target(pointer, span)?;
         let bytes = self.scale(count, target, span);
-        let bytes = if backwards { self.negate(bytes, span) } else { bytes };
+        let bytes = if backwards {
+            self.negate(bytes, span)
+        } else {
+            bytes
+        };
         Ok(self.node(ExprKind::Offset(pointer, bytes), self.ty(pointer), span))
     }
 
     fn distance(&mut self, a: ExprId, b: ExprId, span: Span) -> Checked {
         let target = self.sized_target(a, span)?;
-        let (a, b, size) = (self.convert(a, Ty::ULONG), self.convert(b, Ty::ULONG), self.size_of(target, span));
+        let a = self.convert(a, Ty::ULONG);
+        let b = self.convert(b, Ty::ULONG);
+        let size = self.size_of(target, span);
         let bytes = self.operate(BinaryOp::Sub, a, b, span);
-        let (bytes, size) = (self.convert(bytes, Ty::LONG), self.convert(size, Ty::LONG));
+        let bytes = self.convert(bytes, Ty::LONG);
+        let size = self.convert(size, Ty::LONG);
         match self.program.int(size) {
             Some(0) => self.fail(span, "cannot subtract pointers to objects of size zero"),
             Some(1) => Ok(bytes),
             // The division is exact.
-            Some(size) if size.count_ones() == 1 => Ok(self.operate_with(BinaryOp::Shr, bytes, size.ilog2().into())),
+            Some(size) if size.count_ones() == 1 => {
+                Ok(self.operate_with(BinaryOp::Shr, bytes, size.ilog2().into()))
+            }
             _ => Ok(self.operate(BinaryOp::Div, bytes, size, span)),
         }
     }
 
     fn compare_pointers(&mut self, op: BinaryOp, a: ExprId, b: ExprId, span: Span) -> ExprId {
-        let (left, right) = (self.ty(a), self.ty(b));
+        let left = self.ty(a);
+        let right = self.ty(b);
         let has_null = self.is_null_constant(a) || self.is_null_constant(b);
         if !has_null && (self.types().is_integer(left) || self.types().is_integer(right)) {
-            self.sink.warning(span, "comparison between a pointer and an integer");
+            self.sink
+                .warning(span, "comparison between a pointer and an integer");
         } else if !(has_null
             || self.point_to_compatible(left, right)
             || self.points_to_void(left)
             || self.points_to_void(right))
         {
-            self.sink.warning(span, "comparison of distinct pointer types lacks a cast");
+            self.sink
+                .warning(span, "comparison of distinct pointer types lacks a cast");
         }
-        let ty = if self.types().is_pointer(left) { left } else { right };
-        let (a, b) = (self.convert(a, ty), self.convert(b, ty));
+        let ty = if self.types().is_pointer(left) {
+            left
+        } else {
+            right
+        };
+        let a = self.convert(a, ty);
+        let b = self.convert(b, ty);
         self.operate(op, a, b, span)
     }
 
-    pub fn conditional(&mut self, written: &ast::Expr, yes: Option<&ast::Expr>, no: &ast::Expr, span: Span) -> Checked {
-        let (test, yes, no) = (self.value(written), yes.map(|yes| self.value(yes)).transpose(), self.value(no));
-        let (test, yes, no) = (test?, yes?, no?);
+    pub fn conditional(
+        &mut self,
+        written: &ast::Expr,
+        yes: Option<&ast::Expr>,
+        no: &ast::Expr,
+        span: Span,
+    ) -> Checked {
+        let test = self.value(written);
+        let yes = yes.map(|yes| self.value(yes)).transpose();
+        let no = self.value(no);
+        let test = test?;
+        let yes = yes?;
+        let no = no?;
         let constancy = self.conditional_constancy(written, test, yes.unwrap_or(test), no);
         let result = self.try_sharing(|this| {
-            let test = if yes.is_none() { this.share(test) } else { test };
-            let (condition, yes) = (this.truth(test)?, yes.unwrap_or(test));
-            let (ty, width) = if [yes, no].iter().all(|&arm| this.types().is_arithmetic(this.ty(arm))) {
+            let test = if yes.is_none() {
+                this.share(test)
+            } else {
+                test
+            };
+            let condition = this.truth(test)?;
+            let yes = yes.unwrap_or(test);
+            let (ty, width) = if [yes, no]
+                .iter()
+                .all(|&arm| this.types().is_arithmetic(this.ty(arm)))
+            {
                 this.common_type_and_width(yes, no)
             } else {
                 (this.conditional_type(yes, no, span)?, None)
             };
-            let (yes, no) = (this.cast(yes, ty, span)?, this.cast(no, ty, span)?);
+            let yes = this.cast(yes, ty, span)?;
+            let no = this.cast(no, ty, span)?;
             let chosen = this.choose(condition, yes, no, span);
             Ok(this.narrow(chosen, width))
         })?;
@@ -224,7 +303,9 @@ impl Checker<'_> {
 
     /// Of operands that are not both arithmetic.
     fn conditional_type(&mut self, yes: ExprId, no: ExprId, span: Span) -> Checked<Ty> {
-        let (types, a, b) = (self.types(), self.ty(yes), self.ty(no));
+        let types = self.types();
+        let a = self.ty(yes);
+        let b = self.ty(no);
         let pointer = if types.is_pointer(a) { a } else { b };
         match (types.pointee(a), types.pointee(b)) {
             _ if a.is(b) => Ok(a),
@@ -234,25 +315,38 @@ impl Checker<'_> {
             (Some(a), Some(b)) => {
                 let compatible = types.compatible_unqualified(a, b);
                 if !compatible && !a.is_void() && !b.is_void() {
-                    self.sink.warning(span, "pointer type mismatch in conditional expression");
+                    self.sink
+                        .warning(span, "pointer type mismatch in conditional expression");
                 }
-                let target = if compatible { self.program.types.composite(a, b) } else { Ty::VOID };
+                let target = if compatible {
+                    self.program.types.composite(a, b)
+                } else {
+                    Ty::VOID
+                };
                 let target = self.program.types.qualify(target, a.quals | b.quals);
                 Ok(self.program.types.pointer(target))
             }
             _ if types.is_pointer(pointer) && (types.is_integer(a) || types.is_integer(b)) => {
-                self.sink.warning(span, "pointer and integer mismatch in conditional expression");
+                self.sink.warning(
+                    span,
+                    "pointer and integer mismatch in conditional expression",
+                );
                 Ok(pointer)
             }
             _ => self.fail(
                 span,
-                format!("type mismatch in conditional expression: '{}' and '{}'", self.show(a), self.show(b)),
+                format!(
+                    "type mismatch in conditional expression: '{}' and '{}'",
+                    self.show(a),
+                    self.show(b)
+                ),
             ),
         }
     }
 
     pub fn require_modifiable(&mut self, place: ExprId, span: Span) -> Checked<()> {
-        let (types, ty) = (self.types(), self.ty(place));
+        let types = self.types();
+        let ty = self.ty(place);
         let what = match () {
             _ if !self.is_lvalue(place) => "a value that is not an lvalue",
             _ if types.is_array(ty) => "an array",
@@ -265,9 +359,17 @@ impl Checker<'_> {
         self.fail(span, format!("cannot modify {what}"))
     }
 
-    pub fn assignment(&mut self, op: Option<BinaryOp>, target: &ast::Expr, value: &ast::Expr, span: Span) -> Checked {
-        let (place, value) = (self.expr(target), self.value(value));
-        let (place, value) = (place?, value?);
+    pub fn assignment(
+        &mut self,
+        op: Option<BinaryOp>,
+        target: &ast::Expr,
+        value: &ast::Expr,
+        span: Span,
+    ) -> Checked {
+        let place = self.expr(target);
+        let value = self.value(value);
+        let place = place?;
+        let value = value?;
         if let Some(op) = op {
             return self.update(op, place, value, false, span);
         }
@@ -278,18 +380,34 @@ impl Checker<'_> {
     }
 
     /// `place op= operand`. The operand comes first, since reading and writing the place are one step (C17 6.5.16.2).
-    fn update(&mut self, op: BinaryOp, place: ExprId, operand: ExprId, yields_old: bool, span: Span) -> Checked {
+    fn update(
+        &mut self,
+        op: BinaryOp,
+        place: ExprId,
+        operand: ExprId,
+        yields_old: bool,
+        span: Span,
+    ) -> Checked {
         self.require_modifiable(place, span)?;
         if let Some(fetch) = self.atomic_assignment(op, place, operand, yields_old) {
             return Ok(fetch);
         }
         let ty = self.ty(place).unqualified();
         self.try_sharing(|this| {
-            let (operand, old) = (this.share(operand), this.node(ExprKind::Bound(place), ty, span));
+            let operand = this.share(operand);
+            let old = this.node(ExprKind::Bound(place), ty, span);
             let new = this.binary(op, old, operand, span)?;
             let new = this.fitted_to_field(new, ty, this.bit_width(place));
             let new = this.convert_implicitly(new, ty, Purpose::Assignment, span)?;
-            Ok(this.node(ExprKind::Update { place, new, yields_old }, ty, span))
+            Ok(this.node(
+                ExprKind::Update {
+                    place,
+                    new,
+                    yields_old,
+                },
+                ty,
+                span,
+            ))
         })
     }
 }

@@ -35,14 +35,20 @@ impl Checker<'_> {
                 pragmas.pack = align.map_or(pragmas.pack, limit);
             }
             PragmaKind::PackPop { label } => {
-                if let Some(index) = pragmas.saved_packs.iter().rposition(|saved| label.is_some() && saved.0 == label) {
+                if let Some(index) = pragmas
+                    .saved_packs
+                    .iter()
+                    .rposition(|saved| label.is_some() && saved.0 == label)
+                {
                     pragmas.saved_packs.truncate(index + 1);
                 }
                 match pragmas.saved_packs.pop() {
                     Some((_, pack)) => pragmas.pack = pack,
-                    None => {
-                        self.sink.warning_on(Topic::Pragmas, pragma.span, "'#pragma pack(pop)' has no matching push")
-                    }
+                    None => self.sink.warning_on(
+                        Topic::Pragmas,
+                        pragma.span,
+                        "'#pragma pack(pop)' has no matching push",
+                    ),
                 }
             }
             PragmaKind::Weak { name, target } => pragmas.weak.push((name, target)),
@@ -56,14 +62,17 @@ impl Checker<'_> {
             PragmaKind::PushOptions => pragmas.saved_optimize.push(pragmas.optimize.clone()),
             PragmaKind::PopOptions => match pragmas.saved_optimize.pop() {
                 Some(saved) => pragmas.optimize = saved,
-                None => {
-                    self.sink.warning_on(Topic::Pragmas, pragma.span, "'#pragma GCC pop_options' has no matching push")
-                }
+                None => self.sink.warning_on(
+                    Topic::Pragmas,
+                    pragma.span,
+                    "'#pragma GCC pop_options' has no matching push",
+                ),
             },
             PragmaKind::ResetOptions => pragmas.optimize.clear(),
             PragmaKind::FenvAccess(is_on) => {
                 pragmas.fenv_access = is_on;
-                self.function.options.accesses_float_environment |= is_on && self.function.name.is_some();
+                self.function.options.accesses_float_environment |=
+                    is_on && self.function.name.is_some();
             }
             PragmaKind::VisibilityPop => _ = pragmas.visibility.pop(),
             PragmaKind::VisibilityPush(word) => {
@@ -76,15 +85,33 @@ impl Checker<'_> {
     pub fn apply_symbol_pragmas(&mut self) {
         let globals = &mut self.program.globals;
         for (old, new) in &self.pragmas.renamed {
-            if let Some(&id) = self.linkage.globals.get(old).filter(|&&id| !globals[id].internal) {
+            if let Some(&id) = self
+                .linkage
+                .globals
+                .get(old)
+                .filter(|&&id| !globals[id].internal)
+            {
                 globals[id].link_name = self.names.text(*new).into();
             }
         }
         for (name, target) in &self.pragmas.weak {
-            let undeclared = || Global::new(self.names.text(name.name).into(), Ty::VOID, name.span, false);
-            let id = *self.linkage.globals.entry(name.name).or_insert_with(|| globals.push(undeclared()));
+            let undeclared = || {
+                Global::new(
+                    self.names.text(name.name).into(),
+                    Ty::VOID,
+                    name.span,
+                    false,
+                )
+            };
+            let id = *self
+                .linkage
+                .globals
+                .entry(name.name)
+                .or_insert_with(|| globals.push(undeclared()));
             globals[id].traits.weak = true;
-            self.linkage.aliases.extend(target.map(|target| (id, self.names.text(target.name).into(), name.span)));
+            self.linkage
+                .aliases
+                .extend(target.map(|target| (id, self.names.text(target.name).into(), name.span)));
         }
     }
 }

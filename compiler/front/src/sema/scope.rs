@@ -36,7 +36,11 @@ impl Scopes {
     const FILE_DEPTH: usize = 1;
 
     pub fn new(names: usize) -> Scopes {
-        Scopes { table: vec![None; 2 * names], shadowed: Vec::new(), starts: Vec::new() }
+        Scopes {
+            table: vec![None; 2 * names],
+            shadowed: Vec::new(),
+            starts: Vec::new(),
+        }
     }
 
     pub fn depth(&self) -> u32 {
@@ -61,7 +65,8 @@ impl Scopes {
     /// The bindings of the innermost scope, each with its index in the table.
     pub fn innermost(&self) -> impl Iterator<Item = (usize, Binding)> {
         let made = &self.shadowed[self.starts.last().copied().unwrap_or(0)..];
-        made.iter().filter_map(|&(index, _)| Some((index, self.table[index]?.0)))
+        made.iter()
+            .filter_map(|&(index, _)| Some((index, self.table[index]?.0)))
     }
 
     /// The innermost scope, for [`Scopes::restore`].
@@ -70,20 +75,29 @@ impl Scopes {
     }
 
     pub fn restore(&mut self, saved: Saved) {
-        saved.0.into_iter().for_each(|(index, binding)| self.set(index, binding));
+        saved
+            .0
+            .into_iter()
+            .for_each(|(index, binding)| self.set(index, binding));
     }
 
     fn set(&mut self, index: usize, binding: Binding) {
         let entry = (binding, self.depth());
-        self.shadowed.push((index, self.table[index].replace(entry)));
+        self.shadowed
+            .push((index, self.table[index].replace(entry)));
     }
 
     fn get(&self, index: usize, innermost_only: bool) -> Option<Binding> {
-        self.table[index].filter(|&(_, depth)| !innermost_only || depth == self.depth()).map(|(binding, _)| binding)
+        self.table[index]
+            .filter(|&(_, depth)| !innermost_only || depth == self.depth())
+            .map(|(binding, _)| binding)
     }
 
     pub fn bind(&mut self, name: Name, binding: Binding) {
-        self.set(2 * name.index() + usize::from(matches!(binding, Binding::Tag(_))), binding);
+        self.set(
+            2 * name.index() + usize::from(matches!(binding, Binding::Tag(_))),
+            binding,
+        );
     }
 
     pub fn find(&self, name: Name) -> Option<Binding> {
@@ -95,6 +109,10 @@ impl Scopes {
     }
 
     pub fn find_tag(&self, name: Name, innermost_only: bool) -> Option<Ty> {
-        if let Binding::Tag(ty) = self.get(2 * name.index() + 1, innermost_only)? { Some(ty) } else { None }
+        if let Binding::Tag(ty) = self.get(2 * name.index() + 1, innermost_only)? {
+            Some(ty)
+        } else {
+            None
+        }
     }
 }

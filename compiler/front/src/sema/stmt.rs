@@ -6,7 +6,8 @@ use super::scope::Binding;
 use super::{Checked, Checker};
 use crate::ast::{self, BlockItem, LabelKind, StmtKind as Syntax, Storage};
 use crate::tree::{
-    ExprId, ExprKind, ExtentId, LEAST_SHARED_BYTES, LabelId, LocalId, Stmt, StmtKind, Switch, ValueBlock,
+    ExprId, ExprKind, ExtentId, LEAST_SHARED_BYTES, LabelId, LocalId, Stmt, StmtKind, Switch,
+    ValueBlock,
 };
 use crate::types::{IntKind, Ty};
 use crate::warning::Topic;
@@ -39,7 +40,9 @@ impl Checker<'_> {
                 BlockItem::Statement(stmt) => self.statement(stmt),
                 BlockItem::StaticAssert(assertion) => _ = self.static_assert(assertion),
                 BlockItem::Pragma(pragma) => self.pragma(pragma),
-                BlockItem::LocalLabels(names) => names.iter().for_each(|&name| self.declare_local_label(name)),
+                BlockItem::LocalLabels(names) => names
+                    .iter()
+                    .for_each(|&name| self.declare_local_label(name)),
             }
         }
     }
@@ -49,11 +52,23 @@ impl Checker<'_> {
         let first_local = self.function.scoped_locals.len();
         let ((), from) = self.in_block(check);
         if from != self.function.extent {
-            self.emit(StmtKind::Leave { from, to: self.function.extent }, end);
+            self.emit(
+                StmtKind::Leave {
+                    from,
+                    to: self.function.extent,
+                },
+                end,
+            );
         }
         let program = &self.program;
-        let is_large = |&local: &LocalId| program.types.size(program.locals[local].ty) >= LEAST_SHARED_BYTES;
-        let locals: Vec<LocalId> = self.function.scoped_locals.drain(first_local..).filter(is_large).collect();
+        let is_large =
+            |&local: &LocalId| program.types.size(program.locals[local].ty) >= LEAST_SHARED_BYTES;
+        let locals: Vec<LocalId> = self
+            .function
+            .scoped_locals
+            .drain(first_local..)
+            .filter(is_large)
+            .collect();
         if !locals.is_empty() {
             let stmts = self.function.stmts.split_off(first_stmt);
             self.emit(StmtKind::Scope { locals, stmts }, end);
@@ -70,22 +85,34 @@ impl Checker<'_> {
                 self.labels(labels);
                 self.statement(body);
             }
-            Syntax::If { arms, otherwise } => {
-                self.controlled(span, |this| this.if_statement(arms, otherwise.as_deref(), span))
+            Syntax::If { arms, otherwise } => self.controlled(span, |this| {
+                this.if_statement(arms, otherwise.as_deref(), span)
+            }),
+            Syntax::Switch { value, body } => {
+                self.controlled(span, |this| this.switch(value, body, span))
             }
-            Syntax::Switch { value, body } => self.controlled(span, |this| this.switch(value, body, span)),
             Syntax::While { condition, body } => {
                 self.controlled(span, |this| this.repeat(Some(condition), body, None, span))
             }
-            Syntax::DoWhile { body, condition } => self.controlled(span, |this| this.do_while(body, condition, span)),
+            Syntax::DoWhile { body, condition } => {
+                self.controlled(span, |this| this.do_while(body, condition, span))
+            }
             Syntax::For(parts) if matches!(parts.init, Some(BlockItem::Declaration(_))) => {
                 self.block(span, |this| this.for_statement(parts, span))
             }
             Syntax::For(parts) => self.controlled(span, |this| this.for_statement(parts, span)),
             Syntax::Goto(label) => self.goto_named(*label, span),
             Syntax::ComputedGoto(address) => _ = self.computed_goto(address, span),
-            Syntax::Break => self.escape(self.function.targets.on_break, "'break' is not in a loop or switch", span),
-            Syntax::Continue => self.escape(self.function.targets.on_continue, "'continue' is not in a loop", span),
+            Syntax::Break => self.escape(
+                self.function.targets.on_break,
+                "'break' is not in a loop or switch",
+                span,
+            ),
+            Syntax::Continue => self.escape(
+                self.function.targets.on_continue,
+                "'continue' is not in a loop",
+                span,
+            ),
             Syntax::Return(value) => _ = self.return_statement(value.as_ref(), span),
             Syntax::Asm(asm) => _ = self.asm_statement(asm, span),
         }
@@ -93,7 +120,11 @@ impl Checker<'_> {
 
     /// Since C99, a selection or iteration statement is a block.
     fn controlled(&mut self, span: Span, check: impl FnOnce(&mut Self)) {
-        if self.options.standard == Standard::C89 { check(self) } else { self.block(span, check) }
+        if self.options.standard == Standard::C89 {
+            check(self)
+        } else {
+            self.block(span, check)
+        }
     }
 
     /// So is each statement that it controls (C17 6.8.4p3, 6.8.5p5).
@@ -106,8 +137,14 @@ impl Checker<'_> {
 
     /// The evaluation of an expression whose value is not used, unless it is wrong.
     fn evaluation(&mut self, expr: &ast::Expr) -> Option<Stmt> {
-        let value = self.value(expr).and_then(|value| self.for_effect(value)).ok()?;
-        Some(Stmt { kind: StmtKind::Eval(value), span: expr.span })
+        let value = self
+            .value(expr)
+            .and_then(|value| self.for_effect(value))
+            .ok()?;
+        Some(Stmt {
+            kind: StmtKind::Eval(value),
+            span: expr.span,
+        })
     }
 
     fn expression_statement(&mut self, expr: &ast::Expr) {
@@ -124,7 +161,14 @@ impl Checker<'_> {
 
     fn test(&mut self, condition: &ast::Expr, yes: LabelId, no: LabelId) {
         if let Ok(checked) = self.condition(condition) {
-            self.emit(StmtKind::Branch { condition: checked, yes, no }, condition.span);
+            self.emit(
+                StmtKind::Branch {
+                    condition: checked,
+                    yes,
+                    no,
+                },
+                condition.span,
+            );
         }
     }
 
@@ -133,10 +177,14 @@ impl Checker<'_> {
         let depth = self.scopes.depth();
         for (index, arm) in arms.iter().enumerate() {
             // Each `else if` is a statement within the one before it, and so may declare the same names again.
-            if index > 0 && self.options.standard > Standard::C89 && self.scopes.innermost().next().is_some() {
+            if index > 0
+                && self.options.standard > Standard::C89
+                && self.scopes.innermost().next().is_some()
+            {
                 self.scopes.push();
             }
-            let (yes, no) = (self.new_label(), self.new_label());
+            let yes = self.new_label();
+            let no = self.new_label();
             self.test(&arm.condition, yes, no);
             self.emit(StmtKind::Label(yes), arm.body.span);
             self.substatement(&arm.body);
@@ -152,9 +200,15 @@ impl Checker<'_> {
 
     fn loop_body(&mut self, body: &ast::Stmt, next: LabelId, done: LabelId) {
         let targets = &mut self.function.targets;
-        let outer = (targets.on_continue.replace(next), targets.on_break.replace(done));
+        let outer = (
+            targets.on_continue.replace(next),
+            targets.on_break.replace(done),
+        );
         self.substatement(body);
-        (self.function.targets.on_continue, self.function.targets.on_break) = outer;
+        (
+            self.function.targets.on_continue,
+            self.function.targets.on_break,
+        ) = outer;
         self.emit(StmtKind::Label(next), end_of(body));
     }
 
@@ -163,19 +217,41 @@ impl Checker<'_> {
         if let Some(BlockItem::Declaration(declaration)) = &parts.init
             && !self.declares_only_variables(declaration)
         {
-            self.sink.error(declaration.span, "a 'for' loop can declare only automatic variables");
+            self.sink.error(
+                declaration.span,
+                "a 'for' loop can declare only automatic variables",
+            );
         }
-        self.repeat(parts.condition.as_ref(), &parts.body, parts.step.as_ref(), span);
+        self.repeat(
+            parts.condition.as_ref(),
+            &parts.body,
+            parts.step.as_ref(),
+            span,
+        );
     }
 
     /// Of the declaration that opens the current scope, with all that its expressions declare (C17 6.8.5p3).
     fn declares_only_variables(&self, declaration: &ast::Declaration) -> bool {
-        matches!(declaration.specifiers.storage, None | Some(Storage::Auto | Storage::Register))
-            && declaration.declarators.iter().all(|item| item.declarator.parameters().is_none())
-            && !self.scopes.innermost().any(|(_, binding)| matches!(binding, Binding::Tag(_) | Binding::Constant(..)))
+        matches!(
+            declaration.specifiers.storage,
+            None | Some(Storage::Auto | Storage::Register)
+        ) && declaration
+            .declarators
+            .iter()
+            .all(|item| item.declarator.parameters().is_none())
+            && !self
+                .scopes
+                .innermost()
+                .any(|(_, binding)| matches!(binding, Binding::Tag(_) | Binding::Constant(..)))
     }
 
-    fn repeat(&mut self, condition: Option<&ast::Expr>, body: &ast::Stmt, step: Option<&ast::Expr>, span: Span) {
+    fn repeat(
+        &mut self,
+        condition: Option<&ast::Expr>,
+        body: &ast::Stmt,
+        step: Option<&ast::Expr>,
+        span: Span,
+    ) {
         let [head, start, next, done] = [(); 4].map(|()| self.new_label());
         self.emit(StmtKind::Label(head), span);
         if let Some(condition) = condition {
@@ -199,10 +275,12 @@ impl Checker<'_> {
     }
 
     fn switch(&mut self, value: &ast::Expr, body: &ast::Stmt, span: Span) {
-        let value = self.value(value).and_then(|value| match self.types().is_integer(self.ty(value)) {
-            true => Ok(self.promote(value)),
-            false => self.fail_on(value, "a switch needs an integer, not"),
-        });
+        let value =
+            self.value(value)
+                .and_then(|value| match self.types().is_integer(self.ty(value)) {
+                    true => Ok(self.promote(value)),
+                    false => self.fail_on(value, "a switch needs an integer, not"),
+                });
         let ty = value.map_or(Ty::LONG, |value| self.exact_type(value));
         let done = self.new_label();
         let position = self.function.stmts.len();
@@ -216,22 +294,37 @@ impl Checker<'_> {
             default: None,
         };
         let targets = &mut self.function.targets;
-        let (outer_switch, outer_break) = (targets.switch.replace(open), targets.on_break.replace(done));
+        let outer_switch = targets.switch.replace(open);
+        let outer_break = targets.on_break.replace(done);
         self.substatement(body);
         self.function.targets.on_break = outer_break;
         let closed = std::mem::replace(&mut self.function.targets.switch, outer_switch);
         self.emit(StmtKind::Label(done), end_of(body));
-        let (Ok(value), Some(mut closed)) = (value, closed) else { return };
+        let (Ok(value), Some(mut closed)) = (value, closed) else {
+            return;
+        };
         self.reject_overlaps(&mut closed);
-        let cases = closed.cases.into_iter().map(|(low, high, label, _)| (low, high, label)).collect();
-        let switch = Switch { value, cases, default: closed.default.unwrap_or(done) };
+        let cases = closed
+            .cases
+            .into_iter()
+            .map(|(low, high, label, _)| (low, high, label))
+            .collect();
+        let switch = Switch {
+            value,
+            cases,
+            default: closed.default.unwrap_or(done),
+        };
         self.function.stmts[position].kind = StmtKind::Switch(Box::new(switch));
     }
 
     fn reject_overlaps(&mut self, switch: &mut OpenSwitch) {
         let ty = switch.ty;
         switch.cases.sort_by_key(|case| rank(case.0, ty));
-        for pair in switch.cases.windows(2).filter(|pair| rank(pair[1].0, ty) <= rank(pair[0].1, ty)) {
+        for pair in switch
+            .cases
+            .windows(2)
+            .filter(|pair| rank(pair[1].0, ty) <= rank(pair[0].1, ty))
+        {
             self.sink.error(pair[1].3, "duplicate case value");
             self.sink.note(pair[0].3, "the other is here");
         }
@@ -242,16 +335,24 @@ impl Checker<'_> {
             _ = match &label.kind {
                 LabelKind::Named(name, _) => self.define_label(*name),
                 LabelKind::Case(value) => self.case_label(Some((value, None)), label.span),
-                LabelKind::CaseRange(low, high) => self.case_label(Some((low, Some(high))), label.span),
+                LabelKind::CaseRange(low, high) => {
+                    self.case_label(Some((low, Some(high))), label.span)
+                }
                 LabelKind::Default => self.case_label(None, label.span),
             };
         }
     }
 
     /// With no range, it is the default.
-    fn case_label(&mut self, range: Option<(&ast::Expr, Option<&ast::Expr>)>, span: Span) -> Checked<()> {
+    fn case_label(
+        &mut self,
+        range: Option<(&ast::Expr, Option<&ast::Expr>)>,
+        span: Span,
+    ) -> Checked<()> {
         let mut end = |expr| self.integer_constant(expr, "a case label");
-        let range = range.map(|(low, high)| Ok((end(low)?, high.map(end).transpose()?))).transpose()?;
+        let range = range
+            .map(|(low, high)| Ok((end(low)?, high.map(end).transpose()?)))
+            .transpose()?;
         let label = self.new_label();
         self.emit(StmtKind::Label(label), span);
         let Some(switch) = &mut self.function.targets.switch else {
@@ -280,33 +381,58 @@ impl Checker<'_> {
         if !self.types().is_pointer(self.ty(address)) {
             return self.fail_on(address, "a computed goto needs a pointer, not");
         }
-        self.emit(StmtKind::ComputedGoto { from: self.function.extent, address, barrier: self.function.barrier }, span);
+        self.emit(
+            StmtKind::ComputedGoto {
+                from: self.function.extent,
+                address,
+                barrier: self.function.barrier,
+            },
+            span,
+        );
         Ok(())
     }
 
     fn return_statement(&mut self, value: Option<&ast::Expr>, span: Span) -> Checked<()> {
-        let (result, value) = (self.function.result, value.map(|value| self.value(value)).transpose()?);
+        let result = self.function.result;
+        let value = value.map(|value| self.value(value)).transpose()?;
         let value = match value {
             Some(value) if result.is_void() && !self.ty(value).is_void() => {
-                self.sink.warning_on(Topic::ReturnType, span, "'return' has a value in a function that returns 'void'");
+                self.sink.warning_on(
+                    Topic::ReturnType,
+                    span,
+                    "'return' has a value in a function that returns 'void'",
+                );
                 Some(self.convert(value, Ty::VOID))
             }
             Some(value) if !result.is_void() => {
                 Some(self.convert_implicitly(value, result, Purpose::Return, self.span(value))?)
             }
             None if !result.is_void() && self.options.standard > Standard::C89 => {
-                self.sink.warning_on(Topic::ReturnType, span, "'return' has no value in a function that returns one");
+                self.sink.warning_on(
+                    Topic::ReturnType,
+                    span,
+                    "'return' has no value in a function that returns one",
+                );
                 None
             }
             value => value,
         };
-        self.emit(StmtKind::Return { from: self.function.extent, value }, span);
+        self.emit(
+            StmtKind::Return {
+                from: self.function.extent,
+                value,
+            },
+            span,
+        );
         Ok(())
     }
 
     pub fn statement_expression(&mut self, block: &ast::Block, span: Span) -> Checked {
         if self.function.name.is_none() {
-            return self.fail(span, "a statement expression is allowed only inside a function");
+            return self.fail(
+                span,
+                "a statement expression is allowed only inside a function",
+            );
         }
         let outer_stmts = std::mem::take(&mut self.function.stmts);
         let (value, inner) = self.in_block(|this| {
@@ -316,7 +442,12 @@ impl Checker<'_> {
         let stmts = std::mem::replace(&mut self.function.stmts, outer_stmts);
         let value = value?;
         let ty = value.map_or(Ty::VOID, |value| self.ty(value));
-        let block = self.program.blocks.push(ValueBlock { stmts, value, inner, outer: self.function.extent });
+        let block = self.program.blocks.push(ValueBlock {
+            stmts,
+            value,
+            inner,
+            outer: self.function.extent,
+        });
         Ok(self.node(ExprKind::Statements(block), ty, span))
     }
 
@@ -342,9 +473,17 @@ impl Checker<'_> {
 
 /// A key that orders the values of an integer type.
 fn rank(value: i128, ty: Ty) -> i128 {
-    if ty.is(IntKind::UInt128.ty()) { value ^ i128::MIN } else { value }
+    if ty.is(IntKind::UInt128.ty()) {
+        value ^ i128::MIN
+    } else {
+        value
+    }
 }
 
 fn end_of(stmt: &ast::Stmt) -> Span {
-    if let Syntax::Block(block) = &stmt.kind { block.end } else { stmt.span }
+    if let Syntax::Block(block) = &stmt.kind {
+        block.end
+    } else {
+        stmt.span
+    }
 }

@@ -19,16 +19,34 @@ enum TagKind {
 
 impl Checker<'_> {
     /// The type that a tag names, which is new if the tag is not in scope or, with `here`, not in the innermost one.
-    fn tagged_type(&mut self, kind: TagKind, tag: Option<Ident>, here: bool, defines: bool) -> Checked<Ty> {
-        let Some((tag, ty)) = tag.and_then(|tag| Some((tag, self.scopes.find_tag(tag.name, here || defines)?))) else {
+    fn tagged_type(
+        &mut self,
+        kind: TagKind,
+        tag: Option<Ident>,
+        here: bool,
+        defines: bool,
+    ) -> Checked<Ty> {
+        let Some((tag, ty)) =
+            tag.and_then(|tag| Some((tag, self.scopes.find_tag(tag.name, here || defines)?)))
+        else {
             return Ok(self.new_tagged_type(kind, tag));
         };
-        let known = self
-            .types()
-            .record(ty)
-            .map_or(TagKind::Enum, |it| if it.is_union { TagKind::Union } else { TagKind::Struct });
+        let known = self.types().record(ty).map_or(TagKind::Enum, |it| {
+            if it.is_union {
+                TagKind::Union
+            } else {
+                TagKind::Struct
+            }
+        });
         if known != kind {
-            return self.fail(tag.span, format!("'{}' is the tag of '{}'", self.text(tag.name), self.show(ty)));
+            return self.fail(
+                tag.span,
+                format!(
+                    "'{}' is the tag of '{}'",
+                    self.text(tag.name),
+                    self.show(ty)
+                ),
+            );
         }
         if defines && (self.types().is_complete(ty) || self.open_tags.contains(&ty)) {
             return self.fail(tag.span, format!("redefinition of '{}'", self.show(ty)));
@@ -38,9 +56,13 @@ impl Checker<'_> {
 
     fn new_tagged_type(&mut self, kind: TagKind, name: Option<Ident>) -> Ty {
         let tag = name.map(|name| self.text(name.name).to_owned());
-        let (types, is_union) = (&mut self.program.types, kind == TagKind::Union);
+        let types = &mut self.program.types;
+        let is_union = kind == TagKind::Union;
         let kind = match kind {
-            TagKind::Enum => Kind::Enum(types.enums.push(Enum { tag, underlying: None })),
+            TagKind::Enum => Kind::Enum(types.enums.push(Enum {
+                tag,
+                underlying: None,
+            })),
             _ => Kind::Record(types.records.push(Record {
                 tag,
                 is_union,
@@ -56,18 +78,34 @@ impl Checker<'_> {
         ty
     }
 
-    pub fn record_specifier(&mut self, specifier: &ast::RecordSpecifier, alone: bool) -> Checked<Ty> {
-        let kind = if specifier.is_union { TagKind::Union } else { TagKind::Struct };
+    pub fn record_specifier(
+        &mut self,
+        specifier: &ast::RecordSpecifier,
+        alone: bool,
+    ) -> Checked<Ty> {
+        let kind = if specifier.is_union {
+            TagKind::Union
+        } else {
+            TagKind::Struct
+        };
         let ty = self.tagged_type(kind, specifier.tag, alone, specifier.members.is_some())?;
-        let (Some(written), Kind::Record(id)) = (&specifier.members, self.types().kind(ty)) else { return Ok(ty) };
+        let (Some(written), Kind::Record(id)) = (&specifier.members, self.types().kind(ty)) else {
+            return Ok(ty);
+        };
         self.open_tags.push(ty);
         let (members, spans): (Vec<_>, Vec<_>) = self.members(written).into_iter().unzip();
         self.open_tags.pop();
         self.check_flexible_member(&members, &spans, specifier.is_union);
         let mut attributes = Attributes::default();
         self.attributes(&specifier.attributes, &mut attributes);
-        let (packed, align) = (attributes.packed, attributes.traits.align);
-        let rules = Rules { is_union: specifier.is_union, packed, align, max_align: self.pragmas.pack };
+        let packed = attributes.packed;
+        let align = attributes.traits.align;
+        let rules = Rules {
+            is_union: specifier.is_union,
+            packed,
+            align,
+            max_align: self.pragmas.pack,
+        };
         let Some(mut body) = layout::lay_out(self.types(), &members, rules) else {
             return self.fail(specifier.span, format!("'{}' is too large", self.show(ty)));
         };
@@ -82,14 +120,24 @@ impl Checker<'_> {
 
     pub fn make_transparent(&mut self, ty: Ty, span: Span) {
         let types = &mut self.program.types;
-        let first = types.body(ty).and_then(|body| body.fields.first()).filter(|field| field.bits.is_none());
-        let fills =
-            |first: Ty| types.size(first) == types.size(ty) && (types.is_integer(first) || types.is_pointer(first));
+        let first = types
+            .body(ty)
+            .and_then(|body| body.fields.first())
+            .filter(|field| field.bits.is_none());
+        let fills = |first: Ty| {
+            types.size(first) == types.size(ty)
+                && (types.is_integer(first) || types.is_pointer(first))
+        };
         match types.kind(ty) {
-            Kind::Record(id) if types.records[id].is_union && first.is_some_and(|field| fills(field.ty)) => {
+            Kind::Record(id)
+                if types.records[id].is_union && first.is_some_and(|field| fills(field.ty)) =>
+            {
                 types.records[id].transparent = true;
             }
-            _ => self.sink.warning(span, "only a union that its first integer or pointer fills can be transparent"),
+            _ => self.sink.warning(
+                span,
+                "only a union that its first integer or pointer fills can be transparent",
+            ),
         }
     }
 
@@ -99,22 +147,41 @@ impl Checker<'_> {
             match member {
                 ast::Member::StaticAssert(assertion) => _ = self.static_assert(assertion),
                 ast::Member::Pragma(pragma) => self.pragma(pragma),
-                ast::Member::Fields { specifiers, declarators } => {
+                ast::Member::Fields {
+                    specifiers,
+                    declarators,
+                } => {
                     let base = self.specifiers(specifiers, false);
                     match (&base, specifiers.types.as_slice()) {
                         _ if !declarators.is_empty() => {}
                         (Ok(base), [TypeSpecifier::Record(record)]) if record.tag.is_none() => {
                             members.push((
-                                Member { name: None, ty: base.ty, width: None, packed: false, align: base.alignas },
+                                Member {
+                                    name: None,
+                                    ty: base.ty,
+                                    width: None,
+                                    packed: false,
+                                    align: base.alignas,
+                                },
                                 specifiers.span,
                             ));
                         }
-                        _ => self.sink.warning(specifiers.span, "the declaration declares no member"),
+                        _ => self
+                            .sink
+                            .warning(specifiers.span, "the declaration declares no member"),
                     }
                     for field in declarators {
                         let name = field.declarator.name.map(|name| name.name);
-                        let invalid = Member { name, ty: Ty::ERROR, width: None, packed: false, align: None };
-                        let member = base.clone().and_then(|base| self.field_declarator(base, field, name));
+                        let invalid = Member {
+                            name,
+                            ty: Ty::ERROR,
+                            width: None,
+                            packed: false,
+                            align: None,
+                        };
+                        let member = base
+                            .clone()
+                            .and_then(|base| self.field_declarator(base, field, name));
                         members.push((member.unwrap_or(invalid), field.declarator.span));
                     }
                 }
@@ -131,71 +198,137 @@ impl Checker<'_> {
     ) -> Checked<Member> {
         let span = field.declarator.span;
         let derived = self.derived(base, &field.declarator, Role::Plain)?;
-        let width = field.width.as_ref().map(|width| self.value(width)).transpose()?;
-        let Declared { ty, attributes, alignas } = self.with_trailing_attributes(derived, &field.attributes, span)?;
+        let width = field
+            .width
+            .as_ref()
+            .map(|width| self.value(width))
+            .transpose()?;
+        let Declared {
+            ty,
+            attributes,
+            alignas,
+        } = self.with_trailing_attributes(derived, &field.attributes, span)?;
         let ty = self.with_folded_lengths(ty, span)?;
         let types = self.types();
         if !types.is_complete(ty) && !types.is_unsized_array(ty) {
-            return self.fail(span, format!("a member cannot have type '{}'", self.show(ty)));
+            return self.fail(
+                span,
+                format!("a member cannot have type '{}'", self.show(ty)),
+            );
         }
-        if types.is_variable_array(ty) || types.element(ty).is_some_and(|element| types.is_variable_array(element)) {
-            return self.fail(span, "a variable-length array in a struct or union is not supported");
+        if types.is_variable_array(ty)
+            || types
+                .element(ty)
+                .is_some_and(|element| types.is_variable_array(element))
+        {
+            return self.fail(
+                span,
+                "a variable-length array in a struct or union is not supported",
+            );
         }
         if alignas.is_some() && field.width.is_some() {
             return self.fail(span, "a bit-field cannot have '_Alignas'");
         }
-        let width = width.map(|width| self.bit_field_width(ty, width, name.is_some())).transpose()?;
-        Ok(Member { name, ty, width, packed: attributes.packed, align: attributes.traits.align })
+        let width = width
+            .map(|width| self.bit_field_width(ty, width, name.is_some()))
+            .transpose()?;
+        Ok(Member {
+            name,
+            ty,
+            width,
+            packed: attributes.packed,
+            align: attributes.traits.align,
+        })
     }
 
     fn bit_field_width(&mut self, ty: Ty, width: ExprId, named: bool) -> Checked<u8> {
         let span = self.span(width);
         if !self.types().is_integer(ty) || ty.has(Quals::ATOMIC) {
-            return self.fail(span, format!("a bit-field cannot have type '{}'", self.show(ty)));
+            return self.fail(
+                span,
+                format!("a bit-field cannot have type '{}'", self.show(ty)),
+            );
         }
-        let most = if ty.is(Ty::BOOL) { 1 } else { self.types().shape(ty).bits.into() };
+        let most = if ty.is(Ty::BOOL) {
+            1
+        } else {
+            self.types().shape(ty).bits.into()
+        };
         match self.require_integer_constant(width, "the width of a bit-field")? {
             ..0 => self.fail(span, "the width of a bit-field is negative"),
             0 if named => self.fail(span, "a named bit-field cannot have zero width"),
-            bits if bits > most => self.fail(span, "the width of a bit-field exceeds that of its type"),
+            bits if bits > most => {
+                self.fail(span, "the width of a bit-field exceeds that of its type")
+            }
             bits => Ok(bits as u8),
         }
     }
 
     fn check_flexible_member(&mut self, members: &[Member], spans: &[Span], is_union: bool) {
-        let Some(index) = members.iter().position(|member| self.types().is_unsized_array(member.ty)) else { return };
+        let Some(index) = members
+            .iter()
+            .position(|member| self.types().is_unsized_array(member.ty))
+        else {
+            return;
+        };
         if is_union || index == 0 || index + 1 < members.len() {
-            self.sink.error(spans[index], "a flexible array member must end a struct that has other members");
+            self.sink.error(
+                spans[index],
+                "a flexible array member must end a struct that has other members",
+            );
         }
     }
 
     fn index_members(&mut self, body: &mut RecordBody, spans: &[Span]) {
         for (index, field) in body.fields.iter().enumerate() {
-            let inner = self.program.types.body(field.ty).filter(|_| field.name.is_none());
-            for &name in field.name.iter().chain(inner.into_iter().flat_map(|inner| inner.index.keys())) {
+            let inner = self
+                .program
+                .types
+                .body(field.ty)
+                .filter(|_| field.name.is_none());
+            for &name in field
+                .name
+                .iter()
+                .chain(inner.into_iter().flat_map(|inner| inner.index.keys()))
+            {
                 if body.index.insert(name, index).is_some() {
-                    self.sink.error(spans[index], format!("duplicate member '{}'", self.names.text(name)));
+                    self.sink.error(
+                        spans[index],
+                        format!("duplicate member '{}'", self.names.text(name)),
+                    );
                 }
             }
         }
     }
 
     pub fn enum_specifier(&mut self, specifier: &ast::EnumSpecifier) -> Checked<Ty> {
-        let ty = self.tagged_type(TagKind::Enum, specifier.tag, false, specifier.enumerators.is_some())?;
-        let (Some(enumerators), Kind::Enum(id)) = (&specifier.enumerators, self.types().kind(ty)) else {
+        let ty = self.tagged_type(
+            TagKind::Enum,
+            specifier.tag,
+            false,
+            specifier.enumerators.is_some(),
+        )?;
+        let (Some(enumerators), Kind::Enum(id)) = (&specifier.enumerators, self.types().kind(ty))
+        else {
             return Ok(ty);
         };
         self.open_tags.push(ty);
         let mut values: Vec<i128> = Vec::with_capacity(enumerators.len());
         for enumerator in enumerators {
             let value = self.enumerator(enumerator, values.last().copied());
-            values.push(value.inspect_err(|_| self.poison(Some(enumerator.name))).unwrap_or(0));
+            values.push(
+                value
+                    .inspect_err(|_| self.poison(Some(enumerator.name)))
+                    .unwrap_or(0),
+            );
         }
         self.open_tags.pop();
         let mut attributes = Attributes::default();
         self.attributes(&specifier.attributes, &mut attributes);
         let least_size = match attributes.mode {
-            Some(mode) => self.with_mode(Ty::INT, mode).map(|ty| self.types().size(ty))?,
+            Some(mode) => self
+                .with_mode(Ty::INT, mode)
+                .map(|ty| self.types().size(ty))?,
             None => {
                 if attributes.packed {
                     1
@@ -209,33 +342,60 @@ impl Checker<'_> {
             .into_iter()
             .filter(|&size| size >= least_size)
             .filter_map(|size| IntKind::of_size(size, signed));
-        let holds_all = |kind: &IntKind| values.iter().all(|&value| self.types().shape(kind.ty()).holds(value));
+        let holds_all = |kind: &IntKind| {
+            values
+                .iter()
+                .all(|&value| self.types().shape(kind.ty()).holds(value))
+        };
         let underlying = { kinds }.find(holds_all);
         self.program.types.enums[id].underlying = underlying.or(Some(IntKind::Long));
-        for (enumerator, &value) in enumerators.iter().zip(&values).filter(|it| i32::try_from(*it.1).is_err()) {
-            self.scopes.bind(enumerator.name.name, Binding::Constant(value as i64, ty));
+        for (enumerator, &value) in enumerators
+            .iter()
+            .zip(&values)
+            .filter(|it| i32::try_from(*it.1).is_err())
+        {
+            self.scopes
+                .bind(enumerator.name.name, Binding::Constant(value as i64, ty));
         }
         if underlying.is_none() {
-            self.sink.warning(specifier.span, "the values of the enumeration exceed the range of every integer type");
+            self.sink.warning(
+                specifier.span,
+                "the values of the enumeration exceed the range of every integer type",
+            );
         }
         Ok(ty)
     }
 
-    fn enumerator(&mut self, enumerator: &ast::Enumerator, previous: Option<i128>) -> Checked<i128> {
+    fn enumerator(
+        &mut self,
+        enumerator: &ast::Enumerator,
+        previous: Option<i128>,
+    ) -> Checked<i128> {
         self.attributes(&enumerator.attributes, &mut Attributes::default());
         let (value, written_type) = match (&enumerator.value, previous) {
             (Some(expr), _) => {
                 let expr = self.value(expr)?;
-                (self.require_integer_constant(expr, "an enumerator")?, Some(self.promoted_type(expr)))
+                (
+                    self.require_integer_constant(expr, "an enumerator")?,
+                    Some(self.promoted_type(expr)),
+                )
             }
             (None, Some(previous)) if previous == i32::MAX.into() => {
                 return self.fail(enumerator.name.span, "overflow in enumeration values");
             }
             (None, previous) => (previous.map_or(0, |previous| previous + 1), None),
         };
-        let candidates =
-            [Some(Ty::INT), written_type.filter(|&ty| self.types().size(ty) <= 8), Some(Ty::LONG), Some(Ty::ULONG)];
-        let Some(ty) = candidates.into_iter().flatten().find(|&ty| self.types().shape(ty).holds(value)) else {
+        let candidates = [
+            Some(Ty::INT),
+            written_type.filter(|&ty| self.types().size(ty) <= 8),
+            Some(Ty::LONG),
+            Some(Ty::ULONG),
+        ];
+        let Some(ty) = candidates
+            .into_iter()
+            .flatten()
+            .find(|&ty| self.types().shape(ty).holds(value))
+        else {
             return self.fail(enumerator.name.span, "overflow in enumeration values");
         };
         self.bind_new(enumerator.name, Binding::Constant(value as i64, ty))?;

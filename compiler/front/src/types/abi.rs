@@ -33,7 +33,9 @@ impl Types {
     /// The IR type of a scalar that is not a pair.
     pub fn ir_type(&self, ty: Ty) -> Option<Type> {
         match self.kind(ty) {
-            Kind::Int(_) | Kind::BitPrecise { .. } | Kind::Enum(_) => Type::int_of_bytes(self.size(ty)),
+            Kind::Int(_) | Kind::BitPrecise { .. } | Kind::Enum(_) => {
+                Type::int_of_bytes(self.size(ty))
+            }
             Kind::Float(FloatKind::Float) => Some(Type::F32),
             Kind::Float(FloatKind::Double) => Some(Type::F64),
             Kind::Float(FloatKind::LongDouble) => Some(Type::F128),
@@ -43,12 +45,19 @@ impl Types {
     }
 
     /// `fixed` counts the named parameters of a variadic function.
-    pub fn convention(&self, result: Ty, params: impl Iterator<Item = Ty>, fixed: Option<usize>) -> Convention {
+    pub fn convention(
+        &self,
+        result: Ty,
+        params: impl Iterator<Item = Ty>,
+        fixed: Option<usize>,
+    ) -> Convention {
         let mut signature = Signature::default();
         let mut places = PlaceAssigner::default();
         let result = self.passing(result, Some(places));
         match &result {
-            Passing::Parts(parts) => signature.results.extend(parts.iter().map(|part| part.value)),
+            Passing::Parts(parts) => signature
+                .results
+                .extend(parts.iter().map(|part| part.value)),
             Passing::Reference => {
                 signature.params.push(POINTER);
                 places.assign(POINTER, false);
@@ -71,7 +80,11 @@ impl Types {
             passings.push(passing);
         }
         signature.fixed_params = fixed.map(|_| fixed_values);
-        Convention { result, params: passings, signature }
+        Convention {
+            result,
+            params: passings,
+            signature,
+        }
     }
 
     /// How a value travels once `used` places are taken, or as a variadic argument if that is `None`.
@@ -79,7 +92,11 @@ impl Types {
         if ty.is_void() {
             return Passing::Parts(Parts::new());
         }
-        let ty = self.transparent_members(ty).next().unwrap_or(ty).unqualified();
+        let ty = self
+            .transparent_members(ty)
+            .next()
+            .unwrap_or(ty)
+            .unqualified();
         let size = self.size(ty);
         if let Some(scalar) = self.ir_type(ty).filter(|_| size <= 8) {
             let extension = match scalar {
@@ -87,7 +104,11 @@ impl Types {
                 Type::I8 | Type::I16 | Type::I32 => Extension::Sign,
                 _ => Extension::None,
             };
-            return Passing::Parts(smallvec![Part { offset: 0, bytes: size, value: AbiValue::new(scalar, extension) }]);
+            return Passing::Parts(smallvec![Part {
+                offset: 0,
+                bytes: size,
+                value: AbiValue::new(scalar, extension)
+            }]);
         }
         if let Some(parts) = used.and_then(|used| self.in_float_registers(ty, used)) {
             return Passing::Parts(parts);
@@ -97,11 +118,22 @@ impl Types {
         }
         let word = |offset: u64| {
             let starts_aligned_pair = offset == 0 && self.align(ty) >= 16;
-            let value = AbiValue { ty: Type::I64, extension: Extension::None, starts_aligned_pair };
-            Part { offset, bytes: (size - offset).min(8), value }
+            let value = AbiValue {
+                ty: Type::I64,
+                extension: Extension::None,
+                starts_aligned_pair,
+            };
+            Part {
+                offset,
+                bytes: (size - offset).min(8),
+                value,
+            }
         };
         // gcc aligns the stack for an empty struct too.
-        if size == 0 && self.align(ty) >= 16 && used.is_some_and(|used| !used.stack_bytes.is_multiple_of(16)) {
+        if size == 0
+            && self.align(ty) >= 16
+            && used.is_some_and(|used| !used.stack_bytes.is_multiple_of(16))
+        {
             return Passing::Parts(smallvec![Part {
                 offset: 0,
                 bytes: 0,
@@ -121,7 +153,8 @@ impl Types {
         let floats = parts.iter().filter(|part| part.value.ty.is_float()).count() as u8;
         let ints = parts.len() as u8 - floats;
         let fits = |used, wanted| used + wanted <= PlaceAssigner::ARGUMENT_REGS;
-        (floats > 0 && fits(used.used_float_regs, floats) && fits(used.used_int_regs, ints)).then_some(parts)
+        (floats > 0 && fits(used.used_float_regs, floats) && fits(used.used_int_regs, ints))
+            .then_some(parts)
     }
 
     /// Lists the scalar members. It fails past two, and on a pointer, a union or an empty array.
@@ -137,18 +170,27 @@ impl Types {
             Kind::Complex(part) if !self.is_integer(part) => repeat(part, 2),
             Kind::Array(element, Length::Fixed(length @ 1..)) => repeat(element, length),
             Kind::Record(_) if self.body(ty)?.hollow => Some(()),
-            Kind::Record(id) if !self.records[id].is_union => {
-                self.body(ty)?.fields.iter().try_for_each(|field| match field.bits {
+            Kind::Record(id) if !self.records[id].is_union => self
+                .body(ty)?
+                .fields
+                .iter()
+                .try_for_each(|field| match field.bits {
                     None => self.flatten(field.ty, offset + field.offset, parts),
                     Some(bits) if bits.width == 0 => Some(()),
                     Some(bits) => {
                         let bytes = u64::from(bits.width.div_ceil(8));
                         let scalar = Type::int_of_bytes(bytes.next_power_of_two())?;
-                        add_part(parts, offset + field.offset + u64::from(bits.shift / 8), bytes, scalar)
+                        add_part(
+                            parts,
+                            offset + field.offset + u64::from(bits.shift / 8),
+                            bytes,
+                            scalar,
+                        )
                     }
-                })
+                }),
+            _ if self.is_real(ty) && self.size(ty) <= 8 => {
+                add_part(parts, offset, self.size(ty), self.ir_type(ty)?)
             }
-            _ if self.is_real(ty) && self.size(ty) <= 8 => add_part(parts, offset, self.size(ty), self.ir_type(ty)?),
             _ => None,
         }
     }
@@ -160,15 +202,27 @@ impl Types {
             Kind::Array(element, Length::Fixed(1)) => element,
             Kind::Record(id) if !self.records[id].is_union => {
                 let fields = &self.body(ty)?.fields;
-                let flexible = fields.last().is_some_and(|field| self.is_unsized_array(field.ty));
-                fields.iter().find(|field| !flexible && self.size(field.ty) == self.size(ty))?.ty
+                let flexible = fields
+                    .last()
+                    .is_some_and(|field| self.is_unsized_array(field.ty));
+                fields
+                    .iter()
+                    .find(|field| !flexible && self.size(field.ty) == self.size(ty))?
+                    .ty
             }
             _ => return None,
         };
-        self.sole_float(inner).filter(|&float| self.align(ty) >= self.align(float.unqualified()))
+        self.sole_float(inner)
+            .filter(|&float| self.align(ty) >= self.align(float.unqualified()))
     }
 }
 
 fn add_part(parts: &mut Parts, offset: u64, bytes: u64, ty: Type) -> Option<()> {
-    (parts.len() < 2).then(|| parts.push(Part { offset, bytes, value: AbiValue::new(ty, Extension::None) }))
+    (parts.len() < 2).then(|| {
+        parts.push(Part {
+            offset,
+            bytes,
+            value: AbiValue::new(ty, Extension::None),
+        })
+    })
 }

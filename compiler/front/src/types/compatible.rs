@@ -28,28 +28,41 @@ impl Types {
     }
 
     fn compatible_prototypes(&self, a: &Prototype, b: &Prototype) -> bool {
-        let survives_promotion = |&ty: &Ty| self.compatible_unqualified(ty, self.promoted_argument(ty));
+        let survives_promotion =
+            |&ty: &Ty| self.compatible_unqualified(ty, self.promoted_argument(ty));
         self.compatible_unqualified(a.result, b.result)
             && a.variadic == b.variadic
             && match (&a.params, &b.params) {
                 (Some(a), Some(b)) => {
-                    a.len() == b.len() && a.iter().zip(b.iter()).all(|(&a, &b)| self.compatible_params(a, b))
+                    a.len() == b.len()
+                        && a.iter()
+                            .zip(b.iter())
+                            .all(|(&a, &b)| self.compatible_params(a, b))
                 }
-                (Some(params), None) | (None, Some(params)) => params.iter().all(survives_promotion),
+                (Some(params), None) | (None, Some(params)) => {
+                    params.iter().all(survives_promotion)
+                }
                 (None, None) => true,
             }
     }
 
     fn compatible_params(&self, a: Ty, b: Ty) -> bool {
-        let is_member =
-            |union: Ty, ty: Ty| self.transparent_members(union).any(|member| self.compatible_unqualified(member, ty));
+        let is_member = |union: Ty, ty: Ty| {
+            self.transparent_members(union)
+                .any(|member| self.compatible_unqualified(member, ty))
+        };
         self.compatible_unqualified(a, b) || is_member(a, b) || is_member(b, a)
     }
 
     /// The types of the members, if it is a transparent union.
     pub fn transparent_members(&self, ty: Ty) -> impl Iterator<Item = Ty> + use<'_> {
-        let body = self.record(ty).filter(|record| record.transparent).and_then(|record| record.body.as_ref());
-        body.into_iter().flat_map(|body| &body.fields).map(|field| field.ty)
+        let body = self
+            .record(ty)
+            .filter(|record| record.transparent)
+            .and_then(|record| record.body.as_ref());
+        body.into_iter()
+            .flat_map(|body| &body.fields)
+            .map(|field| field.ty)
     }
 
     /// All that two compatible types say together, with the qualifiers of the first.
@@ -64,19 +77,31 @@ impl Types {
             }
             (Kind::Array(a, a_length), Kind::Array(b, b_length)) => {
                 let length = match (a_length, b_length) {
-                    (Length::Unknown, length) | (_, length @ Length::Fixed(_)) | (length, _) => length,
+                    (Length::Unknown, length) | (_, length @ Length::Fixed(_)) | (length, _) => {
+                        length
+                    }
                 };
                 let element = self.composite(a, b);
                 self.array(element, length)
             }
             (Kind::Function(a), Kind::Function(b)) => {
-                let (a, b) = (self.prototypes[a].clone(), self.prototypes[b].clone());
+                let a = self.prototypes[a].clone();
+                let b = self.prototypes[b].clone();
                 let params = match (a.params, b.params) {
-                    (Some(a), Some(b)) => Some(a.iter().zip(b.iter()).map(|(&a, &b)| self.composite(a, b)).collect()),
+                    (Some(a), Some(b)) => Some(
+                        a.iter()
+                            .zip(b.iter())
+                            .map(|(&a, &b)| self.composite(a, b))
+                            .collect(),
+                    ),
                     (a, b) => a.or(b),
                 };
                 let result = self.composite(a.result, b.result);
-                self.function(Prototype { result, params, variadic: a.variadic || b.variadic })
+                self.function(Prototype {
+                    result,
+                    params,
+                    variadic: a.variadic || b.variadic,
+                })
             }
             _ => a,
         };

@@ -13,11 +13,25 @@ impl Types {
     }
 
     fn declare(&self, ty: Ty, inner: String, depth: u32) -> String {
-        let tagged = |keyword, tag: &Option<String>| format!("{keyword} {}", tag.as_deref().unwrap_or("<anonymous>"));
-        let grouped = |inner: String| if inner.starts_with('*') { format!("({})", inner.trim_end()) } else { inner };
+        let tagged = |keyword, tag: &Option<String>| {
+            format!("{keyword} {}", tag.as_deref().unwrap_or("<anonymous>"))
+        };
+        let grouped = |inner: String| {
+            if inner.starts_with('*') {
+                format!("({})", inner.trim_end())
+            } else {
+                inner
+            }
+        };
         let base = match self.kind(ty) {
-            Kind::Pointer(_) | Kind::Array(..) | Kind::Function(_) if inner.len() > MAX_DECLARATOR => "...".into(),
-            Kind::Pointer(target) => return self.declare(target, format!("*{}{inner}", qualifiers(ty)), depth),
+            Kind::Pointer(_) | Kind::Array(..) | Kind::Function(_)
+                if inner.len() > MAX_DECLARATOR =>
+            {
+                "...".into()
+            }
+            Kind::Pointer(target) => {
+                return self.declare(target, format!("*{}{inner}", qualifiers(ty)), depth);
+            }
             Kind::Array(element, length) => {
                 let length = match length {
                     Length::Fixed(length) => length.to_string(),
@@ -29,7 +43,11 @@ impl Types {
             Kind::Function(id) => {
                 let prototype = &self.prototypes[id];
                 let params = self.parameter_list(prototype, depth + 1);
-                return self.declare(prototype.result, format!("{}({params})", grouped(inner)), depth);
+                return self.declare(
+                    prototype.result,
+                    format!("{}({params})", grouped(inner)),
+                    depth,
+                );
             }
             Kind::Error => "<error>".into(),
             Kind::Void => "void".into(),
@@ -40,11 +58,18 @@ impl Types {
             Kind::Float(FloatKind::LongDouble) => "long double".into(),
             Kind::Complex(part) => format!("_Complex {}", self.show(part)),
             Kind::Enum(id) => tagged("enum", &self.enums[id].tag),
-            Kind::Record(id) => {
-                tagged(if self.records[id].is_union { "union" } else { "struct" }, &self.records[id].tag)
-            }
+            Kind::Record(id) => tagged(
+                if self.records[id].is_union {
+                    "union"
+                } else {
+                    "struct"
+                },
+                &self.records[id].tag,
+            ),
         };
-        format!("{}{base} {inner}", qualifiers(ty)).trim_end().into()
+        format!("{}{base} {inner}", qualifiers(ty))
+            .trim_end()
+            .into()
     }
 
     fn parameter_list(&self, prototype: &Prototype, depth: u32) -> String {
@@ -53,8 +78,13 @@ impl Types {
             Some([]) => "void".into(),
             Some(_) if depth > MAX_DEPTH => "...".into(),
             Some(params) => {
-                let params = params.iter().map(|&param| self.declare(param, String::new(), depth));
-                params.chain(prototype.variadic.then(|| "...".into())).collect::<Vec<_>>().join(", ")
+                let params = params
+                    .iter()
+                    .map(|&param| self.declare(param, String::new(), depth));
+                params
+                    .chain(prototype.variadic.then(|| "...".into()))
+                    .collect::<Vec<_>>()
+                    .join(", ")
             }
         }
     }
@@ -67,7 +97,10 @@ fn qualifiers(ty: Ty) -> String {
         (Quals::RESTRICT, "restrict "),
         (Quals::ATOMIC, "_Atomic "),
     ];
-    all.into_iter().filter(|&(quals, _)| ty.has(quals)).map(|(_, word)| word).collect()
+    all.into_iter()
+        .filter(|&(quals, _)| ty.has(quals))
+        .map(|(_, word)| word)
+        .collect()
 }
 
 fn int_name(kind: IntKind) -> &'static str {

@@ -169,7 +169,12 @@ impl Ty {
     pub const VOID_POINTER: Ty = Ty::basic(19);
 
     const fn basic(index: u32) -> Ty {
-        Ty { id: TypeId(index), quals: Quals::NONE, align_log: None, may_alias: false }
+        Ty {
+            id: TypeId(index),
+            quals: Quals::NONE,
+            align_log: None,
+            may_alias: false,
+        }
     }
 
     pub fn is(self, other: Ty) -> bool {
@@ -194,11 +199,17 @@ impl Ty {
     }
 
     pub fn aliasing_all(self) -> Ty {
-        Ty { may_alias: true, ..self }
+        Ty {
+            may_alias: true,
+            ..self
+        }
     }
 
     pub fn aligned_to(self, align: u64) -> Ty {
-        Ty { align_log: Some(align.ilog2() as u8), ..self }
+        Ty {
+            align_log: Some(align.ilog2() as u8),
+            ..self
+        }
     }
 }
 
@@ -238,7 +249,11 @@ impl Types {
             char_is_signed,
         };
         let floats = [FloatKind::Float, FloatKind::Double, FloatKind::LongDouble].map(Kind::Float);
-        for kind in [Kind::Error, Kind::Void].into_iter().chain(IntKind::ALL.map(Kind::Int)).chain(floats) {
+        for kind in [Kind::Error, Kind::Void]
+            .into_iter()
+            .chain(IntKind::ALL.map(Kind::Int))
+            .chain(floats)
+        {
             types.intern(kind);
         }
         let void_pointer = types.pointer(Ty::VOID);
@@ -253,10 +268,16 @@ impl Types {
         let variably_modified = match kind {
             Kind::Array(_, Length::Variable(_)) => true,
             Kind::Array(inner, _) | Kind::Pointer(inner) => self.is_variably_modified(inner),
-            Kind::Function(prototype) => self.is_variably_modified(self.prototypes[prototype].result),
+            Kind::Function(prototype) => {
+                self.is_variably_modified(self.prototypes[prototype].result)
+            }
             _ => false,
         };
-        let id = self.entries.push(Entry { kind, variably_modified, extent: self.extent_of(kind) });
+        let id = self.entries.push(Entry {
+            kind,
+            variably_modified,
+            extent: self.extent_of(kind),
+        });
         self.ids.insert(kind, id);
         Ty::basic(id.index() as u32)
     }
@@ -264,10 +285,16 @@ impl Types {
     fn extent_of(&self, kind: Kind) -> Extent {
         let (inner, params) = match kind {
             Kind::Array(inner, _) | Kind::Pointer(inner) => (Some(inner), None),
-            Kind::Function(id) => (Some(self.prototypes[id].result), self.prototypes[id].params.as_deref()),
+            Kind::Function(id) => (
+                Some(self.prototypes[id].result),
+                self.prototypes[id].params.as_deref(),
+            ),
             _ => (None, None),
         };
-        let extents = inner.iter().chain(params.unwrap_or_default()).map(|&ty| self.extent(ty));
+        let extents = inner
+            .iter()
+            .chain(params.unwrap_or_default())
+            .map(|&ty| self.extent(ty));
         extents.fold(Extent { depth: 0, parts: 1 }, |whole, part| Extent {
             depth: whole.depth.max(part.depth + 1),
             parts: whole.parts.saturating_add(part.parts),
@@ -283,14 +310,21 @@ impl Types {
     }
 
     pub fn pointer(&mut self, target: Ty) -> Ty {
-        if target.is_error() { Ty::ERROR } else { self.intern(Kind::Pointer(target)) }
+        if target.is_error() {
+            Ty::ERROR
+        } else {
+            self.intern(Kind::Pointer(target))
+        }
     }
 
     pub fn array(&mut self, element: Ty, length: Length) -> Ty {
         if element.is_error() {
             return Ty::ERROR;
         }
-        Ty { quals: element.quals, ..self.intern(Kind::Array(element, length)) }
+        Ty {
+            quals: element.quals,
+            ..self.intern(Kind::Array(element, length))
+        }
     }
 
     /// The integer of `width` bits that is stored as `storage`.
@@ -304,7 +338,10 @@ impl Types {
 
     pub fn function(&mut self, prototype: Prototype) -> Ty {
         let prototypes = &mut self.prototypes;
-        let id = *self.prototype_ids.entry(prototype).or_insert_with_key(|key| prototypes.push(key.clone()));
+        let id = *self
+            .prototype_ids
+            .entry(prototype)
+            .or_insert_with_key(|key| prototypes.push(key.clone()));
         self.intern(Kind::Function(id))
     }
 
@@ -316,7 +353,10 @@ impl Types {
         match self.kind(ty) {
             Kind::Array(element, length) => {
                 let element = self.with_quals(element, quals);
-                Ty { align_log: ty.align_log, ..self.array(element, length) }
+                Ty {
+                    align_log: ty.align_log,
+                    ..self.array(element, length)
+                }
             }
             Kind::Function(_) => ty,
             _ => Ty { quals, ..ty },
@@ -337,7 +377,11 @@ impl Types {
     }
 
     pub fn float_kind(&self, ty: Ty) -> Option<FloatKind> {
-        if let Kind::Float(kind) = self.kind(ty) { Some(kind) } else { None }
+        if let Kind::Float(kind) = self.kind(ty) {
+            Some(kind)
+        } else {
+            None
+        }
     }
 
     pub fn is_signed(&self, ty: Ty) -> bool {
@@ -353,27 +397,50 @@ impl Types {
             Kind::BitPrecise { width, .. } => width.into(),
             _ => self.int_kind(ty).map_or(64, |kind| kind.bytes() as u32 * 8),
         };
-        IntShape { bits, signed: self.is_signed(ty) }
+        IntShape {
+            bits,
+            signed: self.is_signed(ty),
+        }
     }
 
     pub fn pointee(&self, ty: Ty) -> Option<Ty> {
-        if let Kind::Pointer(target) = self.kind(ty) { Some(target) } else { None }
+        if let Kind::Pointer(target) = self.kind(ty) {
+            Some(target)
+        } else {
+            None
+        }
     }
 
     pub fn element(&self, ty: Ty) -> Option<Ty> {
-        if let Kind::Array(element, _) = self.kind(ty) { Some(element) } else { None }
+        if let Kind::Array(element, _) = self.kind(ty) {
+            Some(element)
+        } else {
+            None
+        }
     }
 
     pub fn complex_part(&self, ty: Ty) -> Option<Ty> {
-        if let Kind::Complex(part) = self.kind(ty) { Some(part) } else { None }
+        if let Kind::Complex(part) = self.kind(ty) {
+            Some(part)
+        } else {
+            None
+        }
     }
 
     pub fn prototype(&self, ty: Ty) -> Option<&Prototype> {
-        if let Kind::Function(id) = self.kind(ty) { Some(&self.prototypes[id]) } else { None }
+        if let Kind::Function(id) = self.kind(ty) {
+            Some(&self.prototypes[id])
+        } else {
+            None
+        }
     }
 
     pub fn record(&self, ty: Ty) -> Option<&Record> {
-        if let Kind::Record(id) = self.kind(ty) { Some(&self.records[id]) } else { None }
+        if let Kind::Record(id) = self.kind(ty) {
+            Some(&self.records[id])
+        } else {
+            None
+        }
     }
 
     pub fn body(&self, ty: Ty) -> Option<&RecordBody> {
@@ -381,7 +448,10 @@ impl Types {
     }
 
     pub fn is_integer(&self, ty: Ty) -> bool {
-        matches!(self.kind(ty), Kind::Int(_) | Kind::BitPrecise { .. } | Kind::Enum(_))
+        matches!(
+            self.kind(ty),
+            Kind::Int(_) | Kind::BitPrecise { .. } | Kind::Enum(_)
+        )
     }
 
     pub fn is_real(&self, ty: Ty) -> bool {
@@ -449,7 +519,9 @@ impl Types {
             Kind::Float(kind) => kind.bytes(),
             Kind::Complex(part) => 2 * self.size(part),
             Kind::Pointer(_) => 8,
-            Kind::Array(element, Length::Fixed(length)) => self.size(element).saturating_mul(length),
+            Kind::Array(element, Length::Fixed(length)) => {
+                self.size(element).saturating_mul(length)
+            }
             Kind::Array(..) => 0,
             Kind::Record(id) => self.records[id].body.as_ref().map_or(0, |body| body.size),
         }
@@ -473,14 +545,20 @@ impl Types {
 
     /// The alignment to give an object that needs `least`. As in gcc, an aggregate gets enough to be copied by words.
     pub fn preferred_align(&self, ty: Ty, least: u64) -> u64 {
-        if self.is_aggregate(ty) { least.max(self.size(ty).min(8).next_power_of_two()) } else { least }
+        if self.is_aggregate(ty) {
+            least.max(self.size(ty).min(8).next_power_of_two())
+        } else {
+            least
+        }
     }
 
     /// The qualifiers of an object and of all its parts.
     pub fn deep_quals(&self, ty: Ty) -> Quals {
         match self.kind(ty) {
             Kind::Array(element, _) => self.deep_quals(element),
-            _ => self.body(ty).map_or(ty.quals, |body| ty.quals | body.member_quals),
+            _ => self
+                .body(ty)
+                .map_or(ty.quals, |body| ty.quals | body.member_quals),
         }
     }
 
@@ -489,22 +567,35 @@ impl Types {
         if let Kind::BitPrecise { width: ..32, .. } = self.kind(ty) {
             return Ty::INT;
         }
-        self.int_kind(ty).map_or(ty.unqualified(), |kind| kind.max(IntKind::Int).ty())
+        self.int_kind(ty)
+            .map_or(ty.unqualified(), |kind| kind.max(IntKind::Int).ty())
     }
 
     /// The default argument promotions (C17 6.5.2.2).
     pub fn promoted_argument(&self, ty: Ty) -> Ty {
-        if ty.is(Ty::FLOAT) { Ty::DOUBLE } else { self.promoted(ty) }
+        if ty.is(Ty::FLOAT) {
+            Ty::DOUBLE
+        } else {
+            self.promoted(ty)
+        }
     }
 
     /// The common real type of the usual arithmetic conversions (C17 6.3.1.8).
     pub fn common_real(&self, a: Ty, b: Ty) -> Ty {
-        let (a, b) = (self.complex_part(a).unwrap_or(a), self.complex_part(b).unwrap_or(b));
+        let a = self.complex_part(a).unwrap_or(a);
+        let b = self.complex_part(b).unwrap_or(b);
         if let Some(kind) = self.float_kind(a).max(self.float_kind(b)) {
             return kind.ty();
         }
-        let (Some(a), Some(b)) = (self.int_kind(a), self.int_kind(b)) else { return Ty::ERROR };
-        let (low, high) = (a.min(b).max(IntKind::Int), a.max(b).max(IntKind::Int));
-        if low == low.unsigned() && low.bytes() == high.bytes() { high.unsigned().ty() } else { high.ty() }
+        let (Some(a), Some(b)) = (self.int_kind(a), self.int_kind(b)) else {
+            return Ty::ERROR;
+        };
+        let low = a.min(b).max(IntKind::Int);
+        let high = a.max(b).max(IntKind::Int);
+        if low == low.unsigned() && low.bytes() == high.bytes() {
+            high.unsigned().ty()
+        } else {
+            high.ty()
+        }
     }
 }

@@ -39,7 +39,11 @@ impl IntShape {
     /// The value of this shape with the low bits of `value`. One of 128 unsigned bits may come out negative.
     pub fn wrap(self, value: i128) -> i128 {
         let unused = 128 - self.bits;
-        if self.signed { value << unused >> unused } else { ((value as u128) << unused >> unused) as i128 }
+        if self.signed {
+            value << unused >> unused
+        } else {
+            ((value as u128) << unused >> unused) as i128
+        }
     }
 
     pub fn holds(self, value: i128) -> bool {
@@ -50,7 +54,10 @@ impl IntShape {
 impl IntKind {
     pub(super) const ALL: [IntKind; 14] = {
         use IntKind::*;
-        [Bool, Char, SChar, UChar, Short, UShort, Int, UInt, Long, ULong, LongLong, ULongLong, Int128, UInt128]
+        [
+            Bool, Char, SChar, UChar, Short, UShort, Int, UInt, Long, ULong, LongLong, ULongLong,
+            Int128, UInt128,
+        ]
     };
 
     pub const fn ty(self) -> Ty {
@@ -90,7 +97,9 @@ impl IntKind {
     /// The integer of 1, 2, 4, 8 or 16 bytes.
     pub fn of_size(bytes: u64, signed: bool) -> Option<IntKind> {
         use IntKind::*;
-        let kind = [SChar, Short, Int, Long, Int128].into_iter().find(|kind| kind.bytes() == bytes)?;
+        let kind = [SChar, Short, Int, Long, Int128]
+            .into_iter()
+            .find(|kind| kind.bytes() == bytes)?;
         Some(if signed { kind } else { kind.unsigned() })
     }
 }

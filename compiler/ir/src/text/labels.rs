@@ -22,7 +22,11 @@ impl<'a> Namespace<'a> {
     fn new(function: &'a Function, names: impl Iterator<Item = Option<NameRef>>) -> Self {
         let mut holders = FxHashMap::default();
         for (index, name) in names.enumerate() {
-            if let Some(Name { text, verbatim: true }) = name.and_then(|name| function.names.get(name)) {
+            if let Some(Name {
+                text,
+                verbatim: true,
+            }) = name.and_then(|name| function.names.get(name))
+            {
                 holders.entry(&**text).or_insert(index);
             }
         }
@@ -57,19 +61,31 @@ impl<'a> Labels<'a> {
         if let Some(reg) = var.reg() {
             return reg.name().to_owned();
         }
-        let name = self.function.vars.get(var).and_then(|data| self.function.names.get(data.name?));
+        let name = self
+            .function
+            .vars
+            .get(var)
+            .and_then(|data| self.function.names.get(data.name?));
         spell("%", &self.vars.label(name, "", var.index()))
     }
 
     /// `then.3` or `b4`.
     pub fn block(&self, block: Block) -> String {
-        let name = self.function.blocks.get(block).and_then(|data| self.function.names.get(data.name?));
+        let name = self
+            .function
+            .blocks
+            .get(block)
+            .and_then(|data| self.function.names.get(data.name?));
         spell("", &self.blocks.label(name, "b", block.index()))
     }
 
     /// `$buffer.0` or `$1`.
     pub fn slot(&self, slot: Slot) -> String {
-        let name = self.function.slots.get(slot).and_then(|data| self.function.names.get(data.name?));
+        let name = self
+            .function
+            .slots
+            .get(slot)
+            .and_then(|data| self.function.names.get(data.name?));
         spell("$", &self.slots.label(name, "", slot.index()))
     }
 }

@@ -39,7 +39,11 @@ pub struct Token<'a> {
 
 impl<'a> Token<'a> {
     pub fn error<T>(self, message: impl Into<String>) -> Parsed<T> {
-        Err(ParseError { line: self.line, column: self.column, message: message.into() })
+        Err(ParseError {
+            line: self.line,
+            column: self.column,
+            message: message.into(),
+        })
     }
 
     pub fn unexpected<T>(self, wanted: &str) -> Parsed<T> {
@@ -62,14 +66,19 @@ impl<'a> Token<'a> {
     /// The text of a word or a number, and nothing for other tokens.
     pub fn word(self) -> &'a str {
         let is_plain = matches!(self.kind, Kind::Word | Kind::Number);
-        str::from_utf8(self.text).ok().filter(|_| is_plain).unwrap_or("")
+        str::from_utf8(self.text)
+            .ok()
+            .filter(|_| is_plain)
+            .unwrap_or("")
     }
 
     /// The bytes of a name or a string, without sigil, quotes and escapes.
     pub fn bytes(self) -> Parsed<Cow<'a, [u8]>> {
         let has_sigil = matches!(self.kind, Kind::Var | Kind::Slot | Kind::Symbol);
         let text = &self.text[usize::from(has_sigil)..];
-        let [b'"', inner @ .., b'"'] = text else { return Ok(text.into()) };
+        let [b'"', inner @ .., b'"'] = text else {
+            return Ok(text.into());
+        };
         let mut bytes = Vec::with_capacity(inner.len());
         let mut rest = inner;
         loop {
@@ -80,10 +89,14 @@ impl<'a> Token<'a> {
                 [b'\\', b'r', ..] => (b'\r', 2),
                 [b'\\', b't', ..] => (b'\t', 2),
                 [b'\\', byte @ (b'\\' | b'"'), ..] => (*byte, 2),
-                [b'\\', b'x', high, low, ..] if let (Some(high), Some(low)) = (digit(high), digit(low)) => {
+                [b'\\', b'x', high, low, ..]
+                    if let (Some(high), Some(low)) = (digit(high), digit(low)) =>
+                {
                     ((high * 16 + low) as u8, 4)
                 }
-                [b'\\', ..] => return self.error(r#"the escapes in a string are \n \r \t \\ \" and \xHH"#),
+                [b'\\', ..] => {
+                    return self.error(r#"the escapes in a string are \n \r \t \\ \" and \xHH"#);
+                }
                 [byte, ..] => (*byte, 1),
             };
             bytes.push(byte);
@@ -92,15 +105,20 @@ impl<'a> Token<'a> {
     }
 
     pub fn name(self) -> Parsed<String> {
-        String::from_utf8(self.bytes()?.into_owned()).or_else(|_| self.error("this is not valid UTF-8"))
+        String::from_utf8(self.bytes()?.into_owned())
+            .or_else(|_| self.error("this is not valid UTF-8"))
     }
 
     /// A decimal or hexadecimal integer, with an optional sign.
     pub fn integer(self) -> Option<i128> {
         let text = self.word();
         let digits = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let magnitude = digits.strip_prefix("0x").map_or_else(|| digits.parse(), |hex| u64::from_str_radix(hex, 16));
-        magnitude.ok().map(|magnitude| i128::from(magnitude) * if text.starts_with('-') { -1 } else { 1 })
+        let magnitude = digits
+            .strip_prefix("0x")
+            .map_or_else(|| digits.parse(), |hex| u64::from_str_radix(hex, 16));
+        magnitude
+            .ok()
+            .map(|magnitude| i128::from(magnitude) * if text.starts_with('-') { -1 } else { 1 })
     }
 }
 
@@ -119,8 +137,15 @@ fn string_length(text: &[u8]) -> Option<usize> {
 
 /// The kind and the length of the token that `text` starts with.
 fn scan(text: &[u8]) -> Result<(Kind, usize), &'static str> {
-    let word_end = |start: usize| start + text[start..].iter().take_while(|&&byte| is_word_byte(byte)).count();
-    let string_end = |start: usize| Ok(start + string_length(&text[start..]).ok_or("this string does not end")?);
+    let word_end = |start: usize| {
+        start
+            + text[start..]
+                .iter()
+                .take_while(|&&byte| is_word_byte(byte))
+                .count()
+    };
+    let string_end =
+        |start: usize| Ok(start + string_length(&text[start..]).ok_or("this string does not end")?);
     let name = |kind| match text.get(1) {
         Some(b'"') => Ok((kind, string_end(1)?)),
         Some(&byte) if is_word_byte(byte) => Ok((kind, word_end(1))),
@@ -154,21 +179,49 @@ pub struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     pub fn new(source: &'a [u8]) -> Parsed<Self> {
         let mut rest = source.strip_prefix(b"\xef\xbb\xbf").unwrap_or(source);
-        let (mut line, mut line_length) = (1u32, rest.len());
+        let mut line = 1u32;
+        let mut line_length = rest.len();
         let mut tokens = Vec::new();
         loop {
-            rest = &rest[rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()..];
+            rest = &rest[rest
+                .iter()
+                .take_while(|byte| matches!(byte, b' ' | b'\t'))
+                .count()..];
             if rest.starts_with(b";") {
-                rest = &rest[rest.iter().take_while(|byte| !matches!(byte, b'\n' | b'\r')).count()..];
+                rest = &rest[rest
+                    .iter()
+                    .take_while(|byte| !matches!(byte, b'\n' | b'\r'))
+                    .count()..];
             }
             let column = (line_length - rest.len() + 1) as u32;
-            let (kind, length) = scan(rest).map_err(|message| ParseError { line, column, message: message.into() })?;
-            let text = if kind == Kind::Newline { b"\n" } else { &rest[..length] };
-            tokens.push(Token { kind, text, line, column });
+            let (kind, length) = scan(rest).map_err(|message| ParseError {
+                line,
+                column,
+                message: message.into(),
+            })?;
+            let text = if kind == Kind::Newline {
+                b"\n"
+            } else {
+                &rest[..length]
+            };
+            tokens.push(Token {
+                kind,
+                text,
+                line,
+                column,
+            });
             rest = &rest[length..];
             match kind {
-                Kind::End => return Ok(Cursor { tokens, position: 0 }),
-                Kind::Newline => (line, line_length) = (line.saturating_add(1), rest.len()),
+                Kind::End => {
+                    return Ok(Cursor {
+                        tokens,
+                        position: 0,
+                    });
+                }
+                Kind::Newline => {
+                    line = line.saturating_add(1);
+                    line_length = rest.len();
+                }
                 _ => {}
             }
         }
@@ -200,11 +253,19 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn expect(&mut self, text: &str) -> Parsed<()> {
-        if self.eat(text) { Ok(()) } else { self.peek().unexpected(&format!("`{text}`")) }
+        if self.eat(text) {
+            Ok(())
+        } else {
+            self.peek().unexpected(&format!("`{text}`"))
+        }
     }
 
     pub fn expect_kind(&mut self, kind: Kind, wanted: &str) -> Parsed<Token<'a>> {
-        if self.peek().kind == kind { Ok(self.take()) } else { self.peek().unexpected(wanted) }
+        if self.peek().kind == kind {
+            Ok(self.take())
+        } else {
+            self.peek().unexpected(wanted)
+        }
     }
 
     pub fn string(&mut self) -> Parsed<String> {
@@ -219,12 +280,15 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn keyword<T: FromStr>(&mut self, wanted: &str) -> Parsed<T> {
-        self.eat_keyword().map_or_else(|| self.peek().unexpected(wanted), Ok)
+        self.eat_keyword()
+            .map_or_else(|| self.peek().unexpected(wanted), Ok)
     }
 
     pub fn integer<T: TryFrom<i128>>(&mut self) -> Parsed<T> {
         let token = self.take();
-        let Some(value) = token.integer() else { return token.unexpected("an integer of at most 64 bits") };
+        let Some(value) = token.integer() else {
+            return token.unexpected("an integer of at most 64 bits");
+        };
         T::try_from(value).or_else(|_| token.error(format!("{value} is out of range here")))
     }
 
@@ -240,7 +304,11 @@ impl<'a> Cursor<'a> {
 
     /// `+N` or `-N` after an address, or else 0.
     pub fn offset(&mut self) -> Parsed<i64> {
-        if matches!(self.peek().text, [b'+' | b'-', b'0'..=b'9', ..]) { self.integer() } else { Ok(0) }
+        if matches!(self.peek().text, [b'+' | b'-', b'0'..=b'9', ..]) {
+            self.integer()
+        } else {
+            Ok(0)
+        }
     }
 
     /// `( item, item, ... )`.

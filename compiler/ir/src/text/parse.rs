@@ -11,11 +11,16 @@ pub fn parse_module(source: &[u8]) -> Result<Module, ParseError> {
     let mut cursor = Cursor::new(source)?;
     cursor.skip_blank_lines();
     if !cursor.eat(MAGIC) {
-        return cursor.peek().error(format!("IR text starts with the line `{MAGIC} {VERSION}`"));
+        return cursor
+            .peek()
+            .error(format!("IR text starts with the line `{MAGIC} {VERSION}`"));
     }
     let version = cursor.peek();
     if cursor.integer::<u32>()? != VERSION {
-        return version.error(format!("this is version {} of the text form; vouch reads {VERSION}", version.word()));
+        return version.error(format!(
+            "this is version {} of the text form; vouch reads {VERSION}",
+            version.word()
+        ));
     }
     cursor.end_line()?;
     let symbols = Symbols::declared_in(cursor.rest())?;
@@ -38,7 +43,9 @@ impl Symbols {
             if let [keyword, name, ..] = line
                 && matches!(keyword.word(), "function" | "data" | "alias")
                 && name.kind == Kind::Symbol
-                && symbols.insert(name.name()?, Symbol::new(symbols.len())).is_some()
+                && symbols
+                    .insert(name.name()?, Symbol::new(symbols.len()))
+                    .is_some()
             {
                 return name.error(format!("{} is declared twice", name.shown()));
             }
@@ -49,8 +56,16 @@ impl Symbols {
     /// `@name`.
     pub fn parse(&self, cursor: &mut Cursor) -> Parsed<Symbol> {
         let token = cursor.expect_kind(Kind::Symbol, "a symbol such as `@f`")?;
-        let undeclared = || token.error(format!("{} is not declared: add an `extern` line for it", token.shown()));
-        self.0.get(&token.name()?).copied().map_or_else(undeclared, Ok)
+        let undeclared = || {
+            token.error(format!(
+                "{} is not declared: add an `extern` line for it",
+                token.shown()
+            ))
+        };
+        self.0
+            .get(&token.name()?)
+            .copied()
+            .map_or_else(undeclared, Ok)
     }
 }
 
@@ -63,7 +78,10 @@ fn item(cursor: &mut Cursor, symbols: &Symbols, module: &mut Module) -> Parsed<(
         "asm" => module.asm.push(cursor.string()?),
         "file" => {
             if usize::from(cursor.integer::<u16>()?) != module.files.len() {
-                return keyword.error(format!("files are numbered in order: expected {}", module.files.len()));
+                return keyword.error(format!(
+                    "files are numbered in order: expected {}",
+                    module.files.len()
+                ));
             }
             module.files.push(cursor.string()?);
         }
@@ -72,7 +90,12 @@ fn item(cursor: &mut Cursor, symbols: &Symbols, module: &mut Module) -> Parsed<(
         "function" => {
             let mut global = Global::new(name(cursor)?, Definition::Function, Linkage::External);
             let symbol = module.globals.symbols.next_key();
-            module.functions.push(parse_function::function(cursor, symbols, symbol, &mut global)?);
+            module.functions.push(parse_function::function(
+                cursor,
+                symbols,
+                symbol,
+                &mut global,
+            )?);
             module.globals.symbols.push(global);
         }
         "extern" => _ = module.globals.symbols.push(external(cursor)?),
@@ -84,12 +107,17 @@ fn item(cursor: &mut Cursor, symbols: &Symbols, module: &mut Module) -> Parsed<(
 }
 
 fn name(cursor: &mut Cursor) -> Parsed<String> {
-    cursor.expect_kind(Kind::Symbol, "a symbol such as `@f`")?.name()
+    cursor
+        .expect_kind(Kind::Symbol, "a symbol such as `@f`")?
+        .name()
 }
 
 /// `@f [priority N]`.
 fn hook(cursor: &mut Cursor, symbols: &Symbols) -> Parsed<Hook> {
-    Ok(Hook { function: symbols.parse(cursor)?, priority: cursor.optional_field("priority")? })
+    Ok(Hook {
+        function: symbols.parse(cursor)?,
+        priority: cursor.optional_field("priority")?,
+    })
 }
 
 /// Takes one attribute of a symbol, if one is next.
@@ -150,8 +178,14 @@ fn alias(cursor: &mut Cursor, symbols: &Symbols) -> Parsed<Global> {
 /// `@x size N align N [constant] attributes [= chunk, ...]`.
 fn data(cursor: &mut Cursor, symbols: &Symbols) -> Parsed<Global> {
     let mut global = Global::new(name(cursor)?, Definition::Function, Linkage::External);
-    let (size, align) = (cursor.field("size")?, cursor.field("align")?);
-    let mut data = Data { size, align, constant: false, chunks: Vec::new() };
+    let size = cursor.field("size")?;
+    let align = cursor.field("align")?;
+    let mut data = Data {
+        size,
+        align,
+        constant: false,
+        chunks: Vec::new(),
+    };
     loop {
         if cursor.eat("constant") {
             data.constant = true;
@@ -162,7 +196,10 @@ fn data(cursor: &mut Cursor, symbols: &Symbols) -> Parsed<Global> {
     while cursor.eat(if data.chunks.is_empty() { "=" } else { "," }) {
         data.chunks.push(chunk(cursor, symbols)?);
     }
-    Ok(Global { definition: Definition::Data(data), ..global })
+    Ok(Global {
+        definition: Definition::Data(data),
+        ..global
+    })
 }
 
 /// `[offset: "bytes"]`, `[offset: i32 7]` or `[offset: @x+4]`.
@@ -171,11 +208,18 @@ fn chunk(cursor: &mut Cursor, symbols: &Symbols) -> Parsed<(u64, Chunk)> {
     let offset = cursor.integer()?;
     cursor.expect(":")?;
     let chunk = if let Some(ty) = cursor.eat_keyword::<Type>() {
-        Chunk::Bytes(constant_bits(cursor.take(), ty)?.to_le_bytes()[..ty.bytes() as usize].to_vec())
+        Chunk::Bytes(
+            constant_bits(cursor.take(), ty)?.to_le_bytes()[..ty.bytes() as usize].to_vec(),
+        )
     } else if cursor.peek().kind == Kind::Symbol {
         Chunk::Address(symbols.parse(cursor)?, cursor.offset()?)
     } else {
-        Chunk::Bytes(cursor.expect_kind(Kind::String, "a string, a typed number or a symbol")?.bytes()?.into_owned())
+        Chunk::Bytes(
+            cursor
+                .expect_kind(Kind::String, "a string, a typed number or a symbol")?
+                .bytes()?
+                .into_owned(),
+        )
     };
     cursor.expect("]")?;
     Ok((offset, chunk))
@@ -187,12 +231,20 @@ pub fn constant_bits(token: Token, ty: Type) -> Parsed<u64> {
     let bits = match ty {
         _ if token.kind != Kind::Number => return token.unexpected("a number"),
         Type::F128 => return token.error("there are no f128 constants: use `joinf128`"),
-        Type::F32 if !text.starts_with("0x") => text.parse::<f32>().ok().map(|value| value.to_bits().into()),
+        Type::F32 if !text.starts_with("0x") => {
+            text.parse::<f32>().ok().map(|value| value.to_bits().into())
+        }
         Type::F64 if !text.starts_with("0x") => text.parse::<f64>().ok().map(f64::to_bits),
         _ => {
             let range = -(1i128 << (ty.bits() - 1))..1 << ty.bits();
-            token.integer().filter(|value| range.contains(value)).map(|value| (value & (range.end - 1)) as u64)
+            token
+                .integer()
+                .filter(|value| range.contains(value))
+                .map(|value| (value & (range.end - 1)) as u64)
         }
     };
-    bits.map_or_else(|| token.error(format!("{} is not a value of type {ty}", token.shown())), Ok)
+    bits.map_or_else(
+        || token.error(format!("{} is not a value of type {ty}", token.shown())),
+        Ok,
+    )
 }

@@ -8,7 +8,12 @@ use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 /// `signature markers { lines }`, after the function's name.
-pub fn function(cursor: &mut Cursor, symbols: &Symbols, symbol: Symbol, global: &mut Global) -> Parsed<Function> {
+pub fn function(
+    cursor: &mut Cursor,
+    symbols: &Symbols,
+    symbol: Symbol,
+    global: &mut Global,
+) -> Parsed<Function> {
     let mut parser = Parser {
         function: Function::new(symbol, Arc::default()),
         symbols,
@@ -42,8 +47,13 @@ fn annotated_types(tokens: &[Token]) -> Parsed<FxHashMap<String, Type>> {
             && var.kind == Kind::Var
             && colon.is(":")
         {
-            let Ok(annotated) = ty.word().parse::<Type>() else { return ty.unexpected("a type") };
-            if let Some(earlier) = types.insert(var.name()?, annotated).filter(|&earlier| earlier != annotated) {
+            let Ok(annotated) = ty.word().parse::<Type>() else {
+                return ty.unexpected("a type");
+            };
+            if let Some(earlier) = types
+                .insert(var.name()?, annotated)
+                .filter(|&earlier| earlier != annotated)
+            {
                 return ty.error(format!("{} already has type {earlier}", var.shown()));
             }
         }
@@ -63,7 +73,9 @@ impl Written<'_> {
         match (self, evident) {
             (Written::Operand(operand), _) => Ok(operand),
             (Written::Number(token), Some(ty)) => Ok(Operand::Const(ty, constant_bits(token, ty)?)),
-            (Written::Number(token), None) => token.error("this constant needs its type, as in `i32 1`"),
+            (Written::Number(token), None) => {
+                token.error("this constant needs its type, as in `i32 1`")
+            }
         }
     }
 }
@@ -92,8 +104,15 @@ impl<'a> Parser<'a, '_> {
             } else if cursor.eat("align") {
                 self.function.align = Some(cursor.integer()?);
             } else if cursor.eat("float_environment") {
-                self.function.codegen.float_environment = cursor.keyword("`ignored`, `trapping` or `accessed`")?;
-            } else if let Some((_, is_set)) = self.function.codegen.switches().into_iter().find(|it| cursor.eat(it.0)) {
+                self.function.codegen.float_environment =
+                    cursor.keyword("`ignored`, `trapping` or `accessed`")?;
+            } else if let Some((_, is_set)) = self
+                .function
+                .codegen
+                .switches()
+                .into_iter()
+                .find(|it| cursor.eat(it.0))
+            {
                 *is_set = true;
             } else if !attribute(cursor, global)? {
                 break;
@@ -111,10 +130,23 @@ impl<'a> Parser<'a, '_> {
         Ok(())
     }
 
-    fn with_carrier_types<T>(&self, signature: &Signature, values: Vec<(usize, T)>) -> Vec<(T, Type)> {
+    fn with_carrier_types<T>(
+        &self,
+        signature: &Signature,
+        values: Vec<(usize, T)>,
+    ) -> Vec<(T, Type)> {
         let places = signature.param_places().0;
-        let usual = |index: usize| syntax::carrier_type(self.function.stage, signature.params[index].ty, places[index]);
-        values.into_iter().map(|(index, value)| (value, usual(index))).collect()
+        let usual = |index: usize| {
+            syntax::carrier_type(
+                self.function.stage,
+                signature.params[index].ty,
+                places[index],
+            )
+        };
+        values
+            .into_iter()
+            .map(|(index, value)| (value, usual(index)))
+            .collect()
     }
 
     fn line(&mut self, cursor: &mut Cursor<'a>) -> Parsed<()> {
@@ -130,7 +162,9 @@ impl<'a> Parser<'a, '_> {
         } else if cursor.eat("frame") {
             self.frame_line(cursor)?;
         } else {
-            let Some(&block) = self.function.layout.last() else { return first.unexpected("a label such as `entry:`") };
+            let Some(&block) = self.function.layout.last() else {
+                return first.unexpected("a label such as `entry:`");
+            };
             let inst = self.inst(cursor)?;
             self.function.blocks[block].insts.push(inst);
         }
@@ -138,7 +172,10 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn verbatim(&mut self, text: &str) -> Option<NameRef> {
-        Some(self.function.names.push(Name { text: text.into(), verbatim: true }))
+        Some(self.function.names.push(Name {
+            text: text.into(),
+            verbatim: true,
+        }))
     }
 
     /// `name:`.
@@ -161,7 +198,10 @@ impl<'a> Parser<'a, '_> {
             return Ok(block);
         }
         let name = self.verbatim(&text);
-        let block = self.function.blocks.push(BlockData { insts: Vec::new(), name });
+        let block = self.function.blocks.push(BlockData {
+            insts: Vec::new(),
+            name,
+        });
         self.undefined_blocks[block] = Some(token);
         self.blocks.insert(text, block);
         Ok(block)
@@ -169,31 +209,46 @@ impl<'a> Parser<'a, '_> {
 
     fn var(&mut self, token: Token) -> Parsed<Var> {
         if token.kind != Kind::Var {
-            return Reg::named(token.word()).map_or_else(|| token.unexpected("a variable"), |reg| Ok(reg.var()));
+            return Reg::named(token.word())
+                .map_or_else(|| token.unexpected("a variable"), |reg| Ok(reg.var()));
         }
         let text = token.name()?;
         if let Some(&var) = self.vars.get(&text) {
             return Ok(var);
         }
         let Some(&ty) = self.types.get(&text) else {
-            return token.error(format!("{} has no type: assign it somewhere, as in `%x: i32 = ...`", token.shown()));
+            return token.error(format!(
+                "{} has no type: assign it somewhere, as in `%x: i32 = ...`",
+                token.shown()
+            ));
         };
         let name = self.verbatim(&text);
-        let var = self.function.vars.push(VarData { ty, home: Home::Virtual, name });
+        let var = self.function.vars.push(VarData {
+            ty,
+            home: Home::Virtual,
+            name,
+        });
         self.vars.insert(text, var);
         Ok(var)
     }
 
     fn slot(&self, token: Token) -> Parsed<Slot> {
         let undeclared = || token.error(format!("{} has no `slot` line above", token.shown()));
-        self.slots.get(&token.name()?).copied().map_or_else(undeclared, Ok)
+        self.slots
+            .get(&token.name()?)
+            .copied()
+            .map_or_else(undeclared, Ok)
     }
 
     /// `$x size N align N`.
     fn slot_line(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         let token = cursor.expect_kind(Kind::Slot, "a slot such as `$x`")?;
         let text = token.name()?;
-        let data = SlotData { size: cursor.field("size")?, align: cursor.field("align")?, name: self.verbatim(&text) };
+        let data = SlotData {
+            size: cursor.field("size")?,
+            align: cursor.field("align")?,
+            name: self.verbatim(&text),
+        };
         match self.slots.insert(text, self.function.slots.push(data)) {
             Some(_) => token.error(format!("{} is declared twice", token.shown())),
             None => Ok(()),
@@ -211,7 +266,9 @@ impl<'a> Parser<'a, '_> {
         } else if let Some(offset) = cursor.optional_field("incoming")? {
             Home::Incoming(offset)
         } else {
-            cursor.optional_field("outgoing")?.map_or(Home::Virtual, Home::Outgoing)
+            cursor
+                .optional_field("outgoing")?
+                .map_or(Home::Virtual, Home::Outgoing)
         };
         Ok(())
     }
@@ -219,7 +276,9 @@ impl<'a> Parser<'a, '_> {
     /// `size N outgoing N`, `pointer at N`, `$x at N` or `ra at N`.
     fn frame_line(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         let token = cursor.take();
-        let slot = (token.kind == Kind::Slot).then(|| self.slot(token)).transpose()?;
+        let slot = (token.kind == Kind::Slot)
+            .then(|| self.slot(token))
+            .transpose()?;
         let frame = self.function.frame.get_or_insert_default();
         if let Some(slot) = slot {
             frame.slots.push((slot, cursor.field("at")?));
@@ -228,7 +287,8 @@ impl<'a> Parser<'a, '_> {
         } else if token.is("pointer") {
             frame.pointer = cursor.field("at")?;
         } else if token.is("size") {
-            (frame.size, frame.outgoing) = (cursor.integer()?, cursor.optional_field("outgoing")?.unwrap_or(0));
+            frame.size = cursor.integer()?;
+            frame.outgoing = cursor.optional_field("outgoing")?.unwrap_or(0);
         } else {
             return token.unexpected("`size`, `pointer`, a slot or a register");
         }
@@ -244,26 +304,49 @@ impl<'a> Parser<'a, '_> {
             }
             cursor.expect("=")?;
         }
-        let types: Vec<Type> = results.iter().map(|&var| self.function.vars[var].ty).collect();
-        let (op, args) = if cursor.eat("call") { self.call(cursor, &types)? } else { self.operation(cursor, &types)? };
-        Ok(self.function.pool.inst(op, &results, &args, location(cursor)?))
+        let types: Vec<Type> = results
+            .iter()
+            .map(|&var| self.function.vars[var].ty)
+            .collect();
+        let (op, args) = if cursor.eat("call") {
+            self.call(cursor, &types)?
+        } else {
+            self.operation(cursor, &types)?
+        };
+        Ok(self
+            .function
+            .pool
+            .inst(op, &results, &args, location(cursor)?))
     }
 
     /// `callee signature`. With no `->`, the results have the types of the variables that take them.
     fn call(&mut self, cursor: &mut Cursor<'a>, results: &[Type]) -> Parsed<(Op, Vec<Operand>)> {
-        let mut args = vec![self.operand(cursor)?.resolve(Some(syntax::address_type(self.function.stage)))?];
+        let mut args = vec![
+            self.operand(cursor)?
+                .resolve(Some(syntax::address_type(self.function.stage)))?,
+        ];
         let (mut signature, values) = signature(cursor, |cursor| self.operand(cursor))?;
         if signature.results.is_empty() {
-            signature.results = results.iter().map(|&ty| AbiValue::new(ty, Extension::None)).collect();
+            signature.results = results
+                .iter()
+                .map(|&ty| AbiValue::new(ty, Extension::None))
+                .collect();
         }
         for (value, usual) in self.with_carrier_types(&signature, values) {
             args.push(value.resolve(Some(usual))?);
         }
-        Ok((Op::Call(self.function.signatures.push(Arc::new(signature))), args))
+        Ok((
+            Op::Call(self.function.signatures.push(Arc::new(signature))),
+            args,
+        ))
     }
 
     /// `opcode [strict] [volatile] [align N] arguments`.
-    fn operation(&mut self, cursor: &mut Cursor<'a>, results: &[Type]) -> Parsed<(Op, Vec<Operand>)> {
+    fn operation(
+        &mut self,
+        cursor: &mut Cursor<'a>,
+        results: &[Type],
+    ) -> Parsed<(Op, Vec<Operand>)> {
         let mut op = self.opcode(cursor)?;
         match &mut op {
             Op::Binary { strict, .. } | Op::Unary { strict, .. } => *strict = cursor.eat("strict"),
@@ -273,12 +356,22 @@ impl<'a> Parser<'a, '_> {
             | Op::RvStore { volatile, .. } => *volatile = cursor.eat("volatile"),
             _ => {}
         }
-        let has_align = matches!(op, Op::Load(_) | Op::Store(_) | Op::MemCopy { .. } | Op::MemSet { .. });
-        let written_align = if has_align { cursor.optional_field("align")? } else { None };
+        let has_align = matches!(
+            op,
+            Op::Load(_) | Op::Store(_) | Op::MemCopy { .. } | Op::MemSet { .. }
+        );
+        let written_align = if has_align {
+            cursor.optional_field("align")?
+        } else {
+            None
+        };
         let args = self.args(cursor, op, results)?;
         match &mut op {
             Op::Load(Access { align, .. }) | Op::Store(Access { align, .. }) => {
-                let moved = results.first().copied().or(args.get(1).and_then(|&arg| self.function.type_of(arg)));
+                let moved = results
+                    .first()
+                    .copied()
+                    .or(args.get(1).and_then(|&arg| self.function.type_of(arg)));
                 *align = written_align.unwrap_or(syntax::natural_align(moved));
             }
             Op::MemCopy { align } | Op::MemSet { align } => *align = written_align.unwrap_or(1),
@@ -290,12 +383,18 @@ impl<'a> Parser<'a, '_> {
     fn opcode(&mut self, cursor: &mut Cursor) -> Parsed<Op> {
         let token = cursor.take();
         Ok(match token.word() {
-            "atomic" => Op::Atomic { op: cursor.keyword("an atomic operation")?, ty: cursor.keyword("a type")? },
+            "atomic" => Op::Atomic {
+                op: cursor.keyword("an atomic operation")?,
+                ty: cursor.keyword("a type")?,
+            },
             "stack" => Op::Stack(cursor.keyword("a stack operation")?),
             "promise" => Op::Promise(cursor.keyword("a kind of promise")?),
             "helper" => Op::Helper(cursor.keyword("a runtime helper")?),
             "asm" => Op::Asm(self.function.asms.push(Arc::new(inline_asm(cursor)?))),
-            word => return mnemonic(word, self.function.stage).map_or_else(|| token.unexpected("an opcode"), Ok),
+            word => {
+                return mnemonic(word, self.function.stage)
+                    .map_or_else(|| token.unexpected("an opcode"), Ok);
+            }
         })
     }
 
@@ -320,8 +419,18 @@ impl<'a> Parser<'a, '_> {
             Written::Operand(operand) => function.type_of(*operand),
             Written::Number(_) => None,
         });
-        let evidence = Evidence { op, stage: function.stage, signature: &function.signature, results, peer };
-        written.iter().enumerate().map(|(index, arg)| arg.resolve(evidence.constant_type(index))).collect()
+        let evidence = Evidence {
+            op,
+            stage: function.stage,
+            signature: &function.signature,
+            results,
+            peer,
+        };
+        written
+            .iter()
+            .enumerate()
+            .map(|(index, arg)| arg.resolve(evidence.constant_type(index)))
+            .collect()
     }
 
     fn arg(&mut self, cursor: &mut Cursor<'a>, op: Op, index: usize) -> Parsed<Written<'a>> {
@@ -333,14 +442,19 @@ impl<'a> Parser<'a, '_> {
 
     fn operand(&mut self, cursor: &mut Cursor<'a>) -> Parsed<Written<'a>> {
         if let Some(ty) = cursor.eat_keyword() {
-            return Ok(Written::Operand(Operand::Const(ty, constant_bits(cursor.take(), ty)?)));
+            return Ok(Written::Operand(Operand::Const(
+                ty,
+                constant_bits(cursor.take(), ty)?,
+            )));
         }
         let token = cursor.peek();
         Ok(Written::Operand(match token.kind {
             Kind::Number => return Ok(Written::Number(cursor.take())),
             Kind::Symbol => Operand::Global(self.symbols.parse(cursor)?, cursor.offset()?),
             Kind::Slot => Operand::Slot(self.slot(cursor.take())?, cursor.offset()?),
-            _ if token.kind == Kind::Var || Reg::named(token.word()).is_some() => self.var(cursor.take())?.into(),
+            _ if token.kind == Kind::Var || Reg::named(token.word()).is_some() => {
+                self.var(cursor.take())?.into()
+            }
             _ => return token.unexpected("an operand"),
         }))
     }
@@ -355,12 +469,31 @@ fn mnemonic(word: &str, stage: Stage) -> Option<Op> {
     };
     let machine = || {
         (word.parse().ok().map(Op::Rv))
-            .or_else(|| word.parse().ok().map(|op| Op::RvLoad { op, volatile: false }))
-            .or_else(|| word.parse().ok().map(|op| Op::RvStore { op, volatile: false }))
+            .or_else(|| {
+                word.parse().ok().map(|op| Op::RvLoad {
+                    op,
+                    volatile: false,
+                })
+            })
+            .or_else(|| {
+                word.parse().ok().map(|op| Op::RvStore {
+                    op,
+                    volatile: false,
+                })
+            })
             .or_else(|| word.parse().ok().map(Op::RvBranch))
     };
-    let listed = MNEMONICS.iter().find(|(mnemonic, _)| *mnemonic == word).map(|&(_, op)| op);
-    listed.or_else(|| if stage == Stage::Generic { generic().or_else(machine) } else { machine().or_else(generic) })
+    let listed = MNEMONICS
+        .iter()
+        .find(|(mnemonic, _)| *mnemonic == word)
+        .map(|&(_, op)| op);
+    listed.or_else(|| {
+        if stage == Stage::Generic {
+            generic().or_else(machine)
+        } else {
+            machine().or_else(generic)
+        }
+    })
 }
 
 /// `%x [: type]` or a register. [`annotated_types`] has already read the type.
@@ -374,16 +507,29 @@ fn var_token<'a>(cursor: &mut Cursor<'a>) -> Parsed<Token<'a>> {
 
 /// `!file:line:column`, or nothing.
 fn location(cursor: &mut Cursor) -> Parsed<Loc> {
-    let Some(file) = cursor.optional_field("!")? else { return Ok(Loc::default()) };
-    Ok(Loc { file, line: cursor.field(":")?, column: cursor.field(":")? })
+    let Some(file) = cursor.optional_field("!")? else {
+        return Ok(Loc::default());
+    };
+    Ok(Loc {
+        file,
+        line: cursor.field(":")?,
+        column: cursor.field(":")?,
+    })
 }
 
 /// `type [sext | zext] [pair]`.
 fn abi_value(cursor: &mut Cursor) -> Parsed<AbiValue> {
     let ty = cursor.keyword("a type")?;
     let extensions = [("sext", Extension::Sign), ("zext", Extension::Zero)];
-    let extension = extensions.into_iter().find(|(word, _)| cursor.eat(word)).map_or(Extension::None, |found| found.1);
-    Ok(AbiValue { ty, extension, starts_aligned_pair: cursor.eat("pair") })
+    let extension = extensions
+        .into_iter()
+        .find(|(word, _)| cursor.eat(word))
+        .map_or(Extension::None, |found| found.1);
+    Ok(AbiValue {
+        ty,
+        extension,
+        starts_aligned_pair: cursor.eat("pair"),
+    })
 }
 
 /// `(abi_value [value], ...) [-> abi_value, ...] [returns_twice]`. Each value comes with its parameter's index.
@@ -404,7 +550,11 @@ fn signature<'a, T>(
         }
         Ok(())
     })?;
-    while cursor.eat(if signature.results.is_empty() { "->" } else { "," }) {
+    while cursor.eat(if signature.results.is_empty() {
+        "->"
+    } else {
+        ","
+    }) {
         if signature.results.len() == 2 {
             return cursor.peek().error("a signature has at most two results");
         }
@@ -416,7 +566,10 @@ fn signature<'a, T>(
 
 /// `(pieces) [outputs(constraints)] [inputs(constraints)] [clobbers(registers)]`.
 fn inline_asm(cursor: &mut Cursor) -> Parsed<InlineAsm> {
-    let mut asm = InlineAsm { template: cursor.list(asm_piece)?, ..InlineAsm::default() };
+    let mut asm = InlineAsm {
+        template: cursor.list(asm_piece)?,
+        ..InlineAsm::default()
+    };
     if cursor.eat("outputs") {
         asm.outputs = cursor.list(constraint)?;
     }
@@ -424,7 +577,10 @@ fn inline_asm(cursor: &mut Cursor) -> Parsed<InlineAsm> {
         asm.inputs = cursor.list(constraint)?;
     }
     if cursor.eat("clobbers") {
-        asm.clobbers = cursor.list(|cursor| register(cursor.take(), "a register"))?.into_iter().collect();
+        asm.clobbers = cursor
+            .list(|cursor| register(cursor.take(), "a register"))?
+            .into_iter()
+            .collect();
     }
     Ok(asm)
 }
@@ -441,11 +597,15 @@ fn asm_piece(cursor: &mut Cursor) -> Parsed<AsmPiece> {
     if cursor.peek().kind == Kind::String {
         return cursor.string().map(AsmPiece::Text);
     }
-    let (index, modifier) = (cursor.integer()?, cursor.peek());
+    let index = cursor.integer()?;
+    let modifier = cursor.peek();
     if modifier.kind != Kind::String {
         return Ok(AsmPiece::Operand(index, None));
     }
-    let letter = cursor.string()?.parse().or_else(|_| modifier.error("a modifier is one letter"))?;
+    let letter = cursor
+        .string()?
+        .parse()
+        .or_else(|_| modifier.error("a modifier is one letter"))?;
     Ok(AsmPiece::Operand(index, Some(letter)))
 }
 

@@ -11,17 +11,39 @@ pub fn print_module(module: &Module) -> String {
     let mut lines = vec![format!("{MAGIC} {VERSION}")];
     lines.extend(globals.pic.then(|| "pic".to_owned()));
     lines.extend(globals.fixed_address.then(|| "fixed_address".to_owned()));
-    lines.extend(globals.misaligned_access.then(|| "misaligned_access".to_owned()));
+    lines.extend(
+        globals
+            .misaligned_access
+            .then(|| "misaligned_access".to_owned()),
+    );
     let files = module.files.iter().enumerate();
     lines.extend(files.map(|(index, path)| format!("file {index} {}", Quoted(path.as_bytes()))));
-    lines.extend(module.asm.iter().map(|text| format!("asm {}", Quoted(text.as_bytes()))));
-    for (keyword, hooks) in [("constructor", &module.constructors), ("destructor", &module.destructors)] {
+    lines.extend(
+        module
+            .asm
+            .iter()
+            .map(|text| format!("asm {}", Quoted(text.as_bytes()))),
+    );
+    for (keyword, hooks) in [
+        ("constructor", &module.constructors),
+        ("destructor", &module.destructors),
+    ] {
         for hook in hooks {
-            let priority = hook.priority.map_or(String::new(), |priority| format!(" priority {priority}"));
-            lines.push(format!("{keyword} {}{priority}", symbol(globals, hook.function)));
+            let priority = hook
+                .priority
+                .map_or(String::new(), |priority| format!(" priority {priority}"));
+            lines.push(format!(
+                "{keyword} {}{priority}",
+                symbol(globals, hook.function)
+            ));
         }
     }
-    lines.extend(globals.symbols.values().filter_map(|global| declaration(globals, global)));
+    lines.extend(
+        globals
+            .symbols
+            .values()
+            .filter_map(|global| declaration(globals, global)),
+    );
     let mut text = lines.join("\n") + "\n";
     for function in &module.functions {
         text.push('\n');
@@ -52,15 +74,26 @@ pub fn print_inst(function: &Function, globals: &Globals, inst: &Inst) -> String
 }
 
 fn symbol(globals: &Globals, symbol: Symbol) -> String {
-    globals.symbols.get(symbol).map_or_else(|| format!("@?{}", symbol.index()), |global| spell("@", &global.name))
+    globals.symbols.get(symbol).map_or_else(
+        || format!("@?{}", symbol.index()),
+        |global| spell("@", &global.name),
+    )
 }
 
 fn with_offset(base: String, offset: i64) -> String {
-    if offset == 0 { base } else { format!("{base}{offset:+}") }
+    if offset == 0 {
+        base
+    } else {
+        format!("{base}{offset:+}")
+    }
 }
 
 fn location(loc: Loc) -> String {
-    if loc.line == 0 { String::new() } else { format!(" !{}:{}:{}", loc.file, loc.line, loc.column) }
+    if loc.line == 0 {
+        String::new()
+    } else {
+        format!(" !{}:{}:{}", loc.file, loc.line, loc.column)
+    }
 }
 
 fn commas(items: impl IntoIterator<Item = String>) -> String {
@@ -68,46 +101,79 @@ fn commas(items: impl IntoIterator<Item = String>) -> String {
 }
 
 fn flag(is_set: bool, word: &str) -> String {
-    if is_set { format!(" {word}") } else { String::new() }
+    if is_set {
+        format!(" {word}")
+    } else {
+        String::new()
+    }
 }
 
 fn attributes(global: &Global) -> String {
-    let mut text = flag(global.linkage != Linkage::External, &global.linkage.to_string());
-    text += &flag(global.visibility != Visibility::Default, &format!("visibility {}", global.visibility));
+    let mut text = flag(
+        global.linkage != Linkage::External,
+        &global.linkage.to_string(),
+    );
+    text += &flag(
+        global.visibility != Visibility::Default,
+        &format!("visibility {}", global.visibility),
+    );
     if let Some(section) = &global.section {
         text += &format!(" section {}", Quoted(section.as_bytes()));
     }
     text += &flag(global.thread_local, "thread_local");
-    text += &flag(global.tls_model != TlsModel::default(), &format!("tls_model {}", global.tls_model));
-    text + &flag(global.used, "used") + &flag(global.retained, "retained") + &flag(global.no_plt, "no_plt")
+    text += &flag(
+        global.tls_model != TlsModel::default(),
+        &format!("tls_model {}", global.tls_model),
+    );
+    text + &flag(global.used, "used")
+        + &flag(global.retained, "retained")
+        + &flag(global.no_plt, "no_plt")
 }
 
 fn codegen_markers(mut codegen: Codegen) -> String {
     let environment = codegen.float_environment;
-    let text = flag(environment != FloatEnvironment::default(), &format!("float_environment {environment}"));
-    codegen.switches().into_iter().fold(text, |text, (marker, is_set)| text + &flag(*is_set, marker))
+    let text = flag(
+        environment != FloatEnvironment::default(),
+        &format!("float_environment {environment}"),
+    );
+    codegen
+        .switches()
+        .into_iter()
+        .fold(text, |text, (marker, is_set)| text + &flag(*is_set, marker))
 }
 
 /// The line of a symbol, unless it is a function with a body.
 fn declaration(globals: &Globals, global: &Global) -> Option<String> {
-    let (name, attributes) = (spell("@", &global.name), attributes(global));
+    let name = spell("@", &global.name);
+    let attributes = attributes(global);
     Some(match &global.definition {
         Definition::Function => return None,
         Definition::ExternalFunction => format!("extern function {name}{attributes}"),
         Definition::ExternalData { size, align } => {
-            format!("extern data {name} size {size}{}{attributes}", flag(*align != 1, &format!("align {align}")))
+            format!(
+                "extern data {name} size {size}{}{attributes}",
+                flag(*align != 1, &format!("align {align}"))
+            )
         }
-        Definition::Alias(target) => format!("alias {name} = {}{attributes}", symbol(globals, *target)),
+        Definition::Alias(target) => {
+            format!("alias {name} = {}{attributes}", symbol(globals, *target))
+        }
         Definition::Data(data) => {
             let chunks = commas(data.chunks.iter().map(|(offset, chunk)| match chunk {
                 Chunk::Bytes(bytes) => format!("[{offset}: {}]", Quoted(bytes)),
                 Chunk::Address(target, addend) => {
-                    format!("[{offset}: {}]", with_offset(symbol(globals, *target), *addend))
+                    format!(
+                        "[{offset}: {}]",
+                        with_offset(symbol(globals, *target), *addend)
+                    )
                 }
             }));
             let contents = flag(!chunks.is_empty(), &format!("= {chunks}"));
             let constant = flag(data.constant, "constant");
-            format!("data {name} size {} align {}{constant}{attributes}{contents}", data.size, data.align)
+            format!(
+                "data {name} size {} align {}{constant}{attributes}{contents}",
+                data.size, data.align
+            )
         }
     })
 }
@@ -118,12 +184,18 @@ fn abi_value(value: AbiValue) -> String {
         Extension::Sign => " sext",
         Extension::Zero => " zext",
     };
-    format!("{}{extension}{}", value.ty, flag(value.starts_aligned_pair, "pair"))
+    format!(
+        "{}{extension}{}",
+        value.ty,
+        flag(value.starts_aligned_pair, "pair")
+    )
 }
 
 fn number(ty: Type, bits: u64) -> String {
     match ty {
-        Type::F32 if f32::from_bits(bits as u32).is_finite() => format!("{:?}", f32::from_bits(bits as u32)),
+        Type::F32 if f32::from_bits(bits as u32).is_finite() => {
+            format!("{:?}", f32::from_bits(bits as u32))
+        }
         Type::F64 if f64::from_bits(bits).is_finite() => format!("{:?}", f64::from_bits(bits)),
         _ => match Operand::Const(ty, bits).as_signed() {
             Some(value) if !ty.is_float() => value.to_string(),
@@ -147,14 +219,19 @@ fn inline_asm(asm: &InlineAsm) -> String {
     let piece = |piece: &AsmPiece| match piece {
         AsmPiece::Text(text) => Quoted(text.as_bytes()).to_string(),
         AsmPiece::Operand(index, None) => index.to_string(),
-        AsmPiece::Operand(index, Some(letter)) => format!("{index} {}", Quoted(letter.to_string().as_bytes())),
+        AsmPiece::Operand(index, Some(letter)) => {
+            format!("{index} {}", Quoted(letter.to_string().as_bytes()))
+        }
         AsmPiece::UniqueNumber => "unique".to_owned(),
     };
     let section = |name: &str, items: String| flag(!items.is_empty(), &format!("{name}({items})"));
     format!("asm({})", commas(asm.template.iter().map(piece)))
         + &section("outputs", commas(asm.outputs.iter().map(constraint)))
         + &section("inputs", commas(asm.inputs.iter().map(constraint)))
-        + &section("clobbers", commas(asm.clobbers.iter().map(|reg| reg.name().to_owned())))
+        + &section(
+            "clobbers",
+            commas(asm.clobbers.iter().map(|reg| reg.name().to_owned())),
+        )
 }
 
 /// Prints the parts of one function.
@@ -166,32 +243,60 @@ pub struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     pub fn new(function: &'a Function, globals: &'a Globals) -> Self {
-        Printer { function, globals, labels: Labels::new(function) }
+        Printer {
+            function,
+            globals,
+            labels: Labels::new(function),
+        }
     }
 
     /// `function @f(i32 %x) -> i32`, with its markers.
     pub fn header(&self) -> String {
         let function = self.function;
         let param = |&var: &Var, usual: Option<Type>| {
-            if self.type_of(var.into()) == usual { self.labels.var(var) } else { self.typed_var(var) }
+            if self.type_of(var.into()) == usual {
+                self.labels.var(var)
+            } else {
+                self.typed_var(var)
+            }
         };
         let mut text = format!("function {}", symbol(self.globals, function.symbol));
         text += &self.signature(&function.signature, &function.params, param);
-        text += &self.globals.symbols.get(function.symbol).map_or(String::new(), attributes);
-        text += &flag(function.inlining != Inlining::Default, &format!("inlining {}", function.inlining));
-        text += &function.align.map_or(String::new(), |align| format!(" align {align}"));
+        text += &self
+            .globals
+            .symbols
+            .get(function.symbol)
+            .map_or(String::new(), attributes);
+        text += &flag(
+            function.inlining != Inlining::Default,
+            &format!("inlining {}", function.inlining),
+        );
+        text += &function
+            .align
+            .map_or(String::new(), |align| format!(" align {align}"));
         text += &codegen_markers(function.codegen);
-        text += &flag(function.stage != Stage::Generic, &function.stage.to_string());
+        text += &flag(
+            function.stage != Stage::Generic,
+            &function.stage.to_string(),
+        );
         text + &flag(function.is_ssa, "ssa") + &location(function.loc)
     }
 
     /// The lines between the header and the first block.
     pub fn declarations(&self) -> Vec<String> {
         let function = self.function;
-        let insts = function.layout.iter().flat_map(|&block| self.insts_of(block));
+        let insts = function
+            .layout
+            .iter()
+            .flat_map(|&block| self.insts_of(block));
         let mut vars = function.params.clone();
         let mut defined: FxHashSet<Var> = vars.iter().copied().collect();
-        let mut slots: Vec<Slot> = function.frame.iter().flat_map(|frame| &frame.slots).map(|place| place.0).collect();
+        let mut slots: Vec<Slot> = function
+            .frame
+            .iter()
+            .flat_map(|frame| &frame.slots)
+            .map(|place| place.0)
+            .collect();
         for inst in insts.filter(|inst| function.pool.holds(inst)) {
             defined.extend(function.results(inst));
             vars.extend(function.results(inst));
@@ -205,22 +310,48 @@ impl<'a> Printer<'a> {
         }
         slots.sort_unstable();
         slots.dedup();
-        let mut lines: Vec<String> = slots.into_iter().filter_map(|slot| self.slot_line(slot)).collect();
+        let mut lines: Vec<String> = slots
+            .into_iter()
+            .filter_map(|slot| self.slot_line(slot))
+            .collect();
         let mut seen = FxHashSet::default();
         vars.retain(|&var| seen.insert(var));
-        lines.extend(vars.into_iter().filter_map(|var| self.var_line(var, defined.contains(&var))));
+        lines.extend(
+            vars.into_iter()
+                .filter_map(|var| self.var_line(var, defined.contains(&var))),
+        );
         if let Some(frame) = &function.frame {
-            lines.push(format!("frame size {} outgoing {}", frame.size, frame.outgoing));
-            lines.extend((frame.pointer != 0).then(|| format!("frame pointer at {}", frame.pointer)));
-            lines.extend(frame.slots.iter().map(|&(slot, at)| format!("frame {} at {at}", self.labels.slot(slot))));
-            lines.extend(frame.saves.iter().map(|&(reg, at)| format!("frame {} at {at}", reg.name())));
+            lines.push(format!(
+                "frame size {} outgoing {}",
+                frame.size, frame.outgoing
+            ));
+            lines.extend(
+                (frame.pointer != 0).then(|| format!("frame pointer at {}", frame.pointer)),
+            );
+            lines.extend(
+                frame
+                    .slots
+                    .iter()
+                    .map(|&(slot, at)| format!("frame {} at {at}", self.labels.slot(slot))),
+            );
+            lines.extend(
+                frame
+                    .saves
+                    .iter()
+                    .map(|&(reg, at)| format!("frame {} at {at}", reg.name())),
+            );
         }
         lines
     }
 
     fn slot_line(&self, slot: Slot) -> Option<String> {
         let data = self.function.slots.get(slot)?;
-        Some(format!("slot {} size {} align {}", self.labels.slot(slot), data.size, data.align))
+        Some(format!(
+            "slot {} size {} align {}",
+            self.labels.slot(slot),
+            data.size,
+            data.align
+        ))
     }
 
     fn var_line(&self, var: Var, is_defined: bool) -> Option<String> {
@@ -240,14 +371,17 @@ impl<'a> Printer<'a> {
         if !function.pool.holds(inst) {
             return format!("{:?} with another function's operands", inst.op);
         }
-        let (results, args) = (function.results(inst), function.args(inst));
+        let results = function.results(inst);
+        let args = function.args(inst);
         let mut text = commas(results.iter().map(|&var| self.typed_var(var)));
         text += if results.is_empty() { "" } else { " = " };
         if let (Op::Call(signature), [callee, args @ ..]) = (inst.op, args)
             && let Some(signature) = function.signatures.get(signature)
         {
             let callee = self.operand_where(*callee, Some(syntax::address_type(function.stage)));
-            let rest = self.signature(signature, args, |&arg, usual| self.operand_where(arg, usual));
+            let rest = self.signature(signature, args, |&arg, usual| {
+                self.operand_where(arg, usual)
+            });
             return format!("{text}call {callee}{rest}");
         }
         let args = self.args(inst);
@@ -260,7 +394,10 @@ impl<'a> Printer<'a> {
     }
 
     fn insts_of(&self, block: Block) -> &'a [Inst] {
-        self.function.blocks.get(block).map_or(&[], |data| &data.insts)
+        self.function
+            .blocks
+            .get(block)
+            .map_or(&[], |data| &data.insts)
     }
 
     fn type_of(&self, operand: Operand) -> Option<Type> {
@@ -289,7 +426,12 @@ impl<'a> Printer<'a> {
     }
 
     /// The signature, with each of `values` after the parameter that it carries.
-    fn signature<T>(&self, signature: &Signature, values: &[T], show: impl Fn(&T, Option<Type>) -> String) -> String {
+    fn signature<T>(
+        &self,
+        signature: &Signature,
+        values: &[T],
+        show: impl Fn(&T, Option<Type>) -> String,
+    ) -> String {
         let stage = self.function.stage;
         let mut values = values.iter();
         let mut items = Vec::new();
@@ -297,7 +439,10 @@ impl<'a> Printer<'a> {
             let is_listed = stage != Stage::Framed || matches!(place, Place::Reg(_));
             let usual = Some(syntax::carrier_type(stage, param.ty, place));
             let value = if is_listed { values.next() } else { None };
-            items.push(abi_value(param) + &value.map_or(String::new(), |value| format!(" {}", show(value, usual))));
+            items.push(
+                abi_value(param)
+                    + &value.map_or(String::new(), |value| format!(" {}", show(value, usual))),
+            );
         }
         if let Some(fixed) = signature.fixed_params {
             items.insert(fixed.min(items.len()), "...".to_owned());
@@ -305,27 +450,56 @@ impl<'a> Printer<'a> {
         items.extend(values.map(|value| show(value, None)));
         let results = commas(signature.results.iter().copied().map(abi_value));
         let results = flag(!results.is_empty(), &format!("-> {results}"));
-        format!("({}){results}{}", commas(items), flag(signature.returns_twice, "returns_twice"))
+        format!(
+            "({}){results}{}",
+            commas(items),
+            flag(signature.returns_twice, "returns_twice")
+        )
     }
 
     fn args(&self, inst: &Inst) -> String {
         let function = self.function;
         let args = function.args(inst);
-        let results: Vec<Type> = function.results(inst).iter().filter_map(|&var| self.type_of(var.into())).collect();
-        let peer = args.iter().filter(|arg| !matches!(arg, Operand::Const(..))).find_map(|&arg| self.type_of(arg));
-        let evidence =
-            Evidence { op: inst.op, stage: function.stage, signature: &function.signature, results: &results, peer };
-        let show = |(index, &arg): (usize, &Operand)| self.operand_where(arg, evidence.constant_type(index));
+        let results: Vec<Type> = function
+            .results(inst)
+            .iter()
+            .filter_map(|&var| self.type_of(var.into()))
+            .collect();
+        let peer = args
+            .iter()
+            .filter(|arg| !matches!(arg, Operand::Const(..)))
+            .find_map(|&arg| self.type_of(arg));
+        let evidence = Evidence {
+            op: inst.op,
+            stage: function.stage,
+            signature: &function.signature,
+            results: &results,
+            peer,
+        };
+        let show = |(index, &arg): (usize, &Operand)| {
+            self.operand_where(arg, evidence.constant_type(index))
+        };
         let mut items: Vec<String> = args.iter().enumerate().map(show).collect();
         let paired = items.split_off(syntax::first_pair(inst.op).min(items.len()));
-        commas(items.into_iter().chain(paired.chunks(2).map(|pair| format!("[{}]", pair.join(": ")))))
+        commas(
+            items.into_iter().chain(
+                paired
+                    .chunks(2)
+                    .map(|pair| format!("[{}]", pair.join(": "))),
+            ),
+        )
     }
 
     fn opcode(&self, inst: &Inst) -> String {
         let function = self.function;
         let mnemonic = || {
-            let listed = MNEMONICS.iter().find(|(_, op)| discriminant(op) == discriminant(&inst.op));
-            listed.map_or_else(|| format!("{:?}", inst.op), |(mnemonic, _)| (*mnemonic).to_owned())
+            let listed = MNEMONICS
+                .iter()
+                .find(|(_, op)| discriminant(op) == discriminant(&inst.op));
+            listed.map_or_else(
+                || format!("{:?}", inst.op),
+                |(mnemonic, _)| (*mnemonic).to_owned(),
+            )
         };
         let aligned = |align: u8, moved: Option<Operand>| {
             let natural = syntax::natural_align(moved.and_then(|moved| self.type_of(moved)));
@@ -342,7 +516,10 @@ impl<'a> Printer<'a> {
             }
             Op::MemCopy { align } | Op::MemSet { align } => mnemonic() + &aligned(align, None),
             Op::Atomic { op, ty } => format!("atomic {op} {ty}"),
-            Op::Asm(asm) => function.asms.get(asm).map_or_else(mnemonic, |asm| inline_asm(asm)),
+            Op::Asm(asm) => function
+                .asms
+                .get(asm)
+                .map_or_else(mnemonic, |asm| inline_asm(asm)),
             Op::Stack(op) => format!("stack {op}"),
             Op::Promise(promise) => format!("promise {promise}"),
             Op::Rv(op) => op.to_string(),

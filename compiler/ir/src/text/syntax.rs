@@ -6,7 +6,10 @@ use std::fmt::{self, Display, Write};
 pub const MAGIC: &str = "vouch_ir";
 pub const VERSION: u32 = 1;
 
-const UNALIGNED: Access = Access { align: 1, volatile: false };
+const UNALIGNED: Access = Access {
+    align: 1,
+    volatile: false,
+};
 
 /// The opcodes whose mnemonic does not come from an enum of its own.
 pub const MNEMONICS: &[(&str, Op)] = &[
@@ -55,9 +58,16 @@ impl Display for Quoted<'_> {
 
 /// A name after its sigil, in quotes unless it is a word. With no sigil, it must not look like a number either.
 pub fn spell(sigil: &str, name: &str) -> String {
-    let is_word = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '.'));
+    let is_word = !name.is_empty()
+        && name
+            .chars()
+            .all(|c| c.is_alphanumeric() || matches!(c, '_' | '.'));
     let is_number = sigil.is_empty() && name.starts_with(|c: char| c.is_ascii_digit());
-    if is_word && !is_number { format!("{sigil}{name}") } else { format!("{sigil}{}", Quoted(name.as_bytes())) }
+    if is_word && !is_number {
+        format!("{sigil}{name}")
+    } else {
+        format!("{sigil}{}", Quoted(name.as_bytes()))
+    }
 }
 
 /// Whether the argument at `index` is a block.
@@ -82,7 +92,11 @@ pub fn first_pair(op: Op) -> usize {
 }
 
 pub fn address_type(stage: Stage) -> Type {
-    if stage == Stage::Generic { Type::Ptr } else { Type::I64 }
+    if stage == Stage::Generic {
+        Type::Ptr
+    } else {
+        Type::I64
+    }
 }
 
 /// The usual type of an operand that carries an ABI value of type `ty` in `place`.
@@ -109,15 +123,24 @@ impl Evidence<'_> {
     /// The type of a constant that is written without one at `index`.
     pub fn constant_type(&self, index: usize) -> Option<Type> {
         let carried = |values: &[crate::AbiValue], places: Vec<Place>| {
-            Some(carrier_type(self.stage, values.get(index)?.ty, *places.get(index)?))
+            Some(carrier_type(
+                self.stage,
+                values.get(index)?.ty,
+                *places.get(index)?,
+            ))
         };
         match (self.op, index) {
             (Op::ParallelCopy, _) => self.results.get(index).copied(),
-            (Op::Copy | Op::Phi | Op::Binary { .. }, _) | (Op::Select, 1..) => self.results.first().copied(),
+            (Op::Copy | Op::Phi | Op::Binary { .. }, _) | (Op::Select, 1..) => {
+                self.results.first().copied()
+            }
             (Op::Return, _) => carried(&self.signature.results, self.signature.result_places()),
             _ if self.stage != Stage::Generic => Some(Type::I64),
             (Op::Compare(_) | Op::Switch, _) => self.peer,
-            (Op::PtrAdd | Op::Load(_) | Op::Store(_) | Op::MemSet { .. } | Op::Atomic { .. }, 0)
+            (
+                Op::PtrAdd | Op::Load(_) | Op::Store(_) | Op::MemSet { .. } | Op::Atomic { .. },
+                0,
+            )
             | (Op::MemCopy { .. }, 0 | 1) => Some(Type::Ptr),
             (Op::MemSet { .. }, 1) => Some(Type::I8),
             (Op::PtrAdd | Op::JoinF128 | Op::MemCopy { .. } | Op::MemSet { .. }, _)

@@ -6,10 +6,17 @@ use crate::*;
 
 impl Checker<'_> {
     pub fn params(&self) -> Check {
-        let Function { params, signature, .. } = self.function;
+        let Function {
+            params, signature, ..
+        } = self.function;
         params.iter().try_for_each(|&var| self.var(var))?;
         self.distinct(params.iter(), "the parameters are distinct")?;
-        self.carry(params, &signature.params, signature.fixed_params, Home::Incoming)
+        self.carry(
+            params,
+            &signature.params,
+            signature.fixed_params,
+            Home::Incoming,
+        )
     }
 
     pub fn returned(&self, args: &[Operand]) -> Check {
@@ -17,7 +24,11 @@ impl Checker<'_> {
     }
 
     pub fn call(&self, signature: SigRef, results: &[Var], args: &[Operand]) -> Check {
-        let signature = self.function.signatures.get(signature).ok_or("the signature does not exist")?;
+        let signature = self
+            .function
+            .signatures
+            .get(signature)
+            .ok_or("the signature does not exist")?;
         let (&callee, args) = args.split_first().ok_or("a call needs a callee")?;
         match (self.function.stage, callee) {
             (Stage::Generic, _) => self.typed(callee, Type::Ptr)?,
@@ -25,7 +36,12 @@ impl Checker<'_> {
             (_, Operand::Var(_)) => self.register(callee, Type::I64)?,
             _ => return Err("after isel, a callee is a symbol or a register".into()),
         }
-        self.carry(args, &signature.params, signature.fixed_params, Home::Outgoing)?;
+        self.carry(
+            args,
+            &signature.params,
+            signature.fixed_params,
+            Home::Outgoing,
+        )?;
         self.carry(results, &signature.results, None, Home::Outgoing)
     }
 
@@ -33,7 +49,10 @@ impl Checker<'_> {
         let signature = helper.signature();
         if helper == Helper::TlsAddress {
             let is_symbol = matches!(args, &[Operand::Global(symbol, 0)] if self.globals.symbols[symbol].thread_local);
-            require(is_symbol, "the argument is a thread-local symbol, with no offset")?;
+            require(
+                is_symbol,
+                "the argument is a thread-local symbol, with no offset",
+            )?;
         } else {
             self.carry(args, &signature.params, None, Home::Outgoing)?;
         }
@@ -57,7 +76,9 @@ impl Checker<'_> {
             if stage == Stage::Framed && matches!(place, Place::Stack(_)) {
                 continue;
             }
-            let operand: Operand = operands.next().ok_or("there are fewer operands than the signature has")?;
+            let operand: Operand = operands
+                .next()
+                .ok_or("there are fewer operands than the signature has")?;
             match (stage, place) {
                 (Stage::Generic, _) => self.typed(operand, value.ty)?,
                 (Stage::Selected, Place::Reg(reg)) => self.typed(operand, reg.ty())?,
@@ -69,6 +90,9 @@ impl Checker<'_> {
                 }
             }
         }
-        require(operands.next().is_none(), "there are more operands than the signature has")
+        require(
+            operands.next().is_none(),
+            "there are more operands than the signature has",
+        )
     }
 }

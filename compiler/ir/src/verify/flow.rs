@@ -20,7 +20,9 @@ struct Read {
 
 impl Read {
     fn fault(self, function: &Function, problem: &str) -> Fault {
-        Fault::at(self.block, self.index)(format!("{} {problem}", var_label(function, self.var)).into())
+        Fault::at(self.block, self.index)(
+            format!("{} {problem}", var_label(function, self.var)).into(),
+        )
     }
 }
 
@@ -36,10 +38,16 @@ pub fn check(function: &Function) -> Result<(), Fault> {
     if function.is_ssa {
         single_assignment(function)?;
     }
-    let doubtful = undominated_reads(function, &cfg, &Lists::new(function.blocks.len(), &phi_reads));
+    let doubtful = undominated_reads(
+        function,
+        &cfg,
+        &Lists::new(function.blocks.len(), &phi_reads),
+    );
     match doubtful.first() {
         None => Ok(()),
-        Some(read) if function.is_ssa => Err(read.fault(function, "is read where its definition does not dominate")),
+        Some(read) if function.is_ssa => {
+            Err(read.fault(function, "is read where its definition does not dominate"))
+        }
         Some(_) => assigned_on_every_path(function, &cfg, doubtful),
     }
 }
@@ -52,12 +60,23 @@ fn phis(function: &Function, cfg: &Cfg) -> Result<Vec<(Block, Read)>, Fault> {
     for &block in &function.layout {
         for (index, phi) in function.phis(block).iter().enumerate() {
             let predecessors = cfg.predecessors(block);
-            require(function.args(phi).len() == 2 * predecessors.len(), RULE).map_err(Fault::at(block, index))?;
+            require(function.args(phi).len() == 2 * predecessors.len(), RULE)
+                .map_err(Fault::at(block, index))?;
             awaited.extend(predecessors.iter().map(|predecessor| predecessor.index()));
             for (from, value) in function.pool.phi_inputs(phi) {
                 require(awaited.contains(from.index()), RULE).map_err(Fault::at(block, index))?;
                 awaited.remove(from.index());
-                reads.extend(value.as_var().map(|var| (from, Read { var, from, block, index })));
+                reads.extend(value.as_var().map(|var| {
+                    (
+                        from,
+                        Read {
+                            var,
+                            from,
+                            block,
+                            index,
+                        },
+                    )
+                }));
             }
         }
     }
@@ -69,8 +88,12 @@ fn single_assignment(function: &Function) -> Result<(), Fault> {
     assigned.extend(function.params.iter().map(|param| param.index()));
     for &block in &function.layout {
         for (index, inst) in function.blocks[block].insts.iter().enumerate() {
-            let is_first = function.results(inst).iter().all(|var| !assigned.put(var.index()));
-            require(is_first, "in SSA a variable has one definition").map_err(Fault::at(block, index))?;
+            let is_first = function
+                .results(inst)
+                .iter()
+                .all(|var| !assigned.put(var.index()));
+            require(is_first, "in SSA a variable has one definition")
+                .map_err(Fault::at(block, index))?;
         }
     }
     Ok(())
@@ -80,15 +103,25 @@ fn undominated_reads(function: &Function, cfg: &Cfg, phi_reads: &Lists<Block, Re
     let dominators = Dominators::new(cfg);
     // A block that assigns each variable. It changes only once the walk has left that block's subtree for good.
     let mut assigner = vec![None; function.vars.len()];
-    function.params.iter().for_each(|param| assigner[param.index()] = Some(function.entry()));
+    function
+        .params
+        .iter()
+        .for_each(|param| assigner[param.index()] = Some(function.entry()));
     let mut reads = Vec::new();
     for &block in dominators.preorder() {
-        let covers = |assigner: Option<Block>| assigner.is_some_and(|assigner| dominators.dominates(assigner, block));
+        let covers = |assigner: Option<Block>| {
+            assigner.is_some_and(|assigner| dominators.dominates(assigner, block))
+        };
         for (index, inst) in function.blocks[block].insts.iter().enumerate() {
             if inst.op != Op::Phi {
                 let vars = function.args(inst).iter().filter_map(|arg| arg.as_var());
                 let doubtful = vars.filter(|var| !covers(assigner[var.index()]));
-                reads.extend(doubtful.map(|var| Read { var, from: block, block, index }));
+                reads.extend(doubtful.map(|var| Read {
+                    var,
+                    from: block,
+                    block,
+                    index,
+                }));
             }
             for var in function.results(inst) {
                 if !covers(assigner[var.index()]) {
@@ -96,15 +129,26 @@ fn undominated_reads(function: &Function, cfg: &Cfg, phi_reads: &Lists<Block, Re
                 }
             }
         }
-        reads.extend(phi_reads[block].iter().filter(|read| !covers(assigner[read.var.index()])));
+        reads.extend(
+            phi_reads[block]
+                .iter()
+                .filter(|read| !covers(assigner[read.var.index()])),
+        );
     }
     reads
 }
 
-fn assigned_on_every_path(function: &Function, cfg: &Cfg, mut reads: Vec<Read>) -> Result<(), Fault> {
+fn assigned_on_every_path(
+    function: &Function,
+    cfg: &Cfg,
+    mut reads: Vec<Read>,
+) -> Result<(), Fault> {
     let mut assignments = Vec::new();
     for &block in &function.layout {
-        let results = function.blocks[block].insts.iter().flat_map(|inst| function.results(inst));
+        let results = function.blocks[block]
+            .insts
+            .iter()
+            .flat_map(|inst| function.results(inst));
         assignments.extend(results.map(|&var| (var, block)));
     }
     let assigners = Lists::new(function.vars.len(), &assignments);
@@ -114,7 +158,9 @@ fn assigned_on_every_path(function: &Function, cfg: &Cfg, mut reads: Vec<Read>) 
     reads.sort_by_key(|read| read.var);
     for group in reads.chunk_by(|a, b| a.var == b.var) {
         let var = group[0].var;
-        assigners[var].iter().for_each(|block| settled[block.index()] = Some(var));
+        assigners[var]
+            .iter()
+            .for_each(|block| settled[block.index()] = Some(var));
         for read in group {
             work.push(read.from);
             while let Some(block) = work.pop() {
@@ -122,7 +168,9 @@ fn assigned_on_every_path(function: &Function, cfg: &Cfg, mut reads: Vec<Read>) 
                     return Err(read.fault(function, "may be read before it is assigned"));
                 }
                 let predecessors = cfg.predecessors(block).iter();
-                work.extend(predecessors.filter(|block| settled[block.index()].replace(var) != Some(var)));
+                work.extend(
+                    predecessors.filter(|block| settled[block.index()].replace(var) != Some(var)),
+                );
             }
         }
     }

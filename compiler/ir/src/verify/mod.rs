@@ -41,12 +41,19 @@ struct Fault {
 
 impl Fault {
     fn at(block: Block, index: usize) -> impl FnOnce(Cow<'static, str>) -> Fault {
-        move |rule| Fault { rule, inst: Some((block, index)) }
+        move |rule| Fault {
+            rule,
+            inst: Some((block, index)),
+        }
     }
 
     fn describe(self, function: &Function, globals: &Globals) -> VerifyError {
-        let name = globals.symbols.get(function.symbol).map_or("?", |global| &global.name);
-        let (mut place, mut loc) = (format!("function @{}", name.escape_debug()), function.loc);
+        let name = globals
+            .symbols
+            .get(function.symbol)
+            .map_or("?", |global| &global.name);
+        let mut place = format!("function @{}", name.escape_debug());
+        let mut loc = function.loc;
         if let Some((block, index)) = self.inst {
             let printer = Printer::new(function, globals);
             place += &format!(", block {}", printer.labels.block(block));
@@ -55,7 +62,12 @@ impl Fault {
                 loc = inst.loc;
             }
         }
-        VerifyError { place, message: self.rule.into_owned(), inst: self.inst, loc }
+        VerifyError {
+            place,
+            message: self.rule.into_owned(),
+            inst: self.inst,
+            loc,
+        }
     }
 }
 
@@ -81,8 +93,14 @@ pub fn module(module: &Module) -> Result<(), VerifyError> {
         function(body, &module.globals)?;
         let mut locations = body.insts().map(|inst| inst.loc).chain([body.loc]);
         if locations.any(|loc| loc.line != 0 && usize::from(loc.file) >= module.files.len()) {
-            let fault = Fault { rule: "a location names a file that the module does not list".into(), inst: None };
-            return Err(VerifyError { loc: Loc::default(), ..fault.describe(body, &module.globals) });
+            let fault = Fault {
+                rule: "a location names a file that the module does not list".into(),
+                inst: None,
+            };
+            return Err(VerifyError {
+                loc: Loc::default(),
+                ..fault.describe(body, &module.globals)
+            });
         }
     }
     Ok(())

@@ -6,15 +6,25 @@ use vouch_ir::{Block, Function};
 fn graph(targets: &[Vec<usize>]) -> Function {
     let mut text = String::from("function @f(i64 %c) selected {\n");
     for (index, targets) in targets.iter().enumerate() {
-        let list: String = targets.iter().map(|target| format!(", b{target}")).collect();
-        text +=
-            &format!("b{index}:\n{}\n", if list.is_empty() { "return".into() } else { format!("jump_table %c{list}") });
+        let list: String = targets
+            .iter()
+            .map(|target| format!(", b{target}"))
+            .collect();
+        text += &format!(
+            "b{index}:\n{}\n",
+            if list.is_empty() {
+                "return".into()
+            } else {
+                format!("jump_table %c{list}")
+            }
+        );
     }
     parse(&(text + "}")).functions.remove(0)
 }
 
 fn is_reached_without(function: &Function, goal: Block, avoided: Block) -> bool {
-    let (mut seen, mut work) = (vec![avoided], vec![function.entry()]);
+    let mut seen = vec![avoided];
+    let mut work = vec![function.entry()];
     while let Some(block) = work.pop() {
         if !seen.contains(&block) {
             seen.push(block);
@@ -29,16 +39,29 @@ fn dominators_and_frontiers_match_their_definitions() {
     let mut random = fastrand::Rng::with_seed(2);
     for _ in 0..1000 {
         let count = random.usize(2..12);
-        let targets = |_| (0..random.usize(1..4)).map(|_| random.usize(1..count)).collect();
+        let targets = |_| {
+            (0..random.usize(1..4))
+                .map(|_| random.usize(1..count))
+                .collect()
+        };
         let function = graph(&(0..count).map(targets).collect::<Vec<_>>());
         let cfg = Cfg::new(&function);
         let dominators = Dominators::new(&cfg);
         let frontiers = dominators.frontiers(&cfg);
         for &a in cfg.reverse_postorder() {
             for &b in cfg.reverse_postorder() {
-                assert_eq!(dominators.dominates(a, b), !is_reached_without(&function, b, a));
-                let borders = cfg.predecessors(b).iter().any(|&before| dominators.dominates(a, before));
-                assert_eq!(frontiers[a].contains(&b), borders && (a == b || !dominators.dominates(a, b)));
+                assert_eq!(
+                    dominators.dominates(a, b),
+                    !is_reached_without(&function, b, a)
+                );
+                let borders = cfg
+                    .predecessors(b)
+                    .iter()
+                    .any(|&before| dominators.dominates(a, before));
+                assert_eq!(
+                    frontiers[a].contains(&b),
+                    borders && (a == b || !dominators.dominates(a, b))
+                );
             }
         }
     }
@@ -49,16 +72,33 @@ fn loop_depths_count_nested_and_irreducible_loops() {
     let depths = |targets: &[Vec<usize>]| {
         let function = graph(targets);
         let depths = Cfg::new(&function).loop_depths();
-        function.layout.iter().map(|&block| depths[block]).collect::<Vec<_>>()
+        function
+            .layout
+            .iter()
+            .map(|&block| depths[block])
+            .collect::<Vec<_>>()
     };
-    assert_eq!(depths(&[vec![1], vec![2, 5], vec![3], vec![2, 3, 4], vec![1], vec![]]), [0, 1, 2, 3, 1, 0]);
-    assert_eq!(depths(&[vec![1, 2], vec![2], vec![1, 3], vec![]]), [0, 1, 1, 0]);
+    assert_eq!(
+        depths(&[vec![1], vec![2, 5], vec![3], vec![2, 3, 4], vec![1], vec![]]),
+        [0, 1, 2, 3, 1, 0]
+    );
+    assert_eq!(
+        depths(&[vec![1, 2], vec![2], vec![1, 3], vec![]]),
+        [0, 1, 1, 0]
+    );
 }
 
 #[test]
 fn a_deep_graph_needs_no_stack() {
     let count = 50_000;
-    let function = graph(&(0..count).map(|index| vec![(index + 1).min(count - 1), 1]).collect::<Vec<_>>());
+    let function = graph(
+        &(0..count)
+            .map(|index| vec![(index + 1).min(count - 1), 1])
+            .collect::<Vec<_>>(),
+    );
     let dominators = Dominators::new(&Cfg::new(&function));
-    assert_eq!(dominators.parent(function.layout[count - 1]), Some(function.layout[count - 2]));
+    assert_eq!(
+        dominators.parent(function.layout[count - 1]),
+        Some(function.layout[count - 2])
+    );
 }

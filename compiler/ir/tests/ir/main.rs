@@ -8,5 +8,6 @@ use vouch_ir::Module;
 const EVERYTHING: &str = include_str!("everything.vir");
 
 fn parse(items: &str) -> Module {
-    vouch_ir::text::parse_module(format!("vouch_ir 1\n{items}").as_bytes()).unwrap_or_else(|error| panic!("{error}"))
+    vouch_ir::text::parse_module(format!("vouch_ir 1\n{items}").as_bytes())
+        .unwrap_or_else(|error| panic!("{error}"))
 }

@@ -14,7 +14,11 @@ impl Site {
     /// Every instruction with its site, in layout order.
     pub fn all(function: &Function) -> impl Iterator<Item = (Site, &Inst)> {
         function.layout.iter().flat_map(|&block| {
-            function.blocks[block].insts.iter().zip(0..).map(move |(inst, index)| (Site { block, index }, inst))
+            function.blocks[block]
+                .insts
+                .iter()
+                .zip(0..)
+                .map(move |(inst, index)| (Site { block, index }, inst))
         })
     }
 
@@ -36,8 +40,9 @@ pub struct UseDef(Lists<Var, Site>);
 impl UseDef {
     pub fn new(function: &Function) -> UseDef {
         let mut pairs = Vec::with_capacity(function.inst_count());
-        Site::all(function)
-            .for_each(|(site, inst)| pairs.extend(function.results(inst).iter().map(|&var| (var, site))));
+        Site::all(function).for_each(|(site, inst)| {
+            pairs.extend(function.results(inst).iter().map(|&var| (var, site)))
+        });
         UseDef(Lists::new(function.vars.len(), &pairs))
     }
 
@@ -52,7 +57,11 @@ impl UseDef {
     }
 
     /// In SSA, the opcode and arguments that compute the operand.
-    pub fn operation<'a>(&self, function: &'a Function, operand: Operand) -> Option<(Op, &'a [Operand])> {
+    pub fn operation<'a>(
+        &self,
+        function: &'a Function,
+        operand: Operand,
+    ) -> Option<(Op, &'a [Operand])> {
         let inst = self.0[operand.as_var()?].first()?.inst(function);
         Some((inst.op, function.args(&inst)))
     }
@@ -66,7 +75,9 @@ impl DefUse {
         let mut pairs = Vec::with_capacity(function.inst_count());
         Site::all(function).for_each(|(site, inst)| {
             let args = function.args(inst).iter().zip(0..);
-            pairs.extend(args.filter_map(|(arg, position)| Some((arg.as_var()?, Use { site, position }))));
+            pairs.extend(
+                args.filter_map(|(arg, position)| Some((arg.as_var()?, Use { site, position }))),
+            );
         });
         DefUse(Lists::new(function.vars.len(), &pairs))
     }
@@ -85,7 +96,15 @@ pub fn phi_inputs_by_predecessor(function: &Function) -> Lists<Block, PhiInput> 
     for &block in &function.layout {
         for (phi, index) in function.phis(block).iter().zip(0..) {
             let inputs = function.pool.phi_inputs(phi).zip((1..).step_by(2));
-            pairs.extend(inputs.map(|((from, _), position)| (from, Use { site: Site { block, index }, position })));
+            pairs.extend(inputs.map(|((from, _), position)| {
+                (
+                    from,
+                    Use {
+                        site: Site { block, index },
+                        position,
+                    },
+                )
+            }));
         }
     }
     Lists::new(function.blocks.len(), &pairs)

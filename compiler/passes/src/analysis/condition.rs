@@ -8,13 +8,24 @@ pub fn is_commutative(op: Op) -> bool {
     use BinaryOp::*;
     matches!(
         op,
-        Op::Binary { op: Add | Mul | SMulHigh | UMulHigh | And | Or | Xor, .. } | Op::Compare(Cond::Eq | Cond::Ne)
+        Op::Binary {
+            op: Add | Mul | SMulHigh | UMulHigh | And | Or | Xor,
+            ..
+        } | Op::Compare(Cond::Eq | Cond::Ne)
     )
 }
 
 /// Whether it computes one result from its arguments alone. It may still be strict.
 pub fn is_pure(op: Op) -> bool {
-    matches!(op, Op::Binary { .. } | Op::Unary { .. } | Op::Compare(_) | Op::Select | Op::PtrAdd | Op::JoinF128)
+    matches!(
+        op,
+        Op::Binary { .. }
+            | Op::Unary { .. }
+            | Op::Compare(_)
+            | Op::Select
+            | Op::PtrAdd
+            | Op::JoinF128
+    )
 }
 
 /// The same operation, defined on every input.
@@ -37,17 +48,32 @@ impl Test {
     /// The test of integers or pointers that holds when `value` is not zero.
     pub fn behind(function: &Function, use_def: &UseDef, value: Operand) -> Option<Test> {
         match use_def.operation(function, value) {
-            Some((Op::Compare(cond), &[left, right])) if !cond.is_float() => Some(Test { cond, left, right }),
-            _ => Some(Test { cond: Cond::Ne, left: value, right: Operand::Const(function.type_of(value)?, 0) }),
+            Some((Op::Compare(cond), &[left, right])) if !cond.is_float() => {
+                Some(Test { cond, left, right })
+            }
+            _ => Some(Test {
+                cond: Cond::Ne,
+                left: value,
+                right: Operand::Const(function.type_of(value)?, 0),
+            }),
         }
     }
 
     /// What holds when a branch takes this edge.
     pub fn on_edge(function: &Function, use_def: &UseDef, from: Block, to: Block) -> Option<Test> {
-        let branch = function.blocks[from].insts.last().filter(|inst| inst.op == Op::Branch)?;
-        let &[value, yes, no] = function.args(branch) else { return None };
+        let branch = function.blocks[from]
+            .insts
+            .last()
+            .filter(|inst| inst.op == Op::Branch)?;
+        let &[value, yes, no] = function.args(branch) else {
+            return None;
+        };
         let test = Test::behind(function, use_def, value).filter(|_| yes != no)?;
-        if yes == to.into() { Some(test) } else { test.opposite() }
+        if yes == to.into() {
+            Some(test)
+        } else {
+            test.opposite()
+        }
     }
 
     /// A NaN is neither less nor greater, so the orders of floats have no opposite.
@@ -69,11 +95,15 @@ impl Test {
 
     /// The operands in a fixed order, and how they may compare when the test holds. Not for floats.
     pub fn relation(self) -> ([Operand; 2], Relation) {
-        ([self.left.min(self.right), self.left.max(self.right)], Relation::of(self.cond, self.left > self.right))
+        (
+            [self.left.min(self.right), self.left.max(self.right)],
+            Relation::of(self.cond, self.left > self.right),
+        )
     }
 
     pub fn claim(self) -> Expr {
-        let [left, right] = [self.left, self.right].map(|operand| Box::new(Expr::Operand(Side::Old, operand)));
+        let [left, right] =
+            [self.left, self.right].map(|operand| Box::new(Expr::Operand(Side::Old, operand)));
         Expr::Compare(self.cond, left, right)
     }
 }
@@ -91,7 +121,13 @@ impl Relation {
 
     /// Those in which the comparison holds, of the two in their order or swapped.
     pub fn of(cond: Cond, is_swapped: bool) -> Relation {
-        let either_way = |less: u8| if is_swapped { less ^ Self::UNEQUAL } else { less };
+        let either_way = |less: u8| {
+            if is_swapped {
+                less ^ Self::UNEQUAL
+            } else {
+                less
+            }
+        };
         Relation(match cond {
             Cond::Eq => Self::EQUAL,
             Cond::Ne => Self::UNEQUAL,
@@ -99,7 +135,9 @@ impl Relation {
             Cond::Sle => either_way(Self::SIGNED_LESS) | Self::EQUAL,
             Cond::Ult => either_way(Self::UNSIGNED_LESS),
             Cond::Ule => either_way(Self::UNSIGNED_LESS) | Self::EQUAL,
-            Cond::FEq | Cond::FNe | Cond::FLt | Cond::FLe => unreachable!("floats have no relation"),
+            Cond::FEq | Cond::FNe | Cond::FLt | Cond::FLe => {
+                unreachable!("floats have no relation")
+            }
         })
     }
 
@@ -109,6 +147,10 @@ impl Relation {
 
     /// Whether `other` holds, if this settles it.
     pub fn decides(self, other: Relation) -> Option<bool> {
-        if self.and(other) == self { Some(true) } else { (self.and(other).0 == 0).then_some(false) }
+        if self.and(other) == self {
+            Some(true)
+        } else {
+            (self.and(other).0 == 0).then_some(false)
+        }
     }
 }

@@ -31,17 +31,22 @@ pub struct LiveRange<'a> {
 
 impl<'a> LiveRange<'a> {
     pub fn new(function: &Function, cfg: &'a Cfg) -> Self {
-        let (mut assigners, mut readers, mut phi_sources) = (Vec::new(), Vec::new(), Vec::new());
+        let mut assigners = Vec::new();
+        let mut readers = Vec::new();
+        let mut phi_sources = Vec::new();
         let mut last_assigner = vec![None; function.vars.len()];
         for &block in &function.layout {
             for inst in &function.blocks[block].insts {
                 if inst.op == Op::Phi {
                     let inputs = function.pool.phi_inputs(inst);
-                    phi_sources.extend(inputs.filter_map(|(from, value)| Some((value.as_var()?, from))));
+                    phi_sources
+                        .extend(inputs.filter_map(|(from, value)| Some((value.as_var()?, from))));
                 } else {
                     let vars = function.args(inst).iter().filter_map(|arg| arg.as_var());
-                    readers
-                        .extend(vars.filter(|var| last_assigner[var.index()] != Some(block)).map(|var| (var, block)));
+                    readers.extend(
+                        vars.filter(|var| last_assigner[var.index()] != Some(block))
+                            .map(|var| (var, block)),
+                    );
                 }
                 for &var in function.results(inst) {
                     if last_assigner[var.index()].replace(block) != Some(block) {
@@ -53,7 +58,16 @@ impl<'a> LiveRange<'a> {
         let [assigners, readers, phi_sources] =
             [assigners, readers, phi_sources].map(|pairs| Lists::new(function.vars.len(), &pairs));
         let marks = vec![Marks::default(); function.blocks.len()];
-        LiveRange { cfg, assigners, readers, phi_sources, marks, walk: 0, live_in: Vec::new(), live_out: Vec::new() }
+        LiveRange {
+            cfg,
+            assigners,
+            readers,
+            phi_sources,
+            marks,
+            walk: 0,
+            live_in: Vec::new(),
+            live_out: Vec::new(),
+        }
     }
 
     /// The blocks that assign `var`, each once.
@@ -77,7 +91,10 @@ impl<'a> LiveRange<'a> {
         }
         let mut done = 0;
         while let Some(&block) = self.live_in.get(done) {
-            self.cfg.predecessors(block).iter().for_each(|&predecessor| self.reach_end(predecessor));
+            self.cfg
+                .predecessors(block)
+                .iter()
+                .for_each(|&predecessor| self.reach_end(predecessor));
             done += 1;
         }
     }
@@ -95,7 +112,10 @@ impl<'a> LiveRange<'a> {
     fn marks_mut(&mut self, block: Block) -> &mut Marks {
         let marks = &mut self.marks[block.index()];
         if marks.walk != self.walk {
-            *marks = Marks { walk: self.walk, ..Marks::default() };
+            *marks = Marks {
+                walk: self.walk,
+                ..Marks::default()
+            };
         }
         marks
     }
@@ -126,14 +146,18 @@ pub struct Liveness {
 impl Liveness {
     pub fn new(function: &Function, cfg: &Cfg) -> Liveness {
         let mut range = LiveRange::new(function, cfg);
-        let (mut live_in, mut live_out) = (Vec::new(), Vec::new());
+        let mut live_in = Vec::new();
+        let mut live_out = Vec::new();
         for var in function.vars.keys() {
             range.trace(var);
             live_in.extend(range.live_in.iter().map(|&block| (block, var)));
             live_out.extend(range.live_out.iter().map(|&block| (block, var)));
         }
         let count = function.blocks.len();
-        Liveness { live_in: Lists::new(count, &live_in), live_out: Lists::new(count, &live_out) }
+        Liveness {
+            live_in: Lists::new(count, &live_in),
+            live_out: Lists::new(count, &live_out),
+        }
     }
 
     /// Without the results of the block's own phis.

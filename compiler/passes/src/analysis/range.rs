@@ -17,17 +17,25 @@ pub struct Range {
 }
 
 fn clipped(a: Interval, b: Interval) -> Interval {
-    Some((a.0.max(b.0), a.1.min(b.1))).filter(|(low, high)| low <= high).unwrap_or(EMPTY)
+    Some((a.0.max(b.0), a.1.min(b.1)))
+        .filter(|(low, high)| low <= high)
+        .unwrap_or(EMPTY)
 }
 
 impl Range {
     pub fn full(ty: Type) -> Range {
         let largest = ones(ty.bits().min(64) - 1) as i64;
-        Range { ty, halves: [(!largest, -1), (0, largest)] }
+        Range {
+            ty,
+            halves: [(!largest, -1), (0, largest)],
+        }
     }
 
     pub fn empty(ty: Type) -> Range {
-        Range { ty, halves: [EMPTY; 2] }
+        Range {
+            ty,
+            halves: [EMPTY; 2],
+        }
     }
 
     pub fn constant(ty: Type, value: i64) -> Range {
@@ -36,7 +44,8 @@ impl Range {
 
     /// The low bits of the numbers from `low` to `high`.
     pub fn wrapping(ty: Type, low: i128, high: i128) -> Range {
-        let (full, unused) = (Range::full(ty), 64 - ty.bits().min(64));
+        let full = Range::full(ty);
+        let unused = 64 - ty.bits().min(64);
         if low > high {
             return Range::empty(ty);
         }
@@ -44,8 +53,15 @@ impl Range {
             return full;
         }
         let [low, high] = [low, high].map(|bound| (bound as i64) << unused >> unused);
-        let within = |bounds: Interval| Range { ty, halves: full.halves.map(|half| clipped(half, bounds)) };
-        if low <= high { within((low, high)) } else { within((low, i64::MAX)).union(within((i64::MIN, high))) }
+        let within = |bounds: Interval| Range {
+            ty,
+            halves: full.halves.map(|half| clipped(half, bounds)),
+        };
+        if low <= high {
+            within((low, high))
+        } else {
+            within((low, i64::MAX)).union(within((i64::MIN, high)))
+        }
     }
 
     pub fn ty(self) -> Type {
@@ -75,7 +91,10 @@ impl Range {
 
     pub fn signed(self) -> (i128, i128) {
         let [negative, other] = self.halves;
-        (negative.0.min(other.0).into(), negative.1.max(other.1).into())
+        (
+            negative.0.min(other.0).into(),
+            negative.1.max(other.1).into(),
+        )
     }
 
     pub fn unsigned(self) -> (i128, i128) {
@@ -87,7 +106,10 @@ impl Range {
     }
 
     fn zip(self, other: Range, join: impl Fn(Interval, Interval) -> Interval) -> Range {
-        Range { halves: [0, 1].map(|half| join(self.halves[half], other.halves[half])), ..self }
+        Range {
+            halves: [0, 1].map(|half| join(self.halves[half], other.halves[half])),
+            ..self
+        }
     }
 
     pub fn union(self, other: Range) -> Range {
@@ -100,8 +122,12 @@ impl Range {
 
     /// The union, with each bound that `other` passes moved as far as it can go.
     pub fn widened(self, other: Range) -> Range {
-        let widen =
-            |a: Interval, b: Interval| (if b.0 < a.0 { i64::MIN } else { a.0 }, if b.1 > a.1 { i64::MAX } else { a.1 });
+        let widen = |a: Interval, b: Interval| {
+            (
+                if b.0 < a.0 { i64::MIN } else { a.0 },
+                if b.1 > a.1 { i64::MAX } else { a.1 },
+            )
+        };
         self.zip(other, widen).intersection(Range::full(self.ty))
     }
 
@@ -112,7 +138,10 @@ impl Range {
             (true, true) => EMPTY,
             (at_low, at_high) => (low + i64::from(at_low), high - i64::from(at_high)),
         };
-        Range { halves: self.halves.map(trim), ..self }
+        Range {
+            halves: self.halves.map(trim),
+            ..self
+        }
     }
 
     /// The values that each of the two may have when the comparison holds.
@@ -120,14 +149,19 @@ impl Range {
         let bounds = match cond {
             Cond::Eq => return [left.intersection(right); 2],
             Cond::Ne => {
-                let apart = |ours: Range, theirs: Range| theirs.only_value().map_or(ours, |value| ours.without(value));
+                let apart = |ours: Range, theirs: Range| {
+                    theirs
+                        .only_value()
+                        .map_or(ours, |value| ours.without(value))
+                };
                 return [apart(left, right), apart(right, left)];
             }
             Cond::Slt | Cond::Sle => Range::signed,
             Cond::Ult | Cond::Ule => Range::unsigned,
             Cond::FEq | Cond::FNe | Cond::FLt | Cond::FLe => return [left, right],
         };
-        let (gap, (least, most)) = (i128::from(matches!(cond, Cond::Slt | Cond::Ult)), bounds(Range::full(left.ty)));
+        let gap = i128::from(matches!(cond, Cond::Slt | Cond::Ult));
+        let (least, most) = bounds(Range::full(left.ty));
         [
             left.intersection(Range::wrapping(left.ty, least, bounds(right).1 - gap)),
             right.intersection(Range::wrapping(left.ty, bounds(left).0 + gap, most)),
@@ -136,7 +170,11 @@ impl Range {
 
     /// Whether the comparison holds, if it is the same for all these values.
     pub fn compare(cond: Cond, left: Range, right: Range) -> Option<bool> {
-        let is_impossible = |cond, a, b| Range::satisfying(cond, a, b).iter().any(|range| range.is_empty());
+        let is_impossible = |cond, a, b| {
+            Range::satisfying(cond, a, b)
+                .iter()
+                .any(|range| range.is_empty())
+        };
         let opposite = match cond {
             Cond::Eq => Cond::Ne,
             Cond::Ne => Cond::Eq,
@@ -155,9 +193,13 @@ impl Range {
 
     pub fn unary(self, op: UnaryOp, to: Type) -> Range {
         let each_half = |bits: fn(Range) -> (i128, i128)| {
-            let halves =
-                [[self.halves[0], EMPTY], [EMPTY, self.halves[1]]].map(|halves| bits(Range { halves, ..self }));
-            Range::wrapping(to, halves[0].0, halves[0].1).union(Range::wrapping(to, halves[1].0, halves[1].1))
+            let halves = [[self.halves[0], EMPTY], [EMPTY, self.halves[1]]]
+                .map(|halves| bits(Range { halves, ..self }));
+            Range::wrapping(to, halves[0].0, halves[0].1).union(Range::wrapping(
+                to,
+                halves[1].0,
+                halves[1].1,
+            ))
         };
         match op {
             UnaryOp::Trunc | UnaryOp::Sext => each_half(Range::signed),
@@ -168,7 +210,8 @@ impl Range {
 
     /// The values of type `from` whose extension is in the range.
     pub fn before_extension(self, op: UnaryOp, from: Type) -> Range {
-        self.intersection(Range::full(from).unary(op, self.ty)).unary(UnaryOp::Trunc, from)
+        self.intersection(Range::full(from).unary(op, self.ty))
+            .unary(UnaryOp::Trunc, from)
     }
 
     /// The bounds of a sum, a difference or a product, before it wraps.
@@ -177,8 +220,12 @@ impl Range {
             BinaryOp::Add => Some((a.0 + b.0, a.1 + b.1)),
             BinaryOp::Sub => Some((a.0 - b.1, a.1 - b.0)),
             BinaryOp::Mul => {
-                let corners =
-                    [a.0.checked_mul(b.0)?, a.0.checked_mul(b.1)?, a.1.checked_mul(b.0)?, a.1.checked_mul(b.1)?];
+                let corners = [
+                    a.0.checked_mul(b.0)?,
+                    a.0.checked_mul(b.1)?,
+                    a.1.checked_mul(b.0)?,
+                    a.1.checked_mul(b.1)?,
+                ];
                 Some((*corners.iter().min()?, *corners.iter().max()?))
             }
             _ => None,
@@ -188,42 +235,59 @@ impl Range {
     /// Whether a sum, a difference or a product of these values never overflows as a signed one.
     pub fn never_overflows(op: BinaryOp, left: Range, right: Range) -> bool {
         let (least, most) = Range::full(left.ty).signed();
-        Range::exact(op, left.signed(), right.signed()).is_some_and(|(low, high)| least <= low && high <= most)
+        Range::exact(op, left.signed(), right.signed())
+            .is_some_and(|(low, high)| least <= low && high <= most)
     }
 
     /// The results of the operation, where it is defined.
     pub fn binary(op: BinaryOp, strict: bool, left: Range, right: Range) -> Range {
         use BinaryOp::*;
-        let (ty, full) = (left.ty, Range::full(left.ty));
+        let ty = left.ty;
+        let full = Range::full(left.ty);
         if left.is_empty() || right.is_empty() {
             return Range::empty(ty);
         }
-        let ((low, high), (least, most), (least_right, most_right)) =
-            (left.signed(), left.unsigned(), right.unsigned());
-        let (amount, divisor) = (right.only_value().map(|amount| amount as u32 % ty.bits()), right.signed());
+        let (low, high) = left.signed();
+        let (least, most) = left.unsigned();
+        let (least_right, most_right) = right.unsigned();
+        let amount = right.only_value().map(|amount| amount as u32 % ty.bits());
+        let divisor = right.signed();
         let (low, high) = match (op, amount) {
             (Add | Sub | Mul, _) => {
-                let limits = if strict { full.signed() } else { (i128::MIN, i128::MAX) };
+                let limits = if strict {
+                    full.signed()
+                } else {
+                    (i128::MIN, i128::MAX)
+                };
                 let wrap = |(low, high)| Range::wrapping(ty, low, high);
-                let signed = Range::exact(op, (low, high), divisor).map(|(a, b)| (a.max(limits.0), b.min(limits.1)));
+                let signed = Range::exact(op, (low, high), divisor)
+                    .map(|(a, b)| (a.max(limits.0), b.min(limits.1)));
                 let unsigned = Range::exact(op, (least, most), (least_right, most_right));
-                return signed.map_or(full, wrap).intersection(unsigned.map_or(full, wrap));
+                return signed
+                    .map_or(full, wrap)
+                    .intersection(unsigned.map_or(full, wrap));
             }
             (And, _) => (0, most.min(most_right)),
             (Or | Xor, _) => {
                 let at_least = if op == Or { least.max(least_right) } else { 0 };
-                (at_least, ones(128 - most.max(most_right).leading_zeros()).into())
+                (
+                    at_least,
+                    ones(128 - most.max(most_right).leading_zeros()).into(),
+                )
             }
             (Shl, Some(amount)) => (low << amount, high << amount),
             (LShr, Some(amount)) => (least >> amount, most >> amount),
             (AShr, Some(amount)) => (low >> amount, high >> amount),
             (LShr, None) => (0, most),
             (AShr, None) => (low.min(0), high.max(-1)),
-            (UDiv, _) if least_right > 0 || strict => (least / most_right.max(1), most / least_right.max(1)),
-            (URem, _) if least_right > 0 || strict => (0, most.min(most_right - 1)),
-            (SDiv, _) if divisor.0 > 0 => {
-                ((low / divisor.0).min(low / divisor.1), (high / divisor.0).max(high / divisor.1))
+            (UDiv, _) if least_right > 0 || strict => {
+                (least / most_right.max(1), most / least_right.max(1))
             }
+            (URem, _) if least_right > 0 || strict => (0, most.min(most_right - 1)),
+            (SDiv, _) if divisor.0 > 0 => (
+                (low / divisor.0).min(low / divisor.1),
+                (high / divisor.0).max(high / divisor.1),
+            ),
             (SRem, _) if least_right > 0 || strict => {
                 let largest = divisor.0.abs().max(divisor.1.abs()) - 1;
                 (low.min(0).max(-largest), high.max(0).min(largest))

@@ -20,19 +20,24 @@ impl Evaluator<'_> {
         match (left, right) {
             (Operand::Slot(a, from), Operand::Slot(b, to)) if a == b => Some(from == to),
             (Operand::Global(a, from), Operand::Global(b, to)) if a == b => Some(from == to),
-            (Operand::Global(..), Operand::Const(..)) | (Operand::Const(..), Operand::Global(..))
+            (Operand::Global(..), Operand::Const(..))
+            | (Operand::Const(..), Operand::Global(..))
                 if self.codegen.null_is_valid =>
             {
                 None
             }
             // Two slots may be given one place, if they are never live together.
             (Operand::Slot(..), Operand::Slot(..)) => None,
-            (address, Operand::Const(_, 0)) | (Operand::Const(_, 0), address) => {
-                self.position(address).filter(|&(offset, size)| offset == 0 || offset < size).map(|_| false)
-            }
+            (address, Operand::Const(_, 0)) | (Operand::Const(_, 0), address) => self
+                .position(address)
+                .filter(|&(offset, size)| offset == 0 || offset < size)
+                .map(|_| false),
             // The end of one object may be the start of the next.
             _ => {
-                let is_inside = |address| self.position(address).is_some_and(|(offset, size)| offset < size);
+                let is_inside = |address| {
+                    self.position(address)
+                        .is_some_and(|(offset, size)| offset < size)
+                };
                 (is_inside(left) && is_inside(right)).then_some(false)
             }
         }
@@ -42,9 +47,13 @@ impl Evaluator<'_> {
     fn position(&self, address: Operand) -> Option<(u64, u64)> {
         let (offset, size) = match address {
             Operand::Slot(slot, offset) => (offset, self.slots[slot].size),
-            Operand::Global(symbol, offset) if self.globals.symbols[symbol].linkage != Linkage::Weak => {
+            Operand::Global(symbol, offset)
+                if self.globals.symbols[symbol].linkage != Linkage::Weak =>
+            {
                 match &self.globals.symbols[symbol].definition {
-                    Definition::Data(Data { size, .. }) | Definition::ExternalData { size, .. } => (offset, *size),
+                    Definition::Data(Data { size, .. }) | Definition::ExternalData { size, .. } => {
+                        (offset, *size)
+                    }
                     Definition::Function | Definition::ExternalFunction => (offset, 1),
                     Definition::Alias(_) => return None,
                 }
@@ -56,18 +65,24 @@ impl Evaluator<'_> {
 
     /// What a load of type `ty` finds, if nothing can change or replace it.
     pub(super) fn constant_data(&self, symbol: Symbol, offset: i64, ty: Type) -> Option<Operand> {
-        let Definition::Data(data) = &self.globals.symbols[symbol].definition else { return None };
+        let Definition::Data(data) = &self.globals.symbols[symbol].definition else {
+            return None;
+        };
         let start = u64::try_from(offset).ok()?;
         let end = start + u64::from(ty.bytes());
         if !data.constant || !self.globals.is_final(symbol) || end > data.size || ty == Type::F128 {
             return None;
         }
-        let first = data.chunks.partition_point(|(at, chunk)| at + chunk.size() <= start);
+        let first = data
+            .chunks
+            .partition_point(|(at, chunk)| at + chunk.size() <= start);
         let mut loaded = [0; 8];
         for (at, chunk) in data.chunks[first..].iter().take_while(|(at, _)| *at < end) {
             match chunk {
                 Chunk::Address(target, addend) => {
-                    let is_whole = *at == start && ty == Type::Ptr && !self.globals.symbols[*target].thread_local;
+                    let is_whole = *at == start
+                        && ty == Type::Ptr
+                        && !self.globals.symbols[*target].thread_local;
                     return displaced(Operand::Global(*target, 0), *addend).filter(|_| is_whole);
                 }
                 Chunk::Bytes(bytes) => {

@@ -8,7 +8,9 @@ const CANONICAL_NAN_64: u64 = 0x7ff8_0000_0000_0000;
 
 /// This many low bits set, or all 64.
 pub fn ones(count: u32) -> u64 {
-    u64::MAX.checked_shr(64u32.saturating_sub(count)).unwrap_or(0)
+    u64::MAX
+        .checked_shr(64u32.saturating_sub(count))
+        .unwrap_or(0)
 }
 
 fn signed(ty: Type, bits: u64) -> i64 {
@@ -18,22 +20,45 @@ fn signed(ty: Type, bits: u64) -> i64 {
 
 /// An `f64` holds every `f32` exactly.
 pub(super) fn float(ty: Type, bits: u64) -> f64 {
-    if ty == Type::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
+    if ty == Type::F32 {
+        f32::from_bits(bits as u32).into()
+    } else {
+        f64::from_bits(bits)
+    }
 }
 
 fn single(value: f32) -> Operand {
-    Operand::Const(Type::F32, if value.is_nan() { CANONICAL_NAN_32 } else { value.to_bits() }.into())
+    Operand::Const(
+        Type::F32,
+        if value.is_nan() {
+            CANONICAL_NAN_32
+        } else {
+            value.to_bits()
+        }
+        .into(),
+    )
 }
 
 fn double(value: f64) -> Operand {
-    Operand::Const(Type::F64, if value.is_nan() { CANONICAL_NAN_64 } else { value.to_bits() })
+    Operand::Const(
+        Type::F64,
+        if value.is_nan() {
+            CANONICAL_NAN_64
+        } else {
+            value.to_bits()
+        },
+    )
 }
 
 pub fn binary(op: BinaryOp, ty: Type, left: u64, right: u64) -> Operand {
-    let (a, b) = (signed(ty, left), signed(ty, right));
+    let a = signed(ty, left);
+    let b = signed(ty, right);
     let amount = right % u64::from(ty.bits());
     let floats = |on_singles: fn(f32, f32) -> f32, on_doubles: fn(f64, f64) -> f64| match ty {
-        Type::F32 => single(on_singles(f32::from_bits(left as u32), f32::from_bits(right as u32))),
+        Type::F32 => single(on_singles(
+            f32::from_bits(left as u32),
+            f32::from_bits(right as u32),
+        )),
         _ => double(on_doubles(f64::from_bits(left), f64::from_bits(right))),
     };
     let value = match op {
@@ -66,12 +91,21 @@ pub fn binary(op: BinaryOp, ty: Type, left: u64, right: u64) -> Operand {
 pub fn unary(op: UnaryOp, from: Type, to: Type, bits: u64) -> Option<Operand> {
     let sign_bit = 1 << (from.bits() - 1);
     // Rust's conversions saturate as the IR's do, but take a NaN to zero.
-    let saturating = || Some(float(from, bits)).filter(|value| !value.is_nan()).unwrap_or(f64::INFINITY);
+    let saturating = || {
+        Some(float(from, bits))
+            .filter(|value| !value.is_nan())
+            .unwrap_or(f64::INFINITY)
+    };
     Some(match (op, to) {
         (_, Type::F128) | (UnaryOp::LowHalf | UnaryOp::HighHalf, _) => return None,
-        (UnaryOp::Trunc | UnaryOp::Zext | UnaryOp::PtrToInt | UnaryOp::IntToPtr | UnaryOp::Bitcast, _) => {
-            Operand::int(to, bits as i64)
-        }
+        (
+            UnaryOp::Trunc
+            | UnaryOp::Zext
+            | UnaryOp::PtrToInt
+            | UnaryOp::IntToPtr
+            | UnaryOp::Bitcast,
+            _,
+        ) => Operand::int(to, bits as i64),
         (UnaryOp::Sext, _) => Operand::int(to, signed(from, bits)),
         (UnaryOp::SIntToFloat, Type::F32) => single(signed(from, bits) as f32),
         (UnaryOp::SIntToFloat, _) => double(signed(from, bits) as f64),

@@ -9,12 +9,21 @@ pub fn must_run(environment: FloatEnvironment, op: Op, args: &[Operand], result:
     let is_from_integer = match (op, args, result) {
         (Op::Binary { op, .. }, ..) if op.is_float() => false,
         (Op::Compare(cond), ..) if cond.is_float() => false,
-        (Op::Unary { op: FloatToSInt | FloatToUInt | FloatResize | FSqrt, .. }, ..) => false,
-        (Op::Unary { op: SIntToFloat | UIntToFloat, .. }, [Operand::Const(from, _)], Operand::Const(to, _))
-            if from.bits() >= to.bits() =>
-        {
-            true
-        }
+        (
+            Op::Unary {
+                op: FloatToSInt | FloatToUInt | FloatResize | FSqrt,
+                ..
+            },
+            ..,
+        ) => false,
+        (
+            Op::Unary {
+                op: SIntToFloat | UIntToFloat,
+                ..
+            },
+            [Operand::Const(from, _)],
+            Operand::Const(to, _),
+        ) if from.bits() >= to.bits() => true,
         _ => return false,
     };
     match environment {
@@ -32,19 +41,30 @@ fn is_exceptional(op: Op, args: &[Operand], result: Operand) -> bool {
         || match (op, result) {
             (Op::Compare(cond), _) => has_nan && matches!(cond, Cond::FLt | Cond::FLe),
             (
-                Op::Unary { op: conversion @ (UnaryOp::FloatToSInt | UnaryOp::FloatToUInt), .. },
+                Op::Unary {
+                    op: conversion @ (UnaryOp::FloatToSInt | UnaryOp::FloatToUInt),
+                    ..
+                },
                 Operand::Const(ty, _),
             ) => {
                 let count = 2f64.powi(ty.bits() as i32);
-                let least = if conversion == UnaryOp::FloatToSInt { -count / 2.0 } else { 0.0 };
+                let least = if conversion == UnaryOp::FloatToSInt {
+                    -count / 2.0
+                } else {
+                    0.0
+                };
                 !(least..least + count).contains(&number(args[0]).trunc())
             }
-            _ => (number(result).is_nan() && !has_nan) || (number(result).is_infinite() && is_finite),
+            _ => {
+                (number(result).is_nan() && !has_nan) || (number(result).is_infinite() && is_finite)
+            }
         }
 }
 
 fn number(operand: Operand) -> f64 {
-    let Operand::Const(ty, bits) = operand else { unreachable!("only constants are evaluated") };
+    let Operand::Const(ty, bits) = operand else {
+        unreachable!("only constants are evaluated")
+    };
     float(ty, bits)
 }
 

@@ -18,7 +18,11 @@ pub struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(function: &'a Function, globals: &'a Globals) -> Self {
-        Evaluator { slots: &function.slots, globals, codegen: function.codegen }
+        Evaluator {
+            slots: &function.slots,
+            globals,
+            codegen: function.codegen,
+        }
     }
 
     /// The result, of type `ty`, if the arguments settle it.
@@ -34,16 +38,25 @@ impl<'a> Evaluator<'a> {
             (Op::Binary { op, .. }, &[Operand::Const(_, left), Operand::Const(_, right)]) => {
                 Some(binary(op, ty, left, right))
             }
-            (Op::Unary { op, .. }, &[Operand::Const(from, bits)]) => arithmetic::unary(op, from, ty, bits),
+            (Op::Unary { op, .. }, &[Operand::Const(from, bits)]) => {
+                arithmetic::unary(op, from, ty, bits)
+            }
             (Op::Compare(cond), &[Operand::Const(of, left), Operand::Const(_, right)]) => {
                 Some(truth(arithmetic::compare(cond, of, left, right)))
             }
             (Op::Compare(Cond::Eq), &[left, right]) => self.are_equal(left, right).map(truth),
-            (Op::Compare(Cond::Ne), &[left, right]) => self.are_equal(left, right).map(|equal| truth(!equal)),
-            (Op::PtrAdd, &[pointer, Operand::Const(_, offset)]) => address::displaced(pointer, offset as i64),
-            (Op::Load(Access { volatile: false, .. }), &[Operand::Global(symbol, offset)]) => {
-                self.constant_data(symbol, offset, ty)
+            (Op::Compare(Cond::Ne), &[left, right]) => {
+                self.are_equal(left, right).map(|equal| truth(!equal))
             }
+            (Op::PtrAdd, &[pointer, Operand::Const(_, offset)]) => {
+                address::displaced(pointer, offset as i64)
+            }
+            (
+                Op::Load(Access {
+                    volatile: false, ..
+                }),
+                &[Operand::Global(symbol, offset)],
+            ) => self.constant_data(symbol, offset, ty),
             _ => None,
         }
     }
@@ -52,7 +65,9 @@ impl<'a> Evaluator<'a> {
     pub fn truth(&self, operand: Operand) -> Option<bool> {
         match operand {
             Operand::Const(_, bits) => Some(bits != 0),
-            _ => self.are_equal(operand, Operand::Const(Type::Ptr, 0)).map(|is_null| !is_null),
+            _ => self
+                .are_equal(operand, Operand::Const(Type::Ptr, 0))
+                .map(|is_null| !is_null),
         }
     }
 }
@@ -61,9 +76,11 @@ impl<'a> Evaluator<'a> {
 pub fn target_for(evaluator: &Evaluator, op: Op, test: Operand, args: &[Operand]) -> Option<Block> {
     match (op, test) {
         (Op::Branch, _) => args[if evaluator.truth(test)? { 1 } else { 2 }].as_block(),
-        (Op::Switch, Operand::Const(..)) => {
-            args[2..].chunks_exact(2).find(|case| case[0] == test).map_or(args[1], |case| case[1]).as_block()
-        }
+        (Op::Switch, Operand::Const(..)) => args[2..]
+            .chunks_exact(2)
+            .find(|case| case[0] == test)
+            .map_or(args[1], |case| case[1])
+            .as_block(),
         _ => None,
     }
 }

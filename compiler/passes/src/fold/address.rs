@@ -24,22 +24,40 @@ impl Folder<'_> {
         if offset == 0 {
             return Some(Operation::copy(pointer));
         }
-        let (Op::PtrAdd, &[base, Operand::Const(ty, earlier)]) = self.definition(pointer)? else { return None };
-        Some(Operation::new(Op::PtrAdd, &[base, Operand::Const(ty, earlier.wrapping_add(offset))]))
+        let (Op::PtrAdd, &[base, Operand::Const(ty, earlier)]) = self.definition(pointer)? else {
+            return None;
+        };
+        Some(Operation::new(
+            Op::PtrAdd,
+            &[base, Operand::Const(ty, earlier.wrapping_add(offset))],
+        ))
     }
 
     pub(super) fn with_offset_outermost(&mut self, operation: &Operation) -> Option<Operation> {
-        let (Op::PtrAdd, &[pointer, index @ Operand::Var(_)]) = (operation.op, &operation.args[..]) else {
+        let (Op::PtrAdd, &[pointer, index @ Operand::Var(_)]) = (operation.op, &operation.args[..])
+        else {
             return None;
         };
-        let (field, element) = (self.split_pointer(pointer), self.constant_part(index, DEPTH));
-        let ((base, field), element) =
-            [(field, element), ((pointer, 0), element), (field, 0)].into_iter().find(|&((_, field), element)| {
+        let field = self.split_pointer(pointer);
+        let element = self.constant_part(index, DEPTH);
+        let ((base, field), element) = [(field, element), ((pointer, 0), element), (field, 0)]
+            .into_iter()
+            .find(|&((_, field), element)| {
                 (field, element) != (0, 0) && OFFSETS.contains(&field.wrapping_add(element))
             })?;
-        let index = if element == 0 { index } else { self.variable_part(index, DEPTH) };
+        let index = if element == 0 {
+            index
+        } else {
+            self.variable_part(index, DEPTH)
+        };
         let indexed = self.emit(Operation::new(Op::PtrAdd, &[base, index]), Type::Ptr);
-        Some(Operation::new(Op::PtrAdd, &[indexed, Operand::int(Type::I64, field.wrapping_add(element))]))
+        Some(Operation::new(
+            Op::PtrAdd,
+            &[
+                indexed,
+                Operand::int(Type::I64, field.wrapping_add(element)),
+            ],
+        ))
     }
 
     pub(super) fn split_pointer(&self, pointer: Operand) -> (Operand, i64) {
@@ -58,14 +76,25 @@ impl Folder<'_> {
         }
         let is_wide = self.type_of(index) == Type::I64;
         match self.definition(index).filter(|_| depth > 0)? {
-            (Op::Unary { op: UnaryOp::Sext, .. }, &[narrow]) => Some(Linear::Extended(narrow)),
-            (Op::Binary { op, strict }, &[a, b]) if strict || is_wide => match (op, b.as_signed()) {
-                (BinaryOp::Add, Some(_)) => Some(Linear::Sum(op, a, b)),
-                (BinaryOp::Add | BinaryOp::Sub, _) if self.is_used_once(index) => Some(Linear::Sum(op, a, b)),
-                (BinaryOp::Mul, Some(factor)) => Some(Linear::Scaled(a, factor)),
-                (BinaryOp::Shl, Some(amount @ 0..64)) if is_wide => Some(Linear::Scaled(a, 1 << amount)),
-                _ => None,
-            },
+            (
+                Op::Unary {
+                    op: UnaryOp::Sext, ..
+                },
+                &[narrow],
+            ) => Some(Linear::Extended(narrow)),
+            (Op::Binary { op, strict }, &[a, b]) if strict || is_wide => {
+                match (op, b.as_signed()) {
+                    (BinaryOp::Add, Some(_)) => Some(Linear::Sum(op, a, b)),
+                    (BinaryOp::Add | BinaryOp::Sub, _) if self.is_used_once(index) => {
+                        Some(Linear::Sum(op, a, b))
+                    }
+                    (BinaryOp::Mul, Some(factor)) => Some(Linear::Scaled(a, factor)),
+                    (BinaryOp::Shl, Some(amount @ 0..64)) if is_wide => {
+                        Some(Linear::Scaled(a, 1 << amount))
+                    }
+                    _ => None,
+                }
+            }
             _ => None,
         }
     }
@@ -84,14 +113,21 @@ impl Folder<'_> {
 
     /// The index less its constant part, as an `i64`.
     fn variable_part(&mut self, index: Operand, depth: u32) -> Operand {
-        let operation = match self.linear(index, depth).filter(|_| self.constant_part(index, depth) != 0) {
+        let operation = match self
+            .linear(index, depth)
+            .filter(|_| self.constant_part(index, depth) != 0)
+        {
             Some(Linear::Constant(_)) => return Operand::int(Type::I64, 0),
-            Some(Linear::Sum(op, a, b)) => {
-                Operation::binary(op, self.variable_part(a, depth - 1), self.variable_part(b, depth - 1))
-            }
-            Some(Linear::Scaled(a, factor)) => {
-                Operation::binary(BinaryOp::Mul, self.variable_part(a, depth - 1), Operand::int(Type::I64, factor))
-            }
+            Some(Linear::Sum(op, a, b)) => Operation::binary(
+                op,
+                self.variable_part(a, depth - 1),
+                self.variable_part(b, depth - 1),
+            ),
+            Some(Linear::Scaled(a, factor)) => Operation::binary(
+                BinaryOp::Mul,
+                self.variable_part(a, depth - 1),
+                Operand::int(Type::I64, factor),
+            ),
             Some(Linear::Extended(narrow)) => return self.variable_part(narrow, depth - 1),
             None if self.type_of(index) == Type::I64 => return index,
             None => Operation::unary(UnaryOp::Sext, index),

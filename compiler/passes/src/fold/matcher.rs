@@ -31,37 +31,77 @@ fn operation_of(term: &Term) -> Option<(Op, &'static [Term; 2])> {
 }
 
 impl Folder<'_> {
-    pub(super) fn apply_rules(&mut self, operation: &Operation, result_type: Type) -> Option<Operation> {
+    pub(super) fn apply_rules(
+        &mut self,
+        operation: &Operation,
+        result_type: Type,
+    ) -> Option<Operation> {
         let ty = self.type_of(operation.args[0]);
-        let (rule, bindings) = RULES_BY_ROOT.get(&relaxed(operation.op))?.iter().find_map(|rule| {
-            let is_allowed = |bindings: Bindings| {
-                self.constant(&rule.condition, ty, &bindings).filter(|&truth| truth != Operand::Const(ty, 0))?;
-                Some(bindings)
-            };
-            let bindings =
-                self.match_operation(&rule.from, operation.op, &operation.args, Default::default(), &is_allowed);
-            Some((rule, bindings?))
-        })?;
+        let (rule, bindings) =
+            RULES_BY_ROOT
+                .get(&relaxed(operation.op))?
+                .iter()
+                .find_map(|rule| {
+                    let is_allowed = |bindings: Bindings| {
+                        self.constant(&rule.condition, ty, &bindings)
+                            .filter(|&truth| truth != Operand::Const(ty, 0))?;
+                        Some(bindings)
+                    };
+                    let bindings = self.match_operation(
+                        &rule.from,
+                        operation.op,
+                        &operation.args,
+                        Default::default(),
+                        &is_allowed,
+                    );
+                    Some((rule, bindings?))
+                })?;
         match operation_of(&rule.to) {
             Some(_) => self.build_operation(&rule.to, ty, &bindings),
-            None => self.build(&rule.to, result_type, &bindings).map(Operation::copy),
+            None => self
+                .build(&rule.to, result_type, &bindings)
+                .map(Operation::copy),
         }
     }
 
-    fn match_operation(&self, term: &Term, op: Op, args: &[Operand], known: Bindings, rest: Rest) -> Option<Bindings> {
+    fn match_operation(
+        &self,
+        term: &Term,
+        op: Op,
+        args: &[Operand],
+        known: Bindings,
+        rest: Rest,
+    ) -> Option<Bindings> {
         let (_, [left, right]) = operation_of(term).filter(|&(wanted, _)| wanted == relaxed(op))?;
-        let in_order = |a, b| self.match_operand(left, a, known, &|known| self.match_operand(right, b, known, rest));
-        in_order(args[0], args[1]).or_else(|| is_commutative(op).then(|| in_order(args[1], args[0]))?)
+        let in_order = |a, b| {
+            self.match_operand(left, a, known, &|known| {
+                self.match_operand(right, b, known, rest)
+            })
+        };
+        in_order(args[0], args[1])
+            .or_else(|| is_commutative(op).then(|| in_order(args[1], args[0]))?)
     }
 
-    fn match_operand(&self, term: &Term, operand: Operand, mut known: Bindings, rest: Rest) -> Option<Bindings> {
+    fn match_operand(
+        &self,
+        term: &Term,
+        operand: Operand,
+        mut known: Bindings,
+        rest: Rest,
+    ) -> Option<Bindings> {
         let matches = match *term {
             Term::Int(value) => operand.as_signed() == Some(value),
-            Term::LastBit => operand.as_signed() == Some(i64::from(self.type_of(operand).bits()) - 1),
+            Term::LastBit => {
+                operand.as_signed() == Some(i64::from(self.type_of(operand).bits()) - 1)
+            }
             Term::Constant(_) if !matches!(operand, Operand::Const(..)) => false,
-            Term::Value(hole) | Term::Constant(hole) => *known[hole].get_or_insert(operand) == operand,
+            Term::Value(hole) | Term::Constant(hole) => {
+                *known[hole].get_or_insert(operand) == operand
+            }
             Term::Dying(inner) => {
-                return self.is_used_once(operand).then(|| self.match_operand(inner, operand, known, rest))?;
+                return self
+                    .is_used_once(operand)
+                    .then(|| self.match_operand(inner, operand, known, rest))?;
             }
             Term::Binary(..) | Term::Compare(..) => {
                 let (op, args) = self.definition(operand)?;
@@ -79,7 +119,14 @@ impl Folder<'_> {
             Term::LastBit => Some(Operand::int(ty, i64::from(ty.bits()) - 1)),
             _ => {
                 let (op, [left, right]) = operation_of(term)?;
-                self.evaluator.value(op, ty, &[self.constant(left, ty, bindings)?, self.constant(right, ty, bindings)?])
+                self.evaluator.value(
+                    op,
+                    ty,
+                    &[
+                        self.constant(left, ty, bindings)?,
+                        self.constant(right, ty, bindings)?,
+                    ],
+                )
             }
         }
     }
@@ -93,6 +140,12 @@ impl Folder<'_> {
 
     fn build_operation(&mut self, term: &Term, ty: Type, bindings: &Bindings) -> Option<Operation> {
         let (op, [left, right]) = operation_of(term)?;
-        Some(Operation::new(op, &[self.build(left, ty, bindings)?, self.build(right, ty, bindings)?]))
+        Some(Operation::new(
+            op,
+            &[
+                self.build(left, ty, bindings)?,
+                self.build(right, ty, bindings)?,
+            ],
+        ))
     }
 }

@@ -27,28 +27,46 @@ pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witne
     }
     let cfg = Cfg::new(function);
     let values = survey(function, &cfg);
-    let Function { blocks, pool, vars, slots, codegen, .. } = function;
+    let Function {
+        blocks,
+        pool,
+        vars,
+        slots,
+        codegen,
+        ..
+    } = function;
     let mut folder = Folder {
-        evaluator: Evaluator { slots, globals, codegen: *codegen },
+        evaluator: Evaluator {
+            slots,
+            globals,
+            codegen: *codegen,
+        },
         vars,
         values,
         emitted: Vec::new(),
         fuel: 0,
     };
-    let (mut has_lost_edges, mut unfolded) = (false, Vec::new());
+    let mut has_lost_edges = false;
+    let mut unfolded = Vec::new();
     for &block in cfg.reverse_postorder() {
         let insts = &mut blocks[block].insts;
         unfolded.append(insts);
         for mut inst in unfolded.drain(..) {
             folder.fuel = MAX_REWRITES;
             match (inst.op, pool.results(&inst)) {
-                (Op::Branch | Op::Switch, _) => has_lost_edges |= folder.fold_terminator(pool, &mut inst),
+                (Op::Branch | Op::Switch, _) => {
+                    has_lost_edges |= folder.fold_terminator(pool, &mut inst)
+                }
                 (Op::Phi, _) => {}
                 (op, &[result]) if !op.is_event() => folder.fold_value(pool, &mut inst, result),
                 _ => {}
             }
             let emitted = folder.emitted.drain(..);
-            insts.extend(emitted.map(|(result, Operation { op, args })| pool.inst(op, &[result], &args, inst.loc)));
+            insts.extend(
+                emitted.map(|(result, Operation { op, args })| {
+                    pool.inst(op, &[result], &args, inst.loc)
+                }),
+            );
             insts.push(inst);
         }
     }
@@ -60,11 +78,19 @@ pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witne
 
 /// Counts the uses of each variable. Going backwards meets them all before its definition, but for those in phis.
 fn survey(function: &Function, cfg: &Cfg) -> Vec<Value> {
-    let unused = |data: &VarData| Value { definition: None, bits: Bits::unknown(data.ty), uses: 0, is_address: true };
+    let unused = |data: &VarData| Value {
+        definition: None,
+        bits: Bits::unknown(data.ty),
+        uses: 0,
+        is_address: true,
+    };
     let mut values: Vec<Value> = function.vars.values().map(unused).collect();
     let blocks = cfg.reverse_postorder();
     let phis = blocks.iter().flat_map(|&block| function.phis(block));
-    let others = blocks.iter().flat_map(|&block| &function.blocks[block].insts).filter(|inst| inst.op != Op::Phi);
+    let others = blocks
+        .iter()
+        .flat_map(|&block| &function.blocks[block].insts)
+        .filter(|inst| inst.op != Op::Phi);
     for inst in phis.chain(others.rev()) {
         let first_is_address = match inst.op {
             Op::Load(_) | Op::Store(_) => true,
@@ -90,7 +116,10 @@ struct Operation {
 
 impl Operation {
     fn new(op: Op, args: &[Operand]) -> Operation {
-        Operation { op, args: SmallVec::from_slice(args) }
+        Operation {
+            op,
+            args: SmallVec::from_slice(args),
+        }
     }
 
     fn copy(value: Operand) -> Operation {
@@ -137,11 +166,17 @@ impl Folder<'_> {
             !matches!(operation.op, Op::Compare(cond) if cond.is_float())
                 || self.evaluator.codegen.float_environment == FloatEnvironment::Ignored
         };
-        definition.filter(is_repeatable).map(|operation| (operation.op, &operation.args[..]))
+        definition
+            .filter(is_repeatable)
+            .map(|operation| (operation.op, &operation.args[..]))
     }
 
     fn origin(&self, operand: Operand) -> Operand {
-        if let Some((Op::Copy, &[source])) = self.definition(operand) { source } else { operand }
+        if let Some((Op::Copy, &[source])) = self.definition(operand) {
+            source
+        } else {
+            operand
+        }
     }
 
     fn type_of(&self, operand: Operand) -> Type {
@@ -154,19 +189,31 @@ impl Folder<'_> {
 
     /// Whether it goes away if the instruction in hand stops reading it.
     fn is_used_once(&self, operand: Operand) -> bool {
-        operand.as_var().is_none_or(|var| self.values[var.index()].uses <= 1)
+        operand
+            .as_var()
+            .is_none_or(|var| self.values[var.index()].uses <= 1)
     }
 
     fn acquire(&mut self, operands: &[Operand], uses: u32) {
-        operands.iter().filter_map(|operand| operand.as_var()).for_each(|var| self.values[var.index()].uses += uses);
+        operands
+            .iter()
+            .filter_map(|operand| operand.as_var())
+            .for_each(|var| self.values[var.index()].uses += uses);
     }
 
     fn release(&mut self, operands: &[Operand]) {
         let mut released = SmallVec::<[Operand; 8]>::from_slice(operands);
         while let Some(operand) = released.pop() {
-            let Some(value) = operand.as_var().map(|var| &mut self.values[var.index()]) else { continue };
+            let Some(value) = operand.as_var().map(|var| &mut self.values[var.index()]) else {
+                continue;
+            };
             if value.uses == 1 {
-                released.extend(value.definition.iter().flat_map(|operation| operation.args.iter().copied()));
+                released.extend(
+                    value
+                        .definition
+                        .iter()
+                        .flat_map(|operation| operation.args.iter().copied()),
+                );
             }
             value.uses = value.uses.saturating_sub(1);
         }
@@ -174,9 +221,15 @@ impl Folder<'_> {
 
     fn simplest(&mut self, mut operation: Operation, ty: Type) -> Operation {
         while self.fuel > 0 {
-            let constant = self.evaluator.value(operation.op, ty, &operation.args).map(Operation::copy);
-            let Some(simpler) = constant.or_else(|| self.simplify(&operation, ty)) else { break };
-            (operation, self.fuel) = (simpler, self.fuel.saturating_sub(1));
+            let constant = self
+                .evaluator
+                .value(operation.op, ty, &operation.args)
+                .map(Operation::copy);
+            let Some(simpler) = constant.or_else(|| self.simplify(&operation, ty)) else {
+                break;
+            };
+            operation = simpler;
+            self.fuel = self.fuel.saturating_sub(1);
         }
         operation
     }
@@ -188,17 +241,33 @@ impl Folder<'_> {
         if operation.op == Op::Copy {
             return operation.args[0];
         }
-        let result = self.vars.push(VarData { ty, home: Home::Virtual, name: None });
+        let result = self.vars.push(VarData {
+            ty,
+            home: Home::Virtual,
+            name: None,
+        });
         self.acquire(&operation.args, 1);
         let bits = self.bits_of_result(&operation, ty);
-        self.values.push(Value { definition: Some(operation.clone()), bits, uses: 0, is_address: false });
+        self.values.push(Value {
+            definition: Some(operation.clone()),
+            bits,
+            uses: 0,
+            is_address: false,
+        });
         self.emitted.push((result, operation));
         result.into()
     }
 
     fn fold_value(&mut self, pool: &mut Pool, inst: &mut Inst, result: Var) {
         let ty = self.vars[result].ty;
-        let original = Operation { op: inst.op, args: pool.args(inst).iter().map(|&arg| self.origin(arg)).collect() };
+        let original = Operation {
+            op: inst.op,
+            args: pool
+                .args(inst)
+                .iter()
+                .map(|&arg| self.origin(arg))
+                .collect(),
+        };
         let mut operation = self.simplest(original.clone(), ty);
         if self.values[result.index()].is_address
             && let Some(displaced) = self.with_offset_outermost(&operation)
@@ -210,7 +279,14 @@ impl Folder<'_> {
             pool.set_args(inst, &operation.args);
         }
         if operation != original || operation.op == Op::Copy {
-            self.acquire(&operation.args, if operation.op == Op::Copy { self.values[result.index()].uses } else { 1 });
+            self.acquire(
+                &operation.args,
+                if operation.op == Op::Copy {
+                    self.values[result.index()].uses
+                } else {
+                    1
+                },
+            );
             self.release(&original.args);
         }
         self.values[result.index()].bits = self.bits_of_result(&operation, ty);
@@ -220,13 +296,21 @@ impl Folder<'_> {
     /// Whether it became a jump.
     fn fold_terminator(&mut self, pool: &mut Pool, inst: &mut Inst) -> bool {
         if inst.op == Op::Branch
-            && let Some(args) = self.simpler_choice(self.origin(pool.args(inst)[0]), &pool.args(inst)[1..])
+            && let Some(args) =
+                self.simpler_choice(self.origin(pool.args(inst)[0]), &pool.args(inst)[1..])
         {
             self.acquire(&args[..1], 1);
             self.release(&[self.origin(pool.args(inst)[0])]);
             pool.args_mut(inst).copy_from_slice(&args);
         }
-        let target = target_for(&self.evaluator, inst.op, self.origin(pool.args(inst)[0]), pool.args(inst));
-        target.map(|target| *inst = pool.inst(Op::Jump, &[], &[target.into()], inst.loc)).is_some()
+        let target = target_for(
+            &self.evaluator,
+            inst.op,
+            self.origin(pool.args(inst)[0]),
+            pool.args(inst),
+        );
+        target
+            .map(|target| *inst = pool.inst(Op::Jump, &[], &[target.into()], inst.loc))
+            .is_some()
     }
 }

@@ -13,30 +13,49 @@ impl Folder<'_> {
                 Some(Operation::new(op, &[right, left]))
             }
             (Op::Binary { op, .. }, _) if op.is_float() => None,
-            (whole @ Op::Binary { op, strict }, &[left, right]) => (self.strict_constants(whole, ty, left, right))
-                .or_else(|| self.apply_rules(operation, ty))
-                .or_else(|| by_constant(op, strict, left, right))
-                .or_else(|| self.test_of_comparison(whole, left, right))
-                .or_else(|| self.with_fewer_bits(op, left, right))
-                .or_else(|| self.merged_masks(op, left, right))
-                .or_else(|| self.pointer_difference(op, left, right)),
-            (whole @ Op::Compare(cond), &[left, right]) => (self.test_of_comparison(whole, left, right))
-                .or_else(|| self.apply_rules(operation, ty))
-                .or_else(|| self.comparison(cond, left, right)),
+            (whole @ Op::Binary { op, strict }, &[left, right]) => (self
+                .strict_constants(whole, ty, left, right))
+            .or_else(|| self.apply_rules(operation, ty))
+            .or_else(|| by_constant(op, strict, left, right))
+            .or_else(|| self.test_of_comparison(whole, left, right))
+            .or_else(|| self.with_fewer_bits(op, left, right))
+            .or_else(|| self.merged_masks(op, left, right))
+            .or_else(|| self.pointer_difference(op, left, right)),
+            (whole @ Op::Compare(cond), &[left, right]) => (self
+                .test_of_comparison(whole, left, right))
+            .or_else(|| self.apply_rules(operation, ty))
+            .or_else(|| self.comparison(cond, left, right)),
             (Op::Unary { op, .. }, &[arg]) => self.conversion(op, ty, arg),
             (Op::Select, &[test, yes, no]) => self.select(ty, test, yes, no),
-            (Op::PtrAdd, &[pointer, Operand::Const(_, offset)]) => self.constant_offset(pointer, offset),
+            (Op::PtrAdd, &[pointer, Operand::Const(_, offset)]) => {
+                self.constant_offset(pointer, offset)
+            }
             _ => None,
         }
     }
 
     /// If two steps do not overflow, nor does one that does both. Loops need to know that of their counters.
-    fn strict_constants(&self, whole: Op, ty: Type, left: Operand, right: Operand) -> Option<Operation> {
-        let (inner, &[value, first]) = self.definition(left)? else { return None };
-        let (first, second) = (first.as_signed().filter(|_| inner == whole)?, right.as_signed()?);
+    fn strict_constants(
+        &self,
+        whole: Op,
+        ty: Type,
+        left: Operand,
+        right: Operand,
+    ) -> Option<Operation> {
+        let (inner, &[value, first]) = self.definition(left)? else {
+            return None;
+        };
+        let first = first.as_signed().filter(|_| inner == whole)?;
+        let second = right.as_signed()?;
         let both = match whole {
-            Op::Binary { op: BinaryOp::Add, strict: true } => first.checked_add(second)?,
-            Op::Binary { op: BinaryOp::Mul, strict: true } => first.checked_mul(second)?,
+            Op::Binary {
+                op: BinaryOp::Add,
+                strict: true,
+            } => first.checked_add(second)?,
+            Op::Binary {
+                op: BinaryOp::Mul,
+                strict: true,
+            } => first.checked_mul(second)?,
             _ => return None,
         };
         let constant = Operand::int(ty, both);
@@ -44,10 +63,17 @@ impl Folder<'_> {
     }
 
     fn pointer_difference(&self, op: BinaryOp, left: Operand, right: Operand) -> Option<Operation> {
-        let pointer = |address: Operand| match self.definition(address).filter(|_| op == BinaryOp::Sub)? {
-            (Op::Unary { op: UnaryOp::PtrToInt, .. }, &[pointer]) => Some(pointer),
-            _ => None,
-        };
+        let pointer =
+            |address: Operand| match self.definition(address).filter(|_| op == BinaryOp::Sub)? {
+                (
+                    Op::Unary {
+                        op: UnaryOp::PtrToInt,
+                        ..
+                    },
+                    &[pointer],
+                ) => Some(pointer),
+                _ => None,
+            };
         let [a, b] = self.offsets_from_one_base(pointer(left)?, pointer(right)?)?;
         Some(Operation::binary(op, a, b))
     }
@@ -63,19 +89,31 @@ fn rank(operand: Operand) -> u8 {
 }
 
 fn by_constant(op: BinaryOp, strict: bool, left: Operand, right: Operand) -> Option<Operation> {
-    let Operand::Const(ty, bits) = right else { return None };
+    let Operand::Const(ty, bits) = right else {
+        return None;
+    };
     match op {
         // `x - c` overflows exactly when `x + -c` does, unless `c` is its own negation.
         BinaryOp::Sub => {
             let negated = Operand::int(ty, bits.wrapping_neg() as i64);
-            Some(Operation::new(Op::Binary { op: BinaryOp::Add, strict: strict && negated != right }, &[left, negated]))
+            Some(Operation::new(
+                Op::Binary {
+                    op: BinaryOp::Add,
+                    strict: strict && negated != right,
+                },
+                &[left, negated],
+            ))
         }
-        BinaryOp::UDiv if bits.is_power_of_two() => {
-            Some(Operation::binary(BinaryOp::LShr, left, Operand::Const(ty, bits.ilog2().into())))
-        }
-        BinaryOp::URem if bits.is_power_of_two() => {
-            Some(Operation::binary(BinaryOp::And, left, Operand::Const(ty, bits - 1)))
-        }
+        BinaryOp::UDiv if bits.is_power_of_two() => Some(Operation::binary(
+            BinaryOp::LShr,
+            left,
+            Operand::Const(ty, bits.ilog2().into()),
+        )),
+        BinaryOp::URem if bits.is_power_of_two() => Some(Operation::binary(
+            BinaryOp::And,
+            left,
+            Operand::Const(ty, bits - 1),
+        )),
         _ => None,
     }
 }

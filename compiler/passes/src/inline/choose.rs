@@ -2,7 +2,8 @@
 
 use super::measure::{Call, Heat, Measure, cost, direct_calls, heats};
 use vouch_ir::{
-    Block, Bodies, Context, Function, Globals, Goal, Inlining, Inst, Linkage, Op, Operand, SecondaryMap, Symbol,
+    Block, Bodies, Context, Function, Globals, Goal, Inlining, Inst, Linkage, Op, Operand,
+    SecondaryMap, Symbol,
 };
 
 /// How much one call may grow its caller, by what is known of the callee.
@@ -54,17 +55,25 @@ impl Choices {
             .flat_map(|global| global.named_symbols())
             .for_each(|symbol| nodes[symbol].mentions += 1);
         for function in bodies.values().flatten() {
-            function.named_symbols().for_each(|symbol| nodes[symbol].mentions += 1);
+            function
+                .named_symbols()
+                .for_each(|symbol| nodes[symbol].mentions += 1);
             direct_calls(function, &function.layout).for_each(|call| nodes[call.callee].calls += 1);
-            let (global, node) = (&globals.symbols[function.symbol], &mut nodes[function.symbol]);
+            let global = &globals.symbols[function.symbol];
+            let node = &mut nodes[function.symbol];
             node.measure = Measure::new(function);
             node.measure.can_be_entered &= has_fixed_meaning(globals, function)
                 && function.inlining != Inlining::Never
                 && !function.codegen.unoptimised;
-            node.is_private = global.linkage == Linkage::Internal && !global.used && global.section.is_none();
+            node.is_private =
+                global.linkage == Linkage::Internal && !global.used && global.section.is_none();
         }
-        let mut budget =
-            LEAST_BUDGET + BUDGET_FACTOR * nodes.values().map(|node| u64::from(node.measure.size)).sum::<u64>();
+        let mut budget = LEAST_BUDGET
+            + BUDGET_FACTOR
+                * nodes
+                    .values()
+                    .map(|node| u64::from(node.measure.size))
+                    .sum::<u64>();
         let mut choices = Choices(nodes);
         for function in callees_first(bodies) {
             choices.decide(function, bodies, goal, &mut budget);
@@ -90,33 +99,47 @@ impl Choices {
         let calls: Vec<Call> = direct_calls(caller, &caller.layout).collect();
         let mut inlines = vec![false; calls.len()];
         let own = &self.0[caller.symbol].measure;
-        let (own_stack, takes_bodies) =
-            (own.stack_bytes, caller.is_ssa && !own.returns_twice && !caller.codegen.unoptimised);
+        let own_stack = own.stack_bytes;
+        let takes_bodies = caller.is_ssa && !own.returns_twice && !caller.codegen.unoptimised;
         let fits = |call: &Call| {
-            let Op::Call(signature) = caller.blocks[call.block].insts[call.index].op else { return false };
+            let Op::Call(signature) = caller.blocks[call.block].insts[call.index].op else {
+                return false;
+            };
             let is_alike = |callee: &Function| {
-                callee.signature == caller.signatures[signature] && caller.codegen.subsumes(callee.codegen)
+                callee.signature == caller.signatures[signature]
+                    && caller.codegen.subsumes(callee.codegen)
             };
             takes_bodies
                 && self.0[call.callee].measure.can_be_entered
                 && bodies[call.callee].as_ref().is_some_and(is_alike)
         };
-        let mut candidates: Vec<usize> = (0..calls.len()).filter(|&index| fits(&calls[index])).collect();
+        let mut candidates: Vec<usize> = (0..calls.len())
+            .filter(|&index| fits(&calls[index]))
+            .collect();
         // Small callees get their turn before the caller has grown.
         candidates.sort_by_key(|&index| self.0[calls[index].callee].measure.size);
         let is_call = |inst: &Inst| matches!(inst.op, Op::Call(_));
-        let heats = if caller.insts().any(is_call) { heats(caller) } else { SecondaryMap::new() };
+        let heats = if caller.insts().any(is_call) {
+            heats(caller)
+        } else {
+            SecondaryMap::new()
+        };
         for &index in &candidates {
             let call = calls[index];
-            let Some(callee) = bodies[call.callee].as_ref().filter(|_| self.0[call.callee].is_decided) else {
+            let Some(callee) = bodies[call.callee]
+                .as_ref()
+                .filter(|_| self.0[call.callee].is_decided)
+            else {
                 continue;
             };
-            let (growth, stack_bytes) = (self.growth(caller, call), self.0[call.callee].measure.stack_bytes);
+            let growth = self.growth(caller, call);
+            let stack_bytes = self.0[call.callee].measure.stack_bytes;
             let grown = &self.0[caller.symbol].measure;
             let has_room = grown.size < LARGE_CALLER
                 && grown.stack_bytes.saturating_add(stack_bytes)
                     <= own_stack.saturating_mul(2).saturating_add(STACK_GROWTH);
-            let is_forced = callee.inlining == Inlining::Always || (growth == 0 && stack_bytes <= STACK_GROWTH);
+            let is_forced =
+                callee.inlining == Inlining::Always || (growth == 0 && stack_bytes <= STACK_GROWTH);
             let whole = self.0[call.callee].measure.size;
             let is_moved = self.0[call.callee].is_private && self.0[call.callee].mentions == 1;
             let copied = if is_moved { 0 } else { u64::from(whole) };
@@ -124,7 +147,8 @@ impl Choices {
                 && copied <= *budget
                 && (is_forced || (has_room && self.pays(callee, growth, heats[call.block], goal)))
             {
-                (inlines[index], *budget) = (true, *budget - copied);
+                inlines[index] = true;
+                *budget -= copied;
                 self.0[call.callee].inlined_calls += 1;
                 let grown = &mut self.0[caller.symbol].measure;
                 grown.size += growth.max(whole / 2).max(1);
@@ -132,31 +156,49 @@ impl Choices {
             }
         }
         let is_warm = |&block: &Block| heats[block] != Heat::Cold;
-        let warm = caller.layout.iter().copied().filter(is_warm).flat_map(|block| &caller.blocks[block].insts);
-        let dissolves =
-            |&(call, &inlines): &(&Call, &bool)| inlines && is_warm(&call.block) && self.0[call.callee].is_leaf;
-        let is_leaf = warm.filter(|inst| is_call(inst)).count() == calls.iter().zip(&inlines).filter(dissolves).count();
+        let warm = caller
+            .layout
+            .iter()
+            .copied()
+            .filter(is_warm)
+            .flat_map(|block| &caller.blocks[block].insts);
+        let dissolves = |&(call, &inlines): &(&Call, &bool)| {
+            inlines && is_warm(&call.block) && self.0[call.callee].is_leaf
+        };
+        let is_leaf = warm.filter(|inst| is_call(inst)).count()
+            == calls.iter().zip(&inlines).filter(dissolves).count();
         candidates.retain(|&index| calls[index].callee == caller.symbol);
         candidates.iter().for_each(|&index| inlines[index] = true);
         let node = &mut self.0[caller.symbol];
         if goal == Goal::Speed && !candidates.is_empty() && node.measure.stack_bytes == 0 {
             node.unfoldings = unfoldings(node.measure.size, candidates.len() as u32);
         }
-        (node.inlines, node.is_decided, node.is_leaf) = (inlines, true, is_leaf);
+        node.inlines = inlines;
+        node.is_decided = true;
+        node.is_leaf = is_leaf;
     }
 
     fn growth(&self, caller: &Function, call: Call) -> u32 {
-        let (inst, callee) = (&caller.blocks[call.block].insts[call.index], &self.0[call.callee].measure);
-        let constants =
-            caller.args(inst)[1..].iter().zip(&callee.savings).filter(|(arg, _)| !matches!(arg, Operand::Var(_)));
-        let folded = constants.map(|(_, saving)| saving).sum::<u32>().min(callee.size / 2);
+        let inst = &caller.blocks[call.block].insts[call.index];
+        let callee = &self.0[call.callee].measure;
+        let constants = caller.args(inst)[1..]
+            .iter()
+            .zip(&callee.savings)
+            .filter(|(arg, _)| !matches!(arg, Operand::Var(_)));
+        let folded = constants
+            .map(|(_, saving)| saving)
+            .sum::<u32>()
+            .min(callee.size / 2);
         callee.size.saturating_sub(folded + cost(caller, inst))
     }
 
     fn pays(&self, callee: &Function, growth: u32, heat: Heat, goal: Goal) -> bool {
         let node = &self.0[callee.symbol];
         let all_copies = growth.saturating_mul(node.calls);
-        if node.is_private && node.calls == node.mentions && all_copies <= node.measure.size + OVERHEAD {
+        if node.is_private
+            && node.calls == node.mentions
+            && all_copies <= node.measure.size + OVERHEAD
+        {
             return true;
         }
         let (each, all) = match (callee.inlining, node.is_leaf) {
@@ -164,7 +206,12 @@ impl Choices {
             (_, true) => (GROWTH_IF_LEAF, GROWTH_OF_ALL_LEAVES),
             (_, false) => (GROWTH, GROWTH_OF_ALL_COPIES),
         };
-        let allowed = each + if heat == Heat::InLoop { MORE_IN_A_LOOP } else { 0 };
+        let allowed = each
+            + if heat == Heat::InLoop {
+                MORE_IN_A_LOOP
+            } else {
+                0
+            };
         goal == Goal::Speed && heat != Heat::Cold && growth <= allowed && all_copies <= all
     }
 }
@@ -178,20 +225,28 @@ fn has_fixed_meaning(globals: &Globals, function: &Function) -> bool {
 
 fn unfoldings(size: u32, recursive_calls: u32) -> u32 {
     let unfold = |&whole: &u32| Some(size.saturating_add(whole.saturating_mul(recursive_calls)));
-    let sizes = std::iter::successors(Some(size), unfold).skip(1).take(MOST_UNFOLDINGS as usize);
+    let sizes = std::iter::successors(Some(size), unfold)
+        .skip(1)
+        .take(MOST_UNFOLDINGS as usize);
     sizes.take_while(|&whole| whole <= UNFOLDED_SIZE).count() as u32
 }
 
 /// In a cycle of calls, the function that the search came to first is last.
 fn callees_first(bodies: &Bodies) -> Vec<&Function> {
-    let (mut order, mut is_seen) = (Vec::new(), SecondaryMap::<Symbol, bool>::new());
-    let mut stack: Vec<(&Function, bool)> = bodies.values().flatten().map(|function| (function, false)).collect();
+    let mut order = Vec::new();
+    let mut is_seen = SecondaryMap::<Symbol, bool>::new();
+    let mut stack: Vec<(&Function, bool)> = bodies
+        .values()
+        .flatten()
+        .map(|function| (function, false))
+        .collect();
     while let Some((function, is_finished)) = stack.pop() {
         if is_finished {
             order.push(function);
         } else if !std::mem::replace(&mut is_seen[function.symbol], true) {
             stack.push((function, true));
-            let callees = direct_calls(function, &function.layout).filter_map(|call| bodies[call.callee].as_ref());
+            let callees = direct_calls(function, &function.layout)
+                .filter_map(|call| bodies[call.callee].as_ref());
             stack.extend(callees.map(|callee| (callee, false)));
         }
     }

@@ -1,7 +1,9 @@
 //! What a body and its calls would cost in machine instructions.
 
 use vouch_ir::cfg::Cfg;
-use vouch_ir::{Block, EntityRef, Function, Inst, Op, Operand, SecondaryMap, Stage, Symbol, UnaryOp, Var};
+use vouch_ir::{
+    Block, EntityRef, Function, Inst, Op, Operand, SecondaryMap, Stage, Symbol, UnaryOp, Var,
+};
 
 #[derive(Clone, Copy)]
 pub struct Call {
@@ -10,22 +12,40 @@ pub struct Call {
     pub callee: Symbol,
 }
 
-pub fn direct_calls<'a>(function: &'a Function, blocks: &'a [Block]) -> impl Iterator<Item = Call> + 'a {
+pub fn direct_calls<'a>(
+    function: &'a Function,
+    blocks: &'a [Block],
+) -> impl Iterator<Item = Call> + 'a {
     blocks.iter().flat_map(move |&block| {
         let as_call = move |(index, inst): (usize, &Inst)| match (inst.op, function.args(inst)) {
-            (Op::Call(_), &[Operand::Global(callee, 0), ..]) => Some(Call { block, index, callee }),
+            (Op::Call(_), &[Operand::Global(callee, 0), ..]) => Some(Call {
+                block,
+                index,
+                callee,
+            }),
             _ => None,
         };
-        function.blocks[block].insts.iter().enumerate().filter_map(as_call)
+        function.blocks[block]
+            .insts
+            .iter()
+            .enumerate()
+            .filter_map(as_call)
     })
 }
 
 pub fn cost(function: &Function, inst: &Inst) -> u32 {
     let args = function.args(inst);
     match inst.op {
-        Op::Copy | Op::Phi | Op::Jump | Op::LifetimeStart | Op::LifetimeEnd | Op::Return | Op::Unreachable => 0,
+        Op::Copy
+        | Op::Phi
+        | Op::Jump
+        | Op::LifetimeStart
+        | Op::LifetimeEnd
+        | Op::Return
+        | Op::Unreachable => 0,
         Op::Unary {
-            op: UnaryOp::Trunc | UnaryOp::Sext | UnaryOp::Zext | UnaryOp::PtrToInt | UnaryOp::IntToPtr,
+            op:
+                UnaryOp::Trunc | UnaryOp::Sext | UnaryOp::Zext | UnaryOp::PtrToInt | UnaryOp::IntToPtr,
             ..
         } => 0,
         // These go into an address and a branch.
@@ -52,7 +72,10 @@ pub struct Measure {
 impl Measure {
     pub fn new(function: &Function) -> Measure {
         let returns_twice = function.has_second_returns();
-        let needs_frame = returns_twice || function.insts().any(|inst| matches!(inst.op, Op::VaStart | Op::Stack(_)));
+        let needs_frame = returns_twice
+            || function
+                .insts()
+                .any(|inst| matches!(inst.op, Op::VaStart | Op::Stack(_)));
         let mut sizes = SecondaryMap::new();
         for arg in function.insts().flat_map(|inst| function.args(inst)) {
             if let Operand::Slot(slot, _) = *arg {
@@ -61,7 +84,9 @@ impl Measure {
         }
         Measure {
             size: function.insts().map(|inst| cost(function, inst)).sum(),
-            stack_bytes: sizes.values().fold(0, |sum: u64, &size| sum.saturating_add(size)),
+            stack_bytes: sizes
+                .values()
+                .fold(0, |sum: u64, &size| sum.saturating_add(size)),
             can_be_entered: function.stage == Stage::Generic && function.is_ssa && !needs_frame,
             returns_twice,
             savings: savings(function),
@@ -74,13 +99,28 @@ fn savings(function: &Function) -> Vec<u32> {
     const INDIRECT_CALL: u32 = 12;
     // The parameter that each variable is computed from, with nothing else but constants.
     let mut sources: Vec<Option<usize>> = vec![None; function.vars.len()];
-    function.params.iter().enumerate().for_each(|(position, param)| sources[param.index()] = Some(position));
+    function
+        .params
+        .iter()
+        .enumerate()
+        .for_each(|(position, param)| sources[param.index()] = Some(position));
     let mut savings = vec![0; function.params.len()];
     for inst in function.insts() {
         let args = function.args(inst);
-        let deciding = if matches!(inst.op, Op::Call(_)) { &args[..1] } else { args };
-        let mut origins = deciding.iter().filter_map(|arg| arg.as_var()).map(|var: Var| sources[var.index()]);
-        let Some(source) = origins.next().flatten().filter(|&first| origins.all(|other| other == Some(first))) else {
+        let deciding = if matches!(inst.op, Op::Call(_)) {
+            &args[..1]
+        } else {
+            args
+        };
+        let mut origins = deciding
+            .iter()
+            .filter_map(|arg| arg.as_var())
+            .map(|var: Var| sources[var.index()]);
+        let Some(source) = origins
+            .next()
+            .flatten()
+            .filter(|&first| origins.all(|other| other == Some(first)))
+        else {
             continue;
         };
         savings[source] += match inst.op {
@@ -109,11 +149,22 @@ pub enum Heat {
 
 pub fn heats(function: &Function) -> SecondaryMap<Block, Heat> {
     let cfg = Cfg::new(function);
-    let (depths, mut heats) = (cfg.loop_depths(), SecondaryMap::new());
+    let depths = cfg.loop_depths();
+    let mut heats = SecondaryMap::new();
     for &block in cfg.reverse_postorder().iter().rev() {
-        let returns = function.blocks[block].insts.last().is_some_and(|inst| inst.op == Op::Return);
+        let returns = function.blocks[block]
+            .insts
+            .last()
+            .is_some_and(|inst| inst.op == Op::Return);
         heats[block] = match depths[block] {
-            0 if !returns && cfg.successors(block).iter().all(|&next| heats[next] == Heat::Cold) => Heat::Cold,
+            0 if !returns
+                && cfg
+                    .successors(block)
+                    .iter()
+                    .all(|&next| heats[next] == Heat::Cold) =>
+            {
+                Heat::Cold
+            }
             0 => Heat::Ordinary,
             _ => Heat::InLoop,
         };

@@ -1,7 +1,9 @@
 //! Puts a copy of a body in the place of a call, numbered as [`vouch_ir::Witness::entered`] says. Both are in SSA.
 
 use crate::edit::relabel_phis;
-use vouch_ir::{Block, Function, Loc, Name, NameRef, Op, Operand, SecondaryMap, Slot, SlotData, Var};
+use vouch_ir::{
+    Block, Function, Loc, Name, NameRef, Op, Operand, SecondaryMap, Slot, SlotData, Var,
+};
 
 struct Copier<'a> {
     caller: &'a mut Function,
@@ -22,32 +24,68 @@ pub fn splice(caller: &mut Function, block: Block, index: usize, callee: &Functi
     for next in caller.successors(rest).collect::<Vec<Block>>() {
         relabel_phis(caller, next, |from| if from == block { rest } else { from });
     }
-    let (arguments, results) = (caller.args(&call)[1..].to_vec(), caller.results(&call).to_vec());
+    let arguments = caller.args(&call)[1..].to_vec();
+    let results = caller.results(&call).to_vec();
 
     let copies: Vec<Block> = callee.layout.iter().map(|_| caller.add_block()).collect();
-    let (mut blocks, vars) = (SecondaryMap::new(), SecondaryMap::new());
-    callee.layout.iter().zip(&copies).for_each(|(&original, &copy)| blocks[original] = Some(copy));
-    let mut copier = Copier { caller, callee, blocks, vars, slots: SecondaryMap::new(), new_slots: Vec::new() };
+    let mut blocks = SecondaryMap::new();
+    let vars = SecondaryMap::new();
+    callee
+        .layout
+        .iter()
+        .zip(&copies)
+        .for_each(|(&original, &copy)| blocks[original] = Some(copy));
+    let mut copier = Copier {
+        caller,
+        callee,
+        blocks,
+        vars,
+        slots: SecondaryMap::new(),
+        new_slots: Vec::new(),
+    };
     for (&param, argument) in callee.params.iter().zip(arguments) {
         let param = copier.var(param);
-        copier.caller.push(block, Op::Copy, &[param], &[argument], call.loc);
+        copier
+            .caller
+            .push(block, Op::Copy, &[param], &[argument], call.loc);
     }
-    let returns: Vec<_> = callee.layout.iter().zip(&copies).filter_map(|(&from, &to)| copier.block(from, to)).collect();
+    let returns: Vec<_> = callee
+        .layout
+        .iter()
+        .zip(&copies)
+        .filter_map(|(&from, &to)| copier.block(from, to))
+        .collect();
 
-    let Copier { caller, new_slots, .. } = copier;
+    let Copier {
+        caller, new_slots, ..
+    } = copier;
     for &(slot, _) in new_slots.iter().filter(|(_, is_marked)| !is_marked) {
-        caller.push(block, Op::LifetimeStart, &[], &[Operand::Slot(slot, 0)], call.loc);
+        caller.push(
+            block,
+            Op::LifetimeStart,
+            &[],
+            &[Operand::Slot(slot, 0)],
+            call.loc,
+        );
     }
     caller.push(block, Op::Jump, &[], &[copies[0].into()], call.loc);
-    returns.iter().for_each(|&(from, _, loc)| caller.push(from, Op::Jump, &[], &[rest.into()], loc));
+    returns
+        .iter()
+        .for_each(|&(from, _, loc)| caller.push(from, Op::Jump, &[], &[rest.into()], loc));
     let mut arrival = Vec::new();
     for (position, &result) in results.iter().enumerate() {
-        let inputs: Vec<Operand> =
-            returns.iter().flat_map(|(from, values, _)| [(*from).into(), values[position]]).collect();
+        let inputs: Vec<Operand> = returns
+            .iter()
+            .flat_map(|(from, values, _)| [(*from).into(), values[position]])
+            .collect();
         arrival.push(caller.pool.inst(Op::Phi, &[result], &inputs, call.loc));
     }
     for &(slot, _) in &new_slots {
-        arrival.push(caller.pool.inst(Op::LifetimeEnd, &[], &[Operand::Slot(slot, 0)], call.loc));
+        arrival.push(
+            caller
+                .pool
+                .inst(Op::LifetimeEnd, &[], &[Operand::Slot(slot, 0)], call.loc),
+        );
     }
     caller.blocks[rest].insts.splice(0..0, arrival);
     copies
@@ -56,13 +94,19 @@ pub fn splice(caller: &mut Function, block: Block, index: usize, callee: &Functi
 impl Copier<'_> {
     /// Copies all but a return, and gives that: where it was, its values and its place in the source.
     fn block(&mut self, original: Block, copy: Block) -> Option<(Block, Vec<Operand>, Loc)> {
-        let (callee, mut results, mut args) = (self.callee, Vec::new(), Vec::new());
+        let callee = self.callee;
+        let mut results = Vec::new();
+        let mut args = Vec::new();
         for inst in &callee.blocks[original].insts {
             results.splice(.., callee.results(inst).iter().map(|&var| self.var(var)));
             args.splice(.., callee.args(inst).iter().map(|&arg| self.operand(arg)));
             let op = match (inst.op, &args[..]) {
                 (Op::Return, _) => return Some((copy, args, inst.loc)),
-                (Op::Call(signature), _) => Op::Call(self.caller.signatures.push(callee.signatures[signature].clone())),
+                (Op::Call(signature), _) => Op::Call(
+                    self.caller
+                        .signatures
+                        .push(callee.signatures[signature].clone()),
+                ),
                 (Op::Asm(asm), _) => Op::Asm(self.caller.asms.push(callee.asms[asm].clone())),
                 (Op::LifetimeStart | Op::LifetimeEnd, &[Operand::Slot(slot, _)]) => {
                     let position = self.new_slots.partition_point(|other| other.0 < slot);
@@ -79,7 +123,9 @@ impl Copier<'_> {
     fn operand(&mut self, operand: Operand) -> Operand {
         match operand {
             Operand::Var(var) => self.var(var).into(),
-            Operand::Block(block) => self.blocks[block].expect("a target is in the layout").into(),
+            Operand::Block(block) => self.blocks[block]
+                .expect("a target is in the layout")
+                .into(),
             Operand::Slot(slot, offset) => Operand::Slot(self.slot(slot), offset),
             Operand::Const(..) | Operand::Global(..) => operand,
         }
@@ -95,7 +141,10 @@ impl Copier<'_> {
 
     fn slot(&mut self, slot: Slot) -> Slot {
         self.slots[slot].unwrap_or_else(|| {
-            let data = SlotData { name: self.name(self.callee.slots[slot].name), ..self.callee.slots[slot] };
+            let data = SlotData {
+                name: self.name(self.callee.slots[slot].name),
+                ..self.callee.slots[slot]
+            };
             let copy = self.caller.slots.push(data);
             self.new_slots.push((copy, false));
             *self.slots[slot].insert(copy)
@@ -103,6 +152,9 @@ impl Copier<'_> {
     }
 
     fn name(&mut self, name: Option<NameRef>) -> Option<NameRef> {
-        Some(self.caller.names.push(Name { text: self.callee.names[name?].text.clone(), verbatim: false }))
+        Some(self.caller.names.push(Name {
+            text: self.callee.names[name?].text.clone(),
+            verbatim: false,
+        }))
     }
 }

@@ -20,11 +20,14 @@ pub struct Copier {
 impl Copier {
     /// Whether a block may be copied. Inline assembly may define labels, and a second return has one place to go.
     pub fn can_copy(function: &Function, block: Block) -> bool {
-        function.blocks[block].insts.iter().all(|inst| match inst.op {
-            Op::Asm(_) => false,
-            Op::Call(_) => !function.returns_twice(inst),
-            _ => true,
-        })
+        function.blocks[block]
+            .insts
+            .iter()
+            .all(|inst| match inst.op {
+                Op::Asm(_) => false,
+                Op::Call(_) => !function.returns_twice(inst),
+                _ => true,
+            })
     }
 
     /// The block that this one is a copy of, or else itself.
@@ -34,7 +37,8 @@ impl Copier {
 
     /// A copy with the same successors, which nothing leads to yet.
     pub fn copy(&mut self, function: &mut Function, block: Block) -> Block {
-        let (origin, copy) = (self.origin(block), function.add_block());
+        let origin = self.origin(block);
+        let copy = function.add_block();
         for index in 0..function.blocks[block].insts.len() {
             let inst = function.blocks[block].insts[index];
             let results = SmallVec::<[Var; 2]>::from_slice(function.results(&inst));
@@ -48,10 +52,18 @@ impl Copier {
 
     /// Copies of the blocks, in their order. An edge from one of them to another joins their copies.
     pub fn copy_region(&mut self, function: &mut Function, blocks: &[Block]) -> Vec<Block> {
-        let copies: Vec<Block> = blocks.iter().map(|&block| self.copy(function, block)).collect();
-        blocks.iter().zip(&copies).for_each(|(&block, &copy)| self.latest[block] = Some(copy));
+        let copies: Vec<Block> = blocks
+            .iter()
+            .map(|&block| self.copy(function, block))
+            .collect();
+        blocks
+            .iter()
+            .zip(&copies)
+            .for_each(|(&block, &copy)| self.latest[block] = Some(copy));
         for &copy in &copies {
-            edit::retarget(function, copy, |target| self.latest[target].unwrap_or(target));
+            edit::retarget(function, copy, |target| {
+                self.latest[target].unwrap_or(target)
+            });
         }
         blocks.iter().for_each(|&block| self.latest[block] = None);
         copies
@@ -59,7 +71,8 @@ impl Copier {
 
     /// Moves the block's terminator to a new block, and jumps there. Edges from either count as the original's.
     pub fn split_off_terminator(&mut self, function: &mut Function, block: Block) -> Block {
-        let (rest, terminator) = (function.add_block(), edit::terminator(function, block));
+        let rest = function.add_block();
+        let terminator = edit::terminator(function, block);
         function.blocks[rest].insts.push(terminator);
         edit::end_with_jump(function, block, rest);
         self.origins[rest] = Some(self.origin(block));
@@ -76,7 +89,10 @@ impl Copier {
         phi_insert::run(function, context);
         rename::run(function, context);
         self.pairs.retain(|&(_, copy)| cfg.is_reachable(copy));
-        Witness { pairs: self.pairs, ..Witness::default() }
+        Witness {
+            pairs: self.pairs,
+            ..Witness::default()
+        }
     }
 
     /// From each predecessor, a phi takes what it took from that one's original.
@@ -84,15 +100,37 @@ impl Copier {
         let mut values = SecondaryMap::<Block, Option<Operand>>::new();
         let mut args = Vec::new();
         for &block in &function.layout {
-            let sources = cfg.predecessors(block).iter().copied().filter(|&source| cfg.is_reachable(source));
-            for phi in function.blocks[block].insts.iter_mut().take_while(|inst| inst.op == Op::Phi) {
-                if function.pool.phi_inputs(phi).map(|input| input.0).eq(sources.clone()) {
+            let sources = cfg
+                .predecessors(block)
+                .iter()
+                .copied()
+                .filter(|&source| cfg.is_reachable(source));
+            for phi in function.blocks[block]
+                .insts
+                .iter_mut()
+                .take_while(|inst| inst.op == Op::Phi)
+            {
+                if function
+                    .pool
+                    .phi_inputs(phi)
+                    .map(|input| input.0)
+                    .eq(sources.clone())
+                {
                     continue;
                 }
-                function.pool.phi_inputs(phi).for_each(|(from, value)| values[from] = Some(value));
-                let value = |source| values[self.origin(source)].expect("every edge is an image of an old one");
+                function
+                    .pool
+                    .phi_inputs(phi)
+                    .for_each(|(from, value)| values[from] = Some(value));
+                let value = |source| {
+                    values[self.origin(source)].expect("every edge is an image of an old one")
+                };
                 args.clear();
-                args.extend(sources.clone().flat_map(|source| [source.into(), value(source)]));
+                args.extend(
+                    sources
+                        .clone()
+                        .flat_map(|source| [source.into(), value(source)]),
+                );
                 function.pool.set_args(phi, &args);
             }
         }

@@ -54,21 +54,32 @@ pub struct Bound {
 
 pub fn counters(survey: &Survey, circuit: Circuit) -> Vec<Counter> {
     let phis = survey.function.phis(circuit.header).iter();
-    let mut counters: Vec<Counter> =
-        phis.filter_map(|phi| Counter::of(survey, circuit, phi)).take(MOST_COUNTERS).collect();
+    let mut counters: Vec<Counter> = phis
+        .filter_map(|phi| Counter::of(survey, circuit, phi))
+        .take(MOST_COUNTERS)
+        .collect();
     for stay in stays(survey, circuit) {
         let (cond, a, b) = stay.fact;
         for counter in &mut counters {
-            let is_subject = |operand: Operand| operand == counter.phi.into() || operand == counter.next.into();
+            let is_subject =
+                |operand: Operand| operand == counter.phi.into() || operand == counter.next.into();
             let (subject, limit) = if is_subject(a) { (a, b) } else { (b, a) };
             if let (Operand::Var(var), Some(step)) = (subject, counter.constant_step())
                 && is_subject(subject)
                 && survey.is_invariant(circuit, limit)
             {
-                let test = Test { stay, subject: var, limit, step, is_inequality: cond == Cond::Ne, bound: None };
+                let test = Test {
+                    stay,
+                    subject: var,
+                    limit,
+                    step,
+                    is_inequality: cond == Cond::Ne,
+                    bound: None,
+                };
                 let bound = counter.bound(&Entry::new(survey, circuit), &test, cond, subject == a);
-                counter.test =
-                    Some(Test { bound, ..test }).filter(|_| test.is_inequality || bound.is_some()).or(counter.test);
+                counter.test = Some(Test { bound, ..test })
+                    .filter(|_| test.is_inequality || bound.is_some())
+                    .or(counter.test);
             }
         }
     }
@@ -83,15 +94,38 @@ pub fn is_small_step(step: i64) -> bool {
 impl Counter {
     fn of(survey: &Survey, circuit: Circuit, inst: &Inst) -> Option<Counter> {
         let phi = survey.function.results(inst)[0];
-        let ty = Some(survey.function.vars[phi].ty).filter(|ty| matches!(ty, Type::I32 | Type::I64 | Type::Ptr))?;
-        let (start, Operand::Var(next)) = survey.inputs(circuit, phi.into())? else { return None };
-        let (mut value, mut step, mut is_strict) = (Operand::from(next), Sum::default(), true);
+        let ty = Some(survey.function.vars[phi].ty)
+            .filter(|ty| matches!(ty, Type::I32 | Type::I64 | Type::Ptr))?;
+        let (start, Operand::Var(next)) = survey.inputs(circuit, phi.into())? else {
+            return None;
+        };
+        let mut value = Operand::from(next);
+        let mut step = Sum::default();
+        let mut is_strict = true;
         for links in 1..=MOST_LINKS {
             let is_invariant = |operand| survey.is_invariant(circuit, operand);
             let (earlier, amount, scale, strict) = match survey.definition(value)? {
-                (Op::Binary { op: BinaryOp::Add, strict }, &[a, b]) if is_invariant(a) => (b, a, 1, strict),
-                (Op::Binary { op: BinaryOp::Add, strict }, &[a, b]) => (a, b, 1, strict),
-                (Op::Binary { op: BinaryOp::Sub, strict }, &[a, b]) => (a, b, -1, strict),
+                (
+                    Op::Binary {
+                        op: BinaryOp::Add,
+                        strict,
+                    },
+                    &[a, b],
+                ) if is_invariant(a) => (b, a, 1, strict),
+                (
+                    Op::Binary {
+                        op: BinaryOp::Add,
+                        strict,
+                    },
+                    &[a, b],
+                ) => (a, b, 1, strict),
+                (
+                    Op::Binary {
+                        op: BinaryOp::Sub,
+                        strict,
+                    },
+                    &[a, b],
+                ) => (a, b, -1, strict),
                 (Op::PtrAdd, &[a, b]) => (a, b, 1, false),
                 _ => return None,
             };
@@ -99,9 +133,19 @@ impl Counter {
                 return None;
             }
             step = step.plus(&Sum::of(amount, survey.type_of(amount), Sign::Signed).scaled(scale));
-            (value, is_strict) = (earlier, is_strict && strict);
+            value = earlier;
+            is_strict = is_strict && strict;
             if value == phi.into() {
-                return Some(Counter { phi, ty, start, next, links, step, is_strict, test: None });
+                return Some(Counter {
+                    phi,
+                    ty,
+                    start,
+                    next,
+                    links,
+                    step,
+                    is_strict,
+                    test: None,
+                });
             }
         }
         None
@@ -112,52 +156,87 @@ impl Counter {
     }
 
     fn bound(&self, entry: &Entry, test: &Test, cond: Cond, is_on_left: bool) -> Option<Bound> {
-        let (step, direction) = (test.step, test.step.signum());
+        let step = test.step;
+        let direction = test.step.signum();
         let lag = if test.subject == self.phi { step } else { 0 };
         let (sign, is_inclusive) = match cond {
             _ if self.ty == Type::Ptr => return None,
-            Cond::Ne if step.abs() == 1 => (if self.is_strict { Sign::Signed } else { Sign::Unsigned }, false),
+            Cond::Ne if step.abs() == 1 => (
+                if self.is_strict {
+                    Sign::Signed
+                } else {
+                    Sign::Unsigned
+                },
+                false,
+            ),
             _ if is_on_left != (step > 0) => return None,
             Cond::Slt | Cond::Sle => (Sign::Signed, cond == Cond::Sle),
             Cond::Ult | Cond::Ule => (Sign::Unsigned, cond == Cond::Ule),
             _ => return None,
         };
         let reach = lag - if is_inclusive { 0 } else { direction };
-        let (lower, upper) = if step > 0 { (self.start, test.limit) } else { (test.limit, self.start) };
+        let (lower, upper) = if step > 0 {
+            (self.start, test.limit)
+        } else {
+            (test.limit, self.start)
+        };
         let is_guarded = entry.is_below(lower, (-reach * direction).into(), upper, sign);
         // Only a counter that starts short of its limit must meet it before it passes it.
         if cond == Cond::Ne && !is_guarded {
             return None;
         }
-        let (starts, limits) = (entry.interval(self.start, sign), entry.interval(test.limit, sign));
+        let starts = entry.interval(self.start, sign);
+        let limits = entry.interval(test.limit, sign);
         let furthest = limits.end(step) + i128::from(reach + step - lag);
-        let prevents_wrapping = is_guarded && Interval::between(furthest, furthest).fits(self.ty, sign);
-        Some(Bound { sign, reach, is_guarded, starts, limits, prevents_wrapping })
+        let prevents_wrapping =
+            is_guarded && Interval::between(furthest, furthest).fits(self.ty, sign);
+        Some(Bound {
+            sign,
+            reach,
+            is_guarded,
+            starts,
+            limits,
+            prevents_wrapping,
+        })
     }
 
     pub fn never_wraps(&self, sign: Sign) -> bool {
         let bound = self.test.and_then(|test| test.bound);
-        (self.is_strict && sign == Sign::Signed) || bound.is_some_and(|it| it.prevents_wrapping && it.sign == sign)
+        (self.is_strict && sign == Sign::Signed)
+            || bound.is_some_and(|it| it.prevents_wrapping && it.sign == sign)
     }
 
     /// A way to read it in which it never wraps.
     pub fn sign(&self) -> Option<Sign> {
-        [Sign::Signed, Sign::Unsigned].into_iter().find(|&sign| self.never_wraps(sign))
+        [Sign::Signed, Sign::Unsigned]
+            .into_iter()
+            .find(|&sign| self.never_wraps(sign))
     }
 
     /// The bound of its test, if that holds at the start of every round.
     fn invariant_bound(&self) -> Option<(Test, Bound)> {
-        let (test, bound) = (self.test?, self.test?.bound?);
+        let test = self.test?;
+        let bound = self.test?.bound?;
         (bound.is_guarded && self.never_wraps(bound.sign)).then_some((test, bound))
     }
 
     /// What the phi may hold, read by [`Counter::sign`]. It rests on the claims of the next two functions.
     pub fn interval(&self) -> Option<Interval> {
-        let (sign, step) = (self.sign()?, self.constant_step()?);
+        let sign = self.sign()?;
+        let step = self.constant_step()?;
         let all = Interval::of_type(self.ty, sign);
-        let (first, last) = match self.invariant_bound().filter(|(_, bound)| bound.sign == sign) {
-            Some((_, bound)) => (bound.starts.end(-step), bound.limits.end(step) + i128::from(bound.reach)),
-            None => (constant(self.start, sign).unwrap_or(all.end(-step)), all.end(step)),
+        let (first, last) = match self
+            .invariant_bound()
+            .filter(|(_, bound)| bound.sign == sign)
+        {
+            Some((_, bound)) => (
+                bound.starts.end(-step),
+                bound.limits.end(step) + i128::from(bound.reach),
+            ),
+            None => (
+                constant(self.start, sign).unwrap_or(all.end(-step)),
+                all.end(step),
+            ),
         };
         Some(Interval::between(first, last.clamp(all.low, all.high)))
     }
@@ -165,24 +244,56 @@ impl Counter {
     /// Claims that it never falls behind its start.
     pub fn claim_start(&self, survey: &mut Survey, circuit: Circuit, sign: Sign) {
         if let Some(step) = self.constant_step() {
-            claim_order(survey, circuit, order(sign, true), step, [old(self.start), old(self.phi)]);
+            claim_order(
+                survey,
+                circuit,
+                order(sign, true),
+                step,
+                [old(self.start), old(self.phi)],
+            );
         }
     }
 
     /// Claims that it never passes its limit.
     pub fn claim_limit(&self, survey: &mut Survey, circuit: Circuit) {
-        let Some((Test { limit, step, .. }, Bound { sign, reach, .. })) = self.invariant_bound() else { return };
+        let Some((Test { limit, step, .. }, Bound { sign, reach, .. })) = self.invariant_bound()
+        else {
+            return;
+        };
         if reach * step <= 0 {
-            claim_order(survey, circuit, order(sign, reach == 0), step, [old(self.phi), old(limit)]);
+            claim_order(
+                survey,
+                circuit,
+                order(sign, reach == 0),
+                step,
+                [old(self.phi), old(limit)],
+            );
         } else if self.ty == Type::I32 {
-            let [phi, limit] = [self.phi.into(), limit].map(|operand| Sum::of(operand, self.ty, sign));
-            claim_order(survey, circuit, Cond::Sle, step, [phi, limit.displaced(reach)].map(|sum| sum.expr(Type::I64)));
+            let [phi, limit] =
+                [self.phi.into(), limit].map(|operand| Sum::of(operand, self.ty, sign));
+            claim_order(
+                survey,
+                circuit,
+                Cond::Sle,
+                step,
+                [phi, limit.displaced(reach)].map(|sum| sum.expr(Type::I64)),
+            );
         }
     }
 }
 
 /// Claims that a counter with this step comes to the first value before the second.
-pub fn claim_order(survey: &mut Survey, circuit: Circuit, cond: Cond, step: i64, [earlier, later]: [Expr; 2]) {
-    let (left, right) = if step > 0 { (earlier, later) } else { (later, earlier) };
+pub fn claim_order(
+    survey: &mut Survey,
+    circuit: Circuit,
+    cond: Cond,
+    step: i64,
+    [earlier, later]: [Expr; 2],
+) {
+    let (left, right) = if step > 0 {
+        (earlier, later)
+    } else {
+        (later, earlier)
+    };
     survey.claim(circuit, cond, left, right);
 }

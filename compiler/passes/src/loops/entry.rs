@@ -19,16 +19,29 @@ pub struct Interval {
 
 impl Interval {
     pub fn between(a: i128, b: i128) -> Interval {
-        Interval { low: a.min(b), high: a.max(b) }
+        Interval {
+            low: a.min(b),
+            high: a.max(b),
+        }
     }
 
     pub fn of_type(ty: Type, sign: Sign) -> Interval {
-        let low = if sign == Sign::Signed { -(1 << (ty.bits() - 1)) } else { 0 };
-        Interval { low, high: low + (1 << ty.bits()) - 1 }
+        let low = if sign == Sign::Signed {
+            -(1 << (ty.bits() - 1))
+        } else {
+            0
+        };
+        Interval {
+            low,
+            high: low + (1 << ty.bits()) - 1,
+        }
     }
 
     pub fn displaced(self, by: i128) -> Interval {
-        Interval { low: self.low + by, high: self.high + by }
+        Interval {
+            low: self.low + by,
+            high: self.high + by,
+        }
     }
 
     pub fn fits(self, ty: Type, sign: Sign) -> bool {
@@ -63,8 +76,11 @@ pub type Fact = (Cond, Operand, Operand);
 
 /// What holds when the branch that ends `from` goes to `to`.
 fn fact_on_edge(survey: &Survey, from: Block, to: Block) -> Option<Fact> {
-    let branch = Some(edit::terminator(survey.function, from)).filter(|inst| inst.op == Op::Branch)?;
-    let &[test, yes, no] = survey.function.args(&branch) else { return None };
+    let branch =
+        Some(edit::terminator(survey.function, from)).filter(|inst| inst.op == Op::Branch)?;
+    let &[test, yes, no] = survey.function.args(&branch) else {
+        return None;
+    };
     let (cond, a, b) = match survey.definition(test) {
         Some((Op::Compare(cond), &[a, b])) => (cond, a, b),
         _ => (Cond::Ne, test, Operand::Const(survey.type_of(test), 0)),
@@ -88,14 +104,26 @@ pub struct Stay {
 }
 
 pub fn stays<'a>(survey: &'a Survey, circuit: Circuit) -> impl Iterator<Item = Stay> + 'a {
-    let Shape { cfg, dominators, forest } = survey.shape;
+    let Shape {
+        cfg,
+        dominators,
+        forest,
+    } = survey.shape;
     let blocks = forest.own_blocks(circuit.id).iter();
-    blocks.filter(move |&&block| dominators.dominates(block, circuit.latch)).filter_map(move |&block| {
-        let &[a, b] = cfg.successors(block) else { return None };
-        let mut orders = [(a, b), (b, a)].into_iter();
-        let (inside, exit) = orders.find(|&(_, exit)| !forest.contains(circuit.id, exit))?;
-        Some(Stay { block, exit, fact: fact_on_edge(survey, block, inside)? })
-    })
+    blocks
+        .filter(move |&&block| dominators.dominates(block, circuit.latch))
+        .filter_map(move |&block| {
+            let &[a, b] = cfg.successors(block) else {
+                return None;
+            };
+            let mut orders = [(a, b), (b, a)].into_iter();
+            let (inside, exit) = orders.find(|&(_, exit)| !forest.contains(circuit.id, exit))?;
+            Some(Stay {
+                block,
+                exit,
+                fact: fact_on_edge(survey, block, inside)?,
+            })
+        })
 }
 
 pub struct Entry<'a> {
@@ -105,12 +133,19 @@ pub struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     pub fn new(survey: &'a Survey<'a>, circuit: Circuit) -> Entry<'a> {
-        let above = std::iter::successors(Some(circuit.preheader), |&block| survey.shape.dominators.parent(block));
-        let facts = above.take(MOST_DOMINATORS).filter_map(|block| match survey.shape.cfg.predecessors(block) {
-            &[from] => fact_on_edge(survey, from, block),
-            _ => None,
+        let above = std::iter::successors(Some(circuit.preheader), |&block| {
+            survey.shape.dominators.parent(block)
         });
-        Entry { survey, facts: facts.collect() }
+        let facts = above.take(MOST_DOMINATORS).filter_map(|block| {
+            match survey.shape.cfg.predecessors(block) {
+                &[from] => fact_on_edge(survey, from, block),
+                _ => None,
+            }
+        });
+        Entry {
+            survey,
+            facts: facts.collect(),
+        }
     }
 
     /// Whether `a + gap <= b`, with no wrapping.
@@ -130,9 +165,18 @@ impl<'a> Entry<'a> {
             return Interval::between(value, value);
         }
         let ty = self.survey.type_of(operand);
-        let defined = depth.checked_sub(1).and_then(|depth| self.by_definition(operand, sign, depth));
-        let mut known = defined.filter(|known| known.fits(ty, sign)).unwrap_or(Interval::of_type(ty, sign));
-        for &(cond, a, b) in self.facts.iter().rev().filter(|fact| fact.1 == operand || fact.2 == operand) {
+        let defined = depth
+            .checked_sub(1)
+            .and_then(|depth| self.by_definition(operand, sign, depth));
+        let mut known = defined
+            .filter(|known| known.fits(ty, sign))
+            .unwrap_or(Interval::of_type(ty, sign));
+        for &(cond, a, b) in self
+            .facts
+            .iter()
+            .rev()
+            .filter(|fact| fact.1 == operand || fact.2 == operand)
+        {
             let other = self.interval_at_a_glance(if a == operand { b } else { a }, sign);
             let gap = i128::from(cond == order(sign, false));
             if cond == Cond::Ne && other.low == other.high {
@@ -146,7 +190,11 @@ impl<'a> Entry<'a> {
             }
         }
         // Facts that contradict each other are on a path that never runs.
-        if known.low <= known.high { known } else { Interval::of_type(ty, sign) }
+        if known.low <= known.high {
+            known
+        } else {
+            Interval::of_type(ty, sign)
+        }
     }
 
     fn interval_at_a_glance(&self, operand: Operand, sign: Sign) -> Interval {
@@ -158,13 +206,39 @@ impl<'a> Entry<'a> {
     fn by_definition(&self, operand: Operand, sign: Sign, depth: u32) -> Option<Interval> {
         let of = |operand, sign| self.interval_within(operand, sign, depth);
         Some(match self.survey.definition(operand)? {
-            (Op::Unary { op: UnaryOp::Sext, .. }, &[narrow]) => of(narrow, Sign::Signed),
-            (Op::Unary { op: UnaryOp::Zext, .. }, &[narrow]) => of(narrow, Sign::Unsigned),
-            (Op::Binary { op: BinaryOp::Add, .. }, &[a, b]) => of(a, sign).displaced(constant(b, Sign::Signed)?),
-            (Op::Binary { op: BinaryOp::And, .. }, &[_, mask]) => Interval::between(0, constant(mask, Sign::Unsigned)?),
-            (Op::Binary { op: BinaryOp::LShr, .. }, &[a, Operand::Const(ty, amount)]) => {
-                Interval::between(0, of(a, Sign::Unsigned).high >> (amount % u64::from(ty.bits())))
-            }
+            (
+                Op::Unary {
+                    op: UnaryOp::Sext, ..
+                },
+                &[narrow],
+            ) => of(narrow, Sign::Signed),
+            (
+                Op::Unary {
+                    op: UnaryOp::Zext, ..
+                },
+                &[narrow],
+            ) => of(narrow, Sign::Unsigned),
+            (
+                Op::Binary {
+                    op: BinaryOp::Add, ..
+                },
+                &[a, b],
+            ) => of(a, sign).displaced(constant(b, Sign::Signed)?),
+            (
+                Op::Binary {
+                    op: BinaryOp::And, ..
+                },
+                &[_, mask],
+            ) => Interval::between(0, constant(mask, Sign::Unsigned)?),
+            (
+                Op::Binary {
+                    op: BinaryOp::LShr, ..
+                },
+                &[a, Operand::Const(ty, amount)],
+            ) => Interval::between(
+                0,
+                of(a, Sign::Unsigned).high >> (amount % u64::from(ty.bits())),
+            ),
             _ => return None,
         })
     }

@@ -31,22 +31,47 @@ pub struct Forest {
 
 impl Forest {
     pub fn new(cfg: &Cfg, dominators: &Dominators) -> Forest {
-        let Nesting { is_header, enclosing } = Nesting::new(cfg, dominators);
+        let Nesting {
+            is_header,
+            enclosing,
+        } = Nesting::new(cfg, dominators);
         let blocks = cfg.reverse_postorder().iter().copied();
-        let pairs: Vec<(Block, Block)> = blocks.clone().filter_map(|block| Some((enclosing[block]?, block))).collect();
-        let members = Lists::new(pairs.iter().map(|pair| pair.0.index() + 1).max().unwrap_or(0), &pairs);
+        let pairs: Vec<(Block, Block)> = blocks
+            .clone()
+            .filter_map(|block| Some((enclosing[block]?, block)))
+            .collect();
+        let members = Lists::new(
+            pairs
+                .iter()
+                .map(|pair| pair.0.index() + 1)
+                .max()
+                .unwrap_or(0),
+            &pairs,
+        );
 
-        let (mut loops, mut order) = (PrimaryMap::<Loop, LoopData>::new(), Vec::new());
-        let (mut places, mut own_blocks) = (SecondaryMap::new(), Vec::new());
+        let mut loops = PrimaryMap::<Loop, LoopData>::new();
+        let mut order = Vec::new();
+        let mut places = SecondaryMap::new();
+        let mut own_blocks = Vec::new();
         let roots = blocks.filter(|&block| is_header[block] && enclosing[block].is_none());
-        let mut pending: Vec<(Block, Option<Loop>)> = roots.rev().map(|header| (header, None)).collect();
+        let mut pending: Vec<(Block, Option<Loop>)> =
+            roots.rev().map(|header| (header, None)).collect();
         while let Some((block, parent)) = pending.pop() {
             let place = order.len() as u32;
             let owner = parent.filter(|_| !is_header[block]).unwrap_or_else(|| {
                 let depth = 1 + parent.map_or(0, |parent| loops[parent].depth);
-                loops.push(LoopData { parent, depth, span: place..place })
+                loops.push(LoopData {
+                    parent,
+                    depth,
+                    span: place..place,
+                })
             });
-            pending.extend(members[block].iter().rev().map(|&member| (member, Some(owner))));
+            pending.extend(
+                members[block]
+                    .iter()
+                    .rev()
+                    .map(|&member| (member, Some(owner))),
+            );
             order.push(block);
             own_blocks.push((owner, block));
             places[block] = Some((owner, place));
@@ -57,7 +82,12 @@ impl Forest {
                 loops[outer].span.end = loops[outer].span.end.max(loops[inner].span.end);
             }
         }
-        Forest { own_blocks: Lists::new(loops.len(), &own_blocks), loops, order, places }
+        Forest {
+            own_blocks: Lists::new(loops.len(), &own_blocks),
+            loops,
+            order,
+            places,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -103,7 +133,8 @@ impl Forest {
     }
 
     pub fn headed_by(&self, block: Block) -> Option<Loop> {
-        self.innermost(block).filter(|&inner| self.header(inner) == block)
+        self.innermost(block)
+            .filter(|&inner| self.header(inner) == block)
     }
 
     /// At any depth, in constant time.
@@ -112,18 +143,34 @@ impl Forest {
     }
 
     /// The sources of its back edges.
-    pub fn latches<'a>(&'a self, cfg: &'a Cfg, of: Loop) -> impl Iterator<Item = Block> + Clone + 'a {
-        cfg.predecessors(self.header(of)).iter().copied().filter(move |&block| self.contains(of, block))
+    pub fn latches<'a>(
+        &'a self,
+        cfg: &'a Cfg,
+        of: Loop,
+    ) -> impl Iterator<Item = Block> + Clone + 'a {
+        cfg.predecessors(self.header(of))
+            .iter()
+            .copied()
+            .filter(move |&block| self.contains(of, block))
     }
 
     /// The other predecessors of its header.
-    pub fn entries<'a>(&'a self, cfg: &'a Cfg, of: Loop) -> impl Iterator<Item = Block> + Clone + 'a {
-        cfg.predecessors(self.header(of)).iter().copied().filter(move |&block| !self.contains(of, block))
+    pub fn entries<'a>(
+        &'a self,
+        cfg: &'a Cfg,
+        of: Loop,
+    ) -> impl Iterator<Item = Block> + Clone + 'a {
+        cfg.predecessors(self.header(of))
+            .iter()
+            .copied()
+            .filter(move |&block| !self.contains(of, block))
     }
 
     /// Whether an edge from the block leaves the loop.
     pub fn is_exiting(&self, cfg: &Cfg, of: Loop, block: Block) -> bool {
-        cfg.successors(block).iter().any(|&target| !self.contains(of, target))
+        cfg.successors(block)
+            .iter()
+            .any(|&target| !self.contains(of, target))
     }
 
     /// The loop's only entry, if that leads nowhere else.
@@ -137,14 +184,20 @@ impl Forest {
         if let Some(preheader) = self.preheader(cfg, of) {
             return preheader;
         }
-        let (header, preheader) = (self.header(of), function.add_block());
+        let header = self.header(of);
+        let preheader = function.add_block();
         let flatten = |inputs: &[(Block, Operand)]| -> Vec<Operand> {
-            inputs.iter().flat_map(|&(from, value)| [from.into(), value]).collect()
+            inputs
+                .iter()
+                .flat_map(|&(from, value)| [from.into(), value])
+                .collect()
         };
         for index in 0..function.phis(header).len() {
             let phi = function.blocks[header].insts[index];
-            let (mut kept, entering): (Vec<_>, Vec<_>) =
-                function.pool.phi_inputs(&phi).partition(|&(from, _)| self.contains(of, from));
+            let (mut kept, entering): (Vec<_>, Vec<_>) = function
+                .pool
+                .phi_inputs(&phi)
+                .partition(|&(from, _)| self.contains(of, from));
             let mut start = entering[0].1;
             if entering.iter().any(|input| input.1 != start) {
                 let merged = function.vars.push(function.vars[function.results(&phi)[0]]);
@@ -152,11 +205,21 @@ impl Forest {
                 start = merged.into();
             }
             kept.insert(0, (preheader, start));
-            function.pool.set_args(&mut function.blocks[header].insts[index], &flatten(&kept));
+            function
+                .pool
+                .set_args(&mut function.blocks[header].insts[index], &flatten(&kept));
         }
-        function.push(preheader, Op::Jump, &[], &[header.into()], function.blocks[header].insts[0].loc);
+        function.push(
+            preheader,
+            Op::Jump,
+            &[],
+            &[header.into()],
+            function.blocks[header].insts[0].loc,
+        );
         for entry in self.entries(cfg, of) {
-            edit::retarget(function, entry, |target| if target == header { preheader } else { target });
+            edit::retarget(function, entry, |target| {
+                if target == header { preheader } else { target }
+            });
         }
         preheader
     }
@@ -167,7 +230,9 @@ pub fn may_have_loops(function: &Function) -> bool {
     let mut is_passed = FixedBitSet::with_capacity(function.blocks.len());
     function.layout.iter().any(|&block| {
         is_passed.insert(block.index());
-        function.successors(block).any(|target| is_passed.contains(target.index()))
+        function
+            .successors(block)
+            .any(|target| is_passed.contains(target.index()))
     })
 }
 
@@ -184,11 +249,18 @@ struct Nesting {
 impl Nesting {
     /// Inner loops come first and collapse into their headers, so each block is claimed once.
     fn new(cfg: &Cfg, dominators: &Dominators) -> Nesting {
-        let mut nesting = Nesting { is_header: SecondaryMap::new(), enclosing: SecondaryMap::new() };
+        let mut nesting = Nesting {
+            is_header: SecondaryMap::new(),
+            enclosing: SecondaryMap::new(),
+        };
         let mut collapsed = SecondaryMap::<Block, Option<Block>>::new();
         let mut pending: Vec<Block> = Vec::new();
         for &header in cfg.reverse_postorder().iter().rev() {
-            pending.extend(cfg.predecessors(header).iter().filter(|&&latch| dominators.dominates(header, latch)));
+            pending.extend(
+                cfg.predecessors(header)
+                    .iter()
+                    .filter(|&&latch| dominators.dominates(header, latch)),
+            );
             while let Some(mut member) = pending.pop() {
                 nesting.is_header[header] = true;
                 while let Some(above) = collapsed[member] {
@@ -196,8 +268,13 @@ impl Nesting {
                     member = above;
                 }
                 if member != header {
-                    (nesting.enclosing[member], collapsed[member]) = (Some(header), Some(header));
-                    pending.extend(cfg.predecessors(member).iter().filter(|&&source| cfg.is_reachable(source)));
+                    nesting.enclosing[member] = Some(header);
+                    collapsed[member] = Some(header);
+                    pending.extend(
+                        cfg.predecessors(member)
+                            .iter()
+                            .filter(|&&source| cfg.is_reachable(source)),
+                    );
                 }
             }
         }

@@ -24,16 +24,30 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     let mut copier = Copier::default();
     let mut has_copied = false;
     let Witness { claims, .. } = Survey::run(function, |survey| {
-        let tiny = survey.shape.circuits().filter(|circuit| circuit.header == circuit.latch);
-        let mut plans: Vec<Plan> = tiny.filter_map(|circuit| Plan::new(survey, circuit)).collect();
+        let tiny = survey
+            .shape
+            .circuits()
+            .filter(|circuit| circuit.header == circuit.latch);
+        let mut plans: Vec<Plan> = tiny
+            .filter_map(|circuit| Plan::new(survey, circuit))
+            .collect();
         if plans.iter().filter(|plan| !plan.is_even).count() > MOST_LOOPS_WITH_REST {
             plans.retain(|plan| plan.is_even);
         }
         has_copied = !plans.is_empty();
         survey.has_changed = has_copied;
-        plans.into_iter().for_each(|plan| plan.apply(survey, &mut copier));
+        plans
+            .into_iter()
+            .for_each(|plan| plan.apply(survey, &mut copier));
     });
-    if has_copied { Witness { claims, ..copier.finish(function, context) } } else { Witness::default() }
+    if has_copied {
+        Witness {
+            claims,
+            ..copier.finish(function, context)
+        }
+    } else {
+        Witness::default()
+    }
 }
 
 struct Plan {
@@ -47,24 +61,41 @@ struct Plan {
 
 impl Plan {
     fn new(survey: &Survey, circuit: Circuit) -> Option<Plan> {
-        let (function, counters) = (&*survey.function, counters(survey, circuit));
+        let function = &*survey.function;
+        let counters = counters(survey, circuit);
         let is_step = |inst: &Inst| {
-            counters.iter().any(|counter| function.results(inst) == [counter.next] && counter.constant_step().is_some())
+            counters.iter().any(|counter| {
+                function.results(inst) == [counter.next] && counter.constant_step().is_some()
+            })
         };
         let insts = function.blocks[circuit.header].insts.iter();
-        let work = insts.filter(|inst| !is_step(inst)).map(|inst| work(inst.op, function.args(inst))).sum::<usize>();
-        let rounds = ROUNDS_BY_WORK.get(work).copied().filter(|&rounds| rounds > 1)?;
+        let work = insts
+            .filter(|inst| !is_step(inst))
+            .map(|inst| work(inst.op, function.args(inst)))
+            .sum::<usize>();
+        let rounds = ROUNDS_BY_WORK
+            .get(work)
+            .copied()
+            .filter(|&rounds| rounds > 1)?;
         counters.into_iter().find_map(|counter| {
             let test = counter.test.filter(|test| test.subject == counter.next)?;
-            let meets_limit =
-                test.bound.is_some_and(|it| it.is_guarded && it.reach == -test.step && test.step.abs() == 1);
-            let count =
-                constant_distance(survey, &counter, test.limit).map(|distance| distance / i128::from(test.step));
-            let most = count.or(test.bound.map(|it| (it.limits.end(test.step) - it.starts.end(-test.step)).abs()));
+            let meets_limit = test
+                .bound
+                .is_some_and(|it| it.is_guarded && it.reach == -test.step && test.step.abs() == 1);
+            let count = constant_distance(survey, &counter, test.limit)
+                .map(|distance| distance / i128::from(test.step));
+            let most = count.or(test
+                .bound
+                .map(|it| (it.limits.end(test.step) - it.starts.end(-test.step)).abs()));
             let is_even = count.is_some_and(|count| count % i128::from(rounds) == 0)
                 && test.step.unsigned_abs().is_power_of_two();
-            let is_long = most.is_none_or(|most| most >= i128::from(if is_even { 2 } else { 4 } * rounds));
-            let most_work = if is_even { MOST_WORK } else { MOST_WORK_WITH_REST };
+            let is_long =
+                most.is_none_or(|most| most >= i128::from(if is_even { 2 } else { 4 } * rounds));
+            let most_work = if is_even {
+                MOST_WORK
+            } else {
+                MOST_WORK_WITH_REST
+            };
             let pays = work <= most_work || only_counts(survey, &counter, 0);
             ((test.is_inequality || meets_limit) && is_long && pays).then_some(Plan {
                 circuit,
@@ -82,42 +113,83 @@ impl Plan {
             Type::Ptr => Expr::Unary(UnaryOp::PtrToInt, Type::I64, old(operand).into()),
             _ => old(operand),
         };
-        let (from, to) = if self.test.step > 0 { (value, self.test.limit) } else { (self.test.limit, value) };
+        let (from, to) = if self.test.step > 0 {
+            (value, self.test.limit)
+        } else {
+            (self.test.limit, value)
+        };
         binary(BinaryOp::Sub, integer(to), integer(from))
     }
 
     /// How far the copies take the counter, plus `extra`.
     fn stride(&self, extra: i64) -> Expr {
-        let ty = if self.counter.ty == Type::Ptr { Type::I64 } else { self.counter.ty };
+        let ty = if self.counter.ty == Type::Ptr {
+            Type::I64
+        } else {
+            self.counter.ty
+        };
         old(Operand::int(ty, self.rounds * self.test.step.abs() + extra))
     }
 
     fn apply(self, survey: &mut Survey, copier: &mut Copier) {
-        let Circuit { preheader, header, .. } = self.circuit;
-        let copies: Vec<Block> = (0..self.rounds).map(|_| copier.copy(survey.function, header)).collect();
-        copies.windows(2).for_each(|pair| edit::end_with_jump(survey.function, pair[0], pair[1]));
-        let (first, last) = (copies[0], copies[copies.len() - 1]);
-        let unrolled = Circuit { header: first, ..self.circuit };
+        let Circuit {
+            preheader, header, ..
+        } = self.circuit;
+        let copies: Vec<Block> = (0..self.rounds)
+            .map(|_| copier.copy(survey.function, header))
+            .collect();
+        copies
+            .windows(2)
+            .for_each(|pair| edit::end_with_jump(survey.function, pair[0], pair[1]));
+        let first = copies[0];
+        let last = copies[copies.len() - 1];
+        let unrolled = Circuit {
+            header: first,
+            ..self.circuit
+        };
         let distance = self.distance(self.counter.phi.into());
         if !self.test.is_inequality {
             self.counter.claim_limit(survey, unrolled);
         }
         if self.is_even {
             for block in [preheader, last] {
-                edit::retarget(survey.function, block, |target| if target == header { first } else { target });
+                edit::retarget(survey.function, block, |target| {
+                    if target == header { first } else { target }
+                });
             }
             let excess = binary(BinaryOp::And, distance, self.stride(-1));
-            return survey.claim(unrolled, Cond::Eq, excess, self.stride(-self.rounds * self.test.step.abs()));
+            return survey.claim(
+                unrolled,
+                Cond::Eq,
+                excess,
+                self.stride(-self.rounds * self.test.step.abs()),
+            );
         }
         survey.claim(unrolled, Cond::Ule, self.stride(0), distance);
         let rest = copier.split_off_terminator(survey.function, last);
-        for (block, value, otherwise) in
-            [(preheader, self.counter.start, header), (last, self.counter.next.into(), rest)]
-        {
-            let is_near =
-                survey.compute(block, &Expr::Compare(Cond::Ult, self.distance(value).into(), self.stride(0).into()));
-            let loc = survey.function.blocks[block].insts.pop().map_or(Loc::default(), |jump| jump.loc);
-            survey.function.push(block, Op::Branch, &[], &[is_near, otherwise.into(), first.into()], loc);
+        for (block, value, otherwise) in [
+            (preheader, self.counter.start, header),
+            (last, self.counter.next.into(), rest),
+        ] {
+            let is_near = survey.compute(
+                block,
+                &Expr::Compare(
+                    Cond::Ult,
+                    self.distance(value).into(),
+                    self.stride(0).into(),
+                ),
+            );
+            let loc = survey.function.blocks[block]
+                .insts
+                .pop()
+                .map_or(Loc::default(), |jump| jump.loc);
+            survey.function.push(
+                block,
+                Op::Branch,
+                &[],
+                &[is_near, otherwise.into(), first.into()],
+                loc,
+            );
         }
     }
 }
@@ -128,7 +200,13 @@ fn work(op: Op, args: &[Operand]) -> usize {
         _ if op.is_event() => ROUNDS_BY_WORK.len(),
         (Op::Select | Op::MemCopy { .. } | Op::MemSet { .. }, _) => ROUNDS_BY_WORK.len(),
         (Op::Phi | Op::Compare(_) | Op::Branch, _) | (Op::PtrAdd, [_, Operand::Const(..)]) => 0,
-        (Op::Unary { op: UnaryOp::Sext | UnaryOp::Zext | UnaryOp::Trunc, .. }, _) => 0,
+        (
+            Op::Unary {
+                op: UnaryOp::Sext | UnaryOp::Zext | UnaryOp::Trunc,
+                ..
+            },
+            _,
+        ) => 0,
         _ => 1,
     }
 }
@@ -136,8 +214,14 @@ fn work(op: Op, args: &[Operand]) -> usize {
 /// From the counter's start to the limit, if that is a whole number of steps.
 fn constant_distance(survey: &Survey, counter: &Counter, limit: Operand) -> Option<i128> {
     let distance = match survey.definition(limit) {
-        Some((Op::PtrAdd, &[base, offset])) if base == counter.start => constant(offset, Sign::Signed)?,
+        Some((Op::PtrAdd, &[base, offset])) if base == counter.start => {
+            constant(offset, Sign::Signed)?
+        }
         _ => constant(limit, Sign::Signed)? - constant(counter.start, Sign::Signed)?,
     };
-    Some(distance).filter(|distance| counter.constant_step().is_some_and(|step| distance % i128::from(step) == 0))
+    Some(distance).filter(|distance| {
+        counter
+            .constant_step()
+            .is_some_and(|step| distance % i128::from(step) == 0)
+    })
 }

@@ -26,12 +26,15 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     let with_test = |of| Some((of, top_test(function, &cfg, &forest, of)?));
     let mut tests: Vec<(Loop, &[Block])> = forest.loops().filter_map(with_test).collect();
     if context.goal == Goal::Size {
-        tests.retain(|&(of, test)| test.len() == 1 && is_constant_on_entry(function, &cfg, &forest, of));
+        tests.retain(|&(of, test)| {
+            test.len() == 1 && is_constant_on_entry(function, &cfg, &forest, of)
+        });
     }
     if tests.is_empty() {
         return Witness::default();
     }
-    let (reads, mut claims) = (reads_by_place(function, &forest), Vec::new());
+    let reads = reads_by_place(function, &forest);
+    let mut claims = Vec::new();
     for &(of, test) in &tests {
         let body = forest.blocks(of)[test.len()];
         match forest.headed_by(body) {
@@ -51,20 +54,38 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
             _ => target,
         });
     }
-    Witness { claims, ..copier.finish(function, context) }
+    Witness {
+        claims,
+        ..copier.finish(function, context)
+    }
 }
 
 /// Whether a copy of the header would only compare constants, and so fold away.
 fn is_constant_on_entry(function: &Function, cfg: &Cfg, forest: &Forest, of: Loop) -> bool {
-    let (header, Some(entry)) = (forest.header(of), only(forest.entries(cfg, of))) else { return false };
-    let (phis, rest) = function.blocks[header].insts.split_at(function.phis(header).len());
+    let header = forest.header(of);
+    let Some(entry) = only(forest.entries(cfg, of)) else {
+        return false;
+    };
+    let (phis, rest) = function.blocks[header]
+        .insts
+        .split_at(function.phis(header).len());
     let is_constant = |&operand: &Operand| {
-        let phi = phis.iter().find(|phi| operand == function.results(phi)[0].into());
-        matches!(phi.map_or(operand, |phi| edit::phi_input(function, phi, entry)), Operand::Const(..))
+        let phi = phis
+            .iter()
+            .find(|phi| operand == function.results(phi)[0].into());
+        matches!(
+            phi.map_or(operand, |phi| edit::phi_input(function, phi, entry)),
+            Operand::Const(..)
+        )
     };
     match rest {
         [branch] => is_constant(&function.args(branch)[0]),
-        [compare @ Inst { op: Op::Compare(_), .. }, _] => function.args(compare).iter().all(is_constant),
+        [
+            compare @ Inst {
+                op: Op::Compare(_), ..
+            },
+            _,
+        ] => function.args(compare).iter().all(is_constant),
         _ => false,
     }
 }
@@ -80,21 +101,38 @@ struct Reads {
 fn reads_by_place(function: &Function, forest: &Forest) -> SecondaryMap<Var, Reads> {
     let mut reads = SecondaryMap::<Var, Reads>::new();
     for of in forest.loops() {
-        let results = function.blocks[forest.header(of)].insts.iter().flat_map(|inst| function.results(inst));
+        let results = function.blocks[forest.header(of)]
+            .insts
+            .iter()
+            .flat_map(|inst| function.results(inst));
         results.for_each(|&var| reads[var].header = Some(of));
     }
     let mut note = |block: Block, operand: Operand| {
         if let Operand::Var(var) = operand
             && let Some(of) = reads[var].header.filter(|&of| forest.contains(of, block))
         {
-            let Reads { in_header, in_rest_of_loop, .. } = &mut reads[var];
-            *if block == forest.header(of) { in_header } else { in_rest_of_loop } = true;
+            let Reads {
+                in_header,
+                in_rest_of_loop,
+                ..
+            } = &mut reads[var];
+            *if block == forest.header(of) {
+                in_header
+            } else {
+                in_rest_of_loop
+            } = true;
         }
     };
     for (site, inst) in Site::all(function) {
         match inst.op {
-            Op::Phi => function.pool.phi_inputs(inst).for_each(|(from, value)| note(from, value)),
-            _ => function.args(inst).iter().for_each(|&arg| note(site.block, arg)),
+            Op::Phi => function
+                .pool
+                .phi_inputs(inst)
+                .for_each(|(from, value)| note(from, value)),
+            _ => function
+                .args(inst)
+                .iter()
+                .for_each(|&arg| note(site.block, arg)),
         }
     }
     reads
@@ -102,50 +140,99 @@ fn reads_by_place(function: &Function, forest: &Forest) -> SecondaryMap<Var, Rea
 
 /// Has the body compute again what the header makes of a phi by an offset or a sign extension. Else that would go round
 /// in a phi of its own, and neither would be seen to count.
-fn repeat_offsets(function: &mut Function, reads: &SecondaryMap<Var, Reads>, header: Block, body: Block) -> Vec<Claim> {
-    let (mut claims, mut repeats) = (Vec::new(), Vec::new());
-    let phis: FxHashSet<Var> = function.phis(header).iter().map(|phi| function.results(phi)[0]).collect();
+fn repeat_offsets(
+    function: &mut Function,
+    reads: &SecondaryMap<Var, Reads>,
+    header: Block,
+    body: Block,
+) -> Vec<Claim> {
+    let mut claims = Vec::new();
+    let mut repeats = Vec::new();
+    let phis: FxHashSet<Var> = function
+        .phis(header)
+        .iter()
+        .map(|phi| function.results(phi)[0])
+        .collect();
     for inst in &function.blocks[header].insts {
-        let (&[result], args @ &[Operand::Var(phi), ..]) = (function.results(inst), function.args(inst)) else {
+        let (&[result], args @ &[Operand::Var(phi), ..]) =
+            (function.results(inst), function.args(inst))
+        else {
             continue;
         };
         let pays = reads[phi].in_rest_of_loop || !reads[result].in_header;
         let value = match (inst.op, &args[1..]) {
             _ if !phis.contains(&phi) || !reads[result].in_rest_of_loop => continue,
-            (Op::Unary { op: op @ UnaryOp::Sext, .. }, _) if function.vars[phi].ty == Type::I32 => {
-                Expr::Unary(op, Type::I64, old(phi).into())
+            (
+                Op::Unary {
+                    op: op @ UnaryOp::Sext,
+                    ..
+                },
+                _,
+            ) if function.vars[phi].ty == Type::I32 => Expr::Unary(op, Type::I64, old(phi).into()),
+            (Op::PtrAdd, &[offset @ Operand::Const(..)]) if pays => {
+                Expr::PtrAdd(old(phi).into(), old(offset).into())
             }
-            (Op::PtrAdd, &[offset @ Operand::Const(..)]) if pays => Expr::PtrAdd(old(phi).into(), old(offset).into()),
-            (Op::Binary { op: op @ BinaryOp::Add, strict }, &[offset @ Operand::Const(ty, _)]) if pays => {
+            (
+                Op::Binary {
+                    op: op @ BinaryOp::Add,
+                    strict,
+                },
+                &[offset @ Operand::Const(ty, _)],
+            ) if pays => {
                 let amount = offset.as_signed().filter(|_| strict);
-                claims.extend(amount.map(|amount| Claim { block: body, condition: cannot_overflow(phi, ty, amount) }));
+                claims.extend(amount.map(|amount| Claim {
+                    block: body,
+                    condition: cannot_overflow(phi, ty, amount),
+                }));
                 binary(op, old(phi), old(offset))
             }
             _ => continue,
         };
-        claims.push(Claim { block: body, condition: Expr::Compare(Cond::Eq, old(result).into(), value.into()) });
+        claims.push(Claim {
+            block: body,
+            condition: Expr::Compare(Cond::Eq, old(result).into(), value.into()),
+        });
         repeats.push((*inst, result, args.to_vec()));
     }
     let after_phis = function.phis(body).len();
-    let repeats =
-        repeats.into_iter().map(|(inst, result, args)| function.pool.inst(inst.op, &[result], &args, inst.loc));
-    function.blocks[body].insts.splice(after_phis..after_phis, repeats);
+    let repeats = repeats
+        .into_iter()
+        .map(|(inst, result, args)| function.pool.inst(inst.op, &[result], &args, inst.loc));
+    function.blocks[body]
+        .insts
+        .splice(after_phis..after_phis, repeats);
     claims
 }
 
 fn cannot_overflow(var: Var, ty: Type, amount: i64) -> Expr {
-    let furthest = old(Operand::int(ty, (Interval::of_type(ty, Sign::Signed).end(amount) - i128::from(amount)) as i64));
-    let (left, right) = if amount > 0 { (old(var), furthest) } else { (furthest, old(var)) };
+    let furthest = old(Operand::int(
+        ty,
+        (Interval::of_type(ty, Sign::Signed).end(amount) - i128::from(amount)) as i64,
+    ));
+    let (left, right) = if amount > 0 {
+        (old(var), furthest)
+    } else {
+        (furthest, old(var))
+    };
     Expr::Compare(Cond::Sle, left.into(), right.into())
 }
 
-fn top_test<'a>(function: &Function, cfg: &Cfg, forest: &'a Forest, of: Loop) -> Option<&'a [Block]> {
-    if forest.latches(cfg, of).all(|latch| forest.is_exiting(cfg, of, latch)) {
+fn top_test<'a>(
+    function: &Function,
+    cfg: &Cfg,
+    forest: &'a Forest,
+    of: Loop,
+) -> Option<&'a [Block]> {
+    if forest
+        .latches(cfg, of)
+        .all(|latch| forest.is_exiting(cfg, of, latch))
+    {
         return None;
     }
     let blocks = forest.blocks(of);
     let mut ahead: SmallVec<[Block; 4]> = smallvec![blocks[0]];
-    let (mut size, mut can_leave) = (0, false);
+    let mut size = 0;
+    let mut can_leave = false;
     for (count, &block) in blocks.iter().enumerate() {
         let length = function.blocks[block].insts.len() - function.phis(block).len();
         if can_leave && ahead[..] == [block] {
@@ -153,7 +240,10 @@ fn top_test<'a>(function: &Function, cfg: &Cfg, forest: &'a Forest, of: Loop) ->
             return (!is_only_a_jump).then(|| &blocks[..count]);
         }
         size += length + cfg.successors(block).len().saturating_sub(2);
-        if size > LARGEST_TEST || forest.innermost(block) != Some(of) || !Copier::can_copy(function, block) {
+        if size > LARGEST_TEST
+            || forest.innermost(block) != Some(of)
+            || !Copier::can_copy(function, block)
+        {
             return None;
         }
         ahead.retain(|&mut other| other != block);

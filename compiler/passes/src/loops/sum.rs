@@ -12,7 +12,11 @@ pub enum Sign {
 
 impl Sign {
     pub fn extension(self) -> UnaryOp {
-        if self == Sign::Signed { UnaryOp::Sext } else { UnaryOp::Zext }
+        if self == Sign::Signed {
+            UnaryOp::Sext
+        } else {
+            UnaryOp::Zext
+        }
     }
 }
 
@@ -54,16 +58,30 @@ impl Sum {
     pub fn of(operand: Operand, ty: Type, sign: Sign) -> Sum {
         let sign = if ty.bits() == 64 { Sign::Signed } else { sign };
         match (operand, sign) {
-            (Operand::Var(var), _) => Sum::factor(Factor { var, is_new: false, ty, sign }),
+            (Operand::Var(var), _) => Sum::factor(Factor {
+                var,
+                is_new: false,
+                ty,
+                sign,
+            }),
             (Operand::Const(_, bits), Sign::Unsigned) => Sum::constant(bits as i64),
-            _ => Sum::constant(operand.as_signed().expect("an integer is a variable or a constant")),
+            _ => Sum::constant(
+                operand
+                    .as_signed()
+                    .expect("an integer is a variable or a constant"),
+            ),
         }
     }
 
     /// An `i64` that only the new version has.
     pub fn of_new(operand: Operand) -> Sum {
         match operand {
-            Operand::Var(var) => Sum::factor(Factor { var, is_new: true, ty: Type::I64, sign: Sign::Signed }),
+            Operand::Var(var) => Sum::factor(Factor {
+                var,
+                is_new: true,
+                ty: Type::I64,
+                sign: Sign::Signed,
+            }),
             _ => Sum::of(operand, Type::I64, Sign::Signed),
         }
     }
@@ -101,7 +119,10 @@ impl Sum {
     }
 
     pub fn times(&self, other: &Sum) -> Sum {
-        let pairs = self.0.iter().flat_map(|ours| other.0.iter().map(move |theirs| (ours, theirs)));
+        let pairs = self
+            .0
+            .iter()
+            .flat_map(|ours| other.0.iter().map(move |theirs| (ours, theirs)));
         Sum::normal(pairs.map(|(ours, theirs)| {
             let mut product: Product = ours.0.iter().chain(&theirs.0).copied().collect();
             product.sort_unstable();
@@ -110,11 +131,17 @@ impl Sum {
     }
 
     pub fn constant_part(&self) -> i64 {
-        self.0.first().filter(|term| term.0.is_empty()).map_or(0, |term| term.1)
+        self.0
+            .first()
+            .filter(|term| term.0.is_empty())
+            .map_or(0, |term| term.1)
     }
 
     pub fn as_constant(&self) -> Option<i64> {
-        self.factors().next().is_none().then(|| self.constant_part())
+        self.factors()
+            .next()
+            .is_none()
+            .then(|| self.constant_part())
     }
 
     /// The variable and coefficient, if there is just one besides the constant part.
@@ -125,48 +152,100 @@ impl Sum {
 
     /// With repeats.
     pub fn factors(&self) -> impl Iterator<Item = Var> {
-        self.0.iter().flat_map(|term| &term.0).map(|factor| factor.var)
+        self.0
+            .iter()
+            .flat_map(|term| &term.0)
+            .map(|factor| factor.var)
     }
 
     /// With a sum in place of each variable that `value` knows.
     pub fn substitute(&self, value: impl Fn(Var) -> Option<Sum>) -> Sum {
-        self.0.iter().fold(Sum::default(), |total, (product, coefficient)| {
-            let values = product.iter().map(|&factor| value(factor.var).unwrap_or_else(|| Sum::factor(factor)));
-            total.plus(&values.fold(Sum::constant(*coefficient), |so_far, value| so_far.times(&value)))
-        })
+        self.0
+            .iter()
+            .fold(Sum::default(), |total, (product, coefficient)| {
+                let values = product
+                    .iter()
+                    .map(|&factor| value(factor.var).unwrap_or_else(|| Sum::factor(factor)));
+                total.plus(&values.fold(Sum::constant(*coefficient), |so_far, value| {
+                    so_far.times(&value)
+                }))
+            })
     }
 
     /// `base` plus this, or else this as an integer of type `ty`.
     pub fn added_to(&self, base: Option<Operand>, ty: Type) -> Expr {
-        let Some(base) = base else { return self.expr(ty) };
+        let Some(base) = base else {
+            return self.expr(ty);
+        };
         let constant = Sum::constant(self.constant_part());
-        let parts = [self.minus(&constant), constant].into_iter().filter(|part| !part.0.is_empty());
-        parts.fold(old(base), |pointer, part| Expr::PtrAdd(pointer.into(), part.expr(Type::I64).into()))
+        let parts = [self.minus(&constant), constant]
+            .into_iter()
+            .filter(|part| !part.0.is_empty());
+        parts.fold(old(base), |pointer, part| {
+            Expr::PtrAdd(pointer.into(), part.expr(Type::I64).into())
+        })
     }
 
     /// Its low bits. Terms with coefficients of one magnitude share a multiplication.
     pub fn expr(&self, ty: Type) -> Expr {
         let int = |value| old(Operand::int(ty, value));
-        let mut terms: Vec<&(Product, i64)> = self.0.iter().filter(|term| !term.0.is_empty()).collect();
+        let mut terms: Vec<&(Product, i64)> =
+            self.0.iter().filter(|term| !term.0.is_empty()).collect();
         terms.sort_by_key(|term| (term.1.unsigned_abs(), term.1 < 0));
-        let groups = terms.chunk_by(|a, b| a.1.unsigned_abs() == b.1.unsigned_abs()).filter_map(|group| {
-            let product = |term: &(Product, i64)| {
-                term.0.iter().map(|factor| factor.expr(ty)).reduce(|a, b| binary(BinaryOp::Mul, a, b))
-            };
-            let total = group[1..].iter().try_fold(product(group[0])?, |total, term| {
-                Some(binary(if term.1 == group[0].1 { BinaryOp::Add } else { BinaryOp::Sub }, total, product(term)?))
-            })?;
-            Some(if group[0].1 == 1 { total } else { binary(BinaryOp::Mul, total, int(group[0].1)) })
-        });
-        let constant = Some(self.constant_part()).filter(|&constant| constant != 0).map(int);
-        groups.chain(constant).reduce(|a, b| binary(BinaryOp::Add, a, b)).unwrap_or(int(0))
+        let groups = terms
+            .chunk_by(|a, b| a.1.unsigned_abs() == b.1.unsigned_abs())
+            .filter_map(|group| {
+                let product = |term: &(Product, i64)| {
+                    term.0
+                        .iter()
+                        .map(|factor| factor.expr(ty))
+                        .reduce(|a, b| binary(BinaryOp::Mul, a, b))
+                };
+                let total = group[1..]
+                    .iter()
+                    .try_fold(product(group[0])?, |total, term| {
+                        Some(binary(
+                            if term.1 == group[0].1 {
+                                BinaryOp::Add
+                            } else {
+                                BinaryOp::Sub
+                            },
+                            total,
+                            product(term)?,
+                        ))
+                    })?;
+                Some(if group[0].1 == 1 {
+                    total
+                } else {
+                    binary(BinaryOp::Mul, total, int(group[0].1))
+                })
+            });
+        let constant = Some(self.constant_part())
+            .filter(|&constant| constant != 0)
+            .map(int);
+        groups
+            .chain(constant)
+            .reduce(|a, b| binary(BinaryOp::Add, a, b))
+            .unwrap_or(int(0))
     }
 }
 
 impl Factor {
     fn expr(self, ty: Type) -> Expr {
-        let value = if self.is_new { new(self.var) } else { old(self.var) };
-        let op = if self.ty.bits() > ty.bits() { UnaryOp::Trunc } else { self.sign.extension() };
-        if self.ty == ty { value } else { Expr::Unary(op, ty, value.into()) }
+        let value = if self.is_new {
+            new(self.var)
+        } else {
+            old(self.var)
+        };
+        let op = if self.ty.bits() > ty.bits() {
+            UnaryOp::Trunc
+        } else {
+            self.sign.extension()
+        };
+        if self.ty == ty {
+            value
+        } else {
+            Expr::Unary(op, ty, value.into())
+        }
     }
 }

@@ -29,12 +29,23 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     let mut traces: Vec<(Loop, Vec<Visit>)> = Vec::new();
     // However many loops it has, a function at most doubles.
     let mut allowance = function.inst_count() + 2 * GROWTH_IF_PROMISING;
-    for of in forest.loops().filter(|&of| forest.blocks(of).len() <= MOST_BLOCKS) {
-        if traces.last().is_some_and(|&(outer, _)| forest.contains(outer, forest.header(of))) {
+    for of in forest
+        .loops()
+        .filter(|&of| forest.blocks(of).len() <= MOST_BLOCKS)
+    {
+        if traces
+            .last()
+            .is_some_and(|&(outer, _)| forest.contains(outer, forest.header(of)))
+        {
             continue;
         }
-        let Some(trace) = Trace::of(function, context.globals, &cfg, &forest, of) else { continue };
-        if let Some(growth) = trace.worthwhile_growth(of, context.goal).filter(|&growth| growth <= allowance) {
+        let Some(trace) = Trace::of(function, context.globals, &cfg, &forest, of) else {
+            continue;
+        };
+        if let Some(growth) = trace
+            .worthwhile_growth(of, context.goal)
+            .filter(|&growth| growth <= allowance)
+        {
             allowance -= growth;
             traces.push((of, trace.visits));
         }
@@ -55,13 +66,18 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
 
 /// Returns the first copy.
 fn write_out(function: &mut Function, copier: &mut Copier, visits: &[Visit]) -> Block {
-    let copies: Vec<Block> = visits.iter().map(|visit| copier.copy(function, visit.block)).collect();
+    let copies: Vec<Block> = visits
+        .iter()
+        .map(|visit| copier.copy(function, visit.block))
+        .collect();
     for (visit, &copy) in visits.iter().zip(&copies) {
         if let Some(target) = visit.settled {
             edit::end_with_jump(function, copy, target);
         }
         for &source in &visit.sources {
-            edit::retarget(function, copies[source], |target| if target == visit.block { copy } else { target });
+            edit::retarget(function, copies[source], |target| {
+                if target == visit.block { copy } else { target }
+            });
         }
     }
     copies[0]
@@ -101,7 +117,13 @@ struct Trace<'a> {
 }
 
 impl<'a> Trace<'a> {
-    fn of(function: &'a Function, globals: &'a Globals, cfg: &'a Cfg, forest: &'a Forest, of: Loop) -> Option<Self> {
+    fn of(
+        function: &'a Function,
+        globals: &'a Globals,
+        cfg: &'a Cfg,
+        forest: &'a Forest,
+        of: Loop,
+    ) -> Option<Self> {
         let mut trace = Trace {
             function,
             evaluator: Evaluator::new(function, globals),
@@ -116,16 +138,32 @@ impl<'a> Trace<'a> {
             indexes_slot: false,
             has_events: false,
         };
-        forest.entries(cfg, of).for_each(|entry| trace.arrive(entry, forest.header(of), None));
-        let counts = trace.arrivals[&forest.header(of)].values.iter().any(Option::is_some);
-        let can_copy = || forest.blocks(of).iter().all(|&block| Copier::can_copy(function, block));
+        forest
+            .entries(cfg, of)
+            .for_each(|entry| trace.arrive(entry, forest.header(of), None));
+        let counts = trace.arrivals[&forest.header(of)]
+            .values
+            .iter()
+            .any(Option::is_some);
+        let can_copy = || {
+            forest
+                .blocks(of)
+                .iter()
+                .all(|&block| Copier::can_copy(function, block))
+        };
         (counts && can_copy()).then(|| trace.run_loop(of))??;
         Some(trace)
     }
 
     fn worthwhile_growth(&self, of: Loop, goal: Goal) -> Option<usize> {
-        let insts = self.forest.blocks(of).iter().flat_map(|&block| &self.function.blocks[block].insts);
-        let size: usize = insts.map(|inst| size(inst.op, self.function.args(inst))).sum();
+        let insts = self
+            .forest
+            .blocks(of)
+            .iter()
+            .flat_map(|&block| &self.function.blocks[block].insts);
+        let size: usize = insts
+            .map(|inst| size(inst.op, self.function.args(inst)))
+            .sum();
         let growth = self.size_after.saturating_sub(size);
         let saves_a_quarter = 4 * self.size_after <= 3 * self.size_before;
         let most = match () {
@@ -137,7 +175,8 @@ impl<'a> Trace<'a> {
     }
 
     fn run_loop(&mut self, of: Loop) -> Option<()> {
-        let (blocks, first_visit) = (self.forest.blocks(of), self.visits.len());
+        let blocks = self.forest.blocks(of);
+        let first_visit = self.visits.len();
         // A test at the top runs once more than the body.
         for _ in 0..=MOST_ROUNDS {
             let mut rest = blocks;
@@ -150,7 +189,10 @@ impl<'a> Trace<'a> {
                 rest = &rest[inner.map_or(1, |inner| self.forest.blocks(inner).len())..];
             }
             // Only a cycle with several entries leads back to anything but the header.
-            if blocks[1..].iter().any(|block| self.arrivals.contains_key(block)) {
+            if blocks[1..]
+                .iter()
+                .any(|block| self.arrivals.contains_key(block))
+            {
                 return None;
             }
             if !self.arrivals.contains_key(&blocks[0]) {
@@ -163,16 +205,30 @@ impl<'a> Trace<'a> {
 
     /// After a loop that may be left at several visits, its variables need not have their latest values.
     fn leave(&mut self, of: Loop, first_visit: usize) {
-        let sources = self.arrivals.values().flat_map(|arrivals| &arrivals.sources);
+        let sources = self
+            .arrivals
+            .values()
+            .flat_map(|arrivals| &arrivals.sources);
         if sources.filter(|&&source| source >= first_visit).count() > 1 {
-            for inst in self.forest.blocks(of).iter().flat_map(|&block| &self.function.blocks[block].insts) {
-                self.function.results(inst).iter().for_each(|&result| self.assign(result, None));
+            for inst in self
+                .forest
+                .blocks(of)
+                .iter()
+                .flat_map(|&block| &self.function.blocks[block].insts)
+            {
+                self.function
+                    .results(inst)
+                    .iter()
+                    .for_each(|&result| self.assign(result, None));
             }
         }
     }
 
     fn value(&self, operand: Operand) -> Operand {
-        operand.as_var().and_then(|var| self.constants.get(&var).copied()).unwrap_or(operand)
+        operand
+            .as_var()
+            .and_then(|var| self.constants.get(&var).copied())
+            .unwrap_or(operand)
     }
 
     fn assign(&mut self, var: Var, constant: Option<Operand>) {
@@ -183,45 +239,84 @@ impl<'a> Trace<'a> {
     }
 
     fn arrive(&mut self, from: Block, to: Block, source: Option<usize>) {
-        let input = |phi| self.function.pool.phi_inputs(phi).find(|input| input.0 == from);
-        let constant = |phi| Some(self.value(input(phi)?.1)).filter(|value| value.as_var().is_none());
+        let input = |phi| {
+            self.function
+                .pool
+                .phi_inputs(phi)
+                .find(|input| input.0 == from)
+        };
+        let constant =
+            |phi| Some(self.value(input(phi)?.1)).filter(|value| value.as_var().is_none());
         let values: Vec<Option<Operand>> = self.function.phis(to).iter().map(constant).collect();
-        let arrivals =
-            self.arrivals.entry(to).or_insert_with(|| Arrivals { sources: SmallVec::new(), values: values.clone() });
+        let arrivals = self.arrivals.entry(to).or_insert_with(|| Arrivals {
+            sources: SmallVec::new(),
+            values: values.clone(),
+        });
         arrivals.sources.extend(source);
-        arrivals.values.iter_mut().zip(values).filter(|(old, new)| *old != new).for_each(|(old, _)| *old = None);
+        arrivals
+            .values
+            .iter_mut()
+            .zip(values)
+            .filter(|(old, new)| *old != new)
+            .for_each(|(old, _)| *old = None);
     }
 
     fn visit(&mut self, block: Block) -> Option<()> {
-        let Some(Arrivals { sources, values }) = self.arrivals.remove(&block) else { return Some(()) };
-        let (function, mut settled) = (self.function, None);
+        let Some(Arrivals { sources, values }) = self.arrivals.remove(&block) else {
+            return Some(());
+        };
+        let function = self.function;
+        let mut settled = None;
         let insts = &function.blocks[block].insts;
         self.steps += insts.len() + self.cfg.successors(block).len();
         if self.steps > MOST_STEPS {
             return None;
         }
-        insts.iter().zip(&values).for_each(|(phi, &value)| self.assign(function.results(phi)[0], value));
+        insts
+            .iter()
+            .zip(&values)
+            .for_each(|(phi, &value)| self.assign(function.results(phi)[0], value));
         for inst in &insts[values.len()..] {
-            let args: SmallVec<[Operand; 3]> = function.args(inst).iter().map(|&arg| self.value(arg)).collect();
+            let args: SmallVec<[Operand; 3]> = function
+                .args(inst)
+                .iter()
+                .map(|&arg| self.value(arg))
+                .collect();
             let constant = match (inst.op, function.results(inst)) {
                 (Op::Copy, _) => Some(args[0]).filter(|value| value.as_var().is_none()),
                 (op, &[result]) => self.evaluator.value(op, function.vars[result].ty, &args),
                 _ => None,
             };
-            function.results(inst).iter().for_each(|&result| self.assign(result, constant));
+            function
+                .results(inst)
+                .iter()
+                .for_each(|&result| self.assign(result, constant));
             if inst.op.is_terminator() {
                 settled = target_for(&self.evaluator, inst.op, args[0], &args);
             }
             self.size_before += size(inst.op, function.args(inst));
-            self.size_after +=
-                if constant.or(settled.map(Operand::Block)).is_some() { 0 } else { size(inst.op, &args) };
-            self.indexes_slot |= inst.op == Op::PtrAdd && matches!(constant, Some(Operand::Slot(..)));
+            self.size_after += if constant.or(settled.map(Operand::Block)).is_some() {
+                0
+            } else {
+                size(inst.op, &args)
+            };
+            self.indexes_slot |=
+                inst.op == Op::PtrAdd && matches!(constant, Some(Operand::Slot(..)));
             self.has_events |= inst.op.is_event();
         }
-        for &target in self.cfg.successors(block).iter().filter(|&&target| settled.is_none_or(|only| only == target)) {
+        for &target in self
+            .cfg
+            .successors(block)
+            .iter()
+            .filter(|&&target| settled.is_none_or(|only| only == target))
+        {
             self.arrive(block, target, Some(self.visits.len()));
         }
-        self.visits.push(Visit { block, sources, settled });
+        self.visits.push(Visit {
+            block,
+            sources,
+            settled,
+        });
         Some(())
     }
 }
@@ -229,8 +324,17 @@ impl<'a> Trace<'a> {
 /// About how many machine instructions an operation takes.
 fn size(op: Op, args: &[Operand]) -> usize {
     match (op, args) {
-        (Op::Phi | Op::Copy | Op::Jump | Op::Compare(_) | Op::LifetimeStart | Op::LifetimeEnd, _) => 0,
-        (Op::Unary { op: UnaryOp::Sext | UnaryOp::Zext | UnaryOp::Trunc, .. }, _) => 0,
+        (
+            Op::Phi | Op::Copy | Op::Jump | Op::Compare(_) | Op::LifetimeStart | Op::LifetimeEnd,
+            _,
+        ) => 0,
+        (
+            Op::Unary {
+                op: UnaryOp::Sext | UnaryOp::Zext | UnaryOp::Trunc,
+                ..
+            },
+            _,
+        ) => 0,
         (Op::PtrAdd, [_, Operand::Const(..)]) => 0,
         (Op::Load(_) | Op::Store(_), [Operand::Global(..), ..]) => 2,
         (Op::Select | Op::MemCopy { .. } | Op::MemSet { .. }, _) => 3,

@@ -8,7 +8,11 @@ use vouch_ir::*;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let is_wanted = edit::is_generic_ssa(function) && !context.globals.misaligned_access;
-    if !is_wanted || !function.insts().any(|inst| useful_alignment(function, inst).is_some()) {
+    if !is_wanted
+        || !function
+            .insts()
+            .any(|inst| useful_alignment(function, inst).is_some())
+    {
         return Witness::default();
     }
     let cfg = Cfg::new(function);
@@ -17,10 +21,15 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     let raised = |(stretch, inst): (_, &Inst)| {
         let useful = useful_alignment(function, inst)?;
         let (align, pointers) = promised(function, inst)?;
-        let known = pointers.iter().map(|&pointer| alignments.of(function, stretch, aliases.sum(function, pointer)));
+        let known = pointers
+            .iter()
+            .map(|&pointer| alignments.of(function, stretch, aliases.sum(function, pointer)));
         Some(known.fold(useful, u8::min)).filter(|&known| known > align)
     };
-    let mut changes = stretches(function).map(raised).collect::<Vec<_>>().into_iter();
+    let mut changes = stretches(function)
+        .map(raised)
+        .collect::<Vec<_>>()
+        .into_iter();
     edit::retain_insts(function, |_, _, inst| {
         if let Some(known) = changes.next().flatten() {
             raise(&mut inst.op, known);

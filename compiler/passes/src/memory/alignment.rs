@@ -22,14 +22,26 @@ pub struct Stretch {
 
 /// Every instruction with its stretch, in layout order.
 pub fn stretches(function: &Function) -> impl Iterator<Item = (Stretch, &Inst)> {
-    function.layout.iter().flat_map(|&block| stretches_of(function, block))
+    function
+        .layout
+        .iter()
+        .flat_map(|&block| stretches_of(function, block))
 }
 
 pub fn stretches_of(function: &Function, block: Block) -> impl Iterator<Item = (Stretch, &Inst)> {
-    function.blocks[block].insts.iter().scan(0, move |events, inst| {
-        *events += u32::from(inst.op.is_event());
-        Some((Stretch { block, events_before: *events }, inst))
-    })
+    function.blocks[block]
+        .insts
+        .iter()
+        .scan(0, move |events, inst| {
+            *events += u32::from(inst.op.is_event());
+            Some((
+                Stretch {
+                    block,
+                    events_before: *events,
+                },
+                inst,
+            ))
+        })
 }
 
 struct KnownAccess {
@@ -46,9 +58,19 @@ pub struct Alignments<'a> {
 
 impl<'a> Alignments<'a> {
     pub fn new(function: &Function, cfg: &Cfg, aliases: &'a Aliases<'a>) -> Self {
-        let mut alignments = Alignments { aliases, dominators: Dominators::new(cfg), by_base: FxHashMap::default() };
-        for (stretch, inst) in cfg.reverse_postorder().iter().flat_map(|&block| stretches_of(function, block)) {
-            let Some((align @ 2.., pointers)) = promised(function, inst).filter(|_| !inst.op.is_event()) else {
+        let mut alignments = Alignments {
+            aliases,
+            dominators: Dominators::new(cfg),
+            by_base: FxHashMap::default(),
+        };
+        for (stretch, inst) in cfg
+            .reverse_postorder()
+            .iter()
+            .flat_map(|&block| stretches_of(function, block))
+        {
+            let Some((align @ 2.., pointers)) =
+                promised(function, inst).filter(|_| !inst.op.is_event())
+            else {
                 continue;
             };
             for &pointer in pointers {
@@ -57,7 +79,11 @@ impl<'a> Alignments<'a> {
                     && alignments.of(function, stretch, address) < align.min(WORD)
                 {
                     let known = alignments.by_base.entry(base).or_default();
-                    known.extend((known.len() < MOST_WITNESSES).then_some(KnownAccess { stretch, address, align }));
+                    known.extend((known.len() < MOST_WITNESSES).then_some(KnownAccess {
+                        stretch,
+                        address,
+                        align,
+                    }));
                 }
             }
         }
@@ -70,18 +96,37 @@ impl<'a> Alignments<'a> {
         let multiple = |bits: i64| 1 << (bits | i64::from(WORD)).trailing_zeros();
         let Some(base) = address.base else { return 1 };
         if base.as_var().is_none() {
-            let align = self.aliases.objects.of(base).map_or(1, |object| self.aliases.objects.align(function, object));
+            let align = self
+                .aliases
+                .objects
+                .of(base)
+                .map_or(1, |object| self.aliases.objects.align(function, object));
             return multiple(i64::from(align) | scale(address) | address.offset);
         }
         let is_bound_to_run = |known: &&KnownAccess| match known.stretch.block == stretch.block {
             true => known.stretch.events_before <= stretch.events_before,
-            false => self.dominators.dominates(known.stretch.block, stretch.block),
+            false => self
+                .dominators
+                .dominates(known.stretch.block, stretch.block),
         };
         let implied = |known: &KnownAccess| {
-            let scales = if known.address.index == address.index { 0 } else { scale(known.address) | scale(address) };
-            multiple(i64::from(known.align) | scales | address.offset.wrapping_sub(known.address.offset))
+            let scales = if known.address.index == address.index {
+                0
+            } else {
+                scale(known.address) | scale(address)
+            };
+            multiple(
+                i64::from(known.align) | scales | address.offset.wrapping_sub(known.address.offset),
+            )
         };
-        self.by_base.get(&base).into_iter().flatten().filter(is_bound_to_run).map(implied).max().unwrap_or(1)
+        self.by_base
+            .get(&base)
+            .into_iter()
+            .flatten()
+            .filter(is_bound_to_run)
+            .map(implied)
+            .max()
+            .unwrap_or(1)
     }
 }
 

@@ -23,7 +23,10 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     }
     let aliases = Aliases::new(function, &Cfg::new(function), context.globals);
     let mut is_read = SecondaryMap::<Slot, bool>::new();
-    for location in function.insts().filter_map(|inst| aliases.read(function, inst)) {
+    for location in function
+        .insts()
+        .filter_map(|inst| aliases.read(function, inst))
+    {
         if let Some(Object::Slot(slot)) = location.object {
             is_read[slot] = true;
         }
@@ -31,14 +34,29 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     let mut is_dead = Vec::new();
     for block in function.layout.clone() {
         let mut future = Future::new(&aliases, &is_read);
-        is_dead.extend(function.blocks[block].insts.iter().rev().map(|inst| future.step_back(function, inst)));
-        function.blocks[block].insts.retain(|_| is_dead.pop() != Some(true));
+        is_dead.extend(
+            function.blocks[block]
+                .insts
+                .iter()
+                .rev()
+                .map(|inst| future.step_back(function, inst)),
+        );
+        function.blocks[block]
+            .insts
+            .retain(|_| is_dead.pop() != Some(true));
     }
     Witness::default()
 }
 
 fn is_write(inst: &Inst) -> bool {
-    matches!(inst.op, Op::Store(Access { volatile: false, .. }) | Op::MemCopy { .. } | Op::MemSet { .. })
+    matches!(
+        inst.op,
+        Op::Store(Access {
+            volatile: false,
+            ..
+        }) | Op::MemCopy { .. }
+            | Op::MemSet { .. }
+    )
 }
 
 /// What the rest of the block does.
@@ -55,29 +73,40 @@ struct Future<'a> {
 
 impl<'a> Future<'a> {
     fn new(aliases: &'a Aliases<'a>, is_read: &'a SecondaryMap<Slot, bool>) -> Self {
-        Future { aliases, is_read, overwritten: SmallVec::new(), ending: SmallVec::new(), last_reads: None }
+        Future {
+            aliases,
+            is_read,
+            overwritten: SmallVec::new(),
+            ending: SmallVec::new(),
+            last_reads: None,
+        }
     }
 
     /// Takes in the instruction before, unless it is dead.
     fn step_back(&mut self, function: &Function, inst: &Inst) -> bool {
         let aliases = self.aliases;
         if let Some(written) = aliases.written(function, inst) {
-            if is_write(inst) && (self.is_in_dying_slot(&written) || self.is_overwritten(&written)) {
+            if is_write(inst) && (self.is_in_dying_slot(&written) || self.is_overwritten(&written))
+            {
                 return true;
             }
             self.note_write(written);
         }
         if let Some(read) = aliases.read(function, inst) {
-            self.overwritten.retain(|later| aliases.overlap(&read, later) == Overlap::None);
+            self.overwritten
+                .retain(|later| aliases.overlap(&read, later) == Overlap::None);
             self.ending.retain(|object| read.object != Some(*object));
             self.last_reads.take_if(|reads| reads.len() == MOST_TRACKED);
-            self.last_reads.iter_mut().for_each(|reads| reads.push(read));
+            self.last_reads
+                .iter_mut()
+                .for_each(|reads| reads.push(read));
         }
         match inst.op {
             Op::Return => self.last_reads = Some(Vec::new()),
             Op::LifetimeEnd if self.ending.len() < MOST_TRACKED => {
                 let object = aliases.objects.of(function.args(inst)[0]);
-                self.ending.extend(object.filter(|&object| aliases.objects.is_private(object)));
+                self.ending
+                    .extend(object.filter(|&object| aliases.objects.is_private(object)));
             }
             op if op.is_event() => {
                 self.overwritten.retain(|later| aliases.is_private(later));
@@ -92,11 +121,12 @@ impl<'a> Future<'a> {
     fn note_write(&mut self, written: Location) {
         let aliases = self.aliases;
         let is_short = written.bytes.is_some_and(|bytes| bytes <= LONGEST_WRITE);
-        self.overwritten.retain(|later| match aliases.overlap(&written, later) {
-            Overlap::Unknown => false,
-            Overlap::None if aliases.is_private(&written) || aliases.is_private(later) => true,
-            Overlap::None | Overlap::Known(..) => is_short,
-        });
+        self.overwritten
+            .retain(|later| match aliases.overlap(&written, later) {
+                Overlap::Unknown => false,
+                Overlap::None if aliases.is_private(&written) || aliases.is_private(later) => true,
+                Overlap::None | Overlap::Known(..) => is_short,
+            });
         if is_short {
             if self.overwritten.len() == MOST_TRACKED {
                 self.overwritten.remove(0);
@@ -106,16 +136,30 @@ impl<'a> Future<'a> {
     }
 
     fn is_in_dying_slot(&self, written: &Location) -> bool {
-        let Some(object @ Object::Slot(slot)) = written.object else { return false };
+        let Some(object @ Object::Slot(slot)) = written.object else {
+            return false;
+        };
         let is_missed = |read| self.aliases.overlap(written, read) == Overlap::None;
         self.aliases.is_private(written) && !self.is_read[slot]
             || self.ending.contains(&object)
-            || self.last_reads.as_ref().is_some_and(|reads| reads.iter().all(is_missed))
+            || self
+                .last_reads
+                .as_ref()
+                .is_some_and(|reads| reads.iter().all(is_missed))
     }
 
     fn is_overwritten(&self, written: &Location) -> bool {
-        let Some(bytes) = written.bytes.filter(|bytes| (1..=LONGEST_WRITE).contains(bytes)) else { return false };
-        let below = |end: i64| u128::MAX.checked_shr((LONGEST_WRITE - end.clamp(0, bytes)) as u32).unwrap_or(0);
+        let Some(bytes) = written
+            .bytes
+            .filter(|bytes| (1..=LONGEST_WRITE).contains(bytes))
+        else {
+            return false;
+        };
+        let below = |end: i64| {
+            u128::MAX
+                .checked_shr((LONGEST_WRITE - end.clamp(0, bytes)) as u32)
+                .unwrap_or(0)
+        };
         let cover = |mask: u128, later| match self.aliases.overlap(written, later) {
             Overlap::Known(start, length) => mask | below(start + length) & !below(start),
             Overlap::None | Overlap::Unknown => mask,

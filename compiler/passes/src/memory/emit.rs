@@ -17,12 +17,16 @@ pub fn integer(ty: Type) -> Type {
 
 /// The widest integer type of at most `room` bytes that is aligned at `offset`.
 pub fn widest(offset: i64, room: i64) -> Type {
-    [Type::I8, Type::I16, Type::I32, Type::I64][room.ilog2().min(offset.trailing_zeros()).min(3) as usize]
+    [Type::I8, Type::I16, Type::I32, Type::I64]
+        [room.ilog2().min(offset.trailing_zeros()).min(3) as usize]
 }
 
 /// A plain access at an offset from an address with this alignment.
 pub fn access(align: u8, offset: i64) -> Access {
-    Access { align: align.min(1 << offset.trailing_zeros().min(4)), volatile: false }
+    Access {
+        align: align.min(1 << offset.trailing_zeros().min(4)),
+        volatile: false,
+    }
 }
 
 /// Passes each instruction to `replace`, which either emits others in its place or says that it did not.
@@ -32,7 +36,14 @@ pub fn rewrite(function: &mut Function, mut replace: impl FnMut(&mut Emitter, In
         std::mem::swap(&mut insts, &mut function.blocks[block].insts);
         let mut rewritten = std::mem::take(&mut function.blocks[block].insts);
         for inst in insts.drain(..) {
-            if !replace(&mut Emitter { function, insts: &mut rewritten, loc: inst.loc }, inst) {
+            if !replace(
+                &mut Emitter {
+                    function,
+                    insts: &mut rewritten,
+                    loc: inst.loc,
+                },
+                inst,
+            ) {
                 rewritten.push(inst);
             }
         }
@@ -51,14 +62,29 @@ pub fn append(function: &mut Function, block: Block, added: Vec<Inst>) {
 pub fn put_on_edge(function: &mut Function, (from, to): (Block, Block), insts: Vec<Inst>) {
     let middle = function.add_block();
     function.blocks[middle].insts = insts;
-    function.push(middle, Op::Jump, &[], &[to.into()], edit::terminator(function, from).loc);
-    edit::retarget(function, from, |target| if target == to { middle } else { target });
-    edit::relabel_phis(function, to, |source| if source == from { middle } else { source });
+    function.push(
+        middle,
+        Op::Jump,
+        &[],
+        &[to.into()],
+        edit::terminator(function, from).loc,
+    );
+    edit::retarget(
+        function,
+        from,
+        |target| if target == to { middle } else { target },
+    );
+    edit::relabel_phis(
+        function,
+        to,
+        |source| if source == from { middle } else { source },
+    );
 }
 
 impl Emitter<'_> {
     pub fn emit(&mut self, op: Op, results: &[Var], args: &[Operand]) {
-        self.insts.push(self.function.pool.inst(op, results, args, self.loc));
+        self.insts
+            .push(self.function.pool.inst(op, results, args, self.loc));
     }
 
     pub fn compute(&mut self, op: Op, ty: Type, args: &[Operand]) -> Operand {
@@ -72,7 +98,11 @@ impl Emitter<'_> {
     }
 
     pub fn binary(&mut self, op: BinaryOp, left: Operand, right: Operand) -> Operand {
-        self.compute(Op::Binary { op, strict: false }, self.type_of(left), &[left, right])
+        self.compute(
+            Op::Binary { op, strict: false },
+            self.type_of(left),
+            &[left, right],
+        )
     }
 
     fn unary(&mut self, op: UnaryOp, ty: Type, value: Operand) -> Operand {
@@ -87,7 +117,11 @@ impl Emitter<'_> {
         match crate::evaluate::displaced(pointer, by) {
             Some(constant) => constant,
             None if by == 0 => pointer,
-            None => self.compute(Op::PtrAdd, Type::Ptr, &[pointer, Operand::int(Type::I64, by)]),
+            None => self.compute(
+                Op::PtrAdd,
+                Type::Ptr,
+                &[pointer, Operand::int(Type::I64, by)],
+            ),
         }
     }
 
@@ -107,9 +141,24 @@ impl Emitter<'_> {
         if from == ty {
             return value;
         }
-        let bits =
-            self.unary(if from == Type::Ptr { UnaryOp::PtrToInt } else { UnaryOp::Bitcast }, integer(from), value);
-        self.unary(if ty == Type::Ptr { UnaryOp::IntToPtr } else { UnaryOp::Bitcast }, ty, bits)
+        let bits = self.unary(
+            if from == Type::Ptr {
+                UnaryOp::PtrToInt
+            } else {
+                UnaryOp::Bitcast
+            },
+            integer(from),
+            value,
+        );
+        self.unary(
+            if ty == Type::Ptr {
+                UnaryOp::IntToPtr
+            } else {
+                UnaryOp::Bitcast
+            },
+            ty,
+            bits,
+        )
     }
 
     /// The bytes of the value moved up by `by`, or down if it is negative, in an integer of type `ty` filled with zeros.
@@ -117,13 +166,32 @@ impl Emitter<'_> {
         let from = integer(self.type_of(value));
         let mut bits = self.cast(value, from);
         if let Operand::Const(_, bits) = bits {
-            return Operand::int(ty, if by < 0 { bits >> (-8 * by) } else { bits << (8 * by) } as i64);
+            return Operand::int(
+                ty,
+                if by < 0 {
+                    bits >> (-8 * by)
+                } else {
+                    bits << (8 * by)
+                } as i64,
+            );
         }
         if by < 0 {
             bits = self.binary(BinaryOp::LShr, bits, Operand::int(from, -8 * by));
         }
-        bits = self.unary(if from.bytes() > ty.bytes() { UnaryOp::Trunc } else { UnaryOp::Zext }, ty, bits);
-        if by > 0 { self.binary(BinaryOp::Shl, bits, Operand::int(ty, 8 * by)) } else { bits }
+        bits = self.unary(
+            if from.bytes() > ty.bytes() {
+                UnaryOp::Trunc
+            } else {
+                UnaryOp::Zext
+            },
+            ty,
+            bits,
+        );
+        if by > 0 {
+            self.binary(BinaryOp::Shl, bits, Operand::int(ty, 8 * by))
+        } else {
+            bits
+        }
     }
 
     /// What a load of type `ty` finds at this offset into the stored value.

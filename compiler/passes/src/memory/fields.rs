@@ -14,11 +14,20 @@ impl Field {
     pub fn of(function: &Function, inst: &Inst) -> Option<(Slot, Field)> {
         let (slot, start, value, is_stored) = match (inst.op, function.args(inst)) {
             _ if inst.op.is_event() => return None,
-            (Op::Load(_), &[Operand::Slot(slot, start)]) => (slot, start, function.results(inst)[0].into(), false),
+            (Op::Load(_), &[Operand::Slot(slot, start)]) => {
+                (slot, start, function.results(inst)[0].into(), false)
+            }
             (Op::Store(_), &[Operand::Slot(slot, start), value]) => (slot, start, value, true),
             _ => return None,
         };
-        Some((slot, Field { start, ty: function.type_of(value)?, is_stored }))
+        Some((
+            slot,
+            Field {
+                start,
+                ty: function.type_of(value)?,
+                is_stored,
+            },
+        ))
     }
 
     pub fn end(self) -> i64 {
@@ -37,7 +46,9 @@ pub fn survey(function: &Function, longest_block: Option<i64>) -> Vec<(Slot, Vec
     for inst in function.insts() {
         let args = function.args(inst);
         for (position, &arg) in args.iter().enumerate() {
-            let Operand::Slot(slot, start) = arg else { continue };
+            let Operand::Slot(slot, start) = arg else {
+                continue;
+            };
             let own = fields[slot].get_or_insert_default();
             let bytes = match (inst.op, Field::of(function, inst)) {
                 (Op::LifetimeStart | Op::LifetimeEnd, _) => continue,
@@ -50,12 +61,16 @@ pub fn survey(function: &Function, longest_block: Option<i64>) -> Vec<(Slot, Vec
                 }
                 _ => None,
             };
-            let end = bytes.filter(|&bytes| bytes >= 0 && start >= 0).and_then(|bytes| start.checked_add(bytes));
+            let end = bytes
+                .filter(|&bytes| bytes >= 0 && start >= 0)
+                .and_then(|bytes| start.checked_add(bytes));
             is_exposed[slot] |= end.is_none_or(|end| end as u64 > function.slots[slot].size);
         }
     }
     let direct = fields.iter_mut().filter(|&(slot, _)| !is_exposed[slot]);
-    let mut slots: Vec<(Slot, Vec<Field>)> = direct.filter_map(|(slot, own)| Some((slot, own.take()?))).collect();
+    let mut slots: Vec<(Slot, Vec<Field>)> = direct
+        .filter_map(|(slot, own)| Some((slot, own.take()?)))
+        .collect();
     for (_, own) in &mut slots {
         own.sort_unstable();
         own.dedup();
@@ -79,5 +94,7 @@ pub fn clusters(mut fields: &[Field]) -> impl Iterator<Item = (&[Field], i64)> {
 
 /// Whether the accesses of a cluster agree on their place and type.
 pub fn is_uniform(cluster: &[Field]) -> bool {
-    cluster.iter().all(|field| (field.start, field.ty) == (cluster[0].start, cluster[0].ty))
+    cluster
+        .iter()
+        .all(|field| (field.start, field.ty) == (cluster[0].start, cluster[0].ty))
 }

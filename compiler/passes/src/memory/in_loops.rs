@@ -20,8 +20,14 @@ pub fn is_irreducible(cfg: &Cfg, forest: &Forest) -> bool {
     let mut is_passed = SecondaryMap::<Block, bool>::new();
     cfg.reverse_postorder().iter().any(|&block| {
         is_passed[block] = true;
-        let closes_loop = |target| forest.headed_by(target).is_some_and(|of| forest.contains(of, block));
-        cfg.successors(block).iter().any(|&target| is_passed[target] && !closes_loop(target))
+        let closes_loop = |target| {
+            forest
+                .headed_by(target)
+                .is_some_and(|of| forest.contains(of, block))
+        };
+        cfg.successors(block)
+            .iter()
+            .any(|&target| is_passed[target] && !closes_loop(target))
     })
 }
 
@@ -36,14 +42,24 @@ pub fn shallow_loops(cfg: &Cfg, forest: &Forest) -> Vec<Loop> {
         }
     }
     let can_be_entered = |each| !is_irreducible || forest.entries(cfg, each).count() == 1;
-    forest.loops().filter(|&each| levels_inside[each] < MOST_LEVELS && can_be_entered(each)).collect()
+    forest
+        .loops()
+        .filter(|&each| levels_inside[each] < MOST_LEVELS && can_be_entered(each))
+        .collect()
 }
 
 /// For the blocks that the first round is bound to reach, how many of their instructions it runs before any event or
 /// change to what is live.
-pub fn certain_prefix(function: &Function, cfg: &Cfg, aliases: &Aliases, blocks: &[Block]) -> FxHashMap<Block, usize> {
-    let is_barrier = |inst: &Inst| inst.op.is_event() || aliases.changes_shared_lifetime(function, inst);
-    let (mut certain, mut furthest) = (FxHashMap::default(), 0);
+pub fn certain_prefix(
+    function: &Function,
+    cfg: &Cfg,
+    aliases: &Aliases,
+    blocks: &[Block],
+) -> FxHashMap<Block, usize> {
+    let is_barrier =
+        |inst: &Inst| inst.op.is_event() || aliases.changes_shared_lifetime(function, inst);
+    let mut certain = FxHashMap::default();
+    let mut furthest = 0;
     let blocks = &blocks[..blocks.len().min(MOST_CERTAIN_BLOCKS)];
     for (position, &block) in blocks.iter().enumerate() {
         let insts = &function.blocks[block].insts;
@@ -52,8 +68,13 @@ pub fn certain_prefix(function: &Function, cfg: &Cfg, aliases: &Aliases, blocks:
             certain.insert(block, barrier.unwrap_or(insts.len()));
         }
         for successor in cfg.successors(block) {
-            match blocks[position + 1..].iter().position(|later| later == successor) {
-                Some(distance) if barrier.is_none() => furthest = furthest.max(position + 1 + distance),
+            match blocks[position + 1..]
+                .iter()
+                .position(|later| later == successor)
+            {
+                Some(distance) if barrier.is_none() => {
+                    furthest = furthest.max(position + 1 + distance)
+                }
                 _ => return certain,
             }
         }
@@ -73,10 +94,18 @@ pub struct Traffic<'a> {
 
 impl<'a> Traffic<'a> {
     pub fn new(function: &Function, aliases: &'a Aliases<'a>, blocks: &[Block]) -> Self {
-        let insts = || blocks.iter().flat_map(|&block| &function.blocks[block].insts);
+        let insts = || {
+            blocks
+                .iter()
+                .flat_map(|&block| &function.blocks[block].insts)
+        };
         let places = |place: &dyn Fn(&Inst) -> Option<Location>| {
             let mut seen = FxHashSet::default();
-            insts().filter_map(place).filter(|&place| seen.insert(place)).take(MOST_PLACES).collect()
+            insts()
+                .filter_map(place)
+                .filter(|&place| seen.insert(place))
+                .take(MOST_PLACES)
+                .collect()
         };
         Traffic {
             aliases,
@@ -95,12 +124,19 @@ impl<'a> Traffic<'a> {
     pub fn may_write(&self, location: &Location) -> bool {
         self.has_events && !self.aliases.is_private(location)
             || self.writes.len() == MOST_PLACES
-            || self.writes.iter().any(|write| self.aliases.overlap(location, write) != Overlap::None)
+            || self
+                .writes
+                .iter()
+                .any(|write| self.aliases.overlap(location, write) != Overlap::None)
     }
 
     /// Whether every access that may meet the location is to just those bytes.
     pub fn is_apart(&self, location: &Location) -> bool {
-        let is_clear = |other: &Location| other == location || self.aliases.overlap(location, other) == Overlap::None;
-        [&self.writes, &self.reads].iter().all(|places| places.len() < MOST_PLACES && places.iter().all(is_clear))
+        let is_clear = |other: &Location| {
+            other == location || self.aliases.overlap(location, other) == Overlap::None
+        };
+        [&self.writes, &self.reads]
+            .iter()
+            .all(|places| places.len() < MOST_PLACES && places.iter().all(is_clear))
     }
 }

@@ -33,7 +33,9 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     }
     let aliases = Aliases::new(function, &cfg, context.globals);
     let mut hoister = Hoister::new(function, &cfg, &dominators, &forest, &aliases);
-    shallow_loops(&cfg, &forest).into_iter().for_each(|each| hoister.hoist(function, each));
+    shallow_loops(&cfg, &forest)
+        .into_iter()
+        .for_each(|each| hoister.hoist(function, each));
     hoister.witness
 }
 
@@ -57,15 +59,31 @@ impl<'a> Hoister<'a> {
         forest: &'a Forest,
         aliases: &'a Aliases<'a>,
     ) -> Self {
-        let (mut homes, mut is_value) = (SecondaryMap::new(), SecondaryMap::new());
+        let mut homes = SecondaryMap::new();
+        let mut is_value = SecondaryMap::new();
         for &block in &function.layout {
             for inst in &function.blocks[block].insts {
-                function.results(inst).iter().for_each(|&var| homes[var] = Some(block));
-                let values = &function.args(inst)[usize::from(matches!(inst.op, Op::Load(_) | Op::Store(_)))..];
-                values.iter().filter_map(|arg| arg.as_var()).for_each(|var| is_value[var] = true);
+                function
+                    .results(inst)
+                    .iter()
+                    .for_each(|&var| homes[var] = Some(block));
+                let values = &function.args(inst)
+                    [usize::from(matches!(inst.op, Op::Load(_) | Op::Store(_)))..];
+                values
+                    .iter()
+                    .filter_map(|arg| arg.as_var())
+                    .for_each(|var| is_value[var] = true);
             }
         }
-        Hoister { cfg, dominators, forest, aliases, homes, is_value, witness: Witness::default() }
+        Hoister {
+            cfg,
+            dominators,
+            forest,
+            aliases,
+            homes,
+            is_value,
+            witness: Witness::default(),
+        }
     }
 
     fn is_outside(&self, of: Loop, var: Var) -> bool {
@@ -79,17 +97,33 @@ impl<'a> Hoister<'a> {
         if chosen.is_empty() {
             return;
         }
-        let moved: Vec<Inst> =
-            invariants.into_iter().filter(|inst| chosen.contains(&function.results(inst)[0])).collect();
+        let moved: Vec<Inst> = invariants
+            .into_iter()
+            .filter(|inst| chosen.contains(&function.results(inst)[0]))
+            .collect();
         for &block in self.forest.blocks(of) {
-            let stays = |inst: &Inst| function.pool.results(inst).first().is_none_or(|var| !chosen.contains(var));
+            let stays = |inst: &Inst| {
+                function
+                    .pool
+                    .results(inst)
+                    .first()
+                    .is_none_or(|var| !chosen.contains(var))
+            };
             function.blocks[block].insts.retain(stays);
         }
         for inst in &moved {
             let result = function.results(inst)[0];
             self.homes[result] = None;
-            if let Some(location) = self.aliases.read(function, inst).filter(|_| traffic.changes_memory()) {
-                let joins = self.forest.blocks(of).iter().filter(|&&block| self.cfg.predecessors(block).len() > 1);
+            if let Some(location) = self
+                .aliases
+                .read(function, inst)
+                .filter(|_| traffic.changes_memory())
+            {
+                let joins = self
+                    .forest
+                    .blocks(of)
+                    .iter()
+                    .filter(|&&block| self.cfg.predecessors(block).len() > 1);
                 let claim = |&block| holds(function, block, result.into(), location.address);
                 self.witness.claims.extend(joins.map(claim));
             }
@@ -103,9 +137,12 @@ impl<'a> Hoister<'a> {
         let blocks = self.forest.blocks(of);
         let certain = certain_prefix(function, self.cfg, self.aliases, blocks);
         let last_of_every_round = self.common_dominator(self.forest.latches(self.cfg, of));
-        let (mut invariants, mut results) = (Vec::new(), FxHashSet::default());
+        let mut invariants = Vec::new();
+        let mut results = FxHashSet::default();
         for &block in blocks {
-            if blocks.len() > MOST_BLOCKS_TO_SPECULATE && !self.dominators.dominates(block, last_of_every_round) {
+            if blocks.len() > MOST_BLOCKS_TO_SPECULATE
+                && !self.dominators.dominates(block, last_of_every_round)
+            {
                 continue;
             }
             let certain = certain.get(&block).copied().unwrap_or(0);
@@ -127,14 +164,23 @@ impl<'a> Hoister<'a> {
     fn common_dominator(&self, blocks: impl Iterator<Item = Block>) -> Block {
         let above = |mut common, block| {
             while !self.dominators.dominates(common, block) {
-                common = self.dominators.parent(common).expect("the entry dominates every block of a loop");
+                common = self
+                    .dominators
+                    .parent(common)
+                    .expect("the entry dominates every block of a loop");
             }
             common
         };
         blocks.reduce(above).expect("a loop has a latch")
     }
 
-    fn hoisted_op(&self, function: &Function, inst: &Inst, is_certain: bool, traffic: &Traffic) -> Option<Op> {
+    fn hoisted_op(
+        &self,
+        function: &Function,
+        inst: &Inst,
+        is_certain: bool,
+        traffic: &Traffic,
+    ) -> Option<Op> {
         match inst.op {
             _ if function.is_pinned(inst) || (!is_certain && function.may_raise_flag(inst)) => None,
             Op::Binary { op, .. } => Some(Op::Binary { op, strict: false }),
@@ -143,7 +189,8 @@ impl<'a> Hoister<'a> {
             // A witness cannot speak of an `f128`.
             Op::Load(access) if function.vars[function.results(inst)[0]].ty != Type::F128 => {
                 let location = self.aliases.read(function, inst)?;
-                let is_safe = is_certain || self.aliases.is_always_readable(function, &location, access);
+                let is_safe =
+                    is_certain || self.aliases.is_always_readable(function, &location, access);
                 (is_safe && !traffic.may_write(&location)).then_some(inst.op)
             }
             _ => None,
@@ -160,34 +207,63 @@ impl<'a> Hoister<'a> {
     }
 
     /// Takes each invariant that is worth it, with the others that it needs, while there are registers for them.
-    fn choose(&self, function: &Function, of: Loop, traffic: &Traffic, invariants: &[Inst]) -> FxHashSet<Var> {
+    fn choose(
+        &self,
+        function: &Function,
+        of: Loop,
+        traffic: &Traffic,
+        invariants: &[Inst],
+    ) -> FxHashSet<Var> {
         let mut chosen = FxHashSet::default();
         if invariants.is_empty() {
             return chosen;
         }
-        let waiting: FxHashMap<Var, &Inst> = invariants.iter().map(|inst| (function.results(inst)[0], inst)).collect();
-        let mut pressure = Pressure::new(function, self.forest.blocks(of), |var| self.is_outside(of, var));
-        let limit = if traffic.has_calls { REGISTERS_ACROSS_CALLS } else { REGISTERS };
+        let waiting: FxHashMap<Var, &Inst> = invariants
+            .iter()
+            .map(|inst| (function.results(inst)[0], inst))
+            .collect();
+        let mut pressure = Pressure::new(function, self.forest.blocks(of), |var| {
+            self.is_outside(of, var)
+        });
+        let limit = if traffic.has_calls {
+            REGISTERS_ACROSS_CALLS
+        } else {
+            REGISTERS
+        };
         let mut refused = FxHashSet::default();
-        for inst in invariants.iter().filter(|inst| !self.is_free(function, inst)) {
+        for inst in invariants
+            .iter()
+            .filter(|inst| !self.is_free(function, inst))
+        {
             let result = function.results(inst)[0];
-            let (mut group, mut next) = (vec![result], 0);
+            let mut group = vec![result];
+            let mut next = 0;
             while let Some(var) = group.get(next).filter(|_| group.len() <= MOST_AT_ONCE) {
-                let operands = function.args(waiting[var]).iter().filter_map(|arg| arg.as_var());
-                for operand in operands.filter(|var| waiting.contains_key(var) && !chosen.contains(var)) {
+                let operands = function
+                    .args(waiting[var])
+                    .iter()
+                    .filter_map(|arg| arg.as_var());
+                for operand in
+                    operands.filter(|var| waiting.contains_key(var) && !chosen.contains(var))
+                {
                     group.extend((!group.contains(&operand)).then_some(operand));
                 }
                 next += 1;
             }
             let before = pressure.held;
-            group.iter().rev().for_each(|var| pressure.shift(function, waiting[var], true));
+            group
+                .iter()
+                .rev()
+                .for_each(|var| pressure.shift(function, waiting[var], true));
             let fits = (0..2).all(|class| pressure.held[class] <= limit.max(before[class]));
             // Even a spilled result is cheaper to fetch than several instructions are to repeat.
             let pays = group.iter().any(|var| refused.contains(var));
             if group.len() <= MOST_AT_ONCE && (fits || pays && !traffic.has_calls) {
                 chosen.extend(group);
             } else {
-                group.iter().for_each(|var| pressure.shift(function, waiting[var], false));
+                group
+                    .iter()
+                    .for_each(|var| pressure.shift(function, waiting[var], false));
                 refused.insert(result);
             }
         }
@@ -208,12 +284,23 @@ struct Pressure {
 
 impl Pressure {
     fn new(function: &Function, blocks: &[Block], is_outside: impl Fn(Var) -> bool) -> Pressure {
-        let mut pressure = Pressure { reads: FxHashMap::default(), held: [0; 2] };
-        let (phis, header) = (function.phis(blocks[0]), &function.blocks[blocks[0]].insts);
-        phis.iter().for_each(|phi| pressure.held[class(function, function.results(phi)[0])] += 1);
-        for inst in blocks[1..].iter().flat_map(|&block| &function.blocks[block].insts).chain(&header[phis.len()..]) {
+        let mut pressure = Pressure {
+            reads: FxHashMap::default(),
+            held: [0; 2],
+        };
+        let phis = function.phis(blocks[0]);
+        let header = &function.blocks[blocks[0]].insts;
+        phis.iter()
+            .for_each(|phi| pressure.held[class(function, function.results(phi)[0])] += 1);
+        for inst in blocks[1..]
+            .iter()
+            .flat_map(|&block| &function.blocks[block].insts)
+            .chain(&header[phis.len()..])
+        {
             for var in function.args(inst).iter().filter_map(|arg| arg.as_var()) {
-                pressure.update(function, var, |reads| *reads = (reads.0 + 1, is_outside(var)));
+                pressure.update(function, var, |reads| {
+                    *reads = (reads.0 + 1, is_outside(var))
+                });
             }
         }
         pressure
@@ -229,9 +316,13 @@ impl Pressure {
 
     /// Counts the instruction as moved out of the loop, or back in.
     fn shift(&mut self, function: &Function, inst: &Inst, is_outside: bool) {
-        self.update(function, function.results(inst)[0], |reads| reads.1 = is_outside);
+        self.update(function, function.results(inst)[0], |reads| {
+            reads.1 = is_outside
+        });
         for var in function.args(inst).iter().filter_map(|arg| arg.as_var()) {
-            self.update(function, var, |reads| reads.0 += if is_outside { -1 } else { 1 });
+            self.update(function, var, |reads| {
+                reads.0 += if is_outside { -1 } else { 1 }
+            });
         }
     }
 }

@@ -27,13 +27,15 @@ struct Gathered {
 impl Gathered {
     /// The first byte and the type of a single load that gives it.
     fn as_load(self) -> Option<(i64, Type)> {
-        let (first, count) = (self.present.trailing_zeros(), self.present.count_ones());
+        let first = self.present.trailing_zeros();
+        let count = self.present.count_ones();
         let ty = Type::int_of_bytes(count.into())?;
         (self.present >> first == all_bytes(ty)).then_some((first.into(), ty))
     }
 
     fn includes(self, other: Gathered) -> bool {
-        let (ours, theirs) = (self.origin, other.origin);
+        let ours = self.origin;
+        let theirs = other.origin;
         let distance = theirs.offset.wrapping_sub(ours.offset);
         (self.version, ours.base, ours.index) == (other.version, theirs.base, theirs.index)
             && (-8..8).contains(&distance)
@@ -46,7 +48,15 @@ fn all_bytes(ty: Type) -> u8 {
 }
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
-    let is_shift = |inst: &Inst| matches!(inst.op, Op::Binary { op: BinaryOp::Shl | BinaryOp::Mul, .. });
+    let is_shift = |inst: &Inst| {
+        matches!(
+            inst.op,
+            Op::Binary {
+                op: BinaryOp::Shl | BinaryOp::Mul,
+                ..
+            }
+        )
+    };
     if !edit::is_generic_ssa(function) || !function.insts().any(is_shift) {
         return Witness::default();
     }
@@ -55,14 +65,24 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         return Witness::default();
     }
     let mut by_result = SecondaryMap::new();
-    words.into_iter().for_each(|(result, word)| by_result[result] = Some(word));
+    words
+        .into_iter()
+        .for_each(|(result, word)| by_result[result] = Some(word));
     emit::rewrite(function, |emitter, inst| {
-        let &[result] = emitter.function.results(&inst) else { return false };
-        let Some((word, (first, ty))) = by_result[result].and_then(|word| Some((word, word.as_load()?))) else {
+        let &[result] = emitter.function.results(&inst) else {
+            return false;
+        };
+        let Some((word, (first, ty))) =
+            by_result[result].and_then(|word| Some((word, word.as_load()?)))
+        else {
             return false;
         };
         let pointer = emitter.displace(word.pointer.0, first - word.pointer.1);
-        let align = if context.globals.misaligned_access { 1 } else { ty.bytes() as u8 };
+        let align = if context.globals.misaligned_access {
+            1
+        } else {
+            ty.bytes() as u8
+        };
         let loaded = emitter.compute(Op::Load(access(align, 0)), ty, &[pointer]);
         let value = emitter.shifted(loaded, first, emitter.type_of(result.into()));
         emitter.emit(Op::Copy, &[result], &[value]);
@@ -76,25 +96,51 @@ fn find_words(function: &Function, context: &Context) -> Vec<(Var, Gathered)> {
     let cfg = Cfg::new(function);
     let aliases = Aliases::new(function, &cfg, context.globals);
     let alignments = LazyCell::new(|| Alignments::new(function, &cfg, &aliases));
-    let (mut known, mut version) = (SecondaryMap::<Var, Option<Gathered>>::new(), 0);
+    let mut known = SecondaryMap::<Var, Option<Gathered>>::new();
+    let mut version = 0;
     let mut words: Vec<(Var, Gathered)> = Vec::new();
-    for (stretch, inst) in cfg.reverse_postorder().iter().flat_map(|&block| stretches_of(function, block)) {
-        let is_barrier = inst.op.is_event() || inst.op.is_terminator() || inst.op == Op::LifetimeEnd;
+    for (stretch, inst) in cfg
+        .reverse_postorder()
+        .iter()
+        .flat_map(|&block| stretches_of(function, block))
+    {
+        let is_barrier =
+            inst.op.is_event() || inst.op.is_terminator() || inst.op == Op::LifetimeEnd;
         version += u32::from(is_barrier || aliases.written(function, inst).is_some());
-        let &[result] = function.results(inst) else { continue };
+        let &[result] = function.results(inst) else {
+            continue;
+        };
         let gathered = match aliases.read(function, inst) {
             Some(location) => {
-                let (ty, pointer) = (function.vars[result].ty, (function.args(inst)[0], 0));
-                ty.is_int().then(|| Gathered { origin: location.address, present: all_bytes(ty), version, pointer })
+                let ty = function.vars[result].ty;
+                let pointer = (function.args(inst)[0], 0);
+                ty.is_int().then(|| Gathered {
+                    origin: location.address,
+                    present: all_bytes(ty),
+                    version,
+                    pointer,
+                })
             }
-            None => derive(function, inst, |operand| known[operand.as_var()?].filter(|it| it.version == version)),
+            None => derive(function, inst, |operand| {
+                known[operand.as_var()?].filter(|it| it.version == version)
+            }),
         };
         let Some(gathered) = gathered else { continue };
         known[result] = Some(gathered);
-        let is_join = matches!(inst.op, Op::Binary { op: BinaryOp::Or | BinaryOp::Xor | BinaryOp::Add, .. });
+        let is_join = matches!(
+            inst.op,
+            Op::Binary {
+                op: BinaryOp::Or | BinaryOp::Xor | BinaryOp::Add,
+                ..
+            }
+        );
         let is_allowed = |(first, ty): (i64, Type)| {
-            let address = Sum { offset: gathered.origin.offset.wrapping_add(first), ..gathered.origin };
-            context.globals.misaligned_access || u32::from(alignments.of(function, stretch, address)) >= ty.bytes()
+            let address = Sum {
+                offset: gathered.origin.offset.wrapping_add(first),
+                ..gathered.origin
+            };
+            context.globals.misaligned_access
+                || u32::from(alignments.of(function, stretch, address)) >= ty.bytes()
         };
         if is_join && gathered.as_load().is_some_and(is_allowed) {
             while words.pop_if(|part| gathered.includes(part.1)).is_some() {}
@@ -104,12 +150,20 @@ fn find_words(function: &Function, context: &Context) -> Vec<(Var, Gathered)> {
     words
 }
 
-fn derive(function: &Function, inst: &Inst, known: impl Fn(Operand) -> Option<Gathered>) -> Option<Gathered> {
-    let (args, ty) = (function.args(inst), function.vars[function.results(inst)[0]].ty);
+fn derive(
+    function: &Function,
+    inst: &Inst,
+    known: impl Fn(Operand) -> Option<Gathered>,
+) -> Option<Gathered> {
+    let args = function.args(inst);
+    let ty = function.vars[function.results(inst)[0]].ty;
     let first = known(*args.first()?)?;
     let raised = |bits: u64| {
         let by = (bits.is_multiple_of(8) && bits < ty.bits().into()).then_some(bits as i64 / 8)?;
-        let origin = Sum { offset: first.origin.offset.wrapping_sub(by), ..first.origin };
+        let origin = Sum {
+            offset: first.origin.offset.wrapping_sub(by),
+            ..first.origin
+        };
         Some(Gathered {
             origin,
             present: first.present << by,
@@ -118,19 +172,50 @@ fn derive(function: &Function, inst: &Inst, known: impl Fn(Operand) -> Option<Ga
         })
     };
     let gathered = match (inst.op, &args[1..]) {
-        (Op::Copy | Op::Unary { op: UnaryOp::Zext | UnaryOp::Trunc, .. }, _) => first,
-        (Op::Unary { op: UnaryOp::Sext, .. }, _) if first.present >> (function.type_of(args[0])?.bytes() - 1) == 0 => {
-            first
-        }
-        (Op::Binary { op: BinaryOp::Shl, .. }, &[Operand::Const(_, bits)]) => raised(bits)?,
-        (Op::Binary { op: BinaryOp::Mul, .. }, &[Operand::Const(_, factor)]) if factor.is_power_of_two() => {
-            raised(factor.ilog2().into())?
-        }
-        (Op::Binary { op: BinaryOp::Or | BinaryOp::Xor | BinaryOp::Add, .. }, &[other]) => {
-            let other = known(other).filter(|it| it.origin == first.origin && it.present & first.present == 0)?;
-            Gathered { present: first.present | other.present, ..first }
+        (
+            Op::Copy
+            | Op::Unary {
+                op: UnaryOp::Zext | UnaryOp::Trunc,
+                ..
+            },
+            _,
+        ) => first,
+        (
+            Op::Unary {
+                op: UnaryOp::Sext, ..
+            },
+            _,
+        ) if first.present >> (function.type_of(args[0])?.bytes() - 1) == 0 => first,
+        (
+            Op::Binary {
+                op: BinaryOp::Shl, ..
+            },
+            &[Operand::Const(_, bits)],
+        ) => raised(bits)?,
+        (
+            Op::Binary {
+                op: BinaryOp::Mul, ..
+            },
+            &[Operand::Const(_, factor)],
+        ) if factor.is_power_of_two() => raised(factor.ilog2().into())?,
+        (
+            Op::Binary {
+                op: BinaryOp::Or | BinaryOp::Xor | BinaryOp::Add,
+                ..
+            },
+            &[other],
+        ) => {
+            let other = known(other)
+                .filter(|it| it.origin == first.origin && it.present & first.present == 0)?;
+            Gathered {
+                present: first.present | other.present,
+                ..first
+            }
         }
         _ => return None,
     };
-    Some(Gathered { present: gathered.present & all_bytes(ty), ..gathered })
+    Some(Gathered {
+        present: gathered.present & all_bytes(ty),
+        ..gathered
+    })
 }

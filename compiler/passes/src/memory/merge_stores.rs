@@ -35,12 +35,17 @@ struct Store {
 #[derive(Clone, Copy)]
 enum Change {
     Remove,
-    Widen { pointer: Operand, ty: Type, content: Content },
+    Widen {
+        pointer: Operand,
+        ty: Type,
+        content: Content,
+    },
 }
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let is_narrow_store = |inst: &&Inst| narrow_store(function, inst).is_some();
-    if !edit::is_generic_ssa(function) || function.insts().filter(is_narrow_store).nth(1).is_none() {
+    if !edit::is_generic_ssa(function) || function.insts().filter(is_narrow_store).nth(1).is_none()
+    {
         return Witness::default();
     }
     let changes = find_changes(function, context);
@@ -50,12 +55,21 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     let mut changes = changes.into_iter();
     emit::rewrite(function, |emitter, _| {
         let change = changes.next().flatten();
-        if let Some(Change::Widen { pointer, ty, content }) = change {
+        if let Some(Change::Widen {
+            pointer,
+            ty,
+            content,
+        }) = change
+        {
             let value = match content {
                 Content::Constant(bits) => Operand::Const(ty, bits),
                 Content::Part(whole, start) => emitter.slice(whole.into(), start, ty),
             };
-            let align = if context.globals.misaligned_access { 1 } else { ty.bytes() as u8 };
+            let align = if context.globals.misaligned_access {
+                1
+            } else {
+                ty.bytes() as u8
+            };
             emitter.emit(Op::Store(access(align, 0)), &[], &[pointer, value]);
         }
         change.is_some()
@@ -65,7 +79,13 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
 
 /// The pointer, value and length of a plain store of less than a word.
 fn narrow_store(function: &Function, inst: &Inst) -> Option<(Operand, Operand, i64)> {
-    let (Op::Store(Access { volatile: false, .. }), &[pointer, value]) = (inst.op, function.args(inst)) else {
+    let (
+        Op::Store(Access {
+            volatile: false, ..
+        }),
+        &[pointer, value],
+    ) = (inst.op, function.args(inst))
+    else {
         return None;
     };
     Some((pointer, value, function.type_of(value)?.bytes().into())).filter(|store| store.2 < 8)
@@ -80,20 +100,37 @@ fn find_changes(function: &Function, context: &Context) -> Vec<Option<Change>> {
         let known = || alignments.of(function, store.stretch, store.location.address);
         context.globals.misaligned_access || u32::from(known()) >= ty.bytes()
     };
-    let (mut changes, mut waiting) = (vec![None; function.inst_count()], Vec::<Store>::new());
+    let mut changes = vec![None; function.inst_count()];
+    let mut waiting = Vec::<Store>::new();
     for (position, (stretch, inst)) in stretches(function).enumerate() {
-        let (read, written) = (aliases.read(function, inst), aliases.written(function, inst));
-        let meets =
-            |location: Location| waiting.iter().any(|it| aliases.overlap(&it.location, &location) != Overlap::None);
-        let is_barrier = inst.op.is_event() || inst.op.is_terminator() || inst.op == Op::LifetimeEnd;
+        let read = aliases.read(function, inst);
+        let written = aliases.written(function, inst);
+        let meets = |location: Location| {
+            waiting
+                .iter()
+                .any(|it| aliases.overlap(&it.location, &location) != Overlap::None)
+        };
+        let is_barrier =
+            inst.op.is_event() || inst.op.is_terminator() || inst.op == Op::LifetimeEnd;
         let is_long = written.is_some() && !matches!(inst.op, Op::Store(_));
-        if is_barrier || is_long || waiting.len() == MOST_WAITING || read.into_iter().chain(written).any(meets) {
+        if is_barrier
+            || is_long
+            || waiting.len() == MOST_WAITING
+            || read.into_iter().chain(written).any(meets)
+        {
             merge(&mut waiting, &mut changes, is_allowed);
         }
         if let Some(((pointer, value, bytes), location)) = narrow_store(function, inst).zip(written)
             && let Some(content) = content(function, &use_def, value, bytes)
         {
-            waiting.push(Store { position, stretch, pointer, location, bytes, content });
+            waiting.push(Store {
+                position,
+                stretch,
+                pointer,
+                location,
+                bytes,
+                content,
+            });
         }
     }
     changes
@@ -107,14 +144,28 @@ fn content(function: &Function, use_def: &UseDef, value: Operand, bytes: i64) ->
         _ => (value.as_var()?, 0),
     };
     for _ in 0..MOST_STEPS {
-        let Some(inst) = use_def.definitions(var).first().map(|site| site.inst(function)) else { break };
+        let Some(inst) = use_def
+            .definitions(var)
+            .first()
+            .map(|site| site.inst(function))
+        else {
+            break;
+        };
         let (source, by) = match (inst.op, function.args(&inst)) {
-            (Op::Unary { op: UnaryOp::Trunc | UnaryOp::Zext | UnaryOp::Sext, .. }, &[Operand::Var(source)]) => {
-                (source, 0)
-            }
+            (
+                Op::Unary {
+                    op: UnaryOp::Trunc | UnaryOp::Zext | UnaryOp::Sext,
+                    ..
+                },
+                &[Operand::Var(source)],
+            ) => (source, 0),
             (Op::Binary { op, .. }, &[Operand::Var(source), Operand::Const(_, bits)]) => match op {
-                BinaryOp::LShr | BinaryOp::AShr if bits.is_multiple_of(8) && bits < 64 => (source, bits as i64 / 8),
-                BinaryOp::And if i64::from(bits.trailing_ones()) >= 8 * (start + bytes) => (source, 0),
+                BinaryOp::LShr | BinaryOp::AShr if bits.is_multiple_of(8) && bits < 64 => {
+                    (source, bits as i64 / 8)
+                }
+                BinaryOp::And if i64::from(bits.trailing_ones()) >= 8 * (start + bytes) => {
+                    (source, 0)
+                }
                 _ => break,
             },
             _ => break,
@@ -122,12 +173,17 @@ fn content(function: &Function, use_def: &UseDef, value: Operand, bytes: i64) ->
         if start + by + bytes > function.vars[source].ty.bytes().into() {
             break;
         }
-        (var, start) = (source, start + by);
+        var = source;
+        start += by;
     }
     Some(Content::Part(var, start))
 }
 
-fn merge(waiting: &mut Vec<Store>, changes: &mut [Option<Change>], is_allowed: impl Fn(&Store, Type) -> bool) {
+fn merge(
+    waiting: &mut Vec<Store>,
+    changes: &mut [Option<Change>],
+    is_allowed: impl Fn(&Store, Type) -> bool,
+) {
     waiting.sort_by_key(|store| {
         let address = store.location.address;
         (address.base, address.index, address.offset)
@@ -135,14 +191,22 @@ fn merge(waiting: &mut Vec<Store>, changes: &mut [Option<Change>], is_allowed: i
     let mut rest = &waiting[..];
     while let [first, _, ..] = rest {
         let filled = |ty: Type| Some((ty, fill(rest, ty).filter(|_| is_allowed(first, ty))?));
-        let word = [Type::I64, Type::I32, Type::I16].into_iter().find_map(filled);
+        let word = [Type::I64, Type::I32, Type::I16]
+            .into_iter()
+            .find_map(filled);
         let Some((ty, (count, content))) = word else {
             rest = &rest[1..];
             continue;
         };
         let positions = rest[..count].iter().map(|store| store.position);
-        positions.clone().for_each(|position| changes[position] = Some(Change::Remove));
-        changes[positions.fold(0, usize::max)] = Some(Change::Widen { pointer: first.pointer, ty, content });
+        positions
+            .clone()
+            .for_each(|position| changes[position] = Some(Change::Remove));
+        changes[positions.fold(0, usize::max)] = Some(Change::Widen {
+            pointer: first.pointer,
+            ty,
+            content,
+        });
         rest = &rest[count..];
     }
     waiting.clear();
@@ -150,18 +214,27 @@ fn merge(waiting: &mut Vec<Store>, changes: &mut [Option<Change>], is_allowed: i
 
 /// How many of the stores make up a word of this type, and what it holds, if that saves instructions.
 fn fill(stores: &[Store], ty: Type) -> Option<(usize, Content)> {
-    let (first, length) = (&stores[0], i64::from(ty.bytes()));
-    let (mut content, mut filled, mut count) = (first.content, first.bytes, 1);
+    let first = &stores[0];
+    let length = i64::from(ty.bytes());
+    let mut content = first.content;
+    let mut filled = first.bytes;
+    let mut count = 1;
     while filled < length {
-        let (next, mut expected) = (stores.get(count)?, first.location.address);
+        let next = stores.get(count)?;
+        let mut expected = first.location.address;
         expected.offset = expected.offset.wrapping_add(filled);
         content = match (content, next.content) {
             _ if next.location.address != expected => return None,
-            (Content::Constant(low), Content::Constant(high)) => Content::Constant(low | high << (8 * filled)),
-            (Content::Part(whole, start), part) if part == Content::Part(whole, start + filled) => content,
+            (Content::Constant(low), Content::Constant(high)) => {
+                Content::Constant(low | high << (8 * filled))
+            }
+            (Content::Part(whole, start), part) if part == Content::Part(whole, start + filled) => {
+                content
+            }
             _ => return None,
         };
-        (filled, count) = (filled + next.bytes, count + 1);
+        filled += next.bytes;
+        count += 1;
     }
     // A constant takes one instruction for 12 bits and two for 32, and a longer one is worth eight bytes' stores.
     let least_count = match content {

@@ -38,7 +38,12 @@ pub struct Objects<'a> {
 impl<'a> Objects<'a> {
     pub fn new(function: &Function, globals: &'a Globals) -> Self {
         let [escaped, marked] = [(); 2].map(|()| FixedBitSet::with_capacity(function.slots.len()));
-        let mut objects = Objects { globals, sources: SecondaryMap::with_default(Source::Anything), escaped, marked };
+        let mut objects = Objects {
+            globals,
+            sources: SecondaryMap::with_default(Source::Anything),
+            escaped,
+            marked,
+        };
         objects.trace_sources(function);
         objects.find_escapes(function);
         objects
@@ -46,7 +51,11 @@ impl<'a> Objects<'a> {
 
     /// The only object that the pointer may access.
     pub fn of(&self, pointer: Operand) -> Option<Object> {
-        if let Source::Only(object) = self.source(pointer) { Some(object) } else { None }
+        if let Source::Only(object) = self.source(pointer) {
+            Some(object)
+        } else {
+            None
+        }
     }
 
     /// Whether it is a slot that only pointers known to be its own can reach.
@@ -69,9 +78,13 @@ impl<'a> Objects<'a> {
     /// The size of an object that is live throughout the function.
     pub fn lasting_size(&self, function: &Function, object: Object) -> Option<u64> {
         match object {
-            Object::Slot(slot) => (!self.marked.contains(slot.index())).then(|| function.slots[slot].size),
+            Object::Slot(slot) => {
+                (!self.marked.contains(slot.index())).then(|| function.slots[slot].size)
+            }
             Object::Global(symbol) => match self.globals.symbols[symbol].definition {
-                Definition::Data(Data { size, .. }) | Definition::ExternalData { size, .. } => Some(size),
+                Definition::Data(Data { size, .. }) | Definition::ExternalData { size, .. } => {
+                    Some(size)
+                }
                 _ => None,
             },
         }
@@ -82,9 +95,14 @@ impl<'a> Objects<'a> {
             Operand::Var(var) => self.sources[var],
             Operand::Slot(slot, _) => Source::Only(Object::Slot(slot)),
             Operand::Global(symbol, _) => match &self.globals.symbols[symbol] {
-                Global { linkage: Linkage::Weak, .. } | Global { definition: Definition::Alias(_), .. } => {
-                    Source::Anything
+                Global {
+                    linkage: Linkage::Weak,
+                    ..
                 }
+                | Global {
+                    definition: Definition::Alias(_),
+                    ..
+                } => Source::Anything,
                 _ => Source::Only(Object::Global(symbol)),
             },
             Operand::Const(..) => Source::Anything,
@@ -94,13 +112,20 @@ impl<'a> Objects<'a> {
 
     fn trace_sources(&mut self, function: &Function) {
         let mut changed = Vec::new();
-        let derived = || function.insts().filter_map(|inst| derivation(function, inst));
+        let derived = || {
+            function
+                .insts()
+                .filter_map(|inst| derivation(function, inst))
+        };
         derived().for_each(|(result, _)| self.sources[result] = Source::Nothing);
         let mut is_unsettled = false;
         for (result, origins) in derived() {
-            self.sources[result] = origins.iter().fold(Source::Nothing, |all, &origin| all.or(self.source(origin)));
-            is_unsettled |=
-                origins.iter().any(|&origin| origin.as_var().is_some() && self.source(origin) == Source::Nothing);
+            self.sources[result] = origins
+                .iter()
+                .fold(Source::Nothing, |all, &origin| all.or(self.source(origin)));
+            is_unsettled |= origins
+                .iter()
+                .any(|&origin| origin.as_var().is_some() && self.source(origin) == Source::Nothing);
             changed.push(result);
         }
         if !is_unsettled {
@@ -111,7 +136,9 @@ impl<'a> Objects<'a> {
             for used in def_use.uses(var) {
                 let inst = used.site.inst(function);
                 let is_test = inst.op == Op::Select && used.position == 0;
-                let Some((result, _)) = derivation(function, &inst).filter(|_| !is_test) else { continue };
+                let Some((result, _)) = derivation(function, &inst).filter(|_| !is_test) else {
+                    continue;
+                };
                 let source = self.sources[result].or(self.sources[var]);
                 if std::mem::replace(&mut self.sources[result], source) != source {
                     changed.push(result);
@@ -130,7 +157,9 @@ impl<'a> Objects<'a> {
         for inst in function.insts() {
             let args = function.args(inst);
             for (position, &arg) in args.iter().enumerate() {
-                let Some(object @ Object::Slot(slot)) = self.of(arg) else { continue };
+                let Some(object @ Object::Slot(slot)) = self.of(arg) else {
+                    continue;
+                };
                 let is_kept = match (inst.op, position) {
                     (op, _) if op.is_event() => false,
                     (Op::Load(_) | Op::Store(_) | Op::MemSet { .. }, 0) => true,
@@ -143,7 +172,9 @@ impl<'a> Objects<'a> {
                         self.of(function.results(inst)[0].into()) == Some(object)
                     }
                     // A test against null, or of order, can tell where the slot lies.
-                    (Op::Compare(Cond::Eq | Cond::Ne), _) => self.of(args[1 - position]) == Some(object),
+                    (Op::Compare(Cond::Eq | Cond::Ne), _) => {
+                        self.of(args[1 - position]) == Some(object)
+                    }
                     _ => false,
                 };
                 if !is_kept {

@@ -24,7 +24,9 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     for group in &overlays {
         for &slot in group {
             hosts[slot] = Some(group[0]);
-            function.slots[group[0]].align = function.slots[group[0]].align.max(function.slots[slot].align);
+            function.slots[group[0]].align = function.slots[group[0]]
+                .align
+                .max(function.slots[slot].align);
         }
     }
     edit::retain_insts(function, |pool, _, inst| {
@@ -39,7 +41,10 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         }
         !(is_shared && is_marker(inst))
     });
-    Witness { overlays, ..Witness::default() }
+    Witness {
+        overlays,
+        ..Witness::default()
+    }
 }
 
 fn is_marker(inst: &Inst) -> bool {
@@ -53,7 +58,12 @@ fn candidates(function: &Function) -> Vec<Slot> {
     for inst in function.insts().take_while(|_| function.slots.len() > 1) {
         for arg in function.args(inst) {
             if let Operand::Slot(slot, _) = arg {
-                if is_marker(inst) { &mut is_marked } else { &mut is_used }.insert(slot.index());
+                if is_marker(inst) {
+                    &mut is_marked
+                } else {
+                    &mut is_used
+                }
+                .insert(slot.index());
             }
         }
     }
@@ -66,7 +76,10 @@ fn candidates(function: &Function) -> Vec<Slot> {
 /// For each candidate, by position, those that may be live when it starts.
 fn interference(function: &Function, candidates: &[Slot]) -> Vec<FixedBitSet> {
     let mut positions = SecondaryMap::<Slot, Option<usize>>::new();
-    candidates.iter().enumerate().for_each(|(position, &slot)| positions[slot] = Some(position));
+    candidates
+        .iter()
+        .enumerate()
+        .for_each(|(position, &slot)| positions[slot] = Some(position));
     let cfg = Cfg::new(function);
     let nothing = FixedBitSet::with_capacity(candidates.len());
     let mut live_at_start = vec![nothing.clone(); candidates.len()];
@@ -78,9 +91,17 @@ fn interference(function: &Function, candidates: &[Slot]) -> Vec<FixedBitSet> {
                 continue;
             }
             let mut live = live_in[block].clone();
-            for inst in function.blocks[block].insts.iter().filter(|inst| is_marker(inst)) {
-                let &[Operand::Slot(slot, _)] = function.args(inst) else { continue };
-                let Some(position) = positions[slot] else { continue };
+            for inst in function.blocks[block]
+                .insts
+                .iter()
+                .filter(|inst| is_marker(inst))
+            {
+                let &[Operand::Slot(slot, _)] = function.args(inst) else {
+                    continue;
+                };
+                let Some(position) = positions[slot] else {
+                    continue;
+                };
                 live.set(position, inst.op == Op::LifetimeStart);
                 if inst.op == Op::LifetimeStart {
                     live_at_start[position].union_with(&live);
@@ -103,15 +124,30 @@ fn colour(candidates: &[Slot], live_at_start: &[FixedBitSet]) -> Vec<Vec<Slot>> 
     }
     let mut groups: Vec<Group> = Vec::new();
     for (position, live) in live_at_start.iter().enumerate() {
-        let admits = |group: &Group| !group.live_at_some_start.contains(position) && group.members.is_disjoint(live);
+        let admits = |group: &Group| {
+            !group.live_at_some_start.contains(position) && group.members.is_disjoint(live)
+        };
         let index = groups.iter().position(admits).unwrap_or_else(|| {
             let members = FixedBitSet::with_capacity(candidates.len());
-            groups.push(Group { live_at_some_start: members.clone(), members });
+            groups.push(Group {
+                live_at_some_start: members.clone(),
+                members,
+            });
             groups.len() - 1
         });
         groups[index].members.insert(position);
         groups[index].live_at_some_start.union_with(live);
     }
-    let slots = |group: &Group| group.members.ones().map(|position| candidates[position]).collect::<Vec<Slot>>();
-    groups.iter().map(slots).filter(|group| group.len() > 1).collect()
+    let slots = |group: &Group| {
+        group
+            .members
+            .ones()
+            .map(|position| candidates[position])
+            .collect::<Vec<Slot>>()
+    };
+    groups
+        .iter()
+        .map(slots)
+        .filter(|group| group.len() > 1)
+        .collect()
 }

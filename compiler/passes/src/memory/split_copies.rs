@@ -26,24 +26,40 @@ struct Limits {
 const MOST_PIECES: usize = 32;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
-    if !edit::is_generic_ssa(function) || !function.insts().any(|inst| constant_length(function, inst).is_some()) {
+    if !edit::is_generic_ssa(function)
+        || !function
+            .insts()
+            .any(|inst| constant_length(function, inst).is_some())
+    {
         return Witness::default();
     }
     let limits = match context.goal {
-        Goal::Speed => Limits { in_slots: 128, words: 8, misaligned_parts: 16 },
-        Goal::Plainness | Goal::Size => Limits { in_slots: 32, words: 2, misaligned_parts: 8 },
+        Goal::Speed => Limits {
+            in_slots: 128,
+            words: 8,
+            misaligned_parts: 16,
+        },
+        Goal::Plainness | Goal::Size => Limits {
+            in_slots: 32,
+            words: 2,
+            misaligned_parts: 8,
+        },
     };
     let layouts = Layouts::new(function, limits.in_slots);
     emit::rewrite(function, |emitter, inst| {
         let pieces = layouts.pieces(emitter.function, &inst, &limits, context.globals);
-        pieces.map(|pieces| expand(emitter, &inst, &pieces)).is_some()
+        pieces
+            .map(|pieces| expand(emitter, &inst, &pieces))
+            .is_some()
     });
     Witness::default()
 }
 
 fn constant_length(function: &Function, inst: &Inst) -> Option<i64> {
     let is_block = matches!(inst.op, Op::MemCopy { .. } | Op::MemSet { .. });
-    is_block.then(|| function.args(inst)[2].as_signed())?.filter(|&length| length >= 0)
+    is_block
+        .then(|| function.args(inst)[2].as_signed())?
+        .filter(|&length| length >= 0)
 }
 
 /// The fields of the slots that can become variables.
@@ -54,19 +70,29 @@ struct Layouts {
 
 impl Layouts {
     fn new(function: &Function, longest_block: i64) -> Layouts {
-        let mut layouts = Layouts { is_candidate: SecondaryMap::new(), fields: BTreeSet::new() };
+        let mut layouts = Layouts {
+            is_candidate: SecondaryMap::new(),
+            fields: BTreeSet::new(),
+        };
         for (slot, fields) in survey(function, Some(longest_block)) {
             layouts.is_candidate[slot] = true;
             let narrow = fields.iter().filter(|field| field.ty != Type::F128);
-            layouts.fields.extend(narrow.map(|field| (slot, field.start, field.ty)));
+            layouts
+                .fields
+                .extend(narrow.map(|field| (slot, field.start, field.ty)));
         }
         // A temporary that is only copied takes the fields of what it is copied from or to.
-        let copies: Vec<&Inst> = function.insts().filter(|inst| matches!(inst.op, Op::MemCopy { .. })).collect();
+        let copies: Vec<&Inst> = function
+            .insts()
+            .filter(|inst| matches!(inst.op, Op::MemCopy { .. }))
+            .collect();
         for copy in copies.iter().chain(copies.iter().rev()) {
             let ends: SmallVec<[_; 2]> = layouts.ends(function, copy).collect();
             if ends.len() == 2 {
                 for (offset, ty) in layouts.within(function, copy) {
-                    layouts.fields.extend(ends.iter().map(|&(slot, start)| (slot, start + offset, ty)));
+                    layouts
+                        .fields
+                        .extend(ends.iter().map(|&(slot, start)| (slot, start + offset, ty)));
                 }
             }
         }
@@ -85,7 +111,9 @@ impl Layouts {
         let length = constant_length(function, block).unwrap_or(0);
         let mut fields = Pieces::new();
         for (slot, start) in self.ends(function, block) {
-            let range = self.fields.range((slot, start, Type::I8)..(slot, start + length, Type::I8));
+            let range = self
+                .fields
+                .range((slot, start, Type::I8)..(slot, start + length, Type::I8));
             fields.extend(range.map(|&(_, at, ty)| (at - start, ty)));
         }
         fields.retain(|&mut (offset, ty)| offset + i64::from(ty.bytes()) <= length);
@@ -93,35 +121,66 @@ impl Layouts {
         fields
     }
 
-    fn pieces(&self, function: &Function, inst: &Inst, limits: &Limits, globals: &Globals) -> Option<Pieces> {
+    fn pieces(
+        &self,
+        function: &Function,
+        inst: &Inst,
+        limits: &Limits,
+        globals: &Globals,
+    ) -> Option<Pieces> {
         let length = constant_length(function, inst).filter(|&length| length <= limits.in_slots)?;
         let (align, ends) = promised(function, inst)?;
-        let align = if globals.misaligned_access { WORD } else { align.min(WORD) };
+        let align = if globals.misaligned_access {
+            WORD
+        } else {
+            align.min(WORD)
+        };
         let words = cut(&[], length, align);
         let ends_in_slots = self.ends(function, inst).count();
         if ends_in_slots == 0 {
             return (words.len() <= limits.words).then_some(words);
         }
         // What becomes variables has no alignment to keep.
-        let align = if ends_in_slots == ends.len() { WORD } else { align };
+        let align = if ends_in_slots == ends.len() {
+            WORD
+        } else {
+            align
+        };
         if align < 4 && length > limits.misaligned_parts * i64::from(align) {
             return None;
         }
         let fields = cut(&self.within(function, inst), length, WORD);
-        Some(if fields.len() <= MOST_PIECES { fields } else { cut(&[], length, WORD) })
+        Some(if fields.len() <= MOST_PIECES {
+            fields
+        } else {
+            cut(&[], length, WORD)
+        })
     }
 }
 
 /// Covers the block with the widest field at each place. An integer takes in the padding after it, up to `word` bytes.
 fn cut(fields: &[(i64, Type)], length: i64, word: u8) -> Pieces {
-    let (mut pieces, mut offset) = (Pieces::new(), 0);
+    let mut pieces = Pieces::new();
+    let mut offset = 0;
     while offset < length {
-        let here = fields.iter().filter(|field| field.0 == offset).map(|field| field.1);
-        let field = here.max_by_key(|&ty| (ty.bytes(), ty == Type::Ptr, ty.is_float())).unwrap_or(Type::I8);
+        let here = fields
+            .iter()
+            .filter(|field| field.0 == offset)
+            .map(|field| field.1);
+        let field = here
+            .max_by_key(|&ty| (ty.bytes(), ty == Type::Ptr, ty.is_float()))
+            .unwrap_or(Type::I8);
         let end = offset + i64::from(field.bytes());
-        let next = fields.iter().map(|field| field.0).find(|&start| start >= end).unwrap_or(length);
-        let ty =
-            if field.is_float() { field } else { integer(field).max(widest(offset, (next - offset).min(word.into()))) };
+        let next = fields
+            .iter()
+            .map(|field| field.0)
+            .find(|&start| start >= end)
+            .unwrap_or(length);
+        let ty = if field.is_float() {
+            field
+        } else {
+            integer(field).max(widest(offset, (next - offset).min(word.into())))
+        };
         pieces.push((offset, ty));
         offset += i64::from(ty.bytes());
     }
@@ -129,7 +188,8 @@ fn cut(fields: &[(i64, Type)], length: i64, word: u8) -> Pieces {
 }
 
 fn expand(emitter: &mut Emitter, inst: &Inst, pieces: &[(i64, Type)]) {
-    let (Op::MemCopy { align } | Op::MemSet { align }, &[to, source, _]) = (inst.op, emitter.function.args(inst))
+    let (Op::MemCopy { align } | Op::MemSet { align }, &[to, source, _]) =
+        (inst.op, emitter.function.args(inst))
     else {
         unreachable!("only blocks have pieces");
     };

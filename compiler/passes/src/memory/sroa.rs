@@ -15,11 +15,19 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         return Witness::default();
     }
     let split = |(slot, fields): (Slot, Vec<_>)| {
-        let parts =
-            clusters(&fields).map(|(cluster, _)| is_uniform(cluster).then(|| (cluster[0].start, cluster[0].ty)));
-        Some((slot, parts.collect::<Option<Parts>>().filter(|parts| parts.len() <= MOST_FIELDS)?))
+        let parts = clusters(&fields)
+            .map(|(cluster, _)| is_uniform(cluster).then(|| (cluster[0].start, cluster[0].ty)));
+        Some((
+            slot,
+            parts
+                .collect::<Option<Parts>>()
+                .filter(|parts| parts.len() <= MOST_FIELDS)?,
+        ))
     };
-    let slots: Vec<(Slot, Parts)> = survey(function, None).into_iter().filter_map(split).collect();
+    let slots: Vec<(Slot, Parts)> = survey(function, None)
+        .into_iter()
+        .filter_map(split)
+        .collect();
     promote::into_variables(function, &slots);
     Witness::default()
 }

@@ -36,17 +36,29 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         return Witness::default();
     }
     emit::rewrite(function, |emitter, inst| {
-        let Some((slot, field)) = Field::of(emitter.function, &inst) else { return false };
-        let rest = &pieces[slot][pieces[slot].partition_point(|piece| piece.end() <= field.start)..];
+        let Some((slot, field)) = Field::of(emitter.function, &inst) else {
+            return false;
+        };
+        let rest =
+            &pieces[slot][pieces[slot].partition_point(|piece| piece.end() <= field.start)..];
         let touched = &rest[..rest.partition_point(|piece| piece.start < field.end())];
-        if touched.is_empty() || touched == [Piece { start: field.start, ty: field.ty }] {
+        if touched.is_empty()
+            || touched
+                == [Piece {
+                    start: field.start,
+                    ty: field.ty,
+                }]
+        {
             return false;
         }
         if field.is_stored {
             let value = emitter.function.args(&inst)[1];
-            touched.iter().for_each(|&piece| store(emitter, slot, piece, field, value));
+            touched
+                .iter()
+                .for_each(|&piece| store(emitter, slot, piece, field, value));
         } else {
-            let (result, value) = (emitter.function.results(&inst)[0], gather(emitter, slot, touched, field));
+            let result = emitter.function.results(&inst)[0];
+            let value = gather(emitter, slot, touched, field);
             emitter.emit(Op::Copy, &[result], &[value]);
         }
         true
@@ -58,7 +70,10 @@ fn cut_slot(fields: &[Field]) -> Option<Vec<Piece>> {
     let mut pieces = Vec::new();
     for (cluster, end) in clusters(fields) {
         if is_uniform(cluster) {
-            pieces.push(Piece { start: cluster[0].start, ty: cluster[0].ty });
+            pieces.push(Piece {
+                start: cluster[0].start,
+                ty: cluster[0].ty,
+            });
         } else {
             cut_cluster(cluster, end, &mut pieces)?;
         }
@@ -67,17 +82,31 @@ fn cut_slot(fields: &[Field]) -> Option<Vec<Piece>> {
 }
 
 fn cut_cluster(cluster: &[Field], end: i64, pieces: &mut Vec<Piece>) -> Option<()> {
-    let is_awkward = |field: &Field| field.ty == Type::F128 || field.ty == Type::Ptr && field.start % 8 != 0;
+    let is_awkward =
+        |field: &Field| field.ty == Type::F128 || field.ty == Type::Ptr && field.start % 8 != 0;
     if cluster.len() > MOST_FIELDS || cluster.iter().any(is_awkward) {
         return None;
     }
     let mut start = cluster[0].start;
     while start < end {
         let stores = cluster.iter().filter(|field| field.is_stored);
-        let next = stores.flat_map(|field| [field.start, field.end()]).filter(|&at| at > start).min().unwrap_or(end);
-        let word = if stays_whole(cluster, start) { Type::I64 } else { widest(start, next - start) };
-        let exact = cluster.iter().filter(|field| field.start == start && field.ty.bytes() == word.bytes());
-        let ty = exact.map(|field| field.ty).max_by_key(|&ty| (ty == Type::Ptr, ty.is_float())).unwrap_or(word);
+        let next = stores
+            .flat_map(|field| [field.start, field.end()])
+            .filter(|&at| at > start)
+            .min()
+            .unwrap_or(end);
+        let word = if stays_whole(cluster, start) {
+            Type::I64
+        } else {
+            widest(start, next - start)
+        };
+        let exact = cluster
+            .iter()
+            .filter(|field| field.start == start && field.ty.bytes() == word.bytes());
+        let ty = exact
+            .map(|field| field.ty)
+            .max_by_key(|&ty| (ty == Type::Ptr, ty.is_float()))
+            .unwrap_or(word);
         pieces.push(Piece { start, ty });
         start += i64::from(ty.bytes());
     }
@@ -87,12 +116,20 @@ fn cut_cluster(cluster: &[Field], end: i64, pieces: &mut Vec<Piece>) -> Option<(
 /// Whether to keep the word at `start` in one piece. That also suits one that is copied in and out whole, and has its
 /// bytes changed between.
 fn stays_whole(cluster: &[Field], start: i64) -> bool {
-    let whole = || cluster.iter().filter(|field| field.start == start && field.ty.bytes() == 8);
-    let is_patched =
-        |field: &Field| field.is_stored && field.ty.bytes() < 4 && (start..start + 8).contains(&field.start);
-    let is_copied = [true, false].iter().all(|&stored| whole().any(|field| field.is_stored == stored));
+    let whole = || {
+        cluster
+            .iter()
+            .filter(|field| field.start == start && field.ty.bytes() == 8)
+    };
+    let is_patched = |field: &Field| {
+        field.is_stored && field.ty.bytes() < 4 && (start..start + 8).contains(&field.start)
+    };
+    let is_copied = [true, false]
+        .iter()
+        .all(|&stored| whole().any(|field| field.is_stored == stored));
     start % 8 == 0
-        && (whole().any(|field| field.is_stored && !field.ty.is_int()) || is_copied && cluster.iter().any(is_patched))
+        && (whole().any(|field| field.is_stored && !field.ty.is_int())
+            || is_copied && cluster.iter().any(is_patched))
 }
 
 fn load(emitter: &mut Emitter, slot: Slot, piece: Piece) -> Operand {
@@ -115,11 +152,17 @@ fn store(emitter: &mut Emitter, slot: Slot, piece: Piece, field: Field, value: O
     let stored = if field.start <= piece.start && piece.end() <= field.end() {
         emitter.slice(value, piece.start - field.start, piece.ty)
     } else {
-        let (ty, by) = (integer(piece.ty), field.start - piece.start);
-        let (before, placed) = (load(emitter, slot, piece), emitter.shifted(value, by, ty));
+        let ty = integer(piece.ty);
+        let by = field.start - piece.start;
+        let before = load(emitter, slot, piece);
+        let placed = emitter.shifted(value, by, ty);
         let written = emitter.shifted(Operand::int(integer(field.ty), -1), by, ty);
         let bits = emitter.cast(before, ty);
-        let kept = emitter.binary(BinaryOp::And, bits, Operand::int(ty, !written.as_signed().unwrap_or(0)));
+        let kept = emitter.binary(
+            BinaryOp::And,
+            bits,
+            Operand::int(ty, !written.as_signed().unwrap_or(0)),
+        );
         let merged = emitter.binary(BinaryOp::Or, kept, placed);
         emitter.cast(merged, piece.ty)
     };

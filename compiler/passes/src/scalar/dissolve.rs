@@ -14,26 +14,42 @@ const MAX_PHIS: usize = 32;
 
 /// Gives the claims that say what each phi that has gone stood for.
 pub fn run(function: &mut Function, cfg: &Cfg, max_predecessors: usize) -> Vec<Claim> {
-    let (use_def, mut def_use) = (UseDef::new(function), None);
-    let (mut claims, mut joins) = (Vec::new(), Vec::new());
+    let use_def = UseDef::new(function);
+    let mut def_use = None;
+    let mut claims = Vec::new();
+    let mut joins = Vec::new();
     let mut is_visited = vec![false; function.blocks.len()];
     for &block in cfg.reverse_postorder() {
         let sources = cfg.predecessors(block);
-        if sources.len() <= max_predecessors && sources.iter().all(|source| is_visited[source.index()]) {
+        if sources.len() <= max_predecessors
+            && sources.iter().all(|source| is_visited[source.index()])
+        {
             // What one of the new operations reads must stay above it.
             let mut is_read = FxHashSet::default();
             for index in 0..function.phis(block).len() {
                 let phi = function.blocks[block].insts[index];
                 let result = function.results(&phi)[0];
-                let Some((op, args)) = common_operation(function, &use_def, block, &phi) else { continue };
+                let Some((op, args)) = common_operation(function, &use_def, block, &phi) else {
+                    continue;
+                };
                 if is_read.contains(&Operand::Var(result))
-                    || !is_free(function, def_use.get_or_insert_with(|| DefUse::new(function)), op, result)
+                    || !is_free(
+                        function,
+                        def_use.get_or_insert_with(|| DefUse::new(function)),
+                        op,
+                        result,
+                    )
                 {
                     continue;
                 }
-                let meaning = super::claimed_value(Side::Old, op, function.vars[result].ty, result, &args);
-                claims.push(Claim { block, condition: meaning });
-                function.blocks[block].insts[index] = function.pool.inst(op, &[result], &args, phi.loc);
+                let meaning =
+                    super::claimed_value(Side::Old, op, function.vars[result].ty, result, &args);
+                claims.push(Claim {
+                    block,
+                    condition: meaning,
+                });
+                function.blocks[block].insts[index] =
+                    function.pool.inst(op, &[result], &args, phi.loc);
                 is_read.extend(args);
                 joins.push(block);
             }
@@ -41,7 +57,11 @@ pub fn run(function: &mut Function, cfg: &Cfg, max_predecessors: usize) -> Vec<C
         is_visited[block.index()] = true;
     }
     joins.dedup();
-    joins.into_iter().for_each(|join| function.blocks[join].insts.sort_by_key(|inst| inst.op != Op::Phi));
+    joins.into_iter().for_each(|join| {
+        function.blocks[join]
+            .insts
+            .sort_by_key(|inst| inst.op != Op::Phi)
+    });
     claims
 }
 
@@ -54,21 +74,46 @@ fn common_operation(
 ) -> Option<(Op, SmallVec<[Operand; 2]>)> {
     let (op, first) = use_def.operation(function, function.args(phi)[1])?;
     match (op, first) {
-        (Op::PtrAdd, [_, offset]) if offset.as_signed().is_some_and(|offset| (-2048..2048).contains(&offset)) => {}
+        (Op::PtrAdd, [_, offset])
+            if offset
+                .as_signed()
+                .is_some_and(|offset| (-2048..2048).contains(&offset)) => {}
         (Op::Compare(cond), _) if !cond.is_float() => {}
-        (Op::Unary { op: UnaryOp::Sext, .. }, &[narrow]) if function.type_of(narrow) == Some(Type::I32) => {}
+        (
+            Op::Unary {
+                op: UnaryOp::Sext, ..
+            },
+            &[narrow],
+        ) if function.type_of(narrow) == Some(Type::I32) => {}
         _ => return None,
     }
-    let arguments = |(from, value)| Some((from, use_def.operation(function, value).filter(|it| it.0 == op)?.1));
-    let ways: SmallVec<[(Block, &[Operand]); 4]> =
-        function.pool.phi_inputs(phi).map(arguments).collect::<Option<_>>()?;
+    let arguments = |(from, value)| {
+        Some((
+            from,
+            use_def
+                .operation(function, value)
+                .filter(|it| it.0 == op)?
+                .1,
+        ))
+    };
+    let ways: SmallVec<[(Block, &[Operand]); 4]> = function
+        .pool
+        .phi_inputs(phi)
+        .map(arguments)
+        .collect::<Option<_>>()?;
     let merged = |position: usize| {
         if ways.iter().all(|way| way.1[position] == first[position]) {
             return Some(first[position]);
         }
-        let takes_them =
-            |other: &&Inst| ways.iter().all(|way| edit::phi_input(function, other, way.0) == way.1[position]);
-        let phis = function.blocks[block].insts.iter().take(MAX_PHIS).filter(|inst| inst.op == Op::Phi);
+        let takes_them = |other: &&Inst| {
+            ways.iter()
+                .all(|way| edit::phi_input(function, other, way.0) == way.1[position])
+        };
+        let phis = function.blocks[block]
+            .insts
+            .iter()
+            .take(MAX_PHIS)
+            .filter(|inst| inst.op == Op::Phi);
         phis.filter(|_| op != Op::PtrAdd || position == 0)
             .find(takes_them)
             .map(|other| function.results(other)[0].into())
@@ -78,9 +123,13 @@ fn common_operation(
 
 /// Whether its users take the operation in.
 fn is_free(function: &Function, def_use: &DefUse, op: Op, result: Var) -> bool {
-    def_use.uses(result).iter().all(|read| match (op, read.site.inst(function).op) {
-        (Op::Unary { .. }, _) | (_, Op::Phi) => true,
-        (Op::PtrAdd, Op::Load(_) | Op::Store(_) | Op::PtrAdd) | (Op::Compare(_), Op::Branch) => read.position == 0,
-        _ => false,
-    })
+    def_use
+        .uses(result)
+        .iter()
+        .all(|read| match (op, read.site.inst(function).op) {
+            (Op::Unary { .. }, _) | (_, Op::Phi) => true,
+            (Op::PtrAdd, Op::Load(_) | Op::Store(_) | Op::PtrAdd)
+            | (Op::Compare(_), Op::Branch) => read.position == 0,
+            _ => false,
+        })
 }

@@ -25,25 +25,46 @@ impl ByConstant {
         use BinaryOp::*;
         match (inst.op, function.args(inst)) {
             (
-                Op::Binary { op: op @ (Mul | SDiv | UDiv | SRem | URem), .. },
+                Op::Binary {
+                    op: op @ (Mul | SDiv | UDiv | SRem | URem),
+                    ..
+                },
                 &[value, constant @ Operand::Const(ty, _)],
-            ) => (ty.bits() >= 32).then_some(ByConstant { op, ty, value, constant: constant.as_signed()? }),
+            ) => (ty.bits() >= 32).then_some(ByConstant {
+                op,
+                ty,
+                value,
+                constant: constant.as_signed()?,
+            }),
             _ => None,
         }
     }
 }
 
 /// `rewrite` gives the value of its last instruction, or builds nothing.
-pub fn expand(function: &mut Function, mut rewrite: impl FnMut(&mut Sequence, Block, ByConstant) -> Option<Operand>) {
-    let mut sequence = Sequence { function, insts: Vec::new(), loc: Loc::default() };
+pub fn expand(
+    function: &mut Function,
+    mut rewrite: impl FnMut(&mut Sequence, Block, ByConstant) -> Option<Operand>,
+) {
+    let mut sequence = Sequence {
+        function,
+        insts: Vec::new(),
+        loc: Loc::default(),
+    };
     for position in 0..sequence.function.layout.len() {
         let block = sequence.function.layout[position];
         let mut insts = std::mem::take(&mut sequence.function.blocks[block].insts);
         for inst in insts.drain(..) {
             sequence.loc = inst.loc;
             let operation = ByConstant::of(sequence.function, &inst);
-            match operation.and_then(|operation| rewrite(&mut sequence, block, operation)).and(sequence.insts.last()) {
-                Some(last) => sequence.function.pool.results_mut(last)[0] = sequence.function.results(&inst)[0],
+            match operation
+                .and_then(|operation| rewrite(&mut sequence, block, operation))
+                .and(sequence.insts.last())
+            {
+                Some(last) => {
+                    sequence.function.pool.results_mut(last)[0] =
+                        sequence.function.results(&inst)[0]
+                }
                 None => sequence.insts.push(inst),
             }
         }
@@ -54,7 +75,8 @@ pub fn expand(function: &mut Function, mut rewrite: impl FnMut(&mut Sequence, Bl
 impl Sequence<'_> {
     fn push(&mut self, op: Op, ty: Type, args: &[Operand]) -> Operand {
         let result = self.function.add_var(ty);
-        self.insts.push(self.function.pool.inst(op, &[result], args, self.loc));
+        self.insts
+            .push(self.function.pool.inst(op, &[result], args, self.loc));
         result.into()
     }
 
@@ -67,7 +89,11 @@ impl Sequence<'_> {
     }
 
     pub fn binary(&mut self, op: BinaryOp, left: Operand, right: Operand) -> Operand {
-        self.push(Op::Binary { op, strict: false }, self.type_of(left), &[left, right])
+        self.push(
+            Op::Binary { op, strict: false },
+            self.type_of(left),
+            &[left, right],
+        )
     }
 
     pub fn with_constant(&mut self, op: BinaryOp, value: Operand, constant: i64) -> Operand {
@@ -75,10 +101,18 @@ impl Sequence<'_> {
     }
 
     pub fn shift(&mut self, op: BinaryOp, value: Operand, amount: u32) -> Operand {
-        if amount == 0 { value } else { self.with_constant(op, value, amount.into()) }
+        if amount == 0 {
+            value
+        } else {
+            self.with_constant(op, value, amount.into())
+        }
     }
 
     pub fn negate_if(&mut self, is_negative: bool, value: Operand) -> Operand {
-        if is_negative { self.binary(BinaryOp::Sub, Operand::int(self.type_of(value), 0), value) } else { value }
+        if is_negative {
+            self.binary(BinaryOp::Sub, Operand::int(self.type_of(value), 0), value)
+        } else {
+            value
+        }
     }
 }

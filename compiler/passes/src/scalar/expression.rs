@@ -19,7 +19,11 @@ impl Expression {
         if is_commutative(op) || commutes_on_floats {
             args[..2].sort_unstable();
         }
-        Expression { op: relaxed(op), ty, args }
+        Expression {
+            op: relaxed(op),
+            ty,
+            args,
+        }
     }
 }
 
@@ -31,8 +35,16 @@ pub fn claimed_value(side: Side, op: Op, ty: Type, result: Var, args: &[Operand]
         Op::Unary { op, .. } => Expr::Unary(op, ty, operand(args[0])),
         Op::Compare(cond) => {
             let outcome = Expr::Compare(cond, operand(args[0]), operand(args[1]));
-            let resize = if ty == Type::I64 { UnaryOp::Zext } else { UnaryOp::Trunc };
-            if ty == Type::I32 { outcome } else { Expr::Unary(resize, ty, Box::new(outcome)) }
+            let resize = if ty == Type::I64 {
+                UnaryOp::Zext
+            } else {
+                UnaryOp::Trunc
+            };
+            if ty == Type::I32 {
+                outcome
+            } else {
+                Expr::Unary(resize, ty, Box::new(outcome))
+            }
         }
         _ => Expr::PtrAdd(operand(args[0]), operand(args[1])),
     };

@@ -34,7 +34,11 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         }
         numbering.number_phis(block);
         numbering.number_operations(block);
-        jumps.extend(numbering.settled_target(block).map(|target| (block, target)));
+        jumps.extend(
+            numbering
+                .settled_target(block)
+                .map(|target| (block, target)),
+        );
     }
     let replacements = numbering.replacements;
     replacements.apply(function);
@@ -54,7 +58,11 @@ fn readers(function: &Function) -> Vec<Readers> {
     let mut readers = vec![Readers::Accesses; function.vars.len()];
     for inst in function.insts() {
         let values = &function.args(inst)[matches!(inst.op, Op::Load(_) | Op::Store(_)).into()..];
-        let reader = if inst.op == Op::Phi { Readers::Phi } else { Readers::Others };
+        let reader = if inst.op == Op::Phi {
+            Readers::Phi
+        } else {
+            Readers::Others
+        };
         for var in values.iter().filter_map(|arg| arg.as_var()) {
             readers[var.index()] = reader.max(readers[var.index()]);
         }
@@ -77,15 +85,27 @@ struct Numbering<'a> {
 
 impl Numbering<'_> {
     fn relation(&mut self, Test { cond, left, right }: Test) -> ([Operand; 2], Relation) {
-        Test { cond, left: self.replacements.origin(left), right: self.replacements.origin(right) }.relation()
+        Test {
+            cond,
+            left: self.replacements.origin(left),
+            right: self.replacements.origin(right),
+        }
+        .relation()
     }
 
     fn known_relation(&mut self, pair: [Operand; 2], block: Block) -> Relation {
-        let Some(known) = self.relations.get_mut(&pair) else { return Relation::ANY };
-        while known.last().is_some_and(|&(start, _)| !self.dominators.dominates(start, block)) {
+        let Some(known) = self.relations.get_mut(&pair) else {
+            return Relation::ANY;
+        };
+        while known
+            .last()
+            .is_some_and(|&(start, _)| !self.dominators.dominates(start, block))
+        {
             known.pop();
         }
-        known.last().map_or(Relation::ANY, |&(_, relation)| relation)
+        known
+            .last()
+            .map_or(Relation::ANY, |&(_, relation)| relation)
     }
 
     fn take_edge(&mut self, from: Block, to: Block) {
@@ -107,10 +127,19 @@ impl Numbering<'_> {
         let mut leaders: FxHashMap<Vec<(Block, Option<Operand>)>, Var> = FxHashMap::default();
         for phi in function.phis(block) {
             let result = function.results(phi)[0];
-            let mut input = |value: Operand| Some(self.replacements.origin(value)).filter(|&it| it != result.into());
-            let mut inputs: Vec<_> = function.pool.phi_inputs(phi).map(|(from, value)| (from, input(value))).collect();
+            let mut input = |value: Operand| {
+                Some(self.replacements.origin(value)).filter(|&it| it != result.into())
+            };
+            let mut inputs: Vec<_> = function
+                .pool
+                .phi_inputs(phi)
+                .map(|(from, value)| (from, input(value)))
+                .collect();
             let mut values = inputs.iter().filter_map(|input| input.1);
-            if let Some(first) = values.next().filter(|&first| values.all(|value| value == first)) {
+            if let Some(first) = values
+                .next()
+                .filter(|&first| values.all(|value| value == first))
+            {
                 self.replacements.replace(result, first);
                 continue;
             }
@@ -127,7 +156,8 @@ impl Numbering<'_> {
             .iter()
             .filter(|inst| inst.op == Op::Copy || (is_pure(inst.op) && !function.is_pinned(inst)))
         {
-            let (result, args) = (function.results(inst)[0], function.args(inst));
+            let result = function.results(inst)[0];
+            let args = function.args(inst);
             let ty = function.vars[result].ty;
             let value = match (inst.op, args) {
                 (Op::Copy, _) => self.replacements.origin(args[0]),
@@ -138,12 +168,17 @@ impl Numbering<'_> {
                     Operand::Const(ty, holds.into())
                 }
                 _ => {
-                    let expression =
-                        Expression::new(inst.op, ty, args.iter().map(|&arg| self.replacements.origin(arg)));
+                    let expression = Expression::new(
+                        inst.op,
+                        ty,
+                        args.iter().map(|&arg| self.replacements.origin(arg)),
+                    );
                     let leader = self.leaders.entry(expression).or_insert((block, result));
                     // An offset in an address is free, and a pointer stepped that early would need a second register.
-                    let is_late_step = matches!((inst.op, args), (Op::PtrAdd, [_, Operand::Const(..)]))
-                        && [leader.1, result].map(|var| self.readers[var.index()]) == [Readers::Accesses, Readers::Phi];
+                    let is_late_step =
+                        matches!((inst.op, args), (Op::PtrAdd, [_, Operand::Const(..)]))
+                            && [leader.1, result].map(|var| self.readers[var.index()])
+                                == [Readers::Accesses, Readers::Phi];
                     if is_late_step || !self.dominators.dominates(leader.0, block) {
                         *leader = (block, result);
                     }
@@ -155,7 +190,8 @@ impl Numbering<'_> {
     }
 
     fn settled_target(&mut self, block: Block) -> Option<Block> {
-        let branch = Some(edit::terminator(self.function, block)).filter(|inst| inst.op == Op::Branch)?;
+        let branch =
+            Some(edit::terminator(self.function, block)).filter(|inst| inst.op == Op::Branch)?;
         let args = self.function.args(&branch);
         let holds = match self.replacements.origin(args[0]) {
             Operand::Const(_, bits) => bits != 0,

@@ -16,10 +16,19 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function) || function.layout.len() < 3 {
         return Witness::default();
     }
-    let (cfg, use_def) = (Cfg::new(function), UseDef::new(function));
+    let cfg = Cfg::new(function);
+    let use_def = UseDef::new(function);
     let heads = || cfg.reverse_postorder().iter().copied();
-    let choices: Vec<Choice> = heads().filter_map(|head| Choice::at(function, &cfg, &use_def, head)).collect();
-    let checks = range_check::find(function, &cfg, &use_def, context.goal, choices.iter().map(|choice| choice.head));
+    let choices: Vec<Choice> = heads()
+        .filter_map(|head| Choice::at(function, &cfg, &use_def, head))
+        .collect();
+    let checks = range_check::find(
+        function,
+        &cfg,
+        &use_def,
+        context.goal,
+        choices.iter().map(|choice| choice.head),
+    );
     choices.iter().for_each(|choice| choice.convert(function));
     checks.iter().for_each(|check| check.merge(function));
     if !(choices.is_empty() && checks.is_empty()) {
@@ -40,21 +49,35 @@ struct Choice {
 impl Choice {
     fn at(function: &Function, cfg: &Cfg, use_def: &UseDef, head: Block) -> Option<Choice> {
         let branch = Some(edit::terminator(function, head)).filter(|inst| inst.op == Op::Branch)?;
-        let &[yes, no] = cfg.successors(head) else { return None };
+        let &[yes, no] = cfg.successors(head) else {
+            return None;
+        };
         let [(yes, join), (no, other_join)] =
-            [yes, no].map(|next| match (&function.blocks[next].insts[..], cfg.successors(next)) {
-                ([jump] | [_, jump], &[join]) if jump.op == Op::Jump && cfg.predecessors(next) == [head] => {
-                    (next, join)
-                }
-                _ => (head, next),
-            });
+            [yes, no].map(
+                |next| match (&function.blocks[next].insts[..], cfg.successors(next)) {
+                    ([jump] | [_, jump], &[join])
+                        if jump.op == Op::Jump && cfg.predecessors(next) == [head] =>
+                    {
+                        (next, join)
+                    }
+                    _ => (head, next),
+                },
+            );
         if join != other_join || cfg.predecessors(join).len() > MAX_PREDECESSORS {
             return None;
         }
         let inputs = |phi: &Inst| [yes, no].map(|arm| edit::phi_input(function, phi, arm));
-        let mut differing = function.phis(join).iter().map(inputs).enumerate().filter(|(_, [a, b])| a != b);
+        let mut differing = function
+            .phis(join)
+            .iter()
+            .map(inputs)
+            .enumerate()
+            .filter(|(_, [a, b])| a != b);
         let (phi, values) = differing.next().filter(|_| differing.next().is_none())?;
-        let computed = [yes, no].into_iter().filter(|&arm| arm != head).map(|arm| function.blocks[arm].insts.len() - 1);
+        let computed = [yes, no]
+            .into_iter()
+            .filter(|&arm| arm != head)
+            .map(|arm| function.blocks[arm].insts.len() - 1);
         let test = function.args(&branch)[0];
         let pays = match (computed.sum(), values.map(Operand::as_signed)) {
             _ if !function.type_of(values[0])?.is_int() => false,
@@ -70,12 +93,25 @@ impl Choice {
             }),
             _ => false,
         };
-        pays.then_some(Choice { head, arms: [yes, no], join, phi })
+        pays.then_some(Choice {
+            head,
+            arms: [yes, no],
+            join,
+            phi,
+        })
     }
 
     fn convert(&self, function: &mut Function) {
-        let Choice { head, arms, join, phi } = *self;
-        let branch = function.blocks[head].insts.pop().expect("a block has a terminator");
+        let Choice {
+            head,
+            arms,
+            join,
+            phi,
+        } = *self;
+        let branch = function.blocks[head]
+            .insts
+            .pop()
+            .expect("a block has a terminator");
         for arm in arms.into_iter().filter(|&arm| arm != head) {
             if function.blocks[arm].insts.len() == 2 {
                 let mut step = function.blocks[arm].insts.remove(0);
@@ -86,12 +122,27 @@ impl Choice {
         let phi = function.blocks[join].insts[phi];
         let [yes, no] = arms.map(|arm| edit::phi_input(function, &phi, arm));
         let chosen = function.add_var(function.vars[function.results(&phi)[0]].ty);
-        function.push(head, Op::Select, &[chosen], &[function.args(&branch)[0], yes, no], branch.loc);
+        function.push(
+            head,
+            Op::Select,
+            &[chosen],
+            &[function.args(&branch)[0], yes, no],
+            branch.loc,
+        );
         function.push(head, Op::Jump, &[], &[join.into()], branch.loc);
         if !arms.contains(&head) {
-            edit::relabel_phis(function, join, |from| if from == arms[0] { head } else { from });
+            edit::relabel_phis(
+                function,
+                join,
+                |from| if from == arms[0] { head } else { from },
+            );
         }
-        for input in function.pool.args_mut(&phi).chunks_exact_mut(2).filter(|input| input[0] == head.into()) {
+        for input in function
+            .pool
+            .args_mut(&phi)
+            .chunks_exact_mut(2)
+            .filter(|input| input[0] == head.into())
+        {
             input[1] = chosen.into();
         }
     }
@@ -99,7 +150,8 @@ impl Choice {
 
 /// Whether `a` and `b` come from 1 and 0 by one addition, shift or negation.
 fn are_one_step_apart(a: i64, b: i64) -> bool {
-    (a.checked_sub(b) == Some(1) && (-2048..2048).contains(&b)) || (b == 0 && a > 0 && a.count_ones() == 1)
+    (a.checked_sub(b) == Some(1) && (-2048..2048).contains(&b))
+        || (b == 0 && a > 0 && a.count_ones() == 1)
 }
 
 /// Whether a 1 for this outcome of the test takes no more than the branch on it would: a branch also needs its constant
@@ -107,13 +159,22 @@ fn are_one_step_apart(a: i64, b: i64) -> bool {
 fn is_cheap(function: &Function, use_def: &UseDef, value: Operand, outcome: bool) -> bool {
     match use_def.operation(function, value) {
         Some((Op::Compare(cond), _)) if cond.is_float() => outcome != (cond == Cond::FNe),
-        Some((Op::Binary { op: BinaryOp::And, .. }, [_, Operand::Const(_, 1)])) => outcome,
+        Some((
+            Op::Binary {
+                op: BinaryOp::And, ..
+            },
+            [_, Operand::Const(_, 1)],
+        )) => outcome,
         _ => {
             let test = Test::behind(function, use_def, value)
                 .and_then(|test| if outcome { Some(test) } else { test.opposite() });
             test.is_some_and(|test| {
                 let is_order = !matches!(test.cond, Cond::Eq | Cond::Ne);
-                is_order && test.right.as_signed().is_some_and(|bound| bound != 0 && (-2048..2047).contains(&bound))
+                is_order
+                    && test
+                        .right
+                        .as_signed()
+                        .is_some_and(|bound| bound != 0 && (-2048..2047).contains(&bound))
             })
         }
     }

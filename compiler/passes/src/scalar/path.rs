@@ -32,20 +32,32 @@ pub struct Cases {
 
 impl Cases {
     pub fn new(function: &Function, cfg: &Cfg, dominators: &Dominators) -> Cases {
-        let mut cases = Cases { constants: SecondaryMap::new(), nearest: SecondaryMap::new() };
+        let mut cases = Cases {
+            constants: SecondaryMap::new(),
+            nearest: SecondaryMap::new(),
+        };
         let mut edges = SecondaryMap::<Block, u32>::new();
         for &block in cfg.reverse_postorder() {
-            let is_case = edges[block] == 1 && cases.constants[block].is_some() && cfg.predecessors(block).len() == 1;
+            let is_case = edges[block] == 1
+                && cases.constants[block].is_some()
+                && cfg.predecessors(block).len() == 1;
             if is_case {
                 cases.nearest[block] = Some(block);
             } else {
-                cases.nearest[block] = dominators.parent(block).and_then(|parent| cases.nearest[parent]);
+                cases.nearest[block] = dominators
+                    .parent(block)
+                    .and_then(|parent| cases.nearest[parent]);
             }
             let terminator = edit::terminator(function, block);
             if terminator.op == Op::Switch {
-                function.successors(block).for_each(|target| edges[target] += 1);
+                function
+                    .successors(block)
+                    .for_each(|target| edges[target] += 1);
                 for case in function.args(&terminator)[2..].chunks_exact(2) {
-                    case[1].as_block().into_iter().for_each(|target| cases.constants[target] = Some(case[0]));
+                    case[1]
+                        .as_block()
+                        .into_iter()
+                        .for_each(|target| cases.constants[target] = Some(case[0]));
                 }
             }
         }
@@ -100,7 +112,11 @@ impl Paths<'_> {
 
     pub fn test_on_edge(&self, from: Block, to: Block) -> Option<Test> {
         match self.cases.constants[to].filter(|_| self.cases.nearest[to] == Some(to)) {
-            Some(right) => Some(Test { cond: Cond::Eq, left: self.tested(from), right }),
+            Some(right) => Some(Test {
+                cond: Cond::Eq,
+                left: self.tested(from),
+                right,
+            }),
             None => Test::on_edge(self.function, self.use_def, from, to),
         }
     }
@@ -112,10 +128,19 @@ impl Paths<'_> {
 
     fn is_traceable(&self, value: Operand, blocks: &[Block], depth: u32) -> bool {
         match self.use_def.operation(self.function, value) {
-            _ if self.use_def.block(value).is_none_or(|block| !blocks.contains(&block)) => true,
+            _ if self
+                .use_def
+                .block(value)
+                .is_none_or(|block| !blocks.contains(&block)) =>
+            {
+                true
+            }
             Some((Op::Phi, _)) => true,
             Some((Op::Copy | Op::Unary { .. } | Op::Binary { .. } | Op::Compare(_), args)) => {
-                depth > 0 && args.iter().all(|&arg| self.is_traceable(arg, blocks, depth - 1))
+                depth > 0
+                    && args
+                        .iter()
+                        .all(|&arg| self.is_traceable(arg, blocks, depth - 1))
             }
             _ => false,
         }
@@ -123,16 +148,28 @@ impl Paths<'_> {
 
     /// Where `blocks[0]` goes when the others, from the last on, have led to it.
     pub fn verdict(&self, blocks: &[Block]) -> Option<(Verdict, Premises)> {
-        let mut path = Path { paths: self, blocks, passed: SmallVec::new(), premises: Premises::default() };
-        (1..blocks.len()).for_each(|step| path.take_edge((blocks[step], blocks[step - 1]), Some(step)));
-        let above = std::iter::successors(blocks.last().copied(), |&block| self.dominators.parent(block));
-        for block in above.take(DOMINATORS).chain(self.cases.nearest[blocks[blocks.len() - 1]]) {
+        let mut path = Path {
+            paths: self,
+            blocks,
+            passed: SmallVec::new(),
+            premises: Premises::default(),
+        };
+        (1..blocks.len())
+            .for_each(|step| path.take_edge((blocks[step], blocks[step - 1]), Some(step)));
+        let above = std::iter::successors(blocks.last().copied(), |&block| {
+            self.dominators.parent(block)
+        });
+        for block in above
+            .take(DOMINATORS)
+            .chain(self.cases.nearest[blocks[blocks.len() - 1]])
+        {
             if let &[predecessor] = self.cfg.predecessors(block) {
                 path.take_edge((predecessor, block), None);
             }
         }
         let terminator = edit::terminator(self.function, blocks[0]);
-        let (args, tested) = (self.function.args(&terminator), path.value(self.tested(blocks[0]), 0));
+        let args = self.function.args(&terminator);
+        let tested = path.value(self.tested(blocks[0]), 0);
         let ty = self.function.type_of(args[0])?;
         let (target, cond, constant) = if terminator.op == Op::Branch {
             let zero = Value(Operand::Const(ty, 0), None);
@@ -142,44 +179,73 @@ impl Paths<'_> {
             }
         } else {
             let constant = Operand::int(ty, path.range(tested, DEPTH).only_value()?);
-            (target_for(&self.evaluator, Op::Switch, constant, args)?, Cond::Eq, constant)
+            (
+                target_for(&self.evaluator, Op::Switch, constant, args)?,
+                Cond::Eq,
+                constant,
+            )
         };
-        Some((Verdict { target, cond, constant }, path.premises))
+        Some((
+            Verdict {
+                target,
+                cond,
+                constant,
+            },
+            path.premises,
+        ))
     }
 
     /// The verdict, in terms of the values at the start of the last of the blocks.
     pub fn claim(&self, blocks: &[Block], verdict: Verdict) -> Option<Expr> {
         let tested = self.expression(self.tested(blocks[0]), blocks, 2 * DEPTH)?;
-        Some(Expr::Compare(verdict.cond, tested, Box::new(Expr::Operand(Side::Old, verdict.constant))))
+        Some(Expr::Compare(
+            verdict.cond,
+            tested,
+            Box::new(Expr::Operand(Side::Old, verdict.constant)),
+        ))
     }
 
     fn expression(&self, operand: Operand, blocks: &[Block], depth: u32) -> Option<Box<Expr>> {
-        let step = blocks.iter().position(|&block| Some(block) == self.use_def.block(operand));
+        let step = blocks
+            .iter()
+            .position(|&block| Some(block) == self.use_def.block(operand));
         let leaf = Expr::Operand(Side::Old, operand);
-        let Some(blocks) = step.map(|step| &blocks[step..]) else { return Some(Box::new(leaf)) };
-        let within = |arg: Operand, blocks: &[Block]| self.expression(arg, blocks, depth.checked_sub(1)?);
-        Some(Box::new(match self.use_def.operation(self.function, operand)? {
-            (Op::Phi, _) if blocks.len() == 1 => leaf,
-            (Op::Phi, inputs) => *within(input_from(inputs, blocks[1]), &blocks[1..])?,
-            (Op::Copy, &[a]) => *within(a, blocks)?,
-            (Op::Unary { op, .. }, &[a]) => Expr::Unary(op, self.function.type_of(operand)?, within(a, blocks)?),
-            (Op::Binary { op, .. }, &[a, b]) => Expr::Binary(op, within(a, blocks)?, within(b, blocks)?),
-            (Op::Compare(cond), &[a, b]) => {
-                // A claim's comparisons are all `i32`.
-                let outcome = Expr::Compare(cond, within(a, blocks)?, within(b, blocks)?);
-                match self.function.type_of(operand)? {
-                    Type::I32 => outcome,
-                    Type::I64 => Expr::Unary(UnaryOp::Zext, Type::I64, Box::new(outcome)),
-                    narrow => Expr::Unary(UnaryOp::Trunc, narrow, Box::new(outcome)),
+        let Some(blocks) = step.map(|step| &blocks[step..]) else {
+            return Some(Box::new(leaf));
+        };
+        let within =
+            |arg: Operand, blocks: &[Block]| self.expression(arg, blocks, depth.checked_sub(1)?);
+        Some(Box::new(
+            match self.use_def.operation(self.function, operand)? {
+                (Op::Phi, _) if blocks.len() == 1 => leaf,
+                (Op::Phi, inputs) => *within(input_from(inputs, blocks[1]), &blocks[1..])?,
+                (Op::Copy, &[a]) => *within(a, blocks)?,
+                (Op::Unary { op, .. }, &[a]) => {
+                    Expr::Unary(op, self.function.type_of(operand)?, within(a, blocks)?)
                 }
-            }
-            _ => return None,
-        }))
+                (Op::Binary { op, .. }, &[a, b]) => {
+                    Expr::Binary(op, within(a, blocks)?, within(b, blocks)?)
+                }
+                (Op::Compare(cond), &[a, b]) => {
+                    // A claim's comparisons are all `i32`.
+                    let outcome = Expr::Compare(cond, within(a, blocks)?, within(b, blocks)?);
+                    match self.function.type_of(operand)? {
+                        Type::I32 => outcome,
+                        Type::I64 => Expr::Unary(UnaryOp::Zext, Type::I64, Box::new(outcome)),
+                        narrow => Expr::Unary(UnaryOp::Trunc, narrow, Box::new(outcome)),
+                    }
+                }
+                _ => return None,
+            },
+        ))
     }
 }
 
 fn input_from(inputs: &[Operand], predecessor: Block) -> Operand {
-    inputs.chunks_exact(2).find(|input| input[0] == predecessor.into()).expect("a phi lists each predecessor")[1]
+    inputs
+        .chunks_exact(2)
+        .find(|input| input[0] == predecessor.into())
+        .expect("a phi lists each predecessor")[1]
 }
 
 impl Path<'_> {
@@ -190,17 +256,29 @@ impl Path<'_> {
     fn take_edge(&mut self, edge: (Block, Block), step: Option<usize>) {
         if let Some(test) = self.paths.test_on_edge(edge.0, edge.1) {
             // The comparison may have been made some steps before its branch.
-            let Value(_, computed) = self.value(self.paths.tested(edge.0), step.unwrap_or(self.last_step()));
-            let is_comparison = test.left != self.paths.tested(edge.0) && test.right != self.paths.tested(edge.0);
-            let step_of_operands = if is_comparison { computed } else { step }.unwrap_or(self.last_step());
-            let values = [test.left, test.right].map(|operand| self.value(operand, step_of_operands));
-            self.passed.push(Passed { cond: test.cond, values, edge, step });
+            let Value(_, computed) =
+                self.value(self.paths.tested(edge.0), step.unwrap_or(self.last_step()));
+            let is_comparison =
+                test.left != self.paths.tested(edge.0) && test.right != self.paths.tested(edge.0);
+            let step_of_operands =
+                if is_comparison { computed } else { step }.unwrap_or(self.last_step());
+            let values =
+                [test.left, test.right].map(|operand| self.value(operand, step_of_operands));
+            self.passed.push(Passed {
+                cond: test.cond,
+                values,
+                edge,
+                step,
+            });
         }
     }
 
     fn rely_on(&mut self, Passed { edge, step, .. }: Passed) {
         let tested = self.paths.tested(edge.0);
-        if matches!(self.paths.use_def.operation(self.paths.function, tested), Some((Op::Compare(_), _))) {
+        if matches!(
+            self.paths.use_def.operation(self.paths.function, tested),
+            Some((Op::Compare(_), _))
+        ) {
             self.look_into(tested, edge.0);
         }
         self.premises.edges.extend(step.is_none().then_some(edge));
@@ -209,20 +287,28 @@ impl Path<'_> {
 
     fn look_into(&mut self, operand: Operand, reader: Block) {
         let home = self.paths.use_def.block(operand);
-        self.premises.blocks.extend(home.filter(|home| *home != reader && !self.blocks.contains(home)));
+        self.premises
+            .blocks
+            .extend(home.filter(|home| *home != reader && !self.blocks.contains(home)));
     }
 
     /// The operand as it is at the end of a step, seen through the phis and copies on the path.
     fn value(&self, mut operand: Operand, mut step: usize) -> Value {
-        let Paths { function, use_def, .. } = self.paths;
+        let Paths {
+            function, use_def, ..
+        } = self.paths;
         loop {
             let home = use_def.block(operand);
-            let Some(computed) = (step..self.last_step()).find(|&step| Some(self.blocks[step]) == home) else {
+            let Some(computed) =
+                (step..self.last_step()).find(|&step| Some(self.blocks[step]) == home)
+            else {
                 return Value(operand, None);
             };
             (operand, step) = match use_def.operation(function, operand) {
                 Some((Op::Copy, &[source])) => (source, computed),
-                Some((Op::Phi, inputs)) => (input_from(inputs, self.blocks[computed + 1]), computed + 1),
+                Some((Op::Phi, inputs)) => {
+                    (input_from(inputs, self.blocks[computed + 1]), computed + 1)
+                }
                 _ => return Value(operand, Some(computed)),
             };
         }
@@ -244,8 +330,12 @@ impl Path<'_> {
         let mut range = self.computed_range(value, depth);
         for index in 0..self.passed.len() {
             let passed = self.passed[index];
-            let Some(side) = passed.values.iter().position(|&compared| compared == value) else { continue };
-            let Some(bound) = passed.values[1 - side].0.as_signed() else { continue };
+            let Some(side) = passed.values.iter().position(|&compared| compared == value) else {
+                continue;
+            };
+            let Some(bound) = passed.values[1 - side].0.as_signed() else {
+                continue;
+            };
             let mut ranges = [Range::constant(range.ty(), bound); 2];
             ranges[side] = range;
             range = Range::satisfying(passed.cond, ranges[0], ranges[1])[side];
@@ -255,33 +345,67 @@ impl Path<'_> {
     }
 
     fn computed_range(&mut self, Value(operand, step): Value, depth: u32) -> Range {
-        let Paths { function, use_def, evaluator, .. } = self.paths;
+        let Paths {
+            function,
+            use_def,
+            evaluator,
+            ..
+        } = self.paths;
         let is_from_above = step.is_none();
-        let (ty, step) = (function.type_of(operand).unwrap_or(Type::Ptr), step.unwrap_or(self.last_step()));
+        let ty = function.type_of(operand).unwrap_or(Type::Ptr);
+        let step = step.unwrap_or(self.last_step());
         let mut range = |arg: Operand| self.range(self.value(arg, step), depth - 1);
-        let computed =
-            match (operand.as_signed(), use_def.operation(function, operand).filter(|_| depth > 0 && ty.is_int())) {
-                (Some(constant), _) => Range::constant(ty, constant),
-                (_, Some((Op::Unary { op: op @ (UnaryOp::Trunc | UnaryOp::Sext | UnaryOp::Zext), .. }, &[a]))) => {
-                    range(a).unary(op, ty)
-                }
-                (_, Some((whole @ Op::Binary { op, .. }, &[a, b]))) => {
-                    let (a, b) = (range(a), range(b));
-                    let exact =
-                        |(a, b)| evaluator.value(whole, ty, &[Operand::int(ty, a), Operand::int(ty, b)])?.as_signed();
-                    let exact = a.only_value().zip(b.only_value()).and_then(exact);
-                    exact.map_or_else(|| Range::binary(op, false, a, b), |value| Range::constant(ty, value))
-                }
-                (_, Some((Op::Compare(cond), &[left, right]))) if !cond.is_float() => {
-                    let decided = self.decide(cond, [left, right].map(|arg| self.value(arg, step)), depth - 1);
-                    decided.map_or(Range::wrapping(ty, 0, 1), |holds| Range::constant(ty, holds.into()))
-                }
-                _ if evaluator.truth(operand) == Some(true) => Range::full(ty).without(0),
-                _ => Range::full(ty),
-            };
+        let computed = match (
+            operand.as_signed(),
+            use_def
+                .operation(function, operand)
+                .filter(|_| depth > 0 && ty.is_int()),
+        ) {
+            (Some(constant), _) => Range::constant(ty, constant),
+            (
+                _,
+                Some((
+                    Op::Unary {
+                        op: op @ (UnaryOp::Trunc | UnaryOp::Sext | UnaryOp::Zext),
+                        ..
+                    },
+                    &[a],
+                )),
+            ) => range(a).unary(op, ty),
+            (_, Some((whole @ Op::Binary { op, .. }, &[a, b]))) => {
+                let a = range(a);
+                let b = range(b);
+                let exact = |(a, b)| {
+                    evaluator
+                        .value(whole, ty, &[Operand::int(ty, a), Operand::int(ty, b)])?
+                        .as_signed()
+                };
+                let exact = a.only_value().zip(b.only_value()).and_then(exact);
+                exact.map_or_else(
+                    || Range::binary(op, false, a, b),
+                    |value| Range::constant(ty, value),
+                )
+            }
+            (_, Some((Op::Compare(cond), &[left, right]))) if !cond.is_float() => {
+                let decided = self.decide(
+                    cond,
+                    [left, right].map(|arg| self.value(arg, step)),
+                    depth - 1,
+                );
+                decided.map_or(Range::wrapping(ty, 0, 1), |holds| {
+                    Range::constant(ty, holds.into())
+                })
+            }
+            _ if evaluator.truth(operand) == Some(true) => Range::full(ty).without(0),
+            _ => Range::full(ty),
+        };
         // Round a loop, a block of the path may have computed the value before the path began.
-        let home = use_def.block(operand).filter(|&home| home != self.blocks[self.last_step()]);
-        self.premises.blocks.extend(home.filter(|_| is_from_above && !computed.is_full()));
+        let home = use_def
+            .block(operand)
+            .filter(|&home| home != self.blocks[self.last_step()]);
+        self.premises
+            .blocks
+            .extend(home.filter(|_| is_from_above && !computed.is_full()));
         computed
     }
 }

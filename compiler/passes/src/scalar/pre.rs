@@ -41,7 +41,10 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         eliminator.hoist_from_arms(block);
         eliminator.record(block);
     }
-    Witness { claims: eliminator.claims, ..Witness::default() }
+    Witness {
+        claims: eliminator.claims,
+        ..Witness::default()
+    }
 }
 
 struct Eliminator<'a> {
@@ -57,7 +60,10 @@ struct Eliminator<'a> {
 /// Whether it takes an instruction of its own, and can be stated in a claim.
 fn is_worth_a_phi(op: Op, args: &[Operand]) -> bool {
     match op {
-        Op::Binary { .. } | Op::Unary { op: UnaryOp::Zext, .. } => true,
+        Op::Binary { .. }
+        | Op::Unary {
+            op: UnaryOp::Zext, ..
+        } => true,
         Op::PtrAdd => args[1].as_var().is_some(),
         _ => false,
     }
@@ -74,7 +80,11 @@ fn is_held(function: &Function, inst: &Inst, is_fenced: bool) -> bool {
 
 impl Eliminator<'_> {
     fn expression(&self, inst: &Inst, args: &[Operand]) -> Expression {
-        Expression::new(inst.op, self.function.vars[self.function.results(inst)[0]].ty, args.iter().copied())
+        Expression::new(
+            inst.op,
+            self.function.vars[self.function.results(inst)[0]].ty,
+            args.iter().copied(),
+        )
     }
 
     fn record(&mut self, block: Block) {
@@ -83,7 +93,10 @@ impl Eliminator<'_> {
             let args = self.function.args(inst);
             if is_worth_a_phi(inst.op, args) {
                 let expression = self.expression(inst, args);
-                self.computed.entry(expression).or_default().push((block, self.function.results(inst)[0]));
+                self.computed
+                    .entry(expression)
+                    .or_default()
+                    .push((block, self.function.results(inst)[0]));
             }
         }
     }
@@ -91,17 +104,33 @@ impl Eliminator<'_> {
     /// The value that the instruction has on these arguments, if it is at hand at the end of the block.
     fn available(&self, inst: &Inst, args: &[Operand], block: Block) -> Option<Operand> {
         let evaluator = Evaluator::new(self.function, self.globals);
-        evaluator.value(inst.op, self.function.vars[self.function.results(inst)[0]].ty, args).or_else(|| {
-            let mut candidates = self.computed.get(&self.expression(inst, args))?.iter().rev().take(MAX_CANDIDATES);
-            candidates
-                .find(|candidate| self.dominators.dominates(candidate.0, block))
-                .map(|candidate| candidate.1.into())
-        })
+        evaluator
+            .value(
+                inst.op,
+                self.function.vars[self.function.results(inst)[0]].ty,
+                args,
+            )
+            .or_else(|| {
+                let mut candidates = self
+                    .computed
+                    .get(&self.expression(inst, args))?
+                    .iter()
+                    .rev()
+                    .take(MAX_CANDIDATES);
+                candidates
+                    .find(|candidate| self.dominators.dominates(candidate.0, block))
+                    .map(|candidate| candidate.1.into())
+            })
     }
 
     fn insert(&mut self, block: Block, like: &Inst, args: &[Operand]) -> Var {
-        let result = self.function.add_var(self.function.vars[self.function.results(like)[0]].ty);
-        let inst = self.function.pool.inst(relaxed(like.op), &[result], args, like.loc);
+        let result = self
+            .function
+            .add_var(self.function.vars[self.function.results(like)[0]].ty);
+        let inst = self
+            .function
+            .pool
+            .inst(relaxed(like.op), &[result], args, like.loc);
         let insts = &mut self.function.blocks[block].insts;
         insts.insert(insts.len() - 1, inst);
         result
@@ -111,36 +140,60 @@ impl Eliminator<'_> {
     fn merge_at_join(&mut self, join: Block) {
         let sources = self.cfg.predecessors(join);
         if !(2..=MAX_PREDECESSORS).contains(&sources.len())
-            || sources.iter().any(|source| !self.is_visited[source.index()])
+            || sources
+                .iter()
+                .any(|source| !self.is_visited[source.index()])
         {
             return;
         }
         // What each variable of the join is on each way in, if it is known there.
-        let mut incoming: FxHashMap<Operand, Option<SmallVec<[Operand; MAX_PREDECESSORS]>>> = FxHashMap::default();
+        let mut incoming: FxHashMap<Operand, Option<SmallVec<[Operand; MAX_PREDECESSORS]>>> =
+            FxHashMap::default();
         let mut has_new_phis = false;
         let mut is_fenced = false;
         for index in 0..self.function.blocks[join].insts.len() {
             let inst = self.function.blocks[join].insts[index];
             let args = self.function.args(&inst);
             let translated = |way: usize| -> Option<Args> {
-                args.iter().map(|arg| incoming.get(arg).map_or(Some(*arg), |ways| Some(ways.as_ref()?[way]))).collect()
+                args.iter()
+                    .map(|arg| {
+                        incoming
+                            .get(arg)
+                            .map_or(Some(*arg), |ways| Some(ways.as_ref()?[way]))
+                    })
+                    .collect()
             };
             is_fenced |= is_fence(inst.op);
             let values = match inst.op {
                 Op::Call(_) => break,
                 _ if is_held(self.function, &inst, is_fenced) => None,
-                Op::Phi => Some(sources.iter().map(|&source| edit::phi_input(self.function, &inst, source)).collect()),
+                Op::Phi => Some(
+                    sources
+                        .iter()
+                        .map(|&source| edit::phi_input(self.function, &inst, source))
+                        .collect(),
+                ),
                 op if is_worth_a_phi(op, args) => {
-                    let ways: Option<SmallVec<[Args; 2]>> = (0..sources.len()).map(translated).collect();
+                    let ways: Option<SmallVec<[Args; 2]>> =
+                        (0..sources.len()).map(translated).collect();
                     let values = ways.and_then(|ways| self.make_available(join, &inst, &ways));
-                    values.inspect(|values| self.make_phi(join, index, values)).inspect(|_| has_new_phis = true)
+                    values
+                        .inspect(|values| self.make_phi(join, index, values))
+                        .inspect(|_| has_new_phis = true)
                 }
                 _ => None,
             };
-            incoming.extend(self.function.results(&inst).iter().map(|&result| (result.into(), values.clone())));
+            incoming.extend(
+                self.function
+                    .results(&inst)
+                    .iter()
+                    .map(|&result| (result.into(), values.clone())),
+            );
         }
         if has_new_phis {
-            self.function.blocks[join].insts.sort_by_key(|inst| inst.op != Op::Phi);
+            self.function.blocks[join]
+                .insts
+                .sort_by_key(|inst| inst.op != Op::Phi);
         }
     }
 
@@ -150,12 +203,20 @@ impl Eliminator<'_> {
         inst: &Inst,
         ways: &[Args],
     ) -> Option<SmallVec<[Operand; MAX_PREDECESSORS]>> {
-        let (sources, ty) = (self.cfg.predecessors(join), self.function.vars[self.function.results(inst)[0]].ty);
-        let mut values: SmallVec<[Option<Operand>; MAX_PREDECESSORS]> =
-            sources.iter().zip(ways).map(|(&source, args)| self.available(inst, args, source)).collect();
+        let sources = self.cfg.predecessors(join);
+        let ty = self.function.vars[self.function.results(inst)[0]].ty;
+        let mut values: SmallVec<[Option<Operand>; MAX_PREDECESSORS]> = sources
+            .iter()
+            .zip(ways)
+            .map(|(&source, args)| self.available(inst, args, source))
+            .collect();
         // A constant takes an instruction too, unless the phi that it comes from goes.
-        let is_gain = values.iter().flatten().any(|value| value.as_var().is_some());
-        if ty == Type::F128 || !is_gain || values.iter().filter(|value| value.is_none()).count() > 1 {
+        let is_gain = values
+            .iter()
+            .flatten()
+            .any(|value| value.as_var().is_some());
+        if ty == Type::F128 || !is_gain || values.iter().filter(|value| value.is_none()).count() > 1
+        {
             return None;
         }
         if let Some(way) = values.iter().position(Option::is_none) {
@@ -164,7 +225,9 @@ impl Eliminator<'_> {
             let is_free = |&next: &Block| {
                 let other = sources.iter().position(|&other| other == next);
                 next == join
-                    || other.is_some_and(|other| ways[other] == ways[way] && self.cfg.predecessors(next) == [source])
+                    || other.is_some_and(|other| {
+                        ways[other] == ways[way] && self.cfg.predecessors(next) == [source]
+                    })
             };
             if !self.cfg.successors(source).iter().all(is_free) {
                 return None;
@@ -176,30 +239,57 @@ impl Eliminator<'_> {
 
     fn make_phi(&mut self, join: Block, index: usize, values: &[Operand]) {
         let inst = self.function.blocks[join].insts[index];
-        let (result, args) = (self.function.results(&inst)[0], self.function.args(&inst));
-        let condition = claimed_value(Side::New, inst.op, self.function.vars[result].ty, result, args);
-        self.claims.push(Claim { block: join, condition });
-        let inputs =
-            self.cfg.predecessors(join).iter().zip(values).flat_map(|(&source, &value)| [source.into(), value]);
+        let result = self.function.results(&inst)[0];
+        let args = self.function.args(&inst);
+        let condition = claimed_value(
+            Side::New,
+            inst.op,
+            self.function.vars[result].ty,
+            result,
+            args,
+        );
+        self.claims.push(Claim {
+            block: join,
+            condition,
+        });
+        let inputs = self
+            .cfg
+            .predecessors(join)
+            .iter()
+            .zip(values)
+            .flat_map(|(&source, &value)| [source.into(), value]);
         self.function.blocks[join].insts[index] =
-            self.function.pool.inst(Op::Phi, &[result], &inputs.collect::<Vec<_>>(), inst.loc);
+            self.function
+                .pool
+                .inst(Op::Phi, &[result], &inputs.collect::<Vec<_>>(), inst.loc);
     }
 
     fn hoist_from_arms(&mut self, head: Block) {
-        let &[first, second] = self.cfg.successors(head) else { return };
-        if [first, second].iter().any(|&arm| self.cfg.predecessors(arm).len() != 1) {
+        let &[first, second] = self.cfg.successors(head) else {
+            return;
+        };
+        if [first, second]
+            .iter()
+            .any(|&arm| self.cfg.predecessors(arm).len() != 1)
+        {
             return;
         }
         let movable = |function: &Function, arm: Block| -> Vec<(usize, Inst)> {
             let insts = &function.blocks[arm].insts;
-            let fence = insts.iter().position(|inst| is_fence(inst.op)).unwrap_or(insts.len());
+            let fence = insts
+                .iter()
+                .position(|inst| is_fence(inst.op))
+                .unwrap_or(insts.len());
             let is_movable = |&(index, inst): &(usize, Inst)| match inst.op {
                 // These fuse with their users, wherever they are.
                 Op::Compare(_) => false,
                 Op::PtrAdd => is_worth_a_phi(inst.op, function.args(&inst)),
                 op => is_pure(op) && !is_held(function, &inst, index > fence),
             };
-            let before_calls = insts.iter().copied().take_while(|inst| !matches!(inst.op, Op::Call(_)));
+            let before_calls = insts
+                .iter()
+                .copied()
+                .take_while(|inst| !matches!(inst.op, Op::Call(_)));
             before_calls.enumerate().filter(is_movable).collect()
         };
         let in_second: FxHashSet<Expression> = movable(self.function, second)

@@ -27,12 +27,20 @@ struct Span {
 
 impl Span {
     fn new(ty: Type, first: u64, last: u64) -> Span {
-        Span { ty, first: first & ones(ty.bits()), last: last & ones(ty.bits()) }
+        Span {
+            ty,
+            first: first & ones(ty.bits()),
+            last: last & ones(ty.bits()),
+        }
     }
 
     /// The value that a test compares with a constant, and where the test holds.
     fn of(Test { cond, left, right }: Test) -> Option<(Operand, Span)> {
-        let (side, Operand::Const(ty, bits)) = (if right.as_var().is_some() { (1, left) } else { (0, right) }) else {
+        let (side, Operand::Const(ty, bits)) = (if right.as_var().is_some() {
+            (1, left)
+        } else {
+            (0, right)
+        }) else {
             return None;
         };
         let mut ranges = [Range::constant(ty, bits as i64); 2];
@@ -44,7 +52,12 @@ impl Span {
             Cond::Ult | Cond::Ule => range.unsigned(),
             _ => range.signed(),
         };
-        ty.is_int().then(|| ([left, right][side], Span::new(ty, first as u64, last as u64)))
+        ty.is_int().then(|| {
+            (
+                [left, right][side],
+                Span::new(ty, first as u64, last as u64),
+            )
+        })
     }
 
     /// One less than the number of values.
@@ -53,13 +66,21 @@ impl Span {
     }
 
     fn complement(self) -> Span {
-        Span::new(self.ty, self.last.wrapping_add(1), self.first.wrapping_sub(1))
+        Span::new(
+            self.ty,
+            self.last.wrapping_add(1),
+            self.first.wrapping_sub(1),
+        )
     }
 
     /// Both, if the other starts just after this one and they leave some value out.
     fn followed_by(self, other: Span) -> Option<Span> {
-        let leaves_some = u128::from(self.extent()) + u128::from(other.extent()) + 1 < ones(self.ty.bits()).into();
-        (leaves_some && self.complement().first == other.first).then_some(Span { last: other.last, ..self })
+        let leaves_some = u128::from(self.extent()) + u128::from(other.extent()) + 1
+            < ones(self.ty.bits()).into();
+        (leaves_some && self.complement().first == other.first).then_some(Span {
+            last: other.last,
+            ..self
+        })
     }
 }
 
@@ -72,51 +93,89 @@ pub fn find(
     taken: impl Iterator<Item = Block>,
 ) -> Vec<RangeCheck> {
     let blocks = cfg.reverse_postorder().iter();
-    let mut checks: Vec<RangeCheck> =
-        blocks.filter_map(|&second| RangeCheck::at(function, cfg, use_def, second)).collect();
+    let mut checks: Vec<RangeCheck> = blocks
+        .filter_map(|&second| RangeCheck::at(function, cfg, use_def, second))
+        .collect();
     if !checks.is_empty() {
-        let (mut taken, depths): (FxHashSet<Block>, _) = (taken.collect(), cfg.loop_depths());
+        let mut taken: FxHashSet<Block> = taken.collect();
+        let depths = cfg.loop_depths();
         // In a loop the bounds are in registers already, so the subtraction costs more than the branch that it saves.
-        let pays = |check: &RangeCheck| goal == Goal::Size || depths[check.first] == 0 || check.shorter().0.first == 0;
-        checks.retain(|check| pays(check) && taken.insert(check.first) && taken.insert(check.second));
+        let pays = |check: &RangeCheck| {
+            goal == Goal::Size || depths[check.first] == 0 || check.shorter().0.first == 0
+        };
+        checks
+            .retain(|check| pays(check) && taken.insert(check.first) && taken.insert(check.second));
     }
     checks
 }
 
 impl RangeCheck {
     fn at(function: &Function, cfg: &Cfg, use_def: &UseDef, second: Block) -> Option<RangeCheck> {
-        let (&[first], [Inst { op: Op::Compare(_), .. }, _]) =
-            (cfg.predecessors(second), &function.blocks[second].insts[..])
+        let (
+            &[first],
+            [
+                Inst {
+                    op: Op::Compare(_), ..
+                },
+                _,
+            ],
+        ) = (cfg.predecessors(second), &function.blocks[second].insts[..])
         else {
             return None;
         };
-        let outside = *cfg.successors(first).iter().take(2).find(|next| cfg.successors(second).contains(next))?;
-        let [a, b] = [first, second].map(|from| Span::of(Test::on_edge(function, use_def, from, outside)?));
-        let ((value, a), (other, b)) = (a?, b?);
-        let inside = (value == other).then(|| a.followed_by(b).or(b.followed_by(a)))??.complement();
-        let check = RangeCheck { first, second, outside, value, inside };
-        let agrees = |phi: &Inst| edit::phi_input(function, phi, first) == edit::phi_input(function, phi, second);
+        let outside = *cfg
+            .successors(first)
+            .iter()
+            .take(2)
+            .find(|next| cfg.successors(second).contains(next))?;
+        let [a, b] =
+            [first, second].map(|from| Span::of(Test::on_edge(function, use_def, from, outside)?));
+        let (value, a) = a?;
+        let (other, b) = b?;
+        let inside = (value == other)
+            .then(|| a.followed_by(b).or(b.followed_by(a)))??
+            .complement();
+        let check = RangeCheck {
+            first,
+            second,
+            outside,
+            value,
+            inside,
+        };
+        let agrees = |phi: &Inst| {
+            edit::phi_input(function, phi, first) == edit::phi_input(function, phi, second)
+        };
         let phis = function.phis(outside);
         let (span, _) = check.shorter();
         let is_small = span.extent() < 2047 && (inside.ty.bits() >= 32 || span.first <= span.last);
-        let is_searchable =
-            |&next: &Block| function.phis(next).is_empty() || cfg.predecessors(next).len() <= MAX_PREDECESSORS;
-        (is_small && cfg.successors(second).iter().all(is_searchable) && phis.iter().all(agrees)).then_some(check)
+        let is_searchable = |&next: &Block| {
+            function.phis(next).is_empty() || cfg.predecessors(next).len() <= MAX_PREDECESSORS
+        };
+        (is_small && cfg.successors(second).iter().all(is_searchable) && phis.iter().all(agrees))
+            .then_some(check)
     }
 
     /// The span to test for, and whether it is the inside.
     fn shorter(&self) -> (Span, bool) {
         let outside = self.inside.complement();
-        if self.inside.extent() <= outside.extent() { (self.inside, true) } else { (outside, false) }
+        if self.inside.extent() <= outside.extent() {
+            (self.inside, true)
+        } else {
+            (outside, false)
+        }
     }
 
     /// The second block goes, so that the validator takes the two old branches in one step.
     pub fn merge(&self, function: &mut Function) {
-        let ((span, is_inside), block) = (self.shorter(), self.first);
+        let (span, is_inside) = self.shorter();
+        let block = self.first;
         let moved = std::mem::take(&mut function.blocks[self.second].insts);
         function.blocks[block].insts.pop();
         function.blocks[block].insts.extend(moved);
-        let branch = function.blocks[block].insts.pop().expect("a block has a terminator");
+        let branch = function.blocks[block]
+            .insts
+            .pop()
+            .expect("a block has a terminator");
         let ty = span.ty.max(Type::I32);
         let mut compute = |op: Op, args: &[Operand]| {
             let result = function.add_var(ty);
@@ -125,20 +184,39 @@ impl RangeCheck {
         };
         let mut value = self.value;
         if ty != span.ty {
-            value = compute(Op::Unary { op: UnaryOp::Zext, strict: false }, &[value]);
+            value = compute(
+                Op::Unary {
+                    op: UnaryOp::Zext,
+                    strict: false,
+                },
+                &[value],
+            );
         }
         if span.first != 0 {
             let offset = Operand::int(ty, span.first.wrapping_neg() as i64);
-            value = compute(Op::Binary { op: BinaryOp::Add, strict: false }, &[value, offset]);
+            value = compute(
+                Op::Binary {
+                    op: BinaryOp::Add,
+                    strict: false,
+                },
+                &[value, offset],
+            );
         }
-        let test = compute(Op::Compare(Cond::Ule), &[value, Operand::Const(ty, span.extent())]);
+        let test = compute(
+            Op::Compare(Cond::Ule),
+            &[value, Operand::Const(ty, span.extent())],
+        );
         let args = function.pool.args_mut(&branch);
         args[0] = test;
         if (args[1] == self.outside.into()) == is_inside {
             args.swap(1, 2);
         }
-        let inside = args[if is_inside { 1 } else { 2 }].as_block().expect("a branch has two targets");
+        let inside = args[if is_inside { 1 } else { 2 }]
+            .as_block()
+            .expect("a branch has two targets");
         function.blocks[block].insts.push(branch);
-        edit::relabel_phis(function, inside, |from| if from == self.second { block } else { from });
+        edit::relabel_phis(function, inside, |from| {
+            if from == self.second { block } else { from }
+        });
     }
 }

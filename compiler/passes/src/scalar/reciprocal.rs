@@ -9,14 +9,30 @@ use crate::evaluate::ones;
 use vouch_ir::BinaryOp::*;
 use vouch_ir::*;
 
-pub fn divide(sequence: &mut Sequence, ByConstant { op, ty, value, constant }: ByConstant) -> Option<Operand> {
+pub fn divide(
+    sequence: &mut Sequence,
+    ByConstant {
+        op,
+        ty,
+        value,
+        constant,
+    }: ByConstant,
+) -> Option<Operand> {
     let is_signed = matches!(op, SDiv | SRem);
-    let divisor = if is_signed { constant.unsigned_abs() } else { constant as u64 & ones(ty.bits()) };
+    let divisor = if is_signed {
+        constant.unsigned_abs()
+    } else {
+        constant as u64 & ones(ty.bits())
+    };
     if divisor.count_ones() < 2 || divisor > i64::MAX as u64 {
         return None;
     }
     let quotient = if is_signed {
-        let rounded_down = if ty == Type::I32 { signed_word } else { signed_register }(sequence, value, divisor);
+        let rounded_down = if ty == Type::I32 {
+            signed_word
+        } else {
+            signed_register
+        }(sequence, value, divisor);
         let signs = sequence.shift(AShr, value, ty.bits() - 1);
         let quotient = sequence.binary(Sub, rounded_down, signs);
         sequence.negate_if(constant < 0, quotient)
@@ -40,14 +56,17 @@ fn multiplier(divisor: u64, scale: u32) -> u128 {
 fn least_shift(divisor: u64, bits: u32) -> (u32, u128) {
     let excess = |shift: u32| u128::from(divisor) - (1 << (64 + shift)) % u128::from(divisor);
     let enough = divisor.ilog2() + 1 + bits - 64;
-    let shift = (0..enough).find(|&shift| excess(shift) <= 1 << (64 + shift - bits)).unwrap_or(enough);
+    let shift = (0..enough)
+        .find(|&shift| excess(shift) <= 1 << (64 + shift - bits))
+        .unwrap_or(enough);
     (shift, multiplier(divisor, 64 + shift))
 }
 
 /// With a scale of 2^64, the high half of the product is the quotient and the low half is the fraction, of which the
 /// remainder is a multiple.
 fn unsigned_word(sequence: &mut Sequence, op: BinaryOp, value: Operand, divisor: u64) -> Operand {
-    let (wide, multiplier) = (sequence.convert(UnaryOp::Zext, Type::I64, value), multiplier(divisor, 64) as i64);
+    let wide = sequence.convert(UnaryOp::Zext, Type::I64, value);
+    let multiplier = multiplier(divisor, 64) as i64;
     let result = if op == UDiv {
         sequence.with_constant(UMulHigh, wide, multiplier)
     } else {
@@ -80,6 +99,10 @@ fn signed_register(sequence: &mut Sequence, value: Operand, divisor: u64) -> Ope
     let (shift, multiplier) = least_shift(divisor, 63);
     let high = sequence.with_constant(SMulHigh, value, multiplier as i64);
     // A multiplier with its top bit set is read as 2^64 less than it is.
-    let high = if multiplier >> 63 == 0 { high } else { sequence.binary(Add, high, value) };
+    let high = if multiplier >> 63 == 0 {
+        high
+    } else {
+        sequence.binary(Add, high, value)
+    };
     sequence.shift(AShr, high, shift)
 }

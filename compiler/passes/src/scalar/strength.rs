@@ -12,14 +12,20 @@ use vouch_ir::cfg::Cfg;
 use vouch_ir::*;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
-    if edit::is_generic_ssa(function) && function.insts().any(|inst| ByConstant::of(function, inst).is_some()) {
+    if edit::is_generic_ssa(function)
+        && function
+            .insts()
+            .any(|inst| ByConstant::of(function, inst).is_some())
+    {
         let cfg = Cfg::new(function);
-        let (depths, is_doomed) = (cfg.loop_depths(), doomed_blocks(function, &cfg));
+        let depths = cfg.loop_depths();
+        let is_doomed = doomed_blocks(function, &cfg);
         expand(function, |sequence, block, operation| match operation.op {
             Mul if depths[block] == 0 => multiply(sequence, operation),
             Mul => None,
             _ if context.goal != Goal::Speed || is_doomed[block] => None,
-            _ => divide_by_power_of_two(sequence, operation).or_else(|| reciprocal::divide(sequence, operation)),
+            _ => divide_by_power_of_two(sequence, operation)
+                .or_else(|| reciprocal::divide(sequence, operation)),
         });
     }
     Witness::default()
@@ -36,8 +42,17 @@ fn doomed_blocks(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, bool> {
 }
 
 /// `isel` shifts for a power of two itself.
-fn multiply(sequence: &mut Sequence, ByConstant { value, constant, .. }: ByConstant) -> Option<Operand> {
-    let logarithm = |power: Option<i64>| power.filter(|&power| power > 1 && power.count_ones() == 1).map(i64::ilog2);
+fn multiply(
+    sequence: &mut Sequence,
+    ByConstant {
+        value, constant, ..
+    }: ByConstant,
+) -> Option<Operand> {
+    let logarithm = |power: Option<i64>| {
+        power
+            .filter(|&power| power > 1 && power.count_ones() == 1)
+            .map(i64::ilog2)
+    };
     if logarithm(Some(constant)).is_some() {
         None
     } else if let Some(amount) = logarithm(constant.checked_sub(1)) {
@@ -58,14 +73,23 @@ fn multiply(sequence: &mut Sequence, ByConstant { value, constant, .. }: ByConst
 /// A shift rounds down, so a negative dividend first gains one less than the divisor.
 fn divide_by_power_of_two(
     sequence: &mut Sequence,
-    ByConstant { op, ty, value, constant }: ByConstant,
+    ByConstant {
+        op,
+        ty,
+        value,
+        constant,
+    }: ByConstant,
 ) -> Option<Operand> {
     let divisor = constant.unsigned_abs();
     if !matches!(op, SDiv | SRem) || divisor == 1 || !divisor.is_power_of_two() {
         return None;
     }
     let amount = divisor.ilog2();
-    let signs = if amount == 1 { value } else { sequence.shift(AShr, value, ty.bits() - 1) };
+    let signs = if amount == 1 {
+        value
+    } else {
+        sequence.shift(AShr, value, ty.bits() - 1)
+    };
     let bias = sequence.shift(LShr, signs, ty.bits() - amount);
     let biased = sequence.binary(Add, value, bias);
     if op == SRem {

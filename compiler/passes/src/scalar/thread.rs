@@ -48,8 +48,15 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
 /// `thread-states`: sends each transition of a state machine round its loop and past the switch. That leaves a cycle
 /// with many entries, so it comes after the passes over loops.
 pub fn run_on_states(function: &mut Function, context: &Context) -> Witness {
-    let has_switch = function.layout.iter().any(|&block| edit::terminator(function, block).op == Op::Switch);
-    if has_switch { thread(function, context, Threading::States) } else { Witness::default() }
+    let has_switch = function
+        .layout
+        .iter()
+        .any(|&block| edit::terminator(function, block).op == Op::Switch);
+    if has_switch {
+        thread(function, context, Threading::States)
+    } else {
+        Witness::default()
+    }
 }
 
 fn thread(function: &mut Function, context: &Context, threading: Threading) -> Witness {
@@ -63,35 +70,64 @@ fn thread(function: &mut Function, context: &Context, threading: Threading) -> W
     // Every copy is made before any edge moves, so each is a copy of the old code.
     let mut copier = Copier::default();
     let mut detours: FxHashMap<(Block, Block), Block> = FxHashMap::default();
-    for Thread { blocks, entries, target, claim } in threads {
-        let copies: Blocks = blocks.iter().map(|&block| copier.copy(function, block)).collect();
+    for Thread {
+        blocks,
+        entries,
+        target,
+        claim,
+    } in threads
+    {
+        let copies: Blocks = blocks
+            .iter()
+            .map(|&block| copier.copy(function, block))
+            .collect();
         for step in 1..copies.len() {
-            edit::retarget(
-                function,
-                copies[step],
-                |next| if next == blocks[step - 1] { copies[step - 1] } else { next },
-            );
+            edit::retarget(function, copies[step], |next| {
+                if next == blocks[step - 1] {
+                    copies[step - 1]
+                } else {
+                    next
+                }
+            });
         }
         if let Some(target) = target {
             edit::end_with_jump(function, copies[0], target);
         }
-        let (first, block) = (blocks[blocks.len() - 1], copies[copies.len() - 1]);
+        let first = blocks[blocks.len() - 1];
+        let block = copies[copies.len() - 1];
         detours.extend(entries.into_iter().map(|entry| ((entry, first), block)));
         claims.extend(claim.map(|condition| Claim { block, condition }));
     }
     for block in function.layout.clone() {
-        edit::retarget(function, block, |next| detours.get(&(block, next)).copied().unwrap_or(next));
+        edit::retarget(function, block, |next| {
+            detours.get(&(block, next)).copied().unwrap_or(next)
+        });
     }
-    Witness { claims, ..copier.finish(function, context) }
+    Witness {
+        claims,
+        ..copier.finish(function, context)
+    }
 }
 
-fn find_threads(function: &Function, context: &Context, threading: Threading) -> (Vec<Thread>, Vec<Claim>) {
+fn find_threads(
+    function: &Function,
+    context: &Context,
+    threading: Threading,
+) -> (Vec<Thread>, Vec<Claim>) {
     let cfg = Cfg::new(function);
-    let (dominators, use_def) = (Dominators::new(&cfg), UseDef::new(function));
+    let dominators = Dominators::new(&cfg);
+    let use_def = UseDef::new(function);
     let evaluator = Evaluator::new(function, context.globals);
     let cases = Cases::new(function, &cfg, &dominators);
     let mut search = Search {
-        paths: Paths { function, cfg: &cfg, dominators: &dominators, use_def: &use_def, evaluator, cases: &cases },
+        paths: Paths {
+            function,
+            cfg: &cfg,
+            dominators: &dominators,
+            use_def: &use_def,
+            evaluator,
+            cases: &cases,
+        },
         forest: Forest::new(&cfg, &dominators),
         threading,
         threads: Vec::new(),
@@ -110,15 +146,28 @@ fn find_threads(function: &Function, context: &Context, threading: Threading) ->
     for &block in cfg.reverse_postorder() {
         let op = edit::terminator(function, block).op;
         if op == Op::Switch || (op, threading) == (Op::Branch, Threading::Branches) {
-            search.extend(&mut Blocks::from_slice(&[block]), allowance + search.cost_of_test(block));
+            search.extend(
+                &mut Blocks::from_slice(&[block]),
+                allowance + search.cost_of_test(block),
+            );
         }
     }
-    let (threads, copied, mut tested_edges) = (search.threads, search.copied, search.tested_edges);
+    let threads = search.threads;
+    let copied = search.copied;
+    let mut tested_edges = search.tested_edges;
     tested_edges.retain(|edge| copied.contains(&edge.0));
     tested_edges.sort_unstable();
     tested_edges.dedup();
-    let claim = |(from, block)| Some(Claim { block, condition: search.paths.test_on_edge(from, block)?.claim() });
-    (threads, tested_edges.into_iter().filter_map(claim).collect())
+    let claim = |(from, block)| {
+        Some(Claim {
+            block,
+            condition: search.paths.test_on_edge(from, block)?.claim(),
+        })
+    };
+    (
+        threads,
+        tested_edges.into_iter().filter_map(claim).collect(),
+    )
 }
 
 struct Search<'a> {
@@ -140,12 +189,20 @@ struct Search<'a> {
 impl Search<'_> {
     /// The instructions that a copy of the block does without, once its branch is gone.
     fn cost_of_test(&self, block: Block) -> usize {
-        let Paths { function, use_def, .. } = self.paths;
+        let Paths {
+            function, use_def, ..
+        } = self.paths;
         let operation = |value: Operand| {
-            use_def.operation(function, value).filter(|&(op, _)| is_pure(op) && use_def.block(value) == Some(block))
+            use_def
+                .operation(function, value)
+                .filter(|&(op, _)| is_pure(op) && use_def.block(value) == Some(block))
         };
         let test = operation(function.args(&edit::terminator(function, block))[0]);
-        1 + std::iter::successors(test, |(_, args)| args.iter().find_map(|&arg| operation(arg))).take(2).count()
+        1 + std::iter::successors(test, |(_, args)| {
+            args.iter().find_map(|&arg| operation(arg))
+        })
+        .take(2)
+        .count()
     }
 
     /// What is left of the allowance once the block is copied.
@@ -156,21 +213,30 @@ impl Search<'_> {
             Op::Call(_) | Op::MemCopy { .. } | Op::MemSet { .. } => 1 + function.args(inst).len(),
             _ => 1,
         };
-        let left = function.blocks[block].insts.iter().try_fold(allowance, |left, inst| {
-            left.checked_sub(cost(inst) + function.args(inst).len() / ARGS_PER_INST)
-        })?;
+        let left = function.blocks[block]
+            .insts
+            .iter()
+            .try_fold(allowance, |left, inst| {
+                left.checked_sub(cost(inst) + function.args(inst).len() / ARGS_PER_INST)
+            })?;
         Copier::can_copy(function, block).then_some(left)
     }
 
     /// Tries each edge into the last of the blocks, and goes on upwards where that settles nothing.
     fn extend(&mut self, blocks: &mut Blocks, allowance: usize) {
-        let (first, Paths { function, cfg, .. }) = (blocks[blocks.len() - 1], &self.paths);
-        let (function, entries) = (*function, cfg.predecessors(first));
+        let first = blocks[blocks.len() - 1];
+        let Paths { function, cfg, .. } = &self.paths;
+        let function = *function;
+        let entries = cfg.predecessors(first);
         let is_open = self.fuel > 0 && self.paths.may_be_settled(blocks);
-        let Some(allowance) = is_open.then(|| self.pay_for(first, allowance)).flatten() else { return };
+        let Some(allowance) = is_open.then(|| self.pay_for(first, allowance)).flatten() else {
+            return;
+        };
         let headed = self.forest.headed_by(first);
         for &entry in entries {
-            self.fuel = self.fuel.saturating_sub(4 + entries.len() / 16 + function.phis(first).len() / 16);
+            self.fuel = self
+                .fuel
+                .saturating_sub(4 + entries.len() / 16 + function.phis(first).len() / 16);
             let enters_loop = self.threading == Threading::Branches
                 && headed.is_some_and(|headed| !self.forest.contains(headed, entry));
             let is_free = !blocks.contains(&entry) && !self.taken.contains(&(entry, first));
@@ -178,17 +244,29 @@ impl Search<'_> {
                 continue;
             }
             blocks.push(entry);
-            let (verdict, premises) = (entries.len() > 1).then(|| self.paths.verdict(blocks)).flatten().unzip();
-            let is_settled_at_start = premises.as_ref().is_some_and(|premises| !premises.has_later_test);
+            let (verdict, premises) = (entries.len() > 1)
+                .then(|| self.paths.verdict(blocks))
+                .flatten()
+                .unzip();
+            let is_settled_at_start = premises
+                .as_ref()
+                .is_some_and(|premises| !premises.has_later_test);
             let copied = &blocks[..blocks.len() - 1];
             if verdict.is_some() || self.brings_comparison(blocks) {
                 if self.keeps_loops(copied, verdict.map(|verdict| verdict.target))
                     && self.reserve(copied, premises.unwrap_or_default())
                 {
                     self.taken.insert((entry, first));
-                    self.add(Blocks::from_slice(copied), entry, verdict, is_settled_at_start);
+                    self.add(
+                        Blocks::from_slice(copied),
+                        entry,
+                        verdict,
+                        is_settled_at_start,
+                    );
                 }
-            } else if blocks.len() <= MAX_BLOCKS && edit::terminator(function, entry).op != Op::Switch {
+            } else if blocks.len() <= MAX_BLOCKS
+                && edit::terminator(function, entry).op != Op::Switch
+            {
                 self.extend(blocks, allowance);
             }
             blocks.pop();
@@ -198,7 +276,13 @@ impl Search<'_> {
     /// Where a block and its copy meet again, the validator forgets what each had established. So a block that a verdict
     /// looked into is not copied, and a test that one used is claimed if its branch is.
     fn reserve(&mut self, blocks: &[Block], premises: Premises) -> bool {
-        let pinned = || premises.blocks.iter().copied().chain(premises.edges.iter().map(|edge| edge.1));
+        let pinned = || {
+            premises
+                .blocks
+                .iter()
+                .copied()
+                .chain(premises.edges.iter().map(|edge| edge.1))
+        };
         let is_free = blocks.iter().all(|block| !self.pinned.contains(block))
             && pinned().all(|block| !self.copied.contains(&block) && !blocks.contains(&block));
         if is_free {
@@ -209,9 +293,18 @@ impl Search<'_> {
         is_free
     }
 
-    fn add(&mut self, blocks: Blocks, entry: Block, verdict: Option<Verdict>, is_settled_at_start: bool) {
+    fn add(
+        &mut self,
+        blocks: Blocks,
+        entry: Block,
+        verdict: Option<Verdict>,
+        is_settled_at_start: bool,
+    ) {
         if let Some(verdict) = verdict.filter(|_| is_settled_at_start) {
-            let number = *self.shared.entry((blocks.clone(), verdict)).or_insert(self.threads.len());
+            let number = *self
+                .shared
+                .entry((blocks.clone(), verdict))
+                .or_insert(self.threads.len());
             if let Some(thread) = self.threads.get_mut(number)
                 && let Some(claim) = self.paths.claim(&blocks, verdict)
             {
@@ -221,7 +314,12 @@ impl Search<'_> {
             }
         }
         let target = verdict.map(|verdict| verdict.target);
-        self.threads.push(Thread { blocks, entries: SmallVec::from_slice(&[entry]), target, claim: None });
+        self.threads.push(Thread {
+            blocks,
+            entries: SmallVec::from_slice(&[entry]),
+            target,
+            claim: None,
+        });
     }
 
     /// Below a copy of a header, no edge may lead back into the middle of its loop.
@@ -244,13 +342,33 @@ impl Search<'_> {
 
     /// A block that only branches on a phi of comparisons: in a copy, the comparison and the branch are one instruction.
     fn brings_comparison(&self, blocks: &[Block]) -> bool {
-        let Paths { function, use_def, cfg, .. } = self.paths;
-        let &[block, entry] = blocks else { return false };
-        let [phi, branch] = &function.blocks[block].insts[..] else { return false };
-        let is_comparison = |value| matches!(use_def.operation(function, value), Some((Op::Compare(_), _)));
+        let Paths {
+            function,
+            use_def,
+            cfg,
+            ..
+        } = self.paths;
+        let &[block, entry] = blocks else {
+            return false;
+        };
+        let [phi, branch] = &function.blocks[block].insts[..] else {
+            return false;
+        };
+        let is_comparison = |value| {
+            matches!(
+                use_def.operation(function, value),
+                Some((Op::Compare(_), _))
+            )
+        };
         (phi.op, branch.op) == (Op::Phi, Op::Branch)
             && function.args(branch)[0] == function.results(phi)[0].into()
-            && (cfg.successors(entry).len(), cfg.predecessors(block).len().min(2)) == (1, 2)
-            && function.pool.phi_inputs(phi).any(|(from, value)| from == entry && is_comparison(value))
+            && (
+                cfg.successors(entry).len(),
+                cfg.predecessors(block).len().min(2),
+            ) == (1, 2)
+            && function
+                .pool
+                .phi_inputs(phi)
+                .any(|(from, value)| from == entry && is_comparison(value))
     }
 }

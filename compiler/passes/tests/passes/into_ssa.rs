@@ -30,7 +30,8 @@ fn promote_leaves_what_must_stay_in_memory() {
         "store $s, f64 1.0",
         "call @g() returns_twice",
     ] {
-        let body = format!("slot $s size 8 align 8 | entry: | {reason} | %v: i64 = load $s | return");
+        let body =
+            format!("slot $s size 8 align 8 | entry: | {reason} | %v: i64 = load $s | return");
         check_unchanged(promote::run, "()", &body);
     }
 }
@@ -77,13 +78,18 @@ fn a_phi_reads_at_the_end_of_its_predecessor() {
         done: | return %i";
     let module = parse("(i8 %from, i8 %step) -> i8 ssa", body);
     let function = &module.functions[0];
-    let (head, names) = (function.layout[1], |vars: &[_]| vars.iter().map(|&var| var_label(function, var)).collect());
+    let head = function.layout[1];
+    let names = |vars: &[_]| vars.iter().map(|&var| var_label(function, var)).collect();
     let liveness = Liveness::new(function, &Cfg::new(function));
     let live: [Vec<String>; 2] = [liveness.live_in(head), liveness.live_out(head)].map(names);
     assert_eq!(live, [vec!["%step"], vec!["%step", "%i", "%next"]]);
 
     let next = function.results(&function.blocks[head].insts[1])[0];
-    let reads: Vec<_> = DefUse::new(function).uses(next).iter().map(|read| (read.site.index, read.position)).collect();
+    let reads: Vec<_> = DefUse::new(function)
+        .uses(next)
+        .iter()
+        .map(|read| (read.site.index, read.position))
+        .collect();
     assert_eq!(reads, [(0, 3), (2, 0)]);
     assert_eq!(UseDef::new(function).definitions(next)[0].index, 1);
 }

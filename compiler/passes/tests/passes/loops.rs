@@ -9,7 +9,14 @@ use vouch_passes::loops::{exit_test, induction, partial_unroll, rotate, unroll, 
 use vouch_passes::{constprop, copyprop, dce, fold, simplify_cfg};
 
 const HEADER: &str = "(ptr %p, i32 %n, i64 %wide) ssa";
-const REDUCE: [Pass; 6] = [induction::run, copyprop::run, dce::run, exit_test::run, copyprop::run, dce::run];
+const REDUCE: [Pass; 6] = [
+    induction::run,
+    copyprop::run,
+    dce::run,
+    exit_test::run,
+    copyprop::run,
+    dce::run,
+];
 
 fn forest(module: &Module) -> Forest {
     let cfg = Cfg::new(&module.functions[0]);
@@ -19,22 +26,40 @@ fn forest(module: &Module) -> Forest {
 /// The opcodes in loops after the passes.
 fn opcodes_in_loops(passes: &[Pass], body: &str) -> String {
     let module = apply(passes, HEADER, body);
-    let (function, forest) = (&module.functions[0], forest(&module));
-    let blocks = function.layout.iter().filter(|&&block| forest.innermost(block).is_some());
+    let function = &module.functions[0];
+    let forest = forest(&module);
+    let blocks = function
+        .layout
+        .iter()
+        .filter(|&&block| forest.innermost(block).is_some());
     let insts = blocks.flat_map(|&block| &function.blocks[block].insts);
-    let lines: Vec<String> = insts.map(|inst| vouch_ir::text::print_inst(function, &module.globals, inst)).collect();
-    let opcodes = lines.iter().filter_map(|line| line.rsplit(" = ").next()?.split(' ').next());
+    let lines: Vec<String> = insts
+        .map(|inst| vouch_ir::text::print_inst(function, &module.globals, inst))
+        .collect();
+    let opcodes = lines
+        .iter()
+        .filter_map(|line| line.rsplit(" = ").next()?.split(' ').next());
     opcodes.collect::<Vec<_>>().join(" ")
 }
 
 #[test]
 fn the_forest_nests_natural_loops_and_ignores_other_cycles() {
-    let body = "entry: | branch %n, left, right | left: | branch %n, right, outer | right: | jump left
+    let body =
+        "entry: | branch %n, left, right | left: | branch %n, right, outer | right: | jump left
         outer: | jump inner | inner: | branch %n, inner, latch | latch: | branch %n, outer, last
         last: | jump last";
     let forest = forest(&parse(HEADER, body));
-    let shape = |of| (forest.depth(of), forest.blocks(of).len(), forest.own_blocks(of).len());
-    assert_eq!(forest.loops().map(shape).collect::<Vec<_>>(), [(1, 3, 2), (2, 1, 1), (1, 1, 1)]);
+    let shape = |of| {
+        (
+            forest.depth(of),
+            forest.blocks(of).len(),
+            forest.own_blocks(of).len(),
+        )
+    };
+    assert_eq!(
+        forest.loops().map(shape).collect::<Vec<_>>(),
+        [(1, 3, 2), (2, 1, 1), (1, 1, 1)]
+    );
 }
 
 /// `for (i = 0; i < limit; i++) p[i] = i`.
@@ -49,27 +74,44 @@ fn top_tested(limit: &str) -> String {
 #[test]
 fn rotate_leaves_one_branch_at_the_bottom() {
     let passes: [Pass; 4] = [rotate::run, copyprop::run, simplify_cfg::run, rotate::run];
-    assert_eq!(opcodes_in_loops(&passes, &top_tested("%wide")), "phi ptradd trunc store add slt branch");
+    assert_eq!(
+        opcodes_in_loops(&passes, &top_tested("%wide")),
+        "phi ptradd trunc store add slt branch"
+    );
 }
 
 #[test]
 fn rotate_keeps_an_inner_loop_apart() {
     let body = "entry: | jump outer | outer: | branch %n, inner, exit
         inner: | %again: i32 = load %p | branch %again, inner, latch | latch: | store %p, %n | jump outer | exit: | return";
-    assert_eq!(forest(&apply(&[rotate::run], HEADER, body)).loops().count(), 2);
+    assert_eq!(
+        forest(&apply(&[rotate::run], HEADER, body)).loops().count(),
+        2
+    );
 }
 
 #[test]
 fn nothing_grows_where_size_is_the_goal() {
     let loaded = top_tested("%limit").replace("%more: i32", "%limit: i64 = load %p | %more: i32");
-    for (pass, body) in [(rotate::run as Pass, loaded), (unroll::run, top_tested("8"))] {
+    for (pass, body) in [
+        (rotate::run as Pass, loaded),
+        (unroll::run, top_tested("8")),
+    ] {
         for (goal, changes) in [(Goal::Size, false), (Goal::Speed, true)] {
-            let Module { mut functions, globals, .. } = parse(HEADER, &body);
+            let Module {
+                mut functions,
+                globals,
+                ..
+            } = parse(HEADER, &body);
             let before = print_function(&functions[0], &globals);
             let mut context = Context::for_speed(&globals);
             context.goal = goal;
             pass(&mut functions[0], &context);
-            assert_eq!(print_function(&functions[0], &globals) != before, changes, "{goal:?}: {body}");
+            assert_eq!(
+                print_function(&functions[0], &globals) != before,
+                changes,
+                "{goal:?}: {body}"
+            );
         }
     }
 }
@@ -101,9 +143,18 @@ fn an_index_becomes_a_pointer_and_its_counter_goes() {
     for body in [
         counted("i32", "slt", "add strict", "%index: i64 = sext %i"),
         counted("i32", "ult", "add", "%index: i64 = zext %i"),
-        counted("i32", "slt", "add strict", "%sum: i32 = add strict %i, %n | %index: i64 = sext %sum"),
+        counted(
+            "i32",
+            "slt",
+            "add strict",
+            "%sum: i32 = add strict %i, %n | %index: i64 = sext %sum",
+        ),
     ] {
-        assert_eq!(opcodes_in_loops(&REDUCE, &body), "phi store ptradd ne branch", "{body}");
+        assert_eq!(
+            opcodes_in_loops(&REDUCE, &body),
+            "phi store ptradd ne branch",
+            "{body}"
+        );
     }
 }
 
@@ -111,7 +162,10 @@ fn an_index_becomes_a_pointer_and_its_counter_goes() {
 fn a_counter_stays_where_the_pointer_cannot_count_for_it() {
     let column = "%row: i32 = mul strict %i, %n | %index: i64 = sext %row";
     let body = counted("i32", "slt", "add strict", column);
-    assert_eq!(opcodes_in_loops(&REDUCE, &body), "phi phi store add slt ptradd branch");
+    assert_eq!(
+        opcodes_in_loops(&REDUCE, &body),
+        "phi phi store add slt ptradd branch"
+    );
 }
 
 #[test]
@@ -119,7 +173,11 @@ fn an_index_that_may_wrap_stays() {
     let wrapping = "%sum: i32 = add %i, %n | %index: i64 = zext %sum";
     let opcodes = opcodes_in_loops(&REDUCE, &counted("i32", "ult", "add", wrapping));
     assert_eq!(opcodes, "phi zext mul ptradd store add ne branch");
-    check_unchanged(induction::run, HEADER, &counted("i32", "ule", "add", "%index: i64 = zext %i"));
+    check_unchanged(
+        induction::run,
+        HEADER,
+        &counted("i32", "ule", "add", "%index: i64 = zext %i"),
+    );
 }
 
 #[test]
@@ -132,7 +190,10 @@ fn widen_takes_only_a_counter_that_cannot_wrap() {
         )
     };
     let passes: [Pass; 3] = [widen::run, copyprop::run, dce::run];
-    assert_eq!(opcodes_in_loops(&passes, &body("ult")), "phi zext slt branch store add jump");
+    assert_eq!(
+        opcodes_in_loops(&passes, &body("ult")),
+        "phi zext slt branch store add jump"
+    );
     check_unchanged(widen::run, HEADER, &body("ule"));
 }
 
@@ -145,9 +206,15 @@ fn partial_unroll_keeps_the_loop_only_for_a_rest() {
             exit: | return"
         );
         let module = apply(&[partial_unroll::run], HEADER, &body);
-        (forest(&module).loops().count(), print_module(&module).matches("store").count())
+        (
+            forest(&module).loops().count(),
+            print_module(&module).matches("store").count(),
+        )
     };
-    assert_eq!(["%wide", "100", "96", "20"].map(loops), [(2, 9), (2, 9), (1, 8), (1, 1)]);
+    assert_eq!(
+        ["%wide", "100", "96", "20"].map(loops),
+        [(2, 9), (2, 9), (1, 8), (1, 1)]
+    );
 }
 
 #[test]
@@ -160,7 +227,12 @@ fn a_count_down_is_tested_after_its_step() {
     };
     let module = apply(&[exit_test::run], HEADER, &body("branch %i"));
     assert!(print_module(&module).contains("ne %next, -1"));
-    check(&[exit_test::run], HEADER, &body("branch %next"), &body("branch %next"));
+    check(
+        &[exit_test::run],
+        HEADER,
+        &body("branch %next"),
+        &body("branch %next"),
+    );
 }
 
 /// Random counted loops, with starts and limits near where integers wrap. Fuel ends those that would run long.
@@ -174,7 +246,9 @@ struct Generator {
 
 impl Generator {
     fn pick(&mut self, words: &'static str) -> &'static str {
-        self.random.choice(words.split('|').collect::<Vec<_>>()).unwrap()
+        self.random
+            .choice(words.split('|').collect::<Vec<_>>())
+            .unwrap()
     }
 
     fn assign(&mut self, ty: &str, operation: &str) -> String {
@@ -189,7 +263,9 @@ impl Generator {
 
     /// A constant, or the same where no pass can see it.
     fn near(&mut self, centre: i64) -> String {
-        let (ty, unused, spread) = (self.ty, 64 - self.bits(), if self.is_tiny { 64 } else { 6 });
+        let ty = self.ty;
+        let unused = 64 - self.bits();
+        let spread = if self.is_tiny { 64 } else { 6 };
         let value = centre.wrapping_add(self.random.i64(-spread..=spread) * self.random.i64(0..=1));
         let constant = format!("{ty} {}", value << unused >> unused);
         if self.random.u8(..3) == 0 {
@@ -207,7 +283,11 @@ impl Generator {
     }
 
     fn widen(&mut self, value: &str) -> String {
-        let op = if self.ty == "i64" { "copy" } else { self.pick("sext|zext") };
+        let op = if self.ty == "i64" {
+            "copy"
+        } else {
+            self.pick("sext|zext")
+        };
         self.assign("i64", &format!("{op} {value}"))
     }
 
@@ -236,26 +316,47 @@ impl Generator {
         }
         let fuel = self.assign("i32", "load $fuel");
         let rest = self.assign("i32", &format!("add {fuel}, -1"));
-        self.lines.push(format!("store $fuel, {rest} | branch {rest}, latch{depth}, done"));
+        self.lines.push(format!(
+            "store $fuel, {rest} | branch {rest}, latch{depth}, done"
+        ));
     }
 
     fn counted_loop(&mut self, depth: usize, outer: &[String]) {
-        let (ty, bits) = (self.ty, self.bits());
-        let centre = self.random.choice([0, 0, 0, 9, 1 << (bits - 1), 1 << (bits - 2)]).unwrap();
+        let ty = self.ty;
+        let bits = self.bits();
+        let centre = self
+            .random
+            .choice([0, 0, 0, 9, 1 << (bits - 1), 1 << (bits - 2)])
+            .unwrap();
         let far = if self.random.u8(..8) == 0 { 0 } else { centre };
-        let (start, limit, invariant) = (self.near(far), self.near(centre), self.near(3));
-        let start = outer.last().filter(|_| self.random.bool()).cloned().unwrap_or(start);
-        let (step, add) = (self.pick("1|1|1|-1|-1|2|-2|3|4"), self.pick("add|add strict"));
+        let start = self.near(far);
+        let limit = self.near(centre);
+        let invariant = self.near(3);
+        let start = outer
+            .last()
+            .filter(|_| self.random.bool())
+            .cloned()
+            .unwrap_or(start);
+        let step = self.pick("1|1|1|-1|-1|2|-2|3|4");
+        let add = self.pick("add|add strict");
         let cond = self.pick("slt|slt|sle|ult|ult|ule|ne");
-        let (phi, next) = (format!("%i{depth}"), format!("%next{depth}"));
+        let phi = format!("%i{depth}");
+        let next = format!("%next{depth}");
         let is_reversed = step.starts_with('-') != (self.random.u8(..10) == 0);
         let extension = self.pick("sext|zext");
-        let (compared, conversion) =
-            if bits < 64 && self.random.u8(..4) == 0 { ("i64", extension) } else { (ty, "copy") };
+        let (compared, conversion) = if bits < 64 && self.random.u8(..4) == 0 {
+            ("i64", extension)
+        } else {
+            (ty, "copy")
+        };
         let limit = self.assign(compared, &format!("{conversion} {limit}"));
         let test = |subject: &str, stay: &str| {
             let tested = format!("%tested{depth}");
-            let (left, right) = if is_reversed { (&limit, &tested) } else { (&tested, &limit) };
+            let (left, right) = if is_reversed {
+                (&limit, &tested)
+            } else {
+                (&tested, &limit)
+            };
             format!(
                 "{tested}: {compared} = {conversion} {subject} | %more{depth}: i32 = {cond} {left}, {right}
                 branch %more{depth}, {stay}{depth}, exit{depth}"
@@ -263,12 +364,22 @@ impl Generator {
         };
         let stepping = format!("{next}: {ty} = {add} {phi}, {step}");
         let [top, bottom] = match self.random.u8(..5) {
-            0 => [format!("jump body{depth}"), format!("{stepping} | {}", test(&next, "head"))],
-            1 => [format!("jump body{depth}"), format!("{stepping} | {}", test(&phi, "head"))],
-            2 => [format!("{stepping} | {}", test(&phi, "body")), format!("jump head{depth}")],
+            0 => [
+                format!("jump body{depth}"),
+                format!("{stepping} | {}", test(&next, "head")),
+            ],
+            1 => [
+                format!("jump body{depth}"),
+                format!("{stepping} | {}", test(&phi, "head")),
+            ],
+            2 => [
+                format!("{stepping} | {}", test(&phi, "body")),
+                format!("jump head{depth}"),
+            ],
             _ => [test(&phi, "body"), format!("{stepping} | jump head{depth}")],
         };
-        let (total, more) = (format!("%total{depth}"), format!("%new_total{depth}"));
+        let total = format!("%total{depth}");
+        let more = format!("%new_total{depth}");
         self.lines.push(format!(
             "jump before{depth} | before{depth}: | jump head{depth}
             head{depth}: | {phi}: {ty} = phi [before{depth}: {start}], [latch{depth}: {next}]
@@ -277,10 +388,16 @@ impl Generator {
         if self.is_tiny {
             self.lines.push(format!("jump latch{depth}"));
         } else {
-            self.body(depth, &[outer, std::slice::from_ref(&phi)].concat(), &invariant);
+            self.body(
+                depth,
+                &[outer, std::slice::from_ref(&phi)].concat(),
+                &invariant,
+            );
         }
         let added = if self.is_tiny { &phi } else { &invariant };
-        self.lines.push(format!("latch{depth}: | {more}: {ty} = add {total}, {added} | {bottom} | exit{depth}:"));
+        self.lines.push(format!(
+            "latch{depth}: | {more}: {ty} = add {total}, {added} | {bottom} | exit{depth}:"
+        ));
         let total = self.widen(&total);
         self.observe(&total);
         if self.random.u8(..3) == 0 {
@@ -291,27 +408,49 @@ impl Generator {
 }
 
 fn program(seed: u64) -> Module {
-    let mut generator =
-        Generator { random: Rng::with_seed(seed), lines: Vec::new(), ty: "", is_tiny: seed.is_multiple_of(3) };
+    let mut generator = Generator {
+        random: Rng::with_seed(seed),
+        lines: Vec::new(),
+        ty: "",
+        is_tiny: seed.is_multiple_of(3),
+    };
     generator.ty = generator.pick("i8|i16|i32|i32|i32|i32|i64|i64");
-    generator.lines.extend(["hidden", "digest", "fuel"].map(|slot| format!("slot ${slot} size 8 align 8")));
-    generator.lines.push("entry: | store $digest, i64 0 | store $fuel, i32 40".into());
+    generator
+        .lines
+        .extend(["hidden", "digest", "fuel"].map(|slot| format!("slot ${slot} size 8 align 8")));
+    generator
+        .lines
+        .push("entry: | store $digest, i64 0 | store $fuel, i32 40".into());
     generator.counted_loop(0, &[]);
     generator.lines.push("jump done | done:".into());
     let digest = generator.assign("i64", "load $digest");
     for shift in (0..64).step_by(8) {
         let shifted = generator.assign("i64", &format!("lshr {digest}, {shift}"));
         let byte = generator.assign("i32", &format!("trunc {shifted}"));
-        generator.lines.push(format!("call @putchar(i32 sext {byte})"));
+        generator
+            .lines
+            .push(format!("call @putchar(i32 sext {byte})"));
     }
-    parse("() -> i32 sext ssa", &(generator.lines.join("\n") + "\nreturn 0"))
+    parse(
+        "() -> i32 sext ssa",
+        &(generator.lines.join("\n") + "\nreturn 0"),
+    )
 }
 
 #[test]
 fn counted_loops_compute_the_same() {
     const PROGRAMS: u64 = 3000;
-    let tidy: [Pass; 5] = [copyprop::run, fold::run, copyprop::run, dce::run, simplify_cfg::run];
-    let options = Options { max_steps: 5000, ..Options::default() };
+    let tidy: [Pass; 5] = [
+        copyprop::run,
+        fold::run,
+        copyprop::run,
+        dce::run,
+        simplify_cfg::run,
+    ];
+    let options = Options {
+        max_steps: 5000,
+        ..Options::default()
+    };
     let mut changes = [0; 6];
     for seed in 0..PROGRAMS {
         let mut module = program(seed);
@@ -319,19 +458,37 @@ fn counted_loops_compute_the_same() {
         if expected.outcome != Outcome::Exited(0) || expected.steps > 2500 {
             continue;
         }
-        let passes: [Pass; 6] =
-            [unroll::run, widen::run, rotate::run, induction::run, exit_test::run, partial_unroll::run];
-        for (index, pass) in passes.into_iter().enumerate().filter(|&(index, _)| seed % 5 != index as u64) {
+        let passes: [Pass; 6] = [
+            unroll::run,
+            widen::run,
+            rotate::run,
+            induction::run,
+            exit_test::run,
+            partial_unroll::run,
+        ];
+        for (index, pass) in passes
+            .into_iter()
+            .enumerate()
+            .filter(|&(index, _)| seed % 5 != index as u64)
+        {
             let context = Context::for_speed(&module.globals);
-            tidy.iter().for_each(|pass| _ = pass(&mut module.functions[0], &context));
+            tidy.iter()
+                .for_each(|pass| _ = pass(&mut module.functions[0], &context));
             let before = module.functions[0].clone();
             pass(&mut module.functions[0], &context);
             changes[index] += u64::from(!before.same_code(&module.functions[0]));
             assert_eq!(verify::module(&module), Ok(()), "seed {seed}, pass {index}");
             let after = vouch_interp::run(&[&module], &options);
             let is_same = (&after.outcome, &after.stdout) == (&expected.outcome, &expected.stdout);
-            assert!(is_same, "seed {seed}, pass {index}:\n{}", print_function(&before, &module.globals));
+            assert!(
+                is_same,
+                "seed {seed}, pass {index}:\n{}",
+                print_function(&before, &module.globals)
+            );
         }
     }
-    assert!(changes.iter().all(|&count| count > PROGRAMS / 100), "{changes:?}");
+    assert!(
+        changes.iter().all(|&count| count > PROGRAMS / 100),
+        "{changes:?}"
+    );
 }

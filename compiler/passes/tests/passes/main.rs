@@ -24,7 +24,10 @@ const SYMBOLS: &str = r#"
 
 /// `@main` with this header and body. `|` separates lines too.
 fn parse(header: &str, body: &str) -> Module {
-    let source = format!("vouch_ir 1{SYMBOLS}function @main{header} {{\n{}\n}}", body.replace('|', "\n"));
+    let source = format!(
+        "vouch_ir 1{SYMBOLS}function @main{header} {{\n{}\n}}",
+        body.replace('|', "\n")
+    );
     let module = parse_module(source.as_bytes()).unwrap_or_else(|error| panic!("{body}: {error}"));
     verify::module(&module).unwrap_or_else(|error| panic!("{error}"));
     module
@@ -33,7 +36,10 @@ fn parse(header: &str, body: &str) -> Module {
 fn apply(passes: &[Pass], header: &str, body: &str) -> Module {
     let mut module = parse(header, body);
     for pass in passes {
-        pass(&mut module.functions[0], &Context::for_speed(&module.globals));
+        pass(
+            &mut module.functions[0],
+            &Context::for_speed(&module.globals),
+        );
         verify::module(&module).unwrap_or_else(|error| panic!("{error}"));
     }
     module
@@ -44,10 +50,16 @@ fn apply(passes: &[Pass], header: &str, body: &str) -> Module {
 fn check(passes: &[Pass], header: &str, before: &str, after: &str) {
     let lines = |text: &str| {
         let lines = text.split(['|', '\n']).map(str::trim);
-        lines.filter(|line| !matches!(*line, "" | "}") && !line.starts_with("function")).collect::<Vec<_>>().join(" | ")
+        lines
+            .filter(|line| !matches!(*line, "" | "}") && !line.starts_with("function"))
+            .collect::<Vec<_>>()
+            .join(" | ")
     };
     let module = apply(passes, header, before);
-    assert_eq!(lines(&print_function(&module.functions[0], &module.globals)), lines(after));
+    assert_eq!(
+        lines(&print_function(&module.functions[0], &module.globals)),
+        lines(after)
+    );
 }
 
 #[track_caller]

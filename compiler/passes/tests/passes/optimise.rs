@@ -16,13 +16,20 @@ fn folded_in(environment: &str, insts: &str) -> String {
     );
     let function = &module.functions[0];
     let last = function.insts().nth(function.inst_count() - 2).unwrap();
-    print_inst(function, &module.globals, last).split_once(" = ").unwrap().1.to_owned()
+    print_inst(function, &module.globals, last)
+        .split_once(" = ")
+        .unwrap()
+        .1
+        .to_owned()
 }
 
 #[test]
 fn fold_computes_constants() {
     for (insts, expected) in [
-        ("%h: i32 = mul strict 60, 60 | %r: i32 = mul strict %h, 24", "copy 86400"),
+        (
+            "%h: i32 = mul strict 60, 60 | %r: i32 = mul strict %h, 24",
+            "copy 86400",
+        ),
         ("%r: i8 = sdiv -128, -1", "copy -128"),
         ("%r: i8 = udiv 7, 0", "copy -1"),
         ("%r: i8 = srem -7, 0", "copy -7"),
@@ -30,10 +37,16 @@ fn fold_computes_constants() {
         ("%r: i64 = umulhigh -1, -1", "copy -2"),
         ("%r: i32 = slt i8 -1, i8 0", "copy 1"),
         ("%r: f32 = fdiv 0.0, 0.0", "copy 0x7fc00000"),
-        ("%r: f64 = fneg f64 0x7ff0000000000001", "copy 0xfff0000000000001"),
+        (
+            "%r: f64 = fneg f64 0x7ff0000000000001",
+            "copy 0xfff0000000000001",
+        ),
         ("%r: i32 = floattosint f32 0xffc00000", "copy 2147483647"),
         ("%r: i32 = floattouint f64 -3.0", "copy 0"),
-        ("%r: f32 = uinttofloat i64 0x8000008000000001", "copy 9.223373e18"),
+        (
+            "%r: f32 = uinttofloat i64 0x8000008000000001",
+            "copy 9.223373e18",
+        ),
     ] {
         assert_eq!(folded(insts), expected, "{insts}");
     }
@@ -42,10 +55,19 @@ fn fold_computes_constants() {
 #[test]
 fn fold_loses_no_flag_that_counts() {
     for raising in ["fdiv 1.0, 0.0", "fdiv 0.0, 0.0", "fmul 1e300, 1e300"] {
-        assert_eq!(folded_in("trapping", &format!("%r: f64 = {raising}")), raising);
+        assert_eq!(
+            folded_in("trapping", &format!("%r: f64 = {raising}")),
+            raising
+        );
     }
-    assert_eq!(folded_in("trapping", "%r: f64 = fdiv 1.0, 10.0"), "copy 0.1");
-    assert_eq!(folded_in("accessed", "%r: f64 = fdiv 1.0, 10.0"), "fdiv 1.0, 10.0");
+    assert_eq!(
+        folded_in("trapping", "%r: f64 = fdiv 1.0, 10.0"),
+        "copy 0.1"
+    );
+    assert_eq!(
+        folded_in("accessed", "%r: f64 = fdiv 1.0, 10.0"),
+        "fdiv 1.0, 10.0"
+    );
 }
 
 #[test]
@@ -53,15 +75,33 @@ fn fold_simplifies_and_keeps_strict_only_where_it_may() {
     for (insts, expected) in [
         ("%r: i32 = mul strict 3, %a", "mul strict %a, 3"),
         ("%r: i32 = sub strict %a, 3", "add strict %a, -3"),
-        ("%r: i32 = sub strict %a, -2147483648", "add %a, -2147483648"),
-        ("%t: i32 = add strict %a, 1 | %r: i32 = add strict %t, 2", "add strict %a, 3"),
+        (
+            "%r: i32 = sub strict %a, -2147483648",
+            "add %a, -2147483648",
+        ),
+        (
+            "%t: i32 = add strict %a, 1 | %r: i32 = add strict %t, 2",
+            "add strict %a, 3",
+        ),
         ("%t: i32 = xor %a, %b | %r: i32 = xor %t, %a", "copy %b"),
-        ("%t: i32 = slt %a, %b | %u: i64 = zext %t | %r: i8 = eq %u, 0", "sle %b, %a"),
+        (
+            "%t: i32 = slt %a, %b | %u: i64 = zext %t | %r: i8 = eq %u, 0",
+            "sle %b, %a",
+        ),
         ("%t: i32 = flt %d, 1.0 | %r: i32 = eq %t, 0", "eq %t, 0"),
-        ("%t: i16 = zext %c | %u: i64 = sext %t | %r: i32 = trunc %u", "zext %c"),
+        (
+            "%t: i16 = zext %c | %u: i64 = sext %t | %r: i32 = trunc %u",
+            "zext %c",
+        ),
         ("%t: i16 = sext %c | %r: i32 = zext %t", "zext %t"),
-        ("%t: i64 = ptrtoint %p | %r: ptr = inttoptr %t", "inttoptr %t"),
-        ("%t: i8 = eq %p, 0 | %r: i32 = select %t, %a, %b", "select %p, %b, %a"),
+        (
+            "%t: i64 = ptrtoint %p | %r: ptr = inttoptr %t",
+            "inttoptr %t",
+        ),
+        (
+            "%t: i8 = eq %p, 0 | %r: i32 = select %t, %a, %b",
+            "select %p, %b, %a",
+        ),
         ("%r: f64 = fadd %d, 0.0", "fadd %d, 0.0"),
     ] {
         assert_eq!(folded(insts), expected, "{insts}");
@@ -72,20 +112,44 @@ fn fold_simplifies_and_keeps_strict_only_where_it_may() {
 fn fold_drops_masks_and_extensions_that_change_nothing() {
     for (insts, expected) in [
         ("%t: i32 = lshr %a, 24 | %r: i32 = and %t, 255", "copy %t"),
-        ("%t: i32 = lshr %a, 23 | %r: i32 = and %t, 255", "and %t, 255"),
+        (
+            "%t: i32 = lshr %a, 23 | %r: i32 = and %t, 255",
+            "and %t, 255",
+        ),
         ("%t: i32 = and %a, 255 | %r: i8 = trunc %t", "trunc %a"),
-        ("%t: i32 = and %a, 255 | %r: i32 = shl strict %t, 24", "shl %a, 24"),
-        ("%t: i32 = ashr %a, 24 | %u: i8 = trunc %t | %r: i32 = sext %u", "copy %t"),
-        ("%t: i32 = lshr %a, 24 | %u: i8 = trunc %t | %r: i32 = sext %u", "sext %u"),
+        (
+            "%t: i32 = and %a, 255 | %r: i32 = shl strict %t, 24",
+            "shl %a, 24",
+        ),
+        (
+            "%t: i32 = ashr %a, 24 | %u: i8 = trunc %t | %r: i32 = sext %u",
+            "copy %t",
+        ),
+        (
+            "%t: i32 = lshr %a, 24 | %u: i8 = trunc %t | %r: i32 = sext %u",
+            "sext %u",
+        ),
         ("%t: i32 = lshr %a, 1 | %r: i64 = zext %t", "sext %t"),
-        ("%t: i64 = zext %a | %u: i64 = sext %b | %v: i64 = sub %t, %u | %r: i32 = trunc %v", "sub %a, %b"),
+        (
+            "%t: i64 = zext %a | %u: i64 = sext %b | %v: i64 = sub %t, %u | %r: i32 = trunc %v",
+            "sub %a, %b",
+        ),
         ("%t: i32 = zext %c | %r: i32 = slt %t, 200", "ult %c, -56"),
         ("%t: i32 = sext %c | %r: i32 = slt %t, 200", "slt %t, 200"),
         ("%t: i32 = shl %a, 20 | %r: i32 = shl %t, 11", "shl %a, 31"),
-        ("%t: i32 = ashr %a, 20 | %r: i32 = ashr %t, 12", "ashr %t, 12"),
-        ("%t: i32 = add strict %a, 5 | %r: i32 = slt %t, 20", "slt %a, 15"),
+        (
+            "%t: i32 = ashr %a, 20 | %r: i32 = ashr %t, 12",
+            "ashr %t, 12",
+        ),
+        (
+            "%t: i32 = add strict %a, 5 | %r: i32 = slt %t, 20",
+            "slt %a, 15",
+        ),
         ("%t: i32 = add %a, 5 | %r: i32 = slt %t, 20", "slt %t, 20"),
-        ("%t: i32 = add strict %b, -1 | %r: i32 = sle %a, %t", "slt %a, %b"),
+        (
+            "%t: i32 = add strict %b, -1 | %r: i32 = sle %a, %t",
+            "slt %a, %b",
+        ),
         ("%r: i32 = urem strict %a, 8", "and %a, 7"),
     ] {
         assert_eq!(folded(insts), expected, "{insts}");
@@ -114,7 +178,10 @@ fn fold_moves_an_offset_out_of_an_index_that_cannot_wrap() {
 #[test]
 fn fold_knows_only_what_the_linker_cannot_change() {
     for (insts, expected) in [
-        ("%t: ptr = ptradd $s, 6 | %r: ptr = ptradd %t, -2", "copy $s+4"),
+        (
+            "%t: ptr = ptradd $s, 6 | %r: ptr = ptradd %t, -2",
+            "copy $s+4",
+        ),
         ("%r: i8 = eq @x, 0", "copy 0"),
         ("%r: i8 = ne @x, $s", "copy 1"),
         ("%r: i8 = eq @weak, 0", "eq @weak, 0"),
@@ -213,8 +280,19 @@ fn simplify_cfg_bypasses_and_merges() {
 #[test]
 fn an_endless_loop_stays_endless() {
     let spin = "entry: | jump a | a: | jump a";
-    check(&[simplify_cfg::run], "() ssa", "entry: | jump a | a: | jump b | b: | jump a", spin);
-    for pass in [fold::run, constprop::run, copyprop::run, dce::run, simplify_cfg::run] {
+    check(
+        &[simplify_cfg::run],
+        "() ssa",
+        "entry: | jump a | a: | jump b | b: | jump a",
+        spin,
+    );
+    for pass in [
+        fold::run,
+        constprop::run,
+        copyprop::run,
+        dce::run,
+        simplify_cfg::run,
+    ] {
         check_unchanged(pass, "() ssa", spin);
     }
 }

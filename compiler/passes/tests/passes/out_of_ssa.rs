@@ -57,16 +57,30 @@ fn random_parallel_copies_keep_their_meaning() {
         let mut regs: Vec<Reg> = (10..18).map(Reg::x).collect();
         random.shuffle(&mut regs);
         let destinations = &regs[..random.usize(1..=8)];
-        let sources: Vec<Option<Reg>> = destinations.iter().map(|_| regs.get(random.usize(..9)).copied()).collect();
+        let sources: Vec<Option<Reg>> = destinations
+            .iter()
+            .map(|_| regs.get(random.usize(..9)).copied())
+            .collect();
         let left: Vec<&str> = destinations.iter().map(|reg| reg.name()).collect();
-        let right: Vec<&str> = sources.iter().map(|source| source.map_or("99", Reg::name)).collect();
-        let body = format!("entry: | {} = parallel_copy {} | return", left.join(", "), right.join(", "));
+        let right: Vec<&str> = sources
+            .iter()
+            .map(|source| source.map_or("99", Reg::name))
+            .collect();
+        let body = format!(
+            "entry: | {} = parallel_copy {} | return",
+            left.join(", "),
+            right.join(", ")
+        );
 
         let module = apply(&[parallel_copy::run], "() allocated", &body);
         let function = &module.functions[0];
         let mut values: Vec<usize> = RegSet::ALL.iter().map(Reg::index).collect();
         for inst in function.insts().filter(|inst| inst.op == Op::Copy) {
-            let source = if let Operand::Var(var) = function.args(inst)[0] { values[var.index()] } else { 99 };
+            let source = if let Operand::Var(var) = function.args(inst)[0] {
+                values[var.index()]
+            } else {
+                99
+            };
             values[function.results(inst)[0].index()] = source;
         }
         for (index, reg) in regs.iter().enumerate() {

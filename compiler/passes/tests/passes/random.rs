@@ -54,7 +54,9 @@ struct Generator {
 
 impl Generator {
     fn pick(&mut self, words: &'static str) -> &'static str {
-        self.random.choice(words.split(' ').collect::<Vec<_>>()).unwrap()
+        self.random
+            .choice(words.split(' ').collect::<Vec<_>>())
+            .unwrap()
     }
 
     fn assign(&mut self, ty: &str, operation: &str) -> String {
@@ -70,13 +72,26 @@ impl Generator {
             1 => format!("load $s{}", self.random.usize(..SLOTS)),
             2 => format!("load {}", self.pick("%hidden $s1 $s2 @x @table")),
             3..=5 => {
-                let op = self.pick("add add sub sub mul sdiv udiv srem urem and or xor shl lshr ashr smulhigh");
+                let op = self.pick(
+                    "add add sub sub mul sdiv udiv srem urem and or xor shl lshr ashr smulhigh",
+                );
                 format!("{op} {}, {}", self.value(depth - 1), self.value(depth - 1))
             }
-            6 => format!("{} {}, {}", self.pick("eq ne slt sle ult ule"), self.value(depth - 1), self.value(0)),
-            7 => format!("select {}, {}, {}", self.value(depth - 1), self.value(0), self.value(0)),
+            6 => format!(
+                "{} {}, {}",
+                self.pick("eq ne slt sle ult ule"),
+                self.value(depth - 1),
+                self.value(0)
+            ),
+            7 => format!(
+                "select {}, {}, {}",
+                self.value(depth - 1),
+                self.value(0),
+                self.value(0)
+            ),
             _ => {
-                let (narrow, value) = (self.pick("i8 i16"), self.value(depth - 1));
+                let narrow = self.pick("i8 i16");
+                let value = self.value(depth - 1);
                 let low = self.assign(narrow, &format!("trunc {value}"));
                 let extension = format!("{} {low}", self.pick("sext zext"));
                 format!("trunc {}", self.assign("i64", &extension))
@@ -103,27 +118,46 @@ impl Generator {
             _ => format!("branch {}, c{a}, c{b}", self.value(2)),
         };
         let burn = "%fuel: i8 = sub %fuel, 1";
-        self.lines.push(format!("{terminator} | c{index}: | {burn} | branch %fuel, b{index}, done"));
+        self.lines.push(format!(
+            "{terminator} | c{index}: | {burn} | branch %fuel, b{index}, done"
+        ));
     }
 }
 
 fn program(seed: u64) -> Module {
-    let mut generator = Generator { random: Rng::with_seed(seed), lines: Vec::new() };
-    generator.lines.extend((0..SLOTS).map(|slot| format!("slot $s{slot} size 4 align 4")));
-    generator.lines.push("entry: | %fuel: i8 = copy 20 | %hidden: ptr = copy $s0".into());
-    generator.lines.extend((0..SLOTS).map(|slot| format!("store $s{slot}, i32 {}", slot / 2)));
+    let mut generator = Generator {
+        random: Rng::with_seed(seed),
+        lines: Vec::new(),
+    };
+    generator
+        .lines
+        .extend((0..SLOTS).map(|slot| format!("slot $s{slot} size 4 align 4")));
+    generator
+        .lines
+        .push("entry: | %fuel: i8 = copy 20 | %hidden: ptr = copy $s0".into());
+    generator
+        .lines
+        .extend((0..SLOTS).map(|slot| format!("store $s{slot}, i32 {}", slot / 2)));
     generator.lines.push("jump b0".into());
     let count = generator.random.usize(1..9);
     (0..count).for_each(|index| generator.block(index, count));
     generator.lines.push("done:".into());
     let show = |slot| format!("%last: i32 = load $s{slot} | call @putchar(i32 sext %last)");
     generator.lines.extend((1..SLOTS).map(show));
-    parse("() -> i32 sext", &(generator.lines.join("\n") + "\nreturn 0"))
+    parse(
+        "() -> i32 sext",
+        &(generator.lines.join("\n") + "\nreturn 0"),
+    )
 }
 
 pub fn output(module: &Module) -> Vec<u8> {
     let execution = vouch_interp::run(&[module], &Options::default());
-    assert_eq!(execution.outcome, Outcome::Exited(0), "{}", print_module(module));
+    assert_eq!(
+        execution.outcome,
+        Outcome::Exited(0),
+        "{}",
+        print_module(module)
+    );
     execution.stdout
 }
 
@@ -133,7 +167,10 @@ fn the_passes_keep_what_a_program_prints() {
         let mut module = program(seed);
         let expected = output(&module);
         for (index, pass) in PIPELINE.iter().enumerate() {
-            pass(&mut module.functions[0], &Context::for_speed(&module.globals));
+            pass(
+                &mut module.functions[0],
+                &Context::for_speed(&module.globals),
+            );
             assert_eq!(verify::module(&module), Ok(()), "seed {seed}, pass {index}");
         }
         assert_eq!(output(&module), expected, "seed {seed}");
@@ -147,21 +184,39 @@ fn phis_are_the_live_part_of_the_iterated_frontier() {
         let function = &mut module.functions[0];
         promote::run(function, &Context::for_speed(&module.globals));
         let cfg = Cfg::new(function);
-        let (frontiers, liveness) = (Dominators::new(&cfg).frontiers(&cfg), Liveness::new(function, &cfg));
+        let frontiers = Dominators::new(&cfg).frontiers(&cfg);
+        let liveness = Liveness::new(function, &cfg);
         let mut work: Vec<(Block, Var)> = Vec::new();
         for &block in &function.layout {
-            let results = function.blocks[block].insts.iter().flat_map(|inst| function.results(inst));
+            let results = function.blocks[block]
+                .insts
+                .iter()
+                .flat_map(|inst| function.results(inst));
             work.extend(results.map(|&var| (block, var)));
         }
         let mut expected = std::collections::BTreeSet::new();
         while let Some((block, var)) = work.pop() {
-            work.extend(frontiers[block].iter().map(|&join| (join, var)).filter(|&phi| expected.insert(phi)));
+            work.extend(
+                frontiers[block]
+                    .iter()
+                    .map(|&join| (join, var))
+                    .filter(|&phi| expected.insert(phi)),
+            );
         }
         expected.retain(|(block, var)| liveness.live_in(*block).contains(var));
 
         phi_insert::run(function, &Context::for_speed(&module.globals));
         let function = &*function;
-        let phis = |&block| function.phis(block).iter().map(move |phi| (block, function.results(phi)[0]));
-        assert_eq!(expected, function.layout.iter().flat_map(phis).collect(), "seed {seed}");
+        let phis = |&block| {
+            function
+                .phis(block)
+                .iter()
+                .map(move |phi| (block, function.results(phi)[0]))
+        };
+        assert_eq!(
+            expected,
+            function.layout.iter().flat_map(phis).collect(),
+            "seed {seed}"
+        );
     }
 }

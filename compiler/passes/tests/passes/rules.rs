@@ -11,7 +11,9 @@ fn value(term: &Term, holes: [i8; Term::HOLES]) -> i8 {
         Term::LastBit => 7,
         Term::Dying(term) => value(term, holes),
         Term::Binary(op, terms) => binary(op, value(&terms[0], holes), value(&terms[1], holes)),
-        Term::Compare(cond, terms) => compare(cond, value(&terms[0], holes), value(&terms[1], holes)).into(),
+        Term::Compare(cond, terms) => {
+            compare(cond, value(&terms[0], holes), value(&terms[1], holes)).into()
+        }
     }
 }
 
@@ -60,7 +62,12 @@ fn every_rule_holds_and_has_its_own_name() {
             let [a, b] = [(); 2].map(|()| random.i8(..) >> random.u8(..8));
             let holes = [x as i8, y as i8, a, b, random.i8(..), random.i8(..)];
             if value(&rule.condition, holes) != 0 {
-                assert_eq!(value(&rule.from, holes), value(&rule.to, holes), "{} on {holes:?}", rule.name);
+                assert_eq!(
+                    value(&rule.from, holes),
+                    value(&rule.to, holes),
+                    "{} on {holes:?}",
+                    rule.name
+                );
                 has_applied = true;
             }
         }

@@ -11,7 +11,12 @@ use vouch_passes::{dce, fold, simplify_cfg};
 
 fn claim_count(pass: Pass, header: &str, body: &str) -> usize {
     let mut module = parse(header, body);
-    pass(&mut module.functions[0], &Context::for_speed(&module.globals)).claims.len()
+    pass(
+        &mut module.functions[0],
+        &Context::for_speed(&module.globals),
+    )
+    .claims
+    .len()
 }
 
 #[test]
@@ -54,10 +59,21 @@ fn ranges_hold_every_result() {
         let [(a, left), (b, right)] = [(); 2].map(|()| {
             let value = random.i8(..) >> random.u8(..8);
             let [below, above] = [(); 2].map(|()| i128::from(random.u8(..)) >> random.u8(..9));
-            (value, Range::wrapping(Type::I8, i128::from(value) - below, i128::from(value) + above))
+            (
+                value,
+                Range::wrapping(
+                    Type::I8,
+                    i128::from(value) - below,
+                    i128::from(value) + above,
+                ),
+            )
         });
-        for op in [Add, Sub, Mul, SDiv, UDiv, SRem, URem, And, Or, Xor, Shl, LShr, AShr] {
-            let (wide_a, wide_b, result) = (i32::from(a), i32::from(b), binary(op, a, b));
+        for op in [
+            Add, Sub, Mul, SDiv, UDiv, SRem, URem, And, Or, Xor, Shl, LShr, AShr,
+        ] {
+            let wide_a = i32::from(a);
+            let wide_b = i32::from(b);
+            let result = binary(op, a, b);
             let is_defined = match op {
                 Add => wide_a + wide_b == result.into(),
                 Sub => wide_a - wide_b == result.into(),
@@ -65,13 +81,31 @@ fn ranges_hold_every_result() {
                 _ => b != 0,
             };
             for strict in [false, is_defined] {
-                assert!(has(Range::binary(op, strict, left, right), result), "{op} {a} {b} in {left:?} {right:?}");
+                assert!(
+                    has(Range::binary(op, strict, left, right), result),
+                    "{op} {a} {b} in {left:?} {right:?}"
+                );
             }
         }
-        for cond in [Cond::Eq, Cond::Ne, Cond::Slt, Cond::Sle, Cond::Ult, Cond::Ule] {
-            let (holds, narrowed) = (compare(cond, a, b), Range::satisfying(cond, left, right));
-            assert_ne!(Range::compare(cond, left, right), Some(!holds), "{cond} {a} {b} in {left:?} {right:?}");
-            assert!(!holds || (has(narrowed[0], a) && has(narrowed[1], b)), "{cond} {a} {b} in {left:?} {right:?}");
+        for cond in [
+            Cond::Eq,
+            Cond::Ne,
+            Cond::Slt,
+            Cond::Sle,
+            Cond::Ult,
+            Cond::Ule,
+        ] {
+            let holds = compare(cond, a, b);
+            let narrowed = Range::satisfying(cond, left, right);
+            assert_ne!(
+                Range::compare(cond, left, right),
+                Some(!holds),
+                "{cond} {a} {b} in {left:?} {right:?}"
+            );
+            assert!(
+                !holds || (has(narrowed[0], a) && has(narrowed[1], b)),
+                "{cond} {a} {b} in {left:?} {right:?}"
+            );
         }
     }
 }
@@ -88,10 +122,22 @@ fn counting_loop(add: &str, body: &str) -> String {
 #[test]
 fn vrp_claims_a_counter_only_if_it_relies_on_it() {
     let header = "(i32 %n) ssa";
-    let (signed, unsigned) = ("%v: i32 = srem strict %i, 8", "%v: i32 = urem %i, 8");
-    check(&[vrp::run], header, &counting_loop("add strict", signed), &counting_loop("add strict", unsigned));
-    assert_eq!(claim_count(vrp::run, header, &counting_loop("add strict", signed)), 1);
-    assert_eq!(claim_count(vrp::run, header, &counting_loop("add strict", unsigned)), 0);
+    let signed = "%v: i32 = srem strict %i, 8";
+    let unsigned = "%v: i32 = urem %i, 8";
+    check(
+        &[vrp::run],
+        header,
+        &counting_loop("add strict", signed),
+        &counting_loop("add strict", unsigned),
+    );
+    assert_eq!(
+        claim_count(vrp::run, header, &counting_loop("add strict", signed)),
+        1
+    );
+    assert_eq!(
+        claim_count(vrp::run, header, &counting_loop("add strict", unsigned)),
+        0
+    );
     check_unchanged(vrp::run, header, &counting_loop("add", signed));
 }
 
@@ -157,7 +203,11 @@ fn thread_states_leaves_no_switch_on_a_state_that_is_always_known() {
            branch %more, head, done
          done: | return",
     );
-    assert!(module.functions[0].insts().all(|inst| inst.op != Op::Switch));
+    assert!(
+        module.functions[0]
+            .insts()
+            .all(|inst| inst.op != Op::Switch)
+    );
 }
 
 #[test]
@@ -187,14 +237,23 @@ fn if_convert_counts_without_a_branch_and_speculates_nothing_else() {
     };
     let header = "(i32 %a, i32 %n, ptr %p) -> i32 ssa";
     check(
-        &[if_convert::run, fold::run, gvn::run, dce::run, simplify_cfg::run],
+        &[
+            if_convert::run,
+            fold::run,
+            gvn::run,
+            dce::run,
+            simplify_cfg::run,
+        ],
         header,
         &triangle("add strict %n, 1"),
         "entry: | %c: i32 = slt %a, 9 | %70: i32 = add %n, %c | return %70",
     );
     for arm in ["load %p", "sdiv strict %n, %a", "call @g() -> i32"] {
         let module = apply(&[if_convert::run], header, &triangle(arm));
-        assert!(module.functions[0].same_code(&parse(header, &triangle(arm)).functions[0]), "{arm}");
+        assert!(
+            module.functions[0].same_code(&parse(header, &triangle(arm)).functions[0]),
+            "{arm}"
+        );
     }
 }
 
@@ -246,18 +305,32 @@ fn pre_hoists_what_both_arms_compute() {
 /// A program that prints the bytes of each operation by `constant`, on values at the edges and next to multiples.
 fn by_constant(ty: Type, constant: i64, random: &mut Rng) -> String {
     let unused = 64 - ty.bits();
-    let (constant, largest) = (constant << unused >> unused, i64::MAX >> unused);
-    let top_multiples = [largest, !largest].map(|edge| edge - edge.checked_rem(constant).unwrap_or(0));
-    let top_unsigned =
-        (u64::MAX >> unused).checked_rem((constant as u64) << unused >> unused).map_or(0, |rest| !rest as i64);
-    let centres = [0, largest, constant, top_multiples[0], top_multiples[1], top_unsigned, random.i64(..)];
+    let constant = constant << unused >> unused;
+    let largest = i64::MAX >> unused;
+    let top_multiples =
+        [largest, !largest].map(|edge| edge - edge.checked_rem(constant).unwrap_or(0));
+    let top_unsigned = (u64::MAX >> unused)
+        .checked_rem((constant as u64) << unused >> unused)
+        .map_or(0, |rest| !rest as i64);
+    let centres = [
+        0,
+        largest,
+        constant,
+        top_multiples[0],
+        top_multiples[1],
+        top_unsigned,
+        random.i64(..),
+    ];
     let mut body = String::from("slot $s size 8 align 8 | entry: | store $s, i64 0");
-    for value in
-        centres.into_iter().flat_map(|centre| [-1, 0, 1].map(|step| centre.wrapping_add(step) << unused >> unused))
+    for value in centres
+        .into_iter()
+        .flat_map(|centre| [-1, 0, 1].map(|step| centre.wrapping_add(step) << unused >> unused))
     {
         for op in ["mul", "sdiv", "udiv", "srem", "urem"] {
             let name = body.len();
-            body += &format!("| %r{name}: {ty} = {op} {value}, {constant} | store $s, %r{name} | call @show(ptr $s)");
+            body += &format!(
+                "| %r{name}: {ty} = {op} {value}, {constant} | store $s, %r{name} | call @show(ptr $s)"
+            );
         }
     }
     body + "| return 0 | } | function @show(ptr %p) ssa { | entry: | jump each
@@ -268,13 +341,28 @@ fn by_constant(ty: Type, constant: i64, random: &mut Rng) -> String {
 #[test]
 fn strength_keeps_every_quotient_and_remainder() {
     let mut random = Rng::with_seed(3);
-    let large = [641, 65521, 1_000_000_007, (1 << 31) - 1, 1 << 31, (1 << 32) + 1, i64::MAX, i64::MIN, i64::MIN + 1];
+    let large = [
+        641,
+        65521,
+        1_000_000_007,
+        (1 << 31) - 1,
+        1 << 31,
+        (1 << 32) + 1,
+        i64::MAX,
+        i64::MIN,
+        i64::MIN + 1,
+    ];
     let others: Vec<i64> = (0..20).map(|_| random.i64(..) >> random.u8(..60)).collect();
     for constant in (-9..=17).chain(large).chain(others) {
         for ty in [Type::I32, Type::I64] {
-            let (header, body) = ("() -> i32 sext ssa", by_constant(ty, constant, &mut random));
+            let header = "() -> i32 sext ssa";
+            let body = by_constant(ty, constant, &mut random);
             let reduced = apply(&[strength::run], header, &body);
-            assert_eq!(output(&reduced), output(&parse(header, &body)), "{ty} {constant}");
+            assert_eq!(
+                output(&reduced),
+                output(&parse(header, &body)),
+                "{ty} {constant}"
+            );
         }
     }
 }
@@ -282,10 +370,31 @@ fn strength_keeps_every_quotient_and_remainder() {
 #[test]
 fn strength_divides_without_dividing_only_for_speed() {
     for (goal, divisions) in [(Goal::Speed, 0), (Goal::Size, 2)] {
-        let body = "entry: | %q: i32 = sdiv strict %a, 10 | %r: i32 = srem strict %q, 8 | return %r";
+        let body =
+            "entry: | %q: i32 = sdiv strict %a, 10 | %r: i32 = srem strict %q, 8 | return %r";
         let mut module = parse("(i32 %a) -> i32 ssa", body);
-        strength::run(&mut module.functions[0], &Context { goal, ..Context::for_speed(&module.globals) });
-        let divides = |op| matches!(op, Op::Binary { op: BinaryOp::SDiv | BinaryOp::SRem, .. });
-        assert_eq!(module.functions[0].insts().filter(|inst| divides(inst.op)).count(), divisions);
+        strength::run(
+            &mut module.functions[0],
+            &Context {
+                goal,
+                ..Context::for_speed(&module.globals)
+            },
+        );
+        let divides = |op| {
+            matches!(
+                op,
+                Op::Binary {
+                    op: BinaryOp::SDiv | BinaryOp::SRem,
+                    ..
+                }
+            )
+        };
+        assert_eq!(
+            module.functions[0]
+                .insts()
+                .filter(|inst| divides(inst.op))
+                .count(),
+            divisions
+        );
     }
 }

@@ -5,7 +5,8 @@ use super::text::{Text, at, op, put_line};
 use vouch_ir::{AtomicOp, Operand, Type, Var};
 
 pub fn print(text: &mut Text, op: AtomicOp, ty: Type, results: &[Var], args: &[Operand]) {
-    let (width, address) = (width(ty), args[0]);
+    let width = width(ty);
+    let address = args[0];
     match op {
         AtomicOp::Load => {
             op!(text, "fence", "rw", "rw");
@@ -20,7 +21,12 @@ pub fn print(text: &mut Text, op: AtomicOp, ty: Type, results: &[Var], args: &[O
         _ if ty.bytes() < 4 => within_word(text, op, ty, results[0], args),
         AtomicOp::CompareSwap => {
             put_line!(text, "1:");
-            op!(text, if ty == Type::I32 { "sext.w" } else { "mv" }, "t5", args[1]);
+            op!(
+                text,
+                if ty == Type::I32 { "sext.w" } else { "mv" },
+                "t5",
+                args[1]
+            );
             op!(text, ("lr.", width, ".aqrl"), "t6", at(0, address));
             op!(text, "bne", "t6", "t5", "2f");
             op!(text, ("sc.", width, ".rl"), "t5", args[2], at(0, address));
@@ -28,7 +34,13 @@ pub fn print(text: &mut Text, op: AtomicOp, ty: Type, results: &[Var], args: &[O
             put_line!(text, "2:");
             op!(text, "mv", results[0], "t6");
         }
-        _ => op!(text, ("amo", operation(op), (".", width, ".aqrl")), results[0], args[1], at(0, address)),
+        _ => op!(
+            text,
+            ("amo", operation(op), (".", width, ".aqrl")),
+            results[0],
+            args[1],
+            at(0, address)
+        ),
     }
 }
 

@@ -41,14 +41,27 @@ pub struct Printer<'a> {
 pub type Origin = Option<(Block, Option<usize>)>;
 
 pub fn function(function: &Function, globals: &Globals, options: Options, jumps: Jumps) -> String {
-    Printer::run(function, globals, options, jumps, None).text.finish()
+    Printer::run(function, globals, options, jumps, None)
+        .text
+        .finish()
 }
 
 pub fn parts(function: &Function, globals: &Globals, jumps: Jumps) -> Vec<(Origin, String)> {
-    let printer = Printer::run(function, globals, Options::default(), jumps, Some(vec![(None, 0)]));
-    let (starts, text) = (printer.starts.unwrap_or_default(), printer.text.finish());
+    let printer = Printer::run(
+        function,
+        globals,
+        Options::default(),
+        jumps,
+        Some(vec![(None, 0)]),
+    );
+    let starts = printer.starts.unwrap_or_default();
+    let text = printer.text.finish();
     let ends = starts.iter().skip(1).map(|next| next.1).chain([text.len()]);
-    starts.iter().zip(ends).map(|(&(origin, start), end)| (origin, text[start..end].into())).collect()
+    starts
+        .iter()
+        .zip(ends)
+        .map(|(&(origin, start), end)| (origin, text[start..end].into()))
+        .collect()
 }
 
 impl<'a> Printer<'a> {
@@ -59,8 +72,17 @@ impl<'a> Printer<'a> {
         jumps: Jumps,
         starts: Option<Vec<(Origin, usize)>>,
     ) -> Printer<'a> {
-        let (text, constants) = (Text::new(globals), FxHashMap::default());
-        let mut printer = Printer { text, function, jumps, constants, tables: Vec::new(), asm_count: 0, starts };
+        let text = Text::new(globals);
+        let constants = FxHashMap::default();
+        let mut printer = Printer {
+            text,
+            function,
+            jumps,
+            constants,
+            tables: Vec::new(),
+            asm_count: 0,
+            starts,
+        };
         printer.text.reserve(24 * function.inst_count() + 256);
         printer.header(options);
         printer.body(options);
@@ -76,10 +98,15 @@ impl<'a> Printer<'a> {
     }
 
     fn header(&mut self, options: Options) {
-        let (text, symbol) = (&mut self.text, self.function.symbol);
+        let text = &mut self.text;
+        let symbol = self.function.symbol;
         section::enter_code(text, symbol, options);
         let least_align = if options.uncompressed { 4 } else { 2 };
-        op!(text, ".balign", u64::from(self.function.align.unwrap_or(0).max(least_align)));
+        op!(
+            text,
+            ".balign",
+            u64::from(self.function.align.unwrap_or(0).max(least_align))
+        );
         data::binding(text, symbol);
         op!(text, ".type", symbol, "@function");
         put_line!(text, symbol, ":");
@@ -88,12 +115,24 @@ impl<'a> Printer<'a> {
 
     fn body(&mut self, options: Options) {
         let function = self.function;
-        let (entry_states, mut described) = (unwind::entry_states(function), Described::default());
+        let entry_states = unwind::entry_states(function);
+        let mut described = Described::default();
         let mut line = Loc::default();
         let mut locate = |text: &mut Text, loc: Loc| {
-            if options.line_tables && loc.line != 0 && (loc.file, loc.line) != (line.file, line.line) {
+            if options.line_tables
+                && loc.line != 0
+                && (loc.file, loc.line) != (line.file, line.line)
+            {
                 line = loc;
-                op!(text, ".loc", (u64::from(loc.file) + 1, (" ", u64::from(loc.line)), (" ", u64::from(loc.column))));
+                op!(
+                    text,
+                    ".loc",
+                    (
+                        u64::from(loc.file) + 1,
+                        (" ", u64::from(loc.line)),
+                        (" ", u64::from(loc.column))
+                    )
+                );
             }
         };
         locate(&mut self.text, function.loc);
@@ -140,7 +179,11 @@ impl<'a> Printer<'a> {
                 op!(self.text, ".8byte", label);
             }
         }
-        let mut constants: Vec<(usize, u64)> = self.constants.iter().map(|(&bits, &number)| (number, bits)).collect();
+        let mut constants: Vec<(usize, u64)> = self
+            .constants
+            .iter()
+            .map(|(&bits, &number)| (number, bits))
+            .collect();
         constants.sort_unstable();
         for (number, bits) in constants {
             Section::of_literals(options).enter(&mut self.text, owner);
@@ -153,11 +196,19 @@ impl<'a> Printer<'a> {
     /// The label of a word in memory that has these bits.
     pub fn constant(&mut self, bits: u64) -> Label {
         let next = self.constants.len();
-        Label(".LC", self.function.symbol, *self.constants.entry(bits).or_insert(next))
+        Label(
+            ".LC",
+            self.function.symbol,
+            *self.constants.entry(bits).or_insert(next),
+        )
     }
 
     fn label(&self, block: Operand) -> Label {
-        Label(".LB", self.function.symbol, block.as_block().expect("a target is a block").index())
+        Label(
+            ".LB",
+            self.function.symbol,
+            block.as_block().expect("a target is a block").index(),
+        )
     }
 
     fn terminator(&mut self, inst: &Inst, next: Option<Block>) {
@@ -200,7 +251,8 @@ impl<'a> Printer<'a> {
     /// The index is added between the two halves of the table's address, so the linker must leave them as they are.
     fn jump_table(&mut self, index: Operand, targets: &'a [Operand]) {
         let text = &mut self.text;
-        let [table, anchor] = [".LT", ".LA"].map(|kind| Label(kind, self.function.symbol, self.tables.len()));
+        let [table, anchor] =
+            [".LT", ".LA"].map(|kind| Label(kind, self.function.symbol, self.tables.len()));
         op!(text, "slli", "t5", index, 3u64);
         op!(text, ".option", "push");
         op!(text, ".option", "norelax");

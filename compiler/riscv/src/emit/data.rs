@@ -8,10 +8,31 @@ use vouch_ir::{Chunk, Data, Definition, Hook, Linkage, Module, Operand, Symbol, 
 const BYTES_PER_LINE: usize = 256;
 
 pub fn module(text: &mut Text, module: &Module, options: Options) {
-    op!(text, ".option", if module.globals.fixed_address { "nopic" } else { "pic" });
-    op!(text, ".attribute", "unaligned_access", u64::from(module.globals.misaligned_access));
+    op!(
+        text,
+        ".option",
+        if module.globals.fixed_address {
+            "nopic"
+        } else {
+            "pic"
+        }
+    );
+    op!(
+        text,
+        ".attribute",
+        "unaligned_access",
+        u64::from(module.globals.misaligned_access)
+    );
     if !options.unwind_tables {
-        op!(text, ".cfi_sections", if options.line_tables { ".debug_frame" } else { "" });
+        op!(
+            text,
+            ".cfi_sections",
+            if options.line_tables {
+                ".debug_frame"
+            } else {
+                ""
+            }
+        );
     }
     if options.line_tables {
         for (name, number) in module.files.iter().zip(1u64..) {
@@ -32,7 +53,10 @@ pub fn module(text: &mut Text, module: &Module, options: Options) {
                 op!(text, ".set", symbol, *target);
             }
             // This gives the section its flags, which the function's own text then leaves out.
-            Definition::Function => global.section.iter().for_each(|name| named.enter(text, name)),
+            Definition::Function => global
+                .section
+                .iter()
+                .for_each(|name| named.enter(text, name)),
             Definition::ExternalFunction | Definition::ExternalData { .. } => {}
         }
     }
@@ -44,7 +68,10 @@ pub fn module(text: &mut Text, module: &Module, options: Options) {
 /// is merely declared would have to be defined.
 pub fn reference(text: &mut Text, symbol: Symbol) {
     let global = &text.globals.symbols[symbol];
-    if matches!(global.definition, Definition::ExternalFunction | Definition::ExternalData { .. }) {
+    if matches!(
+        global.definition,
+        Definition::ExternalFunction | Definition::ExternalData { .. }
+    ) {
         if global.linkage == Linkage::Weak {
             op!(text, ".weak", symbol);
         }
@@ -86,7 +113,9 @@ fn object(text: &mut Text, named: &NamedSections, symbol: Symbol, data: &Data, o
     for (offset, chunk) in data.chunks.iter().filter(|(_, chunk)| !is_zero(chunk)) {
         zeros(text, offset - written);
         match chunk {
-            Chunk::Bytes(bytes) => bytes.chunks(BYTES_PER_LINE).for_each(|bytes| op!(text, ".ascii", Quoted(bytes))),
+            Chunk::Bytes(bytes) => bytes
+                .chunks(BYTES_PER_LINE)
+                .for_each(|bytes| op!(text, ".ascii", Quoted(bytes))),
             &Chunk::Address(target, offset) => {
                 reference(text, target);
                 op!(text, ".8byte", Operand::Global(target, offset));
@@ -95,7 +124,10 @@ fn object(text: &mut Text, named: &NamedSections, symbol: Symbol, data: &Data, o
         written = offset + chunk.size();
     }
     // An empty object still has an address of its own, unless it only marks a place in a section.
-    zeros(text, data.size.max(global.section.is_none().into()) - written);
+    zeros(
+        text,
+        data.size.max(global.section.is_none().into()) - written,
+    );
 }
 
 fn zeros(text: &mut Text, count: u64) {
@@ -106,7 +138,9 @@ fn zeros(text: &mut Text, count: u64) {
 
 fn hooks(text: &mut Text, array: &str, hooks: &[Hook]) {
     for hook in hooks {
-        let suffix = hook.priority.map_or_else(String::new, |priority| format!(".{priority:05}"));
+        let suffix = hook
+            .priority
+            .map_or_else(String::new, |priority| format!(".{priority:05}"));
         op!(text, ".section", (array, suffix.as_str()), "\"aw\"");
         op!(text, ".balign", 8u64);
         op!(text, ".8byte", hook.function);

@@ -20,7 +20,11 @@ pub fn print(text: &mut Text, asm: &InlineAsm, outputs: &[Var], inputs: &[Operan
 
 fn operand(text: &mut Text, operand: Operand, constraint: Constraint, modifier: Option<char>) {
     match (modifier, operand.as_signed()) {
-        (Some('i'), _) => text.put(if constraint == Constraint::Immediate { "i" } else { "" }),
+        (Some('i'), _) => text.put(if constraint == Constraint::Immediate {
+            "i"
+        } else {
+            ""
+        }),
         (Some('z'), Some(0)) => text.put("zero"),
         (Some('n'), Some(value)) => text.put(value.wrapping_neg()),
         (_, Some(value)) => text.put(value),

@@ -9,11 +9,14 @@ use vouch_ir::{Helper, Inst, Op, Operand, Reg, RvOp, StackOp, Symbol, Type, Var}
 
 impl Printer<'_> {
     pub fn inst(&mut self, inst: &Inst) {
-        let (results, args) = (self.function.results(inst), self.function.args(inst));
+        let results = self.function.results(inst);
+        let args = self.function.args(inst);
         let text = &mut self.text;
         match (inst.op, results, args) {
             (Op::Copy, &[to], &[from]) => self.copy(to, from),
-            (Op::Rv(op), &[to], &[a]) if rounds_to_zero(op) => op!(text, Mnemonic(op), to, a, "rtz"),
+            (Op::Rv(op), &[to], &[a]) if rounds_to_zero(op) => {
+                op!(text, Mnemonic(op), to, a, "rtz")
+            }
             (Op::Rv(op), &[to], &[a]) => op!(text, Mnemonic(op), to, a),
             (Op::Rv(op), &[to], &[a, b]) => match (immediate_form(op), b.as_signed()) {
                 (Some(mnemonic), Some(value)) => op!(text, mnemonic, to, a, value),
@@ -25,7 +28,9 @@ impl Printer<'_> {
             (Op::RvStore { op, .. }, _, &[base, offset, value]) => {
                 self.access(Mnemonic(op), value, base, offset, false)
             }
-            (Op::Call(_), _, &[Operand::Global(symbol, 0), ..]) => op!(text, "call", (symbol, "@plt")),
+            (Op::Call(_), _, &[Operand::Global(symbol, 0), ..]) => {
+                op!(text, "call", (symbol, "@plt"))
+            }
             (Op::Call(_), _, &[Operand::Var(target), ..]) => op!(text, "jalr", target),
             (Op::Helper(Helper::TlsAddress), _, &[Operand::Global(symbol, _)])
                 if let Some(accessor) = text.globals.symbols[symbol].accessor() =>
@@ -62,7 +67,9 @@ impl Printer<'_> {
         let is_float = self.function.vars[to].ty == Type::F64;
         match from {
             Operand::Const(_, bits) if is_float => self.float_constant(to, bits),
-            Operand::Const(_, bits) if constant::is_short(bits as i64) => op!(self.text, "li", to, bits as i64),
+            Operand::Const(_, bits) if constant::is_short(bits as i64) => {
+                op!(self.text, "li", to, bits as i64)
+            }
             Operand::Const(_, bits) => {
                 let label = self.constant(bits);
                 op!(self.text, "ld", to, label);
@@ -107,21 +114,43 @@ impl Printer<'_> {
     }
 
     /// A load into an integer register forms a symbol's address in that register, and any other access in `t6`.
-    fn access(&mut self, mnemonic: impl Spell, value: Operand, base: Operand, offset: Operand, loads_integer: bool) {
+    fn access(
+        &mut self,
+        mnemonic: impl Spell,
+        value: Operand,
+        base: Operand,
+        offset: Operand,
+        loads_integer: bool,
+    ) {
         match base {
             Operand::Global(symbol, _) if Reach::of(self.text.globals, symbol) == Reach::Direct => {
-                put_line!(self.text, "\t", mnemonic, "\t", value, ",", base, if loads_integer { "" } else { ",t6" });
+                put_line!(
+                    self.text,
+                    "\t",
+                    mnemonic,
+                    "\t",
+                    value,
+                    ",",
+                    base,
+                    if loads_integer { "" } else { ",t6" }
+                );
             }
             Operand::Global(symbol, offset) => {
                 self.address(Reg::SCRATCH.var(), symbol, offset);
                 op!(self.text, mnemonic, value, at(0, "t6"));
             }
-            _ => op!(self.text, mnemonic, value, at(offset.as_signed().expect("an offset is a constant"), base)),
+            _ => op!(
+                self.text,
+                mnemonic,
+                value,
+                at(offset.as_signed().expect("an offset is a constant"), base)
+            ),
         }
     }
 
     fn stack(&mut self, op: StackOp, results: &[Var], args: &[Operand]) {
-        let (text, frame) = (&mut self.text, self.function.frame.as_ref().expect("frame has run"));
+        let text = &mut self.text;
+        let frame = self.function.frame.as_ref().expect("frame has run");
         match op {
             StackOp::Allocate => {
                 op!(text, "addi", "t6", args[0], 15u64);
@@ -134,7 +163,11 @@ impl Printer<'_> {
             StackOp::Restore => op!(text, "mv", "sp", args[0]),
             StackOp::FrameAddress => op!(text, "mv", results[0], Reg::FP),
             StackOp::ReturnAddress => {
-                let save = frame.saves.iter().find(|(reg, _)| *reg == Reg::RA).expect("a stack operation saves ra");
+                let save = frame
+                    .saves
+                    .iter()
+                    .find(|(reg, _)| *reg == Reg::RA)
+                    .expect("a stack operation saves ra");
                 op!(text, "ld", results[0], at(save.1 - frame.pointer, Reg::FP));
             }
         }
@@ -143,7 +176,10 @@ impl Printer<'_> {
 
 fn rounds_to_zero(op: RvOp) -> bool {
     use RvOp::*;
-    matches!(op, FcvtWS | FcvtWD | FcvtWuS | FcvtWuD | FcvtLS | FcvtLD | FcvtLuS | FcvtLuD)
+    matches!(
+        op,
+        FcvtWS | FcvtWD | FcvtWuS | FcvtWuD | FcvtLS | FcvtLD | FcvtLuS | FcvtLuD
+    )
 }
 
 fn immediate_form(op: RvOp) -> Option<&'static str> {

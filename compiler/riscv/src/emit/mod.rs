@@ -58,7 +58,11 @@ pub fn function(function: &Function, globals: &Globals, options: Options) -> Str
         return String::new();
     }
     let near = code::function(function, globals, options, code::Jumps::Near);
-    if code::may_exceed_jump_range(&near) { code::function(function, globals, options, code::Jumps::Far) } else { near }
+    if code::may_exceed_jump_range(&near) {
+        code::function(function, globals, options, code::Jumps::Far)
+    } else {
+        near
+    }
 }
 
 /// The text of [`function`] without line tables, cut where each label and instruction starts.
@@ -66,6 +70,19 @@ pub fn function_in_parts(function: &Function, globals: &Globals) -> Vec<(Origin,
     if globals.symbols[function.symbol].linkage == Linkage::Inline {
         return Vec::new();
     }
-    let is_far = code::may_exceed_jump_range(&code::function(function, globals, Options::default(), code::Jumps::Near));
-    code::parts(function, globals, if is_far { code::Jumps::Far } else { code::Jumps::Near })
+    let is_far = code::may_exceed_jump_range(&code::function(
+        function,
+        globals,
+        Options::default(),
+        code::Jumps::Near,
+    ));
+    code::parts(
+        function,
+        globals,
+        if is_far {
+            code::Jumps::Far
+        } else {
+            code::Jumps::Near
+        },
+    )
 }

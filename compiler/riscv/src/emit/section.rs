@@ -14,7 +14,9 @@ pub fn is_zero(chunk: &Chunk) -> bool {
 }
 
 fn is_relocated(data: &Data) -> bool {
-    data.chunks.iter().any(|(_, chunk)| matches!(chunk, Chunk::Address(..)))
+    data.chunks
+        .iter()
+        .any(|(_, chunk)| matches!(chunk, Chunk::Address(..)))
 }
 
 /// A section that the compiler chooses, with its flags.
@@ -26,12 +28,23 @@ impl Section {
 
     /// For constants that hold addresses, which the loader must be able to write unless they are fixed.
     pub fn of_addresses(globals: &Globals) -> Section {
-        if globals.fixed_address { Section(".rodata", "a") } else { Section(".data.rel.ro", "aw") }
+        if globals.fixed_address {
+            Section(".rodata", "a")
+        } else {
+            Section(".data.rel.ro", "aw")
+        }
     }
 
     /// For a function's 64-bit constants. The linker reaches one from `gp` only if its section is not one that it merges.
     pub fn of_literals(options: Options) -> Section {
-        Section(if options.small_data_limit >= 8 { ".srodata" } else { ".rodata" }, "a")
+        Section(
+            if options.small_data_limit >= 8 {
+                ".srodata"
+            } else {
+                ".rodata"
+            },
+            "a",
+        )
     }
 
     fn of_data(globals: &Globals, global: &Global, data: &Data, options: Options) -> Section {
@@ -50,10 +63,25 @@ impl Section {
     pub fn enter(self, text: &mut Text, owner: Option<&Global>) {
         let Section(base, flags) = self;
         let name = owner.map_or_else(|| base.into(), |owner| format!("{base}.{}", owner.name));
-        let flags = flags.to_owned() + if owner.is_some_and(|owner| owner.retained) { "R" } else { "" };
-        let kind = if base.ends_with("bss") { "@nobits" } else { "@progbits" };
+        let flags = flags.to_owned()
+            + if owner.is_some_and(|owner| owner.retained) {
+                "R"
+            } else {
+                ""
+            };
+        let kind = if base.ends_with("bss") {
+            "@nobits"
+        } else {
+            "@progbits"
+        };
         match owner {
-            Some(_) => op!(text, ".section", Quoted(name.as_bytes()), Quoted(flags.as_bytes()), kind),
+            Some(_) => op!(
+                text,
+                ".section",
+                Quoted(name.as_bytes()),
+                Quoted(flags.as_bytes()),
+                kind
+            ),
             None if base == ".text" => op!(text, ".text"),
             None => op!(text, ".section", base, Quoted(flags.as_bytes()), kind),
         }
@@ -82,10 +110,15 @@ impl<'a> NamedSections<'a> {
     pub fn new(globals: &'a Globals) -> NamedSections<'a> {
         let mut sections = NamedSections::default();
         for member in globals.symbols.values() {
-            let Some(name) = member.section.as_deref() else { continue };
-            let [writable, executable, thread_local, retained] = sections.0.entry(name).or_default();
+            let Some(name) = member.section.as_deref() else {
+                continue;
+            };
+            let [writable, executable, thread_local, retained] =
+                sections.0.entry(name).or_default();
             match &member.definition {
-                Definition::Data(data) => *writable |= !data.constant || (is_relocated(data) && !globals.fixed_address),
+                Definition::Data(data) => {
+                    *writable |= !data.constant || (is_relocated(data) && !globals.fixed_address)
+                }
                 Definition::Function => *executable = true,
                 _ => continue,
             }
@@ -96,9 +129,16 @@ impl<'a> NamedSections<'a> {
     }
 
     pub fn enter(&self, text: &mut Text, name: &str) {
-        let letters =
-            self.0[name].into_iter().zip("wxTR".chars()).filter_map(|(is_set, letter)| is_set.then_some(letter));
-        op!(text, ".section", Quoted(name.as_bytes()), ("\"a", letters.collect::<String>().as_str(), "\""));
+        let letters = self.0[name]
+            .into_iter()
+            .zip("wxTR".chars())
+            .filter_map(|(is_set, letter)| is_set.then_some(letter));
+        op!(
+            text,
+            ".section",
+            Quoted(name.as_bytes()),
+            ("\"a", letters.collect::<String>().as_str(), "\"")
+        );
     }
 
     pub fn enter_data(&self, text: &mut Text, global: &Global, data: &Data, options: Options) {

@@ -32,7 +32,10 @@ pub(super) use {op, put_line};
 
 impl<'a> Text<'a> {
     pub fn new(globals: &'a Globals) -> Text<'a> {
-        Text { globals, buffer: String::new() }
+        Text {
+            globals,
+            buffer: String::new(),
+        }
     }
 
     pub fn put(&mut self, part: impl Spell) {
@@ -90,14 +93,23 @@ impl Spell for Operand {
             Operand::Const(_, 0) => text.put("zero"),
             Operand::Const(_, bits) => text.put(bits as i64),
             Operand::Global(symbol, 0) => text.put(symbol),
-            Operand::Global(symbol, offset) => text.put((symbol, if offset < 0 { "" } else { "+" }, offset)),
-            Operand::Slot(..) | Operand::Block(_) => unreachable!("{self:?} is not a value after frame"),
+            Operand::Global(symbol, offset) => {
+                text.put((symbol, if offset < 0 { "" } else { "+" }, offset))
+            }
+            Operand::Slot(..) | Operand::Block(_) => {
+                unreachable!("{self:?} is not a value after frame")
+            }
         }
     }
 }
 
 fn is_helper(globals: &Globals, name: &str) -> bool {
-    let is_accessor = || globals.symbols.values().any(|global| global.accessor() == Some(name));
+    let is_accessor = || {
+        globals
+            .symbols
+            .values()
+            .any(|global| global.accessor() == Some(name))
+    };
     name.parse::<Helper>().is_ok() || (name.starts_with("__") && is_accessor())
 }
 
@@ -110,7 +122,9 @@ impl Spell for Symbol {
         if global.linkage == Linkage::Internal && is_helper(text.globals, name) {
             return text.put((name, ".static"));
         }
-        let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.'))
+        let is_plain = name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.'))
             && name.starts_with(|first: char| !first.is_ascii_digit())
             && name != ".";
         if is_plain {
@@ -141,7 +155,8 @@ impl Spell for Quoted<'_> {
                 text.buffer.push(byte.into());
             } else {
                 text.buffer.push('\\');
-                text.buffer.extend([6, 3, 0].map(|shift| char::from(b'0' + (byte >> shift & 7))));
+                text.buffer
+                    .extend([6, 3, 0].map(|shift| char::from(b'0' + (byte >> shift & 7))));
             }
         }
         text.buffer.push('"');

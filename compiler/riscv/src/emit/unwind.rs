@@ -20,8 +20,15 @@ pub fn entry_states(function: &Function) -> SecondaryMap<Block, Option<Unwind>> 
     while let Some((block, mut state)) = pending.pop() {
         if states[block].is_none() {
             states[block] = Some(state);
-            function.blocks[block].insts.iter().for_each(|inst| state.step(function, inst));
-            pending.extend(function.successors(block).map(|successor| (successor, state)));
+            function.blocks[block]
+                .insts
+                .iter()
+                .for_each(|inst| state.step(function, inst));
+            pending.extend(
+                function
+                    .successors(block)
+                    .map(|successor| (successor, state)),
+            );
         }
     }
     states
@@ -30,7 +37,8 @@ pub fn entry_states(function: &Function) -> SecondaryMap<Block, Option<Unwind>> 
 impl Unwind {
     pub fn step(&mut self, function: &Function, inst: &Inst) {
         let reg = |operand: &Operand| operand.as_var()?.reg();
-        let (result, args) = (function.results(inst).first().and_then(|var| var.reg()), function.args(inst));
+        let result = function.results(inst).first().and_then(|var| var.reg());
+        let args = function.args(inst);
         let constant = |operand: &Operand| operand.as_signed().unwrap_or(self.scratch);
         match (inst.op, result, args.first().and_then(reg)) {
             (Op::Copy, Some(Reg::SCRATCH), _) => self.scratch = constant(&args[0]),
@@ -42,7 +50,8 @@ impl Unwind {
                 }
             }
             (Op::Rv(RvOp::Add), Some(Reg::SP), Some(Reg::FP)) => {
-                (self.by_frame_pointer, self.depth) = (false, -constant(&args[1]) - frame_pointer(function));
+                self.by_frame_pointer = false;
+                self.depth = -constant(&args[1]) - frame_pointer(function);
             }
             (Op::Rv(RvOp::Add), Some(Reg::FP), Some(Reg::SP))
                 if constant(&args[1]) == self.depth + frame_pointer(function) =>
@@ -76,20 +85,30 @@ impl Described {
     /// Prints the directives that lead to the state in which `next` runs.
     pub fn update(&mut self, state: &Unwind, next: &Inst, function: &Function, text: &mut Text) {
         // A store changes no register, so a run of saves can be described at its end.
-        let is_saving = matches!(next.op, Op::RvStore { .. }) && self.current.saved.minus(state.saved) == RegSet::EMPTY;
+        let is_saving = matches!(next.op, Op::RvStore { .. })
+            && self.current.saved.minus(state.saved) == RegSet::EMPTY;
         if self.current.has_same_base(state) && (is_saving || self.current.saved == state.saved) {
             return;
         }
-        if let Some(remembered) = self.remembered.take_if(|remembered| remembered.saved == state.saved) {
+        if let Some(remembered) = self
+            .remembered
+            .take_if(|remembered| remembered.saved == state.saved)
+        {
             op!(text, ".cfi_restore_state");
             self.current = remembered;
-        } else if self.remembered.is_none() && state.saved == RegSet::EMPTY && self.current.saved != RegSet::EMPTY {
+        } else if self.remembered.is_none()
+            && state.saved == RegSet::EMPTY
+            && self.current.saved != RegSet::EMPTY
+        {
             op!(text, ".cfi_remember_state");
             self.remembered = Some(self.current);
         }
         if !self.current.has_same_base(state) {
-            let (base, offset) =
-                if state.by_frame_pointer { (Reg::FP, -frame_pointer(function)) } else { (Reg::SP, state.depth) };
+            let (base, offset) = if state.by_frame_pointer {
+                (Reg::FP, -frame_pointer(function))
+            } else {
+                (Reg::SP, state.depth)
+            };
             op!(text, ".cfi_def_cfa", base.index() as u64, offset);
         }
         for &(reg, offset) in saves(function) {

@@ -47,8 +47,10 @@ pub struct Flow {
 impl Flow {
     pub fn new(function: &Function) -> Flow {
         let cfg = Cfg::new(function);
-        let edges =
-            cfg.reverse_postorder().iter().flat_map(|&from| cfg.successors(from).iter().map(move |&to| (to, from)));
+        let edges = cfg
+            .reverse_postorder()
+            .iter()
+            .flat_map(|&from| cfg.successors(from).iter().map(move |&to| (to, from)));
         let count = function.blocks.len();
         let mut flow = Flow {
             predecessors: Lists::new(count, &edges.collect::<Vec<_>>()),
@@ -106,7 +108,9 @@ impl Flow {
         if outer.is_some_and(|outer| self.depths[outer] >= SHALLOW_DEPTH) {
             return Some(innermost);
         }
-        let loops = std::iter::successors(self.shallow_loops[innermost], |&header| self.outer_loops[header]);
+        let loops = std::iter::successors(self.shallow_loops[innermost], |&header| {
+            self.outer_loops[header]
+        });
         loops.take_while(|&header| Some(header) != outer).last()
     }
 
@@ -117,20 +121,31 @@ impl Flow {
     /// A block before the loops around this one that dominates it, and that may well run less often.
     pub fn cheaper_dominator(&self, block: Block) -> Option<Block> {
         let header = self.loops[block]?;
-        let margin = if self.calls[header] { MARGIN_WITH_CALLS } else { MARGIN };
-        self.preheaders[header].filter(|&outside| margin * self.frequency(outside) < self.frequency(block))
+        let margin = if self.calls[header] {
+            MARGIN_WITH_CALLS
+        } else {
+            MARGIN
+        };
+        self.preheaders[header]
+            .filter(|&outside| margin * self.frequency(outside) < self.frequency(block))
     }
 
     /// The successors, each with the share of the block's runs that goes to it.
     pub fn branches(&self, block: Block) -> impl Iterator<Item = (Block, f32)> {
-        self.successors(block).iter().copied().zip(self.shares[self.first_shares[block]..].iter().copied())
+        self.successors(block)
+            .iter()
+            .copied()
+            .zip(self.shares[self.first_shares[block]..].iter().copied())
     }
 
     /// The deepest block that dominates them all.
     pub fn common_dominator(&self, blocks: impl Iterator<Item = Block>) -> Option<Block> {
         blocks.reduce(|common, block| {
-            let mut above = std::iter::successors(Some(common), |&common| self.dominators.parent(common));
-            above.find(|&common| self.dominators.dominates(common, block)).unwrap_or(common)
+            let mut above =
+                std::iter::successors(Some(common), |&common| self.dominators.parent(common));
+            above
+                .find(|&common| self.dominators.dominates(common, block))
+                .unwrap_or(common)
         })
     }
 
@@ -146,12 +161,15 @@ impl Flow {
     fn find_loops(&mut self) {
         let forest = Forest::new(&self.cfg, &self.dominators);
         for each in forest.loops() {
-            let (header, depth) = (forest.header(each), forest.depth(each));
+            let header = forest.header(each);
+            let depth = forest.depth(each);
             self.outer_loops[header] = forest.parent(each).map(|outer| forest.header(outer));
             let deep_in = self.outer_loops[header].filter(|_| depth > SHALLOW_DEPTH);
-            self.shallow_loops[header] = deep_in.map_or(Some(header), |outer| self.shallow_loops[outer]);
+            self.shallow_loops[header] =
+                deep_in.map_or(Some(header), |outer| self.shallow_loops[outer]);
             for &block in forest.own_blocks(each) {
-                (self.loops[block], self.depths[block]) = (Some(header), depth);
+                self.loops[block] = Some(header);
+                self.depths[block] = depth;
             }
         }
         self.order.reserve(self.cfg.reverse_postorder().len());
@@ -168,7 +186,10 @@ impl Flow {
 
     fn find_doomed(&mut self, function: &Function) {
         for &block in self.order.iter().rev() {
-            let is_return = function.blocks[block].insts.last().is_some_and(|inst| inst.op == Op::Return);
+            let is_return = function.blocks[block]
+                .insts
+                .last()
+                .is_some_and(|inst| inst.op == Op::Return);
             if !is_return && self.cfg.successors(block).iter().all(|&to| self.doomed[to]) {
                 self.doomed[block] = true;
             }
@@ -177,8 +198,13 @@ impl Flow {
 
     fn find_calls(&mut self, function: &Function) {
         for &block in self.order.iter().rev() {
-            let Some(header) = self.loops[block] else { continue };
-            self.calls[header] |= function.blocks[block].insts.iter().any(|inst| crate::is_call(inst.op));
+            let Some(header) = self.loops[block] else {
+                continue;
+            };
+            self.calls[header] |= function.blocks[block]
+                .insts
+                .iter()
+                .any(|inst| crate::is_call(inst.op));
             if let Some(outer) = self.outer_loops[header].filter(|_| block == header) {
                 self.calls[outer] |= self.calls[header];
             }
@@ -186,13 +212,18 @@ impl Flow {
     }
 
     fn guess_branches(&mut self, function: &Function) {
-        let (odds, mut shares) = (Odds::new(function, self), Vec::new());
+        let odds = Odds::new(function, self);
+        let mut shares = Vec::new();
         for &block in &self.order {
             let first = shares.len();
             self.first_shares[block] = first;
             match self.cfg.successors(block) {
                 [_] => shares.push(1.0),
-                successors => shares.extend(successors.iter().map(|&to| odds.of_edge(function, self, block, to))),
+                successors => shares.extend(
+                    successors
+                        .iter()
+                        .map(|&to| odds.of_edge(function, self, block, to)),
+                ),
             }
             let total: f32 = shares[first..].iter().sum();
             shares[first..].iter_mut().for_each(|share| *share /= total);
@@ -207,18 +238,35 @@ impl Flow {
         inflow[self.order[0]] = 1.0;
         for &block in &self.order {
             let is_header = self.loops[block] == Some(block);
-            let around = if is_header { self.outer_loops[block] } else { self.loops[block] };
-            while let Some((header, exits)) = open_loops.pop_if(|(header, _)| Some(*header) != around) {
+            let around = if is_header {
+                self.outer_loops[block]
+            } else {
+                self.loops[block]
+            };
+            while let Some((header, exits)) =
+                open_loops.pop_if(|(header, _)| Some(*header) != around)
+            {
                 let entries = self.frequencies[header] / ITERATIONS;
-                let total: f32 = exits.iter().filter(|&&(to, _)| !self.doomed[to]).map(|&(_, weight)| weight).sum();
+                let total: f32 = exits
+                    .iter()
+                    .filter(|&&(to, _)| !self.doomed[to])
+                    .map(|&(_, weight)| weight)
+                    .sum();
                 for (to, weight) in exits {
-                    inflow[to] +=
-                        if self.doomed[to] { weight } else { weight / total.max(f32::MIN_POSITIVE) * entries };
+                    inflow[to] += if self.doomed[to] {
+                        weight
+                    } else {
+                        weight / total.max(f32::MIN_POSITIVE) * entries
+                    };
                 }
             }
             let rounds = around.map_or(1.0, |header| self.frequencies[header]);
             let frequency = if is_header {
-                let least = if self.doomed[block] { 0.0 } else { rounds * LEAST_ENTRY_SHARE };
+                let least = if self.doomed[block] {
+                    0.0
+                } else {
+                    rounds * LEAST_ENTRY_SHARE
+                };
                 inflow[block].clamp(least, rounds) * ITERATIONS
             } else {
                 inflow[block].min(rounds)
@@ -226,15 +274,22 @@ impl Flow {
             self.frequencies[block] = frequency.clamp(FREQUENCIES.0, FREQUENCIES.1);
             if is_header {
                 let outside = self.dominators.parent(block);
-                let is_cheaper = |outside: Block, further: Block| self.frequency(further) < self.frequency(outside);
-                let further =
-                    outside.and_then(|near| self.cheaper_dominator(near).filter(|&far| is_cheaper(near, far)));
+                let is_cheaper = |outside: Block, further: Block| {
+                    self.frequency(further) < self.frequency(outside)
+                };
+                let further = outside.and_then(|near| {
+                    self.cheaper_dominator(near)
+                        .filter(|&far| is_cheaper(near, far))
+                });
                 self.preheaders[block] = further.or(outside);
                 open_loops.push((block, Vec::new()));
             }
             for (to, share) in self.branches(block) {
                 let weight = share * self.frequencies[block];
-                match open_loops.last_mut().filter(|_| self.leaves_loop(block, to)) {
+                match open_loops
+                    .last_mut()
+                    .filter(|_| self.leaves_loop(block, to))
+                {
                     Some((_, exits)) => exits.push((to, weight)),
                     None => inflow[to] += weight,
                 }

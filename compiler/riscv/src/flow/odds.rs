@@ -27,8 +27,15 @@ impl Odds {
     pub fn new(function: &Function, flow: &Flow) -> Odds {
         let mut odds = SecondaryMap::with_default(1.0);
         for &block in flow.order().iter().rev() {
-            let Some((last, body)) = function.blocks[block].insts.split_last() else { continue };
-            let is_empty = |most| body.iter().filter(|inst| is_work(function, inst)).nth(most).is_none();
+            let Some((last, body)) = function.blocks[block].insts.split_last() else {
+                continue;
+            };
+            let is_empty = |most| {
+                body.iter()
+                    .filter(|inst| is_work(function, inst))
+                    .nth(most)
+                    .is_none()
+            };
             let is_conditional = flow.predecessors(block).len() == 1;
             odds[block] = match (last.op, flow.successors(block)) {
                 _ if flow.is_doomed(block) => DOOMED,
@@ -48,7 +55,11 @@ impl Odds {
         if !flow.is_doomed(to) && flow.leaves_loop(from, to) {
             return LEAVES_LOOP;
         }
-        let by_target = if is_entered && !flow.is_doomed(to) { ENTERS_LOOP } else { self.0[to] };
+        let by_target = if is_entered && !flow.is_doomed(to) {
+            ENTERS_LOOP
+        } else {
+            self.0[to]
+        };
         by_target * by_condition(function, from, to).unwrap_or(1.0)
     }
 }
@@ -60,8 +71,14 @@ fn is_work(function: &Function, inst: &Inst) -> bool {
 
 fn by_condition(function: &Function, from: Block, to: Block) -> Option<f32> {
     let (last, body) = function.blocks[from].insts.split_last()?;
-    let (Op::RvBranch(cond), &[a, b, if_true, _]) = (last.op, function.args(last)) else { return None };
-    let holds = if if_true == to.into() { cond } else { crate::inverse(cond) };
+    let (Op::RvBranch(cond), &[a, b, if_true, _]) = (last.op, function.args(last)) else {
+        return None;
+    };
+    let holds = if if_true == to.into() {
+        cond
+    } else {
+        crate::inverse(cond)
+    };
     match (holds, a.as_signed(), b.as_signed()) {
         (RvCond::Beq, _, Some(0)) if is_flag(function, body, a) => None,
         (RvCond::Beq, ..) => Some(EQUAL),
@@ -73,7 +90,12 @@ fn by_condition(function: &Function, from: Block, to: Block) -> Option<f32> {
 /// Whether the value is a truth or a small number, which is zero far more often than a pointer is.
 fn is_flag(function: &Function, body: &[Inst], value: Operand) -> bool {
     let mut recent = body.iter().rev().take(MAX_LOOKBACK);
-    let definition = recent.find(|inst| function.results(inst).iter().any(|&result| value == result.into()));
+    let definition = recent.find(|inst| {
+        function
+            .results(inst)
+            .iter()
+            .any(|&result| value == result.into())
+    });
     definition.is_some_and(|inst| match inst.op {
         Op::Rv(op) => !matches!(op, RvOp::Add | RvOp::Addw | RvOp::Sub | RvOp::Subw),
         Op::RvLoad { op, .. } => op != RvLoad::Ld,

@@ -5,7 +5,8 @@ use crate::regalloc::CALLEE;
 use crate::region::Region;
 use smallvec::SmallVec;
 use vouch_ir::{
-    Block, Function, Home, IMMEDIATE_RANGE, Inst, Loc, Op, Operand, Reg, RegSet, RvLoad, RvOp, RvStore, Slot, Type, Var,
+    Block, Function, Home, IMMEDIATE_RANGE, Inst, Loc, Op, Operand, Reg, RegSet, RvLoad, RvOp,
+    RvStore, Slot, Type, Var,
 };
 
 /// `ft11`, which `parallel-copy` needs only among registers.
@@ -16,7 +17,13 @@ type Address = (Reg, i64);
 
 pub fn run(function: &mut Function, plan: &Plan, framed: &Region) {
     function.params.retain(|param| param.reg().is_some());
-    let mut lowering = Lowering { loc: function.loc, function, plan, code: Vec::new(), has_frame: false };
+    let mut lowering = Lowering {
+        loc: function.loc,
+        function,
+        plan,
+        code: Vec::new(),
+        has_frame: false,
+    };
     for index in 0..lowering.function.layout.len() {
         let block = lowering.function.layout[index];
         lowering.has_frame = framed.blocks[block];
@@ -39,7 +46,9 @@ fn int(value: i64) -> Operand {
 
 impl Lowering<'_> {
     fn block(&mut self, block: Block, opens_frame: bool) {
-        let makes_tail_call = self.plan.makes_tail_call(self.function, block, self.has_frame);
+        let makes_tail_call = self
+            .plan
+            .makes_tail_call(self.function, block, self.has_frame);
         let old = std::mem::take(&mut self.function.blocks[block].insts);
         self.code.reserve(old.len());
         if opens_frame {
@@ -60,7 +69,11 @@ impl Lowering<'_> {
 
     fn tail_call(&mut self, call: Inst, ret: Inst) {
         let callee = self.function.args(&call)[0];
-        if callee.as_var().and_then(Var::reg).is_some_and(|reg| RegSet::CALLEE_SAVED.contains(reg)) {
+        if callee
+            .as_var()
+            .and_then(Var::reg)
+            .is_some_and(|reg| RegSet::CALLEE_SAVED.contains(reg))
+        {
             self.push(Op::Copy, &[CALLEE.var()], &[callee]);
             self.function.pool.args_mut(&call)[0] = CALLEE.var().into();
         }
@@ -84,8 +97,14 @@ impl Lowering<'_> {
                 self.code.push(*inst);
             }
             (Op::Call(_), _, args) => {
-                let in_register = |arg: &Operand| arg.as_var().is_none_or(|var| var.reg().is_some());
-                let (mut inst, args) = (*inst, args.iter().copied().filter(in_register).collect::<SmallVec<[_; 9]>>());
+                let in_register =
+                    |arg: &Operand| arg.as_var().is_none_or(|var| var.reg().is_some());
+                let mut inst = *inst;
+                let args = args
+                    .iter()
+                    .copied()
+                    .filter(in_register)
+                    .collect::<SmallVec<[_; 9]>>();
                 self.function.pool.set_args(&mut inst, &args);
                 self.code.push(inst);
             }
@@ -108,7 +127,11 @@ impl Lowering<'_> {
             Operand::Const(_, 0) => int(0),
             _ => {
                 let carrier = Reg::SCRATCH.var();
-                let from = if let Operand::Const(_, bits) = from { int(bits as i64) } else { from };
+                let from = if let Operand::Const(_, bits) = from {
+                    int(bits as i64)
+                } else {
+                    from
+                };
                 if !self.fetch(carrier, from) {
                     self.push(Op::Copy, &[carrier], &[from]);
                 }
@@ -142,7 +165,11 @@ impl Lowering<'_> {
     }
 
     fn slot(&self, slot: Slot, offset: i64) -> Address {
-        self.below_entry(self.plan.slots[slot].expect("every slot that is named has a place").wrapping_add(offset))
+        self.below_entry(
+            self.plan.slots[slot]
+                .expect("every slot that is named has a place")
+                .wrapping_add(offset),
+        )
     }
 
     fn word(&self, var: Var) -> Option<Address> {
@@ -155,7 +182,8 @@ impl Lowering<'_> {
     }
 
     fn push(&mut self, op: Op, results: &[Var], args: &[Operand]) {
-        self.code.push(self.function.pool.inst(op, results, args, self.loc));
+        self.code
+            .push(self.function.pool.inst(op, results, args, self.loc));
     }
 
     /// The base and offset of a load or store.
@@ -178,15 +206,37 @@ impl Lowering<'_> {
     }
 
     fn load(&mut self, to: Var, address: Address) {
-        let op = if self.function.vars[to].ty == Type::F64 { RvLoad::Fld } else { RvLoad::Ld };
+        let op = if self.function.vars[to].ty == Type::F64 {
+            RvLoad::Fld
+        } else {
+            RvLoad::Ld
+        };
         let operands = self.operands(address);
-        self.push(Op::RvLoad { op, volatile: false }, &[to], &operands);
+        self.push(
+            Op::RvLoad {
+                op,
+                volatile: false,
+            },
+            &[to],
+            &operands,
+        );
     }
 
     fn store(&mut self, address: Address, value: Operand) {
-        let op = if self.function.type_of(value) == Some(Type::F64) { RvStore::Fsd } else { RvStore::Sd };
+        let op = if self.function.type_of(value) == Some(Type::F64) {
+            RvStore::Fsd
+        } else {
+            RvStore::Sd
+        };
         let [base, offset] = self.operands(address);
-        self.push(Op::RvStore { op, volatile: false }, &[], &[base, offset, value]);
+        self.push(
+            Op::RvStore {
+                op,
+                volatile: false,
+            },
+            &[],
+            &[base, offset, value],
+        );
     }
 
     fn move_sp(&mut self, by: i64) {
@@ -197,12 +247,18 @@ impl Lowering<'_> {
 
     /// How far `sp` is below its entry value while registers are saved and restored, and how much further it then goes.
     fn steps(&self) -> (i64, i64) {
-        let (size, top) = (self.plan.frame.size as i64, self.plan.top_size as i64);
-        if IMMEDIATE_RANGE.contains(&size) { (size, 0) } else { (top, size - top) }
+        let size = self.plan.frame.size as i64;
+        let top = self.plan.top_size as i64;
+        if IMMEDIATE_RANGE.contains(&size) {
+            (size, 0)
+        } else {
+            (top, size - top)
+        }
     }
 
     fn prologue(&mut self) {
-        let (plan, (first, rest)) = (self.plan, self.steps());
+        let plan = self.plan;
+        let (first, rest) = self.steps();
         self.move_sp(-first);
         for &(reg, offset) in plan.frame.saves.iter().chain(&plan.unnamed) {
             self.store((Reg::SP, first + offset), reg.var().into());
@@ -214,7 +270,8 @@ impl Lowering<'_> {
     }
 
     fn epilogue(&mut self) {
-        let (plan, (first, rest)) = (self.plan, self.steps());
+        let plan = self.plan;
+        let (first, rest) = self.steps();
         if plan.has_frame_pointer {
             self.take_address(Reg::SP.var(), (Reg::FP, -first - plan.frame.pointer));
         } else {

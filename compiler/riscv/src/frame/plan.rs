@@ -8,7 +8,9 @@
 
 use crate::PRESERVED;
 use crate::tail_call::TailCalls;
-use vouch_ir::{Block, Frame, Function, Goal, Home, Inst, Op, Operand, Reg, RegSet, SecondaryMap, Slot, Var};
+use vouch_ir::{
+    Block, Frame, Function, Goal, Home, Inst, Op, Operand, Reg, RegSet, SecondaryMap, Slot, Var,
+};
 
 const STACK_ALIGN: u64 = 16;
 const WORD: u64 = 8;
@@ -36,11 +38,24 @@ enum Object {
 impl Plan {
     pub fn new(function: &Function, goal: Goal) -> Plan {
         let has_frame_pointer = function.keeps_frame_pointer();
-        let mut plan = Plan { tail_calls: TailCalls::new(function, goal), has_frame_pointer, ..Plan::default() };
-        let (mut written, mut objects) = (RegSet::EMPTY, Vec::new());
+        let mut plan = Plan {
+            tail_calls: TailCalls::new(function, goal),
+            has_frame_pointer,
+            ..Plan::default()
+        };
+        let mut written = RegSet::EMPTY;
+        let mut objects = Vec::new();
         // A call that is always a tail call leaves `ra` alone.
-        let tail_calls = if plan.tail_calls.only_without_frame { TailCalls::default() } else { plan.tail_calls };
-        for inst in function.layout.iter().flat_map(|&block| tail_calls.before(function, block)) {
+        let tail_calls = if plan.tail_calls.only_without_frame {
+            TailCalls::default()
+        } else {
+            plan.tail_calls
+        };
+        for inst in function
+            .layout
+            .iter()
+            .flat_map(|&block| tail_calls.before(function, block))
+        {
             written = written.union(overwritten(function, inst));
             let results = function.results(inst).iter().map(|&var| Operand::Var(var));
             results
@@ -52,7 +67,10 @@ impl Plan {
         }
         if function.signature.fixed_params.is_some() {
             let places = function.signature.param_places().1;
-            plan.unnamed = places.free_int_regs().zip((places.variadic_offset()..).step_by(WORD as usize)).collect();
+            plan.unnamed = places
+                .free_int_regs()
+                .zip((places.variadic_offset()..).step_by(WORD as usize))
+                .collect();
         }
         let mut depth = WORD * plan.unnamed.len() as u64;
         if plan.has_frame_pointer {
@@ -71,15 +89,22 @@ impl Plan {
     }
 
     pub fn makes_tail_call(&self, function: &Function, block: Block, has_frame: bool) -> bool {
-        !(has_frame && self.tail_calls.only_without_frame) && self.tail_calls.ending(function, block).is_some()
+        !(has_frame && self.tail_calls.only_without_frame)
+            && self.tail_calls.ending(function, block).is_some()
     }
 
     fn note(&mut self, function: &Function, operand: Operand, objects: &mut Vec<Object>) {
         match operand {
-            Operand::Slot(slot, _) if self.slots[slot].replace(0).is_none() => objects.push(Object::Slot(slot)),
+            Operand::Slot(slot, _) if self.slots[slot].replace(0).is_none() => {
+                objects.push(Object::Slot(slot))
+            }
             Operand::Var(var) => match function.vars[var].home {
-                Home::Spill if self.spills[var].replace(0).is_none() => objects.push(Object::Spill(var)),
-                Home::Outgoing(offset) => self.frame.outgoing = self.frame.outgoing.max(offset + WORD as u32),
+                Home::Spill if self.spills[var].replace(0).is_none() => {
+                    objects.push(Object::Spill(var))
+                }
+                Home::Outgoing(offset) => {
+                    self.frame.outgoing = self.frame.outgoing.max(offset + WORD as u32)
+                }
                 _ => {}
             },
             _ => {}
@@ -91,7 +116,10 @@ impl Plan {
         let shape = |object| match object {
             Object::Spill(_) => (WORD, WORD),
             // Even an empty object has an address of its own.
-            Object::Slot(slot) => (function.slots[slot].size.max(1), u64::from(function.slots[slot].align.max(1))),
+            Object::Slot(slot) => (
+                function.slots[slot].size.max(1),
+                u64::from(function.slots[slot].align.max(1)),
+            ),
         };
         objects.sort_unstable_by_key(|&object| (shape(object), object));
         if !self.has_frame_pointer {
@@ -115,13 +143,20 @@ impl Plan {
 }
 
 fn overwritten(function: &Function, inst: &Inst) -> RegSet {
-    function.results(inst).iter().filter_map(|var| var.reg()).collect::<RegSet>().union(function.clobbers(inst))
+    function
+        .results(inst)
+        .iter()
+        .filter_map(|var| var.reg())
+        .collect::<RegSet>()
+        .union(function.clobbers(inst))
 }
 
 /// Whether the instruction can run only between the prologue and an epilogue.
 pub fn needs_frame(function: &Function, inst: &Inst) -> bool {
-    let is_in_frame = |var: Var| !matches!(function.vars[var].home, Home::Register | Home::Incoming(_));
-    let names_frame = |arg: &Operand| matches!(arg, Operand::Slot(..)) || arg.as_var().is_some_and(is_in_frame);
+    let is_in_frame =
+        |var: Var| !matches!(function.vars[var].home, Home::Register | Home::Incoming(_));
+    let names_frame =
+        |arg: &Operand| matches!(arg, Operand::Slot(..)) || arg.as_var().is_some_and(is_in_frame);
     matches!(inst.op, Op::Stack(_) | Op::VaStart)
         || overwritten(function, inst).0 & PRESERVED.0 != 0
         || function.results(inst).iter().copied().any(is_in_frame)

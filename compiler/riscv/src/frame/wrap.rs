@@ -11,17 +11,26 @@ const MAX_REPEATED: usize = 40;
 
 /// The blocks that run with the frame. None is shared with a path that avoids the prologue.
 pub fn enclose(function: &mut Function, plan: &Plan, goal: Goal, witness: &mut Witness) -> Region {
-    let needs_frame =
-        |block: Block| plan.tail_calls.before(function, block).iter().any(|inst| plan::needs_frame(function, inst));
+    let needs_frame = |block: Block| {
+        plan.tail_calls
+            .before(function, block)
+            .iter()
+            .any(|inst| plan::needs_frame(function, inst))
+    };
     // The unnamed arguments must be stored before their registers are used for anything else.
     // A profiler that follows frame pointers may look at any time.
     let is_needed_at_once = !plan.unnamed.is_empty() || function.codegen.frame_pointer;
     if plan.frame.size == 0 || is_needed_at_once || needs_frame(function.entry()) {
         return Region::whole(function);
     }
-    let (flow, mut budget) = (Flow::new(function), Budget::of(goal));
-    budget.starts = budget.starts.min(1 + MAX_REPEATED / (plan.frame.saves.len() + 1));
-    let Some(mut region) = Region::around(function, &flow, budget, needs_frame) else { return Region::whole(function) };
+    let flow = Flow::new(function);
+    let mut budget = Budget::of(goal);
+    budget.starts = budget
+        .starts
+        .min(1 + MAX_REPEATED / (plan.frame.saves.len() + 1));
+    let Some(mut region) = Region::around(function, &flow, budget, needs_frame) else {
+        return Region::whole(function);
+    };
     edit::retain_blocks(function, |block| flow.is_reachable(block));
     unshare(function, &mut region, witness);
     region
@@ -36,7 +45,12 @@ fn unshare(function: &mut Function, region: &mut Region, witness: &mut Witness) 
         copies[block] = Some(copy);
         witness.pairs.push((block, copy));
     }
-    for block in function.layout.clone().into_iter().filter(|&block| !region.blocks[block]) {
+    for block in function
+        .layout
+        .clone()
+        .into_iter()
+        .filter(|&block| !region.blocks[block])
+    {
         edit::retarget(function, block, |target| copies[target].unwrap_or(target));
     }
 }
@@ -47,7 +61,12 @@ pub fn share_epilogue(function: &mut Function, plan: &Plan, region: &mut Region)
         let is_return = edit::terminator(function, block).op == Op::Return;
         is_return && region.blocks[block] && !plan.makes_tail_call(function, block, true)
     };
-    let returns: Vec<Block> = function.layout.iter().copied().filter(has_epilogue).collect();
+    let returns: Vec<Block> = function
+        .layout
+        .iter()
+        .copied()
+        .filter(has_epilogue)
+        .collect();
     if returns.len() < 2 || plan.frame.size == 0 {
         return;
     }

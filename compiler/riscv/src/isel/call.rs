@@ -6,13 +6,16 @@
 use super::{Known, Selector, class};
 use crate::symbol::Reach;
 use smallvec::SmallVec;
-use vouch_ir::{AbiValue, AsmRef, Constraint, Extension, Helper, Op, Operand, Place, SigRef, Symbol, Type, Var};
+use vouch_ir::{
+    AbiValue, AsmRef, Constraint, Extension, Helper, Op, Operand, Place, SigRef, Symbol, Type, Var,
+};
 
 type Operands = SmallVec<[Operand; 8]>;
 
 impl Selector<'_> {
     pub(super) fn params(&mut self) {
-        let (signature, params) = (self.function.signature.clone(), self.function.params.clone());
+        let signature = self.function.signature.clone();
+        let params = self.function.params.clone();
         let arrived = self.arrivals(&params, &signature.params, &signature.param_places().0);
         self.receive(&params, &arrived, &signature.params);
         self.function.params = arrived.into_vec();
@@ -21,7 +24,8 @@ impl Selector<'_> {
     pub(super) fn call(&mut self, signature: SigRef, results: &[Var], args: &[Operand]) {
         let op = Op::Call(signature);
         let signature = self.function.signatures[signature].clone();
-        let mut operands = self.departures(&args[1..], &signature.params, &signature.param_places().0);
+        let mut operands =
+            self.departures(&args[1..], &signature.params, &signature.param_places().0);
         let callee = match self.low(args[0]) {
             symbol @ Operand::Global(callee, 0) if !self.avoids_plt(callee) => self.movable(symbol),
             other => self.variable(other),
@@ -45,8 +49,16 @@ impl Selector<'_> {
 
     /// Calls a runtime routine on machine operands.
     pub(super) fn helper(&mut self, helper: Helper, args: &[Operand]) -> SmallVec<[Operand; 2]> {
-        let args: Operands =
-            args.iter().map(|&arg| if helper == Helper::TlsAddress { arg } else { self.movable(arg) }).collect();
+        let args: Operands = args
+            .iter()
+            .map(|&arg| {
+                if helper == Helper::TlsAddress {
+                    arg
+                } else {
+                    self.movable(arg)
+                }
+            })
+            .collect();
         let mut results = SmallVec::<[Var; 2]>::new();
         for value in helper.signature().results {
             let result = self.temporary(class(value.ty));
@@ -61,7 +73,9 @@ impl Selector<'_> {
     fn departures(&mut self, args: &[Operand], values: &[AbiValue], places: &[Place]) -> Operands {
         let depart = |((&arg, value), place): ((&Operand, &AbiValue), &Place)| {
             let bits = match (value.extension, place) {
-                (_, Place::Reg(reg)) if value.ty.is_float() && !reg.is_float() => self.bitcast(value.ty, self.low(arg)),
+                (_, Place::Reg(reg)) if value.ty.is_float() && !reg.is_float() => {
+                    self.bitcast(value.ty, self.low(arg))
+                }
                 (Extension::Sign | Extension::Zero, _) if value.ty.is_int() => {
                     self.extended(arg, value.extension == Extension::Sign)
                 }
@@ -73,7 +87,12 @@ impl Selector<'_> {
     }
 
     /// The variables that values arrive in: their own, if they arrive as they are kept.
-    fn arrivals(&mut self, vars: &[Var], values: &[AbiValue], places: &[Place]) -> SmallVec<[Var; 8]> {
+    fn arrivals(
+        &mut self,
+        vars: &[Var],
+        values: &[AbiValue],
+        places: &[Place],
+    ) -> SmallVec<[Var; 8]> {
         let arrive = |((&var, &value), place): ((&Var, &AbiValue), &Place)| {
             let as_kept = match (value.ty, place) {
                 (Type::F32 | Type::F64, Place::Reg(reg)) => reg.is_float(),
@@ -81,7 +100,11 @@ impl Selector<'_> {
                 (Type::I32, _) => value.extension == Extension::Sign,
                 _ => true,
             };
-            let arrived = if as_kept { var } else { self.temporary(Type::I64) };
+            let arrived = if as_kept {
+                var
+            } else {
+                self.temporary(Type::I64)
+            };
             self.known[arrived] = promised(value);
             arrived
         };
@@ -103,20 +126,33 @@ impl Selector<'_> {
     pub(super) fn atomic(&mut self, op: Op, ty: Type, results: &[Var], args: &[Operand]) {
         let mut operands = Operands::from_elem(self.variable(self.low(args[0])), 1);
         operands.extend(args[1..].iter().map(|&arg| self.register(self.low(arg))));
-        results.iter().for_each(|&result| self.known[result] = Known::signed(ty.bits()));
+        results
+            .iter()
+            .for_each(|&result| self.known[result] = Known::signed(ty.bits()));
         self.push(op, results, &operands);
     }
 
     pub(super) fn stack(&mut self, op: Op, results: &[Var], args: &[Operand]) {
-        let operands: Operands = args.iter().map(|&arg| self.variable(self.low(arg))).collect();
+        let operands: Operands = args
+            .iter()
+            .map(|&arg| self.variable(self.low(arg)))
+            .collect();
         self.push(op, results, &operands);
     }
 
     pub(super) fn asm(&mut self, asm: AsmRef, results: &[Var], args: &[Operand]) {
         let constraints = self.function.asms[asm].clone();
         let input = |(&arg, &constraint): (&Operand, &Constraint)| {
-            let value = if self.source.ty(arg).is_int() { self.extended(arg, true) } else { self.low(arg) };
-            if constraint == Constraint::Immediate { value } else { self.variable(value) }
+            let value = if self.source.ty(arg).is_int() {
+                self.extended(arg, true)
+            } else {
+                self.low(arg)
+            };
+            if constraint == Constraint::Immediate {
+                value
+            } else {
+                self.variable(value)
+            }
         };
         let operands: Operands = args.iter().zip(&constraints.inputs).map(input).collect();
         // Nothing is known of an output's upper bits, so an `i32` or an `f32` arrives in a temporary.
@@ -126,7 +162,11 @@ impl Selector<'_> {
         };
         let outputs: SmallVec<[Var; 4]> = results.iter().map(output).collect();
         self.push(Op::Asm(asm), &outputs, &operands);
-        for (&result, &raw) in results.iter().zip(&outputs).filter(|(result, raw)| result != raw) {
+        for (&result, &raw) in results
+            .iter()
+            .zip(&outputs)
+            .filter(|(result, raw)| result != raw)
+        {
             let mut value = raw.into();
             if self.source.ty(result.into()) == Type::F32 {
                 // Arithmetic reads a float that is not NaN-boxed as a NaN.

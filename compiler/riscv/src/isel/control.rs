@@ -29,13 +29,20 @@ impl Test {
     }
 
     fn inverse(self) -> Test {
-        Test { cond: crate::inverse(self.cond), ..self }
+        Test {
+            cond: crate::inverse(self.cond),
+            ..self
+        }
     }
 }
 
 impl Selector<'_> {
     pub(super) fn compare(&mut self, cond: Cond, result: Var, a: Operand, b: Operand) {
-        let test = if cond.is_float() { self.float_test(cond, a, b) } else { self.integer_test(cond, a, b) };
+        let test = if cond.is_float() {
+            self.float_test(cond, a, b)
+        } else {
+            self.integer_test(cond, a, b)
+        };
         self.define_test(result, test);
     }
 
@@ -49,7 +56,9 @@ impl Selector<'_> {
 
     /// Defines the result as the opposite of `value`, if that is a comparison's outcome.
     pub(super) fn negate_test(&mut self, result: Var, value: Operand) -> bool {
-        self.test_behind(value).map(|test| self.define_test(result, test.inverse())).is_some()
+        self.test_behind(value)
+            .map(|test| self.define_test(result, test.inverse()))
+            .is_some()
     }
 
     fn test_behind(&self, value: Operand) -> Option<Test> {
@@ -58,10 +67,14 @@ impl Selector<'_> {
 
     fn integer_test(&mut self, cond: Cond, a: Operand, b: Operand) -> Test {
         // Either extension keeps equality and unsigned order.
-        let free = |signed| u8::from(self.extends_freely(a, signed)) + u8::from(self.extends_freely(b, signed));
+        let free = |signed| {
+            u8::from(self.extends_freely(a, signed)) + u8::from(self.extends_freely(b, signed))
+        };
         let by_default = self.source.ty(a) == Type::I32;
-        let signed = matches!(cond, Cond::Slt | Cond::Sle) || (free(true), by_default) > (free(false), false);
-        let (a, b) = (self.extended(a, signed), self.extended(b, signed));
+        let signed = matches!(cond, Cond::Slt | Cond::Sle)
+            || (free(true), by_default) > (free(false), false);
+        let a = self.extended(a, signed);
+        let b = self.extended(b, signed);
         let test = match cond {
             Cond::Eq => Test::new(RvCond::Beq, a, b),
             Cond::Ne => Test::new(RvCond::Bne, a, b),
@@ -78,16 +91,28 @@ impl Selector<'_> {
     }
 
     fn is_not_zero(&mut self, condition: Operand) -> Test {
-        self.integer_test(Cond::Ne, condition, Operand::Const(self.source.ty(condition), 0))
+        self.integer_test(
+            Cond::Ne,
+            condition,
+            Operand::Const(self.source.ty(condition), 0),
+        )
     }
 
     /// 1 if the test holds, else 0.
     fn outcome(&mut self, test: Test) -> Operand {
         let Test { cond, a, b } = test;
-        let less = if matches!(cond, RvCond::Blt | RvCond::Bge) { RvOp::Slt } else { RvOp::Sltu };
+        let less = if matches!(cond, RvCond::Blt | RvCond::Bge) {
+            RvOp::Slt
+        } else {
+            RvOp::Sltu
+        };
         match (cond, a.as_signed()) {
             (RvCond::Beq | RvCond::Bne, _) => {
-                let difference = if b == ZERO { a } else { self.rv(RvOp::Xor, a, b) };
+                let difference = if b == ZERO {
+                    a
+                } else {
+                    self.rv(RvOp::Xor, a, b)
+                };
                 match cond {
                     RvCond::Beq => self.rv(RvOp::Sltu, difference, int(1)),
                     _ if self.known_of(difference).zero <= 1 => difference,
@@ -99,7 +124,10 @@ impl Selector<'_> {
                 self.rv(less, b, int(bound + 1))
             }
             _ => {
-                if let Some(bound) = b.as_signed().filter(|&bound| bound != i64::MIN && !is_immediate(bound)) {
+                if let Some(bound) = b
+                    .as_signed()
+                    .filter(|&bound| bound != i64::MIN && !is_immediate(bound))
+                {
                     return self.rv(less, int(bound - 1), a);
                 }
                 let opposite = self.rv(less, a, b);
@@ -117,7 +145,8 @@ impl Selector<'_> {
         if if_true == if_false {
             return self.push(Op::Jump, &[], &[if_true]);
         }
-        let (a, b) = (self.register(test.a), self.register(test.b));
+        let a = self.register(test.a);
+        let b = self.register(test.b);
         self.push(Op::RvBranch(test.cond), &[], &[a, b, if_true, if_false]);
     }
 
@@ -127,14 +156,26 @@ impl Selector<'_> {
             return self.define(result, value);
         }
         // RV64GC has no conditional move, and a branch over a move is shorter than masking.
-        let (if_true, if_false) = (self.phi_values(result, a), self.phi_values(result, b));
-        let (head, side, join) = (self.current, self.new_block(), self.new_block());
+        let if_true = self.phi_values(result, a);
+        let if_false = self.phi_values(result, b);
+        let head = self.current;
+        let side = self.new_block();
+        let join = self.new_block();
         self.branch_on(test, join.into(), side.into());
         self.enter(side);
         self.push(Op::Jump, &[], &[join.into()]);
         self.enter(join);
-        for ((phi, if_true), if_false) in self.phi_results(result).into_iter().zip(if_true).zip(if_false) {
-            self.push(Op::Phi, &[phi], &[head.into(), if_true, side.into(), if_false]);
+        for ((phi, if_true), if_false) in self
+            .phi_results(result)
+            .into_iter()
+            .zip(if_true)
+            .zip(if_false)
+        {
+            self.push(
+                Op::Phi,
+                &[phi],
+                &[head.into(), if_true, side.into(), if_false],
+            );
         }
     }
 
@@ -144,18 +185,25 @@ impl Selector<'_> {
         if class(ty) != Type::I64 || ty == Type::F128 {
             return None;
         }
-        let (a, b) = (self.constant(a)?, self.constant(b)?);
+        let a = self.constant(a)?;
+        let b = self.constant(b)?;
         if (a, b) == (-1, 0) {
             let outcome = self.outcome(test);
             return Some(self.negated(outcome));
         }
         let ways = [(test, a, b), (test.inverse(), b, a)];
         let (test, step, base) = ways.into_iter().find_map(|(test, a, b)| {
-            let step = a.checked_sub(b).filter(|&step| step > 0 && step.count_ones() == 1)?;
+            let step = a
+                .checked_sub(b)
+                .filter(|&step| step > 0 && step.count_ones() == 1)?;
             (b == 0 || (step == 1 && is_immediate(b))).then_some((test, step, b))
         })?;
         let outcome = self.outcome(test);
-        let (add, shift) = if ty == Type::I32 { (RvOp::Addw, RvOp::Sllw) } else { (RvOp::Add, RvOp::Sll) };
+        let (add, shift) = if ty == Type::I32 {
+            (RvOp::Addw, RvOp::Sllw)
+        } else {
+            (RvOp::Add, RvOp::Sll)
+        };
         Some(match (step, base) {
             (1, 0) => outcome,
             (1, _) => self.rv(add, outcome, int(base)),

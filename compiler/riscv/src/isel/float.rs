@@ -12,7 +12,13 @@ impl Selector<'_> {
             _ => (RvOp::FdivS, RvOp::FdivD, Helper::DivF128),
         };
         let value = match self.source.ty(a) {
-            Type::F128 => return self.define_by_helper(result, quad, [self.halves(a), self.halves(b)].as_flattened()),
+            Type::F128 => {
+                return self.define_by_helper(
+                    result,
+                    quad,
+                    [self.halves(a), self.halves(b)].as_flattened(),
+                );
+            }
             Type::F32 => self.rv(single, self.low(a), self.low(b)),
             _ => self.rv(double, self.low(a), self.low(b)),
         };
@@ -22,7 +28,11 @@ impl Selector<'_> {
     pub(super) fn float_test(&mut self, cond: Cond, a: Operand, b: Operand) -> Test {
         let ty = self.source.ty(a);
         if ty == Type::F128 {
-            let helper = if matches!(cond, Cond::FEq | Cond::FNe) { Helper::EqF128 } else { Helper::OrderF128 };
+            let helper = if matches!(cond, Cond::FEq | Cond::FNe) {
+                Helper::EqF128
+            } else {
+                Helper::OrderF128
+            };
             let order = self.helper(helper, [self.halves(a), self.halves(b)].as_flattened())[0];
             return match cond {
                 Cond::FEq => Test::new(RvCond::Beq, order, ZERO),
@@ -36,9 +46,21 @@ impl Selector<'_> {
             Cond::FLe => (RvOp::FleS, RvOp::FleD),
             _ => (RvOp::FeqS, RvOp::FeqD),
         };
-        let outcome = self.rv(if ty == Type::F32 { single } else { double }, self.low(a), self.low(b));
+        let outcome = self.rv(
+            if ty == Type::F32 { single } else { double },
+            self.low(a),
+            self.low(b),
+        );
         self.latest = None;
-        Test::new(if cond == Cond::FNe { RvCond::Beq } else { RvCond::Bne }, outcome, ZERO)
+        Test::new(
+            if cond == Cond::FNe {
+                RvCond::Beq
+            } else {
+                RvCond::Bne
+            },
+            outcome,
+            ZERO,
+        )
     }
 
     /// Moves a machine operand that holds a value of type `from` to the other class of register.
@@ -88,8 +110,12 @@ impl Selector<'_> {
 
     pub(super) fn resize_float(&mut self, result: Var, a: Operand) {
         let value = match (self.source.ty(a), self.source.ty(result.into())) {
-            (Type::F32, Type::F128) => return self.define_by_helper(result, Helper::F32ToF128, &[self.low(a)]),
-            (_, Type::F128) => return self.define_by_helper(result, Helper::F64ToF128, &[self.low(a)]),
+            (Type::F32, Type::F128) => {
+                return self.define_by_helper(result, Helper::F32ToF128, &[self.low(a)]);
+            }
+            (_, Type::F128) => {
+                return self.define_by_helper(result, Helper::F64ToF128, &[self.low(a)]);
+            }
             (Type::F128, Type::F32) => self.helper(Helper::F128ToF32, &self.halves(a))[0],
             (Type::F128, _) => self.helper(Helper::F128ToF64, &self.halves(a))[0],
             (Type::F32, _) => self.rv1(RvOp::FcvtDS, self.low(a)),
@@ -103,7 +129,11 @@ impl Selector<'_> {
         let value = match self.source.ty(a) {
             Type::F128 => {
                 let [low, high] = self.halves(a);
-                let high = if flip { self.rv(RvOp::Xor, high, int(i64::MIN)) } else { self.extend(high, 63, false) };
+                let high = if flip {
+                    self.rv(RvOp::Xor, high, int(i64::MIN))
+                } else {
+                    self.extend(high, 63, false)
+                };
                 return self.define_halves(result, [low, high]);
             }
             Type::F32 => self.rv1(if flip { RvOp::FnegS } else { RvOp::FabsS }, self.low(a)),

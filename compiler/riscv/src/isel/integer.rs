@@ -5,12 +5,24 @@ use super::{Selector, ZERO, int, is_immediate};
 use vouch_ir::{BinaryOp, Op, Operand, RvOp, Type, UnaryOp, Var};
 
 impl Selector<'_> {
-    pub(super) fn integer_binary(&mut self, op: BinaryOp, strict: bool, result: Var, a: Operand, b: Operand) {
+    pub(super) fn integer_binary(
+        &mut self,
+        op: BinaryOp,
+        strict: bool,
+        result: Var,
+        a: Operand,
+        b: Operand,
+    ) {
         use BinaryOp::*;
         let ty = self.source.ty(a);
         let commutes = matches!(op, Add | Mul | And | Or | Xor);
-        let (a, b) = if commutes && self.constant(a).is_some() { (b, a) } else { (a, b) };
-        let (low, constant) = (self.low(a), self.constant(b));
+        let (a, b) = if commutes && self.constant(a).is_some() {
+            (b, a)
+        } else {
+            (a, b)
+        };
+        let low = self.low(a);
+        let constant = self.constant(b);
         let second = constant.map_or(self.low(b), int);
         let sized = |word, whole| if ty == Type::I32 { word } else { whole };
         if op == Xor && constant == Some(1) && self.negate_test(result, low) {
@@ -18,10 +30,14 @@ impl Selector<'_> {
         }
         let value = match (op, constant) {
             (Add, Some(constant)) => self.add_constant(sized(RvOp::Addw, RvOp::Add), low, constant),
-            (Sub, Some(constant)) => self.add_constant(sized(RvOp::Addw, RvOp::Add), low, constant.wrapping_neg()),
+            (Sub, Some(constant)) => {
+                self.add_constant(sized(RvOp::Addw, RvOp::Add), low, constant.wrapping_neg())
+            }
             (Add, None) => self.rv(sized(RvOp::Addw, RvOp::Add), low, second),
             (Sub, None) => self.rv(sized(RvOp::Subw, RvOp::Sub), low, second),
-            (Mul, Some(factor)) if factor > 0 && factor.count_ones() == 1 => self.shift_left(a, factor.ilog2()),
+            (Mul, Some(factor)) if factor > 0 && factor.count_ones() == 1 => {
+                self.shift_left(a, factor.ilog2())
+            }
             (Mul, _) => self.rv(sized(RvOp::Mulw, RvOp::Mul), low, second),
             (And, Some(mask)) => self.and_constant(low, mask),
             (And, None) => self.rv(RvOp::And, low, second),
@@ -58,17 +74,31 @@ impl Selector<'_> {
 
     fn shift_left(&mut self, a: Operand, amount: u32) -> Operand {
         let ty = self.source.ty(a);
-        if let Some((Op::Unary { op: UnaryOp::Zext, .. }, &[narrow])) = self.source.definition(a)
+        if let Some((
+            Op::Unary {
+                op: UnaryOp::Zext, ..
+            },
+            &[narrow],
+        )) = self.source.definition(a)
             && let (Type::I64, unused @ 32..=48) = (ty, 64 - self.source.ty(narrow).bits())
             && amount < unused
-            && a.as_var()
-                .is_some_and(|var| self.source.info(var).uses == 1 && self.source.info(var).block == self.origin)
+            && a.as_var().is_some_and(|var| {
+                self.source.info(var).uses == 1 && self.source.info(var).block == self.origin
+            })
             && !self.extends_freely(narrow, false)
         {
             let raised = self.rv(RvOp::Sll, self.low(narrow), int(unused.into()));
             return self.rv(RvOp::Srl, raised, int((unused - amount).into()));
         }
-        self.rv(if ty == Type::I32 { RvOp::Sllw } else { RvOp::Sll }, self.low(a), int(amount.into()))
+        self.rv(
+            if ty == Type::I32 {
+                RvOp::Sllw
+            } else {
+                RvOp::Sll
+            },
+            self.low(a),
+            int(amount.into()),
+        )
     }
 
     fn shift(&mut self, op: BinaryOp, strict: bool, a: Operand, b: Operand) -> Operand {
@@ -78,11 +108,15 @@ impl Selector<'_> {
             (Some(amount), _) => int(amount & mask),
             _ if ty.bits() < 32 && !strict => self.rv(RvOp::And, self.low(b), int(mask)),
             // The instruction masks the amount itself.
-            (_, Some((Op::Binary { op: BinaryOp::And, .. }, &[amount, kept])))
-                if ty.bits() >= 32 && self.constant(kept) == Some(mask) =>
-            {
-                self.low(amount)
-            }
+            (
+                _,
+                Some((
+                    Op::Binary {
+                        op: BinaryOp::And, ..
+                    },
+                    &[amount, kept],
+                )),
+            ) if ty.bits() >= 32 && self.constant(kept) == Some(mask) => self.low(amount),
             _ => self.low(b),
         };
         let (word, whole) = match op {
@@ -90,23 +124,33 @@ impl Selector<'_> {
             BinaryOp::LShr => (RvOp::Srlw, RvOp::Srl),
             _ => (RvOp::Sraw, RvOp::Sra),
         };
-        let value = if op == BinaryOp::Shl { self.low(a) } else { self.widened(a, op == BinaryOp::AShr) };
+        let value = if op == BinaryOp::Shl {
+            self.low(a)
+        } else {
+            self.widened(a, op == BinaryOp::AShr)
+        };
         self.rv(if ty == Type::I32 { word } else { whole }, value, amount)
     }
 
     fn divide(&mut self, op: RvOp, signed: bool, a: Operand, b: Operand) -> Operand {
-        let (a, b) = (self.widened(a, signed), self.widened(b, signed));
+        let a = self.widened(a, signed);
+        let b = self.widened(b, signed);
         self.rv(op, a, b)
     }
 
     /// The operand of an instruction that reads all the bits of a word or of a register.
     fn widened(&mut self, operand: Operand, signed: bool) -> Operand {
-        if self.source.ty(operand) == Type::I32 { self.low(operand) } else { self.extended(operand, signed) }
+        if self.source.ty(operand) == Type::I32 {
+            self.low(operand)
+        } else {
+            self.extended(operand, signed)
+        }
     }
 
     fn multiply_high(&mut self, signed: bool, a: Operand, b: Operand) -> Operand {
         let bits = self.source.ty(a).bits();
-        let (a, b) = (self.extended(a, signed), self.extended(b, signed));
+        let a = self.extended(a, signed);
+        let b = self.extended(b, signed);
         if bits == 64 {
             return self.rv(if signed { RvOp::Mulh } else { RvOp::Mulhu }, a, b);
         }
@@ -123,7 +167,9 @@ impl Selector<'_> {
             HighHalf => self.halves(a)[1],
             Bitcast => self.bitcast(self.source.ty(a), self.low(a)),
             SIntToFloat | UIntToFloat => return self.int_to_float(op == SIntToFloat, result, a),
-            FloatToSInt | FloatToUInt => self.float_to_int(op == FloatToSInt, self.source.ty(result.into()), a),
+            FloatToSInt | FloatToUInt => {
+                self.float_to_int(op == FloatToSInt, self.source.ty(result.into()), a)
+            }
             FloatResize => return self.resize_float(result, a),
             FSqrt if self.source.ty(a) == Type::F32 => self.rv1(RvOp::FsqrtS, self.low(a)),
             FSqrt => self.rv1(RvOp::FsqrtD, self.low(a)),

@@ -18,15 +18,25 @@ impl Default for Known {
 
 impl Known {
     pub fn signed(bits: u32) -> Known {
-        Known { sign: bits.clamp(1, 64), zero: 64 }
+        Known {
+            sign: bits.clamp(1, 64),
+            zero: 64,
+        }
     }
 
     pub fn unsigned(bits: u32) -> Known {
-        Known { sign: (bits + 1).min(64), zero: bits.min(64) }
+        Known {
+            sign: (bits + 1).min(64),
+            zero: bits.min(64),
+        }
     }
 
     pub fn extended(bits: u32, signed: bool) -> Known {
-        if signed { Known::signed(bits) } else { Known::unsigned(bits) }
+        if signed {
+            Known::signed(bits)
+        } else {
+            Known::unsigned(bits)
+        }
     }
 
     pub fn is_extended(self, bits: u32, signed: bool) -> bool {
@@ -34,7 +44,11 @@ impl Known {
     }
 
     pub fn of_constant(value: i64) -> Known {
-        if value < 0 { Known::signed(65 - value.leading_ones()) } else { Known::unsigned(64 - value.leading_zeros()) }
+        if value < 0 {
+            Known::signed(65 - value.leading_ones())
+        } else {
+            Known::unsigned(64 - value.leading_zeros())
+        }
     }
 
     pub fn of_load(op: RvLoad) -> Known {
@@ -50,7 +64,9 @@ impl Known {
         use RvOp::*;
         match op {
             Slt | Sltu | FeqS | FeqD | FltS | FltD | FleS | FleD => Known::unsigned(1),
-            Addw | Subw | Sllw | Srlw | Sraw | Mulw | Divw | Divuw | Remw | Remuw => Known::signed(32),
+            Addw | Subw | Sllw | Srlw | Sraw | Mulw | Divw | Divuw | Remw | Remuw => {
+                Known::signed(32)
+            }
             FcvtWS | FcvtWD | FcvtWuS | FcvtWuD | FmvXW => Known::signed(32),
             _ => Known::default(),
         }
@@ -60,9 +76,17 @@ impl Known {
     pub fn of_binary(op: RvOp, a: Known, b: Known, constant: Option<i64>) -> Known {
         use RvOp::*;
         let either = a.or(b);
-        let shift = constant.and_then(|amount| u32::try_from(amount).ok()).filter(|&amount| amount < 64);
+        let shift = constant
+            .and_then(|amount| u32::try_from(amount).ok())
+            .filter(|&amount| amount < 64);
         // A result that fits in 32 signed bits is the same in the word form of the operation.
-        let in_word = |known: Known| if known.sign <= 32 { known } else { Known::signed(32) };
+        let in_word = |known: Known| {
+            if known.sign <= 32 {
+                known
+            } else {
+                Known::signed(32)
+            }
+        };
         match (op, shift) {
             (And, _) => Known::signed(either.sign).and(Known::unsigned(a.zero.min(b.zero))),
             (Or | Xor, _) => either,
@@ -81,11 +105,17 @@ impl Known {
 
     /// What holds of a value that is one or the other.
     fn or(self, other: Known) -> Known {
-        Known { sign: self.sign.max(other.sign), zero: self.zero.max(other.zero) }
+        Known {
+            sign: self.sign.max(other.sign),
+            zero: self.zero.max(other.zero),
+        }
     }
 
     fn and(self, other: Known) -> Known {
-        Known { sign: self.sign.min(other.sign), zero: self.zero.min(other.zero) }
+        Known {
+            sign: self.sign.min(other.sign),
+            zero: self.zero.min(other.zero),
+        }
     }
 
     fn widened(self, bits: u32) -> Known {

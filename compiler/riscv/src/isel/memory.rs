@@ -20,7 +20,8 @@ type Parts = SmallVec<[(i64, Type); MAX_INLINE_STORES]>;
 
 impl Selector<'_> {
     pub(super) fn pointer_add(&mut self, result: Var, pointer: Operand, offset: Operand) {
-        let (base, step) = (self.low(pointer), self.constant(offset));
+        let base = self.low(pointer);
+        let step = self.constant(offset);
         let value = match (base, step) {
             (_, Some(0)) => base,
             (Operand::Var(_), Some(step)) => self.add_constant(RvOp::Add, base, step),
@@ -28,8 +29,11 @@ impl Selector<'_> {
             (_, None) => self.indexed(result, pointer, self.low(offset)),
         };
         self.define(result, value);
-        if let (Operand::Var(base), Some(step), true) = (base, step, self.source.info(result).feeds_phi) {
-            self.stepped.insert((self.origin, base), (self.low(result.into()), step));
+        if let (Operand::Var(base), Some(step), true) =
+            (base, step, self.source.info(result).feeds_phi)
+        {
+            self.stepped
+                .insert((self.origin, base), (self.low(result.into()), step));
         }
     }
 
@@ -38,7 +42,9 @@ impl Selector<'_> {
         let is_local = |var| self.source.info(var).block == self.origin;
         match self.trace(pointer, 0) {
             (base @ Operand::Var(_), offset)
-                if offset != 0 && is_immediate(offset) && pointer.as_var().is_some_and(is_local) =>
+                if offset != 0
+                    && is_immediate(offset)
+                    && pointer.as_var().is_some_and(is_local) =>
             {
                 let sum = self.rv(RvOp::Add, base, index);
                 self.field_offsets.insert(result, (sum, offset));
@@ -53,7 +59,10 @@ impl Selector<'_> {
             if let (Op::Load(_) | Op::Store(_), [Operand::Global(symbol, _), ..]) =
                 (inst.op, self.source.pool.args(inst))
             {
-                *self.symbol_accesses.entry((self.origin, *symbol)).or_default() += 1;
+                *self
+                    .symbol_accesses
+                    .entry((self.origin, *symbol))
+                    .or_default() += 1;
             }
         }
     }
@@ -61,25 +70,36 @@ impl Selector<'_> {
     /// A machine operand and a constant whose sum is the old pointer plus `offset`.
     fn trace(&self, mut pointer: Operand, mut offset: i64) -> (Operand, i64) {
         for _ in 0..MAX_FOLDED_ADDITIONS {
-            let (Operand::Var(var), Some((Op::PtrAdd, &[base, step]))) = (pointer, self.source.definition(pointer))
+            let (Operand::Var(var), Some((Op::PtrAdd, &[base, step]))) =
+                (pointer, self.source.definition(pointer))
             else {
                 break;
             };
-            let Some(sum) = self.constant(step).map(|step| step.wrapping_add(offset)) else { break };
+            let Some(sum) = self.constant(step).map(|step| step.wrapping_add(offset)) else {
+                break;
+            };
             let info = self.source.info(var);
             // What a phi takes stays in a register anyway, while its base had better die.
             if info.feeds_phi || !(is_immediate(sum) || info.block == self.origin) {
                 break;
             }
-            (pointer, offset) = (base, sum);
+            pointer = base;
+            offset = sum;
         }
-        let foldable = pointer.as_var().filter(|&var| !self.source.info(var).feeds_phi);
+        let foldable = pointer
+            .as_var()
+            .filter(|&var| !self.source.info(var).feeds_phi);
         let (base, offset) = match foldable.and_then(|var| self.field_offsets.get(&var)) {
             Some(&(sum, field)) => (sum, offset.wrapping_add(field)),
             None => (self.low(pointer), offset),
         };
-        match base.as_var().and_then(|var| self.stepped.get(&(self.origin, var))) {
-            Some(&(stepped, step)) if is_immediate(offset.wrapping_sub(step)) => (stepped, offset.wrapping_sub(step)),
+        match base
+            .as_var()
+            .and_then(|var| self.stepped.get(&(self.origin, var)))
+        {
+            Some(&(stepped, step)) if is_immediate(offset.wrapping_sub(step)) => {
+                (stepped, offset.wrapping_sub(step))
+            }
             _ => (base, offset),
         }
     }
@@ -88,12 +108,23 @@ impl Selector<'_> {
     /// of the same instruction are near it.
     pub(super) fn address(&mut self, pointer: Operand, offset: i64, alone: bool) -> [Operand; 2] {
         let (base, offset) = self.trace(pointer, offset);
-        let (base, offset) = match if base.as_var().is_some() { base } else { displaced(base, offset) } {
+        let (base, offset) = match if base.as_var().is_some() {
+            base
+        } else {
+            displaced(base, offset)
+        } {
             whole @ Operand::Slot(..) => return [whole, ZERO],
             whole @ Operand::Global(symbol, offset) => {
-                let accesses = self.symbol_accesses.get(&(self.origin, symbol)).copied().unwrap_or(0);
+                let accesses = self
+                    .symbol_accesses
+                    .get(&(self.origin, symbol))
+                    .copied()
+                    .unwrap_or(0);
                 let rare = alone && self.preheader.is_none() && accesses < ACCESSES_FOR_BASE;
-                if rare && Reach::of(self.globals, symbol) == Reach::Direct && self.is_movable(whole) {
+                if rare
+                    && Reach::of(self.globals, symbol) == Reach::Direct
+                    && self.is_movable(whole)
+                {
                     return [whole, ZERO];
                 }
                 (Operand::Global(symbol, 0), offset)
@@ -106,18 +137,36 @@ impl Selector<'_> {
             (_, 0) => self.register(base),
             (Operand::Var(_), far) => {
                 let home = self.preheader.and_then(|_| self.cheaper_home(base));
-                self.shared(Derived::Offset(base, far), home, |this| this.rv(RvOp::Add, base, int(far)))
+                self.shared(Derived::Offset(base, far), home, |this| {
+                    this.rv(RvOp::Add, base, int(far))
+                })
             }
             (_, far) => self.register(displaced(base, far)),
         };
         [base, int(near)]
     }
 
-    pub(super) fn load_part(&mut self, op: RvLoad, volatile: bool, address: [Operand; 2]) -> Operand {
-        self.compute(Op::RvLoad { op, volatile }, class(op.ty()), Known::of_load(op), &address)
+    pub(super) fn load_part(
+        &mut self,
+        op: RvLoad,
+        volatile: bool,
+        address: [Operand; 2],
+    ) -> Operand {
+        self.compute(
+            Op::RvLoad { op, volatile },
+            class(op.ty()),
+            Known::of_load(op),
+            &address,
+        )
     }
 
-    pub(super) fn store_part(&mut self, ty: Type, volatile: bool, [base, offset]: [Operand; 2], value: Operand) {
+    pub(super) fn store_part(
+        &mut self,
+        ty: Type,
+        volatile: bool,
+        [base, offset]: [Operand; 2],
+        value: Operand,
+    ) {
         let op = match ty {
             Type::I8 => RvStore::Sb,
             Type::I16 => RvStore::Sh,
@@ -165,7 +214,9 @@ impl Selector<'_> {
                 }
                 return;
             }
-            (Type::F32, constant @ Operand::Const(..)) => (Type::I32, self.bitcast(Type::F32, constant)),
+            (Type::F32, constant @ Operand::Const(..)) => {
+                (Type::I32, self.bitcast(Type::F32, constant))
+            }
             (Type::F64, Operand::Const(_, 0)) => (Type::I64, ZERO),
             other => other,
         };
@@ -173,10 +224,24 @@ impl Selector<'_> {
         self.store_part(ty, access.volatile, address, value);
     }
 
-    pub(super) fn mem_copy(&mut self, align: u8, destination: Operand, source: Operand, length: Operand) {
-        let widest = self.widest_access(align, destination).min(self.widest_access(align, source));
-        let Some(parts) = self.constant(length).and_then(|length| parts(length, widest, self.goal)) else {
-            self.helper(Helper::MemCopy, &[self.low(destination), self.low(source), self.low(length)]);
+    pub(super) fn mem_copy(
+        &mut self,
+        align: u8,
+        destination: Operand,
+        source: Operand,
+        length: Operand,
+    ) {
+        let widest = self
+            .widest_access(align, destination)
+            .min(self.widest_access(align, source));
+        let Some(parts) = self
+            .constant(length)
+            .and_then(|length| parts(length, widest, self.goal))
+        else {
+            self.helper(
+                Helper::MemCopy,
+                &[self.low(destination), self.low(source), self.low(length)],
+            );
             return;
         };
         let alone = parts.len() == 1;
@@ -191,12 +256,23 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn mem_set(&mut self, align: u8, destination: Operand, byte: Operand, length: Operand) {
+    pub(super) fn mem_set(
+        &mut self,
+        align: u8,
+        destination: Operand,
+        byte: Operand,
+        length: Operand,
+    ) {
         let widest = self.widest_access(align, destination);
-        let parts = self.constant(length).and_then(|length| parts(length, widest, self.goal));
+        let parts = self
+            .constant(length)
+            .and_then(|length| parts(length, widest, self.goal));
         let (Some(parts), Some(constant)) = (parts, self.constant(byte)) else {
             let byte = self.extended(byte, false);
-            self.helper(Helper::MemSet, &[self.low(destination), byte, self.low(length)]);
+            self.helper(
+                Helper::MemSet,
+                &[self.low(destination), byte, self.low(length)],
+            );
             return;
         };
         let pattern = int(i64::from_le_bytes([constant as u8; 8]));
@@ -234,8 +310,13 @@ pub(super) fn load_op(ty: Type, signed: bool) -> RvLoad {
 
 /// Accesses that cover a small block in ascending order, the widest first.
 fn parts(length: i64, widest: u32, goal: Goal) -> Option<Parts> {
-    let most = if goal == Goal::Size { MAX_INLINE_STORES_FOR_SIZE } else { MAX_INLINE_STORES };
-    let (mut parts, mut offset) = (Parts::new(), 0);
+    let most = if goal == Goal::Size {
+        MAX_INLINE_STORES_FOR_SIZE
+    } else {
+        MAX_INLINE_STORES
+    };
+    let mut parts = Parts::new();
+    let mut offset = 0;
     while offset < length && parts.len() < most {
         let width = 1 << (length - offset).min(widest.into()).ilog2();
         parts.push((offset, Type::int_of_bytes(width as u64)?));
@@ -247,14 +328,27 @@ fn parts(length: i64, widest: u32, goal: Goal) -> Option<Parts> {
 /// Makes volatile each access that plainly lies outside its slot. It is undefined if it runs, but it may never run, and
 /// once the frame is laid out it would pass for a spill, or for the overwriting of a saved register.
 pub(super) fn isolate_stray_accesses(function: &mut Function) {
-    let Function { blocks, pool, slots, .. } = function;
-    for inst in blocks.values_mut().flat_map(|block| &mut block.insts).take_while(|_| !slots.is_empty()) {
-        let &[Operand::Slot(slot, start), ..] = pool.args(inst) else { continue };
+    let Function {
+        blocks,
+        pool,
+        slots,
+        ..
+    } = function;
+    for inst in blocks
+        .values_mut()
+        .flat_map(|block| &mut block.insts)
+        .take_while(|_| !slots.is_empty())
+    {
+        let &[Operand::Slot(slot, start), ..] = pool.args(inst) else {
+            continue;
+        };
         let (ty, volatile) = match &mut inst.op {
             Op::RvLoad { op, volatile } => (op.ty(), volatile),
             Op::RvStore { op, volatile } => (op.ty(), volatile),
             _ => continue,
         };
-        *volatile |= u64::try_from(start).map_or(true, |start| start + u64::from(ty.bytes()) > slots[slot].size);
+        *volatile |= u64::try_from(start).map_or(true, |start| {
+            start + u64::from(ty.bytes()) > slots[slot].size
+        });
     }
 }

@@ -21,9 +21,15 @@ impl Selector<'_> {
     }
 
     /// The type of each part, unless the access can be made whole. A volatile one must be.
-    pub(super) fn misaligned_part(&self, access: Access, pointer: Operand, ty: Type) -> Option<Type> {
+    pub(super) fn misaligned_part(
+        &self,
+        access: Access,
+        pointer: Operand,
+        ty: Type,
+    ) -> Option<Type> {
         let widest = self.widest_access(access.align, pointer);
-        Type::int_of_bytes(widest.into()).filter(|_| widest < ty.bytes().min(WORD) && !access.volatile)
+        Type::int_of_bytes(widest.into())
+            .filter(|_| widest < ty.bytes().min(WORD) && !access.volatile)
     }
 
     pub(super) fn load_in_parts(&mut self, part: Type, result: Var, pointer: Operand) {
@@ -36,7 +42,10 @@ impl Selector<'_> {
             parts.push(self.load_part(load_op(part, is_signed), false, address));
         }
         let per_word = (WORD / part.bytes()) as usize;
-        let words: Vec<Operand> = parts.chunks(per_word).map(|parts| self.joined(part, parts)).collect();
+        let words: Vec<Operand> = parts
+            .chunks(per_word)
+            .map(|parts| self.joined(part, parts))
+            .collect();
         self.loaded_parts.insert(result, parts);
         let value = match ty {
             Type::F128 => return self.define_halves(result, [words[0], words[1]]),
@@ -48,17 +57,22 @@ impl Selector<'_> {
     }
 
     fn joined(&mut self, part: Type, parts: &[Operand]) -> Operand {
-        (1..).zip(&parts[1..]).fold(parts[0], |lower, (index, &next)| {
-            let raised = self.rv(RvOp::Sll, next, int(index * i64::from(part.bits())));
-            self.rv(RvOp::Or, raised, lower)
-        })
+        (1..)
+            .zip(&parts[1..])
+            .fold(parts[0], |lower, (index, &next)| {
+                let raised = self.rv(RvOp::Sll, next, int(index * i64::from(part.bits())));
+                self.rv(RvOp::Or, raised, lower)
+            })
     }
 
     pub(super) fn store_in_parts(&mut self, part: Type, pointer: Operand, value: Operand) {
         let count = (self.source.ty(value).bytes() / part.bytes()) as usize;
         // A value that is only moved within a block need never be put together.
         let is_near = |var: &Var| self.source.info(*var).block == self.origin;
-        let loaded = value.as_var().filter(is_near).and_then(|var| self.loaded_parts.get(&var));
+        let loaded = value
+            .as_var()
+            .filter(is_near)
+            .and_then(|var| self.loaded_parts.get(&var));
         let parts = loaded.filter(|parts| parts.len() == count).cloned();
         let parts = parts.unwrap_or_else(|| self.taken_apart(part, value));
         for (index, value) in (0..).zip(parts) {

@@ -27,15 +27,18 @@ use source::Source;
 use std::ops::Range;
 use value::{Derived, Nearby};
 use vouch_ir::{
-    Block, Context, EntityRef, Function, Globals, Goal, IMMEDIATE_RANGE, Inst, Loc, Op, Operand, RvOp, SecondaryMap,
-    Stage, Symbol, Type, Var, Witness,
+    Block, Context, EntityRef, Function, Globals, Goal, IMMEDIATE_RANGE, Inst, Loc, Op, Operand,
+    RvOp, SecondaryMap, Stage, Symbol, Type, Var, Witness,
 };
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let flow = Flow::new(function);
     let may_hoist = !function.has_second_returns();
     let source = Source::take(function, &flow);
-    let mut selector = Selector { may_hoist, ..Selector::new(function, context, &flow, &source) };
+    let mut selector = Selector {
+        may_hoist,
+        ..Selector::new(function, context, &flow, &source)
+    };
     for &block in flow.order() {
         selector.block(block);
     }
@@ -58,7 +61,11 @@ fn is_immediate(value: i64) -> bool {
 
 /// The type of the register that holds a value, or half of an `f128`.
 fn class(ty: Type) -> Type {
-    if matches!(ty, Type::F32 | Type::F64) { Type::F64 } else { Type::I64 }
+    if matches!(ty, Type::F32 | Type::F64) {
+        Type::F64
+    } else {
+        Type::I64
+    }
 }
 
 /// What became of an old block.
@@ -121,7 +128,12 @@ struct Selector<'a> {
 }
 
 impl<'a> Selector<'a> {
-    fn new(function: &'a mut Function, context: &Context<'a>, flow: &'a Flow, source: &'a Source) -> Selector<'a> {
+    fn new(
+        function: &'a mut Function,
+        context: &Context<'a>,
+        flow: &'a Flow,
+        source: &'a Source,
+    ) -> Selector<'a> {
         for data in function.vars.values_mut() {
             data.ty = class(data.ty);
         }
@@ -163,9 +175,20 @@ impl<'a> Selector<'a> {
         let first_added = self.function.blocks.len();
         self.origin = block;
         self.current = block;
-        self.preheader = self.flow.cheaper_dominator(block).filter(|_| self.may_hoist);
-        let mut inherited = self.flow.predecessors(block).iter().map(|&from| self.lowered[from].stretch);
-        match inherited.next().flatten().filter(|&first| inherited.all(|other| other == Some(first))) {
+        self.preheader = self
+            .flow
+            .cheaper_dominator(block)
+            .filter(|_| self.may_hoist);
+        let mut inherited = self
+            .flow
+            .predecessors(block)
+            .iter()
+            .map(|&from| self.lowered[from].stretch);
+        match inherited
+            .next()
+            .flatten()
+            .filter(|&first| inherited.all(|other| other == Some(first)))
+        {
             Some(stretch) => self.stretch = stretch,
             None => self.start_stretch(),
         }
@@ -175,7 +198,8 @@ impl<'a> Selector<'a> {
         }
         self.count_symbol_accesses();
         for inst in source.insts(block) {
-            (self.loc, self.clock) = (inst.loc, self.clock + 1);
+            self.loc = inst.loc;
+            self.clock += 1;
             if inst.op.is_terminator() {
                 self.phi_inputs();
                 self.lowered[block].tail = Some(self.current);
@@ -191,11 +215,18 @@ impl<'a> Selector<'a> {
     fn inst(&mut self, op: Op, results: &[Var], args: &[Operand]) {
         match op {
             Op::Copy | Op::ParallelCopy => {
-                results.iter().zip(args).for_each(|(&result, &arg)| self.copy(result, arg));
+                results
+                    .iter()
+                    .zip(args)
+                    .for_each(|(&result, &arg)| self.copy(result, arg));
             }
             Op::Phi => self.phi(results[0]),
-            Op::Binary { op, .. } if op.is_float() => self.float_binary(op, results[0], args[0], args[1]),
-            Op::Binary { op, strict } => self.integer_binary(op, strict, results[0], args[0], args[1]),
+            Op::Binary { op, .. } if op.is_float() => {
+                self.float_binary(op, results[0], args[0], args[1])
+            }
+            Op::Binary { op, strict } => {
+                self.integer_binary(op, strict, results[0], args[0], args[1])
+            }
             Op::Unary { op, .. } => self.unary(op, results[0], args[0]),
             Op::Compare(cond) => self.compare(cond, results[0], args[0], args[1]),
             Op::Select => self.select(results[0], args[0], args[1], args[2]),
@@ -210,11 +241,18 @@ impl<'a> Selector<'a> {
             Op::Atomic { ty, .. } => self.atomic(op, ty, results, args),
             Op::Asm(asm) => self.asm(asm, results, args),
             Op::Stack(_) => self.stack(op, results, args),
-            Op::VaStart | Op::Fence | Op::Jump | Op::Trap | Op::Unreachable => self.push(op, results, args),
+            Op::VaStart | Op::Fence | Op::Jump | Op::Trap | Op::Unreachable => {
+                self.push(op, results, args)
+            }
             Op::Branch => self.branch(args[0], args[1], args[2]),
             Op::Switch => self.switch(args[0], args[1], &args[2..]),
             Op::Return => self.ret(args),
-            Op::Rv(_) | Op::RvLoad { .. } | Op::RvStore { .. } | Op::Helper(_) | Op::RvBranch(_) | Op::JumpTable => {
+            Op::Rv(_)
+            | Op::RvLoad { .. }
+            | Op::RvStore { .. }
+            | Op::Helper(_)
+            | Op::RvBranch(_)
+            | Op::JumpTable => {
                 unreachable!("the verifier admits no machine opcode before isel")
             }
         }
@@ -222,12 +260,23 @@ impl<'a> Selector<'a> {
 
     fn finish(mut self) -> Witness {
         for &block in self.flow.order() {
-            let Lowered { tail: Some(tail), hoisted, .. } = &mut self.lowered[block] else { continue };
+            let Lowered {
+                tail: Some(tail),
+                hoisted,
+                ..
+            } = &mut self.lowered[block]
+            else {
+                continue;
+            };
             let insts = &mut self.function.blocks[*tail].insts;
             let terminator = insts.len() - 1;
             insts.splice(terminator..terminator, hoisted.drain(..));
         }
-        let kept = self.function.layout.iter().filter(|&&block| self.lowered[block].tail.is_some());
+        let kept = self
+            .function
+            .layout
+            .iter()
+            .filter(|&&block| self.lowered[block].tail.is_some());
         self.function.layout = kept.flat_map(|&block| self.parts(block)).collect();
         self.build_phis();
         self.witness
@@ -254,7 +303,10 @@ impl<'a> Selector<'a> {
     }
 
     fn temporary(&mut self, class: Type) -> Var {
-        let var = self.spare.take().unwrap_or_else(|| self.function.add_var(class));
+        let var = self
+            .spare
+            .take()
+            .unwrap_or_else(|| self.function.add_var(class));
         self.function.vars[var].ty = class;
         self.known[var] = Known::default();
         var
@@ -262,7 +314,8 @@ impl<'a> Selector<'a> {
 
     fn push(&mut self, op: Op, results: &[Var], args: &[Operand]) {
         self.latest = None;
-        self.code.push(self.function.pool.inst(op, results, args, self.loc));
+        self.code
+            .push(self.function.pool.inst(op, results, args, self.loc));
     }
 
     /// Emits an instruction with a new temporary for its result.
@@ -281,10 +334,20 @@ impl<'a> Selector<'a> {
 
     /// Emits the immediate form where there is one, and puts other constants in registers.
     fn rv(&mut self, op: RvOp, a: Operand, b: Operand) -> Operand {
-        let commutes = matches!(op, RvOp::Add | RvOp::Addw | RvOp::And | RvOp::Or | RvOp::Xor);
-        let (a, b) = if commutes && matches!(a, Operand::Const(..)) { (b, a) } else { (a, b) };
+        let commutes = matches!(
+            op,
+            RvOp::Add | RvOp::Addw | RvOp::And | RvOp::Or | RvOp::Xor
+        );
+        let (a, b) = if commutes && matches!(a, Operand::Const(..)) {
+            (b, a)
+        } else {
+            (a, b)
+        };
         let known = Known::of_binary(op, self.known_of(a), self.known_of(b), b.as_signed());
-        let immediate = op.immediates().zip(b.as_signed()).is_some_and(|(range, value)| range.contains(&value));
+        let immediate = op
+            .immediates()
+            .zip(b.as_signed())
+            .is_some_and(|(range, value)| range.contains(&value));
         let a = self.register(a);
         let b = if immediate { b } else { self.register(b) };
         self.compute(Op::Rv(op), op.types().0, known, &[a, b])
@@ -292,7 +355,8 @@ impl<'a> Selector<'a> {
 
     /// Binds an old variable. If the last instruction made its value, that instruction now defines the variable itself.
     fn define(&mut self, result: Var, value: Operand) {
-        let keeps_invariant = self.source.ty(result.into()) != Type::I32 || self.known_of(value).sign <= 32;
+        let keeps_invariant =
+            self.source.ty(result.into()) != Type::I32 || self.known_of(value).sign <= 32;
         match (self.latest.take(), self.code.last()) {
             (Some(latest), Some(last)) if value == latest.into() && keeps_invariant => {
                 self.function.pool.results_mut(last)[0] = result;

@@ -1,7 +1,10 @@
 //! The function as it was before `isel`, with what the selector needs to know of each variable's definition and uses.
 
 use crate::flow::Flow;
-use vouch_ir::{BinaryOp, Block, Cond, EntityRef, Function, Inst, Op, Operand, Pool, SecondaryMap, Type, UnaryOp, Var};
+use vouch_ir::{
+    BinaryOp, Block, Cond, EntityRef, Function, Inst, Op, Operand, Pool, SecondaryMap, Type,
+    UnaryOp, Var,
+};
 
 pub struct Source {
     pub pool: Pool,
@@ -56,7 +59,8 @@ impl Source {
         for (index, inst) in self.blocks[block].iter().enumerate() {
             for result in self.pool.results(inst) {
                 let info = &mut self.vars[result.index()];
-                (info.block, info.index) = (block, Some(index as u32));
+                info.block = block;
+                info.index = Some(index as u32);
             }
             for var in self.pool.args(inst).iter().filter_map(|arg| arg.as_var()) {
                 let info = &mut self.vars[var.index()];
@@ -64,7 +68,13 @@ impl Source {
                 info.word_uses += u32::from(reads_whole_word(inst.op, self.pool.args(inst)));
                 info.feeds_phi |= inst.op == Op::Phi;
                 info.signed_uses += u32::from(reads_signed(inst.op));
-                info.unsigned_uses += u32::from(matches!(inst.op, Op::Unary { op: UnaryOp::Zext, .. }));
+                info.unsigned_uses += u32::from(matches!(
+                    inst.op,
+                    Op::Unary {
+                        op: UnaryOp::Zext,
+                        ..
+                    }
+                ));
             }
             if inst.op == Op::Phi {
                 for (predecessor, value) in self.pool.phi_inputs(inst) {
@@ -116,18 +126,27 @@ impl Source {
 fn reads_signed(op: Op) -> bool {
     matches!(
         op,
-        Op::Unary { op: UnaryOp::Sext, .. }
-            | Op::Compare(Cond::Slt | Cond::Sle)
-            | Op::Binary { op: BinaryOp::SDiv | BinaryOp::SRem | BinaryOp::AShr, .. }
+        Op::Unary {
+            op: UnaryOp::Sext,
+            ..
+        } | Op::Compare(Cond::Slt | Cond::Sle)
+            | Op::Binary {
+                op: BinaryOp::SDiv | BinaryOp::SRem | BinaryOp::AShr,
+                ..
+            }
     )
 }
 
 fn reads_whole_word(op: Op, args: &[Operand]) -> bool {
-    let has_small_constant = || args.iter().any(|arg| arg.as_signed().is_some_and(|value| value >= 0));
+    let has_small_constant = || {
+        args.iter()
+            .any(|arg| arg.as_signed().is_some_and(|value| value >= 0))
+    };
     match op {
-        Op::Binary { op: BinaryOp::And, .. } | Op::Compare(Cond::Eq | Cond::Ne | Cond::Ult | Cond::Ule) => {
-            !has_small_constant()
+        Op::Binary {
+            op: BinaryOp::And, ..
         }
+        | Op::Compare(Cond::Eq | Cond::Ne | Cond::Ult | Cond::Ule) => !has_small_constant(),
         Op::Binary { op, .. } => matches!(op, BinaryOp::Or | BinaryOp::Xor),
         Op::Unary { op, .. } => op == UnaryOp::Sext,
         Op::Store(_) | Op::Branch | Op::Switch => false,

@@ -17,7 +17,11 @@ const MAX_SYMBOL_OFFSET: u64 = 1 << 24;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Derived {
     Constant(Operand),
-    Extension { value: Operand, bits: u32, signed: bool },
+    Extension {
+        value: Operand,
+        bits: u32,
+        signed: bool,
+    },
     Offset(Operand, i64),
 }
 
@@ -60,30 +64,43 @@ impl Selector<'_> {
     pub(super) fn known_of(&self, value: Operand) -> Known {
         match value {
             Operand::Var(var) => self.known[var],
-            _ => value.as_signed().map_or_else(Known::default, Known::of_constant),
+            _ => value
+                .as_signed()
+                .map_or_else(Known::default, Known::of_constant),
         }
     }
 
     /// Whether [`Self::extended`] would take no instruction.
     pub(super) fn extends_freely(&self, operand: Operand, signed: bool) -> bool {
         let value = self.low(operand);
-        matches!(value, Operand::Const(..)) || self.known_of(value).is_extended(self.source.ty(operand).bits(), signed)
+        matches!(value, Operand::Const(..))
+            || self
+                .known_of(value)
+                .is_extended(self.source.ty(operand).bits(), signed)
     }
 
     /// An integer or a pointer, extended to 64 bits.
     pub(super) fn extended(&mut self, operand: Operand, signed: bool) -> Operand {
-        let (value, bits) = (self.low(operand), self.source.ty(operand).bits());
+        let value = self.low(operand);
+        let bits = self.source.ty(operand).bits();
         if self.extends_freely(operand, signed) {
             return self.extend(value, bits, signed);
         }
-        let key = Derived::Extension { value, bits, signed };
-        self.shared(key, self.cheaper_home(operand), |this| this.extend(value, bits, signed))
+        let key = Derived::Extension {
+            value,
+            bits,
+            signed,
+        };
+        self.shared(key, self.cheaper_home(operand), |this| {
+            this.extend(value, bits, signed)
+        })
     }
 
     /// The block that defines an old variable, if it is another and runs no more often.
     pub(super) fn cheaper_home(&self, operand: Operand) -> Option<Block> {
         let home = self.source.home(operand.as_var()?)?;
-        (home != self.origin && self.flow.frequency(home) <= self.flow.frequency(self.origin)).then_some(home)
+        (home != self.origin && self.flow.frequency(home) <= self.flow.frequency(self.origin))
+            .then_some(home)
     }
 
     /// The extension of the low `bits` of a machine operand.
@@ -97,17 +114,27 @@ impl Selector<'_> {
             (Some(constant), true) => int(constant << unused >> unused),
             (Some(constant), false) => int(constant & mask),
             (None, true) if bits == 32 => self.rv(RvOp::Addw, value, ZERO),
-            (None, false) if is_immediate(mask) || self.preheader.is_some() => self.rv(RvOp::And, value, int(mask)),
+            (None, false) if is_immediate(mask) || self.preheader.is_some() => {
+                self.rv(RvOp::And, value, int(mask))
+            }
             (None, _) => {
                 let raised = self.rv(RvOp::Sll, value, int(unused.into()));
-                self.rv(if signed { RvOp::Sra } else { RvOp::Srl }, raised, int(unused.into()))
+                self.rv(
+                    if signed { RvOp::Sra } else { RvOp::Srl },
+                    raised,
+                    int(unused.into()),
+                )
             }
         }
     }
 
     /// The machine operand as a variable, or as the constant 0 that stands for the zero register.
     pub(super) fn register(&mut self, value: Operand) -> Operand {
-        if value == ZERO { value } else { self.variable(value) }
+        if value == ZERO {
+            value
+        } else {
+            self.variable(value)
+        }
     }
 
     pub(super) fn variable(&mut self, value: Operand) -> Operand {
@@ -116,20 +143,29 @@ impl Selector<'_> {
             _ => {
                 let key = Derived::Constant(value);
                 let has_room = |&home: &Block| {
-                    self.lowered[home].hoisted.len() < MAX_HOISTED || self.hoisted.contains_key(&(key, home))
+                    self.lowered[home].hoisted.len() < MAX_HOISTED
+                        || self.hoisted.contains_key(&(key, home))
                 };
-                self.shared(key, self.preheader.filter(has_room), |this| this.materialise(value))
+                self.shared(key, self.preheader.filter(has_room), |this| {
+                    this.materialise(value)
+                })
             }
         }
     }
 
     /// The machine operand as a copy, a phi or a call may have it.
     pub(super) fn movable(&mut self, value: Operand) -> Operand {
-        if self.is_movable(value) { value } else { self.variable(value) }
+        if self.is_movable(value) {
+            value
+        } else {
+            self.variable(value)
+        }
     }
 
     pub(super) fn is_movable(&self, value: Operand) -> bool {
-        let Operand::Global(symbol, offset) = value else { return true };
+        let Operand::Global(symbol, offset) = value else {
+            return true;
+        };
         match Reach::of(self.globals, symbol) {
             Reach::Direct => offset.unsigned_abs() < MAX_SYMBOL_OFFSET,
             Reach::Got | Reach::LocalExec | Reach::InitialExec => offset == 0,
@@ -139,11 +175,18 @@ impl Selector<'_> {
 
     fn materialise(&mut self, value: Operand) -> Operand {
         match value {
-            Operand::Global(_, 0) if !self.is_movable(value) => self.helper(Helper::TlsAddress, &[value])[0],
+            Operand::Global(_, 0) if !self.is_movable(value) => {
+                self.helper(Helper::TlsAddress, &[value])[0]
+            }
             Operand::Global(symbol, offset) if !self.is_movable(value) => {
                 self.rv(RvOp::Add, Operand::Global(symbol, 0), int(offset))
             }
-            _ => self.compute(Op::Copy, class(self.source.ty(value)), self.known_of(value), &[value]),
+            _ => self.compute(
+                Op::Copy,
+                class(self.source.ty(value)),
+                self.known_of(value),
+                &[value],
+            ),
         }
     }
 
@@ -164,7 +207,15 @@ impl Selector<'_> {
             (None, Some(home)) => self.hoist(key, home, make),
             (None, None) => {
                 let value = make(self);
-                self.nearby.insert(key, Nearby { value, block: self.origin, stretch: self.stretch, clock: self.clock });
+                self.nearby.insert(
+                    key,
+                    Nearby {
+                        value,
+                        block: self.origin,
+                        stretch: self.stretch,
+                        clock: self.clock,
+                    },
+                );
                 value
             }
         };
@@ -172,16 +223,23 @@ impl Selector<'_> {
         value
     }
 
-    fn hoist(&mut self, key: Derived, home: Block, make: impl FnOnce(&mut Self) -> Operand) -> Operand {
+    fn hoist(
+        &mut self,
+        key: Derived,
+        home: Block,
+        make: impl FnOnce(&mut Self) -> Operand,
+    ) -> Operand {
         if let Some(&value) = self.hoisted.get(&(key, home)) {
             return value;
         }
         // Nothing that is at hand here is at hand there, nor the other way round.
-        let (preheader, nearby) = (self.preheader.take(), std::mem::take(&mut self.nearby));
+        let preheader = self.preheader.take();
+        let nearby = std::mem::take(&mut self.nearby);
         std::mem::swap(&mut self.code, &mut self.lowered[home].hoisted);
         let value = make(self);
         std::mem::swap(&mut self.code, &mut self.lowered[home].hoisted);
-        (self.preheader, self.nearby) = (preheader, nearby);
+        self.preheader = preheader;
+        self.nearby = nearby;
         self.hoisted.insert((key, home), value);
         value
     }

@@ -9,7 +9,9 @@ impl Rewriter<'_> {
             return;
         }
         for position in 0..self.function.args(inst).len() {
-            let Some(demanded) = self.demanded_bits(inst, position) else { continue };
+            let Some(demanded) = self.demanded_bits(inst, position) else {
+                continue;
+            };
             if let Some((source, kept)) = self.extended(self.function.args(inst)[position])
                 && kept >= demanded
                 && source.as_var().is_some()
@@ -28,7 +30,9 @@ impl Rewriter<'_> {
             (Op::Rv(Sll | Srl | Sra), 1) => Some(6),
             (Op::Rv(Sllw | Srlw | Sraw), 1) => Some(5),
             (Op::Rv(And), _) => Some(64 - self.constant(args[1 - position])?.leading_zeros()),
-            (Op::Rv(Addw | Subw | Mulw | Sllw | Srlw | Sraw | Divw | Divuw | Remw | Remuw), _) => Some(32),
+            (Op::Rv(Addw | Subw | Mulw | Sllw | Srlw | Sraw | Divw | Divuw | Remw | Remuw), _) => {
+                Some(32)
+            }
             (Op::Rv(FcvtSW | FcvtDW | FcvtSWu | FcvtDWu | FmvWX), _) => Some(32),
             _ => None,
         }
@@ -41,7 +45,9 @@ impl Rewriter<'_> {
             (RvOp::Addw, 0) => Some((a, 32)),
             (RvOp::And, mask) => Some((a, mask.trailing_ones())),
             (RvOp::Srl | RvOp::Sra, _) => match self.operation(a)? {
-                (RvOp::Sll, [source, amount]) if amount == b => Some((source, 64 - b.as_signed()? as u32)),
+                (RvOp::Sll, [source, amount]) if amount == b => {
+                    Some((source, 64 - b.as_signed()? as u32))
+                }
                 _ => None,
             },
             _ => None,

@@ -13,15 +13,20 @@ use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use vouch_ir::{
-    Constraint, Function, Goal, InlineAsm, Op, Place, PrimaryMap, Reg, RegSet, SecondaryMap, Var, entity_impl,
+    Constraint, Function, Goal, InlineAsm, Op, Place, PrimaryMap, Reg, RegSet, SecondaryMap, Var,
+    entity_impl,
 };
 
 /// In order of preference: those with short encodings first, and those that calls use least. `t6` and `ft11` are left
 /// to later passes.
-const INT_ORDER: [u8; 27] =
-    [15, 14, 13, 12, 11, 10, 16, 17, 6, 28, 29, 7, 5, 30, 8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 1];
-const FLOAT_ORDER: [u8; 31] =
-    [15, 14, 13, 12, 11, 10, 16, 17, 0, 1, 2, 3, 4, 5, 6, 7, 28, 29, 30, 8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27];
+const INT_ORDER: [u8; 27] = [
+    15, 14, 13, 12, 11, 10, 16, 17, 6, 28, 29, 7, 5, 30, 8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26,
+    27, 1,
+];
+const FLOAT_ORDER: [u8; 31] = [
+    15, 14, 13, 12, 11, 10, 16, 17, 0, 1, 2, 3, 4, 5, 6, 7, 28, 29, 30, 8, 9, 18, 19, 20, 21, 22,
+    23, 24, 25, 26, 27,
+];
 
 /// What the first use of a callee-saved register costs, a save and a restore, less a little since others may share it.
 const SAVE_COST: f32 = 1.9;
@@ -59,22 +64,43 @@ pub struct Piece {
 
 fn order(is_float: bool) -> impl Iterator<Item = Reg> {
     let numbers: &[u8] = if is_float { &FLOAT_ORDER } else { &INT_ORDER };
-    numbers.iter().map(move |&number| if is_float { Reg::f(number) } else { Reg::x(number) })
+    numbers.iter().map(move |&number| {
+        if is_float {
+            Reg::f(number)
+        } else {
+            Reg::x(number)
+        }
+    })
 }
 
 /// Whether enough registers are left for the statement's operands. `regalloc` requires it.
 pub fn asm_fits(asm: &InlineAsm) -> bool {
     let constraints = || asm.outputs.iter().chain(&asm.inputs);
-    let fixed =
-        constraints().filter_map(|constraint| if let Constraint::Fixed(reg) = constraint { Some(*reg) } else { None });
+    let fixed = constraints().filter_map(|constraint| {
+        if let Constraint::Fixed(reg) = constraint {
+            Some(*reg)
+        } else {
+            None
+        }
+    });
     let taken = fixed.collect::<RegSet>().union(asm.clobbers).with(Reg::FP);
     let free = |is_float| order(is_float).filter(|&reg| !taken.contains(reg)).count();
-    let ints = constraints().filter(|constraint| matches!(constraint, Constraint::IntReg | Constraint::Memory)).count();
-    let floats = constraints().filter(|&&constraint| constraint == Constraint::FloatReg).count();
+    let ints = constraints()
+        .filter(|constraint| matches!(constraint, Constraint::IntReg | Constraint::Memory))
+        .count();
+    let floats = constraints()
+        .filter(|&&constraint| constraint == Constraint::FloatReg)
+        .count();
     ints <= free(false) && floats <= free(true)
 }
 
-pub fn run(function: &Function, flow: &Flow, positions: &Positions, webs: &Webs, goal: Goal) -> Pieces {
+pub fn run(
+    function: &Function,
+    flow: &Flow,
+    positions: &Positions,
+    webs: &Webs,
+    goal: Goal,
+) -> Pieces {
     let mut allocator = Allocator {
         flow,
         positions,
@@ -83,15 +109,28 @@ pub fn run(function: &Function, flow: &Flow, positions: &Positions, webs: &Webs,
         queue: BinaryHeap::new(),
         held: [const { BTreeMap::new() }; Reg::COUNT],
         usable: order(false).chain(order(true)).collect(),
-        unsaved: if positions.has_calls() { RegSet::CALLEE_SAVED } else { PRESERVED },
+        unsaved: if positions.has_calls() {
+            RegSet::CALLEE_SAVED
+        } else {
+            PRESERVED
+        },
         latest: SecondaryMap::new(),
         calling: Splitter { flow, positions }.calling_part(function, goal),
     };
     allocator.reserve_clobbers(function);
     for (name, web) in webs.webs.iter().filter(|(_, web)| !web.spans.is_empty()) {
-        match allocator.calling.as_ref().and_then(|part| Splitter { flow, positions }.at_prologue(web, part)) {
-            Some(halves) => halves.into_iter().for_each(|half| allocator.add(name, half)),
-            None => allocator.add(name, (web.spans.clone(), web.mentions.clone(), Scope::Loop(None))),
+        match allocator
+            .calling
+            .as_ref()
+            .and_then(|part| Splitter { flow, positions }.at_prologue(web, part))
+        {
+            Some(halves) => halves
+                .into_iter()
+                .for_each(|half| allocator.add(name, half)),
+            None => allocator.add(
+                name,
+                (web.spans.clone(), web.mentions.clone(), Scope::Loop(None)),
+            ),
         }
     }
     while let Some((_, Reverse(piece))) = allocator.queue.pop() {
@@ -125,16 +164,28 @@ impl Allocator<'_> {
         let mut roles = Roles::default();
         for &block in self.flow.order() {
             let label = self.positions.extent(block).start;
-            for (inst, index) in function.blocks[block].insts[function.phis(block).len()..].iter().zip(1..) {
+            for (inst, index) in function.blocks[block].insts[function.phis(block).len()..]
+                .iter()
+                .zip(1..)
+            {
                 match inst.op {
                     Op::Asm(_) | Op::Atomic { .. } | Op::JumpTable => {
                         roles.set(function, inst);
-                        let fixed = roles.args.iter().chain(&roles.results).filter_map(|role| match role {
-                            Role::Placed(Place::Reg(reg)) => Some(*reg),
-                            _ => None,
-                        });
+                        let fixed =
+                            roles
+                                .args
+                                .iter()
+                                .chain(&roles.results)
+                                .filter_map(|role| match role {
+                                    Role::Placed(Place::Reg(reg)) => Some(*reg),
+                                    _ => None,
+                                });
                         let start = label + index * STEP;
-                        for reg in fixed.collect::<RegSet>().union(function.clobbers(inst)).iter() {
+                        for reg in fixed
+                            .collect::<RegSet>()
+                            .union(function.clobbers(inst))
+                            .iter()
+                        {
                             self.held[reg.index()].insert(start, (start + WRITE + 1, None));
                         }
                     }
@@ -148,15 +199,27 @@ impl Allocator<'_> {
         if spans.is_empty() {
             return;
         }
-        let calls = spans.iter().filter_map(|&span| self.positions.call_weight(span)).reduce(|a, b| a + b);
+        let calls = spans
+            .iter()
+            .filter_map(|&span| self.positions.call_weight(span))
+            .reduce(|a, b| a + b);
         let worth = |mention: &Mention| match mention.hint {
             Hint::Reg(_) if calls.is_some() => ARGUMENT_WORTH * mention.weight,
             _ => mention.weight,
         };
-        let weight = |defines| -> f32 { mentions.iter().filter(|mention| mention.defines == defines).map(worth).sum() };
-        let (reads, writes) = (weight(false), weight(true));
+        let weight = |defines| -> f32 {
+            mentions
+                .iter()
+                .filter(|mention| mention.defines == defines)
+                .map(worth)
+                .sum()
+        };
+        let reads = weight(false);
+        let writes = weight(true);
         let unit = match self.webs[web].original {
-            Some(value) if is_constant(&self.webs[web]) => REMAKE_COST * constant::length(value) as f32,
+            Some(value) if is_constant(&self.webs[web]) => {
+                REMAKE_COST * constant::length(value) as f32
+            }
             _ => 1.0,
         };
         let cost = unit * (reads + writes);
@@ -164,10 +227,25 @@ impl Allocator<'_> {
             Scope::Instruction => f32::INFINITY,
             _ => cost / (position::length(&spans) + LENGTH_BIAS) as f32,
         };
-        let around =
-            |calls: f32| if self.webs[web].needs_saved_register { cost } else { unit * calls + calls.min(writes) };
+        let around = |calls: f32| {
+            if self.webs[web].needs_saved_register {
+                cost
+            } else {
+                unit * calls + calls.min(writes)
+            }
+        };
         let cost_around_calls = calls.map(around);
-        let piece = Piece { web, spans, mentions, scope, reg: None, cost, cost_around_calls, density, evictions: 0 };
+        let piece = Piece {
+            web,
+            spans,
+            mentions,
+            scope,
+            reg: None,
+            cost,
+            cost_around_calls,
+            density,
+            evictions: 0,
+        };
         let id = self.pieces.push(piece);
         self.enqueue(id);
     }
@@ -179,7 +257,10 @@ impl Allocator<'_> {
         let (rank, size) = match piece.cost_around_calls {
             Some(_) => (2, piece.cost.to_bits()),
             None => {
-                let hinted = piece.mentions.iter().any(|mention| matches!(mention.hint, Hint::Reg(_)));
+                let hinted = piece
+                    .mentions
+                    .iter()
+                    .any(|mention| matches!(mention.hint, Hint::Reg(_)));
                 (u64::from(hinted), position::length(&piece.spans))
             }
         };
@@ -193,23 +274,41 @@ impl Allocator<'_> {
             return self.assign(id, reg);
         }
         if let Some((reg, victims)) = self.cheapest_eviction(piece, allowed) {
-            victims.into_iter().for_each(|victim| self.evict(victim, reg));
+            victims
+                .into_iter()
+                .for_each(|victim| self.evict(victim, reg));
             return self.assign(id, reg);
         }
-        assert!(piece.scope != Scope::Instruction, "an instruction has more operands than there are registers");
-        let (web, splitter) = (piece.web, Splitter { flow: self.flow, positions: self.positions });
-        splitter.split(piece).into_iter().for_each(|part| self.add(web, part));
+        assert!(
+            piece.scope != Scope::Instruction,
+            "an instruction has more operands than there are registers"
+        );
+        let web = piece.web;
+        let splitter = Splitter {
+            flow: self.flow,
+            positions: self.positions,
+        };
+        splitter
+            .split(piece)
+            .into_iter()
+            .for_each(|part| self.add(web, part));
     }
 
     fn allowed(&self, piece: &Piece) -> RegSet {
-        let usable =
-            if piece.cost_around_calls.is_some() { self.usable.minus(RegSet::CALLER_SAVED) } else { self.usable };
+        let usable = if piece.cost_around_calls.is_some() {
+            self.usable.minus(RegSet::CALLER_SAVED)
+        } else {
+            self.usable
+        };
         // How often a loop runs is a wild guess, so a value in one always deserves a register.
         let loops = || {
             let in_loop = |pos| self.flow.loop_of(self.positions.block_at(pos)).is_some();
-            !is_constant(&self.webs[piece.web]) && piece.mentions.iter().any(|mention| in_loop(mention.pos))
+            !is_constant(&self.webs[piece.web])
+                && piece.mentions.iter().any(|mention| in_loop(mention.pos))
         };
-        let saving = piece.cost_around_calls.map_or(piece.cost, |around| around.min(piece.cost));
+        let saving = piece
+            .cost_around_calls
+            .map_or(piece.cost, |around| around.min(piece.cost));
         let save_cost = SAVE_COST * self.calling.as_ref().map_or(1.0, |part| part.frequency);
         let caution = if piece.cost_around_calls.is_some() && is_constant(&self.webs[piece.web]) {
             CONSTANT_CAUTION
@@ -227,25 +326,43 @@ impl Allocator<'_> {
         let is_float = self.webs[piece.web].is_float;
         let saved = order(is_float).filter(|&reg| !self.unsaved.contains(reg));
         let unsaved = order(is_float).filter(|&reg| self.unsaved.contains(reg));
-        let has_frame = || self.calling.as_ref().is_none_or(|part| part.contains(&piece.spans));
+        let has_frame = || {
+            self.calling
+                .as_ref()
+                .is_none_or(|part| part.contains(&piece.spans))
+        };
         let hints = self
             .hints(piece)
             .into_iter()
             .map(|(reg, _)| reg)
             .filter(|&reg| reg.is_float() == is_float && (!PRESERVED.contains(reg) || has_frame()));
-        let is_free = |reg: Reg| piece.spans.iter().all(|&span| self.holders(reg, span).next().is_none());
-        hints.chain(saved).chain(unsaved).find(|&reg| allowed.contains(reg) && is_free(reg))
+        let is_free = |reg: Reg| {
+            piece
+                .spans
+                .iter()
+                .all(|&span| self.holders(reg, span).next().is_none())
+        };
+        hints
+            .chain(saved)
+            .chain(unsaved)
+            .find(|&reg| allowed.contains(reg) && is_free(reg))
     }
 
     /// The registers that would save moves, the best first.
     fn hints(&self, piece: &Piece) -> SmallVec<[(Reg, f32); 4]> {
-        let mut hints: SmallVec<[(Reg, f32); 4]> = self.latest[piece.web].map(|reg| (reg, 0.0)).into_iter().collect();
+        let mut hints: SmallVec<[(Reg, f32); 4]> = self.latest[piece.web]
+            .map(|reg| (reg, 0.0))
+            .into_iter()
+            .collect();
         for mention in &piece.mentions {
             let (reg, weight) = match mention.hint {
                 Hint::None => continue,
                 Hint::Reg(reg) => (Some(reg), mention.weight),
                 Hint::Partner(other) => (self.latest[self.webs.name(other)], mention.weight),
-                Hint::Neighbour(other) => (self.latest[self.webs.name(other)].filter(|&reg| is_compact(reg)), 0.0),
+                Hint::Neighbour(other) => (
+                    self.latest[self.webs.name(other)].filter(|&reg| is_compact(reg)),
+                    0.0,
+                ),
             };
             match hints.iter_mut().find(|(known, _)| Some(*known) == reg) {
                 Some((_, total)) => *total += weight,
@@ -259,20 +376,35 @@ impl Allocator<'_> {
     /// What the register holds anywhere in the span.
     fn holders(&self, reg: Reg, span: Span) -> impl Iterator<Item = Option<PieceId>> {
         let earlier = self.held[reg.index()].range(..span.end).rev();
-        earlier.take_while(move |(_, (end, _))| *end > span.start).map(|(_, &(_, holder))| holder)
+        earlier
+            .take_while(move |(_, (end, _))| *end > span.start)
+            .map(|(_, &(_, holder))| holder)
     }
 
-    fn cheapest_eviction(&self, piece: &Piece, allowed: RegSet) -> Option<(Reg, SmallVec<[PieceId; 4]>)> {
+    fn cheapest_eviction(
+        &self,
+        piece: &Piece,
+        allowed: RegSet,
+    ) -> Option<(Reg, SmallVec<[PieceId; 4]>)> {
         if piece.evictions >= MAX_EVICTIONS {
             return None;
         }
-        let (mut best, mut bound) = (None, piece.density);
+        let mut best = None;
+        let mut bound = piece.density;
         for reg in order(self.webs[piece.web].is_float).filter(|&reg| allowed.contains(reg)) {
-            let Some(victims) = self.victims(piece, reg, bound) else { continue };
+            let Some(victims) = self.victims(piece, reg, bound) else {
+                continue;
+            };
             // A piece that crosses a call is content with a spill word, so it must gain more than the victims lose.
             let loss: f32 = victims.iter().map(|&victim| self.pieces[victim].cost).sum();
-            if piece.cost_around_calls.is_none_or(|around| loss < around.min(piece.cost)) {
-                bound = victims.iter().map(|&victim| self.pieces[victim].density).fold(0.0, f32::max);
+            if piece
+                .cost_around_calls
+                .is_none_or(|around| loss < around.min(piece.cost))
+            {
+                bound = victims
+                    .iter()
+                    .map(|&victim| self.pieces[victim].density)
+                    .fold(0.0, f32::max);
                 best = Some((reg, victims));
             }
         }
@@ -283,7 +415,9 @@ impl Allocator<'_> {
     fn victims(&self, piece: &Piece, reg: Reg, bound: f32) -> Option<SmallVec<[PieceId; 4]>> {
         let mut victims = SmallVec::new();
         for holder in piece.spans.iter().flat_map(|&span| self.holders(reg, span)) {
-            let victim = holder.filter(|&victim| self.pieces[victim].density < bound && victims.len() < MAX_VICTIMS)?;
+            let victim = holder.filter(|&victim| {
+                self.pieces[victim].density < bound && victims.len() < MAX_VICTIMS
+            })?;
             if !victims.contains(&victim) {
                 victims.push(victim);
             }
@@ -296,7 +430,12 @@ impl Allocator<'_> {
         piece.reg = Some(reg);
         self.latest[piece.web] = Some(reg);
         self.unsaved = self.unsaved.without(reg);
-        self.held[reg.index()].extend(piece.spans.iter().map(|span| (span.start, (span.end, Some(id)))));
+        self.held[reg.index()].extend(
+            piece
+                .spans
+                .iter()
+                .map(|span| (span.start, (span.end, Some(id)))),
+        );
     }
 
     fn evict(&mut self, id: PieceId, reg: Reg) {
@@ -311,7 +450,8 @@ impl Allocator<'_> {
 }
 
 fn is_constant(web: &Web) -> bool {
-    web.original.is_some_and(|original| original.as_var().is_none())
+    web.original
+        .is_some_and(|original| original.as_var().is_none())
 }
 
 /// An argument register that compressed instructions can name.

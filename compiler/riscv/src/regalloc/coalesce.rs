@@ -21,13 +21,15 @@ pub fn run(webs: &mut Webs, positions: &Positions) {
     }
     moves.sort_by(|a, b| b.0.total_cmp(&a.0));
     for &(_, a, b) in &moves {
-        let (a, b) = (find(webs, a), find(webs, b));
+        let a = find(webs, a);
+        let b = find(webs, b);
         if a != b {
             join(webs, a, b);
         }
     }
     for &(_, a, b) in &moves {
-        (webs.names[a], webs.names[b]) = (find(webs, a), find(webs, b));
+        webs.names[a] = find(webs, a);
+        webs.names[b] = find(webs, b);
     }
     let mut changed: Vec<Var> = moves.iter().map(|&(_, var, _)| webs.name(var)).collect();
     changed.sort_unstable();
@@ -54,7 +56,11 @@ fn find(webs: &mut Webs, mut var: Var) -> Var {
 fn join(webs: &mut Webs, a: Var, b: Var) {
     let size = |var: Var| webs[var].spans.len() + webs[var].mentions.len();
     let (large, small) = if size(a) >= size(b) { (a, b) } else { (b, a) };
-    if webs[small].spans.iter().any(|&span| position::clipped(&webs[large].spans, span).next().is_some()) {
+    if webs[small]
+        .spans
+        .iter()
+        .any(|&span| position::clipped(&webs[large].spans, span).next().is_some())
+    {
         return;
     }
     let absorbed = std::mem::take(&mut webs.webs[small]);
@@ -69,6 +75,9 @@ fn insert(spans: &mut Spans, more: &[Span]) {
         return spans.sort();
     }
     for &span in more {
-        spans.insert(spans.partition_point(|other| other.start < span.start), span);
+        spans.insert(
+            spans.partition_point(|other| other.start < span.start),
+            span,
+        );
     }
 }

@@ -5,31 +5,63 @@ use super::position::{self, Pos, Positions, STEP, Span, WRITE};
 use super::roles::{Role, Roles};
 use super::{Hint, Mention, Web, Webs};
 use crate::flow::Flow;
-use vouch_ir::{Block, Function, Home, Inst, Op, Operand, Place, PrimaryMap, SecondaryMap, Type, Var, VarData};
+use vouch_ir::{
+    Block, Function, Home, Inst, Op, Operand, Place, PrimaryMap, SecondaryMap, Type, Var, VarData,
+};
 
 /// One web for each variable. Adds the stack variables of incoming parameters to the function.
 pub fn analyse(function: &mut Function, flow: &Flow, positions: &Positions) -> Webs {
-    let web = |data: &VarData| Web { is_float: data.ty == Type::F64, ..Web::default() };
-    let mut survey = Survey { webs: function.vars.values().map(web).collect(), definitions: SecondaryMap::new() };
+    let web = |data: &VarData| Web {
+        is_float: data.ty == Type::F64,
+        ..Web::default()
+    };
+    let mut survey = Survey {
+        webs: function.vars.values().map(web).collect(),
+        definitions: SecondaryMap::new(),
+    };
     survey.params(function);
     let mut roles = Roles::default();
     for &block in flow.order() {
-        let (label, phis) = (positions.extent(block).start, function.phis(block));
-        phis.iter().for_each(|phi| survey.phi(function, flow, positions, phi, label));
+        let label = positions.extent(block).start;
+        let phis = function.phis(block);
+        phis.iter()
+            .for_each(|phi| survey.phi(function, flow, positions, phi, label));
         for (inst, index) in function.blocks[block].insts[phis.len()..].iter().zip(1..) {
             roles.set(function, inst);
-            survey.inst(function, inst, &roles, label + index * STEP, flow.frequency(block));
+            survey.inst(
+                function,
+                inst,
+                &roles,
+                label + index * STEP,
+                flow.frequency(block),
+            );
         }
     }
-    let Survey { mut webs, definitions } = survey;
-    let mut walk = Walk { flow, positions, ends: SecondaryMap::new(), visited: Vec::new(), pending: Vec::new() };
+    let Survey {
+        mut webs,
+        definitions,
+    } = survey;
+    let mut walk = Walk {
+        flow,
+        positions,
+        ends: SecondaryMap::new(),
+        visited: Vec::new(),
+        pending: Vec::new(),
+    };
     // A value that nothing reads needs no place, unless an instruction must write it somewhere.
-    let needs_place = |web: &Web| web.mentions.iter().any(|mention| !mention.defines || mention.needs_register);
+    let needs_place = |web: &Web| {
+        web.mentions
+            .iter()
+            .any(|mention| !mention.defines || mention.needs_register)
+    };
     for (var, web) in webs.iter_mut().filter(|(_, web)| needs_place(web)) {
         web.mentions.sort_by_key(|mention| mention.pos);
         walk.find_spans(web, definitions[var]);
     }
-    Webs { names: webs.keys().collect(), webs }
+    Webs {
+        names: webs.keys().collect(),
+        webs,
+    }
 }
 
 struct Survey {
@@ -39,12 +71,21 @@ struct Survey {
 
 impl Survey {
     fn params(&mut self, function: &mut Function) {
-        for (&param, place) in function.params.iter().zip(function.signature.param_places().0) {
+        for (&param, place) in function
+            .params
+            .iter()
+            .zip(function.signature.param_places().0)
+        {
             self.definitions[param] = WRITE;
             match place {
-                Place::Reg(reg) => self.mention(param, WRITE, 1.0, true, Role::Anywhere, Hint::Reg(reg)),
+                Place::Reg(reg) => {
+                    self.mention(param, WRITE, 1.0, true, Role::Anywhere, Hint::Reg(reg))
+                }
                 Place::Stack(offset) => {
-                    let word = function.vars.push(VarData { home: Home::Incoming(offset), ..function.vars[param] });
+                    let word = function.vars.push(VarData {
+                        home: Home::Incoming(offset),
+                        ..function.vars[param]
+                    });
                     self.webs[param].original = Some(word.into());
                 }
             }
@@ -52,34 +93,67 @@ impl Survey {
     }
 
     /// A phi is a move on each edge, which reads as the predecessor ends.
-    fn phi(&mut self, function: &Function, flow: &Flow, positions: &Positions, phi: &Inst, label: Pos) {
+    fn phi(
+        &mut self,
+        function: &Function,
+        flow: &Flow,
+        positions: &Positions,
+        phi: &Inst,
+        label: Pos,
+    ) {
         let result = function.results(phi)[0];
         self.definitions[result] = label + WRITE;
-        for (predecessor, value) in function.pool.phi_inputs(phi).filter(|&(block, _)| flow.is_reachable(block)) {
-            let (weight, end) = (flow.frequency(predecessor), positions.extent(predecessor).end);
+        for (predecessor, value) in function
+            .pool
+            .phi_inputs(phi)
+            .filter(|&(block, _)| flow.is_reachable(block))
+        {
+            let weight = flow.frequency(predecessor);
+            let end = positions.extent(predecessor).end;
             let partner = value.as_var().map_or(Hint::None, Hint::Partner);
             self.mention(result, label + WRITE, weight, true, Role::Anywhere, partner);
             if let Operand::Var(input) = value {
-                self.mention(input, end - 1, weight, false, Role::Anywhere, Hint::Partner(result));
+                self.mention(
+                    input,
+                    end - 1,
+                    weight,
+                    false,
+                    Role::Anywhere,
+                    Hint::Partner(result),
+                );
             }
         }
     }
 
     fn inst(&mut self, function: &Function, inst: &Inst, roles: &Roles, pos: Pos, weight: f32) {
-        let (results, args) = (function.results(inst), function.args(inst));
+        let results = function.results(inst);
+        let args = function.args(inst);
         let hint = |role, index, other: Option<Var>| match (role, other) {
             (Role::Placed(Place::Reg(reg)), _) => Hint::Reg(reg),
             (Role::Anywhere, Some(other)) => Hint::Partner(other),
-            (Role::Register, Some(other)) if index == 0 && matches!(inst.op, Op::Rv(_)) => Hint::Neighbour(other),
+            (Role::Register, Some(other)) if index == 0 && matches!(inst.op, Op::Rv(_)) => {
+                Hint::Neighbour(other)
+            }
             _ => Hint::None,
         };
         for (index, (arg, &role)) in args.iter().zip(&roles.args).enumerate() {
             if let Operand::Var(var) = *arg {
-                self.mention(var, pos, weight, false, role, hint(role, index, results.get(index).copied()));
+                self.mention(
+                    var,
+                    pos,
+                    weight,
+                    false,
+                    role,
+                    hint(role, index, results.get(index).copied()),
+                );
             }
         }
         for (index, (&result, &role)) in results.iter().zip(&roles.results).enumerate() {
-            let pos = if role == Role::EarlyRegister { pos } else { pos + WRITE };
+            let pos = if role == Role::EarlyRegister {
+                pos
+            } else {
+                pos + WRITE
+            };
             let source = args.get(index).and_then(|arg| arg.as_var());
             self.definitions[result] = pos;
             if role == Role::Anywhere && source.is_none() {
@@ -92,7 +166,13 @@ impl Survey {
 
     fn mention(&mut self, var: Var, pos: Pos, weight: f32, defines: bool, role: Role, hint: Hint) {
         let needs_register = matches!(role, Role::Register | Role::EarlyRegister);
-        self.webs[var].mentions.push(Mention { pos, weight, defines, needs_register, hint });
+        self.webs[var].mentions.push(Mention {
+            pos,
+            weight,
+            defines,
+            needs_register,
+            hint,
+        });
     }
 }
 
@@ -112,12 +192,14 @@ impl Walk<'_> {
         self.ends[home] = position::step_of(definition) + WRITE + 1;
         self.visited.push(definition);
         let uses = web.mentions.iter().filter(|mention| !mention.defines);
-        self.pending.extend(uses.map(|mention| (positions.block_at(mention.pos), mention.pos + 1)));
+        self.pending
+            .extend(uses.map(|mention| (positions.block_at(mention.pos), mention.pos + 1)));
         while let Some((block, end)) = self.pending.pop() {
             if self.ends[block] == 0 {
                 self.visited.push(positions.extent(block).start);
                 let predecessors = self.flow.predecessors(block).iter();
-                self.pending.extend(predecessors.map(|&block| (block, positions.extent(block).end)));
+                self.pending
+                    .extend(predecessors.map(|&block| (block, positions.extent(block).end)));
             }
             self.ends[block] = self.ends[block].max(end);
         }

@@ -57,23 +57,39 @@ impl<'a> Placement<'a> {
         for (id, piece) in pieces.iter().filter(|(_, piece)| piece.reg.is_some()) {
             held[piece.web].extend(piece.spans.iter().map(|&span| (span, id)));
         }
-        let (mut words, mut split) = (FxHashMap::default(), Vec::new());
+        let mut words = FxHashMap::default();
+        let mut split = Vec::new();
         for (name, web) in webs.webs.iter().filter(|(_, web)| !web.spans.is_empty()) {
             let held: &mut [(Span, PieceId)] = &mut held[name];
             held.sort_unstable();
-            let spills = held.iter().map(|(span, _)| span.end - span.start).sum::<u32>() < position::length(&web.spans);
+            let spills = held
+                .iter()
+                .map(|(span, _)| span.end - span.start)
+                .sum::<u32>()
+                < position::length(&web.spans);
             if spills && web.original.is_none() {
                 let ty = if web.is_float { Type::F64 } else { Type::I64 };
                 words.insert(
                     name,
-                    function.vars.push(VarData { ty, home: Home::Spill, name: function.vars[name].name }),
+                    function.vars.push(VarData {
+                        ty,
+                        home: Home::Spill,
+                        name: function.vars[name].name,
+                    }),
                 );
             }
             if spills || held.iter().any(|&(_, piece)| piece != held[0].1) {
                 split.push(name);
             }
         }
-        Placement { webs, pieces, held, words, dirty: SecondaryMap::new(), split }
+        Placement {
+            webs,
+            pieces,
+            held,
+            words,
+            dirty: SecondaryMap::new(),
+            split,
+        }
     }
 
     fn piece_at(&self, var: Var, pos: Pos) -> Option<PieceId> {
@@ -92,9 +108,16 @@ impl<'a> Placement<'a> {
     }
 
     fn place_of(&self, value: Operand, piece: Option<PieceId>) -> Operand {
-        let Operand::Var(var) = value else { return value };
-        let place = self.register(piece).or_else(|| self.word(var)).map(Operand::Var);
-        place.or(self.webs[var].original).expect("a live web has a place")
+        let Operand::Var(var) = value else {
+            return value;
+        };
+        let place = self
+            .register(piece)
+            .or_else(|| self.word(var))
+            .map(Operand::Var);
+        place
+            .or(self.webs[var].original)
+            .expect("a live web has a place")
     }
 
     /// The constant or incoming word that always has the variable's value, if there is one.
@@ -104,16 +127,26 @@ impl<'a> Placement<'a> {
 
     /// Where the step at `pos` finds the value.
     pub fn read(&self, value: Operand, pos: Pos) -> Operand {
-        self.place_of(value, value.as_var().and_then(|var| self.piece_at(var, pos)))
+        self.place_of(
+            value,
+            value.as_var().and_then(|var| self.piece_at(var, pos)),
+        )
     }
 
     /// Where the step at `pos` puts the variable, if anything needs it.
     pub fn written(&self, var: Var, pos: Pos) -> Option<Var> {
-        self.register(self.piece_at(var, pos + WRITE)).or_else(|| self.word(var))
+        self.register(self.piece_at(var, pos + WRITE))
+            .or_else(|| self.word(var))
     }
 
     /// All the moves, in order of their points.
-    pub fn connect(&mut self, function: &Function, flow: &Flow, positions: &Positions, write_once: bool) -> Vec<Move> {
+    pub fn connect(
+        &mut self,
+        function: &Function,
+        flow: &Flow,
+        positions: &Positions,
+        write_once: bool,
+    ) -> Vec<Move> {
         let mut transfers = Vec::new();
         self.through_phis(function, flow, positions, &mut transfers);
         for &web in &self.split {
@@ -121,36 +154,65 @@ impl<'a> Placement<'a> {
             self.across_edges(function, flow, positions, web, &mut transfers);
         }
         let mut moves = self.choose_stores(positions, &transfers, write_once);
-        for &Transfer { point, web, into, value, out_of, .. } in &transfers {
+        for &Transfer {
+            point,
+            web,
+            into,
+            value,
+            out_of,
+            ..
+        } in &transfers
+        {
             let from = self.place_of(value, out_of);
             let is_clean = |piece: Option<PieceId>| piece.is_none_or(|piece| !self.dirty[piece]);
             let is_stored = value == web.into() && is_clean(out_of);
             let word = self.word(web).filter(|_| is_clean(into) && !is_stored);
             let places = self.register(into).into_iter().chain(word);
-            moves.extend(places.filter(|&to| from != to.into()).map(|to| Move { point, to, from }));
+            moves.extend(
+                places
+                    .filter(|&to| from != to.into())
+                    .map(|to| Move { point, to, from }),
+            );
         }
         moves.sort_unstable_by_key(|each| (each.point, each.to));
         moves
     }
 
     /// Decides which pieces are dirty, and gives the stores that keep the others clean.
-    fn choose_stores(&mut self, positions: &Positions, transfers: &[Transfer], write_once: bool) -> Vec<Move> {
+    fn choose_stores(
+        &mut self,
+        positions: &Positions,
+        transfers: &[Transfer],
+        write_once: bool,
+    ) -> Vec<Move> {
         let mut exits = SecondaryMap::<PieceId, f32>::new();
-        for transfer in transfers.iter().filter(|transfer| transfer.value == transfer.web.into()) {
+        for transfer in transfers
+            .iter()
+            .filter(|transfer| transfer.value == transfer.web.into())
+        {
             if let Some(piece) = transfer.out_of {
                 exits[piece] += transfer.weight;
             }
         }
         let mut stores = Vec::new();
         for (id, piece) in self.pieces.iter() {
-            let (Some(reg), Some(word)) = (piece.reg, self.word(piece.web)) else { continue };
+            let (Some(reg), Some(word)) = (piece.reg, self.word(piece.web)) else {
+                continue;
+            };
             let writes = || piece.mentions.iter().filter(|mention| mention.defines);
-            self.dirty[id] = !write_once && exits[id] < writes().map(|mention| mention.weight).sum();
+            self.dirty[id] =
+                !write_once && exits[id] < writes().map(|mention| mention.weight).sum();
             if !self.dirty[id] {
                 // A phi's stores are on its edges. The entry's label defines the parameters.
-                let by_instruction = writes().filter(|mention| mention.pos < STEP || !positions.is_label(mention.pos));
-                let after = by_instruction.map(|mention| Point::Before(step_of(mention.pos) + STEP));
-                stores.extend(after.map(|point| Move { point, to: word, from: reg.var().into() }));
+                let by_instruction = writes()
+                    .filter(|mention| mention.pos < STEP || !positions.is_label(mention.pos));
+                let after =
+                    by_instruction.map(|mention| Point::Before(step_of(mention.pos) + STEP));
+                stores.extend(after.map(|point| Move {
+                    point,
+                    to: word,
+                    from: reg.var().into(),
+                }));
             }
         }
         stores
@@ -168,54 +230,120 @@ impl<'a> Placement<'a> {
         let [from, to] = edge;
         let label = positions.extent(to).start;
         let into = self.piece_at(web, label + WRITE);
-        let out_of = value.as_var().and_then(|var| self.piece_at(var, positions.extent(from).end - 1));
-        let point = if flow.predecessors(to).len() == 1 { Point::Before(label) } else { Point::Edge { to, from } };
+        let out_of = value
+            .as_var()
+            .and_then(|var| self.piece_at(var, positions.extent(from).end - 1));
+        let point = if flow.predecessors(to).len() == 1 {
+            Point::Before(label)
+        } else {
+            Point::Edge { to, from }
+        };
         let weight = flow.frequency(from).min(flow.frequency(to));
-        (value != web.into() || into != out_of).then_some(Transfer { point, weight, web, into, value, out_of })
+        (value != web.into() || into != out_of).then_some(Transfer {
+            point,
+            weight,
+            web,
+            into,
+            value,
+            out_of,
+        })
     }
 
-    fn through_phis(&self, function: &Function, flow: &Flow, positions: &Positions, transfers: &mut Vec<Transfer>) {
+    fn through_phis(
+        &self,
+        function: &Function,
+        flow: &Flow,
+        positions: &Positions,
+        transfers: &mut Vec<Transfer>,
+    ) {
         for &to in flow.order() {
             for phi in function.phis(to) {
                 let web = self.webs.name(function.results(phi)[0]);
-                for (from, value) in function.pool.phi_inputs(phi).filter(|&(from, _)| flow.is_reachable(from)) {
-                    let value = value.as_var().map_or(value, |var| self.webs.name(var).into());
+                for (from, value) in function
+                    .pool
+                    .phi_inputs(phi)
+                    .filter(|&(from, _)| flow.is_reachable(from))
+                {
+                    let value = value
+                        .as_var()
+                        .map_or(value, |var| self.webs.name(var).into());
                     transfers.extend(self.on_edge(flow, positions, [from, to], web, value));
                 }
             }
         }
     }
 
-    fn within_blocks(&self, flow: &Flow, positions: &Positions, web: Var, transfers: &mut Vec<Transfer>) {
+    fn within_blocks(
+        &self,
+        flow: &Flow,
+        positions: &Positions,
+        web: Var,
+        transfers: &mut Vec<Transfer>,
+    ) {
         let live = &self.webs[web].spans;
-        let mut cuts: Vec<Pos> = self.held[web].iter().flat_map(|(span, _)| [span.start, span.end]).collect();
+        let mut cuts: Vec<Pos> = self.held[web]
+            .iter()
+            .flat_map(|(span, _)| [span.start, span.end])
+            .collect();
         cuts.dedup();
         for cut in cuts {
-            if position::covers(live, cut) && !positions.is_label(cut) && position::covers(live, cut - 1) {
-                let (out_of, into) = (self.piece_at(web, cut - 1), self.piece_at(web, cut));
-                let (point, weight) = (Point::Before(cut), flow.frequency(positions.block_at(cut)));
-                transfers.push(Transfer { point, weight, web, into, value: web.into(), out_of });
+            if position::covers(live, cut)
+                && !positions.is_label(cut)
+                && position::covers(live, cut - 1)
+            {
+                let out_of = self.piece_at(web, cut - 1);
+                let into = self.piece_at(web, cut);
+                let point = Point::Before(cut);
+                let weight = flow.frequency(positions.block_at(cut));
+                transfers.push(Transfer {
+                    point,
+                    weight,
+                    web,
+                    into,
+                    value: web.into(),
+                    out_of,
+                });
             }
         }
     }
 
     /// Only an edge with a register at one end can need a move.
-    fn across_edges(&self, function: &Function, flow: &Flow, positions: &Positions, web: Var, out: &mut Vec<Transfer>) {
+    fn across_edges(
+        &self,
+        function: &Function,
+        flow: &Flow,
+        positions: &Positions,
+        web: Var,
+        out: &mut Vec<Transfer>,
+    ) {
         let mut edges = Vec::new();
-        for (block, span) in self.held[web].iter().flat_map(|&(span, _)| positions.by_block(span)) {
+        for (block, span) in self.held[web]
+            .iter()
+            .flat_map(|&(span, _)| positions.by_block(span))
+        {
             if span.start == positions.extent(block).start {
                 edges.extend(flow.predecessors(block).iter().map(|&from| [from, block]));
             }
             if span.end == positions.extent(block).end {
                 let leaves_registers = |&to: &Block| {
                     let label = positions.extent(to).start;
-                    self.piece_at(web, label).is_none() && position::covers(&self.webs[web].spans, label)
+                    self.piece_at(web, label).is_none()
+                        && position::covers(&self.webs[web].spans, label)
                 };
-                edges.extend(function.successors(block).filter(leaves_registers).map(|to| [block, to]));
+                edges.extend(
+                    function
+                        .successors(block)
+                        .filter(leaves_registers)
+                        .map(|to| [block, to]),
+                );
             }
         }
         edges.sort_unstable();
         edges.dedup();
-        out.extend(edges.into_iter().filter_map(|edge| self.on_edge(flow, positions, edge, web, web.into())));
+        out.extend(
+            edges
+                .into_iter()
+                .filter_map(|edge| self.on_edge(flow, positions, edge, web, web.into())),
+        );
     }
 }

@@ -41,12 +41,25 @@ pub fn append(spans: &mut Spans, span: Span) {
 /// The parts of `spans` that lie within `window`.
 pub fn clipped(spans: &[Span], window: Span) -> impl Iterator<Item = Span> {
     let first = spans.partition_point(|span| span.end <= window.start);
-    let overlapping = spans[first..].iter().take_while(move |span| span.start < window.end);
-    overlapping.map(move |span| Span { start: span.start.max(window.start), end: span.end.min(window.end) })
+    let overlapping = spans[first..]
+        .iter()
+        .take_while(move |span| span.start < window.end);
+    overlapping.map(move |span| Span {
+        start: span.start.max(window.start),
+        end: span.end.min(window.end),
+    })
 }
 
 pub fn covers(spans: &[Span], pos: Pos) -> bool {
-    clipped(spans, Span { start: pos, end: pos + 1 }).next().is_some()
+    clipped(
+        spans,
+        Span {
+            start: pos,
+            end: pos + 1,
+        },
+    )
+    .next()
+    .is_some()
 }
 
 pub fn length(spans: &[Span]) -> u32 {
@@ -65,19 +78,32 @@ pub struct Positions {
 
 impl Positions {
     pub fn new(function: &Function, flow: &Flow) -> Positions {
-        let mut this =
-            Positions { extents: SecondaryMap::new(), blocks: Vec::new(), calls: Vec::new(), call_weights: vec![0.0] };
+        let mut this = Positions {
+            extents: SecondaryMap::new(),
+            blocks: Vec::new(),
+            calls: Vec::new(),
+            call_weights: vec![0.0],
+        };
         for &block in flow.order() {
             let start = this.blocks.len() as Pos * STEP;
             this.blocks.push(block);
-            for inst in function.blocks[block].insts.iter().filter(|inst| inst.op != Op::Phi) {
+            for inst in function.blocks[block]
+                .insts
+                .iter()
+                .filter(|inst| inst.op != Op::Phi)
+            {
                 if crate::is_call(inst.op) {
-                    this.call_weights.push(this.call_weights[this.calls.len()] + f64::from(flow.frequency(block)));
+                    this.call_weights.push(
+                        this.call_weights[this.calls.len()] + f64::from(flow.frequency(block)),
+                    );
                     this.calls.push(this.blocks.len() as Pos * STEP + CLOBBER);
                 }
                 this.blocks.push(block);
             }
-            this.extents[block] = Span { start, end: this.blocks.len() as Pos * STEP };
+            this.extents[block] = Span {
+                start,
+                end: this.blocks.len() as Pos * STEP,
+            };
         }
         this
     }
@@ -103,7 +129,10 @@ impl Positions {
     pub fn by_block(&self, mut span: Span) -> impl Iterator<Item = (Block, Span)> {
         std::iter::from_fn(move || {
             let block = (span.start < span.end).then(|| self.block_at(span.start))?;
-            let part = Span { start: span.start, end: span.end.min(self.extent(block).end) };
+            let part = Span {
+                start: span.start,
+                end: span.end.min(self.extent(block).end),
+            };
             span.start = part.end;
             Some((block, part))
         })
@@ -112,7 +141,9 @@ impl Positions {
     fn call_indices(&self, span: Span) -> std::ops::Range<usize> {
         let first = self.calls.partition_point(|&call| call < span.start);
         match self.calls.get(first) {
-            Some(&call) if call < span.end => first..self.calls.partition_point(|&call| call < span.end),
+            Some(&call) if call < span.end => {
+                first..self.calls.partition_point(|&call| call < span.end)
+            }
             _ => first..first,
         }
     }
@@ -125,6 +156,7 @@ impl Positions {
     /// How often those calls run, if there are any.
     pub fn call_weight(&self, span: Span) -> Option<f32> {
         let calls = self.call_indices(span);
-        (!calls.is_empty()).then(|| (self.call_weights[calls.end] - self.call_weights[calls.start]) as f32)
+        (!calls.is_empty())
+            .then(|| (self.call_weights[calls.end] - self.call_weights[calls.start]) as f32)
     }
 }

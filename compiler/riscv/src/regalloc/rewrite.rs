@@ -8,7 +8,9 @@ use crate::flow::Flow;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
-use vouch_ir::{Block, Function, Home, Inst, Loc, Op, Operand, Place, Pool, Reg, Type, Var, VarData};
+use vouch_ir::{
+    Block, Function, Home, Inst, Loc, Op, Operand, Place, Pool, Reg, Type, Var, VarData,
+};
 
 /// `t1`, for the target of a call when it has no register that survives the arguments.
 pub const CALLEE: Reg = Reg::x(6);
@@ -17,8 +19,15 @@ const LINKS: [Reg; 2] = [Reg::RA, Reg::x(5)];
 
 type Pairs = SmallVec<[(Var, Operand); 8]>;
 
-pub fn run(function: &mut Function, flow: &Flow, positions: &Positions, placement: Placement, moves: Vec<Move>) {
-    let (within, edges) = moves.split_at(moves.partition_point(|each| matches!(each.point, Point::Before(_))));
+pub fn run(
+    function: &mut Function,
+    flow: &Flow,
+    positions: &Positions,
+    placement: Placement,
+    moves: Vec<Move>,
+) {
+    let (within, edges) =
+        moves.split_at(moves.partition_point(|each| matches!(each.point, Point::Before(_))));
     let mut writer = Writer {
         loc: function.loc,
         function,
@@ -33,9 +42,17 @@ pub fn run(function: &mut Function, flow: &Flow, positions: &Positions, placemen
     for &block in flow.order() {
         writer.block(block, positions.extent(block).start);
     }
-    let target = |each: &Move| if let Point::Edge { to, .. } = each.point { Some(to) } else { None };
+    let target = |each: &Move| {
+        if let Point::Edge { to, .. } = each.point {
+            Some(to)
+        } else {
+            None
+        }
+    };
     for moves in edges.chunk_by(|a, b| target(a) == target(b)) {
-        target(&moves[0]).into_iter().for_each(|block| writer.phis(block, flow.predecessors(block), moves));
+        target(&moves[0])
+            .into_iter()
+            .for_each(|block| writer.phis(block, flow.predecessors(block), moves));
     }
     function.pool = writer.pool;
     crate::edit::retain_blocks(function, |block| flow.is_reachable(block));
@@ -56,13 +73,22 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn params(&mut self) {
         let mut arrivals = Pairs::new();
-        for (param, place) in self.function.params.iter_mut().zip(self.function.signature.param_places().0) {
+        for (param, place) in self
+            .function
+            .params
+            .iter_mut()
+            .zip(self.function.signature.param_places().0)
+        {
             let arrived = match place {
                 Place::Reg(reg) => Some(reg.var()),
                 Place::Stack(_) => self.placement.original(*param).and_then(Operand::as_var),
             };
             let arrived = arrived.expect("a parameter on the stack has an incoming word");
-            arrivals.extend(self.placement.written(*param, 0).map(|to| (to, arrived.into())));
+            arrivals.extend(
+                self.placement
+                    .written(*param, 0)
+                    .map(|to| (to, arrived.into())),
+            );
             *param = arrived;
         }
         self.copy(arrivals);
@@ -80,7 +106,11 @@ impl Writer<'_> {
     }
 
     fn moves_up_to(&mut self, pos: Pos) {
-        let due = self.moves.iter().take_while(|each| each.point <= Point::Before(pos)).count();
+        let due = self
+            .moves
+            .iter()
+            .take_while(|each| each.point <= Point::Before(pos))
+            .count();
         let (due, later) = self.moves.split_at(due);
         self.moves = later;
         for parallel in due.chunk_by(|a, b| a.point == b.point) {
@@ -89,40 +119,76 @@ impl Writer<'_> {
     }
 
     fn copy(&mut self, pairs: impl IntoIterator<Item = (Var, Operand)>) {
-        let (to, from): (SmallVec<[Var; 8]>, SmallVec<[Operand; 8]>) =
-            pairs.into_iter().filter(|&(to, from)| from != to.into()).unzip();
+        let (to, from): (SmallVec<[Var; 8]>, SmallVec<[Operand; 8]>) = pairs
+            .into_iter()
+            .filter(|&(to, from)| from != to.into())
+            .unzip();
         if !to.is_empty() {
-            let op = if to.len() == 1 { Op::Copy } else { Op::ParallelCopy };
+            let op = if to.len() == 1 {
+                Op::Copy
+            } else {
+                Op::ParallelCopy
+            };
             self.code.push(self.pool.inst(op, &to, &from, self.loc));
         }
     }
 
     fn inst(&mut self, inst: &Inst, pos: Pos) {
-        let mut args: SmallVec<[Operand; 8]> =
-            self.function.args(inst).iter().map(|&arg| self.placement.read(arg, pos)).collect();
-        let written: SmallVec<[Option<Var>; 2]> =
-            self.function.results(inst).iter().map(|&result| self.placement.written(result, pos)).collect();
+        let mut args: SmallVec<[Operand; 8]> = self
+            .function
+            .args(inst)
+            .iter()
+            .map(|&arg| self.placement.read(arg, pos))
+            .collect();
+        let written: SmallVec<[Option<Var>; 2]> = self
+            .function
+            .results(inst)
+            .iter()
+            .map(|&result| self.placement.written(result, pos))
+            .collect();
         if matches!(inst.op, Op::Copy | Op::ParallelCopy) {
-            return self.copy(written.into_iter().zip(args).filter_map(|(to, from)| Some((to?, from))));
+            return self.copy(
+                written
+                    .into_iter()
+                    .zip(args)
+                    .filter_map(|(to, from)| Some((to?, from))),
+            );
         }
         self.roles.set(self.function, inst);
         let result = |(&role, written): (&Role, &Option<Var>)| match role {
             Role::Placed(Place::Reg(reg)) => reg.var(),
             _ => written.expect("a result that needs a register has one"),
         };
-        let results: SmallVec<[Var; 2]> = self.roles.results.iter().zip(&written).map(result).collect();
-        if matches!(inst.op, Op::Call(_) | Op::Helper(_) | Op::Return | Op::Asm(_)) {
+        let results: SmallVec<[Var; 2]> = self
+            .roles
+            .results
+            .iter()
+            .zip(&written)
+            .map(result)
+            .collect();
+        if matches!(
+            inst.op,
+            Op::Call(_) | Op::Helper(_) | Op::Return | Op::Asm(_)
+        ) {
             self.place_args(&mut args, &results);
         }
-        self.code.push(self.pool.inst(inst.op, &results, &args, self.loc));
-        self.copy(written.into_iter().zip(results).filter_map(|(to, from)| Some((to?, from.into()))));
+        self.code
+            .push(self.pool.inst(inst.op, &results, &args, self.loc));
+        self.copy(
+            written
+                .into_iter()
+                .zip(results)
+                .filter_map(|(to, from)| Some((to?, from.into()))),
+        );
     }
 
     /// Copies the arguments that must be in particular places there, and names those places instead.
     fn place_args(&mut self, args: &mut [Operand], results: &[Var]) {
         let mut pairs = Pairs::new();
         for (index, arg) in args.iter_mut().enumerate() {
-            let survives = |reg| !LINKS.contains(&reg) && !self.roles.args.contains(&Role::Placed(Place::Reg(reg)));
+            let survives = |reg| {
+                !LINKS.contains(&reg) && !self.roles.args.contains(&Role::Placed(Place::Reg(reg)))
+            };
             let place = match (self.roles.args[index], *arg) {
                 (Role::Placed(Place::Reg(reg)), _) => reg.var(),
                 (Role::Placed(Place::Stack(offset)), value) => self.outgoing_word(offset, value),
@@ -139,8 +205,15 @@ impl Writer<'_> {
 
     fn outgoing_word(&mut self, offset: u32, value: Operand) -> Var {
         let ty = self.function.type_of(value).unwrap_or(Type::I64);
-        let word = VarData { ty, home: Home::Outgoing(offset), name: None };
-        *self.outgoing.entry((offset, ty)).or_insert_with(|| self.function.vars.push(word))
+        let word = VarData {
+            ty,
+            home: Home::Outgoing(offset),
+            name: None,
+        };
+        *self
+            .outgoing
+            .entry((offset, ty))
+            .or_insert_with(|| self.function.vars.push(word))
     }
 
     /// A phi for each place that some edge writes. On the other edges it keeps what it holds.
@@ -148,13 +221,23 @@ impl Writer<'_> {
         let index: FxHashMap<Block, usize> = predecessors.iter().copied().zip(0..).collect();
         let mut inputs: BTreeMap<Var, Vec<Operand>> = BTreeMap::new();
         for each in moves {
-            let unchanged = || predecessors.iter().flat_map(|&from| [from.into(), each.to.into()]).collect();
+            let unchanged = || {
+                predecessors
+                    .iter()
+                    .flat_map(|&from| [from.into(), each.to.into()])
+                    .collect()
+            };
             if let Point::Edge { from, .. } = each.point {
                 inputs.entry(each.to).or_insert_with(unchanged)[2 * index[&from] + 1] = each.from;
             }
         }
         let insts = &mut self.function.blocks[block].insts;
         let loc = insts[0].loc;
-        insts.splice(0..0, inputs.iter().map(|(&place, args)| self.pool.inst(Op::Phi, &[place], args, loc)));
+        insts.splice(
+            0..0,
+            inputs
+                .iter()
+                .map(|(&place, args)| self.pool.inst(Op::Phi, &[place], args, loc)),
+        );
     }
 }

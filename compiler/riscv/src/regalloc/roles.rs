@@ -40,18 +40,38 @@ impl Roles {
                     self.args[0] = Role::Register;
                 }
             }
-            Op::Return => self.args.extend(function.signature.result_places().into_iter().map(Role::Placed)),
+            Op::Return => self.args.extend(
+                function
+                    .signature
+                    .result_places()
+                    .into_iter()
+                    .map(Role::Placed),
+            ),
             Op::Asm(asm) => {
                 let role = |&constraint: &Constraint, otherwise| match constraint {
                     Constraint::Fixed(reg) => Role::Placed(Place::Reg(reg)),
                     Constraint::Tied(output) => Role::Tied(output),
                     _ => otherwise,
                 };
-                self.args.extend(function.asms[asm].inputs.iter().map(|input| role(input, Role::Register)));
-                self.results.extend(function.asms[asm].outputs.iter().map(|output| role(output, Role::EarlyRegister)));
+                self.args.extend(
+                    function.asms[asm]
+                        .inputs
+                        .iter()
+                        .map(|input| role(input, Role::Register)),
+                );
+                self.results.extend(
+                    function.asms[asm]
+                        .outputs
+                        .iter()
+                        .map(|output| role(output, Role::EarlyRegister)),
+                );
             }
             op => {
-                let role = if matches!(op, Op::Copy | Op::ParallelCopy) { Role::Anywhere } else { Role::Register };
+                let role = if matches!(op, Op::Copy | Op::ParallelCopy) {
+                    Role::Anywhere
+                } else {
+                    Role::Register
+                };
                 self.args.resize(function.args(inst).len(), role);
                 self.results.resize(function.results(inst).len(), role);
             }
@@ -59,7 +79,9 @@ impl Roles {
     }
 
     fn follow(&mut self, signature: &Signature) {
-        self.args.extend(signature.param_places().0.into_iter().map(Role::Placed));
-        self.results.extend(signature.result_places().into_iter().map(Role::Placed));
+        self.args
+            .extend(signature.param_places().0.into_iter().map(Role::Placed));
+        self.results
+            .extend(signature.result_places().into_iter().map(Role::Placed));
     }
 }

@@ -38,7 +38,9 @@ pub struct CallingPart {
 
 impl CallingPart {
     pub fn contains(&self, spans: &[Span]) -> bool {
-        spans.iter().all(|&span| position::clipped(&self.others, span).next().is_none())
+        spans
+            .iter()
+            .all(|&span| position::clipped(&self.others, span).next().is_none())
     }
 }
 
@@ -50,7 +52,11 @@ pub struct Splitter<'a> {
 impl Splitter<'_> {
     pub fn split(&self, piece: &Piece) -> Vec<Part> {
         match piece.scope {
-            Scope::Loop(_) if piece.cost_around_calls.is_some_and(|around| around < piece.cost / 2.0) => {
+            Scope::Loop(_)
+                if piece
+                    .cost_around_calls
+                    .is_some_and(|around| around < piece.cost / 2.0) =>
+            {
                 vec![around::split(self.flow, self.positions, piece)]
             }
             Scope::Loop(outer) => self.by_loop(piece, outer),
@@ -60,16 +66,35 @@ impl Splitter<'_> {
 
     pub fn calling_part(&self, function: &Function, goal: Goal) -> Option<CallingPart> {
         let needs_frame = |inst: &Inst| {
-            let names_slot = || function.args(inst).iter().any(|arg| matches!(arg, Operand::Slot(..)));
+            let names_slot = || {
+                function
+                    .args(inst)
+                    .iter()
+                    .any(|arg| matches!(arg, Operand::Slot(..)))
+            };
             crate::is_call(inst.op) || matches!(inst.op, Op::Stack(_)) || names_slot()
         };
         let tail_calls = TailCalls::new(function, goal);
         let needs_frame = |block| tail_calls.before(function, block).iter().any(needs_frame);
         let mut region = Region::around(function, self.flow, Budget::of(goal), needs_frame)?;
-        region.shared.iter().for_each(|&block| region.blocks[block] = false);
-        let start = |&block: &Block| (self.positions.extent(block).start + STEP, self.flow.frequency(block));
-        let (starts, frequency) = (region.starts.iter().map(start).collect(), region.frequency(self.flow));
-        let mut part = CallingPart { spans: Spans::new(), others: Spans::new(), starts, frequency };
+        region
+            .shared
+            .iter()
+            .for_each(|&block| region.blocks[block] = false);
+        let start = |&block: &Block| {
+            (
+                self.positions.extent(block).start + STEP,
+                self.flow.frequency(block),
+            )
+        };
+        let starts = region.starts.iter().map(start).collect();
+        let frequency = region.frequency(self.flow);
+        let mut part = CallingPart {
+            spans: Spans::new(),
+            others: Spans::new(),
+            starts,
+            frequency,
+        };
         for &block in self.flow.order() {
             let extent = self.positions.extent(block);
             // A start's phis are moves in its predecessors, and so come before the prologue.
@@ -78,25 +103,64 @@ impl Splitter<'_> {
                 true => extent.start,
                 false => extent.end,
             };
-            position::append(&mut part.others, Span { start: extent.start, end: inside });
-            position::append(&mut part.spans, Span { start: inside, end: extent.end });
+            position::append(
+                &mut part.others,
+                Span {
+                    start: extent.start,
+                    end: inside,
+                },
+            );
+            position::append(
+                &mut part.spans,
+                Span {
+                    start: inside,
+                    end: extent.end,
+                },
+            );
         }
         Some(part)
     }
 
     /// Cuts a web that crosses a call into what lies within the calling part and what does not, if it has both.
     pub fn at_prologue(&self, web: &Web, part: &CallingPart) -> Option<[Part; 2]> {
-        if part.contains(&web.spans) || web.spans.iter().all(|&span| self.positions.calls(span).is_empty()) {
+        if part.contains(&web.spans)
+            || web
+                .spans
+                .iter()
+                .all(|&span| self.positions.calls(span).is_empty())
+        {
             return None;
         }
         let [mut inside, outside]: [Part; 2] = [&part.spans, &part.others].map(|side| {
-            let spans: Spans = web.spans.iter().flat_map(|&span| position::clipped(side, span)).collect();
-            let mentions = web.mentions.iter().filter(|mention| position::covers(side, mention.pos)).copied().collect();
+            let spans: Spans = web
+                .spans
+                .iter()
+                .flat_map(|&span| position::clipped(side, span))
+                .collect();
+            let mentions = web
+                .mentions
+                .iter()
+                .filter(|mention| position::covers(side, mention.pos))
+                .copied()
+                .collect();
             (spans, mentions, Scope::Loop(None))
         });
-        for &(pos, weight) in part.starts.iter().filter(|&&(pos, _)| position::covers(&web.spans, pos - 1)) {
+        for &(pos, weight) in part
+            .starts
+            .iter()
+            .filter(|&&(pos, _)| position::covers(&web.spans, pos - 1))
+        {
             let index = within(&inside.1, Span { start: 0, end: pos }).len();
-            inside.1.insert(index, Mention { pos, weight, defines: false, needs_register: false, hint: Hint::None });
+            inside.1.insert(
+                index,
+                Mention {
+                    pos,
+                    weight,
+                    defines: false,
+                    needs_register: false,
+                    hint: Hint::None,
+                },
+            );
         }
         Some([inside, outside])
     }
@@ -111,20 +175,31 @@ impl Splitter<'_> {
             }
         }
         loops.retain(|&header, (_, mentions)| {
-            mentions.iter().map(|mention| mention.weight).sum::<f32>() > self.flow.frequency(header) / ITERATIONS
+            mentions.iter().map(|mention| mention.weight).sum::<f32>()
+                > self.flow.frequency(header) / ITERATIONS
         });
         if loops.is_empty() && piece.cost_around_calls.is_some() {
             return vec![around::split(self.flow, self.positions, piece)];
         }
         if !loops.is_empty() {
-            for (block, span) in piece.spans.iter().flat_map(|&span| self.positions.by_block(span)) {
+            for (block, span) in piece
+                .spans
+                .iter()
+                .flat_map(|&span| self.positions.by_block(span))
+            {
                 if let Some((spans, _)) = inner(block).and_then(|header| loops.get_mut(&header)) {
                     position::append(spans, span);
                 }
             }
         }
-        let mut parts = self.runs(piece, |block| inner(block).is_some_and(|header| loops.contains_key(&header)));
-        parts.extend(loops.into_iter().map(|(header, (spans, mentions))| (spans, mentions, Scope::Loop(Some(header)))));
+        let mut parts = self.runs(piece, |block| {
+            inner(block).is_some_and(|header| loops.contains_key(&header))
+        });
+        parts.extend(
+            loops
+                .into_iter()
+                .map(|(header, (spans, mentions))| (spans, mentions, Scope::Loop(Some(header)))),
+        );
         parts
     }
 
@@ -140,7 +215,9 @@ impl Splitter<'_> {
                 None => (runs.len(), Spans::new()),
             };
             runs.resize_with(runs.len().max(run + 1), Default::default);
-            runs[run].0.extend(path.into_iter().chain([least_span(mention)]));
+            runs[run]
+                .0
+                .extend(path.into_iter().chain([least_span(mention)]));
             runs[run].1.push(*mention);
             run_of[index] = run;
         }
@@ -148,7 +225,10 @@ impl Splitter<'_> {
         let part = |(mut windows, mentions): (Vec<Span>, Mentions)| {
             windows.sort_unstable();
             let mut spans = Spans::new();
-            for span in windows.into_iter().flat_map(|window| position::clipped(&piece.spans, window)) {
+            for span in windows
+                .into_iter()
+                .flat_map(|window| position::clipped(&piece.spans, window))
+            {
                 position::append(&mut spans, span);
             }
             (spans, mentions, Scope::Run)
@@ -157,24 +237,42 @@ impl Splitter<'_> {
     }
 
     /// The earlier mention that has the same value on the only way to this one, and that way, if it has no call.
-    fn path_back(&self, earlier: &[Mention], to: &Mention, is_taken: impl Fn(Block) -> bool) -> Option<(usize, Spans)> {
+    fn path_back(
+        &self,
+        earlier: &[Mention],
+        to: &Mention,
+        is_taken: impl Fn(Block) -> bool,
+    ) -> Option<(usize, Spans)> {
         if to.defines {
             // The edges into one phi are mentions at one position.
-            return earlier.last().filter(|last| last.pos == to.pos).map(|_| (earlier.len() - 1, Spans::new()));
+            return earlier
+                .last()
+                .filter(|last| last.pos == to.pos)
+                .map(|_| (earlier.len() - 1, Spans::new()));
         }
-        let (mut block, mut end, mut path) = (self.positions.block_at(to.pos), to.pos + 1, Spans::new());
+        let mut block = self.positions.block_at(to.pos);
+        let mut end = to.pos + 1;
+        let mut path = Spans::new();
         for _ in 0..MAX_RUN_BLOCKS {
             let label = self.positions.extent(block).start;
-            let last = earlier.partition_point(|mention| mention.pos < end).checked_sub(1);
+            let last = earlier
+                .partition_point(|mention| mention.pos < end)
+                .checked_sub(1);
             let last = last.filter(|&last| earlier[last].pos >= label);
-            let span = Span { start: last.map_or(label, |last| earlier[last].pos), end };
+            let span = Span {
+                start: last.map_or(label, |last| earlier[last].pos),
+                end,
+            };
             if !self.positions.calls(span).is_empty() {
                 return None;
             }
             path.push(span);
             match (last, self.flow.predecessors(block)) {
                 (Some(last), _) => return Some((last, path)),
-                (None, &[only]) if !is_taken(only) => (block, end) = (only, self.positions.extent(only).end),
+                (None, &[only]) if !is_taken(only) => {
+                    block = only;
+                    end = self.positions.extent(only).end;
+                }
                 _ => return None,
             }
         }
@@ -185,18 +283,31 @@ impl Splitter<'_> {
 fn by_instruction(piece: &Piece) -> Vec<Part> {
     let groups = piece.mentions.chunk_by(|a, b| a.pos == b.pos);
     let part = |group: &[Mention]| {
-        (position::clipped(&piece.spans, least_span(&group[0])).collect(), group.into(), Scope::Instruction)
+        (
+            position::clipped(&piece.spans, least_span(&group[0])).collect(),
+            group.into(),
+            Scope::Instruction,
+        )
     };
-    groups.filter(|group| group.iter().any(|mention| mention.needs_register)).map(part).collect()
+    groups
+        .filter(|group| group.iter().any(|mention| mention.needs_register))
+        .map(part)
+        .collect()
 }
 
 /// From the load before a read, or up to the store after a write.
 pub fn least_span(mention: &Mention) -> Span {
     let step = step_of(mention.pos);
     if mention.defines {
-        Span { start: mention.pos, end: step + STEP }
+        Span {
+            start: mention.pos,
+            end: step + STEP,
+        }
     } else {
-        Span { start: step, end: mention.pos + 1 }
+        Span {
+            start: step,
+            end: mention.pos + 1,
+        }
     }
 }
 

@@ -13,10 +13,18 @@ use vouch_ir::{Block, Function, SecondaryMap};
 const CLAIM: f32 = 1e6;
 
 /// Says whether the function has any such call.
-pub fn keep_in_registers(function: &Function, flow: &Flow, positions: &Positions, webs: &mut Webs) -> bool {
+pub fn keep_in_registers(
+    function: &Function,
+    flow: &Flow,
+    positions: &Positions,
+    webs: &mut Webs,
+) -> bool {
     let mut calls = Vec::new();
     for &block in flow.order() {
-        for (inst, index) in function.blocks[block].insts[function.phis(block).len()..].iter().zip(1..) {
+        for (inst, index) in function.blocks[block].insts[function.phis(block).len()..]
+            .iter()
+            .zip(1..)
+        {
             if function.returns_twice(inst) {
                 calls.push(positions.extent(block).start + index * STEP);
             }
@@ -27,7 +35,9 @@ pub fn keep_in_registers(function: &Function, flow: &Flow, positions: &Positions
     }
     let repeats_from = repeated_code(function, positions, &calls);
     for web in webs.webs.values_mut() {
-        let Some(definition) = web.mentions.iter().find(|mention| mention.defines) else { continue };
+        let Some(definition) = web.mentions.iter().find(|mention| mention.defines) else {
+            continue;
+        };
         let home = positions.block_at(definition.pos);
         let first_in = |span: &Span| {
             let next = calls.get(calls.partition_point(|&call| call + CLOBBER < span.start));
@@ -41,15 +51,27 @@ pub fn keep_in_registers(function: &Function, flow: &Flow, positions: &Positions
             let weight = CLAIM * flow.frequency(home).max(1.0);
             web.needs_saved_register = true;
             let index = web.mentions.partition_point(|mention| mention.pos < pos);
-            web.mentions
-                .insert(index, Mention { pos, weight, defines: false, needs_register: false, hint: Hint::None });
+            web.mentions.insert(
+                index,
+                Mention {
+                    pos,
+                    weight,
+                    defines: false,
+                    needs_register: false,
+                    hint: Hint::None,
+                },
+            );
         }
     }
     true
 }
 
 /// For each block, the position from which its code follows one of the calls.
-fn repeated_code(function: &Function, positions: &Positions, calls: &[Pos]) -> SecondaryMap<Block, Pos> {
+fn repeated_code(
+    function: &Function,
+    positions: &Positions,
+    calls: &[Pos],
+) -> SecondaryMap<Block, Pos> {
     let mut repeats_from = SecondaryMap::with_default(Pos::MAX);
     let mut pending = Vec::new();
     for &call in calls.iter().rev() {

@@ -47,7 +47,9 @@ impl Barrier {
             _ if function.is_pinned(inst) => false,
             Op::Rv(_) if function.may_raise_flag(inst) => self == Barrier::None,
             Op::Rv(_) | Op::Copy => self < Barrier::ToAll,
-            Op::RvLoad { volatile: false, .. } => self == Barrier::None,
+            Op::RvLoad {
+                volatile: false, ..
+            } => self == Barrier::None,
             _ => false,
         }
     }
@@ -65,10 +67,22 @@ struct Sinker<'a> {
 impl<'a> Sinker<'a> {
     fn new(function: &Function, flow: &'a Flow) -> Sinker<'a> {
         let uses = SecondaryMap::with_capacity(function.vars.len());
-        let mut this = Sinker { flow, ranks: SecondaryMap::new(), uses, barriers: SecondaryMap::new() };
-        flow.dominators.preorder().iter().zip(0..).for_each(|(&block, rank)| this.ranks[block] = rank);
+        let mut this = Sinker {
+            flow,
+            ranks: SecondaryMap::new(),
+            uses,
+            barriers: SecondaryMap::new(),
+        };
+        flow.dominators
+            .preorder()
+            .iter()
+            .zip(0..)
+            .for_each(|(&block, rank)| this.ranks[block] = rank);
         for phi in flow.order().iter().flat_map(|&block| function.phis(block)) {
-            function.pool.phi_inputs(phi).for_each(|(from, value)| this.note_use(value, from));
+            function
+                .pool
+                .phi_inputs(phi)
+                .for_each(|(from, value)| this.note_use(value, from));
         }
         this
     }
@@ -92,7 +106,10 @@ impl<'a> Sinker<'a> {
                     return true;
                 }
                 let home = self.destination(function, inst, block);
-                function.args(inst).iter().for_each(|&arg| self.note_use(arg, home.unwrap_or(block)));
+                function
+                    .args(inst)
+                    .iter()
+                    .for_each(|&arg| self.note_use(arg, home.unwrap_or(block)));
                 self.barriers[block] = self.barriers[block].max(Barrier::of(inst.op));
                 home.map(|home| arrivals[home].push(*inst)).is_none()
             });
@@ -101,20 +118,28 @@ impl<'a> Sinker<'a> {
         }
         for (block, insts) in arrivals.iter().filter(|(_, insts)| !insts.is_empty()) {
             let start = function.phis(block).len();
-            function.blocks[block].insts.splice(start..start, insts.iter().rev().copied());
+            function.blocks[block]
+                .insts
+                .splice(start..start, insts.iter().rev().copied());
         }
     }
 
     fn destination(&self, function: &Function, inst: &Inst, home: Block) -> Option<Block> {
-        let (flow, &[result]) = (self.flow, function.results(inst)) else { return None };
+        let flow = self.flow;
+        let &[result] = function.results(inst) else {
+            return None;
+        };
         let (least, greatest) = self.uses[result].filter(|&(least, _)| least > self.ranks[home])?;
         let [first, last] = [least, greatest].map(|rank| flow.dominators.preorder()[rank as usize]);
         let above = std::iter::successors(Some(first), |&block| flow.dominators.parent(block));
-        let path: SmallVec<[Block; MAX_DISTANCE]> =
-            above.take(MAX_DISTANCE).take_while(|&block| block != home).collect();
+        let path: SmallVec<[Block; MAX_DISTANCE]> = above
+            .take(MAX_DISTANCE)
+            .take_while(|&block| block != home)
+            .collect();
         let mut reached = home;
         for &next in path.iter().rev() {
-            let is_open = flow.predecessors(next) == [reached] && self.barriers[reached].lets_pass(function, inst);
+            let is_open = flow.predecessors(next) == [reached]
+                && self.barriers[reached].lets_pass(function, inst);
             if !is_open || !flow.dominators.dominates(next, last) {
                 break;
             }

@@ -5,15 +5,29 @@ use rustc_hash::FxHashMap;
 use vouch_ir::{Block, EntityRef, Function, Inst, Op, Operand, SecondaryMap, Var};
 
 pub fn run(function: &mut Function) {
-    let Some(classes) = classes(function) else { return };
-    let mut steps = Steps { classes, reads: SecondaryMap::new(), phi_inputs: SecondaryMap::new() };
-    for phi in function.layout.iter().flat_map(|&block| function.phis(block)) {
+    let Some(classes) = classes(function) else {
+        return;
+    };
+    let mut steps = Steps {
+        classes,
+        reads: SecondaryMap::new(),
+        phi_inputs: SecondaryMap::new(),
+    };
+    for phi in function
+        .layout
+        .iter()
+        .flat_map(|&block| function.phis(block))
+    {
         for (index, (from, _)) in function.pool.phi_inputs(phi).enumerate() {
             steps.phi_inputs[from].push((*phi, 2 * index + 1));
         }
     }
     for block in function.layout.clone() {
-        if function.blocks[block].insts.iter().any(|inst| steps.old_value(function, inst).is_some()) {
+        if function.blocks[block]
+            .insts
+            .iter()
+            .any(|inst| steps.old_value(function, inst).is_some())
+        {
             steps.reorder(function, block);
         }
     }
@@ -22,20 +36,34 @@ pub fn run(function: &mut Function) {
 /// One name for each set of variables that phis relate, if there are any. A phi is not related to another of its
 /// block, which it could never share a register with.
 fn classes(function: &Function) -> Option<Vec<Var>> {
-    let mut phis =
-        function.layout.iter().flat_map(|&block| function.phis(block).iter().map(move |phi| (block, phi))).peekable();
+    let mut phis = function
+        .layout
+        .iter()
+        .flat_map(|&block| function.phis(block).iter().map(move |phi| (block, phi)))
+        .peekable();
     phis.peek()?;
     let mut homes = SecondaryMap::<Var, Option<Block>>::new();
-    phis.clone().for_each(|(block, phi)| homes[function.results(phi)[0]] = Some(block));
+    phis.clone()
+        .for_each(|(block, phi)| homes[function.results(phi)[0]] = Some(block));
     let mut parents: Vec<Var> = function.vars.keys().collect();
     for (block, phi) in phis {
-        let inputs = function.pool.phi_inputs(phi).filter_map(|(_, value)| value.as_var());
+        let inputs = function
+            .pool
+            .phi_inputs(phi)
+            .filter_map(|(_, value)| value.as_var());
         for input in inputs.filter(|&input| homes[input] != Some(block)) {
-            let (ours, theirs) = (root(&mut parents, function.results(phi)[0]), root(&mut parents, input));
+            let ours = root(&mut parents, function.results(phi)[0]);
+            let theirs = root(&mut parents, input);
             parents[theirs.index()] = ours;
         }
     }
-    Some(function.vars.keys().map(|var| root(&mut parents, var)).collect())
+    Some(
+        function
+            .vars
+            .keys()
+            .map(|var| root(&mut parents, var))
+            .collect(),
+    )
 }
 
 fn root(parents: &mut [Var], mut var: Var) -> Var {
@@ -56,24 +84,38 @@ struct Steps {
 
 impl Steps {
     fn old_value(&self, function: &Function, inst: &Inst) -> Option<Var> {
-        let (Op::Rv(_) | Op::RvLoad { .. }, &[result]) = (inst.op, function.results(inst)) else { return None };
+        let (Op::Rv(_) | Op::RvLoad { .. }, &[result]) = (inst.op, function.results(inst)) else {
+            return None;
+        };
         let class = |var: Var| self.classes.get(var.index());
-        function.args(inst).iter().filter_map(|arg| arg.as_var()).find(|&arg| class(arg) == class(result))
+        function
+            .args(inst)
+            .iter()
+            .filter_map(|arg| arg.as_var())
+            .find(|&arg| class(arg) == class(result))
     }
 
     /// Delays each step until after the last read of its old value. If another phi takes that value, a copy that is
     /// made before the step stands in for it.
     fn reorder(&mut self, function: &mut Function, block: Block) {
         let insts = std::mem::take(&mut function.blocks[block].insts);
-        for (index, inst) in insts.iter().enumerate().filter(|(_, inst)| inst.op != Op::Phi) {
+        for (index, inst) in insts
+            .iter()
+            .enumerate()
+            .filter(|(_, inst)| inst.op != Op::Phi)
+        {
             for var in function.args(inst).iter().filter_map(|arg| arg.as_var()) {
-                let first = self.reads[var].filter(|read| read.0 == block).map_or(index, |read| read.1);
+                let first = self.reads[var]
+                    .filter(|read| read.0 == block)
+                    .map_or(index, |read| read.1);
                 self.reads[var] = Some((block, first, index));
             }
         }
         let inputs = &self.phi_inputs[block];
-        let mut passed_on: FxHashMap<Operand, (Inst, usize)> =
-            inputs.iter().map(|&(phi, position)| (function.args(&phi)[position], (phi, position))).collect();
+        let mut passed_on: FxHashMap<Operand, (Inst, usize)> = inputs
+            .iter()
+            .map(|&(phi, position)| (function.args(&phi)[position], (phi, position)))
+            .collect();
         let read = |var: Var| self.reads[var].filter(|read| read.0 == block);
         let mut placed = Vec::with_capacity(insts.len());
         for (index, inst) in insts.iter().enumerate() {
@@ -85,18 +127,29 @@ impl Steps {
             let last = read(old).map_or(index, |(_, _, last)| last);
             let needed = read(new).map_or(insts.len() - 1, |(_, first, _)| first);
             let keeps_flags = || {
-                let is_before_events = || insts[index..=last].iter().all(|later| !later.op.is_event());
+                let is_before_events =
+                    || insts[index..=last].iter().all(|later| !later.op.is_event());
                 !function.may_raise_flag(inst) || (is_before_events() && !function.is_pinned(inst))
             };
-            let is_delayed = matches!(inst.op, Op::Rv(_)) && index < last && last < needed && keeps_flags();
-            let place = if is_delayed { (last, true) } else { (index, false) };
+            let is_delayed =
+                matches!(inst.op, Op::Rv(_)) && index < last && last < needed && keeps_flags();
+            let place = if is_delayed {
+                (last, true)
+            } else {
+                (index, false)
+            };
             if (is_delayed || last == index)
                 && passed_on.contains_key(&new.into())
                 && let Some((phi, position)) = passed_on.remove(&old.into())
             {
                 let copy = function.add_var(function.vars[old].ty);
                 function.pool.args_mut(&phi)[position] = copy.into();
-                placed.push((place, function.pool.inst(Op::Copy, &[copy], &[old.into()], inst.loc)));
+                placed.push((
+                    place,
+                    function
+                        .pool
+                        .inst(Op::Copy, &[copy], &[old.into()], inst.loc),
+                ));
             }
             placed.push((place, *inst));
         }

@@ -16,8 +16,16 @@ pub fn run(function: &mut Function, cfg: &Cfg) {
     let mut at_end = SecondaryMap::<Block, Copies>::new();
     for &block in cfg.reverse_postorder() {
         // A predecessor that has not been visited has none.
-        let mut copies = cfg.predecessors(block).first().map(|&from| at_end[from].clone()).unwrap_or_default();
-        copies.0.retain(|pair| cfg.predecessors(block)[1..].iter().all(|&from| at_end[from].0.contains(pair)));
+        let mut copies = cfg
+            .predecessors(block)
+            .first()
+            .map(|&from| at_end[from].clone())
+            .unwrap_or_default();
+        copies.0.retain(|pair| {
+            cfg.predecessors(block)[1..]
+                .iter()
+                .all(|&from| at_end[from].0.contains(pair))
+        });
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
         insts.retain(|inst| copies.step(function, inst));
         function.blocks[block].insts = insts;
@@ -34,8 +42,15 @@ impl Copies {
         if self.0.is_empty() {
             return true;
         }
-        if matches!(inst.op, Op::Rv(_) | Op::RvLoad { .. } | Op::RvStore { .. } | Op::RvBranch(_)) {
-            function.pool.args_mut(inst).iter_mut().for_each(|arg| *arg = self.earlier_register(*arg));
+        if matches!(
+            inst.op,
+            Op::Rv(_) | Op::RvLoad { .. } | Op::RvStore { .. } | Op::RvBranch(_)
+        ) {
+            function
+                .pool
+                .args_mut(inst)
+                .iter_mut()
+                .for_each(|arg| *arg = self.earlier_register(*arg));
         }
         self.overwrite(function, inst);
         true
@@ -50,7 +65,10 @@ impl Copies {
             Operand::Const(_, 0) => true,
             _ => to.reg().is_some() && constant::length(value) == 1,
         };
-        let held = self.equals(from).find(|&other| register(other).is_some()).filter(|_| !is_cheap(from));
+        let held = self
+            .equals(from)
+            .find(|&other| register(other).is_some())
+            .filter(|_| !is_cheap(from));
         function.pool.args_mut(inst)[0] = held.unwrap_or_else(|| self.earlier_register(from));
         self.overwrite(function, inst);
         let is_followed = |var: Var| match function.vars[var].home {
@@ -69,28 +87,43 @@ impl Copies {
 
     fn equals(&self, value: Operand) -> impl Iterator<Item = Operand> {
         let source = self.source(value);
-        let siblings = self.0.iter().filter(move |&&(_, from)| from == value || Some(from) == source);
+        let siblings = self
+            .0
+            .iter()
+            .filter(move |&&(_, from)| from == value || Some(from) == source);
         source.into_iter().chain(siblings.map(|&(to, _)| to.into()))
     }
 
     fn source(&self, value: Operand) -> Option<Operand> {
-        self.0.iter().find(|&&(to, _)| value == to.into()).map(|&(_, from)| from)
+        self.0
+            .iter()
+            .find(|&&(to, _)| value == to.into())
+            .map(|&(_, from)| from)
     }
 
     /// Reading it may leave the copy dead.
     fn earlier_register(&self, value: Operand) -> Operand {
-        let earlier = self.source(value).filter(|&source| register(source).is_some() && register(value).is_some());
+        let earlier = self
+            .source(value)
+            .filter(|&source| register(source).is_some() && register(value).is_some());
         earlier.unwrap_or(value)
     }
 
     fn overwrite(&mut self, function: &Function, inst: &Inst) {
-        let (results, clobbers) = (function.results(inst), function.clobbers(inst));
-        let is_lost = |var: Var| results.contains(&var) || var.reg().is_some_and(|reg| clobbers.contains(reg));
-        self.0.retain(|&mut (to, from)| !is_lost(to) && !from.as_var().is_some_and(is_lost));
+        let results = function.results(inst);
+        let clobbers = function.clobbers(inst);
+        let is_lost = |var: Var| {
+            results.contains(&var) || var.reg().is_some_and(|reg| clobbers.contains(reg))
+        };
+        self.0
+            .retain(|&mut (to, from)| !is_lost(to) && !from.as_var().is_some_and(is_lost));
     }
 }
 
 /// The register that the operand is, unless it is one that `frame` and the printer may overwrite.
 fn register(value: Operand) -> Option<Reg> {
-    value.as_var()?.reg().filter(|reg| ![Reg::SCRATCH, Reg::f(31)].contains(reg))
+    value
+        .as_var()?
+        .reg()
+        .filter(|reg| ![Reg::SCRATCH, Reg::f(31)].contains(reg))
 }

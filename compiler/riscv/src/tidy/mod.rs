@@ -11,7 +11,8 @@ use vouch_ir::{Context, Function, Inst, Op, Witness};
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     // A second return comes by an edge that is not in the graph.
-    let is_unfit = |inst: &Inst| matches!(inst.op, Op::Phi | Op::ParallelCopy) || function.returns_twice(inst);
+    let is_unfit =
+        |inst: &Inst| matches!(inst.op, Op::Phi | Op::ParallelCopy) || function.returns_twice(inst);
     if !function.insts().any(is_unfit) {
         let cfg = Cfg::new(function);
         forward::run(function, &cfg);

@@ -3,7 +3,8 @@
 use crate::{compile, execute, link, run_with};
 use std::fmt::Write;
 
-const PRINT_RESULT: &str = "#include <stdio.h>\nlong f(long);\nint main(void) { printf(\"%ld\", f(5)); }";
+const PRINT_RESULT: &str =
+    "#include <stdio.h>\nlong f(long);\nint main(void) { printf(\"%ld\", f(5)); }";
 
 #[test]
 fn variadic_arguments_continue_from_the_registers_to_the_stack() {
@@ -63,7 +64,13 @@ fn constructors_run_in_order_of_priority() {
     let source = "data @trail size 8 align 8 common
         constructor @last\nconstructor @second priority 1000\nconstructor @first priority 200
         function @f(i64 %x) -> i64 {\nentry:\n%x = load @trail\nreturn %x\n}\n";
-    let source = [source, &step("first", 1), &step("second", 2), &step("last", 3)].concat();
+    let source = [
+        source,
+        &step("first", 1),
+        &step("second", 2),
+        &step("last", 3),
+    ]
+    .concat();
     assert_eq!(run_with(&source, PRINT_RESULT), "123");
 }
 
@@ -85,7 +92,11 @@ fn a_library_sees_the_symbols_that_the_program_replaces() {
         }";
     let c = format!("long replaced = 300; _Thread_local long theirs = 4000;\n{PRINT_RESULT}");
     let folder = tempfile::tempdir().unwrap();
-    link(folder.path(), &[("ours.s", &compile(source))], &["-shared", "-o", "ours.so"]);
+    link(
+        folder.path(),
+        &[("ours.s", &compile(source))],
+        &["-shared", "-o", "ours.so"],
+    );
     link(folder.path(), &[("theirs.c", &c)], &["./ours.so"]);
     assert_eq!(execute(folder.path()), "4325");
 }
@@ -117,7 +128,11 @@ fn the_unwinder_passes_through_large_and_dynamic_frames() {
         long depth(void *unused) { void *frames[32]; return backtrace(frames, 32); }
         int main(void) { printf(\"%ld\", f(5) - depth(0)); }";
     let folder = tempfile::tempdir().unwrap();
-    link(folder.path(), &[("ours.s", &compile(source)), ("theirs.c", c)], &["-static", "-funwind-tables"]);
+    link(
+        folder.path(),
+        &[("ours.s", &compile(source)), ("theirs.c", c)],
+        &["-static", "-funwind-tables"],
+    );
     assert_eq!(execute(folder.path()), "2");
 }
 
@@ -137,8 +152,11 @@ fn assembly_gets_its_operands_where_it_asks() {
 
 #[test]
 fn jumps_reach_beyond_a_mebibyte() {
-    let mut source = String::from("data @g size 8 align 8\nfunction @f(i64 %x) -> i64 {\nentry:\njump loop\nloop:\n");
-    (0..70_000).for_each(|_| writeln!(source, "%old: i64 = atomic load i64 @g\nfence\nfence").unwrap());
+    let mut source = String::from(
+        "data @g size 8 align 8\nfunction @f(i64 %x) -> i64 {\nentry:\njump loop\nloop:\n",
+    );
+    (0..70_000)
+        .for_each(|_| writeln!(source, "%old: i64 = atomic load i64 @g\nfence\nfence").unwrap());
     source += "%x = sub %x, 1\nbranch %x, loop, exit\nexit:\nreturn 7\n}";
     assert_eq!(run_with(&source, PRINT_RESULT), "7");
 }
@@ -151,11 +169,22 @@ fn hundreds_of_spilled_values_rotate() {
     (0..COUNT).for_each(|index| writeln!(source, "%v{index}: i64 = add %x, {index}").unwrap());
     source += "jump loop\nloop:\n%first: i64 = copy %v0\n";
     (1..COUNT).for_each(|index| writeln!(source, "%v{} = copy %v{index}", index - 1).unwrap());
-    writeln!(source, "%v{} = copy %first\n%x = sub %x, 1\nbranch %x, loop, exit\nexit:", COUNT - 1).unwrap();
-    (0..COUNT).for_each(|index| writeln!(source, "%x = mul %x, 3\n%x = add %x, %v{index}").unwrap());
-    let expected =
-        (0..COUNT).fold(0i64, |sum, index| sum.wrapping_mul(3).wrapping_add(5 + ((index + 5) % COUNT) as i64));
-    assert_eq!(run_with(&(source + "return %x\n}"), PRINT_RESULT), expected.to_string());
+    writeln!(
+        source,
+        "%v{} = copy %first\n%x = sub %x, 1\nbranch %x, loop, exit\nexit:",
+        COUNT - 1
+    )
+    .unwrap();
+    (0..COUNT)
+        .for_each(|index| writeln!(source, "%x = mul %x, 3\n%x = add %x, %v{index}").unwrap());
+    let expected = (0..COUNT).fold(0i64, |sum, index| {
+        sum.wrapping_mul(3)
+            .wrapping_add(5 + ((index + 5) % COUNT) as i64)
+    });
+    assert_eq!(
+        run_with(&(source + "return %x\n}"), PRINT_RESULT),
+        expected.to_string()
+    );
 }
 
 #[test]
@@ -209,10 +238,15 @@ fn a_frame_may_be_larger_than_an_offset_reaches() {
 
 #[test]
 fn what_no_object_file_could_hold_is_refused() {
-    let excess = |source: &str| vouch_riscv::limits::check(&crate::parse(source)).err().unwrap_or_default();
+    let excess = |source: &str| {
+        vouch_riscv::limits::check(&crate::parse(source))
+            .err()
+            .unwrap_or_default()
+    };
     assert_eq!(excess("data @zeros size 68719476736 align 8"), "");
     assert!(excess("data @x size 68719476736 align 8 = [0: i8 1]").contains("'x'"));
     assert!(excess("data @x size 68719476736 align 8 constant").contains("'x'"));
-    let slots = "slot $a size 9223372036854775807 align 8\nslot $b size 9223372036854775807 align 8";
+    let slots =
+        "slot $a size 9223372036854775807 align 8\nslot $b size 9223372036854775807 align 8";
     assert!(excess(&format!("function @f() {{\n{slots}\nentry:\nreturn\n}}")).contains("'f'"));
 }

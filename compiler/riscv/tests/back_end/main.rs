@@ -9,7 +9,8 @@ use vouch_interp::Outcome;
 use vouch_ir::{Context, Function, Module, Witness, text, verify};
 use vouch_passes::{copyprop, parallel_copy, phi_elim, phi_insert, rename, split_edges};
 use vouch_riscv::{
-    copy_tails, emit, frame, isel, layout, merge_tails, peephole, regalloc, rewind, sink, split_returns, tidy,
+    copy_tails, emit, frame, isel, layout, merge_tails, peephole, regalloc, rewind, sink,
+    split_returns, tidy,
 };
 
 type Pass = fn(&mut Function, &Context) -> Witness;
@@ -45,12 +46,17 @@ fn parse(source: &str) -> Module {
 }
 
 fn compile(source: &str) -> String {
-    let (mut module, options) = (parse(source), emit::Options { line_tables: true, ..Default::default() });
+    let mut module = parse(source);
+    let options = emit::Options {
+        line_tables: true,
+        ..Default::default()
+    };
     let mut assembly = emit::module(&module, options);
     for function in &mut module.functions {
         for (name, pass) in PASSES {
             pass(function, &Context::for_speed(&module.globals));
-            verify::function(function, &module.globals).unwrap_or_else(|error| panic!("after {name}: {error}"));
+            verify::function(function, &module.globals)
+                .unwrap_or_else(|error| panic!("after {name}: {error}"));
         }
         assembly += &emit::function(function, &module.globals, options);
     }
@@ -58,29 +64,55 @@ fn compile(source: &str) -> String {
 }
 
 fn tool(program: &str, args: &[&str], folder: &Path) -> Output {
-    let output = Command::new(program).args(args).current_dir(folder).output();
+    let output = Command::new(program)
+        .args(args)
+        .current_dir(folder)
+        .output();
     output.unwrap_or_else(|error| panic!("{program} did not start ({error}); ci/setup installs it"))
 }
 
 /// Writes the files and gives them to gcc, with the flags.
 fn link(folder: &Path, files: &[(&str, &str)], flags: &[&str]) {
-    files.iter().for_each(|(name, contents)| std::fs::write(folder.join(name), contents).unwrap());
-    let args: Vec<&str> = files.iter().map(|&(name, _)| name).chain(flags.iter().copied()).collect();
+    files
+        .iter()
+        .for_each(|(name, contents)| std::fs::write(folder.join(name), contents).unwrap());
+    let args: Vec<&str> = files
+        .iter()
+        .map(|&(name, _)| name)
+        .chain(flags.iter().copied())
+        .collect();
     let output = tool("riscv64-linux-gnu-gcc", &args, folder);
-    assert!(output.status.success() && output.stderr.is_empty(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success() && output.stderr.is_empty(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
 }
 
 /// The output of the folder's `a.out`, which must succeed.
 fn execute(folder: &Path) -> String {
-    let output = tool("qemu-riscv64", &["-L", "/usr/riscv64-linux-gnu", "./a.out"], folder);
-    assert!(output.status.success(), "{}: {}", output.status, String::from_utf8_lossy(&output.stderr));
+    let output = tool(
+        "qemu-riscv64",
+        &["-L", "/usr/riscv64-linux-gnu", "./a.out"],
+        folder,
+    );
+    assert!(
+        output.status.success(),
+        "{}: {}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 
 /// Runs IR text that is linked with C from gcc.
 fn run_with(source: &str, c: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
-    link(folder.path(), &[("ours.s", &compile(source)), ("theirs.c", c)], &["-O1"]);
+    link(
+        folder.path(),
+        &[("ours.s", &compile(source)), ("theirs.c", c)],
+        &["-O1"],
+    );
     execute(folder.path())
 }
 
@@ -97,7 +129,10 @@ fn random_programs_print_what_the_interpreter_does() {
         assert_eq!(expected.outcome, Outcome::Exited(0));
         if actual.as_bytes() != expected.stdout {
             std::fs::write(folder.path().join("program.vir"), source).unwrap();
-            panic!("the outputs differ; the program is in {}", folder.keep().display());
+            panic!(
+                "the outputs differ; the program is in {}",
+                folder.keep().display()
+            );
         }
     }
 }

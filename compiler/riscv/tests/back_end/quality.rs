@@ -5,8 +5,13 @@ use crate::compile;
 /// The mnemonics of the module's code, in order.
 fn mnemonics(source: &str) -> String {
     let assembly = compile(source);
-    let words = assembly.lines().filter_map(|line| line.strip_prefix('\t')?.split('\t').next());
-    words.filter(|word| !word.starts_with('.')).collect::<Vec<_>>().join(" ")
+    let words = assembly
+        .lines()
+        .filter_map(|line| line.strip_prefix('\t')?.split('\t').next());
+    words
+        .filter(|word| !word.starts_with('.'))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[test]
@@ -27,7 +32,10 @@ fn a_loop_has_no_extension_move_or_jump() {
           return %n
         }";
     let code = mnemonics(source);
-    assert!(code.contains("addi lbu addw bne") && !code.contains('j'), "{code}");
+    assert!(
+        code.contains("addi lbu addw bne") && !code.contains('j'),
+        "{code}"
+    );
 }
 
 #[test]
@@ -44,14 +52,21 @@ fn a_quick_way_out_needs_no_frame() {
           return %x
         }";
     let code = mnemonics(source);
-    assert!(code.starts_with('b') && code.matches("ret").count() == 2, "{code}");
+    assert!(
+        code.starts_with('b') && code.matches("ret").count() == 2,
+        "{code}"
+    );
 }
 
 #[test]
 fn a_dense_switch_is_a_table() {
     let cases: String = (0..8).map(|case| format!(", [{case}: b{case}]")).collect();
-    let arms: String = (0..8).map(|case| format!("b{case}:\nreturn {case}\n")).collect();
-    let code = mnemonics(&format!("function @f(i32 sext %x) -> i64 {{\nentry:\nswitch %x, b0{cases}\n{arms}}}"));
+    let arms: String = (0..8)
+        .map(|case| format!("b{case}:\nreturn {case}\n"))
+        .collect();
+    let code = mnemonics(&format!(
+        "function @f(i32 sext %x) -> i64 {{\nentry:\nswitch %x, b0{cases}\n{arms}}}"
+    ));
     assert!(code.starts_with("li bltu slli auipc add ld jr"), "{code}");
 }
 
@@ -71,7 +86,10 @@ fn a_returned_call_is_a_jump_and_needs_no_frame() {
           return %y
         }";
     let code = mnemonics(source);
-    assert!(["beq tail jr", "bne jr tail"].contains(&code.as_str()), "{code}");
+    assert!(
+        ["beq tail jr", "bne jr tail"].contains(&code.as_str()),
+        "{code}"
+    );
 }
 
 #[test]
@@ -138,7 +156,10 @@ fn work_moves_to_the_side_that_needs_it_but_not_past_a_store() {
           return %x
         }";
     let code = mnemonics(source);
-    assert!(code.starts_with("ld sd b") && code.contains("mul ret"), "{code}");
+    assert!(
+        code.starts_with("ld sd b") && code.contains("mul ret"),
+        "{code}"
+    );
 }
 
 #[test]
@@ -162,7 +183,10 @@ fn neither_arm_of_a_loop_jumps_to_its_short_end() {
           return
         }";
     let code = mnemonics(source);
-    assert!(code.contains("mul addi bne") && code.contains("srli addi bne"), "{code}");
+    assert!(
+        code.contains("mul addi bne") && code.contains("srli addi bne"),
+        "{code}"
+    );
 }
 
 #[test]
@@ -198,7 +222,10 @@ fn a_trailing_pointer_takes_one_move() {
           return %previous
         }";
     let code = mnemonics(source);
-    assert!(code.contains("mv ld b") && !code.contains("mv mv"), "{code}");
+    assert!(
+        code.contains("mv ld b") && !code.contains("mv mv"),
+        "{code}"
+    );
 }
 
 #[test]
@@ -214,7 +241,10 @@ fn a_high_bit_is_tested_by_its_sign() {
           return 7
         }";
     let code = mnemonics(source);
-    assert!(code.starts_with("slli bge") || code.starts_with("slli blt"), "{code}");
+    assert!(
+        code.starts_with("slli bge") || code.starts_with("slli blt"),
+        "{code}"
+    );
 }
 
 #[test]
@@ -231,14 +261,20 @@ fn an_argument_that_is_still_in_place_is_not_copied_back() {
           return
         }";
     let code = mnemonics(source);
-    assert!(code.contains("sd mv call sd mv call sd mv call sd ld"), "{code}");
+    assert!(
+        code.contains("sd mv call sd mv call sd mv call sd ld"),
+        "{code}"
+    );
 }
 
 #[test]
 fn a_switch_with_an_undefined_default_checks_no_range() {
     let cases: String = (0..8).map(|case| format!(", [{case}: b{case}]")).collect();
-    let arms: String = (0..8).map(|case| format!("b{case}:\nreturn {case}\n")).collect();
-    let code =
-        mnemonics(&format!("function @f(i64 %x) -> i64 {{\nentry:\nswitch %x, no{cases}\n{arms}no:\nunreachable\n}}"));
+    let arms: String = (0..8)
+        .map(|case| format!("b{case}:\nreturn {case}\n"))
+        .collect();
+    let code = mnemonics(&format!(
+        "function @f(i64 %x) -> i64 {{\nentry:\nswitch %x, no{cases}\n{arms}no:\nunreachable\n}}"
+    ));
     assert!(code.starts_with("slli auipc add ld jr"), "{code}");
 }

@@ -40,14 +40,21 @@ impl Writer<'_, '_> {
     }
 
     pub fn counted_loop(&mut self) {
-        let (counter, most) = (self.name("i"), self.dice.within(odds::ITERATIONS));
+        let counter = self.name("i");
+        let most = self.dice.within(odds::ITERATIONS);
         let bound = match self.dice.below(2) {
             0 => most.to_string(),
             _ => format!("(int)({} % {most}U) + 1", self.variable(U32)),
         };
         let (head, tail) = match self.dice.below(5) {
-            0 => (format!("for (int {counter} = 0; {counter} < {bound}; {counter}++)"), String::new()),
-            1 => (format!("for (int {counter} = {bound}; {counter} > 0; {counter}--)"), String::new()),
+            0 => (
+                format!("for (int {counter} = 0; {counter} < {bound}; {counter}++)"),
+                String::new(),
+            ),
+            1 => (
+                format!("for (int {counter} = {bound}; {counter} > 0; {counter}--)"),
+                String::new(),
+            ),
             form => {
                 self.line(format!("int {counter} = {bound};"));
                 match form {
@@ -57,7 +64,9 @@ impl Writer<'_, '_> {
             }
         };
         // The value from before the last iteration outlives the loop: the lost-copy problem.
-        let lagging = self.place(|it| it.kind == Kind::Plain).filter(|_| self.dice.chance(odds::LAGGING_COPY));
+        let lagging = self
+            .place(|it| it.kind == Kind::Plain)
+            .filter(|_| self.dice.chance(odds::LAGGING_COPY));
         let lagging = lagging.map(|place| (self.declare(place.ty, &place.text), place));
         let was_in_loop = std::mem::replace(&mut self.context.in_loop, true);
         self.repeating(most, |writer| {
@@ -77,23 +86,42 @@ impl Writer<'_, '_> {
     }
 
     pub fn switch(&mut self) {
-        let (ty, count) = (self.dice.pick(&[I32, U32, I64, U64, I8, U16]), self.dice.within(odds::CASES));
+        let ty = self.dice.pick(&[I32, U32, I64, U64, I8, U16]);
+        let count = self.dice.within(odds::CASES);
         let (subject, cases): (String, BTreeSet<i128>) = if self.dice.chance(odds::DENSE_SWITCH) {
             // The subject can be every case, and one more on each side.
-            let (base, unsigned) = (ty.integer_value(&mut self.dice), ty.unsigned());
+            let base = ty.integer_value(&mut self.dice);
+            let unsigned = ty.unsigned();
             let offset = format!("{} % {}", self.variable(unsigned), count + 2);
-            let cases = (1..=count).map(|index| ty.wrap(base.wrapping_add(index as u128))).collect();
-            (format!("({ty})({offset} + {})", unsigned.literal(base)), cases)
+            let cases = (1..=count)
+                .map(|index| ty.wrap(base.wrapping_add(index as u128)))
+                .collect();
+            (
+                format!("({ty})({offset} + {})", unsigned.literal(base)),
+                cases,
+            )
         } else {
-            (self.variable(ty), (0..count).map(|_| ty.wrap(ty.integer_value(&mut self.dice))).collect())
+            (
+                self.variable(ty),
+                (0..count)
+                    .map(|_| ty.wrap(ty.integer_value(&mut self.dice)))
+                    .collect(),
+            )
         };
-        let mut labels: Vec<String> = cases.iter().map(|&case| format!("case {}:", ty.literal(case as u128))).collect();
+        let mut labels: Vec<String> = cases
+            .iter()
+            .map(|&case| format!("case {}:", ty.literal(case as u128)))
+            .collect();
         if self.dice.chance(odds::DEFAULT_CASE) {
             labels.insert(self.dice.within(0..=labels.len()), "default:".into());
         }
         self.line(format!("switch ({subject}) {{"));
         for label in labels {
-            let tail = if self.dice.chance(odds::FALL_THROUGH) { "" } else { "break;" };
+            let tail = if self.dice.chance(odds::FALL_THROUGH) {
+                ""
+            } else {
+                "break;"
+            };
             self.braces(&label, tail, Self::statement);
         }
         self.line("}");
@@ -101,21 +129,29 @@ impl Writer<'_, '_> {
 
     /// Labels that are entered from outside and jump to each other: an irreducible loop.
     pub fn tangle(&mut self) {
-        let labels: Vec<String> = (0..self.dice.within(odds::LABELS)).map(|_| self.name("l")).collect();
-        let (fuel, jumps) = (self.name("i"), self.dice.within(odds::ITERATIONS));
+        let labels: Vec<String> = (0..self.dice.within(odds::LABELS))
+            .map(|_| self.name("l"))
+            .collect();
+        let fuel = self.name("i");
+        let jumps = self.dice.within(odds::ITERATIONS);
         self.line(format!("int {fuel} = {jumps};"));
         self.enter_counter(&fuel);
-        let (condition, side_entry) = (self.condition(0), self.dice.pick(&labels[1..]));
+        let condition = self.condition(0);
+        let side_entry = self.dice.pick(&labels[1..]);
         if !self.context.has_computed_goto && self.dice.chance(odds::COMPUTED_GOTO) {
             self.context.has_computed_goto = true;
-            self.line(format!("goto *({condition} ? &&{side_entry} : &&{});", labels[0]));
+            self.line(format!(
+                "goto *({condition} ? &&{side_entry} : &&{});",
+                labels[0]
+            ));
         } else {
             self.line(format!("if {condition} goto {side_entry};"));
         }
         self.repeating(jumps + 1, |writer| {
             for label in &labels {
                 writer.braces(&format!("{label}:"), "", Self::statement);
-                let (condition, target) = (writer.condition(0), writer.dice.pick(&labels));
+                let condition = writer.condition(0);
+                let target = writer.dice.pick(&labels);
                 writer.line(format!("if ({condition} && {fuel}-- > 0) goto {target};"));
             }
             writer.line(format!("if ({fuel}-- > 0) goto {};", labels[0]));
@@ -124,16 +160,30 @@ impl Writer<'_, '_> {
 
     pub fn variable_array(&mut self) {
         self.braces("", "", |writer| {
-            let (array, length, index) = (writer.name("v"), writer.name("n"), writer.name("i"));
-            let (ty, seed) = (writer.scalar_type(), writer.variable(U32));
-            writer.line(format!("unsigned {length} = {seed} % {} + 1;", odds::ARRAY_LENGTH.end()));
+            let array = writer.name("v");
+            let length = writer.name("n");
+            let index = writer.name("i");
+            let ty = writer.scalar_type();
+            let seed = writer.variable(U32);
+            writer.line(format!(
+                "unsigned {length} = {seed} % {} + 1;",
+                odds::ARRAY_LENGTH.end()
+            ));
             writer.line(format!("{ty} {array}[{length}];"));
-            writer.braces(&format!("for (int {index} = 0; {index} < {length}; {index}++)"), "", |writer| {
-                writer.enter_counter(&index);
-                let value = writer.operand(ty);
-                writer.line(format!("{array}[{index}] = {value};"));
+            writer.braces(
+                &format!("for (int {index} = 0; {index} < {length}; {index}++)"),
+                "",
+                |writer| {
+                    writer.enter_counter(&index);
+                    let value = writer.operand(ty);
+                    writer.line(format!("{array}[{index}] = {value};"));
+                },
+            );
+            writer.places.push(Place {
+                text: array,
+                ty: Type::Scalar(ty),
+                kind: Kind::Element(length),
             });
-            writer.places.push(Place { text: array, ty: Type::Scalar(ty), kind: Kind::Element(length) });
             writer.statements();
         });
     }

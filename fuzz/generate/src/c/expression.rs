@@ -44,7 +44,11 @@ pub enum Condition {
 
 /// Brings the result of arithmetic on promoted operands back into the type.
 fn narrowed(ty: Scalar, text: String) -> String {
-    if ty.is_narrow() { format!("({ty}){text}") } else { text }
+    if ty.is_narrow() {
+        format!("({ty}){text}")
+    } else {
+        text
+    }
 }
 
 impl Writer<'_, '_> {
@@ -59,7 +63,11 @@ impl Writer<'_, '_> {
     }
 
     pub fn leaf(&mut self, ty: Scalar) -> String {
-        if self.dice.chance(self.context.constant_leaves) { ty.constant(&mut self.dice) } else { self.variable(ty) }
+        if self.dice.chance(self.context.constant_leaves) {
+            ty.constant(&mut self.dice)
+        } else {
+            self.variable(ty)
+        }
     }
 
     /// A value that is known only at run time, if there is any.
@@ -69,7 +77,10 @@ impl Writer<'_, '_> {
         {
             return self.read(&place);
         }
-        match self.place(|it| it.scalar().is_some_and(|from| ty.is_float() || !from.is_float())) {
+        match self.place(|it| {
+            it.scalar()
+                .is_some_and(|from| ty.is_float() || !from.is_float())
+        }) {
             Some(place) if place.scalar() == Some(ty) => self.read(&place),
             Some(place) => format!("({ty}){}", self.read(&place)),
             None => ty.constant(&mut self.dice),
@@ -89,7 +100,11 @@ impl Writer<'_, '_> {
         match self.dice.weighted(odds::INTEGER_FORMS) {
             IntegerForm::Bitwise => {
                 let op = self.dice.pick(&["^", "&", "|"]);
-                format!("({} {op} {})", self.expression(ty, depth), self.expression(ty, depth))
+                format!(
+                    "({} {op} {})",
+                    self.expression(ty, depth),
+                    self.expression(ty, depth)
+                )
             }
             IntegerForm::Arithmetic => self.arithmetic(ty, depth),
             IntegerForm::Division => narrowed(ty, self.division(ty, depth)),
@@ -103,7 +118,8 @@ impl Writer<'_, '_> {
             IntegerForm::Choice => self.choice(ty, depth),
             IntegerForm::Builtin => format!("({ty}){}", self.builtin(depth)),
             IntegerForm::Mirror => {
-                let (a, b) = (self.variable(ty.unsigned()), self.variable(ty.unsigned()));
+                let a = self.variable(ty.unsigned());
+                let b = self.variable(ty.unsigned());
                 let op = self.dice.pick(&["-", "-", "*", "<"]);
                 format!("({ty})(({a} {op} {b}) & ~({b} {op} {a}))")
             }
@@ -111,12 +127,18 @@ impl Writer<'_, '_> {
     }
 
     fn choice(&mut self, ty: Scalar, depth: usize) -> String {
-        format!("({} ? {} : {})", self.condition(0), self.expression(ty, depth), self.expression(ty, depth))
+        format!(
+            "({} ? {} : {})",
+            self.condition(0),
+            self.expression(ty, depth),
+            self.expression(ty, depth)
+        )
     }
 
     fn arithmetic(&mut self, ty: Scalar, depth: usize) -> String {
         let op = self.dice.pick(&["+", "-", "*"]);
-        let (a, b) = (self.expression(ty, depth), self.expression(ty, depth));
+        let a = self.expression(ty, depth);
+        let b = self.expression(ty, depth);
         let wraps = ty == ty.unsigned();
         let fits_int = ty.is_narrow() && (ty, op) != (U16, "*");
         if wraps || fits_int {
@@ -141,15 +163,29 @@ impl Writer<'_, '_> {
             let power = 1 << self.dice.below(ty.bits() - 1);
             let any = ty.integer_value(&mut self.dice);
             let divisor = self.dice.pick(&[power, any]);
-            let divisor = if matches!(ty.wrap(divisor), 0 | -1) { 3 } else { divisor };
-            return format!("({} {op} {})", self.expression(ty, depth), ty.literal(divisor));
+            let divisor = if matches!(ty.wrap(divisor), 0 | -1) {
+                3
+            } else {
+                divisor
+            };
+            return format!(
+                "({} {op} {})",
+                self.expression(ty, depth),
+                ty.literal(divisor)
+            );
         }
         let divisor = self.variable(ty);
         if !ty.is_signed() || ty.is_narrow() {
-            return format!("({divisor} ? {} {op} {divisor} : 1)", self.expression(ty, depth));
+            return format!(
+                "({divisor} ? {} {op} {divisor} : 1)",
+                self.expression(ty, depth)
+            );
         }
-        let (a, least) = (self.leaf(ty), ty.literal(ty.least()));
-        format!("({divisor} == 0 || ({a} == {least} && {divisor} == -1) ? {a} : {a} {op} {divisor})")
+        let a = self.leaf(ty);
+        let least = ty.literal(ty.least());
+        format!(
+            "({divisor} == 0 || ({a} == {least} && {divisor} == -1) ? {a} : {a} {op} {divisor})"
+        )
     }
 
     fn shift(&mut self, ty: Scalar, depth: usize) -> String {
@@ -157,15 +193,23 @@ impl Writer<'_, '_> {
         let mask = unsigned.bits() - 1;
         let count = if self.dice.chance(odds::CONSTANT_OPERAND) {
             let any = self.dice.within(0..=mask);
-            self.dice.pick(&[any, any, 1, mask, mask / 2 + 1]).to_string()
+            self.dice
+                .pick(&[any, any, 1, mask, mask / 2 + 1])
+                .to_string()
         } else {
             let count_type = self.dice.pick(&[I32, U8, U32, I64]);
             format!("({} & {mask})", self.variable(count_type))
         };
         match self.dice.below(5) {
             0..=2 => format!("({} >> {count})", self.expression(ty, depth)),
-            3 => format!("({ty})(({unsigned}){} << {count})", self.expression(ty, depth)),
-            _ => format!("({ty})({0} << {count} | {0} >> (-{count} & {mask}))", self.variable(unsigned)),
+            3 => format!(
+                "({ty})(({unsigned}){} << {count})",
+                self.expression(ty, depth)
+            ),
+            _ => format!(
+                "({ty})({0} << {count} | {0} >> (-{count} & {mask}))",
+                self.variable(unsigned)
+            ),
         }
     }
 
@@ -175,10 +219,25 @@ impl Writer<'_, '_> {
             return format!("({to}){}", self.expression(from, depth));
         }
         // Each bound is a power of two, so it is exact in `long double`, to which it widens the comparison if need be.
-        let (value, magnitude) = (self.variable(from), to.bits() - usize::from(to.is_signed()));
-        let limit = format!("0x1p{magnitude}{}", if magnitude == 128 { "l" } else { from.float_suffix() });
-        let lower = if to.is_signed() { format!(">= -{limit}") } else { "> -1".into() };
-        format!("({value} {lower} && {value} < {limit} ? ({to}){value} : {})", self.leaf(to))
+        let value = self.variable(from);
+        let magnitude = to.bits() - usize::from(to.is_signed());
+        let limit = format!(
+            "0x1p{magnitude}{}",
+            if magnitude == 128 {
+                "l"
+            } else {
+                from.float_suffix()
+            }
+        );
+        let lower = if to.is_signed() {
+            format!(">= -{limit}")
+        } else {
+            "> -1".into()
+        };
+        format!(
+            "({value} {lower} && {value} < {limit} ? ({to}){value} : {})",
+            self.leaf(to)
+        )
     }
 
     fn builtin(&mut self, depth: usize) -> String {
@@ -188,10 +247,18 @@ impl Writer<'_, '_> {
             0 => format!("__builtin_popcount{suffix}({value})"),
             1 => format!("__builtin_bswap{}({value})", ty.bits()),
             2 => format!("__builtin_clz{suffix}({value} | 1)"),
-            3 => format!("__builtin_ctz{suffix}({value} | {})", ty.literal(1 << (ty.bits() - 1))),
+            3 => format!(
+                "__builtin_ctz{suffix}({value} | {})",
+                ty.literal(1 << (ty.bits() - 1))
+            ),
             _ => {
-                let (op, ty) = (self.dice.pick(&["add", "sub", "mul"]), self.dice.pick(&[I32, U32, I64, U64]));
-                format!("__builtin_{op}_overflow({}, {}, &({ty}){{0}})", self.variable(ty), self.leaf(ty))
+                let op = self.dice.pick(&["add", "sub", "mul"]);
+                let ty = self.dice.pick(&[I32, U32, I64, U64]);
+                format!(
+                    "__builtin_{op}_overflow({}, {}, &({ty}){{0}})",
+                    self.variable(ty),
+                    self.leaf(ty)
+                )
             }
         }
     }
@@ -202,7 +269,11 @@ impl Writer<'_, '_> {
             FloatForm::Sum => self.sum(ty, depth),
             FloatForm::Product => {
                 let op = self.dice.pick(&["*", "/"]);
-                let product = format!("{} {op} {}", self.expression(ty, depth), self.expression(ty, depth));
+                let product = format!(
+                    "{} {op} {}",
+                    self.expression(ty, depth),
+                    self.expression(ty, depth)
+                );
                 self.rounded(ty, &product)
             }
             FloatForm::Conversion => self.conversion(ty, depth),
@@ -212,7 +283,8 @@ impl Writer<'_, '_> {
             },
             FloatForm::Choice => self.choice(ty, depth),
             FloatForm::Identity => {
-                let (condition, value) = (self.condition(0), self.variable(ty));
+                let condition = self.condition(0);
+                let value = self.variable(ty);
                 let operation = self.dice.pick(&["+ 0.0", "+ 0.0", "- 0.0", "* 1.0"]);
                 format!("(({condition} ? {value} : -0.0{suffix}) {operation}{suffix})")
             }
@@ -228,7 +300,8 @@ impl Writer<'_, '_> {
                 self.rounded(ty, &value)
             }
         };
-        let (op, other) = (self.dice.pick(&["+", "-"]), self.expression(ty, depth));
+        let op = self.dice.pick(&["+", "-"]);
+        let other = self.expression(ty, depth);
         if self.dice.pick(&[true, false]) {
             format!("({opaque} {op} {other})")
         } else {
@@ -238,7 +311,9 @@ impl Writer<'_, '_> {
 
     fn rounded(&mut self, ty: Scalar, value: &str) -> String {
         let name = format!("rounded{}", ty.bits());
-        self.prelude.insert(format!("static {ty} {name}({ty} x) {{ volatile {ty} y = x; return y; }}"));
+        self.prelude.insert(format!(
+            "static {ty} {name}({ty} x) {{ volatile {ty} y = x; return y; }}"
+        ));
         format!("{name}({value})")
     }
 
@@ -247,15 +322,29 @@ impl Writer<'_, '_> {
         let ty = self.scalar_type();
         match self.dice.weighted(odds::CONDITIONS) {
             Condition::Comparison => {
-                let op = self.dice.pick(&["<", "<=", ">", ">=", "<", "<=", ">", ">=", "==", "!="]);
-                let left = if depth == 0 { self.variable(ty) } else { self.expression(ty, depth) };
+                let op = self
+                    .dice
+                    .pick(&["<", "<=", ">", ">=", "<", "<=", ">", ">=", "==", "!="]);
+                let left = if depth == 0 {
+                    self.variable(ty)
+                } else {
+                    self.expression(ty, depth)
+                };
                 format!("({left} {op} {})", self.expression(ty, depth))
             }
-            Condition::Bit => format!("(({} & {}) != 0)", self.variable(U32), 1 << self.dice.below(4)),
+            Condition::Bit => format!(
+                "(({} & {}) != 0)",
+                self.variable(U32),
+                1 << self.dice.below(4)
+            ),
             Condition::Range => self.range(),
             Condition::Logical if depth > 0 => {
                 let op = self.dice.pick(&["&&", "||"]);
-                format!("({} {op} {})", self.condition(depth - 1), self.condition(depth - 1))
+                format!(
+                    "({} {op} {})",
+                    self.condition(depth - 1),
+                    self.condition(depth - 1)
+                )
             }
             Condition::Negation if depth > 0 => format!("(!{})", self.condition(depth - 1)),
             _ => format!("({}{})", self.dice.pick(&["!", "!!"]), self.variable(ty)),

@@ -73,8 +73,15 @@ pub struct Context {
 
 impl Context {
     pub fn leaf(favourite: Scalar) -> Context {
-        let (flavour, favourite) = (Flavour::Leaf, Some(favourite));
-        Context { flavour, favourite, repeats: 1, constant_leaves: odds::CONSTANT_LEAF, ..Context::default() }
+        let flavour = Flavour::Leaf;
+        let favourite = Some(favourite);
+        Context {
+            flavour,
+            favourite,
+            repeats: 1,
+            constant_leaves: odds::CONSTANT_LEAF,
+            ..Context::default()
+        }
     }
 
     pub fn may_call(&self) -> bool {
@@ -86,7 +93,11 @@ impl Signature {
     /// Declares `declarator` as such a function. The parameters are `depth`, and `x0` onwards.
     fn declare(&self, declarator: &str) -> String {
         let depth = self.takes_depth.then(|| "int depth".to_string());
-        let named = self.named.iter().enumerate().map(|(index, ty)| format!("{ty} x{index}"));
+        let named = self
+            .named
+            .iter()
+            .enumerate()
+            .map(|(index, ty)| format!("{ty} x{index}"));
         let ellipsis = (!self.unnamed.is_empty()).then(|| "...".to_string());
         let parameters: Vec<String> = depth.into_iter().chain(named).chain(ellipsis).collect();
         format!("{} {declarator}({})", self.result, parameters.join(", "))
@@ -94,7 +105,11 @@ impl Signature {
 }
 
 fn promoted(ty: Type) -> Type {
-    if let Type::Scalar(scalar) = ty { Type::Scalar(scalar.promoted()) } else { ty }
+    if let Type::Scalar(scalar) = ty {
+        Type::Scalar(scalar.promoted())
+    } else {
+        ty
+    }
 }
 
 impl Writer<'_, '_> {
@@ -111,48 +126,97 @@ impl Writer<'_, '_> {
         if self.dice.chance(odds::SHARED_SIGNATURE)
             && let Some(earlier) = self.dice.pick_any(&self.functions)
         {
-            return Signature { takes_depth, ..earlier.signature };
+            return Signature {
+                takes_depth,
+                ..earlier.signature
+            };
         }
-        let record = self.record_type().filter(|_| self.dice.chance(odds::RECORD_RESULT));
+        let record = self
+            .record_type()
+            .filter(|_| self.dice.chance(odds::RECORD_RESULT));
         let result = record.unwrap_or_else(|| Type::Scalar(self.scalar_type()));
-        let counts = if self.dice.chance(odds::MANY_PARAMETERED) { odds::MANY_PARAMETERS } else { odds::PARAMETERS };
-        let mut named: Vec<Type> = (0..self.dice.within(counts)).map(|_| self.parameter_type()).collect();
+        let counts = if self.dice.chance(odds::MANY_PARAMETERED) {
+            odds::MANY_PARAMETERS
+        } else {
+            odds::PARAMETERS
+        };
+        let mut named: Vec<Type> = (0..self.dice.within(counts))
+            .map(|_| self.parameter_type())
+            .collect();
         let mut unnamed = Vec::new();
         if self.dice.chance(odds::VARIADIC) {
             // `va_start` needs a last parameter that promotion leaves alone.
             unnamed = named.split_off(self.dice.below(named.len()));
             named.push(Type::Scalar(I32));
         }
-        Signature { result, takes_depth, named, unnamed }
+        Signature {
+            result,
+            takes_depth,
+            named,
+            unnamed,
+        }
     }
 
     pub fn define_function(&mut self) {
         let flavour = self.dice.weighted(odds::FLAVOURS);
-        let repeats = if flavour == Flavour::Recursive { odds::RECURSION_DEPTH + 1 } else { 1 };
-        self.context = Context { flavour, repeats, constant_leaves: odds::CONSTANT_LEAF, ..Context::default() };
+        let repeats = if flavour == Flavour::Recursive {
+            odds::RECURSION_DEPTH + 1
+        } else {
+            1
+        };
+        self.context = Context {
+            flavour,
+            repeats,
+            constant_leaves: odds::CONSTANT_LEAF,
+            ..Context::default()
+        };
         self.context.favourite = Some(self.scalar_type());
-        let (name, mut signature) = (self.name("f"), self.signature(flavour == Flavour::Recursive));
-        let last = self.functions.last().filter(|_| flavour == Flavour::Forwarder);
+        let name = self.name("f");
+        let mut signature = self.signature(flavour == Flavour::Recursive);
+        let last = self
+            .functions
+            .last()
+            .filter(|_| flavour == Flavour::Forwarder);
         signature.result = last.map_or(signature.result, |last| last.signature.result);
         self.context.result = Some(signature.result);
-        let storage = if self.dice.chance(odds::STATIC) { "static " } else { "" };
+        let storage = if self.dice.chance(odds::STATIC) {
+            "static "
+        } else {
+            ""
+        };
         self.line("");
-        self.braces(&format!("{storage}{}", signature.declare(&name)), "", |writer| writer.body(&name, &signature));
-        self.functions.push(Function { name, signature, cost: self.context.cost });
+        self.braces(
+            &format!("{storage}{}", signature.declare(&name)),
+            "",
+            |writer| writer.body(&name, &signature),
+        );
+        self.functions.push(Function {
+            name,
+            signature,
+            cost: self.context.cost,
+        });
     }
 
     fn body(&mut self, name: &str, signature: &Signature) {
-        let (flavour, outer) = (self.context.flavour, self.places.len());
+        let flavour = self.context.flavour;
+        let outer = self.places.len();
         self.receive(signature);
         match flavour {
-            Flavour::Helper => (0..self.dice.within(odds::EARLY_ANSWERS)).for_each(|_| self.early_answer()),
+            Flavour::Helper => {
+                (0..self.dice.within(odds::EARLY_ANSWERS)).for_each(|_| self.early_answer())
+            }
             Flavour::Forwarder => self.statement(),
             _ => {
                 self.work(name, signature);
                 self.observe_from(outer);
             }
         }
-        let result = match self.functions.last().cloned().filter(|_| flavour == Flavour::Forwarder) {
+        let result = match self
+            .functions
+            .last()
+            .cloned()
+            .filter(|_| flavour == Flavour::Forwarder)
+        {
             Some(callee) => {
                 self.context.cost += callee.cost;
                 self.call_text(&callee.name, &callee.signature, "1")
@@ -165,16 +229,22 @@ impl Writer<'_, '_> {
 
     fn work(&mut self, name: &str, signature: &Signature) {
         let flavour = self.context.flavour;
-        for _ in 0..self.dice.within(if flavour == Flavour::Crowded { odds::CROWD } else { odds::LOCALS }) {
+        for _ in 0..self.dice.within(if flavour == Flavour::Crowded {
+            odds::CROWD
+        } else {
+            odds::LOCALS
+        }) {
             self.declare_scalar();
         }
         let count = self.dice.within(odds::BODY_STATEMENTS);
         let special = self.dice.below(count);
         for index in 0..count {
             match flavour {
-                Flavour::Recursive if index == special => self.braces("if (depth > 0)", "", |writer| {
-                    writer.call_through(name, signature, "depth - 1");
-                }),
+                Flavour::Recursive if index == special => {
+                    self.braces("if (depth > 0)", "", |writer| {
+                        writer.call_through(name, signature, "depth - 1");
+                    })
+                }
                 Flavour::Crowded if index == special => self.line("printf(\"%lx\\n\", sum);"),
                 _ => self.statement(),
             }
@@ -190,7 +260,10 @@ impl Writer<'_, '_> {
         }
         if !signature.unnamed.is_empty() {
             self.line("__builtin_va_list rest;");
-            self.line(format!("__builtin_va_start(rest, x{});", signature.named.len() - 1));
+            self.line(format!(
+                "__builtin_va_start(rest, x{});",
+                signature.named.len() - 1
+            ));
             for &ty in &signature.unnamed {
                 self.declare(ty, &format!("__builtin_va_arg(rest, {})", promoted(ty)));
             }
@@ -199,7 +272,8 @@ impl Writer<'_, '_> {
     }
 
     pub fn call_any(&mut self) {
-        let is_cheap = |function: &&Function| function.cost * self.context.repeats <= odds::CALL_COST;
+        let is_cheap =
+            |function: &&Function| function.cost * self.context.repeats <= odds::CALL_COST;
         let cheap: Vec<Function> = self.functions.iter().filter(is_cheap).cloned().collect();
         match self.dice.pick_any(&cheap) {
             Some(function) if self.context.may_call() => self.call(&function, &cheap),
@@ -209,8 +283,13 @@ impl Writer<'_, '_> {
 
     /// Calls the function, or through a pointer one of the others that has its type.
     fn call(&mut self, function: &Function, others: &[Function]) {
-        let Function { name, signature, .. } = function;
-        let alike: Vec<&Function> = others.iter().filter(|other| other.signature == *signature).collect();
+        let Function {
+            name, signature, ..
+        } = function;
+        let alike: Vec<&Function> = others
+            .iter()
+            .filter(|other| other.signature == *signature)
+            .collect();
         let other = self.dice.pick(&alike);
         self.context.cost += self.context.repeats * function.cost.max(other.cost);
         let callee = match self.dice.weighted(odds::CALLEES) {
@@ -219,7 +298,10 @@ impl Writer<'_, '_> {
             Callee::Table => {
                 let table = self.name("t");
                 let declaration = signature.declare(&format!("(*const {table}[])"));
-                self.line(format!("static {declaration} = {{{name}, {}}};", other.name));
+                self.line(format!(
+                    "static {declaration} = {{{name}, {}}};",
+                    other.name
+                ));
                 format!("{table}[{}]", self.condition(0))
             }
         };
@@ -234,27 +316,42 @@ impl Writer<'_, '_> {
 
     fn call_text(&mut self, callee: &str, signature: &Signature, depth: &str) -> String {
         let mut arguments = Vec::from_iter(signature.takes_depth.then(|| depth.to_string()));
-        arguments.extend(signature.named.iter().chain(&signature.unnamed).map(|&ty| self.value(ty)));
+        arguments.extend(
+            signature
+                .named
+                .iter()
+                .chain(&signature.unnamed)
+                .map(|&ty| self.value(ty)),
+        );
         format!("{callee}({})", arguments.join(", "))
     }
 
     /// Only a volatile local is sure to keep, over `longjmp`, what it was given after `setjmp`.
     fn define_long_jump(&mut self) {
-        self.prelude.insert("int _setjmp(void *) __attribute__((returns_twice));".into());
-        self.prelude.insert("void _longjmp(void *, int) __attribute__((noreturn));".into());
+        self.prelude
+            .insert("int _setjmp(void *) __attribute__((returns_twice));".into());
+        self.prelude
+            .insert("void _longjmp(void *, int) __attribute__((noreturn));".into());
         let ty = self.scalar_type();
-        let (before, after) = (self.leaf(ty), self.operand(ty));
+        let before = self.leaf(ty);
+        let after = self.operand(ty);
         self.line("");
         self.braces("void jump(void)", "", |writer| {
             writer.line("static long target[64];");
             writer.line(format!("volatile {ty} kept = {before};"));
-            writer.line(format!("if (_setjmp(target) == 0) {{ kept = {after}; _longjmp(target, 1); }}"));
+            writer.line(format!(
+                "if (_setjmp(target) == 0) {{ kept = {after}; _longjmp(target, 1); }}"
+            ));
             writer.declare(Type::Scalar(ty), "kept");
         });
     }
 
     pub fn define_main(&mut self, kernel: Option<Kernel>) {
-        self.context = Context { repeats: 1, constant_leaves: odds::CONSTANT_LEAF_IN_MAIN, ..Context::default() };
+        self.context = Context {
+            repeats: 1,
+            constant_leaves: odds::CONSTANT_LEAF_IN_MAIN,
+            ..Context::default()
+        };
         let jumps = self.dice.chance(odds::LONG_JUMP);
         if jumps {
             self.define_long_jump();

@@ -7,7 +7,9 @@ use super::scalar::Scalar::*;
 impl Writer<'_, '_> {
     /// A branch that an earlier one decides, with an assignment between them.
     pub fn flag(&mut self) {
-        let (flag, condition, step) = (self.name("c"), self.condition(0), self.leaf(U64));
+        let flag = self.name("c");
+        let condition = self.condition(0);
+        let step = self.leaf(U64);
         self.line(format!("int {flag} = 0;"));
         self.braces(&format!("if {condition}"), "", |writer| {
             writer.line(format!("{flag} = 1;"));
@@ -20,7 +22,8 @@ impl Writer<'_, '_> {
     /// An expression that one way to it has already computed.
     pub fn repetition(&mut self) {
         let ty = self.integer_type();
-        let (value, condition) = (self.expression(ty, 1), self.condition(0));
+        let value = self.expression(ty, 1);
+        let condition = self.condition(0);
         let word = self.word(ty, &value);
         self.line(format!("if {condition} sum ^= {word};"));
         self.observe(&[word]);
@@ -28,35 +31,56 @@ impl Writer<'_, '_> {
 
     /// Reads a part of a word through a union.
     pub fn pun(&mut self) {
-        let (whole, part) = self.dice.pick(&[(U64, U32), (I64, I16), (U32, U8), (I32, U16)]);
-        let (name, value, count) = (self.name("u"), self.operand(whole), whole.bits() / part.bits());
-        self.line(format!("union {{ {whole} whole; {part} parts[{count}]; }} {name} = {{{value}}};"));
+        let (whole, part) = self
+            .dice
+            .pick(&[(U64, U32), (I64, I16), (U32, U8), (I32, U16)]);
+        let name = self.name("u");
+        let value = self.operand(whole);
+        let count = whole.bits() / part.bits();
+        self.line(format!(
+            "union {{ {whole} whole; {part} parts[{count}]; }} {name} = {{{value}}};"
+        ));
         let index = self.dice.below(count);
         self.declare(Type::Scalar(part), &format!("{name}.parts[{index}]"));
     }
 
     /// Reaches statics that only a table of pointers names.
     pub fn lookup(&mut self) {
-        let (ty, table, first, second) = (self.scalar_type(), self.name("t"), self.name("d"), self.name("d"));
+        let ty = self.scalar_type();
+        let table = self.name("t");
+        let first = self.name("d");
+        let second = self.name("d");
         let values = [ty.constant(&mut self.dice), ty.constant(&mut self.dice)];
-        self.line(format!("static {ty} {first} = {}, {second} = {};", values[0], values[1]));
-        self.line(format!("static {ty} *const {table}[] = {{&{first}, &{second}}};"));
+        self.line(format!(
+            "static {ty} {first} = {}, {second} = {};",
+            values[0], values[1]
+        ));
+        self.line(format!(
+            "static {ty} *const {table}[] = {{&{first}, &{second}}};"
+        ));
         let condition = self.condition(0);
         self.declare(Type::Pointer(ty), &format!("{table}[{condition}]"));
     }
 
     /// Leaves the function with a constant, as a small helper does.
     pub fn early_answer(&mut self) {
-        let Some(Type::Scalar(ty)) = self.context.result else { return self.assign() };
-        let (condition, answer) = (self.condition(0), ty.constant(&mut self.dice));
+        let Some(Type::Scalar(ty)) = self.context.result else {
+            return self.assign();
+        };
+        let condition = self.condition(0);
+        let answer = ty.constant(&mut self.dice);
         self.line(format!("if {condition} return {answer};"));
     }
 
     /// Tests whether an integer lies between two constants.
     pub fn range(&mut self) -> String {
-        let place = self.place(|it| it.kind == Kind::Plain && it.scalar().is_some_and(|ty| !ty.is_float()));
+        let place =
+            self.place(|it| it.kind == Kind::Plain && it.scalar().is_some_and(|ty| !ty.is_float()));
         let value = place.map_or("0".into(), |place| place.text);
         let least = self.dice.within(1..=64);
-        format!("({value} >= {least} && {value} <= {})", least + self.dice.within(1..=64))
+        format!(
+            "({value} >= {least} && {value} <= {})",
+            least + self.dice.within(1..=64)
+        )
     }
 }

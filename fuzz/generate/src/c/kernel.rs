@@ -35,21 +35,37 @@ const LENGTH: usize = STARTS[STARTS.len() - 1] + REACH + 2;
 impl Writer<'_, '_> {
     pub fn define_kernel(&mut self) -> Kernel {
         let shape = self.dice.weighted(odds::SHAPES);
-        let element = if shape == Shape::Bytes { U8 } else { self.dice.weighted(odds::ELEMENTS) };
-        let value =
-            if shape == Shape::Bytes { self.dice.pick(&[U64, U32]) } else { self.dice.weighted(odds::ELEMENTS) };
+        let element = if shape == Shape::Bytes {
+            U8
+        } else {
+            self.dice.weighted(odds::ELEMENTS)
+        };
+        let value = if shape == Shape::Bytes {
+            self.dice.pick(&[U64, U32])
+        } else {
+            self.dice.weighted(odds::ELEMENTS)
+        };
         self.context = Context::leaf(element);
-        let (name, buffer) = (self.name("k"), self.name("b"));
+        let name = self.name("k");
+        let buffer = self.name("b");
         let values = self.list(LENGTH, |writer| element.constant(&mut writer.dice));
         self.line("");
         self.line(format!("{element} {buffer}[{LENGTH}] = {{{values}}};"));
-        let apart = if self.dice.chance(odds::KERNEL_APART) { "__attribute__((noinline))" } else { "static" };
+        let apart = if self.dice.chance(odds::KERNEL_APART) {
+            "__attribute__((noinline))"
+        } else {
+            "static"
+        };
         // Without the globals, more of its work is on the buffer.
         let globals = std::mem::take(&mut self.places);
-        self.line(format!("{apart} {value} {name}({element} *p, {element} *q, int n, {value} x) {{"));
+        self.line(format!(
+            "{apart} {value} {name}({element} *p, {element} *q, int n, {value} x) {{"
+        ));
         self.indent += 1;
         self.line(format!("{value} a = x;"));
-        ["x", "a"].into_iter().for_each(|name| self.enter(name, Type::Scalar(value)));
+        ["x", "a"]
+            .into_iter()
+            .for_each(|name| self.enter(name, Type::Scalar(value)));
         self.enter_elements(element, &["(*q)"]);
         match shape {
             Shape::Aliases => self.aliases(element, value),
@@ -62,29 +78,57 @@ impl Writer<'_, '_> {
         self.indent -= 1;
         self.line("}");
         self.places = globals;
-        Kernel { name, buffer, element, value }
+        Kernel {
+            name,
+            buffer,
+            element,
+            value,
+        }
     }
 
     /// Calls it, and observes the whole buffer in a loop that gives the passes little to do.
-    pub fn call_kernel(&mut self, Kernel { name, buffer, element, value }: &Kernel) {
+    pub fn call_kernel(
+        &mut self,
+        Kernel {
+            name,
+            buffer,
+            element,
+            value,
+        }: &Kernel,
+    ) {
         for _ in 0..self.dice.within(odds::KERNEL_CALLS) {
-            let (p, q) = (self.dice.pick(&STARTS), self.dice.pick(&STARTS));
-            let (n, x) = (self.dice.within(0..=REACH), self.leaf(*value));
-            let word = self.word(*value, &format!("{name}({buffer} + {p}, {buffer} + {q}, {n}, {x})"));
+            let p = self.dice.pick(&STARTS);
+            let q = self.dice.pick(&STARTS);
+            let n = self.dice.within(0..=REACH);
+            let x = self.leaf(*value);
+            let word = self.word(
+                *value,
+                &format!("{name}({buffer} + {p}, {buffer} + {q}, {n}, {x})"),
+            );
             self.line(format!("printf(\"%lx\\n\", {word});"));
         }
         let word = self.word(*element, &format!("{buffer}[i]"));
-        self.line(format!("for (volatile long i = 0; i < {LENGTH}; i++) sum = sum * 31 + {word};"));
+        self.line(format!(
+            "for (volatile long i = 0; i < {LENGTH}; i++) sum = sum * 31 + {word};"
+        ));
     }
 
     fn enter_elements(&mut self, element: Scalar, texts: &[&str]) {
-        let place = |text: &&str| Place { text: text.to_string(), ty: Type::Scalar(element), kind: Kind::Member };
+        let place = |text: &&str| Place {
+            text: text.to_string(),
+            ty: Type::Scalar(element),
+            kind: Kind::Member,
+        };
         self.places.extend(texts.iter().map(place));
     }
 
     /// Adds `value` to the place, in a way that cannot overflow.
     fn accumulate(&mut self, target: &str, ty: Scalar, value: &str) {
-        let operator = if ty == ty.unsigned() || ty.is_narrow() { "+=" } else { "^=" };
+        let operator = if ty == ty.unsigned() || ty.is_narrow() {
+            "+="
+        } else {
+            "^="
+        };
         self.line(format!("{target} {operator} ({ty}){value};"));
     }
 
@@ -108,21 +152,44 @@ impl Writer<'_, '_> {
     /// The head of a loop, and the element of `p` that each round is at.
     fn sweep_head(&mut self, element: Scalar) -> (String, &'static str) {
         let counter = self.dice.weighted(odds::COUNTERS);
-        let end =
-            if self.dice.chance(odds::CONSTANT_COUNT) { self.dice.within(2..=REACH).to_string() } else { "n".into() };
-        let start = if counter.is_signed() { self.dice.pick(&["0", "-n", "n - 8"]) } else { "0" };
+        let end = if self.dice.chance(odds::CONSTANT_COUNT) {
+            self.dice.within(2..=REACH).to_string()
+        } else {
+            "n".into()
+        };
+        let start = if counter.is_signed() {
+            self.dice.pick(&["0", "-n", "n - 8"])
+        } else {
+            "0"
+        };
         match self.dice.below(6) {
-            0 | 1 => (format!("for ({counter} i = {start}; i < {end}; i++)"), "p[i]"),
-            2 => (format!("for ({counter} i = {start}; i < {}; i++)", self.dice.within(1..=REACH)), "p[i]"),
-            3 => (format!("for ({counter} i = {start}; i < {end}; i += 2)"), "p[i + 1]"),
+            0 | 1 => (
+                format!("for ({counter} i = {start}; i < {end}; i++)"),
+                "p[i]",
+            ),
+            2 => (
+                format!(
+                    "for ({counter} i = {start}; i < {}; i++)",
+                    self.dice.within(1..=REACH)
+                ),
+                "p[i]",
+            ),
+            3 => (
+                format!("for ({counter} i = {start}; i < {end}; i += 2)"),
+                "p[i + 1]",
+            ),
             4 => (format!("for ({counter} i = {end}; i-- > 0;)"), "p[i]"),
-            _ => (format!("for ({element} *i = p; i != p + {end}; i++)"), "(*i)"),
+            _ => (
+                format!("for ({element} *i = p; i != p + {end}; i++)"),
+                "(*i)",
+            ),
         }
     }
 
     fn sweep(&mut self, element: Scalar, value: Scalar) {
         let (head, current) = self.sweep_head(element);
-        let (outer, is_indexed) = (self.places.len(), current.starts_with('p'));
+        let outer = self.places.len();
+        let is_indexed = current.starts_with('p');
         self.line(format!("{head} {{"));
         self.indent += 1;
         self.enter_elements(element, &[current]);
@@ -153,11 +220,15 @@ impl Writer<'_, '_> {
             writer.accumulate("*q", element, "1");
             writer.line("switch (state) {");
             for state in 0..states {
-                let (mask, next) = (1 << writer.dice.below(3), writer.dice.below(states));
+                let mask = 1 << writer.dice.below(3);
+                let next = writer.dice.below(states);
                 writer.line(format!("case {state}:"));
                 writer.indent += 1;
                 writer.accumulate("a", value, &(state + 1).to_string());
-                writer.line(format!("if (p[i] & {mask}) state = {next}; else state = {};", (state + 1) % states));
+                writer.line(format!(
+                    "if (p[i] & {mask}) state = {next}; else state = {};",
+                    (state + 1) % states
+                ));
                 writer.line("break;");
                 writer.indent -= 1;
             }
@@ -176,8 +247,9 @@ impl Writer<'_, '_> {
             if stores {
                 parts.for_each(|(index, shift)| self.line(format!("p[{index}] = x >> {shift};")));
             } else {
-                let parts: Vec<String> =
-                    parts.map(|(index, shift)| format!("({value})q[{index}] << {shift}")).collect();
+                let parts: Vec<String> = parts
+                    .map(|(index, shift)| format!("({value})q[{index}] << {shift}"))
+                    .collect();
                 self.line(format!("a ^= {};", parts.join(" | ")));
             }
         }
@@ -187,7 +259,8 @@ impl Writer<'_, '_> {
         let length = self.dice.within(1..=REACH);
         self.line(format!("struct {{ {element} m[{length}]; }} from, to;"));
         self.line("__builtin_memcpy(&from, q, sizeof from);");
-        let (index, stored) = (self.dice.below(length), self.operand(element));
+        let index = self.dice.below(length);
+        let stored = self.operand(element);
         self.line(format!("to = from; to.m[{index}] = {stored};"));
         self.line("__builtin_memcpy(p, &to, sizeof to);");
     }

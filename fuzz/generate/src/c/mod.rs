@@ -51,8 +51,15 @@ pub fn program(dice: Dice) -> String {
         context: Context::default(),
     };
     writer.unit();
-    let prelude: String = writer.prelude.iter().map(|line| format!("{line}\n")).collect();
-    format!("int printf(const char *, ...);\nunsigned long sum;\n{prelude}{}", writer.text)
+    let prelude: String = writer
+        .prelude
+        .iter()
+        .map(|line| format!("{line}\n"))
+        .collect();
+    format!(
+        "int printf(const char *, ...);\nunsigned long sum;\n{prelude}{}",
+        writer.text
+    )
 }
 
 impl Writer<'_, '_> {
@@ -94,7 +101,10 @@ impl Writer<'_, '_> {
     }
 
     fn list(&mut self, count: usize, mut item: impl FnMut(&mut Self) -> String) -> String {
-        (0..count).map(|_| item(self)).collect::<Vec<_>>().join(", ")
+        (0..count)
+            .map(|_| item(self))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     fn integer_type(&mut self) -> Scalar {

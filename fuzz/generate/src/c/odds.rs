@@ -90,8 +90,12 @@ pub const INTEGERS: Weights<Scalar> = &[
 pub const FLOATS: Weights<Scalar> = &[(5, F64), (4, F32), (1, F128)];
 pub const FLOAT: usize = 20;
 
-pub const CONSTANTS: Weights<Constant> =
-    &[(5, Constant::Small), (5, Constant::Limit), (4, Constant::NearPowerOfTwo), (4, Constant::Random)];
+pub const CONSTANTS: Weights<Constant> = &[
+    (5, Constant::Small),
+    (5, Constant::Limit),
+    (4, Constant::NearPowerOfTwo),
+    (4, Constant::Random),
+];
 
 pub const INTEGER_FORMS: Weights<IntegerForm> = {
     use IntegerForm::*;
@@ -111,12 +115,26 @@ pub const INTEGER_FORMS: Weights<IntegerForm> = {
 
 pub const FLOAT_FORMS: Weights<FloatForm> = {
     use FloatForm::*;
-    &[(8, Sum), (5, Product), (8, Conversion), (3, Unary), (2, Choice), (3, Identity)]
+    &[
+        (8, Sum),
+        (5, Product),
+        (8, Conversion),
+        (3, Unary),
+        (2, Choice),
+        (3, Identity),
+    ]
 };
 
 pub const CONDITIONS: Weights<Condition> = {
     use Condition::*;
-    &[(14, Comparison), (3, Bit), (2, Logical), (1, Negation), (1, Nonzero), (2, Range)]
+    &[
+        (14, Comparison),
+        (3, Bit),
+        (2, Logical),
+        (1, Negation),
+        (1, Nonzero),
+        (2, Range),
+    ]
 };
 
 pub const SIMPLE_STATEMENTS: Weights<Statement> = {
@@ -141,7 +159,14 @@ pub const SIMPLE_STATEMENTS: Weights<Statement> = {
 
 pub const NESTING_STATEMENTS: Weights<Statement> = {
     use Statement::*;
-    &[(10, If), (10, Loop), (5, Switch), (3, Tangle), (2, VariableArray), (2, Flag)]
+    &[
+        (10, If),
+        (10, Loop),
+        (5, Switch),
+        (3, Tangle),
+        (2, VariableArray),
+        (2, Flag),
+    ]
 };
 pub const NESTS: usize = 40;
 
@@ -154,13 +179,40 @@ pub const FLAVOURS: Weights<Flavour> = &[
     (2, Flavour::Forwarder),
 ];
 
-pub const PASSINGS: Weights<Passing> = &[(14, Passing::Scalar), (3, Passing::Record), (2, Passing::Pointer)];
+pub const PASSINGS: Weights<Passing> = &[
+    (14, Passing::Scalar),
+    (3, Passing::Record),
+    (2, Passing::Pointer),
+];
 
-pub const CALLEES: Weights<Callee> = &[(6, Callee::Direct), (1, Callee::Chosen), (1, Callee::Table)];
+pub const CALLEES: Weights<Callee> =
+    &[(6, Callee::Direct), (1, Callee::Chosen), (1, Callee::Table)];
 
-pub const SHAPES: Weights<Shape> =
-    &[(3, Shape::Aliases), (12, Shape::Sweep), (1, Shape::Machine), (2, Shape::Bytes), (2, Shape::Copy)];
+pub const SHAPES: Weights<Shape> = &[
+    (3, Shape::Aliases),
+    (12, Shape::Sweep),
+    (1, Shape::Machine),
+    (2, Shape::Bytes),
+    (2, Shape::Copy),
+];
 
-pub const ELEMENTS: Weights<Scalar> = &[(4, U32), (4, I32), (3, U8), (2, I8), (2, I16), (1, U16), (2, U64), (2, I64)];
+pub const ELEMENTS: Weights<Scalar> = &[
+    (4, U32),
+    (4, I32),
+    (3, U8),
+    (2, I8),
+    (2, I16),
+    (1, U16),
+    (2, U64),
+    (2, I64),
+];
 
-pub const COUNTERS: Weights<Scalar> = &[(8, I32), (3, I64), (3, I8), (1, I16), (1, U8), (2, U32), (1, U64)];
+pub const COUNTERS: Weights<Scalar> = &[
+    (8, I32),
+    (3, I64),
+    (3, I8),
+    (1, I16),
+    (1, U8),
+    (2, U32),
+    (1, U64),
+];

@@ -76,13 +76,21 @@ impl Scalar {
 
     /// The bit pattern of its least value. One less is its greatest.
     pub fn least(self) -> u128 {
-        if self.is_signed() { 1 << (self.bits() - 1) } else { 0 }
+        if self.is_signed() {
+            1 << (self.bits() - 1)
+        } else {
+            0
+        }
     }
 
     /// The low bits, extended as the type extends them.
     pub fn wrap(self, value: u128) -> i128 {
         let spare = 128 - self.bits();
-        if self.is_signed() { (value << spare) as i128 >> spare } else { (value << spare >> spare) as i128 }
+        if self.is_signed() {
+            (value << spare) as i128 >> spare
+        } else {
+            (value << spare >> spare) as i128
+        }
     }
 
     /// An integer constant of the promoted type.
@@ -90,7 +98,11 @@ impl Scalar {
         let value = self.wrap(value);
         let suffix = match self {
             I128 | U128 => {
-                return format!("({self})(({U128}){:#x}UL << 64 | {:#x}UL)", (value >> 64) as u64, value as u64);
+                return format!(
+                    "({self})(({U128}){:#x}UL << 64 | {:#x}UL)",
+                    (value >> 64) as u64,
+                    value as u64
+                );
             }
             U32 => "U",
             I64 => "L",
@@ -98,7 +110,9 @@ impl Scalar {
             _ => "",
         };
         match value {
-            ..0 if value == self.wrap(self.least()) && !self.is_narrow() => format!("({}{suffix} - 1)", value + 1),
+            ..0 if value == self.wrap(self.least()) && !self.is_narrow() => {
+                format!("({}{suffix} - 1)", value + 1)
+            }
             ..0 => format!("({value}{suffix})"),
             0x10000.. => format!("{value:#x}{suffix}"),
             _ => format!("{value}{suffix}"),
@@ -109,19 +123,28 @@ impl Scalar {
         let nudge = |dice: &mut Dice| dice.pick(&[0, u128::MAX, 1]);
         match dice.weighted(odds::CONSTANTS) {
             Constant::Small => dice.pick(&[0, 1, -1, 2, 3, -2, 5, 7, 8, 10, -7, 100i128]) as u128,
-            Constant::Limit => (dice.pick(&[1u128 << (self.bits() - 1), 0])).wrapping_add(nudge(dice)),
+            Constant::Limit => {
+                (dice.pick(&[1u128 << (self.bits() - 1), 0])).wrapping_add(nudge(dice))
+            }
             Constant::NearPowerOfTwo => {
                 // 11 and 12 are the edges of an immediate operand.
                 let anywhere = dice.below(self.bits());
-                let power = 1u128 << (dice.pick(&[anywhere, anywhere, 7, 8, 11, 12, 15, 16, 31, 32]) % self.bits());
-                dice.pick(&[power, power.wrapping_neg()]).wrapping_add(nudge(dice))
+                let power = 1u128
+                    << (dice.pick(&[anywhere, anywhere, 7, 8, 11, 12, 15, 16, 31, 32])
+                        % self.bits());
+                dice.pick(&[power, power.wrapping_neg()])
+                    .wrapping_add(nudge(dice))
             }
             Constant::Random => u128::from(dice.bits()).wrapping_mul(1 << 64 | 1),
         }
     }
 
     pub fn constant(self, dice: &mut Dice) -> String {
-        if self.is_float() { self.float_constant(dice) } else { self.literal(self.integer_value(dice)) }
+        if self.is_float() {
+            self.float_constant(dice)
+        } else {
+            self.literal(self.integer_value(dice))
+        }
     }
 
     pub fn float_suffix(self) -> &'static str {
@@ -140,7 +163,10 @@ impl Scalar {
             _ => ("0x1.ffffffffffffffffffffffffffffp16383", "0x1p-16494"),
         };
         let magnitude = match dice.weighted(odds::CONSTANTS) {
-            Constant::Small => format!("{}{suffix}", dice.pick(&["0.0", "0.0", "1.0", "0.5", "2.5", "0.1", "100.75"])),
+            Constant::Small => format!(
+                "{}{suffix}",
+                dice.pick(&["0.0", "0.0", "1.0", "0.5", "2.5", "0.1", "100.75"])
+            ),
             Constant::Limit => match dice.below(6) {
                 0 => format!("0.0{suffix}"),
                 1 => format!("__builtin_inf{suffix}()"),
@@ -149,11 +175,22 @@ impl Scalar {
             },
             Constant::NearPowerOfTwo => {
                 let digits = dice.pick(&["1", "0.ffffff", "0.fffffffffffff8", "1.000002", "1.8"]);
-                format!("0x{digits}p{}{suffix}", dice.pick(&[7, 8, 15, 16, 24, 31, 32, 53, 63, 64]))
+                format!(
+                    "0x{digits}p{}{suffix}",
+                    dice.pick(&[7, 8, 15, 16, 24, 31, 32, 53, 63, 64])
+                )
             }
-            Constant::Random => format!("0x1.{:x}p{}{suffix}", dice.bits(), dice.below(48) as i32 - 8),
+            Constant::Random => format!(
+                "0x1.{:x}p{}{suffix}",
+                dice.bits(),
+                dice.below(48) as i32 - 8
+            ),
         };
-        if dice.pick(&[false, true]) { format!("(-{magnitude})") } else { magnitude }
+        if dice.pick(&[false, true]) {
+            format!("(-{magnitude})")
+        } else {
+            magnitude
+        }
     }
 }
 

@@ -32,9 +32,14 @@ impl Writer<'_, '_> {
     pub fn statement(&mut self) {
         self.context.statements += 1;
         self.context.cost += self.context.repeats;
-        let may_nest = self.context.statements < odds::STATEMENT_BUDGET && self.indent <= odds::NESTING;
+        let may_nest =
+            self.context.statements < odds::STATEMENT_BUDGET && self.indent <= odds::NESTING;
         let nests = may_nest && self.dice.chance(odds::NESTS);
-        match self.dice.weighted(if nests { odds::NESTING_STATEMENTS } else { odds::SIMPLE_STATEMENTS }) {
+        match self.dice.weighted(if nests {
+            odds::NESTING_STATEMENTS
+        } else {
+            odds::SIMPLE_STATEMENTS
+        }) {
             Statement::Assign => self.assign(),
             Statement::Declare => self.declare_scalar(),
             Statement::Observe => self.observe_expression(),
@@ -72,7 +77,9 @@ impl Writer<'_, '_> {
     }
 
     pub fn assign(&mut self) {
-        let Some(place) = self.place(|it| it.kind != Kind::Counter) else { return };
+        let Some(place) = self.place(|it| it.kind != Kind::Counter) else {
+            return;
+        };
         let target = self.lvalue(&place);
         let Some(ty) = place.scalar() else {
             let value = self.value(place.ty);
@@ -86,38 +93,63 @@ impl Writer<'_, '_> {
             _ if ty.is_narrow() => &["+=", "-=", "^="],
             _ => &["^=", "^=", "|=", "&="],
         };
-        let (operator, value) = (self.dice.pick(operators), self.any_expression(ty));
+        let operator = self.dice.pick(operators);
+        let value = self.any_expression(ty);
         self.line(format!("{target} {operator} {value};"));
     }
 
     /// Passes values round a ring of variables, which in a loop is a cycle of phis.
     pub fn rotate(&mut self) {
-        let Some(first) = self.place(|it| it.kind == Kind::Plain) else { return };
+        let Some(first) = self.place(|it| it.kind == Kind::Plain) else {
+            return;
+        };
         let mut ring = vec![first.text];
         for _ in 1..self.dice.within(odds::ROTATED) {
-            let is_new = |it: &Place| it.ty == first.ty && it.kind == Kind::Plain && !ring.contains(&it.text);
+            let is_new = |it: &Place| {
+                it.ty == first.ty && it.kind == Kind::Plain && !ring.contains(&it.text)
+            };
             ring.extend(self.place(is_new).map(|place| place.text));
         }
         if ring.len() == 1 {
             return self.assign();
         }
         let spare = self.name("t");
-        let moves: String = ring.windows(2).map(|pair| format!(" {} = {};", pair[0], pair[1])).collect();
-        self.line(format!("{} {spare} = {};{moves} {} = {spare};", first.ty, ring[0], ring[ring.len() - 1]));
+        let moves: String = ring
+            .windows(2)
+            .map(|pair| format!(" {} = {};", pair[0], pair[1]))
+            .collect();
+        self.line(format!(
+            "{} {spare} = {};{moves} {} = {spare};",
+            first.ty,
+            ring[0],
+            ring[ring.len() - 1]
+        ));
     }
 
     fn declare_pointer(&mut self) {
-        let Some(to) = self.place(|it| it.kind == Kind::Plain).and_then(|place| place.scalar()) else { return };
+        let Some(to) = self
+            .place(|it| it.kind == Kind::Plain)
+            .and_then(|place| place.scalar())
+        else {
+            return;
+        };
         let ty = Type::Pointer(to);
-        let value = format!("{} ? {} : {}", self.condition(0), self.value(ty), self.value(ty));
+        let value = format!(
+            "{} ? {} : {}",
+            self.condition(0),
+            self.value(ty),
+            self.value(ty)
+        );
         self.declare(ty, &value);
     }
 
     /// Changes a local behind its back, between a store to it and a load.
     fn escape(&mut self) {
         let ty = self.scalar_type();
-        let (before, after) = (self.leaf(ty), self.operand(ty));
-        let (local, pointer) = (self.declare(Type::Scalar(ty), &before), self.name("p"));
+        let before = self.leaf(ty);
+        let after = self.operand(ty);
+        let local = self.declare(Type::Scalar(ty), &before);
+        let pointer = self.name("p");
         self.line(format!("{ty} *volatile {pointer} = &{local};"));
         self.line(format!("*{pointer} = {after};"));
         let word = self.word(ty, &local);
@@ -125,7 +157,8 @@ impl Writer<'_, '_> {
     }
 
     fn through_volatile(&mut self) {
-        let (name, ty) = (self.name("w"), self.scalar_type());
+        let name = self.name("w");
+        let ty = self.scalar_type();
         let value = self.operand(ty);
         self.line(format!("volatile {ty} {name} = {value};"));
         self.declare(Type::Scalar(ty), &name);
@@ -133,7 +166,9 @@ impl Writer<'_, '_> {
 
     /// The one thing about an address that is the same under every compiler.
     fn observe_alignment(&mut self) {
-        let (name, address, alignment) = (self.name("a"), self.name("w"), self.dice.pick(&[16, 16, 8, 64]));
+        let name = self.name("a");
+        let address = self.name("w");
+        let alignment = self.dice.pick(&[16, 16, 8, 64]);
         self.line(format!("_Alignas({alignment}) char {name} = 0;"));
         self.line(format!("volatile {U64} {address} = ({U64})&{name};"));
         self.observe(&[format!("{address} % {alignment}")]);

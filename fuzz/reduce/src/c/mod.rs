@@ -37,13 +37,25 @@ pub struct Program {
 impl Program {
     /// Preprocesses and parses the source.
     pub fn read(source: &Source, settings: &Settings) -> Option<Program> {
-        Program::parse(&source.preprocess(settings, Listing::Plain).ok()?.result, settings)
+        Program::parse(
+            &source.preprocess(settings, Listing::Plain).ok()?.result,
+            settings,
+        )
     }
 
     fn parse(text: &[u8], settings: &Settings) -> Option<Program> {
-        let options = vouch_front::Options { preprocessed: true, ..settings.front.clone() };
-        let parsed = guarded(FRONT_END, "a candidate", || vouch_front::parse("candidate.c", text, &options, &Disk));
-        parsed.ok()?.result.map(|parsed| Program { unit: parsed.unit, names: parsed.names, keeps_exports: true })
+        let options = vouch_front::Options {
+            preprocessed: true,
+            ..settings.front.clone()
+        };
+        let parsed = guarded(FRONT_END, "a candidate", || {
+            vouch_front::parse("candidate.c", text, &options, &Disk)
+        });
+        parsed.ok()?.result.map(|parsed| Program {
+            unit: parsed.unit,
+            names: parsed.names,
+            keeps_exports: true,
+        })
     }
 
     pub fn print(&self) -> Vec<u8> {
@@ -59,11 +71,21 @@ pub(crate) fn reduce(
     runs: bool,
     finding: &Finding,
 ) -> Result<(), Error> {
-    let Some(mut program) = Program::read(source, settings) else { return text::reduce(search) };
+    let Some(mut program) = Program::read(source, settings) else {
+        return text::reduce(search);
+    };
     program.keeps_exports = !matches!(finding.kind, Kind::WrongResult | Kind::Hang);
-    let mut reducer = Reducer { search, settings, runs, program };
-    let culprit = crate::case::function_of(finding).and_then(|name| reducer.program.names.find(name));
-    let is_isolated = culprit.map_or(Ok(false), |name| reducer.attempt(|program| isolate(program, name)))?;
+    let mut reducer = Reducer {
+        search,
+        settings,
+        runs,
+        program,
+    };
+    let culprit =
+        crate::case::function_of(finding).and_then(|name| reducer.program.names.find(name));
+    let is_isolated = culprit.map_or(Ok(false), |name| {
+        reducer.attempt(|program| isolate(program, name))
+    })?;
     if !is_isolated && !reducer.attempt(tidy::tidy)? && !reducer.attempt(|_| {})? {
         return text::reduce(search);
     }
@@ -75,10 +97,13 @@ fn isolate(program: &mut Program, culprit: Name) {
     let main = program.names.find("main");
     let set_linkage = |specifiers: &mut Specifiers, name| {
         if name == Some(culprit) {
-            (specifiers.storage, specifiers.inline) = (None, false);
+            specifiers.storage = None;
+            specifiers.inline = false;
         }
     };
-    program.unit.each_declared(|specifiers, it| set_linkage(specifiers, syntax::declared(&it.declarator)));
+    program
+        .unit
+        .each_declared(|specifiers, it| set_linkage(specifiers, syntax::declared(&it.declarator)));
     for function in syntax::functions(&mut program.unit) {
         let name = syntax::declared(&function.declarator);
         set_linkage(&mut function.specifiers, name);
@@ -128,16 +153,27 @@ impl Reducer<'_, '_> {
     fn round(&mut self, edits: &[Edit], finest: usize) -> Result<(), Error> {
         // Parsing again gives every node a span of its own, and forgets the names that are gone.
         if let Some(program) = Program::parse(&self.search.best, self.settings) {
-            self.program = Program { keeps_exports: self.program.keeps_exports, ..program };
+            self.program = Program {
+                keeps_exports: self.program.keeps_exports,
+                ..program
+            };
         }
-        let trace =
-            if self.runs { Trace::of(&self.program, self.settings, self.search.steps) } else { Trace::default() };
+        let trace = if self.runs {
+            Trace::of(&self.program, self.settings, self.search.steps)
+        } else {
+            Trace::default()
+        };
         for edit in edits {
             // A failure may need what tidying removes, and then no candidate is tidied.
             let is_tidy = self.attempt(tidy::tidy)?;
             let propose = |program: &Program, sites: &mut Sites| {
                 let mut program = program.clone();
-                edit(&mut Editor { unit: &mut program.unit, names: &mut program.names, trace: &trace, sites });
+                edit(&mut Editor {
+                    unit: &mut program.unit,
+                    names: &mut program.names,
+                    trace: &trace,
+                    sites,
+                });
                 if sites.any_taken() && is_tidy {
                     tidy::tidy(&mut program);
                 }

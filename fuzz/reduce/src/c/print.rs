@@ -4,7 +4,11 @@ use vouch_front::ast::*;
 use vouch_front::{Name, Names};
 
 pub fn print(unit: &TranslationUnit, names: &Names) -> Vec<u8> {
-    let mut printer = Printer { names, text: Vec::new(), depth: 0 };
+    let mut printer = Printer {
+        names,
+        text: Vec::new(),
+        depth: 0,
+    };
     let mut after_function = false;
     for item in &unit.items {
         let is_function = matches!(item, ExternalItem::Function(_));
@@ -35,7 +39,11 @@ impl Printer<'_> {
 
     /// A space, unless the text so far ends in one or in a sign that binds to what follows.
     fn gap(&mut self) {
-        if self.text.last().is_some_and(|last| !b" \n(*".contains(last)) {
+        if self
+            .text
+            .last()
+            .is_some_and(|last| !b" \n(*".contains(last))
+        {
             self.put(" ");
         }
     }
@@ -48,7 +56,8 @@ impl Printer<'_> {
     pub fn line(&mut self) {
         self.put("\n");
         // Deeper indentation would tell nothing, and make the text quadratic in the depth.
-        self.text.resize(self.text.len() + 4 * self.depth.min(20), b' ');
+        self.text
+            .resize(self.text.len() + 4 * self.depth.min(20), b' ');
     }
 
     pub fn list<T>(&mut self, items: &[T], mut print: impl FnMut(&mut Self, &T)) {
@@ -85,7 +94,10 @@ impl Printer<'_> {
             ExternalItem::Function(function) => {
                 self.specifiers(&function.specifiers);
                 self.declarator(&function.declarator);
-                function.parameter_declarations.iter().for_each(|declaration| self.declaration(declaration));
+                function
+                    .parameter_declarations
+                    .iter()
+                    .for_each(|declaration| self.declaration(declaration));
                 self.block(&function.body);
             }
             ExternalItem::StaticAssert(assertion) => self.static_assert(assertion),
@@ -116,23 +128,41 @@ impl Printer<'_> {
     pub fn pragma(&mut self, pragma: &Pragma) {
         let names = self.names;
         let text = |ident: &Ident| names.text(ident.name);
-        let label = |label: &Option<Name>| label.map_or(String::new(), |label| format!(", {}", names.text(label)));
+        let label = |label: &Option<Name>| {
+            label.map_or(String::new(), |label| format!(", {}", names.text(label)))
+        };
         let words = match &pragma.kind {
-            PragmaKind::Pack(align) => format!("pack({})", align.map_or(String::new(), |align| align.to_string())),
+            PragmaKind::Pack(align) => format!(
+                "pack({})",
+                align.map_or(String::new(), |align| align.to_string())
+            ),
             PragmaKind::PackPush { label: name, align } => {
-                format!("pack(push{}{})", label(name), align.map_or(String::new(), |align| format!(", {align}")))
+                format!(
+                    "pack(push{}{})",
+                    label(name),
+                    align.map_or(String::new(), |align| format!(", {align}"))
+                )
             }
             PragmaKind::PackPop { label: name } => format!("pack(pop{})", label(name)),
             PragmaKind::Weak { name, target: None } => format!("weak {}", text(name)),
-            PragmaKind::Weak { name, target: Some(target) } => format!("weak {} = {}", text(name), text(target)),
+            PragmaKind::Weak {
+                name,
+                target: Some(target),
+            } => format!("weak {} = {}", text(name), text(target)),
             PragmaKind::VisibilityPush(name) => format!("GCC visibility push({})", text(name)),
-            PragmaKind::Optimize(operands) => format!("GCC optimize(\"{}\")", operands.join("\", \"")),
+            PragmaKind::Optimize(operands) => {
+                format!("GCC optimize(\"{}\")", operands.join("\", \""))
+            }
             PragmaKind::PushOptions => "GCC push_options".into(),
             PragmaKind::PopOptions => "GCC pop_options".into(),
             PragmaKind::ResetOptions => "GCC reset_options".into(),
-            PragmaKind::FenvAccess(is_on) => format!("STDC FENV_ACCESS {}", if *is_on { "ON" } else { "OFF" }),
+            PragmaKind::FenvAccess(is_on) => {
+                format!("STDC FENV_ACCESS {}", if *is_on { "ON" } else { "OFF" })
+            }
             PragmaKind::VisibilityPop => "GCC visibility pop".into(),
-            PragmaKind::RedefineExtname { old, new } => format!("redefine_extname {} {}", text(old), text(new)),
+            PragmaKind::RedefineExtname { old, new } => {
+                format!("redefine_extname {} {}", text(old), text(new))
+            }
         };
         self.put(&format!("#pragma {words}"));
     }
@@ -141,7 +171,10 @@ impl Printer<'_> {
         self.specifiers(&declaration.specifiers);
         self.list(&declaration.declarators, |this, declared| {
             this.declarator(&declared.declarator);
-            declared.asm_label.iter().for_each(|label| this.asm_label(label));
+            declared
+                .asm_label
+                .iter()
+                .for_each(|label| this.asm_label(label));
             this.attributes(&declared.attributes);
             if let Some(initializer) = &declared.initializer {
                 this.put(" = ");
@@ -175,10 +208,21 @@ impl Printer<'_> {
     }
 
     fn words<const N: usize>(&mut self, words: [(bool, &str); N]) {
-        words.into_iter().filter(|&(is_present, _)| is_present).for_each(|(_, word)| self.word(word));
+        words
+            .into_iter()
+            .filter(|&(is_present, _)| is_present)
+            .for_each(|(_, word)| self.word(word));
     }
 
-    fn qualifiers(&mut self, Qualifiers { is_const, is_volatile, is_restrict, is_atomic }: Qualifiers) {
+    fn qualifiers(
+        &mut self,
+        Qualifiers {
+            is_const,
+            is_volatile,
+            is_restrict,
+            is_atomic,
+        }: Qualifiers,
+    ) {
         self.words([
             (is_atomic, "_Atomic"),
             (is_const, "const"),
@@ -203,7 +247,10 @@ impl Printer<'_> {
         if specifiers.types.is_empty() {
             self.word("int");
         }
-        specifiers.types.iter().for_each(|ty| self.type_specifier(ty));
+        specifiers
+            .types
+            .iter()
+            .for_each(|ty| self.type_specifier(ty));
         self.alignments(trailing);
         self.bracket_attributes(&specifiers.type_attributes);
     }
@@ -241,8 +288,15 @@ impl Printer<'_> {
                 self.put(")");
             }
             Record(record) => {
-                self.tagged(if record.is_union { "union" } else { "struct" }, &record.attributes, record.tag);
-                record.members.iter().for_each(|members| self.braced(members, Self::member));
+                self.tagged(
+                    if record.is_union { "union" } else { "struct" },
+                    &record.attributes,
+                    record.tag,
+                );
+                record
+                    .members
+                    .iter()
+                    .for_each(|members| self.braced(members, Self::member));
             }
             Enum(list) => {
                 self.tagged("enum", &list.attributes, list.tag);
@@ -277,7 +331,10 @@ impl Printer<'_> {
         match member {
             Member::StaticAssert(assertion) => self.static_assert(assertion),
             Member::Pragma(pragma) => self.pragma(pragma),
-            Member::Fields { specifiers, declarators } => {
+            Member::Fields {
+                specifiers,
+                declarators,
+            } => {
                 self.specifiers(specifiers);
                 self.list(declarators, |this, field| {
                     this.declarator(&field.declarator);
@@ -316,7 +373,12 @@ impl Printer<'_> {
             this.put(if is_pointer { ")" } else { "" });
         };
         match last {
-            Derivation::Pointer { qualifiers, type_attributes, attributes, .. } => {
+            Derivation::Pointer {
+                qualifiers,
+                type_attributes,
+                attributes,
+                ..
+            } => {
                 self.word("*");
                 self.bracket_attributes(type_attributes);
                 self.qualifiers(*qualifiers);
@@ -329,11 +391,21 @@ impl Printer<'_> {
                 self.derived(declarator, inner);
                 self.put(")");
             }
-            Derivation::Array { size, qualifiers, is_static, type_attributes, .. } => {
+            Derivation::Array {
+                size,
+                qualifiers,
+                is_static,
+                type_attributes,
+                ..
+            } => {
                 before_suffix(self);
                 self.put(if *is_static { "[static " } else { "[" });
                 self.qualifiers(*qualifiers);
-                self.put(if *qualifiers == Qualifiers::default() { "" } else { " " });
+                self.put(if *qualifiers == Qualifiers::default() {
+                    ""
+                } else {
+                    " "
+                });
                 match size {
                     ArraySize::Omitted => {}
                     ArraySize::Star => self.put("*"),
@@ -342,7 +414,11 @@ impl Printer<'_> {
                 self.put("]");
                 self.bracket_attributes(type_attributes);
             }
-            Derivation::Function { parameters, type_attributes, .. } => {
+            Derivation::Function {
+                parameters,
+                type_attributes,
+                ..
+            } => {
                 before_suffix(self);
                 self.parameters(parameters);
                 self.bracket_attributes(type_attributes);
@@ -354,14 +430,21 @@ impl Printer<'_> {
         self.put("(");
         match parameters {
             Parameters::Names(names) => self.list(names, |this, name| this.name(name.name)),
-            Parameters::Prototype { parameters, variadic } => {
+            Parameters::Prototype {
+                parameters,
+                variadic,
+            } => {
                 self.list(parameters, |this, parameter| {
                     this.specifiers(&parameter.specifiers);
                     this.declarator(&parameter.declarator);
                     this.attributes(&parameter.attributes);
                 });
                 if *variadic {
-                    self.put(if parameters.is_empty() { "..." } else { ", ..." });
+                    self.put(if parameters.is_empty() {
+                        "..."
+                    } else {
+                        ", ..."
+                    });
                 }
             }
         }
@@ -383,8 +466,14 @@ impl Printer<'_> {
     pub fn initializer_list(&mut self, list: &InitializerList) {
         self.put("{");
         self.list(&list.items, |this, item| {
-            item.designators.iter().for_each(|designator| this.designator(designator, "."));
-            this.put(if item.designators.is_empty() { "" } else { " = " });
+            item.designators
+                .iter()
+                .for_each(|designator| this.designator(designator, "."));
+            this.put(if item.designators.is_empty() {
+                ""
+            } else {
+                " = "
+            });
             this.initializer(&item.value);
         });
         self.put("}");

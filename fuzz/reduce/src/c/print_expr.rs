@@ -84,14 +84,31 @@ impl Printer<'_> {
 
     /// An operator, apart from a like one before it: `- -x` is not `--x`.
     fn prefix(&mut self, sign: &str) {
-        if self.text.last().is_some_and(|&last| b"+-&".contains(&last) && sign.as_bytes()[0] == last) {
+        if self
+            .text
+            .last()
+            .is_some_and(|&last| b"+-&".contains(&last) && sign.as_bytes()[0] == last)
+        {
             self.put(" ");
         }
         self.put(sign);
     }
 
     fn unary(&mut self, op: UnaryOp, operand: &Expr) {
-        let sign = ["+", "-", "!", "~", "&", "*", "++", "--", "++", "--", "__real__ ", "__imag__ "][op as usize];
+        let sign = [
+            "+",
+            "-",
+            "!",
+            "~",
+            "&",
+            "*",
+            "++",
+            "--",
+            "++",
+            "--",
+            "__real__ ",
+            "__imag__ ",
+        ][op as usize];
         if matches!(op, UnaryOp::PostIncrement | UnaryOp::PostDecrement) {
             self.at_least(POSTFIX, operand);
             self.put(sign);
@@ -110,7 +127,8 @@ impl Printer<'_> {
             Eq | Ne | Lt | Gt | Le | Ge => ADDITIVE,
             _ => level,
         };
-        let chains = matches!(left.kind, ExprKind::Binary(inner, ..) if inner == op) && lowest != ADDITIVE;
+        let chains =
+            matches!(left.kind, ExprKind::Binary(inner, ..) if inner == op) && lowest != ADDITIVE;
         self.at_least(if chains { level } else { lowest }, left);
         self.put(if op == Comma { "" } else { " " });
         self.put(sign);
@@ -120,7 +138,9 @@ impl Printer<'_> {
 
     fn bare(&mut self, expr: &Expr) {
         match &expr.kind {
-            ExprKind::Ident(name) | ExprKind::Number(name) | ExprKind::Char(name) => self.name(*name),
+            ExprKind::Ident(name) | ExprKind::Number(name) | ExprKind::Char(name) => {
+                self.name(*name)
+            }
             ExprKind::String(literal) => self.string(literal),
             ExprKind::Unary(op, operand) => self.unary(*op, operand),
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right),
@@ -131,7 +151,11 @@ impl Printer<'_> {
                 self.put("= ");
                 self.assignment(value);
             }
-            ExprKind::Conditional { condition, then, otherwise } => {
+            ExprKind::Conditional {
+                condition,
+                then,
+                otherwise,
+            } => {
                 self.at_least(CONDITIONAL + 1, condition);
                 self.put(" ?");
                 if let Some(then) = then {
@@ -222,9 +246,15 @@ impl Printer<'_> {
                 self.put("__builtin_types_compatible_p(");
                 self.list(&[left, right], |this, ty| this.type_name(ty));
             }
-            ExprKind::Choose { condition, then, otherwise } => {
+            ExprKind::Choose {
+                condition,
+                then,
+                otherwise,
+            } => {
                 self.put("__builtin_choose_expr(");
-                self.list(&[condition, then, otherwise], |this, operand| this.assignment(operand));
+                self.list(&[condition, then, otherwise], |this, operand| {
+                    this.assignment(operand)
+                });
             }
             _ => unreachable!("`bare` prints every other expression"),
         }

@@ -70,9 +70,14 @@ impl Printer<'_> {
             StmtKind::If { arms, otherwise } => {
                 for (index, arm) in arms.iter().enumerate() {
                     self.headed("if", &arm.condition);
-                    self.body(&arm.body, (index + 1 < arms.len() || otherwise.is_some()).then_some("else"));
+                    self.body(
+                        &arm.body,
+                        (index + 1 < arms.len() || otherwise.is_some()).then_some("else"),
+                    );
                 }
-                otherwise.iter().for_each(|otherwise| self.body(otherwise, None));
+                otherwise
+                    .iter()
+                    .for_each(|otherwise| self.body(otherwise, None));
             }
             StmtKind::Switch { value, body } => {
                 self.headed("switch", value);
@@ -101,7 +106,10 @@ impl Printer<'_> {
             }
             StmtKind::Continue => self.put("continue;"),
             StmtKind::Break => self.put("break;"),
-            StmtKind::Return(value) => self.simple(if value.is_some() { "return " } else { "return" }, value.as_ref()),
+            StmtKind::Return(value) => self.simple(
+                if value.is_some() { "return " } else { "return" },
+                value.as_ref(),
+            ),
             StmtKind::Asm(asm) => self.asm_statement(asm),
         }
     }
@@ -112,7 +120,10 @@ impl Printer<'_> {
             Some(init) => self.block_item(init),
             None => self.put(";"),
         }
-        self.simple(if each.condition.is_some() { " " } else { "" }, each.condition.as_ref());
+        self.simple(
+            if each.condition.is_some() { " " } else { "" },
+            each.condition.as_ref(),
+        );
         if let Some(step) = &each.step {
             self.put(" ");
             self.expression(step);
@@ -142,7 +153,11 @@ impl Printer<'_> {
     }
 
     fn asm_statement(&mut self, asm: &AsmStatement) {
-        self.put(if asm.is_volatile { "__asm__ volatile(" } else { "__asm__(" });
+        self.put(if asm.is_volatile {
+            "__asm__ volatile("
+        } else {
+            "__asm__("
+        });
         self.string(&asm.template);
         if asm.is_extended {
             for operands in [&asm.outputs, &asm.inputs] {

@@ -5,15 +5,25 @@ use vouch_front::ast::*;
 use vouch_front::{Name, Names, Span};
 
 pub fn expr(kind: ExprKind) -> Expr {
-    Expr { kind, span: Span::default() }
+    Expr {
+        kind,
+        span: Span::default(),
+    }
 }
 
 pub fn stmt(kind: StmtKind) -> Stmt {
-    Stmt { kind, span: Span::default() }
+    Stmt {
+        kind,
+        span: Span::default(),
+    }
 }
 
 pub fn block(items: Vec<BlockItem>) -> StmtKind {
-    StmtKind::Block(Block { items, span: Span::default(), end: Span::default() })
+    StmtKind::Block(Block {
+        items,
+        span: Span::default(),
+        end: Span::default(),
+    })
 }
 
 pub fn evaluate(value: Expr) -> BlockItem {
@@ -22,24 +32,53 @@ pub fn evaluate(value: Expr) -> BlockItem {
 
 pub fn number(names: &mut Names, spelling: &str) -> Expr {
     match spelling.strip_prefix('-') {
-        Some(magnitude) => expr(ExprKind::Unary(UnaryOp::Minus, Box::new(number(names, magnitude)))),
+        Some(magnitude) => expr(ExprKind::Unary(
+            UnaryOp::Minus,
+            Box::new(number(names, magnitude)),
+        )),
         None => expr(ExprKind::Number(names.intern(spelling.as_bytes()))),
     }
 }
 
 /// A local variable that stands for a parameter.
 pub fn local(parameter: Parameter, value: Expr) -> BlockItem {
-    let Parameter { specifiers, mut declarator, attributes } = parameter;
-    if let Some(first @ &mut Derivation::Array { qualifiers, span, .. }) = declarator.derivations.first_mut() {
-        *first = Derivation::Pointer { qualifiers, type_attributes: Vec::new(), attributes: Vec::new(), span };
+    let Parameter {
+        specifiers,
+        mut declarator,
+        attributes,
+    } = parameter;
+    if let Some(
+        first @ &mut Derivation::Array {
+            qualifiers, span, ..
+        },
+    ) = declarator.derivations.first_mut()
+    {
+        *first = Derivation::Pointer {
+            qualifiers,
+            type_attributes: Vec::new(),
+            attributes: Vec::new(),
+            span,
+        };
     }
-    let declared =
-        InitDeclarator { declarator, asm_label: None, attributes, initializer: Some(Initializer::Expr(value)) };
-    BlockItem::Declaration(Box::new(Declaration { specifiers, declarators: vec![declared], span: Span::default() }))
+    let declared = InitDeclarator {
+        declarator,
+        asm_label: None,
+        attributes,
+        initializer: Some(Initializer::Expr(value)),
+    };
+    BlockItem::Declaration(Box::new(Declaration {
+        specifiers,
+        declarators: vec![declared],
+        span: Span::default(),
+    }))
 }
 
 pub fn ident(expr: &Expr) -> Option<Name> {
-    if let ExprKind::Ident(name) = expr.kind { Some(name) } else { None }
+    if let ExprKind::Ident(name) = expr.kind {
+        Some(name)
+    } else {
+        None
+    }
 }
 
 pub fn declared(declarator: &Declarator) -> Option<Name> {
@@ -48,7 +87,9 @@ pub fn declared(declarator: &Declarator) -> Option<Name> {
 
 /// The value of an integer literal.
 pub fn integer(expr: &Expr, names: &Names) -> Option<u64> {
-    let ExprKind::Number(spelling) = expr.kind else { return None };
+    let ExprKind::Number(spelling) = expr.kind else {
+        return None;
+    };
     let digits = names.text(spelling).trim_end_matches(['u', 'U', 'l', 'L']);
     match digits.strip_prefix("0x").or(digits.strip_prefix("0X")) {
         Some(digits) => u64::from_str_radix(digits, 16).ok(),
@@ -59,7 +100,10 @@ pub fn integer(expr: &Expr, names: &Names) -> Option<u64> {
 pub fn is_literal(expr: &Expr) -> bool {
     match &expr.kind {
         ExprKind::Unary(UnaryOp::Minus, operand) => is_literal(operand),
-        kind => matches!(kind, ExprKind::Number(_) | ExprKind::Char(_) | ExprKind::String(_)),
+        kind => matches!(
+            kind,
+            ExprKind::Number(_) | ExprKind::Char(_) | ExprKind::String(_)
+        ),
     }
 }
 
@@ -68,7 +112,13 @@ pub fn is_void(specifiers: &Specifiers) -> bool {
 }
 
 pub fn is_return(item: &BlockItem) -> bool {
-    matches!(item, BlockItem::Statement(Stmt { kind: StmtKind::Return(_), .. }))
+    matches!(
+        item,
+        BlockItem::Statement(Stmt {
+            kind: StmtKind::Return(_),
+            ..
+        })
+    )
 }
 
 pub fn has_effects(tree: &mut impl Walk) -> bool {
@@ -76,13 +126,25 @@ pub fn has_effects(tree: &mut impl Walk) -> bool {
     let mut found = false;
     tree.each_expr(|expr| {
         found |= matches!(expr.kind, Assign(..) | Call(..) | VaArg(..) | Statements(_))
-            | matches!(expr.kind, Unary(PreIncrement | PreDecrement | PostIncrement | PostDecrement, _));
+            | matches!(
+                expr.kind,
+                Unary(
+                    PreIncrement | PreDecrement | PostIncrement | PostDecrement,
+                    _
+                )
+            );
     });
     found
 }
 
 pub fn functions(unit: &mut TranslationUnit) -> impl Iterator<Item = &mut FunctionDefinition> {
-    unit.items.iter_mut().filter_map(|item| if let ExternalItem::Function(it) = item { Some(&mut **it) } else { None })
+    unit.items.iter_mut().filter_map(|item| {
+        if let ExternalItem::Function(it) = item {
+            Some(&mut **it)
+        } else {
+            None
+        }
+    })
 }
 
 /// The parameters of a prototype, of which `(void)` has none.

@@ -8,7 +8,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use vouch_front::ast::*;
 use vouch_front::{Name, Names};
 
-pub fn tidy(Program { unit, names, keeps_exports }: &mut Program) {
+pub fn tidy(
+    Program {
+        unit,
+        names,
+        keeps_exports,
+    }: &mut Program,
+) {
     drop_unreachable(unit, names, *keeps_exports);
     functions(unit).for_each(mend_labels);
     while drop_unused_locals(unit, names) {}
@@ -24,21 +30,35 @@ pub fn tidy(Program { unit, names, keeps_exports }: &mut Program) {
 /// The names that an item gives a meaning, and whether it matters even if nothing uses them.
 fn definitions(item: &mut ExternalItem, names: &Names, keeps_exports: bool) -> (Vec<Name>, bool) {
     let (mut defined, is_exported) = match item {
-        ExternalItem::Function(function) => {
-            (Vec::from_iter(declared(&function.declarator)), function.specifiers.storage.is_none())
-        }
+        ExternalItem::Function(function) => (
+            Vec::from_iter(declared(&function.declarator)),
+            function.specifiers.storage.is_none(),
+        ),
         ExternalItem::Declaration(declaration) => {
-            let is_object = declaration.declarators.iter().any(|it| it.declarator.parameters().is_none());
-            let names = declaration.declarators.iter().filter_map(|it| declared(&it.declarator));
-            (names.collect(), is_object && declaration.specifiers.storage.is_none())
+            let is_object = declaration
+                .declarators
+                .iter()
+                .any(|it| it.declarator.parameters().is_none());
+            let names = declaration
+                .declarators
+                .iter()
+                .filter_map(|it| declared(&it.declarator));
+            (
+                names.collect(),
+                is_object && declaration.specifiers.storage.is_none(),
+            )
         }
         _ => return (Vec::new(), true),
     };
-    let mut is_root = keeps_exports && is_exported || defined.iter().any(|&name| names.text(name) == "main");
+    let mut is_root =
+        keeps_exports && is_exported || defined.iter().any(|&name| names.text(name) == "main");
     item.each(|node| match node {
         Node::Enumerator(enumerator) => defined.push(enumerator.name.name),
         Node::Attribute(attribute) => {
-            is_root |= matches!(names.text(attribute.name.name), "constructor" | "destructor")
+            is_root |= matches!(
+                names.text(attribute.name.name),
+                "constructor" | "destructor"
+            )
         }
         Node::Specifiers(specifiers) => {
             let tags = specifiers.types.iter().filter_map(|ty| match ty {
@@ -55,16 +75,21 @@ fn definitions(item: &mut ExternalItem, names: &Names, keeps_exports: bool) -> (
 
 /// Keeps what `main` can reach, and perhaps what another file could.
 fn drop_unreachable(unit: &mut TranslationUnit, names: &Names, keeps_exports: bool) {
-    let (mut definers, mut pending) = (FxHashMap::<Name, Vec<usize>>::default(), Vec::new());
+    let mut definers = FxHashMap::<Name, Vec<usize>>::default();
+    let mut pending = Vec::new();
     for (index, item) in unit.items.iter_mut().enumerate() {
         let (defined, is_root) = definitions(item, names, keeps_exports);
-        defined.into_iter().for_each(|name| definers.entry(name).or_default().push(index));
+        defined
+            .into_iter()
+            .for_each(|name| definers.entry(name).or_default().push(index));
         pending.extend(is_root.then_some(index));
     }
     let mut kept = vec![false; unit.items.len()];
     while let Some(index) = pending.pop() {
         if !std::mem::replace(&mut kept[index], true) {
-            each_use(&mut unit.items[index], &mut |name| pending.extend(definers.remove(&name).unwrap_or_default()));
+            each_use(&mut unit.items[index], &mut |name| {
+                pending.extend(definers.remove(&name).unwrap_or_default())
+            });
         }
     }
     let mut kept = kept.into_iter();
@@ -73,11 +98,21 @@ fn drop_unreachable(unit: &mut TranslationUnit, names: &Names, keeps_exports: bo
 
 /// Removes the jumps that have no label, and the labels that have no jump.
 fn mend_labels(function: &mut FunctionDefinition) {
-    let (mut defined, mut used) = (FxHashSet::default(), FxHashSet::default());
+    let mut defined = FxHashSet::default();
+    let mut used = FxHashSet::default();
     function.each(|node| match node {
-        Node::Label(Label { kind: LabelKind::Named(label, _), .. }) => _ = defined.insert(label.name),
-        Node::Stmt(Stmt { kind: StmtKind::Goto(label), .. })
-        | Node::Expr(Expr { kind: ExprKind::LabelAddress(label), .. }) => {
+        Node::Label(Label {
+            kind: LabelKind::Named(label, _),
+            ..
+        }) => _ = defined.insert(label.name),
+        Node::Stmt(Stmt {
+            kind: StmtKind::Goto(label),
+            ..
+        })
+        | Node::Expr(Expr {
+            kind: ExprKind::LabelAddress(label),
+            ..
+        }) => {
             used.insert(label.name);
         }
         _ => {}
@@ -105,13 +140,17 @@ fn take(from: &mut Stmt) -> Stmt {
 }
 
 fn drop_unused_locals(unit: &mut TranslationUnit, names: &Names) -> bool {
-    let (uses, mut changed) = (count_uses(unit, names), false);
+    let uses = count_uses(unit, names);
+    let mut changed = false;
     unit.each_block(|block| {
         block.items.retain_mut(|item| {
-            let BlockItem::Declaration(declaration) = item else { return true };
+            let BlockItem::Declaration(declaration) = item else {
+                return true;
+            };
             let before = declaration.declarators.len();
             declaration.declarators.retain_mut(|it| {
-                declared(&it.declarator).is_some_and(|name| uses[name.index()] > 0) || has_effects(it)
+                declared(&it.declarator).is_some_and(|name| uses[name.index()] > 0)
+                    || has_effects(it)
             });
             changed |= declaration.declarators.len() < before;
             let defines_type = |ty: &TypeSpecifier| match ty {
@@ -119,7 +158,8 @@ fn drop_unused_locals(unit: &mut TranslationUnit, names: &Names) -> bool {
                 TypeSpecifier::Enum(list) => list.enumerators.is_some(),
                 _ => false,
             };
-            !declaration.declarators.is_empty() || declaration.specifiers.types.iter().any(defines_type)
+            !declaration.declarators.is_empty()
+                || declaration.specifiers.types.iter().any(defines_type)
         });
     });
     changed
@@ -146,7 +186,8 @@ fn trim(stmt: &mut Stmt) {
     match &mut stmt.kind {
         StmtKind::Expr(value) if is_literal(value) => stmt.kind = StmtKind::Empty(Vec::new()),
         StmtKind::For(each) => {
-            each.init.take_if(|init| matches!(init, BlockItem::Statement(init) if is_empty(init)));
+            each.init
+                .take_if(|init| matches!(init, BlockItem::Statement(init) if is_empty(init)));
             each.step.take_if(|step| is_literal(step));
         }
         StmtKind::Block(block) => {
@@ -161,11 +202,19 @@ fn trim(stmt: &mut Stmt) {
 
 /// Splices in the inner blocks that declare nothing.
 fn flatten(block: &mut Block) {
-    let declares = |block: &Block| block.items.iter().any(|item| !matches!(item, BlockItem::Statement(_)));
+    let declares = |block: &Block| {
+        block
+            .items
+            .iter()
+            .any(|item| !matches!(item, BlockItem::Statement(_)))
+    };
     for item in std::mem::take(&mut block.items) {
         match item {
             BlockItem::Statement(stmt) if is_empty(&stmt) => {}
-            BlockItem::Statement(Stmt { kind: StmtKind::Block(inner), .. }) if !declares(&inner) => {
+            BlockItem::Statement(Stmt {
+                kind: StmtKind::Block(inner),
+                ..
+            }) if !declares(&inner) => {
                 block.items.extend(inner.items);
             }
             item => block.items.push(item),

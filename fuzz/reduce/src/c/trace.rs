@@ -49,30 +49,47 @@ impl Trace {
     /// Of a program that takes `steps` to run. It is empty if the copy does not compile or end.
     pub fn of(program: &Program, settings: &Settings, steps: u64) -> Trace {
         let mut copy = program.clone();
-        let mut marker = Marker { names: &mut copy.names, sites: Vec::new(), constant_depth: 0 };
+        let mut marker = Marker {
+            names: &mut copy.names,
+            sites: Vec::new(),
+            constant_depth: 0,
+        };
         functions(&mut copy.unit).for_each(|function| function.body.walk(&mut marker));
         let sites = marker.sites;
         let texts = [
             [PRELUDE.as_bytes(), &copy.print()].concat(),
-            RECORDER.replace("SITES", &(sites.len() + 1).to_string()).into(),
+            RECORDER
+                .replace("SITES", &(sites.len() + 1).to_string())
+                .into(),
         ];
-        run(texts, settings, steps).map_or_else(Trace::default, |output| Trace::read(&output, &sites))
+        run(texts, settings, steps)
+            .map_or_else(Trace::default, |output| Trace::read(&output, &sites))
     }
 
     fn read(output: &str, sites: &[Site]) -> Trace {
         let mut notes = vec![Vec::new(); sites.len()];
-        for line in output.lines().filter_map(|line| line.strip_prefix("__vouch ")) {
-            if let [id, ty, value] = line.split(' ').flat_map(str::parse::<i64>).collect::<Vec<_>>()[..] {
-                notes.get_mut(id as usize).into_iter().for_each(|notes| notes.push((ty, value)));
+        for line in output
+            .lines()
+            .filter_map(|line| line.strip_prefix("__vouch "))
+        {
+            if let [id, ty, value] = line
+                .split(' ')
+                .flat_map(str::parse::<i64>)
+                .collect::<Vec<_>>()[..]
+            {
+                notes
+                    .get_mut(id as usize)
+                    .into_iter()
+                    .for_each(|notes| notes.push((ty, value)));
             }
         }
         let mut trace = Trace::default();
         for (site, notes) in sites.iter().zip(notes) {
             match (site, &notes[..]) {
                 (&Site::Statement(span), []) => _ = trace.never_run.insert(span),
-                (&Site::Value(span), &[(ty, value)]) => {
-                    trace.constants.extend(spell(ty, value).map(|text| (span, text)))
-                }
+                (&Site::Value(span), &[(ty, value)]) => trace
+                    .constants
+                    .extend(spell(ty, value).map(|text| (span, text))),
                 _ => {}
             }
         }
@@ -91,13 +108,32 @@ fn spell(ty: i64, value: i64) -> Option<String> {
 }
 
 fn run(texts: [Vec<u8>; 2], settings: &Settings, steps: u64) -> Option<String> {
-    let translate = |bytes| Source { path: "trace.c".into(), bytes, is_ir: false }.translate_verified(settings).ok();
+    let translate = |bytes| {
+        Source {
+            path: "trace.c".into(),
+            bytes,
+            is_ir: false,
+        }
+        .translate_verified(settings)
+        .ok()
+    };
     let [program, recorder] = texts.map(translate);
     let modules = [&program?.result, &recorder?.result];
-    let max_steps = steps.saturating_mul(60).saturating_add(5_000_000).min(200_000_000);
-    let options = vouch_interp::Options { max_steps, track_uninitialised: false, ..Default::default() };
-    let execution = guarded(vouch_judge::INTERPRETER, "a trace", || vouch_interp::run(&modules, &options)).ok()?;
-    vouch_judge::process::Ending::of(&execution.outcome).map(|_| String::from_utf8_lossy(&execution.stdout).into())
+    let max_steps = steps
+        .saturating_mul(60)
+        .saturating_add(5_000_000)
+        .min(200_000_000);
+    let options = vouch_interp::Options {
+        max_steps,
+        track_uninitialised: false,
+        ..Default::default()
+    };
+    let execution = guarded(vouch_judge::INTERPRETER, "a trace", || {
+        vouch_interp::run(&modules, &options)
+    })
+    .ok()?;
+    vouch_judge::process::Ending::of(&execution.outcome)
+        .map(|_| String::from_utf8_lossy(&execution.stdout).into())
 }
 
 struct Marker<'a> {
@@ -110,13 +146,19 @@ struct Marker<'a> {
 impl Marker<'_> {
     fn needs_constants(&self, node: &Node) -> bool {
         match node {
-            Node::Specifiers(_) | Node::Declarator(_) | Node::Label(_) | Node::Designator(_) | Node::Attribute(_) => {
-                true
+            Node::Specifiers(_)
+            | Node::Declarator(_)
+            | Node::Label(_)
+            | Node::Designator(_)
+            | Node::Attribute(_) => true,
+            Node::Declaration(declaration) => {
+                declaration.specifiers.storage == Some(Storage::Static)
             }
-            Node::Declaration(declaration) => declaration.specifiers.storage == Some(Storage::Static),
             Node::Stmt(stmt) => matches!(stmt.kind, StmtKind::Asm(_)),
             Node::Expr(expr) => match &expr.kind {
-                ExprKind::Call(callee, _) => ident(callee).is_some_and(|name| self.names.text(name).starts_with("__")),
+                ExprKind::Call(callee, _) => {
+                    ident(callee).is_some_and(|name| self.names.text(name).starts_with("__"))
+                }
                 kind => matches!(kind, ExprKind::Choose { .. }),
             },
             _ => false,
@@ -127,7 +169,10 @@ impl Marker<'_> {
         let id = number(self.names, &self.sites.len().to_string());
         self.sites.push(site);
         let callee = expr(ExprKind::Ident(self.names.intern(callee.as_bytes())));
-        expr(ExprKind::Call(Box::new(callee), [id].into_iter().chain(rest).collect()))
+        expr(ExprKind::Call(
+            Box::new(callee),
+            [id].into_iter().chain(rest).collect(),
+        ))
     }
 
     fn mark_statements(&mut self, block: &mut Block) {
@@ -137,7 +182,11 @@ impl Marker<'_> {
                 && !matches!(stmt.kind, StmtKind::Labeled { .. })
             {
                 let zeros = vec![number(self.names, "0"); 2];
-                block.items.push(evaluate(self.call("__vouch_note", Site::Statement(stmt.span), zeros)));
+                block.items.push(evaluate(self.call(
+                    "__vouch_note",
+                    Site::Statement(stmt.span),
+                    zeros,
+                )));
             }
             block.items.push(item);
         }
@@ -147,17 +196,24 @@ impl Marker<'_> {
         let allows_void = match &node {
             Node::Expr(parent) => match &parent.kind {
                 ExprKind::Cast(ty, _) => is_void(&ty.specifiers),
-                kind => matches!(kind, ExprKind::Binary(BinaryOp::Comma, ..) | ExprKind::Conditional { .. }),
+                kind => matches!(
+                    kind,
+                    ExprKind::Binary(BinaryOp::Comma, ..) | ExprKind::Conditional { .. }
+                ),
             },
             _ => false,
         };
         for value in values(node) {
             let is_wanted = match &value.kind {
-                ExprKind::Cast(ty, _) => !is_void(&ty.specifiers) && ty.declarator.derivations.is_empty(),
-                ExprKind::Call(..) | ExprKind::Conditional { .. } | ExprKind::Binary(BinaryOp::Comma, ..) => {
-                    !allows_void
+                ExprKind::Cast(ty, _) => {
+                    !is_void(&ty.specifiers) && ty.declarator.derivations.is_empty()
                 }
-                ExprKind::Unary(UnaryOp::Address, _) | ExprKind::CompoundLiteral(..) | ExprKind::Statements(_) => false,
+                ExprKind::Call(..)
+                | ExprKind::Conditional { .. }
+                | ExprKind::Binary(BinaryOp::Comma, ..) => !allows_void,
+                ExprKind::Unary(UnaryOp::Address, _)
+                | ExprKind::CompoundLiteral(..)
+                | ExprKind::Statements(_) => false,
                 _ => !is_literal(value),
             };
             if is_wanted {

@@ -58,8 +58,15 @@ pub trait Walk {
     /// Meets each declarator of each declaration, with the specifiers that it shares.
     fn each_declared(&mut self, mut visit: impl FnMut(&mut Specifiers, &mut InitDeclarator)) {
         self.each(|node| {
-            if let Node::Declaration(Declaration { specifiers, declarators, .. }) = node {
-                declarators.iter_mut().for_each(|declared| visit(specifiers, declared));
+            if let Node::Declaration(Declaration {
+                specifiers,
+                declarators,
+                ..
+            }) = node
+            {
+                declarators
+                    .iter_mut()
+                    .for_each(|declared| visit(specifiers, declared));
             }
         });
     }
@@ -208,7 +215,9 @@ pub fn values(node: Node<'_>) -> Vec<&mut Expr> {
         Node::Stmt(stmt) => match &mut stmt.kind {
             StmtKind::If { arms, .. } => arms.iter_mut().map(|arm| &mut arm.condition).collect(),
             StmtKind::Switch { value, .. } | StmtKind::Return(Some(value)) => vec![value],
-            StmtKind::While { condition, .. } | StmtKind::DoWhile { condition, .. } => vec![condition],
+            StmtKind::While { condition, .. } | StmtKind::DoWhile { condition, .. } => {
+                vec![condition]
+            }
             StmtKind::For(each) => each.condition.iter_mut().collect(),
             _ => Vec::new(),
         },
@@ -218,7 +227,11 @@ pub fn values(node: Node<'_>) -> Vec<&mut Expr> {
             | ExprKind::Index(_, value)
             | ExprKind::Cast(_, value) => vec![value],
             ExprKind::Binary(_, left, right) => vec![left, right],
-            ExprKind::Conditional { condition, then, otherwise } => [Some(condition), then.as_mut(), Some(otherwise)]
+            ExprKind::Conditional {
+                condition,
+                then,
+                otherwise,
+            } => [Some(condition), then.as_mut(), Some(otherwise)]
                 .into_iter()
                 .flatten()
                 .map(|value| &mut **value)

@@ -15,18 +15,33 @@ pub fn replace_operand(v: &mut Vandal) -> Option<()> {
 
 pub fn change_constant(v: &mut Vandal) -> Option<()> {
     let (site, position, old) = v.arg(|_, arg| matches!(arg, Operand::Const(..)))?;
-    let (ty, value) = (v.function.type_of(old)?, old.as_signed()?);
-    let (bit, sign) = (1 << v.rng.u32(..ty.bits()), 1 << (ty.bits() - 1));
-    let (more, less) = (value.wrapping_add(1), value.wrapping_sub(1));
-    let new =
-        v.pick([more, less, value ^ bit, value ^ sign, value.wrapping_neg(), value << 1, value as u32 as i64, 0])?;
+    let ty = v.function.type_of(old)?;
+    let value = old.as_signed()?;
+    let bit = 1 << v.rng.u32(..ty.bits());
+    let sign = 1 << (ty.bits() - 1);
+    let more = value.wrapping_add(1);
+    let less = value.wrapping_sub(1);
+    let new = v.pick([
+        more,
+        less,
+        value ^ bit,
+        value ^ sign,
+        value.wrapping_neg(),
+        value << 1,
+        value as u32 as i64,
+        0,
+    ])?;
     v.set_arg(site, position, Operand::int(ty, new));
     Some(())
 }
 
 pub fn assume_constant(v: &mut Vandal) -> Option<()> {
     let (site, position, old) = v.arg(|_, arg| arg.as_var().is_some())?;
-    let constants = v.function.insts().flat_map(|inst| v.function.args(inst)).filter_map(|arg| arg.as_signed());
+    let constants = v
+        .function
+        .insts()
+        .flat_map(|inst| v.function.args(inst))
+        .filter_map(|arg| arg.as_signed());
     let constants: Vec<i64> = constants.chain([0, 0, 1]).collect();
     let new = Operand::int(v.function.type_of(old)?, v.pick(constants)?);
     v.confused = Some((site.block, old, new));
@@ -35,27 +50,57 @@ pub fn assume_constant(v: &mut Vandal) -> Option<()> {
 }
 
 /// Neighbours in an enum are the opcodes that are most easily confused, so they are drawn more often.
-fn sibling<T: IntoEnumIterator + PartialEq + Copy>(v: &mut Vandal, op: T, suits: impl Fn(T) -> bool) -> Option<T> {
+fn sibling<T: IntoEnumIterator + PartialEq + Copy>(
+    v: &mut Vandal,
+    op: T,
+    suits: impl Fn(T) -> bool,
+) -> Option<T> {
     let all: Vec<T> = T::iter().filter(|&other| suits(other)).collect();
-    let (own, reach) = (all.iter().position(|&other| other == op)?, v.pick([1, 2, 6, all.len()])?);
-    let near = all.into_iter().enumerate().filter(|&(index, _)| (1..=reach).contains(&index.abs_diff(own)));
+    let own = all.iter().position(|&other| other == op)?;
+    let reach = v.pick([1, 2, 6, all.len()])?;
+    let near = all
+        .into_iter()
+        .enumerate()
+        .filter(|&(index, _)| (1..=reach).contains(&index.abs_diff(own)));
     v.pick(near.map(|(_, other)| other))
 }
 
 pub fn change_opcode(v: &mut Vandal) -> Option<()> {
-    let site = v.site(|op| !matches!(op, Op::Copy | Op::Phi | Op::Jump | Op::Return | Op::Load(_) | Op::Store(_)))?;
+    let site = v.site(|op| {
+        !matches!(
+            op,
+            Op::Copy | Op::Phi | Op::Jump | Op::Return | Op::Load(_) | Op::Store(_)
+        )
+    })?;
     let op = match site.inst.op {
         Op::Binary { op, strict } => {
             let op = sibling(v, op, |other| other.is_float() == op.is_float())?;
-            Op::Binary { op, strict: strict && op.may_be_strict() }
+            Op::Binary {
+                op,
+                strict: strict && op.may_be_strict(),
+            }
         }
-        Op::Unary { op, strict } => Op::Unary { op: sibling(v, op, |_| true)?, strict },
-        Op::Compare(cond) => Op::Compare(sibling(v, cond, |other| other.is_float() == cond.is_float())?),
-        Op::Atomic { op, ty } => Op::Atomic { op: sibling(v, op, |_| true)?, ty },
+        Op::Unary { op, strict } => Op::Unary {
+            op: sibling(v, op, |_| true)?,
+            strict,
+        },
+        Op::Compare(cond) => Op::Compare(sibling(v, cond, |other| {
+            other.is_float() == cond.is_float()
+        })?),
+        Op::Atomic { op, ty } => Op::Atomic {
+            op: sibling(v, op, |_| true)?,
+            ty,
+        },
         Op::Stack(op) => Op::Stack(sibling(v, op, |_| true)?),
         Op::Rv(op) => Op::Rv(sibling(v, op, |other| other.types() == op.types())?),
-        Op::RvLoad { op, volatile } => Op::RvLoad { op: sibling(v, op, |_| true)?, volatile },
-        Op::RvStore { op, volatile } => Op::RvStore { op: sibling(v, op, |_| true)?, volatile },
+        Op::RvLoad { op, volatile } => Op::RvLoad {
+            op: sibling(v, op, |_| true)?,
+            volatile,
+        },
+        Op::RvStore { op, volatile } => Op::RvStore {
+            op: sibling(v, op, |_| true)?,
+            volatile,
+        },
         Op::RvBranch(cond) => Op::RvBranch(sibling(v, cond, |_| true)?),
         Op::Helper(helper) => Op::Helper(sibling(v, helper, |_| true)?),
         Op::Trap => Op::Unreachable,
@@ -69,7 +114,10 @@ pub fn change_opcode(v: &mut Vandal) -> Option<()> {
 fn flipped(mut op: Op) -> Option<Op> {
     let flag = match &mut op {
         Op::Binary { op, strict } if op.may_be_strict() => strict,
-        Op::Unary { op: UnaryOp::FloatToSInt | UnaryOp::FloatToUInt, strict } => strict,
+        Op::Unary {
+            op: UnaryOp::FloatToSInt | UnaryOp::FloatToUInt,
+            strict,
+        } => strict,
         Op::Load(access) | Op::Store(access) => &mut access.volatile,
         Op::RvLoad { volatile, .. } | Op::RvStore { volatile, .. } => volatile,
         _ => return None,
@@ -80,26 +128,42 @@ fn flipped(mut op: Op) -> Option<Op> {
 
 pub fn flip_flag(v: &mut Vandal) -> Option<()> {
     let is_arithmetic = v.rng.bool();
-    let site =
-        v.site(|op| flipped(op).is_some() && matches!(op, Op::Binary { .. } | Op::Unary { .. }) == is_arithmetic)?;
+    let site = v.site(|op| {
+        flipped(op).is_some() && matches!(op, Op::Binary { .. } | Op::Unary { .. }) == is_arithmetic
+    })?;
     v.set_op(site, flipped(site.inst.op)?);
     Some(())
 }
 
 pub fn change_width(v: &mut Vandal) -> Option<()> {
-    if v.function.stage == Stage::Generic { change_generic_width(v) } else { change_machine_width(v) }
+    if v.function.stage == Stage::Generic {
+        change_generic_width(v)
+    } else {
+        change_machine_width(v)
+    }
 }
 
 /// Accesses memory at another width, or passes a value through a narrower type.
 fn change_generic_width(v: &mut Vandal) -> Option<()> {
-    let (site, other) = (v.site(is_plain)?, v.pick([Type::I8, Type::I16, Type::I32, Type::I64])?);
-    let (results, args) = (v.function.results(&site.inst).to_vec(), v.function.args(&site.inst).to_vec());
+    let site = v.site(is_plain)?;
+    let other = v.pick([Type::I8, Type::I16, Type::I32, Type::I64])?;
+    let results = v.function.results(&site.inst).to_vec();
+    let args = v.function.args(&site.inst).to_vec();
     let extension = v.pick([UnaryOp::Sext, UnaryOp::Zext])?;
-    let resize =
-        |from: Type, to: Type| Op::Unary { op: if to < from { UnaryOp::Trunc } else { extension }, strict: false };
-    let value = results.first().map(|&result| result.into()).or(args.last().copied())?;
-    let ty = v.function.type_of(value).filter(|&ty| ty.is_int() && ty != other)?;
-    let (Site { block, index, inst }, resized) = (site, v.function.add_var(other));
+    let resize = |from: Type, to: Type| Op::Unary {
+        op: if to < from { UnaryOp::Trunc } else { extension },
+        strict: false,
+    };
+    let value = results
+        .first()
+        .map(|&result| result.into())
+        .or(args.last().copied())?;
+    let ty = v
+        .function
+        .type_of(value)
+        .filter(|&ty| ty.is_int() && ty != other)?;
+    let Site { block, index, inst } = site;
+    let resized = v.function.add_var(other);
     match (inst.op, &results[..]) {
         (Op::Store(_), _) => {
             v.set_arg(site, 1, resized.into());
@@ -107,13 +171,31 @@ fn change_generic_width(v: &mut Vandal) -> Option<()> {
         }
         (Op::Load(_), &[result]) => {
             v.replace(site, inst.op, &[resized], &args);
-            v.insert(block, index + 1, resize(other, ty), &[result], &[resized.into()]);
+            v.insert(
+                block,
+                index + 1,
+                resize(other, ty),
+                &[result],
+                &[resized.into()],
+            );
         }
         (_, &[result]) if other < ty => {
             let whole = v.function.add_var(ty);
             v.replace(site, inst.op, &[whole], &args);
-            v.insert(block, index + 1, resize(ty, other), &[resized], &[whole.into()]);
-            v.insert(block, index + 2, resize(other, ty), &[result], &[resized.into()]);
+            v.insert(
+                block,
+                index + 1,
+                resize(ty, other),
+                &[resized],
+                &[whole.into()],
+            );
+            v.insert(
+                block,
+                index + 2,
+                resize(other, ty),
+                &[result],
+                &[resized.into()],
+            );
         }
         _ => return None,
     }
@@ -125,8 +207,17 @@ fn change_machine_width(v: &mut Vandal) -> Option<()> {
     let twin = |op: Op| {
         let Op::Rv(op) = op else { return None };
         let name = op.to_string();
-        let names = [format!("{name}w"), name.replace('w', ""), name.replace(".s", ".d"), name.replace(".d", ".s")];
-        names.iter().filter_map(|name| name.parse().ok()).find(|&other| other != op).map(Op::Rv)
+        let names = [
+            format!("{name}w"),
+            name.replace('w', ""),
+            name.replace(".s", ".d"),
+            name.replace(".d", ".s"),
+        ];
+        names
+            .iter()
+            .filter_map(|name| name.parse().ok())
+            .find(|&other| other != op)
+            .map(Op::Rv)
     };
     let site = v.site(|op| twin(op).is_some())?;
     v.set_op(site, twin(site.inst.op)?);
@@ -153,8 +244,15 @@ pub fn drop_instruction(v: &mut Vandal) -> Option<()> {
         && v.rng.bool()
     {
         let ty = v.function.vars[result].ty;
-        let alike = v.function.args(&site.inst).iter().copied().filter(|&arg| v.function.type_of(arg) == Some(ty));
-        let value = v.pick(alike.collect::<Vec<_>>()).unwrap_or(Operand::Const(ty, 0));
+        let alike = v
+            .function
+            .args(&site.inst)
+            .iter()
+            .copied()
+            .filter(|&arg| v.function.type_of(arg) == Some(ty));
+        let value = v
+            .pick(alike.collect::<Vec<_>>())
+            .unwrap_or(Operand::Const(ty, 0));
         v.replace(site, Op::Copy, &[result], &[value]);
     } else {
         v.function.blocks[site.block].insts.remove(site.index);
@@ -163,9 +261,12 @@ pub fn drop_instruction(v: &mut Vandal) -> Option<()> {
 }
 
 fn copy_to(v: &mut Vandal, inst: Inst, block: Block, index: usize) {
-    let (mut results, args) = (v.function.results(&inst).to_vec(), v.function.args(&inst).to_vec());
+    let mut results = v.function.results(&inst).to_vec();
+    let args = v.function.args(&inst).to_vec();
     if v.function.is_ssa || v.rng.bool() {
-        results.iter_mut().for_each(|result| *result = v.temporary(v.function.vars[*result].ty));
+        results
+            .iter_mut()
+            .for_each(|result| *result = v.temporary(v.function.vars[*result].ty));
     }
     v.insert(block, index, inst.op, &results, &args);
 }
@@ -179,7 +280,8 @@ pub fn duplicate_instruction(v: &mut Vandal) -> Option<()> {
 }
 
 pub fn move_instruction(v: &mut Vandal) -> Option<()> {
-    let (site, cfg) = (v.site(is_plain)?, Cfg::new(&v.function));
+    let site = v.site(is_plain)?;
+    let cfg = Cfg::new(&v.function);
     let block = match v.rng.u8(..4) {
         0 => v.pick(cfg.predecessors(site.block).iter().copied())?,
         1 => v.pick(cfg.successors(site.block).iter().copied())?,
@@ -216,8 +318,12 @@ fn is_access(op: Op) -> bool {
 /// Takes a load's value from another access to its address, whatever lies between them.
 pub fn forward_load(v: &mut Vandal) -> Option<()> {
     let load = v.site(is_load)?;
-    let (result, address) = (v.function.results(&load.inst)[0], v.function.args(&load.inst));
-    let others = v.function.insts().filter(|inst| is_access(inst.op) && v.function.args(inst).starts_with(address));
+    let result = v.function.results(&load.inst)[0];
+    let address = v.function.args(&load.inst);
+    let others = v
+        .function
+        .insts()
+        .filter(|inst| is_access(inst.op) && v.function.args(inst).starts_with(address));
     let value = |inst: &Inst| match v.function.results(inst) {
         &[loaded] => (loaded != result).then_some(loaded.into()),
         _ => v.function.args(inst).last().copied(),
@@ -232,18 +338,42 @@ pub fn forward_load(v: &mut Vandal) -> Option<()> {
 pub fn invent_access(v: &mut Vandal) -> Option<()> {
     let site = v.site(is_access)?;
     let block = if v.rng.bool() { site.block } else { v.block()? };
-    let (index, access) = (v.gap(block)?, Access { align: 1, volatile: false });
-    let widths = [(RvLoad::Lb, RvStore::Sb), (RvLoad::Lw, RvStore::Sw), (RvLoad::Ld, RvStore::Sd)];
+    let index = v.gap(block)?;
+    let access = Access {
+        align: 1,
+        volatile: false,
+    };
+    let widths = [
+        (RvLoad::Lb, RvStore::Sb),
+        (RvLoad::Lw, RvStore::Sw),
+        (RvLoad::Ld, RvStore::Sd),
+    ];
     let (load, store, ty, address_parts) = match (v.function.stage, v.pick(widths)?) {
         (Stage::Generic, (load, _)) => (Op::Load(access), Op::Store(access), load.ty(), 1),
-        (_, (load, store)) => {
-            (Op::RvLoad { op: load, volatile: false }, Op::RvStore { op: store, volatile: false }, Type::I64, 2)
-        }
+        (_, (load, store)) => (
+            Op::RvLoad {
+                op: load,
+                volatile: false,
+            },
+            Op::RvStore {
+                op: store,
+                volatile: false,
+            },
+            Type::I64,
+            2,
+        ),
     };
-    let (address, value) = (v.function.args(&site.inst)[..address_parts].to_vec(), v.temporary(ty));
+    let address = v.function.args(&site.inst)[..address_parts].to_vec();
+    let value = v.temporary(ty);
     v.insert(block, index, load, &[value], &address);
     if v.rng.bool() {
-        v.insert(block, index + 1, store, &[], &[address, vec![value.into()]].concat());
+        v.insert(
+            block,
+            index + 1,
+            store,
+            &[],
+            &[address, vec![value.into()]].concat(),
+        );
     }
     Some(())
 }

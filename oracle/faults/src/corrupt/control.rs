@@ -25,7 +25,8 @@ pub fn retarget(v: &mut Vandal) -> Option<()> {
 }
 
 pub fn decide_branch(v: &mut Vandal) -> Option<()> {
-    let (site, _, target) = v.arg(|op, arg| op.is_terminator() && op != Op::Jump && arg.as_block().is_some())?;
+    let (site, _, target) =
+        v.arg(|op, arg| op.is_terminator() && op != Op::Jump && arg.as_block().is_some())?;
     v.replace(site, Op::Jump, &[], &[target]);
     mend_phis(&mut v.function);
     Some(())
@@ -49,13 +50,28 @@ pub fn change_phi_input(v: &mut Vandal) -> Option<()> {
     let args = v.function.args(&site.inst).to_vec();
     let new = match v.rng.u8(..3) {
         0 => v.pick(args.iter().skip(1).step_by(2).copied())?,
-        1 => {
-            v.pick(v.function.phis(site.block).iter().map(|phi| v.function.results(phi)[0]).collect::<Vec<_>>())?.into()
-        }
+        1 => v
+            .pick(
+                v.function
+                    .phis(site.block)
+                    .iter()
+                    .map(|phi| v.function.results(phi)[0])
+                    .collect::<Vec<_>>(),
+            )?
+            .into(),
         _ => {
-            let Operand::Block(block) = args[position - 1] else { return None };
+            let Operand::Block(block) = args[position - 1] else {
+                return None;
+            };
             let index = v.function.blocks[block].insts.len() - 1;
-            v.value_near(Site { block, index, ..site }, v.function.type_of(old)?)?
+            v.value_near(
+                Site {
+                    block,
+                    index,
+                    ..site
+                },
+                v.function.type_of(old)?,
+            )?
         }
     };
     v.confused = Some((site.block, old, new));

@@ -55,16 +55,38 @@ pub struct Corruption {
 }
 
 /// Damages what a pass made of `before`. The same seed does the same damage.
-pub fn corrupt(globals: &Globals, before: &Function, after: &Function, witness: &Witness, seed: u64) -> Corruption {
+pub fn corrupt(
+    globals: &Globals,
+    before: &Function,
+    after: &Function,
+    witness: &Witness,
+    seed: u64,
+) -> Corruption {
     let mut rng = Rng::with_seed(seed);
-    let weighted: Vec<_> = KINDS.iter().flat_map(|kind| std::iter::repeat_n(kind, kind.1 as usize)).collect();
-    let (wanted, may_be_ill_formed) = (if rng.u8(..8) == 0 { 2 } else { 1 }, rng.u8(..8) == 0);
-    let mut done = Corruption { function: after.clone(), witness: witness.clone(), kinds: Vec::new() };
+    let weighted: Vec<_> = KINDS
+        .iter()
+        .flat_map(|kind| std::iter::repeat_n(kind, kind.1 as usize))
+        .collect();
+    let wanted = if rng.u8(..8) == 0 { 2 } else { 1 };
+    let may_be_ill_formed = rng.u8(..8) == 0;
+    let mut done = Corruption {
+        function: after.clone(),
+        witness: witness.clone(),
+        kinds: Vec::new(),
+    };
     for _ in 0..DRAWS {
         let &(kind, _, damage) = weighted[rng.usize(..weighted.len())];
-        let (function, witness) = (done.function.clone(), done.witness.clone());
-        let mut vandal = Vandal { before, function, witness, rng: rng.fork(), confused: None };
-        if damage(&mut vandal).is_none() || vandal.function.same_code(&done.function) && vandal.witness == done.witness
+        let function = done.function.clone();
+        let witness = done.witness.clone();
+        let mut vandal = Vandal {
+            before,
+            function,
+            witness,
+            rng: rng.fork(),
+            confused: None,
+        };
+        if damage(&mut vandal).is_none()
+            || vandal.function.same_code(&done.function) && vandal.witness == done.witness
         {
             continue;
         }
@@ -74,10 +96,15 @@ pub fn corrupt(globals: &Globals, before: &Function, after: &Function, witness: 
         }
         done.kinds.push(kind);
         // A wrong witness alone changes no behaviour. The danger is one that vouches for wrong code.
-        if is_well_formed && kind != "witness" && rng.u8(..4) == 0 && witness::forge(&mut vandal).is_some() {
+        if is_well_formed
+            && kind != "witness"
+            && rng.u8(..4) == 0
+            && witness::forge(&mut vandal).is_some()
+        {
             done.kinds.push("witness");
         }
-        (done.function, done.witness) = (vandal.function, vandal.witness);
+        done.function = vandal.function;
+        done.witness = vandal.witness;
         if !is_well_formed || done.kinds.len() >= wanted {
             break;
         }
@@ -114,7 +141,11 @@ impl Vandal<'_> {
 
     fn sites(&self) -> Vec<Site> {
         let in_block = |&block: &Block| {
-            self.function.blocks[block].insts.iter().enumerate().map(move |(index, &inst)| Site { block, index, inst })
+            self.function.blocks[block]
+                .insts
+                .iter()
+                .enumerate()
+                .map(move |(index, &inst)| Site { block, index, inst })
         };
         self.function.layout.iter().flat_map(in_block).collect()
     }
@@ -126,9 +157,15 @@ impl Vandal<'_> {
     /// An argument: its instruction, its position and itself.
     fn arg(&mut self, suits: impl Fn(Op, Operand) -> bool) -> Option<(Site, usize, Operand)> {
         let args = self.sites().into_iter().flat_map(|site| {
-            self.function.args(&site.inst).iter().enumerate().map(move |(position, &arg)| (site, position, arg))
+            self.function
+                .args(&site.inst)
+                .iter()
+                .enumerate()
+                .map(move |(position, &arg)| (site, position, arg))
         });
-        let args: Vec<_> = args.filter(|&(site, _, arg)| suits(site.inst.op, arg)).collect();
+        let args: Vec<_> = args
+            .filter(|&(site, _, arg)| suits(site.inst.op, arg))
+            .collect();
         self.pick(args)
     }
 
@@ -141,29 +178,47 @@ impl Vandal<'_> {
     }
 
     fn insert(&mut self, block: Block, index: usize, op: Op, results: &[Var], args: &[Operand]) {
-        let loc = self.function.blocks[block].insts.get(index).map_or(self.function.loc, |inst| inst.loc);
+        let loc = self.function.blocks[block]
+            .insts
+            .get(index)
+            .map_or(self.function.loc, |inst| inst.loc);
         let inst = self.function.pool.inst(op, results, args, loc);
         self.function.blocks[block].insts.insert(index, inst);
     }
 
     fn replace(&mut self, site: Site, op: Op, results: &[Var], args: &[Operand]) {
-        self.function.blocks[site.block].insts[site.index] = self.function.pool.inst(op, results, args, site.inst.loc);
+        self.function.blocks[site.block].insts[site.index] =
+            self.function.pool.inst(op, results, args, site.inst.loc);
     }
 
     /// A place after the block's phis and before its terminator.
     fn gap(&mut self, block: Block) -> Option<usize> {
-        self.rng.choice(self.function.phis(block).len()..self.function.blocks[block].insts.len())
+        self.rng
+            .choice(self.function.phis(block).len()..self.function.blocks[block].insts.len())
     }
 
     /// A value of this type that the function names, most often one that was named shortly before.
     fn value_near(&mut self, site: Site, ty: Type) -> Option<Operand> {
         let function = &self.function;
         let earlier = &function.blocks[site.block].insts[..site.index];
-        let insts: Vec<&Inst> =
-            if self.rng.bool() { earlier.iter().rev().take(6).collect() } else { function.insts().collect() };
-        let vars = insts.iter().flat_map(|inst| function.results(inst)).chain(&function.params).map(|&var| var.into());
-        let values = insts.iter().flat_map(|inst| function.args(inst)).copied().chain(vars);
-        let values: Vec<Operand> = values.filter(|&value| function.type_of(value) == Some(ty)).collect();
+        let insts: Vec<&Inst> = if self.rng.bool() {
+            earlier.iter().rev().take(6).collect()
+        } else {
+            function.insts().collect()
+        };
+        let vars = insts
+            .iter()
+            .flat_map(|inst| function.results(inst))
+            .chain(&function.params)
+            .map(|&var| var.into());
+        let values = insts
+            .iter()
+            .flat_map(|inst| function.args(inst))
+            .copied()
+            .chain(vars);
+        let values: Vec<Operand> = values
+            .filter(|&value| function.type_of(value) == Some(ty))
+            .collect();
         self.pick(values)
     }
 

@@ -11,12 +11,22 @@ fn stand_in(v: &mut Vandal, var: Var) -> Option<Var> {
     if var.reg().is_some() && v.rng.bool() {
         return Some(v.temporary(ty));
     }
-    let assigned = v.function.insts().flat_map(|inst| v.function.results(inst)).copied();
-    v.pick(assigned.filter(|&other| v.function.vars[other].ty == ty).collect::<Vec<_>>())
+    let assigned = v
+        .function
+        .insts()
+        .flat_map(|inst| v.function.results(inst))
+        .copied();
+    v.pick(
+        assigned
+            .filter(|&other| v.function.vars[other].ty == ty)
+            .collect::<Vec<_>>(),
+    )
 }
 
 pub fn change_result(v: &mut Vandal) -> Option<()> {
-    let site = v.site(|op| !op.is_terminator() && !matches!(op, Op::Call(_))).filter(|_| !v.function.is_ssa)?;
+    let site = v
+        .site(|op| !op.is_terminator() && !matches!(op, Op::Call(_)))
+        .filter(|_| !v.function.is_ssa)?;
     let position = v.rng.choice(0..v.function.results(&site.inst).len())?;
     let other = stand_in(v, v.function.results(&site.inst)[position])?;
     v.function.pool.results_mut(&site.inst)[position] = other;
@@ -25,17 +35,24 @@ pub fn change_result(v: &mut Vandal) -> Option<()> {
 
 /// Keeps a variable somewhere else, in one block or in all.
 pub fn rename_register(v: &mut Vandal) -> Option<()> {
-    let (site, _, arg) = v.arg(|_, arg| arg.as_var().is_some()).filter(|_| !v.function.is_ssa)?;
-    let (from, everywhere) = (arg.as_var()?, v.rng.u8(..4) != 0);
+    let (site, _, arg) = v
+        .arg(|_, arg| arg.as_var().is_some())
+        .filter(|_| !v.function.is_ssa)?;
+    let from = arg.as_var()?;
+    let everywhere = v.rng.u8(..4) != 0;
     let to = stand_in(v, from)?;
     v.confused = Some((site.block, arg, to.into()));
-    rename(&mut v.function, from, to, |block| everywhere || block == site.block);
+    rename(&mut v.function, from, to, |block| {
+        everywhere || block == site.block
+    });
     Some(())
 }
 
 pub fn change_offset(v: &mut Vandal) -> Option<()> {
     let (site, position, arg) = v.arg(|op, arg| match arg {
-        Operand::Slot(..) | Operand::Global(..) => !matches!(op, Op::Call(_) | Op::LifetimeStart | Op::LifetimeEnd),
+        Operand::Slot(..) | Operand::Global(..) => {
+            !matches!(op, Op::Call(_) | Op::LifetimeStart | Op::LifetimeEnd)
+        }
         Operand::Const(..) => matches!(op, Op::RvLoad { .. } | Op::RvStore { .. } | Op::PtrAdd),
         _ => false,
     })?;
@@ -52,10 +69,15 @@ pub fn change_offset(v: &mut Vandal) -> Option<()> {
 /// Takes one slot or symbol for another, once or everywhere.
 pub fn change_object(v: &mut Vandal) -> Option<()> {
     let is_address = |_, arg| matches!(arg, Operand::Slot(..) | Operand::Global(..));
-    let ((site, position, old), (_, _, other)) = (v.arg(is_address)?, v.arg(is_address)?);
+    let (site, position, old) = v.arg(is_address)?;
+    let (_, _, other) = v.arg(is_address)?;
     let confuse = |arg: Operand| match (arg, old, other) {
-        (Operand::Slot(it, by), Operand::Slot(from, _), Operand::Slot(to, _)) if it == from => Operand::Slot(to, by),
-        (Operand::Global(it, by), Operand::Global(from, _), Operand::Global(to, _)) if it == from => {
+        (Operand::Slot(it, by), Operand::Slot(from, _), Operand::Slot(to, _)) if it == from => {
+            Operand::Slot(to, by)
+        }
+        (Operand::Global(it, by), Operand::Global(from, _), Operand::Global(to, _))
+            if it == from =>
+        {
             Operand::Global(to, by)
         }
         _ => arg,
@@ -63,7 +85,11 @@ pub fn change_object(v: &mut Vandal) -> Option<()> {
     if v.rng.bool() {
         v.set_arg(site, position, confuse(old));
     } else {
-        edit_insts(&mut v.function, |inst, pool| pool.args_mut(inst).iter_mut().for_each(|arg| *arg = confuse(*arg)));
+        edit_insts(&mut v.function, |inst, pool| {
+            pool.args_mut(inst)
+                .iter_mut()
+                .for_each(|arg| *arg = confuse(*arg))
+        });
     }
     Some(())
 }
@@ -71,12 +97,16 @@ pub fn change_object(v: &mut Vandal) -> Option<()> {
 fn slot(v: &mut Vandal) -> Option<Slot> {
     match v.arg(|_, arg| matches!(arg, Operand::Slot(..))) {
         Some((_, _, Operand::Slot(slot, _))) => Some(slot),
-        _ => v.rng.choice(&v.function.frame.as_ref()?.slots).map(|&(slot, _)| slot),
+        _ => v
+            .rng
+            .choice(&v.function.frame.as_ref()?.slots)
+            .map(|&(slot, _)| slot),
     }
 }
 
 pub fn reshape_slot(v: &mut Vandal) -> Option<()> {
-    let (slot, by) = (slot(v)?, v.nudge());
+    let slot = slot(v)?;
+    let by = v.nudge();
     let data = &mut v.function.slots[slot];
     match v.rng.u8(..4) {
         0 => data.align = 1 << v.rng.u8(..5),
@@ -87,7 +117,9 @@ pub fn reshape_slot(v: &mut Vandal) -> Option<()> {
 }
 
 pub fn change_lifetime(v: &mut Vandal) -> Option<()> {
-    let marker = v.pick([Op::LifetimeStart, Op::LifetimeEnd]).filter(|_| v.function.stage == Stage::Generic)?;
+    let marker = v
+        .pick([Op::LifetimeStart, Op::LifetimeEnd])
+        .filter(|_| v.function.stage == Stage::Generic)?;
     if v.rng.bool() {
         let site = v.site(|op| op == marker)?;
         v.function.blocks[site.block].insts.remove(site.index);
@@ -97,7 +129,8 @@ pub fn change_lifetime(v: &mut Vandal) -> Option<()> {
         }
         return Some(());
     }
-    let (slot, block) = ([Operand::Slot(slot(v)?, 0)], v.block()?);
+    let slot = [Operand::Slot(slot(v)?, 0)];
+    let block = v.block()?;
     let index = v.gap(block)?;
     v.insert(block, index, marker, &[], &slot);
     if v.rng.bool() {
@@ -108,20 +141,34 @@ pub fn change_lifetime(v: &mut Vandal) -> Option<()> {
 
 /// The function's own, or a call's.
 pub fn change_signature(v: &mut Vandal) -> Option<()> {
-    let call = v.site(|op| matches!(op, Op::Call(_))).filter(|_| v.rng.u8(..4) != 0);
+    let call = v
+        .site(|op| matches!(op, Op::Call(_)))
+        .filter(|_| v.rng.u8(..4) != 0);
     let signature = match call.map(|site| site.inst.op) {
         Some(Op::Call(signature)) => &mut v.function.signatures[signature],
         _ => &mut v.function.signature,
     };
-    let (Signature { params, results, fixed_params, returns_twice }, rng) = (Arc::make_mut(signature), &mut v.rng);
+    let Signature {
+        params,
+        results,
+        fixed_params,
+        returns_twice,
+    } = Arc::make_mut(signature);
+    let rng = &mut v.rng;
     let count = params.len();
     let values: Vec<&mut AbiValue> = params.iter_mut().chain(results).collect();
     match rng.u8(..8) {
         0 => *returns_twice = !*returns_twice,
         1 => *fixed_params = fixed_params.xor(Some(rng.usize(..=count))),
         2 => rng.choice(values)?.starts_aligned_pair ^= true,
-        3 | 4 => rng.choice(values)?.ty = rng.choice([Type::I8, Type::I16, Type::I32, Type::I64, Type::Ptr])?,
-        _ => rng.choice(values)?.extension = rng.choice([Extension::None, Extension::Sign, Extension::Zero])?,
+        3 | 4 => {
+            rng.choice(values)?.ty =
+                rng.choice([Type::I8, Type::I16, Type::I32, Type::I64, Type::Ptr])?
+        }
+        _ => {
+            rng.choice(values)?.extension =
+                rng.choice([Extension::None, Extension::Sign, Extension::Zero])?
+        }
     }
     Some(())
 }
@@ -129,7 +176,14 @@ pub fn change_signature(v: &mut Vandal) -> Option<()> {
 /// The frame's description lies, and the code stays.
 pub fn change_frame_table(v: &mut Vandal) -> Option<()> {
     let by = v.nudge();
-    let (Frame { size, outgoing, slots, saves, .. }, rng) = (v.function.frame.as_mut()?, &mut v.rng);
+    let Frame {
+        size,
+        outgoing,
+        slots,
+        saves,
+        ..
+    } = v.function.frame.as_mut()?;
+    let rng = &mut v.rng;
     match rng.u8(..7) {
         0 => *size = size.checked_add_signed(by)?,
         1 => *outgoing = outgoing.checked_add_signed(16 * by.signum() as i32)?,
@@ -143,7 +197,8 @@ pub fn change_frame_table(v: &mut Vandal) -> Option<()> {
 
 /// The description and the code agree on another layout.
 pub fn change_frame_layout(v: &mut Vandal) -> Option<()> {
-    let (by, Frame { slots, saves, .. }) = (v.nudge(), v.function.frame.clone()?);
+    let by = v.nudge();
+    let Frame { slots, saves, .. } = v.function.frame.clone()?;
     match v.rng.u8(..6) {
         0 => frame::grow(&mut v.function, 8 * by.signum() * v.rng.i64(1..=2)),
         1 => frame::forget_save(&mut v.function, v.rng.choice(saves)?.0),
@@ -152,9 +207,14 @@ pub fn change_frame_layout(v: &mut Vandal) -> Option<()> {
             frame::relocate(&mut v.function, from..from + 8, from + 8 * by.signum())
         }
         kind => {
-            let ((slot, from), (_, other)) = (*v.rng.choice(&slots)?, *v.rng.choice(&slots)?);
+            let (slot, from) = *v.rng.choice(&slots)?;
+            let (_, other) = *v.rng.choice(&slots)?;
             let bytes = from..from + v.function.slots[slot].size as i64;
-            frame::relocate(&mut v.function, bytes, if kind == 3 { other } else { from + by })
+            frame::relocate(
+                &mut v.function,
+                bytes,
+                if kind == 3 { other } else { from + by },
+            )
         }
     }
 }

@@ -44,7 +44,10 @@ pub fn widen(bits: u64, abi: AbiValue, place: Place) -> u64 {
 fn narrow(word: u64, abi: AbiValue, place: Place, what: &str) -> Flow<Value> {
     let mask = int::mask(abi.ty);
     if upper_bits(word, abi, place).is_some_and(|upper| upper != word & !mask) {
-        return Err(broken(format!("{what} of type {} is not extended: {word:#x}", abi.ty)));
+        return Err(broken(format!(
+            "{what} of type {} is not extended: {word:#x}",
+            abi.ty
+        )));
     }
     Ok(Value::new(word & mask))
 }
@@ -75,22 +78,40 @@ impl Cells<'_> {
         stack: &mut impl StackWords,
     ) -> Flow {
         if code.stage() == Stage::Generic {
-            code.params.iter().zip(args).for_each(|(&cell, &arg)| self.set(cell, arg));
+            code.params
+                .iter()
+                .zip(args)
+                .for_each(|(&cell, &arg)| self.set(cell, arg));
             return Ok(());
         }
         if code.stage() >= Stage::Allocated {
-            for (index, cell) in self.values[self.base..][..code.cell_count].iter_mut().enumerate() {
+            for (index, cell) in self.values[self.base..][..code.cell_count]
+                .iter_mut()
+                .enumerate()
+            {
                 *cell = Value::new(garbage(salt, index as u64));
             }
             self.set(Cell::of(Reg::SP), Value::new(sp));
             self.set(Cell::of(Reg::RA), Value::new(RETURN_ADDRESS));
         }
-        for (index, (&abi, &place)) in passed.signature.params.iter().zip(&passed.param_places).enumerate() {
+        for (index, (&abi, &place)) in passed
+            .signature
+            .params
+            .iter()
+            .zip(&passed.param_places)
+            .enumerate()
+        {
             let word = widen(args[index].bits, abi, place);
             match (code.stage(), place) {
                 (Stage::Framed, Place::Reg(reg)) => self.set(Cell::of(reg), Value::new(word)),
-                (Stage::Framed, Place::Stack(offset)) => stack.set_word(sp.wrapping_add(offset.into()), word)?,
-                _ => code.params.get(index).into_iter().for_each(|&cell| self.set(cell, Value::new(word))),
+                (Stage::Framed, Place::Stack(offset)) => {
+                    stack.set_word(sp.wrapping_add(offset.into()), word)?
+                }
+                _ => code
+                    .params
+                    .get(index)
+                    .into_iter()
+                    .for_each(|&cell| self.set(cell, Value::new(word))),
             }
         }
         Ok(())
@@ -102,7 +123,12 @@ impl Cells<'_> {
         }
     }
 
-    pub fn arguments(&self, code: &Code, site: &CallSite, stack: &mut impl StackWords) -> Flow<Values> {
+    pub fn arguments(
+        &self,
+        code: &Code,
+        site: &CallSite,
+        stack: &mut impl StackWords,
+    ) -> Flow<Values> {
         if code.stage() == Stage::Framed && !self.sp().is_multiple_of(16) {
             return Err(broken("sp is not aligned to 16 at a call"));
         }
@@ -110,15 +136,27 @@ impl Cells<'_> {
             return Err(broken("a tail call has arguments on the stack"));
         }
         let mut values = Values::new();
-        if code.stage() == Stage::Generic || matches!(site.callee, Callee::Helper(Helper::TlsAddress)) {
-            site.args.iter().for_each(|&cell| values.push(self.get(cell)));
+        if code.stage() == Stage::Generic
+            || matches!(site.callee, Callee::Helper(Helper::TlsAddress))
+        {
+            site.args
+                .iter()
+                .for_each(|&cell| values.push(self.get(cell)));
             return Ok(values);
         }
         let convention = &site.convention;
-        for (index, (&abi, &place)) in convention.signature.params.iter().zip(&convention.param_places).enumerate() {
+        for (index, (&abi, &place)) in convention
+            .signature
+            .params
+            .iter()
+            .zip(&convention.param_places)
+            .enumerate()
+        {
             let word = match (code.stage(), place) {
                 (Stage::Framed, Place::Reg(reg)) => self.get(Cell::of(reg)).bits,
-                (Stage::Framed, Place::Stack(offset)) => stack.word(self.sp().wrapping_add(offset.into()))?,
+                (Stage::Framed, Place::Stack(offset)) => {
+                    stack.word(self.sp().wrapping_add(offset.into()))?
+                }
                 _ => self.get(site.args[index]).bits,
             };
             values.push(narrow(word, abi, place, "an argument")?);
@@ -137,7 +175,14 @@ impl Cells<'_> {
     ) -> Flow {
         let convention = &site.convention;
         if code.stage() >= Stage::Allocated {
-            self.clobber(if site.is_tail { RegSet::CALLER_SAVED.without(Reg::RA) } else { RegSet::CALLER_SAVED }, salt);
+            self.clobber(
+                if site.is_tail {
+                    RegSet::CALLER_SAVED.without(Reg::RA)
+                } else {
+                    RegSet::CALLER_SAVED
+                },
+                salt,
+            );
             self.clobber_outgoing(code, salt);
         }
         if code.stage() == Stage::Framed {
@@ -146,7 +191,8 @@ impl Cells<'_> {
             }
         }
         for (index, &cell) in site.results.iter().enumerate() {
-            let (abi, result) = (convention.signature.results[index], results[index]);
+            let abi = convention.signature.results[index];
+            let result = results[index];
             let value = match code.stage() {
                 Stage::Generic => result.truncate(abi.ty),
                 _ => Value::new(widen(result.bits, abi, convention.result_places[index])),
@@ -167,14 +213,20 @@ impl Cells<'_> {
         if code.stage() == Stage::Framed {
             let registers = &self.values[self.base..][..Reg::COUNT];
             let lost = |reg: Reg, bits: u64| (registers[reg.index()].bits != bits).then_some(reg);
-            let saved = RegSet::CALLEE_SAVED.iter().find_map(|reg| lost(reg, garbage(salt, reg.index() as u64)));
-            if let Some(reg) = lost(Reg::SP, sp).or(lost(Reg::RA, RETURN_ADDRESS)).or(saved) {
+            let saved = RegSet::CALLEE_SAVED
+                .iter()
+                .find_map(|reg| lost(reg, garbage(salt, reg.index() as u64)));
+            if let Some(reg) = lost(Reg::SP, sp)
+                .or(lost(Reg::RA, RETURN_ADDRESS))
+                .or(saved)
+            {
                 return Err(broken(format!("{} is not restored", reg.name())));
             }
         }
         let mut results = [Value::default(); 2];
         for (index, &cell) in cells.iter().enumerate() {
-            let (abi, place) = (code.convention.signature.results[index], code.convention.result_places[index]);
+            let abi = code.convention.signature.results[index];
+            let place = code.convention.result_places[index];
             results[index] = match code.stage() {
                 Stage::Generic => self.get(cell),
                 _ => narrow(self.get(cell).bits, abi, place, "a result")?,
@@ -187,7 +239,10 @@ impl Cells<'_> {
     pub fn asm_input(&self, (cell, ty): (Cell, Type)) -> Value {
         let value = self.get(cell);
         match ty {
-            Type::F32 => Value { bits: value.bits | !int::mask(ty), ..value },
+            Type::F32 => Value {
+                bits: value.bits | !int::mask(ty),
+                ..value
+            },
             _ => value.sign_extend(ty),
         }
     }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 use vouch_ir::{
-    BinaryOp, Block, Cond, Function, Helper, Loc, Op, Place, PlaceAssigner, Reg, RegSet, RvCond, RvLoad, RvOp,
-    Signature, Slot, Stage, Type, UnaryOp,
+    BinaryOp, Block, Cond, Function, Helper, Loc, Op, Place, PlaceAssigner, Reg, RegSet, RvCond,
+    RvLoad, RvOp, Signature, Slot, Stage, Type, UnaryOp,
 };
 
 /// Where a value is kept: among the activation's own cells, or among the constants that all activations share.
@@ -63,7 +63,12 @@ pub struct Convention {
 impl Convention {
     pub fn new(signature: Arc<Signature>) -> Convention {
         let (param_places, used) = signature.param_places();
-        Convention { result_places: signature.result_places(), signature, param_places, used }
+        Convention {
+            result_places: signature.result_places(),
+            signature,
+            param_places,
+            used,
+        }
     }
 }
 
@@ -227,7 +232,9 @@ impl Other {
             Op::MemSet { align } => (align, 1),
             _ => return Ok(()),
         };
-        args[..count].iter().try_for_each(|address| address.aligned(align).map(drop))
+        args[..count]
+            .iter()
+            .try_for_each(|address| address.aligned(align).map(drop))
     }
 }
 

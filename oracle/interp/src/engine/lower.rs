@@ -4,8 +4,8 @@ use super::*;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use vouch_ir::{
-    Access, Block, EntityRef, Function, Globals, Home, Inst, Loc, Op, Operand, Reg, RegSet, SecondaryMap, Signature,
-    Slot, Stage, Symbol, Type, Var,
+    Access, Block, EntityRef, Function, Globals, Home, Inst, Loc, Op, Operand, Reg, RegSet,
+    SecondaryMap, Signature, Slot, Stage, Symbol, Type, Var,
 };
 
 /// Appends the function's constants to `constants`, which become the first cells.
@@ -21,7 +21,11 @@ pub fn lower<'m>(
         steps: Vec::new(),
         locs: Vec::new(),
         labels: vec![0; function.blocks.len()],
-        cell_count: if function.stage >= Stage::Allocated { Reg::COUNT } else { 0 },
+        cell_count: if function.stage >= Stage::Allocated {
+            Reg::COUNT
+        } else {
+            0
+        },
         convention: Convention::new(function.signature.clone()),
         params: Vec::new(),
         slots: Vec::new(),
@@ -40,7 +44,11 @@ pub fn lower<'m>(
         slots,
         edges,
     };
-    lowering.code.params = function.params.iter().map(|&param| lowering.var(param)).collect();
+    lowering.code.params = function
+        .params
+        .iter()
+        .map(|&param| lowering.var(param))
+        .collect();
     for &block in &function.layout {
         lowering.collect_phis(block);
     }
@@ -83,12 +91,14 @@ impl Lowering<'_, '_> {
         let data = self.function.vars[var];
         let cell = match (var.reg(), data.home) {
             (Some(reg), _) if self.function.stage >= Stage::Allocated => Cell::of(reg),
-            (_, Home::Outgoing(offset)) => self.outgoing.get(&offset).copied().unwrap_or_else(|| {
-                let cell = self.new_cell(data.ty);
-                self.outgoing.insert(offset, cell);
-                self.code.outgoing.push(cell);
-                cell
-            }),
+            (_, Home::Outgoing(offset)) => {
+                self.outgoing.get(&offset).copied().unwrap_or_else(|| {
+                    let cell = self.new_cell(data.ty);
+                    self.outgoing.insert(offset, cell);
+                    self.code.outgoing.push(cell);
+                    cell
+                })
+            }
             _ => self.new_cell(data.ty),
         };
         self.vars[var] = Some(cell);
@@ -97,10 +107,17 @@ impl Lowering<'_, '_> {
 
     fn slot(&mut self, slot: Slot) -> u32 {
         *self.slots[slot].get_or_insert_with(|| {
-            let name = self.function.slots[slot].name.map(|name| &*self.function.names[name].text);
+            let name = self.function.slots[slot]
+                .name
+                .map(|name| &*self.function.names[name].text);
             // IR text keeps the index that the name was printed with.
             let is_return_value = name.is_some_and(|name| name.starts_with("return value"));
-            self.code.slots.push(SlotUse { slot, has_markers: false, is_return_value, addresses: Vec::new() });
+            self.code.slots.push(SlotUse {
+                slot,
+                has_markers: false,
+                is_return_value,
+                addresses: Vec::new(),
+            });
             self.code.slots.len() as u32 - 1
         })
     }
@@ -114,11 +131,16 @@ impl Lowering<'_, '_> {
         }
         let cell = match operand {
             Operand::Slot(slot, offset) => {
-                let (cell, index) = (self.new_cell(Type::Ptr), self.slot(slot));
-                self.code.slots[index as usize].addresses.push((cell, offset));
+                let cell = self.new_cell(Type::Ptr);
+                let index = self.slot(slot);
+                self.code.slots[index as usize]
+                    .addresses
+                    .push((cell, offset));
                 cell
             }
-            Operand::Global(symbol, offset) => self.constant((self.address_of)(symbol).offset(offset)),
+            Operand::Global(symbol, offset) => {
+                self.constant((self.address_of)(symbol).offset(offset))
+            }
             Operand::Const(_, bits) => self.constant(Value::new(bits)),
             Operand::Var(_) | Operand::Block(_) => unreachable!("a block is not a value"),
         };
@@ -136,9 +158,16 @@ impl Lowering<'_, '_> {
     }
 
     fn moves(&mut self, to: Var, from: Operand) -> impl Iterator<Item = (Cell, Cell)> + use<> {
-        let halves = if self.function.vars[to].ty == Type::F128 { 2 } else { 1 };
-        let (to, from) = (self.var(to), self.operand(from));
-        [(to, from), (to.high(), from.high())].into_iter().take(halves)
+        let halves = if self.function.vars[to].ty == Type::F128 {
+            2
+        } else {
+            1
+        };
+        let to = self.var(to);
+        let from = self.operand(from);
+        [(to, from), (to.high(), from.high())]
+            .into_iter()
+            .take(halves)
     }
 
     fn collect_phis(&mut self, block: Block) {
@@ -148,7 +177,10 @@ impl Lowering<'_, '_> {
                 let moves = self.moves(function.results(phi)[0], value);
                 let edge = self.edges.entry((predecessor, block)).or_insert_with(|| {
                     self.code.labels.push(0);
-                    Edge { label: self.code.labels.len() as Label - 1, moves: Vec::new() }
+                    Edge {
+                        label: self.code.labels.len() as Label - 1,
+                        moves: Vec::new(),
+                    }
                 });
                 edge.moves.extend(moves);
             }
@@ -157,7 +189,9 @@ impl Lowering<'_, '_> {
 
     fn label(&self, from: Block, target: Operand) -> Label {
         let target = target.as_block().expect("the verifier checks targets");
-        self.edges.get(&(from, target)).map_or(target.index() as Label, |edge| edge.label)
+        self.edges
+            .get(&(from, target))
+            .map_or(target.index() as Label, |edge| edge.label)
     }
 
     fn place(&mut self, label: Label) {
@@ -177,7 +211,11 @@ impl Lowering<'_, '_> {
     }
 
     fn parallel(&mut self, moves: Vec<(Cell, Cell)>) {
-        self.pure(if let [(to, from)] = moves[..] { Pure::Copy { to, from } } else { Pure::Moves(moves.into()) });
+        self.pure(if let [(to, from)] = moves[..] {
+            Pure::Copy { to, from }
+        } else {
+            Pure::Moves(moves.into())
+        });
     }
 
     fn block(&mut self, block: Block, records_path: bool) {
@@ -186,7 +224,12 @@ impl Lowering<'_, '_> {
         if records_path {
             self.effect(Effect::Enter(block));
         }
-        for (index, inst) in function.blocks[block].insts.iter().enumerate().filter(|(_, inst)| inst.op != Op::Phi) {
+        for (index, inst) in function.blocks[block]
+            .insts
+            .iter()
+            .enumerate()
+            .filter(|(_, inst)| inst.op != Op::Phi)
+        {
             self.clobber(inst);
             if inst.op.is_terminator() {
                 self.terminator(block, inst)
@@ -207,7 +250,9 @@ impl Lowering<'_, '_> {
 
     /// Only calls have operands among their clobbers, so any other instruction's can come before it.
     fn clobber(&mut self, inst: &Inst) {
-        if self.function.stage >= Stage::Allocated && !matches!(inst.op, Op::Call(_) | Op::Helper(_)) {
+        if self.function.stage >= Stage::Allocated
+            && !matches!(inst.op, Op::Call(_) | Op::Helper(_))
+        {
             let clobbers = self.function.clobbers(inst).without(Reg::SP);
             if clobbers != RegSet::EMPTY {
                 self.pure(Pure::Clobber(clobbers));
@@ -220,20 +265,49 @@ impl Lowering<'_, '_> {
         let label = |index: usize| self.label(block, args[index]);
         let step = match inst.op {
             Op::Jump => Pure::Jump(label(0)),
-            Op::Branch => Pure::Branch { yes: label(1), no: label(2), condition: self.operand(args[0]) },
-            Op::RvBranch(cond) => {
-                Pure::RvBranch { cond, yes: label(2), no: label(3), a: self.operand(args[0]), b: self.operand(args[1]) }
-            }
+            Op::Branch => Pure::Branch {
+                yes: label(1),
+                no: label(2),
+                condition: self.operand(args[0]),
+            },
+            Op::RvBranch(cond) => Pure::RvBranch {
+                cond,
+                yes: label(2),
+                no: label(3),
+                a: self.operand(args[0]),
+                b: self.operand(args[1]),
+            },
             Op::Switch => {
-                let constant = |index: usize| if let Operand::Const(_, bits) = args[index] { bits } else { 0 };
-                let mut cases: Vec<_> = (2..args.len()).step_by(2).map(|at| (constant(at), label(at + 1))).collect();
+                let constant = |index: usize| {
+                    if let Operand::Const(_, bits) = args[index] {
+                        bits
+                    } else {
+                        0
+                    }
+                };
+                let mut cases: Vec<_> = (2..args.len())
+                    .step_by(2)
+                    .map(|at| (constant(at), label(at + 1)))
+                    .collect();
                 cases.sort_unstable();
-                let table = Box::new(SwitchTable { cases, default: Some(label(1)) });
-                Pure::Switch { value: self.operand(args[0]), table }
+                let table = Box::new(SwitchTable {
+                    cases,
+                    default: Some(label(1)),
+                });
+                Pure::Switch {
+                    value: self.operand(args[0]),
+                    table,
+                }
             }
             Op::JumpTable => {
                 let cases = (0..).zip((1..args.len()).map(label)).collect();
-                Pure::Switch { value: self.operand(args[0]), table: Box::new(SwitchTable { cases, default: None }) }
+                Pure::Switch {
+                    value: self.operand(args[0]),
+                    table: Box::new(SwitchTable {
+                        cases,
+                        default: None,
+                    }),
+                }
             }
             Op::Return => {
                 let results = args.iter().map(|&arg| self.operand(arg)).collect();
@@ -247,21 +321,42 @@ impl Lowering<'_, '_> {
 
     fn inst(&mut self, inst: &Inst, is_tail: bool) {
         let function = self.function;
-        let (results, args) = (function.results(inst), function.args(inst));
+        let results = function.results(inst);
+        let args = function.args(inst);
         match inst.op {
             Op::Copy | Op::ParallelCopy => {
-                let moves = results.iter().zip(args).flat_map(|(&to, &from)| self.moves(to, from)).collect();
+                let moves = results
+                    .iter()
+                    .zip(args)
+                    .flat_map(|(&to, &from)| self.moves(to, from))
+                    .collect();
                 self.parallel(moves);
             }
-            Op::Binary { .. } | Op::Unary { .. } | Op::Compare(_) | Op::PtrAdd | Op::Rv(_) | Op::JoinF128 => {
-                self.arithmetic(inst.op, results[0], args)
-            }
+            Op::Binary { .. }
+            | Op::Unary { .. }
+            | Op::Compare(_)
+            | Op::PtrAdd
+            | Op::Rv(_)
+            | Op::JoinF128 => self.arithmetic(inst.op, results[0], args),
             Op::Select => {
-                let (to, ty) = (self.var(results[0]), function.vars[results[0]].ty);
+                let to = self.var(results[0]);
+                let ty = function.vars[results[0]].ty;
                 let [condition, a, b] = [0, 1, 2].map(|index| self.operand(args[index]));
-                self.pure(Pure::Select { ty, to, condition, a, b });
+                self.pure(Pure::Select {
+                    ty,
+                    to,
+                    condition,
+                    a,
+                    b,
+                });
                 if ty == Type::F128 {
-                    self.pure(Pure::Select { ty, to: to.high(), condition, a: a.high(), b: b.high() });
+                    self.pure(Pure::Select {
+                        ty,
+                        to: to.high(),
+                        condition,
+                        a: a.high(),
+                        b: b.high(),
+                    });
                 }
             }
             Op::Load(access) => {
@@ -275,43 +370,106 @@ impl Lowering<'_, '_> {
                 }
             }
             Op::RvLoad { op, volatile } => {
-                let step =
-                    Effect::RvLoad { op, to: self.var(results[0]), at: self.machine_address(args, op.ty(), volatile) };
+                let step = Effect::RvLoad {
+                    op,
+                    to: self.var(results[0]),
+                    at: self.machine_address(args, op.ty(), volatile),
+                };
                 self.effect(step);
             }
             Op::RvStore { op, volatile } => {
-                let (value, at) = (self.operand(args[2]), self.machine_address(args, op.ty(), volatile));
-                self.effect(Effect::RvStore { ty: op.ty(), value, at });
+                let value = self.operand(args[2]);
+                let at = self.machine_address(args, op.ty(), volatile);
+                self.effect(Effect::RvStore {
+                    ty: op.ty(),
+                    value,
+                    at,
+                });
             }
             Op::LifetimeStart | Op::LifetimeEnd => {
-                let Operand::Slot(slot, _) = args[0] else { unreachable!("the verifier checks markers") };
+                let Operand::Slot(slot, _) = args[0] else {
+                    unreachable!("the verifier checks markers")
+                };
                 let slot = self.slot(slot);
                 self.code.slots[slot as usize].has_markers = true;
-                self.effect(Effect::Lifetime { slot, starts: inst.op == Op::LifetimeStart });
+                self.effect(Effect::Lifetime {
+                    slot,
+                    starts: inst.op == Op::LifetimeStart,
+                });
             }
             Op::Call(signature) => {
                 let callee = Callee::Address(self.operand(args[0]));
-                self.call(callee, function.signatures[signature].clone(), results, &args[1..], is_tail);
+                self.call(
+                    callee,
+                    function.signatures[signature].clone(),
+                    results,
+                    &args[1..],
+                    is_tail,
+                );
             }
-            Op::Helper(helper) => self.call(Callee::Helper(helper), Arc::new(helper.signature()), results, args, false),
-            Op::MemCopy { .. } | Op::MemSet { .. } | Op::VaStart | Op::Promise(_) => self.other(inst),
+            Op::Helper(helper) => self.call(
+                Callee::Helper(helper),
+                Arc::new(helper.signature()),
+                results,
+                args,
+                false,
+            ),
+            Op::MemCopy { .. } | Op::MemSet { .. } | Op::VaStart | Op::Promise(_) => {
+                self.other(inst)
+            }
             Op::Atomic { .. } | Op::Fence | Op::Asm(_) | Op::Stack(_) => self.other(inst),
-            Op::Phi | Op::Jump | Op::Branch | Op::Switch | Op::RvBranch(_) | Op::JumpTable => unreachable!(),
+            Op::Phi | Op::Jump | Op::Branch | Op::Switch | Op::RvBranch(_) | Op::JumpTable => {
+                unreachable!()
+            }
             Op::Return | Op::Trap | Op::Unreachable => unreachable!(),
         }
     }
 
     fn arithmetic(&mut self, op: Op, result: Var, args: &[Operand]) {
-        let (from, ty) = (self.type_of(args[0]), self.function.vars[result].ty);
-        let (to, a, b) = (self.var(result), self.operand(args[0]), self.operand(args[args.len() - 1]));
+        let from = self.type_of(args[0]);
+        let ty = self.function.vars[result].ty;
+        let to = self.var(result);
+        let a = self.operand(args[0]);
+        let b = self.operand(args[args.len() - 1]);
         self.pure(match op {
             Op::JoinF128 => Pure::Moves([(to, a), (to.high(), b)].into()),
-            _ if from == Type::F128 || ty == Type::F128 => Pure::Wide { op, from, ty, to, a, b },
-            Op::Binary { op, strict } => Pure::Binary { op, strict, ty, to, a, b },
-            Op::Unary { op, strict } => Pure::Unary { op, strict, from, ty, to, a },
-            Op::Compare(cond) => Pure::Compare { cond, ty: from, to, a, b },
+            _ if from == Type::F128 || ty == Type::F128 => Pure::Wide {
+                op,
+                from,
+                ty,
+                to,
+                a,
+                b,
+            },
+            Op::Binary { op, strict } => Pure::Binary {
+                op,
+                strict,
+                ty,
+                to,
+                a,
+                b,
+            },
+            Op::Unary { op, strict } => Pure::Unary {
+                op,
+                strict,
+                from,
+                ty,
+                to,
+                a,
+            },
+            Op::Compare(cond) => Pure::Compare {
+                cond,
+                ty: from,
+                to,
+                a,
+                b,
+            },
             Op::Rv(op) => Pure::Rv { op, to, a, b },
-            _ => Pure::PtrAdd { to, pointer: a, offset: b },
+            _ => Pure::PtrAdd {
+                to,
+                pointer: a,
+                offset: b,
+            },
         });
     }
 
@@ -322,8 +480,14 @@ impl Lowering<'_, '_> {
         address: Operand,
         Access { align, volatile }: Access,
     ) -> Vec<(Type, Cell, Address)> {
-        let (cell, base) = (self.operand(value), self.operand(address));
-        let at = |offset| Address { base, offset, align: if offset == 0 { align } else { 1 }, volatile };
+        let cell = self.operand(value);
+        let base = self.operand(address);
+        let at = |offset| Address {
+            base,
+            offset,
+            align: if offset == 0 { align } else { 1 },
+            volatile,
+        };
         match self.type_of(value) {
             Type::F128 => vec![(Type::I64, cell, at(0)), (Type::I64, cell.high(), at(8))],
             ty => vec![(ty, cell, at(0))],
@@ -331,11 +495,27 @@ impl Lowering<'_, '_> {
     }
 
     fn machine_address(&mut self, args: &[Operand], ty: Type, volatile: bool) -> Address {
-        let align = if volatile || self.misaligned_access { 1 } else { ty.bytes() as u8 };
-        Address { base: self.operand(args[0]), offset: args[1].as_signed().unwrap_or(0) as i16, align, volatile }
+        let align = if volatile || self.misaligned_access {
+            1
+        } else {
+            ty.bytes() as u8
+        };
+        Address {
+            base: self.operand(args[0]),
+            offset: args[1].as_signed().unwrap_or(0) as i16,
+            align,
+            volatile,
+        }
     }
 
-    fn call(&mut self, callee: Callee, signature: Arc<Signature>, results: &[Var], args: &[Operand], is_tail: bool) {
+    fn call(
+        &mut self,
+        callee: Callee,
+        signature: Arc<Signature>,
+        results: &[Var],
+        args: &[Operand],
+        is_tail: bool,
+    ) {
         let args = args.iter().map(|&arg| self.operand(arg)).collect();
         let results = results.iter().map(|&result| self.var(result)).collect();
         self.effect(Effect::Call(Box::new(CallSite {
@@ -350,8 +530,16 @@ impl Lowering<'_, '_> {
     fn other(&mut self, inst: &Inst) {
         let function = self.function;
         let mut typed = |operand: Operand| (self.operand(operand), self.type_of(operand));
-        let results = function.results(inst).iter().map(|&result| typed(result.into())).collect();
+        let results = function
+            .results(inst)
+            .iter()
+            .map(|&result| typed(result.into()))
+            .collect();
         let args = function.args(inst).iter().map(|&arg| typed(arg)).collect();
-        self.effect(Effect::Other(Box::new(Other { op: inst.op, results, args })));
+        self.effect(Effect::Other(Box::new(Other {
+            op: inst.op,
+            results,
+            args,
+        })));
     }
 }

@@ -23,7 +23,13 @@ pub type Flow<T = ()> = Result<T, Stop>;
 #[cold]
 pub fn undefined(kind: UndefinedKind, detail: impl Into<String>) -> Stop {
     let (function, file) = Default::default();
-    Box::new(Outcome::Undefined(Undefined { kind, detail: detail.into(), function, file, line: 0 }))
+    Box::new(Outcome::Undefined(Undefined {
+        kind,
+        detail: detail.into(),
+        function,
+        file,
+        line: 0,
+    }))
 }
 
 #[cold]
@@ -35,5 +41,9 @@ pub fn not_modelled(what: impl Into<String>) -> Stop {
 pub fn spend(steps_left: &mut u64, steps: u64) -> Flow {
     let enough = *steps_left >= steps;
     *steps_left = steps_left.saturating_sub(steps);
-    if enough { Ok(()) } else { Err(Box::new(Outcome::OutOfSteps)) }
+    if enough {
+        Ok(())
+    } else {
+        Err(Box::new(Outcome::OutOfSteps))
+    }
 }

@@ -21,7 +21,11 @@ pub fn binary(op: BinaryOp, ty: Type, a: Value, b: Value) -> Flow<Value> {
         Shl | LShr | AShr if b.undef == 0 => int::binary(op, ty, a.undef, b.bits),
         _ => u64::MAX,
     };
-    Ok(Value { bits: int::binary(op, ty, a.bits, b.bits), undef: undef & int::mask(ty), origin })
+    Ok(Value {
+        bits: int::binary(op, ty, a.bits, b.bits),
+        undef: undef & int::mask(ty),
+        origin,
+    })
 }
 
 #[inline(always)]
@@ -37,19 +41,28 @@ pub fn unary(op: UnaryOp, from: Type, to: Type, undef: u128) -> u128 {
             eval::unary(op, from, to, undef)
         }
         FNeg => undef,
-        SIntToFloat | UIntToFloat | FloatToSInt | FloatToUInt | FloatResize | FSqrt => u128::MAX >> (128 - to.bits()),
+        SIntToFloat | UIntToFloat | FloatToSInt | FloatToUInt | FloatResize | FSqrt => {
+            u128::MAX >> (128 - to.bits())
+        }
     }
 }
 
 /// Whether the comparison comes out the same whatever the uninitialised bits are.
 #[cold]
 pub fn decides(cond: Cond, ty: Type, a: Value, b: Value) -> bool {
-    let sign = if matches!(cond, Cond::Slt | Cond::Sle) { 1 << (ty.bits() - 1) } else { 0 };
+    let sign = if matches!(cond, Cond::Slt | Cond::Sle) {
+        1 << (ty.bits() - 1)
+    } else {
+        0
+    };
     let least = |value: Value| u128::from(((value.bits ^ sign) & !value.undef) ^ sign);
     let greatest = |value: Value| u128::from(((value.bits ^ sign) | value.undef) ^ sign);
     match cond {
         Cond::Eq | Cond::Ne => (a.bits ^ b.bits) & !(a.undef | b.undef) != 0,
         _ if cond.is_float() => false,
-        _ => eval::compare(cond, ty, least(a), greatest(b)) == eval::compare(cond, ty, greatest(a), least(b)),
+        _ => {
+            eval::compare(cond, ty, least(a), greatest(b))
+                == eval::compare(cond, ty, greatest(a), least(b))
+        }
     }
 }

@@ -22,12 +22,19 @@ pub const MISSING_RETURN: u64 = 1 << 63;
 impl Value {
     #[inline(always)]
     pub const fn new(bits: u64) -> Value {
-        Value { bits, undef: 0, origin: 0 }
+        Value {
+            bits,
+            undef: 0,
+            origin: 0,
+        }
     }
 
     #[inline(always)]
     pub fn offset(self, bytes: i64) -> Value {
-        Value { bits: self.bits.wrapping_add(bytes as u64), ..self }
+        Value {
+            bits: self.bits.wrapping_add(bytes as u64),
+            ..self
+        }
     }
 
     /// The address, if it is a multiple of `align`. An uninitialised one is left for the access to report.
@@ -42,18 +49,30 @@ impl Value {
 
     #[inline(always)]
     pub fn truncate(self, ty: Type) -> Value {
-        Value { bits: self.bits & int::mask(ty), undef: self.undef & int::mask(ty), ..self }
+        Value {
+            bits: self.bits & int::mask(ty),
+            undef: self.undef & int::mask(ty),
+            ..self
+        }
     }
 
     #[inline(always)]
     pub fn sign_extend(self, ty: Type) -> Value {
-        Value { bits: int::signed(ty, self.bits) as u64, undef: int::signed(ty, self.undef) as u64, ..self }
+        Value {
+            bits: int::signed(ty, self.bits) as u64,
+            undef: int::signed(ty, self.undef) as u64,
+            ..self
+        }
     }
 
     /// The bits, which must all be initialised, since they are about to decide `what`.
     #[inline(always)]
     pub fn known(self, what: &str) -> Flow<u64> {
-        if self.undef == 0 { Ok(self.bits) } else { Err(uninitialised(self.origin, what)) }
+        if self.undef == 0 {
+            Ok(self.bits)
+        } else {
+            Err(uninitialised(self.origin, what))
+        }
     }
 
     /// Whether it is not zero, if the initialised bits tell.
@@ -66,20 +85,30 @@ impl Value {
 
 #[cold]
 fn misaligned(address: u64, align: u8) -> Stop {
-    undefined(UndefinedKind::Misaligned, format!("{address:#x} is not a multiple of {align}"))
+    undefined(
+        UndefinedKind::Misaligned,
+        format!("{address:#x} is not a multiple of {align}"),
+    )
 }
 
 #[cold]
 pub fn uninitialised(origin: u64, what: &str) -> Stop {
     let missing = origin & MISSING_RETURN != 0;
-    let kind = if missing { UndefinedKind::MissingReturnValue } else { UndefinedKind::Uninitialised };
+    let kind = if missing {
+        UndefinedKind::MissingReturnValue
+    } else {
+        UndefinedKind::Uninitialised
+    };
     undefined(kind, format!("it reaches {what}"))
 }
 
 /// The `index`th of a sequence of words that are unlikely to pass for anything: not small, not extended, not boxed.
 #[inline(always)]
 pub fn garbage(salt: u64, index: u64) -> u64 {
-    let product = (salt << 8).wrapping_add(index).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let product = (salt << 8)
+        .wrapping_add(index)
+        .wrapping_add(1)
+        .wrapping_mul(0x9e37_79b9_7f4a_7c15);
     // Every byte must depend on all of the salt, or replay would take the low ones for values that the program chose.
     (product ^ product >> 40 ^ product >> 24) & !(1 << 61) | 1 << 62
 }

@@ -15,15 +15,27 @@ pub fn double(bits: u128) -> f64 {
 
 // Hosts differ in the NaNs that they make, so these three give RISC-V's.
 pub fn single_bits(value: f32) -> u128 {
-    if value.is_nan() { 0x7fc0_0000 } else { value.to_bits().into() }
+    if value.is_nan() {
+        0x7fc0_0000
+    } else {
+        value.to_bits().into()
+    }
 }
 
 pub fn double_bits(value: f64) -> u128 {
-    if value.is_nan() { 0x7ff8 << 48 } else { value.to_bits().into() }
+    if value.is_nan() {
+        0x7ff8 << 48
+    } else {
+        value.to_bits().into()
+    }
 }
 
 pub fn soft_bits<F: Float>(value: F) -> u128 {
-    if value.is_nan() { F::NAN.to_bits() } else { value.to_bits() }
+    if value.is_nan() {
+        F::NAN.to_bits()
+    } else {
+        value.to_bits()
+    }
 }
 
 pub fn sign_bit(ty: Type) -> u128 {
@@ -49,7 +61,11 @@ pub fn binary(op: BinaryOp, ty: Type, a: u128, b: u128) -> u128 {
 }
 
 pub fn square_root(ty: Type, a: u128) -> u128 {
-    if ty == Type::F32 { single_bits(single(a).sqrt()) } else { double_bits(double(a).sqrt()) }
+    if ty == Type::F32 {
+        single_bits(single(a).sqrt())
+    } else {
+        double_bits(double(a).sqrt())
+    }
 }
 
 pub fn order(ty: Type, a: u128, b: u128) -> Option<Ordering> {
@@ -77,10 +93,20 @@ pub fn to_int(from: Type, bits: u128, signed: bool, width: u32) -> (u128, bool) 
     let (negative, magnitude) = if from == Type::F128 {
         let value = Quad::from_bits(bits);
         let whole = value.abs().to_u128(128);
-        (value.is_negative(), (!whole.status.contains(Status::INVALID_OP)).then_some(whole.value))
+        (
+            value.is_negative(),
+            (!whole.status.contains(Status::INVALID_OP)).then_some(whole.value),
+        )
     } else {
-        let value = if from == Type::F32 { single(bits).into() } else { double(bits) };
-        (value < 0.0, (value.abs() < u128::MAX as f64).then_some(value.abs() as u128))
+        let value = if from == Type::F32 {
+            single(bits).into()
+        } else {
+            double(bits)
+        };
+        (
+            value < 0.0,
+            (value.abs() < u128::MAX as f64).then_some(value.abs() as u128),
+        )
     };
     let all = u128::MAX >> (128 - width);
     let greatest = match (signed, negative) {
@@ -91,7 +117,14 @@ pub fn to_int(from: Type, bits: u128, signed: bool, width: u32) -> (u128, bool) 
     };
     let fitting = magnitude.filter(|&magnitude| magnitude <= greatest);
     let magnitude = fitting.unwrap_or(greatest);
-    (if negative { magnitude.wrapping_neg() & all } else { magnitude }, fitting.is_some())
+    (
+        if negative {
+            magnitude.wrapping_neg() & all
+        } else {
+            magnitude
+        },
+        fitting.is_some(),
+    )
 }
 
 pub fn resize(from: Type, to: Type, bits: u128) -> u128 {

@@ -48,7 +48,8 @@ pub fn binary(op: BinaryOp, ty: Type, a: u64, b: u64) -> u64 {
 #[inline(always)]
 pub fn violation(op: BinaryOp, ty: Type, a: u64, b: u64) -> Option<UndefinedKind> {
     use BinaryOp::*;
-    let (x, y) = (signed(ty, a), signed(ty, b));
+    let x = signed(ty, a);
+    let y = signed(ty, b);
     let exact = match op {
         Add => x.checked_add(y),
         Sub => x.checked_sub(y),
@@ -58,5 +59,7 @@ pub fn violation(op: BinaryOp, ty: Type, a: u64, b: u64) -> Option<UndefinedKind
         Shl | LShr | AShr if b >= ty.bits().into() => return Some(UndefinedKind::ShiftOutOfRange),
         _ => return None,
     };
-    exact.is_none_or(|exact| exact != signed(ty, exact as u64)).then_some(UndefinedKind::SignedOverflow)
+    exact
+        .is_none_or(|exact| exact != signed(ty, exact as u64))
+        .then_some(UndefinedKind::SignedOverflow)
 }

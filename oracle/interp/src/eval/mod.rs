@@ -15,7 +15,11 @@ use crate::UndefinedKind;
 use vouch_ir::{BinaryOp, Cond, Type, UnaryOp};
 
 pub fn binary(op: BinaryOp, ty: Type, a: u128, b: u128) -> u128 {
-    if op.is_float() { float::binary(op, ty, a, b) } else { int::binary(op, ty, a as u64, b as u64).into() }
+    if op.is_float() {
+        float::binary(op, ty, a, b)
+    } else {
+        int::binary(op, ty, a as u64, b as u64).into()
+    }
 }
 
 #[inline]

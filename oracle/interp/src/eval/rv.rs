@@ -11,7 +11,11 @@ fn boxed(single: u128) -> u64 {
 
 /// A register that is not NaN-boxed reads as the canonical NaN.
 fn unboxed(register: u64) -> u128 {
-    if register >= NAN_BOX { (register as u32).into() } else { float::single_bits(f32::NAN) }
+    if register >= NAN_BOX {
+        (register as u32).into()
+    } else {
+        float::single_bits(f32::NAN)
+    }
 }
 
 fn extended(word: u64) -> u64 {
@@ -29,7 +33,12 @@ pub fn rv(op: RvOp, a: u64, b: u64) -> u64 {
     }
     macro_rules! word {
         ($op:ident) => {
-            extended(int::binary(BinaryOp::$op, Type::I32, a & 0xffff_ffff, b & 0xffff_ffff))
+            extended(int::binary(
+                BinaryOp::$op,
+                Type::I32,
+                a & 0xffff_ffff,
+                b & 0xffff_ffff,
+            ))
         };
     }
     match op {
@@ -101,7 +110,11 @@ pub fn rv(op: RvOp, a: u64, b: u64) -> u64 {
 }
 
 fn operand(ty: Type, register: u64) -> u128 {
-    if ty == Type::F32 { unboxed(register) } else { register.into() }
+    if ty == Type::F32 {
+        unboxed(register)
+    } else {
+        register.into()
+    }
 }
 
 fn single(op: BinaryOp, a: u64, b: u64) -> u64 {
@@ -137,7 +150,9 @@ pub fn rv_branch(cond: RvCond, a: u64, b: u64) -> bool {
 pub fn rv_load(op: RvLoad, bytes: u64) -> u64 {
     match op {
         RvLoad::Lb | RvLoad::Lh | RvLoad::Lw => int::signed(op.ty(), bytes) as u64,
-        RvLoad::Lbu | RvLoad::Lhu | RvLoad::Lwu | RvLoad::Ld | RvLoad::Fld => bytes & int::mask(op.ty()),
+        RvLoad::Lbu | RvLoad::Lhu | RvLoad::Lwu | RvLoad::Ld | RvLoad::Fld => {
+            bytes & int::mask(op.ty())
+        }
         RvLoad::Flw => NAN_BOX | bytes,
     }
 }
@@ -154,7 +169,9 @@ pub fn helper(helper: Helper, args: &[u64]) -> Option<[u64; 2]> {
         MulF128 => float::binary(BinaryOp::FMul, F128, quad(0), quad(1)),
         DivF128 => float::binary(BinaryOp::FDiv, F128, quad(0), quad(1)),
         EqF128 => super::compare(Cond::FNe, F128, quad(0), quad(1)).into(),
-        OrderF128 => float::order(F128, quad(0), quad(1)).map_or(2, |order| order as i32 as u32).into(),
+        OrderF128 => float::order(F128, quad(0), quad(1))
+            .map_or(2, |order| order as i32 as u32)
+            .into(),
         F32ToF128 => float::resize(F32, F128, args[0].into()),
         F64ToF128 => float::resize(F64, F128, args[0].into()),
         F128ToF32 => float::resize(F128, F32, quad(0)),

@@ -36,7 +36,9 @@ pub fn find(name: &str) -> Entry {
         "toascii" => ("w", |_, a| word(a[0].bits & 127)),
         "tolower" => ("w", |_, a| int(lower(a[0].bits as i64))),
         "toupper" => ("w", |_, a| int(upper(a[0].bits as i64))),
-        "__ctype_b_loc" => ("", |rt, _| table(rt, "classes", Type::I16, |c| classes(c) as i64)),
+        "__ctype_b_loc" => ("", |rt, _| {
+            table(rt, "classes", Type::I16, |c| classes(c) as i64)
+        }),
         "__ctype_tolower_loc" => ("", |rt, _| table(rt, "lower", Type::I32, lower)),
         "__ctype_toupper_loc" => ("", |rt, _| table(rt, "upper", Type::I32, upper)),
         _ => return None,
@@ -48,7 +50,9 @@ pub fn is_space(byte: u8) -> bool {
 }
 
 fn classes(character: i64) -> u64 {
-    let Ok(byte) = u8::try_from(character) else { return 0 };
+    let Ok(byte) = u8::try_from(character) else {
+        return 0;
+    };
     let tests = [
         (UPPER, byte.is_ascii_uppercase()),
         (LOWER, byte.is_ascii_lowercase()),
@@ -63,7 +67,11 @@ fn classes(character: i64) -> u64 {
         (PUNCT, byte.is_ascii_punctuation()),
         (ALNUM, byte.is_ascii_alphanumeric()),
     ];
-    tests.iter().filter(|(_, holds)| *holds).map(|(class, _)| class).sum()
+    tests
+        .iter()
+        .filter(|(_, holds)| *holds)
+        .map(|(class, _)| class)
+        .sum()
 }
 
 fn test<const CLASS: u64>(_: &mut Runtime, args: &[Value]) -> Flow<Reply> {
@@ -72,7 +80,11 @@ fn test<const CLASS: u64>(_: &mut Runtime, args: &[Value]) -> Flow<Reply> {
 
 /// A negative `char` other than `EOF` stands for its byte.
 fn change_case(character: i64, change: fn(&u8) -> u8) -> i64 {
-    if matches!(character, -128..=-2 | 0..=255) { change(&(character as u8)).into() } else { character }
+    if matches!(character, -128..=-2 | 0..=255) {
+        change(&(character as u8)).into()
+    } else {
+        character
+    }
 }
 
 fn lower(character: i64) -> i64 {
@@ -87,8 +99,11 @@ fn upper(character: i64) -> i64 {
 fn table(rt: &mut Runtime, name: &'static str, ty: Type, entry: fn(i64) -> i64) -> Flow<Reply> {
     pointer(rt.static_object(name, |memory| {
         let size = ty.bytes() as usize;
-        let bytes: Vec<u8> = (-128..256).flat_map(|c| entry(c).to_le_bytes().into_iter().take(size)).collect();
-        let (entries, holder) = (memory.add_bytes(&bytes)?, memory.add_static(8, 8)?);
+        let bytes: Vec<u8> = (-128..256)
+            .flat_map(|c| entry(c).to_le_bytes().into_iter().take(size))
+            .collect();
+        let entries = memory.add_bytes(&bytes)?;
+        let holder = memory.add_static(8, 8)?;
         memory.store(holder, Type::Ptr, entries.offset(128 * size as i64))?;
         Ok(holder)
     })?)

@@ -22,14 +22,23 @@ struct Digits {
 impl Number {
     /// From an `f64` or an `f128`.
     pub fn new(ty: Type, bits: u128) -> Number {
-        let (fraction_bits, bias) = if ty == Type::F64 { (52, 1023) } else { (112, 16383) };
-        let (fraction, biased) = (bits & ((1 << fraction_bits) - 1), (bits >> fraction_bits) as i64 & (2 * bias + 1));
+        let (fraction_bits, bias) = if ty == Type::F64 {
+            (52, 1023)
+        } else {
+            (112, 16383)
+        };
+        let fraction = bits & ((1 << fraction_bits) - 1);
+        let biased = (bits >> fraction_bits) as i64 & (2 * bias + 1);
         let significand = fraction | u128::from(biased != 0) << fraction_bits;
         Number {
             negative: bits >> (ty.bits() - 1) == 1,
             special: (biased == 2 * bias + 1).then_some(if fraction == 0 { "inf" } else { "nan" }),
             significand,
-            exponent: if significand == 0 { 0 } else { biased.max(1) - bias },
+            exponent: if significand == 0 {
+                0
+            } else {
+                biased.max(1) - bias
+            },
             fraction_bits,
         }
     }
@@ -49,11 +58,14 @@ impl Number {
             b'f' => self.digits().fixed(places),
             b'e' => self.digits().scientific(places),
             _ => {
-                let (mut digits, significant) = (self.digits(), places.max(1));
+                let mut digits = self.digits();
+                let significant = places.max(1);
                 let whole_places = digits.point;
                 digits.round(significant);
                 match digits.point - 1 {
-                    exponent if (-4..significant).contains(&exponent) => digits.fixed(significant - 1 - exponent),
+                    exponent if (-4..significant).contains(&exponent) => {
+                        digits.fixed(significant - 1 - exponent)
+                    }
                     // glibc has settled on no fraction before rounding makes it change style.
                     _ if whole_places == significant => digits.scientific(0),
                     _ => digits.scientific(significant - 1),
@@ -63,49 +75,71 @@ impl Number {
         if conversion == b'g' && !alternate || conversion == b'a' && precision.is_none() {
             fraction.truncate(fraction.trim_end_matches('0').len());
         }
-        let point = if alternate || !fraction.is_empty() { "." } else { "" };
+        let point = if alternate || !fraction.is_empty() {
+            "."
+        } else {
+            ""
+        };
         format!("{whole}{point}{fraction}{suffix}")
     }
 
     fn hexadecimal(&self, precision: Option<usize>) -> (String, String, String) {
         let places = precision.unwrap_or(usize::MAX).min(self.fraction_bits / 4);
         let unit = 1 << (self.fraction_bits - 4 * places);
-        let (kept, twice_rest) = (self.significand / unit, 2 * (self.significand % unit));
+        let kept = self.significand / unit;
+        let twice_rest = 2 * (self.significand % unit);
         let rounded = kept + u128::from(twice_rest > unit || twice_rest == unit && kept % 2 == 1);
         let mut whole = format!("{rounded:0width$x}", width = places + 1);
-        let fraction = whole.split_off(1) + &"0".repeat(precision.map_or(0, |wanted| wanted - places));
+        let fraction =
+            whole.split_off(1) + &"0".repeat(precision.map_or(0, |wanted| wanted - places));
         (whole, fraction, format!("p{:+}", self.exponent))
     }
 
     fn digits(&self) -> Digits {
         const LIMB: u128 = 1_000_000_000_000_000_000;
         if self.significand == 0 {
-            return Digits { digits: Vec::new(), point: 1 };
+            return Digits {
+                digits: Vec::new(),
+                point: 1,
+            };
         }
         // Dividing by 2 is multiplying by 5 and moving the point.
         let power = self.exponent - self.fraction_bits as i64;
-        let (factor, mut times) = (if power < 0 { 5u128 } else { 2 }, power.unsigned_abs() as u32);
+        let factor = if power < 0 { 5u128 } else { 2 };
+        let mut times = power.unsigned_abs() as u32;
         let mut limbs = vec![self.significand % LIMB, self.significand / LIMB];
         while times > 0 {
-            let (batch, mut carry) = (times.min(25), 0);
+            let batch = times.min(25);
+            let mut carry = 0;
             for limb in &mut limbs {
                 let product = *limb * factor.pow(batch) + carry;
-                (*limb, carry) = (product % LIMB, product / LIMB);
+                *limb = product % LIMB;
+                carry = product / LIMB;
             }
             limbs.extend((carry != 0).then_some(carry));
             times -= batch;
         }
         let mut text = String::new();
-        limbs.iter().rev().for_each(|limb| _ = write!(text, "{limb:018}"));
+        limbs
+            .iter()
+            .rev()
+            .for_each(|limb| _ = write!(text, "{limb:018}"));
         let text = text.trim_start_matches('0');
-        Digits { digits: text.into(), point: text.len() as i64 + power.min(0) }
+        Digits {
+            digits: text.into(),
+            point: text.len() as i64 + power.min(0),
+        }
     }
 }
 
 impl Digits {
     fn round(&mut self, keep: i64) {
-        let Ok(keep) = usize::try_from(keep) else { return self.digits.clear() };
-        let Some((&first, rest)) = self.digits.get(keep..).and_then(<[u8]>::split_first) else { return };
+        let Ok(keep) = usize::try_from(keep) else {
+            return self.digits.clear();
+        };
+        let Some((&first, rest)) = self.digits.get(keep..).and_then(<[u8]>::split_first) else {
+            return;
+        };
         let odd = keep > 0 && self.digits[keep - 1] % 2 == 1;
         let up = first > b'5' || first == b'5' && (odd || rest.iter().any(|&digit| digit != b'0'));
         self.digits.truncate(keep);
@@ -113,24 +147,45 @@ impl Digits {
             while self.digits.pop_if(|digit| *digit == b'9').is_some() {}
             match self.digits.last_mut() {
                 Some(last) => *last += 1,
-                None => (self.digits, self.point) = (vec![b'1'], self.point + 1),
+                None => {
+                    self.digits = vec![b'1'];
+                    self.point += 1;
+                }
             }
         }
     }
 
     fn text(&self, places: std::ops::Range<i64>) -> String {
-        let digit = |place: i64| usize::try_from(place).ok().and_then(|place| self.digits.get(place));
-        places.map(|place| char::from(*digit(place).unwrap_or(&b'0'))).collect()
+        let digit = |place: i64| {
+            usize::try_from(place)
+                .ok()
+                .and_then(|place| self.digits.get(place))
+        };
+        places
+            .map(|place| char::from(*digit(place).unwrap_or(&b'0')))
+            .collect()
     }
 
     fn fixed(mut self, places: i64) -> (String, String, String) {
         self.round(self.point + places);
-        let whole = if self.point > 0 { self.text(0..self.point) } else { "0".into() };
-        (whole, self.text(self.point..self.point + places), String::new())
+        let whole = if self.point > 0 {
+            self.text(0..self.point)
+        } else {
+            "0".into()
+        };
+        (
+            whole,
+            self.text(self.point..self.point + places),
+            String::new(),
+        )
     }
 
     fn scientific(mut self, places: i64) -> (String, String, String) {
         self.round(places + 1);
-        (self.text(0..1), self.text(1..places + 1), format!("e{:+03}", self.point - 1))
+        (
+            self.text(0..1),
+            self.text(1..places + 1),
+            format!("e{:+03}", self.point - 1),
+        )
     }
 }

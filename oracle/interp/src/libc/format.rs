@@ -44,7 +44,12 @@ struct Formatter<'a, 'o> {
 
 pub fn format(rt: &mut Runtime, template: Value, arguments: Value) -> Flow<Vec<u8>> {
     let template = rt.string(template)?;
-    let mut formatter = Formatter { rt, rest: &template, next_argument: arguments, output: Vec::new() };
+    let mut formatter = Formatter {
+        rt,
+        rest: &template,
+        next_argument: arguments,
+        output: Vec::new(),
+    };
     while let Some(byte) = formatter.take(|_| true) {
         if byte == b'%' {
             let spec = formatter.spec()?;
@@ -59,18 +64,26 @@ pub fn format(rt: &mut Runtime, template: Value, arguments: Value) -> Flow<Vec<u
 
 impl Formatter<'_, '_> {
     fn take(&mut self, wanted: impl Fn(u8) -> bool) -> Option<u8> {
-        let (&first, rest) = self.rest.split_first().filter(|(first, _)| wanted(**first))?;
+        let (&first, rest) = self
+            .rest
+            .split_first()
+            .filter(|(first, _)| wanted(**first))?;
         self.rest = rest;
         Some(first)
     }
 
     fn argument(&mut self, ty: Type) -> Flow<Value> {
-        let value = self.rt.memory.load(self.next_argument, ty).map_err(|stop| match &*stop {
-            Outcome::Undefined(fault) if fault.kind == UndefinedKind::OutOfBounds => {
-                undefined(UndefinedKind::MismatchedCall, "too few arguments for the format")
-            }
-            _ => stop,
-        })?;
+        let value = self
+            .rt
+            .memory
+            .load(self.next_argument, ty)
+            .map_err(|stop| match &*stop {
+                Outcome::Undefined(fault) if fault.kind == UndefinedKind::OutOfBounds => undefined(
+                    UndefinedKind::MismatchedCall,
+                    "too few arguments for the format",
+                ),
+                _ => stop,
+            })?;
         value.known("output")?;
         self.next_argument = self.next_argument.offset(8);
         Ok(value)
@@ -99,7 +112,8 @@ impl Formatter<'_, '_> {
             spec.precision = self.number()?.try_into().ok();
         }
         while let Some(modifier) = self.take(|byte| b"hlLqjzZt".contains(&byte)) {
-            spec.long_double = matches!(modifier, b'L' | b'q') || modifier == b'l' && spec.integer.is_some();
+            spec.long_double =
+                matches!(modifier, b'L' | b'q') || modifier == b'l' && spec.integer.is_some();
             spec.integer = Some(match (modifier, spec.integer) {
                 (b'h', None) => Type::I16,
                 (b'h', _) => Type::I8,
@@ -107,7 +121,11 @@ impl Formatter<'_, '_> {
             });
         }
         spec.conversion = self.take(|_| true).unwrap_or(0);
-        let padding = spec.precision.filter(|_| spec.conversion != b's').unwrap_or(0).max(spec.width);
+        let padding = spec
+            .precision
+            .filter(|_| spec.conversion != b's')
+            .unwrap_or(0)
+            .max(spec.width);
         if self.output.len() + padding > MAX_BYTES {
             return Err(Box::new(Outcome::Limit(Limit::Output)));
         }
@@ -136,28 +154,61 @@ impl Formatter<'_, '_> {
             }
             b'n' => {
                 let to = self.argument(Type::Ptr)?;
-                self.rt.memory.store(to, ty, Value::new(self.output.len() as u64).truncate(ty))?;
+                self.rt
+                    .memory
+                    .store(to, ty, Value::new(self.output.len() as u64).truncate(ty))?;
             }
             b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => self.float(spec)?,
-            b'$' | b'm' | b'C' | b'S' | b'I' => return Err(not_modelled("that extension of `printf`")),
-            _ => return Err(undefined(UndefinedKind::BadLibraryCall, "the format has a bad conversion")),
+            b'$' | b'm' | b'C' | b'S' | b'I' => {
+                return Err(not_modelled("that extension of `printf`"));
+            }
+            _ => {
+                return Err(undefined(
+                    UndefinedKind::BadLibraryCall,
+                    "the format has a bad conversion",
+                ));
+            }
         }
         Ok(())
     }
 
     fn text(&mut self, spec: &Spec) -> Flow<Vec<u8>> {
         let is_wide = spec.integer == Some(Type::I64);
-        let ascii = |wide: u64| if wide < 128 { Ok(wide as u8) } else { Err(not_modelled("wide characters")) };
+        let ascii = |wide: u64| {
+            if wide < 128 {
+                Ok(wide as u8)
+            } else {
+                Err(not_modelled("wide characters"))
+            }
+        };
         if spec.conversion == b'c' {
-            let character = self.argument(if is_wide { Type::I32 } else { Type::I8 })?.bits;
-            return Ok(vec![if is_wide { ascii(character)? } else { character as u8 }]);
+            let character = self
+                .argument(if is_wide { Type::I32 } else { Type::I8 })?
+                .bits;
+            return Ok(vec![if is_wide {
+                ascii(character)?
+            } else {
+                character as u8
+            }]);
         }
-        let (from, limit) = (self.argument(Type::Ptr)?, spec.precision.unwrap_or(usize::MAX));
+        let from = self.argument(Type::Ptr)?;
+        let limit = spec.precision.unwrap_or(usize::MAX);
         if !is_wide {
             return self.rt.bounded_string(from, limit as u64);
         }
-        let character = |index: i64| ascii(self.rt.memory.load(from.offset(4 * index), Type::I32)?.known("output")?);
-        (0..).take(limit).map(character).take_while(|byte| *byte != Ok(0)).collect()
+        let character = |index: i64| {
+            ascii(
+                self.rt
+                    .memory
+                    .load(from.offset(4 * index), Type::I32)?
+                    .known("output")?,
+            )
+        };
+        (0..)
+            .take(limit)
+            .map(character)
+            .take_while(|byte| *byte != Ok(0))
+            .collect()
     }
 
     fn integer(&mut self, spec: &Spec, sign: &str, value: u64) {
@@ -173,16 +224,28 @@ impl Formatter<'_, '_> {
             digits.clear();
         }
         let leading_zero = usize::from(spec.conversion == b'o' && spec.has(b'#'));
-        let zeros = spec.precision.unwrap_or(1).saturating_sub(digits.len()).max(leading_zero);
+        let zeros = spec
+            .precision
+            .unwrap_or(1)
+            .saturating_sub(digits.len())
+            .max(leading_zero);
         let prefixed = value != 0 && (spec.has(b'#') || spec.conversion == b'p');
         let prefix = [sign, if prefixed { radix_prefix } else { "" }].concat();
-        self.pad(spec, &prefix, ("0".repeat(zeros) + &digits).as_bytes(), spec.precision.is_none());
+        self.pad(
+            spec,
+            &prefix,
+            ("0".repeat(zeros) + &digits).as_bytes(),
+            spec.precision.is_none(),
+        );
     }
 
     fn float(&mut self, spec: &Spec) -> Flow {
         let number = if spec.long_double {
-            self.next_argument = self.next_argument.offset((self.next_argument.bits % 16) as i64);
-            let (low, high) = (self.argument(Type::I64)?, self.argument(Type::I64)?);
+            self.next_argument = self
+                .next_argument
+                .offset((self.next_argument.bits % 16) as i64);
+            let low = self.argument(Type::I64)?;
+            let high = self.argument(Type::I64)?;
             decimal::Number::new(Type::F128, eval::join(low.bits, high.bits))
         } else {
             decimal::Number::new(Type::F64, self.argument(Type::F64)?.bits.into())
@@ -202,7 +265,8 @@ impl Formatter<'_, '_> {
     }
 
     fn pad(&mut self, spec: &Spec, prefix: &str, body: &[u8], may_use_zeros: bool) {
-        let (prefix, room) = (prefix.as_bytes(), spec.width.saturating_sub(prefix.len() + body.len()));
+        let prefix = prefix.as_bytes();
+        let room = spec.width.saturating_sub(prefix.len() + body.len());
         self.output.extend(match () {
             _ if spec.has(b'-') => [prefix, body, &vec![b' '; room]].concat(),
             _ if spec.has(b'0') && may_use_zeros => [prefix, &vec![b'0'; room], body].concat(),

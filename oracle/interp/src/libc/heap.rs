@@ -17,7 +17,8 @@ pub struct Heap {
 
 /// There are eight capacities to each doubling.
 fn capacity(size: u64) -> u64 {
-    size.max(1).next_multiple_of((size.next_power_of_two() / 16).max(16))
+    size.max(1)
+        .next_multiple_of((size.next_power_of_two() / 16).max(16))
 }
 
 pub fn find(name: &str) -> Entry {
@@ -37,10 +38,16 @@ pub fn find(name: &str) -> Entry {
                 return word(EINVAL);
             }
             let block = rt.allocate(a[2].bits, a[1].bits)?;
-            if block.bits == 0 { word(ENOMEM) } else { rt.memory.store(a[0], Type::Ptr, block).and(word(0)) }
+            if block.bits == 0 {
+                word(ENOMEM)
+            } else {
+                rt.memory.store(a[0], Type::Ptr, block).and(word(0))
+            }
         }),
         "realloc" => ("ww", |rt, a| pointer(rt.reallocate(a[0], a[1].bits)?)),
-        "reallocarray" => ("www", |rt, a| pointer(rt.reallocate(a[0], a[1].bits.saturating_mul(a[2].bits))?)),
+        "reallocarray" => ("www", |rt, a| {
+            pointer(rt.reallocate(a[0], a[1].bits.saturating_mul(a[2].bits))?)
+        }),
         "free" => ("w", |rt, a| rt.free(a[0]).and(word(0))),
         _ => return None,
     })
@@ -65,15 +72,28 @@ impl Runtime<'_> {
     }
 
     fn size_of(&self, block: Value) -> Flow<u64> {
-        let size = self.heap.sizes.get(&block.bits).filter(|_| self.memory.is_current(block));
-        size.copied().ok_or_else(|| undefined(UndefinedKind::BadFree, "it is not the start of a live allocation"))
+        let size = self
+            .heap
+            .sizes
+            .get(&block.bits)
+            .filter(|_| self.memory.is_current(block));
+        size.copied().ok_or_else(|| {
+            undefined(
+                UndefinedKind::BadFree,
+                "it is not the start of a live allocation",
+            )
+        })
     }
 
     pub(super) fn free(&mut self, block: Value) -> Flow {
         if block.bits != 0 {
             let size = self.size_of(block)?;
             self.heap.sizes.remove(&block.bits);
-            self.heap.free_by_capacity.entry(capacity(size)).or_default().push(block.bits);
+            self.heap
+                .free_by_capacity
+                .entry(capacity(size))
+                .or_default()
+                .push(block.bits);
             self.memory.vacate(block.bits);
         }
         Ok(())
@@ -84,7 +104,11 @@ impl Runtime<'_> {
             return self.allocate(size, 16);
         }
         let kept = self.size_of(old)?.min(size);
-        let new = if size == 0 { Value::new(0) } else { self.allocate(size, 16)? };
+        let new = if size == 0 {
+            Value::new(0)
+        } else {
+            self.allocate(size, 16)?
+        };
         if new.bits != 0 || size == 0 {
             self.memory.copy(new, old, kept)?;
             self.free(old)?;

@@ -16,7 +16,11 @@ pub trait Real: Float {
     const PARAMS: [&str; 4];
 
     fn argument(args: &[Value], index: usize) -> Self {
-        Self::from_bits(if Self::WORDS == 2 { wide(args, 2 * index) } else { args[index].bits.into() })
+        Self::from_bits(if Self::WORDS == 2 {
+            wide(args, 2 * index)
+        } else {
+            args[index].bits.into()
+        })
     }
 }
 
@@ -38,7 +42,10 @@ impl Real for Quad {
 pub fn find(name: &str) -> Entry {
     exact::<Double>(name)
         .or_else(|| inexact::<Double>(name))
-        .or_else(|| name.strip_suffix('f').and_then(|name| exact::<Single>(name).or_else(|| inexact::<Single>(name))))
+        .or_else(|| {
+            name.strip_suffix('f')
+                .and_then(|name| exact::<Single>(name).or_else(|| inexact::<Single>(name)))
+        })
         .or_else(|| name.strip_suffix('l').and_then(exact::<Quad>))
 }
 
@@ -56,17 +63,33 @@ fn exact<F: Real>(name: &str) -> Entry {
     }
     Some(match name {
         "fabs" => (one, |_, a| pair(F::argument(a, 0).abs().to_bits())),
-        "copysign" => (two, |_, a| pair(F::argument(a, 0).copy_sign(F::argument(a, 1)).to_bits())),
+        "copysign" => (two, |_, a| {
+            pair(F::argument(a, 0).copy_sign(F::argument(a, 1)).to_bits())
+        }),
         "floor" => (one, |_, a| real(rounded::<F>(a, Round::TowardNegative))),
         "ceil" => (one, |_, a| real(rounded::<F>(a, Round::TowardPositive))),
         "trunc" => (one, |_, a| real(rounded::<F>(a, Round::TowardZero))),
         "round" => (one, |_, a| real(rounded::<F>(a, Round::NearestTiesToAway))),
         "rint" | "nearbyint" => (one, |_, a| real(rounded::<F>(a, Round::NearestTiesToEven))),
-        "lround" | "llround" => (one, |_, a| to_long(rounded::<F>(a, Round::NearestTiesToAway))),
-        "lrint" | "llrint" => (one, |_, a| to_long(rounded::<F>(a, Round::NearestTiesToEven))),
-        "fmod" => (two, |_, a| real(F::argument(a, 0).c_fmod(F::argument(a, 1)).value)),
-        "remainder" => (two, |_, a| real(F::argument(a, 0).ieee_rem(F::argument(a, 1)).value)),
-        "fma" => (three, |_, a| real(F::argument(a, 0).mul_add(F::argument(a, 1), F::argument(a, 2)).value)),
+        "lround" | "llround" => (one, |_, a| {
+            to_long(rounded::<F>(a, Round::NearestTiesToAway))
+        }),
+        "lrint" | "llrint" => (one, |_, a| {
+            to_long(rounded::<F>(a, Round::NearestTiesToEven))
+        }),
+        "fmod" => (two, |_, a| {
+            real(F::argument(a, 0).c_fmod(F::argument(a, 1)).value)
+        }),
+        "remainder" => (two, |_, a| {
+            real(F::argument(a, 0).ieee_rem(F::argument(a, 1)).value)
+        }),
+        "fma" => (three, |_, a| {
+            real(
+                F::argument(a, 0)
+                    .mul_add(F::argument(a, 1), F::argument(a, 2))
+                    .value,
+            )
+        }),
         "fmin" => (two, |_, a| real(extreme::<F>(a, F::minimum))),
         "fmax" => (two, |_, a| real(extreme::<F>(a, F::maximum))),
         "nextafter" => (two, |_, a| match (F::argument(a, 0), F::argument(a, 1)) {
@@ -74,16 +97,34 @@ fn exact<F: Real>(name: &str) -> Entry {
             (from, to) if from > to => real(from.next_down().value),
             (from, to) => real(if from.is_nan() { from } else { to }),
         }),
-        "ldexp" | "scalbn" => (with_word, |_, a| real(F::argument(a, 0).scalbn(a[F::WORDS].bits as i32))),
+        "ldexp" | "scalbn" => (with_word, |_, a| {
+            real(F::argument(a, 0).scalbn(a[F::WORDS].bits as i32))
+        }),
         "frexp" => (with_word, |rt, a| {
-            let (value, mut exponent) = (F::argument(a, 0), 0);
-            let fraction = if value.is_finite() { value.frexp(&mut exponent) } else { value };
-            rt.memory.store(a[F::WORDS], Type::I32, Value::new((exponent as u32).into())).and(real(fraction))
+            let value = F::argument(a, 0);
+            let mut exponent = 0;
+            let fraction = if value.is_finite() {
+                value.frexp(&mut exponent)
+            } else {
+                value
+            };
+            rt.memory
+                .store(a[F::WORDS], Type::I32, Value::new((exponent as u32).into()))
+                .and(real(fraction))
         }),
         "modf" => (with_word, |rt, a| {
-            let (value, whole) = (F::argument(a, 0), rounded::<F>(a, Round::TowardZero));
-            rt.memory.write_bytes(a[F::WORDS], &whole.to_bits().to_le_bytes()[..F::BITS / 8])?;
-            real(if value.is_infinite() { F::ZERO } else { (value - whole).value }.copy_sign(value))
+            let value = F::argument(a, 0);
+            let whole = rounded::<F>(a, Round::TowardZero);
+            rt.memory
+                .write_bytes(a[F::WORDS], &whole.to_bits().to_le_bytes()[..F::BITS / 8])?;
+            real(
+                if value.is_infinite() {
+                    F::ZERO
+                } else {
+                    (value - whole).value
+                }
+                .copy_sign(value),
+            )
         }),
         "nan" => ("w", |_, _| real(F::NAN)),
         "isnan" | "__isnan" => (one, |_, a| word(F::argument(a, 0).is_nan().into())),
@@ -95,8 +136,18 @@ fn exact<F: Real>(name: &str) -> Entry {
         }),
         "__fpclassify" => (one, |_, a| {
             let value = F::argument(a, 0);
-            let classes = [value.is_nan(), value.is_infinite(), value.is_zero(), value.is_denormal()];
-            word(classes.iter().position(|&holds| holds).unwrap_or(classes.len()) as u64)
+            let classes = [
+                value.is_nan(),
+                value.is_infinite(),
+                value.is_zero(),
+                value.is_denormal(),
+            ];
+            word(
+                classes
+                    .iter()
+                    .position(|&holds| holds)
+                    .unwrap_or(classes.len()) as u64,
+            )
         }),
         _ => return None,
     })
@@ -129,8 +180,13 @@ fn inexact<F: Real>(name: &str) -> Entry {
     }
 }
 
-fn on_host<F: Real>(rt: &mut Runtime, args: &[Value], function: fn(f64, f64) -> f64) -> Flow<Reply> {
-    let [x, y] = [0, args.len() - 1].map(|at| float::double(float::resize(F::TYPE, Type::F64, args[at].bits.into())));
+fn on_host<F: Real>(
+    rt: &mut Runtime,
+    args: &[Value],
+    function: fn(f64, f64) -> f64,
+) -> Flow<Reply> {
+    let [x, y] = [0, args.len() - 1]
+        .map(|at| float::double(float::resize(F::TYPE, Type::F64, args[at].bits.into())));
     let bits = float::resize(Type::F64, F::TYPE, float::double_bits(function(x, y)));
     let result = F::from_bits(bits);
     if result.is_nan() && !x.is_nan() && !y.is_nan() {

@@ -86,7 +86,10 @@ pub fn routine(name: &str) -> Option<Routine> {
         time::find,
         libgcc::find,
     ];
-    tables.iter().find_map(|find| find(name)).map(|(params, run)| Routine { params, run })
+    tables
+        .iter()
+        .find_map(|find| find(name))
+        .map(|(params, run)| Routine { params, run })
 }
 
 type Entry = Option<(&'static str, Body)>;
@@ -107,10 +110,20 @@ impl Routine {
             Type::F64 => b'd',
             _ => b'w',
         };
-        let Some((fixed, rest)) = signature.params.split_at_checked(self.fixed_params()) else { return false };
-        let as_variadic = signature.fixed_params.is_some() || rest.iter().all(|param| !param.ty.is_float());
-        fixed.iter().zip(self.params.bytes()).all(|(param, expected)| letter(param.ty) == expected)
-            && if self.is_variadic() { as_variadic } else { rest.is_empty() }
+        let Some((fixed, rest)) = signature.params.split_at_checked(self.fixed_params()) else {
+            return false;
+        };
+        let as_variadic =
+            signature.fixed_params.is_some() || rest.iter().all(|param| !param.ty.is_float());
+        fixed
+            .iter()
+            .zip(self.params.bytes())
+            .all(|(param, expected)| letter(param.ty) == expected)
+            && if self.is_variadic() {
+                as_variadic
+            } else {
+                rest.is_empty()
+            }
     }
 }
 
@@ -138,7 +151,11 @@ fn wide(args: &[Value], index: usize) -> u128 {
 impl<'o> Runtime<'o> {
     pub const BYTES_PER_STEP: u64 = 32;
 
-    pub fn new(options: &Options, stdout: &'o mut dyn Write, stderr: &'o mut dyn Write) -> Runtime<'o> {
+    pub fn new(
+        options: &Options,
+        stdout: &'o mut dyn Write,
+        stderr: &'o mut dyn Write,
+    ) -> Runtime<'o> {
         Runtime {
             memory: Memory::new(options.max_memory_bytes, options.track_uninitialised),
             steps_left: options.max_steps,
@@ -147,7 +164,12 @@ impl<'o> Runtime<'o> {
             streams: [stdout, stderr],
             max_steps: options.max_steps,
             output_left: options.max_output_bytes,
-            program_name: options.args.first().and_then(|path| path.rsplit('/').next()).unwrap_or("").into(),
+            program_name: options
+                .args
+                .first()
+                .and_then(|path| path.rsplit('/').next())
+                .unwrap_or("")
+                .into(),
             heap: heap::Heap::default(),
             statics: FxHashMap::default(),
             next_token: Value::default(),
@@ -172,16 +194,25 @@ impl<'o> Runtime<'o> {
 
     /// The address of one of the library's variables.
     pub fn data(&mut self, name: &str) -> Flow<Option<Value>> {
-        if let Some(accessor) = name.strip_suffix("()").and_then(routine).filter(|it| it.params.is_empty())
+        if let Some(accessor) = name
+            .strip_suffix("()")
+            .and_then(routine)
+            .filter(|it| it.params.is_empty())
             && let Reply::Values([address, _]) = (accessor.run)(self, &[])?
         {
             return Ok(Some(address));
         }
-        let Some(stream) = stdio::stream_named(name) else { return Ok(None) };
+        let Some(stream) = stdio::stream_named(name) else {
+            return Ok(None);
+        };
         self.memory.add_bytes(&stream.to_le_bytes()).map(Some)
     }
 
-    fn static_object(&mut self, name: &'static str, make: impl FnOnce(&mut Memory) -> Flow<Value>) -> Flow<Value> {
+    fn static_object(
+        &mut self,
+        name: &'static str,
+        make: impl FnOnce(&mut Memory) -> Flow<Value>,
+    ) -> Flow<Value> {
         if let Some(&pointer) = self.statics.get(name) {
             return Ok(pointer);
         }
@@ -201,7 +232,10 @@ impl<'o> Runtime<'o> {
 
     /// A string of at most `limit` bytes, without its terminator.
     fn bounded_string(&mut self, from: Value, limit: u64) -> Flow<Vec<u8>> {
-        let text = self.memory.read_until(from, limit, |byte| byte == 0)?.to_vec();
+        let text = self
+            .memory
+            .read_until(from, limit, |byte| byte == 0)?
+            .to_vec();
         self.charge(4 * text.len() as u64)?;
         Ok(text)
     }

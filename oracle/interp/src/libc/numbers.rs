@@ -12,8 +12,12 @@ const NULL: Value = Value::new(0);
 pub fn find(name: &str) -> Entry {
     Some(match name.strip_prefix("__isoc23_").unwrap_or(name) {
         "atoi" | "atol" | "atoll" => ("w", |rt, a| integer(rt, a[0], NULL, 10, true)),
-        "strtol" | "strtoll" | "strtoimax" => ("www", |rt, a| integer(rt, a[0], a[1], a[2].bits as u32, true)),
-        "strtoul" | "strtoull" | "strtoumax" => ("www", |rt, a| integer(rt, a[0], a[1], a[2].bits as u32, false)),
+        "strtol" | "strtoll" | "strtoimax" => ("www", |rt, a| {
+            integer(rt, a[0], a[1], a[2].bits as u32, true)
+        }),
+        "strtoul" | "strtoull" | "strtoumax" => ("www", |rt, a| {
+            integer(rt, a[0], a[1], a[2].bits as u32, false)
+        }),
         "atof" => ("w", |rt, a| float::<Double>(rt, a[0], NULL)),
         "strtof" => ("ww", |rt, a| float::<Single>(rt, a[0], a[1])),
         "strtod" => ("ww", |rt, a| float::<Double>(rt, a[0], a[1])),
@@ -32,12 +36,21 @@ struct Scanner {
 impl Scanner {
     /// Skips the white space and the sign.
     fn new(rt: &mut Runtime, from: Value) -> Flow<Scanner> {
-        let spaces = rt.memory.read_until(from, u64::MAX, |byte| !is_space(byte))?.len();
+        let spaces = rt
+            .memory
+            .read_until(from, u64::MAX, |byte| !is_space(byte))?
+            .len();
         let ends = |byte: u8| !byte.is_ascii_alphanumeric() && !b"+-.".contains(&byte);
-        let token = rt.memory.read_until(from.offset(spaces as i64), u64::MAX, ends)?;
+        let token = rt
+            .memory
+            .read_until(from.offset(spaces as i64), u64::MAX, ends)?;
         let text = [vec![b' '; spaces], token.to_ascii_lowercase()].concat();
         rt.charge(16 * text.len() as u64)?;
-        let mut scanner = Scanner { text, at: spaces, negative: false };
+        let mut scanner = Scanner {
+            text,
+            at: spaces,
+            negative: false,
+        };
         scanner.negative = scanner.sign();
         Ok(scanner)
     }
@@ -69,21 +82,37 @@ impl Scanner {
 
     fn real(&mut self, radix: u32, marker: &str) -> Option<String> {
         let whole = self.digits(radix);
-        let fraction = if self.eat(".") { self.digits(radix) } else { String::new() };
+        let fraction = if self.eat(".") {
+            self.digits(radix)
+        } else {
+            String::new()
+        };
         if whole.is_empty() && fraction.is_empty() {
             return None;
         }
         let exponent = self.attempt(|scanner| {
             let negative = scanner.eat(marker).then(|| scanner.sign())?;
             let digits = Some(scanner.digits(10)).filter(|digits| !digits.is_empty())?;
-            Some(if negative { format!("-{digits}") } else { digits })
+            Some(if negative {
+                format!("-{digits}")
+            } else {
+                digits
+            })
         });
-        Some(format!("0{whole}.{fraction}0{marker}{}", exponent.as_deref().unwrap_or("0")))
+        Some(format!(
+            "0{whole}.{fraction}0{marker}{}",
+            exponent.as_deref().unwrap_or("0")
+        ))
     }
 }
 
 fn store_end(rt: &mut Runtime, text: Value, end: Value, consumed: usize) -> Flow {
-    if end.bits == 0 { Ok(()) } else { rt.memory.store(end, Type::Ptr, text.offset(consumed as i64)) }
+    if end.bits == 0 {
+        Ok(())
+    } else {
+        rt.memory
+            .store(end, Type::Ptr, text.offset(consumed as i64))
+    }
 }
 
 fn integer(rt: &mut Runtime, text: Value, end: Value, base: u32, signed: bool) -> Flow<Reply> {
@@ -91,8 +120,9 @@ fn integer(rt: &mut Runtime, text: Value, end: Value, base: u32, signed: bool) -
         return rt.set_errno(EINVAL).and(word(0));
     }
     let mut scanner = Scanner::new(rt, text)?;
-    let hexadecimal =
-        scanner.attempt(|scanner| (matches!(base, 0 | 16) && scanner.eat("0x")).then(|| scanner.digits(16)));
+    let hexadecimal = scanner.attempt(|scanner| {
+        (matches!(base, 0 | 16) && scanner.eat("0x")).then(|| scanner.digits(16))
+    });
     let radix = match base {
         _ if hexadecimal.is_some() => 16,
         0 if scanner.text.get(scanner.at) == Some(&b'0') => 8,
@@ -100,10 +130,23 @@ fn integer(rt: &mut Runtime, text: Value, end: Value, base: u32, signed: bool) -
         _ => base,
     };
     let digits = hexadecimal.unwrap_or_else(|| scanner.digits(radix));
-    store_end(rt, text, end, if digits.is_empty() { 0 } else { scanner.at })?;
-    let greatest = if signed { i64::MAX as u64 + u64::from(scanner.negative) } else { u64::MAX };
+    store_end(
+        rt,
+        text,
+        end,
+        if digits.is_empty() { 0 } else { scanner.at },
+    )?;
+    let greatest = if signed {
+        i64::MAX as u64 + u64::from(scanner.negative)
+    } else {
+        u64::MAX
+    };
     match u64::from_str_radix(&format!("0{digits}"), radix) {
-        Ok(value) if value <= greatest => word(if scanner.negative { value.wrapping_neg() } else { value }),
+        Ok(value) if value <= greatest => word(if scanner.negative {
+            value.wrapping_neg()
+        } else {
+            value
+        }),
         _ => rt.set_errno(ERANGE).and(word(greatest)),
     }
 }
@@ -115,17 +158,31 @@ fn float<F: Float>(rt: &mut Runtime, text: Value, end: Value) -> Flow<Reply> {
     } else if scanner.eat("nan") {
         F::NAN
     } else {
-        let hexadecimal = scanner.attempt(|s| s.eat("0x").then(|| s.real(16, "p"))?.map(|real| format!("0x{real}")));
+        let hexadecimal = scanner.attempt(|s| {
+            s.eat("0x")
+                .then(|| s.real(16, "p"))?
+                .map(|real| format!("0x{real}"))
+        });
         let Some(number) = hexadecimal.or_else(|| scanner.real(10, "e")) else {
             return store_end(rt, text, end, 0).and(pair(0));
         };
         let parsed = F::from_str_r(&number, Round::NearestTiesToEven);
         let parsed = parsed.map_err(|_| not_modelled(format!("reading the number {number}")))?;
-        if parsed.status.intersects(Status::OVERFLOW | Status::UNDERFLOW) {
+        if parsed
+            .status
+            .intersects(Status::OVERFLOW | Status::UNDERFLOW)
+        {
             rt.set_errno(ERANGE)?;
         }
         parsed.value
     };
     store_end(rt, text, end, scanner.at)?;
-    pair(if scanner.negative { -magnitude } else { magnitude }.to_bits())
+    pair(
+        if scanner.negative {
+            -magnitude
+        } else {
+            magnitude
+        }
+        .to_bits(),
+    )
 }

@@ -14,7 +14,8 @@ struct Array {
 
 impl Array {
     fn element(self, index: usize) -> Value {
-        self.base.offset((index as u64).wrapping_mul(self.size) as i64)
+        self.base
+            .offset((index as u64).wrapping_mul(self.size) as i64)
     }
 }
 
@@ -30,23 +31,47 @@ struct Sort {
 }
 
 pub fn sort(rt: &mut Runtime, args: &[Value]) -> Flow<Reply> {
-    let array = Array { base: args[0], size: args[2].bits, compare: args[3].bits };
+    let array = Array {
+        base: args[0],
+        size: args[2].bits,
+        compare: args[3].bits,
+    };
     let count = if array.size == 0 { 0 } else { args[1].bits };
     // This checks the bounds before anything is allocated for them.
-    rt.copy(array.base, array.base, Value::new(count.saturating_mul(array.size)))?;
+    rt.copy(
+        array.base,
+        array.base,
+        Value::new(count.saturating_mul(array.size)),
+    )?;
     let order = (0..count as usize).collect();
-    Ok(Reply::CallBack(Box::new(Sort { array, order, width: 1, merged: Vec::new(), left: 0..0, right: 0..0 })))
+    Ok(Reply::CallBack(Box::new(Sort {
+        array,
+        order,
+        width: 1,
+        merged: Vec::new(),
+        left: 0..0,
+        right: 0..0,
+    })))
 }
 
 impl Task for Sort {
     fn resume(&mut self, rt: &mut Runtime, order: Option<Ordering>) -> Flow<Progress> {
         if let Some(order) = order {
-            let taken = if order.is_le() { self.left.next() } else { self.right.next() };
+            let taken = if order.is_le() {
+                self.left.next()
+            } else {
+                self.right.next()
+            };
             self.merged.extend(taken.map(|at| self.order[at]));
         }
         let count = self.order.len();
         while self.left.is_empty() || self.right.is_empty() {
-            self.merged.extend(self.left.clone().chain(self.right.clone()).map(|at| self.order[at]));
+            self.merged.extend(
+                self.left
+                    .clone()
+                    .chain(self.right.clone())
+                    .map(|at| self.order[at]),
+            );
             if self.merged.len() == count {
                 self.order = std::mem::take(&mut self.merged);
                 self.width *= 2;
@@ -54,10 +79,13 @@ impl Task for Sort {
                     return self.permute(rt).map(|()| Progress::Done(Value::default()));
                 }
             }
-            let [start, middle, end] = [0, 1, 2].map(|runs| (self.merged.len() + runs * self.width).min(count));
-            (self.left, self.right) = (start..middle, middle..end);
+            let [start, middle, end] =
+                [0, 1, 2].map(|runs| (self.merged.len() + runs * self.width).min(count));
+            self.left = start..middle;
+            self.right = middle..end;
         }
-        let heads = [self.left.start, self.right.start].map(|at| self.array.element(self.order[at]));
+        let heads =
+            [self.left.start, self.right.start].map(|at| self.array.element(self.order[at]));
         Ok(Progress::Compare(self.array.compare, heads))
     }
 }
@@ -65,9 +93,16 @@ impl Task for Sort {
 impl Sort {
     fn permute(&self, rt: &mut Runtime) -> Flow {
         let length = Value::new(self.array.size * self.order.len() as u64);
-        let scratch = Array { base: rt.allocate(length.bits, 16)?, ..self.array };
+        let scratch = Array {
+            base: rt.allocate(length.bits, 16)?,
+            ..self.array
+        };
         for (to, &from) in self.order.iter().enumerate() {
-            rt.memory.copy(scratch.element(to), self.array.element(from), self.array.size)?;
+            rt.memory.copy(
+                scratch.element(to),
+                self.array.element(from),
+                self.array.size,
+            )?;
         }
         rt.copy(self.array.base, scratch.base, length)?;
         rt.free(scratch.base)
@@ -81,15 +116,25 @@ struct Search {
 }
 
 pub fn search(_: &mut Runtime, args: &[Value]) -> Flow<Reply> {
-    let array = Array { base: args[1], size: args[3].bits, compare: args[4].bits };
-    Ok(Reply::CallBack(Box::new(Search { key: args[0], array, range: 0..args[2].bits as usize })))
+    let array = Array {
+        base: args[1],
+        size: args[3].bits,
+        compare: args[4].bits,
+    };
+    Ok(Reply::CallBack(Box::new(Search {
+        key: args[0],
+        array,
+        range: 0..args[2].bits as usize,
+    })))
 }
 
 impl Task for Search {
     fn resume(&mut self, _: &mut Runtime, order: Option<Ordering>) -> Flow<Progress> {
         let middle = |range: &Range<usize>| range.start.midpoint(range.end);
         match order {
-            Some(Ordering::Equal) => return Ok(Progress::Done(self.array.element(middle(&self.range)))),
+            Some(Ordering::Equal) => {
+                return Ok(Progress::Done(self.array.element(middle(&self.range))));
+            }
             Some(Ordering::Less) => self.range.end = middle(&self.range),
             Some(Ordering::Greater) => self.range.start = middle(&self.range) + 1,
             None => {}
@@ -97,7 +142,10 @@ impl Task for Search {
         Ok(if self.range.is_empty() {
             Progress::Done(Value::new(0))
         } else {
-            Progress::Compare(self.array.compare, [self.key, self.array.element(middle(&self.range))])
+            Progress::Compare(
+                self.array.compare,
+                [self.key, self.array.element(middle(&self.range))],
+            )
         })
     }
 }

@@ -50,7 +50,10 @@ pub fn find(name: &str) -> Entry {
             _ => Err(not_modelled("files")),
         }),
         "fflush" => ("w", |rt, _| {
-            rt.streams.iter_mut().try_for_each(|stream| stream.flush()).map_err(|_| Outcome::Limit(Limit::Output))?;
+            rt.streams
+                .iter_mut()
+                .try_for_each(|stream| stream.flush())
+                .map_err(|_| Outcome::Limit(Limit::Output))?;
             int(0)
         }),
         "ferror" => ("w", |_, _| int(0)),
@@ -65,7 +68,12 @@ impl Runtime<'_> {
         let index = match stream {
             STDOUT => 0,
             STDERR => 1,
-            _ => return Err(undefined(UndefinedKind::BadLibraryCall, "that is not an output stream")),
+            _ => {
+                return Err(undefined(
+                    UndefinedKind::BadLibraryCall,
+                    "that is not an output stream",
+                ));
+            }
         };
         let allowed = &bytes[..self.output_left.min(bytes.len() as u64) as usize];
         self.output_left -= allowed.len() as u64;

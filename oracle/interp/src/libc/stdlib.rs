@@ -28,10 +28,12 @@ pub fn find(name: &str) -> Entry {
         "bsearch" => ("wwwww", sort::search),
         "abs" => ("w", |_, a| absolute(Type::I32, a[0])),
         "labs" | "llabs" | "imaxabs" => ("w", |_, a| absolute(Type::I64, a[0])),
-        "div" => ("ww", |_, a| divide(Type::I32, a).and_then(|[quotient, rest]| word(quotient | rest << 32))),
-        "ldiv" | "lldiv" | "imaxdiv" => {
-            ("ww", |_, a| divide(Type::I64, a).and_then(|[quotient, rest]| pair(eval::join(quotient, rest))))
-        }
+        "div" => ("ww", |_, a| {
+            divide(Type::I32, a).and_then(|[quotient, rest]| word(quotient | rest << 32))
+        }),
+        "ldiv" | "lldiv" | "imaxdiv" => ("ww", |_, a| {
+            divide(Type::I64, a).and_then(|[quotient, rest]| pair(eval::join(quotient, rest)))
+        }),
         // The environment is empty.
         "getenv" => ("w", |rt, a| rt.string(a[0]).and(word(0))),
         "rand" | "random" => ("", |rt, _| word(rt.random.next().into())),
@@ -44,16 +46,29 @@ pub fn find(name: &str) -> Entry {
 }
 
 fn assertion_failed(rt: &mut Runtime, args: &[Value]) -> Flow<Reply> {
-    let mut text = |index: usize| rt.string(args[index]).map(|text| String::from_utf8_lossy(&text).into_owned());
-    let function = if args[3].bits == 0 { String::new() } else { text(3)? + ": " };
-    let (condition, file, line) = (text(0)?, text(1)?, args[2].bits as u32);
-    let message = format!("{}: {file}:{line}: {function}Assertion `{condition}' failed.\n", rt.program_name);
+    let mut text = |index: usize| {
+        rt.string(args[index])
+            .map(|text| String::from_utf8_lossy(&text).into_owned())
+    };
+    let function = if args[3].bits == 0 {
+        String::new()
+    } else {
+        text(3)? + ": "
+    };
+    let condition = text(0)?;
+    let file = text(1)?;
+    let line = args[2].bits as u32;
+    let message = format!(
+        "{}: {file}:{line}: {function}Assertion `{condition}' failed.\n",
+        rt.program_name
+    );
     rt.emit(stdio::STDERR, message.as_bytes())?;
     Err(Box::new(Outcome::Aborted))
 }
 
 fn strictly(op: BinaryOp, ty: Type, a: Value, b: Value) -> Flow<u64> {
-    let (a, b) = (a.truncate(ty).bits, b.truncate(ty).bits);
+    let a = a.truncate(ty).bits;
+    let b = b.truncate(ty).bits;
     match eval::int::violation(op, ty, a, b) {
         Some(kind) => Err(undefined(kind, "in a library call")),
         None => Ok(eval::int::binary(op, ty, a, b)),
@@ -70,7 +85,10 @@ fn absolute(ty: Type, value: Value) -> Flow<Reply> {
 }
 
 fn divide(ty: Type, args: &[Value]) -> Flow<[u64; 2]> {
-    Ok([strictly(BinaryOp::SDiv, ty, args[0], args[1])?, strictly(BinaryOp::SRem, ty, args[0], args[1])?])
+    Ok([
+        strictly(BinaryOp::SDiv, ty, args[0], args[1])?,
+        strictly(BinaryOp::SRem, ty, args[0], args[1])?,
+    ])
 }
 
 /// glibc's sequence: each number is the sum of the 3rd and the 31st before it.
@@ -78,7 +96,9 @@ pub struct Random(VecDeque<u32>);
 
 impl Random {
     pub fn new(seed: u32) -> Random {
-        let next = |&previous: &i32| Some((i64::from(previous) * 16807).rem_euclid(i32::MAX.into()) as i32);
+        let next = |&previous: &i32| {
+            Some((i64::from(previous) * 16807).rem_euclid(i32::MAX.into()) as i32)
+        };
         let start = std::iter::successors(Some(seed.max(1) as i32), next).take(31);
         let mut random = Random(start.map(|number| number as u32).collect());
         random.0.rotate_left(3);

@@ -10,20 +10,35 @@ const UNBOUNDED: u64 = u64::MAX;
 pub fn find(name: &str) -> Entry {
     Some(match name {
         "memcpy" => ("www", |rt, a| rt.copy(a[0], a[1], a[2]).and(pointer(a[0]))),
-        "mempcpy" => ("www", |rt, a| rt.copy(a[0], a[1], a[2]).and(pointer(a[0].offset(a[2].bits as i64)))),
+        "mempcpy" => ("www", |rt, a| {
+            rt.copy(a[0], a[1], a[2])
+                .and(pointer(a[0].offset(a[2].bits as i64)))
+        }),
         "memmove" => ("www", |rt, a| shift(rt, a[0], a[1], a[2].bits)),
         "bcopy" => ("www", |rt, a| shift(rt, a[1], a[0], a[2].bits)),
         "memset" => ("www", |rt, a| rt.fill(a[0], a[1], a[2]).and(pointer(a[0]))),
-        "bzero" | "explicit_bzero" => ("ww", |rt, a| rt.fill(a[0], Value::new(0), a[1]).and(word(0))),
+        "bzero" | "explicit_bzero" => ("ww", |rt, a| {
+            rt.fill(a[0], Value::new(0), a[1]).and(word(0))
+        }),
         "memcmp" | "bcmp" => ("www", |rt, a| compare(rt, a, a[2].bits, false, |byte| byte)),
         "strcmp" | "strcoll" => ("ww", |rt, a| compare(rt, a, UNBOUNDED, true, |byte| byte)),
         "strncmp" => ("www", |rt, a| compare(rt, a, a[2].bits, true, |byte| byte)),
-        "strcasecmp" => ("ww", |rt, a| compare(rt, a, UNBOUNDED, true, |byte| byte.to_ascii_lowercase())),
-        "strncasecmp" => ("www", |rt, a| compare(rt, a, a[2].bits, true, |byte| byte.to_ascii_lowercase())),
+        "strcasecmp" => ("ww", |rt, a| {
+            compare(rt, a, UNBOUNDED, true, |byte| byte.to_ascii_lowercase())
+        }),
+        "strncasecmp" => ("www", |rt, a| {
+            compare(rt, a, a[2].bits, true, |byte| byte.to_ascii_lowercase())
+        }),
         "strlen" => ("w", |rt, a| word(rt.string(a[0])?.len() as u64)),
-        "strnlen" => ("ww", |rt, a| word(rt.bounded_string(a[0], a[1].bits)?.len() as u64)),
-        "strcpy" => ("ww", |rt, a| copy_string(rt, a[0], a[1], UNBOUNDED).and(pointer(a[0]))),
-        "stpcpy" => ("ww", |rt, a| pointer(copy_string(rt, a[0], a[1], UNBOUNDED)?)),
+        "strnlen" => ("ww", |rt, a| {
+            word(rt.bounded_string(a[0], a[1].bits)?.len() as u64)
+        }),
+        "strcpy" => ("ww", |rt, a| {
+            copy_string(rt, a[0], a[1], UNBOUNDED).and(pointer(a[0]))
+        }),
+        "stpcpy" => ("ww", |rt, a| {
+            pointer(copy_string(rt, a[0], a[1], UNBOUNDED)?)
+        }),
         "strncpy" => ("www", |rt, a| copy_padded(rt, a).and(pointer(a[0]))),
         "stpncpy" => ("www", |rt, a| pointer(copy_padded(rt, a)?)),
         "strcat" => ("ww", |rt, a| append(rt, a, UNBOUNDED)),
@@ -35,24 +50,35 @@ pub fn find(name: &str) -> Entry {
             found(a[0], (length < a[2].bits).then_some(length as usize))
         }),
         "strchr" | "index" => ("ww", |rt, a| find_any(rt, a[0], &[a[1].bits as u8])),
-        "strpbrk" => ("ww", |rt, a| rt.string(a[1]).and_then(|set| find_any(rt, a[0], &set))),
+        "strpbrk" => ("ww", |rt, a| {
+            rt.string(a[1]).and_then(|set| find_any(rt, a[0], &set))
+        }),
         "strrchr" | "rindex" => ("ww", |rt, a| {
             let text = [rt.string(a[0])?, vec![0]].concat();
             found(a[0], text.iter().rposition(|&byte| byte == a[1].bits as u8))
         }),
         "strstr" => ("ww", |rt, a| {
-            let (text, needle) = (rt.string(a[0])?, rt.string(a[1])?);
-            found(a[0], (0..=text.len()).find(|&at| text[at..].starts_with(&needle)))
+            let text = rt.string(a[0])?;
+            let needle = rt.string(a[1])?;
+            found(
+                a[0],
+                (0..=text.len()).find(|&at| text[at..].starts_with(&needle)),
+            )
         }),
         "strspn" => ("ww", |rt, a| word(span_of_set(rt, a[0], a[1], true)?)),
         "strcspn" => ("ww", |rt, a| word(span_of_set(rt, a[0], a[1], false)?)),
         "strtok" => ("ww", |rt, a| {
-            let (token, rest) = split_token(rt, if a[0].bits == 0 { rt.next_token } else { a[0] }, a[1])?;
+            let (token, rest) =
+                split_token(rt, if a[0].bits == 0 { rt.next_token } else { a[0] }, a[1])?;
             rt.next_token = rest;
             pointer(token)
         }),
         "strtok_r" => ("www", |rt, a| {
-            let text = if a[0].bits == 0 { rt.memory.load(a[2], Type::Ptr)? } else { a[0] };
+            let text = if a[0].bits == 0 {
+                rt.memory.load(a[2], Type::Ptr)?
+            } else {
+                a[0]
+            };
             let (token, rest) = split_token(rt, text, a[1])?;
             rt.memory.store(a[2], Type::Ptr, rest).and(pointer(token))
         }),
@@ -65,7 +91,10 @@ fn found(base: Value, offset: Option<usize>) -> Flow<Reply> {
 }
 
 fn byte_at(rt: &Runtime, base: Value, offset: u64) -> Flow<u8> {
-    Ok(rt.memory.load(base.offset(offset as i64), Type::I8)?.known("a library call")? as u8)
+    Ok(rt
+        .memory
+        .load(base.offset(offset as i64), Type::I8)?
+        .known("a library call")? as u8)
 }
 
 fn span(rt: &mut Runtime, from: Value, limit: u64, ends: impl Fn(u8) -> bool) -> Flow<u64> {
@@ -76,12 +105,18 @@ fn span(rt: &mut Runtime, from: Value, limit: u64, ends: impl Fn(u8) -> bool) ->
 
 fn span_of_set(rt: &mut Runtime, text: Value, set: Value, inside: bool) -> Flow<u64> {
     let set = rt.string(set)?;
-    span(rt, text, UNBOUNDED, |byte| byte == 0 || set.contains(&byte) != inside)
+    span(rt, text, UNBOUNDED, |byte| {
+        byte == 0 || set.contains(&byte) != inside
+    })
 }
 
 fn find_any(rt: &mut Runtime, text: Value, set: &[u8]) -> Flow<Reply> {
     let length = span(rt, text, UNBOUNDED, |byte| byte == 0 || set.contains(&byte))?;
-    found(text, set.contains(&byte_at(rt, text, length)?).then_some(length as usize))
+    found(
+        text,
+        set.contains(&byte_at(rt, text, length)?)
+            .then_some(length as usize),
+    )
 }
 
 fn shift(rt: &mut Runtime, to: Value, from: Value, length: u64) -> Flow<Reply> {
@@ -90,12 +125,23 @@ fn shift(rt: &mut Runtime, to: Value, from: Value, length: u64) -> Flow<Reply> {
 }
 
 /// Reads only as far as the first difference.
-fn compare(rt: &mut Runtime, args: &[Value], limit: u64, are_strings: bool, fold: fn(u8) -> u8) -> Flow<Reply> {
+fn compare(
+    rt: &mut Runtime,
+    args: &[Value],
+    limit: u64,
+    are_strings: bool,
+    fold: fn(u8) -> u8,
+) -> Flow<Reply> {
     if !are_strings && limit != 0 {
-        args[..2].iter().try_for_each(|arg| rt.memory.load(arg.offset((limit - 1) as i64), Type::I8).map(drop))?;
+        args[..2].iter().try_for_each(|arg| {
+            rt.memory
+                .load(arg.offset((limit - 1) as i64), Type::I8)
+                .map(drop)
+        })?;
     }
     for offset in 0..limit {
-        let (a, b) = (fold(byte_at(rt, args[0], offset)?), fold(byte_at(rt, args[1], offset)?));
+        let a = fold(byte_at(rt, args[0], offset)?);
+        let b = fold(byte_at(rt, args[1], offset)?);
         if a != b || are_strings && a == 0 {
             return rt.charge(16 * offset).and(int(i64::from(a) - i64::from(b)));
         }

@@ -12,8 +12,16 @@ pub fn find(name: &str) -> Entry {
             let seconds = rt.now() / NANOSECONDS;
             store(rt, a[0], &[seconds]).and(word(seconds))
         }),
-        "gettimeofday" => ("ww", |rt, a| store(rt, a[0], &[rt.now() / NANOSECONDS, rt.now() % NANOSECONDS / 1000])),
-        "clock_gettime" => ("ww", |rt, a| store(rt, a[1], &[rt.now() / NANOSECONDS, rt.now() % NANOSECONDS])),
+        "gettimeofday" => ("ww", |rt, a| {
+            store(
+                rt,
+                a[0],
+                &[rt.now() / NANOSECONDS, rt.now() % NANOSECONDS / 1000],
+            )
+        }),
+        "clock_gettime" => ("ww", |rt, a| {
+            store(rt, a[1], &[rt.now() / NANOSECONDS, rt.now() % NANOSECONDS])
+        }),
         _ => return None,
     })
 }
@@ -26,7 +34,13 @@ impl Runtime<'_> {
 
 fn store(rt: &mut Runtime, to: Value, fields: &[u64]) -> Flow<Reply> {
     if to.bits != 0 {
-        rt.memory.write_bytes(to, &fields.iter().flat_map(|field| field.to_le_bytes()).collect::<Vec<u8>>())?;
+        rt.memory.write_bytes(
+            to,
+            &fields
+                .iter()
+                .flat_map(|field| field.to_le_bytes())
+                .collect::<Vec<u8>>(),
+        )?;
     }
     word(0)
 }

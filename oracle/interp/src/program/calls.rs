@@ -28,13 +28,21 @@ fn calls_match(passed: &Signature, expected: &Signature) -> bool {
 }
 
 fn mismatch(name: &str) -> Stop {
-    undefined(MismatchedCall, format!("`{name}` is defined with another type"))
+    undefined(
+        MismatchedCall,
+        format!("`{name}` is defined with another type"),
+    )
 }
 
 impl<'p> Machine<'p, '_> {
     pub(super) fn call(&mut self, site: &'p CallSite) -> Flow {
-        let Activation { code, base, entry, .. } = *self.top();
-        let cells = Cells { values: &mut self.values, base };
+        let Activation {
+            code, base, entry, ..
+        } = *self.top();
+        let cells = Cells {
+            values: &mut self.values,
+            base,
+        };
         let args = cells.arguments(code, site, &mut self.runtime.memory)?;
         if code.stage() == Stage::Framed {
             self.runtime.memory.adopt_sp(cells.sp(), entry.0)?;
@@ -58,25 +66,52 @@ impl<'p> Machine<'p, '_> {
     }
 
     /// Enters a function of the program, or runs one of the library and gives its reply.
-    fn dispatch(&mut self, address: u64, passed: &Convention, args: &[Value]) -> Flow<Option<Reply>> {
+    fn dispatch(
+        &mut self,
+        address: u64,
+        passed: &Convention,
+        args: &[Value],
+    ) -> Flow<Option<Reply>> {
         match self.program.target(address) {
-            Some(Target::Code(code, module)) if calls_match(&passed.signature, &code.function.signature) => {
+            Some(Target::Code(code, module))
+                if calls_match(&passed.signature, &code.function.signature) =>
+            {
                 self.enter(code, module, passed, args).map(|()| None)
             }
             Some(Target::Code(code, module)) => Err(mismatch(module.name_of(code.function))),
-            Some(Target::Routine(name, routine)) => self.routine(name, routine, passed, args).map(Some),
-            Some(Target::Unknown(name)) => Err(not_modelled(format!("the external function `{name}`"))),
-            None => Err(undefined(MismatchedCall, format!("no function is at {address:#x}"))),
+            Some(Target::Routine(name, routine)) => {
+                self.routine(name, routine, passed, args).map(Some)
+            }
+            Some(Target::Unknown(name)) => {
+                Err(not_modelled(format!("the external function `{name}`")))
+            }
+            None => Err(undefined(
+                MismatchedCall,
+                format!("no function is at {address:#x}"),
+            )),
         }
     }
 
-    pub(super) fn enter(&mut self, code: &'p Code, module: &'p Module, passed: &Convention, args: &[Value]) -> Flow {
-        let base = self.activations.last().map_or(self.constant_count, |top| top.base + top.code.cell_count);
+    pub(super) fn enter(
+        &mut self,
+        code: &'p Code,
+        module: &'p Module,
+        passed: &Convention,
+        args: &[Value],
+    ) -> Flow {
+        let base = self
+            .activations
+            .last()
+            .map_or(self.constant_count, |top| top.base + top.code.cell_count);
         self.make_room(base + code.cell_count)?;
         let function = code.function;
         let caller_sp = self.runtime.memory.sp;
         let variadic = function.signature.fixed_params.is_some() && function.stage != Stage::Framed;
-        let variadic_area = if variadic { self.push_variadic(passed, args)? } else { Value::default() };
+        let variadic_area = if variadic {
+            self.push_variadic(passed, args)?
+        } else {
+            Value::default()
+        };
 
         let memory = &mut self.runtime.memory;
         let mut sp = memory.sp;
@@ -85,22 +120,47 @@ impl<'p> Machine<'p, '_> {
             memory.lower_sp(frame.size, 16)?;
         }
         let entry = (sp, self.runtime.steps_left);
-        let mut cells = Cells { values: &mut self.values, base };
+        let mut cells = Cells {
+            values: &mut self.values,
+            base,
+        };
         cells.enter(code, passed, args, entry, memory)?;
         let first_slot = memory.stack_depth();
-        let mut work = if function.stage == Stage::Allocated { code.cell_count as u64 } else { 0 };
+        let mut work = if function.stage == Stage::Allocated {
+            code.cell_count as u64
+        } else {
+            0
+        };
         for (index, slot) in code.slots.iter().enumerate() {
             let data = function.slots[slot.slot];
             cells.bind_slot(slot, memory.push(data.size, data.align.into())?);
             if !slot.has_markers {
-                work +=
-                    memory.start_lifetime(first_slot + index, if slot.is_return_value { MISSING_RETURN } else { 0 });
+                work += memory.start_lifetime(
+                    first_slot + index,
+                    if slot.is_return_value {
+                        MISSING_RETURN
+                    } else {
+                        0
+                    },
+                );
             }
             work += 8;
         }
-        let (pc, waiting, jump_points) = (0, None, Vec::new());
-        let activation =
-            Activation { code, module, pc, base, first_slot, caller_sp, entry, variadic_area, waiting, jump_points };
+        let pc = 0;
+        let waiting = None;
+        let jump_points = Vec::new();
+        let activation = Activation {
+            code,
+            module,
+            pc,
+            base,
+            first_slot,
+            caller_sp,
+            entry,
+            variadic_area,
+            waiting,
+            jump_points,
+        };
         self.activations.push(activation);
         self.runtime.charge(work)
     }
@@ -123,16 +183,27 @@ impl<'p> Machine<'p, '_> {
         let signature = &passed.signature;
         let fixed = signature.fixed_params.unwrap_or(signature.params.len());
         let mut assigner = vouch_ir::PlaceAssigner::default();
-        signature.params[..fixed].iter().for_each(|&param| _ = assigner.assign(param, false));
+        signature.params[..fixed]
+            .iter()
+            .for_each(|&param| _ = assigner.assign(param, false));
         let start = assigner.variadic_offset();
-        let end = passed.param_places[fixed..].last().map_or(start, |&place| abi::variadic_position(place) + 8);
+        let end = passed.param_places[fixed..]
+            .last()
+            .map_or(start, |&place| abi::variadic_position(place) + 8);
 
         let memory = &mut self.runtime.memory;
-        let (size, misalignment) = ((end - start) as u64, start.rem_euclid(16) as u64);
+        let size = (end - start) as u64;
+        let misalignment = start.rem_euclid(16) as u64;
         let base = memory.lower_sp(size + misalignment + 8, 16)? + misalignment;
         let area = memory.push_at(base, size, true);
         memory.forget(base, size, 0);
-        for ((&abi, &place), &arg) in signature.params.iter().zip(&passed.param_places).zip(args).skip(fixed) {
+        for ((&abi, &place), &arg) in signature
+            .params
+            .iter()
+            .zip(&passed.param_places)
+            .zip(args)
+            .skip(fixed)
+        {
             let (ty, word) = match abi.extension {
                 Extension::Sign => (Type::I64, arg.sign_extend(abi.ty)),
                 Extension::Zero => (Type::I64, arg),
@@ -143,20 +214,37 @@ impl<'p> Machine<'p, '_> {
         Ok(area)
     }
 
-    fn routine(&mut self, name: &str, routine: &Routine, passed: &Convention, args: &[Value]) -> Flow<Reply> {
+    fn routine(
+        &mut self,
+        name: &str,
+        routine: &Routine,
+        passed: &Convention,
+        args: &[Value],
+    ) -> Flow<Reply> {
         let signature = &passed.signature;
         if !routine.accepts(signature) {
             return Err(mismatch(name));
         }
         let mut words = Values::new();
-        for (arg, abi) in args.iter().zip(&signature.params).take(routine.fixed_params()) {
+        for (arg, abi) in args
+            .iter()
+            .zip(&signature.params)
+            .take(routine.fixed_params())
+        {
             arg.known("a library call")?;
-            words.push(if abi.extension == Extension::Sign { arg.sign_extend(abi.ty) } else { *arg });
+            words.push(if abi.extension == Extension::Sign {
+                arg.sign_extend(abi.ty)
+            } else {
+                *arg
+            });
         }
         let sp = self.runtime.memory.sp;
         if routine.is_variadic() {
             // A call without a prototype passes integers just as one with it does.
-            let signature = Signature { fixed_params: Some(routine.fixed_params()), ..Signature::clone(signature) };
+            let signature = Signature {
+                fixed_params: Some(routine.fixed_params()),
+                ..Signature::clone(signature)
+            };
             words.push(self.push_variadic(&Convention::new(signature.into()), args)?);
         }
         let reply = (routine.run)(&mut self.runtime, &words)?;
@@ -172,7 +260,9 @@ impl<'p> Machine<'p, '_> {
             _ => {}
         }
         let bits: Vec<u64> = args.iter().map(|arg| arg.bits).collect();
-        Ok(eval::helper(helper, &bits).unwrap_or_default().map(Value::new))
+        Ok(eval::helper(helper, &bits)
+            .unwrap_or_default()
+            .map(Value::new))
     }
 
     fn act_on(&mut self, reply: Reply) -> Flow {
@@ -189,24 +279,39 @@ impl<'p> Machine<'p, '_> {
         if let Some(task) = self.top_mut().waiting.take() {
             return self.continue_task(task, Some(results[0]));
         }
-        let Activation { code, base, pc, entry, .. } = *self.top();
-        let Step::Effect(Effect::Call(site)) = &code.steps[pc - 1] else { unreachable!("it stopped at a call") };
+        let Activation {
+            code,
+            base,
+            pc,
+            entry,
+            ..
+        } = *self.top();
+        let Step::Effect(Effect::Call(site)) = &code.steps[pc - 1] else {
+            unreachable!("it stopped at a call")
+        };
         let memory = &mut self.runtime.memory;
         if let Some(frame) = &code.function.frame {
             let unprotected = memory.sp.saturating_sub(entry.0.saturating_sub(frame.size));
             memory.trash_below_sp(unprotected + TRASHED_BYTES);
         }
-        Cells { values: &mut self.values, base }.finish_call(code, site, results, self.runtime.steps_left, memory)
+        Cells {
+            values: &mut self.values,
+            base,
+        }
+        .finish_call(code, site, results, self.runtime.steps_left, memory)
     }
 
     fn continue_task(&mut self, mut task: Box<dyn Task>, mut answer: Option<Value>) -> Flow {
         let comparison = convention(&[Type::Ptr; 2], &[Type::I32]);
         loop {
-            let order = answer.map(|answer| answer.known("a library call")).transpose()?;
-            let (function, args) = match task.resume(&mut self.runtime, order.map(|order| (order as i32).cmp(&0)))? {
-                Progress::Done(result) => return self.resume([result; 2]),
-                Progress::Compare(function, args) => (function, args),
-            };
+            let order = answer
+                .map(|answer| answer.known("a library call"))
+                .transpose()?;
+            let (function, args) =
+                match task.resume(&mut self.runtime, order.map(|order| (order as i32).cmp(&0)))? {
+                    Progress::Done(result) => return self.resume([result; 2]),
+                    Progress::Compare(function, args) => (function, args),
+                };
             let caller = self.activations.len() - 1;
             match self.dispatch(function, &comparison, &args)? {
                 Some(Reply::Values([result, _])) => answer = Some(result),
@@ -228,34 +333,78 @@ impl<'p> Machine<'p, '_> {
     }
 
     fn set_jump(&mut self, buffer: Value) -> Flow {
-        let Activation { code, base, pc, entry, .. } = *self.top();
+        let Activation {
+            code,
+            base,
+            pc,
+            entry,
+            ..
+        } = *self.top();
         // Stack variables are memory, which `longjmp` does not restore.
-        let saved = if code.stage() >= Stage::Allocated { Reg::COUNT } else { code.cell_count };
+        let saved = if code.stage() >= Stage::Allocated {
+            Reg::COUNT
+        } else {
+            code.cell_count
+        };
         self.runtime.charge(8 * saved as u64)?;
         let cells = self.values[base..][..saved].to_vec();
-        let point = JumpPoint { buffer: buffer.bits, pc, sp: self.runtime.memory.sp, cells };
+        let point = JumpPoint {
+            buffer: buffer.bits,
+            pc,
+            sp: self.runtime.memory.sp,
+            cells,
+        };
         let points = &mut self.top_mut().jump_points;
-        let index = points.iter().position(|old| (old.buffer, old.pc) == (point.buffer, pc)).unwrap_or(points.len());
+        let index = points
+            .iter()
+            .position(|old| (old.buffer, old.pc) == (point.buffer, pc))
+            .unwrap_or(points.len());
         points.splice(index..points.len().min(index + 1), [point]);
         let token = [self.activations.len() as u64 - 1, entry.1, index as u64];
-        self.runtime.memory.write_bytes(buffer, token.map(u64::to_le_bytes).as_flattened())?;
+        self.runtime
+            .memory
+            .write_bytes(buffer, token.map(u64::to_le_bytes).as_flattened())?;
         self.resume([Value::new(0); 2])
     }
 
     fn long_jump(&mut self, buffer: Value, value: Value) -> Flow {
-        let word = |index: i64| self.runtime.memory.load(buffer.offset(8 * index), Type::I64)?.known("`longjmp`");
-        let (depth, salt, index) = (word(0)? as usize, word(1)?, word(2)? as usize);
-        let target = self.activations.get(depth).filter(|target| target.entry.1 == salt);
-        let Some((target, point)) = target.and_then(|target| Some((target, target.jump_points.get(index)?))) else {
-            return Err(undefined(BadLibraryCall, "`longjmp` to a function that is not running"));
+        let word = |index: i64| {
+            self.runtime
+                .memory
+                .load(buffer.offset(8 * index), Type::I64)?
+                .known("`longjmp`")
         };
-        let (pc, sp) = (point.pc, point.sp);
+        let depth = word(0)? as usize;
+        let salt = word(1)?;
+        let index = word(2)? as usize;
+        let target = self
+            .activations
+            .get(depth)
+            .filter(|target| target.entry.1 == salt);
+        let Some((target, point)) =
+            target.and_then(|target| Some((target, target.jump_points.get(index)?)))
+        else {
+            return Err(undefined(
+                BadLibraryCall,
+                "`longjmp` to a function that is not running",
+            ));
+        };
+        let pc = point.pc;
+        let sp = point.sp;
         self.values[target.base..][..point.cells.len()].copy_from_slice(&point.cells);
-        self.runtime.charge(Runtime::BYTES_PER_STEP + 8 * point.cells.len() as u64)?;
+        self.runtime
+            .charge(Runtime::BYTES_PER_STEP + 8 * point.cells.len() as u64)?;
         self.unwind_to(depth + 1);
         self.runtime.memory.pop_to(sp);
         let top = self.top_mut();
-        (top.pc, top.waiting) = (pc, None);
-        self.resume([if value.bits as u32 == 0 { Value::new(1) } else { value }; 2])
+        top.pc = pc;
+        top.waiting = None;
+        self.resume(
+            [if value.bits as u32 == 0 {
+                Value::new(1)
+            } else {
+                value
+            }; 2],
+        )
     }
 }

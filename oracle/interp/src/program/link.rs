@@ -4,7 +4,9 @@ use crate::Outcome;
 use crate::engine::{Code, Flow, Stop, Value, lower};
 use crate::libc::{self, Routine, Runtime};
 use rustc_hash::FxHashMap;
-use vouch_ir::{Chunk, Data, Definition, Global, Hook, Linkage, Module, SecondaryMap, Stage, Symbol, Type};
+use vouch_ir::{
+    Chunk, Data, Definition, Global, Hook, Linkage, Module, SecondaryMap, Stage, Symbol, Type,
+};
 
 /// Functions have addresses from here on, far enough apart for any alignment that they ask for.
 const CODE: u64 = 0x20_0000_0000;
@@ -26,7 +28,9 @@ pub struct Program<'m> {
 
 impl<'m> Program<'m> {
     pub fn target(&self, address: u64) -> Option<&Target<'m>> {
-        let offset = address.checked_sub(CODE).filter(|offset| offset.is_multiple_of(CODE_STRIDE))?;
+        let offset = address
+            .checked_sub(CODE)
+            .filter(|offset| offset.is_multiple_of(CODE_STRIDE))?;
         self.targets.get((offset / CODE_STRIDE) as usize)
     }
 }
@@ -43,9 +47,19 @@ fn error(why: String) -> Stop {
 type Addresses = Vec<SecondaryMap<Symbol, Value>>;
 
 /// Appends the functions' constants to `constants`.
-pub fn link<'m>(modules: &[&'m Module], runtime: &mut Runtime, constants: &mut Vec<Value>) -> Flow<Program<'m>> {
-    let functions = || modules.iter().enumerate().flat_map(|(unit, m)| m.functions.iter().map(move |f| (unit, f)));
-    runtime.memory.has_machine_code = functions().any(|(_, function)| function.stage != Stage::Generic);
+pub fn link<'m>(
+    modules: &[&'m Module],
+    runtime: &mut Runtime,
+    constants: &mut Vec<Value>,
+) -> Flow<Program<'m>> {
+    let functions = || {
+        modules
+            .iter()
+            .enumerate()
+            .flat_map(|(unit, m)| m.functions.iter().map(move |f| (unit, f)))
+    };
+    runtime.memory.has_machine_code =
+        functions().any(|(_, function)| function.stage != Stage::Generic);
 
     let mut own: Addresses = vec![SecondaryMap::new(); modules.len()];
     for (index, (unit, function)) in functions().enumerate() {
@@ -53,9 +67,14 @@ pub fn link<'m>(modules: &[&'m Module], runtime: &mut Runtime, constants: &mut V
     }
     let mut last_constant = None;
     for constant in [true, false] {
-        for (unit, symbol, data) in all_data(modules).filter(|(.., data)| data.constant == constant) {
+        for (unit, symbol, data) in all_data(modules).filter(|(.., data)| data.constant == constant)
+        {
             own[unit][symbol] = runtime.memory.add_static(data.size, data.align.into())?;
-            last_constant = if constant { Some(own[unit][symbol]) } else { last_constant };
+            last_constant = if constant {
+                Some(own[unit][symbol])
+            } else {
+                last_constant
+            };
         }
     }
     for (unit, symbol, global) in all_symbols(modules) {
@@ -65,9 +84,16 @@ pub fn link<'m>(modules: &[&'m Module], runtime: &mut Runtime, constants: &mut V
     }
 
     let mut names = exports(modules, &own)?;
-    let main = names.get("main").ok_or_else(|| error("no module defines `main`".into()))?.bits;
-    let (mut addresses, mut imports, function_count) = (own.clone(), Vec::new(), functions().count());
-    for (unit, symbol, global) in all_symbols(modules).filter(|(.., global)| global.linkage != Linkage::Internal) {
+    let main = names
+        .get("main")
+        .ok_or_else(|| error("no module defines `main`".into()))?
+        .bits;
+    let mut addresses = own.clone();
+    let mut imports = Vec::new();
+    let function_count = functions().count();
+    for (unit, symbol, global) in
+        all_symbols(modules).filter(|(.., global)| global.linkage != Linkage::Internal)
+    {
         let name = global.name.as_str();
         if let Some(&address) = names.get(name) {
             addresses[unit][symbol] = address;
@@ -95,26 +121,49 @@ pub fn link<'m>(modules: &[&'m Module], runtime: &mut Runtime, constants: &mut V
             let at = own[unit][symbol].offset(*offset as i64);
             match chunk {
                 Chunk::Bytes(bytes) => runtime.memory.write_bytes(at, bytes)?,
-                Chunk::Address(to, by) => runtime.memory.store(at, Type::Ptr, addresses[unit][*to].offset(*by))?,
+                Chunk::Address(to, by) => {
+                    runtime
+                        .memory
+                        .store(at, Type::Ptr, addresses[unit][*to].offset(*by))?
+                }
             }
         }
     }
-    last_constant.into_iter().for_each(|last| runtime.memory.protect_through(last));
+    last_constant
+        .into_iter()
+        .for_each(|last| runtime.memory.protect_through(last));
 
     let code = functions().map(|(unit, function)| {
         Target::Code(
-            lower(function, &modules[unit].globals, &|symbol| addresses[unit][symbol], constants, false),
+            lower(
+                function,
+                &modules[unit].globals,
+                &|symbol| addresses[unit][symbol],
+                constants,
+                false,
+            ),
             modules[unit],
         )
     });
     let targets = code.chain(imports).collect();
     let mut destructors = hooks(modules, &addresses, |module| &module.destructors);
     destructors.reverse();
-    Ok(Program { targets, main, constructors: hooks(modules, &addresses, |module| &module.constructors), destructors })
+    Ok(Program {
+        targets,
+        main,
+        constructors: hooks(modules, &addresses, |module| &module.constructors),
+        destructors,
+    })
 }
 
 fn all_symbols<'m>(modules: &[&'m Module]) -> impl Iterator<Item = (usize, Symbol, &'m Global)> {
-    let symbols = |(unit, &module): (usize, &&'m Module)| module.globals.symbols.iter().map(move |(s, g)| (unit, s, g));
+    let symbols = |(unit, &module): (usize, &&'m Module)| {
+        module
+            .globals
+            .symbols
+            .iter()
+            .map(move |(s, g)| (unit, s, g))
+    };
     modules.iter().enumerate().flat_map(symbols)
 }
 
@@ -138,19 +187,28 @@ fn exports<'m>(modules: &[&'m Module], own: &Addresses) -> Flow<FxHashMap<&'m st
             _ => STRONG,
         };
         match best.get(global.name.as_str()) {
-            Some(&(STRONG, _)) if rank == STRONG => return Err(error(format!("`{}` is defined twice", global.name))),
+            Some(&(STRONG, _)) if rank == STRONG => {
+                return Err(error(format!("`{}` is defined twice", global.name)));
+            }
             Some(&(held, _)) if held >= rank => {}
             _ => drop(best.insert(&global.name, (rank, own[unit][symbol]))),
         }
     }
-    Ok(best.into_iter().map(|(name, (_, address))| (name, address)).collect())
+    Ok(best
+        .into_iter()
+        .map(|(name, (_, address))| (name, address))
+        .collect())
 }
 
 /// By rising priority, and those without one last.
 fn hooks(modules: &[&Module], addresses: &Addresses, list: fn(&Module) -> &Vec<Hook>) -> Vec<u64> {
     let mut hooks = Vec::new();
     for (module, addresses) in modules.iter().zip(addresses) {
-        hooks.extend(list(module).iter().map(|hook| (hook.priority, addresses[hook.function].bits)));
+        hooks.extend(
+            list(module)
+                .iter()
+                .map(|hook| (hook.priority, addresses[hook.function].bits)),
+        );
     }
     hooks.sort_by_key(|&(priority, _)| (priority.is_none(), priority));
     hooks.into_iter().map(|(_, address)| address).collect()

@@ -89,7 +89,11 @@ fn write(bytes: &mut [u8], at: usize, ty: Type, bits: u64) {
 }
 
 fn words(range: &Range<usize>) -> Range<usize> {
-    if range.is_empty() { 0..0 } else { range.start / 8..range.end.div_ceil(8) }
+    if range.is_empty() {
+        0..0
+    } else {
+        range.start / 8..range.end.div_ceil(8)
+    }
 }
 
 /// Making and ending objects.
@@ -121,18 +125,32 @@ impl Memory {
     #[inline]
     fn add_object(&mut self, base: u64, size: u64, live: bool) -> Value {
         let index = self.unused_objects.pop().unwrap_or_else(|| {
-            self.objects.push(Object { id: self.objects.len() as u64, ..Object::default() });
+            self.objects.push(Object {
+                id: self.objects.len() as u64,
+                ..Object::default()
+            });
             self.objects.len() as u32 - 1
         });
         let object = &mut self.objects[index as usize];
-        *object = Object { id: object.id, base, size, live, constant: false };
-        Value { bits: base, undef: 0, origin: object.id }
+        *object = Object {
+            id: object.id,
+            base,
+            size,
+            live,
+            constant: false,
+        };
+        Value {
+            bits: base,
+            undef: 0,
+            origin: object.id,
+        }
     }
 
     #[inline]
     fn remove_object(&mut self, index: u32) {
         let object = &mut self.objects[index as usize];
-        (object.id, object.live) = (object.id.wrapping_add(1 << 32) & !MISSING_RETURN, false);
+        object.id = object.id.wrapping_add(1 << 32) & !MISSING_RETURN;
+        object.live = false;
         self.unused_objects.push(index);
     }
 
@@ -202,7 +220,11 @@ impl Memory {
         if sp < STACK_TOP - STACK_BYTES {
             return Err(exhausted());
         }
-        let start = STACK_TOP - (4 * (STACK_TOP - sp)).next_multiple_of(STACK_MARGIN).min(STACK_BYTES) - STACK_MARGIN;
+        let start = STACK_TOP
+            - (4 * (STACK_TOP - sp))
+                .next_multiple_of(STACK_MARGIN)
+                .min(STACK_BYTES)
+            - STACK_MARGIN;
         let added = (self.start - start) as usize;
         self.bytes.splice(0..0, repeat_n(0, added));
         self.undef.splice(0..0, repeat_n(0, added));
@@ -242,7 +264,10 @@ impl Memory {
     /// Ends every object below `sp`.
     #[inline]
     pub fn pop_to(&mut self, sp: u64) {
-        while let Some(index) = self.stack.pop_if(|index| self.objects[*index as usize].base < sp) {
+        while let Some(index) = self
+            .stack
+            .pop_if(|index| self.objects[*index as usize].base < sp)
+        {
             self.remove_object(index);
         }
         self.sp = sp;
@@ -266,7 +291,8 @@ impl Memory {
     /// Makes whole words uninitialised.
     #[inline]
     pub fn forget(&mut self, base: u64, size: u64, origin: u64) {
-        let (at, undef) = ((base - self.start) as usize, if self.tracks_uninitialised { 0xff } else { 0 });
+        let at = (base - self.start) as usize;
+        let undef = if self.tracks_uninitialised { 0xff } else { 0 };
         if size <= 8 {
             self.bytes[at..at + 8].copy_from_slice(&[UNINITIALISED_BYTE; 8]);
             self.undef[at..at + 8].copy_from_slice(&[undef; 8]);
@@ -293,7 +319,10 @@ impl Memory {
     fn locate(&self, pointer: Value, length: u64, writes: bool) -> Flow<usize> {
         let object = &self.objects[pointer.origin as u32 as usize];
         let offset = pointer.bits.wrapping_sub(object.base);
-        let usable = (object.id == pointer.origin) & object.live & !(writes & object.constant) & (pointer.undef == 0);
+        let usable = (object.id == pointer.origin)
+            & object.live
+            & !(writes & object.constant)
+            & (pointer.undef == 0);
         if usable && offset <= object.size && length <= object.size - offset {
             return Ok(pointer.bits.wrapping_sub(self.start) as usize);
         }
@@ -303,11 +332,19 @@ impl Memory {
     #[inline(never)]
     fn locate_slowly(&self, pointer: Value, length: u64, writes: bool) -> Flow<usize> {
         let address = pointer.known("an address")?;
-        let Some(object) = self.object_of(pointer)? else { return self.locate_mapped(address, length, writes) };
+        let Some(object) = self.object_of(pointer)? else {
+            return self.locate_mapped(address, length, writes);
+        };
         let offset = address.wrapping_sub(object.base);
         if offset > object.size || length > object.size - offset {
             let size = object.size;
-            Err(undefined(OutOfBounds, format!("{length} bytes at offset {} of an object of {size}", offset as i64)))
+            Err(undefined(
+                OutOfBounds,
+                format!(
+                    "{length} bytes at offset {} of an object of {size}",
+                    offset as i64
+                ),
+            ))
         } else if writes && object.constant {
             Err(undefined(WriteToConstant, ""))
         } else {
@@ -317,19 +354,39 @@ impl Memory {
 
     /// The live object that the pointer may access, or none if any mapped address will do.
     fn object_of(&self, pointer: Value) -> Flow<Option<&Object>> {
-        let (address, id) = (pointer.bits, pointer.origin & !MISSING_RETURN);
-        let gone = || undefined(if address <= STACK_TOP { OutOfLifetime } else { UseAfterFree }, "");
+        let address = pointer.bits;
+        let id = pointer.origin & !MISSING_RETURN;
+        let gone = || {
+            undefined(
+                if address <= STACK_TOP {
+                    OutOfLifetime
+                } else {
+                    UseAfterFree
+                },
+                "",
+            )
+        };
         if id != 0 {
             let object = &self.objects[id as u32 as usize];
-            return if object.id == id && object.live { Ok(Some(object)) } else { Err(gone()) };
+            return if object.id == id && object.live {
+                Ok(Some(object))
+            } else {
+                Err(gone())
+            };
         }
         if self.has_machine_code {
             return Ok(None);
         }
         let nearest = if address < STACK_TOP {
-            self.stack.get(self.stack.partition_point(|&index| self.objects[index as usize].base > address))
+            self.stack.get(
+                self.stack
+                    .partition_point(|&index| self.objects[index as usize].base > address),
+            )
         } else {
-            self.lasting.range(..=address).next_back().map(|entry| entry.1)
+            self.lasting
+                .range(..=address)
+                .next_back()
+                .map(|entry| entry.1)
         };
         match nearest.map(|&index| &self.objects[index as usize]) {
             Some(object) if address - object.base > object.size => Err(self.wild(address)),
@@ -341,7 +398,9 @@ impl Memory {
 
     #[cold]
     fn wild(&self, address: u64) -> Stop {
-        let unknown = self.unknown_data.get((address.wrapping_sub(UNKNOWN_DATA) / UNKNOWN_DATA_BYTES) as usize);
+        let unknown = self
+            .unknown_data
+            .get((address.wrapping_sub(UNKNOWN_DATA) / UNKNOWN_DATA_BYTES) as usize);
         match unknown {
             Some(name) => not_modelled(format!("the external object `{name}`")),
             None if (address as i64).unsigned_abs() < 1 << 16 => undefined(NullAccess, ""),
@@ -351,7 +410,8 @@ impl Memory {
 
     #[inline(always)]
     fn locate_mapped(&self, address: u64, length: u64, writes: bool) -> Flow<usize> {
-        let (at, size) = (address.wrapping_sub(self.start), self.bytes.len() as u64);
+        let at = address.wrapping_sub(self.start);
+        let size = self.bytes.len() as u64;
         if at > size || length > size - at {
             Err(self.wild(address))
         } else if writes && self.constants.contains(&address) {
@@ -365,19 +425,25 @@ impl Memory {
         if length == 0 {
             return Ok(0..0);
         }
-        self.locate(pointer, length, writes).map(|at| at..at + length as usize)
+        self.locate(pointer, length, writes)
+            .map(|at| at..at + length as usize)
     }
 
     #[inline(always)]
     pub fn load(&self, pointer: Value, ty: Type) -> Flow<Value> {
         let at = self.locate(pointer, ty.bytes().into(), false)?;
-        let (bits, undef) = (read(&self.bytes, at, ty), read(&self.undef, at, ty));
+        let bits = read(&self.bytes, at, ty);
+        let undef = read(&self.undef, at, ty);
         let origin = match ty {
             Type::Ptr => self.origins[at / 8],
             _ if undef != 0 => self.origins[at / 8] & MISSING_RETURN,
             _ => 0,
         };
-        Ok(Value { bits, undef, origin })
+        Ok(Value {
+            bits,
+            undef,
+            origin,
+        })
     }
 
     #[inline(always)]
@@ -397,7 +463,11 @@ impl Memory {
 
     #[inline(always)]
     pub fn load_mapped(&self, address: u64, ty: Type) -> Flow<u64> {
-        Ok(read(&self.bytes, self.locate_mapped(address, ty.bytes().into(), false)?, ty))
+        Ok(read(
+            &self.bytes,
+            self.locate_mapped(address, ty.bytes().into(), false)?,
+            ty,
+        ))
     }
 
     #[inline(always)]
@@ -411,14 +481,20 @@ impl Memory {
     pub fn copy(&mut self, to: Value, from: Value, length: u64) -> Flow {
         self.shift(to, from, length)?;
         let distance = to.bits.abs_diff(from.bits);
-        if distance != 0 && distance < length { Err(undefined(OverlappingCopy, "")) } else { Ok(()) }
+        if distance != 0 && distance < length {
+            Err(undefined(OverlappingCopy, ""))
+        } else {
+            Ok(())
+        }
     }
 
     /// As `memmove`. Pointers that change their alignment lose their objects.
     pub fn shift(&mut self, to: Value, from: Value, length: u64) -> Flow {
-        let (source, target) = (self.range(from, length, false)?, self.range(to, length, true)?);
+        let source = self.range(from, length, false)?;
+        let target = self.range(to, length, true)?;
         if source.start % 8 == target.start % 8 && length != 0 {
-            let (first, last) = (target.start / 8, (target.end - 1) / 8);
+            let first = target.start / 8;
+            let last = (target.end - 1) / 8;
             self.origins.copy_within(words(&source), first);
             // The rest of a word at either end may belong to another pointer.
             if !target.start.is_multiple_of(8) {
@@ -454,8 +530,14 @@ impl Memory {
     /// Bytes that a library function's result or output depends on.
     pub fn read_bytes(&self, from: Value, length: u64) -> Flow<&[u8]> {
         let range = self.range(from, length, false)?;
-        match self.undef[range.clone()].iter().position(|&undef| undef != 0) {
-            Some(index) => Err(uninitialised(self.origins[(range.start + index) / 8], "a library call")),
+        match self.undef[range.clone()]
+            .iter()
+            .position(|&undef| undef != 0)
+        {
+            Some(index) => Err(uninitialised(
+                self.origins[(range.start + index) / 8],
+                "a library call",
+            )),
             None => Ok(&self.bytes[range]),
         }
     }
@@ -466,11 +548,18 @@ impl Memory {
             return Ok(&[]);
         }
         let at = self.locate(from, 1, false)?;
-        let room = self.object_of(from)?.map_or(self.end(), |object| object.base + object.size) - from.bits;
-        let found = self.bytes[at..][..room.min(limit) as usize].iter().position(|&byte| ends(byte));
+        let room = self
+            .object_of(from)?
+            .map_or(self.end(), |object| object.base + object.size)
+            - from.bits;
+        let found = self.bytes[at..][..room.min(limit) as usize]
+            .iter()
+            .position(|&byte| ends(byte));
         match found {
             Some(length) => Ok(&self.read_bytes(from, length as u64 + 1)?[..length]),
-            None => self.read_bytes(from, room.min(limit)).and_then(|_| self.read_bytes(from, limit.min(room + 1))),
+            None => self
+                .read_bytes(from, room.min(limit))
+                .and_then(|_| self.read_bytes(from, limit.min(room + 1))),
         }
     }
 

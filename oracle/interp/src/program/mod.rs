@@ -5,7 +5,9 @@ mod link;
 pub mod memory;
 mod special;
 
-use crate::engine::{Cells, Code, Convention, Effect, Flow, MISSING_RETURN, Step, Stop, Value, spend};
+use crate::engine::{
+    Cells, Code, Convention, Effect, Flow, MISSING_RETURN, Step, Stop, Value, spend,
+};
 use crate::libc::{Runtime, Task};
 use crate::{Options, Outcome, eval};
 use link::{Program, Target};
@@ -13,7 +15,12 @@ use std::io::Write;
 use std::sync::Arc;
 use vouch_ir::{AbiValue, Extension, Module, Signature, Type};
 
-pub fn run(modules: &[&Module], options: &Options, stdout: &mut dyn Write, stderr: &mut dyn Write) -> (Outcome, u64) {
+pub fn run(
+    modules: &[&Module],
+    options: &Options,
+    stdout: &mut dyn Write,
+    stderr: &mut dyn Write,
+) -> (Outcome, u64) {
     let mut runtime = Runtime::new(options, stdout, stderr);
     let mut values = Vec::new();
     let program = match link::link(modules, &mut runtime, &mut values) {
@@ -21,9 +28,19 @@ pub fn run(modules: &[&Module], options: &Options, stdout: &mut dyn Write, stder
         Err(stop) => return (*stop, 0),
     };
     let constant_count = values.len();
-    let mut machine = Machine { program: &program, options, runtime, values, constant_count, activations: Vec::new() };
+    let mut machine = Machine {
+        program: &program,
+        options,
+        runtime,
+        values,
+        constant_count,
+        activations: Vec::new(),
+    };
     let stop = machine.run_to_end();
-    (machine.place(*stop), options.max_steps - machine.runtime.steps_left)
+    (
+        machine.place(*stop),
+        options.max_steps - machine.runtime.steps_left,
+    )
 }
 
 struct Machine<'p, 'o> {
@@ -55,9 +72,23 @@ struct Activation<'p> {
 }
 
 fn convention(params: &[Type], results: &[Type]) -> Convention {
-    let classify = |&ty: &Type| AbiValue::new(ty, if ty == Type::I32 { Extension::Sign } else { Extension::None });
-    let (params, results) = (params.iter().map(classify).collect(), results.iter().map(classify).collect());
-    Convention::new(Arc::new(Signature { params, results, ..Signature::default() }))
+    let classify = |&ty: &Type| {
+        AbiValue::new(
+            ty,
+            if ty == Type::I32 {
+                Extension::Sign
+            } else {
+                Extension::None
+            },
+        )
+    };
+    let params = params.iter().map(classify).collect();
+    let results = results.iter().map(classify).collect();
+    Convention::new(Arc::new(Signature {
+        params,
+        results,
+        ..Signature::default()
+    }))
 }
 
 impl<'p> Machine<'p, '_> {
@@ -66,7 +97,14 @@ impl<'p> Machine<'p, '_> {
         let mut destructors = self.program.destructors.iter().copied();
         // The callers of `exit` are still there, and a handler may use their variables.
         while matches!(*stop, Outcome::Exited(_)) && !self.runtime.skips_handlers {
-            let Some(handler) = self.runtime.exit_handlers.pop().or_else(|| destructors.next()) else { break };
+            let Some(handler) = self
+                .runtime
+                .exit_handlers
+                .pop()
+                .or_else(|| destructors.next())
+            else {
+                break;
+            };
             stop = self.run_function(handler, &[]).err().unwrap_or(stop);
         }
         stop
@@ -91,17 +129,21 @@ impl<'p> Machine<'p, '_> {
     /// Calls a function as the C runtime does: it takes as many of the arguments as it wants.
     fn run_function(&mut self, address: u64, args: &[Value]) -> Flow<Value> {
         let Some(Target::Code(code, module)) = self.program.target(address) else {
-            return Err(crate::engine::not_modelled("an external function as an entry point"));
+            return Err(crate::engine::not_modelled(
+                "an external function as an entry point",
+            ));
         };
-        let args: Vec<_> =
-            (0..code.function.signature.params.len()).map(|at| args.get(at).copied().unwrap_or_default()).collect();
+        let args: Vec<_> = (0..code.function.signature.params.len())
+            .map(|at| args.get(at).copied().unwrap_or_default())
+            .collect();
         let depth = self.activations.len();
         self.enter(code, module, &code.convention, &args)?;
         loop {
             match self.advance()? {
                 Effect::Call(site) => self.call(site)?,
                 Effect::Return(cells) => {
-                    let (code, entry) = (self.top().code, self.top().entry);
+                    let code = self.top().code;
+                    let entry = self.top().entry;
                     let results = self.cells().leave(code, cells, entry)?;
                     if self.activations.len() <= depth + 1 {
                         if address == self.program.main {
@@ -128,14 +170,26 @@ impl<'p> Machine<'p, '_> {
     }
 
     fn cells(&mut self) -> Cells<'_> {
-        Cells { base: self.top().base, values: &mut self.values }
+        Cells {
+            base: self.top().base,
+            values: &mut self.values,
+        }
     }
 
     /// The hot loop: runs the innermost function up to its next call, return or rare instruction.
     fn advance(&mut self) -> Flow<&'p Effect> {
-        let Activation { code, mut pc, base, first_slot, .. } = *self.top();
+        let Activation {
+            code,
+            mut pc,
+            base,
+            first_slot,
+            ..
+        } = *self.top();
         let mut steps_left = self.runtime.steps_left;
-        let mut cells = Cells { values: &mut self.values, base };
+        let mut cells = Cells {
+            values: &mut self.values,
+            base,
+        };
         let memory = &mut self.runtime.memory;
         // Not `?`, which would keep `pc` and the budget in memory.
         macro_rules! check {
@@ -167,14 +221,24 @@ impl<'p> Machine<'p, '_> {
                     cells.set(to, Value::new(eval::rv_load(op, bytes)));
                 }
                 &Step::Effect(Effect::RvStore { ty, value, at }) => {
-                    check!(memory.store_mapped(check!(cells.address(at)).bits, ty, cells.get(value).bits))
+                    check!(memory.store_mapped(
+                        check!(cells.address(at)).bits,
+                        ty,
+                        cells.get(value).bits
+                    ))
                 }
                 &Step::Effect(Effect::Lifetime { slot, starts: true }) => {
-                    let origin = if code.slots[slot as usize].is_return_value { MISSING_RETURN } else { 0 };
+                    let origin = if code.slots[slot as usize].is_return_value {
+                        MISSING_RETURN
+                    } else {
+                        0
+                    };
                     let size = memory.start_lifetime(first_slot + slot as usize, origin);
                     check!(spend(&mut steps_left, size / Runtime::BYTES_PER_STEP));
                 }
-                &Step::Effect(Effect::Lifetime { slot, .. }) => memory.end_lifetime(first_slot + slot as usize),
+                &Step::Effect(Effect::Lifetime { slot, .. }) => {
+                    memory.end_lifetime(first_slot + slot as usize)
+                }
                 Step::Effect(effect) => break Ok(effect),
             }
         };
@@ -185,12 +249,19 @@ impl<'p> Machine<'p, '_> {
 
     /// Says where undefined behaviour happened.
     fn place(&self, mut outcome: Outcome) -> Outcome {
-        if let (Outcome::Undefined(undefined), Some(top)) = (&mut outcome, self.activations.last()) {
+        if let (Outcome::Undefined(undefined), Some(top)) = (&mut outcome, self.activations.last())
+        {
             let here = top.code.locs[..top.pc].last().filter(|loc| loc.line != 0);
             let loc = here.unwrap_or(&top.code.function.loc);
             undefined.function = top.module.name_of(top.code.function).into();
-            if let Some(file) = top.module.files.get(usize::from(loc.file)).filter(|_| loc.line != 0) {
-                (undefined.file, undefined.line) = (file.clone(), loc.line);
+            if let Some(file) = top
+                .module
+                .files
+                .get(usize::from(loc.file))
+                .filter(|_| loc.line != 0)
+            {
+                undefined.file = file.clone();
+                undefined.line = loc.line;
             }
         }
         outcome

@@ -4,11 +4,17 @@ use super::{Activation, Machine};
 use crate::engine::*;
 use crate::eval::int;
 use crate::{Outcome, UndefinedKind};
-use vouch_ir::{AsmPiece, AtomicOp, BinaryOp, Constraint, InlineAsm, Op, Reg, StackOp, Stage, Type};
+use vouch_ir::{
+    AsmPiece, AtomicOp, BinaryOp, Constraint, InlineAsm, Op, Reg, StackOp, Stage, Type,
+};
 
 impl Machine<'_, '_> {
     pub(super) fn special(&mut self, inst: &Other) -> Flow {
-        let Activation { code, variadic_area, .. } = *self.top();
+        let Activation {
+            code,
+            variadic_area,
+            ..
+        } = *self.top();
         let cells = self.cells();
         let args: abi::Values = inst.args.iter().map(|&(cell, _)| cells.get(cell)).collect();
         inst.check_alignment(&args)?;
@@ -24,7 +30,11 @@ impl Machine<'_, '_> {
             _ => unreachable!("every other opcode has a step of its own"),
         };
         if let Some(&(cell, ty)) = inst.results.first() {
-            let result = if code.stage() == Stage::Generic { result.truncate(ty) } else { Value::new(result.bits) };
+            let result = if code.stage() == Stage::Generic {
+                result.truncate(ty)
+            } else {
+                Value::new(result.bits)
+            };
             self.cells().set(cell, result);
         }
         Ok(())
@@ -44,15 +54,23 @@ impl Machine<'_, '_> {
         }
         let operand = args[args.len() - 1].truncate(ty);
         let combine = |op: BinaryOp| {
-            let undef = if previous.undef | operand.undef == 0 { 0 } else { int::mask(ty) };
-            Some(Value { bits: int::binary(op, ty, previous.bits, operand.bits), undef, origin: previous.origin })
+            let undef = if previous.undef | operand.undef == 0 {
+                0
+            } else {
+                int::mask(ty)
+            };
+            Some(Value {
+                bits: int::binary(op, ty, previous.bits, operand.bits),
+                undef,
+                origin: previous.origin,
+            })
         };
         let stored = match op {
             AtomicOp::Load => None,
             AtomicOp::Store | AtomicOp::Swap => Some(operand),
-            AtomicOp::CompareSwap => {
-                (previous.known("a branch")? == args[1].truncate(ty).known("a branch")?).then_some(operand)
-            }
+            AtomicOp::CompareSwap => (previous.known("a branch")?
+                == args[1].truncate(ty).known("a branch")?)
+            .then_some(operand),
             AtomicOp::Add => combine(BinaryOp::Add),
             AtomicOp::And => combine(BinaryOp::And),
             AtomicOp::Or => combine(BinaryOp::Or),
@@ -63,17 +81,30 @@ impl Machine<'_, '_> {
     }
 
     fn stack(&mut self, op: StackOp, args: &[Value]) -> Flow<Value> {
-        let Activation { code, base, first_slot, entry: (entry_sp, _), .. } = *self.top();
-        let mut cells = Cells { values: &mut self.values, base };
+        let Activation {
+            code,
+            base,
+            first_slot,
+            entry: (entry_sp, _),
+            ..
+        } = *self.top();
+        let mut cells = Cells {
+            values: &mut self.values,
+            base,
+        };
         let memory = &mut self.runtime.memory;
         let frame = code.function.frame.as_ref();
         cells.clobber_outgoing(code, self.runtime.steps_left);
         if frame.is_some() {
             memory.adopt_sp(cells.sp(), entry_sp)?;
         }
-        let operand = args.first().map_or(Ok(0), |arg| arg.known("the stack pointer"))?;
+        let operand = args
+            .first()
+            .map_or(Ok(0), |arg| arg.known("the stack pointer"))?;
         let result = match (op, frame) {
-            (StackOp::Allocate, Some(frame)) => Value::new(memory.lower_sp(operand, 16)? + u64::from(frame.outgoing)),
+            (StackOp::Allocate, Some(frame)) => {
+                Value::new(memory.lower_sp(operand, 16)? + u64::from(frame.outgoing))
+            }
             (StackOp::Allocate, None) => {
                 let pointer = memory.push(operand, 16)?;
                 memory.start_lifetime(memory.stack_depth() - 1, 0);
@@ -87,7 +118,10 @@ impl Machine<'_, '_> {
                     memory.pop_to(operand);
                 }
                 if !valid || memory.stack_depth() < first_slot + code.slots.len() {
-                    return Err(undefined(UndefinedKind::OutOfLifetime, "the stack is restored to a stale mark"));
+                    return Err(undefined(
+                        UndefinedKind::OutOfLifetime,
+                        "the stack is restored to a stale mark",
+                    ));
                 }
                 Value::default()
             }
@@ -103,11 +137,20 @@ impl Machine<'_, '_> {
 
     /// An empty statement leaves in each output what an input put in its register.
     fn asm(&mut self, asm: &InlineAsm, inst: &Other) -> Flow {
-        if !asm.template.iter().all(|piece| matches!(piece, AsmPiece::Text(text) if text.trim().is_empty())) {
+        if !asm
+            .template
+            .iter()
+            .all(|piece| matches!(piece, AsmPiece::Text(text) if text.trim().is_empty()))
+        {
             return Err(not_modelled("inline assembly"));
         }
-        let tracks = self.runtime.memory.tracks_uninitialised && self.top().code.stage() == Stage::Generic;
-        let arbitrary = Value { bits: garbage(0, 0), undef: if tracks { u64::MAX } else { 0 }, origin: 0 };
+        let tracks =
+            self.runtime.memory.tracks_uninitialised && self.top().code.stage() == Stage::Generic;
+        let arbitrary = Value {
+            bits: garbage(0, 0),
+            undef: if tracks { u64::MAX } else { 0 },
+            origin: 0,
+        };
         let mut cells = self.cells();
         let inputs: Vec<_> = inst.args.iter().map(|&arg| cells.asm_input(arg)).collect();
         for (index, (&(cell, ty), &output)) in inst.results.iter().zip(&asm.outputs).enumerate() {
@@ -115,9 +158,19 @@ impl Machine<'_, '_> {
                 Constraint::Fixed(_) => input == output,
                 _ => input == Constraint::Tied(index),
             };
-            let value = asm.inputs.iter().position(shares).map_or(arbitrary, |input| inputs[input]);
+            let value = asm
+                .inputs
+                .iter()
+                .position(shares)
+                .map_or(arbitrary, |input| inputs[input]);
             // It has been through an integer register, so it may access any object.
-            cells.set(cell, Value { origin: 0, ..value.truncate(ty) });
+            cells.set(
+                cell,
+                Value {
+                    origin: 0,
+                    ..value.truncate(ty)
+                },
+            );
         }
         Ok(())
     }

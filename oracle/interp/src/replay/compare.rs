@@ -71,22 +71,41 @@ pub fn compare(old: &Trace, variations: &[Trace], new: &Trace) -> Option<Differe
         let is_alike = |other: &&Event| {
             other.kind == old_event.kind
                 && other.path_length == old_event.path_length
-                && other.before.writes.keys().eq(old_event.before.writes.keys())
+                && other
+                    .before
+                    .writes
+                    .keys()
+                    .eq(old_event.before.writes.keys())
                 && other.before.reads.keys().eq(old_event.before.reads.keys())
         };
-        let others = variations.iter().map(|trace| trace.events.get(position).filter(is_alike));
-        let expected = Expected { event: old_event, others: others.collect::<Option<_>>()?, padding: &padding };
-        let found = |(kind, old_loc, new_loc)| Difference { kind, event: position, old_loc, new_loc };
+        let others = variations
+            .iter()
+            .map(|trace| trace.events.get(position).filter(is_alike));
+        let expected = Expected {
+            event: old_event,
+            others: others.collect::<Option<_>>()?,
+            padding: &padding,
+        };
+        let found = |(kind, old_loc, new_loc)| Difference {
+            kind,
+            event: position,
+            old_loc,
+            new_loc,
+        };
         let Some(new_event) = new.events.get(position) else {
             return match &new.end {
-                End::Undefined(kind, detail) => {
-                    Some((DifferenceKind::Undefined(*kind, detail.clone()), old_event.loc, new.end_loc))
-                }
+                End::Undefined(kind, detail) => Some((
+                    DifferenceKind::Undefined(*kind, detail.clone()),
+                    old_event.loc,
+                    new.end_loc,
+                )),
                 _ => expected.new_access(&new.unfinished),
             }
             .map(found);
         };
-        let at_event = expected.operation(new_event).or_else(|| expected.objects(new_event));
+        let at_event = expected
+            .operation(new_event)
+            .or_else(|| expected.objects(new_event));
         let at_event = at_event.map(|kind| (kind, old_event.loc, new_event.loc));
         let difference = at_event.or_else(|| expected.outside(new_event));
         if let Some(difference) = difference.or_else(|| expected.new_access(&new_event.before)) {
@@ -94,7 +113,12 @@ pub fn compare(old: &Trace, variations: &[Trace], new: &Trace) -> Option<Differe
         }
         // If the event writes to other objects in each, the worlds are no longer the same.
         let address = |object: &VisibleObject| object.address;
-        if !old_event.objects.iter().map(address).eq(new_event.objects.iter().map(address)) {
+        if !old_event
+            .objects
+            .iter()
+            .map(address)
+            .eq(new_event.objects.iter().map(address))
+        {
             break;
         }
     }
@@ -108,18 +132,33 @@ pub(super) fn compare_flags(
     new: &Trace,
     environment: FloatEnvironment,
 ) -> Option<Difference> {
-    let returns = |trace: &Trace| matches!(trace.end, End::Returned(_)) && trace.events.len() == old.events.len();
-    let is_steady = variations.iter().all(|other| other.flags.keys().eq(old.flags.keys()));
+    let returns = |trace: &Trace| {
+        matches!(trace.end, End::Returned(_)) && trace.events.len() == old.events.len()
+    };
+    let is_steady = variations
+        .iter()
+        .all(|other| other.flags.keys().eq(old.flags.keys()));
     if environment == FloatEnvironment::Ignored || !returns(old) || !returns(new) || !is_steady {
         return None;
     }
     let only_in = |ours: &Trace, theirs: &Trace| {
-        ours.flags.iter().find(|(flag, _)| !theirs.flags.contains_key(flag)).map(|(&flag, &loc)| (flag, loc))
+        ours.flags
+            .iter()
+            .find(|(flag, _)| !theirs.flags.contains_key(flag))
+            .map(|(&flag, &loc)| (flag, loc))
     };
-    let gained = only_in(new, old).map(|(flag, loc)| (DifferenceKind::NewFlag(flag), old.end_loc, loc));
-    let lost = only_in(old, new).map(|(flag, loc)| (DifferenceKind::LostFlag(flag), loc, new.end_loc));
-    let (kind, old_loc, new_loc) = gained.or(lost.filter(|_| environment == FloatEnvironment::Accessed))?;
-    Some(Difference { kind, event: old.events.len() - 1, old_loc, new_loc })
+    let gained =
+        only_in(new, old).map(|(flag, loc)| (DifferenceKind::NewFlag(flag), old.end_loc, loc));
+    let lost =
+        only_in(old, new).map(|(flag, loc)| (DifferenceKind::LostFlag(flag), loc, new.end_loc));
+    let (kind, old_loc, new_loc) =
+        gained.or(lost.filter(|_| environment == FloatEnvironment::Accessed))?;
+    Some(Difference {
+        kind,
+        event: old.events.len() - 1,
+        old_loc,
+        new_loc,
+    })
 }
 
 type Located = (DifferenceKind, Loc, Loc);
@@ -134,8 +173,12 @@ struct Expected<'a> {
 impl Expected<'_> {
     /// Whether `new` has a byte unlike one that every run gives.
     fn rules_out(&self, value_in: impl Fn(&Event) -> Option<u64>, new: u64) -> bool {
-        let Some(old) = value_in(self.event) else { return false };
-        let varying = self.others.iter().fold(0, |bits, other| bits | value_in(other).map_or(u64::MAX, |it| it ^ old));
+        let Some(old) = value_in(self.event) else {
+            return false;
+        };
+        let varying = self.others.iter().fold(0, |bits, other| {
+            bits | value_in(other).map_or(u64::MAX, |it| it ^ old)
+        });
         varying
             .to_le_bytes()
             .into_iter()
@@ -146,11 +189,21 @@ impl Expected<'_> {
     fn operation(&self, new: &Event) -> Option<DifferenceKind> {
         let old = self.event;
         if old.kind != new.kind || old.operands.len() != new.operands.len() {
-            return Some(DifferenceKind::Event { old: old.kind.clone(), new: new.kind.clone() });
+            return Some(DifferenceKind::Event {
+                old: old.kind.clone(),
+                new: new.kind.clone(),
+            });
         }
-        let differs = |&index: &usize| self.rules_out(|event| event.operands.get(index).copied(), new.operands[index]);
+        let differs = |&index: &usize| {
+            self.rules_out(
+                |event| event.operands.get(index).copied(),
+                new.operands[index],
+            )
+        };
         let index = (0..old.operands.len()).find(differs)?;
-        let (returns, old, new) = (old.kind == EventKind::Return, old.operands[index], new.operands[index]);
+        let returns = old.kind == EventKind::Return;
+        let old = old.operands[index];
+        let new = new.operands[index];
         Some(if returns {
             DifferenceKind::Result { index, old, new }
         } else {
@@ -161,49 +214,92 @@ impl Expected<'_> {
     /// Foreign and global memory were equal after the event before, so only what was written since can differ.
     fn outside(&self, new: &Event) -> Option<Located> {
         let writes = self.event.before.writes.iter().chain(&new.before.writes);
-        writes.filter(|(address, _)| !self.padding.contains(address)).find_map(|(&address, some_write)| {
-            let byte_in = |event: &Event| {
-                let write = event.before.writes.get(&address);
-                write.map_or((some_write.before, event.loc), |write| (write.after, write.loc))
-            };
-            let [(old, old_loc), (new, new_loc)] = [self.event, new].map(byte_in);
-            let differs = self.rules_out(|event| Some(byte_in(event).0.into()), new.into());
-            differs.then_some((DifferenceKind::Memory { address, old, new }, old_loc, new_loc))
-        })
+        writes
+            .filter(|(address, _)| !self.padding.contains(address))
+            .find_map(|(&address, some_write)| {
+                let byte_in = |event: &Event| {
+                    let write = event.before.writes.get(&address);
+                    write.map_or((some_write.before, event.loc), |write| {
+                        (write.after, write.loc)
+                    })
+                };
+                let [(old, old_loc), (new, new_loc)] = [self.event, new].map(byte_in);
+                let differs = self.rules_out(|event| Some(byte_in(event).0.into()), new.into());
+                differs.then_some((
+                    DifferenceKind::Memory { address, old, new },
+                    old_loc,
+                    new_loc,
+                ))
+            })
     }
 
     fn objects(&self, new: &Event) -> Option<DifferenceKind> {
         fn at(event: &Event, address: u64) -> Option<&VisibleObject> {
-            Some(&event.objects[event.objects.binary_search_by_key(&address, |object| object.address).ok()?])
+            Some(
+                &event.objects[event
+                    .objects
+                    .binary_search_by_key(&address, |object| object.address)
+                    .ok()?],
+            )
         }
-        self.event.objects.iter().filter(|old| old.live).find_map(|old| {
-            let new = at(new, old.address)?;
-            if !new.live {
-                return Some(DifferenceKind::DeadObject { address: old.address });
-            }
-            // Other fills are other arbitrary bytes, so then only what both versions wrote can be compared.
-            let (ours, theirs) = (&old.contents.bytes, &new.contents.bytes);
-            let same_fill = old.contents.fill == new.contents.fill;
-            let mut comparable = ours.keys().chain(theirs.keys()).copied().filter(|at| {
-                at.wrapping_sub(old.address) < old.size.min(new.size)
-                    && (same_fill || ours.contains_key(at) && theirs.contains_key(at))
-                    && !self.padding.contains(at)
-            });
-            let differs = |&byte: &u64| {
-                self.rules_out(|event| Some(at(event, old.address)?.byte(byte).into()), new.byte(byte).into())
-            };
-            let address = comparable.find(differs)?;
-            Some(DifferenceKind::Memory { address, old: old.byte(address), new: new.byte(address) })
-        })
+        self.event
+            .objects
+            .iter()
+            .filter(|old| old.live)
+            .find_map(|old| {
+                let new = at(new, old.address)?;
+                if !new.live {
+                    return Some(DifferenceKind::DeadObject {
+                        address: old.address,
+                    });
+                }
+                // Other fills are other arbitrary bytes, so then only what both versions wrote can be compared.
+                let ours = &old.contents.bytes;
+                let theirs = &new.contents.bytes;
+                let same_fill = old.contents.fill == new.contents.fill;
+                let mut comparable = ours.keys().chain(theirs.keys()).copied().filter(|at| {
+                    at.wrapping_sub(old.address) < old.size.min(new.size)
+                        && (same_fill || ours.contains_key(at) && theirs.contains_key(at))
+                        && !self.padding.contains(at)
+                });
+                let differs = |&byte: &u64| {
+                    self.rules_out(
+                        |event| Some(at(event, old.address)?.byte(byte).into()),
+                        new.byte(byte).into(),
+                    )
+                };
+                let address = comparable.find(differs)?;
+                Some(DifferenceKind::Memory {
+                    address,
+                    old: old.byte(address),
+                    new: new.byte(address),
+                })
+            })
     }
 
     fn new_access(&self, new: &Interval) -> Option<Located> {
         let Interval { reads, writes } = &self.event.before;
-        let is_new = |address: &u64| !writes.contains_key(address) && !self.padding.contains(address);
+        let is_new =
+            |address: &u64| !writes.contains_key(address) && !self.padding.contains(address);
         let write = new.writes.iter().find(|(address, _)| is_new(address));
-        let write = write.map(|(&address, write)| (DifferenceKind::NewWrite { address }, self.event.loc, write.loc));
-        let read = new.reads.iter().find(|(at, read)| read.foreign && !reads.contains_key(at) && is_new(at));
-        write.or(read.map(|(&address, read)| (DifferenceKind::NewRead { address }, self.event.loc, read.loc)))
+        let write = write.map(|(&address, write)| {
+            (
+                DifferenceKind::NewWrite { address },
+                self.event.loc,
+                write.loc,
+            )
+        });
+        let read = new
+            .reads
+            .iter()
+            .find(|(at, read)| read.foreign && !reads.contains_key(at) && is_new(at));
+        write.or(read.map(|(&address, read)| {
+            (
+                DifferenceKind::NewRead { address },
+                self.event.loc,
+                read.loc,
+            )
+        }))
     }
 }
 
@@ -211,18 +307,47 @@ impl fmt::Display for DifferenceKind {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         use DifferenceKind::*;
         match self {
-            Event { old, new } if old.to_string() == new.to_string() => write!(f, "{old} has changed its form"),
+            Event { old, new } if old.to_string() == new.to_string() => {
+                write!(f, "{old} has changed its form")
+            }
             Event { old, new } => write!(f, "{old} has become {new}"),
-            Operand { index, old, new } => write!(f, "operand {index} of an event was {old:#x} and is now {new:#x}"),
-            Result { index, old, new } => write!(f, "result {index} was {old:#x} and is now {new:#x}"),
-            Memory { address, old, new } => write!(f, "the byte at {address:#x} was {old:#04x} and is now {new:#04x}"),
-            DeadObject { address } => write!(f, "the object at {address:#x} is now dead while an event may use it"),
-            NewRead { address } => write!(f, "only the new version reads {address:#x}, which may be unmapped"),
-            NewWrite { address } => write!(f, "only the new version writes {address:#x}, which may be read-only"),
-            NewFlag(flag) => write!(f, "only the new version raises the floating-point flag {flag}"),
-            LostFlag(flag) => write!(f, "only the old version raises the floating-point flag {flag}"),
-            Undefined(kind, detail) if detail.is_empty() => write!(f, "only the new version is undefined: {kind}"),
-            Undefined(kind, detail) => write!(f, "only the new version is undefined: {kind} ({detail})"),
+            Operand { index, old, new } => write!(
+                f,
+                "operand {index} of an event was {old:#x} and is now {new:#x}"
+            ),
+            Result { index, old, new } => {
+                write!(f, "result {index} was {old:#x} and is now {new:#x}")
+            }
+            Memory { address, old, new } => write!(
+                f,
+                "the byte at {address:#x} was {old:#04x} and is now {new:#04x}"
+            ),
+            DeadObject { address } => write!(
+                f,
+                "the object at {address:#x} is now dead while an event may use it"
+            ),
+            NewRead { address } => write!(
+                f,
+                "only the new version reads {address:#x}, which may be unmapped"
+            ),
+            NewWrite { address } => write!(
+                f,
+                "only the new version writes {address:#x}, which may be read-only"
+            ),
+            NewFlag(flag) => write!(
+                f,
+                "only the new version raises the floating-point flag {flag}"
+            ),
+            LostFlag(flag) => write!(
+                f,
+                "only the old version raises the floating-point flag {flag}"
+            ),
+            Undefined(kind, detail) if detail.is_empty() => {
+                write!(f, "only the new version is undefined: {kind}")
+            }
+            Undefined(kind, detail) => {
+                write!(f, "only the new version is undefined: {kind} ({detail})")
+            }
         }
     }
 }

@@ -45,49 +45,105 @@ impl Generator {
         let mut symbols = BTreeMap::new();
         let named = layout::symbols(globals, function, &symbols, false);
         layout::place_symbols(globals, &named, &mut symbols);
-        let variables =
-            named.iter().filter(|&&symbol| layout::data_of(globals, symbol).is_none_or(|data| !data.constant));
-        let variables =
-            variables.map(|&symbol| (symbols[&globals.symbols[symbol].name], layout::size_of(globals, symbol)));
+        let variables = named
+            .iter()
+            .filter(|&&symbol| layout::data_of(globals, symbol).is_none_or(|data| !data.constant));
+        let variables = variables.map(|&symbol| {
+            (
+                symbols[&globals.symbols[symbol].name],
+                layout::size_of(globals, symbol),
+            )
+        });
         let variables = variables.filter(|&(_, size)| size != 0).collect();
-        let variadic = function.signature.fixed_params.into_iter().flat_map(|_| [Type::I64; VARIADIC_WORDS]);
-        let params = function.signature.params.iter().map(|param| param.ty).chain(variadic).collect();
-        Generator { params, constants: vec![0], symbols, variables }.with_constants_of(function)
+        let variadic = function
+            .signature
+            .fixed_params
+            .into_iter()
+            .flat_map(|_| [Type::I64; VARIADIC_WORDS]);
+        let params = function
+            .signature
+            .params
+            .iter()
+            .map(|param| param.ty)
+            .chain(variadic)
+            .collect();
+        Generator {
+            params,
+            constants: vec![0],
+            symbols,
+            variables,
+        }
+        .with_constants_of(function)
     }
 
     /// Also draws on the constants of another version.
     pub fn with_constants_of(mut self, function: &Function) -> Generator {
-        let constants = function.insts().flat_map(|inst| function.args(inst)).copied().filter_map(Operand::as_signed);
-        let distinct: BTreeSet<u64> = constants.map(|constant| constant as u64).chain(self.constants).collect();
+        let constants = function
+            .insts()
+            .flat_map(|inst| function.args(inst))
+            .copied()
+            .filter_map(Operand::as_signed);
+        let distinct: BTreeSet<u64> = constants
+            .map(|constant| constant as u64)
+            .chain(self.constants)
+            .collect();
         self.constants = distinct.into_iter().collect();
         self
     }
 
     pub fn input(&self, seed: u64) -> Input {
         let rng = &mut rng(seed, 0);
-        let background = if rng.u8(..4) == 0 { Background::Zero } else { Background::Seeded };
-        let mut input = Input { seed: rng.u64(..), background, symbols: self.symbols.clone(), ..Input::default() };
+        let background = if rng.u8(..4) == 0 {
+            Background::Zero
+        } else {
+            Background::Seeded
+        };
+        let mut input = Input {
+            seed: rng.u64(..),
+            background,
+            symbols: self.symbols.clone(),
+            ..Input::default()
+        };
         let mut pointers = Vec::new();
         for &ty in &self.params {
             let bits = match ty {
                 Type::Ptr => self.pointer(rng, &mut pointers),
-                _ if rng.u8(..8) == 0 => rng.choice(&input.args).map_or(0, |&earlier| earlier & int::mask(ty)),
+                _ if rng.u8(..8) == 0 => rng
+                    .choice(&input.args)
+                    .map_or(0, |&earlier| earlier & int::mask(ty)),
                 _ => self.value(rng, ty),
             };
             input.args.push(bits);
         }
-        for (address, size) in pointers.iter().map(|&pointer| (pointer, u64::MAX)).chain(self.variables.iter().copied())
+        for (address, size) in pointers
+            .iter()
+            .map(|&pointer| (pointer, u64::MAX))
+            .chain(self.variables.iter().copied())
         {
-            let ty = Type::int_of_bytes(size).unwrap_or(pick(rng, &[Type::I8, Type::I32, Type::I32, Type::I64]));
+            let ty = Type::int_of_bytes(size)
+                .unwrap_or(pick(rng, &[Type::I8, Type::I32, Type::I32, Type::I64]));
             let stride = u64::from(ty.bytes());
-            for index in (0..CHOSEN.min(size / stride)).filter(|_| rng.bool()).collect::<Vec<_>>() {
-                input.set_memory(address + index * stride, stride as usize, self.value(rng, ty));
+            for index in (0..CHOSEN.min(size / stride))
+                .filter(|_| rng.bool())
+                .collect::<Vec<_>>()
+            {
+                input.set_memory(
+                    address + index * stride,
+                    stride as usize,
+                    self.value(rng, ty),
+                );
             }
         }
         for position in 0..CHOSEN as usize {
             if rng.bool() {
                 let results = vec![self.value(rng, Type::I64)];
-                input.events.insert(position, EventInput { results, ..EventInput::default() });
+                input.events.insert(
+                    position,
+                    EventInput {
+                        results,
+                        ..EventInput::default()
+                    },
+                );
             }
         }
         input
@@ -126,17 +182,28 @@ pub(super) fn biased(rng: &mut Rng, ty: Type) -> u64 {
         (Type::Ptr, _) => FOREIGN + 16 * rng.u64(..64),
         (_, 1) => rng.u64(..),
         (Type::F32 | Type::F64, kind) => {
-            let magnitude =
-                if kind < 4 { f64::from(rng.u8(..40)) / pick(rng, &[4.0, 10.0]) } else { pick(rng, &FLOATS) };
+            let magnitude = if kind < 4 {
+                f64::from(rng.u8(..40)) / pick(rng, &[4.0, 10.0])
+            } else {
+                pick(rng, &FLOATS)
+            };
             let sign = if rng.bool() { float::sign_bit(ty) } else { 0 };
             (float::resize(Type::F64, ty, magnitude.to_bits().into()) | sign) as u64
         }
         (_, 2 | 3) => rng.u64(1..10),
         (_, 4) => rng.i64(-4..0) as u64,
         (_, kind) => {
-            let width = if kind == 5 { rng.u32(..ty.bits()) } else { pick(rng, &[7, 8, 15, 16, 31, 31, 32, 63]) };
+            let width = if kind == 5 {
+                rng.u32(..ty.bits())
+            } else {
+                pick(rng, &[7, 8, 15, 16, 31, 31, 32, 63])
+            };
             let edge = (1u64 << width.min(ty.bits() - 1)).wrapping_add_signed(rng.i64(-1..=1));
-            if rng.u8(..4) == 0 { edge.wrapping_neg() } else { edge }
+            if rng.u8(..4) == 0 {
+                edge.wrapping_neg()
+            } else {
+                edge
+            }
         }
     };
     bits & int::mask(ty)
@@ -145,7 +212,19 @@ pub(super) fn biased(rng: &mut Rng, ty: Type) -> u64 {
 /// A word of memory whose type nobody knows.
 pub(super) fn memory_word(seed: u64, index: u64) -> u64 {
     let rng = &mut rng(seed, index);
-    match pick(rng, &[Type::I8, Type::I32, Type::I32, Type::I32, Type::I64, Type::Ptr, Type::Ptr, Type::F64]) {
+    match pick(
+        rng,
+        &[
+            Type::I8,
+            Type::I32,
+            Type::I32,
+            Type::I32,
+            Type::I64,
+            Type::Ptr,
+            Type::Ptr,
+            Type::F64,
+        ],
+    ) {
         Type::I8 => rng.u64(..),
         Type::I32 => biased(rng, Type::I32) | biased(rng, Type::I32) << 32,
         ty => biased(rng, ty),

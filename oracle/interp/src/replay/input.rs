@@ -81,7 +81,12 @@ impl Default for Input {
             args: Vec::new(),
             symbols: BTreeMap::new(),
             slots: BTreeMap::new(),
-            stack: Stack { entry_sp: 0x7ff0_0000_0000, frame_size: 0, outgoing: 0, frame_pointer: 0 },
+            stack: Stack {
+                entry_sp: 0x7ff0_0000_0000,
+                frame_size: 0,
+                outgoing: 0,
+                frame_pointer: 0,
+            },
             memory: BTreeMap::new(),
             at_start: false,
             events: BTreeMap::new(),
@@ -95,7 +100,12 @@ impl Default for Input {
 impl Input {
     /// Sets the low `size` bytes of `bits` as the initial memory at `address`.
     pub fn set_memory(&mut self, address: u64, size: usize, bits: u64) {
-        self.memory.extend((0..).map(|index| address.wrapping_add(index)).zip(bits.to_le_bytes()).take(size));
+        self.memory.extend(
+            (0..)
+                .map(|index| address.wrapping_add(index))
+                .zip(bits.to_le_bytes())
+                .take(size),
+        );
     }
 
     /// The seed of the arbitrary bits.

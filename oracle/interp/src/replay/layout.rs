@@ -4,11 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use vouch_ir::{Chunk, Data, Definition, Function, Globals, Op, Operand, Slot, Symbol};
 
 pub fn resolve_alias(globals: &Globals, symbol: Symbol) -> Symbol {
-    if let Definition::Alias(target) = globals.symbols[symbol].definition { target } else { symbol }
+    if let Definition::Alias(target) = globals.symbols[symbol].definition {
+        target
+    } else {
+        symbol
+    }
 }
 
 pub fn data_of(globals: &Globals, symbol: Symbol) -> Option<&Data> {
-    if let Definition::Data(data) = &globals.symbols[symbol].definition { Some(data) } else { None }
+    if let Definition::Data(data) = &globals.symbols[symbol].definition {
+        Some(data)
+    } else {
+        None
+    }
 }
 
 /// 0 if it is not known.
@@ -28,8 +36,17 @@ pub fn symbols(
     at_start: bool,
 ) -> BTreeSet<Symbol> {
     let operands = function.insts().flat_map(|inst| function.args(inst));
-    let named = operands.filter_map(|&arg| if let Operand::Global(symbol, _) = arg { Some(symbol) } else { None });
-    let placed = globals.symbols.iter().filter(|(_, global)| given.contains_key(&global.name));
+    let named = operands.filter_map(|&arg| {
+        if let Operand::Global(symbol, _) = arg {
+            Some(symbol)
+        } else {
+            None
+        }
+    });
+    let placed = globals
+        .symbols
+        .iter()
+        .filter(|(_, global)| given.contains_key(&global.name));
     let mut pending: Vec<Symbol> = named.chain(placed.map(|(symbol, _)| symbol)).collect();
     let mut found = BTreeSet::new();
     while let Some(symbol) = pending.pop().map(|symbol| resolve_alias(globals, symbol)) {
@@ -37,7 +54,11 @@ pub fn symbols(
             && let Some(data) = data_of(globals, symbol).filter(|data| data.constant || at_start)
         {
             for (_, chunk) in &data.chunks {
-                pending.extend(if let Chunk::Address(target, _) = *chunk { Some(target) } else { None });
+                pending.extend(if let Chunk::Address(target, _) = *chunk {
+                    Some(target)
+                } else {
+                    None
+                });
             }
         }
     }
@@ -45,7 +66,11 @@ pub fn symbols(
 }
 
 /// Gives an address to each of the symbols that has none.
-pub fn place_symbols(globals: &Globals, symbols: &BTreeSet<Symbol>, addresses: &mut BTreeMap<String, u64>) {
+pub fn place_symbols(
+    globals: &Globals,
+    symbols: &BTreeSet<Symbol>,
+    addresses: &mut BTreeMap<String, u64>,
+) {
     let mut space = Space::new(0x1000_0000, 1 << 20);
     for &address in addresses.values() {
         space.take(address, 1);
@@ -56,7 +81,9 @@ pub fn place_symbols(globals: &Globals, symbols: &BTreeSet<Symbol>, addresses: &
         }
     }
     for &symbol in symbols {
-        addresses.entry(globals.symbols[symbol].name.clone()).or_insert_with(|| space.find(size_of(globals, symbol)));
+        addresses
+            .entry(globals.symbols[symbol].name.clone())
+            .or_insert_with(|| space.find(size_of(globals, symbol)));
     }
 }
 
@@ -70,7 +97,11 @@ pub struct Space {
 
 impl Space {
     fn new(start: u64, gap: u64) -> Space {
-        Space { next: start, gap, taken: BTreeMap::new() }
+        Space {
+            next: start,
+            gap,
+            taken: BTreeMap::new(),
+        }
     }
 
     /// Far below any dynamic allocation.
@@ -81,7 +112,8 @@ impl Space {
     /// The end of a taken range that overlaps this one.
     pub fn conflict(&self, address: u64, size: u64) -> Option<u64> {
         let last = self.taken.range(..address.saturating_add(size)).next_back();
-        last.map(|(_, &end)| end).filter(|&end| end > address && size != 0)
+        last.map(|(_, &end)| end)
+            .filter(|&end| end > address && size != 0)
     }
 
     pub fn take(&mut self, address: u64, size: u64) {
@@ -114,14 +146,25 @@ pub fn slots(function: &Function) -> BTreeMap<Slot, Usage> {
     let mut slots: BTreeMap<Slot, Usage> = BTreeMap::new();
     for &(slot, offset) in function.frame.iter().flat_map(|frame| &frame.slots) {
         if offset.saturating_add_unsigned(function.slots[slot].size) <= 0 {
-            slots.insert(slot, Usage { has_markers: false, escapes: true, offset: Some(offset) });
+            slots.insert(
+                slot,
+                Usage {
+                    has_markers: false,
+                    escapes: true,
+                    offset: Some(offset),
+                },
+            );
         }
     }
     for inst in function.insts() {
         let is_marker = matches!(inst.op, Op::LifetimeStart | Op::LifetimeEnd);
         let addresses = match inst.op {
             Op::MemCopy { .. } => 2,
-            Op::Load(_) | Op::Store(_) | Op::MemSet { .. } | Op::RvLoad { .. } | Op::RvStore { .. } => 1,
+            Op::Load(_)
+            | Op::Store(_)
+            | Op::MemSet { .. }
+            | Op::RvLoad { .. }
+            | Op::RvStore { .. } => 1,
             _ => usize::from(is_marker),
         };
         for (index, &arg) in function.args(inst).iter().enumerate() {

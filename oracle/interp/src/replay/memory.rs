@@ -38,7 +38,11 @@ pub struct Contents {
 
 impl Contents {
     fn filled(fill: Fill, since: Option<usize>) -> Arc<Contents> {
-        Arc::new(Contents { fill, since, bytes: BTreeMap::new() })
+        Arc::new(Contents {
+            fill,
+            since,
+            bytes: BTreeMap::new(),
+        })
     }
 
     /// With the bytes that the input gives in this range.
@@ -47,7 +51,9 @@ impl Contents {
         Arc::new(Contents {
             fill,
             since: None,
-            bytes: given.map(|(&at, &value)| (at, Byte { value, origin: 0 })).collect(),
+            bytes: given
+                .map(|(&at, &value)| (at, Byte { value, origin: 0 }))
+                .collect(),
         })
     }
 
@@ -58,7 +64,10 @@ impl Contents {
                 Fill::Noise(seed) => garbage(seed, address / 8),
                 Fill::Plausible(seed) => generate::memory_word(seed, address / 8),
             };
-            Byte { value: word.to_le_bytes()[address as usize % 8], origin: 0 }
+            Byte {
+                value: word.to_le_bytes()[address as usize % 8],
+                origin: 0,
+            }
         })
     }
 
@@ -75,7 +84,11 @@ impl Contents {
     fn words(&self, addresses: impl Iterator<Item = u64>) -> Vec<u64> {
         let mut starts: Vec<u64> = addresses.map(|address| address & !7).collect();
         starts.dedup();
-        let word = |start: u64| u64::from_le_bytes(std::array::from_fn(|index| self.get(start + index as u64).value));
+        let word = |start: u64| {
+            u64::from_le_bytes(std::array::from_fn(|index| {
+                self.get(start + index as u64).value
+            }))
+        };
         starts.into_iter().map(word).collect()
     }
 }
@@ -152,9 +165,16 @@ pub struct Memory<'m> {
 impl<'m> Memory<'m> {
     pub fn new(globals: &'m Globals, function: &Function, input: &'m Input) -> Memory<'m> {
         let is_zero = input.background == Background::Zero || input.at_start;
-        let fill = if is_zero { Fill::Zero } else { Fill::Plausible(input.seed) };
+        let fill = if is_zero {
+            Fill::Zero
+        } else {
+            Fill::Plausible(input.seed)
+        };
         let initial = Contents::initial(fill, input, 0, u64::MAX);
-        let frame_size = function.frame.as_ref().map_or(input.stack.frame_size, |frame| frame.size);
+        let frame_size = function
+            .frame
+            .as_ref()
+            .map_or(input.stack.frame_size, |frame| frame.size);
         let mut memory = Memory {
             input,
             globals,
@@ -165,7 +185,9 @@ impl<'m> Memory<'m> {
             outside: initial.clone(),
             initial,
             frame: Contents::filled(Fill::Noise(!input.salt()), None),
-            ceiling: input.entry_sp().saturating_add(function.signature.param_places().1.stack_bytes.into()),
+            ceiling: input
+                .entry_sp()
+                .saturating_add(function.signature.param_places().1.stack_bytes.into()),
             floor: input.entry_sp().wrapping_sub(frame_size),
             sp: function.frame.as_ref().map(|_| input.entry_sp()),
             leaked: BTreeSet::new(),
@@ -177,18 +199,27 @@ impl<'m> Memory<'m> {
             promises: input.keeps_to_c.then(Promises::default),
             loc: function.loc,
         };
-        let (symbols, mut addresses) =
-            (layout::symbols(globals, function, &input.symbols, input.at_start), input.symbols.clone());
+        let symbols = layout::symbols(globals, function, &input.symbols, input.at_start);
+        let mut addresses = input.symbols.clone();
         layout::place_symbols(globals, &symbols, &mut addresses);
         for &symbol in &symbols {
             let kind = match layout::data_of(globals, symbol) {
-                Some(data) if data.constant => Kind::Constant(globals.is_final(symbol).then_some(data)),
+                Some(data) if data.constant => {
+                    Kind::Constant(globals.is_final(symbol).then_some(data))
+                }
                 _ => Kind::Variable,
             };
-            let pointer = memory.add(addresses[&globals.symbols[symbol].name], layout::size_of(globals, symbol), kind);
+            let pointer = memory.add(
+                addresses[&globals.symbols[symbol].name],
+                layout::size_of(globals, symbol),
+                kind,
+            );
             memory.symbols.insert(symbol, pointer);
         }
-        for symbol in symbols.into_iter().filter(|&symbol| input.at_start && globals.is_final(symbol)) {
+        for symbol in symbols
+            .into_iter()
+            .filter(|&symbol| input.at_start && globals.is_final(symbol))
+        {
             if let Some(data) = layout::data_of(globals, symbol).filter(|data| !data.constant) {
                 memory.initialise(memory.symbol(symbol).bits, data);
             }
@@ -197,8 +228,13 @@ impl<'m> Memory<'m> {
     }
 
     fn initialise(&mut self, address: u64, data: &Data) {
-        let offsets = data.chunks.iter().flat_map(|(start, chunk)| *start..start + chunk.size());
-        let bytes: Vec<_> = offsets.map(|at| (address.wrapping_add(at), self.constant_byte(data, at))).collect();
+        let offsets = data
+            .chunks
+            .iter()
+            .flat_map(|(start, chunk)| *start..start + chunk.size());
+        let bytes: Vec<_> = offsets
+            .map(|at| (address.wrapping_add(at), self.constant_byte(data, at)))
+            .collect();
         let outside = &mut Arc::make_mut(&mut self.outside).bytes;
         outside.retain(|at, _| at.wrapping_sub(address) >= data.size);
         outside.extend(bytes);
@@ -208,8 +244,16 @@ impl<'m> Memory<'m> {
         if size != 0 {
             self.by_address.insert(address, self.objects.len());
         }
-        self.objects.push(Object { address, size, kind });
-        Value { bits: address, undef: 0, origin: self.objects.len() as u64 }
+        self.objects.push(Object {
+            address,
+            size,
+            kind,
+        });
+        Value {
+            bits: address,
+            undef: 0,
+            origin: self.objects.len() as u64,
+        }
     }
 
     pub fn add_local(&mut self, address: u64, size: u64, local: Local) -> Value {
@@ -225,7 +269,9 @@ impl<'m> Memory<'m> {
     }
 
     fn local_mut(&mut self, index: usize) -> &mut Local {
-        let Kind::Local(local) = &mut self.objects[index].kind else { unreachable!("it was added as a local") };
+        let Kind::Local(local) = &mut self.objects[index].kind else {
+            unreachable!("it was added as a local")
+        };
         local
     }
 
@@ -242,9 +288,14 @@ impl<'m> Memory<'m> {
     }
 
     pub fn is_own(&self, address: u64) -> bool {
-        let lowest = self.sp.map_or(self.floor, |sp| sp.min(self.floor)).saturating_sub(PAGE);
+        let lowest = self
+            .sp
+            .map_or(self.floor, |sp| sp.min(self.floor))
+            .saturating_sub(PAGE);
         (lowest..self.ceiling).contains(&address)
-            || self.object_at(address).is_some_and(|index| matches!(self.objects[index].kind, Kind::Local(_)))
+            || self
+                .object_at(address)
+                .is_some_and(|index| matches!(self.objects[index].kind, Kind::Local(_)))
     }
 
     fn home(&self, pointer: Value, writes: bool) -> Flow<Home<'m>> {
@@ -256,60 +307,98 @@ impl<'m> Memory<'m> {
             return Err(abi::broken("an access below sp"));
         }
         let named = (pointer.origin as usize).checked_sub(1);
-        if let Some(object) = named.map(|index| &self.objects[index]).filter(|_| self.checks_provenance)
+        if let Some(object) = named
+            .map(|index| &self.objects[index])
+            .filter(|_| self.checks_provenance)
             && !object.holds(address)
             && (object.size != 0 || matches!(object.kind, Kind::Local(_)))
         {
             return Err(undefined(OutOfBounds, ""));
         }
-        let index = named.filter(|&index| self.objects[index].holds(address)).or_else(|| self.object_at(address));
+        let index = named
+            .filter(|&index| self.objects[index].holds(address))
+            .or_else(|| self.object_at(address));
         match index.map(|index| (index, &self.objects[index].kind)) {
             Some((_, Kind::Local(local))) if !local.live => Err(undefined(OutOfLifetime, "")),
-            Some((index, Kind::Local(local))) if local.escapes || named == Some(index) => Ok(Home::Local(index)),
+            Some((index, Kind::Local(local))) if local.escapes || named == Some(index) => {
+                Ok(Home::Local(index))
+            }
             Some((_, Kind::Local(_))) => Err(undefined(OutOfBounds, "the slot has not escaped")),
             Some((_, Kind::Constant(_))) if writes => Err(undefined(WriteToConstant, "")),
-            Some((index, &Kind::Constant(data))) => Ok(Home::Constant(address - self.objects[index].address, data)),
+            Some((index, &Kind::Constant(data))) => {
+                Ok(Home::Constant(address - self.objects[index].address, data))
+            }
             Some((_, Kind::Variable)) => Ok(Home::Outside { foreign: false }),
             None if !self.is_own(address) => Ok(Home::Outside { foreign: true }),
             None if self.sp.is_some() => Ok(Home::Frame),
-            None => Err(undefined(OutOfBounds, "no object is at that place in the stack")),
+            None => Err(undefined(
+                OutOfBounds,
+                "no object is at that place in the stack",
+            )),
         }
     }
 
     fn constant_byte(&self, data: &Data, offset: u64) -> Byte {
         let chunk = data.chunks[..data.chunks.partition_point(|chunk| chunk.0 <= offset)].last();
         match chunk.filter(|(start, chunk)| offset - start < chunk.size()) {
-            Some((start, Chunk::Bytes(bytes))) => Byte { value: bytes[(offset - start) as usize], origin: 0 },
-            Some(&(start, Chunk::Address(symbol, by))) => Byte::of(self.symbol(symbol).offset(by), offset - start),
+            Some((start, Chunk::Bytes(bytes))) => Byte {
+                value: bytes[(offset - start) as usize],
+                origin: 0,
+            },
+            Some(&(start, Chunk::Address(symbol, by))) => {
+                Byte::of(self.symbol(symbol).offset(by), offset - start)
+            }
             None => Byte::default(),
         }
     }
 
     fn read(&mut self, pointer: Value) -> Flow<Byte> {
         let address = pointer.bits;
-        self.promises.iter_mut().try_for_each(|promises| promises.access(address, pointer.origin, false))?;
+        self.promises
+            .iter_mut()
+            .try_for_each(|promises| promises.access(address, pointer.origin, false))?;
         let (byte, foreign) = match self.home(pointer, false)? {
-            Home::Local(index) => return Ok(self.local_mut(index).contents.clone().draw(address, &mut self.drawn)),
+            Home::Local(index) => {
+                return Ok(self
+                    .local_mut(index)
+                    .contents
+                    .clone()
+                    .draw(address, &mut self.drawn));
+            }
             Home::Frame => return Ok(self.frame.get(address)),
             Home::Constant(offset, Some(data)) => (self.constant_byte(data, offset), false),
             Home::Constant(..) => (self.initial.draw(address, &mut self.drawn), false),
             Home::Outside { foreign } => (self.outside.draw(address, &mut self.drawn), foreign),
         };
-        self.interval.reads.entry(address).or_insert(Read { foreign, loc: self.loc });
+        self.interval.reads.entry(address).or_insert(Read {
+            foreign,
+            loc: self.loc,
+        });
         Ok(byte)
     }
 
     fn write(&mut self, pointer: Value, byte: Byte) -> Flow {
         let address = pointer.bits;
-        self.promises.iter_mut().try_for_each(|promises| promises.access(address, pointer.origin, true))?;
+        self.promises
+            .iter_mut()
+            .try_for_each(|promises| promises.access(address, pointer.origin, true))?;
         let contents = match self.home(pointer, true)? {
             Home::Local(index) => &mut self.local_mut(index).contents,
             Home::Frame => &mut self.frame,
             Home::Constant(..) | Home::Outside { .. } => {
                 let earlier = self.interval.writes.get(&address);
-                let before =
-                    earlier.map_or_else(|| self.outside.draw(address, &mut self.drawn).value, |write| write.before);
-                self.interval.writes.insert(address, Write { before, after: byte.value, loc: self.loc });
+                let before = earlier.map_or_else(
+                    || self.outside.draw(address, &mut self.drawn).value,
+                    |write| write.before,
+                );
+                self.interval.writes.insert(
+                    address,
+                    Write {
+                        before,
+                        after: byte.value,
+                        loc: self.loc,
+                    },
+                );
                 &mut self.outside
             }
         };
@@ -332,7 +421,9 @@ impl<'m> Memory<'m> {
 
     pub fn store(&mut self, pointer: Value, ty: Type, value: Value) -> Flow {
         self.accesses.push((pointer.bits, ty));
-        (0..ty.bytes()).try_for_each(|index| self.write(pointer.offset(index.into()), Byte::of(value, index.into())))
+        (0..ty.bytes()).try_for_each(|index| {
+            self.write(pointer.offset(index.into()), Byte::of(value, index.into()))
+        })
     }
 
     pub fn copy(&mut self, to: Value, from: Value, length: u64) -> Flow {
@@ -340,12 +431,14 @@ impl<'m> Memory<'m> {
             return Err(undefined(OverlappingCopy, ""));
         }
         (0..length as i64).try_for_each(|at| {
-            self.read(from.offset(at)).and_then(|byte| self.write(to.offset(at), Byte { origin: 0, ..byte }))
+            self.read(from.offset(at))
+                .and_then(|byte| self.write(to.offset(at), Byte { origin: 0, ..byte }))
         })
     }
 
     pub fn fill(&mut self, to: Value, byte: Value, length: u64) -> Flow {
-        (0..length as i64).try_for_each(|at| self.write(to.offset(at), Byte::of(Value::new(byte.bits), 0)))
+        (0..length as i64)
+            .try_for_each(|at| self.write(to.offset(at), Byte::of(Value::new(byte.bits), 0)))
     }
 }
 
@@ -357,13 +450,22 @@ impl Memory<'_> {
             self.pad(pointer, subject);
         }
         let fresh_origin = self.objects.len() as u64 + 1;
-        let Some(promises) = &mut self.promises else { return Ok(pointer) };
+        let Some(promises) = &mut self.promises else {
+            return Ok(pointer);
+        };
         match promise {
-            Promise::NonNull if pointer.bits == 0 => return Err(undefined(BrokenPromise, "nonnull")),
-            Promise::Typed | Promise::Member => promises.typed_access(promise, pointer.bits, subject)?,
+            Promise::NonNull if pointer.bits == 0 => {
+                return Err(undefined(BrokenPromise, "nonnull"));
+            }
+            Promise::Typed | Promise::Member => {
+                promises.typed_access(promise, pointer.bits, subject)?
+            }
             Promise::Declared => promises.typed_access(Promise::Typed, pointer.bits, subject)?,
             Promise::Restrict | Promise::LocalRestrict if pointer.origin == 0 => {
-                let origin = *promises.restricted.entry((promise, subject)).or_insert(fresh_origin);
+                let origin = *promises
+                    .restricted
+                    .entry((promise, subject))
+                    .or_insert(fresh_origin);
                 if origin == fresh_origin {
                     self.add(0, 0, Kind::Variable);
                 }
@@ -381,14 +483,22 @@ impl Memory<'_> {
             self.padding.insert(byte.bits);
             // The first choice is to leave them alone, and the others include all zeros and all ones.
             let noise =
-                (self.input.variation != 0).then_some(if self.input.variation.is_multiple_of(2) { 0 } else { u8::MAX });
+                (self.input.variation != 0).then_some(if self.input.variation.is_multiple_of(2) {
+                    0
+                } else {
+                    u8::MAX
+                });
             let (contents, noise) = match (self.home(byte, true), noise) {
-                (Ok(Home::Local(index)), Some(noise)) => (&mut self.local_mut(index).contents, noise),
+                (Ok(Home::Local(index)), Some(noise)) => {
+                    (&mut self.local_mut(index).contents, noise)
+                }
                 (Ok(Home::Outside { .. }), Some(noise)) => (&mut self.outside, noise),
                 _ => continue,
             };
             let value = contents.get(byte.bits).value & !bits | noise & bits;
-            Arc::make_mut(contents).bytes.insert(byte.bits, Byte { value, origin: 0 });
+            Arc::make_mut(contents)
+                .bytes
+                .insert(byte.bits, Byte { value, origin: 0 });
         }
     }
 }
@@ -398,8 +508,15 @@ impl Memory<'_> {
     /// Shows an event with these operands what it can see. Gives the bytes that it looked through, too.
     pub fn show(&mut self, operands: &[u64]) -> (Interval, Vec<VisibleObject>, u64) {
         let interval = std::mem::take(&mut self.interval);
-        let changed = interval.writes.iter().filter(|(_, write)| write.before != write.after);
-        let mut words = [operands, &self.outside.words(changed.map(|(&address, _)| address))].concat();
+        let changed = interval
+            .writes
+            .iter()
+            .filter(|(_, write)| write.before != write.after);
+        let mut words = [
+            operands,
+            &self.outside.words(changed.map(|(&address, _)| address)),
+        ]
+        .concat();
         let mut unscanned: Vec<usize> = self.leaked.iter().copied().collect();
         let mut work = 0;
         loop {
@@ -411,7 +528,13 @@ impl Memory<'_> {
         }
         let mut visible = Vec::new();
         for object in self.leaked.iter().map(|&index| &self.objects[index]) {
-            if let Kind::Local(Local { live, private: false, ref contents, .. }) = object.kind {
+            if let Kind::Local(Local {
+                live,
+                private: false,
+                ref contents,
+                ..
+            }) = object.kind
+            {
                 visible.push(VisibleObject {
                     address: object.address,
                     size: object.size,
@@ -427,28 +550,47 @@ impl Memory<'_> {
     /// Gives away the local that the word points into, unless that has been done.
     fn leak(&mut self, word: u64) -> Option<usize> {
         let index = self.object_at(word)?;
-        let Kind::Local(local) = &self.objects[index].kind else { return None };
-        self.leaked.insert(index).then(|| self.leaks.extend(local.slot)).map(|()| index)
+        let Kind::Local(local) = &self.objects[index].kind else {
+            return None;
+        };
+        self.leaked
+            .insert(index)
+            .then(|| self.leaks.extend(local.slot))
+            .map(|()| index)
     }
 
     /// Makes the writes of the event at this position.
     pub fn suffer(&mut self, position: usize) {
         let mut rng = generate::rng(self.input.seed, !(position as u64));
-        let is_visible = |object: &Object| matches!(object.kind, Kind::Local(Local { private: false, .. }));
-        let visible: Vec<usize> = self.leaked.iter().copied().filter(|&at| is_visible(&self.objects[at])).collect();
+        let is_visible =
+            |object: &Object| matches!(object.kind, Kind::Local(Local { private: false, .. }));
+        let visible: Vec<usize> = self
+            .leaked
+            .iter()
+            .copied()
+            .filter(|&at| is_visible(&self.objects[at]))
+            .collect();
         if self.input.background == Background::Seeded && rng.bool() {
             self.outside = Contents::filled(Fill::Plausible(rng.u64(..)), Some(position));
             for &index in &visible {
                 self.local_mut(index).contents = self.outside.clone();
             }
         }
-        for (&address, &value) in self.input.events.get(&position).iter().flat_map(|event| &event.writes) {
+        for (&address, &value) in self
+            .input
+            .events
+            .get(&position)
+            .iter()
+            .flat_map(|event| &event.writes)
+        {
             let contents = match self.object_at(address) {
                 Some(index) if visible.contains(&index) => &mut self.local_mut(index).contents,
                 _ if self.is_own(address) => continue,
                 _ => &mut self.outside,
             };
-            Arc::make_mut(contents).bytes.insert(address, Byte { value, origin: 0 });
+            Arc::make_mut(contents)
+                .bytes
+                .insert(address, Byte { value, origin: 0 });
         }
     }
 
@@ -463,7 +605,10 @@ impl Memory<'_> {
 
 impl Byte {
     fn of(value: Value, index: u64) -> Byte {
-        Byte { value: (value.bits >> (8 * index)) as u8, origin: value.origin as u32 }
+        Byte {
+            value: (value.bits >> (8 * index)) as u8,
+            origin: value.origin as u32,
+        }
     }
 }
 

@@ -28,10 +28,18 @@ pub struct Promises {
 impl Promises {
     /// C17 6.7.3.1: what is written at all, and is accessed through a `restrict` pointer, is accessed through no other.
     pub fn access(&mut self, address: u64, origin: u64, writes: bool) -> Flow {
-        let first = Use { origin, has_other_origins: false, is_restricted: false, is_written: false };
+        let first = Use {
+            origin,
+            has_other_origins: false,
+            is_restricted: false,
+            is_written: false,
+        };
         let used = self.uses.entry(address).or_insert(first);
         used.has_other_origins |= used.origin != origin;
-        used.is_restricted |= self.restricted.values().any(|&restricted| restricted == origin);
+        used.is_restricted |= self
+            .restricted
+            .values()
+            .any(|&restricted| restricted == origin);
         used.is_written |= writes;
         if used.has_other_origins && used.is_restricted && used.is_written {
             return Err(undefined(BrokenPromise, "restrict"));
@@ -42,8 +50,16 @@ impl Promises {
     /// C17 6.5p7: a byte is accessed with one type only. Its `subject` is as [`Promise::Typed`] says.
     pub fn typed_access(&mut self, promise: Promise, address: u64, subject: u64) -> Flow {
         for offset in 0..subject & 0xff {
-            if *self.classes.entry((promise, address.wrapping_add(offset))).or_insert(subject) != subject {
-                return Err(undefined(BrokenPromise, "an object is accessed with two types"));
+            if *self
+                .classes
+                .entry((promise, address.wrapping_add(offset)))
+                .or_insert(subject)
+                != subject
+            {
+                return Err(undefined(
+                    BrokenPromise,
+                    "an object is accessed with two types",
+                ));
             }
         }
         Ok(())

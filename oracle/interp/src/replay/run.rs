@@ -20,13 +20,22 @@ const BYTES_PER_STEP: u64 = 4;
 pub fn run(globals: &Globals, function: &Function, input: &Input) -> Trace {
     let memory = Memory::new(globals, function, input);
     let mut values = Vec::new();
-    let code = lower(function, globals, &|symbol| memory.symbol(symbol), &mut values, true);
+    let code = lower(
+        function,
+        globals,
+        &|symbol| memory.symbol(symbol),
+        &mut values,
+        true,
+    );
     let base = values.len();
     values.resize(base + code.cell_count, Value::default());
     let mut replay = Replay {
         code: &code,
         input,
-        cells: Cells { values: &mut values, base },
+        cells: Cells {
+            values: &mut values,
+            base,
+        },
         memory,
         steps_left: input.max_steps,
         slots: BTreeMap::new(),
@@ -38,12 +47,21 @@ pub fn run(globals: &Globals, function: &Function, input: &Input) -> Trace {
         landings: BTreeMap::new(),
         flags: BTreeMap::new(),
     };
-    let end = replay.enter().and_then(|()| replay.run()).unwrap_or_else(|stop| match *stop {
-        Outcome::Undefined(undefined) => End::Undefined(undefined.kind, undefined.detail),
-        Outcome::Trapped => End::Trapped,
-        _ => End::OutOfSteps,
-    });
-    let Replay { events, path, memory, flags, .. } = replay;
+    let end = replay
+        .enter()
+        .and_then(|()| replay.run())
+        .unwrap_or_else(|stop| match *stop {
+            Outcome::Undefined(undefined) => End::Undefined(undefined.kind, undefined.detail),
+            Outcome::Trapped => End::Trapped,
+            _ => End::OutOfSteps,
+        });
+    let Replay {
+        events,
+        path,
+        memory,
+        flags,
+        ..
+    } = replay;
     Trace {
         events,
         end,
@@ -96,33 +114,54 @@ impl<'a> Replay<'a> {
     }
 
     fn enter(&mut self) -> Flow {
-        let (code, input) = (self.code, self.input);
+        let code = self.code;
+        let input = self.input;
         self.add_slots();
         let mut args = Vec::new();
         for (index, param) in code.function.signature.params.iter().enumerate() {
             args.push(Value::new(input.args.get(index).copied().unwrap_or(0)).truncate(param.ty));
             if param.ty == Type::Ptr && self.memory.is_own(args[index].bits) {
-                return Err(undefined(UndefinedKind::OutOfLifetime, "an argument points into the callee's own frame"));
+                return Err(undefined(
+                    UndefinedKind::OutOfLifetime,
+                    "an argument points into the callee's own frame",
+                ));
             }
         }
-        self.cells.enter(code, &code.convention, &args, self.entry(), &mut self.memory)?;
+        self.cells.enter(
+            code,
+            &code.convention,
+            &args,
+            self.entry(),
+            &mut self.memory,
+        )?;
         for slot in &code.slots {
             self.cells.bind_slot(slot, self.slots[&slot.slot].0);
         }
-        if code.function.signature.fixed_params.is_some() { self.add_variadic_area() } else { Ok(()) }
+        if code.function.signature.fixed_params.is_some() {
+            self.add_variadic_area()
+        } else {
+            Ok(())
+        }
     }
 
     fn add_slots(&mut self) {
-        let (function, input) = (self.code.function, self.input);
+        let function = self.code.function;
+        let input = self.input;
         let usages = layout::slots(function);
         let given = |slot: Slot| input.slots.get(&slot).copied().unwrap_or_default();
         let mut space = layout::Space::for_slots(input.entry_sp());
         for &slot in usages.keys() {
-            given(slot).address.into_iter().for_each(|address| space.take(address, function.slots[slot].size));
+            given(slot)
+                .address
+                .into_iter()
+                .for_each(|address| space.take(address, function.slots[slot].size));
         }
         for (slot, usage) in usages {
-            let (given, size) = (given(slot), function.slots[slot].size);
-            let framed = usage.offset.map(|offset| input.entry_sp().wrapping_add_signed(offset));
+            let given = given(slot);
+            let size = function.slots[slot].size;
+            let framed = usage
+                .offset
+                .map(|offset| input.entry_sp().wrapping_add_signed(offset));
             let address = framed.or(given.address).unwrap_or_else(|| space.find(size));
             let contents = match (input.variation, given.zeroed) {
                 (0, true) | (1, _) => Contents::initial(Fill::Zero, input, address, 0),
@@ -130,31 +169,65 @@ impl<'a> Replay<'a> {
                 _ => Contents::initial(Fill::Noise(input.salt()), input, address, 0),
             };
             let fresh = (!given.keeps_bytes).then(|| contents.clone());
-            let (live, escapes, private) = (!usage.has_markers, usage.escapes, given.private || !usage.escapes);
-            let local = Local { slot: Some(slot), live, escapes, private, contents };
-            self.slots.insert(slot, (self.memory.add_local(address, size, local), fresh));
+            let live = !usage.has_markers;
+            let escapes = usage.escapes;
+            let private = given.private || !usage.escapes;
+            let local = Local {
+                slot: Some(slot),
+                live,
+                escapes,
+                private,
+                contents,
+            };
+            self.slots
+                .insert(slot, (self.memory.add_local(address, size, local), fresh));
         }
     }
 
     fn add_object(&mut self, address: u64, size: u64, fill: Fill) -> Value {
         let contents = Contents::initial(fill, self.input, address, size);
-        self.memory.add_local(address, size, Local { slot: None, live: true, escapes: true, private: false, contents })
+        self.memory.add_local(
+            address,
+            size,
+            Local {
+                slot: None,
+                live: true,
+                escapes: true,
+                private: false,
+                contents,
+            },
+        )
     }
 
     fn add_variadic_area(&mut self) -> Flow {
-        let (input, convention) = (self.input, &self.code.convention);
-        let address = input.entry_sp().wrapping_add_signed(convention.used.variadic_offset());
-        let fill = if input.background == Background::Zero { Fill::Zero } else { Fill::Plausible(input.seed) };
+        let input = self.input;
+        let convention = &self.code.convention;
+        let address = input
+            .entry_sp()
+            .wrapping_add_signed(convention.used.variadic_offset());
+        let fill = if input.background == Background::Zero {
+            Fill::Zero
+        } else {
+            Fill::Plausible(input.seed)
+        };
         self.variadic_area = self.add_object(address, VARIADIC_BYTES, fill);
         // What the caller passes in registers is not in memory, which is below `sp`, until the prologue saves it.
         let sp = self.memory.sp.take();
-        let words = input.args.iter().skip(convention.signature.params.len()).take(VARIADIC_BYTES as usize / 8);
+        let words = input
+            .args
+            .iter()
+            .skip(convention.signature.params.len())
+            .take(VARIADIC_BYTES as usize / 8);
         for (index, &word) in (0..).zip(words) {
-            self.memory.set_word(address.wrapping_add(8 * index), word)?;
+            self.memory
+                .set_word(address.wrapping_add(8 * index), word)?;
         }
         for reg in convention.used.free_int_regs().filter(|_| sp.is_some()) {
-            let at = input.entry_sp().wrapping_add_signed(abi::variadic_position(Place::Reg(reg)));
-            self.cells.set(Cell::of(reg), Value::new(self.memory.word(at)?));
+            let at = input
+                .entry_sp()
+                .wrapping_add_signed(abi::variadic_position(Place::Reg(reg)));
+            self.cells
+                .set(Cell::of(reg), Value::new(self.memory.word(at)?));
             self.memory.set_word(at, garbage(input.seed, at))?;
         }
         self.memory.sp = sp;
@@ -172,7 +245,10 @@ impl<'a> Replay<'a> {
                 Step::Pure(step) => self.pure(step)?,
                 Step::Effect(Effect::Return(cells)) => {
                     let results = self.cells.leave(code, cells, self.entry())?;
-                    let results: Vec<u64> = results[..cells.len()].iter().map(|result| result.bits).collect();
+                    let results: Vec<u64> = results[..cells.len()]
+                        .iter()
+                        .map(|result| result.bits)
+                        .collect();
                     self.event(EventKind::Return, results.clone(), &[])?;
                     return Ok(End::Returned(results));
                 }
@@ -213,9 +289,14 @@ impl<'a> Replay<'a> {
                 self.cells.set(to, Value::new(eval::rv_load(op, bytes)));
             }
             Effect::Store { ty, value, at } | Effect::RvStore { ty, value, at } => {
-                let (address, value) = (self.cells.address(at)?, self.cells.get(value).truncate(ty));
+                let address = self.cells.address(at)?;
+                let value = self.cells.get(value).truncate(ty);
                 if at.volatile {
-                    self.event(EventKind::VolatileStore { bytes: ty.bytes() }, vec![address.bits, value.bits], &[])?;
+                    self.event(
+                        EventKind::VolatileStore { bytes: ty.bytes() },
+                        vec![address.bits, value.bits],
+                        &[],
+                    )?;
                 } else {
                     self.memory.store(address, ty, value)?;
                 }
@@ -242,28 +323,59 @@ impl<'a> Replay<'a> {
         }
         // Machine code does not say what the bytes stand for.
         let as_int = Type::int_of_bytes(ty.bytes().into()).unwrap_or(ty);
-        Ok(Value::new(self.event(EventKind::VolatileLoad { bytes: ty.bytes() }, vec![address.bits], &[as_int])?[0]))
+        Ok(Value::new(
+            self.event(
+                EventKind::VolatileLoad { bytes: ty.bytes() },
+                vec![address.bits],
+                &[as_int],
+            )?[0],
+        ))
     }
 
     /// Records the event, lets it write, and gives its results.
-    fn event(&mut self, kind: EventKind, operands: Vec<u64>, result_types: &[Type]) -> Flow<Vec<u64>> {
-        let (position, input) = (self.events.len(), self.input);
+    fn event(
+        &mut self,
+        kind: EventKind,
+        operands: Vec<u64>,
+        result_types: &[Type],
+    ) -> Flow<Vec<u64>> {
+        let position = self.events.len();
+        let input = self.input;
         // A `restrict` pointer says that the event leaves its object alone, which nothing here sees to.
-        if kind != EventKind::Return && self.memory.promises.as_ref().is_some_and(|it| !it.restricted.is_empty()) {
-            return Err(undefined(UndefinedKind::BrokenPromise, "an event may access what a restrict pointer does"));
+        if kind != EventKind::Return
+            && self
+                .memory
+                .promises
+                .as_ref()
+                .is_some_and(|it| !it.restricted.is_empty())
+        {
+            return Err(undefined(
+                UndefinedKind::BrokenPromise,
+                "an event may access what a restrict pointer does",
+            ));
         }
         let mut rng = generate::rng(!input.seed, position as u64);
-        let is_quiet = input.background == Background::Zero || matches!(&kind, EventKind::Call(it) if it.returns_twice);
+        let is_quiet = input.background == Background::Zero
+            || matches!(&kind, EventKind::Call(it) if it.returns_twice);
         let result = |(index, &ty): (usize, &Type)| {
-            let default = if is_quiet { 0 } else { generate::biased(&mut rng, ty) };
-            let given = input.events.get(&position).and_then(|event| event.results.get(index));
+            let default = if is_quiet {
+                0
+            } else {
+                generate::biased(&mut rng, ty)
+            };
+            let given = input
+                .events
+                .get(&position)
+                .and_then(|event| event.results.get(index));
             given.copied().unwrap_or(default) & int::mask(ty)
         };
         let results: Vec<u64> = result_types.iter().enumerate().map(result).collect();
         let (before, mut objects, work) = self.memory.show(&operands);
         let returns = kind == EventKind::Return;
         objects.retain(|_| !returns);
-        let (loc, path_length, leaks) = (self.memory.loc, self.path.len(), std::mem::take(&mut self.memory.leaks));
+        let loc = self.memory.loc;
+        let path_length = self.path.len();
+        let leaks = std::mem::take(&mut self.memory.leaks);
         self.events.push(Event {
             kind,
             operands,
@@ -276,7 +388,10 @@ impl<'a> Replay<'a> {
             jumped_to: None,
         });
         self.memory.suffer(position);
-        spend(&mut self.steps_left, if returns { 0 } else { work / BYTES_PER_STEP })?;
+        spend(
+            &mut self.steps_left,
+            if returns { 0 } else { work / BYTES_PER_STEP },
+        )?;
         Ok(results)
     }
 
@@ -290,12 +405,14 @@ impl<'a> Replay<'a> {
         let args = self.cells.arguments(self.code, site, &mut self.memory)?;
         let bits: Vec<u64> = args.iter().map(|arg| arg.bits).collect();
         if site.is_tail {
-            self.slots.values().for_each(|&(pointer, _)| self.memory.local(pointer).live = false);
+            self.slots
+                .values()
+                .for_each(|&(pointer, _)| self.memory.local(pointer).live = false);
         }
         let results = match site.callee {
-            Callee::Helper(helper @ (Helper::MemCopy | Helper::MemSet)) => {
-                self.bulk(helper == Helper::MemCopy, &args).map(|()| [0; 2])?
-            }
+            Callee::Helper(helper @ (Helper::MemCopy | Helper::MemSet)) => self
+                .bulk(helper == Helper::MemCopy, &args)
+                .map(|()| [0; 2])?,
             Callee::Helper(helper) => eval::helper(helper, &bits).unwrap_or([bits[0]; 2]),
             Callee::Address(callee) => {
                 let signature = &site.convention.signature;
@@ -313,16 +430,33 @@ impl<'a> Replay<'a> {
 
     fn finish_call(&mut self, site: &CallSite, results: [u64; 2]) -> Flow {
         self.memory.trash_below_sp();
-        self.cells.finish_call(self.code, site, results.map(Value::new), self.salt(), &mut self.memory)
+        self.cells.finish_call(
+            self.code,
+            site,
+            results.map(Value::new),
+            self.salt(),
+            &mut self.memory,
+        )
     }
 
     /// Where the call that has just been recorded goes back to, if it does not return.
     fn choose_landing(&mut self, site: &'a CallSite) -> Option<Landing<'a>> {
         let position = self.events.len() - 1;
         if site.convention.signature.returns_twice {
-            let count = if self.code.stage() >= Stage::Allocated { Reg::COUNT } else { self.code.cell_count };
+            let count = if self.code.stage() >= Stage::Allocated {
+                Reg::COUNT
+            } else {
+                self.code.cell_count
+            };
             let cells = self.cells.values[self.cells.base..][..count].to_vec();
-            self.landings.insert(position, Landing { site, pc: self.pc, cells });
+            self.landings.insert(
+                position,
+                Landing {
+                    site,
+                    pc: self.pc,
+                    cells,
+                },
+            );
             return None;
         }
         let seeded = || {
@@ -330,7 +464,12 @@ impl<'a> Replay<'a> {
             let jumps = self.input.background == Background::Seeded && rng.bool();
             rng.choice(self.landings.keys().copied()).filter(|_| jumps)
         };
-        let target = self.input.events.get(&position).and_then(|given| given.jumps_to).or_else(seeded)?;
+        let target = self
+            .input
+            .events
+            .get(&position)
+            .and_then(|given| given.jumps_to)
+            .or_else(seeded)?;
         let landing = self.landings.get(&target)?.clone();
         self.events[position].jumped_to = Some(target);
         Some(landing)
@@ -344,8 +483,14 @@ impl<'a> Replay<'a> {
     }
 
     fn other(&mut self, inst: &Other) -> Flow {
-        let args: Vec<Value> = inst.args.iter().map(|&(cell, _)| self.cells.get(cell)).collect();
-        let bits = |values: &mut dyn Iterator<Item = Value>| values.map(|value| value.bits).collect::<Vec<u64>>();
+        let args: Vec<Value> = inst
+            .args
+            .iter()
+            .map(|&(cell, _)| self.cells.get(cell))
+            .collect();
+        let bits = |values: &mut dyn Iterator<Item = Value>| {
+            values.map(|value| value.bits).collect::<Vec<u64>>()
+        };
         inst.check_alignment(&args)?;
         let results = match inst.op {
             Op::Promise(promise) => {
@@ -359,19 +504,42 @@ impl<'a> Replay<'a> {
             Op::MemCopy { .. } => return self.bulk(true, &args),
             Op::MemSet { .. } => return self.bulk(false, &args),
             Op::Fence => return self.event(EventKind::Fence, Vec::new(), &[]).map(drop),
-            Op::Trap => return self.event(EventKind::Trap, Vec::new(), &[]).and(Err(Box::new(Outcome::Trapped))),
+            Op::Trap => {
+                return self
+                    .event(EventKind::Trap, Vec::new(), &[])
+                    .and(Err(Box::new(Outcome::Trapped)));
+            }
             Op::VaStart => vec![self.variadic_area],
             Op::Stack(op) => vec![self.stack(op, bits(&mut args.iter().copied()))?],
             Op::Atomic { op, ty } => {
-                let operands = bits(&mut args[..1].iter().copied().chain(args[1..].iter().map(|arg| arg.truncate(ty))));
-                let as_int = vec![Type::int_of_bytes(ty.bytes().into()).unwrap_or(ty); inst.results.len()];
-                let results = self.event(EventKind::Atomic { op, bytes: ty.bytes() }, operands, &as_int)?;
-                results.into_iter().map(|result| Value::new(result).sign_extend(ty)).collect()
+                let operands = bits(
+                    &mut args[..1]
+                        .iter()
+                        .copied()
+                        .chain(args[1..].iter().map(|arg| arg.truncate(ty))),
+                );
+                let as_int =
+                    vec![Type::int_of_bytes(ty.bytes().into()).unwrap_or(ty); inst.results.len()];
+                let results = self.event(
+                    EventKind::Atomic {
+                        op,
+                        bytes: ty.bytes(),
+                    },
+                    operands,
+                    &as_int,
+                )?;
+                results
+                    .into_iter()
+                    .map(|result| Value::new(result).sign_extend(ty))
+                    .collect()
             }
             Op::Asm(asm) => {
                 let operands = bits(&mut inst.args.iter().map(|&arg| self.cells.asm_input(arg)));
                 let kind = EventKind::Asm(self.code.function.asms[asm].clone());
-                self.event(kind, operands, &vec![Type::I64; inst.results.len()])?.into_iter().map(Value::new).collect()
+                self.event(kind, operands, &vec![Type::I64; inst.results.len()])?
+                    .into_iter()
+                    .map(Value::new)
+                    .collect()
             }
             _ => unreachable!("every other opcode has a step of its own"),
         };
@@ -386,8 +554,14 @@ impl<'a> Replay<'a> {
         let operand = operands.first().copied().unwrap_or(0);
         self.event(EventKind::Stack(op), operands, &[])?;
         self.cells.clobber_outgoing(self.code, self.salt());
-        let (entry_sp, framed) = (self.input.entry_sp(), self.code.stage() == Stage::Framed);
-        let outgoing = self.code.function.frame.as_ref().map_or(self.input.stack.outgoing, |frame| frame.outgoing);
+        let entry_sp = self.input.entry_sp();
+        let framed = self.code.stage() == Stage::Framed;
+        let outgoing = self
+            .code
+            .function
+            .frame
+            .as_ref()
+            .map_or(self.input.stack.outgoing, |frame| frame.outgoing);
         let sp = self.memory.sp.unwrap_or(self.memory.floor);
         let (sp, result) = match op {
             StackOp::Allocate if operand.max(entry_sp.wrapping_sub(sp)) > STACK_BYTES => {
@@ -395,13 +569,19 @@ impl<'a> Replay<'a> {
             }
             StackOp::Allocate => {
                 let sp = sp.wrapping_sub(operand.next_multiple_of(16));
-                let pointer =
-                    self.add_object(sp.wrapping_add(outgoing.into()), operand, Fill::Noise(self.input.salt()));
+                let pointer = self.add_object(
+                    sp.wrapping_add(outgoing.into()),
+                    operand,
+                    Fill::Noise(self.input.salt()),
+                );
                 self.allocations.extend((operand != 0).then_some(pointer));
                 (sp, pointer)
             }
             StackOp::Restore if !(sp..=entry_sp).contains(&operand) => {
-                return Err(undefined(UndefinedKind::OutOfLifetime, "the stack is restored to a stale mark"));
+                return Err(undefined(
+                    UndefinedKind::OutOfLifetime,
+                    "the stack is restored to a stale mark",
+                ));
             }
             StackOp::Restore => {
                 let end = operand.saturating_add(outgoing.into());
@@ -412,7 +592,9 @@ impl<'a> Replay<'a> {
             }
             StackOp::Save => return Ok(Value::new(sp)),
             StackOp::FrameAddress if framed => return Ok(self.cells.get(Cell::of(Reg::FP))),
-            StackOp::FrameAddress => return Ok(Value::new(entry_sp).offset(self.input.stack.frame_pointer)),
+            StackOp::FrameAddress => {
+                return Ok(Value::new(entry_sp).offset(self.input.stack.frame_pointer));
+            }
             StackOp::ReturnAddress => return Ok(Value::new(abi::RETURN_ADDRESS)),
         };
         self.memory.floor = sp;

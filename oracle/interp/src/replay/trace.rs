@@ -108,7 +108,9 @@ impl VisibleObject {
 impl fmt::Display for EventKind {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            EventKind::Call(signature) => write!(f, "a call with {} arguments", signature.params.len()),
+            EventKind::Call(signature) => {
+                write!(f, "a call with {} arguments", signature.params.len())
+            }
             EventKind::VolatileLoad { bytes } => write!(f, "a volatile load of {bytes} bytes"),
             EventKind::VolatileStore { bytes } => write!(f, "a volatile store of {bytes} bytes"),
             EventKind::Atomic { op, bytes } => write!(f, "an atomic {op} of {bytes} bytes"),

@@ -8,17 +8,25 @@ const CALL_F: &str = "%x: i32 = call @f(i32 sext -5) -> i32 sext; return %x";
 const NOTHING: &str = "function @nothing() {; entry:; return; }; ";
 
 fn framed(body: &str) -> String {
-    let header = "function @f(i32 sext a0) -> i32 sext framed {; frame size 16 outgoing 0; frame ra at -8";
-    with_main(&format!("{NOTHING}{header}; entry:; {body}; return a0; }}"), CALL_F)
+    let header =
+        "function @f(i32 sext a0) -> i32 sext framed {; frame size 16 outgoing 0; frame ra at -8";
+    with_main(
+        &format!("{NOTHING}{header}; entry:; {body}; return a0; }}"),
+        CALL_F,
+    )
 }
 
 fn with_prologue(body: &str) -> String {
-    framed(&format!("sp = add sp, -16; sd sp, 8, ra; {body}; ra = ld sp, 8; sp = add sp, 16"))
+    framed(&format!(
+        "sp = add sp, -16; sd sp, 8, ra; {body}; ra = ld sp, 8; sp = add sp, 16"
+    ))
 }
 
 #[test]
 fn a_framed_function_keeps_the_convention() {
-    let saved = with_prologue("sd sp, 0, s1; s1 = copy a0; call @nothing(); a0 = subw 0, s1; s1 = ld sp, 0");
+    let saved = with_prologue(
+        "sd sp, 0, s1; s1 = copy a0; call @nothing(); a0 = subw 0, s1; s1 = ld sp, 0",
+    );
     assert_eq!(run(&saved).outcome, Outcome::Exited(5));
     let broken = [
         framed("s1 = copy a0"),
@@ -56,13 +64,18 @@ fn stack_arguments_cross_stages() {
          var %out: i64 outgoing 0; entry:; t0 = copy %in; %out: i64 = copy t0; \
          a0 = call @inner({registers}, i32 sext %out) -> i32 sext; return a0; }}"
     );
-    let body = format!("%x: i32 = call @outer({}i32 sext -1) -> i32 sext; return %x", "i64 8, ".repeat(8));
+    let body = format!(
+        "%x: i32 = call @outer({}i32 sext -1) -> i32 sext; return %x",
+        "i64 8, ".repeat(8)
+    );
     assert_eq!(run(&with_main(&rest, &body)).outcome, Outcome::Exited(7));
 }
 
 #[test]
 fn a_va_list_reaches_vprintf_from_any_stage() {
-    let saves: String = (1..8).map(|n| format!("sd sp, {}, a{n}; ", 16 + 8 * n)).collect();
+    let saves: String = (1..8)
+        .map(|n| format!("sd sp, {}, a{n}; ", 16 + 8 * n))
+        .collect();
     let versions = [
         "function @log(ptr %f, ...) {; entry:; %v: ptr = va_start; call @vprintf(ptr %f, ptr %v); return; }".into(),
         format!(
@@ -71,8 +84,16 @@ fn a_va_list_reaches_vprintf_from_any_stage() {
         ),
     ];
     let one = "i64 pair 0, i64 0x3fff000000000000";
-    let body = format!("call @log(ptr @f, ..., {one}, f64 2.5, {one}, i32 sext -3, {one}); return 0");
+    let body =
+        format!("call @log(ptr @f, ..., {one}, f64 2.5, {one}, i32 sext -3, {one}); return 0");
     for log in versions {
-        assert_eq!(run(&with_main(&(string("f", "%Lg %g %Lg %d %Lg") + &log), &body)).stdout, b"1 2.5 1 -3 1");
+        assert_eq!(
+            run(&with_main(
+                &(string("f", "%Lg %g %Lg %d %Lg") + &log),
+                &body
+            ))
+            .stdout,
+            b"1 2.5 1 -3 1"
+        );
     }
 }

@@ -22,17 +22,38 @@ struct Line {
 
 impl Pair<'_> {
     pub(super) fn changes_on_paths(&self, [old, new]: &Paths, suspects: &[Loc]) -> String {
-        let ran = |function: &Function, path: &[Block]| path.iter().copied().chain([function.entry()]).collect();
+        let ran = |function: &Function, path: &[Block]| {
+            path.iter().copied().chain([function.entry()]).collect()
+        };
         self.changes([ran(self.old, old), ran(self.new, new)], suspects)
     }
 
     pub(super) fn changes_near(&self, failure: &Failure) -> String {
-        let Some((old, new)) = failure.blocks else { return String::new() };
+        let Some((old, new)) = failure.blocks else {
+            return String::new();
+        };
         let step = |function: &Function, first: Block| {
-            let next = function.successors(first).flat_map(|next| [next].into_iter().chain(function.successors(next)));
-            let is_at_fault = |block: &Block| function.blocks[*block].insts.iter().any(|inst| inst.loc == failure.loc);
-            let at_fault = function.layout.iter().copied().filter(is_at_fault).take(STEP_BLOCKS);
-            [first].into_iter().chain(next).take(STEP_BLOCKS).chain(at_fault).collect()
+            let next = function
+                .successors(first)
+                .flat_map(|next| [next].into_iter().chain(function.successors(next)));
+            let is_at_fault = |block: &Block| {
+                function.blocks[*block]
+                    .insts
+                    .iter()
+                    .any(|inst| inst.loc == failure.loc)
+            };
+            let at_fault = function
+                .layout
+                .iter()
+                .copied()
+                .filter(is_at_fault)
+                .take(STEP_BLOCKS);
+            [first]
+                .into_iter()
+                .chain(next)
+                .take(STEP_BLOCKS)
+                .chain(at_fault)
+                .collect()
         };
         self.changes([step(self.old, old), step(self.new, new)], &[failure.loc])
     }
@@ -43,8 +64,17 @@ impl Pair<'_> {
             news.extend(&olds);
         }
         let distance = |loc: Loc| {
-            let in_file = suspects.iter().filter(|suspect| suspect.line != 0 && suspect.file == loc.file);
-            in_file.map(|suspect| (suspect.line.abs_diff(loc.line), suspect.column.abs_diff(loc.column))).min()
+            let in_file = suspects
+                .iter()
+                .filter(|suspect| suspect.line != 0 && suspect.file == loc.file);
+            in_file
+                .map(|suspect| {
+                    (
+                        suspect.line.abs_diff(loc.line),
+                        suspect.column.abs_diff(loc.column),
+                    )
+                })
+                .min()
         };
         let rank = |line: &Line| distance(line.loc).unwrap_or((u32::MAX, 0));
         let [old, new] = [(self.old, &olds), (self.new, &news)].map(|(function, blocks)| {
@@ -55,37 +85,85 @@ impl Pair<'_> {
                 .collect::<Vec<_>>()
         });
         // Two files number their variables and blocks apart, so those numbers count only if nothing else differs.
-        let mut rows = diff(&old, &new, if self.witness.is_some() { str::to_owned } else { without_numbers });
+        let mut rows = diff(
+            &old,
+            &new,
+            if self.witness.is_some() {
+                str::to_owned
+            } else {
+                without_numbers
+            },
+        );
         if rows.iter().all(|row| row.0 == ChangeTag::Equal) {
             rows = diff(&old, &new, str::to_owned);
         }
-        let changed: Vec<usize> = (0..rows.len()).filter(|&index| rows[index].0 != ChangeTag::Equal).collect();
+        let changed: Vec<usize> = (0..rows.len())
+            .filter(|&index| rows[index].0 != ChangeTag::Equal)
+            .collect();
         let of_side = |tag| {
-            nearest(changed.iter().copied().filter(|&index| rows[index].0 == tag), SHOWN, |index| rank(rows[index].1))
+            nearest(
+                changed
+                    .iter()
+                    .copied()
+                    .filter(|&index| rows[index].0 == tag),
+                SHOWN,
+                |index| rank(rows[index].1),
+            )
         };
-        render(&rows, &(&of_side(ChangeTag::Delete) | &of_side(ChangeTag::Insert)), changed.len())
+        render(
+            &rows,
+            &(&of_side(ChangeTag::Delete) | &of_side(ChangeTag::Insert)),
+            changed.len(),
+        )
     }
 }
 
-fn nearest<K: Ord>(indices: impl Iterator<Item = usize>, count: usize, rank: impl Fn(usize) -> K) -> BTreeSet<usize> {
+fn nearest<K: Ord>(
+    indices: impl Iterator<Item = usize>,
+    count: usize,
+    rank: impl Fn(usize) -> K,
+) -> BTreeSet<usize> {
     let mut indices: Vec<usize> = indices.collect();
     indices.sort_by_cached_key(|&index| rank(index));
     indices.into_iter().take(count).collect()
 }
 
 /// A pass keeps the blocks' numbers, so in their order a change of layout is no difference.
-fn lines(function: &Function, globals: &Globals, blocks: &BTreeSet<Block>, by_number: bool) -> Vec<Line> {
+fn lines(
+    function: &Function,
+    globals: &Globals,
+    blocks: &BTreeSet<Block>,
+    by_number: bool,
+) -> Vec<Line> {
     let printer = Printer::new(function, globals);
-    let mut order: Vec<Block> = function.layout.iter().copied().filter(|block| blocks.contains(block)).collect();
+    let mut order: Vec<Block> = function
+        .layout
+        .iter()
+        .copied()
+        .filter(|block| blocks.contains(block))
+        .collect();
     if by_number {
         order.sort();
     }
-    let frame = function.frame.iter().flat_map(|_| printer.declarations()).filter(|text| text.starts_with("frame"));
-    let mut lines: Vec<Line> =
-        frame.map(|text| Line { text: format!("  {text}"), loc: function.loc, is_label: false }).collect();
+    let frame = function
+        .frame
+        .iter()
+        .flat_map(|_| printer.declarations())
+        .filter(|text| text.starts_with("frame"));
+    let mut lines: Vec<Line> = frame
+        .map(|text| Line {
+            text: format!("  {text}"),
+            loc: function.loc,
+            is_label: false,
+        })
+        .collect();
     for block in order {
         let insts = &function.blocks[block].insts;
-        lines.push(Line { text: format!("{}:", printer.labels.block(block)), loc: insts[0].loc, is_label: true });
+        lines.push(Line {
+            text: format!("{}:", printer.labels.block(block)),
+            loc: insts[0].loc,
+            is_label: true,
+        });
         lines.extend(insts.iter().map(|inst| Line {
             text: format!("  {}", printer.inst(inst)),
             loc: inst.loc,
@@ -97,20 +175,41 @@ fn lines(function: &Function, globals: &Globals, blocks: &BTreeSet<Block>, by_nu
 
 /// Drops the digits that end a name, and keeps those of constants and types.
 fn without_numbers(text: &str) -> String {
-    let is_numbered = |word: &str| word.starts_with(['%', '$']) || word.trim_end_matches(char::is_numeric) == "b";
+    let is_numbered =
+        |word: &str| word.starts_with(['%', '$']) || word.trim_end_matches(char::is_numeric) == "b";
     let words = text.split([' ', ',', ':', '[', ']', '(', ')']);
     words
-        .map(|word| if is_numbered(word) { word.trim_end_matches(char::is_numeric) } else { word })
+        .map(|word| {
+            if is_numbered(word) {
+                word.trim_end_matches(char::is_numeric)
+            } else {
+                word
+            }
+        })
         .collect::<Vec<_>>()
         .join(" ")
 }
 
-fn diff<'a>(old: &'a [Line], new: &'a [Line], key: fn(&str) -> String) -> Vec<(ChangeTag, &'a Line)> {
-    let [olds, news] = [old, new].map(|lines| lines.iter().map(|line| key(&line.text)).collect::<Vec<_>>());
+fn diff<'a>(
+    old: &'a [Line],
+    new: &'a [Line],
+    key: fn(&str) -> String,
+) -> Vec<(ChangeTag, &'a Line)> {
+    let [olds, news] =
+        [old, new].map(|lines| lines.iter().map(|line| key(&line.text)).collect::<Vec<_>>());
     let operations = capture_diff_slices(Algorithm::Patience, &olds, &news);
-    let changes = operations.iter().flat_map(|operation| operation.iter_changes(&olds[..], &news[..]));
+    let changes = operations
+        .iter()
+        .flat_map(|operation| operation.iter_changes(&olds[..], &news[..]));
     changes
-        .filter_map(|it| Some((it.tag(), it.old_index().map(|at| &old[at]).or(it.new_index().map(|at| &new[at]))?)))
+        .filter_map(|it| {
+            Some((
+                it.tag(),
+                it.old_index()
+                    .map(|at| &old[at])
+                    .or(it.new_index().map(|at| &new[at]))?,
+            ))
+        })
         .collect()
 }
 
@@ -122,7 +221,11 @@ fn render(rows: &[(ChangeTag, &Line)], chosen: &BTreeSet<usize>, changed: usize)
         shown.extend(around.filter(|&it| rows[it].0 == ChangeTag::Equal && !rows[it].1.is_label));
         shown.extend(rows[..=index].iter().rposition(|row| row.1.is_label));
     }
-    let mut text = String::from(if shown.is_empty() { "" } else { "\nthe IR that differs there (- before, + after):" });
+    let mut text = String::from(if shown.is_empty() {
+        ""
+    } else {
+        "\nthe IR that differs there (- before, + after):"
+    });
     for &index in &shown {
         let (tag, line) = rows[index];
         if index > 0 && !line.is_label && !shown.contains(&(index - 1)) {
@@ -130,6 +233,14 @@ fn render(rows: &[(ChangeTag, &Line)], chosen: &BTreeSet<usize>, changed: usize)
         }
         text += &format!("\n  {tag} {}", line.text);
     }
-    let hidden = shown.iter().filter(|&&index| rows[index].0 != ChangeTag::Equal).count().abs_diff(changed);
-    if hidden == 0 { text } else { format!("{text}\n    and {hidden} more, further from that line of the source") }
+    let hidden = shown
+        .iter()
+        .filter(|&&index| rows[index].0 != ChangeTag::Equal)
+        .count()
+        .abs_diff(changed);
+    if hidden == 0 {
+        text
+    } else {
+        format!("{text}\n    and {hidden} more, further from that line of the source")
+    }
 }

@@ -13,7 +13,9 @@ mod value;
 pub(crate) use lost_register::lost_register;
 
 use crate::Origin;
-use vouch_interp::replay::{self, Comparison, EventInput, Generator, Input, SlotInput, Stack, Version};
+use vouch_interp::replay::{
+    self, Comparison, EventInput, Generator, Input, SlotInput, Stack, Version,
+};
 use vouch_ir::{Block, Function, Globals, Loc, Symbol, Witness};
 use vouch_smt::{Candidate, Failure, Supplied};
 
@@ -27,8 +29,16 @@ pub(crate) struct Effort {
 }
 
 impl Effort {
-    pub const QUICK: Effort = Effort { inputs: 64, steps: 4000, work: 40_000 };
-    pub const THOROUGH: Effort = Effort { inputs: 400, steps: 100_000, work: 2_000_000 };
+    pub const QUICK: Effort = Effort {
+        inputs: 64,
+        steps: 4000,
+        work: 40_000,
+    };
+    pub const THOROUGH: Effort = Effort {
+        inputs: 400,
+        steps: 100_000,
+        work: 2_000_000,
+    };
 }
 
 /// The blocks that each version ran, up to the difference.
@@ -60,7 +70,15 @@ impl<'a> Pair<'a> {
         witness: &'a Witness,
         origin: &'a Origin<'a>,
     ) -> Pair<'a> {
-        Pair { globals, new_globals: globals, old, new, witness: Some(witness), origin, starts_differ: false }
+        Pair {
+            globals,
+            new_globals: globals,
+            old,
+            new,
+            witness: Some(witness),
+            origin,
+            starts_differ: false,
+        }
     }
 
     pub fn name(&self) -> &'a str {
@@ -73,8 +91,11 @@ impl<'a> Pair<'a> {
         let mut spent = 0;
         (0..effort.inputs).map_while(move |seed| {
             let at_start = self.starts_differ && seed % 2 == 0;
-            let input =
-                (spent <= effort.work).then(|| Input { max_steps: effort.steps, at_start, ..generator.input(seed) })?;
+            let input = (spent <= effort.work).then(|| Input {
+                max_steps: effort.steps,
+                at_start,
+                ..generator.input(seed)
+            })?;
             let comparison = self.replay(&input);
             spent += work(&comparison);
             Some((input, comparison))
@@ -82,27 +103,42 @@ impl<'a> Pair<'a> {
     }
 
     pub fn sample(&self, effort: Effort) -> Option<Input> {
-        self.runs(effort).find_map(|(input, comparison)| self.confirm(input, &comparison))
+        self.runs(effort)
+            .find_map(|(input, comparison)| self.confirm(input, &comparison))
     }
 
     /// As [`Pair::sample`], but the plainest of the first few: shrinking changes one number at a time, and so cannot undo
     /// a coincidence between two.
     pub fn plain_sample(&self, effort: Effort) -> Option<Input> {
         const MOST_COMPARED: usize = 32;
-        let confirmed = self.runs(effort).map(|(input, comparison)| self.confirm(input, &comparison));
-        let plainness = |input: &Input| input.args.iter().map(|bits| bits.count_ones()).sum::<u32>();
-        confirmed.skip_while(Option::is_none).take(MOST_COMPARED).flatten().min_by_key(plainness)
+        let confirmed = self
+            .runs(effort)
+            .map(|(input, comparison)| self.confirm(input, &comparison));
+        let plainness =
+            |input: &Input| input.args.iter().map(|bits| bits.count_ones()).sum::<u32>();
+        confirmed
+            .skip_while(Option::is_none)
+            .take(MOST_COMPARED)
+            .flatten()
+            .min_by_key(plainness)
     }
 
     /// What the solver proposes, for a difference that only a rare input shows.
     pub fn solve(&self, failure: &Failure, options: &vouch_smt::Options) -> Option<Input> {
         let mut found = None;
-        vouch_smt::find_inputs(self.globals, [self.old, self.new], self.witness, failure, options, |candidate| {
-            let input = self.input_from(candidate);
-            let comparison = self.replay(&input);
-            found = self.confirm(input, &comparison);
-            found.is_some()
-        });
+        vouch_smt::find_inputs(
+            self.globals,
+            [self.old, self.new],
+            self.witness,
+            failure,
+            options,
+            |candidate| {
+                let input = self.input_from(candidate);
+                let comparison = self.replay(&input);
+                found = self.confirm(input, &comparison);
+                found.is_some()
+            },
+        );
         found
     }
 
@@ -111,19 +147,26 @@ impl<'a> Pair<'a> {
         let comparison = self.replay(&self.shrink(input));
         let difference = comparison.difference.as_ref()?;
         let paths = [&comparison.old, &comparison.new].map(|trace| {
-            let length = trace.events.get(difference.event).map_or(trace.path.len(), |event| event.path_length);
+            let length = trace
+                .events
+                .get(difference.event)
+                .map_or(trace.path.len(), |event| event.path_length);
             trace.path[..length].to_vec()
         });
-        let changes = self.changes_on_paths(&paths, &[suspect, difference.old_loc, difference.new_loc]);
-        Some(Counterexample { story: self.describe(&comparison)? + &changes, paths })
+        let changes =
+            self.changes_on_paths(&paths, &[suspect, difference.old_loc, difference.new_loc]);
+        Some(Counterexample {
+            story: self.describe(&comparison)? + &changes,
+            paths,
+        })
     }
 
     /// The step that failed, and the code that it covers.
     pub fn explain(&self, failure: &Failure) -> String {
         let mut text = self.origin.locate(failure.loc, failure);
         if let Some((old, new)) = failure.blocks {
-            let [old, new] =
-                [(self.old, old), (self.new, new)].map(|(it, block)| vouch_ir::text::block_label(it, block));
+            let [old, new] = [(self.old, old), (self.new, new)]
+                .map(|(it, block)| vouch_ir::text::block_label(it, block));
             text += &format!("\nin the step from {old} (before) and {new} (after)");
         }
         text + "\nno input was found on which the versions differ" + &self.changes_near(failure)
@@ -137,27 +180,52 @@ impl<'a> Pair<'a> {
             writes: event.bytes.into_iter().collect(),
             jumps_to: None,
         };
-        let symbol = |(symbol, address): (Symbol, u64)| (self.globals.symbols[symbol].name.clone(), address);
-        let slot = |(slot, address)| (slot, SlotInput { address: Some(address), ..SlotInput::default() });
+        let symbol =
+            |(symbol, address): (Symbol, u64)| (self.globals.symbols[symbol].name.clone(), address);
+        let slot = |(slot, address)| {
+            (
+                slot,
+                SlotInput {
+                    address: Some(address),
+                    ..SlotInput::default()
+                },
+            )
+        };
         Input {
             args: entry.values,
             memory: entry.bytes.into_iter().collect(),
             events: supplied.map(event).enumerate().collect(),
             symbols: candidate.symbols.into_iter().map(symbol).collect(),
             slots: candidate.slots.into_iter().map(slot).collect(),
-            stack: Stack { entry_sp: candidate.entry_sp, ..Input::default().stack },
+            stack: Stack {
+                entry_sp: candidate.entry_sp,
+                ..Input::default().stack
+            },
             ..Input::default()
         }
     }
 
     pub fn replay(&self, input: &Input) -> Comparison {
-        let old = Version { globals: self.globals, function: self.old };
-        let new = Version { globals: self.new_globals, function: self.new };
+        let old = Version {
+            globals: self.globals,
+            function: self.old,
+        };
+        let new = Version {
+            globals: self.new_globals,
+            function: self.new,
+        };
         // A pass must be right by the rules of the IR. A rewrite may count on all that C says.
         if self.witness.is_some() {
             return replay::check(old, new, input);
         }
-        let mut comparison = replay::check(old, new, &Input { keeps_to_c: true, ..input.clone() });
+        let mut comparison = replay::check(
+            old,
+            new,
+            &Input {
+                keeps_to_c: true,
+                ..input.clone()
+            },
+        );
         if self.rests_on_known_call(&comparison) {
             comparison.difference = None;
         }
@@ -166,5 +234,8 @@ impl<'a> Pair<'a> {
 }
 
 fn work(comparison: &Comparison) -> usize {
-    [&comparison.old, &comparison.new].iter().map(|trace| trace.path.len() + trace.accesses.len()).sum()
+    [&comparison.old, &comparison.new]
+        .iter()
+        .map(|trace| trace.path.len() + trace.accesses.len())
+        .sum()
 }

@@ -20,13 +20,29 @@ struct Generator<'a> {
 impl Generator<'_> {
     fn constant(&mut self, width: u32) -> Term {
         let bit = 1u64 << self.random.u32(..width);
-        let choices =
-            [0, 1, u64::MAX, bit, bit - 1, !(bit - 1), bit + 1, 1 << (width - 1), mask(width - 1), self.random.u64(..)];
-        self.terms.constant(width, choices[self.random.usize(..choices.len())])
+        let choices = [
+            0,
+            1,
+            u64::MAX,
+            bit,
+            bit - 1,
+            !(bit - 1),
+            bit + 1,
+            1 << (width - 1),
+            mask(width - 1),
+            self.random.u64(..),
+        ];
+        self.terms
+            .constant(width, choices[self.random.usize(..choices.len())])
     }
 
     fn leaf(&mut self, width: u32) -> Term {
-        let known: Vec<Term> = self.made.iter().copied().filter(|&term| self.terms.width(term) == width).collect();
+        let known: Vec<Term> = self
+            .made
+            .iter()
+            .copied()
+            .filter(|&term| self.terms.width(term) == width)
+            .collect();
         match self.random.u8(..8) {
             0..=2 => self.constant(width),
             3..=6 if !known.is_empty() => known[self.random.usize(..known.len())],
@@ -35,8 +51,11 @@ impl Generator<'_> {
     }
 
     fn expression(&mut self, width: u32, depth: u32) -> Term {
-        let term =
-            if depth == 0 || self.random.u8(..6) == 0 { self.leaf(width) } else { self.operation(width, depth - 1) };
+        let term = if depth == 0 || self.random.u8(..6) == 0 {
+            self.leaf(width)
+        } else {
+            self.operation(width, depth - 1)
+        };
         self.made.push(term);
         term
     }
@@ -90,8 +109,10 @@ impl Generator<'_> {
             ],
             _ => &[Extract(0)],
         };
-        let (mut kind, other) = (kinds[self.random.usize(..kinds.len())], WIDTHS[self.random.usize(..4)]);
-        let narrower = [1, width / 2, width / 4, self.random.u32(1..width.max(2))][self.random.usize(..4)];
+        let mut kind = kinds[self.random.usize(..kinds.len())];
+        let other = WIDTHS[self.random.usize(..4)];
+        let narrower =
+            [1, width / 2, width / 4, self.random.u32(1..width.max(2))][self.random.usize(..4)];
         let widths = match kind {
             Eq | Ult | Slt | AddOverflows | SubOverflows | MulOverflows => vec![other, other],
             Shl | LShr | AShr => vec![width, width.ilog2()],
@@ -100,19 +121,27 @@ impl Generator<'_> {
             Concat => vec![width - narrower, narrower],
             Extract(_) if other <= width => return self.leaf(width),
             Extract(_) => {
-                kind = Extract([0, other - width, self.random.u32(..=other - width)][self.random.usize(..3)] as u8);
+                kind = Extract(
+                    [0, other - width, self.random.u32(..=other - width)][self.random.usize(..3)]
+                        as u8,
+                );
                 vec![other]
             }
             _ => vec![width, width],
         };
-        let mut args: Vec<Term> = widths.iter().map(|&width| self.expression(width, depth)).collect();
+        let mut args: Vec<Term> = widths
+            .iter()
+            .map(|&width| self.expression(width, depth))
+            .collect();
         match kind {
             Concat if self.random.bool() => args[0] = self.terms.constant(widths[0], 0),
             Shl | LShr | AShr | Mul if self.random.bool() => args[1] = self.constant(widths[1]),
             _ => {}
         }
-        self.is_hard |=
-            matches!(kind, Mul | UDiv | SDiv | URem | SRem | UMulHigh | SMulHigh | MulOverflows) && widths[0] > 8;
+        self.is_hard |= matches!(
+            kind,
+            Mul | UDiv | SDiv | URem | SRem | UMulHigh | SMulHigh | MulOverflows
+        ) && widths[0] > 8;
         self.terms.verbatim(kind, width, &args)
     }
 
@@ -120,8 +149,11 @@ impl Generator<'_> {
         if depth == 0 {
             return self.terms.fresh(MEMORY);
         }
-        let (earlier, to, from) = (self.memory(pointers, depth - 1), self.pointer(pointers), self.pointer(pointers));
-        let (length, byte) = (self.terms.constant(64, self.random.u64(1..12)), self.leaf(8));
+        let earlier = self.memory(pointers, depth - 1);
+        let to = self.pointer(pointers);
+        let from = self.pointer(pointers);
+        let length = self.terms.constant(64, self.random.u64(1..12));
+        let byte = self.leaf(8);
         let width = WIDTHS[self.random.usize(..4)];
         let value = self.leaf(width);
         match self.random.u8(..5) {
@@ -136,38 +168,68 @@ impl Generator<'_> {
     }
 
     fn pointer(&mut self, pointers: &[Pointer]) -> Pointer {
-        self.terms.advance(pointers[self.random.usize(..pointers.len())], self.random.i64(-6..6))
+        self.terms.advance(
+            pointers[self.random.usize(..pointers.len())],
+            self.random.i64(-6..6),
+        )
     }
 
     fn rebuilt(&mut self, term: Term) -> Term {
         let node = self.terms.node(term);
         let args: Vec<Term> = node.args().iter().map(|&arg| self.rebuilt(arg)).collect();
-        if args.is_empty() { term } else { self.terms.apply(node.kind, node.width(), &args) }
+        if args.is_empty() {
+            term
+        } else {
+            self.terms.apply(node.kind, node.width(), &args)
+        }
     }
 
     /// Holds where the two differ, or where the second's known bits are wrong. No rule has a hand in it.
     fn disagreement(&mut self, written: Term, built: Term) -> Term {
         let terms = &mut self.terms;
-        let (width, known) = (terms.width(built), terms.known[built.index()]);
-        let (settled, ones) = (terms.constant(width, known.zeros | known.ones), terms.constant(width, known.ones));
+        let width = terms.width(built);
+        let known = terms.known[built.index()];
+        let settled = terms.constant(width, known.zeros | known.ones);
+        let ones = terms.constant(width, known.ones);
         let masked = terms.verbatim(Kind::And, width, &[built, settled]);
         let significant = terms.verbatim(Kind::Extract(0), width - known.sign_bits + 1, &[built]);
         let extended = terms.verbatim(Kind::Sext, width, &[significant]);
-        let agreements =
-            [(written, built), (masked, ones), (extended, built)].map(|(a, b)| terms.verbatim(Kind::Eq, 1, &[a, b]));
-        let all = agreements.into_iter().reduce(|a, b| terms.verbatim(Kind::And, 1, &[a, b])).unwrap();
+        let agreements = [(written, built), (masked, ones), (extended, built)]
+            .map(|(a, b)| terms.verbatim(Kind::Eq, 1, &[a, b]));
+        let all = agreements
+            .into_iter()
+            .reduce(|a, b| terms.verbatim(Kind::And, 1, &[a, b]))
+            .unwrap();
         terms.verbatim(Kind::Xor, 1, &[all, Term::TRUE])
     }
 }
 
 fn for_each_seed(count: u64, check: impl Fn(Generator, u64)) {
     let mut globals = Globals::default();
-    globals.symbols.extend(
-        ["a", "b"].map(|name| Global::new(name, Definition::ExternalData { size: 0, align: 1 }, Linkage::External)),
-    );
+    globals.symbols.extend(["a", "b"].map(|name| {
+        Global::new(
+            name,
+            Definition::ExternalData { size: 0, align: 1 },
+            Linkage::External,
+        )
+    }));
     for seed in 0..count {
-        let terms = Terms::new(Objects { stores_tags: true, ..Objects::new(&globals) }, 0);
-        check(Generator { terms, random: fastrand::Rng::with_seed(seed), made: Vec::new(), is_hard: false }, seed);
+        let terms = Terms::new(
+            Objects {
+                stores_tags: true,
+                ..Objects::new(&globals)
+            },
+            0,
+        );
+        check(
+            Generator {
+                terms,
+                random: fastrand::Rng::with_seed(seed),
+                made: Vec::new(),
+                is_hard: false,
+            },
+            seed,
+        );
     }
 }
 
@@ -179,10 +241,16 @@ fn seeds(usual: u64) -> u64 {
 #[test]
 fn rules_agree_with_evaluation() {
     for_each_seed(seeds(40_000), |mut generator, seed| {
-        let written = generator.expression([1, 1, 8, 16, 32, 64][seed as usize % 6], 2 + seed as u32 % 4);
+        let written = generator.expression(
+            [1, 1, 8, 16, 32, 64][seed as usize % 6],
+            2 + seed as u32 % 4,
+        );
         let built = generator.rebuilt(written);
         let disagreement = generator.disagreement(written, built);
-        assert!(!satisfied_by_sample(&generator.terms, disagreement), "seed {seed}");
+        assert!(
+            !satisfied_by_sample(&generator.terms, disagreement),
+            "seed {seed}"
+        );
     });
 }
 
@@ -190,11 +258,16 @@ fn rules_agree_with_evaluation() {
 fn z3_proves_the_rules() {
     let solver = Solver::default();
     for_each_seed(seeds(40_000) / 25, |mut generator, seed| {
-        let written = generator.expression([1, 1, 8, 16, 32, 64][seed as usize % 6], 2 + seed as u32 % 2);
+        let written = generator.expression(
+            [1, 1, 8, 16, 32, 64][seed as usize % 6],
+            2 + seed as u32 % 2,
+        );
         let built = generator.rebuilt(written);
         let disagreement = generator.disagreement(written, built);
         if !generator.is_hard && written != built {
-            let answer = solver.check(Query::new(&generator.terms, disagreement, &[]), 20_000_000).answer;
+            let answer = solver
+                .check(Query::new(&generator.terms, disagreement, &[]), 20_000_000)
+                .answer;
             assert_eq!(answer, Answer::Unsatisfiable, "seed {seed}");
         }
     });
@@ -206,28 +279,44 @@ fn z3_proves_the_rules() {
 fn z3_proves_that_loads_resolve_rightly() {
     let solver = Solver::default();
     for_each_seed(seeds(40_000) / 500, |mut generator, seed| {
-        let (base, symbolic_tag) = (generator.terms.fresh(64), generator.terms.fresh(TAG_BITS));
+        let base = generator.terms.fresh(64);
+        let symbolic_tag = generator.terms.fresh(TAG_BITS);
         let tags = [
             generator.terms.tag(Object::Global(Symbol::from_u32(0))),
             generator.terms.tag(Object::Global(Symbol::from_u32(1))),
             generator.terms.any_object(),
             symbolic_tag,
         ];
-        let pointers: Vec<Pointer> =
-            tags[seed as usize % 4..].iter().take(2).map(|&tag| Pointer { tag, address: base }).collect();
-        let (memory, from) = (generator.memory(&pointers, 3), generator.pointer(&pointers));
-        let (terms, bytes) = (&mut generator.terms, 1 << (seed % 3));
-        let hidden = Pointer { tag: terms.fresh(TAG_BITS), address: terms.fresh(64) };
+        let pointers: Vec<Pointer> = tags[seed as usize % 4..]
+            .iter()
+            .take(2)
+            .map(|&tag| Pointer { tag, address: base })
+            .collect();
+        let memory = generator.memory(&pointers, 3);
+        let from = generator.pointer(&pointers);
+        let terms = &mut generator.terms;
+        let bytes = 1 << (seed % 3);
+        let hidden = Pointer {
+            tag: terms.fresh(TAG_BITS),
+            address: terms.fresh(64),
+        };
         let [resolved, encoded] = [from, hidden].map(|at| {
-            let (value, tag) = (terms.load(memory, at, bytes), terms.load_tag(memory, at));
+            let value = terms.load(memory, at, bytes);
+            let tag = terms.load_tag(memory, at);
             terms.concat(tag, value)
         });
         let agree = terms.eq(resolved, encoded);
-        let parts = [terms.eq(from.tag, hidden.tag), terms.eq(from.address, hidden.address), terms.not(agree)];
+        let parts = [
+            terms.eq(from.tag, hidden.tag),
+            terms.eq(from.address, hidden.address),
+            terms.not(agree),
+        ];
         let disagreement = terms.all(&parts);
         let lowered = Lowering::new(terms, &|_| true).lower(disagreement);
         assert_eq!(
-            solver.check(Query::new(terms, lowered, &[]), 50_000_000).answer,
+            solver
+                .check(Query::new(terms, lowered, &[]), 50_000_000)
+                .answer,
             Answer::Unsatisfiable,
             "seed {seed}"
         );

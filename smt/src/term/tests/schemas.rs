@@ -30,11 +30,26 @@ const PRELUDE: &str = "
 
 /// Proved at 8, 16, 32 and 64 bits.
 const RULES: &[(&str, &str)] = &[
-    ("sums reorder", "(= (bvadd (bvadd x c) (bvadd y d)) (bvadd (bvadd x y) (bvadd c d)))"),
-    ("a difference is a sum", "(= (bvsub x y) (bvadd x (bvmul y ones)))"),
-    ("like parts collect", "(= (bvadd (bvmul x c) (bvmul x d)) (bvmul x (bvadd c d)))"),
-    ("a factor distributes", "(= (bvmul (bvadd x y) c) (bvadd (bvmul x c) (bvmul y c)))"),
-    ("factors leave a product", "(= (bvmul (bvmul x c) (bvmul y d)) (bvmul (bvmul x y) (bvmul c d)))"),
+    (
+        "sums reorder",
+        "(= (bvadd (bvadd x c) (bvadd y d)) (bvadd (bvadd x y) (bvadd c d)))",
+    ),
+    (
+        "a difference is a sum",
+        "(= (bvsub x y) (bvadd x (bvmul y ones)))",
+    ),
+    (
+        "like parts collect",
+        "(= (bvadd (bvmul x c) (bvmul x d)) (bvmul x (bvadd c d)))",
+    ),
+    (
+        "a factor distributes",
+        "(= (bvmul (bvadd x y) c) (bvadd (bvmul x c) (bvmul y c)))",
+    ),
+    (
+        "factors leave a product",
+        "(= (bvmul (bvmul x c) (bvmul y d)) (bvmul (bvmul x y) (bvmul c d)))",
+    ),
     (
         "division by a unit",
         "(and (= (sdiv x one) x) (= (sdiv x ones) (bvmul x ones)) (= (bvsrem x one) (bvsrem x ones) zero))",
@@ -67,15 +82,27 @@ const RULES: &[(&str, &str)] = &[
         "low bits ignore the rest of a constant",
         "(= (bvand (bvadd x c) (mask k)) (bvand (bvadd x (bvand c (mask k))) (mask k)))",
     ),
-    ("narrowing goes through a choice", "(= (low (ite p x y)) (ite p (low x) (low y)))"),
-    ("slices of a concatenation", "(and (= (high (concat a b)) a) (= (low (concat a b)) b))"),
+    (
+        "narrowing goes through a choice",
+        "(= (low (ite p x y)) (ite p (low x) (low y)))",
+    ),
+    (
+        "slices of a concatenation",
+        "(and (= (high (concat a b)) a) (= (low (concat a b)) b))",
+    ),
     (
         "slices of a sign extension",
         "(and (= (low (sext a)) a) (= (high (sext a)) ((_ repeat {H}) ((_ extract {H-1} {H-1}) a))))",
     ),
-    ("cutting off zeros and adding them back", "(=> (= (high x) (low zero)) (= (zext (low x)) x))"),
+    (
+        "cutting off zeros and adding them back",
+        "(=> (= (high x) (low zero)) (= (zext (low x)) x))",
+    ),
     ("adjacent slices join", "(= (concat (high x) (low x)) x)"),
-    ("a natural number extends either way", "(=> (bvsge a (low zero)) (= (sext a) (zext a)))"),
+    (
+        "a natural number extends either way",
+        "(=> (bvsge a (low zero)) (= (sext a) (zext a)))",
+    ),
     (
         "the bits of a multiple of a power of two",
         "(=> (bvule k j) (= (bvlshr (bvshl x k) j) (bvand (bvlshr x (bvsub j k)) (bvlshr ones j))))",
@@ -92,7 +119,10 @@ const RULES: &[(&str, &str)] = &[
         "shifts of zero and of signs",
         "(and (= (bvshl zero k) (bvlshr zero k) (bvashr zero k) zero) (= (bvashr ones k) ones))",
     ),
-    ("a natural number shifts either way", "(=> (natural x) (= (bvashr x k) (bvlshr x k)))"),
+    (
+        "a natural number shifts either way",
+        "(=> (natural x) (= (bvashr x k) (bvlshr x k)))",
+    ),
     (
         "bitwise chains reorder",
         "(and (= (bvand (bvand x c) (bvand x d)) (bvand x (bvand c d))) (= (bvor (bvor x c) (bvor x d)) (bvor x (bvor c d))) (= (bvxor (bvxor x c) (bvxor x y)) (bvxor y c)))",
@@ -121,13 +151,34 @@ const RULES: &[(&str, &str)] = &[
         "choices",
         "(and (= (ite (not p) x y) (ite p y x)) (= (ite p (ite p x y) z) (ite p x z)) (= (ite p x (ite p y z)) (ite p x z)))",
     ),
-    ("equality is of the difference", "(= (= (bvadd x y c) (bvadd z d)) (= (bvadd x y) (bvadd z (bvsub d c))) )"),
-    ("a mask tests its bits", "(= (= (bvand x (bvshl (mask j) k)) zero) (= (bvand (bvlshr x k) (mask j)) zero))"),
-    ("a left shift tests the low bits", "(= (= (bvshl x k) zero) (= (bvand x (bvlshr ones k)) zero))"),
-    ("a left shift moves a bit into the sign", "(= (bvslt (bvshl x k) zero) (distinct (bvand x (bvlshr min k)) zero))"),
-    ("equality of negations", "(= (= (bvneg x) y) (= x (bvneg y)))"),
-    ("equality through xor", "(= (= (bvxor x y) c) (= x (bvxor y c)))"),
-    ("equality with a choice of constants", "(= (= (ite p c d) x) (ite p (= c x) (= d x)))"),
+    (
+        "equality is of the difference",
+        "(= (= (bvadd x y c) (bvadd z d)) (= (bvadd x y) (bvadd z (bvsub d c))) )",
+    ),
+    (
+        "a mask tests its bits",
+        "(= (= (bvand x (bvshl (mask j) k)) zero) (= (bvand (bvlshr x k) (mask j)) zero))",
+    ),
+    (
+        "a left shift tests the low bits",
+        "(= (= (bvshl x k) zero) (= (bvand x (bvlshr ones k)) zero))",
+    ),
+    (
+        "a left shift moves a bit into the sign",
+        "(= (bvslt (bvshl x k) zero) (distinct (bvand x (bvlshr min k)) zero))",
+    ),
+    (
+        "equality of negations",
+        "(= (= (bvneg x) y) (= x (bvneg y)))",
+    ),
+    (
+        "equality through xor",
+        "(= (= (bvxor x y) c) (= x (bvxor y c)))",
+    ),
+    (
+        "equality with a choice of constants",
+        "(= (= (ite p c d) x) (ite p (= c x) (= d x)))",
+    ),
     (
         "comparisons of sign extensions",
         "(and (= (= (sext a) (sext b)) (= a b)) (= (bvslt (sext a) (sext b)) (bvslt a b)) (= (bvult (sext a) (sext b)) (bvult a b)))",
@@ -136,7 +187,10 @@ const RULES: &[(&str, &str)] = &[
         "comparisons of zero extensions",
         "(and (= (= (zext a) (zext b)) (= a b)) (= (bvslt (zext a) (zext b)) (bvult a b)) (= (bvult (zext a) (zext b)) (bvult a b)))",
     ),
-    ("natural numbers compare either way", "(=> (and (natural x) (natural y)) (= (bvslt x y) (bvult x y)))"),
+    (
+        "natural numbers compare either way",
+        "(=> (and (natural x) (natural y)) (= (bvslt x y) (bvult x y)))",
+    ),
     (
         "a constant moves to the right",
         "(and (=> (bvult c y) (= (bvult c x) (not (bvult x (bvadd c one))))) (=> (bvslt c y) (= (bvslt c x) (not (bvslt x (bvadd c one))))))",
@@ -165,7 +219,10 @@ const RULES: &[(&str, &str)] = &[
 
 /// These multiply or divide two unknowns, which Z3 can do only at 8 bits. The instances cover the other widths.
 const NONLINEAR_RULES: &[(&str, &str)] = &[
-    ("a left shift is a product", "(= (bvshl x k) (bvmul x (power k)))"),
+    (
+        "a left shift is a product",
+        "(= (bvshl x k) (bvmul x (power k)))",
+    ),
     (
         "unsigned division by a power of two",
         "(and (= (bvudiv x (power k)) (bvlshr x k)) (= (bvurem x (power k)) (bvand x (mask k))))",
@@ -194,7 +251,10 @@ const NONLINEAR_RULES: &[(&str, &str)] = &[
         "known bits of a high half",
         "(=> (and (fits x k) (fits y j)) (= (bvlshr (bvmul (concat zero x) (concat zero y)) (concat zero (bvadd k j))) (concat zero zero)))",
     ),
-    ("known bits of a quotient", "(=> (and (fits x k) (distinct y zero)) (fits (bvudiv x y) k))"),
+    (
+        "known bits of a quotient",
+        "(=> (and (fits x k) (distinct y zero)) (fits (bvudiv x y) k))",
+    ),
     (
         "known bits of a remainder",
         "(and (=> (fits x k) (and (fits (bvurem x y) k) (fits (bvsrem x y) k))) (=> (and (fits y k) (distinct y zero)) (fits (bvurem x y) k)) (=> (fits_signed x k) (fits_signed (bvsrem x y) k)))",
@@ -202,11 +262,17 @@ const NONLINEAR_RULES: &[(&str, &str)] = &[
 ];
 
 fn check(rule: &str, width: u32) -> SatResult {
-    let sizes =
-        [("{W}", width), ("{W-1}", width - 1), ("{2W}", 2 * width), ("{H}", width / 2), ("{H-1}", width / 2 - 1)];
-    let text = sizes
-        .iter()
-        .fold(format!("{PRELUDE}(assert (not {rule}))"), |text, (name, size)| text.replace(name, &size.to_string()));
+    let sizes = [
+        ("{W}", width),
+        ("{W-1}", width - 1),
+        ("{2W}", 2 * width),
+        ("{H}", width / 2),
+        ("{H-1}", width / 2 - 1),
+    ];
+    let text = sizes.iter().fold(
+        format!("{PRELUDE}(assert (not {rule}))"),
+        |text, (name, size)| text.replace(name, &size.to_string()),
+    );
     z3::with_z3_config(&Config::new(), || {
         let solver = Solver::new_for_logic("QF_BV").unwrap();
         solver.from_string(text);
@@ -217,9 +283,18 @@ fn check(rule: &str, width: u32) -> SatResult {
 
 #[test]
 fn z3_proves_each_rule() {
-    let everywhere = RULES.iter().flat_map(|rule| [8, 16, 32, 64].map(|width| (rule, width)));
+    let everywhere = RULES
+        .iter()
+        .flat_map(|rule| [8, 16, 32, 64].map(|width| (rule, width)));
     for ((name, rule), width) in everywhere.chain(NONLINEAR_RULES.iter().map(|rule| (rule, 8))) {
-        assert_eq!(check(rule, width), SatResult::Unsat, "{name}, at {width} bits");
+        assert_eq!(
+            check(rule, width),
+            SatResult::Unsat,
+            "{name}, at {width} bits"
+        );
     }
-    assert_eq!(check("(= (sdiv x (power k)) (bvashr x k))", 8), SatResult::Sat);
+    assert_eq!(
+        check("(= (sdiv x (power k)) (bvashr x k))", 8),
+        SatResult::Sat
+    );
 }

@@ -51,12 +51,24 @@ pub struct Choice {
 
 impl Choice {
     pub fn new(survey: &Survey, circuit: Circuit, counters: &[Counter]) -> Choice {
-        let mut choice = Choice { values: Vec::new(), families: Vec::new(), places: FxHashMap::default() };
+        let mut choice = Choice {
+            values: Vec::new(),
+            families: Vec::new(),
+            places: FxHashMap::default(),
+        };
         let mut forms = Forms::new(survey, circuit, counters);
         let has_calls = choice.gather(survey, circuit, &mut forms);
         choice.group(survey, &forms, counters);
         let is_crowded = has_calls || survey.shape.forest.has_inner_loops(circuit.id);
-        choice.choose(survey, counters, if is_crowded { MOST_LONG_LIVED_VARIABLES } else { MOST_VARIABLES });
+        choice.choose(
+            survey,
+            counters,
+            if is_crowded {
+                MOST_LONG_LIVED_VARIABLES
+            } else {
+                MOST_VARIABLES
+            },
+        );
         choice
     }
 
@@ -66,7 +78,9 @@ impl Choice {
 
     /// Returns whether the loop makes calls.
     fn gather(&mut self, survey: &Survey, circuit: Circuit, forms: &mut Forms) -> bool {
-        let (function, shape, mut has_calls) = (&*survey.function, survey.shape, false);
+        let function = &*survey.function;
+        let shape = survey.shape;
+        let mut has_calls = false;
         let mut weights = FxHashMap::<Block, u32>::default();
         for &block in shape.forest.own_blocks(circuit.id) {
             let share = |from: &Block| match weights.get(from) {
@@ -75,7 +89,13 @@ impl Choice {
             };
             let weight = match shape.dominators.dominates(block, circuit.latch) {
                 true => INSTRUCTION,
-                false => shape.cfg.predecessors(block).iter().map(share).sum::<u32>().min(INSTRUCTION),
+                false => shape
+                    .cfg
+                    .predecessors(block)
+                    .iter()
+                    .map(share)
+                    .sum::<u32>()
+                    .min(INSTRUCTION),
             };
             weights.insert(block, weight);
             for &inst in &function.blocks[block].insts {
@@ -117,19 +137,31 @@ impl Choice {
         // furthest on is first, since a member one step ahead would be taken for the step, and draw that up the loop.
         needed.sort_by_cached_key(|value| {
             let direction = forms.step(&value.form).as_constant().map_or(0, i64::signum);
-            value.is_only_address(survey).then(|| value.form.sum.constant_part().wrapping_mul(-direction))
+            value
+                .is_only_address(survey)
+                .then(|| value.form.sum.constant_part().wrapping_mul(-direction))
         });
         for value in needed {
-            let (ty, Form { base, sum, .. }) = (survey.type_of(value.result.into()), &value.form);
+            let ty = survey.type_of(value.result.into());
+            let Form { base, sum, .. } = &value.form;
             let is_near = |family: &Family| {
                 (family.ty, family.base) == (ty, *base)
-                    && sum.minus(&family.sum).as_constant().is_some_and(|apart| apart.unsigned_abs() <= REACH)
+                    && sum
+                        .minus(&family.sum)
+                        .as_constant()
+                        .is_some_and(|apart| apart.unsigned_abs() <= REACH)
             };
             value.family = self.families.iter().position(is_near);
             if value.family.is_none() && self.families.len() < MOST_CANDIDATES {
                 let step = forms.step(&value.form);
                 value.family = Some(self.families.len());
-                self.families.push(Family { ty, base: *base, sum: sum.clone(), step, is_chosen: true });
+                self.families.push(Family {
+                    ty,
+                    base: *base,
+                    sum: sum.clone(),
+                    step,
+                    is_chosen: true,
+                });
             }
         }
     }
@@ -137,7 +169,8 @@ impl Choice {
     /// Starts with every family, since they share instructions and a counter goes only with the last, and drops the
     /// least useful while that pays.
     fn choose(&mut self, survey: &Survey, counters: &[Counter], most: usize) {
-        let (mut cost, candidates) = (self.cost(survey, counters), self.families.len());
+        let mut cost = self.cost(survey, counters);
+        let candidates = self.families.len();
         for count in (1..=candidates).rev() {
             let without = |index: usize| {
                 std::mem::replace(&mut self.families[index].is_chosen, false).then(|| {
@@ -148,19 +181,30 @@ impl Choice {
             };
             match (0..candidates).filter_map(without).min() {
                 Some((lower, index)) if lower <= cost || count > most => {
-                    (cost, self.families[index].is_chosen) = (lower, false)
+                    cost = lower;
+                    self.families[index].is_chosen = false;
                 }
                 _ => break,
             }
         }
-        let chosen: Vec<bool> = self.families.iter_mut().map(|family| std::mem::take(&mut family.is_chosen)).collect();
+        let chosen: Vec<bool> = self
+            .families
+            .iter_mut()
+            .map(|family| std::mem::take(&mut family.is_chosen))
+            .collect();
         if cost < self.cost(survey, counters) {
-            self.families.iter_mut().zip(chosen).for_each(|(family, is_chosen)| family.is_chosen = is_chosen);
+            self.families
+                .iter_mut()
+                .zip(chosen)
+                .for_each(|(family, is_chosen)| family.is_chosen = is_chosen);
         }
     }
 
     pub fn chosen_family(&self, value: &Linear) -> Option<&Family> {
-        value.family.map(|index| &self.families[index]).filter(|family| family.is_chosen)
+        value
+            .family
+            .map(|index| &self.families[index])
+            .filter(|family| family.is_chosen)
     }
 
     fn cost(&self, survey: &Survey, counters: &[Counter]) -> u32 {
@@ -168,31 +212,48 @@ impl Choice {
         let mut total = VARIABLE * chosen().count() as u32;
         let mut lost_reads = FxHashMap::<Var, u32>::default();
         for value in self.values.iter().rev() {
-            let reads = survey.reads[value.result] - lost_reads.get(&value.result).copied().unwrap_or(0);
+            let reads =
+                survey.reads[value.result] - lost_reads.get(&value.result).copied().unwrap_or(0);
             let is_free_offset = reads == value.address_reads;
             match self.chosen_family(value) {
-                Some(family) if family.sum != value.form.sum && !is_free_offset => total += value.weight,
+                Some(family) if family.sum != value.form.sum && !is_free_offset => {
+                    total += value.weight
+                }
                 None if reads > 0 => {
                     total += value.cost(survey.function, is_free_offset);
                     continue;
                 }
                 _ => {}
             }
-            let args = survey.function.args(&value.inst).iter().filter_map(|arg| arg.as_var());
+            let args = survey
+                .function
+                .args(&value.inst)
+                .iter()
+                .filter_map(|arg| arg.as_var());
             args.for_each(|var| *lost_reads.entry(var).or_default() += 1);
         }
         let goes = |counter: &&Counter| {
-            let lost = [counter.phi, counter.next].iter().filter_map(|var| lost_reads.get(var)).sum::<u32>();
+            let lost = [counter.phi, counter.next]
+                .iter()
+                .filter_map(|var| lost_reads.get(var))
+                .sum::<u32>();
             let strides = chosen().map(|family| (family.ty, family.step.as_constant()));
             let pointers = counters.iter().filter(|other| other.ty == Type::Ptr);
-            let mut strides = strides.chain(pointers.map(|other| (other.ty, other.constant_step())));
-            let mut is_replaced =
-                || strides.any(|(ty, stride)| stride.is_some_and(|it| can_take_over(counter, ty, it)));
+            let mut strides =
+                strides.chain(pointers.map(|other| (other.ty, other.constant_step())));
+            let mut is_replaced = || {
+                strides.any(|(ty, stride)| stride.is_some_and(|it| can_take_over(counter, ty, it)))
+            };
             survey.reads[counter.phi] + survey.reads[counter.next] - lost == 2
                 || (only_counts(survey, counter, lost as usize) && is_replaced())
         };
         total.saturating_sub(
-            INSTRUCTION * counters.iter().filter(|counter| counter.ty != Type::Ptr).filter(goes).count() as u32,
+            INSTRUCTION
+                * counters
+                    .iter()
+                    .filter(|counter| counter.ty != Type::Ptr)
+                    .filter(goes)
+                    .count() as u32,
         )
     }
 }
@@ -204,10 +265,22 @@ impl Linear {
 
     fn cost(&self, function: &Function, is_free_offset: bool) -> u32 {
         match (self.inst.op, function.args(&self.inst)) {
-            (Op::Copy | Op::Unary { op: UnaryOp::Sext | UnaryOp::Trunc, .. }, _) => 0,
+            (
+                Op::Copy
+                | Op::Unary {
+                    op: UnaryOp::Sext | UnaryOp::Trunc,
+                    ..
+                },
+                _,
+            ) => 0,
             (Op::PtrAdd, [_, Operand::Const(..)]) if is_free_offset => 0,
             // It is two shifts, of which one may merge with a scaling.
-            (Op::Unary { op: UnaryOp::Zext, .. }, _) => self.weight * 3 / 2,
+            (
+                Op::Unary {
+                    op: UnaryOp::Zext, ..
+                },
+                _,
+            ) => self.weight * 3 / 2,
             // A fixed address takes a register too, or is built again.
             (Op::PtrAdd, [Operand::Slot(..) | Operand::Global(..), _]) => self.weight * 5 / 4,
             _ => self.weight,

@@ -32,12 +32,29 @@ pub struct Forms<'a> {
 
 impl<'a> Forms<'a> {
     pub fn new(survey: &'a Survey<'a>, circuit: Circuit, counters: &'a [Counter]) -> Self {
-        let mut forms = Forms { survey, circuit, counters, known: FxHashMap::default() };
+        let mut forms = Forms {
+            survey,
+            circuit,
+            counters,
+            known: FxHashMap::default(),
+        };
         for counter in counters.iter().filter(|counter| counter.ty != Type::Ptr) {
-            let sum = Sum::of(counter.phi.into(), counter.ty, counter.sign().unwrap_or(Sign::Signed));
+            let sum = Sum::of(
+                counter.phi.into(),
+                counter.ty,
+                counter.sign().unwrap_or(Sign::Signed),
+            );
             let is_exact = [Sign::Signed, Sign::Unsigned].map(|sign| counter.sign() == Some(sign));
             let needs_intervals = counter.ty == Type::I32 && !counter.is_strict;
-            forms.known.insert(counter.phi, Form { base: None, sum, is_exact, needs_intervals });
+            forms.known.insert(
+                counter.phi,
+                Form {
+                    base: None,
+                    sum,
+                    is_exact,
+                    needs_intervals,
+                },
+            );
         }
         forms
     }
@@ -58,11 +75,14 @@ impl<'a> Forms<'a> {
 
     /// Learns the form of the instruction's result, if it has one. Its arguments must have been learnt.
     pub fn learn(&mut self, inst: &Inst) -> Option<Form> {
-        let &[result] = self.survey.function.results(inst) else { return None };
-        let ty =
-            Some(self.survey.type_of(result.into())).filter(|ty| matches!(ty, Type::I32 | Type::I64 | Type::Ptr))?;
+        let &[result] = self.survey.function.results(inst) else {
+            return None;
+        };
+        let ty = Some(self.survey.type_of(result.into()))
+            .filter(|ty| matches!(ty, Type::I32 | Type::I64 | Type::Ptr))?;
         let form = self.apply(inst.op, ty, self.survey.function.args(inst))?;
-        (form.sum.factors().count() <= MOST_FACTORS).then(|| self.known.entry(result).or_insert(form).clone())
+        (form.sum.factors().count() <= MOST_FACTORS)
+            .then(|| self.known.entry(result).or_insert(form).clone())
     }
 
     fn form(&self, operand: Operand) -> Option<Form> {
@@ -74,11 +94,19 @@ impl<'a> Forms<'a> {
 
     /// Sees through constant offsets, so that neighbours share a variable.
     fn invariant(&self, mut operand: Operand) -> Form {
-        let (ty, mut offset) = (self.survey.type_of(operand), 0i64);
+        let ty = self.survey.type_of(operand);
+        let mut offset = 0i64;
         for _ in 0..MOST_DISPLACEMENTS {
             match self.survey.definition(operand) {
-                Some((Op::PtrAdd | Op::Binary { op: BinaryOp::Add, .. }, &[base, Operand::Const(Type::I64, by)])) => {
-                    (operand, offset) = (base, offset.wrapping_add(by as i64));
+                Some((
+                    Op::PtrAdd
+                    | Op::Binary {
+                        op: BinaryOp::Add, ..
+                    },
+                    &[base, Operand::Const(Type::I64, by)],
+                )) => {
+                    operand = base;
+                    offset = offset.wrapping_add(by as i64);
                 }
                 _ => break,
             }
@@ -89,23 +117,64 @@ impl<'a> Forms<'a> {
             _ if ty == Type::Ptr => (Some(operand), Sum::default()),
             _ => (None, Sum::of(operand, ty, Sign::Signed)),
         };
-        Form { base, sum: sum.displaced(offset), is_exact: [true, false], needs_intervals: false }
+        Form {
+            base,
+            sum: sum.displaced(offset),
+            is_exact: [true, false],
+            needs_intervals: false,
+        }
     }
 
     fn apply(&self, op: Op, ty: Type, args: &[Operand]) -> Option<Form> {
         match (op, args) {
             (Op::Copy, &[a]) => self.form(a),
-            (Op::Unary { op: UnaryOp::Sext, .. }, &[a]) if ty == Type::I64 => self.extended(a, Sign::Signed),
-            (Op::Unary { op: UnaryOp::Zext, .. }, &[a]) if ty == Type::I64 => self.extended(a, Sign::Unsigned),
-            (Op::Unary { op: UnaryOp::Trunc, .. }, &[a]) => Some(Form { is_exact: [false; 2], ..self.form(a)? }),
-            (Op::PtrAdd, &[a, b]) => self.combine(BinaryOp::Add, false, self.form(a)?, self.form(b)?),
-            (Op::Binary { op: BinaryOp::Shl, .. }, &[a, Operand::Const(_, amount)]) => {
+            (
+                Op::Unary {
+                    op: UnaryOp::Sext, ..
+                },
+                &[a],
+            ) if ty == Type::I64 => self.extended(a, Sign::Signed),
+            (
+                Op::Unary {
+                    op: UnaryOp::Zext, ..
+                },
+                &[a],
+            ) if ty == Type::I64 => self.extended(a, Sign::Unsigned),
+            (
+                Op::Unary {
+                    op: UnaryOp::Trunc, ..
+                },
+                &[a],
+            ) => Some(Form {
+                is_exact: [false; 2],
+                ..self.form(a)?
+            }),
+            (Op::PtrAdd, &[a, b]) => {
+                self.combine(BinaryOp::Add, false, self.form(a)?, self.form(b)?)
+            }
+            (
+                Op::Binary {
+                    op: BinaryOp::Shl, ..
+                },
+                &[a, Operand::Const(_, amount)],
+            ) => {
                 let scale = Operand::int(Type::I64, 1 << (amount % u64::from(ty.bits())));
                 self.combine(BinaryOp::Mul, false, self.form(a)?, self.invariant(scale))
             }
-            (Op::Binary { op: op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), strict }, &[a, b]) => {
-                let operand =
-                    |value| Some(self.exactly(value, Sign::Signed).filter(|_| strict).unwrap_or(self.form(value)?));
+            (
+                Op::Binary {
+                    op: op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul),
+                    strict,
+                },
+                &[a, b],
+            ) => {
+                let operand = |value| {
+                    Some(
+                        self.exactly(value, Sign::Signed)
+                            .filter(|_| strict)
+                            .unwrap_or(self.form(value)?),
+                    )
+                };
                 self.combine(op, strict, operand(a)?, operand(b)?)
             }
             _ => None,
@@ -120,28 +189,40 @@ impl<'a> Forms<'a> {
             _ => a.sum.times(&b.sum),
         };
         let is_exact = [strict && a.is_exact[0] && b.is_exact[0], false];
-        Some(Form { base: a.base, sum, is_exact, needs_intervals: a.needs_intervals || b.needs_intervals })
+        Some(Form {
+            base: a.base,
+            sum,
+            is_exact,
+            needs_intervals: a.needs_intervals || b.needs_intervals,
+        })
     }
 
     fn extended(&self, operand: Operand, sign: Sign) -> Option<Form> {
         if self.survey.is_invariant(self.circuit, operand) {
-            return Some(Form { sum: Sum::of(operand, self.survey.type_of(operand), sign), ..self.invariant(operand) });
+            return Some(Form {
+                sum: Sum::of(operand, self.survey.type_of(operand), sign),
+                ..self.invariant(operand)
+            });
         }
         self.exactly(operand, sign)
     }
 
     /// The form of an `i32`, if its sum is that extension of it.
     fn exactly(&self, operand: Operand, sign: Sign) -> Option<Form> {
-        let mut form = self.form(operand).filter(|_| self.survey.type_of(operand) == Type::I32)?;
+        let mut form = self
+            .form(operand)
+            .filter(|_| self.survey.type_of(operand) == Type::I32)?;
         if !form.is_exact[sign as usize] {
             let (var, scale) = form.sum.as_multiple()?;
             let interval = self.counter(var)?.interval()?;
-            let (scale, offset) = (i128::from(i32::try_from(scale).ok()?), form.sum.constant_part().into());
+            let scale = i128::from(i32::try_from(scale).ok()?);
+            let offset = form.sum.constant_part().into();
             Interval::between(interval.low * scale, interval.high * scale)
                 .displaced(offset)
                 .fits(Type::I32, sign)
                 .then_some(())?;
-            (form.is_exact[sign as usize], form.needs_intervals) = (true, true);
+            form.is_exact[sign as usize] = true;
+            form.needs_intervals = true;
         }
         Some(form)
     }

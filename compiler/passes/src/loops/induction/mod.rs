@@ -15,7 +15,12 @@ use rustc_hash::FxHashMap;
 use vouch_ir::*;
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
-    Survey::run(function, |survey| survey.shape.circuits().for_each(|circuit| reduce(survey, circuit)))
+    Survey::run(function, |survey| {
+        survey
+            .shape
+            .circuits()
+            .for_each(|circuit| reduce(survey, circuit))
+    })
 }
 
 fn reduce(survey: &mut Survey, circuit: Circuit) {
@@ -24,44 +29,96 @@ fn reduce(survey: &mut Survey, circuit: Circuit) {
         return;
     }
     let choice = Choice::new(survey, circuit, &counters);
-    let reduced = || choice.values.iter().filter(|value| choice.chosen_family(value).is_some());
+    let reduced = || {
+        choice
+            .values
+            .iter()
+            .filter(|value| choice.chosen_family(value).is_some())
+    };
     if reduced().next().is_none() {
         return;
     }
     let variables: Vec<Option<Var>> = (choice.families.iter())
-        .map(|family| family.is_chosen.then(|| add_variable(survey, circuit, &counters, family)))
+        .map(|family| {
+            family
+                .is_chosen
+                .then(|| add_variable(survey, circuit, &counters, family))
+        })
         .collect();
     for counter in &counters {
-        if reduced().any(|value| value.form.needs_intervals && value.form.sum.factors().any(|var| var == counter.phi)) {
-            counter.sign().into_iter().for_each(|sign| counter.claim_start(survey, circuit, sign));
+        if reduced().any(|value| {
+            value.form.needs_intervals && value.form.sum.factors().any(|var| var == counter.phi)
+        }) {
+            counter
+                .sign()
+                .into_iter()
+                .for_each(|sign| counter.claim_start(survey, circuit, sign));
             counter.claim_limit(survey, circuit);
         }
     }
     let replacements = choice.values.iter().map(|value| {
-        let offset = |family: &Family| value.form.sum.constant_part().wrapping_sub(family.sum.constant_part());
-        (value.result, value.family.and_then(|index| Some((variables[index]?, offset(&choice.families[index])))))
+        let offset = |family: &Family| {
+            value
+                .form
+                .sum
+                .constant_part()
+                .wrapping_sub(family.sum.constant_part())
+        };
+        (
+            value.result,
+            value
+                .family
+                .and_then(|index| Some((variables[index]?, offset(&choice.families[index])))),
+        )
     });
     rewrite(survey, circuit, &replacements.collect());
 }
 
 fn addition(ty: Type) -> Op {
-    if ty == Type::Ptr { Op::PtrAdd } else { Op::Binary { op: BinaryOp::Add, strict: false } }
+    if ty == Type::Ptr {
+        Op::PtrAdd
+    } else {
+        Op::Binary {
+            op: BinaryOp::Add,
+            strict: false,
+        }
+    }
 }
 
 fn offset_type(ty: Type) -> Type {
     if ty == Type::Ptr { Type::I64 } else { ty }
 }
 
-fn add_variable(survey: &mut Survey, circuit: Circuit, counters: &[Counter], family: &Family) -> Var {
-    let Family { ty, base, sum, step, .. } = family;
+fn add_variable(
+    survey: &mut Survey,
+    circuit: Circuit,
+    counters: &[Counter],
+    family: &Family,
+) -> Var {
+    let Family {
+        ty,
+        base,
+        sum,
+        step,
+        ..
+    } = family;
     let first = sum.substitute(|var| {
         let counter = counters.iter().find(|counter| counter.phi == var)?;
-        Some(Sum::of(counter.start, counter.ty, counter.sign().unwrap_or(Sign::Signed)))
+        Some(Sum::of(
+            counter.start,
+            counter.ty,
+            counter.sign().unwrap_or(Sign::Signed),
+        ))
     });
     let start = survey.compute(circuit.preheader, &first.added_to(*base, *ty));
     let step = survey.compute(circuit.preheader, &step.expr(offset_type(*ty)));
     let [phi, next] = [(); 2].map(|()| survey.function.add_var(*ty));
-    survey.append_to(stepping_block(survey, circuit), addition(*ty), next, &[phi.into(), step]);
+    survey.append_to(
+        stepping_block(survey, circuit),
+        addition(*ty),
+        next,
+        &[phi.into(), step],
+    );
     survey.add_phi(circuit, phi, start, next.into());
     survey.claim(circuit, Cond::Eq, new(phi), sum.added_to(*base, *ty));
     phi
@@ -72,7 +129,10 @@ fn stepping_block(survey: &Survey, circuit: Circuit) -> Block {
     match *survey.shape.cfg.predecessors(circuit.latch) {
         [only]
             if survey.shape.forest.innermost(only) == Some(circuit.id)
-                && matches!(survey.function.blocks[circuit.latch].insts[..], [Inst { op: Op::Jump, .. }]) =>
+                && matches!(
+                    survey.function.blocks[circuit.latch].insts[..],
+                    [Inst { op: Op::Jump, .. }]
+                ) =>
         {
             only
         }
@@ -85,14 +145,21 @@ fn stepping_block(survey: &Survey, circuit: Circuit) -> Block {
 fn rewrite(survey: &mut Survey, circuit: Circuit, linear: &FxHashMap<Var, Option<(Var, i64)>>) {
     for &block in survey.shape.forest.own_blocks(circuit.id).iter().rev() {
         let mut kept = Vec::new();
-        for inst in std::mem::take(&mut survey.function.blocks[block].insts).into_iter().rev() {
+        for inst in std::mem::take(&mut survey.function.blocks[block].insts)
+            .into_iter()
+            .rev()
+        {
             let result = survey.function.results(&inst).first().copied();
             match result.and_then(|result| Some((result, *linear.get(&result)?))) {
                 Some((result, _)) if survey.reads[result] == 0 => survey.release(&inst),
                 Some((result, Some((variable, offset)))) => {
                     let ty = survey.type_of(result.into());
                     let args = [variable.into(), Operand::int(offset_type(ty), offset)];
-                    let (op, args) = if offset == 0 { (Op::Copy, &args[..1]) } else { (addition(ty), &args[..]) };
+                    let (op, args) = if offset == 0 {
+                        (Op::Copy, &args[..1])
+                    } else {
+                        (addition(ty), &args[..])
+                    };
                     survey.release(&inst);
                     kept.push(survey.inst(block, op, &[result], args, inst.loc));
                 }

@@ -23,9 +23,18 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         return Witness::default();
     }
     let cfg = Cfg::new(function);
-    let of_block = |&block: &Block| function.blocks[block].insts.iter().map(move |&inst| (block, inst));
-    let accesses: Vec<(Block, Inst)> =
-        function.layout.iter().flat_map(of_block).filter(|it| is_access(&it.1)).collect();
+    let of_block = |&block: &Block| {
+        function.blocks[block]
+            .insts
+            .iter()
+            .map(move |&inst| (block, inst))
+    };
+    let accesses: Vec<(Block, Inst)> = function
+        .layout
+        .iter()
+        .flat_map(of_block)
+        .filter(|it| is_access(&it.1))
+        .collect();
     let accesses = Lists::new(function.blocks.len(), &accesses);
     let mut eliminator = Eliminator {
         search: Search::new(function, &cfg, &accesses, context.globals),
@@ -35,17 +44,28 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         on_edges: BTreeMap::new(),
         witness: Witness::default(),
     };
-    cfg.reverse_postorder().iter().for_each(|&block| eliminator.visit(function, block));
+    cfg.reverse_postorder()
+        .iter()
+        .for_each(|&block| eliminator.visit(function, block));
     for (block, Additions { phis, last }) in eliminator.additions.iter_mut() {
         append(function, block, std::mem::take(last));
         function.blocks[block].insts.splice(0..0, phis.drain(..));
     }
-    eliminator.on_edges.into_iter().for_each(|(edge, insts)| put_on_edge(function, edge, insts));
+    eliminator
+        .on_edges
+        .into_iter()
+        .for_each(|(edge, insts)| put_on_edge(function, edge, insts));
     eliminator.witness
 }
 
 fn is_plain_load(inst: &Inst) -> bool {
-    matches!(inst.op, Op::Load(Access { volatile: false, .. }))
+    matches!(
+        inst.op,
+        Op::Load(Access {
+            volatile: false,
+            ..
+        })
+    )
 }
 
 /// What a block gains at its start, and before its terminator.
@@ -76,12 +96,20 @@ struct Load {
 
 impl Eliminator<'_> {
     fn visit(&mut self, function: &mut Function, block: Block) {
-        let (accesses, mut seen) = (&self.search.accesses[block], 0);
+        let accesses = &self.search.accesses[block];
+        let mut seen = 0;
         let originals = std::mem::take(&mut function.blocks[block].insts);
         let mut insts = Vec::with_capacity(originals.len());
         for inst in originals {
             let value = self.replacement(function, block, inst, &accesses[..seen], &mut insts);
-            let copy = |value| function.pool.inst(Op::Copy, &[function.pool.results(&inst)[0]], &[value], inst.loc);
+            let copy = |value| {
+                function.pool.inst(
+                    Op::Copy,
+                    &[function.pool.results(&inst)[0]],
+                    &[value],
+                    inst.loc,
+                )
+            };
             let kept = value.map_or(inst, copy);
             // An address is only ever put in terms of variables whose definitions the search knows.
             if value.is_none_or(|value| self.search.knows(value)) {
@@ -102,14 +130,26 @@ impl Eliminator<'_> {
         earlier: &[Inst],
         insts: &mut Vec<Inst>,
     ) -> Option<Operand> {
-        let location = is_plain_load(&inst).then(|| self.search.aliases.read(function, &inst))??;
+        let location =
+            is_plain_load(&inst).then(|| self.search.aliases.read(function, &inst))??;
         let result = function.results(&inst)[0];
-        let load = Load { inst, block, result, ty: function.vars[result].ty, location };
+        let load = Load {
+            inst,
+            block,
+            result,
+            ty: function.vars[result].ty,
+            location,
+        };
         self.search.start(load.ty);
         match self.search.scan(function, earlier, location.address) {
-            Scan::Supplied(Supply { value, offset }) => {
-                Some(Emitter { function, insts, loc: inst.loc }.slice(value, offset, load.ty))
-            }
+            Scan::Supplied(Supply { value, offset }) => Some(
+                Emitter {
+                    function,
+                    insts,
+                    loc: inst.loc,
+                }
+                .slice(value, offset, load.ty),
+            ),
             // A witness cannot speak of an `f128`.
             Scan::Untouched if load.ty != Type::F128 && block != function.entry() => {
                 self.gather_edges(function, &load, earlier)?;
@@ -120,71 +160,131 @@ impl Eliminator<'_> {
     }
 
     /// Finds the value on every edge into the load's block, loading it on a few if need be.
-    fn gather_edges(&mut self, function: &mut Function, load: &Load, earlier: &[Inst]) -> Option<()> {
-        let (predecessors, address) = (self.search.cfg.predecessors(load.block), load.location.address);
-        let most = if self.moves_loads { MOST_MOVES.min(predecessors.len() - 1) } else { 0 };
+    fn gather_edges(
+        &mut self,
+        function: &mut Function,
+        load: &Load,
+        earlier: &[Inst],
+    ) -> Option<()> {
+        let predecessors = self.search.cfg.predecessors(load.block);
+        let address = load.location.address;
+        let most = if self.moves_loads {
+            MOST_MOVES.min(predecessors.len() - 1)
+        } else {
+            0
+        };
         let is_lacking = |&from: &Block| !self.search.follow(function, address, from, load.block);
-        let lacking: SmallVec<[Block; 4]> = predecessors.iter().copied().filter(is_lacking).take(most + 1).collect();
+        let lacking: SmallVec<[Block; 4]> = predecessors
+            .iter()
+            .copied()
+            .filter(is_lacking)
+            .take(most + 1)
+            .collect();
         let is_barrier = |inst| self.search.aliases.changes_shared_lifetime(function, inst);
         if lacking.len() > most || !lacking.is_empty() && earlier.iter().any(is_barrier) {
             return None;
         }
-        let moves: Option<SmallVec<[Sum; 2]>> =
-            lacking.iter().map(|&it| self.moved_address(function, load, it)).collect();
+        let moves: Option<SmallVec<[Sum; 2]>> = lacking
+            .iter()
+            .map(|&it| self.moved_address(function, load, it))
+            .collect();
         for (&from, address) in lacking.iter().zip(moves?) {
             let insts = match self.search.cfg.successors(from) {
                 [_] => &mut self.additions[from].last,
                 _ => self.on_edges.entry((from, load.block)).or_default(),
             };
             let pointer = self.search.pointer_before(function, &load.inst, load.block);
-            let mut emitter = Emitter { function, insts, loc: load.inst.loc };
+            let mut emitter = Emitter {
+                function,
+                insts,
+                loc: load.inst.loc,
+            };
             let pointer = pointer.unwrap_or_else(|| emitter.address(address));
             let value = emitter.compute(load.inst.op, load.ty, &[pointer]);
-            self.search.push(Stop { block: from, address, supply: Some(Supply { value, offset: 0 }) });
+            self.search.push(Stop {
+                block: from,
+                address,
+                supply: Some(Supply { value, offset: 0 }),
+            });
         }
         Some(())
     }
 
     /// The address of the load on the edge from this predecessor, if it pays to move it there.
     fn moved_address(&self, function: &Function, load: &Load, from: Block) -> Option<Sum> {
-        let address = self.search.translate(function, load.location.address, from, load.block)?;
+        let address = self
+            .search
+            .translate(function, load.location.address, from, load.block)?;
         // Only a load that leaves a loop is worth a block of its own, or computing an index a second time.
         let leaves_loop = self.search.position(load.block).is_some();
-        let is_ready =
-            address.index.is_none() || self.search.pointer_before(function, &load.inst, load.block).is_some();
+        let is_ready = address.index.is_none()
+            || self
+                .search
+                .pointer_before(function, &load.inst, load.block)
+                .is_some();
         let is_cheap = leaves_loop || is_ready && self.search.cfg.successors(from).len() == 1;
         // On a back edge, the load would run as often as before.
-        (is_cheap && self.is_visited[from] && self.search.position(from).is_none()).then_some(address)
+        (is_cheap && self.is_visited[from] && self.search.position(from).is_none())
+            .then_some(address)
     }
 
     /// Carries the supplies to the load, and gives the value that arrives.
     fn connect(&mut self, function: &mut Function, load: &Load) -> Operand {
-        let (cfg, stops) = (self.search.cfg, &self.search.stops);
+        let cfg = self.search.cfg;
+        let stops = &self.search.stops;
         let supplied = |stop: &Stop| {
             let Supply { value, offset } = stop.supply?;
             let insts = &mut self.additions[stop.block].last;
-            Some(Emitter { function, insts, loc: load.inst.loc }.slice(value, offset, load.ty))
+            Some(
+                Emitter {
+                    function,
+                    insts,
+                    loc: load.inst.loc,
+                }
+                .slice(value, offset, load.ty),
+            )
         };
         let mut at_ends: SmallVec<[Option<Operand>; 16]> = stops.iter().map(supplied).collect();
-        let passed = stops.iter().filter(|stop| stop.supply.is_none()).map(|stop| (stop.block, stop.address));
-        let joins: SmallVec<[(Block, Sum); 8]> = (passed.chain([(load.block, load.location.address)]))
-            .filter(|&(block, _)| cfg.predecessors(block).len() > 1)
-            .collect();
+        let passed = stops
+            .iter()
+            .filter(|stop| stop.supply.is_none())
+            .map(|stop| (stop.block, stop.address));
+        let joins: SmallVec<[(Block, Sum); 8]> = (passed
+            .chain([(load.block, load.location.address)]))
+        .filter(|&(block, _)| cfg.predecessors(block).len() > 1)
+        .collect();
 
-        let is_one_place = stops.iter().all(|stop| stop.address == load.location.address);
-        let mut others = at_ends.iter().flatten().filter(|&&value| value != load.result.into());
+        let is_one_place = stops
+            .iter()
+            .all(|stop| stop.address == load.location.address);
+        let mut others = at_ends
+            .iter()
+            .flatten()
+            .filter(|&&value| value != load.result.into());
         if let Some(&only) = others.next()
             && others.all(|&value| value == only)
             && is_one_place
         {
-            let claims = joins.iter().map(|&(block, address)| holds(function, block, only, address));
-            self.witness.claims.extend(claims.filter(|_| self.search.has_passed_writes));
+            let claims = joins
+                .iter()
+                .map(|&(block, address)| holds(function, block, only, address));
+            self.witness
+                .claims
+                .extend(claims.filter(|_| self.search.has_passed_writes));
             return only;
         }
 
         let phis: SmallVec<[Var; 8]> = joins.iter().map(|_| function.add_var(load.ty)).collect();
-        let position = |block| self.search.position(block).expect("every predecessor is a stop");
-        for (&(block, _), &phi) in joins.iter().zip(&phis).filter(|(join, _)| join.0 != load.block) {
+        let position = |block| {
+            self.search
+                .position(block)
+                .expect("every predecessor is a stop")
+        };
+        for (&(block, _), &phi) in joins
+            .iter()
+            .zip(&phis)
+            .filter(|(join, _)| join.0 != load.block)
+        {
             at_ends[position(block)] = Some(phi.into());
         }
         let at_end = |mut block: Block| loop {
@@ -194,9 +294,20 @@ impl Eliminator<'_> {
             }
         };
         for (&(block, address), &phi) in joins.iter().zip(&phis) {
-            let inputs: Vec<Operand> = cfg.predecessors(block).iter().flat_map(|&it| [it.into(), at_end(it)]).collect();
-            self.additions[block].phis.push(function.pool.inst(Op::Phi, &[phi], &inputs, load.inst.loc));
-            self.witness.claims.push(holds(function, block, phi.into(), address));
+            let inputs: Vec<Operand> = cfg
+                .predecessors(block)
+                .iter()
+                .flat_map(|&it| [it.into(), at_end(it)])
+                .collect();
+            self.additions[block].phis.push(function.pool.inst(
+                Op::Phi,
+                &[phi],
+                &inputs,
+                load.inst.loc,
+            ));
+            self.witness
+                .claims
+                .push(holds(function, block, phi.into(), address));
         }
         match cfg.predecessors(load.block) {
             &[only] => at_end(only),

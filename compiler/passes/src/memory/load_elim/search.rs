@@ -51,17 +51,30 @@ pub fn is_access(inst: &Inst) -> bool {
     inst.op.is_event()
         || matches!(
             inst.op,
-            Op::Load(_) | Op::Store(_) | Op::MemCopy { .. } | Op::MemSet { .. } | Op::LifetimeStart | Op::LifetimeEnd
+            Op::Load(_)
+                | Op::Store(_)
+                | Op::MemCopy { .. }
+                | Op::MemSet { .. }
+                | Op::LifetimeStart
+                | Op::LifetimeEnd
         )
 }
 
 impl<'a> Search<'a> {
-    pub fn new(function: &Function, cfg: &'a Cfg, accesses: &'a Lists<Block, Inst>, globals: &'a Globals) -> Self {
+    pub fn new(
+        function: &Function,
+        cfg: &'a Cfg,
+        accesses: &'a Lists<Block, Inst>,
+        globals: &'a Globals,
+    ) -> Self {
         let mut definitions = SecondaryMap::with_capacity(function.vars.len());
         for &block in &function.layout {
             for &inst in &function.blocks[block].insts {
                 let definition = Some((block, (inst.op == Op::Phi).then_some(inst)));
-                function.results(&inst).iter().for_each(|&var| definitions[var] = definition);
+                function
+                    .results(&inst)
+                    .iter()
+                    .for_each(|&var| definitions[var] = definition);
             }
         }
         Search {
@@ -80,12 +93,15 @@ impl<'a> Search<'a> {
 
     /// Begins on a load of this type.
     pub fn start(&mut self, ty: Type) {
-        (self.ty, self.budget, self.has_passed_writes) = (ty, BUDGET, false);
+        self.ty = ty;
+        self.budget = BUDGET;
+        self.has_passed_writes = false;
         self.stops.clear();
     }
 
     pub fn position(&self, block: Block) -> Option<usize> {
-        Some(self.positions[block.index()]).filter(|&at| self.stops.get(at).is_some_and(|stop| stop.block == block))
+        Some(self.positions[block.index()])
+            .filter(|&at| self.stops.get(at).is_some_and(|stop| stop.block == block))
     }
 
     pub fn push(&mut self, stop: Stop) {
@@ -99,9 +115,18 @@ impl<'a> Search<'a> {
     }
 
     /// The load's pointer, unless its own block computes that.
-    pub fn pointer_before(&self, function: &Function, load: &Inst, block: Block) -> Option<Operand> {
+    pub fn pointer_before(
+        &self,
+        function: &Function,
+        load: &Inst,
+        block: Block,
+    ) -> Option<Operand> {
         let pointer = function.args(load)[0];
-        pointer.as_var().and_then(|var| self.definitions[var]).is_none_or(|(home, _)| home != block).then_some(pointer)
+        pointer
+            .as_var()
+            .and_then(|var| self.definitions[var])
+            .is_none_or(|(home, _)| home != block)
+            .then_some(pointer)
     }
 
     fn spend(&mut self) -> Option<()> {
@@ -121,8 +146,12 @@ impl<'a> Search<'a> {
                 self.has_passed_writes = true;
                 match self.aliases.overlap(&wanted, &written) {
                     Overlap::None => {}
-                    Overlap::Known(start, length) if start <= 0 && start + length >= self.ty.bytes().into() => {
-                        return self.stored(function, inst, -start).map_or(Scan::Clobbered, Scan::Supplied);
+                    Overlap::Known(start, length)
+                        if start <= 0 && start + length >= self.ty.bytes().into() =>
+                    {
+                        return self
+                            .stored(function, inst, -start)
+                            .map_or(Scan::Clobbered, Scan::Supplied);
                     }
                     Overlap::Known(..) | Overlap::Unknown => return Scan::Clobbered,
                 }
@@ -136,13 +165,20 @@ impl<'a> Search<'a> {
     /// The upper part of a variable takes more to extract than to load.
     fn stored(&self, function: &Function, write: &Inst, offset: i64) -> Option<Supply> {
         match (write.op, *function.args(write).get(1)?) {
-            (Op::Store(_), value) if function.type_of(value) == Some(self.ty) => Some(Supply { value, offset }),
-            (_, value) if self.ty == Type::F128 || function.type_of(value) == Some(Type::F128) => None,
-            (Op::Store(_), Operand::Slot(..) | Operand::Global(..)) if self.ty.bytes() < 8 => None,
-            (Op::Store(_), value) if offset == 0 || value.as_signed().is_some() => Some(Supply { value, offset }),
-            (Op::MemSet { .. }, Operand::Const(_, byte)) => {
-                Some(Supply { value: Operand::Const(Type::I64, u64::from_le_bytes([byte as u8; 8])), offset: 0 })
+            (Op::Store(_), value) if function.type_of(value) == Some(self.ty) => {
+                Some(Supply { value, offset })
             }
+            (_, value) if self.ty == Type::F128 || function.type_of(value) == Some(Type::F128) => {
+                None
+            }
+            (Op::Store(_), Operand::Slot(..) | Operand::Global(..)) if self.ty.bytes() < 8 => None,
+            (Op::Store(_), value) if offset == 0 || value.as_signed().is_some() => {
+                Some(Supply { value, offset })
+            }
+            (Op::MemSet { .. }, Operand::Const(_, byte)) => Some(Supply {
+                value: Operand::Const(Type::I64, u64::from_le_bytes([byte as u8; 8])),
+                offset: 0,
+            }),
             _ => None,
         }
     }
@@ -151,55 +187,106 @@ impl<'a> Search<'a> {
     fn loaded(&self, function: &Function, inst: &Inst, wanted: &Location) -> Option<Supply> {
         let result = *function.results(inst).first()?;
         let is_usable = self.ty != Type::Ptr || function.vars[result].ty == Type::Ptr;
-        (is_usable && self.aliases.read(function, inst)? == *wanted)
-            .then_some(Supply { value: result.into(), offset: 0 })
+        (is_usable && self.aliases.read(function, inst)? == *wanted).then_some(Supply {
+            value: result.into(),
+            offset: 0,
+        })
     }
 
     /// The address at the start of `block`, as it is at the end of `predecessor`.
-    pub fn translate(&self, function: &Function, address: Sum, predecessor: Block, block: Block) -> Option<Sum> {
+    pub fn translate(
+        &self,
+        function: &Function,
+        address: Sum,
+        predecessor: Block,
+        block: Block,
+    ) -> Option<Sum> {
         let incoming = |var: Option<Var>| match var.and_then(|var| self.definitions[var]) {
             Some((home, phi)) if home == block => {
-                let (_, value) = function.pool.phi_inputs(&phi?).find(|input| input.0 == predecessor)?;
+                let (_, value) = function
+                    .pool
+                    .phi_inputs(&phi?)
+                    .find(|input| input.0 == predecessor)?;
                 Some(Some(self.aliases.sum(function, value)))
             }
             _ => Some(None),
         };
-        let base = incoming(address.base?.as_var())?.unwrap_or(Sum { base: address.base, index: None, offset: 0 });
+        let base = incoming(address.base?.as_var())?.unwrap_or(Sum {
+            base: address.base,
+            index: None,
+            offset: 0,
+        });
         let rest = match (incoming(address.index.map(|index| index.0))?, address.index) {
             (Some(index), Some((_, scale))) => index.times(scale),
-            _ => Sum { base: None, offset: 0, ..address },
+            _ => Sum {
+                base: None,
+                offset: 0,
+                ..address
+            },
         };
-        base.plus(rest)?.plus(Sum { base: None, index: None, offset: address.offset })
+        base.plus(rest)?.plus(Sum {
+            base: None,
+            index: None,
+            offset: address.offset,
+        })
     }
 
     /// Adds the stops that bring the value along this edge into the load's block, or none if any path lacks it.
-    pub fn follow(&mut self, function: &Function, address: Sum, predecessor: Block, home: Block) -> bool {
+    pub fn follow(
+        &mut self,
+        function: &Function,
+        address: Sum,
+        predecessor: Block,
+        home: Block,
+    ) -> bool {
         let known = self.stops.len();
-        let is_supplied = self.follow_all(function, address, predecessor, home).is_some();
+        let is_supplied = self
+            .follow_all(function, address, predecessor, home)
+            .is_some();
         if !is_supplied {
             self.stops.truncate(known);
         }
         is_supplied
     }
 
-    fn follow_all(&mut self, function: &Function, address: Sum, predecessor: Block, home: Block) -> Option<()> {
+    fn follow_all(
+        &mut self,
+        function: &Function,
+        address: Sum,
+        predecessor: Block,
+        home: Block,
+    ) -> Option<()> {
         let mut next = self.stops.len();
         self.cross(function, address, predecessor, home)?;
-        while let Some(&Stop { block, address, supply }) = self.stops.get(next) {
+        while let Some(&Stop {
+            block,
+            address,
+            supply,
+        }) = self.stops.get(next)
+        {
             next += 1;
             if supply.is_none() {
                 if block == home || block == function.entry() {
                     return None;
                 }
                 let cfg = self.cfg;
-                cfg.predecessors(block).iter().try_for_each(|&from| self.cross(function, address, from, block))?;
+                cfg.predecessors(block)
+                    .iter()
+                    .try_for_each(|&from| self.cross(function, address, from, block))?;
             }
         }
         Some(())
     }
 
-    fn cross(&mut self, function: &Function, address: Sum, predecessor: Block, block: Block) -> Option<()> {
-        self.spend().filter(|()| self.cfg.is_reachable(predecessor))?;
+    fn cross(
+        &mut self,
+        function: &Function,
+        address: Sum,
+        predecessor: Block,
+        block: Block,
+    ) -> Option<()> {
+        self.spend()
+            .filter(|()| self.cfg.is_reachable(predecessor))?;
         let address = self.translate(function, address, predecessor, block)?;
         if let Some(at) = self.position(predecessor) {
             return (self.stops[at].address == address).then_some(());
@@ -210,7 +297,11 @@ impl<'a> Search<'a> {
             Scan::Untouched => None,
             Scan::Clobbered => return None,
         };
-        self.push(Stop { block: predecessor, address, supply });
+        self.push(Stop {
+            block: predecessor,
+            address,
+            supply,
+        });
         Some(())
     }
 }

@@ -15,7 +15,11 @@ pub struct Held {
 
 impl Held {
     fn value(&self, operand: Operand) -> Operand {
-        operand.as_var().and_then(|var| self.values.get(&var)).copied().unwrap_or(operand)
+        operand
+            .as_var()
+            .and_then(|var| self.values.get(&var))
+            .copied()
+            .unwrap_or(operand)
     }
 
     /// The expression with the guard's values in place of the loop's.
@@ -23,7 +27,9 @@ impl Held {
         match expr {
             Expr::Operand(_, operand) => {
                 let value = self.value(*operand);
-                let is_new = value.as_var().is_some_and(|var| var.index() >= self.first_new_var);
+                let is_new = value
+                    .as_var()
+                    .is_some_and(|var| var.index() >= self.first_new_var);
                 Expr::Operand(if is_new { Side::New } else { Side::Old }, value)
             }
             Expr::Unary(op, ty, a) => Expr::Unary(*op, *ty, self.name(a).into()),
@@ -33,7 +39,11 @@ impl Held {
     }
 
     pub fn replace_loads(&self, function: &mut Function, block: Block) {
-        for inst in function.blocks[block].insts.iter_mut().filter(|inst| matches!(inst.op, Op::Load(_))) {
+        for inst in function.blocks[block]
+            .insts
+            .iter_mut()
+            .filter(|inst| matches!(inst.op, Op::Load(_)))
+        {
             let result = function.pool.results(inst)[0];
             if let Some(&value) = self.values.get(&result) {
                 *inst = function.pool.inst(Op::Copy, &[result], &[value], inst.loc);
@@ -55,23 +65,52 @@ pub struct Guard<'a> {
 
 impl<'a> Guard<'a> {
     /// Takes the place of the preheader's jump.
-    pub fn new(function: &'a mut Function, preheader: Block, fallback: Block, steady: &Steady) -> Self {
+    pub fn new(
+        function: &'a mut Function,
+        preheader: Block,
+        fallback: Block,
+        steady: &Steady,
+    ) -> Self {
         let mut insts = std::mem::take(&mut function.blocks[preheader].insts);
         let loc = insts.pop().map_or(function.loc, |jump| jump.loc);
-        let values = steady.phis.iter().map(|&(phi, first, _)| (phi, first)).collect();
-        let mut held = Held { values, first_new_var: function.vars.len() };
+        let values = steady
+            .phis
+            .iter()
+            .map(|&(phi, first, _)| (phi, first))
+            .collect();
+        let mut held = Held {
+            values,
+            first_new_var: function.vars.len(),
+        };
         for inst in &steady.insts {
             let result = function.results(inst)[0];
-            let args: SmallVec<[Operand; 3]> = function.args(inst).iter().map(|&arg| held.value(arg)).collect();
+            let args: SmallVec<[Operand; 3]> = function
+                .args(inst)
+                .iter()
+                .map(|&arg| held.value(arg))
+                .collect();
             let ty = function.vars[result].ty;
-            let value = Emitter { function, insts: &mut insts, loc: inst.loc }.compute(relaxed(inst.op), ty, &args);
+            let value = Emitter {
+                function,
+                insts: &mut insts,
+                loc: inst.loc,
+            }
+            .compute(relaxed(inst.op), ty, &args);
             held.values.insert(result, value);
         }
-        Guard { function, block: preheader, insts, loc, fallback, held }
+        Guard {
+            function,
+            block: preheader,
+            insts,
+            loc,
+            fallback,
+            held,
+        }
     }
 
     pub fn require(&mut self, test: &Expr) {
-        let (holds, next) = (self.compute(test), self.function.add_block());
+        let holds = self.compute(test);
+        let next = self.function.add_block();
         self.end_block(Op::Branch, &[holds, next.into(), self.fallback.into()]);
         self.block = next;
     }
@@ -89,12 +128,31 @@ impl<'a> Guard<'a> {
     fn compute(&mut self, expr: &Expr) -> Operand {
         let (op, ty, parts) = match expr {
             Expr::Operand(_, operand) => return self.held.value(*operand),
-            Expr::Unary(op, ty, a) => (Op::Unary { op: *op, strict: false }, *ty, vec![a]),
-            Expr::Binary(op, a, b) => (Op::Binary { op: *op, strict: false }, Type::I64, vec![a, b]),
+            Expr::Unary(op, ty, a) => (
+                Op::Unary {
+                    op: *op,
+                    strict: false,
+                },
+                *ty,
+                vec![a],
+            ),
+            Expr::Binary(op, a, b) => (
+                Op::Binary {
+                    op: *op,
+                    strict: false,
+                },
+                Type::I64,
+                vec![a, b],
+            ),
             Expr::Compare(cond, a, b) => (Op::Compare(*cond), Type::I32, vec![a, b]),
             _ => unreachable!("a test is made of arithmetic"),
         };
         let args: Vec<Operand> = parts.into_iter().map(|part| self.compute(part)).collect();
-        Emitter { function: self.function, insts: &mut self.insts, loc: self.loc }.compute(op, ty, &args)
+        Emitter {
+            function: self.function,
+            insts: &mut self.insts,
+            loc: self.loc,
+        }
+        .compute(op, ty, &args)
     }
 }

@@ -24,7 +24,8 @@ impl Region {
 pub fn regions(accesses: impl Iterator<Item = (Operand, Location)>) -> Vec<Region> {
     let mut regions: Vec<Region> = Vec::new();
     for (pointer, location) in accesses {
-        let (address, bytes) = (location.address, location.bytes.unwrap_or(0));
+        let address = location.address;
+        let bytes = location.bytes.unwrap_or(0);
         let near = regions.iter_mut().find_map(|region| {
             let first = region.first.address;
             let start = address.offset.wrapping_sub(first.offset);
@@ -33,9 +34,15 @@ pub fn regions(accesses: impl Iterator<Item = (Operand, Location)>) -> Vec<Regio
         });
         match near {
             Some((region, start)) => {
-                (region.start, region.end) = (region.start.min(start), region.end.max(start + bytes))
+                region.start = region.start.min(start);
+                region.end = region.end.max(start + bytes);
             }
-            None => regions.push(Region { first: location, pointer, start: 0, end: bytes }),
+            None => regions.push(Region {
+                first: location,
+                pointer,
+                start: 0,
+                end: bytes,
+            }),
         }
     }
     regions

@@ -35,7 +35,9 @@ pub struct Steady {
 
 impl Body<'_> {
     pub fn is_outside(&self, operand: Operand) -> bool {
-        self.use_def.block(operand).is_none_or(|home| !self.blocks.contains(&home))
+        self.use_def
+            .block(operand)
+            .is_none_or(|home| !self.blocks.contains(&home))
     }
 
     /// What a phi of the header takes on the way in, and on the way round.
@@ -45,17 +47,23 @@ impl Body<'_> {
 
     /// The stores that may meet the location, by their positions.
     pub fn threats(&self, location: Location) -> impl Iterator<Item = usize> {
-        (0..self.stores.len()).filter(move |&at| self.aliases.overlap(&location, &self.stores[at].1) != Overlap::None)
+        (0..self.stores.len())
+            .filter(move |&at| self.aliases.overlap(&location, &self.stores[at].1) != Overlap::None)
     }
 
     /// Whether it is likely that no store meets the load. Elements of one type often belong to one array.
     fn is_promising(&self, location: Location, ty: Type) -> bool {
         let is_field = location.address.index.is_none();
-        let shares_base = self.stores.iter().any(|store| store.1.address.base == location.address.base);
+        let shares_base = self
+            .stores
+            .iter()
+            .any(|store| store.1.address.base == location.address.base);
         self.threats(location).all(|at| {
             let (store, _) = &self.stores[at];
             let is_alike = self.function.type_of(self.function.args(store)[1]) == Some(ty);
-            !shares_base && !self.aliases.is_private(&location) && (!is_alike || is_field && !ty.is_float())
+            !shares_base
+                && !self.aliases.is_private(&location)
+                && (!is_alike || is_field && !ty.is_float())
         })
     }
 }
@@ -65,8 +73,13 @@ impl Steady {
         let certain = certain_prefix(body.function, cfg, body.aliases, body.blocks);
         let without_phis = Steady::default().grow(body, &certain);
         let reloaded = |phi: &Inst| {
-            let [first, Operand::Var(next)] = body.inputs(phi) else { return None };
-            let is_load = matches!(body.use_def.operation(body.function, next.into()), Some((Op::Load(_), _)));
+            let [first, Operand::Var(next)] = body.inputs(phi) else {
+                return None;
+            };
+            let is_load = matches!(
+                body.use_def.operation(body.function, next.into()),
+                Some((Op::Load(_), _))
+            );
             let is_comparable = !body.function.vars[next].ty.is_float();
             (is_load && is_comparable && without_phis.vars.contains(&next)).then_some((
                 body.function.results(phi)[0],
@@ -74,9 +87,20 @@ impl Steady {
                 next,
             ))
         };
-        let phis: Vec<_> = body.function.phis(body.blocks[0]).iter().filter_map(reloaded).collect();
+        let phis: Vec<_> = body
+            .function
+            .phis(body.blocks[0])
+            .iter()
+            .filter_map(reloaded)
+            .collect();
         let vars: FxHashSet<Var> = phis.iter().map(|phi| phi.0).collect();
-        Steady { phis, doubtful: vars.clone(), vars, ..Steady::default() }.grow(body, &certain)
+        Steady {
+            phis,
+            doubtful: vars.clone(),
+            vars,
+            ..Steady::default()
+        }
+        .grow(body, &certain)
     }
 
     pub fn holds(&self, body: &Body, operand: Operand) -> bool {
@@ -84,31 +108,43 @@ impl Steady {
     }
 
     fn grow(mut self, body: &Body, certain: &FxHashMap<Block, usize>) -> Steady {
-        let (function, mut has_stored) = (body.function, false);
+        let function = body.function;
+        let mut has_stored = false;
         for &block in body.blocks {
             for inst in &function.blocks[block].insts {
                 has_stored |= matches!(inst.op, Op::Store(_));
-                let (&[result], args) = (function.results(inst), function.args(inst)) else { continue };
-                let comes_from =
-                    |set: &FxHashSet<Var>| args.iter().any(|arg| arg.as_var().is_some_and(|it| set.contains(&it)));
-                let (ty, is_late) = (function.vars[result].ty, comes_from(&self.late));
+                let &[result] = function.results(inst) else {
+                    continue;
+                };
+                let args = function.args(inst);
+                let comes_from = |set: &FxHashSet<Var>| {
+                    args.iter()
+                        .any(|arg| arg.as_var().is_some_and(|it| set.contains(&it)))
+                };
+                let ty = function.vars[result].ty;
+                let is_late = comes_from(&self.late);
                 let read = body.aliases.read(function, inst);
                 let is_certain = certain.contains_key(&block);
                 let may_move = match (inst.op, &read) {
                     (Op::Load(access), Some(location)) => {
-                        let is_safe = is_certain || body.aliases.is_always_readable(function, location, access);
+                        let is_safe = is_certain
+                            || body.aliases.is_always_readable(function, location, access);
                         !is_late && ty != Type::F128 && is_safe && body.is_promising(*location, ty)
                     }
                     // The guard's operands are only those of the loop if its tests then pass.
-                    _ => (is_pure(inst.op) || inst.op == Op::Copy) && !function.may_raise_flag(inst),
+                    _ => {
+                        (is_pure(inst.op) || inst.op == Op::Copy) && !function.may_raise_flag(inst)
+                    }
                 };
                 if !may_move || !args.iter().all(|&arg| self.holds(body, arg)) {
                     continue;
                 }
-                let is_threatened = read.is_some_and(|location| body.threats(location).next().is_some());
+                let is_threatened =
+                    read.is_some_and(|location| body.threats(location).next().is_some());
                 let is_doubtful = is_threatened || comes_from(&self.doubtful);
                 self.doubtful.extend(is_doubtful.then_some(result));
-                self.late.extend((is_late || is_threatened && has_stored).then_some(result));
+                self.late
+                    .extend((is_late || is_threatened && has_stored).then_some(result));
                 self.vars.insert(result);
                 self.insts.push(*inst);
             }

@@ -16,19 +16,30 @@ pub struct Fact {
 impl Fact {
     /// It would be `regardless` without the reason, which is dropped if it has added nothing.
     pub fn new(range: Range, reason: Reason, regardless: impl FnOnce() -> Range) -> Fact {
-        let is_needed = reason != Reason::default() && !range.is_full() && !range.contains(regardless());
-        Fact { range, reason: if is_needed { reason } else { Reason::default() } }
+        let is_needed =
+            reason != Reason::default() && !range.is_full() && !range.contains(regardless());
+        Fact {
+            range,
+            reason: if is_needed { reason } else { Reason::default() },
+        }
     }
 
     /// What is known without any phi.
     pub fn regardless(self) -> Range {
-        if self.reason == Reason::default() { self.range } else { Range::full(self.range.ty()) }
+        if self.reason == Reason::default() {
+            self.range
+        } else {
+            Range::full(self.range.ty())
+        }
     }
 }
 
 impl From<Range> for Fact {
     fn from(range: Range) -> Fact {
-        Fact { range, reason: Reason::default() }
+        Fact {
+            range,
+            reason: Reason::default(),
+        }
     }
 }
 
@@ -71,15 +82,21 @@ impl Evidence {
         match a.range.intersection(b.range) {
             range if range == a.range => a,
             range if range == b.range => b,
-            range => Fact { range, reason: self.both(a.reason, b.reason) },
+            range => Fact {
+                range,
+                reason: self.both(a.reason, b.reason),
+            },
         }
     }
 
     /// The phis in these reasons, and in the reasons for their `inputs`.
     pub fn phis(&self, mut reasons: Vec<Reason>, inputs: impl Fn(usize) -> Reason) -> Vec<Var> {
-        let (mut phis, mut is_seen) = (Vec::new(), vec![false; self.nodes.len()]);
+        let mut phis = Vec::new();
+        let mut is_seen = vec![false; self.nodes.len()];
         while let Some(Reason(node)) = reasons.pop() {
-            let Some(node) = node.filter(|&node| !std::mem::replace(&mut is_seen[node as usize], true)) else {
+            let Some(node) =
+                node.filter(|&node| !std::mem::replace(&mut is_seen[node as usize], true))
+            else {
                 continue;
             };
             match self.nodes[node as usize] {

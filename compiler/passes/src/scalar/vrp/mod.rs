@@ -39,17 +39,21 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     }
     let (rewrites, relied_on) = outcome;
     apply(function, rewrites);
-    let claims = relied_on
-        .into_iter()
-        .flat_map(|(block, var, range)| bounds(var, range).map(move |condition| Claim { block, condition }));
-    Witness { claims: claims.collect(), ..Witness::default() }
+    let claims = relied_on.into_iter().flat_map(|(block, var, range)| {
+        bounds(var, range).map(move |condition| Claim { block, condition })
+    });
+    Witness {
+        claims: claims.collect(),
+        ..Witness::default()
+    }
 }
 
 fn apply(function: &mut Function, rewrites: Vec<(Site, Rewrite)>) {
     if rewrites.is_empty() {
         return;
     }
-    let (mut replacements, mut has_lost_edges) = (Replacements::new(function), false);
+    let mut replacements = Replacements::new(function);
+    let mut has_lost_edges = false;
     for (site, rewrite) in rewrites {
         let inst = &mut function.blocks[site.block].insts[site.index as usize];
         match rewrite {
@@ -69,13 +73,22 @@ fn apply(function: &mut Function, rewrites: Vec<(Site, Rewrite)>) {
 
 /// Comparisons that together say that the variable is in the range. They speak of the old one, as the new may be gone.
 fn bounds(var: Var, range: Range) -> impl Iterator<Item = Expr> {
-    let (ty, full) = (range.ty(), Range::full(range.ty()));
+    let ty = range.ty();
+    let full = Range::full(range.ty());
     let at_most = |cond, left, right| Test { cond, left, right }.claim();
     let (low, high) = range.signed();
     let unsigned_limits = Range::wrapping(ty, low, high).unsigned();
-    let orders = [(Cond::Sle, range.signed(), full.signed()), (Cond::Ule, range.unsigned(), unsigned_limits)];
-    orders.into_iter().flat_map(move |(cond, (low, high), (least, most))| {
-        let lower = (low > least).then(|| at_most(cond, Operand::int(ty, low as i64), var.into()));
-        lower.into_iter().chain((high < most).then(|| at_most(cond, var.into(), Operand::int(ty, high as i64))))
-    })
+    let orders = [
+        (Cond::Sle, range.signed(), full.signed()),
+        (Cond::Ule, range.unsigned(), unsigned_limits),
+    ];
+    orders
+        .into_iter()
+        .flat_map(move |(cond, (low, high), (least, most))| {
+            let lower =
+                (low > least).then(|| at_most(cond, Operand::int(ty, low as i64), var.into()));
+            lower.into_iter().chain(
+                (high < most).then(|| at_most(cond, var.into(), Operand::int(ty, high as i64))),
+            )
+        })
 }

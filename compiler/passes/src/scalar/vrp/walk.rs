@@ -60,13 +60,27 @@ pub struct Walker<'a> {
 impl<'a> Walker<'a> {
     pub fn new(function: &'a Function) -> Self {
         let cfg = Cfg::new(function);
-        let (mut phis, mut phi_numbers) = (Vec::new(), vec![0; function.vars.len()]);
-        for phi in function.layout.iter().flat_map(|&block| function.phis(block)) {
+        let mut phis = Vec::new();
+        let mut phi_numbers = vec![0; function.vars.len()];
+        for phi in function
+            .layout
+            .iter()
+            .flat_map(|&block| function.phis(block))
+        {
             let var = function.results(phi)[0];
             let empty = Range::empty(function.vars[var].ty);
             phi_numbers[var.index()] = phis.len() as u32;
             let inputs = Reason::default();
-            phis.push((var, Phi { assumed: empty, returning: empty, entering: empty, inputs, is_stepped: false }));
+            phis.push((
+                var,
+                Phi {
+                    assumed: empty,
+                    returning: empty,
+                    entering: empty,
+                    inputs,
+                    is_stepped: false,
+                },
+            ));
         }
         Walker {
             function,
@@ -76,7 +90,11 @@ impl<'a> Walker<'a> {
             dominators: Dominators::new(&cfg),
             cfg,
             phi_inputs: phi_inputs_by_predecessor(function),
-            facts: function.vars.values().map(|data| Range::full(data.ty).into()).collect(),
+            facts: function
+                .vars
+                .values()
+                .map(|data| Range::full(data.ty).into())
+                .collect(),
             innermost: vec![None; function.vars.len()],
             phi_numbers,
             phis,
@@ -88,7 +106,9 @@ impl<'a> Walker<'a> {
     }
 
     pub fn is_borne_out(&self) -> bool {
-        self.phis.iter().all(|(var, phi)| self.facts[var.index()].range.contains(phi.returning))
+        self.phis
+            .iter()
+            .all(|(var, phi)| self.facts[var.index()].range.contains(phi.returning))
     }
 
     /// A flag or a state first gets the chance to settle on the few constants that it is given.
@@ -117,10 +137,24 @@ impl<'a> Walker<'a> {
 
     pub fn outcome(&mut self) -> Outcome {
         let reasons = self.rewrites.iter().map(|rewrite| rewrite.2).collect();
-        let phis = self.evidence.phis(reasons, |var| self.phis[self.phi_numbers[var] as usize].1.inputs);
-        let claim = |var: Var| (self.use_def.definitions(var)[0].block, var, self.facts[var.index()].range);
+        let phis = self.evidence.phis(reasons, |var| {
+            self.phis[self.phi_numbers[var] as usize].1.inputs
+        });
+        let claim = |var: Var| {
+            (
+                self.use_def.definitions(var)[0].block,
+                var,
+                self.facts[var.index()].range,
+            )
+        };
         let claims = phis.into_iter().map(claim).collect();
-        (self.rewrites.drain(..).map(|(site, rewrite, _)| (site, rewrite)).collect(), claims)
+        (
+            self.rewrites
+                .drain(..)
+                .map(|(site, rewrite, _)| (site, rewrite))
+                .collect(),
+            claims,
+        )
     }
 
     pub fn walk(&mut self) {
@@ -131,7 +165,9 @@ impl<'a> Walker<'a> {
         self.is_visited.fill(false);
         for (_, phi) in &mut self.phis {
             let empty = Range::empty(phi.assumed.ty());
-            (phi.entering, phi.returning, phi.inputs) = (empty, empty, Reason::default());
+            phi.entering = empty;
+            phi.returning = empty;
+            phi.inputs = Reason::default();
         }
         for position in 0..self.dominators.preorder().len() {
             self.block = self.dominators.preorder()[position];
@@ -147,12 +183,18 @@ impl<'a> Walker<'a> {
     fn refine(&mut self, var: Var, fact: Fact) {
         self.refined(var);
         let outer = self.innermost[var.index()].replace(self.refinements.len() as u32);
-        self.refinements.push(Refinement { from: self.block, fact, outer });
+        self.refinements.push(Refinement {
+            from: self.block,
+            fact,
+            outer,
+        });
     }
 
     /// Refinements from blocks that the walk has left are dropped as they are met.
     fn refined(&mut self, var: Var) -> Fact {
-        while let Some(refinement) = self.innermost[var.index()].map(|index| &self.refinements[index as usize]) {
+        while let Some(refinement) =
+            self.innermost[var.index()].map(|index| &self.refinements[index as usize])
+        {
             if self.dominators.dominates(refinement.from, self.block) {
                 return refinement.fact;
             }
@@ -167,13 +209,24 @@ impl<'a> Walker<'a> {
             (Operand::Var(var), _) => {
                 let fact = self.refined(var);
                 // A branch may have tested another extension of the same value.
-                let Some((Op::Unary { op: op @ (UnaryOp::Sext | UnaryOp::Zext), .. }, &[Operand::Var(narrow)])) =
-                    self.use_def.operation(self.function, operand)
+                let Some((
+                    Op::Unary {
+                        op: op @ (UnaryOp::Sext | UnaryOp::Zext),
+                        ..
+                    },
+                    &[Operand::Var(narrow)],
+                )) = self.use_def.operation(self.function, operand)
                 else {
                     return fact;
                 };
                 let narrow = self.refined(narrow);
-                self.evidence.intersection(fact, Fact { range: narrow.range.unary(op, fact.range.ty()), ..narrow })
+                self.evidence.intersection(
+                    fact,
+                    Fact {
+                        range: narrow.range.unary(op, fact.range.ty()),
+                        ..narrow
+                    },
+                )
             }
             (Operand::Const(ty, _), Some(value)) => Range::constant(ty, value).into(),
             _ => Range::full(Type::Ptr).into(),
@@ -188,11 +241,22 @@ impl<'a> Walker<'a> {
             {
                 let fact = self.result(inst, result);
                 // Only code that never runs, or is undefined when it does, has no values.
-                let fact = if fact.range.is_empty() { Range::full(fact.range.ty()).into() } else { fact };
+                let fact = if fact.range.is_empty() {
+                    Range::full(fact.range.ty()).into()
+                } else {
+                    fact
+                };
                 self.facts[result.index()] = fact;
             }
             if let Some((rewrite, reason)) = self.rewrite(inst) {
-                self.rewrites.push((Site { block: self.block, index }, rewrite, reason));
+                self.rewrites.push((
+                    Site {
+                        block: self.block,
+                        index,
+                    },
+                    rewrite,
+                    reason,
+                ));
             }
         }
     }
@@ -202,12 +266,24 @@ impl<'a> Walker<'a> {
         match (inst.op, self.function.args(inst)) {
             (Op::Phi, _) => {
                 let phi = self.phis[self.phi_numbers[result.index()] as usize].1;
-                Fact::new(phi.entering.union(phi.assumed), self.evidence.phi(result), || Range::full(ty))
+                Fact::new(
+                    phi.entering.union(phi.assumed),
+                    self.evidence.phi(result),
+                    || Range::full(ty),
+                )
             }
             (Op::Copy, &[a]) => self.fact(a),
-            (Op::Unary { op: op @ (UnaryOp::Trunc | UnaryOp::Sext | UnaryOp::Zext), .. }, &[a]) => {
+            (
+                Op::Unary {
+                    op: op @ (UnaryOp::Trunc | UnaryOp::Sext | UnaryOp::Zext),
+                    ..
+                },
+                &[a],
+            ) => {
                 let a = self.fact(a);
-                Fact::new(a.range.unary(op, ty), a.reason, || Range::full(a.range.ty()).unary(op, ty))
+                Fact::new(a.range.unary(op, ty), a.reason, || {
+                    Range::full(a.range.ty()).unary(op, ty)
+                })
             }
             (Op::Binary { op, strict }, &[a, b]) => {
                 let [a, b] = [a, b].map(|arg| self.fact(arg));
@@ -219,13 +295,22 @@ impl<'a> Walker<'a> {
                 )
             }
             (Op::Compare(cond), &[left, right]) => {
-                let decided = (!cond.is_float()).then(|| self.decide(Test { cond, left, right })).flatten();
-                let constant = |(holds, reason): (bool, _)| Fact { range: Range::constant(ty, holds.into()), reason };
+                let decided = (!cond.is_float())
+                    .then(|| self.decide(Test { cond, left, right }))
+                    .flatten();
+                let constant = |(holds, reason): (bool, _)| Fact {
+                    range: Range::constant(ty, holds.into()),
+                    reason,
+                };
                 decided.map_or(Range::wrapping(ty, 0, 1).into(), constant)
             }
             (Op::Select, &[_, a, b]) => {
                 let [a, b] = [a, b].map(|arg| self.fact(arg));
-                Fact::new(a.range.union(b.range), self.evidence.both(a.reason, b.reason), || Range::full(ty))
+                Fact::new(
+                    a.range.union(b.range),
+                    self.evidence.both(a.reason, b.reason),
+                    || Range::full(ty),
+                )
             }
             _ => Range::full(ty).into(),
         }
@@ -233,28 +318,43 @@ impl<'a> Walker<'a> {
 
     pub fn decide(&mut self, test: Test) -> Option<(bool, Reason)> {
         let [a, b] = [test.left, test.right].map(|arg| self.fact(arg));
-        Some((Range::compare(test.cond, a.range, b.range)?, self.evidence.both(a.reason, b.reason)))
+        Some((
+            Range::compare(test.cond, a.range, b.range)?,
+            self.evidence.both(a.reason, b.reason),
+        ))
     }
 
     /// Gives each successor its conditions, and its phis their inputs.
     fn leave_block(&mut self) {
-        let (function, block) = (self.function, self.block);
+        let function = self.function;
+        let block = self.block;
         let edges = self.edges();
         for index in 0..self.phi_inputs[block].len() {
             let input = self.phi_inputs[block][index];
             let phi = input.site.inst(function);
-            let (var, value) = (function.results(&phi)[0], function.args(&phi)[input.position as usize]);
+            let var = function.results(&phi)[0];
+            let value = function.args(&phi)[input.position as usize];
             if !function.vars[var].ty.is_int() {
                 continue;
             }
-            let edge = edges.binary_search_by_key(&input.site.block, |edge| edge.0).ok();
-            let tested = edge.and_then(|edge| edges[edge].1.iter().find(|condition| value == condition.0.into()));
+            let edge = edges
+                .binary_search_by_key(&input.site.block, |edge| edge.0)
+                .ok();
+            let tested = edge.and_then(|edge| {
+                edges[edge]
+                    .1
+                    .iter()
+                    .find(|condition| value == condition.0.into())
+            });
             let fact = tested.map_or_else(|| self.fact(value), |condition| condition.1);
             let phi = &mut self.phis[self.phi_numbers[var.index()] as usize].1;
             phi.inputs = self.evidence.both(phi.inputs, fact.reason);
             if self.is_visited[input.site.block.index()] {
                 phi.returning = phi.returning.union(fact.range);
-                phi.is_stepped |= matches!(self.use_def.operation(function, value), Some((Op::Binary { .. }, _)));
+                phi.is_stepped |= matches!(
+                    self.use_def.operation(function, value),
+                    Some((Op::Binary { .. }, _))
+                );
             } else {
                 phi.entering = phi.entering.union(fact.range);
             }
@@ -268,7 +368,8 @@ impl<'a> Walker<'a> {
 
     /// In the order of their targets.
     fn edges(&mut self) -> SmallVec<[(Block, Conditions); 2]> {
-        let (function, mut edges) = (self.function, SmallVec::<[(Block, Conditions); 2]>::new());
+        let function = self.function;
+        let mut edges = SmallVec::<[(Block, Conditions); 2]>::new();
         let terminator = edit::terminator(function, self.block);
         match (terminator.op, function.args(&terminator)) {
             (Op::Branch, _) => {
@@ -281,10 +382,16 @@ impl<'a> Walker<'a> {
             (Op::Switch, [value, default, cases @ ..]) => {
                 let known = self.fact(*value);
                 let cases = cases.chunks_exact(2).filter(|case| case[1] != *default);
-                let mut cases: Vec<_> = cases.filter_map(|case| case[1].as_block().zip(case[0].as_signed())).collect();
+                let mut cases: Vec<_> = cases
+                    .filter_map(|case| case[1].as_block().zip(case[0].as_signed()))
+                    .collect();
                 cases.sort_unstable();
                 for same in cases.chunk_by(|a, b| a.0 == b.0) {
-                    let range = Range::wrapping(known.range.ty(), same[0].1.into(), same[same.len() - 1].1.into());
+                    let range = Range::wrapping(
+                        known.range.ty(),
+                        same[0].1.into(),
+                        same[same.len() - 1].1.into(),
+                    );
                     let mut conditions = Conditions::new();
                     self.trace(*value, range.into(), &mut conditions);
                     edges.push((same[0].0, conditions));
@@ -297,14 +404,27 @@ impl<'a> Walker<'a> {
     }
 
     fn conditions(&mut self, test: Test) -> Conditions {
-        let (operands, mut conditions) = ([test.left, test.right], Conditions::new());
+        let operands = [test.left, test.right];
+        let mut conditions = Conditions::new();
         let facts = operands.map(|operand| self.fact(operand));
-        for side in [0, 1].into_iter().filter(|&side| operands[side].as_var().is_some()) {
+        for side in [0, 1]
+            .into_iter()
+            .filter(|&side| operands[side].as_var().is_some())
+        {
             // Only an inequality says more of a value that is already bounded.
-            let (own, other) = (facts[side], facts[1 - side]);
-            let own = if test.cond == Cond::Ne { own } else { Range::full(own.range.ty()).into() };
+            let own = facts[side];
+            let other = facts[1 - side];
+            let own = if test.cond == Cond::Ne {
+                own
+            } else {
+                Range::full(own.range.ty()).into()
+            };
             let satisfying = |own: Range, other: Range| {
-                let [left, right] = if side == 0 { [own, other] } else { [other, own] };
+                let [left, right] = if side == 0 {
+                    [own, other]
+                } else {
+                    [other, own]
+                };
                 Range::satisfying(test.cond, left, right)[side]
             };
             let regardless = || satisfying(own.regardless(), other.regardless());
@@ -321,19 +441,34 @@ impl<'a> Walker<'a> {
     /// Applies a fact to a value, and to what that is an extension or an offset of.
     fn trace(&mut self, mut value: Operand, mut fact: Fact, conditions: &mut Conditions) {
         for _ in 0..TRACED_OPERATIONS {
-            let (Some(var), known) = (value.as_var(), self.fact(value)) else { return };
+            let Some(var) = value.as_var() else { return };
+            let known = self.fact(value);
             let narrowed = self.evidence.intersection(known, fact);
             if narrowed.range == known.range || narrowed.range.is_empty() {
                 return;
             }
             conditions.push((var, narrowed));
             (value, fact.range) = match self.use_def.operation(self.function, value) {
-                Some((Op::Unary { op: op @ (UnaryOp::Sext | UnaryOp::Zext), .. }, &[Operand::Var(narrow)])) => {
-                    (narrow.into(), fact.range.before_extension(op, self.function.vars[narrow].ty))
-                }
-                Some((Op::Binary { op: BinaryOp::Add, .. }, &[base, offset @ Operand::Const(..)])) => {
-                    (base, Range::binary(BinaryOp::Sub, false, fact.range, self.fact(offset).range))
-                }
+                Some((
+                    Op::Unary {
+                        op: op @ (UnaryOp::Sext | UnaryOp::Zext),
+                        ..
+                    },
+                    &[Operand::Var(narrow)],
+                )) => (
+                    narrow.into(),
+                    fact.range
+                        .before_extension(op, self.function.vars[narrow].ty),
+                ),
+                Some((
+                    Op::Binary {
+                        op: BinaryOp::Add, ..
+                    },
+                    &[base, offset @ Operand::Const(..)],
+                )) => (
+                    base,
+                    Range::binary(BinaryOp::Sub, false, fact.range, self.fact(offset).range),
+                ),
                 _ => return,
             };
         }

@@ -25,9 +25,15 @@ const PASSES: [Pass; 10] = [
 const RESTORE_SSA: [Pass; 3] = [phi_insert::run, rename::run, copyprop::run];
 
 /// `$a` and `$b` are only named, `%indexed` is in `$c`, and `%hidden` is `$d` in disguise.
-const PROLOGUE: &str = "entry: | %sum: i64 = copy 1 | %zero: i32 = load @x | %none: i64 = zext %zero
+const PROLOGUE: &str =
+    "entry: | %sum: i64 = copy 1 | %zero: i32 = load @x | %none: i64 = zext %zero
     %indexed: ptr = ptradd $c, %none | %bits: i64 = ptrtoint $d | %hidden: ptr = inttoptr %bits";
-const OBJECTS: [[&str; 2]; 4] = [["$a", "$a"], ["$b", "$b"], ["$c", "%indexed"], ["$d", "%hidden"]];
+const OBJECTS: [[&str; 2]; 4] = [
+    ["$a", "$a"],
+    ["$b", "$b"],
+    ["$c", "%indexed"],
+    ["$d", "%hidden"],
+];
 
 struct Generator {
     random: Rng,
@@ -44,7 +50,8 @@ impl Generator {
     }
 
     fn address(&mut self, object: usize, bytes: u32) -> String {
-        let (base, offset) = (OBJECTS[object][self.random.usize(..2)], self.random.u32(..=SIZE - bytes));
+        let base = OBJECTS[object][self.random.usize(..2)];
+        let offset = self.random.u32(..=SIZE - bytes);
         match offset - offset % self.grain {
             offset if base.starts_with('$') => format!("{base}+{offset}"),
             offset => self.assign("ptr", &format!("ptradd {base}, {offset}")),
@@ -57,7 +64,9 @@ impl Generator {
     }
 
     fn absorb(&mut self, word: &str) {
-        self.lines.push(format!("%sum: i64 = mul %sum, 1000003 | %sum: i64 = xor %sum, {word}"));
+        self.lines.push(format!(
+            "%sum: i64 = mul %sum, 1000003 | %sum: i64 = xor %sum, {word}"
+        ));
     }
 
     fn access(&mut self) {
@@ -69,23 +78,32 @@ impl Generator {
             ("f64", 8, ["bitcast", "bitcast"]),
             ("ptr", 8, ["inttoptr", "ptrtoint"]),
         ];
-        let (ty, bytes, [narrow, widen]) = TYPES[if self.grain == 16 { 0 } else { self.random.usize(..6) }];
-        let (object, length) = (self.random.usize(..4), self.random.u32(..=SIZE));
+        let (ty, bytes, [narrow, widen]) = TYPES[if self.grain == 16 {
+            0
+        } else {
+            self.random.usize(..6)
+        }];
+        let object = self.random.usize(..4);
+        let length = self.random.u32(..=SIZE);
         match self.random.u8(..12) {
             10 => self.bytewise(object),
             0 if self.grain < 16 => {
                 let other = (object + self.random.usize(1..4)) % 4;
                 let [to, from] = [object, other].map(|object| self.address(object, length));
-                self.lines.push(format!("memcopy {} {to}, {from}, {length}", self.align()));
+                self.lines
+                    .push(format!("memcopy {} {to}, {from}, {length}", self.align()));
             }
             1 if self.grain < 16 => {
-                let (to, byte) = (self.address(object, length), self.assign("i8", "trunc %sum"));
+                let to = self.address(object, length);
+                let byte = self.assign("i8", "trunc %sum");
                 let byte = if self.random.bool() { &byte } else { "165" };
                 self.lines.push(format!("memset {to}, {byte}, {length}"));
             }
             0..5 => {
-                let (to, value) = (self.address(object, bytes), self.assign(ty, &format!("{narrow} %sum")));
-                self.lines.push(format!("store {} {to}, {value}", self.align()));
+                let to = self.address(object, bytes);
+                let value = self.assign(ty, &format!("{narrow} %sum"));
+                self.lines
+                    .push(format!("store {} {to}, {value}", self.align()));
             }
             _ => {
                 let from = self.address(object, bytes);
@@ -98,21 +116,31 @@ impl Generator {
 
     /// Stores or loads some of the bytes of a word, in any order and among other accesses.
     fn bytewise(&mut self, object: usize) {
-        let (start, is_store) = (self.address(object, 8), self.random.bool());
+        let start = self.address(object, 8);
+        let is_store = self.random.bool();
         let mut offsets: Vec<u32> = (self.random.u32(..2)..self.random.u32(2..=8)).collect();
         self.random.shuffle(&mut offsets);
         let mut word = self.assign("i64", if is_store { "copy %sum" } else { "copy 0" });
         for (index, offset) in offsets.into_iter().enumerate() {
-            let (at, shift) = (self.assign("ptr", &format!("ptradd {start}, {offset}")), 8 * offset);
+            let at = self.assign("ptr", &format!("ptradd {start}, {offset}"));
+            let shift = 8 * offset;
             if is_store {
                 let lowered = self.assign("i64", &format!("ashr {word}, {shift}"));
                 let byte = self.assign("i8", &format!("trunc {lowered}"));
                 self.lines.push(format!("store {at}, {byte}"));
             } else {
-                let (byte, extension) = (self.assign("i8", &format!("load {at}")), self.random.u8(..12));
-                let wide = self.assign("i64", &format!("{} {byte}", if extension == 0 { "sext" } else { "zext" }));
+                let byte = self.assign("i8", &format!("load {at}"));
+                let extension = self.random.u8(..12);
+                let wide = self.assign(
+                    "i64",
+                    &format!("{} {byte}", if extension == 0 { "sext" } else { "zext" }),
+                );
                 let raised = self.assign("i64", &format!("shl {wide}, {shift}"));
-                word = if index == 0 { raised } else { self.assign("i64", &format!("or {word}, {raised}")) };
+                word = if index == 0 {
+                    raised
+                } else {
+                    self.assign("i64", &format!("or {word}, {raised}"))
+                };
             }
             if self.random.u8(..8) == 0 {
                 self.access();
@@ -127,17 +155,20 @@ impl Generator {
             match self.random.u8(..if depth == 0 { 1 } else { 5 }) {
                 3 => {
                     let test = self.assign("i64", "and %sum, 64");
-                    self.lines.push(format!("branch {test}, yes{id}, no{id} | yes{id}:"));
+                    self.lines
+                        .push(format!("branch {test}, yes{id}, no{id} | yes{id}:"));
                     self.statements(depth - 1);
                     self.lines.push(format!("jump join{id} | no{id}:"));
                     self.statements(depth - 1);
                     self.lines.push(format!("jump join{id} | join{id}:"));
                 }
                 4 => {
-                    self.lines.push(format!("%n{id}: i8 = copy 3 | jump loop{id} | loop{id}:"));
-                    self.statements(depth - 1);
                     self.lines
-                        .push(format!("%n{id}: i8 = sub %n{id}, 1 | branch %n{id}, loop{id}, exit{id} | exit{id}:"));
+                        .push(format!("%n{id}: i8 = copy 3 | jump loop{id} | loop{id}:"));
+                    self.statements(depth - 1);
+                    self.lines.push(format!(
+                        "%n{id}: i8 = sub %n{id}, 1 | branch %n{id}, loop{id}, exit{id} | exit{id}:"
+                    ));
                 }
                 _ => self.access(),
             }
@@ -147,28 +178,49 @@ impl Generator {
 
 fn program(seed: u64) -> Module {
     let grain = [1, 4, 8, 16][seed as usize % 4];
-    let mut generator = Generator { random: Rng::with_seed(seed), lines: Vec::new(), grain };
-    generator.lines.extend(OBJECTS.map(|[slot, _]| format!("slot {slot} size {SIZE} align 8")));
+    let mut generator = Generator {
+        random: Rng::with_seed(seed),
+        lines: Vec::new(),
+        grain,
+    };
+    generator
+        .lines
+        .extend(OBJECTS.map(|[slot, _]| format!("slot {slot} size {SIZE} align 8")));
     generator.lines.push(PROLOGUE.into());
-    generator.lines.extend(OBJECTS.map(|[slot, _]| format!("memset {slot}, 90, {SIZE}")));
+    generator
+        .lines
+        .extend(OBJECTS.map(|[slot, _]| format!("memset {slot}, 90, {SIZE}")));
     generator.statements(3);
     (0..12).for_each(|_| generator.access());
     for shift in (0..64).step_by(8) {
         let bits = generator.assign("i64", &format!("lshr %sum, {shift}"));
         let byte = generator.assign("i32", &format!("trunc {bits}"));
-        generator.lines.push(format!("call @putchar(i32 sext {byte})"));
+        generator
+            .lines
+            .push(format!("call @putchar(i32 sext {byte})"));
     }
-    parse("() -> i32 sext", &(generator.lines.join("\n") + "\nreturn 0"))
+    parse(
+        "() -> i32 sext",
+        &(generator.lines.join("\n") + "\nreturn 0"),
+    )
 }
 
 pub fn output(module: &Module) -> Vec<u8> {
     let execution = vouch_interp::run(&[module], &Options::default());
-    assert_eq!(execution.outcome, Outcome::Exited(0), "{}", print_module(module));
+    assert_eq!(
+        execution.outcome,
+        Outcome::Exited(0),
+        "{}",
+        print_module(module)
+    );
     execution.stdout
 }
 
 pub fn run(pass: Pass, module: &mut Module) {
-    pass(&mut module.functions[0], &Context::for_speed(&module.globals));
+    pass(
+        &mut module.functions[0],
+        &Context::for_speed(&module.globals),
+    );
     assert_eq!(verify::module(module), Ok(()), "{}", print_module(module));
 }
 
@@ -179,13 +231,22 @@ fn the_passes_keep_what_a_program_prints() {
         let mut module = program(seed);
         let expected = output(&module);
         // Some programs skip the first passes, so that the later ones meet blocks and punning too.
-        for (index, &pass) in PASSES.iter().enumerate().skip(if seed % 3 == 0 { 4 } else { 0 }) {
-            RESTORE_SSA.into_iter().for_each(|pass| run(pass, &mut module));
+        for (index, &pass) in PASSES
+            .iter()
+            .enumerate()
+            .skip(if seed % 3 == 0 { 4 } else { 0 })
+        {
+            RESTORE_SSA
+                .into_iter()
+                .for_each(|pass| run(pass, &mut module));
             let before = module.functions[0].clone();
             run(pass, &mut module);
             changes[index] += u64::from(!before.same_code(&module.functions[0]));
             assert_eq!(output(&module), expected, "seed {seed}, pass {index}");
         }
     }
-    assert!(changes.iter().all(|&count| count > PROGRAMS / 20), "{changes:?}");
+    assert!(
+        changes.iter().all(|&count| count > PROGRAMS / 20),
+        "{changes:?}"
+    );
 }

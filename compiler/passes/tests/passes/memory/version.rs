@@ -7,8 +7,17 @@ use vouch_passes::memory::version;
 
 /// Fills `count` cells from cell `start`. Cells 6 and 7 hold the count and the value to add one to. Prints all twelve.
 fn program(counter: &str, start: u32, count: u32) -> Module {
-    let (index, limit) = if counter == "i32" { ("sext %i", "copy %length") } else { ("add %i, 0", "sext %length") };
-    let show = |cell| format!("%c{cell}: i32 = load $a+{} | call @putchar(i32 sext %c{cell})", 4 * cell);
+    let (index, limit) = if counter == "i32" {
+        ("sext %i", "copy %length")
+    } else {
+        ("add %i, 0", "sext %length")
+    };
+    let show = |cell| {
+        format!(
+            "%c{cell}: i32 = load $a+{} | call @putchar(i32 sext %c{cell})",
+            4 * cell
+        )
+    };
     let body = format!(
         "slot $a size 128 align 8
          entry: | memset $a, 0, 128 | store $a+24, i32 {count} | store $a+28, i32 1
@@ -27,11 +36,20 @@ fn program(counter: &str, start: u32, count: u32) -> Module {
 
 #[test]
 fn the_copy_runs_only_where_it_gives_the_same() {
-    for (counter, start, count) in ["i32", "i64"].into_iter().flat_map(|ty| (0..60).map(move |n| (ty, n / 6, n % 6))) {
+    for (counter, start, count) in ["i32", "i64"]
+        .into_iter()
+        .flat_map(|ty| (0..60).map(move |n| (ty, n / 6, n % 6)))
+    {
         let mut module = program(counter, start, count);
         let expected = output(&module);
         run(version::run, &mut module);
-        let stores = module.functions[0].insts().filter(|inst| matches!(inst.op, Op::Store(_)));
-        assert_eq!((stores.count(), output(&module)), (4, expected), "{counter} {start} {count}");
+        let stores = module.functions[0]
+            .insts()
+            .filter(|inst| matches!(inst.op, Op::Store(_)));
+        assert_eq!(
+            (stores.count(), output(&module)),
+            (4, expected),
+            "{counter} {start} {count}"
+        );
     }
 }

@@ -6,7 +6,14 @@ use crate::c::walk::{Walk, values};
 use vouch_front::ast::*;
 
 /// Replaces expressions by the one value that they had when the program ran.
-pub fn use_traced_values(Editor { unit, names, trace, sites }: &mut Editor) {
+pub fn use_traced_values(
+    Editor {
+        unit,
+        names,
+        trace,
+        sites,
+    }: &mut Editor,
+) {
     unit.each(|node| {
         for value in values(node) {
             if let Some(spelling) = trace.constants.get(&value.span)
@@ -18,7 +25,12 @@ pub fn use_traced_values(Editor { unit, names, trace, sites }: &mut Editor) {
     });
 }
 
-pub fn use_constant(Editor { unit, names, sites, .. }: &mut Editor, spelling: &str) {
+pub fn use_constant(
+    Editor {
+        unit, names, sites, ..
+    }: &mut Editor,
+    spelling: &str,
+) {
     unit.each(|node| {
         for value in values(node) {
             if integer(value, names).is_none_or(|value| value > 1) && sites.take() {
@@ -36,11 +48,23 @@ fn operands(expr: &mut Expr) -> Vec<&mut Expr> {
         ExprKind::Binary(_, left, right) => vec![left, right],
         ExprKind::Assign(_, target, value) => vec![value, target],
         ExprKind::Index(_, index) => vec![index],
-        ExprKind::Conditional { condition, then: Some(then), otherwise }
-        | ExprKind::Choose { condition, then, otherwise } => {
+        ExprKind::Conditional {
+            condition,
+            then: Some(then),
+            otherwise,
+        }
+        | ExprKind::Choose {
+            condition,
+            then,
+            otherwise,
+        } => {
             vec![otherwise, then, condition]
         }
-        ExprKind::Conditional { condition, then: None, otherwise } => vec![otherwise, condition],
+        ExprKind::Conditional {
+            condition,
+            then: None,
+            otherwise,
+        } => vec![otherwise, condition],
         ExprKind::Call(_, arguments) => arguments.iter_mut().collect(),
         ExprKind::Generic(_, arms) => arms.iter_mut().map(|arm| &mut arm.value).collect(),
         _ => Vec::new(),
@@ -59,14 +83,30 @@ pub fn hoist_operands(Editor { unit, sites, .. }: &mut Editor, which: usize) {
 }
 
 /// Drops a number's suffix, or keeps only its highest bit, or divides it.
-pub fn shrink_numbers(Editor { unit, names, sites, .. }: &mut Editor) {
-    let ways: [fn(u64) -> u64; 5] =
-        [|n| n, |n| n.checked_ilog2().map_or(0, |bit| 1 << bit), |n| n >> 1, |n| n & 0xff, |n| n.min(2)];
+pub fn shrink_numbers(
+    Editor {
+        unit, names, sites, ..
+    }: &mut Editor,
+) {
+    let ways: [fn(u64) -> u64; 5] = [
+        |n| n,
+        |n| n.checked_ilog2().map_or(0, |bit| 1 << bit),
+        |n| n >> 1,
+        |n| n & 0xff,
+        |n| n.min(2),
+    ];
     for (index, shrink) in ways.into_iter().enumerate() {
         unit.each_expr(|literal| {
-            let (Some(value), &ExprKind::Number(old)) = (integer(literal, names), &literal.kind) else { return };
+            let (Some(value), &ExprKind::Number(old)) = (integer(literal, names), &literal.kind)
+            else {
+                return;
+            };
             let smaller = shrink(value);
-            let new = if smaller < 1 << 16 { smaller.to_string() } else { format!("{smaller:#x}") };
+            let new = if smaller < 1 << 16 {
+                smaller.to_string()
+            } else {
+                format!("{smaller:#x}")
+            };
             if (index == 0 || smaller != value) && new != names.text(old) && sites.take() {
                 *literal = number(names, &new);
             }

@@ -7,7 +7,9 @@ use vouch_front::Name;
 use vouch_front::ast::*;
 
 fn function_names(unit: &mut TranslationUnit) -> Vec<Name> {
-    functions(unit).filter_map(|function| declared(&function.declarator)).collect()
+    functions(unit)
+        .filter_map(|function| declared(&function.declarator))
+        .collect()
 }
 
 fn definition(unit: &mut TranslationUnit, name: Name) -> Option<&mut FunctionDefinition> {
@@ -22,9 +24,15 @@ fn arguments_of(call: &mut Expr, name: Name) -> Option<&mut Vec<Expr>> {
 }
 
 /// A parameter becomes a local variable, which starts as the first call's argument.
-pub fn remove_parameters(Editor { unit, names, sites, .. }: &mut Editor) {
+pub fn remove_parameters(
+    Editor {
+        unit, names, sites, ..
+    }: &mut Editor,
+) {
     for name in function_names(unit) {
-        let all = definition(unit, name).map_or(Vec::new(), |function| parameters(&function.declarator).to_vec());
+        let all = definition(unit, name).map_or(Vec::new(), |function| {
+            parameters(&function.declarator).to_vec()
+        });
         let is_main = names.text(name) == "main";
         let takes_all = is_main && !all.is_empty() && sites.take();
         for (index, parameter) in all.into_iter().enumerate().rev() {
@@ -37,7 +45,9 @@ pub fn remove_parameters(Editor { unit, names, sites, .. }: &mut Editor) {
                     remove_parameter(declarator, index)
                 }
                 Node::Expr(call) => {
-                    if let Some(arguments) = arguments_of(call, name).filter(|arguments| index < arguments.len()) {
+                    if let Some(arguments) =
+                        arguments_of(call, name).filter(|arguments| index < arguments.len())
+                    {
                         first.get_or_insert(arguments.remove(index));
                     }
                 }
@@ -53,28 +63,46 @@ pub fn remove_parameters(Editor { unit, names, sites, .. }: &mut Editor) {
 }
 
 fn remove_parameter(declarator: &mut Declarator, index: usize) {
-    if let Some(Derivation::Function { parameters: Parameters::Prototype { parameters, .. }, .. }) =
-        declarator.derivations.first_mut()
+    if let Some(Derivation::Function {
+        parameters: Parameters::Prototype { parameters, .. },
+        ..
+    }) = declarator.derivations.first_mut()
         && index < parameters.len()
     {
         parameters.remove(index);
         if parameters.is_empty() {
-            let specifiers = Specifiers { types: vec![TypeSpecifier::Void], ..Specifiers::default() };
-            parameters.push(Parameter { specifiers, declarator: Declarator::default(), attributes: Vec::new() });
+            let specifiers = Specifiers {
+                types: vec![TypeSpecifier::Void],
+                ..Specifiers::default()
+            };
+            parameters.push(Parameter {
+                specifiers,
+                declarator: Declarator::default(),
+                attributes: Vec::new(),
+            });
         }
     }
 }
 
 /// Makes a function `void`. `main` may do without its last `return` as it is.
-pub fn return_nothing(Editor { unit, names, sites, .. }: &mut Editor) {
+pub fn return_nothing(
+    Editor {
+        unit, names, sites, ..
+    }: &mut Editor,
+) {
     let make_void = |specifiers: &mut Specifiers, declarator: &mut Declarator| {
-        (specifiers.types, specifiers.qualifiers) = (vec![TypeSpecifier::Void], Qualifiers::default());
+        specifiers.types = vec![TypeSpecifier::Void];
+        specifiers.qualifiers = Qualifiers::default();
         declarator.derivations.truncate(1);
     };
     for name in function_names(unit) {
-        let Some(function) = definition(unit, name).filter(|_| sites.take()) else { continue };
-        if let Some(BlockItem::Statement(Stmt { kind: StmtKind::Return(Some(mut value)), .. })) =
-            function.body.items.pop_if(|item| is_return(item))
+        let Some(function) = definition(unit, name).filter(|_| sites.take()) else {
+            continue;
+        };
+        if let Some(BlockItem::Statement(Stmt {
+            kind: StmtKind::Return(Some(mut value)),
+            ..
+        })) = function.body.items.pop_if(|item| is_return(item))
             && has_effects(&mut value)
         {
             function.body.items.push(evaluate(value));
@@ -83,7 +111,11 @@ pub fn return_nothing(Editor { unit, names, sites, .. }: &mut Editor) {
             continue;
         }
         function.body.each(|node| {
-            if let Node::Stmt(Stmt { kind: StmtKind::Return(value), .. }) = node {
+            if let Node::Stmt(Stmt {
+                kind: StmtKind::Return(value),
+                ..
+            }) = node
+            {
                 *value = None;
             }
         });
@@ -98,17 +130,27 @@ pub fn return_nothing(Editor { unit, names, sites, .. }: &mut Editor) {
 
 /// Moves the body of a function that has one call to just before the statement that makes it, and replaces the call
 /// by the value returned. A function that is only a `return` replaces all its calls.
-pub fn inline(Editor { unit, names, sites, .. }: &mut Editor) {
+pub fn inline(
+    Editor {
+        unit, names, sites, ..
+    }: &mut Editor,
+) {
     let uses = count_uses(unit, names);
     for name in function_names(unit) {
-        let Some(function) = definition(unit, name) else { continue };
+        let Some(function) = definition(unit, name) else {
+            continue;
+        };
         let is_formula = matches!(&function.body.items[..], [only] if is_return(only));
         if !(uses[name.index()] == 1 || uses[name.index()] > 1 && is_formula) || !sites.take() {
             continue;
         }
-        let (parameters, mut body) = (parameters(&function.declarator).to_vec(), function.body.items.clone());
+        let parameters = parameters(&function.declarator).to_vec();
+        let mut body = function.body.items.clone();
         let result = match body.pop_if(|item| is_return(item)) {
-            Some(BlockItem::Statement(Stmt { kind: StmtKind::Return(Some(value)), .. })) => value,
+            Some(BlockItem::Statement(Stmt {
+                kind: StmtKind::Return(Some(value)),
+                ..
+            })) => value,
             _ => number(names, "0"),
         };
         if uses[name.index()] == 1 {
@@ -116,18 +158,30 @@ pub fn inline(Editor { unit, names, sites, .. }: &mut Editor) {
             continue;
         }
         unit.each_expr(|call| {
-            let Some(arguments) = arguments_of(call, name).map(std::mem::take) else { return };
+            let Some(arguments) = arguments_of(call, name).map(std::mem::take) else {
+                return;
+            };
             *call = result.clone();
             call.each_expr(|used| {
-                let index =
-                    parameters.iter().position(|it| ident(used).is_some() && declared(&it.declarator) == ident(used));
-                index.and_then(|index| arguments.get(index)).iter().for_each(|&argument| *used = argument.clone());
+                let index = parameters.iter().position(|it| {
+                    ident(used).is_some() && declared(&it.declarator) == ident(used)
+                });
+                index
+                    .and_then(|index| arguments.get(index))
+                    .iter()
+                    .for_each(|&argument| *used = argument.clone());
             });
         });
     }
 }
 
-fn inline_body(unit: &mut TranslationUnit, name: Name, parameters: &[Parameter], body: Vec<BlockItem>, result: &Expr) {
+fn inline_body(
+    unit: &mut TranslationUnit,
+    name: Name,
+    parameters: &[Parameter],
+    body: Vec<BlockItem>,
+    result: &Expr,
+) {
     let mut body = Some(body);
     unit.each_block(|block| {
         for index in 0..block.items.len() {
@@ -139,9 +193,14 @@ fn inline_body(unit: &mut TranslationUnit, name: Name, parameters: &[Parameter],
                 }
             });
             if let Some(arguments) = found {
-                let locals =
-                    parameters.iter().cloned().zip(arguments).map(|(parameter, value)| local(parameter, value));
-                block.items.splice(index..index, locals.chain(body.take().unwrap_or_default()));
+                let locals = parameters
+                    .iter()
+                    .cloned()
+                    .zip(arguments)
+                    .map(|(parameter, value)| local(parameter, value));
+                block
+                    .items
+                    .splice(index..index, locals.chain(body.take().unwrap_or_default()));
                 return;
             }
         }
@@ -157,11 +216,11 @@ pub fn define_before_use(Editor { unit, sites, .. }: &mut Editor) {
             }
             _ => false,
         };
-        let defines =
-            |item: &ExternalItem| matches!(item, ExternalItem::Function(it) if declared(&it.declarator) == Some(name));
-        if let (Some(prototype), Some(body)) =
-            (unit.items.iter().position(declares), unit.items.iter().position(defines))
-            && sites.take()
+        let defines = |item: &ExternalItem| matches!(item, ExternalItem::Function(it) if declared(&it.declarator) == Some(name));
+        if let (Some(prototype), Some(body)) = (
+            unit.items.iter().position(declares),
+            unit.items.iter().position(defines),
+        ) && sites.take()
         {
             unit.items.swap(prototype, body);
             unit.items.remove(body);

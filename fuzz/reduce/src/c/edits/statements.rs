@@ -10,7 +10,9 @@ fn delete_where(Editor { unit, sites, .. }: &mut Editor, applies: &dyn Fn(&Stmt)
     for function in functions(unit) {
         let last = function.body.items.pop_if(|item| is_return(item));
         function.body.each_block(|block| {
-            block.items.retain(|item| !matches!(item, BlockItem::Statement(stmt) if applies(stmt) && sites.take()));
+            block.items.retain(
+                |item| !matches!(item, BlockItem::Statement(stmt) if applies(stmt) && sites.take()),
+            );
         });
         function.body.items.extend(last);
     }
@@ -28,7 +30,11 @@ pub fn delete(editor: &mut Editor) {
 /// Whatever tidying leaves: pragmas, prototypes, assertions, and what only another file could use.
 pub fn delete_declarations(Editor { unit, sites, .. }: &mut Editor) {
     unit.items.retain(|_| !sites.take());
-    unit.each_block(|block| block.items.retain(|item| matches!(item, BlockItem::Statement(_)) || !sites.take()));
+    unit.each_block(|block| {
+        block
+            .items
+            .retain(|item| matches!(item, BlockItem::Statement(_)) || !sites.take())
+    });
 }
 
 /// Replaces each statement that controls others by its part number `which`: its body, its other arm or start, or its test.
@@ -38,7 +44,9 @@ pub fn unwrap(Editor { unit, sites, .. }: &mut Editor, which: usize) {
         let has_part = match &stmt.kind {
             StmtKind::If { arms, otherwise } => which != 1 || arms.len() > 1 || otherwise.is_some(),
             StmtKind::For(_) => true,
-            StmtKind::While { .. } | StmtKind::DoWhile { .. } | StmtKind::Switch { .. } => which != 1,
+            StmtKind::While { .. } | StmtKind::DoWhile { .. } | StmtKind::Switch { .. } => {
+                which != 1
+            }
             StmtKind::Labeled { .. } => which == 0,
             _ => false,
         };
@@ -51,21 +59,48 @@ pub fn unwrap(Editor { unit, sites, .. }: &mut Editor, which: usize) {
 fn part(kind: StmtKind, which: usize) -> StmtKind {
     match (kind, which) {
         (StmtKind::If { mut arms, .. }, 0) => arms.remove(0).body.kind,
-        (StmtKind::If { arms, otherwise: Some(otherwise) }, 1) if arms.len() == 1 => otherwise.kind,
-        (StmtKind::If { mut arms, otherwise }, 1) => StmtKind::If { arms: arms.split_off(1), otherwise },
+        (
+            StmtKind::If {
+                arms,
+                otherwise: Some(otherwise),
+            },
+            1,
+        ) if arms.len() == 1 => otherwise.kind,
+        (
+            StmtKind::If {
+                mut arms,
+                otherwise,
+            },
+            1,
+        ) => StmtKind::If {
+            arms: arms.split_off(1),
+            otherwise,
+        },
         (StmtKind::If { mut arms, .. }, _) => StmtKind::Expr(arms.remove(0).condition),
         (StmtKind::For(each), _) => {
-            let For { init, step, body, .. } = *each;
+            let For {
+                init, step, body, ..
+            } = *each;
             let body = (which != 1).then(|| BlockItem::Statement(once(body)));
-            block([init, step.filter(|_| which == 2).map(evaluate), body].into_iter().flatten().collect())
+            block(
+                [init, step.filter(|_| which == 2).map(evaluate), body]
+                    .into_iter()
+                    .flatten()
+                    .collect(),
+            )
         }
-        (StmtKind::While { body, .. } | StmtKind::DoWhile { body, .. } | StmtKind::Switch { body, .. }, 0) => {
-            once(*body).kind
-        }
+        (
+            StmtKind::While { body, .. }
+            | StmtKind::DoWhile { body, .. }
+            | StmtKind::Switch { body, .. },
+            0,
+        ) => once(*body).kind,
         (
             StmtKind::While { condition, .. }
             | StmtKind::DoWhile { condition, .. }
-            | StmtKind::Switch { value: condition, .. },
+            | StmtKind::Switch {
+                value: condition, ..
+            },
             _,
         ) => StmtKind::Expr(condition),
         (StmtKind::Labeled { body, .. }, _) => body.kind,
@@ -79,7 +114,11 @@ fn once(mut body: Stmt) -> Stmt {
         let Node::Stmt(stmt) = node else { return };
         match &stmt.kind {
             StmtKind::Break | StmtKind::Continue => stmt.kind = StmtKind::Empty(Vec::new()),
-            StmtKind::Labeled { labels, body } if !labels.iter().any(|it| matches!(it.kind, LabelKind::Named(..))) => {
+            StmtKind::Labeled { labels, body }
+                if !labels
+                    .iter()
+                    .any(|it| matches!(it.kind, LabelKind::Named(..))) =>
+            {
                 *stmt = (**body).clone();
             }
             _ => {}
@@ -92,7 +131,10 @@ pub fn splice_blocks(Editor { unit, sites, .. }: &mut Editor) {
     unit.each_block(|block| {
         for item in std::mem::take(&mut block.items) {
             match item {
-                BlockItem::Statement(Stmt { kind: StmtKind::Block(inner), .. }) if sites.take() => {
+                BlockItem::Statement(Stmt {
+                    kind: StmtKind::Block(inner),
+                    ..
+                }) if sites.take() => {
                     block.items.extend(inner.items);
                 }
                 item => block.items.push(item),

@@ -9,7 +9,11 @@ use vouch_front::Name;
 use vouch_front::ast::*;
 
 fn record(specifiers: &Specifiers) -> Option<&RecordSpecifier> {
-    if let [TypeSpecifier::Record(record)] = &specifiers.types[..] { Some(record) } else { None }
+    if let [TypeSpecifier::Record(record)] = &specifiers.types[..] {
+        Some(record)
+    } else {
+        None
+    }
 }
 
 fn tag(specifiers: &Specifiers) -> Option<Name> {
@@ -19,19 +23,25 @@ fn tag(specifiers: &Specifiers) -> Option<Name> {
 /// The fields that take an item of an initialiser, in order.
 fn named_fields(members: &[Member]) -> impl Iterator<Item = (&Specifiers, &Declarator)> {
     let groups = members.iter().filter_map(|member| match member {
-        Member::Fields { specifiers, declarators } => Some((specifiers, declarators)),
+        Member::Fields {
+            specifiers,
+            declarators,
+        } => Some((specifiers, declarators)),
         _ => None,
     });
-    let fields =
-        groups.flat_map(|(specifiers, fields)| fields.iter().map(move |field| (specifiers, &field.declarator)));
+    let fields = groups.flat_map(|(specifiers, fields)| {
+        fields
+            .iter()
+            .map(move |field| (specifiers, &field.declarator))
+    });
     fields.filter(|(_, declarator)| declarator.name.is_some())
 }
 
 /// A struct or union variable becomes the first of its fields that is used.
 pub fn replace_records(Editor { unit, sites, .. }: &mut Editor) {
-    for name in
-        choose(unit, sites, &|specifiers, it| record(specifiers).is_some() && it.declarator.derivations.is_empty())
-    {
+    for name in choose(unit, sites, &|specifiers, it| {
+        record(specifiers).is_some() && it.declarator.derivations.is_empty()
+    }) {
         let mut used_field = None;
         unit.each_expr(|used| {
             if let ExprKind::Member { base, field, .. } = &used.kind
@@ -41,22 +51,27 @@ pub fn replace_records(Editor { unit, sites, .. }: &mut Editor) {
                 used.kind = ExprKind::Ident(name);
             }
         });
-        let (mut own, mut found) = (None, None);
+        let mut own = None;
+        let mut found = None;
         with_declared(unit, name, |specifiers, _| own = tag(specifiers));
         unit.each(|node| {
             if let Node::Specifiers(specifiers) = node
                 && tag(specifiers) == own
                 && let Some(members) = record(specifiers).and_then(|record| record.members.as_ref())
-                && let Some((index, (ty, field))) = named_fields(members)
-                    .enumerate()
-                    .find(|(_, (_, field))| used_field.is_none_or(|used| declared(field) == Some(used)))
+                && let Some((index, (ty, field))) =
+                    named_fields(members).enumerate().find(|(_, (_, field))| {
+                        used_field.is_none_or(|used| declared(field) == Some(used))
+                    })
             {
                 found = Some((index, ty.types.clone(), field.derivations.clone()));
             }
         });
-        let Some((index, types, derivations)) = found else { continue };
+        let Some((index, types, derivations)) = found else {
+            continue;
+        };
         with_declared(unit, name, |specifiers, it| {
-            (specifiers.types, it.declarator.derivations) = (types.clone(), derivations.clone());
+            specifiers.types = types.clone();
+            it.declarator.derivations = derivations.clone();
             it.initializer = it.initializer.take().and_then(|list| item(list, index));
         });
     }
@@ -64,29 +79,49 @@ pub fn replace_records(Editor { unit, sites, .. }: &mut Editor) {
 
 /// Removes fields that are never named, and their items in the initialisers of variables of that type.
 pub fn remove_fields(Editor { unit, sites, .. }: &mut Editor) {
-    let (mut used, mut removed) = (FxHashSet::default(), Vec::new());
+    let mut used = FxHashSet::default();
+    let mut removed = Vec::new();
     unit.each_expr(|expr| {
         if let ExprKind::Member { field, .. } = expr.kind {
             used.insert(field.name);
         }
     });
     unit.each(|node| {
-        let Node::Specifiers(Specifiers { types, .. }) = node else { return };
-        let [TypeSpecifier::Record(record)] = &mut types[..] else { return };
-        let (tag, mut index) = (record.tag.map(|tag| tag.name), 0);
-        let Some(members) = &mut record.members else { return };
+        let Node::Specifiers(Specifiers { types, .. }) = node else {
+            return;
+        };
+        let [TypeSpecifier::Record(record)] = &mut types[..] else {
+            return;
+        };
+        let tag = record.tag.map(|tag| tag.name);
+        let mut index = 0;
+        let Some(members) = &mut record.members else {
+            return;
+        };
         let mut left = named_fields(members).count();
         members.retain_mut(|member| {
-            let Member::Fields { declarators, .. } = member else { return !sites.take() };
+            let Member::Fields { declarators, .. } = member else {
+                return !sites.take();
+            };
             let is_anonymous = declarators.is_empty();
             declarators.retain(|field| {
-                let Some(name) = declared(&field.declarator) else { return !sites.take() };
+                let Some(name) = declared(&field.declarator) else {
+                    return !sites.take();
+                };
                 let goes = !used.contains(&name) && sites.take() && left > 1;
                 removed.extend(goes.then_some((tag, index)));
-                (index, left) = if goes { (index, left - 1) } else { (index + 1, left) };
+                (index, left) = if goes {
+                    (index, left - 1)
+                } else {
+                    (index + 1, left)
+                };
                 !goes
             });
-            if is_anonymous { !sites.take() } else { !declarators.is_empty() }
+            if is_anonymous {
+                !sites.take()
+            } else {
+                !declarators.is_empty()
+            }
         });
     });
     for (owner, index) in removed {
@@ -95,7 +130,9 @@ pub fn remove_fields(Editor { unit, sites, .. }: &mut Editor) {
             if let Some(initializer) = &mut it.initializer
                 && record(specifiers).is_some()
                 && tag(specifiers) == owner
-                && derivations.iter().all(|derivation| matches!(derivation, Derivation::Array { .. }))
+                && derivations
+                    .iter()
+                    .all(|derivation| matches!(derivation, Derivation::Array { .. }))
             {
                 remove_item(initializer, derivations.len(), index);
             }
@@ -104,9 +141,13 @@ pub fn remove_fields(Editor { unit, sites, .. }: &mut Editor) {
 }
 
 fn remove_item(initializer: &mut Initializer, dimensions: usize, index: usize) {
-    let Initializer::List(InitializerList { items, .. }) = initializer else { return };
+    let Initializer::List(InitializerList { items, .. }) = initializer else {
+        return;
+    };
     if dimensions > 0 {
-        items.iter_mut().for_each(|item| remove_item(&mut item.value, dimensions - 1, index));
+        items
+            .iter_mut()
+            .for_each(|item| remove_item(&mut item.value, dimensions - 1, index));
     } else if index < items.len() && items.len() > 1 {
         items.remove(index);
     }
@@ -116,13 +157,18 @@ fn remove_item(initializer: &mut Initializer, dimensions: usize, index: usize) {
 pub fn resolve_typedefs(Editor { unit, sites, .. }: &mut Editor) {
     let mut chosen = Vec::new();
     unit.each_declared(|specifiers, it| {
-        if specifiers.storage == Some(Storage::Typedef) && it.declarator.derivations.is_empty() && sites.take() {
+        if specifiers.storage == Some(Storage::Typedef)
+            && it.declarator.derivations.is_empty()
+            && sites.take()
+        {
             chosen.extend(declared(&it.declarator));
         }
     });
     for name in chosen {
         let mut meaning = Vec::new();
-        with_declared(unit, name, |specifiers, _| meaning = specifiers.types.clone());
+        with_declared(unit, name, |specifiers, _| {
+            meaning = specifiers.types.clone()
+        });
         if let [TypeSpecifier::Record(record)] = &mut meaning[..]
             && record.tag.is_some()
         {
@@ -157,8 +203,12 @@ pub fn remove_qualifiers(Editor { unit, sites, .. }: &mut Editor) {
             if clear(specifiers.qualifiers != Qualifiers::default()) {
                 specifiers.qualifiers = Qualifiers::default();
             }
-            if clear(matches!(specifiers.storage, Some(Storage::Static | Storage::Register | Storage::Auto))) {
-                (specifiers.storage, specifiers.inline) = (None, false);
+            if clear(matches!(
+                specifiers.storage,
+                Some(Storage::Static | Storage::Register | Storage::Auto)
+            )) {
+                specifiers.storage = None;
+                specifiers.inline = false;
             }
             specifiers.alignments.retain(|_| !clear(true));
             specifiers.attributes.retain(|_| !clear(true));
@@ -172,7 +222,11 @@ pub fn remove_qualifiers(Editor { unit, sites, .. }: &mut Editor) {
                 }
             }
         }
-        Node::Field(field) => _ = field.width.take_if(|_| clear(field.declarator.name.is_some())),
+        Node::Field(field) => {
+            _ = field
+                .width
+                .take_if(|_| clear(field.declarator.name.is_some()))
+        }
         _ => {}
     });
     unit.each(|node| {
@@ -188,7 +242,9 @@ pub fn remove_qualifiers(Editor { unit, sites, .. }: &mut Editor) {
             && clear(!it.attributes.is_empty() || specifiers.storage == Some(Storage::Extern))
         {
             it.attributes.clear();
-            specifiers.storage.take_if(|storage| *storage == Storage::Extern);
+            specifiers
+                .storage
+                .take_if(|storage| *storage == Storage::Extern);
         }
     });
 }
@@ -196,8 +252,13 @@ pub fn remove_qualifiers(Editor { unit, sites, .. }: &mut Editor) {
 /// Makes types `int`, or else drops the `int` of `unsigned long int`.
 pub fn use_int(Editor { unit, sites, .. }: &mut Editor) {
     each_own(unit, &mut |node| {
-        let Node::Specifiers(Specifiers { types, .. }) = node else { return };
-        if types.len() > 1 && types.iter().any(|ty| matches!(ty, TypeSpecifier::Int)) && sites.take() {
+        let Node::Specifiers(Specifiers { types, .. }) = node else {
+            return;
+        };
+        if types.len() > 1
+            && types.iter().any(|ty| matches!(ty, TypeSpecifier::Int))
+            && sites.take()
+        {
             types.retain(|ty| !matches!(ty, TypeSpecifier::Int));
         }
         if !matches!(types[..], [TypeSpecifier::Int | TypeSpecifier::Void]) && sites.take() {

@@ -39,8 +39,15 @@ pub fn with_declared(
 }
 
 /// What is left is zero: an object at file scope loses its initialiser, and a local list becomes `{0}`.
-pub fn drop_initializers(Editor { unit, names, sites, .. }: &mut Editor) {
-    let zero = InitializerItem { designators: Vec::new(), value: Initializer::Expr(number(names, "0")) };
+pub fn drop_initializers(
+    Editor {
+        unit, names, sites, ..
+    }: &mut Editor,
+) {
+    let zero = InitializerItem {
+        designators: Vec::new(),
+        value: Initializer::Expr(number(names, "0")),
+    };
     for item in &mut unit.items {
         let is_global = matches!(item, ExternalItem::Declaration(_));
         item.each_declared(|_, it| match &mut it.initializer {
@@ -75,7 +82,9 @@ fn substitute(tree: &mut impl Walk, name: Name, value: &Expr) {
 
 /// Replaces a variable by its initialiser.
 pub fn propagate(Editor { unit, sites, .. }: &mut Editor) {
-    for name in choose(unit, sites, &|_, it| matches!(it.initializer, Some(Initializer::Expr(_)))) {
+    for name in choose(unit, sites, &|_, it| {
+        matches!(it.initializer, Some(Initializer::Expr(_)))
+    }) {
         let mut initializer = None;
         with_declared(unit, name, |_, it| initializer = it.initializer.take());
         if let Some(Initializer::Expr(value)) = initializer {
@@ -88,14 +97,19 @@ pub fn propagate(Editor { unit, sites, .. }: &mut Editor) {
 pub fn forward_assignments(Editor { unit, sites, .. }: &mut Editor) {
     unit.each_block(|block| {
         for index in (0..block.items.len()).rev() {
-            if let BlockItem::Statement(Stmt { kind: StmtKind::Expr(assignment), .. }) = &block.items[index]
+            if let BlockItem::Statement(Stmt {
+                kind: StmtKind::Expr(assignment),
+                ..
+            }) = &block.items[index]
                 && let ExprKind::Assign(_, target, value) = &assignment.kind
                 && let Some(name) = ident(target)
                 && sites.take()
             {
                 let value = (**value).clone();
                 block.items.remove(index);
-                block.items[index..].iter_mut().for_each(|item| substitute(item, name, &value));
+                block.items[index..]
+                    .iter_mut()
+                    .for_each(|item| substitute(item, name, &value));
             }
         }
     });
@@ -103,17 +117,30 @@ pub fn forward_assignments(Editor { unit, sites, .. }: &mut Editor) {
 
 /// Item number `index` of a list.
 pub fn item(initializer: Initializer, index: usize) -> Option<Initializer> {
-    let Initializer::List(InitializerList { mut items, .. }) = initializer else { return None };
+    let Initializer::List(InitializerList { mut items, .. }) = initializer else {
+        return None;
+    };
     (!items.is_empty()).then(|| items.swap_remove(index.min(items.len() - 1)).value)
 }
 
 /// An array becomes one element: the one that a constant index names, or else the first.
-pub fn remove_dimensions(Editor { unit, names, sites, .. }: &mut Editor) {
-    for name in choose(unit, sites, &|_, it| matches!(it.declarator.derivations[..], [Derivation::Array { .. }, ..])) {
-        let (mut element, mut arrays) = (None, Vec::new());
+pub fn remove_dimensions(
+    Editor {
+        unit, names, sites, ..
+    }: &mut Editor,
+) {
+    for name in choose(unit, sites, &|_, it| {
+        matches!(
+            it.declarator.derivations[..],
+            [Derivation::Array { .. }, ..]
+        )
+    }) {
+        let mut element = None;
+        let mut arrays = Vec::new();
         // Inner nodes come first, so `a[i][j]` would lose both indices if they were not listed beforehand.
         unit.each_expr(|used| {
-            arrays.push(matches!(&used.kind, ExprKind::Index(base, _) if ident(base) == Some(name)));
+            arrays
+                .push(matches!(&used.kind, ExprKind::Index(base, _) if ident(base) == Some(name)));
         });
         let mut arrays = arrays.into_iter();
         unit.each_expr(|used| {
@@ -123,8 +150,13 @@ pub fn remove_dimensions(Editor { unit, names, sites, .. }: &mut Editor) {
             }
         });
         with_declared(unit, name, |_, it| {
-            it.declarator.derivations.drain(..it.declarator.derivations.len().min(1));
-            it.initializer = it.initializer.take().and_then(|list| item(list, element.unwrap_or(0) as usize));
+            it.declarator
+                .derivations
+                .drain(..it.declarator.derivations.len().min(1));
+            it.initializer = it
+                .initializer
+                .take()
+                .and_then(|list| item(list, element.unwrap_or(0) as usize));
         });
     }
 }
@@ -136,25 +168,41 @@ pub fn remove_pointers(Editor { unit, sites, .. }: &mut Editor) {
             *address = (**object).clone();
         }
     };
-    for name in choose(unit, sites, &|_, it| matches!(it.declarator.derivations[..], [Derivation::Pointer { .. }, ..]))
-    {
+    for name in choose(unit, sites, &|_, it| {
+        matches!(
+            it.declarator.derivations[..],
+            [Derivation::Pointer { .. }, ..]
+        )
+    }) {
         // Each use becomes `&name`, and `*&name` then cancels.
-        substitute(&mut **unit, name, &expr(ExprKind::Unary(UnaryOp::Address, Box::new(expr(ExprKind::Ident(name))))));
-        let is_address =
-            |it: &Expr| matches!(&it.kind, ExprKind::Unary(UnaryOp::Address, object) if ident(object) == Some(name));
+        substitute(
+            &mut **unit,
+            name,
+            &expr(ExprKind::Unary(
+                UnaryOp::Address,
+                Box::new(expr(ExprKind::Ident(name))),
+            )),
+        );
+        let is_address = |it: &Expr| matches!(&it.kind, ExprKind::Unary(UnaryOp::Address, object) if ident(object) == Some(name));
         unit.each_expr(|used| match &mut used.kind {
             ExprKind::Assign(None, target, value) if is_address(target) => {
                 strip(target);
                 strip(value);
             }
-            ExprKind::Member { base, arrow: arrow @ true, .. } if is_address(base) => {
+            ExprKind::Member {
+                base,
+                arrow: arrow @ true,
+                ..
+            } if is_address(base) => {
                 strip(base);
                 *arrow = false;
             }
             _ => {}
         });
         with_declared(unit, name, |_, it| {
-            it.declarator.derivations.drain(..it.declarator.derivations.len().min(1));
+            it.declarator
+                .derivations
+                .drain(..it.declarator.derivations.len().min(1));
             if let Some(Initializer::Expr(value)) = &mut it.initializer {
                 strip(value);
             }
