@@ -144,7 +144,7 @@ impl Terms<'_> {
         split.unwrap_or((Some(term), 0))
     }
 
-    fn split_factor(&self, term: Term) -> (Term, u64) {
+    pub(super) fn split_factor(&self, term: Term) -> (Term, u64) {
         self.matches(term, Kind::Mul)
             .and_then(|[rest, last]| Some((rest, self.value(last)?)))
             .unwrap_or((term, 1))

@@ -77,6 +77,11 @@ impl Terms<'_> {
         if width == 1 {
             return self.connective(kind, a, b);
         }
+        if kind == Kind::Or
+            && let Some(whole) = self.joined_loads(a, b).or_else(|| self.joined_loads(b, a))
+        {
+            return whole;
+        }
         let identity = if kind == Kind::And { mask(width) } else { 0 };
         let mut operands = SmallVec::<[Term; MOST_OPERANDS]>::new();
         let mut constant = identity;

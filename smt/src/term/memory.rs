@@ -174,6 +174,28 @@ impl Terms<'_> {
         self.read(Kind::Load, memory, from, bytes.into(), DEEPEST_SEARCH)
     }
 
+    /// `low | raised` as the extension of one load, if they are the extended loads of bytes that lie side by side. A word
+    /// that is read in pieces is then the same term as one that is read whole.
+    pub(super) fn joined_loads(&mut self, low: Term, raised: Term) -> Option<Term> {
+        let width = self.width(low);
+        let low = self.zero_extended(low)?;
+        let [memory, from] = self.matches(low, Kind::Load)?;
+        let (extended, factor) = self.split_factor(raised);
+        let signed = self.matches(extended, Kind::Sext).map(|[high]| high);
+        let high = signed.or(self.zero_extended(extended))?;
+        let [high_memory, high_from] = self.matches(high, Kind::Load)?;
+        let [start, next] = [from, high_from].map(|pair| self.pointer(pair));
+        let split = self.width(low);
+        let joined_width = split + self.width(high);
+        let is_adjacent = high_memory == memory
+            && next.tag == start.tag
+            && self.distance(next.address, start.address) == Some((split / 8).into());
+        (is_adjacent && factor == 1 << split && joined_width <= width).then(|| {
+            let whole = self.verbatim(Kind::Load, joined_width, &[memory, from]);
+            self.extend(whole, width, signed.is_some())
+        })
+    }
+
     pub fn load_tag(&mut self, memory: Term, from: Pointer) -> Term {
         if self.objects.stores_tags {
             self.read(Kind::LoadTag, memory, from, 1, DEEPEST_SEARCH)

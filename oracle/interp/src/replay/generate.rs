@@ -5,7 +5,7 @@ use crate::engine::garbage;
 use crate::eval::{float, int};
 use fastrand::Rng;
 use std::collections::{BTreeMap, BTreeSet};
-use vouch_ir::{Function, Globals, Operand, Type};
+use vouch_ir::{Function, Globals, Op, Operand, Type};
 
 /// Where made-up pointers point.
 const FOREIGN: u64 = 0x20_0000_0000;
@@ -80,6 +80,7 @@ impl Generator {
     pub fn with_constants_of(mut self, function: &Function) -> Generator {
         let constants = function
             .insts()
+            .filter(|inst| !matches!(inst.op, Op::Promise(_)))
             .flat_map(|inst| function.args(inst))
             .copied()
             .filter_map(Operand::as_signed);
@@ -108,6 +109,12 @@ impl Generator {
         for &ty in &self.params {
             let bits = match ty {
                 Type::Ptr => self.pointer(rng, &mut pointers),
+                // Rounding shows only where every operand is inexact.
+                Type::F32 | Type::F64 if seed % 8 == 7 => float::resize(
+                    Type::F64,
+                    ty,
+                    (f64::from(rng.u8(1..100)) / 10.0).to_bits().into(),
+                ) as u64,
                 _ if rng.u8(..8) == 0 => rng
                     .choice(&input.args)
                     .map_or(0, |&earlier| earlier & int::mask(ty)),
@@ -183,7 +190,7 @@ pub(super) fn biased(rng: &mut Rng, ty: Type) -> u64 {
         (_, 1) => rng.u64(..),
         (Type::F32 | Type::F64, kind) => {
             let magnitude = if kind < 4 {
-                f64::from(rng.u8(..40)) / pick(rng, &[4.0, 10.0])
+                f64::from(rng.u8(..40)) / 4.0
             } else {
                 pick(rng, &FLOATS)
             };
