@@ -21,16 +21,22 @@ mod rv;
 mod signature;
 mod witness;
 
-pub use asm::*;
-pub use codegen::*;
-pub use context::*;
+pub use asm::{AsmPiece, Constraint, InlineAsm};
+pub use codegen::{Codegen, FloatEnvironment};
+pub use context::{Context, Goal};
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
-pub use declared::*;
-pub use function::*;
-pub use module::*;
-pub use op::*;
-pub use operand::*;
-pub use register::*;
-pub use rv::*;
-pub use signature::*;
-pub use witness::*;
+pub use declared::{
+    CallEffect, Declared, Forbidden, Member, Passed, Prototype, Shape, SourceType, TypeRef,
+};
+pub use function::{
+    BlockData, Frame, Function, Home, Inlining, Inst, Name, NameRef, Pool, SlotData, Stage, VarData,
+};
+pub use module::{
+    Bodies, Chunk, Data, Definition, Global, Globals, Hook, Linkage, Module, TlsModel, Visibility,
+};
+pub use op::{Access, AsmRef, AtomicOp, BinaryOp, Cond, Op, Promise, SigRef, StackOp, UnaryOp};
+pub use operand::{Block, Loc, Operand, Slot, Symbol, Type, Var};
+pub use register::{Reg, RegSet};
+pub use rv::{Helper, IMMEDIATE_RANGE, RvCond, RvLoad, RvOp, RvStore};
+pub use signature::{AbiAssigner, AbiLocation, AbiValue, Extension, Signature};
+pub use witness::{Claim, Expr, Side, Witness};

@@ -48,7 +48,7 @@ pub struct Signature {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
+pub enum AbiLocation {
     Reg(Reg),
     /// An 8-byte word at this offset from `sp` at the call.
     Stack(u32),
@@ -56,34 +56,34 @@ pub enum Place {
 
 /// Hands out argument places in order.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct PlaceAssigner {
+pub struct AbiAssigner {
     pub used_int_regs: u8,
     pub used_float_regs: u8,
     pub stack_bytes: u32,
 }
 
-impl PlaceAssigner {
+impl AbiAssigner {
     /// How many argument registers each class has.
     pub const ARGUMENT_REGS: u8 = 8;
     const FIRST_ARGUMENT_REG: u8 = 10;
 
-    pub fn assign(&mut self, value: AbiValue, variadic: bool) -> Place {
+    pub fn assign(&mut self, value: AbiValue, variadic: bool) -> AbiLocation {
         if value.ty.is_float() && !variadic && self.used_float_regs < Self::ARGUMENT_REGS {
             self.used_float_regs += 1;
-            return Place::Reg(Reg::f(Self::FIRST_ARGUMENT_REG + self.used_float_regs - 1));
+            return AbiLocation::Reg(Reg::f(Self::FIRST_ARGUMENT_REG + self.used_float_regs - 1));
         }
         if value.starts_aligned_pair && variadic {
             self.used_int_regs = self.used_int_regs.next_multiple_of(2);
         }
         if self.used_int_regs < Self::ARGUMENT_REGS {
             self.used_int_regs += 1;
-            return Place::Reg(Reg::x(Self::FIRST_ARGUMENT_REG + self.used_int_regs - 1));
+            return AbiLocation::Reg(Reg::x(Self::FIRST_ARGUMENT_REG + self.used_int_regs - 1));
         }
         let offset = self
             .stack_bytes
             .next_multiple_of(if value.starts_aligned_pair { 16 } else { 8 });
         self.stack_bytes = offset + 8;
-        Place::Stack(offset)
+        AbiLocation::Stack(offset)
     }
 
     /// The integer argument registers that are still free: those that a variadic function saves.
@@ -100,8 +100,8 @@ impl PlaceAssigner {
 
 impl Signature {
     /// The place of each parameter, and what they use up together.
-    pub fn param_places(&self) -> (Vec<Place>, PlaceAssigner) {
-        let mut assigner = PlaceAssigner::default();
+    pub fn param_locations(&self) -> (Vec<AbiLocation>, AbiAssigner) {
+        let mut assigner = AbiAssigner::default();
         let fixed = self.fixed_params.unwrap_or(usize::MAX);
         let places = self
             .params
@@ -111,8 +111,8 @@ impl Signature {
         (places.collect(), assigner)
     }
 
-    pub fn result_places(&self) -> Vec<Place> {
-        let mut assigner = PlaceAssigner::default();
+    pub fn result_locations(&self) -> Vec<AbiLocation> {
+        let mut assigner = AbiAssigner::default();
         self.results
             .iter()
             .map(|&value| assigner.assign(value, false))

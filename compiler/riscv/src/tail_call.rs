@@ -52,7 +52,13 @@ impl TailCalls {
                 .map(|&result| Operand::Var(result))
                 .take(returned.len())
                 .eq(returned.iter().copied());
-        let uses_stack = || function.signatures[*signature].param_places().1.stack_bytes != 0;
+        let uses_stack = || {
+            function.signatures[*signature]
+                .param_locations()
+                .1
+                .stack_bytes
+                != 0
+        };
         (self.allowed && passes_results && !uses_stack()).then_some(*call)
     }
 

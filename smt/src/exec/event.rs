@@ -8,8 +8,8 @@ use crate::model::{Cell, SlotModel};
 use crate::term::{MEMORY, TAG_BITS, Term, Terms};
 use std::sync::Arc;
 use vouch_ir::{
-    AbiValue, AtomicOp, Block, EntityRef, Extension, FloatEnvironment, InlineAsm, Inst, Op,
-    Operand, Place, Reg, RvLoad, Signature, StackOp, Stage, Type, Var,
+    AbiLocation, AbiValue, AtomicOp, Block, EntityRef, Extension, FloatEnvironment, InlineAsm,
+    Inst, Op, Operand, Reg, RvLoad, Signature, StackOp, Stage, Type, Var,
 };
 
 /// How a value sits in a register or a stack word.
@@ -59,9 +59,9 @@ impl Wire {
         }
     }
 
-    pub fn all(values: &[AbiValue], places: &[Place]) -> Vec<Wire> {
-        let wire = |(value, place): (&AbiValue, &Place)| match (value.extension, place) {
-            (_, Place::Reg(reg)) if reg.is_float() => Wire::natural(value.ty),
+    pub fn all(values: &[AbiValue], places: &[AbiLocation]) -> Vec<Wire> {
+        let wire = |(value, place): (&AbiValue, &AbiLocation)| match (value.extension, place) {
+            (_, AbiLocation::Reg(reg)) if reg.is_float() => Wire::natural(value.ty),
             (Extension::None, _) => Wire::loose(value.ty),
             (Extension::Sign, _) => Wire {
                 ty: value.ty,
@@ -208,17 +208,17 @@ impl Executor<'_> {
         self.enter_frame(cx);
         let signature = &self.function.signature;
         let model = cx.model;
-        let places = signature.param_places().0;
+        let places = signature.param_locations().0;
         for (index, wire) in Wire::all(&signature.params, &places)
             .into_iter()
             .enumerate()
         {
             let value = self.receive(cx, supply.values[index], wire);
             match places[index] {
-                Place::Reg(reg) if self.function.stage >= Stage::Allocated => {
+                AbiLocation::Reg(reg) if self.function.stage >= Stage::Allocated => {
                     self.write(cx, reg.var(), value)?
                 }
-                Place::Stack(offset) if self.is_framed() => {
+                AbiLocation::Stack(offset) if self.is_framed() => {
                     self.cells
                         .set(cx.word_cell(Word::Frame(offset.into())), value.bits);
                 }
@@ -247,13 +247,13 @@ impl Executor<'_> {
         cx: &mut Context,
         listed: &[Operand],
         values: &[AbiValue],
-        places: &[Place],
+        places: &[AbiLocation],
     ) -> Vec<Value> {
         let send = |(index, wire): (usize, Wire)| {
             let value = match places[index] {
                 _ if self.function.stage < Stage::Allocated => self.operand(cx, listed[index]),
-                Place::Reg(reg) => self.read(cx, reg.var()),
-                Place::Stack(offset) => {
+                AbiLocation::Reg(reg) => self.read(cx, reg.var()),
+                AbiLocation::Stack(offset) => {
                     let cell = cx.word_cell(Word::Outgoing(offset.into()));
                     self.cell(cx, cell, 64).into()
                 }
@@ -309,7 +309,7 @@ impl Executor<'_> {
                 let signature = &function.signature;
                 (
                     EventKind::Return,
-                    self.send_by_abi(cx, args, &signature.results, &signature.result_places()),
+                    self.send_by_abi(cx, args, &signature.results, &signature.result_locations()),
                     Vec::new(),
                 )
             }
@@ -362,14 +362,14 @@ impl Executor<'_> {
         signature: &Arc<Signature>,
         args: &[Operand],
     ) -> Flow<Event> {
-        let (places, used) = signature.param_places();
+        let (places, used) = signature.param_locations();
         match self.function.is_tail_call(self.at.0, self.at.1) {
             true => self.prepare_tail_call(cx, used.stack_bytes)?,
             false => self.prepare_call(cx, used.stack_bytes)?,
         }
         let mut operands = vec![self.operand(cx, args[0])];
         operands.extend(self.send_by_abi(cx, &args[1..], &signature.params, &places));
-        let results = Wire::all(&signature.results, &signature.result_places());
+        let results = Wire::all(&signature.results, &signature.result_locations());
         Ok(Event {
             kind: EventKind::Call(signature.clone()),
             operands,
@@ -415,15 +415,15 @@ impl Executor<'_> {
         let mut results: Vec<Var> = self.function.results(inst).to_vec();
         match &event.kind {
             EventKind::Call(signature) if self.function.stage >= Stage::Allocated => {
-                let as_var = |place: Place| {
-                    if let Place::Reg(reg) = place {
+                let as_var = |place: AbiLocation| {
+                    if let AbiLocation::Reg(reg) = place {
                         Some(reg.var())
                     } else {
                         None
                     }
                 };
                 results = signature
-                    .result_places()
+                    .result_locations()
                     .into_iter()
                     .filter_map(as_var)
                     .collect();

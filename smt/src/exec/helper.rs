@@ -19,7 +19,7 @@ impl Executor<'_> {
         let mut values: SmallVec<[Term; 4]> = SmallVec::new();
         for (&arg, wire) in args
             .iter()
-            .zip(Wire::all(&signature.params, &signature.param_places().0))
+            .zip(Wire::all(&signature.params, &signature.param_locations().0))
         {
             let register = self.bits(cx, arg);
             let value = cx.terms().truncate(register, wire.ty.bits());
@@ -48,7 +48,7 @@ impl Executor<'_> {
             Some([high, low]) => SmallVec::from_buf([low.into(), high.into()]),
             None => {
                 let wide = terms.extend(result, 64, false);
-                let wire = Wire::all(&signature.results, &signature.result_places())[0];
+                let wire = Wire::all(&signature.results, &signature.result_locations())[0];
                 SmallVec::from_elem(wire.register(terms, wide).into(), 1)
             }
         })

@@ -63,7 +63,7 @@ impl FrameModel {
         )?;
         let size = frame.size as i64;
         let outgoing = i64::from(frame.outgoing);
-        let (_, places) = new.signature.param_places();
+        let (_, places) = new.signature.param_locations();
         let is_variadic = new.signature.fixed_params.is_some();
         let variadic_registers: Vec<Reg> = places.free_int_regs().filter(|_| is_variadic).collect();
         let top = -8 * variadic_registers.len() as i64;

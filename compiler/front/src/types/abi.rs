@@ -2,7 +2,7 @@
 
 use super::{FloatKind, Kind, Length, Ty, Types};
 use smallvec::{SmallVec, smallvec};
-use vouch_ir::{AbiValue, Extension, PlaceAssigner, Signature, Type};
+use vouch_ir::{AbiAssigner, AbiValue, Extension, Signature, Type};
 
 /// A scalar that carries `bytes` bytes of a value from `offset`. With none, it is padding on the stack.
 #[derive(Clone, Copy, Debug)]
@@ -52,7 +52,7 @@ impl Types {
         fixed: Option<usize>,
     ) -> Convention {
         let mut signature = Signature::default();
-        let mut places = PlaceAssigner::default();
+        let mut places = AbiAssigner::default();
         let result = self.passing(result, Some(places));
         match &result {
             Passing::Parts(parts) => signature
@@ -88,7 +88,7 @@ impl Types {
     }
 
     /// How a value travels once `used` places are taken, or as a variadic argument if that is `None`.
-    pub fn passing(&self, ty: Ty, used: Option<PlaceAssigner>) -> Passing {
+    pub fn passing(&self, ty: Ty, used: Option<AbiAssigner>) -> Passing {
         if ty.is_void() {
             return Passing::Parts(Parts::new());
         }
@@ -144,7 +144,7 @@ impl Types {
     }
 
     /// One or two floats, or a float and an integer, if registers are left for them.
-    fn in_float_registers(&self, ty: Ty, used: PlaceAssigner) -> Option<Parts> {
+    fn in_float_registers(&self, ty: Ty, used: AbiAssigner) -> Option<Parts> {
         let mut parts = Parts::new();
         if self.flatten(ty, 0, &mut parts).is_none() {
             parts.clear();
@@ -152,7 +152,7 @@ impl Types {
         }
         let floats = parts.iter().filter(|part| part.value.ty.is_float()).count() as u8;
         let ints = parts.len() as u8 - floats;
-        let fits = |used, wanted| used + wanted <= PlaceAssigner::ARGUMENT_REGS;
+        let fits = |used, wanted| used + wanted <= AbiAssigner::ARGUMENT_REGS;
         (floats > 0 && fits(used.used_float_regs, floats) && fits(used.used_int_regs, ints))
             .then_some(parts)
     }

@@ -135,7 +135,7 @@ impl<'a> Parser<'a, '_> {
         signature: &Signature,
         values: Vec<(usize, T)>,
     ) -> Vec<(T, Type)> {
-        let places = signature.param_places().0;
+        let places = signature.param_locations().0;
         let usual = |index: usize| {
             syntax::carrier_type(
                 self.function.stage,

@@ -435,8 +435,8 @@ impl<'a> Printer<'a> {
         let stage = self.function.stage;
         let mut values = values.iter();
         let mut items = Vec::new();
-        for (&param, place) in signature.params.iter().zip(signature.param_places().0) {
-            let is_listed = stage != Stage::Framed || matches!(place, Place::Reg(_));
+        for (&param, place) in signature.params.iter().zip(signature.param_locations().0) {
+            let is_listed = stage != Stage::Framed || matches!(place, AbiLocation::Reg(_));
             let usual = Some(syntax::carrier_type(stage, param.ty, place));
             let value = if is_listed { values.next() } else { None };
             items.push(

@@ -1,6 +1,6 @@
 //! What the printer and the parser must agree on: mnemonics, quoting, and the types that go without saying.
 
-use crate::{Access, Op, Place, Signature, Stage, Type};
+use crate::{AbiLocation, Access, Op, Signature, Stage, Type};
 use std::fmt::{self, Display, Write};
 
 pub const MAGIC: &str = "vouch_ir";
@@ -100,12 +100,12 @@ pub fn address_type(stage: Stage) -> Type {
 }
 
 /// The usual type of an operand that carries an ABI value of type `ty` in `place`.
-pub fn carrier_type(stage: Stage, ty: Type, place: Place) -> Type {
+pub fn carrier_type(stage: Stage, ty: Type, place: AbiLocation) -> Type {
     match place {
         _ if stage == Stage::Generic => ty,
-        Place::Reg(reg) => reg.ty(),
-        Place::Stack(_) if ty.is_float() => Type::F64,
-        Place::Stack(_) => Type::I64,
+        AbiLocation::Reg(reg) => reg.ty(),
+        AbiLocation::Stack(_) if ty.is_float() => Type::F64,
+        AbiLocation::Stack(_) => Type::I64,
     }
 }
 
@@ -122,7 +122,7 @@ pub struct Evidence<'a> {
 impl Evidence<'_> {
     /// The type of a constant that is written without one at `index`.
     pub fn constant_type(&self, index: usize) -> Option<Type> {
-        let carried = |values: &[crate::AbiValue], places: Vec<Place>| {
+        let carried = |values: &[crate::AbiValue], places: Vec<AbiLocation>| {
             Some(carrier_type(
                 self.stage,
                 values.get(index)?.ty,
@@ -134,7 +134,7 @@ impl Evidence<'_> {
             (Op::Copy | Op::Phi | Op::Binary { .. }, _) | (Op::Select, 1..) => {
                 self.results.first().copied()
             }
-            (Op::Return, _) => carried(&self.signature.results, self.signature.result_places()),
+            (Op::Return, _) => carried(&self.signature.results, self.signature.result_locations()),
             _ if self.stage != Stage::Generic => Some(Type::I64),
             (Op::Compare(_) | Op::Switch, _) => self.peer,
             (

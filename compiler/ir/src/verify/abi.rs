@@ -70,10 +70,10 @@ impl Checker<'_> {
         const PLACE: &str = "an operand is not in the place that the ABI gives it";
         let stage = self.function.stage;
         let mut operands = operands.iter().map(|&operand| operand.into());
-        let mut assigner = PlaceAssigner::default();
+        let mut assigner = AbiAssigner::default();
         for (index, &value) in values.iter().enumerate() {
             let place = assigner.assign(value, fixed.is_some_and(|fixed| index >= fixed));
-            if stage == Stage::Framed && matches!(place, Place::Stack(_)) {
+            if stage == Stage::Framed && matches!(place, AbiLocation::Stack(_)) {
                 continue;
             }
             let operand: Operand = operands
@@ -81,10 +81,10 @@ impl Checker<'_> {
                 .ok_or("there are fewer operands than the signature has")?;
             match (stage, place) {
                 (Stage::Generic, _) => self.typed(operand, value.ty)?,
-                (Stage::Selected, Place::Reg(reg)) => self.typed(operand, reg.ty())?,
-                (Stage::Selected, Place::Stack(_)) => _ = self.ty(operand)?,
-                (_, Place::Reg(reg)) => require(operand == reg.var().into(), PLACE)?,
-                (_, Place::Stack(offset)) => {
+                (Stage::Selected, AbiLocation::Reg(reg)) => self.typed(operand, reg.ty())?,
+                (Stage::Selected, AbiLocation::Stack(_)) => _ = self.ty(operand)?,
+                (_, AbiLocation::Reg(reg)) => require(operand == reg.var().into(), PLACE)?,
+                (_, AbiLocation::Stack(offset)) => {
                     let home = operand.as_var().map(|var| self.function.vars[var].home);
                     require(home == Some(on_stack(offset)), PLACE)?;
                 }

@@ -88,7 +88,12 @@ impl Lowering<'_> {
         match (inst.op, result, self.function.args(inst)) {
             (Op::Copy, Some(to), &[from]) => self.copy(inst, to, from),
             (Op::VaStart, Some(to), _) => {
-                let offset = self.function.signature.param_places().1.variadic_offset();
+                let offset = self
+                    .function
+                    .signature
+                    .param_locations()
+                    .1
+                    .variadic_offset();
                 self.take_address(to, self.below_entry(offset));
             }
             (Op::RvLoad { .. } | Op::RvStore { .. }, _, &[Operand::Slot(slot, offset), ..]) => {

@@ -66,7 +66,7 @@ impl Plan {
             written = written.with(Reg::RA).with(Reg::FP);
         }
         if function.signature.fixed_params.is_some() {
-            let places = function.signature.param_places().1;
+            let places = function.signature.param_locations().1;
             plan.unnamed = places
                 .free_int_regs()
                 .zip((places.variadic_offset()..).step_by(WORD as usize))

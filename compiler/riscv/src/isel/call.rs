@@ -7,7 +7,8 @@ use super::{Known, Selector, class};
 use crate::symbol::Reach;
 use smallvec::SmallVec;
 use vouch_ir::{
-    AbiValue, AsmRef, Constraint, Extension, Helper, Op, Operand, Place, SigRef, Symbol, Type, Var,
+    AbiLocation, AbiValue, AsmRef, Constraint, Extension, Helper, Op, Operand, SigRef, Symbol,
+    Type, Var,
 };
 
 type Operands = SmallVec<[Operand; 8]>;
@@ -16,7 +17,7 @@ impl Selector<'_> {
     pub(super) fn params(&mut self) {
         let signature = self.function.signature.clone();
         let params = self.function.params.clone();
-        let arrived = self.arrivals(&params, &signature.params, &signature.param_places().0);
+        let arrived = self.arrivals(&params, &signature.params, &signature.param_locations().0);
         self.receive(&params, &arrived, &signature.params);
         self.function.params = arrived.into_vec();
     }
@@ -24,14 +25,17 @@ impl Selector<'_> {
     pub(super) fn call(&mut self, signature: SigRef, results: &[Var], args: &[Operand]) {
         let op = Op::Call(signature);
         let signature = self.function.signatures[signature].clone();
-        let mut operands =
-            self.departures(&args[1..], &signature.params, &signature.param_places().0);
+        let mut operands = self.departures(
+            &args[1..],
+            &signature.params,
+            &signature.param_locations().0,
+        );
         let callee = match self.low(args[0]) {
             symbol @ Operand::Global(callee, 0) if !self.avoids_plt(callee) => self.movable(symbol),
             other => self.variable(other),
         };
         operands.insert(0, callee);
-        let arrived = self.arrivals(results, &signature.results, &signature.result_places());
+        let arrived = self.arrivals(results, &signature.results, &signature.result_locations());
         self.push(op, &arrived, &operands);
         self.start_stretch();
         self.receive(results, &arrived, &signature.results);
@@ -43,7 +47,7 @@ impl Selector<'_> {
 
     pub(super) fn ret(&mut self, args: &[Operand]) {
         let signature = self.function.signature.clone();
-        let operands = self.departures(args, &signature.results, &signature.result_places());
+        let operands = self.departures(args, &signature.results, &signature.result_locations());
         self.push(Op::Return, &[], &operands);
     }
 
@@ -70,10 +74,15 @@ impl Selector<'_> {
         results.into_iter().map(Operand::Var).collect()
     }
 
-    fn departures(&mut self, args: &[Operand], values: &[AbiValue], places: &[Place]) -> Operands {
-        let depart = |((&arg, value), place): ((&Operand, &AbiValue), &Place)| {
+    fn departures(
+        &mut self,
+        args: &[Operand],
+        values: &[AbiValue],
+        places: &[AbiLocation],
+    ) -> Operands {
+        let depart = |((&arg, value), place): ((&Operand, &AbiValue), &AbiLocation)| {
             let bits = match (value.extension, place) {
-                (_, Place::Reg(reg)) if value.ty.is_float() && !reg.is_float() => {
+                (_, AbiLocation::Reg(reg)) if value.ty.is_float() && !reg.is_float() => {
                     self.bitcast(value.ty, self.low(arg))
                 }
                 (Extension::Sign | Extension::Zero, _) if value.ty.is_int() => {
@@ -91,12 +100,12 @@ impl Selector<'_> {
         &mut self,
         vars: &[Var],
         values: &[AbiValue],
-        places: &[Place],
+        places: &[AbiLocation],
     ) -> SmallVec<[Var; 8]> {
-        let arrive = |((&var, &value), place): ((&Var, &AbiValue), &Place)| {
+        let arrive = |((&var, &value), place): ((&Var, &AbiValue), &AbiLocation)| {
             let as_kept = match (value.ty, place) {
-                (Type::F32 | Type::F64, Place::Reg(reg)) => reg.is_float(),
-                (Type::F32, Place::Stack(_)) => false,
+                (Type::F32 | Type::F64, AbiLocation::Reg(reg)) => reg.is_float(),
+                (Type::F32, AbiLocation::Stack(_)) => false,
                 (Type::I32, _) => value.extension == Extension::Sign,
                 _ => true,
             };

@@ -13,8 +13,8 @@ use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use vouch_ir::{
-    Constraint, Function, Goal, InlineAsm, Op, Place, PrimaryMap, Reg, RegSet, SecondaryMap, Var,
-    entity_impl,
+    AbiLocation, Constraint, Function, Goal, InlineAsm, Op, PrimaryMap, Reg, RegSet, SecondaryMap,
+    Var, entity_impl,
 };
 
 /// In order of preference: those with short encodings first, and those that calls use least. `t6` and `ft11` are left
@@ -177,7 +177,7 @@ impl Allocator<'_> {
                                 .iter()
                                 .chain(&roles.results)
                                 .filter_map(|role| match role {
-                                    Role::Placed(Place::Reg(reg)) => Some(*reg),
+                                    Role::Placed(AbiLocation::Reg(reg)) => Some(*reg),
                                     _ => None,
                                 });
                         let start = label + index * STEP;

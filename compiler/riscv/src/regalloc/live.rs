@@ -6,7 +6,8 @@ use super::roles::{Role, Roles};
 use super::{Hint, Mention, Web, Webs};
 use crate::flow::Flow;
 use vouch_ir::{
-    Block, Function, Home, Inst, Op, Operand, Place, PrimaryMap, SecondaryMap, Type, Var, VarData,
+    AbiLocation, Block, Function, Home, Inst, Op, Operand, PrimaryMap, SecondaryMap, Type, Var,
+    VarData,
 };
 
 /// One web for each variable. Adds the stack variables of incoming parameters to the function.
@@ -74,14 +75,14 @@ impl Survey {
         for (&param, place) in function
             .params
             .iter()
-            .zip(function.signature.param_places().0)
+            .zip(function.signature.param_locations().0)
         {
             self.definitions[param] = WRITE;
             match place {
-                Place::Reg(reg) => {
+                AbiLocation::Reg(reg) => {
                     self.mention(param, WRITE, 1.0, true, Role::Anywhere, Hint::Reg(reg))
                 }
-                Place::Stack(offset) => {
+                AbiLocation::Stack(offset) => {
                     let word = function.vars.push(VarData {
                         home: Home::Incoming(offset),
                         ..function.vars[param]
@@ -129,7 +130,7 @@ impl Survey {
         let results = function.results(inst);
         let args = function.args(inst);
         let hint = |role, index, other: Option<Var>| match (role, other) {
-            (Role::Placed(Place::Reg(reg)), _) => Hint::Reg(reg),
+            (Role::Placed(AbiLocation::Reg(reg)), _) => Hint::Reg(reg),
             (Role::Anywhere, Some(other)) => Hint::Partner(other),
             (Role::Register, Some(other)) if index == 0 && matches!(inst.op, Op::Rv(_)) => {
                 Hint::Neighbour(other)

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 use vouch_ir::{
-    Block, Function, Home, Inst, Loc, Op, Operand, Place, Pool, Reg, Type, Var, VarData,
+    AbiLocation, Block, Function, Home, Inst, Loc, Op, Operand, Pool, Reg, Type, Var, VarData,
 };
 
 /// `t1`, for the target of a call when it has no register that survives the arguments.
@@ -77,11 +77,11 @@ impl Writer<'_> {
             .function
             .params
             .iter_mut()
-            .zip(self.function.signature.param_places().0)
+            .zip(self.function.signature.param_locations().0)
         {
             let arrived = match place {
-                Place::Reg(reg) => Some(reg.var()),
-                Place::Stack(_) => self.placement.original(*param).and_then(Operand::as_var),
+                AbiLocation::Reg(reg) => Some(reg.var()),
+                AbiLocation::Stack(_) => self.placement.original(*param).and_then(Operand::as_var),
             };
             let arrived = arrived.expect("a parameter on the stack has an incoming word");
             arrivals.extend(
@@ -156,7 +156,7 @@ impl Writer<'_> {
         }
         self.roles.set(self.function, inst);
         let result = |(&role, written): (&Role, &Option<Var>)| match role {
-            Role::Placed(Place::Reg(reg)) => reg.var(),
+            Role::Placed(AbiLocation::Reg(reg)) => reg.var(),
             _ => written.expect("a result that needs a register has one"),
         };
         let results: SmallVec<[Var; 2]> = self
@@ -187,11 +187,17 @@ impl Writer<'_> {
         let mut pairs = Pairs::new();
         for (index, arg) in args.iter_mut().enumerate() {
             let survives = |reg| {
-                !LINKS.contains(&reg) && !self.roles.args.contains(&Role::Placed(Place::Reg(reg)))
+                !LINKS.contains(&reg)
+                    && !self
+                        .roles
+                        .args
+                        .contains(&Role::Placed(AbiLocation::Reg(reg)))
             };
             let place = match (self.roles.args[index], *arg) {
-                (Role::Placed(Place::Reg(reg)), _) => reg.var(),
-                (Role::Placed(Place::Stack(offset)), value) => self.outgoing_word(offset, value),
+                (Role::Placed(AbiLocation::Reg(reg)), _) => reg.var(),
+                (Role::Placed(AbiLocation::Stack(offset)), value) => {
+                    self.outgoing_word(offset, value)
+                }
                 (Role::Tied(output), _) => results[output],
                 (Role::Callee, Operand::Global(_, 0)) => continue,
                 (Role::Callee, Operand::Var(var)) if var.reg().is_some_and(survives) => continue,

@@ -1,6 +1,6 @@
 //! Where an instruction needs its operands and leaves its results.
 
-use vouch_ir::{Constraint, Function, Helper, Inst, Op, Place, Signature};
+use vouch_ir::{AbiLocation, Constraint, Function, Helper, Inst, Op, Signature};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -11,7 +11,7 @@ pub enum Role {
     /// Anywhere: the instruction is a move.
     Anywhere,
     /// Moved to or from this place.
-    Placed(Place),
+    Placed(AbiLocation),
     /// Moved to the register of this result.
     Tied(usize),
     /// The target of a call.
@@ -43,13 +43,13 @@ impl Roles {
             Op::Return => self.args.extend(
                 function
                     .signature
-                    .result_places()
+                    .result_locations()
                     .into_iter()
                     .map(Role::Placed),
             ),
             Op::Asm(asm) => {
                 let role = |&constraint: &Constraint, otherwise| match constraint {
-                    Constraint::Fixed(reg) => Role::Placed(Place::Reg(reg)),
+                    Constraint::Fixed(reg) => Role::Placed(AbiLocation::Reg(reg)),
                     Constraint::Tied(output) => Role::Tied(output),
                     _ => otherwise,
                 };
@@ -80,8 +80,8 @@ impl Roles {
 
     fn follow(&mut self, signature: &Signature) {
         self.args
-            .extend(signature.param_places().0.into_iter().map(Role::Placed));
+            .extend(signature.param_locations().0.into_iter().map(Role::Placed));
         self.results
-            .extend(signature.result_places().into_iter().map(Role::Placed));
+            .extend(signature.result_locations().into_iter().map(Role::Placed));
     }
 }

@@ -7,7 +7,7 @@
 use super::*;
 use crate::eval::int;
 use smallvec::SmallVec;
-use vouch_ir::{AbiValue, Extension, Helper, Place, PlaceAssigner, Reg, RegSet, Stage, Type};
+use vouch_ir::{AbiAssigner, AbiLocation, AbiValue, Extension, Helper, Reg, RegSet, Stage, Type};
 
 pub type Values = SmallVec<[Value; 8]>;
 
@@ -25,10 +25,10 @@ pub fn broken(rule: impl Into<String>) -> Stop {
 }
 
 /// The bits above the value that the convention promises.
-fn upper_bits(bits: u64, abi: AbiValue, place: Place) -> Option<u64> {
+fn upper_bits(bits: u64, abi: AbiValue, place: AbiLocation) -> Option<u64> {
     let upper = !int::mask(abi.ty);
     match (abi.extension, place) {
-        (_, Place::Reg(reg)) if reg.is_float() => Some(upper),
+        (_, AbiLocation::Reg(reg)) if reg.is_float() => Some(upper),
         (Extension::Sign, _) => Some(int::signed(abi.ty, bits) as u64 & upper),
         (Extension::Zero, _) => Some(0),
         (Extension::None, _) => None,
@@ -36,12 +36,12 @@ fn upper_bits(bits: u64, abi: AbiValue, place: Place) -> Option<u64> {
 }
 
 /// The word that carries the value in its place.
-pub fn widen(bits: u64, abi: AbiValue, place: Place) -> u64 {
+pub fn widen(bits: u64, abi: AbiValue, place: AbiLocation) -> u64 {
     let mask = int::mask(abi.ty);
     bits & mask | upper_bits(bits, abi, place).unwrap_or(garbage(bits, 0) & !mask)
 }
 
-fn narrow(word: u64, abi: AbiValue, place: Place, what: &str) -> Flow<Value> {
+fn narrow(word: u64, abi: AbiValue, place: AbiLocation, what: &str) -> Flow<Value> {
     let mask = int::mask(abi.ty);
     if upper_bits(word, abi, place).is_some_and(|upper| upper != word & !mask) {
         return Err(broken(format!(
@@ -53,13 +53,13 @@ fn narrow(word: u64, abi: AbiValue, place: Place, what: &str) -> Flow<Value> {
 }
 
 /// Where a variadic argument lies once the callee has saved its registers, from `sp` at entry.
-pub fn variadic_position(place: Place) -> i64 {
+pub fn variadic_position(place: AbiLocation) -> i64 {
     match place {
-        Place::Reg(reg) => {
+        AbiLocation::Reg(reg) => {
             let index = reg.index() as i64 - Reg::x(10).index() as i64;
-            8 * (index - i64::from(PlaceAssigner::ARGUMENT_REGS))
+            8 * (index - i64::from(AbiAssigner::ARGUMENT_REGS))
         }
-        Place::Stack(offset) => offset.into(),
+        AbiLocation::Stack(offset) => offset.into(),
     }
 }
 
@@ -98,13 +98,13 @@ impl Cells<'_> {
             .signature
             .params
             .iter()
-            .zip(&passed.param_places)
+            .zip(&passed.param_locations)
             .enumerate()
         {
             let word = widen(args[index].bits, abi, place);
             match (code.stage(), place) {
-                (Stage::Framed, Place::Reg(reg)) => self.set(Cell::of(reg), Value::new(word)),
-                (Stage::Framed, Place::Stack(offset)) => {
+                (Stage::Framed, AbiLocation::Reg(reg)) => self.set(Cell::of(reg), Value::new(word)),
+                (Stage::Framed, AbiLocation::Stack(offset)) => {
                     stack.set_word(sp.wrapping_add(offset.into()), word)?
                 }
                 _ => code
@@ -149,12 +149,12 @@ impl Cells<'_> {
             .signature
             .params
             .iter()
-            .zip(&convention.param_places)
+            .zip(&convention.param_locations)
             .enumerate()
         {
             let word = match (code.stage(), place) {
-                (Stage::Framed, Place::Reg(reg)) => self.get(Cell::of(reg)).bits,
-                (Stage::Framed, Place::Stack(offset)) => {
+                (Stage::Framed, AbiLocation::Reg(reg)) => self.get(Cell::of(reg)).bits,
+                (Stage::Framed, AbiLocation::Stack(offset)) => {
                     stack.word(self.sp().wrapping_add(offset.into()))?
                 }
                 _ => self.get(site.args[index]).bits,
@@ -195,7 +195,7 @@ impl Cells<'_> {
             let result = results[index];
             let value = match code.stage() {
                 Stage::Generic => result.truncate(abi.ty),
-                _ => Value::new(widen(result.bits, abi, convention.result_places[index])),
+                _ => Value::new(widen(result.bits, abi, convention.result_locations[index])),
             };
             self.set(cell, value);
         }
@@ -226,7 +226,7 @@ impl Cells<'_> {
         let mut results = [Value::default(); 2];
         for (index, &cell) in cells.iter().enumerate() {
             let abi = code.convention.signature.results[index];
-            let place = code.convention.result_places[index];
+            let place = code.convention.result_locations[index];
             results[index] = match code.stage() {
                 Stage::Generic => self.get(cell),
                 _ => narrow(self.get(cell).bits, abi, place, "a result")?,

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 use vouch_ir::{
-    BinaryOp, Block, Cond, Function, Helper, Loc, Op, Place, PlaceAssigner, Reg, RegSet, RvCond,
-    RvLoad, RvOp, Signature, Slot, Stage, Type, UnaryOp,
+    AbiAssigner, AbiLocation, BinaryOp, Block, Cond, Function, Helper, Loc, Op, Reg, RegSet,
+    RvCond, RvLoad, RvOp, Signature, Slot, Stage, Type, UnaryOp,
 };
 
 /// Where a value is kept: among the activation's own cells, or among the constants that all activations share.
@@ -55,18 +55,18 @@ pub struct SlotUse {
 /// A signature with its places worked out.
 pub struct Convention {
     pub signature: Arc<Signature>,
-    pub param_places: Vec<Place>,
-    pub result_places: Vec<Place>,
-    pub used: PlaceAssigner,
+    pub param_locations: Vec<AbiLocation>,
+    pub result_locations: Vec<AbiLocation>,
+    pub used: AbiAssigner,
 }
 
 impl Convention {
     pub fn new(signature: Arc<Signature>) -> Convention {
-        let (param_places, used) = signature.param_places();
+        let (param_locations, used) = signature.param_locations();
         Convention {
-            result_places: signature.result_places(),
+            result_locations: signature.result_locations(),
             signature,
-            param_places,
+            param_locations,
             used,
         }
     }

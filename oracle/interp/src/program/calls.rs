@@ -182,12 +182,12 @@ impl<'p> Machine<'p, '_> {
     fn push_variadic(&mut self, passed: &Convention, args: &[Value]) -> Flow<Value> {
         let signature = &passed.signature;
         let fixed = signature.fixed_params.unwrap_or(signature.params.len());
-        let mut assigner = vouch_ir::PlaceAssigner::default();
+        let mut assigner = vouch_ir::AbiAssigner::default();
         signature.params[..fixed]
             .iter()
             .for_each(|&param| _ = assigner.assign(param, false));
         let start = assigner.variadic_offset();
-        let end = passed.param_places[fixed..]
+        let end = passed.param_locations[fixed..]
             .last()
             .map_or(start, |&place| abi::variadic_position(place) + 8);
 
@@ -200,7 +200,7 @@ impl<'p> Machine<'p, '_> {
         for ((&abi, &place), &arg) in signature
             .params
             .iter()
-            .zip(&passed.param_places)
+            .zip(&passed.param_locations)
             .zip(args)
             .skip(fixed)
         {

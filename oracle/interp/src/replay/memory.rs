@@ -187,7 +187,7 @@ impl<'m> Memory<'m> {
             frame: Contents::filled(Fill::Noise(!input.salt()), None),
             ceiling: input
                 .entry_sp()
-                .saturating_add(function.signature.param_places().1.stack_bytes.into()),
+                .saturating_add(function.signature.param_locations().1.stack_bytes.into()),
             floor: input.entry_sp().wrapping_sub(frame_size),
             sp: function.frame.as_ref().map(|_| input.entry_sp()),
             leaked: BTreeSet::new(),

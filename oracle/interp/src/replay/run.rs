@@ -8,7 +8,9 @@ use crate::eval::{self, Flag, int};
 use crate::{Outcome, UndefinedKind};
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use vouch_ir::{Block, Function, Globals, Helper, Loc, Op, Place, Reg, Slot, StackOp, Stage, Type};
+use vouch_ir::{
+    AbiLocation, Block, Function, Globals, Helper, Loc, Op, Reg, Slot, StackOp, Stage, Type,
+};
 
 /// How much of the caller's stack counts as variadic arguments.
 const VARIADIC_BYTES: u64 = 4096;
@@ -225,7 +227,7 @@ impl<'a> Replay<'a> {
         for reg in convention.used.free_int_regs().filter(|_| sp.is_some()) {
             let at = input
                 .entry_sp()
-                .wrapping_add_signed(abi::variadic_position(Place::Reg(reg)));
+                .wrapping_add_signed(abi::variadic_position(AbiLocation::Reg(reg)));
             self.cells
                 .set(Cell::of(reg), Value::new(self.memory.word(at)?));
             self.memory.set_word(at, garbage(input.seed, at))?;
