@@ -9,22 +9,8 @@
 //! - Nothing assumes that a loop ends, and no pointer stands in for another because the two compare equal.
 
 pub mod analysis;
-pub mod constprop;
-pub mod copyprop;
-pub mod dce;
-pub mod fold;
-pub mod inline;
+pub mod ipo;
 pub mod loops;
 pub mod memory;
-pub mod parallel_copy;
-pub mod phi_elim;
-pub mod phi_insert;
-pub mod promote;
-pub mod rename;
 pub mod scalar;
-pub mod simplify_cfg;
-pub mod split_edges;
-pub mod unused;
-
-pub mod edit;
-mod evaluate;
+pub mod ssa;

@@ -3,26 +3,13 @@
 //! The order is [`rewind`], [`isel`], [`peephole`], [`sink`], `split-edges`, [`split_returns`], [`regalloc`],
 //! `phi-elim`, `parallel-copy`, [`tidy`], [`merge_tails`], [`frame`], [`layout`], [`copy_tails`] and then [`emit`].
 
-mod constant;
-pub mod copy_tails;
-mod edit;
+mod analysis;
 pub mod emit;
-mod flow;
 pub mod frame;
 pub mod isel;
-pub mod layout;
-pub mod limits;
-pub mod merge_tails;
-pub mod peephole;
+pub mod opt;
 pub mod regalloc;
-mod region;
-pub mod rewind;
-pub mod sink;
-pub mod split_returns;
-mod sweep;
-mod symbol;
-mod tail_call;
-pub mod tidy;
+pub mod target;
 
 use vouch_ir::{Op, Reg, RegSet, RvCond};
 

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use std::fmt::Write;
 use vouch_ir::{Context, Module, RvOp, Witness, text};
-use vouch_riscv::peephole::rules::{Constants, RULES, Term};
+use vouch_riscv::opt::peephole::rules::{Constants, RULES, Term};
 use vouch_smt::Outcome;
 
 const SAMPLES: usize = 6;
@@ -130,7 +130,7 @@ fn every_rule_is_proved_and_applied() {
             assert_eq!(outcome, Outcome::Proved, "{} on {constants:?}", rule.name);
 
             let mut rewritten = from.functions[0].clone();
-            vouch_riscv::peephole::run(&mut rewritten, &Context::for_speed(&from.globals));
+            vouch_riscv::opt::peephole::run(&mut rewritten, &Context::for_speed(&from.globals));
             let outcome = vouch_smt::prove(
                 &from.globals,
                 &from.functions[0],

@@ -12,22 +12,22 @@ macro_rules! passes {
 }
 
 passes! {
-    PROMOTE = "promote", passes::promote::run, optional: true, on: |f| f.stage == Stage::Generic && !f.is_ssa,
+    PROMOTE = "promote", passes::ssa::promote::run, optional: true, on: |f| f.stage == Stage::Generic && !f.is_ssa,
         "turns stack slots whose address is never taken into variables";
-    PHI_INSERT = "phi-insert", passes::phi_insert::run, optional: false, on: needs_ssa,
+    PHI_INSERT = "phi-insert", passes::ssa::phi_insert::run, optional: false, on: needs_ssa,
         "places phis at the iterated dominance frontiers where a variable is live";
-    RENAME = "rename", passes::rename::run, optional: false, on: needs_ssa,
+    RENAME = "rename", passes::ssa::rename::run, optional: false, on: needs_ssa,
         "gives each assignment a variable of its own, which completes SSA";
 
-    CONSTPROP = "constprop", passes::constprop::run, optional: true, on: is_generic,
+    CONSTPROP = "constprop", passes::scalar::constprop::run, optional: true, on: is_generic,
         "propagates constants along the branches that can be taken";
-    COPYPROP = "copyprop", passes::copyprop::run, optional: true, on: is_generic,
+    COPYPROP = "copyprop", passes::scalar::copyprop::run, optional: true, on: is_generic,
         "replaces copies and trivial phis by their sources";
-    FOLD = "fold", passes::fold::run, optional: true, on: is_generic,
+    FOLD = "fold", passes::scalar::fold::run, optional: true, on: is_generic,
         "evaluates constant operations and applies algebraic identities";
-    DCE = "dce", passes::dce::run, optional: true, on: is_generic,
+    DCE = "dce", passes::scalar::dce::run, optional: true, on: is_generic,
         "removes instructions that nothing needs";
-    SIMPLIFY_CFG = "simplify-cfg", passes::simplify_cfg::run, optional: true, on: is_generic,
+    SIMPLIFY_CFG = "simplify-cfg", passes::scalar::simplify_cfg::run, optional: true, on: is_generic,
         "merges blocks, and removes empty and unreachable ones";
     GVN = "gvn", passes::scalar::gvn::run, optional: true, on: may_keep_values,
         "removes operations and tests whose values are already at hand";
@@ -69,13 +69,13 @@ passes! {
         "replaces an 8-bit or 16-bit counter that cannot wrap with a 32-bit one";
     ROTATE = "rotate", passes::loops::rotate::run, optional: true, on: is_generic,
         "moves the test of a loop to its bottom, with a copy before it";
-    VERSION_ALIGNED = "version-aligned", passes::memory::version_aligned::run, optional: true, on: is_generic,
+    VERSION_ALIGNED = "version-aligned", passes::loops::version_aligned::run, optional: true, on: is_generic,
         "copies a loop, for when a check shows that its pointers are aligned";
-    VERSION = "version", passes::memory::version::run, optional: true, on: is_generic,
+    VERSION = "version", passes::loops::version::run, optional: true, on: is_generic,
         "copies a loop, for when a check shows that its stores miss its invariant loads";
-    LICM = "licm", passes::memory::licm::run, optional: true, on: may_keep_values,
+    LICM = "licm", passes::loops::licm::run, optional: true, on: may_keep_values,
         "hoists invariant operations and loads out of loops";
-    SINK_STORES = "sink-stores", passes::memory::sink_stores::run, optional: true, on: is_generic,
+    SINK_STORES = "sink-stores", passes::loops::sink_stores::run, optional: true, on: is_generic,
         "keeps a place in a variable round a loop, and stores it on the way out";
     INDUCTION = "induction", passes::loops::induction::run, optional: true, on: is_generic,
         "steps addresses, products and widened counters by addition";
@@ -84,41 +84,41 @@ passes! {
     PARTIAL_UNROLL = "partial-unroll", passes::loops::partial_unroll::run, optional: true, on: is_generic,
         "makes a tiny loop do several rounds between tests";
 
-    REWIND = "rewind", riscv::rewind::run, optional: true, on: |f| is_generic(f) && f.is_ssa,
+    REWIND = "rewind", riscv::opt::rewind::run, optional: true, on: |f| is_generic(f) && f.is_ssa,
         "recomputes a counter's previous value after its loop, so that the loop need not keep it";
     ISEL = "isel", riscv::isel::run, optional: false, on: is_generic,
         "chooses RV64GC instructions";
-    PEEPHOLE = "peephole", riscv::peephole::run, optional: true, on: is_selected_ssa,
+    PEEPHOLE = "peephole", riscv::opt::peephole::run, optional: true, on: is_selected_ssa,
         "rewrites short sequences of machine instructions by a table of rules";
-    SINK = "sink", riscv::sink::run, optional: true, on: is_selected_ssa,
+    SINK = "sink", riscv::opt::sink::run, optional: true, on: is_selected_ssa,
         "moves computations down to the branches that use them";
-    SPLIT_EDGES = "split-edges", passes::split_edges::run, optional: false,
+    SPLIT_EDGES = "split-edges", passes::ssa::split_edges::run, optional: false,
         on: |f| matches!(f.stage, Stage::Selected | Stage::Allocated),
         "puts a block on each critical edge, to hold the copies of its phis";
-    SPLIT_RETURNS = "split-returns", riscv::split_returns::run, optional: true, on: is_selected_ssa,
+    SPLIT_RETURNS = "split-returns", riscv::opt::split_returns::run, optional: true, on: is_selected_ssa,
         "gives each path its own return, which makes tail calls possible";
     REGALLOC = "regalloc", riscv::regalloc::run, optional: false, on: |f| f.stage == Stage::Selected,
         "gives each variable a register or a stack word";
-    PHI_ELIM = "phi-elim", passes::phi_elim::run, optional: false, on: is_allocated,
+    PHI_ELIM = "phi-elim", passes::ssa::phi_elim::run, optional: false, on: is_allocated,
         "turns phis into parallel copies";
-    PARALLEL_COPY = "parallel-copy", passes::parallel_copy::run, optional: false, on: is_allocated,
+    PARALLEL_COPY = "parallel-copy", passes::ssa::parallel_copy::run, optional: false, on: is_allocated,
         "turns parallel copies into moves, breaking their cycles";
-    TIDY = "tidy", riscv::tidy::run, optional: true, on: is_allocated,
+    TIDY = "tidy", riscv::opt::tidy::run, optional: true, on: is_allocated,
         "removes needless moves, reloads and constants";
-    MERGE_TAILS = "merge-tails", riscv::merge_tails::run, optional: true, on: is_allocated,
+    MERGE_TAILS = "merge-tails", riscv::opt::merge_tails::run, optional: true, on: is_allocated,
         "lets blocks that end alike share their ending";
     FRAME = "frame", riscv::frame::run, optional: false, on: is_allocated,
         "lays out the stack, adds the prologue and epilogue, and makes tail calls";
-    LAYOUT = "layout", riscv::layout::run, optional: true, on: |f| f.stage == Stage::Framed,
+    LAYOUT = "layout", riscv::opt::layout::run, optional: true, on: |f| f.stage == Stage::Framed,
         "skips empty blocks, and orders the rest so that jumps fall through";
-    COPY_TAILS = "copy-tails", riscv::copy_tails::run, optional: true, on: |f| f.stage == Stage::Framed,
+    COPY_TAILS = "copy-tails", riscv::opt::copy_tails::run, optional: true, on: |f| f.stage == Stage::Framed,
         "replaces a frequent jump to a short block by a copy of the block";
 }
 
 pub(super) static INLINE: Pass = Pass {
     name: "inline",
     summary: "replaces calls by the bodies of their callees",
-    run: Run::WithCallees(passes::inline::prepare),
+    run: Run::WithCallees(passes::ipo::inline::prepare),
     optional: true,
     accepts: is_generic,
 };
@@ -126,7 +126,7 @@ pub(super) static INLINE: Pass = Pass {
 pub(super) static UNUSED: Pass = Pass {
     name: "unused",
     summary: "removes static functions and data that nothing leads to",
-    run: Run::Removal(passes::unused::run),
+    run: Run::Removal(passes::ipo::unused::run),
     optional: true,
     accepts: |_| true,
 };

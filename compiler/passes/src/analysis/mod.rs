@@ -1,5 +1,12 @@
 //! Facts about variables. Those about blocks are in [`vouch_ir::cfg`]. Each is a snapshot of the function.
 
+pub(crate) mod alias;
+pub(crate) mod alignment;
+pub(crate) mod evaluate;
+pub mod forest;
+pub(crate) mod loop_memory;
+pub(crate) mod objects;
+
 mod chains;
 mod condition;
 mod liveness;

@@ -1,6 +1,6 @@
 //! The values that an integer or an address may have, and what each operation makes of them.
 
-use crate::evaluate::ones;
+use super::evaluate::ones;
 use vouch_ir::{BinaryOp, Cond, Type, UnaryOp};
 
 /// Inclusive bounds.

@@ -2,7 +2,7 @@
 
 use super::sum::Sign;
 use super::survey::{Circuit, Shape, Survey};
-use crate::edit;
+use crate::ssa::edit;
 use smallvec::SmallVec;
 use vouch_ir::*;
 

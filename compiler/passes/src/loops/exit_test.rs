@@ -9,7 +9,7 @@ use super::entry::{Interval, constant, order};
 use super::sum::{Sign, Sum, binary, new, old};
 use super::survey::{Circuit, Survey};
 use crate::analysis::{DefUse, Use};
-use crate::edit;
+use crate::ssa::edit;
 use vouch_ir::*;
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {

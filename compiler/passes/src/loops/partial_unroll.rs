@@ -3,13 +3,13 @@
 //! A run of copies goes round while the counter is at least that many steps from its limit, and the loop itself does
 //! the rest. Where a constant count leaves no rest, the copies replace it. Later passes join the steps of the copies.
 
-use super::copy::Copier;
 use super::counter::{Counter, Test, counters};
 use super::entry::constant;
 use super::exit_test::only_counts;
 use super::sum::{Sign, binary, old};
 use super::survey::{Circuit, Survey};
-use crate::edit;
+use crate::ssa::copier::Copier;
+use crate::ssa::edit;
 use vouch_ir::*;
 
 /// How many rounds go together, by the instructions that a round runs apart from counting.

@@ -3,12 +3,12 @@
 //! A round then ends in one branch and no jump, and the body is known to run once the loop is entered. The test is the
 //! least run of blocks from the header that can leave the loop and otherwise goes on to a single block.
 
-use super::copy::Copier;
 use super::entry::Interval;
-use super::forest::{Forest, Loop, may_have_loops, only};
 use super::sum::{Sign, binary, old};
 use crate::analysis::Site;
-use crate::edit;
+use crate::analysis::forest::{Forest, Loop, may_have_loops, only};
+use crate::ssa::copier::Copier;
+use crate::ssa::edit;
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 use vouch_ir::cfg::{Cfg, Dominators};

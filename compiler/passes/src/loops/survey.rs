@@ -1,8 +1,8 @@
 //! A function's loops, each with a preheader, and the definitions of its variables, kept true while code is added.
 
 use super::entry::Stay;
-use super::forest::{Forest, Loop, may_have_loops, only};
-use crate::edit;
+use crate::analysis::forest::{Forest, Loop, may_have_loops, only};
+use crate::ssa::edit;
 use vouch_ir::cfg::{Cfg, Dominators};
 use vouch_ir::*;
 

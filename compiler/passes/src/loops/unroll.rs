@@ -3,10 +3,10 @@
 //! It runs the loop on what is constant and notes each block that may run. If that ends soon and is worth its size,
 //! the notes become copies, with the settled branches made jumps. Folding the constants is left to `constprop`.
 
-use super::copy::Copier;
-use super::forest::{Forest, Loop, may_have_loops};
-use crate::edit;
-use crate::evaluate::{Evaluator, target_for};
+use crate::analysis::evaluate::{Evaluator, target_for};
+use crate::analysis::forest::{Forest, Loop, may_have_loops};
+use crate::ssa::copier::Copier;
+use crate::ssa::edit;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vouch_ir::cfg::{Cfg, Dominators};

@@ -6,7 +6,7 @@
 use super::entry::{Entry, Interval, Stay, order, stays};
 use super::sum::{Sign, new, old};
 use super::survey::{Circuit, Survey};
-use crate::edit;
+use crate::ssa::edit;
 use rustc_hash::FxHashMap;
 use vouch_ir::*;
 

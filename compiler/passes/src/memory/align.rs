@@ -1,8 +1,8 @@
 //! `align`: raises the alignment of the accesses that would otherwise be made in pieces, where more is known.
 
-use super::alias::Aliases;
-use super::alignment::{Alignments, WORD, promised, stretches};
-use crate::edit;
+use crate::analysis::alias::Aliases;
+use crate::analysis::alignment::{Alignments, WORD, promised, stretches};
+use crate::ssa::edit;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::*;
 
@@ -39,7 +39,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     Witness::default()
 }
 
-pub(super) fn raise(op: &mut Op, known: u8) {
+pub(crate) fn raise(op: &mut Op, known: u8) {
     if let Op::Load(Access { align, .. })
     | Op::Store(Access { align, .. })
     | Op::MemCopy { align }
@@ -50,7 +50,7 @@ pub(super) fn raise(op: &mut Op, known: u8) {
 }
 
 /// The most alignment that would help the instruction, if it has less.
-pub(super) fn useful_alignment(function: &Function, inst: &Inst) -> Option<u8> {
+pub(crate) fn useful_alignment(function: &Function, inst: &Inst) -> Option<u8> {
     let bytes = match (inst.op, function.args(inst)) {
         (op, _) if op.is_event() => return None,
         (Op::Load(_), _) => function.vars[function.results(inst)[0]].ty.bytes().into(),

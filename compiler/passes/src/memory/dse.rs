@@ -4,9 +4,9 @@
 //! before any read or event that may see it; or if nothing at all reads its private slot. So shared memory is the same
 //! as before at every event and at the end of every block that does not return.
 
-use super::alias::{Aliases, Location, Overlap};
-use super::objects::Object;
-use crate::edit;
+use crate::analysis::alias::{Aliases, Location, Overlap};
+use crate::analysis::objects::Object;
+use crate::ssa::edit;
 use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::*;

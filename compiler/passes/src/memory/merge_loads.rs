@@ -3,10 +3,10 @@
 //! The word is loaded where the last part was joined on, with no write or event since the first. Its address must
 //! be known to be aligned, unless the target allows any.
 
-use super::alias::{Aliases, Sum};
-use super::alignment::{Alignments, stretches_of};
-use super::emit::{self, access};
-use crate::edit;
+use crate::analysis::alias::{Aliases, Sum};
+use crate::analysis::alignment::{Alignments, stretches_of};
+use crate::ssa::builder::{self, access};
+use crate::ssa::edit;
 use std::cell::LazyCell;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::*;
@@ -68,7 +68,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     words
         .into_iter()
         .for_each(|(result, word)| by_result[result] = Some(word));
-    emit::rewrite(function, |emitter, inst| {
+    builder::rewrite(function, |emitter, inst| {
         let &[result] = emitter.function.results(&inst) else {
             return false;
         };

@@ -3,11 +3,11 @@
 //! The word is stored where the last part was, with no event between, and no access that may meet a part. Its address must be
 //! known to be aligned, unless the target allows any.
 
-use super::alias::{Aliases, Location, Overlap};
-use super::alignment::{Alignments, Stretch, stretches};
-use super::emit::{self, access};
 use crate::analysis::UseDef;
-use crate::edit;
+use crate::analysis::alias::{Aliases, Location, Overlap};
+use crate::analysis::alignment::{Alignments, Stretch, stretches};
+use crate::ssa::builder::{self, access};
+use crate::ssa::edit;
 use std::cell::LazyCell;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::*;
@@ -53,7 +53,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         return Witness::default();
     }
     let mut changes = changes.into_iter();
-    emit::rewrite(function, |emitter, _| {
+    builder::rewrite(function, |emitter, _| {
         let change = changes.next().flatten();
         if let Some(Change::Widen {
             pointer,

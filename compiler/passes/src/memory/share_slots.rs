@@ -4,7 +4,7 @@
 //! starts while the other may be live. Then a greedy colouring, from the largest slot down, makes the groups, as LLVM's
 //! and gcc's stack colouring do. Each group takes its first slot's name, and loses its markers.
 
-use crate::edit;
+use crate::ssa::edit;
 use fixedbitset::FixedBitSet;
 use std::cmp::Reverse;
 use vouch_ir::cfg::Cfg;

@@ -3,10 +3,10 @@
 //! A block in a slot that `sroa` could then take is cut along that slot's fields. Any other is cut into words, as wide
 //! as its alignment allows. A block copy moves bytes and no pointer's object, so pointers go as integers. All loads come before the stores.
 
-use super::alignment::{WORD, promised};
-use super::emit::{self, Emitter, access, integer, widest};
 use super::fields::survey;
-use crate::edit;
+use crate::analysis::alignment::{WORD, promised};
+use crate::ssa::builder::{self, Emitter, access, integer, widest};
+use crate::ssa::edit;
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
 use vouch_ir::*;
@@ -46,7 +46,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         },
     };
     let layouts = Layouts::new(function, limits.in_slots);
-    emit::rewrite(function, |emitter, inst| {
+    builder::rewrite(function, |emitter, inst| {
         let pieces = layouts.pieces(emitter.function, &inst, &limits, context.globals);
         pieces
             .map(|pieces| expand(emitter, &inst, &pieces))

@@ -4,7 +4,7 @@
 //! `split-copies` and `unpun` bring more slots into that form. The result needs `phi-insert` and `rename` again.
 
 use super::fields::{clusters, is_uniform, survey};
-use crate::promote::{self, Parts};
+use crate::ssa::promote::{self, Parts};
 use vouch_ir::*;
 
 /// Each variable costs a liveness walk and a zero at each lifetime's start, and few of so many would get a register.

@@ -4,10 +4,10 @@
 //! it covers. A word that is stored as a pointer or a `double` stays whole, and a narrower store updates it. A
 //! pointer that is updated so counts as made from an integer.
 
-use super::emit::{self, Emitter, access, integer, widest};
 use super::fields::{Field, clusters, is_uniform, survey};
 use super::sroa::MOST_FIELDS;
-use crate::edit;
+use crate::ssa::builder::{self, Emitter, access, integer, widest};
+use crate::ssa::edit;
 use vouch_ir::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,7 +35,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     if pieces.values().all(Vec::is_empty) {
         return Witness::default();
     }
-    emit::rewrite(function, |emitter, inst| {
+    builder::rewrite(function, |emitter, inst| {
         let Some((slot, field)) = Field::of(emitter.function, &inst) else {
             return false;
         };

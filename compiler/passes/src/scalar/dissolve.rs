@@ -3,7 +3,7 @@
 //! Copying a block makes these phis, of every value that the block computes.
 
 use crate::analysis::{DefUse, UseDef};
-use crate::edit;
+use crate::ssa::edit;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;

@@ -6,7 +6,7 @@
 
 use super::Expression;
 use crate::analysis::{Relation, Test, UseDef, is_pure};
-use crate::edit::{self, Replacements};
+use crate::ssa::edit::{self, Replacements};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vouch_ir::cfg::{Cfg, Dominators};

@@ -5,7 +5,7 @@
 
 use super::range_check;
 use crate::analysis::{Test, UseDef, relaxed};
-use crate::edit;
+use crate::ssa::edit;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::*;
 

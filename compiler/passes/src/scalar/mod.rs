@@ -1,8 +1,13 @@
 //! Passes on values and branches.
 
+pub mod constprop;
+pub mod copyprop;
+pub mod dce;
+pub mod fold;
 pub mod gvn;
 pub mod if_convert;
 pub mod pre;
+pub mod simplify_cfg;
 pub mod strength;
 pub mod thread;
 pub mod vrp;

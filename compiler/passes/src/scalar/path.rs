@@ -3,9 +3,9 @@
 //! A path's blocks are listed from the one that branches backwards, and step `n` is the block at that index. The last
 //! only supplies the edge into the others.
 
+use crate::analysis::evaluate::{Evaluator, target_for};
 use crate::analysis::{Range, Relation, Test, UseDef};
-use crate::edit;
-use crate::evaluate::{Evaluator, target_for};
+use crate::ssa::edit;
 use smallvec::SmallVec;
 use vouch_ir::cfg::{Cfg, Dominators};
 use vouch_ir::*;

@@ -7,9 +7,9 @@
 //! becomes fully redundant is left to `gvn`.
 
 use super::{Expression, claimed_value, dissolve};
+use crate::analysis::evaluate::Evaluator;
 use crate::analysis::{is_pure, relaxed};
-use crate::edit;
-use crate::evaluate::Evaluator;
+use crate::ssa::edit;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use vouch_ir::cfg::{Cfg, Dominators};

@@ -1,9 +1,9 @@
 //! `low <= x && x <= high` is `x - low <= high - low`, unsigned.
 
 use super::if_convert::MAX_PREDECESSORS;
+use crate::analysis::evaluate::ones;
 use crate::analysis::{Range, Test, UseDef};
-use crate::edit;
-use crate::evaluate::ones;
+use crate::ssa::edit;
 use rustc_hash::FxHashSet;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::*;

@@ -5,7 +5,7 @@
 //! does, and less time.
 
 use super::expand::{ByConstant, Sequence};
-use crate::evaluate::ones;
+use crate::analysis::evaluate::ones;
 use vouch_ir::BinaryOp::*;
 use vouch_ir::*;
 

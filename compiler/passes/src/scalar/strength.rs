@@ -6,7 +6,7 @@
 
 use super::expand::{ByConstant, Sequence, expand};
 use super::reciprocal;
-use crate::edit;
+use crate::ssa::edit;
 use vouch_ir::BinaryOp::*;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::*;

@@ -5,11 +5,11 @@
 //! they enter share their copies, and then the witness claims there what settles the branch.
 
 use super::path::{Cases, Paths, Premises, Verdict};
+use crate::analysis::evaluate::Evaluator;
+use crate::analysis::forest::Forest;
 use crate::analysis::{UseDef, is_pure};
-use crate::edit;
-use crate::evaluate::Evaluator;
-use crate::loops::copy::Copier;
-use crate::loops::forest::Forest;
+use crate::ssa::copier::Copier;
+use crate::ssa::edit;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use vouch_ir::cfg::{Cfg, Dominators};

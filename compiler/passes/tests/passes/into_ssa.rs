@@ -2,7 +2,7 @@ use crate::{check, check_unchanged, parse};
 use vouch_ir::cfg::Cfg;
 use vouch_ir::text::var_label;
 use vouch_passes::analysis::{DefUse, Liveness, UseDef};
-use vouch_passes::{phi_insert, promote, rename};
+use vouch_passes::ssa::{phi_insert, promote, rename};
 
 #[test]
 fn promote_writes_zero_only_where_a_read_can_see_it() {

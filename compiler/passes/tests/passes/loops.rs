@@ -4,9 +4,9 @@ use vouch_interp::{Options, Outcome};
 use vouch_ir::cfg::{Cfg, Dominators};
 use vouch_ir::text::{print_function, print_module};
 use vouch_ir::{Context, Goal, Module, verify};
-use vouch_passes::loops::forest::Forest;
+use vouch_passes::analysis::forest::Forest;
 use vouch_passes::loops::{exit_test, induction, partial_unroll, rotate, unroll, widen};
-use vouch_passes::{constprop, copyprop, dce, fold, simplify_cfg};
+use vouch_passes::scalar::{constprop, copyprop, dce, fold, simplify_cfg};
 
 const HEADER: &str = "(ptr %p, i32 %n, i64 %wide) ssa";
 const REDUCE: [Pass; 6] = [

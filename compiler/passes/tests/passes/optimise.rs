@@ -1,6 +1,6 @@
 use crate::{apply, check, check_unchanged};
 use vouch_ir::text::print_inst;
-use vouch_passes::{constprop, copyprop, dce, fold, simplify_cfg};
+use vouch_passes::scalar::{constprop, copyprop, dce, fold, simplify_cfg};
 
 /// What `fold` makes of the last of these instructions.
 fn folded(insts: &str) -> String {

@@ -1,6 +1,6 @@
 use crate::{apply, check};
 use vouch_ir::{EntityRef, Op, Operand, Reg, RegSet};
-use vouch_passes::{parallel_copy, phi_elim, split_edges};
+use vouch_passes::ssa::{parallel_copy, phi_elim, split_edges};
 
 #[test]
 fn only_critical_edges_are_split() {

@@ -7,7 +7,7 @@ use vouch_ir::cfg::{Cfg, Dominators};
 use vouch_ir::text::print_module;
 use vouch_ir::{Block, Context, Module, Var, verify};
 use vouch_passes::analysis::Liveness;
-use vouch_passes::*;
+use vouch_passes::{loops, scalar, scalar::*, ssa::*};
 
 const PROGRAMS: u64 = 200;
 const SLOTS: usize = 5;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use vouch_ir::{BinaryOp, Cond};
-use vouch_passes::fold::rules::{RULES, Term};
+use vouch_passes::scalar::fold::rules::{RULES, Term};
 
 fn value(term: &Term, holes: [i8; Term::HOLES]) -> i8 {
     match *term {

@@ -6,8 +6,8 @@ use crate::{Pass, apply, check, check_unchanged, parse};
 use fastrand::Rng;
 use vouch_ir::{BinaryOp, Cond, Context, Goal, Op, Type};
 use vouch_passes::analysis::Range;
+use vouch_passes::scalar::{dce, fold, simplify_cfg};
 use vouch_passes::scalar::{gvn, if_convert, pre, strength, thread, vrp};
-use vouch_passes::{dce, fold, simplify_cfg};
 
 fn claim_count(pass: Pass, header: &str, body: &str) -> usize {
     let mut module = parse(header, body);

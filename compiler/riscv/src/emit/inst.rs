@@ -3,8 +3,8 @@
 use super::code::Printer;
 use super::text::{Mnemonic, Spell, at, op, put_line};
 use super::{atomic, inline_asm};
-use crate::constant;
-use crate::symbol::Reach;
+use crate::target::constant;
+use crate::target::symbol::Reach;
 use vouch_ir::{Helper, Inst, Op, Operand, Reg, RvOp, StackOp, Symbol, Type, Var};
 
 impl Printer<'_> {

@@ -1,8 +1,8 @@
 //! Writes the prologue, the epilogues and each access to the frame. An offset beyond 12 bits goes through `t6`.
 
 use super::plan::Plan;
+use crate::analysis::shrink_wrap::Region;
 use crate::regalloc::CALLEE;
-use crate::region::Region;
 use smallvec::SmallVec;
 use vouch_ir::{
     Block, Function, Home, IMMEDIATE_RANGE, Inst, Loc, Op, Operand, Reg, RegSet, RvLoad, RvOp,

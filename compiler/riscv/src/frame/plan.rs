@@ -7,7 +7,7 @@
 //! | outgoing arguments                                                                        |
 
 use crate::PRESERVED;
-use crate::tail_call::TailCalls;
+use crate::analysis::tail_call::TailCalls;
 use vouch_ir::{
     Block, Frame, Function, Goal, Home, Inst, Op, Operand, Reg, RegSet, SecondaryMap, Slot, Var,
 };

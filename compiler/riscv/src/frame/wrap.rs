@@ -1,9 +1,9 @@
 //! Puts the prologue as late as it can go (see [`Region`]), and lets the returns share an epilogue.
 
 use super::plan::{self, Plan};
-use crate::edit;
-use crate::flow::Flow;
-use crate::region::{Budget, Region};
+use crate::analysis::flow::Flow;
+use crate::analysis::shrink_wrap::{Budget, Region};
+use crate::opt::edit;
 use vouch_ir::{Block, Function, Goal, Op, SecondaryMap, Witness};
 
 /// How many instructions the prologues after the first may add up to.

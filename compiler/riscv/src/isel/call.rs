@@ -4,7 +4,7 @@
 //! is provided on the way out, and relied on when it comes in.
 
 use super::{Known, Selector, class};
-use crate::symbol::Reach;
+use crate::target::symbol::Reach;
 use smallvec::SmallVec;
 use vouch_ir::{
     AbiLocation, AbiValue, AsmRef, Constraint, Extension, Helper, Op, Operand, SigRef, Symbol,

@@ -1,6 +1,7 @@
 //! Floating point: `f32` and `f64` in hardware, and `f128` as two halves through the runtime's routines.
 
-use super::{Selector, ZERO, control::Test, int};
+use super::control::Test;
+use super::{Selector, ZERO, int};
 use vouch_ir::{BinaryOp, Cond, Helper, Operand, RvCond, RvOp, Type, Var};
 
 impl Selector<'_> {

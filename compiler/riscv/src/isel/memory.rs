@@ -1,7 +1,8 @@
 //! Loads, stores, their addressing modes, and small block copies and fills.
 
-use super::{Known, Selector, ZERO, class, int, is_immediate, value::Derived};
-use crate::symbol::Reach;
+use super::value::Derived;
+use super::{Known, Selector, ZERO, class, int, is_immediate};
+use crate::target::symbol::Reach;
 use smallvec::SmallVec;
 use vouch_ir::{Access, Function, Goal, Helper, Op, Operand, RvLoad, RvOp, RvStore, Type, Var};
 

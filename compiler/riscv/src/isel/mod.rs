@@ -18,8 +18,8 @@ mod source;
 mod switch;
 mod value;
 
-use crate::flow::Flow;
-use crate::sweep;
+use crate::analysis::flow::Flow;
+use crate::opt::sweep;
 use control::Test;
 use known::Known;
 use rustc_hash::FxHashMap;

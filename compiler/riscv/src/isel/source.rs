@@ -1,6 +1,6 @@
 //! The function as it was before `isel`, with what the selector needs to know of each variable's definition and uses.
 
-use crate::flow::Flow;
+use crate::analysis::flow::Flow;
 use vouch_ir::{
     BinaryOp, Block, Cond, EntityRef, Function, Inst, Op, Operand, Pool, SecondaryMap, Type,
     UnaryOp, Var,

@@ -1,6 +1,7 @@
 //! Switches: a binary search over clusters of cases, each a range with one target or a jump table.
 
-use super::{Selector, control::Test, int};
+use super::control::Test;
+use super::{Selector, int};
 use std::ops::RangeInclusive;
 use vouch_ir::{Goal, Inst, Op, Operand, RvCond, RvOp};
 

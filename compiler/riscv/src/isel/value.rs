@@ -4,7 +4,7 @@
 //! costs nothing when registers run out, since the allocator makes a constant again sooner than spill it.
 
 use super::{Known, Selector, ZERO, class, int, is_immediate};
-use crate::symbol::Reach;
+use crate::target::symbol::Reach;
 use vouch_ir::{Block, EntityRef, Helper, Op, Operand, RvOp, Type};
 
 /// The upper half of a float register that holds an `f32`.

@@ -7,7 +7,7 @@ use super::Mention;
 use super::assign::Piece;
 use super::position::{self, CLOBBER, Positions, STEP, Span, Spans};
 use super::split::{Part, least_span, within};
-use crate::flow::Flow;
+use crate::analysis::flow::Flow;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vouch_ir::Block;

@@ -4,7 +4,7 @@
 use super::position::{self, Pos, Positions, STEP, Span, WRITE};
 use super::roles::{Role, Roles};
 use super::{Hint, Mention, Web, Webs};
-use crate::flow::Flow;
+use crate::analysis::flow::Flow;
 use vouch_ir::{
     AbiLocation, Block, Function, Home, Inst, Op, Operand, PrimaryMap, SecondaryMap, Type, Var,
     VarData,

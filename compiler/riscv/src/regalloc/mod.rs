@@ -22,7 +22,7 @@ mod roles;
 mod split;
 mod twice;
 
-use crate::flow::Flow;
+use crate::analysis::flow::Flow;
 use position::{Pos, Positions, Spans};
 use smallvec::SmallVec;
 use vouch_ir::{Context, Function, Operand, PrimaryMap, Reg, Stage, Var, Witness};

@@ -6,7 +6,7 @@
 use super::Webs;
 use super::assign::{PieceId, Pieces};
 use super::position::{self, Pos, Positions, STEP, Span, WRITE, step_of};
-use crate::flow::Flow;
+use crate::analysis::flow::Flow;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vouch_ir::{Block, Function, Home, Operand, SecondaryMap, Type, Var, VarData};

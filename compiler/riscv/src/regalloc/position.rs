@@ -4,7 +4,7 @@
 //! instruction. A step has four positions: its operands are read, registers are clobbered, its results are written,
 //! and it is over.
 
-use crate::flow::Flow;
+use crate::analysis::flow::Flow;
 use smallvec::SmallVec;
 use vouch_ir::{Block, Function, Op, SecondaryMap};
 

@@ -4,7 +4,7 @@
 use super::moves::{Move, Placement, Point};
 use super::position::{Pos, Positions, STEP};
 use super::roles::{Role, Roles};
-use crate::flow::Flow;
+use crate::analysis::flow::Flow;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
@@ -55,7 +55,7 @@ pub fn run(
             .for_each(|block| writer.phis(block, flow.predecessors(block), moves));
     }
     function.pool = writer.pool;
-    crate::edit::retain_blocks(function, |block| flow.is_reachable(block));
+    crate::opt::edit::retain_blocks(function, |block| flow.is_reachable(block));
 }
 
 struct Writer<'a> {

@@ -5,9 +5,9 @@
 use super::assign::Piece;
 use super::position::{self, Pos, Positions, STEP, Span, Spans, step_of};
 use super::{Hint, Mention, Mentions, Web, around};
-use crate::flow::{Flow, ITERATIONS};
-use crate::region::{Budget, Region};
-use crate::tail_call::TailCalls;
+use crate::analysis::flow::{Flow, ITERATIONS};
+use crate::analysis::shrink_wrap::{Budget, Region};
+use crate::analysis::tail_call::TailCalls;
 use std::collections::BTreeMap;
 use vouch_ir::{Block, Function, Goal, Inst, Op, Operand};
 

@@ -6,7 +6,7 @@
 
 use super::position::{CLOBBER, Pos, Positions, STEP, Span};
 use super::{Hint, Mention, Webs};
-use crate::flow::Flow;
+use crate::analysis::flow::Flow;
 use vouch_ir::{Block, Function, SecondaryMap};
 
 /// The weight of the claim, beside that of the value's definition.

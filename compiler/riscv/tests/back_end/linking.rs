@@ -239,7 +239,7 @@ fn a_frame_may_be_larger_than_an_offset_reaches() {
 #[test]
 fn what_no_object_file_could_hold_is_refused() {
     let excess = |source: &str| {
-        vouch_riscv::limits::check(&crate::parse(source))
+        vouch_riscv::target::limits::check(&crate::parse(source))
             .err()
             .unwrap_or_default()
     };

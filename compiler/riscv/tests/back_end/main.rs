@@ -7,11 +7,12 @@ use std::path::Path;
 use std::process::{Command, Output};
 use vouch_interp::Outcome;
 use vouch_ir::{Context, Function, Module, Witness, text, verify};
-use vouch_passes::{copyprop, parallel_copy, phi_elim, phi_insert, rename, split_edges};
-use vouch_riscv::{
-    copy_tails, emit, frame, isel, layout, merge_tails, peephole, regalloc, rewind, sink,
-    split_returns, tidy,
+use vouch_passes::scalar::copyprop;
+use vouch_passes::ssa::{parallel_copy, phi_elim, phi_insert, rename, split_edges};
+use vouch_riscv::opt::{
+    copy_tails, layout, merge_tails, peephole, rewind, sink, split_returns, tidy,
 };
+use vouch_riscv::{emit, frame, isel, regalloc};
 
 type Pass = fn(&mut Function, &Context) -> Witness;
 

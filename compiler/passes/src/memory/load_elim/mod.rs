@@ -6,9 +6,9 @@
 
 mod search;
 
-use super::alias::{Location, Sum, holds};
-use super::emit::{Emitter, append, put_on_edge};
-use crate::edit;
+use crate::analysis::alias::{Location, Sum, holds};
+use crate::ssa::builder::{Emitter, append, put_on_edge};
+use crate::ssa::edit;
 use search::{Scan, Search, Stop, Supply, is_access};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;

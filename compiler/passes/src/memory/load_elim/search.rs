@@ -1,6 +1,6 @@
 //! Walks back from a load to the accesses that know its value.
 
-use crate::memory::alias::{Aliases, Location, Overlap, Sum};
+use crate::analysis::alias::{Aliases, Location, Overlap, Sum};
 use vouch_ir::cfg::{Cfg, Lists};
 use vouch_ir::*;
 

@@ -10,7 +10,7 @@ mod rewrite;
 mod walk;
 
 use crate::analysis::{Range, Site, Test};
-use crate::edit::{self, Replacements};
+use crate::ssa::edit::{self, Replacements};
 use rewrite::Rewrite;
 use vouch_ir::*;
 use walk::Walker;

@@ -2,8 +2,8 @@
 
 use super::evidence::Reason;
 use super::walk::Walker;
+use crate::analysis::evaluate::ones;
 use crate::analysis::{Range, Test};
-use crate::evaluate::ones;
 use smallvec::{SmallVec, smallvec};
 use vouch_ir::*;
 

@@ -5,7 +5,7 @@
 use super::evidence::{Evidence, Fact, Reason};
 use super::rewrite::Rewrite;
 use crate::analysis::{PhiInput, Range, Site, Test, UseDef, phi_inputs_by_predecessor};
-use crate::edit;
+use crate::ssa::edit;
 use smallvec::SmallVec;
 use vouch_ir::cfg::{Cfg, Dominators, Lists};
 use vouch_ir::*;

@@ -7,8 +7,10 @@ use crate::{Pass, apply, check_unchanged, parse};
 use vouch_ir::cfg::Cfg;
 use vouch_ir::text::print_function;
 use vouch_ir::{Context, Op};
+use vouch_passes::loops::{licm, sink_stores};
 use vouch_passes::memory::*;
-use vouch_passes::{constprop, copyprop, dce, phi_insert, rename};
+use vouch_passes::scalar::{constprop, copyprop, dce};
+use vouch_passes::ssa::{phi_insert, rename};
 
 const POINTERS: &str = "(ptr %p, ptr %q, i64 %n) ssa";
 const SPLIT: &[Pass] = &[

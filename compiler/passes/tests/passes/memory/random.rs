@@ -5,8 +5,10 @@ use fastrand::Rng;
 use vouch_interp::{Options, Outcome};
 use vouch_ir::text::print_module;
 use vouch_ir::{Context, Module, verify};
+use vouch_passes::loops::{licm, sink_stores};
 use vouch_passes::memory::*;
-use vouch_passes::{copyprop, phi_insert, rename};
+use vouch_passes::scalar::copyprop;
+use vouch_passes::ssa::{phi_insert, rename};
 
 const PROGRAMS: u64 = 400;
 const SIZE: u32 = 24;

@@ -3,7 +3,7 @@
 use super::random::{output, run};
 use crate::parse;
 use vouch_ir::{Module, Op};
-use vouch_passes::memory::version;
+use vouch_passes::loops::version;
 
 /// Fills `count` cells from cell `start`. Cells 6 and 7 hold the count and the value to add one to. Prints all twelve.
 fn program(counter: &str, start: u32, count: u32) -> Module {

@@ -1,0 +1,283 @@
+//! The natural loops of a function and how they nest.
+//!
+//! A loop is a header and the blocks that reach a back edge to it, where the header dominates the edge. A cycle with
+//! several entries is no loop. The forest is a snapshot, built in nearly linear time at any depth.
+
+use crate::ssa::edit;
+use fixedbitset::FixedBitSet;
+use std::ops::Range;
+use vouch_ir::cfg::{Cfg, Dominators, Lists};
+use vouch_ir::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Loop(u32);
+entity_impl!(Loop);
+
+struct LoopData {
+    parent: Option<Loop>,
+    depth: u32,
+    /// Its part of [`Forest::order`].
+    span: Range<u32>,
+}
+
+pub struct Forest {
+    loops: PrimaryMap<Loop, LoopData>,
+    /// The blocks in loops, each loop's together.
+    order: Vec<Block>,
+    /// For each of those, its innermost loop and its place in `order`.
+    places: SecondaryMap<Block, Option<(Loop, u32)>>,
+    own_blocks: Lists<Loop, Block>,
+}
+
+impl Forest {
+    pub fn new(cfg: &Cfg, dominators: &Dominators) -> Forest {
+        let Nesting {
+            is_header,
+            enclosing,
+        } = Nesting::new(cfg, dominators);
+        let blocks = cfg.reverse_postorder().iter().copied();
+        let pairs: Vec<(Block, Block)> = blocks
+            .clone()
+            .filter_map(|block| Some((enclosing[block]?, block)))
+            .collect();
+        let members = Lists::new(
+            pairs
+                .iter()
+                .map(|pair| pair.0.index() + 1)
+                .max()
+                .unwrap_or(0),
+            &pairs,
+        );
+
+        let mut loops = PrimaryMap::<Loop, LoopData>::new();
+        let mut order = Vec::new();
+        let mut places = SecondaryMap::new();
+        let mut own_blocks = Vec::new();
+        let roots = blocks.filter(|&block| is_header[block] && enclosing[block].is_none());
+        let mut pending: Vec<(Block, Option<Loop>)> =
+            roots.rev().map(|header| (header, None)).collect();
+        while let Some((block, parent)) = pending.pop() {
+            let place = order.len() as u32;
+            let owner = parent.filter(|_| !is_header[block]).unwrap_or_else(|| {
+                let depth = 1 + parent.map_or(0, |parent| loops[parent].depth);
+                loops.push(LoopData {
+                    parent,
+                    depth,
+                    span: place..place,
+                })
+            });
+            pending.extend(
+                members[block]
+                    .iter()
+                    .rev()
+                    .map(|&member| (member, Some(owner))),
+            );
+            order.push(block);
+            own_blocks.push((owner, block));
+            places[block] = Some((owner, place));
+            loops[owner].span.end = place + 1;
+        }
+        for inner in loops.keys().rev() {
+            if let Some(outer) = loops[inner].parent {
+                loops[outer].span.end = loops[outer].span.end.max(loops[inner].span.end);
+            }
+        }
+        Forest {
+            own_blocks: Lists::new(loops.len(), &own_blocks),
+            loops,
+            order,
+            places,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.loops.is_empty()
+    }
+
+    /// Each loop before those inside it, and before those that it leads to.
+    pub fn loops(&self) -> impl DoubleEndedIterator<Item = Loop> + use<> {
+        self.loops.keys()
+    }
+
+    pub fn header(&self, of: Loop) -> Block {
+        self.blocks(of)[0]
+    }
+
+    pub fn parent(&self, of: Loop) -> Option<Loop> {
+        self.loops[of].parent
+    }
+
+    /// 1 for an outermost loop.
+    pub fn depth(&self, of: Loop) -> u32 {
+        self.loops[of].depth
+    }
+
+    pub fn has_inner_loops(&self, of: Loop) -> bool {
+        self.own_blocks(of).len() < self.blocks(of).len()
+    }
+
+    /// With those of its inner loops. Each comes after its dominators, so the header is first.
+    pub fn blocks(&self, of: Loop) -> &[Block] {
+        let span = &self.loops[of].span;
+        &self.order[span.start as usize..span.end as usize]
+    }
+
+    /// Without those of its inner loops, in reverse postorder.
+    pub fn own_blocks(&self, of: Loop) -> &[Block] {
+        &self.own_blocks[of]
+    }
+
+    /// None for a block that is in no loop, or is newer than the forest.
+    pub fn innermost(&self, block: Block) -> Option<Loop> {
+        self.places[block].map(|place| place.0)
+    }
+
+    pub fn headed_by(&self, block: Block) -> Option<Loop> {
+        self.innermost(block)
+            .filter(|&inner| self.header(inner) == block)
+    }
+
+    /// At any depth, in constant time.
+    pub fn contains(&self, of: Loop, block: Block) -> bool {
+        self.places[block].is_some_and(|(_, place)| self.loops[of].span.contains(&place))
+    }
+
+    /// The sources of its back edges.
+    pub fn latches<'a>(
+        &'a self,
+        cfg: &'a Cfg,
+        of: Loop,
+    ) -> impl Iterator<Item = Block> + Clone + 'a {
+        cfg.predecessors(self.header(of))
+            .iter()
+            .copied()
+            .filter(move |&block| self.contains(of, block))
+    }
+
+    /// The other predecessors of its header.
+    pub fn entries<'a>(
+        &'a self,
+        cfg: &'a Cfg,
+        of: Loop,
+    ) -> impl Iterator<Item = Block> + Clone + 'a {
+        cfg.predecessors(self.header(of))
+            .iter()
+            .copied()
+            .filter(move |&block| !self.contains(of, block))
+    }
+
+    /// Whether an edge from the block leaves the loop.
+    pub fn is_exiting(&self, cfg: &Cfg, of: Loop, block: Block) -> bool {
+        cfg.successors(block)
+            .iter()
+            .any(|&target| !self.contains(of, target))
+    }
+
+    /// The loop's only entry, if that leads nowhere else.
+    pub fn preheader(&self, cfg: &Cfg, of: Loop) -> Option<Block> {
+        only(self.entries(cfg, of)).filter(|&entry| cfg.successors(entry).len() == 1)
+    }
+
+    /// The preheader, made if there is none. Call it at most once for each loop: `cfg` and the forest do not learn of
+    /// the new block, but still serve for the other loops. The function is in SSA, and the witness need say nothing.
+    pub fn ensure_preheader(&self, function: &mut Function, cfg: &Cfg, of: Loop) -> Block {
+        if let Some(preheader) = self.preheader(cfg, of) {
+            return preheader;
+        }
+        let header = self.header(of);
+        let preheader = function.add_block();
+        let flatten = |inputs: &[(Block, Operand)]| -> Vec<Operand> {
+            inputs
+                .iter()
+                .flat_map(|&(from, value)| [from.into(), value])
+                .collect()
+        };
+        for index in 0..function.phis(header).len() {
+            let phi = function.blocks[header].insts[index];
+            let (mut kept, entering): (Vec<_>, Vec<_>) = function
+                .pool
+                .phi_inputs(&phi)
+                .partition(|&(from, _)| self.contains(of, from));
+            let mut start = entering[0].1;
+            if entering.iter().any(|input| input.1 != start) {
+                let merged = function.vars.push(function.vars[function.results(&phi)[0]]);
+                function.push(preheader, Op::Phi, &[merged], &flatten(&entering), phi.loc);
+                start = merged.into();
+            }
+            kept.insert(0, (preheader, start));
+            function
+                .pool
+                .set_args(&mut function.blocks[header].insts[index], &flatten(&kept));
+        }
+        function.push(
+            preheader,
+            Op::Jump,
+            &[],
+            &[header.into()],
+            function.blocks[header].insts[0].loc,
+        );
+        for entry in self.entries(cfg, of) {
+            edit::retarget(function, entry, |target| {
+                if target == header { preheader } else { target }
+            });
+        }
+        preheader
+    }
+}
+
+/// Whether some edge leads back in the layout, as one in every cycle does. It is far quicker than a forest.
+pub fn may_have_loops(function: &Function) -> bool {
+    let mut is_passed = FixedBitSet::with_capacity(function.blocks.len());
+    function.layout.iter().any(|&block| {
+        is_passed.insert(block.index());
+        function
+            .successors(block)
+            .any(|target| is_passed.contains(target.index()))
+    })
+}
+
+pub(crate) fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    items.next().filter(|_| items.next().is_none())
+}
+
+struct Nesting {
+    is_header: SecondaryMap<Block, bool>,
+    /// The header of the innermost loop that a block is in and does not head.
+    enclosing: SecondaryMap<Block, Option<Block>>,
+}
+
+impl Nesting {
+    /// Inner loops come first and collapse into their headers, so each block is claimed once.
+    fn new(cfg: &Cfg, dominators: &Dominators) -> Nesting {
+        let mut nesting = Nesting {
+            is_header: SecondaryMap::new(),
+            enclosing: SecondaryMap::new(),
+        };
+        let mut collapsed = SecondaryMap::<Block, Option<Block>>::new();
+        let mut pending: Vec<Block> = Vec::new();
+        for &header in cfg.reverse_postorder().iter().rev() {
+            pending.extend(
+                cfg.predecessors(header)
+                    .iter()
+                    .filter(|&&latch| dominators.dominates(header, latch)),
+            );
+            while let Some(mut member) = pending.pop() {
+                nesting.is_header[header] = true;
+                while let Some(above) = collapsed[member] {
+                    collapsed[member] = collapsed[above].or(Some(above));
+                    member = above;
+                }
+                if member != header {
+                    nesting.enclosing[member] = Some(header);
+                    collapsed[member] = Some(header);
+                    pending.extend(
+                        cfg.predecessors(member)
+                            .iter()
+                            .filter(|&&source| cfg.is_reachable(source)),
+                    );
+                }
+            }
+        }
+        nesting
+    }
+}

@@ -1,0 +1,142 @@
+//! What a loop does to memory, and how much of it is bound to happen.
+
+use super::alias::{Aliases, Location, Overlap};
+use super::forest::{Forest, Loop};
+use rustc_hash::{FxHashMap, FxHashSet};
+use vouch_ir::cfg::Cfg;
+use vouch_ir::*;
+
+/// A loop with more levels inside it is left alone, so that no instruction is looked at more often than this.
+const MOST_LEVELS: u32 = 4;
+
+/// A loop that writes or reads more places is taken to write or read them all.
+const MOST_PLACES: usize = 128;
+
+/// How many blocks into a loop anything counts as bound to run.
+const MOST_CERTAIN_BLOCKS: usize = 24;
+
+/// Whether some cycle has several ways in.
+pub fn is_irreducible(cfg: &Cfg, forest: &Forest) -> bool {
+    let mut is_passed = SecondaryMap::<Block, bool>::new();
+    cfg.reverse_postorder().iter().any(|&block| {
+        is_passed[block] = true;
+        let closes_loop = |target| {
+            forest
+                .headed_by(target)
+                .is_some_and(|of| forest.contains(of, block))
+        };
+        cfg.successors(block)
+            .iter()
+            .any(|&target| is_passed[target] && !closes_loop(target))
+    })
+}
+
+/// The loops that are worth a look, each before those inside it. Where a cycle has several ways in, a preheader that
+/// joins several edges could become its head, which the old version has no block to match.
+pub fn shallow_loops(cfg: &Cfg, forest: &Forest) -> Vec<Loop> {
+    let is_irreducible = is_irreducible(cfg, forest);
+    let mut levels_inside = SecondaryMap::<Loop, u32>::new();
+    for inner in forest.loops().rev() {
+        if let Some(outer) = forest.parent(inner) {
+            levels_inside[outer] = levels_inside[outer].max(levels_inside[inner] + 1);
+        }
+    }
+    let can_be_entered = |each| !is_irreducible || forest.entries(cfg, each).count() == 1;
+    forest
+        .loops()
+        .filter(|&each| levels_inside[each] < MOST_LEVELS && can_be_entered(each))
+        .collect()
+}
+
+/// For the blocks that the first round is bound to reach, how many of their instructions it runs before any event or
+/// change to what is live.
+pub fn certain_prefix(
+    function: &Function,
+    cfg: &Cfg,
+    aliases: &Aliases,
+    blocks: &[Block],
+) -> FxHashMap<Block, usize> {
+    let is_barrier =
+        |inst: &Inst| inst.op.is_event() || aliases.changes_shared_lifetime(function, inst);
+    let mut certain = FxHashMap::default();
+    let mut furthest = 0;
+    let blocks = &blocks[..blocks.len().min(MOST_CERTAIN_BLOCKS)];
+    for (position, &block) in blocks.iter().enumerate() {
+        let insts = &function.blocks[block].insts;
+        let barrier = insts.iter().position(is_barrier);
+        if furthest == position {
+            certain.insert(block, barrier.unwrap_or(insts.len()));
+        }
+        for successor in cfg.successors(block) {
+            match blocks[position + 1..]
+                .iter()
+                .position(|later| later == successor)
+            {
+                Some(distance) if barrier.is_none() => {
+                    furthest = furthest.max(position + 1 + distance)
+                }
+                _ => return certain,
+            }
+        }
+    }
+    certain
+}
+
+pub struct Traffic<'a> {
+    aliases: &'a Aliases<'a>,
+    /// Each place once, in order of first access.
+    pub writes: Vec<Location>,
+    reads: Vec<Location>,
+    pub has_events: bool,
+    pub has_calls: bool,
+    pub changes_lifetimes: bool,
+}
+
+impl<'a> Traffic<'a> {
+    pub fn new(function: &Function, aliases: &'a Aliases<'a>, blocks: &[Block]) -> Self {
+        let insts = || {
+            blocks
+                .iter()
+                .flat_map(|&block| &function.blocks[block].insts)
+        };
+        let places = |place: &dyn Fn(&Inst) -> Option<Location>| {
+            let mut seen = FxHashSet::default();
+            insts()
+                .filter_map(place)
+                .filter(|&place| seen.insert(place))
+                .take(MOST_PLACES)
+                .collect()
+        };
+        Traffic {
+            aliases,
+            writes: places(&|inst| aliases.written(function, inst)),
+            reads: places(&|inst| aliases.read(function, inst)),
+            has_events: insts().any(|inst| inst.op.is_event()),
+            has_calls: insts().any(|inst| matches!(inst.op, Op::Call(_))),
+            changes_lifetimes: insts().any(|inst| aliases.changes_shared_lifetime(function, inst)),
+        }
+    }
+
+    pub fn changes_memory(&self) -> bool {
+        self.has_events || !self.writes.is_empty()
+    }
+
+    pub fn may_write(&self, location: &Location) -> bool {
+        self.has_events && !self.aliases.is_private(location)
+            || self.writes.len() == MOST_PLACES
+            || self
+                .writes
+                .iter()
+                .any(|write| self.aliases.overlap(location, write) != Overlap::None)
+    }
+
+    /// Whether every access that may meet the location is to just those bytes.
+    pub fn is_apart(&self, location: &Location) -> bool {
+        let is_clear = |other: &Location| {
+            other == location || self.aliases.overlap(location, other) == Overlap::None
+        };
+        [&self.writes, &self.reads]
+            .iter()
+            .all(|places| places.len() < MOST_PLACES && places.iter().all(is_clear))
+    }
+}

@@ -1,0 +1,198 @@
+//! Which named object each pointer comes from, and which slots no one else can reach. The function is in SSA.
+
+use super::DefUse;
+use fixedbitset::FixedBitSet;
+use vouch_ir::*;
+
+/// Two of these never share a byte.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Object {
+    Slot(Slot),
+    Global(Symbol),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Nothing,
+    Only(Object),
+    Anything,
+}
+
+impl Source {
+    fn or(self, other: Source) -> Source {
+        match (self, other) {
+            (Source::Nothing, source) | (source, Source::Nothing) => source,
+            _ if self == other => self,
+            _ => Source::Anything,
+        }
+    }
+}
+
+pub struct Objects<'a> {
+    globals: &'a Globals,
+    sources: SecondaryMap<Var, Source>,
+    escaped: FixedBitSet,
+    marked: FixedBitSet,
+}
+
+impl<'a> Objects<'a> {
+    pub fn new(function: &Function, globals: &'a Globals) -> Self {
+        let [escaped, marked] = [(); 2].map(|()| FixedBitSet::with_capacity(function.slots.len()));
+        let mut objects = Objects {
+            globals,
+            sources: SecondaryMap::with_default(Source::Anything),
+            escaped,
+            marked,
+        };
+        objects.trace_sources(function);
+        objects.find_escapes(function);
+        objects
+    }
+
+    /// The only object that the pointer may access.
+    pub fn of(&self, pointer: Operand) -> Option<Object> {
+        if let Source::Only(object) = self.source(pointer) {
+            Some(object)
+        } else {
+            None
+        }
+    }
+
+    /// Whether it is a slot that only pointers known to be its own can reach.
+    pub fn is_private(&self, object: Object) -> bool {
+        matches!(object, Object::Slot(slot) if !self.escaped.contains(slot.index()))
+    }
+
+    pub fn is_constant(&self, object: Object) -> bool {
+        matches!(object, Object::Global(symbol) if self.globals.is_final(symbol)
+            && matches!(self.globals.symbols[symbol].definition, Definition::Data(Data { constant: true, .. })))
+    }
+
+    pub fn align(&self, function: &Function, object: Object) -> u32 {
+        match object {
+            Object::Slot(slot) => function.slots[slot].align.into(),
+            Object::Global(symbol) => self.globals.align(symbol),
+        }
+    }
+
+    /// The size of an object that is live throughout the function.
+    pub fn lasting_size(&self, function: &Function, object: Object) -> Option<u64> {
+        match object {
+            Object::Slot(slot) => {
+                (!self.marked.contains(slot.index())).then(|| function.slots[slot].size)
+            }
+            Object::Global(symbol) => match self.globals.symbols[symbol].definition {
+                Definition::Data(Data { size, .. }) | Definition::ExternalData { size, .. } => {
+                    Some(size)
+                }
+                _ => None,
+            },
+        }
+    }
+
+    fn source(&self, pointer: Operand) -> Source {
+        match pointer {
+            Operand::Var(var) => self.sources[var],
+            Operand::Slot(slot, _) => Source::Only(Object::Slot(slot)),
+            Operand::Global(symbol, _) => match &self.globals.symbols[symbol] {
+                Global {
+                    linkage: Linkage::Weak,
+                    ..
+                }
+                | Global {
+                    definition: Definition::Alias(_),
+                    ..
+                } => Source::Anything,
+                _ => Source::Only(Object::Global(symbol)),
+            },
+            Operand::Const(..) => Source::Anything,
+            Operand::Block(_) => Source::Nothing,
+        }
+    }
+
+    fn trace_sources(&mut self, function: &Function) {
+        let mut changed = Vec::new();
+        let derived = || {
+            function
+                .insts()
+                .filter_map(|inst| derivation(function, inst))
+        };
+        derived().for_each(|(result, _)| self.sources[result] = Source::Nothing);
+        let mut is_unsettled = false;
+        for (result, origins) in derived() {
+            self.sources[result] = origins
+                .iter()
+                .fold(Source::Nothing, |all, &origin| all.or(self.source(origin)));
+            is_unsettled |= origins
+                .iter()
+                .any(|&origin| origin.as_var().is_some() && self.source(origin) == Source::Nothing);
+            changed.push(result);
+        }
+        if !is_unsettled {
+            return;
+        }
+        let def_use = DefUse::new(function);
+        while let Some(var) = changed.pop() {
+            for used in def_use.uses(var) {
+                let inst = used.site.inst(function);
+                let is_test = inst.op == Op::Select && used.position == 0;
+                let Some((result, _)) = derivation(function, &inst).filter(|_| !is_test) else {
+                    continue;
+                };
+                let source = self.sources[result].or(self.sources[var]);
+                if std::mem::replace(&mut self.sources[result], source) != source {
+                    changed.push(result);
+                }
+            }
+        }
+    }
+
+    fn find_escapes(&mut self, function: &Function) {
+        if function.slots.is_empty() {
+            return;
+        }
+        if function.has_second_returns() {
+            self.escaped.insert_range(..);
+        }
+        for inst in function.insts() {
+            let args = function.args(inst);
+            for (position, &arg) in args.iter().enumerate() {
+                let Some(object @ Object::Slot(slot)) = self.of(arg) else {
+                    continue;
+                };
+                let is_kept = match (inst.op, position) {
+                    (op, _) if op.is_event() => false,
+                    (Op::Load(_) | Op::Store(_) | Op::MemSet { .. }, 0) => true,
+                    (Op::MemCopy { .. }, _) => true,
+                    (Op::LifetimeStart | Op::LifetimeEnd, _) => {
+                        self.marked.insert(slot.index());
+                        true
+                    }
+                    (Op::Copy | Op::Phi | Op::PtrAdd, _) | (Op::Select, 1..) => {
+                        self.of(function.results(inst)[0].into()) == Some(object)
+                    }
+                    // A test against null, or of order, can tell where the slot lies.
+                    (Op::Compare(Cond::Eq | Cond::Ne), _) => {
+                        self.of(args[1 - position]) == Some(object)
+                    }
+                    _ => false,
+                };
+                if !is_kept {
+                    self.escaped.insert(slot.index());
+                }
+            }
+        }
+    }
+}
+
+/// A pointer that takes its object from one of some others.
+fn derivation<'f>(function: &'f Function, inst: &Inst) -> Option<(Var, &'f [Operand])> {
+    let origins = match inst.op {
+        Op::Copy | Op::Phi => function.args(inst),
+        Op::PtrAdd => &function.args(inst)[..1],
+        Op::Select => &function.args(inst)[1..],
+        _ => return None,
+    };
+    let result = function.results(inst)[0];
+    (function.vars[result].ty == Type::Ptr).then_some((result, origins))
+}

@@ -1,0 +1,4 @@
+//! Interprocedural passes, which look at the whole module.
+
+pub mod inline;
+pub mod unused;

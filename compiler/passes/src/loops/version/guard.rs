@@ -1,0 +1,158 @@
+//! The code before a loop that computes its steady values and chooses between its copies.
+
+use super::steady::Steady;
+use crate::analysis::relaxed;
+use crate::ssa::builder::Emitter;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use vouch_ir::*;
+
+/// The steady values, as the guard has them.
+pub struct Held {
+    values: FxHashMap<Var, Operand>,
+    first_new_var: usize,
+}
+
+impl Held {
+    fn value(&self, operand: Operand) -> Operand {
+        operand
+            .as_var()
+            .and_then(|var| self.values.get(&var))
+            .copied()
+            .unwrap_or(operand)
+    }
+
+    /// The expression with the guard's values in place of the loop's.
+    pub fn name(&self, expr: &Expr) -> Expr {
+        match expr {
+            Expr::Operand(_, operand) => {
+                let value = self.value(*operand);
+                let is_new = value
+                    .as_var()
+                    .is_some_and(|var| var.index() >= self.first_new_var);
+                Expr::Operand(if is_new { Side::New } else { Side::Old }, value)
+            }
+            Expr::Unary(op, ty, a) => Expr::Unary(*op, *ty, self.name(a).into()),
+            Expr::Binary(op, a, b) => Expr::Binary(*op, self.name(a).into(), self.name(b).into()),
+            _ => unreachable!("a line is made of arithmetic"),
+        }
+    }
+
+    pub fn replace_loads(&self, function: &mut Function, block: Block) {
+        for inst in function.blocks[block]
+            .insts
+            .iter_mut()
+            .filter(|inst| matches!(inst.op, Op::Load(_)))
+        {
+            let result = function.pool.results(inst)[0];
+            if let Some(&value) = self.values.get(&result) {
+                *inst = function.pool.inst(Op::Copy, &[result], &[value], inst.loc);
+            }
+        }
+    }
+}
+
+pub struct Guard<'a> {
+    function: &'a mut Function,
+    /// The block being written, and what it has so far.
+    block: Block,
+    insts: Vec<Inst>,
+    loc: Loc,
+    /// Where a test that fails goes.
+    fallback: Block,
+    held: Held,
+}
+
+impl<'a> Guard<'a> {
+    /// Takes the place of the preheader's jump.
+    pub fn new(
+        function: &'a mut Function,
+        preheader: Block,
+        fallback: Block,
+        steady: &Steady,
+    ) -> Self {
+        let mut insts = std::mem::take(&mut function.blocks[preheader].insts);
+        let loc = insts.pop().map_or(function.loc, |jump| jump.loc);
+        let values = steady
+            .phis
+            .iter()
+            .map(|&(phi, first, _)| (phi, first))
+            .collect();
+        let mut held = Held {
+            values,
+            first_new_var: function.vars.len(),
+        };
+        for inst in &steady.insts {
+            let result = function.results(inst)[0];
+            let args: SmallVec<[Operand; 3]> = function
+                .args(inst)
+                .iter()
+                .map(|&arg| held.value(arg))
+                .collect();
+            let ty = function.vars[result].ty;
+            let value = Emitter {
+                function,
+                insts: &mut insts,
+                loc: inst.loc,
+            }
+            .compute(relaxed(inst.op), ty, &args);
+            held.values.insert(result, value);
+        }
+        Guard {
+            function,
+            block: preheader,
+            insts,
+            loc,
+            fallback,
+            held,
+        }
+    }
+
+    pub fn require(&mut self, test: &Expr) {
+        let holds = self.compute(test);
+        let next = self.function.add_block();
+        self.end_block(Op::Branch, &[holds, next.into(), self.fallback.into()]);
+        self.block = next;
+    }
+
+    pub fn finish(mut self, target: Block) -> Held {
+        self.end_block(Op::Jump, &[target.into()]);
+        self.held
+    }
+
+    fn end_block(&mut self, op: Op, args: &[Operand]) {
+        self.function.blocks[self.block].insts = std::mem::take(&mut self.insts);
+        self.function.push(self.block, op, &[], args, self.loc);
+    }
+
+    fn compute(&mut self, expr: &Expr) -> Operand {
+        let (op, ty, parts) = match expr {
+            Expr::Operand(_, operand) => return self.held.value(*operand),
+            Expr::Unary(op, ty, a) => (
+                Op::Unary {
+                    op: *op,
+                    strict: false,
+                },
+                *ty,
+                vec![a],
+            ),
+            Expr::Binary(op, a, b) => (
+                Op::Binary {
+                    op: *op,
+                    strict: false,
+                },
+                Type::I64,
+                vec![a, b],
+            ),
+            Expr::Compare(cond, a, b) => (Op::Compare(*cond), Type::I32, vec![a, b]),
+            _ => unreachable!("a test is made of arithmetic"),
+        };
+        let args: Vec<Operand> = parts.into_iter().map(|part| self.compute(part)).collect();
+        Emitter {
+            function: self.function,
+            insts: &mut self.insts,
+            loc: self.loc,
+        }
+        .compute(op, ty, &args)
+    }
+}

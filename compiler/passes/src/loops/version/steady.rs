@@ -1,0 +1,154 @@
+//! The values that would stay the same round a loop, if its stores missed the places that it loads them from.
+
+use crate::analysis::alias::{Aliases, Location, Overlap};
+use crate::analysis::loop_memory::certain_prefix;
+use crate::analysis::{UseDef, is_pure};
+use crate::ssa::edit;
+use rustc_hash::{FxHashMap, FxHashSet};
+use vouch_ir::cfg::Cfg;
+use vouch_ir::*;
+
+/// An innermost loop with one way in and one way round, that writes memory only by plain stores.
+pub struct Body<'a> {
+    pub function: &'a Function,
+    pub aliases: &'a Aliases<'a>,
+    pub use_def: &'a UseDef,
+    /// The header is first.
+    pub blocks: &'a [Block],
+    pub entry: Block,
+    pub latch: Block,
+    pub stores: Vec<(Inst, Location)>,
+}
+
+#[derive(Default)]
+pub struct Steady {
+    /// Each after its operands.
+    pub insts: Vec<Inst>,
+    /// The header's phis that take a steady load on the way round. Each with its first value, and that load.
+    pub phis: Vec<(Var, Operand, Var)>,
+    vars: FxHashSet<Var>,
+    /// Those that the first round computes after a store, from a load that it may have changed.
+    late: FxHashSet<Var>,
+    /// The loads that stores may meet, and the values that come from them.
+    pub doubtful: FxHashSet<Var>,
+}
+
+impl Body<'_> {
+    pub fn is_outside(&self, operand: Operand) -> bool {
+        self.use_def
+            .block(operand)
+            .is_none_or(|home| !self.blocks.contains(&home))
+    }
+
+    /// What a phi of the header takes on the way in, and on the way round.
+    pub fn inputs(&self, phi: &Inst) -> [Operand; 2] {
+        [self.entry, self.latch].map(|from| edit::phi_input(self.function, phi, from))
+    }
+
+    /// The stores that may meet the location, by their positions.
+    pub fn threats(&self, location: Location) -> impl Iterator<Item = usize> {
+        (0..self.stores.len())
+            .filter(move |&at| self.aliases.overlap(&location, &self.stores[at].1) != Overlap::None)
+    }
+
+    /// Whether it is likely that no store meets the load. Elements of one type often belong to one array.
+    fn is_promising(&self, location: Location, ty: Type) -> bool {
+        let is_field = location.address.index.is_none();
+        let shares_base = self
+            .stores
+            .iter()
+            .any(|store| store.1.address.base == location.address.base);
+        self.threats(location).all(|at| {
+            let (store, _) = &self.stores[at];
+            let is_alike = self.function.type_of(self.function.args(store)[1]) == Some(ty);
+            !shares_base
+                && !self.aliases.is_private(&location)
+                && (!is_alike || is_field && !ty.is_float())
+        })
+    }
+}
+
+impl Steady {
+    pub fn new(body: &Body, cfg: &Cfg) -> Steady {
+        let certain = certain_prefix(body.function, cfg, body.aliases, body.blocks);
+        let without_phis = Steady::default().grow(body, &certain);
+        let reloaded = |phi: &Inst| {
+            let [first, Operand::Var(next)] = body.inputs(phi) else {
+                return None;
+            };
+            let is_load = matches!(
+                body.use_def.operation(body.function, next.into()),
+                Some((Op::Load(_), _))
+            );
+            let is_comparable = !body.function.vars[next].ty.is_float();
+            (is_load && is_comparable && without_phis.vars.contains(&next)).then_some((
+                body.function.results(phi)[0],
+                first,
+                next,
+            ))
+        };
+        let phis: Vec<_> = body
+            .function
+            .phis(body.blocks[0])
+            .iter()
+            .filter_map(reloaded)
+            .collect();
+        let vars: FxHashSet<Var> = phis.iter().map(|phi| phi.0).collect();
+        Steady {
+            phis,
+            doubtful: vars.clone(),
+            vars,
+            ..Steady::default()
+        }
+        .grow(body, &certain)
+    }
+
+    pub fn holds(&self, body: &Body, operand: Operand) -> bool {
+        operand.as_var().is_none_or(|var| self.vars.contains(&var)) || body.is_outside(operand)
+    }
+
+    fn grow(mut self, body: &Body, certain: &FxHashMap<Block, usize>) -> Steady {
+        let function = body.function;
+        let mut has_stored = false;
+        for &block in body.blocks {
+            for inst in &function.blocks[block].insts {
+                has_stored |= matches!(inst.op, Op::Store(_));
+                let &[result] = function.results(inst) else {
+                    continue;
+                };
+                let args = function.args(inst);
+                let comes_from = |set: &FxHashSet<Var>| {
+                    args.iter()
+                        .any(|arg| arg.as_var().is_some_and(|it| set.contains(&it)))
+                };
+                let ty = function.vars[result].ty;
+                let is_late = comes_from(&self.late);
+                let read = body.aliases.read(function, inst);
+                let is_certain = certain.contains_key(&block);
+                let may_move = match (inst.op, &read) {
+                    (Op::Load(access), Some(location)) => {
+                        let is_safe = is_certain
+                            || body.aliases.is_always_readable(function, location, access);
+                        !is_late && ty != Type::F128 && is_safe && body.is_promising(*location, ty)
+                    }
+                    // The guard's operands are only those of the loop if its tests then pass.
+                    _ => {
+                        (is_pure(inst.op) || inst.op == Op::Copy) && !function.may_raise_flag(inst)
+                    }
+                };
+                if !may_move || !args.iter().all(|&arg| self.holds(body, arg)) {
+                    continue;
+                }
+                let is_threatened =
+                    read.is_some_and(|location| body.threats(location).next().is_some());
+                let is_doubtful = is_threatened || comes_from(&self.doubtful);
+                self.doubtful.extend(is_doubtful.then_some(result));
+                self.late
+                    .extend((is_late || is_threatened && has_stored).then_some(result));
+                self.vars.insert(result);
+                self.insts.push(*inst);
+            }
+        }
+        self
+    }
+}

@@ -1,0 +1,274 @@
+//! `version-aligned`: gives a loop a second copy that accesses whole words, for when its pointers turn out to be aligned.
+//!
+//! A portable program reads a buffer through `memcpy` or a packed type, which costs a load, a shift and an `or` for each
+//! byte. Most buffers are aligned all the same, and a pointer that steps by whole words stays so. The witness pairs the
+//! copies, and says that it does.
+
+use crate::analysis::alias::{Aliases, Sum};
+use crate::analysis::alignment::promised;
+use crate::analysis::forest::{Forest, Loop, may_have_loops};
+use crate::memory::align::{raise, useful_alignment};
+use crate::ssa::builder::Emitter;
+use crate::ssa::copier::Copier;
+use crate::ssa::edit;
+use rustc_hash::FxHashSet;
+use vouch_ir::cfg::{Cfg, Dominators};
+use vouch_ir::*;
+
+const MOST_INSTRUCTIONS: usize = 400;
+const MOST_STREAMS: usize = 4;
+/// The copy must spare each round this many accesses.
+const LEAST_SAVING: u32 = 3;
+
+pub fn run(function: &mut Function, context: &Context) -> Witness {
+    let is_wanted = edit::is_generic_ssa(function)
+        && !context.globals.misaligned_access
+        && may_have_loops(function);
+    if !is_wanted
+        || !function
+            .insts()
+            .any(|inst| useful_alignment(function, inst).is_some())
+    {
+        return Witness::default();
+    }
+    let cfg = Cfg::new(function);
+    let forest = Forest::new(&cfg, &Dominators::new(&cfg));
+    let aliases = Aliases::new(function, &cfg, context.globals);
+    let plan = |of| {
+        Some((
+            of,
+            Body::new(function, &cfg, &forest, of, &aliases)?.streams()?,
+        ))
+    };
+    let plans: Vec<(Loop, Vec<Stream>)> = forest.loops().filter_map(plan).collect();
+    if plans.is_empty() {
+        return Witness::default();
+    }
+    let preheaders: Vec<Block> = plans
+        .iter()
+        .map(|plan| forest.ensure_preheader(function, &cfg, plan.0))
+        .collect();
+    let mut copier = Copier::default();
+    let mut claims = Vec::new();
+    for ((of, streams), preheader) in plans.iter().zip(preheaders) {
+        let copies = copier.copy_region(function, forest.blocks(*of));
+        let to_copy = copier.split_off_terminator(function, preheader);
+        let to_original = copier.split_off_terminator(function, to_copy);
+        edit::end_with_jump(function, to_copy, copies[0]);
+        choose(function, preheader, streams, [to_original, to_copy]);
+        for stream in streams {
+            for &(position, index) in &stream.accesses {
+                let inst = function.blocks[copies[position]].insts[index];
+                let align = useful_alignment(function, &inst)
+                    .expect("it is the copy of one that had a use for it");
+                raise(
+                    &mut function.blocks[copies[position]].insts[index].op,
+                    align,
+                );
+            }
+            let address = stream.address.expr_of(function, Side::Old);
+            let low_bits = Expr::Binary(
+                BinaryOp::And,
+                address.into(),
+                word(i64::from(stream.align) - 1).into(),
+            );
+            claims.push(Claim {
+                block: copies[0],
+                condition: Expr::Compare(Cond::Eq, low_bits.into(), word(0).into()),
+            });
+        }
+    }
+    Witness {
+        claims,
+        ..copier.finish(function, context)
+    }
+}
+
+fn word(value: i64) -> Expr {
+    Expr::Operand(Side::Old, Operand::int(Type::I64, value))
+}
+
+/// Ends the preheader with a branch on whether any stream starts misaligned.
+fn choose(
+    function: &mut Function,
+    preheader: Block,
+    streams: &[Stream],
+    [misaligned, aligned]: [Block; 2],
+) {
+    let mut insts = std::mem::take(&mut function.blocks[preheader].insts);
+    let loc = insts.pop().map_or(function.loc, |jump| jump.loc);
+    let mut emitter = Emitter {
+        function,
+        insts: &mut insts,
+        loc,
+    };
+    let mut all_low_bits = Operand::int(Type::I64, 0);
+    for stream in streams {
+        let start = emitter.address(stream.start);
+        let bits = emitter.cast(start, Type::I64);
+        let low_bits = emitter.binary(
+            BinaryOp::And,
+            bits,
+            Operand::int(Type::I64, i64::from(stream.align) - 1),
+        );
+        all_low_bits = emitter.binary(BinaryOp::Or, all_low_bits, low_bits);
+    }
+    function.blocks[preheader].insts = insts;
+    function.push(
+        preheader,
+        Op::Branch,
+        &[],
+        &[all_low_bits, misaligned.into(), aligned.into()],
+        loc,
+    );
+}
+
+/// Accesses that are all aligned in every round, if one address is in the first.
+struct Stream {
+    /// That address at the start of any round, and on the way in. Both leave out an index that cannot misalign it.
+    address: Sum,
+    start: Sum,
+    align: u8,
+    /// Each a position among the loop's blocks, and an index.
+    accesses: Vec<(usize, usize)>,
+}
+
+/// An innermost loop with one way in.
+struct Body<'a> {
+    function: &'a Function,
+    aliases: &'a Aliases<'a>,
+    /// The header is first.
+    blocks: &'a [Block],
+    entry: Block,
+    defined: FxHashSet<Var>,
+}
+
+impl<'a> Body<'a> {
+    fn new(
+        function: &'a Function,
+        cfg: &Cfg,
+        forest: &'a Forest,
+        of: Loop,
+        aliases: &'a Aliases,
+    ) -> Option<Body<'a>> {
+        let blocks = Some(forest.blocks(of)).filter(|_| !forest.has_inner_loops(of))?;
+        let insts = || {
+            blocks
+                .iter()
+                .flat_map(|&block| &function.blocks[block].insts)
+        };
+        let entry = forest
+            .entries(cfg, of)
+            .next()
+            .filter(|_| forest.entries(cfg, of).count() == 1)?;
+        let is_fit = insts().nth(MOST_INSTRUCTIONS).is_none()
+            && blocks.iter().all(|&it| Copier::can_copy(function, it));
+        let defined = || {
+            insts()
+                .flat_map(|inst| function.results(inst))
+                .copied()
+                .collect()
+        };
+        is_fit.then(|| Body {
+            function,
+            aliases,
+            blocks,
+            entry,
+            defined: defined(),
+        })
+    }
+
+    /// Nothing, if a copy would not pay.
+    fn streams(&self) -> Option<Vec<Stream>> {
+        let mut streams: Vec<Stream> = Vec::new();
+        let mut saving = 0;
+        for (position, &block) in self.blocks.iter().enumerate() {
+            for (index, inst) in self.function.blocks[block].insts.iter().enumerate() {
+                let Some((stream, pieces)) = self.stream_of(inst) else {
+                    continue;
+                };
+                let is_along = |other: &Stream| other.address.base == stream.address.base;
+                let at = streams.iter().position(is_along).unwrap_or(streams.len());
+                if at == streams.len() && at < MOST_STREAMS {
+                    streams.push(Stream {
+                        accesses: Vec::new(),
+                        ..stream
+                    });
+                }
+                if let Some(known) = streams.get_mut(at).filter(|known| known.covers(&stream)) {
+                    known.accesses.push((position, index));
+                    saving += u32::from(pieces) - 1;
+                }
+            }
+        }
+        (saving >= LEAST_SAVING).then_some(streams)
+    }
+
+    /// For a load or a store that is made in pieces, also how many.
+    fn stream_of(&self, inst: &Inst) -> Option<(Stream, u8)> {
+        let align = useful_alignment(self.function, inst)?;
+        let (known, &[pointer]) = promised(self.function, inst)? else {
+            return None;
+        };
+        let mut address = self.aliases.sum(self.function, pointer);
+        address.index = address
+            .index
+            .filter(|&(_, scale)| scale % i64::from(align) != 0);
+        // The test would make a slot escape, and the alignment of a named object is known already.
+        let base = address.base?.as_var()?;
+        let mut start = self.first_value(base, 1, align)?;
+        if let Some((index, scale)) = address.index {
+            start = start.plus(self.first_value(index, scale, align)?)?;
+        }
+        start.offset = start.offset.wrapping_add(address.offset);
+        start.base?.as_var()?;
+        Some((
+            Stream {
+                address,
+                start,
+                align,
+                accesses: Vec::new(),
+            },
+            align / known,
+        ))
+    }
+
+    /// `scale` times what the variable is on the way in, if that product only ever moves by multiples of `align`.
+    fn first_value(&self, var: Var, scale: i64, align: u8) -> Option<Sum> {
+        let sum = |operand| self.aliases.sum(self.function, operand);
+        let own = sum(var.into());
+        if !self.defined.contains(&var) {
+            return Some(own.times(scale));
+        }
+        let phi = self
+            .function
+            .phis(self.blocks[0])
+            .iter()
+            .find(|phi| self.function.results(phi) == [var])?;
+        let keeps_alignment = |(from, value): (Block, Operand)| {
+            let next = sum(value);
+            from == self.entry
+                || next
+                    == Sum {
+                        offset: next.offset,
+                        ..own
+                    }
+                    && next.offset.wrapping_mul(scale) % i64::from(align) == 0
+        };
+        let first = || sum(edit::phi_input(self.function, phi, self.entry)).times(scale);
+        self.function
+            .pool
+            .phi_inputs(phi)
+            .all(keeps_alignment)
+            .then(first)
+    }
+}
+
+impl Stream {
+    fn covers(&self, other: &Stream) -> bool {
+        let distance = other.address.offset.wrapping_sub(self.address.offset);
+        self.address.index == other.address.index
+            && other.align <= self.align
+            && distance % i64::from(other.align) == 0
+    }
+}

@@ -1,0 +1,230 @@
+//! `constprop`: sparse conditional constant propagation, after Wegman and Zadeck.
+//!
+//! It assumes that no block runs and no variable varies until shown otherwise, so it finds constants that flow round
+//! loops and past branches that are never taken. The address of a slot or a symbol counts as a constant. Each variable
+//! and each terminator changes its state at most twice, and a phi looks only at the input that changed.
+
+use crate::analysis::evaluate::{Evaluator, target_for};
+use crate::analysis::{DefUse, PhiInput, Site, phi_inputs_by_predecessor};
+use crate::ssa::edit;
+use smallvec::SmallVec;
+use vouch_ir::cfg::Lists;
+use vouch_ir::*;
+
+pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witness {
+    if !edit::is_generic_ssa(function) {
+        return Witness::default();
+    }
+    let (values, exits) = Solver::new(function, globals).solve();
+    let constant = |var: Var| {
+        if let Known::One(value) = values[var.index()] {
+            Some(value)
+        } else {
+            None
+        }
+    };
+    edit::retain_insts(function, |pool, _, inst| {
+        pool.args_mut(inst)
+            .iter_mut()
+            .for_each(|arg| *arg = arg.as_var().and_then(constant).unwrap_or(*arg));
+        pool.results(inst).is_empty()
+            || pool
+                .results(inst)
+                .iter()
+                .any(|&result| constant(result).is_none())
+    });
+    let mut is_stale = false;
+    for block in function.layout.clone() {
+        match exits[block.index()] {
+            Known::One(target) if edit::terminator(function, block).op != Op::Jump => {
+                edit::end_with_jump(function, block, target);
+                is_stale = true;
+            }
+            Known::Nothing => is_stale = true,
+            _ => {}
+        }
+    }
+    if is_stale {
+        edit::prune(function);
+    }
+    Witness::default()
+}
+
+/// The values that a variable has been seen to take, or the targets that a block has been seen to leave for.
+#[derive(Clone, Copy, PartialEq)]
+enum Known<T> {
+    Nothing,
+    One(T),
+    Many,
+}
+
+impl<T: Copy + PartialEq> Known<T> {
+    /// Whether that taught anything new.
+    fn include(&mut self, other: Known<T>) -> bool {
+        if other == Known::Nothing || other == *self || *self == Known::Many {
+            return false;
+        }
+        *self = if *self == Known::Nothing {
+            other
+        } else {
+            Known::Many
+        };
+        true
+    }
+}
+
+struct Solver<'a> {
+    function: &'a Function,
+    evaluator: Evaluator<'a>,
+    def_use: DefUse,
+    phi_inputs: Lists<Block, PhiInput>,
+    values: Vec<Known<Operand>>,
+    exits: Vec<Known<Block>>,
+    is_reached: Vec<bool>,
+    new_blocks: Vec<Block>,
+    changed_vars: Vec<Var>,
+}
+
+impl<'a> Solver<'a> {
+    fn new(function: &'a Function, globals: &'a Globals) -> Self {
+        let mut values = vec![Known::Nothing; function.vars.len()];
+        function
+            .params
+            .iter()
+            .for_each(|param| values[param.index()] = Known::Many);
+        Solver {
+            function,
+            evaluator: Evaluator::new(function, globals),
+            def_use: DefUse::new(function),
+            phi_inputs: phi_inputs_by_predecessor(function),
+            values,
+            exits: vec![Known::Nothing; function.blocks.len()],
+            is_reached: vec![false; function.blocks.len()],
+            new_blocks: vec![function.entry()],
+            changed_vars: Vec::new(),
+        }
+    }
+
+    fn solve(mut self) -> (Vec<Known<Operand>>, Vec<Known<Block>>) {
+        loop {
+            if let Some(var) = self.changed_vars.pop() {
+                self.revisit_uses(var);
+            } else if let Some(block) = self.new_blocks.pop() {
+                if !std::mem::replace(&mut self.is_reached[block.index()], true) {
+                    let indices =
+                        self.function.phis(block).len()..self.function.blocks[block].insts.len();
+                    indices.for_each(|index| {
+                        self.visit(Site {
+                            block,
+                            index: index as u32,
+                        })
+                    });
+                }
+            } else {
+                return (self.values, self.exits);
+            }
+        }
+    }
+
+    fn revisit_uses(&mut self, var: Var) {
+        for index in 0..self.def_use.uses(var).len() {
+            let read = self.def_use.uses(var)[index];
+            if read.site.inst(self.function).op == Op::Phi {
+                self.visit_phi_input(read);
+            } else if self.is_reached[read.site.block.index()] {
+                self.visit(read.site);
+            }
+        }
+    }
+
+    fn value(&self, operand: Operand) -> Known<Operand> {
+        operand
+            .as_var()
+            .map_or(Known::One(operand), |var| self.values[var.index()])
+    }
+
+    fn include(&mut self, var: Var, value: Known<Operand>) {
+        if self.values[var.index()].include(value) {
+            self.changed_vars.push(var);
+        }
+    }
+
+    fn visit_phi_input(&mut self, input: PhiInput) {
+        let phi = input.site.inst(self.function);
+        let args = self.function.args(&phi);
+        let position = input.position as usize;
+        let exits = args[position - 1]
+            .as_block()
+            .map_or(Known::Nothing, |from| self.exits[from.index()]);
+        if exits == Known::Many || exits == Known::One(input.site.block) {
+            self.include(self.function.results(&phi)[0], self.value(args[position]));
+        }
+    }
+
+    fn visit(&mut self, site: Site) {
+        let inst = site.inst(self.function);
+        let results = self.function.results(&inst);
+        let args = self.function.args(&inst);
+        match (inst.op, results) {
+            _ if inst.op.is_terminator() => self.visit_terminator(site.block, inst.op, args),
+            (Op::Copy | Op::ParallelCopy, _) => {
+                results
+                    .iter()
+                    .zip(args)
+                    .for_each(|(&result, &arg)| self.include(result, self.value(arg)));
+            }
+            (Op::Select, &[result]) => match self.value(args[0]) {
+                Known::Nothing => {}
+                Known::One(test) if let Some(holds) = self.evaluator.truth(test) => {
+                    self.include(result, self.value(args[if holds { 1 } else { 2 }]));
+                }
+                _ => args[1..]
+                    .iter()
+                    .for_each(|&arg| self.include(result, self.value(arg))),
+            },
+            (op, &[result]) if !op.is_event() => {
+                self.include(result, self.compute(op, result, args))
+            }
+            _ => results
+                .iter()
+                .for_each(|&result| self.include(result, Known::Many)),
+        }
+    }
+
+    fn compute(&self, op: Op, result: Var, args: &[Operand]) -> Known<Operand> {
+        let mut constants = SmallVec::<[Operand; 2]>::new();
+        for &arg in args {
+            match self.value(arg) {
+                Known::One(constant) => constants.push(constant),
+                other => return other,
+            }
+        }
+        self.evaluator
+            .value(op, self.function.vars[result].ty, &constants)
+            .map_or(Known::Many, Known::One)
+    }
+
+    fn visit_terminator(&mut self, block: Block, op: Op, args: &[Operand]) {
+        let exits = match op {
+            Op::Jump => args[0].as_block().map_or(Known::Many, Known::One),
+            Op::Branch | Op::Switch => match self.value(args[0]) {
+                Known::Nothing => return,
+                Known::One(test) => {
+                    target_for(&self.evaluator, op, test, args).map_or(Known::Many, Known::One)
+                }
+                Known::Many => Known::Many,
+            },
+            _ => Known::Many,
+        };
+        if !self.exits[block.index()].include(exits) {
+            return;
+        }
+        match self.exits[block.index()] {
+            Known::One(target) => self.new_blocks.push(target),
+            _ => self.new_blocks.extend(self.function.successors(block)),
+        }
+        for index in 0..self.phi_inputs[block].len() {
+            self.visit_phi_input(self.phi_inputs[block][index]);
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! Writes the instructions that take values apart into bytes and put them together again. No value is an `f128`.
+
+use super::edit;
+use crate::analysis::alias::Sum;
+use vouch_ir::*;
+
+pub struct Emitter<'a> {
+    pub function: &'a mut Function,
+    pub insts: &'a mut Vec<Inst>,
+    pub loc: Loc,
+}
+
+/// The integer type of the same size.
+pub fn integer(ty: Type) -> Type {
+    Type::int_of_bytes(ty.bytes().into()).unwrap_or(Type::I64)
+}
+
+/// The widest integer type of at most `room` bytes that is aligned at `offset`.
+pub fn widest(offset: i64, room: i64) -> Type {
+    [Type::I8, Type::I16, Type::I32, Type::I64]
+        [room.ilog2().min(offset.trailing_zeros()).min(3) as usize]
+}
+
+/// A plain access at an offset from an address with this alignment.
+pub fn access(align: u8, offset: i64) -> Access {
+    Access {
+        align: align.min(1 << offset.trailing_zeros().min(4)),
+        volatile: false,
+    }
+}
+
+/// Passes each instruction to `replace`, which either emits others in its place or says that it did not.
+pub fn rewrite(function: &mut Function, mut replace: impl FnMut(&mut Emitter, Inst) -> bool) {
+    let mut insts = Vec::new();
+    for block in function.layout.clone() {
+        std::mem::swap(&mut insts, &mut function.blocks[block].insts);
+        let mut rewritten = std::mem::take(&mut function.blocks[block].insts);
+        for inst in insts.drain(..) {
+            if !replace(
+                &mut Emitter {
+                    function,
+                    insts: &mut rewritten,
+                    loc: inst.loc,
+                },
+                inst,
+            ) {
+                rewritten.push(inst);
+            }
+        }
+        function.blocks[block].insts = rewritten;
+    }
+}
+
+/// Puts the instructions just before the block's terminator.
+pub fn append(function: &mut Function, block: Block, added: Vec<Inst>) {
+    let insts = &mut function.blocks[block].insts;
+    let end = insts.len().saturating_sub(1);
+    insts.splice(end..end, added);
+}
+
+/// Puts the instructions in a new block on the edge.
+pub fn put_on_edge(function: &mut Function, (from, to): (Block, Block), insts: Vec<Inst>) {
+    let middle = function.add_block();
+    function.blocks[middle].insts = insts;
+    function.push(
+        middle,
+        Op::Jump,
+        &[],
+        &[to.into()],
+        edit::terminator(function, from).loc,
+    );
+    edit::retarget(
+        function,
+        from,
+        |target| if target == to { middle } else { target },
+    );
+    edit::relabel_phis(
+        function,
+        to,
+        |source| if source == from { middle } else { source },
+    );
+}
+
+impl Emitter<'_> {
+    pub fn emit(&mut self, op: Op, results: &[Var], args: &[Operand]) {
+        self.insts
+            .push(self.function.pool.inst(op, results, args, self.loc));
+    }
+
+    pub fn compute(&mut self, op: Op, ty: Type, args: &[Operand]) -> Operand {
+        let result = self.function.add_var(ty);
+        self.emit(op, &[result], args);
+        result.into()
+    }
+
+    pub fn type_of(&self, value: Operand) -> Type {
+        self.function.type_of(value).expect("a value has a type")
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, left: Operand, right: Operand) -> Operand {
+        self.compute(
+            Op::Binary { op, strict: false },
+            self.type_of(left),
+            &[left, right],
+        )
+    }
+
+    fn unary(&mut self, op: UnaryOp, ty: Type, value: Operand) -> Operand {
+        match value {
+            _ if self.type_of(value) == ty => value,
+            Operand::Const(_, bits) => Operand::int(ty, bits as i64),
+            _ => self.compute(Op::Unary { op, strict: false }, ty, &[value]),
+        }
+    }
+
+    pub fn displace(&mut self, pointer: Operand, by: i64) -> Operand {
+        match crate::analysis::evaluate::displaced(pointer, by) {
+            Some(constant) => constant,
+            None if by == 0 => pointer,
+            None => self.compute(
+                Op::PtrAdd,
+                Type::Ptr,
+                &[pointer, Operand::int(Type::I64, by)],
+            ),
+        }
+    }
+
+    pub fn address(&mut self, address: Sum) -> Operand {
+        let mut pointer = address.base.unwrap_or(Operand::Const(Type::Ptr, 0));
+        if let Some((index, scale)) = address.index {
+            let index = self.unary(UnaryOp::Sext, Type::I64, index.into());
+            let scaled = self.binary(BinaryOp::Mul, index, Operand::int(Type::I64, scale));
+            pointer = self.compute(Op::PtrAdd, Type::Ptr, &[pointer, scaled]);
+        }
+        self.displace(pointer, address.offset)
+    }
+
+    /// The same bits as another type of their size. A pointer keeps its object only if the type stays.
+    pub fn cast(&mut self, value: Operand, ty: Type) -> Operand {
+        let from = self.type_of(value);
+        if from == ty {
+            return value;
+        }
+        let bits = self.unary(
+            if from == Type::Ptr {
+                UnaryOp::PtrToInt
+            } else {
+                UnaryOp::Bitcast
+            },
+            integer(from),
+            value,
+        );
+        self.unary(
+            if ty == Type::Ptr {
+                UnaryOp::IntToPtr
+            } else {
+                UnaryOp::Bitcast
+            },
+            ty,
+            bits,
+        )
+    }
+
+    /// The bytes of the value moved up by `by`, or down if it is negative, in an integer of type `ty` filled with zeros.
+    pub fn shifted(&mut self, value: Operand, by: i64, ty: Type) -> Operand {
+        let from = integer(self.type_of(value));
+        let mut bits = self.cast(value, from);
+        if let Operand::Const(_, bits) = bits {
+            return Operand::int(
+                ty,
+                if by < 0 {
+                    bits >> (-8 * by)
+                } else {
+                    bits << (8 * by)
+                } as i64,
+            );
+        }
+        if by < 0 {
+            bits = self.binary(BinaryOp::LShr, bits, Operand::int(from, -8 * by));
+        }
+        bits = self.unary(
+            if from.bytes() > ty.bytes() {
+                UnaryOp::Trunc
+            } else {
+                UnaryOp::Zext
+            },
+            ty,
+            bits,
+        );
+        if by > 0 {
+            self.binary(BinaryOp::Shl, bits, Operand::int(ty, 8 * by))
+        } else {
+            bits
+        }
+    }
+
+    /// What a load of type `ty` finds at this offset into the stored value.
+    pub fn slice(&mut self, value: Operand, offset: i64, ty: Type) -> Operand {
+        if self.type_of(value).bytes() == ty.bytes() {
+            return self.cast(value, ty);
+        }
+        let bits = self.shifted(value, -offset, integer(ty));
+        self.cast(bits, ty)
+    }
+}

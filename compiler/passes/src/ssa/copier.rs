@@ -1,0 +1,138 @@
+//! Copies blocks of a function in SSA, for the passes that give some paths code of their own.
+//!
+//! A copy assigns the same variables as its original, and phis keep the inputs that they had, until [`Copier::finish`]
+//! mends both at once. In between, a pass may copy again and point any edge at any copy of its target, or drop edges.
+//! So every path is an image of an old one, and computes the same.
+
+use super::{edit, phi_insert, rename};
+use smallvec::SmallVec;
+use vouch_ir::cfg::Cfg;
+use vouch_ir::*;
+
+#[derive(Default)]
+pub struct Copier {
+    origins: SecondaryMap<Block, Option<Block>>,
+    /// The copies that [`Copier::copy_region`] is making.
+    latest: SecondaryMap<Block, Option<Block>>,
+    pairs: Vec<(Block, Block)>,
+}
+
+impl Copier {
+    /// Whether a block may be copied. Inline assembly may define labels, and a second return has one place to go.
+    pub fn can_copy(function: &Function, block: Block) -> bool {
+        function.blocks[block]
+            .insts
+            .iter()
+            .all(|inst| match inst.op {
+                Op::Asm(_) => false,
+                Op::Call(_) => !function.returns_twice(inst),
+                _ => true,
+            })
+    }
+
+    /// The block that this one is a copy of, or else itself.
+    pub fn origin(&self, block: Block) -> Block {
+        self.origins[block].unwrap_or(block)
+    }
+
+    /// A copy with the same successors, which nothing leads to yet.
+    pub fn copy(&mut self, function: &mut Function, block: Block) -> Block {
+        let origin = self.origin(block);
+        let copy = function.add_block();
+        for index in 0..function.blocks[block].insts.len() {
+            let inst = function.blocks[block].insts[index];
+            let results = SmallVec::<[Var; 2]>::from_slice(function.results(&inst));
+            let args = SmallVec::<[Operand; 8]>::from_slice(function.args(&inst));
+            function.push(copy, inst.op, &results, &args, inst.loc);
+        }
+        self.origins[copy] = Some(origin);
+        self.pairs.push((origin, copy));
+        copy
+    }
+
+    /// Copies of the blocks, in their order. An edge from one of them to another joins their copies.
+    pub fn copy_region(&mut self, function: &mut Function, blocks: &[Block]) -> Vec<Block> {
+        let copies: Vec<Block> = blocks
+            .iter()
+            .map(|&block| self.copy(function, block))
+            .collect();
+        blocks
+            .iter()
+            .zip(&copies)
+            .for_each(|(&block, &copy)| self.latest[block] = Some(copy));
+        for &copy in &copies {
+            edit::retarget(function, copy, |target| {
+                self.latest[target].unwrap_or(target)
+            });
+        }
+        blocks.iter().for_each(|&block| self.latest[block] = None);
+        copies
+    }
+
+    /// Moves the block's terminator to a new block, and jumps there. Edges from either count as the original's.
+    pub fn split_off_terminator(&mut self, function: &mut Function, block: Block) -> Block {
+        let rest = function.add_block();
+        let terminator = edit::terminator(function, block);
+        function.blocks[rest].insts.push(terminator);
+        edit::end_with_jump(function, block, rest);
+        self.origins[rest] = Some(self.origin(block));
+        rest
+    }
+
+    /// Removes what can no longer be reached, and restores SSA: each copied variable gives way to new ones. The witness
+    /// pairs the copies with their originals. This takes a few sweeps of the function, so do it once.
+    pub fn finish(mut self, function: &mut Function, context: &Context) -> Witness {
+        let cfg = Cfg::new(function);
+        edit::retain_blocks(function, |block| cfg.is_reachable(block));
+        self.mend_phis(function, &cfg);
+        function.is_ssa = false;
+        phi_insert::run(function, context);
+        rename::run(function, context);
+        self.pairs.retain(|&(_, copy)| cfg.is_reachable(copy));
+        Witness {
+            pairs: self.pairs,
+            ..Witness::default()
+        }
+    }
+
+    /// From each predecessor, a phi takes what it took from that one's original.
+    fn mend_phis(&self, function: &mut Function, cfg: &Cfg) {
+        let mut values = SecondaryMap::<Block, Option<Operand>>::new();
+        let mut args = Vec::new();
+        for &block in &function.layout {
+            let sources = cfg
+                .predecessors(block)
+                .iter()
+                .copied()
+                .filter(|&source| cfg.is_reachable(source));
+            for phi in function.blocks[block]
+                .insts
+                .iter_mut()
+                .take_while(|inst| inst.op == Op::Phi)
+            {
+                if function
+                    .pool
+                    .phi_inputs(phi)
+                    .map(|input| input.0)
+                    .eq(sources.clone())
+                {
+                    continue;
+                }
+                function
+                    .pool
+                    .phi_inputs(phi)
+                    .for_each(|(from, value)| values[from] = Some(value));
+                let value = |source| {
+                    values[self.origin(source)].expect("every edge is an image of an old one")
+                };
+                args.clear();
+                args.extend(
+                    sources
+                        .clone()
+                        .flat_map(|source| [source.into(), value(source)]),
+                );
+                function.pool.set_args(phi, &args);
+            }
+        }
+    }
+}

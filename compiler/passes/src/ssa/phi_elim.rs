@@ -1,0 +1,57 @@
+//! `phi-elim`: replaces the phis of a block by one parallel copy on each edge into it.
+//!
+//! The copy is parallel because phis act at once, which is the swap problem. It runs on its own edge alone because a
+//! phi's old value may be live on another, which is the lost-copy problem. An edge that is still critical is split.
+
+use super::{edit, split_edges};
+use crate::analysis::phi_inputs_by_predecessor;
+use vouch_ir::*;
+
+pub fn run(function: &mut Function, _: &Context) -> Witness {
+    let opens_with_phi =
+        |function: &Function, block: Block| function.blocks[block].insts[0].op == Op::Phi;
+    if !function
+        .layout
+        .iter()
+        .any(|&block| opens_with_phi(function, block))
+    {
+        return Witness::default();
+    }
+    split_edges::split_edges_into(function, opens_with_phi);
+    for (source, target, copy) in edge_copies(function) {
+        if edit::terminator(function, source).op == Op::Jump {
+            let insts = &mut function.blocks[source].insts;
+            insts.insert(insts.len() - 1, copy);
+        } else {
+            function.blocks[target].insts.insert(0, copy);
+        }
+    }
+    edit::retain_insts(function, |_, _, inst| inst.op != Op::Phi);
+    function.is_ssa = false;
+    Witness::default()
+}
+
+fn edge_copies(function: &mut Function) -> Vec<(Block, Block, Inst)> {
+    let inputs = phi_inputs_by_predecessor(function);
+    let mut copies = Vec::new();
+    let mut results = Vec::new();
+    let mut args = Vec::new();
+    for &source in &function.layout {
+        for edge in inputs[source].chunk_by(|a, b| a.site.block == b.site.block) {
+            results.clear();
+            args.clear();
+            for input in edge {
+                let phi = input.site.inst(function);
+                results.push(function.results(&phi)[0]);
+                args.push(function.args(&phi)[input.position as usize]);
+            }
+            let loc = edit::terminator(function, source).loc;
+            copies.push((
+                source,
+                edge[0].site.block,
+                function.pool.inst(Op::ParallelCopy, &results, &args, loc),
+            ));
+        }
+    }
+    copies
+}

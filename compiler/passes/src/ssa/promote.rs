@@ -1,0 +1,212 @@
+//! `promote`: turns a slot into a variable when it is only ever loaded and stored whole, as one type.
+//!
+//! A slot holds arbitrary bytes at the start of each lifetime, and the variable chooses zero there, wherever a read can
+//! see it. Memory keeps its latest contents when `setjmp` returns again and variables do not, so a function with such a
+//! call is left alone.
+
+use super::edit;
+use crate::analysis::LiveRange;
+use smallvec::{SmallVec, smallvec};
+use vouch_ir::cfg::{Cfg, Lists};
+use vouch_ir::*;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Usage {
+    #[default]
+    Unnamed,
+    OnlyMarked,
+    Whole(Type),
+    InMemory,
+}
+
+/// The offset and type of each part of a slot, in order.
+pub(crate) type Parts = SmallVec<[(i64, Type); 1]>;
+
+/// The variable at each offset of the slots that are promoted.
+type Variables = SecondaryMap<Slot, Option<SmallVec<[(i64, Var); 1]>>>;
+
+pub fn run(function: &mut Function, _: &Context) -> Witness {
+    if function.stage != Stage::Generic || function.has_second_returns() {
+        return Witness::default();
+    }
+    let parts = |(slot, &usage): (Slot, &Usage)| match usage {
+        Usage::Whole(ty) => Some((slot, smallvec![(0, ty)])),
+        Usage::OnlyMarked => Some((slot, Parts::new())),
+        Usage::Unnamed | Usage::InMemory => None,
+    };
+    let slots: Vec<(Slot, Parts)> = usages(function).iter().filter_map(parts).collect();
+    into_variables(function, &slots);
+    Witness::default()
+}
+
+/// Nothing names these slots but markers, and plain loads and stores of just one part.
+pub(crate) fn into_variables(function: &mut Function, slots: &[(Slot, Parts)]) {
+    if slots.is_empty() {
+        return;
+    }
+    let mut vars = Variables::new();
+    let first = function.vars.len();
+    for (slot, parts) in slots {
+        let name = function.slots[*slot].name;
+        let var = |&(offset, ty)| {
+            (
+                offset,
+                function.vars.push(VarData {
+                    ty,
+                    home: Home::Virtual,
+                    name,
+                }),
+            )
+        };
+        vars[*slot] = Some(parts.iter().map(var).collect());
+    }
+    rewrite_accesses(function, &vars);
+    write_zeros(function, (first..function.vars.len()).map(Var::new));
+    function.is_ssa = false;
+}
+
+fn usages(function: &Function) -> SecondaryMap<Slot, Usage> {
+    let mut usages = SecondaryMap::new();
+    for inst in function.insts() {
+        let args = function.args(inst);
+        for (position, &arg) in args.iter().enumerate() {
+            let Operand::Slot(slot, offset) = arg else {
+                continue;
+            };
+            let moved = match inst.op {
+                Op::LifetimeStart | Op::LifetimeEnd if usages[slot] == Usage::Unnamed => {
+                    usages[slot] = Usage::OnlyMarked;
+                    continue;
+                }
+                Op::LifetimeStart | Op::LifetimeEnd => continue,
+                Op::Load(access) if !access.volatile => {
+                    function.type_of(function.results(inst)[0].into())
+                }
+                Op::Store(access) if !access.volatile && position == 0 => function.type_of(args[1]),
+                _ => None,
+            };
+            let whole = moved
+                .filter(|ty| offset == 0 && u64::from(ty.bytes()) == function.slots[slot].size);
+            usages[slot] = match (usages[slot], whole) {
+                (Usage::Unnamed | Usage::OnlyMarked, Some(ty)) => Usage::Whole(ty),
+                (Usage::Whole(earlier), Some(ty)) if earlier == ty => Usage::Whole(ty),
+                _ => Usage::InMemory,
+            };
+        }
+    }
+    usages
+}
+
+/// Loads and stores become copies. A lifetime's start stays for now, as a marker that assigns each variable.
+fn rewrite_accesses(function: &mut Function, vars: &Variables) {
+    let Function {
+        layout,
+        blocks,
+        pool,
+        ..
+    } = function;
+    let mut rewritten = Vec::new();
+    for &block in &*layout {
+        for &inst in &blocks[block].insts {
+            let promoted = |arg: &Operand| match *arg {
+                Operand::Slot(slot, offset) => Some((vars[slot].as_ref()?, offset)),
+                _ => None,
+            };
+            let Some((parts, offset)) = pool.args(&inst).first().and_then(promoted) else {
+                rewritten.push(inst);
+                continue;
+            };
+            let var = || parts[parts.partition_point(|part| part.0 < offset)].1;
+            match inst.op {
+                Op::Load(_) => rewritten.push(pool.inst(
+                    Op::Copy,
+                    &[pool.results(&inst)[0]],
+                    &[var().into()],
+                    inst.loc,
+                )),
+                Op::Store(_) => {
+                    rewritten.push(pool.inst(Op::Copy, &[var()], &[pool.args(&inst)[1]], inst.loc))
+                }
+                Op::LifetimeStart => {
+                    rewritten.extend(
+                        parts
+                            .iter()
+                            .map(|part| pool.inst(Op::LifetimeStart, &[part.1], &[], inst.loc)),
+                    );
+                }
+                _ => {}
+            }
+        }
+        blocks[block].insts.clear();
+        blocks[block].insts.append(&mut rewritten);
+    }
+}
+
+/// Writes zero at the entry and at those markers, except where the variable is dead.
+fn write_zeros(function: &mut Function, vars: impl Iterator<Item = Var>) {
+    let cfg = Cfg::new(function);
+    let mut range = LiveRange::new(function, &cfg);
+    let last_markers = zero_markers_read_in_their_block(function);
+    let mut entry_zeros = Vec::new();
+    for var in vars {
+        range.trace(var);
+        if range.is_live_in(function.entry()) {
+            entry_zeros.push(zero(function, var, function.loc));
+        }
+        for &(block, index) in last_markers[var]
+            .iter()
+            .filter(|(block, _)| range.is_live_out(*block))
+        {
+            function.blocks[block].insts[index] =
+                zero(function, var, function.blocks[block].insts[index].loc);
+        }
+    }
+    edit::retain_insts(function, |pool, _, inst| {
+        inst.op != Op::LifetimeStart || pool.results(inst).is_empty()
+    });
+    let entry = function.entry();
+    function.blocks[entry].insts.splice(0..0, entry_zeros);
+}
+
+/// Returns the markers after which their block does not mention the variable.
+fn zero_markers_read_in_their_block(function: &mut Function) -> Lists<Var, (Block, usize)> {
+    let mut pending = SecondaryMap::<Var, Option<usize>>::with_capacity(function.vars.len());
+    let mut marked = Vec::new();
+    let mut last_markers = Vec::new();
+    for block in function.layout.clone() {
+        for index in 0..function.blocks[block].insts.len() {
+            let inst = function.blocks[block].insts[index];
+            match (inst.op, function.results(&inst), function.args(&inst)) {
+                (Op::LifetimeStart, &[var], _) => {
+                    pending[var] = Some(index);
+                    marked.push(var);
+                }
+                (Op::Copy, _, &[Operand::Var(read)]) if let Some(marker) = pending[read].take() => {
+                    function.blocks[block].insts[marker] =
+                        zero(function, read, function.blocks[block].insts[marker].loc);
+                }
+                (Op::Copy, &[written], _) => pending[written] = None,
+                _ => {}
+            }
+        }
+        last_markers.extend(
+            marked
+                .drain(..)
+                .filter_map(|var| Some((var, (block, pending[var].take()?)))),
+        );
+    }
+    Lists::new(function.vars.len(), &last_markers)
+}
+
+fn zero(function: &mut Function, var: Var, loc: Loc) -> Inst {
+    match function.vars[var].ty {
+        Type::F128 => {
+            function
+                .pool
+                .inst(Op::JoinF128, &[var], &[Operand::int(Type::I64, 0); 2], loc)
+        }
+        ty => function
+            .pool
+            .inst(Op::Copy, &[var], &[Operand::Const(ty, 0)], loc),
+    }
+}

@@ -1,0 +1,170 @@
+//! Shrink-wrapping: the part of a function that needs a frame, so that a quick way out of it pays for none.
+//!
+//! The part is entered only at its *starts*, and only from outside, so no path runs two prologues. What can be reached
+//! both through it and around it, usually just a return, must be short, since `frame` copies it.
+
+use super::flow::Flow;
+use vouch_ir::{Block, Function, Goal, SecondaryMap};
+
+/// It is worth while only if at most this share of calls needs the frame.
+const MAX_FREQUENCY: f32 = 0.9;
+
+type Blocks = SecondaryMap<Block, bool>;
+
+/// How much code shrink-wrapping may add.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub starts: usize,
+    pub copied: usize,
+}
+
+impl Budget {
+    pub fn of(goal: Goal) -> Budget {
+        match goal {
+            Goal::Speed => Budget {
+                starts: 8,
+                copied: 24,
+            },
+            Goal::Plainness => Budget {
+                starts: 1,
+                copied: 24,
+            },
+            Goal::Size => Budget {
+                starts: 1,
+                copied: 0,
+            },
+        }
+    }
+}
+
+pub struct Region {
+    pub starts: Vec<Block>,
+    /// All that can be reached from the starts.
+    pub blocks: Blocks,
+    /// Those that can also be reached without one.
+    pub shared: Vec<Block>,
+}
+
+impl Region {
+    pub fn whole(function: &Function) -> Region {
+        Region {
+            starts: vec![function.entry()],
+            blocks: Blocks::with_default(true),
+            shared: Vec::new(),
+        }
+    }
+
+    /// None if it would be the whole function, or nothing.
+    pub fn around(
+        function: &Function,
+        flow: &Flow,
+        budget: Budget,
+        needs: impl Fn(Block) -> bool,
+    ) -> Option<Region> {
+        let seeds = seeds(flow, needs);
+        if seeds.is_empty() || seeds.contains(&function.entry()) {
+            return None;
+        }
+        let leads_to_seed = closure(seeds.clone(), |block| {
+            flow.predecessors(block).iter().copied()
+        });
+        let common = [flow.common_dominator(seeds.iter().copied())?];
+        let everywhere = Blocks::with_default(true);
+        let attempts = [&seeds[..], &common]
+            .into_iter()
+            .flat_map(|seeds| [(seeds, &leads_to_seed), (seeds, &everywhere)]);
+        attempts
+            .filter_map(|(seeds, spreads)| Region::grown(flow, seeds, spreads))
+            .find(|region| {
+                let copied: usize = region
+                    .shared
+                    .iter()
+                    .map(|&block| function.blocks[block].insts.len())
+                    .sum();
+                copied <= budget.copied
+                    && region.starts.len() <= budget.starts
+                    && region.frequency(flow) <= MAX_FREQUENCY
+            })
+    }
+
+    pub fn frequency(&self, flow: &Flow) -> f32 {
+        self.starts.iter().map(|&start| flow.frequency(start)).sum()
+    }
+
+    /// The frame goes on into each successor that it `spreads` to, and so must be there on every edge into that.
+    fn grown(flow: &Flow, seeds: &[Block], spreads: &Blocks) -> Option<Region> {
+        let mut framed = Blocks::new();
+        let mut is_joined = Blocks::new();
+        let mut pending = seeds.to_vec();
+        while let Some(block) = pending.pop() {
+            if std::mem::replace(&mut framed[block], true) {
+                continue;
+            }
+            for &next in flow.successors(block) {
+                if spreads[next] && !std::mem::replace(&mut is_joined[next], true) {
+                    pending.push(next);
+                    pending.extend(flow.predecessors(next));
+                }
+            }
+        }
+        let entry = flow.order()[0];
+        if framed[entry] {
+            return None;
+        }
+        let starts: Vec<Block> = flow
+            .order()
+            .iter()
+            .copied()
+            .filter(|&block| framed[block] && !is_joined[block])
+            .collect();
+        let blocks = closure(starts.clone(), |block| {
+            flow.successors(block).iter().copied()
+        });
+        let bare = closure(vec![entry], |block| {
+            flow.successors(block)
+                .iter()
+                .copied()
+                .filter(|&next| !framed[next])
+        });
+        let shared = flow
+            .order()
+            .iter()
+            .copied()
+            .filter(|&block| blocks[block] && bare[block])
+            .collect();
+        Some(Region {
+            starts,
+            blocks,
+            shared,
+        })
+    }
+}
+
+/// The blocks that need the frame, and the branches that come to need it whichever way they go.
+fn seeds(flow: &Flow, needs: impl Fn(Block) -> bool) -> Vec<Block> {
+    let mut seeds = Vec::new();
+    let mut is_certain = Blocks::new();
+    for &block in flow.order().iter().rev() {
+        let needs = needs(block);
+        let successors = flow.successors(block);
+        is_certain[block] =
+            needs || (!successors.is_empty() && successors.iter().all(|&next| is_certain[next]));
+        if needs || (is_certain[block] && successors.len() > 1) {
+            seeds.push(block);
+        }
+    }
+    seeds
+}
+
+fn closure<I: Iterator<Item = Block>>(
+    mut pending: Vec<Block>,
+    neighbours: impl Fn(Block) -> I,
+) -> Blocks {
+    let mut reached = Blocks::new();
+    while let Some(block) = pending.pop() {
+        if !std::mem::replace(&mut reached[block], true) {
+            pending.extend(neighbours(block));
+        }
+    }
+    reached
+}

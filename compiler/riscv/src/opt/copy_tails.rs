@@ -1,0 +1,133 @@
+//! `copy-tails`: where `layout` has left a frequent jump to a short piece of code, a copy of that code takes its place.
+//!
+//! The piece runs up to a return or a branch. The witness pairs each block with its copies.
+
+use super::{edit, layout};
+use crate::analysis::flow::Flow;
+use smallvec::SmallVec;
+use vouch_ir::cfg::Cfg;
+use vouch_ir::{Block, Context, Function, Inst, Op, Operand, Witness};
+
+const MAX_LENGTH: usize = 16;
+/// Each instruction that is added must save this many jumps in a run of the function.
+const LEAST_SAVING: f32 = 0.12;
+/// However often it runs, a piece that ends in a branch is at most this long.
+const MAX_BRANCHING_LENGTH: usize = 6;
+
+type Piece = SmallVec<[Block; 2]>;
+
+pub fn run(function: &mut Function, _: &Context) -> Witness {
+    let mut witness = Witness::default();
+    if function.layout.len() < 3 {
+        return witness;
+    }
+    let flow = Flow::new(function);
+    let old_layout = function.layout.clone();
+    let next = |index: usize| old_layout.get(index + 1).copied();
+    let choose = |(index, &block): (usize, &Block)| {
+        Some((index, worth_copying(function, &flow, block, next(index))?))
+    };
+    let pieces: Vec<(usize, Piece)> = old_layout.iter().enumerate().filter_map(choose).collect();
+    if pieces.is_empty() {
+        return witness;
+    }
+    // All are copied before any block changes.
+    let copies: Vec<Piece> = pieces
+        .iter()
+        .map(|(_, piece)| {
+            piece
+                .iter()
+                .map(|&block| edit::copy_block(function, block))
+                .collect()
+        })
+        .collect();
+    let mut added = pieces.iter().zip(copies).peekable();
+    function.layout.clear();
+    for (index, &block) in old_layout.iter().enumerate() {
+        function.layout.push(block);
+        let Some(((_, piece), copies)) = added.next_if(|((at, _), _)| *at == index) else {
+            continue;
+        };
+        let mut previous = block;
+        for (&original, copy) in piece.iter().zip(copies) {
+            edit::retarget(function, previous, |target| {
+                if target == original { copy } else { target }
+            });
+            layout::put_rarer_last(function, &flow, original, copy);
+            function.layout.push(copy);
+            witness.pairs.push((original, copy));
+            previous = copy;
+        }
+    }
+    let cfg = Cfg::new(function);
+    edit::retain_blocks(function, |block| cfg.is_reachable(block));
+    witness
+}
+
+/// The piece that the block jumps to, when `next` comes after it.
+fn worth_copying(
+    function: &Function,
+    flow: &Flow,
+    block: Block,
+    next: Option<Block>,
+) -> Option<Piece> {
+    let (target, weight) = jump_out(function, flow, block, next)?;
+    let mut piece = Piece::new();
+    let mut length = 0;
+    let mut last = target;
+    loop {
+        let insts = &function.blocks[last].insts;
+        length += insts.len() - 1;
+        let is_unique = |(index, inst): (usize, &Inst)| {
+            inst.op.is_event() && !function.is_tail_call(last, index)
+        };
+        if length + piece.len() > MAX_LENGTH
+            || last == block
+            || insts.iter().enumerate().any(is_unique)
+        {
+            return None;
+        }
+        piece.push(last);
+        let share_saved = match (edit::terminator(function, last).op, flow.successors(last)) {
+            (Op::Jump, &[only]) if Some(only) != next => {
+                last = only;
+                continue;
+            }
+            (Op::Return | Op::Jump, _) => 1.0,
+            (Op::RvBranch(_), _) if length >= MAX_BRANCHING_LENGTH => return None,
+            (Op::RvBranch(_), successors)
+                if next.is_some_and(|next| successors.contains(&next)) =>
+            {
+                1.0
+            }
+            (Op::RvBranch(_), _) => {
+                length += 1;
+                flow.branches(last)
+                    .map(|(_, share)| share)
+                    .fold(0.0, f32::max)
+            }
+            _ => return None,
+        };
+        return (weight * share_saved >= LEAST_SAVING * length as f32).then_some(piece);
+    }
+}
+
+/// The target of the jump that the printer will end the block with, and how often it runs.
+fn jump_out(
+    function: &Function,
+    flow: &Flow,
+    block: Block,
+    next: Option<Block>,
+) -> Option<(Block, f32)> {
+    let last = edit::terminator(function, block);
+    let (Op::Jump | Op::RvBranch(_), Some(&Operand::Block(target))) =
+        (last.op, function.args(&last).last())
+    else {
+        return None;
+    };
+    if function.successors(block).any(|to| Some(to) == next) {
+        return None;
+    }
+    let (_, share) = flow.branches(block).find(|&(to, _)| to == target)?;
+    Some((target, share * flow.frequency(block)))
+}

@@ -1,0 +1,139 @@
+//! `layout`: orders the blocks so that few jumps run.
+//!
+//! First every edge skips the blocks that only jump, which `split-edges` made and no move came to fill. Then edges join
+//! blocks into chains, the most frequent edge first, and the printer leaves out each jump to the next block. The
+//! function has no phis.
+
+use super::edit;
+use crate::analysis::flow::Flow;
+use vouch_ir::{Block, Context, EntityRef, Function, Op, Operand, SecondaryMap, Witness};
+
+/// Of two edges that save as much, the more frequent one falls through.
+const TIE_BREAK: f32 = 0.01;
+
+pub fn run(function: &mut Function, _: &Context) -> Witness {
+    skip_jumps(function);
+    let flow = Flow::new(function);
+    edit::retain_blocks(function, |block| flow.is_reachable(block));
+    let next = chains(function, &flow);
+    let mut follows = SecondaryMap::<Block, bool>::new();
+    next.values()
+        .flatten()
+        .for_each(|&block| follows[block] = true);
+    let mut heads: Vec<Block> = flow
+        .order()
+        .iter()
+        .copied()
+        .filter(|&block| !follows[block])
+        .collect();
+    heads[1..].sort_by_key(|&head| flow.is_doomed(head));
+    function.layout = heads
+        .into_iter()
+        .flat_map(|head| std::iter::successors(Some(head), |&block| next[block]))
+        .collect();
+    for &block in flow.order() {
+        if next[block].is_none() {
+            put_rarer_last(function, &flow, block, block);
+        }
+    }
+    Witness::default()
+}
+
+/// A branch that cannot fall through reaches its second target by a jump. `block` branches as `like` does.
+pub(crate) fn put_rarer_last(function: &mut Function, flow: &Flow, like: Block, block: Block) {
+    let last = edit::terminator(function, block);
+    if let (Op::RvBranch(cond), &[a, b, first, second]) = (last.op, function.args(&last))
+        && flow
+            .branches(like)
+            .any(|(to, share)| second == to.into() && share > 0.5)
+    {
+        edit::set_terminator(
+            function,
+            block,
+            Op::RvBranch(crate::inverse(cond)),
+            &[a, b, second, first],
+        );
+    }
+}
+
+fn skip_jumps(function: &mut Function) {
+    let destinations = destinations(function);
+    for block in function.layout.clone() {
+        edit::retarget(function, block, |target| {
+            destinations[target].unwrap_or(target)
+        });
+        let terminator = edit::terminator(function, block);
+        let only_target = match (terminator.op, function.args(&terminator)) {
+            (Op::Jump, &[Operand::Block(target)]) => target,
+            (Op::RvBranch(_), &[_, _, Operand::Block(target), other]) if other == target.into() => {
+                target
+            }
+            _ => continue,
+        };
+        let (op, args) = match function.blocks[only_target].insts.as_slice() {
+            [only] if only.op == Op::Return => (Op::Return, function.args(only).to_vec()),
+            _ if terminator.op == Op::Jump => continue,
+            _ => (Op::Jump, vec![only_target.into()]),
+        };
+        edit::set_terminator(function, block, op, &args);
+    }
+}
+
+/// Where each block that only jumps leads in the end. A cycle of them leads to one of its members.
+fn destinations(function: &Function) -> SecondaryMap<Block, Option<Block>> {
+    let mut destinations = SecondaryMap::<Block, Option<Block>>::new();
+    let mut path = Vec::new();
+    for mut block in function.layout.iter().copied() {
+        while let (None, [only]) = (destinations[block], function.blocks[block].insts.as_slice())
+            && let (Op::Jump, &[Operand::Block(target)]) = (only.op, function.args(only))
+        {
+            destinations[block] = Some(block);
+            path.push(block);
+            block = target;
+        }
+        let end = destinations[block].unwrap_or(block);
+        path.drain(..)
+            .for_each(|skipped| destinations[skipped] = Some(end));
+    }
+    destinations
+}
+
+/// The block that each falls through to.
+fn chains(function: &Function, flow: &Flow) -> SecondaryMap<Block, Option<Block>> {
+    let mut edges = Vec::new();
+    for &from in flow.order() {
+        // A branch needs a jump only if neither side follows it, and then only on its rarer side.
+        let jump_share = match edit::terminator(function, from).op {
+            Op::Jump => 1.0,
+            Op::RvBranch(_) => flow
+                .branches(from)
+                .map(|(_, share)| share)
+                .fold(1.0, f32::min),
+            _ => continue,
+        };
+        // Of a branch that closes a loop, the way out is the one to fall through.
+        let is_forward = |to| jump_share == 1.0 || !flow.dominators.dominates(to, from);
+        let saving = |share: f32| (jump_share + TIE_BREAK * share) * flow.frequency(from);
+        edges.extend(
+            flow.branches(from)
+                .filter(|&(to, _)| is_forward(to))
+                .map(|(to, share)| (saving(share), from, to)),
+        );
+    }
+    edges.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut next = SecondaryMap::<Block, Option<Block>>::new();
+    let mut follows = SecondaryMap::<Block, bool>::new();
+    // For a block at one end of a chain, the block at the other.
+    let mut other_end: Vec<Block> = function.blocks.keys().collect();
+    for (_, from, to) in edges {
+        let head = other_end[from.index()];
+        let tail = other_end[to.index()];
+        if next[from].is_none() && !follows[to] && head != to {
+            next[from] = Some(to);
+            follows[to] = true;
+            other_end[head.index()] = tail;
+            other_end[tail.index()] = head;
+        }
+    }
+    next
+}

@@ -1,0 +1,13 @@
+//! The optional passes of the back end.
+
+pub mod copy_tails;
+pub mod layout;
+pub mod merge_tails;
+pub mod peephole;
+pub mod rewind;
+pub mod sink;
+pub mod split_returns;
+pub mod tidy;
+
+pub(crate) mod edit;
+pub(crate) mod sweep;

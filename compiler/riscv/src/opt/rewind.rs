@@ -1,0 +1,235 @@
+//! `rewind`: where a loop's counter is read after the loop as it was before its last step, the step is undone there.
+//!
+//! The old value then dies at the step, and the loop needs no move. It runs last before `isel`, since `fold` would
+//! cancel the two additions. The validator cancels them too, so the witness is empty.
+
+use super::edit;
+use crate::analysis::flow::Flow;
+use rustc_hash::FxHashMap;
+use vouch_ir::{
+    BinaryOp, Block, Context, Function, IMMEDIATE_RANGE, Inst, Op, Operand, SecondaryMap, Type,
+    Var, Witness,
+};
+
+/// How many instructions may be added for one counter.
+const MAX_PLACES: usize = 2;
+/// Each must run at most this share as often as the step.
+const MAX_SHARE: f32 = 0.3;
+
+/// Where an old value is read.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Place {
+    Block(Block),
+    Edge(Block, Block),
+}
+
+#[derive(Clone)]
+struct Step {
+    block: Block,
+    inst: Inst,
+    amount: i64,
+    /// The places after it that read the old value.
+    late_reads: Vec<Place>,
+}
+
+pub fn run(function: &mut Function, _: &Context) -> Witness {
+    let mut steps = find_steps(function);
+    if steps.is_empty() {
+        return Witness::default();
+    }
+    let flow = Flow::new(function);
+    find_late_reads(function, &flow, &mut steps);
+    let mut counters: Vec<(Var, Step)> = steps
+        .into_iter()
+        .filter(|(_, step)| pays(&flow, step))
+        .collect();
+    counters.sort_by_key(|&(counter, _)| counter);
+    let mut rewound = FxHashMap::default();
+    let mut edge_blocks = FxHashMap::default();
+    for (counter, step) in counters {
+        for &place in &step.late_reads {
+            let block = match place {
+                Place::Block(block) => block,
+                Place::Edge(from, to) => *edge_blocks
+                    .entry((from, to))
+                    .or_insert_with(|| split(function, from, to)),
+            };
+            rewound.insert((place, counter), undo(function, &step, block));
+        }
+    }
+    if !rewound.is_empty() {
+        rename(function, &rewound, &edge_blocks);
+    }
+    Witness::default()
+}
+
+/// For each phi that takes itself plus a constant, that addition.
+fn find_steps(function: &Function) -> FxHashMap<Var, Step> {
+    let mut feeds = SecondaryMap::<Var, Option<Var>>::new();
+    for phi in function
+        .layout
+        .iter()
+        .flat_map(|&block| function.phis(block))
+    {
+        let inputs = function.args(phi).iter().filter_map(|arg| arg.as_var());
+        inputs.for_each(|input| _ = feeds[input].get_or_insert(function.results(phi)[0]));
+    }
+    let step = |(block, inst): (Block, &Inst)| {
+        let (
+            Op::Binary {
+                op: BinaryOp::Add, ..
+            }
+            | Op::PtrAdd,
+            &[Operand::Var(old), amount],
+        ) = (inst.op, function.args(inst))
+        else {
+            return None;
+        };
+        let amount = amount
+            .as_signed()
+            .filter(|amount| IMMEDIATE_RANGE.contains(&amount.wrapping_neg()))?;
+        let is_step =
+            feeds[function.results(inst)[0]] == Some(old) && function.vars[old].ty.bits() >= 32;
+        is_step.then(|| {
+            (
+                old,
+                Step {
+                    block,
+                    inst: *inst,
+                    amount,
+                    late_reads: Vec::new(),
+                },
+            )
+        })
+    };
+    let insts = function.layout.iter().flat_map(|&block| {
+        function.blocks[block]
+            .insts
+            .iter()
+            .map(move |inst| (block, inst))
+    });
+    insts.filter_map(step).collect()
+}
+
+fn find_late_reads(function: &Function, flow: &Flow, steps: &mut FxHashMap<Var, Step>) {
+    for &block in flow.order() {
+        for inst in &function.blocks[block].insts {
+            for (place, position) in reads(function, block, inst) {
+                let Some(step) = function.args(inst)[position]
+                    .as_var()
+                    .and_then(|var| steps.get_mut(&var))
+                else {
+                    continue;
+                };
+                let (Place::Block(at) | Place::Edge(at, _)) = place;
+                let is_late =
+                    place != Place::Block(step.block) && flow.dominators.dominates(step.block, at);
+                if is_late
+                    && step.late_reads.len() <= MAX_PLACES
+                    && !step.late_reads.contains(&place)
+                {
+                    step.late_reads.push(place);
+                }
+            }
+        }
+    }
+}
+
+/// The position of each argument that is a variable, and where it is read.
+fn reads(function: &Function, block: Block, inst: &Inst) -> impl Iterator<Item = (Place, usize)> {
+    let args = function.args(inst);
+    (0..args.len())
+        .filter(|&position| args[position].as_var().is_some())
+        .map(move |position| {
+            let from = (inst.op == Op::Phi)
+                .then(|| args[position - 1].as_block())
+                .flatten();
+            (
+                from.map_or(Place::Block(block), |from| Place::Edge(from, block)),
+                position,
+            )
+        })
+}
+
+fn pays(flow: &Flow, step: &Step) -> bool {
+    let is_rare = |&place: &Place| {
+        let (Place::Block(block) | Place::Edge(_, block)) = place;
+        flow.loop_of(block) != flow.loop_of(step.block)
+            && flow.frequency(block) <= MAX_SHARE * flow.frequency(step.block)
+    };
+    step.late_reads.len() <= MAX_PLACES && step.late_reads.iter().all(is_rare)
+}
+
+fn split(function: &mut Function, from: Block, to: Block) -> Block {
+    let middle = function.add_block();
+    function.push(
+        middle,
+        Op::Jump,
+        &[],
+        &[to.into()],
+        edit::terminator(function, from).loc,
+    );
+    edit::retarget(
+        function,
+        from,
+        |target| if target == to { middle } else { target },
+    );
+    middle
+}
+
+fn undo(function: &mut Function, step: &Step, block: Block) -> Var {
+    let new = function.results(&step.inst)[0];
+    let (op, ty) = match function.vars[new].ty {
+        Type::Ptr => (Op::PtrAdd, Type::I64),
+        ty => (
+            Op::Binary {
+                op: BinaryOp::Add,
+                strict: false,
+            },
+            ty,
+        ),
+    };
+    let old = function.add_var(function.vars[new].ty);
+    let inst = function.pool.inst(
+        op,
+        &[old],
+        &[new.into(), Operand::int(ty, -step.amount)],
+        step.inst.loc,
+    );
+    let start = function.phis(block).len();
+    function.blocks[block].insts.insert(start, inst);
+    old
+}
+
+fn rename(
+    function: &mut Function,
+    rewound: &FxHashMap<(Place, Var), Var>,
+    edge_blocks: &FxHashMap<(Block, Block), Block>,
+) {
+    for block in function.layout.clone() {
+        for inst in function.blocks[block].insts.clone() {
+            let replace = |(place, position): (Place, usize)| {
+                Some((
+                    position,
+                    *rewound.get(&(place, function.args(&inst)[position].as_var()?))?,
+                ))
+            };
+            for (position, var) in reads(function, block, &inst)
+                .filter_map(replace)
+                .collect::<Vec<_>>()
+            {
+                function.pool.args_mut(&inst)[position] = var.into();
+            }
+            for arg in function
+                .pool
+                .args_mut(&inst)
+                .iter_mut()
+                .filter(|_| inst.op == Op::Phi)
+            {
+                if let Operand::Block(from) = arg {
+                    *from = edge_blocks.get(&(*from, block)).copied().unwrap_or(*from);
+                }
+            }
+        }
+    }
+}
