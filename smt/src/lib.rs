@@ -5,6 +5,8 @@
 //! induction, so loops need no bound. Values are hash-consed terms (`term`), and what is not the same term goes to Z3
 //! in small pieces (`prover`, `solver`). Nothing here shares any reasoning with the passes or the interpreter.
 
+#![deny(missing_docs)]
+
 mod exec;
 mod expand;
 mod model;
@@ -31,6 +33,7 @@ use vouch_ir::{Block, Function, Globals, Loc, Witness, verify};
 pub struct Options {
     /// Z3's resource limit for one query. It is a count of work and not a time, so verdicts are reproducible.
     pub budget: u32,
+    /// Answers the queries of every proof, and counts them.
     pub solver: Solver,
 }
 
@@ -43,20 +46,27 @@ impl Default for Options {
     }
 }
 
+/// How an attempt at a proof ended. The validator never refutes: that takes a replay in the interpreter.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
+    /// The new version refines the old one, on every input.
     Proved,
+    /// No proof was found. The new version may still be right.
     Unknown(Failure),
 }
 
+/// Why no proof was found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
     /// The step does not follow from what is known there.
     Mismatch,
+    /// The work that a proof may take ran out.
     Budget,
     /// A query outlasted the clock. This depends on the machine, so it is an error and not a verdict.
     Clock,
+    /// The function uses something whose meaning the validator does not have.
     Unmodelled,
+    /// A version does not pass the IR's verifier.
     IllFormed,
 }
 
@@ -73,11 +83,14 @@ impl Cause {
     }
 }
 
+/// The step at which a proof gave up.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
+    /// Why it gave up.
     pub cause: Cause,
     /// What could not be shown.
     pub step: String,
+    /// The source of the new version's instruction at that step, if it has one.
     pub loc: Loc,
     /// The old and the new block that the step started from.
     pub blocks: Option<(Block, Block)>,

@@ -12,6 +12,7 @@ pub struct Missed {
     pub otherwise: Vec<Symbol>,
 }
 
+/// What would notice if these definitions were dropped from the module. Dropping them is safe if nothing would.
 pub fn missed_after_removal(module: &Module, removed: &[Symbol]) -> Missed {
     let symbols = &module.globals.symbols;
     let gone = removed.iter().copied().collect::<FxHashSet<Symbol>>();

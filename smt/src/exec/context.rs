@@ -2,7 +2,7 @@
 
 use super::addresses::Addresses;
 use super::division::{Division, divisions};
-use super::{Exit, Plan, Supply, Value};
+use super::{Cutset, Exit, Supply, Value};
 use crate::Options;
 use crate::model::{Cell, Model, OLD, SlotModel};
 use crate::prover::{Effort, FactSet, Prover};
@@ -24,17 +24,17 @@ pub type StackWrite = (usize, Cell, (Block, usize));
 
 /// What a search for an input needs to know of a run.
 #[derive(Default)]
-pub struct Trail {
+pub struct Trace {
     pub supplies: Vec<Supply>,
     /// The latest goal that failed, with the facts and the epoch there.
     pub failure: Option<(Term, FactSet, Term)>,
 }
 
-pub struct Context<'a> {
-    pub trail: Option<Trail>,
+pub struct ProofContext<'a> {
+    pub trace: Option<Trace>,
     pub prover: Prover<'a>,
     pub model: &'a Model<'a>,
-    pub(super) old_plan: &'a Plan,
+    pub(super) old_cutset: &'a Cutset,
     entry_registers: Vec<Term>,
     /// What `VaStart` gives.
     pub(super) variadics: Value,
@@ -57,13 +57,13 @@ pub struct Context<'a> {
     false_hints: FxHashSet<[Term; 2]>,
 }
 
-impl<'a> Context<'a> {
+impl<'a> ProofContext<'a> {
     pub fn new(
         globals: &'a Globals,
         model: &'a Model<'a>,
-        old_plan: &'a Plan,
+        old_cutset: &'a Cutset,
         options: &'a Options,
-    ) -> Context<'a> {
+    ) -> ProofContext<'a> {
         let describe = |(slot, slot_model): (Slot, &SlotModel)| {
             let versions = || {
                 model
@@ -109,11 +109,11 @@ impl<'a> Context<'a> {
             bits,
             companion: model.has_tags.then(|| terms.any_object()),
         };
-        Context {
-            trail: None,
+        ProofContext {
+            trace: None,
             prover: Prover::new(terms, options),
             model,
-            old_plan,
+            old_cutset,
             entry_registers,
             variadics,
             words: Vec::new(),
@@ -202,14 +202,14 @@ impl<'a> Context<'a> {
             return new;
         }
         if width == full_width {
-            return if self.follow_hint(old, new, Effort::Hunch) {
+            return if self.follow_hint(old, new, Effort::SmallQueries) {
                 old
             } else {
                 new
             };
         }
         let low = self.terms().truncate(new, width);
-        if !self.follow_hint(old, low, Effort::Hunch) {
+        if !self.follow_hint(old, low, Effort::SmallQueries) {
             return new;
         }
         let [signed, unsigned] =
@@ -224,7 +224,7 @@ impl<'a> Context<'a> {
         if self.terms().value(high).is_some() {
             return self.terms().concat(high, old);
         }
-        let is_open = for_extension > Effort::Glance;
+        let is_open = for_extension > Effort::Rules;
         let proved = [signed, unsigned]
             .into_iter()
             .find(|&wide| is_open && self.follow_hint(wide, new, for_extension));
@@ -239,7 +239,7 @@ impl<'a> Context<'a> {
 
     fn follow_hint(&mut self, old: Term, new: Term, effort: Effort) -> bool {
         let effort = if old != new && self.false_hints.contains(&[old, new]) {
-            Effort::Glance
+            Effort::Rules
         } else {
             effort
         };

@@ -3,7 +3,7 @@
 //! Whatever comes in is a 64-bit symbol that both versions share. Each reads it as its stage and the ABI say.
 
 use super::context::Word;
-use super::{Context, Executor, Flow, Value};
+use super::{Executor, Flow, ProofContext, Value};
 use crate::model::{Cell, SlotModel};
 use crate::term::{MEMORY, TAG_BITS, Term, Terms};
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use vouch_ir::{
 
 /// How a value sits in a register or a stack word.
 #[derive(Clone, Copy)]
-pub struct Wire {
+pub struct Representation {
     pub ty: Type,
     upper: Upper,
 }
@@ -27,17 +27,17 @@ enum Upper {
     NanBox,
 }
 
-impl Wire {
-    fn loose(ty: Type) -> Wire {
-        Wire {
+impl Representation {
+    fn loose(ty: Type) -> Representation {
+        Representation {
             ty,
             upper: Upper::Anything,
         }
     }
 
     /// As arithmetic leaves it.
-    fn natural(ty: Type) -> Wire {
-        Wire {
+    fn natural(ty: Type) -> Representation {
+        Representation {
             ty,
             upper: if ty == Type::F32 {
                 Upper::NanBox
@@ -47,32 +47,33 @@ impl Wire {
         }
     }
 
-    pub fn of_load(op: RvLoad) -> Wire {
+    pub fn of_load(op: RvLoad) -> Representation {
         let is_unsigned = matches!(op, RvLoad::Lbu | RvLoad::Lhu | RvLoad::Lwu);
         if is_unsigned {
-            Wire {
+            Representation {
                 ty: op.ty(),
                 upper: Upper::Zero,
             }
         } else {
-            Wire::natural(op.ty())
+            Representation::natural(op.ty())
         }
     }
 
-    pub fn all(values: &[AbiValue], places: &[AbiLocation]) -> Vec<Wire> {
-        let wire = |(value, place): (&AbiValue, &AbiLocation)| match (value.extension, place) {
-            (_, AbiLocation::Reg(reg)) if reg.is_float() => Wire::natural(value.ty),
-            (Extension::None, _) => Wire::loose(value.ty),
-            (Extension::Sign, _) => Wire {
-                ty: value.ty,
-                upper: Upper::Sign,
-            },
-            (Extension::Zero, _) => Wire {
-                ty: value.ty,
-                upper: Upper::Zero,
-            },
-        };
-        values.iter().zip(places).map(wire).collect()
+    pub fn all(values: &[AbiValue], places: &[AbiLocation]) -> Vec<Representation> {
+        let representation =
+            |(value, place): (&AbiValue, &AbiLocation)| match (value.extension, place) {
+                (_, AbiLocation::Reg(reg)) if reg.is_float() => Representation::natural(value.ty),
+                (Extension::None, _) => Representation::loose(value.ty),
+                (Extension::Sign, _) => Representation {
+                    ty: value.ty,
+                    upper: Upper::Sign,
+                },
+                (Extension::Zero, _) => Representation {
+                    ty: value.ty,
+                    upper: Upper::Zero,
+                },
+            };
+        values.iter().zip(places).map(representation).collect()
     }
 
     /// The low bits of `raw`, with the upper bits as they should be.
@@ -130,7 +131,7 @@ pub struct Event {
     pub kind: EventKind,
     pub operands: Vec<Value>,
     /// How each result arrives.
-    pub results: Vec<Wire>,
+    pub results: Vec<Representation>,
 }
 
 /// The symbols for what an event or the caller supplies.
@@ -143,7 +144,7 @@ pub struct Supply {
     pub after: Option<Term>,
 }
 
-impl Context<'_> {
+impl ProofContext<'_> {
     pub fn supply(&mut self, count: usize, after: Option<Term>) -> Supply {
         let has_tags = self.model.has_tags;
         let terms = self.terms();
@@ -157,9 +158,9 @@ impl Context<'_> {
             epoch: terms.fresh(64),
             after,
         };
-        self.trail
+        self.trace
             .iter_mut()
-            .for_each(|trail| trail.supplies.push(supply.clone()));
+            .for_each(|trace| trace.supplies.push(supply.clone()));
         supply
     }
 }
@@ -170,30 +171,30 @@ impl Executor<'_> {
     }
 
     /// The bits of an outgoing value that the other end may rely on.
-    fn send(&self, cx: &mut Context, value: Value, wire: Wire) -> Value {
+    fn send(&self, cx: &mut ProofContext, value: Value, representation: Representation) -> Value {
         let widens = cx.model.widens();
         let terms = cx.terms();
-        match (self.is_machine(), wire.upper) {
-            (true, Upper::Anything) => terms.truncate(value.bits, wire.ty.bits()).into(),
+        match (self.is_machine(), representation.upper) {
+            (true, Upper::Anything) => terms.truncate(value.bits, representation.ty.bits()).into(),
             (false, Upper::Sign | Upper::Zero | Upper::NanBox) if widens => {
                 let wide = terms.extend(value.bits, 64, false);
-                wire.register(terms, wide).into()
+                representation.register(terms, wide).into()
             }
             _ => value,
         }
     }
 
-    fn receive(&self, cx: &mut Context, raw: Value, wire: Wire) -> Value {
+    fn receive(&self, cx: &mut ProofContext, raw: Value, representation: Representation) -> Value {
         if self.is_machine() {
-            return wire.register(cx.terms(), raw.bits).into();
+            return representation.register(cx.terms(), raw.bits).into();
         }
         Value {
-            bits: cx.terms().truncate(raw.bits, wire.ty.bits()),
-            companion: raw.companion.filter(|_| wire.ty == Type::Ptr),
+            bits: cx.terms().truncate(raw.bits, representation.ty.bits()),
+            companion: raw.companion.filter(|_| representation.ty == Type::Ptr),
         }
     }
 
-    fn take_world(&mut self, cx: &Context, supply: &Supply) {
+    fn take_world(&mut self, cx: &ProofContext, supply: &Supply) {
         if cx.model.float_environment() == FloatEnvironment::Accessed {
             // Any symbol that is the event's own will do.
             self.cells.set(Cell::FLOAT_ENVIRONMENT, supply.epoch);
@@ -203,17 +204,17 @@ impl Executor<'_> {
     }
 
     /// Sets up the state at the function's entry.
-    pub fn enter_function(&mut self, cx: &mut Context, supply: &Supply) -> Flow {
+    pub fn enter_function(&mut self, cx: &mut ProofContext, supply: &Supply) -> Flow {
         self.take_world(cx, supply);
         self.enter_frame(cx);
         let signature = &self.function.signature;
         let model = cx.model;
         let places = signature.param_locations().0;
-        for (index, wire) in Wire::all(&signature.params, &places)
+        for (index, representation) in Representation::all(&signature.params, &places)
             .into_iter()
             .enumerate()
         {
-            let value = self.receive(cx, supply.values[index], wire);
+            let value = self.receive(cx, supply.values[index], representation);
             match places[index] {
                 AbiLocation::Reg(reg) if self.function.stage >= Stage::Allocated => {
                     self.write(cx, reg.var(), value)?
@@ -244,12 +245,12 @@ impl Executor<'_> {
     /// Arguments or results. Once registers are allocated, they are read from where the ABI puts them.
     fn send_by_abi(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         listed: &[Operand],
         values: &[AbiValue],
         places: &[AbiLocation],
     ) -> Vec<Value> {
-        let send = |(index, wire): (usize, Wire)| {
+        let send = |(index, representation): (usize, Representation)| {
             let value = match places[index] {
                 _ if self.function.stage < Stage::Allocated => self.operand(cx, listed[index]),
                 AbiLocation::Reg(reg) => self.read(cx, reg.var()),
@@ -258,9 +259,9 @@ impl Executor<'_> {
                     self.cell(cx, cell, 64).into()
                 }
             };
-            self.send(cx, value, wire)
+            self.send(cx, value, representation)
         };
-        Wire::all(values, places)
+        Representation::all(values, places)
             .into_iter()
             .enumerate()
             .map(send)
@@ -269,21 +270,21 @@ impl Executor<'_> {
 
     fn send_operand(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         operand: Operand,
-        wire: impl Fn(Type) -> Wire,
+        representation: impl Fn(Type) -> Representation,
     ) -> Value {
         let value = self.operand(cx, operand);
         let ty = self.function.type_of(operand);
         self.send(
             cx,
             value,
-            wire(ty.expect("the verifier has checked the operands")),
+            representation(ty.expect("the verifier has checked the operands")),
         )
     }
 
     /// The event or return that execution has stopped at.
-    pub fn event(&mut self, cx: &mut Context) -> Flow<Event> {
+    pub fn event(&mut self, cx: &mut ProofContext) -> Flow<Event> {
         let function = self.function;
         let inst = self.inst();
         let args = function.args(inst);
@@ -291,7 +292,7 @@ impl Executor<'_> {
             function
                 .results(inst)
                 .iter()
-                .map(|&var| Wire::loose(function.vars[var].ty))
+                .map(|&var| Representation::loose(function.vars[var].ty))
                 .collect()
         };
         if inst.op != Op::Return {
@@ -318,18 +319,18 @@ impl Executor<'_> {
                 operands.extend(
                     args[1..]
                         .iter()
-                        .map(|&arg| self.send_operand(cx, arg, |_| Wire::loose(ty))),
+                        .map(|&arg| self.send_operand(cx, arg, |_| Representation::loose(ty))),
                 );
                 (
                     EventKind::Atomic(op, ty.bytes()),
                     operands,
-                    vec![Wire::natural(ty); function.results(inst).len()],
+                    vec![Representation::natural(ty); function.results(inst).len()],
                 )
             }
             Op::Asm(asm) => {
                 let operands = args
                     .iter()
-                    .map(|&arg| self.send_operand(cx, arg, Wire::natural))
+                    .map(|&arg| self.send_operand(cx, arg, Representation::natural))
                     .collect();
                 (
                     EventKind::Asm(function.asms[asm].clone()),
@@ -358,7 +359,7 @@ impl Executor<'_> {
 
     fn call(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         signature: &Arc<Signature>,
         args: &[Operand],
     ) -> Flow<Event> {
@@ -369,7 +370,7 @@ impl Executor<'_> {
         }
         let mut operands = vec![self.operand(cx, args[0])];
         operands.extend(self.send_by_abi(cx, &args[1..], &signature.params, &places));
-        let results = Wire::all(&signature.results, &signature.result_locations());
+        let results = Representation::all(&signature.results, &signature.result_locations());
         Ok(Event {
             kind: EventKind::Call(signature.clone()),
             operands,
@@ -377,7 +378,7 @@ impl Executor<'_> {
         })
     }
 
-    fn volatile_access(&mut self, cx: &mut Context, inst: &Inst) -> Flow<Event> {
+    fn volatile_access(&mut self, cx: &mut ProofContext, inst: &Inst) -> Flow<Event> {
         let ty = self.accessed_type(inst);
         let args = self.function.args(inst);
         if ty == Type::F128 {
@@ -388,10 +389,18 @@ impl Executor<'_> {
         let mut operands = vec![self.address(cx, inst)];
         self.require_alignment(cx, operands[0].bits)?;
         let (kind, results) = match inst.op {
-            Op::RvLoad { op, .. } => (EventKind::VolatileLoad(ty.bytes()), vec![Wire::of_load(op)]),
-            Op::Load(_) => (EventKind::VolatileLoad(ty.bytes()), vec![Wire::loose(ty)]),
+            Op::RvLoad { op, .. } => (
+                EventKind::VolatileLoad(ty.bytes()),
+                vec![Representation::of_load(op)],
+            ),
+            Op::Load(_) => (
+                EventKind::VolatileLoad(ty.bytes()),
+                vec![Representation::loose(ty)],
+            ),
             _ => {
-                operands.push(self.send_operand(cx, args[args.len() - 1], |_| Wire::loose(ty)));
+                operands.push(
+                    self.send_operand(cx, args[args.len() - 1], |_| Representation::loose(ty)),
+                );
                 (EventKind::VolatileStore(ty.bytes()), Vec::new())
             }
         };
@@ -403,7 +412,7 @@ impl Executor<'_> {
     }
 
     /// Goes past the event, which has been matched.
-    pub fn finish_event(&mut self, cx: &mut Context, event: &Event, supply: &Supply) -> Flow {
+    pub fn finish_event(&mut self, cx: &mut ProofContext, event: &Event, supply: &Supply) -> Flow {
         let inst = self.inst();
         self.take_world(cx, supply);
         self.clobber(cx, inst);
@@ -437,8 +446,10 @@ impl Executor<'_> {
             }
             _ => {}
         }
-        for ((var, &wire), &raw) in results.into_iter().zip(&event.results).zip(&supply.values) {
-            let value = self.receive(cx, raw, wire);
+        for ((var, &representation), &raw) in
+            results.into_iter().zip(&event.results).zip(&supply.values)
+        {
+            let value = self.receive(cx, raw, representation);
             self.write(cx, var, value)?;
         }
         Ok(())
@@ -446,7 +457,7 @@ impl Executor<'_> {
 
     /// At the second return of a call, a word of the stack may hold anything that was written to it after the first. That
     /// includes all that follows any other such call, to which execution may have gone back in the meantime.
-    fn forget_later_writes(&mut self, cx: &Context) {
+    fn forget_later_writes(&mut self, cx: &ProofContext) {
         let function = self.function;
         // For each block, the index from which its instructions may have run.
         let mut later_from = vec![usize::MAX; function.blocks.len()];

@@ -1,7 +1,7 @@
 //! Floating-point operations and their environment: see [`FloatEnvironment`].
 
 use super::generic::{Operation, format_of};
-use super::{Context, Executor, Flow};
+use super::{Executor, Flow, ProofContext};
 use crate::model::Cell;
 use crate::term::{Aspect, FloatOp, Format, Term};
 use vouch_ir::{BinaryOp, Cond, FloatEnvironment, UnaryOp};
@@ -33,7 +33,7 @@ impl Executor<'_> {
     /// Runs any operation that only computes. One of a single operand has it twice.
     pub(super) fn operate(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         operation: Operation,
         operands: [Term; 2],
     ) -> Flow<Term> {
@@ -43,7 +43,7 @@ impl Executor<'_> {
         };
         let width = cx.terms().width(value);
         // A conversion raises other flags for another width of integer.
-        let run = |cx: &mut Context, aspect: Aspect, bits: u32, environment: Term| {
+        let run = |cx: &mut ProofContext, aspect: Aspect, bits: u32, environment: Term| {
             let operands = match op {
                 FloatOp::ToSigned | FloatOp::ToUnsigned => {
                     [operands[0], cx.terms().constant(8, width.into())]

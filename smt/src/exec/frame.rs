@@ -5,7 +5,7 @@
 //! may overwrite it at any time.
 
 use super::context::Word;
-use super::{Context, Executor, Flow};
+use super::{Executor, Flow, ProofContext};
 use crate::model::{Cell, FrameModel, OLD, StackArea};
 use crate::term::Term;
 use vouch_ir::{Reg, RegSet, StackOp};
@@ -21,34 +21,34 @@ enum Phase {
 }
 
 impl Executor<'_> {
-    fn layout<'m>(&self, cx: &Context<'m>) -> Option<&'m FrameModel> {
+    fn layout<'m>(&self, cx: &ProofContext<'m>) -> Option<&'m FrameModel> {
         cx.model.frame.as_ref().filter(|_| self.is_framed())
     }
 
-    fn is_in(&self, cx: &mut Context, phase: Phase) -> bool {
+    fn is_in(&self, cx: &mut ProofContext, phase: Phase) -> bool {
         self.cells
             .get(Cell::FRAME_PHASE)
             .and_then(|term| cx.terms().value(term))
             == Some(phase as u64)
     }
 
-    fn enter(&mut self, cx: &mut Context, phase: Phase) {
+    fn enter(&mut self, cx: &mut ProofContext, phase: Phase) {
         self.cells
             .set(Cell::FRAME_PHASE, cx.terms().constant(8, phase as u64));
     }
 
     /// These rules are checked in part by how terms look, so not even the old version is assumed to keep them.
-    fn demand(&mut self, cx: &mut Context, holds: bool, step: &str) -> Flow {
+    fn demand(&mut self, cx: &mut ProofContext, holds: bool, step: &str) -> Flow {
         let condition = cx.terms().truth(holds);
         self.establish(cx, condition, step)
     }
 
-    fn offset_from_entry(&self, cx: &mut Context, address: Term) -> Option<i64> {
+    fn offset_from_entry(&self, cx: &mut ProofContext, address: Term) -> Option<i64> {
         let entry_sp = cx.entry_register(Reg::SP);
         cx.terms().distance(address, entry_sp)
     }
 
-    pub(super) fn enter_frame(&mut self, cx: &mut Context) {
+    pub(super) fn enter_frame(&mut self, cx: &mut ProofContext) {
         let Some(layout) = self.layout(cx) else {
             return;
         };
@@ -69,19 +69,19 @@ impl Executor<'_> {
         );
     }
 
-    pub(super) fn forget_words(&mut self, cx: &Context, is_lost: impl Fn(Word) -> bool) {
+    pub(super) fn forget_words(&mut self, cx: &ProofContext, is_lost: impl Fn(Word) -> bool) {
         cx.word_cells()
             .filter(|&(_, word)| is_lost(word))
             .for_each(|(cell, _)| self.cells.remove(cell));
     }
 
-    pub(super) fn note_stack_pointer_use(&mut self, cx: &mut Context) {
+    pub(super) fn note_stack_pointer_use(&mut self, cx: &mut ProofContext) {
         if self.is_in(cx, Phase::Untouched) {
             self.enter(cx, Phase::Prologue);
         }
     }
 
-    pub(super) fn move_stack_pointer(&mut self, cx: &mut Context, new_sp: Term) -> Flow {
+    pub(super) fn move_stack_pointer(&mut self, cx: &mut ProofContext, new_sp: Term) -> Flow {
         let offset = self
             .offset_from_entry(cx, new_sp)
             .filter(|&offset| offset <= 0);
@@ -116,7 +116,7 @@ impl Executor<'_> {
     /// The word that an access lies in, and its offset there, unless it is to shared memory.
     fn stack_word(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         address: Term,
         bytes: u32,
         writes: bool,
@@ -172,7 +172,7 @@ impl Executor<'_> {
 
     pub(super) fn load_stack_word(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         address: Term,
         bytes: u32,
     ) -> Flow<Option<Term>> {
@@ -186,7 +186,7 @@ impl Executor<'_> {
     /// False if the store is to shared memory.
     pub(super) fn store_stack_word(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         address: Term,
         mut bits: Term,
     ) -> Flow<bool> {
@@ -214,7 +214,7 @@ impl Executor<'_> {
     }
 
     /// Before anything that may follow a pointer into the frame: the frame is in place, with the variadic registers.
-    pub(super) fn expose_frame(&mut self, cx: &mut Context) -> Flow {
+    pub(super) fn expose_frame(&mut self, cx: &mut ProofContext) -> Flow {
         let Some(layout) = self.layout(cx) else {
             return Ok(());
         };
@@ -234,7 +234,7 @@ impl Executor<'_> {
     }
 
     /// Once the words below the incoming arguments all hold the variadic registers, they are ordinary memory.
-    fn notice_saved_variadics(&mut self, cx: &mut Context) {
+    fn notice_saved_variadics(&mut self, cx: &mut ProofContext) {
         let Some(layout) = self
             .layout(cx)
             .filter(|_| self.cells.get(Cell::VARIADICS_SAVED) == Some(Term::FALSE))
@@ -259,7 +259,7 @@ impl Executor<'_> {
         }
     }
 
-    pub(super) fn prepare_call(&mut self, cx: &mut Context, stack_bytes: u32) -> Flow {
+    pub(super) fn prepare_call(&mut self, cx: &mut ProofContext, stack_bytes: u32) -> Flow {
         let Some(layout) = self.layout(cx) else {
             return Ok(());
         };
@@ -287,7 +287,7 @@ impl Executor<'_> {
         }
     }
 
-    fn check_frame_pointer(&mut self, cx: &mut Context) -> Flow {
+    fn check_frame_pointer(&mut self, cx: &mut ProofContext) -> Flow {
         let Some(frame) = self.function.frame.as_ref() else {
             return Ok(());
         };
@@ -309,7 +309,7 @@ impl Executor<'_> {
     }
 
     /// The frame is gone when the callee starts, so nothing may need it.
-    pub(super) fn prepare_tail_call(&mut self, cx: &mut Context, stack_bytes: u32) -> Flow {
+    pub(super) fn prepare_tail_call(&mut self, cx: &mut ProofContext, stack_bytes: u32) -> Flow {
         let is_reachable = self.layout(cx).is_some_and(|layout| layout.holds_objects)
             && !self.is_in(cx, Phase::Untouched);
         self.demand(
@@ -331,7 +331,7 @@ impl Executor<'_> {
     }
 
     /// What the printed form of a stack operation relies on.
-    pub(super) fn prepare_stack_op(&mut self, cx: &mut Context, op: StackOp) -> Flow {
+    pub(super) fn prepare_stack_op(&mut self, cx: &mut ProofContext, op: StackOp) -> Flow {
         let Some(frame) = self.function.frame.as_ref() else {
             return Ok(());
         };
@@ -341,7 +341,7 @@ impl Executor<'_> {
         self.demand(cx, saves_ra || op != StackOp::ReturnAddress, "ra is saved")
     }
 
-    pub(super) fn check_return(&mut self, cx: &mut Context) -> Flow {
+    pub(super) fn check_return(&mut self, cx: &mut ProofContext) -> Flow {
         for reg in RegSet::CALLEE_SAVED.with(Reg::SP).with(Reg::RA).iter() {
             let actual = self.register(cx, reg);
             let expected = cx.entry_register(reg);

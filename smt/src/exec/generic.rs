@@ -1,6 +1,6 @@
 //! The meaning of the generic opcodes that only compute.
 
-use super::{Context, Executor, Flow, Value};
+use super::{Executor, Flow, ProofContext, Value};
 use crate::model::{Cell, NEW};
 use crate::prover::Exact;
 use crate::term::{FloatOp, Format, Kind, Term, Terms, mask};
@@ -192,7 +192,7 @@ impl Executor<'_> {
     /// instructions that does the same.
     pub(super) fn as_division(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         result: Var,
         computed: Term,
     ) -> Option<Term> {
@@ -222,7 +222,7 @@ impl Executor<'_> {
             .then(|| binary(cx.terms(), division.op, division.ty, dividend, divisor))
     }
 
-    pub(super) fn compute_generic(&mut self, cx: &mut Context, inst: &Inst) -> Flow<Value> {
+    pub(super) fn compute_generic(&mut self, cx: &mut ProofContext, inst: &Inst) -> Flow<Value> {
         let args = self.function.args(inst);
         let to = self.function.vars[self.function.results(inst)[0]].ty;
         let from = self

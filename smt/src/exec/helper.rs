@@ -1,8 +1,8 @@
 //! The meaning of the runtime helpers. That libgcc and libc do as this table says is trusted.
 
-use super::event::Wire;
+use super::event::Representation;
 use super::generic::{Operation, compare};
-use super::{Context, Executor, Flow, Value};
+use super::{Executor, Flow, ProofContext, Value};
 use crate::term::{Kind, Term, Terms};
 use smallvec::SmallVec;
 use vouch_ir::{BinaryOp, Cond, Helper, Operand, Type, UnaryOp};
@@ -10,20 +10,20 @@ use vouch_ir::{BinaryOp, Cond, Helper, Operand, Type, UnaryOp};
 impl Executor<'_> {
     pub(super) fn call_helper(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         helper: Helper,
         args: &[Operand],
     ) -> Flow<SmallVec<[Value; 2]>> {
         self.prepare_call(cx, 0)?;
         let signature = helper.signature();
         let mut values: SmallVec<[Term; 4]> = SmallVec::new();
-        for (&arg, wire) in args
-            .iter()
-            .zip(Wire::all(&signature.params, &signature.param_locations().0))
-        {
+        for (&arg, representation) in args.iter().zip(Representation::all(
+            &signature.params,
+            &signature.param_locations().0,
+        )) {
             let register = self.bits(cx, arg);
-            let value = cx.terms().truncate(register, wire.ty.bits());
-            let proper = wire.register(cx.terms(), register);
+            let value = cx.terms().truncate(register, representation.ty.bits());
+            let proper = representation.register(cx.terms(), register);
             let is_proper = cx.terms().eq(register, proper);
             self.require(
                 cx,
@@ -48,13 +48,19 @@ impl Executor<'_> {
             Some([high, low]) => SmallVec::from_buf([low.into(), high.into()]),
             None => {
                 let wide = terms.extend(result, 64, false);
-                let wire = Wire::all(&signature.results, &signature.result_locations())[0];
-                SmallVec::from_elem(wire.register(terms, wide).into(), 1)
+                let representation =
+                    Representation::all(&signature.results, &signature.result_locations())[0];
+                SmallVec::from_elem(representation.register(terms, wide).into(), 1)
             }
         })
     }
 
-    fn compute_helper(&mut self, cx: &mut Context, helper: Helper, values: &[Term]) -> Flow<Term> {
+    fn compute_helper(
+        &mut self,
+        cx: &mut ProofContext,
+        helper: Helper,
+        values: &[Term],
+    ) -> Flow<Term> {
         let whole = |halves: &[Term]| {
             if let [low, high] = *halves {
                 cx.terms().pair(high, low)

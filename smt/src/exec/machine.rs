@@ -1,7 +1,7 @@
 //! The meaning of the RV64 opcodes, in terms of the generic ones.
 
 use super::generic::{Operation, compare};
-use super::{Context, Executor, Flow};
+use super::{Executor, Flow, ProofContext};
 use crate::term::{Term, Terms};
 use vouch_ir::{BinaryOp, Cond, RvCond, RvOp, Type, UnaryOp};
 
@@ -100,7 +100,7 @@ impl Executor<'_> {
     /// An opcode of one operand has it twice.
     pub(super) fn compute_machine(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         op: RvOp,
         registers: [Term; 2],
     ) -> Flow<Term> {

@@ -1,14 +1,14 @@
 //! Loads, stores, block writes and lifetimes, on private slots and on shared memory.
 
-use super::event::Wire;
-use super::{Context, Executor, Flow, Value};
+use super::event::Representation;
+use super::{Executor, Flow, ProofContext, Value};
 use crate::model::{Cell, DirectAccess, OLD, Piece, PrivateSlot, SlotModel, direct_access};
 use crate::term::{Kind, MEMORY, Object, Pointer, TAG_BITS, Term};
 use vouch_ir::{EntityRef, Inst, Op, Operand, Slot, Stage, Type};
 
 impl<'a> Executor<'a> {
     /// The address of a generic or a machine load or store.
-    pub(super) fn address(&mut self, cx: &mut Context, inst: &Inst) -> Value {
+    pub(super) fn address(&mut self, cx: &mut ProofContext, inst: &Inst) -> Value {
         let args = self.function.args(inst);
         let is_load_upwards = matches!(inst.op, Op::RvLoad { .. })
             && args[1].as_signed().is_some_and(|offset| offset >= 0);
@@ -40,7 +40,7 @@ impl<'a> Executor<'a> {
     /// The private access that the instruction makes, which is undefined if the slot is dead.
     fn private_access<'m>(
         &mut self,
-        cx: &mut Context<'m>,
+        cx: &mut ProofContext<'m>,
         inst: &Inst,
     ) -> Flow<Option<(DirectAccess, &'m PrivateSlot)>> {
         let model = cx.model;
@@ -60,14 +60,14 @@ impl<'a> Executor<'a> {
         Ok(found)
     }
 
-    fn require_live(&mut self, cx: &mut Context, private: &PrivateSlot) -> Flow {
+    fn require_live(&mut self, cx: &mut ProofContext, private: &PrivateSlot) -> Flow {
         let is_live = private
             .liveness
             .map_or(Term::TRUE, |cell| self.cell(cx, cell, 1));
         self.require(cx, is_live, "a slot is live when it is accessed")
     }
 
-    pub(super) fn load_inst(&mut self, cx: &mut Context, inst: &Inst) -> Flow<Value> {
+    pub(super) fn load_inst(&mut self, cx: &mut ProofContext, inst: &Inst) -> Flow<Value> {
         let ty = self.accessed_type(inst);
         let bytes = ty.bytes().min(8);
         let wants_tag = ty == Type::Ptr && cx.model.has_tags;
@@ -87,12 +87,14 @@ impl<'a> Executor<'a> {
         }
         if let Op::RvLoad { op, .. } = inst.op {
             let wide = cx.terms().extend(value.bits, 64, false);
-            value = Wire::of_load(op).register(cx.terms(), wide).into();
+            value = Representation::of_load(op)
+                .register(cx.terms(), wide)
+                .into();
         }
         Ok(value)
     }
 
-    pub(super) fn store_inst(&mut self, cx: &mut Context, inst: &Inst) -> Flow {
+    pub(super) fn store_inst(&mut self, cx: &mut ProofContext, inst: &Inst) -> Flow {
         let ty = self.accessed_type(inst);
         let args = self.function.args(inst);
         let value = self.operand(cx, args[args.len() - 1]);
@@ -114,7 +116,7 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    fn load_pieces(&mut self, cx: &mut Context, pieces: &[Piece], wants_tag: bool) -> Value {
+    fn load_pieces(&mut self, cx: &mut ProofContext, pieces: &[Piece], wants_tag: bool) -> Value {
         let mut bits = self.cell(cx, pieces[0].cell, 8 * pieces[0].bytes);
         for piece in &pieces[1..] {
             let higher = self.cell(cx, piece.cell, 8 * piece.bytes);
@@ -128,7 +130,7 @@ impl<'a> Executor<'a> {
 
     fn store_pieces(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         slot: &PrivateSlot,
         start: u64,
         bits: Term,
@@ -150,7 +152,7 @@ impl<'a> Executor<'a> {
     /// memory that it is in.
     fn access(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         writes: bool,
         (position, address): (usize, Value),
         offset: u64,
@@ -207,7 +209,7 @@ impl<'a> Executor<'a> {
     /// Without tags, the object of an access is the one that it plainly lies in, if any.
     fn shared_access(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         writes: bool,
         address: Value,
         length: Term,
@@ -233,7 +235,7 @@ impl<'a> Executor<'a> {
 
     fn load(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         address: Value,
         offset: u64,
         bytes: u32,
@@ -250,7 +252,7 @@ impl<'a> Executor<'a> {
 
     fn store(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         address: Value,
         offset: u64,
         bits: Term,
@@ -276,7 +278,7 @@ impl<'a> Executor<'a> {
     /// A copy from the address `source`, or else a fill with the byte `source`.
     pub(super) fn write_block(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         copies: bool,
         to: Value,
         source: Value,
@@ -311,7 +313,7 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    pub(super) fn mark_lifetime(&mut self, cx: &mut Context, slot: Slot, starts: bool) {
+    pub(super) fn mark_lifetime(&mut self, cx: &mut ProofContext, slot: Slot, starts: bool) {
         let count = self.starts.entry(slot).or_default();
         *count += u32::from(starts);
         let count = *count;
@@ -361,7 +363,7 @@ impl<'a> Executor<'a> {
     /// Gives the piece what it holds at the `count`-th start of its lifetime in this step; 0 is the function's entry.
     pub(super) fn renew_piece(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         slot: &PrivateSlot,
         piece: &Piece,
         count: u32,
@@ -381,7 +383,7 @@ impl<'a> Executor<'a> {
     }
 
     /// Each start in the new version gets a symbol of its own, and the old version chooses the same.
-    fn arbitrary(&self, cx: &mut Context, cell: Cell, count: u32, width: u32) -> Term {
+    fn arbitrary(&self, cx: &mut ProofContext, cell: Cell, count: u32, width: u32) -> Term {
         if self.is_looking_ahead {
             return cx.terms().fresh(width);
         }
@@ -391,7 +393,7 @@ impl<'a> Executor<'a> {
     }
 }
 
-impl Context<'_> {
+impl ProofContext<'_> {
     fn read(&mut self, memory: Term, from: Pointer, bytes: u32, wants_tag: bool) -> Value {
         let bits = self.terms().load(memory, from, bytes);
         let tag = wants_tag.then(|| self.terms().load_tag(memory, from));

@@ -19,7 +19,7 @@ mod precedent;
 mod region;
 
 pub use cells::Snapshot;
-pub use context::{Context, Trail, Word};
+pub use context::{ProofContext, Trace, Word};
 pub use event::{EventKind, Supply};
 pub use generic::{binary, compare, unary};
 pub use region::{Exit, Point, Stop};
@@ -59,7 +59,7 @@ pub enum Halt {
 pub type Flow<T = ()> = Result<T, Halt>;
 
 /// Where the paths of one version stop, and what they keep there.
-pub struct Plan {
+pub struct Cutset {
     pub order: Order,
     pub live: Vec<Vec<Cell>>,
     /// The blocks that end a step. Every loop head is one.
@@ -69,7 +69,7 @@ pub struct Plan {
 pub struct Executor<'a> {
     pub side: usize,
     pub function: &'a Function,
-    pub plan: &'a Plan,
+    pub cutset: &'a Cutset,
     cells: Cells,
     /// The branches taken since the step began.
     guard: Vec<Term>,
@@ -82,13 +82,13 @@ pub struct Executor<'a> {
 }
 
 impl<'a> Executor<'a> {
-    pub fn new(side: usize, function: &'a Function, plan: &'a Plan) -> Executor<'a> {
+    pub fn new(side: usize, function: &'a Function, cutset: &'a Cutset) -> Executor<'a> {
         let cells = Cells::default();
         let at = (function.entry(), 0);
         Executor {
             side,
             function,
-            plan,
+            cutset,
             cells,
             guard: Vec::new(),
             at,
@@ -124,7 +124,7 @@ impl<'a> Executor<'a> {
     }
 
     /// A cell that is missing holds anything.
-    pub fn cell(&mut self, cx: &mut Context, cell: Cell, width: u32) -> Term {
+    pub fn cell(&mut self, cx: &mut ProofContext, cell: Cell, width: u32) -> Term {
         self.cells.get(cell).unwrap_or_else(|| {
             let arbitrary = cx.terms().fresh(width);
             self.cells.set(cell, arbitrary);
@@ -132,14 +132,14 @@ impl<'a> Executor<'a> {
         })
     }
 
-    fn cell_of(&self, cx: &mut Context, var: Var) -> Cell {
+    fn cell_of(&self, cx: &mut ProofContext, var: Var) -> Cell {
         match self.function.vars[var].home {
             Home::Outgoing(offset) => cx.word_cell(context::Word::Outgoing(offset.into())),
             _ => Cell::of(var),
         }
     }
 
-    fn read(&mut self, cx: &mut Context, var: Var) -> Value {
+    fn read(&mut self, cx: &mut ProofContext, var: Var) -> Value {
         let cell = self.cell_of(cx, var);
         let ty = self.function.vars[var].ty;
         let companion_width = if ty == Type::Ptr { TAG_BITS } else { 64 };
@@ -153,11 +153,11 @@ impl<'a> Executor<'a> {
         }
     }
 
-    fn register(&mut self, cx: &mut Context, reg: Reg) -> Term {
+    fn register(&mut self, cx: &mut ProofContext, reg: Reg) -> Term {
         self.read(cx, reg.var()).bits
     }
 
-    fn operand(&mut self, cx: &mut Context, operand: Operand) -> Value {
+    fn operand(&mut self, cx: &mut ProofContext, operand: Operand) -> Value {
         if operand == Reg::SP.var().into() {
             self.note_stack_pointer_use(cx);
         }
@@ -167,11 +167,11 @@ impl<'a> Executor<'a> {
         }
     }
 
-    fn bits(&mut self, cx: &mut Context, operand: Operand) -> Term {
+    fn bits(&mut self, cx: &mut ProofContext, operand: Operand) -> Term {
         self.operand(cx, operand).bits
     }
 
-    fn write(&mut self, cx: &mut Context, var: Var, value: impl Into<Value>) -> Flow {
+    fn write(&mut self, cx: &mut ProofContext, var: Var, value: impl Into<Value>) -> Flow {
         let cell = self.cell_of(cx, var);
         let Value { bits, companion } = value.into();
         let data = self.function.vars[var];
@@ -195,7 +195,7 @@ impl<'a> Executor<'a> {
             match self.side {
                 OLD if !self.is_looking_ahead => cx.note_old_value(cell, term),
                 NEW if let Some(old) = cx.old_value(cell) => {
-                    term = cx.reconcile(old, term, Effort::Glance)
+                    term = cx.reconcile(old, term, Effort::Rules)
                 }
                 _ => {}
             }
@@ -204,7 +204,7 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    fn clobber(&mut self, cx: &Context, inst: &Inst) {
+    fn clobber(&mut self, cx: &ProofContext, inst: &Inst) {
         if self.function.stage >= Stage::Allocated {
             self.function
                 .clobbers(inst)
@@ -217,7 +217,7 @@ impl<'a> Executor<'a> {
     }
 
     /// Runs an instruction that is no phi, event or terminator.
-    fn execute(&mut self, cx: &mut Context, inst: &Inst) -> Flow {
+    fn execute(&mut self, cx: &mut ProofContext, inst: &Inst) -> Flow {
         let args = self.function.args(inst);
         let results = self.function.results(inst);
         let values: SmallVec<[Value; 2]> = match inst.op {
@@ -272,7 +272,7 @@ impl<'a> Executor<'a> {
     }
 }
 
-impl Context<'_> {
+impl ProofContext<'_> {
     /// The value of an operand that is not a variable.
     pub fn constant_operand(&mut self, operand: Operand) -> Value {
         let has_tags = self.model.has_tags;

@@ -2,9 +2,9 @@
 //!
 //! The old version's step stops at its next event, so no fact comes from beyond an event that may never return.
 
-use super::{Context, Executor, Flow, Halt};
+use super::{Executor, Flow, Halt, ProofContext};
 use crate::model::{Cell, OLD};
-use crate::prover::{Care, Effort, tile};
+use crate::prover::{Effort, Tier, tile};
 use crate::term::{Kind, Pointer, Term};
 
 /// How many of the latest facts are searched for an access like the one in hand.
@@ -20,7 +20,7 @@ struct Access {
 
 impl Executor<'_> {
     /// Execution is undefined unless `condition` holds.
-    pub(super) fn require(&mut self, cx: &mut Context, condition: Term, step: &str) -> Flow {
+    pub(super) fn require(&mut self, cx: &mut ProofContext, condition: Term, step: &str) -> Flow {
         if self.side != OLD || condition == Term::TRUE {
             return self.establish(cx, condition, step);
         }
@@ -37,10 +37,10 @@ impl Executor<'_> {
     }
 
     /// Proves that `condition` holds on this path.
-    pub fn establish(&mut self, cx: &mut Context, condition: Term, step: &str) -> Flow {
+    pub fn establish(&mut self, cx: &mut ProofContext, condition: Term, step: &str) -> Flow {
         if cx.prover.decide(condition) != Some(true) {
             self.discharge(cx, step, |cx, effort| {
-                cx.has_survived(condition, Effort::Glance) || cx.prover.holds(condition, effort)
+                cx.has_survived(condition, Effort::Rules) || cx.prover.holds(condition, effort)
             })?;
         }
         if condition == Term::FALSE {
@@ -52,7 +52,7 @@ impl Executor<'_> {
 
     pub fn establish_equal(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         a: Term,
         b: Term,
         step: impl Fn() -> String,
@@ -66,7 +66,7 @@ impl Executor<'_> {
 
     pub fn establish_same_memory(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         [old, new]: [Term; 2],
         noun: &str,
     ) -> Flow {
@@ -83,23 +83,23 @@ impl Executor<'_> {
     /// Brings in more of what the old version survives, until `is_met` or until this path is shown to be impossible.
     pub(super) fn discharge(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         step: &str,
-        is_met: impl Fn(&mut Context, Effort) -> bool,
+        is_met: impl Fn(&mut ProofContext, Effort) -> bool,
     ) -> Flow {
-        if is_met(cx, Effort::Glance) || (self.look_ahead(cx) && is_met(cx, Effort::Glance)) {
+        if is_met(cx, Effort::Rules) || (self.look_ahead(cx) && is_met(cx, Effort::Rules)) {
             return Ok(());
         }
         let facts = cx.prover.facts.current();
         cx.assume_survived();
         cx.prover.latest_goal = Term::FALSE;
-        let outcome = if is_met(cx, Effort::Full) {
+        let outcome = if is_met(cx, Effort::AllQueries) {
             Ok(())
         } else {
             let cause = cx.prover.cause;
             let epoch = self.cell(cx, Cell::EPOCH, 64);
-            if let Some(trail) = &mut cx.trail {
-                trail.failure = Some((cx.prover.latest_goal, cx.prover.facts.current(), epoch));
+            if let Some(trace) = &mut cx.trace {
+                trace.failure = Some((cx.prover.latest_goal, cx.prover.facts.current(), epoch));
             }
             let is_impossible = cx.prover.refutes_path(&self.guard);
             Err(if is_impossible {
@@ -113,11 +113,11 @@ impl Executor<'_> {
     }
 
     /// Runs the old version on from the end of its step, once, to learn what it is bound to survive before its next event.
-    fn look_ahead(&mut self, cx: &mut Context) -> bool {
+    fn look_ahead(&mut self, cx: &mut ProofContext) -> bool {
         let exits = std::mem::take(&mut cx.old_exits);
         let facts = cx.prover.facts.current();
         let known = cx.survived.len();
-        let mut scout = Executor::new(OLD, cx.model.functions[OLD], cx.old_plan);
+        let mut scout = Executor::new(OLD, cx.model.functions[OLD], cx.old_cutset);
         scout.is_looking_ahead = true;
         exits.into_iter().for_each(|exit| scout.run_ahead(cx, exit));
         cx.prover.facts.switch_to(facts);
@@ -126,7 +126,7 @@ impl Executor<'_> {
 
     pub(super) fn require_access(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         writes: bool,
         pointer: Pointer,
         length: Term,
@@ -161,7 +161,7 @@ impl Executor<'_> {
     }
 }
 
-impl Context<'_> {
+impl ProofContext<'_> {
     /// Whether the old version survived this very condition, under guards of which one must hold.
     pub(super) fn has_survived(&mut self, condition: Term, effort: Effort) -> bool {
         let guards: Vec<Term> = self
@@ -175,7 +175,7 @@ impl Context<'_> {
             .any(|&guard| self.prover.decide(guard) == Some(true))
             || {
                 let some_guard = self.terms().any(&guards);
-                let is_worth_asking = effort > Effort::Glance && !guards.is_empty();
+                let is_worth_asking = effort > Effort::Rules && !guards.is_empty();
                 self.prover.decide(some_guard) == Some(true)
                     || (is_worth_asking && self.prover.holds(some_guard, effort))
             }
@@ -229,9 +229,9 @@ impl Context<'_> {
         let made = self.accesses_like(wanted);
         self.is_tiled(wanted, &made)
             || self.reads_live_object(wanted, effort)
-            || (effort > Effort::Glance && self.lies_within_one(wanted, &made))
-            || (effort > Effort::Glance
-                && self.prover.care == Care::Thorough
+            || (effort > Effort::Rules && self.lies_within_one(wanted, &made))
+            || (effort > Effort::Rules
+                && self.prover.tier == Tier::Thorough
                 && self.each_byte_is_made(wanted, &made))
     }
 
@@ -266,7 +266,8 @@ impl Context<'_> {
             let size = terms.constant(64, terms.objects.size(object));
             let is_inside =
                 terms.lies_within((wanted.pointer.address, wanted.length), (base, size));
-            self.prover.holds(is_inside, effort.min(Effort::Hunch))
+            self.prover
+                .holds(is_inside, effort.min(Effort::SmallQueries))
         })
     }
 
@@ -307,7 +308,7 @@ impl Context<'_> {
                 (access.pointer.address, access.length),
             );
             let within = terms.all(&[guard, same_tag, is_inside]);
-            if within != Term::FALSE && self.prover.holds(within, Effort::Hunch) {
+            if within != Term::FALSE && self.prover.holds(within, Effort::SmallQueries) {
                 return true;
             }
             alternatives.extend(Some(within).filter(|&within| within != Term::FALSE));
@@ -316,6 +317,6 @@ impl Context<'_> {
             }
         }
         let within_some = self.terms().any(&alternatives);
-        self.prover.holds(within_some, Effort::Full)
+        self.prover.holds(within_some, Effort::AllQueries)
     }
 }

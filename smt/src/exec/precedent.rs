@@ -4,7 +4,7 @@
 //! Each is an uninterpreted condition, which the old version assumes and the new one must establish. So none helps to
 //! prove anything else: a program that misaligns an access, as many do and as Linux allows, still has its results proved.
 
-use super::{Context, Executor, Flow};
+use super::{Executor, Flow, ProofContext};
 use crate::Cause;
 use crate::model::{Cell, OLD};
 use crate::prover::Effort;
@@ -16,7 +16,12 @@ const MOST_SEARCHED: usize = 512;
 const MOST_ALTERNATIVES: usize = 24;
 
 impl Executor<'_> {
-    pub(super) fn require_precedent(&mut self, cx: &mut Context, wanted: Term, step: &str) -> Flow {
+    pub(super) fn require_precedent(
+        &mut self,
+        cx: &mut ProofContext,
+        wanted: Term,
+        step: &str,
+    ) -> Flow {
         if wanted == Term::TRUE || cx.prover.facts.says(wanted, true) {
             return Ok(());
         }
@@ -29,7 +34,7 @@ impl Executor<'_> {
     }
 
     /// What the address of a load, a store or either end of a block must be a multiple of.
-    fn demanded_alignment(&self, cx: &Context, inst: &Inst) -> u32 {
+    fn demanded_alignment(&self, cx: &ProofContext, inst: &Inst) -> u32 {
         match inst.op {
             Op::Load(access) | Op::Store(access) => access.align.into(),
             Op::MemCopy { align } | Op::MemSet { align } => align.into(),
@@ -46,7 +51,7 @@ impl Executor<'_> {
     }
 
     /// For an address that the instruction in hand accesses.
-    pub(super) fn require_alignment(&mut self, cx: &mut Context, address: Term) -> Flow {
+    pub(super) fn require_alignment(&mut self, cx: &mut ProofContext, address: Term) -> Flow {
         let most = self.demanded_alignment(cx, self.inst()).trailing_zeros() as u8;
         // The old version records each lesser alignment too, which is what the new one asks of a part of the object.
         let least = if self.side == OLD { 1 } else { most.max(1) };
@@ -66,7 +71,7 @@ impl Executor<'_> {
 
     pub(super) fn promise(
         &mut self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         promise: Promise,
         [address, subject]: [Term; 2],
     ) -> Flow {
@@ -107,7 +112,7 @@ impl Executor<'_> {
     }
 }
 
-impl Context<'_> {
+impl ProofContext<'_> {
     /// Whether the old version's precedents, in whatever terms, include this one.
     fn has_precedent(&mut self, wanted: Term, effort: Effort) -> bool {
         let certain = self
@@ -126,7 +131,7 @@ impl Context<'_> {
                 if self.prover.decide(guard) == Some(true)
                     && pairs
                         .iter()
-                        .all(|&[a, b]| self.prover.equal(a, b, Effort::Glance))
+                        .all(|&[a, b]| self.prover.equal(a, b, Effort::Rules))
                 {
                     return true;
                 }
@@ -141,11 +146,11 @@ impl Context<'_> {
             }
         }
         alternatives.truncate(MOST_ALTERNATIVES);
-        effort > Effort::Glance && {
+        effort > Effort::Rules && {
             let some_is_same = self.terms().any(&alternatives);
             alternatives
                 .iter()
-                .any(|&is_same| self.prover.holds(is_same, Effort::Hunch))
+                .any(|&is_same| self.prover.holds(is_same, Effort::SmallQueries))
                 || self.prover.holds(some_is_same, effort)
         }
     }

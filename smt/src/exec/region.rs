@@ -2,7 +2,7 @@
 //!
 //! Every loop head is a cut, so the region between is acyclic. Paths that meet inside it are merged with `ite`.
 
-use super::{Context, Executor, Flow, Halt, Snapshot, machine};
+use super::{Executor, Flow, Halt, ProofContext, Snapshot, machine};
 use crate::Failure;
 use crate::model::Cell;
 use crate::prover::FactSet;
@@ -51,7 +51,7 @@ enum BlockEnd {
 }
 
 impl Executor<'_> {
-    pub fn run(&mut self, cx: &mut Context, from: Point) -> Result<Stop, Failure> {
+    pub fn run(&mut self, cx: &mut ProofContext, from: Point) -> Result<Stop, Failure> {
         let mut point = from;
         let mut exits = Vec::new();
         let mut on_all_paths = cx.prover.facts.current();
@@ -77,13 +77,13 @@ impl Executor<'_> {
                     has_branched |= edges.len() > 1;
                     for (condition, target) in edges {
                         let path = self.cross_edge(cx, condition, target);
-                        let rank = self.plan.order.rank(target);
+                        let rank = self.cutset.order.rank(target);
                         let ends_here = match self.is_looking_ahead {
                             true => {
                                 blocks_run.len() > LOOK_AHEAD
                                     || (has_branched && blocks_run.contains(&target))
                             }
-                            false => self.plan.is_cut[target.index()],
+                            false => self.cutset.is_cut[target.index()],
                         };
                         if ends_here {
                             exits.push(path)
@@ -104,7 +104,7 @@ impl Executor<'_> {
         }
     }
 
-    pub(super) fn run_ahead(&mut self, cx: &mut Context, exit: Exit) {
+    pub(super) fn run_ahead(&mut self, cx: &mut ProofContext, exit: Exit) {
         if let Point::Entry(_) = exit.point {
             let from = exit.point;
             self.resume(cx, exit);
@@ -114,7 +114,7 @@ impl Executor<'_> {
     }
 
     /// Takes up a path where it ended.
-    pub fn resume(&mut self, cx: &mut Context, path: Exit) {
+    pub fn resume(&mut self, cx: &mut ProofContext, path: Exit) {
         self.cells.load(&path.cells);
         self.guard = path.guard;
         self.go_to(path.point);
@@ -142,7 +142,7 @@ impl Executor<'_> {
         };
     }
 
-    fn run_block(&mut self, cx: &mut Context, from: Point) -> Flow<BlockEnd> {
+    fn run_block(&mut self, cx: &mut ProofContext, from: Point) -> Flow<BlockEnd> {
         self.go_to(from);
         loop {
             let inst = self.inst();
@@ -168,7 +168,7 @@ impl Executor<'_> {
     }
 
     /// Each successor once, with the condition for going there.
-    fn edges(&mut self, cx: &mut Context, inst: &Inst) -> Flow<SmallVec<[(Term, Block); 2]>> {
+    fn edges(&mut self, cx: &mut ProofContext, inst: &Inst) -> Flow<SmallVec<[(Term, Block); 2]>> {
         let args = self.function.args(inst);
         let block = |arg: &Operand| {
             arg.as_block()
@@ -230,7 +230,7 @@ impl Executor<'_> {
         Ok(cases.chunk_by(|a, b| a.0 == b.0).map(edge).collect())
     }
 
-    fn cross_edge(&mut self, cx: &mut Context, condition: Term, target: Block) -> Exit {
+    fn cross_edge(&mut self, cx: &mut ProofContext, condition: Term, target: Block) -> Exit {
         let mut by_phis: SmallVec<[(Cell, Term); 8]> = SmallVec::new();
         let function = self.function;
         let from = Operand::Block(self.at.0);
@@ -256,7 +256,7 @@ impl Executor<'_> {
             .into_iter()
             .map(|(cell, term)| (cell, self.cells.set(cell, term)))
             .collect();
-        let live = &self.plan.live[target.index()];
+        let live = &self.cutset.live[target.index()];
         let mut cells = Snapshot::with_capacity(live.len() + Cell::FIXED.len());
         cells.extend(self.cells.select(Cell::FIXED));
         cells.extend(self.cells.select(live.iter().copied()));
@@ -287,7 +287,7 @@ impl Executor<'_> {
 }
 
 /// One path for several that have reached the same point.
-fn merge(cx: &mut Context, mut paths: Vec<Exit>) -> Exit {
+fn merge(cx: &mut ProofContext, mut paths: Vec<Exit>) -> Exit {
     let mut merged = paths.pop().expect("a pending block has a path");
     if paths.is_empty() {
         return merged;

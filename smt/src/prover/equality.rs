@@ -1,9 +1,9 @@
 //! Proves two values or two memories equal, from the smallest place where they differ outwards.
 
+use super::cone::Cone;
 use super::memories::Tags;
-use super::window::Window;
 use super::wiring::are_wired_alike;
-use super::{Care, Effort, FactSet, Prover};
+use super::{Effort, FactSet, Prover, Tier};
 use crate::term::{Kind, MEMORY, Term};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -58,7 +58,9 @@ impl Prover<'_> {
         match support {
             Some(facts) => _ = self.equalities.insert(key, facts),
             // A full attempt is made again, since it leaves its goal and its cause for the report.
-            None if effort < Effort::Full => _ = self.memo.unproved.insert((key, effort), depth),
+            None if effort < Effort::AllQueries => {
+                _ = self.memo.unproved.insert((key, effort), depth)
+            }
             None => {}
         }
         support.is_some()
@@ -79,7 +81,7 @@ impl Prover<'_> {
             .collect();
         recent
             .into_iter()
-            .any(|(fact, _)| self.are_congruent(atom, fact, Effort::Glance, CONGRUENCE_DEPTH))
+            .any(|(fact, _)| self.are_congruent(atom, fact, Effort::Rules, CONGRUENCE_DEPTH))
     }
 
     pub(super) fn chosen_arm(&mut self, mut term: Term) -> Term {
@@ -111,11 +113,11 @@ impl Prover<'_> {
             first.kind,
             Kind::Add | Kind::And | Kind::Or | Kind::Xor | Kind::Ite | Kind::Concat
         );
-        let is_cheap = is_cheap && first.width() != MEMORY && self.care < Care::Thorough;
+        let is_cheap = is_cheap && first.width() != MEMORY && self.tier < Tier::Thorough;
         let effort = if is_cheap {
-            Effort::Glance
+            Effort::Rules
         } else {
-            effort.min(Effort::Hunch)
+            effort.min(Effort::SmallQueries)
         };
         let depth = depth - u32::from(first.kind != Kind::Pair);
         pairs
@@ -132,7 +134,7 @@ impl Prover<'_> {
         effort: Effort,
         depth: u32,
     ) -> bool {
-        if self.care < Care::Thorough || depth == 0 || self.terms.kind(a) != Kind::Mul {
+        if self.tier < Tier::Thorough || depth == 0 || self.terms.kind(a) != Kind::Mul {
             return false;
         }
         let [mut ours, mut theirs] = [a, b].map(|product| self.factors(product));
@@ -150,7 +152,7 @@ impl Prover<'_> {
                 rest.into_iter()
                     .fold(one, |product, it| self.terms.mul(product, it))
             });
-            self.equal_within(a, b, effort.min(Effort::Hunch), depth - 1)
+            self.equal_within(a, b, effort.min(Effort::SmallQueries), depth - 1)
         }
     }
 
@@ -231,24 +233,24 @@ impl Prover<'_> {
         let is_rewritten = [a, b] != written;
         if a == b
             || self.simplify(goal) == Term::TRUE
-            || (is_rewritten && self.are_congruent(a, b, Effort::Glance, 3))
+            || (is_rewritten && self.are_congruent(a, b, Effort::Rules, 3))
         {
             return Some(self.facts.current());
         }
-        if effort > Effort::Glance && are_wired_alike(&mut self.terms, written[0], written[1]) {
+        if effort > Effort::Rules && are_wired_alike(&mut self.terms, written[0], written[1]) {
             return Some(FactSet::default());
         }
         if self.agree_in_both_cases(a, b) {
             return Some(self.facts.current());
         }
-        if effort == Effort::Glance || self.care == Care::Plain {
+        if effort == Effort::Rules || self.tier == Tier::NoSolver {
             return None;
         }
         let simple = self.terms.eq(a, b);
         for size in [8, 64] {
-            if self.holds_in_window(
+            if self.holds_in_cone(
                 simple,
-                &Window::of_difference(&self.terms, simple, a, b, size),
+                &Cone::of_difference(&self.terms, simple, a, b, size),
                 effort,
             ) {
                 return Some(if is_rewritten {
@@ -260,7 +262,9 @@ impl Prover<'_> {
         }
         // The facts speak of the terms as they were written.
         let is_proved = self.holds_in_context(goal, effort)
-            || (is_rewritten && effort == Effort::Full && self.holds_in_context(simple, effort));
+            || (is_rewritten
+                && effort == Effort::AllQueries
+                && self.holds_in_context(simple, effort));
         is_proved.then(|| self.facts.current())
     }
 }

@@ -1,6 +1,6 @@
 //! Turns terms into a small formula for the solver.
 //!
-//! Terms outside a chosen window become fresh symbols, which only makes the formula easier to satisfy, and loads become
+//! Terms outside a chosen cone become fresh symbols, which only makes the formula easier to satisfy, and loads become
 //! choices among the writes that they may see.
 
 use crate::term::{Kind, MEMORY, Object, Pointer, TAG_BITS, Term, Terms};
@@ -15,7 +15,7 @@ const LARGEST_TABLE: u64 = 1024;
 
 pub struct Lowering<'t, 'a> {
     terms: &'t mut Terms<'a>,
-    is_in_window: &'t dyn Fn(Term) -> bool,
+    is_in_cone: &'t dyn Fn(Term) -> bool,
     /// Whether to ignore objects, as a search for real inputs may.
     pub is_flat: bool,
     unfoldings: usize,
@@ -24,10 +24,10 @@ pub struct Lowering<'t, 'a> {
 }
 
 impl<'t, 'a> Lowering<'t, 'a> {
-    pub fn new(terms: &'t mut Terms<'a>, is_in_window: &'t dyn Fn(Term) -> bool) -> Self {
+    pub fn new(terms: &'t mut Terms<'a>, is_in_cone: &'t dyn Fn(Term) -> bool) -> Self {
         Lowering {
             terms,
-            is_in_window,
+            is_in_cone,
             is_flat: false,
             unfoldings: 0,
             lowered: FxHashMap::default(),
@@ -48,7 +48,7 @@ impl<'t, 'a> Lowering<'t, 'a> {
         if let Some(&lowered) = self.lowered.get(&term) {
             return lowered;
         }
-        let lowered = if is_wiring(node.kind) || (self.is_in_window)(term) {
+        let lowered = if is_wiring(node.kind) || (self.is_in_cone)(term) {
             let args: SmallVec<[Term; 3]> = node.args().iter().map(|&arg| self.crop(arg)).collect();
             if args[..] == *node.args() {
                 term

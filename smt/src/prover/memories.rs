@@ -31,7 +31,7 @@ impl Prover<'_> {
     /// Whether an event that is given the new memory does all that it would with the old one. A pointer in memory has
     /// escaped, so one that has lost its tag can still access its object.
     pub fn may_stand_for(&mut self, old: Term, new: Term, effort: Effort) -> bool {
-        self.equal(old, new, effort.min(Effort::Hunch))
+        self.equal(old, new, effort.min(Effort::SmallQueries))
             || self.agree_everywhere([old, new], Tags::OrForgotten, effort, CONGRUENCE_DEPTH)
     }
 
@@ -50,9 +50,15 @@ impl Prover<'_> {
             }
         }
         let spans = self.without_covered(writes);
-        spans
-            .into_iter()
-            .all(|span| self.agree_on(memories, span, Tags::Equal, Effort::Hunch, CONGRUENCE_DEPTH))
+        spans.into_iter().all(|span| {
+            self.agree_on(
+                memories,
+                span,
+                Tags::Equal,
+                Effort::SmallQueries,
+                CONGRUENCE_DEPTH,
+            )
+        })
     }
 
     /// Spans outside which the two memories agree; or, given `wanted`, outside which they agree within that.
@@ -130,7 +136,7 @@ impl Prover<'_> {
         if is_identical
             || (is_alike
                 && (1..3).all(|at| {
-                    self.equal_within(nodes[0].args()[at], nodes[1].args()[at], Effort::Glance, 2)
+                    self.equal_within(nodes[0].args()[at], nodes[1].args()[at], Effort::Rules, 2)
                 }))
         {
             walk.settled.extend(spans.into_iter().flatten().take(1));
@@ -263,9 +269,9 @@ impl Prover<'_> {
         // Ranges and orders settle an amount that is made of narrow values.
         let (low, high) = self.bounds(amount, true);
         let effort = if high - low < 1 << 61 {
-            Effort::Glance
+            Effort::Rules
         } else {
-            Effort::Hunch
+            Effort::SmallQueries
         };
         tests.into_iter().all(|test| self.holds(test, effort))
     }
@@ -279,7 +285,7 @@ impl Prover<'_> {
             && first.args()[0] != second.args()[0];
         is_load
             && depth > 0
-            && self.equal_within(first.args()[1], second.args()[1], Effort::Glance, depth - 1)
+            && self.equal_within(first.args()[1], second.args()[1], Effort::Rules, depth - 1)
             && {
                 let bytes = if kind == Kind::Load {
                     first.width() / 8
@@ -314,7 +320,7 @@ impl Prover<'_> {
             tag: self.terms.fresh(TAG_BITS),
             address: self.terms.fresh(64),
         };
-        (effort == Effort::Full)
+        (effort == Effort::AllQueries)
             .then(anywhere)
             .is_some_and(|anywhere| self.agree_on(memories, (anywhere, 1), tags, effort, 0))
     }

@@ -1,6 +1,7 @@
 //! Decides whether a condition follows from the current facts: by looking, then by intervals, then by the solver on ever
-//! larger windows. Every "yes" is a proof, and a "no" only means that none was found.
+//! larger cones. Every "yes" is a proof, and a "no" only means that none was found.
 
+mod cone;
 mod equality;
 mod facts;
 mod intervals;
@@ -10,7 +11,6 @@ mod ranges;
 mod simplify;
 #[cfg(test)]
 mod tests;
-mod window;
 mod wiring;
 
 pub use facts::{FactSet, Origin};
@@ -21,19 +21,34 @@ pub use ranges::Exact;
 use crate::solver::{Answer, Query, satisfied_by_sample};
 use crate::term::{Kind, Term, Terms};
 use crate::{Cause, Options};
+use cone::{Cone, ConeSize};
 use facts::Facts;
 use intervals::{Intervals, Solutions, subject};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use window::Window;
 
-/// The sizes of the windows that are tried in turn, in terms, and whether they leave closed what is slow to solve.
-const WINDOWS: [(usize, bool); 5] = [
-    (16, true),
-    (120, true),
-    (12, false),
-    (80, false),
-    (1500, false),
+/// The cones that are tried in turn, the quickest to solve first.
+const CONES: [ConeSize; 5] = [
+    ConeSize {
+        terms: 16,
+        is_easy: true,
+    },
+    ConeSize {
+        terms: 120,
+        is_easy: true,
+    },
+    ConeSize {
+        terms: 12,
+        is_easy: false,
+    },
+    ConeSize {
+        terms: 80,
+        is_easy: false,
+    },
+    ConeSize {
+        terms: 1500,
+        is_easy: false,
+    },
 ];
 
 /// How deep a condition is taken apart to see whether the facts settle it.
@@ -46,21 +61,21 @@ const QUERY_OVERHEAD: u64 = 20_000;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Effort {
     /// No solver.
-    Glance,
-    /// The smaller windows: for a hunch that the proof may not need.
-    Hunch,
-    Full,
+    Rules,
+    /// The smaller cones: for a goal that the proof may not need.
+    SmallQueries,
+    AllQueries,
 }
 
 /// How hard a whole attempt at a proof tries.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Care {
+pub enum Tier {
     /// No solver.
-    Plain,
-    /// Only the quick windows. Most goals that fail those are false, and slow to be found so.
+    NoSolver,
+    /// Only the quick cones. Most goals that fail those are false, and slow to be found so.
     Quick,
-    /// Every window, and guesses at what the witness may have left out.
-    Careful,
+    /// Every cone, and guesses at what the witness may have left out.
+    Standard,
     /// Also looks for paths that cannot be taken, on which a pass may have concluded anything, and for values that are
     /// equal or constant only by what a path knows.
     Thorough,
@@ -95,7 +110,7 @@ pub struct Prover<'a> {
     pub cause: Cause,
     pub latest_goal: Term,
     pub ran_out_of_time: bool,
-    pub care: Care,
+    pub tier: Tier,
     /// How many more terms may have their ranges worked out.
     pub allowance: usize,
 }
@@ -116,13 +131,13 @@ impl<'a> Prover<'a> {
             cause: Cause::Mismatch,
             latest_goal: Term::FALSE,
             ran_out_of_time: false,
-            care: Care::Careful,
+            tier: Tier::Standard,
             allowance: usize::MAX,
         }
     }
 
-    pub fn is_thrifty(&self) -> bool {
-        self.care <= Care::Quick
+    pub fn is_quick(&self) -> bool {
+        self.tier <= Tier::Quick
     }
 
     pub fn assume(&mut self, condition: Term) {
@@ -228,7 +243,7 @@ impl<'a> Prover<'a> {
         [premise, simple]
             .into_iter()
             .for_each(|condition| self.assume(condition));
-        let follows = self.holds(conclusion, Effort::Glance);
+        let follows = self.holds(conclusion, Effort::Rules);
         self.facts.switch_to(facts);
         follows || self.holds(implication, effort)
     }
@@ -241,7 +256,7 @@ impl<'a> Prover<'a> {
             return self.equal(a, b, effort);
         }
         self.simplify(goal) == Term::TRUE
-            || (effort == Effort::Full && self.is_like_a_fact(goal))
+            || (effort == Effort::AllQueries && self.is_like_a_fact(goal))
             || self.holds_in_context(goal, effort)
     }
 
@@ -251,7 +266,7 @@ impl<'a> Prover<'a> {
             .iter()
             .map(|&goal| {
                 self.decide(goal)
-                    .or_else(|| self.holds(goal, Effort::Glance).then_some(true))
+                    .or_else(|| self.holds(goal, Effort::Rules).then_some(true))
             })
             .collect();
         loop {
@@ -272,7 +287,7 @@ impl<'a> Prover<'a> {
                 together => {
                     let settle = |(verdict, &goal): (Option<bool>, &Term)| {
                         verdict.unwrap_or_else(|| {
-                            together.is_some() || self.holds(goal, Effort::Hunch)
+                            together.is_some() || self.holds(goal, Effort::SmallQueries)
                         })
                     };
                     return verdicts.into_iter().zip(goals).map(settle).collect();
@@ -284,15 +299,18 @@ impl<'a> Prover<'a> {
     /// All true if the goals are proved, or else the truth of each in a case where some fail.
     fn try_together(&mut self, goals: &[Term]) -> Option<Vec<bool>> {
         let all = self.terms.all(goals);
-        let window = Window::with_context(
+        let cone = Cone::with_context(
             &self.terms,
             &self.facts,
             all,
-            (WINDOWS[3].0 + 4 * goals.len(), self.is_thrifty()),
+            ConeSize {
+                terms: CONES[3].terms + 4 * goals.len(),
+                is_easy: self.is_quick(),
+            },
         );
-        let (counterexample, probes) = self.counterexample(all, &window, goals);
+        let (counterexample, probes) = self.counterexample(all, &cone, goals);
         let query = Query::new(&self.terms, counterexample, &probes);
-        match self.ask(query, Effort::Hunch) {
+        match self.ask(query, Effort::SmallQueries) {
             (Answer::Unsatisfiable, _) => Some(vec![true; goals.len()]),
             (_, solution) => Some(solution?.into_iter().map(|bit| bit == 1).collect())
                 .filter(|truths: &Vec<bool>| truths.contains(&false)),
@@ -301,13 +319,16 @@ impl<'a> Prover<'a> {
 
     /// The constant that the term is, if the solver shows that the facts leave it only one.
     fn pinned_value(&mut self, term: Term) -> Option<Term> {
-        let window = Window::with_context(&self.terms, &self.facts, term, WINDOWS[3]);
-        let (context, probes) = self.counterexample(Term::FALSE, &window, &[term]);
-        let (_, solution) = self.ask(Query::new(&self.terms, context, &probes), Effort::Hunch);
+        let cone = Cone::with_context(&self.terms, &self.facts, term, CONES[3]);
+        let (context, probes) = self.counterexample(Term::FALSE, &cone, &[term]);
+        let (_, solution) = self.ask(
+            Query::new(&self.terms, context, &probes),
+            Effort::SmallQueries,
+        );
         let constant = self
             .terms
             .constant(self.terms.width(term), *solution?.first()?);
-        self.equal(term, constant, Effort::Hunch)
+        self.equal(term, constant, Effort::SmallQueries)
             .then_some(constant)
     }
 
@@ -329,7 +350,7 @@ impl<'a> Prover<'a> {
         suspects.extend(guard);
         let all_hold = self.terms.all(&suspects);
         let goal = self.terms.not(all_hold);
-        self.simplify(goal) == Term::TRUE || self.holds_in_context(goal, Effort::Full)
+        self.simplify(goal) == Term::TRUE || self.holds_in_context(goal, Effort::AllQueries)
     }
 
     /// Whether one of the latest facts of the set contradicts those before it.
@@ -364,25 +385,25 @@ impl<'a> Prover<'a> {
 
     fn holds_in_context(&mut self, goal: Term, effort: Effort) -> bool {
         let sizes = match effort {
-            _ if self.care == Care::Plain => &[][..],
-            Effort::Glance => &[],
-            Effort::Hunch if self.is_thrifty() => &WINDOWS[..2],
-            Effort::Hunch => &WINDOWS[..4],
-            Effort::Full if self.is_thrifty() => &WINDOWS[..3],
-            Effort::Full => &WINDOWS,
+            _ if self.tier == Tier::NoSolver => &[][..],
+            Effort::Rules => &[],
+            Effort::SmallQueries if self.is_quick() => &CONES[..2],
+            Effort::SmallQueries => &CONES[..4],
+            Effort::AllQueries if self.is_quick() => &CONES[..3],
+            Effort::AllQueries => &CONES,
         };
         let mut tried = Vec::new();
         sizes.iter().any(|&size| {
-            let window = Window::with_context(&self.terms, &self.facts, goal, size);
-            let is_new = !tried.contains(&(window.open.clone(), window.facts.len()));
-            tried.push((window.open.clone(), window.facts.len()));
-            is_new && self.holds_in_window(goal, &window, effort)
+            let cone = Cone::with_context(&self.terms, &self.facts, goal, size);
+            let is_new = !tried.contains(&(cone.open.clone(), cone.facts.len()));
+            tried.push((cone.open.clone(), cone.facts.len()));
+            is_new && self.holds_in_cone(goal, &cone, effort)
         })
     }
 
-    fn holds_in_window(&mut self, goal: Term, window: &Window, effort: Effort) -> bool {
+    fn holds_in_cone(&mut self, goal: Term, cone: &Cone, effort: Effort) -> bool {
         self.latest_goal = goal;
-        let (counterexample, _) = self.counterexample(goal, window, &[]);
+        let (counterexample, _) = self.counterexample(goal, cone, &[]);
         self.cause = Cause::Mismatch;
         counterexample == Term::FALSE
             || (!satisfied_by_sample(&self.terms, counterexample) && {
@@ -398,15 +419,10 @@ impl<'a> Prover<'a> {
     }
 
     /// A formula that can hold if the goal can fail, and the probes in its terms.
-    fn counterexample(
-        &mut self,
-        goal: Term,
-        window: &Window,
-        probes: &[Term],
-    ) -> (Term, Vec<Term>) {
-        let is_open = |term: Term| window.open.contains(&term);
+    fn counterexample(&mut self, goal: Term, cone: &Cone, probes: &[Term]) -> (Term, Vec<Term>) {
+        let is_open = |term: Term| cone.open.contains(&term);
         let mut lowering = Lowering::new(&mut self.terms, &is_open);
-        let literals: Vec<(Term, bool)> = window
+        let literals: Vec<(Term, bool)> = cone
             .facts
             .iter()
             .chain(&[(goal, false)])
@@ -421,7 +437,7 @@ impl<'a> Prover<'a> {
     }
 
     fn ask(&mut self, query: Query, effort: Effort) -> (Answer, Option<Vec<u64>>) {
-        let budget = if effort == Effort::Full {
+        let budget = if effort == Effort::AllQueries {
             self.options.budget
         } else {
             self.options.budget / 10 + 1

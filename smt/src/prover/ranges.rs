@@ -1,7 +1,7 @@
 //! The values that a term can have under the current facts, worked out from its operands and from comparisons.
 
 use super::intervals::{Bounds, Intervals, innermost, preimage, subject};
-use super::{Care, Prover};
+use super::{Prover, Tier};
 use crate::term::{Kind, Term, Terms, evaluate, mask, signed};
 use vouch_ir::BinaryOp;
 
@@ -158,7 +158,7 @@ impl Prover<'_> {
     /// truncation down through sums, products and other truncations.
     pub(super) fn wider_subject(&mut self, term: Term) -> Option<Term> {
         const MOST_FACTS: usize = 32;
-        if self.care < Care::Thorough {
+        if self.tier < Tier::Thorough {
             return None;
         }
         let width = self.terms.width(term);

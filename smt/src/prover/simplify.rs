@@ -6,7 +6,7 @@
 
 use super::intervals::{Bounds, Intervals, innermost};
 use super::ranges::{Exact, lies_in, limits};
-use super::{Care, Effort, Prover};
+use super::{Effort, Prover, Tier};
 use crate::term::{FloatOp, Kind, MEMORY, Pointer, Sum, Term, mask};
 use smallvec::SmallVec;
 use vouch_ir::BinaryOp;
@@ -162,7 +162,7 @@ impl Prover<'_> {
     /// What a load takes from a recent write whose address is a constant away from its own only in their simple forms.
     fn forwarded(&mut self, memory: Term, from: Term, width: u32, depth: u32) -> Option<Term> {
         const MOST_WRITES: usize = 4;
-        let from = Some(self.terms.pointer(from)).filter(|_| self.care == Care::Thorough)?;
+        let from = Some(self.terms.pointer(from)).filter(|_| self.tier == Tier::Thorough)?;
         let writes = std::iter::successors(self.terms.latest_write(memory), |write| {
             self.terms.latest_write(write.0)
         });
@@ -188,14 +188,14 @@ impl Prover<'_> {
     fn hidden_constant(&mut self, integer: Term) -> Option<Term> {
         let constants =
             [0, 1, u64::MAX].map(|value| self.terms.constant(self.terms.width(integer), value));
-        constants
-            .into_iter()
-            .find(|&constant| !self.is_thrifty() && self.equal(integer, constant, Effort::Hunch))
+        constants.into_iter().find(|&constant| {
+            !self.is_quick() && self.equal(integer, constant, Effort::SmallQueries)
+        })
     }
 
     /// The operands of a float operation as constants. The solver cannot work it out, even if it knows them.
     fn pinned_operands(&mut self, operands: &[Term], depth: u32) -> Option<SmallVec<[Term; 3]>> {
-        let is_wanted = self.care == Care::Thorough;
+        let is_wanted = self.tier == Tier::Thorough;
         let pin = |&operand: &Term| {
             let simple = self.simplify_within(operand, depth);
             match self.terms.kind(simple) {

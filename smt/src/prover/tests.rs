@@ -208,7 +208,7 @@ fn what_follows_from_the_facts_holds_wherever_they_do() {
         let proved: Vec<Term> = goals[4..]
             .iter()
             .copied()
-            .filter(|&goal| case.prover.holds(goal, Effort::Glance))
+            .filter(|&goal| case.prover.holds(goal, Effort::Rules))
             .collect();
         for _ in 0..100 {
             let values = case.sample();

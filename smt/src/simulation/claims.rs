@@ -1,9 +1,9 @@
 //! Reads a witness's claims as terms. A claim is only ever a proposal, so one that makes no sense is passed over.
 
 use super::State;
-use super::guesses::{Guess, Guessing};
-use super::invariant::Place;
-use crate::exec::{Context, Point, Value, binary, compare, unary};
+use super::invariant::Location;
+use super::templates::{Guess, Guessing};
+use crate::exec::{Point, ProofContext, Value, binary, compare, unary};
 use crate::model::{Cell, Model, NEW, OLD};
 use crate::term::{Object, Pointer, Term};
 use rustc_hash::FxHashMap;
@@ -29,18 +29,18 @@ impl Proposal {
 
 /// Where a proposal came from, which outlasts the terms of any one visit.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Hunch {
+pub enum CandidateId {
     /// A claim, and which of the things that it says.
     Claim(usize, u8),
     /// The stores that the claims at one block put off, together.
     Deferred(Cell),
     /// The n-th latest branch condition of the first edge.
     Carried(usize),
-    Narrow(Place),
+    Narrow(Location),
     /// The cell still holds what is at the address that it was loaded from.
     Reloaded(Cell),
-    /// The place holds the same as this cell of the other version.
-    Alike(Place, Cell),
+    /// The location holds the same as this cell of the other version.
+    Alike(Location, Cell),
     Guess(Guess),
 }
 
@@ -79,10 +79,10 @@ impl<'a> Claims<'a> {
 
     pub fn propose(
         &self,
-        cx: &mut Context,
+        cx: &mut ProofContext,
         state: &State,
         points: [Point; 2],
-    ) -> Vec<(Hunch, Proposal)> {
+    ) -> Vec<(CandidateId, Proposal)> {
         let mut proposals = Vec::new();
         let mut deferred = BTreeMap::<Cell, Vec<(Pointer, u64)>>::new();
         for &(index, condition) in self.at(points) {
@@ -94,7 +94,7 @@ impl<'a> Claims<'a> {
             };
             proposals.extend(
                 (0..)
-                    .map(|part| Hunch::Claim(index, part))
+                    .map(|part| CandidateId::Claim(index, part))
                     .zip(said.into_iter().flatten().flatten()),
             );
         }
@@ -105,7 +105,10 @@ impl<'a> Claims<'a> {
             let patched = spans.into_iter().fold(new, |memory, (at, bytes)| {
                 cx.terms().overlay(memory, at, bytes, old)
             });
-            proposals.push((Hunch::Deferred(cell), Proposal::Equality(old, patched)));
+            proposals.push((
+                CandidateId::Deferred(cell),
+                Proposal::Equality(old, patched),
+            ));
         }
         proposals
     }
@@ -163,7 +166,7 @@ fn equate(left: Value, right: Value) -> Said {
     ]
 }
 
-fn read_claim(cx: &mut Context, state: &State, condition: &Expr) -> Option<Said> {
+fn read_claim(cx: &mut ProofContext, state: &State, condition: &Expr) -> Option<Said> {
     if let Expr::Compare(Cond::Eq, left, right) = condition {
         let (left, left_type) = evaluate(cx, state, left)?;
         let (right, right_type) = evaluate(cx, state, right)?;
@@ -178,7 +181,7 @@ fn read_claim(cx: &mut Context, state: &State, condition: &Expr) -> Option<Said>
 
 /// The old memory holds the value at the address, which is noted as a place where the memories may differ.
 fn read_deferred(
-    cx: &mut Context,
+    cx: &mut ProofContext,
     state: &State,
     address: &Expr,
     value: &Expr,
@@ -194,7 +197,7 @@ fn read_deferred(
 }
 
 /// The current facts are not the state's, so they have no say in it.
-fn load(cx: &mut Context, memory: Term, from: Pointer, ty: Type) -> Value {
+fn load(cx: &mut ProofContext, memory: Term, from: Pointer, ty: Type) -> Value {
     let companion = (ty == Type::Ptr).then(|| cx.terms().load_tag(memory, from));
     Value {
         bits: cx.terms().load(memory, from, ty.bytes().min(8)),
@@ -204,7 +207,7 @@ fn load(cx: &mut Context, memory: Term, from: Pointer, ty: Type) -> Value {
 
 /// A value that several cells of a slot make up. One that is a single cell needs no claim.
 fn join_pieces(
-    cx: &mut Context,
+    cx: &mut ProofContext,
     state: &State,
     side: usize,
     ty: Type,
@@ -239,7 +242,7 @@ fn join_pieces(
 }
 
 /// The memory that an address is in, and the pointer. A slot whose bytes are cells has none.
-fn locate(cx: &mut Context, state: &State, address: &Expr) -> Option<(Cell, Pointer)> {
+fn locate(cx: &mut ProofContext, state: &State, address: &Expr) -> Option<(Cell, Pointer)> {
     let (value, _) = evaluate(cx, state, address).filter(|(_, ty)| ty.bits() == 64)?;
     let model = cx.model;
     let terms = cx.terms();
@@ -257,7 +260,7 @@ fn locate(cx: &mut Context, state: &State, address: &Expr) -> Option<(Cell, Poin
 }
 
 /// No value here is an `f128`.
-fn evaluate(cx: &mut Context, state: &State, expr: &Expr) -> Option<(Value, Type)> {
+fn evaluate(cx: &mut ProofContext, state: &State, expr: &Expr) -> Option<(Value, Type)> {
     let mut both = |a: &Expr, b: &Expr| {
         let (a, ty) = evaluate(cx, state, a)?;
         let (b, other) = evaluate(cx, state, b)?;
@@ -321,7 +324,7 @@ fn evaluate(cx: &mut Context, state: &State, expr: &Expr) -> Option<(Value, Type
 }
 
 fn evaluate_operand(
-    cx: &mut Context,
+    cx: &mut ProofContext,
     state: &State,
     side: usize,
     operand: Operand,

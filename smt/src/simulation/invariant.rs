@@ -1,15 +1,15 @@
 //! What a node is visited with, and the check that an edge is an instance of it. The induction rests on this check.
 
 use super::State;
-use super::claims::{Hunch, Proposal};
-use crate::exec::Context;
+use super::claims::{CandidateId, Proposal};
+use crate::exec::ProofContext;
 use crate::model::{Cell, NEW, OLD};
 use crate::prover::{Effort, Origin, Prover};
 use crate::term::{Kind, MEMORY, Term};
 use rustc_hash::FxHashMap;
 
 /// A side and one of its cells.
-pub type Place = (usize, Cell);
+pub type Location = (usize, Cell);
 
 /// Says: for some values of the symbols, the cells hold these terms, and the facts and the proposals are true.
 pub struct Invariant {
@@ -17,33 +17,34 @@ pub struct Invariant {
     /// The facts are older than this, and so do not mention the invariant's own symbols.
     pub first_term: usize,
     /// Each own symbol, the cell that an edge supplies it from, and its lowest bit there.
-    pub symbols: Vec<(Term, Place, u32)>,
-    pub proposals: Vec<(Hunch, Proposal)>,
+    pub symbols: Vec<(Term, Location, u32)>,
+    pub proposals: Vec<(CandidateId, Proposal)>,
 }
 
 /// How an edge fails to be an instance of an invariant.
 #[derive(Default)]
-pub struct Misfit {
+pub struct Violation {
     /// Each with how much it is off by, if it is a number.
-    pub places: Vec<(Place, Option<Term>)>,
+    pub locations: Vec<(Location, Option<Term>)>,
     /// Where the first fact that the edge lacks was learnt.
     pub lost_fact: Option<Origin>,
-    pub hunches: Vec<Hunch>,
+    pub candidates: Vec<CandidateId>,
 }
 
 impl Invariant {
     /// Proves that the edge is an instance: the own symbols take their values from the edge, and all others stay.
-    pub fn covers(&self, cx: &mut Context, edge: &State) -> Result<(), Misfit> {
-        let mut misfit = Misfit::default();
+    pub fn covers(&self, cx: &mut ProofContext, edge: &State) -> Result<(), Violation> {
+        let mut violation = Violation::default();
         cx.prover.facts.switch_to(edge.facts);
         if !cx.prover.facts.includes(self.state.facts) {
-            misfit.lost_fact = Some(cx.prover.facts.first_unshared(self.state.facts, edge.facts));
+            violation.lost_fact =
+                Some(cx.prover.facts.first_unshared(self.state.facts, edge.facts));
         }
         let mut values = FxHashMap::default();
-        for &(symbol, place, low) in &self.symbols {
+        for &(symbol, location, low) in &self.symbols {
             let terms = cx.terms();
-            let Some(term) = edge.get(place) else {
-                misfit.places.push((place, None));
+            let Some(term) = edge.get(location) else {
+                violation.locations.push((location, None));
                 continue;
             };
             let width = terms.width(symbol);
@@ -63,12 +64,12 @@ impl Invariant {
             };
             values.extend(
                 self.state
-                    .get(place)
+                    .get(location)
                     .filter(is_split_here)
                     .map(|whole| (whole, term)),
             );
         }
-        let mut instance = |cx: &mut Context, term: Term| {
+        let mut instance = |cx: &mut ProofContext, term: Term| {
             cx.terms().substitute(term, self.first_term, &mut values)
         };
         for side in [OLD, NEW] {
@@ -89,9 +90,9 @@ impl Invariant {
                     actual = actual.map(|whole| cx.terms().truncate(whole, width));
                 }
                 let expected = instance(cx, term);
-                if !actual.is_some_and(|actual| cx.prover.equal(expected, actual, Effort::Glance)) {
+                if !actual.is_some_and(|actual| cx.prover.equal(expected, actual, Effort::Rules)) {
                     let number = actual.filter(|_| cx.terms().width(term) >= 8);
-                    misfit.places.push((
+                    violation.locations.push((
                         (side, cell),
                         number.map(|actual| cx.terms().sub(actual, expected)),
                     ));
@@ -99,46 +100,53 @@ impl Invariant {
             }
         }
         // On cells that have turned out wrong, the proposals would fail for no fault of their own.
-        let mut hunches = Vec::new();
+        let mut candidates = Vec::new();
         let mut goals = Vec::new();
-        for &(hunch, proposal) in self.proposals.iter().filter(|_| misfit.places.is_empty()) {
+        for &(id, proposal) in self
+            .proposals
+            .iter()
+            .filter(|_| violation.locations.is_empty())
+        {
             let [left, right] = proposal.sides().map(|term| instance(cx, term));
             match proposal {
                 Proposal::Equality(..) => {
-                    let effort = if matches!(hunch, Hunch::Reloaded(_)) {
-                        Effort::Glance
+                    let effort = if matches!(id, CandidateId::Reloaded(_)) {
+                        Effort::Rules
                     } else {
-                        Effort::Hunch
+                        Effort::SmallQueries
                     };
-                    misfit
-                        .hunches
-                        .extend((!cx.prover.equal(left, right, effort)).then_some(hunch))
+                    violation
+                        .candidates
+                        .extend((!cx.prover.equal(left, right, effort)).then_some(id))
                 }
-                Proposal::Predicate(_) if matches!(hunch, Hunch::Carried(_) | Hunch::Narrow(_)) => {
-                    misfit
-                        .hunches
-                        .extend((cx.prover.decide(left) != Some(true)).then_some(hunch))
+                Proposal::Predicate(_)
+                    if matches!(id, CandidateId::Carried(_) | CandidateId::Narrow(_)) =>
+                {
+                    violation
+                        .candidates
+                        .extend((cx.prover.decide(left) != Some(true)).then_some(id))
                 }
                 Proposal::Predicate(_) => {
-                    hunches.push(hunch);
+                    candidates.push(id);
                     goals.push(left);
                 }
             }
         }
-        misfit.hunches.extend(
-            hunches
+        violation.candidates.extend(
+            candidates
                 .into_iter()
                 .zip(cx.prover.sift(&goals))
                 .filter(|pair| !pair.1)
                 .map(|pair| pair.0),
         );
-        let fits =
-            misfit.places.is_empty() && misfit.lost_fact.is_none() && misfit.hunches.is_empty();
-        if fits { Ok(()) } else { Err(misfit) }
+        let fits = violation.locations.is_empty()
+            && violation.lost_fact.is_none()
+            && violation.candidates.is_empty();
+        if fits { Ok(()) } else { Err(violation) }
     }
 
     /// The state with the proposals worked in: an equality replaces the symbol on its left if it can, or is a fact.
-    pub fn strengthened(&self, cx: &mut Context) -> State {
+    pub fn strengthened(&self, cx: &mut ProofContext) -> State {
         let mut state = self.state.clone();
         let mut stated = Vec::new();
         let mut pending: Vec<[Term; 2]> = self

@@ -4,10 +4,10 @@
 //! here is trusted: `Invariant::covers` checks every edge against the result.
 
 use super::State;
-use super::claims::{Claims, Hunch, Proposal};
-use super::invariant::{Invariant, Misfit, Place};
-use super::{guesses, hunches};
-use crate::exec::{Context, Point};
+use super::claims::{CandidateId, Claims, Proposal};
+use super::invariant::{Invariant, Location, Violation};
+use super::{carried, templates};
+use crate::exec::{Point, ProofContext};
 use crate::model::{Cell, NEW, OLD};
 use crate::prover::Origin;
 use crate::term::{Term, Terms};
@@ -19,40 +19,40 @@ type Column = SmallVec<[Term; 4]>;
 
 /// What earlier visits have learnt about a node. It only ever grows more general.
 #[derive(Default)]
-pub struct Shape {
+pub struct Widening {
     /// The cells that change round a loop, each with how much it was first seen to change by.
-    pub varying: FxHashMap<Place, Option<Term>>,
+    pub varying: FxHashMap<Location, Option<Term>>,
     /// Cells that are taken to change from the start. Only namesakes among them share a symbol.
     pub presumed: FxHashSet<Cell>,
     /// Cells that no guess has fitted. They are left out, and so hold anything.
-    dropped: FxHashSet<Place>,
+    dropped: FxHashSet<Location>,
     /// Edges that did not fit. Their symbols are out of date, but they still show which cells can differ from each other.
-    misfits: Vec<State>,
+    violations: Vec<State>,
     lost_facts: Vec<Origin>,
-    refuted: FxHashSet<Hunch>,
+    refuted: FxHashSet<CandidateId>,
 }
 
-impl Shape {
-    pub fn admit(&mut self, misfit: Misfit, edge: Option<State>) {
-        self.misfits
-            .extend(edge.filter(|_| !misfit.places.is_empty()));
-        for (place, change) in misfit.places {
-            self.varying.entry(place).or_insert(change);
+impl Widening {
+    pub fn admit(&mut self, violation: Violation, edge: Option<State>) {
+        self.violations
+            .extend(edge.filter(|_| !violation.locations.is_empty()));
+        for (location, change) in violation.locations {
+            self.varying.entry(location).or_insert(change);
         }
         self.lost_facts.extend(
-            misfit
+            violation
                 .lost_fact
                 .filter(|origin| !self.lost_facts.contains(origin)),
         );
-        self.refuted.extend(misfit.hunches);
+        self.refuted.extend(violation.candidates);
     }
 }
 
 /// An invariant that covers all the edges.
 pub fn cover(
-    cx: &mut Context,
+    cx: &mut ProofContext,
     edges: &[&State],
-    shape: &mut Shape,
+    widening: &mut Widening,
     claims: &Claims,
     points: [Point; 2],
 ) -> Invariant {
@@ -60,11 +60,11 @@ pub fn cover(
         // The copy may rest on those claims from its first round on, and they are made only of a memory that varies.
         [OLD, NEW]
             .into_iter()
-            .for_each(|side| _ = shape.varying.entry((side, Cell::MEMORY)).or_default());
+            .for_each(|side| _ = widening.varying.entry((side, Cell::MEMORY)).or_default());
     }
-    let mut false_here: FxHashSet<Hunch> = FxHashSet::default();
+    let mut false_here: FxHashSet<CandidateId> = FxHashSet::default();
     loop {
-        let mut invariant = generalise(cx, edges, shape);
+        let mut invariant = generalise(cx, edges, widening);
         if edges.len() == 1
             && invariant.symbols.is_empty()
             && invariant.state.facts == edges[0].facts
@@ -72,59 +72,60 @@ pub fn cover(
             // It is the edge itself, perhaps with fewer cells.
             return invariant;
         }
-        let mut proposals: Vec<(Hunch, Proposal)> = claims.propose(cx, &invariant.state, points);
-        proposals.extend(guesses::propose(
+        let mut proposals: Vec<(CandidateId, Proposal)> =
+            claims.propose(cx, &invariant.state, points);
+        proposals.extend(templates::propose(
             cx,
             claims.guessing,
             &invariant,
             edges[0],
-            shape,
+            widening,
         ));
-        proposals.extend(hunches::propose(cx, claims, &invariant, edges));
-        proposals
-            .retain(|(hunch, _)| !shape.refuted.contains(hunch) && !false_here.contains(hunch));
+        proposals.extend(carried::propose(cx, claims, &invariant, edges));
+        proposals.retain(|(id, _)| !widening.refuted.contains(id) && !false_here.contains(id));
         invariant.proposals = proposals;
-        let misfits = edges
+        let violations = edges
             .iter()
             .try_for_each(|edge| match invariant.covers(cx, edge) {
-                Err(misfit) if misfit.places.is_empty() && misfit.lost_fact.is_none() => {
+                Err(violation)
+                    if violation.locations.is_empty() && violation.lost_fact.is_none() =>
+                {
                     invariant
                         .proposals
-                        .retain(|(hunch, _)| !misfit.hunches.contains(hunch));
-                    false_here.extend(misfit.hunches);
+                        .retain(|(id, _)| !violation.candidates.contains(id));
+                    false_here.extend(violation.candidates);
                     Ok(())
                 }
                 verdict => verdict,
             });
-        let Err(misfit) = misfits else {
+        let Err(violation) = violations else {
             return invariant;
         };
-        shape
+        widening
             .dropped
-            .extend(misfit.places.iter().map(|&(place, _)| place));
-        shape.admit(misfit, None);
+            .extend(violation.locations.iter().map(|&(location, _)| location));
+        widening.admit(violation, None);
     }
 }
 
-fn generalise(cx: &mut Context, edges: &[&State], shape: &Shape) -> Invariant {
+fn generalise(cx: &mut ProofContext, edges: &[&State], widening: &Widening) -> Invariant {
     let facts = &cx.prover.facts;
     let common = edges[1..].iter().fold(edges[0].facts, |common, edge| {
         facts.common(common, edge.facts)
     });
-    let facts = facts.before_any_of(common, &shape.lost_facts);
+    let facts = facts.before_any_of(common, &widening.lost_facts);
     let mut state = State {
         cells: edges[0].cells.clone(),
         facts,
     };
     let first_term = cx.terms().count();
-    let mut varying: Vec<(Place, Column, bool)> = Vec::new();
+    let mut varying: Vec<(Location, Column, bool)> = Vec::new();
     let widens = cx.model.widens();
     let mut steady = FxHashSet::default();
-    for side in [OLD, NEW]
-        .into_iter()
-        .filter(|_| edges.len() > 1 || !shape.varying.is_empty() || !shape.presumed.is_empty())
-    {
-        let all = edges.iter().copied().chain(&shape.misfits);
+    for side in [OLD, NEW].into_iter().filter(|_| {
+        edges.len() > 1 || !widening.varying.is_empty() || !widening.presumed.is_empty()
+    }) {
+        let all = edges.iter().copied().chain(&widening.violations);
         let terms = &cx.prover.terms;
         let mut cursors: Vec<_> = all.map(|edge| edge.cells[side].iter().peekable()).collect();
         state.cells[side].retain(|&(cell, term)| {
@@ -136,12 +137,12 @@ fn generalise(cx: &mut Context, edges: &[&State], shape: &Shape) -> Invariant {
                     .map(|pair| pair.1)
             };
             let column: Option<Column> = cursors.iter_mut().map(on_edge).collect();
-            let Some(column) = column.filter(|_| !shape.dropped.contains(&(side, cell))) else {
+            let Some(column) = column.filter(|_| !widening.dropped.contains(&(side, cell))) else {
                 return false;
             };
-            let is_presumed = shape.presumed.contains(&cell);
+            let is_presumed = widening.presumed.contains(&cell);
             let differs = column[..edges.len()].iter().any(|&other| other != term);
-            if is_presumed || differs || shape.varying.contains_key(&(side, cell)) {
+            if is_presumed || differs || widening.varying.contains_key(&(side, cell)) {
                 varying.push(((side, cell), column, is_presumed));
             } else if widens && side == OLD && terms.width(term) < 64 && terms.value(term).is_none()
             {
@@ -183,26 +184,26 @@ struct Classes {
     /// The columns of the old version's narrow cells that do not change. An edge that is out of date may have another term.
     steady: FxHashSet<Column>,
     terms: FxHashMap<Column, Term>,
-    symbols: Vec<(Term, Place, u32)>,
+    symbols: Vec<(Term, Location, u32)>,
 }
 
 impl Classes {
-    fn term_for(&mut self, terms: &mut Terms, place: Place, column: Column) -> Term {
+    fn term_for(&mut self, terms: &mut Terms, location: Location, column: Column) -> Term {
         if let Some(&term) = self.terms.get(&column) {
             return term;
         }
         let width = terms.width(column[0]);
         let term = if !self.widens {
-            self.symbol(terms, place, 0, width)
-        } else if let Some(extended) = self.extension(terms, place, &column) {
+            self.symbol(terms, location, 0, width)
+        } else if let Some(extended) = self.extension(terms, location, &column) {
             extended
         } else if matches!(width, 8 | 16) && column.iter().all(|&term| terms.is_non_negative(term))
         {
             // Both extensions fit such a value, and this keeps them the same term.
-            let magnitude = self.symbol(terms, place, 0, width - 1);
+            let magnitude = self.symbol(terms, location, 0, width - 1);
             terms.extend(magnitude, width, false)
         } else {
-            self.symbol(terms, place, 0, width)
+            self.symbol(terms, location, 0, width)
         };
         self.terms.insert(column, term);
         term
@@ -222,14 +223,19 @@ impl Classes {
             .then(|| terms.nan_box(single))
     }
 
-    fn symbol(&mut self, terms: &mut Terms, place: Place, low: u32, width: u32) -> Term {
+    fn symbol(&mut self, terms: &mut Terms, location: Location, low: u32, width: u32) -> Term {
         let symbol = terms.fresh(width);
-        self.symbols.push((symbol, place, low));
+        self.symbols.push((symbol, location, low));
         symbol
     }
 
     /// The column as a narrower class, with whatever is always above it.
-    fn extension(&mut self, terms: &mut Terms, place: Place, column: &Column) -> Option<Term> {
+    fn extension(
+        &mut self,
+        terms: &mut Terms,
+        location: Location,
+        column: &Column,
+    ) -> Option<Term> {
         let width = terms.width(column[0]);
         let mut lows = |narrow: u32| {
             (
@@ -254,7 +260,7 @@ impl Classes {
             slices
                 .iter()
                 .find(is_steady)
-                .filter(|_| place.0 == NEW)
+                .filter(|_| location.0 == NEW)
                 .map(|(narrow, lows)| (*narrow, lows[0]))
         };
         let (narrow_width, narrow) = class.or_else(steady)?;
@@ -273,7 +279,7 @@ impl Classes {
         let high = if is_fixed {
             highs[0]
         } else {
-            self.symbol(terms, place, narrow_width, width - narrow_width)
+            self.symbol(terms, location, narrow_width, width - narrow_width)
         };
         Some(terms.concat(high, narrow))
     }

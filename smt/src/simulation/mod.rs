@@ -1,37 +1,37 @@
 //! The induction: explores pairs of points until every step leads into a state that has already been explored.
 //!
 //! A *node* is a pair of points. It is visited with one state that covers all the edges into it so far. An edge that
-//! arrives after the visit must be an instance of that state. If it is not, the node's shape is made more general, and
+//! arrives after the visit must be an instance of that state. If it is not, the node's state is widened, and
 //! everything explored since its visit is thrown away. So when the work runs out, the visits that remain have been
 //! checked against each other, and nothing from an earlier round counts. Every visit makes new symbols, so no symbol
 //! is ever bound twice.
 
+mod carried;
 mod claims;
-mod guesses;
-mod hunches;
+mod inputs;
 mod invariant;
 mod join;
+mod loop_variants;
 mod pairing;
-mod presume;
-mod search;
 mod show;
 mod step;
 mod strategy;
+mod templates;
 mod termination;
 
-pub use guesses::Guessing;
-pub use search::{Candidate, Supplied, find_inputs};
+pub use inputs::{Candidate, Supplied, find_inputs};
 pub use show::LoopInvariant;
 pub use strategy::{Strategy, Unrolled, loop_invariants, prove};
+pub use templates::Guessing;
 
-use crate::exec::{Plan, Point, Snapshot};
+use crate::exec::{Cutset, Point, Snapshot};
 use crate::model::{NEW, OLD};
-use crate::prover::{Care, Effort, FactSet};
+use crate::prover::{Effort, FactSet, Tier};
 use crate::term::Term;
 use crate::{Cause, Failure};
 use claims::Claims;
-use invariant::{Invariant, Place};
-use join::Shape;
+use invariant::{Invariant, Location};
+use join::Widening;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use step::{Edge, Stepper};
@@ -41,8 +41,8 @@ const MOST_GENERALISATIONS: u32 = 200;
 
 /// How many forced steps one version may take alone before its states are generalised. A pass pairs the blocks that it
 /// copies, but a rewrite has no way to say that it wrote a whole loop out.
-const LONGEST_DETOUR: u32 = 12;
-const LONGEST_DETOUR_OF_REWRITE: u32 = 600;
+const LONGEST_STUTTER: u32 = 12;
+const LONGEST_STUTTER_OF_REWRITE: u32 = 600;
 
 /// The cells of both versions, and what is known of their terms.
 #[derive(Clone)]
@@ -52,14 +52,14 @@ struct State {
 }
 
 impl State {
-    fn get(&self, (side, cell): Place) -> Option<Term> {
+    fn get(&self, (side, cell): Location) -> Option<Term> {
         self.cells[side]
             .binary_search_by_key(&cell, |pair| pair.0)
             .ok()
             .map(|at| self.cells[side][at].1)
     }
 
-    fn places(&self) -> impl Iterator<Item = Place> {
+    fn locations(&self) -> impl Iterator<Item = Location> {
         [OLD, NEW]
             .into_iter()
             .flat_map(|side| self.cells[side].iter().map(move |pair| (side, pair.0)))
@@ -68,7 +68,7 @@ impl State {
 
 /// Tells apart the paths on which one version is catching up with the other, so that each keeps its branch conditions.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Detour {
+struct Stutter {
     /// The last node at which the versions were together.
     origin: usize,
     /// How many steps with only one way to go have been taken since. So a loop of a fixed, small count just runs.
@@ -79,12 +79,12 @@ struct Detour {
 
 struct Node {
     points: [Point; 2],
-    detour: Option<Detour>,
+    stutter: Option<Stutter>,
     /// Nodes are visited in this order.
     priority: [(u32, Point); 2],
     /// The edges that came before the visit, each with the number of the visit that it came from.
     incoming: Vec<(usize, State)>,
-    shape: Shape,
+    widening: Widening,
     generalisations: u32,
     visit: Option<usize>,
 }
@@ -99,11 +99,11 @@ struct Visit {
 struct Simulation<'a> {
     stepper: Stepper<'a>,
     claims: &'a Claims<'a>,
-    plans: &'a [Plan; 2],
+    cutsets: &'a [Cutset; 2],
     unrolled: Option<Unrolled>,
     presumes: bool,
     nodes: Vec<Node>,
-    node_at: FxHashMap<([Point; 2], Option<Detour>), usize>,
+    node_at: FxHashMap<([Point; 2], Option<Stutter>), usize>,
     visits: Vec<Visit>,
     waiting: BTreeSet<([(u32, Point); 2], usize)>,
     /// Visits that must be made again, each with the rank up to which more edges may still come back to it.
@@ -114,7 +114,7 @@ impl<'a> Simulation<'a> {
     fn new(
         stepper: Stepper<'a>,
         claims: &'a Claims,
-        plans: &'a [Plan; 2],
+        cutsets: &'a [Cutset; 2],
         unrolled: Option<Unrolled>,
         presumes: bool,
     ) -> Self {
@@ -122,7 +122,7 @@ impl<'a> Simulation<'a> {
         Simulation {
             stepper,
             claims,
-            plans,
+            cutsets,
             unrolled,
             presumes,
             nodes,
@@ -189,27 +189,28 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    fn node(&mut self, points: [Point; 2], detour: Option<Detour>) -> usize {
-        *self.node_at.entry((points, detour)).or_insert_with(|| {
+    fn node(&mut self, points: [Point; 2], stutter: Option<Stutter>) -> usize {
+        *self.node_at.entry((points, stutter)).or_insert_with(|| {
             let priority = [OLD, NEW].map(|side| {
                 (
-                    self.plans[side].order.rank(points[side].block()),
+                    self.cutsets[side].order.rank(points[side].block()),
                     points[side],
                 )
             });
-            let mut shape = Shape::default();
+            let mut widening = Widening::default();
             if let [Point::Entry(old), Point::Entry(new)] = points
                 && old == new
                 && self.presumes
             {
-                shape.presumed = presume::changing_cells(self.stepper.cx.model, self.plans, old);
+                widening.presumed =
+                    loop_variants::changing_cells(self.stepper.cx.model, self.cutsets, old);
             }
             self.nodes.push(Node {
                 points,
-                detour,
+                stutter,
                 priority,
                 incoming: Vec::new(),
-                shape,
+                widening,
                 generalisations: 0,
                 visit: None,
             });
@@ -221,24 +222,24 @@ impl<'a> Simulation<'a> {
         let node = &mut self.nodes[index];
         let number = self.visits.len();
         let incoming: Vec<&State> = node.incoming.iter().map(|(_, state)| state).collect();
-        if self.stepper.cx.prover.is_thrifty()
+        if self.stepper.cx.prover.is_quick()
             && node.generalisations == 0
-            && node.shape.presumed.is_empty()
+            && node.widening.presumed.is_empty()
         {
-            let changing = presume::changing_places(
+            let changing = loop_variants::changing_locations(
                 &mut self.stepper.cx,
-                self.plans,
+                self.cutsets,
                 node.points,
                 incoming[0],
             );
-            node.shape
+            node.widening
                 .varying
-                .extend(changing.into_iter().map(|place| (place, None)));
+                .extend(changing.into_iter().map(|location| (location, None)));
         }
         let invariant = join::cover(
             &mut self.stepper.cx,
             &incoming,
-            &mut node.shape,
+            &mut node.widening,
             self.claims,
             node.points,
         );
@@ -246,7 +247,9 @@ impl<'a> Simulation<'a> {
         self.stepper.cx.prover.facts.origin = (node.points[OLD].block(), usize::MAX);
         let strengthened =
             (!invariant.proposals.is_empty()).then(|| invariant.strengthened(&mut self.stepper.cx));
-        let is_behind = node.detour.is_some_and(|detour| detour.rounds_behind > 0);
+        let is_behind = node
+            .stutter
+            .is_some_and(|stutter| stutter.rounds_behind > 0);
         let waiting = self
             .unrolled
             .filter(|_| is_behind)
@@ -266,9 +269,11 @@ impl<'a> Simulation<'a> {
             .try_for_each(|edge| self.arrive(number, edge))
     }
 
-    fn detour(&self, source: usize, edge: &Edge) -> Option<Detour> {
-        let Node { points, detour, .. } = self.nodes[source];
-        let so_far = detour.unwrap_or(Detour {
+    fn stutter(&self, source: usize, edge: &Edge) -> Option<Stutter> {
+        let Node {
+            points, stutter, ..
+        } = self.nodes[source];
+        let so_far = stutter.unwrap_or(Stutter {
             origin: source,
             steps: 0,
             rounds_behind: 0,
@@ -286,13 +291,13 @@ impl<'a> Simulation<'a> {
             behind => behind - 1,
         };
         let longest = if self.claims.guessing == Guessing::Nothing {
-            LONGEST_DETOUR
+            LONGEST_STUTTER
         } else {
-            LONGEST_DETOUR_OF_REWRITE
+            LONGEST_STUTTER_OF_REWRITE
         };
         let steps = longest.min(so_far.steps + u32::from(edge.is_forced));
         let is_passing = rounds_behind > 0 || self.stepper.pairing.is_passing(edge.points);
-        is_passing.then_some(Detour {
+        is_passing.then_some(Stutter {
             steps,
             rounds_behind,
             ..so_far
@@ -301,12 +306,12 @@ impl<'a> Simulation<'a> {
 
     /// A pass may have concluded anything on a path that cannot be taken. That shows where the versions part, or in a claim.
     fn is_impossible(&mut self, edge: &Edge) -> bool {
-        self.stepper.cx.prover.care == Care::Thorough && {
+        self.stepper.cx.prover.tier == Tier::Thorough && {
             let is_suspect = self.stepper.has_parted(edge) || self.claims.are_made_at(edge.points);
             let effort = if is_suspect {
-                Effort::Hunch
+                Effort::SmallQueries
             } else {
-                Effort::Glance
+                Effort::Rules
             };
             self.stepper
                 .cx
@@ -319,8 +324,8 @@ impl<'a> Simulation<'a> {
         if self.is_impossible(&edge) {
             return Ok(());
         }
-        let detour = self.detour(self.visits[from].node, &edge);
-        let index = self.node(edge.points, detour);
+        let stutter = self.stutter(self.visits[from].node, &edge);
+        let index = self.node(edge.points, stutter);
         self.visits[from].targets.push((index, edge.moved));
         let node = &mut self.nodes[index];
         let Some(visit) = node.visit else {
@@ -328,17 +333,17 @@ impl<'a> Simulation<'a> {
             self.waiting.insert((node.priority, index));
             return Ok(());
         };
-        let Err(misfit) = self.visits[visit]
+        let Err(violation) = self.visits[visit]
             .invariant
             .covers(&mut self.stepper.cx, &edge.state)
         else {
             return Ok(());
         };
-        node.shape.admit(misfit, Some(edge.state));
+        node.widening.admit(violation, Some(edge.state));
         if self.stale.iter().all(|stale| stale.0 != visit) {
             self.stale.push((
                 visit,
-                self.plans[OLD].order.loop_end(edge.points[OLD].block()),
+                self.cutsets[OLD].order.loop_end(edge.points[OLD].block()),
             ));
             node.generalisations += 1;
         }

@@ -2,7 +2,7 @@
 
 use super::Strategy;
 use super::claims::Claims;
-use crate::exec::{Plan, Point};
+use crate::exec::{Cutset, Point};
 use crate::model::{Model, NEW, OLD, Order, live_cells};
 use rustc_hash::{FxHashMap, FxHashSet};
 use vouch_ir::{Block, EntityRef, Function, Stage};
@@ -73,7 +73,7 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    pub fn plan(&self, model: &Model, side: usize, claims: &Claims) -> Plan {
+    pub fn cutset(&self, model: &Model, side: usize, claims: &Claims) -> Cutset {
         let order = Order::new(model.functions[side]);
         let mut is_cut = self.is_paired[side].clone();
         order
@@ -94,7 +94,7 @@ impl<'a> Pairing<'a> {
                     .map(|var| (pair[side], var))
             })
             .collect();
-        Plan {
+        Cutset {
             live: live_cells(model, side, &order, &wanted),
             order,
             is_cut,

@@ -1,8 +1,8 @@
 //! The invariants of a finished proof, in words for people. No verdict rests on them.
 
-use super::invariant::Place;
+use super::invariant::Location;
 use super::{Simulation, State};
-use crate::exec::{Context, Point, Word};
+use crate::exec::{Point, ProofContext, Word};
 use crate::model::{Cell, NEW, OLD, SlotModel};
 use crate::term::{Format, Kind, MEMORY, Object, Term, Terms, signed};
 use rustc_hash::FxHashMap;
@@ -33,7 +33,7 @@ impl Simulation<'_> {
                 continue;
             };
             // What an old head is paired with may be only a way into the loop, or one of its rounds.
-            if self.plans[NEW].order.is_head(new) && self.nodes[visit.node].detour.is_none() {
+            if self.cutsets[NEW].order.is_head(new) && self.nodes[visit.node].stutter.is_none() {
                 let state = visit.invariant.strengthened(&mut self.stepper.cx);
                 invariants.push(describe(&self.stepper.cx, &labels, &state, (old, new)));
             }
@@ -44,7 +44,7 @@ impl Simulation<'_> {
 
 /// The prover's current facts are the state's.
 fn describe(
-    cx: &Context,
+    cx: &ProofContext,
     labels: &[Labels; 2],
     state: &State,
     blocks: (Block, Block),
@@ -99,7 +99,7 @@ fn describe(
 }
 
 /// The objects of pointers and the validator's own bookkeeping have none.
-fn cell_name(cx: &Context, (side, cell): Place, labels: &Labels) -> Option<String> {
+fn cell_name(cx: &ProofContext, (side, cell): Location, labels: &Labels) -> Option<String> {
     let model = cx.model;
     if cell >= model.first_word_cell {
         return cx

@@ -2,7 +2,9 @@
 
 use super::State;
 use super::pairing::Pairing;
-use crate::exec::{Context, EventKind, Executor, Exit, Flow, Halt, Plan, Point, Snapshot, Stop};
+use crate::exec::{
+    Cutset, EventKind, Executor, Exit, Flow, Halt, Point, ProofContext, Snapshot, Stop,
+};
 use crate::model::{Cell, Model, NEW, OLD};
 use crate::prover::{Effort, FactSet};
 use crate::term::{MEMORY, Term};
@@ -19,7 +21,7 @@ pub struct Edge {
 }
 
 pub struct Stepper<'a> {
-    pub cx: Context<'a>,
+    pub cx: ProofContext<'a>,
     pub executors: [Executor<'a>; 2],
     pub pairing: &'a Pairing<'a>,
 }
@@ -28,14 +30,14 @@ impl<'a> Stepper<'a> {
     pub fn new(
         globals: &'a Globals,
         model: &'a Model<'a>,
-        plans: &'a [Plan; 2],
+        cutsets: &'a [Cutset; 2],
         pairing: &'a Pairing<'a>,
         options: &'a Options,
     ) -> Self {
         let executors =
-            [OLD, NEW].map(|side| Executor::new(side, model.functions[side], &plans[side]));
+            [OLD, NEW].map(|side| Executor::new(side, model.functions[side], &cutsets[side]));
         Stepper {
-            cx: Context::new(globals, model, &plans[OLD], options),
+            cx: ProofContext::new(globals, model, &cutsets[OLD], options),
             executors,
             pairing,
         }
@@ -262,7 +264,7 @@ impl<'a> Stepper<'a> {
         cx.prover.facts.switch_to(facts);
         if let Some(decided) = expected
             .iter()
-            .find(|&&index| cx.prover.implies(guard, guards[index], Effort::Glance))
+            .find(|&&index| cx.prover.implies(guard, guards[index], Effort::Rules))
         {
             return vec![*decided];
         }
@@ -273,10 +275,10 @@ impl<'a> Stepper<'a> {
         });
         cx.prover.facts.switch_to(facts);
         cx.assume_survived();
-        let effort = if cx.prover.is_thrifty() {
-            Effort::Hunch
+        let effort = if cx.prover.is_quick() {
+            Effort::SmallQueries
         } else {
-            Effort::Full
+            Effort::AllQueries
         };
         if let ([only], false) = (&expected[..], others.is_empty())
             && cx.prover.implies(guard, guards[*only], effort)
@@ -289,9 +291,9 @@ impl<'a> Stepper<'a> {
         }
         let is_possible = |&index: &usize| {
             let is_not_taken = cx.terms().not(guards[index]);
-            let effort = match cx.prover.implies(guards[index], guard, Effort::Glance) {
-                true => Effort::Glance,
-                false if is_only_choice => Effort::Hunch,
+            let effort = match cx.prover.implies(guards[index], guard, Effort::Rules) {
+                true => Effort::Rules,
+                false if is_only_choice => Effort::SmallQueries,
                 false => effort,
             };
             !cx.prover.implies(guard, is_not_taken, effort)
@@ -336,7 +338,7 @@ impl<'a> Stepper<'a> {
         };
         let [old, new] = &mut edge.state.cells;
         self.reconcile(old, new);
-        if !self.cx.prover.is_thrifty() && self.cx.model.names_are_hints() {
+        if !self.cx.prover.is_quick() && self.cx.model.names_are_hints() {
             [OLD, NEW].into_iter().for_each(|side| {
                 self.settle_phis(side, edge.points[side], &mut edge.state.cells[side])
             });
@@ -391,7 +393,7 @@ impl<'a> Stepper<'a> {
         for (cell, term) in new.iter_mut().filter(|(cell, _)| is_hint(*cell)) {
             while olds.next_if(|old| old.0 < *cell).is_some() {}
             if let Some(&(_, old_term)) = olds.next_if(|old| old.0 == *cell) {
-                *term = self.cx.reconcile(old_term, *term, Effort::Hunch);
+                *term = self.cx.reconcile(old_term, *term, Effort::SmallQueries);
             }
         }
         if model.frame.is_some() && model.functions[OLD].stage != Stage::Framed {

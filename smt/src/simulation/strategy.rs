@@ -5,7 +5,7 @@ use super::pairing::Pairing;
 use super::step::Stepper;
 use super::{Guessing, LoopInvariant, Simulation};
 use crate::model::{Model, NEW, OLD};
-use crate::prover::Care;
+use crate::prover::Tier;
 use crate::{Cause, Failure, Options};
 use vouch_ir::{Block, Function, Globals, Witness};
 
@@ -80,13 +80,13 @@ fn prove_and_read<T>(
     let model = Model::new(versions[OLD], versions[NEW])?;
     let pairing = Pairing::new(versions, strategy);
     let claims = Claims::new(&model, strategy.witness, strategy.guessing);
-    let plans = [OLD, NEW].map(|side| pairing.plan(&model, side, &claims));
-    let attempt = |care: Care| {
+    let cutsets = [OLD, NEW].map(|side| pairing.cutset(&model, side, &claims));
+    let attempt = |tier: Tier| {
         let mut claims = claims.clone();
-        let is_thrifty = care <= Care::Quick;
-        claims.is_second_attempt = strategy.pairs_namesakes && !is_thrifty;
-        let mut stepper = Stepper::new(globals, &model, &plans, &pairing, options);
-        stepper.cx.prover.care = care;
+        let is_quick = tier <= Tier::Quick;
+        claims.is_second_attempt = strategy.pairs_namesakes && !is_quick;
+        let mut stepper = Stepper::new(globals, &model, &cutsets, &pairing, options);
+        stepper.cx.prover.tier = tier;
         if strategy.guessing != Guessing::Nothing {
             // There are other strategies to try.
             stepper.cx.prover.most_waste /= 6;
@@ -98,8 +98,9 @@ fn prove_and_read<T>(
         if strategy.is_plain {
             stepper.cx.prover.allowance = PLAIN_ALLOWANCE * (versions[OLD].inst_count() + 100);
         }
-        let presumes = is_thrifty && strategy.witness.pairs.is_empty();
-        let mut simulation = Simulation::new(stepper, &claims, &plans, strategy.unrolled, presumes);
+        let presumes = is_quick && strategy.witness.pairs.is_empty();
+        let mut simulation =
+            Simulation::new(stepper, &claims, &cutsets, strategy.unrolled, presumes);
         let verdict = simulation.run();
         if simulation.stepper.cx.prover.ran_out_of_time {
             return Err(Failure::new(
@@ -109,28 +110,28 @@ fn prove_and_read<T>(
         }
         verdict.map(|()| read(&mut simulation))
     };
-    let retry = |failure: Failure, care| {
+    let retry = |failure: Failure, tier| {
         if failure.cause == Cause::Clock {
             Err(failure)
         } else {
-            attempt(care)
+            attempt(tier)
         }
     };
     match strategy {
         Strategy {
             pairs_namesakes: false,
             ..
-        } => attempt(Care::Careful),
-        Strategy { is_plain: true, .. } => attempt(Care::Plain),
+        } => attempt(Tier::Standard),
+        Strategy { is_plain: true, .. } => attempt(Tier::NoSolver),
         // What a pass has done nearly always yields to the quick attempt.
-        _ => attempt(Care::Quick)
-            .or_else(|failure| retry(failure, Care::Careful))
+        _ => attempt(Tier::Quick)
+            .or_else(|failure| retry(failure, Tier::Standard))
             .or_else(|failure| {
                 if (strategy.is_hopeless)() {
                     return Err(failure);
                 }
                 // That the search ran out of budget is no excuse for a step that has failed.
-                retry(failure.clone(), Care::Thorough).map_err(|last| {
+                retry(failure.clone(), Tier::Thorough).map_err(|last| {
                     if last.cause == Cause::Budget {
                         failure
                     } else {

@@ -33,11 +33,16 @@ pub fn check_solver() -> Result<String, String> {
     }
 }
 
+/// What Z3 said of a query.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {
+    /// The formula cannot hold. Proofs rest on this answer alone.
     Unsatisfiable,
+    /// The formula has a model.
     Satisfiable,
+    /// Z3 did as much work as it was allowed.
     OutOfBudget,
+    /// The query outlasted the clock.
     OutOfTime,
 }
 
@@ -59,10 +64,12 @@ pub struct Solver {
 }
 
 impl Solver {
+    /// How many queries Z3 has been given.
     pub fn calls(&self) -> u64 {
         self.calls.load(Ordering::Relaxed)
     }
 
+    /// How many queries were answered from an earlier one.
     pub fn cache_hits(&self) -> u64 {
         self.cache_hits.load(Ordering::Relaxed)
     }

@@ -1,4 +1,7 @@
-//! Chooses how much of a goal and of the facts the solver gets to see. No choice here can make a proof wrong.
+//! Chooses how much of a goal and of the facts the solver gets to see: a bounded cone of influence.
+//!
+//! Terms outside the cone become fresh symbols, and facts outside it are left out. Both only make a counterexample
+//! easier to find, so no choice here can make a proof wrong.
 
 use super::facts::Facts;
 use super::lower::is_wiring;
@@ -6,8 +9,16 @@ use crate::term::{Kind, Term, Terms};
 use rustc_hash::FxHashSet;
 use std::collections::{BTreeMap, VecDeque};
 
+/// How much a cone may take in.
+#[derive(Clone, Copy)]
+pub struct ConeSize {
+    pub terms: usize,
+    /// Whether it leaves closed all that is slow to solve: loads, divisions and products of two variables.
+    pub is_easy: bool,
+}
+
 #[derive(Default)]
-pub struct Window {
+pub struct Cone {
     /// The terms to look into.
     pub open: FxHashSet<Term>,
     /// Those, and the terms at their edge.
@@ -36,27 +47,27 @@ fn is_hard(terms: &Terms, term: Term) -> bool {
     }
 }
 
-impl Window {
+impl Cone {
     /// Opens the goal down to the terms that `a` and `b` share.
-    pub fn of_difference(terms: &Terms, goal: Term, a: Term, b: Term, size: usize) -> Window {
-        let mut window = Window::default();
+    pub fn of_difference(terms: &Terms, goal: Term, a: Term, b: Term, size: usize) -> Cone {
+        let mut cone = Cone::default();
         // Youngest first, so that a term is reached from both sides before it is opened.
         let mut sides = BTreeMap::from([(a, 1u8), (b, 2)]);
         let mut shared = FxHashSet::default();
-        while let Some((term, side)) = sides.pop_last().filter(|_| window.open.len() < size) {
+        while let Some((term, side)) = sides.pop_last().filter(|_| cone.open.len() < size) {
             if side == 3 && !is_wiring(terms.kind(term)) {
                 shared.insert(term);
                 continue;
             }
-            window.open.insert(term);
+            cone.open.insert(term);
             for &arg in terms.node(term).args() {
                 *sides.entry(arg).or_default() |= side;
             }
         }
         // The builder may have rewritten the comparison, and made terms that are in neither side.
-        let size = size + window.open.len();
-        window.explore(terms, goal, size, |term| shared.contains(&term));
-        window
+        let size = size + cone.open.len();
+        cone.explore(terms, goal, size, |term| shared.contains(&term));
+        cone
     }
 
     /// Opens the terms nearest to the goal, and adds the facts that touch them.
@@ -64,14 +75,17 @@ impl Window {
         terms: &Terms,
         facts: &Facts,
         goal: Term,
-        (size, is_easy): (usize, bool),
-    ) -> Window {
-        let mut window = Window {
+        ConeSize {
+            terms: size,
             is_easy,
-            ..Window::default()
+        }: ConeSize,
+    ) -> Cone {
+        let mut cone = Cone {
+            is_easy,
+            ..Cone::default()
         };
-        window.explore(terms, goal, size, |_| false);
-        let reads_memory = window
+        cone.explore(terms, goal, size, |_| false);
+        let reads_memory = cone
             .open
             .iter()
             .any(|&term| matches!(terms.kind(term), Kind::Load | Kind::LoadTag));
@@ -88,16 +102,16 @@ impl Window {
         // A second round brings in facts that bear on the first round's.
         for _ in 0..2 {
             candidates.retain(|&fact| {
-                window.facts.len() >= size / 2 || !window.add_if_relevant(terms, fact, size / 2)
+                cone.facts.len() >= size / 2 || !cone.add_if_relevant(terms, fact, size / 2)
             });
         }
-        window
+        cone
     }
 
     fn add_if_relevant(&mut self, terms: &Terms, fact: (Term, bool), size: usize) -> bool {
-        let mut part = Window {
+        let mut part = Cone {
             is_easy: self.is_easy,
-            ..Window::default()
+            ..Cone::default()
         };
         part.explore(terms, fact.0, size.min(64), |term| {
             self.mentioned.contains(&term)

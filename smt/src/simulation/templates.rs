@@ -1,10 +1,10 @@
 //! Candidate invariants for a rewrite that comes with no witness. Those that fail on any edge are dropped.
 
 use super::State;
-use super::claims::{Hunch, Proposal};
-use super::invariant::{Invariant, Place};
-use super::join::Shape;
-use crate::exec::Context;
+use super::claims::{CandidateId, Proposal};
+use super::invariant::{Invariant, Location};
+use super::join::Widening;
+use crate::exec::ProofContext;
 use crate::model::{Cell, OLD};
 use crate::term::{Kind, MEMORY, Term, Terms, signed};
 use vouch_ir::{Op, Operand};
@@ -23,12 +23,12 @@ pub enum Guessing {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Guess {
     /// The first cell is the second, or its extension.
-    Same(Place, Place, bool),
+    Same(Location, Location, bool),
     /// The first cell has changed in proportion to the second.
-    InStep(Place, Place, bool),
+    InStep(Location, Location, bool),
     /// The cell holds what its first value was loaded from.
-    Loaded(Place),
-    Bounded(Place, Relation, Bound, bool),
+    Loaded(Location),
+    Bounded(Location, Relation, Bound, bool),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -42,14 +42,14 @@ pub enum Relation {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Bound {
     FirstValue,
-    Cell(Place),
+    Cell(Location),
     Constant(i64),
 }
 
 /// A symbol of the invariant.
 #[derive(Clone, Copy)]
 struct Subject {
-    place: Place,
+    location: Location,
     symbol: Term,
     /// Its value on the first edge.
     first: Term,
@@ -57,24 +57,24 @@ struct Subject {
 }
 
 pub fn propose(
-    cx: &mut Context,
+    cx: &mut ProofContext,
     guessing: Guessing,
     invariant: &Invariant,
     first_edge: &State,
-    shape: &Shape,
-) -> Vec<(Hunch, Proposal)> {
+    widening: &Widening,
+) -> Vec<(CandidateId, Proposal)> {
     if guessing == Guessing::Nothing {
         return Vec::new();
     }
-    let as_subject = |&(symbol, place, _): &(Term, Place, u32)| {
+    let as_subject = |&(symbol, location, _): &(Term, Location, u32)| {
         let first = first_edge
-            .get(place)
-            .filter(|_| invariant.state.get(place) == Some(symbol))?;
+            .get(location)
+            .filter(|_| invariant.state.get(location) == Some(symbol))?;
         Some(Subject {
-            place,
+            location,
             symbol,
             first,
-            step: shape.varying.get(&place).copied().flatten(),
+            step: widening.varying.get(&location).copied().flatten(),
         })
     };
     let subjects: Vec<Subject> = invariant
@@ -94,7 +94,10 @@ pub fn propose(
     guesses.extend(loaded_values(terms, &invariant.state, first_edge));
     if guessing == Guessing::EqualitiesAndBounds {
         let bounds = bounds(cx, &invariant.state);
-        for &subject in subjects.iter().filter(|subject| is_number(subject.place)) {
+        for &subject in subjects
+            .iter()
+            .filter(|subject| is_number(subject.location))
+        {
             // Counters are worth bounding. Other values that change round a loop only make hard queries.
             if subject
                 .step
@@ -106,11 +109,11 @@ pub fn propose(
     }
     guesses
         .into_iter()
-        .map(|(guess, proposal)| (Hunch::Guess(guess), proposal))
+        .map(|(guess, proposal)| (CandidateId::Guess(guess), proposal))
         .collect()
 }
 
-fn is_number((_, cell): Place) -> bool {
+fn is_number((_, cell): Location) -> bool {
     !Cell::FIXED.contains(&cell) && !cell.is_companion()
 }
 
@@ -119,7 +122,7 @@ fn relate(terms: &mut Terms, wide: Subject, narrow: Subject, guesses: &mut Vec<(
     let narrow_width = terms.width(narrow.symbol);
     if narrow_width == MEMORY {
         let same = (
-            Guess::Same(wide.place, narrow.place, false),
+            Guess::Same(wide.location, narrow.location, false),
             Proposal::Equality(wide.symbol, narrow.symbol),
         );
         return guesses.extend((width == MEMORY).then_some(same));
@@ -130,7 +133,7 @@ fn relate(terms: &mut Terms, wide: Subject, narrow: Subject, guesses: &mut Vec<(
     {
         let extended = terms.extend(narrow.symbol, width, is_signed);
         guesses.push((
-            Guess::Same(wide.place, narrow.place, is_signed),
+            Guess::Same(wide.location, narrow.location, is_signed),
             Proposal::Equality(wide.symbol, extended),
         ));
         let either_way = [
@@ -143,7 +146,7 @@ fn relate(terms: &mut Terms, wide: Subject, narrow: Subject, guesses: &mut Vec<(
             .find_map(|(a, b)| Some((a, b, in_step(terms, a, b, is_signed)?)))
         {
             guesses.push((
-                Guess::InStep(follower.place, leader.place, is_signed),
+                Guess::InStep(follower.location, leader.location, is_signed),
                 Proposal::Equality(follower.symbol, value),
             ));
         }
@@ -170,21 +173,21 @@ fn in_step(terms: &mut Terms, follower: Subject, leader: Subject, is_signed: boo
 }
 
 fn loaded_values(terms: &mut Terms, state: &State, first_edge: &State) -> Vec<(Guess, Proposal)> {
-    let loaded = |place: Place| {
-        let term = state.get(place)?;
-        let first = first_edge.get(place)?;
+    let loaded = |location: Location| {
+        let term = state.get(location)?;
+        let first = first_edge.get(location)?;
         let kind =
             Some(terms.kind(first)).filter(|kind| matches!(kind, Kind::Load | Kind::LoadTag))?;
         // It is the other version that loads it again.
-        let memory = state.get((1 - place.0, Cell::MEMORY))?;
+        let memory = state.get((1 - location.0, Cell::MEMORY))?;
         let [_, from] = terms.matches(first, kind)?;
         let again = terms.apply(kind, terms.width(first), &[memory, from]);
-        (again != term).then_some((Guess::Loaded(place), Proposal::Equality(term, again)))
+        (again != term).then_some((Guess::Loaded(location), Proposal::Equality(term, again)))
     };
-    state.places().filter_map(loaded).collect()
+    state.locations().filter_map(loaded).collect()
 }
 
-fn bounds(cx: &Context, state: &State) -> Vec<Bound> {
+fn bounds(cx: &ProofContext, state: &State) -> Vec<Bound> {
     let old = cx.model.functions[OLD];
     let compared = cx.model.functions.into_iter().flat_map(|function| {
         function
@@ -207,8 +210,8 @@ fn bounds(cx: &Context, state: &State) -> Vec<Bound> {
     constants.dedup();
     let mut seen = rustc_hash::FxHashSet::default();
     let cells = state
-        .places()
-        .filter(|&place| is_number(place) && seen.insert(state.get(place)));
+        .locations()
+        .filter(|&location| is_number(location) && seen.insert(state.get(location)));
     let cells = cells.map(Bound::Cell).take(MOST_SUBJECTS);
     [Bound::FirstValue]
         .into_iter()
@@ -229,8 +232,8 @@ fn bound(
     for &bound in bounds.iter().filter(|_| width >= 8) {
         let limit = match bound {
             Bound::FirstValue => Some(subject.first),
-            Bound::Cell(place) => state
-                .get(place)
+            Bound::Cell(location) => state
+                .get(location)
                 .filter(|&term| terms.width(term) == width && term != value),
             Bound::Constant(constant) => Some(terms.constant(width, constant as u64)),
         };
@@ -244,7 +247,7 @@ fn bound(
             ];
             let guess = |(relation, condition)| {
                 (
-                    Guess::Bounded(subject.place, relation, bound, is_signed),
+                    Guess::Bounded(subject.location, relation, bound, is_signed),
                     Proposal::Predicate(condition),
                 )
             };

@@ -7,7 +7,7 @@ use super::pairing::Pairing;
 use super::step::{Edge, Stepper};
 use super::{Guessing, Strategy};
 use crate::Options;
-use crate::exec::{Context, Supply, Trail};
+use crate::exec::{ProofContext, Supply, Trace};
 use crate::model::{Model, NEW, OLD, Order};
 use crate::prover::Lowering;
 use crate::solver::Query;
@@ -28,14 +28,20 @@ const MEMORY_RANGE: [u64; 3] = [0x10_0000, 0x4000_0000, 1 << 47];
 pub struct Candidate {
     /// The arguments and the memory at entry, then the results and the writes of each event.
     pub supplied: Vec<Supplied>,
+    /// The address of each global that the path uses.
     pub symbols: Vec<(Symbol, u64)>,
+    /// The address of each slot that the path uses.
     pub slots: Vec<(Slot, u64)>,
+    /// The stack pointer when the function is entered.
     pub entry_sp: u64,
 }
 
+/// What the caller or one event gives the function.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Supplied {
+    /// The arguments, or the event's results.
     pub values: Vec<u64>,
+    /// Addresses and the bytes there. The path reads no others.
     pub bytes: Vec<(u64, u8)>,
 }
 
@@ -51,10 +57,10 @@ pub fn find_inputs(
     let model = Model::new(versions[OLD], versions[NEW]).ok()?;
     let pairing = Pairing::new(versions, strategy);
     let claims = Claims::new(&model, strategy.witness, Guessing::Nothing);
-    let plans = [OLD, NEW].map(|side| pairing.plan(&model, side, &claims));
-    let mut stepper = Stepper::new(globals, &model, &plans, &pairing, options);
-    stepper.cx.trail = Some(Trail::default());
-    let distances = distances_to(goal, &plans[OLD].order);
+    let cutsets = [OLD, NEW].map(|side| pairing.cutset(&model, side, &claims));
+    let mut stepper = Stepper::new(globals, &model, &cutsets, &pairing, options);
+    stepper.cx.trace = Some(Trace::default());
+    let distances = distances_to(goal, &cutsets[OLD].order);
     let mut paths: BTreeMap<(usize, usize), (usize, Edge)> =
         BTreeMap::from([((0, 0), (0, stepper.enter().ok()?))]);
     let mut attempts = 0;
@@ -104,7 +110,7 @@ fn distances_to(goal: Option<Block>, order: &Order) -> Vec<usize> {
 }
 
 /// The supplies on the way to this epoch, from the entry.
-fn history(terms: &Terms, trail: &Trail, epoch: Term) -> Vec<Supply> {
+fn history(terms: &Terms, trace: &Trace, epoch: Term) -> Vec<Supply> {
     let supply_of = |mut epoch: Term| {
         while let &[first, second, ..] = terms.node(epoch).args() {
             epoch = if terms.kind(epoch) == Kind::Ite {
@@ -113,7 +119,7 @@ fn history(terms: &Terms, trail: &Trail, epoch: Term) -> Vec<Supply> {
                 first
             };
         }
-        trail
+        trace
             .supplies
             .iter()
             .find(|supply| supply.epoch == epoch)
@@ -125,10 +131,10 @@ fn history(terms: &Terms, trail: &Trail, epoch: Term) -> Vec<Supply> {
     supplies
 }
 
-fn solve(cx: &mut Context) -> Option<Candidate> {
-    let trail = cx.trail.as_mut()?;
-    let (goal, facts, epoch) = trail.failure.take()?;
-    let supplies = history(&cx.prover.terms, trail, epoch);
+fn solve(cx: &mut ProofContext) -> Option<Candidate> {
+    let trace = cx.trace.as_mut()?;
+    let (goal, facts, epoch) = trace.failure.take()?;
+    let supplies = history(&cx.prover.terms, trace, epoch);
     cx.prover.facts.switch_to(facts);
     let entry_sp = cx.entry_register(Reg::SP);
     let terms = &mut cx.prover.terms;

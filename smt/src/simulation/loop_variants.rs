@@ -3,8 +3,8 @@
 //! It only makes an invariant more general, which may cost a proof but cannot make one.
 
 use super::State;
-use super::invariant::Place;
-use crate::exec::{Context, Plan, Point};
+use super::invariant::Location;
+use crate::exec::{Cutset, Point, ProofContext};
 use crate::model::{Cell, Model, NEW, OLD};
 use crate::term::Term;
 use rustc_hash::FxHashSet;
@@ -14,11 +14,11 @@ use vouch_ir::{Block, Function, Inst, Op, Stage};
 const DEEP: u32 = 8;
 
 /// Nothing, unless both versions have a loop here with the same phis, of which neither has found one to be constant.
-pub fn changing_cells(model: &Model, plans: &[Plan; 2], head: Block) -> FxHashSet<Cell> {
+pub fn changing_cells(model: &Model, cutsets: &[Cutset; 2], head: Block) -> FxHashSet<Cell> {
     let [old, new] = model.functions;
     let is_alike = model.names_are_hints()
         && old.stage == new.stage
-        && plans.iter().all(|plan| plan.order.is_head(head));
+        && cutsets.iter().all(|cutset| cutset.order.is_head(head));
     let results = |function: &Function| {
         function
             .phis(head)
@@ -36,29 +36,29 @@ pub fn changing_cells(model: &Model, plans: &[Plan; 2], head: Block) -> FxHashSe
     let mut cells: FxHashSet<Cell> = phis.into_iter().map(Cell::of).collect();
     if [OLD, NEW]
         .into_iter()
-        .all(|side| body(model, plans, side, head).any(returns_from_event))
+        .all(|side| body(model, cutsets, side, head).any(returns_from_event))
     {
         cells.extend([Cell::MEMORY, Cell::EPOCH]);
     }
     cells
 }
 
-/// Among deeply nested loops, the places that one may change, where it may change the same value in the other version.
+/// Among deeply nested loops, the locations that one may change, where it may change the same value in the other version.
 /// A change that is only found by going round reaches one more level in each round of the proof.
-pub fn changing_places(
-    cx: &mut Context,
-    plans: &[Plan; 2],
+pub fn changing_locations(
+    cx: &mut ProofContext,
+    cutsets: &[Cutset; 2],
     points: [Point; 2],
     entry: &State,
-) -> Vec<Place> {
+) -> Vec<Location> {
     let [Point::Entry(old), Point::Entry(new)] = points else {
         return Vec::new();
     };
-    if plans[OLD].order.depth < DEEP || !plans[NEW].order.is_head(new) {
+    if cutsets[OLD].order.depth < DEEP || !cutsets[NEW].order.is_head(new) {
         return Vec::new();
     }
     let [olds, news] = [(OLD, old), (NEW, new)]
-        .map(|(side, head)| changing_values(cx, plans, (side, head), entry));
+        .map(|(side, head)| changing_values(cx, cutsets, (side, head), entry));
     let [in_old, in_new] =
         [&olds, &news].map(|values| values.iter().map(|it| it.1).collect::<FxHashSet<Term>>());
     olds.into_iter()
@@ -70,14 +70,14 @@ pub fn changing_places(
 
 /// A register may hold its value extended, so each number is given by its low byte.
 fn changing_values(
-    cx: &mut Context,
-    plans: &[Plan; 2],
+    cx: &mut ProofContext,
+    cutsets: &[Cutset; 2],
     (side, head): (usize, Block),
     entry: &State,
-) -> Vec<(Place, Term)> {
+) -> Vec<(Location, Term)> {
     let model = cx.model;
     let mut assigned = FxHashSet::default();
-    for inst in body(model, plans, side, head) {
+    for inst in body(model, cutsets, side, head) {
         assigned.extend(
             model.functions[side]
                 .results(inst)
@@ -115,12 +115,12 @@ fn changing_values(
 
 fn body<'a>(
     model: &'a Model,
-    plans: &'a [Plan; 2],
+    cutsets: &'a [Cutset; 2],
     side: usize,
     head: Block,
 ) -> impl Iterator<Item = &'a Inst> {
     let function = model.functions[side];
-    plans[side]
+    cutsets[side]
         .order
         .loop_of(head)
         .into_iter()

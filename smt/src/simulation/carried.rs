@@ -1,25 +1,25 @@
 //! What may hold at a join though the witness does not say so. Each is only a proposal, which every edge must bear out.
 
 use super::State;
-use super::claims::{Claims, Hunch, Proposal};
-use super::invariant::{Invariant, Place};
-use crate::exec::Context;
+use super::claims::{CandidateId, Claims, Proposal};
+use super::invariant::{Invariant, Location};
+use crate::exec::ProofContext;
 use crate::model::{Cell, NEW, OLD};
-use crate::prover::{Care, Effort, Prover};
+use crate::prover::{Effort, Prover, Tier};
 use crate::term::{Kind, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub fn propose(
-    cx: &mut Context,
+    cx: &mut ProofContext,
     claims: &Claims,
     invariant: &Invariant,
     edges: &[&State],
-) -> Vec<(Hunch, Proposal)> {
+) -> Vec<(CandidateId, Proposal)> {
     let mut proposals = Vec::new();
     if claims.is_second_attempt {
         proposals.extend(reloads(cx.terms(), invariant));
     }
-    if cx.prover.care == Care::Thorough {
+    if cx.prover.tier == Tier::Thorough {
         proposals.extend(likenesses(&mut cx.prover, invariant, edges));
     }
     if (claims.has_copies || claims.is_second_attempt) && edges.len() > 1 {
@@ -31,10 +31,10 @@ pub fn propose(
 
 /// The conditions that the edge has met since it parted from the others, said of the invariant's symbols.
 fn carried_conditions(
-    cx: &mut Context,
+    cx: &mut ProofContext,
     invariant: &Invariant,
     edge: &State,
-) -> Vec<(Hunch, Proposal)> {
+) -> Vec<(CandidateId, Proposal)> {
     const MOST_CONDITIONS: usize = 12;
     let Prover { terms, facts, .. } = &mut cx.prover;
     facts.switch_to(edge.facts);
@@ -44,10 +44,10 @@ fn carried_conditions(
     let is_comparison =
         |fact: &(Term, bool)| matches!(terms.kind(fact.0), Kind::Eq | Kind::Ult | Kind::Slt);
     let conditions: Vec<(Term, bool)> = own.filter(is_comparison).take(MOST_CONDITIONS).collect();
-    let replaced = |&(symbol, place, _): &(Term, Place, u32)| {
+    let replaced = |&(symbol, location, _): &(Term, Location, u32)| {
         let term = edge
-            .get(place)
-            .filter(|_| invariant.state.get(place) == Some(symbol))?;
+            .get(location)
+            .filter(|_| invariant.state.get(location) == Some(symbol))?;
         terms.value(term).is_none().then_some((term, symbol))
     };
     let mut symbols: FxHashMap<Term, Term> =
@@ -60,7 +60,7 @@ fn carried_conditions(
     let propose = |(index, (fact, holds))| {
         let general = terms.substitute(fact, oldest, &mut symbols);
         (
-            Hunch::Carried(index),
+            CandidateId::Carried(index),
             Proposal::Predicate(terms.literal(general, holds)),
         )
     };
@@ -68,7 +68,7 @@ fn carried_conditions(
 }
 
 /// That memory, which has changed, still holds the values that the new version has loaded.
-fn reloads(terms: &mut Terms, invariant: &Invariant) -> Vec<(Hunch, Proposal)> {
+fn reloads(terms: &mut Terms, invariant: &Invariant) -> Vec<(CandidateId, Proposal)> {
     const MOST_LOADS: usize = 32;
     let Some(memory) = invariant.state.get((OLD, Cell::MEMORY)) else {
         return Vec::new();
@@ -77,7 +77,7 @@ fn reloads(terms: &mut Terms, invariant: &Invariant) -> Vec<(Hunch, Proposal)> {
         let node = Some(terms.node(term))
             .filter(|node| matches!(node.kind, Kind::Load | Kind::LoadTag))?;
         let again = terms.apply(node.kind, node.width(), &[memory, node.args()[1]]);
-        (again != term).then_some((Hunch::Reloaded(cell), Proposal::Equality(term, again)))
+        (again != term).then_some((CandidateId::Reloaded(cell), Proposal::Equality(term, again)))
     };
     invariant.state.cells[NEW]
         .iter()
@@ -91,7 +91,7 @@ fn likenesses(
     prover: &mut Prover,
     invariant: &Invariant,
     edges: &[&State],
-) -> Vec<(Hunch, Proposal)> {
+) -> Vec<(CandidateId, Proposal)> {
     const MOST_PARTNERS: usize = 4;
     let state = &invariant.state;
     let mut proposals = Vec::new();
@@ -114,7 +114,7 @@ fn likenesses(
                         .iter()
                         .filter_map(|edge| values(edge))
                         .any(|(a, b)| a == b)
-                        || values(edges[0]).is_some_and(|(a, b)| prover.equal(a, b, Effort::Glance))
+                        || values(edges[0]).is_some_and(|(a, b)| prover.equal(a, b, Effort::Rules))
                 };
                 is_possible && (other == cell || (!is_shared && has_met()))
             };
@@ -125,7 +125,7 @@ fn likenesses(
                 .retain(|partner| proposed.insert([symbol.min(partner.1), symbol.max(partner.1)]));
             let propose = |(other, term)| {
                 (
-                    Hunch::Alike((side, cell), other),
+                    CandidateId::Alike((side, cell), other),
                     Proposal::Equality(symbol, term),
                 )
             };
@@ -140,18 +140,18 @@ fn carried_widths(
     terms: &mut Terms,
     invariant: &Invariant,
     edges: &[&State],
-) -> Vec<(Hunch, Proposal)> {
-    let propose = |&(symbol, place, _): &(Term, Place, u32)| {
+) -> Vec<(CandidateId, Proposal)> {
+    let propose = |&(symbol, location, _): &(Term, Location, u32)| {
         let width =
-            Some(terms.width(symbol)).filter(|&width| width > 1 && !place.1.is_companion())?;
+            Some(terms.width(symbol)).filter(|&width| width > 1 && !location.1.is_companion())?;
         let widest = edges
             .iter()
-            .filter_map(|edge| edge.get(place))
+            .filter_map(|edge| edge.get(location))
             .map(|term| terms.active_bits(term))
             .max()?;
         let limit = (widest < width).then(|| terms.constant(width, 1 << widest))?;
         Some((
-            Hunch::Narrow(place),
+            CandidateId::Narrow(location),
             Proposal::Predicate(terms.less(Kind::Ult, symbol, limit)),
         ))
     };
