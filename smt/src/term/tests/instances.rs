@@ -1,6 +1,7 @@
 //! Holds the builder's rules against Z3. Random expressions are written down verbatim and built again with every rule
 //! on, and Z3 must prove the two equal. The known bits are checked in the same query.
 
+use super::disagreement;
 use crate::prover::Lowering;
 use crate::solver::{Answer, Query, Solver, satisfied_by_sample};
 use crate::term::*;
@@ -183,25 +184,6 @@ impl Generator<'_> {
             self.terms.apply(node.kind, node.width(), &args)
         }
     }
-
-    /// Holds where the two differ, or where the second's known bits are wrong. No rule has a hand in it.
-    fn disagreement(&mut self, written: Term, built: Term) -> Term {
-        let terms = &mut self.terms;
-        let width = terms.width(built);
-        let known = terms.known[built.index()];
-        let settled = terms.constant(width, known.zeros | known.ones);
-        let ones = terms.constant(width, known.ones);
-        let masked = terms.verbatim(Kind::And, width, &[built, settled]);
-        let significant = terms.verbatim(Kind::Extract(0), width - known.sign_bits + 1, &[built]);
-        let extended = terms.verbatim(Kind::Sext, width, &[significant]);
-        let agreements = [(written, built), (masked, ones), (extended, built)]
-            .map(|(a, b)| terms.verbatim(Kind::Eq, 1, &[a, b]));
-        let all = agreements
-            .into_iter()
-            .reduce(|a, b| terms.verbatim(Kind::And, 1, &[a, b]))
-            .unwrap();
-        terms.verbatim(Kind::Xor, 1, &[all, Term::TRUE])
-    }
 }
 
 fn for_each_seed(count: u64, check: impl Fn(Generator, u64)) {
@@ -246,7 +228,7 @@ fn rules_agree_with_evaluation() {
             2 + seed as u32 % 4,
         );
         let built = generator.rebuilt(written);
-        let disagreement = generator.disagreement(written, built);
+        let disagreement = disagreement(&mut generator.terms, written, built);
         assert!(
             !satisfied_by_sample(&generator.terms, disagreement),
             "seed {seed}"
@@ -255,7 +237,7 @@ fn rules_agree_with_evaluation() {
 }
 
 #[test]
-fn z3_proves_the_rules() {
+fn z3_proves_random_instances() {
     let solver = Solver::default();
     for_each_seed(seeds(40_000) / 25, |mut generator, seed| {
         let written = generator.expression(
@@ -263,7 +245,7 @@ fn z3_proves_the_rules() {
             2 + seed as u32 % 2,
         );
         let built = generator.rebuilt(written);
-        let disagreement = generator.disagreement(written, built);
+        let disagreement = disagreement(&mut generator.terms, written, built);
         if !generator.is_hard && written != built {
             let answer = solver
                 .check(Query::new(&generator.terms, disagreement, &[]), 20_000_000)
