@@ -199,10 +199,7 @@ impl Plan {
             .zip(progress)
             .filter(|(_, progress)| !progress.halted)
             .collect();
-        let context = Context {
-            globals,
-            goal: self.level.goal(),
-        };
+        let context = Context::new(globals, self.level.goal());
         let first = runs[0].1;
         let mut bodies = Bodies::new();
         let mut prepared = None;

@@ -4,7 +4,7 @@ use crate::{FunctionOptions, WarningRule, limits};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use vouch_ir::{Definition, Globals, TlsModel, Visibility};
+use vouch_ir::{Definition, Globals, IsaExtensions, TlsModel, Visibility};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -39,7 +39,7 @@ pub struct Options {
     pub no_plt: bool,
     /// `-fwhole-program`: only `main` is exported, and what asks to be.
     pub whole_program: bool,
-    pub extensions: Extensions,
+    pub extensions: IsaExtensions,
     /// `-mno-strict-align`
     pub misaligned_access: bool,
     pub function: FunctionOptions,
@@ -85,22 +85,6 @@ pub enum Position {
     Executable,
     /// `-fPIC`: a shared library too.
     Library,
-}
-
-/// Which of its optional extensions the machine has. By default it is RV64GC.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Extensions {
-    pub compressed: bool,
-    pub zifencei: bool,
-}
-
-impl Default for Extensions {
-    fn default() -> Extensions {
-        Extensions {
-            compressed: true,
-            zifencei: true,
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -150,6 +134,7 @@ impl Options {
         globals.pic |= self.position == Position::Library;
         globals.fixed_address |= self.position == Position::Fixed && !globals.pic;
         globals.misaligned_access |= self.misaligned_access;
+        globals.extensions = self.extensions;
         for global in globals.symbols.values_mut() {
             global.no_plt |= self.no_plt
                 && matches!(

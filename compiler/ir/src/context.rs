@@ -1,11 +1,32 @@
-//! What a pass is told besides its function.
+//! What a pass is told besides its function: the module's symbols, the goal and the machine.
 
-use crate::Globals;
+use crate::{Globals, IMMEDIATE_RANGE, Reg, RegSet};
 
+/// The read-only surroundings of one run of a pass.
 #[derive(Clone, Copy, Debug)]
 pub struct Context<'a> {
+    /// The module's symbols and data.
     pub globals: &'a Globals,
+    /// What to favour where there is a choice.
     pub goal: Goal,
+    /// The machine that the code is for.
+    pub target: Target,
+}
+
+impl Context<'_> {
+    /// The context for a function of the module that has these globals.
+    pub fn new(globals: &Globals, goal: Goal) -> Context<'_> {
+        Context {
+            globals,
+            goal,
+            target: Target::of(globals),
+        }
+    }
+
+    /// The context that `-O2` gives.
+    pub fn for_speed(globals: &Globals) -> Context<'_> {
+        Context::new(globals, Goal::Speed)
+    }
 }
 
 /// What to favour where there is a choice.
@@ -13,15 +34,72 @@ pub struct Context<'a> {
 pub enum Goal {
     /// A quick build that is easy to debug: `-O0` and `-O1`.
     Plainness,
+    /// Few bytes of code: `-Os`.
     Size,
+    /// Few instructions run: `-O2`.
     Speed,
 }
 
-impl Context<'_> {
-    pub fn for_speed(globals: &Globals) -> Context<'_> {
-        Context {
-            globals,
-            goal: Goal::Speed,
+/// The optional extensions of RV64IMAFD that a machine has. The default is RV64GC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct IsaExtensions {
+    /// C: two-byte encodings of the common instructions.
+    pub compressed: bool,
+    /// Zifencei: the `fence.i` instruction, which only inline assembly uses.
+    pub zifencei: bool,
+}
+
+impl Default for IsaExtensions {
+    fn default() -> IsaExtensions {
+        IsaExtensions {
+            compressed: true,
+            zifencei: true,
         }
+    }
+}
+
+/// What the passes may know of the machine.
+///
+/// It only steers their choices. What a function means does not depend on it, so the validator
+/// and the interpreter never see it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// The optional instructions that it has.
+    pub extensions: IsaExtensions,
+    /// A load or a store may be made whole at any alignment.
+    pub misaligned_access: bool,
+    /// The registers that `regalloc` may give to variables.
+    pub allocatable: RegSet,
+    /// The least constant that an arithmetic instruction, or the offset of an access, can hold.
+    pub min_immediate: i64,
+    /// The greatest such constant.
+    pub max_immediate: i64,
+}
+
+impl Target {
+    /// The machine that a module with these globals is compiled for.
+    pub fn of(globals: &Globals) -> Target {
+        let kept_back = RegSet::RESERVED
+            .with(Reg::SP)
+            .with(Reg::SCRATCH)
+            .with(Reg::FLOAT_SCRATCH);
+        Target {
+            extensions: globals.extensions,
+            misaligned_access: globals.misaligned_access,
+            allocatable: RegSet::ALL.minus(kept_back),
+            min_immediate: *IMMEDIATE_RANGE.start(),
+            max_immediate: *IMMEDIATE_RANGE.end(),
+        }
+    }
+
+    /// Whether an instruction can hold the constant, so that it needs no register.
+    #[inline]
+    pub fn fits_immediate(&self, value: i64) -> bool {
+        (self.min_immediate..=self.max_immediate).contains(&value)
+    }
+
+    /// The size of the shortest instruction, to which all code must be aligned.
+    pub fn code_alignment(&self) -> u32 {
+        if self.extensions.compressed { 2 } else { 4 }
     }
 }

@@ -3,8 +3,8 @@
 //! Passes never renumber variables, blocks or slots: the validator pairs each with its namesake.
 
 use crate::{
-    AsmRef, AtomicOp, Block, Codegen, EntityRef, FloatEnvironment, InlineAsm, Loc, Op, Operand,
-    PrimaryMap, Reg, RegSet, SigRef, Signature, Slot, StackOp, Symbol, Type, UnaryOp, Var,
+    AsmRef, AtomicTemporaries, Block, Codegen, EntityRef, FloatEnvironment, InlineAsm, Loc, Op,
+    Operand, PrimaryMap, Reg, RegSet, SigRef, Signature, Slot, StackOp, Symbol, Type, UnaryOp, Var,
     entity_impl,
 };
 use std::sync::Arc;
@@ -365,7 +365,7 @@ impl Function {
                 from >= self.vars[self.results(inst)[0]].ty.bits()
             }
             Op::Unary { op, .. } => matches!(op, FloatToSInt | FloatToUInt | FloatResize | FSqrt),
-            Op::Rv(op) => op.may_raise_flag(),
+            Op::Rv(op) => op.info().raises_flags,
             Op::Helper(helper) => helper.may_raise_flag(),
             _ => false,
         };
@@ -409,20 +409,10 @@ impl Function {
         match inst.op {
             Op::Call(_) | Op::Helper(_) => RegSet::CALLER_SAVED,
             Op::Asm(asm) => self.asms[asm].clobbers,
-            Op::Atomic {
-                op: AtomicOp::Load | AtomicOp::Store,
-                ..
-            } => RegSet::EMPTY,
-            // A byte or a half is changed inside its word, which takes `t0` to `t6`.
-            Op::Atomic {
-                ty: Type::I8 | Type::I16,
-                ..
-            } => RegSet(0xf000_00e0),
-            Op::Atomic {
-                op: AtomicOp::CompareSwap,
-                ..
+            Op::Atomic { op, ty } if op.needs_loop(ty) => {
+                AtomicTemporaries::REGISTERS.clobbered(ty)
             }
-            | Op::JumpTable => SCRATCH.with(Reg::x(30)),
+            Op::JumpTable => SCRATCH.with(Reg::SECOND_SCRATCH),
             // A jump beyond 1 MiB goes through the scratch register.
             Op::Stack(StackOp::Allocate) | Op::Jump | Op::RvBranch(_) => SCRATCH,
             Op::Copy if matches!(args, [Operand::Const(Type::F64, _)]) => SCRATCH,

@@ -23,7 +23,7 @@ mod witness;
 
 pub use asm::{AsmPiece, Constraint, InlineAsm};
 pub use codegen::{Codegen, FloatEnvironment};
-pub use context::{Context, Goal};
+pub use context::{Context, Goal, IsaExtensions, Target};
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 pub use declared::{
     CallEffect, Declared, Forbidden, Member, Passed, Prototype, Shape, SourceType, TypeRef,
@@ -37,6 +37,9 @@ pub use module::{
 pub use op::{Access, AsmRef, AtomicOp, BinaryOp, Cond, Op, Promise, SigRef, StackOp, UnaryOp};
 pub use operand::{Block, Loc, Operand, Slot, Symbol, Type, Var};
 pub use register::{Reg, RegSet};
-pub use rv::{Helper, IMMEDIATE_RANGE, RvCond, RvLoad, RvOp, RvStore};
+pub use rv::{
+    AtomicTemporaries, Helper, IMMEDIATE_RANGE, ImmediateForm, Opcode, RegisterClasses, RvCond,
+    RvLoad, RvOp, RvStore,
+};
 pub use signature::{AbiAssigner, AbiLocation, AbiValue, Extension, Signature};
 pub use witness::{Claim, Expr, Side, Witness};

@@ -26,6 +26,8 @@ pub struct Globals {
     pub fixed_address: bool,
     /// Machine code may access memory at any alignment, as `-mno-strict-align` allows.
     pub misaligned_access: bool,
+    /// What `-march` says that the machine has. The text form does not record it.
+    pub extensions: crate::IsaExtensions,
 }
 
 /// The module's functions as they all stood at one point of the pipeline.

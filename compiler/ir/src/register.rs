@@ -22,6 +22,10 @@ impl Reg {
     pub const FP: Reg = Reg::x(8);
     /// `t6`, which instructions that print as several may overwrite: see [`crate::Function::clobbers`].
     pub const SCRATCH: Reg = Reg::x(31);
+    /// `t5`, for the sequences that need another: jump tables and atomics.
+    pub const SECOND_SCRATCH: Reg = Reg::x(30);
+    /// `ft11`. Like `t6` it is never allocated, so the passes after `regalloc` may use it.
+    pub const FLOAT_SCRATCH: Reg = Reg::f(31);
 
     pub const fn x(number: u8) -> Reg {
         assert!(number < 32);

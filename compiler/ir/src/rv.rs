@@ -1,190 +1,401 @@
-//! The RV64GC opcodes. Each means what the ISA manual says.
+//! The table of RV64GC opcodes.
 //!
-//! After `isel` every variable is `i64` or `f64`, the whole of a register, and addresses are plain integers: any of them
-//! may access any escaped object. A slot is escaped if it is named anywhere but as the base of a load or store.
+//! Each opcode means what the ISA manual says. The table holds what the compiler needs to know in
+//! order to choose, check and print an instruction. It does not say what one computes: the
+//! interpreter and the validator each have their own semantics.
+//!
+//! Some of the table is trusted: the register classes, `raises_flags` and the clobbered registers
+//! are part of the IR's contract, and the printer relies on the mnemonics, the immediate forms and
+//! `rounds_to_zero`. Only passes read the other properties, so a mistake there can cost a proof but
+//! cannot make one.
+//!
+//! After `isel` every variable is `i64` or `f64`, the whole of a register, and addresses are plain
+//! integers: any of them may access any escaped object. A slot is escaped if it is named anywhere
+//! but as the base of a load or store.
 
-use crate::{AbiValue, Extension, Signature, Type};
+use crate::{AbiValue, AtomicOp, Extension, Reg, RegSet, Signature, Type};
 use std::ops::RangeInclusive;
 use strum::{Display, EnumIter, EnumString};
 
-/// The constant 0 may stand wherever an integer register is read. Where [`RvOp::immediates`] allows it, the second
-/// operand may be another constant, which selects the instruction's immediate form.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
-#[strum(serialize_all = "lowercase")]
-#[rustfmt::skip]
-pub enum RvOp {
-    Add, Sub, Sll, Slt, Sltu, Xor, Srl, Sra, Or, And,
-    Addw, Subw, Sllw, Srlw, Sraw,
-    Mul, Mulh, Mulhu, Div, Divu, Rem, Remu,
-    Mulw, Divw, Divuw, Remw, Remuw,
-    #[strum(serialize = "fadd.s")] FaddS,
-    #[strum(serialize = "fadd.d")] FaddD,
-    #[strum(serialize = "fsub.s")] FsubS,
-    #[strum(serialize = "fsub.d")] FsubD,
-    #[strum(serialize = "fmul.s")] FmulS,
-    #[strum(serialize = "fmul.d")] FmulD,
-    #[strum(serialize = "fdiv.s")] FdivS,
-    #[strum(serialize = "fdiv.d")] FdivD,
-    #[strum(serialize = "fneg.s")] FnegS,
-    #[strum(serialize = "fneg.d")] FnegD,
-    #[strum(serialize = "fabs.s")] FabsS,
-    #[strum(serialize = "fabs.d")] FabsD,
-    #[strum(serialize = "fsqrt.s")] FsqrtS,
-    #[strum(serialize = "fsqrt.d")] FsqrtD,
-    #[strum(serialize = "feq.s")] FeqS,
-    #[strum(serialize = "feq.d")] FeqD,
-    #[strum(serialize = "flt.s")] FltS,
-    #[strum(serialize = "flt.d")] FltD,
-    #[strum(serialize = "fle.s")] FleS,
-    #[strum(serialize = "fle.d")] FleD,
-    // Conversions to an integer round towards zero.
-    #[strum(serialize = "fcvt.w.s")] FcvtWS,
-    #[strum(serialize = "fcvt.w.d")] FcvtWD,
-    #[strum(serialize = "fcvt.wu.s")] FcvtWuS,
-    #[strum(serialize = "fcvt.wu.d")] FcvtWuD,
-    #[strum(serialize = "fcvt.l.s")] FcvtLS,
-    #[strum(serialize = "fcvt.l.d")] FcvtLD,
-    #[strum(serialize = "fcvt.lu.s")] FcvtLuS,
-    #[strum(serialize = "fcvt.lu.d")] FcvtLuD,
-    #[strum(serialize = "fcvt.s.w")] FcvtSW,
-    #[strum(serialize = "fcvt.d.w")] FcvtDW,
-    #[strum(serialize = "fcvt.s.wu")] FcvtSWu,
-    #[strum(serialize = "fcvt.d.wu")] FcvtDWu,
-    #[strum(serialize = "fcvt.s.l")] FcvtSL,
-    #[strum(serialize = "fcvt.d.l")] FcvtDL,
-    #[strum(serialize = "fcvt.s.lu")] FcvtSLu,
-    #[strum(serialize = "fcvt.d.lu")] FcvtDLu,
-    #[strum(serialize = "fcvt.s.d")] FcvtSD,
-    #[strum(serialize = "fcvt.d.s")] FcvtDS,
-    #[strum(serialize = "fmv.x.w")] FmvXW,
-    #[strum(serialize = "fmv.x.d")] FmvXD,
-    #[strum(serialize = "fmv.w.x")] FmvWX,
-    #[strum(serialize = "fmv.d.x")] FmvDX,
+/// The signed 12-bit constants that an I-type or S-type instruction can encode.
+pub const IMMEDIATE_RANGE: RangeInclusive<i64> = -2048..=2047;
+
+/// One row of the table: the properties of an [`RvOp`].
+#[derive(Debug)]
+pub struct Opcode {
+    /// The name of the form that reads only registers, in assembly and in IR text.
+    pub mnemonic: &'static str,
+    /// The register class of the result, and of each argument.
+    pub types: RegisterClasses,
+    /// The form whose second operand is a constant, if there is one.
+    pub immediate: Option<ImmediateForm>,
+    /// It is an integer operation whose operands may be swapped.
+    pub commutes: bool,
+    /// The second operand is a shift amount, of which only the low bits count.
+    pub shifts: bool,
+    /// It ignores the upper 32 bits of its integer operands.
+    pub reads_words: bool,
+    /// The result is the sign extension of its low 32 bits.
+    pub gives_word: bool,
+    /// The result is 0 or 1.
+    pub gives_bit: bool,
+    /// It raises a floating-point exception flag on some operands. Moves and changes of sign never
+    /// do, nor does the conversion of a 32-bit integer to a `double`, which is exact.
+    pub raises_flags: bool,
+    /// It rounds towards zero whatever the current rounding mode is.
+    pub rounds_to_zero: bool,
+}
+
+/// The class of a result and those of the arguments: `i64` for an integer register, and `f64` for
+/// a floating-point one.
+pub type RegisterClasses = (Type, &'static [Type]);
+
+/// The variant of an opcode that holds its second operand in the instruction.
+#[derive(Debug)]
+pub struct ImmediateForm {
+    /// Its name in assembly. IR text uses the name of the register form for both.
+    pub mnemonic: &'static str,
+    /// The constants that it can hold.
+    pub range: RangeInclusive<i64>,
+}
+
+// Each is named for the result's class and then the arguments'.
+const X_XX: RegisterClasses = (Type::I64, &[Type::I64, Type::I64]);
+const X_FF: RegisterClasses = (Type::I64, &[Type::F64, Type::F64]);
+const F_FF: RegisterClasses = (Type::F64, &[Type::F64, Type::F64]);
+const X_F: RegisterClasses = (Type::I64, &[Type::F64]);
+const F_X: RegisterClasses = (Type::F64, &[Type::I64]);
+const F_F: RegisterClasses = (Type::F64, &[Type::F64]);
+
+const fn signed(mnemonic: &'static str) -> Option<ImmediateForm> {
+    let range = IMMEDIATE_RANGE;
+    Some(ImmediateForm { mnemonic, range })
+}
+
+const fn amount(mnemonic: &'static str, max: i64) -> Option<ImmediateForm> {
+    let range = 0..=max;
+    Some(ImmediateForm { mnemonic, range })
+}
+
+/// A row before its columns are filled in, with none of the properties.
+const BLANK: Opcode = Opcode {
+    mnemonic: "",
+    types: X_XX,
+    immediate: None,
+    commutes: false,
+    shifts: false,
+    reads_words: false,
+    gives_word: false,
+    gives_bit: false,
+    raises_flags: false,
+    rounds_to_zero: false,
+};
+
+/// Defines [`RvOp`] and its rows together, so that neither can lack an entry.
+macro_rules! opcodes {
+    ($($op:ident = $mnemonic:literal, $types:expr, $immediate:expr, [$($property:ident),*];)*) => {
+        /// A machine operation on registers.
+        ///
+        /// The constant 0 may stand wherever an integer register is read. Where
+        /// [`RvOp::immediates`] allows it, the second operand may be another constant, which
+        /// selects the instruction's immediate form.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
+        pub enum RvOp {
+            $(#[doc = concat!("`", $mnemonic, "`")] #[strum(serialize = $mnemonic)] $op,)*
+        }
+
+        static OPCODES: &[Opcode] = &[$(Opcode {
+            mnemonic: $mnemonic,
+            types: $types,
+            immediate: $immediate,
+            $($property: true,)*
+            ..BLANK
+        }),*];
+    };
+}
+
+opcodes! {
+    Add     = "add",       X_XX, signed("addi"),      [commutes];
+    Sub     = "sub",       X_XX, None,                [];
+    Sll     = "sll",       X_XX, amount("slli", 63),  [shifts];
+    Slt     = "slt",       X_XX, signed("slti"),      [gives_bit];
+    Sltu    = "sltu",      X_XX, signed("sltiu"),     [gives_bit];
+    Xor     = "xor",       X_XX, signed("xori"),      [commutes];
+    Srl     = "srl",       X_XX, amount("srli", 63),  [shifts];
+    Sra     = "sra",       X_XX, amount("srai", 63),  [shifts];
+    Or      = "or",        X_XX, signed("ori"),       [commutes];
+    And     = "and",       X_XX, signed("andi"),      [commutes];
+    Addw    = "addw",      X_XX, signed("addiw"),     [reads_words, gives_word, commutes];
+    Subw    = "subw",      X_XX, None,                [reads_words, gives_word];
+    Sllw    = "sllw",      X_XX, amount("slliw", 31), [reads_words, gives_word, shifts];
+    Srlw    = "srlw",      X_XX, amount("srliw", 31), [reads_words, gives_word, shifts];
+    Sraw    = "sraw",      X_XX, amount("sraiw", 31), [reads_words, gives_word, shifts];
+    Mul     = "mul",       X_XX, None,                [commutes];
+    Mulh    = "mulh",      X_XX, None,                [commutes];
+    Mulhu   = "mulhu",     X_XX, None,                [commutes];
+    Div     = "div",       X_XX, None,                [];
+    Divu    = "divu",      X_XX, None,                [];
+    Rem     = "rem",       X_XX, None,                [];
+    Remu    = "remu",      X_XX, None,                [];
+    Mulw    = "mulw",      X_XX, None,                [reads_words, gives_word, commutes];
+    Divw    = "divw",      X_XX, None,                [reads_words, gives_word];
+    Divuw   = "divuw",     X_XX, None,                [reads_words, gives_word];
+    Remw    = "remw",      X_XX, None,                [reads_words, gives_word];
+    Remuw   = "remuw",     X_XX, None,                [reads_words, gives_word];
+    FaddS   = "fadd.s",    F_FF, None,                [raises_flags];
+    FaddD   = "fadd.d",    F_FF, None,                [raises_flags];
+    FsubS   = "fsub.s",    F_FF, None,                [raises_flags];
+    FsubD   = "fsub.d",    F_FF, None,                [raises_flags];
+    FmulS   = "fmul.s",    F_FF, None,                [raises_flags];
+    FmulD   = "fmul.d",    F_FF, None,                [raises_flags];
+    FdivS   = "fdiv.s",    F_FF, None,                [raises_flags];
+    FdivD   = "fdiv.d",    F_FF, None,                [raises_flags];
+    FnegS   = "fneg.s",    F_F,  None,                [];
+    FnegD   = "fneg.d",    F_F,  None,                [];
+    FabsS   = "fabs.s",    F_F,  None,                [];
+    FabsD   = "fabs.d",    F_F,  None,                [];
+    FsqrtS  = "fsqrt.s",   F_F,  None,                [raises_flags];
+    FsqrtD  = "fsqrt.d",   F_F,  None,                [raises_flags];
+    FeqS    = "feq.s",     X_FF, None,                [raises_flags, gives_bit];
+    FeqD    = "feq.d",     X_FF, None,                [raises_flags, gives_bit];
+    FltS    = "flt.s",     X_FF, None,                [raises_flags, gives_bit];
+    FltD    = "flt.d",     X_FF, None,                [raises_flags, gives_bit];
+    FleS    = "fle.s",     X_FF, None,                [raises_flags, gives_bit];
+    FleD    = "fle.d",     X_FF, None,                [raises_flags, gives_bit];
+    FcvtWS  = "fcvt.w.s",  X_F,  None,                [raises_flags, gives_word, rounds_to_zero];
+    FcvtWD  = "fcvt.w.d",  X_F,  None,                [raises_flags, gives_word, rounds_to_zero];
+    FcvtWuS = "fcvt.wu.s", X_F,  None,                [raises_flags, gives_word, rounds_to_zero];
+    FcvtWuD = "fcvt.wu.d", X_F,  None,                [raises_flags, gives_word, rounds_to_zero];
+    FcvtLS  = "fcvt.l.s",  X_F,  None,                [raises_flags, rounds_to_zero];
+    FcvtLD  = "fcvt.l.d",  X_F,  None,                [raises_flags, rounds_to_zero];
+    FcvtLuS = "fcvt.lu.s", X_F,  None,                [raises_flags, rounds_to_zero];
+    FcvtLuD = "fcvt.lu.d", X_F,  None,                [raises_flags, rounds_to_zero];
+    FcvtSW  = "fcvt.s.w",  F_X,  None,                [raises_flags, reads_words];
+    FcvtDW  = "fcvt.d.w",  F_X,  None,                [reads_words];
+    FcvtSWu = "fcvt.s.wu", F_X,  None,                [raises_flags, reads_words];
+    FcvtDWu = "fcvt.d.wu", F_X,  None,                [reads_words];
+    FcvtSL  = "fcvt.s.l",  F_X,  None,                [raises_flags];
+    FcvtDL  = "fcvt.d.l",  F_X,  None,                [raises_flags];
+    FcvtSLu = "fcvt.s.lu", F_X,  None,                [raises_flags];
+    FcvtDLu = "fcvt.d.lu", F_X,  None,                [raises_flags];
+    FcvtSD  = "fcvt.s.d",  F_F,  None,                [raises_flags];
+    FcvtDS  = "fcvt.d.s",  F_F,  None,                [raises_flags];
+    FmvXW   = "fmv.x.w",   X_F,  None,                [gives_word];
+    FmvXD   = "fmv.x.d",   X_F,  None,                [];
+    FmvWX   = "fmv.w.x",   F_X,  None,                [reads_words];
+    FmvDX   = "fmv.d.x",   F_X,  None,                [];
 }
 
 impl RvOp {
+    /// Its row of the table.
+    #[inline]
+    pub fn info(self) -> &'static Opcode {
+        &OPCODES[self as usize]
+    }
+
     /// The register class of the result and of each argument.
-    pub const fn types(self) -> (Type, &'static [Type]) {
-        use {RvOp::*, Type::*};
-        match self {
-            Add | Sub | Sll | Slt | Sltu | Xor | Srl | Sra | Or | And | Addw | Subw | Sllw
-            | Srlw | Sraw | Mul | Mulh | Mulhu | Div | Divu | Rem | Remu | Mulw | Divw | Divuw
-            | Remw | Remuw => (I64, &[I64, I64]),
-            FaddS | FaddD | FsubS | FsubD | FmulS | FmulD | FdivS | FdivD => (F64, &[F64, F64]),
-            FnegS | FnegD | FabsS | FabsD | FsqrtS | FsqrtD | FcvtSD | FcvtDS => (F64, &[F64]),
-            FeqS | FeqD | FltS | FltD | FleS | FleD => (I64, &[F64, F64]),
-            FcvtWS | FcvtWD | FcvtWuS | FcvtWuD | FcvtLS | FcvtLD | FcvtLuS | FcvtLuD | FmvXW
-            | FmvXD => (I64, &[F64]),
-            FcvtSW | FcvtDW | FcvtSWu | FcvtDWu | FcvtSL | FcvtDL | FcvtSLu | FcvtDLu | FmvWX
-            | FmvDX => (F64, &[I64]),
-        }
-    }
-
-    /// Moves and changes of sign raise none, and a `double` holds every 32-bit integer.
-    pub fn may_raise_flag(self) -> bool {
-        use RvOp::*;
-        let (result, args) = self.types();
-        let is_quiet = matches!(
-            self,
-            FnegS | FnegD | FabsS | FabsD | FmvXW | FmvXD | FmvWX | FmvDX | FcvtDW | FcvtDWu
-        );
-        (result.is_float() || args[0].is_float()) && !is_quiet
-    }
-
-    /// The constants that the second operand may be.
-    pub const fn immediates(self) -> Option<RangeInclusive<i64>> {
-        use RvOp::*;
-        match self {
-            Add | Addw | Slt | Sltu | Xor | Or | And => Some(IMMEDIATE_RANGE),
-            Sll | Srl | Sra => Some(0..=63),
-            Sllw | Srlw | Sraw => Some(0..=31),
-            _ => None,
-        }
-    }
-}
-
-/// What an I-type or S-type instruction can encode.
-pub const IMMEDIATE_RANGE: RangeInclusive<i64> = -2048..=2047;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
-#[strum(serialize_all = "lowercase")]
-#[rustfmt::skip]
-pub enum RvLoad { Lb, Lbu, Lh, Lhu, Lw, Lwu, Ld, Flw, Fld }
-
-impl RvLoad {
-    /// The type in memory.
     #[inline]
-    pub const fn ty(self) -> Type {
-        match self {
-            RvLoad::Lb | RvLoad::Lbu => Type::I8,
-            RvLoad::Lh | RvLoad::Lhu => Type::I16,
-            RvLoad::Lw | RvLoad::Lwu => Type::I32,
-            RvLoad::Ld => Type::I64,
-            RvLoad::Flw => Type::F32,
-            RvLoad::Fld => Type::F64,
-        }
+    pub fn types(self) -> RegisterClasses {
+        self.info().types
     }
-}
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
-#[strum(serialize_all = "lowercase")]
-#[rustfmt::skip]
-pub enum RvStore { Sb, Sh, Sw, Sd, Fsw, Fsd }
-
-impl RvStore {
-    /// The type in memory.
+    /// The constants that the second operand may be, if the opcode has an immediate form.
     #[inline]
-    pub const fn ty(self) -> Type {
+    pub fn immediates(self) -> Option<RangeInclusive<i64>> {
+        Some(self.info().immediate.as_ref()?.range.clone())
+    }
+}
+
+/// Defines an enum of loads or of stores, each with its mnemonic and the type that it has in memory.
+macro_rules! accesses {
+    ($(#[$doc:meta])* $name:ident { $($op:ident = $mnemonic:literal, $ty:ident;)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
+        pub enum $name {
+            $(#[doc = concat!("`", $mnemonic, "`")] #[strum(serialize = $mnemonic)] $op,)*
+        }
+
+        impl $name {
+            /// The type in memory.
+            #[inline]
+            pub const fn ty(self) -> Type {
+                match self {
+                    $($name::$op => Type::$ty,)*
+                }
+            }
+        }
+    };
+}
+
+accesses! {
+    /// A machine load. One whose name ends in `u` zero-extends, and the other integer ones
+    /// sign-extend.
+    RvLoad {
+        Lb  = "lb",  I8;
+        Lbu = "lbu", I8;
+        Lh  = "lh",  I16;
+        Lhu = "lhu", I16;
+        Lw  = "lw",  I32;
+        Lwu = "lwu", I32;
+        Ld  = "ld",  I64;
+        Flw = "flw", F32;
+        Fld = "fld", F64;
+    }
+}
+
+accesses! {
+    /// A machine store, which writes the low bytes of a register.
+    RvStore {
+        Sb  = "sb",  I8;
+        Sh  = "sh",  I16;
+        Sw  = "sw",  I32;
+        Sd  = "sd",  I64;
+        Fsw = "fsw", F32;
+        Fsd = "fsd", F64;
+    }
+}
+
+/// The condition of a machine branch, which compares two whole integer registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
+#[strum(serialize_all = "lowercase")]
+pub enum RvCond {
+    /// `a == b`
+    Beq,
+    /// `a != b`
+    Bne,
+    /// `a < b`, signed.
+    Blt,
+    /// `a >= b`, signed.
+    Bge,
+    /// `a < b`, unsigned.
+    Bltu,
+    /// `a >= b`, unsigned.
+    Bgeu,
+}
+
+impl RvCond {
+    /// The condition that holds exactly when this one does not.
+    pub const fn inverse(self) -> RvCond {
         match self {
-            RvStore::Sb => Type::I8,
-            RvStore::Sh => Type::I16,
-            RvStore::Sw => Type::I32,
-            RvStore::Sd => Type::I64,
-            RvStore::Fsw => Type::F32,
-            RvStore::Fsd => Type::F64,
+            RvCond::Beq => RvCond::Bne,
+            RvCond::Bne => RvCond::Beq,
+            RvCond::Blt => RvCond::Bge,
+            RvCond::Bge => RvCond::Blt,
+            RvCond::Bltu => RvCond::Bgeu,
+            RvCond::Bgeu => RvCond::Bltu,
         }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
-#[strum(serialize_all = "lowercase")]
-#[rustfmt::skip]
-pub enum RvCond { Beq, Bne, Blt, Bge, Bltu, Bgeu }
+impl AtomicOp {
+    /// Whether the machine has no one instruction for it on this type, so that it takes an
+    /// `lr`/`sc` loop.
+    pub const fn needs_loop(self, ty: Type) -> bool {
+        match self {
+            AtomicOp::Load | AtomicOp::Store => false,
+            AtomicOp::CompareSwap => true,
+            _ => ty.bytes() < 4,
+        }
+    }
+}
 
-/// The trusted table of runtime routines. Each is called by the ABI's rules, with an `f128` as its low and high halves.
+/// The registers that an atomic read-modify-write overwrites when it prints as an `lr`/`sc` loop.
+pub struct AtomicTemporaries {
+    /// The address of the aligned word.
+    pub address: Reg,
+    /// The position of the field in that word, in bits.
+    pub shift: Reg,
+    /// The bits of the field.
+    pub mask: Reg,
+    /// The value to combine with the field, moved to its position.
+    pub operand: Reg,
+    /// What a compare-and-swap expects, moved likewise.
+    pub expected: Reg,
+    /// The only two that the loop needs for a whole word or doubleword.
+    pub scratch: [Reg; 2],
+}
+
+impl AtomicTemporaries {
+    /// `t0` to `t6`.
+    pub const REGISTERS: AtomicTemporaries = AtomicTemporaries {
+        address: Reg::x(5),
+        shift: Reg::x(6),
+        mask: Reg::x(7),
+        operand: Reg::x(28),
+        expected: Reg::x(29),
+        scratch: [Reg::SECOND_SCRATCH, Reg::SCRATCH],
+    };
+
+    /// Those that an operation on this type overwrites. The machine has no atomics on a byte or a
+    /// halfword, so such a field is changed inside its word, which takes them all.
+    pub fn clobbered(&self, ty: Type) -> RegSet {
+        let field = [
+            self.address,
+            self.shift,
+            self.mask,
+            self.operand,
+            self.expected,
+        ];
+        let field = field.into_iter().filter(|_| ty.bytes() < 4);
+        field.chain(self.scratch).collect()
+    }
+}
+
+/// A routine of the C library or of libgcc that stands for an opcode. The validator trusts each to
+/// do what is said here.
+///
+/// Each is called by the ABI's rules, with an `f128` as its low and high halves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
 #[rustfmt::skip]
 pub enum Helper {
-    /// As [`crate::Op::MemCopy`] and [`crate::Op::MemSet`], with no result.
+    /// As [`crate::Op::MemCopy`], with no result.
     #[strum(serialize = "memcpy")] MemCopy,
+    /// As [`crate::Op::MemSet`], with no result.
     #[strum(serialize = "memset")] MemSet,
     /// `p = symbol`: the address of a thread-local symbol. The argument stays a symbol, with offset 0, at every stage.
     /// If the symbol has an [accessor](crate::Global::accessor), that is called instead.
     #[strum(serialize = "__tls_get_addr")] TlsAddress,
+    /// `a + b`
     #[strum(serialize = "__addtf3")] AddF128,
+    /// `a - b`
     #[strum(serialize = "__subtf3")] SubF128,
+    /// `a * b`
     #[strum(serialize = "__multf3")] MulF128,
+    /// `a / b`
     #[strum(serialize = "__divtf3")] DivF128,
     /// 0 if equal, else 1.
     #[strum(serialize = "__eqtf2")] EqF128,
     /// -1 if less, 0 if equal, 1 if greater and 2 if unordered.
     #[strum(serialize = "__letf2")] OrderF128,
+    /// Converts `f32` to `f128`.
     #[strum(serialize = "__extendsftf2")] F32ToF128,
+    /// Converts `f64` to `f128`.
     #[strum(serialize = "__extenddftf2")] F64ToF128,
+    /// Converts `f128` to `f32`.
     #[strum(serialize = "__trunctfsf2")] F128ToF32,
+    /// Converts `f128` to `f64`.
     #[strum(serialize = "__trunctfdf2")] F128ToF64,
+    /// Converts `i32` to `f128`.
     #[strum(serialize = "__floatsitf")] I32ToF128,
+    /// Converts `u32` to `f128`.
     #[strum(serialize = "__floatunsitf")] U32ToF128,
+    /// Converts `i64` to `f128`.
     #[strum(serialize = "__floatditf")] I64ToF128,
+    /// Converts `u64` to `f128`.
     #[strum(serialize = "__floatunditf")] U64ToF128,
+    /// Converts `f128` to `i32`.
     #[strum(serialize = "__fixtfsi")] F128ToI32,
+    /// Converts `f128` to `u32`.
     #[strum(serialize = "__fixunstfsi")] F128ToU32,
+    /// Converts `f128` to `i64`.
     #[strum(serialize = "__fixtfdi")] F128ToI64,
+    /// Converts `f128` to `u64`.
     #[strum(serialize = "__fixunstfdi")] F128ToU64,
 }
 
 impl Helper {
-    /// An `f128` holds every 64-bit integer.
+    /// Whether it raises a floating-point exception flag on some operands. Converting an integer
+    /// never does, since an `f128` holds every 64-bit integer exactly.
     pub const fn may_raise_flag(self) -> bool {
         use Helper::*;
         !matches!(
@@ -193,6 +404,7 @@ impl Helper {
         )
     }
 
+    /// Its parameters and results, as the calling convention sees them.
     pub fn signature(self) -> Signature {
         use {Helper::*, Type::*};
         let (results, params): (&[Type], &[Type]) = match self {
@@ -210,15 +422,9 @@ impl Helper {
             F128ToI32 | F128ToU32 => (&[I32], &[I64; 2]),
             F128ToI64 | F128ToU64 => (&[I64], &[I64; 2]),
         };
-        let classify = |&ty: &Type| {
-            AbiValue::new(
-                ty,
-                if ty == I32 {
-                    Extension::Sign
-                } else {
-                    Extension::None
-                },
-            )
+        let classify = |&ty: &Type| match ty {
+            I32 => AbiValue::new(ty, Extension::Sign),
+            _ => AbiValue::new(ty, Extension::None),
         };
         Signature {
             params: params.iter().map(classify).collect(),

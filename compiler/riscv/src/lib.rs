@@ -11,21 +11,10 @@ pub mod opt;
 pub mod regalloc;
 pub mod target;
 
-use vouch_ir::{Op, Reg, RegSet, RvCond};
+use vouch_ir::{Op, Reg, RegSet};
 
 /// The registers that a function must give back as it found them.
 const PRESERVED: RegSet = RegSet::CALLEE_SAVED.with(Reg::RA);
-
-fn inverse(cond: RvCond) -> RvCond {
-    match cond {
-        RvCond::Beq => RvCond::Bne,
-        RvCond::Bne => RvCond::Beq,
-        RvCond::Blt => RvCond::Bge,
-        RvCond::Bge => RvCond::Blt,
-        RvCond::Bltu => RvCond::Bgeu,
-        RvCond::Bgeu => RvCond::Bltu,
-    }
-}
 
 fn is_call(op: Op) -> bool {
     matches!(op, Op::Call(_) | Op::Helper(_))

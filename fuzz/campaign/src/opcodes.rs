@@ -5,11 +5,7 @@ use strum::IntoEnumIterator;
 use vouch_ir::{Module, Op, Operand, RvCond, RvLoad, RvOp, RvStore};
 
 pub(crate) fn all() -> Vec<String> {
-    let forms = |op: RvOp| {
-        [op.to_string()]
-            .into_iter()
-            .chain(op.immediates().map(|_| immediate_form(op)))
-    };
+    let forms = |op: RvOp| [op.to_string()].into_iter().chain(immediate_form(op));
     let mut names: Vec<String> = RvOp::iter().flat_map(forms).collect();
     names.extend(RvLoad::iter().map(|op| op.to_string()));
     names.extend(RvStore::iter().map(|op| op.to_string()));
@@ -28,7 +24,7 @@ pub(crate) fn in_module(module: &Module) -> BTreeSet<String> {
         .map(|(it, inst)| (inst.op, is_immediate(it.args(inst))))
         .collect();
     let name = |(op, is_immediate)| match op {
-        Op::Rv(op) if is_immediate => Some(immediate_form(op)),
+        Op::Rv(op) if is_immediate => immediate_form(op),
         Op::Rv(op) => Some(op.to_string()),
         Op::RvLoad { op, .. } => Some(op.to_string()),
         Op::RvStore { op, .. } => Some(op.to_string()),
@@ -38,9 +34,6 @@ pub(crate) fn in_module(module: &Module) -> BTreeSet<String> {
     distinct.into_iter().filter_map(name).collect()
 }
 
-/// The `i` goes before a `w` or a `u`, as in `addiw` and `sltiu`.
-fn immediate_form(op: RvOp) -> String {
-    let mut name = op.to_string();
-    name.insert(name.trim_end_matches(['w', 'u']).len(), 'i');
-    name
+fn immediate_form(op: RvOp) -> Option<String> {
+    Some(op.info().immediate.as_ref()?.mnemonic.into())
 }

@@ -139,7 +139,6 @@ impl CommandLine {
         }
         line.take_all(words)?;
         line.assembly.unwind_tables |= line.wants_unwind_tables;
-        line.assembly.uncompressed = !line.settings.front.extensions.compressed;
         Ok(line)
     }
 

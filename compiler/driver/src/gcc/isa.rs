@@ -1,10 +1,10 @@
 //! The ISA string of `-march`.
 
 use crate::Error;
-use vouch_front::Extensions;
+use vouch_ir::IsaExtensions;
 
 /// The extensions that a machine with this ISA may lack and still run our code. It is an error if it lacks another.
-pub fn extensions(isa: &str) -> Result<Extensions, Error> {
+pub fn extensions(isa: &str) -> Result<IsaExtensions, Error> {
     let refused = || {
         Error::Usage(format!(
             "'-march={isa}' is not supported: the code needs all of rv64imafd"
@@ -26,7 +26,7 @@ pub fn extensions(isa: &str) -> Result<Extensions, Error> {
     if !is_general && !"imafd".chars().all(|letter| letters.contains(letter)) {
         return Err(refused());
     }
-    Ok(Extensions {
+    Ok(IsaExtensions {
         compressed: letters.contains('c'),
         zifencei: is_general || names.contains("zifencei"),
     })

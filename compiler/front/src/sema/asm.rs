@@ -7,7 +7,7 @@ use crate::ast::{AsmOperand, AsmStatement};
 use crate::tree::{Asm, AsmInput, ExprId, ExprKind, Number, StmtKind};
 use crate::types::Ty;
 use rustc_hash::FxHashSet;
-use vouch_ir::{AsmPiece, Constraint, InlineAsm};
+use vouch_ir::{AsmPiece, Constraint, IMMEDIATE_RANGE, InlineAsm};
 
 /// Where an operand of the source went.
 #[derive(Clone, Copy)]
@@ -197,7 +197,7 @@ impl Checker<'_> {
             Constant::Number(Number::Int(int)) => {
                 let allows = |letter| match letter {
                     'i' | 'n' | 'g' | 'X' => true,
-                    'I' => (-2048..2048).contains(&int),
+                    'I' => i64::try_from(int).is_ok_and(|int| IMMEDIATE_RANGE.contains(&int)),
                     'J' => int == 0,
                     'K' => (0..32).contains(&int),
                     _ => false,

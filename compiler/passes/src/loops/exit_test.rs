@@ -12,8 +12,8 @@ use crate::analysis::{DefUse, Use};
 use crate::ssa::edit;
 use vouch_ir::*;
 
-pub fn run(function: &mut Function, _: &Context) -> Witness {
-    Survey::run(function, |survey| {
+pub fn run(function: &mut Function, context: &Context) -> Witness {
+    Survey::run(function, context, |survey| {
         let def_use = DefUse::new(survey.function);
         let plans: Vec<_> = (survey.shape.circuits())
             .map(|circuit| {

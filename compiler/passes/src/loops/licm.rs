@@ -14,9 +14,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use vouch_ir::cfg::{Cfg, Dominators};
 use vouch_ir::*;
 
-/// How many values of each class a loop may keep in registers, leaving some for its temporaries; and if it makes calls.
-const REGISTERS: i32 = 21;
-const REGISTERS_ACROSS_CALLS: i32 = 10;
+/// How many registers are left for a loop's temporaries: of all those that can be allocated, and of
+/// the callee-saved ones if the loop makes calls.
+const SPARE_REGISTERS: i32 = 6;
+const SPARE_SAVED_REGISTERS: i32 = 2;
 
 /// In a longer loop, a block that some rounds skip is taken to be rare.
 const MOST_BLOCKS_TO_SPECULATE: usize = 16;
@@ -32,7 +33,14 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         return Witness::default();
     }
     let aliases = Aliases::new(function, &cfg, context.globals);
-    let mut hoister = Hoister::new(function, &cfg, &dominators, &forest, &aliases);
+    let mut hoister = Hoister::new(
+        function,
+        &cfg,
+        &dominators,
+        &forest,
+        &aliases,
+        context.target,
+    );
     shallow_loops(&cfg, &forest)
         .into_iter()
         .for_each(|each| hoister.hoist(function, each));
@@ -44,6 +52,7 @@ struct Hoister<'a> {
     dominators: &'a Dominators,
     forest: &'a Forest,
     aliases: &'a Aliases<'a>,
+    target: Target,
     /// Where each variable is defined, until it is hoisted.
     homes: SecondaryMap<Var, Option<Block>>,
     /// Whether anything uses the variable but as the address of a load or store.
@@ -58,6 +67,7 @@ impl<'a> Hoister<'a> {
         dominators: &'a Dominators,
         forest: &'a Forest,
         aliases: &'a Aliases<'a>,
+        target: Target,
     ) -> Self {
         let mut homes = SecondaryMap::new();
         let mut is_value = SecondaryMap::new();
@@ -80,6 +90,7 @@ impl<'a> Hoister<'a> {
             dominators,
             forest,
             aliases,
+            target,
             homes,
             is_value,
             witness: Witness::default(),
@@ -225,11 +236,7 @@ impl<'a> Hoister<'a> {
         let mut pressure = Pressure::new(function, self.forest.blocks(of), |var| {
             self.is_outside(of, var)
         });
-        let limit = if traffic.has_calls {
-            REGISTERS_ACROSS_CALLS
-        } else {
-            REGISTERS
-        };
+        let limit = register_budget(&self.target, traffic);
         let mut refused = FxHashSet::default();
         for inst in invariants
             .iter()
@@ -329,4 +336,15 @@ impl Pressure {
 
 fn class(function: &Function, var: Var) -> usize {
     usize::from(matches!(function.vars[var].ty, Type::F32 | Type::F64))
+}
+
+/// How many values of each class a loop may keep in registers. There are at least as many
+/// floating-point registers as integer ones, so one figure serves for both.
+fn register_budget(target: &Target, traffic: &Traffic) -> i32 {
+    let count = |set: RegSet| set.iter().filter(|reg| !reg.is_float()).count() as i32;
+    if traffic.has_calls {
+        count(target.allocatable.minus(RegSet::CALLER_SAVED)) - SPARE_SAVED_REGISTERS
+    } else {
+        count(target.allocatable) - SPARE_REGISTERS
+    }
 }

@@ -23,7 +23,7 @@ const MOST_LOOPS_WITH_REST: usize = 4;
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let mut copier = Copier::default();
     let mut has_copied = false;
-    let Witness { claims, .. } = Survey::run(function, |survey| {
+    let Witness { claims, .. } = Survey::run(function, context, |survey| {
         let tiny = survey
             .shape
             .circuits()

@@ -9,6 +9,7 @@ use vouch_ir::*;
 pub struct Survey<'a> {
     pub function: &'a mut Function,
     pub shape: &'a Shape,
+    pub target: Target,
     definitions: SecondaryMap<Var, Option<(Block, Inst)>>,
     /// How many arguments read each variable.
     pub reads: SecondaryMap<Var, u32>,
@@ -59,7 +60,11 @@ impl Shape {
 
 impl Survey<'_> {
     /// Runs a pass. If it changes nothing, neither do the preheaders stay.
-    pub fn run(function: &mut Function, pass: impl FnOnce(&mut Survey)) -> Witness {
+    pub fn run(
+        function: &mut Function,
+        context: &Context,
+        pass: impl FnOnce(&mut Survey),
+    ) -> Witness {
         if !edit::is_generic_ssa(function) || !may_have_loops(function) {
             return Witness::default();
         }
@@ -82,6 +87,7 @@ impl Survey<'_> {
         let mut survey = Survey {
             function,
             shape: &shape,
+            target: context.target,
             definitions,
             reads,
             claims,

@@ -22,7 +22,7 @@ const LEAST_SAVING: u32 = 3;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let is_wanted = edit::is_generic_ssa(function)
-        && !context.globals.misaligned_access
+        && !context.target.misaligned_access
         && may_have_loops(function);
     if !is_wanted
         || !function

@@ -10,7 +10,7 @@ use crate::ssa::edit;
 use rustc_hash::FxHashMap;
 use vouch_ir::*;
 
-pub fn run(function: &mut Function, _: &Context) -> Witness {
+pub fn run(function: &mut Function, context: &Context) -> Witness {
     let mut phis = function
         .layout
         .iter()
@@ -18,7 +18,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     if !phis.any(|phi| is_narrow(function.vars[function.results(phi)[0]].ty)) {
         return Witness::default();
     }
-    Survey::run(function, |survey| {
+    Survey::run(function, context, |survey| {
         let mut widened = FxHashMap::default();
         for circuit in survey.shape.circuits() {
             let narrow =

@@ -7,7 +7,7 @@ use vouch_ir::cfg::Cfg;
 use vouch_ir::*;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
-    let is_wanted = edit::is_generic_ssa(function) && !context.globals.misaligned_access;
+    let is_wanted = edit::is_generic_ssa(function) && !context.target.misaligned_access;
     if !is_wanted
         || !function
             .insts()

@@ -78,7 +78,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
             return false;
         };
         let pointer = emitter.displace(word.pointer.0, first - word.pointer.1);
-        let align = if context.globals.misaligned_access {
+        let align = if context.target.misaligned_access {
             1
         } else {
             ty.bytes() as u8
@@ -139,7 +139,7 @@ fn find_words(function: &Function, context: &Context) -> Vec<(Var, Gathered)> {
                 offset: gathered.origin.offset.wrapping_add(first),
                 ..gathered.origin
             };
-            context.globals.misaligned_access
+            context.target.misaligned_access
                 || u32::from(alignments.of(function, stretch, address)) >= ty.bytes()
         };
         if is_join && gathered.as_load().is_some_and(is_allowed) {

@@ -65,7 +65,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
                 Content::Constant(bits) => Operand::Const(ty, bits),
                 Content::Part(whole, start) => emitter.slice(whole.into(), start, ty),
             };
-            let align = if context.globals.misaligned_access {
+            let align = if context.target.misaligned_access {
                 1
             } else {
                 ty.bytes() as u8
@@ -98,7 +98,7 @@ fn find_changes(function: &Function, context: &Context) -> Vec<Option<Change>> {
     let alignments = LazyCell::new(|| Alignments::new(function, &cfg, &aliases));
     let is_allowed = |store: &Store, ty: Type| {
         let known = || alignments.of(function, store.stretch, store.location.address);
-        context.globals.misaligned_access || u32::from(known()) >= ty.bytes()
+        context.target.misaligned_access || u32::from(known()) >= ty.bytes()
     };
     let mut changes = vec![None; function.inst_count()];
     let mut waiting = Vec::<Store>::new();
@@ -118,7 +118,7 @@ fn find_changes(function: &Function, context: &Context) -> Vec<Option<Change>> {
             || waiting.len() == MOST_WAITING
             || read.into_iter().chain(written).any(meets)
         {
-            merge(&mut waiting, &mut changes, is_allowed);
+            merge(&mut waiting, &mut changes, &context.target, is_allowed);
         }
         if let Some(((pointer, value, bytes), location)) = narrow_store(function, inst).zip(written)
             && let Some(content) = content(function, &use_def, value, bytes)
@@ -182,6 +182,7 @@ fn content(function: &Function, use_def: &UseDef, value: Operand, bytes: i64) ->
 fn merge(
     waiting: &mut Vec<Store>,
     changes: &mut [Option<Change>],
+    target: &Target,
     is_allowed: impl Fn(&Store, Type) -> bool,
 ) {
     waiting.sort_by_key(|store| {
@@ -190,7 +191,12 @@ fn merge(
     });
     let mut rest = &waiting[..];
     while let [first, _, ..] = rest {
-        let filled = |ty: Type| Some((ty, fill(rest, ty).filter(|_| is_allowed(first, ty))?));
+        let filled = |ty: Type| {
+            Some((
+                ty,
+                fill(rest, ty, target).filter(|_| is_allowed(first, ty))?,
+            ))
+        };
         let word = [Type::I64, Type::I32, Type::I16]
             .into_iter()
             .find_map(filled);
@@ -213,7 +219,7 @@ fn merge(
 }
 
 /// How many of the stores make up a word of this type, and what it holds, if that saves instructions.
-fn fill(stores: &[Store], ty: Type) -> Option<(usize, Content)> {
+fn fill(stores: &[Store], ty: Type, target: &Target) -> Option<(usize, Content)> {
     let first = &stores[0];
     let length = i64::from(ty.bytes());
     let mut content = first.content;
@@ -239,7 +245,7 @@ fn fill(stores: &[Store], ty: Type) -> Option<(usize, Content)> {
     // A constant takes one instruction for 12 bits and two for 32, and a longer one is worth eight bytes' stores.
     let least_count = match content {
         Content::Constant(bits) => match Operand::Const(ty, bits).as_signed()? {
-            -2048..2048 => 2,
+            value if target.fits_immediate(value) => 2,
             value if i32::try_from(value).is_ok() => 3,
             _ => 8,
         },

@@ -47,7 +47,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     };
     let layouts = Layouts::new(function, limits.in_slots);
     builder::rewrite(function, |emitter, inst| {
-        let pieces = layouts.pieces(emitter.function, &inst, &limits, context.globals);
+        let pieces = layouts.pieces(emitter.function, &inst, &limits, &context.target);
         pieces
             .map(|pieces| expand(emitter, &inst, &pieces))
             .is_some()
@@ -126,11 +126,11 @@ impl Layouts {
         function: &Function,
         inst: &Inst,
         limits: &Limits,
-        globals: &Globals,
+        target: &Target,
     ) -> Option<Pieces> {
         let length = constant_length(function, inst).filter(|&length| length <= limits.in_slots)?;
         let (align, ends) = promised(function, inst)?;
-        let align = if globals.misaligned_access {
+        let align = if target.misaligned_access {
             WORD
         } else {
             align.min(WORD)

@@ -13,7 +13,12 @@ use vouch_ir::*;
 const MAX_PHIS: usize = 32;
 
 /// Gives the claims that say what each phi that has gone stood for.
-pub fn run(function: &mut Function, cfg: &Cfg, max_predecessors: usize) -> Vec<Claim> {
+pub fn run(
+    function: &mut Function,
+    cfg: &Cfg,
+    target: &Target,
+    max_predecessors: usize,
+) -> Vec<Claim> {
     let use_def = UseDef::new(function);
     let mut def_use = None;
     let mut claims = Vec::new();
@@ -29,7 +34,8 @@ pub fn run(function: &mut Function, cfg: &Cfg, max_predecessors: usize) -> Vec<C
             for index in 0..function.phis(block).len() {
                 let phi = function.blocks[block].insts[index];
                 let result = function.results(&phi)[0];
-                let Some((op, args)) = common_operation(function, &use_def, block, &phi) else {
+                let Some((op, args)) = common_operation(function, &use_def, target, block, &phi)
+                else {
                     continue;
                 };
                 if is_read.contains(&Operand::Var(result))
@@ -69,6 +75,7 @@ pub fn run(function: &mut Function, cfg: &Cfg, max_predecessors: usize) -> Vec<C
 fn common_operation(
     function: &Function,
     use_def: &UseDef,
+    target: &Target,
     block: Block,
     phi: &Inst,
 ) -> Option<(Op, SmallVec<[Operand; 2]>)> {
@@ -77,7 +84,7 @@ fn common_operation(
         (Op::PtrAdd, [_, offset])
             if offset
                 .as_signed()
-                .is_some_and(|offset| (-2048..2048).contains(&offset)) => {}
+                .is_some_and(|offset| target.fits_immediate(offset)) => {}
         (Op::Compare(cond), _) if !cond.is_float() => {}
         (
             Op::Unary {

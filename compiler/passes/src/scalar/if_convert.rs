@@ -20,13 +20,13 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     let use_def = UseDef::new(function);
     let heads = || cfg.reverse_postorder().iter().copied();
     let choices: Vec<Choice> = heads()
-        .filter_map(|head| Choice::at(function, &cfg, &use_def, head))
+        .filter_map(|head| Choice::at(function, &cfg, &use_def, &context.target, head))
         .collect();
     let checks = range_check::find(
         function,
         &cfg,
         &use_def,
-        context.goal,
+        context,
         choices.iter().map(|choice| choice.head),
     );
     choices.iter().for_each(|choice| choice.convert(function));
@@ -47,7 +47,13 @@ struct Choice {
 }
 
 impl Choice {
-    fn at(function: &Function, cfg: &Cfg, use_def: &UseDef, head: Block) -> Option<Choice> {
+    fn at(
+        function: &Function,
+        cfg: &Cfg,
+        use_def: &UseDef,
+        target: &Target,
+        head: Block,
+    ) -> Option<Choice> {
         let branch = Some(edit::terminator(function, head)).filter(|inst| inst.op == Op::Branch)?;
         let &[yes, no] = cfg.successors(head) else {
             return None;
@@ -81,7 +87,9 @@ impl Choice {
         let test = function.args(&branch)[0];
         let pays = match (computed.sum(), values.map(Operand::as_signed)) {
             _ if !function.type_of(values[0])?.is_int() => false,
-            (0, [Some(a), Some(b)]) => are_one_step_apart(a, b) || are_one_step_apart(b, a),
+            (0, [Some(a), Some(b)]) => {
+                are_one_step_apart(target, a, b) || are_one_step_apart(target, b, a)
+            }
             (1, _) => [(yes, 0), (no, 1)].into_iter().any(|(arm, side)| {
                 let is_step = matches!(use_def.operation(function, values[side]),
                     Some((Op::Binary { op: BinaryOp::Add, .. }, &[base, step]))
@@ -89,7 +97,7 @@ impl Choice {
                 is_step
                     && arm != head
                     && use_def.block(values[side]) == Some(arm)
-                    && is_cheap(function, use_def, test, side == 0)
+                    && is_cheap(function, use_def, target, test, side == 0)
             }),
             _ => false,
         };
@@ -149,14 +157,20 @@ impl Choice {
 }
 
 /// Whether `a` and `b` come from 1 and 0 by one addition, shift or negation.
-fn are_one_step_apart(a: i64, b: i64) -> bool {
-    (a.checked_sub(b) == Some(1) && (-2048..2048).contains(&b))
+fn are_one_step_apart(target: &Target, a: i64, b: i64) -> bool {
+    (a.checked_sub(b) == Some(1) && target.fits_immediate(b))
         || (b == 0 && a > 0 && a.count_ones() == 1)
 }
 
 /// Whether a 1 for this outcome of the test takes no more than the branch on it would: a branch also needs its constant
 /// in a register, and the outcome of a comparison of floats.
-fn is_cheap(function: &Function, use_def: &UseDef, value: Operand, outcome: bool) -> bool {
+fn is_cheap(
+    function: &Function,
+    use_def: &UseDef,
+    target: &Target,
+    value: Operand,
+    outcome: bool,
+) -> bool {
     match use_def.operation(function, value) {
         Some((Op::Compare(cond), _)) if cond.is_float() => outcome != (cond == Cond::FNe),
         Some((
@@ -168,14 +182,13 @@ fn is_cheap(function: &Function, use_def: &UseDef, value: Operand, outcome: bool
         _ => {
             let test = Test::behind(function, use_def, value)
                 .and_then(|test| if outcome { Some(test) } else { test.opposite() });
-            test.is_some_and(|test| {
-                let is_order = !matches!(test.cond, Cond::Eq | Cond::Ne);
-                is_order
-                    && test
-                        .right
-                        .as_signed()
-                        .is_some_and(|bound| bound != 0 && (-2048..2047).contains(&bound))
-            })
+            // `x <= bound` is computed as `x < bound + 1`.
+            let fits = |bound| {
+                bound != 0 && target.fits_immediate(bound) && target.fits_immediate(bound + 1)
+            };
+            test.filter(|test| !matches!(test.cond, Cond::Eq | Cond::Ne))
+                .and_then(|test| test.right.as_signed())
+                .is_some_and(fits)
         }
     }
 }

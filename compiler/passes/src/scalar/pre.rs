@@ -26,7 +26,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         return Witness::default();
     }
     let cfg = Cfg::new(function);
-    let claims = dissolve::run(function, &cfg, 4 * MAX_PREDECESSORS);
+    let claims = dissolve::run(function, &cfg, &context.target, 4 * MAX_PREDECESSORS);
     let mut eliminator = Eliminator {
         dominators: Dominators::new(&cfg),
         is_visited: vec![false; function.blocks.len()],

@@ -89,19 +89,19 @@ pub fn find(
     function: &Function,
     cfg: &Cfg,
     use_def: &UseDef,
-    goal: Goal,
+    context: &Context,
     taken: impl Iterator<Item = Block>,
 ) -> Vec<RangeCheck> {
     let blocks = cfg.reverse_postorder().iter();
     let mut checks: Vec<RangeCheck> = blocks
-        .filter_map(|&second| RangeCheck::at(function, cfg, use_def, second))
+        .filter_map(|&second| RangeCheck::at(function, cfg, use_def, &context.target, second))
         .collect();
     if !checks.is_empty() {
         let mut taken: FxHashSet<Block> = taken.collect();
         let depths = cfg.loop_depths();
         // In a loop the bounds are in registers already, so the subtraction costs more than the branch that it saves.
         let pays = |check: &RangeCheck| {
-            goal == Goal::Size || depths[check.first] == 0 || check.shorter().0.first == 0
+            context.goal == Goal::Size || depths[check.first] == 0 || check.shorter().0.first == 0
         };
         checks
             .retain(|check| pays(check) && taken.insert(check.first) && taken.insert(check.second));
@@ -110,7 +110,13 @@ pub fn find(
 }
 
 impl RangeCheck {
-    fn at(function: &Function, cfg: &Cfg, use_def: &UseDef, second: Block) -> Option<RangeCheck> {
+    fn at(
+        function: &Function,
+        cfg: &Cfg,
+        use_def: &UseDef,
+        target: &Target,
+        second: Block,
+    ) -> Option<RangeCheck> {
         let (
             &[first],
             [
@@ -147,7 +153,8 @@ impl RangeCheck {
         };
         let phis = function.phis(outside);
         let (span, _) = check.shorter();
-        let is_small = span.extent() < 2047 && (inside.ty.bits() >= 32 || span.first <= span.last);
+        let is_small = span.extent() < target.max_immediate as u64
+            && (inside.ty.bits() >= 32 || span.first <= span.last);
         let is_searchable = |&next: &Block| {
             function.phis(next).is_empty() || cfg.predecessors(next).len() <= MAX_PREDECESSORS
         };

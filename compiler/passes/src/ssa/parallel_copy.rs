@@ -6,11 +6,6 @@
 use rustc_hash::FxHashMap;
 use vouch_ir::*;
 
-/// The temporaries after `regalloc`, which never allocates them: `t6` and `ft11`. `frame` needs both to reach the
-/// stack, so a cycle that goes through a stack variable gets a spill word instead.
-pub const INT_TEMPORARY: Reg = Reg::SCRATCH;
-pub const FLOAT_TEMPORARY: Reg = Reg::f(31);
-
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     for block in function.layout.clone() {
         if function.blocks[block]
@@ -127,6 +122,9 @@ fn emit_chain(moves: &mut [Move], mut index: usize, ordered: &mut Vec<(Var, Oper
     }
 }
 
+/// Where to save a value in order to break a cycle. After `regalloc` that is a scratch register,
+/// unless the cycle goes through a stack variable: `frame` needs both scratch registers to reach
+/// the stack, so such a cycle gets a spill word.
 fn temporary(function: &mut Function, ty: Type, uses_stack: bool) -> Var {
     match function.stage {
         Stage::Generic | Stage::Selected => function.add_var(ty),
@@ -135,7 +133,7 @@ fn temporary(function: &mut Function, ty: Type, uses_stack: bool) -> Var {
             home: Home::Spill,
             name: None,
         }),
-        _ if ty.is_float() => FLOAT_TEMPORARY.var(),
-        _ => INT_TEMPORARY.var(),
+        _ if ty.is_float() => Reg::FLOAT_SCRATCH.var(),
+        _ => Reg::SCRATCH.var(),
     }
 }

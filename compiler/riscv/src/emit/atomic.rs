@@ -2,7 +2,7 @@
 //! a register with an operand.
 
 use super::text::{Text, at, op, put_line};
-use vouch_ir::{AtomicOp, Operand, Type, Var};
+use vouch_ir::{AtomicOp, AtomicTemporaries, Operand, Type, Var};
 
 pub fn print(text: &mut Text, op: AtomicOp, ty: Type, results: &[Var], args: &[Operand]) {
     let width = width(ty);
@@ -20,19 +20,16 @@ pub fn print(text: &mut Text, op: AtomicOp, ty: Type, results: &[Var], args: &[O
         }
         _ if ty.bytes() < 4 => within_word(text, op, ty, results[0], args),
         AtomicOp::CompareSwap => {
+            let [spare, loaded] = AtomicTemporaries::REGISTERS.scratch;
+            let extend = if ty == Type::I32 { "sext.w" } else { "mv" };
             put_line!(text, "1:");
-            op!(
-                text,
-                if ty == Type::I32 { "sext.w" } else { "mv" },
-                "t5",
-                args[1]
-            );
-            op!(text, ("lr.", width, ".aqrl"), "t6", at(0, address));
-            op!(text, "bne", "t6", "t5", "2f");
-            op!(text, ("sc.", width, ".rl"), "t5", args[2], at(0, address));
-            op!(text, "bnez", "t5", "1b");
+            op!(text, extend, spare, args[1]);
+            op!(text, ("lr.", width, ".aqrl"), loaded, at(0, address));
+            op!(text, "bne", loaded, spare, "2f");
+            op!(text, ("sc.", width, ".rl"), spare, args[2], at(0, address));
+            op!(text, "bnez", spare, "1b");
             put_line!(text, "2:");
-            op!(text, "mv", results[0], "t6");
+            op!(text, "mv", results[0], loaded);
         }
         _ => op!(
             text,
@@ -63,33 +60,41 @@ fn operation(op: AtomicOp) -> &'static str {
     }
 }
 
-/// Changes a byte or a half inside its word. `t0` is the word's address, `t1` the field's shift, `t2` its mask, `t3`
-/// and `t4` the operands in place, `t5` the old word and `t6` the new one.
+/// Changes a byte or a halfword inside its aligned word. The new word is
+/// `old ^ ((old ^ new) & mask)`, which leaves the neighbouring bytes as they were.
 fn within_word(text: &mut Text, op: AtomicOp, ty: Type, result: Var, args: &[Operand]) {
-    op!(text, "andi", "t0", args[0], -4i64);
-    op!(text, "slli", "t1", args[0], 3u64);
-    op!(text, "li", "t2", (1u64 << ty.bits()) - 1);
-    op!(text, "sllw", "t2", "t2", "t1");
-    op!(text, "sllw", "t3", args[args.len() - 1], "t1");
-    op!(text, "sllw", "t4", args[1], "t1");
+    let AtomicTemporaries {
+        address,
+        shift,
+        mask,
+        operand,
+        expected,
+        scratch: [old, new],
+    } = AtomicTemporaries::REGISTERS;
+    op!(text, "andi", address, args[0], -4i64);
+    op!(text, "slli", shift, args[0], 3u64);
+    op!(text, "li", mask, (1u64 << ty.bits()) - 1);
+    op!(text, "sllw", mask, mask, shift);
+    op!(text, "sllw", operand, args[args.len() - 1], shift);
+    op!(text, "sllw", expected, args[1], shift);
     put_line!(text, "1:");
-    op!(text, "lr.w.aqrl", "t5", at(0, "t0"));
+    op!(text, "lr.w.aqrl", old, at(0, address));
     if op == AtomicOp::CompareSwap {
-        op!(text, "xor", "t6", "t5", "t4");
-        op!(text, "and", "t6", "t6", "t2");
-        op!(text, "bnez", "t6", "2f");
+        op!(text, "xor", new, old, expected);
+        op!(text, "and", new, new, mask);
+        op!(text, "bnez", new, "2f");
     }
     match op {
-        AtomicOp::CompareSwap | AtomicOp::Swap => op!(text, "mv", "t6", "t3"),
-        _ => op!(text, operation(op), "t6", "t5", "t3"),
+        AtomicOp::CompareSwap | AtomicOp::Swap => op!(text, "mv", new, operand),
+        _ => op!(text, operation(op), new, old, operand),
     }
-    op!(text, "xor", "t6", "t6", "t5");
-    op!(text, "and", "t6", "t6", "t2");
-    op!(text, "xor", "t6", "t6", "t5");
-    op!(text, "sc.w.rl", "t6", "t6", at(0, "t0"));
-    op!(text, "bnez", "t6", "1b");
+    op!(text, "xor", new, new, old);
+    op!(text, "and", new, new, mask);
+    op!(text, "xor", new, new, old);
+    op!(text, "sc.w.rl", new, new, at(0, address));
+    op!(text, "bnez", new, "1b");
     put_line!(text, "2:");
-    op!(text, "srlw", "t5", "t5", "t1");
-    op!(text, "slli", "t5", "t5", u64::from(64 - ty.bits()));
-    op!(text, "srai", result, "t5", u64::from(64 - ty.bits()));
+    op!(text, "srlw", old, old, shift);
+    op!(text, "slli", old, old, u64::from(64 - ty.bits()));
+    op!(text, "srai", result, old, u64::from(64 - ty.bits()));
 }

@@ -5,7 +5,7 @@ use super::text::{Label, Mnemonic, Text, op, put_line};
 use super::unwind::{self, Described};
 use super::{Options, data};
 use rustc_hash::FxHashMap;
-use vouch_ir::{Block, EntityRef, Function, Globals, Inst, Loc, Op, Operand, RvCond};
+use vouch_ir::{Block, EntityRef, Function, Globals, Inst, Loc, Op, Operand, RvCond, Target};
 
 /// How far `jal` reaches. The assembler makes a conditional branch reach as far.
 const JUMP_RANGE: usize = 1 << 20;
@@ -101,7 +101,7 @@ impl<'a> Printer<'a> {
         let text = &mut self.text;
         let symbol = self.function.symbol;
         section::enter_code(text, symbol, options);
-        let least_align = if options.uncompressed { 4 } else { 2 };
+        let least_align = Target::of(text.globals).code_alignment();
         op!(
             text,
             ".balign",
@@ -215,7 +215,7 @@ impl<'a> Printer<'a> {
         match (inst.op, self.function.args(inst)) {
             (Op::Jump, &[target]) => self.jump(target, next),
             (Op::RvBranch(cond), &[a, b, if_true, if_false]) if if_true.as_block() == next => {
-                self.branch(crate::inverse(cond), a, b, if_false);
+                self.branch(cond.inverse(), a, b, if_false);
             }
             (Op::RvBranch(cond), &[a, b, if_true, if_false]) => {
                 self.branch(cond, a, b, if_true);
@@ -243,7 +243,7 @@ impl<'a> Printer<'a> {
             let label = self.label(target);
             return op!(self.text, Mnemonic(cond), a, b, label);
         }
-        op!(self.text, Mnemonic(crate::inverse(cond)), a, b, "1f");
+        op!(self.text, Mnemonic(cond.inverse()), a, b, "1f");
         self.jump(target, None);
         put_line!(self.text, "1:");
     }

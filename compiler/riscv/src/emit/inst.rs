@@ -5,7 +5,7 @@ use super::text::{Mnemonic, Spell, at, op, put_line};
 use super::{atomic, inline_asm};
 use crate::target::constant;
 use crate::target::symbol::Reach;
-use vouch_ir::{Helper, Inst, Op, Operand, Reg, RvOp, StackOp, Symbol, Type, Var};
+use vouch_ir::{Helper, Inst, Op, Operand, Reg, StackOp, Symbol, Type, Var};
 
 impl Printer<'_> {
     pub fn inst(&mut self, inst: &Inst) {
@@ -14,13 +14,13 @@ impl Printer<'_> {
         let text = &mut self.text;
         match (inst.op, results, args) {
             (Op::Copy, &[to], &[from]) => self.copy(to, from),
-            (Op::Rv(op), &[to], &[a]) if rounds_to_zero(op) => {
-                op!(text, Mnemonic(op), to, a, "rtz")
+            (Op::Rv(op), &[to], &[a]) if op.info().rounds_to_zero => {
+                op!(text, op.info().mnemonic, to, a, "rtz")
             }
-            (Op::Rv(op), &[to], &[a]) => op!(text, Mnemonic(op), to, a),
-            (Op::Rv(op), &[to], &[a, b]) => match (immediate_form(op), b.as_signed()) {
-                (Some(mnemonic), Some(value)) => op!(text, mnemonic, to, a, value),
-                _ => op!(text, Mnemonic(op), to, a, b),
+            (Op::Rv(op), &[to], &[a]) => op!(text, op.info().mnemonic, to, a),
+            (Op::Rv(op), &[to], &[a, b]) => match (&op.info().immediate, b.as_signed()) {
+                (Some(form), Some(value)) => op!(text, form.mnemonic, to, a, value),
+                _ => op!(text, op.info().mnemonic, to, a, b),
             },
             (Op::RvLoad { op, .. }, &[to], &[base, offset]) => {
                 self.access(Mnemonic(op), to.into(), base, offset, !op.ty().is_float());
@@ -172,31 +172,4 @@ impl Printer<'_> {
             }
         }
     }
-}
-
-fn rounds_to_zero(op: RvOp) -> bool {
-    use RvOp::*;
-    matches!(
-        op,
-        FcvtWS | FcvtWD | FcvtWuS | FcvtWuD | FcvtLS | FcvtLD | FcvtLuS | FcvtLuD
-    )
-}
-
-fn immediate_form(op: RvOp) -> Option<&'static str> {
-    Some(match op {
-        RvOp::Add => "addi",
-        RvOp::Addw => "addiw",
-        RvOp::Slt => "slti",
-        RvOp::Sltu => "sltiu",
-        RvOp::Xor => "xori",
-        RvOp::Or => "ori",
-        RvOp::And => "andi",
-        RvOp::Sll => "slli",
-        RvOp::Srl => "srli",
-        RvOp::Sra => "srai",
-        RvOp::Sllw => "slliw",
-        RvOp::Srlw => "srliw",
-        RvOp::Sraw => "sraiw",
-        _ => return None,
-    })
 }

@@ -21,8 +21,6 @@ use vouch_ir::{Function, Globals, Linkage, Module};
 pub struct Options {
     /// Map instructions to source lines, as `-g` asks.
     pub line_tables: bool,
-    /// The machine has no compressed instructions, so all must be aligned to four bytes.
-    pub uncompressed: bool,
     /// Give each function, and each object, a section of its own, which the linker can drop.
     pub function_sections: bool,
     pub data_sections: bool,
@@ -36,7 +34,6 @@ impl Default for Options {
     fn default() -> Options {
         Options {
             line_tables: false,
-            uncompressed: false,
             function_sections: false,
             data_sections: false,
             small_data_limit: 8,

@@ -3,14 +3,12 @@
 use super::plan::Plan;
 use crate::analysis::shrink_wrap::Region;
 use crate::regalloc::CALLEE;
+use crate::target::constant;
 use smallvec::SmallVec;
 use vouch_ir::{
     Block, Function, Home, IMMEDIATE_RANGE, Inst, Loc, Op, Operand, Reg, RegSet, RvLoad, RvOp,
     RvStore, Slot, Type, Var,
 };
-
-/// `ft11`, which `parallel-copy` needs only among registers.
-const SPARE_FLOAT: Reg = Reg::f(31);
 
 /// A register and an offset from it.
 type Address = (Reg, i64);
@@ -143,8 +141,12 @@ impl Lowering<'_> {
                 if IMMEDIATE_RANGE.contains(&address.1) {
                     carrier.into()
                 } else {
-                    self.push(Op::Rv(RvOp::FmvDX), &[SPARE_FLOAT.var()], &[carrier.into()]);
-                    SPARE_FLOAT.var().into()
+                    self.push(
+                        Op::Rv(RvOp::FmvDX),
+                        &[Reg::FLOAT_SCRATCH.var()],
+                        &[carrier.into()],
+                    );
+                    Reg::FLOAT_SCRATCH.var().into()
                 }
             }
         };
@@ -193,7 +195,7 @@ impl Lowering<'_> {
 
     /// The base and offset of a load or store.
     fn operands(&mut self, (base, offset): Address) -> [Operand; 2] {
-        let near = offset << 52 >> 52;
+        let near = constant::low_immediate(offset);
         if near == offset {
             return [base.var().into(), int(offset)];
         }

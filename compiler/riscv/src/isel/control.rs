@@ -30,7 +30,7 @@ impl Test {
 
     fn inverse(self) -> Test {
         Test {
-            cond: crate::inverse(self.cond),
+            cond: self.cond.inverse(),
             ..self
         }
     }

@@ -56,7 +56,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn add_constant(&mut self, op: RvOp, value: Operand, constant: i64) -> Operand {
-        let first = constant.clamp(-2048, 2047);
+        let first = constant.clamp(self.target.min_immediate, self.target.max_immediate);
         if first != constant && is_immediate(constant - first) && self.preheader.is_none() {
             let partial = self.rv(op, value, int(first));
             return self.rv(op, partial, int(constant - first));

@@ -1,6 +1,6 @@
 //! What is known of a register's upper bits, so that an extension that would change nothing is left out.
 
-use vouch_ir::{RvLoad, RvOp};
+use vouch_ir::{Opcode, RvLoad, RvOp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Known {
@@ -61,13 +61,13 @@ impl Known {
 
     /// What holds whatever the operands are.
     pub fn of_op(op: RvOp) -> Known {
-        use RvOp::*;
-        match op {
-            Slt | Sltu | FeqS | FeqD | FltS | FltD | FleS | FleD => Known::unsigned(1),
-            Addw | Subw | Sllw | Srlw | Sraw | Mulw | Divw | Divuw | Remw | Remuw => {
-                Known::signed(32)
-            }
-            FcvtWS | FcvtWD | FcvtWuS | FcvtWuD | FmvXW => Known::signed(32),
+        match op.info() {
+            Opcode {
+                gives_bit: true, ..
+            } => Known::unsigned(1),
+            Opcode {
+                gives_word: true, ..
+            } => Known::signed(32),
             _ => Known::default(),
         }
     }

@@ -2,6 +2,7 @@
 
 use super::value::Derived;
 use super::{Known, Selector, ZERO, class, int, is_immediate};
+use crate::target::constant;
 use crate::target::symbol::Reach;
 use smallvec::SmallVec;
 use vouch_ir::{Access, Function, Goal, Helper, Op, Operand, RvLoad, RvOp, RvStore, Type, Var};
@@ -133,7 +134,7 @@ impl Selector<'_> {
             Operand::Const(_, address) => (ZERO, address as i64),
             _ => (base, offset),
         };
-        let near = offset << 52 >> 52;
+        let near = constant::low_immediate(offset);
         let base = match (base, offset.wrapping_sub(near)) {
             (_, 0) => self.register(base),
             (Operand::Var(_), far) => {

@@ -12,7 +12,7 @@ impl Selector<'_> {
     /// How many bytes may be accessed at once at an old pointer that is said to have this alignment.
     pub(super) fn widest_access(&self, align: u8, pointer: Operand) -> u32 {
         let plain = match pointer {
-            _ if self.globals.misaligned_access => WORD.into(),
+            _ if self.target.misaligned_access => WORD.into(),
             Operand::Slot(slot, offset) => i64::from(self.function.slots[slot].align) | offset,
             Operand::Global(symbol, offset) => i64::from(self.globals.align(symbol)) | offset,
             _ => 1,

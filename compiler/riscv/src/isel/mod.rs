@@ -28,7 +28,7 @@ use std::ops::Range;
 use value::{Derived, Nearby};
 use vouch_ir::{
     Block, Context, EntityRef, Function, Globals, Goal, IMMEDIATE_RANGE, Inst, Loc, Op, Operand,
-    RvOp, SecondaryMap, Stage, Symbol, Type, Var, Witness,
+    RvOp, SecondaryMap, Stage, Symbol, Target, Type, Var, Witness,
 };
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
@@ -85,6 +85,7 @@ struct Selector<'a> {
     function: &'a mut Function,
     globals: &'a Globals,
     goal: Goal,
+    target: Target,
     flow: &'a Flow,
     source: &'a Source,
     /// The old block that is being lowered, and the block that `code` is for.
@@ -145,6 +146,7 @@ impl<'a> Selector<'a> {
             function,
             globals: context.globals,
             goal: context.goal,
+            target: context.target,
             flow,
             source,
             code: Vec::new(),
@@ -334,10 +336,7 @@ impl<'a> Selector<'a> {
 
     /// Emits the immediate form where there is one, and puts other constants in registers.
     fn rv(&mut self, op: RvOp, a: Operand, b: Operand) -> Operand {
-        let commutes = matches!(
-            op,
-            RvOp::Add | RvOp::Addw | RvOp::And | RvOp::Or | RvOp::Xor
-        );
+        let commutes = op.info().commutes && op.info().immediate.is_some();
         let (a, b) = if commutes && matches!(a, Operand::Const(..)) {
             (b, a)
         } else {

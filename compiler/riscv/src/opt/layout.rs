@@ -50,7 +50,7 @@ pub(crate) fn put_rarer_last(function: &mut Function, flow: &Flow, like: Block, 
         edit::set_terminator(
             function,
             block,
-            Op::RvBranch(crate::inverse(cond)),
+            Op::RvBranch(cond.inverse()),
             &[a, b, second, first],
         );
     }

@@ -7,8 +7,7 @@ use super::edit;
 use crate::analysis::flow::Flow;
 use rustc_hash::FxHashMap;
 use vouch_ir::{
-    BinaryOp, Block, Context, Function, IMMEDIATE_RANGE, Inst, Op, Operand, SecondaryMap, Type,
-    Var, Witness,
+    BinaryOp, Block, Context, Function, Inst, Op, Operand, SecondaryMap, Target, Type, Var, Witness,
 };
 
 /// How many instructions may be added for one counter.
@@ -32,8 +31,8 @@ struct Step {
     late_reads: Vec<Place>,
 }
 
-pub fn run(function: &mut Function, _: &Context) -> Witness {
-    let mut steps = find_steps(function);
+pub fn run(function: &mut Function, context: &Context) -> Witness {
+    let mut steps = find_steps(function, &context.target);
     if steps.is_empty() {
         return Witness::default();
     }
@@ -64,7 +63,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
 }
 
 /// For each phi that takes itself plus a constant, that addition.
-fn find_steps(function: &Function) -> FxHashMap<Var, Step> {
+fn find_steps(function: &Function, target: &Target) -> FxHashMap<Var, Step> {
     let mut feeds = SecondaryMap::<Var, Option<Var>>::new();
     for phi in function
         .layout
@@ -87,7 +86,7 @@ fn find_steps(function: &Function) -> FxHashMap<Var, Step> {
         };
         let amount = amount
             .as_signed()
-            .filter(|amount| IMMEDIATE_RANGE.contains(&amount.wrapping_neg()))?;
+            .filter(|amount| target.fits_immediate(amount.wrapping_neg()))?;
         let is_step =
             feeds[function.results(inst)[0]] == Some(old) && function.vars[old].ty.bits() >= 32;
         is_step.then(|| {

@@ -14,8 +14,8 @@ use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use vouch_ir::{
-    AbiLocation, Constraint, Function, Goal, InlineAsm, Op, PrimaryMap, Reg, RegSet, SecondaryMap,
-    Var, entity_impl,
+    AbiLocation, Constraint, Context, Function, InlineAsm, Op, PrimaryMap, Reg, RegSet,
+    SecondaryMap, Var, entity_impl,
 };
 
 /// In order of preference: those with short encodings first, and those that calls use least. `t6` and `ft11` are left
@@ -100,7 +100,7 @@ pub fn run(
     flow: &Flow,
     positions: &Positions,
     webs: &Webs,
-    goal: Goal,
+    context: &Context,
 ) -> Pieces {
     let mut allocator = Allocator {
         flow,
@@ -109,14 +109,14 @@ pub fn run(
         pieces: Pieces::new(),
         queue: BinaryHeap::new(),
         held: [const { BTreeMap::new() }; Reg::COUNT],
-        usable: order(false).chain(order(true)).collect(),
+        usable: context.target.allocatable,
         unsaved: if positions.has_calls() {
             RegSet::CALLEE_SAVED
         } else {
             PRESERVED
         },
         latest: SecondaryMap::new(),
-        calling: Splitter { flow, positions }.calling_part(function, goal),
+        calling: Splitter { flow, positions }.calling_part(function, context.goal),
     };
     allocator.reserve_clobbers(function);
     for (name, web) in webs.webs.iter().filter(|(_, web)| !web.spans.is_empty()) {

@@ -39,7 +39,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !write_once {
         coalesce::run(&mut webs, &positions);
     }
-    let pieces = assign::run(function, &flow, &positions, &webs, context.goal);
+    let pieces = assign::run(function, &flow, &positions, &webs, context);
     let mut placement = moves::Placement::new(function, &webs, &pieces);
     let moves = placement.connect(function, &flow, &positions, write_once);
     rewrite::run(function, &flow, &positions, placement, moves);

@@ -19,3 +19,8 @@ pub fn length(value: Operand) -> u32 {
         _ => 2,
     }
 }
+
+/// The low 12 bits of an offset, sign-extended: the part that a load or a store can add itself.
+pub fn low_immediate(offset: i64) -> i64 {
+    offset << 52 >> 52
+}

@@ -47,7 +47,7 @@ struct Node {
 pub struct Choices(SecondaryMap<Symbol, Node>);
 
 impl Choices {
-    pub fn new(bodies: &Bodies, &Context { globals, goal }: &Context) -> Choices {
+    pub fn new(bodies: &Bodies, &Context { globals, goal, .. }: &Context) -> Choices {
         let mut nodes = SecondaryMap::<Symbol, Node>::with_capacity(globals.symbols.len());
         globals
             .symbols

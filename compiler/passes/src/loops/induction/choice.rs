@@ -16,8 +16,6 @@ const VARIABLE: u32 = INSTRUCTION + INSTRUCTION / 8;
 const MOST_CANDIDATES: usize = 24;
 const MOST_VARIABLES: usize = 12;
 const MOST_LONG_LIVED_VARIABLES: usize = 4;
-/// What the offset of a load or store can span.
-const REACH: u64 = 2047;
 
 /// An instruction whose result is linear in the counters.
 pub struct Linear {
@@ -146,10 +144,9 @@ impl Choice {
             let Form { base, sum, .. } = &value.form;
             let is_near = |family: &Family| {
                 (family.ty, family.base) == (ty, *base)
-                    && sum
-                        .minus(&family.sum)
-                        .as_constant()
-                        .is_some_and(|apart| apart.unsigned_abs() <= REACH)
+                    && sum.minus(&family.sum).as_constant().is_some_and(|apart| {
+                        apart.unsigned_abs() <= survey.target.max_immediate as u64
+                    })
             };
             value.family = self.families.iter().position(is_near);
             if value.family.is_none() && self.families.len() < MOST_CANDIDATES {

@@ -14,8 +14,8 @@ use choice::{Choice, Family};
 use rustc_hash::FxHashMap;
 use vouch_ir::*;
 
-pub fn run(function: &mut Function, _: &Context) -> Witness {
-    Survey::run(function, |survey| {
+pub fn run(function: &mut Function, context: &Context) -> Witness {
+    Survey::run(function, context, |survey| {
         survey
             .shape
             .circuits()

@@ -4,9 +4,6 @@
 use super::{Folder, Operation};
 use vouch_ir::*;
 
-/// The offsets that a load or a store can hold.
-const OFFSETS: std::ops::Range<i64> = -2048..2048;
-
 /// How many operations of an index are looked into.
 const DEPTH: u32 = 5;
 
@@ -43,7 +40,8 @@ impl Folder<'_> {
         let ((base, field), element) = [(field, element), ((pointer, 0), element), (field, 0)]
             .into_iter()
             .find(|&((_, field), element)| {
-                (field, element) != (0, 0) && OFFSETS.contains(&field.wrapping_add(element))
+                (field, element) != (0, 0)
+                    && self.target.fits_immediate(field.wrapping_add(element))
             })?;
         let index = if element == 0 {
             index

@@ -21,7 +21,12 @@ use vouch_ir::*;
 /// A cap on the rewrites of one instruction and of those that it gives rise to, which keeps the pass linear.
 const MAX_REWRITES: u32 = 24;
 
-pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witness {
+pub fn run(
+    function: &mut Function,
+    &Context {
+        globals, target, ..
+    }: &Context,
+) -> Witness {
     if !edit::is_generic_ssa(function) {
         return Witness::default();
     }
@@ -41,6 +46,7 @@ pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witne
             globals,
             codegen: *codegen,
         },
+        target,
         vars,
         values,
         emitted: Vec::new(),
@@ -151,6 +157,7 @@ struct Value {
 
 struct Folder<'a> {
     evaluator: Evaluator<'a>,
+    target: Target,
     vars: &'a mut PrimaryMap<Var, VarData>,
     values: Vec<Value>,
     /// The new instructions that go before the one in hand.

@@ -77,7 +77,7 @@ fn by_condition(function: &Function, from: Block, to: Block) -> Option<f32> {
     let holds = if if_true == to.into() {
         cond
     } else {
-        crate::inverse(cond)
+        cond.inverse()
     };
     match (holds, a.as_signed(), b.as_signed()) {
         (RvCond::Beq, _, Some(0)) if is_flag(function, body, a) => None,

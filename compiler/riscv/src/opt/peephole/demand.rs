@@ -23,17 +23,12 @@ impl Rewriter<'_> {
     }
 
     fn demanded_bits(&self, inst: &Inst, position: usize) -> Option<u32> {
-        use RvOp::*;
         let args = self.function.args(inst);
         match (inst.op, position) {
             (Op::RvStore { op, .. }, 2) => Some(op.ty().bits()),
-            (Op::Rv(Sll | Srl | Sra), 1) => Some(6),
-            (Op::Rv(Sllw | Srlw | Sraw), 1) => Some(5),
-            (Op::Rv(And), _) => Some(64 - self.constant(args[1 - position])?.leading_zeros()),
-            (Op::Rv(Addw | Subw | Mulw | Sllw | Srlw | Sraw | Divw | Divuw | Remw | Remuw), _) => {
-                Some(32)
-            }
-            (Op::Rv(FcvtSW | FcvtDW | FcvtSWu | FcvtDWu | FmvWX), _) => Some(32),
+            (Op::Rv(op), 1) if op.info().shifts => Some(op.immediates()?.end().count_ones()),
+            (Op::Rv(RvOp::And), _) => Some(64 - self.constant(args[1 - position])?.leading_zeros()),
+            (Op::Rv(op), _) if op.info().reads_words => Some(32),
             _ => None,
         }
     }

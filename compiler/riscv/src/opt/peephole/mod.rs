@@ -131,7 +131,7 @@ impl Rewriter<'_> {
             let (terms, op) = match (rule.from, inst.op) {
                 (Term::Op(ops, terms), Op::Rv(op)) if ops.contains(&op) => (terms, Some(op)),
                 (Term::Branch(cond, terms), Op::RvBranch(ours))
-                    if cond == ours || cond == crate::inverse(ours) =>
+                    if cond == ours || cond == ours.inverse() =>
                 {
                     (terms, None)
                 }
@@ -154,7 +154,7 @@ impl Rewriter<'_> {
             (Term::Branch(from, _), Term::Branch(to, terms)) if inst.op == Op::RvBranch(from) => {
                 (Op::RvBranch(to), terms)
             }
-            (_, Term::Branch(to, terms)) => (Op::RvBranch(crate::inverse(to)), terms),
+            (_, Term::Branch(to, terms)) => (Op::RvBranch(to.inverse()), terms),
             (_, Term::Op(ops, terms)) => (Op::Rv(ops[0]), terms),
             _ => unreachable!("{} does not give an instruction", rule.name),
         };

@@ -125,5 +125,5 @@ fn register(value: Operand) -> Option<Reg> {
     value
         .as_var()?
         .reg()
-        .filter(|reg| ![Reg::SCRATCH, Reg::f(31)].contains(reg))
+        .filter(|reg| ![Reg::SCRATCH, Reg::FLOAT_SCRATCH].contains(reg))
 }
