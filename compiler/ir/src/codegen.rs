@@ -2,15 +2,18 @@
 
 use strum::{Display, EnumString};
 
-/// The default is gcc's when it optimises.
+/// A function's code generation options. The default is gcc's when it optimises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Codegen {
-    /// It takes only the passes of `-O0`, whatever the level, and is never inlined.
+    /// The function takes only the passes of `-O0`, whatever the level, and is never inlined.
     pub unoptimised: bool,
+    /// Limits how floating-point operations may be moved, folded and removed.
     pub float_environment: FloatEnvironment,
     /// `s0` points just above a frame record whenever the function makes a call.
     pub frame_pointer: bool,
+    /// Every call keeps its caller's frame on the stack.
     pub no_tail_calls: bool,
+    /// A `switch` becomes comparisons and branches only.
     pub no_jump_tables: bool,
     /// A symbol may lie at address 0.
     pub null_is_valid: bool,
@@ -23,8 +26,9 @@ pub struct Codegen {
 pub enum FloatEnvironment {
     /// Nothing reads the flags, and rounding is to nearest even.
     Ignored,
-    /// Rounding is to nearest even. An operation runs only where the source runs it, between the same two events. One
-    /// that raises invalid, divide-by-zero or overflow is not folded. One whose result is unused, or is at hand, may go.
+    /// Rounding is to nearest even. An operation runs only where the source runs it, between the
+    /// same two events. One that raises invalid, divide-by-zero or overflow is not folded. It may
+    /// be removed if its result is unused or has already been computed.
     #[default]
     Trapping,
     /// Any event may read the flags or set the rounding mode, so every operation runs, in its place and order.

@@ -1,93 +1,128 @@
-//! Functions: blocks of fixed-size instructions whose operands lie in one pool, so that a clone is a few `memcpy`s.
+//! Functions, their blocks, variables and stack slots.
 //!
-//! Passes never renumber variables, blocks or slots: the validator pairs each with its namesake.
+//! An instruction has a fixed size, and its operands lie in a [`Pool`] that the function owns.
+//! Cloning a function, which the validator needs before every pass, is therefore a few `memcpy`s.
+//!
+//! Passes never renumber variables, blocks or slots, because the validator pairs those of the old
+//! and the new function by index. Tables only grow, and a deleted entry is one that is no longer
+//! used.
 
 use crate::{
-    AsmRef, AtomicTemporaries, Block, Codegen, EntityRef, FloatEnvironment, InlineAsm, Loc, Op,
-    Operand, PrimaryMap, Reg, RegSet, SigRef, Signature, Slot, StackOp, Symbol, Type, UnaryOp, Var,
-    entity_impl,
+    AsmRef, AtomicTemporaries, Block, Codegen, EntityRef, FloatEnvironment, InlineAsm, Inst, Loc,
+    Op, Operand, Pool, PrimaryMap, Reg, RegSet, SigRef, Signature, Slot, StackOp, Symbol, Type,
+    UnaryOp, Var, entity_impl,
 };
 use std::sync::Arc;
 use strum::{Display, EnumString};
 
+/// A function definition, at any [`Stage`]. [`crate::verify::function`] checks the rules stated
+/// here.
 #[derive(Clone, Debug)]
 pub struct Function {
+    /// Its entry in [`crate::Globals::symbols`], which has its name and linkage.
     pub symbol: Symbol,
+    /// How its parameters and results are passed.
     pub signature: Arc<Signature>,
     /// The variables that receive the parameters. Reading any other before it is assigned is ill-formed until
     /// `regalloc`, and gives an arbitrary value from then on.
     pub params: Vec<Var>,
+    /// How far it has been lowered, which decides the opcodes and variables that it may use.
     pub stage: Stage,
-    /// Each virtual variable has one definition, which dominates its uses.
+    /// Whether it is in SSA form: each virtual variable has one definition, which dominates its
+    /// uses.
     pub is_ssa: bool,
     /// The live blocks in the order that they print in. The first is the entry, and has no predecessor.
     pub layout: Vec<Block>,
-    /// A block that is not in `layout` is gone, and has no instructions.
+    /// A block that is not in `layout` has been deleted, and has no instructions.
     pub blocks: PrimaryMap<Block, BlockData>,
+    /// The operands of the instructions in `blocks`.
     pub pool: Pool,
+    /// The 64 physical registers, and then the function's own variables.
     pub vars: PrimaryMap<Var, VarData>,
-    /// A slot that no instruction names is gone, and takes no space.
+    /// A slot that no instruction names has been deleted, and takes no space.
     pub slots: PrimaryMap<Slot, SlotData>,
+    /// The signatures that its calls refer to.
     pub signatures: PrimaryMap<SigRef, Arc<Signature>>,
+    /// The statements that its `asm` instructions refer to.
     pub asms: PrimaryMap<AsmRef, Arc<InlineAsm>>,
+    /// The names of its variables, blocks and slots.
     pub names: PrimaryMap<NameRef, Name>,
-    /// Set by `frame`.
+    /// The stack layout. It is present at [`Stage::Framed`], and only then.
     pub frame: Option<Frame>,
+    /// What the source asks of the inliner.
     pub inlining: Inlining,
     /// The alignment that the source asks of the code.
     pub align: Option<u32>,
+    /// The options that it is compiled with.
     pub codegen: Codegen,
+    /// Where the source defines it.
     pub loc: Loc,
 }
 
+/// How far the back end has lowered a function. Stages compare in the order that they are reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Stage {
     /// Generic opcodes on virtual variables.
     Generic,
-    /// After `isel`: machine opcodes on virtual variables. Parameters, arguments and results are still listed in the
-    /// signature's order, each as the 64 bits that its place will hold, in the class of that place (either, on the
-    /// stack). Copies, phis and the operands of calls, helpers and returns may be constants and addresses.
+    /// After `isel`: machine opcodes on virtual variables. Parameters, arguments and results are
+    /// still listed in the signature's order, each as the 64 bits that its
+    /// [`AbiLocation`](crate::AbiLocation) will hold, in that location's register class (either
+    /// class, on the stack). Copies, phis and the operands of calls, helpers and returns may be
+    /// constants and addresses.
     Selected,
-    /// After `regalloc`: no virtual variables. Parameters, arguments and results are the registers and stack variables
-    /// of their places. Elsewhere only copies and phis name stack variables. `sp` is not named, and callee-saved
-    /// registers are not yet preserved.
+    /// After `regalloc`: no virtual variables. Parameters, arguments and results are the registers
+    /// and stack variables that the ABI gives them. Elsewhere only copies and phis name stack
+    /// variables. `sp` is not named, and callee-saved registers are not yet preserved.
     Allocated,
     /// After `frame`: only registers, and no slots, phis or parallel copies. Parameters and arguments list just those
     /// in registers; the others are in memory. The function keeps every rule of the ABI.
     Framed,
 }
 
+/// What the source says about inlining a function into its callers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Inlining {
+    /// Nothing.
     #[default]
     Default,
+    /// It is declared `inline`.
     Hinted,
+    /// It has the attribute `always_inline`.
     Always,
+    /// It must not be inlined, as with the attribute `noinline`.
     Never,
 }
 
+/// The contents of a basic block.
 #[derive(Clone, Debug, Default)]
 pub struct BlockData {
     /// Phis, then other instructions, then one terminator.
     pub insts: Vec<Inst>,
+    /// What the text form calls it.
     pub name: Option<NameRef>,
 }
 
+/// The declaration of a variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct VarData {
+    /// The type of every value that it holds.
     pub ty: Type,
+    /// Every variable is virtual until `regalloc`, and none is after it.
     pub home: Home,
+    /// What the text form calls it.
     pub name: Option<NameRef>,
 }
 
 /// Where a variable lives. The last three are *stack variables*: 8-byte words that `frame` turns into memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Home {
+    /// A virtual register, which `regalloc` has yet to place.
     Virtual,
+    /// The physical register [`Var::reg`].
     Register,
-    /// A word of its own.
+    /// A spill slot, which overlaps no other variable.
     Spill,
     /// The parameter at this offset from `sp` at entry. No two variables have the same offset.
     Incoming(u32),
@@ -96,11 +131,14 @@ pub enum Home {
     Outgoing(u32),
 }
 
+/// The declaration of a stack slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SlotData {
+    /// In bytes.
     pub size: u64,
     /// At most 16, as the stack is. For more, the front end takes a larger slot and rounds the address.
     pub align: u8,
+    /// What the text form calls it.
     pub name: Option<NameRef>,
 }
 
@@ -119,101 +157,18 @@ pub struct Frame {
     pub pointer: i64,
 }
 
+/// An index into [`Function::names`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NameRef(u32);
 entity_impl!(NameRef);
 
-/// Names are for people, and never change meaning.
+/// The name of a variable, a block or a slot. It is only for people, and never changes meaning.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Name {
+    /// Without a sigil or quotes.
     pub text: Arc<str>,
     /// It was read from IR text and prints as it is. Other names print with their index, as in `%x.70`.
     pub verbatim: bool,
-}
-
-/// A run of the pool. A copy of an [`Inst`] shares its runs, so build a new one to duplicate an instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Run {
-    start: u32,
-    len: u32,
-}
-
-impl Run {
-    fn append<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Run {
-        let run = Run {
-            start: pool.len() as u32,
-            len: items.len() as u32,
-        };
-        pool.extend_from_slice(items);
-        run
-    }
-
-    fn range(self) -> std::ops::Range<usize> {
-        self.start as usize..(self.start + self.len) as usize
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Inst {
-    pub op: Op,
-    pub loc: Loc,
-    results: Run,
-    args: Run,
-}
-
-/// The operands of a function's instructions. It is apart from the blocks so that both can be borrowed at once.
-#[derive(Clone, Debug, Default)]
-pub struct Pool {
-    results: Vec<Var>,
-    args: Vec<Operand>,
-}
-
-impl Pool {
-    /// A new instruction, not yet in any block.
-    pub fn inst(&mut self, op: Op, results: &[Var], args: &[Operand], loc: Loc) -> Inst {
-        Inst {
-            op,
-            loc,
-            results: Run::append(&mut self.results, results),
-            args: Run::append(&mut self.args, args),
-        }
-    }
-
-    /// Whether the instruction's operands lie in this pool, as those of another function's may not.
-    pub fn holds(&self, inst: &Inst) -> bool {
-        inst.results.range().end <= self.results.len() && inst.args.range().end <= self.args.len()
-    }
-
-    #[inline]
-    pub fn results(&self, inst: &Inst) -> &[Var] {
-        &self.results[inst.results.range()]
-    }
-
-    #[inline]
-    pub fn results_mut(&mut self, inst: &Inst) -> &mut [Var] {
-        &mut self.results[inst.results.range()]
-    }
-
-    #[inline]
-    pub fn args(&self, inst: &Inst) -> &[Operand] {
-        &self.args[inst.args.range()]
-    }
-
-    #[inline]
-    pub fn args_mut(&mut self, inst: &Inst) -> &mut [Operand] {
-        &mut self.args[inst.args.range()]
-    }
-
-    pub fn set_args(&mut self, inst: &mut Inst, args: &[Operand]) {
-        inst.args = Run::append(&mut self.args, args);
-    }
-
-    /// The predecessors and values of a phi.
-    pub fn phi_inputs(&self, phi: &Inst) -> impl Iterator<Item = (Block, Operand)> + use<'_> {
-        self.args(phi)
-            .chunks_exact(2)
-            .filter_map(|pair| Some((pair[0].as_block()?, pair[1])))
-    }
 }
 
 impl Function {
@@ -246,6 +201,7 @@ impl Function {
         }
     }
 
+    /// The block where execution starts. Panics if there is no block yet.
     pub fn entry(&self) -> Block {
         self.layout[0]
     }
@@ -257,6 +213,7 @@ impl Function {
         block
     }
 
+    /// A new, unnamed virtual variable.
     pub fn add_var(&mut self, ty: Type) -> Var {
         self.vars.push(VarData {
             ty,
@@ -265,6 +222,7 @@ impl Function {
         })
     }
 
+    /// Stores a name for a variable, a block or a slot. It need not be unique.
     pub fn add_name(&mut self, text: &str) -> NameRef {
         self.names.push(Name {
             text: text.into(),
@@ -272,16 +230,19 @@ impl Function {
         })
     }
 
+    /// Appends a new instruction to the block, even if the block already has a terminator.
     pub fn push(&mut self, block: Block, op: Op, results: &[Var], args: &[Operand], loc: Loc) {
         let inst = self.pool.inst(op, results, args, loc);
         self.blocks[block].insts.push(inst);
     }
 
+    /// What the instruction reads, in the order that its [`Op`] gives.
     #[inline]
     pub fn args(&self, inst: &Inst) -> &[Operand] {
         self.pool.args(inst)
     }
 
+    /// The variables that the instruction assigns.
     #[inline]
     pub fn results(&self, inst: &Inst) -> &[Var] {
         self.pool.results(inst)
@@ -294,6 +255,7 @@ impl Function {
             .flat_map(|&block| &self.blocks[block].insts)
     }
 
+    /// The number of instructions, phis and terminators included.
     pub fn inst_count(&self) -> usize {
         self.layout
             .iter()
@@ -301,6 +263,7 @@ impl Function {
             .sum()
     }
 
+    /// The phis that open the block.
     pub fn phis(&self, block: Block) -> &[Inst] {
         let insts = &self.blocks[block].insts;
         &insts[..insts.iter().take_while(|inst| inst.op == Op::Phi).count()]
@@ -318,7 +281,8 @@ impl Function {
             .filter_map(|arg| arg.as_block())
     }
 
-    /// After `frame`, a call just before a return leaves `ra` alone, and its callee returns for both.
+    /// Whether the instruction at `index` is a tail call: after `frame`, any call just before a
+    /// return. It leaves `ra` alone, so its callee returns to this function's caller.
     pub fn is_tail_call(&self, block: Block, index: usize) -> bool {
         let rest = &self.blocks[block].insts[index..];
         self.stage == Stage::Framed
@@ -334,6 +298,7 @@ impl Function {
             )
     }
 
+    /// Whether `s0` is reserved as the frame pointer, by an option or because of a [`StackOp`].
     pub fn keeps_frame_pointer(&self) -> bool {
         self.codegen.frame_pointer || self.insts().any(|inst| matches!(inst.op, Op::Stack(_)))
     }
@@ -343,7 +308,8 @@ impl Function {
         matches!(inst.op, Op::Call(signature) if self.signatures[signature].returns_twice)
     }
 
-    /// Whether the function makes such a call. Then every later event has an edge back to it, which is not in the graph.
+    /// Whether the function makes a call that [returns twice](Self::returns_twice). If so, control
+    /// may pass from any later event back to that call, along edges that the CFG does not show.
     pub fn has_second_returns(&self) -> bool {
         self.signatures
             .values()
@@ -428,14 +394,14 @@ impl Function {
                 |function: &Function| function.vars.get(var).map(|data| (data.ty, data.home));
             shape(self) == shape(other)
         };
+        let same_slot = |slot: Slot| {
+            let shape =
+                |function: &Function| function.slots.get(slot).map(|data| (data.size, data.align));
+            shape(self) == shape(other)
+        };
         let same_operand = |&operand: &Operand| match operand {
             Operand::Var(var) => same_var(var),
-            Operand::Slot(slot, _) => {
-                let shape = |function: &Function| {
-                    function.slots.get(slot).map(|data| (data.size, data.align))
-                };
-                shape(self) == shape(other)
-            }
+            Operand::Slot(slot, _) => same_slot(slot),
             _ => true,
         };
         let same_inst = |(ours, theirs): (&Inst, &Inst)| {
@@ -455,27 +421,16 @@ impl Function {
             let theirs = &other.blocks[block].insts;
             ours.len() == theirs.len() && ours.iter().zip(theirs).all(same_inst)
         };
-        (
-            self.symbol,
-            self.stage,
-            &self.signature,
-            &self.params,
-            &self.layout,
-            &self.frame,
-        ) == (
-            other.symbol,
-            other.stage,
-            &other.signature,
-            &other.params,
-            &other.layout,
-            &other.frame,
-        ) && self.align == other.align
+        let mut frame_slots = self.frame.iter().flat_map(|frame| &frame.slots);
+        self.symbol == other.symbol
+            && self.stage == other.stage
+            && self.signature == other.signature
+            && self.params == other.params
+            && self.layout == other.layout
+            && self.frame == other.frame
+            && self.align == other.align
             && self.codegen == other.codegen
-            && self
-                .frame
-                .iter()
-                .flat_map(|frame| &frame.slots)
-                .all(|&(slot, _)| same_operand(&Operand::Slot(slot, 0)))
+            && frame_slots.all(|&(slot, _)| same_slot(slot))
             && self.params.iter().copied().all(same_var)
             && self.layout.iter().all(same_block)
     }

@@ -3,22 +3,29 @@
 use crate::{Declared, Function, Operand, PrimaryMap, SecondaryMap, Symbol};
 use strum::{Display, EnumString};
 
+/// A translation unit. [`crate::verify::module`] checks the rules stated here.
 #[derive(Clone, Debug, Default)]
 pub struct Module {
+    /// Every symbol that it defines or refers to.
     pub globals: Globals,
+    /// One body for each symbol whose definition is [`Definition::Function`].
     pub functions: Vec<Function>,
     /// The source files that locations refer to.
     pub files: Vec<String>,
     /// Assembly at file scope.
     pub asm: Vec<String>,
+    /// The functions that run before `main`.
     pub constructors: Vec<Hook>,
+    /// The functions that run after `main` returns or `exit` is called.
     pub destructors: Vec<Hook>,
+    /// The C declarations of its symbols, for reports.
     pub declared: Declared,
 }
 
 /// All that a pass or a proof may know beyond its function. Function passes leave it as it is.
 #[derive(Clone, Debug, Default)]
 pub struct Globals {
+    /// Never renumbered: a symbol whose definition is dropped stays as a declaration.
     pub symbols: PrimaryMap<Symbol, Global>,
     /// The code may go into a shared library, where another module can replace any symbol of default visibility.
     pub pic: bool,
@@ -36,21 +43,30 @@ pub type Bodies = SecondaryMap<Symbol, Option<Function>>;
 /// A function that runs before or after `main`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Hook {
+    /// It takes no arguments.
     pub function: Symbol,
+    /// Constructors run from the lowest priority to the highest, and then those with none.
+    /// Destructors run in the opposite order.
     pub priority: Option<u16>,
 }
 
-/// Symbols are distinct objects, unless one is an alias of the other or either is weak.
+/// What the module says of a symbol. Symbols are distinct objects, unless one is an alias of the
+/// other or either is weak.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Global {
     /// The name that the linker sees. It is unique in the module, and may hold any character.
     pub name: String,
+    /// Whether it is code or data, and whether this module defines it.
     pub definition: Definition,
+    /// How the linker treats other symbols of the same name.
     pub linkage: Linkage,
+    /// Whether it can be seen and replaced from outside a shared library.
     pub visibility: Visibility,
+    /// The ELF section that the source asks for, in place of the usual one.
     pub section: Option<String>,
+    /// Each thread has its own copy. It is never set on a function.
     pub thread_local: bool,
-    /// It is kept even if nothing refers to it.
+    /// The compiler keeps it even if nothing refers to it.
     pub used: bool,
     /// The linker keeps it even if nothing refers to it.
     pub retained: bool,
@@ -64,31 +80,42 @@ pub struct Global {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum TlsModel {
+    /// By a call of `__tls_get_addr`, which works in any module.
     #[default]
     GlobalDynamic,
+    /// By an offset from `tp` that is loaded from the global offset table.
     InitialExec,
+    /// By an offset from `tp` that the linker fixes, which works only in an executable.
     LocalExec,
 }
 
+/// What a symbol stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Definition {
     /// Its body is in [`Module::functions`].
     Function,
+    /// An object, with its initial contents.
     Data(Data),
     /// Another name for a symbol that this module defines, and that is not itself an alias.
     Alias(Symbol),
+    /// A function that another module defines.
     ExternalFunction,
-    /// The size is 0 if the type is incomplete.
+    /// An object that another module defines.
     ExternalData {
+        /// In bytes, or 0 if the type is incomplete.
         size: u64,
+        /// A power of two that its address is a multiple of.
         align: u32,
     },
 }
 
+/// How a symbol is resolved between modules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Linkage {
+    /// Only this module can name it, as with `static`.
     Internal,
+    /// Every module's symbol of this name is the same one.
     External,
     /// The linker may replace it. If it is defined nowhere, its address is null.
     Weak,
@@ -98,19 +125,27 @@ pub enum Linkage {
     Inline,
 }
 
+/// A symbol's ELF visibility.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Visibility {
+    /// It is exported from a shared library, and another module's definition may replace it.
     #[default]
     Default,
+    /// It is exported, but cannot be replaced.
     Protected,
+    /// It is not exported.
     Hidden,
+    /// As `Hidden`, with ELF's promise that no other module calls it, even through a pointer.
     Internal,
 }
 
+/// The definition of an object with static or thread storage.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Data {
+    /// In bytes, less than 2^63.
     pub size: u64,
+    /// A power of two that its address is a multiple of.
     pub align: u32,
     /// It is never written, and no part of it is volatile.
     pub constant: bool,
@@ -118,14 +153,17 @@ pub struct Data {
     pub chunks: Vec<(u64, Chunk)>,
 }
 
+/// A part of an object's initial contents.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Chunk {
+    /// These bytes, in the order of their addresses.
     Bytes(Vec<u8>),
     /// Eight bytes: the address of a symbol plus an offset.
     Address(Symbol, i64),
 }
 
 impl Chunk {
+    /// The number of bytes that it fills.
     pub fn size(&self) -> u64 {
         match self {
             Chunk::Bytes(bytes) => bytes.len() as u64,
@@ -135,6 +173,7 @@ impl Chunk {
 }
 
 impl Global {
+    /// A symbol of default visibility, with no other attribute.
     pub fn new(name: impl Into<String>, definition: Definition, linkage: Linkage) -> Global {
         Global {
             name: name.into(),
@@ -200,6 +239,8 @@ impl Globals {
         }
     }
 
+    /// Turns the definitions of these symbols into external declarations. [`Module::remove`] also
+    /// drops their bodies.
     pub fn undefine(&mut self, symbols: &[Symbol]) {
         for &symbol in symbols {
             let global = &mut self.symbols[symbol];
@@ -212,6 +253,7 @@ impl Globals {
         }
     }
 
+    /// The symbol with this name, by a linear search.
     pub fn find(&self, name: &str) -> Option<Symbol> {
         self.symbols
             .iter()
@@ -243,6 +285,7 @@ impl Module {
         });
     }
 
+    /// The name that the linker knows the function by.
     pub fn name_of(&self, function: &Function) -> &str {
         &self.globals.symbols[function.symbol].name
     }

@@ -19,8 +19,11 @@ entity_impl!(SigRef);
 pub struct AsmRef(u32);
 entity_impl!(AsmRef);
 
-/// Each comment gives `results = arguments`. A *generic* opcode appears only before `isel`, a *machine* opcode only
-/// after it, and the others at any stage. An instruction reads all its arguments before it writes any result.
+/// An opcode, with whatever it needs besides operands.
+///
+/// Each variant's comment gives its operands as `results = arguments`. A *generic* opcode appears
+/// only before `isel`, a *machine* opcode only after it, and the others at any stage. An
+/// instruction reads all its arguments before it writes any result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// `x = a`. After `isel` it also loads constants and addresses, and moves to and from stack variables.
@@ -31,9 +34,19 @@ pub enum Op {
     Phi,
 
     /// Generic. `x = a, b`, all of one type.
-    Binary { op: BinaryOp, strict: bool },
+    Binary {
+        /// What is computed.
+        op: BinaryOp,
+        /// Whether the inputs that [`BinaryOp`] lists, such as those that overflow, are undefined.
+        strict: bool,
+    },
     /// Generic. `x = a`. Only conversions from float to integer may be strict.
-    Unary { op: UnaryOp, strict: bool },
+    Unary {
+        /// What is computed.
+        op: UnaryOp,
+        /// Whether a float that does not fit the integer is undefined.
+        strict: bool,
+    },
     /// Generic. `x = a, b`: 1 or 0, in any integer type. Pointers compare by address alone.
     Compare(Cond),
     /// Generic. `x = condition, a, b`: `a` if the integer or pointer `condition` is not zero, else `b`.
@@ -47,12 +60,18 @@ pub enum Op {
     Load(Access),
     /// Generic. `address, value`. Undefined as a load is, and on a constant object.
     Store(Access),
-    /// Generic. `destination, source, length`, with an `i64` length. Undefined if they overlap without being equal.
-    /// Both addresses are multiples of `align`. Of length 0 it does nothing else. It moves bytes,
-    /// so a pointer among them counts as made from an integer.
-    MemCopy { align: u8 },
+    /// Generic. `destination, source, length`, with an `i64` length. Undefined if the two ranges
+    /// overlap without being equal. With a length of 0 it accesses nothing. It moves bytes, so a
+    /// pointer among them counts as made from an integer.
+    MemCopy {
+        /// What both addresses must be a multiple of, even if the length is 0.
+        align: u8,
+    },
     /// Generic. `destination, byte, length`, with an `i8` byte and an `i64` length.
-    MemSet { align: u8 },
+    MemSet {
+        /// What the destination must be a multiple of.
+        align: u8,
+    },
     /// Generic. `slot`: makes it live, with arbitrary bytes. A slot that has any marker is dead at entry; one that has
     /// none is live throughout.
     LifetimeStart,
@@ -65,14 +84,19 @@ pub enum Op {
 
     /// An event. `results = callee, arguments`.
     Call(SigRef),
-    /// An event, sequentially consistent, on an integer or pointer of type `ty` at an aligned address. After `isel`
-    /// only the low bits of its values count, and its result is sign-extended.
-    Atomic { op: AtomicOp, ty: Type },
+    /// An event: a sequentially consistent access at an aligned address. After `isel` only the low
+    /// bits of its values count, and its result is sign-extended.
+    Atomic {
+        /// What is done, which also decides the operands.
+        op: AtomicOp,
+        /// The integer or pointer type in memory.
+        ty: Type,
+    },
     /// An event: a full barrier.
     Fence,
     /// An event. `outputs = inputs`.
     Asm(AsmRef),
-    /// An event.
+    /// An event that reads or changes the stack. [`StackOp`] gives the operands.
     Stack(StackOp),
 
     /// Machine. `x = a` or `x = a, b`: see [`RvOp`].
@@ -80,9 +104,19 @@ pub enum Op {
     /// Machine. `x = base, offset`, with a constant offset of 12 signed bits. The base is a register or the constant
     /// 0; or a slot or a symbol, with an offset of 0. Unless it is volatile or [`crate::Globals::misaligned_access`] is
     /// set, it is undefined at an address that is not a multiple of its size.
-    RvLoad { op: RvLoad, volatile: bool },
+    RvLoad {
+        /// The width, and how the value fills the register.
+        op: RvLoad,
+        /// Whether it is an event.
+        volatile: bool,
+    },
     /// Machine. `base, offset, value`, addressed as a load is.
-    RvStore { op: RvStore, volatile: bool },
+    RvStore {
+        /// The width.
+        op: RvStore,
+        /// Whether it is an event.
+        volatile: bool,
+    },
     /// Machine. `results = arguments`: a call to a runtime routine that stands for an opcode. It is not an event.
     Helper(Helper),
 
@@ -100,11 +134,12 @@ pub enum Op {
     Return,
     /// An event that never returns.
     Trap,
-    /// Undefined.
+    /// Reaching it is undefined.
     Unreachable,
 }
 
 impl Op {
+    /// Whether it ends a block. Every block has exactly one such instruction.
     pub const fn is_terminator(self) -> bool {
         use Op::*;
         matches!(
@@ -113,7 +148,7 @@ impl Op {
         )
     }
 
-    /// Not counting what events may write.
+    /// Whether it is a store or a block write. What other events may write does not count.
     pub const fn writes_memory(self) -> bool {
         use Op::*;
         matches!(
@@ -122,8 +157,8 @@ impl Op {
         ) || matches!(self, Helper(crate::Helper::MemCopy | crate::Helper::MemSet))
     }
 
-    /// The order and operands of events are behaviour. An event may read and write all escaped memory, and may never
-    /// return.
+    /// Whether the outside world can observe it, so that its operands and its order among other
+    /// events must be kept. An event may read and write all escaped memory, and may never return.
     pub const fn is_event(self) -> bool {
         match self {
             Op::Call(_) | Op::Atomic { .. } | Op::Fence | Op::Asm(_) | Op::Stack(_) | Op::Trap => {
@@ -136,6 +171,7 @@ impl Op {
     }
 }
 
+/// How a generic load or store accesses memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     /// What the address must be a multiple of, at most 16. It may be less than the size of the access, or more.
@@ -144,8 +180,10 @@ pub struct Access {
     pub volatile: bool,
 }
 
-/// Something that C lets a compiler take for granted of a pointer, and that vouch does not. The front end records these
-/// only for comparing two files, where a rewrite may promise nothing that the original does not.
+/// An assumption that C allows a compiler to make about a pointer, and that vouch does not use.
+///
+/// The front end records these only for comparing two files, where a rewrite may promise nothing
+/// that the original does not. Each comes with a constant, its *subject*.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
 #[strum(serialize_all = "snake_case")]
 pub enum Promise {
@@ -168,38 +206,56 @@ pub enum Promise {
     Padding,
 }
 
+/// An operation on two values of one type, which gives that type. Those that start with `F` are
+/// IEEE 754's, and the others take integers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
 #[strum(serialize_all = "lowercase")]
 pub enum BinaryOp {
-    /// These three wrap. Strict: undefined on signed overflow.
+    /// Wraps. Strict: undefined on signed overflow.
     Add,
+    /// Wraps. Strict: undefined on signed overflow.
     Sub,
+    /// Wraps. Strict: undefined on signed overflow.
     Mul,
-    /// The high half of the double-width product. Never strict.
+    /// The high half of the signed double-width product.
     SMulHigh,
+    /// The high half of the unsigned double-width product.
     UMulHigh,
-    /// By zero, a quotient is all ones and a remainder is the dividend; `MIN / -1` is `MIN`, remainder 0.
-    /// Strict: undefined in those cases.
+    /// Rounds towards zero. `x / 0` is -1, and `MIN / -1` is `MIN`. Strict: undefined in those
+    /// cases.
     SDiv,
+    /// `x / 0` is all ones. Strict: undefined in that case.
     UDiv,
+    /// Has the sign of the dividend. `x % 0` is `x`, and `MIN % -1` is 0. Strict: undefined in
+    /// those cases.
     SRem,
+    /// `x % 0` is `x`. Strict: undefined in that case.
     URem,
-    /// Never strict.
+    /// Bitwise and.
     And,
+    /// Bitwise or.
     Or,
+    /// Bitwise exclusive or.
     Xor,
-    /// The amount is taken modulo the width. Strict: undefined if it is, unsigned, at least the width.
+    /// Shifts left by the amount modulo the width. Strict: undefined if the amount, read as
+    /// unsigned, is at least the width.
     Shl,
+    /// Shifts right and fills with zeros. The amount is treated as for `Shl`.
     LShr,
+    /// Shifts right and fills with the sign bit. The amount is treated as for `Shl`.
     AShr,
-    /// Never strict.
+    /// The rounded sum.
     FAdd,
+    /// The rounded difference.
     FSub,
+    /// The rounded product.
     FMul,
+    /// The rounded quotient.
     FDiv,
 }
 
 impl BinaryOp {
+    /// Whether its operands are floats rather than integers.
     pub const fn is_float(self) -> bool {
         matches!(
             self,
@@ -207,6 +263,7 @@ impl BinaryOp {
         )
     }
 
+    /// Whether C leaves some of its inputs undefined. Only then may it be marked `strict`.
     pub const fn may_be_strict(self) -> bool {
         use BinaryOp::*;
         matches!(
@@ -216,61 +273,79 @@ impl BinaryOp {
     }
 }
 
-/// The types come from the operand and the result.
+/// A conversion, or an operation on one value. The types come from the operand and the result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
 #[strum(serialize_all = "lowercase")]
 pub enum UnaryOp {
-    /// To a narrower integer.
+    /// To a narrower integer, keeping the low bits.
     Trunc,
-    /// To a wider integer.
+    /// To a wider integer, filling with the sign bit.
     Sext,
+    /// To a wider integer, filling with zeros.
     Zext,
-    /// To and from `i64`.
+    /// A pointer's address, as an `i64`. Its object escapes.
     PtrToInt,
+    /// From `i64`, to a pointer that may access any escaped object.
     IntToPtr,
     /// Between `i32` and `f32`, or `i64` and `f64`.
     Bitcast,
-    /// From `i32` or `i64`.
+    /// From a signed `i32` or `i64`.
     SIntToFloat,
+    /// From an unsigned `i32` or `i64`.
     UIntToFloat,
     /// To `i32` or `i64`, towards zero, saturating. A NaN counts as positive infinity, except that an `f128` one counts
     /// as the infinity of its sign, as in libgcc. Strict: undefined on a NaN, or if the rounded value does not fit.
     FloatToSInt,
+    /// As `FloatToSInt`, to an unsigned integer.
     FloatToUInt,
     /// To another float type. A NaN that widens to `f128` is made quiet but keeps its sign and payload, as in libgcc.
     FloatResize,
-    /// These two change only the sign bit.
+    /// Flips the sign bit and changes nothing else, even of a NaN.
     FNeg,
+    /// Clears the sign bit and changes nothing else, even of a NaN.
     FAbs,
     /// The square root of an `f32` or an `f64`.
     FSqrt,
-    /// The `i64` halves of an `f128`.
+    /// The low 64 bits of an `f128`, as an `i64`.
     LowHalf,
+    /// The high 64 bits of an `f128`, as an `i64`.
     HighHalf,
 }
 
-/// There is no "greater": swap the operands. Of the float conditions, only `FNe` holds when an operand is a NaN.
+/// The condition of a comparison. There is no "greater": swap the operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
 #[strum(serialize_all = "lowercase")]
 pub enum Cond {
+    /// `a == b`, on integers or addresses.
     Eq,
+    /// `a != b`, on integers or addresses.
     Ne,
+    /// `a < b`, signed.
     Slt,
+    /// `a <= b`, signed.
     Sle,
+    /// `a < b`, unsigned.
     Ult,
+    /// `a <= b`, unsigned.
     Ule,
+    /// `a == b`. False if either is a NaN.
     FEq,
+    /// `a != b`. True if either is a NaN.
     FNe,
+    /// `a < b`. False if either is a NaN.
     FLt,
+    /// `a <= b`. False if either is a NaN.
     FLe,
 }
 
 impl Cond {
+    /// Whether it compares floats rather than integers or pointers.
     pub const fn is_float(self) -> bool {
         matches!(self, Cond::FEq | Cond::FNe | Cond::FLt | Cond::FLe)
     }
 }
 
+/// What an [`Op::Atomic`] does. Each comment gives `results = arguments`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
 #[strum(serialize_all = "lowercase")]
 pub enum AtomicOp {
@@ -280,26 +355,32 @@ pub enum AtomicOp {
     Store,
     /// `previous = address, expected, desired`. It never fails spuriously.
     CompareSwap,
-    /// These are `previous = address, value`. Only `Swap` takes a pointer value.
+    /// `previous = address, value`: stores the value, which may be a pointer.
     Swap,
+    /// `previous = address, value`: stores the wrapped sum of the two integers.
     Add,
+    /// `previous = address, value`: stores the bitwise and of the two integers.
     And,
+    /// `previous = address, value`: stores the bitwise or of the two integers.
     Or,
+    /// `previous = address, value`: stores the exclusive or of the two integers.
     Xor,
 }
 
-/// A function with one of these keeps a frame pointer. They print as fixed sequences.
+/// What an [`Op::Stack`] does. A function that has one keeps a frame pointer. Each prints as a
+/// fixed sequence of instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
 #[strum(serialize_all = "lowercase")]
 pub enum StackOp {
     /// `p = size`: a new object of `i64` size, aligned to 16, that lives until a `Restore` to an earlier mark or the
     /// return. After `frame` it lowers `sp` by a multiple of 16, and lies above the outgoing arguments.
     Allocate,
-    /// `mark =`, a pointer.
+    /// `mark =`: a pointer that records how much has been allocated.
     Save,
-    /// `mark`. After `frame` it sets `sp`.
+    /// `mark`: frees what was allocated since that `Save`. After `frame` it sets `sp`.
     Restore,
     /// `p =`: the frame pointer. The return address lies 8 bytes below it, and the caller's frame pointer 16.
     FrameAddress,
+    /// `p =`: the address that the function will return to.
     ReturnAddress,
 }

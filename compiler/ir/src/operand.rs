@@ -3,29 +3,39 @@
 use cranelift_entity::entity_impl;
 use strum::{Display, EnumIter, EnumString};
 
-/// Aggregates live in memory and `__int128` is a pair, so these are all the types there are.
+/// The type of a value. Aggregates live in memory and `__int128` is a pair of `i64`, so there are
+/// no others. Integers have no sign: the operations do.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, EnumIter,
 )]
 #[strum(serialize_all = "lowercase")]
 pub enum Type {
+    /// An 8-bit integer.
     I8,
+    /// A 16-bit integer.
     I16,
+    /// A 32-bit integer.
     I32,
+    /// A 64-bit integer.
     I64,
-    /// An address and the object it came from. It may access only that object; one made from an integer may access
-    /// any escaped object. Memory remembers the object for each byte, and a loaded pointer takes its first byte's.
+    /// An address and its provenance, the object that it was derived from. It may access only that
+    /// object; one made from an integer may access any escaped object. Memory remembers the
+    /// provenance of each byte, and a loaded pointer takes its first byte's.
     ///
-    /// Every object has escaped but a slot, which escapes once a pointer into it is stored, converted to an integer,
-    /// passed to an event, returned, or compared with a pointer to anything else but null. Until then its address cannot
-    /// be guessed.
+    /// Every object has escaped but a slot, which escapes once a pointer into it is stored,
+    /// converted to an integer, passed to an event, returned, or compared with a pointer to
+    /// anything else but null. Until then its address cannot be guessed.
     Ptr,
+    /// IEEE 754 binary32: `float`.
     F32,
+    /// IEEE 754 binary64: `double`.
     F64,
+    /// IEEE 754 binary128: `long double`.
     F128,
 }
 
 impl Type {
+    /// Its size in memory, which is also its natural alignment.
     #[inline]
     pub const fn bytes(self) -> u32 {
         match self {
@@ -37,19 +47,23 @@ impl Type {
         }
     }
 
+    /// Its width.
     #[inline]
     pub const fn bits(self) -> u32 {
         self.bytes() * 8
     }
 
+    /// Whether it is an integer type, which `ptr` is not.
     pub const fn is_int(self) -> bool {
         matches!(self, Type::I8 | Type::I16 | Type::I32 | Type::I64)
     }
 
+    /// Whether it is one of the three IEEE 754 types.
     pub const fn is_float(self) -> bool {
         matches!(self, Type::F32 | Type::F64 | Type::F128)
     }
 
+    /// The integer type of this size, if there is one.
     pub const fn int_of_bytes(bytes: u64) -> Option<Type> {
         match bytes {
             1 => Some(Type::I8),
@@ -66,6 +80,7 @@ impl Type {
 pub struct Var(u32);
 entity_impl!(Var);
 
+/// A basic block: an index into [`crate::Function::blocks`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Block(u32);
 entity_impl!(Block);
@@ -80,8 +95,10 @@ entity_impl!(Slot);
 pub struct Symbol(u32);
 entity_impl!(Symbol);
 
+/// An argument of an instruction. Constants and addresses need no instruction of their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Operand {
+    /// The value that the variable holds.
     Var(Var),
     /// The bits of a value of any type but `f128`, zero-extended. A `ptr` constant counts as made from an integer.
     Const(Type, u64),
@@ -102,6 +119,7 @@ impl Operand {
         )
     }
 
+    /// The variable, if it is one.
     pub const fn as_var(self) -> Option<Var> {
         if let Operand::Var(var) = self {
             Some(var)
@@ -110,6 +128,7 @@ impl Operand {
         }
     }
 
+    /// The block, if it is one.
     pub const fn as_block(self) -> Option<Block> {
         if let Operand::Block(block) = self {
             Some(block)
@@ -140,11 +159,13 @@ impl From<Block> for Operand {
     }
 }
 
-/// A place in the source. Line 0 means none.
+/// A source location.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Loc {
     /// An index into [`crate::Module::files`].
     pub file: u16,
+    /// Counted from 1.
     pub column: u16,
+    /// Counted from 1. Line 0 means that there is no location.
     pub line: u32,
 }

@@ -2,7 +2,7 @@
 
 use crate::{EntityRef, Type, Var};
 
-/// `x0` to `x31` are 0 to 31, and `f0` to `f31` are 32 to 63.
+/// A physical register. `x0` to `x31` have the indices 0 to 31, and `f0` to `f31` have 32 to 63.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Reg(u8);
 
@@ -15,8 +15,11 @@ const NAMES: [&str; Reg::COUNT] = [
 ];
 
 impl Reg {
+    /// The number of registers in both classes together.
     pub const COUNT: usize = 64;
+    /// The return address.
     pub const RA: Reg = Reg::x(1);
+    /// The stack pointer.
     pub const SP: Reg = Reg::x(2);
     /// `s0`. It holds the entry value of `sp` in a function that has a [`crate::StackOp`].
     pub const FP: Reg = Reg::x(8);
@@ -27,16 +30,19 @@ impl Reg {
     /// `ft11`. Like `t6` it is never allocated, so the passes after `regalloc` may use it.
     pub const FLOAT_SCRATCH: Reg = Reg::f(31);
 
+    /// The integer register with this number, which must be below 32.
     pub const fn x(number: u8) -> Reg {
         assert!(number < 32);
         Reg(number)
     }
 
+    /// The floating-point register with this number, which must be below 32.
     pub const fn f(number: u8) -> Reg {
         assert!(number < 32);
         Reg(32 + number)
     }
 
+    /// The register with this ABI name, such as `a0`. Names such as `x10` are not known.
     pub fn named(name: &str) -> Option<Reg> {
         NAMES
             .iter()
@@ -44,20 +50,24 @@ impl Reg {
             .map(|index| Reg(index as u8))
     }
 
+    /// Its ABI name.
     pub const fn name(self) -> &'static str {
         NAMES[self.index()]
     }
 
+    /// A number below [`Self::COUNT`], for tables.
     #[inline]
     pub const fn index(self) -> usize {
         self.0 as usize
     }
 
+    /// Whether it is one of `f0` to `f31`.
     #[inline]
     pub const fn is_float(self) -> bool {
         self.0 >= 32
     }
 
+    /// The type of the whole register: `i64` or `f64`.
     pub const fn ty(self) -> Type {
         if self.is_float() {
             Type::F64
@@ -66,6 +76,7 @@ impl Reg {
         }
     }
 
+    /// The variable that stands for it in every function.
     pub fn var(self) -> Var {
         Var::new(self.index())
     }
@@ -78,11 +89,14 @@ impl Var {
     }
 }
 
+/// A set of physical registers, with a bit for each [`Reg::index`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct RegSet(pub u64);
 
 impl RegSet {
+    /// No register.
     pub const EMPTY: RegSet = RegSet(0);
+    /// Every register of both classes, reserved ones included.
     pub const ALL: RegSet = RegSet(u64::MAX);
     /// `zero`, `gp` and `tp`, which no instruction names. The constant 0 stands for `zero`.
     pub const RESERVED: RegSet = RegSet(0b1_1001);
@@ -94,26 +108,32 @@ impl RegSet {
         .minus(RegSet::RESERVED)
         .without(Reg::SP);
 
+    /// This set and `reg`.
     pub const fn with(self, reg: Reg) -> RegSet {
         RegSet(self.0 | 1 << reg.0)
     }
 
+    /// This set less `reg`.
     pub const fn without(self, reg: Reg) -> RegSet {
         RegSet(self.0 & !(1 << reg.0))
     }
 
+    /// The registers in either set.
     pub const fn union(self, other: RegSet) -> RegSet {
         RegSet(self.0 | other.0)
     }
 
+    /// The registers in this set that are not in `other`.
     pub const fn minus(self, other: RegSet) -> RegSet {
         RegSet(self.0 & !other.0)
     }
 
+    /// Whether `reg` is a member.
     pub const fn contains(self, reg: Reg) -> bool {
         self.0 >> reg.0 & 1 == 1
     }
 
+    /// The members, by increasing index.
     #[inline]
     pub fn iter(self) -> impl Iterator<Item = Reg> {
         let mut rest = self.0;

@@ -1,7 +1,9 @@
-//! Signatures, already classified for LP64D, and the places that their values travel in.
+//! Signatures, and the registers and stack words that their values are passed in.
 //!
-//! The front end has split every C argument into scalars of at most 64 bits: `long double` and `__int128` are two
-//! `i64`, a small struct is its flattened fields or its words, a large one is a pointer to a copy.
+//! This is the second half of the LP64D calling convention of the RISC-V ELF psABI. The front end
+//! has done the first, by splitting every C argument into scalars of at most 64 bits: `long double`
+//! and `__int128` are two `i64`, a small struct is its flattened fields or its words, and a large
+//! one is a pointer to a copy.
 
 use crate::{Reg, Type};
 
@@ -11,20 +13,25 @@ pub enum Extension {
     /// Anything.
     #[default]
     None,
+    /// Copies of the value's top bit.
     Sign,
+    /// Zeros.
     Zero,
 }
 
+/// A scalar parameter or result, which takes one register or one stack word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct AbiValue {
     /// Never `f128`.
     pub ty: Type,
+    /// What the sender must put above a narrow integer, and the receiver may rely on.
     pub extension: Extension,
     /// The first half of a value aligned to 16 bytes: aligned on the stack, and in an even register if variadic.
     pub starts_aligned_pair: bool,
 }
 
 impl AbiValue {
+    /// A value that does not start an aligned pair.
     pub const fn new(ty: Type, extension: Extension) -> AbiValue {
         AbiValue {
             ty,
@@ -34,6 +41,7 @@ impl AbiValue {
     }
 }
 
+/// The scalars that a function, or one call, takes and gives.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Signature {
     /// At a call, this includes the variadic arguments.
@@ -47,18 +55,23 @@ pub struct Signature {
     pub returns_twice: bool,
 }
 
+/// Where the calling convention puts a scalar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AbiLocation {
+    /// One of `a0` to `a7` and `fa0` to `fa7`.
     Reg(Reg),
     /// An 8-byte word at this offset from `sp` at the call.
     Stack(u32),
 }
 
-/// Hands out argument places in order.
+/// Gives each argument of a call its location, from left to right.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct AbiAssigner {
+    /// How many of `a0` to `a7` are taken or skipped.
     pub used_int_regs: u8,
+    /// How many of `fa0` to `fa7` are taken.
     pub used_float_regs: u8,
+    /// The size of the arguments on the stack, padding included.
     pub stack_bytes: u32,
 }
 
@@ -67,6 +80,8 @@ impl AbiAssigner {
     pub const ARGUMENT_REGS: u8 = 8;
     const FIRST_ARGUMENT_REG: u8 = 10;
 
+    /// The location of the next argument. A float takes an integer register if it is variadic, or
+    /// if no floating-point register is left.
     pub fn assign(&mut self, value: AbiValue, variadic: bool) -> AbiLocation {
         if value.ty.is_float() && !variadic && self.used_float_regs < Self::ARGUMENT_REGS {
             self.used_float_regs += 1;
@@ -99,18 +114,20 @@ impl AbiAssigner {
 }
 
 impl Signature {
-    /// The place of each parameter, and what they use up together.
+    /// The location of each parameter, and the assigner after the last, which tells what they use
+    /// up.
     pub fn param_locations(&self) -> (Vec<AbiLocation>, AbiAssigner) {
         let mut assigner = AbiAssigner::default();
         let fixed = self.fixed_params.unwrap_or(usize::MAX);
-        let places = self
+        let locations = self
             .params
             .iter()
             .enumerate()
             .map(|(index, &value)| assigner.assign(value, index >= fixed));
-        (places.collect(), assigner)
+        (locations.collect(), assigner)
     }
 
+    /// The register of each result.
     pub fn result_locations(&self) -> Vec<AbiLocation> {
         let mut assigner = AbiAssigner::default();
         self.results

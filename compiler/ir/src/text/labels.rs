@@ -1,7 +1,9 @@
 //! How variables, blocks and slots are spelt.
 //!
-//! A name prints with its index, which passes keep, so the text changes only where the code does. A name that was read
-//! from text prints as it is for its first holder; whatever would then clash takes its index as a suffix.
+//! A name prints with its index, as in `%x.70`. Passes keep indices, so the text changes only where
+//! the code does. A name that was read from IR text prints without one, so that text round-trips.
+//! If a pass has since given that name to several entities, the first keeps it and the others take
+//! their index as a suffix.
 
 use super::syntax::spell;
 use crate::{Block, EntityRef, Function, Name, NameRef, Slot, Var};
@@ -47,6 +49,7 @@ impl<'a> Namespace<'a> {
 }
 
 impl<'a> Labels<'a> {
+    /// Takes time linear in the function.
     pub fn new(function: &'a Function) -> Self {
         Labels {
             vars: Namespace::new(function, function.vars.values().map(|data| data.name)),
@@ -90,15 +93,17 @@ impl<'a> Labels<'a> {
     }
 }
 
-/// One label, in time linear in the function. For many, use [`Labels`].
+/// [`Labels::var`] for one variable, in time linear in the function.
 pub fn var_label(function: &Function, var: Var) -> String {
     Labels::new(function).var(var)
 }
 
+/// [`Labels::block`] for one block, in time linear in the function.
 pub fn block_label(function: &Function, block: Block) -> String {
     Labels::new(function).block(block)
 }
 
+/// [`Labels::slot`] for one slot, in time linear in the function.
 pub fn slot_label(function: &Function, slot: Slot) -> String {
     Labels::new(function).slot(slot)
 }

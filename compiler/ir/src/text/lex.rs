@@ -4,19 +4,22 @@ use super::syntax::is_word_byte;
 use std::borrow::Cow;
 use std::str::FromStr;
 
-/// Lines and columns count from 1, columns in bytes.
+/// The first mistake in IR text.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: {message}")]
 pub struct ParseError {
+    /// Counted from 1.
     pub line: u32,
+    /// In bytes, counted from 1.
     pub column: u32,
+    /// What is wrong, without the position.
     pub message: String,
 }
 
 pub type Parsed<T> = Result<T, ParseError>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum TokenKind {
     Word,
     Number,
     String,
@@ -30,7 +33,7 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     /// As written, with any sigil and quotes.
     pub text: &'a [u8],
     line: u32,
@@ -48,8 +51,10 @@ impl<'a> Token<'a> {
 
     pub fn unexpected<T>(self, wanted: &str) -> Parsed<T> {
         match self.kind {
-            Kind::Newline => self.error(format!("expected {wanted} before the end of the line")),
-            Kind::End => self.error(format!("expected {wanted} before the end of the file")),
+            TokenKind::Newline => {
+                self.error(format!("expected {wanted} before the end of the line"))
+            }
+            TokenKind::End => self.error(format!("expected {wanted} before the end of the file")),
             _ => self.error(format!("expected {wanted}, found {}", self.shown())),
         }
     }
@@ -65,7 +70,7 @@ impl<'a> Token<'a> {
 
     /// The text of a word or a number, and nothing for other tokens.
     pub fn word(self) -> &'a str {
-        let is_plain = matches!(self.kind, Kind::Word | Kind::Number);
+        let is_plain = matches!(self.kind, TokenKind::Word | TokenKind::Number);
         str::from_utf8(self.text)
             .ok()
             .filter(|_| is_plain)
@@ -74,7 +79,10 @@ impl<'a> Token<'a> {
 
     /// The bytes of a name or a string, without sigil, quotes and escapes.
     pub fn bytes(self) -> Parsed<Cow<'a, [u8]>> {
-        let has_sigil = matches!(self.kind, Kind::Var | Kind::Slot | Kind::Symbol);
+        let has_sigil = matches!(
+            self.kind,
+            TokenKind::Var | TokenKind::Slot | TokenKind::Symbol
+        );
         let text = &self.text[usize::from(has_sigil)..];
         let [b'"', inner @ .., b'"'] = text else {
             return Ok(text.into());
@@ -135,15 +143,14 @@ fn string_length(text: &[u8]) -> Option<usize> {
     }
 }
 
+fn skip_while(text: &[u8], is_skipped: impl Fn(u8) -> bool) -> &[u8] {
+    let count = text.iter().take_while(|&&byte| is_skipped(byte)).count();
+    &text[count..]
+}
+
 /// The kind and the length of the token that `text` starts with.
-fn scan(text: &[u8]) -> Result<(Kind, usize), &'static str> {
-    let word_end = |start: usize| {
-        start
-            + text[start..]
-                .iter()
-                .take_while(|&&byte| is_word_byte(byte))
-                .count()
-    };
+fn scan(text: &[u8]) -> Result<(TokenKind, usize), &'static str> {
+    let word_end = |start: usize| text.len() - skip_while(&text[start..], is_word_byte).len();
     let string_end =
         |start: usize| Ok(start + string_length(&text[start..]).ok_or("this string does not end")?);
     let name = |kind| match text.get(1) {
@@ -152,20 +159,20 @@ fn scan(text: &[u8]) -> Result<(Kind, usize), &'static str> {
         _ => Err("expected a name after the sigil"),
     };
     match text {
-        [] => Ok((Kind::End, 0)),
-        [b'\r', b'\n', ..] => Ok((Kind::Newline, 2)),
-        [b'\n' | b'\r', ..] => Ok((Kind::Newline, 1)),
-        [b'%', ..] => name(Kind::Var),
-        [b'$', ..] => name(Kind::Slot),
-        [b'@', ..] => name(Kind::Symbol),
-        [b'"', ..] => Ok((Kind::String, string_end(0)?)),
-        [b'-', b'>', ..] => Ok((Kind::Punctuation, 2)),
+        [] => Ok((TokenKind::End, 0)),
+        [b'\r', b'\n', ..] => Ok((TokenKind::Newline, 2)),
+        [b'\n' | b'\r', ..] => Ok((TokenKind::Newline, 1)),
+        [b'%', ..] => name(TokenKind::Var),
+        [b'$', ..] => name(TokenKind::Slot),
+        [b'@', ..] => name(TokenKind::Symbol),
+        [b'"', ..] => Ok((TokenKind::String, string_end(0)?)),
+        [b'-', b'>', ..] => Ok((TokenKind::Punctuation, 2)),
         [b'0'..=b'9', ..] | [b'+' | b'-', b'0'..=b'9', ..] => match text[word_end(1) - 1..] {
-            [b'e' | b'E', b'+' | b'-', ..] => Ok((Kind::Number, word_end(word_end(1) + 1))),
-            _ => Ok((Kind::Number, word_end(1))),
+            [b'e' | b'E', b'+' | b'-', ..] => Ok((TokenKind::Number, word_end(word_end(1) + 1))),
+            _ => Ok((TokenKind::Number, word_end(1))),
         },
-        [byte, ..] if is_word_byte(*byte) => Ok((Kind::Word, word_end(0))),
-        [byte, ..] if b"(){}[],:=!".contains(byte) => Ok((Kind::Punctuation, 1)),
+        [byte, ..] if is_word_byte(*byte) => Ok((TokenKind::Word, word_end(0))),
+        [byte, ..] if b"(){}[],:=!".contains(byte) => Ok((TokenKind::Punctuation, 1)),
         _ => Err("this character has no meaning in IR text"),
     }
 }
@@ -183,15 +190,9 @@ impl<'a> Cursor<'a> {
         let mut line_length = rest.len();
         let mut tokens = Vec::new();
         loop {
-            rest = &rest[rest
-                .iter()
-                .take_while(|byte| matches!(byte, b' ' | b'\t'))
-                .count()..];
+            rest = skip_while(rest, |byte| matches!(byte, b' ' | b'\t'));
             if rest.starts_with(b";") {
-                rest = &rest[rest
-                    .iter()
-                    .take_while(|byte| !matches!(byte, b'\n' | b'\r'))
-                    .count()..];
+                rest = skip_while(rest, |byte| !matches!(byte, b'\n' | b'\r'));
             }
             let column = (line_length - rest.len() + 1) as u32;
             let (kind, length) = scan(rest).map_err(|message| ParseError {
@@ -199,7 +200,7 @@ impl<'a> Cursor<'a> {
                 column,
                 message: message.into(),
             })?;
-            let text = if kind == Kind::Newline {
+            let text = if kind == TokenKind::Newline {
                 b"\n"
             } else {
                 &rest[..length]
@@ -212,13 +213,13 @@ impl<'a> Cursor<'a> {
             });
             rest = &rest[length..];
             match kind {
-                Kind::End => {
+                TokenKind::End => {
                     return Ok(Cursor {
                         tokens,
                         position: 0,
                     });
                 }
-                Kind::Newline => {
+                TokenKind::Newline => {
                     line = line.saturating_add(1);
                     line_length = rest.len();
                 }
@@ -242,7 +243,7 @@ impl<'a> Cursor<'a> {
 
     pub fn take(&mut self) -> Token<'a> {
         let token = self.peek();
-        self.position += usize::from(token.kind != Kind::End);
+        self.position += usize::from(token.kind != TokenKind::End);
         token
     }
 
@@ -260,7 +261,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    pub fn expect_kind(&mut self, kind: Kind, wanted: &str) -> Parsed<Token<'a>> {
+    pub fn expect_kind(&mut self, kind: TokenKind, wanted: &str) -> Parsed<Token<'a>> {
         if self.peek().kind == kind {
             Ok(self.take())
         } else {
@@ -269,7 +270,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn string(&mut self) -> Parsed<String> {
-        self.expect_kind(Kind::String, "a string")?.name()
+        self.expect_kind(TokenKind::String, "a string")?.name()
     }
 
     /// Takes a word that spells a `T`.
@@ -325,7 +326,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn at_line_end(&self) -> bool {
-        matches!(self.peek().kind, Kind::Newline | Kind::End)
+        matches!(self.peek().kind, TokenKind::Newline | TokenKind::End)
     }
 
     pub fn skip_blank_lines(&mut self) {

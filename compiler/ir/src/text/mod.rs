@@ -8,12 +8,14 @@ mod lex;
 mod parse;
 mod parse_function;
 mod print;
+mod print_function;
 mod syntax;
 
 pub use labels::{Labels, block_label, slot_label, var_label};
 pub use lex::ParseError;
 pub use parse::parse_module;
-pub use print::{Printer, print_function, print_inst, print_module};
+pub use print::print_module;
+pub use print_function::{Printer, print_function, print_inst};
 
 /// The extension of files that hold IR text.
 pub const EXTENSION: &str = "vir";

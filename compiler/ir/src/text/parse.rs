@@ -1,9 +1,9 @@
 //! From text to IR: the items of a module.
 
-use super::lex::{Cursor, Kind, ParseError, Parsed, Token};
+use super::lex::{Cursor, ParseError, Parsed, Token, TokenKind};
 use super::parse_function;
 use super::syntax::{MAGIC, VERSION};
-use crate::*;
+use crate::{Chunk, Data, Definition, EntityRef, Global, Hook, Linkage, Module, Symbol, Type};
 use rustc_hash::FxHashMap;
 
 /// Reads IR text. The result has yet to pass [`crate::verify::module`].
@@ -25,7 +25,7 @@ pub fn parse_module(source: &[u8]) -> Result<Module, ParseError> {
     cursor.end_line()?;
     let symbols = Symbols::declared_in(cursor.rest())?;
     let mut module = Module::default();
-    while cursor.peek().kind != Kind::End {
+    while cursor.peek().kind != TokenKind::End {
         item(&mut cursor, &symbols, &mut module)?;
         cursor.end_line()?;
     }
@@ -38,11 +38,11 @@ pub struct Symbols(FxHashMap<String, Symbol>);
 impl Symbols {
     fn declared_in(tokens: &[Token]) -> Parsed<Symbols> {
         let mut symbols = FxHashMap::default();
-        for line in tokens.split(|token| token.kind == Kind::Newline) {
+        for line in tokens.split(|token| token.kind == TokenKind::Newline) {
             let line = &line[usize::from(line.first().is_some_and(|token| token.is("extern")))..];
             if let [keyword, name, ..] = line
                 && matches!(keyword.word(), "function" | "data" | "alias")
-                && name.kind == Kind::Symbol
+                && name.kind == TokenKind::Symbol
                 && symbols
                     .insert(name.name()?, Symbol::new(symbols.len()))
                     .is_some()
@@ -55,7 +55,7 @@ impl Symbols {
 
     /// `@name`.
     pub fn parse(&self, cursor: &mut Cursor) -> Parsed<Symbol> {
-        let token = cursor.expect_kind(Kind::Symbol, "a symbol such as `@f`")?;
+        let token = cursor.expect_kind(TokenKind::Symbol, "a symbol such as `@f`")?;
         let undeclared = || {
             token.error(format!(
                 "{} is not declared: add an `extern` line for it",
@@ -108,7 +108,7 @@ fn item(cursor: &mut Cursor, symbols: &Symbols, module: &mut Module) -> Parsed<(
 
 fn name(cursor: &mut Cursor) -> Parsed<String> {
     cursor
-        .expect_kind(Kind::Symbol, "a symbol such as `@f`")?
+        .expect_kind(TokenKind::Symbol, "a symbol such as `@f`")?
         .name()
 }
 
@@ -211,12 +211,12 @@ fn chunk(cursor: &mut Cursor, symbols: &Symbols) -> Parsed<(u64, Chunk)> {
         Chunk::Bytes(
             constant_bits(cursor.take(), ty)?.to_le_bytes()[..ty.bytes() as usize].to_vec(),
         )
-    } else if cursor.peek().kind == Kind::Symbol {
+    } else if cursor.peek().kind == TokenKind::Symbol {
         Chunk::Address(symbols.parse(cursor)?, cursor.offset()?)
     } else {
         Chunk::Bytes(
             cursor
-                .expect_kind(Kind::String, "a string, a typed number or a symbol")?
+                .expect_kind(TokenKind::String, "a string, a typed number or a symbol")?
                 .bytes()?
                 .into_owned(),
         )
@@ -229,7 +229,7 @@ fn chunk(cursor: &mut Cursor, symbols: &Symbols) -> Parsed<(u64, Chunk)> {
 pub fn constant_bits(token: Token, ty: Type) -> Parsed<u64> {
     let text = token.word();
     let bits = match ty {
-        _ if token.kind != Kind::Number => return token.unexpected("a number"),
+        _ if token.kind != TokenKind::Number => return token.unexpected("a number"),
         Type::F128 => return token.error("there are no f128 constants: use `joinf128`"),
         Type::F32 if !text.starts_with("0x") => {
             text.parse::<f32>().ok().map(|value| value.to_bits().into())

@@ -1,9 +1,13 @@
 //! From text to IR: a function. Variables, blocks and slots are numbered in the order that they first appear.
 
-use super::lex::{Cursor, Kind, Parsed, Token};
+use super::lex::{Cursor, Parsed, Token, TokenKind};
 use super::parse::{Symbols, attribute, constant_bits};
-use super::syntax::{self, Evidence, MNEMONICS};
-use crate::*;
+use super::syntax::{self, MNEMONICS, TypeContext};
+use crate::{
+    AbiValue, Access, AsmPiece, Block, BlockData, Constraint, Extension, Function, Global, Home,
+    InlineAsm, Inst, Loc, Name, NameRef, Op, Operand, Reg, SecondaryMap, Signature, Slot, SlotData,
+    Stage, Symbol, Type, Var, VarData,
+};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -44,7 +48,7 @@ fn annotated_types(tokens: &[Token]) -> Parsed<FxHashMap<String, Type>> {
     let mut types = FxHashMap::default();
     for window in tokens.windows(3).take_while(|window| !window[0].is("}")) {
         if let [var, colon, ty] = window
-            && var.kind == Kind::Var
+            && var.kind == TokenKind::Var
             && colon.is(":")
         {
             let Ok(annotated) = ty.word().parse::<Type>() else {
@@ -63,17 +67,19 @@ fn annotated_types(tokens: &[Token]) -> Parsed<FxHashMap<String, Type>> {
 
 /// An operand, or a number that is waiting for its type.
 #[derive(Clone, Copy)]
-enum Written<'a> {
+enum ParsedOperand<'a> {
     Operand(Operand),
     Number(Token<'a>),
 }
 
-impl Written<'_> {
-    fn resolve(self, evident: Option<Type>) -> Parsed<Operand> {
-        match (self, evident) {
-            (Written::Operand(operand), _) => Ok(operand),
-            (Written::Number(token), Some(ty)) => Ok(Operand::Const(ty, constant_bits(token, ty)?)),
-            (Written::Number(token), None) => {
+impl ParsedOperand<'_> {
+    fn resolve(self, implied: Option<Type>) -> Parsed<Operand> {
+        match (self, implied) {
+            (ParsedOperand::Operand(operand), _) => Ok(operand),
+            (ParsedOperand::Number(token), Some(ty)) => {
+                Ok(Operand::Const(ty, constant_bits(token, ty)?))
+            }
+            (ParsedOperand::Number(token), None) => {
                 token.error("this constant needs its type, as in `i32 1`")
             }
         }
@@ -120,7 +126,7 @@ impl<'a> Parser<'a, '_> {
         }
         self.function.loc = location(cursor)?;
         for (token, usual) in self.with_carrier_types(&signature, params) {
-            if token.kind == Kind::Var {
+            if token.kind == TokenKind::Var {
                 self.types.entry(token.name()?).or_insert(usual);
             }
             let var = self.var(token)?;
@@ -151,9 +157,10 @@ impl<'a> Parser<'a, '_> {
 
     fn line(&mut self, cursor: &mut Cursor<'a>) -> Parsed<()> {
         let first = cursor.peek();
-        if first.kind == Kind::End {
+        if first.kind == TokenKind::End {
             return first.unexpected("`}`");
-        } else if matches!(first.kind, Kind::Word | Kind::String) && cursor.second_is(":") {
+        } else if matches!(first.kind, TokenKind::Word | TokenKind::String) && cursor.second_is(":")
+        {
             self.label(cursor)?;
         } else if cursor.eat("slot") {
             self.slot_line(cursor)?;
@@ -190,7 +197,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn block(&mut self, token: Token<'a>) -> Parsed<Block> {
-        if !matches!(token.kind, Kind::Word | Kind::String) {
+        if !matches!(token.kind, TokenKind::Word | TokenKind::String) {
             return token.unexpected("a block's label");
         }
         let text = token.name()?;
@@ -208,7 +215,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn var(&mut self, token: Token) -> Parsed<Var> {
-        if token.kind != Kind::Var {
+        if token.kind != TokenKind::Var {
             return Reg::named(token.word())
                 .map_or_else(|| token.unexpected("a variable"), |reg| Ok(reg.var()));
         }
@@ -242,7 +249,7 @@ impl<'a> Parser<'a, '_> {
 
     /// `$x size N align N`.
     fn slot_line(&mut self, cursor: &mut Cursor) -> Parsed<()> {
-        let token = cursor.expect_kind(Kind::Slot, "a slot such as `$x`")?;
+        let token = cursor.expect_kind(TokenKind::Slot, "a slot such as `$x`")?;
         let text = token.name()?;
         let data = SlotData {
             size: cursor.field("size")?,
@@ -257,7 +264,7 @@ impl<'a> Parser<'a, '_> {
 
     /// `%x: type [spill | incoming N | outgoing N]`.
     fn var_line(&mut self, cursor: &mut Cursor) -> Parsed<()> {
-        if cursor.peek().kind != Kind::Var {
+        if cursor.peek().kind != TokenKind::Var {
             return cursor.peek().unexpected("a variable such as `%x`");
         }
         let var = self.var(var_token(cursor)?)?;
@@ -276,7 +283,7 @@ impl<'a> Parser<'a, '_> {
     /// `size N outgoing N`, `pointer at N`, `$x at N` or `ra at N`.
     fn frame_line(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         let token = cursor.take();
-        let slot = (token.kind == Kind::Slot)
+        let slot = (token.kind == TokenKind::Slot)
             .then(|| self.slot(token))
             .transpose()?;
         let frame = self.function.frame.get_or_insert_default();
@@ -298,7 +305,7 @@ impl<'a> Parser<'a, '_> {
     /// `[results =] opcode arguments [location]`.
     fn inst(&mut self, cursor: &mut Cursor<'a>) -> Parsed<Inst> {
         let mut results = Vec::new();
-        if cursor.peek().kind == Kind::Var || Reg::named(cursor.peek().word()).is_some() {
+        if cursor.peek().kind == TokenKind::Var || Reg::named(cursor.peek().word()).is_some() {
             while results.is_empty() || cursor.eat(",") {
                 results.push(self.var(var_token(cursor)?)?);
             }
@@ -416,10 +423,10 @@ impl<'a> Parser<'a, '_> {
         }
         let function = &self.function;
         let peer = written.iter().find_map(|arg| match arg {
-            Written::Operand(operand) => function.type_of(*operand),
-            Written::Number(_) => None,
+            ParsedOperand::Operand(operand) => function.type_of(*operand),
+            ParsedOperand::Number(_) => None,
         });
-        let evidence = Evidence {
+        let context = TypeContext {
             op,
             stage: function.stage,
             signature: &function.signature,
@@ -429,30 +436,30 @@ impl<'a> Parser<'a, '_> {
         written
             .iter()
             .enumerate()
-            .map(|(index, arg)| arg.resolve(evidence.constant_type(index)))
+            .map(|(index, arg)| arg.resolve(context.constant_type(index)))
             .collect()
     }
 
-    fn arg(&mut self, cursor: &mut Cursor<'a>, op: Op, index: usize) -> Parsed<Written<'a>> {
+    fn arg(&mut self, cursor: &mut Cursor<'a>, op: Op, index: usize) -> Parsed<ParsedOperand<'a>> {
         if syntax::takes_block(op, index) {
-            return Ok(Written::Operand(self.block(cursor.take())?.into()));
+            return Ok(ParsedOperand::Operand(self.block(cursor.take())?.into()));
         }
         self.operand(cursor)
     }
 
-    fn operand(&mut self, cursor: &mut Cursor<'a>) -> Parsed<Written<'a>> {
+    fn operand(&mut self, cursor: &mut Cursor<'a>) -> Parsed<ParsedOperand<'a>> {
         if let Some(ty) = cursor.eat_keyword() {
-            return Ok(Written::Operand(Operand::Const(
+            return Ok(ParsedOperand::Operand(Operand::Const(
                 ty,
                 constant_bits(cursor.take(), ty)?,
             )));
         }
         let token = cursor.peek();
-        Ok(Written::Operand(match token.kind {
-            Kind::Number => return Ok(Written::Number(cursor.take())),
-            Kind::Symbol => Operand::Global(self.symbols.parse(cursor)?, cursor.offset()?),
-            Kind::Slot => Operand::Slot(self.slot(cursor.take())?, cursor.offset()?),
-            _ if token.kind == Kind::Var || Reg::named(token.word()).is_some() => {
+        Ok(ParsedOperand::Operand(match token.kind {
+            TokenKind::Number => return Ok(ParsedOperand::Number(cursor.take())),
+            TokenKind::Symbol => Operand::Global(self.symbols.parse(cursor)?, cursor.offset()?),
+            TokenKind::Slot => Operand::Slot(self.slot(cursor.take())?, cursor.offset()?),
+            _ if token.kind == TokenKind::Var || Reg::named(token.word()).is_some() => {
                 self.var(cursor.take())?.into()
             }
             _ => return token.unexpected("an operand"),
@@ -499,7 +506,7 @@ fn mnemonic(word: &str, stage: Stage) -> Option<Op> {
 /// `%x [: type]` or a register. [`annotated_types`] has already read the type.
 fn var_token<'a>(cursor: &mut Cursor<'a>) -> Parsed<Token<'a>> {
     let token = cursor.take();
-    if token.kind == Kind::Var && cursor.eat(":") {
+    if token.kind == TokenKind::Var && cursor.eat(":") {
         cursor.keyword::<Type>("a type")?;
     }
     Ok(token)
@@ -594,12 +601,12 @@ fn asm_piece(cursor: &mut Cursor) -> Parsed<AsmPiece> {
     if cursor.eat("unique") {
         return Ok(AsmPiece::UniqueNumber);
     }
-    if cursor.peek().kind == Kind::String {
+    if cursor.peek().kind == TokenKind::String {
         return cursor.string().map(AsmPiece::Text);
     }
     let index = cursor.integer()?;
     let modifier = cursor.peek();
-    if modifier.kind != Kind::String {
+    if modifier.kind != TokenKind::String {
         return Ok(AsmPiece::Operand(index, None));
     }
     let letter = cursor

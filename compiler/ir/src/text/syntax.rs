@@ -1,4 +1,5 @@
-//! What the printer and the parser must agree on: mnemonics, quoting, and the types that go without saying.
+//! What the printer and the parser must agree on: mnemonics, quoting, and which types and
+//! alignments are implied and so left out.
 
 use crate::{AbiLocation, Access, Op, Signature, Stage, Type};
 use std::fmt::{self, Display, Write};
@@ -99,9 +100,9 @@ pub fn address_type(stage: Stage) -> Type {
     }
 }
 
-/// The usual type of an operand that carries an ABI value of type `ty` in `place`.
-pub fn carrier_type(stage: Stage, ty: Type, place: AbiLocation) -> Type {
-    match place {
+/// The usual type of an operand that carries an ABI value of type `ty` in `location`.
+pub fn carrier_type(stage: Stage, ty: Type, location: AbiLocation) -> Type {
+    match location {
         _ if stage == Stage::Generic => ty,
         AbiLocation::Reg(reg) => reg.ty(),
         AbiLocation::Stack(_) if ty.is_float() => Type::F64,
@@ -109,8 +110,8 @@ pub fn carrier_type(stage: Stage, ty: Type, place: AbiLocation) -> Type {
     }
 }
 
-/// What an instruction shows of its arguments' types.
-pub struct Evidence<'a> {
+/// The parts of an instruction from which the types of its constants are inferred.
+pub struct TypeContext<'a> {
     pub op: Op,
     pub stage: Stage,
     pub signature: &'a Signature,
@@ -119,14 +120,14 @@ pub struct Evidence<'a> {
     pub peer: Option<Type>,
 }
 
-impl Evidence<'_> {
+impl TypeContext<'_> {
     /// The type of a constant that is written without one at `index`.
     pub fn constant_type(&self, index: usize) -> Option<Type> {
-        let carried = |values: &[crate::AbiValue], places: Vec<AbiLocation>| {
+        let carried = |values: &[crate::AbiValue], locations: Vec<AbiLocation>| {
             Some(carrier_type(
                 self.stage,
                 values.get(index)?.ty,
-                *places.get(index)?,
+                *locations.get(index)?,
             ))
         };
         match (self.op, index) {
@@ -152,7 +153,7 @@ impl Evidence<'_> {
     }
 }
 
-/// The alignment that goes without saying, given the type that a load or store moves.
+/// The alignment that is implied when none is written, given the type that a load or store moves.
 pub fn natural_align(moved: Option<Type>) -> u8 {
     moved.map_or(1, |ty| ty.bytes() as u8)
 }

@@ -2,7 +2,9 @@
 
 use super::inst::Checker;
 use super::{Check, require};
-use crate::*;
+use crate::{
+    AbiAssigner, AbiLocation, AbiValue, Function, Helper, Home, Operand, SigRef, Stage, Type, Var,
+};
 
 impl Checker<'_> {
     pub fn params(&self) -> Check {
@@ -67,26 +69,26 @@ impl Checker<'_> {
         fixed: Option<usize>,
         on_stack: fn(u32) -> Home,
     ) -> Check {
-        const PLACE: &str = "an operand is not in the place that the ABI gives it";
+        const MISPLACED: &str = "an operand is not in the place that the ABI gives it";
         let stage = self.function.stage;
         let mut operands = operands.iter().map(|&operand| operand.into());
         let mut assigner = AbiAssigner::default();
         for (index, &value) in values.iter().enumerate() {
-            let place = assigner.assign(value, fixed.is_some_and(|fixed| index >= fixed));
-            if stage == Stage::Framed && matches!(place, AbiLocation::Stack(_)) {
+            let location = assigner.assign(value, fixed.is_some_and(|fixed| index >= fixed));
+            if stage == Stage::Framed && matches!(location, AbiLocation::Stack(_)) {
                 continue;
             }
             let operand: Operand = operands
                 .next()
                 .ok_or("there are fewer operands than the signature has")?;
-            match (stage, place) {
+            match (stage, location) {
                 (Stage::Generic, _) => self.typed(operand, value.ty)?,
                 (Stage::Selected, AbiLocation::Reg(reg)) => self.typed(operand, reg.ty())?,
                 (Stage::Selected, AbiLocation::Stack(_)) => _ = self.ty(operand)?,
-                (_, AbiLocation::Reg(reg)) => require(operand == reg.var().into(), PLACE)?,
+                (_, AbiLocation::Reg(reg)) => require(operand == reg.var().into(), MISPLACED)?,
                 (_, AbiLocation::Stack(offset)) => {
                     let home = operand.as_var().map(|var| self.function.vars[var].home);
-                    require(home == Some(on_stack(offset)), PLACE)?;
+                    require(home == Some(on_stack(offset)), MISPLACED)?;
                 }
             }
         }

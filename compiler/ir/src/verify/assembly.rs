@@ -2,7 +2,7 @@
 
 use super::inst::Checker;
 use super::{Check, require};
-use crate::*;
+use crate::{AsmPiece, AsmRef, Constraint, InlineAsm, Operand, Reg, RegSet, Stage, Type, Var};
 use fixedbitset::FixedBitSet;
 
 impl Checker<'_> {

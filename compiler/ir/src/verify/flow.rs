@@ -1,9 +1,11 @@
-//! The rules that span blocks: phis against predecessors, single assignment, and assignment before use.
+//! The rules that span blocks: phis against predecessors, single assignment, and definite
+//! assignment.
 //!
-//! One walk of the dominator tree clears each read that an assignment dominates, which in SSA must be all of them.
-//! Only the others need a search backwards for a path from the entry that assigns nothing.
+//! One walk of the dominator tree clears each read that an assignment dominates, which in SSA form
+//! must be all of them. Outside SSA form a variable may be assigned on each of several paths, so
+//! for each remaining read we search backwards for a path from the entry that does not assign it.
 
-use super::{Fault, require};
+use super::{Violation, require};
 use crate::cfg::{Cfg, Dominators, Lists};
 use crate::text::var_label;
 use crate::{Block, EntityRef, Function, Op, Stage, Var};
@@ -19,14 +21,14 @@ struct Read {
 }
 
 impl Read {
-    fn fault(self, function: &Function, problem: &str) -> Fault {
-        Fault::at(self.block, self.index)(
+    fn violation(self, function: &Function, problem: &str) -> Violation {
+        Violation::at(self.block, self.index)(
             format!("{} {problem}", var_label(function, self.var)).into(),
         )
     }
 }
 
-pub fn check(function: &Function) -> Result<(), Fault> {
+pub fn check(function: &Function) -> Result<(), Violation> {
     if function.stage == Stage::Framed {
         return Ok(());
     }
@@ -38,22 +40,22 @@ pub fn check(function: &Function) -> Result<(), Fault> {
     if function.is_ssa {
         single_assignment(function)?;
     }
-    let doubtful = undominated_reads(
+    let undominated = undominated_reads(
         function,
         &cfg,
         &Lists::new(function.blocks.len(), &phi_reads),
     );
-    match doubtful.first() {
+    match undominated.first() {
         None => Ok(()),
         Some(read) if function.is_ssa => {
-            Err(read.fault(function, "is read where its definition does not dominate"))
+            Err(read.violation(function, "is read where its definition does not dominate"))
         }
-        Some(_) => assigned_on_every_path(function, &cfg, doubtful),
+        Some(_) => assigned_on_every_path(function, &cfg, undominated),
     }
 }
 
 /// Checks each phi against its block's predecessors, and lists what it reads by predecessor.
-fn phis(function: &Function, cfg: &Cfg) -> Result<Vec<(Block, Read)>, Fault> {
+fn phis(function: &Function, cfg: &Cfg) -> Result<Vec<(Block, Read)>, Violation> {
     const RULE: &str = "a phi lists each predecessor of its block once";
     let mut reads = Vec::new();
     let mut awaited = FixedBitSet::with_capacity(function.blocks.len());
@@ -61,10 +63,11 @@ fn phis(function: &Function, cfg: &Cfg) -> Result<Vec<(Block, Read)>, Fault> {
         for (index, phi) in function.phis(block).iter().enumerate() {
             let predecessors = cfg.predecessors(block);
             require(function.args(phi).len() == 2 * predecessors.len(), RULE)
-                .map_err(Fault::at(block, index))?;
+                .map_err(Violation::at(block, index))?;
             awaited.extend(predecessors.iter().map(|predecessor| predecessor.index()));
             for (from, value) in function.pool.phi_inputs(phi) {
-                require(awaited.contains(from.index()), RULE).map_err(Fault::at(block, index))?;
+                require(awaited.contains(from.index()), RULE)
+                    .map_err(Violation::at(block, index))?;
                 awaited.remove(from.index());
                 reads.extend(value.as_var().map(|var| {
                     (
@@ -83,7 +86,7 @@ fn phis(function: &Function, cfg: &Cfg) -> Result<Vec<(Block, Read)>, Fault> {
     Ok(reads)
 }
 
-fn single_assignment(function: &Function) -> Result<(), Fault> {
+fn single_assignment(function: &Function) -> Result<(), Violation> {
     let mut assigned = FixedBitSet::with_capacity(function.vars.len());
     assigned.extend(function.params.iter().map(|param| param.index()));
     for &block in &function.layout {
@@ -93,7 +96,7 @@ fn single_assignment(function: &Function) -> Result<(), Fault> {
                 .iter()
                 .all(|var| !assigned.put(var.index()));
             require(is_first, "in SSA a variable has one definition")
-                .map_err(Fault::at(block, index))?;
+                .map_err(Violation::at(block, index))?;
         }
     }
     Ok(())
@@ -115,8 +118,8 @@ fn undominated_reads(function: &Function, cfg: &Cfg, phi_reads: &Lists<Block, Re
         for (index, inst) in function.blocks[block].insts.iter().enumerate() {
             if inst.op != Op::Phi {
                 let vars = function.args(inst).iter().filter_map(|arg| arg.as_var());
-                let doubtful = vars.filter(|var| !covers(assigner[var.index()]));
-                reads.extend(doubtful.map(|var| Read {
+                let undominated = vars.filter(|var| !covers(assigner[var.index()]));
+                reads.extend(undominated.map(|var| Read {
                     var,
                     from: block,
                     block,
@@ -142,7 +145,7 @@ fn assigned_on_every_path(
     function: &Function,
     cfg: &Cfg,
     mut reads: Vec<Read>,
-) -> Result<(), Fault> {
+) -> Result<(), Violation> {
     let mut assignments = Vec::new();
     for &block in &function.layout {
         let results = function.blocks[block]
@@ -165,7 +168,7 @@ fn assigned_on_every_path(
             work.push(read.from);
             while let Some(block) = work.pop() {
                 if block == function.entry() {
-                    return Err(read.fault(function, "may be read before it is assigned"));
+                    return Err(read.violation(function, "may be read before it is assigned"));
                 }
                 let predecessors = cfg.predecessors(block).iter();
                 work.extend(

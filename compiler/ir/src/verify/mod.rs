@@ -1,12 +1,16 @@
-//! Well-formedness: every rule that the comments of this crate state.
+//! The verifier, which checks every rule of well-formedness that the comments of this crate state.
 //!
-//! The validator and the interpreter index operands without checking, and the assembly printer is trusted, so this is
-//! all that stands between them and a corrupt function. It assumes nothing: each step relies only on those before it.
+//! The validator and the interpreter index operands without checking, and the assembly printer is
+//! trusted, so this is all that stands between them and a corrupt function. It must therefore
+//! accept any value of the Rust types without panicking. It checks the function's tables first,
+//! then each instruction alone, and then the rules that span blocks. Each step relies only on those
+//! before it.
 
 mod abi;
 mod assembly;
 mod flow;
 mod inst;
+mod opcode;
 mod symbols;
 mod tables;
 
@@ -14,14 +18,17 @@ use crate::text::Printer;
 use crate::{Block, Function, Globals, Loc, Module};
 use std::borrow::Cow;
 
+/// The first rule that a module or a function was found to break.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{place}: {message}")]
 pub struct VerifyError {
     /// The symbol, and the block and the instruction if there are any, as the text form spells them.
     pub place: String,
+    /// The rule, in words.
     pub message: String,
     /// The block, and the index of the instruction in it.
     pub inst: Option<(Block, usize)>,
+    /// The source location of the instruction, or else of the function, if there is one.
     pub loc: Loc,
 }
 
@@ -34,14 +41,14 @@ fn require(holds: bool, rule: &'static str) -> Check {
 }
 
 /// A broken rule, and the instruction that breaks it.
-struct Fault {
+struct Violation {
     rule: Cow<'static, str>,
     inst: Option<(Block, usize)>,
 }
 
-impl Fault {
-    fn at(block: Block, index: usize) -> impl FnOnce(Cow<'static, str>) -> Fault {
-        move |rule| Fault {
+impl Violation {
+    fn at(block: Block, index: usize) -> impl FnOnce(Cow<'static, str>) -> Violation {
+        move |rule| Violation {
             rule,
             inst: Some((block, index)),
         }
@@ -71,12 +78,13 @@ impl Fault {
     }
 }
 
+/// Checks one function against the rules of its stage.
 pub fn function(function: &Function, globals: &Globals) -> Result<(), VerifyError> {
-    check_function(function, globals).map_err(|fault| fault.describe(function, globals))
+    check_function(function, globals).map_err(|violation| violation.describe(function, globals))
 }
 
-fn check_function(function: &Function, globals: &Globals) -> Result<(), Fault> {
-    let anywhere = |rule| Fault { rule, inst: None };
+fn check_function(function: &Function, globals: &Globals) -> Result<(), Violation> {
+    let anywhere = |rule| Violation { rule, inst: None };
     let in_layout = tables::check(function, globals).map_err(anywhere)?;
     let checker = inst::Checker::new(function, globals, in_layout);
     checker.params().map_err(anywhere)?;
@@ -86,20 +94,20 @@ fn check_function(function: &Function, globals: &Globals) -> Result<(), Fault> {
     flow::check(function)
 }
 
-/// The symbols, the data and every function.
+/// Checks the symbols, the data and every function.
 pub fn module(module: &Module) -> Result<(), VerifyError> {
     symbols::check(module)?;
     for body in &module.functions {
         function(body, &module.globals)?;
         let mut locations = body.insts().map(|inst| inst.loc).chain([body.loc]);
         if locations.any(|loc| loc.line != 0 && usize::from(loc.file) >= module.files.len()) {
-            let fault = Fault {
+            let violation = Violation {
                 rule: "a location names a file that the module does not list".into(),
                 inst: None,
             };
             return Err(VerifyError {
                 loc: Loc::default(),
-                ..fault.describe(body, &module.globals)
+                ..violation.describe(body, &module.globals)
             });
         }
     }

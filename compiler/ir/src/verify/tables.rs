@@ -1,7 +1,9 @@
 //! The rules for all of a function but its instructions.
 
 use super::{Check, require};
-use crate::*;
+use crate::{
+    Block, EntityRef, Extension, Function, Globals, Home, Reg, RegSet, Signature, Stage, Type,
+};
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 

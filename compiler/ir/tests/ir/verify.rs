@@ -1,6 +1,6 @@
 use crate::{EVERYTHING, parse};
 use vouch_ir::text::{parse_module, print_function};
-use vouch_ir::*;
+use vouch_ir::{Block, EntityRef, Function, Operand, Slot, Symbol, Type, Var, verify};
 
 /// Verifies a function with this header, and the lines of `body`, which `|` separates, after `entry:`.
 fn verdict(header: &str, body: &str) -> Result<(), verify::VerifyError> {
