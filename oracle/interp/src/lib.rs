@@ -1,6 +1,17 @@
-//! The IR interpreter: it runs whole programs at any stage, and replays single functions on the validator's inputs.
+//! The IR interpreter: the reference against which the passes and the validator are tested.
 //!
-//! It shares no arithmetic with the passes or the validator, so that no mistake is common to two of them.
+//! It has three entry points, and takes IR at any stage:
+//!
+//! - [`run`] links modules and runs a whole program, with a model of the C library. It stops at the
+//!   first undefined behaviour that it can detect.
+//! - [`replay`] runs two versions of one function on the same input, and says whether they differ.
+//!   That is how a counterexample is confirmed.
+//! - [`eval`] gives the meaning of single opcodes.
+//!
+//! It shares no arithmetic with the passes or the validator, so that no mistake is common to two of
+//! them.
+
+#![deny(missing_docs)]
 
 mod engine;
 pub mod eval;
@@ -9,21 +20,27 @@ mod outcome;
 mod program;
 pub mod replay;
 
-pub use outcome::*;
+pub use outcome::{Limit, Outcome, Undefined, UndefinedKind};
 
 use std::io::Write;
 use vouch_ir::Module;
 
+/// The arguments and the limits of a run of a whole program.
 #[derive(Clone, Debug)]
 pub struct Options {
     /// `argv`, the program's name first.
     pub args: Vec<String>,
-    /// A step is an instruction, or a few bytes of a library call's work.
+    /// When to give up with [`Outcome::OutOfSteps`]. A step is an instruction, or a few bytes of a
+    /// library call's work.
     pub max_steps: u64,
-    /// Report uninitialised bits. Only the front end's IR shows them all, since `promote` chooses zero.
+    /// Whether to report uses of uninitialised bits. Only the front end's IR shows them all, since
+    /// `promote` chooses zero.
     pub track_uninitialised: bool,
+    /// The most static data and heap that the program may have. The stack has a fixed 8 MiB.
     pub max_memory_bytes: u64,
+    /// The most calls that may be in progress at once.
     pub max_call_depth: usize,
+    /// The most that may be written to the two streams together.
     pub max_output_bytes: u64,
 }
 
@@ -40,11 +57,16 @@ impl Default for Options {
     }
 }
 
+/// What a run of a whole program did. The same modules and options always give the same one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Execution {
+    /// How it ended.
     pub outcome: Outcome,
+    /// How many of [`Options::max_steps`] it took.
     pub steps: u64,
+    /// All that it wrote to standard output, even if it then aborted.
     pub stdout: Vec<u8>,
+    /// All that it wrote to standard error.
     pub stderr: Vec<u8>,
 }
 

@@ -1,10 +1,17 @@
-//! Values crossing a call. Between two functions they are values of the signature's types, whatever the stages.
+//! Passes values across calls, and checks that machine code keeps the calling convention.
 //!
-//! On the way out of machine code, each word is checked to be extended as the signature says. On the way in, every bit
-//! that the convention does not promise is garbage. Each activation has its own copy of the registers, so a function's
-//! duty to preserve some is checked as it returns.
+//! Between two functions, values have the types of the signature. So caller and callee may be at
+//! different stages.
+//!
+//! On the way out of machine code, each word is checked to be extended as the signature says. On
+//! the way in, every bit that the convention does not promise is [`garbage`], so code that relies
+//! on one goes wrong. Each activation has its own copy of the registers, and a function's duty to
+//! preserve some is checked as it returns.
 
-use super::*;
+use super::{
+    Bytecode, CallSite, Callee, Cell, Cells, Convention, OrStop, SlotUse, Stop, UndefinedKind,
+    Value, garbage, undefined,
+};
 use crate::eval::int;
 use smallvec::SmallVec;
 use vouch_ir::{AbiAssigner, AbiLocation, AbiValue, Extension, Helper, Reg, RegSet, Stage, Type};
@@ -14,10 +21,18 @@ pub type Values = SmallVec<[Value; 8]>;
 /// What `ra` holds at entry.
 pub const RETURN_ADDRESS: u64 = 0x1f_c0de_0000;
 
+/// What an activation starts from, which is enough to recompute the registers that it must restore.
+#[derive(Clone, Copy)]
+pub struct EntryState {
+    pub sp: u64,
+    /// The seed of the [`garbage`] in its registers.
+    pub salt: u64,
+}
+
 /// The memory in which framed code keeps the arguments that are not in registers.
 pub trait StackWords {
-    fn word(&mut self, address: u64) -> Flow<u64>;
-    fn set_word(&mut self, address: u64, bits: u64) -> Flow;
+    fn word(&mut self, address: u64) -> OrStop<u64>;
+    fn set_word(&mut self, address: u64, bits: u64) -> OrStop;
 }
 
 pub fn broken(rule: impl Into<String>) -> Stop {
@@ -25,9 +40,9 @@ pub fn broken(rule: impl Into<String>) -> Stop {
 }
 
 /// The bits above the value that the convention promises.
-fn upper_bits(bits: u64, abi: AbiValue, place: AbiLocation) -> Option<u64> {
+fn upper_bits(bits: u64, abi: AbiValue, location: AbiLocation) -> Option<u64> {
     let upper = !int::mask(abi.ty);
-    match (abi.extension, place) {
+    match (abi.extension, location) {
         (_, AbiLocation::Reg(reg)) if reg.is_float() => Some(upper),
         (Extension::Sign, _) => Some(int::signed(abi.ty, bits) as u64 & upper),
         (Extension::Zero, _) => Some(0),
@@ -35,15 +50,15 @@ fn upper_bits(bits: u64, abi: AbiValue, place: AbiLocation) -> Option<u64> {
     }
 }
 
-/// The word that carries the value in its place.
-pub fn widen(bits: u64, abi: AbiValue, place: AbiLocation) -> u64 {
+/// The word that carries the value in its location.
+pub fn widen(bits: u64, abi: AbiValue, location: AbiLocation) -> u64 {
     let mask = int::mask(abi.ty);
-    bits & mask | upper_bits(bits, abi, place).unwrap_or(garbage(bits, 0) & !mask)
+    bits & mask | upper_bits(bits, abi, location).unwrap_or(garbage(bits, 0) & !mask)
 }
 
-fn narrow(word: u64, abi: AbiValue, place: AbiLocation, what: &str) -> Flow<Value> {
+fn narrow(word: u64, abi: AbiValue, location: AbiLocation, what: &str) -> OrStop<Value> {
     let mask = int::mask(abi.ty);
-    if upper_bits(word, abi, place).is_some_and(|upper| upper != word & !mask) {
+    if upper_bits(word, abi, location).is_some_and(|upper| upper != word & !mask) {
         return Err(broken(format!(
             "{what} of type {} is not extended: {word:#x}",
             abi.ty
@@ -53,8 +68,8 @@ fn narrow(word: u64, abi: AbiValue, place: AbiLocation, what: &str) -> Flow<Valu
 }
 
 /// Where a variadic argument lies once the callee has saved its registers, from `sp` at entry.
-pub fn variadic_position(place: AbiLocation) -> i64 {
-    match place {
+pub fn variadic_position(location: AbiLocation) -> i64 {
+    match location {
         AbiLocation::Reg(reg) => {
             let index = reg.index() as i64 - Reg::x(10).index() as i64;
             8 * (index - i64::from(AbiAssigner::ARGUMENT_REGS))
@@ -68,15 +83,16 @@ impl Cells<'_> {
         self.get(Cell::of(Reg::SP)).bits
     }
 
-    /// Starts an activation. `passed` is the caller's convention, which also places the variadic arguments.
+    /// Starts an activation. `passed` is the caller's convention, which also places the variadic
+    /// arguments.
     pub fn enter(
         &mut self,
-        code: &Code,
+        code: &Bytecode,
         passed: &Convention,
         args: &[Value],
-        (sp, salt): (u64, u64),
+        EntryState { sp, salt }: EntryState,
         stack: &mut impl StackWords,
-    ) -> Flow {
+    ) -> OrStop {
         if code.stage() == Stage::Generic {
             code.params
                 .iter()
@@ -94,24 +110,18 @@ impl Cells<'_> {
             self.set(Cell::of(Reg::SP), Value::new(sp));
             self.set(Cell::of(Reg::RA), Value::new(RETURN_ADDRESS));
         }
-        for (index, (&abi, &place)) in passed
-            .signature
-            .params
-            .iter()
-            .zip(&passed.param_locations)
-            .enumerate()
-        {
-            let word = widen(args[index].bits, abi, place);
-            match (code.stage(), place) {
+        for (index, (abi, location)) in passed.params().enumerate() {
+            let word = widen(args[index].bits, abi, location);
+            match (code.stage(), location) {
                 (Stage::Framed, AbiLocation::Reg(reg)) => self.set(Cell::of(reg), Value::new(word)),
                 (Stage::Framed, AbiLocation::Stack(offset)) => {
                     stack.set_word(sp.wrapping_add(offset.into()), word)?
                 }
-                _ => code
-                    .params
-                    .get(index)
-                    .into_iter()
-                    .for_each(|&cell| self.set(cell, Value::new(word))),
+                _ => {
+                    if let Some(&cell) = code.params.get(index) {
+                        self.set(cell, Value::new(word));
+                    }
+                }
             }
         }
         Ok(())
@@ -125,10 +135,10 @@ impl Cells<'_> {
 
     pub fn arguments(
         &self,
-        code: &Code,
+        code: &Bytecode,
         site: &CallSite,
         stack: &mut impl StackWords,
-    ) -> Flow<Values> {
+    ) -> OrStop<Values> {
         if code.stage() == Stage::Framed && !self.sp().is_multiple_of(16) {
             return Err(broken("sp is not aligned to 16 at a call"));
         }
@@ -144,22 +154,15 @@ impl Cells<'_> {
                 .for_each(|&cell| values.push(self.get(cell)));
             return Ok(values);
         }
-        let convention = &site.convention;
-        for (index, (&abi, &place)) in convention
-            .signature
-            .params
-            .iter()
-            .zip(&convention.param_locations)
-            .enumerate()
-        {
-            let word = match (code.stage(), place) {
+        for (index, (abi, location)) in site.convention.params().enumerate() {
+            let word = match (code.stage(), location) {
                 (Stage::Framed, AbiLocation::Reg(reg)) => self.get(Cell::of(reg)).bits,
                 (Stage::Framed, AbiLocation::Stack(offset)) => {
                     stack.word(self.sp().wrapping_add(offset.into()))?
                 }
                 _ => self.get(site.args[index]).bits,
             };
-            values.push(narrow(word, abi, place, "an argument")?);
+            values.push(narrow(word, abi, location, "an argument")?);
         }
         Ok(values)
     }
@@ -167,22 +170,20 @@ impl Cells<'_> {
     /// Does to the caller what a call may, and gives it the results.
     pub fn finish_call(
         &mut self,
-        code: &Code,
+        code: &Bytecode,
         site: &CallSite,
         results: [Value; 2],
         salt: u64,
         stack: &mut impl StackWords,
-    ) -> Flow {
+    ) -> OrStop {
         let convention = &site.convention;
         if code.stage() >= Stage::Allocated {
-            self.clobber(
-                if site.is_tail {
-                    RegSet::CALLER_SAVED.without(Reg::RA)
-                } else {
-                    RegSet::CALLER_SAVED
-                },
-                salt,
-            );
+            let clobbered = if site.is_tail {
+                RegSet::CALLER_SAVED.without(Reg::RA)
+            } else {
+                RegSet::CALLER_SAVED
+            };
+            self.clobber(clobbered, salt);
             self.clobber_outgoing(code, salt);
         }
         if code.stage() == Stage::Framed {
@@ -202,14 +203,20 @@ impl Cells<'_> {
         Ok(())
     }
 
-    pub fn clobber_outgoing(&mut self, code: &Code, salt: u64) {
+    pub fn clobber_outgoing(&mut self, code: &Bytecode, salt: u64) {
         for &cell in &code.outgoing {
             self.set(cell, Value::new(garbage(salt, cell.0.into())));
         }
     }
 
-    /// What a `return` gives, if it keeps the convention. `sp` and `salt` are those that [`Cells::enter`] had.
-    pub fn leave(&self, code: &Code, cells: &[Cell], (sp, salt): (u64, u64)) -> Flow<[Value; 2]> {
+    /// What a `return` gives, if it keeps the convention. The state is the one that
+    /// [`Cells::enter`] had.
+    pub fn leave(
+        &self,
+        code: &Bytecode,
+        cells: &[Cell],
+        EntryState { sp, salt }: EntryState,
+    ) -> OrStop<[Value; 2]> {
         if code.stage() == Stage::Framed {
             let registers = &self.values[self.base..][..Reg::COUNT];
             let lost = |reg: Reg, bits: u64| (registers[reg.index()].bits != bits).then_some(reg);
@@ -226,10 +233,10 @@ impl Cells<'_> {
         let mut results = [Value::default(); 2];
         for (index, &cell) in cells.iter().enumerate() {
             let abi = code.convention.signature.results[index];
-            let place = code.convention.result_locations[index];
+            let location = code.convention.result_locations[index];
             results[index] = match code.stage() {
                 Stage::Generic => self.get(cell),
-                _ => narrow(self.get(cell).bits, abi, place, "a result")?,
+                _ => narrow(self.get(cell).bits, abi, location, "a result")?,
             };
         }
         Ok(results)

@@ -1,13 +1,18 @@
 //! One activation's view of the cells, and the steps that need nothing else.
 
-use super::*;
+use super::{
+    Address, Cell, Label, MISSING_RETURN, OrStop, Pure, Stop, SwitchTable, UndefinedKind, Value,
+    garbage, shadow, undefined, uninitialised,
+};
 use crate::eval::{self, int};
 use smallvec::SmallVec;
 use vouch_ir::{BinaryOp, Cond, Op, Reg, RegSet, Type, UnaryOp};
 
+/// The cells that one activation can see.
 pub struct Cells<'a> {
     /// The constants, and then each activation's cells.
     pub values: &'a mut [Value],
+    /// The index in `values` of its first own cell.
     pub base: usize,
 }
 
@@ -25,7 +30,7 @@ impl Cells<'_> {
     }
 
     #[inline(always)]
-    pub fn address(&self, at: Address) -> Flow<Value> {
+    pub fn address(&self, at: Address) -> OrStop<Value> {
         self.get(at.base).offset(at.offset.into()).aligned(at.align)
     }
 
@@ -37,9 +42,10 @@ impl Cells<'_> {
         }
     }
 
-    /// Gives the label to go on from, unless that is the next step.
+    /// Runs the step, and gives the label to go on from unless that is the next step. `salt` seeds
+    /// the garbage in clobbered registers.
     #[inline(always)]
-    pub fn execute(&mut self, step: &Pure, salt: u64) -> Flow<Option<Label>> {
+    pub fn execute(&mut self, step: &Pure, salt: u64) -> OrStop<Option<Label>> {
         match *step {
             Pure::Copy { to, from } => self.set(to, self.get(from)),
             Pure::Moves(ref moves) => self.moves(moves),
@@ -76,38 +82,12 @@ impl Cells<'_> {
                 condition,
                 a,
                 b,
-            } => {
-                let condition = self.get(condition);
-                let unknown = Value {
-                    bits: 0,
-                    undef: int::mask(ty),
-                    origin: condition.origin & MISSING_RETURN,
-                };
-                self.set(
-                    to,
-                    condition
-                        .truth()
-                        .map_or(unknown, |truth| self.get(if truth { a } else { b })),
-                );
-            }
+            } => self.set(to, self.select(ty, condition, a, b)),
             Pure::PtrAdd {
                 to,
                 pointer,
                 offset,
-            } => {
-                let pointer = self.get(pointer);
-                let offset = self.get(offset);
-                let undef = shadow::upwards(pointer.undef | offset.undef);
-                let origin = pointer.origin | offset.origin & MISSING_RETURN;
-                self.set(
-                    to,
-                    Value {
-                        bits: pointer.bits.wrapping_add(offset.bits),
-                        undef,
-                        origin,
-                    },
-                );
-            }
+            } => self.set(to, ptr_add(self.get(pointer), self.get(offset))),
             Pure::Rv { op, to, a, b } => self.set(
                 to,
                 Value::new(eval::rv(op, self.get(a).bits, self.get(b).bits)),
@@ -118,7 +98,7 @@ impl Cells<'_> {
                 let condition = self.get(condition);
                 let truth = condition
                     .truth()
-                    .ok_or_else(|| uninitialised(condition.origin, "a branch"))?;
+                    .ok_or_else(|| uninitialised(condition.provenance, "a branch"))?;
                 return Ok(Some(if truth { yes } else { no }));
             }
             Pure::RvBranch {
@@ -128,18 +108,37 @@ impl Cells<'_> {
                 yes,
                 no,
             } => {
-                return Ok(Some(
-                    if eval::rv_branch(cond, self.get(a).bits, self.get(b).bits) {
-                        yes
-                    } else {
-                        no
-                    },
-                ));
+                let is_taken = eval::rv_branch(cond, self.get(a).bits, self.get(b).bits);
+                return Ok(Some(if is_taken { yes } else { no }));
             }
             Pure::Switch { value, ref table } => return switch(self.get(value), table).map(Some),
             Pure::Unreachable => return Err(undefined(UndefinedKind::Unreachable, "")),
         }
         Ok(None)
+    }
+
+    /// An uninitialised condition is not an error until the result is used.
+    #[inline(always)]
+    fn select(&self, ty: Type, condition: Cell, a: Cell, b: Cell) -> Value {
+        let condition = self.get(condition);
+        match condition.truth() {
+            Some(truth) => self.get(if truth { a } else { b }),
+            None => Value {
+                bits: 0,
+                undef: int::mask(ty),
+                provenance: condition.provenance & MISSING_RETURN,
+            },
+        }
+    }
+
+    /// The bits of a value of any type, which for an `f128` fill two cells.
+    fn whole(&self, cell: Cell, ty: Type, part: fn(Value) -> u64) -> u128 {
+        let high = if ty == Type::F128 {
+            part(self.get(cell.high()))
+        } else {
+            0
+        };
+        eval::join(part(self.get(cell)), high)
     }
 
     /// The floating-point flag that the step is about to raise.
@@ -167,16 +166,7 @@ impl Cells<'_> {
             } => (op, from, ty, [a, b]),
             _ => return None,
         };
-        let whole = |cell: Cell| {
-            eval::join(
-                self.get(cell).bits,
-                if from == Type::F128 {
-                    self.get(cell.high()).bits
-                } else {
-                    0
-                },
-            )
-        };
+        let whole = |cell: Cell| self.whole(cell, from, |value| value.bits);
         from.is_float()
             .then(|| eval::raised(op, from, ty, operands.map(whole)))?
     }
@@ -189,27 +179,17 @@ impl Cells<'_> {
     }
 
     #[inline(never)]
-    fn wide(&mut self, op: Op, from: Type, ty: Type, to: Cell, operands: [Cell; 2]) -> Flow {
-        let [(a, a_undef), (b, b_undef)] = operands.map(|cell| {
-            let low = self.get(cell);
-            let high = if from == Type::F128 {
-                self.get(cell.high())
-            } else {
-                Value::new(0)
-            };
-            (
-                eval::join(low.bits, high.bits),
-                eval::join(low.undef, high.undef),
-            )
-        });
-        let spoilt = a_undef | b_undef != 0;
+    fn wide(&mut self, op: Op, from: Type, ty: Type, to: Cell, operands: [Cell; 2]) -> OrStop {
+        let [a, b] = operands.map(|cell| self.whole(cell, from, |value| value.bits));
+        let [a_undef, b_undef] = operands.map(|cell| self.whole(cell, from, |value| value.undef));
+        let is_undef = a_undef | b_undef != 0;
         let (bits, undef) = match op {
             Op::Binary { op, .. } => (
                 eval::binary(op, ty, a, b),
-                if spoilt { u128::MAX } else { 0 },
+                if is_undef { u128::MAX } else { 0 },
             ),
-            Op::Compare(cond) => (eval::compare(cond, from, a, b).into(), spoilt.into()),
-            Op::Unary { op, .. } if spoilt => (
+            Op::Compare(cond) => (eval::compare(cond, from, a, b).into(), is_undef.into()),
+            Op::Unary { op, .. } if is_undef => (
                 eval::unary(op, from, ty, a),
                 shadow::unary(op, from, ty, a_undef),
             ),
@@ -219,11 +199,12 @@ impl Cells<'_> {
             },
             _ => unreachable!("no other opcode is lowered to a wide step"),
         };
-        let origin = (self.get(operands[0]).origin | self.get(operands[1]).origin) & MISSING_RETURN;
+        let provenance =
+            (self.get(operands[0]).provenance | self.get(operands[1]).provenance) & MISSING_RETURN;
         let half = |index: usize| Value {
             bits: eval::split(bits)[index],
             undef: eval::split(undef)[index],
-            origin,
+            provenance,
         };
         self.set(to, half(0));
         if ty == Type::F128 {
@@ -234,7 +215,7 @@ impl Cells<'_> {
 }
 
 #[inline(always)]
-fn binary(op: BinaryOp, strict: bool, ty: Type, a: Value, b: Value) -> Flow<Value> {
+fn binary(op: BinaryOp, strict: bool, ty: Type, a: Value, b: Value) -> OrStop<Value> {
     if a.undef | b.undef != 0 {
         return shadow::binary(op, ty, a, b);
     }
@@ -257,14 +238,14 @@ fn violated(kind: UndefinedKind, op: BinaryOp, ty: Type, a: u64, b: u64) -> Stop
 }
 
 #[inline(always)]
-fn unary(op: UnaryOp, strict: bool, from: Type, ty: Type, a: Value) -> Flow<Value> {
+fn unary(op: UnaryOp, strict: bool, from: Type, ty: Type, a: Value) -> OrStop<Value> {
     let bits = eval::unary(op, from, ty, a.bits.into()) as u64;
     if a.undef != 0 {
         let undef = shadow::unary(op, from, ty, a.undef.into()) as u64;
         return Ok(Value {
             bits,
             undef,
-            origin: a.origin & MISSING_RETURN,
+            provenance: a.provenance & MISSING_RETURN,
         });
     }
     if strict && let Some(kind) = eval::unary_violation(op, from, ty, a.bits.into()) {
@@ -282,12 +263,21 @@ fn compare(cond: Cond, ty: Type, a: Value, b: Value) -> Value {
         Value {
             bits,
             undef: 1,
-            origin: (a.origin | b.origin) & MISSING_RETURN,
+            provenance: (a.provenance | b.provenance) & MISSING_RETURN,
         }
     }
 }
 
-fn switch(value: Value, table: &SwitchTable) -> Flow<Label> {
+#[inline(always)]
+fn ptr_add(pointer: Value, offset: Value) -> Value {
+    Value {
+        bits: pointer.bits.wrapping_add(offset.bits),
+        undef: shadow::upwards(pointer.undef | offset.undef),
+        provenance: pointer.provenance | offset.provenance & MISSING_RETURN,
+    }
+}
+
+fn switch(value: Value, table: &SwitchTable) -> OrStop<Label> {
     let value = value.known("a branch")?;
     let case = table
         .cases

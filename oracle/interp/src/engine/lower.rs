@@ -1,6 +1,13 @@
-//! From a function that passes the verifier to its [`Code`], in one pass.
+//! Lowers a function that passes the verifier to [`Bytecode`].
+//!
+//! Every operand becomes a cell, constants and addresses included, so that a step never has to ask
+//! what kind of operand it has. An edge into a block with phis gets a stub of its own, which makes
+//! the phis' moves in parallel and jumps to the block.
 
-use super::*;
+use super::{
+    Address, Bytecode, CallSite, Callee, Cell, Convention, Effect, Label, Pure, RareInst, SlotUse,
+    Step, SwitchTable, Value,
+};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use vouch_ir::{
@@ -8,15 +15,22 @@ use vouch_ir::{
     SecondaryMap, Signature, Slot, Stage, Symbol, Type, Var,
 };
 
+/// Whether each block starts with an [`Effect::Enter`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PathRecording {
+    Off,
+    On,
+}
+
 /// Appends the function's constants to `constants`, which become the first cells.
 pub fn lower<'m>(
     function: &'m Function,
     globals: &Globals,
     address_of: &dyn Fn(Symbol) -> Value,
     constants: &mut Vec<Value>,
-    records_path: bool,
-) -> Code<'m> {
-    let code = Code {
+    recording: PathRecording,
+) -> Bytecode<'m> {
+    let code = Bytecode {
         function,
         steps: Vec::new(),
         locs: Vec::new(),
@@ -31,18 +45,18 @@ pub fn lower<'m>(
         slots: Vec::new(),
         outgoing: Vec::new(),
     };
-    let (vars, shared, outgoing, slots, edges) = Default::default();
+
     let mut lowering = Lowering {
         code,
         function,
         misaligned_access: globals.misaligned_access,
         address_of,
         constants,
-        vars,
-        shared,
-        outgoing,
-        slots,
-        edges,
+        vars: SecondaryMap::new(),
+        operands: FxHashMap::default(),
+        outgoing: FxHashMap::default(),
+        slots: SecondaryMap::new(),
+        edges: FxHashMap::default(),
     };
     lowering.code.params = function
         .params
@@ -53,7 +67,7 @@ pub fn lower<'m>(
         lowering.collect_phis(block);
     }
     for &block in &function.layout {
-        lowering.block(block, records_path);
+        lowering.block(block, recording);
     }
     lowering.code
 }
@@ -65,14 +79,17 @@ struct Edge {
 }
 
 struct Lowering<'m, 'a> {
-    code: Code<'m>,
+    code: Bytecode<'m>,
     function: &'m Function,
     misaligned_access: bool,
     address_of: &'a dyn Fn(Symbol) -> Value,
     constants: &'a mut Vec<Value>,
     vars: SecondaryMap<Var, Option<Cell>>,
-    shared: FxHashMap<Operand, Cell>,
+    /// The cell of each constant and address, so that equal ones share it.
+    operands: FxHashMap<Operand, Cell>,
+    /// The cell of each outgoing word, by its offset.
     outgoing: FxHashMap<u32, Cell>,
+    /// Each slot's index in [`Bytecode::slots`].
     slots: SecondaryMap<Slot, Option<u32>>,
     edges: FxHashMap<(Block, Block), Edge>,
 }
@@ -126,7 +143,7 @@ impl Lowering<'_, '_> {
         if let Operand::Var(var) = operand {
             return self.var(var);
         }
-        if let Some(&cell) = self.shared.get(&operand) {
+        if let Some(&cell) = self.operands.get(&operand) {
             return cell;
         }
         let cell = match operand {
@@ -144,7 +161,7 @@ impl Lowering<'_, '_> {
             Operand::Const(_, bits) => self.constant(Value::new(bits)),
             Operand::Var(_) | Operand::Block(_) => unreachable!("a block is not a value"),
         };
-        self.shared.insert(operand, cell);
+        self.operands.insert(operand, cell);
         cell
     }
 
@@ -194,11 +211,12 @@ impl Lowering<'_, '_> {
             .map_or(target.index() as Label, |edge| edge.label)
     }
 
-    fn place(&mut self, label: Label) {
+    fn bind_label(&mut self, label: Label) {
         self.code.labels[label as usize] = self.code.steps.len() as u32;
     }
 
-    fn locate(&mut self, loc: Loc) {
+    /// Gives this location to the steps that have none yet.
+    fn set_loc(&mut self, loc: Loc) {
         self.code.locs.resize(self.code.steps.len(), loc);
     }
 
@@ -218,10 +236,10 @@ impl Lowering<'_, '_> {
         });
     }
 
-    fn block(&mut self, block: Block, records_path: bool) {
+    fn block(&mut self, block: Block, recording: PathRecording) {
         let function = self.function;
-        self.place(block.index() as Label);
-        if records_path {
+        self.bind_label(block.index() as Label);
+        if recording == PathRecording::On {
             self.effect(Effect::Enter(block));
         }
         for (index, inst) in function.blocks[block]
@@ -236,19 +254,20 @@ impl Lowering<'_, '_> {
             } else {
                 self.inst(inst, function.is_tail_call(block, index))
             }
-            self.locate(inst.loc);
+            self.set_loc(inst.loc);
         }
         for successor in function.successors(block) {
             if let Some(edge) = self.edges.remove(&(block, successor)) {
-                self.place(edge.label);
+                self.bind_label(edge.label);
                 self.parallel(edge.moves);
                 self.pure(Pure::Jump(successor.index() as Label));
-                self.locate(Loc::default());
+                self.set_loc(Loc::default());
             }
         }
     }
 
-    /// Only calls have operands among their clobbers, so any other instruction's can come before it.
+    /// Fills with garbage the registers that the instruction may overwrite. Only a call has
+    /// operands among those, so for any other instruction this can come first.
     fn clobber(&mut self, inst: &Inst) {
         if self.function.stage >= Stage::Allocated
             && !matches!(inst.op, Op::Call(_) | Op::Helper(_))
@@ -278,12 +297,9 @@ impl Lowering<'_, '_> {
                 b: self.operand(args[1]),
             },
             Op::Switch => {
-                let constant = |index: usize| {
-                    if let Operand::Const(_, bits) = args[index] {
-                        bits
-                    } else {
-                        0
-                    }
+                let constant = |index: usize| match args[index] {
+                    Operand::Const(_, bits) => bits,
+                    _ => unreachable!("the verifier checks cases"),
                 };
                 let mut cases: Vec<_> = (2..args.len())
                     .step_by(2)
@@ -313,7 +329,7 @@ impl Lowering<'_, '_> {
                 let results = args.iter().map(|&arg| self.operand(arg)).collect();
                 return self.effect(Effect::Return(results));
             }
-            Op::Trap => return self.other(inst),
+            Op::Trap => return self.rare(inst),
             _ => Pure::Unreachable,
         };
         self.pure(step);
@@ -338,27 +354,7 @@ impl Lowering<'_, '_> {
             | Op::PtrAdd
             | Op::Rv(_)
             | Op::JoinF128 => self.arithmetic(inst.op, results[0], args),
-            Op::Select => {
-                let to = self.var(results[0]);
-                let ty = function.vars[results[0]].ty;
-                let [condition, a, b] = [0, 1, 2].map(|index| self.operand(args[index]));
-                self.pure(Pure::Select {
-                    ty,
-                    to,
-                    condition,
-                    a,
-                    b,
-                });
-                if ty == Type::F128 {
-                    self.pure(Pure::Select {
-                        ty,
-                        to: to.high(),
-                        condition,
-                        a: a.high(),
-                        b: b.high(),
-                    });
-                }
-            }
+            Op::Select => self.select(results[0], args),
             Op::Load(access) => {
                 for (ty, to, at) in self.halves(results[0].into(), args[0], access) {
                     self.effect(Effect::Load { ty, to, at });
@@ -414,14 +410,40 @@ impl Lowering<'_, '_> {
                 args,
                 false,
             ),
-            Op::MemCopy { .. } | Op::MemSet { .. } | Op::VaStart | Op::Promise(_) => {
-                self.other(inst)
-            }
-            Op::Atomic { .. } | Op::Fence | Op::Asm(_) | Op::Stack(_) => self.other(inst),
-            Op::Phi | Op::Jump | Op::Branch | Op::Switch | Op::RvBranch(_) | Op::JumpTable => {
-                unreachable!()
-            }
-            Op::Return | Op::Trap | Op::Unreachable => unreachable!(),
+            Op::MemCopy { .. }
+            | Op::MemSet { .. }
+            | Op::VaStart
+            | Op::Promise(_)
+            | Op::Atomic { .. }
+            | Op::Fence
+            | Op::Asm(_)
+            | Op::Stack(_) => self.rare(inst),
+            Op::Phi
+            | Op::Jump
+            | Op::Branch
+            | Op::Switch
+            | Op::RvBranch(_)
+            | Op::JumpTable
+            | Op::Return
+            | Op::Trap
+            | Op::Unreachable => unreachable!("`block` lowers these itself"),
+        }
+    }
+
+    fn select(&mut self, result: Var, args: &[Operand]) {
+        let to = self.var(result);
+        let ty = self.function.vars[result].ty;
+        let [condition, a, b] = [0, 1, 2].map(|index| self.operand(args[index]));
+        let select = |to, a, b| Pure::Select {
+            ty,
+            to,
+            condition,
+            a,
+            b,
+        };
+        self.pure(select(to, a, b));
+        if ty == Type::F128 {
+            self.pure(select(to.high(), a.high(), b.high()));
         }
     }
 
@@ -527,7 +549,7 @@ impl Lowering<'_, '_> {
         })));
     }
 
-    fn other(&mut self, inst: &Inst) {
+    fn rare(&mut self, inst: &Inst) {
         let function = self.function;
         let mut typed = |operand: Operand| (self.operand(operand), self.type_of(operand));
         let results = function
@@ -536,7 +558,7 @@ impl Lowering<'_, '_> {
             .map(|&result| typed(result.into()))
             .collect();
         let args = function.args(inst).iter().map(|&arg| typed(arg)).collect();
-        self.effect(Effect::Other(Box::new(Other {
+        self.effect(Effect::Rare(Box::new(RareInst {
             op: inst.op,
             results,
             args,

@@ -1,19 +1,24 @@
-//! Which bits of a result are uninitialised, given those of the operands.
+//! Shadow arithmetic: which bits of a result are uninitialised, given those of the operands.
 //!
-//! Masks, shifts, extensions and comparisons are exact, so that a bit-field can be written and read beside
-//! uninitialised neighbours. Carries spread upwards, and everything else spoils the whole result.
+//! Masks, shifts, extensions and comparisons are exact, so that a bit-field can be written and read
+//! beside uninitialised neighbours. Carries spread upwards, and any other operation makes its whole
+//! result uninitialised. Copying such bits is allowed, and only a use that could change behaviour
+//! is reported.
+//!
+//! This is Memcheck's scheme: Seward and Nethercote, "Using Valgrind to Detect Undefined Value
+//! Errors with Bit-Precision", 2005.
 
-use super::{Flow, MISSING_RETURN, Value, uninitialised};
+use super::{MISSING_RETURN, OrStop, Value, uninitialised};
 use crate::eval::{self, int};
 use vouch_ir::{BinaryOp, Cond, Type, UnaryOp};
 
 #[cold]
-pub fn binary(op: BinaryOp, ty: Type, a: Value, b: Value) -> Flow<Value> {
+pub fn binary(op: BinaryOp, ty: Type, a: Value, b: Value) -> OrStop<Value> {
     use BinaryOp::*;
     let either = a.undef | b.undef;
-    let origin = (a.origin | b.origin) & MISSING_RETURN;
+    let provenance = (a.provenance | b.provenance) & MISSING_RETURN;
     let undef = match op {
-        SDiv | UDiv | SRem | URem => return Err(uninitialised(origin, "a division")),
+        SDiv | UDiv | SRem | URem => return Err(uninitialised(provenance, "a division")),
         And => either & (a.bits | a.undef) & (b.bits | b.undef),
         Or => either & (!a.bits | a.undef) & (!b.bits | b.undef),
         Xor => either,
@@ -24,10 +29,11 @@ pub fn binary(op: BinaryOp, ty: Type, a: Value, b: Value) -> Flow<Value> {
     Ok(Value {
         bits: int::binary(op, ty, a.bits, b.bits),
         undef: undef & int::mask(ty),
-        origin,
+        provenance,
     })
 }
 
+/// The lowest bit that is set, and every bit above it: all that a carry can reach.
 #[inline(always)]
 pub fn upwards(undef: u64) -> u64 {
     undef | undef.wrapping_neg()

@@ -1,19 +1,20 @@
-//! Sixty-four bits, with what is known about where they came from.
+//! A value: 64 bits, which of them are uninitialised, and a pointer's provenance.
 
-use super::{Flow, Stop, undefined};
+use super::{OrStop, Stop, undefined};
 use crate::UndefinedKind;
 use crate::eval::int;
 use vouch_ir::Type;
 
-/// An `f128` is two values.
+/// The contents of a cell. An `f128` is two values.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Value {
     /// Zero-extended from the type.
     pub bits: u64,
     /// The bits that are uninitialised.
     pub undef: u64,
-    /// A pointer's object, or 0 if it was made from an integer. Any value may also carry [`MISSING_RETURN`].
-    pub origin: u64,
+    /// The object that a pointer was derived from, as the memory numbers them, or 0 if it was made
+    /// from an integer. Any value may also carry [`MISSING_RETURN`].
+    pub provenance: u64,
 }
 
 /// Marks uninitialised bits that came from falling off the end of a function.
@@ -25,7 +26,7 @@ impl Value {
         Value {
             bits,
             undef: 0,
-            origin: 0,
+            provenance: 0,
         }
     }
 
@@ -37,9 +38,10 @@ impl Value {
         }
     }
 
-    /// The address, if it is a multiple of `align`. An uninitialised one is left for the access to report.
+    /// The address, if it is a multiple of `align`. An uninitialised one is left for the access to
+    /// report.
     #[inline(always)]
-    pub fn aligned(self, align: u8) -> Flow<Value> {
+    pub fn aligned(self, align: u8) -> OrStop<Value> {
         if self.bits & (u64::from(align) - 1) == 0 || self.undef != 0 {
             Ok(self)
         } else {
@@ -67,11 +69,11 @@ impl Value {
 
     /// The bits, which must all be initialised, since they are about to decide `what`.
     #[inline(always)]
-    pub fn known(self, what: &str) -> Flow<u64> {
+    pub fn known(self, what: &str) -> OrStop<u64> {
         if self.undef == 0 {
             Ok(self.bits)
         } else {
-            Err(uninitialised(self.origin, what))
+            Err(uninitialised(self.provenance, what))
         }
     }
 
@@ -92,8 +94,8 @@ fn misaligned(address: u64, align: u8) -> Stop {
 }
 
 #[cold]
-pub fn uninitialised(origin: u64, what: &str) -> Stop {
-    let missing = origin & MISSING_RETURN != 0;
+pub fn uninitialised(provenance: u64, what: &str) -> Stop {
+    let missing = provenance & MISSING_RETURN != 0;
     let kind = if missing {
         UndefinedKind::MissingReturnValue
     } else {
@@ -102,13 +104,17 @@ pub fn uninitialised(origin: u64, what: &str) -> Stop {
     undefined(kind, format!("it reaches {what}"))
 }
 
-/// The `index`th of a sequence of words that are unlikely to pass for anything: not small, not extended, not boxed.
+/// A stand-in for an arbitrary word: the `index`th of the sequence that `salt` seeds.
+///
+/// It is chosen to make wrong code fail: it is not small, not sign- or zero-extended, and not
+/// NaN-boxed.
 #[inline(always)]
 pub fn garbage(salt: u64, index: u64) -> u64 {
     let product = (salt << 8)
         .wrapping_add(index)
         .wrapping_add(1)
         .wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    // Every byte must depend on all of the salt, or replay would take the low ones for values that the program chose.
+    // Every byte must depend on all of the salt, or replay would take the low ones for values that
+    // the program chose.
     (product ^ product >> 40 ^ product >> 24) & !(1 << 61) | 1 << 62
 }

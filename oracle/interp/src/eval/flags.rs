@@ -1,19 +1,25 @@
-//! The floating-point flags that tell of an error, and the operations that raise them (IEEE 754, 7.2 to 7.4).
+//! The floating-point flags that tell of an error, and the operations that raise them (IEEE 754,
+//! 7.2 to 7.4).
 
 use super::{binary, float, unary};
 use std::cmp::Ordering;
 use strum::Display;
 use vouch_ir::{BinaryOp, Cond, Op, Type, UnaryOp};
 
+/// An IEEE 754 exception flag. Inexact and underflow are not tracked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Flag {
+    /// There is no meaningful result, as for `0 / 0` or an ordered comparison with a NaN.
     Invalid,
+    /// A finite number other than zero was divided by zero.
     DivideByZero,
+    /// Finite operands gave a result too large for its type.
     Overflow,
 }
 
-/// What a generic operation raises. One of a single operand has it twice. A signalling NaN counts as a quiet one.
+/// The flag that a generic operation raises. For a unary one, pass its operand twice. A signalling
+/// NaN counts as a quiet one.
 pub fn raised(op: Op, from: Type, to: Type, [a, b]: [u128; 2]) -> Option<Flag> {
     let is_nan = |ty: Type, bits: u128| float::order(ty, bits, bits).is_none();
     let is_infinite = |ty: Type, bits: u128| {

@@ -1,4 +1,5 @@
-//! Floating point on bit patterns: the host's IEEE arithmetic for `f32` and `f64`, software for `f128`.
+//! Floating point on bit patterns: the host's IEEE arithmetic for `f32` and `f64`, software for
+//! `f128`.
 
 use rustc_apfloat::ieee::{Double, Quad, Single};
 use rustc_apfloat::{Float, FloatConvert, Status};
@@ -90,24 +91,7 @@ pub fn from_unsigned(to: Type, value: u128) -> u128 {
 
 /// The value rounded towards zero and saturated to `width` bits, and whether it fitted.
 pub fn to_int(from: Type, bits: u128, signed: bool, width: u32) -> (u128, bool) {
-    let (negative, magnitude) = if from == Type::F128 {
-        let value = Quad::from_bits(bits);
-        let whole = value.abs().to_u128(128);
-        (
-            value.is_negative(),
-            (!whole.status.contains(Status::INVALID_OP)).then_some(whole.value),
-        )
-    } else {
-        let value = if from == Type::F32 {
-            single(bits).into()
-        } else {
-            double(bits)
-        };
-        (
-            value < 0.0,
-            (value.abs() < u128::MAX as f64).then_some(value.abs() as u128),
-        )
-    };
+    let (negative, magnitude) = sign_and_whole_part(from, bits);
     let all = u128::MAX >> (128 - width);
     let greatest = match (signed, negative) {
         (true, true) => all / 2 + 1,
@@ -117,14 +101,30 @@ pub fn to_int(from: Type, bits: u128, signed: bool, width: u32) -> (u128, bool) 
     };
     let fitting = magnitude.filter(|&magnitude| magnitude <= greatest);
     let magnitude = fitting.unwrap_or(greatest);
-    (
-        if negative {
-            magnitude.wrapping_neg() & all
-        } else {
-            magnitude
-        },
-        fitting.is_some(),
-    )
+    let value = if negative {
+        magnitude.wrapping_neg() & all
+    } else {
+        magnitude
+    };
+    (value, fitting.is_some())
+}
+
+/// Whether the value is negative, and its magnitude rounded down if that fits in 128 bits. Only
+/// an `f128` NaN has a sign, as in libgcc.
+fn sign_and_whole_part(ty: Type, bits: u128) -> (bool, Option<u128>) {
+    if ty == Type::F128 {
+        let value = Quad::from_bits(bits);
+        let whole = value.abs().to_u128(128);
+        let fits = !whole.status.contains(Status::INVALID_OP);
+        return (value.is_negative(), fits.then_some(whole.value));
+    }
+    let value = if ty == Type::F32 {
+        single(bits).into()
+    } else {
+        double(bits)
+    };
+    let fits = value.abs() < u128::MAX as f64;
+    (value < 0.0, fits.then_some(value.abs() as u128))
 }
 
 pub fn resize(from: Type, to: Type, bits: u128) -> u128 {

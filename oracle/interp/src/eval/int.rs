@@ -45,6 +45,7 @@ pub fn binary(op: BinaryOp, ty: Type, a: u64, b: u64) -> u64 {
     result & mask(ty)
 }
 
+/// The undefined behaviour that the operation has if it is `strict`.
 #[inline(always)]
 pub fn violation(op: BinaryOp, ty: Type, a: u64, b: u64) -> Option<UndefinedKind> {
     use BinaryOp::*;

@@ -1,19 +1,21 @@
-//! What each pure opcode computes, one at a time. Tests hold these against the SMT encoding and against qemu.
+//! What each pure opcode computes. Tests compare these with the validator's encoding and with qemu.
 //!
-//! Values are bit patterns, zero-extended. Every function is total, as the IR's arithmetic is; the `_violation`
-//! functions say where a `strict` flag would make execution undefined.
+//! Values are bit patterns, zero-extended. Every function is total, as the IR's arithmetic is, and
+//! takes no account of `strict`.
 
 mod flags;
 pub(crate) mod float;
 pub(crate) mod int;
 mod rv;
 
-pub use flags::{Flag, raised};
+pub use flags::Flag;
+pub(crate) use flags::raised;
 pub use rv::{helper, rv, rv_branch, rv_load};
 
 use crate::UndefinedKind;
 use vouch_ir::{BinaryOp, Cond, Type, UnaryOp};
 
+/// The result of [`vouch_ir::Op::Binary`] on operands of type `ty`.
 pub fn binary(op: BinaryOp, ty: Type, a: u128, b: u128) -> u128 {
     if op.is_float() {
         float::binary(op, ty, a, b)
@@ -22,6 +24,7 @@ pub fn binary(op: BinaryOp, ty: Type, a: u128, b: u128) -> u128 {
     }
 }
 
+/// The result of [`vouch_ir::Op::Unary`] on an operand of type `from`, as a value of type `to`.
 #[inline]
 pub fn unary(op: UnaryOp, from: Type, to: Type, a: u128) -> u128 {
     use UnaryOp::*;
@@ -39,12 +42,14 @@ pub fn unary(op: UnaryOp, from: Type, to: Type, a: u128) -> u128 {
     }
 }
 
-pub fn unary_violation(op: UnaryOp, from: Type, to: Type, a: u128) -> Option<UndefinedKind> {
+/// The undefined behaviour that the operation has if it is `strict`.
+pub(crate) fn unary_violation(op: UnaryOp, from: Type, to: Type, a: u128) -> Option<UndefinedKind> {
     let converts = matches!(op, UnaryOp::FloatToSInt | UnaryOp::FloatToUInt);
     let fails = converts && !float::to_int(from, a, op == UnaryOp::FloatToSInt, to.bits()).1;
     fails.then_some(UndefinedKind::ConversionOutOfRange)
 }
 
+/// Whether the condition holds of two operands of type `ty`.
 #[inline]
 pub fn compare(cond: Cond, ty: Type, a: u128, b: u128) -> bool {
     let signed = |value: u128| int::signed(ty, value as u64);

@@ -22,7 +22,7 @@ fn extended(word: u64) -> u64 {
     word as i32 as u64
 }
 
-/// An opcode of one operand ignores `b`.
+/// What the instruction puts in its destination register. An opcode of one operand ignores `b`.
 #[inline(always)]
 pub fn rv(op: RvOp, a: u64, b: u64) -> u64 {
     use RvOp::*;
@@ -133,6 +133,7 @@ fn to_int(ty: Type, a: u64, signed: bool, width: u32) -> u64 {
     float::to_int(ty, operand(ty, a), signed, width).0 as u64
 }
 
+/// Whether the branch is taken.
 #[inline(always)]
 pub fn rv_branch(cond: RvCond, a: u64, b: u64) -> bool {
     match cond {
@@ -157,8 +158,10 @@ pub fn rv_load(op: RvLoad, bytes: u64) -> u64 {
     }
 }
 
-/// Arguments and results have the types of [`Helper::signature`], zero-extended; a second result that the helper does
-/// not have is 0. There are none for the helpers that touch memory or name a symbol.
+/// What a runtime helper returns, or `None` for those that touch memory or name a symbol.
+///
+/// Arguments and results have the types of [`Helper::signature`], zero-extended. A second result
+/// that the helper does not have is 0.
 pub fn helper(helper: Helper, args: &[u64]) -> Option<[u64; 2]> {
     use {Helper::*, Type::*};
     let quad = |index: usize| join(args[2 * index], args[2 * index + 1]);

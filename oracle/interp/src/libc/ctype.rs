@@ -1,7 +1,7 @@
 //! `<ctype.h>` in the C locale: the functions, and the tables that glibc's macros index.
 
-use super::{Entry, Reply, Runtime, int, pointer, word};
-use crate::engine::{Flow, Value};
+use super::{Lookup, Reply, Runtime, int, pointer, word};
+use crate::engine::{OrStop, Value};
 use vouch_ir::Type;
 
 // The bits of a table entry, as the header defines them for a little-endian machine.
@@ -18,7 +18,7 @@ const CNTRL: u64 = 0x2;
 const PUNCT: u64 = 0x4;
 const ALNUM: u64 = 0x8;
 
-pub fn find(name: &str) -> Entry {
+pub fn find(name: &str) -> Lookup {
     Some(match name {
         "isupper" => ("w", test::<UPPER>),
         "islower" => ("w", test::<LOWER>),
@@ -74,7 +74,7 @@ fn classes(character: i64) -> u64 {
         .sum()
 }
 
-fn test<const CLASS: u64>(_: &mut Runtime, args: &[Value]) -> Flow<Reply> {
+fn test<const CLASS: u64>(_: &mut Runtime, args: &[Value]) -> OrStop<Reply> {
     word(classes(args[0].bits as i64) & CLASS)
 }
 
@@ -96,7 +96,7 @@ fn upper(character: i64) -> i64 {
 }
 
 /// The address of a pointer to entry 0 of a table that runs from -128 to 255.
-fn table(rt: &mut Runtime, name: &'static str, ty: Type, entry: fn(i64) -> i64) -> Flow<Reply> {
+fn table(rt: &mut Runtime, name: &'static str, ty: Type, entry: fn(i64) -> i64) -> OrStop<Reply> {
     pointer(rt.static_object(name, |memory| {
         let size = ty.bytes() as usize;
         let bytes: Vec<u8> = (-128..256)

@@ -1,4 +1,5 @@
-//! Floats as text. Every binary float is a finite decimal: write all of it out, then round that to nearest even.
+//! Floats as text, exactly. Every binary float is a finite decimal, so all of its digits are
+//! computed and then rounded to nearest even.
 
 use std::fmt::Write;
 use vouch_ir::Type;
@@ -19,14 +20,19 @@ struct Digits {
     point: i64,
 }
 
+/// A number's text, before the point is put in.
+struct Parts {
+    whole: String,
+    fraction: String,
+    /// With its letter, or empty.
+    exponent: String,
+}
+
 impl Number {
     /// From an `f64` or an `f128`.
     pub fn new(ty: Type, bits: u128) -> Number {
-        let (fraction_bits, bias) = if ty == Type::F64 {
-            (52, 1023)
-        } else {
-            (112, 16383)
-        };
+        let fraction_bits = if ty == Type::F64 { 52 } else { 112 };
+        let bias = if ty == Type::F64 { 1023 } else { 16383 };
         let fraction = bits & ((1 << fraction_bits) - 1);
         let biased = (bits >> fraction_bits) as i64 & (2 * bias + 1);
         let significand = fraction | u128::from(biased != 0) << fraction_bits;
@@ -53,7 +59,11 @@ impl Number {
             return special.into();
         }
         let places = precision.unwrap_or(6) as i64;
-        let (whole, mut fraction, suffix) = match conversion {
+        let Parts {
+            whole,
+            mut fraction,
+            exponent,
+        } = match conversion {
             b'a' => self.hexadecimal(precision),
             b'f' => self.digits().fixed(places),
             b'e' => self.digits().scientific(places),
@@ -80,10 +90,10 @@ impl Number {
         } else {
             ""
         };
-        format!("{whole}{point}{fraction}{suffix}")
+        format!("{whole}{point}{fraction}{exponent}")
     }
 
-    fn hexadecimal(&self, precision: Option<usize>) -> (String, String, String) {
+    fn hexadecimal(&self, precision: Option<usize>) -> Parts {
         let places = precision.unwrap_or(usize::MAX).min(self.fraction_bits / 4);
         let unit = 1 << (self.fraction_bits - 4 * places);
         let kept = self.significand / unit;
@@ -92,7 +102,11 @@ impl Number {
         let mut whole = format!("{rounded:0width$x}", width = places + 1);
         let fraction =
             whole.split_off(1) + &"0".repeat(precision.map_or(0, |wanted| wanted - places));
-        (whole, fraction, format!("p{:+}", self.exponent))
+        Parts {
+            whole,
+            fraction,
+            exponent: format!("p{:+}", self.exponent),
+        }
     }
 
     fn digits(&self) -> Digits {
@@ -166,26 +180,26 @@ impl Digits {
             .collect()
     }
 
-    fn fixed(mut self, places: i64) -> (String, String, String) {
+    fn fixed(mut self, places: i64) -> Parts {
         self.round(self.point + places);
         let whole = if self.point > 0 {
             self.text(0..self.point)
         } else {
             "0".into()
         };
-        (
+        Parts {
             whole,
-            self.text(self.point..self.point + places),
-            String::new(),
-        )
+            fraction: self.text(self.point..self.point + places),
+            exponent: String::new(),
+        }
     }
 
-    fn scientific(mut self, places: i64) -> (String, String, String) {
+    fn scientific(mut self, places: i64) -> Parts {
         self.round(places + 1);
-        (
-            self.text(0..1),
-            self.text(1..places + 1),
-            format!("e{:+03}", self.point - 1),
-        )
+        Parts {
+            whole: self.text(0..1),
+            fraction: self.text(1..places + 1),
+            exponent: format!("e{:+03}", self.point - 1),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! `printf`'s conversions, as glibc does them in the C locale.
 
 use super::{Runtime, decimal};
-use crate::engine::{Flow, Value, not_modelled, undefined};
+use crate::engine::{OrStop, Value, not_modelled, undefined};
 use crate::eval::{self, int};
 use crate::{Limit, Outcome, UndefinedKind};
 use vouch_ir::Type;
@@ -9,8 +9,9 @@ use vouch_ir::Type;
 /// The most that one call may produce.
 const MAX_BYTES: usize = 64 << 20;
 
+/// What follows a `%` (C17 7.21.6.1p4).
 #[derive(Default)]
-struct Spec {
+struct ConversionSpec {
     flags: Vec<u8>,
     width: usize,
     precision: Option<usize>,
@@ -20,7 +21,7 @@ struct Spec {
     conversion: u8,
 }
 
-impl Spec {
+impl ConversionSpec {
     fn has(&self, flag: u8) -> bool {
         self.flags.contains(&flag)
     }
@@ -35,6 +36,24 @@ impl Spec {
     }
 }
 
+/// What may fill a field up to its width.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Padding {
+    Spaces,
+    /// Zeros if the conversion has the flag `0`, and otherwise spaces.
+    ZerosIfAsked,
+}
+
+impl Padding {
+    fn zeros_if(are_allowed: bool) -> Padding {
+        if are_allowed {
+            Padding::ZerosIfAsked
+        } else {
+            Padding::Spaces
+        }
+    }
+}
+
 struct Formatter<'a, 'o> {
     rt: &'a mut Runtime<'o>,
     rest: &'a [u8],
@@ -42,7 +61,7 @@ struct Formatter<'a, 'o> {
     output: Vec<u8>,
 }
 
-pub fn format(rt: &mut Runtime, template: Value, arguments: Value) -> Flow<Vec<u8>> {
+pub fn format(rt: &mut Runtime, template: Value, arguments: Value) -> OrStop<Vec<u8>> {
     let template = rt.string(template)?;
     let mut formatter = Formatter {
         rt,
@@ -72,7 +91,7 @@ impl Formatter<'_, '_> {
         Some(first)
     }
 
-    fn argument(&mut self, ty: Type) -> Flow<Value> {
+    fn argument(&mut self, ty: Type) -> OrStop<Value> {
         let value = self
             .rt
             .memory
@@ -89,7 +108,7 @@ impl Formatter<'_, '_> {
         Ok(value)
     }
 
-    fn number(&mut self) -> Flow<i64> {
+    fn number(&mut self) -> OrStop<i64> {
         if self.take(|byte| byte == b'*').is_some() {
             return Ok(int::signed(Type::I32, self.argument(Type::I32)?.bits));
         }
@@ -100,8 +119,8 @@ impl Formatter<'_, '_> {
         Ok(number)
     }
 
-    fn spec(&mut self) -> Flow<Spec> {
-        let mut spec = Spec::default();
+    fn spec(&mut self) -> OrStop<ConversionSpec> {
+        let mut spec = ConversionSpec::default();
         while let Some(flag) = self.take(|byte| b"-+ #0'".contains(&byte)) {
             spec.flags.push(flag);
         }
@@ -132,7 +151,7 @@ impl Formatter<'_, '_> {
         Ok(spec)
     }
 
-    fn convert(&mut self, spec: &Spec) -> Flow {
+    fn convert(&mut self, spec: &ConversionSpec) -> OrStop {
         let ty = spec.integer.unwrap_or(Type::I32);
         match spec.conversion {
             b'%' => self.output.push(b'%'),
@@ -145,12 +164,12 @@ impl Formatter<'_, '_> {
                 self.integer(spec, "", value);
             }
             b'p' => match self.argument(Type::I64)?.bits {
-                0 => self.pad(spec, "", b"(nil)", false),
+                0 => self.pad(spec, "", b"(nil)", Padding::Spaces),
                 address => self.integer(spec, spec.sign(false), address),
             },
             b'c' | b's' => {
                 let text = self.text(spec)?;
-                self.pad(spec, "", &text, false);
+                self.pad(spec, "", &text, Padding::Spaces);
             }
             b'n' => {
                 let to = self.argument(Type::Ptr)?;
@@ -172,7 +191,7 @@ impl Formatter<'_, '_> {
         Ok(())
     }
 
-    fn text(&mut self, spec: &Spec) -> Flow<Vec<u8>> {
+    fn text(&mut self, spec: &ConversionSpec) -> OrStop<Vec<u8>> {
         let is_wide = spec.integer == Some(Type::I64);
         let ascii = |wide: u64| {
             if wide < 128 {
@@ -211,7 +230,7 @@ impl Formatter<'_, '_> {
             .collect()
     }
 
-    fn integer(&mut self, spec: &Spec, sign: &str, value: u64) {
+    fn integer(&mut self, spec: &ConversionSpec, sign: &str, value: u64) {
         let (mut digits, radix_prefix) = match spec.conversion {
             b'o' => (format!("{value:o}"), ""),
             b'x' | b'p' => (format!("{value:x}"), "0x"),
@@ -231,15 +250,12 @@ impl Formatter<'_, '_> {
             .max(leading_zero);
         let prefixed = value != 0 && (spec.has(b'#') || spec.conversion == b'p');
         let prefix = [sign, if prefixed { radix_prefix } else { "" }].concat();
-        self.pad(
-            spec,
-            &prefix,
-            ("0".repeat(zeros) + &digits).as_bytes(),
-            spec.precision.is_none(),
-        );
+        let body = "0".repeat(zeros) + &digits;
+        let padding = Padding::zeros_if(spec.precision.is_none());
+        self.pad(spec, &prefix, body.as_bytes(), padding);
     }
 
-    fn float(&mut self, spec: &Spec) -> Flow {
+    fn float(&mut self, spec: &ConversionSpec) -> OrStop {
         let number = if spec.long_double {
             self.next_argument = self
                 .next_argument
@@ -260,16 +276,23 @@ impl Formatter<'_, '_> {
             body.make_ascii_uppercase();
             prefix.make_ascii_uppercase();
         }
-        self.pad(spec, &prefix, body.as_bytes(), number.is_finite());
+        self.pad(
+            spec,
+            &prefix,
+            body.as_bytes(),
+            Padding::zeros_if(number.is_finite()),
+        );
         Ok(())
     }
 
-    fn pad(&mut self, spec: &Spec, prefix: &str, body: &[u8], may_use_zeros: bool) {
+    fn pad(&mut self, spec: &ConversionSpec, prefix: &str, body: &[u8], padding: Padding) {
         let prefix = prefix.as_bytes();
         let room = spec.width.saturating_sub(prefix.len() + body.len());
         self.output.extend(match () {
             _ if spec.has(b'-') => [prefix, body, &vec![b' '; room]].concat(),
-            _ if spec.has(b'0') && may_use_zeros => [prefix, &vec![b'0'; room], body].concat(),
+            _ if spec.has(b'0') && padding == Padding::ZerosIfAsked => {
+                [prefix, &vec![b'0'; room], body].concat()
+            }
             _ => [&vec![b' '; room], prefix, body].concat(),
         });
     }

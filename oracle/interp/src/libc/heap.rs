@@ -1,12 +1,14 @@
-//! `malloc` and its family. Addresses are reused, since a stale pointer is known by its object.
+//! `malloc` and its family. Addresses are reused at once, since a dangling pointer is caught by its
+//! provenance.
 
-use super::{EINVAL, ENOMEM, Entry, Runtime, pointer, word};
+use super::{EINVAL, ENOMEM, Lookup, Runtime, pointer, word};
 use crate::UndefinedKind;
-use crate::engine::{Flow, Value, undefined};
+use crate::engine::{OrStop, Value, undefined};
 use rustc_hash::FxHashMap;
 use vouch_ir::Type;
 
-/// No machine has this much, so asking for it fails there too. A smaller request may reach the run's limit instead.
+/// No machine has this much, so asking for it fails there too. A smaller request may reach the
+/// run's limit instead.
 const IMPOSSIBLE_BYTES: u64 = 1 << 47;
 
 #[derive(Default)]
@@ -15,13 +17,13 @@ pub struct Heap {
     free_by_capacity: FxHashMap<u64, Vec<u64>>,
 }
 
-/// There are eight capacities to each doubling.
+/// The size class of a request. There are eight to each doubling.
 fn capacity(size: u64) -> u64 {
     size.max(1)
         .next_multiple_of((size.next_power_of_two() / 16).max(16))
 }
 
-pub fn find(name: &str) -> Entry {
+pub fn find(name: &str) -> Lookup {
     Some(match name {
         "malloc" => ("w", |rt, a| pointer(rt.allocate(a[0].bits, 16)?)),
         "aligned_alloc" | "memalign" => ("ww", |rt, a| pointer(rt.allocate(a[1].bits, a[0].bits)?)),
@@ -54,7 +56,7 @@ pub fn find(name: &str) -> Entry {
 }
 
 impl Runtime<'_> {
-    pub(super) fn allocate(&mut self, size: u64, align: u64) -> Flow<Value> {
+    pub(super) fn allocate(&mut self, size: u64, align: u64) -> OrStop<Value> {
         if size.max(align) >= IMPOSSIBLE_BYTES {
             self.set_errno(ENOMEM)?;
             return Ok(Value::new(0));
@@ -66,12 +68,12 @@ impl Runtime<'_> {
             None => self.memory.reserve(capacity(size), align)?,
         };
         self.heap.sizes.insert(base, size);
-        self.memory.forget(base, size, 0);
+        self.memory.make_uninitialised(base, size, 0);
         self.charge(size)?;
-        Ok(self.memory.occupy(base, size))
+        Ok(self.memory.add_object_at(base, size))
     }
 
-    fn size_of(&self, block: Value) -> Flow<u64> {
+    fn size_of(&self, block: Value) -> OrStop<u64> {
         let size = self
             .heap
             .sizes
@@ -85,7 +87,7 @@ impl Runtime<'_> {
         })
     }
 
-    pub(super) fn free(&mut self, block: Value) -> Flow {
+    pub(super) fn free(&mut self, block: Value) -> OrStop {
         if block.bits != 0 {
             let size = self.size_of(block)?;
             self.heap.sizes.remove(&block.bits);
@@ -94,12 +96,12 @@ impl Runtime<'_> {
                 .entry(capacity(size))
                 .or_default()
                 .push(block.bits);
-            self.memory.vacate(block.bits);
+            self.memory.remove_object_at(block.bits);
         }
         Ok(())
     }
 
-    fn reallocate(&mut self, old: Value, size: u64) -> Flow<Value> {
+    fn reallocate(&mut self, old: Value, size: u64) -> OrStop<Value> {
         if old.bits == 0 {
             return self.allocate(size, 16);
         }

@@ -1,14 +1,14 @@
 //! The routines of libgcc that the front end calls for `__int128`, complex numbers and builtins.
 
 use super::math::{Real, real};
-use super::{Entry, Reply, Runtime, pair, wide, word};
+use super::{Lookup, Reply, Runtime, pair, wide, word};
 use crate::UndefinedKind;
-use crate::engine::{Flow, Value, not_modelled, undefined};
+use crate::engine::{OrStop, Value, not_modelled, undefined};
 use crate::eval::float;
 use rustc_apfloat::ieee::{Double, Quad, Single};
 use vouch_ir::Type;
 
-pub fn find(name: &str) -> Entry {
+pub fn find(name: &str) -> Lookup {
     Some(match name {
         "__multi3" => ("wwww", |_, a| pair(wide(a, 0).wrapping_mul(wide(a, 2)))),
         "__divti3" => ("wwww", |_, a| {
@@ -48,7 +48,7 @@ pub fn find(name: &str) -> Entry {
     })
 }
 
-fn divide(args: &[Value], op: fn(u128, u128) -> Option<u128>) -> Flow<Reply> {
+fn divide(args: &[Value], op: fn(u128, u128) -> Option<u128>) -> OrStop<Reply> {
     let kind = if wide(args, 2) == 0 {
         UndefinedKind::DivisionByZero
     } else {
@@ -57,14 +57,14 @@ fn divide(args: &[Value], op: fn(u128, u128) -> Option<u128>) -> Flow<Reply> {
     pair(op(wide(args, 0), wide(args, 2)).ok_or_else(|| undefined(kind, "in 128 bits"))?)
 }
 
-fn shift(args: &[Value], op: fn(u128, u32) -> Option<u128>) -> Flow<Reply> {
+fn shift(args: &[Value], op: fn(u128, u32) -> Option<u128>) -> OrStop<Reply> {
     pair(
         op(wide(args, 0), args[2].bits as u32)
             .ok_or_else(|| undefined(UndefinedKind::ShiftOutOfRange, "in 128 bits"))?,
     )
 }
 
-fn not_zero(value: Value) -> Flow<u64> {
+fn not_zero(value: Value) -> OrStop<u64> {
     if value.bits == 0 {
         Err(undefined(
             UndefinedKind::BadLibraryCall,
@@ -76,7 +76,7 @@ fn not_zero(value: Value) -> Flow<u64> {
 }
 
 /// `mode` is the letter that stands for the type in libgcc's names.
-fn floating<F: Real>(name: &str, mode: &str) -> Entry {
+fn floating<F: Real>(name: &str, mode: &str) -> Lookup {
     let name = name.strip_prefix("__")?;
     let is = |before: &str, after: &str| {
         name.strip_prefix(before)
@@ -109,7 +109,7 @@ fn floating<F: Real>(name: &str, mode: &str) -> Entry {
     })
 }
 
-fn to_int<F: Real>(args: &[Value], signed: bool) -> Flow<Reply> {
+fn to_int<F: Real>(args: &[Value], signed: bool) -> OrStop<Reply> {
     let (value, fits) = float::to_int(F::TYPE, F::argument(args, 0).to_bits(), signed, 128);
     if fits {
         pair(value)
@@ -142,7 +142,7 @@ fn on_complex<F: Real>(
     rt: &mut Runtime,
     args: &[Value],
     op: fn([F; 4]) -> Option<[F; 2]>,
-) -> Flow<Reply> {
+) -> OrStop<Reply> {
     let (result_pointer, operands) = args.split_at(args.len() - 4 * F::WORDS);
     let result = op([0, 1, 2, 3].map(|index| F::argument(operands, index)));
     let parts = result
@@ -155,7 +155,8 @@ fn on_complex<F: Real>(
     Ok(Reply::Values(parts.map(|part| Value::new(part as u64))))
 }
 
-/// C17 G.5.1: a product with an infinite factor is infinite, even where the plain formula gives NaNs.
+/// C17 G.5.1: a product with an infinite factor is infinite, even where the plain formula gives
+/// NaNs.
 fn multiply<F: Real>(mut parts: [F; 4]) -> Option<[F; 2]> {
     let products = |[a, b, c, d]: [F; 4]| [a * c, b * d, a * d, b * c].map(|product| product.value);
     let combine = |[ac, bd, ad, bc]: [F; 4]| [(ac - bd).value, (ad + bc).value];
@@ -179,8 +180,9 @@ fn multiply<F: Real>(mut parts: [F; 4]) -> Option<[F; 2]> {
     Some(combine(products(parts)).map(|part| (F::INFINITY * part).value))
 }
 
-/// Smith's method, fused where the hardware can; `float` takes the plain formula in `double`. Near the ends of the
-/// range libgcc rescales, which is not modelled.
+/// Smith's method (R. L. Smith, "Algorithm 116: Complex Division", 1962), fused where the hardware
+/// can; `float` takes the plain formula in `double`. Near the ends of the range libgcc rescales,
+/// which is not modelled.
 fn divide_complex<F: Real>(parts: [F; 4]) -> Option<[F; 2]> {
     let [a, b, c, d] = parts;
     let ordinary = |part: &F| part.is_zero() || part.is_finite() && part.ilogb().abs() < 300;

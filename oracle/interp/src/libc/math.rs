@@ -1,8 +1,8 @@
-//! `<math.h>`. The functions that IEEE 754 makes exact are exact here. The transcendental ones are the host's, and may
-//! differ from the target's in the last place.
+//! `<math.h>`. The functions that IEEE 754 makes exact are exact here. The transcendental ones are
+//! the host's, and may differ from the target's in the last place.
 
-use super::{EDOM, ERANGE, Entry, Reply, Runtime, int, pair, wide, word};
-use crate::engine::{Flow, Value};
+use super::{EDOM, ERANGE, Lookup, Reply, Runtime, int, pair, wide, word};
+use crate::engine::{OrStop, Value};
 use crate::eval::{self, float};
 use rustc_apfloat::ieee::{Double, Quad, Single};
 use rustc_apfloat::{Float, Round};
@@ -39,7 +39,7 @@ impl Real for Quad {
     const PARAMS: [&str; 4] = ["ww", "wwww", "wwwwww", "www"];
 }
 
-pub fn find(name: &str) -> Entry {
+pub fn find(name: &str) -> Lookup {
     exact::<Double>(name)
         .or_else(|| inexact::<Double>(name))
         .or_else(|| {
@@ -49,16 +49,16 @@ pub fn find(name: &str) -> Entry {
         .or_else(|| name.strip_suffix('l').and_then(exact::<Quad>))
 }
 
-pub fn real<F: Real>(value: F) -> Flow<Reply> {
+pub fn real<F: Real>(value: F) -> OrStop<Reply> {
     pair(float::soft_bits(value))
 }
 
-fn exact<F: Real>(name: &str) -> Entry {
+fn exact<F: Real>(name: &str) -> Lookup {
     let [one, two, three, with_word] = F::PARAMS;
     fn rounded<F: Real>(args: &[Value], round: Round) -> F {
         F::argument(args, 0).round_to_integral(round).value
     }
-    fn to_long<F: Real>(value: F) -> Flow<Reply> {
+    fn to_long<F: Real>(value: F) -> OrStop<Reply> {
         pair(float::to_int(F::TYPE, value.to_bits(), true, 64).0)
     }
     Some(match name {
@@ -160,7 +160,7 @@ fn extreme<F: Real>(args: &[Value], choose: fn(F, F) -> F) -> F {
     }
 }
 
-fn inexact<F: Real>(name: &str) -> Entry {
+fn inexact<F: Real>(name: &str) -> Lookup {
     macro_rules! table {
         ($($unary:literal => $one:expr),*; $($binary:literal => $two:expr),*) => {
             match name {
@@ -184,7 +184,7 @@ fn on_host<F: Real>(
     rt: &mut Runtime,
     args: &[Value],
     function: fn(f64, f64) -> f64,
-) -> Flow<Reply> {
+) -> OrStop<Reply> {
     let [x, y] = [0, args.len() - 1]
         .map(|at| float::double(float::resize(F::TYPE, Type::F64, args[at].bits.into())));
     let bits = float::resize(Type::F64, F::TYPE, float::double_bits(function(x, y)));

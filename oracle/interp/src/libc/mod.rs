@@ -1,4 +1,5 @@
-//! The part of glibc and libgcc that test programs use, on the program's own memory and with its checks.
+//! The part of glibc and libgcc that test programs use, on the program's own memory and with its
+//! checks.
 //!
 //! A routine that is not here is reported as not modelled, never guessed at.
 
@@ -15,8 +16,8 @@ mod stdlib;
 mod string;
 mod time;
 
-use crate::engine::{Flow, Value, spend};
-use crate::program::memory::Memory;
+use crate::engine::{OrStop, Value, spend};
+use crate::program::memory::FlatMemory;
 use crate::{Options, eval};
 use rustc_hash::FxHashMap;
 use std::cmp::Ordering;
@@ -30,9 +31,10 @@ const ERANGE: u64 = 34;
 
 /// All that a program can change, other than its functions' variables.
 pub struct Runtime<'o> {
-    pub memory: Memory,
+    pub memory: FlatMemory,
     pub steps_left: u64,
     pub exit_handlers: Vec<u64>,
+    /// Set by `_exit`, after which no exit handler or destructor runs.
     pub skips_handlers: bool,
     streams: [&'o mut dyn Write; 2],
     max_steps: u64,
@@ -41,39 +43,49 @@ pub struct Runtime<'o> {
     heap: heap::Heap,
     /// The library's own objects, made when first needed.
     statics: FxHashMap<&'static str, Value>,
+    /// Where `strtok` goes on from.
     next_token: Value,
     random: stdlib::Random,
 }
 
 /// Gets the fixed arguments as registers hold them, and then a `va_list` if there are more.
-type Body = fn(&mut Runtime, &[Value]) -> Flow<Reply>;
+type RoutineFn = fn(&mut Runtime, &[Value]) -> OrStop<Reply>;
 
 #[derive(Clone, Copy)]
 pub struct Routine {
-    /// A letter for each parameter: `w` for an integer or pointer, `f` for a float, `d` for a double; then `.` if it
-    /// is variadic.
+    /// A letter for each parameter: `w` for an integer or pointer, `f` for a float, `d` for a
+    /// double; then `.` if it is variadic.
     params: &'static str,
-    pub run: Body,
+    pub run: RoutineFn,
 }
 
+/// What the machine must do to finish a library call.
 pub enum Reply {
+    /// Return these.
     Values([Value; 2]),
+    /// Save its state for this `jmp_buf`.
     SetJump(Value),
+    /// Go back to the state of this `jmp_buf`, with this result.
     LongJump(Value, Value),
-    CallBack(Box<dyn Task>),
+    /// Make the comparisons that this asks for.
+    CallBack(Box<dyn Callback>),
 }
 
 /// A library function that calls the program's comparison function, and is suspended meanwhile.
-pub trait Task {
+pub trait Callback {
     /// `order` is what the last comparison gave.
-    fn resume(&mut self, runtime: &mut Runtime, order: Option<Ordering>) -> Flow<Progress>;
+    fn resume(&mut self, runtime: &mut Runtime, order: Option<Ordering>) -> OrStop<CallbackStep>;
 }
 
-pub enum Progress {
+/// What a [`Callback`] needs next.
+pub enum CallbackStep {
+    /// A call of the function at this address, on these two pointers.
     Compare(u64, [Value; 2]),
+    /// Nothing: this is its result.
     Done(Value),
 }
 
+/// The library function of this name, if it is modelled.
 pub fn routine(name: &str) -> Option<Routine> {
     let tables = [
         stdio::find,
@@ -92,7 +104,8 @@ pub fn routine(name: &str) -> Option<Routine> {
         .map(|(params, run)| Routine { params, run })
 }
 
-type Entry = Option<(&'static str, Body)>;
+/// What a module's `find` gives for a name that it models: the [`Routine::params`], and the code.
+type Lookup = Option<(&'static str, RoutineFn)>;
 
 impl Routine {
     pub fn is_variadic(&self) -> bool {
@@ -103,7 +116,8 @@ impl Routine {
         self.params.len() - usize::from(self.is_variadic())
     }
 
-    /// Whether every argument arrives where the routine looks for it. Old code declares these functions loosely.
+    /// Whether every argument arrives where the routine looks for it. Old code declares these
+    /// functions loosely.
     pub fn accepts(&self, signature: &Signature) -> bool {
         let letter = |ty: Type| match ty {
             Type::F32 => b'f',
@@ -127,19 +141,19 @@ impl Routine {
     }
 }
 
-fn pointer(value: Value) -> Flow<Reply> {
+fn pointer(value: Value) -> OrStop<Reply> {
     Ok(Reply::Values([value, Value::default()]))
 }
 
-fn word(bits: u64) -> Flow<Reply> {
+fn word(bits: u64) -> OrStop<Reply> {
     pointer(Value::new(bits))
 }
 
-fn int(value: i64) -> Flow<Reply> {
+fn int(value: i64) -> OrStop<Reply> {
     word(value as u64)
 }
 
-fn pair(bits: u128) -> Flow<Reply> {
+fn pair(bits: u128) -> OrStop<Reply> {
     Ok(Reply::Values(eval::split(bits).map(Value::new)))
 }
 
@@ -157,7 +171,7 @@ impl<'o> Runtime<'o> {
         stderr: &'o mut dyn Write,
     ) -> Runtime<'o> {
         Runtime {
-            memory: Memory::new(options.max_memory_bytes, options.track_uninitialised),
+            memory: FlatMemory::new(options.max_memory_bytes, options.track_uninitialised),
             steps_left: options.max_steps,
             exit_handlers: Vec::new(),
             skips_handlers: false,
@@ -178,22 +192,22 @@ impl<'o> Runtime<'o> {
     }
 
     /// Counts work on this many bytes against the budget.
-    pub fn charge(&mut self, bytes: u64) -> Flow {
+    pub fn charge(&mut self, bytes: u64) -> OrStop {
         spend(&mut self.steps_left, bytes / Self::BYTES_PER_STEP)
     }
 
-    pub fn copy(&mut self, to: Value, from: Value, length: Value) -> Flow {
+    pub fn copy(&mut self, to: Value, from: Value, length: Value) -> OrStop {
         self.memory.copy(to, from, length.known("an address")?)?;
         self.charge(length.bits)
     }
 
-    pub fn fill(&mut self, to: Value, byte: Value, length: Value) -> Flow {
+    pub fn fill(&mut self, to: Value, byte: Value, length: Value) -> OrStop {
         self.memory.fill(to, byte, length.known("an address")?)?;
         self.charge(length.bits)
     }
 
     /// The address of one of the library's variables.
-    pub fn data(&mut self, name: &str) -> Flow<Option<Value>> {
+    pub fn data(&mut self, name: &str) -> OrStop<Option<Value>> {
         if let Some(accessor) = name
             .strip_suffix("()")
             .and_then(routine)
@@ -211,8 +225,8 @@ impl<'o> Runtime<'o> {
     fn static_object(
         &mut self,
         name: &'static str,
-        make: impl FnOnce(&mut Memory) -> Flow<Value>,
-    ) -> Flow<Value> {
+        make: impl FnOnce(&mut FlatMemory) -> OrStop<Value>,
+    ) -> OrStop<Value> {
         if let Some(&pointer) = self.statics.get(name) {
             return Ok(pointer);
         }
@@ -221,17 +235,17 @@ impl<'o> Runtime<'o> {
         Ok(pointer)
     }
 
-    fn errno(&mut self) -> Flow<Value> {
+    fn errno(&mut self) -> OrStop<Value> {
         self.static_object("errno", |memory| memory.add_static(4, 4))
     }
 
-    fn set_errno(&mut self, code: u64) -> Flow {
+    fn set_errno(&mut self, code: u64) -> OrStop {
         let errno = self.errno()?;
         self.memory.store(errno, Type::I32, Value::new(code))
     }
 
     /// A string of at most `limit` bytes, without its terminator.
-    fn bounded_string(&mut self, from: Value, limit: u64) -> Flow<Vec<u8>> {
+    fn bounded_string(&mut self, from: Value, limit: u64) -> OrStop<Vec<u8>> {
         let text = self
             .memory
             .read_until(from, limit, |byte| byte == 0)?
@@ -240,11 +254,11 @@ impl<'o> Runtime<'o> {
         Ok(text)
     }
 
-    fn string(&mut self, from: Value) -> Flow<Vec<u8>> {
+    fn string(&mut self, from: Value) -> OrStop<Vec<u8>> {
         self.bounded_string(from, u64::MAX)
     }
 
-    fn write_string(&mut self, to: Value, text: &[u8]) -> Flow {
+    fn write_string(&mut self, to: Value, text: &[u8]) -> OrStop {
         self.memory.write_bytes(to, &[text, &[0]].concat())
     }
 }

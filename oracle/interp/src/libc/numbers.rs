@@ -1,22 +1,28 @@
 //! Numbers from text: the `strtol` and `strtod` families.
 
 use super::ctype::is_space;
-use super::{EINVAL, ERANGE, Entry, Reply, Runtime, pair, word};
-use crate::engine::{Flow, Value, not_modelled};
+use super::{EINVAL, ERANGE, Lookup, Reply, Runtime, pair, word};
+use crate::engine::{OrStop, Value, not_modelled};
 use rustc_apfloat::ieee::{Double, Quad, Single};
 use rustc_apfloat::{Float, Round, Status};
 use vouch_ir::Type;
 
 const NULL: Value = Value::new(0);
 
-pub fn find(name: &str) -> Entry {
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sign {
+    Signed,
+    Unsigned,
+}
+
+pub fn find(name: &str) -> Lookup {
     Some(match name.strip_prefix("__isoc23_").unwrap_or(name) {
-        "atoi" | "atol" | "atoll" => ("w", |rt, a| integer(rt, a[0], NULL, 10, true)),
+        "atoi" | "atol" | "atoll" => ("w", |rt, a| integer(rt, a[0], NULL, 10, Sign::Signed)),
         "strtol" | "strtoll" | "strtoimax" => ("www", |rt, a| {
-            integer(rt, a[0], a[1], a[2].bits as u32, true)
+            integer(rt, a[0], a[1], a[2].bits as u32, Sign::Signed)
         }),
         "strtoul" | "strtoull" | "strtoumax" => ("www", |rt, a| {
-            integer(rt, a[0], a[1], a[2].bits as u32, false)
+            integer(rt, a[0], a[1], a[2].bits as u32, Sign::Unsigned)
         }),
         "atof" => ("w", |rt, a| float::<Double>(rt, a[0], NULL)),
         "strtof" => ("ww", |rt, a| float::<Single>(rt, a[0], a[1])),
@@ -35,7 +41,7 @@ struct Scanner {
 
 impl Scanner {
     /// Skips the white space and the sign.
-    fn new(rt: &mut Runtime, from: Value) -> Flow<Scanner> {
+    fn new(rt: &mut Runtime, from: Value) -> OrStop<Scanner> {
         let spaces = rt
             .memory
             .read_until(from, u64::MAX, |byte| !is_space(byte))?
@@ -106,7 +112,7 @@ impl Scanner {
     }
 }
 
-fn store_end(rt: &mut Runtime, text: Value, end: Value, consumed: usize) -> Flow {
+fn store_end(rt: &mut Runtime, text: Value, end: Value, consumed: usize) -> OrStop {
     if end.bits == 0 {
         Ok(())
     } else {
@@ -115,7 +121,7 @@ fn store_end(rt: &mut Runtime, text: Value, end: Value, consumed: usize) -> Flow
     }
 }
 
-fn integer(rt: &mut Runtime, text: Value, end: Value, base: u32, signed: bool) -> Flow<Reply> {
+fn integer(rt: &mut Runtime, text: Value, end: Value, base: u32, sign: Sign) -> OrStop<Reply> {
     if base == 1 || base > 36 {
         return rt.set_errno(EINVAL).and(word(0));
     }
@@ -136,7 +142,7 @@ fn integer(rt: &mut Runtime, text: Value, end: Value, base: u32, signed: bool) -
         end,
         if digits.is_empty() { 0 } else { scanner.at },
     )?;
-    let greatest = if signed {
+    let greatest = if sign == Sign::Signed {
         i64::MAX as u64 + u64::from(scanner.negative)
     } else {
         u64::MAX
@@ -151,7 +157,7 @@ fn integer(rt: &mut Runtime, text: Value, end: Value, base: u32, signed: bool) -
     }
 }
 
-fn float<F: Float>(rt: &mut Runtime, text: Value, end: Value) -> Flow<Reply> {
+fn float<F: Float>(rt: &mut Runtime, text: Value, end: Value) -> OrStop<Reply> {
     let mut scanner = Scanner::new(rt, text)?;
     let magnitude = if scanner.eat("infinity") || scanner.eat("inf") {
         F::INFINITY

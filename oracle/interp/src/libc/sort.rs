@@ -1,7 +1,8 @@
-//! `qsort` and `bsearch`, turned inside out so that they can wait for each comparison.
+//! `qsort` and `bsearch`, written as state machines so that they can be suspended while the
+//! program's comparison function runs.
 
-use super::{Progress, Reply, Runtime, Task};
-use crate::engine::{Flow, Value};
+use super::{Callback, CallbackStep, Reply, Runtime};
+use crate::engine::{OrStop, Value};
 use std::cmp::Ordering;
 use std::ops::Range;
 
@@ -30,7 +31,7 @@ struct Sort {
     right: Range<usize>,
 }
 
-pub fn sort(rt: &mut Runtime, args: &[Value]) -> Flow<Reply> {
+pub fn sort(rt: &mut Runtime, args: &[Value]) -> OrStop<Reply> {
     let array = Array {
         base: args[0],
         size: args[2].bits,
@@ -54,8 +55,8 @@ pub fn sort(rt: &mut Runtime, args: &[Value]) -> Flow<Reply> {
     })))
 }
 
-impl Task for Sort {
-    fn resume(&mut self, rt: &mut Runtime, order: Option<Ordering>) -> Flow<Progress> {
+impl Callback for Sort {
+    fn resume(&mut self, rt: &mut Runtime, order: Option<Ordering>) -> OrStop<CallbackStep> {
         if let Some(order) = order {
             let taken = if order.is_le() {
                 self.left.next()
@@ -76,7 +77,9 @@ impl Task for Sort {
                 self.order = std::mem::take(&mut self.merged);
                 self.width *= 2;
                 if self.width >= count {
-                    return self.permute(rt).map(|()| Progress::Done(Value::default()));
+                    return self
+                        .permute(rt)
+                        .map(|()| CallbackStep::Done(Value::default()));
                 }
             }
             let [start, middle, end] =
@@ -86,12 +89,12 @@ impl Task for Sort {
         }
         let heads =
             [self.left.start, self.right.start].map(|at| self.array.element(self.order[at]));
-        Ok(Progress::Compare(self.array.compare, heads))
+        Ok(CallbackStep::Compare(self.array.compare, heads))
     }
 }
 
 impl Sort {
-    fn permute(&self, rt: &mut Runtime) -> Flow {
+    fn permute(&self, rt: &mut Runtime) -> OrStop {
         let length = Value::new(self.array.size * self.order.len() as u64);
         let scratch = Array {
             base: rt.allocate(length.bits, 16)?,
@@ -115,7 +118,7 @@ struct Search {
     range: Range<usize>,
 }
 
-pub fn search(_: &mut Runtime, args: &[Value]) -> Flow<Reply> {
+pub fn search(_: &mut Runtime, args: &[Value]) -> OrStop<Reply> {
     let array = Array {
         base: args[1],
         size: args[3].bits,
@@ -128,21 +131,21 @@ pub fn search(_: &mut Runtime, args: &[Value]) -> Flow<Reply> {
     })))
 }
 
-impl Task for Search {
-    fn resume(&mut self, _: &mut Runtime, order: Option<Ordering>) -> Flow<Progress> {
+impl Callback for Search {
+    fn resume(&mut self, _: &mut Runtime, order: Option<Ordering>) -> OrStop<CallbackStep> {
         let middle = |range: &Range<usize>| range.start.midpoint(range.end);
         match order {
             Some(Ordering::Equal) => {
-                return Ok(Progress::Done(self.array.element(middle(&self.range))));
+                return Ok(CallbackStep::Done(self.array.element(middle(&self.range))));
             }
             Some(Ordering::Less) => self.range.end = middle(&self.range),
             Some(Ordering::Greater) => self.range.start = middle(&self.range) + 1,
             None => {}
         }
         Ok(if self.range.is_empty() {
-            Progress::Done(Value::new(0))
+            CallbackStep::Done(Value::new(0))
         } else {
-            Progress::Compare(
+            CallbackStep::Compare(
                 self.array.compare,
                 [self.key, self.array.element(middle(&self.range))],
             )

@@ -1,7 +1,8 @@
-//! Output to the two standard streams and to strings. Nothing is buffered, so none is lost when a program aborts.
+//! Output to the two standard streams and to strings. Nothing is buffered, so none is lost when a
+//! program aborts.
 
-use super::{Entry, Reply, Runtime, format, int, word};
-use crate::engine::{Flow, Value, not_modelled, undefined};
+use super::{Lookup, Reply, Runtime, format, int, word};
+use crate::engine::{OrStop, Value, not_modelled, undefined};
 use crate::{Limit, Outcome, UndefinedKind};
 
 // A `FILE *` is a handle with nothing behind it.
@@ -18,7 +19,7 @@ pub fn stream_named(name: &str) -> Option<u64> {
     }
 }
 
-pub fn find(name: &str) -> Entry {
+pub fn find(name: &str) -> Lookup {
     Some(match name.strip_suffix("_unlocked").unwrap_or(name) {
         "printf" => ("w.", |rt, a| print(rt, STDOUT, a)),
         "vprintf" => ("ww", |rt, a| print(rt, STDOUT, a)),
@@ -64,7 +65,7 @@ pub fn find(name: &str) -> Entry {
 }
 
 impl Runtime<'_> {
-    pub(super) fn emit(&mut self, stream: u64, bytes: &[u8]) -> Flow {
+    pub(super) fn emit(&mut self, stream: u64, bytes: &[u8]) -> OrStop {
         let index = match stream {
             STDOUT => 0,
             STDERR => 1,
@@ -84,25 +85,25 @@ impl Runtime<'_> {
     }
 }
 
-fn put_byte(rt: &mut Runtime, stream: u64, byte: Value) -> Flow<Reply> {
+fn put_byte(rt: &mut Runtime, stream: u64, byte: Value) -> OrStop<Reply> {
     rt.emit(stream, &[byte.bits as u8])?;
     word(byte.bits & 0xff)
 }
 
-fn put_bytes(rt: &mut Runtime, stream: u64, from: Value, length: u64) -> Flow<u64> {
+fn put_bytes(rt: &mut Runtime, stream: u64, from: Value, length: u64) -> OrStop<u64> {
     let bytes = rt.memory.read_bytes(from, length)?.to_vec();
     rt.emit(stream, &bytes)?;
     Ok(length)
 }
 
 /// `args` are the format and the `va_list`.
-fn print(rt: &mut Runtime, stream: u64, args: &[Value]) -> Flow<Reply> {
+fn print(rt: &mut Runtime, stream: u64, args: &[Value]) -> OrStop<Reply> {
     let text = format::format(rt, args[0], args[1])?;
     rt.emit(stream, &text)?;
     word(text.len() as u64)
 }
 
-fn print_into(rt: &mut Runtime, buffer: Value, size: u64, args: &[Value]) -> Flow<Reply> {
+fn print_into(rt: &mut Runtime, buffer: Value, size: u64, args: &[Value]) -> OrStop<Reply> {
     let text = format::format(rt, args[0], args[1])?;
     if size != 0 {
         rt.write_string(buffer, &text[..(size - 1).min(text.len() as u64) as usize])?;

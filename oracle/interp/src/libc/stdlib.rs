@@ -1,13 +1,12 @@
 //! Ending the program, non-local jumps, and the small functions of `<stdlib.h>`.
 
-use super::{Entry, Reply, Runtime, int, pair, pointer, sort, stdio, word};
-use crate::engine::{Flow, Value, undefined};
-use crate::eval;
-use crate::{Outcome, UndefinedKind};
+use super::{Lookup, Reply, Runtime, int, pair, pointer, sort, stdio, word};
+use crate::engine::{OrStop, Value, undefined};
+use crate::{Outcome, UndefinedKind, eval};
 use std::collections::VecDeque;
 use vouch_ir::{BinaryOp, Type};
 
-pub fn find(name: &str) -> Entry {
+pub fn find(name: &str) -> Lookup {
     Some(match name {
         "exit" => ("w", |_, a| Err(Box::new(Outcome::Exited(a[0].bits as u8)))),
         "_exit" | "_Exit" => ("w", |rt, a| {
@@ -45,7 +44,7 @@ pub fn find(name: &str) -> Entry {
     })
 }
 
-fn assertion_failed(rt: &mut Runtime, args: &[Value]) -> Flow<Reply> {
+fn assertion_failed(rt: &mut Runtime, args: &[Value]) -> OrStop<Reply> {
     let mut text = |index: usize| {
         rt.string(args[index])
             .map(|text| String::from_utf8_lossy(&text).into_owned())
@@ -66,7 +65,7 @@ fn assertion_failed(rt: &mut Runtime, args: &[Value]) -> Flow<Reply> {
     Err(Box::new(Outcome::Aborted))
 }
 
-fn strictly(op: BinaryOp, ty: Type, a: Value, b: Value) -> Flow<u64> {
+fn strictly(op: BinaryOp, ty: Type, a: Value, b: Value) -> OrStop<u64> {
     let a = a.truncate(ty).bits;
     let b = b.truncate(ty).bits;
     match eval::int::violation(op, ty, a, b) {
@@ -75,7 +74,7 @@ fn strictly(op: BinaryOp, ty: Type, a: Value, b: Value) -> Flow<u64> {
     }
 }
 
-fn absolute(ty: Type, value: Value) -> Flow<Reply> {
+fn absolute(ty: Type, value: Value) -> OrStop<Reply> {
     let magnitude = eval::int::signed(ty, value.bits).unsigned_abs();
     if magnitude >> (ty.bits() - 1) == 0 {
         word(magnitude)
@@ -84,7 +83,7 @@ fn absolute(ty: Type, value: Value) -> Flow<Reply> {
     }
 }
 
-fn divide(ty: Type, args: &[Value]) -> Flow<[u64; 2]> {
+fn divide(ty: Type, args: &[Value]) -> OrStop<[u64; 2]> {
     Ok([
         strictly(BinaryOp::SDiv, ty, args[0], args[1])?,
         strictly(BinaryOp::SRem, ty, args[0], args[1])?,

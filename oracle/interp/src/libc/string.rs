@@ -1,33 +1,57 @@
 //! `<string.h>` and `<strings.h>`.
 
-use super::{Entry, Reply, Runtime, int, pointer, word};
+use super::{Lookup, Reply, Runtime, int, pointer, word};
 use crate::UndefinedKind;
-use crate::engine::{Flow, Value, undefined};
+use crate::engine::{OrStop, Value, undefined};
 use vouch_ir::Type;
 
 const UNBOUNDED: u64 = u64::MAX;
 
-pub fn find(name: &str) -> Entry {
+/// Whether a comparison ends at a null character.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extent {
+    Bytes,
+    String,
+}
+
+/// Whether a span is of the characters inside a set, as for `strspn`, or of those outside it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Span {
+    Inside,
+    Outside,
+}
+
+pub fn find(name: &str) -> Lookup {
     Some(match name {
         "memcpy" => ("www", |rt, a| rt.copy(a[0], a[1], a[2]).and(pointer(a[0]))),
         "mempcpy" => ("www", |rt, a| {
             rt.copy(a[0], a[1], a[2])
                 .and(pointer(a[0].offset(a[2].bits as i64)))
         }),
-        "memmove" => ("www", |rt, a| shift(rt, a[0], a[1], a[2].bits)),
-        "bcopy" => ("www", |rt, a| shift(rt, a[1], a[0], a[2].bits)),
+        "memmove" => ("www", |rt, a| memmove(rt, a[0], a[1], a[2].bits)),
+        "bcopy" => ("www", |rt, a| memmove(rt, a[1], a[0], a[2].bits)),
         "memset" => ("www", |rt, a| rt.fill(a[0], a[1], a[2]).and(pointer(a[0]))),
         "bzero" | "explicit_bzero" => ("ww", |rt, a| {
             rt.fill(a[0], Value::new(0), a[1]).and(word(0))
         }),
-        "memcmp" | "bcmp" => ("www", |rt, a| compare(rt, a, a[2].bits, false, |byte| byte)),
-        "strcmp" | "strcoll" => ("ww", |rt, a| compare(rt, a, UNBOUNDED, true, |byte| byte)),
-        "strncmp" => ("www", |rt, a| compare(rt, a, a[2].bits, true, |byte| byte)),
+        "memcmp" | "bcmp" => ("www", |rt, a| {
+            compare(rt, a, a[2].bits, Extent::Bytes, |byte| byte)
+        }),
+        "strcmp" | "strcoll" => ("ww", |rt, a| {
+            compare(rt, a, UNBOUNDED, Extent::String, |byte| byte)
+        }),
+        "strncmp" => ("www", |rt, a| {
+            compare(rt, a, a[2].bits, Extent::String, |byte| byte)
+        }),
         "strcasecmp" => ("ww", |rt, a| {
-            compare(rt, a, UNBOUNDED, true, |byte| byte.to_ascii_lowercase())
+            compare(rt, a, UNBOUNDED, Extent::String, |byte| {
+                byte.to_ascii_lowercase()
+            })
         }),
         "strncasecmp" => ("www", |rt, a| {
-            compare(rt, a, a[2].bits, true, |byte| byte.to_ascii_lowercase())
+            compare(rt, a, a[2].bits, Extent::String, |byte| {
+                byte.to_ascii_lowercase()
+            })
         }),
         "strlen" => ("w", |rt, a| word(rt.string(a[0])?.len() as u64)),
         "strnlen" => ("ww", |rt, a| {
@@ -65,8 +89,12 @@ pub fn find(name: &str) -> Entry {
                 (0..=text.len()).find(|&at| text[at..].starts_with(&needle)),
             )
         }),
-        "strspn" => ("ww", |rt, a| word(span_of_set(rt, a[0], a[1], true)?)),
-        "strcspn" => ("ww", |rt, a| word(span_of_set(rt, a[0], a[1], false)?)),
+        "strspn" => ("ww", |rt, a| {
+            word(span_of_set(rt, a[0], a[1], Span::Inside)?)
+        }),
+        "strcspn" => ("ww", |rt, a| {
+            word(span_of_set(rt, a[0], a[1], Span::Outside)?)
+        }),
         "strtok" => ("ww", |rt, a| {
             let (token, rest) =
                 split_token(rt, if a[0].bits == 0 { rt.next_token } else { a[0] }, a[1])?;
@@ -86,31 +114,31 @@ pub fn find(name: &str) -> Entry {
     })
 }
 
-fn found(base: Value, offset: Option<usize>) -> Flow<Reply> {
+fn found(base: Value, offset: Option<usize>) -> OrStop<Reply> {
     pointer(offset.map_or(Value::new(0), |offset| base.offset(offset as i64)))
 }
 
-fn byte_at(rt: &Runtime, base: Value, offset: u64) -> Flow<u8> {
+fn byte_at(rt: &Runtime, base: Value, offset: u64) -> OrStop<u8> {
     Ok(rt
         .memory
         .load(base.offset(offset as i64), Type::I8)?
         .known("a library call")? as u8)
 }
 
-fn span(rt: &mut Runtime, from: Value, limit: u64, ends: impl Fn(u8) -> bool) -> Flow<u64> {
+fn span(rt: &mut Runtime, from: Value, limit: u64, ends: impl Fn(u8) -> bool) -> OrStop<u64> {
     let length = rt.memory.read_until(from, limit, ends)?.len() as u64;
     rt.charge(4 * length)?;
     Ok(length)
 }
 
-fn span_of_set(rt: &mut Runtime, text: Value, set: Value, inside: bool) -> Flow<u64> {
+fn span_of_set(rt: &mut Runtime, text: Value, set: Value, kind: Span) -> OrStop<u64> {
     let set = rt.string(set)?;
     span(rt, text, UNBOUNDED, |byte| {
-        byte == 0 || set.contains(&byte) != inside
+        byte == 0 || set.contains(&byte) != (kind == Span::Inside)
     })
 }
 
-fn find_any(rt: &mut Runtime, text: Value, set: &[u8]) -> Flow<Reply> {
+fn find_any(rt: &mut Runtime, text: Value, set: &[u8]) -> OrStop<Reply> {
     let length = span(rt, text, UNBOUNDED, |byte| byte == 0 || set.contains(&byte))?;
     found(
         text,
@@ -119,8 +147,8 @@ fn find_any(rt: &mut Runtime, text: Value, set: &[u8]) -> Flow<Reply> {
     )
 }
 
-fn shift(rt: &mut Runtime, to: Value, from: Value, length: u64) -> Flow<Reply> {
-    rt.memory.shift(to, from, length)?;
+fn memmove(rt: &mut Runtime, to: Value, from: Value, length: u64) -> OrStop<Reply> {
+    rt.memory.move_bytes(to, from, length)?;
     rt.charge(length).and(pointer(to))
 }
 
@@ -129,10 +157,10 @@ fn compare(
     rt: &mut Runtime,
     args: &[Value],
     limit: u64,
-    are_strings: bool,
+    extent: Extent,
     fold: fn(u8) -> u8,
-) -> Flow<Reply> {
-    if !are_strings && limit != 0 {
+) -> OrStop<Reply> {
+    if extent == Extent::Bytes && limit != 0 {
         args[..2].iter().try_for_each(|arg| {
             rt.memory
                 .load(arg.offset((limit - 1) as i64), Type::I8)
@@ -142,7 +170,7 @@ fn compare(
     for offset in 0..limit {
         let a = fold(byte_at(rt, args[0], offset)?);
         let b = fold(byte_at(rt, args[1], offset)?);
-        if a != b || are_strings && a == 0 {
+        if a != b || extent == Extent::String && a == 0 {
             return rt.charge(16 * offset).and(int(i64::from(a) - i64::from(b)));
         }
     }
@@ -150,7 +178,7 @@ fn compare(
 }
 
 /// Gives the address of the new terminator.
-fn copy_string(rt: &mut Runtime, to: Value, from: Value, limit: u64) -> Flow<Value> {
+fn copy_string(rt: &mut Runtime, to: Value, from: Value, limit: u64) -> OrStop<Value> {
     let text = rt.bounded_string(from, limit)?;
     if limit == UNBOUNDED && to.bits.abs_diff(from.bits) <= text.len() as u64 {
         return Err(undefined(UndefinedKind::OverlappingCopy, ""));
@@ -159,7 +187,7 @@ fn copy_string(rt: &mut Runtime, to: Value, from: Value, limit: u64) -> Flow<Val
     Ok(to.offset(text.len() as i64))
 }
 
-fn copy_padded(rt: &mut Runtime, args: &[Value]) -> Flow<Value> {
+fn copy_padded(rt: &mut Runtime, args: &[Value]) -> OrStop<Value> {
     let length = span(rt, args[1], args[2].bits, |byte| byte == 0)?;
     let end = args[0].offset(length as i64);
     rt.memory.copy(args[0], args[1], length)?;
@@ -167,21 +195,21 @@ fn copy_padded(rt: &mut Runtime, args: &[Value]) -> Flow<Value> {
     Ok(end)
 }
 
-fn append(rt: &mut Runtime, args: &[Value], limit: u64) -> Flow<Reply> {
+fn append(rt: &mut Runtime, args: &[Value], limit: u64) -> OrStop<Reply> {
     let length = span(rt, args[0], UNBOUNDED, |byte| byte == 0)?;
     copy_string(rt, args[0].offset(length as i64), args[1], limit).and(pointer(args[0]))
 }
 
-fn duplicate(rt: &mut Runtime, from: Value, limit: u64) -> Flow<Reply> {
+fn duplicate(rt: &mut Runtime, from: Value, limit: u64) -> OrStop<Reply> {
     let text = rt.bounded_string(from, limit)?;
     let copy = rt.allocate(text.len() as u64 + 1, 16)?;
     rt.write_string(copy, &text).and(pointer(copy))
 }
 
 /// The first token, or null, and what follows it.
-fn split_token(rt: &mut Runtime, text: Value, separators: Value) -> Flow<(Value, Value)> {
-    let token = text.offset(span_of_set(rt, text, separators, true)? as i64);
-    let end = token.offset(span_of_set(rt, token, separators, false)? as i64);
+fn split_token(rt: &mut Runtime, text: Value, separators: Value) -> OrStop<(Value, Value)> {
+    let token = text.offset(span_of_set(rt, text, separators, Span::Inside)? as i64);
+    let end = token.offset(span_of_set(rt, token, separators, Span::Outside)? as i64);
     if byte_at(rt, end, 0)? == 0 {
         return Ok((if end == token { Value::new(0) } else { token }, end));
     }

@@ -1,11 +1,11 @@
 //! Clocks that count steps as nanoseconds, so that a run is the same every time.
 
-use super::{Entry, Reply, Runtime, word};
-use crate::engine::{Flow, Value};
+use super::{Lookup, Reply, Runtime, word};
+use crate::engine::{OrStop, Value};
 
 const NANOSECONDS: u64 = 1_000_000_000;
 
-pub fn find(name: &str) -> Entry {
+pub fn find(name: &str) -> Lookup {
     Some(match name {
         "clock" => ("", |rt, _| word(rt.now() / 1000)),
         "time" => ("w", |rt, a| {
@@ -32,7 +32,7 @@ impl Runtime<'_> {
     }
 }
 
-fn store(rt: &mut Runtime, to: Value, fields: &[u64]) -> Flow<Reply> {
+fn store(rt: &mut Runtime, to: Value, fields: &[u64]) -> OrStop<Reply> {
     if to.bits != 0 {
         rt.memory.write_bytes(
             to,

@@ -1,16 +1,20 @@
-//! Runs a whole program. Activations are kept in a list, so the host's stack stays flat however deep the calls go.
+//! Runs a whole program: [`link`] lays it out, and [`Machine::advance`] is the loop that runs it.
+//!
+//! Activations are kept in a list rather than on the host's stack, so the depth of the program's
+//! calls is bounded only by an option, and `longjmp` just truncates the list.
 
 mod calls;
+mod library;
 mod link;
+mod longjmp;
 pub mod memory;
-mod special;
+mod rare;
 
-use crate::engine::{
-    Cells, Code, Convention, Effect, Flow, MISSING_RETURN, Step, Stop, Value, spend,
-};
-use crate::libc::{Runtime, Task};
+use crate::engine::abi::EntryState;
+use crate::engine::{Bytecode, Cells, Convention, Effect, OrStop, Step, Stop, Value, spend};
+use crate::libc::{Callback, Runtime};
 use crate::{Options, Outcome, eval};
-use link::{Program, Target};
+use link::{LinkedFunction, Program};
 use std::io::Write;
 use std::sync::Arc;
 use vouch_ir::{AbiValue, Extension, Module, Signature, Type};
@@ -37,23 +41,23 @@ pub fn run(
         activations: Vec::new(),
     };
     let stop = machine.run_to_end();
-    (
-        machine.place(*stop),
-        options.max_steps - machine.runtime.steps_left,
-    )
+    let steps = options.max_steps - machine.runtime.steps_left;
+    (machine.with_location(*stop), steps)
 }
 
 struct Machine<'p, 'o> {
     program: &'p Program<'p>,
     options: &'p Options,
     runtime: Runtime<'o>,
+    /// The constants of all functions, and then the cells of each activation.
     values: Vec<Value>,
     constant_count: usize,
     activations: Vec<Activation<'p>>,
 }
 
+/// A call that is in progress.
 struct Activation<'p> {
-    code: &'p Code<'p>,
+    code: &'p Bytecode<'p>,
     module: &'p Module,
     /// The step after the one that is running.
     pc: usize,
@@ -63,14 +67,16 @@ struct Activation<'p> {
     first_slot: usize,
     /// `sp` before anything was pushed for the call.
     caller_sp: u64,
-    /// `sp` at entry, and what its garbage was made from.
-    entry: (u64, u64),
+    /// Its salt is the budget at the time of the call, so it also tells this activation from any
+    /// other.
+    entry: EntryState,
     variadic_area: Value,
-    /// The library function that it has called, while that is calling back.
-    waiting: Option<Box<dyn Task>>,
-    jump_points: Vec<calls::JumpPoint>,
+    /// The `qsort` or `bsearch` that it has called, while that is calling back into the program.
+    waiting: Option<Box<dyn Callback>>,
+    jump_points: Vec<longjmp::JumpPoint>,
 }
 
+/// The convention of a function that the library calls back.
 fn convention(params: &[Type], results: &[Type]) -> Convention {
     let classify = |&ty: &Type| {
         AbiValue::new(
@@ -110,7 +116,7 @@ impl<'p> Machine<'p, '_> {
         stop
     }
 
-    fn run_main(&mut self) -> Flow<std::convert::Infallible> {
+    fn run_main(&mut self) -> OrStop<std::convert::Infallible> {
         let memory = &mut self.runtime.memory;
         let count = self.options.args.len();
         let argv = memory.add_static(8 * (count as u64 + 1), 8)?;
@@ -127,8 +133,8 @@ impl<'p> Machine<'p, '_> {
     }
 
     /// Calls a function as the C runtime does: it takes as many of the arguments as it wants.
-    fn run_function(&mut self, address: u64, args: &[Value]) -> Flow<Value> {
-        let Some(Target::Code(code, module)) = self.program.target(address) else {
+    fn run_function(&mut self, address: u64, args: &[Value]) -> OrStop<Value> {
+        let Some(LinkedFunction::Defined(code, module)) = self.program.function_at(address) else {
             return Err(crate::engine::not_modelled(
                 "an external function as an entry point",
             ));
@@ -155,7 +161,7 @@ impl<'p> Machine<'p, '_> {
                     self.unwind_to(self.activations.len() - 1);
                     self.resume(results)?;
                 }
-                Effect::Other(other) => self.special(other)?,
+                Effect::Rare(inst) => self.rare(inst)?,
                 _ => unreachable!("`advance` does the rest itself"),
             }
         }
@@ -177,7 +183,7 @@ impl<'p> Machine<'p, '_> {
     }
 
     /// The hot loop: runs the innermost function up to its next call, return or rare instruction.
-    fn advance(&mut self) -> Flow<&'p Effect> {
+    fn advance(&mut self) -> OrStop<&'p Effect> {
         let Activation {
             code,
             mut pc,
@@ -228,12 +234,8 @@ impl<'p> Machine<'p, '_> {
                     ))
                 }
                 &Step::Effect(Effect::Lifetime { slot, starts: true }) => {
-                    let origin = if code.slots[slot as usize].is_return_value {
-                        MISSING_RETURN
-                    } else {
-                        0
-                    };
-                    let size = memory.start_lifetime(first_slot + slot as usize, origin);
+                    let provenance = code.slots[slot as usize].fresh_provenance();
+                    let size = memory.start_lifetime(first_slot + slot as usize, provenance);
                     check!(spend(&mut steps_left, size / Runtime::BYTES_PER_STEP));
                 }
                 &Step::Effect(Effect::Lifetime { slot, .. }) => {
@@ -247,8 +249,8 @@ impl<'p> Machine<'p, '_> {
         result
     }
 
-    /// Says where undefined behaviour happened.
-    fn place(&self, mut outcome: Outcome) -> Outcome {
+    /// Fills in where undefined behaviour happened.
+    fn with_location(&self, mut outcome: Outcome) -> Outcome {
         if let (Outcome::Undefined(undefined), Some(top)) = (&mut outcome, self.activations.last())
         {
             let here = top.code.locs[..top.pc].last().filter(|loc| loc.line != 0);

@@ -1,71 +1,22 @@
-//! Whether one trace refines another.
+//! Decides whether the new version's trace refines the old one's.
 //!
-//! Only the events that the old version reached count, each with the accesses that led up to it. What the old version
-//! did after the last of them is on the way to undefined behaviour, or may be, and so allows anything.
+//! The traces are compared event by event: the operation and its operands, the leaked objects, and
+//! the accesses to outside memory since the event before. Only the events that the old version
+//! reached count. If it stopped without returning, what it did after its last event is or may be on
+//! the way to undefined behaviour, and so allows anything.
 //!
-//! The old version comes as several runs, which differ in its arbitrary bits. A byte on which they disagree may be anything
-//! in the new version, and once they take different ways nothing more is compared.
+//! The old version comes as several runs, its *variations*, which differ only in its arbitrary
+//! bits. A byte on which they disagree may be anything in the new version. Once they take different
+//! paths, nothing more is compared.
 
-use super::{End, Event, EventKind, Interval, Trace, VisibleObject};
-use crate::UndefinedKind;
-use crate::eval::Flag;
+use super::{Accesses, Difference, DifferenceKind, End, Event, EventKind, Trace, VisibleObject};
 use std::collections::BTreeSet;
-use std::fmt;
 use vouch_ir::{FloatEnvironment, Loc};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Difference {
-    pub kind: DifferenceKind,
-    /// The position of the old event at which, or on the way to which, it shows.
-    pub event: usize,
-    pub old_loc: Loc,
-    pub new_loc: Loc,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum DifferenceKind {
-    Event {
-        old: EventKind,
-        new: EventKind,
-    },
-    Operand {
-        index: usize,
-        old: u64,
-        new: u64,
-    },
-    Result {
-        index: usize,
-        old: u64,
-        new: u64,
-    },
-    Memory {
-        address: u64,
-        old: u8,
-        new: u8,
-    },
-    /// An object that the event may use is dead in the new version alone.
-    DeadObject {
-        address: u64,
-    },
-    /// The old version does not touch it, so it may be unmapped.
-    NewRead {
-        address: u64,
-    },
-    /// The old version does not write it, so it may be read-only, or another thread's.
-    NewWrite {
-        address: u64,
-    },
-    /// The old version never raises it.
-    NewFlag(Flag),
-    /// The new version never raises it, in a function that accesses its environment.
-    LostFlag(Flag),
-    /// This includes a broken rule of the ABI.
-    Undefined(UndefinedKind, String),
-}
-
-/// The first way in which `new` fails to refine `old`, whose other choices of arbitrary bits give `variations`. Their
-/// inputs must be those of [`super::check`], unless the two versions have the same slots in the same places.
-pub fn compare(old: &Trace, variations: &[Trace], new: &Trace) -> Option<Difference> {
+/// The first way in which `new` fails to refine `old`, whose other choices of arbitrary bits give
+/// `variations`. Their inputs must be those of [`super::check`], unless the two versions have the
+/// same slots in the same places.
+pub(super) fn compare(old: &Trace, variations: &[Trace], new: &Trace) -> Option<Difference> {
     let padding = &old.padding | &new.padding;
     for (position, old_event) in old.events.iter().enumerate() {
         let is_alike = |other: &&Event| {
@@ -81,7 +32,7 @@ pub fn compare(old: &Trace, variations: &[Trace], new: &Trace) -> Option<Differe
         let others = variations
             .iter()
             .map(|trace| trace.events.get(position).filter(is_alike));
-        let expected = Expected {
+        let expected = ExpectedEvent {
             event: old_event,
             others: others.collect::<Option<_>>()?,
             padding: &padding,
@@ -111,7 +62,8 @@ pub fn compare(old: &Trace, variations: &[Trace], new: &Trace) -> Option<Differe
         if let Some(difference) = difference.or_else(|| expected.new_access(&new_event.before)) {
             return Some(found(difference));
         }
-        // If the event writes to other objects in each, the worlds are no longer the same.
+        // The event may write to the objects that it sees. If those differ, so may all that
+        // follows.
         let address = |object: &VisibleObject| object.address;
         if !old_event
             .objects
@@ -125,7 +77,8 @@ pub fn compare(old: &Trace, variations: &[Trace], new: &Trace) -> Option<Differe
     None
 }
 
-/// For two runs of generic code that both return. An operation may be dropped or done once, so only whole runs compare.
+/// Compares the floating-point flags of two runs of generic code that both return. A pass may drop
+/// or merge operations, so only the sets of flags of whole runs can be compared.
 pub(super) fn compare_flags(
     old: &Trace,
     variations: &[Trace],
@@ -135,10 +88,14 @@ pub(super) fn compare_flags(
     let returns = |trace: &Trace| {
         matches!(trace.end, End::Returned(_)) && trace.events.len() == old.events.len()
     };
-    let is_steady = variations
+    let variations_agree = variations
         .iter()
         .all(|other| other.flags.keys().eq(old.flags.keys()));
-    if environment == FloatEnvironment::Ignored || !returns(old) || !returns(new) || !is_steady {
+    if environment == FloatEnvironment::Ignored
+        || !returns(old)
+        || !returns(new)
+        || !variations_agree
+    {
         return None;
     }
     let only_in = |ours: &Trace, theirs: &Trace| {
@@ -164,13 +121,13 @@ pub(super) fn compare_flags(
 type Located = (DifferenceKind, Loc, Loc);
 
 /// One event of the old version, in each of its runs.
-struct Expected<'a> {
+struct ExpectedEvent<'a> {
     event: &'a Event,
     others: Vec<&'a Event>,
     padding: &'a BTreeSet<u64>,
 }
 
-impl Expected<'_> {
+impl ExpectedEvent<'_> {
     /// Whether `new` has a byte unlike one that every run gives.
     fn rules_out(&self, value_in: impl Fn(&Event) -> Option<u64>, new: u64) -> bool {
         let Some(old) = value_in(self.event) else {
@@ -211,7 +168,8 @@ impl Expected<'_> {
         })
     }
 
-    /// Foreign and global memory were equal after the event before, so only what was written since can differ.
+    /// Foreign and global memory were equal after the event before, so only what was written since
+    /// can differ.
     fn outside(&self, new: &Event) -> Option<Located> {
         let writes = self.event.before.writes.iter().chain(&new.before.writes);
         writes
@@ -253,7 +211,8 @@ impl Expected<'_> {
                         address: old.address,
                     });
                 }
-                // Other fills are other arbitrary bytes, so then only what both versions wrote can be compared.
+                // Other fills are other arbitrary bytes, so then only what both versions wrote can
+                // be compared.
                 let ours = &old.contents.bytes;
                 let theirs = &new.contents.bytes;
                 let same_fill = old.contents.fill == new.contents.fill;
@@ -277,8 +236,8 @@ impl Expected<'_> {
             })
     }
 
-    fn new_access(&self, new: &Interval) -> Option<Located> {
-        let Interval { reads, writes } = &self.event.before;
+    fn new_access(&self, new: &Accesses) -> Option<Located> {
+        let Accesses { reads, writes } = &self.event.before;
         let is_new =
             |address: &u64| !writes.contains_key(address) && !self.padding.contains(address);
         let write = new.writes.iter().find(|(address, _)| is_new(address));
@@ -300,54 +259,5 @@ impl Expected<'_> {
                 read.loc,
             )
         }))
-    }
-}
-
-impl fmt::Display for DifferenceKind {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        use DifferenceKind::*;
-        match self {
-            Event { old, new } if old.to_string() == new.to_string() => {
-                write!(f, "{old} has changed its form")
-            }
-            Event { old, new } => write!(f, "{old} has become {new}"),
-            Operand { index, old, new } => write!(
-                f,
-                "operand {index} of an event was {old:#x} and is now {new:#x}"
-            ),
-            Result { index, old, new } => {
-                write!(f, "result {index} was {old:#x} and is now {new:#x}")
-            }
-            Memory { address, old, new } => write!(
-                f,
-                "the byte at {address:#x} was {old:#04x} and is now {new:#04x}"
-            ),
-            DeadObject { address } => write!(
-                f,
-                "the object at {address:#x} is now dead while an event may use it"
-            ),
-            NewRead { address } => write!(
-                f,
-                "only the new version reads {address:#x}, which may be unmapped"
-            ),
-            NewWrite { address } => write!(
-                f,
-                "only the new version writes {address:#x}, which may be read-only"
-            ),
-            NewFlag(flag) => write!(
-                f,
-                "only the new version raises the floating-point flag {flag}"
-            ),
-            LostFlag(flag) => write!(
-                f,
-                "only the old version raises the floating-point flag {flag}"
-            ),
-            Undefined(kind, detail) if detail.is_empty() => {
-                write!(f, "only the new version is undefined: {kind}")
-            }
-            Undefined(kind, detail) => {
-                write!(f, "only the new version is undefined: {kind} ({detail})")
-            }
-        }
     }
 }

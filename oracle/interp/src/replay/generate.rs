@@ -1,5 +1,7 @@
-//! Random inputs that lean towards the values where compilers go wrong.
+//! Random inputs, biased towards the values where compilers go wrong: boundaries of types, the
+//! function's own constants and their neighbours, and pointers that alias.
 
+use super::layout::Follow;
 use super::{Background, EventInput, Input, layout};
 use crate::engine::garbage;
 use crate::eval::{float, int};
@@ -41,9 +43,10 @@ pub struct Generator {
 }
 
 impl Generator {
+    /// A generator for the function's signature, constants and symbols.
     pub fn new(globals: &Globals, function: &Function) -> Generator {
         let mut symbols = BTreeMap::new();
-        let named = layout::symbols(globals, function, &symbols, false);
+        let named = layout::symbols(globals, function, &symbols, Follow::Constants);
         layout::place_symbols(globals, &named, &mut symbols);
         let variables = named
             .iter()
@@ -92,6 +95,7 @@ impl Generator {
         self
     }
 
+    /// The input for this seed.
     pub fn input(&self, seed: u64) -> Input {
         let rng = &mut rng(seed, 0);
         let background = if rng.u8(..4) == 0 {
@@ -122,24 +126,9 @@ impl Generator {
             };
             input.args.push(bits);
         }
-        for (address, size) in pointers
-            .iter()
-            .map(|&pointer| (pointer, u64::MAX))
-            .chain(self.variables.iter().copied())
-        {
-            let ty = Type::int_of_bytes(size)
-                .unwrap_or(pick(rng, &[Type::I8, Type::I32, Type::I32, Type::I64]));
-            let stride = u64::from(ty.bytes());
-            for index in (0..CHOSEN.min(size / stride))
-                .filter(|_| rng.bool())
-                .collect::<Vec<_>>()
-            {
-                input.set_memory(
-                    address + index * stride,
-                    stride as usize,
-                    self.value(rng, ty),
-                );
-            }
+        let pointees = pointers.iter().map(|&pointer| (pointer, u64::MAX));
+        for (address, size) in pointees.chain(self.variables.iter().copied()) {
+            self.fill_object(rng, &mut input, address, size);
         }
         for position in 0..CHOSEN as usize {
             if rng.bool() {
@@ -154,6 +143,20 @@ impl Generator {
             }
         }
         input
+    }
+
+    /// Gives values to some of the first elements of an object, guessing their type from its size.
+    fn fill_object(&self, rng: &mut Rng, input: &mut Input, address: u64, size: u64) {
+        let guess = pick(rng, &[Type::I8, Type::I32, Type::I32, Type::I64]);
+        let ty = Type::int_of_bytes(size).unwrap_or(guess);
+        let stride = u64::from(ty.bytes());
+        let chosen: Vec<u64> = (0..CHOSEN.min(size / stride))
+            .filter(|_| rng.bool())
+            .collect();
+        for index in chosen {
+            let value = self.value(rng, ty);
+            input.set_memory(address + index * stride, stride as usize, value);
+        }
     }
 
     fn value(&self, rng: &mut Rng, ty: Type) -> u64 {

@@ -1,59 +1,71 @@
-//! All that the world may do to a function. What is not given comes from the seed.
+//! The environment that a function is replayed in.
 
 use std::collections::BTreeMap;
 use vouch_ir::Slot;
 
+/// All that decides a run: the arguments, the memory, and what each event does. Whatever is not
+/// given comes from the background and the seed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Input {
+    /// Seeds the background and every arbitrary bit.
     pub seed: u64,
+    /// What memory and events give where nothing else is said.
     pub background: Background,
-    /// The bits of each parameter, and then the words of the variadic arguments. A missing parameter is 0.
+    /// The bits of each parameter, and then the words of the variadic arguments. A missing
+    /// parameter is 0.
     pub args: Vec<u64>,
-    /// Addresses by name. An alias takes its target's.
+    /// The addresses of symbols, by name. An alias takes its target's.
     pub symbols: BTreeMap<String, u64>,
-    /// For [`super::check`], these are the old version's.
+    /// Where slots lie and how they start. For [`super::check`], these are the old version's.
     pub slots: BTreeMap<Slot, SlotInput>,
+    /// Where the stack is.
     pub stack: Stack,
-    /// Bytes at entry, and those of a slot at the start of each lifetime. Constant final data has its real contents.
+    /// Bytes at entry, and those of a slot at the start of each lifetime. Constant final data has
+    /// its real contents.
     pub memory: BTreeMap<u64, u8>,
-    /// Variables that the module defines hold their initialisers instead, as when the program starts.
+    /// Variables that the module defines hold their initialisers instead, as when the program
+    /// starts.
     pub at_start: bool,
-    /// By their position in the run, from 0.
+    /// What events do, by their position in the run, from 0.
     pub events: BTreeMap<usize, EventInput>,
+    /// When to give up with [`super::End::OutOfSteps`].
     pub max_steps: u64,
-    /// Which of several choices the function makes of its arbitrary bits: those of fresh slots, of padding and of
-    /// registers that hold nothing.
+    /// Selects one of several choices for the bits that the function leaves arbitrary: those of
+    /// fresh slots, of padding and of registers that hold nothing.
     pub variation: u64,
-    /// The run is held to C's rules as well as the IR's: it keeps its promises, and does no arithmetic on a null pointer.
-    /// For [`super::check`], this concerns the old version.
+    /// Whether the run must obey C's rules as well as the IR's: it keeps its promises, and does no
+    /// arithmetic on a null pointer. For [`super::check`], this concerns the old version.
     pub keeps_to_c: bool,
 }
 
-/// What lies under the bytes and results that are given. A slot's bytes are seeded in either case.
+/// The default for the bytes and results that an input does not give. A slot's bytes are seeded in
+/// either case.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Background {
     /// Memory and results are zero, and events write nothing.
     #[default]
     Zero,
-    /// Memory and results lean to boundary values, and about every other event overwrites all that it can see. Some
-    /// calls go back to an earlier call that returns twice.
+    /// Memory and results lean to boundary values, and about every other event overwrites all that
+    /// it can see. Some calls go back to an earlier call that returns twice.
     Seeded,
 }
 
+/// What one event does.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct EventInput {
     /// The bits of its first results. Those of a stack operation cannot be chosen.
     pub results: Vec<u64>,
-    /// Bytes that the event cannot reach are left alone.
+    /// The bytes that it writes, by address. Those that it cannot reach are left alone.
     pub writes: BTreeMap<u64, u8>,
-    /// A call does not return, but makes the call at this earlier position return again, with the result 1.
+    /// A call does not return, but makes the call at this earlier position return again, with the
+    /// result 1.
     pub jumps_to: Option<usize>,
 }
 
-/// [`super::check`] works the flags out from the two versions.
+/// How one slot is treated. [`super::check`] works the flags out from the two versions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SlotInput {
-    /// A frame overrides it.
+    /// Where it lies, unless the function's frame says.
     pub address: Option<u64>,
     /// Each lifetime starts with zeros, as promotion chooses.
     pub zeroed: bool,
@@ -66,10 +78,13 @@ pub struct SlotInput {
 /// Where dynamic allocations and variadic arguments lie. A frame overrides the sizes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stack {
-    /// Rounded down to a multiple of 16.
+    /// `sp` at entry. It is rounded down to a multiple of 16.
     pub entry_sp: u64,
+    /// As [`vouch_ir::Frame::size`], for a function that has no frame yet.
     pub frame_size: u64,
+    /// As [`vouch_ir::Frame::outgoing`], for a function that has no frame yet.
     pub outgoing: u32,
+    /// As [`vouch_ir::Frame::pointer`], for a function that has no frame yet.
     pub frame_pointer: i64,
 }
 

@@ -1,7 +1,9 @@
-//! Which symbols and slots a function has to do with, and where those go that the input does not place.
+//! Finds the symbols and slots that a function uses, and gives addresses to those that the input
+//! does not place.
 
+use super::Input;
 use std::collections::{BTreeMap, BTreeSet};
-use vouch_ir::{Chunk, Data, Definition, Function, Globals, Op, Operand, Slot, Symbol};
+use vouch_ir::{Data, Definition, Function, Globals, Op, Operand, Slot, Symbol};
 
 pub fn resolve_alias(globals: &Globals, symbol: Symbol) -> Symbol {
     if let Definition::Alias(target) = globals.symbols[symbol].definition {
@@ -27,39 +29,43 @@ pub fn size_of(globals: &Globals, symbol: Symbol) -> u64 {
     }
 }
 
-/// The symbols that the function or `given` names, and those that constant data leads to from there, or with
-/// `at_start` any data. None is an alias.
+/// Which initialisers lead on to further symbols.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Follow {
+    Constants,
+    AllData,
+}
+
+impl Follow {
+    /// Those whose contents a run on this input can read.
+    pub fn of(input: &Input) -> Follow {
+        if input.at_start {
+            Follow::AllData
+        } else {
+            Follow::Constants
+        }
+    }
+}
+
+/// The symbols that the function or `given` names, and those that initialisers lead to from there.
+/// None is an alias.
 pub fn symbols(
     globals: &Globals,
     function: &Function,
     given: &BTreeMap<String, u64>,
-    at_start: bool,
+    follow: Follow,
 ) -> BTreeSet<Symbol> {
-    let operands = function.insts().flat_map(|inst| function.args(inst));
-    let named = operands.filter_map(|&arg| {
-        if let Operand::Global(symbol, _) = arg {
-            Some(symbol)
-        } else {
-            None
-        }
-    });
     let placed = globals
         .symbols
         .iter()
         .filter(|(_, global)| given.contains_key(&global.name));
-    let mut pending: Vec<Symbol> = named.chain(placed.map(|(symbol, _)| symbol)).collect();
+    let mut pending: Vec<Symbol> = function.named_symbols().collect();
+    pending.extend(placed.map(|(symbol, _)| symbol));
+    let is_followed = |data: &Data| data.constant || follow == Follow::AllData;
     let mut found = BTreeSet::new();
     while let Some(symbol) = pending.pop().map(|symbol| resolve_alias(globals, symbol)) {
-        if found.insert(symbol)
-            && let Some(data) = data_of(globals, symbol).filter(|data| data.constant || at_start)
-        {
-            for (_, chunk) in &data.chunks {
-                pending.extend(if let Chunk::Address(target, _) = *chunk {
-                    Some(target)
-                } else {
-                    None
-                });
-            }
+        if found.insert(symbol) && data_of(globals, symbol).is_some_and(is_followed) {
+            pending.extend(globals.symbols[symbol].named_symbols());
         }
     }
     found
@@ -71,7 +77,7 @@ pub fn place_symbols(
     symbols: &BTreeSet<Symbol>,
     addresses: &mut BTreeMap<String, u64>,
 ) {
-    let mut space = Space::new(0x1000_0000, 1 << 20);
+    let mut space = AddressAllocator::new(0x1000_0000, 1 << 20);
     for &address in addresses.values() {
         space.take(address, 1);
     }
@@ -88,16 +94,16 @@ pub fn place_symbols(
 }
 
 /// Hands out addresses with gaps between them, around those that are taken.
-pub struct Space {
+pub struct AddressAllocator {
     next: u64,
     gap: u64,
     /// The end of each range, by its start.
     taken: BTreeMap<u64, u64>,
 }
 
-impl Space {
-    fn new(start: u64, gap: u64) -> Space {
-        Space {
+impl AddressAllocator {
+    fn new(start: u64, gap: u64) -> AddressAllocator {
+        AddressAllocator {
             next: start,
             gap,
             taken: BTreeMap::new(),
@@ -105,8 +111,8 @@ impl Space {
     }
 
     /// Far below any dynamic allocation.
-    pub fn for_slots(entry_sp: u64) -> Space {
-        Space::new(entry_sp.wrapping_sub(1 << 36), 256)
+    pub fn for_slots(entry_sp: u64) -> AddressAllocator {
+        AddressAllocator::new(entry_sp.wrapping_sub(1 << 36), 256)
     }
 
     /// The end of a taken range that overlaps this one.
@@ -133,22 +139,24 @@ impl Space {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Usage {
+pub struct SlotUsage {
     pub has_markers: bool,
-    /// Its address is used for more than an access. In framed code there is no telling, so it is.
+    /// Its address is used for more than an access. Framed code does not show that, so there it is
+    /// assumed.
     pub escapes: bool,
-    /// Its place in the frame.
+    /// Where the frame puts it, from `sp` at entry.
     pub offset: Option<i64>,
 }
 
-/// The slots that are not gone. One that a frame puts in the caller's part of the stack is none of the function's.
-pub fn slots(function: &Function) -> BTreeMap<Slot, Usage> {
-    let mut slots: BTreeMap<Slot, Usage> = BTreeMap::new();
+/// The slots that the function uses. One that a wrong frame puts in the caller's part of the stack
+/// is left out.
+pub fn slots(function: &Function) -> BTreeMap<Slot, SlotUsage> {
+    let mut slots: BTreeMap<Slot, SlotUsage> = BTreeMap::new();
     for &(slot, offset) in function.frame.iter().flat_map(|frame| &frame.slots) {
         if offset.saturating_add_unsigned(function.slots[slot].size) <= 0 {
             slots.insert(
                 slot,
-                Usage {
+                SlotUsage {
                     has_markers: false,
                     escapes: true,
                     offset: Some(offset),

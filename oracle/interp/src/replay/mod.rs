@@ -1,14 +1,20 @@
-//! Runs one function alone in a world made of plain data, and says whether another version of it behaves otherwise.
+//! Runs one function alone, and says whether another version of it behaves differently.
 //!
-//! Every event is opaque: it is recorded, and its results and what it writes come from the [`Input`]. Addresses outside
-//! the function's own stack and the module's symbols are valid foreign memory, except near null. [`check`] is the way
-//! to compare two versions, since their inputs must be fitted to each other.
+//! The function's environment is plain data, an [`Input`]. No call is entered: each event is
+//! recorded in a [`Trace`], and the input says what it returns and writes. Any address outside the
+//! function's own stack and the module's symbols is valid *foreign* memory, except near null.
+//! Compare two versions with [`check`], which gives them the same objects at the same addresses.
 //!
-//! A difference that is reported is real, so each doubt is settled by reporting none. In particular, an event sees and
-//! changes a slot only once the run has really given its address away. A call is never entered. Nothing counts that
-//! depends on what the old version may choose, such as the bytes of a fresh slot.
+//! A reported difference refutes a pass, so it must be real, and every doubt is settled by
+//! reporting none. In particular:
+//!
+//! - An event sees and changes a slot only once the run has *leaked* it, by passing its address to
+//!   an event or storing it where an event can read it.
+//! - Nothing counts that depends on bits which the old version leaves arbitrary, such as those of a
+//!   fresh slot or of padding.
 
 mod compare;
+mod difference;
 mod generate;
 mod input;
 mod layout;
@@ -18,9 +24,9 @@ mod promises;
 mod run;
 mod trace;
 
-pub use compare::{Difference, DifferenceKind, compare};
+pub use difference::{Difference, DifferenceKind};
 pub use generate::Generator;
-pub use input::*;
+pub use input::{Background, EventInput, Input, SlotInput, Stack};
 pub use pair::{Comparison, Version, check};
 pub use run::run;
-pub use trace::*;
+pub use trace::{Accesses, End, Event, EventKind, Read, Trace, VisibleObject, Write};

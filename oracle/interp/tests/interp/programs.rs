@@ -1,7 +1,11 @@
 //! Generic programs: how they end, and which undefined behaviour is seen.
 
 use crate::{kind, module, run, string, with_main};
-use vouch_interp::UndefinedKind::*;
+use vouch_interp::UndefinedKind::{
+    BadFree, ConversionOutOfRange, DivisionByZero, Misaligned, MisalignedAtomic, MismatchedCall,
+    MissingReturnValue, NullAccess, OutOfBounds, OutOfLifetime, OverlappingCopy, ShiftOutOfRange,
+    SignedOverflow, Uninitialised, UseAfterFree, WriteToConstant,
+};
 use vouch_interp::{Limit, Options, Outcome};
 
 const MALLOC: &str = "%p: ptr = call @malloc(i64 8) -> ptr";

@@ -1,7 +1,7 @@
 //! Pairs of versions: correct rewrites never differ, and wrong ones do.
 
 use crate::{module, string};
-use vouch_interp::UndefinedKind::*;
+use vouch_interp::UndefinedKind::{BrokenAbi, NullAccess, SignedOverflow};
 use vouch_interp::replay::{
     self, DifferenceKind as Kind, End, EventInput, Generator, Input, Version,
 };

@@ -1,7 +1,7 @@
 //! The instructions that are too rare for the hot loop.
 
 use super::{Activation, Machine};
-use crate::engine::*;
+use crate::engine::{Cell, Cells, OrStop, RareInst, Value, abi, garbage, not_modelled, undefined};
 use crate::eval::int;
 use crate::{Outcome, UndefinedKind};
 use vouch_ir::{
@@ -9,7 +9,7 @@ use vouch_ir::{
 };
 
 impl Machine<'_, '_> {
-    pub(super) fn special(&mut self, inst: &Other) -> Flow {
+    pub(super) fn rare(&mut self, inst: &RareInst) -> OrStop {
         let Activation {
             code,
             variadic_area,
@@ -41,7 +41,7 @@ impl Machine<'_, '_> {
     }
 
     /// There is one thread, so these are plain loads and stores.
-    fn atomic(&mut self, op: AtomicOp, ty: Type, args: &[Value]) -> Flow<Value> {
+    fn atomic(&mut self, op: AtomicOp, ty: Type, args: &[Value]) -> OrStop<Value> {
         let generic = self.top().code.stage() == Stage::Generic;
         let memory = &mut self.runtime.memory;
         let address = args[0];
@@ -62,7 +62,7 @@ impl Machine<'_, '_> {
             Some(Value {
                 bits: int::binary(op, ty, previous.bits, operand.bits),
                 undef,
-                origin: previous.origin,
+                provenance: previous.provenance,
             })
         };
         let stored = match op {
@@ -80,12 +80,12 @@ impl Machine<'_, '_> {
         Ok(previous)
     }
 
-    fn stack(&mut self, op: StackOp, args: &[Value]) -> Flow<Value> {
+    fn stack(&mut self, op: StackOp, args: &[Value]) -> OrStop<Value> {
         let Activation {
             code,
             base,
             first_slot,
-            entry: (entry_sp, _),
+            entry,
             ..
         } = *self.top();
         let mut cells = Cells {
@@ -96,7 +96,7 @@ impl Machine<'_, '_> {
         let frame = code.function.frame.as_ref();
         cells.clobber_outgoing(code, self.runtime.steps_left);
         if frame.is_some() {
-            memory.adopt_sp(cells.sp(), entry_sp)?;
+            memory.adopt_sp(cells.sp(), entry.sp)?;
         }
         let operand = args
             .first()
@@ -113,7 +113,7 @@ impl Machine<'_, '_> {
             }
             (StackOp::Save, _) => Value::new(memory.sp),
             (StackOp::Restore, _) => {
-                let valid = (memory.sp..=entry_sp).contains(&operand);
+                let valid = (memory.sp..=entry.sp).contains(&operand);
                 if valid {
                     memory.pop_to(operand);
                 }
@@ -126,7 +126,7 @@ impl Machine<'_, '_> {
                 Value::default()
             }
             (StackOp::FrameAddress, Some(_)) => cells.get(Cell::of(Reg::FP)),
-            (StackOp::FrameAddress, None) => Value::new(entry_sp),
+            (StackOp::FrameAddress, None) => Value::new(entry.sp),
             (StackOp::ReturnAddress, _) => Value::new(abi::RETURN_ADDRESS),
         };
         if frame.is_some() {
@@ -136,7 +136,7 @@ impl Machine<'_, '_> {
     }
 
     /// An empty statement leaves in each output what an input put in its register.
-    fn asm(&mut self, asm: &InlineAsm, inst: &Other) -> Flow {
+    fn asm(&mut self, asm: &InlineAsm, inst: &RareInst) -> OrStop {
         if !asm
             .template
             .iter()
@@ -149,7 +149,7 @@ impl Machine<'_, '_> {
         let arbitrary = Value {
             bits: garbage(0, 0),
             undef: if tracks { u64::MAX } else { 0 },
-            origin: 0,
+            provenance: 0,
         };
         let mut cells = self.cells();
         let inputs: Vec<_> = inst.args.iter().map(|&arg| cells.asm_input(arg)).collect();
@@ -167,7 +167,7 @@ impl Machine<'_, '_> {
             cells.set(
                 cell,
                 Value {
-                    origin: 0,
+                    provenance: 0,
                     ..value.truncate(ty)
                 },
             );

@@ -1,17 +1,25 @@
-//! A function as a flat list of steps on numbered cells. Phis have become moves on edges.
+//! The form in which a function runs: a flat list of steps on numbered cells, with phis turned into
+//! moves on edges.
 
+use super::{MISSING_RETURN, OrStop, Value};
 use std::sync::Arc;
 use vouch_ir::{
-    AbiAssigner, AbiLocation, BinaryOp, Block, Cond, Function, Helper, Loc, Op, Reg, RegSet,
-    RvCond, RvLoad, RvOp, Signature, Slot, Stage, Type, UnaryOp,
+    AbiAssigner, AbiLocation, AbiValue, BinaryOp, Block, Cond, Function, Helper, Loc, Op, Reg,
+    RegSet, RvCond, RvLoad, RvOp, Signature, Slot, Stage, Type, UnaryOp,
 };
 
-/// Where a value is kept: among the activation's own cells, or among the constants that all activations share.
+/// Where a value is kept: among the activation's own cells, or among the constants that all
+/// activations share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cell(pub u32);
 
 impl Cell {
     pub const CONSTANT: u32 = 1 << 31;
+
+    /// Whether all activations share it, so that it must not be written.
+    pub const fn is_constant(self) -> bool {
+        self.0 & Cell::CONSTANT != 0
+    }
 
     /// From `regalloc` on, the first cells of an activation are its own copy of the registers.
     pub const fn of(reg: Reg) -> Cell {
@@ -24,22 +32,36 @@ impl Cell {
     }
 }
 
-pub struct Code<'m> {
+/// One function, ready to run.
+pub struct Bytecode<'m> {
     pub function: &'m Function,
     pub steps: Vec<Step>,
+    /// The source location of each step.
     pub locs: Vec<Loc>,
     /// The step that each label stands for.
     pub labels: Vec<u32>,
+    /// How many cells each activation needs.
     pub cell_count: usize,
     pub convention: Convention,
     pub params: Vec<Cell>,
     pub slots: Vec<SlotUse>,
+    /// The cells of the stack variables that hold outgoing arguments, which a call clobbers.
     pub outgoing: Vec<Cell>,
 }
 
-impl Code<'_> {
+impl Bytecode<'_> {
     pub fn stage(&self) -> Stage {
         self.function.stage
+    }
+
+    /// How many cells, from the first, a `longjmp` restores: the virtual variables, or else the
+    /// registers. Stack variables are memory, and keep what was last written.
+    pub fn cells_saved_by_setjmp(&self) -> usize {
+        if self.stage() >= Stage::Allocated {
+            Reg::COUNT
+        } else {
+            self.cell_count
+        }
     }
 }
 
@@ -47,16 +69,30 @@ impl Code<'_> {
 pub struct SlotUse {
     pub slot: Slot,
     pub has_markers: bool,
+    /// The front end keeps the result here, so its uninitialised bits mean a missing `return`.
     pub is_return_value: bool,
     /// The cells that hold its address plus an offset.
     pub addresses: Vec<(Cell, i64)>,
 }
 
-/// A signature with its places worked out.
+impl SlotUse {
+    /// The provenance of its bytes at the start of a lifetime.
+    #[inline(always)]
+    pub fn fresh_provenance(&self) -> u64 {
+        if self.is_return_value {
+            MISSING_RETURN
+        } else {
+            0
+        }
+    }
+}
+
+/// A signature with its locations worked out.
 pub struct Convention {
     pub signature: Arc<Signature>,
     pub param_locations: Vec<AbiLocation>,
     pub result_locations: Vec<AbiLocation>,
+    /// The registers and stack that the parameters take up.
     pub used: AbiAssigner,
 }
 
@@ -70,10 +106,17 @@ impl Convention {
             used,
         }
     }
+
+    /// Each parameter, with its location.
+    #[inline]
+    pub fn params(&self) -> impl Iterator<Item = (AbiValue, AbiLocation)> {
+        let locations = self.param_locations.iter().copied();
+        self.signature.params.iter().copied().zip(locations)
+    }
 }
 
 pub struct CallSite {
-    /// The frame is gone, and `ra` is left as it is.
+    /// The caller's frame has been popped, and `ra` is left as it is.
     pub is_tail: bool,
     pub callee: Callee,
     pub convention: Convention,
@@ -92,7 +135,7 @@ pub enum Step {
     Effect(Effect),
 }
 
-/// An index into [`Code::labels`].
+/// An index into [`Bytecode::labels`].
 pub type Label = u32;
 
 /// A step that touches only cells and the program counter.
@@ -202,16 +245,16 @@ pub enum Effect {
         value: Cell,
         at: Address,
     },
-    /// `slot` is an index into [`Code::slots`].
+    /// `slot` is an index into [`Bytecode::slots`].
     Lifetime {
         slot: u32,
         starts: bool,
     },
     Call(Box<CallSite>),
     Return(Box<[Cell]>),
-    /// Any other instruction, as it was.
-    Other(Box<Other>),
-    /// Only in code that records its path.
+    /// Any other instruction.
+    Rare(Box<RareInst>),
+    /// Control enters this block. Only [`super::PathRecording::On`] makes this step.
     Enter(Block),
 }
 
@@ -224,22 +267,20 @@ pub struct Address {
     pub volatile: bool,
 }
 
-impl Other {
-    /// Checks the addresses of a block copy or fill.
-    pub fn check_alignment(&self, args: &[super::Value]) -> super::Flow {
-        let (align, count) = match self.op {
-            Op::MemCopy { align } => (align, 2),
-            Op::MemSet { align } => (align, 1),
-            _ => return Ok(()),
-        };
-        args[..count]
-            .iter()
-            .try_for_each(|address| address.aligned(align).map(drop))
-    }
-}
-
-pub struct Other {
+/// An instruction too rare to deserve a step of its own, with the cell and type of each operand.
+pub struct RareInst {
     pub op: Op,
     pub results: Vec<(Cell, Type)>,
     pub args: Vec<(Cell, Type)>,
+}
+
+impl RareInst {
+    /// Checks the addresses of a block copy or fill.
+    pub fn check_alignment(&self, args: &[Value]) -> OrStop {
+        match self.op {
+            Op::MemCopy { align } => args[0].aligned(align).and(args[1].aligned(align)).map(drop),
+            Op::MemSet { align } => args[0].aligned(align).map(drop),
+            _ => Ok(()),
+        }
+    }
 }
