@@ -1,239 +1,21 @@
-use crate::{Pass, apply, check, check_unchanged, parse};
+//! Random counted loops through the loop passes.
+
+use crate::{parse_main, pipeline_runs, run};
 use fastrand::Rng;
+use std::collections::BTreeMap;
 use vouch_interp::{Options, Outcome};
-use vouch_ir::cfg::{Cfg, Dominators};
-use vouch_ir::text::{print_function, print_module};
-use vouch_ir::{Context, Goal, Module, verify};
-use vouch_passes::analysis::forest::Forest;
-use vouch_passes::loops::{exit_test, induction, partial_unroll, rotate, unroll, widen};
-use vouch_passes::scalar::{constprop, copyprop, dce, fold, simplify_cfg};
+use vouch_ir::Module;
 
-const HEADER: &str = "(ptr %p, i32 %n, i64 %wide) ssa";
-const REDUCE: [Pass; 6] = [
-    induction::run,
-    copyprop::run,
-    dce::run,
-    exit_test::run,
-    copyprop::run,
-    dce::run,
+const PROGRAMS: u64 = 3000;
+const LOOP_PASSES: [&str; 6] = [
+    "exit-test",
+    "induction",
+    "rotate",
+    "unroll",
+    "widen",
+    "partial-unroll",
 ];
-
-fn forest(module: &Module) -> Forest {
-    let cfg = Cfg::new(&module.functions[0]);
-    Forest::new(&cfg, &Dominators::new(&cfg))
-}
-
-/// The opcodes in loops after the passes.
-fn opcodes_in_loops(passes: &[Pass], body: &str) -> String {
-    let module = apply(passes, HEADER, body);
-    let function = &module.functions[0];
-    let forest = forest(&module);
-    let blocks = function
-        .layout
-        .iter()
-        .filter(|&&block| forest.innermost(block).is_some());
-    let insts = blocks.flat_map(|&block| &function.blocks[block].insts);
-    let lines: Vec<String> = insts
-        .map(|inst| vouch_ir::text::print_inst(function, &module.globals, inst))
-        .collect();
-    let opcodes = lines
-        .iter()
-        .filter_map(|line| line.rsplit(" = ").next()?.split(' ').next());
-    opcodes.collect::<Vec<_>>().join(" ")
-}
-
-#[test]
-fn the_forest_nests_natural_loops_and_ignores_other_cycles() {
-    let body =
-        "entry: | branch %n, left, right | left: | branch %n, right, outer | right: | jump left
-        outer: | jump inner | inner: | branch %n, inner, latch | latch: | branch %n, outer, last
-        last: | jump last";
-    let forest = forest(&parse(HEADER, body));
-    let shape = |of| {
-        (
-            forest.depth(of),
-            forest.blocks(of).len(),
-            forest.own_blocks(of).len(),
-        )
-    };
-    assert_eq!(
-        forest.loops().map(shape).collect::<Vec<_>>(),
-        [(1, 3, 2), (2, 1, 1), (1, 1, 1)]
-    );
-}
-
-/// `for (i = 0; i < limit; i++) p[i] = i`.
-fn top_tested(limit: &str) -> String {
-    format!(
-        "entry: | jump head | head: | %i: i64 = phi [entry: 0], [body: %next] | %more: i32 = slt %i, {limit}
-        branch %more, body, exit | body: | %at: ptr = ptradd %p, %i | %low: i8 = trunc %i | store %at, %low
-        %next: i64 = add %i, 1 | jump head | exit: | return"
-    )
-}
-
-#[test]
-fn rotate_leaves_one_branch_at_the_bottom() {
-    let passes: [Pass; 4] = [rotate::run, copyprop::run, simplify_cfg::run, rotate::run];
-    assert_eq!(
-        opcodes_in_loops(&passes, &top_tested("%wide")),
-        "phi ptradd trunc store add slt branch"
-    );
-}
-
-#[test]
-fn rotate_keeps_an_inner_loop_apart() {
-    let body = "entry: | jump outer | outer: | branch %n, inner, exit
-        inner: | %again: i32 = load %p | branch %again, inner, latch | latch: | store %p, %n | jump outer | exit: | return";
-    assert_eq!(
-        forest(&apply(&[rotate::run], HEADER, body)).loops().count(),
-        2
-    );
-}
-
-#[test]
-fn nothing_grows_where_size_is_the_goal() {
-    let loaded = top_tested("%limit").replace("%more: i32", "%limit: i64 = load %p | %more: i32");
-    for (pass, body) in [
-        (rotate::run as Pass, loaded),
-        (unroll::run, top_tested("8")),
-    ] {
-        for (goal, changes) in [(Goal::Size, false), (Goal::Speed, true)] {
-            let Module {
-                mut functions,
-                globals,
-                ..
-            } = parse(HEADER, &body);
-            let before = print_function(&functions[0], &globals);
-            let mut context = Context::for_speed(&globals);
-            context.goal = goal;
-            pass(&mut functions[0], &context);
-            assert_eq!(
-                print_function(&functions[0], &globals) != before,
-                changes,
-                "{goal:?}: {body}"
-            );
-        }
-    }
-}
-
-#[test]
-fn unroll_writes_out_only_short_constant_loops() {
-    let passes: [Pass; 3] = [unroll::run, constprop::run, simplify_cfg::run];
-    let module = apply(&passes, HEADER, &top_tested("3"));
-    assert_eq!(module.functions[0].layout.len(), 1);
-    assert_eq!(print_module(&module).matches("store").count(), 3);
-    for limit in ["1000", "%wide"] {
-        check_unchanged(unroll::run, HEADER, &top_tested(limit));
-    }
-}
-
-/// A guarded loop that clears `p[index]` for each `i` below the limit.
-fn counted(ty: &str, less: &str, add: &str, index: &str) -> String {
-    let limit = if ty == "i32" { "%n" } else { "%wide" };
-    format!(
-        "entry: | %any: i32 = {less} 0, {limit} | branch %any, loop, exit
-        loop: | %i: {ty} = phi [entry: 0], [loop: %next] | {index} | %offset: i64 = mul %index, 4
-        %at: ptr = ptradd %p, %offset | store %at, i32 0 | %next: {ty} = {add} %i, 1
-        %more: i32 = {less} %next, {limit} | branch %more, loop, exit | exit: | return"
-    )
-}
-
-#[test]
-fn an_index_becomes_a_pointer_and_its_counter_goes() {
-    for body in [
-        counted("i32", "slt", "add strict", "%index: i64 = sext %i"),
-        counted("i32", "ult", "add", "%index: i64 = zext %i"),
-        counted(
-            "i32",
-            "slt",
-            "add strict",
-            "%sum: i32 = add strict %i, %n | %index: i64 = sext %sum",
-        ),
-    ] {
-        assert_eq!(
-            opcodes_in_loops(&REDUCE, &body),
-            "phi store ptradd ne branch",
-            "{body}"
-        );
-    }
-}
-
-#[test]
-fn a_counter_stays_where_the_pointer_cannot_count_for_it() {
-    let column = "%row: i32 = mul strict %i, %n | %index: i64 = sext %row";
-    let body = counted("i32", "slt", "add strict", column);
-    assert_eq!(
-        opcodes_in_loops(&REDUCE, &body),
-        "phi phi store add slt ptradd branch"
-    );
-}
-
-#[test]
-fn an_index_that_may_wrap_stays() {
-    let wrapping = "%sum: i32 = add %i, %n | %index: i64 = zext %sum";
-    let opcodes = opcodes_in_loops(&REDUCE, &counted("i32", "ult", "add", wrapping));
-    assert_eq!(opcodes, "phi zext mul ptradd store add ne branch");
-    check_unchanged(
-        induction::run,
-        HEADER,
-        &counted("i32", "ule", "add", "%index: i64 = zext %i"),
-    );
-}
-
-#[test]
-fn widen_takes_only_a_counter_that_cannot_wrap() {
-    let body = |test: &str| {
-        format!(
-            "entry: | %limit: i8 = trunc %n | jump head | head: | %i: i8 = phi [entry: 0], [body: %next]
-            %more: i32 = {test} %i, %limit | branch %more, body, exit
-            body: | %word: i32 = zext %i | store %p, %word | %next: i8 = add %i, 1 | jump head | exit: | return"
-        )
-    };
-    let passes: [Pass; 3] = [widen::run, copyprop::run, dce::run];
-    assert_eq!(
-        opcodes_in_loops(&passes, &body("ult")),
-        "phi zext slt branch store add jump"
-    );
-    check_unchanged(widen::run, HEADER, &body("ule"));
-}
-
-#[test]
-fn partial_unroll_keeps_the_loop_only_for_a_rest() {
-    let loops = |limit: &str| {
-        let body = format!(
-            "entry: | %end: ptr = ptradd %p, {limit} | jump loop | loop: | %at: ptr = phi [entry: %p], [loop: %next]
-            store %at, i8 0 | %next: ptr = ptradd %at, 1 | %more: i32 = ne %next, %end | branch %more, loop, exit
-            exit: | return"
-        );
-        let module = apply(&[partial_unroll::run], HEADER, &body);
-        (
-            forest(&module).loops().count(),
-            print_module(&module).matches("store").count(),
-        )
-    };
-    assert_eq!(
-        ["%wide", "100", "96", "20"].map(loops),
-        [(2, 9), (2, 9), (1, 8), (1, 1)]
-    );
-}
-
-#[test]
-fn a_count_down_is_tested_after_its_step() {
-    let body = |test| {
-        format!(
-            "entry: | jump loop | loop: | %i: i32 = phi [entry: %n], [loop: %next] | %next: i32 = add %i, -1
-            store %p, %next | {test}, loop, exit | exit: | return"
-        )
-    };
-    let module = apply(&[exit_test::run], HEADER, &body("branch %i"));
-    assert!(print_module(&module).contains("ne %next, -1"));
-    check(
-        &[exit_test::run],
-        HEADER,
-        &body("branch %next"),
-        &body("branch %next"),
-    );
-}
+const CLEAN_UPS: [&str; 4] = ["copyprop", "dce", "fold", "simplify-cfg"];
 
 /// Random counted loops, with starts and limits near where integers wrap. Fuel ends those that would run long.
 struct Generator {
@@ -317,7 +99,7 @@ impl Generator {
         let fuel = self.assign("i32", "load $fuel");
         let rest = self.assign("i32", &format!("add {fuel}, -1"));
         self.lines.push(format!(
-            "store $fuel, {rest} | branch {rest}, latch{depth}, done"
+            "store $fuel, {rest}\nbranch {rest}, latch{depth}, done"
         ));
     }
 
@@ -358,7 +140,7 @@ impl Generator {
                 (&tested, &limit)
             };
             format!(
-                "{tested}: {compared} = {conversion} {subject} | %more{depth}: i32 = {cond} {left}, {right}
+                "{tested}: {compared} = {conversion} {subject}\n%more{depth}: i32 = {cond} {left}, {right}
                 branch %more{depth}, {stay}{depth}, exit{depth}"
             )
         };
@@ -366,24 +148,24 @@ impl Generator {
         let [top, bottom] = match self.random.u8(..5) {
             0 => [
                 format!("jump body{depth}"),
-                format!("{stepping} | {}", test(&next, "head")),
+                format!("{stepping}\n{}", test(&next, "head")),
             ],
             1 => [
                 format!("jump body{depth}"),
-                format!("{stepping} | {}", test(&phi, "head")),
+                format!("{stepping}\n{}", test(&phi, "head")),
             ],
             2 => [
-                format!("{stepping} | {}", test(&phi, "body")),
+                format!("{stepping}\n{}", test(&phi, "body")),
                 format!("jump head{depth}"),
             ],
-            _ => [test(&phi, "body"), format!("{stepping} | jump head{depth}")],
+            _ => [test(&phi, "body"), format!("{stepping}\njump head{depth}")],
         };
         let total = format!("%total{depth}");
         let more = format!("%new_total{depth}");
         self.lines.push(format!(
-            "jump before{depth} | before{depth}: | jump head{depth}
-            head{depth}: | {phi}: {ty} = phi [before{depth}: {start}], [latch{depth}: {next}]
-            {total}: {ty} = phi [before{depth}: 0], [latch{depth}: {more}] | {top} | body{depth}:"
+            "jump before{depth}\nbefore{depth}:\njump head{depth}
+            head{depth}:\n{phi}: {ty} = phi [before{depth}: {start}], [latch{depth}: {next}]
+            {total}: {ty} = phi [before{depth}: 0], [latch{depth}: {more}]\n{top}\nbody{depth}:"
         ));
         if self.is_tiny {
             self.lines.push(format!("jump latch{depth}"));
@@ -396,7 +178,7 @@ impl Generator {
         }
         let added = if self.is_tiny { &phi } else { &invariant };
         self.lines.push(format!(
-            "latch{depth}: | {more}: {ty} = add {total}, {added} | {bottom} | exit{depth}:"
+            "latch{depth}:\n{more}: {ty} = add {total}, {added}\n{bottom}\nexit{depth}:"
         ));
         let total = self.widen(&total);
         self.observe(&total);
@@ -420,9 +202,9 @@ fn program(seed: u64) -> Module {
         .extend(["hidden", "digest", "fuel"].map(|slot| format!("slot ${slot} size 8 align 8")));
     generator
         .lines
-        .push("entry: | store $digest, i64 0 | store $fuel, i32 40".into());
+        .push("entry:\nstore $digest, i64 0\nstore $fuel, i32 40".into());
     generator.counted_loop(0, &[]);
-    generator.lines.push("jump done | done:".into());
+    generator.lines.push("jump done\ndone:".into());
     let digest = generator.assign("i64", "load $digest");
     for shift in (0..64).step_by(8) {
         let shifted = generator.assign("i64", &format!("lshr {digest}, {shift}"));
@@ -431,7 +213,7 @@ fn program(seed: u64) -> Module {
             .lines
             .push(format!("call @putchar(i32 sext {byte})"));
     }
-    parse(
+    parse_main(
         "() -> i32 sext ssa",
         &(generator.lines.join("\n") + "\nreturn 0"),
     )
@@ -439,56 +221,36 @@ fn program(seed: u64) -> Module {
 
 #[test]
 fn counted_loops_compute_the_same() {
-    const PROGRAMS: u64 = 3000;
-    let tidy: [Pass; 5] = [
-        copyprop::run,
-        fold::run,
-        copyprop::run,
-        dce::run,
-        simplify_cfg::run,
-    ];
     let options = Options {
         max_steps: 5000,
         ..Options::default()
     };
-    let mut changes = [0; 6];
+    let runs = pipeline_runs(&[&LOOP_PASSES[..], &CLEAN_UPS].concat());
+    let mut changes = BTreeMap::from(LOOP_PASSES.map(|name| (name, 0)));
     for seed in 0..PROGRAMS {
         let mut module = program(seed);
         let expected = vouch_interp::run(&[&module], &options);
         if expected.outcome != Outcome::Exited(0) || expected.steps > 2500 {
             continue;
         }
-        let passes: [Pass; 6] = [
-            unroll::run,
-            widen::run,
-            rotate::run,
-            induction::run,
-            exit_test::run,
-            partial_unroll::run,
-        ];
-        for (index, pass) in passes
-            .into_iter()
-            .enumerate()
-            .filter(|&(index, _)| seed % 5 != index as u64)
-        {
-            let context = Context::for_speed(&module.globals);
-            tidy.iter()
-                .for_each(|pass| _ = pass(&mut module.functions[0], &context));
-            let before = module.functions[0].clone();
-            pass(&mut module.functions[0], &context);
-            changes[index] += u64::from(!before.same_code(&module.functions[0]));
-            assert_eq!(verify::module(&module), Ok(()), "seed {seed}, pass {index}");
+        // Each program skips one pass, so that the later ones also meet the loops that it would have changed.
+        let skipped = LOOP_PASSES[seed as usize % 5];
+        for &pass in runs.iter().filter(|pass| pass.name != skipped) {
+            if !run(pass, &mut module) {
+                continue;
+            }
+            changes.entry(pass.name).and_modify(|count| *count += 1);
             let after = vouch_interp::run(&[&module], &options);
-            let is_same = (&after.outcome, &after.stdout) == (&expected.outcome, &expected.stdout);
-            assert!(
-                is_same,
-                "seed {seed}, pass {index}:\n{}",
-                print_function(&before, &module.globals)
+            assert_eq!(
+                after.outcome, expected.outcome,
+                "seed {seed}, {}",
+                pass.name
             );
+            assert_eq!(after.stdout, expected.stdout, "seed {seed}, {}", pass.name);
         }
     }
     assert!(
-        changes.iter().all(|&count| count > PROGRAMS / 100),
+        changes.values().all(|&count| count > PROGRAMS / 100),
         "{changes:?}"
     );
 }

@@ -1,68 +1,72 @@
-mod into_ssa;
+//! Seeded property tests of the passes, and tests of the analyses. The tests of single cases are the files under
+//! `corpus/passes`.
+
+mod analyses;
+mod division;
 mod loops;
 mod memory;
-mod optimise;
-mod out_of_ssa;
+mod parallel_copies;
 mod random;
 mod rules;
-mod scalar;
 
-use vouch_ir::text::{parse_module, print_function};
-use vouch_ir::{Context, Function, Module, Witness, verify};
+use vouch_driver::{Level, Pass, Plan, Unobserved};
+use vouch_interp::{Options, Outcome};
+use vouch_ir::text::{parse_module, print_module};
+use vouch_ir::{Module, verify};
 
-type Pass = fn(&mut Function, &Context) -> Witness;
-
+/// What generated programs may refer to.
 const SYMBOLS: &str = r#"
-    extern function @g
     extern function @putchar
-    extern data @weak size 4 weak
     data @x size 4 align 4
-    data @y size 4 align 4
     data @table size 24 align 8 constant = [0: "\x01\x02"], [8: @x+2]
-    data @replaceable size 4 align 4 constant weak
 "#;
 
-/// `@main` with this header and body. `|` separates lines too.
-fn parse(header: &str, body: &str) -> Module {
-    let source = format!(
-        "vouch_ir 1{SYMBOLS}function @main{header} {{\n{}\n}}",
-        body.replace('|', "\n")
-    );
-    let module = parse_module(source.as_bytes()).unwrap_or_else(|error| panic!("{body}: {error}"));
+fn parse(source: &str) -> Module {
+    let module =
+        parse_module(source.as_bytes()).unwrap_or_else(|error| panic!("{source}: {error}"));
     verify::module(&module).unwrap_or_else(|error| panic!("{error}"));
     module
 }
 
-fn apply(passes: &[Pass], header: &str, body: &str) -> Module {
-    let mut module = parse(header, body);
-    for pass in passes {
-        pass(
-            &mut module.functions[0],
-            &Context::for_speed(&module.globals),
-        );
-        verify::module(&module).unwrap_or_else(|error| panic!("{error}"));
-    }
-    module
+/// A module whose first function is `@main`, with this header and body.
+fn parse_main(header: &str, body: &str) -> Module {
+    parse(&format!(
+        "vouch_ir 1{SYMBOLS}function @main{header} {{\n{body}\n}}"
+    ))
 }
 
-/// Runs the passes, verifying after each, and compares the body.
-#[track_caller]
-fn check(passes: &[Pass], header: &str, before: &str, after: &str) {
-    let lines = |text: &str| {
-        let lines = text.split(['|', '\n']).map(str::trim);
-        lines
-            .filter(|line| !matches!(*line, "" | "}") && !line.starts_with("function"))
-            .collect::<Vec<_>>()
-            .join(" | ")
+/// The runs that `-O2` makes of these passes, in the pipeline's order.
+fn pipeline_runs(names: &[&str]) -> Vec<&'static Pass> {
+    let wanted: Vec<&Pass> = names
+        .iter()
+        .map(|name| Pass::named(name).unwrap())
+        .collect();
+    let mut runs = Plan::new(Level::O2).passes;
+    runs.retain(|pass| wanted.contains(pass));
+    runs
+}
+
+/// Runs the pass as at `-O2`, verifies the result, and says whether `@main` changed.
+fn run(pass: &'static Pass, module: &mut Module) -> bool {
+    let before = module.functions[0].clone();
+    let plan = Plan {
+        passes: vec![pass],
+        ..Plan::new(Level::O2)
     };
-    let module = apply(passes, header, before);
-    assert_eq!(
-        lines(&print_function(&module.functions[0], &module.globals)),
-        lines(after)
-    );
+    if let Err(error) = plan.verified().run(module, &Unobserved) {
+        panic!("{error}\n{}", print_module(module));
+    }
+    !before.same_code(&module.functions[0])
 }
 
-#[track_caller]
-fn check_unchanged(pass: Pass, header: &str, body: &str) {
-    check(&[pass], header, body, body);
+/// What the program prints. It must exit with 0.
+fn output(module: &Module) -> Vec<u8> {
+    let execution = vouch_interp::run(&[module], &Options::default());
+    assert_eq!(
+        execution.outcome,
+        Outcome::Exited(0),
+        "{}",
+        print_module(module)
+    );
+    execution.stdout
 }

@@ -1,51 +1,14 @@
 //! Random programs, with irreducible loops and unreachable blocks, through every pass.
 
-use crate::{Pass, parse};
+use crate::{output, parse_main, run};
 use fastrand::Rng;
-use vouch_interp::{Options, Outcome};
+use vouch_driver::{Level, Pass, Plan};
 use vouch_ir::cfg::{Cfg, Dominators};
-use vouch_ir::text::print_module;
-use vouch_ir::{Block, Context, Module, Var, verify};
+use vouch_ir::{Block, Module, Var};
 use vouch_passes::analysis::Liveness;
-use vouch_passes::{loops, scalar, scalar::*, ssa::*};
 
 const PROGRAMS: u64 = 200;
 const SLOTS: usize = 5;
-const PIPELINE: &[Pass] = &[
-    promote::run,
-    phi_insert::run,
-    rename::run,
-    fold::run,
-    copyprop::run,
-    promote::run,
-    phi_insert::run,
-    rename::run,
-    constprop::run,
-    fold::run,
-    copyprop::run,
-    dce::run,
-    simplify_cfg::run,
-    scalar::gvn::run,
-    scalar::thread::run,
-    scalar::vrp::run,
-    dce::run,
-    simplify_cfg::run,
-    loops::unroll::run,
-    loops::widen::run,
-    loops::rotate::run,
-    copyprop::run,
-    loops::induction::run,
-    loops::exit_test::run,
-    loops::partial_unroll::run,
-    scalar::if_convert::run,
-    scalar::thread::run_on_states,
-    scalar::pre::run,
-    fold::run,
-    scalar::strength::run,
-    scalar::gvn::run,
-    phi_elim::run,
-    parallel_copy::run,
-];
 
 struct Generator {
     random: Rng,
@@ -65,7 +28,7 @@ impl Generator {
         var
     }
 
-    /// An `i32`. One slot is reached through a copy of its address, which only the second `promote` sees past.
+    /// An `i32`. One slot is reached through a copy of its address, which keeps it from `promote` and leaves it to `sroa`.
     fn value(&mut self, depth: u32) -> String {
         let operation = match self.random.u8(..if depth == 0 { 3 } else { 9 }) {
             0 => return format!("i32 {}", self.pick("0 0 1 1 -1 2 7 32 255 -2147483648")),
@@ -119,7 +82,7 @@ impl Generator {
         };
         let burn = "%fuel: i8 = sub %fuel, 1";
         self.lines.push(format!(
-            "{terminator} | c{index}: | {burn} | branch %fuel, b{index}, done"
+            "{terminator}\nc{index}:\n{burn}\nbranch %fuel, b{index}, done"
         ));
     }
 }
@@ -134,7 +97,7 @@ fn program(seed: u64) -> Module {
         .extend((0..SLOTS).map(|slot| format!("slot $s{slot} size 4 align 4")));
     generator
         .lines
-        .push("entry: | %fuel: i8 = copy 20 | %hidden: ptr = copy $s0".into());
+        .push("entry:\n%fuel: i8 = copy 20\n%hidden: ptr = copy $s0".into());
     generator
         .lines
         .extend((0..SLOTS).map(|slot| format!("store $s{slot}, i32 {}", slot / 2)));
@@ -142,23 +105,12 @@ fn program(seed: u64) -> Module {
     let count = generator.random.usize(1..9);
     (0..count).for_each(|index| generator.block(index, count));
     generator.lines.push("done:".into());
-    let show = |slot| format!("%last: i32 = load $s{slot} | call @putchar(i32 sext %last)");
+    let show = |slot| format!("%last: i32 = load $s{slot}\ncall @putchar(i32 sext %last)");
     generator.lines.extend((1..SLOTS).map(show));
-    parse(
+    parse_main(
         "() -> i32 sext",
         &(generator.lines.join("\n") + "\nreturn 0"),
     )
-}
-
-pub fn output(module: &Module) -> Vec<u8> {
-    let execution = vouch_interp::run(&[module], &Options::default());
-    assert_eq!(
-        execution.outcome,
-        Outcome::Exited(0),
-        "{}",
-        print_module(module)
-    );
-    execution.stdout
 }
 
 #[test]
@@ -166,14 +118,11 @@ fn the_passes_keep_what_a_program_prints() {
     for seed in 0..PROGRAMS {
         let mut module = program(seed);
         let expected = output(&module);
-        for (index, pass) in PIPELINE.iter().enumerate() {
-            pass(
-                &mut module.functions[0],
-                &Context::for_speed(&module.globals),
-            );
-            assert_eq!(verify::module(&module), Ok(()), "seed {seed}, pass {index}");
+        for pass in Plan::new(Level::O2).passes {
+            if run(pass, &mut module) {
+                assert_eq!(output(&module), expected, "seed {seed}, {}", pass.name);
+            }
         }
-        assert_eq!(output(&module), expected, "seed {seed}");
     }
 }
 
@@ -181,8 +130,8 @@ fn the_passes_keep_what_a_program_prints() {
 fn phis_are_the_live_part_of_the_iterated_frontier() {
     for seed in 0..PROGRAMS {
         let mut module = program(seed);
-        let function = &mut module.functions[0];
-        promote::run(function, &Context::for_speed(&module.globals));
+        run(Pass::named("promote").unwrap(), &mut module);
+        let function = &module.functions[0];
         let cfg = Cfg::new(function);
         let frontiers = Dominators::new(&cfg).frontiers(&cfg);
         let liveness = Liveness::new(function, &cfg);
@@ -205,8 +154,8 @@ fn phis_are_the_live_part_of_the_iterated_frontier() {
         }
         expected.retain(|(block, var)| liveness.live_in(*block).contains(var));
 
-        phi_insert::run(function, &Context::for_speed(&module.globals));
-        let function = &*function;
+        run(Pass::named("phi-insert").unwrap(), &mut module);
+        let function = &module.functions[0];
         let phis = |&block| {
             function
                 .phis(block)

@@ -1,43 +1,17 @@
 //! IR text goes through the back end, the cross binutils and qemu. The verifier runs after every pass.
+//!
+//! The code that each pass should make is in the files under `corpus/passes`.
 
 mod linking;
-mod quality;
 
 use std::path::Path;
 use std::process::{Command, Output};
+use vouch_driver::{AssemblyOptions, Level, Pass, Plan, Unobserved};
 use vouch_interp::Outcome;
-use vouch_ir::{Context, Function, Module, Witness, text, verify};
-use vouch_passes::scalar::copyprop;
-use vouch_passes::ssa::{parallel_copy, phi_elim, phi_insert, rename, split_edges};
-use vouch_riscv::opt::{
-    copy_tails, layout, merge_tails, peephole, rewind, sink, split_returns, tidy,
-};
-use vouch_riscv::{emit, frame, isel, regalloc};
+use vouch_ir::{Module, text, verify};
 
-type Pass = fn(&mut Function, &Context) -> Witness;
-
-/// The first line of IR text, which the cases here may leave out.
+/// The first line of IR text, which generated cases may leave out.
 const HEADER: &str = "vouch_ir 1\n";
-
-const PASSES: &[(&str, Pass)] = &[
-    ("phi-insert", phi_insert::run),
-    ("rename", rename::run),
-    ("copyprop", copyprop::run),
-    ("rewind", rewind::run),
-    ("isel", isel::run),
-    ("peephole", peephole::run),
-    ("sink", sink::run),
-    ("split-edges", split_edges::run),
-    ("split-returns", split_returns::run),
-    ("regalloc", regalloc::run),
-    ("phi-elim", phi_elim::run),
-    ("parallel-copy", parallel_copy::run),
-    ("tidy", tidy::run),
-    ("merge-tails", merge_tails::run),
-    ("frame", frame::run),
-    ("layout", layout::run),
-    ("copy-tails", copy_tails::run),
-];
 
 fn parse(source: &str) -> Module {
     let source = format!("{HEADER}{}", source.trim_start_matches(HEADER));
@@ -46,22 +20,29 @@ fn parse(source: &str) -> Module {
     module
 }
 
+/// The whole back end of `-O2`, after only what makes SSA and removes its copies: the back end is to meet the code as it
+/// was written.
+fn back_end() -> Plan {
+    let mut plan = Plan::new(Level::O2).verified();
+    let first = Pass::named("rewind").unwrap();
+    let mut has_begun = false;
+    plan.passes.retain(|&pass| {
+        has_begun |= pass == first;
+        has_begun || !pass.optional || pass.name == "copyprop"
+    });
+    plan
+}
+
 fn compile(source: &str) -> String {
     let mut module = parse(source);
-    let options = emit::Options {
+    let options = AssemblyOptions {
         line_tables: true,
         ..Default::default()
     };
-    let mut assembly = emit::module(&module, options);
-    for function in &mut module.functions {
-        for (name, pass) in PASSES {
-            pass(function, &Context::for_speed(&module.globals));
-            verify::function(function, &module.globals)
-                .unwrap_or_else(|error| panic!("after {name}: {error}"));
-        }
-        assembly += &emit::function(function, &module.globals, options);
-    }
-    assembly
+    back_end()
+        .run(&mut module, &Unobserved)
+        .and_then(|_| vouch_driver::assembly(&module, options))
+        .unwrap_or_else(|error| panic!("{error}"))
 }
 
 fn tool(program: &str, args: &[&str], folder: &Path) -> Output {
