@@ -9,24 +9,30 @@ mod tests;
 pub use vouch_generate::Target;
 
 use std::process::ExitCode;
-use vouch_driver::{Error, Source, guarded, print_message, with_threads};
-use vouch_judge::Injector;
+use vouch_driver::{Error, Source, catch_panic, print_message, with_threads};
+use vouch_faults::Fault;
 
 /// A bug of ours, described.
 #[derive(Debug)]
-pub struct Finding(pub String);
+pub struct Failure(pub String);
 
-impl From<Error> for Finding {
-    fn from(error: Error) -> Finding {
-        Finding(error.to_string())
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        Failure(error.to_string())
     }
 }
 
-pub fn check(target: Target, input: &[u8]) -> Option<Finding> {
-    check_with(target, input, Injector(&[]))
+impl From<vouch_prove::Error> for Failure {
+    fn from(error: vouch_prove::Error) -> Failure {
+        Failure(error.to_string())
+    }
 }
 
-fn check_with(target: Target, input: &[u8], injector: Injector) -> Option<Finding> {
+pub fn check(target: Target, input: &[u8]) -> Option<Failure> {
+    check_with(target, input, &[])
+}
+
+fn check_with(target: Target, input: &[u8], faults: &[&'static Fault]) -> Option<Failure> {
     let program = target.program(input);
     let source = Source {
         path: "input".into(),
@@ -37,13 +43,14 @@ fn check_with(target: Target, input: &[u8], injector: Injector) -> Option<Findin
         Target::FrontEnd => readers::front_end(&source.bytes),
         Target::IrParser => readers::ir_parser(&source.bytes),
         Target::CPasses => {
-            passes::interpret(&source, injector).and_then(|()| passes::prove(&source, injector))
+            passes::interpret(&source, faults).and_then(|()| passes::prove(&source, faults))
         }
-        Target::IrPasses => passes::interpret(&source, injector),
+        Target::IrPasses => passes::interpret(&source, faults),
         Target::Soundness => passes::corrupt(&source, input),
     };
     // One thread keeps the coverage of an input the same on every run.
-    let checked = with_threads(Some(1), || guarded("the fuzz target", "its input", run)).flatten();
+    let checked =
+        with_threads(Some(1), || catch_panic("the fuzz target", "its input", run)).flatten();
     checked.unwrap_or_else(|error| Err(error.into())).err()
 }
 
@@ -60,7 +67,7 @@ pub fn replay(target: Target) -> ExitCode {
     for path in paths {
         let (severity, report) = match std::fs::read(&path).map(|input| check(target, &input)) {
             Ok(None) => (0, "nothing found".into()),
-            Ok(Some(Finding(finding))) => (1, finding),
+            Ok(Some(Failure(finding))) => (1, finding),
             Err(cause) => (2, cause.to_string()),
         };
         print_message(format_args!("{}: {report}", path.display()));
@@ -75,7 +82,7 @@ macro_rules! entry_point {
     ($target:ident) => {
         #[cfg(fuzzing)]
         libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-            if let Some($crate::Finding(finding)) = $crate::check($crate::Target::$target, input) {
+            if let Some($crate::Failure(finding)) = $crate::check($crate::Target::$target, input) {
                 panic!("{finding}");
             }
         });

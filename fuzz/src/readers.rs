@@ -1,6 +1,6 @@
 //! Raw bytes into the two readers. Either may refuse them, but must say why, and what it accepts must be sound.
 
-use crate::Finding;
+use crate::Failure;
 use std::io;
 use std::path::Path;
 use vouch_front::{FileSystem, Options, Severity};
@@ -15,13 +15,13 @@ impl FileSystem for NoFiles {
     }
 }
 
-pub fn front_end(bytes: &[u8]) -> Result<(), Finding> {
+pub fn front_end(bytes: &[u8]) -> Result<(), Failure> {
     let output = vouch_front::compile("input.c", bytes, &Options::default(), &NoFiles);
     let shown = output.render_diagnostics(false);
     match output.result {
         Some(module) => {
             verify::module(&module)
-                .map_err(|error| Finding(format!("the front end made ill-formed IR: {error}")))?;
+                .map_err(|error| Failure(format!("the front end made ill-formed IR: {error}")))?;
             round_trip(&module)
         }
         None if output
@@ -31,13 +31,13 @@ pub fn front_end(bytes: &[u8]) -> Result<(), Finding> {
         {
             Ok(())
         }
-        None => Err(Finding(format!(
+        None => Err(Failure(format!(
             "the front end refused the input without an error\n{shown}"
         ))),
     }
 }
 
-pub fn ir_parser(bytes: &[u8]) -> Result<(), Finding> {
+pub fn ir_parser(bytes: &[u8]) -> Result<(), Failure> {
     let Ok(module) = text::parse_module(bytes) else {
         return Ok(());
     };
@@ -49,9 +49,9 @@ pub fn ir_parser(bytes: &[u8]) -> Result<(), Finding> {
     Ok(())
 }
 
-fn round_trip(module: &Module) -> Result<(), Finding> {
+fn round_trip(module: &Module) -> Result<(), Failure> {
     let printed = text::print_module(module);
-    let fail = |what: String| Finding(format!("the printed IR {what}\n{printed}"));
+    let fail = |what: String| Failure(format!("the printed IR {what}\n{printed}"));
     let parsed = text::parse_module(printed.as_bytes())
         .map_err(|error| fail(format!("does not parse: {error}")))?;
     verify::module(&parsed).map_err(|error| fail(format!("is ill-formed: {error}")))?;

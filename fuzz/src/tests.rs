@@ -1,9 +1,8 @@
 use super::*;
-use vouch_faults::Fault;
 use vouch_generate::{artifact, from_seed, ir_from_seed, seed_bytes};
 
 fn assert_clean(target: Target, input: &[u8], case: &str) {
-    if let Some(Finding(finding)) = check(target, input) {
+    if let Some(Failure(finding)) = check(target, input) {
         panic!("{target} on {case}: {finding}");
     }
 }
@@ -19,13 +18,13 @@ fn generated_c(input: &[u8]) -> Source {
 /// Whether one of the first programs behaves otherwise with the fault.
 fn is_noticed(fault: &str, source: impl Fn(u64) -> Source) -> bool {
     let faults = [Fault::named(fault).unwrap()];
-    (0..200).any(|seed| passes::interpret(&source(seed), Injector(&faults)).is_err())
+    (0..200).any(|seed| passes::interpret(&source(seed), &faults).is_err())
 }
 
 #[test]
 fn seeded_c_is_defined_ends_and_survives_the_passes() {
     for seed in 0..100 {
-        passes::interpret(&generated_c(&seed_bytes(seed)), Injector(&[]))
+        passes::interpret(&generated_c(&seed_bytes(seed)), &[])
             .unwrap_or_else(|it| panic!("seed {seed}: {it:?}"));
     }
 }
@@ -36,7 +35,7 @@ fn the_generators_are_total() {
         .map(|length| seed_bytes(length as u64)[..length].to_vec());
     let uniform = [1, 0x55, 0x80, 0xfe, 0xff].map(|byte| vec![byte; 1500]);
     for (index, input) in cut.iter().chain(&uniform).enumerate() {
-        passes::interpret(&generated_c(input), Injector(&[]))
+        passes::interpret(&generated_c(input), &[])
             .unwrap_or_else(|it| panic!("input {index}: {it:?}"));
         assert_clean(Target::IrPasses, input, &format!("input {index}"));
     }
@@ -102,9 +101,8 @@ fn generated_ir_shows_a_fault() {
 #[test]
 fn the_proof_shows_a_fault_that_no_run_does() {
     let faults = [Fault::named("unsigned-overflow").unwrap()];
-    let finding =
-        (0..20).find_map(|seed| check_with(Target::CPasses, &seed_bytes(seed), Injector(&faults)));
-    assert!(finding.is_some_and(|Finding(finding)| finding.contains("fold on")));
+    let finding = (0..20).find_map(|seed| check_with(Target::CPasses, &seed_bytes(seed), &faults));
+    assert!(finding.is_some_and(|Failure(finding)| finding.contains("fold on")));
 }
 
 #[test]

@@ -28,8 +28,8 @@ fn main() -> ExitCode {
 fn compile() -> Result<(), Error> {
     let line = CommandLine::parse(std::env::args_os().skip(1))?;
     with_threads(None, || {
-        gcc::run(PROGRAM, &line, &mut |module, plan, _| {
-            plan.run(module, &Unobserved).map(drop)
+        gcc::run(PROGRAM, &line, &mut |module, pipeline, _| {
+            pipeline.run(module, &Unobserved).map(drop)
         })
     })?
 }

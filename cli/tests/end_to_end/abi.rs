@@ -43,7 +43,7 @@ fn check_halves(folder: &Folder, source: &str, expected: &str) {
 
 #[test]
 fn the_corpus_agrees_with_gcc() {
-    let mut programs = vouch_judge::programs_in(&[Path::new(CORPUS).join("conformance")]).unwrap();
+    let mut programs = vouch_diff::programs_in(&[Path::new(CORPUS).join("conformance")]).unwrap();
     programs.retain(|program| {
         program
             .file_name()

@@ -88,7 +88,7 @@ fn read(path: &Path) -> String {
 fn for_each_program_in(folders: &[&str], check: impl Fn(&Program) -> Result<(), Ran>) {
     let mut failures = Vec::new();
     for folder in folders {
-        for path in vouch_judge::programs_in(&[Path::new(CORPUS).join(folder)]).unwrap() {
+        for path in vouch_diff::programs_in(&[Path::new(CORPUS).join(folder)]).unwrap() {
             if let Err(ran) = check(&Program::at(&path)) {
                 failures.push(format!(
                     "{}: status {:?}\n{}{}",

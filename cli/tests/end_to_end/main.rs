@@ -53,7 +53,7 @@ fn has_ended(process: &str) -> bool {
 /// The first run of `vouch ARGS --inject FAULT PROGRAM`, over the programs written for the faults, that finds something.
 #[track_caller]
 fn strike(fault: &str, args: &[&str]) -> Ran {
-    let programs = vouch_judge::programs_in(&[Path::new(CORPUS).join("faults")]).unwrap();
+    let programs = vouch_diff::programs_in(&[Path::new(CORPUS).join("faults")]).unwrap();
     let run = |program: &Path| {
         Folder::with(&[]).vouch(&[args, &["--inject", fault, program.to_str().unwrap()]].concat())
     };

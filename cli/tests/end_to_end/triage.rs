@@ -56,7 +56,7 @@ fn printed_c_means_what_the_source_did() {
         });
         assert_eq!(before, after, "{}", path.display());
     };
-    let programs = vouch_judge::programs_in(&[Path::new(CORPUS).join("conformance")]).unwrap();
+    let programs = vouch_diff::programs_in(&[Path::new(CORPUS).join("conformance")]).unwrap();
     let programs = programs
         .iter()
         .filter(|path| path.extension().is_some_and(|extension| extension == "c"));
@@ -413,7 +413,7 @@ fn every_regression_passes_and_fails_again_with_its_fault() {
         .unwrap()
         .map(|entry| entry.unwrap().path())
     {
-        if !vouch_judge::Record::read(&entry.join(vouch_judge::Record::FILE))
+        if !vouch_finding::Record::read(&entry.join(vouch_finding::Record::FILE))
             .unwrap()
             .faults
             .is_empty()

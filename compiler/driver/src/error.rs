@@ -27,12 +27,15 @@ pub enum Error {
     Invalid(String),
     #[error("{program} failed")]
     ToolFailed { program: &'static str },
-    #[error("the solver's clock ran out on {0}; try again on a machine with less load")]
-    OutOfTime(String),
+
     /// A bug of ours: a panic or ill-formed IR.
     #[error("internal error in {phase}: {message}")]
     Internal {
+        /// The pass, or other part of the work, that went wrong.
         phase: &'static str,
+        /// What it was working on when it panicked: most often the name of a function.
+        subject: Option<String>,
+        /// What went wrong, with the subject.
         message: String,
     },
 }
@@ -42,6 +45,15 @@ impl Error {
         Error::Io {
             path: path.as_ref().into(),
             cause,
+        }
+    }
+
+    /// A bug of ours in this phase, other than a panic.
+    pub fn internal(phase: &'static str, message: impl Into<String>) -> Error {
+        Error::Internal {
+            phase,
+            subject: None,
+            message: message.into(),
         }
     }
 
@@ -71,7 +83,7 @@ pub fn print_message(message: impl std::fmt::Display) {
 }
 
 /// Turns a panic into an error that names the phase and what it was working on.
-pub fn guarded<T>(
+pub fn catch_panic<T>(
     phase: &'static str,
     subject: &str,
     work: impl FnOnce() -> T,
@@ -83,6 +95,7 @@ pub fn guarded<T>(
             .or(payload.downcast_ref::<&str>().copied());
         Error::Internal {
             phase,
+            subject: Some(subject.into()),
             message: format!("a panic on {subject}: {}", text.unwrap_or("no message")),
         }
     })

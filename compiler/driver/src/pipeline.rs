@@ -1,140 +1,132 @@
-//! The one loop over the passes. Proofs, faults, verification and blame all hang on it.
+//! The one loop over the passes.
+//!
+//! Most passes see one function, so functions go through them in parallel, each at its own pace. A pass that reads other
+//! functions or removes definitions is a *barrier*: every function must reach it before it runs. The barriers cut the
+//! pipeline into *segments*:
+//!
+//! ```text
+//! f:  promote ... dce ─┐            ┌─ gvn ... ─┐            ┌─ isel ... frame
+//! g:  promote ... dce ─┼─ inline ───┼─ gvn ... ─┼─ unused ───┼─ isel ... frame
+//! h:  promote ... dce ─┘            └─ gvn ... ─┘
+//! ```
+//!
+//! Within a segment a function sees only itself and copies that were taken at the barrier, so the output is the same at
+//! any number of threads.
+//!
+//! Proofs trust this loop. They rely on it to show the [`Observer`] every run of a watched pass, with the very input that
+//! the pass had and the very output that the next pass gets.
 
-use crate::{Error, Level, PIPELINE, Pass, Run, Work, guarded, map_largest_first, timed};
+use crate::passes::PIPELINE;
+use crate::timing::{Activity, run_phase, timed};
+use crate::{
+    Decision, Editor, Error, Level, Observer, Pass, PassRun, RemovalDecision, RemovalRun, Run,
+    map_largest_first,
+};
+use std::ops::RangeBounds;
 use std::sync::Arc;
-use vouch_ir::{Bodies, Context, Definition, Function, Globals, Module, Symbol, Witness};
-use vouch_riscv::emit;
+use vouch_ir::{Bodies, Context, Definition, Function, Module, Symbol, Witness};
 
-/// One run of a pass on a function.
-pub struct Step<'a> {
-    pub pass: &'static Pass,
-    /// Which of the plan's runs it is.
-    pub position: usize,
-    pub globals: &'a Globals,
-    /// Empty unless the pass reads other functions.
-    pub bodies: &'a Bodies,
-    pub before: &'a Arc<Function>,
-    pub after: &'a mut Function,
-    pub witness: &'a mut Witness,
-}
+/// What `-ftime-report` calls an observer's work at a barrier.
+const AT_BARRIER: &str = "last batch";
 
-/// One run of a pass that removes definitions, before they go.
-pub struct Removal<'a> {
-    pub pass: &'static Pass,
-    pub position: usize,
-    pub module: &'a Module,
-    pub removed: &'a mut Vec<Symbol>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Decision {
-    Continue,
-    /// Continue, knowing that the code is the same, so that the snapshot can serve the next pass too.
-    Unchanged,
-    /// Go on from the function as it was. Only for an optional pass.
-    KeepBefore,
-    /// Run no more passes on this function.
-    Halt,
-}
-
-/// Sees the passes at work, on many functions at once, and may alter what they make.
-pub trait Observer: Sync {
-    /// What it gathers about one function.
-    type Notes: Default + Send;
-
-    /// A pass that is not watched costs no snapshot.
-    fn watches(&self, pass: &Pass) -> bool;
-
-    fn observe(&self, step: Step, notes: &mut Self::Notes) -> Result<Decision, Error>;
-
-    /// The function has been through all the passes that it takes before any other function may read it. An observer
-    /// that needs this must watch every pass.
-    fn observe_pause(&self, _: &Function, _: &Globals, _: &mut Self::Notes) {}
-
-    /// The notes are those of the module's functions.
-    fn observe_removal(&self, _: Removal, _: &mut [&mut Self::Notes]) -> Result<(), Error> {
-        Ok(())
-    }
-}
-
-pub struct Unobserved;
-
-impl Observer for Unobserved {
-    type Notes = ();
-
-    fn watches(&self, _: &Pass) -> bool {
-        false
-    }
-
-    fn observe(&self, _: Step, _: &mut ()) -> Result<Decision, Error> {
-        Ok(Decision::Continue)
-    }
-}
-
-/// The passes to run, in order.
+/// The passes to run on a module, and how.
 #[derive(Clone, Debug)]
-pub struct Plan {
+pub struct Pipeline {
+    /// It tells the passes whether to aim for speed or size.
     pub level: Level,
+    /// In the order of their runs. A pass may appear several times.
     pub passes: Vec<&'static Pass>,
-    /// Check that each pass leaves well-formed IR.
+    /// Whether to check that each pass leaves well-formed IR.
     pub verify: bool,
+    /// What alters the passes' output. An ordinary build has none.
+    pub editor: Option<Arc<dyn Editor>>,
 }
 
-impl Plan {
-    pub fn new(level: Level) -> Plan {
+/// How far one function has come.
+struct Progress<Notes> {
+    symbol: Symbol,
+    notes: Notes,
+    /// The observer wants no more passes run on it.
+    halted: bool,
+}
+
+/// A pass at its place in a pipeline.
+#[derive(Clone, Copy)]
+struct Scheduled {
+    position: usize,
+    pass: &'static Pass,
+}
+
+/// What the functions share as they go through a segment.
+struct Segment<'a> {
+    runs: &'a [Scheduled],
+    context: Context<'a>,
+    bodies: &'a Bodies,
+    /// The first pass, ready to run, if it reads other functions.
+    prepared: Option<crate::Prepared<'a>>,
+}
+
+impl Pipeline {
+    /// All the passes of a level, with no verification and no editor.
+    pub fn new(level: Level) -> Pipeline {
         let passes = PIPELINE
             .iter()
             .filter(|(_, levels)| levels.contains(&level))
             .map(|&(pass, _)| pass)
             .collect();
-        Plan {
+        Pipeline {
             level,
             passes,
             verify: false,
+            editor: None,
         }
     }
 
-    pub fn verified(self) -> Plan {
-        Plan {
+    /// The same, but ill-formed IR after any pass is an internal error of that pass.
+    pub fn verified(self) -> Pipeline {
+        Pipeline {
             verify: true,
             ..self
         }
     }
 
-    pub fn first(&self, count: usize) -> Plan {
-        Plan {
-            passes: self.passes[..count].to_vec(),
+    /// Only the runs at these positions. It panics if the pipeline is shorter.
+    pub fn slice(&self, positions: impl RangeBounds<usize>) -> Pipeline {
+        let bounds = (
+            positions.start_bound().cloned(),
+            positions.end_bound().cloned(),
+        );
+        Pipeline {
+            passes: self.passes[bounds].to_vec(),
+            editor: self.editor.clone(),
             ..*self
         }
     }
 
-    /// Up to the last run of the last of these passes, each of which must be in the plan.
-    pub fn through(&self, passes: &[&Pass]) -> Result<Plan, Error> {
+    /// The shortest prefix that holds every run of these passes. It is a usage error if one of them never runs.
+    pub fn through(&self, passes: &[&Pass]) -> Result<Pipeline, Error> {
         let mut count = 0;
         for &pass in passes {
-            let absent = || {
-                Error::Usage(match pass.level() {
-                    lowest if lowest > self.level => {
-                        format!(
-                            "{} does not run at {}; it needs {lowest}",
-                            pass.name, self.level
-                        )
-                    }
-                    _ => format!("{} is switched off", pass.name),
-                })
-            };
-            count = count.max(
-                1 + self
-                    .passes
-                    .iter()
-                    .rposition(|&planned| planned == pass)
-                    .ok_or_else(absent)?,
-            );
+            let last = self.passes.iter().rposition(|&other| other == pass);
+            count = count.max(1 + last.ok_or_else(|| self.absence_of(pass))?);
         }
-        Ok(self.first(count))
+        Ok(self.slice(..count))
     }
 
-    /// Takes every function through the passes, and returns the observer's notes on each that the module began with.
+    fn absence_of(&self, pass: &Pass) -> Error {
+        let lowest = pass.level();
+        Error::Usage(if lowest > self.level {
+            format!(
+                "{} does not run at {}; it needs {lowest}",
+                pass.name, self.level
+            )
+        } else {
+            format!("{} is switched off", pass.name)
+        })
+    }
+
+    /// Takes every function through the passes, and returns the observer's notes on each that the module began with, in
+    /// the same order. An error is the observer's, a panic in a pass, or IR that failed verification.
     pub fn run<O: Observer>(
         &self,
         module: &mut Module,
@@ -146,169 +138,177 @@ impl Plan {
             halted: false,
         };
         let mut all: Vec<Progress<O::Notes>> = module.functions.iter().map(begin).collect();
-        let runs: Vec<(usize, &Pass)> = self.passes.iter().copied().enumerate().collect();
-        let is_removal = |pass: &Pass| matches!(pass.run, Run::Removal(_));
-        for stretch in runs.chunk_by(|a, b| !is_removal(a.1) && matches!(b.1.run, Run::Function(_)))
-        {
+        let runs: Vec<Scheduled> = self
+            .passes
+            .iter()
+            .enumerate()
+            .map(|(position, &pass)| Scheduled { position, pass })
+            .collect();
+        let share_a_segment = |earlier: &Scheduled, later: &Scheduled| {
+            !matches!(earlier.pass.run, Run::Removal(_))
+                && matches!(later.pass.run, Run::Function(_))
+        };
+        for segment in runs.chunk_by(share_a_segment) {
             let is_defined =
                 |symbol: Symbol| module.globals.symbols[symbol].definition == Definition::Function;
-            let progress: Vec<_> = all.iter_mut().filter(|it| is_defined(it.symbol)).collect();
-            match stretch[0] {
-                (
-                    position,
-                    pass @ &Pass {
-                        run: Run::Removal(find),
-                        ..
-                    },
-                ) if progress.iter().all(|it| !it.halted) => {
-                    let mut removed = phase(pass.name, "the module", || find(module))?;
-                    if observer.watches(pass) {
-                        let mut notes: Vec<_> =
-                            progress.into_iter().map(|it| &mut it.notes).collect();
-                        observer.observe_removal(
-                            Removal {
-                                pass,
-                                position,
-                                module,
-                                removed: &mut removed,
-                            },
-                            &mut notes,
-                        )?;
-                    }
-                    module.remove(&removed);
+            let remaining = all.iter_mut().filter(|it| is_defined(it.symbol)).collect();
+            match segment[0].pass.run {
+                Run::Removal(find) => {
+                    self.run_removal(segment[0], find, module, remaining, observer)?
                 }
-                (_, pass) if is_removal(pass) => {}
-                _ => self.run_stretch(stretch, module, progress, observer)?,
+                _ => self.run_segment(segment, module, remaining, observer)?,
             }
         }
         Ok(all.into_iter().map(|it| it.notes).collect())
     }
 
-    /// Each function goes through these passes on its own. Only the first may read other functions.
-    fn run_stretch<O: Observer>(
+    fn editor_of(&self, pass: &Pass) -> Option<&dyn Editor> {
+        self.editor.as_deref().filter(|editor| editor.edits(pass))
+    }
+
+    fn run_removal<O: Observer>(
         &self,
-        runs: &[(usize, &'static Pass)],
-        Module {
-            globals, functions, ..
-        }: &mut Module,
+        Scheduled { position, pass }: Scheduled,
+        find: fn(&Module) -> Vec<Symbol>,
+        module: &mut Module,
         progress: Vec<&mut Progress<O::Notes>>,
         observer: &O,
     ) -> Result<(), Error> {
-        let going: Vec<_> = functions
+        // A halted function may be ill-formed, so what it needs is not known.
+        if progress.iter().any(|it| it.halted) {
+            return Ok(());
+        }
+        let mut removed = run_phase(pass.name, "the module", || find(module))?;
+        if let Some(editor) = self.editor_of(pass) {
+            editor.edit_removal(pass, module, &mut removed);
+        }
+        if observer.watches(pass) {
+            let mut notes: Vec<_> = progress.into_iter().map(|it| &mut it.notes).collect();
+            let run = RemovalRun {
+                pass,
+                position,
+                module,
+                removed: &removed,
+            };
+            if observer.observe_removal(run, &mut notes)? == RemovalDecision::Keep {
+                removed.clear();
+            }
+        }
+        module.remove(&removed);
+        Ok(())
+    }
+
+    /// Only the first of the runs may read other functions.
+    fn run_segment<O: Observer>(
+        &self,
+        runs: &[Scheduled],
+        module: &mut Module,
+        progress: Vec<&mut Progress<O::Notes>>,
+        observer: &O,
+    ) -> Result<(), Error> {
+        let active: Vec<_> = module
+            .functions
             .iter_mut()
             .zip(progress)
             .filter(|(_, progress)| !progress.halted)
             .collect();
-        let context = Context::new(globals, self.level.goal());
-        let first = runs[0].1;
+        let context = Context::new(&module.globals, self.level.goal());
+        let first = runs[0].pass;
         let mut bodies = Bodies::new();
         let mut prepared = None;
         if let Run::WithCallees(prepare) = first.run {
-            going.iter().for_each(|(function, _)| {
-                bodies[function.symbol] = Some(Function::clone(function))
-            });
-            prepared = Some(phase(first.name, "the module", || {
+            for (function, _) in &active {
+                bodies[function.symbol] = Some(Function::clone(function));
+            }
+            prepared = Some(run_phase(first.name, "the module", || {
                 prepare(&bodies, &context)
             })?);
         }
-        let run = |(function, progress): (&mut Function, &mut Progress<O::Notes>)| {
-            let name = &globals.symbols[function.symbol].name;
-            let mut snapshot = None;
-            let level = if function.codegen.unoptimised {
-                Level::O0
-            } else {
-                self.level
-            };
-            let context = Context {
-                goal: level.goal(),
-                ..context
-            };
-            for &(position, pass) in runs {
-                if !(pass.accepts)(function) || (level < self.level && pass.level() > level) {
-                    continue;
-                }
-                let earlier = snapshot
-                    .take()
-                    .filter(|earlier: &Arc<Function>| earlier.is_ssa == function.is_ssa);
-                let before = observer
-                    .watches(pass)
-                    .then(|| earlier.unwrap_or_else(|| Arc::new(function.clone())));
-                let mut witness = phase(pass.name, name, || match (pass.run, &prepared) {
-                    (Run::Function(run), _) => run(function, &context),
-                    (_, prepared) => prepared
-                        .as_ref()
-                        .map_or_else(Witness::default, |run| run(function)),
-                })?;
-                if let Some(before) = before {
-                    let bodies = &bodies;
-                    let witness = &mut witness;
-                    let step = Step {
-                        pass,
-                        position,
-                        globals,
-                        bodies,
-                        before: &before,
-                        after: function,
-                        witness,
-                    };
-                    match timed(pass.name, Work::Proving, || {
-                        observer.observe(step, &mut progress.notes)
-                    })? {
-                        Decision::Continue => {}
-                        Decision::Unchanged => snapshot = Some(before),
-                        Decision::KeepBefore => *function = Arc::unwrap_or_clone(before),
-                        Decision::Halt => {
-                            progress.halted = true;
-                            break;
-                        }
+        let segment = Segment {
+            runs,
+            context,
+            bodies: &bodies,
+            prepared,
+        };
+        let results = map_largest_first(
+            active,
+            |(function, _)| function.inst_count(),
+            |(function, progress)| self.run_function(&segment, function, progress, observer),
+        );
+        results.into_iter().collect()
+    }
+
+    fn run_function<O: Observer>(
+        &self,
+        segment: &Segment,
+        function: &mut Function,
+        progress: &mut Progress<O::Notes>,
+        observer: &O,
+    ) -> Result<(), Error> {
+        let globals = segment.context.globals;
+        let name = &globals.symbols[function.symbol].name;
+        let level = if function.codegen.unoptimised {
+            Level::O0
+        } else {
+            self.level
+        };
+        let context = Context {
+            goal: level.goal(),
+            ..segment.context
+        };
+        // A copy of the function that the observer has found to be current still.
+        let mut snapshot: Option<Arc<Function>> = None;
+        for &Scheduled { position, pass } in segment.runs {
+            let is_above_own_level = level < self.level && pass.level() > level;
+            if !(pass.accepts)(function) || is_above_own_level {
+                continue;
+            }
+            let editor = self.editor_of(pass);
+            let is_watched = observer.watches(pass);
+            let current = snapshot.take().filter(|it| it.is_ssa == function.is_ssa);
+            let before = (is_watched || editor.is_some())
+                .then(|| current.unwrap_or_else(|| Arc::new(function.clone())));
+            let witness = run_phase(pass.name, name, || match (pass.run, &segment.prepared) {
+                (Run::Function(run), _) => run(function, &context),
+                (_, Some(run)) => run(function),
+                (_, None) => Witness::default(),
+            })?;
+            if let (Some(editor), Some(before)) = (editor, &before) {
+                editor.edit_function(pass, globals, before, function);
+            }
+            if let Some(before) = before.filter(|_| is_watched) {
+                let run = PassRun {
+                    pass,
+                    position,
+                    globals,
+                    bodies: segment.bodies,
+                    before: &before,
+                    after: function,
+                    witness: &witness,
+                };
+                match timed(pass.name, Activity::Proving, || {
+                    observer.observe(run, &mut progress.notes)
+                })? {
+                    Decision::Continue => {}
+                    Decision::Unchanged => snapshot = Some(before),
+                    Decision::KeepBefore => *function = Arc::unwrap_or_clone(before),
+                    Decision::Halt => {
+                        progress.halted = true;
+                        break;
                     }
                 }
-                if self.verify {
-                    let ill_formed = |error| Error::Internal {
-                        phase: pass.name,
-                        message: format!("ill-formed IR: {error}"),
-                    };
-                    vouch_ir::verify::function(function, globals).map_err(ill_formed)?;
-                }
             }
-            if observer.watches(first) {
-                timed(LAST_PROOFS, Work::Proving, || {
-                    observer.observe_pause(function, globals, &mut progress.notes)
-                });
+            if self.verify {
+                vouch_ir::verify::function(function, globals).map_err(|error| {
+                    Error::internal(pass.name, format!("ill-formed IR: {error}"))
+                })?;
             }
-            Ok(())
-        };
-        map_largest_first(going, |(function, _)| function.inst_count(), run)
-            .into_iter()
-            .collect()
+        }
+        if observer.watches(segment.runs[0].pass) {
+            timed(AT_BARRIER, Activity::Proving, || {
+                observer.observe_barrier(function, globals, &mut progress.notes)
+            });
+        }
+        Ok(())
     }
-}
-
-const LAST_PROOFS: &str = "last batch";
-
-fn phase<T>(name: &'static str, subject: &str, work: impl FnOnce() -> T) -> Result<T, Error> {
-    timed(name, Work::Compiling, || guarded(name, subject, work))
-}
-
-struct Progress<Notes> {
-    symbol: Symbol,
-    notes: Notes,
-    halted: bool,
-}
-
-/// What errors and blame call the printing of assembly.
-pub const ASSEMBLY: &str = "assembly";
-
-/// The text of a module that has been through every pass.
-pub fn assembly(module: &Module, options: emit::Options) -> Result<String, Error> {
-    let print = |function| {
-        phase(ASSEMBLY, module.name_of(function), || {
-            emit::function(function, &module.globals, options)
-        })
-    };
-    let mut text = phase(ASSEMBLY, "the data", || emit::module(module, options))?;
-    for function in map_largest_first(&module.functions, |function| function.inst_count(), print) {
-        text += &function?;
-    }
-    Ok(text)
 }

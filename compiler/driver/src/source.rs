@@ -1,8 +1,10 @@
 //! From a file of C or IR text to a module.
 
-use crate::{Error, Level, Pass, Plan, Sysroot, Work, guarded, search_path, timed};
+use crate::timing::run_phase;
+use crate::{Editor, Error, Level, Pass, Pipeline, Sysroot, catch_panic, search_path};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 use vouch_front::limits::SOURCE_BYTES;
 use vouch_front::{Dependency, Diagnostic, Disk, Listing, Output};
@@ -25,17 +27,22 @@ pub struct Settings {
     pub level: Level,
     pub reports_time: bool,
     pub switched_off: Vec<&'static Pass>,
+    /// What alters the passes' output in each pipeline that is made from these settings. No flag of gcc's sets it.
+    pub editor: Option<Arc<dyn Editor>>,
 }
 
 impl Settings {
-    pub fn plan(&self) -> Plan {
-        self.plan_at(self.level)
+    pub fn pipeline(&self) -> Pipeline {
+        self.pipeline_at(self.level)
     }
 
-    pub fn plan_at(&self, level: Level) -> Plan {
-        let mut plan = Plan::new(level);
-        plan.passes.retain(|pass| !self.switched_off.contains(pass));
-        plan
+    pub fn pipeline_at(&self, level: Level) -> Pipeline {
+        let mut pipeline = Pipeline::new(level);
+        pipeline
+            .passes
+            .retain(|pass| !self.switched_off.contains(pass));
+        pipeline.editor = self.editor.clone();
+        pipeline
     }
 
     pub fn set_standard(&mut self, name: &str) -> Result<(), Error> {
@@ -139,10 +146,7 @@ impl Source {
     pub fn translate_verified(&self, settings: &Settings) -> Result<Translated<Module>, Error> {
         let translated = self.translate(settings)?;
         if !self.is_ir {
-            let ill_formed = |error| Error::Internal {
-                phase: FRONT_END,
-                message: format!("ill-formed IR: {error}"),
-            };
+            let ill_formed = |error| Error::internal(FRONT_END, format!("ill-formed IR: {error}"));
             vouch_ir::verify::module(&translated.result).map_err(ill_formed)?;
         }
         Ok(translated)
@@ -171,7 +175,7 @@ impl Source {
             )
             .dependencies
         };
-        guarded(FRONT_END, &name, list)
+        catch_panic(FRONT_END, &name, list)
             .into_iter()
             .flatten()
             .map(|header| header.path)
@@ -234,9 +238,7 @@ impl Source {
             result,
             diagnostics,
             dependencies,
-        } = timed(FRONT_END, Work::Compiling, || {
-            guarded(FRONT_END, &name, || run(&name, &options))
-        })?;
+        } = run_phase(FRONT_END, &name, || run(&name, &options))?;
         let lacks_header = diagnostics
             .iter()
             .any(|diagnostic| diagnostic.message.contains("No such file"));

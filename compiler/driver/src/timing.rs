@@ -1,12 +1,13 @@
 //! Where the time goes, for `-ftime-report`. Until it is switched on, nothing is measured.
 
+use crate::{Error, catch_panic};
 use rustix::time::{ClockId, clock_gettime};
 use std::fmt::Write;
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 #[derive(Clone, Copy)]
-pub enum Work {
+pub enum Activity {
     /// The CPU time of this thread.
     Compiling,
     Proving,
@@ -23,13 +24,13 @@ pub fn start_timing() {
     ROWS.get_or_init(Mutex::default);
 }
 
-pub fn timed<T>(phase: &'static str, work: Work, run: impl FnOnce() -> T) -> T {
+pub fn timed<T>(phase: &'static str, work: Activity, run: impl FnOnce() -> T) -> T {
     let Some(rows) = ROWS.get() else { return run() };
     let cpu = || Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
     let started = Instant::now();
     let cpu_before = cpu();
     let result = run();
-    let time = if matches!(work, Work::Waiting) {
+    let time = if matches!(work, Activity::Waiting) {
         started.elapsed()
     } else {
         cpu() - cpu_before
@@ -42,11 +43,22 @@ pub fn timed<T>(phase: &'static str, work: Work, run: impl FnOnce() -> T) -> T {
                 rows.push((phase, 0, Default::default()));
                 rows.len() - 1
             });
-        let is_proof = matches!(work, Work::Proving);
+        let is_proof = matches!(work, Activity::Proving);
         rows[at].1 += usize::from(!is_proof);
         rows[at].2[usize::from(is_proof)] += time;
     }
     result
+}
+
+/// Does one piece of compiling: timed, and with a panic turned into an error that names the `subject`.
+pub(crate) fn run_phase<T>(
+    phase: &'static str,
+    subject: &str,
+    work: impl FnOnce() -> T,
+) -> Result<T, Error> {
+    timed(phase, Activity::Compiling, || {
+        catch_panic(phase, subject, work)
+    })
 }
 
 /// A table in milliseconds, if timing is on.

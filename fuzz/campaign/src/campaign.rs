@@ -1,9 +1,9 @@
 //! Deals the seeds that the store lacks to the workers, in order, and stores what comes back.
 
-use crate::folder::Folder;
-use crate::store::{self, BUILD, Settings};
+use crate::folder::CampaignFolder;
+use crate::store::{self, BUILD, CampaignSettings};
 use crate::worker::Worker;
-use crate::{Shard, Summary, Trial};
+use crate::{CampaignSummary, SeedTest, Shard};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
@@ -22,8 +22,8 @@ const REPORT_INTERVAL: Duration = Duration::from_secs(60);
 const SIGNAL_DELAY: Duration = Duration::from_millis(50);
 
 pub struct Campaign<'a> {
-    pub trial: &'a Trial<'a>,
-    /// Makes a command that [serves](crate::serve) the same trial.
+    pub seed_test: &'a SeedTest<'a>,
+    /// Makes a command that [serves](crate::serve) the same seed_test.
     pub worker: &'a dyn Fn() -> Command,
     pub jobs: usize,
     pub seeds: Range<u64>,
@@ -39,10 +39,10 @@ pub struct Campaign<'a> {
 }
 
 impl Campaign<'_> {
-    pub fn run(&self) -> Result<Summary, Error> {
-        vouch_judge::check_tools()?;
-        self.trial
-            .comparison
+    pub fn run(&self) -> Result<CampaignSummary, Error> {
+        vouch_diff::check_tools()?;
+        self.seed_test
+            .diff_test
             .cc
             .iter()
             .try_for_each(|cc| cc.command().map(drop))?;
@@ -50,14 +50,14 @@ impl Campaign<'_> {
         let name = || {
             format!(
                 "{}-{}",
-                self.trial.generator,
+                self.seed_test.generator,
                 digest((&settings, &self.seeds, self.shard))
             )
         };
         let path = self
             .out
             .map_or_else(|| Path::new(DEFAULT_PARENT).join(name()), Into::into);
-        let folder = Folder::claim(&path)?;
+        let folder = CampaignFolder::claim(&path)?;
         if let Some(difference) = folder
             .store
             .settings()?
@@ -103,9 +103,9 @@ impl Campaign<'_> {
     fn deal(
         &self,
         mut seeds: impl Iterator<Item = u64>,
-        folder: &Folder,
-        settings: &Settings,
-        summary: &mut Summary,
+        folder: &CampaignFolder,
+        settings: &CampaignSettings,
+        summary: &mut CampaignSummary,
         bar: &ProgressBar,
     ) -> Result<(), Error> {
         let start = Instant::now();
@@ -141,7 +141,7 @@ impl Campaign<'_> {
             else {
                 continue;
             };
-            let (outcome, survivor) = worker.finish(reply, self.trial)?;
+            let (outcome, survivor) = worker.finish(reply, self.seed_test)?;
             idle.extend(survivor);
             folder.store.insert(&outcome)?;
             summary.add(&outcome);
@@ -163,12 +163,13 @@ impl Campaign<'_> {
     }
 
     /// With the build of vouch, or a campaign resumed after a change would pass off old verdicts as the new compiler's.
-    fn settings(&self) -> Result<Settings, Error> {
-        let Trial {
+    fn settings(&self) -> Result<CampaignSettings, Error> {
+        let SeedTest {
             generator,
-            comparison,
+            diff_test,
+            faults,
             prover,
-        } = self.trial;
+        } = self.seed_test;
         let executable =
             std::fs::read(THIS_PROGRAM).map_err(|cause| Error::io(THIS_PROGRAM, cause))?;
         let sorted = |mut names: Vec<&str>| {
@@ -186,25 +187,18 @@ impl Campaign<'_> {
                 format!("{} {}", env!("CARGO_PKG_VERSION"), digest(executable)),
             ),
             ("generator", generator.to_string()),
-            ("flags", comparison.flags.join(" ")),
+            ("flags", diff_test.flags.join(" ")),
             (
                 "faults",
-                sorted(
-                    comparison
-                        .injector
-                        .0
-                        .iter()
-                        .map(|fault| fault.name)
-                        .collect(),
-                ),
+                sorted(faults.iter().map(|fault| fault.name).collect()),
             ),
             (
                 "cc",
-                comparison.cc.map(ToString::to_string).unwrap_or_default(),
+                diff_test.cc.map(ToString::to_string).unwrap_or_default(),
             ),
             ("passes proved", proved),
-            ("timeout", comparison.cpu_time.as_secs_f64().to_string()),
-            ("steps", comparison.max_steps.to_string()),
+            ("timeout", diff_test.cpu_time.as_secs_f64().to_string()),
+            ("steps", diff_test.max_steps.to_string()),
         ];
         Ok(settings
             .into_iter()

@@ -1,44 +1,32 @@
 //! Takes a program through the passes once, to both prove and build it.
 
-use vouch_driver::{Error, Plan};
+use vouch_driver::{Pipeline, Unobserved};
 use vouch_ir::Module;
-use vouch_judge::{Injector, Prover, Report};
+use vouch_prove::{Error, Prover, Report};
 
-/// The module came from `file`. The report is empty if there is no prover.
-pub(crate) fn compile(
+/// Runs the whole pipeline on the module, which came from `file`, and proves as much of it as the prover does. Ill-formed IR
+/// after any pass is an internal error.
+pub(crate) fn prove_and_compile(
     module: &mut Module,
-    plan: Plan,
-    injector: Injector,
-    prover: Option<&Prover>,
+    pipeline: &Pipeline,
+    prover: &Prover,
     file: &str,
 ) -> Result<Report, Error> {
-    let mut plan = plan.verified();
-    let mut proof = Report::default();
-    if let Some(prover) = prover {
-        // The validator verifies all that it is given.
-        let proves_all = prover.only.is_empty();
-        proof = prover.prove(
-            module,
-            &Plan {
-                verify: !proves_all,
-                ..plan.clone()
-            },
-            file,
-        )?;
-        let ill_formed = proof.functions.iter().find(|function| function.halted);
-        if let Some(last) = ill_formed.and_then(|function| function.failures().last()) {
-            return Err(Error::Internal {
-                phase: last.pass,
-                message: last.verdict.detail().unwrap_or_default().into(),
-            });
-        }
-        let done = if proves_all {
-            plan.passes.len()
-        } else {
-            plan.through(prover.only)?.passes.len()
-        };
-        plan.passes.drain(..done);
+    let proves_all = prover.only.is_empty();
+    // The validator verifies all that it is given.
+    let proved = Pipeline {
+        verify: !proves_all,
+        ..pipeline.clone()
+    };
+    let report = prover.prove(module, &proved, file)?;
+    let ill_formed = report.functions.iter().find(|function| function.halted);
+    if let Some(last) = ill_formed.and_then(|function| function.failures().last()) {
+        let message = last.verdict.detail().unwrap_or_default();
+        return Err(vouch_driver::Error::internal(last.pass, message).into());
     }
-    plan.run(module, &injector)?;
-    Ok(proof)
+    if !proves_all {
+        let done = pipeline.through(prover.only)?.passes.len();
+        pipeline.slice(done..).verified().run(module, &Unobserved)?;
+    }
+    Ok(report)
 }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use vouch_driver::{Error, Tool};
-use vouch_judge::process::{self, Limits};
+use vouch_process::Limits;
 
 pub const CSMITH: Tool = Tool {
     program: "csmith",
@@ -90,5 +90,5 @@ pub(crate) fn generate(
 ) -> Result<Result<Vec<u8>, String>, Error> {
     let mut command = CSMITH.command()?;
     command.arg("--seed").arg(seed.to_string()).args(options);
-    Ok(process::run(&mut command, scratch, Limits::TOOL)?.into_success())
+    Ok(vouch_process::run(&mut command, scratch, Limits::TOOL)?.into_success())
 }

@@ -1,21 +1,21 @@
 //! A campaign's folder: the store, and the files that are derived from it. Each of those is written in the scratch
 //! folder and renamed into place, so none is ever seen half made.
 
-use crate::outcome::Outcome;
-use crate::store::{self, Settings, Store};
-use crate::{Generator, Summary, heading, html};
+use crate::outcome::SeedOutcome;
+use crate::store::{self, CampaignSettings, Store};
+use crate::{CampaignSummary, Generator, html};
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use vouch_driver::{Error, Scratch};
-use vouch_judge::{Kind, Record};
+use vouch_finding::Record;
 
 pub const REPORT_FILE: &str = "report.html";
 const LOCK: &str = ".lock";
 const SCRATCH: &str = ".scratch";
 
 /// This process alone may write to it.
-pub(crate) struct Folder {
+pub(crate) struct CampaignFolder {
     pub path: PathBuf,
     pub store: Store,
     scratch: Scratch,
@@ -23,8 +23,8 @@ pub(crate) struct Folder {
     _lock: File,
 }
 
-impl Folder {
-    pub fn claim(path: &Path) -> Result<Folder, Error> {
+impl CampaignFolder {
+    pub fn claim(path: &Path) -> Result<CampaignFolder, Error> {
         let failed = |cause| Error::io(path, cause);
         fs::create_dir_all(path).map_err(failed)?;
         if !Store::is_in(path)? {
@@ -44,7 +44,7 @@ impl Folder {
         // First, since the store may need the room. The children of a killed run may still be dying in there.
         let _ = fs::remove_dir_all(path.join(SCRATCH));
         let store = Store::open_or_create(path)?;
-        Ok(Folder {
+        Ok(CampaignFolder {
             path: path.into(),
             store,
             scratch: Scratch::at(&path.join(SCRATCH))?,
@@ -57,8 +57,8 @@ impl Folder {
     }
 
     /// Sums up the store, and writes the folders that a killed run did not. `visit` sees each seed.
-    pub fn load(&self, mut visit: impl FnMut(u64)) -> Result<Summary, Error> {
-        let mut summary = Summary::new(&self.path);
+    pub fn load(&self, mut visit: impl FnMut(u64)) -> Result<CampaignSummary, Error> {
+        let mut summary = CampaignSummary::new(&self.path);
         self.store.for_each(|outcome| {
             visit(outcome.seed);
             summary.add(&outcome);
@@ -68,7 +68,7 @@ impl Folder {
     }
 
     /// Gives a program that was kept a folder, and says what it shows.
-    pub fn export(&self, outcome: &Outcome) -> Result<Option<String>, Error> {
+    pub fn export(&self, outcome: &SeedOutcome) -> Result<Option<String>, Error> {
         let Some(program) = &outcome.program else {
             return Ok(None);
         };
@@ -77,7 +77,7 @@ impl Folder {
         let program_path = target.join(Record::PROGRAM);
         let record = outcome.finding.as_ref();
         let (heading, detail) = record.map_or((outcome.verdict.clone(), &outcome.detail), |it| {
-            (heading(it), &it.detail)
+            (it.heading(), &it.detail)
         });
         let mut files = vec![(Record::PROGRAM, program.clone())];
         let replay =
@@ -105,7 +105,11 @@ impl Folder {
         Ok(Some(format!("{}: {heading}", program_path.display())))
     }
 
-    pub fn write_report(&self, settings: &Settings, summary: &Summary) -> Result<(), Error> {
+    pub fn write_report(
+        &self,
+        settings: &CampaignSettings,
+        summary: &CampaignSummary,
+    ) -> Result<(), Error> {
         let path = self.path.join(REPORT_FILE);
         self.put(&path, &html::report(settings, summary))
             .map_err(|cause| Error::io(&path, cause))
@@ -156,7 +160,7 @@ fn write_durably(path: &Path, text: &str) -> io::Result<()> {
 
 /// The command that shows a finding again.
 pub(crate) fn replay(record: &Record, program: &Path) -> String {
-    let command = if matches!(record.kind, Kind::Refuted | Kind::Unproved) {
+    let command = if record.kind.is_of_proof() {
         "validate"
     } else {
         "diff"

@@ -4,7 +4,7 @@ use crate::csmith;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 use strum::{Display, EnumString, VariantNames};
-use vouch_driver::{Error, guarded};
+use vouch_driver::{Error, catch_panic};
 
 #[derive(
     Clone,
@@ -54,7 +54,7 @@ impl Generator {
         match self {
             Generator::Mix => self.for_seed(seed).generate(seed, scratch),
             Generator::Vouch => {
-                let text = guarded("the generator", &format!("seed {seed}"), || {
+                let text = catch_panic("the generator", &format!("seed {seed}"), || {
                     vouch_generate::from_seed(seed)
                 });
                 Ok(text

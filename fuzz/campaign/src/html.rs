@@ -1,17 +1,17 @@
 //! The report: one page with no script, which loads nothing.
 
 use crate::folder::replay;
-use crate::store::Settings;
-use crate::{Saved, Summary, Throughput, heading, opcodes};
+use crate::store::CampaignSettings;
+use crate::{CampaignSummary, SavedFinding, Throughput, opcodes};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::collections::BTreeMap;
 use std::path::Path;
-use vouch_judge::Record;
+use vouch_finding::Record;
 
 /// Of each group of findings.
 const MOST_LISTED: usize = 50;
 
-pub(crate) fn report(settings: &Settings, summary: &Summary) -> String {
+pub(crate) fn report(settings: &CampaignSettings, summary: &CampaignSummary) -> String {
     let Throughput {
         programs, compared, ..
     } = summary.total;
@@ -49,11 +49,11 @@ pub(crate) fn report(settings: &Settings, summary: &Summary) -> String {
     page.into_string()
 }
 
-fn findings(summary: &Summary) -> Markup {
-    let mut groups: BTreeMap<String, Vec<&Saved>> = BTreeMap::new();
+fn findings(summary: &CampaignSummary) -> Markup {
+    let mut groups: BTreeMap<String, Vec<&SavedFinding>> = BTreeMap::new();
     summary.findings.values().for_each(|saved| {
         groups
-            .entry(heading(&saved.record))
+            .entry(saved.record.heading())
             .or_default()
             .push(saved)
     });
@@ -62,7 +62,7 @@ fn findings(summary: &Summary) -> Markup {
         @for (heading, group) in &groups {
             details open[summary.findings.len() <= 3] {
                 summary { b { (heading) } " (" (group.len()) ")" }
-                @for Saved { id, record, .. } in group.iter().take(MOST_LISTED) {
+                @for SavedFinding { id, record, .. } in group.iter().take(MOST_LISTED) {
                     @let program = format!("{id}/{}", Record::PROGRAM);
                     p { a href=(program) { (id) } ": " code { (replay(record, Path::new(&program))) } }
                     pre { (record.detail) }
@@ -73,7 +73,7 @@ fn findings(summary: &Summary) -> Markup {
     }
 }
 
-fn throughput(summary: &Summary) -> Markup {
+fn throughput(summary: &CampaignSummary) -> Markup {
     let row = |name: &str, it: &Throughput| {
         let cpu = it.cpu_seconds;
         html! {
@@ -92,7 +92,7 @@ fn throughput(summary: &Summary) -> Markup {
     }
 }
 
-fn skips(summary: &Summary) -> Markup {
+fn skips(summary: &CampaignSummary) -> Markup {
     html! {
         @if summary.skipped.is_empty() { p { "None." } } @else {
             table {
@@ -105,7 +105,7 @@ fn skips(summary: &Summary) -> Markup {
     }
 }
 
-fn proofs(summary: &Summary) -> Markup {
+fn proofs(summary: &CampaignSummary) -> Markup {
     html! {
         @if summary.passes.is_empty() { p { "Nothing was proved." } } @else {
             p { "Counts of functions. Only those that a pass changed need a proof." }
@@ -126,7 +126,7 @@ fn proofs(summary: &Summary) -> Markup {
     }
 }
 
-fn opcode_grid(summary: &Summary) -> Markup {
+fn opcode_grid(summary: &CampaignSummary) -> Markup {
     let all = opcodes::all();
     let count = |opcode| summary.opcodes.get(opcode).copied().unwrap_or(0);
     let seen = all.iter().filter(|&opcode| count(opcode) > 0).count();

@@ -5,6 +5,7 @@
 //! folder is derived from the store, so a campaign can be killed at any moment.
 
 mod campaign;
+mod clock;
 mod compile;
 mod csmith;
 mod folder;
@@ -13,19 +14,19 @@ mod html;
 mod merge;
 mod opcodes;
 mod outcome;
+mod seed_test;
 mod seeds;
 mod store;
 mod summary;
-mod trial;
 mod worker;
 
-pub use campaign::*;
+pub use campaign::{Campaign, THIS_PROGRAM};
 pub use csmith::{CSMITH, csmith_include_dir};
 pub use folder::REPORT_FILE;
-pub use generator::*;
-pub use merge::*;
-pub use outcome::*;
-pub use seeds::*;
-pub use summary::*;
-pub use trial::*;
+pub use generator::Generator;
+pub use merge::merge;
+pub use outcome::CpuSeconds;
+pub use seed_test::SeedTest;
+pub use seeds::{SEED_COUNT, Shard};
+pub use summary::{CampaignSummary, SavedFinding, Throughput};
 pub use worker::serve;

@@ -1,26 +1,26 @@
 //! Joins campaigns, such as the shards of one.
 
-use crate::Summary;
-use crate::folder::Folder;
-use crate::store::{self, BUILD, Settings, Store};
+use crate::CampaignSummary;
+use crate::folder::CampaignFolder;
+use crate::store::{self, BUILD, CampaignSettings, Store};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use vouch_driver::Error;
 
 /// Adds the programs of the campaigns in `folders` to the one in `out`, all of them or none. A seed counts once.
-pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Summary, Error> {
+pub fn merge(folders: &[PathBuf], out: &Path) -> Result<CampaignSummary, Error> {
     let is_out = |folder: &Path| {
         folder
             .canonicalize()
             .is_ok_and(|it| out.canonicalize().is_ok_and(|out| out == it))
     };
-    let mut joint = Joint::default();
+    let mut shared = SharedSettings::default();
     for folder in folders {
-        joint.admit(folder, &Store::open(folder)?)?;
+        shared.admit(folder, &Store::open(folder)?)?;
     }
-    let target = Folder::claim(out)?;
-    joint.admit(out, &target.store)?;
-    let settings = joint.settings();
+    let target = CampaignFolder::claim(out)?;
+    shared.admit(out, &target.store)?;
+    let settings = shared.settings();
     target.store.atomically(|| {
         target.store.set_settings(&settings)?;
         let mut others = folders.iter().filter(|folder| !is_out(folder));
@@ -35,12 +35,12 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Summary, Error> {
 
 /// The settings that the campaigns share. Machines may each have built their own vouch, so all the builds are listed.
 #[derive(Default)]
-struct Joint {
-    first: Option<(PathBuf, Settings)>,
+struct SharedSettings {
+    first: Option<(PathBuf, CampaignSettings)>,
     builds: BTreeSet<String>,
 }
 
-impl Joint {
+impl SharedSettings {
     const SEPARATOR: &str = ", ";
 
     fn admit(&mut self, folder: &Path, store: &Store) -> Result<(), Error> {
@@ -66,7 +66,7 @@ impl Joint {
         })
     }
 
-    fn settings(self) -> Settings {
+    fn settings(self) -> CampaignSettings {
         let mut settings = self.first.map(|(_, settings)| settings).unwrap_or_default();
         settings.insert(
             BUILD.into(),

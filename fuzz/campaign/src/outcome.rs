@@ -3,13 +3,15 @@
 use crate::Generator;
 use serde::{Deserialize, Serialize};
 use std::ops::AddAssign;
-use vouch_judge::Record;
+use vouch_finding::Record;
+use vouch_prove::PassCounts;
 
 pub(crate) const AGREED: &str = "agreed";
 pub(crate) const FAILED: &str = "failed";
+pub(crate) const GENERATOR_FAILED: &str = "generator-failed";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Outcome {
+pub(crate) struct SeedOutcome {
     pub seed: u64,
     pub generator: Generator,
     /// [`AGREED`], [`FAILED`], or why nothing was compared.
@@ -19,18 +21,23 @@ pub(crate) struct Outcome {
     pub interpreted: bool,
     /// The solver's clock ran out, so the counts say nothing of this program.
     pub proof_abandoned: bool,
-    pub passes: Vec<(String, Proofs)>,
+    pub passes: Vec<(String, PassCounts)>,
     /// Those in our builds, if they were compared.
     pub opcodes: Vec<String>,
-    pub cpu: Cpu,
+    pub cpu: CpuSeconds,
     pub finding: Option<Record>,
     /// Kept if it failed or seems undefined.
     pub program: Option<String>,
 }
 
-impl Outcome {
-    pub fn new(generator: Generator, seed: u64, verdict: impl ToString, detail: String) -> Outcome {
-        Outcome {
+impl SeedOutcome {
+    pub fn new(
+        generator: Generator,
+        seed: u64,
+        verdict: impl ToString,
+        detail: String,
+    ) -> SeedOutcome {
+        SeedOutcome {
             seed,
             generator: generator.for_seed(seed),
             verdict: verdict.to_string(),
@@ -39,22 +46,22 @@ impl Outcome {
             proof_abandoned: false,
             passes: Vec::new(),
             opcodes: Vec::new(),
-            cpu: Cpu::default(),
+            cpu: CpuSeconds::default(),
             finding: None,
             program: None,
         }
     }
 
-    pub fn failed(generator: Generator, seed: u64, record: Record, program: String) -> Outcome {
+    pub fn failed(generator: Generator, seed: u64, record: Record, program: String) -> SeedOutcome {
         let record = Record {
             generator: Some(generator.for_seed(seed).to_string()),
             seed: Some(seed),
             ..record
         };
-        Outcome {
+        SeedOutcome {
             finding: Some(record),
             program: Some(program),
-            ..Outcome::new(generator, seed, FAILED, String::new())
+            ..SeedOutcome::new(generator, seed, FAILED, String::new())
         }
     }
 
@@ -64,30 +71,9 @@ impl Outcome {
     }
 }
 
-/// Counts of functions, for one pass.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Proofs {
-    pub ran: usize,
-    pub changed: usize,
-    /// Of those changed.
-    pub proved: usize,
-    pub unknown: usize,
-    pub refuted: usize,
-}
-
-impl AddAssign for Proofs {
-    fn add_assign(&mut self, other: Proofs) {
-        self.ran += other.ran;
-        self.changed += other.changed;
-        self.proved += other.proved;
-        self.unknown += other.unknown;
-        self.refuted += other.refuted;
-    }
-}
-
 /// Seconds of CPU time.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Cpu {
+pub struct CpuSeconds {
     pub generator: f64,
     /// The reference's compiling and linking.
     pub gcc: f64,
@@ -97,32 +83,17 @@ pub struct Cpu {
     pub vouch: f64,
 }
 
-impl Cpu {
+impl CpuSeconds {
     pub fn total(self) -> f64 {
         self.generator + self.gcc + self.qemu + self.vouch
     }
 }
 
-impl AddAssign for Cpu {
-    fn add_assign(&mut self, other: Cpu) {
+impl AddAssign for CpuSeconds {
+    fn add_assign(&mut self, other: CpuSeconds) {
         self.generator += other.generator;
         self.gcc += other.gcc;
         self.qemu += other.qemu;
         self.vouch += other.vouch;
     }
-}
-
-/// One line on a finding, such as `wrong-result at -O2, in dce`.
-pub fn heading(record: &Record) -> String {
-    let level = record
-        .level
-        .as_ref()
-        .map(|level| format!(" at {level}"))
-        .unwrap_or_default();
-    let pass = record
-        .pass
-        .as_ref()
-        .map(|pass| format!(", in {pass}"))
-        .unwrap_or_default();
-    format!("{}{level}{pass}", record.kind)
 }

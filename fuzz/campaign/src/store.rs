@@ -2,8 +2,8 @@
 //!
 //! It keeps SQLite's rollback journal: a write-ahead log needs shared memory, which a cluster's file system lacks.
 
-use crate::Cpu;
-use crate::outcome::Outcome;
+use crate::CpuSeconds;
+use crate::outcome::SeedOutcome;
 use rusqlite::types::Type;
 use rusqlite::{Connection, OpenFlags, Row, params};
 use serde::Serialize;
@@ -38,13 +38,13 @@ const TABLES: &str = "
     );";
 
 /// All that decides a seed's outcome, by name.
-pub(crate) type Settings = BTreeMap<String, String>;
+pub(crate) type CampaignSettings = BTreeMap<String, String>;
 
 /// The setting that identifies vouch itself.
 pub(crate) const BUILD: &str = "build of vouch";
 
 /// Says how two campaigns differ, if they do.
-pub(crate) fn difference(old: &Settings, new: &Settings) -> Option<String> {
+pub(crate) fn difference(old: &CampaignSettings, new: &CampaignSettings) -> Option<String> {
     let show = |value: Option<&String>| {
         value
             .filter(|it| !it.is_empty())
@@ -168,7 +168,7 @@ impl Store {
     }
 
     /// Nothing until a program has been judged under them.
-    pub fn settings(&self) -> Result<Option<Settings>, Error> {
+    pub fn settings(&self) -> Result<Option<CampaignSettings>, Error> {
         let read = |connection: &Connection| {
             let mut query = connection.prepare("SELECT name, value FROM settings")?;
             query.query_map([], |row| row.try_into())?.collect()
@@ -178,7 +178,7 @@ impl Store {
             .transpose()
     }
 
-    pub fn set_settings(&self, settings: &Settings) -> Result<(), Error> {
+    pub fn set_settings(&self, settings: &CampaignSettings) -> Result<(), Error> {
         self.execute("DELETE FROM settings")?;
         let insert = |setting| {
             self.with(|it| it.execute("INSERT INTO settings VALUES (?, ?)", setting))
@@ -188,11 +188,11 @@ impl Store {
     }
 
     /// A seed keeps its first outcome, unless only the second has a finding.
-    pub fn insert(&self, outcome: &Outcome) -> Result<(), Error> {
+    pub fn insert(&self, outcome: &SeedOutcome) -> Result<(), Error> {
         const INSERT: &str = "
             INSERT OR REPLACE INTO programs SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14
             WHERE NOT EXISTS (SELECT 1 FROM programs WHERE seed = ?1 AND (finding IS NOT NULL OR ?13 IS NULL))";
-        let Outcome {
+        let SeedOutcome {
             seed,
             generator,
             verdict,
@@ -219,7 +219,7 @@ impl Store {
     /// In the order of the seeds.
     pub fn for_each(
         &self,
-        mut visit: impl FnMut(Outcome) -> Result<(), Error>,
+        mut visit: impl FnMut(SeedOutcome) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let failed = |cause| failure(&self.path, cause);
         let mut query = self
@@ -241,7 +241,7 @@ fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("it holds no map")
 }
 
-fn outcome(row: &Row) -> rusqlite::Result<Outcome> {
+fn outcome(row: &Row) -> rusqlite::Result<SeedOutcome> {
     fn malformed(
         column: usize,
         cause: impl std::error::Error + Send + Sync + 'static,
@@ -252,7 +252,7 @@ fn outcome(row: &Row) -> rusqlite::Result<Outcome> {
     let finding = row
         .get::<_, Option<String>>(12)?
         .map(|json| serde_json::from_str(&json));
-    Ok(Outcome {
+    Ok(SeedOutcome {
         seed: row.get(0)?,
         generator: text(1)?
             .parse()
@@ -263,7 +263,7 @@ fn outcome(row: &Row) -> rusqlite::Result<Outcome> {
         proof_abandoned: row.get(5)?,
         passes: serde_json::from_str(&text(6)?).map_err(|cause| malformed(6, cause))?,
         opcodes: text(7)?.split_whitespace().map(Into::into).collect(),
-        cpu: Cpu {
+        cpu: CpuSeconds {
             generator: row.get(8)?,
             gcc: row.get(9)?,
             qemu: row.get(10)?,

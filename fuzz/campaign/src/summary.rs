@@ -1,13 +1,15 @@
 //! What a campaign has seen, over all its runs.
 
-use crate::outcome::{AGREED, FAILED, Outcome};
-use crate::{Cpu, Generator, Proofs};
+use crate::outcome::{AGREED, FAILED, SeedOutcome};
+use crate::{CpuSeconds, Generator};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use vouch_judge::{Record, Skip};
+use vouch_diff::SkipReason;
+use vouch_finding::Record;
+use vouch_prove::PassCounts;
 
 #[derive(Clone, Debug)]
-pub struct Saved {
+pub struct SavedFinding {
     pub id: String,
     pub record: Record,
     pub program: PathBuf,
@@ -18,7 +20,7 @@ pub struct Throughput {
     pub programs: u64,
     /// Those that ran to an end and agreed, and those with a finding.
     pub compared: u64,
-    pub cpu_seconds: Cpu,
+    pub cpu_seconds: CpuSeconds,
 }
 
 impl Throughput {
@@ -33,7 +35,7 @@ impl Throughput {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Summary {
+pub struct CampaignSummary {
     pub folder: PathBuf,
     pub total: Throughput,
     /// The part of the total that was there when this run began.
@@ -44,9 +46,9 @@ pub struct Summary {
     /// By cause.
     pub skipped: BTreeMap<String, u64>,
     /// By seed.
-    pub findings: BTreeMap<u64, Saved>,
+    pub findings: BTreeMap<u64, SavedFinding>,
     /// In the pipeline's order.
-    pub passes: Vec<(String, Proofs)>,
+    pub passes: Vec<(String, PassCounts)>,
     pub proofs_abandoned: u64,
     /// How many of the programs compared have each.
     pub opcodes: BTreeMap<String, u64>,
@@ -54,15 +56,15 @@ pub struct Summary {
     pub interrupted: bool,
 }
 
-impl Summary {
-    pub(crate) fn new(folder: &Path) -> Summary {
-        Summary {
+impl CampaignSummary {
+    pub(crate) fn new(folder: &Path) -> CampaignSummary {
+        CampaignSummary {
             folder: folder.into(),
-            ..Summary::default()
+            ..CampaignSummary::default()
         }
     }
 
-    pub(crate) fn add(&mut self, outcome: &Outcome) {
+    pub(crate) fn add(&mut self, outcome: &SeedOutcome) {
         let is_compared = [AGREED, FAILED].contains(&outcome.verdict.as_str());
         for sum in [
             &mut self.total,
@@ -91,7 +93,7 @@ impl Summary {
             let program = self.folder.join(outcome.id()).join(Record::PROGRAM);
             self.findings.insert(
                 outcome.seed,
-                Saved {
+                SavedFinding {
                     id: outcome.id(),
                     record,
                     program,
@@ -117,7 +119,9 @@ impl Summary {
     pub fn has_doubts(&self) -> bool {
         self.interrupted
             || self.total.compared == 0
-            || self.skipped.contains_key(<&str>::from(Skip::Undefined))
+            || self
+                .skipped
+                .contains_key(<&str>::from(SkipReason::Undefined))
             || self.proofs_abandoned > 0
             || self.passes.iter().any(|(_, proofs)| proofs.unknown > 0)
     }

@@ -3,8 +3,8 @@
 //! A worker lives through many seeds, to keep its caches. If vouch crashes or hangs in one, that is the finding of the
 //! seed in hand, and another worker takes its place.
 
-use crate::Trial;
-use crate::outcome::Outcome;
+use crate::SeedTest;
+use crate::outcome::{GENERATOR_FAILED, SeedOutcome};
 use rustix::process::{self as sys, Pid, Resource, Rlimit, Signal};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
@@ -14,7 +14,7 @@ use std::process::{ChildStdin, Command, Stdio};
 use std::sync::mpsc::Sender;
 use std::time::Duration;
 use vouch_driver::{Error, Scratch, TrackedChild};
-use vouch_judge::{Finding, Kind, Record, Skip, process};
+use vouch_finding::{Finding, FindingKind, Record};
 
 /// For vouch's own work on one program.
 const CPU_TIME: Duration = Duration::from_secs(600);
@@ -26,10 +26,10 @@ const IN_HAND: &str = "program";
 const MESSAGES: &str = "messages.txt";
 
 /// An error is the machine's fault.
-type Reply = Result<Outcome, String>;
+type Reply = Result<SeedOutcome, String>;
 
 /// Is a worker for the campaign whose process is `parent`, until that ends.
-pub fn serve(trial: &Trial, parent: i32) -> Result<(), Error> {
+pub fn serve(seed_test: &SeedTest, parent: i32) -> Result<(), Error> {
     let failed = |cause: io::Error| Error::io("worker", cause);
     sys::set_parent_process_death_signal(Some(Signal::KILL))
         .map_err(|cause| failed(cause.into()))?;
@@ -47,10 +47,10 @@ pub fn serve(trial: &Trial, parent: i32) -> Result<(), Error> {
         let seed = line
             .and_then(|line| line.parse().map_err(io::Error::other))
             .map_err(failed)?;
-        process::start_cpu_timer(CPU_TIME).map_err(failed)?;
+        vouch_process::start_cpu_timer(CPU_TIME).map_err(failed)?;
         let judge = || {
             fs::create_dir(&scratch).map_err(|cause| Error::io(&scratch, cause))?;
-            let outcome = trial.run(seed, &scratch)?;
+            let outcome = seed_test.run(seed, &scratch)?;
             fs::remove_dir_all(&scratch)
                 .map(|()| outcome)
                 .map_err(|cause| Error::io(&scratch, cause))
@@ -132,10 +132,10 @@ impl Worker {
     pub fn finish(
         mut self,
         reply: Option<String>,
-        trial: &Trial,
-    ) -> Result<(Outcome, Option<Worker>), Error> {
+        seed_test: &SeedTest,
+    ) -> Result<(SeedOutcome, Option<Worker>), Error> {
         let Some(reply) = reply else {
-            return Ok((self.post_mortem(trial)?, None));
+            return Ok((self.post_mortem(seed_test)?, None));
         };
         let reply: Reply =
             serde_json::from_str(&reply).map_err(|cause| Error::io("worker", cause.into()))?;
@@ -146,7 +146,7 @@ impl Worker {
         ))
     }
 
-    fn post_mortem(&mut self, trial: &Trial) -> Result<Outcome, Error> {
+    fn post_mortem(&mut self, seed_test: &SeedTest) -> Result<SeedOutcome, Error> {
         const CRASHES: [Signal; 5] = [
             Signal::ABORT,
             Signal::SEGV,
@@ -166,7 +166,7 @@ impl Worker {
         let is = |signal: &Signal| status.signal() == Some(signal.as_raw());
         let (kind, detail) = if is(&Signal::PROF) {
             (
-                Kind::Hang,
+                FindingKind::Hang,
                 format!(
                     "vouch itself took over {} seconds of CPU time",
                     CPU_TIME.as_secs()
@@ -174,7 +174,7 @@ impl Worker {
             )
         } else if CRASHES.iter().any(is) || status.code() == Some(PANICKED) {
             (
-                Kind::InternalError,
+                FindingKind::InternalError,
                 format!("vouch itself crashed with {status}\n{last_words}")
                     .trim_end()
                     .into(),
@@ -187,22 +187,10 @@ impl Worker {
             );
             return Err(Error::Usage(message.trim_end().into()));
         };
-        Ok(
-            match read(self.scratch.path().join(IN_HAND).join(Record::PROGRAM)) {
-                Ok(program) => {
-                    let record = Record::new(
-                        trial.comparison,
-                        &Finding {
-                            kind,
-                            blame: None,
-                            level: None,
-                            detail,
-                        },
-                    );
-                    Outcome::failed(trial.generator, self.seed, record, program)
-                }
-                Err(_) => Outcome::new(trial.generator, self.seed, Skip::GeneratorFailed, detail),
-            },
-        )
+        let program = read(self.scratch.path().join(IN_HAND).join(Record::PROGRAM));
+        Ok(match program {
+            Ok(program) => seed_test.failure(self.seed, &Finding::fatal(kind, detail), program),
+            Err(_) => SeedOutcome::new(seed_test.generator, self.seed, GENERATOR_FAILED, detail),
+        })
     }
 }

@@ -3,13 +3,13 @@
 use crate::search::{Search, Sites};
 use crate::text;
 use rustc_hash::{FxHashMap, FxHashSet};
-use vouch_driver::Error;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::text::{parse_module, print_module};
 use vouch_ir::{
     Block, Chunk, Definition, Function, Global, Inst, Linkage, Loc, Module, Op, Operand, Symbol,
     Var,
 };
+use vouch_prove::Error;
 
 const EDITS: [fn(&mut Function, &mut Sites); 7] = [
     |function, sites| take_branches(function, sites, 0),

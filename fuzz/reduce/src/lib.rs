@@ -6,19 +6,24 @@
 mod c;
 mod case;
 mod ir;
+mod likeness;
 mod probe;
+mod script;
 mod search;
+mod setup;
 mod steps;
 mod text;
 
 pub use c::Program;
-pub use case::*;
+pub use case::{Case, Diagnosis};
+pub use likeness::gist;
+pub use script::{cvise_script, quote};
+pub use setup::Setup;
 
 use probe::Probe;
 use search::{Search, Test};
-use std::path::Path;
-use vouch_driver::Error;
-use vouch_judge::{Finding, Kind};
+use vouch_finding::{Finding, FindingKind};
+use vouch_prove::Error;
 
 pub struct Reduced {
     pub case: Case,
@@ -41,7 +46,7 @@ pub fn reduce(
     };
     keep(original)?;
     // Each test of a compiler that hangs would take the whole of its time limit.
-    if finding.kind == Kind::Hang && is_death(finding) {
+    if finding.kind == FindingKind::Hang && finding.is_fatal() {
         return Ok(reduced);
     }
     let probe = Probe::new(case, finding)?;
@@ -105,7 +110,7 @@ fn shrink(
 ) -> Result<usize, Error> {
     let mut keep = |text: &[u8]| keep(text);
     let mut search = Search::new(case.source.bytes.clone(), probe.steps, test, &mut keep);
-    if probe.is_deadly() {
+    if probe.finding.is_fatal() {
         text::reduce(&mut search)?;
     } else if case.source.is_ir {
         ir::reduce(&mut search)?;
@@ -119,32 +124,4 @@ fn shrink(
         )?;
     }
     Ok(search.tests)
-}
-
-/// A shell command, with each word quoted.
-pub fn quote(words: &[String]) -> Result<String, Error> {
-    shlex::try_join(words.iter().map(String::as_str))
-        .map_err(|error| Error::Usage(error.to_string()))
-}
-
-/// An interestingness test for cvise, which runs it in a folder that holds a candidate under the program's own name.
-pub fn cvise_script(case: &Case, finding: &Finding) -> Result<String, Error> {
-    let name = Path::new(".").join(case.source.path.file_name().unwrap_or_default());
-    let mut check = vec![
-        case.setup.vouch.display().to_string(),
-        "triage".into(),
-        "--check".into(),
-        "--jobs=1".into(),
-    ];
-    check.extend(
-        case.setup
-            .arguments()
-            .into_iter()
-            .chain([name.display().to_string()]),
-    );
-    let check = quote(&check)?;
-    let heading = quote(&[format!(": {finding}")])?;
-    Ok(format!(
-        "#!/bin/sh\n# Succeeds if the program is defined and still fails in the same way.\n{check} 2>/dev/null | grep -qF -- {heading}\n"
-    ))
 }

@@ -1,39 +1,53 @@
-//! The quick test of a candidate. The interpreter, on the front end's IR, rejects what is undefined and says what the
-//! program should do. Then the cheapest check that shows the original's failure looks for it in the candidate.
+//! The quick test of whether a candidate is *interesting*: defined, and failing as the original does.
+//!
+//! Most edits of a C program make it undefined, and a reducer that keeps those ends with a program that shows nothing
+//! (Regehr and others, "Test-Case Reduction for C Compiler Bugs", 2012). So the interpreter first runs the front end's IR,
+//! which rejects what is undefined and says what the program should do. Then the cheapest [`Check`] that shows the
+//! original's failure looks for it in the candidate. Most checks start no process.
 
-use crate::{Case, gist, is_death};
+use crate::likeness::is_same_failure;
+use crate::steps::a_step_fails;
+use crate::{Case, Error, gist};
 use rustc_hash::FxHashSet;
 use std::time::Duration;
-use vouch_driver::{ASSEMBLY, Error, Pass, Plan, Settings, Translated, guarded};
-use vouch_faults::Fault;
+use vouch_diff::{Behaviour, DiffOutcome, INTERPRETER};
+use vouch_driver::{ASSEMBLY, Settings, Translated, Unobserved, catch_panic};
+use vouch_faults::{Fault, injector};
+use vouch_finding::{Finding, FindingKind};
 use vouch_front::Warnings;
 use vouch_interp::{Execution, Options, Outcome};
 use vouch_ir::{Definition, Module, Op, Operand, Type};
-use vouch_judge::process::Ending;
-use vouch_judge::target::Behaviour;
-use vouch_judge::{Finding, INTERPRETER, Injector, Judgement, Kind};
+use vouch_process::Termination;
 
+/// How the failure is looked for in a candidate, from the cheapest way to the dearest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Check {
-    /// The IR is right after this many passes, and wrong in this manner after the next one. If that `lasts`, it is
-    /// still wrong at the end.
-    Interpreted {
-        passes: usize,
-        manner: Manner,
-        lasts: bool,
-    },
+    /// The interpreter sees the IR go wrong in one run of a pass.
+    Interpreted(WrongRun),
     /// A step of the blamed pass's proof fails.
-    Step,
+    ProofStep,
     /// The passes panic, or leave ill-formed IR.
     Crash,
     /// The build under test does otherwise than the interpreter.
     Built,
     /// Nothing short of [`Case::shows`].
-    Whole,
+    Full,
 }
 
+/// The run of a pass whose input is right and whose output is wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Manner {
+struct WrongRun {
+    /// Its index in the pipeline.
+    position: usize,
+    /// How its output behaves.
+    result: IrResult,
+    /// Whether the IR is still wrong after the last pass.
+    lasts: bool,
+}
+
+/// How IR behaves in the interpreter, compared with the front end's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum IrResult {
     Right,
     Differs,
     Undefined,
@@ -43,45 +57,49 @@ enum Manner {
 
 /// What the interpreter must make of a candidate: as much as it made of the original.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Guard {
+enum Requirement {
     None,
     NotUndefined,
     Ends,
 }
 
-/// The habits that the interpreter may not punish: the front end's warnings, and the types passed to library functions.
-/// A candidate may have only those of the original.
-type Habits = FxHashSet<(String, Vec<Option<Type>>)>;
+/// Something that may be undefined without the interpreter noticing. A candidate may have only those of the original.
+#[derive(PartialEq, Eq, Hash)]
+enum Hazard {
+    /// The gist of a warning from the front end.
+    Warning(String),
+    /// A library function, with the types of the arguments that a call passes it.
+    LibraryCall(String, Vec<Option<Type>>),
+}
 
+/// The test of candidates for one failure.
 pub struct Probe {
     case: Case,
     pub finding: Finding,
     pub settings: Settings,
-    /// How long the original runs.
+    /// How long the original runs in the interpreter.
     pub steps: u64,
-    guard: Guard,
-    habits: Habits,
+    requirement: Requirement,
+    hazards: FxHashSet<Hazard>,
     check: Check,
 }
 
 impl Probe {
+    /// Studies the original, which must have this finding, to choose the check.
     pub fn new(case: &Case, finding: &Finding) -> Result<Probe, Error> {
         let mut settings = case.setup.settings()?;
         settings.front.warnings = Warnings::On;
-        let case = case.clone();
-        let finding = finding.clone();
-        let habits = Habits::default();
         let mut probe = Probe {
-            case,
-            finding,
+            case: case.clone(),
+            finding: finding.clone(),
             settings,
             steps: 0,
-            guard: Guard::None,
-            habits,
-            check: Check::Whole,
+            requirement: Requirement::None,
+            hazards: FxHashSet::default(),
+            check: Check::Full,
         };
-        if !probe.is_deadly()
-            && let Ok(translated) = probe.case.translate(&probe.settings)
+        if !finding.is_fatal()
+            && let Ok(translated) = case.translate(&probe.settings)
         {
             probe.study(&translated)?;
         }
@@ -90,115 +108,115 @@ impl Probe {
 
     fn study(&mut self, translated: &Translated<Module>) -> Result<(), Error> {
         let module = &translated.result;
+        let kind = self.finding.kind;
         let execution = interpret(module, self.case.setup.max_steps, true);
         let expected = execution.as_ref().and_then(Behaviour::interpreted);
-        let needs_run = matches!(self.finding.kind, Kind::WrongResult | Kind::Hang);
-        self.habits = habits(translated);
+        self.hazards = hazards(translated);
         self.steps = execution.map_or(0, |execution| execution.steps);
-        self.guard = match (&expected, needs_run) {
-            (Some(_), _) => Guard::Ends,
-            (None, true) => Guard::NotUndefined,
-            (None, false) => Guard::None,
+        self.requirement = match expected {
+            Some(_) => Requirement::Ends,
+            None if kind.is_of_run() => Requirement::NotUndefined,
+            None => Requirement::None,
         };
-        if self.finding.kind == Kind::InternalError && self.case.crash(module)?.is_some() {
+        if kind == FindingKind::InternalError && self.case.crash(module)?.is_some() {
             self.check = Check::Crash;
-        }
-        if matches!(self.finding.kind, Kind::Refuted | Kind::Unproved)
-            && self.a_step_fails(module.clone())
+        } else if kind.is_of_proof()
+            && a_step_fails(module.clone(), &self.settings.pipeline(), &self.finding)
         {
-            self.check = Check::Step;
-        }
-        let Some(expected) = expected.filter(|_| needs_run) else {
-            return Ok(());
-        };
-        let plan = self.settings.plan();
-        for passes in (0..plan.passes.len())
-            .filter(|&index| Some(plan.passes[index].name) == self.finding.blame)
+            self.check = Check::ProofStep;
+        } else if kind.is_of_run()
+            && let Some(expected) = expected
         {
-            let mut module = module.clone();
-            let ran = plan
-                .first(passes + 1)
-                .run(&mut module, &Injector(&self.case.setup.faults));
-            let manner = ran.map_or(Manner::Unknown, |_| manner(&module, &expected, self.steps));
-            if !matches!(manner, Manner::Right | Manner::Unknown) {
-                let rest = Plan {
-                    passes: plan.passes[passes + 1..].to_vec(),
-                    ..plan
-                };
-                let ran = rest.run(&mut module, &Injector(&self.case.setup.faults));
-                let lasts =
-                    ran.is_ok() && self::manner(&module, &expected, self.steps) != Manner::Right;
-                self.check = Check::Interpreted {
-                    passes,
-                    manner,
-                    lasts,
-                };
-                break;
+            if self.case.setup.cc.is_some() || self.finding.blame == Some(ASSEMBLY) {
+                self.check = Check::Built;
+            } else if let Some(run) = self.find_wrong_run(module, &expected) {
+                self.check = Check::Interpreted(run);
             }
-        }
-        if self.case.setup.cc.is_some() || self.finding.blame == Some(ASSEMBLY) {
-            self.check = Check::Built;
-        }
-        if self.check != Check::Whole
-            && self
-                .test(&self.case.source.bytes, self.steps + 1)?
-                .is_none()
-        {
-            self.check = Check::Whole;
+            if self.check != Check::Full && !self.original_fails()? {
+                self.check = Check::Full;
+            }
         }
         Ok(())
     }
 
-    /// Whether the program kills the process that compiles it.
-    pub fn is_deadly(&self) -> bool {
-        is_death(&self.finding)
+    /// The first run of the blamed pass after which the IR is wrong.
+    fn find_wrong_run(&self, module: &Module, expected: &Behaviour) -> Option<WrongRun> {
+        let pipeline = self.settings.pipeline();
+        let is_blamed =
+            |&position: &usize| Some(pipeline.passes[position].name) == self.finding.blame;
+        (0..pipeline.passes.len())
+            .filter(is_blamed)
+            .find_map(|position| {
+                let mut module = module.clone();
+                pipeline
+                    .slice(..=position)
+                    .run(&mut module, &Unobserved)
+                    .ok()?;
+                let result = result_of(&module, expected, self.steps);
+                if matches!(result, IrResult::Right | IrResult::Unknown) {
+                    return None;
+                }
+                let rest = pipeline.slice(position + 1..).run(&mut module, &Unobserved);
+                let lasts =
+                    rest.is_ok() && result_of(&module, expected, self.steps) != IrResult::Right;
+                Some(WrongRun {
+                    position,
+                    result,
+                    lasts,
+                })
+            })
     }
 
+    /// Whether the interpreter runs the original to its end.
     pub fn runs(&self) -> bool {
-        self.guard == Guard::Ends
+        self.requirement == Requirement::Ends
     }
 
-    /// Whether the original still fails with only these faults, which then stand.
-    pub fn fails_with(&mut self, faults: &[&'static Fault]) -> Result<bool, Error> {
-        let before = std::mem::replace(&mut self.case.setup.faults, faults.to_vec());
-        let fails = self
-            .test(&self.case.source.bytes, self.steps + 1)?
-            .is_some();
+    /// Whether the original still fails with only these faults. If so, they are the ones planted from now on.
+    pub fn try_faults(&mut self, faults: &[&'static Fault]) -> Result<bool, Error> {
+        let before = self.case.setup.faults.clone();
+        self.set_faults(faults);
+        let fails = self.original_fails()?;
         if !fails {
-            self.case.setup.faults = before;
+            self.set_faults(&before);
         }
         Ok(fails)
     }
 
-    /// If the candidate is defined and fails as the original does, gives the steps that it takes.
+    fn set_faults(&mut self, faults: &[&'static Fault]) {
+        self.case.setup.faults = faults.to_vec();
+        self.settings.editor = injector(faults);
+    }
+
+    fn original_fails(&self) -> Result<bool, Error> {
+        Ok(self
+            .test(&self.case.source.bytes, self.steps + 1)?
+            .is_some())
+    }
+
+    /// If the candidate is interesting, returns the steps that it takes in the interpreter, which has this `budget`.
     pub fn test(&self, text: &[u8], budget: u64) -> Result<Option<u64>, Error> {
         let mut case = self.case.with_text(text);
-        let module = match (self.guard, self.check) {
-            (Guard::None, Check::Whole) => return Ok(case.shows(&self.finding)?.map(|_| 0)),
-            _ => match case.translate(&self.settings) {
-                Ok(translated)
-                    if self.guard == Guard::None || habits(&translated).is_subset(&self.habits) =>
-                {
-                    translated.result
-                }
-                _ => return Ok(None),
-            },
+        if self.requirement == Requirement::None && self.check == Check::Full {
+            return Ok(case.shows(&self.finding)?.map(|_| 0));
+        }
+        let Ok(translated) = case.translate(&self.settings) else {
+            return Ok(None);
         };
-        let budget = if self.guard == Guard::Ends {
-            budget
-        } else {
-            budget.min(case.setup.max_steps)
-        };
-        let execution = if self.guard == Guard::None {
-            None
-        } else {
-            interpret(&module, budget, true)
+        if self.requirement != Requirement::None && !hazards(&translated).is_subset(&self.hazards) {
+            return Ok(None);
+        }
+        let module = translated.result;
+        let execution = match self.requirement {
+            Requirement::None => None,
+            Requirement::NotUndefined => interpret(&module, budget.min(case.setup.max_steps), true),
+            Requirement::Ends => interpret(&module, budget, true),
         };
         let expected = execution.as_ref().and_then(Behaviour::interpreted);
         let is_undefined = execution
             .as_ref()
             .is_some_and(|it| matches!(it.outcome, Outcome::Undefined(_)));
-        if is_undefined || self.guard == Guard::Ends && expected.is_none() {
+        if is_undefined || (self.runs() && expected.is_none()) {
             return Ok(None);
         }
         let steps = execution.map_or(0, |execution| execution.steps);
@@ -206,95 +224,69 @@ impl Probe {
             case.setup.cpu_time = case.setup.cpu_time.min(time_for(steps));
         }
         let fails = match (self.check, &expected) {
-            (
-                Check::Interpreted {
-                    passes,
-                    manner,
-                    lasts,
-                },
-                Some(expected),
-            ) => self
-                .goes_wrong(module, (passes, lasts), manner, expected, steps)
-                .is_ok_and(|is_wrong| is_wrong),
+            (Check::Interpreted(run), Some(expected)) => self
+                .goes_wrong(module, run, expected, steps)
+                .unwrap_or(false),
             (Check::Built, Some(expected)) => {
-                let module = Some(module).filter(|_| case.setup.cc.is_none());
-                case.run_tested(module, self.settings.level, 4 * case.setup.cpu_time)?
-                    .is_ok_and(|seen| {
-                        !seen.agrees_with(expected)
-                            && (seen.ending == Ending::OutOfTime)
-                                == (self.finding.kind == Kind::Hang)
-                    })
+                let seen =
+                    case.run_tested(Some(module), self.settings.level, 4 * case.setup.cpu_time)?;
+                seen.is_some_and(|seen| {
+                    let hangs = seen.termination == Termination::OutOfTime;
+                    !seen.agrees_with(expected) && hangs == (self.finding.kind == FindingKind::Hang)
+                })
             }
-            (Check::Step, _) => self.a_step_fails(module),
-            (Check::Crash, _) => case.crash(&module)?.is_some_and(|seen| {
-                seen.blame == self.finding.blame && gist(&seen.detail) == gist(&self.finding.detail)
-            }),
+            (Check::ProofStep, _) => a_step_fails(module, &self.settings.pipeline(), &self.finding),
+            (Check::Crash, _) => case
+                .crash(&module)?
+                .is_some_and(|seen| is_same_failure(&seen, &self.finding)),
             _ => case.shows(&self.finding)?.is_some(),
         };
         Ok(fails.then_some(steps))
     }
 
-    fn a_step_fails(&self, module: Module) -> bool {
-        let plan = self.settings.plan();
-        let injector = Injector(&self.case.setup.faults);
-        let pass = self.finding.blame.and_then(|name| Pass::named(name).ok());
-        pass.is_some_and(|pass| {
-            crate::steps::a_step_fails(
-                module,
-                &plan,
-                pass,
-                injector,
-                self.finding.kind == Kind::Refuted,
-            )
-        })
-    }
-
+    /// Whether the module goes wrong in the same run as the original, and in the same way.
     fn goes_wrong(
         &self,
         mut module: Module,
-        (passes, lasts): (usize, bool),
-        wanted: Manner,
+        wanted: WrongRun,
         expected: &Behaviour,
         steps: u64,
     ) -> Result<bool, Error> {
-        let plan = self.settings.plan();
-        let injector = Injector(&self.case.setup.faults);
-        let part = |passes: &[_]| Plan {
-            passes: passes.to_vec(),
-            ..plan
-        };
-        // A plain wrong result is the surest to show on the machine, so new undefined behaviour may turn into one.
-        let is_wanted = |module: &Module| match manner(module, expected, steps) {
-            Manner::Differs if wanted == Manner::Undefined => {
-                self.finding.kind == Kind::WrongResult
-            }
-            seen => seen == wanted,
-        };
-        part(&plan.passes[..passes]).run(&mut module, &injector)?;
+        let pipeline = self.settings.pipeline();
+        let position = wanted.position;
+        pipeline.slice(..position).run(&mut module, &Unobserved)?;
         let before = module.clone();
-        part(&plan.passes[passes..=passes])
+        pipeline
+            .slice(position..=position)
             .verified()
-            .run(&mut module, &injector)?;
-        if !is_wanted(&module) || manner(&before, expected, steps) != Manner::Right {
+            .run(&mut module, &Unobserved)?;
+        let is_as_wanted = match result_of(&module, expected, steps) {
+            // A plain wrong result is the surest to show on the machine, so new undefined behaviour may turn into one.
+            IrResult::Differs if wanted.result == IrResult::Undefined => {
+                self.finding.kind == FindingKind::WrongResult
+            }
+            seen => seen == wanted.result,
+        };
+        if !is_as_wanted || result_of(&before, expected, steps) != IrResult::Right {
             return Ok(false);
         }
-        if !lasts {
+        if !wanted.lasts {
             return Ok(true);
         }
-        part(&plan.passes[passes + 1..]).run(&mut module, &injector)?;
-        Ok(manner(&module, expected, steps) != Manner::Right)
+        pipeline
+            .slice(position + 1..)
+            .run(&mut module, &Unobserved)?;
+        Ok(result_of(&module, expected, steps) != IrResult::Right)
     }
 
-    /// The real test, with gcc and qemu. Where the failure needs no run, gcc must still find nothing amiss.
+    /// The full test, with gcc and qemu. Where the failure needs no run, gcc must still find nothing amiss.
     pub fn confirm(&self, text: &[u8]) -> Result<Option<Finding>, Error> {
         let mut case = self.case.with_text(text);
         if self.runs() {
-            case = case.hastened()?;
-            let is_compared = matches!(
-                self.finding.kind,
-                Kind::WrongResult | Kind::Hang | Kind::BuildFailed
-            );
-            if !is_compared && matches!(case.compare()?, Judgement::Skipped(..)) {
+            case = case.with_tight_time_limit()?;
+            let kind = self.finding.kind;
+            let will_be_compared = kind.is_of_run() || kind == FindingKind::BuildFailed;
+            if !will_be_compared && matches!(case.compare()?, DiffOutcome::Skipped(..)) {
                 return Ok(None);
             }
         }
@@ -307,66 +299,51 @@ pub fn time_for(steps: u64) -> Duration {
     Duration::from_millis(200) + Duration::from_nanos(steps.saturating_mul(100))
 }
 
-/// Nothing if the interpreter panics.
+/// The module's run, unless the interpreter panics.
 pub fn interpret(module: &Module, max_steps: u64, track_uninitialised: bool) -> Option<Execution> {
     let options = Options {
         max_steps,
         track_uninitialised,
         ..Options::default()
     };
-    guarded(INTERPRETER, "a candidate", || {
+    catch_panic(INTERPRETER, "a candidate", || {
         vouch_interp::run(&[module], &options)
     })
     .ok()
 }
 
 /// How the IR behaves, of a program whose first IR took `steps` to do as `expected`.
-fn manner(module: &Module, expected: &Behaviour, steps: u64) -> Manner {
-    let Some(execution) = interpret(
-        module,
-        steps.saturating_mul(20).saturating_add(100_000),
-        false,
-    ) else {
-        return Manner::Unknown;
+fn result_of(module: &Module, expected: &Behaviour, steps: u64) -> IrResult {
+    let max_steps = steps.saturating_mul(20).saturating_add(100_000);
+    let Some(execution) = interpret(module, max_steps, false) else {
+        return IrResult::Unknown;
     };
     match (Behaviour::interpreted(&execution), execution.outcome) {
-        (Some(seen), _) if seen.agrees_with(expected) => Manner::Right,
-        (Some(_), _) => Manner::Differs,
-        (None, Outcome::Undefined(_)) => Manner::Undefined,
-        (None, Outcome::OutOfSteps | Outcome::Limit(_)) => Manner::Endless,
-        (None, _) => Manner::Unknown,
+        (Some(seen), _) if seen.agrees_with(expected) => IrResult::Right,
+        (Some(_), _) => IrResult::Differs,
+        (None, Outcome::Undefined(_)) => IrResult::Undefined,
+        (None, Outcome::OutOfSteps | Outcome::Limit(_)) => IrResult::Endless,
+        (None, _) => IrResult::Unknown,
     }
 }
 
-fn habits(
-    Translated {
-        result: module,
-        warnings,
-        ..
-    }: &Translated<Module>,
-) -> Habits {
-    let mut habits: Habits = warnings
-        .iter()
-        .map(|warning| (gist(&warning.message), Vec::new()))
+fn hazards(translated: &Translated<Module>) -> FxHashSet<Hazard> {
+    let module = &translated.result;
+    let warnings = translated.warnings.iter();
+    let mut hazards: FxHashSet<_> = warnings
+        .map(|warning| Hazard::Warning(gist(&warning.message)))
         .collect();
     for function in &module.functions {
-        for call in function
-            .insts()
-            .filter(|inst| matches!(inst.op, Op::Call(_)))
-        {
-            if let [Operand::Global(callee, _), arguments @ ..] = function.args(call)
+        for inst in function.insts() {
+            if let Op::Call(_) = inst.op
+                && let [Operand::Global(callee, _), arguments @ ..] = function.args(inst)
                 && let callee = &module.globals.symbols[*callee]
                 && callee.definition == Definition::ExternalFunction
             {
-                habits.insert((
-                    callee.name.clone(),
-                    arguments
-                        .iter()
-                        .map(|&argument| function.type_of(argument))
-                        .collect(),
-                ));
+                let types = arguments.iter().map(|&argument| function.type_of(argument));
+                hazards.insert(Hazard::LibraryCall(callee.name.clone(), types.collect()));
             }
         }
     }
-    habits
+    hazards
 }

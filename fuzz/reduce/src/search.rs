@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
-use vouch_driver::Error;
+use vouch_prove::Error;
 
 /// Given a program and a budget of interpreter steps, says whether it fails as it should, and how many steps it takes.
 pub type Test<'a> = dyn Fn(&[u8], u64) -> Result<Option<u64>, Error> + Sync + 'a;

@@ -1,60 +1,57 @@
 //! Whether a step of one pass's proof fails. It leaves out the search for an input, which costs far more than the proof.
 
-use vouch_driver::{Decision, Error, Observer, Pass, Plan, Step, guarded};
+use vouch_driver::{Decision, Error, Observer, Pass, PassRun, Pipeline, catch_panic};
+use vouch_finding::{Finding, FindingKind};
 use vouch_ir::Module;
-use vouch_judge::{Injector, old_version};
+use vouch_prove::old_version;
 use vouch_smt::{Cause, Options, Outcome};
 
-struct Steps<'a> {
-    pass: &'a Pass,
-    injector: Injector<'a>,
-    options: Options,
-    is_refuted: bool,
-}
-
-/// What `is_refuted` will not be proved by the slower attempts, so it is spared them.
-pub fn a_step_fails(
-    mut module: Module,
-    plan: &Plan,
-    pass: &Pass,
-    injector: Injector,
-    is_refuted: bool,
-) -> bool {
-    let steps = Steps {
-        pass,
-        injector,
-        options: Options::default(),
-        is_refuted,
+/// Whether the pass that the finding blames has a run on this module whose proof fails at a step.
+pub fn a_step_fails(mut module: Module, pipeline: &Pipeline, finding: &Finding) -> bool {
+    let Some(Ok(pass)) = finding.blame.map(Pass::named) else {
+        return false;
     };
-    plan.through(&[pass])
-        .and_then(|plan| plan.run(&mut module, &steps))
+    let observer = StepCheck {
+        pass,
+        options: Options::default(),
+        is_refuted: finding.kind == FindingKind::Refuted,
+    };
+    pipeline
+        .through(&[pass])
+        .and_then(|pipeline| pipeline.run(&mut module, &observer))
         .is_ok_and(|failed| failed.contains(&true))
 }
 
-impl Observer for Steps<'_> {
+struct StepCheck {
+    pass: &'static Pass,
+    options: Options,
+    /// The original has a counterexample, so the validator's slowest attempt would be wasted.
+    is_refuted: bool,
+}
+
+impl Observer for StepCheck {
     type Notes = bool;
 
     fn watches(&self, pass: &Pass) -> bool {
-        pass == self.pass || self.injector.watches(pass)
+        pass == self.pass
     }
 
-    fn observe(&self, mut step: Step, failed: &mut bool) -> Result<Decision, Error> {
-        self.injector.plant(&mut step);
-        if step.pass == self.pass && !step.before.same_code(step.after) {
-            let (old, _) = old_version(&step);
-            let prove = || {
-                vouch_smt::prove_unless(
-                    step.globals,
-                    [&old, step.after],
-                    step.witness,
-                    &self.options,
-                    &|| self.is_refuted,
-                )
-            };
-            let outcome = guarded("the validator", "a candidate", prove)?;
-            *failed =
-                matches!(outcome, Outcome::Unknown(failure) if failure.cause == Cause::Mismatch);
+    fn observe(&self, run: PassRun, failed: &mut bool) -> Result<Decision, Error> {
+        if run.before.same_code(run.after) {
+            return Ok(Decision::Continue);
         }
+        let (old, _) = old_version(&run);
+        let prove = || {
+            vouch_smt::prove_unless(
+                run.globals,
+                [&old, run.after],
+                run.witness,
+                &self.options,
+                &|| self.is_refuted,
+            )
+        };
+        let outcome = catch_panic("the validator", "a candidate", prove)?;
+        *failed = matches!(outcome, Outcome::Unknown(failure) if failure.cause == Cause::Mismatch);
         Ok(if *failed {
             Decision::Halt
         } else {

@@ -1,7 +1,7 @@
 //! Reduction of bare text, for what does not parse, or fails only as it is written.
 
 use crate::search::Search;
-use vouch_driver::Error;
+use vouch_prove::Error;
 
 pub fn reduce(search: &mut Search) -> Result<(), Error> {
     loop {

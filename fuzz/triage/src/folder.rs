@@ -1,11 +1,11 @@
 //! A finding's folder, and its promotion to a regression.
 
-use crate::Input;
+use crate::Reproducer;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use vouch_driver::{Error, Mode, Outputs, write_atomically};
-use vouch_judge::target::{GCC, QEMU, version_of};
-use vouch_judge::{Finding, Kind, Record};
+use vouch_diff::{GCC, INTERPRETER, QEMU, version_of};
+use vouch_driver::{Error, FileMode, Outputs, write_atomically};
+use vouch_finding::{Finding, FindingKind, Record};
 use vouch_reduce::{Case, Reduced, quote, reduce};
 
 pub const ORIGINAL: &str = "program";
@@ -68,11 +68,14 @@ fn begin(folder: &Path, name: &str, program: &[u8], record: String) -> Result<()
 }
 
 fn write(folder: &Path, name: &str, contents: &[u8]) -> Result<(), Error> {
-    write_atomically(&folder.join(name), contents, Mode::Data)
+    write_atomically(&folder.join(name), contents, FileMode::Data)
 }
 
 /// Reduces the first of a group's programs into the folder, and gives the result's path and how it fails.
-pub fn fill(folder: &Path, group: &[(&Input, &Finding)]) -> Result<(PathBuf, Finding), Error> {
+pub fn fill(
+    folder: &Path,
+    group: &[(&Reproducer, &Finding)],
+) -> Result<(PathBuf, Finding), vouch_prove::Error> {
     let (input, finding) = group[0];
     let case = &input.case;
     let extension = input.case.extension();
@@ -100,14 +103,14 @@ pub fn fill(folder: &Path, group: &[(&Input, &Finding)]) -> Result<(PathBuf, Fin
     let mut renamed = case.clone();
     renamed.source.path = path.clone();
     let reduced = reduce(&renamed, finding, &mut |text| {
-        write_atomically(&path, text, Mode::Data)
+        Ok(write_atomically(&path, text, FileMode::Data)?)
     })?;
     write(
         folder,
         Record::FILE,
         record_of(&reduced.finding)?.as_bytes(),
     )?;
-    if matches!(finding.kind, Kind::WrongResult | Kind::Hang) && !vouch_reduce::is_death(finding) {
+    if finding.kind.is_of_run() && !finding.is_fatal() {
         for (name, behaviour) in OUTPUTS.into_iter().zip(reduced.case.behaviours()?) {
             behaviour
                 .iter()
@@ -120,16 +123,16 @@ pub fn fill(folder: &Path, group: &[(&Input, &Finding)]) -> Result<(PathBuf, Fin
 
 fn report(
     Reduced { case, finding, .. }: &Reduced,
-    group: &[(&Input, &Finding)],
+    group: &[(&Reproducer, &Finding)],
 ) -> Result<String, Error> {
     let command = match finding.kind {
-        Kind::Refuted | Kind::Unproved => "validate",
-        Kind::InternalError
-            if case.setup.cc.is_none() && finding.blame != Some(vouch_judge::INTERPRETER) =>
+        FindingKind::Refuted | FindingKind::Unproved => "validate",
+        FindingKind::InternalError
+            if case.setup.cc.is_none() && finding.blame != Some(INTERPRETER) =>
         {
             "validate"
         }
-        _ if vouch_reduce::is_death(finding) => "validate",
+        _ if finding.is_fatal() => "validate",
         _ => "diff",
     };
     let path = std::path::absolute(&case.source.path)

@@ -2,19 +2,20 @@
 
 use crate::folder::{REDUCED, REPORT, files_of_finding, program_in};
 use std::path::{Path, PathBuf};
+use vouch_diff::{is_program, walk_error};
 use vouch_driver::{Error, Pass, Source};
 use vouch_faults::Fault;
-use vouch_judge::{Finding, Kind, Record};
+use vouch_finding::{Finding, FindingKind, Record};
 use vouch_reduce::{Case, Diagnosis, Setup};
 
 /// What the command line says. It adds to a finding's flags, and replaces its faults or its compiler.
-pub struct Options {
+pub struct InputOptions {
     pub setup: Setup,
     /// Leave out the faults that findings record.
     pub no_inject: bool,
 }
 
-pub struct Input {
+pub struct Reproducer {
     /// The file, or the finding's folder.
     pub path: PathBuf,
     pub case: Case,
@@ -24,9 +25,9 @@ pub struct Input {
     is_artifact: bool,
 }
 
-impl Options {
+impl InputOptions {
     /// All that is under the paths, in order.
-    pub fn inputs_in(&self, paths: &[PathBuf]) -> Result<Vec<Input>, Error> {
+    pub fn inputs_in(&self, paths: &[PathBuf]) -> Result<Vec<Reproducer>, Error> {
         let mut inputs = Vec::new();
         for path in paths {
             let mut walk = walkdir::WalkDir::new(path)
@@ -34,20 +35,13 @@ impl Options {
                 .sort_by_file_name()
                 .into_iter();
             while let Some(entry) = walk.next() {
-                let entry = entry.map_err(|error| match (error.path(), error.io_error()) {
-                    (Some(path), Some(cause)) => {
-                        Error::Usage(format!("{}: {cause}", path.display()))
-                    }
-                    _ => Error::Usage(error.to_string()),
-                })?;
+                let entry = entry.map_err(walk_error)?;
                 let path = entry.path();
                 let is_named = entry.depth() == 0;
                 let is_hidden = !is_named && entry.file_name().as_encoded_bytes().starts_with(b".");
-                let is_source = path
-                    .extension()
-                    .is_some_and(|extension| extension == "c" || extension == "vir");
+
                 if !entry.file_type().is_dir() {
-                    if !is_hidden && (is_named || is_source || target_of(path).is_some()) {
+                    if !is_hidden && (is_named || is_program(path) || target_of(path).is_some()) {
                         inputs.push(self.input(path)?);
                     }
                 } else if is_hidden || path.join(Record::FILE).exists() {
@@ -60,7 +54,7 @@ impl Options {
     }
 
     /// A file, or a finding's folder.
-    pub fn input(&self, path: &Path) -> Result<Input, Error> {
+    pub fn input(&self, path: &Path) -> Result<Reproducer, Error> {
         if path.is_dir() {
             self.finding(path)
         } else {
@@ -68,7 +62,7 @@ impl Options {
         }
     }
 
-    fn file(&self, path: &Path) -> Result<Input, Error> {
+    fn file(&self, path: &Path) -> Result<Reproducer, Error> {
         let mut source = Source::read(path)?;
         let mut setup = self.setup.clone();
         let program = target_of(path).map(|target| target.program(&source.bytes));
@@ -100,7 +94,7 @@ impl Options {
                 *flag = format!("-I{}", folder.display());
             }
         }
-        Ok(Input {
+        Ok(Reproducer {
             path: path.into(),
             case: Case { source, setup },
             record: None,
@@ -109,7 +103,7 @@ impl Options {
         })
     }
 
-    fn finding(&self, folder: &Path) -> Result<Input, Error> {
+    fn finding(&self, folder: &Path) -> Result<Reproducer, Error> {
         let record = Record::read(&folder.join(Record::FILE))?;
         let original = program_in(folder, crate::folder::ORIGINAL);
         // The report is written last, so without it the reduction was cut short. A regression has no original.
@@ -142,7 +136,7 @@ impl Options {
                 .collect::<Result<_, _>>()?;
             setup.cc = record.cc.clone();
         }
-        Ok(Input {
+        Ok(Reproducer {
             path: folder.into(),
             case: Case { source, setup },
             record: Some(record),
@@ -165,7 +159,7 @@ fn target_of(path: &Path) -> Option<vouch_generate::Target> {
     path.parent()?.file_name()?.to_str()?.parse().ok()
 }
 
-impl Input {
+impl Reproducer {
     /// The files that it is read from, with the rest of any finding that it is part of, and those of its `--cc`.
     pub fn files(&self) -> Vec<PathBuf> {
         let mut files = vec![self.case.source.path.clone()];
@@ -184,21 +178,21 @@ impl Input {
     /// The headers that it includes, unless to look for them might end this process as the failure did.
     pub fn headers(&self, finding: &Finding) -> Result<Vec<PathBuf>, Error> {
         let Case { source, setup } = &self.case;
-        if source.is_ir || vouch_reduce::is_death(finding) {
+        if source.is_ir || finding.is_fatal() {
             return Ok(Vec::new());
         }
         Ok(source.headers(&setup.settings()?))
     }
 
-    pub fn diagnose(&self) -> Result<Diagnosis, Error> {
+    pub fn diagnose(&self) -> Result<Diagnosis, vouch_prove::Error> {
         let record = self.record.as_ref();
         let may_kill = self.is_artifact
             || record.is_some_and(|record| record.pass.is_none() && record.level.is_none());
-        if may_kill && let Some(finding) = self.case.death()? {
+        if may_kill && let Some(finding) = self.case.fatal_failure()? {
             return Ok(Diagnosis::Fails(finding));
         }
         if let Some(Record {
-            kind: kind @ (Kind::Refuted | Kind::Unproved),
+            kind: kind @ (FindingKind::Refuted | FindingKind::Unproved),
             pass: Some(pass),
             ..
         }) = record
@@ -209,6 +203,7 @@ impl Input {
                 kind: *kind,
                 blame: Some(pass.name),
                 level: None,
+                subject: None,
                 detail: String::new(),
             })
             && let Some(finding) = self.case.shows(&wanted)?
@@ -217,7 +212,7 @@ impl Input {
         }
         // Raw bytes need not be a program: all that is asked of vouch is to refuse them calmly.
         let may_be_invalid =
-            may_kill || record.is_some_and(|record| record.kind == Kind::InternalError);
+            may_kill || record.is_some_and(|record| record.kind == FindingKind::InternalError);
         Ok(match self.case.diagnose()? {
             Diagnosis::Invalid(_) if may_be_invalid => Diagnosis::Passes,
             diagnosis => diagnosis,

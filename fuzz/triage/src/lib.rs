@@ -7,18 +7,18 @@ mod folder;
 mod input;
 
 pub use folder::{files_of_finding, promote};
-pub use input::*;
+pub use input::{InputOptions, Reproducer};
 
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use vouch_driver::Error;
-use vouch_judge::{Finding, Kind, Record};
+use vouch_finding::{Finding, Record};
+use vouch_prove::Error;
 use vouch_reduce::{Diagnosis, gist};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub enum State {
+pub enum BugState {
     New,
     #[strum(serialize = "still open")]
     Open,
@@ -27,7 +27,7 @@ pub enum State {
 /// A group of programs that fail alike.
 pub struct Bug {
     pub id: String,
-    pub state: State,
+    pub state: BugState,
     pub finding: Finding,
     pub faults: Vec<String>,
     /// Absent if nothing was to be written.
@@ -36,7 +36,7 @@ pub struct Bug {
 }
 
 #[derive(Default)]
-pub struct Summary {
+pub struct TriageSummary {
     /// Earlier findings count only if there is nothing else.
     pub programs: usize,
     /// Those of them on which there is a verdict.
@@ -51,18 +51,17 @@ pub struct Summary {
 
 /// What the failures of one group share. A wrong result, a hang and a failed proof in one pass are taken for one bug.
 #[derive(PartialEq, Eq)]
-struct Key {
+struct BugKey {
     pass: Option<String>,
     faults: Vec<String>,
     is_ours: bool,
     message: Option<String>,
 }
 
-impl Key {
-    fn of(record: &Record) -> Key {
-        let message = matches!(record.kind, Kind::InternalError | Kind::BuildFailed)
-            .then(|| gist(&record.detail));
-        Key {
+impl BugKey {
+    fn of(record: &Record) -> BugKey {
+        let message = record.kind.is_of_build().then(|| gist(&record.detail));
+        BugKey {
             pass: record.pass.clone(),
             faults: record.faults.clone(),
             is_ours: record.cc.is_none(),
@@ -73,11 +72,11 @@ impl Key {
 
 struct Group<'a> {
     record: Record,
-    members: Vec<(&'a Input, &'a Finding)>,
+    members: Vec<(&'a Reproducer, &'a Finding)>,
 }
 
 pub struct Triage<'a> {
-    pub options: &'a Options,
+    pub options: &'a InputOptions,
     /// Where findings are kept. Without it nothing is reduced or written.
     pub out: Option<&'a Path>,
     /// Give each program a finding of its own.
@@ -86,10 +85,10 @@ pub struct Triage<'a> {
 }
 
 impl Triage<'_> {
-    pub fn run(&self, paths: &[PathBuf]) -> Result<Summary, Error> {
-        vouch_judge::check_tools()?;
+    pub fn run(&self, paths: &[PathBuf]) -> Result<TriageSummary, Error> {
+        vouch_diff::check_tools()?;
         let (mut inputs, earlier) = self.gather(paths)?;
-        let diagnose = |input: &mut Input| {
+        let diagnose = |input: &mut Reproducer| {
             (self.progress)(format!("trying {}", input.path.display()));
             let diagnosis = input.diagnose()?;
             if let Diagnosis::Fails(finding) = &diagnosis {
@@ -101,7 +100,7 @@ impl Triage<'_> {
             .par_iter_mut()
             .map(diagnose)
             .collect::<Result<_, Error>>()?;
-        let mut summary = Summary::default();
+        let mut summary = TriageSummary::default();
         let only_earlier = inputs.iter().all(|input| input.is_triaged);
         let mut groups: Vec<Group> = Vec::new();
         for (input, diagnosis) in inputs.iter().zip(&diagnoses) {
@@ -120,7 +119,7 @@ impl Triage<'_> {
                     let joins = |group: &&mut Group| {
                         !self.each
                             && !input.is_triaged
-                            && Key::of(&group.record) == Key::of(&record)
+                            && BugKey::of(&group.record) == BugKey::of(&record)
                     };
                     match groups.iter_mut().find(joins) {
                         Some(group) => group.members.push((input, finding)),
@@ -132,7 +131,7 @@ impl Triage<'_> {
                 }
             }
         }
-        let mut earlier: Vec<&Earlier> = earlier.iter().collect();
+        let mut earlier: Vec<&EarlierFinding> = earlier.iter().collect();
         for group in groups {
             let known = earlier
                 .iter()
@@ -140,18 +139,18 @@ impl Triage<'_> {
                 .map(|index| earlier.remove(index));
             summary.bugs.push(self.settle(group, known)?);
         }
-        let undecided = |it: &Earlier| {
+        let undecided = |it: &EarlierFinding| {
             summary
                 .unknown
                 .iter()
                 .chain(&summary.invalid)
                 .any(|(path, _)| *path == it.tried_as)
         };
-        let is_open = |it: &Earlier| {
+        let is_open = |it: &EarlierFinding| {
             summary
                 .bugs
                 .iter()
-                .any(|bug| bug.state == State::Open && bug.programs.contains(&it.tried_as))
+                .any(|bug| bug.state == BugState::Open && bug.programs.contains(&it.tried_as))
         };
         summary.fixed = earlier
             .into_iter()
@@ -163,7 +162,7 @@ impl Triage<'_> {
 
     /// The programs to try, earlier findings first, and those findings. One whose original is given again as a file is
     /// tried as that file, with the flags given now.
-    fn gather(&self, paths: &[PathBuf]) -> Result<(Vec<Input>, Vec<Earlier>), Error> {
+    fn gather(&self, paths: &[PathBuf]) -> Result<(Vec<Reproducer>, Vec<EarlierFinding>), Error> {
         let mut inputs = self.options.inputs_in(paths)?;
         if let Some(out) = self.out.filter(|out| out.exists()) {
             inputs.extend(
@@ -189,10 +188,10 @@ impl Triage<'_> {
             let again = inputs
                 .iter()
                 .find(|it| it.record.is_none() && Some(&it.case.source.bytes) == original.as_ref());
-            earlier.extend(input.record.as_ref().map(|record| Earlier {
+            earlier.extend(input.record.as_ref().map(|record| EarlierFinding {
                 folder: input.path.clone(),
                 reduced: input.case.source.path.clone(),
-                key: Key::of(record),
+                key: BugKey::of(record),
                 tried_as: again.unwrap_or(input).path.clone(),
             }));
         }
@@ -208,7 +207,7 @@ impl Triage<'_> {
             record,
             mut members,
         }: Group,
-        known: Option<&Earlier>,
+        known: Option<&EarlierFinding>,
     ) -> Result<Bug, Error> {
         if members.iter().any(|(input, _)| !input.is_triaged) {
             members.retain(|(input, _)| !input.is_triaged);
@@ -222,7 +221,7 @@ impl Triage<'_> {
         };
         let mut bug = Bug {
             id: members[0].0.path.display().to_string(),
-            state: State::New,
+            state: BugState::New,
             finding: members[0].1.clone(),
             faults: record.faults.clone(),
             reduced: None,
@@ -233,7 +232,7 @@ impl Triage<'_> {
         };
         if let Some(known) = known {
             bug.id = name(&known.folder);
-            bug.state = State::Open;
+            bug.state = BugState::Open;
             bug.reduced = Some(known.reduced.clone());
         } else if let Some(out) = self.out {
             let folder = numbered(out, &record, |folder| {
@@ -249,21 +248,22 @@ impl Triage<'_> {
     }
 }
 
-struct Earlier {
+struct EarlierFinding {
     folder: PathBuf,
     reduced: PathBuf,
-    key: Key,
+    key: BugKey,
     /// The input that stands for it.
     tried_as: PathBuf,
 }
 
-impl Earlier {
+impl EarlierFinding {
     fn is_shown_by(&self, group: &Group, each: bool) -> bool {
         let is_member = group
             .members
             .iter()
             .any(|(input, _)| input.path == self.tried_as);
-        self.key == Key::of(&group.record) && (is_member || !each && !group.members[0].0.is_triaged)
+        self.key == BugKey::of(&group.record)
+            && (is_member || !each && !group.members[0].0.is_triaged)
     }
 }
 

@@ -1,15 +1,24 @@
-//! The command line.
+//! The list of commands, and the arguments that several of them share.
 
-use crate::fuzz::{Fuzz, Merge};
-use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser, Subcommand};
+use crate::commands::corrupt::CorruptArgs;
+use crate::commands::diff::DiffArgs;
+use crate::commands::doctor::DoctorArgs;
+use crate::commands::explain::ExplainArgs;
+use crate::commands::fuzz::{FuzzArgs, MergeArgs};
+use crate::commands::ir::IrArgs;
+use crate::commands::reduce::ReduceArgs;
+use crate::commands::run::RunArgs;
+use crate::commands::triage::TriageArgs;
+use crate::commands::validate::ValidateArgs;
+use crate::gcc_flags::GccFlags;
+use clap::{Args, Parser, Subcommand};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::path::PathBuf;
 use vouch_campaign::SEED_COUNT;
-use vouch_driver::gcc::CommandLine;
-use vouch_driver::{Error, Level, Pass, Settings};
-use vouch_faults::Fault;
+use vouch_driver::{Error, Settings, gcc};
+use vouch_faults::{Fault, check_faults_apply, injector};
 
 pub const ABOUT_CC: &str =
     "Compile with gcc's flags, proving each function; --allow-unknown builds what is not proved";
@@ -34,31 +43,31 @@ pub enum Command {
         args: Vec<OsString>,
     },
     /// Prove the passes on C or IR text, or prove one file against another
-    Validate(Validate),
+    Validate(ValidateArgs),
     /// Interpret a program, and report undefined behaviour
-    Run(Run),
+    Run(RunArgs),
     /// Print IR text, or the control-flow graph for Graphviz
-    Ir(Ir),
+    Ir(IrArgs),
     /// Write one HTML page that shows every pass and its proof
-    Explain(crate::explain::Explain),
+    Explain(ExplainArgs),
     /// Run programs in the interpreter, and as built by vouch and by gcc under qemu
-    Diff(Diff),
+    Diff(DiffArgs),
     /// Compare generated programs with gcc and prove them, on every core
-    Fuzz(Fuzz),
+    Fuzz(FuzzArgs),
     /// Join campaigns, such as the shards of one
-    Merge(Merge),
+    Merge(MergeArgs),
     /// Shrink a failing program
-    Reduce(crate::triage::Reduce),
+    Reduce(ReduceArgs),
     /// Reproduce, reduce, blame and group failures, and say which earlier ones are fixed
-    Triage(crate::triage::Triage),
+    Triage(TriageArgs),
     /// Check the validator: damage the passes' output, and hold each proof against the interpreter
-    Corrupt(Corrupt),
+    Corrupt(CorruptArgs),
     /// List the passes
     Passes,
     /// List the faults that --inject switches on
     Faults,
     /// Report each outside tool, its version and how to get it
-    Doctor(crate::doctor::Doctor),
+    Doctor(DoctorArgs),
     /// Print the script that completes vouch's arguments in a shell
     Completions { shell: clap_complete::Shell },
     /// Write the man pages into a folder
@@ -69,121 +78,13 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Validate {
-    /// C, or IR text in a .vir file
-    #[arg(required = true, value_name = "FILE")]
-    pub files: Vec<PathBuf>,
-    /// Prove only this pass; repeat it for several
-    #[arg(long = "pass", value_name = "NAME", value_parser = Pass::named, value_delimiter = ',')]
-    pub passes: Vec<&'static Pass>,
-    #[command(flatten)]
-    pub functions: Functions,
-    /// Prove that each function of AFTER refines its namesake in FILE
-    #[arg(long, value_name = "AFTER", conflicts_with_all = ["passes", "faults"])]
-    pub against: Option<PathBuf>,
-    /// Write each query as SMT-LIB, with Z3's answer as its :status
-    #[arg(long, value_name = "DIR")]
-    pub emit_smt: Option<PathBuf>,
-    /// Print one JSON object
-    #[arg(long)]
-    pub json: bool,
-    #[command(flatten)]
-    pub compile: Compile,
-}
-
-#[derive(Args)]
-pub struct Corrupt {
-    /// C or IR text; a folder stands for the files under it
-    #[arg(required = true, value_name = "FILE_OR_DIR")]
-    pub paths: Vec<PathBuf>,
-    /// One corruption for each, from A up to but not including B
-    #[arg(long, value_name = "A..B", value_parser = bounded_seeds, default_value = "0..1000", conflicts_with_all = ["faults", "named"])]
-    pub seeds: Range<u64>,
-    /// Instead of random damage, plant each named fault in turn; --inject chooses some
-    #[arg(long, conflicts_with = "faults")]
-    pub named: bool,
-    /// Damage only this pass; repeat it for several
-    #[arg(long = "pass", value_name = "NAME", value_parser = Pass::named, value_delimiter = ',')]
-    pub passes: Vec<&'static Pass>,
-    /// Leave out functions with more instructions than this
-    #[arg(long, value_name = "N", default_value_t = 200)]
-    pub max_size: usize,
-    /// Z3's resource limit for one query; a real proof gets 10000000
-    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(1..))]
-    pub budget: u32,
-    /// Where the two versions of each false proof are saved
-    #[arg(short, long, value_name = "DIR", default_value = "vouch-findings")]
-    pub out: PathBuf,
-    /// Print one JSON object
-    #[arg(long)]
-    pub json: bool,
-    #[command(flatten)]
-    pub compile: Compile,
-}
-
-#[derive(Args)]
-pub struct Run {
-    /// The program's C or IR files
-    #[arg(required = true, value_name = "FILE")]
-    pub files: Vec<PathBuf>,
-    /// Interpret the IR that this pass leaves, the last time that it runs
-    #[arg(long, value_name = "PASS", value_parser = Pass::named)]
-    pub after: Option<&'static Pass>,
-    /// Give up after this many steps
-    #[arg(long, value_name = "N", default_value_t = vouch_interp::Options::default().max_steps)]
-    pub steps: u64,
-    /// The program's arguments
-    #[arg(last = true)]
-    pub args: Vec<String>,
-    #[command(flatten)]
-    pub compile: Compile,
-}
-
-#[derive(Args)]
-pub struct Ir {
-    /// C, or IR text in a .vir file
-    pub file: PathBuf,
-    /// Print the IR that this pass leaves, the last time that it runs
-    #[arg(long, value_name = "PASS", value_parser = Pass::named)]
-    pub after: Option<&'static Pass>,
-    /// Print the control-flow graph for Graphviz
-    #[arg(long)]
-    pub dot: bool,
-    #[command(flatten)]
-    pub functions: Functions,
-    #[command(flatten)]
-    pub compile: Compile,
-}
-
-#[derive(Args)]
-pub struct Diff {
-    /// Whole programs, one to a file
-    #[arg(required = true, value_name = "FILE_OR_DIR")]
-    pub paths: Vec<PathBuf>,
-    /// Test this compiler instead of vouch: any for RISC-V that takes gcc's arguments
-    #[arg(long, value_name = "COMMAND", conflicts_with = "faults")]
-    pub cc: Option<vouch_judge::Compiler>,
-    /// The CPU time in which gcc's build must end; ours get ten times as much
-    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = 1..=86_400)]
-    pub timeout: i64,
-    /// The interpreter's budget
-    #[arg(long, value_name = "N", default_value_t = vouch_interp::Options::default().max_steps)]
-    pub steps: u64,
-    /// Print one JSON object
-    #[arg(long)]
-    pub json: bool,
-    #[command(flatten)]
-    pub compile: Compile,
-}
-
-#[derive(Args)]
-pub struct Functions {
+pub struct FunctionArgs {
     /// Show only this function; repeat it for several
     #[arg(long = "function", value_name = "NAME", value_delimiter = ',')]
     pub names: Vec<String>,
 }
 
-impl Functions {
+impl FunctionArgs {
     pub fn includes(&self, name: &str) -> bool {
         self.names.is_empty() || self.names.iter().any(|wanted| wanted == name)
     }
@@ -211,7 +112,7 @@ impl Functions {
 
 #[derive(Args)]
 #[command(next_help_heading = "Compiling")]
-pub struct Compile {
+pub struct CompileArgs {
     #[command(flatten)]
     pub flags: GccFlags,
     /// Plant a fault in a pass; see `vouch faults`
@@ -219,137 +120,30 @@ pub struct Compile {
     pub faults: Vec<&'static Fault>,
 }
 
-/// gcc's own flags, in the order given, since that matters between `-D` and `-U`.
-pub struct GccFlags(pub Vec<String>);
-
-impl GccFlags {
-    /// Each flag as gcc spells it, what it takes, and its help.
-    const KNOWN: [(&str, &str, &str); 7] = [
-        ("-I", "DIR", "Search this folder for headers"),
-        ("-D", "NAME[=BODY]", "Define a macro"),
-        ("-U", "NAME", "Undefine a macro"),
-        (
-            "-O",
-            "LEVEL",
-            "-O0 to -O3, or -Os [default: -O2; diff and fuzz build at -O0 too]",
-        ),
-        (
-            "-f",
-            "FLAG",
-            "Any that `vouch cc` takes, such as -fwrapv, -fno-strict-aliasing, -fno-PASS or -ftime-report",
-        ),
-        (
-            "-m",
-            "FLAG",
-            "Any that `vouch cc` takes, such as -mno-strict-align",
-        ),
-        (
-            "-std=",
-            "STANDARD",
-            "The C standard, also as -std=STANDARD [default: gnu17]",
-        ),
-    ];
-
+impl CompileArgs {
+    /// The compiler's settings, with the faults planted. It fails if one of them is in a pass that would not run.
     pub fn settings(&self) -> Result<Settings, Error> {
-        let flags = ["-O2"].into_iter().chain(self.0.iter().map(String::as_str));
-        Ok(CommandLine::parse(flags.map(OsString::from))?.settings)
+        let mut settings = self.settings_without_faults()?;
+        check_faults_apply(&self.faults, &settings.pipeline())?;
+        settings.editor = injector(&self.faults);
+        Ok(settings)
     }
 
-    /// The levels that a comparison builds at.
-    pub fn levels(&self) -> Result<Vec<Level>, Error> {
-        let chosen = self.0.iter().any(|flag| flag.starts_with("-O"));
-        Ok(if chosen {
-            vec![self.settings()?.level]
-        } else {
-            vec![Level::O0, Level::O2]
-        })
+    pub fn settings_without_faults(&self) -> Result<Settings, Error> {
+        gcc::optimising_settings(&self.flags.0)
     }
 }
 
-impl Args for GccFlags {
-    fn augment_args(command: clap::Command) -> clap::Command {
-        let with_values = Self::KNOWN.map(|(flag, value, help)| {
-            let arg = Arg::new(flag)
-                .value_name(value)
-                .help(help)
-                .action(ArgAction::Append);
-            let arg = arg.value_parser(clap::builder::NonEmptyStringValueParser::new());
-            if flag == "-std=" {
-                arg.long("std")
-            } else {
-                arg.short(flag.chars().nth(1))
-            }
-        });
-        command.args(with_values).arg(
-            Arg::new("-w")
-                .short('w')
-                .help("Show no warnings")
-                .action(ArgAction::Count),
-        )
-    }
-
-    fn augment_args_for_update(command: clap::Command) -> clap::Command {
-        Self::augment_args(command)
-    }
-}
-
-impl FromArgMatches for GccFlags {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<GccFlags, clap::Error> {
-        let mut flags = Vec::new();
-        for (flag, ..) in Self::KNOWN {
-            let values = matches
-                .get_many::<String>(flag)
-                .unwrap_or_default()
-                .map(|value| format!("{flag}{value}"));
-            flags.extend(matches.indices_of(flag).unwrap_or_default().zip(values));
-        }
-        flags.extend((matches.get_count("-w") > 0).then(|| (0, "-w".into())));
-        flags.sort();
-        Ok(GccFlags(flags.into_iter().map(|(_, flag)| flag).collect()))
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        *self = Self::from_arg_matches(matches)?;
-        Ok(())
-    }
-}
-
-/// Respells the two flags of gcc's that clap cannot read, and the names of `vouch cc` that are one word.
-pub fn respell(mut args: Vec<OsString>) -> Vec<OsString> {
-    let program = args
-        .first()
-        .and_then(|path| std::path::Path::new(path).file_name());
-    if program.is_some_and(|name| name == "vouch-cc" || name == "vouch cc") {
-        args.splice(..1, ["vouch".into(), "cc".into()]);
-    }
-    for arg in args.iter_mut().take_while(|arg| *arg != "--") {
-        match arg.to_str() {
-            Some("-O") => *arg = "-O1".into(),
-            Some(flag) if flag.starts_with("-std=") => *arg = format!("-{flag}").into(),
-            _ => {}
-        }
-    }
-    args
-}
-
+/// Reads `A..B`, or `A..` for all the seeds from `A` on.
 pub fn seeds(text: &str) -> Result<Range<u64>, String> {
     let parse = || {
         let (start, end) = text.split_once("..")?;
-        Some(
-            start.parse().ok()?..if end.is_empty() {
-                SEED_COUNT
-            } else {
-                end.parse().ok()?
-            },
-        )
+        let end = match end {
+            "" => SEED_COUNT,
+            _ => end.parse().ok()?,
+        };
+        Some(start.parse().ok()?..end)
     };
     let valid = parse().filter(|seeds| !seeds.is_empty() && seeds.end <= SEED_COUNT);
     valid.ok_or(format!("expected A..B, with A < B <= {SEED_COUNT}"))
-}
-
-fn bounded_seeds(text: &str) -> Result<Range<u64>, String> {
-    const MOST: u64 = 10_000_000;
-    Some(seeds(text)?)
-        .filter(|seeds| seeds.end - seeds.start <= MOST)
-        .ok_or(format!("expected at most {MOST} seeds"))
 }

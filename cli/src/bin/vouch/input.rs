@@ -1,12 +1,13 @@
 //! Reads a file for the commands that look into it.
 
-use crate::args::Compile;
+use crate::args::CompileArgs;
 use std::path::Path;
-use vouch_driver::{Error, Pass, Settings, Source, Translated};
+use vouch_driver::{Error, Pass, Settings, Source, Translated, Unobserved};
+use vouch_faults::{check_faults_apply, injector};
 use vouch_ir::Module;
-use vouch_judge::Injector;
 
-/// With the static functions that nothing calls, since a user who writes one expects to see it.
+/// Runs the front end and shows its warnings. The module keeps the static functions that nothing
+/// calls, since a user who writes one expects to see it.
 pub fn translate(source: &Source, settings: &Settings) -> Result<Translated<Module>, Error> {
     let settings = &mut settings.clone();
     settings.front.keep_static_functions = true;
@@ -16,16 +17,23 @@ pub fn translate(source: &Source, settings: &Settings) -> Result<Translated<Modu
     Ok(translated)
 }
 
+/// The module of a file, before any pass.
 pub fn load(path: &Path, settings: &Settings) -> Result<Module, Error> {
     Ok(translate(&Source::read(path)?, settings)?.result)
 }
 
-pub fn load_after(path: &Path, after: Option<&Pass>, compile: &Compile) -> Result<Module, Error> {
-    let settings = compile.flags.settings()?;
-    let plan = settings.plan().verified().through(after.as_slice())?;
-    let injector = Injector::within(&compile.faults, &plan)?;
+/// The module of a file after the last run of this pass, or before any if there is none.
+pub fn load_after(
+    path: &Path,
+    after: Option<&Pass>,
+    compile: &CompileArgs,
+) -> Result<Module, Error> {
+    let settings = compile.settings_without_faults()?;
+    let mut pipeline = settings.pipeline().verified().through(after.as_slice())?;
+    check_faults_apply(&compile.faults, &pipeline)?;
+    pipeline.editor = injector(&compile.faults);
     let mut module = load(path, &settings)?;
-    plan.run(&mut module, &injector)?;
+    pipeline.run(&mut module, &Unobserved)?;
     Ok(module)
 }
 

@@ -2,31 +2,38 @@
 
 mod args;
 mod commands;
-mod doctor;
-mod explain;
-mod fuzz;
+mod gcc_flags;
 mod help;
 mod input;
 mod progress;
+mod proof_report;
 mod report;
-mod triage;
+mod reproduce;
 
 use args::{Cli, Command};
 use clap::FromArgMatches;
 use std::process::ExitCode;
-use vouch_driver::{Error, with_threads, yield_to_signal};
+use vouch_driver::{with_threads, yield_to_signal};
+use vouch_prove::Error;
 
+/// The program's exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Status(pub u8);
 
 impl Status {
+    /// All was proved, or agreed.
     pub const GOOD: Status = Status(0);
+    /// Something was refuted or differed, or vouch has a bug.
     pub const WRONG: Status = Status(1);
+    /// Bad input or a missing tool.
     pub const BAD_INPUT: Status = Status(2);
+    /// Nothing was found wrong, but something is unknown.
     pub const UNKNOWN: Status = Status(3);
-    /// `vouch run` leaves the others to the program.
+    /// There is no answer, from a command whose other statuses are spoken for: `vouch run` leaves
+    /// them to the program, and `vouch triage --check` to `git bisect`.
     pub const NOT_RUN: Status = Status(125);
 
+    /// The status of a check that found something wrong, left something unknown, or neither.
     pub fn of(wrong: bool, unknown: bool) -> Status {
         match (wrong, unknown) {
             (true, _) => Status::WRONG,
@@ -41,16 +48,14 @@ impl Status {
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let args = args::respell(std::env::args_os().collect());
+    let args = gcc_flags::respell(std::env::args_os().collect());
     let bad_input = if args.get(1).is_some_and(|arg| arg == "run") {
         Status::NOT_RUN
     } else {
         Status::BAD_INPUT
     };
-    let Status(status) = match help::command()
-        .try_get_matches_from(args)
-        .and_then(|it| Cli::from_arg_matches(&it))
-    {
+    let matches = help::command().try_get_matches_from(args);
+    let Status(status) = match matches.and_then(|it| Cli::from_arg_matches(&it)) {
         Ok(cli) => execute(&cli),
         Err(usage) => {
             let _ = usage.print();
@@ -65,32 +70,38 @@ fn main() -> ExitCode {
 }
 
 fn execute(cli: &Cli) -> Status {
-    let dispatch = || match &cli.command {
-        Command::Cc { args } => commands::cc(args),
-        Command::Validate(args) => commands::validate(args),
-        Command::Run(args) => commands::run(args),
-        Command::Ir(args) => commands::ir(args),
-        Command::Explain(args) => explain::explain(args),
-        Command::Diff(args) => commands::diff(args),
-        Command::Fuzz(args) => fuzz::fuzz(args),
-        Command::Merge(args) => fuzz::merge(args),
-        Command::Reduce(args) => triage::reduce(args),
-        Command::Triage(args) => triage::triage(args),
-        Command::Corrupt(args) => commands::corrupt(args),
-        Command::Doctor(args) => doctor::doctor(args),
-        Command::Completions { shell } => help::completions(*shell),
-        Command::Manual { folder } => help::manual(folder),
-        Command::Passes => report::print(&report::passes(), Status::GOOD),
-        Command::Faults => report::print(&report::faults(), Status::GOOD),
-    };
-    let ended = with_threads(cli.jobs.map(usize::from), dispatch).flatten();
+    let ended = with_threads(cli.jobs.map(usize::from), || dispatch(&cli.command));
     yield_to_signal();
-    ended.unwrap_or_else(|error| {
-        error.print("vouch");
-        match (&cli.command, error) {
-            (Command::Run(_), _) => Status::NOT_RUN,
-            (_, Error::Internal { .. }) => Status::WRONG,
-            _ => Status::BAD_INPUT,
-        }
+    ended
+        .map_err(Error::from)
+        .flatten()
+        .unwrap_or_else(|error| {
+            error.print("vouch");
+            match (&cli.command, error) {
+                (Command::Run(_), _) => Status::NOT_RUN,
+                (_, Error::Driver(vouch_driver::Error::Internal { .. })) => Status::WRONG,
+                _ => Status::BAD_INPUT,
+            }
+        })
+}
+
+fn dispatch(command: &Command) -> Result<Status, Error> {
+    Ok(match command {
+        Command::Cc { args } => commands::cc::cc(args)?,
+        Command::Validate(args) => commands::validate::validate(args)?,
+        Command::Run(args) => commands::run::run(args)?,
+        Command::Ir(args) => commands::ir::ir(args)?,
+        Command::Explain(args) => commands::explain::explain(args)?,
+        Command::Diff(args) => commands::diff::diff(args)?,
+        Command::Fuzz(args) => commands::fuzz::fuzz(args)?,
+        Command::Merge(args) => commands::fuzz::merge(args)?,
+        Command::Reduce(args) => commands::reduce::reduce(args)?,
+        Command::Triage(args) => commands::triage::triage(args)?,
+        Command::Corrupt(args) => commands::corrupt::corrupt(args)?,
+        Command::Doctor(args) => commands::doctor::doctor(args)?,
+        Command::Passes => commands::list::passes()?,
+        Command::Faults => commands::list::faults()?,
+        Command::Completions { shell } => help::completions(*shell)?,
+        Command::Manual { folder } => help::manual(folder)?,
     })
 }

@@ -2,6 +2,8 @@
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::time::Duration;
+use vouch_driver::Pass;
+use vouch_prove::Listener;
 
 /// The time so far and the latest message, until it is dropped.
 pub fn spinner() -> ProgressBar {
@@ -16,12 +18,14 @@ pub fn spinner() -> ProgressBar {
     spinner
 }
 
-/// What a prover tells a spinner.
-pub fn proving(spinner: &ProgressBar) -> impl Fn(&str, &str, &str) + Sync {
-    let is_shown = !spinner.is_hidden();
-    move |file, function, pass| {
-        if is_shown {
-            spinner.set_message(format!("{file}: proving {pass} on {function}"));
+/// Shows on a spinner the proof that started last.
+pub struct ProofProgress<'a>(pub &'a ProgressBar);
+
+impl Listener for ProofProgress<'_> {
+    fn proof_starts(&self, file: &str, function: &str, pass: &Pass) {
+        if !self.0.is_hidden() {
+            self.0
+                .set_message(format!("{file}: proving {} on {function}", pass.name));
         }
     }
 }

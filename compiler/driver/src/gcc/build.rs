@@ -1,9 +1,10 @@
 //! Takes each input as far as the command line asks, and links.
 
 use super::{CommandLine, Input, Language, Stop, assemble_command, isa, link_command, make};
+use crate::timing::{Activity, timed};
 use crate::{
-    Error, Level, Plan, STANDARD_STREAM, Settings, Source, Tool, Translated, Work, assembly,
-    print_diagnostics, print_message, timed,
+    Error, Level, Pipeline, STANDARD_STREAM, Settings, Source, Tool, Translated, assembly,
+    print_diagnostics, print_message,
 };
 use crate::{Outputs, Scratch, TrackedChild};
 use std::ffi::OsString;
@@ -13,8 +14,8 @@ use std::process::Command;
 use vouch_front::{Diagnostic, Severity, forbidden_calls};
 use vouch_ir::Module;
 
-/// Takes a module through a plan's passes, with or without proof. The last argument is its file's name.
-pub type Lower<'a, E> = dyn FnMut(&mut Module, &Plan, &str) -> Result<(), E> + 'a;
+/// Takes a module through a pipeline's passes, with or without proof. The last argument is its file's name.
+pub type Lower<'a, E> = dyn FnMut(&mut Module, &Pipeline, &str) -> Result<(), E> + 'a;
 
 pub(super) fn build<E: From<Error>>(line: &CommandLine, lower: &mut Lower<E>) -> Result<(), E> {
     let mut build = Build {
@@ -153,7 +154,7 @@ impl Build<'_> {
                 if line.stop == Stop::Checked || !self.errors.is_empty() {
                     return Ok(None);
                 }
-                lower(&mut module, &settings.plan(), &source.name())?;
+                lower(&mut module, &settings.pipeline(), &source.name())?;
                 let diagnostics = forbidden_calls(&module, &settings.front);
                 if diagnostics
                     .iter()
@@ -300,7 +301,7 @@ fn run(line: &CommandLine, tool: Tool, mut command: Command) -> Result<(), Error
         ));
     }
     let name = tool.program.rsplit('-').next().unwrap_or(tool.program);
-    let status = timed(name, Work::Waiting, || {
+    let status = timed(name, Activity::Waiting, || {
         TrackedChild::spawn(&mut command)?.wait()
     });
     let status = status.map_err(|cause| Error::io(tool.program, cause))?;

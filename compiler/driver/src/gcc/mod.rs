@@ -39,6 +39,12 @@ Compiles C for RV64GC Linux, with gcc's flags.
 
 Inputs are C (.c, .i), IR text (.vir), assembly (.s, .S), objects and libraries.";
 
+/// The settings that these flags ask for, in a command that optimises as `-O2` does unless it is told otherwise.
+pub fn optimising_settings(flags: &[String]) -> Result<Settings, Error> {
+    let flags = ["-O2"].into_iter().chain(flags.iter().map(String::as_str));
+    Ok(CommandLine::parse(flags.map(Into::into))?.settings)
+}
+
 /// Does what the command line says. `lower` takes each module through the passes.
 pub fn run<E: From<Error>>(
     program: &str,

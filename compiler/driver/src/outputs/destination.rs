@@ -1,6 +1,6 @@
 //! Where the name of an output leads.
 
-use super::{FileId, Mode};
+use super::{FileId, FileMode};
 use crate::STANDARD_STREAM;
 use rustix::io::Errno;
 use std::fs::{File, Permissions};
@@ -59,7 +59,7 @@ impl Destination {
         Err(Errno::LOOP.into())
     }
 
-    pub fn write_directly(&self, path: &Path, bytes: &[u8], mode: Mode) -> io::Result<()> {
+    pub fn write_directly(&self, path: &Path, bytes: &[u8], mode: FileMode) -> io::Result<()> {
         let mut file = match self {
             Destination::StandardOutput => io::stdout().as_fd().try_clone_to_owned()?.into(),
             Destination::StandardError => io::stderr().as_fd().try_clone_to_owned()?.into(),
@@ -70,7 +70,7 @@ impl Destination {
         let bits = metadata.permissions().mode();
         // Whoever may read it may run it.
         let runnable = bits | (bits & 0o444) >> 2;
-        if mode == Mode::Executable && metadata.is_file() && runnable != bits {
+        if mode == FileMode::Executable && metadata.is_file() && runnable != bits {
             file.set_permissions(Permissions::from_mode(runnable))?;
         }
         Ok(())

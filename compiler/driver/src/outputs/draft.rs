@@ -1,6 +1,6 @@
 //! Changes to a folder that are taken back unless they are committed.
 
-use super::Mode;
+use super::FileMode;
 use crate::{Error, Leftover, Tracked};
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Write};
@@ -20,11 +20,11 @@ pub struct Rename {
 
 impl Draft {
     /// An executable gets the permissions that a linker gives. Any other file stays as private or as shared as it was.
-    pub fn write(path: &Path, bytes: &[u8], mode: Mode) -> io::Result<Draft> {
+    pub fn write(path: &Path, bytes: &[u8], mode: FileMode) -> io::Result<Draft> {
         let create = || {
             let (file, from) = create_beside(
                 path,
-                if mode == Mode::Executable {
+                if mode == FileMode::Executable {
                     0o777
                 } else {
                     0o666
@@ -33,7 +33,7 @@ impl Draft {
             Ok((Leftover::File(from.clone()), (file, from)))
         };
         let (tracked, (mut file, from)) = Tracked::new(create)?;
-        if mode == Mode::Data
+        if mode == FileMode::Data
             && let Ok(earlier) = path.metadata()
         {
             // Some file systems have no permissions to set.

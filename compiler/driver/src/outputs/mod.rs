@@ -30,7 +30,7 @@ impl FileId {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
+pub enum FileMode {
     Data,
     Executable,
 }
@@ -39,7 +39,7 @@ pub enum Mode {
 struct Output {
     path: PathBuf,
     bytes: Vec<u8>,
-    mode: Mode,
+    mode: FileMode,
 }
 
 #[derive(Debug, Default)]
@@ -50,7 +50,7 @@ impl Outputs {
         self.0.push(Output {
             path,
             bytes,
-            mode: Mode::Data,
+            mode: FileMode::Data,
         });
     }
 
@@ -113,9 +113,9 @@ impl Output {
         let failed = |cause| Error::io(made, cause);
         let is_executable = made.metadata().map_err(failed)?.mode() & 0o111 != 0;
         let mode = if is_executable {
-            Mode::Executable
+            FileMode::Executable
         } else {
-            Mode::Data
+            FileMode::Data
         };
         Ok(Output {
             path: path.into(),
@@ -222,7 +222,7 @@ pub fn ordinary_file(path: &Path) -> Result<PathBuf, Error> {
 
 /// Replaces the file at one stroke, so that an interruption leaves the old contents or the new. A link there is
 /// replaced, not followed.
-pub fn write_atomically(path: &Path, bytes: &[u8], mode: Mode) -> Result<(), Error> {
+pub fn write_atomically(path: &Path, bytes: &[u8], mode: FileMode) -> Result<(), Error> {
     let draft = Draft::write(path, bytes, mode).map_err(|cause| Error::io(path, cause))?;
     Staged {
         drafts: vec![draft],

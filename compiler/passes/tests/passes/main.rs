@@ -9,7 +9,7 @@ mod parallel_copies;
 mod random;
 mod rules;
 
-use vouch_driver::{Level, Pass, Plan, Unobserved};
+use vouch_driver::{Level, Pass, Pipeline, Unobserved};
 use vouch_interp::{Options, Outcome};
 use vouch_ir::text::{parse_module, print_module};
 use vouch_ir::{Module, verify};
@@ -41,7 +41,7 @@ fn pipeline_runs(names: &[&str]) -> Vec<&'static Pass> {
         .iter()
         .map(|name| Pass::named(name).unwrap())
         .collect();
-    let mut runs = Plan::new(Level::O2).passes;
+    let mut runs = Pipeline::new(Level::O2).passes;
     runs.retain(|pass| wanted.contains(pass));
     runs
 }
@@ -49,9 +49,9 @@ fn pipeline_runs(names: &[&str]) -> Vec<&'static Pass> {
 /// Runs the pass as at `-O2`, verifies the result, and says whether `@main` changed.
 fn run(pass: &'static Pass, module: &mut Module) -> bool {
     let before = module.functions[0].clone();
-    let plan = Plan {
+    let plan = Pipeline {
         passes: vec![pass],
-        ..Plan::new(Level::O2)
+        ..Pipeline::new(Level::O2)
     };
     if let Err(error) = plan.verified().run(module, &Unobserved) {
         panic!("{error}\n{}", print_module(module));

@@ -2,7 +2,7 @@
 
 use crate::{output, parse_main, run};
 use fastrand::Rng;
-use vouch_driver::{Level, Pass, Plan};
+use vouch_driver::{Level, Pass, Pipeline};
 use vouch_ir::cfg::{Cfg, Dominators};
 use vouch_ir::{Block, Module, Var};
 use vouch_passes::analysis::Liveness;
@@ -118,7 +118,7 @@ fn the_passes_keep_what_a_program_prints() {
     for seed in 0..PROGRAMS {
         let mut module = program(seed);
         let expected = output(&module);
-        for pass in Plan::new(Level::O2).passes {
+        for pass in Pipeline::new(Level::O2).passes {
             if run(pass, &mut module) {
                 assert_eq!(output(&module), expected, "seed {seed}, {}", pass.name);
             }

@@ -6,7 +6,7 @@ mod linking;
 
 use std::path::Path;
 use std::process::{Command, Output};
-use vouch_driver::{AssemblyOptions, Level, Pass, Plan, Unobserved};
+use vouch_driver::{AssemblyOptions, Level, Pass, Pipeline, Unobserved};
 use vouch_interp::Outcome;
 use vouch_ir::{Module, text, verify};
 
@@ -22,8 +22,8 @@ fn parse(source: &str) -> Module {
 
 /// The whole back end of `-O2`, after only what makes SSA and removes its copies: the back end is to meet the code as it
 /// was written.
-fn back_end() -> Plan {
-    let mut plan = Plan::new(Level::O2).verified();
+fn back_end() -> Pipeline {
+    let mut plan = Pipeline::new(Level::O2).verified();
     let first = Pass::named("rewind").unwrap();
     let mut has_begun = false;
     plan.passes.retain(|&pass| {

@@ -17,10 +17,11 @@ use crate::search::{Search, Sites, size};
 use crate::text;
 use edits::{Edit, Editor};
 use trace::Trace;
-use vouch_driver::{Error, FRONT_END, Settings, Source, guarded};
+use vouch_driver::{FRONT_END, Settings, Source, catch_panic};
+use vouch_finding::Finding;
 use vouch_front::ast::{Specifiers, TranslationUnit};
 use vouch_front::{Disk, Listing, Name, Names};
-use vouch_judge::{Finding, Kind};
+use vouch_prove::Error;
 use walk::Walk;
 
 /// Above this many bytes, only the big cuts are worth their tests.
@@ -48,7 +49,7 @@ impl Program {
             preprocessed: true,
             ..settings.front.clone()
         };
-        let parsed = guarded(FRONT_END, "a candidate", || {
+        let parsed = catch_panic(FRONT_END, "a candidate", || {
             vouch_front::parse("candidate.c", text, &options, &Disk)
         });
         parsed.ok()?.result.map(|parsed| Program {
@@ -74,15 +75,17 @@ pub(crate) fn reduce(
     let Some(mut program) = Program::read(source, settings) else {
         return text::reduce(search);
     };
-    program.keeps_exports = !matches!(finding.kind, Kind::WrongResult | Kind::Hang);
+    program.keeps_exports = !finding.kind.is_of_run();
     let mut reducer = Reducer {
         search,
         settings,
         runs,
         program,
     };
-    let culprit =
-        crate::case::function_of(finding).and_then(|name| reducer.program.names.find(name));
+    let culprit = finding
+        .subject
+        .as_deref()
+        .and_then(|name| reducer.program.names.find(name));
     let is_isolated = culprit.map_or(Ok(false), |name| {
         reducer.attempt(|program| isolate(program, name))
     })?;

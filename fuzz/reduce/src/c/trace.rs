@@ -5,7 +5,7 @@ use super::Program;
 use super::syntax::*;
 use super::walk::{Node, Visitor, Walk, values};
 use rustc_hash::{FxHashMap, FxHashSet};
-use vouch_driver::{Settings, Source, guarded};
+use vouch_driver::{Settings, Source, catch_panic};
 use vouch_front::ast::*;
 use vouch_front::{Names, Span};
 
@@ -128,11 +128,11 @@ fn run(texts: [Vec<u8>; 2], settings: &Settings, steps: u64) -> Option<String> {
         track_uninitialised: false,
         ..Default::default()
     };
-    let execution = guarded(vouch_judge::INTERPRETER, "a trace", || {
+    let execution = catch_panic(vouch_diff::INTERPRETER, "a trace", || {
         vouch_interp::run(&modules, &options)
     })
     .ok()?;
-    vouch_judge::process::Ending::of(&execution.outcome)
+    vouch_diff::termination_of(&execution.outcome)
         .map(|_| String::from_utf8_lossy(&execution.stdout).into())
 }
 

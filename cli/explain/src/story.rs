@@ -1,0 +1,160 @@
+//! One function's way through the passes, as the page's script reads it.
+
+use crate::graph::{self, Graph};
+use crate::history::{Evidence, History, RecordedRun};
+use crate::listing::{self, Line, Row};
+use crate::phis::{self, Placement};
+use crate::{assembly, lineage};
+use indexmap::IndexSet;
+use serde::Serialize;
+use vouch_driver::{ASSEMBLY, Error, FRONT_END, catch_panic};
+use vouch_ir::{Function, Globals, verify};
+use vouch_prove::{FunctionReport, Verdict};
+
+#[derive(Serialize)]
+pub struct Story<'a> {
+    name: &'a str,
+    verdict: &'static str,
+    unproved_callee: Option<&'a str>,
+    /// Most lines and graphs outlast many passes, so each is stored once.
+    lines: IndexSet<Line>,
+    graphs: IndexSet<Graph>,
+    stages: Vec<Stage>,
+}
+
+/// The front end, a run of a pass, or the assembly.
+#[derive(Default, Serialize)]
+struct Stage {
+    name: &'static str,
+    /// The front end and the assembly have none.
+    verdict: Option<&'static str>,
+    detail: Option<String>,
+    evidence: Option<Evidence>,
+    /// There is none if the pass left the function as it was, or removed it.
+    code: Option<Code>,
+    removes: bool,
+}
+
+#[derive(Serialize)]
+struct Code {
+    lines: Vec<usize>,
+    /// For each line, where it was in the code before.
+    from: Vec<Option<usize>>,
+    graph: Option<usize>,
+    placements: Vec<Placement>,
+}
+
+pub fn tell<'a>(
+    report: &'a FunctionReport,
+    history: &History,
+    globals: &Globals,
+) -> Result<Story<'a>, Error> {
+    let is_refuted = report
+        .failures()
+        .any(|result| matches!(result.verdict, Verdict::Refuted(_)));
+    let mut story = Story {
+        name: &report.name,
+        verdict: match (report.is_proved(), is_refuted) {
+            (true, _) => "proved",
+            (false, true) => "refuted",
+            (false, false) => "unknown",
+        },
+        unproved_callee: report.unproved_callee.as_deref(),
+        lines: IndexSet::new(),
+        graphs: IndexSet::new(),
+        stages: Vec::new(),
+    };
+
+    let mut latest = &history.start;
+    let mut rows = Vec::new();
+    let code = Some(story.code(FRONT_END, latest, globals, &mut rows));
+    story.stages.push(Stage {
+        name: FRONT_END,
+        code,
+        ..Stage::default()
+    });
+    for RecordedRun {
+        pass,
+        verdict,
+        evidence,
+        after,
+        removes,
+    } in &history.runs
+    {
+        let code = after
+            .as_ref()
+            .map(|after| story.code(pass, after, globals, &mut rows));
+        let detail = verdict.detail().map(Into::into);
+        let verdict = Some(verdict.word());
+        story.stages.push(Stage {
+            name: pass,
+            verdict,
+            detail,
+            evidence: Some(evidence.clone()),
+            code,
+            removes: *removes,
+        });
+        latest = after.as_ref().unwrap_or(latest);
+    }
+    if latest.stage == vouch_ir::Stage::Framed && !report.halted {
+        let printed = catch_panic(ASSEMBLY, &report.name, || {
+            assembly::lines(latest, globals, &rows)
+        })?;
+        let (lines, from) = printed
+            .into_iter()
+            .map(|(line, row)| (story.lines.insert_full(line).0, row))
+            .unzip();
+        let code = Some(Code {
+            lines,
+            from,
+            graph: None,
+            placements: Vec::new(),
+        });
+        story.stages.push(Stage {
+            name: ASSEMBLY,
+            code,
+            ..Stage::default()
+        });
+    }
+    Ok(story)
+}
+
+impl Story<'_> {
+    /// `rows` are those of the code before, and become this code's.
+    fn code(
+        &mut self,
+        pass: &str,
+        function: &Function,
+        globals: &Globals,
+        rows: &mut Vec<Row>,
+    ) -> Code {
+        let new = listing::rows(function, globals);
+        let from = lineage::ancestors(rows, &new);
+        // A planted fault may leave what no analysis can read.
+        let is_well_formed = verify::function(function, globals).is_ok();
+        let is_placing = is_well_formed && pass == "phi-insert";
+        let code = Code {
+            lines: new
+                .iter()
+                .map(|row| self.lines.insert_full(row.line.clone()).0)
+                .collect(),
+            graph: is_well_formed.then(|| self.graphs.insert_full(graph::graph(function)).0),
+            placements: if is_placing {
+                phis::placements(function, &new, &from)
+            } else {
+                Vec::new()
+            },
+            from,
+        };
+        *rows = new;
+        code
+    }
+
+    /// The numbers of the files that its code came from.
+    pub fn files(&self) -> impl Iterator<Item = u16> {
+        self.lines
+            .iter()
+            .filter(|line| line.loc.line != 0)
+            .map(|line| line.loc.file)
+    }
+}

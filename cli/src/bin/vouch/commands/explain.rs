@@ -1,0 +1,87 @@
+//! `vouch explain`.
+
+use crate::args::{CompileArgs, FunctionArgs};
+use crate::input::{function_names, translate};
+use crate::progress::{self, ProofProgress};
+use crate::{Status, proof_report, report};
+use clap::Args;
+use std::path::{Path, PathBuf};
+use vouch_driver::{Outputs, STANDARD_STREAM, Source, print_message};
+use vouch_explain::{Recorder, Subject};
+use vouch_prove::{Error, Prover};
+
+/// A page of more bytes than this is slow to open.
+const LARGE_PAGE: usize = 20 << 20;
+
+#[derive(Args)]
+pub struct ExplainArgs {
+    /// C, or IR text in a .vir file
+    file: PathBuf,
+    /// The page to write, or - for standard output
+    #[arg(short, long, value_name = "OUT.html")]
+    out: PathBuf,
+    #[command(flatten)]
+    functions: FunctionArgs,
+    #[command(flatten)]
+    compile: CompileArgs,
+}
+
+pub fn explain(args: &ExplainArgs) -> Result<Status, Error> {
+    let settings = args.compile.settings()?;
+    let source = Source::read(&args.file)?;
+    let translated = translate(&source, &settings)?;
+    let mut module = translated.result;
+    args.functions.check(&function_names(&module))?;
+    if module.functions.is_empty() {
+        let message = format!(
+            "{} defines no function, so there is nothing to show",
+            source.name()
+        );
+        return Err(vouch_driver::Error::Usage(message).into());
+    }
+    let spinner = progress::spinner();
+    let recorder = Recorder::new(&module, |name| args.functions.includes(name));
+    let prover = Prover {
+        listeners: &[&recorder, &ProofProgress(&spinner)],
+        ..Prover::new()?
+    };
+    let globals = module.globals.clone();
+    let mut proof = prover.prove(&mut module, &settings.pipeline(), &source.name())?;
+    proof
+        .functions
+        .retain(|function| args.functions.includes(&function.name));
+    let headers: Vec<&Path> = translated
+        .headers
+        .iter()
+        .map(|header| header.path.as_path())
+        .collect();
+    let faults: Vec<&str> = args.compile.faults.iter().map(|fault| fault.name).collect();
+    let page = vouch_explain::page(&Subject {
+        source: &source,
+        headers: &headers,
+        level: settings.level,
+        faults: &faults,
+        module: &module,
+        globals: &globals,
+        report: &proof,
+        recorder: &recorder,
+    })?;
+    spinner.finish_and_clear();
+    if page.len() > LARGE_PAGE && proof.functions.len() > 1 {
+        print_message(format_args!(
+            "vouch: the page takes {} MiB; --function NAME makes it smaller",
+            page.len() >> 20
+        ));
+    }
+    let status = proof_report::status(&proof);
+    if args.out == Path::new(STANDARD_STREAM) {
+        return Ok(report::print(&page, status)?);
+    }
+    let mut outputs = Outputs::default();
+    outputs.add(args.out.clone(), page.into_bytes());
+    outputs.publish(&[&headers[..], &[&args.file]].concat())?;
+    let failures = proof_report::failures(&proof);
+    let total = proof_report::total(&proof, &[]);
+    let text = format!("{failures}{}: {total}", args.out.display());
+    Ok(report::print(&text, status)?)
+}

@@ -1,0 +1,45 @@
+//! `vouch ir`.
+
+use crate::args::{CompileArgs, FunctionArgs};
+use crate::input::{function_names, load_after};
+use crate::{Status, report};
+use clap::Args;
+use std::path::PathBuf;
+use vouch_driver::{Error, Pass};
+use vouch_ir::{dot, text};
+
+#[derive(Args)]
+pub struct IrArgs {
+    /// C, or IR text in a .vir file
+    pub file: PathBuf,
+    /// Print the IR that this pass leaves, the last time that it runs
+    #[arg(long, value_name = "PASS", value_parser = Pass::named)]
+    pub after: Option<&'static Pass>,
+    /// Print the control-flow graph for Graphviz
+    #[arg(long)]
+    pub dot: bool,
+    #[command(flatten)]
+    pub functions: FunctionArgs,
+    #[command(flatten)]
+    pub compile: CompileArgs,
+}
+
+pub fn ir(args: &IrArgs) -> Result<Status, Error> {
+    let module = load_after(&args.file, args.after, &args.compile)?;
+    args.functions.check(&function_names(&module))?;
+    if !args.dot && args.functions.names.is_empty() {
+        return report::print(&text::print_module(&module), Status::GOOD);
+    }
+    let print = if args.dot {
+        dot::cfg
+    } else {
+        text::print_function
+    };
+    let printed: String = module
+        .functions
+        .iter()
+        .filter(|function| args.functions.includes(module.name_of(function)))
+        .map(|function| print(function, &module.globals))
+        .collect();
+    report::print(&printed, Status::GOOD)
+}

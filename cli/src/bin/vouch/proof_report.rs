@@ -1,0 +1,122 @@
+//! What the commands say of a proof, as text, as JSON and by their exit status.
+
+use crate::Status;
+use crate::report::{count, indented, pass_table};
+use serde_json::{Value, json};
+use vouch_driver::Pass;
+use vouch_prove::{FunctionReport, REWRITE, Report};
+
+pub fn status(proof: &Report) -> Status {
+    Status::of(proof.is_refuted(), !proof.is_proved())
+}
+
+/// The whole report. `only` are the passes that were to be proved, unless all were.
+pub fn text(proof: &Report, only: &[&Pass]) -> String {
+    let coverage = proof.coverage();
+    let table = pass_table(coverage.passes().filter(|&(pass, _)| pass != REWRITE));
+    let mut parts = vec![failures(proof), table, total(proof, only)];
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n")
+}
+
+/// Every reason why something is not proved.
+pub fn failures(proof: &Report) -> String {
+    let mut text = String::new();
+    for (function, result) in proof.failures() {
+        let undone = if result.undone {
+            ", so the function is kept as it was before that pass"
+        } else {
+            ""
+        };
+        text += &format!(
+            "{}: {}: {} on {}{undone}\n",
+            place(function),
+            result.verdict.word(),
+            result.pass,
+            function.name
+        );
+        text += &indented(result.verdict.detail().unwrap_or_default());
+    }
+    for function in &proof.functions {
+        if function.results.is_empty() {
+            text += &format!(
+                "{}: unknown: {} is already past the passes to prove\n",
+                place(function),
+                function.name
+            );
+        }
+    }
+    for function in &proof.functions {
+        if let Some(callee) = &function.unproved_callee
+            && function.failures().next().is_none()
+        {
+            text += &format!(
+                "{}: unknown: {} holds the body of {callee}, which is not proved\n",
+                place(function),
+                function.name
+            );
+        }
+    }
+    for doubt in &proof.doubts {
+        text += &format!("unknown: {doubt}\n");
+    }
+    text
+}
+
+/// How many functions were proved, and through which passes.
+pub fn total(proof: &Report, only: &[&Pass]) -> String {
+    let passes: Vec<&str> = proof.coverage().passes().map(|(pass, _)| pass).collect();
+    let scope = match passes[..] {
+        [] => String::new(),
+        [REWRITE] => " to refine the first file's".into(),
+        _ if only.is_empty() => " through every pass that ran".into(),
+        _ => format!(" through {}; no other pass was checked", passes.join(", ")),
+    };
+    let functions = count(proof.functions.len(), "function");
+    format!("{} of {functions} proved{scope}\n", proved(proof).count())
+}
+
+pub fn json(proof: &Report) -> String {
+    let coverage = proof.coverage();
+    let passes = coverage
+        .passes()
+        .map(|(pass, counts)| (pass, json!(counts)));
+    let results = proof.functions.iter().flat_map(|function| {
+        function.results.iter().map(move |result| {
+            json!({
+                "file": function.file,
+                "line": function.line,
+                "function": function.name,
+                "pass": result.pass,
+                "changed": result.changed,
+                "verdict": result.verdict.word(),
+                "detail": result.verdict.detail(),
+            })
+        })
+    });
+    let size = |function: &FunctionReport| function.instructions;
+    let object = json!({
+        "functions": proof.functions.len(),
+        "functions_proved": proved(proof).count(),
+        "instructions": proof.functions.iter().map(size).sum::<usize>(),
+        "instructions_proved": proved(proof).map(size).sum::<usize>(),
+        "passes": passes.collect::<Value>(),
+        "doubts": proof.doubts,
+        "results": results.collect::<Value>(),
+    });
+    format!("{object}\n")
+}
+
+fn proved(proof: &Report) -> impl Iterator<Item = &FunctionReport> {
+    proof
+        .functions
+        .iter()
+        .filter(|function| function.is_proved())
+}
+
+fn place(function: &FunctionReport) -> String {
+    match function.line {
+        0 => function.file.clone(),
+        line => format!("{}:{line}", function.file),
+    }
+}

@@ -1,0 +1,83 @@
+//! What is saved beside a failing program, so that it can be tried again without whatever found it.
+
+use crate::{Finding, FindingKind};
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+use vouch_diff::{DiffTest, OtherCompiler};
+use vouch_driver::Error;
+use vouch_faults::Fault;
+
+/// A finding with all that is needed to see it again. This is the format of `finding.json`, and of
+/// the findings in a campaign's database. It holds names and not the compiler's own types, since it
+/// outlives this version of them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Record {
+    /// In which way the program fails.
+    pub kind: FindingKind,
+    /// What is to blame, if that is known.
+    pub pass: Option<String>,
+    /// The level of the build at fault as a flag, such as `-O2`.
+    pub level: Option<String>,
+    /// gcc's flags, with absolute folders.
+    #[serde(default)]
+    pub flags: Vec<String>,
+    /// The names of the faults that were injected.
+    #[serde(default)]
+    pub faults: Vec<String>,
+    /// The compiler under test, unless that was vouch.
+    pub cc: Option<OtherCompiler>,
+    /// The generator of the program, if a campaign made it.
+    pub generator: Option<String>,
+    /// The seed that the generator was given.
+    pub seed: Option<u64>,
+    /// What was seen, for people.
+    #[serde(default)]
+    pub detail: String,
+}
+
+impl Record {
+    /// Its name in a finding's folder.
+    pub const FILE: &str = "finding.json";
+    /// The name of the program beside it.
+    pub const PROGRAM: &str = "program.c";
+
+    /// The record of what a test found with these faults planted. It has no generator or seed.
+    pub fn new(test: &DiffTest, faults: &[&Fault], finding: &Finding) -> Record {
+        let absolute = |flag: &String| {
+            let folder = std::path::absolute(flag.strip_prefix("-I")?).ok()?;
+            Some(format!("-I{}", folder.display()))
+        };
+        Record {
+            kind: finding.kind,
+            pass: finding.blame.map(Into::into),
+            level: finding.level.map(|level| level.to_string()),
+            flags: test
+                .flags
+                .iter()
+                .map(|flag| absolute(flag).unwrap_or_else(|| flag.clone()))
+                .collect(),
+            faults: faults.iter().map(|fault| fault.name.into()).collect(),
+            cc: test.cc.cloned(),
+            generator: None,
+            seed: None,
+            detail: finding.detail.clone(),
+        }
+    }
+
+    /// One line, as the finding would display.
+    pub fn heading(&self) -> String {
+        crate::heading(self.kind, self.level.as_ref(), self.pass.as_deref())
+    }
+
+    /// The text of its file.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("every key is a string") + "\n"
+    }
+
+    /// Reads the file at this path. One that is not a record is [`Error::Invalid`].
+    pub fn read(path: &Path) -> Result<Record, Error> {
+        let text = std::fs::read_to_string(path).map_err(|cause| Error::io(path, cause))?;
+        serde_json::from_str(text.trim_start_matches('\u{feff}'))
+            .map_err(|error| Error::Invalid(format!("{}: {error}", path.display())))
+    }
+}

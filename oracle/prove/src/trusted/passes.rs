@@ -1,0 +1,328 @@
+//! Proves a module's way through a pipeline, one run of a pass at a time.
+//!
+//! This is translation validation (Pnueli, Siegel and Singerman, "Translation Validation", 1998): the passes are not
+//! trusted, and each of their runs is checked. Refinement is transitive, so if each run's output refines its input, the last
+//! version of a function refines the first. A proof takes a call for an event that both versions must make alike, so it says
+//! nothing of the callee, and functions can be proved apart. Two kinds of pass reach beyond one function:
+//!
+//! - **Inlining.** The old version is the caller with the callee's body in place of the call. That body is the callee as it
+//!   stood at the time, so an earlier failure on the callee counts against the caller too.
+//! - **Removal of definitions.** It is right if nothing that stays can reach what goes.
+
+use crate::{
+    Cause, Error, FunctionReport, JudgedRemoval, JudgedRun, Listener, Pair, PassResult, Report,
+    SourceNames, Validator, Verdict,
+};
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::{Mutex, PoisonError};
+use vouch_driver::{Decision, Observer, Pass, PassRun, Pipeline, RemovalDecision, RemovalRun, Run};
+use vouch_ir::{Definition, Function, Globals, Module, Symbol};
+use vouch_smt::Missed;
+
+/// Proves the passes as they run.
+pub struct Prover<'a> {
+    /// The passes to prove. If there are none, every pass is.
+    pub only: &'a [&'static Pass],
+    /// Whether to keep a function as it was, where an optional pass comes out unknown.
+    pub undo_unknown: bool,
+    /// They are told of each proof, and have no say in it.
+    pub listeners: &'a [&'a dyn Listener],
+    /// What makes the proofs. It keeps its cache from one module to the next.
+    pub validator: Validator,
+}
+
+impl<'a> Prover<'a> {
+    /// One that proves every pass, undoes nothing and has no listener. It fails as [`Validator::new`] does.
+    pub fn new() -> Result<Prover<'a>, Error> {
+        Ok(Prover {
+            only: &[],
+            undo_unknown: false,
+            listeners: &[],
+            validator: Validator::new()?,
+        })
+    }
+
+    /// Takes the module, which came from `file`, through the pipeline as far as the last pass to prove. After an error the
+    /// module is in no useful state.
+    pub fn prove(
+        &self,
+        module: &mut Module,
+        pipeline: &Pipeline,
+        file: &str,
+    ) -> Result<Report, Error> {
+        let pipeline = if self.only.is_empty() {
+            pipeline.clone()
+        } else {
+            pipeline.through(self.only)?
+        };
+        let files = module.files.clone();
+        let declared = module.declared.clone();
+        let mut source_names = HashMap::new();
+        let mut functions = Vec::new();
+        let mut symbols = Vec::new();
+        for function in &module.functions {
+            source_names.insert(
+                function.symbol,
+                SourceNames::new(&files, &declared, function),
+            );
+            functions.push(FunctionReport::new(module, function, file));
+            symbols.push(function.symbol);
+        }
+        let observer = ModuleProof {
+            prover: self,
+            file,
+            source_names,
+            doubts: Mutex::default(),
+        };
+        let mut notes = pipeline.run(module, &observer)?;
+        if let Some(error) = notes.iter_mut().find_map(|notes| notes.error.take()) {
+            return Err(error);
+        }
+        propagate_failures_to_callers(&mut notes, &symbols, &module.globals);
+        for (function, Notes { report, .. }) in functions.iter_mut().zip(notes) {
+            function.results = report.results;
+            function.halted = report.halted;
+            function.unproved_callee = report.unproved_callee;
+        }
+        // A function that was removed before the passes to prove gave them nothing to do.
+        let mut is_left = symbols
+            .iter()
+            .map(|&symbol| module.globals.symbols[symbol].definition == Definition::Function);
+        functions.retain(|function| is_left.next() == Some(true) || !function.results.is_empty());
+        let doubts = observer
+            .doubts
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner);
+        Ok(Report { functions, doubts })
+    }
+
+    fn covers(&self, pass: &Pass) -> bool {
+        self.only.is_empty() || self.only.contains(&pass)
+    }
+}
+
+/// What the output of a run must refine: its input, with the calls that the witness names inlined, or with the slots that
+/// it names laid in one place. Also returns the callees that were inlined.
+pub fn old_version<'a>(run: &PassRun<'a>) -> (Cow<'a, Function>, Vec<Symbol>) {
+    if run.witness.entered.is_empty() {
+        let overlaid = vouch_smt::with_overlays(run.globals, run.before, &run.witness.overlays);
+        return (
+            overlaid.map_or(Cow::Borrowed(&**run.before), Cow::Owned),
+            Vec::new(),
+        );
+    }
+    let (whole, callees) =
+        vouch_smt::with_entered_calls(run.globals, run.before, &run.witness.entered, run.bodies);
+    (Cow::Owned(whole), callees)
+}
+
+/// What is gathered about a function on its way. Positions are those of runs in the pipeline.
+#[derive(Default)]
+struct Notes {
+    report: FunctionReport,
+    /// The position of the first run that left it unproved.
+    unproved_from: Option<usize>,
+    /// Each function that was inlined into it, after the position of the run that did so.
+    inlined: Vec<(usize, Symbol)>,
+    /// Why a run got no verdict. The function was halted there, and the module gets no report.
+    error: Option<Error>,
+}
+
+impl Notes {
+    fn record(&mut self, position: usize, result: PassResult) {
+        if result.verdict != Verdict::Proved && !result.undone {
+            self.unproved_from.get_or_insert(position);
+        }
+        self.report.record(result);
+    }
+
+    fn record_inlining(&mut self, position: usize, callees: Vec<Symbol>) {
+        self.inlined
+            .extend(callees.into_iter().map(|callee| (position, callee)));
+    }
+}
+
+/// A function is no more proved than the bodies that were inlined into it. The inlinings are taken in the pipeline's order,
+/// so a failure passes along any chain of them.
+fn propagate_failures_to_callers(notes: &mut [Notes], symbols: &[Symbol], globals: &Globals) {
+    let index_of: HashMap<Symbol, usize> = symbols.iter().copied().zip(0..).collect();
+    let mut inlinings = BTreeSet::new();
+    for (caller, notes) in notes.iter().enumerate() {
+        inlinings.extend(
+            notes
+                .inlined
+                .iter()
+                .map(|&(position, callee)| (position, caller, callee)),
+        );
+    }
+    for (position, caller, callee) in inlinings {
+        let failure = notes[index_of[&callee]].unproved_from;
+        if failure.is_some_and(|failed| failed < position) {
+            let caller = &mut notes[caller];
+            caller
+                .report
+                .unproved_callee
+                .get_or_insert_with(|| globals.symbols[callee].name.clone());
+            caller.unproved_from = Some(
+                caller
+                    .unproved_from
+                    .map_or(position, |own| own.min(position)),
+            );
+        }
+    }
+}
+
+/// The observer that proves one module.
+struct ModuleProof<'a> {
+    prover: &'a Prover<'a>,
+    file: &'a str,
+    source_names: HashMap<Symbol, SourceNames<'a>>,
+    doubts: Mutex<Vec<String>>,
+}
+
+impl ModuleProof<'_> {
+    fn tell(&self, news: impl Fn(&dyn Listener)) {
+        self.prover.listeners.iter().copied().for_each(news);
+    }
+
+    /// `old` is what the output must refine, and `changed` says whether the output differs from the
+    /// pass's input.
+    fn judge_run(&self, run: &PassRun, old: &Function, changed: bool) -> Result<Verdict, Error> {
+        let source_names = &self.source_names[&run.before.symbol];
+        let pair = Pair::of_pass(run.globals, old, run.after, run.witness, source_names);
+        let is_same = if std::ptr::eq(old, &**run.before) {
+            !changed
+        } else {
+            old.same_code(run.after)
+        };
+        let verdict = if is_same {
+            Verdict::Proved
+        } else {
+            self.tell(|listener| listener.proof_starts(self.file, pair.name(), run.pass));
+            self.prover.validator.judge(&pair)?
+        };
+        let judged = JudgedRun {
+            pass: run.pass,
+            pair: &pair,
+            changed,
+            was_validated: !is_same,
+            verdict: &verdict,
+        };
+        self.tell(|listener| listener.run_judged(&judged));
+        Ok(verdict)
+    }
+
+    /// The verdict on a function that can reach the `lost` definition.
+    fn judge_loss(&self, globals: &Globals, function: &Function, lost: Symbol) -> Verdict {
+        let reason = format!(
+            "it can reach {}, which was removed",
+            globals.symbols[lost].name
+        );
+        let source_names = &self.source_names[&function.symbol];
+        match crate::refute::refute_removal(globals, function, lost, source_names) {
+            Some(counterexample) => Verdict::Refuted(counterexample.with_heading(&reason)),
+            None => Verdict::unknown(Cause::RemovedDefinition, reason),
+        }
+    }
+}
+
+impl Observer for ModuleProof<'_> {
+    type Notes = Notes;
+
+    fn watches(&self, pass: &Pass) -> bool {
+        // A callee's failures count against its callers, whether or not inlining is among the passes to prove.
+        self.prover.covers(pass) || matches!(pass.run, Run::WithCallees(_))
+    }
+
+    fn observe(&self, run: PassRun, notes: &mut Notes) -> Result<Decision, vouch_driver::Error> {
+        let (old, callees) = old_version(&run);
+        if !self.prover.covers(run.pass) {
+            notes.record_inlining(run.position, callees);
+            return Ok(Decision::Continue);
+        }
+        let changed = !run.before.same_code(run.after);
+        let verdict = match self.judge_run(&run, &old, changed) {
+            Ok(verdict) => verdict,
+            Err(error) => {
+                notes.error = Some(error);
+                return Ok(Decision::Halt);
+            }
+        };
+        let decision = match verdict {
+            Verdict::Unknown(_) if self.prover.undo_unknown && run.pass.optional => {
+                Decision::KeepBefore
+            }
+            Verdict::Unknown(_) if vouch_ir::verify::function(run.after, run.globals).is_err() => {
+                Decision::Halt
+            }
+            _ if !changed => Decision::Unchanged,
+            _ => Decision::Continue,
+        };
+        let undone = decision == Decision::KeepBefore;
+        notes.report.halted = decision == Decision::Halt;
+        if !undone {
+            notes.record_inlining(run.position, callees);
+        }
+        notes.record(
+            run.position,
+            PassResult {
+                pass: run.pass.name,
+                changed,
+                verdict,
+                undone,
+            },
+        );
+        Ok(decision)
+    }
+
+    fn observe_removal(
+        &self,
+        run: RemovalRun,
+        notes: &mut [&mut Notes],
+    ) -> Result<RemovalDecision, vouch_driver::Error> {
+        let RemovalRun {
+            pass,
+            position,
+            module,
+            removed,
+        } = run;
+        let missed = vouch_smt::missed_after_removal(module, removed);
+        let removed: HashSet<Symbol> = removed.iter().copied().collect();
+        let undone = self.prover.undo_unknown && missed != Missed::default();
+        for (function, notes) in module.functions.iter().zip(notes) {
+            let lost = missed.by_functions.get(&function.symbol);
+            let verdict = match lost {
+                Some(&lost) => self.judge_loss(&module.globals, function, lost),
+                None => Verdict::Proved,
+            };
+            let is_removed = removed.contains(&function.symbol);
+            let judged = JudgedRemoval {
+                pass,
+                function: module.name_of(function),
+                is_removed,
+                verdict: &verdict,
+            };
+            self.tell(|listener| listener.removal_judged(&judged));
+            let changed = lost.is_some() || is_removed;
+            notes.record(
+                position,
+                PassResult {
+                    pass: pass.name,
+                    changed,
+                    verdict,
+                    undone,
+                },
+            );
+        }
+        if undone {
+            return Ok(RemovalDecision::Keep);
+        }
+        let mut doubts = self.doubts.lock().unwrap_or_else(PoisonError::into_inner);
+        for &symbol in &missed.otherwise {
+            let name = &module.globals.symbols[symbol].name;
+            doubts.push(format!("{} removed {name}, which may be needed", pass.name));
+        }
+        Ok(RemovalDecision::Remove)
+    }
+}

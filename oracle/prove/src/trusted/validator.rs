@@ -1,0 +1,116 @@
+//! The verdict on one pair of versions.
+
+use crate::{Cause, Error, SourceNames, Verdict};
+use vouch_driver::catch_panic;
+use vouch_ir::{Function, Globals, Witness};
+use vouch_smt::{Options, Outcome};
+
+/// Two versions of a function, of which the new should refine the old.
+pub struct Pair<'a> {
+    /// The symbols that both versions name.
+    pub globals: &'a Globals,
+    /// The same symbols, as the new version's file defines them. Only replay looks at these.
+    pub(crate) new_globals: &'a Globals,
+    /// The version that says what is right.
+    pub old: &'a Function,
+    /// The version in question.
+    pub new: &'a Function,
+    /// The hints of the pass that made the new version. A rewrite that no pass made has none.
+    pub witness: Option<&'a Witness>,
+    pub(crate) source_names: &'a SourceNames<'a>,
+    /// The versions use variables whose initialisers differ, so replay must also try the state at the program's start.
+    pub(crate) starts_differ: bool,
+}
+
+impl<'a> Pair<'a> {
+    /// The versions before and after a pass.
+    pub fn of_pass(
+        globals: &'a Globals,
+        old: &'a Function,
+        new: &'a Function,
+        witness: &'a Witness,
+        source_names: &'a SourceNames<'a>,
+    ) -> Pair<'a> {
+        Pair {
+            globals,
+            new_globals: globals,
+            old,
+            new,
+            witness: Some(witness),
+            source_names,
+            starts_differ: false,
+        }
+    }
+
+    /// The function's name.
+    pub fn name(&self) -> &'a str {
+        &self.globals.symbols[self.old.symbol].name
+    }
+}
+
+/// The translation validator, with the cache of queries that all its proofs share.
+pub struct Validator {
+    options: Options,
+}
+
+impl Validator {
+    /// Fails if the Z3 that was loaded is not the pinned one.
+    pub fn new() -> Result<Validator, Error> {
+        vouch_smt::check_solver().map_err(Error::WrongSolver)?;
+        Ok(Validator {
+            options: Options::default(),
+        })
+    }
+
+    /// Sets Z3's resource limit for one query. A smaller one can only lose proofs.
+    pub fn with_budget(mut self, budget: u32) -> Validator {
+        self.options.budget = budget;
+        self
+    }
+
+    pub(crate) fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// Whether the validator proves the pair, with no search for a counterexample. An error is a panic.
+    pub fn proves(&self, pair: &Pair) -> Result<bool, vouch_driver::Error> {
+        Ok(self.attempt(pair, &|| false)? == Outcome::Proved)
+    }
+
+    /// Asks for a proof and, failing that, looks for a counterexample. The only error is the solver's clock.
+    pub(super) fn judge(&self, pair: &Pair) -> Result<Verdict, Error> {
+        let failure = match self.attempt(pair, &|| pair.differs_on_a_quick_sample()) {
+            Ok(Outcome::Proved) => return Ok(Verdict::Proved),
+            Ok(Outcome::Unknown(failure)) => failure,
+            Err(panic) => return Ok(Verdict::unknown(Cause::Panic, panic.to_string())),
+        };
+        let cause = match failure.cause {
+            vouch_smt::Cause::Clock => return Err(Error::OutOfTime(pair.name().into())),
+            vouch_smt::Cause::Mismatch => Cause::Mismatch,
+            vouch_smt::Cause::Budget => Cause::Budget,
+            vouch_smt::Cause::Unmodelled => Cause::Unmodelled,
+            vouch_smt::Cause::IllFormed => Cause::IllFormed,
+        };
+        Ok(match pair.refute_failure(&failure, cause, self) {
+            Ok(counterexample) => Verdict::Refuted(counterexample),
+            Err(unknown) => Verdict::Unknown(unknown),
+        })
+    }
+
+    /// `is_hopeless` may spare the validator its slowest attempt. An error is a panic.
+    fn attempt(
+        &self,
+        pair: &Pair,
+        is_hopeless: &dyn Fn() -> bool,
+    ) -> Result<Outcome, vouch_driver::Error> {
+        let Pair {
+            globals, old, new, ..
+        } = *pair;
+        catch_panic("the validator", pair.name(), || match pair.witness {
+            Some(witness) => {
+                vouch_smt::prove_unless(globals, [old, new], witness, &self.options, is_hopeless)
+            }
+            None => vouch_smt::prove_rewrite(globals, old, new, &self.options),
+        })
+    }
+}
