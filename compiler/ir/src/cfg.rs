@@ -1,12 +1,35 @@
-//! The control-flow graph and what follows from it: dominators, their frontiers and loop depth.
+//! The control-flow graph, its dominator tree and the dominance frontiers.
 //!
-//! Each is a snapshot, to be built again when an edge changes. Nothing here recurses, so no function is too deep.
+//! Each is a snapshot, to be built again when an edge changes. Nothing here recurses, so no
+//! function is too deep for the stack.
+//!
+//! Dominators are found by the simple variant in Lengauer and Tarjan, "A Fast Algorithm for Finding
+//! Dominators in a Flowgraph" (1979). Frontiers follow Cooper, Harvey and Kennedy, "A Simple, Fast
+//! Dominance Algorithm" (2001).
 
-use crate::{Block, EntityRef, Function, SecondaryMap};
+use crate::{Block, EntityRef, Function, Inst, Operand};
 use std::marker::PhantomData;
 use std::ops::Index;
 
 const NONE: u32 = u32::MAX;
+
+impl Function {
+    /// The last instruction of a block that is in the layout.
+    #[inline]
+    pub fn terminator(&self, block: Block) -> Inst {
+        let insts = &self.blocks[block].insts;
+        insts[insts.len() - 1]
+    }
+
+    /// The value that a phi takes on the edge from `predecessor`. Panics if there is no such edge.
+    pub fn phi_input(&self, phi: &Inst, predecessor: Block) -> Operand {
+        let input = self
+            .pool
+            .phi_inputs(phi)
+            .find(|input| input.0 == predecessor);
+        input.expect("a phi lists each predecessor").1
+    }
+}
 
 /// A list for each key, all in one allocation.
 #[derive(Clone, Debug)]
@@ -61,12 +84,12 @@ pub struct Cfg {
     preorder: Vec<Block>,
     /// For each block, its place in `preorder`.
     numbers: Vec<u32>,
-    /// By number: the parent in the search tree, and the first number past the subtree.
+    /// By number, the parent in the search tree.
     parents: Vec<u32>,
-    subtree_ends: Vec<u32>,
 }
 
 impl Cfg {
+    /// The graph of the blocks in the function's layout.
     pub fn new(function: &Function) -> Cfg {
         let count = function.blocks.len();
         let mut edges = Vec::with_capacity(2 * function.layout.len());
@@ -89,7 +112,6 @@ impl Cfg {
             preorder: Vec::with_capacity(function.layout.len()),
             numbers: vec![NONE; count],
             parents: Vec::with_capacity(function.layout.len()),
-            subtree_ends: vec![0; function.layout.len()],
         };
         cfg.search(function.entry());
         cfg
@@ -102,7 +124,6 @@ impl Cfg {
             let block = *block;
             let number = self.numbers[block.index()];
             if *remaining == 0 {
-                self.subtree_ends[number as usize] = self.preorder.len() as u32;
                 self.reverse_postorder.push(block);
                 stack.pop();
                 continue;
@@ -124,13 +145,14 @@ impl Cfg {
         self.successors[block].len()
     }
 
-    /// In layout order, each once, unreachable ones included.
+    /// The blocks with an edge to this one, in layout order and each once. Unreachable ones are
+    /// included.
     #[inline]
     pub fn predecessors(&self, block: Block) -> &[Block] {
         &self.predecessors[block]
     }
 
-    /// In the terminator's order, each once.
+    /// The targets of the block's terminator, in its order and each once.
     #[inline]
     pub fn successors(&self, block: Block) -> &[Block] {
         &self.successors[block]
@@ -141,6 +163,7 @@ impl Cfg {
         &self.reverse_postorder
     }
 
+    /// Whether some path leads to the block from the entry.
     #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
         self.numbers[block.index()] != NONE
@@ -152,44 +175,6 @@ impl Cfg {
             .iter()
             .map(|block| self.numbers[block.index()])
             .filter(|&number| number != NONE)
-    }
-
-    /// How many loops each block is in. An irreducible loop counts from the entry that the search met first.
-    pub fn loop_depths(&self) -> SecondaryMap<Block, u32> {
-        let count = self.preorder.len();
-        // Inner loops come first and collapse into their headers, so each block is claimed once.
-        let mut collapsed: Vec<u32> = (0..count as u32).collect();
-        let mut enclosing = vec![NONE; count];
-        let mut depths = vec![0; count];
-        let mut work = Vec::new();
-        for header in (0..count as u32).rev() {
-            let subtree = header..self.subtree_ends[header as usize];
-            work.extend(
-                self.predecessor_numbers(header)
-                    .filter(|number| subtree.contains(number)),
-            );
-            depths[header as usize] = u32::from(!work.is_empty());
-            while let Some(mut member) = work.pop() {
-                while collapsed[member as usize] != member {
-                    collapsed[member as usize] = collapsed[collapsed[member as usize] as usize];
-                    member = collapsed[member as usize];
-                }
-                if member != header {
-                    collapsed[member as usize] = header;
-                    enclosing[member as usize] = header;
-                    work.extend(
-                        self.predecessor_numbers(member)
-                            .filter(|number| subtree.contains(number)),
-                    );
-                }
-            }
-        }
-        let mut by_block = SecondaryMap::with_capacity(self.numbers.len());
-        for (number, &block) in self.preorder.iter().enumerate() {
-            depths[number] += depths.get(enclosing[number] as usize).copied().unwrap_or(0);
-            by_block[block] = depths[number];
-        }
-        by_block
     }
 }
 
@@ -204,6 +189,7 @@ pub struct Dominators {
 }
 
 impl Dominators {
+    /// Builds the tree, in nearly linear time.
     pub fn new(cfg: &Cfg) -> Dominators {
         let count = cfg.numbers.len();
         let mut parents = vec![None; count];
@@ -242,7 +228,7 @@ impl Dominators {
         self.parents[block.index()]
     }
 
-    /// In reverse postorder.
+    /// The blocks that this one immediately dominates, in reverse postorder.
     pub fn children(&self, block: Block) -> &[Block] {
         &self.children[block]
     }
@@ -287,7 +273,7 @@ impl Dominators {
 fn immediate_dominators(cfg: &Cfg) -> Vec<u32> {
     let count = cfg.preorder.len();
     let identity: Vec<u32> = (0..count as u32).collect();
-    let mut forest = Forest {
+    let mut forest = LinkEvalForest {
         ancestors: vec![NONE; count],
         best: identity.clone(),
         semi: identity,
@@ -325,14 +311,15 @@ fn immediate_dominators(cfg: &Cfg) -> Vec<u32> {
     dominators
 }
 
-struct Forest {
+/// The processed part of the search tree, with the semidominator of each node.
+struct LinkEvalForest {
     ancestors: Vec<u32>,
     best: Vec<u32>,
     semi: Vec<u32>,
     path: Vec<usize>,
 }
 
-impl Forest {
+impl LinkEvalForest {
     /// The node with the least semidominator between `node` and its root, the root aside.
     fn least_on_path(&mut self, node: u32) -> u32 {
         let mut current = node as usize;

@@ -148,6 +148,11 @@ impl Op {
         )
     }
 
+    /// Whether it calls a function or a runtime routine, and so overwrites the caller-saved registers.
+    pub const fn is_call(self) -> bool {
+        matches!(self, Op::Call(_) | Op::Helper(_))
+    }
+
     /// Whether it is a store or a block write. What other events may write does not count.
     pub const fn writes_memory(self) -> bool {
         use Op::*;

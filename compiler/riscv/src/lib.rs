@@ -11,11 +11,7 @@ pub mod opt;
 pub mod regalloc;
 pub mod target;
 
-use vouch_ir::{Op, Reg, RegSet};
+use vouch_ir::{Reg, RegSet};
 
 /// The registers that a function must give back as it found them.
 const PRESERVED: RegSet = RegSet::CALLEE_SAVED.with(Reg::RA);
-
-fn is_call(op: Op) -> bool {
-    matches!(op, Op::Call(_) | Op::Helper(_))
-}

@@ -2,10 +2,10 @@
 
 use crate::{Fault, drop_insts, edit_insts, rename};
 use std::collections::{HashMap, HashSet};
-use vouch_ir::cfg::Cfg;
 use vouch_ir::{
     Access, BinaryOp, Cond, EntityRef, Function, Inst, Op, Operand, Type, UnaryOp, Var,
 };
+use vouch_passes::analysis::FlowGraph;
 
 faults! {
     "packed-word" in "align", "every access is taken to be as aligned as its type" => |_, f| trust_types(f);
@@ -174,7 +174,7 @@ fn hoist_divisions(function: &mut Function) {
 
 /// Moves to the entry each such instruction whose operands are parameters.
 fn hoist_from_loops(function: &mut Function, is_chosen: fn(&Inst) -> bool) {
-    let depths = Cfg::new(function).loop_depths();
+    let forest = FlowGraph::new(function).forest;
     let entry = function.entry();
     let Function {
         blocks,
@@ -185,7 +185,7 @@ fn hoist_from_loops(function: &mut Function, is_chosen: fn(&Inst) -> bool) {
     } = function;
     let is_parameter = |arg: &Operand| arg.as_var().is_some_and(|var| params.contains(&var));
     let is_hoisted = |inst: &mut Inst| is_chosen(inst) && pool.args(inst).iter().all(is_parameter);
-    for &block in layout.iter().filter(|&&block| depths[block] > 0) {
+    for &block in layout.iter().filter(|&&block| forest.depth_of(block) > 0) {
         let hoisted: Vec<Inst> = blocks[block].insts.extract_if(.., is_hoisted).collect();
         blocks[entry].insts.splice(0..0, hoisted);
     }

@@ -2,8 +2,9 @@
 
 use fastrand::Rng;
 use std::fmt::Write;
-use vouch_ir::{Context, Module, RvOp, Witness, text};
-use vouch_riscv::opt::peephole::rules::{Constants, RULES, Term};
+use vouch_ir::{Context, Module, Op, RvOp, Witness, text};
+use vouch_passes::scalar::pattern::Term;
+use vouch_riscv::opt::peephole::rules::{Constants, RULES};
 use vouch_smt::Outcome;
 
 const SAMPLES: usize = 6;
@@ -31,16 +32,18 @@ impl Writer {
                 self.values[index] = self.operand(*inner, user);
                 return self.values[index].clone();
             }
-            Term::Op(ops, [a, b]) => {
-                let op = *self.rng.choice(ops).unwrap();
+            Term::Operation(ops, [a, b]) => {
+                let Op::Rv(op) = *self.rng.choice(ops).unwrap() else {
+                    panic!("a branch is only ever the root")
+                };
                 let a = self.operand(*a, None);
                 let b = self.operand(*b, Some(op));
                 return self.define(format!("{op} {a}, {b}"));
             }
-            Term::Branch(..) => panic!("a branch is only ever the root"),
             Term::Constant(index) => self.constants[index],
             Term::Computed(compute) => compute(self.constants),
-            Term::Zero => 0,
+            Term::Int(value) => value,
+            _ => panic!("no rule is expected to use {term:?}"),
         };
         let is_held = user
             .and_then(RvOp::immediates)
@@ -55,7 +58,7 @@ impl Writer {
 
     fn module(&mut self, root: Term) -> Module {
         let end = match root {
-            Term::Branch(cond, terms) => {
+            Term::Operation(&[Op::RvBranch(cond)], terms) => {
                 let [a, b] = terms.map(|term| self.operand(term, None));
                 format!("{cond} {a}, {b}, yes, no\nyes:\nreturn 1\nno:\nreturn 0")
             }
@@ -83,17 +86,18 @@ fn constant(rng: &mut Rng) -> i64 {
 /// Whether each constant that the term shifts by is in range.
 fn has_proper_shifts(term: Term, constants: Constants) -> bool {
     match term {
-        Term::Op(ops, &[_, Term::Constant(index)])
+        Term::Operation(ops, &[_, Term::Constant(index)])
             if ops
                 .iter()
-                .filter_map(|op| op.immediates())
+                .filter_map(|op| match op {
+                    Op::Rv(op) => op.immediates(),
+                    _ => None,
+                })
                 .any(|it| *it.start() == 0 && !it.contains(&constants[index])) =>
         {
             false
         }
-        Term::Op(_, terms) | Term::Branch(_, terms) => {
-            terms.iter().all(|&term| has_proper_shifts(term, constants))
-        }
+        Term::Operation(_, terms) => terms.iter().all(|&term| has_proper_shifts(term, constants)),
         Term::Named(_, inner) => has_proper_shifts(*inner, constants),
         _ => true,
     }

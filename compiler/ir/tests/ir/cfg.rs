@@ -68,27 +68,6 @@ fn dominators_and_frontiers_match_their_definitions() {
 }
 
 #[test]
-fn loop_depths_count_nested_and_irreducible_loops() {
-    let depths = |targets: &[Vec<usize>]| {
-        let function = graph(targets);
-        let depths = Cfg::new(&function).loop_depths();
-        function
-            .layout
-            .iter()
-            .map(|&block| depths[block])
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(
-        depths(&[vec![1], vec![2, 5], vec![3], vec![2, 3, 4], vec![1], vec![]]),
-        [0, 1, 2, 3, 1, 0]
-    );
-    assert_eq!(
-        depths(&[vec![1, 2], vec![2], vec![1, 3], vec![]]),
-        [0, 1, 1, 0]
-    );
-}
-
-#[test]
 fn a_deep_graph_needs_no_stack() {
     let count = 50_000;
     let function = graph(

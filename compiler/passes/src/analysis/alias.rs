@@ -5,7 +5,10 @@
 
 use super::objects::{Object, Objects};
 use vouch_ir::cfg::Cfg;
-use vouch_ir::*;
+use vouch_ir::{
+    Access, BinaryOp, Block, Claim, Cond, Expr, Function, Globals, Inst, Op, Operand, SecondaryMap,
+    Side, Type, UnaryOp, Var,
+};
 
 /// Distances and lengths below this cannot wrap round the address space.
 const NEAR: i64 = 1 << 40;

@@ -6,7 +6,7 @@
 use super::alias::{Aliases, Sum};
 use rustc_hash::FxHashMap;
 use vouch_ir::cfg::{Cfg, Dominators};
-use vouch_ir::*;
+use vouch_ir::{Block, Function, Inst, Op, Operand};
 
 /// No machine access is wider.
 pub const WORD: u8 = 8;

@@ -1,7 +1,7 @@
 //! Use-def and def-use chains. They are by variable, so in SSA they are exact.
 
 use vouch_ir::cfg::Lists;
-use vouch_ir::{Block, Function, Inst, Op, Operand, Var};
+use vouch_ir::{Block, Function, Inst, Op, Operand, SecondaryMap, Var};
 
 /// Where an instruction is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,36 +34,48 @@ pub struct Use {
     pub position: u32,
 }
 
-/// From a variable to the instructions that assign it.
-pub struct UseDef(Lists<Var, Site>);
+/// For a function in SSA form, the instruction that defines each variable, and its block.
+///
+/// The table holds copies of the instructions, so it stays right when they move within a block or
+/// their arguments change in place. A pass that adds or replaces one calls [`UseDef::record`].
+pub struct UseDef(SecondaryMap<Var, Option<(Block, Inst)>>);
 
 impl UseDef {
+    /// The definitions in the blocks of the layout, reachable or not.
     pub fn new(function: &Function) -> UseDef {
-        let mut pairs = Vec::with_capacity(function.inst_count());
-        Site::all(function).for_each(|(site, inst)| {
-            pairs.extend(function.results(inst).iter().map(|&var| (var, site)))
-        });
-        UseDef(Lists::new(function.vars.len(), &pairs))
+        let mut use_def = UseDef(SecondaryMap::with_capacity(function.vars.len()));
+        for (site, inst) in Site::all(function) {
+            use_def.record(function, site.block, *inst);
+        }
+        use_def
     }
 
-    /// In SSA there is one, or none for a parameter.
-    pub fn definitions(&self, var: Var) -> &[Site] {
-        &self.0[var]
+    /// Notes that `inst`, in `block`, now defines its results.
+    pub fn record(&mut self, function: &Function, block: Block, inst: Inst) {
+        for &result in function.results(&inst) {
+            self.0[result] = Some((block, inst));
+        }
     }
 
-    /// In SSA, the block that computes the operand.
+    /// The block and the instruction that define the operand. A parameter or a constant has none.
+    pub fn definition(&self, operand: Operand) -> Option<(Block, &Inst)> {
+        let (block, inst) = self.0[operand.as_var()?].as_ref()?;
+        Some((*block, inst))
+    }
+
+    /// The block that defines the operand.
     pub fn block(&self, operand: Operand) -> Option<Block> {
-        Some(self.0[operand.as_var()?].first()?.block)
+        Some(self.definition(operand)?.0)
     }
 
-    /// In SSA, the opcode and arguments that compute the operand.
+    /// The opcode and arguments that compute the operand.
     pub fn operation<'a>(
         &self,
         function: &'a Function,
         operand: Operand,
     ) -> Option<(Op, &'a [Operand])> {
-        let inst = self.0[operand.as_var()?].first()?.inst(function);
-        Some((inst.op, function.args(&inst)))
+        let (_, inst) = self.definition(operand)?;
+        Some((inst.op, function.args(inst)))
     }
 }
 

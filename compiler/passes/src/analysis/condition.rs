@@ -3,16 +3,15 @@
 use super::UseDef;
 use vouch_ir::{BinaryOp, Block, Cond, Expr, Function, Op, Operand, Side};
 
-/// On integers and pointers.
+/// Whether it is an operation on integers or pointers whose two operands may be swapped.
 pub fn is_commutative(op: Op) -> bool {
     use BinaryOp::*;
-    matches!(
-        op,
-        Op::Binary {
-            op: Add | Mul | SMulHigh | UMulHigh | And | Or | Xor,
-            ..
-        } | Op::Compare(Cond::Eq | Cond::Ne)
-    )
+    match op {
+        Op::Binary { op, .. } => matches!(op, Add | Mul | SMulHigh | UMulHigh | And | Or | Xor),
+        Op::Compare(cond) => matches!(cond, Cond::Eq | Cond::Ne),
+        Op::Rv(op) => op.info().commutes,
+        _ => false,
+    }
 }
 
 /// Whether it computes one result from its arguments alone. It may still be strict.

@@ -3,11 +3,9 @@
 //! A loop is a header and the blocks that reach a back edge to it, where the header dominates the edge. A cycle with
 //! several entries is no loop. The forest is a snapshot, built in nearly linear time at any depth.
 
-use crate::ssa::edit;
-use fixedbitset::FixedBitSet;
 use std::ops::Range;
 use vouch_ir::cfg::{Cfg, Dominators, Lists};
-use vouch_ir::*;
+use vouch_ir::{Block, EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Loop(u32);
@@ -16,11 +14,11 @@ entity_impl!(Loop);
 struct LoopData {
     parent: Option<Loop>,
     depth: u32,
-    /// Its part of [`Forest::order`].
+    /// Its part of [`LoopForest::order`].
     span: Range<u32>,
 }
 
-pub struct Forest {
+pub struct LoopForest {
     loops: PrimaryMap<Loop, LoopData>,
     /// The blocks in loops, each loop's together.
     order: Vec<Block>,
@@ -29,8 +27,8 @@ pub struct Forest {
     own_blocks: Lists<Loop, Block>,
 }
 
-impl Forest {
-    pub fn new(cfg: &Cfg, dominators: &Dominators) -> Forest {
+impl LoopForest {
+    pub fn new(cfg: &Cfg, dominators: &Dominators) -> LoopForest {
         let Nesting {
             is_header,
             enclosing,
@@ -82,7 +80,7 @@ impl Forest {
                 loops[outer].span.end = loops[outer].span.end.max(loops[inner].span.end);
             }
         }
-        Forest {
+        LoopForest {
             own_blocks: Lists::new(loops.len(), &own_blocks),
             loops,
             order,
@@ -125,6 +123,11 @@ impl Forest {
     /// Without those of its inner loops, in reverse postorder.
     pub fn own_blocks(&self, of: Loop) -> &[Block] {
         &self.own_blocks[of]
+    }
+
+    /// How many loops the block is in.
+    pub fn depth_of(&self, block: Block) -> u32 {
+        self.innermost(block).map_or(0, |inner| self.depth(inner))
     }
 
     /// None for a block that is in no loop, or is newer than the forest.
@@ -177,63 +180,6 @@ impl Forest {
     pub fn preheader(&self, cfg: &Cfg, of: Loop) -> Option<Block> {
         only(self.entries(cfg, of)).filter(|&entry| cfg.successors(entry).len() == 1)
     }
-
-    /// The preheader, made if there is none. Call it at most once for each loop: `cfg` and the forest do not learn of
-    /// the new block, but still serve for the other loops. The function is in SSA, and the witness need say nothing.
-    pub fn ensure_preheader(&self, function: &mut Function, cfg: &Cfg, of: Loop) -> Block {
-        if let Some(preheader) = self.preheader(cfg, of) {
-            return preheader;
-        }
-        let header = self.header(of);
-        let preheader = function.add_block();
-        let flatten = |inputs: &[(Block, Operand)]| -> Vec<Operand> {
-            inputs
-                .iter()
-                .flat_map(|&(from, value)| [from.into(), value])
-                .collect()
-        };
-        for index in 0..function.phis(header).len() {
-            let phi = function.blocks[header].insts[index];
-            let (mut kept, entering): (Vec<_>, Vec<_>) = function
-                .pool
-                .phi_inputs(&phi)
-                .partition(|&(from, _)| self.contains(of, from));
-            let mut start = entering[0].1;
-            if entering.iter().any(|input| input.1 != start) {
-                let merged = function.vars.push(function.vars[function.results(&phi)[0]]);
-                function.push(preheader, Op::Phi, &[merged], &flatten(&entering), phi.loc);
-                start = merged.into();
-            }
-            kept.insert(0, (preheader, start));
-            function
-                .pool
-                .set_args(&mut function.blocks[header].insts[index], &flatten(&kept));
-        }
-        function.push(
-            preheader,
-            Op::Jump,
-            &[],
-            &[header.into()],
-            function.blocks[header].insts[0].loc,
-        );
-        for entry in self.entries(cfg, of) {
-            edit::retarget(function, entry, |target| {
-                if target == header { preheader } else { target }
-            });
-        }
-        preheader
-    }
-}
-
-/// Whether some edge leads back in the layout, as one in every cycle does. It is far quicker than a forest.
-pub fn may_have_loops(function: &Function) -> bool {
-    let mut is_passed = FixedBitSet::with_capacity(function.blocks.len());
-    function.layout.iter().any(|&block| {
-        is_passed.insert(block.index());
-        function
-            .successors(block)
-            .any(|target| is_passed.contains(target.index()))
-    })
 }
 
 pub(crate) fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {

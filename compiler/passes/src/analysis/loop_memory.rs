@@ -1,10 +1,10 @@
 //! What a loop does to memory, and how much of it is bound to happen.
 
 use super::alias::{Aliases, Location, Overlap};
-use super::forest::{Forest, Loop};
+use super::{Loop, LoopForest};
 use rustc_hash::{FxHashMap, FxHashSet};
 use vouch_ir::cfg::Cfg;
-use vouch_ir::*;
+use vouch_ir::{Block, Function, Inst, Op, SecondaryMap};
 
 /// A loop with more levels inside it is left alone, so that no instruction is looked at more often than this.
 const MOST_LEVELS: u32 = 4;
@@ -16,7 +16,7 @@ const MOST_PLACES: usize = 128;
 const MOST_CERTAIN_BLOCKS: usize = 24;
 
 /// Whether some cycle has several ways in.
-pub fn is_irreducible(cfg: &Cfg, forest: &Forest) -> bool {
+pub fn is_irreducible(cfg: &Cfg, forest: &LoopForest) -> bool {
     let mut is_passed = SecondaryMap::<Block, bool>::new();
     cfg.reverse_postorder().iter().any(|&block| {
         is_passed[block] = true;
@@ -33,7 +33,7 @@ pub fn is_irreducible(cfg: &Cfg, forest: &Forest) -> bool {
 
 /// The loops that are worth a look, each before those inside it. Where a cycle has several ways in, a preheader that
 /// joins several edges could become its head, which the old version has no block to match.
-pub fn shallow_loops(cfg: &Cfg, forest: &Forest) -> Vec<Loop> {
+pub fn shallow_loops(cfg: &Cfg, forest: &LoopForest) -> Vec<Loop> {
     let is_irreducible = is_irreducible(cfg, forest);
     let mut levels_inside = SecondaryMap::<Loop, u32>::new();
     for inner in forest.loops().rev() {

@@ -2,7 +2,10 @@
 
 use super::DefUse;
 use fixedbitset::FixedBitSet;
-use vouch_ir::*;
+use vouch_ir::{
+    Cond, Data, Definition, EntityRef, Function, Global, Globals, Inst, Linkage, Op, Operand,
+    SecondaryMap, Slot, Symbol, Type, Var,
+};
 
 /// Two of these never share a byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,7 +1,48 @@
 //! The values that an integer or an address may have, and what each operation makes of them.
 
 use super::evaluate::ones;
-use vouch_ir::{BinaryOp, Cond, Type, UnaryOp};
+use vouch_ir::{BinaryOp, Cond, Operand, Type, UnaryOp};
+
+/// Whether an integer's bits are read as a signed or as an unsigned number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Sign {
+    Signed,
+    Unsigned,
+}
+
+impl Sign {
+    /// The extension that keeps the number.
+    pub fn extension(self) -> UnaryOp {
+        match self {
+            Sign::Signed => UnaryOp::Sext,
+            Sign::Unsigned => UnaryOp::Zext,
+        }
+    }
+
+    /// The comparison `<`, or `<=` if it is inclusive.
+    pub fn order(self, is_inclusive: bool) -> Cond {
+        match (self, is_inclusive) {
+            (Sign::Signed, false) => Cond::Slt,
+            (Sign::Signed, true) => Cond::Sle,
+            (Sign::Unsigned, false) => Cond::Ult,
+            (Sign::Unsigned, true) => Cond::Ule,
+        }
+    }
+
+    /// The number that a constant operand stands for.
+    pub fn value(self, operand: Operand) -> Option<i128> {
+        match (operand, self) {
+            (Operand::Const(_, bits), Sign::Unsigned) => Some(bits.into()),
+            _ => operand.as_signed().map(i128::from),
+        }
+    }
+
+    /// Whether the type can represent the number.
+    pub fn fits(self, ty: Type, number: i128) -> bool {
+        let (min, max) = Range::full(ty).bounds(self);
+        (min..=max).contains(&number)
+    }
+}
 
 /// Inclusive bounds.
 type Interval = (i64, i64);
@@ -103,6 +144,20 @@ impl Range {
             [EMPTY, (low, high)] => (low.into(), high.into()),
             [(low, high), EMPTY] | [(_, high), (low, _)] => (bits(low), bits(high)),
         }
+    }
+
+    /// The least and the greatest value, when read with this sign.
+    pub(crate) fn bounds(self, sign: Sign) -> (i128, i128) {
+        match sign {
+            Sign::Signed => self.signed(),
+            Sign::Unsigned => self.unsigned(),
+        }
+    }
+
+    /// The greatest value if `direction` is positive, and otherwise the least.
+    pub(crate) fn furthest(self, sign: Sign, direction: i64) -> i128 {
+        let (min, max) = self.bounds(sign);
+        if direction > 0 { max } else { min }
     }
 
     fn zip(self, other: Range, join: impl Fn(Interval, Interval) -> Interval) -> Range {

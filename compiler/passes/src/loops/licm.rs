@@ -6,13 +6,13 @@
 //! inside an object that is always live. Hoisting stops when the registers run out.
 
 use crate::analysis::alias::{Aliases, holds};
-use crate::analysis::forest::{Forest, Loop};
 use crate::analysis::loop_memory::{Traffic, certain_prefix, shallow_loops};
-use crate::ssa::builder::append;
-use crate::ssa::edit;
+use crate::analysis::{FlowGraph, Loop};
+use crate::ssa::edit::{self, append};
 use rustc_hash::{FxHashMap, FxHashSet};
-use vouch_ir::cfg::{Cfg, Dominators};
-use vouch_ir::*;
+use vouch_ir::{
+    Block, Context, Function, Inst, Op, Operand, RegSet, SecondaryMap, Target, Type, Var, Witness,
+};
 
 /// How many registers are left for a loop's temporaries: of all those that can be allocated, and of
 /// the callee-saved ones if the loop makes calls.
@@ -26,31 +26,20 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function) {
         return Witness::default();
     }
-    let cfg = Cfg::new(function);
-    let dominators = Dominators::new(&cfg);
-    let forest = Forest::new(&cfg, &dominators);
-    if forest.is_empty() {
+    let Some(graph) = FlowGraph::if_any_loop(function) else {
         return Witness::default();
-    }
-    let aliases = Aliases::new(function, &cfg, context.globals);
-    let mut hoister = Hoister::new(
-        function,
-        &cfg,
-        &dominators,
-        &forest,
-        &aliases,
-        context.target,
-    );
-    shallow_loops(&cfg, &forest)
+    };
+    let FlowGraph { cfg, forest, .. } = &graph;
+    let aliases = Aliases::new(function, cfg, context.globals);
+    let mut hoister = Hoister::new(function, &graph, &aliases, context.target);
+    shallow_loops(cfg, forest)
         .into_iter()
         .for_each(|each| hoister.hoist(function, each));
     hoister.witness
 }
 
 struct Hoister<'a> {
-    cfg: &'a Cfg,
-    dominators: &'a Dominators,
-    forest: &'a Forest,
+    graph: &'a FlowGraph,
     aliases: &'a Aliases<'a>,
     target: Target,
     /// Where each variable is defined, until it is hoisted.
@@ -63,9 +52,7 @@ struct Hoister<'a> {
 impl<'a> Hoister<'a> {
     fn new(
         function: &Function,
-        cfg: &'a Cfg,
-        dominators: &'a Dominators,
-        forest: &'a Forest,
+        graph: &'a FlowGraph,
         aliases: &'a Aliases<'a>,
         target: Target,
     ) -> Self {
@@ -86,9 +73,7 @@ impl<'a> Hoister<'a> {
             }
         }
         Hoister {
-            cfg,
-            dominators,
-            forest,
+            graph,
             aliases,
             target,
             homes,
@@ -98,11 +83,11 @@ impl<'a> Hoister<'a> {
     }
 
     fn is_outside(&self, of: Loop, var: Var) -> bool {
-        self.homes[var].is_none_or(|home| !self.forest.contains(of, home))
+        self.homes[var].is_none_or(|home| !self.graph.forest.contains(of, home))
     }
 
     fn hoist(&mut self, function: &mut Function, of: Loop) {
-        let traffic = Traffic::new(function, self.aliases, self.forest.blocks(of));
+        let traffic = Traffic::new(function, self.aliases, self.graph.forest.blocks(of));
         let invariants = self.invariants(function, of, &traffic);
         let chosen = self.choose(function, of, &traffic, &invariants);
         if chosen.is_empty() {
@@ -112,7 +97,7 @@ impl<'a> Hoister<'a> {
             .into_iter()
             .filter(|inst| chosen.contains(&function.results(inst)[0]))
             .collect();
-        for &block in self.forest.blocks(of) {
+        for &block in self.graph.forest.blocks(of) {
             let stays = |inst: &Inst| {
                 function
                     .pool
@@ -131,28 +116,33 @@ impl<'a> Hoister<'a> {
                 .filter(|_| traffic.changes_memory())
             {
                 let joins = self
+                    .graph
                     .forest
                     .blocks(of)
                     .iter()
-                    .filter(|&&block| self.cfg.predecessors(block).len() > 1);
+                    .filter(|&&block| self.graph.cfg.predecessors(block).len() > 1);
                 let claim = |&block| holds(function, block, result.into(), location.address);
                 self.witness.claims.extend(joins.map(claim));
             }
         }
-        let preheader = self.forest.ensure_preheader(function, self.cfg, of);
+        let preheader = edit::ensure_preheader(function, &self.graph.cfg, &self.graph.forest, of);
         append(function, preheader, moved);
     }
 
     /// What could run in the preheader, as it would be there, each after its operands.
     fn invariants(&self, function: &Function, of: Loop, traffic: &Traffic) -> Vec<Inst> {
-        let blocks = self.forest.blocks(of);
-        let certain = certain_prefix(function, self.cfg, self.aliases, blocks);
-        let last_of_every_round = self.common_dominator(self.forest.latches(self.cfg, of));
+        let blocks = self.graph.forest.blocks(of);
+        let certain = certain_prefix(function, &self.graph.cfg, self.aliases, blocks);
+        let latches = self.graph.forest.latches(&self.graph.cfg, of);
+        let last_of_every_round = self
+            .graph
+            .common_dominator(latches)
+            .expect("a loop has a latch");
         let mut invariants = Vec::new();
         let mut results = FxHashSet::default();
         for &block in blocks {
             if blocks.len() > MOST_BLOCKS_TO_SPECULATE
-                && !self.dominators.dominates(block, last_of_every_round)
+                && !self.graph.dominators.dominates(block, last_of_every_round)
             {
                 continue;
             }
@@ -170,19 +160,6 @@ impl<'a> Hoister<'a> {
             }
         }
         invariants
-    }
-
-    fn common_dominator(&self, blocks: impl Iterator<Item = Block>) -> Block {
-        let above = |mut common, block| {
-            while !self.dominators.dominates(common, block) {
-                common = self
-                    .dominators
-                    .parent(common)
-                    .expect("the entry dominates every block of a loop");
-            }
-            common
-        };
-        blocks.reduce(above).expect("a loop has a latch")
     }
 
     fn hoisted_op(
@@ -233,7 +210,7 @@ impl<'a> Hoister<'a> {
             .iter()
             .map(|inst| (function.results(inst)[0], inst))
             .collect();
-        let mut pressure = Pressure::new(function, self.forest.blocks(of), |var| {
+        let mut pressure = Pressure::new(function, self.graph.forest.blocks(of), |var| {
             self.is_outside(of, var)
         });
         let limit = register_budget(&self.target, traffic);

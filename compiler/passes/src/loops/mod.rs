@@ -11,7 +11,4 @@ pub mod version;
 pub mod version_aligned;
 pub mod widen;
 
-mod counter;
-mod entry;
-mod sum;
-mod survey;
+mod editor;

@@ -3,14 +3,16 @@
 //! A run of copies goes round while the counter is at least that many steps from its limit, and the loop itself does
 //! the rest. Where a constant count leaves no rest, the copies replace it. Later passes join the steps of the copies.
 
-use super::counter::{Counter, Test, counters};
-use super::entry::constant;
+use super::editor::LoopEditor;
 use super::exit_test::only_counts;
-use super::sum::{Sign, binary, old};
-use super::survey::{Circuit, Survey};
+use crate::analysis::claim::{binary, compare, old};
+use crate::analysis::induction::{ExitTest, InductionVariable};
+use crate::analysis::{Sign, SimpleLoop};
 use crate::ssa::copier::Copier;
 use crate::ssa::edit;
-use vouch_ir::*;
+use vouch_ir::{
+    BinaryOp, Block, Cond, Context, Expr, Function, Inst, Loc, Op, Operand, Type, UnaryOp, Witness,
+};
 
 /// How many rounds go together, by the instructions that a round runs apart from counting.
 const ROUNDS_BY_WORK: [i64; 9] = [0, 8, 4, 4, 4, 2, 2, 2, 2];
@@ -23,22 +25,17 @@ const MOST_LOOPS_WITH_REST: usize = 4;
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let mut copier = Copier::default();
     let mut has_copied = false;
-    let Witness { claims, .. } = Survey::run(function, context, |survey| {
-        let tiny = survey
-            .shape
-            .circuits()
-            .filter(|circuit| circuit.header == circuit.latch);
-        let mut plans: Vec<Plan> = tiny
-            .filter_map(|circuit| Plan::new(survey, circuit))
-            .collect();
+    let Witness { claims, .. } = LoopEditor::run(function, context, |editor| {
+        let tiny = editor.loops().filter(|shape| shape.header == shape.latch);
+        let mut plans: Vec<Plan> = tiny.filter_map(|shape| Plan::new(editor, shape)).collect();
         if plans.iter().filter(|plan| !plan.is_even).count() > MOST_LOOPS_WITH_REST {
             plans.retain(|plan| plan.is_even);
         }
         has_copied = !plans.is_empty();
-        survey.has_changed = has_copied;
+        editor.has_changed = has_copied;
         plans
             .into_iter()
-            .for_each(|plan| plan.apply(survey, &mut copier));
+            .for_each(|plan| plan.apply(editor, &mut copier));
     });
     if has_copied {
         Witness {
@@ -51,24 +48,24 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
 }
 
 struct Plan {
-    circuit: Circuit,
-    counter: Counter,
-    test: Test,
+    shape: SimpleLoop,
+    counter: InductionVariable,
+    test: ExitTest,
     rounds: i64,
     /// The count is a multiple of `rounds`.
     is_even: bool,
 }
 
 impl Plan {
-    fn new(survey: &Survey, circuit: Circuit) -> Option<Plan> {
-        let function = &*survey.function;
-        let counters = counters(survey, circuit);
+    fn new(editor: &LoopEditor, shape: SimpleLoop) -> Option<Plan> {
+        let function = &*editor.function;
+        let counters = InductionVariable::find(editor.view(shape));
         let is_step = |inst: &Inst| {
             counters.iter().any(|counter| {
                 function.results(inst) == [counter.next] && counter.constant_step().is_some()
             })
         };
-        let insts = function.blocks[circuit.header].insts.iter();
+        let insts = function.blocks[shape.header].insts.iter();
         let work = insts
             .filter(|inst| !is_step(inst))
             .map(|inst| work(inst.op, function.args(inst)))
@@ -82,11 +79,9 @@ impl Plan {
             let meets_limit = test
                 .bound
                 .is_some_and(|it| it.is_guarded && it.reach == -test.step && test.step.abs() == 1);
-            let count = constant_distance(survey, &counter, test.limit)
+            let count = constant_distance(editor, &counter, test.limit)
                 .map(|distance| distance / i128::from(test.step));
-            let most = count.or(test
-                .bound
-                .map(|it| (it.limits.end(test.step) - it.starts.end(-test.step)).abs()));
+            let most = count.or(test.bound.map(|it| it.max_distance()));
             let is_even = count.is_some_and(|count| count % i128::from(rounds) == 0)
                 && test.step.unsigned_abs().is_power_of_two();
             let is_long =
@@ -96,9 +91,9 @@ impl Plan {
             } else {
                 MOST_WORK_WITH_REST
             };
-            let pays = work <= most_work || only_counts(survey, &counter, 0);
+            let pays = work <= most_work || only_counts(editor, &counter, 0);
             ((test.is_inequality || meets_limit) && is_long && pays).then_some(Plan {
-                circuit,
+                shape,
                 counter,
                 test,
                 rounds,
@@ -131,47 +126,49 @@ impl Plan {
         old(Operand::int(ty, self.rounds * self.test.step.abs() + extra))
     }
 
-    fn apply(self, survey: &mut Survey, copier: &mut Copier) {
-        let Circuit {
-            preheader, header, ..
-        } = self.circuit;
+    fn apply(self, editor: &mut LoopEditor, copier: &mut Copier) {
+        let SimpleLoop {
+            entry: preheader,
+            header,
+            ..
+        } = self.shape;
         let copies: Vec<Block> = (0..self.rounds)
-            .map(|_| copier.copy(survey.function, header))
+            .map(|_| copier.copy(editor.function, header))
             .collect();
         copies
             .windows(2)
-            .for_each(|pair| edit::end_with_jump(survey.function, pair[0], pair[1]));
+            .for_each(|pair| edit::end_with_jump(editor.function, pair[0], pair[1]));
         let first = copies[0];
         let last = copies[copies.len() - 1];
-        let unrolled = Circuit {
+        let unrolled = SimpleLoop {
             header: first,
-            ..self.circuit
+            ..self.shape
         };
         let distance = self.distance(self.counter.phi.into());
         if !self.test.is_inequality {
-            self.counter.claim_limit(survey, unrolled);
+            editor.claim(unrolled, self.counter.limit_claim());
         }
         if self.is_even {
             for block in [preheader, last] {
-                edit::retarget(survey.function, block, |target| {
-                    if target == header { first } else { target }
-                });
+                edit::redirect(editor.function, block, header, first);
             }
             let excess = binary(BinaryOp::And, distance, self.stride(-1));
-            return survey.claim(
+            return editor.claim(
                 unrolled,
-                Cond::Eq,
-                excess,
-                self.stride(-self.rounds * self.test.step.abs()),
+                compare(
+                    Cond::Eq,
+                    excess,
+                    self.stride(-self.rounds * self.test.step.abs()),
+                ),
             );
         }
-        survey.claim(unrolled, Cond::Ule, self.stride(0), distance);
-        let rest = copier.split_off_terminator(survey.function, last);
+        editor.claim(unrolled, compare(Cond::Ule, self.stride(0), distance));
+        let rest = copier.split_off_terminator(editor.function, last);
         for (block, value, otherwise) in [
             (preheader, self.counter.start, header),
             (last, self.counter.next.into(), rest),
         ] {
-            let is_near = survey.compute(
+            let is_near = editor.compute(
                 block,
                 &Expr::Compare(
                     Cond::Ult,
@@ -179,11 +176,11 @@ impl Plan {
                     self.stride(0).into(),
                 ),
             );
-            let loc = survey.function.blocks[block]
+            let loc = editor.function.blocks[block]
                 .insts
                 .pop()
                 .map_or(Loc::default(), |jump| jump.loc);
-            survey.function.push(
+            editor.function.push(
                 block,
                 Op::Branch,
                 &[],
@@ -212,12 +209,16 @@ fn work(op: Op, args: &[Operand]) -> usize {
 }
 
 /// From the counter's start to the limit, if that is a whole number of steps.
-fn constant_distance(survey: &Survey, counter: &Counter, limit: Operand) -> Option<i128> {
-    let distance = match survey.definition(limit) {
+fn constant_distance(
+    editor: &LoopEditor,
+    counter: &InductionVariable,
+    limit: Operand,
+) -> Option<i128> {
+    let distance = match editor.definition(limit) {
         Some((Op::PtrAdd, &[base, offset])) if base == counter.start => {
-            constant(offset, Sign::Signed)?
+            Sign::Signed.value(offset)?
         }
-        _ => constant(limit, Sign::Signed)? - constant(counter.start, Sign::Signed)?,
+        _ => Sign::Signed.value(limit)? - Sign::Signed.value(counter.start)?,
     };
     Some(distance).filter(|distance| {
         counter

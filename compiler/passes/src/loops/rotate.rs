@@ -3,43 +3,46 @@
 //! A round then ends in one branch and no jump, and the body is known to run once the loop is entered. The test is the
 //! least run of blocks from the header that can leave the loop and otherwise goes on to a single block.
 
-use super::entry::Interval;
-use super::sum::{Sign, binary, old};
-use crate::analysis::Site;
-use crate::analysis::forest::{Forest, Loop, may_have_loops, only};
+use crate::analysis::claim::{binary, old};
+use crate::analysis::{FlowGraph, Loop, LoopForest, Range, Sign, Site, only};
 use crate::ssa::copier::Copier;
 use crate::ssa::edit;
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
-use vouch_ir::cfg::{Cfg, Dominators};
-use vouch_ir::*;
+use vouch_ir::cfg::Cfg;
+use vouch_ir::{
+    BinaryOp, Block, Claim, Cond, Context, Expr, Function, Goal, Inst, Op, Operand, SecondaryMap,
+    Type, UnaryOp, Var, Witness,
+};
 
 /// In instructions.
 const LARGEST_TEST: usize = 24;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
-    if !edit::is_generic_ssa(function) || !may_have_loops(function) {
+    if !edit::is_generic_ssa(function) {
         return Witness::default();
     }
-    let cfg = Cfg::new(function);
-    let forest = Forest::new(&cfg, &Dominators::new(&cfg));
-    let with_test = |of| Some((of, top_test(function, &cfg, &forest, of)?));
+    let Some(graph) = FlowGraph::if_any_loop(function) else {
+        return Witness::default();
+    };
+    let FlowGraph { cfg, forest, .. } = &graph;
+    let with_test = |of| Some((of, top_test(function, cfg, forest, of)?));
     let mut tests: Vec<(Loop, &[Block])> = forest.loops().filter_map(with_test).collect();
     if context.goal == Goal::Size {
         tests.retain(|&(of, test)| {
-            test.len() == 1 && is_constant_on_entry(function, &cfg, &forest, of)
+            test.len() == 1 && is_constant_on_entry(function, cfg, forest, of)
         });
     }
     if tests.is_empty() {
         return Witness::default();
     }
-    let reads = reads_by_place(function, &forest);
+    let reads = reads_by_place(function, forest);
     let mut claims = Vec::new();
     for &(of, test) in &tests {
         let body = forest.blocks(of)[test.len()];
         match forest.headed_by(body) {
             // The body's first block becomes the header, and two loops with one header would be one loop.
-            Some(inner) => _ = forest.ensure_preheader(function, &cfg, inner),
+            Some(inner) => _ = edit::ensure_preheader(function, cfg, forest, inner),
             None => claims.extend(repeat_offsets(function, &reads, test[0], body)),
         }
     }
@@ -61,7 +64,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
 }
 
 /// Whether a copy of the header would only compare constants, and so fold away.
-fn is_constant_on_entry(function: &Function, cfg: &Cfg, forest: &Forest, of: Loop) -> bool {
+fn is_constant_on_entry(function: &Function, cfg: &Cfg, forest: &LoopForest, of: Loop) -> bool {
     let header = forest.header(of);
     let Some(entry) = only(forest.entries(cfg, of)) else {
         return false;
@@ -74,7 +77,7 @@ fn is_constant_on_entry(function: &Function, cfg: &Cfg, forest: &Forest, of: Loo
             .iter()
             .find(|phi| operand == function.results(phi)[0].into());
         matches!(
-            phi.map_or(operand, |phi| edit::phi_input(function, phi, entry)),
+            phi.map_or(operand, |phi| function.phi_input(phi, entry)),
             Operand::Const(..)
         )
     };
@@ -98,7 +101,7 @@ struct Reads {
     in_rest_of_loop: bool,
 }
 
-fn reads_by_place(function: &Function, forest: &Forest) -> SecondaryMap<Var, Reads> {
+fn reads_by_place(function: &Function, forest: &LoopForest) -> SecondaryMap<Var, Reads> {
     let mut reads = SecondaryMap::<Var, Reads>::new();
     for of in forest.loops() {
         let results = function.blocks[forest.header(of)]
@@ -207,7 +210,7 @@ fn repeat_offsets(
 fn cannot_overflow(var: Var, ty: Type, amount: i64) -> Expr {
     let furthest = old(Operand::int(
         ty,
-        (Interval::of_type(ty, Sign::Signed).end(amount) - i128::from(amount)) as i64,
+        (Range::full(ty).furthest(Sign::Signed, amount) - i128::from(amount)) as i64,
     ));
     let (left, right) = if amount > 0 {
         (old(var), furthest)
@@ -220,7 +223,7 @@ fn cannot_overflow(var: Var, ty: Type, amount: i64) -> Expr {
 fn top_test<'a>(
     function: &Function,
     cfg: &Cfg,
-    forest: &'a Forest,
+    forest: &'a LoopForest,
     of: Loop,
 ) -> Option<&'a [Block]> {
     if forest

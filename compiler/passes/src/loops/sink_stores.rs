@@ -4,16 +4,17 @@
 //! sees a store that it could not have seen before. The witness says at each join that the store is still to come. The
 //! result needs `phi-insert` and `rename` again.
 
-use crate::analysis::UseDef;
 use crate::analysis::alias::{Aliases, Location};
-use crate::analysis::forest::{Forest, Loop};
 use crate::analysis::loop_memory::{Traffic, certain_prefix, is_irreducible, shallow_loops};
-use crate::ssa::builder::{Emitter, append, put_on_edge};
-use crate::ssa::edit;
+use crate::analysis::{FlowGraph, Loop, LoopForest, UseDef};
+use crate::ssa::builder::Emitter;
+use crate::ssa::edit::{self, append, put_on_edge};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
-use vouch_ir::cfg::{Cfg, Dominators};
-use vouch_ir::*;
+use vouch_ir::cfg::Cfg;
+use vouch_ir::{
+    Access, Block, Claim, Context, Expr, Function, Loc, Op, Operand, Side, Type, Var, Witness,
+};
 
 /// Each place takes a register round the loop, and a store on each way out.
 const MOST_PLACES: usize = 8;
@@ -25,24 +26,26 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     {
         return Witness::default();
     }
-    let cfg = Cfg::new(function);
-    let forest = Forest::new(&cfg, &Dominators::new(&cfg));
+    let Some(graph) = FlowGraph::if_any_loop(function) else {
+        return Witness::default();
+    };
+    let FlowGraph { cfg, forest, .. } = &graph;
     // Round a cycle with several ways in, the proof loses track of the stores that have been made.
-    if forest.is_empty() || is_irreducible(&cfg, &forest) {
+    if is_irreducible(cfg, forest) {
         return Witness::default();
     }
-    let aliases = Aliases::new(function, &cfg, context.globals);
+    let aliases = Aliases::new(function, cfg, context.globals);
     let finder = Finder {
         function,
-        cfg: &cfg,
-        forest: &forest,
+        cfg: cfg,
+        forest: forest,
         aliases: &aliases,
         use_def: UseDef::new(function),
     };
     // The loops that change share no block.
     let mut plans = Vec::new();
     let mut taken = FxHashSet::<Block>::default();
-    for of in shallow_loops(&cfg, &forest) {
+    for of in shallow_loops(cfg, forest) {
         if !taken.contains(&forest.header(of))
             && let Some(plan) = finder.plan(of)
         {
@@ -53,7 +56,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     let mut witness = Witness::default();
     let preheaders: Vec<Block> = plans
         .iter()
-        .map(|plan| forest.ensure_preheader(function, &cfg, plan.of))
+        .map(|plan| edit::ensure_preheader(function, cfg, forest, plan.of))
         .collect();
     for (plan, preheader) in plans.iter().zip(preheaders) {
         let vars: Vec<Var> = plan
@@ -62,7 +65,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
             .map(|place| function.add_var(place.ty))
             .collect();
         plan.replace_accesses(function, forest.blocks(plan.of), &aliases, &vars);
-        plan.load_and_store(function, &forest, preheader, &vars);
+        plan.load_and_store(function, forest, preheader, &vars);
         let joins = forest
             .blocks(plan.of)
             .iter()
@@ -90,7 +93,7 @@ struct Plan {
 struct Finder<'a> {
     function: &'a Function,
     cfg: &'a Cfg,
-    forest: &'a Forest,
+    forest: &'a LoopForest,
     aliases: &'a Aliases<'a>,
     use_def: UseDef,
 }
@@ -149,8 +152,8 @@ impl Finder<'_> {
             .and_then(Operand::as_var)
             .into_iter()
             .chain(location.address.index.map(|it| it.0));
-        vars.flat_map(|var| self.use_def.definitions(var))
-            .all(|site| !self.forest.contains(of, site.block))
+        vars.filter_map(|var| self.use_def.block(var.into()))
+            .all(|block| !self.forest.contains(of, block))
     }
 
     /// Whether the only way to `end` is from `start`, with no join after it. Past a join, the proof would know the value
@@ -258,7 +261,7 @@ impl Plan {
     fn load_and_store(
         &self,
         function: &mut Function,
-        forest: &Forest,
+        forest: &LoopForest,
         preheader: Block,
         vars: &[Var],
     ) {

@@ -4,13 +4,15 @@
 //! the notes become copies, with the settled branches made jumps. Folding the constants is left to `constprop`.
 
 use crate::analysis::evaluate::{Evaluator, target_for};
-use crate::analysis::forest::{Forest, Loop, may_have_loops};
+use crate::analysis::{FlowGraph, Loop, LoopForest};
 use crate::ssa::copier::Copier;
 use crate::ssa::edit;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use vouch_ir::cfg::{Cfg, Dominators};
-use vouch_ir::*;
+use vouch_ir::cfg::Cfg;
+use vouch_ir::{
+    Block, Context, Function, Globals, Goal, Op, Operand, SecondaryMap, UnaryOp, Var, Witness,
+};
 
 const MOST_ROUNDS: usize = 16;
 /// These two bound the time spent on a loop.
@@ -21,11 +23,13 @@ const GROWTH: usize = 40;
 const GROWTH_IF_PROMISING: usize = 160;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
-    if !edit::is_generic_ssa(function) || !may_have_loops(function) {
+    if !edit::is_generic_ssa(function) {
         return Witness::default();
     }
-    let cfg = Cfg::new(function);
-    let forest = Forest::new(&cfg, &Dominators::new(&cfg));
+    let Some(graph) = FlowGraph::if_any_loop(function) else {
+        return Witness::default();
+    };
+    let FlowGraph { cfg, forest, .. } = &graph;
     let mut traces: Vec<(Loop, Vec<Visit>)> = Vec::new();
     // However many loops it has, a function at most doubles.
     let mut allowance = function.inst_count() + 2 * GROWTH_IF_PROMISING;
@@ -39,7 +43,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         {
             continue;
         }
-        let Some(trace) = Trace::of(function, context.globals, &cfg, &forest, of) else {
+        let Some(trace) = Trace::of(function, context.globals, cfg, forest, of) else {
             continue;
         };
         if let Some(growth) = trace
@@ -75,9 +79,7 @@ fn write_out(function: &mut Function, copier: &mut Copier, visits: &[Visit]) -> 
             edit::end_with_jump(function, copy, target);
         }
         for &source in &visit.sources {
-            edit::retarget(function, copies[source], |target| {
-                if target == visit.block { copy } else { target }
-            });
+            edit::redirect(function, copies[source], visit.block, copy);
         }
     }
     copies[0]
@@ -103,7 +105,7 @@ struct Trace<'a> {
     function: &'a Function,
     evaluator: Evaluator<'a>,
     cfg: &'a Cfg,
-    forest: &'a Forest,
+    forest: &'a LoopForest,
     /// The variables whose latest value is a constant.
     constants: FxHashMap<Var, Operand>,
     arrivals: FxHashMap<Block, Arrivals>,
@@ -121,7 +123,7 @@ impl<'a> Trace<'a> {
         function: &'a Function,
         globals: &'a Globals,
         cfg: &'a Cfg,
-        forest: &'a Forest,
+        forest: &'a LoopForest,
         of: Loop,
     ) -> Option<Self> {
         let mut trace = Trace {

@@ -6,14 +6,18 @@
 
 use crate::analysis::alias::{Aliases, Sum};
 use crate::analysis::alignment::promised;
-use crate::analysis::forest::{Forest, Loop, may_have_loops};
+use crate::analysis::claim::word;
+use crate::analysis::{FlowGraph, Loop, LoopForest};
 use crate::memory::align::{raise, useful_alignment};
 use crate::ssa::builder::Emitter;
-use crate::ssa::copier::Copier;
+use crate::ssa::copier::{Copier, Versions};
 use crate::ssa::edit;
 use rustc_hash::FxHashSet;
-use vouch_ir::cfg::{Cfg, Dominators};
-use vouch_ir::*;
+use vouch_ir::cfg::Cfg;
+use vouch_ir::{
+    BinaryOp, Block, Claim, Cond, Context, Expr, Function, Inst, Op, Operand, Side, Type, Var,
+    Witness,
+};
 
 const MOST_INSTRUCTIONS: usize = 400;
 const MOST_STREAMS: usize = 4;
@@ -21,9 +25,7 @@ const MOST_STREAMS: usize = 4;
 const LEAST_SAVING: u32 = 3;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
-    let is_wanted = edit::is_generic_ssa(function)
-        && !context.target.misaligned_access
-        && may_have_loops(function);
+    let is_wanted = edit::is_generic_ssa(function) && !context.target.misaligned_access;
     if !is_wanted
         || !function
             .insts()
@@ -31,13 +33,15 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     {
         return Witness::default();
     }
-    let cfg = Cfg::new(function);
-    let forest = Forest::new(&cfg, &Dominators::new(&cfg));
-    let aliases = Aliases::new(function, &cfg, context.globals);
+    let Some(graph) = FlowGraph::if_any_loop(function) else {
+        return Witness::default();
+    };
+    let FlowGraph { cfg, forest, .. } = &graph;
+    let aliases = Aliases::new(function, cfg, context.globals);
     let plan = |of| {
         Some((
             of,
-            Body::new(function, &cfg, &forest, of, &aliases)?.streams()?,
+            Body::new(function, cfg, forest, of, &aliases)?.streams()?,
         ))
     };
     let plans: Vec<(Loop, Vec<Stream>)> = forest.loops().filter_map(plan).collect();
@@ -46,15 +50,16 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     }
     let preheaders: Vec<Block> = plans
         .iter()
-        .map(|plan| forest.ensure_preheader(function, &cfg, plan.0))
+        .map(|plan| edit::ensure_preheader(function, cfg, forest, plan.0))
         .collect();
     let mut copier = Copier::default();
     let mut claims = Vec::new();
     for ((of, streams), preheader) in plans.iter().zip(preheaders) {
-        let copies = copier.copy_region(function, forest.blocks(*of));
-        let to_copy = copier.split_off_terminator(function, preheader);
-        let to_original = copier.split_off_terminator(function, to_copy);
-        edit::end_with_jump(function, to_copy, copies[0]);
+        let Versions {
+            copies,
+            to_copy,
+            to_original,
+        } = copier.version_loop(function, forest.blocks(*of), preheader);
         choose(function, preheader, streams, [to_original, to_copy]);
         for stream in streams {
             for &(position, index) in &stream.accesses {
@@ -82,10 +87,6 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         claims,
         ..copier.finish(function, context)
     }
-}
-
-fn word(value: i64) -> Expr {
-    Expr::Operand(Side::Old, Operand::int(Type::I64, value))
 }
 
 /// Ends the preheader with a branch on whether any stream starts misaligned.
@@ -147,7 +148,7 @@ impl<'a> Body<'a> {
     fn new(
         function: &'a Function,
         cfg: &Cfg,
-        forest: &'a Forest,
+        forest: &'a LoopForest,
         of: Loop,
         aliases: &'a Aliases,
     ) -> Option<Body<'a>> {
@@ -255,7 +256,7 @@ impl<'a> Body<'a> {
                     }
                     && next.offset.wrapping_mul(scale) % i64::from(align) == 0
         };
-        let first = || sum(edit::phi_input(self.function, phi, self.entry)).times(scale);
+        let first = || sum(self.function.phi_input(phi, self.entry)).times(scale);
         self.function
             .pool
             .phi_inputs(phi)

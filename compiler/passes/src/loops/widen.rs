@@ -3,12 +3,13 @@
 //! The new counter needs no extension after its step, and its step is strict, so `induction` can take it further. The
 //! test must come before the step, as it does until `rotate`. The witness claims that one is the other's extension.
 
-use super::entry::{Entry, Interval, Stay, order, stays};
-use super::sum::{Sign, new, old};
-use super::survey::{Circuit, Survey};
+use super::editor::LoopEditor;
+use crate::analysis::claim::{compare, new, old};
+use crate::analysis::induction::{EntryFacts, ExitBranch};
+use crate::analysis::{Sign, SimpleLoop, Test};
 use crate::ssa::edit;
 use rustc_hash::FxHashMap;
-use vouch_ir::*;
+use vouch_ir::{BinaryOp, Cond, Context, Expr, Function, Op, Operand, Type, UnaryOp, Var, Witness};
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let mut phis = function
@@ -18,16 +19,18 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !phis.any(|phi| is_narrow(function.vars[function.results(phi)[0]].ty)) {
         return Witness::default();
     }
-    Survey::run(function, context, |survey| {
+    LoopEditor::run(function, context, |editor| {
         let mut widened = FxHashMap::default();
-        for circuit in survey.shape.circuits() {
-            let narrow =
-                stays(survey, circuit).find_map(|stay| Narrow::tested_by(survey, circuit, stay));
+        for shape in editor.loops() {
+            let narrow = editor
+                .view(shape)
+                .exit_branches()
+                .find_map(|branch| Narrow::tested_by(editor, shape, branch));
             widened.extend(
-                narrow.map(|narrow| (narrow.phi, (narrow.sign, narrow.widen(survey, circuit)))),
+                narrow.map(|narrow| (narrow.phi, (narrow.sign, narrow.widen(editor, shape)))),
             );
         }
-        replace_extensions(survey.function, &widened);
+        replace_extensions(editor.function, &widened);
     })
 }
 
@@ -40,8 +43,8 @@ fn conversion(op: UnaryOp) -> Op {
 }
 
 /// What it extends and how, or else itself.
-fn unextended(survey: &Survey, operand: Operand) -> (Operand, Option<Sign>) {
-    match survey.definition(operand) {
+fn unextended(editor: &LoopEditor, operand: Operand) -> (Operand, Option<Sign>) {
+    match editor.definition(operand) {
         Some((
             Op::Unary {
                 op: UnaryOp::Sext, ..
@@ -63,21 +66,22 @@ struct Narrow {
     start: Operand,
     step: i64,
     sign: Sign,
-    stay: Stay,
+    branch: ExitBranch,
     limit: Operand,
     is_inclusive: bool,
 }
 
 impl Narrow {
-    fn tested_by(survey: &Survey, circuit: Circuit, stay: Stay) -> Option<Narrow> {
-        let (cond, a, b) = stay.fact;
-        [(a, b, 1), (b, a, -1)]
+    fn tested_by(editor: &LoopEditor, shape: SimpleLoop, branch: ExitBranch) -> Option<Narrow> {
+        let view = editor.view(shape);
+        let Test { cond, left, right } = branch.condition;
+        [(left, right, 1), (right, left, -1)]
             .into_iter()
             .find_map(|(subject, limit, direction)| {
-                let (phi, extension) = unextended(survey, subject);
-                let ty = Some(survey.type_of(phi)).filter(|&ty| is_narrow(ty))?;
-                let (start, next) = survey.inputs(circuit, phi)?;
-                let step = step_between(survey, phi, next)?;
+                let (phi, extension) = unextended(editor, subject);
+                let ty = Some(editor.type_of(phi)).filter(|&ty| is_narrow(ty))?;
+                let [start, next] = view.header_inputs(phi)?;
+                let step = step_between(editor, phi, next)?;
                 let (compared_as, is_inclusive) = match cond {
                     Cond::Ne if limit.as_signed() == Some(0) && step == -1 => {
                         (Sign::Unsigned, false)
@@ -88,8 +92,8 @@ impl Narrow {
                     _ => return None,
                 };
                 let sign = extension.unwrap_or(compared_as);
-                let limits = Entry::new(survey, circuit).interval(limit, compared_as);
-                let furthest = limits.end(step)
+                let limits = EntryFacts::new(view).range(limit);
+                let furthest = limits.furthest(compared_as, step)
                     + i128::from(step - if is_inclusive { 0 } else { step.signum() });
                 let keeps_order = sign == Sign::Unsigned || compared_as == Sign::Signed;
                 let narrow = Narrow {
@@ -97,50 +101,46 @@ impl Narrow {
                     start,
                     step,
                     sign,
-                    stay,
+                    branch,
                     limit,
                     is_inclusive,
                 };
-                (keeps_order && Interval::between(furthest, furthest).fits(ty, sign))
-                    .then_some(narrow)
+                (keeps_order && sign.fits(ty, furthest)).then_some(narrow)
             })
     }
 
     /// Returns the new counter. The old one becomes its low bits.
-    fn widen(&self, survey: &mut Survey, circuit: Circuit) -> Var {
+    fn widen(&self, editor: &mut LoopEditor, shape: SimpleLoop) -> Var {
         let extension = self.sign.extension();
-        let start = survey.append(
-            circuit.preheader,
-            conversion(extension),
-            Type::I32,
-            &[self.start],
-        );
-        let wide = survey.function.add_var(Type::I32);
+        let start = editor.append(shape.entry, conversion(extension), Type::I32, &[self.start]);
+        let wide = editor.function.add_var(Type::I32);
         let add = Op::Binary {
             op: BinaryOp::Add,
             strict: true,
         };
-        let next = survey.append(
-            circuit.latch,
+        let next = editor.append(
+            shape.latch,
             add,
             Type::I32,
             &[wide.into(), Operand::int(Type::I32, self.step)],
         );
-        survey.add_phi(circuit, wide, start, next);
-        survey.claim(
-            circuit,
-            Cond::Eq,
-            new(wide),
-            Expr::Unary(extension, Type::I32, old(self.phi).into()),
+        editor.add_phi(shape, wide, start, next);
+        editor.claim(
+            shape,
+            compare(
+                Cond::Eq,
+                new(wide),
+                Expr::Unary(extension, Type::I32, old(self.phi).into()),
+            ),
         );
 
-        let function = &mut *survey.function;
-        let phis = function.phis(circuit.header);
+        let function = &mut *editor.function;
+        let phis = function.phis(shape.header);
         let count = phis.len();
         let place = phis
             .iter()
             .position(|phi| function.results(phi) == [self.phi]);
-        let insts = &mut function.blocks[circuit.header].insts;
+        let insts = &mut function.blocks[shape.header].insts;
         let loc = insts
             .remove(place.expect("a counter is a phi of its header"))
             .loc;
@@ -151,11 +151,11 @@ impl Narrow {
                 .inst(conversion(UnaryOp::Trunc), &[self.phi], &[wide.into()], loc),
         );
 
-        if is_narrow(survey.type_of(self.limit))
-            && [self.stay.fact.1, self.stay.fact.2].contains(&self.phi.into())
+        if is_narrow(editor.type_of(self.limit))
+            && [self.branch.condition.left, self.branch.condition.right].contains(&self.phi.into())
         {
-            let limit = survey.append(
-                self.stay.block,
+            let limit = editor.append(
+                self.branch.block,
                 conversion(extension),
                 Type::I32,
                 &[self.limit],
@@ -165,15 +165,15 @@ impl Narrow {
             } else {
                 [limit, wide.into()]
             };
-            survey.replace_test(self.stay, order(Sign::Signed, self.is_inclusive), args);
+            editor.replace_test(self.branch, Sign::Signed.order(self.is_inclusive), args);
         }
         wide
     }
 }
 
 /// The constant that is added, in the narrow type or in a wider one.
-fn step_between(survey: &Survey, phi: Operand, next: Operand) -> Option<i64> {
-    let sum = match survey.definition(next)? {
+fn step_between(editor: &LoopEditor, phi: Operand, next: Operand) -> Option<i64> {
+    let sum = match editor.definition(next)? {
         (
             Op::Unary {
                 op: UnaryOp::Trunc, ..
@@ -187,14 +187,14 @@ fn step_between(survey: &Survey, phi: Operand, next: Operand) -> Option<i64> {
             op: BinaryOp::Add, ..
         },
         &[earlier, amount],
-    ) = survey.definition(sum)?
+    ) = editor.definition(sum)?
     else {
         return None;
     };
     let step = amount
         .as_signed()
         .filter(|step| (1..128).contains(&step.unsigned_abs()))?;
-    (unextended(survey, earlier).0 == phi).then_some(step)
+    (unextended(editor, earlier).0 == phi).then_some(step)
 }
 
 /// A wide counter holds the same value under either extension.

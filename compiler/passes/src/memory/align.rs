@@ -4,7 +4,7 @@ use crate::analysis::alias::Aliases;
 use crate::analysis::alignment::{Alignments, WORD, promised, stretches};
 use crate::ssa::edit;
 use vouch_ir::cfg::Cfg;
-use vouch_ir::*;
+use vouch_ir::{Access, Context, Function, Inst, Op, Operand, Witness};
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let is_wanted = edit::is_generic_ssa(function) && !context.target.misaligned_access;

@@ -9,7 +9,7 @@ use crate::analysis::objects::Object;
 use crate::ssa::edit;
 use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
-use vouch_ir::*;
+use vouch_ir::{Access, Context, Function, Inst, Op, SecondaryMap, Slot, Witness};
 
 /// How many later writes and reads a store is compared with.
 const MOST_TRACKED: usize = 32;

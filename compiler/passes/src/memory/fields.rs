@@ -1,6 +1,6 @@
 //! The slots that are only accessed at constant offsets inside them, and those accesses.
 
-use vouch_ir::*;
+use vouch_ir::{Function, Inst, Op, Operand, SecondaryMap, Slot, Type};
 
 /// A plain load or store in a slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

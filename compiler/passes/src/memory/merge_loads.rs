@@ -9,7 +9,9 @@ use crate::ssa::builder::{self, access};
 use crate::ssa::edit;
 use std::cell::LazyCell;
 use vouch_ir::cfg::Cfg;
-use vouch_ir::*;
+use vouch_ir::{
+    BinaryOp, Context, Function, Inst, Op, Operand, SecondaryMap, Type, UnaryOp, Var, Witness,
+};
 
 /// An integer each of whose bytes is either zero or from memory.
 #[derive(Clone, Copy)]

@@ -10,7 +10,9 @@ use crate::ssa::builder::{self, access};
 use crate::ssa::edit;
 use std::cell::LazyCell;
 use vouch_ir::cfg::Cfg;
-use vouch_ir::*;
+use vouch_ir::{
+    Access, BinaryOp, Context, Function, Inst, Op, Operand, Target, Type, UnaryOp, Var, Witness,
+};
 
 /// How many stores wait for their neighbours at a time.
 const MOST_WAITING: usize = 64;
@@ -144,14 +146,10 @@ fn content(function: &Function, use_def: &UseDef, value: Operand, bytes: i64) ->
         _ => (value.as_var()?, 0),
     };
     for _ in 0..MOST_STEPS {
-        let Some(inst) = use_def
-            .definitions(var)
-            .first()
-            .map(|site| site.inst(function))
-        else {
+        let Some(operation) = use_def.operation(function, var.into()) else {
             break;
         };
-        let (source, by) = match (inst.op, function.args(&inst)) {
+        let (source, by) = match operation {
             (
                 Op::Unary {
                     op: UnaryOp::Trunc | UnaryOp::Zext | UnaryOp::Sext,

@@ -8,7 +8,7 @@ use crate::ssa::edit;
 use fixedbitset::FixedBitSet;
 use std::cmp::Reverse;
 use vouch_ir::cfg::Cfg;
-use vouch_ir::*;
+use vouch_ir::{Block, Context, EntityRef, Function, Op, Operand, SecondaryMap, Slot, Witness};
 
 /// Interference takes a bit for each pair, so only the largest slots are candidates.
 const MOST_CANDIDATES: usize = 4096;
@@ -39,16 +39,12 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
                 is_shared = true;
             }
         }
-        !(is_shared && is_marker(inst))
+        !(is_shared && edit::is_lifetime_marker(inst))
     });
     Witness {
         overlays,
         ..Witness::default()
     }
-}
-
-fn is_marker(inst: &Inst) -> bool {
-    matches!(inst.op, Op::LifetimeStart | Op::LifetimeEnd)
 }
 
 /// The slots that have markers and take space, the largest first.
@@ -58,7 +54,7 @@ fn candidates(function: &Function) -> Vec<Slot> {
     for inst in function.insts().take_while(|_| function.slots.len() > 1) {
         for arg in function.args(inst) {
             if let Operand::Slot(slot, _) = arg {
-                if is_marker(inst) {
+                if edit::is_lifetime_marker(inst) {
                     &mut is_marked
                 } else {
                     &mut is_used
@@ -94,7 +90,7 @@ fn interference(function: &Function, candidates: &[Slot]) -> Vec<FixedBitSet> {
             for inst in function.blocks[block]
                 .insts
                 .iter()
-                .filter(|inst| is_marker(inst))
+                .filter(|inst| edit::is_lifetime_marker(inst))
             {
                 let &[Operand::Slot(slot, _)] = function.args(inst) else {
                     continue;

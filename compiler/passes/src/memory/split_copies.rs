@@ -9,7 +9,9 @@ use crate::ssa::builder::{self, Emitter, access, integer, widest};
 use crate::ssa::edit;
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
-use vouch_ir::*;
+use vouch_ir::{
+    BinaryOp, Context, Function, Goal, Inst, Op, Operand, SecondaryMap, Slot, Target, Type, Witness,
+};
 
 type Pieces = SmallVec<[(i64, Type); 8]>;
 

@@ -5,7 +5,7 @@
 
 use super::fields::{clusters, is_uniform, survey};
 use crate::ssa::promote::{self, Parts};
-use vouch_ir::*;
+use vouch_ir::{Context, Function, Slot, Stage, Witness};
 
 /// Each variable costs a liveness walk and a zero at each lifetime's start, and few of so many would get a register.
 pub(super) const MOST_FIELDS: usize = 128;

@@ -8,7 +8,7 @@ use super::fields::{Field, clusters, is_uniform, survey};
 use super::sroa::MOST_FIELDS;
 use crate::ssa::builder::{self, Emitter, access, integer, widest};
 use crate::ssa::edit;
-use vouch_ir::*;
+use vouch_ir::{BinaryOp, Context, Function, Op, Operand, SecondaryMap, Slot, Type, Witness};
 
 #[derive(Clone, Copy, PartialEq)]
 struct Piece {

@@ -9,7 +9,7 @@ use crate::analysis::{DefUse, PhiInput, Site, phi_inputs_by_predecessor};
 use crate::ssa::edit;
 use smallvec::SmallVec;
 use vouch_ir::cfg::Lists;
-use vouch_ir::*;
+use vouch_ir::{Block, Context, EntityRef, Function, Globals, Op, Operand, Var, Witness};
 
 pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witness {
     if !edit::is_generic_ssa(function) {
@@ -36,7 +36,7 @@ pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witne
     let mut is_stale = false;
     for block in function.layout.clone() {
         match exits[block.index()] {
-            Known::One(target) if edit::terminator(function, block).op != Op::Jump => {
+            Known::One(target) if function.terminator(block).op != Op::Jump => {
                 edit::end_with_jump(function, block, target);
                 is_stale = true;
             }

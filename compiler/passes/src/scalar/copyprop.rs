@@ -7,7 +7,7 @@ use crate::ssa::edit::{self, Replacements};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
-use vouch_ir::*;
+use vouch_ir::{Context, Function, Inst, Op, Operand, Witness};
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     if !edit::is_generic_ssa(function) {

@@ -1,73 +1,90 @@
-//! `dce`: removes instructions that have no effect and whose results nothing needs.
+//! `dce`: dead code elimination. It removes the instructions that have no effect and whose results
+//! nothing needs.
 //!
-//! It marks from the effects outwards, so a cycle of dead phis goes too. Every branch is an effect, since a loop may
-//! never end. A dead load or strict operation goes, which can only remove undefined behaviour.
-
-use crate::analysis::UseDef;
+//! It is a mark-and-sweep, as in Cytron et al., "Efficiently Computing Static Single Assignment
+//! Form and the Control Dependence Graph" (1991): marking starts from the instructions with effects
+//! and follows their arguments, so a dead cycle of phis goes too. Unlike there, every branch counts
+//! as an effect, because removing a loop that never ends would change behaviour. A dead load or
+//! strict operation goes, which can only remove undefined behaviour.
 use crate::ssa::edit;
 use fixedbitset::FixedBitSet;
-use vouch_ir::*;
+use vouch_ir::{Context, EntityRef, Function, Inst, Operand, Stage, Var, Witness};
 
+/// Runs the pass on a function that has not been through `regalloc`.
 pub fn run(function: &mut Function, _: &Context) -> Witness {
-    if function.stage >= Stage::Allocated {
-        return Witness::default();
+    if function.stage < Stage::Allocated {
+        remove_dead_code(function);
     }
-    let needed = needed_vars(function);
-    let named = named_slots(function);
-    edit::retain_insts(function, |pool, _, inst| {
-        match (pool.results(inst), pool.args(inst)) {
-            (_, [Operand::Slot(slot, _)]) if is_marker(inst) => named.contains(slot.index()),
-            ([], _) => !matches!(inst.op, Op::Promise(_) | Op::ParallelCopy),
-            (results, _) => {
-                inst.op.is_event() || results.iter().any(|var| needed.contains(var.index()))
-            }
-        }
-    });
     Witness::default()
 }
 
-fn is_marker(inst: &Inst) -> bool {
-    matches!(inst.op, Op::LifetimeStart | Op::LifetimeEnd)
+/// Removes what nothing needs. The back end also calls this, to clean up after its own rewrites.
+pub fn remove_dead_code(function: &mut Function) {
+    let needed = needed_vars(function);
+    let named = named_slots(function);
+    for position in 0..function.layout.len() {
+        let block = function.layout[position];
+        let mut insts = std::mem::take(&mut function.blocks[block].insts);
+        insts.retain(|inst| match function.args(inst) {
+            [Operand::Slot(slot, _)] if edit::is_lifetime_marker(inst) => {
+                named.contains(slot.index())
+            }
+            _ => {
+                let is_needed = |var: &Var| needed.contains(var.index());
+                function.results(inst).iter().any(is_needed) || function.has_effect(inst)
+            }
+        });
+        function.blocks[block].insts = insts;
+    }
 }
 
+/// One instruction that assigns a variable. Outside SSA form there may be several, in a list.
+struct Assignment<'a> {
+    inst: &'a Inst,
+    previous: Option<u32>,
+}
+
+/// The variables that some instruction with an effect reads, directly or through others.
 fn needed_vars(function: &Function) -> FixedBitSet {
-    let use_def = UseDef::new(function);
+    let mut assignments = Vec::with_capacity(function.inst_count());
+    let mut latest: Vec<Option<u32>> = vec![None; function.vars.len()];
+    let mut pending = Vec::new();
+    for inst in function.insts() {
+        if function.has_effect(inst) {
+            pending.push(inst);
+            continue;
+        }
+        for result in function.results(inst) {
+            let previous = latest[result.index()].replace(assignments.len() as u32);
+            assignments.push(Assignment { inst, previous });
+        }
+    }
     let mut needed = FixedBitSet::with_capacity(function.vars.len());
-    let mut work: Vec<Inst> = function
-        .insts()
-        .copied()
-        .filter(|inst| function.has_effect(inst))
-        .collect();
-    // A pinned operation stays for its flags, whether or not its result is read.
-    let pinned = work.iter().filter(|inst| function.is_pinned(inst));
-    needed.extend(
-        pinned
-            .flat_map(|inst| function.results(inst))
-            .map(|var| var.index()),
-    );
-    while let Some(inst) = work.pop() {
-        for var in function.args(&inst).iter().filter_map(|arg| arg.as_var()) {
-            if !needed.put(var.index()) {
-                work.extend(
-                    use_def
-                        .definitions(var)
-                        .iter()
-                        .map(|site| site.inst(function)),
-                );
+    while let Some(inst) = pending.pop() {
+        for var in function.args(inst).iter().filter_map(|arg| arg.as_var()) {
+            needed.insert(var.index());
+            while let Some(index) = latest[var.index()] {
+                let assignment = &assignments[index as usize];
+                pending.push(assignment.inst);
+                latest[var.index()] = assignment.previous;
             }
         }
     }
     needed
 }
 
-/// The slots that anything but a marker names, dead code included: the markers of the others go.
+/// The slots that anything but a lifetime marker names, dead code included. The markers of the
+/// others can go.
 fn named_slots(function: &Function) -> FixedBitSet {
     let mut named = FixedBitSet::with_capacity(function.slots.len());
-    for arg in function
+    // `isel` drops the markers.
+    if function.slots.is_empty() || function.stage != Stage::Generic {
+        return named;
+    }
+    let others = function
         .insts()
-        .filter(|inst| !is_marker(inst))
-        .flat_map(|inst| function.args(inst))
-    {
+        .filter(|inst| !edit::is_lifetime_marker(inst));
+    for arg in others.flat_map(|inst| function.args(inst)) {
         if let Operand::Slot(slot, _) = arg {
             named.insert(slot.index());
         }

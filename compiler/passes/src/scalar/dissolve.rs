@@ -2,12 +2,14 @@
 //!
 //! Copying a block makes these phis, of every value that the block computes.
 
+use super::expression::claimed_value;
 use crate::analysis::{DefUse, UseDef};
-use crate::ssa::edit;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
-use vouch_ir::*;
+use vouch_ir::{
+    Block, Claim, EntityRef, Function, Inst, Op, Operand, Side, Target, Type, UnaryOp, Var,
+};
 
 /// A search for the phi of some arguments looks at no more than this many.
 const MAX_PHIS: usize = 32;
@@ -19,7 +21,7 @@ pub fn run(
     target: &Target,
     max_predecessors: usize,
 ) -> Vec<Claim> {
-    let use_def = UseDef::new(function);
+    let mut use_def = UseDef::new(function);
     let mut def_use = None;
     let mut claims = Vec::new();
     let mut joins = Vec::new();
@@ -48,14 +50,14 @@ pub fn run(
                 {
                     continue;
                 }
-                let meaning =
-                    super::claimed_value(Side::Old, op, function.vars[result].ty, result, &args);
+                let meaning = claimed_value(Side::Old, op, function.vars[result].ty, result, &args);
                 claims.push(Claim {
                     block,
                     condition: meaning,
                 });
-                function.blocks[block].insts[index] =
-                    function.pool.inst(op, &[result], &args, phi.loc);
+                let inst = function.pool.inst(op, &[result], &args, phi.loc);
+                function.blocks[block].insts[index] = inst;
+                use_def.record(function, block, inst);
                 is_read.extend(args);
                 joins.push(block);
             }
@@ -114,7 +116,7 @@ fn common_operation(
         }
         let takes_them = |other: &&Inst| {
             ways.iter()
-                .all(|way| edit::phi_input(function, other, way.0) == way.1[position])
+                .all(|way| function.phi_input(other, way.0) == way.1[position])
         };
         let phis = function.blocks[block]
             .insts

@@ -1,6 +1,6 @@
 //! Replaces an operation by a constant with a sequence of others.
 
-use vouch_ir::*;
+use vouch_ir::{BinaryOp, Block, Function, Inst, Loc, Op, Operand, Type, UnaryOp};
 
 /// Builds instructions that are never strict.
 pub struct Sequence<'a> {

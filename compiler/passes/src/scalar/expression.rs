@@ -1,7 +1,8 @@
 //! A pure operation as a key, and as a claim.
 
+use crate::analysis::claim::compare_as;
 use crate::analysis::{is_commutative, relaxed};
-use vouch_ir::{BinaryOp, Cond, Expr, Op, Operand, Side, Type, UnaryOp, Var};
+use vouch_ir::{BinaryOp, Cond, Expr, Op, Operand, Side, Type, Var};
 
 /// Two operations with the same key have the same value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,19 +34,7 @@ pub fn claimed_value(side: Side, op: Op, ty: Type, result: Var, args: &[Operand]
     let value = match op {
         Op::Binary { op, .. } => Expr::Binary(op, operand(args[0]), operand(args[1])),
         Op::Unary { op, .. } => Expr::Unary(op, ty, operand(args[0])),
-        Op::Compare(cond) => {
-            let outcome = Expr::Compare(cond, operand(args[0]), operand(args[1]));
-            let resize = if ty == Type::I64 {
-                UnaryOp::Zext
-            } else {
-                UnaryOp::Trunc
-            };
-            if ty == Type::I32 {
-                outcome
-            } else {
-                Expr::Unary(resize, ty, Box::new(outcome))
-            }
-        }
+        Op::Compare(cond) => compare_as(ty, cond, *operand(args[0]), *operand(args[1])),
         _ => Expr::PtrAdd(operand(args[0]), operand(args[1])),
     };
     Expr::Compare(Cond::Eq, operand(result.into()), Box::new(value))

@@ -4,13 +4,13 @@
 //! Of two operations that differ only in `strict`, the first stays as it is, which can only remove undefined behaviour.
 //! Copies and phis of one value go too, since they would hide equal arguments.
 
-use super::Expression;
+use super::expression::Expression;
 use crate::analysis::{Relation, Test, UseDef, is_pure};
 use crate::ssa::edit::{self, Replacements};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vouch_ir::cfg::{Cfg, Dominators};
-use vouch_ir::*;
+use vouch_ir::{Block, Context, EntityRef, Function, Op, Operand, Var, Witness};
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     if !edit::is_generic_ssa(function) {
@@ -190,8 +190,7 @@ impl Numbering<'_> {
     }
 
     fn settled_target(&mut self, block: Block) -> Option<Block> {
-        let branch =
-            Some(edit::terminator(self.function, block)).filter(|inst| inst.op == Op::Branch)?;
+        let branch = Some(self.function.terminator(block)).filter(|inst| inst.op == Op::Branch)?;
         let args = self.function.args(&branch);
         let holds = match self.replacements.origin(args[0]) {
             Operand::Const(_, bits) => bits != 0,

@@ -7,7 +7,7 @@ use super::range_check;
 use crate::analysis::{Test, UseDef, relaxed};
 use crate::ssa::edit;
 use vouch_ir::cfg::Cfg;
-use vouch_ir::*;
+use vouch_ir::{BinaryOp, Block, Cond, Context, Function, Inst, Op, Operand, Target, Witness};
 
 /// Finding an input of a phi takes a search.
 pub(super) const MAX_PREDECESSORS: usize = 16;
@@ -54,7 +54,7 @@ impl Choice {
         target: &Target,
         head: Block,
     ) -> Option<Choice> {
-        let branch = Some(edit::terminator(function, head)).filter(|inst| inst.op == Op::Branch)?;
+        let branch = Some(function.terminator(head)).filter(|inst| inst.op == Op::Branch)?;
         let &[yes, no] = cfg.successors(head) else {
             return None;
         };
@@ -72,7 +72,7 @@ impl Choice {
         if join != other_join || cfg.predecessors(join).len() > MAX_PREDECESSORS {
             return None;
         }
-        let inputs = |phi: &Inst| [yes, no].map(|arm| edit::phi_input(function, phi, arm));
+        let inputs = |phi: &Inst| [yes, no].map(|arm| function.phi_input(phi, arm));
         let mut differing = function
             .phis(join)
             .iter()
@@ -128,7 +128,7 @@ impl Choice {
             }
         }
         let phi = function.blocks[join].insts[phi];
-        let [yes, no] = arms.map(|arm| edit::phi_input(function, &phi, arm));
+        let [yes, no] = arms.map(|arm| function.phi_input(&phi, arm));
         let chosen = function.add_var(function.vars[function.results(&phi)[0]].ty);
         function.push(
             head,

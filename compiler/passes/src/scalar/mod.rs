@@ -6,6 +6,7 @@ pub mod dce;
 pub mod fold;
 pub mod gvn;
 pub mod if_convert;
+pub mod pattern;
 pub mod pre;
 pub mod simplify_cfg;
 pub mod strength;
@@ -18,5 +19,3 @@ mod expression;
 mod path;
 mod range_check;
 mod reciprocal;
-
-use expression::{Expression, claimed_value};

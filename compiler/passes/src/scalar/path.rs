@@ -3,12 +3,12 @@
 //! A path's blocks are listed from the one that branches backwards, and step `n` is the block at that index. The last
 //! only supplies the edge into the others.
 
+use crate::analysis::claim::compare_as;
 use crate::analysis::evaluate::{Evaluator, target_for};
 use crate::analysis::{Range, Relation, Test, UseDef};
-use crate::ssa::edit;
 use smallvec::SmallVec;
 use vouch_ir::cfg::{Cfg, Dominators};
-use vouch_ir::*;
+use vouch_ir::{Block, Cond, Expr, Function, Op, Operand, SecondaryMap, Side, Type, UnaryOp};
 
 /// How many operations a tested value is traced back through, and how many dominators are searched for branches.
 const DEPTH: u32 = 4;
@@ -48,7 +48,7 @@ impl Cases {
                     .parent(block)
                     .and_then(|parent| cases.nearest[parent]);
             }
-            let terminator = edit::terminator(function, block);
+            let terminator = function.terminator(block);
             if terminator.op == Op::Switch {
                 function
                     .successors(block)
@@ -107,7 +107,7 @@ struct Path<'a> {
 
 impl Paths<'_> {
     fn tested(&self, block: Block) -> Operand {
-        self.function.args(&edit::terminator(self.function, block))[0]
+        self.function.args(&self.function.terminator(block))[0]
     }
 
     pub fn test_on_edge(&self, from: Block, to: Block) -> Option<Test> {
@@ -167,7 +167,7 @@ impl Paths<'_> {
                 path.take_edge((predecessor, block), None);
             }
         }
-        let terminator = edit::terminator(self.function, blocks[0]);
+        let terminator = self.function.terminator(blocks[0]);
         let args = self.function.args(&terminator);
         let tested = path.value(self.tested(blocks[0]), 0);
         let ty = self.function.type_of(args[0])?;
@@ -227,13 +227,8 @@ impl Paths<'_> {
                     Expr::Binary(op, within(a, blocks)?, within(b, blocks)?)
                 }
                 (Op::Compare(cond), &[a, b]) => {
-                    // A claim's comparisons are all `i32`.
-                    let outcome = Expr::Compare(cond, within(a, blocks)?, within(b, blocks)?);
-                    match self.function.type_of(operand)? {
-                        Type::I32 => outcome,
-                        Type::I64 => Expr::Unary(UnaryOp::Zext, Type::I64, Box::new(outcome)),
-                        narrow => Expr::Unary(UnaryOp::Trunc, narrow, Box::new(outcome)),
-                    }
+                    let ty = self.function.type_of(operand)?;
+                    compare_as(ty, cond, *within(a, blocks)?, *within(b, blocks)?)
                 }
                 _ => return None,
             },

@@ -6,14 +6,18 @@
 //! The witness says what each new phi stands for. What
 //! becomes fully redundant is left to `gvn`.
 
-use super::{Expression, claimed_value, dissolve};
+use super::dissolve;
+use super::expression::{Expression, claimed_value};
 use crate::analysis::evaluate::Evaluator;
 use crate::analysis::{is_pure, relaxed};
 use crate::ssa::edit;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use vouch_ir::cfg::{Cfg, Dominators};
-use vouch_ir::*;
+use vouch_ir::{
+    Block, Claim, Context, EntityRef, Function, Globals, Inst, Op, Operand, Side, Type, UnaryOp,
+    Var, Witness,
+};
 
 const MAX_PREDECESSORS: usize = 4;
 /// How many of the latest computations of an expression are searched for one that dominates.
@@ -170,7 +174,7 @@ impl Eliminator<'_> {
                 Op::Phi => Some(
                     sources
                         .iter()
-                        .map(|&source| edit::phi_input(self.function, &inst, source))
+                        .map(|&source| self.function.phi_input(&inst, source))
                         .collect(),
                 ),
                 op if is_worth_a_phi(op, args) => {

@@ -2,11 +2,13 @@
 
 use super::if_convert::MAX_PREDECESSORS;
 use crate::analysis::evaluate::ones;
-use crate::analysis::{Range, Test, UseDef};
+use crate::analysis::{LoopForest, Range, Test, UseDef};
 use crate::ssa::edit;
 use rustc_hash::FxHashSet;
-use vouch_ir::cfg::Cfg;
-use vouch_ir::*;
+use vouch_ir::cfg::{Cfg, Dominators};
+use vouch_ir::{
+    BinaryOp, Block, Cond, Context, Function, Goal, Inst, Op, Operand, Target, Type, UnaryOp,
+};
 
 /// Two branches in a row that leave for `outside` unless the value is in a span.
 pub struct RangeCheck {
@@ -98,10 +100,12 @@ pub fn find(
         .collect();
     if !checks.is_empty() {
         let mut taken: FxHashSet<Block> = taken.collect();
-        let depths = cfg.loop_depths();
+        let forest = LoopForest::new(cfg, &Dominators::new(cfg));
         // In a loop the bounds are in registers already, so the subtraction costs more than the branch that it saves.
         let pays = |check: &RangeCheck| {
-            context.goal == Goal::Size || depths[check.first] == 0 || check.shorter().0.first == 0
+            context.goal == Goal::Size
+                || forest.depth_of(check.first) == 0
+                || check.shorter().0.first == 0
         };
         checks
             .retain(|check| pays(check) && taken.insert(check.first) && taken.insert(check.second));
@@ -148,9 +152,7 @@ impl RangeCheck {
             value,
             inside,
         };
-        let agrees = |phi: &Inst| {
-            edit::phi_input(function, phi, first) == edit::phi_input(function, phi, second)
-        };
+        let agrees = |phi: &Inst| function.phi_input(phi, first) == function.phi_input(phi, second);
         let phis = function.phis(outside);
         let (span, _) = check.shorter();
         let is_small = span.extent() < target.max_immediate as u64

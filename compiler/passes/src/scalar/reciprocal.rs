@@ -6,8 +6,8 @@
 
 use super::expand::{ByConstant, Sequence};
 use crate::analysis::evaluate::ones;
-use vouch_ir::BinaryOp::*;
-use vouch_ir::*;
+use vouch_ir::BinaryOp::{self, *};
+use vouch_ir::{Operand, Type, UnaryOp};
 
 pub fn divide(
     sequence: &mut Sequence,

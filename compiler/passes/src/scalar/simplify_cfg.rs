@@ -6,7 +6,7 @@
 use crate::analysis::evaluate::{Evaluator, target_for};
 use crate::ssa::edit::{self, Replacements};
 use vouch_ir::cfg::Cfg;
-use vouch_ir::*;
+use vouch_ir::{Block, Cond, Context, EntityRef, Function, Globals, Op, Type, Witness};
 
 pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witness {
     if edit::is_generic_ssa(function) {
@@ -43,7 +43,7 @@ fn bypass_empty_blocks(function: &mut Function, globals: &Globals) {
                 simplify_switch(function, block);
                 continue;
             };
-            if edit::terminator(function, block).op != Op::Jump {
+            if function.terminator(block).op != Op::Jump {
                 edit::end_with_jump(function, block, target);
             }
             if function.blocks[block].insts.len() == 1
@@ -60,7 +60,7 @@ fn only_target(function: &Function, globals: &Globals, block: Block) -> Option<B
     if function.successors(block).all(|target| target == first) {
         return Some(first);
     }
-    let terminator = edit::terminator(function, block);
+    let terminator = function.terminator(block);
     let args = function.args(&terminator);
     target_for(
         &Evaluator::new(function, globals),
@@ -83,7 +83,7 @@ fn remove_copies(function: &mut Function) {
 
 /// A switch with one case that does not go to the default is a branch, which more passes understand.
 fn simplify_switch(function: &mut Function, block: Block) {
-    let switch = edit::terminator(function, block);
+    let switch = function.terminator(block);
     let (Op::Switch, &[value, default, ref cases @ ..]) = (switch.op, function.args(&switch))
     else {
         return;

@@ -6,10 +6,10 @@
 
 use super::expand::{ByConstant, Sequence, expand};
 use super::reciprocal;
+use crate::analysis::{FlowGraph, dead_ends};
 use crate::ssa::edit;
 use vouch_ir::BinaryOp::*;
-use vouch_ir::cfg::Cfg;
-use vouch_ir::*;
+use vouch_ir::{Context, Function, Goal, Operand, Witness};
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if edit::is_generic_ssa(function)
@@ -17,28 +17,17 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
             .insts()
             .any(|inst| ByConstant::of(function, inst).is_some())
     {
-        let cfg = Cfg::new(function);
-        let depths = cfg.loop_depths();
-        let is_doomed = doomed_blocks(function, &cfg);
+        let FlowGraph { cfg, forest, .. } = FlowGraph::new(function);
+        let is_dead_end = dead_ends(function, &cfg);
         expand(function, |sequence, block, operation| match operation.op {
-            Mul if depths[block] == 0 => multiply(sequence, operation),
+            Mul if forest.depth_of(block) == 0 => multiply(sequence, operation),
             Mul => None,
-            _ if context.goal != Goal::Speed || is_doomed[block] => None,
+            _ if context.goal != Goal::Speed || is_dead_end[block] => None,
             _ => divide_by_power_of_two(sequence, operation)
                 .or_else(|| reciprocal::divide(sequence, operation)),
         });
     }
     Witness::default()
-}
-
-/// The blocks that lead only to a call that never returns, or to a trap.
-fn doomed_blocks(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, bool> {
-    let mut is_doomed = SecondaryMap::new();
-    for &block in cfg.reverse_postorder().iter().rev() {
-        let returns = edit::terminator(function, block).op == Op::Return;
-        is_doomed[block] = !returns && cfg.successors(block).iter().all(|&next| is_doomed[next]);
-    }
-    is_doomed
 }
 
 /// `isel` shifts for a power of two itself.

@@ -6,14 +6,12 @@
 
 use super::path::{Cases, Paths, Premises, Verdict};
 use crate::analysis::evaluate::Evaluator;
-use crate::analysis::forest::Forest;
-use crate::analysis::{UseDef, is_pure};
+use crate::analysis::{FlowGraph, LoopForest, UseDef, is_pure};
 use crate::ssa::copier::Copier;
 use crate::ssa::edit;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use vouch_ir::cfg::{Cfg, Dominators};
-use vouch_ir::*;
+use vouch_ir::{Block, Claim, Context, Expr, Function, Goal, Inst, Op, Operand, Witness};
 
 const MAX_BLOCKS: usize = 4;
 /// How many instructions one path may copy, when speed is the goal.
@@ -51,7 +49,7 @@ pub fn run_on_states(function: &mut Function, context: &Context) -> Witness {
     let has_switch = function
         .layout
         .iter()
-        .any(|&block| edit::terminator(function, block).op == Op::Switch);
+        .any(|&block| function.terminator(block).op == Op::Switch);
     if has_switch {
         thread(function, context, Threading::States)
     } else {
@@ -82,13 +80,7 @@ fn thread(function: &mut Function, context: &Context, threading: Threading) -> W
             .map(|&block| copier.copy(function, block))
             .collect();
         for step in 1..copies.len() {
-            edit::retarget(function, copies[step], |next| {
-                if next == blocks[step - 1] {
-                    copies[step - 1]
-                } else {
-                    next
-                }
-            });
+            edit::redirect(function, copies[step], blocks[step - 1], copies[step - 1]);
         }
         if let Some(target) = target {
             edit::end_with_jump(function, copies[0], target);
@@ -114,8 +106,11 @@ fn find_threads(
     context: &Context,
     threading: Threading,
 ) -> (Vec<Thread>, Vec<Claim>) {
-    let cfg = Cfg::new(function);
-    let dominators = Dominators::new(&cfg);
+    let FlowGraph {
+        cfg,
+        dominators,
+        forest,
+    } = FlowGraph::new(function);
     let use_def = UseDef::new(function);
     let evaluator = Evaluator::new(function, context.globals);
     let cases = Cases::new(function, &cfg, &dominators);
@@ -128,7 +123,7 @@ fn find_threads(
             evaluator,
             cases: &cases,
         },
-        forest: Forest::new(&cfg, &dominators),
+        forest,
         threading,
         threads: Vec::new(),
         shared: FxHashMap::default(),
@@ -144,7 +139,7 @@ fn find_threads(
         _ => 0,
     };
     for &block in cfg.reverse_postorder() {
-        let op = edit::terminator(function, block).op;
+        let op = function.terminator(block).op;
         if op == Op::Switch || (op, threading) == (Op::Branch, Threading::Branches) {
             search.extend(
                 &mut Blocks::from_slice(&[block]),
@@ -172,7 +167,7 @@ fn find_threads(
 
 struct Search<'a> {
     paths: Paths<'a>,
-    forest: Forest,
+    forest: LoopForest,
     threading: Threading,
     threads: Vec<Thread>,
     /// The places in `threads` of those that more entries may join.
@@ -197,7 +192,7 @@ impl Search<'_> {
                 .operation(function, value)
                 .filter(|&(op, _)| is_pure(op) && use_def.block(value) == Some(block))
         };
-        let test = operation(function.args(&edit::terminator(function, block))[0]);
+        let test = operation(function.args(&function.terminator(block))[0]);
         1 + std::iter::successors(test, |(_, args)| {
             args.iter().find_map(|&arg| operation(arg))
         })
@@ -264,9 +259,7 @@ impl Search<'_> {
                         is_settled_at_start,
                     );
                 }
-            } else if blocks.len() <= MAX_BLOCKS
-                && edit::terminator(function, entry).op != Op::Switch
-            {
+            } else if blocks.len() <= MAX_BLOCKS && function.terminator(entry).op != Op::Switch {
                 self.extend(blocks, allowance);
             }
             blocks.pop();

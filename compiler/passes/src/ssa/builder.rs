@@ -1,8 +1,7 @@
 //! Writes the instructions that take values apart into bytes and put them together again. No value is an `f128`.
 
-use super::edit;
 use crate::analysis::alias::Sum;
-use vouch_ir::*;
+use vouch_ir::{Access, BinaryOp, Function, Inst, Loc, Op, Operand, Type, UnaryOp, Var};
 
 pub struct Emitter<'a> {
     pub function: &'a mut Function,
@@ -49,36 +48,6 @@ pub fn rewrite(function: &mut Function, mut replace: impl FnMut(&mut Emitter, In
         }
         function.blocks[block].insts = rewritten;
     }
-}
-
-/// Puts the instructions just before the block's terminator.
-pub fn append(function: &mut Function, block: Block, added: Vec<Inst>) {
-    let insts = &mut function.blocks[block].insts;
-    let end = insts.len().saturating_sub(1);
-    insts.splice(end..end, added);
-}
-
-/// Puts the instructions in a new block on the edge.
-pub fn put_on_edge(function: &mut Function, (from, to): (Block, Block), insts: Vec<Inst>) {
-    let middle = function.add_block();
-    function.blocks[middle].insts = insts;
-    function.push(
-        middle,
-        Op::Jump,
-        &[],
-        &[to.into()],
-        edit::terminator(function, from).loc,
-    );
-    edit::retarget(
-        function,
-        from,
-        |target| if target == to { middle } else { target },
-    );
-    edit::relabel_phis(
-        function,
-        to,
-        |source| if source == from { middle } else { source },
-    );
 }
 
 impl Emitter<'_> {

@@ -5,9 +5,8 @@
 //! So every path is an image of an old one, and computes the same.
 
 use super::{edit, phi_insert, rename};
-use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
-use vouch_ir::*;
+use vouch_ir::{Block, Context, Function, Op, Operand, SecondaryMap, Witness};
 
 #[derive(Default)]
 pub struct Copier {
@@ -15,6 +14,16 @@ pub struct Copier {
     /// The copies that [`Copier::copy_region`] is making.
     latest: SecondaryMap<Block, Option<Block>>,
     pairs: Vec<(Block, Block)>,
+}
+
+/// A loop and its copy, before the preheader has been made to choose between them.
+pub struct Versions {
+    /// The copies of the loop's blocks, in their order.
+    pub copies: Vec<Block>,
+    /// An empty block that jumps to the copy's header.
+    pub to_copy: Block,
+    /// An empty block that jumps to the original header.
+    pub to_original: Block,
 }
 
 impl Copier {
@@ -38,13 +47,8 @@ impl Copier {
     /// A copy with the same successors, which nothing leads to yet.
     pub fn copy(&mut self, function: &mut Function, block: Block) -> Block {
         let origin = self.origin(block);
-        let copy = function.add_block();
-        for index in 0..function.blocks[block].insts.len() {
-            let inst = function.blocks[block].insts[index];
-            let results = SmallVec::<[Var; 2]>::from_slice(function.results(&inst));
-            let args = SmallVec::<[Operand; 8]>::from_slice(function.args(&inst));
-            function.push(copy, inst.op, &results, &args, inst.loc);
-        }
+        let copy = edit::copy_block(function, block);
+        function.layout.push(copy);
         self.origins[copy] = Some(origin);
         self.pairs.push((origin, copy));
         copy
@@ -69,10 +73,28 @@ impl Copier {
         copies
     }
 
+    /// Copies a loop whose header is `blocks[0]`. The caller replaces the preheader's jump by a choice.
+    pub fn version_loop(
+        &mut self,
+        function: &mut Function,
+        blocks: &[Block],
+        preheader: Block,
+    ) -> Versions {
+        let copies = self.copy_region(function, blocks);
+        let to_copy = self.split_off_terminator(function, preheader);
+        let to_original = self.split_off_terminator(function, to_copy);
+        edit::end_with_jump(function, to_copy, copies[0]);
+        Versions {
+            copies,
+            to_copy,
+            to_original,
+        }
+    }
+
     /// Moves the block's terminator to a new block, and jumps there. Edges from either count as the original's.
     pub fn split_off_terminator(&mut self, function: &mut Function, block: Block) -> Block {
         let rest = function.add_block();
-        let terminator = edit::terminator(function, block);
+        let terminator = function.terminator(block);
         function.blocks[rest].insts.push(terminator);
         edit::end_with_jump(function, block, rest);
         self.origins[rest] = Some(self.origin(block));

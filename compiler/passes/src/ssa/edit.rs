@@ -1,8 +1,10 @@
 //! Edits that several passes make.
 
+use crate::analysis::{Loop, LoopForest};
 use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
-use vouch_ir::{Block, EntityRef, Function, Inst, Op, Operand, Pool, Stage, Var};
+use vouch_ir::{Block, BlockData, EntityRef, Function, Inst, Op, Operand, Pool, Stage, Var};
 
 /// The form that the optimisers work on.
 pub fn is_generic_ssa(function: &Function) -> bool {
@@ -21,27 +23,14 @@ pub fn retain_insts(
     }
 }
 
-pub fn terminator(function: &Function, block: Block) -> Inst {
-    let insts = &function.blocks[block].insts;
-    insts[insts.len() - 1]
-}
-
 /// Sends each edge that leaves `block` where `map` says. Phis are the caller's business.
 pub fn retarget(function: &mut Function, block: Block, mut map: impl FnMut(Block) -> Block) {
-    let terminator = terminator(function, block);
+    let terminator = function.terminator(block);
     for arg in function.pool.args_mut(&terminator) {
         if let Operand::Block(target) = arg {
             *target = map(*target);
         }
     }
-}
-
-pub fn phi_input(function: &Function, phi: &Inst, predecessor: Block) -> Operand {
-    let input = function
-        .pool
-        .phi_inputs(phi)
-        .find(|input| input.0 == predecessor);
-    input.expect("a phi lists each predecessor").1
 }
 
 /// Renames the predecessors in the phis of `block`.
@@ -61,11 +50,7 @@ pub fn relabel_phis(function: &mut Function, block: Block, mut map: impl FnMut(B
 
 /// Makes the terminator a jump. If that loses an edge, [`prune`] must follow.
 pub fn end_with_jump(function: &mut Function, block: Block, target: Block) {
-    if let Some(terminator) = function.blocks[block].insts.last_mut() {
-        *terminator = function
-            .pool
-            .inst(Op::Jump, &[], &[target.into()], terminator.loc);
-    }
+    set_terminator(function, block, Op::Jump, &[target.into()]);
 }
 
 /// Ends each of these blocks with a jump to one of its targets, and removes what that cuts off.
@@ -166,4 +151,114 @@ impl Replacements {
             });
         }
     }
+}
+
+/// Whether it starts or ends the lifetime of a slot.
+pub(crate) fn is_lifetime_marker(inst: &Inst) -> bool {
+    matches!(inst.op, Op::LifetimeStart | Op::LifetimeEnd)
+}
+
+/// Replaces the block's terminator, and keeps its source location. Phis are left as they are.
+pub fn set_terminator(function: &mut Function, block: Block, op: Op, args: &[Operand]) {
+    let loc = function.terminator(block).loc;
+    function.blocks[block].insts.pop();
+    function.push(block, op, &[], args, loc);
+}
+
+/// Sends the edges that lead from `block` to `old` to `new` instead. Phis are left as they are.
+pub fn redirect(function: &mut Function, block: Block, old: Block, new: Block) {
+    retarget(
+        function,
+        block,
+        |target| if target == old { new } else { target },
+    );
+}
+
+/// A new block with the same instructions, which assign the same variables. It is not yet in the
+/// layout.
+pub fn copy_block(function: &mut Function, block: Block) -> Block {
+    let copy = function.blocks.push(BlockData::default());
+    for index in 0..function.blocks[block].insts.len() {
+        let inst = function.blocks[block].insts[index];
+        let results = SmallVec::<[Var; 2]>::from_slice(function.results(&inst));
+        let args = SmallVec::<[Operand; 8]>::from_slice(function.args(&inst));
+        function.push(copy, inst.op, &results, &args, inst.loc);
+    }
+    copy
+}
+
+/// Puts the instructions just before the block's terminator.
+pub(crate) fn append(function: &mut Function, block: Block, added: Vec<Inst>) {
+    let insts = &mut function.blocks[block].insts;
+    let end = insts.len().saturating_sub(1);
+    insts.splice(end..end, added);
+}
+
+/// Puts a new block that only jumps on the edge, and returns it. The phis of `to` still name `from`.
+pub fn split_edge(function: &mut Function, from: Block, to: Block) -> Block {
+    let middle = function.add_block();
+    let loc = function.terminator(from).loc;
+    function.push(middle, Op::Jump, &[], &[to.into()], loc);
+    redirect(function, from, to, middle);
+    middle
+}
+
+/// Puts the instructions in a new block on the edge.
+pub(crate) fn put_on_edge(function: &mut Function, (from, to): (Block, Block), insts: Vec<Inst>) {
+    let middle = split_edge(function, from, to);
+    append(function, middle, insts);
+    relabel_phis(
+        function,
+        to,
+        |source| if source == from { middle } else { source },
+    );
+}
+
+/// The preheader, made if there is none. Call it at most once for each loop: `cfg` and the forest do not learn of
+/// the new block, but still serve for the other loops. The function is in SSA, and the witness need say nothing.
+pub fn ensure_preheader(
+    function: &mut Function,
+    cfg: &Cfg,
+    forest: &LoopForest,
+    of: Loop,
+) -> Block {
+    if let Some(preheader) = forest.preheader(cfg, of) {
+        return preheader;
+    }
+    let header = forest.header(of);
+    let preheader = function.add_block();
+    let flatten = |inputs: &[(Block, Operand)]| -> Vec<Operand> {
+        inputs
+            .iter()
+            .flat_map(|&(from, value)| [from.into(), value])
+            .collect()
+    };
+    for index in 0..function.phis(header).len() {
+        let phi = function.blocks[header].insts[index];
+        let (mut kept, entering): (Vec<_>, Vec<_>) = function
+            .pool
+            .phi_inputs(&phi)
+            .partition(|&(from, _)| forest.contains(of, from));
+        let mut start = entering[0].1;
+        if entering.iter().any(|input| input.1 != start) {
+            let merged = function.vars.push(function.vars[function.results(&phi)[0]]);
+            function.push(preheader, Op::Phi, &[merged], &flatten(&entering), phi.loc);
+            start = merged.into();
+        }
+        kept.insert(0, (preheader, start));
+        function
+            .pool
+            .set_args(&mut function.blocks[header].insts[index], &flatten(&kept));
+    }
+    function.push(
+        preheader,
+        Op::Jump,
+        &[],
+        &[header.into()],
+        function.blocks[header].insts[0].loc,
+    );
+    for entry in forest.entries(cfg, of) {
+        redirect(function, entry, header, preheader);
+    }
+    preheader
 }

@@ -4,7 +4,9 @@
 //! source in a temporary opens its cycle, which then unwinds whole, so one temporary of each class is enough.
 
 use rustc_hash::FxHashMap;
-use vouch_ir::*;
+use vouch_ir::{
+    Context, Function, Home, Inst, Op, Operand, Reg, Stage, Type, Var, VarData, Witness,
+};
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     for block in function.layout.clone() {

@@ -5,7 +5,7 @@
 
 use super::{edit, split_edges};
 use crate::analysis::phi_inputs_by_predecessor;
-use vouch_ir::*;
+use vouch_ir::{Block, Context, Function, Inst, Op, Witness};
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     let opens_with_phi =
@@ -19,7 +19,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     }
     split_edges::split_edges_into(function, opens_with_phi);
     for (source, target, copy) in edge_copies(function) {
-        if edit::terminator(function, source).op == Op::Jump {
+        if function.terminator(source).op == Op::Jump {
             let insts = &mut function.blocks[source].insts;
             insts.insert(insts.len() - 1, copy);
         } else {
@@ -45,7 +45,7 @@ fn edge_copies(function: &mut Function) -> Vec<(Block, Block, Inst)> {
                 results.push(function.results(&phi)[0]);
                 args.push(function.args(&phi)[input.position as usize]);
             }
-            let loc = edit::terminator(function, source).loc;
+            let loc = function.terminator(source).loc;
             copies.push((
                 source,
                 edge[0].site.block,

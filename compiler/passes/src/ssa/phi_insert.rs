@@ -11,7 +11,7 @@
 use crate::analysis::LiveRange;
 use std::collections::BinaryHeap;
 use vouch_ir::cfg::{Cfg, Dominators, Lists};
-use vouch_ir::*;
+use vouch_ir::{Block, Context, Function, Op, Operand, SecondaryMap, Stage, Var, Witness};
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     if function.is_ssa || function.stage >= Stage::Allocated {

@@ -8,7 +8,10 @@ use super::edit;
 use crate::analysis::LiveRange;
 use smallvec::{SmallVec, smallvec};
 use vouch_ir::cfg::{Cfg, Lists};
-use vouch_ir::*;
+use vouch_ir::{
+    Block, Context, EntityRef, Function, Home, Inst, Loc, Op, Operand, SecondaryMap, Slot, Stage,
+    Type, Var, VarData, Witness,
+};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Usage {

@@ -5,7 +5,9 @@
 
 use crate::analysis::{PhiInput, phi_inputs_by_predecessor};
 use vouch_ir::cfg::{Cfg, Dominators};
-use vouch_ir::*;
+use vouch_ir::{
+    Block, Context, EntityRef, Function, Op, Operand, PrimaryMap, Stage, Var, VarData, Witness,
+};
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     if function.is_ssa || function.stage >= Stage::Allocated {
@@ -14,9 +16,9 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     let cfg = Cfg::new(function);
     let dominators = Dominators::new(&cfg);
     let phi_inputs = phi_inputs_by_predecessor(function);
-    let mut versions = Versions::new(function);
+    let mut renamer = Renamer::new(function);
     for param in &mut function.params {
-        versions.assign(param, &mut function.vars);
+        renamer.assign(param, &mut function.vars);
     }
     // An unreachable block is a tree of its own, and what it reads does not matter.
     let unreachable: Vec<Block> = function
@@ -30,25 +32,25 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         while let Some((_, depth)) =
             ancestors.pop_if(|(ancestor, _)| Some(*ancestor) != dominators.parent(block))
         {
-            versions.unwind(depth);
+            renamer.unwind(depth);
         }
-        ancestors.push((block, versions.shadowed.len()));
-        versions.rename_block(function, block, &phi_inputs[block]);
+        ancestors.push((block, renamer.shadowed.len()));
+        renamer.rename_block(function, block, &phi_inputs[block]);
     }
     function.is_ssa = true;
     Witness::default()
 }
 
 /// All is indexed by the variables that the function had before.
-struct Versions {
+struct Renamer {
     assignments: Vec<u8>,
     current: Vec<Var>,
     /// Each variable that has a newer version, with the one before.
     shadowed: Vec<(Var, Var)>,
 }
 
-impl Versions {
-    fn new(function: &Function) -> Versions {
+impl Renamer {
+    fn new(function: &Function) -> Renamer {
         let mut assignments = vec![0u8; function.vars.len()];
         for var in function
             .insts()
@@ -57,7 +59,7 @@ impl Versions {
         {
             assignments[var.index()] = assignments[var.index()].saturating_add(1);
         }
-        Versions {
+        Renamer {
             assignments,
             current: function.vars.keys().collect(),
             shadowed: Vec::new(),

@@ -5,7 +5,7 @@
 use super::edit;
 use rustc_hash::FxHashMap;
 use vouch_ir::cfg::Cfg;
-use vouch_ir::*;
+use vouch_ir::{Block, BlockData, Context, Function, Op, Witness};
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     split_edges_into(function, |_, _| true);
@@ -24,7 +24,7 @@ pub(crate) fn split_edges_into(
     let mut out_of_line = Vec::new();
     for (position, &source) in old_layout.iter().enumerate() {
         function.layout.push(source);
-        let terminator = edit::terminator(function, source);
+        let terminator = function.terminator(source);
         if terminator.op == Op::Jump {
             continue;
         }

@@ -1,19 +1,25 @@
 //! Holds each identity against arithmetic of its own, at eight bits.
 
 use std::collections::HashSet;
-use vouch_ir::{BinaryOp, Cond};
-use vouch_passes::scalar::fold::rules::{RULES, Term};
+use vouch_ir::{BinaryOp, Cond, Op};
+use vouch_passes::scalar::fold::rules::RULES;
+use vouch_passes::scalar::pattern::{NAMES, Term};
 
-fn value(term: &Term, holes: [i8; Term::HOLES]) -> i8 {
+/// `names` has the values of `X`, `Y` and `Z`, and then those of `A`, `B` and `C`.
+fn value(term: &Term, names: [[i8; NAMES]; 2]) -> i8 {
     match *term {
-        Term::Value(hole) | Term::Constant(hole) => holes[hole],
+        Term::Value(name) => names[0][name],
+        Term::Constant(name) => names[1][name],
         Term::Int(value) => value as i8,
         Term::LastBit => 7,
-        Term::Dying(term) => value(term, holes),
-        Term::Binary(op, terms) => binary(op, value(&terms[0], holes), value(&terms[1], holes)),
-        Term::Compare(cond, terms) => {
-            compare(cond, value(&terms[0], holes), value(&terms[1], holes)).into()
+        Term::SingleUse(term) => value(term, names),
+        Term::Operation(&[Op::Binary { op, .. }], [a, b]) => {
+            binary(op, value(a, names), value(b, names))
         }
+        Term::Operation(&[Op::Compare(cond)], [a, b]) => {
+            compare(cond, value(a, names), value(b, names)).into()
+        }
+        _ => panic!("no rule is expected to use {term:?}"),
     }
 }
 
@@ -60,7 +66,7 @@ fn every_rule_holds_and_has_its_own_name() {
         for [x, y] in (0..=u16::MAX).map(u16::to_le_bytes) {
             // Small constants make shift amounts.
             let [a, b] = [(); 2].map(|()| random.i8(..) >> random.u8(..8));
-            let holes = [x as i8, y as i8, a, b, random.i8(..), random.i8(..)];
+            let holes = [[x as i8, y as i8, random.i8(..)], [a, b, random.i8(..)]];
             if value(&rule.condition, holes) != 0 {
                 assert_eq!(
                     value(&rule.from, holes),

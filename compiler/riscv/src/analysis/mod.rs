@@ -1,5 +1,6 @@
 //! The analyses that only the back end needs.
 
-pub mod flow;
+pub mod hoisting;
+pub mod nesting;
 pub mod shrink_wrap;
 pub mod tail_call;

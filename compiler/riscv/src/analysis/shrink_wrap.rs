@@ -3,8 +3,8 @@
 //! The part is entered only at its *starts*, and only from outside, so no path runs two prologues. What can be reached
 //! both through it and around it, usually just a return, must be short, since `frame` copies it.
 
-use super::flow::Flow;
 use vouch_ir::{Block, Function, Goal, SecondaryMap};
+use vouch_passes::analysis::WeightedCfg;
 
 /// It is worth while only if at most this share of calls needs the frame.
 const MAX_FREQUENCY: f32 = 0.9;
@@ -57,24 +57,24 @@ impl Region {
     /// None if it would be the whole function, or nothing.
     pub fn around(
         function: &Function,
-        flow: &Flow,
+        cfg: &WeightedCfg,
         budget: Budget,
         needs: impl Fn(Block) -> bool,
     ) -> Option<Region> {
-        let seeds = seeds(flow, needs);
+        let seeds = seeds(cfg, needs);
         if seeds.is_empty() || seeds.contains(&function.entry()) {
             return None;
         }
         let leads_to_seed = closure(seeds.clone(), |block| {
-            flow.predecessors(block).iter().copied()
+            cfg.predecessors(block).iter().copied()
         });
-        let common = [flow.common_dominator(seeds.iter().copied())?];
+        let common = [cfg.graph.common_dominator(seeds.iter().copied())?];
         let everywhere = Blocks::with_default(true);
         let attempts = [&seeds[..], &common]
             .into_iter()
             .flat_map(|seeds| [(seeds, &leads_to_seed), (seeds, &everywhere)]);
         attempts
-            .filter_map(|(seeds, spreads)| Region::grown(flow, seeds, spreads))
+            .filter_map(|(seeds, spreads)| Region::grown(cfg, seeds, spreads))
             .find(|region| {
                 let copied: usize = region
                     .shared
@@ -83,16 +83,16 @@ impl Region {
                     .sum();
                 copied <= budget.copied
                     && region.starts.len() <= budget.starts
-                    && region.frequency(flow) <= MAX_FREQUENCY
+                    && region.frequency(cfg) <= MAX_FREQUENCY
             })
     }
 
-    pub fn frequency(&self, flow: &Flow) -> f32 {
-        self.starts.iter().map(|&start| flow.frequency(start)).sum()
+    pub fn frequency(&self, cfg: &WeightedCfg) -> f32 {
+        self.starts.iter().map(|&start| cfg.frequency(start)).sum()
     }
 
     /// The frame goes on into each successor that it `spreads` to, and so must be there on every edge into that.
-    fn grown(flow: &Flow, seeds: &[Block], spreads: &Blocks) -> Option<Region> {
+    fn grown(cfg: &WeightedCfg, seeds: &[Block], spreads: &Blocks) -> Option<Region> {
         let mut framed = Blocks::new();
         let mut is_joined = Blocks::new();
         let mut pending = seeds.to_vec();
@@ -100,33 +100,33 @@ impl Region {
             if std::mem::replace(&mut framed[block], true) {
                 continue;
             }
-            for &next in flow.successors(block) {
+            for &next in cfg.successors(block) {
                 if spreads[next] && !std::mem::replace(&mut is_joined[next], true) {
                     pending.push(next);
-                    pending.extend(flow.predecessors(next));
+                    pending.extend(cfg.predecessors(next));
                 }
             }
         }
-        let entry = flow.order()[0];
+        let entry = cfg.order()[0];
         if framed[entry] {
             return None;
         }
-        let starts: Vec<Block> = flow
+        let starts: Vec<Block> = cfg
             .order()
             .iter()
             .copied()
             .filter(|&block| framed[block] && !is_joined[block])
             .collect();
         let blocks = closure(starts.clone(), |block| {
-            flow.successors(block).iter().copied()
+            cfg.successors(block).iter().copied()
         });
         let bare = closure(vec![entry], |block| {
-            flow.successors(block)
+            cfg.successors(block)
                 .iter()
                 .copied()
                 .filter(|&next| !framed[next])
         });
-        let shared = flow
+        let shared = cfg
             .order()
             .iter()
             .copied()
@@ -141,12 +141,12 @@ impl Region {
 }
 
 /// The blocks that need the frame, and the branches that come to need it whichever way they go.
-fn seeds(flow: &Flow, needs: impl Fn(Block) -> bool) -> Vec<Block> {
+fn seeds(cfg: &WeightedCfg, needs: impl Fn(Block) -> bool) -> Vec<Block> {
     let mut seeds = Vec::new();
     let mut is_certain = Blocks::new();
-    for &block in flow.order().iter().rev() {
+    for &block in cfg.order().iter().rev() {
         let needs = needs(block);
-        let successors = flow.successors(block);
+        let successors = cfg.successors(block);
         is_certain[block] =
             needs || (!successors.is_empty() && successors.iter().all(|&next| is_certain[next]));
         if needs || (is_certain[block] && successors.len() > 1) {

@@ -1,10 +1,10 @@
 //! Puts the prologue as late as it can go (see [`Region`]), and lets the returns share an epilogue.
 
 use super::plan::{self, Plan};
-use crate::analysis::flow::Flow;
 use crate::analysis::shrink_wrap::{Budget, Region};
-use crate::opt::edit;
 use vouch_ir::{Block, Function, Goal, Op, SecondaryMap, Witness};
+use vouch_passes::analysis::WeightedCfg;
+use vouch_passes::ssa::edit;
 
 /// How many instructions the prologues after the first may add up to.
 const MAX_REPEATED: usize = 40;
@@ -23,15 +23,15 @@ pub fn enclose(function: &mut Function, plan: &Plan, goal: Goal, witness: &mut W
     if plan.frame.size == 0 || is_needed_at_once || needs_frame(function.entry()) {
         return Region::whole(function);
     }
-    let flow = Flow::new(function);
+    let cfg = WeightedCfg::new(function);
     let mut budget = Budget::of(goal);
     budget.starts = budget
         .starts
         .min(1 + MAX_REPEATED / (plan.frame.saves.len() + 1));
-    let Some(mut region) = Region::around(function, &flow, budget, needs_frame) else {
+    let Some(mut region) = Region::around(function, &cfg, budget, needs_frame) else {
         return Region::whole(function);
     };
-    edit::retain_blocks(function, |block| flow.is_reachable(block));
+    edit::retain_blocks(function, |block| cfg.is_reachable(block));
     unshare(function, &mut region, witness);
     region
 }
@@ -58,7 +58,7 @@ fn unshare(function: &mut Function, region: &mut Region, witness: &mut Witness) 
 /// `layout` lets the most frequent return fall into it, and `copy-tails` gives other frequent ones their own again.
 pub fn share_epilogue(function: &mut Function, plan: &Plan, region: &mut Region) {
     let has_epilogue = |&block: &Block| {
-        let is_return = edit::terminator(function, block).op == Op::Return;
+        let is_return = function.terminator(block).op == Op::Return;
         is_return && region.blocks[block] && !plan.makes_tail_call(function, block, true)
     };
     let returns: Vec<Block> = function
@@ -72,7 +72,7 @@ pub fn share_epilogue(function: &mut Function, plan: &Plan, region: &mut Region)
     }
     let shared = function.add_block();
     region.blocks[shared] = true;
-    function.blocks[shared].insts = vec![edit::terminator(function, returns[0])];
+    function.blocks[shared].insts = vec![function.terminator(returns[0])];
     for block in returns {
         edit::set_terminator(function, block, Op::Jump, &[shared.into()]);
     }

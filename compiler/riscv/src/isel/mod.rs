@@ -18,8 +18,7 @@ mod source;
 mod switch;
 mod value;
 
-use crate::analysis::flow::Flow;
-use crate::opt::sweep;
+use crate::analysis::hoisting::HoistingPoints;
 use control::Test;
 use known::Known;
 use rustc_hash::FxHashMap;
@@ -30,20 +29,22 @@ use vouch_ir::{
     Block, Context, EntityRef, Function, Globals, Goal, IMMEDIATE_RANGE, Inst, Loc, Op, Operand,
     RvOp, SecondaryMap, Stage, Symbol, Target, Type, Var, Witness,
 };
+use vouch_passes::analysis::WeightedCfg;
+use vouch_passes::scalar::dce;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
-    let flow = Flow::new(function);
-    let may_hoist = !function.has_second_returns();
-    let source = Source::take(function, &flow);
+    let cfg = WeightedCfg::new(function);
+    let hoisting = (!function.has_second_returns()).then(|| HoistingPoints::new(function, &cfg));
+    let source = Source::take(function, &cfg);
     let mut selector = Selector {
-        may_hoist,
-        ..Selector::new(function, context, &flow, &source)
+        hoisting,
+        ..Selector::new(function, context, &cfg, &source)
     };
-    for &block in flow.order() {
+    for &block in cfg.order() {
         selector.block(block);
     }
     let witness = selector.finish();
-    sweep::run(function);
+    dce::remove_dead_code(function);
     memory::isolate_stray_accesses(function);
     function.stage = Stage::Selected;
     witness
@@ -86,7 +87,7 @@ struct Selector<'a> {
     globals: &'a Globals,
     goal: Goal,
     target: Target,
-    flow: &'a Flow,
+    cfg: &'a WeightedCfg,
     source: &'a Source,
     /// The old block that is being lowered, and the block that `code` is for.
     origin: Block,
@@ -112,8 +113,8 @@ struct Selector<'a> {
     stretch_count: u32,
     /// How many old instructions have been lowered.
     clock: u32,
-    /// Only so many values can outlive a call that returns twice.
-    may_hoist: bool,
+    /// `None` if a call returns twice, since only a few values can be kept across one.
+    hoisting: Option<HoistingPoints<'a>>,
     hoisted: FxHashMap<(Derived, Block), Operand>,
     /// The parts in which each misaligned value was loaded, lowest first.
     loaded_parts: FxHashMap<Var, Vec<Operand>>,
@@ -132,7 +133,7 @@ impl<'a> Selector<'a> {
     fn new(
         function: &'a mut Function,
         context: &Context<'a>,
-        flow: &'a Flow,
+        cfg: &'a WeightedCfg,
         source: &'a Source,
     ) -> Selector<'a> {
         for data in function.vars.values_mut() {
@@ -147,7 +148,7 @@ impl<'a> Selector<'a> {
             globals: context.globals,
             goal: context.goal,
             target: context.target,
-            flow,
+            cfg,
             source,
             code: Vec::new(),
             lowered: SecondaryMap::new(),
@@ -161,7 +162,7 @@ impl<'a> Selector<'a> {
             stretch: 0,
             stretch_count: 0,
             clock: 0,
-            may_hoist: true,
+            hoisting: None,
             hoisted: FxHashMap::default(),
             loaded_parts: FxHashMap::default(),
             preheader: None,
@@ -178,11 +179,11 @@ impl<'a> Selector<'a> {
         self.origin = block;
         self.current = block;
         self.preheader = self
-            .flow
-            .cheaper_dominator(block)
-            .filter(|_| self.may_hoist);
+            .hoisting
+            .as_ref()
+            .and_then(|points| points.cheaper_dominator(block));
         let mut inherited = self
-            .flow
+            .cfg
             .predecessors(block)
             .iter()
             .map(|&from| self.lowered[from].stretch);
@@ -261,7 +262,7 @@ impl<'a> Selector<'a> {
     }
 
     fn finish(mut self) -> Witness {
-        for &block in self.flow.order() {
+        for &block in self.cfg.order() {
             let Lowered {
                 tail: Some(tail),
                 hoisted,

@@ -83,7 +83,7 @@ impl Selector<'_> {
         // Each new predecessor, with the old block that it is part of.
         let mut predecessors = SecondaryMap::<Block, Vec<(Block, Block)>>::new();
         for &origin in self
-            .flow
+            .cfg
             .order()
             .iter()
             .filter(|&&origin| !self.source.phi_inputs(origin).is_empty())
@@ -98,7 +98,7 @@ impl Selector<'_> {
         }
         let source = self.source;
         let mut args = Vec::new();
-        for &block in self.flow.order() {
+        for &block in self.cfg.order() {
             let mut phis = Vec::new();
             for old in source
                 .insts(block)

@@ -1,10 +1,10 @@
 //! The function as it was before `isel`, with what the selector needs to know of each variable's definition and uses.
 
-use crate::analysis::flow::Flow;
 use vouch_ir::{
     BinaryOp, Block, Cond, EntityRef, Function, Inst, Op, Operand, Pool, SecondaryMap, Type,
     UnaryOp, Var,
 };
+use vouch_passes::analysis::WeightedCfg;
 
 pub struct Source {
     pub pool: Pool,
@@ -30,7 +30,7 @@ pub struct VarInfo {
 
 impl Source {
     /// Moves the code out of the function. What is unreachable is dropped.
-    pub fn take(function: &mut Function, flow: &Flow) -> Source {
+    pub fn take(function: &mut Function, cfg: &WeightedCfg) -> Source {
         let block = function.entry();
         let unused = |ty| VarInfo {
             ty,
@@ -51,7 +51,7 @@ impl Source {
         for &block in &function.layout {
             source.blocks[block] = std::mem::take(&mut function.blocks[block].insts);
         }
-        flow.order().iter().for_each(|&block| source.survey(block));
+        cfg.order().iter().for_each(|&block| source.survey(block));
         source
     }
 

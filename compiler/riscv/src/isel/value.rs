@@ -99,7 +99,7 @@ impl Selector<'_> {
     /// The block that defines an old variable, if it is another and runs no more often.
     pub(super) fn cheaper_home(&self, operand: Operand) -> Option<Block> {
         let home = self.source.home(operand.as_var()?)?;
-        (home != self.origin && self.flow.frequency(home) <= self.flow.frequency(self.origin))
+        (home != self.origin && self.cfg.frequency(home) <= self.cfg.frequency(self.origin))
             .then_some(home)
     }
 
@@ -200,7 +200,7 @@ impl Selector<'_> {
         let is_at_hand = |made: &&Nearby| {
             made.stretch == self.stretch
                 && (made.block == self.origin || self.clock - made.clock <= MAX_SHARED_DISTANCE)
-                && self.flow.dominators.dominates(made.block, self.origin)
+                && self.cfg.dominators().dominates(made.block, self.origin)
         };
         let value = match (self.nearby.get(&key).filter(is_at_hand), home) {
             (Some(made), _) => made.value,

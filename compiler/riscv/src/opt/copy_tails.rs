@@ -2,11 +2,12 @@
 //!
 //! The piece runs up to a return or a branch. The witness pairs each block with its copies.
 
-use super::{edit, layout};
-use crate::analysis::flow::Flow;
+use super::layout;
 use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{Block, Context, Function, Inst, Op, Operand, Witness};
+use vouch_passes::analysis::WeightedCfg;
+use vouch_passes::ssa::edit;
 
 const MAX_LENGTH: usize = 16;
 /// Each instruction that is added must save this many jumps in a run of the function.
@@ -21,11 +22,11 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     if function.layout.len() < 3 {
         return witness;
     }
-    let flow = Flow::new(function);
+    let cfg = WeightedCfg::new(function);
     let old_layout = function.layout.clone();
     let next = |index: usize| old_layout.get(index + 1).copied();
     let choose = |(index, &block): (usize, &Block)| {
-        Some((index, worth_copying(function, &flow, block, next(index))?))
+        Some((index, worth_copying(function, &cfg, block, next(index))?))
     };
     let pieces: Vec<(usize, Piece)> = old_layout.iter().enumerate().filter_map(choose).collect();
     if pieces.is_empty() {
@@ -50,10 +51,8 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         };
         let mut previous = block;
         for (&original, copy) in piece.iter().zip(copies) {
-            edit::retarget(function, previous, |target| {
-                if target == original { copy } else { target }
-            });
-            layout::put_rarer_last(function, &flow, original, copy);
+            edit::redirect(function, previous, original, copy);
+            layout::put_rarer_last(function, &cfg, original, copy);
             function.layout.push(copy);
             witness.pairs.push((original, copy));
             previous = copy;
@@ -67,11 +66,11 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
 /// The piece that the block jumps to, when `next` comes after it.
 fn worth_copying(
     function: &Function,
-    flow: &Flow,
+    cfg: &WeightedCfg,
     block: Block,
     next: Option<Block>,
 ) -> Option<Piece> {
-    let (target, weight) = jump_out(function, flow, block, next)?;
+    let (target, weight) = jump_out(function, cfg, block, next)?;
     let mut piece = Piece::new();
     let mut length = 0;
     let mut last = target;
@@ -88,7 +87,7 @@ fn worth_copying(
             return None;
         }
         piece.push(last);
-        let share_saved = match (edit::terminator(function, last).op, flow.successors(last)) {
+        let share_saved = match (function.terminator(last).op, cfg.successors(last)) {
             (Op::Jump, &[only]) if Some(only) != next => {
                 last = only;
                 continue;
@@ -102,7 +101,7 @@ fn worth_copying(
             }
             (Op::RvBranch(_), _) => {
                 length += 1;
-                flow.branches(last)
+                cfg.branches(last)
                     .map(|(_, share)| share)
                     .fold(0.0, f32::max)
             }
@@ -115,11 +114,11 @@ fn worth_copying(
 /// The target of the jump that the printer will end the block with, and how often it runs.
 fn jump_out(
     function: &Function,
-    flow: &Flow,
+    cfg: &WeightedCfg,
     block: Block,
     next: Option<Block>,
 ) -> Option<(Block, f32)> {
-    let last = edit::terminator(function, block);
+    let last = function.terminator(block);
     let (Op::Jump | Op::RvBranch(_), Some(&Operand::Block(target))) =
         (last.op, function.args(&last).last())
     else {
@@ -128,6 +127,6 @@ fn jump_out(
     if function.successors(block).any(|to| Some(to) == next) {
         return None;
     }
-    let (_, share) = flow.branches(block).find(|&(to, _)| to == target)?;
-    Some((target, share * flow.frequency(block)))
+    let (_, share) = cfg.branches(block).find(|&(to, _)| to == target)?;
+    Some((target, share * cfg.frequency(block)))
 }

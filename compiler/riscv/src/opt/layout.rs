@@ -4,46 +4,51 @@
 //! blocks into chains, the most frequent edge first, and the printer leaves out each jump to the next block. The
 //! function has no phis.
 
-use super::edit;
-use crate::analysis::flow::Flow;
 use vouch_ir::{Block, Context, EntityRef, Function, Op, Operand, SecondaryMap, Witness};
+use vouch_passes::analysis::WeightedCfg;
+use vouch_passes::ssa::edit;
 
 /// Of two edges that save as much, the more frequent one falls through.
 const TIE_BREAK: f32 = 0.01;
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     skip_jumps(function);
-    let flow = Flow::new(function);
-    edit::retain_blocks(function, |block| flow.is_reachable(block));
-    let next = chains(function, &flow);
+    let cfg = WeightedCfg::new(function);
+    edit::retain_blocks(function, |block| cfg.is_reachable(block));
+    let next = chains(function, &cfg);
     let mut follows = SecondaryMap::<Block, bool>::new();
     next.values()
         .flatten()
         .for_each(|&block| follows[block] = true);
-    let mut heads: Vec<Block> = flow
+    let mut heads: Vec<Block> = cfg
         .order()
         .iter()
         .copied()
         .filter(|&block| !follows[block])
         .collect();
-    heads[1..].sort_by_key(|&head| flow.is_doomed(head));
+    heads[1..].sort_by_key(|&head| cfg.is_dead_end(head));
     function.layout = heads
         .into_iter()
         .flat_map(|head| std::iter::successors(Some(head), |&block| next[block]))
         .collect();
-    for &block in flow.order() {
+    for &block in cfg.order() {
         if next[block].is_none() {
-            put_rarer_last(function, &flow, block, block);
+            put_rarer_last(function, &cfg, block, block);
         }
     }
     Witness::default()
 }
 
 /// A branch that cannot fall through reaches its second target by a jump. `block` branches as `like` does.
-pub(crate) fn put_rarer_last(function: &mut Function, flow: &Flow, like: Block, block: Block) {
-    let last = edit::terminator(function, block);
+pub(crate) fn put_rarer_last(
+    function: &mut Function,
+    cfg: &WeightedCfg,
+    like: Block,
+    block: Block,
+) {
+    let last = function.terminator(block);
     if let (Op::RvBranch(cond), &[a, b, first, second]) = (last.op, function.args(&last))
-        && flow
+        && cfg
             .branches(like)
             .any(|(to, share)| second == to.into() && share > 0.5)
     {
@@ -62,7 +67,7 @@ fn skip_jumps(function: &mut Function) {
         edit::retarget(function, block, |target| {
             destinations[target].unwrap_or(target)
         });
-        let terminator = edit::terminator(function, block);
+        let terminator = function.terminator(block);
         let only_target = match (terminator.op, function.args(&terminator)) {
             (Op::Jump, &[Operand::Block(target)]) => target,
             (Op::RvBranch(_), &[_, _, Operand::Block(target), other]) if other == target.into() => {
@@ -99,23 +104,23 @@ fn destinations(function: &Function) -> SecondaryMap<Block, Option<Block>> {
 }
 
 /// The block that each falls through to.
-fn chains(function: &Function, flow: &Flow) -> SecondaryMap<Block, Option<Block>> {
+fn chains(function: &Function, cfg: &WeightedCfg) -> SecondaryMap<Block, Option<Block>> {
     let mut edges = Vec::new();
-    for &from in flow.order() {
+    for &from in cfg.order() {
         // A branch needs a jump only if neither side follows it, and then only on its rarer side.
-        let jump_share = match edit::terminator(function, from).op {
+        let jump_share = match function.terminator(from).op {
             Op::Jump => 1.0,
-            Op::RvBranch(_) => flow
+            Op::RvBranch(_) => cfg
                 .branches(from)
                 .map(|(_, share)| share)
                 .fold(1.0, f32::min),
             _ => continue,
         };
         // Of a branch that closes a loop, the way out is the one to fall through.
-        let is_forward = |to| jump_share == 1.0 || !flow.dominators.dominates(to, from);
-        let saving = |share: f32| (jump_share + TIE_BREAK * share) * flow.frequency(from);
+        let is_forward = |to| jump_share == 1.0 || !cfg.dominators().dominates(to, from);
+        let saving = |share: f32| (jump_share + TIE_BREAK * share) * cfg.frequency(from);
         edges.extend(
-            flow.branches(from)
+            cfg.branches(from)
                 .filter(|&(to, _)| is_forward(to))
                 .map(|(to, share)| (saving(share), from, to)),
         );

@@ -3,20 +3,20 @@
 //! Sharing a part of a block may cost a jump, so for speed it is done only in code that ends in an error. Whole blocks
 //! are always shared. An ending goes into a new block, which the validator runs through as part of each old one.
 
-use crate::analysis::flow::Flow;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use vouch_ir::{
     Block, Context, Function, Goal, Inst, Op, Operand, SecondaryMap, Signature, Var, Witness,
 };
+use vouch_passes::analysis::WeightedCfg;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     // What a second return restores depends on which call it is.
     if function.layout.len() < 3 || function.has_second_returns() {
         return Witness::default();
     }
-    let flow = Flow::new(function);
-    let Plan { endings, cuts } = Plan::new(function, &flow, context.goal);
+    let cfg = WeightedCfg::new(function);
+    let Plan { endings, cuts } = Plan::new(function, &cfg, context.goal);
     let blocks: Vec<Block> = endings.iter().map(|_| function.add_block()).collect();
     for (ending, &block) in endings.iter().zip(&blocks) {
         let insts = &function.blocks[ending.source].insts;
@@ -61,19 +61,19 @@ struct Plan {
 }
 
 impl Plan {
-    fn new(function: &Function, flow: &Flow, goal: Goal) -> Plan {
+    fn new(function: &Function, cfg: &WeightedCfg, goal: Goal) -> Plan {
         let mut plan = Plan::default();
         let length = |block: Block| function.blocks[block].insts.len();
         // Each group's blocks are alike to that depth.
         let mut pending: Vec<(Vec<Block>, usize, Option<usize>)> =
-            vec![(flow.order()[1..].to_vec(), 0, None)];
+            vec![(cfg.order()[1..].to_vec(), 0, None)];
         while let Some((members, depth, mut rest)) = pending.pop() {
             let groups = alike(function, &members, depth);
             let parts_here = groups
                 .first()
                 .is_none_or(|group| group.len() < members.len());
             if parts_here && depth > 1 {
-                if goal == Goal::Size || flow.is_doomed(members[0]) {
+                if goal == Goal::Size || cfg.is_dead_end(members[0]) {
                     rest = Some(plan.add(&members, depth, rest));
                 } else {
                     plan.add_if_shared(

@@ -8,6 +8,3 @@ pub mod rewind;
 pub mod sink;
 pub mod split_returns;
 pub mod tidy;
-
-pub(crate) mod edit;
-pub(crate) mod sweep;

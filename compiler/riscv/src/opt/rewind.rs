@@ -3,12 +3,12 @@
 //! The old value then dies at the step, and the loop needs no move. It runs last before `isel`, since `fold` would
 //! cancel the two additions. The validator cancels them too, so the witness is empty.
 
-use super::edit;
-use crate::analysis::flow::Flow;
 use rustc_hash::FxHashMap;
 use vouch_ir::{
     BinaryOp, Block, Context, Function, Inst, Op, Operand, SecondaryMap, Target, Type, Var, Witness,
 };
+use vouch_passes::analysis::WeightedCfg;
+use vouch_passes::ssa::edit;
 
 /// How many instructions may be added for one counter.
 const MAX_PLACES: usize = 2;
@@ -36,11 +36,11 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     if steps.is_empty() {
         return Witness::default();
     }
-    let flow = Flow::new(function);
-    find_late_reads(function, &flow, &mut steps);
+    let cfg = WeightedCfg::new(function);
+    find_late_reads(function, &cfg, &mut steps);
     let mut counters: Vec<(Var, Step)> = steps
         .into_iter()
-        .filter(|(_, step)| pays(&flow, step))
+        .filter(|(_, step)| pays(&cfg, step))
         .collect();
     counters.sort_by_key(|&(counter, _)| counter);
     let mut rewound = FxHashMap::default();
@@ -51,7 +51,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
                 Place::Block(block) => block,
                 Place::Edge(from, to) => *edge_blocks
                     .entry((from, to))
-                    .or_insert_with(|| split(function, from, to)),
+                    .or_insert_with(|| edit::split_edge(function, from, to)),
             };
             rewound.insert((place, counter), undo(function, &step, block));
         }
@@ -110,8 +110,8 @@ fn find_steps(function: &Function, target: &Target) -> FxHashMap<Var, Step> {
     insts.filter_map(step).collect()
 }
 
-fn find_late_reads(function: &Function, flow: &Flow, steps: &mut FxHashMap<Var, Step>) {
-    for &block in flow.order() {
+fn find_late_reads(function: &Function, cfg: &WeightedCfg, steps: &mut FxHashMap<Var, Step>) {
+    for &block in cfg.order() {
         for inst in &function.blocks[block].insts {
             for (place, position) in reads(function, block, inst) {
                 let Some(step) = function.args(inst)[position]
@@ -122,7 +122,7 @@ fn find_late_reads(function: &Function, flow: &Flow, steps: &mut FxHashMap<Var, 
                 };
                 let (Place::Block(at) | Place::Edge(at, _)) = place;
                 let is_late =
-                    place != Place::Block(step.block) && flow.dominators.dominates(step.block, at);
+                    place != Place::Block(step.block) && cfg.dominators().dominates(step.block, at);
                 if is_late
                     && step.late_reads.len() <= MAX_PLACES
                     && !step.late_reads.contains(&place)
@@ -150,30 +150,13 @@ fn reads(function: &Function, block: Block, inst: &Inst) -> impl Iterator<Item =
         })
 }
 
-fn pays(flow: &Flow, step: &Step) -> bool {
+fn pays(cfg: &WeightedCfg, step: &Step) -> bool {
     let is_rare = |&place: &Place| {
         let (Place::Block(block) | Place::Edge(_, block)) = place;
-        flow.loop_of(block) != flow.loop_of(step.block)
-            && flow.frequency(block) <= MAX_SHARE * flow.frequency(step.block)
+        cfg.loop_of(block) != cfg.loop_of(step.block)
+            && cfg.frequency(block) <= MAX_SHARE * cfg.frequency(step.block)
     };
     step.late_reads.len() <= MAX_PLACES && step.late_reads.iter().all(is_rare)
-}
-
-fn split(function: &mut Function, from: Block, to: Block) -> Block {
-    let middle = function.add_block();
-    function.push(
-        middle,
-        Op::Jump,
-        &[],
-        &[to.into()],
-        edit::terminator(function, from).loc,
-    );
-    edit::retarget(
-        function,
-        from,
-        |target| if target == to { middle } else { target },
-    );
-    middle
 }
 
 fn undo(function: &mut Function, step: &Step, block: Block) -> Var {

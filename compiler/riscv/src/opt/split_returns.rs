@@ -3,11 +3,11 @@
 //! Each path then puts its result straight in the result's register, and a call whose result is returned comes to stand
 //! just before a return. `frame` shares the epilogue again. Critical edges are already split.
 
-use super::edit;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{Block, Context, Function, Op, Operand, Witness};
+use vouch_passes::ssa::edit;
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     let is_candidate = |&block: &Block| block != function.entry() && only_returns(function, block);
@@ -26,7 +26,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         if sources.is_empty()
             || sources
                 .iter()
-                .any(|&source| edit::terminator(function, source).op != Op::Jump)
+                .any(|&source| function.terminator(source).op != Op::Jump)
         {
             continue;
         }
@@ -41,7 +41,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
             );
         }
         let returned =
-            SmallVec::<[Operand; 2]>::from_slice(function.args(&edit::terminator(function, block)));
+            SmallVec::<[Operand; 2]>::from_slice(function.args(&function.terminator(block)));
         for &source in sources {
             let values: SmallVec<[Operand; 2]> = returned
                 .iter()

@@ -7,10 +7,10 @@ use super::Mention;
 use super::assign::Piece;
 use super::position::{self, CLOBBER, Positions, STEP, Span, Spans};
 use super::split::{Part, least_span, within};
-use crate::analysis::flow::Flow;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vouch_ir::Block;
+use vouch_passes::analysis::WeightedCfg;
 
 /// A part of the piece with no call or block boundary inside it.
 struct Stretch {
@@ -24,7 +24,7 @@ struct Stretch {
     starts_in_register: bool,
 }
 
-pub fn split(flow: &Flow, positions: &Positions, piece: &Piece) -> Part {
+pub fn split(cfg: &WeightedCfg, positions: &Positions, piece: &Piece) -> Part {
     let mut stretches = stretches(positions, piece);
     let ends = |is_end: fn(&Stretch) -> bool| -> FxHashMap<Block, usize> {
         stretches
@@ -36,7 +36,7 @@ pub fn split(flow: &Flow, positions: &Positions, piece: &Piece) -> Part {
     };
     let closing = ends(|stretch| stretch.closes_block);
     let before = |block: Block| {
-        flow.predecessors(block)
+        cfg.predecessors(block)
             .iter()
             .filter_map(|from| closing.get(from).copied())
     };
@@ -65,9 +65,9 @@ pub fn split(flow: &Flow, positions: &Positions, piece: &Piece) -> Part {
             |&from: &usize| stretches[from].starts_in_register || stretches[from].needed.is_some();
         let arriving: f32 = before(block)
             .filter(has_value)
-            .map(|from| flow.frequency(stretches[from].block))
+            .map(|from| cfg.frequency(stretches[from].block))
             .sum();
-        if flow.loop_of(block) == Some(block) || 2.0 * arriving >= flow.frequency(block) {
+        if cfg.loop_of(block) == Some(block) || 2.0 * arriving >= cfg.frequency(block) {
             stretches[index].starts_in_register = true;
             before(block).for_each(|from| is_passed_on[from] = true);
         }

@@ -8,7 +8,6 @@ use super::roles::{Role, Roles};
 use super::split::{CallingPart, Part, Scope, Splitter};
 use super::{Hint, Mention, Mentions, Web, Webs};
 use crate::PRESERVED;
-use crate::analysis::flow::Flow;
 use crate::target::constant;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
@@ -17,6 +16,7 @@ use vouch_ir::{
     AbiLocation, Constraint, Context, Function, InlineAsm, Op, PrimaryMap, Reg, RegSet,
     SecondaryMap, Var, entity_impl,
 };
+use vouch_passes::analysis::WeightedCfg;
 
 /// In order of preference: those with short encodings first, and those that calls use least. `t6` and `ft11` are left
 /// to later passes.
@@ -97,14 +97,16 @@ pub fn asm_fits(asm: &InlineAsm) -> bool {
 
 pub fn run(
     function: &Function,
-    flow: &Flow,
+    cfg: &WeightedCfg,
     positions: &Positions,
     webs: &Webs,
     context: &Context,
 ) -> Pieces {
+    let splitter = Splitter::new(cfg, positions);
     let mut allocator = Allocator {
-        flow,
+        cfg,
         positions,
+        splitter: &splitter,
         webs,
         pieces: Pieces::new(),
         queue: BinaryHeap::new(),
@@ -116,14 +118,14 @@ pub fn run(
             PRESERVED
         },
         latest: SecondaryMap::new(),
-        calling: Splitter { flow, positions }.calling_part(function, context.goal),
+        calling: splitter.calling_part(function, context.goal),
     };
     allocator.reserve_clobbers(function);
     for (name, web) in webs.webs.iter().filter(|(_, web)| !web.spans.is_empty()) {
         match allocator
             .calling
             .as_ref()
-            .and_then(|part| Splitter { flow, positions }.at_prologue(web, part))
+            .and_then(|part| splitter.at_prologue(web, part))
         {
             Some(halves) => halves
                 .into_iter()
@@ -141,8 +143,9 @@ pub fn run(
 }
 
 struct Allocator<'a> {
-    flow: &'a Flow,
+    cfg: &'a WeightedCfg,
     positions: &'a Positions,
+    splitter: &'a Splitter<'a>,
     webs: &'a Webs,
     pieces: Pieces,
     queue: BinaryHeap<(u64, Reverse<PieceId>)>,
@@ -163,7 +166,7 @@ impl Allocator<'_> {
             self.usable = self.usable.without(Reg::FP);
         }
         let mut roles = Roles::default();
-        for &block in self.flow.order() {
+        for &block in self.cfg.order() {
             let label = self.positions.extent(block).start;
             for (inst, index) in function.blocks[block].insts[function.phis(block).len()..]
                 .iter()
@@ -285,11 +288,7 @@ impl Allocator<'_> {
             "an instruction has more operands than there are registers"
         );
         let web = piece.web;
-        let splitter = Splitter {
-            flow: self.flow,
-            positions: self.positions,
-        };
-        splitter
+        self.splitter
             .split(piece)
             .into_iter()
             .for_each(|part| self.add(web, part));
@@ -303,7 +302,7 @@ impl Allocator<'_> {
         };
         // How often a loop runs is a wild guess, so a value in one always deserves a register.
         let loops = || {
-            let in_loop = |pos| self.flow.loop_of(self.positions.block_at(pos)).is_some();
+            let in_loop = |pos| self.cfg.loop_of(self.positions.block_at(pos)).is_some();
             !is_constant(&self.webs[piece.web])
                 && piece.mentions.iter().any(|mention| in_loop(mention.pos))
         };

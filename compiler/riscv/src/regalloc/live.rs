@@ -4,14 +4,14 @@
 use super::position::{self, Pos, Positions, STEP, Span, WRITE};
 use super::roles::{Role, Roles};
 use super::{Hint, Mention, Web, Webs};
-use crate::analysis::flow::Flow;
 use vouch_ir::{
     AbiLocation, Block, Function, Home, Inst, Op, Operand, PrimaryMap, SecondaryMap, Type, Var,
     VarData,
 };
+use vouch_passes::analysis::WeightedCfg;
 
 /// One web for each variable. Adds the stack variables of incoming parameters to the function.
-pub fn analyse(function: &mut Function, flow: &Flow, positions: &Positions) -> Webs {
+pub fn analyse(function: &mut Function, cfg: &WeightedCfg, positions: &Positions) -> Webs {
     let web = |data: &VarData| Web {
         is_float: data.ty == Type::F64,
         ..Web::default()
@@ -22,11 +22,11 @@ pub fn analyse(function: &mut Function, flow: &Flow, positions: &Positions) -> W
     };
     survey.params(function);
     let mut roles = Roles::default();
-    for &block in flow.order() {
+    for &block in cfg.order() {
         let label = positions.extent(block).start;
         let phis = function.phis(block);
         phis.iter()
-            .for_each(|phi| survey.phi(function, flow, positions, phi, label));
+            .for_each(|phi| survey.phi(function, cfg, positions, phi, label));
         for (inst, index) in function.blocks[block].insts[phis.len()..].iter().zip(1..) {
             roles.set(function, inst);
             survey.inst(
@@ -34,7 +34,7 @@ pub fn analyse(function: &mut Function, flow: &Flow, positions: &Positions) -> W
                 inst,
                 &roles,
                 label + index * STEP,
-                flow.frequency(block),
+                cfg.frequency(block),
             );
         }
     }
@@ -43,7 +43,7 @@ pub fn analyse(function: &mut Function, flow: &Flow, positions: &Positions) -> W
         definitions,
     } = survey;
     let mut walk = Walk {
-        flow,
+        cfg,
         positions,
         ends: SecondaryMap::new(),
         visited: Vec::new(),
@@ -97,7 +97,7 @@ impl Survey {
     fn phi(
         &mut self,
         function: &Function,
-        flow: &Flow,
+        cfg: &WeightedCfg,
         positions: &Positions,
         phi: &Inst,
         label: Pos,
@@ -107,9 +107,9 @@ impl Survey {
         for (predecessor, value) in function
             .pool
             .phi_inputs(phi)
-            .filter(|&(block, _)| flow.is_reachable(block))
+            .filter(|&(block, _)| cfg.is_reachable(block))
         {
-            let weight = flow.frequency(predecessor);
+            let weight = cfg.frequency(predecessor);
             let end = positions.extent(predecessor).end;
             let partner = value.as_var().map_or(Hint::None, Hint::Partner);
             self.mention(result, label + WRITE, weight, true, Role::Anywhere, partner);
@@ -178,7 +178,7 @@ impl Survey {
 }
 
 struct Walk<'a> {
-    flow: &'a Flow,
+    cfg: &'a WeightedCfg,
     positions: &'a Positions,
     /// How far the variable is live in each visited block. 0 in the others.
     ends: SecondaryMap<Block, Pos>,
@@ -198,7 +198,7 @@ impl Walk<'_> {
         while let Some((block, end)) = self.pending.pop() {
             if self.ends[block] == 0 {
                 self.visited.push(positions.extent(block).start);
-                let predecessors = self.flow.predecessors(block).iter();
+                let predecessors = self.cfg.predecessors(block).iter();
                 self.pending
                     .extend(predecessors.map(|&block| (block, positions.extent(block).end)));
             }

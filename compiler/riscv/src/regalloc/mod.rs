@@ -22,27 +22,27 @@ mod roles;
 mod split;
 mod twice;
 
-use crate::analysis::flow::Flow;
 use position::{Pos, Positions, Spans};
 use smallvec::SmallVec;
 use vouch_ir::{Context, Function, Operand, PrimaryMap, Reg, Stage, Var, Witness};
+use vouch_passes::analysis::WeightedCfg;
 
 pub use assign::asm_fits;
 pub(crate) use rewrite::CALLEE;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
-    let flow = Flow::new(function);
-    let positions = Positions::new(function, &flow);
-    let mut webs = live::analyse(function, &flow, &positions);
+    let cfg = WeightedCfg::new(function);
+    let positions = Positions::new(function, &cfg);
+    let mut webs = live::analyse(function, &cfg, &positions);
     // After a second return, a spill word must still hold what it did at the first. So each is written in one place.
-    let write_once = twice::keep_in_registers(function, &flow, &positions, &mut webs);
+    let write_once = twice::keep_in_registers(function, &cfg, &positions, &mut webs);
     if !write_once {
         coalesce::run(&mut webs, &positions);
     }
-    let pieces = assign::run(function, &flow, &positions, &webs, context);
+    let pieces = assign::run(function, &cfg, &positions, &webs, context);
     let mut placement = moves::Placement::new(function, &webs, &pieces);
-    let moves = placement.connect(function, &flow, &positions, write_once);
-    rewrite::run(function, &flow, &positions, placement, moves);
+    let moves = placement.connect(function, &cfg, &positions, write_once);
+    rewrite::run(function, &cfg, &positions, placement, moves);
     function.stage = Stage::Allocated;
     function.is_ssa = false;
     Witness::default()

@@ -6,10 +6,10 @@
 use super::Webs;
 use super::assign::{PieceId, Pieces};
 use super::position::{self, Pos, Positions, STEP, Span, WRITE, step_of};
-use crate::analysis::flow::Flow;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vouch_ir::{Block, Function, Home, Operand, SecondaryMap, Type, Var, VarData};
+use vouch_passes::analysis::WeightedCfg;
 
 /// The moves at one point are parallel.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -143,15 +143,15 @@ impl<'a> Placement<'a> {
     pub fn connect(
         &mut self,
         function: &Function,
-        flow: &Flow,
+        cfg: &WeightedCfg,
         positions: &Positions,
         write_once: bool,
     ) -> Vec<Move> {
         let mut transfers = Vec::new();
-        self.through_phis(function, flow, positions, &mut transfers);
+        self.through_phis(function, cfg, positions, &mut transfers);
         for &web in &self.split {
-            self.within_blocks(flow, positions, web, &mut transfers);
-            self.across_edges(function, flow, positions, web, &mut transfers);
+            self.within_blocks(cfg, positions, web, &mut transfers);
+            self.across_edges(function, cfg, positions, web, &mut transfers);
         }
         let mut moves = self.choose_stores(positions, &transfers, write_once);
         for &Transfer {
@@ -221,7 +221,7 @@ impl<'a> Placement<'a> {
     /// The transfer of a value on an edge, unless it stays where it is.
     fn on_edge(
         &self,
-        flow: &Flow,
+        cfg: &WeightedCfg,
         positions: &Positions,
         edge: [Block; 2],
         web: Var,
@@ -233,12 +233,12 @@ impl<'a> Placement<'a> {
         let out_of = value
             .as_var()
             .and_then(|var| self.piece_at(var, positions.extent(from).end - 1));
-        let point = if flow.predecessors(to).len() == 1 {
+        let point = if cfg.predecessors(to).len() == 1 {
             Point::Before(label)
         } else {
             Point::Edge { to, from }
         };
-        let weight = flow.frequency(from).min(flow.frequency(to));
+        let weight = cfg.frequency(from).min(cfg.frequency(to));
         (value != web.into() || into != out_of).then_some(Transfer {
             point,
             weight,
@@ -252,22 +252,22 @@ impl<'a> Placement<'a> {
     fn through_phis(
         &self,
         function: &Function,
-        flow: &Flow,
+        cfg: &WeightedCfg,
         positions: &Positions,
         transfers: &mut Vec<Transfer>,
     ) {
-        for &to in flow.order() {
+        for &to in cfg.order() {
             for phi in function.phis(to) {
                 let web = self.webs.name(function.results(phi)[0]);
                 for (from, value) in function
                     .pool
                     .phi_inputs(phi)
-                    .filter(|&(from, _)| flow.is_reachable(from))
+                    .filter(|&(from, _)| cfg.is_reachable(from))
                 {
                     let value = value
                         .as_var()
                         .map_or(value, |var| self.webs.name(var).into());
-                    transfers.extend(self.on_edge(flow, positions, [from, to], web, value));
+                    transfers.extend(self.on_edge(cfg, positions, [from, to], web, value));
                 }
             }
         }
@@ -275,7 +275,7 @@ impl<'a> Placement<'a> {
 
     fn within_blocks(
         &self,
-        flow: &Flow,
+        cfg: &WeightedCfg,
         positions: &Positions,
         web: Var,
         transfers: &mut Vec<Transfer>,
@@ -294,7 +294,7 @@ impl<'a> Placement<'a> {
                 let out_of = self.piece_at(web, cut - 1);
                 let into = self.piece_at(web, cut);
                 let point = Point::Before(cut);
-                let weight = flow.frequency(positions.block_at(cut));
+                let weight = cfg.frequency(positions.block_at(cut));
                 transfers.push(Transfer {
                     point,
                     weight,
@@ -311,7 +311,7 @@ impl<'a> Placement<'a> {
     fn across_edges(
         &self,
         function: &Function,
-        flow: &Flow,
+        cfg: &WeightedCfg,
         positions: &Positions,
         web: Var,
         out: &mut Vec<Transfer>,
@@ -322,7 +322,7 @@ impl<'a> Placement<'a> {
             .flat_map(|&(span, _)| positions.by_block(span))
         {
             if span.start == positions.extent(block).start {
-                edges.extend(flow.predecessors(block).iter().map(|&from| [from, block]));
+                edges.extend(cfg.predecessors(block).iter().map(|&from| [from, block]));
             }
             if span.end == positions.extent(block).end {
                 let leaves_registers = |&to: &Block| {
@@ -343,7 +343,7 @@ impl<'a> Placement<'a> {
         out.extend(
             edges
                 .into_iter()
-                .filter_map(|edge| self.on_edge(flow, positions, edge, web, web.into())),
+                .filter_map(|edge| self.on_edge(cfg, positions, edge, web, web.into())),
         );
     }
 }

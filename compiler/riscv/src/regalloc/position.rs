@@ -4,9 +4,9 @@
 //! instruction. A step has four positions: its operands are read, registers are clobbered, its results are written,
 //! and it is over.
 
-use crate::analysis::flow::Flow;
 use smallvec::SmallVec;
 use vouch_ir::{Block, Function, Op, SecondaryMap};
+use vouch_passes::analysis::WeightedCfg;
 
 pub type Pos = u32;
 
@@ -77,14 +77,14 @@ pub struct Positions {
 }
 
 impl Positions {
-    pub fn new(function: &Function, flow: &Flow) -> Positions {
+    pub fn new(function: &Function, cfg: &WeightedCfg) -> Positions {
         let mut this = Positions {
             extents: SecondaryMap::new(),
             blocks: Vec::new(),
             calls: Vec::new(),
             call_weights: vec![0.0],
         };
-        for &block in flow.order() {
+        for &block in cfg.order() {
             let start = this.blocks.len() as Pos * STEP;
             this.blocks.push(block);
             for inst in function.blocks[block]
@@ -92,9 +92,9 @@ impl Positions {
                 .iter()
                 .filter(|inst| inst.op != Op::Phi)
             {
-                if crate::is_call(inst.op) {
+                if inst.op.is_call() {
                     this.call_weights.push(
-                        this.call_weights[this.calls.len()] + f64::from(flow.frequency(block)),
+                        this.call_weights[this.calls.len()] + f64::from(cfg.frequency(block)),
                     );
                     this.calls.push(this.blocks.len() as Pos * STEP + CLOBBER);
                 }

@@ -4,13 +4,13 @@
 use super::moves::{Move, Placement, Point};
 use super::position::{Pos, Positions, STEP};
 use super::roles::{Role, Roles};
-use crate::analysis::flow::Flow;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 use vouch_ir::{
     AbiLocation, Block, Function, Home, Inst, Loc, Op, Operand, Pool, Reg, Type, Var, VarData,
 };
+use vouch_passes::analysis::WeightedCfg;
 
 /// `t1`, for the target of a call when it has no register that survives the arguments.
 pub const CALLEE: Reg = Reg::x(6);
@@ -21,7 +21,7 @@ type Pairs = SmallVec<[(Var, Operand); 8]>;
 
 pub fn run(
     function: &mut Function,
-    flow: &Flow,
+    cfg: &WeightedCfg,
     positions: &Positions,
     placement: Placement,
     moves: Vec<Move>,
@@ -39,7 +39,7 @@ pub fn run(
         outgoing: FxHashMap::default(),
     };
     writer.params();
-    for &block in flow.order() {
+    for &block in cfg.order() {
         writer.block(block, positions.extent(block).start);
     }
     let target = |each: &Move| {
@@ -52,10 +52,10 @@ pub fn run(
     for moves in edges.chunk_by(|a, b| target(a) == target(b)) {
         target(&moves[0])
             .into_iter()
-            .for_each(|block| writer.phis(block, flow.predecessors(block), moves));
+            .for_each(|block| writer.phis(block, cfg.predecessors(block), moves));
     }
     function.pool = writer.pool;
-    crate::opt::edit::retain_blocks(function, |block| flow.is_reachable(block));
+    vouch_passes::ssa::edit::retain_blocks(function, |block| cfg.is_reachable(block));
 }
 
 struct Writer<'a> {

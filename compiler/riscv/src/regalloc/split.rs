@@ -5,11 +5,12 @@
 use super::assign::Piece;
 use super::position::{self, Pos, Positions, STEP, Span, Spans, step_of};
 use super::{Hint, Mention, Mentions, Web, around};
-use crate::analysis::flow::{Flow, ITERATIONS};
+use crate::analysis::nesting::LoopLevels;
 use crate::analysis::shrink_wrap::{Budget, Region};
 use crate::analysis::tail_call::TailCalls;
 use std::collections::BTreeMap;
 use vouch_ir::{Block, Function, Goal, Inst, Op, Operand};
+use vouch_passes::analysis::{ASSUMED_TRIP_COUNT, WeightedCfg};
 
 /// How many blocks back a read looks for a mention whose register it can share.
 const MAX_RUN_BLOCKS: usize = 8;
@@ -45,11 +46,20 @@ impl CallingPart {
 }
 
 pub struct Splitter<'a> {
-    pub flow: &'a Flow,
-    pub positions: &'a Positions,
+    cfg: &'a WeightedCfg,
+    positions: &'a Positions,
+    levels: LoopLevels<'a>,
 }
 
-impl Splitter<'_> {
+impl<'a> Splitter<'a> {
+    pub fn new(cfg: &'a WeightedCfg, positions: &'a Positions) -> Self {
+        Splitter {
+            cfg,
+            positions,
+            levels: LoopLevels::new(&cfg.graph.forest),
+        }
+    }
+
     pub fn split(&self, piece: &Piece) -> Vec<Part> {
         match piece.scope {
             Scope::Loop(_)
@@ -57,7 +67,7 @@ impl Splitter<'_> {
                     .cost_around_calls
                     .is_some_and(|around| around < piece.cost / 2.0) =>
             {
-                vec![around::split(self.flow, self.positions, piece)]
+                vec![around::split(self.cfg, self.positions, piece)]
             }
             Scope::Loop(outer) => self.by_loop(piece, outer),
             Scope::Run | Scope::Instruction => by_instruction(piece),
@@ -72,11 +82,11 @@ impl Splitter<'_> {
                     .iter()
                     .any(|arg| matches!(arg, Operand::Slot(..)))
             };
-            crate::is_call(inst.op) || matches!(inst.op, Op::Stack(_)) || names_slot()
+            inst.op.is_call() || matches!(inst.op, Op::Stack(_)) || names_slot()
         };
         let tail_calls = TailCalls::new(function, goal);
         let needs_frame = |block| tail_calls.before(function, block).iter().any(needs_frame);
-        let mut region = Region::around(function, self.flow, Budget::of(goal), needs_frame)?;
+        let mut region = Region::around(function, self.cfg, Budget::of(goal), needs_frame)?;
         region
             .shared
             .iter()
@@ -84,18 +94,18 @@ impl Splitter<'_> {
         let start = |&block: &Block| {
             (
                 self.positions.extent(block).start + STEP,
-                self.flow.frequency(block),
+                self.cfg.frequency(block),
             )
         };
         let starts = region.starts.iter().map(start).collect();
-        let frequency = region.frequency(self.flow);
+        let frequency = region.frequency(self.cfg);
         let mut part = CallingPart {
             spans: Spans::new(),
             others: Spans::new(),
             starts,
             frequency,
         };
-        for &block in self.flow.order() {
+        for &block in self.cfg.order() {
             let extent = self.positions.extent(block);
             // A start's phis are moves in its predecessors, and so come before the prologue.
             let inside = match region.blocks[block] {
@@ -167,7 +177,7 @@ impl Splitter<'_> {
 
     /// A piece for each loop just inside `outer` where a register pays for loading it, and runs for the other mentions.
     fn by_loop(&self, piece: &Piece, outer: Option<Block>) -> Vec<Part> {
-        let inner = |block| self.flow.loop_within(outer, block);
+        let inner = |block| self.levels.loop_within(outer, block);
         let mut loops: BTreeMap<Block, (Spans, Mentions)> = BTreeMap::new();
         for mention in &piece.mentions {
             if let Some(header) = inner(self.positions.block_at(mention.pos)) {
@@ -176,10 +186,10 @@ impl Splitter<'_> {
         }
         loops.retain(|&header, (_, mentions)| {
             mentions.iter().map(|mention| mention.weight).sum::<f32>()
-                > self.flow.frequency(header) / ITERATIONS
+                > self.cfg.frequency(header) / ASSUMED_TRIP_COUNT
         });
         if loops.is_empty() && piece.cost_around_calls.is_some() {
-            return vec![around::split(self.flow, self.positions, piece)];
+            return vec![around::split(self.cfg, self.positions, piece)];
         }
         if !loops.is_empty() {
             for (block, span) in piece
@@ -267,7 +277,7 @@ impl Splitter<'_> {
                 return None;
             }
             path.push(span);
-            match (last, self.flow.predecessors(block)) {
+            match (last, self.cfg.predecessors(block)) {
                 (Some(last), _) => return Some((last, path)),
                 (None, &[only]) if !is_taken(only) => {
                     block = only;

@@ -6,8 +6,8 @@
 
 use super::position::{CLOBBER, Pos, Positions, STEP, Span};
 use super::{Hint, Mention, Webs};
-use crate::analysis::flow::Flow;
 use vouch_ir::{Block, Function, SecondaryMap};
+use vouch_passes::analysis::WeightedCfg;
 
 /// The weight of the claim, beside that of the value's definition.
 const CLAIM: f32 = 1e6;
@@ -15,12 +15,12 @@ const CLAIM: f32 = 1e6;
 /// Says whether the function has any such call.
 pub fn keep_in_registers(
     function: &Function,
-    flow: &Flow,
+    cfg: &WeightedCfg,
     positions: &Positions,
     webs: &mut Webs,
 ) -> bool {
     let mut calls = Vec::new();
-    for &block in flow.order() {
+    for &block in cfg.order() {
         for (inst, index) in function.blocks[block].insts[function.phis(block).len()..]
             .iter()
             .zip(1..)
@@ -48,7 +48,7 @@ pub fn keep_in_registers(
             && definition.pos >= repeats_from[home]
             && let Some(pos) = web.spans.iter().find_map(first_in)
         {
-            let weight = CLAIM * flow.frequency(home).max(1.0);
+            let weight = CLAIM * cfg.frequency(home).max(1.0);
             web.needs_saved_register = true;
             let index = web.mentions.partition_point(|mention| mention.pos < pos);
             web.mentions.insert(

@@ -1,7 +1,7 @@
 //! What is known of the addresses of slots and symbols, and of what constant data holds.
 
 use super::Evaluator;
-use vouch_ir::*;
+use vouch_ir::{Chunk, Data, Definition, Linkage, Operand, Symbol, Type};
 
 /// An address keeps an offset only as large as a relocation can.
 pub fn displaced(pointer: Operand, by: i64) -> Option<Operand> {

@@ -8,7 +8,9 @@ mod exception;
 
 pub use address::displaced;
 pub use arithmetic::{binary, ones};
-use vouch_ir::*;
+use vouch_ir::{
+    Access, Block, Codegen, Cond, Function, Globals, Op, Operand, PrimaryMap, Slot, SlotData, Type,
+};
 
 pub struct Evaluator<'a> {
     pub slots: &'a PrimaryMap<Slot, SlotData>,

@@ -1,6 +1,6 @@
 //! What a body and its calls would cost in machine instructions.
 
-use vouch_ir::cfg::Cfg;
+use crate::analysis::{FlowGraph, dead_ends};
 use vouch_ir::{
     Block, EntityRef, Function, Inst, Op, Operand, SecondaryMap, Stage, Symbol, UnaryOp, Var,
 };
@@ -148,26 +148,15 @@ pub enum Heat {
 }
 
 pub fn heats(function: &Function) -> SecondaryMap<Block, Heat> {
-    let cfg = Cfg::new(function);
-    let depths = cfg.loop_depths();
+    let FlowGraph { cfg, forest, .. } = FlowGraph::new(function);
+    let is_dead_end = dead_ends(function, &cfg);
     let mut heats = SecondaryMap::new();
-    for &block in cfg.reverse_postorder().iter().rev() {
-        let returns = function.blocks[block]
-            .insts
-            .last()
-            .is_some_and(|inst| inst.op == Op::Return);
-        heats[block] = match depths[block] {
-            0 if !returns
-                && cfg
-                    .successors(block)
-                    .iter()
-                    .all(|&next| heats[next] == Heat::Cold) =>
-            {
-                Heat::Cold
-            }
-            0 => Heat::Ordinary,
-            _ => Heat::InLoop,
-        };
+    for &block in cfg.reverse_postorder() {
+        if is_dead_end[block] {
+            heats[block] = Heat::Cold;
+        } else if forest.innermost(block).is_some() {
+            heats[block] = Heat::InLoop;
+        }
     }
     heats
 }

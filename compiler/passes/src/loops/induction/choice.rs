@@ -1,12 +1,12 @@
 //! Which linear values get variables of their own, by a count of the instructions that a round would run.
 
 use super::forms::{Form, Forms};
-use crate::loops::counter::Counter;
+use crate::analysis::SimpleLoop;
+use crate::analysis::induction::{InductionVariable, Polynomial};
+use crate::loops::editor::LoopEditor;
 use crate::loops::exit_test::{can_take_over, only_counts};
-use crate::loops::sum::Sum;
-use crate::loops::survey::{Circuit, Survey};
 use rustc_hash::FxHashMap;
-use vouch_ir::*;
+use vouch_ir::{Block, Function, Inst, Op, Operand, Type, UnaryOp, Var};
 
 /// The cost of one instruction in every round.
 const INSTRUCTION: u32 = 64;
@@ -35,8 +35,8 @@ pub struct Family {
     pub ty: Type,
     pub base: Option<Operand>,
     /// What its variable would hold.
-    pub sum: Sum,
-    pub step: Sum,
+    pub sum: Polynomial,
+    pub step: Polynomial,
     pub is_chosen: bool,
 }
 
@@ -48,18 +48,18 @@ pub struct Choice {
 }
 
 impl Choice {
-    pub fn new(survey: &Survey, circuit: Circuit, counters: &[Counter]) -> Choice {
+    pub fn new(editor: &LoopEditor, shape: SimpleLoop, counters: &[InductionVariable]) -> Choice {
         let mut choice = Choice {
             values: Vec::new(),
             families: Vec::new(),
             places: FxHashMap::default(),
         };
-        let mut forms = Forms::new(survey, circuit, counters);
-        let has_calls = choice.gather(survey, circuit, &mut forms);
-        choice.group(survey, &forms, counters);
-        let is_crowded = has_calls || survey.shape.forest.has_inner_loops(circuit.id);
+        let mut forms = Forms::new(editor.view(shape), counters);
+        let has_calls = choice.gather(editor, shape, &mut forms);
+        choice.group(editor, &forms, counters);
+        let is_crowded = has_calls || editor.graph.forest.has_inner_loops(shape.id);
         choice.choose(
-            survey,
+            editor,
             counters,
             if is_crowded {
                 MOST_LONG_LIVED_VARIABLES
@@ -75,19 +75,19 @@ impl Choice {
     }
 
     /// Returns whether the loop makes calls.
-    fn gather(&mut self, survey: &Survey, circuit: Circuit, forms: &mut Forms) -> bool {
-        let function = &*survey.function;
-        let shape = survey.shape;
+    fn gather(&mut self, editor: &LoopEditor, shape: SimpleLoop, forms: &mut Forms) -> bool {
+        let function = &*editor.function;
+        let graph = editor.graph;
         let mut has_calls = false;
         let mut weights = FxHashMap::<Block, u32>::default();
-        for &block in shape.forest.own_blocks(circuit.id) {
+        for &block in graph.forest.own_blocks(shape.id) {
             let share = |from: &Block| match weights.get(from) {
-                Some(weight) => weight / shape.cfg.successors(*from).len() as u32,
+                Some(weight) => weight / graph.cfg.successors(*from).len() as u32,
                 None => INSTRUCTION / 2,
             };
-            let weight = match shape.dominators.dominates(block, circuit.latch) {
+            let weight = match graph.dominators.dominates(block, shape.latch) {
                 true => INSTRUCTION,
-                false => shape
+                false => graph
                     .cfg
                     .predecessors(block)
                     .iter()
@@ -126,26 +126,26 @@ impl Choice {
         has_calls
     }
 
-    fn group(&mut self, survey: &Survey, forms: &Forms, counters: &[Counter]) {
+    fn group(&mut self, editor: &LoopEditor, forms: &Forms, counters: &[InductionVariable]) {
         let is_step = |value: &Linear| counters.iter().any(|counter| counter.next == value.result);
         let mut needed: Vec<&mut Linear> = (self.values.iter_mut())
-            .filter(|value| survey.reads[value.result] > value.linear_reads && !is_step(value))
+            .filter(|value| editor.reads[value.result] > value.linear_reads && !is_step(value))
             .collect();
         // A family's first member needs no offset, and an address takes its offset for nothing. Of the addresses the one
         // furthest on is first, since a member one step ahead would be taken for the step, and draw that up the loop.
         needed.sort_by_cached_key(|value| {
             let direction = forms.step(&value.form).as_constant().map_or(0, i64::signum);
             value
-                .is_only_address(survey)
+                .is_only_address(editor)
                 .then(|| value.form.sum.constant_part().wrapping_mul(-direction))
         });
         for value in needed {
-            let ty = survey.type_of(value.result.into());
+            let ty = editor.type_of(value.result.into());
             let Form { base, sum, .. } = &value.form;
             let is_near = |family: &Family| {
                 (family.ty, family.base) == (ty, *base)
                     && sum.minus(&family.sum).as_constant().is_some_and(|apart| {
-                        apart.unsigned_abs() <= survey.target.max_immediate as u64
+                        apart.unsigned_abs() <= editor.target.max_immediate as u64
                     })
             };
             value.family = self.families.iter().position(is_near);
@@ -165,13 +165,13 @@ impl Choice {
 
     /// Starts with every family, since they share instructions and a counter goes only with the last, and drops the
     /// least useful while that pays.
-    fn choose(&mut self, survey: &Survey, counters: &[Counter], most: usize) {
-        let mut cost = self.cost(survey, counters);
+    fn choose(&mut self, editor: &LoopEditor, counters: &[InductionVariable], most: usize) {
+        let mut cost = self.cost(editor, counters);
         let candidates = self.families.len();
         for count in (1..=candidates).rev() {
             let without = |index: usize| {
                 std::mem::replace(&mut self.families[index].is_chosen, false).then(|| {
-                    let cost = self.cost(survey, counters);
+                    let cost = self.cost(editor, counters);
                     self.families[index].is_chosen = true;
                     (cost, index)
                 })
@@ -189,7 +189,7 @@ impl Choice {
             .iter_mut()
             .map(|family| std::mem::take(&mut family.is_chosen))
             .collect();
-        if cost < self.cost(survey, counters) {
+        if cost < self.cost(editor, counters) {
             self.families
                 .iter_mut()
                 .zip(chosen)
@@ -204,32 +204,32 @@ impl Choice {
             .filter(|family| family.is_chosen)
     }
 
-    fn cost(&self, survey: &Survey, counters: &[Counter]) -> u32 {
+    fn cost(&self, editor: &LoopEditor, counters: &[InductionVariable]) -> u32 {
         let chosen = || self.families.iter().filter(|family| family.is_chosen);
         let mut total = VARIABLE * chosen().count() as u32;
         let mut lost_reads = FxHashMap::<Var, u32>::default();
         for value in self.values.iter().rev() {
             let reads =
-                survey.reads[value.result] - lost_reads.get(&value.result).copied().unwrap_or(0);
+                editor.reads[value.result] - lost_reads.get(&value.result).copied().unwrap_or(0);
             let is_free_offset = reads == value.address_reads;
             match self.chosen_family(value) {
                 Some(family) if family.sum != value.form.sum && !is_free_offset => {
                     total += value.weight
                 }
                 None if reads > 0 => {
-                    total += value.cost(survey.function, is_free_offset);
+                    total += value.cost(editor.function, is_free_offset);
                     continue;
                 }
                 _ => {}
             }
-            let args = survey
+            let args = editor
                 .function
                 .args(&value.inst)
                 .iter()
                 .filter_map(|arg| arg.as_var());
             args.for_each(|var| *lost_reads.entry(var).or_default() += 1);
         }
-        let goes = |counter: &&Counter| {
+        let goes = |counter: &&InductionVariable| {
             let lost = [counter.phi, counter.next]
                 .iter()
                 .filter_map(|var| lost_reads.get(var))
@@ -241,8 +241,8 @@ impl Choice {
             let mut is_replaced = || {
                 strides.any(|(ty, stride)| stride.is_some_and(|it| can_take_over(counter, ty, it)))
             };
-            survey.reads[counter.phi] + survey.reads[counter.next] - lost == 2
-                || (only_counts(survey, counter, lost as usize) && is_replaced())
+            editor.reads[counter.phi] + editor.reads[counter.next] - lost == 2
+                || (only_counts(editor, counter, lost as usize) && is_replaced())
         };
         total.saturating_sub(
             INSTRUCTION
@@ -256,8 +256,8 @@ impl Choice {
 }
 
 impl Linear {
-    fn is_only_address(&self, survey: &Survey) -> bool {
-        survey.reads[self.result] == self.linear_reads + self.address_reads
+    fn is_only_address(&self, editor: &LoopEditor) -> bool {
+        editor.reads[self.result] == self.linear_reads + self.address_reads
     }
 
     fn cost(&self, function: &Function, is_free_offset: bool) -> u32 {

@@ -1,11 +1,9 @@
 //! The values of a loop that are linear in its counters.
 
-use crate::loops::counter::Counter;
-use crate::loops::entry::Interval;
-use crate::loops::sum::{Sign, Sum};
-use crate::loops::survey::{Circuit, Survey};
+use crate::analysis::Sign;
+use crate::analysis::induction::{InductionVariable, LoopView, Polynomial};
 use rustc_hash::FxHashMap;
-use vouch_ir::*;
+use vouch_ir::{BinaryOp, Inst, Op, Operand, Type, UnaryOp, Var};
 
 /// A larger sum would cost more before the loop than it is likely to save.
 const MOST_FACTORS: usize = 8;
@@ -16,50 +14,48 @@ const MOST_DISPLACEMENTS: usize = 4;
 #[derive(Clone)]
 pub struct Form {
     pub base: Option<Operand>,
-    pub sum: Sum,
+    pub sum: Polynomial,
     /// Whether the sum is all of an `i32`'s extension, for each [`Sign`].
     is_exact: [bool; 2],
     /// Some of that is known only from the interval of a counter.
-    pub needs_intervals: bool,
+    pub needs_bounds: bool,
 }
 
 pub struct Forms<'a> {
-    survey: &'a Survey<'a>,
-    circuit: Circuit,
-    counters: &'a [Counter],
+    view: LoopView<'a>,
+    counters: &'a [InductionVariable],
     known: FxHashMap<Var, Form>,
 }
 
 impl<'a> Forms<'a> {
-    pub fn new(survey: &'a Survey<'a>, circuit: Circuit, counters: &'a [Counter]) -> Self {
+    pub fn new(view: LoopView<'a>, counters: &'a [InductionVariable]) -> Self {
         let mut forms = Forms {
-            survey,
-            circuit,
+            view,
             counters,
             known: FxHashMap::default(),
         };
         for counter in counters.iter().filter(|counter| counter.ty != Type::Ptr) {
-            let sum = Sum::of(
+            let sum = Polynomial::of(
                 counter.phi.into(),
                 counter.ty,
                 counter.sign().unwrap_or(Sign::Signed),
             );
             let is_exact = [Sign::Signed, Sign::Unsigned].map(|sign| counter.sign() == Some(sign));
-            let needs_intervals = counter.ty == Type::I32 && !counter.is_strict;
+            let needs_bounds = counter.ty == Type::I32 && !counter.is_strict;
             forms.known.insert(
                 counter.phi,
                 Form {
                     base: None,
                     sum,
                     is_exact,
-                    needs_intervals,
+                    needs_bounds,
                 },
             );
         }
         forms
     }
 
-    fn counter(&self, var: Var) -> Option<&'a Counter> {
+    fn counter(&self, var: Var) -> Option<&'a InductionVariable> {
         self.counters.iter().find(|counter| counter.phi == var)
     }
 
@@ -68,25 +64,27 @@ impl<'a> Forms<'a> {
     }
 
     /// How much it changes by in a round.
-    pub fn step(&self, form: &Form) -> Sum {
-        let moved = |by: fn(&Counter) -> Sum| form.sum.substitute(|var| self.counter(var).map(by));
-        moved(|counter| counter.step.clone()).minus(&moved(|_| Sum::default()))
+    pub fn step(&self, form: &Form) -> Polynomial {
+        let moved = |by: fn(&InductionVariable) -> Polynomial| {
+            form.sum.substitute(|var| self.counter(var).map(by))
+        };
+        moved(|counter| counter.step.clone()).minus(&moved(|_| Polynomial::default()))
     }
 
     /// Learns the form of the instruction's result, if it has one. Its arguments must have been learnt.
     pub fn learn(&mut self, inst: &Inst) -> Option<Form> {
-        let &[result] = self.survey.function.results(inst) else {
+        let &[result] = self.view.function.results(inst) else {
             return None;
         };
-        let ty = Some(self.survey.type_of(result.into()))
+        let ty = Some(self.view.type_of(result.into()))
             .filter(|ty| matches!(ty, Type::I32 | Type::I64 | Type::Ptr))?;
-        let form = self.apply(inst.op, ty, self.survey.function.args(inst))?;
+        let form = self.apply(inst.op, ty, self.view.function.args(inst))?;
         (form.sum.factors().count() <= MOST_FACTORS)
             .then(|| self.known.entry(result).or_insert(form).clone())
     }
 
     fn form(&self, operand: Operand) -> Option<Form> {
-        if self.survey.is_invariant(self.circuit, operand) {
+        if self.view.is_invariant(operand) {
             return Some(self.invariant(operand));
         }
         self.known.get(&operand.as_var()?).cloned()
@@ -94,10 +92,10 @@ impl<'a> Forms<'a> {
 
     /// Sees through constant offsets, so that neighbours share a variable.
     fn invariant(&self, mut operand: Operand) -> Form {
-        let ty = self.survey.type_of(operand);
+        let ty = self.view.type_of(operand);
         let mut offset = 0i64;
         for _ in 0..MOST_DISPLACEMENTS {
-            match self.survey.definition(operand) {
+            match self.view.definition(operand) {
                 Some((
                     Op::PtrAdd
                     | Op::Binary {
@@ -112,16 +110,18 @@ impl<'a> Forms<'a> {
             }
         }
         let (base, sum) = match operand {
-            Operand::Slot(slot, by) => (Some(Operand::Slot(slot, 0)), Sum::constant(by)),
-            Operand::Global(symbol, by) => (Some(Operand::Global(symbol, 0)), Sum::constant(by)),
-            _ if ty == Type::Ptr => (Some(operand), Sum::default()),
-            _ => (None, Sum::of(operand, ty, Sign::Signed)),
+            Operand::Slot(slot, by) => (Some(Operand::Slot(slot, 0)), Polynomial::constant(by)),
+            Operand::Global(symbol, by) => {
+                (Some(Operand::Global(symbol, 0)), Polynomial::constant(by))
+            }
+            _ if ty == Type::Ptr => (Some(operand), Polynomial::default()),
+            _ => (None, Polynomial::of(operand, ty, Sign::Signed)),
         };
         Form {
             base,
             sum: sum.displaced(offset),
             is_exact: [true, false],
-            needs_intervals: false,
+            needs_bounds: false,
         }
     }
 
@@ -193,14 +193,14 @@ impl<'a> Forms<'a> {
             base: a.base,
             sum,
             is_exact,
-            needs_intervals: a.needs_intervals || b.needs_intervals,
+            needs_bounds: a.needs_bounds || b.needs_bounds,
         })
     }
 
     fn extended(&self, operand: Operand, sign: Sign) -> Option<Form> {
-        if self.survey.is_invariant(self.circuit, operand) {
+        if self.view.is_invariant(operand) {
             return Some(Form {
-                sum: Sum::of(operand, self.survey.type_of(operand), sign),
+                sum: Polynomial::of(operand, self.view.type_of(operand), sign),
                 ..self.invariant(operand)
             });
         }
@@ -211,18 +211,18 @@ impl<'a> Forms<'a> {
     fn exactly(&self, operand: Operand, sign: Sign) -> Option<Form> {
         let mut form = self
             .form(operand)
-            .filter(|_| self.survey.type_of(operand) == Type::I32)?;
+            .filter(|_| self.view.type_of(operand) == Type::I32)?;
         if !form.is_exact[sign as usize] {
             let (var, scale) = form.sum.as_multiple()?;
-            let interval = self.counter(var)?.interval()?;
+            let extremes = self.counter(var)?.extremes()?;
             let scale = i128::from(i32::try_from(scale).ok()?);
-            let offset = form.sum.constant_part().into();
-            Interval::between(interval.low * scale, interval.high * scale)
-                .displaced(offset)
-                .fits(Type::I32, sign)
-                .then_some(())?;
+            let offset = i128::from(form.sum.constant_part());
+            let fits = |&value: &i128| sign.fits(Type::I32, value * scale + offset);
+            if !extremes.iter().all(fits) {
+                return None;
+            }
             form.is_exact[sign as usize] = true;
-            form.needs_intervals = true;
+            form.needs_bounds = true;
         }
         Some(form)
     }

@@ -7,28 +7,26 @@
 mod choice;
 mod forms;
 
-use super::counter::{Counter, counters};
-use super::sum::{Sign, Sum, new};
-use super::survey::{Circuit, Survey};
+use super::editor::LoopEditor;
+use crate::analysis::claim::{compare, new};
+use crate::analysis::induction::{InductionVariable, Polynomial};
+use crate::analysis::{Sign, SimpleLoop};
 use choice::{Choice, Family};
 use rustc_hash::FxHashMap;
-use vouch_ir::*;
+use vouch_ir::{BinaryOp, Block, Cond, Context, Function, Inst, Op, Operand, Type, Var, Witness};
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
-    Survey::run(function, context, |survey| {
-        survey
-            .shape
-            .circuits()
-            .for_each(|circuit| reduce(survey, circuit))
+    LoopEditor::run(function, context, |editor| {
+        editor.loops().for_each(|shape| reduce(editor, shape))
     })
 }
 
-fn reduce(survey: &mut Survey, circuit: Circuit) {
-    let counters = counters(survey, circuit);
+fn reduce(editor: &mut LoopEditor, shape: SimpleLoop) {
+    let counters = InductionVariable::find(editor.view(shape));
     if counters.iter().all(|counter| counter.ty == Type::Ptr) {
         return;
     }
-    let choice = Choice::new(survey, circuit, &counters);
+    let choice = Choice::new(editor, shape, &counters);
     let reduced = || {
         choice
             .values
@@ -42,18 +40,18 @@ fn reduce(survey: &mut Survey, circuit: Circuit) {
         .map(|family| {
             family
                 .is_chosen
-                .then(|| add_variable(survey, circuit, &counters, family))
+                .then(|| add_variable(editor, shape, &counters, family))
         })
         .collect();
     for counter in &counters {
         if reduced().any(|value| {
-            value.form.needs_intervals && value.form.sum.factors().any(|var| var == counter.phi)
+            value.form.needs_bounds && value.form.sum.factors().any(|var| var == counter.phi)
         }) {
-            counter
-                .sign()
-                .into_iter()
-                .for_each(|sign| counter.claim_start(survey, circuit, sign));
-            counter.claim_limit(survey, circuit);
+            editor.claim(
+                shape,
+                counter.sign().and_then(|sign| counter.start_claim(sign)),
+            );
+            editor.claim(shape, counter.limit_claim());
         }
     }
     let replacements = choice.values.iter().map(|value| {
@@ -71,7 +69,7 @@ fn reduce(survey: &mut Survey, circuit: Circuit) {
                 .and_then(|index| Some((variables[index]?, offset(&choice.families[index])))),
         )
     });
-    rewrite(survey, circuit, &replacements.collect());
+    rewrite(editor, shape, &replacements.collect());
 }
 
 fn addition(ty: Type) -> Op {
@@ -90,9 +88,9 @@ fn offset_type(ty: Type) -> Type {
 }
 
 fn add_variable(
-    survey: &mut Survey,
-    circuit: Circuit,
-    counters: &[Counter],
+    editor: &mut LoopEditor,
+    shape: SimpleLoop,
+    counters: &[InductionVariable],
     family: &Family,
 ) -> Var {
     let Family {
@@ -104,69 +102,73 @@ fn add_variable(
     } = family;
     let first = sum.substitute(|var| {
         let counter = counters.iter().find(|counter| counter.phi == var)?;
-        Some(Sum::of(
+        Some(Polynomial::of(
             counter.start,
             counter.ty,
             counter.sign().unwrap_or(Sign::Signed),
         ))
     });
-    let start = survey.compute(circuit.preheader, &first.added_to(*base, *ty));
-    let step = survey.compute(circuit.preheader, &step.expr(offset_type(*ty)));
-    let [phi, next] = [(); 2].map(|()| survey.function.add_var(*ty));
-    survey.append_to(
-        stepping_block(survey, circuit),
+    let start = editor.compute(shape.entry, &first.added_to(*base, *ty));
+    let step = editor.compute(shape.entry, &step.expr(offset_type(*ty)));
+    let [phi, next] = [(); 2].map(|()| editor.function.add_var(*ty));
+    editor.append_to(
+        stepping_block(editor, shape),
         addition(*ty),
         next,
         &[phi.into(), step],
     );
-    survey.add_phi(circuit, phi, start, next.into());
-    survey.claim(circuit, Cond::Eq, new(phi), sum.added_to(*base, *ty));
+    editor.add_phi(shape, phi, start, next.into());
+    editor.claim(shape, compare(Cond::Eq, new(phi), sum.added_to(*base, *ty)));
     phi
 }
 
 /// As late as can be, so that the two values share a register; but an empty latch had better stay empty.
-fn stepping_block(survey: &Survey, circuit: Circuit) -> Block {
-    match *survey.shape.cfg.predecessors(circuit.latch) {
+fn stepping_block(editor: &LoopEditor, shape: SimpleLoop) -> Block {
+    match *editor.graph.cfg.predecessors(shape.latch) {
         [only]
-            if survey.shape.forest.innermost(only) == Some(circuit.id)
+            if editor.graph.forest.innermost(only) == Some(shape.id)
                 && matches!(
-                    survey.function.blocks[circuit.latch].insts[..],
+                    editor.function.blocks[shape.latch].insts[..],
                     [Inst { op: Op::Jump, .. }]
                 ) =>
         {
             only
         }
-        _ => circuit.latch,
+        _ => shape.latch,
     }
 }
 
 /// Takes the linear values, some with a variable and an offset. Those that fall out of use go at once, so that the
 /// loop around does not count their reads.
-fn rewrite(survey: &mut Survey, circuit: Circuit, linear: &FxHashMap<Var, Option<(Var, i64)>>) {
-    for &block in survey.shape.forest.own_blocks(circuit.id).iter().rev() {
+fn rewrite(
+    editor: &mut LoopEditor,
+    shape: SimpleLoop,
+    linear: &FxHashMap<Var, Option<(Var, i64)>>,
+) {
+    for &block in editor.graph.forest.own_blocks(shape.id).iter().rev() {
         let mut kept = Vec::new();
-        for inst in std::mem::take(&mut survey.function.blocks[block].insts)
+        for inst in std::mem::take(&mut editor.function.blocks[block].insts)
             .into_iter()
             .rev()
         {
-            let result = survey.function.results(&inst).first().copied();
+            let result = editor.function.results(&inst).first().copied();
             match result.and_then(|result| Some((result, *linear.get(&result)?))) {
-                Some((result, _)) if survey.reads[result] == 0 => survey.release(&inst),
+                Some((result, _)) if editor.reads[result] == 0 => editor.release(&inst),
                 Some((result, Some((variable, offset)))) => {
-                    let ty = survey.type_of(result.into());
+                    let ty = editor.type_of(result.into());
                     let args = [variable.into(), Operand::int(offset_type(ty), offset)];
                     let (op, args) = if offset == 0 {
                         (Op::Copy, &args[..1])
                     } else {
                         (addition(ty), &args[..])
                     };
-                    survey.release(&inst);
-                    kept.push(survey.inst(block, op, &[result], args, inst.loc));
+                    editor.release(&inst);
+                    kept.push(editor.inst(block, op, &[result], args, inst.loc));
                 }
                 _ => kept.push(inst),
             }
         }
         kept.reverse();
-        survey.function.blocks[block].insts = kept;
+        editor.function.blocks[block].insts = kept;
     }
 }

@@ -1,11 +1,12 @@
 //! The code before a loop that computes its steady values and chooses between its copies.
 
 use super::steady::Steady;
+use crate::analysis::claim::Root;
 use crate::analysis::relaxed;
 use crate::ssa::builder::Emitter;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use vouch_ir::*;
+use vouch_ir::{Block, EntityRef, Expr, Function, Inst, Loc, Op, Operand, Side, Type, Var};
 
 /// The steady values, as the guard has them.
 pub struct Held {
@@ -126,28 +127,13 @@ impl<'a> Guard<'a> {
     }
 
     fn compute(&mut self, expr: &Expr) -> Operand {
-        let (op, ty, parts) = match expr {
-            Expr::Operand(_, operand) => return self.held.value(*operand),
-            Expr::Unary(op, ty, a) => (
-                Op::Unary {
-                    op: *op,
-                    strict: false,
-                },
-                *ty,
-                vec![a],
-            ),
-            Expr::Binary(op, a, b) => (
-                Op::Binary {
-                    op: *op,
-                    strict: false,
-                },
-                Type::I64,
-                vec![a, b],
-            ),
-            Expr::Compare(cond, a, b) => (Op::Compare(*cond), Type::I32, vec![a, b]),
-            _ => unreachable!("a test is made of arithmetic"),
-        };
-        let args: Vec<Operand> = parts.into_iter().map(|part| self.compute(part)).collect();
+        if let Expr::Operand(_, operand) = *expr {
+            return self.held.value(operand);
+        }
+        let Root { op, ty, args } = Root::of(expr);
+        // A test does all its arithmetic in 64 bits.
+        let ty = ty.unwrap_or(Type::I64);
+        let args: Vec<Operand> = args.iter().map(|arg| self.compute(arg)).collect();
         Emitter {
             function: self.function,
             insts: &mut self.insts,

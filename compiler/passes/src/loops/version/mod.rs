@@ -11,17 +11,20 @@ mod steady;
 mod sweep;
 
 use crate::analysis::alias::{Aliases, Overlap};
-use crate::analysis::forest::{Forest, Loop};
+use crate::analysis::claim::{binary, compare, old, word};
+use crate::analysis::induction::{InductionVariable, LoopView};
 use crate::analysis::loop_memory::Traffic;
-use crate::analysis::{Test, UseDef};
-use crate::ssa::copier::Copier;
+use crate::analysis::{FlowGraph, Loop, Test, UseDef};
+use crate::ssa::copier::{Copier, Versions};
 use crate::ssa::edit;
 use guard::{Guard, Held};
 use region::regions;
 use steady::{Body, Steady};
-use sweep::{Counter, Line, binary, compare, old, widened, word};
-use vouch_ir::cfg::{Cfg, Dominators};
-use vouch_ir::*;
+use sweep::{Counter, Line, widened};
+use vouch_ir::{
+    BinaryOp, Block, Claim, Cond, Context, Expr, Function, Inst, Op, Operand, Side, Type, UnaryOp,
+    Var, Witness,
+};
 
 const MOST_INSTRUCTIONS: usize = 120;
 const MOST_STORES: usize = 8;
@@ -36,21 +39,20 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     {
         return Witness::default();
     }
-    let cfg = Cfg::new(function);
-    let forest = Forest::new(&cfg, &Dominators::new(&cfg));
-    if forest.is_empty() {
+    let Some(graph) = FlowGraph::if_any_loop(function) else {
         return Witness::default();
-    }
-    let aliases = Aliases::new(function, &cfg, context.globals);
+    };
+    let FlowGraph { cfg, forest, .. } = &graph;
+    let aliases = Aliases::new(function, cfg, context.globals);
     let use_def = UseDef::new(function);
     let plan = |of| {
-        Some((
-            of,
-            Plan::new(
-                &body(function, &cfg, &forest, of, &aliases, &use_def)?,
-                &cfg,
-            )?,
-        ))
+        let view = LoopView {
+            function,
+            graph: &graph,
+            use_def: &use_def,
+            shape: graph.simple_loop(of)?,
+        };
+        Some((of, Plan::new(&body(view, &aliases)?)?))
     };
     let plans: Vec<(Loop, Plan)> = forest.loops().filter_map(plan).collect();
     if plans.is_empty() {
@@ -58,16 +60,17 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     }
     let preheaders: Vec<Block> = plans
         .iter()
-        .map(|plan| forest.ensure_preheader(function, &cfg, plan.0))
+        .map(|plan| edit::ensure_preheader(function, cfg, forest, plan.0))
         .collect();
     let mut copier = Copier::default();
     let mut claims = Vec::new();
     for ((of, plan), preheader) in plans.iter().zip(preheaders) {
         let blocks = forest.blocks(*of);
-        let copies = copier.copy_region(function, blocks);
-        let to_copy = copier.split_off_terminator(function, preheader);
-        let to_original = copier.split_off_terminator(function, to_copy);
-        edit::end_with_jump(function, to_copy, copies[0]);
+        let Versions {
+            copies,
+            to_copy,
+            to_original,
+        } = copier.version_loop(function, blocks, preheader);
 
         let mut guard = Guard::new(function, preheader, to_original, &plan.steady);
         plan.tests().iter().for_each(|test| guard.require(test));
@@ -100,21 +103,17 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     }
 }
 
-fn body<'a>(
-    function: &'a Function,
-    cfg: &Cfg,
-    forest: &'a Forest,
-    of: Loop,
-    aliases: &'a Aliases<'a>,
-    use_def: &'a UseDef,
-) -> Option<Body<'a>> {
-    let blocks = Some(forest.blocks(of)).filter(|_| !forest.has_inner_loops(of))?;
+/// The loop, if it is small and simple enough to copy.
+fn body<'a>(view: LoopView<'a>, aliases: &'a Aliases<'a>) -> Option<Body<'a>> {
+    let function = view.function;
+    let blocks = view.blocks();
     let insts = || {
         blocks
             .iter()
             .flat_map(|&block| &function.blocks[block].insts)
     };
-    if cfg.predecessors(blocks[0]).len() != 2 || insts().nth(MOST_INSTRUCTIONS).is_some() {
+    if view.graph.forest.has_inner_loops(view.shape.id) || insts().nth(MOST_INSTRUCTIONS).is_some()
+    {
         return None;
     }
     let traffic = Traffic::new(function, aliases, blocks);
@@ -123,20 +122,13 @@ fn body<'a>(
         .collect();
     let is_plain = !traffic.has_events
         && !traffic.changes_lifetimes
-        && (1..=MOST_STORES).contains(&stores.len());
-    let entry = forest.entries(cfg, of).next()?;
-    let latch = forest.latches(cfg, of).next()?;
-    let is_fit = is_plain
+        && (1..=MOST_STORES).contains(&stores.len())
         && stores
             .iter()
-            .all(|store| matches!(store.0.op, Op::Store(_)));
-    is_fit.then_some(Body {
-        function,
+            .all(|(inst, _)| matches!(inst.op, Op::Store(_)));
+    is_plain.then_some(Body {
+        view,
         aliases,
-        use_def,
-        blocks,
-        entry,
-        latch,
         stores,
     })
 }
@@ -158,10 +150,10 @@ struct Plan {
 }
 
 impl Plan {
-    fn new(body: &Body, cfg: &Cfg) -> Option<Plan> {
-        let function = body.function;
-        let steady = Steady::new(body, cfg);
-        let counter = Counter::new(body, &steady)?;
+    fn new(body: &Body) -> Option<Plan> {
+        let function = body.view.function;
+        let steady = Steady::new(body);
+        let counter = Counter::find(body, &steady)?;
         let located = |inst: &Inst| {
             Some((
                 function.args(inst).first().copied()?,
@@ -221,13 +213,8 @@ impl Plan {
 
     /// What must hold on the way into the copy, in the terms of the first round.
     fn tests(&self) -> Vec<Expr> {
-        let Counter {
-            start,
-            cond,
-            limit,
-            ty,
-            ..
-        } = self.counter;
+        let Counter { cond, limit, .. } = self.counter;
+        let InductionVariable { start, ty, .. } = self.counter.variable;
         let mut tests = vec![
             Test {
                 cond,
@@ -244,7 +231,7 @@ impl Plan {
             self.steady
                 .phis
                 .iter()
-                .map(|&(_, first, load)| compare(Cond::Eq, old(first), old(load.into()))),
+                .map(|&(_, first, load)| compare(Cond::Eq, old(first), old(load))),
         );
         // If the distance wrapped on the way, it ends below the span.
         tests.extend(self.checks.iter().map(|Check { distance, least }| {
@@ -261,21 +248,17 @@ impl Plan {
 
     /// What holds at the start of every round of the copy.
     fn invariants(&self, function: &Function, held: &Held) -> Vec<Expr> {
-        let Counter {
-            phi,
-            start,
-            cond,
-            limit,
-            ..
-        } = self.counter;
+        let Counter { cond, limit, .. } = self.counter;
+        let InductionVariable { phi, start, .. } = self.counter.variable;
         let same_bits = |&(phi, first, _): &(Var, Operand, Var)| {
-            let bits =
-                |operand| Expr::Unary(UnaryOp::Bitcast, function.vars[phi].ty, old(operand).into());
+            let bits = |operand: Operand| {
+                Expr::Unary(UnaryOp::Bitcast, function.vars[phi].ty, old(operand).into())
+            };
             compare(Cond::Eq, bits(phi.into()), bits(first))
         };
         let mut invariants: Vec<Expr> = self.steady.phis.iter().map(same_bits).collect();
-        invariants.push(compare(self.counter.order(), old(start), old(phi.into())));
-        invariants.push(compare(cond, old(phi.into()), held.name(&old(limit))));
+        invariants.push(compare(self.counter.order(), old(start), old(phi)));
+        invariants.push(compare(cond, old(phi), held.name(&old(limit))));
         invariants
     }
 
@@ -286,7 +269,7 @@ impl Plan {
                 function.vars[result].ty,
                 held.name(&old(pointer)).into(),
             );
-            compare(Cond::Eq, held.name(&old(result.into())), loaded)
+            compare(Cond::Eq, held.name(&old(result)), loaded)
         })
     }
 }

@@ -1,22 +1,17 @@
 //! The values that would stay the same round a loop, if its stores missed the places that it loads them from.
 
 use crate::analysis::alias::{Aliases, Location, Overlap};
+use crate::analysis::induction::LoopView;
+use crate::analysis::is_pure;
 use crate::analysis::loop_memory::certain_prefix;
-use crate::analysis::{UseDef, is_pure};
-use crate::ssa::edit;
 use rustc_hash::{FxHashMap, FxHashSet};
-use vouch_ir::cfg::Cfg;
-use vouch_ir::*;
+use vouch_ir::{Block, Inst, Op, Operand, Type, Var};
 
 /// An innermost loop with one way in and one way round, that writes memory only by plain stores.
 pub struct Body<'a> {
-    pub function: &'a Function,
+    pub view: LoopView<'a>,
     pub aliases: &'a Aliases<'a>,
-    pub use_def: &'a UseDef,
-    /// The header is first.
-    pub blocks: &'a [Block],
-    pub entry: Block,
-    pub latch: Block,
+
     pub stores: Vec<(Inst, Location)>,
 }
 
@@ -34,17 +29,6 @@ pub struct Steady {
 }
 
 impl Body<'_> {
-    pub fn is_outside(&self, operand: Operand) -> bool {
-        self.use_def
-            .block(operand)
-            .is_none_or(|home| !self.blocks.contains(&home))
-    }
-
-    /// What a phi of the header takes on the way in, and on the way round.
-    pub fn inputs(&self, phi: &Inst) -> [Operand; 2] {
-        [self.entry, self.latch].map(|from| edit::phi_input(self.function, phi, from))
-    }
-
     /// The stores that may meet the location, by their positions.
     pub fn threats(&self, location: Location) -> impl Iterator<Item = usize> {
         (0..self.stores.len())
@@ -60,7 +44,11 @@ impl Body<'_> {
             .any(|store| store.1.address.base == location.address.base);
         self.threats(location).all(|at| {
             let (store, _) = &self.stores[at];
-            let is_alike = self.function.type_of(self.function.args(store)[1]) == Some(ty);
+            let is_alike = self
+                .view
+                .function
+                .type_of(self.view.function.args(store)[1])
+                == Some(ty);
             !shares_base
                 && !self.aliases.is_private(&location)
                 && (!is_alike || is_field && !ty.is_float())
@@ -69,27 +57,29 @@ impl Body<'_> {
 }
 
 impl Steady {
-    pub fn new(body: &Body, cfg: &Cfg) -> Steady {
-        let certain = certain_prefix(body.function, cfg, body.aliases, body.blocks);
+    pub fn new(body: &Body) -> Steady {
+        let cfg = &body.view.graph.cfg;
+        let certain = certain_prefix(body.view.function, cfg, body.aliases, body.view.blocks());
         let without_phis = Steady::default().grow(body, &certain);
         let reloaded = |phi: &Inst| {
-            let [first, Operand::Var(next)] = body.inputs(phi) else {
+            let [first, Operand::Var(next)] = body
+                .view
+                .header_inputs(body.view.function.results(phi)[0].into())?
+            else {
                 return None;
             };
-            let is_load = matches!(
-                body.use_def.operation(body.function, next.into()),
-                Some((Op::Load(_), _))
-            );
-            let is_comparable = !body.function.vars[next].ty.is_float();
+            let is_load = matches!(body.view.definition(next.into()), Some((Op::Load(_), _)));
+            let is_comparable = !body.view.function.vars[next].ty.is_float();
             (is_load && is_comparable && without_phis.vars.contains(&next)).then_some((
-                body.function.results(phi)[0],
+                body.view.function.results(phi)[0],
                 first,
                 next,
             ))
         };
         let phis: Vec<_> = body
+            .view
             .function
-            .phis(body.blocks[0])
+            .phis(body.view.shape.header)
             .iter()
             .filter_map(reloaded)
             .collect();
@@ -104,13 +94,14 @@ impl Steady {
     }
 
     pub fn holds(&self, body: &Body, operand: Operand) -> bool {
-        operand.as_var().is_none_or(|var| self.vars.contains(&var)) || body.is_outside(operand)
+        operand.as_var().is_none_or(|var| self.vars.contains(&var))
+            || body.view.is_invariant(operand)
     }
 
     fn grow(mut self, body: &Body, certain: &FxHashMap<Block, usize>) -> Steady {
-        let function = body.function;
+        let function = body.view.function;
         let mut has_stored = false;
-        for &block in body.blocks {
+        for &block in body.view.blocks() {
             for inst in &function.blocks[block].insts {
                 has_stored |= matches!(inst.op, Op::Store(_));
                 let &[result] = function.results(inst) else {

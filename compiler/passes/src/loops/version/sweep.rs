@@ -1,8 +1,9 @@
 //! How far a loop's counter goes, and how the addresses of its stores follow it.
 
 use super::steady::{Body, Steady};
-use crate::analysis::Test;
-use vouch_ir::*;
+use crate::analysis::claim::{binary, old, word};
+use crate::analysis::induction::InductionVariable;
+use vouch_ir::{BinaryOp, Cond, Expr, Op, Operand, Type, UnaryOp};
 
 /// Times a count below 2^32, this is far from wrapping.
 const LONGEST_STRIDE: i64 = 1 << 16;
@@ -10,11 +11,10 @@ const LONGEST_STRIDE: i64 = 1 << 16;
 /// How many operations an address may be made of.
 const MOST_OPERATIONS: u32 = 24;
 
-/// A phi that rises towards a steady limit, and never wraps. Every round starts with `phi cond limit`, if the first does.
+/// What bounds a loop's trip count: an integer induction variable that rises towards a limit. If the
+/// first iteration starts with `phi cond limit` then every one does, and the variable never wraps.
 pub struct Counter {
-    pub phi: Var,
-    pub ty: Type,
-    pub start: Operand,
+    pub variable: InductionVariable,
     pub cond: Cond,
     pub limit: Operand,
 }
@@ -23,22 +23,6 @@ pub struct Counter {
 pub struct Line {
     pub first: Expr,
     pub stride: i64,
-}
-
-pub fn old(operand: Operand) -> Expr {
-    Expr::Operand(Side::Old, operand)
-}
-
-pub fn word(value: i64) -> Expr {
-    old(Operand::int(Type::I64, value))
-}
-
-pub fn binary(op: BinaryOp, left: Expr, right: Expr) -> Expr {
-    Expr::Binary(op, left.into(), right.into())
-}
-
-pub fn compare(cond: Cond, left: Expr, right: Expr) -> Expr {
-    Expr::Compare(cond, left.into(), right.into())
 }
 
 /// A pointer's address, or an integer in 64 bits.
@@ -51,45 +35,28 @@ pub fn widened(operand: Operand, ty: Type, extension: UnaryOp) -> Expr {
 }
 
 impl Counter {
-    pub fn new(body: &Body, steady: &Steady) -> Option<Counter> {
-        let function = body.function;
-        let header = body.blocks[0];
-        let Test { cond, left, right } = Test::on_edge(function, body.use_def, body.latch, header)?;
-        let (next, limit) = if cond == Cond::Ne && steady.holds(body, left) {
-            (right, left)
-        } else {
-            (left, right)
-        };
-        let (
-            Op::Binary {
-                op: BinaryOp::Add,
-                strict,
-            },
-            &[Operand::Var(phi), step],
-        ) = body.use_def.operation(function, next)?
-        else {
-            return None;
-        };
-        let inst = function
-            .phis(header)
-            .iter()
-            .find(|inst| function.results(inst) == [phi])?;
-        let [start, brought] = body.inputs(inst);
-        let ty = function.vars[phi].ty;
-        let cond = match (cond, step.as_signed()?) {
-            (Cond::Ne, 1) => [Cond::Ult, Cond::Slt][usize::from(strict)],
-            (Cond::Slt | Cond::Ult, 1) => cond,
-            (Cond::Slt | Cond::Sle, 1..) if strict => cond,
-            _ => return None,
-        };
-        let is_counter =
-            brought == next && matches!(ty, Type::I32 | Type::I64) && steady.holds(body, limit);
-        is_counter.then_some(Counter {
-            phi,
-            ty,
-            start,
-            cond,
-            limit,
+    /// The induction variable that the latch tests, if it is of this kind.
+    pub fn find(body: &Body, steady: &Steady) -> Option<Counter> {
+        let variables =
+            InductionVariable::find_assuming(body.view, |limit| steady.holds(body, limit));
+        variables.into_iter().find_map(|variable| {
+            let test = variable.test?;
+            let cond = match (test.branch.condition.cond, test.step) {
+                (Cond::Ne, 1) if variable.is_strict => Cond::Slt,
+                (Cond::Ne, 1) => Cond::Ult,
+                (cond @ (Cond::Slt | Cond::Ult), 1) => cond,
+                (cond @ (Cond::Slt | Cond::Sle), 1..) if variable.is_strict => cond,
+                _ => return None,
+            };
+            let is_bottom_test =
+                test.branch.block == body.view.shape.latch && test.subject == variable.next;
+            (is_bottom_test && variable.additions == 1 && variable.ty != Type::Ptr).then_some(
+                Counter {
+                    variable,
+                    cond,
+                    limit: test.limit,
+                },
+            )
         })
     }
 
@@ -103,8 +70,8 @@ impl Counter {
 
     /// How far it has risen in the last round, at most.
     pub fn most_rise(&self) -> Expr {
-        let [limit, start] =
-            [self.limit, self.start].map(|operand| widened(operand, self.ty, self.extension()));
+        let [limit, start] = [self.limit, self.variable.start]
+            .map(|operand| widened(operand, self.variable.ty, self.extension()));
         binary(
             BinaryOp::Sub,
             binary(BinaryOp::Sub, limit, start),
@@ -144,7 +111,7 @@ struct Tracer<'a> {
 impl Tracer<'_> {
     /// The value, with this extension if it is narrow. That passes through only what cannot overflow.
     fn trace(&mut self, value: Operand, extension: UnaryOp) -> Option<Line> {
-        let function = self.body.function;
+        let function = self.body.view.function;
         let counter = self.counter;
         let ty = function.type_of(value)?;
         self.budget = self.budget.checked_sub(1)?;
@@ -155,14 +122,14 @@ impl Tracer<'_> {
             });
         }
         let is_wide = ty.bits() == 64;
-        if value == counter.phi.into() {
+        if value == counter.variable.phi.into() {
             let line = Line {
-                first: widened(counter.start, ty, extension),
+                first: widened(counter.variable.start, ty, extension),
                 stride: 1,
             };
             return (is_wide || extension == counter.extension()).then_some(line);
         }
-        let (op, left, right) = match self.body.use_def.operation(function, value)? {
+        let (op, left, right) = match self.body.view.definition(value)? {
             (
                 Op::Unary {
                     op: op @ (UnaryOp::Sext | UnaryOp::Zext),

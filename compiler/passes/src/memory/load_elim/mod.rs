@@ -7,13 +7,15 @@
 mod search;
 
 use crate::analysis::alias::{Location, Sum, holds};
-use crate::ssa::builder::{Emitter, append, put_on_edge};
-use crate::ssa::edit;
+use crate::ssa::builder::Emitter;
+use crate::ssa::edit::{self, append, put_on_edge};
 use search::{Scan, Search, Stop, Supply, is_access};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 use vouch_ir::cfg::{Cfg, Lists};
-use vouch_ir::*;
+use vouch_ir::{
+    Access, Block, Context, Function, Goal, Inst, Op, Operand, SecondaryMap, Type, Var, Witness,
+};
 
 /// On how many edges one load may be repeated.
 const MOST_MOVES: usize = 2;

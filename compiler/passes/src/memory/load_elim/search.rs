@@ -1,8 +1,9 @@
 //! Walks back from a load to the accesses that know its value.
 
+use crate::analysis::UseDef;
 use crate::analysis::alias::{Aliases, Location, Overlap, Sum};
 use vouch_ir::cfg::{Cfg, Lists};
-use vouch_ir::*;
+use vouch_ir::{Block, EntityRef, Function, Globals, Inst, Op, Operand, Type, Var};
 
 /// How many edges and accesses one load looks at, which keeps the pass linear.
 const BUDGET: usize = 160;
@@ -35,8 +36,7 @@ pub struct Search<'a> {
     pub aliases: Aliases<'a>,
     /// The events and the instructions that name memory, as they were before the pass.
     pub accesses: &'a Lists<Block, Inst>,
-    /// Each variable's block, and its phi if it is one.
-    definitions: SecondaryMap<Var, Option<(Block, Option<Inst>)>>,
+    use_def: UseDef,
     old_vars: usize,
     pub stops: Vec<Stop>,
     /// Where a block is in `stops`, if it is there.
@@ -67,21 +67,11 @@ impl<'a> Search<'a> {
         accesses: &'a Lists<Block, Inst>,
         globals: &'a Globals,
     ) -> Self {
-        let mut definitions = SecondaryMap::with_capacity(function.vars.len());
-        for &block in &function.layout {
-            for &inst in &function.blocks[block].insts {
-                let definition = Some((block, (inst.op == Op::Phi).then_some(inst)));
-                function
-                    .results(&inst)
-                    .iter()
-                    .for_each(|&var| definitions[var] = definition);
-            }
-        }
         Search {
             cfg,
             aliases: Aliases::new(function, cfg, globals),
             accesses,
-            definitions,
+            use_def: UseDef::new(function),
             old_vars: function.vars.len(),
             stops: Vec::new(),
             positions: vec![0; function.blocks.len()],
@@ -122,11 +112,7 @@ impl<'a> Search<'a> {
         block: Block,
     ) -> Option<Operand> {
         let pointer = function.args(load)[0];
-        pointer
-            .as_var()
-            .and_then(|var| self.definitions[var])
-            .is_none_or(|(home, _)| home != block)
-            .then_some(pointer)
+        (self.use_def.block(pointer) != Some(block)).then_some(pointer)
     }
 
     fn spend(&mut self) -> Option<()> {
@@ -201,12 +187,11 @@ impl<'a> Search<'a> {
         predecessor: Block,
         block: Block,
     ) -> Option<Sum> {
-        let incoming = |var: Option<Var>| match var.and_then(|var| self.definitions[var]) {
-            Some((home, phi)) if home == block => {
-                let (_, value) = function
-                    .pool
-                    .phi_inputs(&phi?)
-                    .find(|input| input.0 == predecessor)?;
+        let incoming = |var: Option<Var>| match var
+            .and_then(|var| self.use_def.definition(var.into()))
+        {
+            Some((home, inst)) if home == block => {
+                let value = (inst.op == Op::Phi).then(|| function.phi_input(inst, predecessor))?;
                 Some(Some(self.aliases.sum(function, value)))
             }
             _ => Some(None),

@@ -2,7 +2,7 @@
 //! `a[i - 1]`, `a[i]` and `a[i + 1]` is then one value.
 
 use super::{Folder, Operation};
-use vouch_ir::*;
+use vouch_ir::{BinaryOp, Op, Operand, Type, UnaryOp};
 
 /// How many operations of an index are looked into.
 const DEPTH: u32 = 5;

@@ -4,7 +4,7 @@
 
 use super::{Folder, Operation};
 use crate::analysis::evaluate::ones;
-use vouch_ir::*;
+use vouch_ir::{BinaryOp, EntityRef, Op, Operand, Type, UnaryOp};
 
 #[derive(Clone, Copy)]
 pub struct Bits {

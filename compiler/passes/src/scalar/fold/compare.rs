@@ -3,7 +3,7 @@
 use super::{Folder, Operation};
 use crate::analysis::Test;
 use crate::analysis::evaluate::ones;
-use vouch_ir::*;
+use vouch_ir::{BinaryOp, Cond, Op, Operand, Type, UnaryOp};
 
 impl Folder<'_> {
     pub(super) fn comparison(

@@ -3,8 +3,8 @@
 use super::{Folder, Operation};
 use crate::analysis::evaluate::ones;
 use std::cmp::Ordering;
-use vouch_ir::UnaryOp::*;
-use vouch_ir::*;
+use vouch_ir::UnaryOp::{self, *};
+use vouch_ir::{BinaryOp, Op, Operand, Type};
 
 impl Folder<'_> {
     pub(super) fn conversion(&mut self, op: UnaryOp, to: Type, arg: Operand) -> Option<Operation> {

@@ -4,10 +4,11 @@
 //! are visited after their dominators, so those are already folded. What falls out of use is left to `dce`.
 
 mod address;
+mod apply;
 mod bits;
 mod compare;
 mod convert;
-mod matcher;
+
 pub mod rules;
 mod simplify;
 
@@ -16,7 +17,10 @@ use crate::ssa::edit;
 use bits::Bits;
 use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
-use vouch_ir::*;
+use vouch_ir::{
+    BinaryOp, Cond, Context, EntityRef, FloatEnvironment, Function, Home, Inst, Op, Operand, Pool,
+    PrimaryMap, Target, Type, UnaryOp, Var, VarData, Witness,
+};
 
 /// A cap on the rewrites of one instruction and of those that it gives rise to, which keeps the pass linear.
 const MAX_REWRITES: u32 = 24;

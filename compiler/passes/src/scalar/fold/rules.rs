@@ -2,28 +2,8 @@
 //!
 //! Each holds at every integer width, for the total meaning of its operations. What replaces a match is never strict.
 
-use vouch_ir::{BinaryOp, Cond};
-
-/// All the values in a rule have one type, but for the result of a comparison, which is only ever the root, or part
-/// of a condition.
-#[derive(Clone, Copy, Debug)]
-pub enum Term {
-    /// Any operand. Each number, below [`Term::HOLES`], stands for the same one throughout a rule.
-    Value(usize),
-    /// Any constant, numbered likewise.
-    Constant(usize),
-    Int(i64),
-    /// One less than the width.
-    LastBit,
-    /// An operation that nothing else reads, so that the rewrite removes it.
-    Dying(&'static Term),
-    Binary(BinaryOp, &'static [Term; 2]),
-    Compare(Cond, &'static [Term; 2]),
-}
-
-impl Term {
-    pub const HOLES: usize = 6;
-}
+use crate::scalar::pattern::Term;
+use vouch_ir::{BinaryOp, Cond, Op};
 
 /// Commutative operations match either way round.
 #[derive(Clone, Copy, Debug)]
@@ -39,17 +19,21 @@ pub struct Rule {
 macro_rules! term {
     (X) => { Term::Value(0) };
     (Y) => { Term::Value(1) };
-    (A) => { Term::Constant(2) };
-    (B) => { Term::Constant(3) };
-    (Z) => { Term::Value(4) };
-    (C) => { Term::Constant(5) };
+    (Z) => { Term::Value(2) };
+    (A) => { Term::Constant(0) };
+    (B) => { Term::Constant(1) };
+    (C) => { Term::Constant(2) };
     (LAST) => { Term::LastBit };
-    ({$($operation:tt)*}) => { Term::Dying(&term!(($($operation)*))) };
-    () => { Term::Int(1) };
     (ONES) => { Term::Int(-1) };
+    () => { Term::Int(1) };
     ($value:literal) => { Term::Int($value) };
-    (($op:ident $left:tt $right:tt)) => { Term::Binary(BinaryOp::$op, &[term!($left), term!($right)]) };
-    ([$cond:ident $left:tt $right:tt]) => { Term::Compare(Cond::$cond, &[term!($left), term!($right)]) };
+    ((once $op:ident $left:tt $right:tt)) => { Term::SingleUse(&term!(($op $left $right))) };
+    (($op:ident $left:tt $right:tt)) => {
+        Term::Operation(&[Op::Binary { op: BinaryOp::$op, strict: false }], &[term!($left), term!($right)])
+    };
+    ([$cond:ident $left:tt $right:tt]) => {
+        Term::Operation(&[Op::Compare(Cond::$cond)], &[term!($left), term!($right)])
+    };
 }
 
 macro_rules! rules {
@@ -66,11 +50,11 @@ pub const RULES: &[Rule] = rules! {
     "add-negation": (Add X (Sub 0 Y)) => (Sub X Y),
     "add-to-difference": (Add (Sub A X) B) => (Sub (Add A B) X),
     "add-one-to-not": (Add (Xor X ONES) 1) => (Sub 0 X),
-    "add-offsets": (Add {Add X A} {Add Y B}) => (Add (Add X Y) (Add A B)),
-    "add-to-offset-sum": (Add {Add {Add X A} Y} B) => (Add (Add X Y) (Add A B)),
-    "add-to-offset-difference": (Add {Sub {Add X A} Y} B) => (Add (Sub X Y) (Add A B)),
-    "add-to-multiple": (Add {Mul X A} X) => (Mul X (Add A 1)),
-    "add-multiples": (Add {Mul X A} {Mul X B}) => (Mul X (Add A B)),
+    "add-offsets": (Add (once Add X A) (once Add Y B)) => (Add (Add X Y) (Add A B)),
+    "add-to-offset-sum": (Add (once Add (once Add X A) Y) B) => (Add (Add X Y) (Add A B)),
+    "add-to-offset-difference": (Add (once Sub (once Add X A) Y) B) => (Add (Sub X Y) (Add A B)),
+    "add-to-multiple": (Add (once Mul X A) X) => (Mul X (Add A 1)),
+    "add-multiples": (Add (once Mul X A) (once Mul X B)) => (Mul X (Add A B)),
     "sub-zero": (Sub X 0) => X,
     "sub-self": (Sub X X) => 0,
     "sub-undoes-add": (Sub (Add X Y) Y) => X,
@@ -80,15 +64,15 @@ pub const RULES: &[Rule] = rules! {
     "sub-sum": (Sub B (Add X A)) => (Sub (Sub B A) X),
     "sub-own-sum": (Sub X (Add X Y)) => (Sub 0 Y),
     "sub-common-addend": (Sub (Add X Y) (Add X Z)) => (Sub Y Z),
-    "sub-offsets": (Sub {Add X A} {Add Y B}) => (Add (Sub X Y) (Sub A B)),
+    "sub-offsets": (Sub (once Add X A) (once Add Y B)) => (Add (Sub X Y) (Sub A B)),
     "sub-difference": (Sub B (Sub A X)) => (Add X (Sub B A)),
     "sub-from-ones": (Sub ONES X) => (Xor X ONES),
-    "negate-difference": (Sub 0 {Sub X Y}) => (Sub Y X),
+    "negate-difference": (Sub 0 (once Sub X Y)) => (Sub Y X),
     "mul-zero": (Mul X 0) => 0,
     "mul-one": (Mul X 1) => X,
     "mul-minus-one": (Mul X ONES) => (Sub 0 X),
     "mul-constants": (Mul (Mul X A) B) => (Mul X (Mul A B)),
-    "mul-shifted": (Mul {Shl X A} B) => (Mul X (Shl B A)),
+    "mul-shifted": (Mul (once Shl X A) B) => (Mul X (Shl B A)),
     "sdiv-one": (SDiv X 1) => X,
     "sdiv-minus-one": (SDiv X ONES) => (Sub 0 X),
     "udiv-one": (UDiv X 1) => X,
@@ -99,38 +83,38 @@ pub const RULES: &[Rule] = rules! {
     "and-ones": (And X ONES) => X,
     "and-self": (And X X) => X,
     "and-constants": (And (And X A) B) => (And X (And A B)),
-    "and-of-set-bits": (And {Or {And X A} B} C) => (Or (And X (And A C)) (And B C)),
+    "and-of-set-bits": (And (once Or (once And X A) B) C) => (Or (And X (And A C)) (And B C)),
     "and-absorbs": (And X (Or X Y)) => X,
     "and-own-not": (And X (Xor X ONES)) => 0,
-    "and-nots": (And {Xor X ONES} {Xor Y ONES}) => (Xor (Or X Y) ONES),
+    "and-nots": (And (once Xor X ONES) (once Xor Y ONES)) => (Xor (Or X Y) ONES),
     "or-zero": (Or X 0) => X,
     "or-ones": (Or X ONES) => ONES,
     "or-self": (Or X X) => X,
     "or-constants": (Or (Or X A) B) => (Or X (Or A B)),
-    "or-constants-apart": (Or {Or {Or X A} Y} B) => (Or (Or X Y) (Or A B)),
+    "or-constants-apart": (Or (once Or (once Or X A) Y) B) => (Or (Or X Y) (Or A B)),
     "or-absorbs": (Or X (And X Y)) => X,
-    "or-nots": (Or {Xor X ONES} {Xor Y ONES}) => (Xor (And X Y) ONES),
-    "or-common-mask": (Or {And X Z} {And Y Z}) => (And (Or X Y) Z),
-    "or-chooses-bits": (Or {And X Y} {And {Xor X ONES} Z}) => (Xor (And (Xor Y Z) X) Z),
+    "or-nots": (Or (once Xor X ONES) (once Xor Y ONES)) => (Xor (And X Y) ONES),
+    "or-common-mask": (Or (once And X Z) (once And Y Z)) => (And (Or X Y) Z),
+    "or-chooses-bits": (Or (once And X Y) (once And (once Xor X ONES) Z)) => (Xor (And (Xor Y Z) X) Z),
     "xor-zero": (Xor X 0) => X,
     "xor-self": (Xor X X) => 0,
     "xor-cancels": (Xor Y (Xor X Y)) => X,
     "xor-constants": (Xor (Xor X A) B) => (Xor X (Xor A B)),
-    "xor-common-mask": (Xor {And X Z} {And Y Z}) => (And (Xor X Y) Z),
-    "xor-chooses-bits": (Xor {And X Y} {And {Xor X ONES} Z}) => (Xor (And (Xor Y Z) X) Z),
+    "xor-common-mask": (Xor (once And X Z) (once And Y Z)) => (And (Xor X Y) Z),
+    "xor-chooses-bits": (Xor (once And X Y) (once And (once Xor X ONES) Z)) => (Xor (And (Xor Y Z) X) Z),
     "shl-by-zero": (Shl X 0) => X,
     "shl-of-zero": (Shl 0 X) => 0,
-    "shl-by-rest": (Shl X {Sub A Y}) => (Shl X (Sub 0 Y)) if [Eq A (Add LAST 1)],
+    "shl-by-rest": (Shl X (once Sub A Y)) => (Shl X (Sub 0 Y)) if [Eq A (Add LAST 1)],
     "shl-twice": (Shl (Shl X A) B) => (Shl X (Add A B)) if [Ule (Or (Or A B) (Add A B)) LAST],
-    "shl-multiple": (Shl {Mul X A} B) => (Mul X (Shl A B)),
+    "shl-multiple": (Shl (once Mul X A) B) => (Mul X (Shl A B)),
     "shl-undoes-lshr": (Shl (LShr X A) A) => (And X (Shl ONES A)) if [Ult A 12],
     "shl-undoes-ashr": (Shl (AShr X A) A) => (And X (Shl ONES A)) if [Ult A 12],
     "lshr-by-zero": (LShr X 0) => X,
     "lshr-of-zero": (LShr 0 X) => 0,
-    "lshr-by-rest": (LShr X {Sub A Y}) => (LShr X (Sub 0 Y)) if [Eq A (Add LAST 1)],
+    "lshr-by-rest": (LShr X (once Sub A Y)) => (LShr X (Sub 0 Y)) if [Eq A (Add LAST 1)],
     "lshr-twice": (LShr (LShr X A) B) => (LShr X (Add A B)) if [Ule (Or (Or A B) (Add A B)) LAST],
-    "lshr-undoes-shl": (LShr {Shl X A} A) => (And X (LShr ONES A)),
-    "lshr-of-mask": (LShr {And X A} B) => (And (LShr X B) (LShr A B)) if [Ule (LShr A B) 127],
+    "lshr-undoes-shl": (LShr (once Shl X A) A) => (And X (LShr ONES A)),
+    "lshr-of-mask": (LShr (once And X A) B) => (And (LShr X B) (LShr A B)) if [Ule (LShr A B) 127],
     "sign-of-ashr": (LShr (AShr X Y) LAST) => (LShr X LAST),
     "ashr-by-zero": (AShr X 0) => X,
     "ashr-of-zero": (AShr 0 X) => 0,
@@ -139,25 +123,25 @@ pub const RULES: &[Rule] = rules! {
     "eq-self": [Eq X X] => 1,
     "eq-difference": [Eq (Sub X Y) 0] => [Eq X Y],
     "eq-xor": [Eq (Xor X Y) 0] => [Eq X Y],
-    "eq-offset": [Eq {Add X A} B] => [Eq X (Sub B A)] if [Ne B 0],
-    "eq-flipped": [Eq {Xor X A} B] => [Eq X (Xor A B)],
-    "eq-common-addend": [Eq {Add X Z} {Add Y Z}] => [Eq X Y],
-    "eq-sign": [Eq {LShr X LAST} 0] => [Sle 0 X],
-    "eq-sign-mask": [Eq {And X A} 0] => [Sle 0 X] if [Eq A (Shl 1 LAST)],
-    "eq-low-bit": [Eq {And {LShr X A} 1} 0] => [Eq (And X (Shl 1 A)) 0] if [Ult A 11],
-    "eq-low-signed-bit": [Eq {And {AShr X A} 1} 0] => [Eq (And X (Shl 1 A)) 0] if [Ult A 11],
-    "eq-chosen-bit": [Eq {And X {Shl 1 Y}} 0] => [Eq (And (LShr X Y) 1) 0],
+    "eq-offset": [Eq (once Add X A) B] => [Eq X (Sub B A)] if [Ne B 0],
+    "eq-flipped": [Eq (once Xor X A) B] => [Eq X (Xor A B)],
+    "eq-common-addend": [Eq (once Add X Z) (once Add Y Z)] => [Eq X Y],
+    "eq-sign": [Eq (once LShr X LAST) 0] => [Sle 0 X],
+    "eq-sign-mask": [Eq (once And X A) 0] => [Sle 0 X] if [Eq A (Shl 1 LAST)],
+    "eq-low-bit": [Eq (once And (once LShr X A) 1) 0] => [Eq (And X (Shl 1 A)) 0] if [Ult A 11],
+    "eq-low-signed-bit": [Eq (once And (once AShr X A) 1) 0] => [Eq (And X (Shl 1 A)) 0] if [Ult A 11],
+    "eq-chosen-bit": [Eq (once And X (once Shl 1 Y)) 0] => [Eq (And (LShr X Y) 1) 0],
     "ne-self": [Ne X X] => 0,
     "ne-difference": [Ne (Sub X Y) 0] => [Ne X Y],
     "ne-xor": [Ne (Xor X Y) 0] => [Ne X Y],
-    "ne-offset": [Ne {Add X A} B] => [Ne X (Sub B A)] if [Ne B 0],
-    "ne-flipped": [Ne {Xor X A} B] => [Ne X (Xor A B)],
-    "ne-common-addend": [Ne {Add X Z} {Add Y Z}] => [Ne X Y],
-    "ne-sign": [Ne {LShr X LAST} 0] => [Slt X 0],
-    "ne-sign-mask": [Ne {And X A} 0] => [Slt X 0] if [Eq A (Shl 1 LAST)],
-    "ne-low-bit": [Ne {And {LShr X A} 1} 0] => [Ne (And X (Shl 1 A)) 0] if [Ult A 11],
-    "ne-low-signed-bit": [Ne {And {AShr X A} 1} 0] => [Ne (And X (Shl 1 A)) 0] if [Ult A 11],
-    "ne-chosen-bit": [Ne {And X {Shl 1 Y}} 0] => [Ne (And (LShr X Y) 1) 0],
+    "ne-offset": [Ne (once Add X A) B] => [Ne X (Sub B A)] if [Ne B 0],
+    "ne-flipped": [Ne (once Xor X A) B] => [Ne X (Xor A B)],
+    "ne-common-addend": [Ne (once Add X Z) (once Add Y Z)] => [Ne X Y],
+    "ne-sign": [Ne (once LShr X LAST) 0] => [Slt X 0],
+    "ne-sign-mask": [Ne (once And X A) 0] => [Slt X 0] if [Eq A (Shl 1 LAST)],
+    "ne-low-bit": [Ne (once And (once LShr X A) 1) 0] => [Ne (And X (Shl 1 A)) 0] if [Ult A 11],
+    "ne-low-signed-bit": [Ne (once And (once AShr X A) 1) 0] => [Ne (And X (Shl 1 A)) 0] if [Ult A 11],
+    "ne-chosen-bit": [Ne (once And X (once Shl 1 Y)) 0] => [Ne (And (LShr X Y) 1) 0],
     "slt-self": [Slt X X] => 0,
     "sle-self": [Sle X X] => 1,
     "ult-self": [Ult X X] => 0,

@@ -3,7 +3,7 @@
 
 use super::{Folder, Operation};
 use crate::analysis::is_commutative;
-use vouch_ir::*;
+use vouch_ir::{BinaryOp, Op, Operand, Type, UnaryOp};
 
 impl Folder<'_> {
     /// One step towards the simplest form of an operation whose result has type `ty`.

@@ -12,7 +12,7 @@ mod walk;
 use crate::analysis::{Range, Site, Test};
 use crate::ssa::edit::{self, Replacements};
 use rewrite::Rewrite;
-use vouch_ir::*;
+use vouch_ir::{Claim, Cond, Context, Expr, Function, Operand, Var, Witness};
 use walk::Walker;
 
 /// After this many walks nothing is assumed of any loop, which keeps the pass linear.

@@ -5,7 +5,7 @@ use super::walk::Walker;
 use crate::analysis::evaluate::ones;
 use crate::analysis::{Range, Test};
 use smallvec::{SmallVec, smallvec};
-use vouch_ir::*;
+use vouch_ir::{BinaryOp, Cond, Inst, Op, Operand, Type, UnaryOp};
 
 /// More cases than this are a table, which gains nothing by losing one.
 const MAX_COMPARED_CASES: i128 = 3;

@@ -5,10 +5,9 @@
 use super::evidence::{Evidence, Fact, Reason};
 use super::rewrite::Rewrite;
 use crate::analysis::{PhiInput, Range, Site, Test, UseDef, phi_inputs_by_predecessor};
-use crate::ssa::edit;
 use smallvec::SmallVec;
 use vouch_ir::cfg::{Cfg, Dominators, Lists};
-use vouch_ir::*;
+use vouch_ir::{BinaryOp, Block, Cond, EntityRef, Function, Inst, Op, Operand, Type, UnaryOp, Var};
 
 /// How many extensions and offsets a condition is traced back through.
 const TRACED_OPERATIONS: usize = 3;
@@ -142,7 +141,7 @@ impl<'a> Walker<'a> {
         });
         let claim = |var: Var| {
             (
-                self.use_def.definitions(var)[0].block,
+                self.use_def.block(var.into()).expect("a phi is in a block"),
                 var,
                 self.facts[var.index()].range,
             )
@@ -370,7 +369,7 @@ impl<'a> Walker<'a> {
     fn edges(&mut self) -> SmallVec<[(Block, Conditions); 2]> {
         let function = self.function;
         let mut edges = SmallVec::<[(Block, Conditions); 2]>::new();
-        let terminator = edit::terminator(function, self.block);
+        let terminator = function.terminator(self.block);
         match (terminator.op, function.args(&terminator)) {
             (Op::Branch, _) => {
                 for target in function.successors(self.block) {

@@ -6,8 +6,7 @@ use fastrand::Rng;
 use vouch_ir::cfg::{Cfg, Dominators};
 use vouch_ir::text::var_label;
 use vouch_ir::{BinaryOp, Cond, Type};
-use vouch_passes::analysis::forest::Forest;
-use vouch_passes::analysis::{DefUse, Liveness, Range, UseDef};
+use vouch_passes::analysis::{DefUse, Liveness, LoopForest, Range, UseDef};
 
 #[test]
 fn a_phi_reads_at_the_end_of_its_predecessor() {
@@ -26,14 +25,17 @@ fn a_phi_reads_at_the_end_of_its_predecessor() {
         .map(|read| (read.site.index, read.position))
         .collect();
     assert_eq!(reads, [(0, 3), (2, 0)]);
-    assert_eq!(UseDef::new(function).definitions(next)[0].index, 1);
+    assert_eq!(
+        UseDef::new(function).block(next.into()),
+        Some(function.layout[1])
+    );
 }
 
 #[test]
 fn the_forest_nests_natural_loops_and_ignores_other_cycles() {
     let module = parse(include_str!("cycles.vir"));
     let cfg = Cfg::new(&module.functions[0]);
-    let forest = Forest::new(&cfg, &Dominators::new(&cfg));
+    let forest = LoopForest::new(&cfg, &Dominators::new(&cfg));
     let shape = |of| {
         (
             forest.depth(of),

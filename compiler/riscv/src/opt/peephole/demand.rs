@@ -27,7 +27,7 @@ impl Rewriter<'_> {
         match (inst.op, position) {
             (Op::RvStore { op, .. }, 2) => Some(op.ty().bits()),
             (Op::Rv(op), 1) if op.info().shifts => Some(op.immediates()?.end().count_ones()),
-            (Op::Rv(RvOp::And), _) => Some(64 - self.constant(args[1 - position])?.leading_zeros()),
+            (Op::Rv(RvOp::And), _) => Some(64 - self.number(args[1 - position])?.leading_zeros()),
             (Op::Rv(op), _) if op.info().reads_words => Some(32),
             _ => None,
         }
@@ -35,11 +35,11 @@ impl Rewriter<'_> {
 
     /// An operand that the value is made from, and how many low bits the two have in common.
     fn extended(&self, value: Operand) -> Option<(Operand, u32)> {
-        let (op, [a, b]) = self.operation(value)?;
-        match (op, self.constant(b)?) {
+        let (op, [a, b]) = self.machine_operation(value)?;
+        match (op, self.number(b)?) {
             (RvOp::Addw, 0) => Some((a, 32)),
             (RvOp::And, mask) => Some((a, mask.trailing_ones())),
-            (RvOp::Srl | RvOp::Sra, _) => match self.operation(a)? {
+            (RvOp::Srl | RvOp::Sra, _) => match self.machine_operation(a)? {
                 (RvOp::Sll, [source, amount]) if amount == b => {
                     Some((source, 64 - b.as_signed()? as u32))
                 }

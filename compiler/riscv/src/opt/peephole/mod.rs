@@ -6,13 +6,14 @@
 mod demand;
 pub mod rules;
 
-use super::sweep;
 use crate::target::constant;
-use rules::{Constants, RULES, Term};
+use rules::{RULES, Rule};
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{
     Block, Context, EntityRef, Function, Inst, Loc, Op, Operand, RvOp, Type, Var, Witness,
 };
+use vouch_passes::scalar::dce;
+use vouch_passes::scalar::pattern::{self, Match, Subject, Term};
 
 /// How often one instruction may be rewritten.
 const MAX_ROUNDS: usize = 3;
@@ -39,7 +40,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         .iter()
         .for_each(|&block| rewriter.block(block));
     if rewriter.has_changed {
-        sweep::run(function);
+        dce::remove_dead_code(function);
     }
     Witness::default()
 }
@@ -49,23 +50,6 @@ struct VarInfo {
     uses: u32,
     /// If it is a copy or a machine operation.
     definition: Option<(Block, Inst)>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Match {
-    values: [Option<Operand>; 2],
-    constants: Constants,
-    /// How many instructions would be left without a use.
-    freed: u32,
-    /// The replacement goes on using an instruction that others may share.
-    shares: bool,
-}
-
-impl Match {
-    /// Merely to bypass an instruction that stays would keep that one's operands live for longer.
-    fn is_worth(&self, cost: u32) -> bool {
-        cost <= self.freed && (self.freed > 1 || self.shares)
-    }
 }
 
 struct Rewriter<'a> {
@@ -102,7 +86,7 @@ impl Rewriter<'_> {
         self.code.push(inst);
     }
 
-    fn operation(&self, value: Operand) -> Option<(RvOp, [Operand; 2])> {
+    fn machine_operation(&self, value: Operand) -> Option<(RvOp, [Operand; 2])> {
         let (_, inst) = self.vars[value.as_var()?.index()].definition?;
         if let (Op::Rv(op), &[a, b]) = (inst.op, self.function.args(&inst)) {
             Some((op, [a, b]))
@@ -111,7 +95,7 @@ impl Rewriter<'_> {
         }
     }
 
-    fn constant(&self, value: Operand) -> Option<i64> {
+    fn number(&self, value: Operand) -> Option<i64> {
         let Operand::Var(var) = value else {
             return value.as_signed();
         };
@@ -121,130 +105,49 @@ impl Rewriter<'_> {
         self.function.args(&inst)[0].as_signed()
     }
 
+    /// The instruction after the first rule that matches and is profitable.
     fn rewritten(&mut self, inst: &Inst) -> Option<Inst> {
         let (Op::Rv(_) | Op::RvBranch(_), &[a, b, ..]) = (inst.op, self.function.args(inst)) else {
             return None;
         };
         // Every rule looks into an operand.
-        self.operation(a).or_else(|| self.operation(b))?;
-        let (rule, found) = RULES.iter().find_map(|rule| {
-            let (terms, op) = match (rule.from, inst.op) {
-                (Term::Op(ops, terms), Op::Rv(op)) if ops.contains(&op) => (terms, Some(op)),
-                (Term::Branch(cond, terms), Op::RvBranch(ours))
-                    if cond == ours || cond == ours.inverse() =>
-                {
-                    (terms, None)
-                }
-                _ => return None,
+        self.machine_operation(a)
+            .or_else(|| self.machine_operation(b))?;
+        let (rule, found, is_inverted) = RULES.iter().find_map(|rule| {
+            let Term::Operation(ops, _) = rule.from else {
+                return None;
             };
-            let found = self.match_pair(
-                terms,
-                [a, b],
-                op,
-                true,
-                Match {
-                    freed: 1,
-                    ..Match::default()
-                },
-            )?;
-            ((rule.applies)(found.constants) && found.is_worth(cost(rule.to, &found)?))
-                .then_some((rule, found))
+            let is_inverted = !ops.contains(&inst.op);
+            let op = if is_inverted {
+                inverted(inst.op).filter(|op| ops.contains(op))?
+            } else {
+                inst.op
+            };
+            let accept =
+                |found: &Match| (rule.applies)(found.numbers()) && is_profitable(rule, found);
+            let found = pattern::find(self, &rule.from, op, [a, b], accept)?;
+            Some((rule, found, is_inverted))
         })?;
-        let (op, terms) = match (rule.from, rule.to) {
-            (Term::Branch(from, _), Term::Branch(to, terms)) if inst.op == Op::RvBranch(from) => {
-                (Op::RvBranch(to), terms)
-            }
-            (_, Term::Branch(to, terms)) => (Op::RvBranch(to.inverse()), terms),
-            (_, Term::Op(ops, terms)) => (Op::Rv(ops[0]), terms),
-            _ => unreachable!("{} does not give an instruction", rule.name),
+        let Term::Operation(&[op], terms) = rule.to else {
+            unreachable!("{} does not give an instruction", rule.name)
         };
         let operands = terms.map(|term| self.build(term, &found, inst.loc));
         self.replace_operands(inst, 0, &operands);
         let mut better = *inst;
-        better.op = op;
+        better.op = inverted(op).filter(|_| is_inverted).unwrap_or(op);
         Some(better)
     }
 
-    /// `is_freed` says that the instruction with these operands would go.
-    fn match_pair(
-        &self,
-        terms: &[Term; 2],
-        [a, b]: [Operand; 2],
-        op: Option<RvOp>,
-        is_freed: bool,
-        so_far: Match,
-    ) -> Option<Match> {
-        // Only in the instruction is a shift's constant sure to be in range.
-        if op.is_some_and(is_shift) && matches!(terms[1], Term::Constant(_)) && b.as_var().is_some()
-        {
-            return None;
-        }
-        let in_order = |a, b| {
-            self.match_term(
-                terms[1],
-                b,
-                is_freed,
-                self.match_term(terms[0], a, is_freed, so_far)?,
-            )
-        };
-        in_order(a, b).or_else(|| op.is_some_and(commutes).then(|| in_order(b, a))?)
-    }
-
-    fn match_term(
-        &self,
-        term: Term,
-        value: Operand,
-        user_is_freed: bool,
-        mut found: Match,
-    ) -> Option<Match> {
-        // An instruction in another block may run less often, so its going does not count.
-        let is_freed = || {
-            let info = value
-                .as_var()
-                .map(|var| self.vars[var.index()])
-                .unwrap_or_default();
-            user_is_freed
-                && info.uses == 1
-                && info
-                    .definition
-                    .is_some_and(|(block, _)| block == self.block)
-        };
-        match term {
-            Term::Value(index) => found.values[index] = Some(value),
-            Term::Named(index, inner) => {
-                found.values[index] = Some(value);
-                found.shares = true;
-                return self.match_term(*inner, value, false, found);
-            }
-            Term::Constant(index) => {
-                found.constants[index] = self.constant(value)?;
-                found.freed += u32::from(is_freed())
-                    * constant::length(Operand::int(Type::I64, found.constants[index]));
-            }
-            Term::Zero => return (value.as_signed() == Some(0)).then_some(found),
-            Term::Op(ops, terms) => {
-                let (op, operands) = self.operation(value).filter(|(op, _)| ops.contains(op))?;
-                found.freed += u32::from(is_freed());
-                return self.match_pair(terms, operands, Some(op), is_freed(), found);
-            }
-            Term::Computed(_) | Term::Branch(..) => return None,
-        }
-        Some(found)
-    }
-
     fn build(&mut self, term: Term, found: &Match, loc: Loc) -> Operand {
-        let Term::Op(ops, terms) = term else {
-            return leaf(term, found).expect("the cost was found");
+        let Term::Operation(ops, terms) = term else {
+            return found.leaf(&term, Type::I64).expect("the cost was found");
         };
         let args = terms.map(|term| self.build(term, found, loc));
         let result = self.new_var();
         args.iter()
             .filter_map(|arg| arg.as_var())
             .for_each(|var| self.vars[var.index()].uses += 1);
-        let inst = self
-            .function
-            .pool
-            .inst(Op::Rv(ops[0]), &[result], &args, loc);
+        let inst = self.function.pool.inst(ops[0], &[result], &args, loc);
         self.skip_extensions(&inst);
         self.push(inst);
         result.into()
@@ -275,36 +178,78 @@ impl Rewriter<'_> {
     }
 }
 
-fn commutes(op: RvOp) -> bool {
-    matches!(op, RvOp::Add | RvOp::And | RvOp::Xor)
-}
+impl Subject for Rewriter<'_> {
+    fn operation(&self, operand: Operand) -> Option<(Op, [Operand; 2])> {
+        let (op, args) = self.machine_operation(operand)?;
+        Some((Op::Rv(op), args))
+    }
 
-fn is_shift(op: RvOp) -> bool {
-    matches!(
-        op,
-        RvOp::Sll | RvOp::Srl | RvOp::Sra | RvOp::Sllw | RvOp::Srlw | RvOp::Sraw
-    )
-}
+    fn constant(&self, operand: Operand, user: Op) -> Option<Operand> {
+        // A shift amount is sure to be in range only if the instruction itself holds it.
+        if matches!(user, Op::Rv(op) if op.info().shifts) && operand.as_var().is_some() {
+            return None;
+        }
+        Some(Operand::int(Type::I64, self.number(operand)?))
+    }
 
-fn leaf(term: Term, found: &Match) -> Option<Operand> {
-    match term {
-        Term::Value(index) => found.values[index],
-        Term::Constant(index) => Some(Operand::int(Type::I64, found.constants[index])),
-        Term::Computed(compute) => Some(Operand::int(Type::I64, compute(found.constants))),
-        Term::Zero => Some(Operand::int(Type::I64, 0)),
-        Term::Named(..) | Term::Op(..) | Term::Branch(..) => None,
+    fn is_used_once(&self, operand: Operand) -> bool {
+        operand
+            .as_var()
+            .is_none_or(|var| self.vars[var.index()].uses <= 1)
+    }
+
+    fn saving(&self, operand: Operand) -> u32 {
+        match operand
+            .as_var()
+            .and_then(|var| self.vars[var.index()].definition)
+        {
+            // An instruction in another block may run less often, so removing it does not count.
+            Some((block, inst)) if block == self.block && self.is_used_once(operand) => {
+                match inst.op {
+                    Op::Copy => constant::length(self.function.args(&inst)[0]),
+                    _ => 1,
+                }
+            }
+            _ => 0,
+        }
     }
 }
 
-/// How many instructions a replacement takes. None if one of them could not hold its constant.
+/// For a branch, the one that is taken exactly when it is not.
+fn inverted(op: Op) -> Option<Op> {
+    match op {
+        Op::RvBranch(cond) => Some(Op::RvBranch(cond.inverse())),
+        _ => None,
+    }
+}
+
+/// Whether the replacement takes no more instructions than it frees. It must also free more than
+/// the root, or reuse a part of the match: merely bypassing an instruction that stays would keep
+/// that one's operands live for longer.
+fn is_profitable(rule: &Rule, found: &Match) -> bool {
+    cost(rule.to, found).is_some_and(|cost| cost <= 1 + found.freed)
+        && (found.freed > 0 || reuses_part(&rule.from))
+}
+
+fn reuses_part(pattern: &Term) -> bool {
+    match pattern {
+        Term::Named(..) => true,
+        Term::Operation(_, terms) => terms.iter().any(reuses_part),
+        _ => false,
+    }
+}
+
+/// How many instructions a replacement takes. `None` if one of them could not hold its constant.
 fn cost(term: Term, found: &Match) -> Option<u32> {
-    let (terms, immediates) = match term {
-        Term::Op(ops, terms) => (terms, ops[0].immediates()),
-        Term::Branch(_, terms) => (terms, None),
-        _ => return Some(0),
+    let Term::Operation(ops, terms) = term else {
+        return Some(0);
     };
-    let [first, second] =
-        terms.map(|term| leaf(term, found).and_then(Operand::as_signed).unwrap_or(0));
+    let immediates = match ops[0] {
+        Op::Rv(op) => op.immediates(),
+        _ => None,
+    };
+    let constant = |term| found.leaf(&term, Type::I64).and_then(Operand::as_signed);
+    let [first, second] = terms.map(|term| constant(term).unwrap_or(0));
     let is_encoded = first == 0 && immediates.unwrap_or(0..=0).contains(&second);
     is_encoded.then_some(1 + cost(terms[0], found)? + cost(terms[1], found)?)
 }

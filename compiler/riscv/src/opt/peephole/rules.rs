@@ -1,26 +1,10 @@
 //! The rewrites of machine instructions, as data. Each holds for every value of its operands.
 
-use vouch_ir::{IMMEDIATE_RANGE, RvCond, RvOp};
+use vouch_ir::{IMMEDIATE_RANGE, Op, RvCond, RvOp};
+use vouch_passes::scalar::pattern::{NAMES, Term};
 
 /// The values of `A`, `B` and `C`.
-pub type Constants = [i64; 3];
-
-#[derive(Clone, Copy, Debug)]
-pub enum Term {
-    /// Any operand.
-    Value(usize),
-    /// An operand that matches the term, and that the replacement may name as `Value`.
-    Named(usize, &'static Term),
-    /// Any constant, in the instruction or in a register.
-    Constant(usize),
-    /// Only in a replacement.
-    Computed(fn(Constants) -> i64),
-    Zero,
-    /// Any of these operations. A replacement lists one.
-    Op(&'static [RvOp], &'static [Term; 2]),
-    /// Only as the root. It also stands for the opposite branch.
-    Branch(RvCond, &'static [Term; 2]),
-}
+pub type Constants = [i64; NAMES];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
@@ -37,15 +21,17 @@ macro_rules! term {
     ($_:tt A) => { Term::Constant(0) };
     ($_:tt B) => { Term::Constant(1) };
     ($_:tt C) => { Term::Constant(2) };
-    ($_:tt 0) => { Term::Zero };
+    ($_:tt 0) => { Term::Int(0) };
     ($names:tt {$value:expr}) => { Term::Computed(|$names| $value) };
     ($names:tt (Y = $inner:tt)) => { Term::Named(1, &term!($names $inner)) };
     ($names:tt ($op:ident $(| $other:ident)+ , $left:tt $right:tt)) => {
-        Term::Op(&[RvOp::$op $(, RvOp::$other)+], &[term!($names $left), term!($names $right)])
+        Term::Operation(&[Op::Rv(RvOp::$op) $(, Op::Rv(RvOp::$other))+], &[term!($names $left), term!($names $right)])
     };
-    ($names:tt ($op:ident $left:tt $right:tt)) => { Term::Op(&[RvOp::$op], &[term!($names $left), term!($names $right)]) };
+    ($names:tt ($op:ident $left:tt $right:tt)) => {
+        Term::Operation(&[Op::Rv(RvOp::$op)], &[term!($names $left), term!($names $right)])
+    };
     ($names:tt [$cond:ident $left:tt $right:tt]) => {
-        Term::Branch(RvCond::$cond, &[term!($names $left), term!($names $right)])
+        Term::Operation(&[Op::RvBranch(RvCond::$cond)], &[term!($names $left), term!($names $right)])
     };
 }
 

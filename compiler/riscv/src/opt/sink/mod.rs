@@ -6,9 +6,9 @@
 
 mod steps;
 
-use crate::analysis::flow::Flow;
 use smallvec::SmallVec;
 use vouch_ir::{Block, Context, Function, Inst, Op, Operand, SecondaryMap, Var, Witness};
+use vouch_passes::analysis::WeightedCfg;
 
 /// How many dominators may lie between a definition and its first use.
 const MAX_DISTANCE: usize = 12;
@@ -17,8 +17,8 @@ const MAX_SHARE: f32 = 0.9;
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     if function.layout.len() > 1 {
-        let flow = Flow::new(function);
-        Sinker::new(function, &flow).run(function);
+        let cfg = WeightedCfg::new(function);
+        Sinker::new(function, &cfg).run(function);
         steps::run(function);
     }
     Witness::default()
@@ -36,7 +36,7 @@ enum Barrier {
 impl Barrier {
     fn of(op: Op) -> Barrier {
         match op {
-            _ if crate::is_call(op) => Barrier::ToAll,
+            _ if op.is_call() => Barrier::ToAll,
             _ if op.is_event() || matches!(op, Op::RvStore { .. }) => Barrier::ToLoads,
             _ => Barrier::None,
         }
@@ -56,7 +56,7 @@ impl Barrier {
 }
 
 struct Sinker<'a> {
-    flow: &'a Flow,
+    cfg: &'a WeightedCfg,
     /// Each block's place in the preorder of the dominator tree.
     ranks: SecondaryMap<Block, u32>,
     /// The least and the greatest rank at which each variable is used.
@@ -65,20 +65,20 @@ struct Sinker<'a> {
 }
 
 impl<'a> Sinker<'a> {
-    fn new(function: &Function, flow: &'a Flow) -> Sinker<'a> {
+    fn new(function: &Function, cfg: &'a WeightedCfg) -> Sinker<'a> {
         let uses = SecondaryMap::with_capacity(function.vars.len());
         let mut this = Sinker {
-            flow,
+            cfg,
             ranks: SecondaryMap::new(),
             uses,
             barriers: SecondaryMap::new(),
         };
-        flow.dominators
+        cfg.dominators()
             .preorder()
             .iter()
             .zip(0..)
             .for_each(|(&block, rank)| this.ranks[block] = rank);
-        for phi in flow.order().iter().flat_map(|&block| function.phis(block)) {
+        for phi in cfg.order().iter().flat_map(|&block| function.phis(block)) {
             function
                 .pool
                 .phi_inputs(phi)
@@ -98,7 +98,7 @@ impl<'a> Sinker<'a> {
     /// Goes backwards, so that every use has its final place before its definition is seen.
     fn run(mut self, function: &mut Function) {
         let mut arrivals = SecondaryMap::<Block, Vec<Inst>>::new();
-        for &block in self.flow.order().iter().rev() {
+        for &block in self.cfg.order().iter().rev() {
             let mut insts = std::mem::take(&mut function.blocks[block].insts);
             insts.reverse();
             insts.retain(|inst| {
@@ -125,26 +125,27 @@ impl<'a> Sinker<'a> {
     }
 
     fn destination(&self, function: &Function, inst: &Inst, home: Block) -> Option<Block> {
-        let flow = self.flow;
+        let cfg = self.cfg;
         let &[result] = function.results(inst) else {
             return None;
         };
         let (least, greatest) = self.uses[result].filter(|&(least, _)| least > self.ranks[home])?;
-        let [first, last] = [least, greatest].map(|rank| flow.dominators.preorder()[rank as usize]);
-        let above = std::iter::successors(Some(first), |&block| flow.dominators.parent(block));
+        let [first, last] =
+            [least, greatest].map(|rank| cfg.dominators().preorder()[rank as usize]);
+        let above = std::iter::successors(Some(first), |&block| cfg.dominators().parent(block));
         let path: SmallVec<[Block; MAX_DISTANCE]> = above
             .take(MAX_DISTANCE)
             .take_while(|&block| block != home)
             .collect();
         let mut reached = home;
         for &next in path.iter().rev() {
-            let is_open = flow.predecessors(next) == [reached]
+            let is_open = cfg.predecessors(next) == [reached]
                 && self.barriers[reached].lets_pass(function, inst);
-            if !is_open || !flow.dominators.dominates(next, last) {
+            if !is_open || !cfg.dominators().dominates(next, last) {
                 break;
             }
             reached = next;
         }
-        (flow.frequency(reached) < MAX_SHARE * flow.frequency(home)).then_some(reached)
+        (cfg.frequency(reached) < MAX_SHARE * cfg.frequency(home)).then_some(reached)
     }
 }

@@ -1,24 +1,9 @@
 //! Polynomials in variables, with 64-bit arithmetic that wraps.
 
+use crate::analysis::Sign;
+use crate::analysis::claim::{binary, new, old};
 use smallvec::{SmallVec, smallvec};
-use vouch_ir::*;
-
-/// How a narrower integer is read as 64 bits, and which order a comparison means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Sign {
-    Signed,
-    Unsigned,
-}
-
-impl Sign {
-    pub fn extension(self) -> UnaryOp {
-        if self == Sign::Signed {
-            UnaryOp::Sext
-        } else {
-            UnaryOp::Zext
-        }
-    }
-}
+use vouch_ir::{BinaryOp, Expr, Operand, Type, UnaryOp, Var};
 
 /// A variable, extended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -35,37 +20,25 @@ type Product = SmallVec<[Factor; 2]>;
 
 /// Products in order, with coefficients that are not zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Sum(SmallVec<[(Product, i64); 2]>);
+pub struct Polynomial(SmallVec<[(Product, i64); 2]>);
 
-pub fn old(operand: impl Into<Operand>) -> Expr {
-    Expr::Operand(Side::Old, operand.into())
-}
-
-pub fn new(operand: impl Into<Operand>) -> Expr {
-    Expr::Operand(Side::New, operand.into())
-}
-
-pub fn binary(op: BinaryOp, left: Expr, right: Expr) -> Expr {
-    Expr::Binary(op, left.into(), right.into())
-}
-
-impl Sum {
-    pub fn constant(value: i64) -> Sum {
-        Sum::normal([(Product::new(), value)])
+impl Polynomial {
+    pub fn constant(value: i64) -> Polynomial {
+        Polynomial::normal([(Product::new(), value)])
     }
 
     /// An integer of the old version.
-    pub fn of(operand: Operand, ty: Type, sign: Sign) -> Sum {
+    pub fn of(operand: Operand, ty: Type, sign: Sign) -> Polynomial {
         let sign = if ty.bits() == 64 { Sign::Signed } else { sign };
         match (operand, sign) {
-            (Operand::Var(var), _) => Sum::factor(Factor {
+            (Operand::Var(var), _) => Polynomial::factor(Factor {
                 var,
                 is_new: false,
                 ty,
                 sign,
             }),
-            (Operand::Const(_, bits), Sign::Unsigned) => Sum::constant(bits as i64),
-            _ => Sum::constant(
+            (Operand::Const(_, bits), Sign::Unsigned) => Polynomial::constant(bits as i64),
+            _ => Polynomial::constant(
                 operand
                     .as_signed()
                     .expect("an integer is a variable or a constant"),
@@ -74,23 +47,23 @@ impl Sum {
     }
 
     /// An `i64` that only the new version has.
-    pub fn of_new(operand: Operand) -> Sum {
+    pub fn of_new(operand: Operand) -> Polynomial {
         match operand {
-            Operand::Var(var) => Sum::factor(Factor {
+            Operand::Var(var) => Polynomial::factor(Factor {
                 var,
                 is_new: true,
                 ty: Type::I64,
                 sign: Sign::Signed,
             }),
-            _ => Sum::of(operand, Type::I64, Sign::Signed),
+            _ => Polynomial::of(operand, Type::I64, Sign::Signed),
         }
     }
 
-    fn factor(factor: Factor) -> Sum {
-        Sum(smallvec![(smallvec![factor], 1)])
+    fn factor(factor: Factor) -> Polynomial {
+        Polynomial(smallvec![(smallvec![factor], 1)])
     }
 
-    fn normal(terms: impl IntoIterator<Item = (Product, i64)>) -> Sum {
+    fn normal(terms: impl IntoIterator<Item = (Product, i64)>) -> Polynomial {
         let mut terms: SmallVec<[(Product, i64); 2]> = terms.into_iter().collect();
         terms.sort_unstable();
         terms.dedup_by(|later, kept| {
@@ -99,31 +72,31 @@ impl Sum {
             is_alike
         });
         terms.retain(|term| term.1 != 0);
-        Sum(terms)
+        Polynomial(terms)
     }
 
-    pub fn plus(&self, other: &Sum) -> Sum {
-        Sum::normal(self.0.iter().chain(&other.0).cloned())
+    pub fn plus(&self, other: &Polynomial) -> Polynomial {
+        Polynomial::normal(self.0.iter().chain(&other.0).cloned())
     }
 
-    pub fn minus(&self, other: &Sum) -> Sum {
+    pub fn minus(&self, other: &Polynomial) -> Polynomial {
         self.plus(&other.scaled(-1))
     }
 
-    pub fn displaced(&self, by: i64) -> Sum {
-        self.plus(&Sum::constant(by))
+    pub fn displaced(&self, by: i64) -> Polynomial {
+        self.plus(&Polynomial::constant(by))
     }
 
-    pub fn scaled(&self, by: i64) -> Sum {
-        self.times(&Sum::constant(by))
+    pub fn scaled(&self, by: i64) -> Polynomial {
+        self.times(&Polynomial::constant(by))
     }
 
-    pub fn times(&self, other: &Sum) -> Sum {
+    pub fn times(&self, other: &Polynomial) -> Polynomial {
         let pairs = self
             .0
             .iter()
             .flat_map(|ours| other.0.iter().map(move |theirs| (ours, theirs)));
-        Sum::normal(pairs.map(|(ours, theirs)| {
+        Polynomial::normal(pairs.map(|(ours, theirs)| {
             let mut product: Product = ours.0.iter().chain(&theirs.0).copied().collect();
             product.sort_unstable();
             (product, ours.1.wrapping_mul(theirs.1))
@@ -159,16 +132,18 @@ impl Sum {
     }
 
     /// With a sum in place of each variable that `value` knows.
-    pub fn substitute(&self, value: impl Fn(Var) -> Option<Sum>) -> Sum {
+    pub fn substitute(&self, value: impl Fn(Var) -> Option<Polynomial>) -> Polynomial {
         self.0
             .iter()
-            .fold(Sum::default(), |total, (product, coefficient)| {
+            .fold(Polynomial::default(), |total, (product, coefficient)| {
                 let values = product
                     .iter()
-                    .map(|&factor| value(factor.var).unwrap_or_else(|| Sum::factor(factor)));
-                total.plus(&values.fold(Sum::constant(*coefficient), |so_far, value| {
-                    so_far.times(&value)
-                }))
+                    .map(|&factor| value(factor.var).unwrap_or_else(|| Polynomial::factor(factor)));
+                total.plus(
+                    &values.fold(Polynomial::constant(*coefficient), |so_far, value| {
+                        so_far.times(&value)
+                    }),
+                )
             })
     }
 
@@ -177,7 +152,7 @@ impl Sum {
         let Some(base) = base else {
             return self.expr(ty);
         };
-        let constant = Sum::constant(self.constant_part());
+        let constant = Polynomial::constant(self.constant_part());
         let parts = [self.minus(&constant), constant]
             .into_iter()
             .filter(|part| !part.0.is_empty());

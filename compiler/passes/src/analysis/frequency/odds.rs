@@ -3,11 +3,11 @@
 //! Each guess multiplies the odds of an edge, which are 1 for an ordinary one. Copies and accesses to the stack are
 //! overlooked, so that the guesses stay the same from `isel` to `layout`.
 
-use super::{Flow, ITERATIONS};
+use super::{ASSUMED_TRIP_COUNT, WeightedCfg};
 use vouch_ir::{Block, Function, Inst, Op, Operand, Reg, RvCond, RvLoad, RvOp, SecondaryMap};
 
-const DOOMED: f32 = 0.001;
-const LEAVES_LOOP: f32 = 1.0 / (ITERATIONS - 1.0);
+const DEAD_END: f32 = 0.001;
+const LEAVES_LOOP: f32 = 1.0 / (ASSUMED_TRIP_COUNT - 1.0);
 const ENTERS_LOOP: f32 = 3.0;
 const ENTERS_TABLE: f32 = 4.0;
 const RETURNS_AT_ONCE: f32 = 0.5;
@@ -24,9 +24,9 @@ const MAX_LOOKBACK: usize = 6;
 pub struct Odds(SecondaryMap<Block, f32>);
 
 impl Odds {
-    pub fn new(function: &Function, flow: &Flow) -> Odds {
+    pub fn new(function: &Function, cfg: &WeightedCfg) -> Odds {
         let mut odds = SecondaryMap::with_default(1.0);
-        for &block in flow.order().iter().rev() {
+        for &block in cfg.order().iter().rev() {
             let Some((last, body)) = function.blocks[block].insts.split_last() else {
                 continue;
             };
@@ -36,13 +36,13 @@ impl Odds {
                     .nth(most)
                     .is_none()
             };
-            let is_conditional = flow.predecessors(block).len() == 1;
-            odds[block] = match (last.op, flow.successors(block)) {
-                _ if flow.is_doomed(block) => DOOMED,
-                _ if is_conditional && body.iter().any(|inst| crate::is_call(inst.op)) => CALLS,
+            let is_conditional = cfg.predecessors(block).len() == 1;
+            odds[block] = match (last.op, cfg.successors(block)) {
+                _ if cfg.is_dead_end(block) => DEAD_END,
+                _ if is_conditional && body.iter().any(|inst| inst.op.is_call()) => CALLS,
                 (Op::Return, _) if is_empty(MAX_BEFORE_RETURN) => RETURNS_AT_ONCE,
                 (Op::JumpTable, _) => ENTERS_TABLE,
-                (_, &[only]) if flow.is_entered(block, only) && is_conditional => ENTERS_LOOP,
+                (_, &[only]) if cfg.enters_loop(block, only) && is_conditional => ENTERS_LOOP,
                 (_, &[only]) if is_empty(0) => odds[only],
                 _ => 1.0,
             };
@@ -50,12 +50,12 @@ impl Odds {
         Odds(odds)
     }
 
-    pub fn of_edge(&self, function: &Function, flow: &Flow, from: Block, to: Block) -> f32 {
-        let is_entered = flow.is_entered(from, to);
-        if !flow.is_doomed(to) && flow.leaves_loop(from, to) {
+    pub fn of_edge(&self, function: &Function, cfg: &WeightedCfg, from: Block, to: Block) -> f32 {
+        let enters_loop = cfg.enters_loop(from, to);
+        if !cfg.is_dead_end(to) && cfg.leaves_loop(from, to) {
             return LEAVES_LOOP;
         }
-        let by_target = if is_entered && !flow.is_doomed(to) {
+        let by_target = if enters_loop && !cfg.is_dead_end(to) {
             ENTERS_LOOP
         } else {
             self.0[to]
@@ -99,6 +99,6 @@ fn is_flag(function: &Function, body: &[Inst], value: Operand) -> bool {
     definition.is_some_and(|inst| match inst.op {
         Op::Rv(op) => !matches!(op, RvOp::Add | RvOp::Addw | RvOp::Sub | RvOp::Subw),
         Op::RvLoad { op, .. } => op != RvLoad::Ld,
-        op => crate::is_call(op),
+        op => op.is_call(),
     })
 }
