@@ -1,19 +1,23 @@
-//! Errors and warnings: gathered by span while compiling, then tied to their source lines for showing.
+//! Errors and warnings. They are gathered by span while compiling, and tied to their source lines
+//! at the end.
 
-use crate::source::Place;
+use crate::source::PresumedLoc;
 use crate::warning::{Control, Policy, Topic};
 use crate::{Names, Options, SourceMap, Span, limits};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use std::ops::Range;
 
+/// Whether a diagnostic stops the translation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
+    /// The result is still made.
     Warning,
+    /// There is no result.
     Error,
 }
 
 #[derive(Clone, Debug)]
-struct Entry {
+struct Report {
     severity: Severity,
     topic: Option<Topic>,
     span: Span,
@@ -24,7 +28,7 @@ struct Entry {
 /// Where every phase reports. It keeps no more than the [`limits`] allow.
 #[derive(Clone, Debug, Default)]
 pub struct Sink {
-    entries: Vec<Entry>,
+    entries: Vec<Report>,
     controls: Vec<(Span, Control)>,
     errors: usize,
     warnings: usize,
@@ -34,38 +38,20 @@ pub struct Sink {
 impl Sink {
     pub fn error(&mut self, span: Span, message: impl Into<String>) {
         self.errors += 1;
-        self.push(
-            self.errors <= limits::ERRORS,
-            Severity::Error,
-            None,
-            span,
-            message.into(),
-        );
+        self.push(Severity::Error, None, span, message.into());
     }
 
     /// Warnings in system headers are dropped later, and `-w` and `-Werror` applied.
     pub fn warning(&mut self, span: Span, message: impl Into<String>) {
         self.warnings += 1;
-        self.push(
-            self.warnings <= limits::WARNINGS,
-            Severity::Warning,
-            None,
-            span,
-            message.into(),
-        );
+        self.push(Severity::Warning, None, span, message.into());
     }
 
     /// A warning that flags and pragmas can name.
     pub(crate) fn warning_on(&mut self, topic: Topic, span: Span, message: impl Into<String>) {
         self.warnings += 1;
         let message = format!("{} [-W{}]", message.into(), <&str>::from(topic));
-        self.push(
-            self.warnings <= limits::WARNINGS,
-            Severity::Warning,
-            Some(topic),
-            span,
-            message,
-        );
+        self.push(Severity::Warning, Some(topic), span, message);
     }
 
     /// Changes how the warnings after `span` are treated.
@@ -89,17 +75,13 @@ impl Sink {
         self.errors >= limits::ERRORS
     }
 
-    fn push(
-        &mut self,
-        keep: bool,
-        severity: Severity,
-        topic: Option<Topic>,
-        span: Span,
-        message: String,
-    ) {
-        self.last_was_kept = keep;
-        if keep {
-            self.entries.push(Entry {
+    fn push(&mut self, severity: Severity, topic: Option<Topic>, span: Span, message: String) {
+        self.last_was_kept = match severity {
+            Severity::Error => self.errors <= limits::ERRORS,
+            Severity::Warning => self.warnings <= limits::WARNINGS,
+        };
+        if self.last_was_kept {
+            self.entries.push(Report {
                 severity,
                 topic,
                 span,
@@ -119,7 +101,7 @@ impl Sink {
             .sort_by_cached_key(|entry| sources.reading_order(entry.span));
         let mut policy = Policy::new(options.warnings, &options.warning_rules);
         let mut controls = self.controls.iter().peekable();
-        let resolve = |entry: Entry| {
+        let resolve = |entry: Report| {
             let order = sources.reading_order(entry.span);
             while let Some((_, control)) =
                 controls.next_if(|(span, _)| sources.reading_order(*span) <= order)
@@ -133,8 +115,9 @@ impl Sink {
                     .filter(|_| !sources.is_system(entry.span))?,
             };
             let mut notes = macro_trail(entry.span, sources, names);
-            let note = |(span, message): (Span, String)| {
-                (message, Excerpt::at(sources.root(span), sources))
+            let note = |(span, message): (Span, String)| Note {
+                message,
+                excerpt: Excerpt::at(sources.root(span), sources),
             };
             notes.extend(entry.notes.into_iter().map(note));
             let root = sources.root(entry.span);
@@ -153,11 +136,7 @@ impl Sink {
 }
 
 /// The macros that brought a token, outermost first, each with the place in its body.
-fn macro_trail(
-    mut span: Span,
-    sources: &SourceMap,
-    names: &Names,
-) -> Vec<(String, Option<Excerpt>)> {
+fn macro_trail(mut span: Span, sources: &SourceMap, names: &Names) -> Vec<Note> {
     const SHOWN_AT_EACH_END: usize = 4;
     let mut trail = Vec::new();
     while let Some(expansion) = sources.expansion(span) {
@@ -167,29 +146,35 @@ fn macro_trail(
     if trail.len() > 2 * SHOWN_AT_EACH_END {
         trail.drain(SHOWN_AT_EACH_END..trail.len() - SHOWN_AT_EACH_END);
     }
-    let note = |(name, position)| {
-        (
-            format!("expanded from macro '{}'", names.text(name)),
-            Excerpt::at(position, sources),
-        )
+    let note = |(name, position)| Note {
+        message: format!("expanded from macro '{}'", names.text(name)),
+        excerpt: Excerpt::at(position, sources),
     };
     trail.into_iter().rev().map(note).collect()
 }
 
 fn include_trail(position: u32, sources: &SourceMap) -> Vec<String> {
-    let includer = |place: &Place| sources.place(place.included_at?.position);
-    let places = std::iter::successors(sources.place(position), includer).skip(1);
-    let mut trail: Vec<_> = places
-        .map(|place| format!("{}:{}", sources.files()[place.file as usize], place.line))
+    let includer = |presumed: &PresumedLoc| sources.presumed(presumed.included_at?.position);
+    let chain = std::iter::successors(sources.presumed(position), includer).skip(1);
+    let mut trail: Vec<_> = chain
+        .map(|presumed| {
+            format!(
+                "{}:{}",
+                sources.files()[presumed.file as usize],
+                presumed.line
+            )
+        })
         .collect();
     trail.dedup();
     trail
 }
 
-/// A place, with enough of its line to show.
+/// A source location, with enough of its line to show.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Excerpt {
+    /// The file's name, as `#line` may have set it.
     pub file: String,
+    /// From 1.
     pub line: u32,
     /// In bytes, from 1.
     pub column: usize,
@@ -200,8 +185,8 @@ pub struct Excerpt {
 impl Excerpt {
     fn at(position: u32, sources: &SourceMap) -> Option<Excerpt> {
         const REACH: usize = 400;
-        let place = sources.place(position)?;
-        let (before, after) = place.line_text.split_at(place.offset);
+        let presumed = sources.presumed(position)?;
+        let (before, after) = presumed.line_text.split_at(presumed.offset);
         let mut text =
             String::from_utf8_lossy(&before[before.len().saturating_sub(REACH)..]).into_owned();
         let after = String::from_utf8_lossy(after[..after.len().min(REACH)].trim_ascii_end());
@@ -211,25 +196,34 @@ impl Excerpt {
         let marked =
             text.len()..text.len() + word.max(after.chars().next().map_or(0, char::len_utf8));
         text.push_str(&after);
-        let file = sources.files()[place.file as usize].clone();
+        let file = sources.files()[presumed.file as usize].clone();
         Some(Excerpt {
             file,
-            line: place.line,
-            column: place.offset + 1,
+            line: presumed.line,
+            column: presumed.offset + 1,
             text,
             marked,
         })
     }
 }
 
+/// An error or a warning, which needs nothing else to be shown.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
+    /// After `-Werror` and the like have been applied.
     pub severity: Severity,
+    /// One line, without the location or the severity.
     pub message: String,
-    /// Within a macro, this is the outermost call.
+    /// Where it is, if anywhere. Within a macro, this is the outermost call.
     pub excerpt: Option<Excerpt>,
-    notes: Vec<(String, Option<Excerpt>)>,
+    notes: Vec<Note>,
     included_from: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Note {
+    message: String,
+    excerpt: Option<Excerpt>,
 }
 
 impl Diagnostic {
@@ -256,25 +250,20 @@ impl Diagnostic {
         }
     }
 
-    /// The text to show, which ends in a newline. Headings have gcc's form, which editors and build tools read.
+    /// The text to show, which ends in a newline. Headings have gcc's form, which editors and build
+    /// tools read.
     pub fn render(&self, colour: bool) -> String {
         let mut text: String = self
             .included_from
             .iter()
-            .map(|place| format!("In file included from {place}:\n"))
+            .map(|presumed| format!("In file included from {presumed}:\n"))
             .collect();
-        let level = if self.severity == Severity::Error {
-            Level::ERROR
-        } else {
-            Level::WARNING
-        };
-        let word = if self.severity == Severity::Error {
-            "error"
-        } else {
-            "warning"
+        let (level, word) = match self.severity {
+            Severity::Error => (Level::ERROR, "error"),
+            Severity::Warning => (Level::WARNING, "warning"),
         };
         text += &render_part(level, word, &self.message, self.excerpt.as_ref(), colour);
-        for (message, excerpt) in &self.notes {
+        for Note { message, excerpt } in &self.notes {
             text += &render_part(Level::NOTE, "note", message, excerpt.as_ref(), colour);
         }
         text

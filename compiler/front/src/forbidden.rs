@@ -1,19 +1,19 @@
-//! The attributes `error` and `warning`, which speak of the calls that optimisation leaves.
+//! The attributes `error` and `warning`, which forbid the calls that are left after optimisation.
 
 use crate::warning::{Policy, Topic};
 use crate::{Diagnostic, Options, Severity};
 use vouch_ir::{Module, Op, Operand};
 
-/// For a module that has been through its passes.
+/// A diagnostic for each call of a function with one of these attributes. The module must have been
+/// through its passes, since a call that they remove is allowed.
 pub fn forbidden_calls(module: &Module, options: &Options) -> Vec<Diagnostic> {
     let as_warning = Policy::new(options.warnings, &options.warning_rules)
         .severity(Some(Topic::AttributeWarning));
     let mut diagnostics = Vec::new();
-    for function in module
-        .functions
-        .iter()
-        .filter(|_| !module.declared.forbidden.is_empty())
-    {
+    if module.declared.forbidden.is_empty() {
+        return diagnostics;
+    }
+    for function in &module.functions {
         for inst in function.insts() {
             let Some(&Operand::Global(callee, _)) = function.args(inst).first() else {
                 continue;
@@ -22,14 +22,20 @@ pub fn forbidden_calls(module: &Module, options: &Options) -> Vec<Diagnostic> {
                 continue;
             };
             let global = &module.globals.symbols[callee];
-            // A call that avoids the procedure linkage table starts by loading its callee's address.
+            // A call that avoids the procedure linkage table starts by loading its callee's
+            // address.
             if !matches!(inst.op, Op::Call(_)) && !global.no_plt {
                 continue;
             }
-            let (word, severity) = if forbidden.is_error {
-                ("error", Some(Severity::Error))
+            let word = if forbidden.is_error {
+                "error"
             } else {
-                ("warning", as_warning)
+                "warning"
+            };
+            let severity = if forbidden.is_error {
+                Some(Severity::Error)
+            } else {
+                as_warning
             };
             let topic = if forbidden.is_error {
                 ""

@@ -1,11 +1,13 @@
-//! What a flag chooses for every function, and the attribute or pragma `optimize` for some.
+//! The options that a flag sets for every function, and the attribute or pragma `optimize` for
+//! some.
 
 use vouch_ir::{FloatEnvironment, Function, Inlining};
 
 /// The most that `-falign-functions` may ask for, as in gcc.
 const MAX_FUNCTION_ALIGNMENT: u32 = 1 << 16;
 
-/// Those of gcc's per-function options that change meaning and that we lack. Each stands for all that begin so.
+/// Those of gcc's per-function options that change meaning and that we lack. Each stands for all
+/// that begin so.
 const UNSUPPORTED: [&str; 18] = [
     "exceptions",
     "harden-",
@@ -27,25 +29,37 @@ const UNSUPPORTED: [&str; 18] = [
     "zero-call-used-regs",
 ];
 
-/// The default is gcc's when it optimises.
+/// The options of one function. The default is gcc's when it optimises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FunctionOptions {
+    /// `optimize("O0")`: see [`vouch_ir::Codegen::unoptimised`].
     pub unoptimised: bool,
+    /// `-fwrapv`: signed addition, subtraction and multiplication wrap.
     pub wrapv: bool,
+    /// `-fno-omit-frame-pointer`
     pub frame_pointer: bool,
+    /// `-fno-optimize-sibling-calls`
     pub no_tail_calls: bool,
+    /// `-fno-jump-tables`
     pub no_jump_tables: bool,
+    /// `-fno-delete-null-pointer-checks`
     pub null_is_valid: bool,
+    /// `-fno-strict-aliasing`. vouch never relies on the types of accesses, so this only changes
+    /// the promises that are recorded.
     pub no_strict_aliasing: bool,
     /// Only what is declared `inline` may be inlined.
     pub inlines_only_on_request: bool,
+    /// `-falign-functions=`, as a power of two in bytes.
     pub align: Option<u32>,
+    /// `-fno-trapping-math`: nothing reads the floating-point flags.
     pub no_trapping_math: bool,
     /// The program may read the floating-point flags and set the rounding mode.
     pub accesses_float_environment: bool,
+    /// `-fno-math-errno`: `sqrt` need not set `errno`.
     pub no_math_errno: bool,
-    /// These two only define macros. Arithmetic stays that of IEEE 754.
+    /// `-ffinite-math-only`. It only defines a macro: arithmetic stays that of IEEE 754.
     pub finite_math_only: bool,
+    /// `-ffast-math`. By itself it only defines a macro.
     pub fast_math: bool,
 }
 
@@ -82,6 +96,7 @@ impl FunctionOptions {
         true
     }
 
+    /// Applies `-ffast-math` or `-fno-fast-math`, with the options that it implies.
     pub fn set_fast_math(&mut self, is_on: bool) {
         self.fast_math = is_on;
         self.no_trapping_math = is_on;
@@ -100,7 +115,8 @@ impl FunctionOptions {
         true
     }
 
-    /// Applies an operand of `optimize`: a level, or a flag with or without its `-f`. False if it is not supported.
+    /// Applies an operand of `optimize`: a level, or a flag with or without its `-f`. False if it
+    /// is not supported.
     #[must_use]
     pub(crate) fn optimize(&mut self, word: &str) -> bool {
         let name = word

@@ -1,8 +1,9 @@
-//! Bytes to preprocessing tokens (C17 6.4). The text is already spliced and ends in a newline, which stops every scan.
+//! Bytes to preprocessing tokens (C17 6.4). The text is already spliced and ends in a newline,
+//! which stops every scan.
 
 use crate::literal::universal_character;
 use crate::source::{Dialect, Text};
-use crate::token::{DIGRAPH, Kind, LINE_START, Punct, SPACE, Token};
+use crate::token::{DIGRAPH, LINE_START, Punct, SPACE, Token, TokenKind};
 use crate::{Name, Names, Sink, Span};
 use std::sync::Arc;
 
@@ -39,7 +40,7 @@ impl Lexer {
         self.token(names)
     }
 
-    /// Stops before the newline, with [`Kind::End`].
+    /// Stops before the newline, with [`TokenKind::End`].
     pub fn next_in_line(&mut self, names: &mut Names) -> Token {
         self.skip_blanks();
         self.token(names)
@@ -51,7 +52,8 @@ impl Lexer {
         self.text.bytes.get(self.offset).copied()
     }
 
-    /// Reads `<name>` or `"name"`, in which nothing is an escape or a comment. True if it is the first.
+    /// Reads `<name>` or `"name"`, in which nothing is an escape or a comment. True if it is the
+    /// first.
     pub fn header_name(&mut self) -> Option<(Vec<u8>, bool)> {
         self.skip_blanks();
         let (&open, rest) = self.text.bytes[self.offset..].split_first()?;
@@ -65,7 +67,8 @@ impl Lexer {
         Some((rest[..length].to_vec(), open == b'<'))
     }
 
-    /// Skips whole lines, making no tokens, until one starts with `#`. False at the end of the file.
+    /// Skips whole lines, making no tokens, until one starts with `#`. False at the end of the
+    /// file.
     pub fn skip_to_directive(&mut self) -> bool {
         loop {
             self.skip_line();
@@ -174,36 +177,39 @@ pub fn tokenize(line: &[u8], span: Span, names: &mut Names) -> Vec<Token> {
         span,
         ..lexer.next_in_line(names)
     });
-    tokens.take_while(|token| token.kind != Kind::End).collect()
+    tokens
+        .take_while(|token| token.kind != TokenKind::End)
+        .collect()
 }
 
 /// The token that starts the text, and its length.
 #[inline]
 pub fn scan(text: &[u8], dialect: Dialect, span: Span, names: &mut Names) -> (Token, usize) {
     let (kind, length) = match *text {
-        [] | [b'\n', ..] => return (Token::marker(Kind::End, span), 0),
+        [] | [b'\n', ..] => return (Token::marker(TokenKind::End, span), 0),
         [b'"' | b'\'', ..] => quoted(text, 0),
         [b'L' | b'u' | b'U', b'"' | b'\'', ..] => quoted(text, 1),
         [b'u', b'8', b'"', ..] => quoted(text, 2),
         [b'u', b'8', b'\'', ..] if dialect.has_utf8_characters => quoted(text, 2),
-        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_length(text)),
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (TokenKind::Number, number_length(text)),
         [b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' | b'\\' | 0x80.., ..] => {
             match identifier(text, names) {
-                Some((name, length)) => return (Token::new(Kind::Ident, name, span), length),
-                None => (Kind::Other, utf8_character(text).map_or(1, char::len_utf8)),
+                Some((name, length)) => return (Token::new(TokenKind::Ident, name, span), length),
+                None => (
+                    TokenKind::Other,
+                    utf8_character(text).map_or(1, char::len_utf8),
+                ),
             }
         }
         _ => match punctuator(text) {
             Some((punct, length, flags)) => {
-                return (
-                    Token {
-                        flags,
-                        ..Token::marker(Kind::Punct(punct), span)
-                    },
-                    length,
-                );
+                let token = Token {
+                    flags,
+                    ..Token::marker(TokenKind::Punct(punct), span)
+                };
+                return (token, length);
             }
-            None => (Kind::Other, 1),
+            None => (TokenKind::Other, 1),
         },
     };
     (
@@ -254,7 +260,7 @@ fn extended_identifier(text: &[u8], names: &mut Names) -> Option<(Name, usize)> 
         name.push(character);
         length += size;
     }
-    let is_combining = |c| matches!(c, '\u{300}'..='\u{36F}' | '\u{1DC0}'..='\u{1DFF}' | '\u{20D0}'..='\u{20FF}' | '\u{FE20}'..='\u{FE2F}');
+    let is_combining = |c: char| matches!(u32::from(c), 0x300..=0x36F | 0x1DC0..=0x1DFF | 0x20D0..=0x20FF | 0xFE20..=0xFE2F);
     // C17 D.2.
     (length > 0 && !name.starts_with(is_combining)).then(|| (names.intern(name.as_bytes()), length))
 }
@@ -314,22 +320,20 @@ fn number_length(text: &[u8]) -> usize {
     }
 }
 
-fn quoted(text: &[u8], prefix: usize) -> (Kind, usize) {
+fn quoted(text: &[u8], prefix: usize) -> (TokenKind, usize) {
     let quote = text[prefix];
     let mut length = prefix + 1;
     loop {
         match text[length..] {
-            [] | [b'\n', ..] => return (Kind::Other, length),
+            [] | [b'\n', ..] => return (TokenKind::Other, length),
             [b'\\', escaped, ..] if escaped != b'\n' => length += 2,
             [byte, ..] if byte == quote => {
-                return (
-                    if quote == b'"' {
-                        Kind::String
-                    } else {
-                        Kind::Char
-                    },
-                    length + 1,
-                );
+                let kind = if quote == b'"' {
+                    TokenKind::String
+                } else {
+                    TokenKind::Char
+                };
+                return (kind, length + 1);
             }
             _ => length += 1,
         }

@@ -1,37 +1,55 @@
-//! C to IR: the preprocessor, the parser, the type checker and lowering.
+//! The front end: C17, older C and most of GNU C, to vouch's IR.
 //!
-//! It is pure: bytes and [`Options`] go in, and every other file comes through a [`FileSystem`]. It recurses over the
-//! program's nesting, so call it on a thread with [`limits::STACK_BYTES`] of stack.
+//! | Phase | Module | Gives |
+//! |---|---|---|
+//! | Lexing and preprocessing | `lexer`, `pp` | Tokens, or with [`preprocess`] their text |
+//! | Parsing | `parse` | The syntax tree of [`ast`], which [`parse()`] returns |
+//! | Type checking | `sema` | The typed tree of `tree`, with every conversion explicit |
+//! | Lowering | `lower` | Generic IR, which [`compile`] returns |
+//!
+//! It is pure: bytes and [`Options`] go in, every other file comes through a [`FileSystem`], and
+//! errors come out as values. It recurses over the program's nesting, so call it on a thread with
+//! [`limits::STACK_BYTES`] of stack.
+//!
+//! Nothing proves this crate, since proofs start from the IR that it makes. It is checked by
+//! testing against gcc.
+
+#![deny(missing_docs)]
 
 pub mod ast;
 mod diagnostic;
+mod files;
 mod forbidden;
 mod function_options;
 mod lexer;
 pub mod limits;
-pub mod literal;
+mod literal;
 mod lower;
 mod names;
 mod options;
 mod parse;
 mod pp;
 mod sema;
+mod session;
 mod source;
 mod token;
 mod tree;
 mod types;
 mod warning;
 
-pub use diagnostic::*;
+pub use diagnostic::{Diagnostic, Excerpt, Severity};
+pub use files::{Disk, FileSystem, MemoryFiles};
 pub use forbidden::forbidden_calls;
 pub use function_options::FunctionOptions;
-pub use names::*;
-pub use options::*;
+pub use names::{Name, Names};
+pub use options::{MacroOption, Options, Position, Standard, Warnings};
 pub use sema::{may_be_called_implicitly, tls_model_named};
 pub use source::{SourceMap, Span};
 pub use warning::WarningRule;
 
-use pp::{Context, Preprocessor};
+use diagnostic::Sink;
+use pp::Preprocessor;
+use session::Session;
 use std::path::PathBuf;
 use vouch_ir::Module;
 
@@ -40,15 +58,16 @@ use vouch_ir::Module;
 pub struct Output<T> {
     /// Absent exactly if one of the diagnostics is an error.
     pub result: Option<T>,
+    /// Errors and warnings, in the order of the source.
     pub diagnostics: Vec<Diagnostic>,
     /// The headers that were read, in order, without our own.
     pub dependencies: Vec<Dependency>,
 }
 
 impl<T> Output<T> {
-    fn new(result: Option<T>, context: &mut Context, options: &Options) -> Output<T> {
+    fn new(result: Option<T>, session: &mut Session, options: &Options) -> Output<T> {
         let diagnostics =
-            std::mem::take(&mut context.sink).resolve(&context.sources, &context.names, options);
+            std::mem::take(&mut session.sink).resolve(&session.sources, &session.names, options);
         let result = result.filter(|_| {
             diagnostics
                 .iter()
@@ -57,10 +76,11 @@ impl<T> Output<T> {
         Output {
             result,
             diagnostics,
-            dependencies: std::mem::take(&mut context.dependencies),
+            dependencies: std::mem::take(&mut session.dependencies),
         }
     }
 
+    /// The text of all the diagnostics, as [`Diagnostic::render`] gives it.
     pub fn render_diagnostics(&self, colour: bool) -> String {
         self.diagnostics
             .iter()
@@ -69,21 +89,27 @@ impl<T> Output<T> {
     }
 }
 
+/// A header that a translation unit read, for `-MD`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dependency {
+    /// As it was found, which may be relative.
     pub path: PathBuf,
-    /// `-MMD` leaves it out.
+    /// Whether it is a system header, which `-MMD` leaves out.
     pub system: bool,
 }
 
-/// The gcc that we claim to be. Headers and build systems choose by version, and hide C11 and C17 from an old one.
+/// The gcc that we claim to be. Headers and build systems choose by version, and hide C11 and C17
+/// from an old one.
 pub const GCC_VERSION: &str = "12.2.0";
 
 /// A syntax tree with the tables that its names and spans refer to.
 #[derive(Clone, Debug)]
 pub struct Parsed {
+    /// The whole file, with its headers.
     pub unit: ast::TranslationUnit,
+    /// The spelling of each [`Name`].
     pub names: Names,
+    /// The file and line of each [`Span`].
     pub sources: SourceMap,
 }
 
@@ -98,43 +124,46 @@ pub enum Listing {
     Macros,
 }
 
-/// Translates one file. Its name finds the headers beside it, and is what `__FILE__` and diagnostics show.
+/// Translates one file. Its name finds the headers beside it, and is what `__FILE__` and
+/// diagnostics show.
 pub fn compile(
     name: &str,
     source: &[u8],
     options: &Options,
     files: &dyn FileSystem,
 ) -> Output<Module> {
-    let mut context = Context::default();
-    let module = syntax_tree(name, source, options, files, &mut context).map(|unit| {
+    let mut session = Session::default();
+    let module = syntax_tree(name, source, options, files, &mut session).map(|unit| {
         sema::translate(
             &unit,
-            &context.names,
-            &context.sources,
+            &session.names,
+            &session.sources,
             options,
-            &mut context.sink,
+            &mut session.sink,
         )
     });
-    Output::new(module, &mut context, options)
+    Output::new(module, &mut session, options)
 }
 
+/// Preprocesses and parses one file, without checking its types. The arguments are those of
+/// [`compile`].
 pub fn parse(
     name: &str,
     source: &[u8],
     options: &Options,
     files: &dyn FileSystem,
 ) -> Output<Parsed> {
-    let mut context = Context::default();
-    let unit = syntax_tree(name, source, options, files, &mut context);
+    let mut session = Session::default();
+    let unit = syntax_tree(name, source, options, files, &mut session);
     let Output {
         result,
         diagnostics,
         dependencies,
-    } = Output::new(unit, &mut context, options);
+    } = Output::new(unit, &mut session, options);
     let result = result.map(|unit| Parsed {
         unit,
-        names: context.names,
-        sources: context.sources,
+        names: session.names,
+        sources: session.sources,
     });
     Output {
         result,
@@ -143,6 +172,7 @@ pub fn parse(
     }
 }
 
+/// Preprocesses one file, and gives the text that `listing` asks for.
 pub fn preprocess(
     name: &str,
     source: &[u8],
@@ -150,9 +180,9 @@ pub fn preprocess(
     files: &dyn FileSystem,
     listing: Listing,
 ) -> Output<Vec<u8>> {
-    let mut context = Context::default();
-    let text = Preprocessor::new(name, source, options, files, &mut context).print(listing);
-    Output::new(Some(text), &mut context, options)
+    let mut session = Session::default();
+    let text = Preprocessor::new(name, source, options, files, &mut session).print(listing);
+    Output::new(Some(text), &mut session, options)
 }
 
 fn syntax_tree(
@@ -160,12 +190,12 @@ fn syntax_tree(
     source: &[u8],
     options: &Options,
     files: &dyn FileSystem,
-    context: &mut Context,
+    session: &mut Session,
 ) -> Option<ast::TranslationUnit> {
-    let input = parse::Input::read(
-        Preprocessor::new(name, source, options, files, context),
+    let input = parse::TokenStream::read(
+        Preprocessor::new(name, source, options, files, session),
         options,
     )?;
-    let unit = parse::translation_unit(&input, options.standard, context);
-    (!context.sink.has_errors()).then_some(unit)
+    let unit = parse::translation_unit(&input, options.standard, session);
+    (!session.sink.has_errors()).then_some(unit)
 }

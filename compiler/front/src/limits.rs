@@ -10,6 +10,7 @@ pub const TREE_HEIGHT: u32 = 40_000;
 pub const TYPE_PARTS: u32 = 100_000;
 /// Macro calls inside the arguments of others.
 pub const MACRO_NESTING: u32 = 1_000;
+/// Parameters of one macro.
 pub const MACRO_PARAMETERS: usize = 4_096;
 /// Files that include one another.
 pub const INCLUDE_DEPTH: usize = 200;

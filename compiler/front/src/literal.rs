@@ -58,7 +58,8 @@ pub fn decode_string(pieces: &[Name], span: Span, names: &Names, sink: &mut Sink
     }
 }
 
-/// A character constant's encoding and its value, in the type that the encoding gives (`int` if plain).
+/// A character constant's encoding and its value, in the type that the encoding gives (`int` if
+/// plain).
 pub fn decode_char(
     spelling: Name,
     span: Span,
@@ -113,7 +114,8 @@ pub(crate) fn split(spelling: &[u8]) -> (Encoding, &[u8]) {
     (encoding, &spelling[prefix + 1..spelling.len() - 1])
 }
 
-/// The character that `\uXXXX` or `\UXXXXXXXX` at the start of the text names (C17 6.4.3), and the length of the name.
+/// The character that `\uXXXX` or `\UXXXXXXXX` at the start of the text names (C17 6.4.3), and the
+/// length of the name.
 pub(crate) fn universal_character(text: &[u8]) -> Option<(char, usize)> {
     let length = match text {
         [b'\\', b'u', ..] => 6,

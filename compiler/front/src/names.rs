@@ -4,16 +4,18 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
 
-/// Names are dense from zero, so a table by name can be a vector.
+/// An interned spelling, which [`Names`] turns back into text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Name(pub(crate) u32);
 
 impl Name {
+    /// Names are numbered densely from zero, so a table by name can be a vector.
     pub fn index(self) -> usize {
         self.0 as usize
     }
 }
 
+/// The spellings of one translation unit.
 #[derive(Clone, Debug)]
 pub struct Names {
     bytes: Vec<u8>,
@@ -37,6 +39,7 @@ fn spelling<'a>(bytes: &'a [u8], bounds: &[u32], name: Name) -> &'a [u8] {
 }
 
 impl Names {
+    /// The name with this spelling, which is new if there was none.
     pub fn intern(&mut self, text: &[u8]) -> Name {
         let hash = FxBuildHasher.hash_one(text);
         let Names {
@@ -66,11 +69,13 @@ impl Names {
             .copied()
     }
 
+    /// The name's exact spelling.
     pub fn bytes(&self, name: Name) -> &[u8] {
         spelling(&self.bytes, &self.bounds, name)
     }
 
-    /// Identifiers and numbers are always UTF-8. Of a literal that is not, this is the part before the first bad byte.
+    /// Identifiers and numbers are always UTF-8. Of a literal that is not, this is the part before
+    /// the first bad byte.
     pub fn text(&self, name: Name) -> &str {
         let bytes = self.bytes(name);
         str::from_utf8(bytes)

@@ -1,11 +1,10 @@
-//! What the caller chooses, and the only way to files.
+//! The options of a translation, most of which stand for one of gcc's flags.
 
-use crate::{FunctionOptions, WarningRule, limits};
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use crate::{FunctionOptions, WarningRule};
+use std::path::PathBuf;
 use vouch_ir::{Definition, Globals, IsaExtensions, TlsModel, Visibility};
 
+/// How to translate a file. The default is `-std=gnu17 -fPIE`, with only our own headers.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// `-iquote`: searched for `"..."` only, after the including file's folder.
@@ -14,8 +13,8 @@ pub struct Options {
     pub include_dirs: Vec<PathBuf>,
     /// `-isystem`: searched before our own headers. Warnings in system headers are not shown.
     pub system_dirs: Vec<PathBuf>,
-    /// Searched after our own headers: the sysroot's first, then the host's, then those of `-idirafter`.
-    /// If the first is missing, none is searched.
+    /// Searched after our own headers: the sysroot's first, then the host's, then those of
+    /// `-idirafter`. If the first is missing, none is searched.
     pub libc_dirs: Vec<PathBuf>,
     /// `-nostdinc`: leave out our own headers.
     pub no_builtin_headers: bool,
@@ -23,6 +22,7 @@ pub struct Options {
     pub macros: Vec<MacroOption>,
     /// `-include`
     pub forced_includes: Vec<PathBuf>,
+    /// `-std=`: the version of C.
     pub standard: Standard,
     /// `-std=cNN` rather than `-std=gnuNN`.
     pub strict: bool,
@@ -32,6 +32,7 @@ pub struct Options {
     pub optimize: bool,
     /// Defines `__OPTIMIZE_SIZE__`.
     pub optimize_size: bool,
+    /// `-fPIC`, `-fPIE` or `-fno-pie`.
     pub position: Position,
     /// `-ftls-model=`, for data that asks for none.
     pub tls_model: TlsModel,
@@ -39,10 +40,13 @@ pub struct Options {
     pub no_plt: bool,
     /// `-fwhole-program`: only `main` is exported, and what asks to be.
     pub whole_program: bool,
+    /// `-march=`: the optional parts of the instruction set.
     pub extensions: IsaExtensions,
     /// `-mno-strict-align`
     pub misaligned_access: bool,
+    /// The options that an attribute or a pragma can change for one function.
     pub function: FunctionOptions,
+    /// `-fsigned-char`. Plain `char` is unsigned on RISC-V.
     pub signed_char: bool,
     /// `-fcommon`
     pub common: bool,
@@ -58,10 +62,13 @@ pub struct Options {
     pub keep_static_functions: bool,
     /// Fill in [`vouch_ir::Module::declared`].
     pub describe_types: bool,
-    /// Say in the code what the source [promises](vouch_ir::Promise), for comparing it with a rewrite.
+    /// Say in the code what the source [promises](vouch_ir::Promise), for comparing it with a
+    /// rewrite.
     pub records_promises: bool,
-    /// Keep all that is static, at file scope and not `inline`, where a debugger or assembly may look for it.
+    /// Keep all that is static, at file scope and not `inline`, where a debugger or assembly may
+    /// look for it.
     pub keep_statics: bool,
+    /// `-w` or `-Werror`.
     pub warnings: Warnings,
     /// The flags that name a warning, in order.
     pub warning_rules: Vec<WarningRule>,
@@ -87,29 +94,40 @@ pub enum Position {
     Library,
 }
 
+/// A macro that the command line defines or undefines.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum MacroOption {
     /// What follows `-D`: `NAME`, `NAME=BODY` or `NAME(a)=BODY`.
     Define(String),
+    /// What follows `-U`.
     Undefine(String),
 }
 
+/// A version of C. Later ones compare greater.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standard {
+    /// ISO C90.
     C89,
+    /// ISO C99.
     C99,
+    /// ISO C11.
     C11,
+    /// ISO C17.
     #[default]
     C17,
     /// As much of it as the other standards have as extensions.
     C2x,
 }
 
+/// What becomes of warnings, unless a [`WarningRule`] names them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Warnings {
+    /// `-w`: none is shown, whatever the rules say.
     Off,
+    /// They are shown.
     #[default]
     On,
+    /// `-Werror`.
     AsErrors,
 }
 
@@ -163,43 +181,5 @@ impl Options {
     /// Whether `inline` and `extern inline` have their meanings from before C99.
     pub fn has_gnu89_inline(&self) -> bool {
         self.gnu89_inline || self.standard == Standard::C89
-    }
-}
-
-pub trait FileSystem {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
-
-    /// The same for every path to one file.
-    fn identity(&self, path: &Path) -> PathBuf {
-        path.to_owned()
-    }
-}
-
-/// The machine's own files.
-pub struct Disk;
-
-impl FileSystem for Disk {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let file = File::open(path)?;
-        // A device may never end. One byte past the limit is enough to refuse it.
-        let most = limits::SOURCE_BYTES as u64 + 1;
-        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize);
-        file.take(most).read_to_end(&mut bytes)?;
-        Ok(bytes)
-    }
-
-    fn identity(&self, path: &Path) -> PathBuf {
-        path.canonicalize().unwrap_or_else(|_| path.to_owned())
-    }
-}
-
-/// Files in memory, as paths with their text. `MemoryFiles(&[])` leaves only our own headers.
-pub struct MemoryFiles<'a>(pub &'a [(&'a str, &'a str)]);
-
-impl FileSystem for MemoryFiles<'_> {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let file = self.0.iter().find(|(name, _)| Path::new(name) == path);
-        file.map(|(_, text)| text.as_bytes().to_vec())
-            .ok_or(io::ErrorKind::NotFound.into())
     }
 }

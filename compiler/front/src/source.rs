@@ -1,14 +1,14 @@
 //! Where each token came from.
 //!
-//! Each entry into a file takes its own range of one 32-bit space of positions, so a position alone tells the file, the
-//! line and the chain of `#include`s.
+//! Each entry into a file takes its own range of one 32-bit space of positions, so a position alone
+//! tells the file, the line and the chain of `#include`s.
 
 use crate::{Name, Options, Standard};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use vouch_ir::Loc;
 
-/// A token's place. The default is nowhere.
+/// Where a token is, for [`SourceMap::loc`]. The default is nowhere.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Span {
     /// Where it is spelt.
@@ -38,7 +38,8 @@ pub(crate) struct Text {
 /// Where the versions of C split text into different tokens.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Dialect {
-    /// `//*` is a slash and then a comment. Any other `//` is no valid C89, and still starts a comment.
+    /// `//*` is a slash and then a comment. Any other `//` is no valid C89, and still starts a
+    /// comment.
     pub is_c89: bool,
     /// `u8'a'` is one token, as in C2x.
     pub has_utf8_characters: bool,
@@ -71,7 +72,8 @@ impl Text {
                 .strip_prefix(b"\r\n")
                 .or(after.get(1..))
                 .unwrap_or_default();
-            // Like gcc, allow blanks between the backslash and the newline. Without a newline, it splices nothing.
+            // Like gcc, allow blanks between the backslash and the newline. Without a newline, it
+            // splices nothing.
             match line
                 .trim_ascii_end()
                 .strip_suffix(b"\\")
@@ -144,9 +146,9 @@ pub(crate) struct Expansion {
     root: u32,
 }
 
-/// A position as users know it.
+/// A position as the user knows it, with the file and line that `#line` presumes (C17 6.10.4).
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Place<'a> {
+pub(crate) struct PresumedLoc<'a> {
     pub file: u32,
     pub line: u32,
     /// Bytes into `line_text`.
@@ -156,6 +158,7 @@ pub(crate) struct Place<'a> {
     pub included_at: Option<Span>,
 }
 
+/// The files and macro expansions of one translation unit, which give each [`Span`] its meaning.
 #[derive(Clone, Debug, Default)]
 pub struct SourceMap {
     inclusions: Vec<Inclusion>,
@@ -167,16 +170,16 @@ pub struct SourceMap {
 impl SourceMap {
     /// The place of a span or, within a macro, of the outermost call.
     pub fn loc(&self, span: Span) -> Loc {
-        let Some(place) = self.place(self.root(span)) else {
+        let Some(presumed) = self.presumed(self.root(span)) else {
             return Loc::default();
         };
-        let Ok(file) = u16::try_from(place.file) else {
+        let Ok(file) = u16::try_from(presumed.file) else {
             return Loc::default();
         };
         Loc {
             file,
-            line: place.line,
-            column: u16::try_from(place.offset + 1).unwrap_or(u16::MAX),
+            line: presumed.line,
+            column: u16::try_from(presumed.offset + 1).unwrap_or(u16::MAX),
         }
     }
 
@@ -187,12 +190,14 @@ impl SourceMap {
 
     /// Whether the span is spelt in a system header.
     pub fn is_system(&self, span: Span) -> bool {
-        self.place(span.position).is_some_and(|place| place.system)
+        self.presumed(span.position)
+            .is_some_and(|presumed| presumed.system)
     }
 
-    /// A key that sorts spans as they are read. What comes before the main file is first, and nowhere is last.
+    /// A key that sorts spans as they are read. What comes before the main file is first, and
+    /// nowhere is last.
     pub(crate) fn reading_order(&self, span: Span) -> impl Ord + use<> {
-        let includer = |&position: &u32| Some(self.place(position)?.included_at?.position);
+        let includer = |&position: &u32| Some(self.presumed(position)?.included_at?.position);
         let mut path: Vec<u32> = std::iter::successors(Some(self.root(span)), includer).collect();
         path.reverse();
         let calls = std::iter::successors(Some(span), |&span| Some(self.expansion(span)?.call));
@@ -206,6 +211,7 @@ impl SourceMap {
         )
     }
 
+    /// The position of the span or, within a macro, of the outermost call.
     pub(crate) fn root(&self, span: Span) -> u32 {
         self.expansion(span)
             .map_or(span.position, |expansion| expansion.root)
@@ -285,7 +291,7 @@ impl SourceMap {
         });
     }
 
-    pub(crate) fn place(&self, position: u32) -> Option<Place<'_>> {
+    pub(crate) fn presumed(&self, position: u32) -> Option<PresumedLoc<'_>> {
         let index = self.inclusion_at(position)?;
         let Inclusion {
             base,
@@ -300,7 +306,7 @@ impl SourceMap {
             .line_starts
             .get(line as usize)
             .map_or(text.bytes.len(), |&end| end as usize);
-        Some(Place {
+        Some(PresumedLoc {
             file: region.file,
             line: line.wrapping_add(region.line_shift),
             offset: (offset - start) as usize,

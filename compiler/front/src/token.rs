@@ -4,7 +4,7 @@ use crate::{Name, Names, Span};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub flags: u8,
     /// The spelling, unless the kind says otherwise. Punctuators have none.
     pub name: Name,
@@ -23,7 +23,7 @@ pub const STRINGIFY: u8 = 16;
 pub const PASTE: u8 = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum TokenKind {
     Ident,
     Number,
     Char,
@@ -39,7 +39,8 @@ pub enum Kind {
     Keyword(Keyword),
     /// In a macro's body. The name is the parameter's index.
     Parameter,
-    /// In a macro's body. The name is the number of tokens that were between its parentheses, which follow it.
+    /// In a macro's body. The name is the number of tokens that were between its parentheses, which
+    /// follow it.
     VaOpt,
     /// An empty operand of `##` (C17 6.10.3.3).
     Placemarker,
@@ -48,7 +49,7 @@ pub enum Kind {
 }
 
 impl Token {
-    pub fn new(kind: Kind, name: Name, span: Span) -> Token {
+    pub fn new(kind: TokenKind, name: Name, span: Span) -> Token {
         Token {
             kind,
             flags: 0,
@@ -57,7 +58,7 @@ impl Token {
         }
     }
 
-    pub fn marker(kind: Kind, span: Span) -> Token {
+    pub fn marker(kind: TokenKind, span: Span) -> Token {
         Token::new(kind, Name::default(), span)
     }
 
@@ -66,38 +67,38 @@ impl Token {
     }
 
     pub fn is(self, punct: Punct) -> bool {
-        self.kind == Kind::Punct(punct)
+        self.kind == TokenKind::Punct(punct)
     }
 
     pub fn is_word(self, word: Name) -> bool {
-        self.kind == Kind::Ident && self.name == word
+        self.kind == TokenKind::Ident && self.name == word
     }
 
     pub fn spelling(self, names: &Names) -> &[u8] {
         match self.kind {
-            Kind::Punct(punct) if self.has(DIGRAPH) => punct.digraph().as_bytes(),
-            Kind::Punct(punct) => punct.spelling().as_bytes(),
-            Kind::Ident
-            | Kind::Keyword(_)
-            | Kind::Number
-            | Kind::Char
-            | Kind::String
-            | Kind::Other => names.bytes(self.name),
-            Kind::End
-            | Kind::Pragma
-            | Kind::Parameter
-            | Kind::VaOpt
-            | Kind::Placemarker
-            | Kind::MacroEnd => b"",
+            TokenKind::Punct(punct) if self.has(DIGRAPH) => punct.digraph().as_bytes(),
+            TokenKind::Punct(punct) => punct.spelling().as_bytes(),
+            TokenKind::Ident
+            | TokenKind::Keyword(_)
+            | TokenKind::Number
+            | TokenKind::Char
+            | TokenKind::String
+            | TokenKind::Other => names.bytes(self.name),
+            TokenKind::End
+            | TokenKind::Pragma
+            | TokenKind::Parameter
+            | TokenKind::VaOpt
+            | TokenKind::Placemarker
+            | TokenKind::MacroEnd => b"",
         }
     }
 
     /// For messages.
     pub fn describe(self, names: &Names) -> String {
         match self.kind {
-            Kind::End => "the end of the input".to_owned(),
-            Kind::Pragma => "'#pragma'".to_owned(),
-            Kind::String => "a string literal".to_owned(),
+            TokenKind::End => "the end of the input".to_owned(),
+            TokenKind::Pragma => "'#pragma'".to_owned(),
+            TokenKind::String => "a string literal".to_owned(),
             _ => format!("'{:.80}'", String::from_utf8_lossy(self.spelling(names))),
         }
     }

@@ -1,10 +1,14 @@
-//! The checked program: what the type checker makes and lowering reads.
+//! The typed tree: what the type checker makes and lowering reads.
 //!
-//! Every conversion is explicit, constant operands are folded, and complex arithmetic and most builtins are spelt out
-//! in simpler operations. Statements are a flat list with labels. A program with an error is never lowered.
+//! Every conversion is explicit, constant operands are folded, and complex arithmetic and most
+//! builtins are spelt out in simpler operations. Statements are a flat list with labels. A program
+//! with an error is never lowered.
+//!
+//! A *place* is an expression that designates storage. It is C's lvalue, together with function
+//! designators and the members of a struct that is only a value.
 
 use crate::ast::BinaryOp;
-use crate::types::{Bits, Ty, Types};
+use crate::types::{BitRange, Ty, Types};
 use crate::{FunctionOptions, Name, Span};
 use rustc_hash::FxHashMap;
 use vouch_ir::{
@@ -20,10 +24,17 @@ macro_rules! ids {
     )*};
 }
 ids!(
-    ExprId, LocalId, GlobalId, LabelId, ExtentId, InitId, BlockId
+    ExprId,
+    LocalId,
+    GlobalId,
+    LabelId,
+    CleanupScopeId,
+    InitId,
+    BlockId
 );
 
-/// Below this size, space on the stack is not worth the markers that would let a temporary share it.
+/// An object smaller than this is not worth the lifetime markers that would let it share stack
+/// space.
 pub const LEAST_SHARED_BYTES: u64 = 32;
 
 pub struct Program {
@@ -33,12 +44,13 @@ pub struct Program {
     pub locals: PrimaryMap<LocalId, Local>,
     pub globals: PrimaryMap<GlobalId, Global>,
     pub labels: PrimaryMap<LabelId, Label>,
-    pub extents: PrimaryMap<ExtentId, Extent>,
+    pub cleanup_scopes: PrimaryMap<CleanupScopeId, CleanupScope>,
     pub initializers: PrimaryMap<InitId, Initializer>,
     pub blocks: PrimaryMap<BlockId, ValueBlock>,
     /// In source order.
     pub functions: Vec<FunctionBody>,
-    /// The objects that have names, in the order of their definitions. A tentative one may come again.
+    /// The objects that have names, in the order of their definitions. A tentative one may come
+    /// again.
     pub objects: Vec<GlobalId>,
     /// What the declarations of parameters promise, where any does.
     pub parameter_promises: FxHashMap<LocalId, Promises>,
@@ -52,15 +64,17 @@ pub struct Expr {
     pub span: Span,
 }
 
-/// The value of a real type or a pointer: an integer in its type's range, or the bits of a float in its format.
+/// The value of a real type or a pointer: an integer in its type's range, or the bits of a float in
+/// its format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Number {
     Int(i128),
     Float(u128),
 }
 
+/// A range of [`Program::lists`].
 #[derive(Clone, Copy, Debug)]
-pub struct List {
+pub struct ExprList {
     start: u32,
     len: u32,
 }
@@ -75,7 +89,7 @@ pub enum ExprKind {
     Member {
         base: ExprId,
         offset: u64,
-        bits: Option<Bits>,
+        bits: Option<BitRange>,
     },
     CompoundLiteral(LocalId, InitId),
 
@@ -95,14 +109,15 @@ pub enum ExprKind {
         value: ExprId,
         imaginary: bool,
     },
-    /// On two operands of one real or pointer type. The amount of a shift has its own type, and the operands of `&&`
-    /// and `||` are conditions: integers or pointers of at most 64 bits.
+    /// On two operands of one real or pointer type. The amount of a shift has its own type, and the
+    /// operands of `&&` and `||` are conditions: integers or pointers of at most 64 bits.
     Binary(BinaryOp, ExprId, ExprId),
     /// A pointer plus an `unsigned long` count of bytes.
     Offset(ExprId, ExprId),
     Conditional(ExprId, ExprId, ExprId),
     Assign(ExprId, ExprId),
-    /// Stores `new`, in which `Bound(place)` is the old value. On an atomic place it retries until that still holds.
+    /// Stores `new`, in which `Bound(place)` is the old value. On an atomic place it retries until
+    /// that still holds.
     Update {
         place: ExprId,
         new: ExprId,
@@ -112,9 +127,9 @@ pub enum ExprKind {
     Let(ExprId, ExprId),
     Bound(ExprId),
     /// The callee is a pointer, and the arguments are converted.
-    Call(ExprId, List),
+    Call(ExprId, ExprList),
     Statements(BlockId),
-    Intrinsic(Intrinsic, List),
+    Intrinsic(Intrinsic, ExprList),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -136,7 +151,8 @@ pub enum Intrinsic {
     AtomicFetch(AtomicOp),
     /// `pointer, expected, desired`: what was there before.
     CompareSwap,
-    /// `pointer, pointer to expected, desired`: whether it stored. If not, it updates what is expected.
+    /// `pointer, pointer to expected, desired`: whether it stored. If not, it updates what is
+    /// expected.
     CompareExchange,
 }
 
@@ -144,7 +160,8 @@ pub struct Local {
     pub name: Option<Name>,
     pub ty: Ty,
     pub align: u64,
-    /// Its slot gets lifetime markers: its block is not the outermost, and is entered only from the top.
+    /// Whether its slot gets lifetime markers at its declaration and its block's exits. That needs
+    /// a block that is not the outermost, and is entered only from the top.
     pub marked: bool,
     pub is_register: bool,
     /// From `register T name asm("a0")`.
@@ -169,12 +186,12 @@ pub struct Global {
     pub inline_only: bool,
     /// What direct calls go to: the private copy of an inline definition that must always be used.
     pub called_as: Option<GlobalId>,
-    pub traits: Traits,
+    pub attributes: SymbolAttributes,
 }
 
 /// What attributes say of a symbol.
 #[derive(Clone, Default)]
-pub struct Traits {
+pub struct SymbolAttributes {
     pub align: Option<u64>,
     pub weak: bool,
     pub used: bool,
@@ -197,7 +214,8 @@ pub struct Traits {
     pub promises: Promises,
 }
 
-/// What attributes let other compilers take for granted. It is read only when promises are recorded.
+/// What attributes let other compilers take for granted. It is read only when promises are
+/// recorded.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Promises {
     /// A bit for each of the first 64 parameters. Of a parameter itself, any bit.
@@ -212,7 +230,8 @@ pub struct Promises {
 pub enum Definition {
     None,
     Tentative,
-    /// Its addresses name [`GlobalId::provisional_symbol`]s. The size counts a flexible array member's elements.
+    /// Its addresses name [`GlobalId::provisional_symbol`]s. The size counts a flexible array
+    /// member's elements.
     Data {
         size: u64,
         chunks: Vec<(u64, Chunk)>,
@@ -230,20 +249,29 @@ impl GlobalId {
 }
 
 impl Global {
-    pub fn new(link_name: String, ty: Ty, span: Span, internal: bool) -> Global {
+    /// A declaration with internal linkage.
+    pub fn internal(link_name: String, ty: Ty, span: Span) -> Global {
+        Global {
+            internal: true,
+            ..Global::external(link_name, ty, span)
+        }
+    }
+
+    /// A declaration with external linkage.
+    pub fn external(link_name: String, ty: Ty, span: Span) -> Global {
         Global {
             link_name,
             ty,
             span,
             definition: Definition::None,
-            internal,
+            internal: false,
             thread_local: false,
             anonymous: false,
             read_only: false,
             declared_inline: false,
             inline_only: false,
             called_as: None,
-            traits: Traits::default(),
+            attributes: SymbolAttributes::default(),
         }
     }
 
@@ -253,7 +281,7 @@ impl Global {
             name,
             "setjmp" | "sigsetjmp" | "savectx" | "vfork" | "getcontext"
         );
-        self.traits.returns_twice || by_name && !self.internal
+        self.attributes.returns_twice || by_name && !self.internal
     }
 
     pub fn is_defined(&self) -> bool {
@@ -279,7 +307,7 @@ pub struct InitItem {
 pub enum InitAction {
     Store {
         value: ExprId,
-        bits: Option<Bits>,
+        bits: Option<BitRange>,
     },
     /// Copies the start of a constant global.
     Copy {
@@ -305,21 +333,24 @@ pub struct FunctionBody {
 
 pub struct Label {
     pub name: Option<Name>,
-    pub extent: ExtentId,
-    /// The innermost extent around it that no jump may enter.
-    pub barrier: ExtentId,
+    pub cleanup_scope: CleanupScopeId,
+    /// The innermost cleanup scope around it that no jump may enter.
+    pub barrier: CleanupScopeId,
 }
 
-/// The stretch of a block from one declaration to its end. Extents form a tree in which parents come first, and a
-/// jump leaves those between it and its common ancestor with its label.
+/// The stretch of a block from one declaration to the block's end, and what must be done on leaving
+/// it.
+///
+/// Cleanup scopes form a tree in which a parent has a lower number than its children. A jump leaves
+/// those between its own and the nearest one that also holds its label.
 #[derive(Clone, Copy)]
-pub struct Extent {
-    pub parent: ExtentId,
+pub struct CleanupScope {
+    pub parent: CleanupScopeId,
     pub on_exit: OnExit,
 }
 
-impl ExtentId {
-    pub const ROOT: ExtentId = ExtentId(0);
+impl CleanupScopeId {
+    pub const ROOT: CleanupScopeId = CleanupScopeId(0);
 }
 
 #[derive(Clone, Copy)]
@@ -336,8 +367,8 @@ pub struct ValueBlock {
     pub stmts: Vec<Stmt>,
     pub value: Option<ExprId>,
     /// Where the value is computed, and where it is used.
-    pub inner: ExtentId,
-    pub outer: ExtentId,
+    pub inner: CleanupScopeId,
+    pub outer: CleanupScopeId,
 }
 
 pub struct Stmt {
@@ -358,20 +389,20 @@ pub enum StmtKind {
     },
     /// The end of a block.
     Leave {
-        from: ExtentId,
-        to: ExtentId,
+        from: CleanupScopeId,
+        to: CleanupScopeId,
     },
     Label(LabelId),
     Goto {
-        from: ExtentId,
+        from: CleanupScopeId,
         label: LabelId,
     },
     ComputedGoto {
-        from: ExtentId,
+        from: CleanupScopeId,
         address: ExprId,
-        barrier: ExtentId,
+        barrier: CleanupScopeId,
     },
-    /// Both labels are in the statement's own extent.
+    /// Both labels are in the statement's own cleanup scope.
     Branch {
         condition: ExprId,
         yes: LabelId,
@@ -380,7 +411,7 @@ pub enum StmtKind {
     Switch(Box<Switch>),
     /// With no value in a function that has a result, the result is indeterminate.
     Return {
-        from: ExtentId,
+        from: CleanupScopeId,
         value: Option<ExprId>,
     },
     Asm(Box<Asm>),
@@ -388,9 +419,17 @@ pub enum StmtKind {
 
 pub struct Switch {
     pub value: ExprId,
-    /// Disjoint ranges of values, each with both its ends.
-    pub cases: Vec<(i128, i128, LabelId)>,
+    /// They do not overlap.
+    pub cases: Vec<Case>,
     pub default: LabelId,
+}
+
+/// The values from `low` to `high` inclusive, which go to `label`.
+#[derive(Clone, Copy)]
+pub struct Case {
+    pub low: i128,
+    pub high: i128,
+    pub label: LabelId,
 }
 
 pub struct Asm {
@@ -416,8 +455,8 @@ impl Program {
             locals: PrimaryMap::new(),
             globals: PrimaryMap::new(),
             labels: PrimaryMap::new(),
-            extents: [Extent {
-                parent: ExtentId::ROOT,
+            cleanup_scopes: [CleanupScope {
+                parent: CleanupScopeId::ROOT,
                 on_exit: OnExit::Nothing,
             }]
             .into_iter()
@@ -431,8 +470,8 @@ impl Program {
         }
     }
 
-    pub fn add_list(&mut self, items: &[ExprId]) -> List {
-        let list = List {
+    pub fn add_list(&mut self, items: &[ExprId]) -> ExprList {
+        let list = ExprList {
             start: self.lists.len() as u32,
             len: items.len() as u32,
         };
@@ -440,7 +479,7 @@ impl Program {
         list
     }
 
-    pub fn list(&self, list: List) -> &[ExprId] {
+    pub fn list(&self, list: ExprList) -> &[ExprId] {
         &self.lists[list.start as usize..][..list.len as usize]
     }
 
@@ -491,11 +530,11 @@ impl Program {
         }
     }
 
-    pub fn encloses(&self, outer: ExtentId, mut inner: ExtentId) -> bool {
-        while inner > outer && outer != ExtentId::ROOT {
-            inner = self.extents[inner].parent;
+    pub fn encloses(&self, outer: CleanupScopeId, mut inner: CleanupScopeId) -> bool {
+        while inner > outer && outer != CleanupScopeId::ROOT {
+            inner = self.cleanup_scopes[inner].parent;
         }
-        inner == outer || outer == ExtentId::ROOT
+        inner == outer || outer == CleanupScopeId::ROOT
     }
 
     /// The alignment that an object of static storage is given.
@@ -503,6 +542,6 @@ impl Program {
         let global = &self.globals[global];
         self.types
             .align(global.ty)
-            .max(global.traits.align.unwrap_or(1))
+            .max(global.attributes.align.unwrap_or(1))
     }
 }

@@ -1,6 +1,7 @@
 //! Which warnings are shown and which are errors, by gcc's names for them.
 //!
-//! Build systems depend on these: a probe may count on `-Werror=NAME` to fail, and a build with `-Werror` on `-Wno-NAME`.
+//! Build systems depend on these: a probe may count on `-Werror=NAME` to fail, and a build with
+//! `-Werror` on `-Wno-NAME`.
 
 use crate::{Severity, Warnings};
 use strum::{EnumCount, EnumIter, IntoEnumIterator, IntoStaticStr};
@@ -21,7 +22,8 @@ pub enum Topic {
     ReturnType,
 }
 
-/// `-WNAME`, `-Wno-NAME`, `-Werror=NAME` or `-Wno-error=NAME`. What it leaves as `None` stays as it was.
+/// `-WNAME`, `-Wno-NAME`, `-Werror=NAME` or `-Wno-error=NAME`. What it leaves as `None` stays as it
+/// was.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WarningRule {
     name: String,

@@ -1,12 +1,14 @@
-//! Atomic accesses, all sequentially consistent. Objects of 1, 2, 4 or 8 bytes use the machine's; others libatomic.
+//! Atomic accesses, all sequentially consistent. An object of 1, 2, 4 or 8 bytes uses the IR's
+//! atomic operations, and any other calls libatomic.
 
 use super::builder::word;
 use super::memory::Place;
-use super::{Address, Form, Lowerer, Value};
+use super::{Address, Lowerer, Repr, Value};
 use crate::tree::{ExprId, Intrinsic};
 use crate::types::Ty;
 use vouch_ir::{AtomicOp, Cond, Op, Operand, Type};
 
+const COMPARE_EXCHANGE: &str = "__atomic_compare_exchange";
 const SEQUENTIALLY_CONSISTENT: (Value, Ty) = (Value::Scalar(Operand::int(Type::I32, 5)), Ty::INT);
 
 impl Lowerer<'_> {
@@ -20,9 +22,9 @@ impl Lowerer<'_> {
     }
 
     fn pack(&mut self, value: Value, ty: Ty, carrier: Type) -> Operand {
-        match self.form(ty) {
-            Form::Scalar(scalar) if scalar == carrier => value.scalar(),
-            Form::Scalar(_) => self.reinterpret(value, Form::Scalar(carrier)).scalar(),
+        match self.repr(ty) {
+            Repr::Scalar(scalar) if scalar == carrier => value.scalar(),
+            Repr::Scalar(_) => self.reinterpret(value, Repr::Scalar(carrier)).scalar(),
             _ => {
                 let address = self.in_memory(value, ty);
                 self.load_scalar(address, carrier)
@@ -31,9 +33,9 @@ impl Lowerer<'_> {
     }
 
     fn unpack(&mut self, bits: Operand, ty: Ty) -> Value {
-        match self.form(ty) {
-            Form::Scalar(scalar) if !scalar.is_float() => Value::Scalar(bits),
-            form @ Form::Scalar(_) => self.reinterpret(Value::Scalar(bits), form),
+        match self.repr(ty) {
+            Repr::Scalar(scalar) if !scalar.is_float() => Value::Scalar(bits),
+            repr @ Repr::Scalar(_) => self.reinterpret(Value::Scalar(bits), repr),
             _ => {
                 let address = self.spill(Value::Scalar(bits), ty);
                 self.load(address, ty)
@@ -42,30 +44,24 @@ impl Lowerer<'_> {
     }
 
     /// Calls a routine that takes a size, the addresses, and memory orders.
-    fn call_libatomic(
-        &mut self,
-        name: &'static str,
-        ty: Ty,
-        addresses: &[Address],
-        compares: bool,
-    ) -> Value {
+    fn call_libatomic(&mut self, name: &'static str, ty: Ty, addresses: &[Address]) -> Value {
         let mut args = vec![(Value::Scalar(word(self.types.size(ty) as i64)), Ty::ULONG)];
-        args.extend(
-            addresses
-                .iter()
-                .map(|&address| (Value::Scalar(self.pointer(address)), Ty::VOID_POINTER)),
-        );
-        args.extend(std::iter::repeat_n(
-            SEQUENTIALLY_CONSISTENT,
-            1 + usize::from(compares),
-        ));
-        self.call_routine(name, if compares { Ty::BOOL } else { Ty::VOID }, &args)
+        for &address in addresses {
+            args.push((Value::Scalar(self.pointer(address)), Ty::VOID_POINTER));
+        }
+        args.push(SEQUENTIALLY_CONSISTENT);
+        if name != COMPARE_EXCHANGE {
+            return self.call_routine(name, Ty::VOID, &args);
+        }
+        // It has a second order for when it fails.
+        args.push(SEQUENTIALLY_CONSISTENT);
+        self.call_routine(name, Ty::BOOL, &args)
     }
 
     pub fn atomic_load(&mut self, Place { address, ty, .. }: Place) -> Value {
         let Some(carrier) = self.carrier(ty) else {
             let result = self.temporary(ty);
-            self.call_libatomic("__atomic_load", ty, &[address, result], false);
+            self.call_libatomic("__atomic_load", ty, &[address, result]);
             return self.load(result, ty);
         };
         let pointer = self.pointer(address);
@@ -93,7 +89,7 @@ impl Lowerer<'_> {
             );
         } else {
             let value = self.in_memory(value, ty);
-            self.call_libatomic("__atomic_store", ty, &[address, value], false);
+            self.call_libatomic("__atomic_store", ty, &[address, value]);
         }
     }
 
@@ -102,7 +98,7 @@ impl Lowerer<'_> {
         let Some(carrier) = self.carrier(ty) else {
             let value = self.in_memory(value, ty);
             let result = self.temporary(ty);
-            self.call_libatomic("__atomic_exchange", ty, &[address, value, result], false);
+            self.call_libatomic("__atomic_exchange", ty, &[address, value, result]);
             return self.load(result, ty);
         };
         let args = [self.pointer(address), self.pack(value, ty, carrier)];
@@ -121,12 +117,7 @@ impl Lowerer<'_> {
         let Some(carrier) = self.carrier(ty) else {
             let seen = self.spill(expected, ty);
             let desired = self.in_memory(desired, ty);
-            let stored = self.call_libatomic(
-                "__atomic_compare_exchange",
-                ty,
-                &[address, seen, desired],
-                true,
-            );
+            let stored = self.call_libatomic(COMPARE_EXCHANGE, ty, &[address, seen, desired]);
             return (stored.scalar(), self.load(seen, ty));
         };
         let args = [

@@ -13,10 +13,11 @@ pub fn word(value: i64) -> Operand {
 
 impl Lowerer<'_> {
     fn loc(&mut self) -> Loc {
-        if self.last_loc.0 != self.span {
-            self.last_loc = (self.span, self.context.sources.loc(self.span));
+        if self.located_span != self.span {
+            self.located_span = self.span;
+            self.last_loc = self.unit.sources.loc(self.span);
         }
-        self.last_loc.1
+        self.last_loc
     }
 
     /// Code after a terminator opens a block that nothing enters, and that tidying removes.
@@ -66,8 +67,9 @@ impl Lowerer<'_> {
         self.compute(Op::Binary { op, strict }, self.type_of(a), &[a, b])
     }
 
-    /// A step of one of our own expansions. It wraps, and is left out where a zero makes it idle.
-    pub fn step(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Operand {
+    /// An operation that is never strict, for our own expansions. It is left out where an operand
+    /// of zero decides its result.
+    pub fn wrapping(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Operand {
         use BinaryOp::*;
         match (op, a, b) {
             (Add | Sub | Or | Xor | Shl | LShr | AShr, kept, Operand::Const(_, 0))
@@ -78,12 +80,12 @@ impl Lowerer<'_> {
         }
     }
 
-    pub fn step_by(&mut self, op: BinaryOp, a: Operand, constant: i64) -> Operand {
+    pub fn wrapping_by(&mut self, op: BinaryOp, a: Operand, constant: i64) -> Operand {
         let ty = self.type_of(a);
         match (op, a) {
             (BinaryOp::And, Operand::Const(_, bits)) => Operand::int(ty, bits as i64 & constant),
             (BinaryOp::Shl, Operand::Const(_, bits)) => Operand::int(ty, (bits as i64) << constant),
-            _ => self.step(op, a, Operand::int(ty, constant)),
+            _ => self.wrapping(op, a, Operand::int(ty, constant)),
         }
     }
 
@@ -125,12 +127,13 @@ impl Lowerer<'_> {
     /// The next multiple of `align`, in the same object.
     pub fn round_up(&mut self, pointer: Operand, align: u64) -> Operand {
         let bits = self.unary(UnaryOp::PtrToInt, Type::I64, pointer);
-        let negated = self.step(BinaryOp::Sub, word(0), bits);
-        let gap = self.step_by(BinaryOp::And, negated, align as i64 - 1);
+        let negated = self.wrapping(BinaryOp::Sub, word(0), bits);
+        let gap = self.wrapping_by(BinaryOp::And, negated, align as i64 - 1);
         self.offset_pointer(pointer, gap)
     }
 
-    /// A new slot. One that must be aligned beyond the stack has room to spare, for [`Lowerer::aligned`].
+    /// A new slot. One that must be aligned beyond the stack has room to spare, for
+    /// [`Lowerer::aligned`].
     pub fn slot(&mut self, size: u64, align: u64, name: Option<&str>) -> Address {
         let name = name.map(|name| self.function.add_name(name));
         let size = size + align.saturating_sub(STACK_ALIGN);

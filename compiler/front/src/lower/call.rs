@@ -2,10 +2,10 @@
 
 use super::builder::{STACK_ALIGN, word};
 use super::memory::Place;
-use super::{Address, Form, Lowerer, Value};
-use crate::tree::{ExprId, Global, List};
+use super::{Address, Lowerer, Repr, Value};
+use crate::tree::{ExprId, ExprList, Global};
 use crate::types::abi::{Convention, Part, Passing};
-use crate::types::{Bits, Ty};
+use crate::types::{BitRange, Ty};
 use smallvec::SmallVec;
 use std::sync::Arc;
 use vouch_ir::{BinaryOp, EntityRef, Op, Operand, SigRef, Signature, Symbol, Type, Var};
@@ -13,8 +13,8 @@ use vouch_ir::{BinaryOp, EntityRef, Op, Operand, SigRef, Signature, Symbol, Type
 type Operands = SmallVec<[Operand; 8]>;
 
 impl Part {
-    fn bits(&self) -> Bits {
-        Bits {
+    fn bits(&self) -> BitRange {
+        BitRange {
             bytes: self.bytes as u8,
             shift: 0,
             width: 8 * self.bytes as u8,
@@ -31,7 +31,7 @@ impl Lowerer<'_> {
     pub fn call(
         &mut self,
         callee: ExprId,
-        args: List,
+        args: ExprList,
         result: Ty,
         destination: Option<Address>,
     ) -> Value {
@@ -63,15 +63,15 @@ impl Lowerer<'_> {
         let mut pointers = Vec::new();
         for (position, (&arg, passing)) in args.iter().zip(&convention.params).enumerate() {
             let value = self.value(arg);
-            if self.context.options.records_promises && self.types.is_pointer(self.ty(arg)) {
+            if self.unit.options.records_promises && self.types.is_pointer(self.ty(arg)) {
                 pointers.push((position, value.scalar()));
             }
             self.send(value, self.ty(arg), passing, &mut operands);
         }
         direct.inspect(|callee| self.promise_call(callee, &pointers));
         let value = self.finish_call(convention, operands, result, destination);
-        direct.inspect(|callee| self.promise_result(&callee.traits, value));
-        if direct.is_some_and(|global| global.traits.noreturn) {
+        direct.inspect(|callee| self.promise_result(&callee.attributes, value));
+        if direct.is_some_and(|global| global.attributes.noreturn) {
             self.emit(Op::Unreachable, &[], &[]);
         }
         value
@@ -143,9 +143,9 @@ impl Lowerer<'_> {
 
     /// Whether the parts are just the scalars that a value of this type is held in.
     fn travels_as_held(&self, parts: &[Part], ty: Ty) -> bool {
-        match (self.form(ty), parts) {
-            (Form::Scalar(ty), [only]) => only.value.ty == ty,
-            (Form::Pair(ty), [first, _]) => first.value.ty == ty,
+        match (self.repr(ty), parts) {
+            (Repr::Scalar(ty), [only]) => only.value.ty == ty,
+            (Repr::Pair(ty), [first, _]) => first.value.ty == ty,
             _ => false,
         }
     }
@@ -162,7 +162,7 @@ impl Lowerer<'_> {
                 operands.extend([first, second])
             }
             Value::Scalar(_) => {
-                let (low, high) = self.reinterpret(value, Form::Pair(Type::I64)).pair();
+                let (low, high) = self.reinterpret(value, Repr::Pair(Type::I64)).pair();
                 operands.extend([low, high]);
             }
             _ => {
@@ -185,18 +185,19 @@ impl Lowerer<'_> {
         ty: Ty,
         destination: Option<Address>,
     ) -> Value {
-        match (self.form(ty), vars) {
-            (Form::Void, _) => Value::Void,
-            // A signature cannot say that a `_Bool` is 0 or 1, and proofs range over all that it allows.
+        match (self.repr(ty), vars) {
+            (Repr::Void, _) => Value::Void,
+            // A signature cannot say that a `_Bool` is 0 or 1, and proofs range over all that it
+            // allows.
             (_, &[only]) if ty.is(Ty::BOOL) => {
-                Value::Scalar(self.step_by(BinaryOp::And, only.into(), 1))
+                Value::Scalar(self.wrapping_by(BinaryOp::And, only.into(), 1))
             }
             (_, &[only]) if self.travels_as_held(parts, ty) => Value::Scalar(only.into()),
             (_, &[first, second]) if self.travels_as_held(parts, ty) => {
                 Value::Pair(first.into(), second.into())
             }
-            (form @ Form::Scalar(_), &[low, high]) => {
-                self.reinterpret(Value::Pair(low.into(), high.into()), form)
+            (repr @ Repr::Scalar(_), &[low, high]) => {
+                self.reinterpret(Value::Pair(low.into(), high.into()), repr)
             }
             _ => {
                 let address = destination.unwrap_or_else(|| self.temporary(ty));
@@ -242,7 +243,7 @@ impl Lowerer<'_> {
             });
             if let (Some(name), &[var]) = (local.name, own) {
                 self.function.vars[var].name =
-                    Some(self.function.add_name(self.context.names.text(name)));
+                    Some(self.function.add_name(self.unit.names.text(name)));
             }
             let Passing::Parts(parts) = passing else {
                 self.locals
@@ -257,7 +258,7 @@ impl Lowerer<'_> {
                 parts,
                 own,
                 local.ty,
-                (self.form(local.ty) == Form::Memory).then_some(address),
+                (self.repr(local.ty) == Repr::Memory).then_some(address),
             ) {
                 Value::Memory(_) => {}
                 value => self.store(address, local.ty, value),
@@ -267,7 +268,8 @@ impl Lowerer<'_> {
         self.function.params = vars;
     }
 
-    /// Evaluates the result, and gives the operands that return it. With no expression it is indeterminate.
+    /// Evaluates the result, and gives the operands that return it. With no expression it is
+    /// indeterminate.
     pub fn prepare_result(&mut self, expr: Option<ExprId>) -> Operands {
         let ty = self.body.result;
         let mut operands = Operands::new();
@@ -284,7 +286,7 @@ impl Lowerer<'_> {
             }
             (Some(expr), None) => {
                 let value = self.value(expr);
-                self.promise_result(self.traits, value);
+                self.promise_result(self.attributes, value);
                 self.send(value, ty, &self.result.clone(), &mut operands);
             }
             (None, None) if !ty.is_void() => {
@@ -305,14 +307,13 @@ impl Lowerer<'_> {
         let list = self.place(list);
         let mut next = self.read(list).scalar();
         let passing = self.types.passing(ty, None);
-        let (words, is_aligned_pair) = match &passing {
-            Passing::Parts(parts) => (
-                parts.len(),
-                parts.iter().any(|part| part.value.starts_aligned_pair),
-            ),
-            Passing::Reference => (1, false),
+        let words = match &passing {
+            Passing::Parts(parts) => parts.len(),
+            Passing::Reference => 1,
         };
-        if is_aligned_pair {
+        if let Passing::Parts(parts) = &passing
+            && parts.iter().any(|part| part.value.starts_aligned_pair)
+        {
             next = self.round_up(next, 16);
         }
         let after = self.offset_pointer(next, word(8 * words as i64));

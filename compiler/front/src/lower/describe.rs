@@ -1,25 +1,25 @@
 //! Records the C types of a module's symbols, for reports.
 
-use super::Context;
+use super::CheckedUnit;
 use crate::Name;
 use crate::sema::call_effect;
 use crate::tree::{Definition, Global};
 use crate::types::abi::Passing;
-use crate::types::{IntKind, Kind, Ty};
+use crate::types::{IntKind, Ty, TypeKind};
 use rustc_hash::FxHashMap;
 use vouch_ir::{
     CallEffect, Declared, Globals, Member, Passed, Prototype, Shape, SourceType, TypeRef,
 };
 
-pub fn describe(context: Context, globals: &Globals) -> Declared {
-    let mut in_source: Vec<&Global> = context.program.globals.values().collect();
+pub fn describe(unit: CheckedUnit, globals: &Globals) -> Declared {
+    let mut in_source: Vec<&Global> = unit.program.globals.values().collect();
     in_source.sort_by_key(|global| global.is_defined());
     let by_name: FxHashMap<&str, &Global> = in_source
         .into_iter()
         .map(|global| (&*global.link_name, global))
         .collect();
     let mut describer = Describer {
-        context,
+        unit,
         declared: Declared::default(),
         known: FxHashMap::default(),
         pending: Vec::new(),
@@ -29,12 +29,12 @@ pub fn describe(context: Context, globals: &Globals) -> Declared {
         .iter()
         .filter_map(|(symbol, it)| Some((symbol, by_name.get(&*it.name)?)))
     {
-        if !context.program.types.is_function(global.ty) {
+        if !unit.program.types.is_function(global.ty) {
             let ty = describer.reference(global.ty);
             describer.declared.data.insert(symbol, ty);
             continue;
         }
-        let effect = if global.traits.promises.is_pure {
+        let effect = if global.attributes.promises.is_pure {
             CallEffect::Known
         } else {
             call_effect(&global.link_name)
@@ -51,7 +51,7 @@ pub fn describe(context: Context, globals: &Globals) -> Declared {
 }
 
 struct Describer<'a> {
-    context: Context<'a>,
+    unit: CheckedUnit<'a>,
     declared: Declared,
     known: FxHashMap<Ty, TypeRef>,
     /// Types whose shapes are yet to be filled in.
@@ -60,11 +60,11 @@ struct Describer<'a> {
 
 impl Describer<'_> {
     fn name(&self, name: Option<Name>) -> String {
-        name.map_or("", |name| self.context.names.text(name)).into()
+        name.map_or("", |name| self.unit.names.text(name)).into()
     }
 
     fn reference(&mut self, ty: Ty) -> TypeRef {
-        let types = &self.context.program.types;
+        let types = &self.unit.program.types;
         let ty = ty.unqualified();
         *self.known.entry(ty).or_insert_with(|| {
             let is_sized =
@@ -81,22 +81,24 @@ impl Describer<'_> {
     }
 
     fn shape(&mut self, ty: Ty) -> Shape {
-        let types = &self.context.program.types;
+        let types = &self.unit.program.types;
         match types.kind(ty) {
-            Kind::Int(IntKind::Bool) => Shape::Bool,
-            Kind::Int(_) | Kind::BitPrecise { .. } | Kind::Enum(_) if types.is_complete(ty) => {
+            TypeKind::Int(IntKind::Bool) => Shape::Bool,
+            TypeKind::Int(_) | TypeKind::BitPrecise { .. } | TypeKind::Enum(_)
+                if types.is_complete(ty) =>
+            {
                 if types.is_signed(ty) {
                     Shape::Signed
                 } else {
                     Shape::Unsigned
                 }
             }
-            Kind::Float(_) => Shape::Float,
-            Kind::Pointer(target) => Shape::Pointer(self.reference(target)),
-            Kind::Array(element, _) | Kind::Complex(element) => {
+            TypeKind::Float(_) => Shape::Float,
+            TypeKind::Pointer(target) => Shape::Pointer(self.reference(target)),
+            TypeKind::Array(element, _) | TypeKind::Complex(element) => {
                 Shape::Array(self.reference(element))
             }
-            Kind::Record(id) => {
+            TypeKind::Record(id) => {
                 let members = types
                     .body(ty)
                     .into_iter()
@@ -117,8 +119,8 @@ impl Describer<'_> {
     }
 
     fn prototype(&mut self, global: &Global) -> Option<Prototype> {
-        let program = self.context.program;
-        let types = &self.context.program.types;
+        let program = self.unit.program;
+        let types = &self.unit.program.types;
         let prototype = types.prototype(global.ty)?;
         let params: Vec<(Option<Name>, Ty)> = match global.definition {
             Definition::Function(position) => {

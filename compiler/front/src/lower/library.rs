@@ -1,12 +1,12 @@
 //! The functions of the C library that are opcodes, or addresses.
 
-use super::{Address, Form, Lowerer, Value};
+use super::{Address, Lowerer, Repr, Value};
 use crate::tree::{ExprId, Global};
 use crate::types::Ty;
 use vouch_ir::{Cond, Definition, Linkage, Op, Operand, Type, UnaryOp};
 
-/// The thread-local objects that glibc reaches through [accessors](vouch_ir::Global::accessor). The macros of
-/// `<ctype.h>` read these pointers for every character.
+/// The thread-local objects that glibc reaches through [accessors](vouch_ir::Global::accessor). The
+/// macros of `<ctype.h>` read these pointers for every character.
 const CHARACTER_TABLES: [&str; 3] = [
     "__ctype_b_loc()",
     "__ctype_tolower_loc()",
@@ -44,17 +44,18 @@ impl Lowerer<'_> {
         args: &[ExprId],
         result: Ty,
     ) -> Option<Value> {
-        if callee.is_defined() || callee.traits.weak || !self.context.options.knows_library() {
+        if callee.is_defined() || callee.attributes.weak || !self.unit.options.knows_library() {
             return None;
         }
-        let takes = |forms: &[Type]| {
+        let takes = |types: &[Type]| {
             args.iter()
-                .map(|&arg| self.form(self.ty(arg)))
-                .eq(forms.iter().map(|&ty| Form::Scalar(ty)))
+                .map(|&arg| self.repr(self.ty(arg)))
+                .eq(types.iter().map(|&ty| Repr::Scalar(ty)))
         };
         let gives_pointer = self.types.is_pointer(result);
         let op = match (callee.link_name.as_str(), args) {
-            // These are how portable programs reach misaligned data, so the pointers' types are not trusted.
+            // These are how portable programs reach misaligned data, so the pointers' types are not
+            // trusted.
             ("memcpy", _) if gives_pointer && takes(&[Type::Ptr, Type::Ptr, Type::I64]) => {
                 Op::MemCopy { align: 1 }
             }
@@ -89,7 +90,8 @@ impl Lowerer<'_> {
         Some(Value::Scalar(operands[0]))
     }
 
-    /// A negative argument is a domain error (C17 7.12.7.5). It is told by the result, since `<` on a NaN raises a flag.
+    /// A negative argument is a domain error (C17 7.12.7.5). It is told by the result, since `<` on
+    /// a NaN raises a flag.
     fn square_root(&mut self, operand: ExprId) -> Value {
         let operand = self.value(operand).scalar();
         let root = self.unary(UnaryOp::FSqrt, self.type_of(operand), operand);

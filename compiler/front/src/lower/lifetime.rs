@@ -1,4 +1,9 @@
-//! Lifetime markers for what a declaration's own cannot cover: temporaries, and blocks that have labels in them.
+//! Lifetime markers for temporaries, and for the locals of a block that a jump may enter in the
+//! middle.
+//!
+//! Any other local gets its markers at its declaration and at the exits of its cleanup scope. A
+//! jump into a block may skip a declaration, so there the markers go on each edge that enters or
+//! leaves the block, once the function's CFG is complete.
 
 use super::Lowerer;
 use crate::tree::{LEAST_SHARED_BYTES, LocalId, Stmt};
@@ -6,7 +11,7 @@ use vouch_ir::{Block, Inst, Op, Operand, SecondaryMap};
 
 #[derive(Default)]
 pub struct Lifetimes<'a> {
-    /// The marked temporaries of the full expressions in hand, as slots.
+    /// The marked temporaries of the full expressions being lowered, as slots.
     pub temporaries: Vec<Operand>,
     /// Parents come first.
     scopes: Vec<Scope<'a>>,
@@ -53,7 +58,7 @@ impl<'a> Lowerer<'a> {
                 let end = self
                     .function
                     .pool
-                    .inst(Op::LifetimeEnd, &[], &[slot], self.last_loc.1);
+                    .inst(Op::LifetimeEnd, &[], &[slot], self.last_loc);
                 self.function.blocks[target].insts.insert(0, end);
             }
         }
@@ -75,7 +80,8 @@ impl<'a> Lowerer<'a> {
         if self.lifetimes.scopes.is_empty() {
             return;
         }
-        // A computed goto passes through a block outside every scope, even when it stays within one.
+        // A computed goto passes through a block outside every scope, even when it stays within
+        // one.
         for label in self
             .body
             .address_labels

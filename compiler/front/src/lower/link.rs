@@ -1,6 +1,11 @@
-//! Builds the module from its roots outwards, giving a symbol to each global as it is first needed.
+//! Builds the module, starting from the definitions that must be kept and lowering only what they
+//! reach.
+//!
+//! A function is lowered with *provisional* symbols, which are the numbers of the typed tree's
+//! globals. Each gets its real symbol when it is first needed. Unused declarations and `static`
+//! functions, of which headers have thousands, therefore cost nothing here.
 
-use super::Context;
+use super::CheckedUnit;
 use super::stmt::lower_function;
 use crate::tree::{Definition, Global, GlobalId};
 use crate::types::Quals;
@@ -9,9 +14,10 @@ use vouch_ir::{
     self as ir, Chunk, EntityRef, Hook, Inlining, Linkage, Module, Operand, Symbol, TlsModel,
 };
 
-pub fn lower(context: Context) -> Module {
-    let module = link(context, &[]);
-    // A program may walk a named section, so the objects that stay there are laid out as they were defined.
+pub fn lower(unit: CheckedUnit) -> Module {
+    let module = link(unit, &[]);
+    // A program may walk a named section, so the objects that stay there are laid out as they were
+    // defined.
     let kept: FxHashSet<&str> = module
         .globals
         .symbols
@@ -19,8 +25,8 @@ pub fn lower(context: Context) -> Module {
         .filter(|it| it.section.is_some())
         .map(|it| &*it.name)
         .collect();
-    let is_placed = |&id: &GlobalId| kept.contains(&*context.program.globals[id].link_name);
-    let placed: Vec<GlobalId> = context
+    let is_placed = |&id: &GlobalId| kept.contains(&*unit.program.globals[id].link_name);
+    let placed: Vec<GlobalId> = unit
         .program
         .objects
         .iter()
@@ -28,23 +34,24 @@ pub fn lower(context: Context) -> Module {
         .filter(is_placed)
         .collect();
     if placed.len() > 1 {
-        link(context, &placed)
+        link(unit, &placed)
     } else {
         module
     }
 }
 
 /// The globals of `first` get the first symbols.
-fn link(context: Context, first: &[GlobalId]) -> Module {
-    let globals = &context.program.globals;
-    // Of two definitions under one link name, one is inline. The other comes last and so replaces it.
+fn link(unit: CheckedUnit, first: &[GlobalId]) -> Module {
+    let globals = &unit.program.globals;
+    // Of two definitions under one link name, one is inline. The other comes last and so replaces
+    // it.
     let defined = [true, false].into_iter().flat_map(|inline_only| {
         globals
             .iter()
             .filter(move |(_, global)| global.is_defined() && global.inline_only == inline_only)
     });
     let mut linker = Linker {
-        context,
+        unit,
         module: Module::default(),
         definitions: defined
             .map(|(id, global)| (global.link_name.as_str(), id))
@@ -59,82 +66,38 @@ fn link(context: Context, first: &[GlobalId]) -> Module {
     for id in first {
         linker.symbol(id.provisional_symbol());
     }
-    for (id, global) in globals
-        .iter()
-        .filter(|(_, global)| is_root(context, global))
-    {
-        let function = linker.symbol(id.provisional_symbol());
-        linker.module.constructors.extend(
-            global
-                .traits
-                .constructor
-                .map(|priority| Hook { function, priority }),
-        );
-        linker.module.destructors.extend(
-            global
-                .traits
-                .destructor
-                .map(|priority| Hook { function, priority }),
-        );
+    for (id, global) in globals.iter() {
+        if is_root(unit, global) {
+            linker.add_root(id, global);
+        }
     }
     while !linker.pending.is_empty() {
         for (symbol, id) in std::mem::take(&mut linker.pending) {
             linker.module.globals.symbols[symbol].definition = linker.define(symbol, id);
         }
     }
-    context.options.apply_to(&mut linker.module.globals);
+    unit.options.apply_to(&mut linker.module.globals);
     linker.raise_alignments();
-    let Linker {
-        mut module,
-        mut functions,
-        by_name,
-        by_provisional,
-        hidden_names,
-        ..
-    } = linker;
-    functions.sort_unstable_by_key(|&(position, _)| position);
-    module.functions = functions
-        .into_iter()
-        .map(|(_, function)| function)
-        .collect();
-    module.files = context.sources.files().to_vec();
-    module.asm.clone_from(&context.program.asm);
-    if context.options.describe_types {
-        module.declared = super::describe::describe(context, &module.globals);
-    }
-    for (global, symbol) in globals.values().zip(by_provisional) {
-        if let (Some(forbidden), Some(symbol)) = (&global.traits.forbidden, symbol) {
-            module.declared.forbidden.insert(symbol, *forbidden.clone());
-        }
-    }
-    for &symbol in hidden_names
-        .into_iter()
-        .filter_map(|name| by_name.get(name))
-    {
-        module.globals.symbols[symbol].name += ".static";
-    }
-    module
+    linker.finish()
 }
 
-fn is_root(context: Context, global: &Global) -> bool {
-    let traits = &global.traits;
+fn is_root(unit: CheckedUnit, global: &Global) -> bool {
+    let attributes = &global.attributes;
     let asked_for = || {
         let is_function = matches!(global.definition, Definition::Function(_));
-        is_function
-            && context.options.keep_static_functions
-            && context.sources.loc(global.span).file == 0
+        is_function && unit.options.keep_static_functions && unit.sources.loc(global.span).file == 0
     };
     global.is_defined()
         && !global.inline_only
         && (!global.internal
-            || traits.used
-            || traits.retained
-            || traits.constructor.or(traits.destructor).is_some()
+            || attributes.used
+            || attributes.retained
+            || attributes.constructor.or(attributes.destructor).is_some()
             || asked_for())
 }
 
 struct Linker<'a> {
-    context: Context<'a>,
+    unit: CheckedUnit<'a>,
     module: Module,
     definitions: FxHashMap<&'a str, GlobalId>,
     by_name: FxHashMap<&'a str, Symbol>,
@@ -149,8 +112,48 @@ struct Linker<'a> {
 }
 
 impl<'a> Linker<'a> {
+    fn add_root(&mut self, id: GlobalId, global: &Global) {
+        let function = self.symbol(id.provisional_symbol());
+        let hook = |priority| Hook { function, priority };
+        let attributes = &global.attributes;
+        self.module
+            .constructors
+            .extend(attributes.constructor.map(hook));
+        self.module
+            .destructors
+            .extend(attributes.destructor.map(hook));
+    }
+
+    fn finish(mut self) -> Module {
+        let unit = self.unit;
+        let mut module = self.module;
+        self.functions
+            .sort_unstable_by_key(|&(position, _)| position);
+        module.functions = self
+            .functions
+            .into_iter()
+            .map(|(_, function)| function)
+            .collect();
+        module.files = unit.sources.files().to_vec();
+        module.asm.clone_from(&unit.program.asm);
+        if unit.options.describe_types {
+            module.declared = super::describe::describe(unit, &module.globals);
+        }
+        for (global, symbol) in unit.program.globals.values().zip(self.by_provisional) {
+            if let (Some(forbidden), Some(symbol)) = (&global.attributes.forbidden, symbol) {
+                module.declared.forbidden.insert(symbol, *forbidden.clone());
+            }
+        }
+        for name in self.hidden_names {
+            if let Some(&symbol) = self.by_name.get(name) {
+                module.globals.symbols[symbol].name += ".static";
+            }
+        }
+        module
+    }
+
     fn link_name(&self, provisional: Symbol) -> &'a str {
-        let globals = &self.context.program.globals;
+        let globals = &self.unit.program.globals;
         match globals.get(GlobalId::new(provisional.index())) {
             Some(global) => &global.link_name,
             None => self.routines[provisional.index() - globals.len()],
@@ -163,11 +166,11 @@ impl<'a> Linker<'a> {
         }
         let name = self.link_name(provisional);
         let declared = self
-            .context
+            .unit
             .program
             .globals
             .get(GlobalId::new(provisional.index()));
-        let is_static = |&id: &GlobalId| self.context.program.globals[id].internal;
+        let is_static = |&id: &GlobalId| self.unit.program.globals[id].internal;
         let symbol = if declared.is_none() && self.definitions.get(name).is_some_and(is_static) {
             self.hidden_names.push(name);
             self.module
@@ -182,7 +185,7 @@ impl<'a> Linker<'a> {
         };
         // A reference is weak only if all references to that name are.
         if !self.definitions.contains_key(name)
-            && !declared.is_some_and(|global| global.traits.weak)
+            && !declared.is_some_and(|global| global.attributes.weak)
         {
             self.module.globals.symbols[symbol].linkage = Linkage::External;
         }
@@ -195,7 +198,7 @@ impl<'a> Linker<'a> {
     fn add_symbol(&mut self, name: &'a str, declared: Option<&Global>) -> Symbol {
         let defined = self.definitions.get(name).copied();
         let global = match defined
-            .map(|id| &self.context.program.globals[id])
+            .map(|id| &self.unit.program.globals[id])
             .or(declared)
         {
             Some(global) => self.declaration(global),
@@ -208,16 +211,16 @@ impl<'a> Linker<'a> {
     }
 
     fn declaration(&self, global: &Global) -> ir::Global {
-        let types = &self.context.program.types;
-        let options = self.context.options;
-        let traits = &global.traits;
-        let may_be_common = traits.common.unwrap_or(options.common)
-            && traits.section.is_none()
+        let types = &self.unit.program.types;
+        let options = self.unit.options;
+        let attributes = &global.attributes;
+        let may_be_common = attributes.common.unwrap_or(options.common)
+            && attributes.section.is_none()
             && !global.thread_local;
         let linkage = match global.definition {
             _ if global.internal && global.is_defined() => Linkage::Internal,
             _ if global.inline_only => Linkage::Inline,
-            _ if traits.weak => Linkage::Weak,
+            _ if attributes.weak => Linkage::Weak,
             Definition::Tentative if may_be_common => Linkage::Common,
             _ => Linkage::External,
         };
@@ -231,10 +234,10 @@ impl<'a> Linker<'a> {
             };
             ir::Definition::ExternalData {
                 size,
-                align: types.align(global.ty).max(traits.align.unwrap_or(1)) as u32,
+                align: types.align(global.ty).max(attributes.align.unwrap_or(1)) as u32,
             }
         };
-        let visibility = traits.visibility.or(options
+        let visibility = attributes.visibility.or(options
             .visibility
             .filter(|_| global.is_defined() && !global.inline_only));
         ir::Global {
@@ -244,28 +247,31 @@ impl<'a> Linker<'a> {
             visibility: visibility
                 .filter(|_| linkage != Linkage::Internal)
                 .unwrap_or_default(),
-            section: traits.section.clone().filter(|_| global.is_defined()),
+            section: attributes.section.clone().filter(|_| global.is_defined()),
             thread_local: global.thread_local,
-            used: (traits.used || traits.retained) && global.is_defined() && !global.inline_only,
-            retained: traits.retained && global.is_defined() && !global.inline_only,
+            used: (attributes.used || attributes.retained)
+                && global.is_defined()
+                && !global.inline_only,
+            retained: attributes.retained && global.is_defined() && !global.inline_only,
             tls_model: if global.thread_local {
-                traits.tls_model.unwrap_or(options.tls_model)
+                attributes.tls_model.unwrap_or(options.tls_model)
             } else {
                 TlsModel::default()
             },
-            no_plt: traits.no_plt && types.is_function(global.ty),
+            no_plt: attributes.no_plt && types.is_function(global.ty),
         }
     }
 
-    /// Where this definition is the one that the program uses, and nothing depends on how it is packed.
+    /// Where this definition is the one that the program uses, and nothing depends on how it is
+    /// packed.
     fn raise_alignments(&mut self) {
-        let Context {
+        let CheckedUnit {
             program, options, ..
-        } = self.context;
+        } = self.unit;
         for (name, &id) in self.definitions.iter().filter(|_| !options.optimize_size) {
             let global = &program.globals[id];
-            let is_placed = global.traits.align.is_some()
-                || global.traits.section.is_some()
+            let is_placed = global.attributes.align.is_some()
+                || global.attributes.section.is_some()
                 || global.thread_local;
             if let Some(&symbol) = self.by_name.get(name)
                 && self.module.globals.is_final(symbol)
@@ -279,7 +285,7 @@ impl<'a> Linker<'a> {
     }
 
     fn define(&mut self, symbol: Symbol, id: GlobalId) -> ir::Definition {
-        let program = self.context.program;
+        let program = self.unit.program;
         let global = &program.globals[id];
         let (size, mut chunks) = match global.definition {
             Definition::Function(position) => {
@@ -317,22 +323,18 @@ impl<'a> Linker<'a> {
         global: &Global,
         position: usize,
     ) -> ir::Definition {
-        let body = &self.context.program.functions[position];
+        let body = &self.unit.program.functions[position];
         let mut function = lower_function(
-            self.context,
+            self.unit,
             body,
             symbol,
-            &global.traits,
+            &global.attributes,
             &mut self.routines,
         );
-        // glibc's inline wrappers call the real function under another C name, so that body is no definition of it.
-        let is_itself = |arg: &Operand| matches!(*arg, Operand::Global(it, _) if self.link_name(it) == global.link_name);
-        if global.inline_only
-            && function
-                .insts()
-                .flat_map(|inst| function.args(inst))
-                .any(is_itself)
-        {
+        // glibc's inline wrappers call the real function under another C name, so that body is no
+        // definition of it.
+        let is_itself = |named| self.link_name(named) == global.link_name;
+        if global.inline_only && function.named_symbols().any(is_itself) {
             self.module.globals.symbols[symbol].linkage = Linkage::External;
             return ir::Definition::ExternalFunction;
         }
@@ -348,8 +350,8 @@ impl<'a> Linker<'a> {
         } else {
             Inlining::Default
         };
-        function.inlining = global.traits.inlining.unwrap_or(hint);
-        function.align = global.traits.align.map(|align| align as u32);
+        function.inlining = global.attributes.inlining.unwrap_or(hint);
+        function.align = global.attributes.align.map(|align| align as u32);
         body.options.apply_to(&mut function);
         self.functions.push((position, function));
         ir::Definition::Function

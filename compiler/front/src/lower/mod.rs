@@ -1,13 +1,21 @@
-//! The checked program to generic IR.
+//! The typed tree to generic IR.
 //!
-//! Every local is a slot, reached by loads and stores whose constant offsets are folded into the operand. Only what
-//! the unit exports, and what that reaches through code that can run, goes into the module.
+//! The code is deliberately plain, since nothing proves it. Every local is a slot, reached by loads
+//! and stores whose constant offsets are folded into the operand, and it is left to `promote` to
+//! make SSA form. Only what the unit exports, and what that reaches through code that can run, goes
+//! into the module.
 
+mod arithmetic;
+mod asm;
 mod atomic;
+mod bit_field;
 mod builder;
 mod call;
+mod condition;
+mod convert;
 mod describe;
 mod expr;
+mod initializer;
 mod library;
 mod lifetime;
 mod link;
@@ -19,7 +27,9 @@ mod wide;
 
 pub use link::lower;
 
-use crate::tree::{ExprId, ExtentId, FunctionBody, LabelId, LocalId, Program, Traits};
+use crate::tree::{
+    CleanupScopeId, ExprId, FunctionBody, LabelId, LocalId, Program, SymbolAttributes,
+};
 use crate::types::abi::Passing;
 use crate::types::{Ty, Types};
 use crate::{Names, Options, SourceMap, Span};
@@ -28,8 +38,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use vouch_ir::{Block, Function, Loc, Operand, SigRef, Signature, Type, Var};
 
+/// A translation unit that has passed the type checker: all that lowering reads.
 #[derive(Clone, Copy)]
-pub struct Context<'a> {
+pub struct CheckedUnit<'a> {
     pub program: &'a Program,
     pub names: &'a Names,
     pub sources: &'a SourceMap,
@@ -90,40 +101,52 @@ impl Address {
     }
 }
 
-/// How values of a C type are held.
+/// How values of a C type are held: which kind of [`Value`] they are.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
+enum Repr {
     Void,
     Scalar(Type),
     Pair(Type),
     Memory,
 }
 
+/// The `switch` on a label's number that computed gotos jump to.
+#[derive(Clone, Copy)]
+struct Dispatcher {
+    block: Block,
+    target: Var,
+}
+
 /// The state of lowering one function.
 struct Lowerer<'a> {
-    context: Context<'a>,
+    unit: CheckedUnit<'a>,
     program: &'a Program,
     types: &'a Types,
     body: &'a FunctionBody,
-    traits: &'a Traits,
-    /// The runtime routines that the module calls. Their provisional symbols follow those of the globals.
+    attributes: &'a SymbolAttributes,
+    /// The runtime routines that the module calls. Their provisional symbols follow those of the
+    /// globals.
     routines: &'a mut Vec<&'static str>,
     function: Function,
     /// The block being filled. There is none after a terminator.
     current: Option<Block>,
     span: Span,
-    last_loc: (Span, Loc),
+    /// The last span that was looked up, and its location. Most instructions share the one
+    /// before's.
+    located_span: Span,
+    last_loc: Loc,
     signatures: FxHashMap<Arc<Signature>, SigRef>,
     locals: FxHashMap<LocalId, Address>,
     /// Where the stack stood before each variable-length array was made.
     stack_marks: FxHashMap<LocalId, Operand>,
     labels: FxHashMap<LabelId, Block>,
+    /// The value of each [`Bound`](crate::tree::ExprKind::Bound) that is in scope.
     bound: FxHashMap<ExprId, Value>,
     result: Passing,
     /// Where a result that is passed by reference goes.
     result_address: Option<Address>,
-    /// For each barrier, the block that its computed gotos share and the variable that they put the target in.
-    dispatchers: BTreeMap<ExtentId, (Block, Var)>,
+    /// One for each barrier that has computed gotos.
+    dispatchers: BTreeMap<CleanupScopeId, Dispatcher>,
     lifetimes: lifetime::Lifetimes<'a>,
 }
 
@@ -132,18 +155,18 @@ impl Lowerer<'_> {
         self.program.exprs[expr].ty
     }
 
-    fn form(&self, ty: Ty) -> Form {
+    fn repr(&self, ty: Ty) -> Repr {
         if let Some(scalar) = self.types.ir_type(ty) {
-            Form::Scalar(scalar)
+            Repr::Scalar(scalar)
         } else if ty.is_void() {
-            Form::Void
+            Repr::Void
         } else if self.types.is_integer(ty) {
-            Form::Pair(Type::I64)
+            Repr::Pair(Type::I64)
         } else {
             self.types
                 .complex_part(ty)
                 .and_then(|part| self.types.ir_type(part))
-                .map_or(Form::Memory, Form::Pair)
+                .map_or(Repr::Memory, Repr::Pair)
         }
     }
 }

@@ -1,31 +1,28 @@
 //! Statements, and the function that they make up.
 
 use super::builder::STACK_ALIGN;
-use super::memory::Place;
-use super::{Address, Context, Form, Lowerer, Value, tidy};
+use super::{Address, CheckedUnit, Dispatcher, Lowerer, Repr, Value, tidy};
 use crate::ast::BinaryOp as Operator;
 use crate::tree::{
-    Asm, AsmInput, ExprId, ExtentId, FunctionBody, LabelId, LocalId, Number, OnExit, Stmt,
-    StmtKind, Switch, Traits,
+    Case, CleanupScopeId, ExprId, FunctionBody, LabelId, LocalId, Number, OnExit, Stmt, StmtKind,
+    Switch, SymbolAttributes,
 };
 use crate::types::Ty;
 use std::sync::Arc;
-use vouch_ir::{
-    BinaryOp, Block, Constraint, Function, Op, Operand, StackOp, Symbol, Type, UnaryOp,
-};
+use vouch_ir::{BinaryOp, Block, Function, Op, Operand, StackOp, Symbol, Type, UnaryOp};
 
 /// A case range with more values than this is tested by comparing.
 const MAX_LISTED_RANGE: u128 = 64;
 
 /// The function, with provisional symbols.
 pub fn lower_function<'a>(
-    context: Context<'a>,
+    unit: CheckedUnit<'a>,
     body: &'a FunctionBody,
     symbol: Symbol,
-    traits: &'a Traits,
+    attributes: &'a SymbolAttributes,
     routines: &'a mut Vec<&'static str>,
 ) -> Function {
-    let program = context.program;
+    let program = unit.program;
     let params = body.params.iter().map(|&param| program.locals[param].ty);
     let convention = program.types.convention(
         body.result,
@@ -33,17 +30,18 @@ pub fn lower_function<'a>(
         body.variadic.then_some(body.params.len()),
     );
     let mut function = Function::new(symbol, Arc::new(convention.signature));
-    function.loc = context.sources.loc(body.name);
+    function.loc = unit.sources.loc(body.name);
     let mut lowerer = Lowerer {
-        context,
+        unit,
         program,
         types: &program.types,
         body,
-        traits,
+        attributes,
         routines,
         current: Some(function.add_block()),
         span: body.name,
-        last_loc: (body.name, function.loc),
+        located_span: body.name,
+        last_loc: function.loc,
         function,
         signatures: Default::default(),
         locals: Default::default(),
@@ -91,7 +89,7 @@ impl<'a> Lowerer<'a> {
                 self.enter(block);
             }
             StmtKind::Goto { from, label } => {
-                self.leave(from, self.program.labels[label].extent);
+                self.leave(from, self.program.labels[label].cleanup_scope);
                 let block = self.label(label);
                 self.jump(block);
             }
@@ -125,7 +123,7 @@ impl<'a> Lowerer<'a> {
         let block = self.new_block();
         let name = self.program.labels[label]
             .name
-            .map(|name| self.function.add_name(self.context.names.text(name)));
+            .map(|name| self.function.add_name(self.unit.names.text(name)));
         self.function.blocks[block].name = name;
         self.labels.insert(label, block);
         block
@@ -142,7 +140,7 @@ impl<'a> Lowerer<'a> {
         let size = self.value(size).scalar();
         let align = self.program.locals[local].align;
         let mark = self.compute(Op::Stack(StackOp::Save), Type::Ptr, &[]);
-        let size = self.step_by(
+        let size = self.wrapping_by(
             BinaryOp::Add,
             size,
             align.saturating_sub(STACK_ALIGN) as i64,
@@ -157,15 +155,15 @@ impl<'a> Lowerer<'a> {
         self.locals.insert(local, Address::new(start, align));
     }
 
-    /// Ends the extents that hold `from` but not `to`, innermost first.
-    pub fn leave(&mut self, mut from: ExtentId, mut to: ExtentId) {
+    /// Ends the cleanup scopes that hold `from` but not `to`, innermost first.
+    pub fn leave(&mut self, mut from: CleanupScopeId, mut to: CleanupScopeId) {
         while from != to && self.current.is_some() {
             if to > from {
-                to = self.program.extents[to].parent;
+                to = self.program.cleanup_scopes[to].parent;
                 continue;
             }
-            let extent = self.program.extents[from];
-            match extent.on_exit {
+            let cleanup_scope = self.program.cleanup_scopes[from];
+            match cleanup_scope.on_exit {
                 OnExit::Nothing => {}
                 OnExit::EndLifetime(local) => self.mark(Op::LifetimeEnd, local),
                 OnExit::Deallocate(local) => self.emit(
@@ -175,18 +173,18 @@ impl<'a> Lowerer<'a> {
                 ),
                 OnExit::Cleanup(call) => self.discard(call),
             }
-            from = extent.parent;
+            from = cleanup_scope.parent;
         }
     }
 
     /// A return ends every lifetime by itself, and has only to call the cleanup functions.
-    fn clean_up(&mut self, mut from: ExtentId) {
-        while from != ExtentId::ROOT {
-            let extent = self.program.extents[from];
-            if let OnExit::Cleanup(call) = extent.on_exit {
+    fn clean_up(&mut self, mut from: CleanupScopeId) {
+        while from != CleanupScopeId::ROOT {
+            let cleanup_scope = self.program.cleanup_scopes[from];
+            if let OnExit::Cleanup(call) = cleanup_scope.on_exit {
                 self.discard(call);
             }
-            from = extent.parent;
+            from = cleanup_scope.parent;
         }
     }
 
@@ -196,24 +194,19 @@ impl<'a> Lowerer<'a> {
         let ty = self.ty(switch.value);
         self.end_temporaries(outer_temporaries);
         if let Some(known) = self.program.int(switch.value) {
-            let holds = |&&(low, high, _): &&(i128, i128, LabelId)| {
-                known.wrapping_sub(low) as u128 <= high.wrapping_sub(low) as u128
+            let holds = |case: &&Case| {
+                known.wrapping_sub(case.low) as u128 <= case.high.wrapping_sub(case.low) as u128
             };
-            let target = self.label(
-                switch
-                    .cases
-                    .iter()
-                    .find(holds)
-                    .map_or(switch.default, |case| case.2),
-            );
+            let case = switch.cases.iter().find(holds);
+            let target = self.label(case.map_or(switch.default, |case| case.label));
             return self.jump(target);
         }
         let default = self.label(switch.default);
         let mut listed = Vec::with_capacity(2 * switch.cases.len());
-        for &(low, high, label) in &switch.cases {
+        for &Case { low, high, label } in &switch.cases {
             let target = self.label(label);
-            match self.form(ty) {
-                Form::Scalar(scalar) if high.abs_diff(low) < MAX_LISTED_RANGE => {
+            match self.repr(ty) {
+                Repr::Scalar(scalar) if high.abs_diff(low) < MAX_LISTED_RANGE => {
                     listed.extend(
                         (low..=high)
                             .flat_map(|case| [Operand::int(scalar, case as i64), target.into()]),
@@ -234,30 +227,37 @@ impl<'a> Lowerer<'a> {
 
     fn test_range(&mut self, value: Value, ty: Ty, low: i128, high: i128, target: Block) {
         let [not_below, outside] = [(); 2].map(|()| self.new_block());
-        for (op, end, pass, next) in [
-            (Operator::Ge, low, not_below, not_below),
-            (Operator::Le, high, target, outside),
-        ] {
-            let end = self.number(Number::Int(end), ty);
-            let within = self.comparison(op, value, end, ty, Type::I32);
-            self.branch_on(within, pass, outside);
-            self.enter(next);
-        }
+        let low = self.number(Number::Int(low), ty);
+        let reaches_low = self.comparison(Operator::Ge, value, low, ty, Type::I32);
+        self.branch_on(reaches_low, not_below, outside);
+        self.enter(not_below);
+        let high = self.number(Number::Int(high), ty);
+        let is_within = self.comparison(Operator::Le, value, high, ty, Type::I32);
+        self.branch_on(is_within, target, outside);
+        self.enter(outside);
     }
 
-    fn computed_goto(&mut self, mut from: ExtentId, address: ExprId, barrier: ExtentId) {
+    fn computed_goto(
+        &mut self,
+        mut from: CleanupScopeId,
+        address: ExprId,
+        barrier: CleanupScopeId,
+    ) {
         let address = self.value(address).scalar();
         // A marked local's block has no labels, so the jump leaves it.
-        while from != ExtentId::ROOT {
-            if let OnExit::EndLifetime(local) = self.program.extents[from].on_exit {
+        while from != CleanupScopeId::ROOT {
+            if let OnExit::EndLifetime(local) = self.program.cleanup_scopes[from].on_exit {
                 self.mark(Op::LifetimeEnd, local);
             }
-            from = self.program.extents[from].parent;
+            from = self.program.cleanup_scopes[from].parent;
         }
         let known = self.dispatchers.get(&barrier).copied();
-        let (block, target) =
-            known.unwrap_or_else(|| (self.new_block(), self.function.add_var(Type::I64)));
-        self.dispatchers.insert(barrier, (block, target));
+        let dispatcher = known.unwrap_or_else(|| Dispatcher {
+            block: self.new_block(),
+            target: self.function.add_var(Type::I64),
+        });
+        self.dispatchers.insert(barrier, dispatcher);
+        let Dispatcher { block, target } = dispatcher;
         self.emit(
             Op::Unary {
                 op: UnaryOp::PtrToInt,
@@ -270,7 +270,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn dispatch_computed_gotos(&mut self) {
-        for (barrier, (block, target)) in std::mem::take(&mut self.dispatchers) {
+        for (barrier, Dispatcher { block, target }) in std::mem::take(&mut self.dispatchers) {
             let nowhere = self.new_block();
             let mut args = vec![target.into(), nowhere.into()];
             for (address, &label) in (1..).zip(&self.body.address_labels) {
@@ -285,68 +285,6 @@ impl<'a> Lowerer<'a> {
             self.emit(Op::Switch, &[], &args);
             self.enter(nowhere);
             self.emit(Op::Unreachable, &[], &[]);
-        }
-    }
-
-    fn asm(&mut self, asm: &Asm) {
-        let outputs = asm.outputs.iter().zip(&asm.code.outputs);
-        let places: Vec<_> = outputs
-            .map(|(&output, &constraint)| self.asm_place(output, constraint))
-            .collect();
-        let input = |input: &AsmInput| {
-            let (value, ty) = match *input {
-                AsmInput::Value(expr) => (self.value(expr).scalar(), self.ty(expr)),
-                AsmInput::Output(index) => (self.read(places[index]).scalar(), places[index].ty),
-            };
-            // A register holds a byte or a half as a call would pass it.
-            if self.types.size(ty) < 4 {
-                self.resize(value, Type::I32, self.types.is_signed(ty))
-            } else {
-                value
-            }
-        };
-        let mut args: Vec<_> = asm.inputs.iter().map(input).collect();
-        for (arg, &constraint) in args.iter_mut().zip(&asm.code.inputs) {
-            let constraint = if let Constraint::Tied(output) = constraint {
-                asm.code.outputs[output]
-            } else {
-                constraint
-            };
-            if let Some(bits) = Type::int_of_bytes(self.type_of(*arg).bytes().into())
-                && constraint == Constraint::IntReg
-                && self.type_of(*arg).is_float()
-            {
-                *arg = self.unary(UnaryOp::Bitcast, bits, *arg);
-            }
-        }
-        let results: Vec<_> = places
-            .iter()
-            .filter_map(|place| self.variable(place.ty).scalar().as_var())
-            .collect();
-        let code = self.function.asms.push(Arc::new(asm.code.clone()));
-        self.emit(Op::Asm(code), &results, &args);
-        for (place, result) in places.into_iter().zip(results) {
-            self.write(place, Value::Scalar(result.into()));
-        }
-    }
-
-    /// A float that is to be in an integer register is accessed as its bits.
-    fn asm_place(&mut self, output: ExprId, constraint: Constraint) -> Place {
-        let place = self.place(output);
-        match self
-            .types
-            .float_kind(place.ty)
-            .filter(|_| constraint == Constraint::IntReg)
-        {
-            Some(kind) => Place {
-                ty: if kind.bytes() == 4 {
-                    Ty::UINT
-                } else {
-                    Ty::ULONG
-                },
-                ..place
-            },
-            None => place,
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Removes the blocks that lowering made for nothing: unreachable ones, bare jumps, and seams in straight code.
+//! Cleans up the CFG that lowering leaves: removes unreachable blocks and blocks that only jump,
+//! and merges straight-line chains.
 
 use vouch_ir::{Block, BlockData, Function, Op, Operand, PrimaryMap, SecondaryMap};
 
@@ -37,7 +38,8 @@ fn retarget(args: &mut [Operand], targets: &SecondaryMap<Block, Block>) {
     }
 }
 
-/// For each block, where a chain of bare jumps from it ends. A cycle of them ends at one of its blocks.
+/// For each block, where a chain of bare jumps from it ends. A cycle of them ends at one of its
+/// blocks.
 fn forwards(function: &Function) -> SecondaryMap<Block, Block> {
     let mut forwards = SecondaryMap::with_default(function.entry());
     let mut seen = SecondaryMap::<Block, bool>::new();

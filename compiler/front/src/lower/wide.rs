@@ -1,8 +1,8 @@
 //! `__int128`, as a pair of words. Division and conversions with floats call libgcc.
 
+use super::arithmetic::opcode_of;
 use super::builder::word;
-use super::expr::opcode_of;
-use super::{Form, Lowerer, Value};
+use super::{Lowerer, Repr, Value};
 use crate::ast::BinaryOp as Operator;
 use crate::tree::{ExprId, ExprKind};
 use crate::types::Ty;
@@ -27,7 +27,7 @@ impl Lowerer<'_> {
         Value::Pair(
             low,
             if signed {
-                self.step_by(BinaryOp::AShr, low, 63)
+                self.wrapping_by(BinaryOp::AShr, low, 63)
             } else {
                 word(0)
             },
@@ -52,8 +52,8 @@ impl Lowerer<'_> {
                 &[(value, from)],
             );
         }
-        match (value, self.form(to)) {
-            (Value::Pair(low, _), Form::Scalar(ty)) => {
+        match (value, self.repr(to)) {
+            (Value::Pair(low, _), Repr::Scalar(ty)) => {
                 Value::Scalar(self.convert_scalar(low, false, ty))
             }
             (Value::Scalar(narrow), _) => {
@@ -70,7 +70,7 @@ impl Lowerer<'_> {
             let ExprKind::Convert(inner) = self.program.exprs[id].kind else {
                 return None;
             };
-            let wide = self.form(self.ty(id)) == Form::Pair(Type::I64);
+            let wide = self.repr(self.ty(id)) == Repr::Pair(Type::I64);
             let ty = self.ty(inner);
             (wide && self.types.is_signed(ty) && self.types.size(ty) <= 8).then_some(inner)
         };
@@ -79,8 +79,8 @@ impl Lowerer<'_> {
             self.resize(value, Type::I64, true)
         });
         Some(Value::Pair(
-            self.step(BinaryOp::Mul, a, b),
-            self.step(BinaryOp::SMulHigh, a, b),
+            self.wrapping(BinaryOp::Mul, a, b),
+            self.wrapping(BinaryOp::SMulHigh, a, b),
         ))
     }
 
@@ -99,31 +99,31 @@ impl Lowerer<'_> {
             BinaryOp::Add | BinaryOp::Sub => self.add_wide(op, left.pair(), right.pair()),
             BinaryOp::Mul => self.multiply_wide(left.pair(), right.pair()),
             _ => (
-                self.step(op, left.pair().0, right.pair().0),
-                self.step(op, left.pair().1, right.pair().1),
+                self.wrapping(op, left.pair().0, right.pair().0),
+                self.wrapping(op, left.pair().1, right.pair().1),
             ),
         };
         Value::Pair(low, high)
     }
 
     fn add_wide(&mut self, op: BinaryOp, a: Halves, b: Halves) -> Halves {
-        let low = self.step(op, a.0, b.0);
+        let low = self.wrapping(op, a.0, b.0);
         let carry = self.compare(
             Cond::Ult,
             Type::I64,
             if op == BinaryOp::Add { low } else { a.0 },
             b.0,
         );
-        let high = self.step(op, a.1, b.1);
-        (low, self.step(op, high, carry))
+        let high = self.wrapping(op, a.1, b.1);
+        (low, self.wrapping(op, high, carry))
     }
 
     fn multiply_wide(&mut self, a: Halves, b: Halves) -> Halves {
-        let low = self.step(BinaryOp::Mul, a.0, b.0);
-        let mut high = self.step(BinaryOp::UMulHigh, a.0, b.0);
+        let low = self.wrapping(BinaryOp::Mul, a.0, b.0);
+        let mut high = self.wrapping(BinaryOp::UMulHigh, a.0, b.0);
         for (x, y) in [(a.0, b.1), (a.1, b.0)] {
-            let cross = self.step(BinaryOp::Mul, x, y);
-            high = self.step(BinaryOp::Add, high, cross);
+            let cross = self.wrapping(BinaryOp::Mul, x, y);
+            high = self.wrapping(BinaryOp::Add, high, cross);
         }
         (low, high)
     }
@@ -132,14 +132,11 @@ impl Lowerer<'_> {
     fn shift_wide(&mut self, op: BinaryOp, value: Halves, amount: Operand) -> Halves {
         let left = op == BinaryOp::Shl;
         let (source, target) = if left { value } else { (value.1, value.0) };
-        let (along, back) = if left {
-            (BinaryOp::Shl, BinaryOp::LShr)
-        } else {
-            (BinaryOp::LShr, BinaryOp::Shl)
-        };
+        let along = if left { BinaryOp::Shl } else { BinaryOp::LShr };
+        let back = if left { BinaryOp::LShr } else { BinaryOp::Shl };
         let vacated = |this: &mut Self| {
             if op == BinaryOp::AShr {
-                this.step_by(op, source, 63)
+                this.wrapping_by(op, source, 63)
             } else {
                 word(0)
             }
@@ -147,23 +144,24 @@ impl Lowerer<'_> {
         let (source, target) = match amount.as_signed() {
             Some(0) => (source, target),
             Some(by @ 1..64) => {
-                let kept = self.step_by(along, target, by);
-                let moved = self.step_by(back, source, 64 - by);
+                let kept = self.wrapping_by(along, target, by);
+                let moved = self.wrapping_by(back, source, 64 - by);
                 (
-                    self.step_by(op, source, by),
-                    self.step(BinaryOp::Or, kept, moved),
+                    self.wrapping_by(op, source, by),
+                    self.wrapping(BinaryOp::Or, kept, moved),
                 )
             }
-            Some(by @ 64..128) => (vacated(self), self.step_by(op, source, by - 64)),
+            Some(by @ 64..128) => (vacated(self), self.wrapping_by(op, source, by - 64)),
             _ => {
-                // Shifts take their amount modulo 64, so go back by 1 and then by 63 less the amount.
-                let rest = self.step_by(BinaryOp::Xor, amount, 63);
-                let moved = self.step_by(back, source, 1);
-                let moved = self.step(back, moved, rest);
-                let kept = self.step(along, target, amount);
-                let shifted = self.step(op, source, amount);
-                let joined = self.step(BinaryOp::Or, kept, moved);
-                let far = self.step_by(BinaryOp::And, amount, 64);
+                // Shifts take their amount modulo 64, so go back by 1 and then by 63 less the
+                // amount.
+                let rest = self.wrapping_by(BinaryOp::Xor, amount, 63);
+                let moved = self.wrapping_by(back, source, 1);
+                let moved = self.wrapping(back, moved, rest);
+                let kept = self.wrapping(along, target, amount);
+                let shifted = self.wrapping(op, source, amount);
+                let joined = self.wrapping(BinaryOp::Or, kept, moved);
+                let far = self.wrapping_by(BinaryOp::And, amount, 64);
                 let vacated = vacated(self);
                 let mut select =
                     |if_far, if_near| self.compute(Op::Select, Type::I64, &[far, if_far, if_near]);
@@ -179,9 +177,9 @@ impl Lowerer<'_> {
 
     pub fn compare_wide(&mut self, cond: Cond, result: Type, a: Halves, b: Halves) -> Operand {
         if matches!(cond, Cond::Eq | Cond::Ne) {
-            let low = self.step(BinaryOp::Xor, a.0, b.0);
-            let high = self.step(BinaryOp::Xor, a.1, b.1);
-            let difference = self.step(BinaryOp::Or, low, high);
+            let low = self.wrapping(BinaryOp::Xor, a.0, b.0);
+            let high = self.wrapping(BinaryOp::Xor, a.1, b.1);
+            let difference = self.wrapping(BinaryOp::Or, low, high);
             return self.compare(cond, result, difference, word(0));
         }
         let low_cond = if matches!(cond, Cond::Slt | Cond::Ult) {

@@ -2,7 +2,7 @@
 
 use super::{Parse, Parser};
 use crate::ast::{Attribute, Expr, ExprKind, Ident};
-use crate::token::{Keyword, Kind, Punct};
+use crate::token::{Keyword, Punct, TokenKind};
 
 /// `packed`, for either `packed` or `__packed__`.
 pub fn attribute_name(spelling: &str) -> &str {
@@ -30,13 +30,13 @@ impl Parser<'_> {
     }
 
     pub(super) fn at_word(&self) -> bool {
-        matches!(self.token.kind, Kind::Ident | Kind::Keyword(_))
+        matches!(self.token.kind, TokenKind::Ident | TokenKind::Keyword(_))
     }
 
     /// An attribute's name, in its plain spelling.
     pub(super) fn attribute_word(&mut self) -> Ident {
         let word = self.bump();
-        let plain = if word.kind == Kind::Keyword(Keyword::Const) {
+        let plain = if word.kind == TokenKind::Keyword(Keyword::Const) {
             "const"
         } else {
             self.names.text(word.name)
@@ -75,7 +75,7 @@ impl Parser<'_> {
 
     /// How far ahead the first token is that follows any attributes at `distance`.
     pub(super) fn past_attributes(&self, mut distance: usize) -> usize {
-        while self.peek(distance).kind == Kind::Keyword(Keyword::Attribute) {
+        while self.peek(distance).kind == TokenKind::Keyword(Keyword::Attribute) {
             distance = self.past_group(distance + 1, Punct::LParen, Punct::RParen);
         }
         distance
@@ -88,7 +88,7 @@ impl Parser<'_> {
             let token = self.peek(distance);
             distance += 1;
             depth += i32::from(token.is(open)) - i32::from(token.is(close));
-            if depth <= 0 || token.kind == Kind::End {
+            if depth <= 0 || token.kind == TokenKind::End {
                 return distance;
             }
         }

@@ -1,12 +1,14 @@
-//! Attributes in double brackets (C2x 6.7.12), which gcc 12 takes in every version of C. Unlike GNU attributes, each
-//! is said of exactly what its place names: the declaration that it opens, or the name or type that it follows.
+//! Attributes in double brackets (C2x 6.7.12), which gcc 12 takes in every version of C. Unlike GNU
+//! attributes, each is said of exactly what its place names: the declaration that it opens, or the
+//! name or type that it follows.
 
 use super::{Parse, Parser, attribute_name};
 use crate::ast::{Attribute, Expr, ExprKind};
 use crate::token::{Punct, SPACE};
 use crate::warning::Topic;
 
-/// Whether the attribute is known without `gnu::`. Each is advice, and is spelt so as a GNU attribute too.
+/// Whether the attribute is known without `gnu::`. Each is advice, and is spelt so as a GNU
+/// attribute too.
 pub fn is_standard_attribute(name: &str) -> bool {
     matches!(
         name,

@@ -2,19 +2,23 @@
 
 use super::declarator::Naming;
 use super::{Parse, Parser};
-use crate::ast::*;
-use crate::token::{Keyword, Kind, Punct};
+use crate::ast::{
+    Attribute, Declaration, Declarator, Derivation, Designator, ExternalItem, FunctionDefinition,
+    InitDeclarator, Initializer, InitializerItem, InitializerList, Parameters, Specifiers,
+    StaticAssert, Storage,
+};
+use crate::token::{Keyword, Punct, TokenKind};
 
 impl Parser<'_> {
     pub(super) fn external_item(&mut self) -> Parse<ExternalItem> {
         self.hidden_by_parameters.clear();
         while self.eat_keyword(Keyword::Extension) {}
         match self.token.kind {
-            Kind::Pragma => return Ok(ExternalItem::Pragma(self.pragma())),
-            Kind::Keyword(Keyword::StaticAssert) => {
+            TokenKind::Pragma => return Ok(ExternalItem::Pragma(self.pragma())),
+            TokenKind::Keyword(Keyword::StaticAssert) => {
                 return self.static_assert().map(ExternalItem::StaticAssert);
             }
-            Kind::Keyword(Keyword::Asm) => {
+            TokenKind::Keyword(Keyword::Asm) => {
                 self.bump();
                 let text = self.parenthesised(Self::string_literal)?;
                 return self.semicolon().map(|()| ExternalItem::Asm(text));
@@ -42,7 +46,7 @@ impl Parser<'_> {
         {
             let span = declarator.span;
             // Recovery then skips the body as well.
-            while !self.at(Punct::LBrace) && self.bump().kind != Kind::End {}
+            while !self.at(Punct::LBrace) && self.bump().kind != TokenKind::End {}
             return self.fail(span, "nested functions are not supported");
         }
         self.declaration_tail(specifiers, first)
@@ -155,7 +159,8 @@ impl Parser<'_> {
         })
     }
 
-    /// All that a definition's parameter list declares, enumerators too, is in scope in its body (C17 6.2.1p4).
+    /// All that a definition's parameter list declares, enumerators too, is in scope in its body
+    /// (C17 6.2.1p4).
     fn reopen_parameters(&mut self, declarator: &Declarator) {
         let outermost = declarator
             .outermost()
@@ -168,11 +173,13 @@ impl Parser<'_> {
         };
         for (list, name) in std::mem::take(&mut self.hidden_by_parameters) {
             if list == *span {
-                self.declare(name, false);
+                self.declare_ordinary(name);
             }
         }
         if let Parameters::Names(names) = parameters {
-            names.iter().for_each(|name| self.declare(name.name, false));
+            names
+                .iter()
+                .for_each(|name| self.declare_ordinary(name.name));
         }
     }
 
@@ -221,7 +228,7 @@ impl Parser<'_> {
 
     /// `designator+ =`, or the old forms `name :` and `[index]` with no `=`.
     fn designation(&mut self) -> Parse<Vec<Designator>> {
-        if self.token.kind == Kind::Ident && self.peek(1).is(Punct::Colon) {
+        if self.token.kind == TokenKind::Ident && self.peek(1).is(Punct::Colon) {
             let field = self.identifier()?;
             self.bump();
             return Ok(vec![Designator::Field(field)]);

@@ -1,9 +1,9 @@
 //! Declarators, parameters and type names (C17 6.7.6 and 6.7.7).
 
 use super::{Parse, Parser};
-use crate::ast::*;
+use crate::ast::{ArraySize, Declarator, Derivation, Parameter, Parameters, Qualifiers, TypeName};
 use crate::limits;
-use crate::token::{Keyword, Kind, Punct};
+use crate::token::{Keyword, Punct, TokenKind};
 use crate::warning::Topic;
 use smallvec::SmallVec;
 
@@ -25,7 +25,7 @@ impl Parser<'_> {
             span: self.token.span,
             ..Declarator::default()
         };
-        if self.token.kind == Kind::Ident && naming != Naming::Absent {
+        if self.token.kind == TokenKind::Ident && naming != Naming::Absent {
             declarator.name = self.optional_identifier();
             declarator.attributes = self.bracket_attributes()?;
         } else if self.at(Punct::LParen)
@@ -37,8 +37,8 @@ impl Parser<'_> {
         }
         loop {
             declarator.derivations.push(match self.token.kind {
-                Kind::Punct(Punct::LBracket) => self.nested(Self::array)?,
-                Kind::Punct(Punct::LParen) => self.function()?,
+                TokenKind::Punct(Punct::LBracket) => self.nested(Self::array)?,
+                TokenKind::Punct(Punct::LParen) => self.function()?,
                 _ => break,
             });
         }
@@ -61,7 +61,8 @@ impl Parser<'_> {
         Ok(declarator)
     }
 
-    /// A typedef name in parentheses is a parameter's type, not the name being declared (C17 6.7.6.3p11).
+    /// A typedef name in parentheses is a parameter's type, not the name being declared (C17
+    /// 6.7.6.3p11).
     fn at_parameter_list(&self) -> bool {
         let first = self.peek(self.past_attributes(1));
         first.is(Punct::RParen) || self.starts_specifiers(first) || self.opens_bracket_attributes(1)
@@ -142,7 +143,9 @@ impl Parser<'_> {
             self.attributes()?;
             return Ok(Parameters::Names(Vec::new()));
         }
-        if self.token.kind == Kind::Ident && !self.names_type(self.token) && !self.at_unknown_type()
+        if self.token.kind == TokenKind::Ident
+            && !self.names_type(self.token)
+            && !self.at_unknown_type()
         {
             return self.separated(Self::identifier).map(Parameters::Names);
         }
@@ -172,7 +175,7 @@ impl Parser<'_> {
         let specifiers = self.attributed(Self::specifiers)?;
         let declarator = self.declarator(Naming::Optional)?;
         if let Some(name) = declarator.name {
-            self.declare(name.name, false);
+            self.declare_ordinary(name.name);
         }
         Ok(Parameter {
             specifiers,

@@ -1,8 +1,12 @@
-//! Expressions (C17 6.5). Chains that lean left are built in a loop, so only their height is limited.
+//! Expressions (C17 6.5).
+//!
+//! A left-associative chain such as `a + b + c` is parsed in a loop, so it does not count as
+//! nesting. It still makes the tree taller, which [`limits::TREE_HEIGHT`] bounds for the sake of
+//! later walks.
 
 use super::{Parse, Parser};
-use crate::ast::*;
-use crate::token::{Keyword, Kind, Punct};
+use crate::ast::{BinaryOp, Designator, Expr, ExprKind, GenericArm, TypeName, TypeOrExpr, UnaryOp};
+use crate::token::{Keyword, Punct, TokenKind};
 use crate::{Span, limits};
 
 /// The operator of a compound assignment, or none for `=`.
@@ -23,24 +27,25 @@ fn assignment_operator(punct: Punct) -> Option<Option<BinaryOp>> {
     }))
 }
 
-fn prefix_operator(kind: Kind) -> Option<UnaryOp> {
+fn prefix_operator(kind: TokenKind) -> Option<UnaryOp> {
     Some(match kind {
-        Kind::Punct(Punct::Plus) => UnaryOp::Plus,
-        Kind::Punct(Punct::Minus) => UnaryOp::Minus,
-        Kind::Punct(Punct::Bang) => UnaryOp::Not,
-        Kind::Punct(Punct::Tilde) => UnaryOp::Complement,
-        Kind::Punct(Punct::Amp) => UnaryOp::Address,
-        Kind::Punct(Punct::Star) => UnaryOp::Deref,
-        Kind::Punct(Punct::PlusPlus) => UnaryOp::PreIncrement,
-        Kind::Punct(Punct::MinusMinus) => UnaryOp::PreDecrement,
-        Kind::Keyword(Keyword::Real) => UnaryOp::Real,
-        Kind::Keyword(Keyword::Imag) => UnaryOp::Imag,
+        TokenKind::Punct(Punct::Plus) => UnaryOp::Plus,
+        TokenKind::Punct(Punct::Minus) => UnaryOp::Minus,
+        TokenKind::Punct(Punct::Bang) => UnaryOp::Not,
+        TokenKind::Punct(Punct::Tilde) => UnaryOp::Complement,
+        TokenKind::Punct(Punct::Amp) => UnaryOp::Address,
+        TokenKind::Punct(Punct::Star) => UnaryOp::Deref,
+        TokenKind::Punct(Punct::PlusPlus) => UnaryOp::PreIncrement,
+        TokenKind::Punct(Punct::MinusMinus) => UnaryOp::PreDecrement,
+        TokenKind::Keyword(Keyword::Real) => UnaryOp::Real,
+        TokenKind::Keyword(Keyword::Imag) => UnaryOp::Imag,
         _ => return None,
     })
 }
 
 impl Parser<'_> {
-    /// Runs a rule that builds a chain with [`Self::link`], measuring its height apart from that of its siblings.
+    /// Runs a rule that builds a chain with [`Self::link`], measuring its height apart from that of
+    /// its siblings.
     #[inline]
     fn chain(&mut self, rule: impl FnOnce(&mut Self) -> Parse<Expr>) -> Parse<Expr> {
         let siblings = std::mem::take(&mut self.height);
@@ -86,7 +91,7 @@ impl Parser<'_> {
     /// `conditional-expression (assignment-operator assignment-expression)?`
     pub(super) fn assignment_expression(&mut self) -> Parse<Expr> {
         let target = self.conditional_expression()?;
-        let Kind::Punct(punct) = self.token.kind else {
+        let TokenKind::Punct(punct) = self.token.kind else {
             return Ok(target);
         };
         let Some(op) = assignment_operator(punct) else {
@@ -129,7 +134,7 @@ impl Parser<'_> {
     fn binary_expression(&mut self, weaker: u8) -> Parse<Expr> {
         self.chain(|this| {
             let mut left = this.cast_expression()?;
-            while let Kind::Punct(punct) = this.token.kind
+            while let TokenKind::Punct(punct) = this.token.kind
                 && let Some((op, precedence)) = punct
                     .binary_operator()
                     .filter(|&(_, precedence)| precedence > weaker)
@@ -178,18 +183,18 @@ impl Parser<'_> {
                 self.bump();
                 ExprKind::Unary(op, self.operand(Self::cast_expression)?)
             }
-            (Kind::Punct(Punct::AmpAmp), _) => {
+            (TokenKind::Punct(Punct::AmpAmp), _) => {
                 self.bump();
                 ExprKind::LabelAddress(self.identifier()?)
             }
-            (Kind::Keyword(Keyword::Extension), _) => {
+            (TokenKind::Keyword(Keyword::Extension), _) => {
                 self.bump();
                 return self.nested(Self::cast_expression);
             }
-            (Kind::Keyword(Keyword::Sizeof), _) => {
+            (TokenKind::Keyword(Keyword::Sizeof), _) => {
                 ExprKind::Sizeof(Box::new(self.nested(Self::measured)?))
             }
-            (Kind::Keyword(Keyword::Alignof), _) => {
+            (TokenKind::Keyword(Keyword::Alignof), _) => {
                 ExprKind::Alignof(Box::new(self.nested(Self::measured)?))
             }
             _ => {
@@ -218,8 +223,9 @@ impl Parser<'_> {
 
     fn postfix_operators(&mut self, mut expr: Expr) -> Parse<Expr> {
         use Punct::*;
-        while let Kind::Punct(punct @ (LBracket | LParen | Dot | Arrow | PlusPlus | MinusMinus)) =
-            self.token.kind
+        while let TokenKind::Punct(
+            punct @ (LBracket | LParen | Dot | Arrow | PlusPlus | MinusMinus),
+        ) = self.token.kind
         {
             let span = self.bump().span;
             let base = Box::new(expr);
@@ -252,22 +258,22 @@ impl Parser<'_> {
     fn primary_expression(&mut self) -> Parse<Expr> {
         let span = self.token.span;
         let kind = match self.token.kind {
-            Kind::Ident if !self.names_type(self.token) => ExprKind::Ident(self.bump().name),
-            Kind::Number => ExprKind::Number(self.bump().name),
-            Kind::Char => ExprKind::Char(self.bump().name),
-            Kind::String => ExprKind::String(self.string_literal()?),
-            Kind::Punct(Punct::LParen) if self.peek(1).is(Punct::LBrace) => {
+            TokenKind::Ident if !self.names_type(self.token) => ExprKind::Ident(self.bump().name),
+            TokenKind::Number => ExprKind::Number(self.bump().name),
+            TokenKind::Char => ExprKind::Char(self.bump().name),
+            TokenKind::String => ExprKind::String(self.string_literal()?),
+            TokenKind::Punct(Punct::LParen) if self.peek(1).is(Punct::LBrace) => {
                 ExprKind::Statements(Box::new(self.parenthesised(Self::block)?))
             }
-            Kind::Punct(Punct::LParen) => return self.parenthesised(Self::expression),
-            Kind::Keyword(Keyword::Generic) => self.keyword_call(Self::generic_selection)?,
-            Kind::Keyword(Keyword::VaArg) => self.keyword_call(|this| {
+            TokenKind::Punct(Punct::LParen) => return self.parenthesised(Self::expression),
+            TokenKind::Keyword(Keyword::Generic) => self.keyword_call(Self::generic_selection)?,
+            TokenKind::Keyword(Keyword::VaArg) => self.keyword_call(|this| {
                 Ok(ExprKind::VaArg(
                     this.before_comma(Self::boxed_argument)?,
                     this.boxed_type_name()?,
                 ))
             })?,
-            Kind::Keyword(Keyword::Offsetof) => self.keyword_call(|this| {
+            TokenKind::Keyword(Keyword::Offsetof) => self.keyword_call(|this| {
                 let ty = this.before_comma(Self::boxed_type_name)?;
                 let first = Designator::Field(this.identifier()?);
                 Ok(ExprKind::Offsetof(
@@ -275,13 +281,13 @@ impl Parser<'_> {
                     this.designators(vec![first], false)?,
                 ))
             })?,
-            Kind::Keyword(Keyword::TypesCompatible) => self.keyword_call(|this| {
+            TokenKind::Keyword(Keyword::TypesCompatible) => self.keyword_call(|this| {
                 Ok(ExprKind::TypesCompatible(
                     this.before_comma(Self::boxed_type_name)?,
                     this.boxed_type_name()?,
                 ))
             })?,
-            Kind::Keyword(Keyword::ChooseExpr) => self.keyword_call(|this| {
+            TokenKind::Keyword(Keyword::ChooseExpr) => self.keyword_call(|this| {
                 let condition = this.before_comma(Self::boxed_argument)?;
                 let then = this.before_comma(Self::boxed_argument)?;
                 Ok(ExprKind::Choose {

@@ -2,46 +2,46 @@
 
 use super::pragma;
 use crate::ast::Pragma;
-use crate::pp::{Context, Preprocessor};
-use crate::token::{KEYWORDS, Keyword, Kind, Token};
-use crate::{Name, Names, Options, Standard};
+use crate::pp::Preprocessor;
+use crate::token::{KEYWORDS, Keyword, Token, TokenKind};
+use crate::{Name, Names, Options, Session, Standard};
 
-pub struct Input {
+pub struct TokenStream {
     pub(super) tokens: Vec<Token>,
     pub(super) pragmas: Vec<Pragma>,
 }
 
-impl Input {
+impl TokenStream {
     /// Nothing, if preprocessing stopped early.
-    pub fn read(mut preprocessor: Preprocessor, options: &Options) -> Option<Input> {
-        let keywords = keyword_table(options, &mut preprocessor.context.names);
-        let mut input = Input {
+    pub fn read(mut preprocessor: Preprocessor, options: &Options) -> Option<TokenStream> {
+        let keywords = keyword_table(options, &mut preprocessor.session.names);
+        let mut input = TokenStream {
             tokens: Vec::new(),
             pragmas: Vec::new(),
         };
         loop {
             let mut token = preprocessor.next();
             match token.kind {
-                Kind::Ident => {
+                TokenKind::Ident => {
                     if let Some(&Some(keyword)) = keywords.get(token.name.index()) {
-                        token.kind = Kind::Keyword(keyword);
+                        token.kind = TokenKind::Keyword(keyword);
                     }
                 }
-                Kind::Pragma => {
-                    let Some(pragma) = pragma::interpret(token, preprocessor.context) else {
+                TokenKind::Pragma => {
+                    let Some(pragma) = pragma::interpret(token, preprocessor.session) else {
                         continue;
                     };
                     token.name = Name(input.pragmas.len() as u32);
                     input.pragmas.push(pragma);
                 }
-                Kind::Other => {
-                    report_stray(token, preprocessor.context);
-                    if preprocessor.context.sink.is_full() {
+                TokenKind::Other => {
+                    report_stray(token, preprocessor.session);
+                    if preprocessor.session.sink.is_full() {
                         return None;
                     }
                     continue;
                 }
-                Kind::End => {
+                TokenKind::End => {
                     input.tokens.push(token);
                     return (!preprocessor.has_stopped()).then_some(input);
                 }
@@ -68,8 +68,8 @@ fn keyword_table(options: &Options, names: &mut Names) -> Vec<Option<Keyword>> {
     table
 }
 
-fn report_stray(token: Token, context: &mut Context) {
-    let spelling = token.spelling(&context.names);
+fn report_stray(token: Token, session: &mut Session) {
+    let spelling = token.spelling(&session.names);
     let message = match (
         spelling.iter().find(|byte| b"\"'".contains(byte)),
         str::from_utf8(spelling),
@@ -81,5 +81,5 @@ fn report_stray(token: Token, context: &mut Context) {
         (None, Ok("\\")) => "stray '\\' in the program".to_owned(),
         (None, _) => format!("stray '{}' in the program", spelling.escape_ascii()),
     };
-    context.sink.error(token.span, message);
+    session.sink.error(token.span, message);
 }

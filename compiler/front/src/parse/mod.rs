@@ -1,7 +1,11 @@
-//! Tokens to a syntax tree, by recursive descent. Each rule is named after the grammar's (C17 A.2).
+//! Tokens to a syntax tree, by recursive descent. Each function is named after its rule in the
+//! grammar (C17 A.2), and binary operators are parsed by precedence climbing.
 //!
-//! A rule that fails has reported why. Lists of declarations, members and statements then skip the faulty item and go
-//! on, so one run reports several errors.
+//! C cannot be parsed without knowing which identifiers are typedef names, so the parser keeps
+//! scopes of its own that record just that.
+//!
+//! A rule that fails has reported why. Lists of declarations, members and statements then skip the
+//! faulty item and go on, so one run reports several errors.
 
 mod attribute;
 mod bracket_attribute;
@@ -17,12 +21,11 @@ mod tests;
 
 pub use attribute::attribute_name;
 pub use bracket_attribute::is_standard_attribute;
-pub use input::Input;
+pub use input::TokenStream;
 
 use crate::ast::{self, Ident, StringLiteral};
-use crate::pp::Context;
-use crate::token::{Keyword, Kind, LINE_START, Punct, Token};
-use crate::{Name, Names, Sink, Span, Standard, limits};
+use crate::token::{Keyword, LINE_START, Punct, Token, TokenKind};
+use crate::{Name, Names, Session, Sink, Span, Standard, limits};
 
 /// An error has been reported.
 struct Failed;
@@ -30,7 +33,7 @@ struct Failed;
 type Parse<T> = Result<T, Failed>;
 
 struct Parser<'a> {
-    /// The last is [`Kind::End`].
+    /// The last is [`TokenKind::End`].
     tokens: &'a [Token],
     pragmas: &'a [ast::Pragma],
     position: usize,
@@ -43,7 +46,8 @@ struct Parser<'a> {
     is_typedef: Vec<bool>,
     /// What to put back in `is_typedef` as scopes end.
     shadowed: Vec<(Name, bool)>,
-    /// The typedef names that the current external item's parameter lists declare anew, each with the span of its list.
+    /// The typedef names that the current external item's parameter lists declare anew, each with
+    /// the span of its list.
     hidden_by_parameters: Vec<(Span, Name)>,
     depth: u32,
     /// The most operators on one path through the operands that the current chain has so far.
@@ -53,20 +57,20 @@ struct Parser<'a> {
 }
 
 pub fn translation_unit(
-    input: &Input,
+    input: &TokenStream,
     standard: Standard,
-    context: &mut Context,
+    session: &mut Session,
 ) -> ast::TranslationUnit {
-    let builtin_typedefs = ast::BUILTIN_TYPEDEFS.map(|name| context.names.intern(name.as_bytes()));
+    let builtin_typedefs = ast::BUILTIN_TYPEDEFS.map(|name| session.names.intern(name.as_bytes()));
     let mut parser = Parser {
         tokens: &input.tokens,
         pragmas: &input.pragmas,
         position: 0,
         token: input.tokens[0],
         standard,
-        is_typedef: vec![false; context.names.count()],
-        names: &mut context.names,
-        sink: &mut context.sink,
+        is_typedef: vec![false; session.names.count()],
+        names: &mut session.names,
+        sink: &mut session.sink,
         shadowed: Vec::new(),
         hidden_by_parameters: Vec::new(),
         depth: 0,
@@ -75,9 +79,9 @@ pub fn translation_unit(
     };
     builtin_typedefs
         .into_iter()
-        .for_each(|name| parser.declare(name, true));
+        .for_each(|name| parser.declare_typedef(name));
     let mut items = Vec::new();
-    while parser.token.kind != Kind::End {
+    while parser.token.kind != TokenKind::End {
         if parser.at_empty_item() {
             parser.recovering(Parser::empty_item);
         } else {
@@ -108,7 +112,7 @@ impl Parser<'_> {
     }
 
     fn at_keyword(&self, keyword: Keyword) -> bool {
-        self.token.kind == Kind::Keyword(keyword)
+        self.token.kind == TokenKind::Keyword(keyword)
     }
 
     fn eat(&mut self, punct: Punct) -> bool {
@@ -116,7 +120,7 @@ impl Parser<'_> {
     }
 
     fn eat_keyword(&mut self, keyword: Keyword) -> bool {
-        self.at_keyword(keyword) && self.bump().kind == Kind::Keyword(keyword)
+        self.at_keyword(keyword) && self.bump().kind == TokenKind::Keyword(keyword)
     }
 
     fn expect(&mut self, punct: Punct) -> Parse<Span> {
@@ -127,7 +131,8 @@ impl Parser<'_> {
         }
     }
 
-    /// One that is missing at the end of a line is reported there, and parsing goes on as if it were present.
+    /// One that is missing at the end of a line is reported there, and parsing goes on as if it
+    /// were present.
     fn semicolon(&mut self) -> Parse<()> {
         if self.eat(Punct::Semicolon) {
             return Ok(());
@@ -144,7 +149,7 @@ impl Parser<'_> {
     }
 
     fn optional_identifier(&mut self) -> Option<Ident> {
-        (self.token.kind == Kind::Ident)
+        (self.token.kind == TokenKind::Ident)
             .then(|| self.bump())
             .map(|token| Ident {
                 name: token.name,
@@ -162,7 +167,7 @@ impl Parser<'_> {
             pieces: Vec::with_capacity(1),
             span: self.token.span,
         };
-        while self.token.kind == Kind::String {
+        while self.token.kind == TokenKind::String {
             literal.pieces.push(self.bump().name);
         }
         if literal.pieces.is_empty() {
@@ -209,7 +214,7 @@ impl Parser<'_> {
             "expected {wanted} before {}",
             self.token.describe(self.names)
         );
-        if self.token.kind == Kind::End {
+        if self.token.kind == TokenKind::End {
             return self.give_up(self.tokens[self.position.saturating_sub(1)].span, message);
         }
         self.fail(self.token.span, message)
@@ -257,8 +262,9 @@ impl Parser<'_> {
 
     /// Just past the first `;` or block that ends the item at `start` and lies beyond the error.
     fn end_of_item(&self, start: usize) -> usize {
-        const ELSE: Kind = Kind::Keyword(Keyword::Else);
-        let mut semicolons_to_pass = if self.tokens[start].kind == Kind::Keyword(Keyword::For) {
+        const ELSE: TokenKind = TokenKind::Keyword(Keyword::Else);
+        let mut semicolons_to_pass = if self.tokens[start].kind == TokenKind::Keyword(Keyword::For)
+        {
             2
         } else {
             0
@@ -267,23 +273,23 @@ impl Parser<'_> {
         let mut is_body = false;
         for (index, token) in self.tokens.iter().enumerate().skip(start) {
             let ends = match token.kind {
-                Kind::Punct(Punct::LBrace) => {
+                TokenKind::Punct(Punct::LBrace) => {
                     if braces == 0 {
                         is_body = index == start
                             || matches!(
                                 self.tokens[index - 1].kind,
-                                Kind::Punct(Punct::RParen) | ELSE
+                                TokenKind::Punct(Punct::RParen) | ELSE
                             );
                     }
                     braces += 1;
                     false
                 }
-                Kind::Punct(Punct::RBrace) if braces == 0 => return index,
-                Kind::Punct(Punct::RBrace) => {
+                TokenKind::Punct(Punct::RBrace) if braces == 0 => return index,
+                TokenKind::Punct(Punct::RBrace) => {
                     braces -= 1;
                     braces == 0 && is_body
                 }
-                Kind::Punct(Punct::Semicolon) if braces == 0 => {
+                TokenKind::Punct(Punct::Semicolon) if braces == 0 => {
                     semicolons_to_pass -= 1;
                     semicolons_to_pass < 0
                 }
@@ -293,7 +299,7 @@ impl Parser<'_> {
                 && index >= self.position
                 && !matches!(
                     self.tokens[index + 1].kind,
-                    Kind::Punct(Punct::RParen) | ELSE
+                    TokenKind::Punct(Punct::RParen) | ELSE
                 )
             {
                 return index + 1;
@@ -303,7 +309,16 @@ impl Parser<'_> {
     }
 
     fn names_type(&self, token: Token) -> bool {
-        token.kind == Kind::Ident && self.is_typedef[token.name.index()]
+        token.kind == TokenKind::Ident && self.is_typedef[token.name.index()]
+    }
+
+    fn declare_typedef(&mut self, name: Name) {
+        self.declare(name, true);
+    }
+
+    /// Declares an object, a function or an enumerator, which hides any typedef of that name.
+    fn declare_ordinary(&mut self, name: Name) {
+        self.declare(name, false);
     }
 
     fn declare(&mut self, name: Name, is_typedef: bool) {

@@ -1,14 +1,14 @@
-//! The pragmas that reach the parser. One that changes meaning is honoured or rejected, and never dropped.
+//! The pragmas that reach the parser. One that changes meaning is honoured or rejected, and never
+//! dropped.
 
 use crate::ast::{Ident, Pragma, PragmaKind};
-use crate::lexer;
-use crate::pp::Context;
-use crate::token::{Kind, Token};
+use crate::token::{Token, TokenKind};
 use crate::warning::Control;
+use crate::{Session, lexer};
 
 /// Nothing, if the pragma changes no meaning or is an error.
-pub fn interpret(pragma: Token, context: &mut Context) -> Option<Pragma> {
-    let Context { names, sink, .. } = context;
+pub fn interpret(pragma: Token, session: &mut Session) -> Option<Pragma> {
+    let Session { names, sink, .. } = session;
     let span = pragma.span;
     let text = names.bytes(pragma.name).to_vec();
     let tokens = lexer::tokenize(&text, span, names);
@@ -17,7 +17,7 @@ pub fn interpret(pragma: Token, context: &mut Context) -> Option<Pragma> {
         .map(|token| str::from_utf8(token.spelling(names)).unwrap_or(""))
         .collect();
     let ident = |index: usize| {
-        (tokens[index].kind == Kind::Ident).then(|| Ident {
+        (tokens[index].kind == TokenKind::Ident).then(|| Ident {
             name: tokens[index].name,
             span,
         })
@@ -72,7 +72,8 @@ pub fn interpret(pragma: Token, context: &mut Context) -> Option<Pragma> {
     kind.map(|kind| Pragma { kind, span })
 }
 
-/// Those that gcc obeys and that change meaning. It ignores unknown ones too, and OpenMP's unless asked.
+/// Those that gcc obeys and that change meaning. It ignores unknown ones too, and OpenMP's unless
+/// asked.
 fn is_unsupported(words: &[&str]) -> bool {
     match words {
         ["scalar_storage_order", order, ..] => !matches!(*order, "default" | "little"),
@@ -105,7 +106,7 @@ fn pack(words: &[&str], tokens: &[Token]) -> Option<PragmaKind> {
             .ok()
             .filter(|align| matches!(align, 0 | 1 | 2 | 4 | 8 | 16))
     };
-    let label = || (tokens[2].kind == Kind::Ident).then(|| tokens[2].name);
+    let label = || (tokens[2].kind == TokenKind::Ident).then(|| tokens[2].name);
     Some(match *words {
         [] => PragmaKind::Pack(None),
         ["push"] => PragmaKind::PackPush {

@@ -2,8 +2,11 @@
 
 use super::declarator::Naming;
 use super::{Parse, Parser};
-use crate::ast::*;
-use crate::token::{Keyword, Kind, Punct, Token};
+use crate::ast::{
+    Attribute, Declarator, EnumSpecifier, Enumerator, FieldDeclarator, Ident, Member, Qualifiers,
+    RecordSpecifier, Specifiers, Storage, TypeOrExpr, TypeSpecifier,
+};
+use crate::token::{Keyword, Punct, Token, TokenKind};
 
 fn storage(keyword: Keyword) -> Option<Storage> {
     Some(match keyword {
@@ -40,19 +43,23 @@ impl Parser<'_> {
     pub(super) fn starts_specifiers(&self, token: Token) -> bool {
         use Keyword::*;
         match token.kind {
-            Kind::Keyword(
+            TokenKind::Keyword(
                 ThreadLocal | Inline | Noreturn | Alignas | Const | Volatile | Restrict | Atomic,
             ) => true,
-            Kind::Keyword(Struct | Union | Enum | Typeof | UnsupportedType | Attribute) => true,
-            Kind::Keyword(keyword) => simple_type(keyword).is_some() || storage(keyword).is_some(),
+            TokenKind::Keyword(Struct | Union | Enum | Typeof | UnsupportedType | Attribute) => {
+                true
+            }
+            TokenKind::Keyword(keyword) => {
+                simple_type(keyword).is_some() || storage(keyword).is_some()
+            }
             _ => self.names_type(token),
         }
     }
 
     /// Whether an identifier here, where a declaration has no type yet, can only be meant as one.
     pub(super) fn at_unknown_type(&self) -> bool {
-        self.token.kind == Kind::Ident
-            && (self.peek(1).kind == Kind::Ident || self.peek(1).is(Punct::Star))
+        self.token.kind == TokenKind::Ident
+            && (self.peek(1).kind == TokenKind::Ident || self.peek(1).is(Punct::Star))
     }
 
     /// `_Float64` and its kin are keywords in gcc, so they may follow `_Complex`.
@@ -80,8 +87,9 @@ impl Parser<'_> {
         loop {
             let kind = self.token.kind;
             match kind {
-                Kind::Keyword(keyword) if self.keyword_specifier(keyword, &mut specifiers)? => {}
-                Kind::Ident
+                TokenKind::Keyword(keyword)
+                    if self.keyword_specifier(keyword, &mut specifiers)? => {}
+                TokenKind::Ident
                     if matches!(specifiers.types[..], [TypeSpecifier::Complex])
                         && self.at_float_name() =>
                 {
@@ -89,7 +97,7 @@ impl Parser<'_> {
                         .types
                         .push(TypeSpecifier::Typedef(self.identifier()?));
                 }
-                Kind::Ident
+                TokenKind::Ident
                     if specifiers.types.is_empty()
                         && (self.names_type(self.token) || self.at_unknown_type()) =>
                 {
@@ -172,10 +180,10 @@ impl Parser<'_> {
     /// Reads one qualifier, if there is one.
     pub(super) fn qualifier(&mut self, qualifiers: &mut Qualifiers) -> bool {
         match self.token.kind {
-            Kind::Keyword(Keyword::Const) => qualifiers.is_const = true,
-            Kind::Keyword(Keyword::Volatile) => qualifiers.is_volatile = true,
-            Kind::Keyword(Keyword::Restrict) => qualifiers.is_restrict = true,
-            Kind::Keyword(Keyword::Atomic) => qualifiers.is_atomic = true,
+            TokenKind::Keyword(Keyword::Const) => qualifiers.is_const = true,
+            TokenKind::Keyword(Keyword::Volatile) => qualifiers.is_volatile = true,
+            TokenKind::Keyword(Keyword::Restrict) => qualifiers.is_restrict = true,
+            TokenKind::Keyword(Keyword::Atomic) => qualifiers.is_atomic = true,
             _ => return false,
         }
         self.bump();
@@ -213,7 +221,8 @@ impl Parser<'_> {
         Ok(specifiers)
     }
 
-    /// `bracket-attributes attributes tag?`. The first may only define a type, or declare its tag alone (C2x 6.7.2.3).
+    /// `bracket-attributes attributes tag?`. The first may only define a type, or declare its tag
+    /// alone (C2x 6.7.2.3).
     fn tag_head(&mut self) -> Parse<(Vec<Attribute>, Option<Ident>)> {
         let has_brackets = self.opens_bracket_attributes(0);
         let mut attributes = self.bracket_attributes()?;
@@ -234,7 +243,7 @@ impl Parser<'_> {
         if tag.is_none() || self.at(Punct::LBrace) {
             self.expect(Punct::LBrace)?;
             let list = members.insert(Vec::new());
-            while !self.at(Punct::RBrace) && self.token.kind != Kind::End {
+            while !self.at(Punct::RBrace) && self.token.kind != TokenKind::End {
                 if self.at_empty_item() {
                     self.recovering(Self::empty_item);
                 } else {
@@ -256,8 +265,8 @@ impl Parser<'_> {
     fn member(&mut self) -> Parse<Member> {
         while self.eat_keyword(Keyword::Extension) {}
         match self.token.kind {
-            Kind::Pragma => return Ok(Member::Pragma(self.pragma())),
-            Kind::Keyword(Keyword::StaticAssert) => {
+            TokenKind::Pragma => return Ok(Member::Pragma(self.pragma())),
+            TokenKind::Keyword(Keyword::StaticAssert) => {
                 return self.static_assert().map(Member::StaticAssert);
             }
             _ => {}
@@ -334,7 +343,7 @@ impl Parser<'_> {
             .eat(Punct::Eq)
             .then(|| self.conditional_expression())
             .transpose()?;
-        self.declare(name.name, false);
+        self.declare_ordinary(name.name);
         Ok(Enumerator {
             name,
             attributes,

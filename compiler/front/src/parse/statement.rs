@@ -2,8 +2,11 @@
 
 use super::{Parse, Parser};
 use crate::Standard;
-use crate::ast::*;
-use crate::token::{Keyword, Kind, Punct};
+use crate::ast::{
+    AsmOperand, AsmStatement, Block, BlockItem, Expr, For, Ident, IfArm, Label, LabelKind, Stmt,
+    StmtKind,
+};
+use crate::token::{Keyword, Punct, TokenKind};
 
 impl Parser<'_> {
     /// `{ block-item* }`
@@ -12,7 +15,7 @@ impl Parser<'_> {
         self.scoped(|this| {
             // Most blocks hold one item.
             let mut items = Vec::with_capacity(1);
-            while !this.at(Punct::RBrace) && this.token.kind != Kind::End {
+            while !this.at(Punct::RBrace) && this.token.kind != TokenKind::End {
                 items.extend(this.recovering(Self::block_item));
             }
             Ok(Block {
@@ -24,7 +27,7 @@ impl Parser<'_> {
     }
 
     fn block_item(&mut self) -> Parse<BlockItem> {
-        if self.token.kind == Kind::Pragma {
+        if self.token.kind == TokenKind::Pragma {
             return Ok(BlockItem::Pragma(self.pragma()));
         }
         if self.eat_keyword(Keyword::Label) {
@@ -53,17 +56,19 @@ impl Parser<'_> {
 
     fn at_declaration(&self) -> bool {
         let extensions = (0..)
-            .take_while(|&ahead| self.peek(ahead).kind == Kind::Keyword(Keyword::Extension))
+            .take_while(|&ahead| self.peek(ahead).kind == TokenKind::Keyword(Keyword::Extension))
             .count();
         let distance = self.past_bracket_attributes(extensions);
         let first = self.peek(distance);
         match first.kind {
-            Kind::Keyword(Keyword::StaticAssert) => true,
-            Kind::Keyword(Keyword::Attribute) => !self
+            TokenKind::Keyword(Keyword::StaticAssert) => true,
+            TokenKind::Keyword(Keyword::Attribute) => !self
                 .peek(self.past_attributes(distance))
                 .is(Punct::Semicolon),
             // Two identifiers in a row can only be a declaration, if one with an unknown type.
-            Kind::Ident => self.names_type(first) || self.peek(distance + 1).kind == Kind::Ident,
+            TokenKind::Ident => {
+                self.names_type(first) || self.peek(distance + 1).kind == TokenKind::Ident
+            }
             _ => self.starts_specifiers(first),
         }
     }
@@ -71,8 +76,8 @@ impl Parser<'_> {
     fn at_label(&self) -> bool {
         let distance = self.past_bracket_attributes(0);
         match self.peek(distance).kind {
-            Kind::Keyword(Keyword::Case | Keyword::Default) => true,
-            Kind::Ident => self.peek(distance + 1).is(Punct::Colon),
+            TokenKind::Keyword(Keyword::Case | Keyword::Default) => true,
+            TokenKind::Ident => self.peek(distance + 1).is(Punct::Colon),
             _ => false,
         }
     }
@@ -84,7 +89,7 @@ impl Parser<'_> {
             labels.push(self.label()?);
         }
         let ends_here =
-            self.at(Punct::RBrace) || self.token.kind == Kind::Pragma || self.at_declaration();
+            self.at(Punct::RBrace) || self.token.kind == TokenKind::Pragma || self.at_declaration();
         let body = if in_block && ends_here {
             Stmt {
                 kind: StmtKind::Empty(Vec::new()),
@@ -106,8 +111,8 @@ impl Parser<'_> {
         let leading = self.bracket_attributes()?;
         let first = self.bump();
         let mut kind = match first.kind {
-            Kind::Keyword(Keyword::Default) => LabelKind::Default,
-            Kind::Keyword(Keyword::Case) => {
+            TokenKind::Keyword(Keyword::Default) => LabelKind::Default,
+            TokenKind::Keyword(Keyword::Case) => {
                 let value = self.conditional_expression()?;
                 if self.eat(Punct::Ellipsis) {
                     LabelKind::CaseRange(value, self.conditional_expression()?)
@@ -144,7 +149,8 @@ impl Parser<'_> {
         })
     }
 
-    /// Since C99, a selection or a loop is a scope, and so is each statement that it controls (C17 6.8.4p3, 6.8.5p5).
+    /// Since C99, a selection or a loop is a scope, and so is each statement that it controls (C17
+    /// 6.8.4p3, 6.8.5p5).
     fn implicit_block<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
         if self.standard == Standard::C89 {
             rule(self)
@@ -162,16 +168,16 @@ impl Parser<'_> {
             self.ignore_bracket_attributes()?;
         }
         match self.token.kind {
-            Kind::Punct(Punct::LBrace) => self.block().map(StmtKind::Block),
-            Kind::Keyword(Keyword::If) => self.implicit_block(Self::if_statement),
-            Kind::Keyword(Keyword::For) => self.for_statement(),
-            Kind::Keyword(Keyword::Switch) => self.implicit_block(|this| {
+            TokenKind::Punct(Punct::LBrace) => self.block().map(StmtKind::Block),
+            TokenKind::Keyword(Keyword::If) => self.implicit_block(Self::if_statement),
+            TokenKind::Keyword(Keyword::For) => self.for_statement(),
+            TokenKind::Keyword(Keyword::Switch) => self.implicit_block(|this| {
                 Ok(StmtKind::Switch {
                     value: this.controlling_expression()?,
                     body: Box::new(this.substatement()?),
                 })
             }),
-            Kind::Keyword(Keyword::While) => self.implicit_block(|this| {
+            TokenKind::Keyword(Keyword::While) => self.implicit_block(|this| {
                 Ok(StmtKind::While {
                     condition: this.controlling_expression()?,
                     body: Box::new(this.substatement()?),
@@ -295,8 +301,9 @@ impl Parser<'_> {
     /// After `asm`: `(volatile | inline)* ( template (: outputs (: inputs (: clobbers)?)?)? )`
     fn asm_statement(&mut self) -> Parse<AsmStatement> {
         let mut is_volatile = false;
-        while let Kind::Keyword(keyword @ (Keyword::Volatile | Keyword::Inline | Keyword::Goto)) =
-            self.token.kind
+        while let TokenKind::Keyword(
+            keyword @ (Keyword::Volatile | Keyword::Inline | Keyword::Goto),
+        ) = self.token.kind
         {
             if keyword == Keyword::Goto {
                 return self.fail(self.token.span, "'asm goto' is not supported");

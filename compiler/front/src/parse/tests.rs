@@ -1,4 +1,6 @@
-use crate::ast::*;
+use crate::ast::{
+    Derivation, Expr, ExprKind, ExternalItem, InitDeclarator, Initializer, Qualifiers,
+};
 use crate::literal::{Encoding, decode_char, decode_string};
 use crate::{MemoryFiles, Names, Options, Output, Parsed, Sink, Span, limits, parse};
 

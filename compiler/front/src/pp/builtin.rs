@@ -1,12 +1,13 @@
 //! Macros whose value is computed: `__LINE__`, `__has_include` and their kin.
 
-use super::{Definition, Preprocessor};
+use super::headers::Search;
+use super::{MacroDefinition, Preprocessor};
 use crate::parse::{attribute_name, is_standard_attribute};
-use crate::token::{KEYWORDS, Kind, LINE_START, Punct, SPACE, Token};
+use crate::token::{KEYWORDS, LINE_START, Punct, SPACE, Token, TokenKind};
 use chrono::DateTime;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Builtin {
+pub enum BuiltinMacro {
     Line,
     File,
     FileName,
@@ -30,66 +31,78 @@ pub enum Query {
     Builtin,
 }
 
-const BUILTINS: [(&str, Builtin); 16] = [
-    ("__LINE__", Builtin::Line),
-    ("__FILE__", Builtin::File),
-    ("__FILE_NAME__", Builtin::FileName),
-    ("__BASE_FILE__", Builtin::BaseFile),
-    ("__INCLUDE_LEVEL__", Builtin::IncludeLevel),
-    ("__COUNTER__", Builtin::Counter),
-    ("__DATE__", Builtin::Clock("%b %e %Y")),
-    ("__TIME__", Builtin::Clock("%H:%M:%S")),
-    ("__TIMESTAMP__", Builtin::Clock("%a %b %e %H:%M:%S %Y")),
-    ("__has_include", Builtin::Has(Query::Include)),
-    ("__has_include_next", Builtin::Has(Query::IncludeNext)),
-    ("__has_attribute", Builtin::Has(Query::Attribute)),
-    ("__has_c_attribute", Builtin::Has(Query::StandardAttribute)),
+const BUILTINS: [(&str, BuiltinMacro); 16] = [
+    ("__LINE__", BuiltinMacro::Line),
+    ("__FILE__", BuiltinMacro::File),
+    ("__FILE_NAME__", BuiltinMacro::FileName),
+    ("__BASE_FILE__", BuiltinMacro::BaseFile),
+    ("__INCLUDE_LEVEL__", BuiltinMacro::IncludeLevel),
+    ("__COUNTER__", BuiltinMacro::Counter),
+    ("__DATE__", BuiltinMacro::Clock("%b %e %Y")),
+    ("__TIME__", BuiltinMacro::Clock("%H:%M:%S")),
+    ("__TIMESTAMP__", BuiltinMacro::Clock("%a %b %e %H:%M:%S %Y")),
+    ("__has_include", BuiltinMacro::Has(Query::Include)),
+    ("__has_include_next", BuiltinMacro::Has(Query::IncludeNext)),
+    ("__has_attribute", BuiltinMacro::Has(Query::Attribute)),
+    (
+        "__has_c_attribute",
+        BuiltinMacro::Has(Query::StandardAttribute),
+    ),
     (
         "__has_cpp_attribute",
-        Builtin::Has(Query::StandardAttribute),
+        BuiltinMacro::Has(Query::StandardAttribute),
     ),
-    ("__has_builtin", Builtin::Has(Query::Builtin)),
-    ("_Pragma", Builtin::Pragma),
+    ("__has_builtin", BuiltinMacro::Has(Query::Builtin)),
+    ("_Pragma", BuiltinMacro::Pragma),
 ];
 
 impl Preprocessor<'_> {
     pub(super) fn define_builtins(&mut self) {
         for (name, builtin) in BUILTINS {
-            let name = self.context.names.intern(name.as_bytes());
-            self.set_definition(name, Some(Definition::Builtin(builtin)));
+            let name = self.session.names.intern(name.as_bytes());
+            self.set_definition(name, Some(MacroDefinition::Builtin(builtin)));
         }
     }
 
-    pub(super) fn expand_builtin(&mut self, builtin: Builtin, name: Token) -> bool {
-        let sources = &self.context.sources;
+    pub(super) fn expand_builtin(&mut self, builtin: BuiltinMacro, name: Token) -> bool {
+        let sources = &self.session.sources;
         let (file, line) = sources
-            .place(sources.root(name.span))
-            .map_or((0, 0), |place| (place.file, place.line));
+            .presumed(sources.root(name.span))
+            .map_or((0, 0), |presumed| (presumed.file, presumed.line));
         let file = &sources.files()[file as usize];
         let (kind, text) = match builtin {
-            Builtin::Pragma => return false,
-            Builtin::Line => (Kind::Number, line.to_string()),
-            Builtin::File => (Kind::String, quote(&self.options.macro_file_name(file))),
-            Builtin::FileName => (Kind::String, quote(file.rsplit('/').next().unwrap_or(file))),
-            Builtin::BaseFile => (
-                Kind::String,
+            BuiltinMacro::Pragma => return false,
+            BuiltinMacro::Line => (TokenKind::Number, line.to_string()),
+            BuiltinMacro::File => (
+                TokenKind::String,
+                quote(&self.options.macro_file_name(file)),
+            ),
+            BuiltinMacro::FileName => (
+                TokenKind::String,
+                quote(file.rsplit('/').next().unwrap_or(file)),
+            ),
+            BuiltinMacro::BaseFile => (
+                TokenKind::String,
                 quote(&self.options.macro_file_name(&sources.files()[0])),
             ),
-            Builtin::IncludeLevel => (Kind::Number, self.includers.len().to_string()),
-            Builtin::Counter => {
+            BuiltinMacro::IncludeLevel => (TokenKind::Number, self.includers.len().to_string()),
+            BuiltinMacro::Counter => {
                 self.counter += 1;
-                (Kind::Number, (self.counter - 1).to_string())
+                (TokenKind::Number, (self.counter - 1).to_string())
             }
-            Builtin::Clock(format) => {
+            BuiltinMacro::Clock(format) => {
                 let time =
                     DateTime::from_timestamp(self.options.timestamp as i64, 0).unwrap_or_default();
-                (Kind::String, quote(&time.format(format).to_string()))
+                (TokenKind::String, quote(&time.format(format).to_string()))
             }
-            Builtin::Has(query) => (Kind::Number, u8::from(self.answer(query, name)).to_string()),
+            BuiltinMacro::Has(query) => (
+                TokenKind::Number,
+                u8::from(self.answer(query, name)).to_string(),
+            ),
         };
         self.spend_bytes(text.len(), name.span);
         if !self.stopped {
-            let value = self.context.names.intern(text.as_bytes());
+            let value = self.session.names.intern(text.as_bytes());
             self.pending.push(Token {
                 kind,
                 name: value,
@@ -101,33 +114,8 @@ impl Preprocessor<'_> {
     }
 
     fn answer(&mut self, query: Query, name: Token) -> bool {
-        let answer =
-            self.query_operand(name)
-                .and_then(|operand| match (query, operand.as_slice()) {
-                    (Query::Include | Query::IncludeNext, tokens) => {
-                        let header = self.header_name(tokens)?;
-                        Some(self.has_header(&header, query == Query::IncludeNext))
-                    }
-                    (Query::Builtin, [word]) if word.kind == Kind::Ident => {
-                        Some(has_builtin(self.context.names.text(word.name)))
-                    }
-                    (Query::Attribute | Query::StandardAttribute, [scope @ .., word])
-                        if word.kind == Kind::Ident =>
-                    {
-                        let plain =
-                            |token: &Token| attribute_name(self.context.names.text(token.name));
-                        Some(match scope {
-                            [] if query == Query::StandardAttribute => {
-                                is_standard_attribute(plain(word))
-                            }
-                            _ => {
-                                scope.first().is_none_or(|scope| plain(scope) == "gnu")
-                                    && crate::sema::has_attribute(plain(word))
-                            }
-                        })
-                    }
-                    _ => None,
-                });
+        let operand = self.query_operand(name);
+        let answer = operand.and_then(|operand| self.evaluate_query(query, &operand));
         if answer.is_none() {
             self.error(
                 name.span,
@@ -137,7 +125,30 @@ impl Preprocessor<'_> {
         answer == Some(true)
     }
 
-    /// What is between the parentheses. Macros are expanded, except inside a `<name>` that is written out.
+    /// Nothing, if the operand is malformed.
+    fn evaluate_query(&mut self, query: Query, operand: &[Token]) -> Option<bool> {
+        let names = &self.session.names;
+        let plain = |token: &Token| attribute_name(names.text(token.name));
+        match (query, operand) {
+            (Query::Include, _) => {
+                Some(self.has_header(&self.header_name(operand)?, Search::Whole))
+            }
+            (Query::IncludeNext, _) => {
+                Some(self.has_header(&self.header_name(operand)?, Search::Next))
+            }
+            (_, [.., word]) if word.kind != TokenKind::Ident => None,
+            (Query::Builtin, [word]) => Some(has_builtin(names.text(word.name))),
+            (Query::StandardAttribute, [word]) => Some(is_standard_attribute(plain(word))),
+            (Query::Attribute | Query::StandardAttribute, [scope @ .., word]) => {
+                let is_gnu = scope.first().is_none_or(|scope| plain(scope) == "gnu");
+                Some(is_gnu && crate::sema::has_attribute(plain(word)))
+            }
+            _ => None,
+        }
+    }
+
+    /// What is between the parentheses. Macros are expanded, except inside a `<name>` that is
+    /// written out.
     fn query_operand(&mut self, name: Token) -> Option<Vec<Token>> {
         if !self.next_unexpanded().is(Punct::LParen) {
             return None;
@@ -147,10 +158,10 @@ impl Preprocessor<'_> {
         loop {
             let token = self.next_unexpanded();
             match token.kind {
-                Kind::End => return None,
-                Kind::Punct(Punct::RParen) if depth == 0 => break,
-                Kind::Punct(Punct::RParen) => depth -= 1,
-                Kind::Punct(Punct::LParen) => depth += 1,
+                TokenKind::End => return None,
+                TokenKind::Punct(Punct::RParen) if depth == 0 => break,
+                TokenKind::Punct(Punct::RParen) => depth -= 1,
+                TokenKind::Punct(Punct::LParen) => depth += 1,
                 _ => {}
             }
             tokens.push(token);

@@ -1,20 +1,20 @@
 //! The expression of `#if` (C17 6.10.1), computed in `intmax_t` and `uintmax_t`.
 
-use super::{Context, Preprocessor};
+use super::{Preprocessor, Session};
 use crate::ast::BinaryOp;
 use crate::literal::{Encoding, decode_char};
-use crate::token::{Kind, Punct, Token};
+use crate::token::{Punct, Token, TokenKind};
 use crate::{Span, limits};
 
 #[derive(Clone, Copy)]
-struct Value {
+struct Integer {
     bits: i64,
     unsigned: bool,
 }
 
-impl Value {
-    fn truth(holds: bool) -> Value {
-        Value {
+impl Integer {
+    fn truth(holds: bool) -> Integer {
+        Integer {
             bits: holds.into(),
             unsigned: false,
         }
@@ -29,26 +29,27 @@ impl Value {
     }
 }
 
-type Evaluated = Result<Value, (Span, String)>;
+type Evaluated = Result<Integer, (Span, String)>;
 
 impl Preprocessor<'_> {
     pub(super) fn evaluate_condition(&mut self, directive: Token, line: &[Token]) -> bool {
         let mut tokens = self.isolated(line, Self::expand_condition);
         tokens.push(Token::marker(
-            Kind::End,
+            TokenKind::End,
             line.last().unwrap_or(&directive).span,
         ));
         let signed_char = self.options.signed_char;
-        let mut evaluator = Evaluator {
+        let mut evaluator = ConditionEvaluator {
             rest: &tokens,
-            context: self.context,
+            session: self.session,
             signed_char,
             depth: 0,
         };
-        match evaluator
-            .expression(true)
-            .and_then(|value| evaluator.expect(Kind::End, "an operator").map(|()| value))
-        {
+        match evaluator.expression(true).and_then(|value| {
+            evaluator
+                .expect(TokenKind::End, "an operator")
+                .map(|()| value)
+        }) {
             Ok(value) => value.bits != 0,
             Err((span, message)) => {
                 self.error(span, message);
@@ -61,7 +62,7 @@ impl Preprocessor<'_> {
         let mut tokens = Vec::with_capacity(16);
         loop {
             match self.next_expanded() {
-                token if token.kind == Kind::End => return tokens,
+                token if token.kind == TokenKind::End => return tokens,
                 token if token.is_word(self.words.defined) => {
                     tokens.push(self.defined_operator(token))
                 }
@@ -76,14 +77,14 @@ impl Preprocessor<'_> {
         if parenthesised {
             name = self.next_unexpanded();
         }
-        if name.kind != Kind::Ident {
+        if name.kind != TokenKind::Ident {
             self.error(defined.span, "'defined' needs a macro name");
         } else if parenthesised && !self.next_unexpanded().is(Punct::RParen) {
             self.error(name.span, "missing ')' after 'defined'");
         }
-        let is_defined = name.kind == Kind::Ident && self.definition(name.name).is_some();
+        let is_defined = name.kind == TokenKind::Ident && self.definition(name.name).is_some();
         Token::new(
-            Kind::Number,
+            TokenKind::Number,
             if is_defined {
                 self.words.one
             } else {
@@ -95,15 +96,15 @@ impl Preprocessor<'_> {
 }
 
 /// Each rule takes `live`, which is false in an operand that is not evaluated.
-struct Evaluator<'a> {
-    /// The last is [`Kind::End`].
+struct ConditionEvaluator<'a> {
+    /// The last is [`TokenKind::End`].
     rest: &'a [Token],
-    context: &'a mut Context,
+    session: &'a mut Session,
     signed_char: bool,
     depth: u32,
 }
 
-impl Evaluator<'_> {
+impl ConditionEvaluator<'_> {
     fn bump(&mut self) -> Token {
         let token = self.rest[0];
         if self.rest.len() > 1 {
@@ -116,7 +117,7 @@ impl Evaluator<'_> {
         self.rest[0].is(punct) && self.bump().is(punct)
     }
 
-    fn expect(&mut self, kind: Kind, wanted: &str) -> Result<(), (Span, String)> {
+    fn expect(&mut self, kind: TokenKind, wanted: &str) -> Result<(), (Span, String)> {
         let token = self.bump();
         if token.kind == kind {
             Ok(())
@@ -126,10 +127,10 @@ impl Evaluator<'_> {
     }
 
     fn unexpected(&self, token: Token, wanted: &str) -> (Span, String) {
-        let found = if token.kind == Kind::End {
+        let found = if token.kind == TokenKind::End {
             "the end of the line".to_owned()
         } else {
-            token.describe(&self.context.names)
+            token.describe(&self.session.names)
         };
         (
             token.span,
@@ -165,9 +166,9 @@ impl Evaluator<'_> {
         }
         let holds = condition.bits != 0;
         let then = self.nested(|this| this.expression(live && holds))?;
-        self.expect(Kind::Punct(Punct::Colon), "':'")?;
+        self.expect(TokenKind::Punct(Punct::Colon), "':'")?;
         let otherwise = self.nested(|this| this.conditional(live && !holds))?;
-        Ok(Value {
+        Ok(Integer {
             bits: if holds { then.bits } else { otherwise.bits },
             unsigned: then.unsigned || otherwise.unsigned,
         })
@@ -175,7 +176,7 @@ impl Evaluator<'_> {
 
     fn binary(&mut self, weaker: u8, live: bool) -> Evaluated {
         let mut left = self.unary(live)?;
-        while let Kind::Punct(punct) = self.rest[0].kind
+        while let TokenKind::Punct(punct) = self.rest[0].kind
             && let Some((op, precedence)) = punct
                 .binary_operator()
                 .filter(|&(_, precedence)| precedence > weaker)
@@ -197,18 +198,18 @@ impl Evaluator<'_> {
     fn unary(&mut self, live: bool) -> Evaluated {
         let token = self.bump();
         match token.kind {
-            Kind::Ident => Ok(Value::truth(false)),
-            Kind::Number => integer(self.context.names.text(token.name)).ok_or_else(|| {
+            TokenKind::Ident => Ok(Integer::truth(false)),
+            TokenKind::Number => integer(self.session.names.text(token.name)).ok_or_else(|| {
                 (
                     token.span,
                     format!(
                         "{} is not a 64-bit integer",
-                        token.describe(&self.context.names)
+                        token.describe(&self.session.names)
                     ),
                 )
             }),
-            Kind::Char => {
-                let Context { names, sink, .. } = self.context;
+            TokenKind::Char => {
+                let Session { names, sink, .. } = self.session;
                 let (encoding, bits) =
                     decode_char(token.name, token.span, self.signed_char, names, sink);
                 // gcc gives a constant of one plain character the signedness of `char`.
@@ -216,28 +217,28 @@ impl Evaluator<'_> {
                     encoding == Encoding::Plain && !self.signed_char && (0..256).contains(&bits);
                 let has_unsigned_type =
                     matches!(encoding, Encoding::Utf8 | Encoding::Utf16 | Encoding::Utf32);
-                Ok(Value {
+                Ok(Integer {
                     bits,
                     unsigned: is_unsigned_char || has_unsigned_type,
                 })
             }
-            Kind::Punct(Punct::LParen) => {
+            TokenKind::Punct(Punct::LParen) => {
                 let value = self.nested(|this| this.expression(live))?;
-                self.expect(Kind::Punct(Punct::RParen), "')'")
+                self.expect(TokenKind::Punct(Punct::RParen), "')'")
                     .map(|()| value)
             }
-            Kind::Punct(op @ (Punct::Plus | Punct::Minus | Punct::Tilde | Punct::Bang)) => {
+            TokenKind::Punct(op @ (Punct::Plus | Punct::Minus | Punct::Tilde | Punct::Bang)) => {
                 let value = self.nested(|this| this.unary(live))?;
                 Ok(match op {
-                    Punct::Minus => Value {
+                    Punct::Minus => Integer {
                         bits: value.bits.wrapping_neg(),
                         ..value
                     },
-                    Punct::Tilde => Value {
+                    Punct::Tilde => Integer {
                         bits: !value.bits,
                         ..value
                     },
-                    Punct::Bang => Value::truth(value.bits == 0),
+                    Punct::Bang => Integer::truth(value.bits == 0),
                     _ => value,
                 })
             }
@@ -246,10 +247,10 @@ impl Evaluator<'_> {
     }
 }
 
-fn apply(op: BinaryOp, left: Value, right: Value) -> Value {
+fn apply(op: BinaryOp, left: Integer, right: Integer) -> Integer {
     let unsigned = left.unsigned || right.unsigned;
-    let a = Value { unsigned, ..left }.exact();
-    let b = Value { unsigned, ..right }.exact();
+    let a = Integer { unsigned, ..left }.exact();
+    let b = Integer { unsigned, ..right }.exact();
     let exact = match op {
         BinaryOp::Mul => a.wrapping_mul(b),
         BinaryOp::Div => a.checked_div(b).unwrap_or(0),
@@ -261,26 +262,26 @@ fn apply(op: BinaryOp, left: Value, right: Value) -> Value {
         BinaryOp::BitOr => a | b,
         BinaryOp::Shl => return shift_left(left, right.exact()),
         BinaryOp::Shr => return shift_left(left, -right.exact()),
-        BinaryOp::Lt => return Value::truth(a < b),
-        BinaryOp::Gt => return Value::truth(a > b),
-        BinaryOp::Le => return Value::truth(a <= b),
-        BinaryOp::Ge => return Value::truth(a >= b),
-        BinaryOp::Eq => return Value::truth(a == b),
-        BinaryOp::Ne => return Value::truth(a != b),
-        BinaryOp::LogicalAnd => return Value::truth(a != 0 && b != 0),
-        BinaryOp::LogicalOr => return Value::truth(a != 0 || b != 0),
+        BinaryOp::Lt => return Integer::truth(a < b),
+        BinaryOp::Gt => return Integer::truth(a > b),
+        BinaryOp::Le => return Integer::truth(a <= b),
+        BinaryOp::Ge => return Integer::truth(a >= b),
+        BinaryOp::Eq => return Integer::truth(a == b),
+        BinaryOp::Ne => return Integer::truth(a != b),
+        BinaryOp::LogicalAnd => return Integer::truth(a != 0 && b != 0),
+        BinaryOp::LogicalOr => return Integer::truth(a != 0 || b != 0),
         BinaryOp::Comma => return right,
     };
-    Value {
+    Integer {
         bits: exact as i64,
         unsigned,
     }
 }
 
 /// A negative count shifts the other way, as in gcc.
-fn shift_left(value: Value, count: i128) -> Value {
+fn shift_left(value: Integer, count: i128) -> Integer {
     let distance = count.abs().min(64);
-    Value {
+    Integer {
         bits: if count < 0 {
             value.exact() >> distance
         } else {
@@ -290,7 +291,7 @@ fn shift_left(value: Value, count: i128) -> Value {
     }
 }
 
-fn integer(spelling: &str) -> Option<Value> {
+fn integer(spelling: &str) -> Option<Integer> {
     let number = spelling.trim_end_matches(['u', 'U', 'l', 'L']);
     let suffix = &spelling[number.len()..];
     let length = suffix
@@ -306,7 +307,7 @@ fn integer(spelling: &str) -> Option<Value> {
         _ => (number, 10),
     };
     let bits = u64::from_str_radix(digits, radix).ok()? as i64;
-    Some(Value {
+    Some(Integer {
         bits,
         unsigned: length.is_some() || bits < 0,
     })

@@ -1,7 +1,7 @@
 //! `#define`: a macro's body is checked once and stored ready for substitution.
 
-use super::{Definition, Preprocessor};
-use crate::token::{DIGRAPH, Kind, PASTE, Punct, SPACE, STRINGIFY, Token};
+use super::{MacroDefinition, Preprocessor};
+use crate::token::{DIGRAPH, PASTE, Punct, SPACE, STRINGIFY, Token, TokenKind};
 use crate::{Name, Span, limits};
 use std::rc::Rc;
 
@@ -32,8 +32,9 @@ impl Macro {
                 token.flags & (SPACE | PASTE | STRINGIFY | DIGRAPH),
             )
         };
-        (self.is_function, self.variadic, &self.parameters)
-            == (other.is_function, other.variadic, &other.parameters)
+        self.is_function == other.is_function
+            && self.variadic == other.variadic
+            && self.parameters == other.parameters
             && self.body.iter().map(key).eq(other.body.iter().map(key))
     }
 }
@@ -45,15 +46,15 @@ impl Preprocessor<'_> {
             Err((span, message)) => return self.error(span, message),
         };
         let previous = match self.definition(name.name) {
-            Some(Definition::Macro(old)) => (!old.is_same(&new)).then_some(old.span),
-            Some(Definition::Builtin(_)) => Some(Span::default()),
+            Some(MacroDefinition::Macro(old)) => (!old.is_same(&new)).then_some(old.span),
+            Some(MacroDefinition::Builtin(_)) => Some(Span::default()),
             None => None,
         };
         if let Some(previous) = previous {
             self.warning(name.span, format!("{} redefined", self.describe(name)));
-            self.context.sink.note(previous, "the previous definition");
+            self.session.sink.note(previous, "the previous definition");
         }
-        self.set_definition(name.name, Some(Definition::Macro(Rc::new(new))));
+        self.set_definition(name.name, Some(MacroDefinition::Macro(Rc::new(new))));
     }
 
     fn macro_definition(&self, name: Token, mut rest: &[Token]) -> Checked<Macro> {
@@ -73,9 +74,9 @@ impl Preprocessor<'_> {
         }
         let mut body = Vec::with_capacity(rest.len());
         self.replacement_list(&new, rest, false, &mut body)?;
-        new.is_literal = !body
-            .iter()
-            .any(|token| token.has(PASTE) || matches!(token.kind, Kind::Parameter | Kind::VaOpt));
+        new.is_literal = !body.iter().any(|token| {
+            token.has(PASTE) || matches!(token.kind, TokenKind::Parameter | TokenKind::VaOpt)
+        });
         new.body = body;
         Ok(new)
     }
@@ -95,9 +96,9 @@ impl Preprocessor<'_> {
                 return fault(at, "'...' must be the macro's last parameter");
             }
             let (name, variadic) = match *parameter {
-                [name] if name.kind == Kind::Ident => (name.name, false),
+                [name] if name.kind == TokenKind::Ident => (name.name, false),
                 [dots] if dots.is(Punct::Ellipsis) => (self.words.va_args, true),
-                [name, dots] if name.kind == Kind::Ident && dots.is(Punct::Ellipsis) => {
+                [name, dots] if name.kind == TokenKind::Ident && dots.is(Punct::Ellipsis) => {
                     (name.name, true)
                 }
                 _ => return fault(at, "expected one parameter name"),
@@ -147,7 +148,7 @@ impl Preprocessor<'_> {
             }
             if token.is(Punct::Hash) && new.is_function {
                 match rest.first().map(|&next| self.body_token(new, next)) {
-                    Some(next) if matches!(next.kind, Kind::Parameter | Kind::VaOpt) => {
+                    Some(next) if matches!(next.kind, TokenKind::Parameter | TokenKind::VaOpt) => {
                         token = Token {
                             flags: token.flags & SPACE | STRINGIFY,
                             ..rest[0]
@@ -162,7 +163,7 @@ impl Preprocessor<'_> {
             let token = self.body_token(new, token);
             last_operand = Some(index);
             body.push(token);
-            if token.kind == Kind::VaOpt {
+            if token.kind == TokenKind::VaOpt {
                 if in_va_opt {
                     return fault(token, "'__VA_OPT__' cannot be inside another");
                 }
@@ -187,12 +188,12 @@ impl Preprocessor<'_> {
             .position(|&parameter| token.is_word(parameter))
         {
             Some(index) => Token {
-                kind: Kind::Parameter,
+                kind: TokenKind::Parameter,
                 name: Name(index as u32),
                 ..token
             },
             None if new.variadic && token.is_word(self.words.va_opt) => Token {
-                kind: Kind::VaOpt,
+                kind: TokenKind::VaOpt,
                 ..token
             },
             None => token,

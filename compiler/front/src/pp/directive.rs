@@ -1,8 +1,9 @@
 //! Directives: telling them apart, conditional groups, `#line` and `#error`.
 
 use super::Preprocessor;
+use super::headers::Search;
 use crate::literal::decode_string;
-use crate::token::{Kind, Punct, Token, spell};
+use crate::token::{Punct, Token, TokenKind, spell};
 use crate::warning::Topic;
 use crate::{Name, Span};
 
@@ -47,7 +48,7 @@ impl Preprocessor<'_> {
     /// Obeys the line that `hash` starts. False if it is a comment in assembly, to be read as text.
     pub(super) fn directive(&mut self, hash: Token) -> bool {
         let after_hash = self.options.assembler.then(|| self.lexer.clone());
-        let name = self.lexer.next_in_line(&mut self.context.names);
+        let name = self.lexer.next_in_line(&mut self.session.names);
         let directive = self.classify(name);
         if let (Directive::Unknown | Directive::LineMarker, Some(lexer)) = (directive, after_hash) {
             self.lexer = lexer;
@@ -72,16 +73,15 @@ impl Preprocessor<'_> {
                 }
             }
             Directive::Define | Directive::Undef => self.define_or_undefine(directive, name, line),
-            Directive::Include | Directive::IncludeNext => {
-                self.include(name, directive == Directive::IncludeNext)
-            }
+            Directive::Include => self.include(name, Search::Whole),
+            Directive::IncludeNext => self.include(name, Search::Next),
             Directive::Line => match self.expand_line(line).split_first() {
-                Some((&number, rest)) => self.set_line(number, rest, false),
+                Some((&number, rest)) => self.set_line(directive, number, rest),
                 None => self.error(name.span, "'#line' needs a line number"),
             },
-            Directive::LineMarker => self.set_line(name, line, true),
+            Directive::LineMarker => self.set_line(directive, name, line),
             Directive::Error => self.error(name.span, format!("#error {}", self.line_text(line))),
-            Directive::Warning => self.context.sink.warning_on(
+            Directive::Warning => self.session.sink.warning_on(
                 Topic::Cpp,
                 name.span,
                 format!("#warning {}", self.line_text(line)),
@@ -96,9 +96,9 @@ impl Preprocessor<'_> {
     }
 
     fn classify(&self, name: Token) -> Directive {
-        match (name.kind, name.spelling(&self.context.names)) {
-            (Kind::End, _) | (_, b"ident" | b"sccs") => Directive::Ignored,
-            (Kind::Number, _) => Directive::LineMarker,
+        match (name.kind, name.spelling(&self.session.names)) {
+            (TokenKind::End, _) | (_, b"ident" | b"sccs") => Directive::Ignored,
+            (TokenKind::Number, _) => Directive::LineMarker,
             (_, b"if") => Directive::If(Test::Expression),
             (_, b"ifdef") => Directive::If(Test::Defined),
             (_, b"ifndef") => Directive::If(Test::Undefined),
@@ -120,12 +120,12 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn read_line(&mut self, line: &mut Vec<Token>) {
-        let tokens = std::iter::repeat_with(|| self.lexer.next_in_line(&mut self.context.names));
-        line.extend(tokens.take_while(|token| token.kind != Kind::End));
+        let tokens = std::iter::repeat_with(|| self.lexer.next_in_line(&mut self.session.names));
+        line.extend(tokens.take_while(|token| token.kind != TokenKind::End));
     }
 
     fn line_text(&self, line: &[Token]) -> String {
-        String::from_utf8_lossy(&spell(line, &self.context.names)).into_owned()
+        String::from_utf8_lossy(&spell(line, &self.session.names)).into_owned()
     }
 
     pub(super) fn expect_line_end(&mut self, rest: &[Token]) {
@@ -138,7 +138,7 @@ impl Preprocessor<'_> {
         let name = line
             .first()
             .copied()
-            .filter(|name| name.kind == Kind::Ident);
+            .filter(|name| name.kind == TokenKind::Ident);
         if name.is_none() {
             self.error(
                 line.first().unwrap_or(&directive).span,
@@ -177,7 +177,7 @@ impl Preprocessor<'_> {
     fn open_conditional(&mut self, test: Test, hash: Token, name: Token, line: &[Token]) {
         let guard = self
             .guard_name(test, line)
-            .filter(|_| hash.span == self.frame.first_token);
+            .filter(|_| hash.span == self.current_file.first_token);
         let taken = self.holds(test, name, line);
         self.conditionals.push(Conditional {
             span: name.span,
@@ -205,7 +205,7 @@ impl Preprocessor<'_> {
             }
             _ => return None,
         };
-        (name.kind == Kind::Ident).then_some(name.name)
+        (name.kind == TokenKind::Ident).then_some(name.name)
     }
 
     /// Obeys `#elif`, `#else` or `#endif`. True if the lines after it are to be read.
@@ -213,7 +213,7 @@ impl Preprocessor<'_> {
         let Some(mut open) = self.pop_conditional() else {
             self.error(
                 name.span,
-                format!("'#{}' without '#if'", self.context.names.text(name.name)),
+                format!("'#{}' without '#if'", self.session.names.text(name.name)),
             );
             return true;
         };
@@ -229,7 +229,7 @@ impl Preprocessor<'_> {
         if open.has_else {
             self.error(
                 name.span,
-                format!("'#{}' after '#else'", self.context.names.text(name.name)),
+                format!("'#{}' after '#else'", self.session.names.text(name.name)),
             );
         }
         let is_read = match directive {
@@ -247,7 +247,7 @@ impl Preprocessor<'_> {
 
     /// The innermost one that this file opened.
     fn pop_conditional(&mut self) -> Option<Conditional> {
-        if self.conditionals.len() > self.frame.outer_conditionals {
+        if self.conditionals.len() > self.current_file.outer_conditionals {
             self.conditionals.pop()
         } else {
             None
@@ -259,10 +259,10 @@ impl Preprocessor<'_> {
         let mut depth = 0usize;
         let mut line = Vec::new();
         while self.lexer.skip_to_directive() {
-            if !self.lexer.next(&mut self.context.names).is(Punct::Hash) {
+            if !self.lexer.next(&mut self.session.names).is(Punct::Hash) {
                 continue;
             }
-            let name = self.lexer.next_in_line(&mut self.context.names);
+            let name = self.lexer.next_in_line(&mut self.session.names);
             match self.classify(name) {
                 Directive::If(_) => depth += 1,
                 Directive::Endif if depth > 0 => depth -= 1,
@@ -287,9 +287,13 @@ impl Preprocessor<'_> {
     }
 
     /// `#line N "file"`, or the line marker `# N "file" FLAGS`.
-    fn set_line(&mut self, number: Token, rest: &[Token], is_marker: bool) {
-        let digits = self.context.names.text(number.name);
-        let Some(line) = digits.parse().ok().filter(|_| number.kind == Kind::Number) else {
+    fn set_line(&mut self, directive: Directive, number: Token, rest: &[Token]) {
+        let digits = self.session.names.text(number.name);
+        let Some(line) = digits
+            .parse()
+            .ok()
+            .filter(|_| number.kind == TokenKind::Number)
+        else {
             return self.error(
                 number.span,
                 format!("{} is not a line number", self.describe(number)),
@@ -298,7 +302,7 @@ impl Preprocessor<'_> {
         let mut file = None;
         let mut system = None;
         if let Some((&name, flags)) = rest.split_first() {
-            if name.kind != Kind::String {
+            if name.kind != TokenKind::String {
                 return self.error(
                     name.span,
                     format!("{} is not a file name", self.describe(name)),
@@ -307,21 +311,21 @@ impl Preprocessor<'_> {
             let decoded = decode_string(
                 &[name.name],
                 name.span,
-                &self.context.names,
-                &mut self.context.sink,
+                &self.session.names,
+                &mut self.session.sink,
             );
             file = Some(String::from_utf8_lossy(&decoded.bytes).into_owned());
-            if is_marker {
+            if directive == Directive::LineMarker {
                 system = Some(
                     flags
                         .iter()
-                        .any(|flag| flag.spelling(&self.context.names) == b"3"),
+                        .any(|flag| flag.spelling(&self.session.names) == b"3"),
                 );
             } else {
                 self.expect_line_end(flags);
             }
         }
-        self.context.sources.relabel(
+        self.session.sources.relabel(
             self.lexer.span().position,
             file.as_deref(),
             Some(line),

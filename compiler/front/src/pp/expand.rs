@@ -1,15 +1,15 @@
 //! Macro replacement (C17 6.10.3): collecting arguments, substituting them, `#` and `##`.
 
 use super::define::Macro;
-use super::{Definition, Preprocessor};
+use super::{MacroDefinition, Preprocessor};
 use crate::source::Dialect;
-use crate::token::{Kind, LINE_START, PASTE, Punct, SPACE, STRINGIFY, Token};
+use crate::token::{LINE_START, PASTE, Punct, SPACE, STRINGIFY, Token, TokenKind};
 use crate::{Span, lexer, limits};
 use smallvec::SmallVec;
 use std::ops::Range;
 
 /// One use of a macro.
-struct Call<'m> {
+struct Invocation<'m> {
     callee: &'m Macro,
     expansion: u32,
     /// The arguments as written, then those that have been expanded.
@@ -25,18 +25,19 @@ struct Argument {
 }
 
 impl Preprocessor<'_> {
-    /// Replaces a macro's name, and its arguments if it takes any. False if the name stays as it is.
+    /// Replaces a macro's name, and its arguments if it takes any. False if the name stays as it
+    /// is.
     pub(super) fn expand(&mut self, name: Token) -> bool {
         let callee = match self.definition(name.name) {
-            Some(Definition::Macro(callee)) => callee.clone(),
-            Some(&Definition::Builtin(builtin)) => return self.expand_builtin(builtin, name),
+            Some(MacroDefinition::Macro(callee)) => callee.clone(),
+            Some(&MacroDefinition::Builtin(builtin)) => return self.expand_builtin(builtin, name),
             None => return false,
         };
         if callee.is_function && !self.is_before_parenthesis() {
             return false;
         }
         let tokens = self.spare_buffers.pop().unwrap_or_default();
-        let mut call = Call {
+        let mut call = Invocation {
             callee: &callee,
             expansion: 0,
             tokens,
@@ -47,9 +48,10 @@ impl Preprocessor<'_> {
         if !callee.is_function
             || (self.collect_arguments(name, &mut call) && self.check_arity(name, &mut call))
         {
-            // The arguments may go on over later lines, but the replacement stands on that of the name.
+            // The arguments may go on over later lines, but the replacement stands on that of the
+            // name.
             self.origin = origin;
-            call.expansion = self.context.sources.add_expansion(name.name, name.span);
+            call.expansion = self.session.sources.add_expansion(name.name, name.span);
             self.replace(name, &mut call);
         }
         self.recycle(call.tokens);
@@ -63,7 +65,10 @@ impl Preprocessor<'_> {
 
     /// Looking past the end of an expansion enables its macro again, as in gcc.
     fn is_before_parenthesis(&mut self) -> bool {
-        while let Some(marker) = self.pending.pop_if(|token| token.kind == Kind::MacroEnd) {
+        while let Some(marker) = self
+            .pending
+            .pop_if(|token| token.kind == TokenKind::MacroEnd)
+        {
             self.end_expansion(marker);
         }
         match self.pending.last() {
@@ -72,7 +77,7 @@ impl Preprocessor<'_> {
         }
     }
 
-    fn collect_arguments(&mut self, name: Token, call: &mut Call) -> bool {
+    fn collect_arguments(&mut self, name: Token, call: &mut Invocation) -> bool {
         self.next_unexpanded();
         let separated = if call.callee.variadic {
             call.callee.parameters.len() - 1
@@ -97,9 +102,9 @@ impl Preprocessor<'_> {
                 continue;
             }
             match token.kind {
-                Kind::Punct(Punct::LParen) => depth += 1,
-                Kind::Punct(Punct::RParen) => depth -= 1,
-                Kind::End => {
+                TokenKind::Punct(Punct::LParen) => depth += 1,
+                TokenKind::Punct(Punct::RParen) => depth -= 1,
+                TokenKind::End => {
                     self.error(
                         name.span,
                         format!(
@@ -118,7 +123,7 @@ impl Preprocessor<'_> {
         }
     }
 
-    fn check_arity(&mut self, name: Token, call: &mut Call) -> bool {
+    fn check_arity(&mut self, name: Token, call: &mut Invocation) -> bool {
         let wanted = call.callee.parameters.len();
         let given = call.arguments.len();
         let is_empty = given == 1 && call.tokens.is_empty();
@@ -147,7 +152,7 @@ impl Preprocessor<'_> {
         true
     }
 
-    fn replace(&mut self, name: Token, call: &mut Call) {
+    fn replace(&mut self, name: Token, call: &mut Invocation) {
         let callee = call.callee;
         let expansion = call.expansion;
         let mut replacement = self.spare_buffers.pop().unwrap_or_default();
@@ -165,10 +170,10 @@ impl Preprocessor<'_> {
             trailing_space = remove_placemarkers(&mut replacement);
         }
         if self.spend_tokens(replacement.len() + 1, name.span) {
-            self.slots[name.name.index()].disabled = true;
+            self.macros[name.name.index()].disabled = true;
             self.carried_flags |= name.flags & (SPACE | LINE_START);
             self.pending.push(Token {
-                kind: Kind::MacroEnd,
+                kind: TokenKind::MacroEnd,
                 flags: trailing_space,
                 ..name
             });
@@ -177,7 +182,7 @@ impl Preprocessor<'_> {
         self.recycle(replacement);
     }
 
-    fn substitute(&mut self, mut body: &[Token], call: &mut Call, out: &mut Vec<Token>) {
+    fn substitute(&mut self, mut body: &[Token], call: &mut Invocation, out: &mut Vec<Token>) {
         let mut follows_paste = false;
         while let Some(&token) = body.split_off_first().filter(|_| !self.stopped) {
             let span = Span {
@@ -188,7 +193,7 @@ impl Preprocessor<'_> {
             let mut pastes = follows_paste;
             let mut spacing = token.flags & SPACE;
             match token.kind {
-                Kind::Parameter => {
+                TokenKind::Parameter => {
                     let index = token.name.index();
                     let is_operand = pastes || token.has(PASTE | STRINGIFY);
                     let range = if is_operand {
@@ -207,11 +212,11 @@ impl Preprocessor<'_> {
                         pastes = false;
                         spacing = out.get(start).map_or(0, |first| first.flags & SPACE);
                         if call.omits_variadic {
-                            out[start - 1] = Token::marker(Kind::Placemarker, span);
+                            out[start - 1] = Token::marker(TokenKind::Placemarker, span);
                         }
                     }
                 }
-                Kind::VaOpt => {
+                TokenKind::VaOpt => {
                     let (inside, after) = body.split_at(token.name.index());
                     body = after;
                     if !self.expanded(call, call.arguments.len() - 1).is_empty() {
@@ -229,7 +234,7 @@ impl Preprocessor<'_> {
                 out.truncate(start);
                 out.push(string);
             } else if out.len() == start {
-                out.push(Token::marker(Kind::Placemarker, span));
+                out.push(Token::marker(TokenKind::Placemarker, span));
             }
             out[start].flags = out[start].flags & !SPACE | spacing;
             if pastes && let Some(pasted) = self.paste(out[start - 1], out[start], span) {
@@ -241,7 +246,7 @@ impl Preprocessor<'_> {
     }
 
     /// An argument with its macros replaced, which is done at most once.
-    fn expanded(&mut self, call: &mut Call, index: usize) -> Range<usize> {
+    fn expanded(&mut self, call: &mut Invocation, index: usize) -> Range<usize> {
         let Argument { written, expanded } = &mut call.arguments[index];
         expanded
             .get_or_insert_with(|| self.expand_argument(&mut call.tokens, written.clone()))
@@ -273,7 +278,7 @@ impl Preprocessor<'_> {
         let carried = self.isolate(&tokens[written]);
         tokens.extend(
             std::iter::repeat_with(|| self.next_expanded())
-                .take_while(|token| token.kind != Kind::End),
+                .take_while(|token| token.kind != TokenKind::End),
         );
         self.end_isolation(carried);
         self.argument_depth -= 1;
@@ -285,7 +290,7 @@ impl Preprocessor<'_> {
         let mut space = false;
         for token in tokens {
             space |= token.has(SPACE);
-            let spelling = token.spelling(&self.context.names);
+            let spelling = token.spelling(&self.session.names);
             if spelling.is_empty() || text.len() > limits::SPELT_BYTES {
                 continue;
             }
@@ -294,7 +299,7 @@ impl Preprocessor<'_> {
             }
             for &byte in spelling {
                 if byte == b'"'
-                    || (byte == b'\\' && matches!(token.kind, Kind::String | Kind::Char))
+                    || (byte == b'\\' && matches!(token.kind, TokenKind::String | TokenKind::Char))
                 {
                     text.push(b'\\');
                 }
@@ -307,22 +312,22 @@ impl Preprocessor<'_> {
         }
         text.push(b'"');
         self.spend_bytes(text.len(), span);
-        Token::new(Kind::String, self.context.names.intern(&text), span)
+        Token::new(TokenKind::String, self.session.names.intern(&text), span)
     }
 
     fn paste(&mut self, left: Token, right: Token, span: Span) -> Option<Token> {
         let pasted = match (left.kind, right.kind) {
-            (_, Kind::Placemarker) => left,
-            (Kind::Placemarker, _) => right,
+            (_, TokenKind::Placemarker) => left,
+            (TokenKind::Placemarker, _) => right,
             _ => {
-                let mut text = SmallVec::<[u8; 64]>::from_slice(left.spelling(&self.context.names));
-                text.extend_from_slice(right.spelling(&self.context.names));
+                let mut text = SmallVec::<[u8; 64]>::from_slice(left.spelling(&self.session.names));
+                text.extend_from_slice(right.spelling(&self.session.names));
                 self.spend_bytes(text.len(), span);
                 let (pasted, length) = lexer::scan(
                     &text,
                     Dialect::of(self.options),
                     span,
-                    &mut self.context.names,
+                    &mut self.session.names,
                 );
                 if length < text.len() {
                     if !self.options.assembler {
@@ -382,10 +387,10 @@ fn remove_placemarkers(tokens: &mut Vec<Token>) -> u8 {
     let mut spacing = 0;
     tokens.retain_mut(|token| {
         token.flags |= std::mem::take(&mut spacing);
-        if token.kind == Kind::Placemarker {
+        if token.kind == TokenKind::Placemarker {
             spacing = token.flags & SPACE;
         }
-        token.kind != Kind::Placemarker
+        token.kind != TokenKind::Placemarker
     });
     spacing
 }

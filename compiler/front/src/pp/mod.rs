@@ -1,14 +1,23 @@
 //! The preprocessor (C17 6.10, with gcc's extensions).
 //!
-//! Tokens come from one stack of pending tokens or, when that is empty, from the file. Expanding a macro pushes its
-//! replacement above a marker, and the macro stays disabled until that marker is popped, so no token needs a hide set.
-//! A macro argument or a directive's line is expanded in isolation above a [`Kind::End`] that reading does not pass.
+//! Tokens come from one stack of pending tokens or, when that is empty, from the file. Expanding a
+//! macro pushes its replacement onto the stack, where it is scanned again along with all that
+//! follows it.
+//!
+//! A macro must not expand inside its own replacement (C17 6.10.3.4). Prosser's algorithm gives
+//! every token a *hide set* for that. Here the macro itself is disabled instead, and a marker under
+//! its replacement enables it again when popped. A name that is read while its macro is disabled is
+//! *painted*, and never expands afterwards.
+//!
+//! A macro argument or a directive's line is expanded in isolation, above a [`TokenKind::End`] that
+//! reading does not pass.
 
 mod builtin;
 mod condition;
 mod define;
 mod directive;
 mod expand;
+mod headers;
 mod include;
 mod pragma;
 mod predefined;
@@ -18,40 +27,32 @@ mod tests;
 
 use crate::lexer::Lexer;
 use crate::source::Text;
-use crate::token::{Kind, LINE_START, PAINTED, Punct, Token};
-use crate::{Dependency, FileSystem, Name, Names, Options, Sink, SourceMap, Span};
-use builtin::Builtin;
+use crate::token::{LINE_START, PAINTED, Punct, Token, TokenKind};
+use crate::{FileSystem, Name, Options, Session, Span};
+use builtin::BuiltinMacro;
 use define::Macro;
 use directive::Conditional;
-use include::{Frame, Headers, Prelude};
+use headers::Headers;
+use include::{OpenFile, Prelude};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// What the phases of one translation share.
-#[derive(Default)]
-pub struct Context {
-    pub names: Names,
-    pub sources: SourceMap,
-    pub sink: Sink,
-    pub dependencies: Vec<Dependency>,
-}
-
 #[derive(Clone)]
-enum Definition {
+enum MacroDefinition {
     Macro(Rc<Macro>),
-    Builtin(Builtin),
+    Builtin(BuiltinMacro),
 }
 
 /// What the preprocessor knows of one name.
 #[derive(Clone, Default)]
-struct Slot {
-    definition: Option<Definition>,
+struct MacroEntry {
+    definition: Option<MacroDefinition>,
     disabled: bool,
 }
 
 /// The words that mean something outside a directive's name.
-struct Words {
+struct KnownNames {
     defined: Name,
     va_args: Name,
     va_opt: Name,
@@ -60,7 +61,8 @@ struct Words {
     one: Name,
 }
 
-/// Where in the file the tokens now being made stand. All that a macro call gives stands at the macro's name.
+/// The position in the file that `-E` prints the current tokens at. All that a macro call gives is
+/// printed at the macro's name.
 #[derive(Clone, Copy, Default)]
 struct Origin {
     token: u32,
@@ -68,20 +70,27 @@ struct Origin {
     line_start: u32,
 }
 
+/// Reading went on in another file.
+struct FileChange {
+    position: u32,
+    /// What ends the line marker: ` 1` on entering a file, and ` 2` on going back to one.
+    flag: &'static str,
+}
+
 pub struct Preprocessor<'a> {
-    pub context: &'a mut Context,
+    pub session: &'a mut Session,
     options: &'a Options,
-    words: Words,
+    words: KnownNames,
     lexer: Lexer,
     /// The file being read.
-    frame: Frame,
-    includers: Vec<(Lexer, Frame)>,
+    current_file: OpenFile,
+    includers: Vec<(Lexer, OpenFile)>,
     /// What is still to be read before the main file, last first.
     prelude: Vec<Prelude>,
     headers: Headers<'a>,
     conditionals: Vec<Conditional>,
-    slots: Vec<Slot>,
-    pushed_macros: FxHashMap<Name, Vec<Option<Definition>>>,
+    macros: Vec<MacroEntry>,
+    pushed_macros: FxHashMap<Name, Vec<Option<MacroDefinition>>>,
     poisoned: Vec<bool>,
     /// Read from the end.
     pending: Vec<Token>,
@@ -93,8 +102,8 @@ pub struct Preprocessor<'a> {
     expanded_tokens: usize,
     spelt_bytes: usize,
     counter: u32,
-    /// Where reading went on in another file, with the flag for its line marker. Printing takes these.
-    file_changes: Vec<(u32, &'static str)>,
+    /// Printing takes these, for its line markers.
+    file_changes: Vec<FileChange>,
     stopped: bool,
 }
 
@@ -104,10 +113,10 @@ impl<'a> Preprocessor<'a> {
         source: &[u8],
         options: &'a Options,
         files: &'a dyn FileSystem,
-        context: &'a mut Context,
+        session: &'a mut Session,
     ) -> Self {
-        let mut word = |text: &str| context.names.intern(text.as_bytes());
-        let words = Words {
+        let mut word = |text: &str| session.names.intern(text.as_bytes());
+        let words = KnownNames {
             defined: word("defined"),
             va_args: word("__VA_ARGS__"),
             va_opt: word("__VA_OPT__"),
@@ -116,16 +125,16 @@ impl<'a> Preprocessor<'a> {
             one: word("1"),
         };
         let mut preprocessor = Preprocessor {
-            context,
+            session,
             options,
             words,
             lexer: Lexer::new(Arc::new(Text::new(b"", false)), 0),
-            frame: Frame::default(),
+            current_file: OpenFile::default(),
             includers: Vec::new(),
             prelude: Vec::new(),
             headers: Headers::new(options, files),
             conditionals: Vec::new(),
-            slots: Vec::new(),
+            macros: Vec::new(),
             pushed_macros: FxHashMap::default(),
             poisoned: Vec::new(),
             pending: Vec::new(),
@@ -150,8 +159,8 @@ impl<'a> Preprocessor<'a> {
         loop {
             let token = self.next_expanded();
             match token.kind {
-                Kind::End if self.leave_file() => {}
-                Kind::Ident if token.name == self.words.pragma_operator => {
+                TokenKind::End if self.leave_file() => {}
+                TokenKind::Ident if token.name == self.words.pragma_operator => {
                     self.pragma_operator(token)
                 }
                 _ => return token,
@@ -181,7 +190,7 @@ impl<'a> Preprocessor<'a> {
             let mut token = match self.pending.pop() {
                 Some(token) => token,
                 None => {
-                    let token = self.lexer.next(&mut self.context.names);
+                    let token = self.lexer.next(&mut self.session.names);
                     self.origin.token = token.span.position;
                     if token.has(LINE_START) {
                         self.origin.line_start = token.span.position;
@@ -195,16 +204,16 @@ impl<'a> Preprocessor<'a> {
                 }
             };
             match token.kind {
-                Kind::MacroEnd => {
+                TokenKind::MacroEnd => {
                     self.end_expansion(token);
                     continue;
                 }
-                Kind::End if token.has(PAINTED) => self.pending.push(token),
-                Kind::Ident
+                TokenKind::End if token.has(PAINTED) => self.pending.push(token),
+                TokenKind::Ident
                     if self
-                        .slots
+                        .macros
                         .get(token.name.index())
-                        .is_some_and(|slot| slot.disabled) =>
+                        .is_some_and(|entry| entry.disabled) =>
                 {
                     token.flags |= PAINTED;
                 }
@@ -216,11 +225,12 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn end_expansion(&mut self, marker: Token) {
-        self.slots[marker.name.index()].disabled = false;
+        self.macros[marker.name.index()].disabled = false;
         self.carried_flags |= marker.flags;
     }
 
-    /// Runs `read` on these tokens alone. It must read up to the [`Kind::End`] that follows them.
+    /// Runs `read` on these tokens alone. It must read up to the [`TokenKind::End`] that follows
+    /// them.
     fn isolated<T>(&mut self, tokens: &[Token], read: impl FnOnce(&mut Self) -> T) -> T {
         let carried = self.isolate(tokens);
         let result = read(self);
@@ -233,7 +243,7 @@ impl<'a> Preprocessor<'a> {
         // Painting tells this end from a file's.
         self.pending.push(Token {
             flags: PAINTED,
-            ..Token::marker(Kind::End, span)
+            ..Token::marker(TokenKind::End, span)
         });
         self.pending.extend(tokens.iter().rev());
         std::mem::take(&mut self.carried_flags)
@@ -247,31 +257,33 @@ impl<'a> Preprocessor<'a> {
     fn expand_line(&mut self, line: &[Token]) -> Vec<Token> {
         self.isolated(line, |this| {
             std::iter::repeat_with(|| this.next_expanded())
-                .take_while(|token| token.kind != Kind::End)
+                .take_while(|token| token.kind != TokenKind::End)
                 .collect()
         })
     }
 
     #[inline]
     fn may_expand(&self, token: Token) -> bool {
-        token.kind == Kind::Ident && !token.has(PAINTED) && self.definition(token.name).is_some()
+        token.kind == TokenKind::Ident
+            && !token.has(PAINTED)
+            && self.definition(token.name).is_some()
     }
 
     #[inline]
-    fn definition(&self, name: Name) -> Option<&Definition> {
-        self.slots.get(name.index())?.definition.as_ref()
+    fn definition(&self, name: Name) -> Option<&MacroDefinition> {
+        self.macros.get(name.index())?.definition.as_ref()
     }
 
-    fn set_definition(&mut self, name: Name, definition: Option<Definition>) {
-        if self.slots.len() <= name.index() {
-            self.slots.resize(name.index() + 1, Slot::default());
+    fn set_definition(&mut self, name: Name, definition: Option<MacroDefinition>) {
+        if self.macros.len() <= name.index() {
+            self.macros.resize(name.index() + 1, MacroEntry::default());
         }
-        self.slots[name.index()].definition = definition;
+        self.macros[name.index()].definition = definition;
     }
 
     #[inline]
     fn check_poison(&mut self, token: Token) {
-        if self.poisoned.get(token.name.index()) == Some(&true) && token.kind == Kind::Ident {
+        if self.poisoned.get(token.name.index()) == Some(&true) && token.kind == TokenKind::Ident {
             self.error(
                 token.span,
                 format!("attempt to use poisoned {}", self.describe(token)),
@@ -280,18 +292,18 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn describe(&self, token: Token) -> String {
-        token.describe(&self.context.names)
+        token.describe(&self.session.names)
     }
 
     fn error(&mut self, span: Span, message: impl Into<String>) {
         if !self.stopped {
-            self.context.sink.error(span, message);
+            self.session.sink.error(span, message);
         }
     }
 
     fn warning(&mut self, span: Span, message: impl Into<String>) {
         if !self.stopped {
-            self.context.sink.warning(span, message);
+            self.session.sink.warning(span, message);
         }
     }
 

@@ -1,29 +1,46 @@
-//! The macros that describe the target and the options, with the values that gcc gives them on riscv64-linux-gnu.
+//! The macros that describe the target and the options, with the values that gcc gives them on
+//! riscv64-linux-gnu.
 
 use crate::{GCC_VERSION, Options, Position, Standard};
 
 const FIXED: &str = include_str!("predefined.h");
 
-/// An integer type: its spelling, its width, and whether it is unsigned.
-type Integer = (&'static str, u32, bool);
+#[derive(Clone, Copy)]
+struct IntType {
+    spelling: &'static str,
+    bits: u32,
+    unsigned: bool,
+}
 
-const SIGNED: [Integer; 4] = [
-    ("signed char", 8, false),
-    ("short int", 16, false),
-    INT,
-    LONG,
-];
-const UNSIGNED: [Integer; 4] = [
-    ("unsigned char", 8, true),
-    ("short unsigned int", 16, true),
+const fn signed(spelling: &'static str, bits: u32) -> IntType {
+    IntType {
+        spelling,
+        bits,
+        unsigned: false,
+    }
+}
+
+const fn unsigned(spelling: &'static str, bits: u32) -> IntType {
+    IntType {
+        spelling,
+        bits,
+        unsigned: true,
+    }
+}
+
+const INT: IntType = signed("int", 32);
+const UINT: IntType = unsigned("unsigned int", 32);
+const LONG: IntType = signed("long int", 64);
+const ULONG: IntType = unsigned("long unsigned int", 64);
+const SIGNED: [IntType; 4] = [signed("signed char", 8), signed("short int", 16), INT, LONG];
+const UNSIGNED: [IntType; 4] = [
+    unsigned("unsigned char", 8),
+    unsigned("short unsigned int", 16),
     UINT,
     ULONG,
 ];
-const INT: Integer = ("int", 32, false);
-const UINT: Integer = ("unsigned int", 32, true);
-const LONG: Integer = ("long int", 64, false);
-const ULONG: Integer = ("long unsigned int", 64, true);
 
+/// The text of a `#define` for each macro.
 pub fn definitions(options: &Options) -> String {
     let mut lines = Vec::new();
     integer_types(&mut lines);
@@ -56,6 +73,15 @@ pub fn definitions(options: &Options) -> String {
         "__FINITE_MATH_ONLY__ {}",
         u8::from(maths.finite_math_only)
     ));
+    lines.extend(switches(options).map(String::from));
+    lines.iter().fold(FIXED.to_owned(), |text, line| {
+        text + "#define " + line + "\n"
+    })
+}
+
+/// The macros that are defined only with some options.
+fn switches(options: &Options) -> impl Iterator<Item = &'static str> {
+    let maths = options.function;
     let switches = [
         ("__ASSEMBLER__ 1", options.assembler),
         ("__CHAR_UNSIGNED__ 1", !options.signed_char),
@@ -85,33 +111,30 @@ pub fn definitions(options: &Options) -> String {
         ("linux 1", !options.strict),
         ("unix 1", !options.strict),
     ];
-    lines.extend(
-        switches
-            .into_iter()
-            .filter(|&(_, is_on)| is_on)
-            .map(|(line, _)| line.to_owned()),
-    );
-    lines.iter().fold(FIXED.to_owned(), |text, line| {
-        text + "#define " + line + "\n"
-    })
+    switches
+        .into_iter()
+        .filter_map(|(line, is_on)| is_on.then_some(line))
 }
 
 fn integer_types(lines: &mut Vec<String>) {
     for (prefix, types) in [("INT", SIGNED), ("UINT", UNSIGNED)] {
-        for ty @ (_, bits, _) in types {
-            describe(&format!("{prefix}{bits}"), ty, false, lines);
-            describe(&format!("{prefix}_LEAST{bits}"), ty, !ty.2, lines);
-            describe(
-                &format!("{prefix}_FAST{bits}"),
-                if bits == 8 { ty } else { types[3] },
-                !ty.2,
-                lines,
-            );
+        let widest = types[3];
+        // Of the types of `<stdint.h>`, gcc gives the width of the signed ones that are not exact.
+        let describe_inexact = |name: String, ty: IntType, lines: &mut Vec<String>| {
+            describe(&name, ty, lines);
+            lines.extend((!ty.unsigned).then(|| width_macro(&name, ty)));
+        };
+        for ty in types {
+            let bits = ty.bits;
+            let fastest = if bits == 8 { ty } else { widest };
+            describe(&format!("{prefix}{bits}"), ty, lines);
+            describe_inexact(format!("{prefix}_LEAST{bits}"), ty, lines);
+            describe_inexact(format!("{prefix}_FAST{bits}"), fastest, lines);
             lines.push(constant_macro(&format!("{prefix}{bits}"), ty));
         }
-        describe(&format!("{prefix}PTR"), types[3], prefix == "INT", lines);
-        describe(&format!("{prefix}MAX"), types[3], prefix == "INT", lines);
-        lines.push(constant_macro(&format!("{prefix}MAX"), types[3]));
+        describe_inexact(format!("{prefix}PTR"), widest, lines);
+        describe_inexact(format!("{prefix}MAX"), widest, lines);
+        lines.push(constant_macro(&format!("{prefix}MAX"), widest));
     }
     for (name, ty) in [
         ("PTRDIFF", LONG),
@@ -120,31 +143,30 @@ fn integer_types(lines: &mut Vec<String>) {
         ("WINT", UINT),
         ("SIG_ATOMIC", INT),
     ] {
-        describe(name, ty, true, lines);
+        describe(name, ty, lines);
+        lines.push(width_macro(name, ty));
     }
 }
 
-fn describe(
-    name: &str,
-    ty @ (spelling, bits, unsigned): Integer,
-    has_width: bool,
-    lines: &mut Vec<String>,
-) {
-    let max = u64::MAX >> (64 - bits + u32::from(!unsigned));
-    lines.push(format!("__{name}_TYPE__ {spelling}"));
+fn describe(name: &str, ty: IntType, lines: &mut Vec<String>) {
+    let max = u64::MAX >> (64 - ty.bits + u32::from(!ty.unsigned));
+    lines.push(format!("__{name}_TYPE__ {}", ty.spelling));
     lines.push(format!("__{name}_MAX__ {max:#x}{}", suffix(ty)));
-    lines.extend(has_width.then(|| format!("__{name}_WIDTH__ {bits}")));
 }
 
-fn constant_macro(name: &str, ty: Integer) -> String {
+fn width_macro(name: &str, ty: IntType) -> String {
+    format!("__{name}_WIDTH__ {}", ty.bits)
+}
+
+fn constant_macro(name: &str, ty: IntType) -> String {
     match suffix(ty) {
         "" => format!("__{name}_C(c) c"),
         suffix => format!("__{name}_C(c) c ## {suffix}"),
     }
 }
 
-fn suffix((_, bits, unsigned): Integer) -> &'static str {
-    match (bits, unsigned) {
+fn suffix(ty: IntType) -> &'static str {
+    match (ty.bits, ty.unsigned) {
         (32, true) => "U",
         (64, false) => "L",
         (64, true) => "UL",

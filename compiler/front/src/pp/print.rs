@@ -1,21 +1,23 @@
-//! The text of `-E` and `-dM`. Reading it again gives the same tokens, and each line starts where it did.
+//! The text of `-E` and `-dM`. Reading it again gives the same tokens, and each line starts where
+//! it did.
 
 use super::builtin::quote;
 use super::define::Macro;
-use super::{Context, Definition, Origin, Preprocessor};
+use super::{FileChange, MacroDefinition, Origin, Preprocessor, Session};
 use crate::source::Dialect;
-use crate::token::{Kind, LINE_START, PASTE, Punct, SPACE, STRINGIFY, Token};
+use crate::token::{LINE_START, PASTE, Punct, SPACE, STRINGIFY, Token, TokenKind};
 use crate::{Listing, Name, Names, Span, lexer, limits};
 
 struct Printer {
     text: Vec<u8>,
     has_markers: bool,
-    /// What follows a splice, or a comment or macro call of several lines, goes on its own line. In assembly, and where
-    /// no markers number the lines, it stays on the logical one.
+    /// What follows a splice, or a comment or macro call of several lines, goes on its own line. In
+    /// assembly, and where no markers number the lines, it stays on the logical one.
     breaks_lines: bool,
     dialect: Dialect,
     /// The file and line that a reader of the text takes the current line for.
-    at: (u32, u32),
+    file: u32,
+    line: u32,
     /// The last token on the current line.
     previous: Option<Token>,
 }
@@ -23,7 +25,7 @@ struct Printer {
 impl Preprocessor<'_> {
     pub fn print(&mut self, listing: Listing) -> Vec<u8> {
         if listing == Listing::Macros {
-            while self.next().kind != Kind::End {}
+            while self.next().kind != TokenKind::End {}
             return self.print_macros();
         }
         let has_markers = listing == Listing::WithLineMarkers;
@@ -34,19 +36,20 @@ impl Preprocessor<'_> {
             has_markers,
             breaks_lines,
             dialect,
-            at: (0, 1),
+            file: 0,
+            line: 1,
             previous: None,
         };
         loop {
             let token = self.next();
-            for (position, flag) in self.file_changes.drain(..) {
-                printer.move_to(position, Some(flag), self.context);
+            for FileChange { position, flag } in self.file_changes.drain(..) {
+                printer.move_to(position, Some(flag), self.session);
             }
-            if token.kind == Kind::End {
+            if token.kind == TokenKind::End {
                 printer.end_line();
                 return printer.text;
             }
-            printer.token(token, self.origin, self.context);
+            printer.token(token, self.origin, self.session);
             if printer.text.len() > 2 * limits::SOURCE_BYTES {
                 self.stop(
                     token.span,
@@ -60,10 +63,10 @@ impl Preprocessor<'_> {
     }
 
     fn print_macros(&self) -> Vec<u8> {
-        let names = &self.context.names;
+        let names = &self.session.names;
         let mut text = Vec::new();
-        for (index, slot) in self.slots.iter().enumerate() {
-            let Some(Definition::Macro(definition)) = &slot.definition else {
+        for (index, entry) in self.macros.iter().enumerate() {
+            let Some(MacroDefinition::Macro(definition)) = &entry.definition else {
                 continue;
             };
             text.extend(format!("#define {}", names.text(Name(index as u32))).bytes());
@@ -96,8 +99,10 @@ fn print_body(mut body: &[Token], definition: &Macro, names: &Names, text: &mut 
         text.extend(token.has(SPACE).then_some(b' '));
         text.extend(token.has(STRINGIFY).then_some(b'#'));
         match token.kind {
-            Kind::Parameter => text.extend(names.bytes(definition.parameters[token.name.index()])),
-            Kind::VaOpt => {
+            TokenKind::Parameter => {
+                text.extend(names.bytes(definition.parameters[token.name.index()]))
+            }
+            TokenKind::VaOpt => {
                 let (inside, after) = body.split_at(token.name.index());
                 text.extend(b"__VA_OPT__(");
                 print_body(inside, definition, names, text);
@@ -113,35 +118,36 @@ fn print_body(mut body: &[Token], definition: &Macro, names: &Names, text: &mut 
 }
 
 impl Printer {
-    /// A line is indented as far as its first token was in the source, even if that was a macro's name.
-    fn token(&mut self, token: Token, origin: Origin, context: &mut Context) {
-        if token.kind == Kind::Pragma {
-            self.move_to(context.sources.root(token.span), None, context);
+    /// A line is indented as far as its first token was in the source, even if that was a macro's
+    /// name.
+    fn token(&mut self, token: Token, origin: Origin, session: &mut Session) {
+        if token.kind == TokenKind::Pragma {
+            self.move_to(session.sources.root(token.span), None, session);
             self.text
-                .extend(b"#pragma ".iter().chain(context.names.bytes(token.name)));
+                .extend(b"#pragma ".iter().chain(session.names.bytes(token.name)));
             self.previous = Some(token);
             return self.end_line();
         }
         if token.has(LINE_START) {
-            let indent = self.move_to(origin.line_start, None, context);
+            let indent = self.move_to(origin.line_start, None, session);
             self.indent(indent, token, origin);
         } else if self.previous.is_none() {
-            self.move_to(origin.token, None, context);
+            self.move_to(origin.token, None, session);
             self.indent(0, token, origin);
         } else if token.has(SPACE)
             && self.breaks_lines
-            && self.is_on_later_line(origin.token, context)
+            && self.is_on_later_line(origin.token, session)
         {
-            let indent = self.move_to(origin.token, None, context);
+            let indent = self.move_to(origin.token, None, session);
             self.indent(indent, token, origin);
         } else if token.has(SPACE)
             || self
                 .previous
-                .is_some_and(|left| would_join(left, token, self.dialect, &mut context.names))
+                .is_some_and(|left| would_join(left, token, self.dialect, &mut session.names))
         {
             self.text.push(b' ');
         }
-        self.text.extend_from_slice(token.spelling(&context.names));
+        self.text.extend_from_slice(token.spelling(&session.names));
         self.previous = Some(token);
     }
 
@@ -156,39 +162,44 @@ impl Printer {
         ));
     }
 
-    fn is_on_later_line(&self, position: u32, context: &Context) -> bool {
-        context
+    fn is_on_later_line(&self, position: u32, session: &Session) -> bool {
+        session
             .sources
-            .place(position)
-            .is_some_and(|place| (place.file, place.line) != self.at)
+            .presumed(position)
+            .is_some_and(|presumed| presumed.file != self.file || presumed.line != self.line)
     }
 
     fn end_line(&mut self) {
         if self.previous.take().is_some() {
             self.text.push(b'\n');
-            self.at.1 = self.at.1.wrapping_add(1);
+            self.line = self.line.wrapping_add(1);
         }
     }
 
     /// Starts the line of a position, and returns how far into it the position is.
-    fn move_to(&mut self, position: u32, flag: Option<&str>, context: &Context) -> usize {
+    fn move_to(&mut self, position: u32, flag: Option<&str>, session: &Session) -> usize {
         const MOST_BLANK_LINES: u32 = 8;
         self.end_line();
-        let Some(place) = context.sources.place(position) else {
+        let Some(presumed) = session.sources.presumed(position) else {
             return 0;
         };
-        let gap = place.line.wrapping_sub(self.at.1);
-        if self.has_markers && flag.is_none() && place.file == self.at.0 && gap <= MOST_BLANK_LINES
+        let gap = presumed.line.wrapping_sub(self.line);
+        if self.has_markers
+            && flag.is_none()
+            && presumed.file == self.file
+            && gap <= MOST_BLANK_LINES
         {
             self.text.extend(std::iter::repeat_n(b'\n', gap as usize));
         } else if self.has_markers {
-            let file = quote(&context.sources.files()[place.file as usize]);
-            let system = if place.system { " 3" } else { "" };
-            self.text
-                .extend(format!("# {} {file}{}{system}\n", place.line, flag.unwrap_or("")).bytes());
+            let file = quote(&session.sources.files()[presumed.file as usize]);
+            let system = if presumed.system { " 3" } else { "" };
+            self.text.extend(
+                format!("# {} {file}{}{system}\n", presumed.line, flag.unwrap_or("")).bytes(),
+            );
         }
-        self.at = (place.file, place.line);
-        place.offset
+        self.file = presumed.file;
+        self.line = presumed.line;
+        presumed.offset
     }
 }
 
@@ -198,10 +209,10 @@ fn would_join(left: Token, right: Token, dialect: Dialect, names: &mut Names) ->
     let first = left.spelling(names);
     let second = right.spelling(names);
     match (left.kind, right.kind) {
-        (Kind::Punct(LParen | RParen | Comma | Semicolon), _)
-        | (_, Kind::Punct(LParen | RParen | Comma | Semicolon)) => false,
-        (Kind::Punct(Slash), _) if matches!(second, [b'/' | b'*', ..]) => true,
-        (Kind::Punct(Dot), Kind::Punct(Dot | Ellipsis)) => {
+        (TokenKind::Punct(LParen | RParen | Comma | Semicolon), _)
+        | (_, TokenKind::Punct(LParen | RParen | Comma | Semicolon)) => false,
+        (TokenKind::Punct(Slash), _) if matches!(second, [b'/' | b'*', ..]) => true,
+        (TokenKind::Punct(Dot), TokenKind::Punct(Dot | Ellipsis)) => {
             left.span.position + 1 != right.span.position
         }
         _ => {

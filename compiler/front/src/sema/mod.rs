@@ -1,50 +1,31 @@
-//! The type checker: it turns the syntax tree into the checked program of [`crate::tree`], and reports each constraint
-//! that the source breaks. What gcc 12 only warns about is a warning.
+//! The type checker. It turns the syntax tree into the typed tree of [`crate::tree`], and reports
+//! each constraint that the source breaks. What gcc 12 only warns about is a warning.
 //!
-//! An error abandons its expression or declarator, and checking resumes with the next. A name whose declaration was
-//! wrong stays declared, and its uses fail without a word.
+//! It makes one pass in source order, as C's rules of scope allow. One [`Checker`] holds all the
+//! state, and each module adds its methods for one part of the language: [`decl`], [`expr`],
+//! [`stmt`], [`initializer`], [`attribute`] and [`builtin`]. [`constant`] evaluates what must be
+//! known at compile time.
+//!
+//! An error abandons its expression or declarator, and checking resumes with the next. A name whose
+//! declaration was wrong stays declared, and its uses fail without another message.
 
-mod arithmetic;
-mod array;
-mod asm;
 mod attribute;
-mod bit_field;
-mod build;
 mod builtin;
-mod builtin_atomic;
-mod builtin_float;
-mod builtin_generic;
-mod builtin_int;
-mod call;
-mod cheaper;
-mod complex;
-mod constancy;
 mod constant;
-mod convert;
-mod declaration;
-mod declarator;
+mod decl;
 mod expr;
-mod function;
-mod identity;
-mod image;
 mod initializer;
-mod label;
-mod library;
-mod linkage;
-mod number;
-mod operator;
 mod pragma;
 mod scope;
 mod stmt;
-mod tagged;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use attribute::has_attribute;
+pub(crate) use attribute::table::has_attribute;
 pub use attribute::tls_model_named;
 pub(crate) use builtin::has_builtin;
-pub(crate) use library::call_effect;
-pub use library::may_be_called_implicitly;
+pub(crate) use builtin::library::call_effect;
+pub use builtin::library::may_be_called_implicitly;
 
 use crate::ast::{self, ExternalItem};
 use crate::tree::{ExprId, GlobalId, LocalId, Number, Program};
@@ -71,7 +52,7 @@ pub(crate) fn translate(
     if sink.has_errors() {
         return Module::default();
     }
-    lower::lower(lower::Context {
+    lower::lower(lower::CheckedUnit {
         program: &program,
         names,
         sources,
@@ -92,12 +73,14 @@ struct Checker<'a> {
     sink: &'a mut Sink,
     program: Program,
     scopes: scope::Scopes,
-    linkage: linkage::Linkage,
+    linkage: decl::linkage::LinkedNames,
     pragmas: pragma::Pragmas,
-    function: function::FunctionState,
-    /// What variably modified types need evaluated, until the declaration or expression that has them takes it.
+    function: decl::function::FunctionState,
+    /// The evaluations of variable array lengths that have been met, until the enclosing
+    /// declaration or expression takes them.
     pending_lengths: Vec<ExprId>,
-    /// What [`Checker::share`] has set aside.
+    /// The values that [`Checker::share`] has been given, until the enclosing [`Checker::sharing`]
+    /// binds them.
     shared: Vec<ExprId>,
     /// The tagged types whose bodies are being read.
     open_tags: Vec<Ty>,
@@ -106,13 +89,16 @@ struct Checker<'a> {
     /// Results of arithmetic that keep the width of a bit-field wider than `int`.
     narrowed: FxHashMap<ExprId, u8>,
     /// The expressions that are more or less constant than their nodes suggest.
-    constancies: FxHashMap<ExprId, constancy::Constancy>,
+    constancies: FxHashMap<ExprId, constant::constancy::Constancy>,
     /// The variable lengths that are always the same, by their hidden locals.
     folded_lengths: FxHashMap<LocalId, u64>,
     /// The `const` automatic scalars that have constant values.
     constant_locals: FxHashMap<LocalId, constant::Constant>,
+    /// The value and type of each number's spelling that has been read.
     numbers: FxHashMap<Name, (Number, Ty)>,
+    /// The global for each string literal, by its unit and its bytes.
     strings: FxHashMap<(Ty, Vec<u8>), GlobalId>,
+    /// The library functions that we have declared ourselves, by name.
     library: FxHashMap<String, GlobalId>,
 }
 

@@ -1,6 +1,7 @@
 //! The pragmas that change layout, symbols or the options of functions.
 
 use super::Checker;
+use super::decl::linkage::Alias;
 use crate::Name;
 use crate::ast::{Ident, Pragma, PragmaKind};
 use crate::tree::Global;
@@ -95,23 +96,19 @@ impl Checker<'_> {
             }
         }
         for (name, target) in &self.pragmas.weak {
-            let undeclared = || {
-                Global::new(
-                    self.names.text(name.name).into(),
-                    Ty::VOID,
-                    name.span,
-                    false,
-                )
-            };
+            let undeclared =
+                || Global::external(self.names.text(name.name).into(), Ty::VOID, name.span);
             let id = *self
                 .linkage
                 .globals
                 .entry(name.name)
                 .or_insert_with(|| globals.push(undeclared()));
-            globals[id].traits.weak = true;
-            self.linkage
-                .aliases
-                .extend(target.map(|target| (id, self.names.text(target.name).into(), name.span)));
+            globals[id].attributes.weak = true;
+            self.linkage.aliases.extend(target.map(|target| Alias {
+                id,
+                target: self.names.text(target.name).into(),
+                span: name.span,
+            }));
         }
     }
 }

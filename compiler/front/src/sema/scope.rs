@@ -1,4 +1,5 @@
-//! Scopes (C17 6.2.1): one table by name for each name space, and a log that undoes a scope's bindings.
+//! Scopes (C17 6.2.1): one table by name for each name space, and a log that undoes a scope's
+//! bindings.
 
 use crate::Name;
 use crate::tree::{GlobalId, LocalId};
@@ -15,6 +16,15 @@ pub enum Binding {
     Tag(Ty),
     /// Its declaration was wrong or missing, and that has been reported.
     Invalid,
+}
+
+impl Binding {
+    fn as_tag(self) -> Option<Ty> {
+        match self {
+            Binding::Tag(ty) => Some(ty),
+            _ => None,
+        }
+    }
 }
 
 /// A binding, and the depth of the scope that made it.
@@ -87,10 +97,14 @@ impl Scopes {
             .push((index, self.table[index].replace(entry)));
     }
 
-    fn get(&self, index: usize, innermost_only: bool) -> Option<Binding> {
-        self.table[index]
-            .filter(|&(_, depth)| !innermost_only || depth == self.depth())
-            .map(|(binding, _)| binding)
+    fn get(&self, index: usize) -> Option<Binding> {
+        self.table[index].map(|(binding, _)| binding)
+    }
+
+    /// As [`Self::get`], but only if the innermost scope made the binding.
+    fn get_here(&self, index: usize) -> Option<Binding> {
+        let (binding, depth) = self.table[index]?;
+        (depth == self.depth()).then_some(binding)
     }
 
     pub fn bind(&mut self, name: Name, binding: Binding) {
@@ -101,18 +115,18 @@ impl Scopes {
     }
 
     pub fn find(&self, name: Name) -> Option<Binding> {
-        self.get(2 * name.index(), false)
+        self.get(2 * name.index())
     }
 
     pub fn find_here(&self, name: Name) -> Option<Binding> {
-        self.get(2 * name.index(), true)
+        self.get_here(2 * name.index())
     }
 
-    pub fn find_tag(&self, name: Name, innermost_only: bool) -> Option<Ty> {
-        if let Binding::Tag(ty) = self.get(2 * name.index() + 1, innermost_only)? {
-            Some(ty)
-        } else {
-            None
-        }
+    pub fn find_tag(&self, name: Name) -> Option<Ty> {
+        self.get(2 * name.index() + 1)?.as_tag()
+    }
+
+    pub fn find_tag_here(&self, name: Name) -> Option<Ty> {
+        self.get_here(2 * name.index() + 1)?.as_tag()
     }
 }

@@ -1,4 +1,5 @@
-//! What the type checker refuses, and the shape of the IR. What programs compute is tested by `corpus/conformance`.
+//! What the type checker refuses, and the shape of the IR. What programs compute is tested by
+//! `corpus/conformance`.
 
 use crate::{MemoryFiles, Options, Output, Severity, compile, limits};
 use vouch_ir::{

@@ -1,10 +1,16 @@
 //! The LP64D calling convention: how each C value splits into the scalars of an IR signature.
+//!
+//! This follows the RISC-V ELF psABI, and gcc where that leaves room. A struct of one or two
+//! floats, or of a float and an integer, goes in registers of those classes if enough are left. Any
+//! other value of at most 16 bytes goes as one or two words, and a larger one by reference. So the
+//! split depends on the registers that earlier arguments took, which an [`AbiAssigner`] counts.
 
-use super::{FloatKind, Kind, Length, Ty, Types};
+use super::{FloatKind, Length, Ty, TypeKind, Types};
 use smallvec::{SmallVec, smallvec};
 use vouch_ir::{AbiAssigner, AbiValue, Extension, Signature, Type};
 
-/// A scalar that carries `bytes` bytes of a value from `offset`. With none, it is padding on the stack.
+/// A scalar that carries `bytes` bytes of a value from `offset`. With none, it is padding on the
+/// stack.
 #[derive(Clone, Copy, Debug)]
 pub struct Part {
     pub offset: u64,
@@ -33,13 +39,13 @@ impl Types {
     /// The IR type of a scalar that is not a pair.
     pub fn ir_type(&self, ty: Ty) -> Option<Type> {
         match self.kind(ty) {
-            Kind::Int(_) | Kind::BitPrecise { .. } | Kind::Enum(_) => {
+            TypeKind::Int(_) | TypeKind::BitPrecise { .. } | TypeKind::Enum(_) => {
                 Type::int_of_bytes(self.size(ty))
             }
-            Kind::Float(FloatKind::Float) => Some(Type::F32),
-            Kind::Float(FloatKind::Double) => Some(Type::F64),
-            Kind::Float(FloatKind::LongDouble) => Some(Type::F128),
-            Kind::Pointer(_) => Some(Type::Ptr),
+            TypeKind::Float(FloatKind::Float) => Some(Type::F32),
+            TypeKind::Float(FloatKind::Double) => Some(Type::F64),
+            TypeKind::Float(FloatKind::LongDouble) => Some(Type::F128),
+            TypeKind::Pointer(_) => Some(Type::Ptr),
             _ => None,
         }
     }
@@ -52,25 +58,25 @@ impl Types {
         fixed: Option<usize>,
     ) -> Convention {
         let mut signature = Signature::default();
-        let mut places = AbiAssigner::default();
-        let result = self.passing(result, Some(places));
+        let mut assigner = AbiAssigner::default();
+        let result = self.passing(result, Some(assigner));
         match &result {
             Passing::Parts(parts) => signature
                 .results
                 .extend(parts.iter().map(|part| part.value)),
             Passing::Reference => {
                 signature.params.push(POINTER);
-                places.assign(POINTER, false);
+                assigner.assign(POINTER, false);
             }
         }
         let mut passings = SmallVec::new();
         let mut fixed_values = signature.params.len();
         for (index, ty) in params.enumerate() {
             let variadic = fixed.is_some_and(|fixed| index >= fixed);
-            let passing = self.passing(ty, (!variadic).then_some(places));
+            let passing = self.passing(ty, (!variadic).then_some(assigner));
             let mut add = |value| {
                 signature.params.push(value);
-                places.assign(value, variadic);
+                assigner.assign(value, variadic);
                 fixed_values += usize::from(!variadic);
             };
             match &passing {
@@ -87,7 +93,8 @@ impl Types {
         }
     }
 
-    /// How a value travels once `used` places are taken, or as a variadic argument if that is `None`.
+    /// How a value is passed after the arguments that `used` has counted, or as a variadic argument
+    /// if that is `None`.
     pub fn passing(&self, ty: Ty, used: Option<AbiAssigner>) -> Passing {
         if ty.is_void() {
             return Passing::Parts(Parts::new());
@@ -167,10 +174,10 @@ impl Types {
             })
         };
         match self.kind(ty) {
-            Kind::Complex(part) if !self.is_integer(part) => repeat(part, 2),
-            Kind::Array(element, Length::Fixed(length @ 1..)) => repeat(element, length),
-            Kind::Record(_) if self.body(ty)?.hollow => Some(()),
-            Kind::Record(id) if !self.records[id].is_union => self
+            TypeKind::Complex(part) if !self.is_integer(part) => repeat(part, 2),
+            TypeKind::Array(element, Length::Fixed(length @ 1..)) => repeat(element, length),
+            TypeKind::Record(_) if self.body(ty)?.is_empty_struct => Some(()),
+            TypeKind::Record(id) if !self.records[id].is_union => self
                 .body(ty)?
                 .fields
                 .iter()
@@ -195,12 +202,13 @@ impl Types {
         }
     }
 
-    /// The float or complex member that fills a struct, which gcc passes in its stead whatever empty members it has.
+    /// The float or complex member that fills a struct, which gcc passes in its stead whatever
+    /// empty members it has.
     fn sole_float(&self, ty: Ty) -> Option<Ty> {
         let inner = match self.kind(ty) {
-            Kind::Float(_) | Kind::Complex(_) => return Some(ty),
-            Kind::Array(element, Length::Fixed(1)) => element,
-            Kind::Record(id) if !self.records[id].is_union => {
+            TypeKind::Float(_) | TypeKind::Complex(_) => return Some(ty),
+            TypeKind::Array(element, Length::Fixed(1)) => element,
+            TypeKind::Record(id) if !self.records[id].is_union => {
                 let fields = &self.body(ty)?.fields;
                 let flexible = fields
                     .last()

@@ -1,6 +1,6 @@
 //! Compatible and composite types (C17 6.2.7).
 
-use super::{Kind, Length, Prototype, Ty, Types};
+use super::{Length, Prototype, Ty, TypeKind, Types};
 
 impl Types {
     pub fn compatible(&self, a: Ty, b: Ty) -> bool {
@@ -11,16 +11,17 @@ impl Types {
     pub fn compatible_unqualified(&self, a: Ty, b: Ty) -> bool {
         a.is(b)
             || match (self.kind(a), self.kind(b)) {
-                (Kind::Error, _) | (_, Kind::Error) => true,
-                (Kind::Enum(id), Kind::Int(kind)) | (Kind::Int(kind), Kind::Enum(id)) => {
+                (TypeKind::Error, _) | (_, TypeKind::Error) => true,
+                (TypeKind::Enum(id), TypeKind::Int(kind))
+                | (TypeKind::Int(kind), TypeKind::Enum(id)) => {
                     self.enums[id].underlying == Some(kind)
                 }
-                (Kind::Pointer(a), Kind::Pointer(b)) => self.compatible(a, b),
-                (Kind::Array(a, a_length), Kind::Array(b, b_length)) => {
+                (TypeKind::Pointer(a), TypeKind::Pointer(b)) => self.compatible(a, b),
+                (TypeKind::Array(a, a_length), TypeKind::Array(b, b_length)) => {
                     !matches!((a_length, b_length), (Length::Fixed(a), Length::Fixed(b)) if a != b)
                         && self.compatible_unqualified(a, b)
                 }
-                (Kind::Function(a), Kind::Function(b)) => {
+                (TypeKind::Function(a), TypeKind::Function(b)) => {
                     self.compatible_prototypes(&self.prototypes[a], &self.prototypes[b])
                 }
                 _ => false,
@@ -71,11 +72,11 @@ impl Types {
             return a;
         }
         let merged = match (self.kind(a), self.kind(b)) {
-            (Kind::Pointer(a), Kind::Pointer(b)) => {
+            (TypeKind::Pointer(a), TypeKind::Pointer(b)) => {
                 let target = self.composite(a, b);
                 self.pointer(target)
             }
-            (Kind::Array(a, a_length), Kind::Array(b, b_length)) => {
+            (TypeKind::Array(a, a_length), TypeKind::Array(b, b_length)) => {
                 let length = match (a_length, b_length) {
                     (Length::Unknown, length) | (_, length @ Length::Fixed(_)) | (length, _) => {
                         length
@@ -84,7 +85,7 @@ impl Types {
                 let element = self.composite(a, b);
                 self.array(element, length)
             }
-            (Kind::Function(a), Kind::Function(b)) => {
+            (TypeKind::Function(a), TypeKind::Function(b)) => {
                 let a = self.prototypes[a].clone();
                 let b = self.prototypes[b].clone();
                 let params = match (a.params, b.params) {

@@ -1,8 +1,9 @@
 //! Types as C spells them, for messages.
 
-use super::{FloatKind, IntKind, Kind, Length, Prototype, Quals, Ty, Types};
+use super::{FloatKind, IntKind, Length, Prototype, Quals, Ty, TypeKind, Types};
 
-/// A type nested deeper than this prints as `...`, since typedefs can make its spelling exponentially long.
+/// A type nested deeper than this prints as `...`, since typedefs can make its spelling
+/// exponentially long.
 const MAX_DEPTH: u32 = 4;
 /// So does the rest of a type once its declarator has this many bytes.
 const MAX_DECLARATOR: usize = 400;
@@ -24,15 +25,15 @@ impl Types {
             }
         };
         let base = match self.kind(ty) {
-            Kind::Pointer(_) | Kind::Array(..) | Kind::Function(_)
+            TypeKind::Pointer(_) | TypeKind::Array(..) | TypeKind::Function(_)
                 if inner.len() > MAX_DECLARATOR =>
             {
                 "...".into()
             }
-            Kind::Pointer(target) => {
+            TypeKind::Pointer(target) => {
                 return self.declare(target, format!("*{}{inner}", qualifiers(ty)), depth);
             }
-            Kind::Array(element, length) => {
+            TypeKind::Array(element, length) => {
                 let length = match length {
                     Length::Fixed(length) => length.to_string(),
                     Length::Unknown => String::new(),
@@ -40,7 +41,7 @@ impl Types {
                 };
                 return self.declare(element, format!("{}[{length}]", grouped(inner)), depth);
             }
-            Kind::Function(id) => {
+            TypeKind::Function(id) => {
                 let prototype = &self.prototypes[id];
                 let params = self.parameter_list(prototype, depth + 1);
                 return self.declare(
@@ -49,16 +50,16 @@ impl Types {
                     depth,
                 );
             }
-            Kind::Error => "<error>".into(),
-            Kind::Void => "void".into(),
-            Kind::Int(kind) => int_name(kind).into(),
-            Kind::BitPrecise { storage, width } => format!("{}:{width}", int_name(storage)),
-            Kind::Float(FloatKind::Float) => "float".into(),
-            Kind::Float(FloatKind::Double) => "double".into(),
-            Kind::Float(FloatKind::LongDouble) => "long double".into(),
-            Kind::Complex(part) => format!("_Complex {}", self.show(part)),
-            Kind::Enum(id) => tagged("enum", &self.enums[id].tag),
-            Kind::Record(id) => tagged(
+            TypeKind::Error => "<error>".into(),
+            TypeKind::Void => "void".into(),
+            TypeKind::Int(kind) => int_name(kind).into(),
+            TypeKind::BitPrecise { storage, width } => format!("{}:{width}", int_name(storage)),
+            TypeKind::Float(FloatKind::Float) => "float".into(),
+            TypeKind::Float(FloatKind::Double) => "double".into(),
+            TypeKind::Float(FloatKind::LongDouble) => "long double".into(),
+            TypeKind::Complex(part) => format!("_Complex {}", self.show(part)),
+            TypeKind::Enum(id) => tagged("enum", &self.enums[id].tag),
+            TypeKind::Record(id) => tagged(
                 if self.records[id].is_union {
                     "union"
                 } else {

@@ -1,9 +1,10 @@
-//! Where the members of a struct or union go: the psABI's rules, and gcc's for `packed`, `aligned` and `#pragma pack`.
+//! Where the members of a struct or union go: the psABI's rules, and gcc's for `packed`, `aligned`
+//! and `#pragma pack`.
 
-use super::{Bits, Field, MAX_OBJECT_SIZE, RecordBody, Ty, Types};
+use super::{BitRange, Field, MAX_OBJECT_SIZE, RecordBody, Ty, Types};
 use crate::Name;
 
-pub struct Member {
+pub struct MemberSpec {
     pub name: Option<Name>,
     pub ty: Ty,
     pub width: Option<u8>,
@@ -13,7 +14,7 @@ pub struct Member {
 }
 
 #[derive(Clone, Copy)]
-pub struct Rules {
+pub struct LayoutRules {
     pub is_union: bool,
     pub packed: bool,
     /// From `aligned` on the type.
@@ -23,7 +24,7 @@ pub struct Rules {
 }
 
 /// The layout, with an empty index of names; or `None` if it is too large.
-pub fn lay_out(types: &Types, members: &[Member], rules: Rules) -> Option<RecordBody> {
+pub fn lay_out(types: &Types, members: &[MemberSpec], rules: LayoutRules) -> Option<RecordBody> {
     let mut body = RecordBody {
         align: rules.align.unwrap_or(1),
         ..RecordBody::default()
@@ -46,7 +47,7 @@ pub fn lay_out(types: &Types, members: &[Member], rules: Rules) -> Option<Record
             body.align = body.align.max(align);
         }
         let shift = (start % 8) as u8;
-        let bits = member.width.map(|width| Bits {
+        let bits = member.width.map(|width| BitRange {
             bytes: (shift + width).div_ceil(8),
             shift,
             width,
@@ -61,15 +62,15 @@ pub fn lay_out(types: &Types, members: &[Member], rules: Rules) -> Option<Record
         body.member_quals = body.member_quals | types.deep_quals(member.ty);
     }
     body.size = end_bit.div_ceil(8).next_multiple_of(body.align);
-    let is_hollow = |member: &Member| {
-        member.width == Some(0) || types.body(member.ty).is_some_and(|it| it.hollow)
+    let is_empty = |member: &MemberSpec| {
+        member.width == Some(0) || types.body(member.ty).is_some_and(|it| it.is_empty_struct)
     };
-    body.hollow = !rules.is_union && members.iter().all(is_hollow);
+    body.is_empty_struct = !rules.is_union && members.iter().all(is_empty);
     widen_accesses(types, &mut body, rules.is_union);
     Some(body)
 }
 
-fn member_align(types: &Types, member: &Member, rules: Rules) -> u64 {
+fn member_align(types: &Types, member: &MemberSpec, rules: LayoutRules) -> u64 {
     // Under the pragma, a packed bit-field still aligns its record.
     let packed =
         (member.packed || rules.packed) && (member.width.is_none() || rules.max_align.is_none());
@@ -79,7 +80,13 @@ fn member_align(types: &Types, member: &Member, rules: Rules) -> u64 {
         .min(rules.max_align.unwrap_or(u64::MAX))
 }
 
-fn bit_field_start(types: &Types, member: &Member, width: u64, from: u64, rules: Rules) -> u64 {
+fn bit_field_start(
+    types: &Types,
+    member: &MemberSpec,
+    width: u64,
+    from: u64,
+    rules: LayoutRules,
+) -> u64 {
     let unit = 8 * types.align(member.ty);
     if width == 0 {
         return from.next_multiple_of(unit.max(8 * member.align.unwrap_or(1)));
@@ -97,8 +104,8 @@ fn bit_field_start(types: &Types, member: &Member, width: u64, from: u64, rules:
     }
 }
 
-/// Gives each bit-field a single machine access where one fits in its memory location (C17 3.14): its run of
-/// bit-fields and the padding after them.
+/// Gives each bit-field a single machine access where one fits in its memory location (C17 3.14):
+/// its run of bit-fields and the padding after them.
 fn widen_accesses(types: &Types, body: &mut RecordBody, is_union: bool) {
     let in_run = |field: &Field| field.bits.is_some_and(|bits| bits.width > 0);
     let mut first = 0;

@@ -36,7 +36,8 @@ pub struct IntShape {
 }
 
 impl IntShape {
-    /// The value of this shape with the low bits of `value`. One of 128 unsigned bits may come out negative.
+    /// The value of this shape with the low bits of `value`. One of 128 unsigned bits may come out
+    /// negative.
     pub fn wrap(self, value: i128) -> i128 {
         let unused = 128 - self.bits;
         if self.signed {

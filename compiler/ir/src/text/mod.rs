@@ -7,6 +7,7 @@ mod labels;
 mod lex;
 mod parse;
 mod parse_function;
+mod parse_inst;
 mod print;
 mod print_function;
 mod syntax;

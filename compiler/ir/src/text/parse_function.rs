@@ -1,12 +1,11 @@
 //! From text to IR: a function. Variables, blocks and slots are numbered in the order that they first appear.
 
 use super::lex::{Cursor, Parsed, Token, TokenKind};
-use super::parse::{Symbols, attribute, constant_bits};
-use super::syntax::{self, MNEMONICS, TypeContext};
+use super::parse::{Symbols, attribute};
+use super::syntax::{self};
 use crate::{
-    AbiValue, Access, AsmPiece, Block, BlockData, Constraint, Extension, Function, Global, Home,
-    InlineAsm, Inst, Loc, Name, NameRef, Op, Operand, Reg, SecondaryMap, Signature, Slot, SlotData,
-    Stage, Symbol, Type, Var, VarData,
+    AbiValue, Block, BlockData, Extension, Function, Global, Home, Loc, Name, NameRef, Reg,
+    SecondaryMap, Signature, Slot, SlotData, Symbol, Type, Var, VarData,
 };
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -65,30 +64,9 @@ fn annotated_types(tokens: &[Token]) -> Parsed<FxHashMap<String, Type>> {
     Ok(types)
 }
 
-/// An operand, or a number that is waiting for its type.
-#[derive(Clone, Copy)]
-enum ParsedOperand<'a> {
-    Operand(Operand),
-    Number(Token<'a>),
-}
-
-impl ParsedOperand<'_> {
-    fn resolve(self, implied: Option<Type>) -> Parsed<Operand> {
-        match (self, implied) {
-            (ParsedOperand::Operand(operand), _) => Ok(operand),
-            (ParsedOperand::Number(token), Some(ty)) => {
-                Ok(Operand::Const(ty, constant_bits(token, ty)?))
-            }
-            (ParsedOperand::Number(token), None) => {
-                token.error("this constant needs its type, as in `i32 1`")
-            }
-        }
-    }
-}
-
-struct Parser<'a, 's> {
-    function: Function,
-    symbols: &'s Symbols,
+pub struct Parser<'a, 's> {
+    pub function: Function,
+    pub symbols: &'s Symbols,
     types: FxHashMap<String, Type>,
     vars: FxHashMap<String, Var>,
     blocks: FxHashMap<String, Block>,
@@ -136,7 +114,7 @@ impl<'a> Parser<'a, '_> {
         Ok(())
     }
 
-    fn with_carrier_types<T>(
+    pub(super) fn with_carrier_types<T>(
         &self,
         signature: &Signature,
         values: Vec<(usize, T)>,
@@ -196,7 +174,7 @@ impl<'a> Parser<'a, '_> {
         cursor.expect(":")
     }
 
-    fn block(&mut self, token: Token<'a>) -> Parsed<Block> {
+    pub(super) fn block(&mut self, token: Token<'a>) -> Parsed<Block> {
         if !matches!(token.kind, TokenKind::Word | TokenKind::String) {
             return token.unexpected("a block's label");
         }
@@ -214,7 +192,7 @@ impl<'a> Parser<'a, '_> {
         Ok(block)
     }
 
-    fn var(&mut self, token: Token) -> Parsed<Var> {
+    pub(super) fn var(&mut self, token: Token) -> Parsed<Var> {
         if token.kind != TokenKind::Var {
             return Reg::named(token.word())
                 .map_or_else(|| token.unexpected("a variable"), |reg| Ok(reg.var()));
@@ -239,7 +217,7 @@ impl<'a> Parser<'a, '_> {
         Ok(var)
     }
 
-    fn slot(&self, token: Token) -> Parsed<Slot> {
+    pub(super) fn slot(&self, token: Token) -> Parsed<Slot> {
         let undeclared = || token.error(format!("{} has no `slot` line above", token.shown()));
         self.slots
             .get(&token.name()?)
@@ -301,210 +279,10 @@ impl<'a> Parser<'a, '_> {
         }
         Ok(())
     }
-
-    /// `[results =] opcode arguments [location]`.
-    fn inst(&mut self, cursor: &mut Cursor<'a>) -> Parsed<Inst> {
-        let mut results = Vec::new();
-        if cursor.peek().kind == TokenKind::Var || Reg::named(cursor.peek().word()).is_some() {
-            while results.is_empty() || cursor.eat(",") {
-                results.push(self.var(var_token(cursor)?)?);
-            }
-            cursor.expect("=")?;
-        }
-        let types: Vec<Type> = results
-            .iter()
-            .map(|&var| self.function.vars[var].ty)
-            .collect();
-        let (op, args) = if cursor.eat("call") {
-            self.call(cursor, &types)?
-        } else {
-            self.operation(cursor, &types)?
-        };
-        Ok(self
-            .function
-            .pool
-            .inst(op, &results, &args, location(cursor)?))
-    }
-
-    /// `callee signature`. With no `->`, the results have the types of the variables that take them.
-    fn call(&mut self, cursor: &mut Cursor<'a>, results: &[Type]) -> Parsed<(Op, Vec<Operand>)> {
-        let mut args = vec![
-            self.operand(cursor)?
-                .resolve(Some(syntax::address_type(self.function.stage)))?,
-        ];
-        let (mut signature, values) = signature(cursor, |cursor| self.operand(cursor))?;
-        if signature.results.is_empty() {
-            signature.results = results
-                .iter()
-                .map(|&ty| AbiValue::new(ty, Extension::None))
-                .collect();
-        }
-        for (value, usual) in self.with_carrier_types(&signature, values) {
-            args.push(value.resolve(Some(usual))?);
-        }
-        Ok((
-            Op::Call(self.function.signatures.push(Arc::new(signature))),
-            args,
-        ))
-    }
-
-    /// `opcode [strict] [volatile] [align N] arguments`.
-    fn operation(
-        &mut self,
-        cursor: &mut Cursor<'a>,
-        results: &[Type],
-    ) -> Parsed<(Op, Vec<Operand>)> {
-        let mut op = self.opcode(cursor)?;
-        match &mut op {
-            Op::Binary { strict, .. } | Op::Unary { strict, .. } => *strict = cursor.eat("strict"),
-            Op::Load(Access { volatile, .. })
-            | Op::Store(Access { volatile, .. })
-            | Op::RvLoad { volatile, .. }
-            | Op::RvStore { volatile, .. } => *volatile = cursor.eat("volatile"),
-            _ => {}
-        }
-        let has_align = matches!(
-            op,
-            Op::Load(_) | Op::Store(_) | Op::MemCopy { .. } | Op::MemSet { .. }
-        );
-        let written_align = if has_align {
-            cursor.optional_field("align")?
-        } else {
-            None
-        };
-        let args = self.args(cursor, op, results)?;
-        match &mut op {
-            Op::Load(Access { align, .. }) | Op::Store(Access { align, .. }) => {
-                let moved = results
-                    .first()
-                    .copied()
-                    .or(args.get(1).and_then(|&arg| self.function.type_of(arg)));
-                *align = written_align.unwrap_or(syntax::natural_align(moved));
-            }
-            Op::MemCopy { align } | Op::MemSet { align } => *align = written_align.unwrap_or(1),
-            _ => {}
-        }
-        Ok((op, args))
-    }
-
-    fn opcode(&mut self, cursor: &mut Cursor) -> Parsed<Op> {
-        let token = cursor.take();
-        Ok(match token.word() {
-            "atomic" => Op::Atomic {
-                op: cursor.keyword("an atomic operation")?,
-                ty: cursor.keyword("a type")?,
-            },
-            "stack" => Op::Stack(cursor.keyword("a stack operation")?),
-            "promise" => Op::Promise(cursor.keyword("a kind of promise")?),
-            "helper" => Op::Helper(cursor.keyword("a runtime helper")?),
-            "asm" => Op::Asm(self.function.asms.push(Arc::new(inline_asm(cursor)?))),
-            word => {
-                return mnemonic(word, self.function.stage)
-                    .map_or_else(|| token.unexpected("an opcode"), Ok);
-            }
-        })
-    }
-
-    fn args(&mut self, cursor: &mut Cursor<'a>, op: Op, results: &[Type]) -> Parsed<Vec<Operand>> {
-        let mut written = Vec::new();
-        let mut has_more = !cursor.at_line_end() && !cursor.peek().is("!");
-        while has_more {
-            let is_pair = written.len() >= syntax::first_pair(op);
-            if is_pair {
-                cursor.expect("[")?;
-                written.push(self.arg(cursor, op, written.len())?);
-                cursor.expect(":")?;
-            }
-            written.push(self.arg(cursor, op, written.len())?);
-            if is_pair {
-                cursor.expect("]")?;
-            }
-            has_more = cursor.eat(",");
-        }
-        let function = &self.function;
-        let peer = written.iter().find_map(|arg| match arg {
-            ParsedOperand::Operand(operand) => function.type_of(*operand),
-            ParsedOperand::Number(_) => None,
-        });
-        let context = TypeContext {
-            op,
-            stage: function.stage,
-            signature: &function.signature,
-            results,
-            peer,
-        };
-        written
-            .iter()
-            .enumerate()
-            .map(|(index, arg)| arg.resolve(context.constant_type(index)))
-            .collect()
-    }
-
-    fn arg(&mut self, cursor: &mut Cursor<'a>, op: Op, index: usize) -> Parsed<ParsedOperand<'a>> {
-        if syntax::takes_block(op, index) {
-            return Ok(ParsedOperand::Operand(self.block(cursor.take())?.into()));
-        }
-        self.operand(cursor)
-    }
-
-    fn operand(&mut self, cursor: &mut Cursor<'a>) -> Parsed<ParsedOperand<'a>> {
-        if let Some(ty) = cursor.eat_keyword() {
-            return Ok(ParsedOperand::Operand(Operand::Const(
-                ty,
-                constant_bits(cursor.take(), ty)?,
-            )));
-        }
-        let token = cursor.peek();
-        Ok(ParsedOperand::Operand(match token.kind {
-            TokenKind::Number => return Ok(ParsedOperand::Number(cursor.take())),
-            TokenKind::Symbol => Operand::Global(self.symbols.parse(cursor)?, cursor.offset()?),
-            TokenKind::Slot => Operand::Slot(self.slot(cursor.take())?, cursor.offset()?),
-            _ if token.kind == TokenKind::Var || Reg::named(token.word()).is_some() => {
-                self.var(cursor.take())?.into()
-            }
-            _ => return token.unexpected("an operand"),
-        }))
-    }
-}
-
-/// Where a generic and a machine opcode share a mnemonic, the stage decides.
-fn mnemonic(word: &str, stage: Stage) -> Option<Op> {
-    let generic = || {
-        (word.parse().ok().map(|op| Op::Binary { op, strict: false }))
-            .or_else(|| word.parse().ok().map(|op| Op::Unary { op, strict: false }))
-            .or_else(|| word.parse().ok().map(Op::Compare))
-    };
-    let machine = || {
-        (word.parse().ok().map(Op::Rv))
-            .or_else(|| {
-                word.parse().ok().map(|op| Op::RvLoad {
-                    op,
-                    volatile: false,
-                })
-            })
-            .or_else(|| {
-                word.parse().ok().map(|op| Op::RvStore {
-                    op,
-                    volatile: false,
-                })
-            })
-            .or_else(|| word.parse().ok().map(Op::RvBranch))
-    };
-    let listed = MNEMONICS
-        .iter()
-        .find(|(mnemonic, _)| *mnemonic == word)
-        .map(|&(_, op)| op);
-    listed.or_else(|| {
-        if stage == Stage::Generic {
-            generic().or_else(machine)
-        } else {
-            machine().or_else(generic)
-        }
-    })
 }
 
 /// `%x [: type]` or a register. [`annotated_types`] has already read the type.
-fn var_token<'a>(cursor: &mut Cursor<'a>) -> Parsed<Token<'a>> {
+pub(super) fn var_token<'a>(cursor: &mut Cursor<'a>) -> Parsed<Token<'a>> {
     let token = cursor.take();
     if token.kind == TokenKind::Var && cursor.eat(":") {
         cursor.keyword::<Type>("a type")?;
@@ -513,7 +291,7 @@ fn var_token<'a>(cursor: &mut Cursor<'a>) -> Parsed<Token<'a>> {
 }
 
 /// `!file:line:column`, or nothing.
-fn location(cursor: &mut Cursor) -> Parsed<Loc> {
+pub(super) fn location(cursor: &mut Cursor) -> Parsed<Loc> {
     let Some(file) = cursor.optional_field("!")? else {
         return Ok(Loc::default());
     };
@@ -540,7 +318,7 @@ fn abi_value(cursor: &mut Cursor) -> Parsed<AbiValue> {
 }
 
 /// `(abi_value [value], ...) [-> abi_value, ...] [returns_twice]`. Each value comes with its parameter's index.
-fn signature<'a, T>(
+pub(super) fn signature<'a, T>(
     cursor: &mut Cursor<'a>,
     mut value: impl FnMut(&mut Cursor<'a>) -> Parsed<T>,
 ) -> Parsed<(Signature, Vec<(usize, T)>)> {
@@ -569,61 +347,4 @@ fn signature<'a, T>(
     }
     signature.returns_twice = cursor.eat("returns_twice");
     Ok((signature, values))
-}
-
-/// `(pieces) [outputs(constraints)] [inputs(constraints)] [clobbers(registers)]`.
-fn inline_asm(cursor: &mut Cursor) -> Parsed<InlineAsm> {
-    let mut asm = InlineAsm {
-        template: cursor.list(asm_piece)?,
-        ..InlineAsm::default()
-    };
-    if cursor.eat("outputs") {
-        asm.outputs = cursor.list(constraint)?;
-    }
-    if cursor.eat("inputs") {
-        asm.inputs = cursor.list(constraint)?;
-    }
-    if cursor.eat("clobbers") {
-        asm.clobbers = cursor
-            .list(|cursor| register(cursor.take(), "a register"))?
-            .into_iter()
-            .collect();
-    }
-    Ok(asm)
-}
-
-fn register(token: Token, wanted: &str) -> Parsed<Reg> {
-    Reg::named(token.word()).map_or_else(|| token.unexpected(wanted), Ok)
-}
-
-/// `"text"`, `N ["modifier"]` or `unique`.
-fn asm_piece(cursor: &mut Cursor) -> Parsed<AsmPiece> {
-    if cursor.eat("unique") {
-        return Ok(AsmPiece::UniqueNumber);
-    }
-    if cursor.peek().kind == TokenKind::String {
-        return cursor.string().map(AsmPiece::Text);
-    }
-    let index = cursor.integer()?;
-    let modifier = cursor.peek();
-    if modifier.kind != TokenKind::String {
-        return Ok(AsmPiece::Operand(index, None));
-    }
-    let letter = cursor
-        .string()?
-        .parse()
-        .or_else(|_| modifier.error("a modifier is one letter"))?;
-    Ok(AsmPiece::Operand(index, Some(letter)))
-}
-
-fn constraint(cursor: &mut Cursor) -> Parsed<Constraint> {
-    let token = cursor.take();
-    Ok(match token.word() {
-        "int" => Constraint::IntReg,
-        "float" => Constraint::FloatReg,
-        "tied" => Constraint::Tied(cursor.integer()?),
-        "immediate" => Constraint::Immediate,
-        "memory" => Constraint::Memory,
-        _ => Constraint::Fixed(register(token, "a constraint")?),
-    })
 }
