@@ -49,11 +49,11 @@ fn pipeline_runs(names: &[&str]) -> Vec<&'static Pass> {
 /// Runs the pass as at `-O2`, verifies the result, and says whether `@main` changed.
 fn run(pass: &'static Pass, module: &mut Module) -> bool {
     let before = module.functions[0].clone();
-    let plan = Pipeline {
+    let pipeline = Pipeline {
         passes: vec![pass],
         ..Pipeline::new(Level::O2)
     };
-    if let Err(error) = plan.verified().run(module, &Unobserved) {
+    if let Err(error) = pipeline.verified().run(module, &Unobserved) {
         panic!("{error}\n{}", print_module(module));
     }
     !before.same_code(&module.functions[0])

@@ -23,14 +23,14 @@ fn parse(source: &str) -> Module {
 /// The whole back end of `-O2`, after only what makes SSA and removes its copies: the back end is to meet the code as it
 /// was written.
 fn back_end() -> Pipeline {
-    let mut plan = Pipeline::new(Level::O2).verified();
+    let mut pipeline = Pipeline::new(Level::O2).verified();
     let first = Pass::named("rewind").unwrap();
     let mut has_begun = false;
-    plan.passes.retain(|&pass| {
+    pipeline.passes.retain(|&pass| {
         has_begun |= pass == first;
         has_begun || !pass.optional || pass.name == "copyprop"
     });
-    plan
+    pipeline
 }
 
 fn compile(source: &str) -> String {

@@ -20,9 +20,9 @@ pub struct StepNote {
 }
 
 /// Gives the steps of each function that the module began with.
-pub fn run_passes(plan: &Pipeline, module: &mut Module) -> Result<Vec<Vec<StepNote>>, Failed> {
+pub fn run_passes(pipeline: &Pipeline, module: &mut Module) -> Result<Vec<Vec<StepNote>>, Failed> {
     let before = module.clone();
-    let steps = plan.run(module, &Replayer)?;
+    let steps = pipeline.run(module, &Replayer)?;
     for step in steps.iter().flatten() {
         step.replay.clone()?;
     }

@@ -13,7 +13,7 @@
 mod file;
 mod interpret;
 mod output;
-mod plan;
+mod pipeline;
 
 use file::{Expectation, TestFile};
 use libtest_mimic::{Arguments, Failed, Trial};
@@ -77,13 +77,13 @@ fn every_pass_has_tests() -> Result<(), Failed> {
 
 fn check(path: &Path) -> Result<(), Failed> {
     let file = TestFile::read(path)?;
-    let plan = plan::from_pipeline(&file.passes, file.level)?;
+    let pipeline = pipeline::select(&file.passes, file.level)?;
     let before = vouch_ir::text::parse_module(file.input.as_bytes())?;
     vouch_ir::verify::module(&before)?;
 
     let mut after = before.clone();
-    let steps = interpret::run_passes(&plan, &mut after)?;
-    let report = prove(&plan, &before, &after)?;
+    let steps = interpret::run_passes(&pipeline, &mut after)?;
+    let report = prove(&pipeline, &before, &after)?;
     let actual = match file.expectation {
         Expectation::Assembly => output::assembly(&after)?,
         Expectation::Ir | Expectation::Unchanged => output::ir(&before, &after, &steps),
@@ -121,9 +121,9 @@ fn check(path: &Path) -> Result<(), Failed> {
 }
 
 /// Runs the passes again, as `vouch validate` does, and requires that every step be proved.
-fn prove(plan: &Pipeline, before: &Module, after: &Module) -> Result<Report, Failed> {
+fn prove(pipeline: &Pipeline, before: &Module, after: &Module) -> Result<Report, Failed> {
     let mut proved = before.clone();
-    let report = Prover::new()?.prove(&mut proved, plan, "the test")?;
+    let report = Prover::new()?.prove(&mut proved, pipeline, "the test")?;
     if let Some((function, result)) = report.failures().next() {
         let verdict = result.verdict.word();
         let detail = result.verdict.detail().unwrap_or_default();

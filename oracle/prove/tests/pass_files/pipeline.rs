@@ -4,7 +4,7 @@ use libtest_mimic::Failed;
 use vouch_driver::{Level, Pass, Pipeline};
 
 /// Each name stands for that pass's next run at this level, and `FIRST..LAST` for all the runs from one to the other.
-pub fn from_pipeline(names: &str, level: Level) -> Result<Pipeline, Failed> {
+pub fn select(names: &str, level: Level) -> Result<Pipeline, Failed> {
     let pipeline = Pipeline::new(level);
     let next_run = |name: &str, from: usize| -> Result<usize, Failed> {
         let pass = Pass::named(name)?;
