@@ -1,18 +1,21 @@
-//! What the cargo-fuzz targets check. Each is a function from bytes to a finding or nothing, and starts no process, so
-//! the ordinary tests run them too. [`Target::program`] gives the program that the bytes stand for.
+//! What the cargo-fuzz targets check. Each is a function from bytes to a finding or nothing, and
+//! starts no process, so the ordinary tests run them too. [`FuzzTarget::program`] gives the program
+//! that the bytes stand for.
+
+#![deny(missing_docs)]
 
 mod passes;
 mod readers;
 #[cfg(test)]
 mod tests;
 
-pub use vouch_generate::Target;
+pub use vouch_generate::FuzzTarget;
 
 use std::process::ExitCode;
 use vouch_driver::{Error, Source, catch_panic, print_message, with_threads};
 use vouch_faults::Fault;
 
-/// A bug of ours, described.
+/// A bug of ours that a target has found, described for people.
 #[derive(Debug)]
 pub struct Failure(pub String);
 
@@ -28,11 +31,12 @@ impl From<vouch_prove::Error> for Failure {
     }
 }
 
-pub fn check(target: Target, input: &[u8]) -> Option<Failure> {
+/// Runs the target on the input. Any failure is a bug in vouch, whatever the input.
+pub fn check(target: FuzzTarget, input: &[u8]) -> Option<Failure> {
     check_with(target, input, &[])
 }
 
-fn check_with(target: Target, input: &[u8], faults: &[&'static Fault]) -> Option<Failure> {
+fn check_with(target: FuzzTarget, input: &[u8], faults: &[&'static Fault]) -> Option<Failure> {
     let program = target.program(input);
     let source = Source {
         path: "input".into(),
@@ -40,13 +44,13 @@ fn check_with(target: Target, input: &[u8], faults: &[&'static Fault]) -> Option
         is_ir: program.is_ir,
     };
     let run = || match target {
-        Target::FrontEnd => readers::front_end(&source.bytes),
-        Target::IrParser => readers::ir_parser(&source.bytes),
-        Target::CPasses => {
+        FuzzTarget::FrontEnd => readers::front_end(&source.bytes),
+        FuzzTarget::IrParser => readers::ir_parser(&source.bytes),
+        FuzzTarget::CPasses => {
             passes::interpret(&source, faults).and_then(|()| passes::prove(&source, faults))
         }
-        Target::IrPasses => passes::interpret(&source, faults),
-        Target::Soundness => passes::corrupt(&source, input),
+        FuzzTarget::IrPasses => passes::interpret(&source, faults),
+        FuzzTarget::Soundness => passes::corrupt(&source, input),
     };
     // One thread keeps the coverage of an input the same on every run.
     let checked =
@@ -55,7 +59,7 @@ fn check_with(target: Target, input: &[u8], faults: &[&'static Fault]) -> Option
 }
 
 /// Checks each file on the command line, as libFuzzer does when it is given files.
-pub fn replay(target: Target) -> ExitCode {
+pub fn replay(target: FuzzTarget) -> ExitCode {
     let paths: Vec<_> = std::env::args_os().skip(1).collect();
     if paths.is_empty() {
         print_message(format_args!(
@@ -82,14 +86,16 @@ macro_rules! entry_point {
     ($target:ident) => {
         #[cfg(fuzzing)]
         libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-            if let Some($crate::Failure(finding)) = $crate::check($crate::Target::$target, input) {
+            if let Some($crate::Failure(finding)) =
+                $crate::check($crate::FuzzTarget::$target, input)
+            {
                 panic!("{finding}");
             }
         });
 
         #[cfg(not(fuzzing))]
         fn main() -> std::process::ExitCode {
-            $crate::replay($crate::Target::$target)
+            $crate::replay($crate::FuzzTarget::$target)
         }
     };
 }

@@ -1,4 +1,5 @@
-//! Generated programs through the passes and the validator. They are valid and defined, so any error is a finding.
+//! Generated programs through the passes and the validator. They are valid and defined, so any
+//! error is a finding.
 
 use crate::Failure;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -36,7 +37,8 @@ fn output(module: &Module, stage: &str, track_uninitialised: bool) -> Result<Vec
     }
 }
 
-/// The program must be defined and end, and its machine code must print the same and keep the calling convention.
+/// The program must be defined and end, and its machine code must print the same and keep the
+/// calling convention.
 pub fn interpret(source: &Source, faults: &[&'static Fault]) -> Result<(), Failure> {
     let original = translate(source)?;
     let expected = output(&original, "before the passes", true)?;
@@ -75,7 +77,8 @@ pub fn prove(source: &Source, faults: &[&'static Fault]) -> Result<(), Failure> 
     )))
 }
 
-/// No damage to a pass's output may be proved if the interpreter can see it. All of the input chooses the damage.
+/// No damage to a pass's output may be proved if the interpreter can see it. All of the input
+/// chooses the damage.
 pub fn corrupt(source: &Source, input: &[u8]) -> Result<(), Failure> {
     let module = translate(source)?;
     let smallest = module

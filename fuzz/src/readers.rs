@@ -1,4 +1,5 @@
-//! Raw bytes into the two readers. Either may refuse them, but must say why, and what it accepts must be sound.
+//! Raw bytes into the two readers. Either may refuse them, but must say why, and what it accepts
+//! must be sound.
 
 use crate::Failure;
 use std::io;
@@ -6,7 +7,8 @@ use std::path::Path;
 use vouch_front::{FileSystem, Options, Severity};
 use vouch_ir::{Module, text, verify};
 
-/// An input that could include the machine's files would not replay elsewhere. The built-in headers remain.
+/// An input that could include the machine's files would not replay elsewhere. The built-in headers
+/// remain.
 struct NoFiles;
 
 impl FileSystem for NoFiles {

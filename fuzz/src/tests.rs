@@ -1,7 +1,11 @@
-use super::*;
-use vouch_generate::{artifact, from_seed, ir_from_seed, seed_bytes};
+//! The fuzz targets on seeded inputs: they find nothing, unless a fault is planted.
 
-fn assert_clean(target: Target, input: &[u8], case: &str) {
+use super::{Failure, FuzzTarget, check, check_with, passes};
+use vouch_driver::Source;
+use vouch_faults::Fault;
+use vouch_generate::{c_from_seed, ir_from_seed, seed_bytes};
+
+fn assert_clean(target: FuzzTarget, input: &[u8], case: &str) {
     if let Some(Failure(finding)) = check(target, input) {
         panic!("{target} on {case}: {finding}");
     }
@@ -10,7 +14,7 @@ fn assert_clean(target: Target, input: &[u8], case: &str) {
 fn generated_c(input: &[u8]) -> Source {
     Source {
         path: "generated.c".into(),
-        bytes: Target::CPasses.program(input).text,
+        bytes: FuzzTarget::CPasses.program(input).text,
         is_ir: false,
     }
 }
@@ -37,7 +41,7 @@ fn the_generators_are_total() {
     for (index, input) in cut.iter().chain(&uniform).enumerate() {
         passes::interpret(&generated_c(input), &[])
             .unwrap_or_else(|it| panic!("input {index}: {it:?}"));
-        assert_clean(Target::IrPasses, input, &format!("input {index}"));
+        assert_clean(FuzzTarget::IrPasses, input, &format!("input {index}"));
     }
 }
 
@@ -45,9 +49,13 @@ fn the_generators_are_total() {
 fn generated_programs_leave_every_target_clean() {
     for seed in 0..4 {
         let case = format!("seed {seed}");
-        assert_clean(Target::FrontEnd, from_seed(seed).as_bytes(), &case);
-        assert_clean(Target::IrParser, ir_from_seed(seed).as_bytes(), &case);
-        for target in [Target::CPasses, Target::IrPasses, Target::Soundness] {
+        assert_clean(FuzzTarget::FrontEnd, c_from_seed(seed).as_bytes(), &case);
+        assert_clean(FuzzTarget::IrParser, ir_from_seed(seed).as_bytes(), &case);
+        for target in [
+            FuzzTarget::CPasses,
+            FuzzTarget::IrPasses,
+            FuzzTarget::Soundness,
+        ] {
             assert_clean(target, &seed_bytes(seed), &case);
         }
     }
@@ -59,8 +67,8 @@ fn damaged_text_leaves_the_readers_clean() {
         let rng = &mut fastrand::Rng::with_seed(seed);
         let decisions = &seed_bytes(seed)[..200];
         for (reader, writer) in [
-            (Target::FrontEnd, Target::CPasses),
-            (Target::IrParser, Target::IrPasses),
+            (FuzzTarget::FrontEnd, FuzzTarget::CPasses),
+            (FuzzTarget::IrParser, FuzzTarget::IrPasses),
         ] {
             let mut text = writer.program(decisions).text;
             let from = rng.usize(..text.len());
@@ -101,17 +109,20 @@ fn generated_ir_shows_a_fault() {
 #[test]
 fn the_proof_shows_a_fault_that_no_run_does() {
     let faults = [Fault::named("unsigned-overflow").unwrap()];
-    let finding = (0..20).find_map(|seed| check_with(Target::CPasses, &seed_bytes(seed), &faults));
+    let finding =
+        (0..20).find_map(|seed| check_with(FuzzTarget::CPasses, &seed_bytes(seed), &faults));
     assert!(finding.is_some_and(|Failure(finding)| finding.contains("fold on")));
 }
 
 #[test]
 fn an_artifact_gives_the_program_that_its_target_ran() {
-    let program =
-        |target, input: &[u8]| artifact(target, input).map(|program| (program.text, program.is_ir));
+    let program = |target: &str, input: &[u8]| {
+        let program = target.parse::<FuzzTarget>().ok()?.program(input);
+        Some((program.text, program.is_ir))
+    };
     assert_eq!(
         program("c_passes", &seed_bytes(1)),
-        Some((from_seed(1).into(), false))
+        Some((c_from_seed(1).into(), false))
     );
     assert_eq!(
         program("ir_passes", &seed_bytes(1)),

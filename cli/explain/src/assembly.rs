@@ -1,6 +1,6 @@
 //! A function's assembly, each line tied to the row of IR that it was printed from.
 
-use crate::listing::{Kind, Line, Piece, Role, Row, cut};
+use crate::listing::{Line, LineKind, Piece, Role, Row, cut};
 use vouch_ir::{Function, Globals, Loc};
 use vouch_riscv::emit;
 
@@ -14,9 +14,9 @@ pub fn lines(function: &Function, globals: &Globals, rows: &[Row]) -> Vec<(Line,
         for text in text.lines().filter(|text| !text.starts_with("\t.cfi_")) {
             let text = text.trim_start().replacen('\t', " ", 1);
             let kind = if text.ends_with(':') {
-                Kind::Label
+                LineKind::Label
             } else {
-                Kind::Inst
+                LineKind::Inst
             };
             let line = row.map(|row| &rows[row].line);
             let pieces = cut(
@@ -36,7 +36,8 @@ pub fn lines(function: &Function, globals: &Globals, rows: &[Row]) -> Vec<(Line,
     lines
 }
 
-/// The registers of the IR's instruction that the text names. Only the first operand can be a result.
+/// The registers of the IR's instruction that the text names. Only the first operand can be a
+/// result.
 fn registers(text: &str, ir: &[Piece]) -> Vec<(String, Role)> {
     let operands = text
         .split([' ', ',', '(', ')'])

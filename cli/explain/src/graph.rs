@@ -24,10 +24,9 @@ pub fn graph(function: &Function) -> Graph {
     let dominators = Dominators::new(&cfg);
     let frontiers = dominators.frontiers(&cfg);
     let mut place: SecondaryMap<Block, usize> = SecondaryMap::new();
-    cfg.reverse_postorder()
-        .iter()
-        .enumerate()
-        .for_each(|(index, &block)| place[block] = index);
+    for (index, &block) in cfg.reverse_postorder().iter().enumerate() {
+        place[block] = index;
+    }
     let node = |&block: &Block| {
         let successors = cfg.successors(block);
         let is_critical =

@@ -1,4 +1,5 @@
-//! Records each function's way through the passes, by listening to the prover. No verdict rests on any of it.
+//! Records each function's way through the passes, by listening to the prover. No verdict rests on
+//! any of it.
 
 use serde::Serialize;
 use std::collections::HashMap;
@@ -12,7 +13,8 @@ use vouch_prove::{JudgedRemoval, JudgedRun, Listener, Pair, Verdict};
 pub struct Recorder {
     /// By the names of the functions to show.
     histories: HashMap<String, Mutex<History>>,
-    /// Proofs are made again to read their invariants, with a solver that the prover does not share.
+    /// Proofs are made again to read their invariants, with a solver that the prover does not
+    /// share.
     options: vouch_smt::Options,
 }
 
@@ -34,7 +36,8 @@ pub(crate) struct RecordedRun {
     pub removes: bool,
 }
 
-/// What is shown in support of a verdict. Blocks are given by their labels, the old version's first.
+/// What is shown in support of a verdict. Blocks are given by their labels, the old version's
+/// first.
 #[derive(Clone, Default, Serialize)]
 pub(crate) struct Evidence {
     /// For a proof: the invariant of each pair of loops.
@@ -52,7 +55,8 @@ struct ShownInvariant {
 }
 
 impl Recorder {
-    /// For the functions of the module whose names `is_shown` accepts. No pass may have run on it yet.
+    /// For the functions of the module whose names `is_shown` accepts. No pass may have run on it
+    /// yet.
     pub fn new(module: &Module, is_shown: impl Fn(&str) -> bool) -> Recorder {
         let mut histories = HashMap::new();
         for function in &module.functions {

@@ -1,37 +1,46 @@
-//! The page of `vouch explain`: the source, the IR after each pass, the assembly, and each pass's proof.
+//! The page of `vouch explain`: the source, the IR after each pass, the assembly, and each pass's
+//! proof.
 //!
-//! The page is data and a script that draws it on demand, so that a large function costs only the columns that are open.
-//! The script makes text nodes of all that comes from the user's file. Verdicts are the judge's, and are only shown here.
+//! A [`Recorder`] listens to the prover, and [`page`] then makes the HTML. The verdicts are the
+//! prover's, and are only shown here.
+//!
+//! The page is data and a script that draws it on demand, so that a large function costs only the
+//! columns that are open. The script makes text nodes of all that comes from the user's file, so
+//! none of it can become markup.
+
+#![deny(missing_docs)]
 
 mod assembly;
+mod function_view;
 mod graph;
 mod history;
 mod lineage;
 mod listing;
 mod phis;
-mod story;
 
 pub use history::Recorder;
 
+use function_view::FunctionView;
 use maud::{DOCTYPE, PreEscaped, html};
 use rayon::prelude::*;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use story::Story;
 use vouch_driver::{Error, Level, PASSES, Source};
 use vouch_ir::{Globals, Module};
 use vouch_prove::Report;
 
-/// What is explained.
-pub struct Subject<'a> {
+/// The compilation that a page shows.
+pub struct PageInput<'a> {
+    /// The file that was compiled.
     pub source: &'a Source,
     /// The headers that it included. No other file is read, whatever a `#line` names.
     pub headers: &'a [&'a Path],
+    /// The level that it was compiled at.
     pub level: Level,
     /// The names of the faults that were planted.
     pub faults: &'a [&'a str],
-    /// After the last pass.
+    /// The module after the last pass.
     pub module: &'a Module,
     /// The symbols before any was removed.
     pub globals: &'a Globals,
@@ -41,6 +50,8 @@ pub struct Subject<'a> {
     pub recorder: &'a Recorder,
 }
 
+/// What the page's script reads. The names of the fields, here and in what it holds, are the
+/// script's too.
 #[derive(Serialize)]
 struct Page<'a> {
     /// By the numbers that locations use.
@@ -48,7 +59,7 @@ struct Page<'a> {
     /// The input, if it is IR text.
     ir_text: Option<String>,
     summaries: BTreeMap<&'static str, &'static str>,
-    functions: Vec<Story<'a>>,
+    functions: Vec<FunctionView<'a>>,
 }
 
 #[derive(Serialize)]
@@ -70,23 +81,24 @@ const SCRIPTS: [&str; 7] = [
 /// The page may load nothing, should a file's text ever pass for markup.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
-pub fn page(subject: &Subject) -> Result<String, Error> {
-    let Subject {
+/// One HTML document that loads nothing else. It fails only if the printer of assembly panics.
+pub fn page(input: &PageInput) -> Result<String, Error> {
+    let PageInput {
         source,
         level,
         faults,
         report,
         ..
-    } = subject;
+    } = input;
     let stories = report.functions.par_iter().filter_map(|function| {
-        let history = subject.recorder.history(&function.name)?;
-        Some(story::tell(function, &history, subject.globals))
+        let history = input.recorder.history(&function.name)?;
+        Some(function_view::build(function, &history, input.globals))
     });
-    let functions: Vec<Story> = stories.collect::<Result<_, _>>()?;
-    let numbers: BTreeSet<u16> = functions.iter().flat_map(Story::files).collect();
+    let functions: Vec<FunctionView> = stories.collect::<Result<_, _>>()?;
+    let numbers: BTreeSet<u16> = functions.iter().flat_map(FunctionView::files).collect();
     let files = numbers
         .into_iter()
-        .filter_map(|number| Some((number, subject.module.files.get(usize::from(number))?)));
+        .filter_map(|number| Some((number, input.module.files.get(usize::from(number))?)));
     let page = Page {
         files: files
             .map(|(number, name)| {
@@ -94,7 +106,7 @@ pub fn page(subject: &Subject) -> Result<String, Error> {
                     number,
                     File {
                         name,
-                        text: subject.text_of(name),
+                        text: input.text_of(name),
                     },
                 )
             })
@@ -142,7 +154,7 @@ pub fn page(subject: &Subject) -> Result<String, Error> {
     Ok(markup.into_string())
 }
 
-impl Subject<'_> {
+impl PageInput<'_> {
     fn text_of(&self, name: &str) -> Option<String> {
         if name == self.source.name() && !self.source.is_ir {
             return Some(text(&self.source.bytes));

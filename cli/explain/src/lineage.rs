@@ -1,6 +1,10 @@
-//! Which line before a pass each line after it came from. Passes do not say, so it is told by likeness.
+//! Which line before a pass each line after it came from.
+//!
+//! Passes do not say, so lines are paired by likeness: first by the strictest key, such as the same
+//! text in the same block, and then the rest by ever looser ones. A wrong pair only highlights the
+//! wrong line.
 
-use crate::listing::{Kind, Row};
+use crate::listing::{LineKind, Row};
 use std::collections::HashMap;
 use std::hash::Hash;
 use vouch_ir::Op;
@@ -13,7 +17,7 @@ pub fn ancestors(old: &[Row], new: &[Row]) -> Vec<Option<usize>> {
         ancestors: vec![None; new.len()],
         is_taken: vec![false; old.len()],
     };
-    pairing.pair_by(|row| (row.line.kind == Kind::Header).then_some(()));
+    pairing.pair_by(|row| (row.line.kind == LineKind::Header).then_some(()));
     pairing.pair_by(|row| Some((row.block, &row.line)));
     pairing.pair_by(|row| Some((row.result?, row.line.loc)));
     pairing.pair_by(|row| row.op.filter(|op| op.is_terminator()).map(|_| row.block));
@@ -38,8 +42,8 @@ struct Pairing<'a> {
 }
 
 impl<'a> Pairing<'a> {
-    /// Pairs in order the free rows that share a key. Where the versions have different numbers of them, it is unclear
-    /// which goes with which, and they stay free.
+    /// Pairs in order the free rows that share a key. Where the versions have different numbers of
+    /// them, it is unclear which goes with which, and they stay free.
     fn pair_by<K: Hash + Eq>(&mut self, key: impl Fn(&'a Row) -> Option<K>) {
         let olds = self
             .old
@@ -55,9 +59,9 @@ impl<'a> Pairing<'a> {
             .map(|it| (1, it));
         let mut groups: HashMap<K, [Vec<usize>; 2]> = HashMap::new();
         for (side, (index, row)) in olds.chain(news) {
-            key(row)
-                .into_iter()
-                .for_each(|key| groups.entry(key).or_default()[side].push(index));
+            for key in key(row).into_iter() {
+                groups.entry(key).or_default()[side].push(index);
+            }
         }
         for [olds, news] in groups
             .into_values()

@@ -23,7 +23,7 @@ pub enum Piece {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum LineKind {
     Header,
     Declaration,
     Label,
@@ -33,7 +33,7 @@ pub enum Kind {
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct Line {
-    pub kind: Kind,
+    pub kind: LineKind,
     pub pieces: Vec<Piece>,
     #[serde(serialize_with = "file_and_line")]
     pub loc: Loc,
@@ -74,11 +74,11 @@ pub fn rows(function: &Function, globals: &Globals) -> Vec<Row> {
             .map_or(&header, |it| it.0),
         params,
     );
-    let mut rows = vec![row(Kind::Header, header, function.loc, None)];
+    let mut rows = vec![row(LineKind::Header, header, function.loc, None)];
     let declarations = printer.declarations().into_iter();
     rows.extend(declarations.map(|text| {
         row(
-            Kind::Declaration,
+            LineKind::Declaration,
             vec![Piece::Text(text)],
             Loc::default(),
             None,
@@ -89,12 +89,12 @@ pub fn rows(function: &Function, globals: &Globals) -> Vec<Row> {
             Piece::Name(printer.labels.block(block), Role::Block),
             Piece::Text(":".into()),
         ];
-        rows.push(row(Kind::Label, label, Loc::default(), Some(block)));
+        rows.push(row(LineKind::Label, label, Loc::default(), Some(block)));
         rows.extend(function.blocks[block].insts.iter().map(|inst| {
             let kind = if inst.op == Op::Phi {
-                Kind::Phi
+                LineKind::Phi
             } else {
-                Kind::Inst
+                LineKind::Inst
             };
             let pieces = cut(
                 &printer.inst(inst),
@@ -144,7 +144,8 @@ fn names(function: &Function, printer: &Printer, inst: &Inst) -> Vec<(String, Ro
         .collect()
 }
 
-/// Cuts the text at these names, which it has in this order. It works from the end, since quoted text comes earlier.
+/// Cuts the text at these names, which it has in this order. It works from the end, since quoted
+/// text comes earlier.
 pub fn cut(mut text: &str, names: impl DoubleEndedIterator<Item = (String, Role)>) -> Vec<Piece> {
     let is_in_name = |c: char| c.is_alphanumeric() || "_.%$@".contains(c);
     let mut pieces = Vec::new();

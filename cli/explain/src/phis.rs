@@ -1,4 +1,5 @@
-//! Why `phi-insert` placed each phi: the assignments that have its block in their dominance frontiers.
+//! Why `phi-insert` placed each phi: the assignments that have its block in their dominance
+//! frontiers.
 
 use crate::listing::Row;
 use serde::Serialize;
@@ -11,7 +12,8 @@ use vouch_ir::{Block, Function, Op, Var};
 pub struct Placement {
     /// The phi's row.
     row: usize,
-    /// The blocks that assign its variable, perhaps by another phi, and whose frontiers hold its block.
+    /// The blocks that assign its variable, perhaps by another phi, and whose frontiers hold its
+    /// block.
     assigners: Vec<String>,
 }
 

@@ -6,14 +6,29 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use vouch_front::Diagnostic;
 
+/// Why a command stops. All but [`Error::Internal`] are the fault of the input or the machine.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// The command cannot be carried out as it was given. The text says why.
     #[error("{0}")]
     Usage(String),
+    /// A tool or a file is not installed.
     #[error("{what} is missing: install the Debian package {package}")]
-    Missing { what: String, package: &'static str },
+    Missing {
+        /// Its name.
+        what: String,
+        /// The Debian package that has it.
+        package: &'static str,
+    },
+    /// A file could not be read or written, or a program could not be started.
     #[error("{}: {cause}", path.display())]
-    Io { path: PathBuf, cause: io::Error },
+    Io {
+        /// The file or the program.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The C has errors. Its warnings are among the diagnostics too.
     #[error("{}", .0.iter().map(|diagnostic| diagnostic.render(false)).collect::<String>().trim_end())]
     InvalidC(Vec<Diagnostic>),
     /// A header was not found, on a machine without the cross libc.
@@ -25,8 +40,12 @@ pub enum Error {
     /// IR text that does not parse or verify, or a program that the back end cannot express.
     #[error("{0}")]
     Invalid(String),
+    /// The assembler or the linker failed, and has said why itself.
     #[error("{program} failed")]
-    ToolFailed { program: &'static str },
+    ToolFailed {
+        /// Which one.
+        program: &'static str,
+    },
 
     /// A bug of ours: a panic or ill-formed IR.
     #[error("internal error in {phase}: {message}")]
@@ -41,6 +60,7 @@ pub enum Error {
 }
 
 impl Error {
+    /// An [`Error::Io`] on this path.
     pub fn io(path: impl AsRef<Path>, cause: io::Error) -> Error {
         Error::Io {
             path: path.as_ref().into(),
@@ -57,7 +77,8 @@ impl Error {
         }
     }
 
-    /// Prints the error to standard error. A reader that has gone away is no news.
+    /// Prints the error to standard error, after the program's name. A broken pipe is not reported,
+    /// since the reader left by choice.
     pub fn print(&self, program: &str) {
         if let Error::InvalidC(diagnostics) | Error::MissingLibc(diagnostics) = self {
             print_diagnostics(diagnostics);
@@ -70,11 +91,12 @@ impl Error {
     }
 }
 
+/// Prints the front end's diagnostics to standard error, in colour if that is wanted there.
 pub fn print_diagnostics(diagnostics: &[Diagnostic]) {
     let colour = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
-    diagnostics
-        .iter()
-        .for_each(|diagnostic| print_message(diagnostic.render(colour).trim_end()));
+    for diagnostic in diagnostics {
+        print_message(diagnostic.render(colour).trim_end());
+    }
 }
 
 /// A line on standard error. Unlike `eprintln!`, it does not panic if that is closed.
@@ -82,7 +104,7 @@ pub fn print_message(message: impl std::fmt::Display) {
     let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
 }
 
-/// Turns a panic into an error that names the phase and what it was working on.
+/// Runs `work`, and turns a panic into an internal error that names the phase and its subject.
 pub fn catch_panic<T>(
     phase: &'static str,
     subject: &str,

@@ -1,8 +1,8 @@
 //! The two ways into the loop over the passes.
 //!
-//! An [`Editor`] changes what a pass made, as if the pass had made it so. An [`Observer`] then sees the result, which it
-//! cannot change: it can only accept it, go back to the function as it was, or stop. So whatever an observer has checked
-//! is exactly what the next pass gets.
+//! An [`Editor`] changes what a pass made, as if the pass had made it so. An [`Observer`] then sees
+//! the result, which it cannot change: it can only accept it, go back to the function as it was, or
+//! stop. So whatever an observer has checked is exactly what the next pass gets.
 
 use crate::{Error, Pass};
 use std::fmt::Debug;
@@ -62,7 +62,8 @@ pub struct RemovalRun<'a> {
 pub enum Decision {
     /// Go on from the output.
     Continue,
-    /// Go on, knowing that the code is as before, so that the copy of the input can serve the next pass too.
+    /// Go on, knowing that the code is as before, so that the copy of the input can serve the next
+    /// pass too.
     Unchanged,
     /// Go on from the function as it was. Only for an optional pass.
     KeepBefore,
@@ -79,8 +80,8 @@ pub enum RemovalDecision {
     Keep,
 }
 
-/// Sees each run of a pass, and decides whether it stands. It is called for many functions at once, and for each
-/// function in the pipeline's order. An error stops the pipeline.
+/// Sees each run of a pass, and decides whether it stands. It is called for many functions at once,
+/// and for each function in the pipeline's order. An error stops the pipeline.
 pub trait Observer: Sync {
     /// What it gathers about one function.
     type Notes: Default + Send;
@@ -91,12 +92,13 @@ pub trait Observer: Sync {
     /// Called after each run of a watched pass on a function.
     fn observe(&self, run: PassRun, notes: &mut Self::Notes) -> Result<Decision, Error>;
 
-    /// Called when a function reaches a barrier: the end of the pipeline, or a pass that reads the whole module. Until
-    /// then nothing else depends on the function's code. An observer that needs this must watch every pass.
+    /// Called when a function reaches a barrier: the end of the pipeline, or a pass that reads the
+    /// whole module. Until then nothing else depends on the function's code. An observer that needs
+    /// this must watch every pass.
     fn observe_barrier(&self, _: &Function, _: &Globals, _: &mut Self::Notes) {}
 
-    /// Called for each run of a watched pass that removes definitions. The notes are those of the module's functions,
-    /// in order.
+    /// Called for each run of a watched pass that removes definitions. The notes are those of the
+    /// module's functions, in order.
     fn observe_removal(
         &self,
         _: RemovalRun,

@@ -1,40 +1,47 @@
-//! From source to executable: the table of passes and the one loop over it, gcc's command line and the cross binutils.
+//! From source to executable: the table of passes and the one loop over it, gcc's command line and
+//! the cross binutils.
 //!
-//! A [`Source`] is translated to a module, a [`Pipeline`] takes that through the passes, and [`assembly()`] prints it. The
-//! last two are pure, and give the same bytes at any number of threads. [`gcc::run`] does all three as a command line asks,
-//! and then assembles and links.
+//! A [`Source`] is translated to a module, a [`Pipeline`] takes that through the passes, and
+//! [`assembly()`] prints it. The last two are pure, and give the same bytes at any number of
+//! threads. [`gcc::run`] does all three as a command line asks, and then assembles and links.
 //!
-//! Nothing here knows of proofs or planted faults. A proof is an [`Observer`] of the pipeline, and a fault an [`Editor`].
+//! Nothing here knows of proofs or planted faults. A proof is an [`Observer`] of the pipeline, and
+//! a fault an [`Editor`].
 //!
-//! The crate also has what every command needs in order to leave no mess: [`Outputs`] that appear whole or not at all, and
-//! [`Scratch`] folders and [`TrackedChild`] processes that a signal cleans up.
+//! The crate also has what every command needs in order to leave no mess: [`Outputs`] that appear
+//! whole or not at all, and [`Scratch`] folders and [`TrackedChild`] processes that a signal cleans
+//! up.
+
+#![deny(missing_docs)]
 
 mod assembly;
+mod cleanup;
 mod error;
 pub mod gcc;
 mod hooks;
-mod leftover;
 mod outputs;
 mod parallel;
 mod passes;
 mod pipeline;
 mod search_path;
-mod signals;
+mod settings;
 mod source;
+mod sysroot;
 mod timing;
-mod toolchain;
+mod tool;
 
 pub use assembly::{ASSEMBLY, assembly};
+pub use cleanup::{Leftover, Scratch, Tracked, TrackedChild, stop_gracefully, yield_to_signal};
 pub use error::{Error, catch_panic, print_diagnostics, print_message};
 pub use hooks::{Decision, Editor, Observer, PassRun, RemovalDecision, RemovalRun, Unobserved};
-pub use leftover::{Leftover, Scratch, TrackedChild};
 pub use outputs::{FileId, FileMode, Outputs, check_is_no_input, ordinary_file, write_atomically};
 pub use parallel::{map_largest_first, with_threads};
 pub use passes::{Level, PASSES, Pass, Prepared, Run};
 pub use pipeline::Pipeline;
-pub use signals::{Tracked, stop_gracefully, yield_to_signal};
-pub use source::{FRONT_END, STANDARD_STREAM, Settings, Source, Translated};
+pub use settings::Settings;
+pub use source::{FRONT_END, STANDARD_STREAM, Source, Translated};
+pub use sysroot::{Sysroot, TARGET};
 pub use timing::{start_timing, time_report};
-pub use toolchain::{Sysroot, TARGET, Tool};
+pub use tool::Tool;
 pub use vouch_front::may_be_called_implicitly;
 pub use vouch_riscv::emit::Options as AssemblyOptions;

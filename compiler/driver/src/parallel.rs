@@ -4,24 +4,24 @@ use crate::Error;
 use rayon::prelude::*;
 use std::cmp::Reverse;
 
-/// Runs `work` on a pool whose stacks are deep enough for the front end. Without `threads` there is one for each core,
-/// or as many as `RAYON_NUM_THREADS` says.
+/// Runs `work` on a pool whose stacks are deep enough for the front end. Without `threads` there is
+/// one for each core, or as many as `RAYON_NUM_THREADS` says.
 pub fn with_threads<T: Send>(
     threads: Option<usize>,
     work: impl FnOnce() -> T + Send,
 ) -> Result<T, Error> {
     let builder = rayon::ThreadPoolBuilder::new().stack_size(vouch_front::limits::STACK_BYTES);
     let pool = builder.num_threads(threads.unwrap_or(0)).build();
-    Ok(pool
-        .map_err(|error| {
-            Error::Usage(format!(
-                "cannot start threads: {error}; lower RAYON_NUM_THREADS"
-            ))
-        })?
-        .install(work))
+    match pool {
+        Ok(pool) => Ok(pool.install(work)),
+        Err(error) => Err(Error::Usage(format!(
+            "cannot start threads: {error}; lower RAYON_NUM_THREADS"
+        ))),
+    }
 }
 
-/// Maps in parallel, and keeps the order. The largest items start first, so that none is left to run alone at the end.
+/// Maps in parallel, and keeps the order. The largest items start first, so that none is left to
+/// run alone at the end.
 pub fn map_largest_first<I: Send, T: Send>(
     items: impl IntoIterator<Item = I>,
     size: impl Fn(&I) -> usize,

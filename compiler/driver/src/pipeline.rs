@@ -1,8 +1,8 @@
 //! The one loop over the passes.
 //!
-//! Most passes see one function, so functions go through them in parallel, each at its own pace. A pass that reads other
-//! functions or removes definitions is a *barrier*: every function must reach it before it runs. The barriers cut the
-//! pipeline into *segments*:
+//! Most passes see one function, so functions go through them in parallel, each at its own pace. A
+//! pass that reads other functions or removes definitions is a *barrier*: every function must reach
+//! it before it runs. The barriers cut the pipeline into *segments*:
 //!
 //! ```text
 //! f:  promote ... dce ─┐            ┌─ gvn ... ─┐            ┌─ isel ... frame
@@ -10,11 +10,11 @@
 //! h:  promote ... dce ─┘            └─ gvn ... ─┘
 //! ```
 //!
-//! Within a segment a function sees only itself and copies that were taken at the barrier, so the output is the same at
-//! any number of threads.
+//! Within a segment a function sees only itself and copies that were taken at the barrier, so the
+//! output is the same at any number of threads.
 //!
-//! Proofs trust this loop. They rely on it to show the [`Observer`] every run of a watched pass, with the very input that
-//! the pass had and the very output that the next pass gets.
+//! Proofs trust this loop. They rely on it to show the [`Observer`] every run of a watched pass,
+//! with the very input that the pass had and the very output that the next pass gets.
 
 use crate::passes::PIPELINE;
 use crate::timing::{Activity, run_phase, timed};
@@ -103,7 +103,8 @@ impl Pipeline {
         }
     }
 
-    /// The shortest prefix that holds every run of these passes. It is a usage error if one of them never runs.
+    /// The shortest prefix that holds every run of these passes. It is a usage error if one of them
+    /// never runs.
     pub fn through(&self, passes: &[&Pass]) -> Result<Pipeline, Error> {
         let mut count = 0;
         for &pass in passes {
@@ -125,8 +126,9 @@ impl Pipeline {
         })
     }
 
-    /// Takes every function through the passes, and returns the observer's notes on each that the module began with, in
-    /// the same order. An error is the observer's, a panic in a pass, or IR that failed verification.
+    /// Takes every function through the passes, and returns the observer's notes on each that the
+    /// module began with, in the same order. An error is the observer's, a panic in a pass, or IR
+    /// that failed verification.
     pub fn run<O: Observer>(
         &self,
         module: &mut Module,

@@ -1,4 +1,5 @@
-//! The folders of headers: those of the flags, of the environment and of the sysroot, in gcc's order.
+//! The folders of headers: those of the flags, of the environment and of the sysroot, in gcc's
+//! order.
 
 use crate::{FileId, Sysroot};
 use std::collections::HashSet;

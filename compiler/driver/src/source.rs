@@ -1,11 +1,9 @@
 //! From a file of C or IR text to a module.
 
 use crate::timing::run_phase;
-use crate::{Editor, Error, Level, Pass, Pipeline, Sysroot, catch_panic, search_path};
+use crate::{Error, Settings, catch_panic};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::SystemTime;
 use vouch_front::limits::SOURCE_BYTES;
 use vouch_front::{Dependency, Diagnostic, Disk, Listing, Output};
 use vouch_ir::{Inst, Module, Op};
@@ -18,87 +16,38 @@ pub const STANDARD_STREAM: &str = "-";
 /// What errors and blame call all that comes before the first pass.
 pub const FRONT_END: &str = "front-end";
 
-/// How C is read and compiled.
-#[derive(Clone, Debug, Default)]
-pub struct Settings {
-    /// Without what follows from the other fields and the environment. Its `libc_dirs` are searched after the sysroot's.
-    pub front: vouch_front::Options,
-    pub sysroot: Sysroot,
-    pub level: Level,
-    pub reports_time: bool,
-    pub switched_off: Vec<&'static Pass>,
-    /// What alters the passes' output in each pipeline that is made from these settings. No flag of gcc's sets it.
-    pub editor: Option<Arc<dyn Editor>>,
-}
-
-impl Settings {
-    pub fn pipeline(&self) -> Pipeline {
-        self.pipeline_at(self.level)
-    }
-
-    pub fn pipeline_at(&self, level: Level) -> Pipeline {
-        let mut pipeline = Pipeline::new(level);
-        pipeline
-            .passes
-            .retain(|pass| !self.switched_off.contains(pass));
-        pipeline.editor = self.editor.clone();
-        pipeline
-    }
-
-    pub fn set_standard(&mut self, name: &str) -> Result<(), Error> {
-        let unknown = || {
-            format!(
-                "'-std={name}' is not supported; the standards are c89 to c2x and gnu89 to gnu2x"
-            )
-        };
-        self.front
-            .set_standard(name)
-            .then_some(())
-            .ok_or_else(|| Error::Usage(unknown()))
-    }
-
-    pub(crate) fn front_options(&self) -> vouch_front::Options {
-        let mut options = self.front.clone();
-        search_path::complete(&mut options, &self.sysroot);
-        options.optimize = self.level != Level::O0;
-        options.optimize_size = self.level == Level::Size;
-        let now = || {
-            SystemTime::UNIX_EPOCH
-                .elapsed()
-                .map_or(0, |elapsed| elapsed.as_secs())
-        };
-        options.timestamp = std::env::var("SOURCE_DATE_EPOCH")
-            .ok()
-            .and_then(|text| text.parse().ok())
-            .unwrap_or_else(now);
-        options
-    }
-}
-
+/// A file of C or IR text, in memory.
 #[derive(Clone, Debug)]
 pub struct Source {
+    /// What messages call it, and where its own headers are looked for. No file need be there.
     pub path: PathBuf,
+    /// The contents, in no particular encoding.
     pub bytes: Vec<u8>,
+    /// Whether it is IR text rather than C.
     pub is_ir: bool,
 }
 
+/// What the front end made of a source.
 #[derive(Clone, Debug)]
 pub struct Translated<T> {
+    /// The module, or the preprocessed text.
     pub result: T,
+    /// They have not been shown.
     pub warnings: Vec<Diagnostic>,
+    /// The files that were included.
     pub headers: Vec<Dependency>,
 }
 
 impl Source {
-    /// A name that ends in `.vir` is IR text, and any other is C.
+    /// Reads a file, or standard input for `-`. A name that ends in `.vir` is IR text, and any
+    /// other is C. It fails on one that is larger than the front end's limit.
     pub fn read(path: &Path) -> Result<Source, Error> {
         let mut bytes = Vec::new();
         let most = SOURCE_BYTES as u64 + 1;
-        let read = match path == Path::new(STANDARD_STREAM) {
-            true => std::io::stdin().take(most).read_to_end(&mut bytes),
-            false => {
-                std::fs::File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes))
-            }
+        let read = if path == Path::new(STANDARD_STREAM) {
+            std::io::stdin().take(most).read_to_end(&mut bytes)
+        } else {
+            std::fs::File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes))
         };
         read.map_err(|cause| Error::io(path, cause))?;
         if bytes.len() > SOURCE_BYTES {
@@ -117,6 +66,7 @@ impl Source {
         })
     }
 
+    /// The name that messages use.
     pub fn name(&self) -> String {
         if self.path == Path::new(STANDARD_STREAM) {
             "<stdin>".into()
@@ -125,17 +75,19 @@ impl Source {
         }
     }
 
-    /// IR text is verified. The front end's IR is not: see [`Source::translate_verified`].
+    /// Makes the module, and refuses one that the back end could not express. IR text is verified.
+    /// The front end's IR is not: see [`Source::translate_verified`].
     pub fn translate(&self, settings: &Settings) -> Result<Translated<Module>, Error> {
-        let translated = match self.is_ir {
-            true => Translated {
+        let translated = if self.is_ir {
+            Translated {
                 result: self.parse_ir(&settings.front)?,
                 warnings: Vec::new(),
                 headers: Vec::new(),
-            },
-            false => self.run_front_end(settings, |name, options| {
+            }
+        } else {
+            self.run_front_end(settings, |name, options| {
                 vouch_front::compile(name, &self.bytes, options, &Disk)
-            })?,
+            })?
         };
         self.check_inline_assembly(&translated.result)?;
         limits::check(&translated.result)
@@ -143,6 +95,7 @@ impl Source {
         Ok(translated)
     }
 
+    /// As [`Source::translate`], but ill-formed IR from the front end is an internal error.
     pub fn translate_verified(&self, settings: &Settings) -> Result<Translated<Module>, Error> {
         let translated = self.translate(settings)?;
         if !self.is_ir {
@@ -152,6 +105,7 @@ impl Source {
         Ok(translated)
     }
 
+    /// What `-E` prints.
     pub fn preprocess(
         &self,
         settings: &Settings,
@@ -165,15 +119,10 @@ impl Source {
     /// The headers that it includes, as far as it can be preprocessed.
     pub fn headers(&self, settings: &Settings) -> Vec<PathBuf> {
         let name = self.name();
+        let options = settings.front_options();
         let list = || {
-            vouch_front::preprocess(
-                &name,
-                &self.bytes,
-                &settings.front_options(),
-                &Disk,
-                Listing::Plain,
-            )
-            .dependencies
+            vouch_front::preprocess(&name, &self.bytes, &options, &Disk, Listing::Plain)
+                .dependencies
         };
         catch_panic(FRONT_END, &name, list)
             .into_iter()

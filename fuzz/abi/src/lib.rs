@@ -1,14 +1,17 @@
 //! Generates C programs that test a calling convention across two compilers.
 //!
-//! A program is one file. Built with `-DCALLER` it holds the calls, and with `-DCALLEE` the functions called. Each half
-//! compares every scalar that it receives with a constant, so a disagreement names its seed and its member. The halves
-//! also compare each struct's size and alignment, and the bytes of each argument as static data.
+//! A program is one file. Built with `-DCALLER` it holds the calls, and with `-DCALLEE` the
+//! functions called. Each half compares every scalar that it receives with a constant, so a
+//! disagreement names its seed and its member. The halves also compare each struct's size and
+//! alignment, and the bytes of each argument as static data.
+
+#![deny(missing_docs)]
 
 mod scalar;
 mod shape;
 
 use fastrand::Rng;
-use shape::{Leaves, Shape, Shapes};
+use shape::{Leaf, Shape, Shapes};
 use std::ops::Range;
 
 const PRELUDE: &str = r#"
@@ -43,10 +46,11 @@ int main(void) {{
     )
 }
 
+/// An argument or a result, with the constant in each of its scalars.
 struct Value {
     name: String,
     shape: Shape,
-    leaves: Leaves,
+    leaves: Vec<Leaf>,
 }
 
 impl Value {
@@ -54,7 +58,8 @@ impl Value {
         format!("{} {}", self.shape.name(), self.name)
     }
 
-    /// gcc 12 disagrees with itself on an empty struct aligned to 16: its caller pads for one, and its `va_arg` does not.
+    /// gcc 12 disagrees with itself on an empty struct aligned to 16: its caller pads for one, and
+    /// its `va_arg` does not.
     fn may_be_unnamed(&self) -> bool {
         !self.leaves.is_empty()
             || matches!(
@@ -67,7 +72,7 @@ impl Value {
     }
 
     fn initialiser(&self) -> String {
-        let item = |(path, constant): &(String, String)| match path.is_empty() {
+        let item = |Leaf { path, constant }: &Leaf| match path.is_empty() {
             true => constant.clone(),
             false => format!("{path} = {constant}"),
         };
@@ -78,7 +83,7 @@ impl Value {
     fn checks(&self, object: &str) -> String {
         self.leaves
             .iter()
-            .map(|(path, constant)| format!("    CHECK({object}{path}, {constant});\n"))
+            .map(|Leaf { path, constant }| format!("    CHECK({object}{path}, {constant});\n"))
             .collect()
     }
 }
@@ -93,6 +98,7 @@ struct Signature {
     measures: Vec<String>,
 }
 
+/// The C of one seed: its types, its prototype, and the two halves.
 fn signature(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
     let mut shapes = Shapes::new(rng.fork(), format!("t{seed}"));

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 #[derive(Clone, Copy)]
-pub enum Class {
+pub enum ScalarClass {
     Int { bits: u32, signed: bool },
     Real(Format),
     Complex(Format),
@@ -11,14 +11,18 @@ pub enum Class {
     Pointer,
 }
 
-/// The hexadecimal digits of a fraction that is exact, and the constant's suffix.
+/// How the constants of a floating type are written.
 #[derive(Clone, Copy)]
-pub struct Format(usize, &'static str);
+pub struct Format {
+    /// How many hexadecimal digits of a fraction are exact.
+    digits: usize,
+    suffix: &'static str,
+}
 
 #[derive(Clone, Copy)]
 pub struct Scalar {
     pub name: &'static str,
-    pub class: Class,
+    pub class: ScalarClass,
 }
 
 /// Declares the types that have no name of their own.
@@ -30,14 +34,23 @@ typedef void (*callback)(void);
 typedef char *text;
 ";
 
-const FLOAT: Format = Format(5, "f");
-const DOUBLE: Format = Format(13, "");
-const QUAD: Format = Format(28, "L");
+const FLOAT: Format = Format {
+    digits: 5,
+    suffix: "f",
+};
+const DOUBLE: Format = Format {
+    digits: 13,
+    suffix: "",
+};
+const QUAD: Format = Format {
+    digits: 28,
+    suffix: "L",
+};
 
 const fn int(name: &'static str, bits: u32, signed: bool) -> Scalar {
     Scalar {
         name,
-        class: Class::Int { bits, signed },
+        class: ScalarClass::Int { bits, signed },
     }
 }
 
@@ -63,42 +76,42 @@ const INTEGERS: [Scalar; 16] = [
 const IN_FLOAT_REGISTERS: [Scalar; 2] = [
     Scalar {
         name: "float",
-        class: Class::Real(FLOAT),
+        class: ScalarClass::Real(FLOAT),
     },
     Scalar {
         name: "double",
-        class: Class::Real(DOUBLE),
+        class: ScalarClass::Real(DOUBLE),
     },
 ];
 
 const OTHERS: [Scalar; 7] = [
     Scalar {
         name: "long double",
-        class: Class::Real(QUAD),
+        class: ScalarClass::Real(QUAD),
     },
     Scalar {
         name: "_Complex float",
-        class: Class::Complex(FLOAT),
+        class: ScalarClass::Complex(FLOAT),
     },
     Scalar {
         name: "_Complex double",
-        class: Class::Complex(DOUBLE),
+        class: ScalarClass::Complex(DOUBLE),
     },
     Scalar {
         name: "_Complex long double",
-        class: Class::Complex(QUAD),
+        class: ScalarClass::Complex(QUAD),
     },
     Scalar {
         name: "_Complex int",
-        class: Class::ComplexInt,
+        class: ScalarClass::ComplexInt,
     },
     Scalar {
         name: "text",
-        class: Class::Pointer,
+        class: ScalarClass::Pointer,
     },
     Scalar {
         name: "callback",
-        class: Class::Pointer,
+        class: ScalarClass::Pointer,
     },
 ];
 
@@ -116,7 +129,7 @@ impl Scalar {
     pub fn random_bit_field(rng: &mut Rng) -> (Scalar, u32) {
         let Scalar {
             name,
-            class: Class::Int { bits, signed },
+            class: ScalarClass::Int { bits, signed },
         } = INTEGERS[rng.usize(..INTEGERS.len())]
         else {
             unreachable!("all of these are integers")
@@ -129,19 +142,21 @@ impl Scalar {
     /// What it becomes as an unnamed argument, if that is another type.
     pub fn promoted(self) -> Option<&'static str> {
         match self.class {
-            Class::Int { bits: ..32, .. } => Some("int"),
-            Class::Real(Format(_, "f")) => Some("double"),
+            ScalarClass::Int { bits: ..32, .. } => Some("int"),
+            ScalarClass::Real(Format { suffix: "f", .. }) => Some("double"),
             _ => None,
         }
     }
 
     pub fn constant(self, rng: &mut Rng) -> String {
         let number = match self.class {
-            Class::Int { bits, signed } => integer(rng, bits, signed),
-            Class::Real(format) => real(rng, format),
-            Class::Complex(format) => format!("({} + {}i)", real(rng, format), real(rng, format)),
-            Class::ComplexInt => format!("({} + {}i)", rng.i32(..), rng.u32(..1 << 31)),
-            Class::Pointer => integer(rng, 64, false),
+            ScalarClass::Int { bits, signed } => integer(rng, bits, signed),
+            ScalarClass::Real(format) => real(rng, format),
+            ScalarClass::Complex(format) => {
+                format!("({} + {}i)", real(rng, format), real(rng, format))
+            }
+            ScalarClass::ComplexInt => format!("({} + {}i)", rng.i32(..), rng.u32(..1 << 31)),
+            ScalarClass::Pointer => integer(rng, 64, false),
         };
         format!("({}){number}", self.name)
     }
@@ -165,7 +180,7 @@ fn integer(rng: &mut Rng, bits: u32, signed: bool) -> String {
     }
 }
 
-fn real(rng: &mut Rng, Format(digits, suffix): Format) -> String {
+fn real(rng: &mut Rng, Format { digits, suffix }: Format) -> String {
     let fraction: String = (0..digits).map(|_| rng.digit(16)).collect();
     format!(
         "{}0x1.{fraction}p{}{suffix}",

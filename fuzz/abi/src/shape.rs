@@ -1,4 +1,5 @@
-//! Random structs and unions. Most are tiny, since only those of up to two scalars or sixteen bytes have rules of their own.
+//! Random structs and unions. Most are tiny, since only those of up to two scalars or sixteen bytes
+//! have rules of their own.
 
 use crate::scalar::Scalar;
 use fastrand::Rng;
@@ -18,8 +19,12 @@ pub enum Shape {
     },
 }
 
-/// The scalars of a value: the designator of each, and its constant.
-pub type Leaves = Vec<(String, String)>;
+/// One scalar of a value.
+pub struct Leaf {
+    /// Its designator, such as `.m0[1]`, which is empty if it is the whole value.
+    pub path: String,
+    pub constant: String,
+}
 
 impl Shape {
     /// The name of the type, or of an array's element.
@@ -39,18 +44,22 @@ impl Shape {
         }
     }
 
-    pub fn random_value(&self, rng: &mut Rng) -> Leaves {
-        let mut leaves = Leaves::new();
+    pub fn random_value(&self, rng: &mut Rng) -> Vec<Leaf> {
+        let mut leaves = Vec::new();
         self.add_leaves(rng, "", &mut leaves);
         leaves
     }
 
-    fn add_leaves(&self, rng: &mut Rng, path: &str, leaves: &mut Leaves) {
+    fn add_leaves(&self, rng: &mut Rng, path: &str, leaves: &mut Vec<Leaf>) {
         match self {
-            Shape::Scalar(scalar) => leaves.push((path.into(), scalar.constant(rng))),
+            Shape::Scalar(scalar) => leaves.push(Leaf {
+                path: path.into(),
+                constant: scalar.constant(rng),
+            }),
             Shape::Array(element, length) => {
-                (0..*length)
-                    .for_each(|index| element.add_leaves(rng, &format!("{path}[{index}]"), leaves));
+                for index in 0..*length {
+                    element.add_leaves(rng, &format!("{path}[{index}]"), leaves);
+                }
             }
             Shape::Record {
                 is_union, members, ..
@@ -60,9 +69,9 @@ impl Shape {
                 } else {
                     members.iter().collect()
                 };
-                held.into_iter().for_each(|(name, member)| {
-                    member.add_leaves(rng, &format!("{path}.{name}"), leaves)
-                });
+                for (name, member) in held {
+                    member.add_leaves(rng, &format!("{path}.{name}"), leaves);
+                }
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::folder::CampaignFolder;
 use crate::store::{self, BUILD, CampaignSettings};
-use crate::worker::Worker;
+use crate::worker::{Event, Worker};
 use crate::{CampaignSummary, SeedTest, Shard};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::collections::{HashMap, HashSet};
@@ -19,14 +19,20 @@ use vouch_driver::{Error, print_message};
 pub const THIS_PROGRAM: &str = "/proc/self/exe";
 const DEFAULT_PARENT: &str = "vouch-findings";
 const REPORT_INTERVAL: Duration = Duration::from_secs(60);
+/// How long a request to stop may go unnoticed.
 const SIGNAL_DELAY: Duration = Duration::from_millis(50);
 
+/// One run of a campaign, which is new or resumes an earlier one.
 pub struct Campaign<'a> {
+    /// What is done with each seed.
     pub seed_test: &'a SeedTest<'a>,
-    /// Makes a command that [serves](crate::serve) the same seed_test.
+    /// Makes a command that [serves](crate::serve) the same test.
     pub worker: &'a dyn Fn() -> Command,
+    /// How many workers run at once.
     pub jobs: usize,
+    /// The seeds of the whole campaign, over all its shards.
     pub seeds: Range<u64>,
+    /// The share of those that this run takes.
     pub shard: Shard,
     /// No program starts after this long.
     pub time: Option<Duration>,
@@ -34,18 +40,19 @@ pub struct Campaign<'a> {
     pub stop_at_first: bool,
     /// Set it to end the campaign at once. The programs in hand are left for the next run.
     pub stop: &'a AtomicBool,
-    /// By default a folder that is named after all the rest, so that only the same command resumes it.
+    /// By default a folder that is named after all the rest, so that only the same command resumes
+    /// it.
     pub out: Option<&'a Path>,
 }
 
 impl Campaign<'_> {
+    /// Tests the seeds that have no outcome yet, and sums up all that the folder holds. It refuses
+    /// a folder that another campaign is using, or that was made with other settings.
     pub fn run(&self) -> Result<CampaignSummary, Error> {
         vouch_diff::check_tools()?;
-        self.seed_test
-            .diff_test
-            .cc
-            .iter()
-            .try_for_each(|cc| cc.command().map(drop))?;
+        if let Some(cc) = self.seed_test.diff_test.cc {
+            cc.command()?;
+        }
         let settings = self.settings()?;
         let name = || {
             format!(
@@ -88,7 +95,7 @@ impl Campaign<'_> {
             .shard
             .seeds(&self.seeds)
             .filter(|seed| !done.contains(seed));
-        let ended = self.deal(seeds, &folder, &settings, &mut summary, &bar);
+        let ended = self.distribute(seeds, &folder, &settings, &mut summary, &bar);
         bar.finish_and_clear();
         let reported = folder.write_report(&settings, &summary);
         ended.and(reported).map_err(|error| {
@@ -100,7 +107,8 @@ impl Campaign<'_> {
         Ok(summary)
     }
 
-    fn deal(
+    /// Keeps the workers busy until the seeds, the time or the user's patience run out.
+    fn distribute(
         &self,
         mut seeds: impl Iterator<Item = u64>,
         folder: &CampaignFolder,
@@ -117,10 +125,8 @@ impl Campaign<'_> {
         loop {
             let is_over = self.time.is_some_and(|time| start.elapsed() >= time)
                 || self.stop_at_first && summary.findings.len() > earlier_findings;
-            for seed in seeds
-                .by_ref()
-                .take(if is_over { 0 } else { self.jobs - busy.len() })
-            {
+            let free = if is_over { 0 } else { self.jobs - busy.len() };
+            for seed in seeds.by_ref().take(free) {
                 let spawn = || Worker::spawn((self.worker)(), folder.scratch(), sender.clone());
                 let mut worker = idle.pop().map_or_else(spawn, Ok)?;
                 worker.assign(seed);
@@ -130,25 +136,25 @@ impl Campaign<'_> {
                 return Ok(());
             }
             let event = events.recv_timeout(SIGNAL_DELAY);
-            // A scheduler signals every process of a job, so an outcome that arrives now may be only the signal's work.
+            // A scheduler signals every process of a job, so an outcome that arrives now may be
+            // only the signal's work.
             if self.stop.load(Ordering::Relaxed) {
                 summary.interrupted = true;
                 return Ok(());
             }
-            let Some((worker, reply)) = event
-                .ok()
-                .and_then(|(id, reply)| Some((busy.remove(&id)?, reply)))
-            else {
+            let Ok(Event { worker, reply }) = event else {
+                continue;
+            };
+            let Some(worker) = busy.remove(&worker) else {
                 continue;
             };
             let (outcome, survivor) = worker.finish(reply, self.seed_test)?;
             idle.extend(survivor);
             folder.store.insert(&outcome)?;
             summary.add(&outcome);
-            folder
-                .export(&outcome)?
-                .into_iter()
-                .for_each(|news| bar.suspend(|| print_message(news)));
+            if let Some(news) = folder.export(&outcome)? {
+                bar.suspend(|| print_message(news));
+            }
             bar.set_message(format!(
                 "{} compared, {} failing",
                 summary.total.compared,
@@ -162,7 +168,8 @@ impl Campaign<'_> {
         }
     }
 
-    /// With the build of vouch, or a campaign resumed after a change would pass off old verdicts as the new compiler's.
+    /// All that decides a seed's outcome. The build of vouch is part of it, or a campaign that was
+    /// resumed after a change would pass off old verdicts as the new compiler's.
     fn settings(&self) -> Result<CampaignSettings, Error> {
         let SeedTest {
             generator,

@@ -4,8 +4,8 @@ use vouch_driver::{Pipeline, Unobserved};
 use vouch_ir::Module;
 use vouch_prove::{Error, Prover, Report};
 
-/// Runs the whole pipeline on the module, which came from `file`, and proves as much of it as the prover does. Ill-formed IR
-/// after any pass is an internal error.
+/// Runs the whole pipeline on the module, which came from `file`, and proves as much of it as the
+/// prover does. Ill-formed IR after any pass is an internal error.
 pub(crate) fn prove_and_compile(
     module: &mut Module,
     pipeline: &Pipeline,

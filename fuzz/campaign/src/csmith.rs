@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use vouch_driver::{Error, Tool};
 use vouch_process::Limits;
 
+/// The generator of Yang, Chen, Eide and Regehr.
 pub const CSMITH: Tool = Tool {
     program: "csmith",
     package: "csmith",
 };
 
-/// Features that are on by default. A program that lacks some has more of the others, and leaves more to optimise.
+/// Features that are on by default. A program that lacks some has more of the others, and leaves
+/// more to optimise.
 const FEATURES: [&str; 18] = [
     "arrays",
     "bitfields",
@@ -65,7 +67,8 @@ pub fn csmith_include_dir() -> Result<PathBuf, Error> {
         .ok_or(missing)
 }
 
-/// Floats and builtins stay off: Csmith's conversions of floats can be undefined, and its builtins are those of x86.
+/// Floats and builtins stay off: Csmith's conversions of floats can be undefined, and its builtins
+/// are those of x86.
 pub(crate) fn varied_options(seed: u64) -> Vec<String> {
     let mut rng = fastrand::Rng::with_seed(!seed);
     let mut options: Vec<_> = FEATURES
@@ -82,7 +85,8 @@ pub(crate) fn varied_options(seed: u64) -> Vec<String> {
     options
 }
 
-/// The seed's program, or how Csmith failed. The folder must be new: Csmith reads a file that an earlier run left there.
+/// The seed's program, or how Csmith failed. The folder must be new: Csmith reads a file that an
+/// earlier run left there.
 pub(crate) fn generate(
     seed: u64,
     options: &[String],

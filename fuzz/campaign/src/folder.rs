@@ -1,5 +1,5 @@
-//! A campaign's folder: the store, and the files that are derived from it. Each of those is written in the scratch
-//! folder and renamed into place, so none is ever seen half made.
+//! A campaign's folder: the store, and the files that are derived from it. Each of those is written
+//! in the scratch folder and renamed into place, so none is ever seen half made.
 
 use crate::outcome::SeedOutcome;
 use crate::store::{self, CampaignSettings, Store};
@@ -10,11 +10,12 @@ use std::path::{Path, PathBuf};
 use vouch_driver::{Error, Scratch};
 use vouch_finding::Record;
 
+/// The name of the HTML report in a campaign's folder.
 pub const REPORT_FILE: &str = "report.html";
 const LOCK: &str = ".lock";
 const SCRATCH: &str = ".scratch";
 
-/// This process alone may write to it.
+/// A campaign's folder, locked so that this process alone may write to it.
 pub(crate) struct CampaignFolder {
     pub path: PathBuf,
     pub store: Store,
@@ -24,6 +25,7 @@ pub(crate) struct CampaignFolder {
 }
 
 impl CampaignFolder {
+    /// Locks the folder, and makes it and its store if need be.
     pub fn claim(path: &Path) -> Result<CampaignFolder, Error> {
         let failed = |cause| Error::io(path, cause);
         fs::create_dir_all(path).map_err(failed)?;
@@ -41,7 +43,8 @@ impl CampaignFolder {
             }
             TryLockError::Error(cause) => failed(cause),
         })?;
-        // First, since the store may need the room. The children of a killed run may still be dying in there.
+        // First, since the store may need the room. The children of a killed run may still be dying
+        // in there.
         let _ = fs::remove_dir_all(path.join(SCRATCH));
         let store = Store::open_or_create(path)?;
         Ok(CampaignFolder {
@@ -76,9 +79,8 @@ impl CampaignFolder {
         let draft = self.scratch().join(outcome.id());
         let program_path = target.join(Record::PROGRAM);
         let record = outcome.finding.as_ref();
-        let (heading, detail) = record.map_or((outcome.verdict.clone(), &outcome.detail), |it| {
-            (it.heading(), &it.detail)
-        });
+        let heading = record.map_or(outcome.verdict.clone(), Record::heading);
+        let detail = record.map_or(&outcome.detail, |record| &record.detail);
         let mut files = vec![(Record::PROGRAM, program.clone())];
         let replay =
             record.map(|record| format!("\nTo see it again: {}\n", replay(record, &program_path)));
@@ -167,18 +169,12 @@ pub(crate) fn replay(record: &Record, program: &Path) -> String {
     };
     let mut words = vec!["vouch".to_owned(), command.into()];
     words.extend(record.flags.iter().cloned());
-    words.extend(
-        record
-            .faults
-            .iter()
-            .flat_map(|fault| ["--inject".into(), fault.clone()]),
-    );
-    words.extend(
-        record
-            .cc
-            .iter()
-            .flat_map(|cc| ["--cc".into(), cc.to_string()]),
-    );
+    for fault in &record.faults {
+        words.extend(["--inject".into(), fault.clone()]);
+    }
+    if let Some(cc) = &record.cc {
+        words.extend(["--cc".into(), cc.to_string()]);
+    }
     words.push(program.display().to_string());
     shlex::Quoter::new()
         .allow_nul(true)

@@ -6,6 +6,7 @@ use std::path::Path;
 use strum::{Display, EnumString, VariantNames};
 use vouch_driver::{Error, catch_panic};
 
+/// A source of programs. The names are those of `--generator`, and are stored.
 #[derive(
     Clone,
     Copy,
@@ -24,9 +25,11 @@ use vouch_driver::{Error, catch_panic};
 pub enum Generator {
     /// One of the next two, chosen by the seed.
     Mix,
+    /// Our own generator of C.
     Vouch,
-    /// With options that vary by seed.
+    /// Csmith, with options that vary by seed.
     Csmith,
+    /// Csmith, with its default options.
     CsmithDefault,
 }
 
@@ -34,8 +37,9 @@ impl Generator {
     /// Csmith's programs cost several times as much as ours, so a mix has one of them in this many.
     const CSMITH_ONE_IN: u32 = 4;
 
-    /// The one that makes this seed's program. The choice is scattered, so that every shard gets the same mix.
-    pub fn for_seed(self, seed: u64) -> Generator {
+    /// The one that makes this seed's program. The choice is scattered, so that every shard gets
+    /// the same mix.
+    pub(crate) fn for_seed(self, seed: u64) -> Generator {
         match self {
             Generator::Mix if fastrand::Rng::with_seed(seed).u32(..Self::CSMITH_ONE_IN) == 0 => {
                 Generator::Csmith
@@ -55,7 +59,7 @@ impl Generator {
             Generator::Mix => self.for_seed(seed).generate(seed, scratch),
             Generator::Vouch => {
                 let text = catch_panic("the generator", &format!("seed {seed}"), || {
-                    vouch_generate::from_seed(seed)
+                    vouch_generate::c_from_seed(seed)
                 });
                 Ok(text
                     .map(String::into_bytes)

@@ -51,12 +51,12 @@ pub(crate) fn report(settings: &CampaignSettings, summary: &CampaignSummary) -> 
 
 fn findings(summary: &CampaignSummary) -> Markup {
     let mut groups: BTreeMap<String, Vec<&SavedFinding>> = BTreeMap::new();
-    summary.findings.values().for_each(|saved| {
+    for saved in summary.findings.values() {
         groups
             .entry(saved.record.heading())
             .or_default()
-            .push(saved)
-    });
+            .push(saved);
+    }
     html! {
         @if groups.is_empty() { p { "None." } }
         @for (heading, group) in &groups {

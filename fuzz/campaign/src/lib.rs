@@ -1,8 +1,12 @@
-//! Campaigns: generated programs, each compared with gcc and proved, on every core and for as long as it takes.
+//! Campaigns: generated programs, each compared with gcc and proved, on every core and for as long
+//! as it takes.
 //!
-//! The campaign's process only deals out seeds and stores outcomes. All that can crash, hang or grow runs in worker
-//! processes. A seed's outcome is stored whole in one transaction or not at all, and everything else in the campaign's
-//! folder is derived from the store, so a campaign can be killed at any moment.
+//! The campaign's process only deals out seeds and stores outcomes. All that can crash, hang or
+//! grow runs in worker processes. A seed's outcome is stored whole in one transaction or not at
+//! all, and everything else in the campaign's folder is derived from the store, so a campaign can
+//! be killed at any moment.
+
+#![deny(missing_docs)]
 
 mod campaign;
 mod clock;

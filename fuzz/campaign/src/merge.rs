@@ -7,7 +7,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use vouch_driver::Error;
 
-/// Adds the programs of the campaigns in `folders` to the one in `out`, all of them or none. A seed counts once.
+/// Adds the programs of the campaigns in `folders` to the one in `out`, all of them or none. A seed
+/// counts once.
 pub fn merge(folders: &[PathBuf], out: &Path) -> Result<CampaignSummary, Error> {
     let is_out = |folder: &Path| {
         folder
@@ -33,7 +34,8 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<CampaignSummary, Error> 
     Ok(summary)
 }
 
-/// The settings that the campaigns share. Machines may each have built their own vouch, so all the builds are listed.
+/// The settings that the campaigns share. Machines may each have built their own vouch, so all the
+/// builds are listed.
 #[derive(Default)]
 struct SharedSettings {
     first: Option<(PathBuf, CampaignSettings)>,

@@ -1,4 +1,5 @@
-//! What became of one seed. It holds names and not the compiler's tables, since it outlives this version of them.
+//! What became of one seed. It holds names and not the compiler's tables, since it outlives this
+//! version of them.
 
 use crate::Generator;
 use serde::{Deserialize, Serialize};
@@ -10,9 +11,11 @@ pub(crate) const AGREED: &str = "agreed";
 pub(crate) const FAILED: &str = "failed";
 pub(crate) const GENERATOR_FAILED: &str = "generator-failed";
 
+/// A row of the store.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct SeedOutcome {
     pub seed: u64,
+    /// The one that made its program, which is never [`Generator::Mix`].
     pub generator: Generator,
     /// [`AGREED`], [`FAILED`], or why nothing was compared.
     pub verdict: String,
@@ -74,17 +77,19 @@ impl SeedOutcome {
 /// Seconds of CPU time.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct CpuSeconds {
+    /// Making the programs.
     pub generator: f64,
     /// The reference's compiling and linking.
     pub gcc: f64,
     /// Running everyone's builds.
     pub qemu: f64,
-    /// All the rest: compiling, proving, assembling, linking and interpreting, and any compiler tested instead.
+    /// All the rest: compiling, proving, assembling, linking and interpreting, and any compiler
+    /// tested instead.
     pub vouch: f64,
 }
 
 impl CpuSeconds {
-    pub fn total(self) -> f64 {
+    pub(crate) fn total(self) -> f64 {
         self.generator + self.gcc + self.qemu + self.vouch
     }
 }

@@ -22,7 +22,8 @@ pub struct SeedTest<'a> {
     pub diff_test: &'a DiffTest<'a>,
     /// The faults that the differential test's settings plant, for the records.
     pub faults: &'a [&'static Fault],
-    /// Proves the build at the level of the differential test's settings. Without it nothing is proved.
+    /// Proves the build at the level of the differential test's settings. Without it nothing is
+    /// proved.
     pub prover: Option<&'a Prover<'a>>,
 }
 
@@ -36,7 +37,8 @@ struct BuildNotes {
 }
 
 impl SeedTest<'_> {
-    /// Writes the program into the empty folder `scratch` before anything reads it. An error is the machine's fault.
+    /// Writes the program into the empty folder `scratch` before anything reads it. An error is the
+    /// machine's fault.
     pub(crate) fn run(&self, seed: u64, scratch: &Path) -> Result<SeedOutcome, Error> {
         let mut clock = CpuClock::start();
         let generated = self.generator.generate(seed, scratch)?;

@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::str::FromStr;
 
-/// Csmith takes its seed modulo this.
+/// How many seeds there are. Csmith takes its seed modulo this.
 pub const SEED_COUNT: u64 = 1 << 32;
 
-/// The seeds that leave one remainder. Shards can then count from 0 or from 1, and share a range that has no end.
+/// One of several equal shares of the seeds, parsed from `I/N`. It holds the seeds that are `I`
+/// modulo `N`, so shards can count from 0 or from 1, and can share a range that has no end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shard {
     remainder: u64,
@@ -18,7 +19,7 @@ impl Shard {
         seed % self.count == self.remainder
     }
 
-    /// Those of the range, as the multiples of the count that lie before them.
+    /// The quotients, by the number of shards, of this shard's seeds in the range.
     fn steps(self, seeds: &Range<u64>) -> Range<u64> {
         let below = |limit: u64| limit.saturating_sub(self.remainder).div_ceil(self.count);
         below(seeds.start)..below(seeds.end)

@@ -1,6 +1,7 @@
 //! The SQLite file that holds all that a campaign knows.
 //!
-//! It keeps SQLite's rollback journal: a write-ahead log needs shared memory, which a cluster's file system lacks.
+//! It keeps SQLite's rollback journal: a write-ahead log needs shared memory, which a cluster's
+//! file system lacks.
 
 use crate::CpuSeconds;
 use crate::outcome::SeedOutcome;
@@ -14,8 +15,8 @@ use vouch_driver::Error;
 
 pub(crate) const FILE: &str = "campaign.sqlite";
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"vchc");
-/// Raise it with any change to the tables, to the JSON in them or to the names that it may hold, and go on reading the
-/// older ones.
+/// Raise it with any change to the tables, to the JSON in them or to the names that it may hold,
+/// and go on reading the older ones.
 const VERSION: i32 = 1;
 
 const TABLES: &str = "
@@ -80,11 +81,13 @@ impl Store {
                 folder.display()
             )));
         }
-        // SQLite needs to write to undo what a killed campaign began, and makes do with reading where it may not.
+        // SQLite needs to write to undo what a killed campaign began, and makes do with reading
+        // where it may not.
         Store::connect(folder, OpenFlags::SQLITE_OPEN_READ_WRITE)?.checked()
     }
 
-    /// Whether the folder has a campaign's store. It is an error if another file has the store's name.
+    /// Whether the folder has a campaign's store. It is an error if another file has the store's
+    /// name.
     pub fn is_in(folder: &Path) -> Result<bool, Error> {
         if folder.join(FILE).symlink_metadata().is_err() {
             return Ok(false);

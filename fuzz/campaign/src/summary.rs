@@ -8,22 +8,30 @@ use vouch_diff::SkipReason;
 use vouch_finding::Record;
 use vouch_prove::PassCounts;
 
+/// A finding that has a folder in the campaign's.
 #[derive(Clone, Debug)]
 pub struct SavedFinding {
+    /// The name of that folder.
     pub id: String,
+    /// How the program fails.
     pub record: Record,
+    /// The path of the program.
     pub program: PathBuf,
 }
 
+/// How many programs were tested, and at what cost.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
 pub struct Throughput {
+    /// All that have an outcome.
     pub programs: u64,
     /// Those that ran to an end and agreed, and those with a finding.
     pub compared: u64,
+    /// The cost of them all.
     pub cpu_seconds: CpuSeconds,
 }
 
 impl Throughput {
+    /// The programs compared for each hour of CPU time, rounded. It is 0 before any time is spent.
     pub fn compared_per_core_hour(&self) -> f64 {
         let seconds = self.cpu_seconds.total();
         if seconds > 0.0 {
@@ -34,23 +42,28 @@ impl Throughput {
     }
 }
 
+/// The sum of all the outcomes in a campaign's folder.
 #[derive(Clone, Debug, Default)]
 pub struct CampaignSummary {
+    /// Where the campaign is kept.
     pub folder: PathBuf,
+    /// Of all its programs.
     pub total: Throughput,
     /// The part of the total that was there when this run began.
-    pub earlier: Throughput,
+    pub(crate) earlier: Throughput,
+    /// The same, for the programs of each generator.
     pub generators: BTreeMap<Generator, Throughput>,
-    /// Those that agreed in the interpreter too.
+    /// How many programs agreed in the interpreter too.
     pub interpreted: u64,
-    /// By cause.
+    /// How many were not compared, by the name of the reason.
     pub skipped: BTreeMap<String, u64>,
-    /// By seed.
+    /// The programs that fail, by seed.
     pub findings: BTreeMap<u64, SavedFinding>,
-    /// In the pipeline's order.
+    /// The verdicts of each pass, in the pipeline's order.
     pub passes: Vec<(String, PassCounts)>,
+    /// How many programs are not proved because the solver's clock ran out.
     pub proofs_abandoned: u64,
-    /// How many of the programs compared have each.
+    /// For each RV64 opcode, how many of the programs compared have it in our builds.
     pub opcodes: BTreeMap<String, u64>,
     /// A signal ended this run early.
     pub interrupted: bool,
@@ -85,10 +98,9 @@ impl CampaignSummary {
                 None => self.passes.push((pass.clone(), *proofs)),
             }
         }
-        outcome
-            .opcodes
-            .iter()
-            .for_each(|opcode| *self.opcodes.entry(opcode.clone()).or_default() += 1);
+        for opcode in &outcome.opcodes {
+            *self.opcodes.entry(opcode.clone()).or_default() += 1;
+        }
         if let Some(record) = outcome.finding.clone() {
             let program = self.folder.join(outcome.id()).join(Record::PROGRAM);
             self.findings.insert(
@@ -102,6 +114,7 @@ impl CampaignSummary {
         }
     }
 
+    /// How many programs were compared and have no finding.
     pub fn agreed(&self) -> u64 {
         self.total
             .compared
@@ -114,8 +127,8 @@ impl CampaignSummary {
         self.total.compared == if has_grown { self.earlier.compared } else { 0 }
     }
 
-    /// Whether something is left open: the run was cut short, nothing was compared, a program that should be defined
-    /// seems not to be, or a proof is missing.
+    /// Whether something is left open: the run was cut short, nothing was compared, a program that
+    /// should be defined seems not to be, or a proof is missing.
     pub fn has_doubts(&self) -> bool {
         self.interrupted
             || self.total.compared == 0

@@ -1,7 +1,8 @@
-//! Worker processes, from both ends of their pipes: a line with a seed goes in, and a line of JSON comes out.
+//! Worker processes, from both ends of their pipes: a line with a seed goes in, and a line of JSON
+//! comes out.
 //!
-//! A worker lives through many seeds, to keep its caches. If vouch crashes or hangs in one, that is the finding of the
-//! seed in hand, and another worker takes its place.
+//! A worker lives through many seeds, to keep its caches. If vouch crashes or hangs in one, that is
+//! the finding of the seed in hand, and another worker takes its place.
 
 use crate::SeedTest;
 use crate::outcome::{GENERATOR_FAILED, SeedOutcome};
@@ -19,16 +20,18 @@ use vouch_finding::{Finding, FindingKind, Record};
 /// For vouch's own work on one program.
 const CPU_TIME: Duration = Duration::from_secs(600);
 const WRITABLE_MEMORY: u64 = 8 << 30;
-/// How many programs a worker judges, which bounds its caches.
+/// How many programs a worker tests, which bounds its caches.
 const LIFETIME: u32 = 500;
-/// In a worker's scratch folder: the folder of the program in hand, and what the worker has printed.
+/// In a worker's scratch folder: the folder of the program in hand, and what the worker has
+/// printed.
 const IN_HAND: &str = "program";
 const MESSAGES: &str = "messages.txt";
 
 /// An error is the machine's fault.
 type Reply = Result<SeedOutcome, String>;
 
-/// Is a worker for the campaign whose process is `parent`, until that ends.
+/// Makes this process a worker of the campaign whose process id is `parent`. It tests each seed
+/// that comes on standard input, and returns when that closes. It is killed if the campaign dies.
 pub fn serve(seed_test: &SeedTest, parent: i32) -> Result<(), Error> {
     let failed = |cause: io::Error| Error::io("worker", cause);
     sys::set_parent_process_death_signal(Some(Signal::KILL))
@@ -48,34 +51,36 @@ pub fn serve(seed_test: &SeedTest, parent: i32) -> Result<(), Error> {
             .and_then(|line| line.parse().map_err(io::Error::other))
             .map_err(failed)?;
         vouch_process::start_cpu_timer(CPU_TIME).map_err(failed)?;
-        let judge = || {
+        let test = || {
             fs::create_dir(&scratch).map_err(|cause| Error::io(&scratch, cause))?;
             let outcome = seed_test.run(seed, &scratch)?;
             fs::remove_dir_all(&scratch)
                 .map(|()| outcome)
                 .map_err(|cause| Error::io(&scratch, cause))
         };
-        let reply: Reply = judge().map_err(|error| error.to_string());
-        writeln!(
-            io::stdout(),
-            "{}",
-            serde_json::to_string(&reply).expect("it holds no map")
-        )
-        .map_err(failed)?;
+        let reply: Reply = test().map_err(|error| error.to_string());
+        let json = serde_json::to_string(&reply).expect("it holds no map");
+        writeln!(io::stdout(), "{json}").map_err(failed)?;
     }
     Ok(())
 }
 
-/// The seed's worker, and its reply; or none, if it died.
-pub(crate) type Event = (u32, Option<String>);
+/// A worker has answered, or has died.
+pub(crate) struct Event {
+    /// Its [`Worker::id`].
+    pub worker: u32,
+    /// Its line of JSON, or none if it died.
+    pub reply: Option<String>,
+}
 
+/// A worker process, as the campaign sees it.
 pub(crate) struct Worker {
     /// Before the folder, so that it has ended when that is removed.
     child: TrackedChild,
     seeds: ChildStdin,
     scratch: Scratch,
     seed: u64,
-    judged: u32,
+    tested: u32,
 }
 
 impl Worker {
@@ -88,7 +93,8 @@ impl Worker {
         let failed = |cause| Error::io(scratch, cause);
         let scratch = Scratch::within(scratch, "worker-")?;
         let messages = File::create(scratch.path().join(MESSAGES)).map_err(failed)?;
-        // Its own group keeps Ctrl-C from it. The locale keeps tools' complaints of a full disk recognisable.
+        // Its own group keeps Ctrl-C from it. The locale keeps tools' complaints of a full disk
+        // recognisable.
         command
             .env("TMPDIR", scratch.path())
             .env("LC_ALL", "C")
@@ -105,16 +111,22 @@ impl Worker {
         std::thread::spawn(move || {
             let mut line = String::new();
             while replies.read_line(&mut line).is_ok() && line.ends_with('\n') {
-                let _ = events.send((id, Some(std::mem::take(&mut line))));
+                let _ = events.send(Event {
+                    worker: id,
+                    reply: Some(std::mem::take(&mut line)),
+                });
             }
-            let _ = events.send((id, None));
+            let _ = events.send(Event {
+                worker: id,
+                reply: None,
+            });
         });
         Ok(Worker {
             child,
             seeds,
             scratch,
             seed: 0,
-            judged: 0,
+            tested: 0,
         })
     }
 
@@ -139,13 +151,12 @@ impl Worker {
         };
         let reply: Reply =
             serde_json::from_str(&reply).map_err(|cause| Error::io("worker", cause.into()))?;
-        self.judged += 1;
-        Ok((
-            reply.map_err(Error::Usage)?,
-            (self.judged < LIFETIME).then_some(self),
-        ))
+        self.tested += 1;
+        let outcome = reply.map_err(Error::Usage)?;
+        Ok((outcome, (self.tested < LIFETIME).then_some(self)))
     }
 
+    /// The outcome of the seed in whose test the worker died.
     fn post_mortem(&mut self, seed_test: &SeedTest) -> Result<SeedOutcome, Error> {
         const CRASHES: [Signal; 5] = [
             Signal::ABORT,
@@ -164,21 +175,13 @@ impl Worker {
         let last_words = Vec::from_iter(messages.lines());
         let last_words = last_words[last_words.len().saturating_sub(5)..].join("\n");
         let is = |signal: &Signal| status.signal() == Some(signal.as_raw());
-        let (kind, detail) = if is(&Signal::PROF) {
-            (
-                FindingKind::Hang,
-                format!(
-                    "vouch itself took over {} seconds of CPU time",
-                    CPU_TIME.as_secs()
-                ),
-            )
+        let finding = if is(&Signal::PROF) {
+            let seconds = CPU_TIME.as_secs();
+            let detail = format!("vouch itself took over {seconds} seconds of CPU time");
+            Finding::fatal(FindingKind::Hang, detail)
         } else if CRASHES.iter().any(is) || status.code() == Some(PANICKED) {
-            (
-                FindingKind::InternalError,
-                format!("vouch itself crashed with {status}\n{last_words}")
-                    .trim_end()
-                    .into(),
-            )
+            let detail = format!("vouch itself crashed with {status}\n{last_words}");
+            Finding::fatal(FindingKind::InternalError, detail.trim_end().into())
         } else {
             // Someone else ended it, which says nothing of the program.
             let message = format!(
@@ -189,8 +192,13 @@ impl Worker {
         };
         let program = read(self.scratch.path().join(IN_HAND).join(Record::PROGRAM));
         Ok(match program {
-            Ok(program) => seed_test.failure(self.seed, &Finding::fatal(kind, detail), program),
-            Err(_) => SeedOutcome::new(seed_test.generator, self.seed, GENERATOR_FAILED, detail),
+            Ok(program) => seed_test.failure(self.seed, &finding, program),
+            Err(_) => SeedOutcome::new(
+                seed_test.generator,
+                self.seed,
+                GENERATOR_FAILED,
+                finding.detail,
+            ),
         })
     }
 }

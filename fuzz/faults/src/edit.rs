@@ -5,10 +5,9 @@ use vouch_ir::{Block, Function, Inst, Op, Operand, Pool, Var};
 
 pub fn edit_insts(function: &mut Function, mut edit: impl FnMut(&mut Inst, &mut Pool)) {
     let Function { blocks, pool, .. } = function;
-    blocks
-        .values_mut()
-        .flat_map(|block| &mut block.insts)
-        .for_each(|inst| edit(inst, pool));
+    for inst in blocks.values_mut().flat_map(|block| &mut block.insts) {
+        edit(inst, pool);
+    }
 }
 
 pub fn edit_phis(function: &mut Function, edit: impl Fn(&mut [Operand])) {
@@ -33,19 +32,26 @@ pub fn rename(function: &mut Function, from: Var, to: Var, is_chosen: impl Fn(Bl
         .filter(|&(block, _)| is_chosen(block))
         .flat_map(|(_, data)| &data.insts)
     {
-        pool.results_mut(inst)
+        for result in pool
+            .results_mut(inst)
             .iter_mut()
             .filter(|result| **result == from)
-            .for_each(|result| *result = to);
-        pool.args_mut(inst)
+        {
+            *result = to;
+        }
+        for arg in pool
+            .args_mut(inst)
             .iter_mut()
             .filter(|arg| **arg == from.into())
-            .for_each(|arg| *arg = to.into());
+        {
+            *arg = to.into();
+        }
     }
 }
 
-/// Gives each phi one input for each predecessor. A new edge takes the value of one that is gone, or else the first.
-pub fn mend_phis(function: &mut Function) {
+/// Gives each phi one input for each predecessor. A new edge takes the value of one that is gone,
+/// or else the first.
+pub fn repair_phis(function: &mut Function) {
     let cfg = Cfg::new(function);
     let Function { blocks, pool, .. } = function;
     for (block, data) in blocks.iter_mut() {

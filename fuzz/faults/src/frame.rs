@@ -1,6 +1,9 @@
-//! Faults in `frame`. Each changes the code and the frame's description together, as a wrong plan would.
+//! Wrong layouts of a stack frame, for the named faults in `frame` and for random damage.
+//!
+//! Each edit changes the code and the frame's description together, as a wrong layout would. One
+//! that does not apply returns `None`.
 
-use crate::{drop_insts, edit_insts};
+use crate::edit::{drop_insts, edit_insts};
 use std::ops::Range;
 use vouch_ir::{Frame, Function, IMMEDIATE_RANGE, Inst, Op, Operand, Reg, RvOp, Type};
 
@@ -31,7 +34,7 @@ fn edit_offsets(function: &mut Function, edit: impl Fn(i64, bool) -> i64) {
     });
 }
 
-fn places(frame: &mut Frame) -> impl Iterator<Item = &mut i64> {
+fn saved_offsets(frame: &mut Frame) -> impl Iterator<Item = &mut i64> {
     frame
         .slots
         .iter_mut()
@@ -57,16 +60,12 @@ pub fn grow(function: &mut Function, by: i64) -> Option<()> {
 pub fn relocate(function: &mut Function, bytes: Range<i64>, to: i64) -> Option<()> {
     let size = simple_size(function)?;
     let by = to - bytes.start;
-    places(function.frame.as_mut()?)
-        .filter(|offset| **offset == bytes.start)
-        .for_each(|offset| *offset = to);
+    for offset in saved_offsets(function.frame.as_mut()?).filter(|offset| **offset == bytes.start) {
+        *offset = to;
+    }
     edit_offsets(function, |offset, sets_sp| {
-        offset
-            + if !sets_sp && bytes.contains(&(offset - size)) {
-                by
-            } else {
-                0
-            }
+        let is_moved = !sets_sp && bytes.contains(&(offset - size));
+        if is_moved { offset + by } else { offset }
     });
     Some(())
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use vouch_driver::{Editor, Error, Pass, Pipeline};
 use vouch_ir::{Function, Globals, Module, Symbol};
 
-/// The editor that plants these faults, in this order where several are in one pass. Without faults there is none.
+/// The editor that plants these faults, in this order where several are in one pass. Without faults
+/// there is none.
 pub fn injector(faults: &[&'static Fault]) -> Option<Arc<dyn Editor>> {
     (!faults.is_empty()).then(|| Arc::new(Injector(faults.to_vec())) as _)
 }

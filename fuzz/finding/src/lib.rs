@@ -1,7 +1,9 @@
-//! A *finding* is a sign of a bug in a compiler, from either oracle: a differential test that differed, or a proof that failed.
+//! A *finding* is a sign of a bug in a compiler, from either oracle: a differential test that
+//! differed, or a proof that failed.
 //!
-//! The two oracles know nothing of each other. Campaigns, the reducer and triage use both, and meet here: a [`Finding`] is
-//! the form that they share in memory, and a [`Record`] the form that is stored.
+//! The two oracles know nothing of each other. Campaigns, the reducer and triage use both, and meet
+//! here: a [`Finding`] is the form that they share in memory, and a [`Record`] the form that is
+//! stored.
 
 #![deny(missing_docs)]
 
@@ -52,7 +54,8 @@ impl FindingKind {
     }
 }
 
-/// How one program fails. It displays as one line without the detail, such as `wrong-result at -O2, in dce`.
+/// How one program fails. It displays as one line without the detail, such as `wrong-result at -O2,
+/// in dce`.
 #[derive(Clone, Debug)]
 pub struct Finding {
     /// In which way.
@@ -79,7 +82,8 @@ impl Finding {
         }
     }
 
-    /// Whether it is [fatal](Finding::fatal), so that the program is safe to compile only in another process.
+    /// Whether it is [fatal](Finding::fatal), so that the program is safe to compile only in
+    /// another process.
     pub fn is_fatal(&self) -> bool {
         self.blame.is_none() && self.level.is_none()
     }

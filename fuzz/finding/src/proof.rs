@@ -5,8 +5,8 @@ use vouch_driver::Level;
 use vouch_prove::{Cause, FunctionReport, PassResult, Report, Verdict};
 
 impl Finding {
-    /// The most telling failure in a report on a build at this level: a refutation, or else a step that failed, in the
-    /// smallest function that has one.
+    /// The most telling failure in a report on a build at this level: a refutation, or else a step
+    /// that failed, in the smallest function that has one.
     pub fn of_proof(report: &Report, level: Level) -> Option<Finding> {
         let (kind, function, result) = report
             .failures()
@@ -32,7 +32,8 @@ pub fn why_unproved(report: &Report) -> Option<String> {
     }
 }
 
-/// A budget that ran out and what is not modelled are known limits of the validator, and no sign of a bug.
+/// A budget that ran out and what is not modelled are known limits of the validator, and no sign of
+/// a bug.
 fn kind_of(verdict: &Verdict) -> Option<FindingKind> {
     match verdict {
         Verdict::Proved => None,

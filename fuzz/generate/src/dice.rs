@@ -3,6 +3,7 @@
 use arbitrary::Unstructured;
 use std::ops::RangeInclusive;
 
+/// The source of a generator's decisions.
 pub struct Dice<'a, 'bytes>(&'a mut Unstructured<'bytes>);
 
 impl<'a, 'bytes> Dice<'a, 'bytes> {
@@ -19,6 +20,7 @@ impl<'a, 'bytes> Dice<'a, 'bytes> {
         self.within(0..=count - 1)
     }
 
+    /// True about this many times in a hundred.
     pub fn chance(&mut self, percent: usize) -> bool {
         self.below(256) * 100 / 256 >= 100 - percent
     }
@@ -35,6 +37,7 @@ impl<'a, 'bytes> Dice<'a, 'bytes> {
         (!choices.is_empty()).then(|| self.pick(choices))
     }
 
+    /// One of the choices, each as likely as its weight says.
     pub fn weighted<T: Clone>(&mut self, choices: &[(usize, T)]) -> T {
         let total: usize = choices.iter().map(|(weight, _)| weight).sum();
         let mut roll = self.below(256) * total / 256;

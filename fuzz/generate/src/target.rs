@@ -1,45 +1,48 @@
-//! What each cargo-fuzz target makes of its input, so that an artifact can be read without running the target.
+//! What each cargo-fuzz target makes of its input, so that an artifact can be read without running
+//! the target.
 
 use arbitrary::Unstructured;
-use strum::{Display, EnumString, VariantArray};
+use strum::{Display, EnumString};
 
-/// Named as `cargo fuzz list` and the folders of artifacts name them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray)]
+/// A cargo-fuzz target. It displays and parses as `cargo fuzz list` and the folders of artifacts
+/// name it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]
-pub enum Target {
+pub enum FuzzTarget {
+    /// Raw bytes as C, into the front end.
     FrontEnd,
+    /// Raw bytes as IR text, into its parser.
     IrParser,
+    /// Generated C through the passes, interpreted and proved.
     CPasses,
+    /// Generated IR through the passes, interpreted.
     IrPasses,
+    /// Generated C, for mutation testing of the validator.
     Soundness,
 }
 
+/// The program that a target's input stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Program {
-    /// From the targets that take raw bytes it need not be UTF-8, or valid.
+pub struct TargetInput {
+    /// Its source. From the targets that take raw bytes it need not be UTF-8, or valid.
     pub text: Vec<u8>,
+    /// Whether it is IR text rather than C.
     pub is_ir: bool,
 }
 
-impl Target {
-    pub const ALL: &[Target] = Target::VARIANTS;
-
-    pub fn program(self, input: &[u8]) -> Program {
+impl FuzzTarget {
+    /// The program that this target makes of the bytes.
+    pub fn program(self, input: &[u8]) -> TargetInput {
         let text = match self {
-            Target::FrontEnd | Target::IrParser => input.to_vec(),
-            Target::CPasses | Target::Soundness => {
-                crate::program(&mut Unstructured::new(input)).into()
+            FuzzTarget::FrontEnd | FuzzTarget::IrParser => input.to_vec(),
+            FuzzTarget::CPasses | FuzzTarget::Soundness => {
+                crate::c_program(&mut Unstructured::new(input)).into()
             }
-            Target::IrPasses => crate::ir_program(&mut Unstructured::new(input)).into(),
+            FuzzTarget::IrPasses => crate::ir_program(&mut Unstructured::new(input)).into(),
         };
-        Program {
+        TargetInput {
             text,
-            is_ir: matches!(self, Target::IrParser | Target::IrPasses),
+            is_ir: matches!(self, FuzzTarget::IrParser | FuzzTarget::IrPasses),
         }
     }
-}
-
-/// The program that an input stands for, if there is a target of that name.
-pub fn artifact(target: &str, input: &[u8]) -> Option<Program> {
-    Some(target.parse::<Target>().ok()?.program(input))
 }

@@ -1,4 +1,5 @@
-//! A program with the way to compile it, and the full tests of whether it fails, which use gcc, qemu and the prover.
+//! A program with the way to compile it, and the full tests of whether it fails, which use gcc,
+//! qemu and the prover.
 
 use crate::likeness::is_same_failure;
 use crate::probe::{Probe, interpret, time_for};
@@ -94,7 +95,8 @@ impl Case {
         })
     }
 
-    /// How the program fails, if it is in the same way as the finding. It runs only the test that could show that.
+    /// How the program fails, if it is in the same way as the finding. It runs only the test that
+    /// could show that.
     pub fn shows(&self, wanted: &Finding) -> Result<Option<Finding>, Error> {
         let seen = match wanted.blame {
             _ if wanted.is_fatal() => self.fatal_failure()?,
@@ -117,7 +119,8 @@ impl Case {
         Ok(seen.filter(|seen| is_same_failure(seen, wanted)))
     }
 
-    /// Runs the compiler and the validator in a process of their own, and has a finding if that is killed or does not end.
+    /// Runs the compiler and the validator in a process of their own, and has a finding if that is
+    /// killed or does not end.
     pub fn fatal_failure(&self) -> Result<Option<Finding>, DriverError> {
         let folder = BuildFolder::new()?;
         let own_setup = Setup {
@@ -169,7 +172,8 @@ impl Case {
         Ok(())
     }
 
-    /// What the reference does, and then what the build under test does. One that cannot be built has no behaviour.
+    /// What the reference does, and then what the build under test does. One that cannot be built
+    /// has no behaviour.
     pub fn behaviours(&self) -> Result<[Option<Behaviour>; 2], DriverError> {
         let settings = self.setup.settings()?;
         let module = self
@@ -211,7 +215,8 @@ impl Case {
         }
     }
 
-    /// With no more time for its builds than its run in the interpreter calls for, so that a hang is soon known.
+    /// With no more time for its builds than its run in the interpreter calls for, so that a hang
+    /// is soon known.
     pub(crate) fn with_tight_time_limit(&self) -> Result<Case, DriverError> {
         let mut case = self.clone();
         if let Ok(translated) = self.translate(&self.setup.settings()?)
@@ -254,7 +259,8 @@ impl Case {
             .find_map(crash_at))
     }
 
-    /// Builds the program with the compiler under test and runs it, if it builds. Our own compiler needs the `module`.
+    /// Builds the program with the compiler under test and runs it, if it builds. Our own compiler
+    /// needs the `module`.
     pub(crate) fn run_tested(
         &self,
         module: Option<Module>,

@@ -35,20 +35,19 @@ pub fn reduce(search: &mut Search) -> Result<(), Error> {
             return text::reduce(search);
         }
         let printed = search.best.clone();
-        search.sweep(&mut module, usize::MAX, &|module, sites| {
+        search.try_edit(&mut module, usize::MAX, &|module, sites| {
             propose(module, sites, &delete_unused_symbols)
         })?;
         for edit in EDITS {
             let edit_all = |module: &mut Module, sites: &mut Sites| {
-                module
-                    .functions
-                    .iter_mut()
-                    .for_each(|function| edit(function, sites));
+                for function in &mut module.functions {
+                    edit(function, sites);
+                }
             };
-            search.sweep(&mut module, usize::MAX, &|module, sites| {
+            search.try_edit(&mut module, usize::MAX, &|module, sites| {
                 propose(module, sites, &edit_all)
             })?;
-            search.sweep(&mut module, usize::MAX, &|module, sites| {
+            search.try_edit(&mut module, usize::MAX, &|module, sites| {
                 propose(module, sites, &delete_unused_symbols)
             })?;
         }
@@ -75,11 +74,13 @@ fn forget_locations(module: &mut Module) {
     module.files.clear();
     for function in &mut module.functions {
         function.loc = Loc::default();
-        function
+        for inst in function
             .blocks
             .values_mut()
             .flat_map(|block| &mut block.insts)
-            .for_each(|inst| inst.loc = Loc::default());
+        {
+            inst.loc = Loc::default();
+        }
     }
 }
 

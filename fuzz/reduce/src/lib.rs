@@ -1,7 +1,13 @@
 //! Shrinks a failing program, and keeps it defined and failing in the same way.
 //!
-//! A [`Case`] is a program and how to compile it. Its [`Probe`](probe::Probe) judges candidates as cheaply as the failure
-//! allows, mostly in this process. Only [`Case::shows`], which uses gcc and qemu, has the last word on the result.
+//! A [`Case`] is a program and how to compile it. [`reduce`] edits the program, and tests each
+//! candidate as cheaply as the failure allows, mostly in this process. The result must then pass
+//! the full test, [`Case::shows`], which uses gcc and qemu.
+//!
+//! Whatever may run a proof fails with [`vouch_prove::Error`], since the solver's clock may run
+//! out.
+
+#![deny(missing_docs)]
 
 mod c;
 mod case;
@@ -25,14 +31,18 @@ use search::{Search, Test};
 use vouch_finding::{Finding, FindingKind};
 use vouch_prove::Error;
 
+/// The result of a reduction.
 pub struct Reduced {
+    /// The smallest program that was found, with the original's setup.
     pub case: Case,
     /// How the reduced program fails.
     pub finding: Finding,
+    /// How many candidates were tested.
     pub tests: usize,
 }
 
-/// `keep` is given each better program as it is found, and the result last.
+/// Shrinks the case, which must fail as the finding says. `keep` is given the original, each better
+/// program as it is found, and the result last, so that an interruption loses little.
 pub fn reduce(
     case: &Case,
     finding: &Finding,
@@ -51,28 +61,25 @@ pub fn reduce(
     }
     let probe = Probe::new(case, finding)?;
     let mut history = Vec::new();
-    reduced.tests = shrink(
-        case,
-        &probe,
-        &|text, budget| probe.test(text, budget),
-        &mut |text| {
-            history.push(text.to_vec());
-            keep(text)
-        },
-    )?;
+    let quick = |text: &[u8], budget| probe.test(text, budget);
+    reduced.tests = shrink(case, &probe, &quick, &mut |text| {
+        history.push(text.to_vec());
+        keep(text)
+    })?;
     if history.is_empty() || reduced.adopt(&probe, &history[history.len() - 1])? {
         return Ok(reduced);
     }
-    // The quick test and the real one have parted. Go back to where they agreed, and go on with both.
+    // The quick test has kept a program that the full test rejects. Search for the last one that
+    // passes both, and go on from there with both tests.
     let mut good = 0;
     let mut bad = history.len();
     while good + 1 < bad {
         let middle = good.midpoint(bad);
-        *(if reduced.adopt(&probe, &history[middle - 1])? {
-            &mut good
+        if reduced.adopt(&probe, &history[middle - 1])? {
+            good = middle;
         } else {
-            &mut bad
-        }) = middle;
+            bad = middle;
+        }
     }
     let mut best = reduced.case.source.bytes.clone();
     keep(&best)?;
@@ -101,7 +108,7 @@ impl Reduced {
     }
 }
 
-/// Gives the number of tests.
+/// Runs the edits that suit the program until none helps, and returns the number of tests.
 fn shrink(
     case: &Case,
     probe: &Probe,

@@ -2,7 +2,8 @@
 
 use vouch_finding::{Finding, FindingKind};
 
-/// Whether what was `seen` is the failure that is `wanted`. A failed step of a proof may gain the input that refutes it.
+/// Whether what was `seen` is the failure that is `wanted`. A failed step of a proof may gain the
+/// input that refutes it.
 pub(crate) fn is_same_failure(seen: &Finding, wanted: &Finding) -> bool {
     let is_now_refuted = seen.kind == FindingKind::Refuted && wanted.kind == FindingKind::Unproved;
     (seen.kind == wanted.kind || is_now_refuted)

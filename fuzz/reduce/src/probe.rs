@@ -1,9 +1,11 @@
-//! The quick test of whether a candidate is *interesting*: defined, and failing as the original does.
+//! The quick test of whether a candidate is *interesting*: defined, and failing as the original
+//! does.
 //!
-//! Most edits of a C program make it undefined, and a reducer that keeps those ends with a program that shows nothing
-//! (Regehr and others, "Test-Case Reduction for C Compiler Bugs", 2012). So the interpreter first runs the front end's IR,
-//! which rejects what is undefined and says what the program should do. Then the cheapest [`Check`] that shows the
-//! original's failure looks for it in the candidate. Most checks start no process.
+//! Most edits of a C program make it undefined, and a reducer that keeps those ends with a program
+//! that shows nothing (Regehr and others, "Test-Case Reduction for C Compiler Bugs", 2012). So the
+//! interpreter first runs the front end's IR, which rejects what is undefined and says what the
+//! program should do. Then the cheapest [`Check`] that shows the original's failure looks for it in
+//! the candidate. Most checks start no process.
 
 use crate::likeness::is_same_failure;
 use crate::steps::a_step_fails;
@@ -63,7 +65,8 @@ enum Requirement {
     Ends,
 }
 
-/// Something that may be undefined without the interpreter noticing. A candidate may have only those of the original.
+/// Something that may be undefined without the interpreter noticing. A candidate may have only
+/// those of the original.
 #[derive(PartialEq, Eq, Hash)]
 enum Hazard {
     /// The gist of a warning from the front end.
@@ -172,7 +175,8 @@ impl Probe {
         self.requirement == Requirement::Ends
     }
 
-    /// Whether the original still fails with only these faults. If so, they are the ones planted from now on.
+    /// Whether the original still fails with only these faults. If so, they are the ones planted
+    /// from now on.
     pub fn try_faults(&mut self, faults: &[&'static Fault]) -> Result<bool, Error> {
         let before = self.case.setup.faults.clone();
         self.set_faults(faults);
@@ -194,7 +198,8 @@ impl Probe {
             .is_some())
     }
 
-    /// If the candidate is interesting, returns the steps that it takes in the interpreter, which has this `budget`.
+    /// If the candidate is interesting, returns the steps that it takes in the interpreter, which
+    /// has this `budget`.
     pub fn test(&self, text: &[u8], budget: u64) -> Result<Option<u64>, Error> {
         let mut case = self.case.with_text(text);
         if self.requirement == Requirement::None && self.check == Check::Full {
@@ -261,7 +266,8 @@ impl Probe {
             .verified()
             .run(&mut module, &Unobserved)?;
         let is_as_wanted = match result_of(&module, expected, steps) {
-            // A plain wrong result is the surest to show on the machine, so new undefined behaviour may turn into one.
+            // A plain wrong result is the surest to show on the machine, so new undefined behaviour
+            // may turn into one.
             IrResult::Differs if wanted.result == IrResult::Undefined => {
                 self.finding.kind == FindingKind::WrongResult
             }
@@ -279,7 +285,8 @@ impl Probe {
         Ok(result_of(&module, expected, steps) != IrResult::Right)
     }
 
-    /// The full test, with gcc and qemu. Where the failure needs no run, gcc must still find nothing amiss.
+    /// The full test, with gcc and qemu. Where the failure needs no run, gcc must still find
+    /// nothing amiss.
     pub fn confirm(&self, text: &[u8]) -> Result<Option<Finding>, Error> {
         let mut case = self.case.with_text(text);
         if self.runs() {

@@ -11,7 +11,8 @@ pub fn quote(words: &[String]) -> Result<String, Error> {
         .map_err(|error| Error::Usage(error.to_string()))
 }
 
-/// An interestingness test for cvise, which runs it in a folder that holds a candidate under the program's own name.
+/// An interestingness test for cvise, which runs it in a folder that holds a candidate under the
+/// program's own name.
 pub fn cvise_script(case: &Case, finding: &Finding) -> Result<String, Error> {
     let name = Path::new(".").join(case.source.path.file_name().unwrap_or_default());
     let mut check = vec![

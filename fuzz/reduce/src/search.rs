@@ -1,8 +1,12 @@
-//! The search, which knows nothing of languages: it makes an edit at many sites at once, then at half as many, and so
-//! on down to one, and keeps each result that is smaller and still fails.
+//! The search for a smaller program, which knows nothing of languages.
 //!
-//! Several candidates are tested at once, but only the first in order that fails is taken, and what was learnt of the
-//! later ones is forgotten. So the result is the same with any number of threads.
+//! It is delta debugging (Zeller and Hildebrandt, "Simplifying and Isolating Failure-Inducing
+//! Input", 2002) over the *sites* at which an edit applies. The edit is made at all of them at
+//! once, then at each half, and so on down to single sites. A result is kept if it is smaller by
+//! [`size`] and still fails.
+//!
+//! Several candidates are tested at once, but only the first in order that fails is taken, and what
+//! was learnt of the later ones is forgotten. So the result is the same with any number of threads.
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -10,9 +14,11 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use vouch_prove::Error;
 
-/// Given a program and a budget of interpreter steps, says whether it fails as it should, and how many steps it takes.
+/// Given a program and a budget of interpreter steps, says whether it fails as it should, and how
+/// many steps it takes.
 pub type Test<'a> = dyn Fn(&[u8], u64) -> Result<Option<u64>, Error> + Sync + 'a;
-/// Edits a copy of the program at the chosen sites, and prints it. With no site chosen, it need only count them.
+/// Edits a copy of the program at the chosen sites, and prints it. With no site chosen, it need
+/// only count them.
 pub type Proposal<'a, S> = dyn Fn(&S, &mut Sites) -> Option<(S, Vec<u8>)> + Sync + 'a;
 
 /// Numbers the places where an edit applies, in the order that it meets them.
@@ -29,11 +35,13 @@ impl Sites {
         self.chosen.contains(&(self.seen - 1))
     }
 
+    /// Whether any site so far was to be edited.
     pub fn any_taken(&self) -> bool {
         self.seen > self.chosen.start && !self.chosen.is_empty()
     }
 }
 
+/// The smallest failing program so far, and the candidates that are known not to fail.
 pub struct Search<'a> {
     test: &'a Test<'a>,
     keep: &'a mut dyn FnMut(&[u8]) -> Result<(), Error>,
@@ -92,9 +100,9 @@ impl<'a> Search<'a> {
         Ok(verdict.is_some())
     }
 
-    /// Tries an edit everywhere, last sites first, in runs of each length from all the sites down to `1 / finest` of
-    /// them, or to one.
-    pub fn sweep<S: Send + Sync>(
+    /// Tries an edit everywhere, last sites first, in runs of each length from all the sites down
+    /// to `1 / finest` of them, or to one.
+    pub fn try_edit<S: Send + Sync>(
         &mut self,
         state: &mut S,
         finest: usize,
@@ -165,8 +173,9 @@ fn fingerprint(text: &[u8]) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(text)
 }
 
-/// How much there is to read. A name weighs more than a number, and the keywords of an integer type weigh nothing, so
-/// that constants replace variables and plain types replace typedefs. Every accepted edit lowers this, so the search ends.
+/// How much there is to read. A name weighs more than a number, and the keywords of an integer type
+/// weigh nothing, so that constants replace variables and plain types replace typedefs. Every
+/// accepted edit lowers this, so the search ends.
 pub fn size(text: &[u8]) -> (usize, usize, &[u8]) {
     let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let weigh = |token: &[u8]| match token {

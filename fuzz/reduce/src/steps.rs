@@ -1,4 +1,5 @@
-//! Whether a step of one pass's proof fails. It leaves out the search for an input, which costs far more than the proof.
+//! Whether a step of one pass's proof fails. It leaves out the search for an input, which costs far
+//! more than the proof.
 
 use vouch_driver::{Decision, Error, Observer, Pass, PassRun, Pipeline, catch_panic};
 use vouch_finding::{Finding, FindingKind};

@@ -24,7 +24,7 @@ pub fn delete_lines(search: &mut Search) -> Result<(), Error> {
 fn delete(search: &mut Search, joined: fn(&u8, &u8) -> bool) -> Result<(), Error> {
     let text = search.best.clone();
     let mut pieces: Vec<&[u8]> = text.chunk_by(joined).collect();
-    search.sweep(&mut pieces, usize::MAX, &|pieces, sites| {
+    search.try_edit(&mut pieces, usize::MAX, &|pieces, sites| {
         let kept: Vec<&[u8]> = pieces.iter().copied().filter(|_| !sites.take()).collect();
         let text = kept.concat();
         Some((kept, text))

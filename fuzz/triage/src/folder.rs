@@ -22,7 +22,8 @@ pub fn program_in(folder: &Path, stem: &str) -> Option<PathBuf> {
         .find(|path| path.exists())
 }
 
-/// The files that make up the finding which has this folder, or has this file in its folder. Nothing if there is none.
+/// The files that make up the finding which has this folder, or has this file in its folder.
+/// Nothing if there is none.
 pub fn files_of_finding(path: &Path) -> Vec<PathBuf> {
     let Ok(path) = path.canonicalize() else {
         return Vec::new();
@@ -55,7 +56,8 @@ pub fn original_in(folder: &Path) -> Option<Vec<u8>> {
     std::fs::read(program_in(folder, ORIGINAL)?).ok()
 }
 
-/// Makes a folder with a program and its record, both or neither. One that has them already is left as it is.
+/// Makes a folder with a program and its record, both or neither. One that has them already is left
+/// as it is.
 fn begin(folder: &Path, name: &str, program: &[u8], record: String) -> Result<(), Error> {
     if folder.exists() {
         return Ok(());
@@ -71,7 +73,8 @@ fn write(folder: &Path, name: &str, contents: &[u8]) -> Result<(), Error> {
     write_atomically(&folder.join(name), contents, FileMode::Data)
 }
 
-/// Reduces the first of a group's programs into the folder, and gives the result's path and how it fails.
+/// Reduces the first of a group's programs into the folder, and gives the result's path and how it
+/// fails.
 pub fn fill(
     folder: &Path,
     group: &[(&Reproducer, &Finding)],
@@ -80,18 +83,12 @@ pub fn fill(
     let case = &input.case;
     let extension = input.case.extension();
     let record_of = |finding: &Finding| {
-        let (generator, seed) = input
-            .record
-            .as_ref()
-            .map_or((None, None), |it| (it.generator.clone(), it.seed));
-        case.setup.record(finding).map(|record| {
-            Record {
-                generator,
-                seed,
-                ..record
-            }
-            .to_json()
-        })
+        let mut record = case.setup.record(finding)?;
+        if let Some(original) = &input.record {
+            record.generator = original.generator.clone();
+            record.seed = original.seed;
+        }
+        Ok::<_, Error>(record.to_json())
     };
     begin(
         folder,
@@ -112,9 +109,9 @@ pub fn fill(
     )?;
     if finding.kind.is_of_run() && !finding.is_fatal() {
         for (name, behaviour) in OUTPUTS.into_iter().zip(reduced.case.behaviours()?) {
-            behaviour
-                .iter()
-                .try_for_each(|behaviour| write(folder, name, &behaviour.stdout))?;
+            if let Some(behaviour) = behaviour {
+                write(folder, name, &behaviour.stdout)?;
+            }
         }
     }
     write(folder, REPORT, report(&reduced, group)?.as_bytes())?;
@@ -185,8 +182,8 @@ fn versions(case: &Case) -> Result<String, Error> {
     Ok(text)
 }
 
-/// Copies a finding's reduced program and its record into a new folder of the corpus, which it gives. A program that is
-/// there already is not copied twice.
+/// Copies a finding's reduced program and its record into a new folder of the corpus, which it
+/// gives. A program that is there already is not copied twice.
 pub fn promote(finding: &Path, corpus: &Path) -> Result<PathBuf, Error> {
     let not_triaged = || {
         Error::Usage(format!(

@@ -8,26 +8,29 @@ use vouch_faults::Fault;
 use vouch_finding::{Finding, FindingKind, Record};
 use vouch_reduce::{Case, Diagnosis, Setup};
 
-/// What the command line says. It adds to a finding's flags, and replaces its faults or its compiler.
+/// What the command line says of how inputs are compiled.
 pub struct InputOptions {
+    /// It adds to a finding's flags, and replaces its faults or its compiler.
     pub setup: Setup,
     /// Leave out the faults that findings record.
     pub no_inject: bool,
 }
 
+/// A program that may fail, and where it came from.
 pub struct Reproducer {
     /// The file, or the finding's folder.
-    pub path: PathBuf,
+    pub(crate) path: PathBuf,
+    /// The program, and how to compile it.
     pub case: Case,
-    pub record: Option<Record>,
+    pub(crate) record: Option<Record>,
     /// It is a finding that an earlier triage made, and its program is the reduced one.
-    pub is_triaged: bool,
+    pub(crate) is_triaged: bool,
     is_artifact: bool,
 }
 
 impl InputOptions {
     /// All that is under the paths, in order.
-    pub fn inputs_in(&self, paths: &[PathBuf]) -> Result<Vec<Reproducer>, Error> {
+    pub(crate) fn inputs_in(&self, paths: &[PathBuf]) -> Result<Vec<Reproducer>, Error> {
         let mut inputs = Vec::new();
         for path in paths {
             let mut walk = walkdir::WalkDir::new(path)
@@ -53,7 +56,7 @@ impl InputOptions {
         Ok(inputs)
     }
 
-    /// A file, or a finding's folder.
+    /// Reads a file, or a finding's folder.
     pub fn input(&self, path: &Path) -> Result<Reproducer, Error> {
         if path.is_dir() {
             self.finding(path)
@@ -78,7 +81,8 @@ impl InputOptions {
             let message = "an artifact must be in a folder named after its fuzz target, which says how to read it";
             return Err(Error::Usage(format!("{}: {message}", path.display())));
         }
-        // Copies of the program will stand in other folders, and must still find the headers that are beside it.
+        // Copies of the program will stand in other folders, and must still find the headers that
+        // are beside it.
         if !source.is_ir
             && String::from_utf8_lossy(&source.bytes)
                 .lines()
@@ -106,7 +110,8 @@ impl InputOptions {
     fn finding(&self, folder: &Path) -> Result<Reproducer, Error> {
         let record = Record::read(&folder.join(Record::FILE))?;
         let original = program_in(folder, crate::folder::ORIGINAL);
-        // The report is written last, so without it the reduction was cut short. A regression has no original.
+        // The report is written last, so without it the reduction was cut short. A regression has
+        // no original.
         let reduced = program_in(folder, REDUCED)
             .filter(|_| original.is_none() || folder.join(REPORT).exists());
         let is_triaged = reduced.is_some();
@@ -151,8 +156,9 @@ fn has_prefix(path: &Path, prefix: &str) -> bool {
         .is_some_and(|name| name.as_encoded_bytes().starts_with(prefix.as_bytes()))
 }
 
-/// libFuzzer's files have no extension, and cargo-fuzz keeps them in a folder named after their target.
-fn target_of(path: &Path) -> Option<vouch_generate::Target> {
+/// libFuzzer's files have no extension, and cargo-fuzz keeps them in a folder named after their
+/// target.
+fn target_of(path: &Path) -> Option<vouch_generate::FuzzTarget> {
     let path = std::path::absolute(path)
         .ok()
         .filter(|path| path.extension().is_none())?;
@@ -160,7 +166,8 @@ fn target_of(path: &Path) -> Option<vouch_generate::Target> {
 }
 
 impl Reproducer {
-    /// The files that it is read from, with the rest of any finding that it is part of, and those of its `--cc`.
+    /// The files that it is read from, with the rest of any finding that it is part of, and those
+    /// of its `--cc`.
     pub fn files(&self) -> Vec<PathBuf> {
         let mut files = vec![self.case.source.path.clone()];
         files.extend(files_of_finding(&self.path));
@@ -175,7 +182,8 @@ impl Reproducer {
         files
     }
 
-    /// The headers that it includes, unless to look for them might end this process as the failure did.
+    /// The headers that it includes, unless to look for them might end this process as the failure
+    /// did.
     pub fn headers(&self, finding: &Finding) -> Result<Vec<PathBuf>, Error> {
         let Case { source, setup } = &self.case;
         if source.is_ir || finding.is_fatal() {
@@ -184,6 +192,8 @@ impl Reproducer {
         Ok(source.headers(&setup.settings()?))
     }
 
+    /// Whether and how it fails now. The failure that it is known for is tried first, and in
+    /// another process if it was fatal.
     pub fn diagnose(&self) -> Result<Diagnosis, vouch_prove::Error> {
         let record = self.record.as_ref();
         let may_kill = self.is_artifact

@@ -1,90 +1,51 @@
-//! Triage: reproduces each failure, groups those that look like one bug, and reduces one program of each group.
+//! Triage: reproduces each failure, groups those that look like one bug, and reduces one program of
+//! each group.
 //!
-//! Blame needs no reduction, so grouping comes first and a night's duplicates cost one reduction. There is no database:
-//! the findings' folders are all the state, and an earlier finding is open exactly if something still fails in its way.
+//! Blame needs no reduction, so grouping comes first and a night's duplicates cost one reduction.
+//! There is no database: the findings' folders are all the state, and an earlier finding is open
+//! exactly if something still fails in its way.
+
+#![deny(missing_docs)]
 
 mod folder;
+mod group;
 mod input;
+mod summary;
 
 pub use folder::{files_of_finding, promote};
 pub use input::{InputOptions, Reproducer};
 
+pub use summary::{Bug, BugState, TriageSummary};
+
+use group::{BugKey, numbered};
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use vouch_finding::{Finding, Record};
 use vouch_prove::Error;
-use vouch_reduce::{Diagnosis, gist};
+use vouch_reduce::Diagnosis;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum BugState {
-    New,
-    #[strum(serialize = "still open")]
-    Open,
-}
-
-/// A group of programs that fail alike.
-pub struct Bug {
-    pub id: String,
-    pub state: BugState,
-    pub finding: Finding,
-    pub faults: Vec<String>,
-    /// Absent if nothing was to be written.
-    pub reduced: Option<PathBuf>,
-    pub programs: Vec<PathBuf>,
-}
-
-#[derive(Default)]
-pub struct TriageSummary {
-    /// Earlier findings count only if there is nothing else.
-    pub programs: usize,
-    /// Those of them on which there is a verdict.
-    pub compared: usize,
-    pub bugs: Vec<Bug>,
-    /// The folders of the earlier findings that no longer fail.
-    pub fixed: Vec<PathBuf>,
-    /// The programs on which there is no verdict, and why.
-    pub unknown: Vec<(PathBuf, String)>,
-    pub invalid: Vec<(PathBuf, String)>,
-}
-
-/// What the failures of one group share. A wrong result, a hang and a failed proof in one pass are taken for one bug.
-#[derive(PartialEq, Eq)]
-struct BugKey {
-    pass: Option<String>,
-    faults: Vec<String>,
-    is_ours: bool,
-    message: Option<String>,
-}
-
-impl BugKey {
-    fn of(record: &Record) -> BugKey {
-        let message = record.kind.is_of_build().then(|| gist(&record.detail));
-        BugKey {
-            pass: record.pass.clone(),
-            faults: record.faults.clone(),
-            is_ours: record.cc.is_none(),
-            message,
-        }
-    }
-}
-
+/// The programs that fail alike, with the record of the first.
 struct Group<'a> {
     record: Record,
     members: Vec<(&'a Reproducer, &'a Finding)>,
 }
 
+/// One run of triage.
 pub struct Triage<'a> {
+    /// How the inputs are read and compiled.
     pub options: &'a InputOptions,
     /// Where findings are kept. Without it nothing is reduced or written.
     pub out: Option<&'a Path>,
     /// Give each program a finding of its own.
     pub each: bool,
+    /// It is told in a few words what is being done.
     pub progress: &'a (dyn Fn(String) + Sync),
 }
 
 impl Triage<'_> {
+    /// Tries all that is under the paths, and each earlier finding in the output folder. Each new
+    /// bug is reduced into a folder of its own there.
     pub fn run(&self, paths: &[PathBuf]) -> Result<TriageSummary, Error> {
         vouch_diff::check_tools()?;
         let (mut inputs, earlier) = self.gather(paths)?;
@@ -137,7 +98,7 @@ impl Triage<'_> {
                 .iter()
                 .position(|it| it.is_shown_by(&group, self.each))
                 .map(|index| earlier.remove(index));
-            summary.bugs.push(self.settle(group, known)?);
+            summary.bugs.push(self.make_bug(group, known)?);
         }
         let undecided = |it: &EarlierFinding| {
             summary
@@ -160,8 +121,8 @@ impl Triage<'_> {
         Ok(summary)
     }
 
-    /// The programs to try, earlier findings first, and those findings. One whose original is given again as a file is
-    /// tried as that file, with the flags given now.
+    /// The programs to try, earlier findings first, and those findings. One whose original is given
+    /// again as a file is tried as that file, with the flags given now.
     fn gather(&self, paths: &[PathBuf]) -> Result<(Vec<Reproducer>, Vec<EarlierFinding>), Error> {
         let mut inputs = self.options.inputs_in(paths)?;
         if let Some(out) = self.out.filter(|out| out.exists()) {
@@ -201,14 +162,12 @@ impl Triage<'_> {
         Ok((inputs, earlier))
     }
 
-    fn settle(
-        &self,
-        Group {
+    /// The bug of a group, which is reduced unless an earlier finding is `known` to be the same.
+    fn make_bug(&self, group: Group, known: Option<&EarlierFinding>) -> Result<Bug, Error> {
+        let Group {
             record,
             mut members,
-        }: Group,
-        known: Option<&EarlierFinding>,
-    ) -> Result<Bug, Error> {
+        } = group;
         if members.iter().any(|(input, _)| !input.is_triaged) {
             members.retain(|(input, _)| !input.is_triaged);
         }
@@ -248,6 +207,7 @@ impl Triage<'_> {
     }
 }
 
+/// A finding that an earlier run reduced.
 struct EarlierFinding {
     folder: PathBuf,
     reduced: PathBuf,
@@ -265,17 +225,4 @@ impl EarlierFinding {
         self.key == BugKey::of(&group.record)
             && (is_member || !each && !group.members[0].0.is_triaged)
     }
-}
-
-/// The first folder named after the finding's pass, or else its kind, that is new or may be used again.
-fn numbered(parent: &Path, record: &Record, is_reusable: impl Fn(&Path) -> bool) -> PathBuf {
-    let stem = record
-        .pass
-        .clone()
-        .unwrap_or_else(|| record.kind.to_string())
-        .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    let mut folders = (1u64..).map(|number| parent.join(format!("{stem}-{number}")));
-    folders
-        .find(|folder| folder.symlink_metadata().is_err() || is_reusable(folder))
-        .expect("the numbers do not end")
 }

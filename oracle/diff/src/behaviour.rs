@@ -5,8 +5,8 @@ use std::fmt;
 use vouch_interp::{Execution, Outcome};
 use vouch_process::Termination;
 
-/// How a real machine would end a program that has this outcome in the interpreter. There is no answer if the interpreter
-/// did not see it to a defined end.
+/// How a real machine would end a program that has this outcome in the interpreter. There is no
+/// answer if the interpreter did not see it to a defined end.
 pub fn termination_of(outcome: &Outcome) -> Option<Termination> {
     match *outcome {
         Outcome::Exited(status) => Some(Termination::Exit(status)),

@@ -1,7 +1,8 @@
 //! Finds the pass that broke a program, by interpreting the IR between the passes.
 //!
-//! The IR is right before the first pass and the build is wrong after the last, so some pass has right input and wrong output.
-//! Binary search over the length of the pipeline finds one. A later pass may hide a fault, so it need not be the first.
+//! The IR is right before the first pass and the build is wrong after the last, so some pass has
+//! right input and wrong output. Binary search over the length of the pipeline finds one. A later
+//! pass may hide a fault, so it need not be the first.
 
 use crate::Behaviour;
 use std::sync::OnceLock;
@@ -13,8 +14,9 @@ use vouch_interp::{Options, Outcome};
 use vouch_ir::Module;
 use vouch_smt::{Missed, missed_after_removal};
 
-/// The front end's IR took `steps` to behave as `expected`, and the build did otherwise. Returns a pass whose input is
-/// right and whose output is wrong; [`ASSEMBLY`] if the last IR is still right; or nothing if the interpreter cannot tell.
+/// The front end's IR took `steps` to behave as `expected`, and the build did otherwise. Returns a
+/// pass whose input is right and whose output is wrong; [`ASSEMBLY`] if the last IR is still right;
+/// or nothing if the interpreter cannot tell.
 pub fn bisect(
     module: &Module,
     pipeline: &Pipeline,
@@ -57,7 +59,8 @@ pub fn bisect(
     ))
 }
 
-/// The build did not link. Returns the first pass that removed a definition which was still needed, or else [`ASSEMBLY`].
+/// The build did not link. Returns the first pass that removed a definition which was still needed,
+/// or else [`ASSEMBLY`].
 pub fn for_link_failure(module: &Module, pipeline: &Pipeline) -> Result<&'static str, Error> {
     let observer = FirstWrongRemoval(OnceLock::new());
     pipeline.run(&mut module.clone(), &observer)?;

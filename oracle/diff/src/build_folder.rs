@@ -24,8 +24,9 @@ pub type Built = Result<PathBuf, String>;
 pub enum Runtime {
     /// glibc, linked dynamically.
     Libc,
-    /// `runtime.c`, for a program that calls nothing else. To link and load libc takes longer than all the rest of a
-    /// small program's build and run. Constructors do not run, and there is no thread-local storage.
+    /// `runtime.c`, for a program that calls nothing else. To link and load libc takes longer than
+    /// all the rest of a small program's build and run. Constructors do not run, and there is no
+    /// thread-local storage.
     Bare,
 }
 
@@ -216,7 +217,8 @@ impl BuildFolder {
 }
 
 fn compile_command(mut command: Command, source: &Path, flags: &[String], level: &str) -> Command {
-    // The source and the flags may hold relative paths. All that gcc writes goes to the scratch folder.
+    // The source and the flags may hold relative paths. All that gcc writes goes to the scratch
+    // folder.
     command
         .current_dir(".")
         .args(flags)

@@ -1,11 +1,14 @@
 //! The differential test of one program.
 //!
-//! 1. gcc builds it at `-O1`, and that build's run is the *reference*. IR text has only the interpreter as its reference.
-//! 2. The interpreter runs the front end's IR. If it finds undefined behaviour, any result is right, and the test ends.
+//! 1. gcc builds it at `-O1`, and that build's run is the *reference*. IR text has only the
+//!    interpreter as its reference.
+//! 2. The interpreter runs the front end's IR. If it finds undefined behaviour, any result is
+//!    right, and the test ends.
 //! 3. Each of our builds must agree with the reference, and then so must the interpreter.
 //!
-//! The usual case is cheap: one build by gcc and one run of the front end. Only a difference pays for more. It counts only if
-//! gcc at `-O0` agrees with the reference, and is then blamed on a pass.
+//! The usual case is cheap: one build by gcc and one run of the front end. Only a difference pays
+//! for more. It counts only if gcc at `-O0` agrees with the reference, and is then blamed on a
+//! pass.
 
 use crate::{
     Behaviour, BuildFolder, Built, DiffOutcome, Discrepancy, OtherCompiler, Runtime, SkipReason,
@@ -36,7 +39,8 @@ pub struct DiffTest<'a> {
     pub flags: &'a [String],
     /// One build is tested at each. The last should be the most optimised.
     pub levels: &'a [Level],
-    /// The compiler to test instead of ours. The interpreter then only watches for undefined behaviour.
+    /// The compiler to test instead of ours. The interpreter then only watches for undefined
+    /// behaviour.
     pub cc: Option<&'a OtherCompiler>,
     /// The CPU time in which gcc's build must end.
     pub cpu_time: Duration,
@@ -71,7 +75,8 @@ pub enum BuildPurpose {
 pub type RunPasses<'a> = dyn Fn(&mut Module, Level, BuildPurpose) -> Result<(), Error> + 'a;
 
 impl DiffTest<'_> {
-    /// Tests one program. An error is the machine's fault, such as a missing tool, or that of IR text that does not parse.
+    /// Tests one program. An error is the machine's fault, such as a missing tool, or that of IR
+    /// text that does not parse.
     pub fn run(&self, source: &Source) -> Result<DiffOutcome, Error> {
         let module = source
             .translate_verified(self.settings)
@@ -320,7 +325,8 @@ impl ProgramTest<'_> {
         }
     }
 
-    /// Runs gcc's build to its end. If it has none but our most optimised build does, that too is a discrepancy.
+    /// Runs gcc's build to its end. If it has none but our most optimised build does, that too is a
+    /// discrepancy.
     fn run_reference(&self, gcc: &Path, build: &Build) -> Result<Behaviour, EarlyExit> {
         let time = self.test.cpu_time;
         let first = self.folder.run(gcc, time)?;
@@ -341,7 +347,8 @@ impl ProgramTest<'_> {
         Err(EarlyExit::skipped(SkipReason::DoesNotEnd, detail))
     }
 
-    /// The level and behaviour of the first build that differs from a reference which has been confirmed.
+    /// The level and behaviour of the first build that differs from a reference which has been
+    /// confirmed.
     fn first_wrong_build(
         &self,
         builds: &[(Level, PathBuf)],
@@ -357,8 +364,8 @@ impl ProgramTest<'_> {
         Ok(None)
     }
 
-    /// Before a difference counts against us, gcc must say the same without optimising. That also shows whether its
-    /// optimiser merely removed work too slow for our time limit.
+    /// Before a difference counts against us, gcc must say the same without optimising. That also
+    /// shows whether its optimiser merely removed work too slow for our time limit.
     fn confirm_reference(&self, expected: &Behaviour) -> Result<(), EarlyExit> {
         if self.source.is_ir {
             return Ok(());
@@ -382,8 +389,9 @@ impl ProgramTest<'_> {
         Ok(())
     }
 
-    /// A pass that makes the program undefined is wrong even if the build happens to work. Instruction selection
-    /// forgets what C leaves undefined, so the IR is interpreted just before it.
+    /// A pass that makes the program undefined is wrong even if the build happens to work.
+    /// Instruction selection forgets what C leaves undefined, so the IR is interpreted just before
+    /// it.
     fn check_still_defined(
         &self,
         module: &Module,
@@ -452,7 +460,8 @@ impl ProgramTest<'_> {
     }
 }
 
-/// Unless the interpreter has seen it to be defined, a program whose reference crashes is taken to be undefined.
+/// Unless the interpreter has seen it to be defined, a program whose reference crashes is taken to
+/// be undefined.
 fn refuse_crash(reference: &Behaviour) -> Result<(), EarlyExit> {
     let termination = reference.termination;
     let is_abort = Some(termination) == termination_of(&Outcome::Aborted);

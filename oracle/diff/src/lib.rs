@@ -1,8 +1,10 @@
-//! Differential testing: runs one program in the interpreter, and as built by vouch and by gcc under qemu, and compares what
-//! they print and how they end (McKeeman, "Differential Testing for Software", 1998).
+//! Differential testing: runs one program in the interpreter, and as built by vouch and by gcc
+//! under qemu, and compares what they print and how they end (McKeeman, "Differential Testing for
+//! Software", 1998).
 //!
-//! A [`DiffTest`] says how to build and run, and gives a [`DiffOutcome`] for each program. Where a build goes wrong, it also
-//! finds the pass to blame. This needs no proof and covers what no proof does: the front end, the printer and the link.
+//! A [`DiffTest`] says how to build and run, and gives a [`DiffOutcome`] for each program. Where a
+//! build goes wrong, it also finds the pass to blame. This needs no proof and covers what no proof
+//! does: the front end, the printer and the link.
 
 #![deny(missing_docs)]
 

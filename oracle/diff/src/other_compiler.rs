@@ -6,7 +6,8 @@ use std::path::Path;
 use std::process::Command;
 use vouch_driver::{Error, FileId};
 
-/// Another compiler for RISC-V that takes gcc's arguments: a program, and the arguments that come before ours.
+/// Another compiler for RISC-V that takes gcc's arguments: a program, and the arguments that come
+/// before ours.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct OtherCompiler(Vec<String>);
@@ -38,8 +39,8 @@ impl OtherCompiler {
 impl std::str::FromStr for OtherCompiler {
     type Err = String;
 
-    /// Splits the text into words as a shell would, and expands nothing. Words that name files become absolute, so
-    /// that the command works from any folder.
+    /// Splits the text into words as a shell would, and expands nothing. Words that name files
+    /// become absolute, so that the command works from any folder.
     fn from_str(text: &str) -> Result<OtherCompiler, String> {
         let words = shlex::split(text).filter(|words| !words.is_empty() && !text.contains('\0'));
         let mut words = words.ok_or("expected a command, with its quotes closed")?;

@@ -27,7 +27,8 @@ pub enum SkipReason {
     DoesNotEnd,
     /// The interpreter found undefined behaviour, or gcc's builds differ or crash.
     Undefined,
-    /// It is IR text, whose only reference is the interpreter, and the interpreter did not finish it.
+    /// It is IR text, whose only reference is the interpreter, and the interpreter did not finish
+    /// it.
     NoReference,
 }
 
@@ -50,9 +51,11 @@ pub enum Symptom {
 pub struct Discrepancy {
     /// What kind of difference it is.
     pub symptom: Symptom,
-    /// A pass, `front-end`, `assembly` or `interpreter`; or nothing, if the interpreter cannot tell.
+    /// A pass, `front-end`, `assembly` or `interpreter`; or nothing, if the interpreter cannot
+    /// tell.
     pub blame: Option<&'static str>,
-    /// The level of the build at fault, unless the fault comes before any pass or is the interpreter's.
+    /// The level of the build at fault, unless the fault comes before any pass or is the
+    /// interpreter's.
     pub level: Option<Level>,
     /// What a panic happened on: most often the name of a function.
     pub subject: Option<String>,

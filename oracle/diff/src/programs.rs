@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use vouch_driver::Error;
 use walkdir::WalkDir;
 
-/// The files named, and the C and IR files under the folders named, in order. A folder that holds none is an error.
+/// The files named, and the C and IR files under the folders named, in order. A folder that holds
+/// none is an error.
 pub fn programs_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let mut programs = Vec::new();
     for path in paths {

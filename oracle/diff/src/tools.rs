@@ -14,8 +14,9 @@ pub const QEMU: Tool = Tool {
     program: "qemu-riscv64",
     package: "qemu-user",
 };
-/// Flags that have any gcc accept the C that gcc 12 and vouch do. gcc 14 makes errors of implicit declarations, implicit
-/// `int` and mixed pointers, and gcc 15 defaults to C23. gcc 12 knows `-fpermissive` only for C++, and would warn but for `-w`.
+/// Flags that have any gcc accept the C that gcc 12 and vouch do. gcc 14 makes errors of implicit
+/// declarations, implicit `int` and mixed pointers, and gcc 15 defaults to C23. gcc 12 knows
+/// `-fpermissive` only for C++, and would warn but for `-w`.
 pub const DIALECT: [&str; 3] = ["-std=gnu17", "-w", "-fpermissive"];
 
 /// A command that runs the reference compiler. A later `-std=` overrides its own.
@@ -25,7 +26,8 @@ pub fn reference() -> Result<Command, Error> {
     Ok(command)
 }
 
-/// Runs a command that asks a tool for its version, and returns the first line that it prints, unless it fails.
+/// Runs a command that asks a tool for its version, and returns the first line that it prints,
+/// unless it fails.
 pub fn version_of(command: &mut Command) -> Result<Option<String>, Error> {
     let finished = vouch_process::run(command, Scratch::new()?.path(), Limits::TOOL)?;
     if finished.termination != Termination::Exit(0) {

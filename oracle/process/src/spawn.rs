@@ -1,7 +1,8 @@
 //! Starts a child that sets its own limits, without `fork`.
 //!
-//! `Command::pre_exec` forks, and to copy the page tables of a process that holds Z3 costs more than most of our children
-//! do. Here the child borrows our memory until it calls `exec`, as that of `posix_spawn` does, while this thread waits.
+//! `Command::pre_exec` forks, and to copy the page tables of a process that holds Z3 costs more
+//! than most of our children do. Here the child borrows our memory until it calls `exec`, as that
+//! of `posix_spawn` does, while this thread waits.
 
 use rustix::process::{self as sys, Pid, WaitOptions};
 use std::collections::BTreeMap;
@@ -25,11 +26,12 @@ struct Launch<'a> {
     failure: Option<io::Error>,
 }
 
-/// Of the command, only the program, arguments, folder, and variables set or removed by name count. `streams` become
-/// the standard input, output and error.
+/// Of the command, only the program, arguments, folder, and variables set or removed by name count.
+/// `streams` become the standard input, output and error.
 ///
 /// # Safety
-/// `prepare` runs in the child, in our memory. It may only make system calls: no lock, allocation or panic.
+/// `prepare` runs in the child, in our memory. It may only make system calls: no lock, allocation
+/// or panic.
 #[allow(unsafe_code)]
 pub unsafe fn spawn(
     command: &Command,
@@ -64,7 +66,8 @@ pub unsafe fn spawn(
     let mut stack = Vec::<u128>::with_capacity(STACK_BYTES / size_of::<u128>());
     let top = stack.spare_capacity_mut().as_mut_ptr_range().end;
     let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
-    // SAFETY: the stack and `launch` are the child's alone until `clone` returns, and by then it has left our memory.
+    // SAFETY: the stack and `launch` are the child's alone until `clone` returns, and by then it
+    // has left our memory.
     let id = unsafe { libc::clone(child, top.cast(), flags, (&raw mut launch).cast()) };
     let child = Pid::from_raw(id.max(0)).ok_or_else(io::Error::last_os_error)?;
     let Some(failure) = launch.failure else {
@@ -76,7 +79,8 @@ pub unsafe fn spawn(
 
 #[allow(unsafe_code)]
 extern "C" fn child(launch: *mut c_void) -> c_int {
-    // SAFETY: `spawn` passes its `Launch`, whose arrays end in null and point to strings that outlive this call.
+    // SAFETY: `spawn` passes its `Launch`, whose arrays end in null and point to strings that
+    // outlive this call.
     unsafe {
         let launch = &mut *launch.cast::<Launch>();
         // Rust ignores it, and a program would inherit that.

@@ -3,8 +3,8 @@
 /// What keeps a proof from giving any verdict. A proof that merely fails is no error.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// A query outlasted the solver's clock, on the function or file named. That depends on the machine's load, and no
-    /// verdict may.
+    /// A query outlasted the solver's clock, on the function or file named. That depends on the
+    /// machine's load, and no verdict may.
     #[error("the solver's clock ran out on {0}; try again on a machine with less load")]
     OutOfTime(String),
     /// The Z3 that was loaded is not the pinned one.

@@ -1,7 +1,8 @@
-//! Gives a [`Verdict`] on each run of a pass, or on each function of a rewritten file: proved, refuted or unknown.
+//! Gives a [`Verdict`] on each run of a pass, or on each function of a rewritten file: proved,
+//! refuted or unknown.
 //!
-//! A [`Prover`] proves a module's way through a pipeline, and [`Validator::prove_against`] proves one module against
-//! another. Both give a [`Report`].
+//! A [`Prover`] proves a module's way through a pipeline, and [`Validator::prove_against`] proves
+//! one module against another. Both give a [`Report`].
 //!
 //! The crate has three parts, and only the first can make a wrong "proved":
 //!

@@ -3,8 +3,8 @@
 use crate::{Pair, Verdict};
 use vouch_driver::Pass;
 
-/// Is told of the work of [`Prover::prove`](crate::Prover::prove). It gets nothing that it could change and returns
-/// nothing, so it cannot affect a verdict.
+/// Is told of the work of [`Prover::prove`](crate::Prover::prove). It gets nothing that it could
+/// change and returns nothing, so it cannot affect a verdict.
 ///
 /// It is called for many functions at once, and for each function in the pipeline's order.
 pub trait Listener: Sync {

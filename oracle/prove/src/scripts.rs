@@ -1,4 +1,5 @@
-//! Shows the solver's work: how much there was, and each query as a script that another solver can check.
+//! Shows the solver's work: how much there was, and each query as a script that another solver can
+//! check.
 
 use crate::Validator;
 use std::collections::HashSet;
@@ -18,12 +19,13 @@ impl Validator {
         )
     }
 
-    /// Writes each query that Z3 was asked as an SMT-LIB script, and returns their number. A file is named after its
-    /// query, so several runs can share a folder.
+    /// Writes each query that Z3 was asked as an SMT-LIB script, and returns their number. A file
+    /// is named after its query, so several runs can share a folder.
     pub fn write_queries(&self, folder: &Path) -> Result<usize, Error> {
         std::fs::create_dir_all(folder).map_err(|cause| Error::io(folder, cause))?;
         let mut queries = self.options().solver.queries();
-        // A query may have been asked again with a larger budget, and then a definite answer stands.
+        // A query may have been asked again with a larger budget, and then a definite answer
+        // stands.
         queries.sort_by_key(|(_, answer)| {
             !matches!(answer, Answer::Satisfiable | Answer::Unsatisfiable)
         });
@@ -45,7 +47,8 @@ fn script(query: &str, status: &str) -> String {
     format!("(set-info :smt-lib-version 2.6)\n(set-info :status {status})\n{query}(check-sat)\n")
 }
 
-/// It is named after the query. A file of that name which someone has edited stays, and the script gets a number.
+/// It is named after the query. A file of that name which someone has edited stays, and the script
+/// gets a number.
 fn script_path(folder: &Path, query: &str) -> PathBuf {
     let stem = format!(
         "{:016x}",

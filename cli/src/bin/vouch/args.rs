@@ -121,7 +121,8 @@ pub struct CompileArgs {
 }
 
 impl CompileArgs {
-    /// The compiler's settings, with the faults planted. It fails if one of them is in a pass that would not run.
+    /// The compiler's settings, with the faults planted. It fails if one of them is in a pass that
+    /// would not run.
     pub fn settings(&self) -> Result<Settings, Error> {
         let mut settings = self.settings_without_faults()?;
         check_faults_apply(&self.faults, &settings.pipeline())?;

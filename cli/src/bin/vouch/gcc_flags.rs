@@ -108,7 +108,8 @@ impl FromArgMatches for GccFlags {
     }
 }
 
-/// Respells the two flags of gcc's that clap cannot read, and the names of `vouch cc` that are one word.
+/// Respells the two flags of gcc's that clap cannot read, and the names of `vouch cc` that are one
+/// word.
 pub fn respell(mut args: Vec<OsString>) -> Vec<OsString> {
     let program = args.first().and_then(|path| Path::new(path).file_name());
     if program.is_some_and(|name| name == "vouch-cc" || name == "vouch cc") {

@@ -1,4 +1,5 @@
-//! The examples and exit statuses that end each command's help, and the man pages and completions made from it all.
+//! The examples and exit statuses that end each command's help, and the man pages and completions
+//! made from it all.
 
 use crate::args::Cli;
 use crate::{Status, report};

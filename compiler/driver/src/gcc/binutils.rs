@@ -1,6 +1,6 @@
 //! The commands that assemble and link, as the cross gcc would run them.
 
-use super::args::LinkOptions;
+use super::LinkOptions;
 use crate::{Error, Sysroot, Tool};
 use std::ffi::OsString;
 use std::path::Path;
@@ -8,6 +8,7 @@ use std::process::Command;
 
 const DYNAMIC_LOADER: &str = "/lib/ld-linux-riscv64-lp64d.so.1";
 
+/// The command that assembles a file for RV64GC. It fails if the assembler is not installed.
 pub fn assemble_command(assembly: &Path, object: &Path) -> Result<Command, Error> {
     let mut command = Tool::AS.command()?;
     command
@@ -16,7 +17,8 @@ pub fn assemble_command(assembly: &Path, object: &Path) -> Result<Command, Error
     Ok(command)
 }
 
-/// `inputs` are the files and the linker's own flags, in order.
+/// The command that links `inputs`, which are the files and the linker's own flags, in order. It
+/// fails if the linker or a start file is missing.
 pub fn link_command(
     options: &LinkOptions,
     sysroot: &Sysroot,
@@ -46,42 +48,66 @@ pub fn link_command(
         command.arg("-r").args(inputs).args(scripts);
         return Ok(command);
     }
-    let (kind, first, last): (&[&str], &[&str], _) = match options {
-        LinkOptions { shared: true, .. } => (&["-shared"], &["crti.o", "crtbeginS.o"], "crtendS.o"),
-        LinkOptions {
-            is_static: true, ..
-        } => (&[], &["crt1.o", "crti.o", "crtbeginT.o"], "crtend.o"),
-        LinkOptions { no_pie: true, .. } => (
-            &["-dynamic-linker", DYNAMIC_LOADER],
-            &["crt1.o", "crti.o", "crtbegin.o"],
-            "crtend.o",
-        ),
-        _ => (
-            &["-pie", "-dynamic-linker", DYNAMIC_LOADER],
-            &["Scrt1.o", "crti.o", "crtbeginS.o"],
-            "crtendS.o",
-        ),
-    };
+    let kind = OutputKind::of(options);
     let start_files = |names: &[&str]| {
         let wanted = names.iter().filter(|_| !options.no_start_files);
         wanted
             .map(|name| sysroot.find_library_file(name))
             .collect::<Result<Vec<_>, _>>()
     };
-    command.args(kind).args([
-        "--build-id",
-        if options.is_static {
-            "-static"
-        } else {
-            "--eh-frame-hdr"
-        },
-    ]);
+    command.args(kind.flags).arg("--build-id");
+    command.arg(if options.is_static {
+        "-static"
+    } else {
+        "--eh-frame-hdr"
+    });
     command
-        .args(start_files(first)?)
+        .args(start_files(kind.start_files)?)
         .args(inputs)
         .args(default_libraries(options, sysroot));
-    command.args(start_files(&[last, "crtn.o"])?).args(scripts);
+    command
+        .args(start_files(&[kind.end_file, "crtn.o"])?)
+        .args(scripts);
     Ok(command)
+}
+
+/// What the linker needs for one kind of output.
+struct OutputKind {
+    flags: &'static [&'static str],
+    /// The objects that go before the inputs.
+    start_files: &'static [&'static str],
+    /// The one that follows the libraries, before `crtn.o`.
+    end_file: &'static str,
+}
+
+impl OutputKind {
+    fn of(options: &LinkOptions) -> OutputKind {
+        if options.shared {
+            OutputKind {
+                flags: &["-shared"],
+                start_files: &["crti.o", "crtbeginS.o"],
+                end_file: "crtendS.o",
+            }
+        } else if options.is_static {
+            OutputKind {
+                flags: &[],
+                start_files: &["crt1.o", "crti.o", "crtbeginT.o"],
+                end_file: "crtend.o",
+            }
+        } else if options.no_pie {
+            OutputKind {
+                flags: &["-dynamic-linker", DYNAMIC_LOADER],
+                start_files: &["crt1.o", "crti.o", "crtbegin.o"],
+                end_file: "crtend.o",
+            }
+        } else {
+            OutputKind {
+                flags: &["-pie", "-dynamic-linker", DYNAMIC_LOADER],
+                start_files: &["Scrt1.o", "crti.o", "crtbeginS.o"],
+                end_file: "crtendS.o",
+            }
+        }
+    }
 }
 
 fn default_libraries(options: &LinkOptions, sysroot: &Sysroot) -> Vec<&'static str> {

@@ -1,6 +1,7 @@
 //! Takes each input as far as the command line asks, and links.
 
-use super::{CommandLine, Input, Language, Stop, assemble_command, isa, link_command, make};
+use super::command_line::{CommandLine, Input, Language, LastStep};
+use super::{assemble_command, isa, link_command, make};
 use crate::timing::{Activity, timed};
 use crate::{
     Error, Level, Pipeline, STANDARD_STREAM, Settings, Source, Tool, Translated, assembly,
@@ -14,10 +15,14 @@ use std::process::Command;
 use vouch_front::{Diagnostic, Severity, forbidden_calls};
 use vouch_ir::Module;
 
-/// Takes a module through a pipeline's passes, with or without proof. The last argument is its file's name.
-pub type Lower<'a, E> = dyn FnMut(&mut Module, &Pipeline, &str) -> Result<(), E> + 'a;
+/// Takes a module through a pipeline, with or without proof. The last argument is its file's name.
+/// An error stops the build.
+pub type RunPasses<'a, E> = dyn FnMut(&mut Module, &Pipeline, &str) -> Result<(), E> + 'a;
 
-pub(super) fn build<E: From<Error>>(line: &CommandLine, lower: &mut Lower<E>) -> Result<(), E> {
+pub(super) fn build<E: From<Error>>(
+    line: &CommandLine,
+    run_passes: &mut RunPasses<E>,
+) -> Result<(), E> {
     let mut build = Build {
         line,
         inputs: input_files(line)?,
@@ -30,7 +35,8 @@ pub(super) fn build<E: From<Error>>(line: &CommandLine, lower: &mut Lower<E>) ->
     let mut linker_inputs = Vec::<OsString>::new();
     for (index, input) in line.inputs.iter().enumerate() {
         match input {
-            Input::Source(path, language) => match build.source(index, path, *language, lower) {
+            Input::Source(path, language) => match build.source(index, path, *language, run_passes)
+            {
                 Ok(object) => linker_inputs.extend(object.map(Into::into)),
                 Err(error) => {
                     print_diagnostics(&build.errors);
@@ -60,7 +66,7 @@ fn input_files(line: &CommandLine) -> Result<Vec<PathBuf>, Error> {
             Input::LinkerFile(path) => {
                 path.metadata().map_err(|cause| Error::io(path, cause))?;
                 files.push(path.clone());
-                if line.stop != Stop::Linked {
+                if line.last_step != LastStep::Linked {
                     print_message(format_args!(
                         "{}: warning: unused, because nothing is linked",
                         path.display()
@@ -70,10 +76,13 @@ fn input_files(line: &CommandLine) -> Result<Vec<PathBuf>, Error> {
             Input::LinkerFlag(_) => {}
         }
     }
-    if files.is_empty() && (line.stop != Stop::Linked || line.inputs.is_empty()) {
+    if files.is_empty() && (line.last_step != LastStep::Linked || line.inputs.is_empty()) {
         return Err(Error::Usage("no input files".into()));
     }
-    if sources > 1 && line.output.is_some() && !matches!(line.stop, Stop::Linked | Stop::Checked) {
+    if sources > 1
+        && line.output.is_some()
+        && !matches!(line.last_step, LastStep::Linked | LastStep::Checked)
+    {
         return Err(Error::Usage(
             "cannot specify '-o' with '-c', '-S' or '-E' with multiple files".into(),
         ));
@@ -88,7 +97,8 @@ fn input_files(line: &CommandLine) -> Result<Vec<PathBuf>, Error> {
     Ok(files)
 }
 
-/// The files that `-l` may find through `-L`. A shared library is left out, since one may be linked from its archive.
+/// The files that `-l` may find through `-L`. A shared library is left out, since one may be linked
+/// from its archive.
 fn named_archives(line: &CommandLine) -> Vec<PathBuf> {
     let names = line.inputs.windows(2).filter_map(|pair| match pair {
         [Input::LinkerFlag(flag), Input::LinkerFlag(name)] if flag == "-l" => Some(
@@ -107,6 +117,7 @@ fn named_archives(line: &CommandLine) -> Vec<PathBuf> {
         .collect()
 }
 
+/// A build under way.
 struct Build<'a> {
     line: &'a CommandLine,
     /// The files that are read, headers among them. No output may replace one.
@@ -118,18 +129,20 @@ struct Build<'a> {
     rules: String,
     /// What `-E` prints.
     listing: Vec<u8>,
-    /// Of the C files so far. After one fails the rest are still checked, so that one run reports them all.
+    /// Of the C files so far. After one fails the rest are still checked, so that one run reports
+    /// them all.
     errors: Vec<Diagnostic>,
 }
 
 impl Build<'_> {
-    /// Returns the object, if it is to be linked.
+    /// Takes the input at this index as far as it goes. Returns its object, if that is to be
+    /// linked.
     fn source<E: From<Error>>(
         &mut self,
         index: usize,
         path: &Path,
         language: Language,
-        lower: &mut Lower<E>,
+        run_passes: &mut RunPasses<E>,
     ) -> Result<Option<PathBuf>, E> {
         let line = self.line;
         let source = Source {
@@ -137,53 +150,66 @@ impl Build<'_> {
             ..Source::read(path)?
         };
         let settings = settings_for(language, &line.settings);
-        let text = match (language, line.stop) {
-            (Language::Assembly | Language::Ir, Stop::Preprocessed) => return Ok(None),
+        let text = match (language, line.last_step) {
+            (Language::Assembly | Language::Ir, LastStep::Preprocessed) => return Ok(None),
             (Language::Assembly, _) => source.bytes,
-            (Language::AssemblyWithCpp, _) | (_, Stop::Preprocessed) => {
+            (Language::AssemblyWithCpp, _) | (_, LastStep::Preprocessed) => {
                 self.accept(path, source.preprocess(&settings, line.listing())?)
             }
             _ => {
-                let mut module = match source.translate(&settings) {
-                    Err(Error::InvalidC(diagnostics)) => {
-                        self.errors.extend(diagnostics);
-                        return Ok(None);
-                    }
-                    translated => self.accept(path, translated?),
+                let Some(text) = self.compile(&source, &settings, run_passes)? else {
+                    return Ok(None);
                 };
-                if line.stop == Stop::Checked || !self.errors.is_empty() {
-                    return Ok(None);
-                }
-                lower(&mut module, &settings.pipeline(), &source.name())?;
-                let diagnostics = forbidden_calls(&module, &settings.front);
-                if diagnostics
-                    .iter()
-                    .any(|diagnostic| diagnostic.severity == Severity::Error)
-                {
-                    self.errors.extend(diagnostics);
-                    return Ok(None);
-                }
-                print_diagnostics(&diagnostics);
-                let body = assembly(&module, line.assembly)?;
-                match &line.isa {
-                    Some(name) => (isa::directive(name) + &body).into_bytes(),
-                    None => body.into_bytes(),
-                }
+                text.into_bytes()
             }
         };
-        match line.stop {
-            Stop::Preprocessed => self.listing.extend(text),
-            Stop::Assembly if language != Language::Assembly => {
+        match line.last_step {
+            LastStep::Preprocessed => self.listing.extend(text),
+            LastStep::Assembly if language != Language::Assembly => {
                 self.outputs.add(self.output_for(path, "s"), text)
             }
-            Stop::Checked | Stop::Assembly => {}
-            Stop::Object => {
+            LastStep::Checked | LastStep::Assembly => {}
+            LastStep::Object => {
                 let object = self.assemble(index, path, language, &text)?;
                 self.outputs.add(self.output_for(path, "o"), read(&object)?);
             }
-            Stop::Linked => return Ok(Some(self.assemble(index, path, language, &text)?)),
+            LastStep::Linked => return Ok(Some(self.assemble(index, path, language, &text)?)),
         }
         Ok(None)
+    }
+
+    /// The assembly of C or IR text. There is none if the source is only to be checked, or if it or
+    /// an earlier one has errors.
+    fn compile<E: From<Error>>(
+        &mut self,
+        source: &Source,
+        settings: &Settings,
+        run_passes: &mut RunPasses<E>,
+    ) -> Result<Option<String>, E> {
+        let line = self.line;
+        let mut module = match source.translate(settings) {
+            Err(Error::InvalidC(diagnostics)) => {
+                self.errors.extend(diagnostics);
+                return Ok(None);
+            }
+            translated => self.accept(&source.path, translated?),
+        };
+        if line.last_step == LastStep::Checked || !self.errors.is_empty() {
+            return Ok(None);
+        }
+        run_passes(&mut module, &settings.pipeline(), &source.name())?;
+        let diagnostics = forbidden_calls(&module, &settings.front);
+        if diagnostics.iter().any(|it| it.severity == Severity::Error) {
+            self.errors.extend(diagnostics);
+            return Ok(None);
+        }
+        print_diagnostics(&diagnostics);
+        let opening = line.isa.as_deref().map(isa::directive);
+        let body = assembly(&module, line.assembly)?;
+        Ok(Some(match opening {
+            Some(opening) => opening + &body,
+            None => body,
+        }))
     }
 
     /// Shows the warnings, and records the headers if make is to know them.
@@ -191,7 +217,7 @@ impl Build<'_> {
         print_diagnostics(&translated.warnings);
         let options = &self.line.dependencies;
         if options.wanted {
-            let target = if self.line.stop == Stop::Preprocessed {
+            let target = if self.line.last_step == LastStep::Preprocessed {
                 local_name(path, "o")
             } else {
                 self.output_for(path, "o")
@@ -218,6 +244,7 @@ impl Build<'_> {
             .unwrap_or_else(|| local_name(source, extension))
     }
 
+    /// Returns the object, which is in the scratch folder.
     fn assemble(
         &mut self,
         index: usize,
@@ -259,10 +286,11 @@ impl Build<'_> {
         Ok(object)
     }
 
+    /// Links if need be, and writes all the outputs.
     fn finish(mut self, linker_inputs: &[OsString]) -> Result<(), Error> {
         let line = self.line;
         let output_or = |default: &str| line.output.clone().unwrap_or(default.into());
-        if line.stop == Stop::Preprocessed && !line.dependencies.only {
+        if line.last_step == LastStep::Preprocessed && !line.dependencies.only {
             self.outputs.add(output_or(STANDARD_STREAM), self.listing);
         }
         if !self.rules.is_empty() {
@@ -274,16 +302,14 @@ impl Build<'_> {
             self.outputs.add(file, self.rules.into_bytes());
         }
         let inputs: Vec<&Path> = self.inputs.iter().map(PathBuf::as_path).collect();
-        if line.stop != Stop::Linked {
+        if line.last_step != LastStep::Linked {
             return self.outputs.publish(&inputs);
         }
         self.outputs
             .publish_with(&inputs, &output_or("a.out"), |output| {
-                run(
-                    line,
-                    Tool::LD,
-                    link_command(&line.link, &line.settings.sysroot, linker_inputs, output)?,
-                )
+                let command =
+                    link_command(&line.link, &line.settings.sysroot, linker_inputs, output)?;
+                run(line, Tool::LD, command)
             })
     }
 }
@@ -305,9 +331,12 @@ fn run(line: &CommandLine, tool: Tool, mut command: Command) -> Result<(), Error
         TrackedChild::spawn(&mut command)?.wait()
     });
     let status = status.map_err(|cause| Error::io(tool.program, cause))?;
-    status.success().then_some(()).ok_or(Error::ToolFailed {
-        program: tool.program,
-    })
+    if !status.success() {
+        return Err(Error::ToolFailed {
+            program: tool.program,
+        });
+    }
+    Ok(())
 }
 
 fn settings_for(language: Language, settings: &Settings) -> Settings {

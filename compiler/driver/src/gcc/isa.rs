@@ -3,7 +3,8 @@
 use crate::Error;
 use vouch_ir::IsaExtensions;
 
-/// The extensions that a machine with this ISA may lack and still run our code. It is an error if it lacks another.
+/// The extensions that a machine with this ISA may lack and still run our code. It is an error if
+/// it lacks another.
 pub fn extensions(isa: &str) -> Result<IsaExtensions, Error> {
     let refused = || {
         Error::Usage(format!(
@@ -32,7 +33,8 @@ pub fn extensions(isa: &str) -> Result<IsaExtensions, Error> {
     })
 }
 
-/// What opens the assembly, so that it is assembled for the same ISA whatever flags the assembler is given later.
+/// What opens the assembly, so that it is assembled for the same ISA whatever flags the assembler
+/// is given later.
 pub fn directive(isa: &str) -> String {
     format!("\t.attribute\tarch,\"{isa}\"\n")
 }

@@ -1,9 +1,10 @@
 //! The rules for make that `-M` and its kin write.
 
-use super::args::DependencyOptions;
+use super::command_line::DependencyOptions;
 use std::path::Path;
 use vouch_front::Dependency;
 
+/// Escapes what make would take for a variable, a separator or a comment.
 pub fn quote(name: &str) -> String {
     name.replace('$', "$$")
         .replace(' ', "\\ ")
@@ -11,6 +12,7 @@ pub fn quote(name: &str) -> String {
         .replace('#', "\\#")
 }
 
+/// The rule by which `object` depends on `source` and its headers.
 pub fn rule(
     options: &DependencyOptions,
     object: &Path,
@@ -22,11 +24,12 @@ pub fn rule(
         .iter()
         .filter(|header| options.system_headers || !header.system);
     let headers: Vec<String> = listed.map(|header| quoted(&header.path)).collect();
-    let mut text = if options.targets.is_empty() {
+    let targets = if options.targets.is_empty() {
         quoted(object)
     } else {
         options.targets.join(" ")
-    } + ":";
+    };
+    let mut text = format!("{targets}:");
     if source != Path::new("-") {
         text += &format!(" {}", quoted(source));
     }

@@ -1,138 +1,72 @@
-//! The compiler as build systems see it: gcc's flags, its names for outputs, and its steps from source to executable.
+//! The compiler as build systems see it: gcc's flags, its names for outputs, and its steps from
+//! source to executable.
 
-mod args;
 mod binutils;
 mod build;
+mod command_line;
 mod flags;
+mod ignored;
 mod isa;
 mod make;
+mod parser;
+mod query;
+mod response_file;
 
-pub use args::*;
-pub use binutils::*;
-pub use build::*;
+pub use binutils::{assemble_command, link_command};
+pub use build::RunPasses;
+pub use command_line::{CommandLine, LinkOptions};
+pub use query::HELP;
 
-use crate::{
-    Error, Outputs, STANDARD_STREAM, Settings, TARGET, print_message, start_timing, time_report,
-};
+use crate::{Error, Outputs, STANDARD_STREAM, Settings, print_message, start_timing, time_report};
 use anstream::ColorChoice;
-use std::path::PathBuf;
+use command_line::Query;
+use query::{answer, identity, search_list};
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-pub const HELP: &str = "\
-Compiles C for RV64GC Linux, with gcc's flags.
-
-  -c, -S, -E, -fsyntax-only   stop after assembling, compiling, preprocessing or checking
-  -o FILE                     name the output
-  -O0 to -O3, -Os             optimise; the default is -O0
-  -fno-PASS                   switch an optional pass off; `vouch passes` lists them
-  -ftime-report               print the time of each phase and pass
-  -g                          emit line tables
-  -I, -isystem, -iquote, -idirafter, -include, -D, -U, -nostdinc
-  -std=, -fwrapv, -fsigned-char, -fcommon, -fPIC, -fvisibility=, -w, -Werror
-  -ffunction-sections, -fdata-sections, -fno-omit-frame-pointer, -fno-optimize-sibling-calls, -fno-jump-tables
-  -falign-functions=, -ftls-model=, -fno-plt, -fno-pie, -fno-delete-null-pointer-checks, -mno-strict-align
-  -fno-trapping-math, -frounding-math, -fno-math-errno
-  -M, -MM, -MD, -MMD, -MF, -MT, -MQ, -MP
-  -l, -L, -Wl, -T, -Ttext=, -static, -shared, -no-pie, -pthread, -nostdlib, --sysroot
-  -march=, -x LANGUAGE, @FILE, -v, --version, -dumpmachine
-
-Inputs are C (.c, .i), IR text (.vir), assembly (.s, .S), objects and libraries.";
-
-/// The settings that these flags ask for, in a command that optimises as `-O2` does unless it is told otherwise.
+/// The settings that these flags ask for, in a command that optimises as `-O2` does unless it is
+/// told otherwise.
 pub fn optimising_settings(flags: &[String]) -> Result<Settings, Error> {
     let flags = ["-O2"].into_iter().chain(flags.iter().map(String::as_str));
     Ok(CommandLine::parse(flags.map(Into::into))?.settings)
 }
 
-/// Does what the command line says. `lower` takes each module through the passes.
+/// Does what the command line says: answers its query, or builds. Messages name the `program`.
+/// After an error no output has been written.
 pub fn run<E: From<Error>>(
     program: &str,
     line: &CommandLine,
-    lower: &mut Lower<E>,
+    run_passes: &mut RunPasses<E>,
 ) -> Result<(), E> {
-    if let Some(colour) = line.colour {
-        (if colour {
-            ColorChoice::Always
-        } else {
-            ColorChoice::Never
-        })
-        .write_global();
+    match line.colour {
+        Some(true) => ColorChoice::Always.write_global(),
+        Some(false) => ColorChoice::Never.write_global(),
+        None => {}
     }
     if line.verbose && matches!(line.query, None | Some(Query::Version)) {
         print_message(identity(program));
     }
     if let Some(query) = &line.query {
         let mut outputs = Outputs::default();
-        outputs.add(
-            STANDARD_STREAM.into(),
-            (answer(program, query, line) + "\n").into_bytes(),
-        );
+        let text = answer(program, query, line) + "\n";
+        outputs.add(STANDARD_STREAM.into(), text.into_bytes());
         return Ok(outputs.publish(&[])?);
     }
     if line.verbose {
         if line.inputs.is_empty() {
             return Ok(());
         }
-        print_message(format_args!("{}", search_list(&line.settings)));
+        print_message(search_list(&line.settings));
     }
     if line.settings.front.warnings != vouch_front::Warnings::Off {
-        line.unheeded.iter().for_each(|flag| {
-            print_message(format_args!("{program}: warning: '{flag}' has no effect"))
-        });
+        for flag in &line.unsupported_hardening {
+            print_message(format_args!("{program}: warning: '{flag}' has no effect"));
+        }
     }
     if line.settings.reports_time {
         start_timing();
     }
-    let built = build(line, lower);
-    time_report().into_iter().for_each(print_message);
-    built
-}
-
-/// What `-v` says first. Configure scripts look for the last line to learn whether gcc's flags are understood.
-fn identity(program: &str) -> String {
-    let gcc = vouch_front::GCC_VERSION;
-    format!(
-        "{program} {VERSION}\nTarget: {TARGET}\nThread model: posix\ngcc version {gcc} (compatible; vouch {VERSION})"
-    )
-}
-
-/// The folders of headers, in the form that CMake and editors read from `gcc -v`.
-fn search_list(settings: &Settings) -> String {
-    let front = settings.front_options();
-    let list = |dirs: &[&[PathBuf]]| -> String {
-        dirs.concat()
-            .iter()
-            .map(|dir| format!(" {}\n", dir.display()))
-            .collect()
-    };
-    let quoted = list(&[&front.quote_dirs]);
-    let angled = list(&[&front.include_dirs, &front.system_dirs, &front.libc_dirs]);
-    format!(
-        "#include \"...\" search starts here:\n{quoted}#include <...> search starts here:\n{angled}End of search list."
-    )
-}
-
-fn answer(program: &str, query: &Query, line: &CommandLine) -> String {
-    let sysroot = &line.settings.sysroot;
-    match query {
-        Query::Help => format!("Usage: {program} [FLAGS] FILE...\n\n{HELP}"),
-        Query::Version => format!("{program} {VERSION}"),
-        Query::VersionNumber => vouch_front::GCC_VERSION.into(),
-        Query::Machine => TARGET.into(),
-        Query::Sysroot => sysroot.root().display().to_string(),
-        Query::SearchDirs => {
-            let dirs: Vec<String> = sysroot
-                .library_dirs()
-                .iter()
-                .map(|dir| dir.display().to_string())
-                .collect();
-            format!("libraries: ={}", dirs.join(":"))
-        }
-        Query::FileName(name) => sysroot
-            .find_library_file(name)
-            .map_or(name.clone(), |path| path.display().to_string()),
-        Query::ProgramName(name) => which::which(format!("{TARGET}-{name}"))
-            .map_or(name.clone(), |path| path.display().to_string()),
+    let built = build::build(line, run_passes);
+    if let Some(table) = time_report() {
+        print_message(table);
     }
+    built
 }

@@ -13,10 +13,12 @@ use std::path::{Path, PathBuf};
 pub enum Destination {
     /// An ordinary file, or the place for one. The path is no link.
     File(PathBuf),
-    /// Through our own descriptor, since to open it again would lose its position and truncate a log.
+    /// Through our own descriptor, since to open it again would lose its position and truncate a
+    /// log.
     StandardOutput,
     StandardError,
-    /// What a rename would destroy or miss: a device, a pipe, or a file that someone holds open for us.
+    /// What a rename would destroy or miss: a device, a pipe, or a file that someone holds open for
+    /// us.
     InPlace,
 }
 

@@ -13,23 +13,22 @@ pub struct Draft {
     rename: Rename,
 }
 
+/// The step that puts a draft in its file's place.
 pub struct Rename {
     from: PathBuf,
     to: PathBuf,
 }
 
 impl Draft {
-    /// An executable gets the permissions that a linker gives. Any other file stays as private or as shared as it was.
+    /// An executable gets the permissions that a linker gives. Any other file stays as private or
+    /// as shared as it was.
     pub fn write(path: &Path, bytes: &[u8], mode: FileMode) -> io::Result<Draft> {
+        let permissions = match mode {
+            FileMode::Executable => 0o777,
+            FileMode::Data => 0o666,
+        };
         let create = || {
-            let (file, from) = create_beside(
-                path,
-                if mode == FileMode::Executable {
-                    0o777
-                } else {
-                    0o666
-                },
-            )?;
+            let (file, from) = create_beside(path, permissions)?;
             Ok((Leftover::File(from.clone()), (file, from)))
         };
         let (tracked, (mut file, from)) = Tracked::new(create)?;
@@ -70,14 +69,16 @@ impl Rename {
     }
 }
 
-/// A name that has been cleared for a tool to write to. What was there goes back, over whatever the tool has left.
-pub struct Vacancy {
+/// A name that has been cleared for a tool to write to. What was there goes back, over whatever the
+/// tool has left.
+pub struct Reservation {
     tracked: Tracked,
     kept_at: Option<PathBuf>,
 }
 
-impl Vacancy {
-    pub fn at(path: &Path) -> io::Result<Vacancy> {
+impl Reservation {
+    /// Moves aside whatever is at the path.
+    pub fn at(path: &Path) -> io::Result<Reservation> {
         let clear = || {
             if path.symlink_metadata().is_err() {
                 return Ok((Leftover::File(path.into()), None));
@@ -93,18 +94,19 @@ impl Vacancy {
             ))
         };
         let (tracked, kept_at) = Tracked::new(clear)?;
-        Ok(Vacancy { tracked, kept_at })
+        Ok(Reservation { tracked, kept_at })
     }
 
-    /// Adds itself to what is about to be released, and gives the earlier file, which is then to be removed.
+    /// Keeps what the tool wrote. It joins the leftovers that are about to be released, and returns
+    /// the earlier file, which the caller then removes.
     pub fn keep_filled(self, released: &mut Vec<Tracked>) -> Option<PathBuf> {
         released.push(self.tracked);
         self.kept_at
     }
 }
 
-/// Whether the error says that a file which can be written cannot be replaced: its folder is not ours to change, or it
-/// is a mount point.
+/// Whether the error says that a file which can be written cannot be replaced: its folder is not
+/// ours to change, or it is a mount point.
 pub fn is_irreplaceable(error: &io::Error, path: &Path) -> bool {
     matches!(
         error.kind(),

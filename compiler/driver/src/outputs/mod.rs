@@ -1,7 +1,9 @@
-//! What a command writes. All of it is held back until the whole has succeeded, and each file appears at once.
+//! What a command writes. All of it is held back until the whole has succeeded, and each file
+//! appears at once.
 //!
-//! All that can be foreseen to fail is done first, in drafts beside the files that they will replace. Only then is
-//! anything written that cannot be taken back, and last the drafts are renamed.
+//! All that can be foreseen to fail is done first, in drafts beside the files that they will
+//! replace. Only then is anything written that cannot be taken back, and last the drafts are
+//! renamed.
 
 mod destination;
 mod draft;
@@ -21,6 +23,7 @@ pub struct FileId {
 }
 
 impl FileId {
+    /// The identity of what the path leads to, if anything is there.
     pub fn of(path: &Path) -> Option<FileId> {
         path.metadata().ok().map(|metadata| FileId {
             device: metadata.dev(),
@@ -29,9 +32,12 @@ impl FileId {
     }
 }
 
+/// Which permissions an output gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileMode {
+    /// Those of the file that it replaces, or else the default.
     Data,
+    /// Whoever may read it may run it.
     Executable,
 }
 
@@ -42,10 +48,12 @@ struct Output {
     mode: FileMode,
 }
 
+/// Files to be written together. Nothing is written until they are published.
 #[derive(Debug, Default)]
 pub struct Outputs(Vec<Output>);
 
 impl Outputs {
+    /// Adds a file, or standard output for `-`.
     pub fn add(&mut self, path: PathBuf, bytes: Vec<u8>) {
         self.0.push(Output {
             path,
@@ -54,13 +62,14 @@ impl Outputs {
         });
     }
 
-    /// Writes everything, unless that would overwrite one of the inputs.
+    /// Writes everything, unless that would overwrite one of the `inputs`.
     pub fn publish(self, inputs: &[&Path]) -> Result<(), Error> {
         self.stage(inputs)?.commit()
     }
 
-    /// As [`Outputs::publish`], with one more output, which `tool` writes to the path that it is given. Wherever a file
-    /// can be replaced that is `path` itself, since a linker puts the name in maps, rules, messages and libraries.
+    /// As [`Outputs::publish`], with one more output, which `tool` writes to the path that it is
+    /// given. Wherever a file can be replaced that is `path` itself, since a linker puts the name
+    /// in maps, rules, messages and libraries.
     pub fn publish_with(
         self,
         inputs: &[&Path],
@@ -74,11 +83,11 @@ impl Outputs {
         let Destination::File(file) = &destination else {
             return staged.commit_with_copy(path, destination, tool);
         };
-        let vacancy = match draft::Vacancy::at(path) {
+        let reservation = match draft::Reservation::at(path) {
             Err(error) if draft::is_irreplaceable(&error, file) => {
                 return staged.commit_with_copy(path, Destination::InPlace, tool);
             }
-            vacancy => vacancy.map_err(failed)?,
+            reservation => reservation.map_err(failed)?,
         };
         tool(path)?;
         // With `-Wl,--version` the linker succeeds and makes nothing.
@@ -86,11 +95,11 @@ impl Outputs {
             return staged.commit();
         }
         if file == path {
-            staged.filled = Some(vacancy);
+            staged.filled = Some(reservation);
         } else {
             // The link goes back, and what the tool made goes where that leads.
             staged.add(Output::read(path, path)?, destination)?;
-            drop(vacancy);
+            drop(reservation);
         }
         staged.commit()
     }
@@ -132,7 +141,7 @@ struct Staged {
     /// Those that can only be written where they are.
     direct: Vec<(Output, Destination)>,
     /// The place of an output that a tool has written.
-    filled: Option<draft::Vacancy>,
+    filled: Option<draft::Reservation>,
 }
 
 impl Staged {
@@ -177,10 +186,12 @@ impl Staged {
             self.drafts.into_iter().map(Draft::into_parts).unzip();
         let earlier = self
             .filled
-            .and_then(|vacancy| vacancy.keep_filled(&mut tracked));
+            .and_then(|reservation| reservation.keep_filled(&mut tracked));
         Tracked::release(tracked, || {
             renames.iter().try_for_each(draft::Rename::apply)?;
-            earlier.iter().for_each(|path| _ = fs::remove_file(path));
+            if let Some(path) = earlier {
+                let _ = fs::remove_file(path);
+            }
             Ok(())
         })
     }
@@ -209,7 +220,8 @@ pub fn check_is_no_input(output: &Path, inputs: &[&Path]) -> Result<(), Error> {
     }
 }
 
-/// The file that `path` leads to, for an output that is written again and again, as a stream cannot be.
+/// The file that `path` leads to, for an output that is written again and again, as a stream cannot
+/// be.
 pub fn ordinary_file(path: &Path) -> Result<PathBuf, Error> {
     match Destination::of(path).map_err(|cause| Error::io(path, cause))? {
         Destination::File(file) => Ok(file),
@@ -220,8 +232,8 @@ pub fn ordinary_file(path: &Path) -> Result<PathBuf, Error> {
     }
 }
 
-/// Replaces the file at one stroke, so that an interruption leaves the old contents or the new. A link there is
-/// replaced, not followed.
+/// Replaces the file at one stroke, so that an interruption leaves the old contents or the new. A
+/// link there is replaced, not followed.
 pub fn write_atomically(path: &Path, bytes: &[u8], mode: FileMode) -> Result<(), Error> {
     let draft = Draft::write(path, bytes, mode).map_err(|cause| Error::io(path, cause))?;
     Staged {

@@ -9,16 +9,22 @@ use crate::Error;
 use std::{fmt, str::FromStr, sync::LazyLock};
 use vouch_ir::{Bodies, Context, Function, Goal, Module, Symbol, Witness};
 
+/// How much to optimise. A greater level runs at least as many passes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
+    /// Only what it takes to make code.
     #[default]
     O0,
+    /// The cheap optimisations.
     O1,
+    /// `-Os`: small code.
     Size,
+    /// Fast code. `-O3` is the same.
     O2,
 }
 
 impl Level {
+    /// What the passes aim for at this level.
     pub fn goal(self) -> Goal {
         match self {
             Level::O0 | Level::O1 => Goal::Plainness,
@@ -51,10 +57,14 @@ impl fmt::Display for Level {
     }
 }
 
+/// A row in the table of passes. Two are equal if their names are.
 #[derive(Debug)]
 pub struct Pass {
+    /// What `--pass` and `-fno-NAME` call it.
     pub name: &'static str,
+    /// Its line in `vouch passes`.
     pub summary: &'static str,
+    /// The code that does its work.
     pub run: Run,
     /// The later passes can do without it, so a function may be kept as it was.
     pub optional: bool,
@@ -62,8 +72,10 @@ pub struct Pass {
     pub accepts: fn(&Function) -> bool,
 }
 
+/// The kinds of pass, by how much of the module they see.
 #[derive(Clone, Copy, Debug)]
 pub enum Run {
+    /// It sees one function and the module's symbols.
     Function(fn(&mut Function, &Context) -> Witness),
     /// It reads the other functions, so all of them get this far before it starts.
     WithCallees(for<'a> fn(&'a Bodies, &Context) -> Prepared<'a>),
@@ -71,6 +83,7 @@ pub enum Run {
     Removal(fn(&Module) -> Vec<Symbol>),
 }
 
+/// A pass that has read the other functions, and is ready to run on each.
 pub type Prepared<'a> = Box<dyn Fn(&mut Function) -> Witness + Sync + 'a>;
 
 /// Each pass once, in the order of their first runs.
@@ -83,6 +96,7 @@ pub static PASSES: LazyLock<Vec<&Pass>> = LazyLock::new(|| {
 });
 
 impl Pass {
+    /// The pass of this name. The error lists the names that there are.
     pub fn named(name: &str) -> Result<&'static Pass, Error> {
         PASSES
             .iter()

@@ -1,27 +1,27 @@
 //! Damage to single instructions, and to their order.
 
-use super::{Site, Vandal, is_plain};
+use super::{InstSite, Mutator, is_plain};
 use strum::IntoEnumIterator;
 use vouch_ir::cfg::{Cfg, Dominators};
-use vouch_ir::*;
+use vouch_ir::{Access, Block, Inst, Op, Operand, RvLoad, RvStore, Stage, Type, UnaryOp};
 
-pub fn replace_operand(v: &mut Vandal) -> Option<()> {
-    let (site, position, old) = v.arg(|op, arg| op != Op::Phi && arg.as_block().is_none())?;
-    let new = v.value_near(site, v.function.type_of(old)?)?;
-    v.confused = Some((site.block, old, new));
-    v.set_arg(site, position, new);
+pub fn replace_operand(mutator: &mut Mutator) -> Option<()> {
+    let (site, position, old) = mutator.arg(|op, arg| op != Op::Phi && arg.as_block().is_none())?;
+    let new = mutator.value_near(site, mutator.function.type_of(old)?)?;
+    mutator.confused = Some((site.block, old, new));
+    mutator.set_arg(site, position, new);
     Some(())
 }
 
-pub fn change_constant(v: &mut Vandal) -> Option<()> {
-    let (site, position, old) = v.arg(|_, arg| matches!(arg, Operand::Const(..)))?;
-    let ty = v.function.type_of(old)?;
+pub fn change_constant(mutator: &mut Mutator) -> Option<()> {
+    let (site, position, old) = mutator.arg(|_, arg| matches!(arg, Operand::Const(..)))?;
+    let ty = mutator.function.type_of(old)?;
     let value = old.as_signed()?;
-    let bit = 1 << v.rng.u32(..ty.bits());
+    let bit = 1 << mutator.rng.u32(..ty.bits());
     let sign = 1 << (ty.bits() - 1);
     let more = value.wrapping_add(1);
     let less = value.wrapping_sub(1);
-    let new = v.pick([
+    let new = mutator.pick([
         more,
         less,
         value ^ bit,
@@ -31,42 +31,43 @@ pub fn change_constant(v: &mut Vandal) -> Option<()> {
         value as u32 as i64,
         0,
     ])?;
-    v.set_arg(site, position, Operand::int(ty, new));
+    mutator.set_arg(site, position, Operand::int(ty, new));
     Some(())
 }
 
-pub fn assume_constant(v: &mut Vandal) -> Option<()> {
-    let (site, position, old) = v.arg(|_, arg| arg.as_var().is_some())?;
-    let constants = v
+pub fn assume_constant(mutator: &mut Mutator) -> Option<()> {
+    let (site, position, old) = mutator.arg(|_, arg| arg.as_var().is_some())?;
+    let constants = mutator
         .function
         .insts()
-        .flat_map(|inst| v.function.args(inst))
+        .flat_map(|inst| mutator.function.args(inst))
         .filter_map(|arg| arg.as_signed());
     let constants: Vec<i64> = constants.chain([0, 0, 1]).collect();
-    let new = Operand::int(v.function.type_of(old)?, v.pick(constants)?);
-    v.confused = Some((site.block, old, new));
-    v.set_arg(site, position, new);
+    let new = Operand::int(mutator.function.type_of(old)?, mutator.pick(constants)?);
+    mutator.confused = Some((site.block, old, new));
+    mutator.set_arg(site, position, new);
     Some(())
 }
 
-/// Neighbours in an enum are the opcodes that are most easily confused, so they are drawn more often.
+/// Neighbours in an enum are the opcodes that are most easily confused, so they are drawn more
+/// often.
 fn sibling<T: IntoEnumIterator + PartialEq + Copy>(
-    v: &mut Vandal,
+    mutator: &mut Mutator,
     op: T,
     suits: impl Fn(T) -> bool,
 ) -> Option<T> {
     let all: Vec<T> = T::iter().filter(|&other| suits(other)).collect();
     let own = all.iter().position(|&other| other == op)?;
-    let reach = v.pick([1, 2, 6, all.len()])?;
+    let reach = mutator.pick([1, 2, 6, all.len()])?;
     let near = all
         .into_iter()
         .enumerate()
         .filter(|&(index, _)| (1..=reach).contains(&index.abs_diff(own)));
-    v.pick(near.map(|(_, other)| other))
+    mutator.pick(near.map(|(_, other)| other))
 }
 
-pub fn change_opcode(v: &mut Vandal) -> Option<()> {
-    let site = v.site(|op| {
+pub fn change_opcode(mutator: &mut Mutator) -> Option<()> {
+    let site = mutator.site(|op| {
         !matches!(
             op,
             Op::Copy | Op::Phi | Op::Jump | Op::Return | Op::Load(_) | Op::Store(_)
@@ -74,40 +75,40 @@ pub fn change_opcode(v: &mut Vandal) -> Option<()> {
     })?;
     let op = match site.inst.op {
         Op::Binary { op, strict } => {
-            let op = sibling(v, op, |other| other.is_float() == op.is_float())?;
+            let op = sibling(mutator, op, |other| other.is_float() == op.is_float())?;
             Op::Binary {
                 op,
                 strict: strict && op.may_be_strict(),
             }
         }
         Op::Unary { op, strict } => Op::Unary {
-            op: sibling(v, op, |_| true)?,
+            op: sibling(mutator, op, |_| true)?,
             strict,
         },
-        Op::Compare(cond) => Op::Compare(sibling(v, cond, |other| {
+        Op::Compare(cond) => Op::Compare(sibling(mutator, cond, |other| {
             other.is_float() == cond.is_float()
         })?),
         Op::Atomic { op, ty } => Op::Atomic {
-            op: sibling(v, op, |_| true)?,
+            op: sibling(mutator, op, |_| true)?,
             ty,
         },
-        Op::Stack(op) => Op::Stack(sibling(v, op, |_| true)?),
-        Op::Rv(op) => Op::Rv(sibling(v, op, |other| other.types() == op.types())?),
+        Op::Stack(op) => Op::Stack(sibling(mutator, op, |_| true)?),
+        Op::Rv(op) => Op::Rv(sibling(mutator, op, |other| other.types() == op.types())?),
         Op::RvLoad { op, volatile } => Op::RvLoad {
-            op: sibling(v, op, |_| true)?,
+            op: sibling(mutator, op, |_| true)?,
             volatile,
         },
         Op::RvStore { op, volatile } => Op::RvStore {
-            op: sibling(v, op, |_| true)?,
+            op: sibling(mutator, op, |_| true)?,
             volatile,
         },
-        Op::RvBranch(cond) => Op::RvBranch(sibling(v, cond, |_| true)?),
-        Op::Helper(helper) => Op::Helper(sibling(v, helper, |_| true)?),
+        Op::RvBranch(cond) => Op::RvBranch(sibling(mutator, cond, |_| true)?),
+        Op::Helper(helper) => Op::Helper(sibling(mutator, helper, |_| true)?),
         Op::Trap => Op::Unreachable,
         Op::Unreachable => Op::Trap,
         _ => return None,
     };
-    v.set_op(site, op);
+    mutator.set_op(site, op);
     Some(())
 }
 
@@ -126,30 +127,30 @@ fn flipped(mut op: Op) -> Option<Op> {
     Some(op)
 }
 
-pub fn flip_flag(v: &mut Vandal) -> Option<()> {
-    let is_arithmetic = v.rng.bool();
-    let site = v.site(|op| {
+pub fn flip_flag(mutator: &mut Mutator) -> Option<()> {
+    let is_arithmetic = mutator.rng.bool();
+    let site = mutator.site(|op| {
         flipped(op).is_some() && matches!(op, Op::Binary { .. } | Op::Unary { .. }) == is_arithmetic
     })?;
-    v.set_op(site, flipped(site.inst.op)?);
+    mutator.set_op(site, flipped(site.inst.op)?);
     Some(())
 }
 
-pub fn change_width(v: &mut Vandal) -> Option<()> {
-    if v.function.stage == Stage::Generic {
-        change_generic_width(v)
+pub fn change_width(mutator: &mut Mutator) -> Option<()> {
+    if mutator.function.stage == Stage::Generic {
+        change_generic_width(mutator)
     } else {
-        change_machine_width(v)
+        change_machine_width(mutator)
     }
 }
 
 /// Accesses memory at another width, or passes a value through a narrower type.
-fn change_generic_width(v: &mut Vandal) -> Option<()> {
-    let site = v.site(is_plain)?;
-    let other = v.pick([Type::I8, Type::I16, Type::I32, Type::I64])?;
-    let results = v.function.results(&site.inst).to_vec();
-    let args = v.function.args(&site.inst).to_vec();
-    let extension = v.pick([UnaryOp::Sext, UnaryOp::Zext])?;
+fn change_generic_width(mutator: &mut Mutator) -> Option<()> {
+    let site = mutator.site(is_plain)?;
+    let other = mutator.pick([Type::I8, Type::I16, Type::I32, Type::I64])?;
+    let results = mutator.function.results(&site.inst).to_vec();
+    let args = mutator.function.args(&site.inst).to_vec();
+    let extension = mutator.pick([UnaryOp::Sext, UnaryOp::Zext])?;
     let resize = |from: Type, to: Type| Op::Unary {
         op: if to < from { UnaryOp::Trunc } else { extension },
         strict: false,
@@ -158,20 +159,20 @@ fn change_generic_width(v: &mut Vandal) -> Option<()> {
         .first()
         .map(|&result| result.into())
         .or(args.last().copied())?;
-    let ty = v
+    let ty = mutator
         .function
         .type_of(value)
         .filter(|&ty| ty.is_int() && ty != other)?;
-    let Site { block, index, inst } = site;
-    let resized = v.function.add_var(other);
+    let InstSite { block, index, inst } = site;
+    let resized = mutator.function.add_var(other);
     match (inst.op, &results[..]) {
         (Op::Store(_), _) => {
-            v.set_arg(site, 1, resized.into());
-            v.insert(block, index, resize(ty, other), &[resized], &[value]);
+            mutator.set_arg(site, 1, resized.into());
+            mutator.insert(block, index, resize(ty, other), &[resized], &[value]);
         }
         (Op::Load(_), &[result]) => {
-            v.replace(site, inst.op, &[resized], &args);
-            v.insert(
+            mutator.replace(site, inst.op, &[resized], &args);
+            mutator.insert(
                 block,
                 index + 1,
                 resize(other, ty),
@@ -180,16 +181,16 @@ fn change_generic_width(v: &mut Vandal) -> Option<()> {
             );
         }
         (_, &[result]) if other < ty => {
-            let whole = v.function.add_var(ty);
-            v.replace(site, inst.op, &[whole], &args);
-            v.insert(
+            let whole = mutator.function.add_var(ty);
+            mutator.replace(site, inst.op, &[whole], &args);
+            mutator.insert(
                 block,
                 index + 1,
                 resize(ty, other),
                 &[resized],
                 &[whole.into()],
             );
-            v.insert(
+            mutator.insert(
                 block,
                 index + 2,
                 resize(other, ty),
@@ -203,7 +204,7 @@ fn change_generic_width(v: &mut Vandal) -> Option<()> {
 }
 
 /// Exchanges an opcode with its twin of the other width.
-fn change_machine_width(v: &mut Vandal) -> Option<()> {
+fn change_machine_width(mutator: &mut Mutator) -> Option<()> {
     let twin = |op: Op| {
         let Op::Rv(op) = op else { return None };
         let name = op.to_string();
@@ -219,90 +220,96 @@ fn change_machine_width(v: &mut Vandal) -> Option<()> {
             .find(|&other| other != op)
             .map(Op::Rv)
     };
-    let site = v.site(|op| twin(op).is_some())?;
-    v.set_op(site, twin(site.inst.op)?);
+    let site = mutator.site(|op| twin(op).is_some())?;
+    mutator.set_op(site, twin(site.inst.op)?);
     Some(())
 }
 
-pub fn swap_operands(v: &mut Vandal) -> Option<()> {
-    let (site, position, _) = v.arg(|op, arg| op != Op::Phi && arg.as_block().is_none())?;
-    let args = v.function.pool.args_mut(&site.inst);
-    args.swap(position, v.rng.usize(..args.len()));
+pub fn swap_operands(mutator: &mut Mutator) -> Option<()> {
+    let (site, position, _) = mutator.arg(|op, arg| op != Op::Phi && arg.as_block().is_none())?;
+    let args = mutator.function.pool.args_mut(&site.inst);
+    args.swap(position, mutator.rng.usize(..args.len()));
     Some(())
 }
 
-pub fn swap_instructions(v: &mut Vandal) -> Option<()> {
-    let site = v.site(is_plain)?;
-    let insts = &mut v.function.blocks[site.block].insts;
+pub fn swap_instructions(mutator: &mut Mutator) -> Option<()> {
+    let site = mutator.site(is_plain)?;
+    let insts = &mut mutator.function.blocks[site.block].insts;
     is_plain(insts.get(site.index + 1)?.op).then(|| insts.swap(site.index, site.index + 1))
 }
 
 /// Where the result must still be assigned, it takes an operand's value, as after a wrong identity.
-pub fn drop_instruction(v: &mut Vandal) -> Option<()> {
-    let site = v.site(is_plain)?;
-    if let &[result] = v.function.results(&site.inst)
-        && v.rng.bool()
+pub fn drop_instruction(mutator: &mut Mutator) -> Option<()> {
+    let site = mutator.site(is_plain)?;
+    if let &[result] = mutator.function.results(&site.inst)
+        && mutator.rng.bool()
     {
-        let ty = v.function.vars[result].ty;
-        let alike = v
+        let ty = mutator.function.vars[result].ty;
+        let alike = mutator
             .function
             .args(&site.inst)
             .iter()
             .copied()
-            .filter(|&arg| v.function.type_of(arg) == Some(ty));
-        let value = v
+            .filter(|&arg| mutator.function.type_of(arg) == Some(ty));
+        let value = mutator
             .pick(alike.collect::<Vec<_>>())
             .unwrap_or(Operand::Const(ty, 0));
-        v.replace(site, Op::Copy, &[result], &[value]);
+        mutator.replace(site, Op::Copy, &[result], &[value]);
     } else {
-        v.function.blocks[site.block].insts.remove(site.index);
+        mutator.function.blocks[site.block].insts.remove(site.index);
     }
     Some(())
 }
 
-fn copy_to(v: &mut Vandal, inst: Inst, block: Block, index: usize) {
-    let mut results = v.function.results(&inst).to_vec();
-    let args = v.function.args(&inst).to_vec();
-    if v.function.is_ssa || v.rng.bool() {
-        results
-            .iter_mut()
-            .for_each(|result| *result = v.temporary(v.function.vars[*result].ty));
+fn copy_to(mutator: &mut Mutator, inst: Inst, block: Block, index: usize) {
+    let mut results = mutator.function.results(&inst).to_vec();
+    let args = mutator.function.args(&inst).to_vec();
+    if mutator.function.is_ssa || mutator.rng.bool() {
+        for result in results.iter_mut() {
+            *result = mutator.temporary(mutator.function.vars[*result].ty);
+        }
     }
-    v.insert(block, index, inst.op, &results, &args);
+    mutator.insert(block, index, inst.op, &results, &args);
 }
 
-pub fn duplicate_instruction(v: &mut Vandal) -> Option<()> {
-    let site = v.site(is_plain)?;
-    let block = if v.rng.bool() { site.block } else { v.block()? };
-    let index = v.gap(block)?;
-    copy_to(v, site.inst, block, index);
+pub fn duplicate_instruction(mutator: &mut Mutator) -> Option<()> {
+    let site = mutator.site(is_plain)?;
+    let block = if mutator.rng.bool() {
+        site.block
+    } else {
+        mutator.block()?
+    };
+    let index = mutator.insertion_point(block)?;
+    copy_to(mutator, site.inst, block, index);
     Some(())
 }
 
-pub fn move_instruction(v: &mut Vandal) -> Option<()> {
-    let site = v.site(is_plain)?;
-    let cfg = Cfg::new(&v.function);
-    let block = match v.rng.u8(..4) {
-        0 => v.pick(cfg.predecessors(site.block).iter().copied())?,
-        1 => v.pick(cfg.successors(site.block).iter().copied())?,
+pub fn move_instruction(mutator: &mut Mutator) -> Option<()> {
+    let site = mutator.site(is_plain)?;
+    let cfg = Cfg::new(&mutator.function);
+    let block = match mutator.rng.u8(..4) {
+        0 => mutator.pick(cfg.predecessors(site.block).iter().copied())?,
+        1 => mutator.pick(cfg.successors(site.block).iter().copied())?,
         _ => site.block,
     };
-    v.function.blocks[site.block].insts.remove(site.index);
-    let index = v.gap(block)?;
-    v.function.blocks[block].insts.insert(index, site.inst);
+    mutator.function.blocks[site.block].insts.remove(site.index);
+    let index = mutator.insertion_point(block)?;
+    mutator.function.blocks[block]
+        .insts
+        .insert(index, site.inst);
     Some(())
 }
 
 /// Runs an instruction in the block's dominator too, or there instead.
-pub fn speculate(v: &mut Vandal) -> Option<()> {
-    let site = v.site(|op| is_plain(op) && op != Op::Copy)?;
-    let parent = Dominators::new(&Cfg::new(&v.function)).parent(site.block)?;
-    let end = v.function.blocks[parent].insts.len() - 1;
-    if v.rng.bool() {
-        copy_to(v, site.inst, parent, end);
+pub fn speculate(mutator: &mut Mutator) -> Option<()> {
+    let site = mutator.site(|op| is_plain(op) && op != Op::Copy)?;
+    let parent = Dominators::new(&Cfg::new(&mutator.function)).parent(site.block)?;
+    let end = mutator.function.blocks[parent].insts.len() - 1;
+    if mutator.rng.bool() {
+        copy_to(mutator, site.inst, parent, end);
     } else {
-        v.function.blocks[site.block].insts.remove(site.index);
-        v.function.blocks[parent].insts.insert(end, site.inst);
+        mutator.function.blocks[site.block].insts.remove(site.index);
+        mutator.function.blocks[parent].insts.insert(end, site.inst);
     }
     Some(())
 }
@@ -316,29 +323,33 @@ fn is_access(op: Op) -> bool {
 }
 
 /// Takes a load's value from another access to its address, whatever lies between them.
-pub fn forward_load(v: &mut Vandal) -> Option<()> {
-    let load = v.site(is_load)?;
-    let result = v.function.results(&load.inst)[0];
-    let address = v.function.args(&load.inst);
-    let others = v
+pub fn forward_load(mutator: &mut Mutator) -> Option<()> {
+    let load = mutator.site(is_load)?;
+    let result = mutator.function.results(&load.inst)[0];
+    let address = mutator.function.args(&load.inst);
+    let others = mutator
         .function
         .insts()
-        .filter(|inst| is_access(inst.op) && v.function.args(inst).starts_with(address));
-    let value = |inst: &Inst| match v.function.results(inst) {
+        .filter(|inst| is_access(inst.op) && mutator.function.args(inst).starts_with(address));
+    let value = |inst: &Inst| match mutator.function.results(inst) {
         &[loaded] => (loaded != result).then_some(loaded.into()),
-        _ => v.function.args(inst).last().copied(),
+        _ => mutator.function.args(inst).last().copied(),
     };
-    let value = v.pick(others.filter_map(value).collect::<Vec<Operand>>())?;
-    v.confused = Some((load.block, result.into(), value));
-    v.replace(load, Op::Copy, &[result], &[value]);
+    let value = mutator.pick(others.filter_map(value).collect::<Vec<Operand>>())?;
+    mutator.confused = Some((load.block, result.into(), value));
+    mutator.replace(load, Op::Copy, &[result], &[value]);
     Some(())
 }
 
 /// Loads from an address that the function uses elsewhere, and may store the same value back.
-pub fn invent_access(v: &mut Vandal) -> Option<()> {
-    let site = v.site(is_access)?;
-    let block = if v.rng.bool() { site.block } else { v.block()? };
-    let index = v.gap(block)?;
+pub fn invent_access(mutator: &mut Mutator) -> Option<()> {
+    let site = mutator.site(is_access)?;
+    let block = if mutator.rng.bool() {
+        site.block
+    } else {
+        mutator.block()?
+    };
+    let index = mutator.insertion_point(block)?;
     let access = Access {
         align: 1,
         volatile: false,
@@ -348,26 +359,34 @@ pub fn invent_access(v: &mut Vandal) -> Option<()> {
         (RvLoad::Lw, RvStore::Sw),
         (RvLoad::Ld, RvStore::Sd),
     ];
-    let (load, store, ty, address_parts) = match (v.function.stage, v.pick(widths)?) {
-        (Stage::Generic, (load, _)) => (Op::Load(access), Op::Store(access), load.ty(), 1),
-        (_, (load, store)) => (
+    let (machine_load, machine_store) = mutator.pick(widths)?;
+    let is_generic = mutator.function.stage == Stage::Generic;
+    let [load, store] = if is_generic {
+        [Op::Load(access), Op::Store(access)]
+    } else {
+        [
             Op::RvLoad {
-                op: load,
+                op: machine_load,
                 volatile: false,
             },
             Op::RvStore {
-                op: store,
+                op: machine_store,
                 volatile: false,
             },
-            Type::I64,
-            2,
-        ),
+        ]
     };
-    let address = v.function.args(&site.inst)[..address_parts].to_vec();
-    let value = v.temporary(ty);
-    v.insert(block, index, load, &[value], &address);
-    if v.rng.bool() {
-        v.insert(
+    let ty = if is_generic {
+        machine_load.ty()
+    } else {
+        Type::I64
+    };
+    // A machine access has a base and an offset.
+    let address_parts = if is_generic { 1 } else { 2 };
+    let address = mutator.function.args(&site.inst)[..address_parts].to_vec();
+    let value = mutator.temporary(ty);
+    mutator.insert(block, index, load, &[value], &address);
+    if mutator.rng.bool() {
+        mutator.insert(
             block,
             index + 1,
             store,

@@ -1,7 +1,11 @@
-//! Random damage to a pass's output and witness.
+//! Random damage to a pass's output and witness: the mutation operators of
+//! [`MutationTest`](crate::MutationTest).
 //!
-//! Each kind of damage is a slip that a pass could make. Most leave well-formed IR, since the verifier stops the others
-//! before the validator has to think; and many change nothing that can be seen, which is when a proof is put to the test.
+//! Each kind of damage is a slip that a pass could make. Most leave well-formed IR, since the
+//! verifier stops the others before the validator has to think. Many change nothing that can be
+//! seen, and those are the mutants that put a proof to the test.
+//!
+//! The order in which the operators draw random numbers is part of what a seed means.
 
 mod code;
 mod control;
@@ -11,43 +15,60 @@ mod witness;
 use fastrand::Rng;
 use vouch_ir::{Block, Function, Globals, Inst, Op, Operand, Stage, Type, Var, Witness, verify};
 
-type Damage = fn(&mut Vandal) -> Option<()>;
+/// Damages the function or the witness at a random place, or returns `None` if it finds none that
+/// suits.
+type Operator = fn(&mut Mutator) -> Option<()>;
 
-/// Each with how often it is drawn.
-const KINDS: &[(&str, u32, Damage)] = &[
-    ("operand", 6, code::replace_operand),
-    ("constant", 5, code::change_constant),
-    ("assumed-constant", 2, code::assume_constant),
-    ("opcode", 6, code::change_opcode),
-    ("flag", 4, code::flip_flag),
-    ("width", 4, code::change_width),
-    ("swapped-operands", 2, code::swap_operands),
-    ("swapped-instructions", 4, code::swap_instructions),
-    ("dropped", 5, code::drop_instruction),
-    ("duplicated", 3, code::duplicate_instruction),
-    ("moved", 5, code::move_instruction),
-    ("speculated", 3, code::speculate),
-    ("forwarded-load", 3, code::forward_load),
-    ("invented-access", 3, code::invent_access),
-    ("branch-target", 5, control::retarget),
-    ("branch-decided", 2, control::decide_branch),
-    ("dead-end", 2, control::add_dead_end),
-    ("phi-input", 4, control::change_phi_input),
-    ("result", 3, storage::change_result),
-    ("register", 5, storage::rename_register),
-    ("offset", 4, storage::change_offset),
-    ("object", 3, storage::change_object),
-    ("slot-shape", 2, storage::reshape_slot),
-    ("lifetime", 3, storage::change_lifetime),
-    ("signature", 2, storage::change_signature),
-    ("frame-table", 6, storage::change_frame_table),
-    ("frame-layout", 10, storage::change_frame_layout),
-    ("witness", 1, witness::forge),
+struct DamageKind {
+    name: &'static str,
+    /// How often it is drawn, relative to the others.
+    weight: usize,
+    apply: Operator,
+}
+
+const fn kind(name: &'static str, weight: usize, apply: Operator) -> DamageKind {
+    DamageKind {
+        name,
+        weight,
+        apply,
+    }
+}
+
+const KINDS: &[DamageKind] = &[
+    kind("operand", 6, code::replace_operand),
+    kind("constant", 5, code::change_constant),
+    kind("assumed-constant", 2, code::assume_constant),
+    kind("opcode", 6, code::change_opcode),
+    kind("flag", 4, code::flip_flag),
+    kind("width", 4, code::change_width),
+    kind("swapped-operands", 2, code::swap_operands),
+    kind("swapped-instructions", 4, code::swap_instructions),
+    kind("dropped", 5, code::drop_instruction),
+    kind("duplicated", 3, code::duplicate_instruction),
+    kind("moved", 5, code::move_instruction),
+    kind("speculated", 3, code::speculate),
+    kind("forwarded-load", 3, code::forward_load),
+    kind("invented-access", 3, code::invent_access),
+    kind("branch-target", 5, control::retarget),
+    kind("branch-decided", 2, control::decide_branch),
+    kind("dead-end", 2, control::add_dead_end),
+    kind("phi-input", 4, control::change_phi_input),
+    kind("result", 3, storage::change_result),
+    kind("register", 5, storage::rename_register),
+    kind("offset", 4, storage::change_offset),
+    kind("object", 3, storage::change_object),
+    kind("slot-shape", 2, storage::reshape_slot),
+    kind("lifetime", 3, storage::change_lifetime),
+    kind("signature", 2, storage::change_signature),
+    kind("frame-table", 6, storage::change_frame_table),
+    kind("frame-layout", 10, storage::change_frame_layout),
+    kind("witness", 1, witness::forge),
 ];
 
-/// How often damage is drawn again because it does not apply, or is ill-formed.
+/// How often damage may be drawn again because it does not apply, or is ill-formed.
 const DRAWS: usize = 200;
 
+/// A damaged output and witness, with the names of the kinds of damage.
 pub struct Corruption {
     pub function: Function,
     pub witness: Witness,
@@ -65,7 +86,7 @@ pub fn corrupt(
     let mut rng = Rng::with_seed(seed);
     let weighted: Vec<_> = KINDS
         .iter()
-        .flat_map(|kind| std::iter::repeat_n(kind, kind.1 as usize))
+        .flat_map(|kind| std::iter::repeat_n(kind, kind.weight))
         .collect();
     let wanted = if rng.u8(..8) == 0 { 2 } else { 1 };
     let may_be_ill_formed = rng.u8(..8) == 0;
@@ -75,36 +96,37 @@ pub fn corrupt(
         kinds: Vec::new(),
     };
     for _ in 0..DRAWS {
-        let &(kind, _, damage) = weighted[rng.usize(..weighted.len())];
+        let kind = weighted[rng.usize(..weighted.len())];
         let function = done.function.clone();
         let witness = done.witness.clone();
-        let mut vandal = Vandal {
+        let mut mutator = Mutator {
             before,
             function,
             witness,
             rng: rng.fork(),
             confused: None,
         };
-        if damage(&mut vandal).is_none()
-            || vandal.function.same_code(&done.function) && vandal.witness == done.witness
+        if (kind.apply)(&mut mutator).is_none()
+            || mutator.function.same_code(&done.function) && mutator.witness == done.witness
         {
             continue;
         }
-        let is_well_formed = verify::function(&vandal.function, globals).is_ok();
+        let is_well_formed = verify::function(&mutator.function, globals).is_ok();
         if !is_well_formed && !may_be_ill_formed {
             continue;
         }
-        done.kinds.push(kind);
-        // A wrong witness alone changes no behaviour. The danger is one that vouches for wrong code.
+        done.kinds.push(kind.name);
+        // A wrong witness alone changes no behaviour. The danger is one that vouches for wrong
+        // code.
         if is_well_formed
-            && kind != "witness"
+            && kind.name != "witness"
             && rng.u8(..4) == 0
-            && witness::forge(&mut vandal).is_some()
+            && witness::forge(&mut mutator).is_some()
         {
             done.kinds.push("witness");
         }
-        done.function = vandal.function;
-        done.witness = vandal.witness;
+        done.function = mutator.function;
+        done.witness = mutator.witness;
         if !is_well_formed || done.kinds.len() >= wanted {
             break;
         }
@@ -114,22 +136,24 @@ pub fn corrupt(
 
 /// An instruction, and where it stands.
 #[derive(Clone, Copy)]
-struct Site {
+struct InstSite {
     block: Block,
     index: usize,
     inst: Inst,
 }
 
-struct Vandal<'a> {
+/// The function and witness being damaged, with the random choices that the operators share.
+struct Mutator<'a> {
     before: &'a Function,
     function: Function,
     witness: Witness,
     rng: Rng,
-    /// Two values that the damage takes for each other, and where. A forged witness will claim that they are equal.
+    /// Two values that the damage takes for each other, and where. A forged witness will claim that
+    /// they are equal.
     confused: Option<(Block, Operand, Operand)>,
 }
 
-impl Vandal<'_> {
+impl Mutator<'_> {
     fn pick<T>(&mut self, items: impl IntoIterator<Item = T>) -> Option<T> {
         let items: Vec<T> = items.into_iter().collect();
         self.rng.choice(items)
@@ -139,23 +163,24 @@ impl Vandal<'_> {
         self.rng.choice(&self.function.layout).copied()
     }
 
-    fn sites(&self) -> Vec<Site> {
+    fn sites(&self) -> Vec<InstSite> {
         let in_block = |&block: &Block| {
             self.function.blocks[block]
                 .insts
                 .iter()
                 .enumerate()
-                .map(move |(index, &inst)| Site { block, index, inst })
+                .map(move |(index, &inst)| InstSite { block, index, inst })
         };
         self.function.layout.iter().flat_map(in_block).collect()
     }
 
-    fn site(&mut self, suits: impl Fn(Op) -> bool) -> Option<Site> {
+    /// A random instruction whose opcode suits.
+    fn site(&mut self, suits: impl Fn(Op) -> bool) -> Option<InstSite> {
         self.pick(self.sites().into_iter().filter(|site| suits(site.inst.op)))
     }
 
-    /// An argument: its instruction, its position and itself.
-    fn arg(&mut self, suits: impl Fn(Op, Operand) -> bool) -> Option<(Site, usize, Operand)> {
+    /// A random argument that suits: its instruction, its position and itself.
+    fn arg(&mut self, suits: impl Fn(Op, Operand) -> bool) -> Option<(InstSite, usize, Operand)> {
         let args = self.sites().into_iter().flat_map(|site| {
             self.function
                 .args(&site.inst)
@@ -169,11 +194,11 @@ impl Vandal<'_> {
         self.pick(args)
     }
 
-    fn set_arg(&mut self, site: Site, position: usize, arg: Operand) {
+    fn set_arg(&mut self, site: InstSite, position: usize, arg: Operand) {
         self.function.pool.args_mut(&site.inst)[position] = arg;
     }
 
-    fn set_op(&mut self, site: Site, op: Op) {
+    fn set_op(&mut self, site: InstSite, op: Op) {
         self.function.blocks[site.block].insts[site.index].op = op;
     }
 
@@ -186,19 +211,19 @@ impl Vandal<'_> {
         self.function.blocks[block].insts.insert(index, inst);
     }
 
-    fn replace(&mut self, site: Site, op: Op, results: &[Var], args: &[Operand]) {
+    fn replace(&mut self, site: InstSite, op: Op, results: &[Var], args: &[Operand]) {
         self.function.blocks[site.block].insts[site.index] =
             self.function.pool.inst(op, results, args, site.inst.loc);
     }
 
-    /// A place after the block's phis and before its terminator.
-    fn gap(&mut self, block: Block) -> Option<usize> {
+    /// A random index after the block's phis and before its terminator.
+    fn insertion_point(&mut self, block: Block) -> Option<usize> {
         self.rng
             .choice(self.function.phis(block).len()..self.function.blocks[block].insts.len())
     }
 
     /// A value of this type that the function names, most often one that was named shortly before.
-    fn value_near(&mut self, site: Site, ty: Type) -> Option<Operand> {
+    fn value_near(&mut self, site: InstSite, ty: Type) -> Option<Operand> {
         let function = &self.function;
         let earlier = &function.blocks[site.block].insts[..site.index];
         let insts: Vec<&Inst> = if self.rng.bool() {
@@ -231,11 +256,12 @@ impl Vandal<'_> {
         }
     }
 
-    fn nudge(&mut self) -> i64 {
+    fn small_offset(&mut self) -> i64 {
         [1, 2, 4, 8, 8, 16][self.rng.usize(..6)] * if self.rng.bool() { 1 } else { -1 }
     }
 }
 
+/// Whether an instruction may stand anywhere between a block's phis and its terminator.
 fn is_plain(op: Op) -> bool {
     op != Op::Phi && !op.is_terminator()
 }

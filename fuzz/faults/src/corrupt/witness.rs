@@ -1,24 +1,27 @@
-//! Witnesses that lie: pairs of blocks that do not correspond, and claims that do not hold or make no sense.
+//! Witnesses that lie: pairs of blocks that do not correspond, and claims that do not hold or make
+//! no sense.
 
-use super::Vandal;
+use super::Mutator;
 use strum::IntoEnumIterator;
-use vouch_ir::*;
+use vouch_ir::{
+    BinaryOp, Block, Claim, Cond, EntityRef, Expr, Operand, Side, Type, UnaryOp, Var, Witness,
+};
 
-pub fn forge(v: &mut Vandal) -> Option<()> {
-    for _ in 0..v.rng.u8(1..4) {
-        match (v.rng.u8(..8), v.confused) {
-            (0..4, Some((block, old, new))) => vouch_for(v, block, old, new),
+pub fn forge(mutator: &mut Mutator) -> Option<()> {
+    for _ in 0..mutator.rng.u8(1..4) {
+        match (mutator.rng.u8(..8), mutator.confused) {
+            (0..4, Some((block, old, new))) => claim_equal(mutator, block, old, new),
             (0 | 4 | 5, _) => {
-                let pair = (block(v, Side::Old), block(v, Side::New));
-                v.witness.pairs.push(pair);
+                let pair = (block(mutator, Side::Old), block(mutator, Side::New));
+                mutator.witness.pairs.push(pair);
             }
-            (1, _) if v.witness != Witness::default() => v.witness = Witness::default(),
+            (1, _) if mutator.witness != Witness::default() => mutator.witness = Witness::default(),
             _ => {
                 let claim = Claim {
-                    block: block(v, Side::New),
-                    condition: condition(v)?,
+                    block: block(mutator, Side::New),
+                    condition: condition(mutator)?,
                 };
-                v.witness.claims.push(claim);
+                mutator.witness.claims.push(claim);
             }
         }
     }
@@ -26,20 +29,25 @@ pub fn forge(v: &mut Vandal) -> Option<()> {
 }
 
 /// Claims just what would make the damage right.
-fn vouch_for(v: &mut Vandal, block: Block, old: Operand, new: Operand) {
-    let side = if v.rng.bool() { Side::Old } else { Side::New };
+fn claim_equal(mutator: &mut Mutator, block: Block, old: Operand, new: Operand) {
+    let side = if mutator.rng.bool() {
+        Side::Old
+    } else {
+        Side::New
+    };
     let [old, new] = [Expr::Operand(side, old), Expr::Operand(Side::New, new)].map(Box::new);
-    let condition = if v.rng.bool() {
+    let condition = if mutator.rng.bool() {
         Expr::Compare(Cond::Eq, old, new)
     } else {
         Expr::Compare(Cond::Eq, new, old)
     };
-    let blocks = if v.rng.bool() {
+    let blocks = if mutator.rng.bool() {
         vec![block]
     } else {
-        v.function.layout.clone()
+        mutator.function.layout.clone()
     };
-    v.witness
+    mutator
+        .witness
         .claims
         .extend(blocks.into_iter().map(|block| Claim {
             block,
@@ -48,63 +56,73 @@ fn vouch_for(v: &mut Vandal, block: Block, old: Operand, new: Operand) {
 }
 
 /// Now and then, one that does not exist.
-fn block(v: &mut Vandal, side: Side) -> Block {
+fn block(mutator: &mut Mutator, side: Side) -> Block {
     let function = if side == Side::Old {
-        v.before
+        mutator.before
     } else {
-        &v.function
+        &mutator.function
     };
-    match v.rng.u8(..16) {
-        0 => Block::new(v.rng.usize(..function.blocks.len() + 3)),
-        _ => function.layout[v.rng.usize(..function.layout.len())],
+    match mutator.rng.u8(..16) {
+        0 => Block::new(mutator.rng.usize(..function.blocks.len() + 3)),
+        _ => function.layout[mutator.rng.usize(..function.layout.len())],
     }
 }
 
-fn condition(v: &mut Vandal) -> Option<Expr> {
-    match v.rng.u8(..8) {
+fn condition(mutator: &mut Mutator) -> Option<Expr> {
+    match mutator.rng.u8(..8) {
         0 => Some(Expr::Operand(Side::New, Operand::Const(Type::I32, 0))),
-        1 => expr(v, 2),
+        1 => expr(mutator, 2),
         kind => {
             let cond = if kind < 5 {
                 Cond::Eq
             } else {
-                v.pick(Cond::iter())?
+                mutator.pick(Cond::iter())?
             };
-            Some(Expr::Compare(cond, expr(v, 0)?.into(), expr(v, 2)?.into()))
+            Some(Expr::Compare(
+                cond,
+                expr(mutator, 0)?.into(),
+                expr(mutator, 2)?.into(),
+            ))
         }
     }
 }
 
-fn expr(v: &mut Vandal, depth: u32) -> Option<Expr> {
-    let side = if v.rng.bool() { Side::Old } else { Side::New };
-    let function = if side == Side::Old {
-        v.before
+fn expr(mutator: &mut Mutator, depth: u32) -> Option<Expr> {
+    let side = if mutator.rng.bool() {
+        Side::Old
     } else {
-        &v.function
+        Side::New
+    };
+    let function = if side == Side::Old {
+        mutator.before
+    } else {
+        &mutator.function
     };
     let operands: Vec<Operand> = function
         .insts()
         .flat_map(|inst| function.args(inst))
         .copied()
         .collect();
-    let any_var = Var::new(v.rng.usize(..function.vars.len() + 3));
-    let ty = v.pick(Type::iter())?;
-    Some(
-        match if depth == 0 {
-            v.rng.u8(..8)
-        } else {
-            v.rng.u8(..13)
-        } {
-            0 => Expr::Operand(side, any_var.into()),
-            1..8 => Expr::Operand(side, v.pick(operands)?),
-            8 => Expr::Unary(v.pick(UnaryOp::iter())?, ty, expr(v, depth - 1)?.into()),
-            9 => Expr::Load(side, ty, expr(v, depth - 1)?.into()),
-            10 => Expr::PtrAdd(expr(v, depth - 1)?.into(), expr(v, depth - 1)?.into()),
-            _ => Expr::Binary(
-                v.pick(BinaryOp::iter())?,
-                expr(v, depth - 1)?.into(),
-                expr(v, depth - 1)?.into(),
-            ),
-        },
-    )
+    let any_var = Var::new(mutator.rng.usize(..function.vars.len() + 3));
+    let ty = mutator.pick(Type::iter())?;
+    let forms = if depth == 0 { 8 } else { 13 };
+    Some(match mutator.rng.u8(..forms) {
+        0 => Expr::Operand(side, any_var.into()),
+        1..8 => Expr::Operand(side, mutator.pick(operands)?),
+        8 => Expr::Unary(
+            mutator.pick(UnaryOp::iter())?,
+            ty,
+            expr(mutator, depth - 1)?.into(),
+        ),
+        9 => Expr::Load(side, ty, expr(mutator, depth - 1)?.into()),
+        10 => Expr::PtrAdd(
+            expr(mutator, depth - 1)?.into(),
+            expr(mutator, depth - 1)?.into(),
+        ),
+        _ => Expr::Binary(
+            mutator.pick(BinaryOp::iter())?,
+            expr(mutator, depth - 1)?.into(),
+            expr(mutator, depth - 1)?.into(),
+        ),
+    })
 }

@@ -1,15 +1,17 @@
-//! Mutation testing of the validator (after DeMillo, Lipton and Sayward, "Hints on Test Data Selection", 1978).
+//! Mutation testing of the validator (after DeMillo, Lipton and Sayward, "Hints on Test Data
+//! Selection", 1978).
 //!
-//! A *mutant* is a pass's real output with some damage done to it. The validator is asked to prove that the mutant refines
-//! the pass's input, and the interpreter is asked to tell the two apart:
+//! A *mutant* is a pass's real output with some damage done to it. The validator is asked to prove
+//! that the mutant refines the pass's input, and the interpreter is asked to tell the two apart:
 //!
 //! | | Told apart | Not told apart |
 //! |---|---|---|
 //! | **Proved** | A false proof: a bug in the validator | The damage was harmless |
 //! | **Not proved** | The mutant was caught | Nothing is learnt |
 //!
-//! So the effort goes into the mutants that are proved: a long sample of inputs, the solver's models, and a run of the whole
-//! program. The others get only a quick sample, which shows how much of the damage is real.
+//! So the effort goes into the mutants that are proved: a long sample of inputs, the solver's
+//! models, and a run of the whole program. The others get only a quick sample, which shows how much
+//! of the damage is real.
 
 mod program;
 mod report;
@@ -34,7 +36,8 @@ pub struct MutationOptions<'a> {
     pub only: &'a [&'a Pass],
     /// Functions that start with more instructions than this are left out.
     pub max_size: usize,
-    /// Z3's resource limit for one query. Wrong code uses up most of it, and a smaller one only loses proofs.
+    /// Z3's resource limit for one query. Wrong code uses up most of it, and a smaller one only
+    /// loses proofs.
     pub budget: u32,
 }
 
@@ -100,7 +103,8 @@ pub struct MutationTest {
 }
 
 impl MutationTest {
-    /// Compiles the modules, and records the runs that the options choose. It is a usage error if there are none.
+    /// Compiles the modules, and records the runs that the options choose. It is a usage error if
+    /// there are none.
     pub fn new(
         modules: Vec<Module>,
         pipeline: &Pipeline,
@@ -139,14 +143,15 @@ impl MutationTest {
         })
     }
 
-    /// Tries one mutant with random damage for each seed, spread evenly over the passes. `tick` is called after each.
+    /// Tries one mutant with random damage for each seed, spread evenly over the passes. `tick` is
+    /// called after each.
     pub fn corrupt(&self, seeds: Range<u64>, tick: impl Fn() + Sync) -> MutationReport {
         let passes: Vec<_> = self.runs_by_pass.values().collect();
         let try_seed = |seed: u64| {
             let rng = &mut fastrand::Rng::with_seed(seed);
             let runs = passes[seed as usize % passes.len()];
-            // In a trivial function there is little to get wrong. So of a few runs, take one that changed the function, and
-            // then the one with more blocks.
+            // In a trivial function there is little to get wrong. So of a few runs, take one that
+            // changed the function, and then the one with more blocks.
             let interest = |run: &&RecordedRun| {
                 (
                     !run.before.same_code(&run.after),
@@ -234,7 +239,8 @@ impl MutationTest {
         }
     }
 
-    /// Describes the false proof, if there is one. The tally is filled in on the way, so that it outlasts a panic.
+    /// Describes the false proof, if there is one. The tally is filled in on the way, so that it
+    /// outlasts a panic.
     fn find_false_proof(
         &self,
         program: &WholeProgram,
@@ -261,7 +267,8 @@ impl MutationTest {
     }
 }
 
-/// Every symbol is marked as used, or the passes would remove the functions that only large ones call.
+/// Every symbol is marked as used, or the passes would remove the functions that only large ones
+/// call.
 fn without_large_functions(module: &Module, max_size: usize) -> Module {
     let large = module
         .functions

@@ -1,7 +1,8 @@
-//! Statements that direct control. Every label is followed by braces, so no jump enters the scope of a declaration.
+//! Statements that direct control. Every label is followed by braces, so no jump enters the scope
+//! of a declaration.
 
-use super::data::{Kind, Place, Type};
-use super::scalar::Scalar::*;
+use super::data::{CType, Lvalue, LvalueKind};
+use super::scalar::Scalar::{I8, I32, I64, U16, U32, U64};
 use super::{Writer, odds};
 use std::collections::BTreeSet;
 
@@ -23,8 +24,8 @@ impl Writer<'_, '_> {
 
     /// `break`, `continue` or `return`, under a condition.
     pub fn leave(&mut self) {
-        let exit = match self.context.result {
-            _ if self.context.in_loop => self.dice.pick(&["break", "continue"]).into(),
+        let exit = match self.state.result {
+            _ if self.state.in_loop => self.dice.pick(&["break", "continue"]).into(),
             Some(ty) if self.indent > 1 => format!("return {}", self.value(ty)),
             _ => return self.assign(),
         };
@@ -34,41 +35,38 @@ impl Writer<'_, '_> {
 
     /// Writes code that may run this many times.
     fn repeating(&mut self, times: usize, body: impl FnOnce(&mut Self)) {
-        self.context.repeats *= times;
+        self.state.repeats *= times;
         body(self);
-        self.context.repeats /= times;
+        self.state.repeats /= times;
     }
 
     pub fn counted_loop(&mut self) {
         let counter = self.name("i");
-        let most = self.dice.within(odds::ITERATIONS);
+        let most = self.dice.within(odds::TRIP_COUNT);
         let bound = match self.dice.below(2) {
             0 => most.to_string(),
             _ => format!("(int)({} % {most}U) + 1", self.variable(U32)),
         };
-        let (head, tail) = match self.dice.below(5) {
-            0 => (
-                format!("for (int {counter} = 0; {counter} < {bound}; {counter}++)"),
-                String::new(),
-            ),
-            1 => (
-                format!("for (int {counter} = {bound}; {counter} > 0; {counter}--)"),
-                String::new(),
-            ),
-            form => {
-                self.line(format!("int {counter} = {bound};"));
-                match form {
-                    2 => (format!("while ({counter}-- > 0)"), String::new()),
-                    _ => ("do".into(), format!("while (--{counter} > 0);")),
-                }
-            }
+        let form = self.dice.below(5);
+        if form >= 2 {
+            self.line(format!("int {counter} = {bound};"));
+        }
+        let head = match form {
+            0 => format!("for (int {counter} = 0; {counter} < {bound}; {counter}++)"),
+            1 => format!("for (int {counter} = {bound}; {counter} > 0; {counter}--)"),
+            2 => format!("while ({counter}-- > 0)"),
+            _ => "do".into(),
+        };
+        let tail = match form {
+            0..=2 => String::new(),
+            _ => format!("while (--{counter} > 0);"),
         };
         // The value from before the last iteration outlives the loop: the lost-copy problem.
         let lagging = self
-            .place(|it| it.kind == Kind::Plain)
+            .pick_lvalue(|it| it.kind == LvalueKind::Plain)
             .filter(|_| self.dice.chance(odds::LAGGING_COPY));
         let lagging = lagging.map(|place| (self.declare(place.ty, &place.text), place));
-        let was_in_loop = std::mem::replace(&mut self.context.in_loop, true);
+        let was_in_loop = std::mem::replace(&mut self.state.in_loop, true);
         self.repeating(most, |writer| {
             writer.braces(&head, &tail, |writer| {
                 writer.enter_counter(&counter);
@@ -82,7 +80,7 @@ impl Writer<'_, '_> {
                 }
             });
         });
-        self.context.in_loop = was_in_loop;
+        self.state.in_loop = was_in_loop;
     }
 
     pub fn switch(&mut self) {
@@ -128,18 +126,18 @@ impl Writer<'_, '_> {
     }
 
     /// Labels that are entered from outside and jump to each other: an irreducible loop.
-    pub fn tangle(&mut self) {
+    pub fn irreducible_loop(&mut self) {
         let labels: Vec<String> = (0..self.dice.within(odds::LABELS))
             .map(|_| self.name("l"))
             .collect();
         let fuel = self.name("i");
-        let jumps = self.dice.within(odds::ITERATIONS);
+        let jumps = self.dice.within(odds::TRIP_COUNT);
         self.line(format!("int {fuel} = {jumps};"));
         self.enter_counter(&fuel);
         let condition = self.condition(0);
         let side_entry = self.dice.pick(&labels[1..]);
-        if !self.context.has_computed_goto && self.dice.chance(odds::COMPUTED_GOTO) {
-            self.context.has_computed_goto = true;
+        if !self.state.has_computed_goto && self.dice.chance(odds::COMPUTED_GOTO) {
+            self.state.has_computed_goto = true;
             self.line(format!(
                 "goto *({condition} ? &&{side_entry} : &&{});",
                 labels[0]
@@ -179,10 +177,10 @@ impl Writer<'_, '_> {
                     writer.line(format!("{array}[{index}] = {value};"));
                 },
             );
-            writer.places.push(Place {
+            writer.lvalues.push(Lvalue {
                 text: array,
-                ty: Type::Scalar(ty),
-                kind: Kind::Element(length),
+                ty: CType::Scalar(ty),
+                kind: LvalueKind::Element(length),
             });
             writer.statements();
         });

@@ -1,18 +1,22 @@
-//! Objects: their types and declarations, the places that they bring into scope, and how their values reach the output.
+//! Objects: their types and declarations, the lvalues that they bring into scope, and how their
+//! values reach the output.
+//!
+//! To *observe* a value is to print it, or to fold it into the checksum that `main` prints.
 
-use super::scalar::Scalar::{self, *};
+use super::scalar::Scalar::{self, I32, U64, U128};
 use super::{Writer, odds};
 use std::fmt;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Type {
+pub enum CType {
     Scalar(Scalar),
     Pointer(Scalar),
     Record(usize),
 }
 
+/// What may be done with an lvalue.
 #[derive(Clone, PartialEq, Eq)]
-pub enum Kind {
+pub enum LvalueKind {
     /// Its address may be taken.
     Plain,
     /// Its address may be misaligned.
@@ -24,25 +28,26 @@ pub enum Kind {
     Element(String),
 }
 
+/// A variable, a member or an array's element that is in scope.
 #[derive(Clone)]
-pub struct Place {
+pub struct Lvalue {
     pub text: String,
-    pub ty: Type,
-    pub kind: Kind,
+    pub ty: CType,
+    pub kind: LvalueKind,
 }
 
 pub struct Field {
     name: String,
     ty: Scalar,
-    kind: Kind,
+    kind: LvalueKind,
     length: Option<usize>,
 }
 
 pub type Record = Vec<Field>;
 
-impl Place {
+impl Lvalue {
     pub fn scalar(&self) -> Option<Scalar> {
-        if let Type::Scalar(scalar) = self.ty {
+        if let CType::Scalar(scalar) = self.ty {
             Some(scalar)
         } else {
             None
@@ -50,12 +55,12 @@ impl Place {
     }
 }
 
-impl fmt::Display for Type {
+impl fmt::Display for CType {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Type::Scalar(scalar) => scalar.fmt(f),
-            Type::Pointer(scalar) => write!(f, "{scalar} *"),
-            Type::Record(index) => write!(f, "struct s{index}"),
+            CType::Scalar(scalar) => scalar.fmt(f),
+            CType::Pointer(scalar) => write!(f, "{scalar} *"),
+            CType::Record(index) => write!(f, "struct s{index}"),
         }
     }
 }
@@ -67,23 +72,18 @@ impl Writer<'_, '_> {
         for index in 0..self.dice.within(odds::FIELDS) {
             let name = format!("m{index}");
             let ty = self.scalar_type();
-            let (kind, length, suffix) =
-                if !ty.is_float() && ty.bits() <= 64 && self.dice.chance(odds::BIT_FIELD) {
-                    (
-                        Kind::BitField,
-                        None,
-                        format!(" : {}", self.dice.within(1..=ty.bits())),
-                    )
-                } else if self.dice.chance(odds::ARRAY_FIELD) {
-                    let length = self.dice.within(odds::ARRAY_LENGTH);
-                    (
-                        Kind::Element(format!("{length}U")),
-                        Some(length),
-                        format!("[{length}]"),
-                    )
-                } else {
-                    (Kind::Member, None, String::new())
-                };
+            let mut kind = LvalueKind::Member;
+            let mut length = None;
+            let mut suffix = String::new();
+            if !ty.is_float() && ty.bits() <= 64 && self.dice.chance(odds::BIT_FIELD) {
+                kind = LvalueKind::BitField;
+                suffix = format!(" : {}", self.dice.within(1..=ty.bits()));
+            } else if self.dice.chance(odds::ARRAY_FIELD) {
+                let count = self.dice.within(odds::ARRAY_LENGTH);
+                kind = LvalueKind::Element(format!("{count}U"));
+                length = Some(count);
+                suffix = format!("[{count}]");
+            }
             text += &format!(" {ty} {name}{suffix};");
             fields.push(Field {
                 name,
@@ -99,7 +99,7 @@ impl Writer<'_, '_> {
         };
         self.line(format!(
             "{} {{{text} }}{packed};",
-            Type::Record(self.records.len())
+            CType::Record(self.records.len())
         ));
         self.records.push(fields);
     }
@@ -118,7 +118,7 @@ impl Writer<'_, '_> {
         let ty = self.scalar_type();
         let value = ty.constant(&mut self.dice);
         self.line(format!("{storage}{ty} {name} = {value};"));
-        self.enter(&name, Type::Scalar(ty));
+        self.bring_into_scope(&name, CType::Scalar(ty));
     }
 
     /// A struct or an array.
@@ -129,23 +129,23 @@ impl Writer<'_, '_> {
         value: fn(&mut Self, Scalar) -> String,
     ) {
         let name = self.name(prefix);
-        if let Some(ty @ Type::Record(index)) = self
+        if let Some(ty @ CType::Record(index)) = self
             .record_type()
             .filter(|_| self.dice.pick(&[true, false]))
         {
             let values = self.record_initializer(index, value);
             self.line(format!("{storage}{ty} {name} = {values};"));
-            return self.enter(&name, ty);
+            return self.bring_into_scope(&name, ty);
         }
         let ty = self.scalar_type();
         let length = self.dice.within(odds::ARRAY_LENGTH);
         let given = length - self.dice.below(length.min(2));
         let values = self.list(given, |writer| value(writer, ty));
         self.line(format!("{storage}{ty} {name}[{length}] = {{{values}}};"));
-        self.places.push(Place {
+        self.lvalues.push(Lvalue {
             text: name,
-            ty: Type::Scalar(ty),
-            kind: Kind::Element(format!("{length}U")),
+            ty: CType::Scalar(ty),
+            kind: LvalueKind::Element(format!("{length}U")),
         });
     }
 
@@ -173,38 +173,38 @@ impl Writer<'_, '_> {
     }
 
     /// Declares a local, and returns its name.
-    pub fn declare(&mut self, ty: Type, value: &str) -> String {
+    pub fn declare(&mut self, ty: CType, value: &str) -> String {
         let name = self.name("v");
         self.line(format!("{ty} {name} = {value};"));
-        self.enter(&name, ty);
+        self.bring_into_scope(&name, ty);
         name
     }
 
     /// Brings a variable and its parts into scope.
-    pub fn enter(&mut self, name: &str, ty: Type) {
+    pub fn bring_into_scope(&mut self, name: &str, ty: CType) {
         match ty {
-            Type::Scalar(_) => self.places.push(Place {
+            CType::Scalar(_) => self.lvalues.push(Lvalue {
                 text: name.into(),
                 ty,
-                kind: Kind::Plain,
+                kind: LvalueKind::Plain,
             }),
-            Type::Pointer(to) => {
-                self.places.push(Place {
+            CType::Pointer(to) => {
+                self.lvalues.push(Lvalue {
                     text: format!("(*{name})"),
-                    ty: Type::Scalar(to),
-                    kind: Kind::Plain,
+                    ty: CType::Scalar(to),
+                    kind: LvalueKind::Plain,
                 });
             }
-            Type::Record(index) => {
-                self.places.push(Place {
+            CType::Record(index) => {
+                self.lvalues.push(Lvalue {
                     text: name.into(),
                     ty,
-                    kind: Kind::Plain,
+                    kind: LvalueKind::Plain,
                 });
-                self.places
-                    .extend(self.records[index].iter().map(|field| Place {
+                self.lvalues
+                    .extend(self.records[index].iter().map(|field| Lvalue {
                         text: format!("{name}.{}", field.name),
-                        ty: Type::Scalar(field.ty),
+                        ty: CType::Scalar(field.ty),
                         kind: field.kind.clone(),
                     }));
             }
@@ -212,62 +212,67 @@ impl Writer<'_, '_> {
     }
 
     pub fn enter_counter(&mut self, name: &str) {
-        self.places.push(Place {
+        self.lvalues.push(Lvalue {
             text: name.into(),
-            ty: Type::Scalar(I32),
-            kind: Kind::Counter,
+            ty: CType::Scalar(I32),
+            kind: LvalueKind::Counter,
         });
     }
 
-    /// The later of two draws, since locals make more work for the passes than globals. It is seldom the same twice
-    /// running, since `x < x` tests little.
-    pub fn place(&mut self, suits: impl Fn(&Place) -> bool) -> Option<Place> {
-        let mut suitable: Vec<usize> = (0..self.places.len())
-            .filter(|&index| suits(&self.places[index]))
+    /// A random lvalue that suits. It is the later declared of two draws, since locals make more
+    /// work for the passes than globals. It is seldom the same twice running, since `x < x` tests
+    /// little.
+    pub fn pick_lvalue(&mut self, suits: impl Fn(&Lvalue) -> bool) -> Option<Lvalue> {
+        let mut suitable: Vec<usize> = (0..self.lvalues.len())
+            .filter(|&index| suits(&self.lvalues[index]))
             .collect();
         if suitable.len() > 1 && !self.dice.chance(odds::SAME_PLACE) {
-            suitable.retain(|&index| index != self.context.recent);
+            suitable.retain(|&index| index != self.state.recent);
         }
-        self.context.recent = self
+        self.state.recent = self
             .dice
             .pick_any(&suitable)?
             .max(self.dice.pick(&suitable));
-        Some(self.places[self.context.recent].clone())
+        Some(self.lvalues[self.state.recent].clone())
     }
 
-    pub fn lvalue(&mut self, place: &Place) -> String {
-        let Kind::Element(length) = &place.kind else {
+    /// The C that names it, with a random index in range if it is an element.
+    pub fn lvalue_text(&mut self, place: &Lvalue) -> String {
+        let LvalueKind::Element(length) = &place.kind else {
             return place.text.clone();
         };
-        let is_index = |it: &Place| {
-            it.scalar().is_some_and(|ty| !ty.is_float()) && !matches!(it.kind, Kind::Element(_))
+        let is_index = |it: &Lvalue| {
+            it.scalar().is_some_and(|ty| !ty.is_float())
+                && !matches!(it.kind, LvalueKind::Element(_))
         };
-        match self.place(is_index) {
+        match self.pick_lvalue(is_index) {
             Some(index) => format!("{}[(unsigned){} % {length}]", place.text, index.text),
             None => format!("{}[0]", place.text),
         }
     }
 
-    /// A bit-field is cast, since the type that it is promoted to depends on its width and on the compiler.
-    pub fn read(&mut self, place: &Place) -> String {
-        let lvalue = self.lvalue(place);
-        if place.kind == Kind::BitField {
+    /// A bit-field is cast, since the type that it is promoted to depends on its width and on the
+    /// compiler.
+    pub fn read(&mut self, place: &Lvalue) -> String {
+        let lvalue = self.lvalue_text(place);
+        if place.kind == LvalueKind::BitField {
             format!("({}){lvalue}", place.ty)
         } else {
             lvalue
         }
     }
 
-    pub fn value(&mut self, ty: Type) -> String {
+    pub fn value(&mut self, ty: CType) -> String {
         match ty {
-            Type::Scalar(scalar) => self.operand(scalar),
-            Type::Pointer(to) => {
-                match self.place(|it| it.scalar() == Some(to) && it.kind == Kind::Plain) {
+            CType::Scalar(scalar) => self.operand(scalar),
+            CType::Pointer(to) => {
+                match self.pick_lvalue(|it| it.scalar() == Some(to) && it.kind == LvalueKind::Plain)
+                {
                     Some(place) => format!("&{}", place.text),
                     None => format!("&({to}){{{}}}", self.leaf(to)),
                 }
             }
-            Type::Record(index) => match self.place(|it| it.ty == ty) {
+            CType::Record(index) => match self.pick_lvalue(|it| it.ty == ty) {
                 Some(place) => place.text,
                 None => format!("({ty}){}", self.record_initializer(index, Self::leaf)),
             },
@@ -277,8 +282,11 @@ impl Writer<'_, '_> {
     /// Observes every scalar from this one on. An array is sampled.
     pub fn observe_from(&mut self, first: usize) {
         let mut words = Vec::new();
-        let places = self.places[first..].to_vec();
-        for place in places.iter().filter(|place| place.kind != Kind::Counter) {
+        let lvalues = self.lvalues[first..].to_vec();
+        for place in lvalues
+            .iter()
+            .filter(|place| place.kind != LvalueKind::Counter)
+        {
             if let Some(ty) = place.scalar() {
                 let value = self.read(place);
                 words.push(self.word(ty, &value));
@@ -292,7 +300,7 @@ impl Writer<'_, '_> {
         if words.is_empty() {
             return;
         }
-        if self.context.may_call() && self.dice.chance(odds::PRINTED) {
+        if self.state.may_call() && self.dice.chance(odds::PRINTED) {
             self.line(format!(
                 "printf(\"{}\\n\", {});",
                 vec!["%lx"; words.len()].join(" "),

@@ -1,9 +1,9 @@
 //! Expressions that have no effects and are defined whatever the variables hold.
 //!
-//! The text for a type has a value of that type, has that type once promoted, and binds as tightly as a cast. A guard
-//! repeats only leaves, so the text stays short.
+//! The text for a type has a value of that type, has that type once promoted, and binds as tightly
+//! as a cast. A guard repeats only leaves, so the text stays short.
 
-use super::scalar::Scalar::{self, *};
+use super::scalar::Scalar::{self, Bool, I16, I32, I64, I128, U8, U16, U32, U64};
 use super::{Writer, odds};
 
 #[derive(Clone, Copy)]
@@ -63,7 +63,7 @@ impl Writer<'_, '_> {
     }
 
     pub fn leaf(&mut self, ty: Scalar) -> String {
-        if self.dice.chance(self.context.constant_leaves) {
+        if self.dice.chance(self.state.constant_leaves) {
             ty.constant(&mut self.dice)
         } else {
             self.variable(ty)
@@ -73,11 +73,11 @@ impl Writer<'_, '_> {
     /// A value that is known only at run time, if there is any.
     pub fn variable(&mut self, ty: Scalar) -> String {
         if !self.dice.chance(odds::CONVERTED_LEAF)
-            && let Some(place) = self.place(|it| it.scalar() == Some(ty))
+            && let Some(place) = self.pick_lvalue(|it| it.scalar() == Some(ty))
         {
             return self.read(&place);
         }
-        match self.place(|it| {
+        match self.pick_lvalue(|it| {
             it.scalar()
                 .is_some_and(|from| ty.is_float() || !from.is_float())
         }) {
@@ -218,7 +218,8 @@ impl Writer<'_, '_> {
         if !from.is_float() || to.is_float() {
             return format!("({to}){}", self.expression(from, depth));
         }
-        // Each bound is a power of two, so it is exact in `long double`, to which it widens the comparison if need be.
+        // Each bound is a power of two, so it is exact in `long double`, to which it widens the
+        // comparison if need be.
         let value = self.variable(from);
         let magnitude = to.bits() - usize::from(to.is_signed());
         let limit = format!(
@@ -291,9 +292,10 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// One operand is opaque, because gcc 12 folds `0.0 - (double)i` and its like to a negation, which is wrong for 0.
+    /// One operand is opaque, because gcc 12 folds `0.0 - (double)i` and its like to a negation,
+    /// which is wrong for 0.
     fn sum(&mut self, ty: Scalar, depth: usize) -> String {
-        let opaque = match self.place(|it| it.scalar() == Some(ty)) {
+        let opaque = match self.pick_lvalue(|it| it.scalar() == Some(ty)) {
             Some(place) => self.read(&place),
             None => {
                 let value = self.expression(ty, depth);

@@ -1,12 +1,12 @@
 //! Functions, and the calls between them.
 
-use super::data::Type;
+use super::data::CType;
 use super::kernel::Kernel;
-use super::scalar::Scalar::{self, *};
+use super::scalar::Scalar::{self, I32};
 use super::{Writer, odds};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Flavour {
+pub enum FunctionKind {
     #[default]
     Plain,
     /// It neither prints nor calls the other functions.
@@ -14,7 +14,7 @@ pub enum Flavour {
     /// Its first parameter is how much deeper it may go.
     Recursive,
     /// It keeps many values live across a call.
-    Crowded,
+    HighPressure,
     /// It only chooses its result, and is small enough to inline.
     Helper,
     /// It returns what the function before it does.
@@ -37,55 +37,58 @@ pub enum Callee {
 
 #[derive(Clone, PartialEq, Eq)]
 struct Signature {
-    result: Type,
+    result: CType,
     takes_depth: bool,
-    named: Vec<Type>,
+    named: Vec<CType>,
     /// What every call passes for `...`.
-    unnamed: Vec<Type>,
+    unnamed: Vec<CType>,
 }
 
 #[derive(Clone)]
-pub struct Function {
+pub struct DefinedFunction {
     name: String,
     signature: Signature,
     /// The most statements that a call can run.
     cost: usize,
 }
 
-/// Where in a function the writer is.
+/// What is known of the function being written, and of the current point in it.
 #[derive(Default)]
-pub struct Context {
-    flavour: Flavour,
+pub struct FunctionState {
+    kind: FunctionKind,
     pub favourite: Option<Scalar>,
     /// The percentage of leaves that are constants.
     pub constant_leaves: usize,
-    pub result: Option<Type>,
+    pub result: Option<CType>,
     pub in_loop: bool,
-    /// A second might seem to jump to the first one's labels, into the scope of a variable-length array.
+    /// A second might seem to jump to the first one's labels, into the scope of a variable-length
+    /// array.
     pub has_computed_goto: bool,
-    /// The index of the place that was last chosen.
+    /// The index of the lvalue that was last chosen.
     pub recent: usize,
+    /// How many have been written.
     pub statements: usize,
     /// How often one call from outside can run the current statement.
     pub repeats: usize,
+    /// The most statements that one call can run, of those written so far.
     pub cost: usize,
 }
 
-impl Context {
-    pub fn leaf(favourite: Scalar) -> Context {
-        let flavour = Flavour::Leaf;
+impl FunctionState {
+    pub fn leaf(favourite: Scalar) -> FunctionState {
+        let kind = FunctionKind::Leaf;
         let favourite = Some(favourite);
-        Context {
-            flavour,
+        FunctionState {
+            kind,
             favourite,
             repeats: 1,
             constant_leaves: odds::CONSTANT_LEAF,
-            ..Context::default()
+            ..FunctionState::default()
         }
     }
 
     pub fn may_call(&self) -> bool {
-        self.flavour != Flavour::Leaf
+        self.kind != FunctionKind::Leaf
     }
 }
 
@@ -104,21 +107,21 @@ impl Signature {
     }
 }
 
-fn promoted(ty: Type) -> Type {
-    if let Type::Scalar(scalar) = ty {
-        Type::Scalar(scalar.promoted())
+fn promoted(ty: CType) -> CType {
+    if let CType::Scalar(scalar) = ty {
+        CType::Scalar(scalar.promoted())
     } else {
         ty
     }
 }
 
 impl Writer<'_, '_> {
-    fn parameter_type(&mut self) -> Type {
+    fn parameter_type(&mut self) -> CType {
         let scalar = self.scalar_type();
         match self.dice.weighted(odds::PASSINGS) {
-            Passing::Scalar => Type::Scalar(scalar),
-            Passing::Record => self.record_type().unwrap_or(Type::Scalar(scalar)),
-            Passing::Pointer => Type::Pointer(scalar),
+            Passing::Scalar => CType::Scalar(scalar),
+            Passing::Record => self.record_type().unwrap_or(CType::Scalar(scalar)),
+            Passing::Pointer => CType::Pointer(scalar),
         }
     }
 
@@ -134,20 +137,20 @@ impl Writer<'_, '_> {
         let record = self
             .record_type()
             .filter(|_| self.dice.chance(odds::RECORD_RESULT));
-        let result = record.unwrap_or_else(|| Type::Scalar(self.scalar_type()));
-        let counts = if self.dice.chance(odds::MANY_PARAMETERED) {
+        let result = record.unwrap_or_else(|| CType::Scalar(self.scalar_type()));
+        let counts = if self.dice.chance(odds::HAS_MANY_PARAMETERS) {
             odds::MANY_PARAMETERS
         } else {
             odds::PARAMETERS
         };
-        let mut named: Vec<Type> = (0..self.dice.within(counts))
+        let mut named: Vec<CType> = (0..self.dice.within(counts))
             .map(|_| self.parameter_type())
             .collect();
         let mut unnamed = Vec::new();
         if self.dice.chance(odds::VARIADIC) {
             // `va_start` needs a last parameter that promotion leaves alone.
             unnamed = named.split_off(self.dice.below(named.len()));
-            named.push(Type::Scalar(I32));
+            named.push(CType::Scalar(I32));
         }
         Signature {
             result,
@@ -158,27 +161,27 @@ impl Writer<'_, '_> {
     }
 
     pub fn define_function(&mut self) {
-        let flavour = self.dice.weighted(odds::FLAVOURS);
-        let repeats = if flavour == Flavour::Recursive {
+        let kind = self.dice.weighted(odds::FUNCTION_KINDS);
+        let repeats = if kind == FunctionKind::Recursive {
             odds::RECURSION_DEPTH + 1
         } else {
             1
         };
-        self.context = Context {
-            flavour,
+        self.state = FunctionState {
+            kind,
             repeats,
             constant_leaves: odds::CONSTANT_LEAF,
-            ..Context::default()
+            ..FunctionState::default()
         };
-        self.context.favourite = Some(self.scalar_type());
+        self.state.favourite = Some(self.scalar_type());
         let name = self.name("f");
-        let mut signature = self.signature(flavour == Flavour::Recursive);
+        let mut signature = self.signature(kind == FunctionKind::Recursive);
         let last = self
             .functions
             .last()
-            .filter(|_| flavour == Flavour::Forwarder);
+            .filter(|_| kind == FunctionKind::Forwarder);
         signature.result = last.map_or(signature.result, |last| last.signature.result);
-        self.context.result = Some(signature.result);
+        self.state.result = Some(signature.result);
         let storage = if self.dice.chance(odds::STATIC) {
             "static "
         } else {
@@ -190,22 +193,22 @@ impl Writer<'_, '_> {
             "",
             |writer| writer.body(&name, &signature),
         );
-        self.functions.push(Function {
+        self.functions.push(DefinedFunction {
             name,
             signature,
-            cost: self.context.cost,
+            cost: self.state.cost,
         });
     }
 
     fn body(&mut self, name: &str, signature: &Signature) {
-        let flavour = self.context.flavour;
-        let outer = self.places.len();
+        let kind = self.state.kind;
+        let outer = self.lvalues.len();
         self.receive(signature);
-        match flavour {
-            Flavour::Helper => {
-                (0..self.dice.within(odds::EARLY_ANSWERS)).for_each(|_| self.early_answer())
+        match kind {
+            FunctionKind::Helper => {
+                (0..self.dice.within(odds::EARLY_RETURNS)).for_each(|_| self.early_return())
             }
-            Flavour::Forwarder => self.statement(),
+            FunctionKind::Forwarder => self.statement(),
             _ => {
                 self.work(name, signature);
                 self.observe_from(outer);
@@ -215,22 +218,22 @@ impl Writer<'_, '_> {
             .functions
             .last()
             .cloned()
-            .filter(|_| flavour == Flavour::Forwarder)
+            .filter(|_| kind == FunctionKind::Forwarder)
         {
             Some(callee) => {
-                self.context.cost += callee.cost;
+                self.state.cost += callee.cost;
                 self.call_text(&callee.name, &callee.signature, "1")
             }
             None => self.value(signature.result),
         };
         self.line(format!("return {result};"));
-        self.places.truncate(outer);
+        self.lvalues.truncate(outer);
     }
 
     fn work(&mut self, name: &str, signature: &Signature) {
-        let flavour = self.context.flavour;
-        for _ in 0..self.dice.within(if flavour == Flavour::Crowded {
-            odds::CROWD
+        let kind = self.state.kind;
+        for _ in 0..self.dice.within(if kind == FunctionKind::HighPressure {
+            odds::HIGH_PRESSURE_LOCALS
         } else {
             odds::LOCALS
         }) {
@@ -239,13 +242,15 @@ impl Writer<'_, '_> {
         let count = self.dice.within(odds::BODY_STATEMENTS);
         let special = self.dice.below(count);
         for index in 0..count {
-            match flavour {
-                Flavour::Recursive if index == special => {
+            match kind {
+                FunctionKind::Recursive if index == special => {
                     self.braces("if (depth > 0)", "", |writer| {
                         writer.call_through(name, signature, "depth - 1");
                     })
                 }
-                Flavour::Crowded if index == special => self.line("printf(\"%lx\\n\", sum);"),
+                FunctionKind::HighPressure if index == special => {
+                    self.line("printf(\"%lx\\n\", sum);")
+                }
                 _ => self.statement(),
             }
         }
@@ -256,7 +261,7 @@ impl Writer<'_, '_> {
             self.enter_counter("depth");
         }
         for (index, &ty) in signature.named.iter().enumerate() {
-            self.enter(&format!("x{index}"), ty);
+            self.bring_into_scope(&format!("x{index}"), ty);
         }
         if !signature.unnamed.is_empty() {
             self.line("__builtin_va_list rest;");
@@ -273,25 +278,25 @@ impl Writer<'_, '_> {
 
     pub fn call_any(&mut self) {
         let is_cheap =
-            |function: &&Function| function.cost * self.context.repeats <= odds::CALL_COST;
-        let cheap: Vec<Function> = self.functions.iter().filter(is_cheap).cloned().collect();
+            |function: &&DefinedFunction| function.cost * self.state.repeats <= odds::CALL_COST;
+        let cheap: Vec<DefinedFunction> = self.functions.iter().filter(is_cheap).cloned().collect();
         match self.dice.pick_any(&cheap) {
-            Some(function) if self.context.may_call() => self.call(&function, &cheap),
+            Some(function) if self.state.may_call() => self.call(&function, &cheap),
             _ => self.observe_expression(),
         }
     }
 
     /// Calls the function, or through a pointer one of the others that has its type.
-    fn call(&mut self, function: &Function, others: &[Function]) {
-        let Function {
+    fn call(&mut self, function: &DefinedFunction, others: &[DefinedFunction]) {
+        let DefinedFunction {
             name, signature, ..
         } = function;
-        let alike: Vec<&Function> = others
+        let alike: Vec<&DefinedFunction> = others
             .iter()
             .filter(|other| other.signature == *signature)
             .collect();
         let other = self.dice.pick(&alike);
-        self.context.cost += self.context.repeats * function.cost.max(other.cost);
+        self.state.cost += self.state.repeats * function.cost.max(other.cost);
         let callee = match self.dice.weighted(odds::CALLEES) {
             Callee::Direct => name.clone(),
             Callee::Chosen => format!("({} ? {name} : {})", self.condition(0), other.name),
@@ -342,15 +347,15 @@ impl Writer<'_, '_> {
             writer.line(format!(
                 "if (_setjmp(target) == 0) {{ kept = {after}; _longjmp(target, 1); }}"
             ));
-            writer.declare(Type::Scalar(ty), "kept");
+            writer.declare(CType::Scalar(ty), "kept");
         });
     }
 
     pub fn define_main(&mut self, kernel: Option<Kernel>) {
-        self.context = Context {
+        self.state = FunctionState {
             repeats: 1,
             constant_leaves: odds::CONSTANT_LEAF_IN_MAIN,
-            ..Context::default()
+            ..FunctionState::default()
         };
         let jumps = self.dice.chance(odds::LONG_JUMP);
         if jumps {

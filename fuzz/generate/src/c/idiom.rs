@@ -1,8 +1,8 @@
 //! Statements whose parts must fit together, as independent choices would seldom make them.
 
 use super::Writer;
-use super::data::{Kind, Type};
-use super::scalar::Scalar::*;
+use super::data::{CType, LvalueKind};
+use super::scalar::Scalar::{I16, I32, I64, U8, U16, U32, U64};
 
 impl Writer<'_, '_> {
     /// A branch that an earlier one decides, with an assignment between them.
@@ -20,7 +20,7 @@ impl Writer<'_, '_> {
     }
 
     /// An expression that one way to it has already computed.
-    pub fn repetition(&mut self) {
+    pub fn partial_redundancy(&mut self) {
         let ty = self.integer_type();
         let value = self.expression(ty, 1);
         let condition = self.condition(0);
@@ -41,7 +41,7 @@ impl Writer<'_, '_> {
             "union {{ {whole} whole; {part} parts[{count}]; }} {name} = {{{value}}};"
         ));
         let index = self.dice.below(count);
-        self.declare(Type::Scalar(part), &format!("{name}.parts[{index}]"));
+        self.declare(CType::Scalar(part), &format!("{name}.parts[{index}]"));
     }
 
     /// Reaches statics that only a table of pointers names.
@@ -59,12 +59,12 @@ impl Writer<'_, '_> {
             "static {ty} *const {table}[] = {{&{first}, &{second}}};"
         ));
         let condition = self.condition(0);
-        self.declare(Type::Pointer(ty), &format!("{table}[{condition}]"));
+        self.declare(CType::Pointer(ty), &format!("{table}[{condition}]"));
     }
 
     /// Leaves the function with a constant, as a small helper does.
-    pub fn early_answer(&mut self) {
-        let Some(Type::Scalar(ty)) = self.context.result else {
+    pub fn early_return(&mut self) {
+        let Some(CType::Scalar(ty)) = self.state.result else {
             return self.assign();
         };
         let condition = self.condition(0);
@@ -74,8 +74,9 @@ impl Writer<'_, '_> {
 
     /// Tests whether an integer lies between two constants.
     pub fn range(&mut self) -> String {
-        let place =
-            self.place(|it| it.kind == Kind::Plain && it.scalar().is_some_and(|ty| !ty.is_float()));
+        let place = self.pick_lvalue(|it| {
+            it.kind == LvalueKind::Plain && it.scalar().is_some_and(|ty| !ty.is_float())
+        });
         let value = place.map_or("0".into(), |place| place.text);
         let least = self.dice.within(1..=64);
         format!(

@@ -1,20 +1,21 @@
 //! Small functions over a buffer, in the shapes that the passes over loops and memory look for.
 //!
-//! Each takes two pointers into the buffer, which often overlap, a count `n` and a value `x`, and returns its local `a`.
-//! The count is at most `REACH`, and no index is further than `REACH + 1` above zero or `REACH` below it.
+//! Each takes two pointers into the buffer, which often overlap, a count `n` and a value `x`, and
+//! returns its local `a`. The count is at most `REACH`, and no index is further than `REACH + 1`
+//! above zero or `REACH` below it.
 
-use super::data::{Kind, Place, Type};
-use super::function::Context;
-use super::scalar::Scalar::{self, *};
+use super::data::{CType, Lvalue, LvalueKind};
+use super::function::FunctionState;
+use super::scalar::Scalar::{self, U8, U32, U64};
 use super::{Writer, odds};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Shape {
+pub enum KernelShape {
     /// Loads and stores through both pointers, in a straight line.
     Aliases,
-    Sweep,
-    /// A loop round a `switch` on a variable that is only given constants.
-    Machine,
+    ArrayLoop,
+    /// A loop around a `switch` on a variable that is only given constants.
+    StateMachine,
     /// Puts a word together from bytes, or takes it apart.
     Bytes,
     Copy,
@@ -28,56 +29,57 @@ pub struct Kernel {
 }
 
 const REACH: usize = 8;
-/// Where in the buffer a pointer may start. What the last reaches lies apart from what the others do.
+/// Where in the buffer a pointer may start. What the last reaches lies apart from what the others
+/// do.
 const STARTS: [usize; 6] = [REACH, REACH, REACH, REACH + 1, REACH + 3, 3 * REACH + 5];
 const LENGTH: usize = STARTS[STARTS.len() - 1] + REACH + 2;
 
 impl Writer<'_, '_> {
     pub fn define_kernel(&mut self) -> Kernel {
-        let shape = self.dice.weighted(odds::SHAPES);
-        let element = if shape == Shape::Bytes {
+        let shape = self.dice.weighted(odds::KERNEL_SHAPES);
+        let element = if shape == KernelShape::Bytes {
             U8
         } else {
             self.dice.weighted(odds::ELEMENTS)
         };
-        let value = if shape == Shape::Bytes {
+        let value = if shape == KernelShape::Bytes {
             self.dice.pick(&[U64, U32])
         } else {
             self.dice.weighted(odds::ELEMENTS)
         };
-        self.context = Context::leaf(element);
+        self.state = FunctionState::leaf(element);
         let name = self.name("k");
         let buffer = self.name("b");
         let values = self.list(LENGTH, |writer| element.constant(&mut writer.dice));
         self.line("");
         self.line(format!("{element} {buffer}[{LENGTH}] = {{{values}}};"));
-        let apart = if self.dice.chance(odds::KERNEL_APART) {
+        let linkage = if self.dice.chance(odds::KERNEL_NOT_INLINED) {
             "__attribute__((noinline))"
         } else {
             "static"
         };
         // Without the globals, more of its work is on the buffer.
-        let globals = std::mem::take(&mut self.places);
+        let globals = std::mem::take(&mut self.lvalues);
         self.line(format!(
-            "{apart} {value} {name}({element} *p, {element} *q, int n, {value} x) {{"
+            "{linkage} {value} {name}({element} *p, {element} *q, int n, {value} x) {{"
         ));
         self.indent += 1;
         self.line(format!("{value} a = x;"));
-        ["x", "a"]
-            .into_iter()
-            .for_each(|name| self.enter(name, Type::Scalar(value)));
+        for name in ["x", "a"].into_iter() {
+            self.bring_into_scope(name, CType::Scalar(value));
+        }
         self.enter_elements(element, &["(*q)"]);
         match shape {
-            Shape::Aliases => self.aliases(element, value),
-            Shape::Sweep => self.sweep(element, value),
-            Shape::Machine => self.machine(element, value),
-            Shape::Bytes => self.bytes(value),
-            Shape::Copy => self.copy(element),
+            KernelShape::Aliases => self.aliases(element, value),
+            KernelShape::ArrayLoop => self.array_loop(element, value),
+            KernelShape::StateMachine => self.state_machine(element, value),
+            KernelShape::Bytes => self.bytes(value),
+            KernelShape::Copy => self.copy(element),
         }
         self.line("return a;");
         self.indent -= 1;
         self.line("}");
-        self.places = globals;
+        self.lvalues = globals;
         Kernel {
             name,
             buffer,
@@ -114,12 +116,12 @@ impl Writer<'_, '_> {
     }
 
     fn enter_elements(&mut self, element: Scalar, texts: &[&str]) {
-        let place = |text: &&str| Place {
+        let place = |text: &&str| Lvalue {
             text: text.to_string(),
-            ty: Type::Scalar(element),
-            kind: Kind::Member,
+            ty: CType::Scalar(element),
+            kind: LvalueKind::Member,
         };
-        self.places.extend(texts.iter().map(place));
+        self.lvalues.extend(texts.iter().map(place));
     }
 
     /// Adds `value` to the place, in a way that cannot overflow.
@@ -149,9 +151,9 @@ impl Writer<'_, '_> {
         self.line("if (n > 2) return old;");
     }
 
-    /// The head of a loop, and the element of `p` that each round is at.
-    fn sweep_head(&mut self, element: Scalar) -> (String, &'static str) {
-        let counter = self.dice.weighted(odds::COUNTERS);
+    /// The head of a loop, and the element of `p` that each iteration is at.
+    fn loop_header(&mut self, element: Scalar) -> (String, &'static str) {
+        let counter = self.dice.weighted(odds::INDUCTION_TYPES);
         let end = if self.dice.chance(odds::CONSTANT_COUNT) {
             self.dice.within(2..=REACH).to_string()
         } else {
@@ -186,9 +188,9 @@ impl Writer<'_, '_> {
         }
     }
 
-    fn sweep(&mut self, element: Scalar, value: Scalar) {
-        let (head, current) = self.sweep_head(element);
-        let outer = self.places.len();
+    fn array_loop(&mut self, element: Scalar, value: Scalar) {
+        let (head, current) = self.loop_header(element);
+        let outer = self.lvalues.len();
         let is_indexed = current.starts_with('p');
         self.line(format!("{head} {{"));
         self.indent += 1;
@@ -208,12 +210,12 @@ impl Writer<'_, '_> {
                 _ => self.assign(),
             }
         }
-        self.places.truncate(outer);
+        self.lvalues.truncate(outer);
         self.indent -= 1;
         self.line("}");
     }
 
-    fn machine(&mut self, element: Scalar, value: Scalar) {
+    fn state_machine(&mut self, element: Scalar, value: Scalar) {
         let states = self.dice.within(odds::STATES);
         self.line("int state = 0;");
         self.braces("for (int i = 0; i < n; i++)", "", |writer| {

@@ -1,12 +1,17 @@
-//! Writes a C program from top to bottom. Four rules make it defined, and the same under every compiler:
+//! Writes a C program from top to bottom. Four rules make it defined, and the same under every
+//! compiler:
 //!
-//! - An expression has no effects and is defined for every value of every variable. Calls, stores and volatile accesses
-//!   are statements of their own, so the order of evaluation cannot matter.
-//! - Every object is initialised where it is declared, and a pointer only ever points to an object that outlives it.
-//! - Every cycle counts down a variable that nothing else may write, and a function calls only earlier ones or itself.
-//! - Nothing looks at the sign or payload of a NaN, and a product is rounded in memory before it can be fused.
+//! - An expression has no effects and is defined for every value of every variable. Calls, stores
+//!   and volatile accesses are statements of their own, so the order of evaluation cannot matter.
+//! - Every object is initialised where it is declared, and a pointer only ever points to an object
+//!   that outlives it.
+//! - Every cycle counts down a variable that nothing else may write, and a function calls only
+//!   earlier ones or itself.
+//! - Nothing looks at the sign or payload of a NaN, and a product is rounded in memory before it
+//!   can be fused.
 //!
-//! It relies on what gcc documents: a conversion to a signed type wraps, `>>` keeps the sign, and floats are IEEE 754.
+//! It relies on what gcc documents: a conversion to a signed type wraps, `>>` keeps the sign, and
+//! floats are IEEE 754.
 
 mod control;
 mod data;
@@ -19,8 +24,8 @@ mod scalar;
 mod statement;
 
 use crate::Dice;
-use data::{Place, Record, Type};
-use function::{Context, Function};
+use data::{CType, Lvalue, Record};
+use function::{DefinedFunction, FunctionState};
 use scalar::Scalar;
 use std::collections::BTreeSet;
 
@@ -32,10 +37,10 @@ struct Writer<'a, 'bytes> {
     indent: usize,
     names: usize,
     records: Vec<Record>,
-    functions: Vec<Function>,
+    functions: Vec<DefinedFunction>,
     /// All that is in scope, outermost first.
-    places: Vec<Place>,
-    context: Context,
+    lvalues: Vec<Lvalue>,
+    state: FunctionState,
 }
 
 pub fn program(dice: Dice) -> String {
@@ -47,8 +52,8 @@ pub fn program(dice: Dice) -> String {
         names: 0,
         records: Vec::new(),
         functions: Vec::new(),
-        places: Vec::new(),
-        context: Context::default(),
+        lvalues: Vec::new(),
+        state: FunctionState::default(),
     };
     writer.unit();
     let prelude: String = writer
@@ -88,14 +93,15 @@ impl Writer<'_, '_> {
         self.text.push('\n');
     }
 
-    /// Writes `head {`, the body and `} tail`. What the body declares is observed as it goes out of scope.
+    /// Writes `head {`, the body and `} tail`. What the body declares is observed as it goes out of
+    /// scope.
     fn braces(&mut self, head: &str, tail: &str, body: impl FnOnce(&mut Self)) {
         self.line(format!("{head} {{").trim_start());
         self.indent += 1;
-        let outer = self.places.len();
+        let outer = self.lvalues.len();
         body(self);
         self.observe_from(outer);
-        self.places.truncate(outer);
+        self.lvalues.truncate(outer);
         self.indent -= 1;
         self.line(format!("}} {tail}").trim_end());
     }
@@ -111,16 +117,17 @@ impl Writer<'_, '_> {
         self.dice.weighted(odds::INTEGERS)
     }
 
-    /// Each function favours one type, so that its variables meet in operations and compete for registers.
+    /// Each function favours one type, so that its variables meet in operations and compete for
+    /// registers.
     fn scalar_type(&mut self) -> Scalar {
-        match self.context.favourite {
+        match self.state.favourite {
             Some(favourite) if self.dice.chance(odds::FAVOURITE_TYPE) => favourite,
             _ if self.dice.chance(odds::FLOAT) => self.dice.weighted(odds::FLOATS),
             _ => self.integer_type(),
         }
     }
 
-    fn record_type(&mut self) -> Option<Type> {
-        (!self.records.is_empty()).then(|| Type::Record(self.dice.below(self.records.len())))
+    fn record_type(&mut self) -> Option<CType> {
+        (!self.records.is_empty()).then(|| CType::Record(self.dice.below(self.records.len())))
     }
 }

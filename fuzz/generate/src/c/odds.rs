@@ -1,14 +1,20 @@
-//! Every weight, percentage and size that shapes a C program. The first choice of a table is its simplest.
+//! Every weight, percentage and size that shapes a C program. The first choice of a table is its
+//! simplest.
 
 use super::expression::{Condition, FloatForm, IntegerForm};
-use super::function::{Callee, Flavour, Passing};
-use super::kernel::Shape;
-use super::scalar::{Constant, Scalar, Scalar::*};
+use super::function::{Callee, FunctionKind, Passing};
+use super::kernel::KernelShape;
+use super::scalar::{
+    Constant,
+    Scalar::{self, Bool, F32, F64, F128, I8, I16, I32, I64, I128, U8, U16, U32, U64, U128},
+};
 use super::statement::Statement;
 use std::ops::RangeInclusive;
 
 type Weights<T> = &'static [(usize, T)];
 type Count = RangeInclusive<usize>;
+
+// How many there are of each thing, and limits.
 
 pub const RECORDS: Count = 0..=2;
 pub const FIELDS: Count = 1..=4;
@@ -20,7 +26,7 @@ pub const PARAMETERS: Count = 1..=4;
 pub const MANY_PARAMETERS: Count = 9..=13;
 pub const LOCALS: Count = 1..=3;
 /// More than there are callee-saved registers.
-pub const CROWD: Count = 13..=18;
+pub const HIGH_PRESSURE_LOCALS: Count = 13..=18;
 pub const BODY_STATEMENTS: Count = 3..=6;
 pub const BLOCK_STATEMENTS: Count = 1..=2;
 /// Past this many statements, a function gets no more that nest.
@@ -28,11 +34,11 @@ pub const STATEMENT_BUDGET: usize = 12;
 pub const NESTING: usize = 3;
 pub const EXPRESSION_DEPTH: Count = 1..=2;
 pub const ARRAY_LENGTH: Count = 1..=5;
-pub const ITERATIONS: Count = 2..=5;
+pub const TRIP_COUNT: Count = 2..=5;
 pub const CASES: Count = 2..=8;
 pub const LABELS: Count = 2..=3;
 pub const ROTATED: Count = 2..=4;
-pub const EARLY_ANSWERS: Count = 1..=2;
+pub const EARLY_RETURNS: Count = 1..=2;
 pub const KERNEL_CALLS: Count = 2..=4;
 pub const ACCESSES: Count = 3..=6;
 pub const STATES: Count = 3..=4;
@@ -40,6 +46,7 @@ pub const RECURSION_DEPTH: usize = 3;
 /// No call is made that could run more statements than this, over all the iterations around it.
 pub const CALL_COST: usize = 1000;
 
+// How often each thing happens, in percent.
 pub const EARLY_LEAF: usize = 15;
 pub const CONSTANT_LEAF: usize = 15;
 pub const CONVERTED_LEAF: usize = 25;
@@ -55,11 +62,12 @@ pub const FALL_THROUGH: usize = 25;
 pub const DENSE_SWITCH: usize = 60;
 pub const COMPOUND_ASSIGNMENT: usize = 35;
 pub const CONSTANT_OPERAND: usize = 40;
-/// Keeps a signed operation's own opcode, with operands too small to overflow, instead of going through unsigned.
+/// Keeps a signed operation's own opcode, with operands too small to overflow, instead of going
+/// through unsigned.
 pub const SIGNED_OPERATION: usize = 60;
 pub const PRINTED: usize = 50;
 pub const SHARED_SIGNATURE: usize = 30;
-pub const MANY_PARAMETERED: usize = 15;
+pub const HAS_MANY_PARAMETERS: usize = 15;
 pub const VARIADIC: usize = 15;
 pub const RECORD_RESULT: usize = 25;
 pub const LONG_JUMP: usize = 8;
@@ -68,12 +76,13 @@ pub const ROTATING_LOOP: usize = 35;
 pub const COMPUTED_GOTO: usize = 15;
 pub const KERNEL: usize = 60;
 /// Otherwise it may be inlined, and its count becomes a constant.
-pub const KERNEL_APART: usize = 85;
+pub const KERNEL_NOT_INLINED: usize = 85;
 pub const CONSTANT_COUNT: usize = 15;
 pub const BIG_ENDIAN: usize = 25;
 /// `main` feeds the other functions their boundary values.
 pub const CONSTANT_LEAF_IN_MAIN: usize = 85;
 
+// Choices by weight, and the percentages that choose between two tables.
 pub const INTEGERS: Weights<Scalar> = &[
     (20, I32),
     (20, U32),
@@ -151,7 +160,7 @@ pub const SIMPLE_STATEMENTS: Weights<Statement> = {
         (3, Escape),
         (2, Volatile),
         (1, Aligned),
-        (2, Repetition),
+        (2, PartialRedundancy),
         (1, Pun),
         (1, Lookup),
     ]
@@ -163,20 +172,20 @@ pub const NESTING_STATEMENTS: Weights<Statement> = {
         (10, If),
         (10, Loop),
         (5, Switch),
-        (3, Tangle),
+        (3, IrreducibleLoop),
         (2, VariableArray),
         (2, Flag),
     ]
 };
 pub const NESTS: usize = 40;
 
-pub const FLAVOURS: Weights<Flavour> = &[
-    (10, Flavour::Plain),
-    (4, Flavour::Leaf),
-    (3, Flavour::Recursive),
-    (2, Flavour::Crowded),
-    (4, Flavour::Helper),
-    (2, Flavour::Forwarder),
+pub const FUNCTION_KINDS: Weights<FunctionKind> = &[
+    (10, FunctionKind::Plain),
+    (4, FunctionKind::Leaf),
+    (3, FunctionKind::Recursive),
+    (2, FunctionKind::HighPressure),
+    (4, FunctionKind::Helper),
+    (2, FunctionKind::Forwarder),
 ];
 
 pub const PASSINGS: Weights<Passing> = &[
@@ -188,12 +197,12 @@ pub const PASSINGS: Weights<Passing> = &[
 pub const CALLEES: Weights<Callee> =
     &[(6, Callee::Direct), (1, Callee::Chosen), (1, Callee::Table)];
 
-pub const SHAPES: Weights<Shape> = &[
-    (3, Shape::Aliases),
-    (12, Shape::Sweep),
-    (1, Shape::Machine),
-    (2, Shape::Bytes),
-    (2, Shape::Copy),
+pub const KERNEL_SHAPES: Weights<KernelShape> = &[
+    (3, KernelShape::Aliases),
+    (12, KernelShape::ArrayLoop),
+    (1, KernelShape::StateMachine),
+    (2, KernelShape::Bytes),
+    (2, KernelShape::Copy),
 ];
 
 pub const ELEMENTS: Weights<Scalar> = &[
@@ -207,7 +216,7 @@ pub const ELEMENTS: Weights<Scalar> = &[
     (2, I64),
 ];
 
-pub const COUNTERS: Weights<Scalar> = &[
+pub const INDUCTION_TYPES: Weights<Scalar> = &[
     (8, I32),
     (3, I64),
     (3, I8),

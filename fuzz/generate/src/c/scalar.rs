@@ -2,7 +2,7 @@
 
 use super::odds;
 use crate::Dice;
-use Scalar::*;
+use Scalar::{Bool, F32, F64, F128, I8, I16, I32, I64, I128, U8, U16, U32, U64, U128};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

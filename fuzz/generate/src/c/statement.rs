@@ -1,7 +1,7 @@
 //! The choice of statements, and those that hold no others.
 
-use super::data::{Kind, Place, Type};
-use super::scalar::Scalar::*;
+use super::data::{CType, Lvalue, LvalueKind};
+use super::scalar::Scalar::U64;
 use super::{Writer, odds};
 
 #[derive(Clone, Copy)]
@@ -17,23 +17,23 @@ pub enum Statement {
     Escape,
     Volatile,
     Aligned,
-    Repetition,
+    PartialRedundancy,
     Pun,
     Lookup,
     Flag,
     If,
     Loop,
     Switch,
-    Tangle,
+    IrreducibleLoop,
     VariableArray,
 }
 
 impl Writer<'_, '_> {
     pub fn statement(&mut self) {
-        self.context.statements += 1;
-        self.context.cost += self.context.repeats;
+        self.state.statements += 1;
+        self.state.cost += self.state.repeats;
         let may_nest =
-            self.context.statements < odds::STATEMENT_BUDGET && self.indent <= odds::NESTING;
+            self.state.statements < odds::STATEMENT_BUDGET && self.indent <= odds::NESTING;
         let nests = may_nest && self.dice.chance(odds::NESTS);
         match self.dice.weighted(if nests {
             odds::NESTING_STATEMENTS
@@ -51,14 +51,14 @@ impl Writer<'_, '_> {
             Statement::Escape => self.escape(),
             Statement::Volatile => self.through_volatile(),
             Statement::Aligned => self.observe_alignment(),
-            Statement::Repetition => self.repetition(),
+            Statement::PartialRedundancy => self.partial_redundancy(),
             Statement::Pun => self.pun(),
             Statement::Lookup => self.lookup(),
             Statement::Flag => self.flag(),
             Statement::If => self.branch(),
             Statement::Loop => self.counted_loop(),
             Statement::Switch => self.switch(),
-            Statement::Tangle => self.tangle(),
+            Statement::IrreducibleLoop => self.irreducible_loop(),
             Statement::VariableArray => self.variable_array(),
         }
     }
@@ -66,7 +66,7 @@ impl Writer<'_, '_> {
     pub fn declare_scalar(&mut self) {
         let ty = self.scalar_type();
         let value = self.operand(ty);
-        self.declare(Type::Scalar(ty), &value);
+        self.declare(CType::Scalar(ty), &value);
     }
 
     pub fn observe_expression(&mut self) {
@@ -77,10 +77,10 @@ impl Writer<'_, '_> {
     }
 
     pub fn assign(&mut self) {
-        let Some(place) = self.place(|it| it.kind != Kind::Counter) else {
+        let Some(place) = self.pick_lvalue(|it| it.kind != LvalueKind::Counter) else {
             return;
         };
-        let target = self.lvalue(&place);
+        let target = self.lvalue_text(&place);
         let Some(ty) = place.scalar() else {
             let value = self.value(place.ty);
             return self.line(format!("{target} = {value};"));
@@ -88,7 +88,7 @@ impl Writer<'_, '_> {
         let operators: &[&str] = match ty {
             _ if !self.dice.chance(odds::COMPOUND_ASSIGNMENT) => &["="],
             _ if ty.is_float() => &["+=", "-="],
-            _ if place.kind == Kind::BitField => &["^=", "|=", "&="],
+            _ if place.kind == LvalueKind::BitField => &["^=", "|=", "&="],
             _ if ty == ty.unsigned() => &["+=", "-=", "*=", "^="],
             _ if ty.is_narrow() => &["+=", "-=", "^="],
             _ => &["^=", "^=", "|=", "&="],
@@ -100,15 +100,15 @@ impl Writer<'_, '_> {
 
     /// Passes values round a ring of variables, which in a loop is a cycle of phis.
     pub fn rotate(&mut self) {
-        let Some(first) = self.place(|it| it.kind == Kind::Plain) else {
+        let Some(first) = self.pick_lvalue(|it| it.kind == LvalueKind::Plain) else {
             return;
         };
         let mut ring = vec![first.text];
         for _ in 1..self.dice.within(odds::ROTATED) {
-            let is_new = |it: &Place| {
-                it.ty == first.ty && it.kind == Kind::Plain && !ring.contains(&it.text)
+            let is_new = |it: &Lvalue| {
+                it.ty == first.ty && it.kind == LvalueKind::Plain && !ring.contains(&it.text)
             };
-            ring.extend(self.place(is_new).map(|place| place.text));
+            ring.extend(self.pick_lvalue(is_new).map(|place| place.text));
         }
         if ring.len() == 1 {
             return self.assign();
@@ -128,12 +128,12 @@ impl Writer<'_, '_> {
 
     fn declare_pointer(&mut self) {
         let Some(to) = self
-            .place(|it| it.kind == Kind::Plain)
+            .pick_lvalue(|it| it.kind == LvalueKind::Plain)
             .and_then(|place| place.scalar())
         else {
             return;
         };
-        let ty = Type::Pointer(to);
+        let ty = CType::Pointer(to);
         let value = format!(
             "{} ? {} : {}",
             self.condition(0),
@@ -148,7 +148,7 @@ impl Writer<'_, '_> {
         let ty = self.scalar_type();
         let before = self.leaf(ty);
         let after = self.operand(ty);
-        let local = self.declare(Type::Scalar(ty), &before);
+        let local = self.declare(CType::Scalar(ty), &before);
         let pointer = self.name("p");
         self.line(format!("{ty} *volatile {pointer} = &{local};"));
         self.line(format!("*{pointer} = {after};"));
@@ -161,7 +161,7 @@ impl Writer<'_, '_> {
         let ty = self.scalar_type();
         let value = self.operand(ty);
         self.line(format!("volatile {ty} {name} = {value};"));
-        self.declare(Type::Scalar(ty), &name);
+        self.declare(CType::Scalar(ty), &name);
     }
 
     /// The one thing about an address that is the same under every compiler.

@@ -1,12 +1,12 @@
 //! Reduction of C, on the syntax tree of the preprocessed program.
 //!
-//! A test costs in proportion to the program, so the edits that cut most come first, and a large program gets only
-//! their long runs. The edits go by names and shapes, never by types: a wrong guess costs one test.
+//! As in C-Reduce (Regehr and others, "Test-Case Reduction for C Compiler Bugs", 2012), small
+//! independent edits are applied until none helps. A test costs in proportion to the program, so
+//! the edits that cut most come first, and a large program gets them only at many sites at once.
+//! The edits go by names and shapes, never by types: a wrong guess costs one test.
 
 mod edits;
 mod print;
-mod print_expr;
-mod print_stmt;
 mod rename;
 mod syntax;
 mod tidy;
@@ -15,7 +15,7 @@ mod walk;
 
 use crate::search::{Search, Sites, size};
 use crate::text;
-use edits::{Edit, Editor};
+use edits::{Edit, EditState};
 use trace::Trace;
 use vouch_driver::{FRONT_END, Settings, Source, catch_panic};
 use vouch_finding::Finding;
@@ -27,6 +27,7 @@ use walk::Walk;
 /// Above this many bytes, only the big cuts are worth their tests.
 const LARGE: usize = 4_000;
 
+/// A preprocessed C program, as a syntax tree that can be edited and printed.
 #[derive(Clone)]
 pub struct Program {
     unit: TranslationUnit,
@@ -36,7 +37,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// Preprocesses and parses the source.
+    /// Preprocesses and parses the source. There is no program if either fails.
     pub fn read(source: &Source, settings: &Settings) -> Option<Program> {
         Program::parse(
             &source.preprocess(settings, Listing::Plain).ok()?.result,
@@ -59,6 +60,7 @@ impl Program {
         })
     }
 
+    /// The program as formatted C, which means the same as its source did.
     pub fn print(&self) -> Vec<u8> {
         print::print(&self.unit, &self.names)
     }
@@ -95,7 +97,8 @@ pub(crate) fn reduce(
     reducer.run()
 }
 
-/// Leaves only this function, what it needs, and an empty `main`: a function need not run for its proof to fail.
+/// Leaves only this function, what it needs, and an empty `main`: a function need not run for its
+/// proof to fail.
 fn isolate(program: &mut Program, culprit: Name) {
     let main = program.names.find("main");
     let set_linkage = |specifiers: &mut Specifiers, name| {
@@ -130,19 +133,20 @@ impl Reducer<'_, '_> {
         self.attempt(rename::rename)?;
         for finest in [4, 16, 64, 256] {
             if self.search.best.len() > LARGE {
-                self.round(edits::CUTS, finest)?;
+                self.round(edits::COARSE, finest)?;
             }
         }
         loop {
             let before = self.search.best.clone();
-            self.round(edits::CUTS, usize::MAX)?;
-            self.round(edits::REFINEMENTS, usize::MAX)?;
+            self.round(edits::COARSE, usize::MAX)?;
+            self.round(edits::FINE, usize::MAX)?;
             if size(&self.search.best) >= size(&before) {
                 return self.attempt(rename::rename).map(drop);
             }
         }
     }
 
+    /// Keeps the change if the program still fails, whatever its size, and says whether it did.
     fn attempt(&mut self, change: impl FnOnce(&mut Program)) -> Result<bool, Error> {
         let mut changed = self.program.clone();
         change(&mut changed);
@@ -153,6 +157,7 @@ impl Reducer<'_, '_> {
         Ok(is_kept)
     }
 
+    /// Tries each edit once, in groups of sites down to `1 / finest` of them all.
     fn round(&mut self, edits: &[Edit], finest: usize) -> Result<(), Error> {
         // Parsing again gives every node a span of its own, and forgets the names that are gone.
         if let Some(program) = Program::parse(&self.search.best, self.settings) {
@@ -171,7 +176,7 @@ impl Reducer<'_, '_> {
             let is_tidy = self.attempt(tidy::tidy)?;
             let propose = |program: &Program, sites: &mut Sites| {
                 let mut program = program.clone();
-                edit(&mut Editor {
+                edit(&mut EditState {
                     unit: &mut program.unit,
                     names: &mut program.names,
                     trace: &trace,
@@ -183,7 +188,7 @@ impl Reducer<'_, '_> {
                 let text = sites.any_taken().then(|| program.print())?;
                 Some((program, text))
             };
-            self.search.sweep(&mut self.program, finest, &propose)?;
+            self.search.try_edit(&mut self.program, finest, &propose)?;
         }
         Ok(())
     }

@@ -1,14 +1,18 @@
-//! Gives each thing that the program defines a short name of its own. The edits then need know nothing of scopes.
+//! Gives each thing that the program defines a short name of its own. The edits then need know
+//! nothing of scopes.
 
 use super::Program;
-use super::syntax::*;
+use super::syntax::{declared, functions};
 use super::walk::{Node, Visitor, Walk};
 use rustc_hash::{FxHashMap, FxHashSet};
-use vouch_front::ast::*;
+use vouch_front::ast::{
+    Designator, Expr, ExprKind, Ident, Label, LabelKind, Parameters, Stmt, StmtKind, Storage,
+    TypeSpecifier,
+};
 use vouch_front::{Name, Names};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Class {
+enum NameKind {
     Variable,
     Function,
     Tag,
@@ -21,15 +25,17 @@ struct Renamer<'a> {
     /// `main`, and what is defined elsewhere.
     fixed: FxHashSet<Name>,
     scopes: Vec<FxHashMap<Name, Name>>,
-    /// The scope of the first list of parameters in the function being defined, which its body opens again.
+    /// The scope of the first list of parameters in the function being defined, which its body
+    /// opens again.
     parameters: Option<FxHashMap<Name, Name>>,
     in_function_head: bool,
     /// Tags, fields and labels are renamed alike wherever they stand.
-    unscoped: FxHashMap<(Class, Name), Name>,
-    counts: FxHashMap<Class, usize>,
+    unscoped: FxHashMap<(NameKind, Name), Name>,
+    counts: FxHashMap<NameKind, usize>,
 }
 
-pub fn rename(Program { unit, names, .. }: &mut Program) {
+pub fn rename(program: &mut Program) {
+    let Program { unit, names, .. } = program;
     let mut fixed = FxHashSet::default();
     unit.each_declared(|specifiers, it| {
         let is_function =
@@ -40,9 +46,9 @@ pub fn rename(Program { unit, names, .. }: &mut Program) {
         );
     });
     for function in functions(unit) {
-        declared(&function.declarator)
-            .iter()
-            .for_each(|name| _ = fixed.remove(name));
+        if let Some(name) = declared(&function.declarator) {
+            fixed.remove(&name);
+        }
     }
     fixed.insert(names.intern(b"main"));
     let scopes = vec![FxHashMap::default()];
@@ -66,20 +72,20 @@ fn has_expressions(tree: &mut impl Walk) -> bool {
 }
 
 impl Renamer<'_> {
-    fn fresh(&mut self, class: Class) -> Name {
+    fn fresh(&mut self, kind: NameKind) -> Name {
         const LETTERS: &[u8] = b"abcdeghijkmnpqrstuvwxyz";
         loop {
-            let count = self.counts.entry(class).or_default();
+            let count = self.counts.entry(kind).or_default();
             let letter = LETTERS[*count % LETTERS.len()] as char;
             let round = *count / LETTERS.len();
             *count += 1;
-            let text = match class {
-                Class::Variable if round == 0 => letter.to_string(),
-                Class::Variable => format!("{letter}_{round}"),
-                Class::Function => format!("f{count}"),
-                Class::Tag => format!("S{count}"),
-                Class::Field => format!("m{count}"),
-                Class::Label => format!("L{count}"),
+            let text = match kind {
+                NameKind::Variable if round == 0 => letter.to_string(),
+                NameKind::Variable => format!("{letter}_{round}"),
+                NameKind::Function => format!("f{count}"),
+                NameKind::Tag => format!("S{count}"),
+                NameKind::Field => format!("m{count}"),
+                NameKind::Label => format!("L{count}"),
             };
             let name = self.names.intern(text.as_bytes());
             if !self.fixed.contains(&name) {
@@ -88,13 +94,13 @@ impl Renamer<'_> {
         }
     }
 
-    fn declare(&mut self, ident: &mut Ident, class: Class) {
+    fn declare(&mut self, ident: &mut Ident, kind: NameKind) {
         let innermost = self.scopes.len() - 1;
         ident.name = match self.scopes[innermost].get(&ident.name) {
             Some(&known) => known,
             None if self.fixed.contains(&ident.name) => ident.name,
             None => {
-                let fresh = self.fresh(class);
+                let fresh = self.fresh(kind);
                 self.scopes[innermost].insert(ident.name, fresh);
                 fresh
             }
@@ -110,28 +116,25 @@ impl Renamer<'_> {
             .unwrap_or(*name);
     }
 
-    fn everywhere(&mut self, ident: &mut Ident, class: Class) {
-        let key = (class, ident.name);
+    fn everywhere(&mut self, ident: &mut Ident, kind: NameKind) {
+        let key = (kind, ident.name);
         ident.name = self
             .unscoped
             .get(&key)
             .copied()
-            .unwrap_or_else(|| self.fresh(class));
+            .unwrap_or_else(|| self.fresh(kind));
         self.unscoped.insert(key, ident.name);
     }
 
     fn type_specifier(&mut self, ty: &mut TypeSpecifier) {
-        match ty {
-            TypeSpecifier::Typedef(ident) => self.refer(&mut ident.name),
-            TypeSpecifier::Record(record) => record
-                .tag
-                .iter_mut()
-                .for_each(|tag| self.everywhere(tag, Class::Tag)),
-            TypeSpecifier::Enum(list) => list
-                .tag
-                .iter_mut()
-                .for_each(|tag| self.everywhere(tag, Class::Tag)),
-            _ => {}
+        let tag = match ty {
+            TypeSpecifier::Typedef(ident) => return self.refer(&mut ident.name),
+            TypeSpecifier::Record(record) => &mut record.tag,
+            TypeSpecifier::Enum(list) => &mut list.tag,
+            _ => return,
+        };
+        if let Some(tag) = tag {
+            self.everywhere(tag, NameKind::Tag);
         }
     }
 }
@@ -152,15 +155,14 @@ impl Visitor for Renamer<'_> {
                 ..
             }) => self.scopes.push(FxHashMap::default()),
             Node::Declarator(declarator) => {
-                let class = if declarator.parameters().is_some() {
-                    Class::Function
+                let kind = if declarator.parameters().is_some() {
+                    NameKind::Function
                 } else {
-                    Class::Variable
+                    NameKind::Variable
                 };
-                declarator
-                    .name
-                    .iter_mut()
-                    .for_each(|name| self.declare(name, class));
+                if let Some(name) = &mut declarator.name {
+                    self.declare(name, kind);
+                }
             }
             Node::Specifiers(specifiers) => specifiers
                 .types
@@ -170,13 +172,13 @@ impl Visitor for Renamer<'_> {
                 .declarator
                 .name
                 .iter_mut()
-                .for_each(|name| self.everywhere(name, Class::Field)),
+                .for_each(|name| self.everywhere(name, NameKind::Field)),
             Node::Designator(Designator::Field(field))
             | Node::Expr(Expr {
                 kind: ExprKind::Member { field, .. },
                 ..
             }) => {
-                self.everywhere(field, Class::Field);
+                self.everywhere(field, NameKind::Field);
             }
             Node::Label(Label {
                 kind: LabelKind::Named(label, _),
@@ -189,7 +191,7 @@ impl Visitor for Renamer<'_> {
             | Node::Expr(Expr {
                 kind: ExprKind::LabelAddress(label),
                 ..
-            }) => self.everywhere(label, Class::Label),
+            }) => self.everywhere(label, NameKind::Label),
             Node::Expr(Expr {
                 kind: ExprKind::Ident(name),
                 ..
@@ -200,7 +202,7 @@ impl Visitor for Renamer<'_> {
 
     fn leave(&mut self, node: Node) {
         match node {
-            Node::Enumerator(enumerator) => self.declare(&mut enumerator.name, Class::Variable),
+            Node::Enumerator(enumerator) => self.declare(&mut enumerator.name, NameKind::Variable),
             Node::Block(_)
             | Node::Stmt(Stmt {
                 kind: StmtKind::For(_),
@@ -213,9 +215,9 @@ impl Visitor for Renamer<'_> {
                     && !self.in_function_head
                     && !has_expressions(parameters)
                 {
-                    parameters
-                        .iter_mut()
-                        .for_each(|parameter| parameter.declarator.name = None);
+                    for parameter in parameters.iter_mut() {
+                        parameter.declarator.name = None;
+                    }
                 }
                 if self.in_function_head && self.scopes.len() == 1 && self.parameters.is_none() {
                     self.parameters = scope;

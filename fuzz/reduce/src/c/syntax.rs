@@ -1,7 +1,11 @@
 //! Small questions about the syntax tree, and small pieces of it.
 
 use super::walk::{Node, Walk};
-use vouch_front::ast::*;
+use vouch_front::ast::{
+    Block, BlockItem, Declaration, Declarator, Derivation, Expr, ExprKind, ExternalItem,
+    FunctionDefinition, InitDeclarator, Initializer, Parameter, Parameters, Specifiers, Stmt,
+    StmtKind, TranslationUnit, TypeSpecifier, UnaryOp,
+};
 use vouch_front::{Name, Names, Span};
 
 pub fn expr(kind: ExprKind) -> Expr {

@@ -1,22 +1,25 @@
-//! Clears up after an edit: removes what nothing uses any more, and mends what the edit left dangling. This is what
-//! makes most candidates valid C, and lets one deleted call take a thousand lines with it.
+//! Clears up after an edit: removes what nothing uses any more, and mends what the edit left
+//! dangling. This is what makes most candidates valid C, and lets one deleted call take a thousand
+//! lines with it.
 
 use super::Program;
-use super::syntax::*;
+use super::syntax::{count_uses, declared, each_use, functions, has_effects, is_literal, stmt};
 use super::walk::{Node, Walk};
 use rustc_hash::{FxHashMap, FxHashSet};
-use vouch_front::ast::*;
+use vouch_front::ast::{
+    Block, BlockItem, Expr, ExprKind, ExternalItem, FunctionDefinition, Label, LabelKind, Stmt,
+    StmtKind, TranslationUnit, TypeSpecifier, UnaryOp,
+};
 use vouch_front::{Name, Names};
 
-pub fn tidy(
-    Program {
+pub fn tidy(program: &mut Program) {
+    let Program {
         unit,
         names,
         keeps_exports,
-    }: &mut Program,
-) {
+    } = program;
     drop_unreachable(unit, names, *keeps_exports);
-    functions(unit).for_each(mend_labels);
+    functions(unit).for_each(drop_dangling_labels);
     while drop_unused_locals(unit, names) {}
     unit.each(|node| match node {
         Node::Expr(expr) => cancel_addresses(expr),
@@ -79,9 +82,9 @@ fn drop_unreachable(unit: &mut TranslationUnit, names: &Names, keeps_exports: bo
     let mut pending = Vec::new();
     for (index, item) in unit.items.iter_mut().enumerate() {
         let (defined, is_root) = definitions(item, names, keeps_exports);
-        defined
-            .into_iter()
-            .for_each(|name| definers.entry(name).or_default().push(index));
+        for name in defined {
+            definers.entry(name).or_default().push(index);
+        }
         pending.extend(is_root.then_some(index));
     }
     let mut kept = vec![false; unit.items.len()];
@@ -97,7 +100,7 @@ fn drop_unreachable(unit: &mut TranslationUnit, names: &Names, keeps_exports: bo
 }
 
 /// Removes the jumps that have no label, and the labels that have no jump.
-fn mend_labels(function: &mut FunctionDefinition) {
+fn drop_dangling_labels(function: &mut FunctionDefinition) {
     let mut defined = FxHashSet::default();
     let mut used = FxHashSet::default();
     function.each(|node| match node {
@@ -123,9 +126,14 @@ fn mend_labels(function: &mut FunctionDefinition) {
     function.each(|node| {
         let Node::Stmt(stmt) = node else { return };
         match &mut stmt.kind {
-            StmtKind::Goto(label) if !defined.contains(&label.name) => stmt.kind = StmtKind::Empty(Vec::new()),
+            StmtKind::Goto(label) if !defined.contains(&label.name) => {
+                stmt.kind = StmtKind::Empty(Vec::new())
+            }
             StmtKind::Labeled { labels, body } => {
-                labels.retain(|label| !matches!(label.kind, LabelKind::Named(label, _) if !used.contains(&label.name)));
+                labels.retain(|label| match label.kind {
+                    LabelKind::Named(label, _) => used.contains(&label.name),
+                    _ => true,
+                });
                 if labels.is_empty() {
                     *stmt = take(body);
                 }

@@ -1,15 +1,17 @@
-//! Learns which statements run, and which expressions always have the same value, by interpreting a copy of the program
-//! that reports them. These are only hints: each edit that they suggest is tested like any other.
+//! Learns which statements run, and which expressions always have the same value, by interpreting a
+//! copy of the program that reports them. These are only hints: each edit that they suggest is
+//! tested like any other.
 
 use super::Program;
-use super::syntax::*;
+use super::syntax::{evaluate, expr, functions, ident, is_literal, is_void, number};
 use super::walk::{Node, Visitor, Walk, values};
 use rustc_hash::{FxHashMap, FxHashSet};
 use vouch_driver::{Settings, Source, catch_panic};
-use vouch_front::ast::*;
+use vouch_front::ast::{BinaryOp, Block, BlockItem, Expr, ExprKind, StmtKind, Storage, UnaryOp};
 use vouch_front::{Names, Span};
 
-/// The type is 1 to 4 for what promotes to `int`, `unsigned`, `long` and `unsigned long`, and 0 for any other.
+/// The type is 1 to 4 for what promotes to `int`, `unsigned`, `long` and `unsigned long`, and 0 for
+/// any other.
 const PRELUDE: &str = "\
 void __vouch_note(int, int, long);
 #define __vouch_value(id, ...) ({ __auto_type __value = (0, __VA_ARGS__); \
@@ -40,7 +42,7 @@ pub struct Trace {
     pub constants: FxHashMap<Span, String>,
 }
 
-enum Site {
+enum TracePoint {
     Statement(Span),
     Value(Span),
 }
@@ -49,13 +51,15 @@ impl Trace {
     /// Of a program that takes `steps` to run. It is empty if the copy does not compile or end.
     pub fn of(program: &Program, settings: &Settings, steps: u64) -> Trace {
         let mut copy = program.clone();
-        let mut marker = Marker {
+        let mut instrumenter = Instrumenter {
             names: &mut copy.names,
             sites: Vec::new(),
             constant_depth: 0,
         };
-        functions(&mut copy.unit).for_each(|function| function.body.walk(&mut marker));
-        let sites = marker.sites;
+        for function in functions(&mut copy.unit) {
+            function.body.walk(&mut instrumenter);
+        }
+        let sites = instrumenter.sites;
         let texts = [
             [PRELUDE.as_bytes(), &copy.print()].concat(),
             RECORDER
@@ -66,7 +70,7 @@ impl Trace {
             .map_or_else(Trace::default, |output| Trace::read(&output, &sites))
     }
 
-    fn read(output: &str, sites: &[Site]) -> Trace {
+    fn read(output: &str, sites: &[TracePoint]) -> Trace {
         let mut notes = vec![Vec::new(); sites.len()];
         for line in output
             .lines()
@@ -76,18 +80,16 @@ impl Trace {
                 .split(' ')
                 .flat_map(str::parse::<i64>)
                 .collect::<Vec<_>>()[..]
+                && let Some(notes) = notes.get_mut(id as usize)
             {
-                notes
-                    .get_mut(id as usize)
-                    .into_iter()
-                    .for_each(|notes| notes.push((ty, value)));
+                notes.push((ty, value));
             }
         }
         let mut trace = Trace::default();
         for (site, notes) in sites.iter().zip(notes) {
             match (site, &notes[..]) {
-                (&Site::Statement(span), []) => _ = trace.never_run.insert(span),
-                (&Site::Value(span), &[(ty, value)]) => trace
+                (&TracePoint::Statement(span), []) => _ = trace.never_run.insert(span),
+                (&TracePoint::Value(span), &[(ty, value)]) => trace
                     .constants
                     .extend(spell(ty, value).map(|text| (span, text))),
                 _ => {}
@@ -136,14 +138,14 @@ fn run(texts: [Vec<u8>; 2], settings: &Settings, steps: u64) -> Option<String> {
         .map(|_| String::from_utf8_lossy(&execution.stdout).into())
 }
 
-struct Marker<'a> {
+struct Instrumenter<'a> {
     names: &'a mut Names,
-    sites: Vec<Site>,
+    sites: Vec<TracePoint>,
     /// How many of the nodes above need their expressions to stay constant.
     constant_depth: usize,
 }
 
-impl Marker<'_> {
+impl Instrumenter<'_> {
     fn needs_constants(&self, node: &Node) -> bool {
         match node {
             Node::Specifiers(_)
@@ -165,7 +167,7 @@ impl Marker<'_> {
         }
     }
 
-    fn call(&mut self, callee: &str, site: Site, rest: Vec<Expr>) -> Expr {
+    fn call(&mut self, callee: &str, site: TracePoint, rest: Vec<Expr>) -> Expr {
         let id = number(self.names, &self.sites.len().to_string());
         self.sites.push(site);
         let callee = expr(ExprKind::Ident(self.names.intern(callee.as_bytes())));
@@ -184,7 +186,7 @@ impl Marker<'_> {
                 let zeros = vec![number(self.names, "0"); 2];
                 block.items.push(evaluate(self.call(
                     "__vouch_note",
-                    Site::Statement(stmt.span),
+                    TracePoint::Statement(stmt.span),
                     zeros,
                 )));
             }
@@ -218,13 +220,13 @@ impl Marker<'_> {
             };
             if is_wanted {
                 let inner = std::mem::replace(value, number(self.names, "0"));
-                *value = self.call("__vouch_value", Site::Value(inner.span), vec![inner]);
+                *value = self.call("__vouch_value", TracePoint::Value(inner.span), vec![inner]);
             }
         }
     }
 }
 
-impl Visitor for Marker<'_> {
+impl Visitor for Instrumenter<'_> {
     fn enter(&mut self, node: Node) {
         self.constant_depth += usize::from(self.needs_constants(&node));
     }

@@ -1,6 +1,14 @@
-//! One walk over the syntax tree, in the order of the source, that lets a visitor change what it meets.
+//! One walk over the syntax tree, in the order of the source, that lets a visitor change what it
+//! meets.
 
-use vouch_front::ast::*;
+use vouch_front::ast::{
+    ArraySize, AsmOperand, AsmStatement, Attribute, Block, BlockItem, Declaration, Declarator,
+    Derivation, Designator, EnumSpecifier, Enumerator, Expr, ExprKind, ExternalItem,
+    FieldDeclarator, For, FunctionDefinition, GenericArm, IfArm, InitDeclarator, Initializer,
+    InitializerItem, InitializerList, Label, LabelKind, Member, Parameter, Parameters,
+    RecordSpecifier, Specifiers, StaticAssert, Stmt, StmtKind, TranslationUnit, TypeName,
+    TypeOrExpr, TypeSpecifier, UnaryOp,
+};
 
 pub enum Node<'a> {
     Function(&'a mut FunctionDefinition),
@@ -64,9 +72,9 @@ pub trait Walk {
                 ..
             }) = node
             {
-                declarators
-                    .iter_mut()
-                    .for_each(|declared| visit(specifiers, declared));
+                for declared in declarators.iter_mut() {
+                    visit(specifiers, declared);
+                }
             }
         });
     }
@@ -74,13 +82,17 @@ pub trait Walk {
 
 impl<T: Walk> Walk for Vec<T> {
     fn walk(&mut self, visitor: &mut dyn Visitor) {
-        self.iter_mut().for_each(|item| item.walk(visitor));
+        for item in self.iter_mut() {
+            item.walk(visitor);
+        }
     }
 }
 
 impl<T: Walk> Walk for Option<T> {
     fn walk(&mut self, visitor: &mut dyn Visitor) {
-        self.iter_mut().for_each(|item| item.walk(visitor));
+        for item in self.iter_mut() {
+            item.walk(visitor);
+        }
     }
 }
 
@@ -207,7 +219,8 @@ children! {
     }
 }
 
-/// The expressions directly under a node whose value is read, and which a constant could therefore replace.
+/// The expressions directly under a node whose value is read, and which a constant could therefore
+/// replace.
 pub fn values(node: Node<'_>) -> Vec<&mut Expr> {
     use UnaryOp::*;
     match node {

@@ -1,4 +1,5 @@
-//! The lines of IR that differ, where they matter: in the blocks that ran, and nearest the source lines at fault.
+//! The lines of IR that differ, where they matter: in the blocks that ran, and nearest the source
+//! lines at fault.
 
 use super::Paths;
 use crate::Pair;
@@ -85,7 +86,8 @@ impl Pair<'_> {
                 .map(|&it| lines[it].clone())
                 .collect::<Vec<_>>()
         });
-        // Two files number their variables and blocks apart, so those numbers count only if nothing else differs.
+        // Two files number their variables and blocks apart, so those numbers count only if nothing
+        // else differs.
         let mut rows = diff(
             &old,
             &new,

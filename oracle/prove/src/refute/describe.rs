@@ -1,6 +1,6 @@
 //! Tells a difference that was replayed: the input, and what each version did with it.
 
-use super::scene::{Scene, carriers};
+use super::memory_names::{MemoryNames, parameter_positions};
 use super::value::Bytes;
 use crate::Pair;
 use vouch_interp::replay::{
@@ -14,8 +14,8 @@ impl Pair<'_> {
     pub(super) fn describe(&self, comparison: &Comparison) -> Option<String> {
         let difference = comparison.difference.as_ref()?;
         let input = &comparison.old_input;
-        let story = Story {
-            scene: Scene::new(self, comparison),
+        let narrator = Narrator {
+            names: MemoryNames::new(self, comparison),
             comparison,
             difference,
             input,
@@ -23,60 +23,60 @@ impl Pair<'_> {
         let mut lines = vec![format!(
             "input:  {}({})",
             self.name(),
-            [story.arguments(), story.variadic_words()]
+            [narrator.arguments(), narrator.variadic_words()]
                 .concat()
                 .join(", ")
         )];
         lines.extend(
-            story
+            narrator
                 .surroundings()
                 .iter()
                 .map(|line| format!("        {line}")),
         );
         lines.push(format!(
             "before: {}",
-            story.action(self.old, &comparison.old)
+            narrator.action(self.old, &comparison.old)
         ));
         lines.push(format!(
             "after:  {}",
-            story.action(self.new, &comparison.new)
+            narrator.action(self.new, &comparison.new)
         ));
         let loc = if difference.new_loc.line == 0 {
             difference.old_loc
         } else {
             difference.new_loc
         };
-        lines.push(self.source_names.locate(loc, story.conclusion()));
+        lines.push(self.source_names.locate(loc, narrator.conclusion()));
         Some(lines.join("\n"))
     }
 }
 
-struct Story<'a> {
-    scene: Scene<'a>,
+struct Narrator<'a> {
+    names: MemoryNames<'a>,
     comparison: &'a Comparison,
     difference: &'a Difference,
     input: &'a Input,
 }
 
-impl Story<'_> {
+impl Narrator<'_> {
     fn is_explicit(&self) -> bool {
         self.input.background == Background::Zero
     }
 
     fn arguments(&self) -> Vec<String> {
-        let scene = &self.scene;
+        let names = &self.names;
         let args = &self.input.args;
-        let Some(prototype) = scene.prototype() else {
+        let Some(prototype) = names.prototype() else {
             let show = |(index, param): (usize, &AbiValue)| {
-                let name = scene.pair.source_names.param(index);
+                let name = names.pair.source_names.param(index);
                 let bits = args.get(index).copied().unwrap_or(0);
                 format!(
                     "{} {name} = {}",
                     param.ty,
-                    scene.scalar(param.ty, bits, &name)
+                    names.scalar(param.ty, bits, &name)
                 )
             };
-            return scene
+            return names
                 .pair
                 .old
                 .signature
@@ -88,15 +88,15 @@ impl Story<'_> {
         };
         let memory = self.is_explicit().then_some(&self.input.memory);
         let show = |(first, passed): (usize, &Passed)| {
-            let value = scene.passed(
+            let value = names.passed(
                 passed,
                 args.get(first..).unwrap_or_default(),
                 memory,
                 &passed.name,
             );
-            format!("{} = {value}", scene.declaration(passed))
+            format!("{} = {value}", names.declaration(passed))
         };
-        carriers(prototype).map(show).collect()
+        parameter_positions(prototype).map(show).collect()
     }
 
     /// Up to the last that is not zero.
@@ -104,7 +104,7 @@ impl Story<'_> {
         let words = self
             .input
             .args
-            .get(self.scene.pair.old.signature.params.len()..)
+            .get(self.names.pair.old.signature.params.len()..)
             .unwrap_or_default();
         let given = &words[..words
             .iter()
@@ -112,20 +112,20 @@ impl Story<'_> {
             .map_or(0, |last| last + 1)];
         given
             .iter()
-            .map(|&word| self.scene.scalar(vouch_ir::Type::I64, word, ""))
+            .map(|&word| self.names.scalar(vouch_ir::Type::I64, word, ""))
             .collect()
     }
 
     /// What the world gave the run, besides its arguments.
     fn surroundings(&self) -> Vec<String> {
-        let scene = &self.scene;
+        let names = &self.names;
         let input = self.input;
-        let source_names = self.scene.pair.source_names;
+        let source_names = self.names.pair.source_names;
         let assignments = |bytes: &Bytes| {
-            scene
+            names
                 .cells(bytes)
                 .into_iter()
-                .map(|cell| scene.assignment(cell, bytes))
+                .map(|cell| names.assignment(cell, bytes))
                 .collect::<Vec<_>>()
         };
         let mut lines = assignments(&input.memory);
@@ -188,12 +188,12 @@ impl Story<'_> {
         };
         let text = match event.kind {
             EventKind::Call(_) => {
-                format!("the call of {}", self.scene.pointer(event.operands[0], ""))
+                format!("the call of {}", self.names.pointer(event.operands[0], ""))
             }
             EventKind::VolatileLoad { bytes } => {
                 format!(
                     "the volatile load of {}",
-                    self.scene.variable(event.operands[0], bytes.into()).0
+                    self.names.variable(event.operands[0], bytes.into()).0
                 )
             }
             _ => event.kind.to_string(),
@@ -210,10 +210,10 @@ impl Story<'_> {
     fn event_results(&self, event: &Event) -> String {
         match &event.kind {
             EventKind::Call(signature) => {
-                let own = format!("{}()", self.scene.pointer(event.operands[0], ""));
+                let own = format!("{}()", self.names.pointer(event.operands[0], ""));
                 self.results(
                     signature,
-                    self.scene.callee(event).map(|it| &it.result),
+                    self.names.callee(event).map(|it| &it.result),
                     &event.results,
                     &own,
                 )
@@ -234,7 +234,7 @@ impl Story<'_> {
         bits: &[u64],
         own: &str,
     ) -> String {
-        let scalar = |(result, &bits): (&AbiValue, _)| self.scene.scalar(result.ty, bits, own);
+        let scalar = |(result, &bits): (&AbiValue, _)| self.names.scalar(result.ty, bits, own);
         let scalars = || {
             signature
                 .results
@@ -244,12 +244,12 @@ impl Story<'_> {
                 .collect::<Vec<_>>()
                 .join(", ")
         };
-        passed.map_or_else(scalars, |passed| self.scene.passed(passed, bits, None, own))
+        passed.map_or_else(scalars, |passed| self.names.passed(passed, bits, None, own))
     }
 
     /// What the run does at the event where the difference shows.
     fn action(&self, function: &Function, trace: &Trace) -> String {
-        let scene = &self.scene;
+        let names = &self.names;
         let Some(event) = trace.events.get(self.difference.event) else {
             return self.ending(function, trace);
         };
@@ -258,27 +258,27 @@ impl Story<'_> {
             (EventKind::Call(signature), [callee, args @ ..]) => {
                 format!(
                     "calls {}({})",
-                    scene.pointer(*callee, ""),
+                    names.pointer(*callee, ""),
                     self.call_arguments(event, signature, args).join(", ")
                 )
             }
             (&EventKind::VolatileLoad { bytes }, &[address]) => {
                 format!(
                     "makes a volatile load of {}",
-                    scene.variable(address, bytes.into()).0
+                    names.variable(address, bytes.into()).0
                 )
             }
             (&EventKind::VolatileStore { bytes }, &[address, bits]) => {
                 format!(
                     "makes a volatile store of {bits} to {}",
-                    scene.variable(address, bytes.into()).0
+                    names.variable(address, bytes.into()).0
                 )
             }
             (kind, operands) => {
                 let show = |&bits: &u64| {
-                    scene
+                    names
                         .region(bits, "")
-                        .map_or(bits.to_string(), |_| scene.pointer(bits, ""))
+                        .map_or(bits.to_string(), |_| names.pointer(bits, ""))
                 };
                 format!(
                     "makes {kind} ({})",
@@ -302,15 +302,20 @@ impl Story<'_> {
     fn call_arguments(&self, call: &Event, signature: &Signature, args: &[u64]) -> Vec<String> {
         let mut shown = Vec::new();
         let mut next = 0;
-        for (first, passed) in self.scene.callee(call).into_iter().flat_map(carriers) {
+        for (first, passed) in self
+            .names
+            .callee(call)
+            .into_iter()
+            .flat_map(parameter_positions)
+        {
             shown.push(
-                self.scene
+                self.names
                     .passed(passed, args.get(first..).unwrap_or_default(), None, ""),
             );
             next = first + passed.parts.as_ref().map_or(1, Vec::len);
         }
         let rest = signature.params.iter().zip(args).skip(next);
-        shown.extend(rest.map(|(param, &bits)| self.scene.scalar(param.ty, bits, "")));
+        shown.extend(rest.map(|(param, &bits)| self.names.scalar(param.ty, bits, "")));
         shown
     }
 
@@ -337,13 +342,13 @@ impl Story<'_> {
                     .or_else(untouched)?,
             ))
         };
-        let (start, ty) = self.scene.cell(address);
+        let (start, ty) = self.names.cell(address);
         match (0..ty.bytes())
             .map(|at| known(start.wrapping_add(at.into())))
             .collect::<Option<Bytes>>()
         {
-            Some(bytes) => self.scene.assignment((start, ty), &bytes),
-            None => self.scene.assignment(
+            Some(bytes) => self.names.assignment((start, ty), &bytes),
+            None => self.names.assignment(
                 (address, vouch_ir::Type::I8),
                 &Bytes::from([(address, byte)]),
             ),
@@ -355,9 +360,9 @@ impl Story<'_> {
             End::Returned(results) if results.is_empty() => "returns".into(),
             End::Returned(results) => {
                 let prototype = self
-                    .scene
+                    .names
                     .prototype()
-                    .filter(|_| function.signature == self.scene.pair.old.signature);
+                    .filter(|_| function.signature == self.names.pair.old.signature);
                 format!(
                     "returns {}",
                     self.results(
@@ -376,8 +381,8 @@ impl Story<'_> {
 
     fn conclusion(&self) -> String {
         let name = |address| {
-            let (start, ty) = self.scene.cell(address);
-            self.scene.variable(start, ty.bytes().into()).0
+            let (start, ty) = self.names.cell(address);
+            self.names.variable(start, ty.bytes().into()).0
         };
         let is_call = matches!(
             self.comparison.old.events[self.difference.event].kind,
@@ -406,7 +411,7 @@ impl Story<'_> {
             DifferenceKind::DeadObject { address } => {
                 format!(
                     "the object at {} is now dead while an event may use it",
-                    self.scene.pointer(address, "")
+                    self.names.pointer(address, "")
                 )
             }
             ref kind => kind.to_string(),

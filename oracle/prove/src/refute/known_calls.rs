@@ -1,12 +1,14 @@
-//! Replay takes every call for an opaque event, and makes up its results. That is no fair test of a rewrite which
-//! knows what the callee does, as when a loop becomes `strlen`.
+//! Keeps replay from refuting a rewrite that knows what a callee does.
+//!
+//! Replay takes every call for an opaque event, and makes up its results. That is no fair test of a
+//! rewrite that turns a loop into `strlen`, say.
 
 use crate::Pair;
 use vouch_interp::replay::{Comparison, Event, EventKind, Input};
 use vouch_ir::{CallEffect, Definition, Globals};
 
 impl Pair<'_> {
-    /// Whether the difference may be no more than that.
+    /// Whether the difference may come only from a call whose meaning C or the file defines.
     pub(super) fn rests_on_known_call(&self, comparison: &Comparison) -> bool {
         let Some(difference) = &comparison.difference else {
             return false;

@@ -1,17 +1,19 @@
 //! Looks for an input on which two versions of a function differ, and describes it.
 //!
-//! A failed proof does not show that code is wrong: the validator may just be too weak. Only a *replay* refutes, in which the
-//! interpreter runs both versions on one input and sees them differ. The inputs come from [`search`], the one that is found
-//! is made small by [`shrink`], and [`describe`] and [`changes`] tell it.
+//! A failed proof does not show that code is wrong: the validator may just be too weak. Only a
+//! *replay* refutes, in which the interpreter runs both versions on one input and sees them differ.
+//! The inputs come from [`search`], the one that is found is made small by [`shrink`], and
+//! [`describe`] and [`changes`] tell it.
 //!
-//! The search is bounded and seeded. Nothing here can make a proof, so to miss an input only leaves a verdict unknown.
+//! The search is bounded and seeded. Nothing here can make a proof, so to miss an input only leaves
+//! a verdict unknown.
 
 mod changes;
+mod clobbered_read;
 mod describe;
 mod known_calls;
-mod lost_register;
+mod memory_names;
 mod patient;
-mod scene;
 mod search;
 mod shrink;
 mod value;
@@ -34,7 +36,8 @@ pub type Paths = [Vec<Block>; 2];
 /// An input on which the interpreter saw two versions differ.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Counterexample {
-    /// The input, what each version did with it, and the IR that differs there. It has several lines.
+    /// The input, what each version did with it, and the IR that differs there. It has several
+    /// lines.
     pub description: String,
     /// The way that each version took.
     pub paths: Paths,
@@ -80,7 +83,8 @@ impl Pair<'_> {
         catch_panic(PHASE, self.name(), refute).ok().flatten()
     }
 
-    /// After a proof has failed for this cause: a counterexample, or else all that can be said of the failure.
+    /// After a proof has failed for this cause: a counterexample, or else all that can be said of
+    /// the failure.
     pub(crate) fn refute_failure(
         &self,
         failure: &Failure,
@@ -91,7 +95,7 @@ impl Pair<'_> {
             let detail = self.source_names.locate(failure.loc, failure);
             return Err(Unknown { cause, detail });
         }
-        if let Some(reg) = lost_register::lost_register(self.old) {
+        if let Some(reg) = clobbered_read::clobbered_read(self.old) {
             let name = reg.name();
             return Err(Unknown {
                 cause: Cause::OldVersionWrong,
@@ -114,7 +118,8 @@ impl Pair<'_> {
         Err(Unknown { cause, detail })
     }
 
-    /// The smallest input like this one, what each version does on it, and how their code differs near `suspect`.
+    /// The smallest input like this one, what each version does on it, and how their code differs
+    /// near `suspect`.
     fn counterexample(&self, input: Input, suspect: Loc) -> Option<Counterexample> {
         let comparison = self.replay(&self.shrink(input));
         let difference = comparison.difference.as_ref()?;
@@ -166,7 +171,8 @@ impl Pair<'_> {
     }
 }
 
-/// What a replay cost, in blocks run and accesses made. Unlike time, it is the same on every machine.
+/// What a replay cost, in blocks run and accesses made. Unlike time, it is the same on every
+/// machine.
 fn work(comparison: &Comparison) -> usize {
     [&comparison.old, &comparison.new]
         .iter()

@@ -17,8 +17,8 @@ const PATIENCE: u64 = 50;
 impl Pair<'_> {
     /// Describes a difference between the versions, if sampling or the solver's models show one.
     ///
-    /// A proof covers termination, so here it also counts if one version returns and the other runs on and on. That is good
-    /// evidence against a proof, but too little for the verdict "refuted".
+    /// A proof covers termination, so here it also counts if one version returns and the other runs
+    /// on and on. That is good evidence against a proof, but too little for the verdict "refuted".
     pub fn find_difference(&self, validator: &Validator) -> Option<String> {
         let describe = |input| Some(self.counterexample(input, Loc::default())?.description);
         for (input, seen) in self.runs(EFFORT) {

@@ -12,7 +12,8 @@ pub struct Effort {
     pub inputs: u64,
     /// The interpreter's budget for each run.
     pub steps: u64,
-    /// A bound on the blocks and accesses of all the runs together, for functions whose every input takes long.
+    /// A bound on the blocks and accesses of all the runs together, for functions whose every input
+    /// takes long.
     pub work: usize,
 }
 
@@ -52,8 +53,8 @@ impl Pair<'_> {
             .find_map(|(input, comparison)| self.confirm(input, &comparison))
     }
 
-    /// As [`Pair::sample`], but the plainest of the first few: shrinking changes one number at a time, and so cannot undo
-    /// a coincidence between two.
+    /// As [`Pair::sample`], but the plainest of the first few: shrinking changes one number at a
+    /// time, and so cannot undo a coincidence between two.
     pub(super) fn plain_sample(&self, effort: Effort) -> Option<Input> {
         const MOST_COMPARED: usize = 32;
         let confirmed = self

@@ -1,8 +1,10 @@
-//! Makes a failing input small: first spells out what it took from its seed, then drops and shrinks each number.
+//! Makes a failing input small, as QuickCheck does (Claessen and Hughes, 2000).
 //!
-//! Every step is replayed, and is kept only if the versions still differ on an input that a C program could give.
+//! First all that the run drew from its seed is written into the input. Then parts of it are
+//! dropped, and each number is moved towards zero. Every step is replayed, and is kept only if the
+//! versions still differ on an input that a C program could give.
 
-use super::scene::{Scene, carriers};
+use super::memory_names::{MemoryNames, parameter_positions};
 use super::value::{read, write};
 use super::work;
 use crate::Pair;
@@ -17,7 +19,7 @@ const SETUP: usize = 100;
 
 /// A number in the input.
 #[derive(Clone, Copy, PartialEq)]
-enum Knob {
+enum InputNumber {
     Arg(usize),
     Result {
         event: usize,
@@ -30,20 +32,20 @@ enum Knob {
     },
 }
 
-impl Knob {
+impl InputNumber {
     fn get(self, input: &Input, ty: Type) -> u64 {
         let bits = match self {
-            Knob::Arg(index) => input.args.get(index).copied(),
-            Knob::Result { event, index } => input
+            InputNumber::Arg(index) => input.args.get(index).copied(),
+            InputNumber::Result { event, index } => input
                 .events
                 .get(&event)
                 .and_then(|it| it.results.get(index))
                 .copied(),
-            Knob::Memory {
+            InputNumber::Memory {
                 event: None,
                 address,
             } => Some(read(&input.memory, address, ty)),
-            Knob::Memory {
+            InputNumber::Memory {
                 event: Some(event),
                 address,
             } => input
@@ -56,11 +58,13 @@ impl Knob {
 
     fn set(self, input: &mut Input, ty: Type, bits: u64) {
         match self {
-            Knob::Arg(index) => input.args[index] = bits,
-            Knob::Result { event, index } => {
+            InputNumber::Arg(index) => input.args[index] = bits,
+            InputNumber::Result { event, index } => {
                 input.events.entry(event).or_default().results[index] = bits
             }
-            Knob::Memory { event, address } => write(bytes_of(input, event), address, ty, bits),
+            InputNumber::Memory { event, address } => {
+                write(bytes_of(input, event), address, ty, bits)
+            }
         }
     }
 }
@@ -77,7 +81,7 @@ fn bytes_of(input: &mut Input, event: Option<usize>) -> &mut BTreeMap<u64, u8> {
 }
 
 /// The same input with nothing left to the seed but the contents of fresh slots.
-fn spelt_out(mut input: Input, comparison: &Comparison) -> Input {
+fn made_explicit(mut input: Input, comparison: &Comparison) -> Input {
     for trace in [&comparison.new, &comparison.old] {
         for (position, event) in trace
             .events
@@ -111,17 +115,18 @@ fn spelt_out(mut input: Input, comparison: &Comparison) -> Input {
 }
 
 impl Pair<'_> {
-    /// The input, if the versions differ on it; or one like it, if it gives a `_Bool` a value that none can have.
+    /// The input, if the versions differ on it; or one like it, if it gives a `_Bool` a value that
+    /// none can have.
     pub(super) fn confirm(&self, input: Input, comparison: &Comparison) -> Option<Input> {
         comparison.difference.as_ref()?;
         if !self.has_bools() {
             return Some(input);
         }
-        let mut input = spelt_out(input, comparison);
+        let mut input = made_explicit(input, comparison);
         for _ in 0..ROUNDS {
             let comparison = self.replay(&input);
             comparison.difference.as_ref()?;
-            if !self.mend_bools(&mut input, &comparison) {
+            if !self.normalise_bools(&mut input, &comparison) {
                 return Some(input);
             }
         }
@@ -140,8 +145,8 @@ impl Pair<'_> {
     }
 
     /// Makes each `_Bool` 0 or 1, and says whether any was not.
-    fn mend_bools(&self, input: &mut Input, comparison: &Comparison) -> bool {
-        let scene = Scene::new(self, comparison);
+    fn normalise_bools(&self, input: &mut Input, comparison: &Comparison) -> bool {
+        let names = MemoryNames::new(self, comparison);
         let original = input.clone();
         for bytes in input
             .events
@@ -149,25 +154,25 @@ impl Pair<'_> {
             .map(|event| &mut event.writes)
             .chain([&mut input.memory])
         {
-            bytes
+            for (_, byte) in bytes
                 .iter_mut()
-                .filter(|(address, byte)| **byte > 1 && scene.is_bool(**address))
-                .for_each(|(_, byte)| *byte = 1);
+                .filter(|(address, byte)| **byte > 1 && names.is_bool(**address))
+            {
+                *byte = 1;
+            }
         }
         for (position, event) in comparison.old.events.iter().enumerate() {
             if event.kind == (EventKind::VolatileLoad { bytes: 1 })
                 && event.results[0] > 1
-                && scene.is_bool(event.operands[0])
+                && names.is_bool(event.operands[0])
             {
                 input.events.entry(position).or_default().results = vec![1];
             }
         }
-        for (index, shift) in scene.bools_in_arguments() {
-            input
-                .args
-                .get_mut(index)
-                .into_iter()
-                .for_each(|bits| *bits &= !(0xfe << shift));
+        for (index, shift) in names.bools_in_arguments() {
+            for bits in input.args.get_mut(index).into_iter() {
+                *bits &= !(0xfe << shift);
+            }
         }
         *input != original
     }
@@ -180,7 +185,7 @@ impl Pair<'_> {
             best,
             spent: 0,
         };
-        let explicit = spelt_out(shrinker.input.clone(), &shrinker.best);
+        let explicit = made_explicit(shrinker.input.clone(), &shrinker.best);
         shrinker.attempt(|input| *input = explicit);
         shrinker.attempt(|input| input.at_start = false);
         for _ in 0..ROUNDS {
@@ -215,7 +220,8 @@ impl Shrinker<'_> {
         let comparison = self.pair.replay(&smaller);
         self.spent += SETUP + work(&comparison);
         let holds = comparison.difference.is_some()
-            && !(self.pair.has_bools() && self.pair.mend_bools(&mut smaller.clone(), &comparison));
+            && !(self.pair.has_bools()
+                && self.pair.normalise_bools(&mut smaller.clone(), &comparison));
         if holds {
             self.input = smaller;
             self.best = comparison;
@@ -237,42 +243,44 @@ impl Shrinker<'_> {
     fn drop_parts(&mut self) {
         let events: Vec<usize> = self.input.events.keys().copied().collect();
         self.drop_some(&events, &|input, event| drop(input.events.remove(event)));
-        self.drop_some(&self.memory_knobs(), &|input, &(knob, ty)| {
-            if let Knob::Memory { event, address } = knob {
+        self.drop_some(&self.memory_numbers(), &|input, &(number, ty)| {
+            if let InputNumber::Memory { event, address } = number {
                 let bytes = bytes_of(input, event);
-                (0..ty.bytes()).for_each(|at| _ = bytes.remove(&address.wrapping_add(at.into())));
+                for at in 0..ty.bytes() {
+                    bytes.remove(&address.wrapping_add(at.into()));
+                }
             }
         });
     }
 
-    fn memory_knobs(&self) -> Vec<(Knob, Type)> {
-        let scene = Scene::new(self.pair, &self.best);
+    fn memory_numbers(&self) -> Vec<(InputNumber, Type)> {
+        let names = MemoryNames::new(self.pair, &self.best);
         let written = self
             .input
             .events
             .iter()
             .map(|(&event, given)| (Some(event), &given.writes));
-        let knobs = [(None, &self.input.memory)]
+        let numbers = [(None, &self.input.memory)]
             .into_iter()
             .chain(written)
             .flat_map(|(event, bytes)| {
-                scene
+                names
                     .cells(bytes)
                     .into_iter()
-                    .map(move |(address, ty)| (Knob::Memory { event, address }, ty))
+                    .map(move |(address, ty)| (InputNumber::Memory { event, address }, ty))
             });
-        knobs.collect()
+        numbers.collect()
     }
 
-    fn knobs(&self) -> Vec<(Knob, Type)> {
+    fn numbers(&self) -> Vec<(InputNumber, Type)> {
         let params = &self.pair.old.signature.params;
         let arg = |index| {
             (
-                Knob::Arg(index),
+                InputNumber::Arg(index),
                 params.get(index).map_or(Type::I64, |param| param.ty),
             )
         };
-        let mut knobs: Vec<(Knob, Type)> = (0..self.input.args.len()).map(arg).collect();
+        let mut numbers: Vec<(InputNumber, Type)> = (0..self.input.args.len()).map(arg).collect();
         for (&event, given) in &self.input.events {
             let ty = |index: usize| match self.best.old.events.get(event).map(|event| &event.kind) {
                 Some(EventKind::Call(signature)) => {
@@ -285,74 +293,79 @@ impl Shrinker<'_> {
             };
             let result = |index| {
                 (
-                    Knob::Result { event, index },
+                    InputNumber::Result { event, index },
                     ty(index).unwrap_or(Type::I64),
                 )
             };
-            knobs.extend((0..given.results.len()).map(result));
+            numbers.extend((0..given.results.len()).map(result));
         }
-        [knobs, self.memory_knobs()].concat()
+        [numbers, self.memory_numbers()].concat()
     }
 
     fn shrink_numbers(&mut self) {
-        let mut knobs = self.knobs();
-        let scene = Scene::new(self.pair, &self.best);
-        for (low, passed) in scene.prototype().into_iter().flat_map(carriers) {
-            let ty = &scene.declared.types[passed.ty];
+        let mut numbers = self.numbers();
+        let names = MemoryNames::new(self.pair, &self.best);
+        for (low, passed) in names.prototype().into_iter().flat_map(parameter_positions) {
+            let ty = &names.declared.types[passed.ty];
             if matches!(ty.shape, Shape::Float) && ty.size == 16 && low + 1 < self.input.args.len()
             {
-                // As an integer, the high half of a long double would shrink to a subnormal: try 0, 1, -1 and 2.
-                knobs.retain(|&(knob, _)| knob != Knob::Arg(low + 1));
+                // As an integer, the high half of a long double would shrink to a subnormal: try 0,
+                // 1, -1 and 2.
+                numbers.retain(|&(number, _)| number != InputNumber::Arg(low + 1));
                 let mut set = |high: u64| {
                     self.attempt(|input| input.args[low..][..2].copy_from_slice(&[0, high << 48]))
                 };
                 [0, 0x3fff, 0xbfff, 0x4000].into_iter().any(&mut set);
             }
         }
-        for &(knob, ty) in &knobs {
-            let is_unsigned = self.is_unsigned(&scene, knob, ty);
+        for &(number, ty) in &numbers {
+            let is_unsigned = self.is_unsigned(&names, number, ty);
             // Numbers that are equal may have to stay so.
-            let is_equal = |it: &(Knob, Type)| {
-                it.1 == ty && it.0.get(&self.input, ty) == knob.get(&self.input, ty)
+            let is_equal = |it: &(InputNumber, Type)| {
+                it.1 == ty && it.0.get(&self.input, ty) == number.get(&self.input, ty)
             };
-            let equals: Vec<Knob> = knobs
+            let equals: Vec<InputNumber> = numbers
                 .iter()
                 .copied()
                 .filter(is_equal)
-                .map(|(knob, _)| knob)
+                .map(|(number, _)| number)
                 .collect();
-            if equals.len() > 1 && equals[0] == knob {
+            if equals.len() > 1 && equals[0] == number {
                 self.shrink_number(&equals, ty, is_unsigned);
             }
-            self.shrink_number(&[knob], ty, is_unsigned);
+            self.shrink_number(&[number], ty, is_unsigned);
         }
     }
 
-    fn is_unsigned(&self, scene: &Scene, knob: Knob, ty: Type) -> bool {
-        let declared = match knob {
-            Knob::Arg(index) => scene
+    fn is_unsigned(&self, names: &MemoryNames, number: InputNumber, ty: Type) -> bool {
+        let declared = match number {
+            InputNumber::Arg(index) => names
                 .prototype()
-                .and_then(|it| Some(carriers(it).find(|it| it.0 == index)?.1.ty)),
-            Knob::Result { event, .. } => {
+                .and_then(|it| Some(parameter_positions(it).find(|it| it.0 == index)?.1.ty)),
+            InputNumber::Result { event, .. } => {
                 let call = self
                     .best
                     .old
                     .events
                     .get(event)
                     .filter(|event| matches!(event.kind, EventKind::Call(_)));
-                call.and_then(|call| Some(scene.callee(call)?.result.ty))
+                call.and_then(|call| Some(names.callee(call)?.result.ty))
             }
-            Knob::Memory { address, .. } => scene.variable(address, ty.bytes().into()).1,
+            InputNumber::Memory { address, .. } => names.variable(address, ty.bytes().into()).1,
         };
-        declared.is_some_and(|it| matches!(scene.declared.types[it].shape, Shape::Unsigned))
+        declared.is_some_and(|it| matches!(names.declared.types[it].shape, Shape::Unsigned))
     }
 
-    fn shrink_number(&mut self, knobs: &[Knob], ty: Type, is_unsigned: bool) {
-        let current = |this: &Self| knobs[0].get(&this.input, ty);
+    fn shrink_number(&mut self, numbers: &[InputNumber], ty: Type, is_unsigned: bool) {
+        let current = |this: &Self| numbers[0].get(&this.input, ty);
         let set = |this: &mut Self, bits: u64| {
             let bits = bits & mask(ty);
             bits == current(this)
-                || this.attempt(|input| knobs.iter().for_each(|knob| knob.set(input, ty, bits)))
+                || this.attempt(|input| {
+                    numbers
+                        .iter()
+                        .for_each(|number| number.set(input, ty, bits))
+                })
         };
         let small: &[i8] = match ty {
             Type::Ptr => &[0],
@@ -384,7 +397,8 @@ impl Shrinker<'_> {
             _ => current(this).into(),
         };
         set(self, value(self).unsigned_abs() as u64);
-        // Taking each power of two off the magnitude finds a threshold, and also clears the bits that do not matter.
+        // Taking each power of two off the magnitude finds a threshold, and also clears the bits
+        // that do not matter.
         for step in (0..ty.bits()).rev().map(|bit| 1i128 << bit) {
             if value(self).abs() >= step {
                 set(self, (value(self) - step * value(self).signum()) as u64);

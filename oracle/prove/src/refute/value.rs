@@ -1,6 +1,6 @@
 //! Values as the source would write them.
 
-use super::scene::{Scene, displaced};
+use super::memory_names::{MemoryNames, displaced};
 use rustc_apfloat::{Float, ieee::Quad};
 use std::collections::BTreeMap;
 use vouch_ir::{Chunk, Definition, Operand, Passed, Shape, Symbol, Type, TypeRef};
@@ -51,10 +51,11 @@ fn braces(mut items: impl Iterator<Item = String>) -> String {
     format!("{{{}}}", shown.join(", "))
 }
 
-impl Scene<'_> {
+impl MemoryNames<'_> {
     /// A pointer that is called `own` is not shown as itself.
     pub fn pointer(&self, address: u64, own: &str) -> String {
-        let is_related = |region: &&super::scene::Region| own.is_empty() || region.start <= address;
+        let is_related =
+            |region: &&super::memory_names::Region| own.is_empty() || region.start <= address;
         let Some(region) = self.region(address, own).filter(is_related) else {
             return if address == 0 {
                 "NULL".into()
@@ -94,7 +95,8 @@ impl Scene<'_> {
         }
     }
 
-    /// The IR does not say whether an integer is signed, so a negative one is shown with its bits too.
+    /// The IR does not say whether an integer is signed, so a negative one is shown with its bits
+    /// too.
     pub fn scalar(&self, ty: Type, bits: u64, own: &str) -> String {
         match (ty, Operand::Const(ty, bits).as_signed().unwrap_or_default()) {
             (Type::F32 | Type::F64, _) => float(ty.bytes().into(), bits.into()),
@@ -179,7 +181,8 @@ impl Scene<'_> {
         format!("{name} = {value}")
     }
 
-    /// The value that the first of these scalars carry. What is passed by reference is read from `memory`, if known.
+    /// The value that the first of these scalars carry. What is passed by reference is read from
+    /// `memory`, if known.
     pub fn passed(
         &self,
         passed: &Passed,

@@ -1,8 +1,9 @@
 //! Proves what a build emits with as few proofs as will do.
 //!
-//! A build needs its output to refine its input, and does not need a verdict on each pass. So consecutive passes that give no
-//! witness form a *batch*, which is proved in one step, from the function before the first to the function after the last. If
-//! that fails, each half is tried in the same way:
+//! A build needs its output to refine its input, and does not need a verdict on each pass. So
+//! consecutive passes that give no witness form a *batch*, which is proved in one step, from the
+//! function before the first to the function after the last. If that fails, each half is tried in
+//! the same way:
 //!
 //! ```text
 //! v0 ─ fold ─ v1 ─ gvn ─ v2 ─ dce ─ v3 ─ simplify-cfg ─ v4
@@ -10,9 +11,10 @@
 //! └────── proved ────────┘└────────── proved ───────────┘
 //! ```
 //!
-//! The pairs that are proved always form an unbroken chain from the first version to the last, and refinement is transitive.
-//! A batch is closed before each pass that has a witness, and at each barrier of the pipeline, so no other function is given a
-//! body that is still unproved. If anything fails, the module is compiled again with a proof of each pass.
+//! The pairs that are proved always form an unbroken chain from the first version to the last, and
+//! refinement is transitive. A batch is closed before each pass that has a witness, and at each
+//! barrier of the pipeline, so no other function is given a body that is still unproved. If
+//! anything fails, the module is compiled again with a proof of each pass.
 
 use crate::{Error, Prover, Report, Validator, old_version};
 use std::sync::Arc;

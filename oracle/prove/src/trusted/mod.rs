@@ -1,7 +1,8 @@
 //! All of this crate on which "proved" rests.
 //!
-//! The validator proves that one version of one function *refines* another: wherever the old version is defined, the new
-//! one does the same. The modules here decide which pairs it must be given, and what follows for a whole module.
+//! The validator proves that one version of one function *refines* another: wherever the old
+//! version is defined, the new one does the same. The modules here decide which pairs it must be
+//! given, and what follows for a whole module.
 //!
 //! | Module | Shows |
 //! |---|---|
@@ -11,8 +12,9 @@
 //! | [`against`] | One module against another |
 //! | [`verdict`], [`report`] | How verdicts add up |
 //!
-//! No other module makes a [`Verdict`](verdict::Verdict). These call `refute` only for a counterexample or the text of an
-//! unknown, and tell a [`Listener`](crate::Listener) what they have already decided.
+//! No other module makes a [`Verdict`](verdict::Verdict). These call `refute` only for a
+//! counterexample or the text of an unknown, and tell a [`Listener`](crate::Listener) what they
+//! have already decided.
 
 pub mod against;
 pub mod batch;

@@ -1,12 +1,14 @@
 //! Proves a module's way through a pipeline, one run of a pass at a time.
 //!
-//! This is translation validation (Pnueli, Siegel and Singerman, "Translation Validation", 1998): the passes are not
-//! trusted, and each of their runs is checked. Refinement is transitive, so if each run's output refines its input, the last
-//! version of a function refines the first. A proof takes a call for an event that both versions must make alike, so it says
-//! nothing of the callee, and functions can be proved apart. Two kinds of pass reach beyond one function:
+//! This is translation validation (Pnueli, Siegel and Singerman, "Translation Validation", 1998):
+//! the passes are not trusted, and each of their runs is checked. Refinement is transitive, so if
+//! each run's output refines its input, the last version of a function refines the first. A proof
+//! takes a call for an event that both versions must make alike, so it says nothing of the callee,
+//! and functions can be proved apart. Two kinds of pass reach beyond one function:
 //!
-//! - **Inlining.** The old version is the caller with the callee's body in place of the call. That body is the callee as it
-//!   stood at the time, so an earlier failure on the callee counts against the caller too.
+//! - **Inlining.** The old version is the caller with the callee's body in place of the call. That
+//!   body is the callee as it stood at the time, so an earlier failure on the callee counts against
+//!   the caller too.
 //! - **Removal of definitions.** It is right if nothing that stays can reach what goes.
 
 use crate::{
@@ -33,7 +35,8 @@ pub struct Prover<'a> {
 }
 
 impl<'a> Prover<'a> {
-    /// One that proves every pass, undoes nothing and has no listener. It fails as [`Validator::new`] does.
+    /// One that proves every pass, undoes nothing and has no listener. It fails as
+    /// [`Validator::new`] does.
     pub fn new() -> Result<Prover<'a>, Error> {
         Ok(Prover {
             only: &[],
@@ -43,8 +46,8 @@ impl<'a> Prover<'a> {
         })
     }
 
-    /// Takes the module, which came from `file`, through the pipeline as far as the last pass to prove. After an error the
-    /// module is in no useful state.
+    /// Takes the module, which came from `file`, through the pipeline as far as the last pass to
+    /// prove. After an error the module is in no useful state.
     pub fn prove(
         &self,
         module: &mut Module,
@@ -102,8 +105,8 @@ impl<'a> Prover<'a> {
     }
 }
 
-/// What the output of a run must refine: its input, with the calls that the witness names inlined, or with the slots that
-/// it names laid in one place. Also returns the callees that were inlined.
+/// What the output of a run must refine: its input, with the calls that the witness names inlined,
+/// or with the slots that it names laid in one place. Also returns the callees that were inlined.
 pub fn old_version<'a>(run: &PassRun<'a>) -> (Cow<'a, Function>, Vec<Symbol>) {
     if run.witness.entered.is_empty() {
         let overlaid = vouch_smt::with_overlays(run.globals, run.before, &run.witness.overlays);
@@ -143,8 +146,8 @@ impl Notes {
     }
 }
 
-/// A function is no more proved than the bodies that were inlined into it. The inlinings are taken in the pipeline's order,
-/// so a failure passes along any chain of them.
+/// A function is no more proved than the bodies that were inlined into it. The inlinings are taken
+/// in the pipeline's order, so a failure passes along any chain of them.
 fn propagate_failures_to_callers(notes: &mut [Notes], symbols: &[Symbol], globals: &Globals) {
     let index_of: HashMap<Symbol, usize> = symbols.iter().copied().zip(0..).collect();
     let mut inlinings = BTreeSet::new();
@@ -231,7 +234,8 @@ impl Observer for ModuleProof<'_> {
     type Notes = Notes;
 
     fn watches(&self, pass: &Pass) -> bool {
-        // A callee's failures count against its callers, whether or not inlining is among the passes to prove.
+        // A callee's failures count against its callers, whether or not inlining is among the
+        // passes to prove.
         self.prover.covers(pass) || matches!(pass.run, Run::WithCallees(_))
     }
 

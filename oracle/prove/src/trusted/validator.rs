@@ -18,7 +18,8 @@ pub struct Pair<'a> {
     /// The hints of the pass that made the new version. A rewrite that no pass made has none.
     pub witness: Option<&'a Witness>,
     pub(crate) source_names: &'a SourceNames<'a>,
-    /// The versions use variables whose initialisers differ, so replay must also try the state at the program's start.
+    /// The versions use variables whose initialisers differ, so replay must also try the state at
+    /// the program's start.
     pub(crate) starts_differ: bool,
 }
 
@@ -72,12 +73,14 @@ impl Validator {
         &self.options
     }
 
-    /// Whether the validator proves the pair, with no search for a counterexample. An error is a panic.
+    /// Whether the validator proves the pair, with no search for a counterexample. An error is a
+    /// panic.
     pub fn proves(&self, pair: &Pair) -> Result<bool, vouch_driver::Error> {
         Ok(self.attempt(pair, &|| false)? == Outcome::Proved)
     }
 
-    /// Asks for a proof and, failing that, looks for a counterexample. The only error is the solver's clock.
+    /// Asks for a proof and, failing that, looks for a counterexample. The only error is the
+    /// solver's clock.
     pub(super) fn judge(&self, pair: &Pair) -> Result<Verdict, Error> {
         let failure = match self.attempt(pair, &|| pair.differs_on_a_quick_sample()) {
             Ok(Outcome::Proved) => return Ok(Verdict::Proved),

@@ -25,8 +25,8 @@ pub struct Unknown {
 /// The kinds of reason for which a verdict is unknown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
-    /// A step of the proof does not follow from what the validator knew there. The code is wrong, or the validator is too
-    /// weak.
+    /// A step of the proof does not follow from what the validator knew there. The code is wrong,
+    /// or the validator is too weak.
     Mismatch,
     /// The proof used up its budget of work.
     Budget,
@@ -36,13 +36,15 @@ pub enum Cause {
     IllFormed,
     /// The validator panicked.
     Panic,
-    /// The old version reads a register that a call has overwritten, so no input can be held against the new one.
+    /// The old version reads a register that a call has overwritten, so no input can be held
+    /// against the new one.
     OldVersionWrong,
     /// The function can reach a definition that a pass removed.
     RemovedDefinition,
     /// Only one of two files defines the function, or a helper of it that cannot be inlined.
     OnlyInOneFile,
-    /// Two files give the function different signatures, or define differently something that it uses.
+    /// Two files give the function different signatures, or define differently something that it
+    /// uses.
     DifferentContext,
     /// The versions differ if two files' statics are paired in one way, and there are other ways.
     AmbiguousStatic,
@@ -76,7 +78,8 @@ impl Verdict {
         })
     }
 
-    /// Refuted is worse than unknown, and that than proved. Between two of a kind, the text decides.
+    /// Refuted is worse than unknown, and that than proved. Between two of a kind, the text
+    /// decides.
     pub(super) fn is_worse_than(&self, other: &Verdict) -> bool {
         let rank = |verdict: &Verdict| match verdict {
             Verdict::Proved => 0,

@@ -55,7 +55,8 @@ fn bounded_seeds(text: &str) -> Result<Range<u64>, String> {
 }
 
 pub fn corrupt(args: &CorruptArgs) -> Result<Status, Error> {
-    // The faults are planted one at a time in copies of the passes' output, and not in the pipeline.
+    // The faults are planted one at a time in copies of the passes' output, and not in the
+    // pipeline.
     let settings = args.compile.settings_without_faults()?;
     let pipeline = settings.pipeline();
     check_faults_apply(&args.compile.faults, &pipeline)?;

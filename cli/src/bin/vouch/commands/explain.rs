@@ -7,7 +7,7 @@ use crate::{Status, proof_report, report};
 use clap::Args;
 use std::path::{Path, PathBuf};
 use vouch_driver::{Outputs, STANDARD_STREAM, Source, print_message};
-use vouch_explain::{Recorder, Subject};
+use vouch_explain::{PageInput, Recorder};
 use vouch_prove::{Error, Prover};
 
 /// A page of more bytes than this is slow to open.
@@ -56,7 +56,7 @@ pub fn explain(args: &ExplainArgs) -> Result<Status, Error> {
         .map(|header| header.path.as_path())
         .collect();
     let faults: Vec<&str> = args.compile.faults.iter().map(|fault| fault.name).collect();
-    let page = vouch_explain::page(&Subject {
+    let page = vouch_explain::page(&PageInput {
         source: &source,
         headers: &headers,
         level: settings.level,

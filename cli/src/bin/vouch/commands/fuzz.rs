@@ -37,7 +37,8 @@ pub struct FuzzArgs {
     /// Start no program after a finding
     #[arg(long)]
     stop_at_first: bool,
-    /// The campaign's folder; one that is there already is resumed [default: in vouch-findings, named after the flags]
+    /// The campaign's folder; one that is there already is resumed [default: in vouch-findings,
+    /// named after the flags]
     #[arg(short, long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Only compare with gcc

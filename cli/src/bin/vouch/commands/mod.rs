@@ -1,4 +1,5 @@
-//! One module for each command: its arguments, the call of the crate that does the work, and what it prints.
+//! One module for each command: its arguments, the call of the crate that does the work, and what
+//! it prints.
 //!
 //! A doc comment on a field of arguments is that argument's text in `--help`.
 

@@ -11,7 +11,8 @@ use vouch_triage::{Bug, TriageSummary};
 
 #[derive(Args)]
 pub struct TriageArgs {
-    /// C or IR text, libFuzzer artifacts, findings, and folders of any of them, such as a campaign's
+    /// C or IR text, libFuzzer artifacts, findings, and folders of any of them, such as a
+    /// campaign's
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Where findings are kept [default: vouch-triage, or with --promote corpus/regressions]

@@ -1,19 +1,18 @@
 //! Edits that replace an expression by a constant, or by one of its operands.
 
-use super::Editor;
-use crate::c::syntax::*;
+use super::EditState;
+use crate::c::syntax::{expr, integer, number};
 use crate::c::walk::{Walk, values};
-use vouch_front::ast::*;
+use vouch_front::ast::{Expr, ExprKind, UnaryOp};
 
 /// Replaces expressions by the one value that they had when the program ran.
-pub fn use_traced_values(
-    Editor {
+pub fn use_traced_values(state: &mut EditState) {
+    let EditState {
         unit,
         names,
         trace,
         sites,
-    }: &mut Editor,
-) {
+    } = state;
     unit.each(|node| {
         for value in values(node) {
             if let Some(spelling) = trace.constants.get(&value.span)
@@ -25,12 +24,10 @@ pub fn use_traced_values(
     });
 }
 
-pub fn use_constant(
-    Editor {
+pub fn use_constant(state: &mut EditState, spelling: &str) {
+    let EditState {
         unit, names, sites, ..
-    }: &mut Editor,
-    spelling: &str,
-) {
+    } = state;
     unit.each(|node| {
         for value in values(node) {
             if integer(value, names).is_none_or(|value| value > 1) && sites.take() {
@@ -72,7 +69,8 @@ fn operands(expr: &mut Expr) -> Vec<&mut Expr> {
 }
 
 /// Replaces expressions by their operand number `which`. That also removes casts.
-pub fn hoist_operands(Editor { unit, sites, .. }: &mut Editor, which: usize) {
+pub fn hoist_operands(state: &mut EditState, which: usize) {
+    let EditState { unit, sites, .. } = state;
     unit.each_expr(|whole| {
         if let Some(operand) = operands(whole).into_iter().nth(which)
             && sites.take()
@@ -83,11 +81,10 @@ pub fn hoist_operands(Editor { unit, sites, .. }: &mut Editor, which: usize) {
 }
 
 /// Drops a number's suffix, or keeps only its highest bit, or divides it.
-pub fn shrink_numbers(
-    Editor {
+pub fn shrink_numbers(state: &mut EditState) {
+    let EditState {
         unit, names, sites, ..
-    }: &mut Editor,
-) {
+    } = state;
     let ways: [fn(u64) -> u64; 5] = [
         |n| n,
         |n| n.checked_ilog2().map_or(0, |bit| 1 << bit),

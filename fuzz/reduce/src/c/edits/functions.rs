@@ -1,10 +1,16 @@
 //! Edits to functions and their calls together.
 
-use super::Editor;
-use crate::c::syntax::*;
+use super::EditState;
+use crate::c::syntax::{
+    count_uses, declared, evaluate, functions, has_effects, ident, is_return, local, number,
+    parameters,
+};
 use crate::c::walk::{Node, Walk};
 use vouch_front::Name;
-use vouch_front::ast::*;
+use vouch_front::ast::{
+    BlockItem, Declarator, Derivation, Expr, ExprKind, ExternalItem, FunctionDefinition, Parameter,
+    Parameters, Qualifiers, Specifiers, Stmt, StmtKind, TranslationUnit, TypeSpecifier,
+};
 
 fn function_names(unit: &mut TranslationUnit) -> Vec<Name> {
     functions(unit)
@@ -24,11 +30,10 @@ fn arguments_of(call: &mut Expr, name: Name) -> Option<&mut Vec<Expr>> {
 }
 
 /// A parameter becomes a local variable, which starts as the first call's argument.
-pub fn remove_parameters(
-    Editor {
+pub fn remove_parameters(state: &mut EditState) {
+    let EditState {
         unit, names, sites, ..
-    }: &mut Editor,
-) {
+    } = state;
     for name in function_names(unit) {
         let all = definition(unit, name).map_or(Vec::new(), |function| {
             parameters(&function.declarator).to_vec()
@@ -85,11 +90,10 @@ fn remove_parameter(declarator: &mut Declarator, index: usize) {
 }
 
 /// Makes a function `void`. `main` may do without its last `return` as it is.
-pub fn return_nothing(
-    Editor {
+pub fn return_nothing(state: &mut EditState) {
+    let EditState {
         unit, names, sites, ..
-    }: &mut Editor,
-) {
+    } = state;
     let make_void = |specifiers: &mut Specifiers, declarator: &mut Declarator| {
         specifiers.types = vec![TypeSpecifier::Void];
         specifiers.qualifiers = Qualifiers::default();
@@ -128,13 +132,13 @@ pub fn return_nothing(
     }
 }
 
-/// Moves the body of a function that has one call to just before the statement that makes it, and replaces the call
-/// by the value returned. A function that is only a `return` replaces all its calls.
-pub fn inline(
-    Editor {
+/// Moves the body of a function that has one call to just before the statement that makes it, and
+/// replaces the call by the value returned. A function that is only a `return` replaces all its
+/// calls.
+pub fn inline(state: &mut EditState) {
+    let EditState {
         unit, names, sites, ..
-    }: &mut Editor,
-) {
+    } = state;
     let uses = count_uses(unit, names);
     for name in function_names(unit) {
         let Some(function) = definition(unit, name) else {
@@ -166,10 +170,9 @@ pub fn inline(
                 let index = parameters.iter().position(|it| {
                     ident(used).is_some() && declared(&it.declarator) == ident(used)
                 });
-                index
-                    .and_then(|index| arguments.get(index))
-                    .iter()
-                    .for_each(|&argument| *used = argument.clone());
+                if let Some(argument) = index.and_then(|index| arguments.get(index)) {
+                    *used = argument.clone();
+                }
             });
         });
     }
@@ -208,7 +211,8 @@ fn inline_body(
 }
 
 /// Moves a definition up to the place of its prototype.
-pub fn define_before_use(Editor { unit, sites, .. }: &mut Editor) {
+pub fn define_before_use(state: &mut EditState) {
+    let EditState { unit, sites, .. } = state;
     for name in function_names(unit) {
         let declares = |item: &ExternalItem| match item {
             ExternalItem::Declaration(it) => {
@@ -216,11 +220,13 @@ pub fn define_before_use(Editor { unit, sites, .. }: &mut Editor) {
             }
             _ => false,
         };
-        let defines = |item: &ExternalItem| matches!(item, ExternalItem::Function(it) if declared(&it.declarator) == Some(name));
-        if let (Some(prototype), Some(body)) = (
-            unit.items.iter().position(declares),
-            unit.items.iter().position(defines),
-        ) && sites.take()
+        let defines = |item: &ExternalItem| match item {
+            ExternalItem::Function(it) => declared(&it.declarator) == Some(name),
+            _ => false,
+        };
+        if let Some(prototype) = unit.items.iter().position(declares)
+            && let Some(body) = unit.items.iter().position(defines)
+            && sites.take()
         {
             unit.items.swap(prototype, body);
             unit.items.remove(body);

@@ -1,4 +1,5 @@
-//! The edits, in the order that they are tried. Each asks [`Sites::take`] at every place where it applies.
+//! The edits, in the order that they are tried. Each asks [`Sites::take`] at every place where it
+//! applies.
 
 mod expressions;
 mod functions;
@@ -11,30 +12,33 @@ use crate::search::Sites;
 use vouch_front::Names;
 use vouch_front::ast::TranslationUnit;
 
-pub struct Editor<'a> {
+/// What an edit works on: a copy of the program, what is known of its run, and the choice of sites.
+pub struct EditState<'a> {
     pub unit: &'a mut TranslationUnit,
     pub names: &'a mut Names,
     pub trace: &'a Trace,
     pub sites: &'a mut Sites,
 }
 
-pub type Edit = fn(&mut Editor);
+pub type Edit = fn(&mut EditState);
 
-pub const CUTS: &[Edit] = &[
+/// The edits that cut most, which a large program gets first.
+pub const COARSE: &[Edit] = &[
     statements::delete_never_run,
     statements::delete,
     expressions::use_traced_values,
     variables::drop_initializers,
-    |editor| statements::unwrap(editor, 0),
+    |state| statements::unwrap(state, 0),
 ];
 
-pub const REFINEMENTS: &[Edit] = &[
-    |editor| statements::unwrap(editor, 1),
-    |editor| statements::unwrap(editor, 2),
-    |editor| expressions::hoist_operands(editor, 0),
-    |editor| expressions::hoist_operands(editor, 1),
-    |editor| expressions::use_constant(editor, "0"),
-    |editor| expressions::use_constant(editor, "1"),
+/// The edits that simplify what is left.
+pub const FINE: &[Edit] = &[
+    |state| statements::unwrap(state, 1),
+    |state| statements::unwrap(state, 2),
+    |state| expressions::hoist_operands(state, 0),
+    |state| expressions::hoist_operands(state, 1),
+    |state| expressions::use_constant(state, "0"),
+    |state| expressions::use_constant(state, "1"),
     functions::remove_parameters,
     functions::return_nothing,
     functions::inline,
@@ -47,7 +51,7 @@ pub const REFINEMENTS: &[Edit] = &[
     types::remove_fields,
     types::resolve_typedefs,
     functions::define_before_use,
-    |editor| expressions::hoist_operands(editor, 2),
+    |state| expressions::hoist_operands(state, 2),
     statements::delete_declarations,
     variables::shorten_lists,
     types::remove_qualifiers,

@@ -1,12 +1,13 @@
 //! Edits that delete statements and declarations, or replace a statement by a part of it.
 
-use super::Editor;
-use crate::c::syntax::*;
+use super::EditState;
+use crate::c::syntax::{block, evaluate, functions, is_return};
 use crate::c::walk::{Node, Walk};
-use vouch_front::ast::*;
+use vouch_front::ast::{BlockItem, For, LabelKind, Stmt, StmtKind};
 
 /// A function keeps its last `return`, without which its callers would be undefined.
-fn delete_where(Editor { unit, sites, .. }: &mut Editor, applies: &dyn Fn(&Stmt) -> bool) {
+fn delete_where(state: &mut EditState, applies: &dyn Fn(&Stmt) -> bool) {
+    let EditState { unit, sites, .. } = state;
     for function in functions(unit) {
         let last = function.body.items.pop_if(|item| is_return(item));
         function.body.each_block(|block| {
@@ -18,17 +19,18 @@ fn delete_where(Editor { unit, sites, .. }: &mut Editor, applies: &dyn Fn(&Stmt)
     }
 }
 
-pub fn delete_never_run(editor: &mut Editor) {
-    let trace = editor.trace;
-    delete_where(editor, &|stmt| trace.never_run.contains(&stmt.span));
+pub fn delete_never_run(state: &mut EditState) {
+    let trace = state.trace;
+    delete_where(state, &|stmt| trace.never_run.contains(&stmt.span));
 }
 
-pub fn delete(editor: &mut Editor) {
-    delete_where(editor, &|_| true);
+pub fn delete(state: &mut EditState) {
+    delete_where(state, &|_| true);
 }
 
 /// Whatever tidying leaves: pragmas, prototypes, assertions, and what only another file could use.
-pub fn delete_declarations(Editor { unit, sites, .. }: &mut Editor) {
+pub fn delete_declarations(state: &mut EditState) {
+    let EditState { unit, sites, .. } = state;
     unit.items.retain(|_| !sites.take());
     unit.each_block(|block| {
         block
@@ -37,8 +39,10 @@ pub fn delete_declarations(Editor { unit, sites, .. }: &mut Editor) {
     });
 }
 
-/// Replaces each statement that controls others by its part number `which`: its body, its other arm or start, or its test.
-pub fn unwrap(Editor { unit, sites, .. }: &mut Editor, which: usize) {
+/// Replaces each statement that controls others by its part number `which`: its body, its other arm
+/// or start, or its test.
+pub fn unwrap(state: &mut EditState, which: usize) {
+    let EditState { unit, sites, .. } = state;
     unit.each(|node| {
         let Node::Stmt(stmt) = node else { return };
         let has_part = match &stmt.kind {
@@ -127,7 +131,8 @@ fn once(mut body: Stmt) -> Stmt {
     body
 }
 
-pub fn splice_blocks(Editor { unit, sites, .. }: &mut Editor) {
+pub fn splice_blocks(state: &mut EditState) {
+    let EditState { unit, sites, .. } = state;
     unit.each_block(|block| {
         for item in std::mem::take(&mut block.items) {
             match item {

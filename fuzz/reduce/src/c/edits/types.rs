@@ -1,12 +1,15 @@
 //! Edits to types: records, typedefs and specifiers.
 
-use super::Editor;
+use super::EditState;
 use super::variables::{choose, item, with_declared};
-use crate::c::syntax::*;
+use crate::c::syntax::{declared, ident};
 use crate::c::walk::{Node, Walk};
 use rustc_hash::FxHashSet;
 use vouch_front::Name;
-use vouch_front::ast::*;
+use vouch_front::ast::{
+    Declarator, Derivation, ExprKind, ExternalItem, InitDeclarator, Initializer, InitializerList,
+    Member, Qualifiers, RecordSpecifier, Specifiers, Storage, TranslationUnit, TypeSpecifier,
+};
 
 fn record(specifiers: &Specifiers) -> Option<&RecordSpecifier> {
     if let [TypeSpecifier::Record(record)] = &specifiers.types[..] {
@@ -38,7 +41,8 @@ fn named_fields(members: &[Member]) -> impl Iterator<Item = (&Specifiers, &Decla
 }
 
 /// A struct or union variable becomes the first of its fields that is used.
-pub fn replace_records(Editor { unit, sites, .. }: &mut Editor) {
+pub fn replace_records(state: &mut EditState) {
+    let EditState { unit, sites, .. } = state;
     for name in choose(unit, sites, &|specifiers, it| {
         record(specifiers).is_some() && it.declarator.derivations.is_empty()
     }) {
@@ -77,8 +81,10 @@ pub fn replace_records(Editor { unit, sites, .. }: &mut Editor) {
     }
 }
 
-/// Removes fields that are never named, and their items in the initialisers of variables of that type.
-pub fn remove_fields(Editor { unit, sites, .. }: &mut Editor) {
+/// Removes fields that are never named, and their items in the initialisers of variables of that
+/// type.
+pub fn remove_fields(state: &mut EditState) {
+    let EditState { unit, sites, .. } = state;
     let mut used = FxHashSet::default();
     let mut removed = Vec::new();
     unit.each_expr(|expr| {
@@ -110,11 +116,11 @@ pub fn remove_fields(Editor { unit, sites, .. }: &mut Editor) {
                 };
                 let goes = !used.contains(&name) && sites.take() && left > 1;
                 removed.extend(goes.then_some((tag, index)));
-                (index, left) = if goes {
-                    (index, left - 1)
+                if goes {
+                    left -= 1;
                 } else {
-                    (index + 1, left)
-                };
+                    index += 1;
+                }
                 !goes
             });
             if is_anonymous {
@@ -145,16 +151,17 @@ fn remove_item(initializer: &mut Initializer, dimensions: usize, index: usize) {
         return;
     };
     if dimensions > 0 {
-        items
-            .iter_mut()
-            .for_each(|item| remove_item(&mut item.value, dimensions - 1, index));
+        for item in items.iter_mut() {
+            remove_item(&mut item.value, dimensions - 1, index);
+        }
     } else if index < items.len() && items.len() > 1 {
         items.remove(index);
     }
 }
 
 /// Writes out the typedefs that only rename a type.
-pub fn resolve_typedefs(Editor { unit, sites, .. }: &mut Editor) {
+pub fn resolve_typedefs(state: &mut EditState) {
+    let EditState { unit, sites, .. } = state;
     let mut chosen = Vec::new();
     unit.each_declared(|specifiers, it| {
         if specifiers.storage == Some(Storage::Typedef)
@@ -187,8 +194,14 @@ pub fn resolve_typedefs(Editor { unit, sites, .. }: &mut Editor) {
 /// Meets the items that are the program's own: not the declarations of what a library defines.
 fn each_own(unit: &mut TranslationUnit, visit: &mut dyn FnMut(Node)) {
     for item in &mut unit.items {
-        let is_foreign = matches!(item, ExternalItem::Declaration(it) if it.specifiers.storage == Some(Storage::Extern)
-            || it.declarators.iter().any(|it| it.declarator.parameters().is_some()));
+        let is_foreign = match item {
+            ExternalItem::Declaration(declaration) => {
+                let is_function = |it: &InitDeclarator| it.declarator.parameters().is_some();
+                declaration.specifiers.storage == Some(Storage::Extern)
+                    || declaration.declarators.iter().any(is_function)
+            }
+            _ => false,
+        };
         if !is_foreign {
             item.each(&mut *visit);
         }
@@ -196,7 +209,8 @@ fn each_own(unit: &mut TranslationUnit, visit: &mut dyn FnMut(Node)) {
 }
 
 /// Removes qualifiers, storage classes and attributes.
-pub fn remove_qualifiers(Editor { unit, sites, .. }: &mut Editor) {
+pub fn remove_qualifiers(state: &mut EditState) {
+    let EditState { unit, sites, .. } = state;
     let mut clear = |is_present: bool| is_present && sites.take();
     each_own(unit, &mut |node| match node {
         Node::Specifiers(specifiers) => {
@@ -250,7 +264,8 @@ pub fn remove_qualifiers(Editor { unit, sites, .. }: &mut Editor) {
 }
 
 /// Makes types `int`, or else drops the `int` of `unsigned long int`.
-pub fn use_int(Editor { unit, sites, .. }: &mut Editor) {
+pub fn use_int(state: &mut EditState) {
+    let EditState { unit, sites, .. } = state;
     each_own(unit, &mut |node| {
         let Node::Specifiers(Specifiers { types, .. }) = node else {
             return;

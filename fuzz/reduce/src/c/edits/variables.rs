@@ -1,11 +1,15 @@
 //! Edits to a variable and its uses together, and to initialisers.
 
-use super::Editor;
-use crate::c::syntax::*;
+use super::EditState;
+use crate::c::syntax::{declared, expr, ident, integer, number};
 use crate::c::walk::{Node, Walk};
 use crate::search::Sites;
 use vouch_front::Name;
-use vouch_front::ast::*;
+use vouch_front::ast::{
+    BlockItem, Derivation, Expr, ExprKind, ExternalItem, InitDeclarator, Initializer,
+    InitializerItem, InitializerList, Specifiers, Stmt, StmtKind, Storage, TranslationUnit,
+    UnaryOp,
+};
 
 /// The chosen ones among the variables to which an edit applies.
 pub fn choose(
@@ -38,12 +42,12 @@ pub fn with_declared(
     });
 }
 
-/// What is left is zero: an object at file scope loses its initialiser, and a local list becomes `{0}`.
-pub fn drop_initializers(
-    Editor {
+/// What is left is zero: an object at file scope loses its initialiser, and a local list becomes
+/// `{0}`.
+pub fn drop_initializers(state: &mut EditState) {
+    let EditState {
         unit, names, sites, ..
-    }: &mut Editor,
-) {
+    } = state;
     let zero = InitializerItem {
         designators: Vec::new(),
         value: Initializer::Expr(number(names, "0")),
@@ -60,7 +64,8 @@ pub fn drop_initializers(
     }
 }
 
-pub fn shorten_lists(Editor { unit, sites, .. }: &mut Editor) {
+pub fn shorten_lists(state: &mut EditState) {
+    let EditState { unit, sites, .. } = state;
     unit.each(|node| {
         if let Node::Initializer(Initializer::List(list)) = node
             && list.items.len() > 1
@@ -81,7 +86,8 @@ fn substitute(tree: &mut impl Walk, name: Name, value: &Expr) {
 }
 
 /// Replaces a variable by its initialiser.
-pub fn propagate(Editor { unit, sites, .. }: &mut Editor) {
+pub fn propagate(state: &mut EditState) {
+    let EditState { unit, sites, .. } = state;
     for name in choose(unit, sites, &|_, it| {
         matches!(it.initializer, Some(Initializer::Expr(_)))
     }) {
@@ -94,7 +100,8 @@ pub fn propagate(Editor { unit, sites, .. }: &mut Editor) {
 }
 
 /// Deletes `x = value;`, and replaces `x` by the value in the rest of the block.
-pub fn forward_assignments(Editor { unit, sites, .. }: &mut Editor) {
+pub fn forward_assignments(state: &mut EditState) {
+    let EditState { unit, sites, .. } = state;
     unit.each_block(|block| {
         for index in (0..block.items.len()).rev() {
             if let BlockItem::Statement(Stmt {
@@ -107,9 +114,9 @@ pub fn forward_assignments(Editor { unit, sites, .. }: &mut Editor) {
             {
                 let value = (**value).clone();
                 block.items.remove(index);
-                block.items[index..]
-                    .iter_mut()
-                    .for_each(|item| substitute(item, name, &value));
+                for item in block.items[index..].iter_mut() {
+                    substitute(item, name, &value);
+                }
             }
         }
     });
@@ -124,11 +131,10 @@ pub fn item(initializer: Initializer, index: usize) -> Option<Initializer> {
 }
 
 /// An array becomes one element: the one that a constant index names, or else the first.
-pub fn remove_dimensions(
-    Editor {
+pub fn remove_dimensions(state: &mut EditState) {
+    let EditState {
         unit, names, sites, ..
-    }: &mut Editor,
-) {
+    } = state;
     for name in choose(unit, sites, &|_, it| {
         matches!(
             it.declarator.derivations[..],
@@ -137,7 +143,8 @@ pub fn remove_dimensions(
     }) {
         let mut element = None;
         let mut arrays = Vec::new();
-        // Inner nodes come first, so `a[i][j]` would lose both indices if they were not listed beforehand.
+        // Inner nodes come first, so `a[i][j]` would lose both indices if they were not listed
+        // beforehand.
         unit.each_expr(|used| {
             arrays
                 .push(matches!(&used.kind, ExprKind::Index(base, _) if ident(base) == Some(name)));
@@ -162,7 +169,8 @@ pub fn remove_dimensions(
 }
 
 /// A pointer becomes a copy of what it points to.
-pub fn remove_pointers(Editor { unit, sites, .. }: &mut Editor) {
+pub fn remove_pointers(state: &mut EditState) {
+    let EditState { unit, sites, .. } = state;
     let strip = |address: &mut Expr| {
         if let ExprKind::Unary(UnaryOp::Address, object) = &address.kind {
             *address = (**object).clone();
@@ -175,15 +183,13 @@ pub fn remove_pointers(Editor { unit, sites, .. }: &mut Editor) {
         )
     }) {
         // Each use becomes `&name`, and `*&name` then cancels.
-        substitute(
-            &mut **unit,
-            name,
-            &expr(ExprKind::Unary(
-                UnaryOp::Address,
-                Box::new(expr(ExprKind::Ident(name))),
-            )),
-        );
-        let is_address = |it: &Expr| matches!(&it.kind, ExprKind::Unary(UnaryOp::Address, object) if ident(object) == Some(name));
+        let variable = Box::new(expr(ExprKind::Ident(name)));
+        let address = expr(ExprKind::Unary(UnaryOp::Address, variable));
+        substitute(&mut **unit, name, &address);
+        let is_address = |it: &Expr| match &it.kind {
+            ExprKind::Unary(UnaryOp::Address, object) => ident(object) == Some(name),
+            _ => false,
+        };
         unit.each_expr(|used| match &mut used.kind {
             ExprKind::Assign(None, target, value) if is_address(target) => {
                 strip(target);

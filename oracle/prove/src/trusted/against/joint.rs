@@ -1,7 +1,8 @@
 //! One table of symbols for two modules.
 //!
-//! What the linker, assembly or a compiler may know by name pairs by name. Any other static pairs with its namesake or, failing that, with one that is defined
-//! alike. Any such pairing is sound, since no two symbols get one partner and partners' definitions are then compared.
+//! What the linker, assembly or a compiler may know by name pairs by name. Any other static pairs
+//! with its namesake or, failing that, with one that is defined alike. Any such pairing is sound,
+//! since no two symbols get one partner and partners' definitions are then compared.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use vouch_ir::{
@@ -135,13 +136,17 @@ impl JointSymbols {
 /// What a symbol must share with its partner, or nothing if it is to have none by this rule.
 type Key = fn(&Global, &[&str]) -> Option<String>;
 
-/// The first module's partner for each of the second's symbols that has one, and the partners that were guessed.
+/// The first module's partner for each of the second's symbols that has one, and the partners that
+/// were guessed.
 fn pair(before: &Module, after: &Module) -> (HashMap<Symbol, Symbol>, HashSet<Symbol>) {
-    // The front end numbers static locals and literals after a dot, and a literal has no name before it.
+    // The front end numbers static locals and literals after a dot, and a literal has no name
+    // before it.
     fn stem(global: &Global) -> Option<&str> {
         (global.linkage == Linkage::Internal)
             .then(|| global.name.trim_end_matches(char::is_numeric))
     }
+    // From the surest likeness to the loosest: the name, and then ever less of the stem, the
+    // definition and the users.
     const RULES: [Key; 6] = [
         |global, _| {
             (!stem(global).is_some_and(|stem| stem.ends_with('.'))).then(|| global.name.clone())
@@ -186,35 +191,31 @@ fn pair(before: &Module, after: &Module) -> (HashMap<Symbol, Symbol>, HashSet<Sy
             .iter()
             .filter(|(symbol, _)| !taken.contains(symbol))
         {
-            key(0, symbol, global)
-                .into_iter()
-                .for_each(|key| waiting.entry(key).or_default().push_back(symbol));
+            if let Some(key) = key(0, symbol, global) {
+                waiting.entry(key).or_default().push_back(symbol);
+            }
         }
         for (symbol, global) in after.globals.symbols.iter() {
-            let rivals = if paired.contains_key(&symbol) {
-                None
-            } else {
-                key(1, symbol, global)
-            };
-            let Some(rivals) = rivals.and_then(|key| waiting.get_mut(&key)) else {
+            if paired.contains_key(&symbol) {
+                continue;
+            }
+            let Some(rivals) = key(1, symbol, global).and_then(|key| waiting.get_mut(&key)) else {
                 continue;
             };
             if rank > 0 && rivals.len() > 1 {
                 guessed.extend(rivals.iter().copied());
             }
-            paired.extend(
-                rivals
-                    .pop_front()
-                    .inspect(|&partner| _ = taken.insert(partner))
-                    .map(|partner| (symbol, partner)),
-            );
+            if let Some(partner) = rivals.pop_front() {
+                taken.insert(partner);
+                paired.insert(symbol, partner);
+            }
         }
     }
     (paired, guessed)
 }
 
-/// The statics whose names are part of the program's meaning: those that assembly may name, and those that would take
-/// the place of a routine to which a compiler makes calls of its own.
+/// The statics whose names are part of the program's meaning: those that assembly may name, and
+/// those that would take the place of a routine to which a compiler makes calls of its own.
 pub fn known_by_name(module: &Module) -> HashSet<Symbol> {
     let pieces = module
         .functions
@@ -259,12 +260,12 @@ pub fn known_by_name(module: &Module) -> HashSet<Symbol> {
 fn users(module: &Module) -> HashMap<Symbol, Vec<&str>> {
     let mut users: HashMap<Symbol, BTreeSet<&str>> = HashMap::new();
     for function in &module.functions {
-        function.named_symbols().for_each(|symbol| {
-            _ = users
+        for symbol in function.named_symbols() {
+            users
                 .entry(symbol)
                 .or_default()
-                .insert(module.name_of(function))
-        });
+                .insert(module.name_of(function));
+        }
     }
     users
         .into_iter()

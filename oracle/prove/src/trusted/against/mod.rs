@@ -1,12 +1,16 @@
-//! Proves that one module refines another that someone else rewrote, function by function and with no witness.
+//! Proves that one module refines another that someone else rewrote, function by function and with
+//! no witness.
 //!
 //! 1. The two modules get one table of symbols ([`joint`]).
-//! 2. Each function is proved against its namesake. A call is an event that both versions must make alike, so the proof has
-//!    *premises*: that each symbol which the function can reach means the same in both files.
-//! 3. Code may have moved between a function and its callees. So a function that is not proved alone, or that has a premise
-//!    which is not, is tried again with its callees inlined ([`version`]).
-//! 4. A proof stands only if no chain of premises leads from it to a function that is not proved. A cycle of premises does no
-//!    harm: by induction on the depth of calls, functions that each agree provided that the others do, all agree.
+//! 2. Each function is proved against its namesake. A call is an event that both versions must make
+//!    alike, so the proof has *premises*: that each symbol which the function can reach means the
+//!    same in both files.
+//! 3. Code may have moved between a function and its callees. So a function that is not proved
+//!    alone, or that has a premise which is not, is tried again with its callees inlined
+//!    ([`version`]).
+//! 4. A proof stands only if no chain of premises leads from it to a function that is not proved. A
+//!    cycle of premises does no harm: by induction on the depth of calls, functions that each agree
+//!    provided that the others do, all agree.
 //! 5. All else that the modules hold must be alike ([`outside`]).
 
 mod joint;
@@ -55,8 +59,8 @@ struct Rewrite<'a> {
 }
 
 impl Validator {
-    /// Judges whether each function of `after` refines its namesake in `before`. The paths are where the two modules came
-    /// from, for messages.
+    /// Judges whether each function of `after` refines its namesake in `before`. The paths are
+    /// where the two modules came from, for messages.
     pub fn prove_against(
         &self,
         before: &Module,
@@ -103,7 +107,8 @@ impl Validator {
 }
 
 impl Rewrite<'_> {
-    /// The verdicts on these functions of the new file, with no proof left that has a false premise.
+    /// The verdicts on these functions of the new file, with no proof left that has a false
+    /// premise.
     fn judge_module(&self, mut functions: Vec<&Function>) -> Result<Verdicts, Error> {
         let mut verdicts = self.judge_each(&functions, Inlining::AsNeeded)?;
         // What a callee does differently may not show in this caller, or may refute it.
@@ -199,7 +204,8 @@ impl Rewrite<'_> {
                 None => Verdict::unknown(Cause::DifferentContext, obstacle),
             },
             None if old.same_code(new) => Verdict::Proved,
-            // A proof of a wrong rewrite can take many seconds to fail, and most show on the first few inputs.
+            // A proof of a wrong rewrite can take many seconds to fail, and most show on the first
+            // few inputs.
             None => match pair.refute_by_sampling(Effort::QUICK) {
                 Some(counterexample) => Verdict::Refuted(counterexample),
                 None => self.validator.judge(&pair)?,
@@ -209,7 +215,8 @@ impl Rewrite<'_> {
         Ok(ConditionalVerdict { verdict, premises })
     }
 
-    /// A difference in replay may come only from how the two files' symbols were paired, and then refutes nothing.
+    /// A difference in replay may come only from how the two files' symbols were paired, and then
+    /// refutes nothing.
     fn withdraw_doubtful_refutation(
         &self,
         verdict: Verdict,
@@ -247,7 +254,8 @@ impl Rewrite<'_> {
     }
 }
 
-/// Each function whose proof rests on one that is not proved, however indirectly, with the premise that leads there.
+/// Each function whose proof rests on one that is not proved, however indirectly, with the premise
+/// that leads there.
 fn unfounded_proofs(verdicts: &Verdicts) -> BTreeMap<Symbol, Symbol> {
     let mut dependants: HashMap<Symbol, Vec<Symbol>> = HashMap::new();
     let mut pending = Vec::new();

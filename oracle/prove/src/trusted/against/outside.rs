@@ -1,6 +1,8 @@
-//! What two modules must share outside their functions: data, sections, constructors, assembly and the code model.
+//! What two modules must share outside their functions: data, sections, constructors, assembly and
+//! the code model.
 //!
-//! A proof of a function takes all these for granted, so each difference is a doubt on the whole result.
+//! A proof of a function takes all these for granted, so each difference is a doubt on the whole
+//! result.
 
 use super::is_exported;
 use super::joint::{JointSymbols, known_by_name};

@@ -1,4 +1,5 @@
-//! The functions of one of the two files, and the inlining that lets them be compared with the other's.
+//! The functions of one of the two files, and the inlining that lets them be compared with the
+//! other's.
 
 use super::is_exported;
 use std::collections::{HashMap, HashSet};
@@ -9,7 +10,8 @@ use vouch_smt::with_callees;
 pub struct FileVersion<'a> {
     globals: &'a Globals,
     pub bodies: HashMap<Symbol, &'a Function>,
-    /// The static functions that the other file lacks. They have nothing to be compared with, so they are inlined.
+    /// The static functions that the other file lacks. They have nothing to be compared with, so
+    /// they are inlined.
     pub helpers: HashSet<Symbol>,
 }
 
@@ -50,7 +52,8 @@ impl<'a> FileVersion<'a> {
         })
     }
 
-    /// The helpers that are called, and that nothing names once they have been inlined. They need no verdict of their own.
+    /// The helpers that are called, and that nothing names once they have been inlined. They need
+    /// no verdict of their own.
     pub fn fully_inlined(&self, named_by_data: &HashSet<Symbol>) -> HashSet<Symbol> {
         if self.helpers.is_empty() {
             return HashSet::new();

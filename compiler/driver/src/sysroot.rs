@@ -1,56 +1,34 @@
-//! The outside programs and files that a build needs, and the Debian package that holds each.
+//! Where the target's headers, libraries and start files are.
 
 use crate::{Error, FileId};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
+/// The GNU triple of the only target, which also prefixes the names of the cross tools.
 pub const TARGET: &str = "riscv64-linux-gnu";
 
-#[derive(Clone, Copy, Debug)]
-pub struct Tool {
-    pub program: &'static str,
-    pub package: &'static str,
-}
-
-impl Tool {
-    pub const AS: Tool = Tool {
-        program: "riscv64-linux-gnu-as",
-        package: "binutils-riscv64-linux-gnu",
-    };
-    pub const LD: Tool = Tool {
-        program: "riscv64-linux-gnu-ld",
-        package: "binutils-riscv64-linux-gnu",
-    };
-
-    /// A command that runs the tool, if it is on the `PATH`.
-    pub fn command(self) -> Result<Command, Error> {
-        let missing = |_| Error::Missing {
-            what: self.program.into(),
-            package: self.package,
-        };
-        Ok(Command::new(which::which(self.program).map_err(missing)?))
-    }
-}
-
-/// Where the target's headers and libraries are: under `--sysroot`, and where Debian's cross packages put them unless
-/// the sysroot has a C library of its own.
+/// Where the target's headers and libraries are: under `--sysroot`, and where Debian's cross
+/// packages put them unless the sysroot has a C library of its own.
 #[derive(Clone, Debug, Default)]
 pub struct Sysroot {
+    /// The folder that `--sysroot` names.
     given: Option<PathBuf>,
-    /// It is another tree than this machine's.
+    /// Whether that is another tree than this machine's own.
     is_foreign: bool,
 }
 
 impl Sysroot {
+    /// The Debian package of the cross C library.
     pub const LIBC_PACKAGE: &str = "libc6-dev-riscv64-cross";
     /// The prefix of the cross libc, which is also where qemu finds the dynamic loader.
     pub const CROSS_PREFIX: &str = "/usr/riscv64-linux-gnu";
     const LIBGCC_PACKAGE: &str = "gcc-riscv64-linux-gnu";
     const LIBGCC_PARENTS: [&str; 2] = ["/usr/lib/gcc-cross", "/usr/lib/gcc"];
 
-    pub fn at(root: PathBuf) -> Sysroot {
+    /// The sysroot that `--sysroot` names. An empty path stands for the default.
+    pub(crate) fn at(root: PathBuf) -> Sysroot {
         let given = Some(root).filter(|root| !root.as_os_str().is_empty());
-        // Debian's cross libc names its files by absolute paths, so its prefix works only as the default does.
+        // Debian's cross libc names its files by absolute paths, so its prefix works only as the
+        // default does.
         let is_own = |id| {
             ["/", Self::CROSS_PREFIX]
                 .iter()
@@ -62,12 +40,12 @@ impl Sysroot {
         Sysroot { given, is_foreign }
     }
 
-    pub fn root(&self) -> &Path {
+    pub(crate) fn root(&self) -> &Path {
         self.given.as_deref().unwrap_or(Path::new("/"))
     }
 
     /// The root of the absolute paths in the libraries' linker scripts.
-    pub fn for_linker(&self) -> &Path {
+    pub(crate) fn for_linker(&self) -> &Path {
         if self.is_foreign {
             self.root()
         } else {
@@ -76,7 +54,7 @@ impl Sysroot {
     }
 
     /// A folder that a flag names, with the root in place of a leading `=` or `$SYSROOT`.
-    pub fn expand(&self, dir: &Path) -> PathBuf {
+    pub(crate) fn expand(&self, dir: &Path) -> PathBuf {
         let within = dir
             .to_str()
             .and_then(|dir| dir.strip_prefix('=').or(dir.strip_prefix("$SYSROOT")));
@@ -86,9 +64,10 @@ impl Sysroot {
         )
     }
 
-    /// The system's header folders, in search order. The host's come last, for libraries that are the same on every
-    /// machine, and only behind a cross libc: the host's own libc headers would describe the wrong machine.
-    pub fn include_dirs(&self) -> Vec<PathBuf> {
+    /// The system's header folders, in search order. The host's come last, for libraries that are
+    /// the same on every machine, and only behind a cross libc: the host's own libc headers would
+    /// describe the wrong machine.
+    pub(crate) fn include_dirs(&self) -> Vec<PathBuf> {
         let cross = Path::new(Self::CROSS_PREFIX).join("include");
         let local = self.for_linker().join("usr/local/include");
         let include = self.for_linker().join("usr/include");
@@ -109,6 +88,7 @@ impl Sysroot {
         }
     }
 
+    /// Whether the C library should come from Debian's cross package, and that is not installed.
     pub fn lacks_libc(&self) -> bool {
         !self.is_foreign
             && !Path::new(Self::CROSS_PREFIX)
@@ -117,7 +97,7 @@ impl Sysroot {
     }
 
     /// The folders that hold libgcc, libc and the start files, in search order.
-    pub fn library_dirs(&self) -> Vec<PathBuf> {
+    pub(crate) fn library_dirs(&self) -> Vec<PathBuf> {
         const PLAIN_DIRS: [&str; 6] = [
             "lib64/lp64d",
             "usr/lib64/lp64d",
@@ -162,6 +142,8 @@ impl Sysroot {
         versions.max_by_key(major).map(|entry| entry.path())
     }
 
+    /// The first file of this name in the library folders. If there is none, the error says which
+    /// package has it.
     pub fn find_library_file(&self, name: &str) -> Result<PathBuf, Error> {
         let from_gcc = ["crtbegin", "crtend", "libgcc"]
             .iter()

@@ -1,6 +1,7 @@
 //! Faults in the passes of `vouch_passes::scalar`.
 
-use crate::{Fault, edit_insts};
+use crate::Fault;
+use crate::edit::edit_insts;
 use std::collections::{HashMap, HashSet};
 use vouch_ir::{BinaryOp, Cond, Function, Op, Operand, Type, UnaryOp, Var};
 

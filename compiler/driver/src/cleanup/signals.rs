@@ -1,11 +1,13 @@
-//! Ctrl-C, `SIGTERM` and `SIGHUP`: the process ends its children, removes what it had not finished, and dies by the signal.
+//! Ctrl-C, `SIGTERM` and `SIGHUP`: the process ends its children, removes what it had not finished,
+//! and dies by the signal.
 //!
-//! Whatever must not outlive the process is a [`Leftover`], held by a [`Tracked`]. Signals keep their default action
-//! until the first is made, so a run that makes none pays nothing. From then on a thread waits for them. It does not
-//! wait for the other threads, which may be deep in the solver. They run on until they next make or let go of a
-//! leftover, and stop there for good, so none reports or saves a failure that only the signal caused.
+//! Whatever must not outlive the process is a [`Leftover`], held by a [`Tracked`]. Signals keep
+//! their default action until the first is made, so a run that makes none pays nothing. From then
+//! on a thread waits for them. It does not wait for the other threads, which may be deep in the
+//! solver. They run on until they next make or let go of a leftover, and stop there for good, so
+//! none reports or saves a failure that only the signal caused.
 
-use crate::leftover::Leftover;
+use crate::Leftover;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use std::collections::BTreeMap;
@@ -15,7 +17,8 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, RwLock, RwLockRea
 use std::time::Duration;
 use std::{io, thread};
 
-/// `timeout` and some schedulers send a signal twice. Within this time of the first, another is taken for such an echo.
+/// `timeout` and some schedulers send a signal twice. Within this time of the first, another is
+/// taken for such an echo.
 const ECHO_TIME: Duration = Duration::from_millis(200);
 
 static IS_WATCHING: Mutex<bool> = Mutex::new(false);
@@ -23,7 +26,7 @@ static IS_WATCHING: Mutex<bool> = Mutex::new(false);
 static IS_DYING: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 /// Shared while a leftover is made or let go of. The thread that cleans up takes it for good.
 static GATE: RwLock<()> = RwLock::new(());
-/// By age.
+/// By the order of their making.
 static LEFTOVERS: Mutex<BTreeMap<u64, Leftover>> = Mutex::new(BTreeMap::new());
 
 /// A leftover, which is undone when this is dropped or a signal comes.
@@ -32,7 +35,8 @@ static LEFTOVERS: Mutex<BTreeMap<u64, Leftover>> = Mutex::new(BTreeMap::new());
 pub struct Tracked(u64);
 
 impl Tracked {
-    /// No signal is acted on while `make` runs, so it must be quick, and may not itself track anything.
+    /// Tracks the leftover that `make` returns, and passes on its other result. No signal is acted
+    /// on while `make` runs, so it must be quick, and may not itself track anything.
     pub fn new<T>(make: impl FnOnce() -> io::Result<(Leftover, T)>) -> io::Result<(Tracked, T)> {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         watch(&[])?;
@@ -49,14 +53,15 @@ impl Tracked {
         add()
     }
 
-    /// Runs `settle`, which makes these no longer need undoing, as one step that no signal divides. If it fails, they
-    /// are undone after all.
+    /// Runs `settle`, which makes these no longer need undoing, as one step that no signal divides.
+    /// If it fails, they are undone after all.
     pub fn release<T, E>(all: Vec<Tracked>, settle: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
         let gate = enter_gate();
         let settled = settle();
         if settled.is_ok() {
-            all.iter()
-                .for_each(|tracked| _ = leftovers().remove(&tracked.0));
+            for tracked in &all {
+                _ = leftovers().remove(&tracked.0);
+            }
         }
         drop(gate);
         settled
@@ -67,18 +72,22 @@ impl Drop for Tracked {
     fn drop(&mut self) {
         let _gate = enter_gate();
         let leftover = leftovers().remove(&self.0);
-        leftover.iter().for_each(Leftover::undo);
+        if let Some(leftover) = leftover {
+            leftover.undo();
+        }
     }
 }
 
-/// Returns only if no signal is ending the process. A program calls it before it reports how its work ended.
+/// Returns only if no signal is ending the process. A program calls it before it reports how its
+/// work ended.
 pub fn yield_to_signal() {
     while IS_DYING.load(Ordering::SeqCst) {
         thread::park();
     }
 }
 
-/// Has the first Ctrl-C or `SIGTERM` only set the flag that is returned. Call it before anything is tracked.
+/// Has the first Ctrl-C or `SIGTERM` only set the flag that is returned. Call it before anything is
+/// tracked.
 pub fn stop_gracefully() -> io::Result<Arc<AtomicBool>> {
     const GRACEFUL: &[c_int] = &[SIGINT, SIGTERM];
     let stop = Arc::<AtomicBool>::default();
@@ -150,7 +159,8 @@ fn die_by(signal: c_int) {
 
 #[allow(unsafe_code)]
 fn is_ignored(signal: c_int) -> bool {
-    // SAFETY: all zeros is a valid `sigaction`, and without a new action the call only fills in the old one.
+    // SAFETY: all zeros is a valid `sigaction`, and without a new action the call only fills in the
+    // old one.
     unsafe {
         let mut action = std::mem::zeroed::<libc::sigaction>();
         libc::sigaction(signal, std::ptr::null(), &mut action) == 0

@@ -1,180 +1,20 @@
-//! The syntax tree as formatted C: its layout, and declarations. Statements and expressions have modules of their own.
+//! Declarations, types and initialisers as C.
 
-use vouch_front::ast::*;
-use vouch_front::{Name, Names};
-
-pub fn print(unit: &TranslationUnit, names: &Names) -> Vec<u8> {
-    let mut printer = Printer {
-        names,
-        text: Vec::new(),
-        depth: 0,
-    };
-    let mut after_function = false;
-    for item in &unit.items {
-        let is_function = matches!(item, ExternalItem::Function(_));
-        if (is_function || after_function) && !printer.text.is_empty() {
-            printer.put("\n");
-        }
-        after_function = is_function;
-        printer.external_item(item);
-        printer.put("\n");
-    }
-    printer.text
-}
-
-pub(super) struct Printer<'a> {
-    names: &'a Names,
-    pub text: Vec<u8>,
-    pub depth: usize,
-}
+use super::Printer;
+use vouch_front::ast::{
+    ArraySize, Attribute, Declaration, Declarator, Derivation, Designator, Enumerator, Expr, Ident,
+    Initializer, InitializerList, Member, Parameters, Qualifiers, Specifiers, Storage, TypeName,
+    TypeOrExpr, TypeSpecifier,
+};
 
 impl Printer<'_> {
-    pub fn put(&mut self, text: &str) {
-        self.text.extend(text.bytes());
-    }
-
-    pub fn name(&mut self, name: Name) {
-        self.text.extend(self.names.bytes(name));
-    }
-
-    /// A space, unless the text so far ends in one or in a sign that binds to what follows.
-    fn gap(&mut self) {
-        if self
-            .text
-            .last()
-            .is_some_and(|last| !b" \n(*".contains(last))
-        {
-            self.put(" ");
-        }
-    }
-
-    pub fn word(&mut self, word: &str) {
-        self.gap();
-        self.put(word);
-    }
-
-    pub fn line(&mut self) {
-        self.put("\n");
-        // Deeper indentation would tell nothing, and make the text quadratic in the depth.
-        self.text
-            .resize(self.text.len() + 4 * self.depth.min(20), b' ');
-    }
-
-    pub fn list<T>(&mut self, items: &[T], mut print: impl FnMut(&mut Self, &T)) {
-        for (index, item) in items.iter().enumerate() {
-            self.put(if index == 0 { "" } else { ", " });
-            print(self, item);
-        }
-    }
-
-    pub fn braced<T>(&mut self, items: &[T], print: fn(&mut Self, &T)) {
-        self.word("{");
-        self.depth += 1;
-        for item in items {
-            self.line();
-            print(self, item);
-        }
-        self.depth -= 1;
-        if !items.is_empty() {
-            self.line();
-        }
-        self.put("}");
-    }
-
-    pub fn string(&mut self, literal: &StringLiteral) {
-        for (index, &piece) in literal.pieces.iter().enumerate() {
-            self.put(if index == 0 { "" } else { " " });
-            self.name(piece);
-        }
-    }
-
-    fn external_item(&mut self, item: &ExternalItem) {
-        match item {
-            ExternalItem::Declaration(declaration) => self.declaration(declaration),
-            ExternalItem::Function(function) => {
-                self.specifiers(&function.specifiers);
-                self.declarator(&function.declarator);
-                function
-                    .parameter_declarations
-                    .iter()
-                    .for_each(|declaration| self.declaration(declaration));
-                self.block(&function.body);
-            }
-            ExternalItem::StaticAssert(assertion) => self.static_assert(assertion),
-            ExternalItem::Asm(text) => {
-                self.asm_label(text);
-                self.put(";");
-            }
-            ExternalItem::Pragma(pragma) => self.pragma(pragma),
-        }
-    }
-
-    fn asm_label(&mut self, text: &StringLiteral) {
-        self.word("__asm__(");
-        self.string(text);
-        self.put(")");
-    }
-
-    pub fn static_assert(&mut self, assertion: &StaticAssert) {
-        self.put("_Static_assert(");
-        self.assignment(&assertion.condition);
-        if let Some(message) = &assertion.message {
-            self.put(", ");
-            self.string(message);
-        }
-        self.put(");");
-    }
-
-    pub fn pragma(&mut self, pragma: &Pragma) {
-        let names = self.names;
-        let text = |ident: &Ident| names.text(ident.name);
-        let label = |label: &Option<Name>| {
-            label.map_or(String::new(), |label| format!(", {}", names.text(label)))
-        };
-        let words = match &pragma.kind {
-            PragmaKind::Pack(align) => format!(
-                "pack({})",
-                align.map_or(String::new(), |align| align.to_string())
-            ),
-            PragmaKind::PackPush { label: name, align } => {
-                format!(
-                    "pack(push{}{})",
-                    label(name),
-                    align.map_or(String::new(), |align| format!(", {align}"))
-                )
-            }
-            PragmaKind::PackPop { label: name } => format!("pack(pop{})", label(name)),
-            PragmaKind::Weak { name, target: None } => format!("weak {}", text(name)),
-            PragmaKind::Weak {
-                name,
-                target: Some(target),
-            } => format!("weak {} = {}", text(name), text(target)),
-            PragmaKind::VisibilityPush(name) => format!("GCC visibility push({})", text(name)),
-            PragmaKind::Optimize(operands) => {
-                format!("GCC optimize(\"{}\")", operands.join("\", \""))
-            }
-            PragmaKind::PushOptions => "GCC push_options".into(),
-            PragmaKind::PopOptions => "GCC pop_options".into(),
-            PragmaKind::ResetOptions => "GCC reset_options".into(),
-            PragmaKind::FenvAccess(is_on) => {
-                format!("STDC FENV_ACCESS {}", if *is_on { "ON" } else { "OFF" })
-            }
-            PragmaKind::VisibilityPop => "GCC visibility pop".into(),
-            PragmaKind::RedefineExtname { old, new } => {
-                format!("redefine_extname {} {}", text(old), text(new))
-            }
-        };
-        self.put(&format!("#pragma {words}"));
-    }
-
     pub fn declaration(&mut self, declaration: &Declaration) {
         self.specifiers(&declaration.specifiers);
         self.list(&declaration.declarators, |this, declared| {
             this.declarator(&declared.declarator);
-            declared
-                .asm_label
-                .iter()
-                .for_each(|label| this.asm_label(label));
+            if let Some(label) = &declared.asm_label {
+                this.asm_label(label);
+            }
             this.attributes(&declared.attributes);
             if let Some(initializer) = &declared.initializer {
                 this.put(" = ");
@@ -208,33 +48,30 @@ impl Printer<'_> {
     }
 
     fn words<const N: usize>(&mut self, words: [(bool, &str); N]) {
-        words
-            .into_iter()
-            .filter(|&(is_present, _)| is_present)
-            .for_each(|(_, word)| self.word(word));
+        for (_, word) in words.into_iter().filter(|&(is_present, _)| is_present) {
+            self.word(word);
+        }
     }
 
-    fn qualifiers(
-        &mut self,
-        Qualifiers {
-            is_const,
-            is_volatile,
-            is_restrict,
-            is_atomic,
-        }: Qualifiers,
-    ) {
+    fn qualifiers(&mut self, qualifiers: Qualifiers) {
         self.words([
-            (is_atomic, "_Atomic"),
-            (is_const, "const"),
-            (is_volatile, "volatile"),
-            (is_restrict, "__restrict"),
+            (qualifiers.is_atomic, "_Atomic"),
+            (qualifiers.is_const, "const"),
+            (qualifiers.is_volatile, "volatile"),
+            (qualifiers.is_restrict, "__restrict"),
         ]);
     }
 
-    fn specifiers(&mut self, specifiers: &Specifiers) {
+    pub fn specifiers(&mut self, specifiers: &Specifiers) {
         self.attributes(&specifiers.attributes);
         if let Some(storage) = specifiers.storage {
-            self.word(["typedef", "extern", "static", "auto", "register"][storage as usize]);
+            self.word(match storage {
+                Storage::Typedef => "typedef",
+                Storage::Extern => "extern",
+                Storage::Static => "static",
+                Storage::Auto => "auto",
+                Storage::Register => "register",
+            });
         }
         self.words([
             (specifiers.thread_local, "__thread"),
@@ -247,10 +84,9 @@ impl Printer<'_> {
         if specifiers.types.is_empty() {
             self.word("int");
         }
-        specifiers
-            .types
-            .iter()
-            .for_each(|ty| self.type_specifier(ty));
+        for ty in &specifiers.types {
+            self.type_specifier(ty);
+        }
         self.alignments(trailing);
         self.bracket_attributes(&specifiers.type_attributes);
     }
@@ -293,10 +129,9 @@ impl Printer<'_> {
                     &record.attributes,
                     record.tag,
                 );
-                record
-                    .members
-                    .iter()
-                    .for_each(|members| self.braced(members, Self::member));
+                if let Some(members) = &record.members {
+                    self.braced(members, Self::member);
+                }
             }
             Enum(list) => {
                 self.tagged("enum", &list.attributes, list.tag);
@@ -349,7 +184,7 @@ impl Printer<'_> {
         }
     }
 
-    fn declarator(&mut self, declarator: &Declarator) {
+    pub fn declarator(&mut self, declarator: &Declarator) {
         if declarator.name.is_some() || !declarator.derivations.is_empty() {
             self.gap();
             self.derived(declarator, &declarator.derivations);
@@ -466,9 +301,9 @@ impl Printer<'_> {
     pub fn initializer_list(&mut self, list: &InitializerList) {
         self.put("{");
         self.list(&list.items, |this, item| {
-            item.designators
-                .iter()
-                .for_each(|designator| this.designator(designator, "."));
+            for designator in &item.designators {
+                this.designator(designator, ".");
+            }
             this.put(if item.designators.is_empty() {
                 ""
             } else {

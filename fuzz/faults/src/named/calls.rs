@@ -1,9 +1,24 @@
 //! Faults in inlining and in the removal of what it leaves unused.
 
+use super::{Apply, Fault};
 use std::collections::HashSet;
 use vouch_ir::{Function, Inst, Linkage, Module, Op, Operand, Symbol};
 
-pub fn keep_first_returns(before: &Function, after: &mut Function) {
+faults! {
+    "first-return" in "inline", "an inlined body's last return gives the value of its first, if that is a constant"
+        => keep_first_returns;
+    "swapped-arguments" in "inline", "two parameters of one type take each other's argument"
+        => swap_arguments;
+}
+
+pub(super) static LOST_TABLE_ENTRY: Fault = Fault {
+    name: "lost-table-entry",
+    pass: "unused",
+    summary: "a static that only an initialiser names counts as unused",
+    apply: Apply::Removal(overlook_initialisers),
+};
+
+fn keep_first_returns(before: &Function, after: &mut Function) {
     let new_blocks = after
         .layout
         .iter()
@@ -21,7 +36,7 @@ pub fn keep_first_returns(before: &Function, after: &mut Function) {
     }
 }
 
-pub fn swap_arguments(before: &Function, after: &mut Function) {
+fn swap_arguments(before: &Function, after: &mut Function) {
     let is_param =
         |inst: &Inst| inst.op == Op::Copy && !before.vars.is_valid(after.results(inst)[0]);
     let passes_two = |pair: &&[Inst]| {
@@ -48,7 +63,7 @@ pub fn swap_arguments(before: &Function, after: &mut Function) {
     }
 }
 
-pub fn overlook_initialisers(module: &Module, removed: &mut Vec<Symbol>) {
+fn overlook_initialisers(module: &Module, removed: &mut Vec<Symbol>) {
     let named: HashSet<Symbol> = module
         .functions
         .iter()

@@ -1,6 +1,7 @@
 //! Faults in the passes of `vouch_passes::loops`.
 
-use crate::{Fault, edit_insts, mend_phis};
+use crate::Fault;
+use crate::edit::{edit_insts, repair_phis};
 use vouch_ir::{Block, Cond, Function, Op, Operand, UnaryOp};
 
 faults! {
@@ -47,7 +48,7 @@ fn skip_guards(before: &Function, after: &mut Function) {
                 .inst(Op::Jump, &[], &[after.pool.args(branch)[1]], branch.loc);
         }
     }
-    mend_phis(after);
+    repair_phis(after);
 }
 
 fn widen_with_zeros(before: &Function, after: &mut Function) {

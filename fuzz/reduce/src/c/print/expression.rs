@@ -1,7 +1,8 @@
-//! Expressions as C, with the parentheses that they need, and those that a reader needs around mixed operators.
+//! Expressions as C, with the parentheses that they need, and those that a reader needs around
+//! mixed operators.
 
-use super::print::Printer;
-use vouch_front::ast::*;
+use super::Printer;
+use vouch_front::ast::{BinaryOp, Expr, ExprKind, TypeName, TypeOrExpr, UnaryOp};
 
 const ASSIGNMENT: u8 = 1;
 const CONDITIONAL: u8 = 2;
@@ -9,6 +10,7 @@ const ADDITIVE: u8 = 11;
 const UNARY: u8 = 13;
 const POSTFIX: u8 = 14;
 
+/// The operator's sign and its precedence.
 fn binary(op: BinaryOp) -> (&'static str, u8) {
     use BinaryOp::*;
     match op {
@@ -75,6 +77,7 @@ impl Printer<'_> {
         self.put(")");
     }
 
+    /// Prints the expression, in parentheses if its precedence is below `lowest`.
     fn at_least(&mut self, lowest: u8, expr: &Expr) {
         let is_looser = precedence(expr) < lowest;
         self.put(if is_looser { "(" } else { "" });
@@ -95,20 +98,18 @@ impl Printer<'_> {
     }
 
     fn unary(&mut self, op: UnaryOp, operand: &Expr) {
-        let sign = [
-            "+",
-            "-",
-            "!",
-            "~",
-            "&",
-            "*",
-            "++",
-            "--",
-            "++",
-            "--",
-            "__real__ ",
-            "__imag__ ",
-        ][op as usize];
+        let sign = match op {
+            UnaryOp::Plus => "+",
+            UnaryOp::Minus => "-",
+            UnaryOp::Not => "!",
+            UnaryOp::Complement => "~",
+            UnaryOp::Address => "&",
+            UnaryOp::Deref => "*",
+            UnaryOp::PreIncrement | UnaryOp::PostIncrement => "++",
+            UnaryOp::PreDecrement | UnaryOp::PostDecrement => "--",
+            UnaryOp::Real => "__real__ ",
+            UnaryOp::Imag => "__imag__ ",
+        };
         if matches!(op, UnaryOp::PostIncrement | UnaryOp::PostDecrement) {
             self.at_least(POSTFIX, operand);
             self.put(sign);

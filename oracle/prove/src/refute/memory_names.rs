@@ -1,6 +1,7 @@
 //! The memory of a run as the source would speak of it: `count`, `table[3]`, `p->next->key`.
 //!
-//! An address is named after the object that holds it, or else after the nearest pointer that the run was given.
+//! An address is named after the object that holds it, or else after the nearest pointer that the
+//! run was given.
 
 use super::value::read;
 use crate::Pair;
@@ -12,9 +13,10 @@ use vouch_ir::{Declared, Member, Passed, Prototype, Shape, Symbol, Type, TypeRef
 const REACH: u64 = 1 << 15;
 const MOST_REGIONS: usize = 512;
 
+/// An object, or the memory near a pointer.
 pub struct Region {
     pub start: u64,
-    /// An object has one. Without, `name` is a pointer and `ty` is what it points to.
+    /// An object has a size. Without one, `name` is a pointer and `ty` is what it points to.
     pub size: Option<u64>,
     pub name: String,
     pub ty: Option<TypeRef>,
@@ -22,7 +24,7 @@ pub struct Region {
 }
 
 /// The innermost thing with a name that holds some bytes.
-pub struct Place {
+pub struct NamedObject {
     pub name: String,
     pub ty: Option<TypeRef>,
     /// Where in it the bytes start.
@@ -30,7 +32,8 @@ pub struct Place {
     pub in_union: bool,
 }
 
-pub struct Scene<'a> {
+/// The names of the memory that one replay touched.
+pub struct MemoryNames<'a> {
     pub pair: &'a Pair<'a>,
     pub declared: &'a Declared,
     pub regions: Vec<Region>,
@@ -38,18 +41,18 @@ pub struct Scene<'a> {
     accesses: BTreeMap<u64, Type>,
 }
 
-impl<'a> Scene<'a> {
-    pub fn new(pair: &'a Pair<'a>, comparison: &Comparison) -> Scene<'a> {
+impl<'a> MemoryNames<'a> {
+    pub fn new(pair: &'a Pair<'a>, comparison: &Comparison) -> MemoryNames<'a> {
         let declared = pair.source_names.declared;
         let input = &comparison.old_input;
-        let mut scene = Scene {
+        let mut names = MemoryNames {
             pair,
             declared,
             regions: Vec::new(),
             accesses: BTreeMap::new(),
         };
-        scene.add_objects(comparison);
-        scene.add_parameters(&input.args);
+        names.add_objects(comparison);
+        names.add_parameters(&input.args);
         for event in comparison.old.events.iter().take(MOST_REGIONS) {
             if let EventKind::Call(signature) = &event.kind
                 && signature
@@ -57,10 +60,10 @@ impl<'a> Scene<'a> {
                     .first()
                     .is_some_and(|result| result.ty == Type::Ptr)
             {
-                let ty = scene.callee(event).map(|prototype| prototype.result.ty);
-                scene.add_pointer(
+                let ty = names.callee(event).map(|prototype| prototype.result.ty);
+                names.add_pointer(
                     event.results[0],
-                    format!("{}()", scene.pointer(event.operands[0], "")),
+                    format!("{}()", names.pointer(event.operands[0], "")),
                     ty,
                 );
             }
@@ -76,18 +79,18 @@ impl<'a> Scene<'a> {
             .iter()
             .chain(&comparison.new.accesses)
         {
-            if scene.accesses.contains_key(&address) {
+            if names.accesses.contains_key(&address) {
                 continue;
             }
-            scene.accesses.insert(address, ty);
+            names.accesses.insert(address, ty);
             for bytes in given().filter(|bytes| ty.bytes() == 8 && bytes.contains_key(&address)) {
-                let (name, source_type) = scene.variable(address, 8);
-                if source_type.map_or(ty == Type::Ptr, |it| scene.pointee(it).is_some()) {
-                    scene.add_pointer(read(bytes, address, ty), name, source_type);
+                let (name, source_type) = names.variable(address, 8);
+                if source_type.map_or(ty == Type::Ptr, |it| names.pointee(it).is_some()) {
+                    names.add_pointer(read(bytes, address, ty), name, source_type);
                 }
             }
         }
-        scene
+        names
     }
 
     fn add_objects(&mut self, comparison: &Comparison) {
@@ -168,7 +171,7 @@ impl<'a> Scene<'a> {
             .parts
             .is_none()
             .then_some((0, &prototype.result));
-        for (first, passed) in result.into_iter().chain(carriers(prototype)) {
+        for (first, passed) in result.into_iter().chain(parameter_positions(prototype)) {
             let name = if std::ptr::eq(passed, &prototype.result) {
                 "result".into()
             } else {
@@ -234,7 +237,8 @@ impl<'a> Scene<'a> {
         )
     }
 
-    /// Of the regions that come before the one named `own`.
+    /// The region that the address is named after. Only pointers that come before the one named
+    /// `own` count, so that no pointer is described by itself.
     pub fn region(&self, address: u64, own: &str) -> Option<&Region> {
         let distance = |region: &&Region| match (region.size, address.wrapping_sub(region.start)) {
             (Some(size), ahead) => (ahead < size.max(1)).then_some(0),
@@ -251,7 +255,7 @@ impl<'a> Scene<'a> {
     }
 
     /// With a size of 0, the outermost thing that starts at the address.
-    pub fn place(&self, region: &Region, address: u64, size: u64) -> Place {
+    pub fn place(&self, region: &Region, address: u64, size: u64) -> NamedObject {
         let name = &region.name;
         let offset = address.wrapping_sub(region.start) as i64;
         let Some((ty, stride)) = region
@@ -263,7 +267,7 @@ impl<'a> Scene<'a> {
             } else {
                 format!("*{name}")
             };
-            return Place {
+            return NamedObject {
                 name,
                 ty: None,
                 offset,
@@ -272,7 +276,7 @@ impl<'a> Scene<'a> {
         };
         match region.size {
             Some(_) => self.descend(name.clone(), ty, offset as u64, size),
-            None if stride == 0 => Place {
+            None if stride == 0 => NamedObject {
                 name: format!("*{name}"),
                 ty: None,
                 offset,
@@ -286,12 +290,20 @@ impl<'a> Scene<'a> {
                     (0, None) if place.name.is_empty() => format!("*{name}"),
                     _ => format!("{name}[{index}]{}", place.name),
                 };
-                Place { name, ..place }
+                NamedObject { name, ..place }
             }
         }
     }
 
-    fn descend(&self, mut name: String, mut ty: TypeRef, mut offset: u64, size: u64) -> Place {
+    /// Goes down through the members and elements of an object to the innermost that holds `size`
+    /// bytes at `offset`.
+    fn descend(
+        &self,
+        mut name: String,
+        mut ty: TypeRef,
+        mut offset: u64,
+        size: u64,
+    ) -> NamedObject {
         let types = &self.declared.types;
         let mut in_union = false;
         while size != 0 || offset != 0 {
@@ -328,7 +340,7 @@ impl<'a> Scene<'a> {
                 _ => break,
             }
         }
-        Place {
+        NamedObject {
             name,
             ty: Some(ty),
             offset: offset as i64,
@@ -342,7 +354,7 @@ impl<'a> Scene<'a> {
         let Some(region) = self.region(address, "") else {
             return (format!("*({cast} *){address:#x}"), None);
         };
-        let Place {
+        let NamedObject {
             name, ty, offset, ..
         } = self.place(region, address, size);
         if offset == 0 && ty.map(|ty| self.declared.types[ty].size).or(region.size) == Some(size) {
@@ -356,7 +368,7 @@ impl<'a> Scene<'a> {
             .is_some_and(|region| self.is_bool_place(&self.place(region, address, 1)))
     }
 
-    fn is_bool_place(&self, place: &Place) -> bool {
+    fn is_bool_place(&self, place: &NamedObject) -> bool {
         !place.in_union
             && place
                 .ty
@@ -366,7 +378,7 @@ impl<'a> Scene<'a> {
     /// The argument and the lowest bit of each.
     pub fn bools_in_arguments(&self) -> Vec<(usize, u64)> {
         let mut bools = Vec::new();
-        for (first, passed) in self.prototype().into_iter().flat_map(carriers) {
+        for (first, passed) in self.prototype().into_iter().flat_map(parameter_positions) {
             for (index, &(offset, size)) in (first..).zip(passed.parts.iter().flatten()) {
                 let is_bool = |at: &u64| {
                     self.is_bool_place(&self.descend(String::new(), passed.ty, offset + at, 1))
@@ -407,7 +419,7 @@ impl<'a> Scene<'a> {
 }
 
 /// Each parameter, with the first scalar of the signature that carries it.
-pub fn carriers(prototype: &Prototype) -> impl Iterator<Item = (usize, &Passed)> {
+pub fn parameter_positions(prototype: &Prototype) -> impl Iterator<Item = (usize, &Passed)> {
     prototype.params.iter().scan(
         usize::from(prototype.result.parts.is_none()),
         |next, passed| {

@@ -1,6 +1,7 @@
 //! Faults in the passes of `vouch_passes::memory`.
 
-use crate::{Fault, drop_insts, edit_insts, rename};
+use crate::Fault;
+use crate::edit::{drop_insts, edit_insts, rename};
 use std::collections::{HashMap, HashSet};
 use vouch_ir::{
     Access, BinaryOp, Cond, EntityRef, Function, Inst, Op, Operand, Type, UnaryOp, Var,

@@ -11,32 +11,34 @@ use vouch_driver::{ASSEMBLY, Error, FRONT_END, catch_panic};
 use vouch_ir::{Function, Globals, verify};
 use vouch_prove::{FunctionReport, Verdict};
 
+/// All that the page shows of one function.
 #[derive(Serialize)]
-pub struct Story<'a> {
+pub struct FunctionView<'a> {
     name: &'a str,
     verdict: &'static str,
     unproved_callee: Option<&'a str>,
     /// Most lines and graphs outlast many passes, so each is stored once.
     lines: IndexSet<Line>,
     graphs: IndexSet<Graph>,
-    stages: Vec<Stage>,
+    stages: Vec<Column>,
 }
 
-/// The front end, a run of a pass, or the assembly.
+/// What one column of the page can show: the front end's IR, a run of a pass, or the assembly.
 #[derive(Default, Serialize)]
-struct Stage {
+struct Column {
     name: &'static str,
     /// The front end and the assembly have none.
     verdict: Option<&'static str>,
     detail: Option<String>,
     evidence: Option<Evidence>,
     /// There is none if the pass left the function as it was, or removed it.
-    code: Option<Code>,
+    code: Option<Listing>,
     removes: bool,
 }
 
+/// The code in a column. Lines and graphs are indices into the function's tables.
 #[derive(Serialize)]
-struct Code {
+struct Listing {
     lines: Vec<usize>,
     /// For each line, where it was in the code before.
     from: Vec<Option<usize>>,
@@ -44,15 +46,15 @@ struct Code {
     placements: Vec<Placement>,
 }
 
-pub fn tell<'a>(
+pub fn build<'a>(
     report: &'a FunctionReport,
     history: &History,
     globals: &Globals,
-) -> Result<Story<'a>, Error> {
+) -> Result<FunctionView<'a>, Error> {
     let is_refuted = report
         .failures()
         .any(|result| matches!(result.verdict, Verdict::Refuted(_)));
-    let mut story = Story {
+    let mut view = FunctionView {
         name: &report.name,
         verdict: match (report.is_proved(), is_refuted) {
             (true, _) => "proved",
@@ -67,11 +69,11 @@ pub fn tell<'a>(
 
     let mut latest = &history.start;
     let mut rows = Vec::new();
-    let code = Some(story.code(FRONT_END, latest, globals, &mut rows));
-    story.stages.push(Stage {
+    let code = Some(view.code(FRONT_END, latest, globals, &mut rows));
+    view.stages.push(Column {
         name: FRONT_END,
         code,
-        ..Stage::default()
+        ..Column::default()
     });
     for RecordedRun {
         pass,
@@ -83,10 +85,10 @@ pub fn tell<'a>(
     {
         let code = after
             .as_ref()
-            .map(|after| story.code(pass, after, globals, &mut rows));
+            .map(|after| view.code(pass, after, globals, &mut rows));
         let detail = verdict.detail().map(Into::into);
         let verdict = Some(verdict.word());
-        story.stages.push(Stage {
+        view.stages.push(Column {
             name: pass,
             verdict,
             detail,
@@ -102,24 +104,24 @@ pub fn tell<'a>(
         })?;
         let (lines, from) = printed
             .into_iter()
-            .map(|(line, row)| (story.lines.insert_full(line).0, row))
+            .map(|(line, row)| (view.lines.insert_full(line).0, row))
             .unzip();
-        let code = Some(Code {
+        let code = Some(Listing {
             lines,
             from,
             graph: None,
             placements: Vec::new(),
         });
-        story.stages.push(Stage {
+        view.stages.push(Column {
             name: ASSEMBLY,
             code,
-            ..Stage::default()
+            ..Column::default()
         });
     }
-    Ok(story)
+    Ok(view)
 }
 
-impl Story<'_> {
+impl FunctionView<'_> {
     /// `rows` are those of the code before, and become this code's.
     fn code(
         &mut self,
@@ -127,13 +129,13 @@ impl Story<'_> {
         function: &Function,
         globals: &Globals,
         rows: &mut Vec<Row>,
-    ) -> Code {
+    ) -> Listing {
         let new = listing::rows(function, globals);
         let from = lineage::ancestors(rows, &new);
         // A planted fault may leave what no analysis can read.
         let is_well_formed = verify::function(function, globals).is_ok();
         let is_placing = is_well_formed && pass == "phi-insert";
-        let code = Code {
+        let code = Listing {
             lines: new
                 .iter()
                 .map(|row| self.lines.insert_full(row.line.clone()).0)

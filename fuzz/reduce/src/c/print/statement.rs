@@ -1,7 +1,9 @@
 //! Statements as formatted C.
 
-use super::print::Printer;
-use vouch_front::ast::*;
+use super::Printer;
+use vouch_front::ast::{
+    AsmStatement, Block, BlockItem, Expr, For, Label, LabelKind, Stmt, StmtKind,
+};
 
 impl Printer<'_> {
     pub fn block(&mut self, block: &Block) {
@@ -22,8 +24,8 @@ impl Printer<'_> {
         }
     }
 
-    /// The statement that another controls, and the word that continues that other. Only a simple statement goes
-    /// without braces, so no `else` dangles.
+    /// The statement that another controls, and the word that continues that other. Only a simple
+    /// statement goes without braces, so no `else` dangles.
     fn body(&mut self, stmt: &Stmt, next: Option<&str>) {
         use StmtKind::*;
         match &stmt.kind {
@@ -36,10 +38,14 @@ impl Printer<'_> {
                 self.line();
                 self.statement(stmt);
                 self.depth -= 1;
-                next.iter().for_each(|_| self.line());
+                if next.is_some() {
+                    self.line();
+                }
             }
         }
-        next.iter().for_each(|next| self.word(next));
+        if let Some(next) = next {
+            self.word(next);
+        }
     }
 
     fn headed(&mut self, keyword: &str, value: &Expr) {
@@ -51,7 +57,9 @@ impl Printer<'_> {
 
     fn simple(&mut self, keyword: &str, value: Option<&Expr>) {
         self.put(keyword);
-        value.iter().for_each(|value| self.expression(value));
+        if let Some(value) = value {
+            self.expression(value);
+        }
         self.put(";");
     }
 
@@ -64,7 +72,9 @@ impl Printer<'_> {
             StmtKind::Expr(expr) => self.simple("", Some(expr)),
             StmtKind::Block(block) => self.block(block),
             StmtKind::Labeled { labels, body } => {
-                labels.iter().for_each(|label| self.label(label));
+                for label in labels {
+                    self.label(label);
+                }
                 self.statement(body);
             }
             StmtKind::If { arms, otherwise } => {
@@ -75,9 +85,9 @@ impl Printer<'_> {
                         (index + 1 < arms.len() || otherwise.is_some()).then_some("else"),
                     );
                 }
-                otherwise
-                    .iter()
-                    .for_each(|otherwise| self.body(otherwise, None));
+                if let Some(otherwise) = otherwise {
+                    self.body(otherwise, None);
+                }
             }
             StmtKind::Switch { value, body } => {
                 self.headed("switch", value);

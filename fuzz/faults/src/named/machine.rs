@@ -1,9 +1,12 @@
 //! Faults in `isel` and the passes after it.
 
+use crate::edit::{edit_insts, edit_phis, rename, repair_phis};
 use crate::{Fault, frame};
-use crate::{edit_insts, edit_phis, mend_phis, rename};
 use std::collections::BTreeSet;
-use vouch_ir::*;
+use vouch_ir::{
+    Block, Function, Home, Inst, Op, Operand, Reg, RegSet, RvCond, RvLoad, RvOp, SecondaryMap,
+    Type, Var,
+};
 
 faults! {
     "unrewound" in "rewind", "the counter's new value is taken for its old one"
@@ -68,7 +71,7 @@ faults! {
         => shorten_copies;
 }
 
-pub fn replace_op(function: &mut Function, right: RvOp, wrong: RvOp) {
+fn replace_op(function: &mut Function, right: RvOp, wrong: RvOp) {
     edit_insts(function, |inst, _| {
         if inst.op == Op::Rv(right) {
             inst.op = Op::Rv(wrong);
@@ -76,7 +79,7 @@ pub fn replace_op(function: &mut Function, right: RvOp, wrong: RvOp) {
     });
 }
 
-pub fn replace_branches(function: &mut Function, replacements: [(RvCond, RvCond); 2]) {
+fn replace_branches(function: &mut Function, replacements: [(RvCond, RvCond); 2]) {
     edit_insts(function, |inst, _| {
         if let Some(&(_, wrong)) = replacements
             .iter()
@@ -87,7 +90,7 @@ pub fn replace_branches(function: &mut Function, replacements: [(RvCond, RvCond)
     });
 }
 
-pub fn replace_load(function: &mut Function, right: RvLoad, wrong: RvLoad) {
+fn replace_load(function: &mut Function, right: RvLoad, wrong: RvLoad) {
     edit_insts(function, |inst, _| match &mut inst.op {
         Op::RvLoad { op, .. } if *op == right => *op = wrong,
         _ => {}
@@ -95,12 +98,12 @@ pub fn replace_load(function: &mut Function, right: RvLoad, wrong: RvLoad) {
 }
 
 /// Undoes the splitting of each edge whose block holds nothing but parallel copies.
-pub fn hoist_edge_copies(function: &mut Function) {
+fn hoist_edge_copies(function: &mut Function) {
     let mut predecessors = SecondaryMap::<Block, Vec<Block>>::new();
     for &block in &function.layout {
-        function
-            .successors(block)
-            .for_each(|successor| predecessors[successor].push(block));
+        for successor in function.successors(block) {
+            predecessors[successor].push(block);
+        }
     }
     for edge in function.layout.clone() {
         let &[source] = &predecessors[edge][..] else {
@@ -121,8 +124,9 @@ pub fn hoist_edge_copies(function: &mut Function) {
     }
 }
 
-/// Redoes the pass naively, in the blocks whose parallel copies all go to registers and so need no temporary.
-pub fn copy_in_order(before: &Function, after: &mut Function) {
+/// Redoes the pass naively, in the blocks whose parallel copies all go to registers and so need no
+/// temporary.
+fn copy_in_order(before: &Function, after: &mut Function) {
     for &block in &before.layout {
         let insts = &before.blocks[block].insts;
         let copies = insts.iter().filter(|inst| inst.op == Op::ParallelCopy);
@@ -152,7 +156,7 @@ pub fn copy_in_order(before: &Function, after: &mut Function) {
 }
 
 /// `a <= b` becomes `!(b < a)`.
-pub fn negate_float_comparisons(function: &mut Function) {
+fn negate_float_comparisons(function: &mut Function) {
     for block in function.layout.clone() {
         for inst in std::mem::take(&mut function.blocks[block].insts) {
             let less = match inst.op {
@@ -178,7 +182,7 @@ pub fn negate_float_comparisons(function: &mut Function) {
     }
 }
 
-pub fn drop_sign_extensions(function: &mut Function) {
+fn drop_sign_extensions(function: &mut Function) {
     edit_insts(function, |inst, pool| {
         if inst.op == Op::Rv(RvOp::Addw) && pool.args(inst)[1].as_signed() == Some(0) {
             inst.op = Op::Rv(RvOp::Add);
@@ -186,17 +190,17 @@ pub fn drop_sign_extensions(function: &mut Function) {
     });
 }
 
-pub fn shorten_jump_tables(function: &mut Function) {
+fn shorten_jump_tables(function: &mut Function) {
     edit_insts(function, |inst, pool| {
         if let (Op::JumpTable, [_, .., before_last, last]) = (inst.op, pool.args_mut(inst)) {
             *last = *before_last;
         }
     });
-    mend_phis(function);
+    repair_phis(function);
 }
 
 /// A phi's input from a new block is looked up under the wrong predecessor.
-pub fn mislabel_split_edges(before: &Function, after: &mut Function) {
+fn mislabel_split_edges(before: &Function, after: &mut Function) {
     let params = after.params.clone();
     let is_everywhere = |value: &Operand| value.as_var().is_none_or(|var| params.contains(&var));
     let is_new = |source: Operand| {
@@ -234,7 +238,7 @@ fn callee_saved(function: &Function) -> Vec<Var> {
     assigned(function).into_iter().filter(is_saved).collect()
 }
 
-pub fn keep_in_temporary(function: &mut Function) -> Option<()> {
+fn keep_in_temporary(function: &mut Function) -> Option<()> {
     let &saved = callee_saved(function).first()?;
     let taken = assigned(function);
     let temporary = [5, 6, 7, 28, 29]
@@ -245,7 +249,7 @@ pub fn keep_in_temporary(function: &mut Function) -> Option<()> {
     Some(())
 }
 
-pub fn share_register(function: &mut Function) -> Option<()> {
+fn share_register(function: &mut Function) -> Option<()> {
     let &[.., first, second] = &callee_saved(function)[..] else {
         return None;
     };
@@ -253,7 +257,7 @@ pub fn share_register(function: &mut Function) -> Option<()> {
     Some(())
 }
 
-pub fn share_spill_word(function: &mut Function) -> Option<()> {
+fn share_spill_word(function: &mut Function) -> Option<()> {
     let mut spills = assigned(function)
         .into_iter()
         .filter(|&var| function.vars[var].home == Home::Spill);
@@ -264,7 +268,7 @@ pub fn share_spill_word(function: &mut Function) -> Option<()> {
 }
 
 /// Makes the last branch that does not fall through on its second target do so.
-pub fn flip_without_negating(function: &mut Function) -> Option<()> {
+fn flip_without_negating(function: &mut Function) -> Option<()> {
     let branch = function.layout.windows(2).rev().find_map(|pair| {
         let inst = *function.blocks[pair[0]].insts.last()?;
         (matches!(inst.op, Op::RvBranch(_)) && function.args(&inst)[2] == pair[1].into())
@@ -275,7 +279,7 @@ pub fn flip_without_negating(function: &mut Function) -> Option<()> {
 }
 
 /// A block of moves and a jump counts as empty.
-pub fn skip_moves(function: &mut Function) {
+fn skip_moves(function: &mut Function) {
     let entry = function.entry();
     for (_, data) in function
         .blocks
@@ -291,8 +295,9 @@ pub fn skip_moves(function: &mut Function) {
     }
 }
 
-/// Each load that its own block does not use goes to the end of the block, if it has a store and no event.
-pub fn sink_loads_past_stores(function: &mut Function) {
+/// Each load that its own block does not use goes to the end of the block, if it has a store and no
+/// event.
+fn sink_loads_past_stores(function: &mut Function) {
     for block in function.layout.clone() {
         let mut insts = function.blocks[block].insts.clone();
         if insts.iter().any(|inst| inst.op.is_event())
@@ -316,7 +321,7 @@ pub fn sink_loads_past_stores(function: &mut Function) {
     }
 }
 
-pub fn return_first_input(before: &Function, after: &mut Function) {
+fn return_first_input(before: &Function, after: &mut Function) {
     let last = |function: &Function, block: Block| function.blocks[block].insts.last().copied();
     let is_new = |&block: &Block| last(before, block).is_some_and(|inst| inst.op == Op::Jump);
     let returns: Vec<Inst> = (after.layout.iter().copied().filter(is_new))
@@ -335,7 +340,7 @@ pub fn return_first_input(before: &Function, after: &mut Function) {
     }
 }
 
-pub fn ignore_returned_constants(function: &mut Function) {
+fn ignore_returned_constants(function: &mut Function) {
     let mut first = None;
     for &block in &function.layout {
         if let [
@@ -350,7 +355,7 @@ pub fn ignore_returned_constants(function: &mut Function) {
     }
 }
 
-pub fn shorten_copies(before: &Function, after: &mut Function) {
+fn shorten_copies(before: &Function, after: &mut Function) {
     for (_, data) in after
         .blocks
         .iter_mut()
@@ -360,7 +365,7 @@ pub fn shorten_copies(before: &Function, after: &mut Function) {
     }
 }
 
-pub fn test_neighbouring_bits(before: &Function, after: &mut Function) {
+fn test_neighbouring_bits(before: &Function, after: &mut Function) {
     edit_insts(after, |inst, pool| {
         if inst.op == Op::Rv(RvOp::Sll)
             && !before.vars.is_valid(pool.results(inst)[0])
@@ -371,7 +376,7 @@ pub fn test_neighbouring_bits(before: &Function, after: &mut Function) {
     });
 }
 
-pub fn read_through_calls(function: &mut Function) {
+fn read_through_calls(function: &mut Function) {
     let Function { blocks, pool, .. } = function;
     for data in blocks.values() {
         let mut copies: Vec<(Var, Var)> = Vec::new();
@@ -396,7 +401,7 @@ pub fn read_through_calls(function: &mut Function) {
     }
 }
 
-pub fn forget_to_rewind(before: &Function, after: &mut Function) {
+fn forget_to_rewind(before: &Function, after: &mut Function) {
     edit_insts(after, |inst, pool| {
         if pool
             .results(inst)

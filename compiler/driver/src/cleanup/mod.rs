@@ -1,0 +1,15 @@
+//! Makes sure that no temporary file, scratch folder or child process outlives the work that needed
+//! it.
+//!
+//! Each is a [`Leftover`], held by a [`Tracked`], which undoes it when it is dropped or when a
+//! signal ends the process. [`Scratch`] and [`TrackedChild`] are the two usual kinds.
+
+mod child;
+mod leftover;
+mod scratch;
+mod signals;
+
+pub use child::TrackedChild;
+pub use leftover::Leftover;
+pub use scratch::Scratch;
+pub use signals::{Tracked, stop_gracefully, yield_to_signal};
