@@ -260,8 +260,7 @@ fn extended_identifier(text: &[u8], names: &mut Names) -> Option<(Name, usize)> 
         name.push(character);
         length += size;
     }
-    let is_combining = |c: char| matches!(u32::from(c), 0x300..=0x36F | 0x1DC0..=0x1DFF | 0x20D0..=0x20FF | 0xFE20..=0xFE2F);
-    // C17 D.2.
+
     (length > 0 && !name.starts_with(is_combining)).then(|| (names.intern(name.as_bytes()), length))
 }
 
@@ -270,6 +269,12 @@ fn identifier_character(text: &[u8]) -> Option<(char, usize)> {
     let first =
         universal_character(text).or_else(|| utf8_character(text).map(|c| (c, c.len_utf8())));
     first.filter(|&(character, _)| is_in_identifier(character))
+}
+
+/// C17 D.2.
+fn is_combining(character: char) -> bool {
+    matches!(u32::from(character),
+0x300..=0x36F | 0x1DC0..=0x1DFF | 0x20D0..=0x20FF | 0xFE20..=0xFE2F)
 }
 
 fn utf8_character(text: &[u8]) -> Option<char> {

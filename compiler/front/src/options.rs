@@ -174,12 +174,12 @@ impl Options {
     }
 
     /// Whether a function with a standard name may be taken for the library's.
-    pub fn knows_library(&self) -> bool {
+    pub(crate) fn knows_library(&self) -> bool {
         !self.freestanding && !self.no_builtin
     }
 
     /// Whether `inline` and `extern inline` have their meanings from before C99.
-    pub fn has_gnu89_inline(&self) -> bool {
+    pub(crate) fn has_gnu89_inline(&self) -> bool {
         self.gnu89_inline || self.standard == Standard::C89
     }
 }

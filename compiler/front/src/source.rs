@@ -189,7 +189,7 @@ impl SourceMap {
     }
 
     /// Whether the span is spelt in a system header.
-    pub fn is_system(&self, span: Span) -> bool {
+    pub(crate) fn is_system(&self, span: Span) -> bool {
         self.presumed(span.position)
             .is_some_and(|presumed| presumed.system)
     }

@@ -21,7 +21,8 @@ pub struct InlineAsm {
 pub enum AsmPiece {
     /// Printed as it is.
     Text(String),
-    /// An operand, counting the outputs and then the inputs, with gcc's modifier letter if it has one.
+    /// An operand, counting the outputs and then the inputs, with gcc's modifier letter if it has
+    /// one.
     Operand(usize, Option<char>),
     /// `%=`: a number that no other copy of the statement has.
     UniqueNumber,

@@ -245,7 +245,8 @@ impl Dominators {
         (start..end).contains(&self.spans[block.index()].0)
     }
 
-    /// For each block, the joins where its dominance ends. Their number is quadratic in the depth of nested loops.
+    /// For each block, the joins where its dominance ends. Their number is quadratic in the depth
+    /// of nested loops.
     pub fn frontiers(&self, cfg: &Cfg) -> Lists<Block, Block> {
         let mut pairs = Vec::new();
         let mut last_join = vec![None; self.parents.len()];

@@ -19,8 +19,8 @@ pub struct Codegen {
     pub null_is_valid: bool,
 }
 
-/// How much of the floating-point flags and rounding mode is behaviour, from least to most. It concerns the operations
-/// that [may raise a flag](crate::Function::may_raise_flag).
+/// How much of the floating-point flags and rounding mode is behaviour, from least to most. It
+/// concerns the operations that [may raise a flag](crate::Function::may_raise_flag).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum FloatEnvironment {
@@ -31,12 +31,14 @@ pub enum FloatEnvironment {
     /// be removed if its result is unused or has already been computed.
     #[default]
     Trapping,
-    /// Any event may read the flags or set the rounding mode, so every operation runs, in its place and order.
+    /// Any event may read the flags or set the rounding mode, so every operation runs, in its place
+    /// and order.
     Accessed,
 }
 
 impl Codegen {
-    /// Whether code that was written for `other` keeps its meaning in a function with these settings.
+    /// Whether code that was written for `other` keeps its meaning in a function with these
+    /// settings.
     pub fn subsumes(self, other: Codegen) -> bool {
         self.float_environment >= other.float_environment
             && self.null_is_valid >= other.null_is_valid

@@ -23,15 +23,16 @@ pub struct Function {
     pub symbol: Symbol,
     /// How its parameters and results are passed.
     pub signature: Arc<Signature>,
-    /// The variables that receive the parameters. Reading any other before it is assigned is ill-formed until
-    /// `regalloc`, and gives an arbitrary value from then on.
+    /// The variables that receive the parameters. Reading any other before it is assigned is
+    /// ill-formed until `regalloc`, and gives an arbitrary value from then on.
     pub params: Vec<Var>,
     /// How far it has been lowered, which decides the opcodes and variables that it may use.
     pub stage: Stage,
     /// Whether it is in SSA form: each virtual variable has one definition, which dominates its
     /// uses.
     pub is_ssa: bool,
-    /// The live blocks in the order that they print in. The first is the entry, and has no predecessor.
+    /// The live blocks in the order that they print in. The first is the entry, and has no
+    /// predecessor.
     pub layout: Vec<Block>,
     /// A block that is not in `layout` has been deleted, and has no instructions.
     pub blocks: PrimaryMap<Block, BlockData>,
@@ -75,8 +76,9 @@ pub enum Stage {
     /// and stack variables that the ABI gives them. Elsewhere only copies and phis name stack
     /// variables. `sp` is not named, and callee-saved registers are not yet preserved.
     Allocated,
-    /// After `frame`: only registers, and no slots, phis or parallel copies. Parameters and arguments list just those
-    /// in registers; the others are in memory. The function keeps every rule of the ABI.
+    /// After `frame`: only registers, and no slots, phis or parallel copies. Parameters and
+    /// arguments list just those in registers; the others are in memory. The function keeps every
+    /// rule of the ABI.
     Framed,
 }
 
@@ -115,7 +117,8 @@ pub struct VarData {
     pub name: Option<NameRef>,
 }
 
-/// Where a variable lives. The last three are *stack variables*: 8-byte words that `frame` turns into memory.
+/// Where a variable lives. The last three are *stack variables*: 8-byte words that `frame` turns
+/// into memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Home {
     /// A virtual register, which `regalloc` has yet to place.
@@ -126,8 +129,8 @@ pub enum Home {
     Spill,
     /// The parameter at this offset from `sp` at entry. No two variables have the same offset.
     Incoming(u32),
-    /// The argument at this offset from `sp` at a call. Variables with the same offset are the same word. Calls,
-    /// helpers and stack operations leave it arbitrary.
+    /// The argument at this offset from `sp` at a call. Variables with the same offset are the same
+    /// word. Calls, helpers and stack operations leave it arbitrary.
     Outgoing(u32),
 }
 
@@ -136,7 +139,8 @@ pub enum Home {
 pub struct SlotData {
     /// In bytes.
     pub size: u64,
-    /// At most 16, as the stack is. For more, the front end takes a larger slot and rounds the address.
+    /// At most 16, as the stack is. For more, the front end takes a larger slot and rounds the
+    /// address.
     pub align: u8,
     /// What the text form calls it.
     pub name: Option<NameRef>,
@@ -153,7 +157,8 @@ pub struct Frame {
     pub slots: Vec<(Slot, i64)>,
     /// Where `ra` and the callee-saved registers are saved, from `sp` at entry.
     pub saves: Vec<(Reg, i64)>,
-    /// Where `s0` points, from `sp` at entry, in a function that [keeps a frame pointer](Function::keeps_frame_pointer).
+    /// Where `s0` points, from `sp` at entry, in a function that [keeps a frame
+    /// pointer](Function::keeps_frame_pointer).
     pub pointer: i64,
 }
 
@@ -167,7 +172,8 @@ entity_impl!(NameRef);
 pub struct Name {
     /// Without a sigil or quotes.
     pub text: Arc<str>,
-    /// It was read from IR text and prints as it is. Other names print with their index, as in `%x.70`.
+    /// It was read from IR text and prints as it is. Other names print with their index, as in
+    /// `%x.70`.
     pub verbatim: bool,
 }
 
@@ -317,7 +323,8 @@ impl Function {
             && self.insts().any(|inst| self.returns_twice(inst))
     }
 
-    /// Whether the instruction raises a floating-point flag on some operands, in a function where that matters.
+    /// Whether the instruction raises a floating-point flag on some operands, in a function where
+    /// that matters.
     pub fn may_raise_flag(&self, inst: &Inst) -> bool {
         use UnaryOp::*;
         let may_raise = match inst.op {
@@ -338,7 +345,8 @@ impl Function {
         may_raise && self.codegen.float_environment != FloatEnvironment::Ignored
     }
 
-    /// Whether it is a floating-point operation that must run where it stands, even if its result is known or unused.
+    /// Whether it is a floating-point operation that must run where it stands, even if its result
+    /// is known or unused.
     #[inline]
     pub fn is_pinned(&self, inst: &Inst) -> bool {
         self.codegen.float_environment == FloatEnvironment::Accessed && self.may_raise_flag(inst)
@@ -365,9 +373,9 @@ impl Function {
         }
     }
 
-    /// The registers that a machine instruction leaves arbitrary, other than its results. Calls and helpers read their
-    /// arguments first; no operand of any other instruction may be in this set, except that a copy or a load may put its
-    /// result there.
+    /// The registers that a machine instruction leaves arbitrary, other than its results. Calls and
+    /// helpers read their arguments first; no operand of any other instruction may be in this set,
+    /// except that a copy or a load may put its result there.
     pub fn clobbers(&self, inst: &Inst) -> RegSet {
         const SCRATCH: RegSet = RegSet::EMPTY.with(Reg::SCRATCH);
         let args = self.args(inst);
@@ -387,7 +395,8 @@ impl Function {
         }
     }
 
-    /// Whether the two are the same code on the same variables and slots, whatever their source locations.
+    /// Whether the two are the same code on the same variables and slots, whatever their source
+    /// locations.
     pub fn same_code(&self, other: &Function) -> bool {
         let same_var = |var: Var| {
             let shape =

@@ -1,7 +1,8 @@
 //! Instructions, and the pool that holds their operands.
 
 use crate::{Block, Loc, Op, Operand, Var};
-/// An instruction. Read its operands with [`Function::args`](crate::Function::args) and [`Function::results`](crate::Function::results).
+/// An instruction. Read its operands with [`Function::args`](crate::Function::args) and
+/// [`Function::results`](crate::Function::results).
 ///
 /// A copy of this value shares its operands with the original, so duplicate an instruction with
 /// [`Pool::inst`].
@@ -15,7 +16,8 @@ pub struct Inst {
     args: PoolRange,
 }
 
-/// The operands of a function's instructions. It is apart from the blocks so that both can be borrowed at once.
+/// The operands of a function's instructions. It is apart from the blocks so that both can be
+/// borrowed at once.
 #[derive(Clone, Debug, Default)]
 pub struct Pool {
     results: Vec<Var>,

@@ -70,6 +70,8 @@
 //! This crate evaluates nothing. The passes, the interpreter and the validator each implement the
 //! arithmetic for themselves, so that a mistake in one is caught by the others.
 
+#![deny(missing_docs)]
+
 pub mod cfg;
 pub mod dot;
 pub mod text;

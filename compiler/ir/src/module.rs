@@ -27,9 +27,11 @@ pub struct Module {
 pub struct Globals {
     /// Never renumbered: a symbol whose definition is dropped stays as a declaration.
     pub symbols: PrimaryMap<Symbol, Global>,
-    /// The code may go into a shared library, where another module can replace any symbol of default visibility.
+    /// The code may go into a shared library, where another module can replace any symbol of
+    /// default visibility.
     pub pic: bool,
-    /// The code goes into an executable that is linked at a fixed address, so it needs no global offset table.
+    /// The code goes into an executable that is linked at a fixed address, so it needs no global
+    /// offset table.
     pub fixed_address: bool,
     /// Machine code may access memory at any alignment, as `-mno-strict-align` allows.
     pub misaligned_access: bool,
@@ -72,7 +74,8 @@ pub struct Global {
     pub retained: bool,
     /// For thread-local data: a model at least this direct may be used.
     pub tls_model: TlsModel,
-    /// Calls to it in another module go through the global offset table, and so are never bound lazily.
+    /// Calls to it in another module go through the global offset table, and so are never bound
+    /// lazily.
     pub no_plt: bool,
 }
 
@@ -121,7 +124,8 @@ pub enum Linkage {
     Weak,
     /// Zeroed data that the linker merges with others of its name.
     Common,
-    /// An inline definition: it may be inlined, but is not emitted, and calls go to a definition elsewhere.
+    /// An inline definition: it may be inlined, but is not emitted, and calls go to a definition
+    /// elsewhere.
     Inline,
 }
 
@@ -189,8 +193,9 @@ impl Global {
         }
     }
 
-    /// The C library gives some of its thread-local objects no symbol, but a function that returns their address and
-    /// does nothing else. Such an object is external data, named after that function with `()`.
+    /// The C library gives some of its thread-local objects no symbol, but a function that returns
+    /// their address and does nothing else. Such an object is external data, named after that
+    /// function with `()`.
     pub fn accessor(&self) -> Option<&str> {
         let is_foreign =
             self.thread_local && matches!(self.definition, Definition::ExternalData { .. });

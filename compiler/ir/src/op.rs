@@ -1,9 +1,10 @@
 //! The opcodes, their operands and their meaning.
 //!
-//! There is no `undef` and no poison: every arithmetic operation is total. Its `strict` flag says that C leaves some
-//! inputs undefined, and on those execution is undefined at once. A pass that moves an operation to where it might
-//! not have run clears the flag. Every NaN that arithmetic makes is RISC-V's canonical one, and
-//! [`crate::FloatEnvironment`] says how floats round and whether their flags count.
+//! There is no `undef` and no poison: every arithmetic operation is total. Its `strict` flag says
+//! that C leaves some inputs undefined, and on those execution is undefined at once. A pass that
+//! moves an operation to where it might not have run clears the flag. Every NaN that arithmetic
+//! makes is RISC-V's canonical one, and [`crate::FloatEnvironment`] says how floats round and
+//! whether their flags count.
 
 use crate::{Helper, RvCond, RvLoad, RvOp, RvStore, Type};
 use cranelift_entity::entity_impl;
@@ -26,11 +27,13 @@ entity_impl!(AsmRef);
 /// instruction reads all its arguments before it writes any result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
-    /// `x = a`. After `isel` it also loads constants and addresses, and moves to and from stack variables.
+    /// `x = a`. After `isel` it also loads constants and addresses, and moves to and from stack
+    /// variables.
     Copy,
     /// `x, y, ... = a, b, ...`, all at once.
     ParallelCopy,
-    /// `x = predecessor, a, predecessor, b, ...`, each predecessor once. The phis that open a block act at once.
+    /// `x = predecessor, a, predecessor, b, ...`, each predecessor once. The phis that open a block
+    /// act at once.
     Phi,
 
     /// Generic. `x = a, b`, all of one type.
@@ -49,14 +52,16 @@ pub enum Op {
     },
     /// Generic. `x = a, b`: 1 or 0, in any integer type. Pointers compare by address alone.
     Compare(Cond),
-    /// Generic. `x = condition, a, b`: `a` if the integer or pointer `condition` is not zero, else `b`.
+    /// Generic. `x = condition, a, b`: `a` if the integer or pointer `condition` is not zero, else
+    /// `b`.
     Select,
     /// Generic. `p = pointer, offset`, with an `i64` offset. It wraps, and keeps the object.
     PtrAdd,
     /// Generic. `x = low, high`: the `f128` with these two `i64` halves.
     JoinF128,
 
-    /// Generic. `x = address`. Undefined unless it is aligned, and lies in a live object that the pointer may access.
+    /// Generic. `x = address`. Undefined unless it is aligned, and lies in a live object that the
+    /// pointer may access.
     Load(Access),
     /// Generic. `address, value`. Undefined as a load is, and on a constant object.
     Store(Access),
@@ -72,14 +77,15 @@ pub enum Op {
         /// What the destination must be a multiple of.
         align: u8,
     },
-    /// Generic. `slot`: makes it live, with arbitrary bytes. A slot that has any marker is dead at entry; one that has
-    /// none is live throughout.
+    /// Generic. `slot`: makes it live, with arbitrary bytes. A slot that has any marker is dead at
+    /// entry; one that has none is live throughout.
     LifetimeStart,
     /// Generic. `slot`: makes it dead.
     LifetimeEnd,
     /// Generic. `pointer, subject`, with a constant `i64` subject. It does nothing.
     Promise(Promise),
-    /// `p =`: the address of the first variadic argument. The others follow as the ABI lays them out. Gone after `frame`.
+    /// `p =`: the address of the first variadic argument. The others follow as the ABI lays them
+    /// out. Gone after `frame`.
     VaStart,
 
     /// An event. `results = callee, arguments`.
@@ -101,9 +107,10 @@ pub enum Op {
 
     /// Machine. `x = a` or `x = a, b`: see [`RvOp`].
     Rv(RvOp),
-    /// Machine. `x = base, offset`, with a constant offset of 12 signed bits. The base is a register or the constant
-    /// 0; or a slot or a symbol, with an offset of 0. Unless it is volatile or [`crate::Globals::misaligned_access`] is
-    /// set, it is undefined at an address that is not a multiple of its size.
+    /// Machine. `x = base, offset`, with a constant offset of 12 signed bits. The base is a
+    /// register or the constant 0; or a slot or a symbol, with an offset of 0. Unless it is
+    /// volatile or [`crate::Globals::misaligned_access`] is set, it is undefined at an address that
+    /// is not a multiple of its size.
     RvLoad {
         /// The width, and how the value fills the register.
         op: RvLoad,
@@ -117,14 +124,16 @@ pub enum Op {
         /// Whether it is an event.
         volatile: bool,
     },
-    /// Machine. `results = arguments`: a call to a runtime routine that stands for an opcode. It is not an event.
+    /// Machine. `results = arguments`: a call to a runtime routine that stands for an opcode. It is
+    /// not an event.
     Helper(Helper),
 
     /// `target`.
     Jump,
     /// Generic. `condition, if_not_zero, if_zero`, on an integer or a pointer.
     Branch,
-    /// Generic. `value, default, constant, target, constant, target, ...`, with distinct integer constants.
+    /// Generic. `value, default, constant, target, constant, target, ...`, with distinct integer
+    /// constants.
     Switch,
     /// Machine. `a, b, if_true, if_false`.
     RvBranch(RvCond),
@@ -148,7 +157,8 @@ impl Op {
         )
     }
 
-    /// Whether it calls a function or a runtime routine, and so overwrites the caller-saved registers.
+    /// Whether it calls a function or a runtime routine, and so overwrites the caller-saved
+    /// registers.
     pub const fn is_call(self) -> bool {
         matches!(self, Op::Call(_) | Op::Helper(_))
     }
@@ -179,7 +189,8 @@ impl Op {
 /// How a generic load or store accesses memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
-    /// What the address must be a multiple of, at most 16. It may be less than the size of the access, or more.
+    /// What the address must be a multiple of, at most 16. It may be less than the size of the
+    /// access, or more.
     pub align: u8,
     /// A volatile access is an event.
     pub volatile: bool,
@@ -196,18 +207,21 @@ pub enum Promise {
     NonNull,
     /// The pointer is the function's own `restrict` parameter, whose position is the subject.
     Restrict,
-    /// The pointer comes from any other `restrict` object, which the subject tells apart from the rest.
+    /// The pointer comes from any other `restrict` object, which the subject tells apart from the
+    /// rest.
     LocalRestrict,
-    /// A scalar of some type is about to be accessed at the address. The subject's low byte is its size, and the rest
-    /// stands for the type.
+    /// A scalar of some type is about to be accessed at the address. The subject's low byte is its
+    /// size, and the rest stands for the type.
     Typed,
-    /// As [`Promise::Typed`] or [`Promise::Opaque`], of an object that the source names, so it is true as it stands.
+    /// As [`Promise::Typed`] or [`Promise::Opaque`], of an object that the source names, so it is
+    /// true as it stands.
     Declared,
     /// As [`Promise::Typed`], where the subject stands for a member of a structure.
     Member,
     /// Anything else, which the subject stands for.
     Opaque,
-    /// Not a promise but a licence: of the eight bytes at the address, the bits that the subject has set are padding.
+    /// Not a promise but a licence: of the eight bytes at the address, the bits that the subject
+    /// has set are padding.
     Padding,
 }
 
@@ -298,12 +312,14 @@ pub enum UnaryOp {
     SIntToFloat,
     /// From an unsigned `i32` or `i64`.
     UIntToFloat,
-    /// To `i32` or `i64`, towards zero, saturating. A NaN counts as positive infinity, except that an `f128` one counts
-    /// as the infinity of its sign, as in libgcc. Strict: undefined on a NaN, or if the rounded value does not fit.
+    /// To `i32` or `i64`, towards zero, saturating. A NaN counts as positive infinity, except that
+    /// an `f128` one counts as the infinity of its sign, as in libgcc. Strict: undefined on a NaN,
+    /// or if the rounded value does not fit.
     FloatToSInt,
     /// As `FloatToSInt`, to an unsigned integer.
     FloatToUInt,
-    /// To another float type. A NaN that widens to `f128` is made quiet but keeps its sign and payload, as in libgcc.
+    /// To another float type. A NaN that widens to `f128` is made quiet but keeps its sign and
+    /// payload, as in libgcc.
     FloatResize,
     /// Flips the sign bit and changes nothing else, even of a NaN.
     FNeg,
@@ -377,14 +393,16 @@ pub enum AtomicOp {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
 #[strum(serialize_all = "lowercase")]
 pub enum StackOp {
-    /// `p = size`: a new object of `i64` size, aligned to 16, that lives until a `Restore` to an earlier mark or the
-    /// return. After `frame` it lowers `sp` by a multiple of 16, and lies above the outgoing arguments.
+    /// `p = size`: a new object of `i64` size, aligned to 16, that lives until a `Restore` to an
+    /// earlier mark or the return. After `frame` it lowers `sp` by a multiple of 16, and lies above
+    /// the outgoing arguments.
     Allocate,
     /// `mark =`: a pointer that records how much has been allocated.
     Save,
     /// `mark`: frees what was allocated since that `Save`. After `frame` it sets `sp`.
     Restore,
-    /// `p =`: the frame pointer. The return address lies 8 bytes below it, and the caller's frame pointer 16.
+    /// `p =`: the frame pointer. The return address lies 8 bytes below it, and the caller's frame
+    /// pointer 16.
     FrameAddress,
     /// `p =`: the address that the function will return to.
     ReturnAddress,

@@ -75,7 +75,8 @@ impl Type {
     }
 }
 
-/// A variable, which may be assigned many times. The first 64 of every function are the physical registers.
+/// A variable, which may be assigned many times. The first 64 of every function are the physical
+/// registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Var(u32);
 entity_impl!(Var);
@@ -100,7 +101,8 @@ entity_impl!(Symbol);
 pub enum Operand {
     /// The value that the variable holds.
     Var(Var),
-    /// The bits of a value of any type but `f128`, zero-extended. A `ptr` constant counts as made from an integer.
+    /// The bits of a value of any type but `f128`, zero-extended. A `ptr` constant counts as made
+    /// from an integer.
     Const(Type, u64),
     /// The address of a slot plus a byte offset.
     Slot(Slot, i64),

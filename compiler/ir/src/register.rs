@@ -23,7 +23,8 @@ impl Reg {
     pub const SP: Reg = Reg::x(2);
     /// `s0`. It holds the entry value of `sp` in a function that has a [`crate::StackOp`].
     pub const FP: Reg = Reg::x(8);
-    /// `t6`, which instructions that print as several may overwrite: see [`crate::Function::clobbers`].
+    /// `t6`, which instructions that print as several may overwrite: see
+    /// [`crate::Function::clobbers`].
     pub const SCRATCH: Reg = Reg::x(31);
     /// `t5`, for the sequences that need another: jump tables and atomics.
     pub const SECOND_SCRATCH: Reg = Reg::x(30);

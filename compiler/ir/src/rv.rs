@@ -206,7 +206,8 @@ impl RvOp {
     }
 }
 
-/// Defines an enum of loads or of stores, each with its mnemonic and the type that it has in memory.
+/// Defines an enum of loads or of stores, each with its mnemonic and the type that it has in
+/// memory.
 macro_rules! accesses {
     ($(#[$doc:meta])* $name:ident { $($op:ident = $mnemonic:literal, $ty:ident;)* }) => {
         $(#[$doc])*
@@ -352,8 +353,9 @@ pub enum Helper {
     #[strum(serialize = "memcpy")] MemCopy,
     /// As [`crate::Op::MemSet`], with no result.
     #[strum(serialize = "memset")] MemSet,
-    /// `p = symbol`: the address of a thread-local symbol. The argument stays a symbol, with offset 0, at every stage.
-    /// If the symbol has an [accessor](crate::Global::accessor), that is called instead.
+    /// `p = symbol`: the address of a thread-local symbol. The argument stays a symbol, with offset
+    /// 0, at every stage. If the symbol has an [accessor](crate::Global::accessor), that is called
+    /// instead.
     #[strum(serialize = "__tls_get_addr")] TlsAddress,
     /// `a + b`
     #[strum(serialize = "__addtf3")] AddF128,

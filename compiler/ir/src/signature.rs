@@ -7,7 +7,8 @@
 
 use crate::{Reg, Type};
 
-/// What the bits of a register or stack word above a narrow value hold. An `f32` in a float register is NaN-boxed.
+/// What the bits of a register or stack word above a narrow value hold. An `f32` in a float
+/// register is NaN-boxed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Extension {
     /// Anything.
@@ -26,7 +27,8 @@ pub struct AbiValue {
     pub ty: Type,
     /// What the sender must put above a narrow integer, and the receiver may rely on.
     pub extension: Extension,
-    /// The first half of a value aligned to 16 bytes: aligned on the stack, and in an even register if variadic.
+    /// The first half of a value aligned to 16 bytes: aligned on the stack, and in an even register
+    /// if variadic.
     pub starts_aligned_pair: bool,
 }
 
@@ -50,8 +52,9 @@ pub struct Signature {
     pub results: Vec<AbiValue>,
     /// For a variadic function, how many of `params` are fixed.
     pub fixed_params: Option<usize>,
-    /// The call may return again later, as `setjmp` does: memory is then as it is at that time, virtual variables and
-    /// callee-saved registers are as they were at the call, and variables on the stack keep what was last written.
+    /// The call may return again later, as `setjmp` does: memory is then as it is at that time,
+    /// virtual variables and callee-saved registers are as they were at the call, and variables on
+    /// the stack keep what was last written.
     pub returns_twice: bool,
 }
 
@@ -107,7 +110,8 @@ impl AbiAssigner {
             .map(|index| Reg::x(Self::FIRST_ARGUMENT_REG + index))
     }
 
-    /// Where the first variadic argument lies, from `sp` at entry, once the free registers are saved just below it.
+    /// Where the first variadic argument lies, from `sp` at entry, once the free registers are
+    /// saved just below it.
     pub fn variadic_offset(&self) -> i64 {
         i64::from(self.stack_bytes) - 8 * self.free_int_regs().len() as i64
     }

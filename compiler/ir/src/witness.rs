@@ -21,8 +21,9 @@ pub struct Witness {
     /// this order, a block for what followed the call and the callee's blocks in their layout; and
     /// its variables and slots as they first appear, parameters first.
     pub entered: Vec<(Block, usize)>,
-    /// Groups of slots that are never live together, and that the old version should keep in one place: the first of
-    /// each, made as large and as well aligned as any. Their lifetime markers go.
+    /// Groups of slots that are never live together, and that the old version should keep in one
+    /// place: the first of each, made as large and as well aligned as any. Their lifetime markers
+    /// go.
     pub overlays: Vec<Vec<Slot>>,
 }
 

@@ -15,7 +15,7 @@ pub struct Expr {
 /// The forms of expression.
 #[derive(Clone, Debug)]
 pub enum ExprKind {
-    /// An identifier. `__func__` and its kin are these too, as are the builtins that are called
+    /// An identifier. `__func__` and the like are these too, as are the builtins that are called
     /// like functions.
     Ident(Name),
     /// The spelling of a preprocessing number, which may be malformed.

@@ -73,7 +73,7 @@ pub struct Qualifiers {
     pub is_atomic: bool,
 }
 
-/// One type specifier (C17 6.7.2). `_Float32` and its kin are not keywords here, but
+/// One type specifier (C17 6.7.2). `_Float32` and the like are not keywords here, but
 /// [`BUILTIN_TYPEDEFS`].
 #[derive(Clone, Debug)]
 pub enum TypeSpecifier {

@@ -1,6 +1,6 @@
-//! Attributes in double brackets (C2x 6.7.12), which gcc 12 takes in every version of C. Unlike GNU
-//! attributes, each is said of exactly what its place names: the declaration that it opens, or the
-//! name or type that it follows.
+//! Attributes in double brackets (C2x 6.7.12), which gcc 12 takes in every version of C. Unlike a
+//! GNU attribute, each applies to exactly what its position says: the declaration that it opens, or
+//! the name or type that it follows.
 
 use super::{Parse, Parser, attribute_name};
 use crate::ast::{Attribute, Expr, ExprKind};

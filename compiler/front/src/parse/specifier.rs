@@ -62,7 +62,7 @@ impl Parser<'_> {
             && (self.peek(1).kind == TokenKind::Ident || self.peek(1).is(Punct::Star))
     }
 
-    /// `_Float64` and its kin are keywords in gcc, so they may follow `_Complex`.
+    /// `_Float64` and the like are keywords in gcc, so they may follow `_Complex`.
     fn at_float_name(&self) -> bool {
         self.names_type(self.token) && self.names.text(self.token.name).starts_with("_Float")
     }

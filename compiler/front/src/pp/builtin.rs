@@ -1,4 +1,4 @@
-//! Macros whose value is computed: `__LINE__`, `__has_include` and their kin.
+//! Macros whose value is computed: `__LINE__`, `__has_include` and the like.
 
 use super::headers::Search;
 use super::{MacroDefinition, Preprocessor};

@@ -1,7 +1,8 @@
-//! The text form, which docs/ir.md describes. Printing, parsing and printing again gives the same text.
+//! The text form, which docs/ir.md describes. Printing, parsing and printing again gives the same
+//! text.
 //!
-//! The printer takes ill-formed functions too, so that errors can show them. The parser checks syntax and names, and
-//! leaves the rest to [`crate::verify`].
+//! The printer takes ill-formed functions too, so that errors can show them. The parser checks
+//! syntax and names, and leaves the rest to [`crate::verify`].
 
 mod labels;
 mod lex;
@@ -16,7 +17,7 @@ pub use labels::{Labels, block_label, slot_label, var_label};
 pub use lex::ParseError;
 pub use parse::parse_module;
 pub use print::print_module;
-pub use print_function::{Printer, print_function, print_inst};
+pub use print_function::{Printer, print_function};
 
 /// The extension of files that hold IR text.
 pub const EXTENSION: &str = "vir";

@@ -32,7 +32,8 @@ pub fn parse_module(source: &[u8]) -> Result<Module, ParseError> {
     Ok(module)
 }
 
-/// Every symbol of the text, numbered in the order of their declarations, so that any may be named ahead of its own.
+/// Every symbol of the text, numbered in the order of their declarations, so that any may be named
+/// ahead of its own.
 pub struct Symbols(FxHashMap<String, Symbol>);
 
 impl Symbols {
@@ -225,7 +226,8 @@ fn chunk(cursor: &mut Cursor, symbols: &Symbols) -> Parsed<(u64, Chunk)> {
     Ok((offset, chunk))
 }
 
-/// An integer may be written signed or unsigned. A float is written in decimal, or as its bits in hexadecimal.
+/// An integer may be written signed or unsigned. A float is written in decimal, or as its bits in
+/// hexadecimal.
 pub fn constant_bits(token: Token, ty: Type) -> Parsed<u64> {
     let text = token.word();
     let bits = match ty {

@@ -1,8 +1,9 @@
-//! From text to IR: a function. Variables, blocks and slots are numbered in the order that they first appear.
+//! From text to IR: a function. Variables, blocks and slots are numbered in the order that they
+//! first appear.
 
 use super::lex::{Cursor, Parsed, Token, TokenKind};
 use super::parse::{Symbols, attribute};
-use super::syntax::{self};
+use super::syntax;
 use crate::{
     AbiValue, Block, BlockData, Extension, Function, Global, Home, Loc, Name, NameRef, Reg,
     SecondaryMap, Signature, Slot, SlotData, Symbol, Type, Var, VarData,
@@ -42,7 +43,8 @@ pub fn function(
     Ok(parser.function)
 }
 
-/// Finds each `%x: type` in the function, so that a variable may be read above the line that assigns it.
+/// Finds each `%x: type` in the function, so that a variable may be read above the line that
+/// assigns it.
 fn annotated_types(tokens: &[Token]) -> Parsed<FxHashMap<String, Type>> {
     let mut types = FxHashMap::default();
     for window in tokens.windows(3).take_while(|window| !window[0].is("}")) {
@@ -317,7 +319,8 @@ fn abi_value(cursor: &mut Cursor) -> Parsed<AbiValue> {
     })
 }
 
-/// `(abi_value [value], ...) [-> abi_value, ...] [returns_twice]`. Each value comes with its parameter's index.
+/// `(abi_value [value], ...) [-> abi_value, ...] [returns_twice]`. Each value comes with its
+/// parameter's index.
 pub(super) fn signature<'a, T>(
     cursor: &mut Cursor<'a>,
     mut value: impl FnMut(&mut Cursor<'a>) -> Parsed<T>,

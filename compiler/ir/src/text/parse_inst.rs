@@ -56,7 +56,8 @@ impl<'a> Parser<'a, '_> {
             .inst(op, &results, &args, location(cursor)?))
     }
 
-    /// `callee signature`. With no `->`, the results have the types of the variables that take them.
+    /// `callee signature`. With no `->`, the results have the types of the variables that take
+    /// them.
     fn call(&mut self, cursor: &mut Cursor<'a>, results: &[Type]) -> Parsed<(Op, Vec<Operand>)> {
         let mut args = vec![
             self.operand(cursor)?

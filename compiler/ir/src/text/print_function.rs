@@ -27,11 +27,6 @@ pub fn print_function(function: &Function, globals: &Globals) -> String {
     text + "}\n"
 }
 
-/// One instruction without its location, in time linear in the function. For many, use [`Printer`].
-pub fn print_inst(function: &Function, globals: &Globals, inst: &Inst) -> String {
-    Printer::new(function, globals).inst(inst)
-}
-
 /// Prints the parts of one function.
 pub struct Printer<'a> {
     function: &'a Function,

@@ -57,7 +57,8 @@ impl Display for Quoted<'_> {
     }
 }
 
-/// A name after its sigil, in quotes unless it is a word. With no sigil, it must not look like a number either.
+/// A name after its sigil, in quotes unless it is a word. With no sigil, it must not look like a
+/// number either.
 pub fn spell(sigil: &str, name: &str) -> String {
     let is_word = !name.is_empty()
         && name

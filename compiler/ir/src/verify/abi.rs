@@ -50,7 +50,10 @@ impl Checker<'_> {
     pub fn helper(&self, helper: Helper, results: &[Var], args: &[Operand]) -> Check {
         let signature = helper.signature();
         if helper == Helper::TlsAddress {
-            let is_symbol = matches!(args, &[Operand::Global(symbol, 0)] if self.globals.symbols[symbol].thread_local);
+            let is_symbol = match *args {
+                [Operand::Global(symbol, 0)] => self.globals.symbols[symbol].thread_local,
+                _ => false,
+            };
             require(
                 is_symbol,
                 "the argument is a thread-local symbol, with no offset",

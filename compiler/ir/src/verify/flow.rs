@@ -104,7 +104,8 @@ fn single_assignment(function: &Function) -> Result<(), Violation> {
 
 fn undominated_reads(function: &Function, cfg: &Cfg, phi_reads: &Lists<Block, Read>) -> Vec<Read> {
     let dominators = Dominators::new(cfg);
-    // A block that assigns each variable. It changes only once the walk has left that block's subtree for good.
+    // A block that assigns each variable. It changes only once the walk has left that block's
+    // subtree for good.
     let mut assigner = vec![None; function.vars.len()];
     function
         .params

@@ -22,7 +22,8 @@ use std::borrow::Cow;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{place}: {message}")]
 pub struct VerifyError {
-    /// The symbol, and the block and the instruction if there are any, as the text form spells them.
+    /// The symbol, and the block and the instruction if there are any, as the text form spells
+    /// them.
     pub place: String,
     /// The rule, in words.
     pub message: String,

@@ -2,7 +2,8 @@ use crate::{EVERYTHING, parse};
 use vouch_ir::text::{parse_module, print_function};
 use vouch_ir::{Block, EntityRef, Function, Operand, Slot, Symbol, Type, Var, verify};
 
-/// Verifies a function with this header, and the lines of `body`, which `|` separates, after `entry:`.
+/// Verifies a function with this header, and the lines of `body`, which `|` separates, after
+/// `entry:`.
 fn verdict(header: &str, body: &str) -> Result<(), verify::VerifyError> {
     let body = body.replace('|', "\n");
     verify::module(&parse(&format!(

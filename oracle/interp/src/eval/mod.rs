@@ -10,7 +10,8 @@ mod rv;
 
 pub use flags::Flag;
 pub(crate) use flags::raised;
-pub use rv::{helper, rv, rv_branch, rv_load};
+pub use rv::{helper, rv};
+pub(crate) use rv::{rv_branch, rv_load};
 
 use crate::UndefinedKind;
 use vouch_ir::{BinaryOp, Cond, Type, UnaryOp};

@@ -17,7 +17,7 @@ use crate::types::Quals;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use vouch_ir::{Op, Operand, Promise, Type};
 
-/// Nothing is said of the members or the padding of a larger object.
+/// The members and the padding of a larger object are not recorded.
 const MOST_DETAILED_BYTES: u64 = 256;
 
 /// What a promise is made of when it concerns no pointer.

@@ -58,9 +58,9 @@ pub fn attribute_kind(name: &str) -> Option<AttributeKind> {
         "tls_model" => AttributeKind::TlsModel,
         "error" => AttributeKind::Forbidden { is_error: true },
         "warning" => AttributeKind::Forbidden { is_error: false },
-        _ if PROMISES.contains(&name) => AttributeKind::Promise,
-        _ if HARMLESS.contains(&name) => AttributeKind::Harmless,
-        _ if UNSUPPORTED.contains(&name) => AttributeKind::Unsupported,
+        _ if is_promise(name) => AttributeKind::Promise,
+        _ if is_harmless(name) => AttributeKind::Harmless,
+        _ if is_unsupported(name) => AttributeKind::Unsupported,
         _ => return None,
     })
 }
@@ -71,74 +71,83 @@ pub fn has_attribute(name: &str) -> bool {
         .is_some_and(|attribute_kind| !matches!(attribute_kind, AttributeKind::Unsupported))
 }
 
-const PROMISES: &[&str] = &[
-    "access",
-    "alloc_align",
-    "alloc_size",
-    "assume_aligned",
-    "const",
-    "leaf",
-    "malloc",
-    "nonnull",
-    "pure",
-    "returns_nonnull",
-];
+fn is_promise(name: &str) -> bool {
+    matches!(
+        name,
+        "access"
+            | "alloc_align"
+            | "alloc_size"
+            | "assume_aligned"
+            | "const"
+            | "leaf"
+            | "malloc"
+            | "nonnull"
+            | "pure"
+            | "returns_nonnull"
+    )
+}
 
 /// These affect only warnings, speed, or instrumentation that we never add.
-const HARMLESS: &[&str] = &[
-    "artificial",
-    "cold",
-    "deprecated",
-    "designated_init",
-    "fallthrough",
-    "flatten",
-    "format",
-    "format_arg",
-    "gcc_struct",
-    "hot",
-    "maybe_unused",
-    "no_address_safety_analysis",
-    "no_icf",
-    "no_instrument_function",
-    "no_profile_instrument_function",
-    "no_sanitize",
-    "no_sanitize_address",
-    "no_sanitize_coverage",
-    "no_sanitize_thread",
-    "no_sanitize_undefined",
-    "no_split_stack",
-    "no_stack_limit",
-    "no_stack_protector",
-    "noclone",
-    "nodiscard",
-    "nonstring",
-    "nothrow",
-    "sentinel",
-    "simd",
-    "stack_protect",
-    "tainted_args",
-    "uninitialized",
-    "unused",
-    "warn_if_not_aligned",
-    "warn_unused_result",
-];
+fn is_harmless(name: &str) -> bool {
+    matches!(
+        name,
+        "artificial"
+            | "cold"
+            | "deprecated"
+            | "designated_init"
+            | "fallthrough"
+            | "flatten"
+            | "format"
+            | "format_arg"
+            | "gcc_struct"
+            | "hot"
+            | "maybe_unused"
+            | "no_address_safety_analysis"
+            | "no_icf"
+            | "no_instrument_function"
+            | "no_profile_instrument_function"
+            | "no_sanitize"
+            | "no_sanitize_address"
+            | "no_sanitize_coverage"
+            | "no_sanitize_thread"
+            | "no_sanitize_undefined"
+            | "no_split_stack"
+            | "no_stack_limit"
+            | "no_stack_protector"
+            | "noclone"
+            | "nodiscard"
+            | "nonstring"
+            | "nothrow"
+            | "sentinel"
+            | "simd"
+            | "stack_protect"
+            | "tainted_args"
+            | "uninitialized"
+            | "unused"
+            | "warn_if_not_aligned"
+            | "warn_unused_result"
+    )
+}
 
 /// These change meaning in ways that we do not implement.
-const UNSUPPORTED: &[&str] = &[
-    "copy",
-    "ifunc",
-    "interrupt",
-    "ms_struct",
-    "naked",
-    "no_reorder",
-    "noinit",
-    "patchable_function_entry",
-    "persistent",
-    "scalar_storage_order",
-    "symver",
-    "target",
-    "target_clones",
-    "unavailable",
-    "vector_size",
-    "zero_call_used_regs",
-];
+fn is_unsupported(name: &str) -> bool {
+    matches!(
+        name,
+        "copy"
+            | "ifunc"
+            | "interrupt"
+            | "ms_struct"
+            | "naked"
+            | "no_reorder"
+            | "noinit"
+            | "patchable_function_entry"
+            | "persistent"
+            | "scalar_storage_order"
+            | "symver"
+            | "target"
+            | "target_clones"
+            | "unavailable"
+            | "vector_size"
+            | "zero_call_used_regs"
+    )
+}

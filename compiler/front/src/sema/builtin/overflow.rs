@@ -1,4 +1,4 @@
-//! `__builtin_add_overflow` and its kin, whose two operands and result may each have any integer
+//! `__builtin_add_overflow` and the like, whose two operands and result may each have any integer
 //! type.
 //!
 //! The result is the exact value wrapped into its type, and overflow means that wrapping changed

@@ -50,7 +50,8 @@ fn float<F: Float>(result: StatusAnd<F>) -> Folded {
 
 /// The nearest float to a decimal or hexadecimal spelling.
 pub fn parse_float(kind: FloatKind, text: &str) -> Option<Number> {
-    in_format!(kind, F => F::from_str_r(text, Round::NearestTiesToEven).ok().map(|result| float(result).value))
+    let round = Round::NearestTiesToEven;
+    in_format!(kind, F => Some(float(F::from_str_r(text, round).ok()?).value))
 }
 
 pub fn infinity(kind: FloatKind) -> u128 {
@@ -62,7 +63,8 @@ pub fn smallest_normal(kind: FloatKind) -> u128 {
 }
 
 pub fn nan(kind: FloatKind, payload: u128, is_quiet: bool) -> u128 {
-    in_format!(kind, F => if is_quiet { F::qnan(Some(payload)) } else { F::snan(Some(payload)) }.to_bits())
+    let payload = Some(payload);
+    in_format!(kind, F => if is_quiet { F::qnan(payload) } else { F::snan(payload) }.to_bits())
 }
 
 pub fn sign_bit(bytes: u64) -> u128 {
@@ -75,7 +77,8 @@ pub fn binary(types: &Types, op: BinaryOp, ty: Ty, a: Number, b: Number) -> Opti
     match (a, b) {
         (Number::Int(a), Number::Int(b)) => int_binary(op, types.shape(ty), a, b),
         (Number::Float(a), Number::Float(b)) => {
-            in_format!(types.float_kind(ty)?, F => float_binary(op, F::from_bits(a), F::from_bits(b)))
+            let kind = types.float_kind(ty)?;
+            in_format!(kind, F => float_binary(op, F::from_bits(a), F::from_bits(b)))
         }
         _ => None,
     }
@@ -161,8 +164,11 @@ pub fn convert(types: &Types, value: Number, from: Ty, to: Ty) -> Folded {
         (Number::Int(value), None) if to.is(Ty::BOOL) => int((value != 0).into(), true),
         (Number::Int(value), None) => int(types.shape(to).wrap(value), true),
         (Number::Int(value), Some(kind)) => {
-            let signed = types.is_signed(from);
-            in_format!(kind, F => float(if signed { F::from_i128(value) } else { F::from_u128(value as u128) }))
+            if types.is_signed(from) {
+                in_format!(kind, F => float(F::from_i128(value)))
+            } else {
+                in_format!(kind, F => float(F::from_u128(value as u128)))
+            }
         }
         (Number::Float(bits), to_kind) => {
             let from_kind = types.float_kind(from).unwrap_or(FloatKind::LongDouble);

@@ -37,8 +37,8 @@ impl Checker<'_> {
         self.constancies.get(&expr).copied().unwrap_or(by_default)
     }
 
-    /// Folding may give back an operand's node as the result, so ask about the operands before this
-    /// is said of it.
+    /// Records the constancy of a result. Folding may reuse an operand's node as the result, so ask
+    /// about the operands first.
     pub fn with_constancy(&mut self, expr: ExprId, constancy: Constancy) -> ExprId {
         if self.constancy(expr) != constancy {
             self.constancies.insert(expr, constancy);
@@ -169,7 +169,10 @@ impl Checker<'_> {
         let ast::ExprKind::Call(callee, _) = &expr.kind else {
             return false;
         };
-        matches!(callee.kind, ast::ExprKind::Ident(name) if self.text(name) == "__builtin_constant_p")
+        match callee.kind {
+            ast::ExprKind::Ident(name) => self.text(name) == "__builtin_constant_p",
+            _ => false,
+        }
     }
 
     /// C17 6.3.2.3p3.

@@ -45,8 +45,7 @@ pub(super) fn symbol_addresses(
     let mut new_literals = literals(new, &new_symbols);
     let same =
         |ours: Symbol, theirs: Symbol| literal(old.globals, ours) == literal(new.globals, theirs);
-    // Those that only the new version names are the same objects as their namesakes, if the old
-    // module has them.
+    // The new version may name literals of the old module that the old version does not.
     old_literals.extend(literals(
         old,
         &layout::symbols(old.globals, old.function, &ours, Follow::of(input)),
@@ -69,8 +68,8 @@ pub(super) fn symbol_addresses(
             theirs.insert(name.clone(), ours[&twin]);
         }
     }
-    // One that has no twin takes the place of its namesake if that is free, so that reading it
-    // shows any difference.
+    // A literal whose contents have changed takes the address of the old one with its name, if
+    // that is free, so that reading it shows the difference.
     let unplaced = new_literals
         .keys()
         .filter(|&name| !theirs.contains_key(name) && old_literals.contains_key(name));
