@@ -187,10 +187,9 @@ impl Source {
             result,
             diagnostics,
             dependencies,
+            lacks_header,
         } = run_phase(FRONT_END, &name, || run(&name, &options))?;
-        let lacks_header = diagnostics
-            .iter()
-            .any(|diagnostic| diagnostic.message.contains("No such file"));
+
         match result {
             Some(result) => Ok(Translated {
                 result,

@@ -62,6 +62,8 @@ pub struct Output<T> {
     pub diagnostics: Vec<Diagnostic>,
     /// The headers that were read, in order, without our own.
     pub dependencies: Vec<Dependency>,
+    /// Whether an included header was not found, which is one of the errors.
+    pub lacks_header: bool,
 }
 
 impl<T> Output<T> {
@@ -77,6 +79,7 @@ impl<T> Output<T> {
             result,
             diagnostics,
             dependencies: std::mem::take(&mut session.dependencies),
+            lacks_header: session.lacks_header,
         }
     }
 
@@ -159,6 +162,7 @@ pub fn parse(
         result,
         diagnostics,
         dependencies,
+        lacks_header,
     } = Output::new(unit, &mut session, options);
     let result = result.map(|unit| Parsed {
         unit,
@@ -169,6 +173,7 @@ pub fn parse(
         result,
         diagnostics,
         dependencies,
+        lacks_header,
     }
 }
 

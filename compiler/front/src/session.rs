@@ -8,4 +8,5 @@ pub struct Session {
     pub sources: SourceMap,
     pub sink: Sink,
     pub dependencies: Vec<Dependency>,
+    pub lacks_header: bool,
 }

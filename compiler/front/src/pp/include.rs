@@ -160,7 +160,10 @@ impl Preprocessor<'_> {
         let name = header.path.display();
         let message = match self.headers.find(header, from, search) {
             Ok(Some(found)) => return self.enter_header(found, at),
-            Ok(None) => format!("{name}: No such file or directory"),
+            Ok(None) => {
+                self.session.lacks_header = true;
+                format!("{name}: No such file or directory")
+            }
             Err(error) => format!("cannot read '{name}': {error}"),
         };
         self.stop(at.unwrap_or_default(), message);

@@ -170,7 +170,7 @@ impl Pair<'_> {
             }
         }
         for (index, shift) in names.bools_in_arguments() {
-            for bits in input.args.get_mut(index).into_iter() {
+            if let Some(bits) = input.args.get_mut(index) {
                 *bits &= !(0xfe << shift);
             }
         }
