@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use vouch_front::limits::SOURCE_BYTES;
 use vouch_front::{Dependency, Diagnostic, Disk, Listing, Output};
 use vouch_ir::{Inst, Module, Op};
-use vouch_riscv::regalloc::asm_fits;
+use vouch_riscv::target::asm_fits;
 use vouch_riscv::target::limits;
 
 /// The path that stands for standard input or output.

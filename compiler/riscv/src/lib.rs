@@ -10,8 +10,3 @@ pub mod isel;
 pub mod opt;
 pub mod regalloc;
 pub mod target;
-
-use vouch_ir::{Reg, RegSet};
-
-/// The registers that a function must give back as it found them.
-const PRESERVED: RegSet = RegSet::CALLEE_SAVED.with(Reg::RA);

@@ -3,7 +3,7 @@
 //! They do not if they lie in different named objects, if only one lies in a private slot, or if their addresses differ
 //! by a constant that keeps them apart. Types and `restrict` play no part.
 
-use super::objects::{Object, Objects};
+use super::points_to::{MemoryObject, PointsTo};
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{
     Access, BinaryOp, Block, Claim, Cond, Expr, Function, Globals, Inst, Op, Operand, SecondaryMap,
@@ -18,38 +18,38 @@ const NEAR: i64 = 1 << 40;
 /// Two sums with the same variables can be compared only where those still hold the same values: not across their
 /// definitions in a loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Sum {
+pub struct Affine {
     pub base: Option<Operand>,
     /// An `i64` or an `i32`, and its scale.
     pub index: Option<(Var, i64)>,
     pub offset: i64,
 }
 
-impl Sum {
-    const ZERO: Sum = Sum {
+impl Affine {
+    const ZERO: Affine = Affine {
         base: None,
         index: None,
         offset: 0,
     };
 
-    fn opaque(var: Var, ty: Type) -> Sum {
+    fn opaque(var: Var, ty: Type) -> Affine {
         match ty {
-            Type::Ptr => Sum {
+            Type::Ptr => Affine {
                 base: Some(var.into()),
-                ..Sum::ZERO
+                ..Affine::ZERO
             },
-            _ => Sum {
+            _ => Affine {
                 index: Some((var, 1)),
-                ..Sum::ZERO
+                ..Affine::ZERO
             },
         }
     }
 
-    pub fn times(self, factor: i64) -> Sum {
+    pub fn times(self, factor: i64) -> Affine {
         let index = self
             .index
             .map(|(var, scale)| (var, scale.wrapping_mul(factor)));
-        Sum {
+        Affine {
             index,
             offset: self.offset.wrapping_mul(factor),
             ..self
@@ -57,11 +57,11 @@ impl Sum {
     }
 
     /// At most one of the two has a base.
-    pub fn plus(self, other: Sum) -> Option<Sum> {
+    pub fn plus(self, other: Affine) -> Option<Affine> {
         let base = self.base.or(other.base);
         let index = self.index.or(other.index);
         let offset = self.offset.wrapping_add(other.offset);
-        (self.index.is_none() || other.index.is_none()).then_some(Sum {
+        (self.index.is_none() || other.index.is_none()).then_some(Affine {
             base,
             index,
             offset,
@@ -96,9 +96,9 @@ impl Sum {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Location {
-    pub address: Sum,
+    pub address: Affine,
     pub bytes: Option<i64>,
-    pub object: Option<Object>,
+    pub object: Option<MemoryObject>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,22 +110,21 @@ pub enum Overlap {
 }
 
 pub struct Aliases<'a> {
-    pub objects: Objects<'a>,
-    sums: SecondaryMap<Var, Option<Sum>>,
+    pub points_to: PointsTo<'a>,
+    affine_forms: SecondaryMap<Var, Option<Affine>>,
 }
 
 impl<'a> Aliases<'a> {
     pub fn new(function: &Function, cfg: &Cfg, globals: &'a Globals) -> Self {
-        let sums = SecondaryMap::with_capacity(function.vars.len());
+        let affine_forms = SecondaryMap::with_capacity(function.vars.len());
         let mut aliases = Aliases {
-            objects: Objects::new(function, globals),
-            sums,
+            points_to: PointsTo::new(function, globals),
+            affine_forms,
         };
         for &block in cfg.reverse_postorder() {
-            function.blocks[block]
-                .insts
-                .iter()
-                .for_each(|inst| aliases.define(function, inst));
+            for inst in &function.blocks[block].insts {
+                aliases.define(function, inst);
+            }
         }
         aliases
     }
@@ -139,18 +138,18 @@ impl<'a> Aliases<'a> {
         if !matches!(ty, Type::Ptr | Type::I64 | Type::I32) {
             return;
         }
-        let sum = |operand| self.sum(function, operand);
-        self.sums[result] = match (inst.op, function.args(inst)) {
-            (Op::Copy, &[source]) => Some(sum(source)),
+        let affine = |operand| self.affine(function, operand);
+        self.affine_forms[result] = match (inst.op, function.args(inst)) {
+            (Op::Copy, &[source]) => Some(affine(source)),
             (
                 Op::Unary {
                     op: UnaryOp::Sext, ..
                 },
                 &[source],
-            ) if function.type_of(source) == Some(Type::I32) => Some(sum(source)),
-            (Op::PtrAdd, &[pointer, offset]) => sum(pointer)
-                .plus(sum(offset))
-                .or_else(|| Sum::opaque(pointer.as_var()?, Type::Ptr).plus(sum(offset))),
+            ) if function.type_of(source) == Some(Type::I32) => Some(affine(source)),
+            (Op::PtrAdd, &[pointer, offset]) => affine(pointer)
+                .plus(affine(offset))
+                .or_else(|| Affine::opaque(pointer.as_var()?, Type::Ptr).plus(affine(offset))),
             // An `i32` sum that cannot overflow may be extended term by term.
             (
                 Op::Binary {
@@ -158,15 +157,15 @@ impl<'a> Aliases<'a> {
                     strict: true,
                 },
                 &[left, right @ Operand::Const(..)],
-            ) => sum(left).plus(sum(right)),
+            ) => affine(left).plus(affine(right)),
             (Op::Binary { op, .. }, &[left, right @ Operand::Const(_, bits)])
                 if ty == Type::I64 =>
             {
                 match op {
-                    BinaryOp::Add => sum(left).plus(sum(right)),
-                    BinaryOp::Sub => sum(left).plus(sum(right).times(-1)),
-                    BinaryOp::Mul => Some(sum(left).times(bits as i64)),
-                    BinaryOp::Shl => Some(sum(left).times(1 << (bits % 64))),
+                    BinaryOp::Add => affine(left).plus(affine(right)),
+                    BinaryOp::Sub => affine(left).plus(affine(right).times(-1)),
+                    BinaryOp::Mul => Some(affine(left).times(bits as i64)),
+                    BinaryOp::Shl => Some(affine(left).times(1 << (bits % 64))),
                     _ => None,
                 }
             }
@@ -174,34 +173,34 @@ impl<'a> Aliases<'a> {
         };
     }
 
-    pub fn sum(&self, function: &Function, operand: Operand) -> Sum {
+    pub fn affine(&self, function: &Function, operand: Operand) -> Affine {
         match operand {
             Operand::Var(var) => {
-                self.sums[var].unwrap_or_else(|| Sum::opaque(var, function.vars[var].ty))
+                self.affine_forms[var].unwrap_or_else(|| Affine::opaque(var, function.vars[var].ty))
             }
-            Operand::Slot(slot, offset) => Sum {
+            Operand::Slot(slot, offset) => Affine {
                 base: Some(Operand::Slot(slot, 0)),
                 index: None,
                 offset,
             },
-            Operand::Global(symbol, offset) => Sum {
+            Operand::Global(symbol, offset) => Affine {
                 base: Some(Operand::Global(symbol, 0)),
                 index: None,
                 offset,
             },
-            Operand::Const(ty, _) if ty.is_int() => Sum {
+            Operand::Const(ty, _) if ty.is_int() => Affine {
                 offset: operand.as_signed().unwrap_or(0),
-                ..Sum::ZERO
+                ..Affine::ZERO
             },
-            Operand::Const(..) | Operand::Block(_) => Sum {
+            Operand::Const(..) | Operand::Block(_) => Affine {
                 base: Some(operand),
-                ..Sum::ZERO
+                ..Affine::ZERO
             },
         }
     }
 
-    pub fn at(&self, address: Sum, bytes: Option<i64>) -> Location {
-        let object = address.base.and_then(|base| self.objects.of(base));
+    pub fn at(&self, address: Affine, bytes: Option<i64>) -> Location {
+        let object = address.base.and_then(|base| self.points_to.of(base));
         Location {
             address,
             bytes: bytes.filter(|bytes| (0..NEAR).contains(bytes)),
@@ -224,7 +223,7 @@ impl<'a> Aliases<'a> {
             (Op::MemCopy { .. }, &[_, pointer, length]) => (pointer, length.as_signed()),
             _ => return None,
         };
-        Some(self.at(self.sum(function, pointer), bytes))
+        Some(self.at(self.affine(function, pointer), bytes))
     }
 
     /// What the instruction changes, unless it is an event. The start of a lifetime changes the whole slot.
@@ -242,22 +241,22 @@ impl<'a> Aliases<'a> {
             (Op::LifetimeStart | Op::LifetimeEnd, &[slot]) => (slot, None),
             _ => return None,
         };
-        Some(self.at(self.sum(function, pointer), bytes))
+        Some(self.at(self.affine(function, pointer), bytes))
     }
 
     /// Whether events leave it alone.
     pub fn is_private(&self, location: &Location) -> bool {
         location
             .object
-            .is_some_and(|object| self.objects.is_private(object))
+            .is_some_and(|object| self.points_to.is_private(object))
     }
 
     pub fn changes_shared_lifetime(&self, function: &Function, inst: &Inst) -> bool {
         matches!(inst.op, Op::LifetimeStart | Op::LifetimeEnd)
             && !self
-                .objects
+                .points_to
                 .of(function.args(inst)[0])
-                .is_some_and(|slot| self.objects.is_private(slot))
+                .is_some_and(|slot| self.points_to.is_private(slot))
     }
 
     /// Whether it lies inside an object that is live throughout the function, as well aligned as the access says.
@@ -269,7 +268,7 @@ impl<'a> Aliases<'a> {
     ) -> bool {
         let Location {
             address:
-                Sum {
+                Affine {
                     base: Some(base),
                     index: None,
                     offset,
@@ -281,23 +280,24 @@ impl<'a> Aliases<'a> {
             return false;
         };
         let fits = |size: u64| (0..NEAR).contains(&offset) && (offset + bytes) as u64 <= size;
-        let is_aligned = (i64::from(self.objects.align(function, object)) | offset)
+        let is_aligned = (i64::from(self.points_to.align(function, object)) | offset)
             % i64::from(access.align)
             == 0;
         base.as_var().is_none()
             && is_aligned
             && self
-                .objects
-                .lasting_size(function, object)
+                .points_to
+                .size_if_always_live(function, object)
                 .is_some_and(fits)
     }
 
     /// One of the two is written, and so is not in constant data.
     pub fn overlap(&self, first: &Location, second: &Location) -> Overlap {
-        let is_aloof = |object| self.objects.is_private(object) || self.objects.is_constant(object);
+        let is_isolated =
+            |object| self.points_to.is_private(object) || self.points_to.is_constant(object);
         match (first.object, second.object) {
             (Some(a), Some(b)) if a != b => return Overlap::None,
-            (Some(object), None) | (None, Some(object)) if is_aloof(object) => {
+            (Some(object), None) | (None, Some(object)) if is_isolated(object) => {
                 return Overlap::None;
             }
             _ => {}
@@ -317,7 +317,7 @@ impl<'a> Aliases<'a> {
 }
 
 /// The claim that memory holds this value of the new version at the address.
-pub fn holds(function: &Function, block: Block, value: Operand, address: Sum) -> Claim {
+pub fn memory_holds(function: &Function, block: Block, value: Operand, address: Affine) -> Claim {
     let ty = function.type_of(value).expect("a value has a type");
     let loaded = Expr::Load(Side::Old, ty, address.expr(function).into());
     Claim {

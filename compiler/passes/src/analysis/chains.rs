@@ -85,12 +85,12 @@ pub struct DefUse(Lists<Var, Use>);
 impl DefUse {
     pub fn new(function: &Function) -> DefUse {
         let mut pairs = Vec::with_capacity(function.inst_count());
-        Site::all(function).for_each(|(site, inst)| {
+        for (site, inst) in Site::all(function) {
             let args = function.args(inst).iter().zip(0..);
             pairs.extend(
                 args.filter_map(|(arg, position)| Some((arg.as_var()?, Use { site, position }))),
             );
-        });
+        }
         DefUse(Lists::new(function.vars.len(), &pairs))
     }
 

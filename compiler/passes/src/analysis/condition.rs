@@ -28,7 +28,7 @@ pub fn is_pure(op: Op) -> bool {
 }
 
 /// The same operation, defined on every input.
-pub fn relaxed(op: Op) -> Op {
+pub fn non_strict(op: Op) -> Op {
     match op {
         Op::Binary { op, .. } => Op::Binary { op, strict: false },
         Op::Unary { op, .. } => Op::Unary { op, strict: false },
@@ -37,20 +37,24 @@ pub fn relaxed(op: Op) -> Op {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Test {
+pub struct Comparison {
     pub cond: Cond,
     pub left: Operand,
     pub right: Operand,
 }
 
-impl Test {
+impl Comparison {
     /// The test of integers or pointers that holds when `value` is not zero.
-    pub fn behind(function: &Function, use_def: &UseDef, value: Operand) -> Option<Test> {
+    pub fn of_condition(
+        function: &Function,
+        use_def: &UseDef,
+        value: Operand,
+    ) -> Option<Comparison> {
         match use_def.operation(function, value) {
             Some((Op::Compare(cond), &[left, right])) if !cond.is_float() => {
-                Some(Test { cond, left, right })
+                Some(Comparison { cond, left, right })
             }
-            _ => Some(Test {
+            _ => Some(Comparison {
                 cond: Cond::Ne,
                 left: value,
                 right: Operand::Const(function.type_of(value)?, 0),
@@ -59,7 +63,12 @@ impl Test {
     }
 
     /// What holds when a branch takes this edge.
-    pub fn on_edge(function: &Function, use_def: &UseDef, from: Block, to: Block) -> Option<Test> {
+    pub fn on_edge(
+        function: &Function,
+        use_def: &UseDef,
+        from: Block,
+        to: Block,
+    ) -> Option<Comparison> {
         let branch = function.blocks[from]
             .insts
             .last()
@@ -67,7 +76,7 @@ impl Test {
         let &[value, yes, no] = function.args(branch) else {
             return None;
         };
-        let test = Test::behind(function, use_def, value).filter(|_| yes != no)?;
+        let test = Comparison::of_condition(function, use_def, value).filter(|_| yes != no)?;
         if yes == to.into() {
             Some(test)
         } else {
@@ -76,8 +85,8 @@ impl Test {
     }
 
     /// A NaN is neither less nor greater, so the orders of floats have no opposite.
-    pub fn opposite(self) -> Option<Test> {
-        let Test { cond, left, right } = self;
+    pub fn opposite(self) -> Option<Comparison> {
+        let Comparison { cond, left, right } = self;
         let (cond, left, right) = match cond {
             Cond::Eq => (Cond::Ne, left, right),
             Cond::Ne => (Cond::Eq, left, right),
@@ -89,7 +98,7 @@ impl Test {
             Cond::Ule => (Cond::Ult, right, left),
             Cond::FLt | Cond::FLe => return None,
         };
-        Some(Test { cond, left, right })
+        Some(Comparison { cond, left, right })
     }
 
     /// The operands in a fixed order, and how they may compare when the test holds. Not for floats.

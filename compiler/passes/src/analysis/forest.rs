@@ -97,32 +97,32 @@ impl LoopForest {
         self.loops.keys()
     }
 
-    pub fn header(&self, of: Loop) -> Block {
-        self.blocks(of)[0]
+    pub fn header(&self, id: Loop) -> Block {
+        self.blocks(id)[0]
     }
 
-    pub fn parent(&self, of: Loop) -> Option<Loop> {
-        self.loops[of].parent
+    pub fn parent(&self, id: Loop) -> Option<Loop> {
+        self.loops[id].parent
     }
 
     /// 1 for an outermost loop.
-    pub fn depth(&self, of: Loop) -> u32 {
-        self.loops[of].depth
+    pub fn depth(&self, id: Loop) -> u32 {
+        self.loops[id].depth
     }
 
-    pub fn has_inner_loops(&self, of: Loop) -> bool {
-        self.own_blocks(of).len() < self.blocks(of).len()
+    pub fn has_inner_loops(&self, id: Loop) -> bool {
+        self.own_blocks(id).len() < self.blocks(id).len()
     }
 
     /// With those of its inner loops. Each comes after its dominators, so the header is first.
-    pub fn blocks(&self, of: Loop) -> &[Block] {
-        let span = &self.loops[of].span;
+    pub fn blocks(&self, id: Loop) -> &[Block] {
+        let span = &self.loops[id].span;
         &self.order[span.start as usize..span.end as usize]
     }
 
     /// Without those of its inner loops, in reverse postorder.
-    pub fn own_blocks(&self, of: Loop) -> &[Block] {
-        &self.own_blocks[of]
+    pub fn own_blocks(&self, id: Loop) -> &[Block] {
+        &self.own_blocks[id]
     }
 
     /// How many loops the block is in.
@@ -141,44 +141,44 @@ impl LoopForest {
     }
 
     /// At any depth, in constant time.
-    pub fn contains(&self, of: Loop, block: Block) -> bool {
-        self.places[block].is_some_and(|(_, place)| self.loops[of].span.contains(&place))
+    pub fn contains(&self, id: Loop, block: Block) -> bool {
+        self.places[block].is_some_and(|(_, place)| self.loops[id].span.contains(&place))
     }
 
     /// The sources of its back edges.
     pub fn latches<'a>(
         &'a self,
         cfg: &'a Cfg,
-        of: Loop,
+        id: Loop,
     ) -> impl Iterator<Item = Block> + Clone + 'a {
-        cfg.predecessors(self.header(of))
+        cfg.predecessors(self.header(id))
             .iter()
             .copied()
-            .filter(move |&block| self.contains(of, block))
+            .filter(move |&block| self.contains(id, block))
     }
 
     /// The other predecessors of its header.
     pub fn entries<'a>(
         &'a self,
         cfg: &'a Cfg,
-        of: Loop,
+        id: Loop,
     ) -> impl Iterator<Item = Block> + Clone + 'a {
-        cfg.predecessors(self.header(of))
+        cfg.predecessors(self.header(id))
             .iter()
             .copied()
-            .filter(move |&block| !self.contains(of, block))
+            .filter(move |&block| !self.contains(id, block))
     }
 
     /// Whether an edge from the block leaves the loop.
-    pub fn is_exiting(&self, cfg: &Cfg, of: Loop, block: Block) -> bool {
+    pub fn is_exiting(&self, cfg: &Cfg, id: Loop, block: Block) -> bool {
         cfg.successors(block)
             .iter()
-            .any(|&target| !self.contains(of, target))
+            .any(|&target| !self.contains(id, target))
     }
 
     /// The loop's only entry, if that leads nowhere else.
-    pub fn preheader(&self, cfg: &Cfg, of: Loop) -> Option<Block> {
-        only(self.entries(cfg, of)).filter(|&entry| cfg.successors(entry).len() == 1)
+    pub fn preheader(&self, cfg: &Cfg, id: Loop) -> Option<Block> {
+        only(self.entries(cfg, id)).filter(|&entry| cfg.successors(entry).len() == 1)
     }
 }
 

@@ -16,7 +16,7 @@ struct Marks {
 }
 
 /// The live range of one variable after another.
-pub struct LiveRange<'a> {
+pub struct VarLiveness<'a> {
     cfg: &'a Cfg,
     assigners: Lists<Var, Block>,
     /// The blocks that read a variable before they assign it.
@@ -29,7 +29,7 @@ pub struct LiveRange<'a> {
     live_out: Vec<Block>,
 }
 
-impl<'a> LiveRange<'a> {
+impl<'a> VarLiveness<'a> {
     pub fn new(function: &Function, cfg: &'a Cfg) -> Self {
         let mut assigners = Vec::new();
         let mut readers = Vec::new();
@@ -58,7 +58,7 @@ impl<'a> LiveRange<'a> {
         let [assigners, readers, phi_sources] =
             [assigners, readers, phi_sources].map(|pairs| Lists::new(function.vars.len(), &pairs));
         let marks = vec![Marks::default(); function.blocks.len()];
-        LiveRange {
+        VarLiveness {
             cfg,
             assigners,
             readers,
@@ -91,10 +91,9 @@ impl<'a> LiveRange<'a> {
         }
         let mut done = 0;
         while let Some(&block) = self.live_in.get(done) {
-            self.cfg
-                .predecessors(block)
-                .iter()
-                .for_each(|&predecessor| self.reach_end(predecessor));
+            for &predecessor in self.cfg.predecessors(block) {
+                self.reach_end(predecessor);
+            }
             done += 1;
         }
     }
@@ -145,7 +144,7 @@ pub struct Liveness {
 
 impl Liveness {
     pub fn new(function: &Function, cfg: &Cfg) -> Liveness {
-        let mut range = LiveRange::new(function, cfg);
+        let mut range = VarLiveness::new(function, cfg);
         let mut live_in = Vec::new();
         let mut live_out = Vec::new();
         for var in function.vars.keys() {

@@ -7,13 +7,13 @@ use vouch_ir::cfg::Cfg;
 use vouch_ir::{Block, Function, Inst, Op, SecondaryMap};
 
 /// A loop with more levels inside it is left alone, so that no instruction is looked at more often than this.
-const MOST_LEVELS: u32 = 4;
+const MAX_LEVELS: u32 = 4;
 
 /// A loop that writes or reads more places is taken to write or read them all.
-const MOST_PLACES: usize = 128;
+const MAX_LOCATIONS: usize = 128;
 
 /// How many blocks into a loop anything counts as bound to run.
-const MOST_CERTAIN_BLOCKS: usize = 24;
+const MAX_GUARANTEED_BLOCKS: usize = 24;
 
 /// Whether some cycle has several ways in.
 pub fn is_irreducible(cfg: &Cfg, forest: &LoopForest) -> bool {
@@ -23,7 +23,7 @@ pub fn is_irreducible(cfg: &Cfg, forest: &LoopForest) -> bool {
         let closes_loop = |target| {
             forest
                 .headed_by(target)
-                .is_some_and(|of| forest.contains(of, block))
+                .is_some_and(|id| forest.contains(id, block))
         };
         cfg.successors(block)
             .iter()
@@ -41,16 +41,16 @@ pub fn shallow_loops(cfg: &Cfg, forest: &LoopForest) -> Vec<Loop> {
             levels_inside[outer] = levels_inside[outer].max(levels_inside[inner] + 1);
         }
     }
-    let can_be_entered = |each| !is_irreducible || forest.entries(cfg, each).count() == 1;
+    let can_be_entered = |id| !is_irreducible || forest.entries(cfg, id).count() == 1;
     forest
         .loops()
-        .filter(|&each| levels_inside[each] < MOST_LEVELS && can_be_entered(each))
+        .filter(|&id| levels_inside[id] < MAX_LEVELS && can_be_entered(id))
         .collect()
 }
 
 /// For the blocks that the first round is bound to reach, how many of their instructions it runs before any event or
 /// change to what is live.
-pub fn certain_prefix(
+pub fn guaranteed_prefix(
     function: &Function,
     cfg: &Cfg,
     aliases: &Aliases,
@@ -58,14 +58,14 @@ pub fn certain_prefix(
 ) -> FxHashMap<Block, usize> {
     let is_barrier =
         |inst: &Inst| inst.op.is_event() || aliases.changes_shared_lifetime(function, inst);
-    let mut certain = FxHashMap::default();
+    let mut guaranteed = FxHashMap::default();
     let mut furthest = 0;
-    let blocks = &blocks[..blocks.len().min(MOST_CERTAIN_BLOCKS)];
+    let blocks = &blocks[..blocks.len().min(MAX_GUARANTEED_BLOCKS)];
     for (position, &block) in blocks.iter().enumerate() {
         let insts = &function.blocks[block].insts;
         let barrier = insts.iter().position(is_barrier);
         if furthest == position {
-            certain.insert(block, barrier.unwrap_or(insts.len()));
+            guaranteed.insert(block, barrier.unwrap_or(insts.len()));
         }
         for successor in cfg.successors(block) {
             match blocks[position + 1..]
@@ -73,16 +73,16 @@ pub fn certain_prefix(
                 .position(|later| later == successor)
             {
                 Some(distance) if barrier.is_none() => {
-                    furthest = furthest.max(position + 1 + distance)
+                    furthest = furthest.max(position + 1 + distance);
                 }
-                _ => return certain,
+                _ => return guaranteed,
             }
         }
     }
-    certain
+    guaranteed
 }
 
-pub struct Traffic<'a> {
+pub struct LoopAccesses<'a> {
     aliases: &'a Aliases<'a>,
     /// Each place once, in order of first access.
     pub writes: Vec<Location>,
@@ -92,25 +92,25 @@ pub struct Traffic<'a> {
     pub changes_lifetimes: bool,
 }
 
-impl<'a> Traffic<'a> {
+impl<'a> LoopAccesses<'a> {
     pub fn new(function: &Function, aliases: &'a Aliases<'a>, blocks: &[Block]) -> Self {
         let insts = || {
             blocks
                 .iter()
                 .flat_map(|&block| &function.blocks[block].insts)
         };
-        let places = |place: &dyn Fn(&Inst) -> Option<Location>| {
+        let locations = |location: &dyn Fn(&Inst) -> Option<Location>| {
             let mut seen = FxHashSet::default();
             insts()
-                .filter_map(place)
-                .filter(|&place| seen.insert(place))
-                .take(MOST_PLACES)
+                .filter_map(location)
+                .filter(|&location| seen.insert(location))
+                .take(MAX_LOCATIONS)
                 .collect()
         };
-        Traffic {
+        LoopAccesses {
             aliases,
-            writes: places(&|inst| aliases.written(function, inst)),
-            reads: places(&|inst| aliases.read(function, inst)),
+            writes: locations(&|inst| aliases.written(function, inst)),
+            reads: locations(&|inst| aliases.read(function, inst)),
             has_events: insts().any(|inst| inst.op.is_event()),
             has_calls: insts().any(|inst| matches!(inst.op, Op::Call(_))),
             changes_lifetimes: insts().any(|inst| aliases.changes_shared_lifetime(function, inst)),
@@ -123,7 +123,7 @@ impl<'a> Traffic<'a> {
 
     pub fn may_write(&self, location: &Location) -> bool {
         self.has_events && !self.aliases.is_private(location)
-            || self.writes.len() == MOST_PLACES
+            || self.writes.len() == MAX_LOCATIONS
             || self
                 .writes
                 .iter()
@@ -137,6 +137,6 @@ impl<'a> Traffic<'a> {
         };
         [&self.writes, &self.reads]
             .iter()
-            .all(|places| places.len() < MOST_PLACES && places.iter().all(is_clear))
+            .all(|locations| locations.len() < MAX_LOCATIONS && locations.iter().all(is_clear))
     }
 }

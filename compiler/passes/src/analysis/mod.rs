@@ -9,7 +9,7 @@ pub(crate) mod claim;
 pub(crate) mod evaluate;
 pub(crate) mod induction;
 pub(crate) mod loop_memory;
-pub(crate) mod objects;
+pub(crate) mod points_to;
 
 mod chains;
 mod condition;
@@ -27,8 +27,8 @@ pub use liveness::Liveness;
 pub use range::Range;
 
 pub(crate) use chains::{PhiInput, phi_inputs_by_predecessor};
-pub(crate) use condition::{Relation, Test, is_commutative, is_pure, relaxed};
+pub(crate) use condition::{Comparison, Relation, is_commutative, is_pure, non_strict};
 pub(crate) use forest::only;
 pub(crate) use graph::SimpleLoop;
-pub(crate) use liveness::LiveRange;
+pub(crate) use liveness::VarLiveness;
 pub(crate) use range::Sign;

@@ -45,19 +45,19 @@ impl Sign {
 }
 
 /// Inclusive bounds.
-type Interval = (i64, i64);
+type Bounds = (i64, i64);
 
-const EMPTY: Interval = (i64::MAX, i64::MIN);
+const EMPTY: Bounds = (i64::MAX, i64::MIN);
 
 /// An interval of negative values and one of the others. Together they give exact bounds in both the signed and the
 /// unsigned order, and can leave out zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
     ty: Type,
-    halves: [Interval; 2],
+    halves: [Bounds; 2],
 }
 
-fn clipped(a: Interval, b: Interval) -> Interval {
+fn clipped(a: Bounds, b: Bounds) -> Bounds {
     Some((a.0.max(b.0), a.1.min(b.1)))
         .filter(|(low, high)| low <= high)
         .unwrap_or(EMPTY)
@@ -94,7 +94,7 @@ impl Range {
             return full;
         }
         let [low, high] = [low, high].map(|bound| (bound as i64) << unused >> unused);
-        let within = |bounds: Interval| Range {
+        let within = |bounds: Bounds| Range {
             ty,
             halves: full.halves.map(|half| clipped(half, bounds)),
         };
@@ -160,7 +160,7 @@ impl Range {
         if direction > 0 { max } else { min }
     }
 
-    fn zip(self, other: Range, join: impl Fn(Interval, Interval) -> Interval) -> Range {
+    fn zip(self, other: Range, join: impl Fn(Bounds, Bounds) -> Bounds) -> Range {
         Range {
             halves: [0, 1].map(|half| join(self.halves[half], other.halves[half])),
             ..self
@@ -177,7 +177,7 @@ impl Range {
 
     /// The union, with each bound that `other` passes moved as far as it can go.
     pub fn widened(self, other: Range) -> Range {
-        let widen = |a: Interval, b: Interval| {
+        let widen = |a: Bounds, b: Bounds| {
             (
                 if b.0 < a.0 { i64::MIN } else { a.0 },
                 if b.1 > a.1 { i64::MAX } else { a.1 },
@@ -188,7 +188,7 @@ impl Range {
 
     /// It is exact only when the value is a bound.
     pub fn without(self, value: i64) -> Range {
-        let trim = |(low, high): Interval| match (low == value, high == value) {
+        let trim = |(low, high): Bounds| match (low == value, high == value) {
             _ if low > high => EMPTY,
             (true, true) => EMPTY,
             (at_low, at_high) => (low + i64::from(at_low), high - i64::from(at_high)),

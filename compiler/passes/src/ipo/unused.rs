@@ -5,10 +5,9 @@ use vouch_ir::{Definition, Function, Linkage, Module, SecondaryMap, Symbol};
 pub fn run(module: &Module) -> Vec<Symbol> {
     let symbols = &module.globals.symbols;
     let mut bodies = SecondaryMap::<Symbol, Option<&Function>>::new();
-    module
-        .functions
-        .iter()
-        .for_each(|function| bodies[function.symbol] = Some(function));
+    for function in &module.functions {
+        bodies[function.symbol] = Some(function);
+    }
     let is_root = |&symbol: &Symbol| {
         let global = &symbols[symbol];
         global.used

@@ -15,20 +15,22 @@ use vouch_ir::{BinaryOp, Cond, Context, Function, Inst, Op, Operand, Type, Witne
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     LoopEditor::run(function, context, |editor| {
         let def_use = DefUse::new(editor.function);
-        let plans: Vec<_> = editor
+        let replacements: Vec<_> = editor
             .loops()
             .map(|shape| {
-                let counters = InductionVariable::find(editor.view(shape));
-                let plan = Plan::new(editor, &def_use, &counters);
-                (shape, counters, plan)
+                let ivs = InductionVariable::find(editor.view(shape));
+                let replacement = TestReplacement::new(editor, &def_use, &ivs);
+                (shape, ivs, replacement)
             })
             .collect();
-        for (shape, counters, plan) in plans {
-            match plan {
-                Some(plan) => plan.apply(editor, shape, &counters),
-                None => counters
-                    .iter()
-                    .for_each(|counter| test_next_value(editor, shape, counter)),
+        for (shape, ivs, replacement) in replacements {
+            match replacement {
+                Some(replacement) => replacement.apply(editor, shape, &ivs),
+                None => {
+                    for iv in &ivs {
+                        test_next_value(editor, shape, iv);
+                    }
+                }
             }
         }
     })
@@ -36,117 +38,115 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
 
 /// How a counter's last value is found.
 #[derive(Clone, Copy)]
-enum Ending {
+enum LastValue {
     /// The test's subject meets the limit.
     Meets,
     Bounded(Bound),
 }
 
 /// Whether a counter of this type and step could take over the test.
-pub(super) fn can_take_over(counter: &InductionVariable, ty: Type, stride: i64) -> bool {
-    is_small_step(stride) && ending(counter, ty, stride).is_some()
+pub(super) fn can_take_over(iv: &InductionVariable, ty: Type, stride: i64) -> bool {
+    is_small_step(stride) && last_value_kind(iv, ty, stride).is_some()
 }
 
-fn ending(counter: &InductionVariable, follower: Type, stride: i64) -> Option<Ending> {
-    let test = counter
+fn last_value_kind(iv: &InductionVariable, follower: Type, stride: i64) -> Option<LastValue> {
+    let test = iv
         .test
-        .filter(|test| counter.ty != Type::Ptr && stride % test.step == 0)?;
+        .filter(|test| iv.ty != Type::Ptr && stride % test.step == 0)?;
     let ratio = (stride / test.step).abs();
-    let is_wide = counter.ty == Type::I64;
+    let is_wide = iv.ty == Type::I64;
     if follower == Type::I32 && (is_wide || ratio != 1) {
         return None;
     }
-    if test.is_inequality
-        && if is_wide {
-            ratio == 1
-        } else {
-            counter.is_strict
-        }
-    {
-        return Some(Ending::Meets);
+    if test.is_inequality && if is_wide { ratio == 1 } else { iv.is_strict } {
+        return Some(LastValue::Meets);
     }
-    let bound = test.bound.filter(|bound| counter.never_wraps(bound.sign))?;
+    let bound = test.bound.filter(|bound| iv.never_wraps(bound.sign))?;
     let span = bound.max_distance() + 2 * i128::from(test.step.abs());
-    let comes_round = ratio != 1 && span * i128::from(ratio) >= 1 << 64;
+    let wraps_around = ratio != 1 && span * i128::from(ratio) >= 1 << 64;
     let can_round =
-        test.step.unsigned_abs().is_power_of_two() || constant_last(counter, test, bound).is_some();
+        test.step.unsigned_abs().is_power_of_two() || constant_last(iv, test, bound).is_some();
     // A narrow counter's last value is computed in 64 bits, where nothing overflows.
     let may_overflow = is_wide && !(bound.is_guarded && bound.reach * test.step <= 0);
-    (can_round && !comes_round && !may_overflow).then_some(Ending::Bounded(bound))
+    (can_round && !wraps_around && !may_overflow).then_some(LastValue::Bounded(bound))
 }
 
-fn constant_last(counter: &InductionVariable, test: ExitTest, bound: Bound) -> Option<i64> {
-    let start = bound.sign.value(counter.start)?;
+fn constant_last(iv: &InductionVariable, test: ExitTest, bound: Bound) -> Option<i64> {
+    let start = bound.sign.value(iv.start)?;
     let limit = bound.sign.value(test.limit)?;
-    let rounds = (limit + i128::from(bound.reach) - start) / i128::from(test.step);
-    Some((start + rounds.max(0) * i128::from(test.step)) as i64)
+    let iterations = (limit + i128::from(bound.reach) - start) / i128::from(test.step);
+    Some((start + iterations.max(0) * i128::from(test.step)) as i64)
 }
 
-struct Plan {
-    counter: usize,
+struct TestReplacement {
+    iv: usize,
     follower: usize,
-    ending: Ending,
+    last_value_kind: LastValue,
     /// The arguments that read the test's subject after it has met the limit.
     final_reads: Vec<(Inst, usize)>,
 }
 
-impl Plan {
-    fn new(editor: &LoopEditor, def_use: &DefUse, counters: &[InductionVariable]) -> Option<Plan> {
-        counters.iter().enumerate().find_map(|(index, counter)| {
-            let test = counter.test?;
-            let candidates = counters.iter().enumerate().filter(|(other, follower)| {
+impl TestReplacement {
+    fn new(
+        editor: &LoopEditor,
+        def_use: &DefUse,
+        ivs: &[InductionVariable],
+    ) -> Option<TestReplacement> {
+        ivs.iter().enumerate().find_map(|(index, iv)| {
+            let test = iv.test?;
+            let candidates = ivs.iter().enumerate().filter(|(other, follower)| {
                 let is_read = editor.reads[follower.phi] + editor.reads[follower.next] > 2;
                 *other != index && is_read
             });
             let endings = candidates.filter_map(|(at, other)| {
-                Some((at, ending(counter, other.ty, other.constant_step()?)?))
+                Some((at, last_value_kind(iv, other.ty, other.constant_step()?)?))
             });
-            let (follower, ending) = endings.min_by_key(|&(at, _)| {
+            let (follower, last_value_kind) = endings.min_by_key(|&(at, _)| {
                 (
-                    counters[at].ty == Type::I32,
-                    counters[at].constant_step().map(i64::abs),
+                    ivs[at].ty == Type::I32,
+                    ivs[at].constant_step().map(i64::abs),
                 )
             })?;
-            let is_simple = match ending {
-                Ending::Meets => true,
-                Ending::Bounded(bound) => bound.is_guarded && test.step.abs() == 1,
+            let is_simple = match last_value_kind {
+                LastValue::Meets => true,
+                LastValue::Bounded(bound) => bound.is_guarded && test.step.abs() == 1,
             };
-            let lag = test.lag(counter);
+            let lag = test.lag(iv);
             let meets = is_simple
-                && !matches!(ending, Ending::Bounded(bound) if bound.reach != lag - test.step);
+                && !matches!(last_value_kind, LastValue::Bounded(bound) if bound.reach != lag - test.step);
             let is_final = |read: &&Use| meets && follows_exit(editor, test, **read);
             let finals = def_use.uses(test.subject).iter().filter(is_final);
             let final_reads: Vec<_> = finals
                 .map(|read| (read.site.inst(editor.function), read.position as usize))
                 .collect();
-            only_counts(editor, counter, final_reads.len()).then_some(Plan {
-                counter: index,
+            only_controls_exit(editor, iv, final_reads.len()).then_some(TestReplacement {
+                iv: index,
                 follower,
-                ending,
+                last_value_kind,
                 final_reads,
             })
         })
     }
 
-    fn apply(self, editor: &mut LoopEditor, shape: SimpleLoop, counters: &[InductionVariable]) {
-        let counter = &counters[self.counter];
-        let follower = &counters[self.follower];
-        let (Some(test), Some(stride)) = (counter.test, follower.constant_step()) else {
+    fn apply(self, editor: &mut LoopEditor, shape: SimpleLoop, ivs: &[InductionVariable]) {
+        let iv = &ivs[self.iv];
+        let follower = &ivs[self.follower];
+        let (Some(test), Some(stride)) = (iv.test, follower.constant_step()) else {
             return;
         };
-        let sign = if let Ending::Bounded(bound) = self.ending {
+        let sign = if let LastValue::Bounded(bound) = self.last_value_kind {
             bound.sign
         } else {
             Sign::Signed
         };
-        let wide = |operand: Operand| Polynomial::of(operand, counter.ty, sign);
-        let last = match self.ending {
-            Ending::Meets => wide(test.limit).displaced(test.lag(counter) - test.step),
-            Ending::Bounded(bound) => last_value(editor, shape, counter, test, bound, stride),
+        let wide = |operand: Operand| Polynomial::of(operand, iv.ty, sign);
+        let last = match self.last_value_kind {
+            LastValue::Meets => wide(test.limit).displaced(test.lag(iv) - test.step),
+            LastValue::Bounded(bound) => last_value(editor, shape, iv, test, bound, stride),
         };
         let follower_at = |value: Polynomial, extra: i64| {
             let progress = value
-                .minus(&wide(counter.start))
+                .minus(&wide(iv.start))
                 .scaled(stride / test.step)
                 .displaced(extra);
             match follower.ty {
@@ -161,7 +161,7 @@ impl Plan {
             compare(
                 Cond::Eq,
                 old(follower.phi),
-                follower_at(wide(counter.phi.into()), 0),
+                follower_at(wide(iv.phi.into()), 0),
             ),
         );
         let (subject, extra) = if has_stepped(editor, follower, test) {
@@ -178,8 +178,12 @@ impl Plan {
 }
 
 /// Whether nothing reads the counter but its own step, its test, and this many others.
-pub(super) fn only_counts(editor: &LoopEditor, counter: &InductionVariable, others: usize) -> bool {
-    let Some(test) = counter.test else {
+pub(super) fn only_controls_exit(
+    editor: &LoopEditor,
+    iv: &InductionVariable,
+    others: usize,
+) -> bool {
+    let Some(test) = iv.test else {
         return false;
     };
     let condition = editor
@@ -189,8 +193,8 @@ pub(super) fn only_counts(editor: &LoopEditor, counter: &InductionVariable, othe
         .as_var()
         .is_some_and(|var| var == test.subject || editor.reads[var] == 1);
     is_private
-        && counter.additions == 1
-        && (editor.reads[counter.phi] + editor.reads[counter.next]) as usize == 3 + others
+        && iv.additions == 1
+        && (editor.reads[iv.phi] + editor.reads[iv.next]) as usize == 3 + others
 }
 
 fn follows_exit(editor: &LoopEditor, test: ExitTest, read: Use) -> bool {
@@ -205,10 +209,10 @@ fn follows_exit(editor: &LoopEditor, test: ExitTest, read: Use) -> bool {
     is_dominated || (from, read.site.block) == (Some(test.branch.block), test.branch.exit)
 }
 
-fn has_stepped(editor: &LoopEditor, counter: &InductionVariable, test: ExitTest) -> bool {
+fn has_stepped(editor: &LoopEditor, iv: &InductionVariable, test: ExitTest) -> bool {
     editor
         .use_def
-        .block(counter.next.into())
+        .block(iv.next.into())
         .is_some_and(|home| editor.graph.dominators.dominates(home, test.branch.block))
 }
 
@@ -216,25 +220,25 @@ fn has_stepped(editor: &LoopEditor, counter: &InductionVariable, test: ExitTest)
 fn last_value(
     editor: &mut LoopEditor,
     shape: SimpleLoop,
-    counter: &InductionVariable,
+    iv: &InductionVariable,
     test: ExitTest,
     bound: Bound,
     stride: i64,
 ) -> Polynomial {
-    let [phi, start, limit] = [counter.phi.into(), counter.start, test.limit]
-        .map(|it| Polynomial::of(it, counter.ty, bound.sign));
+    let [phi, start, limit] =
+        [iv.phi.into(), iv.start, test.limit].map(|it| Polynomial::of(it, iv.ty, bound.sign));
     let direction = test.step.signum();
     let size = test.step.abs();
     let int = |value| Operand::int(Type::I64, value);
-    if size > 1 || !bound.is_guarded || (counter.ty == Type::I64 && stride.abs() != 1) {
-        editor.claim(shape, counter.start_claim(bound.sign));
+    if size > 1 || !bound.is_guarded || (iv.ty == Type::I64 && stride.abs() != 1) {
+        editor.claim(shape, iv.start_claim(bound.sign));
     }
     let furthest = limit.displaced(bound.reach);
     if size == 1 && bound.is_guarded {
-        editor.claim(shape, counter.limit_claim());
+        editor.claim(shape, iv.limit_claim());
         return furthest;
     }
-    let last = constant_last(counter, test, bound)
+    let last = constant_last(iv, test, bound)
         .map(Polynomial::constant)
         .unwrap_or_else(|| {
             let mut distance = editor.compute(
@@ -258,7 +262,7 @@ fn last_value(
             }
             start.plus(&Polynomial::of_new(distance).scaled(direction))
         });
-    let cond = if counter.ty == Type::I64 {
+    let cond = if iv.ty == Type::I64 {
         bound.sign.order(true)
     } else {
         Cond::Sle
@@ -271,7 +275,7 @@ fn last_value(
         let ty = if size.count_ones() == 1 {
             Type::I64
         } else {
-            counter.ty
+            iv.ty
         };
         let remaining = last.minus(&phi).scaled(direction).expr(ty);
         let excess = binary(BinaryOp::URem, remaining, new(Operand::int(ty, size)));
@@ -281,38 +285,36 @@ fn last_value(
 }
 
 /// A test of the value before the step, as in `while (n--)`, would keep both values in registers.
-fn test_next_value(editor: &mut LoopEditor, shape: SimpleLoop, counter: &InductionVariable) {
-    let Some(test) = counter
+fn test_next_value(editor: &mut LoopEditor, shape: SimpleLoop, iv: &InductionVariable) {
+    let Some(test) = iv
         .test
-        .filter(|&test| test.subject == counter.phi && has_stepped(editor, counter, test))
+        .filter(|&test| test.subject == iv.phi && has_stepped(editor, iv, test))
     else {
         return;
     };
     let meets_limit = test
         .bound
         .is_some_and(|bound| bound.is_guarded && bound.reach == 0 && test.step.abs() == 1);
-    let can_move = |limit: i128| Sign::Signed.fits(counter.ty, limit + i128::from(test.step));
+    let can_move = |limit: i128| Sign::Signed.fits(iv.ty, limit + i128::from(test.step));
     let cond = match test.bound {
-        _ if counter.ty == Type::Ptr => return,
+        _ if iv.ty == Type::Ptr => return,
         _ if test.is_inequality => Cond::Ne,
         Some(Bound {
             sign: Sign::Signed,
             reach,
             furthest_limit,
             ..
-        }) if counter.is_strict && can_move(furthest_limit) => {
-            Sign::Signed.order(reach == test.step)
-        }
+        }) if iv.is_strict && can_move(furthest_limit) => Sign::Signed.order(reach == test.step),
         _ if meets_limit => {
-            editor.claim(shape, counter.limit_claim());
+            editor.claim(shape, iv.limit_claim());
             Cond::Ne
         }
         _ => return,
     };
-    let moved = Polynomial::of(test.limit, counter.ty, Sign::Signed)
+    let moved = Polynomial::of(test.limit, iv.ty, Sign::Signed)
         .displaced(test.step)
-        .expr(counter.ty);
-    let next = counter.next.into();
+        .expr(iv.ty);
+    let next = iv.next.into();
     let limit = editor.compute(shape.entry, &moved);
     editor.replace_test(
         test.branch,

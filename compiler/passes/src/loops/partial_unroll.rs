@@ -4,38 +4,45 @@
 //! the rest. Where a constant count leaves no rest, the copies replace it. Later passes join the steps of the copies.
 
 use super::editor::LoopEditor;
-use super::exit_test::only_counts;
+use super::exit_test::only_controls_exit;
 use crate::analysis::claim::{binary, compare, old};
 use crate::analysis::induction::{ExitTest, InductionVariable};
 use crate::analysis::{Sign, SimpleLoop};
-use crate::ssa::copier::Copier;
+use crate::ssa::copier::BlockCopier;
 use crate::ssa::edit;
 use vouch_ir::{
     BinaryOp, Block, Cond, Context, Expr, Function, Inst, Loc, Op, Operand, Type, UnaryOp, Witness,
 };
 
 /// How many rounds go together, by the instructions that a round runs apart from counting.
-const ROUNDS_BY_WORK: [i64; 9] = [0, 8, 4, 4, 4, 2, 2, 2, 2];
+const FACTOR_BY_WORK: [i64; 9] = [0, 8, 4, 4, 4, 2, 2, 2, 2];
 /// More work is worth copying only where the counter does nothing but count, as `exit-test` must leave a 64-bit one.
-const MOST_WORK: usize = 4;
-const MOST_WORK_WITH_REST: usize = 2;
+const MAX_WORK: usize = 4;
+const MAX_WORK_WITH_REMAINDER: usize = 2;
 /// A function with many tiny loops is seldom busy in any, so only those that keep no rest are unrolled there.
-const MOST_LOOPS_WITH_REST: usize = 4;
+const MAX_LOOPS_WITH_REMAINDER: usize = 4;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
-    let mut copier = Copier::default();
+    let mut copier = BlockCopier::default();
     let mut has_copied = false;
     let Witness { claims, .. } = LoopEditor::run(function, context, |editor| {
         let tiny = editor.loops().filter(|shape| shape.header == shape.latch);
-        let mut plans: Vec<Plan> = tiny.filter_map(|shape| Plan::new(editor, shape)).collect();
-        if plans.iter().filter(|plan| !plan.is_even).count() > MOST_LOOPS_WITH_REST {
-            plans.retain(|plan| plan.is_even);
+        let mut unrollings: Vec<Unrolling> = tiny
+            .filter_map(|shape| Unrolling::new(editor, shape))
+            .collect();
+        if unrollings
+            .iter()
+            .filter(|unrolling| !unrolling.divides_evenly)
+            .count()
+            > MAX_LOOPS_WITH_REMAINDER
+        {
+            unrollings.retain(|unrolling| unrolling.divides_evenly);
         }
-        has_copied = !plans.is_empty();
+        has_copied = !unrollings.is_empty();
         editor.has_changed = has_copied;
-        plans
-            .into_iter()
-            .for_each(|plan| plan.apply(editor, &mut copier));
+        for unrolling in unrollings {
+            unrolling.apply(editor, &mut copier);
+        }
     });
     if has_copied {
         Witness {
@@ -47,64 +54,65 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     }
 }
 
-struct Plan {
+struct Unrolling {
     shape: SimpleLoop,
-    counter: InductionVariable,
+    iv: InductionVariable,
     test: ExitTest,
-    rounds: i64,
-    /// The count is a multiple of `rounds`.
-    is_even: bool,
+    factor: i64,
+    /// The count is a multiple of `factor`.
+    divides_evenly: bool,
 }
 
-impl Plan {
-    fn new(editor: &LoopEditor, shape: SimpleLoop) -> Option<Plan> {
+impl Unrolling {
+    fn new(editor: &LoopEditor, shape: SimpleLoop) -> Option<Unrolling> {
         let function = &*editor.function;
-        let counters = InductionVariable::find(editor.view(shape));
+        let ivs = InductionVariable::find(editor.view(shape));
         let is_step = |inst: &Inst| {
-            counters.iter().any(|counter| {
-                function.results(inst) == [counter.next] && counter.constant_step().is_some()
-            })
+            ivs.iter()
+                .any(|iv| function.results(inst) == [iv.next] && iv.constant_step().is_some())
         };
         let insts = function.blocks[shape.header].insts.iter();
         let work = insts
             .filter(|inst| !is_step(inst))
             .map(|inst| work(inst.op, function.args(inst)))
             .sum::<usize>();
-        let rounds = ROUNDS_BY_WORK
+        let factor = FACTOR_BY_WORK
             .get(work)
             .copied()
-            .filter(|&rounds| rounds > 1)?;
-        counters.into_iter().find_map(|counter| {
-            let test = counter.test.filter(|test| test.subject == counter.next)?;
+            .filter(|&factor| factor > 1)?;
+        ivs.into_iter().find_map(|iv| {
+            let test = iv.test.filter(|test| test.subject == iv.next)?;
             let meets_limit = test
                 .bound
                 .is_some_and(|it| it.is_guarded && it.reach == -test.step && test.step.abs() == 1);
-            let count = constant_distance(editor, &counter, test.limit)
+            let trip_count = constant_distance(editor, &iv, test.limit)
                 .map(|distance| distance / i128::from(test.step));
-            let most = count.or(test.bound.map(|it| it.max_distance()));
-            let is_even = count.is_some_and(|count| count % i128::from(rounds) == 0)
+            let max_trip_count = trip_count.or(test.bound.map(|it| it.max_distance()));
+            let divides_evenly = trip_count
+                .is_some_and(|trip_count| trip_count % i128::from(factor) == 0)
                 && test.step.unsigned_abs().is_power_of_two();
-            let is_long =
-                most.is_none_or(|most| most >= i128::from(if is_even { 2 } else { 4 } * rounds));
-            let most_work = if is_even {
-                MOST_WORK
+            let is_long = max_trip_count.is_none_or(|max_trip_count| {
+                max_trip_count >= i128::from(if divides_evenly { 2 } else { 4 } * factor)
+            });
+            let max_work = if divides_evenly {
+                MAX_WORK
             } else {
-                MOST_WORK_WITH_REST
+                MAX_WORK_WITH_REMAINDER
             };
-            let pays = work <= most_work || only_counts(editor, &counter, 0);
-            ((test.is_inequality || meets_limit) && is_long && pays).then_some(Plan {
+            let pays = work <= max_work || only_controls_exit(editor, &iv, 0);
+            ((test.is_inequality || meets_limit) && is_long && pays).then_some(Unrolling {
                 shape,
-                counter,
+                iv,
                 test,
-                rounds,
-                is_even,
+                factor,
+                divides_evenly,
             })
         })
     }
 
     /// How far a value of the counter is from the limit.
     fn distance(&self, value: Operand) -> Expr {
-        let integer = |operand| match self.counter.ty {
+        let integer = |operand| match self.iv.ty {
             Type::Ptr => Expr::Unary(UnaryOp::PtrToInt, Type::I64, old(operand).into()),
             _ => old(operand),
         };
@@ -118,37 +126,37 @@ impl Plan {
 
     /// How far the copies take the counter, plus `extra`.
     fn stride(&self, extra: i64) -> Expr {
-        let ty = if self.counter.ty == Type::Ptr {
+        let ty = if self.iv.ty == Type::Ptr {
             Type::I64
         } else {
-            self.counter.ty
+            self.iv.ty
         };
-        old(Operand::int(ty, self.rounds * self.test.step.abs() + extra))
+        old(Operand::int(ty, self.factor * self.test.step.abs() + extra))
     }
 
-    fn apply(self, editor: &mut LoopEditor, copier: &mut Copier) {
+    fn apply(self, editor: &mut LoopEditor, copier: &mut BlockCopier) {
         let SimpleLoop {
             entry: preheader,
             header,
             ..
         } = self.shape;
-        let copies: Vec<Block> = (0..self.rounds)
+        let copies: Vec<Block> = (0..self.factor)
             .map(|_| copier.copy(editor.function, header))
             .collect();
-        copies
-            .windows(2)
-            .for_each(|pair| edit::end_with_jump(editor.function, pair[0], pair[1]));
+        for pair in copies.windows(2) {
+            edit::end_with_jump(editor.function, pair[0], pair[1]);
+        }
         let first = copies[0];
         let last = copies[copies.len() - 1];
         let unrolled = SimpleLoop {
             header: first,
             ..self.shape
         };
-        let distance = self.distance(self.counter.phi.into());
+        let distance = self.distance(self.iv.phi.into());
         if !self.test.is_inequality {
-            editor.claim(unrolled, self.counter.limit_claim());
+            editor.claim(unrolled, self.iv.limit_claim());
         }
-        if self.is_even {
+        if self.divides_evenly {
             for block in [preheader, last] {
                 edit::redirect(editor.function, block, header, first);
             }
@@ -158,15 +166,15 @@ impl Plan {
                 compare(
                     Cond::Eq,
                     excess,
-                    self.stride(-self.rounds * self.test.step.abs()),
+                    self.stride(-self.factor * self.test.step.abs()),
                 ),
             );
         }
         editor.claim(unrolled, compare(Cond::Ule, self.stride(0), distance));
         let rest = copier.split_off_terminator(editor.function, last);
         for (block, value, otherwise) in [
-            (preheader, self.counter.start, header),
-            (last, self.counter.next.into(), rest),
+            (preheader, self.iv.start, header),
+            (last, self.iv.next.into(), rest),
         ] {
             let is_near = editor.compute(
                 block,
@@ -194,8 +202,8 @@ impl Plan {
 /// More than any tiny loop has, for what should not be copied or takes several instructions.
 fn work(op: Op, args: &[Operand]) -> usize {
     match (op, args) {
-        _ if op.is_event() => ROUNDS_BY_WORK.len(),
-        (Op::Select | Op::MemCopy { .. } | Op::MemSet { .. }, _) => ROUNDS_BY_WORK.len(),
+        _ if op.is_event() => FACTOR_BY_WORK.len(),
+        (Op::Select | Op::MemCopy { .. } | Op::MemSet { .. }, _) => FACTOR_BY_WORK.len(),
         (Op::Phi | Op::Compare(_) | Op::Branch, _) | (Op::PtrAdd, [_, Operand::Const(..)]) => 0,
         (
             Op::Unary {
@@ -209,20 +217,13 @@ fn work(op: Op, args: &[Operand]) -> usize {
 }
 
 /// From the counter's start to the limit, if that is a whole number of steps.
-fn constant_distance(
-    editor: &LoopEditor,
-    counter: &InductionVariable,
-    limit: Operand,
-) -> Option<i128> {
+fn constant_distance(editor: &LoopEditor, iv: &InductionVariable, limit: Operand) -> Option<i128> {
     let distance = match editor.definition(limit) {
-        Some((Op::PtrAdd, &[base, offset])) if base == counter.start => {
-            Sign::Signed.value(offset)?
-        }
-        _ => Sign::Signed.value(limit)? - Sign::Signed.value(counter.start)?,
+        Some((Op::PtrAdd, &[base, offset])) if base == iv.start => Sign::Signed.value(offset)?,
+        _ => Sign::Signed.value(limit)? - Sign::Signed.value(iv.start)?,
     };
     Some(distance).filter(|distance| {
-        counter
-            .constant_step()
+        iv.constant_step()
             .is_some_and(|step| distance % i128::from(step) == 0)
     })
 }

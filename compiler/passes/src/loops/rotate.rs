@@ -5,7 +5,7 @@
 
 use crate::analysis::claim::{binary, old};
 use crate::analysis::{FlowGraph, Loop, LoopForest, Range, Sign, Site, only};
-use crate::ssa::copier::Copier;
+use crate::ssa::copier::BlockCopier;
 use crate::ssa::edit;
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
@@ -26,11 +26,11 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         return Witness::default();
     };
     let FlowGraph { cfg, forest, .. } = &graph;
-    let with_test = |of| Some((of, top_test(function, cfg, forest, of)?));
+    let with_test = |id| Some((id, top_test(function, cfg, forest, id)?));
     let mut tests: Vec<(Loop, &[Block])> = forest.loops().filter_map(with_test).collect();
     if context.goal == Goal::Size {
-        tests.retain(|&(of, test)| {
-            test.len() == 1 && is_constant_on_entry(function, cfg, forest, of)
+        tests.retain(|&(id, test)| {
+            test.len() == 1 && is_constant_on_entry(function, cfg, forest, id)
         });
     }
     if tests.is_empty() {
@@ -38,22 +38,22 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     }
     let reads = reads_by_place(function, forest);
     let mut claims = Vec::new();
-    for &(of, test) in &tests {
-        let body = forest.blocks(of)[test.len()];
+    for &(id, test) in &tests {
+        let body = forest.blocks(id)[test.len()];
         match forest.headed_by(body) {
             // The body's first block becomes the header, and two loops with one header would be one loop.
             Some(inner) => _ = edit::ensure_preheader(function, cfg, forest, inner),
             None => claims.extend(repeat_offsets(function, &reads, test[0], body)),
         }
     }
-    let mut copier = Copier::default();
+    let mut copier = BlockCopier::default();
     let mut guards = SecondaryMap::<Block, Option<(Loop, Block)>>::new();
-    for (of, test) in tests {
-        guards[test[0]] = Some((of, copier.copy_region(function, test)[0]));
+    for (id, test) in tests {
+        guards[test[0]] = Some((id, copier.copy_region(function, test)[0]));
     }
     for block in function.layout.clone() {
         edit::retarget(function, block, |target| match guards[target] {
-            Some((of, guard)) if !forest.contains(of, copier.origin(block)) => guard,
+            Some((id, guard)) if !forest.contains(id, copier.origin(block)) => guard,
             _ => target,
         });
     }
@@ -64,9 +64,9 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
 }
 
 /// Whether a copy of the header would only compare constants, and so fold away.
-fn is_constant_on_entry(function: &Function, cfg: &Cfg, forest: &LoopForest, of: Loop) -> bool {
-    let header = forest.header(of);
-    let Some(entry) = only(forest.entries(cfg, of)) else {
+fn is_constant_on_entry(function: &Function, cfg: &Cfg, forest: &LoopForest, id: Loop) -> bool {
+    let header = forest.header(id);
+    let Some(entry) = only(forest.entries(cfg, id)) else {
         return false;
     };
     let (phis, rest) = function.blocks[header]
@@ -103,39 +103,38 @@ struct Reads {
 
 fn reads_by_place(function: &Function, forest: &LoopForest) -> SecondaryMap<Var, Reads> {
     let mut reads = SecondaryMap::<Var, Reads>::new();
-    for of in forest.loops() {
-        let results = function.blocks[forest.header(of)]
+    for id in forest.loops() {
+        let results = function.blocks[forest.header(id)]
             .insts
             .iter()
             .flat_map(|inst| function.results(inst));
-        results.for_each(|&var| reads[var].header = Some(of));
+        for &var in results {
+            reads[var].header = Some(id);
+        }
     }
     let mut note = |block: Block, operand: Operand| {
         if let Operand::Var(var) = operand
-            && let Some(of) = reads[var].header.filter(|&of| forest.contains(of, block))
+            && let Some(id) = reads[var].header.filter(|&id| forest.contains(id, block))
         {
-            let Reads {
-                in_header,
-                in_rest_of_loop,
-                ..
-            } = &mut reads[var];
-            *if block == forest.header(of) {
-                in_header
+            if block == forest.header(id) {
+                reads[var].in_header = true;
             } else {
-                in_rest_of_loop
-            } = true;
+                reads[var].in_rest_of_loop = true;
+            }
         }
     };
     for (site, inst) in Site::all(function) {
         match inst.op {
-            Op::Phi => function
-                .pool
-                .phi_inputs(inst)
-                .for_each(|(from, value)| note(from, value)),
-            _ => function
-                .args(inst)
-                .iter()
-                .for_each(|&arg| note(site.block, arg)),
+            Op::Phi => {
+                for (from, value) in function.pool.phi_inputs(inst) {
+                    note(from, value);
+                }
+            }
+            _ => {
+                for &arg in function.args(inst) {
+                    note(site.block, arg);
+                }
+            }
         }
     }
     reads
@@ -224,15 +223,15 @@ fn top_test<'a>(
     function: &Function,
     cfg: &Cfg,
     forest: &'a LoopForest,
-    of: Loop,
+    id: Loop,
 ) -> Option<&'a [Block]> {
     if forest
-        .latches(cfg, of)
-        .all(|latch| forest.is_exiting(cfg, of, latch))
+        .latches(cfg, id)
+        .all(|latch| forest.is_exiting(cfg, id, latch))
     {
         return None;
     }
-    let blocks = forest.blocks(of);
+    let blocks = forest.blocks(id);
     let mut ahead: SmallVec<[Block; 4]> = smallvec![blocks[0]];
     let mut size = 0;
     let mut can_leave = false;
@@ -244,14 +243,14 @@ fn top_test<'a>(
         }
         size += length + cfg.successors(block).len().saturating_sub(2);
         if size > LARGEST_TEST
-            || forest.innermost(block) != Some(of)
-            || !Copier::can_copy(function, block)
+            || forest.innermost(block) != Some(id)
+            || !BlockCopier::can_copy(function, block)
         {
             return None;
         }
         ahead.retain(|&mut other| other != block);
         for &target in cfg.successors(block) {
-            if !forest.contains(of, target) {
+            if !forest.contains(id, target) {
                 can_leave = true;
             } else if !ahead.contains(&target) {
                 ahead.push(target);

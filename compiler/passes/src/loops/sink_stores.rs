@@ -5,9 +5,11 @@
 //! result needs `phi-insert` and `rename` again.
 
 use crate::analysis::alias::{Aliases, Location};
-use crate::analysis::loop_memory::{Traffic, certain_prefix, is_irreducible, shallow_loops};
+use crate::analysis::loop_memory::{
+    LoopAccesses, guaranteed_prefix, is_irreducible, shallow_loops,
+};
 use crate::analysis::{FlowGraph, Loop, LoopForest, UseDef};
-use crate::ssa::builder::Emitter;
+use crate::ssa::builder::Builder;
 use crate::ssa::edit::{self, append, put_on_edge};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -17,8 +19,8 @@ use vouch_ir::{
 };
 
 /// Each place takes a register round the loop, and a store on each way out.
-const MOST_PLACES: usize = 8;
-const MOST_EXITS: usize = 4;
+const MAX_LOCATIONS: usize = 8;
+const MAX_EXITS: usize = 4;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function)
@@ -35,62 +37,62 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         return Witness::default();
     }
     let aliases = Aliases::new(function, cfg, context.globals);
-    let finder = Finder {
+    let finder = PromotionFinder {
         function,
-        cfg: cfg,
-        forest: forest,
+        cfg,
+        forest,
         aliases: &aliases,
         use_def: UseDef::new(function),
     };
     // The loops that change share no block.
-    let mut plans = Vec::new();
+    let mut promotions = Vec::new();
     let mut taken = FxHashSet::<Block>::default();
-    for of in shallow_loops(cfg, forest) {
-        if !taken.contains(&forest.header(of))
-            && let Some(plan) = finder.plan(of)
+    for id in shallow_loops(cfg, forest) {
+        if !taken.contains(&forest.header(id))
+            && let Some(promotion) = finder.promotion(id)
         {
-            taken.extend(forest.blocks(of).iter());
-            plans.push(plan);
+            taken.extend(forest.blocks(id).iter());
+            promotions.push(promotion);
         }
     }
     let mut witness = Witness::default();
-    let preheaders: Vec<Block> = plans
+    let preheaders: Vec<Block> = promotions
         .iter()
-        .map(|plan| edit::ensure_preheader(function, cfg, forest, plan.of))
+        .map(|promotion| edit::ensure_preheader(function, cfg, forest, promotion.id))
         .collect();
-    for (plan, preheader) in plans.iter().zip(preheaders) {
-        let vars: Vec<Var> = plan
-            .places
+    for (promotion, preheader) in promotions.iter().zip(preheaders) {
+        let vars: Vec<Var> = promotion
+            .locations
             .iter()
-            .map(|place| function.add_var(place.ty))
+            .map(|promoted| function.add_var(promoted.ty))
             .collect();
-        plan.replace_accesses(function, forest.blocks(plan.of), &aliases, &vars);
-        plan.load_and_store(function, forest, preheader, &vars);
+        promotion.replace_accesses(function, forest.blocks(promotion.id), &aliases, &vars);
+        promotion.load_and_store(function, forest, preheader, &vars);
         let joins = forest
-            .blocks(plan.of)
+            .blocks(promotion.id)
             .iter()
             .filter(|&&block| cfg.predecessors(block).len() > 1);
         witness
             .claims
-            .extend(joins.flat_map(|&block| plan.claims(function, block, &vars)));
+            .extend(joins.flat_map(|&block| promotion.claims(function, block, &vars)));
         function.is_ssa = false;
     }
     witness
 }
 
-struct Place {
+struct PromotedLocation {
     location: Location,
     ty: Type,
     access: Access,
     loc: Loc,
 }
 
-struct Plan {
-    of: Loop,
-    places: Vec<Place>,
+struct Promotion {
+    id: Loop,
+    locations: Vec<PromotedLocation>,
 }
 
-struct Finder<'a> {
+struct PromotionFinder<'a> {
     function: &'a Function,
     cfg: &'a Cfg,
     forest: &'a LoopForest,
@@ -99,53 +101,56 @@ struct Finder<'a> {
 }
 
 /// How a loop accesses one location.
-struct Usage {
-    place: Place,
+struct LocationUsage {
+    promoted: PromotedLocation,
     /// Only by loads and stores of one type.
     is_uniform: bool,
-    is_bound_to_be_accessed: bool,
+    is_always_accessed: bool,
     is_stored_before_every_exit: bool,
 }
 
-impl Finder<'_> {
-    fn plan(&self, of: Loop) -> Option<Plan> {
+impl PromotionFinder<'_> {
+    fn promotion(&self, id: Loop) -> Option<Promotion> {
         let function = self.function;
-        let blocks = self.forest.blocks(of);
-        let traffic = Traffic::new(function, self.aliases, blocks);
+        let blocks = self.forest.blocks(id);
+        let accesses = LoopAccesses::new(function, self.aliases, blocks);
         let edges = blocks
             .iter()
             .flat_map(|&from| self.cfg.successors(from).iter().map(move |&to| (from, to)));
         let exits: Vec<(Block, Block)> = edges
-            .filter(|edge| !self.forest.contains(of, edge.1))
+            .filter(|edge| !self.forest.contains(id, edge.1))
             .collect();
-        if traffic.has_events
-            || traffic.changes_lifetimes
-            || !(1..=MOST_EXITS).contains(&exits.len())
+        if accesses.has_events
+            || accesses.changes_lifetimes
+            || !(1..=MAX_EXITS).contains(&exits.len())
         {
             return None;
         }
-        let mut usages = self.usages(of, &exits);
-        let is_fit = |usage: &Usage| {
-            let location = &usage.place.location;
+        let mut usages = self.usages(id, &exits);
+        let is_fit = |usage: &LocationUsage| {
+            let location = &usage.promoted.location;
             (usage.is_uniform
                 && usage.is_stored_before_every_exit
-                && self.is_invariant(of, location))
-                && (usage.is_bound_to_be_accessed
+                && self.is_invariant(id, location))
+                && (usage.is_always_accessed
                     || self
                         .aliases
-                        .is_always_readable(function, location, usage.place.access))
-                && traffic.is_apart(location)
+                        .is_always_readable(function, location, usage.promoted.access))
+                && accesses.is_apart(location)
         };
-        let fit = traffic
+        let fit = accesses
             .writes
             .iter()
             .filter_map(|write| usages.remove(write))
             .filter(is_fit);
-        let places: Vec<Place> = fit.map(|usage| usage.place).take(MOST_PLACES).collect();
-        (!places.is_empty()).then_some(Plan { of, places })
+        let locations: Vec<PromotedLocation> = fit
+            .map(|usage| usage.promoted)
+            .take(MAX_LOCATIONS)
+            .collect();
+        (!locations.is_empty()).then_some(Promotion { id, locations })
     }
 
-    fn is_invariant(&self, of: Loop, location: &Location) -> bool {
+    fn is_invariant(&self, id: Loop, location: &Location) -> bool {
         let vars = location
             .address
             .base
@@ -153,13 +158,13 @@ impl Finder<'_> {
             .into_iter()
             .chain(location.address.index.map(|it| it.0));
         vars.filter_map(|var| self.use_def.block(var.into()))
-            .all(|block| !self.forest.contains(of, block))
+            .all(|block| !self.forest.contains(id, block))
     }
 
     /// Whether the only way to `end` is from `start`, with no join after it. Past a join, the proof would know the value
     /// that was stored but not which object memory remembers for it.
     fn leads_straight_to(&self, start: Block, end: Block) -> bool {
-        const MOST_BLOCKS: usize = 16;
+        const MAX_BLOCKS: usize = 16;
         let before = |&block: &Block| {
             if let &[only] = self.cfg.predecessors(block) {
                 Some(only)
@@ -168,14 +173,14 @@ impl Finder<'_> {
             }
         };
         std::iter::successors(Some(end), before)
-            .take(MOST_BLOCKS)
+            .take(MAX_BLOCKS)
             .any(|block| block == start)
     }
 
-    fn usages(&self, of: Loop, exits: &[(Block, Block)]) -> FxHashMap<Location, Usage> {
+    fn usages(&self, id: Loop, exits: &[(Block, Block)]) -> FxHashMap<Location, LocationUsage> {
         let function = self.function;
-        let blocks = self.forest.blocks(of);
-        let certain = certain_prefix(function, self.cfg, self.aliases, blocks);
+        let blocks = self.forest.blocks(id);
+        let guaranteed = guaranteed_prefix(function, self.cfg, self.aliases, blocks);
         let mut usages = FxHashMap::default();
         for &block in blocks {
             let precedes_exits = exits
@@ -202,20 +207,20 @@ impl Finder<'_> {
                     self.aliases.written(function, inst),
                 ];
                 for location in accessed.into_iter().flatten() {
-                    let usage = usages.entry(location).or_insert(Usage {
-                        place: Place {
+                    let usage = usages.entry(location).or_insert(LocationUsage {
+                        promoted: PromotedLocation {
                             location,
                             ty,
                             access,
                             loc: inst.loc,
                         },
                         is_uniform: ty != Type::F128,
-                        is_bound_to_be_accessed: false,
+                        is_always_accessed: false,
                         is_stored_before_every_exit: false,
                     });
-                    usage.place.access.align = usage.place.access.align.min(access.align);
-                    usage.is_uniform &= usage.place.ty == ty;
-                    usage.is_bound_to_be_accessed |= certain.contains_key(&block);
+                    usage.promoted.access.align = usage.promoted.access.align.min(access.align);
+                    usage.is_uniform &= usage.promoted.ty == ty;
+                    usage.is_always_accessed |= guaranteed.contains_key(&block);
                     usage.is_stored_before_every_exit |=
                         precedes_exits && matches!(inst.op, Op::Store(_));
                 }
@@ -225,7 +230,7 @@ impl Finder<'_> {
     }
 }
 
-impl Plan {
+impl Promotion {
     fn replace_accesses(
         &self,
         function: &mut Function,
@@ -236,9 +241,9 @@ impl Plan {
         let var_at = |location: Location| {
             Some(
                 vars[self
-                    .places
+                    .locations
                     .iter()
-                    .position(|place| place.location == location)?],
+                    .position(|promoted| promoted.location == location)?],
             )
         };
         for &block in blocks {
@@ -267,36 +272,36 @@ impl Plan {
     ) {
         let mut loads = Vec::new();
         let mut pointers = Vec::new();
-        for (place, &var) in self.places.iter().zip(vars) {
-            let mut emitter = Emitter {
+        for (promoted, &var) in self.locations.iter().zip(vars) {
+            let mut builder = Builder {
                 function,
                 insts: &mut loads,
-                loc: place.loc,
+                loc: promoted.loc,
             };
-            let pointer = emitter.address(place.location.address);
-            emitter.emit(Op::Load(place.access), &[var], &[pointer]);
+            let pointer = builder.address(promoted.location.address);
+            builder.emit(Op::Load(promoted.access), &[var], &[pointer]);
             pointers.push(pointer);
         }
         append(function, preheader, loads);
 
         let edges = forest
-            .blocks(self.of)
+            .blocks(self.id)
             .iter()
             .flat_map(|&from| function.successors(from).map(move |to| (from, to)));
         for exit in edges
-            .filter(|edge| !forest.contains(self.of, edge.1))
+            .filter(|edge| !forest.contains(self.id, edge.1))
             .collect::<BTreeSet<_>>()
         {
-            let store = |((place, &var), &pointer): ((&Place, &Var), &Operand)| {
+            let store = |((promoted, &var), &pointer): ((&PromotedLocation, &Var), &Operand)| {
                 function.pool.inst(
-                    Op::Store(place.access),
+                    Op::Store(promoted.access),
                     &[],
                     &[pointer, var.into()],
-                    place.loc,
+                    promoted.loc,
                 )
             };
             let stores = self
-                .places
+                .locations
                 .iter()
                 .zip(vars)
                 .zip(&pointers)
@@ -312,15 +317,18 @@ impl Plan {
         block: Block,
         vars: &[Var],
     ) -> impl Iterator<Item = Claim> {
-        self.places.iter().zip(vars).map(move |(place, &var)| {
-            let value = Expr::Operand(Side::New, var.into());
-            Claim {
-                block,
-                condition: Expr::Deferred(
-                    place.location.address.expr(function).into(),
-                    value.into(),
-                ),
-            }
-        })
+        self.locations
+            .iter()
+            .zip(vars)
+            .map(move |(promoted, &var)| {
+                let value = Expr::Operand(Side::New, var.into());
+                Claim {
+                    block,
+                    condition: Expr::Deferred(
+                        promoted.location.address.expr(function).into(),
+                        value.into(),
+                    ),
+                }
+            })
     }
 }

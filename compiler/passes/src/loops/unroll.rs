@@ -5,7 +5,7 @@
 
 use crate::analysis::evaluate::{Evaluator, target_for};
 use crate::analysis::{FlowGraph, Loop, LoopForest};
-use crate::ssa::copier::Copier;
+use crate::ssa::copier::BlockCopier;
 use crate::ssa::edit;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -14,10 +14,10 @@ use vouch_ir::{
     Block, Context, Function, Globals, Goal, Op, Operand, SecondaryMap, UnaryOp, Var, Witness,
 };
 
-const MOST_ROUNDS: usize = 16;
+const MAX_TRIP_COUNT: usize = 16;
 /// These two bound the time spent on a loop.
-const MOST_BLOCKS: usize = 40;
-const MOST_STEPS: usize = 2000;
+const MAX_BLOCKS: usize = 40;
+const MAX_STEPS: usize = 2000;
 /// How many instructions a loop may grow by: any loop; and one that is inside another or indexes a local array.
 const GROWTH: usize = 40;
 const GROWTH_IF_PROMISING: usize = 160;
@@ -30,37 +30,37 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         return Witness::default();
     };
     let FlowGraph { cfg, forest, .. } = &graph;
-    let mut traces: Vec<(Loop, Vec<Visit>)> = Vec::new();
+    let mut simulations: Vec<(Loop, Vec<Visit>)> = Vec::new();
     // However many loops it has, a function at most doubles.
     let mut allowance = function.inst_count() + 2 * GROWTH_IF_PROMISING;
-    for of in forest
+    for id in forest
         .loops()
-        .filter(|&of| forest.blocks(of).len() <= MOST_BLOCKS)
+        .filter(|&id| forest.blocks(id).len() <= MAX_BLOCKS)
     {
-        if traces
+        if simulations
             .last()
-            .is_some_and(|&(outer, _)| forest.contains(outer, forest.header(of)))
+            .is_some_and(|&(outer, _)| forest.contains(outer, forest.header(id)))
         {
             continue;
         }
-        let Some(trace) = Trace::of(function, context.globals, cfg, forest, of) else {
+        let Some(simulation) = Simulation::of(function, context.globals, cfg, forest, id) else {
             continue;
         };
-        if let Some(growth) = trace
-            .worthwhile_growth(of, context.goal)
+        if let Some(growth) = simulation
+            .worthwhile_growth(id, context.goal)
             .filter(|&growth| growth <= allowance)
         {
             allowance -= growth;
-            traces.push((of, trace.visits));
+            simulations.push((id, simulation.visits));
         }
     }
-    if traces.is_empty() {
+    if simulations.is_empty() {
         return Witness::default();
     }
-    let mut copier = Copier::default();
+    let mut copier = BlockCopier::default();
     let mut starts = SecondaryMap::<Block, Option<Block>>::new();
-    for (of, visits) in traces {
-        starts[forest.header(of)] = Some(write_out(function, &mut copier, &visits));
+    for (id, visits) in simulations {
+        starts[forest.header(id)] = Some(write_out(function, &mut copier, &visits));
     }
     for block in function.layout.clone() {
         edit::retarget(function, block, |target| starts[target].unwrap_or(target));
@@ -69,13 +69,13 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
 }
 
 /// Returns the first copy.
-fn write_out(function: &mut Function, copier: &mut Copier, visits: &[Visit]) -> Block {
+fn write_out(function: &mut Function, copier: &mut BlockCopier, visits: &[Visit]) -> Block {
     let copies: Vec<Block> = visits
         .iter()
         .map(|visit| copier.copy(function, visit.block))
         .collect();
     for (visit, &copy) in visits.iter().zip(&copies) {
-        if let Some(target) = visit.settled {
+        if let Some(target) = visit.only_target {
             edit::end_with_jump(function, copy, target);
         }
         for &source in &visit.sources {
@@ -91,7 +91,7 @@ struct Visit {
     /// The visits that lead to it.
     sources: SmallVec<[usize; 2]>,
     /// Its only way on.
-    settled: Option<Block>,
+    only_target: Option<Block>,
 }
 
 /// The edges that have come to a block since its last visit.
@@ -101,7 +101,7 @@ struct Arrivals {
     values: Vec<Option<Operand>>,
 }
 
-struct Trace<'a> {
+struct Simulation<'a> {
     function: &'a Function,
     evaluator: Evaluator<'a>,
     cfg: &'a Cfg,
@@ -118,15 +118,15 @@ struct Trace<'a> {
     has_events: bool,
 }
 
-impl<'a> Trace<'a> {
+impl<'a> Simulation<'a> {
     fn of(
         function: &'a Function,
         globals: &'a Globals,
         cfg: &'a Cfg,
         forest: &'a LoopForest,
-        of: Loop,
+        id: Loop,
     ) -> Option<Self> {
-        let mut trace = Trace {
+        let mut simulation = Simulation {
             function,
             evaluator: Evaluator::new(function, globals),
             cfg,
@@ -140,27 +140,27 @@ impl<'a> Trace<'a> {
             indexes_slot: false,
             has_events: false,
         };
-        forest
-            .entries(cfg, of)
-            .for_each(|entry| trace.arrive(entry, forest.header(of), None));
-        let counts = trace.arrivals[&forest.header(of)]
+        for entry in forest.entries(cfg, id) {
+            simulation.arrive(entry, forest.header(id), None);
+        }
+        let counts = simulation.arrivals[&forest.header(id)]
             .values
             .iter()
             .any(Option::is_some);
         let can_copy = || {
             forest
-                .blocks(of)
+                .blocks(id)
                 .iter()
-                .all(|&block| Copier::can_copy(function, block))
+                .all(|&block| BlockCopier::can_copy(function, block))
         };
-        (counts && can_copy()).then(|| trace.run_loop(of))??;
-        Some(trace)
+        (counts && can_copy()).then(|| simulation.run_loop(id))??;
+        Some(simulation)
     }
 
-    fn worthwhile_growth(&self, of: Loop, goal: Goal) -> Option<usize> {
+    fn worthwhile_growth(&self, id: Loop, goal: Goal) -> Option<usize> {
         let insts = self
             .forest
-            .blocks(of)
+            .blocks(id)
             .iter()
             .flat_map(|&block| &self.function.blocks[block].insts);
         let size: usize = insts
@@ -168,22 +168,24 @@ impl<'a> Trace<'a> {
             .sum();
         let growth = self.size_after.saturating_sub(size);
         let saves_a_quarter = 4 * self.size_after <= 3 * self.size_before;
-        let most = match () {
-            () if goal != Goal::Speed || self.has_events || !saves_a_quarter => 0,
-            () if self.indexes_slot || self.forest.parent(of).is_some() => GROWTH_IF_PROMISING,
-            () => GROWTH,
+        let most = if goal != Goal::Speed || self.has_events || !saves_a_quarter {
+            0
+        } else if self.indexes_slot || self.forest.parent(id).is_some() {
+            GROWTH_IF_PROMISING
+        } else {
+            GROWTH
         };
         (growth <= most).then_some(growth)
     }
 
-    fn run_loop(&mut self, of: Loop) -> Option<()> {
-        let blocks = self.forest.blocks(of);
+    fn run_loop(&mut self, id: Loop) -> Option<()> {
+        let blocks = self.forest.blocks(id);
         let first_visit = self.visits.len();
         // A test at the top runs once more than the body.
-        for _ in 0..=MOST_ROUNDS {
+        for _ in 0..=MAX_TRIP_COUNT {
             let mut rest = blocks;
             while let Some(&block) = rest.first() {
-                let inner = self.forest.headed_by(block).filter(|&inner| inner != of);
+                let inner = self.forest.headed_by(block).filter(|&inner| inner != id);
                 match inner {
                     Some(inner) => self.run_loop(inner)?,
                     None => self.visit(block)?,
@@ -198,7 +200,7 @@ impl<'a> Trace<'a> {
                 return None;
             }
             if !self.arrivals.contains_key(&blocks[0]) {
-                self.leave(of, first_visit);
+                self.leave(id, first_visit);
                 return Some(());
             }
         }
@@ -206,7 +208,7 @@ impl<'a> Trace<'a> {
     }
 
     /// After a loop that may be left at several visits, its variables need not have their latest values.
-    fn leave(&mut self, of: Loop, first_visit: usize) {
+    fn leave(&mut self, id: Loop, first_visit: usize) {
         let sources = self
             .arrivals
             .values()
@@ -214,14 +216,13 @@ impl<'a> Trace<'a> {
         if sources.filter(|&&source| source >= first_visit).count() > 1 {
             for inst in self
                 .forest
-                .blocks(of)
+                .blocks(id)
                 .iter()
                 .flat_map(|&block| &self.function.blocks[block].insts)
             {
-                self.function
-                    .results(inst)
-                    .iter()
-                    .for_each(|&result| self.assign(result, None));
+                for &result in self.function.results(inst) {
+                    self.assign(result, None);
+                }
             }
         }
     }
@@ -255,12 +256,14 @@ impl<'a> Trace<'a> {
             values: values.clone(),
         });
         arrivals.sources.extend(source);
-        arrivals
+        for (old, _) in arrivals
             .values
             .iter_mut()
             .zip(values)
             .filter(|(old, new)| *old != new)
-            .for_each(|(old, _)| *old = None);
+        {
+            *old = None;
+        }
     }
 
     fn visit(&mut self, block: Block) -> Option<()> {
@@ -268,16 +271,15 @@ impl<'a> Trace<'a> {
             return Some(());
         };
         let function = self.function;
-        let mut settled = None;
+        let mut only_target = None;
         let insts = &function.blocks[block].insts;
         self.steps += insts.len() + self.cfg.successors(block).len();
-        if self.steps > MOST_STEPS {
+        if self.steps > MAX_STEPS {
             return None;
         }
-        insts
-            .iter()
-            .zip(&values)
-            .for_each(|(phi, &value)| self.assign(function.results(phi)[0], value));
+        for (phi, &value) in insts.iter().zip(&values) {
+            self.assign(function.results(phi)[0], value);
+        }
         for inst in &insts[values.len()..] {
             let args: SmallVec<[Operand; 3]> = function
                 .args(inst)
@@ -289,15 +291,14 @@ impl<'a> Trace<'a> {
                 (op, &[result]) => self.evaluator.value(op, function.vars[result].ty, &args),
                 _ => None,
             };
-            function
-                .results(inst)
-                .iter()
-                .for_each(|&result| self.assign(result, constant));
+            for &result in function.results(inst) {
+                self.assign(result, constant);
+            }
             if inst.op.is_terminator() {
-                settled = target_for(&self.evaluator, inst.op, args[0], &args);
+                only_target = target_for(&self.evaluator, inst.op, args[0], &args);
             }
             self.size_before += size(inst.op, function.args(inst));
-            self.size_after += if constant.or(settled.map(Operand::Block)).is_some() {
+            self.size_after += if constant.or(only_target.map(Operand::Block)).is_some() {
                 0
             } else {
                 size(inst.op, &args)
@@ -310,14 +311,14 @@ impl<'a> Trace<'a> {
             .cfg
             .successors(block)
             .iter()
-            .filter(|&&target| settled.is_none_or(|only| only == target))
+            .filter(|&&target| only_target.is_none_or(|only| only == target))
         {
             self.arrive(block, target, Some(self.visits.len()));
         }
         self.visits.push(Visit {
             block,
             sources,
-            settled,
+            only_target,
         });
         Some(())
     }

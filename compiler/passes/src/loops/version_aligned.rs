@@ -4,13 +4,13 @@
 //! byte. Most buffers are aligned all the same, and a pointer that steps by whole words stays so. The witness pairs the
 //! copies, and says that it does.
 
-use crate::analysis::alias::{Aliases, Sum};
-use crate::analysis::alignment::promised;
+use crate::analysis::alias::{Affine, Aliases};
+use crate::analysis::alignment::declared_alignment;
 use crate::analysis::claim::word;
 use crate::analysis::{FlowGraph, Loop, LoopForest};
 use crate::memory::align::{raise, useful_alignment};
-use crate::ssa::builder::Emitter;
-use crate::ssa::copier::{Copier, Versions};
+use crate::ssa::builder::Builder;
+use crate::ssa::copier::{BlockCopier, Versions};
 use crate::ssa::edit;
 use rustc_hash::FxHashSet;
 use vouch_ir::cfg::Cfg;
@@ -19,10 +19,10 @@ use vouch_ir::{
     Witness,
 };
 
-const MOST_INSTRUCTIONS: usize = 400;
-const MOST_STREAMS: usize = 4;
+const MAX_INSTRUCTIONS: usize = 400;
+const MAX_STREAMS: usize = 4;
 /// The copy must spare each round this many accesses.
-const LEAST_SAVING: u32 = 3;
+const MIN_SAVING: u32 = 3;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let is_wanted = edit::is_generic_ssa(function) && !context.target.misaligned_access;
@@ -38,10 +38,10 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     };
     let FlowGraph { cfg, forest, .. } = &graph;
     let aliases = Aliases::new(function, cfg, context.globals);
-    let plan = |of| {
+    let plan = |id| {
         Some((
-            of,
-            Body::new(function, cfg, forest, of, &aliases)?.streams()?,
+            id,
+            InnerLoop::new(function, cfg, forest, id, &aliases)?.streams()?,
         ))
     };
     let plans: Vec<(Loop, Vec<Stream>)> = forest.loops().filter_map(plan).collect();
@@ -52,14 +52,14 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         .iter()
         .map(|plan| edit::ensure_preheader(function, cfg, forest, plan.0))
         .collect();
-    let mut copier = Copier::default();
+    let mut copier = BlockCopier::default();
     let mut claims = Vec::new();
-    for ((of, streams), preheader) in plans.iter().zip(preheaders) {
+    for ((id, streams), preheader) in plans.iter().zip(preheaders) {
         let Versions {
             copies,
             to_copy,
             to_original,
-        } = copier.version_loop(function, forest.blocks(*of), preheader);
+        } = copier.version_loop(function, forest.blocks(*id), preheader);
         choose(function, preheader, streams, [to_original, to_copy]);
         for stream in streams {
             for &(position, index) in &stream.accesses {
@@ -98,21 +98,21 @@ fn choose(
 ) {
     let mut insts = std::mem::take(&mut function.blocks[preheader].insts);
     let loc = insts.pop().map_or(function.loc, |jump| jump.loc);
-    let mut emitter = Emitter {
+    let mut builder = Builder {
         function,
         insts: &mut insts,
         loc,
     };
     let mut all_low_bits = Operand::int(Type::I64, 0);
     for stream in streams {
-        let start = emitter.address(stream.start);
-        let bits = emitter.cast(start, Type::I64);
-        let low_bits = emitter.binary(
+        let start = builder.address(stream.start);
+        let bits = builder.cast(start, Type::I64);
+        let low_bits = builder.binary(
             BinaryOp::And,
             bits,
             Operand::int(Type::I64, i64::from(stream.align) - 1),
         );
-        all_low_bits = emitter.binary(BinaryOp::Or, all_low_bits, low_bits);
+        all_low_bits = builder.binary(BinaryOp::Or, all_low_bits, low_bits);
     }
     function.blocks[preheader].insts = insts;
     function.push(
@@ -127,15 +127,15 @@ fn choose(
 /// Accesses that are all aligned in every round, if one address is in the first.
 struct Stream {
     /// That address at the start of any round, and on the way in. Both leave out an index that cannot misalign it.
-    address: Sum,
-    start: Sum,
+    address: Affine,
+    start: Affine,
     align: u8,
     /// Each a position among the loop's blocks, and an index.
     accesses: Vec<(usize, usize)>,
 }
 
 /// An innermost loop with one way in.
-struct Body<'a> {
+struct InnerLoop<'a> {
     function: &'a Function,
     aliases: &'a Aliases<'a>,
     /// The header is first.
@@ -144,33 +144,33 @@ struct Body<'a> {
     defined: FxHashSet<Var>,
 }
 
-impl<'a> Body<'a> {
+impl<'a> InnerLoop<'a> {
     fn new(
         function: &'a Function,
         cfg: &Cfg,
         forest: &'a LoopForest,
-        of: Loop,
+        id: Loop,
         aliases: &'a Aliases,
-    ) -> Option<Body<'a>> {
-        let blocks = Some(forest.blocks(of)).filter(|_| !forest.has_inner_loops(of))?;
+    ) -> Option<InnerLoop<'a>> {
+        let blocks = Some(forest.blocks(id)).filter(|_| !forest.has_inner_loops(id))?;
         let insts = || {
             blocks
                 .iter()
                 .flat_map(|&block| &function.blocks[block].insts)
         };
         let entry = forest
-            .entries(cfg, of)
+            .entries(cfg, id)
             .next()
-            .filter(|_| forest.entries(cfg, of).count() == 1)?;
-        let is_fit = insts().nth(MOST_INSTRUCTIONS).is_none()
-            && blocks.iter().all(|&it| Copier::can_copy(function, it));
+            .filter(|_| forest.entries(cfg, id).count() == 1)?;
+        let is_fit = insts().nth(MAX_INSTRUCTIONS).is_none()
+            && blocks.iter().all(|&it| BlockCopier::can_copy(function, it));
         let defined = || {
             insts()
                 .flat_map(|inst| function.results(inst))
                 .copied()
                 .collect()
         };
-        is_fit.then(|| Body {
+        is_fit.then(|| InnerLoop {
             function,
             aliases,
             blocks,
@@ -190,7 +190,7 @@ impl<'a> Body<'a> {
                 };
                 let is_along = |other: &Stream| other.address.base == stream.address.base;
                 let at = streams.iter().position(is_along).unwrap_or(streams.len());
-                if at == streams.len() && at < MOST_STREAMS {
+                if at == streams.len() && at < MAX_STREAMS {
                     streams.push(Stream {
                         accesses: Vec::new(),
                         ..stream
@@ -202,16 +202,16 @@ impl<'a> Body<'a> {
                 }
             }
         }
-        (saving >= LEAST_SAVING).then_some(streams)
+        (saving >= MIN_SAVING).then_some(streams)
     }
 
     /// For a load or a store that is made in pieces, also how many.
     fn stream_of(&self, inst: &Inst) -> Option<(Stream, u8)> {
         let align = useful_alignment(self.function, inst)?;
-        let (known, &[pointer]) = promised(self.function, inst)? else {
+        let (known, &[pointer]) = declared_alignment(self.function, inst)? else {
             return None;
         };
-        let mut address = self.aliases.sum(self.function, pointer);
+        let mut address = self.aliases.affine(self.function, pointer);
         address.index = address
             .index
             .filter(|&(_, scale)| scale % i64::from(align) != 0);
@@ -235,9 +235,9 @@ impl<'a> Body<'a> {
     }
 
     /// `scale` times what the variable is on the way in, if that product only ever moves by multiples of `align`.
-    fn first_value(&self, var: Var, scale: i64, align: u8) -> Option<Sum> {
-        let sum = |operand| self.aliases.sum(self.function, operand);
-        let own = sum(var.into());
+    fn first_value(&self, var: Var, scale: i64, align: u8) -> Option<Affine> {
+        let affine = |operand| self.aliases.affine(self.function, operand);
+        let own = affine(var.into());
         if !self.defined.contains(&var) {
             return Some(own.times(scale));
         }
@@ -247,16 +247,16 @@ impl<'a> Body<'a> {
             .iter()
             .find(|phi| self.function.results(phi) == [var])?;
         let keeps_alignment = |(from, value): (Block, Operand)| {
-            let next = sum(value);
+            let next = affine(value);
             from == self.entry
                 || next
-                    == Sum {
+                    == Affine {
                         offset: next.offset,
                         ..own
                     }
                     && next.offset.wrapping_mul(scale) % i64::from(align) == 0
         };
-        let first = || sum(self.function.phi_input(phi, self.entry)).times(scale);
+        let first = || affine(self.function.phi_input(phi, self.entry)).times(scale);
         self.function
             .pool
             .phi_inputs(phi)

@@ -6,7 +6,7 @@
 use super::editor::LoopEditor;
 use crate::analysis::claim::{compare, new, old};
 use crate::analysis::induction::{EntryFacts, ExitBranch};
-use crate::analysis::{Sign, SimpleLoop, Test};
+use crate::analysis::{Comparison, Sign, SimpleLoop};
 use crate::ssa::edit;
 use rustc_hash::FxHashMap;
 use vouch_ir::{BinaryOp, Cond, Context, Expr, Function, Op, Operand, Type, UnaryOp, Var, Witness};
@@ -25,7 +25,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
             let narrow = editor
                 .view(shape)
                 .exit_branches()
-                .find_map(|branch| Narrow::tested_by(editor, shape, branch));
+                .find_map(|branch| NarrowVariable::tested_by(editor, shape, branch));
             widened.extend(
                 narrow.map(|narrow| (narrow.phi, (narrow.sign, narrow.widen(editor, shape)))),
             );
@@ -61,7 +61,7 @@ fn unextended(editor: &LoopEditor, operand: Operand) -> (Operand, Option<Sign>) 
     }
 }
 
-struct Narrow {
+struct NarrowVariable {
     phi: Var,
     start: Operand,
     step: i64,
@@ -71,10 +71,14 @@ struct Narrow {
     is_inclusive: bool,
 }
 
-impl Narrow {
-    fn tested_by(editor: &LoopEditor, shape: SimpleLoop, branch: ExitBranch) -> Option<Narrow> {
+impl NarrowVariable {
+    fn tested_by(
+        editor: &LoopEditor,
+        shape: SimpleLoop,
+        branch: ExitBranch,
+    ) -> Option<NarrowVariable> {
         let view = editor.view(shape);
-        let Test { cond, left, right } = branch.condition;
+        let Comparison { cond, left, right } = branch.condition;
         [(left, right, 1), (right, left, -1)]
             .into_iter()
             .find_map(|(subject, limit, direction)| {
@@ -96,7 +100,7 @@ impl Narrow {
                 let furthest = limits.furthest(compared_as, step)
                     + i128::from(step - if is_inclusive { 0 } else { step.signum() });
                 let keeps_order = sign == Sign::Unsigned || compared_as == Sign::Signed;
-                let narrow = Narrow {
+                let narrow = NarrowVariable {
                     phi: phi.as_var()?,
                     start,
                     step,

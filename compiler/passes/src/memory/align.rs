@@ -1,7 +1,7 @@
 //! `align`: raises the alignment of the accesses that would otherwise be made in pieces, where more is known.
 
 use crate::analysis::alias::Aliases;
-use crate::analysis::alignment::{Alignments, WORD, promised, stretches};
+use crate::analysis::alignment::{Alignments, WORD, declared_alignment, event_regions};
 use crate::ssa::edit;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{Access, Context, Function, Inst, Op, Operand, Witness};
@@ -18,15 +18,15 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     let cfg = Cfg::new(function);
     let aliases = Aliases::new(function, &cfg, context.globals);
     let alignments = Alignments::new(function, &cfg, &aliases);
-    let raised = |(stretch, inst): (_, &Inst)| {
+    let raised = |(region, inst): (_, &Inst)| {
         let useful = useful_alignment(function, inst)?;
-        let (align, pointers) = promised(function, inst)?;
+        let (align, pointers) = declared_alignment(function, inst)?;
         let known = pointers
             .iter()
-            .map(|&pointer| alignments.of(function, stretch, aliases.sum(function, pointer)));
+            .map(|&pointer| alignments.of(function, region, aliases.affine(function, pointer)));
         Some(known.fold(useful, u8::min)).filter(|&known| known > align)
     };
-    let mut changes = stretches(function)
+    let mut changes = event_regions(function)
         .map(raised)
         .collect::<Vec<_>>()
         .into_iter();
@@ -59,5 +59,5 @@ pub(crate) fn useful_alignment(function: &Function, inst: &Inst) -> Option<u8> {
         _ => return None,
     };
     let useful = 1 << bytes.min(WORD.into()).checked_ilog2()?;
-    (promised(function, inst)?.0 < useful).then_some(useful)
+    (declared_alignment(function, inst)?.0 < useful).then_some(useful)
 }

@@ -5,14 +5,14 @@
 //! as before at every event and at the end of every block that does not return.
 
 use crate::analysis::alias::{Aliases, Location, Overlap};
-use crate::analysis::objects::Object;
+use crate::analysis::points_to::MemoryObject;
 use crate::ssa::edit;
 use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{Access, Context, Function, Inst, Op, SecondaryMap, Slot, Witness};
 
 /// How many later writes and reads a store is compared with.
-const MOST_TRACKED: usize = 32;
+const MAX_TRACKED: usize = 32;
 
 /// The bytes of a write up to this length fit a mask.
 const LONGEST_WRITE: i64 = 128;
@@ -27,19 +27,19 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         .insts()
         .filter_map(|inst| aliases.read(function, inst))
     {
-        if let Some(Object::Slot(slot)) = location.object {
+        if let Some(MemoryObject::Slot(slot)) = location.object {
             is_read[slot] = true;
         }
     }
     let mut is_dead = Vec::new();
     for block in function.layout.clone() {
-        let mut future = Future::new(&aliases, &is_read);
+        let mut later = LaterAccesses::new(&aliases, &is_read);
         is_dead.extend(
             function.blocks[block]
                 .insts
                 .iter()
                 .rev()
-                .map(|inst| future.step_back(function, inst)),
+                .map(|inst| later.step_back(function, inst)),
         );
         function.blocks[block]
             .insts
@@ -60,20 +60,20 @@ fn is_write(inst: &Inst) -> bool {
 }
 
 /// What the rest of the block does.
-struct Future<'a> {
+struct LaterAccesses<'a> {
     aliases: &'a Aliases<'a>,
     is_read: &'a SecondaryMap<Slot, bool>,
     /// Each is written before anything that may meet it.
     overwritten: SmallVec<[Location; 8]>,
     /// The private slots whose lifetimes end before they are read.
-    ending: SmallVec<[Object; 4]>,
+    ending: SmallVec<[MemoryObject; 4]>,
     /// If the block returns with no event first, what it reads until then.
     last_reads: Option<Vec<Location>>,
 }
 
-impl<'a> Future<'a> {
+impl<'a> LaterAccesses<'a> {
     fn new(aliases: &'a Aliases<'a>, is_read: &'a SecondaryMap<Slot, bool>) -> Self {
-        Future {
+        LaterAccesses {
             aliases,
             is_read,
             overwritten: SmallVec::new(),
@@ -96,17 +96,17 @@ impl<'a> Future<'a> {
             self.overwritten
                 .retain(|later| aliases.overlap(&read, later) == Overlap::None);
             self.ending.retain(|object| read.object != Some(*object));
-            self.last_reads.take_if(|reads| reads.len() == MOST_TRACKED);
-            self.last_reads
-                .iter_mut()
-                .for_each(|reads| reads.push(read));
+            self.last_reads.take_if(|reads| reads.len() == MAX_TRACKED);
+            if let Some(reads) = &mut self.last_reads {
+                reads.push(read);
+            }
         }
         match inst.op {
             Op::Return => self.last_reads = Some(Vec::new()),
-            Op::LifetimeEnd if self.ending.len() < MOST_TRACKED => {
-                let object = aliases.objects.of(function.args(inst)[0]);
+            Op::LifetimeEnd if self.ending.len() < MAX_TRACKED => {
+                let object = aliases.points_to.of(function.args(inst)[0]);
                 self.ending
-                    .extend(object.filter(|&object| aliases.objects.is_private(object)));
+                    .extend(object.filter(|&object| aliases.points_to.is_private(object)));
             }
             op if op.is_event() => {
                 self.overwritten.retain(|later| aliases.is_private(later));
@@ -128,7 +128,7 @@ impl<'a> Future<'a> {
                 Overlap::None | Overlap::Known(..) => is_short,
             });
         if is_short {
-            if self.overwritten.len() == MOST_TRACKED {
+            if self.overwritten.len() == MAX_TRACKED {
                 self.overwritten.remove(0);
             }
             self.overwritten.push(written);
@@ -136,7 +136,7 @@ impl<'a> Future<'a> {
     }
 
     fn is_in_dying_slot(&self, written: &Location) -> bool {
-        let Some(object @ Object::Slot(slot)) = written.object else {
+        let Some(object @ MemoryObject::Slot(slot)) = written.object else {
             return false;
         };
         let is_missed = |read| self.aliases.overlap(written, read) == Overlap::None;

@@ -37,7 +37,7 @@ impl Field {
 
 /// The fields, in order and each once, of each slot whose address has no other use than lifetime markers and block
 /// copies and fills of at most `longest_block` bytes. Nothing, if a call returns twice: slots outlast that.
-pub fn survey(function: &Function, longest_block: Option<i64>) -> Vec<(Slot, Vec<Field>)> {
+pub fn direct_fields(function: &Function, longest_block: Option<i64>) -> Vec<(Slot, Vec<Field>)> {
     if function.slots.is_empty() || function.has_second_returns() {
         return Vec::new();
     }

@@ -3,8 +3,8 @@
 //! The word is loaded where the last part was joined on, with no write or event since the first. Its address must
 //! be known to be aligned, unless the target allows any.
 
-use crate::analysis::alias::{Aliases, Sum};
-use crate::analysis::alignment::{Alignments, stretches_of};
+use crate::analysis::alias::{Affine, Aliases};
+use crate::analysis::alignment::{Alignments, event_regions_of};
 use crate::ssa::builder::{self, access};
 use crate::ssa::edit;
 use std::cell::LazyCell;
@@ -15,9 +15,9 @@ use vouch_ir::{
 
 /// An integer each of whose bytes is either zero or from memory.
 #[derive(Clone, Copy)]
-struct Gathered {
+struct LoadedBytes {
     /// Where its lowest byte would come from. The others follow.
-    origin: Sum,
+    origin: Affine,
     /// One bit for each byte that is from memory.
     present: u8,
     /// Counts the blocks and the changes to memory so far.
@@ -26,7 +26,7 @@ struct Gathered {
     pointer: (Operand, i64),
 }
 
-impl Gathered {
+impl LoadedBytes {
     /// The first byte and the type of a single load that gives it.
     fn as_load(self) -> Option<(i64, Type)> {
         let first = self.present.trailing_zeros();
@@ -35,7 +35,7 @@ impl Gathered {
         (self.present >> first == all_bytes(ty)).then_some((first.into(), ty))
     }
 
-    fn includes(self, other: Gathered) -> bool {
+    fn includes(self, other: LoadedBytes) -> bool {
         let ours = self.origin;
         let theirs = other.origin;
         let distance = theirs.offset.wrapping_sub(ours.offset);
@@ -67,11 +67,11 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         return Witness::default();
     }
     let mut by_result = SecondaryMap::new();
-    words
-        .into_iter()
-        .for_each(|(result, word)| by_result[result] = Some(word));
-    builder::rewrite(function, |emitter, inst| {
-        let &[result] = emitter.function.results(&inst) else {
+    for (result, word) in words {
+        by_result[result] = Some(word);
+    }
+    builder::rewrite(function, |builder, inst| {
+        let &[result] = builder.function.results(&inst) else {
             return false;
         };
         let Some((word, (first, ty))) =
@@ -79,32 +79,32 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         else {
             return false;
         };
-        let pointer = emitter.displace(word.pointer.0, first - word.pointer.1);
+        let pointer = builder.displace(word.pointer.0, first - word.pointer.1);
         let align = if context.target.misaligned_access {
             1
         } else {
             ty.bytes() as u8
         };
-        let loaded = emitter.compute(Op::Load(access(align, 0)), ty, &[pointer]);
-        let value = emitter.shifted(loaded, first, emitter.type_of(result.into()));
-        emitter.emit(Op::Copy, &[result], &[value]);
+        let loaded = builder.compute(Op::Load(access(align, 0)), ty, &[pointer]);
+        let value = builder.shifted(loaded, first, builder.type_of(result.into()));
+        builder.emit(Op::Copy, &[result], &[value]);
         true
     });
     Witness::default()
 }
 
 /// The joins that one load can replace, without those that are part of the next.
-fn find_words(function: &Function, context: &Context) -> Vec<(Var, Gathered)> {
+fn find_words(function: &Function, context: &Context) -> Vec<(Var, LoadedBytes)> {
     let cfg = Cfg::new(function);
     let aliases = Aliases::new(function, &cfg, context.globals);
     let alignments = LazyCell::new(|| Alignments::new(function, &cfg, &aliases));
-    let mut known = SecondaryMap::<Var, Option<Gathered>>::new();
+    let mut known = SecondaryMap::<Var, Option<LoadedBytes>>::new();
     let mut version = 0;
-    let mut words: Vec<(Var, Gathered)> = Vec::new();
-    for (stretch, inst) in cfg
+    let mut words: Vec<(Var, LoadedBytes)> = Vec::new();
+    for (region, inst) in cfg
         .reverse_postorder()
         .iter()
-        .flat_map(|&block| stretches_of(function, block))
+        .flat_map(|&block| event_regions_of(function, block))
     {
         let is_barrier =
             inst.op.is_event() || inst.op.is_terminator() || inst.op == Op::LifetimeEnd;
@@ -112,11 +112,11 @@ fn find_words(function: &Function, context: &Context) -> Vec<(Var, Gathered)> {
         let &[result] = function.results(inst) else {
             continue;
         };
-        let gathered = match aliases.read(function, inst) {
+        let bytes = match aliases.read(function, inst) {
             Some(location) => {
                 let ty = function.vars[result].ty;
                 let pointer = (function.args(inst)[0], 0);
-                ty.is_int().then(|| Gathered {
+                ty.is_int().then(|| LoadedBytes {
                     origin: location.address,
                     present: all_bytes(ty),
                     version,
@@ -127,8 +127,8 @@ fn find_words(function: &Function, context: &Context) -> Vec<(Var, Gathered)> {
                 known[operand.as_var()?].filter(|it| it.version == version)
             }),
         };
-        let Some(gathered) = gathered else { continue };
-        known[result] = Some(gathered);
+        let Some(bytes) = bytes else { continue };
+        known[result] = Some(bytes);
         let is_join = matches!(
             inst.op,
             Op::Binary {
@@ -137,16 +137,16 @@ fn find_words(function: &Function, context: &Context) -> Vec<(Var, Gathered)> {
             }
         );
         let is_allowed = |(first, ty): (i64, Type)| {
-            let address = Sum {
-                offset: gathered.origin.offset.wrapping_add(first),
-                ..gathered.origin
+            let address = Affine {
+                offset: bytes.origin.offset.wrapping_add(first),
+                ..bytes.origin
             };
             context.target.misaligned_access
-                || u32::from(alignments.of(function, stretch, address)) >= ty.bytes()
+                || u32::from(alignments.of(function, region, address)) >= ty.bytes()
         };
-        if is_join && gathered.as_load().is_some_and(is_allowed) {
-            while words.pop_if(|part| gathered.includes(part.1)).is_some() {}
-            words.push((result, gathered));
+        if is_join && bytes.as_load().is_some_and(is_allowed) {
+            while words.pop_if(|part| bytes.includes(part.1)).is_some() {}
+            words.push((result, bytes));
         }
     }
     words
@@ -155,25 +155,25 @@ fn find_words(function: &Function, context: &Context) -> Vec<(Var, Gathered)> {
 fn derive(
     function: &Function,
     inst: &Inst,
-    known: impl Fn(Operand) -> Option<Gathered>,
-) -> Option<Gathered> {
+    known: impl Fn(Operand) -> Option<LoadedBytes>,
+) -> Option<LoadedBytes> {
     let args = function.args(inst);
     let ty = function.vars[function.results(inst)[0]].ty;
     let first = known(*args.first()?)?;
     let raised = |bits: u64| {
         let by = (bits.is_multiple_of(8) && bits < ty.bits().into()).then_some(bits as i64 / 8)?;
-        let origin = Sum {
+        let origin = Affine {
             offset: first.origin.offset.wrapping_sub(by),
             ..first.origin
         };
-        Some(Gathered {
+        Some(LoadedBytes {
             origin,
             present: first.present << by,
             pointer: (first.pointer.0, first.pointer.1 + by),
             ..first
         })
     };
-    let gathered = match (inst.op, &args[1..]) {
+    let bytes = match (inst.op, &args[1..]) {
         (
             Op::Copy
             | Op::Unary {
@@ -209,15 +209,15 @@ fn derive(
         ) => {
             let other = known(other)
                 .filter(|it| it.origin == first.origin && it.present & first.present == 0)?;
-            Gathered {
+            LoadedBytes {
                 present: first.present | other.present,
                 ..first
             }
         }
         _ => return None,
     };
-    Some(Gathered {
-        present: gathered.present & all_bytes(ty),
-        ..gathered
+    Some(LoadedBytes {
+        present: bytes.present & all_bytes(ty),
+        ..bytes
     })
 }

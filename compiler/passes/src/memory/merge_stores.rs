@@ -5,7 +5,7 @@
 
 use crate::analysis::UseDef;
 use crate::analysis::alias::{Aliases, Location, Overlap};
-use crate::analysis::alignment::{Alignments, Stretch, stretches};
+use crate::analysis::alignment::{Alignments, EventRegion, event_regions};
 use crate::ssa::builder::{self, access};
 use crate::ssa::edit;
 use std::cell::LazyCell;
@@ -15,7 +15,7 @@ use vouch_ir::{
 };
 
 /// How many stores wait for their neighbours at a time.
-const MOST_WAITING: usize = 64;
+const MAX_WAITING: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Content {
@@ -27,7 +27,7 @@ enum Content {
 struct Store {
     /// Its place among all the function's instructions.
     position: usize,
-    stretch: Stretch,
+    region: EventRegion,
     pointer: Operand,
     location: Location,
     bytes: i64,
@@ -55,7 +55,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         return Witness::default();
     }
     let mut changes = changes.into_iter();
-    builder::rewrite(function, |emitter, _| {
+    builder::rewrite(function, |builder, _| {
         let change = changes.next().flatten();
         if let Some(Change::Widen {
             pointer,
@@ -65,14 +65,14 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         {
             let value = match content {
                 Content::Constant(bits) => Operand::Const(ty, bits),
-                Content::Part(whole, start) => emitter.slice(whole.into(), start, ty),
+                Content::Part(whole, start) => builder.slice(whole.into(), start, ty),
             };
             let align = if context.target.misaligned_access {
                 1
             } else {
                 ty.bytes() as u8
             };
-            emitter.emit(Op::Store(access(align, 0)), &[], &[pointer, value]);
+            builder.emit(Op::Store(access(align, 0)), &[], &[pointer, value]);
         }
         change.is_some()
     });
@@ -99,12 +99,12 @@ fn find_changes(function: &Function, context: &Context) -> Vec<Option<Change>> {
     let use_def = UseDef::new(function);
     let alignments = LazyCell::new(|| Alignments::new(function, &cfg, &aliases));
     let is_allowed = |store: &Store, ty: Type| {
-        let known = || alignments.of(function, store.stretch, store.location.address);
+        let known = || alignments.of(function, store.region, store.location.address);
         context.target.misaligned_access || u32::from(known()) >= ty.bytes()
     };
     let mut changes = vec![None; function.inst_count()];
     let mut waiting = Vec::<Store>::new();
-    for (position, (stretch, inst)) in stretches(function).enumerate() {
+    for (position, (region, inst)) in event_regions(function).enumerate() {
         let read = aliases.read(function, inst);
         let written = aliases.written(function, inst);
         let meets = |location: Location| {
@@ -117,7 +117,7 @@ fn find_changes(function: &Function, context: &Context) -> Vec<Option<Change>> {
         let is_long = written.is_some() && !matches!(inst.op, Op::Store(_));
         if is_barrier
             || is_long
-            || waiting.len() == MOST_WAITING
+            || waiting.len() == MAX_WAITING
             || read.into_iter().chain(written).any(meets)
         {
             merge(&mut waiting, &mut changes, &context.target, is_allowed);
@@ -127,7 +127,7 @@ fn find_changes(function: &Function, context: &Context) -> Vec<Option<Change>> {
         {
             waiting.push(Store {
                 position,
-                stretch,
+                region,
                 pointer,
                 location,
                 bytes,
@@ -140,12 +140,12 @@ fn find_changes(function: &Function, context: &Context) -> Vec<Option<Change>> {
 
 /// What the low `bytes` of the value are, seen through truncations and shifts by whole bytes.
 fn content(function: &Function, use_def: &UseDef, value: Operand, bytes: i64) -> Option<Content> {
-    const MOST_STEPS: usize = 16;
+    const MAX_STEPS: usize = 16;
     let (mut var, mut start) = match value {
         Operand::Const(_, bits) => return Some(Content::Constant(bits)),
         _ => (value.as_var()?, 0),
     };
-    for _ in 0..MOST_STEPS {
+    for _ in 0..MAX_STEPS {
         let Some(operation) = use_def.operation(function, var.into()) else {
             break;
         };
@@ -203,9 +203,9 @@ fn merge(
             continue;
         };
         let positions = rest[..count].iter().map(|store| store.position);
-        positions
-            .clone()
-            .for_each(|position| changes[position] = Some(Change::Remove));
+        for position in positions.clone() {
+            changes[position] = Some(Change::Remove);
+        }
         changes[positions.fold(0, usize::max)] = Some(Change::Widen {
             pointer: first.pointer,
             ty,

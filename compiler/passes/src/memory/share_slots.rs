@@ -11,7 +11,7 @@ use vouch_ir::cfg::Cfg;
 use vouch_ir::{Block, Context, EntityRef, Function, Op, Operand, SecondaryMap, Slot, Witness};
 
 /// Interference takes a bit for each pair, so only the largest slots are candidates.
-const MOST_CANDIDATES: usize = 4096;
+const MAX_CANDIDATES: usize = 4096;
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     let candidates = candidates(function);
@@ -49,33 +49,34 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
 
 /// The slots that have markers and take space, the largest first.
 fn candidates(function: &Function) -> Vec<Slot> {
+    if function.slots.len() < 2 {
+        return Vec::new();
+    }
     let mut is_marked = FixedBitSet::with_capacity(function.slots.len());
     let mut is_used = is_marked.clone();
-    for inst in function.insts().take_while(|_| function.slots.len() > 1) {
+    for inst in function.insts() {
         for arg in function.args(inst) {
             if let Operand::Slot(slot, _) = arg {
                 if edit::is_lifetime_marker(inst) {
-                    &mut is_marked
+                    is_marked.insert(slot.index());
                 } else {
-                    &mut is_used
+                    is_used.insert(slot.index());
                 }
-                .insert(slot.index());
             }
         }
     }
     let mut slots: Vec<Slot> = is_marked.intersection(&is_used).map(Slot::new).collect();
     slots.sort_by_key(|&slot| Reverse(function.slots[slot].size));
-    slots.truncate(MOST_CANDIDATES);
+    slots.truncate(MAX_CANDIDATES);
     slots
 }
 
 /// For each candidate, by position, those that may be live when it starts.
 fn interference(function: &Function, candidates: &[Slot]) -> Vec<FixedBitSet> {
     let mut positions = SecondaryMap::<Slot, Option<usize>>::new();
-    candidates
-        .iter()
-        .enumerate()
-        .for_each(|(position, &slot)| positions[slot] = Some(position));
+    for (position, &slot) in candidates.iter().enumerate() {
+        positions[slot] = Some(position);
+    }
     let cfg = Cfg::new(function);
     let nothing = FixedBitSet::with_capacity(candidates.len());
     let mut live_at_start = vec![nothing.clone(); candidates.len()];

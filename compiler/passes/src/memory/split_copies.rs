@@ -3,9 +3,9 @@
 //! A block in a slot that `sroa` could then take is cut along that slot's fields. Any other is cut into words, as wide
 //! as its alignment allows. A block copy moves bytes and no pointer's object, so pointers go as integers. All loads come before the stores.
 
-use super::fields::survey;
-use crate::analysis::alignment::{WORD, promised};
-use crate::ssa::builder::{self, Emitter, access, integer, widest};
+use super::fields::direct_fields;
+use crate::analysis::alignment::{WORD, declared_alignment};
+use crate::ssa::builder::{self, Builder, access, integer, widest};
 use crate::ssa::edit;
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
@@ -25,7 +25,7 @@ struct Limits {
 }
 
 /// Beyond this, a block is cut into words whatever its fields.
-const MOST_PIECES: usize = 32;
+const MAX_PIECES: usize = 32;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function)
@@ -48,10 +48,10 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         },
     };
     let layouts = Layouts::new(function, limits.in_slots);
-    builder::rewrite(function, |emitter, inst| {
-        let pieces = layouts.pieces(emitter.function, &inst, &limits, &context.target);
+    builder::rewrite(function, |builder, inst| {
+        let pieces = layouts.pieces(builder.function, &inst, &limits, &context.target);
         pieces
-            .map(|pieces| expand(emitter, &inst, &pieces))
+            .map(|pieces| expand(builder, &inst, &pieces))
             .is_some()
     });
     Witness::default()
@@ -76,7 +76,7 @@ impl Layouts {
             is_candidate: SecondaryMap::new(),
             fields: BTreeSet::new(),
         };
-        for (slot, fields) in survey(function, Some(longest_block)) {
+        for (slot, fields) in direct_fields(function, Some(longest_block)) {
             layouts.is_candidate[slot] = true;
             let narrow = fields.iter().filter(|field| field.ty != Type::F128);
             layouts
@@ -131,7 +131,7 @@ impl Layouts {
         target: &Target,
     ) -> Option<Pieces> {
         let length = constant_length(function, inst).filter(|&length| length <= limits.in_slots)?;
-        let (align, ends) = promised(function, inst)?;
+        let (align, ends) = declared_alignment(function, inst)?;
         let align = if target.misaligned_access {
             WORD
         } else {
@@ -152,7 +152,7 @@ impl Layouts {
             return None;
         }
         let fields = cut(&self.within(function, inst), length, WORD);
-        Some(if fields.len() <= MOST_PIECES {
+        Some(if fields.len() <= MAX_PIECES {
             fields
         } else {
             cut(&[], length, WORD)
@@ -189,32 +189,32 @@ fn cut(fields: &[(i64, Type)], length: i64, word: u8) -> Pieces {
     pieces
 }
 
-fn expand(emitter: &mut Emitter, inst: &Inst, pieces: &[(i64, Type)]) {
+fn expand(builder: &mut Builder, inst: &Inst, pieces: &[(i64, Type)]) {
     let (Op::MemCopy { align } | Op::MemSet { align }, &[to, source, _]) =
-        (inst.op, emitter.function.args(inst))
+        (inst.op, builder.function.args(inst))
     else {
         unreachable!("only blocks have pieces");
     };
-    let pattern = matches!(inst.op, Op::MemSet { .. }).then(|| repeated(emitter, source));
+    let pattern = matches!(inst.op, Op::MemSet { .. }).then(|| repeated(builder, source));
     let value = |&(offset, ty): &(i64, Type)| match pattern {
-        Some(pattern) => emitter.slice(pattern, 0, ty),
+        Some(pattern) => builder.slice(pattern, 0, ty),
         None => {
-            let from = emitter.displace(source, offset);
-            emitter.compute(Op::Load(access(align, offset)), ty, &[from])
+            let from = builder.displace(source, offset);
+            builder.compute(Op::Load(access(align, offset)), ty, &[from])
         }
     };
     let values: SmallVec<[Operand; 8]> = pieces.iter().map(value).collect();
     for (&(offset, _), value) in pieces.iter().zip(values) {
-        let to = emitter.displace(to, offset);
-        emitter.emit(Op::Store(access(align, offset)), &[], &[to, value]);
+        let to = builder.displace(to, offset);
+        builder.emit(Op::Store(access(align, offset)), &[], &[to, value]);
     }
 }
 
 /// A word with this byte eight times.
-fn repeated(emitter: &mut Emitter, byte: Operand) -> Operand {
+fn repeated(builder: &mut Builder, byte: Operand) -> Operand {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
-    match emitter.shifted(byte, 0, Type::I64) {
+    match builder.shifted(byte, 0, Type::I64) {
         Operand::Const(ty, bits) => Operand::Const(ty, bits * ONES),
-        wide => emitter.binary(BinaryOp::Mul, wide, Operand::Const(Type::I64, ONES)),
+        wide => builder.binary(BinaryOp::Mul, wide, Operand::Const(Type::I64, ONES)),
     }
 }

@@ -3,12 +3,12 @@
 //! It takes the slots that are only loaded and stored at constant offsets, each byte always as part of the same field.
 //! `split-copies` and `unpun` bring more slots into that form. The result needs `phi-insert` and `rename` again.
 
-use super::fields::{clusters, is_uniform, survey};
+use super::fields::{clusters, direct_fields, is_uniform};
 use crate::ssa::promote::{self, Parts};
 use vouch_ir::{Context, Function, Slot, Stage, Witness};
 
 /// Each variable costs a liveness walk and a zero at each lifetime's start, and few of so many would get a register.
-pub(super) const MOST_FIELDS: usize = 128;
+pub(super) const MAX_FIELDS: usize = 128;
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     if function.stage != Stage::Generic {
@@ -21,10 +21,10 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
             slot,
             parts
                 .collect::<Option<Parts>>()
-                .filter(|parts| parts.len() <= MOST_FIELDS)?,
+                .filter(|parts| parts.len() <= MAX_FIELDS)?,
         ))
     };
-    let slots: Vec<(Slot, Parts)> = survey(function, None)
+    let slots: Vec<(Slot, Parts)> = direct_fields(function, None)
         .into_iter()
         .filter_map(split)
         .collect();

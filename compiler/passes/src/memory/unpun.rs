@@ -4,19 +4,19 @@
 //! it covers. A word that is stored as a pointer or a `double` stays whole, and a narrower store updates it. A
 //! pointer that is updated so counts as made from an integer.
 
-use super::fields::{Field, clusters, is_uniform, survey};
-use super::sroa::MOST_FIELDS;
-use crate::ssa::builder::{self, Emitter, access, integer, widest};
+use super::fields::{Field, clusters, direct_fields, is_uniform};
+use super::sroa::MAX_FIELDS;
+use crate::ssa::builder::{self, Builder, access, integer, widest};
 use crate::ssa::edit;
 use vouch_ir::{BinaryOp, Context, Function, Op, Operand, SecondaryMap, Slot, Type, Witness};
 
 #[derive(Clone, Copy, PartialEq)]
-struct Piece {
+struct SlotPart {
     start: i64,
     ty: Type,
 }
 
-impl Piece {
+impl SlotPart {
     fn end(self) -> i64 {
         self.start + i64::from(self.ty.bytes())
     }
@@ -26,25 +26,24 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     if !edit::is_generic_ssa(function) {
         return Witness::default();
     }
-    let mut pieces = SecondaryMap::<Slot, Vec<Piece>>::new();
-    for (slot, fields) in survey(function, None) {
+    let mut parts = SecondaryMap::<Slot, Vec<SlotPart>>::new();
+    for (slot, fields) in direct_fields(function, None) {
         if !clusters(&fields).all(|(cluster, _)| is_uniform(cluster)) {
-            pieces[slot] = cut_slot(&fields).unwrap_or_default();
+            parts[slot] = cut_slot(&fields).unwrap_or_default();
         }
     }
-    if pieces.values().all(Vec::is_empty) {
+    if parts.values().all(Vec::is_empty) {
         return Witness::default();
     }
-    builder::rewrite(function, |emitter, inst| {
-        let Some((slot, field)) = Field::of(emitter.function, &inst) else {
+    builder::rewrite(function, |builder, inst| {
+        let Some((slot, field)) = Field::of(builder.function, &inst) else {
             return false;
         };
-        let rest =
-            &pieces[slot][pieces[slot].partition_point(|piece| piece.end() <= field.start)..];
-        let touched = &rest[..rest.partition_point(|piece| piece.start < field.end())];
+        let rest = &parts[slot][parts[slot].partition_point(|part| part.end() <= field.start)..];
+        let touched = &rest[..rest.partition_point(|part| part.start < field.end())];
         if touched.is_empty()
             || touched
-                == [Piece {
+                == [SlotPart {
                     start: field.start,
                     ty: field.ty,
                 }]
@@ -52,39 +51,39 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
             return false;
         }
         if field.is_stored {
-            let value = emitter.function.args(&inst)[1];
-            touched
-                .iter()
-                .for_each(|&piece| store(emitter, slot, piece, field, value));
+            let value = builder.function.args(&inst)[1];
+            for &part in touched {
+                store(builder, slot, part, field, value);
+            }
         } else {
-            let result = emitter.function.results(&inst)[0];
-            let value = gather(emitter, slot, touched, field);
-            emitter.emit(Op::Copy, &[result], &[value]);
+            let result = builder.function.results(&inst)[0];
+            let value = gather(builder, slot, touched, field);
+            builder.emit(Op::Copy, &[result], &[value]);
         }
         true
     });
     Witness::default()
 }
 
-fn cut_slot(fields: &[Field]) -> Option<Vec<Piece>> {
-    let mut pieces = Vec::new();
+fn cut_slot(fields: &[Field]) -> Option<Vec<SlotPart>> {
+    let mut parts = Vec::new();
     for (cluster, end) in clusters(fields) {
         if is_uniform(cluster) {
-            pieces.push(Piece {
+            parts.push(SlotPart {
                 start: cluster[0].start,
                 ty: cluster[0].ty,
             });
         } else {
-            cut_cluster(cluster, end, &mut pieces)?;
+            cut_cluster(cluster, end, &mut parts)?;
         }
     }
-    (pieces.len() <= MOST_FIELDS).then_some(pieces)
+    (parts.len() <= MAX_FIELDS).then_some(parts)
 }
 
-fn cut_cluster(cluster: &[Field], end: i64, pieces: &mut Vec<Piece>) -> Option<()> {
+fn cut_cluster(cluster: &[Field], end: i64, parts: &mut Vec<SlotPart>) -> Option<()> {
     let is_awkward =
         |field: &Field| field.ty == Type::F128 || field.ty == Type::Ptr && field.start % 8 != 0;
-    if cluster.len() > MOST_FIELDS || cluster.iter().any(is_awkward) {
+    if cluster.len() > MAX_FIELDS || cluster.iter().any(is_awkward) {
         return None;
     }
     let mut start = cluster[0].start;
@@ -107,7 +106,7 @@ fn cut_cluster(cluster: &[Field], end: i64, pieces: &mut Vec<Piece>) -> Option<(
             .map(|field| field.ty)
             .max_by_key(|&ty| (ty == Type::Ptr, ty.is_float()))
             .unwrap_or(word);
-        pieces.push(Piece { start, ty });
+        parts.push(SlotPart { start, ty });
         start += i64::from(ty.bytes());
     }
     Some(())
@@ -132,40 +131,40 @@ fn stays_whole(cluster: &[Field], start: i64) -> bool {
             || is_copied && cluster.iter().any(is_patched))
 }
 
-fn load(emitter: &mut Emitter, slot: Slot, piece: Piece) -> Operand {
-    let op = Op::Load(access(emitter.function.slots[slot].align, piece.start));
-    emitter.compute(op, piece.ty, &[Operand::Slot(slot, piece.start)])
+fn load(builder: &mut Builder, slot: Slot, part: SlotPart) -> Operand {
+    let op = Op::Load(access(builder.function.slots[slot].align, part.start));
+    builder.compute(op, part.ty, &[Operand::Slot(slot, part.start)])
 }
 
-fn gather(emitter: &mut Emitter, slot: Slot, pieces: &[Piece], field: Field) -> Operand {
+fn gather(builder: &mut Builder, slot: Slot, parts: &[SlotPart], field: Field) -> Operand {
     let mut bits = None;
-    for &piece in pieces {
-        let value = load(emitter, slot, piece);
-        let placed = emitter.shifted(value, piece.start - field.start, integer(field.ty));
-        bits = Some(bits.map_or(placed, |lower| emitter.binary(BinaryOp::Or, lower, placed)));
+    for &part in parts {
+        let value = load(builder, slot, part);
+        let placed = builder.shifted(value, part.start - field.start, integer(field.ty));
+        bits = Some(bits.map_or(placed, |lower| builder.binary(BinaryOp::Or, lower, placed)));
     }
-    emitter.cast(bits.expect("the pieces cover every field"), field.ty)
+    builder.cast(bits.expect("the pieces cover every field"), field.ty)
 }
 
 /// Writes to the piece what the store of `value` to the field does.
-fn store(emitter: &mut Emitter, slot: Slot, piece: Piece, field: Field, value: Operand) {
-    let stored = if field.start <= piece.start && piece.end() <= field.end() {
-        emitter.slice(value, piece.start - field.start, piece.ty)
+fn store(builder: &mut Builder, slot: Slot, part: SlotPart, field: Field, value: Operand) {
+    let stored = if field.start <= part.start && part.end() <= field.end() {
+        builder.slice(value, part.start - field.start, part.ty)
     } else {
-        let ty = integer(piece.ty);
-        let by = field.start - piece.start;
-        let before = load(emitter, slot, piece);
-        let placed = emitter.shifted(value, by, ty);
-        let written = emitter.shifted(Operand::int(integer(field.ty), -1), by, ty);
-        let bits = emitter.cast(before, ty);
-        let kept = emitter.binary(
+        let ty = integer(part.ty);
+        let by = field.start - part.start;
+        let before = load(builder, slot, part);
+        let placed = builder.shifted(value, by, ty);
+        let written = builder.shifted(Operand::int(integer(field.ty), -1), by, ty);
+        let bits = builder.cast(before, ty);
+        let kept = builder.binary(
             BinaryOp::And,
             bits,
             Operand::int(ty, !written.as_signed().unwrap_or(0)),
         );
-        let merged = emitter.binary(BinaryOp::Or, kept, placed);
-        emitter.cast(merged, piece.ty)
+        let merged = builder.binary(BinaryOp::Or, kept, placed);
+        builder.cast(merged, part.ty)
     };
-    let op = Op::Store(access(emitter.function.slots[slot].align, piece.start));
-    emitter.emit(op, &[], &[Operand::Slot(slot, piece.start), stored]);
+    let op = Op::Store(access(builder.function.slots[slot].align, part.start));
+    builder.emit(op, &[], &[Operand::Slot(slot, part.start), stored]);
 }

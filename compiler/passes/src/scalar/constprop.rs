@@ -17,16 +17,16 @@ pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witne
     }
     let (values, exits) = Solver::new(function, globals).solve();
     let constant = |var: Var| {
-        if let Known::One(value) = values[var.index()] {
+        if let Lattice::One(value) = values[var.index()] {
             Some(value)
         } else {
             None
         }
     };
     edit::retain_insts(function, |pool, _, inst| {
-        pool.args_mut(inst)
-            .iter_mut()
-            .for_each(|arg| *arg = arg.as_var().and_then(constant).unwrap_or(*arg));
+        for arg in pool.args_mut(inst).iter_mut() {
+            *arg = arg.as_var().and_then(constant).unwrap_or(*arg);
+        }
         pool.results(inst).is_empty()
             || pool
                 .results(inst)
@@ -36,11 +36,11 @@ pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witne
     let mut is_stale = false;
     for block in function.layout.clone() {
         match exits[block.index()] {
-            Known::One(target) if function.terminator(block).op != Op::Jump => {
+            Lattice::One(target) if function.terminator(block).op != Op::Jump => {
                 edit::end_with_jump(function, block, target);
                 is_stale = true;
             }
-            Known::Nothing => is_stale = true,
+            Lattice::Nothing => is_stale = true,
             _ => {}
         }
     }
@@ -52,22 +52,22 @@ pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witne
 
 /// The values that a variable has been seen to take, or the targets that a block has been seen to leave for.
 #[derive(Clone, Copy, PartialEq)]
-enum Known<T> {
+enum Lattice<T> {
     Nothing,
     One(T),
     Many,
 }
 
-impl<T: Copy + PartialEq> Known<T> {
+impl<T: Copy + PartialEq> Lattice<T> {
     /// Whether that taught anything new.
-    fn include(&mut self, other: Known<T>) -> bool {
-        if other == Known::Nothing || other == *self || *self == Known::Many {
+    fn include(&mut self, other: Lattice<T>) -> bool {
+        if other == Lattice::Nothing || other == *self || *self == Lattice::Many {
             return false;
         }
-        *self = if *self == Known::Nothing {
+        *self = if *self == Lattice::Nothing {
             other
         } else {
-            Known::Many
+            Lattice::Many
         };
         true
     }
@@ -78,8 +78,8 @@ struct Solver<'a> {
     evaluator: Evaluator<'a>,
     def_use: DefUse,
     phi_inputs: Lists<Block, PhiInput>,
-    values: Vec<Known<Operand>>,
-    exits: Vec<Known<Block>>,
+    values: Vec<Lattice<Operand>>,
+    exits: Vec<Lattice<Block>>,
     is_reached: Vec<bool>,
     new_blocks: Vec<Block>,
     changed_vars: Vec<Var>,
@@ -87,25 +87,24 @@ struct Solver<'a> {
 
 impl<'a> Solver<'a> {
     fn new(function: &'a Function, globals: &'a Globals) -> Self {
-        let mut values = vec![Known::Nothing; function.vars.len()];
-        function
-            .params
-            .iter()
-            .for_each(|param| values[param.index()] = Known::Many);
+        let mut values = vec![Lattice::Nothing; function.vars.len()];
+        for param in &function.params {
+            values[param.index()] = Lattice::Many;
+        }
         Solver {
             function,
             evaluator: Evaluator::new(function, globals),
             def_use: DefUse::new(function),
             phi_inputs: phi_inputs_by_predecessor(function),
             values,
-            exits: vec![Known::Nothing; function.blocks.len()],
+            exits: vec![Lattice::Nothing; function.blocks.len()],
             is_reached: vec![false; function.blocks.len()],
             new_blocks: vec![function.entry()],
             changed_vars: Vec::new(),
         }
     }
 
-    fn solve(mut self) -> (Vec<Known<Operand>>, Vec<Known<Block>>) {
+    fn solve(mut self) -> (Vec<Lattice<Operand>>, Vec<Lattice<Block>>) {
         loop {
             if let Some(var) = self.changed_vars.pop() {
                 self.revisit_uses(var);
@@ -113,12 +112,12 @@ impl<'a> Solver<'a> {
                 if !std::mem::replace(&mut self.is_reached[block.index()], true) {
                     let indices =
                         self.function.phis(block).len()..self.function.blocks[block].insts.len();
-                    indices.for_each(|index| {
+                    for index in indices {
                         self.visit(Site {
                             block,
                             index: index as u32,
-                        })
-                    });
+                        });
+                    }
                 }
             } else {
                 return (self.values, self.exits);
@@ -137,13 +136,13 @@ impl<'a> Solver<'a> {
         }
     }
 
-    fn value(&self, operand: Operand) -> Known<Operand> {
+    fn value(&self, operand: Operand) -> Lattice<Operand> {
         operand
             .as_var()
-            .map_or(Known::One(operand), |var| self.values[var.index()])
+            .map_or(Lattice::One(operand), |var| self.values[var.index()])
     }
 
-    fn include(&mut self, var: Var, value: Known<Operand>) {
+    fn include(&mut self, var: Var, value: Lattice<Operand>) {
         if self.values[var.index()].include(value) {
             self.changed_vars.push(var);
         }
@@ -155,8 +154,8 @@ impl<'a> Solver<'a> {
         let position = input.position as usize;
         let exits = args[position - 1]
             .as_block()
-            .map_or(Known::Nothing, |from| self.exits[from.index()]);
-        if exits == Known::Many || exits == Known::One(input.site.block) {
+            .map_or(Lattice::Nothing, |from| self.exits[from.index()]);
+        if exits == Lattice::Many || exits == Lattice::One(input.site.block) {
             self.include(self.function.results(&phi)[0], self.value(args[position]));
         }
     }
@@ -168,59 +167,62 @@ impl<'a> Solver<'a> {
         match (inst.op, results) {
             _ if inst.op.is_terminator() => self.visit_terminator(site.block, inst.op, args),
             (Op::Copy | Op::ParallelCopy, _) => {
-                results
-                    .iter()
-                    .zip(args)
-                    .for_each(|(&result, &arg)| self.include(result, self.value(arg)));
+                for (&result, &arg) in results.iter().zip(args) {
+                    self.include(result, self.value(arg));
+                }
             }
             (Op::Select, &[result]) => match self.value(args[0]) {
-                Known::Nothing => {}
-                Known::One(test) if let Some(holds) = self.evaluator.truth(test) => {
+                Lattice::Nothing => {}
+                Lattice::One(test) if let Some(holds) = self.evaluator.truth(test) => {
                     self.include(result, self.value(args[if holds { 1 } else { 2 }]));
                 }
-                _ => args[1..]
-                    .iter()
-                    .for_each(|&arg| self.include(result, self.value(arg))),
+                _ => {
+                    for &arg in &args[1..] {
+                        self.include(result, self.value(arg));
+                    }
+                }
             },
             (op, &[result]) if !op.is_event() => {
-                self.include(result, self.compute(op, result, args))
+                self.include(result, self.compute(op, result, args));
             }
-            _ => results
-                .iter()
-                .for_each(|&result| self.include(result, Known::Many)),
+            _ => {
+                for &result in results {
+                    self.include(result, Lattice::Many);
+                }
+            }
         }
     }
 
-    fn compute(&self, op: Op, result: Var, args: &[Operand]) -> Known<Operand> {
+    fn compute(&self, op: Op, result: Var, args: &[Operand]) -> Lattice<Operand> {
         let mut constants = SmallVec::<[Operand; 2]>::new();
         for &arg in args {
             match self.value(arg) {
-                Known::One(constant) => constants.push(constant),
+                Lattice::One(constant) => constants.push(constant),
                 other => return other,
             }
         }
         self.evaluator
             .value(op, self.function.vars[result].ty, &constants)
-            .map_or(Known::Many, Known::One)
+            .map_or(Lattice::Many, Lattice::One)
     }
 
     fn visit_terminator(&mut self, block: Block, op: Op, args: &[Operand]) {
         let exits = match op {
-            Op::Jump => args[0].as_block().map_or(Known::Many, Known::One),
+            Op::Jump => args[0].as_block().map_or(Lattice::Many, Lattice::One),
             Op::Branch | Op::Switch => match self.value(args[0]) {
-                Known::Nothing => return,
-                Known::One(test) => {
-                    target_for(&self.evaluator, op, test, args).map_or(Known::Many, Known::One)
+                Lattice::Nothing => return,
+                Lattice::One(test) => {
+                    target_for(&self.evaluator, op, test, args).map_or(Lattice::Many, Lattice::One)
                 }
-                Known::Many => Known::Many,
+                Lattice::Many => Lattice::Many,
             },
-            _ => Known::Many,
+            _ => Lattice::Many,
         };
         if !self.exits[block.index()].include(exits) {
             return;
         }
         match self.exits[block.index()] {
-            Known::One(target) => self.new_blocks.push(target),
+            Lattice::One(target) => self.new_blocks.push(target),
             _ => self.new_blocks.extend(self.function.successors(block)),
         }
         for index in 0..self.phi_inputs[block].len() {

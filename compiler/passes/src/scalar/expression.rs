@@ -1,7 +1,7 @@
 //! A pure operation as a key, and as a claim.
 
 use crate::analysis::claim::compare_as;
-use crate::analysis::{is_commutative, relaxed};
+use crate::analysis::{is_commutative, non_strict};
 use vouch_ir::{BinaryOp, Cond, Expr, Op, Operand, Side, Type, Var};
 
 /// Two operations with the same key have the same value.
@@ -21,7 +21,7 @@ impl Expression {
             args[..2].sort_unstable();
         }
         Expression {
-            op: relaxed(op),
+            op: non_strict(op),
             ty,
             args,
         }

@@ -5,7 +5,7 @@
 //! Copies and phis of one value go too, since they would hide equal arguments.
 
 use super::expression::Expression;
-use crate::analysis::{Relation, Test, UseDef, is_pure};
+use crate::analysis::{Comparison, Relation, UseDef, is_pure};
 use crate::ssa::edit::{self, Replacements};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -34,11 +34,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         }
         numbering.number_phis(block);
         numbering.number_operations(block);
-        jumps.extend(
-            numbering
-                .settled_target(block)
-                .map(|target| (block, target)),
-        );
+        jumps.extend(numbering.known_target(block).map(|target| (block, target)));
     }
     let replacements = numbering.replacements;
     replacements.apply(function);
@@ -84,8 +80,11 @@ struct Numbering<'a> {
 }
 
 impl Numbering<'_> {
-    fn relation(&mut self, Test { cond, left, right }: Test) -> ([Operand; 2], Relation) {
-        Test {
+    fn relation(
+        &mut self,
+        Comparison { cond, left, right }: Comparison,
+    ) -> ([Operand; 2], Relation) {
+        Comparison {
             cond,
             left: self.replacements.origin(left),
             right: self.replacements.origin(right),
@@ -109,14 +108,14 @@ impl Numbering<'_> {
     }
 
     fn take_edge(&mut self, from: Block, to: Block) {
-        if let Some(test) = Test::on_edge(self.function, &self.use_def, from, to) {
+        if let Some(test) = Comparison::on_edge(self.function, &self.use_def, from, to) {
             let (pair, relation) = self.relation(test);
             let relation = relation.and(self.known_relation(pair, to));
             self.relations.entry(pair).or_default().push((to, relation));
         }
     }
 
-    fn decide(&mut self, test: Test, block: Block) -> Option<bool> {
+    fn decide(&mut self, test: Comparison, block: Block) -> Option<bool> {
         let (pair, relation) = self.relation(test);
         self.known_relation(pair, block).decides(relation)
     }
@@ -163,7 +162,8 @@ impl Numbering<'_> {
                 (Op::Copy, _) => self.replacements.origin(args[0]),
                 (Op::Compare(cond), &[left, right])
                     if !cond.is_float()
-                        && let Some(holds) = self.decide(Test { cond, left, right }, block) =>
+                        && let Some(holds) =
+                            self.decide(Comparison { cond, left, right }, block) =>
                 {
                     Operand::Const(ty, holds.into())
                 }
@@ -189,12 +189,15 @@ impl Numbering<'_> {
         }
     }
 
-    fn settled_target(&mut self, block: Block) -> Option<Block> {
+    fn known_target(&mut self, block: Block) -> Option<Block> {
         let branch = Some(self.function.terminator(block)).filter(|inst| inst.op == Op::Branch)?;
         let args = self.function.args(&branch);
         let holds = match self.replacements.origin(args[0]) {
             Operand::Const(_, bits) => bits != 0,
-            value => self.decide(Test::behind(self.function, &self.use_def, value)?, block)?,
+            value => self.decide(
+                Comparison::of_condition(self.function, &self.use_def, value)?,
+                block,
+            )?,
         };
         args[if holds { 1 } else { 2 }].as_block()
     }

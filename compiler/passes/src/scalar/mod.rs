@@ -13,9 +13,4 @@ pub mod strength;
 pub mod thread;
 pub mod vrp;
 
-mod dissolve;
-mod expand;
 mod expression;
-mod path;
-mod range_check;
-mod reciprocal;

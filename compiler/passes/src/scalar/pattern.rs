@@ -7,7 +7,7 @@
 //! The operands of a commutative operation are tried in both orders. The matcher backtracks, so the
 //! first order does not hide a match that only the second allows, even if the first fails only on
 //! the rule's condition.
-use crate::analysis::{is_commutative, relaxed};
+use crate::analysis::{is_commutative, non_strict};
 use vouch_ir::{Op, Operand, Type};
 
 /// How many values, and how many constants, one rule may name.
@@ -97,7 +97,7 @@ fn match_operation(
     let Term::Operation(ops, [left, right]) = term else {
         return None;
     };
-    if !ops.contains(&relaxed(user.op)) {
+    if !ops.contains(&non_strict(user.op)) {
         return None;
     }
     let in_order = |a, b| {

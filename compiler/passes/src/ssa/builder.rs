@@ -1,9 +1,9 @@
 //! Writes the instructions that take values apart into bytes and put them together again. No value is an `f128`.
 
-use crate::analysis::alias::Sum;
+use crate::analysis::alias::Affine;
 use vouch_ir::{Access, BinaryOp, Function, Inst, Loc, Op, Operand, Type, UnaryOp, Var};
 
-pub struct Emitter<'a> {
+pub struct Builder<'a> {
     pub function: &'a mut Function,
     pub insts: &'a mut Vec<Inst>,
     pub loc: Loc,
@@ -29,20 +29,18 @@ pub fn access(align: u8, offset: i64) -> Access {
 }
 
 /// Passes each instruction to `replace`, which either emits others in its place or says that it did not.
-pub fn rewrite(function: &mut Function, mut replace: impl FnMut(&mut Emitter, Inst) -> bool) {
+pub fn rewrite(function: &mut Function, mut replace: impl FnMut(&mut Builder, Inst) -> bool) {
     let mut insts = Vec::new();
     for block in function.layout.clone() {
         std::mem::swap(&mut insts, &mut function.blocks[block].insts);
         let mut rewritten = std::mem::take(&mut function.blocks[block].insts);
         for inst in insts.drain(..) {
-            if !replace(
-                &mut Emitter {
-                    function,
-                    insts: &mut rewritten,
-                    loc: inst.loc,
-                },
-                inst,
-            ) {
+            let mut builder = Builder {
+                function,
+                insts: &mut rewritten,
+                loc: inst.loc,
+            };
+            if !replace(&mut builder, inst) {
                 rewritten.push(inst);
             }
         }
@@ -50,7 +48,7 @@ pub fn rewrite(function: &mut Function, mut replace: impl FnMut(&mut Emitter, In
     }
 }
 
-impl Emitter<'_> {
+impl Builder<'_> {
     pub fn emit(&mut self, op: Op, results: &[Var], args: &[Operand]) {
         self.insts
             .push(self.function.pool.inst(op, results, args, self.loc));
@@ -94,7 +92,7 @@ impl Emitter<'_> {
         }
     }
 
-    pub fn address(&mut self, address: Sum) -> Operand {
+    pub fn address(&mut self, address: Affine) -> Operand {
         let mut pointer = address.base.unwrap_or(Operand::Const(Type::Ptr, 0));
         if let Some((index, scale)) = address.index {
             let index = self.unary(UnaryOp::Sext, Type::I64, index.into());
@@ -110,24 +108,18 @@ impl Emitter<'_> {
         if from == ty {
             return value;
         }
-        let bits = self.unary(
-            if from == Type::Ptr {
-                UnaryOp::PtrToInt
-            } else {
-                UnaryOp::Bitcast
-            },
-            integer(from),
-            value,
-        );
-        self.unary(
-            if ty == Type::Ptr {
-                UnaryOp::IntToPtr
-            } else {
-                UnaryOp::Bitcast
-            },
-            ty,
-            bits,
-        )
+        let to_bits = if from == Type::Ptr {
+            UnaryOp::PtrToInt
+        } else {
+            UnaryOp::Bitcast
+        };
+        let from_bits = if ty == Type::Ptr {
+            UnaryOp::IntToPtr
+        } else {
+            UnaryOp::Bitcast
+        };
+        let bits = self.unary(to_bits, integer(from), value);
+        self.unary(from_bits, ty, bits)
     }
 
     /// The bytes of the value moved up by `by`, or down if it is negative, in an integer of type `ty` filled with zeros.
@@ -135,27 +127,22 @@ impl Emitter<'_> {
         let from = integer(self.type_of(value));
         let mut bits = self.cast(value, from);
         if let Operand::Const(_, bits) = bits {
-            return Operand::int(
-                ty,
-                if by < 0 {
-                    bits >> (-8 * by)
-                } else {
-                    bits << (8 * by)
-                } as i64,
-            );
+            let moved = if by < 0 {
+                bits >> (-8 * by)
+            } else {
+                bits << (8 * by)
+            };
+            return Operand::int(ty, moved as i64);
         }
         if by < 0 {
             bits = self.binary(BinaryOp::LShr, bits, Operand::int(from, -8 * by));
         }
-        bits = self.unary(
-            if from.bytes() > ty.bytes() {
-                UnaryOp::Trunc
-            } else {
-                UnaryOp::Zext
-            },
-            ty,
-            bits,
-        );
+        let resize = if from.bytes() > ty.bytes() {
+            UnaryOp::Trunc
+        } else {
+            UnaryOp::Zext
+        };
+        bits = self.unary(resize, ty, bits);
         if by > 0 {
             self.binary(BinaryOp::Shl, bits, Operand::int(ty, 8 * by))
         } else {

@@ -1,6 +1,6 @@
 //! Copies blocks of a function in SSA, for the passes that give some paths code of their own.
 //!
-//! A copy assigns the same variables as its original, and phis keep the inputs that they had, until [`Copier::finish`]
+//! A copy assigns the same variables as its original, and phis keep the inputs that they had, until [`BlockCopier::finish`]
 //! mends both at once. In between, a pass may copy again and point any edge at any copy of its target, or drop edges.
 //! So every path is an image of an old one, and computes the same.
 
@@ -9,9 +9,9 @@ use vouch_ir::cfg::Cfg;
 use vouch_ir::{Block, Context, Function, Op, Operand, SecondaryMap, Witness};
 
 #[derive(Default)]
-pub struct Copier {
+pub struct BlockCopier {
     origins: SecondaryMap<Block, Option<Block>>,
-    /// The copies that [`Copier::copy_region`] is making.
+    /// The copies that [`BlockCopier::copy_region`] is making.
     latest: SecondaryMap<Block, Option<Block>>,
     pairs: Vec<(Block, Block)>,
 }
@@ -26,7 +26,7 @@ pub struct Versions {
     pub to_original: Block,
 }
 
-impl Copier {
+impl BlockCopier {
     /// Whether a block may be copied. Inline assembly may define labels, and a second return has one place to go.
     pub fn can_copy(function: &Function, block: Block) -> bool {
         function.blocks[block]
@@ -60,16 +60,17 @@ impl Copier {
             .iter()
             .map(|&block| self.copy(function, block))
             .collect();
-        blocks
-            .iter()
-            .zip(&copies)
-            .for_each(|(&block, &copy)| self.latest[block] = Some(copy));
+        for (&block, &copy) in blocks.iter().zip(&copies) {
+            self.latest[block] = Some(copy);
+        }
         for &copy in &copies {
             edit::retarget(function, copy, |target| {
                 self.latest[target].unwrap_or(target)
             });
         }
-        blocks.iter().for_each(|&block| self.latest[block] = None);
+        for &block in blocks {
+            self.latest[block] = None;
+        }
         copies
     }
 
@@ -140,10 +141,9 @@ impl Copier {
                 {
                     continue;
                 }
-                function
-                    .pool
-                    .phi_inputs(phi)
-                    .for_each(|(from, value)| values[from] = Some(value));
+                for (from, value) in function.pool.phi_inputs(phi) {
+                    values[from] = Some(value);
+                }
                 let value = |source| {
                     values[self.origin(source)].expect("every edge is an image of an old one")
                 };

@@ -55,9 +55,9 @@ pub fn end_with_jump(function: &mut Function, block: Block, target: Block) {
 
 /// Ends each of these blocks with a jump to one of its targets, and removes what that cuts off.
 pub fn take_branches(function: &mut Function, jumps: &[(Block, Block)]) {
-    jumps
-        .iter()
-        .for_each(|&(block, target)| end_with_jump(function, block, target));
+    for &(block, target) in jumps {
+        end_with_jump(function, block, target);
+    }
     if !jumps.is_empty() {
         prune(function);
     }
@@ -92,7 +92,9 @@ pub fn prune(function: &mut Function) {
                 function.pool.set_args(phi, &inputs);
             }
         }
-        sources().for_each(|source| is_source.remove(source.index()));
+        for source in sources() {
+            is_source.remove(source.index());
+        }
     }
 }
 
@@ -142,9 +144,9 @@ impl Replacements {
     pub fn apply(mut self, function: &mut Function) {
         if !self.is_empty {
             retain_insts(function, |pool, _, inst| {
-                pool.args_mut(inst)
-                    .iter_mut()
-                    .for_each(|arg| *arg = self.origin(*arg));
+                for arg in pool.args_mut(inst).iter_mut() {
+                    *arg = self.origin(*arg);
+                }
                 pool.results(inst)
                     .first()
                     .is_none_or(|&result| self.is_original(result))
@@ -220,12 +222,12 @@ pub fn ensure_preheader(
     function: &mut Function,
     cfg: &Cfg,
     forest: &LoopForest,
-    of: Loop,
+    id: Loop,
 ) -> Block {
-    if let Some(preheader) = forest.preheader(cfg, of) {
+    if let Some(preheader) = forest.preheader(cfg, id) {
         return preheader;
     }
-    let header = forest.header(of);
+    let header = forest.header(id);
     let preheader = function.add_block();
     let flatten = |inputs: &[(Block, Operand)]| -> Vec<Operand> {
         inputs
@@ -238,7 +240,7 @@ pub fn ensure_preheader(
         let (mut kept, entering): (Vec<_>, Vec<_>) = function
             .pool
             .phi_inputs(&phi)
-            .partition(|&(from, _)| forest.contains(of, from));
+            .partition(|&(from, _)| forest.contains(id, from));
         let mut start = entering[0].1;
         if entering.iter().any(|input| input.1 != start) {
             let merged = function.vars.push(function.vars[function.results(&phi)[0]]);
@@ -257,7 +259,7 @@ pub fn ensure_preheader(
         &[header.into()],
         function.blocks[header].insts[0].loc,
     );
-    for entry in forest.entries(cfg, of) {
+    for entry in forest.entries(cfg, id) {
         redirect(function, entry, header, preheader);
     }
     preheader

@@ -47,7 +47,7 @@ impl Storage {
     }
 }
 
-struct Move {
+struct PendingMove {
     destination: Var,
     source: Operand,
     /// The move that overwrites the source, and so waits for this one.
@@ -57,11 +57,11 @@ struct Move {
     is_done: bool,
 }
 
-fn moves(function: &Function, copy: &Inst) -> Vec<Move> {
+fn moves(function: &Function, copy: &Inst) -> Vec<PendingMove> {
     let storage = |operand: Operand| operand.as_var().map(|var| Storage::of(function, var));
-    let mut moves: Vec<Move> = (function.results(copy).iter().zip(function.args(copy)))
+    let mut moves: Vec<PendingMove> = (function.results(copy).iter().zip(function.args(copy)))
         .filter(|&(&destination, &source)| storage(destination.into()) != storage(source))
-        .map(|(&destination, &source)| Move {
+        .map(|(&destination, &source)| PendingMove {
             destination,
             source,
             overwriter: None,
@@ -112,7 +112,7 @@ fn sequence(function: &mut Function, copy: &Inst) -> Vec<(Var, Operand)> {
 }
 
 /// Emits the move if it is safe, and then each that this makes safe.
-fn emit_chain(moves: &mut [Move], mut index: usize, ordered: &mut Vec<(Var, Operand)>) {
+fn emit_chain(moves: &mut [PendingMove], mut index: usize, ordered: &mut Vec<(Var, Operand)>) {
     while !moves[index].is_done && moves[index].readers == 0 {
         moves[index].is_done = true;
         ordered.push((moves[index].destination, moves[index].source));

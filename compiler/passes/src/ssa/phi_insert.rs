@@ -8,7 +8,7 @@
 //! block's frontier is where the edges from its subtree lead to blocks no deeper than itself. The search stays inside
 //! the variable's live range.
 
-use crate::analysis::LiveRange;
+use crate::analysis::VarLiveness;
 use std::collections::BinaryHeap;
 use vouch_ir::cfg::{Cfg, Dominators, Lists};
 use vouch_ir::{Block, Context, Function, Op, Operand, SecondaryMap, Stage, Var, Witness};
@@ -39,12 +39,11 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
 
 fn placements(function: &Function, cfg: &Cfg) -> Vec<(Block, Var)> {
     let mut search = FrontierSearch::new(cfg);
-    let mut range = LiveRange::new(function, cfg);
+    let mut range = VarLiveness::new(function, cfg);
     let mut is_param = SecondaryMap::new();
-    function
-        .params
-        .iter()
-        .for_each(|&param| is_param[param] = true);
+    for &param in &function.params {
+        is_param[param] = true;
+    }
     for var in function.own_vars() {
         // A lone assigning block dominates every read.
         if range.assigners(var).len() + usize::from(is_param[var]) > 1 {
@@ -74,19 +73,19 @@ impl<'a> FrontierSearch<'a> {
                 .parent(block)
                 .map_or(0, |parent| depths[parent] + 1);
         }
-        let (searched, placed) = Default::default();
+
         FrontierSearch {
             cfg,
             dominators,
             depths,
-            searched,
-            placed,
+            searched: SecondaryMap::new(),
+            placed: SecondaryMap::new(),
             placements: Vec::new(),
         }
     }
 
     /// The deepest assignments go first, so a subtree that has been searched has nothing more to give.
-    fn place(&mut self, var: Var, range: &LiveRange) {
+    fn place(&mut self, var: Var, range: &VarLiveness) {
         let reachable = range
             .assigners(var)
             .iter()

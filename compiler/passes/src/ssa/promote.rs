@@ -5,7 +5,7 @@
 //! call is left alone.
 
 use super::edit;
-use crate::analysis::LiveRange;
+use crate::analysis::VarLiveness;
 use smallvec::{SmallVec, smallvec};
 use vouch_ir::cfg::{Cfg, Lists};
 use vouch_ir::{
@@ -14,7 +14,7 @@ use vouch_ir::{
 };
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Usage {
+enum SlotUsage {
     #[default]
     Unnamed,
     OnlyMarked,
@@ -32,10 +32,10 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     if function.stage != Stage::Generic || function.has_second_returns() {
         return Witness::default();
     }
-    let parts = |(slot, &usage): (Slot, &Usage)| match usage {
-        Usage::Whole(ty) => Some((slot, smallvec![(0, ty)])),
-        Usage::OnlyMarked => Some((slot, Parts::new())),
-        Usage::Unnamed | Usage::InMemory => None,
+    let parts = |(slot, &usage): (Slot, &SlotUsage)| match usage {
+        SlotUsage::Whole(ty) => Some((slot, smallvec![(0, ty)])),
+        SlotUsage::OnlyMarked => Some((slot, Parts::new())),
+        SlotUsage::Unnamed | SlotUsage::InMemory => None,
     };
     let slots: Vec<(Slot, Parts)> = usages(function).iter().filter_map(parts).collect();
     into_variables(function, &slots);
@@ -68,7 +68,7 @@ pub(crate) fn into_variables(function: &mut Function, slots: &[(Slot, Parts)]) {
     function.is_ssa = false;
 }
 
-fn usages(function: &Function) -> SecondaryMap<Slot, Usage> {
+fn usages(function: &Function) -> SecondaryMap<Slot, SlotUsage> {
     let mut usages = SecondaryMap::new();
     for inst in function.insts() {
         let args = function.args(inst);
@@ -77,8 +77,8 @@ fn usages(function: &Function) -> SecondaryMap<Slot, Usage> {
                 continue;
             };
             let moved = match inst.op {
-                Op::LifetimeStart | Op::LifetimeEnd if usages[slot] == Usage::Unnamed => {
-                    usages[slot] = Usage::OnlyMarked;
+                Op::LifetimeStart | Op::LifetimeEnd if usages[slot] == SlotUsage::Unnamed => {
+                    usages[slot] = SlotUsage::OnlyMarked;
                     continue;
                 }
                 Op::LifetimeStart | Op::LifetimeEnd => continue,
@@ -91,9 +91,9 @@ fn usages(function: &Function) -> SecondaryMap<Slot, Usage> {
             let whole = moved
                 .filter(|ty| offset == 0 && u64::from(ty.bytes()) == function.slots[slot].size);
             usages[slot] = match (usages[slot], whole) {
-                (Usage::Unnamed | Usage::OnlyMarked, Some(ty)) => Usage::Whole(ty),
-                (Usage::Whole(earlier), Some(ty)) if earlier == ty => Usage::Whole(ty),
-                _ => Usage::InMemory,
+                (SlotUsage::Unnamed | SlotUsage::OnlyMarked, Some(ty)) => SlotUsage::Whole(ty),
+                (SlotUsage::Whole(earlier), Some(ty)) if earlier == ty => SlotUsage::Whole(ty),
+                _ => SlotUsage::InMemory,
             };
         }
     }
@@ -128,7 +128,7 @@ fn rewrite_accesses(function: &mut Function, vars: &Variables) {
                     inst.loc,
                 )),
                 Op::Store(_) => {
-                    rewritten.push(pool.inst(Op::Copy, &[var()], &[pool.args(&inst)[1]], inst.loc))
+                    rewritten.push(pool.inst(Op::Copy, &[var()], &[pool.args(&inst)[1]], inst.loc));
                 }
                 Op::LifetimeStart => {
                     rewritten.extend(
@@ -148,7 +148,7 @@ fn rewrite_accesses(function: &mut Function, vars: &Variables) {
 /// Writes zero at the entry and at those markers, except where the variable is dead.
 fn write_zeros(function: &mut Function, vars: impl Iterator<Item = Var>) {
     let cfg = Cfg::new(function);
-    let mut range = LiveRange::new(function, &cfg);
+    let mut range = VarLiveness::new(function, &cfg);
     let last_markers = zero_markers_read_in_their_block(function);
     let mut entry_zeros = Vec::new();
     for var in vars {

@@ -92,17 +92,13 @@ impl Renamer {
     fn rename_block(&mut self, function: &mut Function, block: Block, phi_inputs: &[PhiInput]) {
         for inst in &function.blocks[block].insts {
             if inst.op != Op::Phi {
-                function
-                    .pool
-                    .args_mut(inst)
-                    .iter_mut()
-                    .for_each(|arg| self.read(arg));
+                for arg in function.pool.args_mut(inst).iter_mut() {
+                    self.read(arg);
+                }
             }
-            function
-                .pool
-                .results_mut(inst)
-                .iter_mut()
-                .for_each(|result| self.assign(result, &mut function.vars));
+            for result in function.pool.results_mut(inst).iter_mut() {
+                self.assign(result, &mut function.vars);
+            }
         }
         for input in phi_inputs {
             let phi = input.site.inst(function);

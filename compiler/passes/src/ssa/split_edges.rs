@@ -35,11 +35,10 @@ pub(crate) fn split_edges_into(
                 middles.insert((source, target), middle);
                 let falls_through = old_layout.get(position + 1) == Some(&target);
                 if falls_through {
-                    &mut function.layout
+                    function.layout.push(middle);
                 } else {
-                    &mut out_of_line
+                    out_of_line.push(middle);
                 }
-                .push(middle);
             }
         }
         edit::retarget(function, source, |target| {

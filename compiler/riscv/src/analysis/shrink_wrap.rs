@@ -37,7 +37,7 @@ impl Budget {
     }
 }
 
-pub struct Region {
+pub struct FramedRegion {
     pub starts: Vec<Block>,
     /// All that can be reached from the starts.
     pub blocks: Blocks,
@@ -45,9 +45,9 @@ pub struct Region {
     pub shared: Vec<Block>,
 }
 
-impl Region {
-    pub fn whole(function: &Function) -> Region {
-        Region {
+impl FramedRegion {
+    pub fn whole(function: &Function) -> FramedRegion {
+        FramedRegion {
             starts: vec![function.entry()],
             blocks: Blocks::with_default(true),
             shared: Vec::new(),
@@ -60,7 +60,7 @@ impl Region {
         cfg: &WeightedCfg,
         budget: Budget,
         needs: impl Fn(Block) -> bool,
-    ) -> Option<Region> {
+    ) -> Option<FramedRegion> {
         let seeds = seeds(cfg, needs);
         if seeds.is_empty() || seeds.contains(&function.entry()) {
             return None;
@@ -74,7 +74,7 @@ impl Region {
             .into_iter()
             .flat_map(|seeds| [(seeds, &leads_to_seed), (seeds, &everywhere)]);
         attempts
-            .filter_map(|(seeds, spreads)| Region::grown(cfg, seeds, spreads))
+            .filter_map(|(seeds, spreads)| FramedRegion::grown(cfg, seeds, spreads))
             .find(|region| {
                 let copied: usize = region
                     .shared
@@ -92,7 +92,7 @@ impl Region {
     }
 
     /// The frame goes on into each successor that it `spreads` to, and so must be there on every edge into that.
-    fn grown(cfg: &WeightedCfg, seeds: &[Block], spreads: &Blocks) -> Option<Region> {
+    fn grown(cfg: &WeightedCfg, seeds: &[Block], spreads: &Blocks) -> Option<FramedRegion> {
         let mut framed = Blocks::new();
         let mut is_joined = Blocks::new();
         let mut pending = seeds.to_vec();
@@ -132,7 +132,7 @@ impl Region {
             .copied()
             .filter(|&block| blocks[block] && bare[block])
             .collect();
-        Some(Region {
+        Some(FramedRegion {
             starts,
             blocks,
             shared,

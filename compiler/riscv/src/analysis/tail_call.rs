@@ -65,11 +65,9 @@ impl TailCalls {
     /// The block's instructions before its tail call, or all of them if it has none.
     pub fn before(self, function: &Function, block: Block) -> &[Inst] {
         let insts = &function.blocks[block].insts;
-        &insts[..insts.len()
-            - if self.ending(function, block).is_some() {
-                2
-            } else {
-                0
-            }]
+        match self.ending(function, block) {
+            Some(_) => &insts[..insts.len() - 2],
+            None => insts,
+        }
     }
 }

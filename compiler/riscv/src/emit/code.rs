@@ -2,7 +2,7 @@
 
 use super::section::{self, Section};
 use super::text::{Label, Mnemonic, Text, op, put_line};
-use super::unwind::{self, Described};
+use super::unwind::{self, CfiWriter};
 use super::{Options, data};
 use rustc_hash::FxHashMap;
 use vouch_ir::{Block, EntityRef, Function, Globals, Inst, Loc, Op, Operand, RvCond, Target};
@@ -116,7 +116,7 @@ impl<'a> Printer<'a> {
     fn body(&mut self, options: Options) {
         let function = self.function;
         let entry_states = unwind::entry_states(function);
-        let mut described = Described::default();
+        let mut cfi = CfiWriter::default();
         let mut line = Loc::default();
         let mut locate = |text: &mut Text, loc: Loc| {
             if options.line_tables
@@ -140,10 +140,10 @@ impl<'a> Printer<'a> {
             let label = self.label(block.into());
             self.start(Some((block, None)));
             put_line!(self.text, label, ":");
-            let mut state = entry_states[block].unwrap_or(described.current);
+            let mut state = entry_states[block].unwrap_or(cfi.current);
             for (position, inst) in function.blocks[block].insts.iter().enumerate() {
                 self.start(Some((block, Some(position))));
-                described.update(&state, inst, function, &mut self.text);
+                cfi.update(&state, inst, function, &mut self.text);
                 locate(&mut self.text, inst.loc);
                 for arg in function.args(inst) {
                     if let Operand::Global(symbol, _) = *arg {

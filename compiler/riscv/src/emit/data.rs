@@ -8,15 +8,8 @@ use vouch_ir::{Chunk, Data, Definition, Hook, Linkage, Module, Operand, Symbol, 
 const BYTES_PER_LINE: usize = 256;
 
 pub fn module(text: &mut Text, module: &Module, options: Options) {
-    op!(
-        text,
-        ".option",
-        if module.globals.fixed_address {
-            "nopic"
-        } else {
-            "pic"
-        }
-    );
+    let is_fixed = module.globals.fixed_address;
+    op!(text, ".option", if is_fixed { "nopic" } else { "pic" });
     op!(
         text,
         ".attribute",
@@ -24,15 +17,12 @@ pub fn module(text: &mut Text, module: &Module, options: Options) {
         u64::from(module.globals.misaligned_access)
     );
     if !options.unwind_tables {
-        op!(
-            text,
-            ".cfi_sections",
-            if options.line_tables {
-                ".debug_frame"
-            } else {
-                ""
-            }
-        );
+        let sections = if options.line_tables {
+            ".debug_frame"
+        } else {
+            ""
+        };
+        op!(text, ".cfi_sections", sections);
     }
     if options.line_tables {
         for (name, number) in module.files.iter().zip(1u64..) {
@@ -53,10 +43,11 @@ pub fn module(text: &mut Text, module: &Module, options: Options) {
                 op!(text, ".set", symbol, *target);
             }
             // This gives the section its flags, which the function's own text then leaves out.
-            Definition::Function => global
-                .section
-                .iter()
-                .for_each(|name| named.enter(text, name)),
+            Definition::Function => {
+                if let Some(name) = &global.section {
+                    named.enter(text, name);
+                }
+            }
             Definition::ExternalFunction | Definition::ExternalData { .. } => {}
         }
     }
@@ -113,9 +104,11 @@ fn object(text: &mut Text, named: &NamedSections, symbol: Symbol, data: &Data, o
     for (offset, chunk) in data.chunks.iter().filter(|(_, chunk)| !is_zero(chunk)) {
         zeros(text, offset - written);
         match chunk {
-            Chunk::Bytes(bytes) => bytes
-                .chunks(BYTES_PER_LINE)
-                .for_each(|bytes| op!(text, ".ascii", Quoted(bytes))),
+            Chunk::Bytes(bytes) => {
+                for bytes in bytes.chunks(BYTES_PER_LINE) {
+                    op!(text, ".ascii", Quoted(bytes));
+                }
+            }
             &Chunk::Address(target, offset) => {
                 reference(text, target);
                 op!(text, ".8byte", Operand::Global(target, offset));

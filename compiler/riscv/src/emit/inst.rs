@@ -4,7 +4,7 @@ use super::code::Printer;
 use super::text::{Mnemonic, Spell, at, op, put_line};
 use super::{atomic, inline_asm};
 use crate::target::constant;
-use crate::target::symbol::Reach;
+use crate::target::symbol::Addressing;
 use vouch_ir::{Helper, Inst, Op, Operand, Reg, StackOp, Symbol, Type, Var};
 
 impl Printer<'_> {
@@ -15,7 +15,7 @@ impl Printer<'_> {
         match (inst.op, results, args) {
             (Op::Copy, &[to], &[from]) => self.copy(to, from),
             (Op::Rv(op), &[to], &[a]) if op.info().rounds_to_zero => {
-                op!(text, op.info().mnemonic, to, a, "rtz")
+                op!(text, op.info().mnemonic, to, a, "rtz");
             }
             (Op::Rv(op), &[to], &[a]) => op!(text, op.info().mnemonic, to, a),
             (Op::Rv(op), &[to], &[a, b]) => match (&op.info().immediate, b.as_signed()) {
@@ -26,16 +26,16 @@ impl Printer<'_> {
                 self.access(Mnemonic(op), to.into(), base, offset, !op.ty().is_float());
             }
             (Op::RvStore { op, .. }, _, &[base, offset, value]) => {
-                self.access(Mnemonic(op), value, base, offset, false)
+                self.access(Mnemonic(op), value, base, offset, false);
             }
             (Op::Call(_), _, &[Operand::Global(symbol, 0), ..]) => {
-                op!(text, "call", (symbol, "@plt"))
+                op!(text, "call", (symbol, "@plt"));
             }
             (Op::Call(_), _, &[Operand::Var(target), ..]) => op!(text, "jalr", target),
             (Op::Helper(Helper::TlsAddress), _, &[Operand::Global(symbol, _)])
                 if let Some(accessor) = text.globals.symbols[symbol].accessor() =>
             {
-                op!(text, "call", (accessor, "@plt"))
+                op!(text, "call", (accessor, "@plt"));
             }
             (Op::Helper(helper), ..) => {
                 if let (Helper::TlsAddress, &[symbol]) = (helper, args) {
@@ -68,7 +68,7 @@ impl Printer<'_> {
         match from {
             Operand::Const(_, bits) if is_float => self.float_constant(to, bits),
             Operand::Const(_, bits) if constant::is_short(bits as i64) => {
-                op!(self.text, "li", to, bits as i64)
+                op!(self.text, "li", to, bits as i64);
             }
             Operand::Const(_, bits) => {
                 let label = self.constant(bits);
@@ -93,16 +93,16 @@ impl Printer<'_> {
 
     fn address(&mut self, to: Var, symbol: Symbol, offset: i64) {
         let text = &mut self.text;
-        match Reach::of(text.globals, symbol) {
-            Reach::Direct => return op!(text, "lla", to, Operand::Global(symbol, offset)),
-            Reach::Got => op!(text, "la", to, symbol),
-            Reach::LocalExec => {
+        match Addressing::of(text.globals, symbol) {
+            Addressing::Direct => return op!(text, "lla", to, Operand::Global(symbol, offset)),
+            Addressing::Got => op!(text, "la", to, symbol),
+            Addressing::LocalExec => {
                 op!(text, "lui", to, ("%tprel_hi(", symbol, ")"));
                 op!(text, "add", to, to, "tp", ("%tprel_add(", symbol, ")"));
                 op!(text, "addi", to, to, ("%tprel_lo(", symbol, ")"));
             }
             // A library may use this model too, though `isel` gives it the helper.
-            Reach::InitialExec | Reach::GlobalDynamic => {
+            Addressing::InitialExec | Addressing::GlobalDynamic => {
                 op!(text, "la.tls.ie", to, symbol);
                 op!(text, "add", to, to, "tp");
             }
@@ -123,7 +123,9 @@ impl Printer<'_> {
         loads_integer: bool,
     ) {
         match base {
-            Operand::Global(symbol, _) if Reach::of(self.text.globals, symbol) == Reach::Direct => {
+            Operand::Global(symbol, _)
+                if Addressing::of(self.text.globals, symbol) == Addressing::Direct =>
+            {
                 put_line!(
                     self.text,
                     "\t",

@@ -62,24 +62,16 @@ pub fn function(function: &Function, globals: &Globals, options: Options) -> Str
     }
 }
 
-/// The text of [`function`] without line tables, cut where each label and instruction starts.
+/// The text of [`function()`] without line tables, cut where each label and instruction starts.
 pub fn function_in_parts(function: &Function, globals: &Globals) -> Vec<(Origin, String)> {
     if globals.symbols[function.symbol].linkage == Linkage::Inline {
         return Vec::new();
     }
-    let is_far = code::may_exceed_jump_range(&code::function(
-        function,
-        globals,
-        Options::default(),
-        code::Jumps::Near,
-    ));
-    code::parts(
-        function,
-        globals,
-        if is_far {
-            code::Jumps::Far
-        } else {
-            code::Jumps::Near
-        },
-    )
+    let near = code::function(function, globals, Options::default(), code::Jumps::Near);
+    let jumps = if code::may_exceed_jump_range(&near) {
+        code::Jumps::Far
+    } else {
+        code::Jumps::Near
+    };
+    code::parts(function, globals, jumps)
 }

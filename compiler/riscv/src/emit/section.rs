@@ -21,54 +21,51 @@ fn is_relocated(data: &Data) -> bool {
 
 /// A section that the compiler chooses, with its flags.
 #[derive(Clone, Copy)]
-pub struct Section(&'static str, &'static str);
+pub struct Section {
+    name: &'static str,
+    flags: &'static str,
+}
+
+const fn section(name: &'static str, flags: &'static str) -> Section {
+    Section { name, flags }
+}
 
 impl Section {
-    const TEXT: Section = Section(".text", "ax");
+    const TEXT: Section = section(".text", "ax");
 
     /// For constants that hold addresses, which the loader must be able to write unless they are fixed.
     pub fn of_addresses(globals: &Globals) -> Section {
         if globals.fixed_address {
-            Section(".rodata", "a")
+            section(".rodata", "a")
         } else {
-            Section(".data.rel.ro", "aw")
+            section(".data.rel.ro", "aw")
         }
     }
 
     /// For a function's 64-bit constants. The linker reaches one from `gp` only if its section is not one that it merges.
     pub fn of_literals(options: Options) -> Section {
-        Section(
-            if options.small_data_limit >= 8 {
-                ".srodata"
-            } else {
-                ".rodata"
-            },
-            "a",
-        )
+        let is_small = options.small_data_limit >= 8;
+        section(if is_small { ".srodata" } else { ".rodata" }, "a")
     }
 
     fn of_data(globals: &Globals, global: &Global, data: &Data, options: Options) -> Section {
         let is_zeroed = is_zeroed(data);
         let is_small = (1..=options.small_data_limit).contains(&data.size) && !globals.pic;
         match (global.thread_local, data.constant) {
-            (true, _) => Section(if is_zeroed { ".tbss" } else { ".tdata" }, "awT"),
+            (true, _) => section(if is_zeroed { ".tbss" } else { ".tdata" }, "awT"),
             (_, true) if is_relocated(data) => Section::of_addresses(globals),
-            (_, true) => Section(".rodata", "a"),
-            _ if is_zeroed => Section(if is_small { ".sbss" } else { ".bss" }, "aw"),
-            _ => Section(if is_small { ".sdata" } else { ".data" }, "aw"),
+            (_, true) => section(".rodata", "a"),
+            _ if is_zeroed => section(if is_small { ".sbss" } else { ".bss" }, "aw"),
+            _ => section(if is_small { ".sdata" } else { ".data" }, "aw"),
         }
     }
 
     /// Enters it or, given an owner, the part of it that is the owner's alone.
     pub fn enter(self, text: &mut Text, owner: Option<&Global>) {
-        let Section(base, flags) = self;
+        let Section { name: base, flags } = self;
         let name = owner.map_or_else(|| base.into(), |owner| format!("{base}.{}", owner.name));
-        let flags = flags.to_owned()
-            + if owner.is_some_and(|owner| owner.retained) {
-                "R"
-            } else {
-                ""
-            };
+        let is_retained = owner.is_some_and(|owner| owner.retained);
+        let flags = flags.to_owned() + if is_retained { "R" } else { "" };
         let kind = if base.ends_with("bss") {
             "@nobits"
         } else {
@@ -104,7 +101,15 @@ pub fn enter_code(text: &mut Text, symbol: Symbol, options: Options) {
 /// The flags of the sections that the source names. Each has those of all its members, since the assembler lets none
 /// change.
 #[derive(Default)]
-pub struct NamedSections<'a>(FxHashMap<&'a str, [bool; 4]>);
+pub struct NamedSections<'a>(FxHashMap<&'a str, SectionFlags>);
+
+#[derive(Clone, Copy, Default)]
+struct SectionFlags {
+    writable: bool,
+    executable: bool,
+    thread_local: bool,
+    retained: bool,
+}
 
 impl<'a> NamedSections<'a> {
     pub fn new(globals: &'a Globals) -> NamedSections<'a> {
@@ -113,25 +118,31 @@ impl<'a> NamedSections<'a> {
             let Some(name) = member.section.as_deref() else {
                 continue;
             };
-            let [writable, executable, thread_local, retained] =
-                sections.0.entry(name).or_default();
+            let flags = sections.0.entry(name).or_default();
             match &member.definition {
                 Definition::Data(data) => {
-                    *writable |= !data.constant || (is_relocated(data) && !globals.fixed_address)
+                    flags.writable |=
+                        !data.constant || (is_relocated(data) && !globals.fixed_address);
                 }
-                Definition::Function => *executable = true,
+                Definition::Function => flags.executable = true,
                 _ => continue,
             }
-            *thread_local |= member.thread_local;
-            *retained |= member.retained;
+            flags.thread_local |= member.thread_local;
+            flags.retained |= member.retained;
         }
         sections
     }
 
     pub fn enter(&self, text: &mut Text, name: &str) {
-        let letters = self.0[name]
+        let flags = self.0[name];
+        let letters = [
+            (flags.writable, 'w'),
+            (flags.executable, 'x'),
+            (flags.thread_local, 'T'),
+            (flags.retained, 'R'),
+        ];
+        let letters = letters
             .into_iter()
-            .zip("wxTR".chars())
             .filter_map(|(is_set, letter)| is_set.then_some(letter));
         op!(
             text,

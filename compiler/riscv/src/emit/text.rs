@@ -94,7 +94,7 @@ impl Spell for Operand {
             Operand::Const(_, bits) => text.put(bits as i64),
             Operand::Global(symbol, 0) => text.put(symbol),
             Operand::Global(symbol, offset) => {
-                text.put((symbol, if offset < 0 { "" } else { "+" }, offset))
+                text.put((symbol, if offset < 0 { "" } else { "+" }, offset));
             }
             Operand::Slot(..) | Operand::Block(_) => {
                 unreachable!("{self:?} is not a value after frame")

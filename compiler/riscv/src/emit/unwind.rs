@@ -4,7 +4,7 @@ use super::text::{Text, op};
 use vouch_ir::{Block, Function, Inst, Op, Operand, Reg, RegSet, RvOp, SecondaryMap};
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Unwind {
+pub struct UnwindState {
     /// How far `sp` is below its entry value, unless the frame is found from `s0`.
     depth: i64,
     by_frame_pointer: bool,
@@ -14,16 +14,15 @@ pub struct Unwind {
 }
 
 /// The state as each reachable block starts. It is the same along every path.
-pub fn entry_states(function: &Function) -> SecondaryMap<Block, Option<Unwind>> {
-    let mut states = SecondaryMap::<Block, Option<Unwind>>::new();
-    let mut pending = vec![(function.entry(), Unwind::default())];
+pub fn entry_states(function: &Function) -> SecondaryMap<Block, Option<UnwindState>> {
+    let mut states = SecondaryMap::<Block, Option<UnwindState>>::new();
+    let mut pending = vec![(function.entry(), UnwindState::default())];
     while let Some((block, mut state)) = pending.pop() {
         if states[block].is_none() {
             states[block] = Some(state);
-            function.blocks[block]
-                .insts
-                .iter()
-                .for_each(|inst| state.step(function, inst));
+            for inst in &function.blocks[block].insts {
+                state.step(function, inst);
+            }
             pending.extend(
                 function
                     .successors(block)
@@ -34,7 +33,7 @@ pub fn entry_states(function: &Function) -> SecondaryMap<Block, Option<Unwind>> 
     states
 }
 
-impl Unwind {
+impl UnwindState {
     pub fn step(&mut self, function: &Function, inst: &Inst) {
         let reg = |operand: &Operand| operand.as_var()?.reg();
         let result = function.results(inst).first().and_then(|var| var.reg());
@@ -68,22 +67,28 @@ impl Unwind {
         }
     }
 
-    fn has_same_base(&self, other: &Unwind) -> bool {
+    fn has_same_base(&self, other: &UnwindState) -> bool {
         (self.by_frame_pointer, self.depth) == (other.by_frame_pointer, other.depth)
     }
 }
 
 /// What the directives so far have told the assembler.
 #[derive(Default)]
-pub struct Described {
-    pub current: Unwind,
+pub struct CfiWriter {
+    pub current: UnwindState,
     /// The state before the last epilogue, which the code after it most likely has.
-    remembered: Option<Unwind>,
+    remembered: Option<UnwindState>,
 }
 
-impl Described {
+impl CfiWriter {
     /// Prints the directives that lead to the state in which `next` runs.
-    pub fn update(&mut self, state: &Unwind, next: &Inst, function: &Function, text: &mut Text) {
+    pub fn update(
+        &mut self,
+        state: &UnwindState,
+        next: &Inst,
+        function: &Function,
+        text: &mut Text,
+    ) {
         // A store changes no register, so a run of saves can be described at its end.
         let is_saving = matches!(next.op, Op::RvStore { .. })
             && self.current.saved.minus(state.saved) == RegSet::EMPTY;

@@ -1,9 +1,9 @@
 //! Writes the prologue, the epilogues and each access to the frame. An offset beyond 12 bits goes through `t6`.
 
-use super::plan::Plan;
-use crate::analysis::shrink_wrap::Region;
-use crate::regalloc::CALLEE;
+use super::plan::FramePlan;
+use crate::analysis::shrink_wrap::FramedRegion;
 use crate::target::constant;
+use crate::target::registers::CALLEE;
 use smallvec::SmallVec;
 use vouch_ir::{
     Block, Function, Home, IMMEDIATE_RANGE, Inst, Loc, Op, Operand, Reg, RegSet, RvLoad, RvOp,
@@ -13,7 +13,7 @@ use vouch_ir::{
 /// A register and an offset from it.
 type Address = (Reg, i64);
 
-pub fn run(function: &mut Function, plan: &Plan, framed: &Region) {
+pub fn run(function: &mut Function, plan: &FramePlan, framed: &FramedRegion) {
     function.params.retain(|param| param.reg().is_some());
     let mut lowering = Lowering {
         loc: function.loc,
@@ -31,7 +31,7 @@ pub fn run(function: &mut Function, plan: &Plan, framed: &Region) {
 
 struct Lowering<'a> {
     function: &'a mut Function,
-    plan: &'a Plan,
+    plan: &'a FramePlan,
     code: Vec<Inst>,
     loc: Loc,
     /// The prologue has run by this block.
@@ -121,9 +121,10 @@ impl Lowering<'_> {
 
     fn copy(&mut self, inst: &Inst, to: Var, from: Operand) {
         let Some(address) = self.word(to) else {
-            return if !self.fetch(to, from) {
-                self.code.push(*inst)
-            };
+            if !self.fetch(to, from) {
+                self.code.push(*inst);
+            }
+            return;
         };
         let value = match from {
             Operand::Var(var) if var.reg().is_some() => from,

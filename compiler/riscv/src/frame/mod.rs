@@ -10,7 +10,7 @@ mod wrap;
 use vouch_ir::{Context, Function, Stage, Witness};
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
-    let plan = plan::Plan::new(function, context.goal);
+    let plan = plan::FramePlan::new(function, context.goal);
     let mut witness = Witness::default();
     let mut framed = wrap::enclose(function, &plan, context.goal, &mut witness);
     wrap::share_epilogue(function, &plan, &mut framed);

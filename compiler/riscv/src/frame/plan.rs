@@ -6,8 +6,8 @@
 //! | what `alloca` adds                                                                        |
 //! | outgoing arguments                                                                        |
 
-use crate::PRESERVED;
 use crate::analysis::tail_call::TailCalls;
+use crate::target::registers::PRESERVED;
 use vouch_ir::{
     Block, Frame, Function, Goal, Home, Inst, Op, Operand, Reg, RegSet, SecondaryMap, Slot, Var,
 };
@@ -16,7 +16,7 @@ const STACK_ALIGN: u64 = 16;
 const WORD: u64 = 8;
 
 #[derive(Default)]
-pub struct Plan {
+pub struct FramePlan {
     pub frame: Frame,
     pub tail_calls: TailCalls,
     /// The frame is addressed from `s0`, since `sp` itself may move.
@@ -30,18 +30,18 @@ pub struct Plan {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Object {
+enum FrameObject {
     Spill(Var),
     Slot(Slot),
 }
 
-impl Plan {
-    pub fn new(function: &Function, goal: Goal) -> Plan {
+impl FramePlan {
+    pub fn new(function: &Function, goal: Goal) -> FramePlan {
         let has_frame_pointer = function.keeps_frame_pointer();
-        let mut plan = Plan {
+        let mut plan = FramePlan {
             tail_calls: TailCalls::new(function, goal),
             has_frame_pointer,
-            ..Plan::default()
+            ..FramePlan::default()
         };
         let mut written = RegSet::EMPTY;
         let mut objects = Vec::new();
@@ -58,9 +58,9 @@ impl Plan {
         {
             written = written.union(overwritten(function, inst));
             let results = function.results(inst).iter().map(|&var| Operand::Var(var));
-            results
-                .chain(function.args(inst).iter().copied())
-                .for_each(|operand| plan.note(function, operand, &mut objects));
+            for operand in results.chain(function.args(inst).iter().copied()) {
+                plan.note(function, operand, &mut objects);
+            }
         }
         if plan.has_frame_pointer {
             written = written.with(Reg::RA).with(Reg::FP);
@@ -93,17 +93,17 @@ impl Plan {
             && self.tail_calls.ending(function, block).is_some()
     }
 
-    fn note(&mut self, function: &Function, operand: Operand, objects: &mut Vec<Object>) {
+    fn note(&mut self, function: &Function, operand: Operand, objects: &mut Vec<FrameObject>) {
         match operand {
             Operand::Slot(slot, _) if self.slots[slot].replace(0).is_none() => {
-                objects.push(Object::Slot(slot))
+                objects.push(FrameObject::Slot(slot));
             }
             Operand::Var(var) => match function.vars[var].home {
                 Home::Spill if self.spills[var].replace(0).is_none() => {
-                    objects.push(Object::Spill(var))
+                    objects.push(FrameObject::Spill(var));
                 }
                 Home::Outgoing(offset) => {
-                    self.frame.outgoing = self.frame.outgoing.max(offset + WORD as u32)
+                    self.frame.outgoing = self.frame.outgoing.max(offset + WORD as u32);
                 }
                 _ => {}
             },
@@ -112,11 +112,11 @@ impl Plan {
     }
 
     /// Puts the objects below `depth`, and gives the depth of the last.
-    fn place(&mut self, function: &Function, mut objects: Vec<Object>, mut depth: u64) -> u64 {
+    fn place(&mut self, function: &Function, mut objects: Vec<FrameObject>, mut depth: u64) -> u64 {
         let shape = |object| match object {
-            Object::Spill(_) => (WORD, WORD),
+            FrameObject::Spill(_) => (WORD, WORD),
             // Even an empty object has an address of its own.
-            Object::Slot(slot) => (
+            FrameObject::Slot(slot) => (
                 function.slots[slot].size.max(1),
                 u64::from(function.slots[slot].align.max(1)),
             ),
@@ -130,8 +130,8 @@ impl Plan {
             depth = (depth + size).next_multiple_of(align);
             let offset = -(depth as i64);
             match object {
-                Object::Spill(var) => self.spills[var] = Some(offset),
-                Object::Slot(slot) => {
+                FrameObject::Spill(var) => self.spills[var] = Some(offset),
+                FrameObject::Slot(slot) => {
                     self.slots[slot] = Some(offset);
                     self.frame.slots.push((slot, offset));
                 }

@@ -1,7 +1,7 @@
-//! Puts the prologue as late as it can go (see [`Region`]), and lets the returns share an epilogue.
+//! Puts the prologue as late as it can go (see [`FramedRegion`]), and lets the returns share an epilogue.
 
-use super::plan::{self, Plan};
-use crate::analysis::shrink_wrap::{Budget, Region};
+use super::plan::{self, FramePlan};
+use crate::analysis::shrink_wrap::{Budget, FramedRegion};
 use vouch_ir::{Block, Function, Goal, Op, SecondaryMap, Witness};
 use vouch_passes::analysis::WeightedCfg;
 use vouch_passes::ssa::edit;
@@ -10,7 +10,12 @@ use vouch_passes::ssa::edit;
 const MAX_REPEATED: usize = 40;
 
 /// The blocks that run with the frame. None is shared with a path that avoids the prologue.
-pub fn enclose(function: &mut Function, plan: &Plan, goal: Goal, witness: &mut Witness) -> Region {
+pub fn enclose(
+    function: &mut Function,
+    plan: &FramePlan,
+    goal: Goal,
+    witness: &mut Witness,
+) -> FramedRegion {
     let needs_frame = |block: Block| {
         plan.tail_calls
             .before(function, block)
@@ -21,15 +26,15 @@ pub fn enclose(function: &mut Function, plan: &Plan, goal: Goal, witness: &mut W
     // A profiler that follows frame pointers may look at any time.
     let is_needed_at_once = !plan.unnamed.is_empty() || function.codegen.frame_pointer;
     if plan.frame.size == 0 || is_needed_at_once || needs_frame(function.entry()) {
-        return Region::whole(function);
+        return FramedRegion::whole(function);
     }
     let cfg = WeightedCfg::new(function);
     let mut budget = Budget::of(goal);
     budget.starts = budget
         .starts
         .min(1 + MAX_REPEATED / (plan.frame.saves.len() + 1));
-    let Some(mut region) = Region::around(function, &cfg, budget, needs_frame) else {
-        return Region::whole(function);
+    let Some(mut region) = FramedRegion::around(function, &cfg, budget, needs_frame) else {
+        return FramedRegion::whole(function);
     };
     edit::retain_blocks(function, |block| cfg.is_reachable(block));
     unshare(function, &mut region, witness);
@@ -37,7 +42,7 @@ pub fn enclose(function: &mut Function, plan: &Plan, goal: Goal, witness: &mut W
 }
 
 /// Gives the paths that avoid the prologue their own copies of the shared blocks.
-fn unshare(function: &mut Function, region: &mut Region, witness: &mut Witness) {
+fn unshare(function: &mut Function, region: &mut FramedRegion, witness: &mut Witness) {
     let mut copies = SecondaryMap::<Block, Option<Block>>::new();
     for block in region.shared.drain(..) {
         let copy = edit::copy_block(function, block);
@@ -56,7 +61,7 @@ fn unshare(function: &mut Function, region: &mut Region, witness: &mut Witness) 
 }
 
 /// `layout` lets the most frequent return fall into it, and `copy-tails` gives other frequent ones their own again.
-pub fn share_epilogue(function: &mut Function, plan: &Plan, region: &mut Region) {
+pub fn share_epilogue(function: &mut Function, plan: &FramePlan, region: &mut FramedRegion) {
     let has_epilogue = |&block: &Block| {
         let is_return = function.terminator(block).op == Op::Return;
         is_return && region.blocks[block] && !plan.makes_tail_call(function, block, true)

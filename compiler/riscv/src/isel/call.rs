@@ -3,8 +3,8 @@
 //! Each value that crosses a call is made the 64 bits that its place will hold. An extension that the signature promises
 //! is provided on the way out, and relied on when it comes in.
 
-use super::{Known, Selector, class};
-use crate::target::symbol::Reach;
+use super::{KnownExtension, Selector, class};
+use crate::target::symbol::Addressing;
 use smallvec::SmallVec;
 use vouch_ir::{
     AbiLocation, AbiValue, AsmRef, Constraint, Extension, Helper, Op, Operand, SigRef, Symbol,
@@ -17,7 +17,8 @@ impl Selector<'_> {
     pub(super) fn params(&mut self) {
         let signature = self.function.signature.clone();
         let params = self.function.params.clone();
-        let arrived = self.arrivals(&params, &signature.params, &signature.param_locations().0);
+        let arrived =
+            self.incoming_vars(&params, &signature.params, &signature.param_locations().0);
         self.receive(&params, &arrived, &signature.params);
         self.function.params = arrived.into_vec();
     }
@@ -25,7 +26,7 @@ impl Selector<'_> {
     pub(super) fn call(&mut self, signature: SigRef, results: &[Var], args: &[Operand]) {
         let op = Op::Call(signature);
         let signature = self.function.signatures[signature].clone();
-        let mut operands = self.departures(
+        let mut operands = self.lower_outgoing(
             &args[1..],
             &signature.params,
             &signature.param_locations().0,
@@ -35,19 +36,21 @@ impl Selector<'_> {
             other => self.variable(other),
         };
         operands.insert(0, callee);
-        let arrived = self.arrivals(results, &signature.results, &signature.result_locations());
+        let arrived =
+            self.incoming_vars(results, &signature.results, &signature.result_locations());
         self.push(op, &arrived, &operands);
-        self.start_stretch();
+        self.start_region();
         self.receive(results, &arrived, &signature.results);
     }
 
     fn avoids_plt(&self, callee: Symbol) -> bool {
-        self.globals.symbols[callee].no_plt && Reach::of(self.globals, callee) == Reach::Got
+        self.globals.symbols[callee].no_plt
+            && Addressing::of(self.globals, callee) == Addressing::Got
     }
 
     pub(super) fn ret(&mut self, args: &[Operand]) {
         let signature = self.function.signature.clone();
-        let operands = self.departures(args, &signature.results, &signature.result_locations());
+        let operands = self.lower_outgoing(args, &signature.results, &signature.result_locations());
         self.push(Op::Return, &[], &operands);
     }
 
@@ -70,11 +73,11 @@ impl Selector<'_> {
             results.push(result);
         }
         self.push(Op::Helper(helper), &results, &args);
-        self.start_stretch();
+        self.start_region();
         results.into_iter().map(Operand::Var).collect()
     }
 
-    fn departures(
+    fn lower_outgoing(
         &mut self,
         args: &[Operand],
         values: &[AbiValue],
@@ -96,7 +99,7 @@ impl Selector<'_> {
     }
 
     /// The variables that values arrive in: their own, if they arrive as they are kept.
-    fn arrivals(
+    fn incoming_vars(
         &mut self,
         vars: &[Var],
         values: &[AbiValue],
@@ -135,9 +138,9 @@ impl Selector<'_> {
     pub(super) fn atomic(&mut self, op: Op, ty: Type, results: &[Var], args: &[Operand]) {
         let mut operands = Operands::from_elem(self.variable(self.low(args[0])), 1);
         operands.extend(args[1..].iter().map(|&arg| self.register(self.low(arg))));
-        results
-            .iter()
-            .for_each(|&result| self.known[result] = Known::signed(ty.bits()));
+        for &result in results {
+            self.known[result] = KnownExtension::signed(ty.bits());
+        }
         self.push(op, results, &operands);
     }
 
@@ -187,11 +190,11 @@ impl Selector<'_> {
     }
 }
 
-fn promised(value: AbiValue) -> Known {
+fn promised(value: AbiValue) -> KnownExtension {
     match value.extension {
         Extension::Sign | Extension::Zero if value.ty.is_int() => {
-            Known::extended(value.ty.bits(), value.extension == Extension::Sign)
+            KnownExtension::extended(value.ty.bits(), value.extension == Extension::Sign)
         }
-        _ => Known::default(),
+        _ => KnownExtension::default(),
     }
 }

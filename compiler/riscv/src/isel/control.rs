@@ -5,15 +5,15 @@ use vouch_ir::{Cond, Op, Operand, RvCond, RvOp, Type, Var};
 
 /// A comparison of two whole registers. Constants are not yet in registers.
 #[derive(Clone, Copy)]
-pub struct Test {
+pub struct Condition {
     cond: RvCond,
     a: Operand,
     b: Operand,
 }
 
-impl Test {
+impl Condition {
     /// Compares with zero where that says the same.
-    pub fn new(cond: RvCond, a: Operand, b: Operand) -> Test {
+    pub fn new(cond: RvCond, a: Operand, b: Operand) -> Condition {
         use RvCond::*;
         let (cond, a, b) = match (cond, a.as_signed(), b.as_signed()) {
             (Beq | Bne, Some(_), None) => (cond, b, a),
@@ -25,11 +25,11 @@ impl Test {
             (Bgeu, _, Some(1)) => (Bne, a, ZERO),
             _ => (cond, a, b),
         };
-        Test { cond, a, b }
+        Condition { cond, a, b }
     }
 
-    fn inverse(self) -> Test {
-        Test {
+    fn inverse(self) -> Condition {
+        Condition {
             cond: self.cond.inverse(),
             ..self
         }
@@ -46,7 +46,7 @@ impl Selector<'_> {
         self.define_test(result, test);
     }
 
-    fn define_test(&mut self, result: Var, test: Test) {
+    fn define_test(&mut self, result: Var, test: Condition) {
         let value = self.outcome(test);
         self.define(result, value);
         if self.low(result.into()) == result.into() {
@@ -61,11 +61,11 @@ impl Selector<'_> {
             .is_some()
     }
 
-    fn test_behind(&self, value: Operand) -> Option<Test> {
+    fn test_behind(&self, value: Operand) -> Option<Condition> {
         self.tests.get(&value.as_var()?).copied()
     }
 
-    fn integer_test(&mut self, cond: Cond, a: Operand, b: Operand) -> Test {
+    fn integer_test(&mut self, cond: Cond, a: Operand, b: Operand) -> Condition {
         // Either extension keeps equality and unsigned order.
         let free = |signed| {
             u8::from(self.extends_freely(a, signed)) + u8::from(self.extends_freely(b, signed))
@@ -76,12 +76,12 @@ impl Selector<'_> {
         let a = self.extended(a, signed);
         let b = self.extended(b, signed);
         let test = match cond {
-            Cond::Eq => Test::new(RvCond::Beq, a, b),
-            Cond::Ne => Test::new(RvCond::Bne, a, b),
-            Cond::Slt => Test::new(RvCond::Blt, a, b),
-            Cond::Sle => Test::new(RvCond::Bge, b, a),
-            Cond::Ult => Test::new(RvCond::Bltu, a, b),
-            _ => Test::new(RvCond::Bgeu, b, a),
+            Cond::Eq => Condition::new(RvCond::Beq, a, b),
+            Cond::Ne => Condition::new(RvCond::Bne, a, b),
+            Cond::Slt => Condition::new(RvCond::Blt, a, b),
+            Cond::Sle => Condition::new(RvCond::Bge, b, a),
+            Cond::Ult => Condition::new(RvCond::Bltu, a, b),
+            _ => Condition::new(RvCond::Bgeu, b, a),
         };
         match (test.cond, self.test_behind(test.a), test.b) {
             (RvCond::Bne, Some(inner), ZERO) => inner,
@@ -90,7 +90,7 @@ impl Selector<'_> {
         }
     }
 
-    fn is_not_zero(&mut self, condition: Operand) -> Test {
+    fn is_not_zero(&mut self, condition: Operand) -> Condition {
         self.integer_test(
             Cond::Ne,
             condition,
@@ -99,8 +99,8 @@ impl Selector<'_> {
     }
 
     /// 1 if the test holds, else 0.
-    fn outcome(&mut self, test: Test) -> Operand {
-        let Test { cond, a, b } = test;
+    fn outcome(&mut self, test: Condition) -> Operand {
+        let Condition { cond, a, b } = test;
         let less = if matches!(cond, RvCond::Blt | RvCond::Bge) {
             RvOp::Slt
         } else {
@@ -141,7 +141,7 @@ impl Selector<'_> {
         self.branch_on(test, if_true, if_false);
     }
 
-    pub(super) fn branch_on(&mut self, test: Test, if_true: Operand, if_false: Operand) {
+    pub(super) fn branch_on(&mut self, test: Condition, if_true: Operand, if_false: Operand) {
         if if_true == if_false {
             return self.push(Op::Jump, &[], &[if_true]);
         }
@@ -180,7 +180,7 @@ impl Selector<'_> {
     }
 
     /// A select between constants that differ by a power of two.
-    fn select_by_arithmetic(&mut self, test: Test, a: Operand, b: Operand) -> Option<Operand> {
+    fn select_by_arithmetic(&mut self, test: Condition, a: Operand, b: Operand) -> Option<Operand> {
         let ty = self.source.ty(a);
         if class(ty) != Type::I64 || ty == Type::F128 {
             return None;

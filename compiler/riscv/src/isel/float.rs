@@ -1,6 +1,6 @@
 //! Floating point: `f32` and `f64` in hardware, and `f128` as two halves through the runtime's routines.
 
-use super::control::Test;
+use super::control::Condition;
 use super::{Selector, ZERO, int};
 use vouch_ir::{BinaryOp, Cond, Helper, Operand, RvCond, RvOp, Type, Var};
 
@@ -26,7 +26,7 @@ impl Selector<'_> {
         self.define(result, value);
     }
 
-    pub(super) fn float_test(&mut self, cond: Cond, a: Operand, b: Operand) -> Test {
+    pub(super) fn float_test(&mut self, cond: Cond, a: Operand, b: Operand) -> Condition {
         let ty = self.source.ty(a);
         if ty == Type::F128 {
             let helper = if matches!(cond, Cond::FEq | Cond::FNe) {
@@ -36,10 +36,10 @@ impl Selector<'_> {
             };
             let order = self.helper(helper, [self.halves(a), self.halves(b)].as_flattened())[0];
             return match cond {
-                Cond::FEq => Test::new(RvCond::Beq, order, ZERO),
-                Cond::FNe => Test::new(RvCond::Bne, order, ZERO),
-                Cond::FLt => Test::new(RvCond::Blt, order, ZERO),
-                _ => Test::new(RvCond::Bge, ZERO, order),
+                Cond::FEq => Condition::new(RvCond::Beq, order, ZERO),
+                Cond::FNe => Condition::new(RvCond::Bne, order, ZERO),
+                Cond::FLt => Condition::new(RvCond::Blt, order, ZERO),
+                _ => Condition::new(RvCond::Bge, ZERO, order),
             };
         }
         let (single, double) = match cond {
@@ -47,21 +47,15 @@ impl Selector<'_> {
             Cond::FLe => (RvOp::FleS, RvOp::FleD),
             _ => (RvOp::FeqS, RvOp::FeqD),
         };
-        let outcome = self.rv(
-            if ty == Type::F32 { single } else { double },
-            self.low(a),
-            self.low(b),
-        );
+        let op = if ty == Type::F32 { single } else { double };
+        let outcome = self.rv(op, self.low(a), self.low(b));
         self.latest = None;
-        Test::new(
-            if cond == Cond::FNe {
-                RvCond::Beq
-            } else {
-                RvCond::Bne
-            },
-            outcome,
-            ZERO,
-        )
+        let cond = if cond == Cond::FNe {
+            RvCond::Beq
+        } else {
+            RvCond::Bne
+        };
+        Condition::new(cond, outcome, ZERO)
     }
 
     /// Moves a machine operand that holds a value of type `from` to the other class of register.

@@ -90,15 +90,12 @@ impl Selector<'_> {
             let raised = self.rv(RvOp::Sll, self.low(narrow), int(unused.into()));
             return self.rv(RvOp::Srl, raised, int((unused - amount).into()));
         }
-        self.rv(
-            if ty == Type::I32 {
-                RvOp::Sllw
-            } else {
-                RvOp::Sll
-            },
-            self.low(a),
-            int(amount.into()),
-        )
+        let op = if ty == Type::I32 {
+            RvOp::Sllw
+        } else {
+            RvOp::Sll
+        };
+        self.rv(op, self.low(a), int(amount.into()))
     }
 
     fn shift(&mut self, op: BinaryOp, strict: bool, a: Operand, b: Operand) -> Operand {

@@ -3,39 +3,39 @@
 use vouch_ir::{Opcode, RvLoad, RvOp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Known {
+pub struct KnownExtension {
     /// The register is the sign extension of this many of its low bits.
     pub sign: u32,
     /// The register is the zero extension of this many of its low bits.
     pub zero: u32,
 }
 
-impl Default for Known {
-    fn default() -> Known {
-        Known::signed(64)
+impl Default for KnownExtension {
+    fn default() -> KnownExtension {
+        KnownExtension::signed(64)
     }
 }
 
-impl Known {
-    pub fn signed(bits: u32) -> Known {
-        Known {
+impl KnownExtension {
+    pub fn signed(bits: u32) -> KnownExtension {
+        KnownExtension {
             sign: bits.clamp(1, 64),
             zero: 64,
         }
     }
 
-    pub fn unsigned(bits: u32) -> Known {
-        Known {
+    pub fn unsigned(bits: u32) -> KnownExtension {
+        KnownExtension {
             sign: (bits + 1).min(64),
             zero: bits.min(64),
         }
     }
 
-    pub fn extended(bits: u32, signed: bool) -> Known {
+    pub fn extended(bits: u32, signed: bool) -> KnownExtension {
         if signed {
-            Known::signed(bits)
+            KnownExtension::signed(bits)
         } else {
-            Known::unsigned(bits)
+            KnownExtension::unsigned(bits)
         }
     }
 
@@ -43,82 +43,92 @@ impl Known {
         (if signed { self.sign } else { self.zero }) <= bits
     }
 
-    pub fn of_constant(value: i64) -> Known {
+    pub fn of_constant(value: i64) -> KnownExtension {
         if value < 0 {
-            Known::signed(65 - value.leading_ones())
+            KnownExtension::signed(65 - value.leading_ones())
         } else {
-            Known::unsigned(64 - value.leading_zeros())
+            KnownExtension::unsigned(64 - value.leading_zeros())
         }
     }
 
-    pub fn of_load(op: RvLoad) -> Known {
+    pub fn of_load(op: RvLoad) -> KnownExtension {
         match op {
-            RvLoad::Lb | RvLoad::Lh | RvLoad::Lw => Known::signed(op.ty().bits()),
-            RvLoad::Lbu | RvLoad::Lhu | RvLoad::Lwu => Known::unsigned(op.ty().bits()),
-            RvLoad::Ld | RvLoad::Flw | RvLoad::Fld => Known::default(),
+            RvLoad::Lb | RvLoad::Lh | RvLoad::Lw => KnownExtension::signed(op.ty().bits()),
+            RvLoad::Lbu | RvLoad::Lhu | RvLoad::Lwu => KnownExtension::unsigned(op.ty().bits()),
+            RvLoad::Ld | RvLoad::Flw | RvLoad::Fld => KnownExtension::default(),
         }
     }
 
     /// What holds whatever the operands are.
-    pub fn of_op(op: RvOp) -> Known {
+    pub fn of_op(op: RvOp) -> KnownExtension {
         match op.info() {
             Opcode {
                 gives_bit: true, ..
-            } => Known::unsigned(1),
+            } => KnownExtension::unsigned(1),
             Opcode {
                 gives_word: true, ..
-            } => Known::signed(32),
-            _ => Known::default(),
+            } => KnownExtension::signed(32),
+            _ => KnownExtension::default(),
         }
     }
 
     /// `constant` is the second operand, if it is one.
-    pub fn of_binary(op: RvOp, a: Known, b: Known, constant: Option<i64>) -> Known {
+    pub fn of_binary(
+        op: RvOp,
+        a: KnownExtension,
+        b: KnownExtension,
+        constant: Option<i64>,
+    ) -> KnownExtension {
         use RvOp::*;
         let either = a.or(b);
         let shift = constant
             .and_then(|amount| u32::try_from(amount).ok())
             .filter(|&amount| amount < 64);
         // A result that fits in 32 signed bits is the same in the word form of the operation.
-        let in_word = |known: Known| {
+        let in_word = |known: KnownExtension| {
             if known.sign <= 32 {
                 known
             } else {
-                Known::signed(32)
+                KnownExtension::signed(32)
             }
         };
         match (op, shift) {
-            (And, _) => Known::signed(either.sign).and(Known::unsigned(a.zero.min(b.zero))),
+            (And, _) => KnownExtension::signed(either.sign)
+                .and(KnownExtension::unsigned(a.zero.min(b.zero))),
             (Or | Xor, _) => either,
             (Addw, _) => in_word(either.widened(1)),
-            (Mulw, _) => in_word(Known::unsigned(a.zero + b.zero)),
-            (Mulhu, _) => Known::unsigned((a.zero + b.zero).saturating_sub(64)),
+            (Mulw, _) => in_word(KnownExtension::unsigned(a.zero + b.zero)),
+            (Mulhu, _) => KnownExtension::unsigned((a.zero + b.zero).saturating_sub(64)),
             (Sllw, Some(amount)) => in_word(a.widened(amount)),
-            (Srl, Some(amount)) => Known::unsigned(a.zero.saturating_sub(amount)),
-            (Srlw, Some(amount)) => in_word(Known::unsigned(a.zero.min(32).saturating_sub(amount))),
-            (Sra, Some(amount)) => Known::signed(a.sign.saturating_sub(amount)),
-            (Sraw, Some(amount)) if a.zero < 32 => Known::unsigned(a.zero.saturating_sub(amount)),
-            (Sraw, Some(amount)) => Known::signed(a.sign.min(32).saturating_sub(amount)),
-            _ => Known::of_op(op),
+            (Srl, Some(amount)) => KnownExtension::unsigned(a.zero.saturating_sub(amount)),
+            (Srlw, Some(amount)) => in_word(KnownExtension::unsigned(
+                a.zero.min(32).saturating_sub(amount),
+            )),
+            (Sra, Some(amount)) => KnownExtension::signed(a.sign.saturating_sub(amount)),
+            (Sraw, Some(amount)) if a.zero < 32 => {
+                KnownExtension::unsigned(a.zero.saturating_sub(amount))
+            }
+            (Sraw, Some(amount)) => KnownExtension::signed(a.sign.min(32).saturating_sub(amount)),
+            _ => KnownExtension::of_op(op),
         }
     }
 
     /// What holds of a value that is one or the other.
-    fn or(self, other: Known) -> Known {
-        Known {
+    fn or(self, other: KnownExtension) -> KnownExtension {
+        KnownExtension {
             sign: self.sign.max(other.sign),
             zero: self.zero.max(other.zero),
         }
     }
 
-    fn and(self, other: Known) -> Known {
-        Known {
+    fn and(self, other: KnownExtension) -> KnownExtension {
+        KnownExtension {
             sign: self.sign.min(other.sign),
             zero: self.zero.min(other.zero),
         }
     }
 
-    fn widened(self, bits: u32) -> Known {
-        Known::signed(self.sign + bits).and(Known::unsigned(self.zero + bits))
+    fn widened(self, bits: u32) -> KnownExtension {
+        KnownExtension::signed(self.sign + bits).and(KnownExtension::unsigned(self.zero + bits))
     }
 }

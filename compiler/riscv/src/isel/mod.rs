@@ -6,6 +6,8 @@
 //! looks through its definition where that is cheaper, and [`sweep`] deletes what nothing uses in the end. Memory
 //! accesses and events keep their order.
 
+mod address;
+mod block_memory;
 mod call;
 mod control;
 mod float;
@@ -19,12 +21,12 @@ mod switch;
 mod value;
 
 use crate::analysis::hoisting::HoistingPoints;
-use control::Test;
-use known::Known;
+use control::Condition;
+use known::KnownExtension;
 use rustc_hash::FxHashMap;
-use source::Source;
+use source::GenericFunction;
 use std::ops::Range;
-use value::{Derived, Nearby};
+use value::{Available, Derived};
 use vouch_ir::{
     Block, Context, EntityRef, Function, Globals, Goal, IMMEDIATE_RANGE, Inst, Loc, Op, Operand,
     RvOp, SecondaryMap, Stage, Symbol, Target, Type, Var, Witness,
@@ -35,7 +37,7 @@ use vouch_passes::scalar::dce;
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let cfg = WeightedCfg::new(function);
     let hoisting = (!function.has_second_returns()).then(|| HoistingPoints::new(function, &cfg));
-    let source = Source::take(function, &cfg);
+    let source = GenericFunction::take(function, &cfg);
     let mut selector = Selector {
         hoisting,
         ..Selector::new(function, context, &cfg, &source)
@@ -77,7 +79,7 @@ struct Lowered {
     /// The block in which its terminator starts.
     tail: Option<Block>,
     /// The stretch that its terminator starts in.
-    stretch: Option<u32>,
+    region: Option<u32>,
     /// Instructions moved here from blocks that run more often. They go at the end of `tail`.
     hoisted: Vec<Inst>,
 }
@@ -88,7 +90,7 @@ struct Selector<'a> {
     goal: Goal,
     target: Target,
     cfg: &'a WeightedCfg,
-    source: &'a Source,
+    source: &'a GenericFunction,
     /// The old block that is being lowered, and the block that `code` is for.
     origin: Block,
     current: Block,
@@ -98,19 +100,19 @@ struct Selector<'a> {
     /// The machine operand of each old variable: the low half of an `f128`.
     values: Vec<Operand>,
     high_halves: FxHashMap<Var, Operand>,
-    known: SecondaryMap<Var, Known>,
+    known: SecondaryMap<Var, KnownExtension>,
     /// The comparison whose outcome a variable is.
-    tests: FxHashMap<Var, Test>,
+    tests: FxHashMap<Var, Condition>,
     /// For a pointer that this block has stepped, the stepped pointer and the step.
     stepped: FxHashMap<(Block, Var), (Operand, i64)>,
     /// The old pointers that are a machine operand plus a constant, though their definitions do not show it.
     field_offsets: FxHashMap<Var, (Operand, i64)>,
     /// How many loads and stores of each old block name a symbol.
     symbol_accesses: FxHashMap<(Block, Symbol), u32>,
-    /// Values that are at hand, if they were made in this `stretch`: a part of the function without calls or loops.
-    nearby: FxHashMap<Derived, Nearby>,
-    stretch: u32,
-    stretch_count: u32,
+    /// Values that are at hand, if they were made in this `region`: a part of the function without calls or loops.
+    available: FxHashMap<Derived, Available>,
+    region: u32,
+    region_count: u32,
     /// How many old instructions have been lowered.
     clock: u32,
     /// `None` if a call returns twice, since only a few values can be kept across one.
@@ -134,7 +136,7 @@ impl<'a> Selector<'a> {
         function: &'a mut Function,
         context: &Context<'a>,
         cfg: &'a WeightedCfg,
-        source: &'a Source,
+        source: &'a GenericFunction,
     ) -> Selector<'a> {
         for data in function.vars.values_mut() {
             data.ty = class(data.ty);
@@ -158,9 +160,9 @@ impl<'a> Selector<'a> {
             stepped: FxHashMap::default(),
             field_offsets: FxHashMap::default(),
             symbol_accesses: FxHashMap::default(),
-            nearby: FxHashMap::default(),
-            stretch: 0,
-            stretch_count: 0,
+            available: FxHashMap::default(),
+            region: 0,
+            region_count: 0,
             clock: 0,
             hoisting: None,
             hoisted: FxHashMap::default(),
@@ -186,14 +188,14 @@ impl<'a> Selector<'a> {
             .cfg
             .predecessors(block)
             .iter()
-            .map(|&from| self.lowered[from].stretch);
+            .map(|&from| self.lowered[from].region);
         match inherited
             .next()
             .flatten()
             .filter(|&first| inherited.all(|other| other == Some(first)))
         {
-            Some(stretch) => self.stretch = stretch,
-            None => self.start_stretch(),
+            Some(region) => self.region = region,
+            None => self.start_region(),
         }
         self.code.reserve(source.insts(block).len() + 2);
         if block == self.function.entry() {
@@ -206,7 +208,7 @@ impl<'a> Selector<'a> {
             if inst.op.is_terminator() {
                 self.phi_inputs();
                 self.lowered[block].tail = Some(self.current);
-                self.lowered[block].stretch = Some(self.stretch);
+                self.lowered[block].region = Some(self.region);
             }
             self.latest = None;
             self.inst(inst.op, source.pool.results(inst), source.pool.args(inst));
@@ -218,17 +220,16 @@ impl<'a> Selector<'a> {
     fn inst(&mut self, op: Op, results: &[Var], args: &[Operand]) {
         match op {
             Op::Copy | Op::ParallelCopy => {
-                results
-                    .iter()
-                    .zip(args)
-                    .for_each(|(&result, &arg)| self.copy(result, arg));
+                for (&result, &arg) in results.iter().zip(args) {
+                    self.copy(result, arg);
+                }
             }
             Op::Phi => self.phi(results[0]),
             Op::Binary { op, .. } if op.is_float() => {
-                self.float_binary(op, results[0], args[0], args[1])
+                self.float_binary(op, results[0], args[0], args[1]);
             }
             Op::Binary { op, strict } => {
-                self.integer_binary(op, strict, results[0], args[0], args[1])
+                self.integer_binary(op, strict, results[0], args[0], args[1]);
             }
             Op::Unary { op, .. } => self.unary(op, results[0], args[0]),
             Op::Compare(cond) => self.compare(cond, results[0], args[0], args[1]),
@@ -245,7 +246,7 @@ impl<'a> Selector<'a> {
             Op::Asm(asm) => self.asm(asm, results, args),
             Op::Stack(_) => self.stack(op, results, args),
             Op::VaStart | Op::Fence | Op::Jump | Op::Trap | Op::Unreachable => {
-                self.push(op, results, args)
+                self.push(op, results, args);
             }
             Op::Branch => self.branch(args[0], args[1], args[2]),
             Op::Switch => self.switch(args[0], args[1], &args[2..]),
@@ -290,9 +291,9 @@ impl<'a> Selector<'a> {
         std::iter::once(block).chain(self.lowered[block].added.clone().map(Block::new))
     }
 
-    fn start_stretch(&mut self) {
-        self.stretch_count += 1;
-        self.stretch = self.stretch_count;
+    fn start_region(&mut self) {
+        self.region_count += 1;
+        self.region = self.region_count;
     }
 
     fn new_block(&mut self) -> Block {
@@ -311,7 +312,7 @@ impl<'a> Selector<'a> {
             .take()
             .unwrap_or_else(|| self.function.add_var(class));
         self.function.vars[var].ty = class;
-        self.known[var] = Known::default();
+        self.known[var] = KnownExtension::default();
         var
     }
 
@@ -322,7 +323,7 @@ impl<'a> Selector<'a> {
     }
 
     /// Emits an instruction with a new temporary for its result.
-    fn compute(&mut self, op: Op, class: Type, known: Known, args: &[Operand]) -> Operand {
+    fn compute(&mut self, op: Op, class: Type, known: KnownExtension, args: &[Operand]) -> Operand {
         let result = self.temporary(class);
         self.known[result] = known;
         self.push(op, &[result], args);
@@ -332,7 +333,7 @@ impl<'a> Selector<'a> {
 
     fn rv1(&mut self, op: RvOp, a: Operand) -> Operand {
         let a = self.register(a);
-        self.compute(Op::Rv(op), op.types().0, Known::of_op(op), &[a])
+        self.compute(Op::Rv(op), op.types().0, KnownExtension::of_op(op), &[a])
     }
 
     /// Emits the immediate form where there is one, and puts other constants in registers.
@@ -343,7 +344,8 @@ impl<'a> Selector<'a> {
         } else {
             (a, b)
         };
-        let known = Known::of_binary(op, self.known_of(a), self.known_of(b), b.as_signed());
+        let known =
+            KnownExtension::of_binary(op, self.known_of(a), self.known_of(b), b.as_signed());
         let immediate = op
             .immediates()
             .zip(b.as_signed())

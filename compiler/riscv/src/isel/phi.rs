@@ -1,6 +1,6 @@
 //! Phis. A narrow integer has one representation on every edge, and the witness says which.
 
-use super::{Known, Selector};
+use super::{KnownExtension, Selector};
 use smallvec::{SmallVec, smallvec};
 use vouch_ir::{Block, Claim, Cond, Expr, Op, Operand, SecondaryMap, Side, Type, UnaryOp, Var};
 
@@ -48,7 +48,8 @@ impl Selector<'_> {
                 .collect();
         }
         if ty.is_int() {
-            self.known[result] = Known::extended(ty.bits(), self.source.prefers_sign(result));
+            self.known[result] =
+                KnownExtension::extended(ty.bits(), self.source.prefers_sign(result));
         }
         smallvec![result]
     }

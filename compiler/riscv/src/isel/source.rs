@@ -6,7 +6,7 @@ use vouch_ir::{
 };
 use vouch_passes::analysis::WeightedCfg;
 
-pub struct Source {
+pub struct GenericFunction {
     pub pool: Pool,
     blocks: SecondaryMap<Block, Vec<Inst>>,
     vars: Vec<VarInfo>,
@@ -28,9 +28,9 @@ pub struct VarInfo {
     pub feeds_phi: bool,
 }
 
-impl Source {
+impl GenericFunction {
     /// Moves the code out of the function. What is unreachable is dropped.
-    pub fn take(function: &mut Function, cfg: &WeightedCfg) -> Source {
+    pub fn take(function: &mut Function, cfg: &WeightedCfg) -> GenericFunction {
         let block = function.entry();
         let unused = |ty| VarInfo {
             ty,
@@ -42,7 +42,7 @@ impl Source {
             unsigned_uses: 0,
             feeds_phi: false,
         };
-        let mut source = Source {
+        let mut source = GenericFunction {
             pool: std::mem::take(&mut function.pool),
             blocks: SecondaryMap::new(),
             vars: function.vars.values().map(|data| unused(data.ty)).collect(),
@@ -51,11 +51,13 @@ impl Source {
         for &block in &function.layout {
             source.blocks[block] = std::mem::take(&mut function.blocks[block].insts);
         }
-        cfg.order().iter().for_each(|&block| source.survey(block));
+        for &block in cfg.order() {
+            source.count_uses(block);
+        }
         source
     }
 
-    fn survey(&mut self, block: Block) {
+    fn count_uses(&mut self, block: Block) {
         for (index, inst) in self.blocks[block].iter().enumerate() {
             for result in self.pool.results(inst) {
                 let info = &mut self.vars[result.index()];

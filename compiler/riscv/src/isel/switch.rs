@@ -1,6 +1,6 @@
 //! Switches: a binary search over clusters of cases, each a range with one target or a jump table.
 
-use super::control::Test;
+use super::control::Condition;
 use super::{Selector, int};
 use std::ops::RangeInclusive;
 use vouch_ir::{Goal, Inst, Op, Operand, RvCond, RvOp};
@@ -14,17 +14,17 @@ const MAX_CHAIN: usize = 3;
 
 /// Consecutive values with one target.
 #[derive(Clone, Copy)]
-struct Cases {
+struct CaseRange {
     first: i64,
     last: i64,
     target: Operand,
 }
 
 /// One range, or the ranges of a table.
-type Cluster<'a> = &'a [Cases];
+type Cluster<'a> = &'a [CaseRange];
 
 #[derive(Clone, Copy)]
-struct Search {
+struct SwitchOperands {
     value: Operand,
     default: Operand,
     /// The default is undefined, so the last cluster that is left needs no test.
@@ -45,8 +45,8 @@ impl Selector<'_> {
                 })
                 .collect();
         cases.sort_unstable();
-        let ranges: Vec<Cases> = (cases.chunk_by(|a, b| a.0 + 1 == b.0 && a.1 == b.1))
-            .map(|run| Cases {
+        let ranges: Vec<CaseRange> = (cases.chunk_by(|a, b| a.0 + 1 == b.0 && a.1 == b.1))
+            .map(|run| CaseRange {
                 first: run[0].0,
                 last: run[run.len() - 1].0,
                 target: run[0].1,
@@ -71,7 +71,7 @@ impl Selector<'_> {
         };
         let is_exhaustive =
             self.goal != Goal::Plainness && default.as_block().is_some_and(is_undefined);
-        let search = Search {
+        let search = SwitchOperands {
             value: self.variable(value),
             default,
             is_exhaustive,
@@ -84,14 +84,19 @@ impl Selector<'_> {
         self.search(search, &clusters, possible);
     }
 
-    fn search(&mut self, search: Search, clusters: &[Cluster], possible: RangeInclusive<i64>) {
+    fn search(
+        &mut self,
+        search: SwitchOperands,
+        clusters: &[Cluster],
+        possible: RangeInclusive<i64>,
+    ) {
         if clusters.len() > MAX_CHAIN {
             let (below, above) = clusters.split_at(clusters.len() / 2);
             let pivot = above[0][0].first;
             let left = self.new_block();
             let right = self.new_block();
             self.branch_on(
-                Test::new(RvCond::Blt, search.value, int(pivot)),
+                Condition::new(RvCond::Blt, search.value, int(pivot)),
                 left.into(),
                 right.into(),
             );
@@ -100,7 +105,7 @@ impl Selector<'_> {
                 (right, above, pivot..=*possible.end()),
             ] {
                 self.enter(block);
-                self.start_stretch();
+                self.start_region();
                 self.search(search, clusters, possible);
             }
             return;
@@ -112,10 +117,12 @@ impl Selector<'_> {
             let next = self.new_block();
             self.try_cluster(search, cluster, next.into(), &possible);
             self.enter(next);
-            self.start_stretch();
+            self.start_region();
         }
         match **last {
-            [Cases { target, .. }] if search.is_exhaustive => self.push(Op::Jump, &[], &[target]),
+            [CaseRange { target, .. }] if search.is_exhaustive => {
+                self.push(Op::Jump, &[], &[target]);
+            }
             [lowest, .., highest] if search.is_exhaustive => {
                 self.try_cluster(search, last, search.default, &(lowest.first..=highest.last));
             }
@@ -125,7 +132,7 @@ impl Selector<'_> {
 
     fn try_cluster(
         &mut self,
-        search: Search,
+        search: SwitchOperands,
         cluster: Cluster,
         otherwise: Operand,
         possible: &RangeInclusive<i64>,
@@ -135,12 +142,12 @@ impl Selector<'_> {
         let value = search.value;
         let open_below = first <= *possible.start();
         let open_above = last >= *possible.end();
-        if let &[Cases { target, .. }] = cluster {
+        if let &[CaseRange { target, .. }] = cluster {
             let test = match (open_below, open_above) {
-                _ if first == last => Test::new(RvCond::Beq, value, int(first)),
-                (true, _) => Test::new(RvCond::Bge, int(last), value),
-                (_, true) => Test::new(RvCond::Bge, value, int(first)),
-                _ => Test::new(RvCond::Bgeu, int(last - first), self.rebased(value, first)),
+                _ if first == last => Condition::new(RvCond::Beq, value, int(first)),
+                (true, _) => Condition::new(RvCond::Bge, int(last), value),
+                (_, true) => Condition::new(RvCond::Bge, value, int(first)),
+                _ => Condition::new(RvCond::Bgeu, int(last - first), self.rebased(value, first)),
             };
             return self.branch_on(test, target, otherwise);
         }
@@ -150,7 +157,7 @@ impl Selector<'_> {
         if !(open_below && open_above) {
             let table = self.new_block();
             self.branch_on(
-                Test::new(RvCond::Bgeu, int(last - first), index),
+                Condition::new(RvCond::Bgeu, int(last - first), index),
                 table.into(),
                 otherwise,
             );
@@ -175,7 +182,7 @@ impl Selector<'_> {
 }
 
 /// Groups the ranges from left to right, each time into the longest table that is dense enough.
-fn clusters(ranges: &[Cases]) -> Vec<Cluster<'_>> {
+fn clusters(ranges: &[CaseRange]) -> Vec<Cluster<'_>> {
     // `ranges[i..=j]` is dense enough if `slack(last, j + 1) <= slack(first, i)`. The least such slack from each `j`
     // on only grows, so a binary search finds the furthest `j`.
     let slack =

@@ -3,8 +3,8 @@
 //! Constants and extensions are shared within a stretch of code, and are made outside the loops that use them. That
 //! costs nothing when registers run out, since the allocator makes a constant again sooner than spill it.
 
-use super::{Known, Selector, ZERO, class, int, is_immediate};
-use crate::target::symbol::Reach;
+use super::{KnownExtension, Selector, ZERO, class, int, is_immediate};
+use crate::target::symbol::Addressing;
 use vouch_ir::{Block, EntityRef, Helper, Op, Operand, RvOp, Type};
 
 /// The upper half of a float register that holds an `f32`.
@@ -33,10 +33,10 @@ const MAX_HOISTED: usize = 96;
 
 /// A value that has been made, and where.
 #[derive(Clone, Copy)]
-pub struct Nearby {
+pub struct Available {
     value: Operand,
     block: Block,
-    stretch: u32,
+    region: u32,
     clock: u32,
 }
 
@@ -61,12 +61,12 @@ impl Selector<'_> {
         [self.values[var.index()], self.high_halves[&var]]
     }
 
-    pub(super) fn known_of(&self, value: Operand) -> Known {
+    pub(super) fn known_of(&self, value: Operand) -> KnownExtension {
         match value {
             Operand::Var(var) => self.known[var],
             _ => value
                 .as_signed()
-                .map_or_else(Known::default, Known::of_constant),
+                .map_or_else(KnownExtension::default, KnownExtension::of_constant),
         }
     }
 
@@ -166,10 +166,10 @@ impl Selector<'_> {
         let Operand::Global(symbol, offset) = value else {
             return true;
         };
-        match Reach::of(self.globals, symbol) {
-            Reach::Direct => offset.unsigned_abs() < MAX_SYMBOL_OFFSET,
-            Reach::Got | Reach::LocalExec | Reach::InitialExec => offset == 0,
-            Reach::GlobalDynamic => false,
+        match Addressing::of(self.globals, symbol) {
+            Addressing::Direct => offset.unsigned_abs() < MAX_SYMBOL_OFFSET,
+            Addressing::Got | Addressing::LocalExec | Addressing::InitialExec => offset == 0,
+            Addressing::GlobalDynamic => false,
         }
     }
 
@@ -197,22 +197,22 @@ impl Selector<'_> {
         home: Option<Block>,
         make: impl FnOnce(&mut Self) -> Operand,
     ) -> Operand {
-        let is_at_hand = |made: &&Nearby| {
-            made.stretch == self.stretch
+        let is_available = |made: &&Available| {
+            made.region == self.region
                 && (made.block == self.origin || self.clock - made.clock <= MAX_SHARED_DISTANCE)
                 && self.cfg.dominators().dominates(made.block, self.origin)
         };
-        let value = match (self.nearby.get(&key).filter(is_at_hand), home) {
+        let value = match (self.available.get(&key).filter(is_available), home) {
             (Some(made), _) => made.value,
             (None, Some(home)) => self.hoist(key, home, make),
             (None, None) => {
                 let value = make(self);
-                self.nearby.insert(
+                self.available.insert(
                     key,
-                    Nearby {
+                    Available {
                         value,
                         block: self.origin,
-                        stretch: self.stretch,
+                        region: self.region,
                         clock: self.clock,
                     },
                 );
@@ -234,12 +234,12 @@ impl Selector<'_> {
         }
         // Nothing that is at hand here is at hand there, nor the other way round.
         let preheader = self.preheader.take();
-        let nearby = std::mem::take(&mut self.nearby);
+        let available = std::mem::take(&mut self.available);
         std::mem::swap(&mut self.code, &mut self.lowered[home].hoisted);
         let value = make(self);
         std::mem::swap(&mut self.code, &mut self.lowered[home].hoisted);
         self.preheader = preheader;
-        self.nearby = nearby;
+        self.available = available;
         self.hoisted.insert((key, home), value);
         value
     }

@@ -11,11 +11,11 @@ use vouch_passes::ssa::edit;
 
 const MAX_LENGTH: usize = 16;
 /// Each instruction that is added must save this many jumps in a run of the function.
-const LEAST_SAVING: f32 = 0.12;
+const MIN_SAVING: f32 = 0.12;
 /// However often it runs, a piece that ends in a branch is at most this long.
 const MAX_BRANCHING_LENGTH: usize = 6;
 
-type Piece = SmallVec<[Block; 2]>;
+type Tail = SmallVec<[Block; 2]>;
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     let mut witness = Witness::default();
@@ -28,29 +28,28 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     let choose = |(index, &block): (usize, &Block)| {
         Some((index, worth_copying(function, &cfg, block, next(index))?))
     };
-    let pieces: Vec<(usize, Piece)> = old_layout.iter().enumerate().filter_map(choose).collect();
-    if pieces.is_empty() {
+    let tails: Vec<(usize, Tail)> = old_layout.iter().enumerate().filter_map(choose).collect();
+    if tails.is_empty() {
         return witness;
     }
     // All are copied before any block changes.
-    let copies: Vec<Piece> = pieces
+    let copies: Vec<Tail> = tails
         .iter()
-        .map(|(_, piece)| {
-            piece
-                .iter()
+        .map(|(_, tail)| {
+            tail.iter()
                 .map(|&block| edit::copy_block(function, block))
                 .collect()
         })
         .collect();
-    let mut added = pieces.iter().zip(copies).peekable();
+    let mut added = tails.iter().zip(copies).peekable();
     function.layout.clear();
     for (index, &block) in old_layout.iter().enumerate() {
         function.layout.push(block);
-        let Some(((_, piece), copies)) = added.next_if(|((at, _), _)| *at == index) else {
+        let Some(((_, tail), copies)) = added.next_if(|((at, _), _)| *at == index) else {
             continue;
         };
         let mut previous = block;
-        for (&original, copy) in piece.iter().zip(copies) {
+        for (&original, copy) in tail.iter().zip(copies) {
             edit::redirect(function, previous, original, copy);
             layout::put_rarer_last(function, &cfg, original, copy);
             function.layout.push(copy);
@@ -69,9 +68,9 @@ fn worth_copying(
     cfg: &WeightedCfg,
     block: Block,
     next: Option<Block>,
-) -> Option<Piece> {
+) -> Option<Tail> {
     let (target, weight) = jump_out(function, cfg, block, next)?;
-    let mut piece = Piece::new();
+    let mut tail = Tail::new();
     let mut length = 0;
     let mut last = target;
     loop {
@@ -80,13 +79,13 @@ fn worth_copying(
         let is_unique = |(index, inst): (usize, &Inst)| {
             inst.op.is_event() && !function.is_tail_call(last, index)
         };
-        if length + piece.len() > MAX_LENGTH
+        if length + tail.len() > MAX_LENGTH
             || last == block
             || insts.iter().enumerate().any(is_unique)
         {
             return None;
         }
-        piece.push(last);
+        tail.push(last);
         let share_saved = match (function.terminator(last).op, cfg.successors(last)) {
             (Op::Jump, &[only]) if Some(only) != next => {
                 last = only;
@@ -107,7 +106,7 @@ fn worth_copying(
             }
             _ => return None,
         };
-        return (weight * share_saved >= LEAST_SAVING * length as f32).then_some(piece);
+        return (weight * share_saved >= MIN_SAVING * length as f32).then_some(tail);
     }
 }
 

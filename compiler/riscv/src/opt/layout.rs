@@ -17,9 +17,9 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     edit::retain_blocks(function, |block| cfg.is_reachable(block));
     let next = chains(function, &cfg);
     let mut follows = SecondaryMap::<Block, bool>::new();
-    next.values()
-        .flatten()
-        .for_each(|&block| follows[block] = true);
+    for &block in next.values().flatten() {
+        follows[block] = true;
+    }
     let mut heads: Vec<Block> = cfg
         .order()
         .iter()
@@ -97,8 +97,9 @@ fn destinations(function: &Function) -> SecondaryMap<Block, Option<Block>> {
             block = target;
         }
         let end = destinations[block].unwrap_or(block);
-        path.drain(..)
-            .for_each(|skipped| destinations[skipped] = Some(end));
+        for skipped in path.drain(..) {
+            destinations[skipped] = Some(end);
+        }
     }
     destinations
 }

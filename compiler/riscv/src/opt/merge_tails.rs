@@ -16,13 +16,13 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         return Witness::default();
     }
     let cfg = WeightedCfg::new(function);
-    let Plan { endings, cuts } = Plan::new(function, &cfg, context.goal);
-    let blocks: Vec<Block> = endings.iter().map(|_| function.add_block()).collect();
-    for (ending, &block) in endings.iter().zip(&blocks) {
-        let insts = &function.blocks[ending.source].insts;
+    let SharedTails { tails, cuts } = SharedTails::new(function, &cfg, context.goal);
+    let blocks: Vec<Block> = tails.iter().map(|_| function.add_block()).collect();
+    for (tail, &block) in tails.iter().zip(&blocks) {
+        let insts = &function.blocks[tail.source].insts;
         function.blocks[block].insts =
-            insts[insts.len() - ending.depths.end..insts.len() - ending.depths.start].to_vec();
-        if let Some(rest) = ending.rest {
+            insts[insts.len() - tail.depths.end..insts.len() - tail.depths.start].to_vec();
+        if let Some(rest) = tail.rest {
             function.push(
                 block,
                 Op::Jump,
@@ -32,51 +32,66 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
             );
         }
     }
-    for (block, ending) in cuts
+    for (block, tail) in cuts
         .iter()
-        .filter_map(|(block, &ending)| Some((block, ending?)))
+        .filter_map(|(block, &tail)| Some((block, tail?)))
     {
         let insts = &mut function.blocks[block].insts;
-        let kept = insts.len() - endings[ending].depths.end;
+        let kept = insts.len() - tails[tail].depths.end;
         let loc = insts[kept].loc;
         insts.truncate(kept);
-        function.push(block, Op::Jump, &[], &[blocks[ending].into()], loc);
+        function.push(block, Op::Jump, &[], &[blocks[tail].into()], loc);
     }
     Witness::default()
 }
 
 /// Instructions that several blocks have. A *depth* counts back from a block's terminator.
-struct Ending {
+struct SharedTail {
     source: Block,
     depths: Range<usize>,
     /// The ending that has the instructions after these.
     rest: Option<usize>,
 }
 
+/// Blocks whose last `depth` instructions are the same.
+struct Group {
+    members: Vec<Block>,
+    depth: usize,
+    /// The longest tail that they are already known to share.
+    rest: Option<usize>,
+}
+
 #[derive(Default)]
-struct Plan {
-    endings: Vec<Ending>,
+struct SharedTails {
+    tails: Vec<SharedTail>,
     /// The longest ending that each block shares.
     cuts: SecondaryMap<Block, Option<usize>>,
 }
 
-impl Plan {
-    fn new(function: &Function, cfg: &WeightedCfg, goal: Goal) -> Plan {
-        let mut plan = Plan::default();
+impl SharedTails {
+    fn new(function: &Function, cfg: &WeightedCfg, goal: Goal) -> SharedTails {
+        let mut shared = SharedTails::default();
         let length = |block: Block| function.blocks[block].insts.len();
-        // Each group's blocks are alike to that depth.
-        let mut pending: Vec<(Vec<Block>, usize, Option<usize>)> =
-            vec![(cfg.order()[1..].to_vec(), 0, None)];
-        while let Some((members, depth, mut rest)) = pending.pop() {
+        let mut pending = vec![Group {
+            members: cfg.order()[1..].to_vec(),
+            depth: 0,
+            rest: None,
+        }];
+        while let Some(Group {
+            members,
+            depth,
+            mut rest,
+        }) = pending.pop()
+        {
             let groups = alike(function, &members, depth);
             let parts_here = groups
                 .first()
                 .is_none_or(|group| group.len() < members.len());
             if parts_here && depth > 1 {
                 if goal == Goal::Size || cfg.is_dead_end(members[0]) {
-                    rest = Some(plan.add(&members, depth, rest));
+                    rest = Some(shared.add(&members, depth, rest));
                 } else {
-                    plan.add_if_shared(
+                    shared.add_if_shared(
                         members
                             .iter()
                             .copied()
@@ -85,22 +100,26 @@ impl Plan {
                     );
                 }
             }
-            pending.extend(groups.into_iter().map(|group| (group, depth + 1, rest)));
+            pending.extend(groups.into_iter().map(|members| Group {
+                members,
+                depth: depth + 1,
+                rest,
+            }));
         }
-        plan
+        shared
     }
 
     fn add(&mut self, members: &[Block], depth: usize, rest: Option<usize>) -> usize {
-        let start = rest.map_or(0, |rest| self.endings[rest].depths.end);
-        members
-            .iter()
-            .for_each(|&block| self.cuts[block] = Some(self.endings.len()));
-        self.endings.push(Ending {
+        let start = rest.map_or(0, |rest| self.tails[rest].depths.end);
+        for &block in members {
+            self.cuts[block] = Some(self.tails.len());
+        }
+        self.tails.push(SharedTail {
             source: members[0],
             depths: start..depth,
             rest,
         });
-        self.endings.len() - 1
+        self.tails.len() - 1
     }
 
     fn add_if_shared(&mut self, members: impl Iterator<Item = Block>, depth: usize) {

@@ -11,24 +11,24 @@ use vouch_passes::analysis::WeightedCfg;
 use vouch_passes::ssa::edit;
 
 /// How many instructions may be added for one counter.
-const MAX_PLACES: usize = 2;
+const MAX_SITES: usize = 2;
 /// Each must run at most this share as often as the step.
 const MAX_SHARE: f32 = 0.3;
 
 /// Where an old value is read.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Place {
+enum ReadSite {
     Block(Block),
     Edge(Block, Block),
 }
 
 #[derive(Clone)]
-struct Step {
+struct Increment {
     block: Block,
     inst: Inst,
     amount: i64,
     /// The places after it that read the old value.
-    late_reads: Vec<Place>,
+    late_reads: Vec<ReadSite>,
 }
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
@@ -38,22 +38,22 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     }
     let cfg = WeightedCfg::new(function);
     find_late_reads(function, &cfg, &mut steps);
-    let mut counters: Vec<(Var, Step)> = steps
+    let mut ivs: Vec<(Var, Increment)> = steps
         .into_iter()
         .filter(|(_, step)| pays(&cfg, step))
         .collect();
-    counters.sort_by_key(|&(counter, _)| counter);
+    ivs.sort_by_key(|&(iv, _)| iv);
     let mut rewound = FxHashMap::default();
     let mut edge_blocks = FxHashMap::default();
-    for (counter, step) in counters {
-        for &place in &step.late_reads {
-            let block = match place {
-                Place::Block(block) => block,
-                Place::Edge(from, to) => *edge_blocks
+    for (iv, step) in ivs {
+        for &site in &step.late_reads {
+            let block = match site {
+                ReadSite::Block(block) => block,
+                ReadSite::Edge(from, to) => *edge_blocks
                     .entry((from, to))
                     .or_insert_with(|| edit::split_edge(function, from, to)),
             };
-            rewound.insert((place, counter), undo(function, &step, block));
+            rewound.insert((site, iv), undo(function, &step, block));
         }
     }
     if !rewound.is_empty() {
@@ -63,7 +63,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
 }
 
 /// For each phi that takes itself plus a constant, that addition.
-fn find_steps(function: &Function, target: &Target) -> FxHashMap<Var, Step> {
+fn find_steps(function: &Function, target: &Target) -> FxHashMap<Var, Increment> {
     let mut feeds = SecondaryMap::<Var, Option<Var>>::new();
     for phi in function
         .layout
@@ -71,7 +71,9 @@ fn find_steps(function: &Function, target: &Target) -> FxHashMap<Var, Step> {
         .flat_map(|&block| function.phis(block))
     {
         let inputs = function.args(phi).iter().filter_map(|arg| arg.as_var());
-        inputs.for_each(|input| _ = feeds[input].get_or_insert(function.results(phi)[0]));
+        for input in inputs {
+            feeds[input].get_or_insert(function.results(phi)[0]);
+        }
     }
     let step = |(block, inst): (Block, &Inst)| {
         let (
@@ -92,7 +94,7 @@ fn find_steps(function: &Function, target: &Target) -> FxHashMap<Var, Step> {
         is_step.then(|| {
             (
                 old,
-                Step {
+                Increment {
                     block,
                     inst: *inst,
                     amount,
@@ -110,24 +112,22 @@ fn find_steps(function: &Function, target: &Target) -> FxHashMap<Var, Step> {
     insts.filter_map(step).collect()
 }
 
-fn find_late_reads(function: &Function, cfg: &WeightedCfg, steps: &mut FxHashMap<Var, Step>) {
+fn find_late_reads(function: &Function, cfg: &WeightedCfg, steps: &mut FxHashMap<Var, Increment>) {
     for &block in cfg.order() {
         for inst in &function.blocks[block].insts {
-            for (place, position) in reads(function, block, inst) {
+            for (site, position) in reads(function, block, inst) {
                 let Some(step) = function.args(inst)[position]
                     .as_var()
                     .and_then(|var| steps.get_mut(&var))
                 else {
                     continue;
                 };
-                let (Place::Block(at) | Place::Edge(at, _)) = place;
-                let is_late =
-                    place != Place::Block(step.block) && cfg.dominators().dominates(step.block, at);
-                if is_late
-                    && step.late_reads.len() <= MAX_PLACES
-                    && !step.late_reads.contains(&place)
+                let (ReadSite::Block(at) | ReadSite::Edge(at, _)) = site;
+                let is_late = site != ReadSite::Block(step.block)
+                    && cfg.dominators().dominates(step.block, at);
+                if is_late && step.late_reads.len() <= MAX_SITES && !step.late_reads.contains(&site)
                 {
-                    step.late_reads.push(place);
+                    step.late_reads.push(site);
                 }
             }
         }
@@ -135,7 +135,11 @@ fn find_late_reads(function: &Function, cfg: &WeightedCfg, steps: &mut FxHashMap
 }
 
 /// The position of each argument that is a variable, and where it is read.
-fn reads(function: &Function, block: Block, inst: &Inst) -> impl Iterator<Item = (Place, usize)> {
+fn reads(
+    function: &Function,
+    block: Block,
+    inst: &Inst,
+) -> impl Iterator<Item = (ReadSite, usize)> {
     let args = function.args(inst);
     (0..args.len())
         .filter(|&position| args[position].as_var().is_some())
@@ -144,22 +148,22 @@ fn reads(function: &Function, block: Block, inst: &Inst) -> impl Iterator<Item =
                 .then(|| args[position - 1].as_block())
                 .flatten();
             (
-                from.map_or(Place::Block(block), |from| Place::Edge(from, block)),
+                from.map_or(ReadSite::Block(block), |from| ReadSite::Edge(from, block)),
                 position,
             )
         })
 }
 
-fn pays(cfg: &WeightedCfg, step: &Step) -> bool {
-    let is_rare = |&place: &Place| {
-        let (Place::Block(block) | Place::Edge(_, block)) = place;
+fn pays(cfg: &WeightedCfg, step: &Increment) -> bool {
+    let is_rare = |&site: &ReadSite| {
+        let (ReadSite::Block(block) | ReadSite::Edge(_, block)) = site;
         cfg.loop_of(block) != cfg.loop_of(step.block)
             && cfg.frequency(block) <= MAX_SHARE * cfg.frequency(step.block)
     };
-    step.late_reads.len() <= MAX_PLACES && step.late_reads.iter().all(is_rare)
+    step.late_reads.len() <= MAX_SITES && step.late_reads.iter().all(is_rare)
 }
 
-fn undo(function: &mut Function, step: &Step, block: Block) -> Var {
+fn undo(function: &mut Function, step: &Increment, block: Block) -> Var {
     let new = function.results(&step.inst)[0];
     let (op, ty) = match function.vars[new].ty {
         Type::Ptr => (Op::PtrAdd, Type::I64),
@@ -185,15 +189,15 @@ fn undo(function: &mut Function, step: &Step, block: Block) -> Var {
 
 fn rename(
     function: &mut Function,
-    rewound: &FxHashMap<(Place, Var), Var>,
+    rewound: &FxHashMap<(ReadSite, Var), Var>,
     edge_blocks: &FxHashMap<(Block, Block), Block>,
 ) {
     for block in function.layout.clone() {
         for inst in function.blocks[block].insts.clone() {
-            let replace = |(place, position): (Place, usize)| {
+            let replace = |(site, position): (ReadSite, usize)| {
                 Some((
                     position,
-                    *rewound.get(&(place, function.args(&inst)[position].as_var()?))?,
+                    *rewound.get(&(site, function.args(&inst)[position].as_var()?))?,
                 ))
             };
             for (position, var) in reads(function, block, &inst)

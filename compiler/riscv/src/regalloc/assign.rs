@@ -1,98 +1,55 @@
-//! Gives registers to pieces, in order of priority.
+//! Gives registers to intervals, in order of priority.
 //!
-//! A piece takes a register from others only if it is denser than they are and has not been evicted too often, and each
-//! split makes smaller pieces, so this ends. A piece of one instruction evicts anything and is never evicted.
+//! An interval takes a register from others only if it is denser than they are and has not been evicted too often, and each
+//! split makes smaller intervals, so this ends. An interval of one instruction evicts anything and is never evicted.
 
-use super::position::{self, Pos, Positions, STEP, Span, Spans, WRITE};
+use super::framed_part::FramedPart;
+use super::position::{self, Pos, Positions, STEP, Segment, Segments, WRITE};
 use super::roles::{Role, Roles};
-use super::split::{CallingPart, Part, Scope, Splitter};
-use super::{Hint, Mention, Mentions, Web, Webs};
-use crate::PRESERVED;
+use super::split::{Part, Scope, Splitter};
+use super::{Hint, Occurrence, Occurrences, Web, Webs};
 use crate::target::constant;
+use crate::target::registers::{PRESERVED, is_compact, order};
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use vouch_ir::{
-    AbiLocation, Constraint, Context, Function, InlineAsm, Op, PrimaryMap, Reg, RegSet,
-    SecondaryMap, Var, entity_impl,
+    AbiLocation, Context, Function, Op, PrimaryMap, Reg, RegSet, SecondaryMap, Var, entity_impl,
 };
 use vouch_passes::analysis::WeightedCfg;
-
-/// In order of preference: those with short encodings first, and those that calls use least. `t6` and `ft11` are left
-/// to later passes.
-const INT_ORDER: [u8; 27] = [
-    15, 14, 13, 12, 11, 10, 16, 17, 6, 28, 29, 7, 5, 30, 8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26,
-    27, 1,
-];
-const FLOAT_ORDER: [u8; 31] = [
-    15, 14, 13, 12, 11, 10, 16, 17, 0, 1, 2, 3, 4, 5, 6, 7, 28, 29, 30, 8, 9, 18, 19, 20, 21, 22,
-    23, 24, 25, 26, 27,
-];
 
 /// What the first use of a callee-saved register costs, a save and a restore, less a little since others may share it.
 const SAVE_COST: f32 = 1.9;
 /// Each instruction that makes a constant again, beside loading a spill word.
-const REMAKE_COST: f32 = 0.75;
+const REMAT_COST: f32 = 0.75;
 /// From a callee-saved register an argument takes a move, which is not much better than a load.
 const ARGUMENT_WORTH: f32 = 0.3;
 /// A loop with calls often runs just once, so a constant in one must promise this many times the cost of a save.
 const CONSTANT_CAUTION: f32 = 4.0;
-/// Added to each length, so that very short pieces are not all but infinitely dense.
+/// Added to each length, so that very short intervals are not all but infinitely dense.
 const LENGTH_BIAS: u32 = 25 * STEP;
 const MAX_EVICTIONS: u8 = 2;
 const MAX_VICTIMS: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct PieceId(u32);
-entity_impl!(PieceId);
+pub struct IntervalId(u32);
+entity_impl!(IntervalId);
 
-pub type Pieces = PrimaryMap<PieceId, Piece>;
+pub type Intervals = PrimaryMap<IntervalId, LiveInterval>;
 
 /// A part of a web that has one register throughout, or none.
-pub struct Piece {
+pub struct LiveInterval {
     pub web: Var,
-    pub spans: Spans,
-    pub mentions: Mentions,
+    pub segments: Segments,
+    pub occurrences: Occurrences,
     pub scope: Scope,
     pub reg: Option<Reg>,
     /// The loads and stores that it would take without a register.
     pub cost: f32,
     /// The loads and stores that it would take to keep it in a caller-saved register, if it crosses any call.
     pub cost_around_calls: Option<f32>,
-    density: f32,
+    spill_weight: f32,
     evictions: u8,
-}
-
-fn order(is_float: bool) -> impl Iterator<Item = Reg> {
-    let numbers: &[u8] = if is_float { &FLOAT_ORDER } else { &INT_ORDER };
-    numbers.iter().map(move |&number| {
-        if is_float {
-            Reg::f(number)
-        } else {
-            Reg::x(number)
-        }
-    })
-}
-
-/// Whether enough registers are left for the statement's operands. `regalloc` requires it.
-pub fn asm_fits(asm: &InlineAsm) -> bool {
-    let constraints = || asm.outputs.iter().chain(&asm.inputs);
-    let fixed = constraints().filter_map(|constraint| {
-        if let Constraint::Fixed(reg) = constraint {
-            Some(*reg)
-        } else {
-            None
-        }
-    });
-    let taken = fixed.collect::<RegSet>().union(asm.clobbers).with(Reg::FP);
-    let free = |is_float| order(is_float).filter(|&reg| !taken.contains(reg)).count();
-    let ints = constraints()
-        .filter(|constraint| matches!(constraint, Constraint::IntReg | Constraint::Memory))
-        .count();
-    let floats = constraints()
-        .filter(|&&constraint| constraint == Constraint::FloatReg)
-        .count();
-    ints <= free(false) && floats <= free(true)
 }
 
 pub fn run(
@@ -101,14 +58,13 @@ pub fn run(
     positions: &Positions,
     webs: &Webs,
     context: &Context,
-) -> Pieces {
-    let splitter = Splitter::new(cfg, positions);
+) -> Intervals {
     let mut allocator = Allocator {
         cfg,
         positions,
-        splitter: &splitter,
+        splitter: Splitter::new(cfg, positions),
         webs,
-        pieces: Pieces::new(),
+        intervals: Intervals::new(),
         queue: BinaryHeap::new(),
         held: [const { BTreeMap::new() }; Reg::COUNT],
         usable: context.target.allocatable,
@@ -118,49 +74,55 @@ pub fn run(
             PRESERVED
         },
         latest: SecondaryMap::new(),
-        calling: splitter.calling_part(function, context.goal),
+        framed: FramedPart::find(function, cfg, positions, context.goal),
     };
     allocator.reserve_clobbers(function);
-    for (name, web) in webs.webs.iter().filter(|(_, web)| !web.spans.is_empty()) {
+    for (name, web) in webs.webs.iter().filter(|(_, web)| !web.segments.is_empty()) {
         match allocator
-            .calling
+            .framed
             .as_ref()
-            .and_then(|part| splitter.at_prologue(web, part))
+            .and_then(|part| part.split_at_prologue(web, positions))
         {
-            Some(halves) => halves
-                .into_iter()
-                .for_each(|half| allocator.add(name, half)),
+            Some(halves) => {
+                for half in halves {
+                    allocator.add(name, half);
+                }
+            }
             None => allocator.add(
                 name,
-                (web.spans.clone(), web.mentions.clone(), Scope::Loop(None)),
+                Part {
+                    segments: web.segments.clone(),
+                    occurrences: web.occurrences.clone(),
+                    scope: Scope::Loop(None),
+                },
             ),
         }
     }
-    while let Some((_, Reverse(piece))) = allocator.queue.pop() {
-        allocator.place(piece);
+    while let Some((_, Reverse(interval))) = allocator.queue.pop() {
+        allocator.place(interval);
     }
-    allocator.pieces
+    allocator.intervals
 }
 
 struct Allocator<'a> {
     cfg: &'a WeightedCfg,
     positions: &'a Positions,
-    splitter: &'a Splitter<'a>,
+    splitter: Splitter<'a>,
     webs: &'a Webs,
-    pieces: Pieces,
-    queue: BinaryHeap<(u64, Reverse<PieceId>)>,
-    /// For each register, the start and end of what it holds. No piece means that an instruction clobbers it.
-    held: [BTreeMap<Pos, (Pos, Option<PieceId>)>; Reg::COUNT],
+    intervals: Intervals,
+    queue: BinaryHeap<(u64, Reverse<IntervalId>)>,
+    /// For each register, the start and end of what it holds. No interval means that an instruction clobbers it.
+    held: [BTreeMap<Pos, (Pos, Option<IntervalId>)>; Reg::COUNT],
     usable: RegSet,
     /// The callee-saved registers that nothing has used yet.
     unsaved: RegSet,
-    /// The register that a piece of each web was last given.
+    /// The register that an interval of each web was last given.
     latest: SecondaryMap<Var, Option<Reg>>,
-    calling: Option<CallingPart>,
+    framed: Option<FramedPart>,
 }
 
 impl Allocator<'_> {
-    /// Calls are not entered here: a piece that crosses one considers only callee-saved registers.
+    /// Calls are not entered here: an interval that crosses one considers only callee-saved registers.
     fn reserve_clobbers(&mut self, function: &Function) {
         if function.keeps_frame_pointer() {
             self.usable = self.usable.without(Reg::FP);
@@ -199,37 +161,42 @@ impl Allocator<'_> {
         }
     }
 
-    fn add(&mut self, web: Var, (spans, mentions, scope): Part) {
-        if spans.is_empty() {
+    fn add(&mut self, web: Var, part: Part) {
+        let Part {
+            segments,
+            occurrences,
+            scope,
+        } = part;
+        if segments.is_empty() {
             return;
         }
-        let calls = spans
+        let calls = segments
             .iter()
-            .filter_map(|&span| self.positions.call_weight(span))
+            .filter_map(|&segment| self.positions.call_weight(segment))
             .reduce(|a, b| a + b);
-        let worth = |mention: &Mention| match mention.hint {
-            Hint::Reg(_) if calls.is_some() => ARGUMENT_WORTH * mention.weight,
-            _ => mention.weight,
+        let worth = |occurrence: &Occurrence| match occurrence.hint {
+            Hint::Reg(_) if calls.is_some() => ARGUMENT_WORTH * occurrence.weight,
+            _ => occurrence.weight,
         };
         let weight = |defines| -> f32 {
-            mentions
+            occurrences
                 .iter()
-                .filter(|mention| mention.defines == defines)
+                .filter(|occurrence| occurrence.defines == defines)
                 .map(worth)
                 .sum()
         };
         let reads = weight(false);
         let writes = weight(true);
-        let unit = match self.webs[web].original {
+        let unit = match self.webs[web].remat {
             Some(value) if is_constant(&self.webs[web]) => {
-                REMAKE_COST * constant::length(value) as f32
+                REMAT_COST * constant::length(value) as f32
             }
             _ => 1.0,
         };
         let cost = unit * (reads + writes);
-        let density = match scope {
+        let spill_weight = match scope {
             Scope::Instruction => f32::INFINITY,
-            _ => cost / (position::length(&spans) + LENGTH_BIAS) as f32,
+            _ => cost / (position::length(&segments) + LENGTH_BIAS) as f32,
         };
         let around = |calls: f32| {
             if self.webs[web].needs_saved_register {
@@ -239,63 +206,62 @@ impl Allocator<'_> {
             }
         };
         let cost_around_calls = calls.map(around);
-        let piece = Piece {
+        let interval = LiveInterval {
             web,
-            spans,
-            mentions,
+            segments,
+            occurrences,
             scope,
             reg: None,
             cost,
             cost_around_calls,
-            density,
+            spill_weight,
             evictions: 0,
         };
-        let id = self.pieces.push(piece);
+        let id = self.intervals.push(interval);
         self.enqueue(id);
     }
 
-    /// The scarce callee-saved registers go to the costliest pieces. Of the rest, those that want a particular register
+    /// The scarce callee-saved registers go to the costliest intervals. Of the rest, those that want a particular register
     /// choose first, and short ones fill the gaps that long ones leave.
-    fn enqueue(&mut self, id: PieceId) {
-        let piece = &self.pieces[id];
-        let (rank, size) = match piece.cost_around_calls {
-            Some(_) => (2, piece.cost.to_bits()),
+    fn enqueue(&mut self, id: IntervalId) {
+        let interval = &self.intervals[id];
+        let (rank, size) = match interval.cost_around_calls {
+            Some(_) => (2, interval.cost.to_bits()),
             None => {
-                let hinted = piece
-                    .mentions
+                let hinted = interval
+                    .occurrences
                     .iter()
-                    .any(|mention| matches!(mention.hint, Hint::Reg(_)));
-                (u64::from(hinted), position::length(&piece.spans))
+                    .any(|occurrence| matches!(occurrence.hint, Hint::Reg(_)));
+                (u64::from(hinted), position::length(&interval.segments))
             }
         };
         self.queue.push((rank << 32 | u64::from(size), Reverse(id)));
     }
 
-    fn place(&mut self, id: PieceId) {
-        let piece = &self.pieces[id];
-        let allowed = self.allowed(piece);
-        if let Some(reg) = self.free_register(piece, allowed) {
+    fn place(&mut self, id: IntervalId) {
+        let interval = &self.intervals[id];
+        let allowed = self.allowed(interval);
+        if let Some(reg) = self.free_register(interval, allowed) {
             return self.assign(id, reg);
         }
-        if let Some((reg, victims)) = self.cheapest_eviction(piece, allowed) {
-            victims
-                .into_iter()
-                .for_each(|victim| self.evict(victim, reg));
+        if let Some((reg, victims)) = self.cheapest_eviction(interval, allowed) {
+            for victim in victims {
+                self.evict(victim, reg);
+            }
             return self.assign(id, reg);
         }
         assert!(
-            piece.scope != Scope::Instruction,
+            interval.scope != Scope::Instruction,
             "an instruction has more operands than there are registers"
         );
-        let web = piece.web;
-        self.splitter
-            .split(piece)
-            .into_iter()
-            .for_each(|part| self.add(web, part));
+        let web = interval.web;
+        for part in self.splitter.split(interval) {
+            self.add(web, part);
+        }
     }
 
-    fn allowed(&self, piece: &Piece) -> RegSet {
-        let usable = if piece.cost_around_calls.is_some() {
+    fn allowed(&self, interval: &LiveInterval) -> RegSet {
+        let usable = if interval.cost_around_calls.is_some() {
             self.usable.minus(RegSet::CALLER_SAVED)
         } else {
             self.usable
@@ -303,44 +269,48 @@ impl Allocator<'_> {
         // How often a loop runs is a wild guess, so a value in one always deserves a register.
         let loops = || {
             let in_loop = |pos| self.cfg.loop_of(self.positions.block_at(pos)).is_some();
-            !is_constant(&self.webs[piece.web])
-                && piece.mentions.iter().any(|mention| in_loop(mention.pos))
+            !is_constant(&self.webs[interval.web])
+                && interval
+                    .occurrences
+                    .iter()
+                    .any(|occurrence| in_loop(occurrence.pos))
         };
-        let saving = piece
+        let saving = interval
             .cost_around_calls
-            .map_or(piece.cost, |around| around.min(piece.cost));
-        let save_cost = SAVE_COST * self.calling.as_ref().map_or(1.0, |part| part.frequency);
-        let caution = if piece.cost_around_calls.is_some() && is_constant(&self.webs[piece.web]) {
-            CONSTANT_CAUTION
-        } else {
-            1.0
-        };
-        if saving > caution * save_cost || piece.scope == Scope::Instruction || loops() {
+            .map_or(interval.cost, |around| around.min(interval.cost));
+        let save_cost = SAVE_COST * self.framed.as_ref().map_or(1.0, |part| part.frequency);
+        let caution =
+            if interval.cost_around_calls.is_some() && is_constant(&self.webs[interval.web]) {
+                CONSTANT_CAUTION
+            } else {
+                1.0
+            };
+        if saving > caution * save_cost || interval.scope == Scope::Instruction || loops() {
             usable
         } else {
             usable.minus(self.unsaved)
         }
     }
 
-    fn free_register(&self, piece: &Piece, allowed: RegSet) -> Option<Reg> {
-        let is_float = self.webs[piece.web].is_float;
+    fn free_register(&self, interval: &LiveInterval, allowed: RegSet) -> Option<Reg> {
+        let is_float = self.webs[interval.web].is_float;
         let saved = order(is_float).filter(|&reg| !self.unsaved.contains(reg));
         let unsaved = order(is_float).filter(|&reg| self.unsaved.contains(reg));
         let has_frame = || {
-            self.calling
+            self.framed
                 .as_ref()
-                .is_none_or(|part| part.contains(&piece.spans))
+                .is_none_or(|part| part.contains(&interval.segments))
         };
         let hints = self
-            .hints(piece)
+            .hints(interval)
             .into_iter()
             .map(|(reg, _)| reg)
             .filter(|&reg| reg.is_float() == is_float && (!PRESERVED.contains(reg) || has_frame()));
         let is_free = |reg: Reg| {
-            piece
-                .spans
+            interval
+                .segments
                 .iter()
-                .all(|&span| self.holders(reg, span).next().is_none())
+                .all(|&segment| self.holders(reg, segment).next().is_none())
         };
         hints
             .chain(saved)
@@ -349,16 +319,16 @@ impl Allocator<'_> {
     }
 
     /// The registers that would save moves, the best first.
-    fn hints(&self, piece: &Piece) -> SmallVec<[(Reg, f32); 4]> {
-        let mut hints: SmallVec<[(Reg, f32); 4]> = self.latest[piece.web]
+    fn hints(&self, interval: &LiveInterval) -> SmallVec<[(Reg, f32); 4]> {
+        let mut hints: SmallVec<[(Reg, f32); 4]> = self.latest[interval.web]
             .map(|reg| (reg, 0.0))
             .into_iter()
             .collect();
-        for mention in &piece.mentions {
-            let (reg, weight) = match mention.hint {
+        for occurrence in &interval.occurrences {
+            let (reg, weight) = match occurrence.hint {
                 Hint::None => continue,
-                Hint::Reg(reg) => (Some(reg), mention.weight),
-                Hint::Partner(other) => (self.latest[self.webs.name(other)], mention.weight),
+                Hint::Reg(reg) => (Some(reg), occurrence.weight),
+                Hint::Partner(other) => (self.latest[self.webs.name(other)], occurrence.weight),
                 Hint::Neighbour(other) => (
                     self.latest[self.webs.name(other)].filter(|&reg| is_compact(reg)),
                     0.0,
@@ -373,37 +343,40 @@ impl Allocator<'_> {
         hints
     }
 
-    /// What the register holds anywhere in the span.
-    fn holders(&self, reg: Reg, span: Span) -> impl Iterator<Item = Option<PieceId>> {
-        let earlier = self.held[reg.index()].range(..span.end).rev();
+    /// What the register holds anywhere in the segment.
+    fn holders(&self, reg: Reg, segment: Segment) -> impl Iterator<Item = Option<IntervalId>> {
+        let earlier = self.held[reg.index()].range(..segment.end).rev();
         earlier
-            .take_while(move |(_, (end, _))| *end > span.start)
+            .take_while(move |(_, (end, _))| *end > segment.start)
             .map(|(_, &(_, holder))| holder)
     }
 
     fn cheapest_eviction(
         &self,
-        piece: &Piece,
+        interval: &LiveInterval,
         allowed: RegSet,
-    ) -> Option<(Reg, SmallVec<[PieceId; 4]>)> {
-        if piece.evictions >= MAX_EVICTIONS {
+    ) -> Option<(Reg, SmallVec<[IntervalId; 4]>)> {
+        if interval.evictions >= MAX_EVICTIONS {
             return None;
         }
         let mut best = None;
-        let mut bound = piece.density;
-        for reg in order(self.webs[piece.web].is_float).filter(|&reg| allowed.contains(reg)) {
-            let Some(victims) = self.victims(piece, reg, bound) else {
+        let mut bound = interval.spill_weight;
+        for reg in order(self.webs[interval.web].is_float).filter(|&reg| allowed.contains(reg)) {
+            let Some(victims) = self.victims(interval, reg, bound) else {
                 continue;
             };
-            // A piece that crosses a call is content with a spill word, so it must gain more than the victims lose.
-            let loss: f32 = victims.iter().map(|&victim| self.pieces[victim].cost).sum();
-            if piece
+            // An interval that crosses a call is content with a spill word, so it must gain more than the victims lose.
+            let loss: f32 = victims
+                .iter()
+                .map(|&victim| self.intervals[victim].cost)
+                .sum();
+            if interval
                 .cost_around_calls
-                .is_none_or(|around| loss < around.min(piece.cost))
+                .is_none_or(|around| loss < around.min(interval.cost))
             {
                 bound = victims
                     .iter()
-                    .map(|&victim| self.pieces[victim].density)
+                    .map(|&victim| self.intervals[victim].spill_weight)
                     .fold(0.0, f32::max);
                 best = Some((reg, victims));
             }
@@ -411,12 +384,21 @@ impl Allocator<'_> {
         best
     }
 
-    /// The pieces that are in the way, if they are few and all less dense than `bound`.
-    fn victims(&self, piece: &Piece, reg: Reg, bound: f32) -> Option<SmallVec<[PieceId; 4]>> {
+    /// The intervals that are in the way, if they are few and all less dense than `bound`.
+    fn victims(
+        &self,
+        interval: &LiveInterval,
+        reg: Reg,
+        bound: f32,
+    ) -> Option<SmallVec<[IntervalId; 4]>> {
         let mut victims = SmallVec::new();
-        for holder in piece.spans.iter().flat_map(|&span| self.holders(reg, span)) {
+        for holder in interval
+            .segments
+            .iter()
+            .flat_map(|&segment| self.holders(reg, segment))
+        {
             let victim = holder.filter(|&victim| {
-                self.pieces[victim].density < bound && victims.len() < MAX_VICTIMS
+                self.intervals[victim].spill_weight < bound && victims.len() < MAX_VICTIMS
             })?;
             if !victims.contains(&victim) {
                 victims.push(victim);
@@ -425,36 +407,30 @@ impl Allocator<'_> {
         Some(victims)
     }
 
-    fn assign(&mut self, id: PieceId, reg: Reg) {
-        let piece = &mut self.pieces[id];
-        piece.reg = Some(reg);
-        self.latest[piece.web] = Some(reg);
+    fn assign(&mut self, id: IntervalId, reg: Reg) {
+        let interval = &mut self.intervals[id];
+        interval.reg = Some(reg);
+        self.latest[interval.web] = Some(reg);
         self.unsaved = self.unsaved.without(reg);
         self.held[reg.index()].extend(
-            piece
-                .spans
+            interval
+                .segments
                 .iter()
-                .map(|span| (span.start, (span.end, Some(id)))),
+                .map(|segment| (segment.start, (segment.end, Some(id)))),
         );
     }
 
-    fn evict(&mut self, id: PieceId, reg: Reg) {
-        let piece = &mut self.pieces[id];
-        piece.reg = None;
-        piece.evictions += 1;
-        for span in &piece.spans {
-            self.held[reg.index()].remove(&span.start);
+    fn evict(&mut self, id: IntervalId, reg: Reg) {
+        let interval = &mut self.intervals[id];
+        interval.reg = None;
+        interval.evictions += 1;
+        for segment in &interval.segments {
+            self.held[reg.index()].remove(&segment.start);
         }
         self.enqueue(id);
     }
 }
 
 fn is_constant(web: &Web) -> bool {
-    web.original
-        .is_some_and(|original| original.as_var().is_none())
-}
-
-/// An argument register that compressed instructions can name.
-fn is_compact(reg: Reg) -> bool {
-    (10..16).contains(&(reg.index() % 32))
+    web.remat.is_some_and(|remat| remat.as_var().is_none())
 }

@@ -1,21 +1,25 @@
 //! Joins the two ends of each move into one web where they are never live together, the most frequent move first.
 //! A web that turns out too long for one register is split again, at better places.
 
-use super::position::{self, Positions, STEP, Span, Spans};
+use super::position::{self, Positions, STEP, Segment, Segments};
 use super::{Hint, Webs};
 use vouch_ir::Var;
 
-/// Up to this many spans are inserted one by one; more are merged.
+/// Up to this many segments are inserted one by one; more are merged.
 const MAX_INSERTED: usize = 8;
 
 pub fn run(webs: &mut Webs, positions: &Positions) {
     let mut moves = Vec::new();
-    for (var, web) in webs.webs.iter().filter(|(_, web)| !web.spans.is_empty()) {
-        for mention in web.mentions.iter().filter(|mention| mention.defines) {
-            if let Hint::Partner(source) = mention.hint
-                && webs[source].original.is_none()
+    for (var, web) in webs.webs.iter().filter(|(_, web)| !web.segments.is_empty()) {
+        for occurrence in web
+            .occurrences
+            .iter()
+            .filter(|occurrence| occurrence.defines)
+        {
+            if let Hint::Partner(source) = occurrence.hint
+                && webs[source].remat.is_none()
             {
-                moves.push((mention.weight, var, source));
+                moves.push((occurrence.weight, var, source));
             }
         }
     }
@@ -37,11 +41,13 @@ pub fn run(webs: &mut Webs, positions: &Positions) {
     for name in changed {
         // A phi within a web is no longer a move.
         let Webs { webs, names } = webs;
-        webs[name].mentions.retain(|mention| {
-            let is_phi = mention.pos % STEP == STEP - 1 || positions.is_label(mention.pos);
-            !(is_phi && matches!(mention.hint, Hint::Partner(other) if names[other] == name))
+        webs[name].occurrences.retain(|occurrence| {
+            let is_phi = occurrence.pos % STEP == STEP - 1 || positions.is_label(occurrence.pos);
+            !(is_phi && matches!(occurrence.hint, Hint::Partner(other) if names[other] == name))
         });
-        webs[name].mentions.sort_by_key(|mention| mention.pos);
+        webs[name]
+            .occurrences
+            .sort_by_key(|occurrence| occurrence.pos);
     }
 }
 
@@ -54,30 +60,30 @@ fn find(webs: &mut Webs, mut var: Var) -> Var {
 }
 
 fn join(webs: &mut Webs, a: Var, b: Var) {
-    let size = |var: Var| webs[var].spans.len() + webs[var].mentions.len();
+    let size = |var: Var| webs[var].segments.len() + webs[var].occurrences.len();
     let (large, small) = if size(a) >= size(b) { (a, b) } else { (b, a) };
-    if webs[small]
-        .spans
-        .iter()
-        .any(|&span| position::clipped(&webs[large].spans, span).next().is_some())
-    {
+    if webs[small].segments.iter().any(|&segment| {
+        position::clipped(&webs[large].segments, segment)
+            .next()
+            .is_some()
+    }) {
         return;
     }
     let absorbed = std::mem::take(&mut webs.webs[small]);
     webs.names[small] = large;
-    webs.webs[large].mentions.extend(absorbed.mentions);
-    insert(&mut webs.webs[large].spans, &absorbed.spans);
+    webs.webs[large].occurrences.extend(absorbed.occurrences);
+    insert(&mut webs.webs[large].segments, &absorbed.segments);
 }
 
-fn insert(spans: &mut Spans, more: &[Span]) {
+fn insert(segments: &mut Segments, more: &[Segment]) {
     if more.len() > MAX_INSERTED {
-        spans.extend_from_slice(more);
-        return spans.sort();
+        segments.extend_from_slice(more);
+        return segments.sort();
     }
-    for &span in more {
-        spans.insert(
-            spans.partition_point(|other| other.start < span.start),
-            span,
+    for &segment in more {
+        segments.insert(
+            segments.partition_point(|other| other.start < segment.start),
+            segment,
         );
     }
 }

@@ -1,9 +1,9 @@
 //! Liveness. Each variable has one definition, so it is live on the paths that lead back to it from its uses, and the
 //! work is in proportion to the answer.
 
-use super::position::{self, Pos, Positions, STEP, Span, WRITE};
+use super::position::{self, Pos, Positions, STEP, Segment, WRITE};
 use super::roles::{Role, Roles};
-use super::{Hint, Mention, Web, Webs};
+use super::{Hint, Occurrence, Web, Webs};
 use vouch_ir::{
     AbiLocation, Block, Function, Home, Inst, Op, Operand, PrimaryMap, SecondaryMap, Type, Var,
     VarData,
@@ -16,20 +16,21 @@ pub fn analyse(function: &mut Function, cfg: &WeightedCfg, positions: &Positions
         is_float: data.ty == Type::F64,
         ..Web::default()
     };
-    let mut survey = Survey {
+    let mut finder = OccurrenceFinder {
         webs: function.vars.values().map(web).collect(),
         definitions: SecondaryMap::new(),
     };
-    survey.params(function);
+    finder.params(function);
     let mut roles = Roles::default();
     for &block in cfg.order() {
         let label = positions.extent(block).start;
         let phis = function.phis(block);
-        phis.iter()
-            .for_each(|phi| survey.phi(function, cfg, positions, phi, label));
+        for phi in phis {
+            finder.phi(function, cfg, positions, phi, label);
+        }
         for (inst, index) in function.blocks[block].insts[phis.len()..].iter().zip(1..) {
             roles.set(function, inst);
-            survey.inst(
+            finder.inst(
                 function,
                 inst,
                 &roles,
@@ -38,11 +39,11 @@ pub fn analyse(function: &mut Function, cfg: &WeightedCfg, positions: &Positions
             );
         }
     }
-    let Survey {
+    let OccurrenceFinder {
         mut webs,
         definitions,
-    } = survey;
-    let mut walk = Walk {
+    } = finder;
+    let mut walk = SegmentFinder {
         cfg,
         positions,
         ends: SecondaryMap::new(),
@@ -51,13 +52,13 @@ pub fn analyse(function: &mut Function, cfg: &WeightedCfg, positions: &Positions
     };
     // A value that nothing reads needs no place, unless an instruction must write it somewhere.
     let needs_place = |web: &Web| {
-        web.mentions
+        web.occurrences
             .iter()
-            .any(|mention| !mention.defines || mention.needs_register)
+            .any(|occurrence| !occurrence.defines || occurrence.needs_register)
     };
     for (var, web) in webs.iter_mut().filter(|(_, web)| needs_place(web)) {
-        web.mentions.sort_by_key(|mention| mention.pos);
-        walk.find_spans(web, definitions[var]);
+        web.occurrences.sort_by_key(|occurrence| occurrence.pos);
+        walk.find_segments(web, definitions[var]);
     }
     Webs {
         names: webs.keys().collect(),
@@ -65,12 +66,12 @@ pub fn analyse(function: &mut Function, cfg: &WeightedCfg, positions: &Positions
     }
 }
 
-struct Survey {
+struct OccurrenceFinder {
     webs: PrimaryMap<Var, Web>,
     definitions: SecondaryMap<Var, Pos>,
 }
 
-impl Survey {
+impl OccurrenceFinder {
     fn params(&mut self, function: &mut Function) {
         for (&param, place) in function
             .params
@@ -80,14 +81,14 @@ impl Survey {
             self.definitions[param] = WRITE;
             match place {
                 AbiLocation::Reg(reg) => {
-                    self.mention(param, WRITE, 1.0, true, Role::Anywhere, Hint::Reg(reg))
+                    self.occurrence(param, WRITE, 1.0, true, Role::Anywhere, Hint::Reg(reg));
                 }
                 AbiLocation::Stack(offset) => {
                     let word = function.vars.push(VarData {
                         home: Home::Incoming(offset),
                         ..function.vars[param]
                     });
-                    self.webs[param].original = Some(word.into());
+                    self.webs[param].remat = Some(word.into());
                 }
             }
         }
@@ -112,9 +113,9 @@ impl Survey {
             let weight = cfg.frequency(predecessor);
             let end = positions.extent(predecessor).end;
             let partner = value.as_var().map_or(Hint::None, Hint::Partner);
-            self.mention(result, label + WRITE, weight, true, Role::Anywhere, partner);
+            self.occurrence(result, label + WRITE, weight, true, Role::Anywhere, partner);
             if let Operand::Var(input) = value {
-                self.mention(
+                self.occurrence(
                     input,
                     end - 1,
                     weight,
@@ -139,7 +140,7 @@ impl Survey {
         };
         for (index, (arg, &role)) in args.iter().zip(&roles.args).enumerate() {
             if let Operand::Var(var) = *arg {
-                self.mention(
+                self.occurrence(
                     var,
                     pos,
                     weight,
@@ -158,16 +159,24 @@ impl Survey {
             let source = args.get(index).and_then(|arg| arg.as_var());
             self.definitions[result] = pos;
             if role == Role::Anywhere && source.is_none() {
-                self.webs[result].original = Some(args[index]);
+                self.webs[result].remat = Some(args[index]);
             } else {
-                self.mention(result, pos, weight, true, role, hint(role, index, source));
+                self.occurrence(result, pos, weight, true, role, hint(role, index, source));
             }
         }
     }
 
-    fn mention(&mut self, var: Var, pos: Pos, weight: f32, defines: bool, role: Role, hint: Hint) {
+    fn occurrence(
+        &mut self,
+        var: Var,
+        pos: Pos,
+        weight: f32,
+        defines: bool,
+        role: Role,
+        hint: Hint,
+    ) {
         let needs_register = matches!(role, Role::Register | Role::EarlyRegister);
-        self.webs[var].mentions.push(Mention {
+        self.webs[var].occurrences.push(Occurrence {
             pos,
             weight,
             defines,
@@ -177,7 +186,7 @@ impl Survey {
     }
 }
 
-struct Walk<'a> {
+struct SegmentFinder<'a> {
     cfg: &'a WeightedCfg,
     positions: &'a Positions,
     /// How far the variable is live in each visited block. 0 in the others.
@@ -186,15 +195,19 @@ struct Walk<'a> {
     pending: Vec<(Block, Pos)>,
 }
 
-impl Walk<'_> {
-    fn find_spans(&mut self, web: &mut Web, definition: Pos) {
+impl SegmentFinder<'_> {
+    fn find_segments(&mut self, web: &mut Web, definition: Pos) {
         let positions = self.positions;
         let home = positions.block_at(definition);
         self.ends[home] = position::step_of(definition) + WRITE + 1;
         self.visited.push(definition);
-        let uses = web.mentions.iter().filter(|mention| !mention.defines);
-        self.pending
-            .extend(uses.map(|mention| (positions.block_at(mention.pos), mention.pos + 1)));
+        let uses = web
+            .occurrences
+            .iter()
+            .filter(|occurrence| !occurrence.defines);
+        self.pending.extend(
+            uses.map(|occurrence| (positions.block_at(occurrence.pos), occurrence.pos + 1)),
+        );
         while let Some((block, end)) = self.pending.pop() {
             if self.ends[block] == 0 {
                 self.visited.push(positions.extent(block).start);
@@ -207,7 +220,7 @@ impl Walk<'_> {
         self.visited.sort_unstable();
         for start in self.visited.drain(..) {
             let end = std::mem::take(&mut self.ends[positions.block_at(start)]);
-            position::append(&mut web.spans, Span { start, end });
+            position::append(&mut web.segments, Segment { start, end });
         }
     }
 }

@@ -2,45 +2,43 @@
 //!
 //! The input is in SSA form with its critical edges split, and keeps its blocks.
 //!
-//! 1. [`live`] finds where each variable is live, as spans of positions.
+//! 1. [`live`] finds where each variable is live, as segments of positions.
 //! 2. [`coalesce`] joins variables that a phi or a copy relates, and that are never live together, into *webs*.
 //! 3. [`assign`] gives each web a register, taking one from a web that needs it less if none is free. One that gets
-//!    none is [`split`] into *pieces* that try again: around calls, by loop, by run of uses, and last by instruction,
-//!    which cannot fail. Where no piece covers it, a web lives in its spill word, or is a constant to be made again.
-//! 4. [`moves`] connects the pieces, and [`rewrite`] writes the result.
+//!    none is [`split`] into *intervals* that try again: around calls, by loop, by run of uses, and last by instruction,
+//!    which cannot fail. Where no interval covers it, a web lives in its spill word, or is a constant to be made again.
+//! 4. [`moves`] connects the intervals, and [`rewrite`] writes the result.
 //!
-//! Interference is never stored: each register has an ordered map of the spans that it holds.
+//! Interference is never stored: each register has an ordered map of the segments that it holds.
 
-mod around;
+mod around_calls;
 mod assign;
 mod coalesce;
+mod framed_part;
 mod live;
 mod moves;
 mod position;
+mod returns_twice;
 mod rewrite;
 mod roles;
 mod split;
-mod twice;
 
-use position::{Pos, Positions, Spans};
+use position::{Pos, Positions, Segments};
 use smallvec::SmallVec;
 use vouch_ir::{Context, Function, Operand, PrimaryMap, Reg, Stage, Var, Witness};
 use vouch_passes::analysis::WeightedCfg;
-
-pub use assign::asm_fits;
-pub(crate) use rewrite::CALLEE;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let cfg = WeightedCfg::new(function);
     let positions = Positions::new(function, &cfg);
     let mut webs = live::analyse(function, &cfg, &positions);
     // After a second return, a spill word must still hold what it did at the first. So each is written in one place.
-    let write_once = twice::keep_in_registers(function, &cfg, &positions, &mut webs);
+    let write_once = returns_twice::keep_in_registers(function, &cfg, &positions, &mut webs);
     if !write_once {
         coalesce::run(&mut webs, &positions);
     }
-    let pieces = assign::run(function, &cfg, &positions, &webs, context);
-    let mut placement = moves::Placement::new(function, &webs, &pieces);
+    let intervals = assign::run(function, &cfg, &positions, &webs, context);
+    let mut placement = moves::Placement::new(function, &webs, &intervals);
     let moves = placement.connect(function, &cfg, &positions, write_once);
     rewrite::run(function, &cfg, &positions, placement, moves);
     function.stage = Stage::Allocated;
@@ -50,7 +48,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
 
 /// A read or a write of a web.
 #[derive(Clone, Copy)]
-struct Mention {
+struct Occurrence {
     pos: Pos,
     /// How often it runs.
     weight: f32,
@@ -60,7 +58,20 @@ struct Mention {
     hint: Hint,
 }
 
-type Mentions = SmallVec<[Mention; 3]>;
+impl Occurrence {
+    /// A read that no instruction makes. It only adds `weight` to the case for a register at `pos`.
+    fn artificial_read(pos: Pos, weight: f32) -> Occurrence {
+        Occurrence {
+            pos,
+            weight,
+            defines: false,
+            needs_register: false,
+            hint: Hint::None,
+        }
+    }
+}
+
+type Occurrences = SmallVec<[Occurrence; 3]>;
 
 /// A register that would save a move.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,12 +86,12 @@ enum Hint {
 
 #[derive(Clone, Default)]
 struct Web {
-    spans: Spans,
+    segments: Segments,
     /// In order of position.
-    mentions: Mentions,
+    occurrences: Occurrences,
     is_float: bool,
     /// A constant or an incoming stack word that always has its value. Such a web is never stored or coalesced.
-    original: Option<Operand>,
+    remat: Option<Operand>,
     /// A spill word would not keep it across a call that returns twice.
     needs_saved_register: bool,
 }

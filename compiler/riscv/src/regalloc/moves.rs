@@ -1,11 +1,11 @@
 //! Where each web is at each position, and the moves that take it from one place to the next.
 //!
-//! A web's spill word has its value everywhere but in a *dirty* piece. A piece that writes the web is dirty, and stores
+//! A web's spill word has its value everywhere but in a *dirty* interval. An interval that writes the web is dirty, and stores
 //! it on the way out, unless storing after each write runs less often.
 
 use super::Webs;
-use super::assign::{PieceId, Pieces};
-use super::position::{self, Pos, Positions, STEP, Span, WRITE, step_of};
+use super::assign::{IntervalId, Intervals};
+use super::position::{self, Pos, Positions, STEP, Segment, WRITE, step_of};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vouch_ir::{Block, Function, Home, Operand, SecondaryMap, Type, Var, VarData};
@@ -13,7 +13,7 @@ use vouch_passes::analysis::WeightedCfg;
 
 /// The moves at one point are parallel.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Point {
+pub enum MovePoint {
     /// Before the step that starts at this position, or after those moves if it is one more. At a label, it is the start
     /// of the block.
     Before(Pos),
@@ -23,51 +23,54 @@ pub enum Point {
 
 #[derive(Clone, Copy)]
 pub struct Move {
-    pub point: Point,
+    pub point: MovePoint,
     pub to: Var,
     pub from: Operand,
 }
 
-/// A value passes into a piece of `web`, or into its spill word.
+/// A value passes into an interval of `web`, or into its spill word.
 struct Transfer {
-    point: Point,
+    point: MovePoint,
     weight: f32,
     web: Var,
-    into: Option<PieceId>,
-    /// A constant, or a web and the piece that it leaves.
+    into: Option<IntervalId>,
+    /// A constant, or a web and the interval that it leaves.
     value: Operand,
-    out_of: Option<PieceId>,
+    out_of: Option<IntervalId>,
 }
 
 pub struct Placement<'a> {
     webs: &'a Webs,
-    pieces: &'a Pieces,
+    intervals: &'a Intervals,
     /// For each web, what is in registers, in order.
-    held: SecondaryMap<Var, SmallVec<[(Span, PieceId); 1]>>,
+    held: SecondaryMap<Var, SmallVec<[(Segment, IntervalId); 1]>>,
     /// The spill word of each web that has one.
     words: FxHashMap<Var, Var>,
-    dirty: SecondaryMap<PieceId, bool>,
+    dirty: SecondaryMap<IntervalId, bool>,
     /// The webs that are in more than one place.
     split: Vec<Var>,
 }
 
 impl<'a> Placement<'a> {
-    pub fn new(function: &mut Function, webs: &'a Webs, pieces: &'a Pieces) -> Placement<'a> {
+    pub fn new(function: &mut Function, webs: &'a Webs, intervals: &'a Intervals) -> Placement<'a> {
         let mut held = SecondaryMap::<Var, SmallVec<_>>::with_capacity(webs.webs.len());
-        for (id, piece) in pieces.iter().filter(|(_, piece)| piece.reg.is_some()) {
-            held[piece.web].extend(piece.spans.iter().map(|&span| (span, id)));
+        for (id, interval) in intervals
+            .iter()
+            .filter(|(_, interval)| interval.reg.is_some())
+        {
+            held[interval.web].extend(interval.segments.iter().map(|&segment| (segment, id)));
         }
         let mut words = FxHashMap::default();
         let mut split = Vec::new();
-        for (name, web) in webs.webs.iter().filter(|(_, web)| !web.spans.is_empty()) {
-            let held: &mut [(Span, PieceId)] = &mut held[name];
+        for (name, web) in webs.webs.iter().filter(|(_, web)| !web.segments.is_empty()) {
+            let held: &mut [(Segment, IntervalId)] = &mut held[name];
             held.sort_unstable();
             let spills = held
                 .iter()
-                .map(|(span, _)| span.end - span.start)
+                .map(|(segment, _)| segment.end - segment.start)
                 .sum::<u32>()
-                < position::length(&web.spans);
-            if spills && web.original.is_none() {
+                < position::length(&web.segments);
+            if spills && web.remat.is_none() {
                 let ty = if web.is_float { Type::F64 } else { Type::I64 };
                 words.insert(
                     name,
@@ -78,13 +81,13 @@ impl<'a> Placement<'a> {
                     }),
                 );
             }
-            if spills || held.iter().any(|&(_, piece)| piece != held[0].1) {
+            if spills || held.iter().any(|&(_, interval)| interval != held[0].1) {
                 split.push(name);
             }
         }
         Placement {
             webs,
-            pieces,
+            intervals,
             held,
             words,
             dirty: SecondaryMap::new(),
@@ -92,50 +95,50 @@ impl<'a> Placement<'a> {
         }
     }
 
-    fn piece_at(&self, var: Var, pos: Pos) -> Option<PieceId> {
+    fn interval_at(&self, var: Var, pos: Pos) -> Option<IntervalId> {
         let held = &self.held[self.webs.name(var)];
-        held.get(held.partition_point(|(span, _)| span.end <= pos))
-            .filter(|(span, _)| span.start <= pos)
+        held.get(held.partition_point(|(segment, _)| segment.end <= pos))
+            .filter(|(segment, _)| segment.start <= pos)
             .map(|held| held.1)
     }
 
-    fn register(&self, piece: Option<PieceId>) -> Option<Var> {
-        Some(self.pieces[piece?].reg?.var())
+    fn register(&self, interval: Option<IntervalId>) -> Option<Var> {
+        Some(self.intervals[interval?].reg?.var())
     }
 
     fn word(&self, var: Var) -> Option<Var> {
         self.words.get(&self.webs.name(var)).copied()
     }
 
-    fn place_of(&self, value: Operand, piece: Option<PieceId>) -> Operand {
+    fn place_of(&self, value: Operand, interval: Option<IntervalId>) -> Operand {
         let Operand::Var(var) = value else {
             return value;
         };
         let place = self
-            .register(piece)
+            .register(interval)
             .or_else(|| self.word(var))
             .map(Operand::Var);
         place
-            .or(self.webs[var].original)
+            .or(self.webs[var].remat)
             .expect("a live web has a place")
     }
 
     /// The constant or incoming word that always has the variable's value, if there is one.
-    pub fn original(&self, var: Var) -> Option<Operand> {
-        self.webs[var].original
+    pub fn remat(&self, var: Var) -> Option<Operand> {
+        self.webs[var].remat
     }
 
     /// Where the step at `pos` finds the value.
     pub fn read(&self, value: Operand, pos: Pos) -> Operand {
         self.place_of(
             value,
-            value.as_var().and_then(|var| self.piece_at(var, pos)),
+            value.as_var().and_then(|var| self.interval_at(var, pos)),
         )
     }
 
     /// Where the step at `pos` puts the variable, if anything needs it.
     pub fn written(&self, var: Var, pos: Pos) -> Option<Var> {
-        self.register(self.piece_at(var, pos + WRITE))
+        self.register(self.interval_at(var, pos + WRITE))
             .or_else(|| self.word(var))
     }
 
@@ -164,7 +167,9 @@ impl<'a> Placement<'a> {
         } in &transfers
         {
             let from = self.place_of(value, out_of);
-            let is_clean = |piece: Option<PieceId>| piece.is_none_or(|piece| !self.dirty[piece]);
+            let is_clean = |interval: Option<IntervalId>| {
+                interval.is_none_or(|interval| !self.dirty[interval])
+            };
             let is_stored = value == web.into() && is_clean(out_of);
             let word = self.word(web).filter(|_| is_clean(into) && !is_stored);
             let places = self.register(into).into_iter().chain(word);
@@ -178,36 +183,42 @@ impl<'a> Placement<'a> {
         moves
     }
 
-    /// Decides which pieces are dirty, and gives the stores that keep the others clean.
+    /// Decides which intervals are dirty, and gives the stores that keep the others clean.
     fn choose_stores(
         &mut self,
         positions: &Positions,
         transfers: &[Transfer],
         write_once: bool,
     ) -> Vec<Move> {
-        let mut exits = SecondaryMap::<PieceId, f32>::new();
+        let mut exits = SecondaryMap::<IntervalId, f32>::new();
         for transfer in transfers
             .iter()
             .filter(|transfer| transfer.value == transfer.web.into())
         {
-            if let Some(piece) = transfer.out_of {
-                exits[piece] += transfer.weight;
+            if let Some(interval) = transfer.out_of {
+                exits[interval] += transfer.weight;
             }
         }
         let mut stores = Vec::new();
-        for (id, piece) in self.pieces.iter() {
-            let (Some(reg), Some(word)) = (piece.reg, self.word(piece.web)) else {
+        for (id, interval) in self.intervals {
+            let (Some(reg), Some(word)) = (interval.reg, self.word(interval.web)) else {
                 continue;
             };
-            let writes = || piece.mentions.iter().filter(|mention| mention.defines);
+            let writes = || {
+                interval
+                    .occurrences
+                    .iter()
+                    .filter(|occurrence| occurrence.defines)
+            };
             self.dirty[id] =
-                !write_once && exits[id] < writes().map(|mention| mention.weight).sum();
+                !write_once && exits[id] < writes().map(|occurrence| occurrence.weight).sum();
             if !self.dirty[id] {
                 // A phi's stores are on its edges. The entry's label defines the parameters.
-                let by_instruction = writes()
-                    .filter(|mention| mention.pos < STEP || !positions.is_label(mention.pos));
-                let after =
-                    by_instruction.map(|mention| Point::Before(step_of(mention.pos) + STEP));
+                let by_instruction = writes().filter(|occurrence| {
+                    occurrence.pos < STEP || !positions.is_label(occurrence.pos)
+                });
+                let after = by_instruction
+                    .map(|occurrence| MovePoint::Before(step_of(occurrence.pos) + STEP));
                 stores.extend(after.map(|point| Move {
                     point,
                     to: word,
@@ -229,14 +240,14 @@ impl<'a> Placement<'a> {
     ) -> Option<Transfer> {
         let [from, to] = edge;
         let label = positions.extent(to).start;
-        let into = self.piece_at(web, label + WRITE);
+        let into = self.interval_at(web, label + WRITE);
         let out_of = value
             .as_var()
-            .and_then(|var| self.piece_at(var, positions.extent(from).end - 1));
+            .and_then(|var| self.interval_at(var, positions.extent(from).end - 1));
         let point = if cfg.predecessors(to).len() == 1 {
-            Point::Before(label)
+            MovePoint::Before(label)
         } else {
-            Point::Edge { to, from }
+            MovePoint::Edge { to, from }
         };
         let weight = cfg.frequency(from).min(cfg.frequency(to));
         (value != web.into() || into != out_of).then_some(Transfer {
@@ -280,10 +291,10 @@ impl<'a> Placement<'a> {
         web: Var,
         transfers: &mut Vec<Transfer>,
     ) {
-        let live = &self.webs[web].spans;
+        let live = &self.webs[web].segments;
         let mut cuts: Vec<Pos> = self.held[web]
             .iter()
-            .flat_map(|(span, _)| [span.start, span.end])
+            .flat_map(|(segment, _)| [segment.start, segment.end])
             .collect();
         cuts.dedup();
         for cut in cuts {
@@ -291,9 +302,9 @@ impl<'a> Placement<'a> {
                 && !positions.is_label(cut)
                 && position::covers(live, cut - 1)
             {
-                let out_of = self.piece_at(web, cut - 1);
-                let into = self.piece_at(web, cut);
-                let point = Point::Before(cut);
+                let out_of = self.interval_at(web, cut - 1);
+                let into = self.interval_at(web, cut);
+                let point = MovePoint::Before(cut);
                 let weight = cfg.frequency(positions.block_at(cut));
                 transfers.push(Transfer {
                     point,
@@ -317,18 +328,18 @@ impl<'a> Placement<'a> {
         out: &mut Vec<Transfer>,
     ) {
         let mut edges = Vec::new();
-        for (block, span) in self.held[web]
+        for (block, segment) in self.held[web]
             .iter()
-            .flat_map(|&(span, _)| positions.by_block(span))
+            .flat_map(|&(segment, _)| positions.by_block(segment))
         {
-            if span.start == positions.extent(block).start {
+            if segment.start == positions.extent(block).start {
                 edges.extend(cfg.predecessors(block).iter().map(|&from| [from, block]));
             }
-            if span.end == positions.extent(block).end {
+            if segment.end == positions.extent(block).end {
                 let leaves_registers = |&to: &Block| {
                     let label = positions.extent(to).start;
-                    self.piece_at(web, label).is_none()
-                        && position::covers(&self.webs[web].spans, label)
+                    self.interval_at(web, label).is_none()
+                        && position::covers(&self.webs[web].segments, label)
                 };
                 edges.extend(
                     function

@@ -21,39 +21,39 @@ pub fn step_of(pos: Pos) -> Pos {
 
 /// From `start` up to, but not including, `end`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Span {
+pub struct Segment {
     pub start: Pos,
     pub end: Pos,
 }
 
 /// In order and disjoint.
-pub type Spans = SmallVec<[Span; 2]>;
+pub type Segments = SmallVec<[Segment; 2]>;
 
-/// Adds a span that starts no earlier than the last one.
-pub fn append(spans: &mut Spans, span: Span) {
-    match spans.last_mut() {
-        Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
-        _ if span.start < span.end => spans.push(span),
+/// Adds a segment that starts no earlier than the last one.
+pub fn append(segments: &mut Segments, segment: Segment) {
+    match segments.last_mut() {
+        Some(last) if segment.start <= last.end => last.end = last.end.max(segment.end),
+        _ if segment.start < segment.end => segments.push(segment),
         _ => {}
     }
 }
 
-/// The parts of `spans` that lie within `window`.
-pub fn clipped(spans: &[Span], window: Span) -> impl Iterator<Item = Span> {
-    let first = spans.partition_point(|span| span.end <= window.start);
-    let overlapping = spans[first..]
+/// The parts of `segments` that lie within `window`.
+pub fn clipped(segments: &[Segment], window: Segment) -> impl Iterator<Item = Segment> {
+    let first = segments.partition_point(|segment| segment.end <= window.start);
+    let overlapping = segments[first..]
         .iter()
-        .take_while(move |span| span.start < window.end);
-    overlapping.map(move |span| Span {
-        start: span.start.max(window.start),
-        end: span.end.min(window.end),
+        .take_while(move |segment| segment.start < window.end);
+    overlapping.map(move |segment| Segment {
+        start: segment.start.max(window.start),
+        end: segment.end.min(window.end),
     })
 }
 
-pub fn covers(spans: &[Span], pos: Pos) -> bool {
+pub fn covers(segments: &[Segment], pos: Pos) -> bool {
     clipped(
-        spans,
-        Span {
+        segments,
+        Segment {
             start: pos,
             end: pos + 1,
         },
@@ -62,12 +62,15 @@ pub fn covers(spans: &[Span], pos: Pos) -> bool {
     .is_some()
 }
 
-pub fn length(spans: &[Span]) -> u32 {
-    spans.iter().map(|span| span.end - span.start).sum()
+pub fn length(segments: &[Segment]) -> u32 {
+    segments
+        .iter()
+        .map(|segment| segment.end - segment.start)
+        .sum()
 }
 
 pub struct Positions {
-    extents: SecondaryMap<Block, Span>,
+    extents: SecondaryMap<Block, Segment>,
     /// The block of each step.
     blocks: Vec<Block>,
     /// Where each call or helper clobbers registers.
@@ -100,7 +103,7 @@ impl Positions {
                 }
                 this.blocks.push(block);
             }
-            this.extents[block] = Span {
+            this.extents[block] = Segment {
                 start,
                 end: this.blocks.len() as Pos * STEP,
             };
@@ -112,7 +115,7 @@ impl Positions {
         !self.calls.is_empty()
     }
 
-    pub fn extent(&self, block: Block) -> Span {
+    pub fn extent(&self, block: Block) -> Segment {
         self.extents[block]
     }
 
@@ -125,37 +128,37 @@ impl Positions {
         self.extent(self.block_at(pos)).start == step_of(pos)
     }
 
-    /// The span, cut where blocks end.
-    pub fn by_block(&self, mut span: Span) -> impl Iterator<Item = (Block, Span)> {
+    /// The segment, cut where blocks end.
+    pub fn by_block(&self, mut segment: Segment) -> impl Iterator<Item = (Block, Segment)> {
         std::iter::from_fn(move || {
-            let block = (span.start < span.end).then(|| self.block_at(span.start))?;
-            let part = Span {
-                start: span.start,
-                end: span.end.min(self.extent(block).end),
+            let block = (segment.start < segment.end).then(|| self.block_at(segment.start))?;
+            let part = Segment {
+                start: segment.start,
+                end: segment.end.min(self.extent(block).end),
             };
-            span.start = part.end;
+            segment.start = part.end;
             Some((block, part))
         })
     }
 
-    fn call_indices(&self, span: Span) -> std::ops::Range<usize> {
-        let first = self.calls.partition_point(|&call| call < span.start);
+    fn call_indices(&self, segment: Segment) -> std::ops::Range<usize> {
+        let first = self.calls.partition_point(|&call| call < segment.start);
         match self.calls.get(first) {
-            Some(&call) if call < span.end => {
-                first..self.calls.partition_point(|&call| call < span.end)
+            Some(&call) if call < segment.end => {
+                first..self.calls.partition_point(|&call| call < segment.end)
             }
             _ => first..first,
         }
     }
 
-    /// The calls that a value that is live throughout the span must survive.
-    pub fn calls(&self, span: Span) -> &[Pos] {
-        &self.calls[self.call_indices(span)]
+    /// The calls that a value that is live throughout the segment must survive.
+    pub fn calls(&self, segment: Segment) -> &[Pos] {
+        &self.calls[self.call_indices(segment)]
     }
 
     /// How often those calls run, if there are any.
-    pub fn call_weight(&self, span: Span) -> Option<f32> {
-        let calls = self.call_indices(span);
+    pub fn call_weight(&self, segment: Segment) -> Option<f32> {
+        let calls = self.call_indices(segment);
         (!calls.is_empty())
             .then(|| (self.call_weights[calls.end] - self.call_weights[calls.start]) as f32)
     }

@@ -1,21 +1,17 @@
 //! Writes the allocated function: places for variables, parallel copies for the moves within blocks and around calls,
 //! and phis for the moves on edges.
 
-use super::moves::{Move, Placement, Point};
+use super::moves::{Move, MovePoint, Placement};
 use super::position::{Pos, Positions, STEP};
 use super::roles::{Role, Roles};
+use crate::target::registers::{CALLEE, LINKS};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 use vouch_ir::{
-    AbiLocation, Block, Function, Home, Inst, Loc, Op, Operand, Pool, Reg, Type, Var, VarData,
+    AbiLocation, Block, Function, Home, Inst, Loc, Op, Operand, Pool, Type, Var, VarData,
 };
 use vouch_passes::analysis::WeightedCfg;
-
-/// `t1`, for the target of a call when it has no register that survives the arguments.
-pub const CALLEE: Reg = Reg::x(6);
-/// `ra` and `t0`. A jump through either is predicted as a return.
-const LINKS: [Reg; 2] = [Reg::RA, Reg::x(5)];
 
 type Pairs = SmallVec<[(Var, Operand); 8]>;
 
@@ -27,7 +23,7 @@ pub fn run(
     moves: Vec<Move>,
 ) {
     let (within, edges) =
-        moves.split_at(moves.partition_point(|each| matches!(each.point, Point::Before(_))));
+        moves.split_at(moves.partition_point(|each| matches!(each.point, MovePoint::Before(_))));
     let mut writer = Writer {
         loc: function.loc,
         function,
@@ -43,16 +39,16 @@ pub fn run(
         writer.block(block, positions.extent(block).start);
     }
     let target = |each: &Move| {
-        if let Point::Edge { to, .. } = each.point {
+        if let MovePoint::Edge { to, .. } = each.point {
             Some(to)
         } else {
             None
         }
     };
     for moves in edges.chunk_by(|a, b| target(a) == target(b)) {
-        target(&moves[0])
-            .into_iter()
-            .for_each(|block| writer.phis(block, cfg.predecessors(block), moves));
+        if let Some(block) = target(&moves[0]) {
+            writer.phis(block, cfg.predecessors(block), moves);
+        }
     }
     function.pool = writer.pool;
     vouch_passes::ssa::edit::retain_blocks(function, |block| cfg.is_reachable(block));
@@ -81,7 +77,7 @@ impl Writer<'_> {
         {
             let arrived = match place {
                 AbiLocation::Reg(reg) => Some(reg.var()),
-                AbiLocation::Stack(_) => self.placement.original(*param).and_then(Operand::as_var),
+                AbiLocation::Stack(_) => self.placement.remat(*param).and_then(Operand::as_var),
             };
             let arrived = arrived.expect("a parameter on the stack has an incoming word");
             arrivals.extend(
@@ -109,7 +105,7 @@ impl Writer<'_> {
         let due = self
             .moves
             .iter()
-            .take_while(|each| each.point <= Point::Before(pos))
+            .take_while(|each| each.point <= MovePoint::Before(pos))
             .count();
         let (due, later) = self.moves.split_at(due);
         self.moves = later;
@@ -233,7 +229,7 @@ impl Writer<'_> {
                     .flat_map(|&from| [from.into(), each.to.into()])
                     .collect()
             };
-            if let Point::Edge { from, .. } = each.point {
+            if let MovePoint::Edge { from, .. } = each.point {
                 inputs.entry(each.to).or_insert_with(unchanged)[2 * index[&from] + 1] = each.from;
             }
         }

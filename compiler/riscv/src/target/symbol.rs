@@ -3,7 +3,7 @@
 use vouch_ir::{Globals, Linkage, Symbol, TlsModel};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
+pub enum Addressing {
     /// Relative to `pc`.
     Direct,
     /// Through the global offset table, since it may lie in another module or be null.
@@ -16,21 +16,23 @@ pub enum Reach {
     GlobalDynamic,
 }
 
-impl Reach {
-    pub fn of(globals: &Globals, symbol: Symbol) -> Reach {
+impl Addressing {
+    pub fn of(globals: &Globals, symbol: Symbol) -> Addressing {
         let global = &globals.symbols[symbol];
         match (global.thread_local, globals.is_final(symbol)) {
-            (false, true) => Reach::Direct,
+            (false, true) => Addressing::Direct,
             // A weak symbol may be null, which is out of reach of `pc`.
             (false, false) if globals.fixed_address && global.linkage != Linkage::Weak => {
-                Reach::Direct
+                Addressing::Direct
             }
-            (false, false) => Reach::Got,
-            _ if global.accessor().is_some() => Reach::GlobalDynamic,
-            _ if global.tls_model == TlsModel::LocalExec => Reach::LocalExec,
-            (true, true) if !globals.pic => Reach::LocalExec,
-            _ if global.tls_model == TlsModel::InitialExec || !globals.pic => Reach::InitialExec,
-            _ => Reach::GlobalDynamic,
+            (false, false) => Addressing::Got,
+            _ if global.accessor().is_some() => Addressing::GlobalDynamic,
+            _ if global.tls_model == TlsModel::LocalExec => Addressing::LocalExec,
+            (true, true) if !globals.pic => Addressing::LocalExec,
+            _ if global.tls_model == TlsModel::InitialExec || !globals.pic => {
+                Addressing::InitialExec
+            }
+            _ => Addressing::GlobalDynamic,
         }
     }
 }

@@ -28,26 +28,21 @@ pub(super) fn float(ty: Type, bits: u64) -> f64 {
 }
 
 fn single(value: f32) -> Operand {
-    Operand::Const(
-        Type::F32,
-        if value.is_nan() {
-            CANONICAL_NAN_32
-        } else {
-            value.to_bits()
-        }
-        .into(),
-    )
+    let bits = if value.is_nan() {
+        CANONICAL_NAN_32
+    } else {
+        value.to_bits()
+    };
+    Operand::Const(Type::F32, bits.into())
 }
 
 fn double(value: f64) -> Operand {
-    Operand::Const(
-        Type::F64,
-        if value.is_nan() {
-            CANONICAL_NAN_64
-        } else {
-            value.to_bits()
-        },
-    )
+    let bits = if value.is_nan() {
+        CANONICAL_NAN_64
+    } else {
+        value.to_bits()
+    };
+    Operand::Const(Type::F64, bits)
 }
 
 pub fn binary(op: BinaryOp, ty: Type, left: u64, right: u64) -> Operand {

@@ -231,7 +231,7 @@ fn loops_together(FlowGraph { cfg, forest, .. }: &FlowGraph) -> Vec<Block> {
         match forest.innermost(block) {
             None => order.push(block),
             Some(id) if forest.depth(id) == 1 && forest.header(id) == block => {
-                order.extend(forest.blocks(id))
+                order.extend(forest.blocks(id));
             }
             Some(_) => {}
         }

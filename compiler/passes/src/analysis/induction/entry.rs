@@ -5,7 +5,7 @@
 //! reasoning without a claim.
 
 use super::LoopView;
-use crate::analysis::{Range, Sign, Test};
+use crate::analysis::{Comparison, Range, Sign};
 use smallvec::SmallVec;
 use vouch_ir::{BinaryOp, Op, Operand, UnaryOp};
 
@@ -18,7 +18,7 @@ const MAX_DEFINITIONS: u32 = 3;
 pub struct EntryFacts<'a> {
     view: LoopView<'a>,
     /// The nearest first.
-    facts: SmallVec<[Test; 8]>,
+    facts: SmallVec<[Comparison; 8]>,
 }
 
 impl<'a> EntryFacts<'a> {
@@ -28,7 +28,7 @@ impl<'a> EntryFacts<'a> {
             graph.dominators.parent(block)
         });
         let on_entry = |block| match graph.cfg.predecessors(block) {
-            &[from] => Test::on_edge(view.function, view.use_def, from, block),
+            &[from] => Comparison::on_edge(view.function, view.use_def, from, block),
             _ => None,
         };
         let facts = above.take(MAX_DOMINATORS).filter_map(on_entry).collect();
@@ -37,7 +37,7 @@ impl<'a> EntryFacts<'a> {
 
     /// Whether `left + gap <= right` is known, in unbounded arithmetic.
     pub fn is_below(&self, left: Operand, gap: i128, right: Operand, sign: Sign) -> bool {
-        let holds = |cond| self.facts.contains(&Test { cond, left, right });
+        let holds = |cond| self.facts.contains(&Comparison { cond, left, right });
         (gap <= 1 && holds(sign.order(false)))
             || (gap <= 0 && holds(sign.order(true)))
             || self.range(left).furthest(sign, 1) + gap <= self.range(right).furthest(sign, -1)
@@ -59,7 +59,7 @@ impl<'a> EntryFacts<'a> {
             .checked_sub(1)
             .and_then(|depth| self.by_definition(operand, depth));
         let mut range = defined.unwrap_or(full);
-        for &Test { cond, left, right } in self.facts.iter().rev() {
+        for &Comparison { cond, left, right } in self.facts.iter().rev() {
             if left == operand {
                 [range, _] = Range::satisfying(cond, range, constant(right).unwrap_or(full));
             } else if right == operand {

@@ -22,7 +22,7 @@ mod polynomial;
 mod view;
 
 use super::claim::{compare, old};
-use super::{Range, Sign, Test};
+use super::{Comparison, Range, Sign};
 use vouch_ir::{BinaryOp, Cond, Expr, Op, Operand, Type, Var};
 
 pub use entry::EntryFacts;
@@ -201,7 +201,7 @@ impl InductionVariable {
         branch: ExitBranch,
         is_invariant: impl Fn(Operand) -> bool,
     ) -> Option<ExitTest> {
-        let Test { cond, left, right } = branch.condition;
+        let Comparison { cond, left, right } = branch.condition;
         let own = |operand: Operand| {
             operand
                 .as_var()
@@ -227,7 +227,7 @@ impl InductionVariable {
     fn bound(&self, view: LoopView, test: &ExitTest) -> Option<Bound> {
         let step = test.step;
         let direction = step.signum();
-        let Test { cond, left, .. } = test.branch.condition;
+        let Comparison { cond, left, .. } = test.branch.condition;
         let sign = match cond {
             _ if self.ty == Type::Ptr => return None,
             Cond::Ne if step.abs() == 1 && self.is_strict => Sign::Signed,

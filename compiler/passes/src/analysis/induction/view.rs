@@ -1,6 +1,6 @@
 //! The questions that the analysis of induction variables asks about one loop.
 
-use crate::analysis::{FlowGraph, SimpleLoop, Test, UseDef};
+use crate::analysis::{Comparison, FlowGraph, SimpleLoop, UseDef};
 use vouch_ir::{Block, Function, Op, Operand, Type};
 
 /// One loop of a function in SSA form, with the analyses that describe it.
@@ -19,7 +19,7 @@ pub struct ExitBranch {
     /// Its target outside the loop.
     pub exit: Block,
     /// What holds when it stays in the loop.
-    pub condition: Test,
+    pub condition: Comparison,
 }
 
 impl<'a> LoopView<'a> {
@@ -73,7 +73,7 @@ impl<'a> LoopView<'a> {
             [a, b] if !forest.contains(self.shape.id, a) => (b, a),
             _ => return None,
         };
-        let condition = Test::on_edge(self.function, self.use_def, block, inside)?;
+        let condition = Comparison::on_edge(self.function, self.use_def, block, inside)?;
         Some(ExitBranch {
             block,
             exit,

@@ -1,6 +1,6 @@
 //! Which calls to inline. Sizes are guesses at machine instructions, and count what a callee has itself inlined.
 
-use super::measure::{Call, Heat, Measure, cost, direct_calls, heats};
+use super::cost::{BodyCost, Call, Hotness, cost, direct_calls, hotness_of_blocks};
 use vouch_ir::{
     Block, Bodies, Context, Function, Globals, Goal, Inlining, Inst, Linkage, Op, Operand,
     SecondaryMap, Symbol,
@@ -20,17 +20,17 @@ const OVERHEAD: u32 = 4;
 const LARGE_CALLER: u32 = 3000;
 const LARGEST_CALLER: u32 = 100_000;
 /// All the copies together may be this much, and so many times the module's own size. Not even `always_inline` passes it.
-const LEAST_BUDGET: u64 = 200_000;
+const MIN_BUDGET: u64 = 200_000;
 const BUDGET_FACTOR: u64 = 10;
 /// A callee's slots stay on the stack for as long as its caller runs, which matters most in a recursion.
 const STACK_GROWTH: u64 = 1024;
 /// A function enters itself for as long as it stays within this size.
 const UNFOLDED_SIZE: u32 = 120;
-const MOST_UNFOLDINGS: u32 = 3;
+const MAX_UNFOLDINGS: u32 = 3;
 
 #[derive(Clone, Default)]
-struct Node {
-    measure: Measure,
+struct CallGraphNode {
+    body: BodyCost,
     /// The calls to it, and all that names it, calls included.
     calls: u32,
     mentions: u32,
@@ -44,35 +44,39 @@ struct Node {
     unfoldings: u32,
 }
 
-pub struct Choices(SecondaryMap<Symbol, Node>);
+pub struct Choices(SecondaryMap<Symbol, CallGraphNode>);
 
 impl Choices {
     pub fn new(bodies: &Bodies, &Context { globals, goal, .. }: &Context) -> Choices {
-        let mut nodes = SecondaryMap::<Symbol, Node>::with_capacity(globals.symbols.len());
-        globals
+        let mut nodes = SecondaryMap::<Symbol, CallGraphNode>::with_capacity(globals.symbols.len());
+        for symbol in globals
             .symbols
             .values()
             .flat_map(|global| global.named_symbols())
-            .for_each(|symbol| nodes[symbol].mentions += 1);
+        {
+            nodes[symbol].mentions += 1;
+        }
         for function in bodies.values().flatten() {
-            function
-                .named_symbols()
-                .for_each(|symbol| nodes[symbol].mentions += 1);
-            direct_calls(function, &function.layout).for_each(|call| nodes[call.callee].calls += 1);
+            for symbol in function.named_symbols() {
+                nodes[symbol].mentions += 1;
+            }
+            for call in direct_calls(function, &function.layout) {
+                nodes[call.callee].calls += 1;
+            }
             let global = &globals.symbols[function.symbol];
             let node = &mut nodes[function.symbol];
-            node.measure = Measure::new(function);
-            node.measure.can_be_entered &= has_fixed_meaning(globals, function)
+            node.body = BodyCost::new(function);
+            node.body.is_inlinable &= has_fixed_meaning(globals, function)
                 && function.inlining != Inlining::Never
                 && !function.codegen.unoptimised;
             node.is_private =
                 global.linkage == Linkage::Internal && !global.used && global.section.is_none();
         }
-        let mut budget = LEAST_BUDGET
+        let mut budget = MIN_BUDGET
             + BUDGET_FACTOR
                 * nodes
                     .values()
-                    .map(|node| u64::from(node.measure.size))
+                    .map(|node| u64::from(node.body.size))
                     .sum::<u64>();
         let mut choices = Choices(nodes);
         for function in callees_first(bodies) {
@@ -90,7 +94,7 @@ impl Choices {
     }
 
     /// Whether nothing will name it, so that expanding its own body would be wasted.
-    pub fn is_dissolved(&self, function: Symbol) -> bool {
+    pub fn is_fully_inlined(&self, function: Symbol) -> bool {
         let node = &self.0[function];
         node.is_private && node.mentions > 0 && node.inlined_calls == node.mentions
     }
@@ -98,7 +102,7 @@ impl Choices {
     fn decide(&mut self, caller: &Function, bodies: &Bodies, goal: Goal, budget: &mut u64) {
         let calls: Vec<Call> = direct_calls(caller, &caller.layout).collect();
         let mut inlines = vec![false; calls.len()];
-        let own = &self.0[caller.symbol].measure;
+        let own = &self.0[caller.symbol].body;
         let own_stack = own.stack_bytes;
         let takes_bodies = caller.is_ssa && !own.returns_twice && !caller.codegen.unoptimised;
         let fits = |call: &Call| {
@@ -110,17 +114,17 @@ impl Choices {
                     && caller.codegen.subsumes(callee.codegen)
             };
             takes_bodies
-                && self.0[call.callee].measure.can_be_entered
+                && self.0[call.callee].body.is_inlinable
                 && bodies[call.callee].as_ref().is_some_and(is_alike)
         };
         let mut candidates: Vec<usize> = (0..calls.len())
             .filter(|&index| fits(&calls[index]))
             .collect();
         // Small callees get their turn before the caller has grown.
-        candidates.sort_by_key(|&index| self.0[calls[index].callee].measure.size);
+        candidates.sort_by_key(|&index| self.0[calls[index].callee].body.size);
         let is_call = |inst: &Inst| matches!(inst.op, Op::Call(_));
-        let heats = if caller.insts().any(is_call) {
-            heats(caller)
+        let hotness = if caller.insts().any(is_call) {
+            hotness_of_blocks(caller)
         } else {
             SecondaryMap::new()
         };
@@ -133,29 +137,29 @@ impl Choices {
                 continue;
             };
             let growth = self.growth(caller, call);
-            let stack_bytes = self.0[call.callee].measure.stack_bytes;
-            let grown = &self.0[caller.symbol].measure;
+            let stack_bytes = self.0[call.callee].body.stack_bytes;
+            let grown = &self.0[caller.symbol].body;
             let has_room = grown.size < LARGE_CALLER
                 && grown.stack_bytes.saturating_add(stack_bytes)
                     <= own_stack.saturating_mul(2).saturating_add(STACK_GROWTH);
             let is_forced =
                 callee.inlining == Inlining::Always || (growth == 0 && stack_bytes <= STACK_GROWTH);
-            let whole = self.0[call.callee].measure.size;
+            let whole = self.0[call.callee].body.size;
             let is_moved = self.0[call.callee].is_private && self.0[call.callee].mentions == 1;
             let copied = if is_moved { 0 } else { u64::from(whole) };
             if grown.size + whole < LARGEST_CALLER
                 && copied <= *budget
-                && (is_forced || (has_room && self.pays(callee, growth, heats[call.block], goal)))
+                && (is_forced || (has_room && self.pays(callee, growth, hotness[call.block], goal)))
             {
                 inlines[index] = true;
                 *budget -= copied;
                 self.0[call.callee].inlined_calls += 1;
-                let grown = &mut self.0[caller.symbol].measure;
+                let grown = &mut self.0[caller.symbol].body;
                 grown.size += growth.max(whole / 2).max(1);
                 grown.stack_bytes = grown.stack_bytes.saturating_add(stack_bytes);
             }
         }
-        let is_warm = |&block: &Block| heats[block] != Heat::Cold;
+        let is_warm = |&block: &Block| hotness[block] != Hotness::Cold;
         let warm = caller
             .layout
             .iter()
@@ -168,10 +172,12 @@ impl Choices {
         let is_leaf = warm.filter(|inst| is_call(inst)).count()
             == calls.iter().zip(&inlines).filter(dissolves).count();
         candidates.retain(|&index| calls[index].callee == caller.symbol);
-        candidates.iter().for_each(|&index| inlines[index] = true);
+        for &index in &candidates {
+            inlines[index] = true;
+        }
         let node = &mut self.0[caller.symbol];
-        if goal == Goal::Speed && !candidates.is_empty() && node.measure.stack_bytes == 0 {
-            node.unfoldings = unfoldings(node.measure.size, candidates.len() as u32);
+        if goal == Goal::Speed && !candidates.is_empty() && node.body.stack_bytes == 0 {
+            node.unfoldings = unfoldings(node.body.size, candidates.len() as u32);
         }
         node.inlines = inlines;
         node.is_decided = true;
@@ -180,7 +186,7 @@ impl Choices {
 
     fn growth(&self, caller: &Function, call: Call) -> u32 {
         let inst = &caller.blocks[call.block].insts[call.index];
-        let callee = &self.0[call.callee].measure;
+        let callee = &self.0[call.callee].body;
         let constants = caller.args(inst)[1..]
             .iter()
             .zip(&callee.savings)
@@ -192,12 +198,10 @@ impl Choices {
         callee.size.saturating_sub(folded + cost(caller, inst))
     }
 
-    fn pays(&self, callee: &Function, growth: u32, heat: Heat, goal: Goal) -> bool {
+    fn pays(&self, callee: &Function, growth: u32, hotness: Hotness, goal: Goal) -> bool {
         let node = &self.0[callee.symbol];
         let all_copies = growth.saturating_mul(node.calls);
-        if node.is_private
-            && node.calls == node.mentions
-            && all_copies <= node.measure.size + OVERHEAD
+        if node.is_private && node.calls == node.mentions && all_copies <= node.body.size + OVERHEAD
         {
             return true;
         }
@@ -207,12 +211,12 @@ impl Choices {
             (_, false) => (GROWTH, GROWTH_OF_ALL_COPIES),
         };
         let allowed = each
-            + if heat == Heat::InLoop {
+            + if hotness == Hotness::InLoop {
                 MORE_IN_A_LOOP
             } else {
                 0
             };
-        goal == Goal::Speed && heat != Heat::Cold && growth <= allowed && all_copies <= all
+        goal == Goal::Speed && hotness != Hotness::Cold && growth <= allowed && all_copies <= all
     }
 }
 
@@ -227,7 +231,7 @@ fn unfoldings(size: u32, recursive_calls: u32) -> u32 {
     let unfold = |&whole: &u32| Some(size.saturating_add(whole.saturating_mul(recursive_calls)));
     let sizes = std::iter::successors(Some(size), unfold)
         .skip(1)
-        .take(MOST_UNFOLDINGS as usize);
+        .take(MAX_UNFOLDINGS as usize);
     sizes.take_while(|&whole| whole <= UNFOLDED_SIZE).count() as u32
 }
 

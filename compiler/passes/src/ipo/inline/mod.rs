@@ -4,11 +4,11 @@
 //! bodies that no thread is changing.
 
 mod choose;
-mod measure;
+mod cost;
 mod splice;
 
 use choose::Choices;
-use measure::direct_calls;
+use cost::direct_calls;
 use vouch_ir::{Block, Bodies, Context, Function, Symbol, Witness};
 
 /// Makes the choices, and gives the pass that carries them out.
@@ -20,38 +20,50 @@ pub fn prepare<'a>(
     Box::new(move |function| expand(function, bodies, &choices))
 }
 
+/// Blocks in which calls may still be inlined: the function's own, or a copy of a callee's.
+struct Pending {
+    /// The function whose body they are, and whose choices apply.
+    owner: Symbol,
+    blocks: Vec<Block>,
+    /// How many more levels of the owner's calls to itself may be inlined.
+    unfoldings: u32,
+}
+
 fn expand(function: &mut Function, bodies: &Bodies, choices: &Choices) -> Witness {
     let mut witness = Witness::default();
-    // Copies of bodies that are still to be expanded, each with the depth to which it may enter itself.
-    let mut pending: Vec<(Symbol, Vec<Block>, u32)> = Vec::new();
-    if !choices.is_dissolved(function.symbol) {
-        pending.push((
-            function.symbol,
-            function.layout.clone(),
-            choices.unfoldings(function.symbol),
-        ));
+    if choices.is_fully_inlined(function.symbol) {
+        return witness;
     }
-    while let Some((owner, blocks, unfoldings)) = pending.pop() {
+    let mut pending = vec![Pending {
+        owner: function.symbol,
+        blocks: function.layout.clone(),
+        unfoldings: choices.unfoldings(function.symbol),
+    }];
+    while let Some(Pending {
+        owner,
+        blocks,
+        unfoldings,
+    }) = pending.pop()
+    {
         let calls = direct_calls(function, &blocks).zip(choices.inlined_in(owner));
         let chosen: Vec<_> = calls
             .filter(|(call, is_inlined)| **is_inlined && (call.callee != owner || unfoldings > 0))
             .collect();
-        // From the back, so that the calls still to come keep their places.
+        // From the back, so that the calls still to come keep their positions.
         for (call, _) in chosen.into_iter().rev() {
             let body = bodies[call.callee]
                 .as_ref()
                 .expect("only a function with a body is chosen");
-            let copies = splice::splice(function, call.block, call.index, body);
             witness.entered.push((call.block, call.index));
-            pending.push((
-                call.callee,
-                copies,
-                if call.callee == owner {
+            pending.push(Pending {
+                owner: call.callee,
+                blocks: splice::splice(function, call.block, call.index, body),
+                unfoldings: if call.callee == owner {
                     unfoldings - 1
                 } else {
                     0
                 },
-            ));
+            });
         }
     }
     witness

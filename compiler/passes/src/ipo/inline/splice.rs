@@ -5,7 +5,15 @@ use vouch_ir::{
     Block, Function, Loc, Name, NameRef, Op, Operand, SecondaryMap, Slot, SlotData, Var,
 };
 
-struct Copier<'a> {
+/// A return of the callee, which becomes a jump to what followed the call.
+struct Return {
+    block: Block,
+    values: Vec<Operand>,
+    loc: Loc,
+}
+
+/// Copies the callee's code, and gives its blocks, variables and slots new numbers in the caller.
+struct BodyCopier<'a> {
     caller: &'a mut Function,
     callee: &'a Function,
     blocks: SecondaryMap<Block, Option<Block>>,
@@ -30,12 +38,10 @@ pub fn splice(caller: &mut Function, block: Block, index: usize, callee: &Functi
     let copies: Vec<Block> = callee.layout.iter().map(|_| caller.add_block()).collect();
     let mut blocks = SecondaryMap::new();
     let vars = SecondaryMap::new();
-    callee
-        .layout
-        .iter()
-        .zip(&copies)
-        .for_each(|(&original, &copy)| blocks[original] = Some(copy));
-    let mut copier = Copier {
+    for (&original, &copy) in callee.layout.iter().zip(&copies) {
+        blocks[original] = Some(copy);
+    }
+    let mut copier = BodyCopier {
         caller,
         callee,
         blocks,
@@ -56,7 +62,7 @@ pub fn splice(caller: &mut Function, block: Block, index: usize, callee: &Functi
         .filter_map(|(&from, &to)| copier.block(from, to))
         .collect();
 
-    let Copier {
+    let BodyCopier {
         caller, new_slots, ..
     } = copier;
     for &(slot, _) in new_slots.iter().filter(|(_, is_marked)| !is_marked) {
@@ -69,14 +75,14 @@ pub fn splice(caller: &mut Function, block: Block, index: usize, callee: &Functi
         );
     }
     caller.push(block, Op::Jump, &[], &[copies[0].into()], call.loc);
-    returns
-        .iter()
-        .for_each(|&(from, _, loc)| caller.push(from, Op::Jump, &[], &[rest.into()], loc));
+    for ret in &returns {
+        caller.push(ret.block, Op::Jump, &[], &[rest.into()], ret.loc);
+    }
     let mut arrival = Vec::new();
     for (position, &result) in results.iter().enumerate() {
         let inputs: Vec<Operand> = returns
             .iter()
-            .flat_map(|(from, values, _)| [(*from).into(), values[position]])
+            .flat_map(|ret| [ret.block.into(), ret.values[position]])
             .collect();
         arrival.push(caller.pool.inst(Op::Phi, &[result], &inputs, call.loc));
     }
@@ -91,9 +97,9 @@ pub fn splice(caller: &mut Function, block: Block, index: usize, callee: &Functi
     copies
 }
 
-impl Copier<'_> {
+impl BodyCopier<'_> {
     /// Copies all but a return, and gives that: where it was, its values and its place in the source.
-    fn block(&mut self, original: Block, copy: Block) -> Option<(Block, Vec<Operand>, Loc)> {
+    fn block(&mut self, original: Block, copy: Block) -> Option<Return> {
         let callee = self.callee;
         let mut results = Vec::new();
         let mut args = Vec::new();
@@ -101,7 +107,13 @@ impl Copier<'_> {
             results.splice(.., callee.results(inst).iter().map(|&var| self.var(var)));
             args.splice(.., callee.args(inst).iter().map(|&arg| self.operand(arg)));
             let op = match (inst.op, &args[..]) {
-                (Op::Return, _) => return Some((copy, args, inst.loc)),
+                (Op::Return, _) => {
+                    return Some(Return {
+                        block: copy,
+                        values: args,
+                        loc: inst.loc,
+                    });
+                }
                 (Op::Call(signature), _) => Op::Call(
                     self.caller
                         .signatures

@@ -6,13 +6,15 @@ use rustc_hash::FxHashMap;
 use vouch_ir::{BinaryOp, Inst, Op, Operand, Type, UnaryOp, Var};
 
 /// A larger sum would cost more before the loop than it is likely to save.
-const MOST_FACTORS: usize = 8;
+const MAX_FACTORS: usize = 8;
 /// How many constant additions an invariant is traced back through.
-const MOST_DISPLACEMENTS: usize = 4;
+const MAX_DISPLACEMENTS: usize = 4;
+
+const EXACT_IF_SIGNED: [bool; 2] = [true, false];
 
 /// An integer is the low bits of the sum, and a pointer is the base plus the sum.
 #[derive(Clone)]
-pub struct Form {
+pub struct LinearForm {
     pub base: Option<Operand>,
     pub sum: Polynomial,
     /// Whether the sum is all of an `i32`'s extension, for each [`Sign`].
@@ -21,30 +23,26 @@ pub struct Form {
     pub needs_bounds: bool,
 }
 
-pub struct Forms<'a> {
+pub struct LinearForms<'a> {
     view: LoopView<'a>,
-    counters: &'a [InductionVariable],
-    known: FxHashMap<Var, Form>,
+    ivs: &'a [InductionVariable],
+    known: FxHashMap<Var, LinearForm>,
 }
 
-impl<'a> Forms<'a> {
-    pub fn new(view: LoopView<'a>, counters: &'a [InductionVariable]) -> Self {
-        let mut forms = Forms {
+impl<'a> LinearForms<'a> {
+    pub fn new(view: LoopView<'a>, ivs: &'a [InductionVariable]) -> Self {
+        let mut forms = LinearForms {
             view,
-            counters,
+            ivs,
             known: FxHashMap::default(),
         };
-        for counter in counters.iter().filter(|counter| counter.ty != Type::Ptr) {
-            let sum = Polynomial::of(
-                counter.phi.into(),
-                counter.ty,
-                counter.sign().unwrap_or(Sign::Signed),
-            );
-            let is_exact = [Sign::Signed, Sign::Unsigned].map(|sign| counter.sign() == Some(sign));
-            let needs_bounds = counter.ty == Type::I32 && !counter.is_strict;
+        for iv in ivs.iter().filter(|iv| iv.ty != Type::Ptr) {
+            let sum = Polynomial::of(iv.phi.into(), iv.ty, iv.sign().unwrap_or(Sign::Signed));
+            let is_exact = [Sign::Signed, Sign::Unsigned].map(|sign| iv.sign() == Some(sign));
+            let needs_bounds = iv.ty == Type::I32 && !iv.is_strict;
             forms.known.insert(
-                counter.phi,
-                Form {
+                iv.phi,
+                LinearForm {
                     base: None,
                     sum,
                     is_exact,
@@ -55,35 +53,35 @@ impl<'a> Forms<'a> {
         forms
     }
 
-    fn counter(&self, var: Var) -> Option<&'a InductionVariable> {
-        self.counters.iter().find(|counter| counter.phi == var)
+    fn iv(&self, var: Var) -> Option<&'a InductionVariable> {
+        self.ivs.iter().find(|iv| iv.phi == var)
     }
 
-    pub fn varies(&self, form: &Form) -> bool {
-        form.sum.factors().any(|var| self.counter(var).is_some())
+    pub fn varies(&self, form: &LinearForm) -> bool {
+        form.sum.factors().any(|var| self.iv(var).is_some())
     }
 
     /// How much it changes by in a round.
-    pub fn step(&self, form: &Form) -> Polynomial {
+    pub fn step(&self, form: &LinearForm) -> Polynomial {
         let moved = |by: fn(&InductionVariable) -> Polynomial| {
-            form.sum.substitute(|var| self.counter(var).map(by))
+            form.sum.substitute(|var| self.iv(var).map(by))
         };
-        moved(|counter| counter.step.clone()).minus(&moved(|_| Polynomial::default()))
+        moved(|iv| iv.step.clone()).minus(&moved(|_| Polynomial::default()))
     }
 
     /// Learns the form of the instruction's result, if it has one. Its arguments must have been learnt.
-    pub fn learn(&mut self, inst: &Inst) -> Option<Form> {
+    pub fn learn(&mut self, inst: &Inst) -> Option<LinearForm> {
         let &[result] = self.view.function.results(inst) else {
             return None;
         };
         let ty = Some(self.view.type_of(result.into()))
             .filter(|ty| matches!(ty, Type::I32 | Type::I64 | Type::Ptr))?;
         let form = self.apply(inst.op, ty, self.view.function.args(inst))?;
-        (form.sum.factors().count() <= MOST_FACTORS)
+        (form.sum.factors().count() <= MAX_FACTORS)
             .then(|| self.known.entry(result).or_insert(form).clone())
     }
 
-    fn form(&self, operand: Operand) -> Option<Form> {
+    fn form(&self, operand: Operand) -> Option<LinearForm> {
         if self.view.is_invariant(operand) {
             return Some(self.invariant(operand));
         }
@@ -91,10 +89,10 @@ impl<'a> Forms<'a> {
     }
 
     /// Sees through constant offsets, so that neighbours share a variable.
-    fn invariant(&self, mut operand: Operand) -> Form {
+    fn invariant(&self, mut operand: Operand) -> LinearForm {
         let ty = self.view.type_of(operand);
         let mut offset = 0i64;
-        for _ in 0..MOST_DISPLACEMENTS {
+        for _ in 0..MAX_DISPLACEMENTS {
             match self.view.definition(operand) {
                 Some((
                     Op::PtrAdd
@@ -117,15 +115,15 @@ impl<'a> Forms<'a> {
             _ if ty == Type::Ptr => (Some(operand), Polynomial::default()),
             _ => (None, Polynomial::of(operand, ty, Sign::Signed)),
         };
-        Form {
+        LinearForm {
             base,
             sum: sum.displaced(offset),
-            is_exact: [true, false],
+            is_exact: EXACT_IF_SIGNED,
             needs_bounds: false,
         }
     }
 
-    fn apply(&self, op: Op, ty: Type, args: &[Operand]) -> Option<Form> {
+    fn apply(&self, op: Op, ty: Type, args: &[Operand]) -> Option<LinearForm> {
         match (op, args) {
             (Op::Copy, &[a]) => self.form(a),
             (
@@ -145,7 +143,7 @@ impl<'a> Forms<'a> {
                     op: UnaryOp::Trunc, ..
                 },
                 &[a],
-            ) => Some(Form {
+            ) => Some(LinearForm {
                 is_exact: [false; 2],
                 ..self.form(a)?
             }),
@@ -181,7 +179,13 @@ impl<'a> Forms<'a> {
         }
     }
 
-    fn combine(&self, op: BinaryOp, strict: bool, a: Form, b: Form) -> Option<Form> {
+    fn combine(
+        &self,
+        op: BinaryOp,
+        strict: bool,
+        a: LinearForm,
+        b: LinearForm,
+    ) -> Option<LinearForm> {
         let sum = match op {
             BinaryOp::Add => a.sum.plus(&b.sum),
             BinaryOp::Sub => a.sum.minus(&b.sum),
@@ -189,7 +193,7 @@ impl<'a> Forms<'a> {
             _ => a.sum.times(&b.sum),
         };
         let is_exact = [strict && a.is_exact[0] && b.is_exact[0], false];
-        Some(Form {
+        Some(LinearForm {
             base: a.base,
             sum,
             is_exact,
@@ -197,9 +201,9 @@ impl<'a> Forms<'a> {
         })
     }
 
-    fn extended(&self, operand: Operand, sign: Sign) -> Option<Form> {
+    fn extended(&self, operand: Operand, sign: Sign) -> Option<LinearForm> {
         if self.view.is_invariant(operand) {
-            return Some(Form {
+            return Some(LinearForm {
                 sum: Polynomial::of(operand, self.view.type_of(operand), sign),
                 ..self.invariant(operand)
             });
@@ -208,13 +212,13 @@ impl<'a> Forms<'a> {
     }
 
     /// The form of an `i32`, if its sum is that extension of it.
-    fn exactly(&self, operand: Operand, sign: Sign) -> Option<Form> {
+    fn exactly(&self, operand: Operand, sign: Sign) -> Option<LinearForm> {
         let mut form = self
             .form(operand)
             .filter(|_| self.view.type_of(operand) == Type::I32)?;
         if !form.is_exact[sign as usize] {
             let (var, scale) = form.sum.as_multiple()?;
-            let extremes = self.counter(var)?.extremes()?;
+            let extremes = self.iv(var)?.extremes()?;
             let scale = i128::from(i32::try_from(scale).ok()?);
             let offset = i128::from(form.sum.constant_part());
             let fits = |&value: &i128| sign.fits(Type::I32, value * scale + offset);

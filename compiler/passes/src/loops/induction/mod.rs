@@ -4,57 +4,56 @@
 //! is linear where the arithmetic under it is strict, or the loop's test keeps it from wrapping. Inner loops go first,
 //! so that the start of a new variable can be reduced in its turn. The witness claims what each variable holds.
 
-mod choice;
 mod forms;
+mod selection;
 
 use super::editor::LoopEditor;
 use crate::analysis::claim::{compare, new};
 use crate::analysis::induction::{InductionVariable, Polynomial};
 use crate::analysis::{Sign, SimpleLoop};
-use choice::{Choice, Family};
 use rustc_hash::FxHashMap;
+use selection::{Family, Selection};
 use vouch_ir::{BinaryOp, Block, Cond, Context, Function, Inst, Op, Operand, Type, Var, Witness};
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     LoopEditor::run(function, context, |editor| {
-        editor.loops().for_each(|shape| reduce(editor, shape))
+        for shape in editor.loops() {
+            reduce(editor, shape);
+        }
     })
 }
 
 fn reduce(editor: &mut LoopEditor, shape: SimpleLoop) {
-    let counters = InductionVariable::find(editor.view(shape));
-    if counters.iter().all(|counter| counter.ty == Type::Ptr) {
+    let ivs = InductionVariable::find(editor.view(shape));
+    if ivs.iter().all(|iv| iv.ty == Type::Ptr) {
         return;
     }
-    let choice = Choice::new(editor, shape, &counters);
+    let selection = Selection::new(editor, shape, &ivs);
     let reduced = || {
-        choice
+        selection
             .values
             .iter()
-            .filter(|value| choice.chosen_family(value).is_some())
+            .filter(|value| selection.chosen_family(value).is_some())
     };
     if reduced().next().is_none() {
         return;
     }
-    let variables: Vec<Option<Var>> = (choice.families.iter())
+    let variables: Vec<Option<Var>> = (selection.families.iter())
         .map(|family| {
             family
                 .is_chosen
-                .then(|| add_variable(editor, shape, &counters, family))
+                .then(|| add_variable(editor, shape, &ivs, family))
         })
         .collect();
-    for counter in &counters {
+    for iv in &ivs {
         if reduced().any(|value| {
-            value.form.needs_bounds && value.form.sum.factors().any(|var| var == counter.phi)
+            value.form.needs_bounds && value.form.sum.factors().any(|var| var == iv.phi)
         }) {
-            editor.claim(
-                shape,
-                counter.sign().and_then(|sign| counter.start_claim(sign)),
-            );
-            editor.claim(shape, counter.limit_claim());
+            editor.claim(shape, iv.sign().and_then(|sign| iv.start_claim(sign)));
+            editor.claim(shape, iv.limit_claim());
         }
     }
-    let replacements = choice.values.iter().map(|value| {
+    let replacements = selection.values.iter().map(|value| {
         let offset = |family: &Family| {
             value
                 .form
@@ -66,7 +65,7 @@ fn reduce(editor: &mut LoopEditor, shape: SimpleLoop) {
             value.result,
             value
                 .family
-                .and_then(|index| Some((variables[index]?, offset(&choice.families[index])))),
+                .and_then(|index| Some((variables[index]?, offset(&selection.families[index])))),
         )
     });
     rewrite(editor, shape, &replacements.collect());
@@ -90,7 +89,7 @@ fn offset_type(ty: Type) -> Type {
 fn add_variable(
     editor: &mut LoopEditor,
     shape: SimpleLoop,
-    counters: &[InductionVariable],
+    ivs: &[InductionVariable],
     family: &Family,
 ) -> Var {
     let Family {
@@ -101,11 +100,11 @@ fn add_variable(
         ..
     } = family;
     let first = sum.substitute(|var| {
-        let counter = counters.iter().find(|counter| counter.phi == var)?;
+        let iv = ivs.iter().find(|iv| iv.phi == var)?;
         Some(Polynomial::of(
-            counter.start,
-            counter.ty,
-            counter.sign().unwrap_or(Sign::Signed),
+            iv.start,
+            iv.ty,
+            iv.sign().unwrap_or(Sign::Signed),
         ))
     });
     let start = editor.compute(shape.entry, &first.added_to(*base, *ty));

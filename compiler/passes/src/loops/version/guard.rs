@@ -1,20 +1,20 @@
 //! The code before a loop that computes its steady values and chooses between its copies.
 
-use super::steady::Steady;
+use super::invariants::AssumedInvariants;
 use crate::analysis::claim::Root;
-use crate::analysis::relaxed;
-use crate::ssa::builder::Emitter;
+use crate::analysis::non_strict;
+use crate::ssa::builder::Builder;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vouch_ir::{Block, EntityRef, Expr, Function, Inst, Loc, Op, Operand, Side, Type, Var};
 
 /// The steady values, as the guard has them.
-pub struct Held {
+pub struct HoistedValues {
     values: FxHashMap<Var, Operand>,
     first_new_var: usize,
 }
 
-impl Held {
+impl HoistedValues {
     fn value(&self, operand: Operand) -> Operand {
         operand
             .as_var()
@@ -61,7 +61,7 @@ pub struct Guard<'a> {
     loc: Loc,
     /// Where a test that fails goes.
     fallback: Block,
-    held: Held,
+    hoisted: HoistedValues,
 }
 
 impl<'a> Guard<'a> {
@@ -70,34 +70,34 @@ impl<'a> Guard<'a> {
         function: &'a mut Function,
         preheader: Block,
         fallback: Block,
-        steady: &Steady,
+        assumed: &AssumedInvariants,
     ) -> Self {
         let mut insts = std::mem::take(&mut function.blocks[preheader].insts);
         let loc = insts.pop().map_or(function.loc, |jump| jump.loc);
-        let values = steady
+        let values = assumed
             .phis
             .iter()
-            .map(|&(phi, first, _)| (phi, first))
+            .map(|reloaded| (reloaded.phi, reloaded.first))
             .collect();
-        let mut held = Held {
+        let mut hoisted = HoistedValues {
             values,
             first_new_var: function.vars.len(),
         };
-        for inst in &steady.insts {
+        for inst in &assumed.insts {
             let result = function.results(inst)[0];
             let args: SmallVec<[Operand; 3]> = function
                 .args(inst)
                 .iter()
-                .map(|&arg| held.value(arg))
+                .map(|&arg| hoisted.value(arg))
                 .collect();
             let ty = function.vars[result].ty;
-            let value = Emitter {
+            let value = Builder {
                 function,
                 insts: &mut insts,
                 loc: inst.loc,
             }
-            .compute(relaxed(inst.op), ty, &args);
-            held.values.insert(result, value);
+            .compute(non_strict(inst.op), ty, &args);
+            hoisted.values.insert(result, value);
         }
         Guard {
             function,
@@ -105,7 +105,7 @@ impl<'a> Guard<'a> {
             insts,
             loc,
             fallback,
-            held,
+            hoisted,
         }
     }
 
@@ -116,9 +116,9 @@ impl<'a> Guard<'a> {
         self.block = next;
     }
 
-    pub fn finish(mut self, target: Block) -> Held {
+    pub fn finish(mut self, target: Block) -> HoistedValues {
         self.end_block(Op::Jump, &[target.into()]);
-        self.held
+        self.hoisted
     }
 
     fn end_block(&mut self, op: Op, args: &[Operand]) {
@@ -128,13 +128,13 @@ impl<'a> Guard<'a> {
 
     fn compute(&mut self, expr: &Expr) -> Operand {
         if let Expr::Operand(_, operand) = *expr {
-            return self.held.value(operand);
+            return self.hoisted.value(operand);
         }
         let Root { op, ty, args } = Root::of(expr);
         // A test does all its arithmetic in 64 bits.
         let ty = ty.unwrap_or(Type::I64);
         let args: Vec<Operand> = args.iter().map(|arg| self.compute(arg)).collect();
-        Emitter {
+        Builder {
             function: self.function,
             insts: &mut self.insts,
             loc: self.loc,

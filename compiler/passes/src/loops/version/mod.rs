@@ -5,33 +5,33 @@
 //! Otherwise the loop runs as it was. The witness pairs the copies, bounds the counter, and says that
 //! memory still holds what was loaded.
 
+mod bounds;
+mod groups;
 mod guard;
-mod region;
-mod steady;
-mod sweep;
+mod invariants;
 
 use crate::analysis::alias::{Aliases, Overlap};
 use crate::analysis::claim::{binary, compare, old, word};
 use crate::analysis::induction::{InductionVariable, LoopView};
-use crate::analysis::loop_memory::Traffic;
-use crate::analysis::{FlowGraph, Loop, Test, UseDef};
-use crate::ssa::copier::{Copier, Versions};
+use crate::analysis::loop_memory::LoopAccesses;
+use crate::analysis::{Comparison, FlowGraph, Loop, UseDef};
+use crate::ssa::copier::{BlockCopier, Versions};
 use crate::ssa::edit;
-use guard::{Guard, Held};
-use region::regions;
-use steady::{Body, Steady};
-use sweep::{Counter, Line, widened};
+use bounds::{LoopBound, Progression, widened};
+use groups::groups;
+use guard::{Guard, HoistedValues};
+use invariants::{AssumedInvariants, CandidateLoop, ReloadedPhi};
 use vouch_ir::{
     BinaryOp, Block, Claim, Cond, Context, Expr, Function, Inst, Op, Operand, Side, Type, UnaryOp,
     Var, Witness,
 };
 
-const MOST_INSTRUCTIONS: usize = 120;
-const MOST_STORES: usize = 8;
-const MOST_CHECKS: usize = 6;
+const MAX_INSTRUCTIONS: usize = 120;
+const MAX_STORES: usize = 8;
+const MAX_CHECKS: usize = 6;
 
 /// The copy must save this many instructions each round, and one more for each check.
-const LEAST_SAVING: usize = 1;
+const MIN_SAVING: usize = 1;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function)
@@ -45,41 +45,44 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     let FlowGraph { cfg, forest, .. } = &graph;
     let aliases = Aliases::new(function, cfg, context.globals);
     let use_def = UseDef::new(function);
-    let plan = |of| {
+    let versioning = |id| {
         let view = LoopView {
             function,
             graph: &graph,
             use_def: &use_def,
-            shape: graph.simple_loop(of)?,
+            shape: graph.simple_loop(id)?,
         };
-        Some((of, Plan::new(&body(view, &aliases)?)?))
+        Some((id, Versioning::new(&body(view, &aliases)?)?))
     };
-    let plans: Vec<(Loop, Plan)> = forest.loops().filter_map(plan).collect();
-    if plans.is_empty() {
+    let versionings: Vec<(Loop, Versioning)> = forest.loops().filter_map(versioning).collect();
+    if versionings.is_empty() {
         return Witness::default();
     }
-    let preheaders: Vec<Block> = plans
+    let preheaders: Vec<Block> = versionings
         .iter()
-        .map(|plan| edit::ensure_preheader(function, cfg, forest, plan.0))
+        .map(|versioning| edit::ensure_preheader(function, cfg, forest, versioning.0))
         .collect();
-    let mut copier = Copier::default();
+    let mut copier = BlockCopier::default();
     let mut claims = Vec::new();
-    for ((of, plan), preheader) in plans.iter().zip(preheaders) {
-        let blocks = forest.blocks(*of);
+    for ((id, versioning), preheader) in versionings.iter().zip(preheaders) {
+        let blocks = forest.blocks(*id);
         let Versions {
             copies,
             to_copy,
             to_original,
         } = copier.version_loop(function, blocks, preheader);
 
-        let mut guard = Guard::new(function, preheader, to_original, &plan.steady);
-        plan.tests().iter().for_each(|test| guard.require(test));
-        let held = guard.finish(to_copy);
-        copies
-            .iter()
-            .for_each(|&copy| held.replace_loads(function, copy));
+        let mut guard = Guard::new(function, preheader, to_original, &versioning.assumed);
+        for test in &versioning.tests() {
+            guard.require(test);
+        }
+        let hoisted = guard.finish(to_copy);
+        for &copy in &copies {
+            hoisted.replace_loads(function, copy);
+        }
         claims.extend(
-            plan.invariants(function, &held)
+            versioning
+                .invariants(function, &hoisted)
                 .into_iter()
                 .map(|condition| Claim {
                     block: copies[0],
@@ -92,7 +95,8 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
             .filter(|pair| cfg.predecessors(*pair.0).len() > 1)
         {
             claims.extend(
-                plan.contents(function, &held)
+                versioning
+                    .contents(function, &hoisted)
                     .map(|condition| Claim { block, condition }),
             );
         }
@@ -104,7 +108,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
 }
 
 /// The loop, if it is small and simple enough to copy.
-fn body<'a>(view: LoopView<'a>, aliases: &'a Aliases<'a>) -> Option<Body<'a>> {
+fn body<'a>(view: LoopView<'a>, aliases: &'a Aliases<'a>) -> Option<CandidateLoop<'a>> {
     let function = view.function;
     let blocks = view.blocks();
     let insts = || {
@@ -112,21 +116,20 @@ fn body<'a>(view: LoopView<'a>, aliases: &'a Aliases<'a>) -> Option<Body<'a>> {
             .iter()
             .flat_map(|&block| &function.blocks[block].insts)
     };
-    if view.graph.forest.has_inner_loops(view.shape.id) || insts().nth(MOST_INSTRUCTIONS).is_some()
-    {
+    if view.graph.forest.has_inner_loops(view.shape.id) || insts().nth(MAX_INSTRUCTIONS).is_some() {
         return None;
     }
-    let traffic = Traffic::new(function, aliases, blocks);
+    let accesses = LoopAccesses::new(function, aliases, blocks);
     let stores: Vec<_> = insts()
         .filter_map(|inst| Some((*inst, aliases.written(function, inst)?)))
         .collect();
-    let is_plain = !traffic.has_events
-        && !traffic.changes_lifetimes
-        && (1..=MOST_STORES).contains(&stores.len())
+    let is_plain = !accesses.has_events
+        && !accesses.changes_lifetimes
+        && (1..=MAX_STORES).contains(&stores.len())
         && stores
             .iter()
             .all(|(inst, _)| matches!(inst.op, Op::Store(_)));
-    is_plain.then_some(Body {
+    is_plain.then_some(CandidateLoop {
         view,
         aliases,
         stores,
@@ -134,34 +137,34 @@ fn body<'a>(view: LoopView<'a>, aliases: &'a Aliases<'a>) -> Option<Body<'a>> {
 }
 
 /// A region that is stored to, and must miss one that is loaded.
-struct Check {
+struct OverlapCheck {
     /// Of the last byte stored, from the first that is loaded.
-    distance: Line,
+    distance: Progression,
     /// They meet if that is, unsigned, below this.
     least: i64,
 }
 
-struct Plan {
-    steady: Steady,
+struct Versioning {
+    assumed: AssumedInvariants,
     /// Each steady load's result and pointer.
     loads: Vec<(Var, Operand)>,
-    counter: Counter,
-    checks: Vec<Check>,
+    bound: LoopBound,
+    checks: Vec<OverlapCheck>,
 }
 
-impl Plan {
-    fn new(body: &Body) -> Option<Plan> {
+impl Versioning {
+    fn new(body: &CandidateLoop) -> Option<Versioning> {
         let function = body.view.function;
-        let steady = Steady::new(body);
-        let counter = Counter::find(body, &steady)?;
+        let assumed = AssumedInvariants::new(body);
+        let bound = LoopBound::find(body, &assumed)?;
         let located = |inst: &Inst| {
             Some((
                 function.args(inst).first().copied()?,
                 body.aliases.read(function, inst)?,
             ))
         };
-        let read = regions(steady.insts.iter().filter_map(located));
-        let written = regions(
+        let read = groups(assumed.insts.iter().filter_map(located));
+        let written = groups(
             body.stores
                 .iter()
                 .map(|(store, location)| (function.args(store)[0], *location)),
@@ -172,7 +175,8 @@ impl Plan {
             .flat_map(|read| written.iter().map(move |written| (read, written)))
         {
             if body.aliases.overlap(&read.first, &written.first) != Overlap::None {
-                let Line { first, stride } = counter.sweep(body, &steady, written.pointer)?;
+                let Progression { first, stride } =
+                    bound.addresses(body, &assumed, written.pointer)?;
                 let from_pointer = binary(
                     BinaryOp::Sub,
                     first,
@@ -183,40 +187,39 @@ impl Plan {
                     from_pointer,
                     word(written.end - 1 - read.start),
                 );
-                checks.push(Check {
-                    distance: Line { first, stride },
+                checks.push(OverlapCheck {
+                    distance: Progression { first, stride },
                     least: read.length() + written.length() - 1,
                 });
             }
         }
-        let saving = steady
+        let saving = assumed
             .insts
             .iter()
-            .filter(|inst| steady.doubtful.contains(&function.results(inst)[0]))
+            .filter(|inst| assumed.conditional.contains(&function.results(inst)[0]))
             .count();
         let is_load = |inst: &&Inst| matches!(inst.op, Op::Load(_));
-        let loads = steady
+        let loads = assumed
             .insts
             .iter()
             .filter(is_load)
             .map(|it| (function.results(it)[0], function.args(it)[0]))
             .collect();
-        let pays =
-            (1..=MOST_CHECKS).contains(&checks.len()) && saving >= LEAST_SAVING + checks.len();
-        pays.then_some(Plan {
-            steady,
+        let pays = (1..=MAX_CHECKS).contains(&checks.len()) && saving >= MIN_SAVING + checks.len();
+        pays.then_some(Versioning {
+            assumed,
             loads,
-            counter,
+            bound,
             checks,
         })
     }
 
     /// What must hold on the way into the copy, in the terms of the first round.
     fn tests(&self) -> Vec<Expr> {
-        let Counter { cond, limit, .. } = self.counter;
-        let InductionVariable { start, ty, .. } = self.counter.variable;
+        let LoopBound { cond, limit, .. } = self.bound;
+        let InductionVariable { start, ty, .. } = self.bound.variable;
         let mut tests = vec![
-            Test {
+            Comparison {
                 cond,
                 left: start,
                 right: limit,
@@ -224,20 +227,20 @@ impl Plan {
             .claim(),
         ];
         if ty == Type::I64 {
-            let excess = binary(BinaryOp::LShr, self.counter.most_rise(), word(32));
+            let excess = binary(BinaryOp::LShr, self.bound.max_distance(), word(32));
             tests.push(compare(Cond::Eq, excess, word(0)));
         }
         tests.extend(
-            self.steady
+            self.assumed
                 .phis
                 .iter()
-                .map(|&(_, first, load)| compare(Cond::Eq, old(first), old(load))),
+                .map(|phi| compare(Cond::Eq, old(phi.first), old(phi.load))),
         );
         // If the distance wrapped on the way, it ends below the span.
-        tests.extend(self.checks.iter().map(|Check { distance, least }| {
+        tests.extend(self.checks.iter().map(|OverlapCheck { distance, least }| {
             let span = binary(
                 BinaryOp::Mul,
-                self.counter.most_rise(),
+                self.bound.max_distance(),
                 word(distance.stride),
             );
             let last = binary(BinaryOp::Add, distance.first.clone(), span.clone());
@@ -247,29 +250,29 @@ impl Plan {
     }
 
     /// What holds at the start of every round of the copy.
-    fn invariants(&self, function: &Function, held: &Held) -> Vec<Expr> {
-        let Counter { cond, limit, .. } = self.counter;
-        let InductionVariable { phi, start, .. } = self.counter.variable;
-        let same_bits = |&(phi, first, _): &(Var, Operand, Var)| {
+    fn invariants(&self, function: &Function, hoisted: &HoistedValues) -> Vec<Expr> {
+        let LoopBound { cond, limit, .. } = self.bound;
+        let InductionVariable { phi, start, .. } = self.bound.variable;
+        let same_bits = |&ReloadedPhi { phi, first, .. }: &ReloadedPhi| {
             let bits = |operand: Operand| {
                 Expr::Unary(UnaryOp::Bitcast, function.vars[phi].ty, old(operand).into())
             };
             compare(Cond::Eq, bits(phi.into()), bits(first))
         };
-        let mut invariants: Vec<Expr> = self.steady.phis.iter().map(same_bits).collect();
-        invariants.push(compare(self.counter.order(), old(start), old(phi)));
-        invariants.push(compare(cond, old(phi), held.name(&old(limit))));
+        let mut invariants: Vec<Expr> = self.assumed.phis.iter().map(same_bits).collect();
+        invariants.push(compare(self.bound.order(), old(start), old(phi)));
+        invariants.push(compare(cond, old(phi), hoisted.name(&old(limit))));
         invariants
     }
 
-    fn contents(&self, function: &Function, held: &Held) -> impl Iterator<Item = Expr> {
+    fn contents(&self, function: &Function, hoisted: &HoistedValues) -> impl Iterator<Item = Expr> {
         self.loads.iter().map(move |&(result, pointer)| {
             let loaded = Expr::Load(
                 Side::Old,
                 function.vars[result].ty,
-                held.name(&old(pointer)).into(),
+                hoisted.name(&old(pointer)).into(),
             );
-            compare(Cond::Eq, held.name(&old(result)), loaded)
+            compare(Cond::Eq, hoisted.name(&old(result)), loaded)
         })
     }
 }

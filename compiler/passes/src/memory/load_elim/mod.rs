@@ -6,10 +6,10 @@
 
 mod search;
 
-use crate::analysis::alias::{Location, Sum, holds};
-use crate::ssa::builder::Emitter;
+use crate::analysis::alias::{Affine, Location, memory_holds};
+use crate::ssa::builder::Builder;
 use crate::ssa::edit::{self, append, put_on_edge};
-use search::{Scan, Search, Stop, Supply, is_access};
+use search::{AvailableValue, DependenceSearch, PathBlock, Scan, is_access};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 use vouch_ir::cfg::{Cfg, Lists};
@@ -18,7 +18,7 @@ use vouch_ir::{
 };
 
 /// On how many edges one load may be repeated.
-const MOST_MOVES: usize = 2;
+const MAX_MOVES: usize = 2;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function) || !function.insts().any(is_plain_load) {
@@ -38,25 +38,24 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         .filter(|it| is_access(&it.1))
         .collect();
     let accesses = Lists::new(function.blocks.len(), &accesses);
-    let mut eliminator = Eliminator {
-        search: Search::new(function, &cfg, &accesses, context.globals),
+    let mut eliminator = LoadEliminator {
+        search: DependenceSearch::new(function, &cfg, &accesses, context.globals),
         moves_loads: context.goal == Goal::Speed,
         is_visited: SecondaryMap::new(),
         additions: SecondaryMap::new(),
         on_edges: BTreeMap::new(),
         witness: Witness::default(),
     };
-    cfg.reverse_postorder()
-        .iter()
-        .for_each(|&block| eliminator.visit(function, block));
+    for &block in cfg.reverse_postorder() {
+        eliminator.visit(function, block);
+    }
     for (block, Additions { phis, last }) in eliminator.additions.iter_mut() {
         append(function, block, std::mem::take(last));
         function.blocks[block].insts.splice(0..0, phis.drain(..));
     }
-    eliminator
-        .on_edges
-        .into_iter()
-        .for_each(|(edge, insts)| put_on_edge(function, edge, insts));
+    for (edge, insts) in eliminator.on_edges {
+        put_on_edge(function, edge, insts);
+    }
     eliminator.witness
 }
 
@@ -77,8 +76,8 @@ struct Additions {
     last: Vec<Inst>,
 }
 
-struct Eliminator<'a> {
-    search: Search<'a>,
+struct LoadEliminator<'a> {
+    search: DependenceSearch<'a>,
     moves_loads: bool,
     is_visited: SecondaryMap<Block, bool>,
     additions: SecondaryMap<Block, Additions>,
@@ -96,7 +95,7 @@ struct Load {
     location: Location,
 }
 
-impl Eliminator<'_> {
+impl LoadEliminator<'_> {
     fn visit(&mut self, function: &mut Function, block: Block) {
         let accesses = &self.search.accesses[block];
         let mut seen = 0;
@@ -144,8 +143,8 @@ impl Eliminator<'_> {
         };
         self.search.start(load.ty);
         match self.search.scan(function, earlier, location.address) {
-            Scan::Supplied(Supply { value, offset }) => Some(
-                Emitter {
+            Scan::Found(AvailableValue { value, offset }) => Some(
+                Builder {
                     function,
                     insts,
                     loc: inst.loc,
@@ -171,7 +170,7 @@ impl Eliminator<'_> {
         let predecessors = self.search.cfg.predecessors(load.block);
         let address = load.location.address;
         let most = if self.moves_loads {
-            MOST_MOVES.min(predecessors.len() - 1)
+            MAX_MOVES.min(predecessors.len() - 1)
         } else {
             0
         };
@@ -186,7 +185,7 @@ impl Eliminator<'_> {
         if lacking.len() > most || !lacking.is_empty() && earlier.iter().any(is_barrier) {
             return None;
         }
-        let moves: Option<SmallVec<[Sum; 2]>> = lacking
+        let moves: Option<SmallVec<[Affine; 2]>> = lacking
             .iter()
             .map(|&it| self.moved_address(function, load, it))
             .collect();
@@ -196,27 +195,27 @@ impl Eliminator<'_> {
                 _ => self.on_edges.entry((from, load.block)).or_default(),
             };
             let pointer = self.search.pointer_before(function, &load.inst, load.block);
-            let mut emitter = Emitter {
+            let mut builder = Builder {
                 function,
                 insts,
                 loc: load.inst.loc,
             };
-            let pointer = pointer.unwrap_or_else(|| emitter.address(address));
-            let value = emitter.compute(load.inst.op, load.ty, &[pointer]);
-            self.search.push(Stop {
+            let pointer = pointer.unwrap_or_else(|| builder.address(address));
+            let value = builder.compute(load.inst.op, load.ty, &[pointer]);
+            self.search.push(PathBlock {
                 block: from,
                 address,
-                supply: Some(Supply { value, offset: 0 }),
+                available: Some(AvailableValue { value, offset: 0 }),
             });
         }
         Some(())
     }
 
     /// The address of the load on the edge from this predecessor, if it pays to move it there.
-    fn moved_address(&self, function: &Function, load: &Load, from: Block) -> Option<Sum> {
-        let address = self
-            .search
-            .translate(function, load.location.address, from, load.block)?;
+    fn moved_address(&self, function: &Function, load: &Load, from: Block) -> Option<Affine> {
+        let address =
+            self.search
+                .phi_translate(function, load.location.address, from, load.block)?;
         // Only a load that leaves a loop is worth a block of its own, or computing an index a second time.
         let leaves_loop = self.search.position(load.block).is_some();
         let is_ready = address.index.is_none()
@@ -233,12 +232,12 @@ impl Eliminator<'_> {
     /// Carries the supplies to the load, and gives the value that arrives.
     fn connect(&mut self, function: &mut Function, load: &Load) -> Operand {
         let cfg = self.search.cfg;
-        let stops = &self.search.stops;
-        let supplied = |stop: &Stop| {
-            let Supply { value, offset } = stop.supply?;
-            let insts = &mut self.additions[stop.block].last;
+        let path_blocks = &self.search.path_blocks;
+        let supplied = |visited: &PathBlock| {
+            let AvailableValue { value, offset } = visited.available?;
+            let insts = &mut self.additions[visited.block].last;
             Some(
-                Emitter {
+                Builder {
                     function,
                     insts,
                     loc: load.inst.loc,
@@ -246,19 +245,20 @@ impl Eliminator<'_> {
                 .slice(value, offset, load.ty),
             )
         };
-        let mut at_ends: SmallVec<[Option<Operand>; 16]> = stops.iter().map(supplied).collect();
-        let passed = stops
+        let mut at_ends: SmallVec<[Option<Operand>; 16]> =
+            path_blocks.iter().map(supplied).collect();
+        let passed = path_blocks
             .iter()
-            .filter(|stop| stop.supply.is_none())
-            .map(|stop| (stop.block, stop.address));
-        let joins: SmallVec<[(Block, Sum); 8]> = (passed
+            .filter(|visited| visited.available.is_none())
+            .map(|visited| (visited.block, visited.address));
+        let joins: SmallVec<[(Block, Affine); 8]> = (passed
             .chain([(load.block, load.location.address)]))
         .filter(|&(block, _)| cfg.predecessors(block).len() > 1)
         .collect();
 
-        let is_one_place = stops
+        let is_one_place = path_blocks
             .iter()
-            .all(|stop| stop.address == load.location.address);
+            .all(|visited| visited.address == load.location.address);
         let mut others = at_ends
             .iter()
             .flatten()
@@ -269,7 +269,7 @@ impl Eliminator<'_> {
         {
             let claims = joins
                 .iter()
-                .map(|&(block, address)| holds(function, block, only, address));
+                .map(|&(block, address)| memory_holds(function, block, only, address));
             self.witness
                 .claims
                 .extend(claims.filter(|_| self.search.has_passed_writes));
@@ -309,7 +309,7 @@ impl Eliminator<'_> {
             ));
             self.witness
                 .claims
-                .push(holds(function, block, phi.into(), address));
+                .push(memory_holds(function, block, phi.into(), address));
         }
         match cfg.predecessors(load.block) {
             &[only] => at_end(only),

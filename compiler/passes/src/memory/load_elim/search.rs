@@ -1,7 +1,7 @@
 //! Walks back from a load to the accesses that know its value.
 
 use crate::analysis::UseDef;
-use crate::analysis::alias::{Aliases, Location, Overlap, Sum};
+use crate::analysis::alias::{Affine, Aliases, Location, Overlap};
 use vouch_ir::cfg::{Cfg, Lists};
 use vouch_ir::{Block, EntityRef, Function, Globals, Inst, Op, Operand, Type, Var};
 
@@ -10,36 +10,36 @@ const BUDGET: usize = 160;
 
 /// The load's bytes lie at this offset in the value.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Supply {
+pub struct AvailableValue {
     pub value: Operand,
     pub offset: i64,
 }
 
 /// A block that the value passes out of, on its way to the load.
 #[derive(Clone, Copy)]
-pub struct Stop {
+pub struct PathBlock {
     pub block: Block,
     /// The load's address in the terms of this block.
-    pub address: Sum,
+    pub address: Affine,
     /// With none, the value passes through from the predecessors.
-    pub supply: Option<Supply>,
+    pub available: Option<AvailableValue>,
 }
 
 pub enum Scan {
-    Supplied(Supply),
+    Found(AvailableValue),
     Clobbered,
     Untouched,
 }
 
-pub struct Search<'a> {
+pub struct DependenceSearch<'a> {
     pub cfg: &'a Cfg,
     pub aliases: Aliases<'a>,
     /// The events and the instructions that name memory, as they were before the pass.
     pub accesses: &'a Lists<Block, Inst>,
     use_def: UseDef,
     old_vars: usize,
-    pub stops: Vec<Stop>,
-    /// Where a block is in `stops`, if it is there.
+    pub path_blocks: Vec<PathBlock>,
+    /// Where a block is in `path_blocks`, if it is there.
     positions: Vec<usize>,
     /// Whether any write is a supply, or lies between one and the load.
     pub has_passed_writes: bool,
@@ -60,20 +60,20 @@ pub fn is_access(inst: &Inst) -> bool {
         )
 }
 
-impl<'a> Search<'a> {
+impl<'a> DependenceSearch<'a> {
     pub fn new(
         function: &Function,
         cfg: &'a Cfg,
         accesses: &'a Lists<Block, Inst>,
         globals: &'a Globals,
     ) -> Self {
-        Search {
+        DependenceSearch {
             cfg,
             aliases: Aliases::new(function, cfg, globals),
             accesses,
             use_def: UseDef::new(function),
             old_vars: function.vars.len(),
-            stops: Vec::new(),
+            path_blocks: Vec::new(),
             positions: vec![0; function.blocks.len()],
             has_passed_writes: false,
             budget: 0,
@@ -86,17 +86,20 @@ impl<'a> Search<'a> {
         self.ty = ty;
         self.budget = BUDGET;
         self.has_passed_writes = false;
-        self.stops.clear();
+        self.path_blocks.clear();
     }
 
     pub fn position(&self, block: Block) -> Option<usize> {
-        Some(self.positions[block.index()])
-            .filter(|&at| self.stops.get(at).is_some_and(|stop| stop.block == block))
+        Some(self.positions[block.index()]).filter(|&at| {
+            self.path_blocks
+                .get(at)
+                .is_some_and(|visited| visited.block == block)
+        })
     }
 
-    pub fn push(&mut self, stop: Stop) {
-        self.positions[stop.block.index()] = self.stops.len();
-        self.stops.push(stop);
+    pub fn push(&mut self, visited: PathBlock) {
+        self.positions[visited.block.index()] = self.path_blocks.len();
+        self.path_blocks.push(visited);
     }
 
     /// Whether the value is older than the pass.
@@ -122,7 +125,7 @@ impl<'a> Search<'a> {
 
     /// Looks through the accesses from the last. Every event ends the search, since a value that lives across a call
     /// costs more than a load.
-    pub fn scan(&mut self, function: &Function, accesses: &[Inst], address: Sum) -> Scan {
+    pub fn scan(&mut self, function: &Function, accesses: &[Inst], address: Affine) -> Scan {
         let wanted = self.aliases.at(address, Some(self.ty.bytes().into()));
         for inst in accesses.iter().rev() {
             if inst.op.is_event() || self.spend().is_none() {
@@ -137,31 +140,31 @@ impl<'a> Search<'a> {
                     {
                         return self
                             .stored(function, inst, -start)
-                            .map_or(Scan::Clobbered, Scan::Supplied);
+                            .map_or(Scan::Clobbered, Scan::Found);
                     }
                     Overlap::Known(..) | Overlap::Unknown => return Scan::Clobbered,
                 }
-            } else if let Some(supply) = self.loaded(function, inst, &wanted) {
-                return Scan::Supplied(supply);
+            } else if let Some(available) = self.loaded(function, inst, &wanted) {
+                return Scan::Found(available);
             }
         }
         Scan::Untouched
     }
 
     /// The upper part of a variable takes more to extract than to load.
-    fn stored(&self, function: &Function, write: &Inst, offset: i64) -> Option<Supply> {
+    fn stored(&self, function: &Function, write: &Inst, offset: i64) -> Option<AvailableValue> {
         match (write.op, *function.args(write).get(1)?) {
             (Op::Store(_), value) if function.type_of(value) == Some(self.ty) => {
-                Some(Supply { value, offset })
+                Some(AvailableValue { value, offset })
             }
             (_, value) if self.ty == Type::F128 || function.type_of(value) == Some(Type::F128) => {
                 None
             }
             (Op::Store(_), Operand::Slot(..) | Operand::Global(..)) if self.ty.bytes() < 8 => None,
             (Op::Store(_), value) if offset == 0 || value.as_signed().is_some() => {
-                Some(Supply { value, offset })
+                Some(AvailableValue { value, offset })
             }
-            (Op::MemSet { .. }, Operand::Const(_, byte)) => Some(Supply {
+            (Op::MemSet { .. }, Operand::Const(_, byte)) => Some(AvailableValue {
                 value: Operand::Const(Type::I64, u64::from_le_bytes([byte as u8; 8])),
                 offset: 0,
             }),
@@ -170,46 +173,51 @@ impl<'a> Search<'a> {
     }
 
     /// An integer cannot stand for a pointer, whose object it has lost.
-    fn loaded(&self, function: &Function, inst: &Inst, wanted: &Location) -> Option<Supply> {
+    fn loaded(
+        &self,
+        function: &Function,
+        inst: &Inst,
+        wanted: &Location,
+    ) -> Option<AvailableValue> {
         let result = *function.results(inst).first()?;
         let is_usable = self.ty != Type::Ptr || function.vars[result].ty == Type::Ptr;
-        (is_usable && self.aliases.read(function, inst)? == *wanted).then_some(Supply {
+        (is_usable && self.aliases.read(function, inst)? == *wanted).then_some(AvailableValue {
             value: result.into(),
             offset: 0,
         })
     }
 
     /// The address at the start of `block`, as it is at the end of `predecessor`.
-    pub fn translate(
+    pub fn phi_translate(
         &self,
         function: &Function,
-        address: Sum,
+        address: Affine,
         predecessor: Block,
         block: Block,
-    ) -> Option<Sum> {
+    ) -> Option<Affine> {
         let incoming = |var: Option<Var>| match var
             .and_then(|var| self.use_def.definition(var.into()))
         {
             Some((home, inst)) if home == block => {
                 let value = (inst.op == Op::Phi).then(|| function.phi_input(inst, predecessor))?;
-                Some(Some(self.aliases.sum(function, value)))
+                Some(Some(self.aliases.affine(function, value)))
             }
             _ => Some(None),
         };
-        let base = incoming(address.base?.as_var())?.unwrap_or(Sum {
+        let base = incoming(address.base?.as_var())?.unwrap_or(Affine {
             base: address.base,
             index: None,
             offset: 0,
         });
         let rest = match (incoming(address.index.map(|index| index.0))?, address.index) {
             (Some(index), Some((_, scale))) => index.times(scale),
-            _ => Sum {
+            _ => Affine {
                 base: None,
                 offset: 0,
                 ..address
             },
         };
-        base.plus(rest)?.plus(Sum {
+        base.plus(rest)?.plus(Affine {
             base: None,
             index: None,
             offset: address.offset,
@@ -220,37 +228,37 @@ impl<'a> Search<'a> {
     pub fn follow(
         &mut self,
         function: &Function,
-        address: Sum,
+        address: Affine,
         predecessor: Block,
         home: Block,
     ) -> bool {
-        let known = self.stops.len();
-        let is_supplied = self
+        let known = self.path_blocks.len();
+        let is_found = self
             .follow_all(function, address, predecessor, home)
             .is_some();
-        if !is_supplied {
-            self.stops.truncate(known);
+        if !is_found {
+            self.path_blocks.truncate(known);
         }
-        is_supplied
+        is_found
     }
 
     fn follow_all(
         &mut self,
         function: &Function,
-        address: Sum,
+        address: Affine,
         predecessor: Block,
         home: Block,
     ) -> Option<()> {
-        let mut next = self.stops.len();
+        let mut next = self.path_blocks.len();
         self.cross(function, address, predecessor, home)?;
-        while let Some(&Stop {
+        while let Some(&PathBlock {
             block,
             address,
-            supply,
-        }) = self.stops.get(next)
+            available,
+        }) = self.path_blocks.get(next)
         {
             next += 1;
-            if supply.is_none() {
+            if available.is_none() {
                 if block == home || block == function.entry() {
                     return None;
                 }
@@ -266,26 +274,26 @@ impl<'a> Search<'a> {
     fn cross(
         &mut self,
         function: &Function,
-        address: Sum,
+        address: Affine,
         predecessor: Block,
         block: Block,
     ) -> Option<()> {
         self.spend()
             .filter(|()| self.cfg.is_reachable(predecessor))?;
-        let address = self.translate(function, address, predecessor, block)?;
+        let address = self.phi_translate(function, address, predecessor, block)?;
         if let Some(at) = self.position(predecessor) {
-            return (self.stops[at].address == address).then_some(());
+            return (self.path_blocks[at].address == address).then_some(());
         }
         let accesses = self.accesses;
-        let supply = match self.scan(function, &accesses[predecessor], address) {
-            Scan::Supplied(supply) => Some(supply),
+        let available = match self.scan(function, &accesses[predecessor], address) {
+            Scan::Found(available) => Some(available),
             Scan::Untouched => None,
             Scan::Clobbered => return None,
         };
-        self.push(Stop {
+        self.push(PathBlock {
             block: predecessor,
             address,
-            supply,
+            available,
         });
         Some(())
     }

@@ -8,7 +8,7 @@ use vouch_ir::{BinaryOp, Op, Operand, Type, UnaryOp};
 const DEPTH: u32 = 5;
 
 /// One operation of an index that is linear in its arguments.
-enum Linear {
+enum IndexTerm {
     Constant(i64),
     /// An addition or a subtraction.
     Sum(BinaryOp, Operand, Operand),
@@ -68,9 +68,9 @@ impl Folder<'_> {
     }
 
     /// A narrow value stands for its sign extension, which only a strict operation commutes with.
-    fn linear(&self, index: Operand, depth: u32) -> Option<Linear> {
+    fn index_term(&self, index: Operand, depth: u32) -> Option<IndexTerm> {
         if let Some(constant) = index.as_signed() {
-            return Some(Linear::Constant(constant));
+            return Some(IndexTerm::Constant(constant));
         }
         let is_wide = self.type_of(index) == Type::I64;
         match self.definition(index).filter(|_| depth > 0)? {
@@ -79,16 +79,16 @@ impl Folder<'_> {
                     op: UnaryOp::Sext, ..
                 },
                 &[narrow],
-            ) => Some(Linear::Extended(narrow)),
+            ) => Some(IndexTerm::Extended(narrow)),
             (Op::Binary { op, strict }, &[a, b]) if strict || is_wide => {
                 match (op, b.as_signed()) {
-                    (BinaryOp::Add, Some(_)) => Some(Linear::Sum(op, a, b)),
+                    (BinaryOp::Add, Some(_)) => Some(IndexTerm::Sum(op, a, b)),
                     (BinaryOp::Add | BinaryOp::Sub, _) if self.is_used_once(index) => {
-                        Some(Linear::Sum(op, a, b))
+                        Some(IndexTerm::Sum(op, a, b))
                     }
-                    (BinaryOp::Mul, Some(factor)) => Some(Linear::Scaled(a, factor)),
+                    (BinaryOp::Mul, Some(factor)) => Some(IndexTerm::Scaled(a, factor)),
                     (BinaryOp::Shl, Some(amount @ 0..64)) if is_wide => {
-                        Some(Linear::Scaled(a, 1 << amount))
+                        Some(IndexTerm::Scaled(a, 1 << amount))
                     }
                     _ => None,
                 }
@@ -99,12 +99,12 @@ impl Folder<'_> {
 
     fn constant_part(&self, index: Operand, depth: u32) -> i64 {
         let part = |index: Operand| self.constant_part(index, depth - 1);
-        match self.linear(index, depth) {
-            Some(Linear::Constant(constant)) => constant,
-            Some(Linear::Sum(BinaryOp::Add, a, b)) => part(a).wrapping_add(part(b)),
-            Some(Linear::Sum(_, a, b)) => part(a).wrapping_sub(part(b)),
-            Some(Linear::Scaled(a, factor)) => part(a).wrapping_mul(factor),
-            Some(Linear::Extended(narrow)) => part(narrow),
+        match self.index_term(index, depth) {
+            Some(IndexTerm::Constant(constant)) => constant,
+            Some(IndexTerm::Sum(BinaryOp::Add, a, b)) => part(a).wrapping_add(part(b)),
+            Some(IndexTerm::Sum(_, a, b)) => part(a).wrapping_sub(part(b)),
+            Some(IndexTerm::Scaled(a, factor)) => part(a).wrapping_mul(factor),
+            Some(IndexTerm::Extended(narrow)) => part(narrow),
             None => 0,
         }
     }
@@ -112,21 +112,21 @@ impl Folder<'_> {
     /// The index less its constant part, as an `i64`.
     fn variable_part(&mut self, index: Operand, depth: u32) -> Operand {
         let operation = match self
-            .linear(index, depth)
+            .index_term(index, depth)
             .filter(|_| self.constant_part(index, depth) != 0)
         {
-            Some(Linear::Constant(_)) => return Operand::int(Type::I64, 0),
-            Some(Linear::Sum(op, a, b)) => Operation::binary(
+            Some(IndexTerm::Constant(_)) => return Operand::int(Type::I64, 0),
+            Some(IndexTerm::Sum(op, a, b)) => Operation::binary(
                 op,
                 self.variable_part(a, depth - 1),
                 self.variable_part(b, depth - 1),
             ),
-            Some(Linear::Scaled(a, factor)) => Operation::binary(
+            Some(IndexTerm::Scaled(a, factor)) => Operation::binary(
                 BinaryOp::Mul,
                 self.variable_part(a, depth - 1),
                 Operand::int(Type::I64, factor),
             ),
-            Some(Linear::Extended(narrow)) => return self.variable_part(narrow, depth - 1),
+            Some(IndexTerm::Extended(narrow)) => return self.variable_part(narrow, depth - 1),
             None if self.type_of(index) == Type::I64 => return index,
             None => Operation::unary(UnaryOp::Sext, index),
         };

@@ -2,7 +2,7 @@
 
 use super::rules::{RULES, Rule};
 use super::{Folder, Operation};
-use crate::analysis::relaxed;
+use crate::analysis::non_strict;
 use crate::scalar::pattern::{self, Match, Subject, Term};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
@@ -49,7 +49,7 @@ impl Folder<'_> {
             let found = pattern::find(self, &rule.from, operation.op, args, is_allowed)?;
             Some((rule, found))
         };
-        let rules = RULES_BY_ROOT.get(&relaxed(operation.op))?;
+        let rules = RULES_BY_ROOT.get(&non_strict(operation.op))?;
         let (rule, found) = rules.iter().find_map(try_rule)?;
         match found.leaf(&rule.to, result_type) {
             Some(value) => Some(Operation::copy(value)),

@@ -7,16 +7,16 @@ use crate::analysis::evaluate::ones;
 use vouch_ir::{BinaryOp, EntityRef, Op, Operand, Type, UnaryOp};
 
 #[derive(Clone, Copy)]
-pub struct Bits {
+pub struct KnownBits {
     /// The bits that may be set.
     pub possible: u64,
     /// The value is the sign extension of this many low bits.
     pub significant: u32,
 }
 
-impl Bits {
-    pub fn unknown(ty: Type) -> Bits {
-        Bits {
+impl KnownBits {
+    pub fn unknown(ty: Type) -> KnownBits {
+        KnownBits {
             possible: ones(ty.bits()),
             significant: ty.bits(),
         }
@@ -29,18 +29,18 @@ impl Bits {
 }
 
 impl Folder<'_> {
-    pub(super) fn bits(&self, operand: Operand) -> Bits {
+    pub(super) fn bits(&self, operand: Operand) -> KnownBits {
         match (operand, operand.as_signed()) {
             (Operand::Var(var), _) => self.values[var.index()].bits,
-            (Operand::Const(_, possible), Some(value)) => Bits {
+            (Operand::Const(_, possible), Some(value)) => KnownBits {
                 possible,
                 significant: 65 - (value ^ value >> 63).leading_zeros(),
             },
-            _ => Bits::unknown(Type::Ptr),
+            _ => KnownBits::unknown(Type::Ptr),
         }
     }
 
-    pub(super) fn bits_of_result(&self, operation: &Operation, ty: Type) -> Bits {
+    pub(super) fn bits_of_result(&self, operation: &Operation, ty: Type) -> KnownBits {
         let all = ones(ty.bits());
         let width = ty.bits();
         let (possible, significant) = match (operation.op, &operation.args[..]) {
@@ -74,11 +74,11 @@ impl Folder<'_> {
             (Op::Binary { op, .. }, &[a, b]) => self.bits_of_binary(op, a, b, ty),
             _ => (all, width),
         };
-        let bits = Bits {
+        let bits = KnownBits {
             possible: possible & all,
             significant,
         };
-        Bits {
+        KnownBits {
             significant: significant.min(bits.active() + 1).clamp(1, width),
             ..bits
         }
@@ -156,13 +156,7 @@ impl Folder<'_> {
                 },
                 &[narrow],
             ) => {
-                let (
-                    Op::Unary {
-                        op: UnaryOp::Trunc, ..
-                    },
-                    &[wide],
-                ) = self.definition(narrow)?
-                else {
+                let (UnaryOp::Trunc, wide) = self.as_unary(narrow)? else {
                     return None;
                 };
                 let is_kept = wanted & !ones(self.type_of(narrow).bits()) == 0;
@@ -182,29 +176,12 @@ impl Folder<'_> {
         let (BinaryOp::And, Operand::Const(ty, kept)) = (op, mask) else {
             return None;
         };
-        let (
-            Op::Binary {
-                op: BinaryOp::Or, ..
-            },
-            &[a, b],
-        ) = self.definition(value)?
-        else {
-            return None;
-        };
+        let [a, b] = self.as_binary(value, BinaryOp::Or)?;
         let is_masked = |arg: Operand| {
             let mask = self
-                .definition(arg)
-                .filter(|(_, args)| matches!(args, [_, Operand::Const(..)]));
-            matches!(
-                mask,
-                Some((
-                    Op::Binary {
-                        op: BinaryOp::And | BinaryOp::Or,
-                        ..
-                    },
-                    _
-                ))
-            ) && self.is_used_once(arg)
+                .as_binary(arg, BinaryOp::And)
+                .or(self.as_binary(arg, BinaryOp::Or));
+            matches!(mask, Some([_, Operand::Const(..)])) && self.is_used_once(arg)
         };
         let pays = |&(word, field): &(Operand, Operand)| {
             is_masked(word) && self.bits(field).possible & !kept == 0

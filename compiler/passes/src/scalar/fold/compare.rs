@@ -1,7 +1,7 @@
 //! Comparisons, and the branches and selects that test them.
 
 use super::{Folder, Operation};
-use crate::analysis::Test;
+use crate::analysis::Comparison;
 use crate::analysis::evaluate::ones;
 use vouch_ir::{BinaryOp, Cond, Op, Operand, Type, UnaryOp};
 
@@ -31,7 +31,7 @@ impl Folder<'_> {
         let (Op::Compare(cond), &[a, b]) = self.definition(left)? else {
             return None;
         };
-        let test = Test {
+        let test = Comparison {
             cond,
             left: a,
             right: b,
@@ -58,14 +58,8 @@ impl Folder<'_> {
         left: Operand,
         right: Operand,
     ) -> Option<Operation> {
-        let extension = |wide: Operand| match self.definition(wide)? {
-            (
-                Op::Unary {
-                    op: op @ (UnaryOp::Sext | UnaryOp::Zext),
-                    ..
-                },
-                &[narrow],
-            ) => {
+        let extension = |wide: Operand| match self.as_unary(wide)? {
+            (op @ (UnaryOp::Sext | UnaryOp::Zext), narrow) => {
                 // An extension that stays is the better thing to compare: it is in a register already.
                 self.is_used_once(wide).then_some((op, narrow))
             }
@@ -136,13 +130,7 @@ impl Folder<'_> {
         left: Operand,
         right: Operand,
     ) -> Option<Operation> {
-        let (
-            Op::Binary {
-                op: BinaryOp::SRem, ..
-            },
-            &[value, Operand::Const(ty, divisor)],
-        ) = self.definition(left)?
-        else {
+        let [value, Operand::Const(ty, divisor)] = self.as_binary(left, BinaryOp::SRem)? else {
             return None;
         };
         (matches!(cond, Cond::Eq | Cond::Ne)
@@ -260,15 +248,7 @@ impl Folder<'_> {
         stepped: Operand,
         value: Operand,
     ) -> Option<Operation> {
-        let (
-            Op::Binary {
-                op: BinaryOp::Add, ..
-            },
-            &[base, step],
-        ) = self.definition(stepped)?
-        else {
-            return None;
-        };
+        let [base, step] = self.as_binary(stepped, BinaryOp::Add)?;
         let op = match step.as_signed().filter(|_| base == value)? {
             1 => BinaryOp::Add,
             -1 => BinaryOp::Sub,

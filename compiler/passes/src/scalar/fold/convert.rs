@@ -83,14 +83,7 @@ impl Folder<'_> {
     }
 
     fn is_costly_extension(&self, operand: Operand, from: Type) -> bool {
-        let Some((
-            Op::Unary {
-                op: op @ (Sext | Zext),
-                ..
-            },
-            &[narrow],
-        )) = self.definition(operand)
-        else {
+        let Some((op @ (Sext | Zext), narrow)) = self.as_unary(operand) else {
             return false;
         };
         let is_computed = matches!(

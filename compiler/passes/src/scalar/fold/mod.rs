@@ -14,7 +14,7 @@ mod simplify;
 
 use crate::analysis::evaluate::{Evaluator, target_for};
 use crate::ssa::edit;
-use bits::Bits;
+use bits::KnownBits;
 use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{
@@ -35,7 +35,7 @@ pub fn run(
         return Witness::default();
     }
     let cfg = Cfg::new(function);
-    let values = survey(function, &cfg);
+    let values = count_uses(function, &cfg);
     let Function {
         blocks,
         pool,
@@ -65,7 +65,7 @@ pub fn run(
             folder.fuel = MAX_REWRITES;
             match (inst.op, pool.results(&inst)) {
                 (Op::Branch | Op::Switch, _) => {
-                    has_lost_edges |= folder.fold_terminator(pool, &mut inst)
+                    has_lost_edges |= folder.fold_terminator(pool, &mut inst);
                 }
                 (Op::Phi, _) => {}
                 (op, &[result]) if !op.is_event() => folder.fold_value(pool, &mut inst, result),
@@ -87,14 +87,14 @@ pub fn run(
 }
 
 /// Counts the uses of each variable. Going backwards meets them all before its definition, but for those in phis.
-fn survey(function: &Function, cfg: &Cfg) -> Vec<Value> {
-    let unused = |data: &VarData| Value {
+fn count_uses(function: &Function, cfg: &Cfg) -> Vec<VarFacts> {
+    let unused = |data: &VarData| VarFacts {
         definition: None,
-        bits: Bits::unknown(data.ty),
+        bits: KnownBits::unknown(data.ty),
         uses: 0,
         is_address: true,
     };
-    let mut values: Vec<Value> = function.vars.values().map(unused).collect();
+    let mut values: Vec<VarFacts> = function.vars.values().map(unused).collect();
     let blocks = cfg.reverse_postorder();
     let phis = blocks.iter().flat_map(|&block| function.phis(block));
     let others = blocks
@@ -150,10 +150,10 @@ impl Operation {
 }
 
 /// What is known of a variable.
-struct Value {
+struct VarFacts {
     /// Once it is folded. No argument in it is the result of a copy.
     definition: Option<Operation>,
-    bits: Bits,
+    bits: KnownBits,
     /// These two only say whether a rewrite pays, never whether it is right.
     uses: u32,
     is_address: bool,
@@ -163,7 +163,7 @@ struct Folder<'a> {
     evaluator: Evaluator<'a>,
     target: Target,
     vars: &'a mut PrimaryMap<Var, VarData>,
-    values: Vec<Value>,
+    values: Vec<VarFacts>,
     /// The new instructions that go before the one in hand.
     emitted: Vec<(Var, Operation)>,
     fuel: u32,
@@ -180,6 +180,22 @@ impl Folder<'_> {
         definition
             .filter(is_repeatable)
             .map(|operation| (operation.op, &operation.args[..]))
+    }
+
+    /// The arguments of the operand's definition, if that is this operation, strict or not.
+    fn as_binary(&self, operand: Operand, wanted: BinaryOp) -> Option<[Operand; 2]> {
+        match self.definition(operand)? {
+            (Op::Binary { op, .. }, &[a, b]) if op == wanted => Some([a, b]),
+            _ => None,
+        }
+    }
+
+    /// The opcode and the argument of the operand's definition, if that is a unary operation.
+    fn as_unary(&self, operand: Operand) -> Option<(UnaryOp, Operand)> {
+        match self.definition(operand)? {
+            (Op::Unary { op, .. }, &[a]) => Some((op, a)),
+            _ => None,
+        }
     }
 
     fn origin(&self, operand: Operand) -> Operand {
@@ -206,10 +222,9 @@ impl Folder<'_> {
     }
 
     fn acquire(&mut self, operands: &[Operand], uses: u32) {
-        operands
-            .iter()
-            .filter_map(|operand| operand.as_var())
-            .for_each(|var| self.values[var.index()].uses += uses);
+        for var in operands.iter().filter_map(|operand| operand.as_var()) {
+            self.values[var.index()].uses += uses;
+        }
     }
 
     fn release(&mut self, operands: &[Operand]) {
@@ -259,7 +274,7 @@ impl Folder<'_> {
         });
         self.acquire(&operation.args, 1);
         let bits = self.bits_of_result(&operation, ty);
-        self.values.push(Value {
+        self.values.push(VarFacts {
             definition: Some(operation.clone()),
             bits,
             uses: 0,

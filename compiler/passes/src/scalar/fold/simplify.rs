@@ -64,14 +64,8 @@ impl Folder<'_> {
 
     fn pointer_difference(&self, op: BinaryOp, left: Operand, right: Operand) -> Option<Operation> {
         let pointer =
-            |address: Operand| match self.definition(address).filter(|_| op == BinaryOp::Sub)? {
-                (
-                    Op::Unary {
-                        op: UnaryOp::PtrToInt,
-                        ..
-                    },
-                    &[pointer],
-                ) => Some(pointer),
+            |address: Operand| match self.as_unary(address).filter(|_| op == BinaryOp::Sub)? {
+                (UnaryOp::PtrToInt, pointer) => Some(pointer),
                 _ => None,
             };
         let [a, b] = self.offsets_from_one_base(pointer(left)?, pointer(right)?)?;

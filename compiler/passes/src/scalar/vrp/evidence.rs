@@ -8,24 +8,24 @@ use vouch_ir::{EntityRef, Var};
 pub struct Reason(Option<u32>);
 
 #[derive(Clone, Copy)]
-pub struct Fact {
+pub struct RangeFact {
     pub range: Range,
     pub reason: Reason,
 }
 
-impl Fact {
-    /// It would be `regardless` without the reason, which is dropped if it has added nothing.
-    pub fn new(range: Range, reason: Reason, regardless: impl FnOnce() -> Range) -> Fact {
+impl RangeFact {
+    /// It would be `without_phis` without the reason, which is dropped if it has added nothing.
+    pub fn new(range: Range, reason: Reason, without_phis: impl FnOnce() -> Range) -> RangeFact {
         let is_needed =
-            reason != Reason::default() && !range.is_full() && !range.contains(regardless());
-        Fact {
+            reason != Reason::default() && !range.is_full() && !range.contains(without_phis());
+        RangeFact {
             range,
             reason: if is_needed { reason } else { Reason::default() },
         }
     }
 
     /// What is known without any phi.
-    pub fn regardless(self) -> Range {
+    pub fn without_phis(self) -> Range {
         if self.reason == Reason::default() {
             self.range
         } else {
@@ -34,9 +34,9 @@ impl Fact {
     }
 }
 
-impl From<Range> for Fact {
-    fn from(range: Range) -> Fact {
-        Fact {
+impl From<Range> for RangeFact {
+    fn from(range: Range) -> RangeFact {
+        RangeFact {
             range,
             reason: Reason::default(),
         }
@@ -44,14 +44,14 @@ impl From<Range> for Fact {
 }
 
 #[derive(Clone, Copy)]
-enum Node {
+enum ReasonNode {
     Phi(Var),
     Both([Reason; 2]),
 }
 
 #[derive(Default)]
 pub struct Evidence {
-    nodes: Vec<Node>,
+    nodes: Vec<ReasonNode>,
 }
 
 impl Evidence {
@@ -59,13 +59,13 @@ impl Evidence {
         self.nodes.clear();
     }
 
-    fn add(&mut self, node: Node) -> Reason {
+    fn add(&mut self, node: ReasonNode) -> Reason {
         self.nodes.push(node);
         Reason(Some(self.nodes.len() as u32 - 1))
     }
 
     pub fn phi(&mut self, phi: Var) -> Reason {
-        self.add(Node::Phi(phi))
+        self.add(ReasonNode::Phi(phi))
     }
 
     pub fn both(&mut self, a: Reason, b: Reason) -> Reason {
@@ -73,16 +73,16 @@ impl Evidence {
             (None, _) => b,
             (_, None) => a,
             _ if a == b => a,
-            _ => self.add(Node::Both([a, b])),
+            _ => self.add(ReasonNode::Both([a, b])),
         }
     }
 
     /// Both facts at once, with the reasons of those that matter.
-    pub fn intersection(&mut self, a: Fact, b: Fact) -> Fact {
+    pub fn intersection(&mut self, a: RangeFact, b: RangeFact) -> RangeFact {
         match a.range.intersection(b.range) {
             range if range == a.range => a,
             range if range == b.range => b,
-            range => Fact {
+            range => RangeFact {
                 range,
                 reason: self.both(a.reason, b.reason),
             },
@@ -100,11 +100,11 @@ impl Evidence {
                 continue;
             };
             match self.nodes[node as usize] {
-                Node::Phi(phi) => {
+                ReasonNode::Phi(phi) => {
                     phis.push(phi);
                     reasons.push(inputs(phi.index()));
                 }
-                Node::Both(parts) => reasons.extend(parts),
+                ReasonNode::Both(parts) => reasons.extend(parts),
             }
         }
         phis.sort_unstable();

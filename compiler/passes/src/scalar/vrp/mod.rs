@@ -5,15 +5,16 @@
 //! bears them out, and only the rewrites of such a walk are made. The witness claims the ranges of just those phis
 //! that a rewrite relied on.
 
+mod edges;
 mod evidence;
 mod rewrite;
 mod walk;
 
-use crate::analysis::{Range, Site, Test};
+use crate::analysis::{Comparison, Range, Site};
 use crate::ssa::edit::{self, Replacements};
 use rewrite::Rewrite;
 use vouch_ir::{Claim, Cond, Context, Expr, Function, Operand, Var, Witness};
-use walk::Walker;
+use walk::{PhiRange, Walker, Widening};
 
 /// After this many walks nothing is assumed of any loop, which keeps the pass linear.
 const MAX_WALKS: u32 = 5;
@@ -25,23 +26,29 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     let mut walker = Walker::new(function);
     for walks in 1.. {
         walker.walk();
-        if walker.is_borne_out() {
+        if walker.is_fixed_point() {
             break;
         }
-        walker.widen(walks == 1, walks >= MAX_WALKS);
+        walker.widen(match walks {
+            1 => Widening::Gentle,
+            MAX_WALKS.. => Widening::Total,
+            _ => Widening::Standard,
+        });
     }
     let mut outcome = walker.outcome();
     if walker.narrow() {
         walker.walk();
-        if walker.is_borne_out() {
+        if walker.is_fixed_point() {
             outcome = walker.outcome();
         }
     }
-    let (rewrites, relied_on) = outcome;
-    apply(function, rewrites);
-    let claims = relied_on.into_iter().flat_map(|(block, var, range)| {
-        bounds(var, range).map(move |condition| Claim { block, condition })
-    });
+    apply(function, outcome.rewrites);
+    let claims = outcome
+        .relied_on
+        .into_iter()
+        .flat_map(|PhiRange { block, phi, range }| {
+            bounds(phi, range).map(move |condition| Claim { block, condition })
+        });
     Witness {
         claims: claims.collect(),
         ..Witness::default()
@@ -75,7 +82,7 @@ fn apply(function: &mut Function, rewrites: Vec<(Site, Rewrite)>) {
 fn bounds(var: Var, range: Range) -> impl Iterator<Item = Expr> {
     let ty = range.ty();
     let full = Range::full(range.ty());
-    let at_most = |cond, left, right| Test { cond, left, right }.claim();
+    let at_most = |cond, left, right| Comparison { cond, left, right }.claim();
     let (low, high) = range.signed();
     let unsigned_limits = Range::wrapping(ty, low, high).unsigned();
     let orders = [

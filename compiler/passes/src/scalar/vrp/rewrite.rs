@@ -3,7 +3,7 @@
 use super::evidence::Reason;
 use super::walk::Walker;
 use crate::analysis::evaluate::ones;
-use crate::analysis::{Range, Test};
+use crate::analysis::{Comparison, Range};
 use smallvec::{SmallVec, smallvec};
 use vouch_ir::{BinaryOp, Cond, Inst, Op, Operand, Type, UnaryOp};
 
@@ -20,7 +20,8 @@ impl Walker<'_> {
         let function = self.function;
         match (inst.op, function.results(inst), function.args(inst)) {
             (Op::Branch, _, &[test, yes, no]) => {
-                let (holds, reason) = self.decide(Test::behind(function, &self.use_def, test)?)?;
+                let (holds, reason) =
+                    self.decide(Comparison::of_condition(function, &self.use_def, test)?)?;
                 Some((
                     Rewrite::Operation(Op::Jump, smallvec![if holds { yes } else { no }]),
                     reason,
@@ -28,7 +29,8 @@ impl Walker<'_> {
             }
             (Op::Switch, _, args) => self.switch(args),
             (Op::Select, _, &[test, yes, no]) => {
-                let (holds, reason) = self.decide(Test::behind(function, &self.use_def, test)?)?;
+                let (holds, reason) =
+                    self.decide(Comparison::of_condition(function, &self.use_def, test)?)?;
                 Some((Rewrite::Value(if holds { yes } else { no }), reason))
             }
             (Op::Compare(_) | Op::Binary { .. } | Op::Unary { .. }, &[result], args)

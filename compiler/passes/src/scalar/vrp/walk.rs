@@ -2,31 +2,46 @@
 //!
 //! Siblings come in reverse postorder, so every edge into a block but its back edges is seen before the block.
 
-use super::evidence::{Evidence, Fact, Reason};
+use super::edges::Conditions;
+use super::evidence::{Evidence, RangeFact, Reason};
 use super::rewrite::Rewrite;
-use crate::analysis::{PhiInput, Range, Site, Test, UseDef, phi_inputs_by_predecessor};
-use smallvec::SmallVec;
+use crate::analysis::{Comparison, PhiInput, Range, Site, UseDef, phi_inputs_by_predecessor};
 use vouch_ir::cfg::{Cfg, Dominators, Lists};
-use vouch_ir::{BinaryOp, Block, Cond, EntityRef, Function, Inst, Op, Operand, Type, UnaryOp, Var};
+use vouch_ir::{Block, EntityRef, Function, Inst, Op, Operand, Type, UnaryOp, Var};
 
-/// How many extensions and offsets a condition is traced back through.
-const TRACED_OPERATIONS: usize = 3;
+/// What a walk that reached a fixed point allows.
+pub struct Outcome {
+    pub rewrites: Vec<(Site, Rewrite)>,
+    /// The phis whose ranges the rewrites rely on, which the witness must claim.
+    pub relied_on: Vec<PhiRange>,
+}
 
-/// What an edge says of some variables.
-type Conditions = SmallVec<[(Var, Fact); 2]>;
+pub struct PhiRange {
+    pub block: Block,
+    pub phi: Var,
+    pub range: Range,
+}
 
-/// The rewrites, and the phis whose ranges they rely on.
-type Outcome = (Vec<(Site, Rewrite)>, Vec<(Block, Var, Range)>);
+/// How far to enlarge an assumption that a walk has broken.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Widening {
+    /// A phi that only takes constants, such as a flag or a state, grows just enough to hold them.
+    Gentle,
+    /// Each bound that was passed moves as far as it can.
+    Standard,
+    /// Nothing is assumed of any phi, so the next walk is the last.
+    Total,
+}
 
 /// A fact that holds from a block down.
 struct Refinement {
     from: Block,
-    fact: Fact,
+    fact: RangeFact,
     outer: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
-struct Phi {
+struct PhiState {
     /// What it is assumed to be given on back edges, and what it was given there in this walk.
     assumed: Range,
     returning: Range,
@@ -45,10 +60,10 @@ pub struct Walker<'a> {
     dominators: Dominators,
     phi_inputs: Lists<Block, PhiInput>,
     /// By variable: the range at the definition, the innermost refinement, and the place in `phis`.
-    facts: Vec<Fact>,
+    facts: Vec<RangeFact>,
     innermost: Vec<Option<u32>>,
     phi_numbers: Vec<u32>,
-    phis: Vec<(Var, Phi)>,
+    phis: Vec<(Var, PhiState)>,
     refinements: Vec<Refinement>,
     /// For a block with one predecessor, what its edge says.
     on_entry: Vec<Conditions>,
@@ -72,7 +87,7 @@ impl<'a> Walker<'a> {
             let inputs = Reason::default();
             phis.push((
                 var,
-                Phi {
+                PhiState {
                     assumed: empty,
                     returning: empty,
                     entering: empty,
@@ -104,20 +119,22 @@ impl<'a> Walker<'a> {
         }
     }
 
-    pub fn is_borne_out(&self) -> bool {
+    pub fn is_fixed_point(&self) -> bool {
         self.phis
             .iter()
             .all(|(var, phi)| self.facts[var.index()].range.contains(phi.returning))
     }
 
     /// A flag or a state first gets the chance to settle on the few constants that it is given.
-    pub fn widen(&mut self, is_first: bool, gives_up: bool) {
+    pub fn widen(&mut self, widening: Widening) {
         for (var, phi) in &mut self.phis {
             let range = self.facts[var.index()].range;
             phi.assumed = match range.contains(phi.returning) {
-                _ if gives_up => Range::full(range.ty()),
+                _ if widening == Widening::Total => Range::full(range.ty()),
                 true => phi.assumed,
-                false if is_first && !phi.is_stepped => range.union(phi.returning),
+                false if widening == Widening::Gentle && !phi.is_stepped => {
+                    range.union(phi.returning)
+                }
                 false => range.widened(phi.returning),
             };
         }
@@ -139,21 +156,21 @@ impl<'a> Walker<'a> {
         let phis = self.evidence.phis(reasons, |var| {
             self.phis[self.phi_numbers[var] as usize].1.inputs
         });
-        let claim = |var: Var| {
-            (
-                self.use_def.block(var.into()).expect("a phi is in a block"),
-                var,
-                self.facts[var.index()].range,
-            )
+        let with_range = |phi: Var| PhiRange {
+            block: self.use_def.block(phi.into()).expect("a phi is in a block"),
+            phi,
+            range: self.facts[phi.index()].range,
         };
-        let claims = phis.into_iter().map(claim).collect();
-        (
-            self.rewrites
-                .drain(..)
-                .map(|(site, rewrite, _)| (site, rewrite))
-                .collect(),
-            claims,
-        )
+        let relied_on = phis.into_iter().map(with_range).collect();
+        let rewrites = self
+            .rewrites
+            .drain(..)
+            .map(|(site, rewrite, _)| (site, rewrite))
+            .collect();
+        Outcome {
+            rewrites,
+            relied_on,
+        }
     }
 
     pub fn walk(&mut self) {
@@ -179,7 +196,7 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn refine(&mut self, var: Var, fact: Fact) {
+    fn refine(&mut self, var: Var, fact: RangeFact) {
         self.refined(var);
         let outer = self.innermost[var.index()].replace(self.refinements.len() as u32);
         self.refinements.push(Refinement {
@@ -190,7 +207,7 @@ impl<'a> Walker<'a> {
     }
 
     /// Refinements from blocks that the walk has left are dropped as they are met.
-    fn refined(&mut self, var: Var) -> Fact {
+    fn refined(&mut self, var: Var) -> RangeFact {
         while let Some(refinement) =
             self.innermost[var.index()].map(|index| &self.refinements[index as usize])
         {
@@ -203,7 +220,7 @@ impl<'a> Walker<'a> {
     }
 
     /// What is known of the operand in the block in hand.
-    pub fn fact(&mut self, operand: Operand) -> Fact {
+    pub fn fact(&mut self, operand: Operand) -> RangeFact {
         match (operand, operand.as_signed()) {
             (Operand::Var(var), _) => {
                 let fact = self.refined(var);
@@ -221,7 +238,7 @@ impl<'a> Walker<'a> {
                 let narrow = self.refined(narrow);
                 self.evidence.intersection(
                     fact,
-                    Fact {
+                    RangeFact {
                         range: narrow.range.unary(op, fact.range.ty()),
                         ..narrow
                     },
@@ -260,12 +277,12 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn result(&mut self, inst: &Inst, result: Var) -> Fact {
+    fn result(&mut self, inst: &Inst, result: Var) -> RangeFact {
         let ty = self.function.vars[result].ty;
         match (inst.op, self.function.args(inst)) {
             (Op::Phi, _) => {
                 let phi = self.phis[self.phi_numbers[result.index()] as usize].1;
-                Fact::new(
+                RangeFact::new(
                     phi.entering.union(phi.assumed),
                     self.evidence.phi(result),
                     || Range::full(ty),
@@ -280,24 +297,24 @@ impl<'a> Walker<'a> {
                 &[a],
             ) => {
                 let a = self.fact(a);
-                Fact::new(a.range.unary(op, ty), a.reason, || {
+                RangeFact::new(a.range.unary(op, ty), a.reason, || {
                     Range::full(a.range.ty()).unary(op, ty)
                 })
             }
             (Op::Binary { op, strict }, &[a, b]) => {
                 let [a, b] = [a, b].map(|arg| self.fact(arg));
-                let regardless = || Range::binary(op, strict, a.regardless(), b.regardless());
-                Fact::new(
+                let without_phis = || Range::binary(op, strict, a.without_phis(), b.without_phis());
+                RangeFact::new(
                     Range::binary(op, strict, a.range, b.range),
                     self.evidence.both(a.reason, b.reason),
-                    regardless,
+                    without_phis,
                 )
             }
             (Op::Compare(cond), &[left, right]) => {
                 let decided = (!cond.is_float())
-                    .then(|| self.decide(Test { cond, left, right }))
+                    .then(|| self.decide(Comparison { cond, left, right }))
                     .flatten();
-                let constant = |(holds, reason): (bool, _)| Fact {
+                let constant = |(holds, reason): (bool, _)| RangeFact {
                     range: Range::constant(ty, holds.into()),
                     reason,
                 };
@@ -305,7 +322,7 @@ impl<'a> Walker<'a> {
             }
             (Op::Select, &[_, a, b]) => {
                 let [a, b] = [a, b].map(|arg| self.fact(arg));
-                Fact::new(
+                RangeFact::new(
                     a.range.union(b.range),
                     self.evidence.both(a.reason, b.reason),
                     || Range::full(ty),
@@ -315,7 +332,7 @@ impl<'a> Walker<'a> {
         }
     }
 
-    pub fn decide(&mut self, test: Test) -> Option<(bool, Reason)> {
+    pub fn decide(&mut self, test: Comparison) -> Option<(bool, Reason)> {
         let [a, b] = [test.left, test.right].map(|arg| self.fact(arg));
         Some((
             Range::compare(test.cond, a.range, b.range)?,
@@ -362,114 +379,6 @@ impl<'a> Walker<'a> {
             if self.cfg.predecessors(target).len() == 1 {
                 self.on_entry[target.index()] = conditions;
             }
-        }
-    }
-
-    /// In the order of their targets.
-    fn edges(&mut self) -> SmallVec<[(Block, Conditions); 2]> {
-        let function = self.function;
-        let mut edges = SmallVec::<[(Block, Conditions); 2]>::new();
-        let terminator = function.terminator(self.block);
-        match (terminator.op, function.args(&terminator)) {
-            (Op::Branch, _) => {
-                for target in function.successors(self.block) {
-                    if let Some(test) = Test::on_edge(function, &self.use_def, self.block, target) {
-                        edges.push((target, self.conditions(test)));
-                    }
-                }
-            }
-            (Op::Switch, [value, default, cases @ ..]) => {
-                let known = self.fact(*value);
-                let cases = cases.chunks_exact(2).filter(|case| case[1] != *default);
-                let mut cases: Vec<_> = cases
-                    .filter_map(|case| case[1].as_block().zip(case[0].as_signed()))
-                    .collect();
-                cases.sort_unstable();
-                for same in cases.chunk_by(|a, b| a.0 == b.0) {
-                    let range = Range::wrapping(
-                        known.range.ty(),
-                        same[0].1.into(),
-                        same[same.len() - 1].1.into(),
-                    );
-                    let mut conditions = Conditions::new();
-                    self.trace(*value, range.into(), &mut conditions);
-                    edges.push((same[0].0, conditions));
-                }
-            }
-            _ => {}
-        }
-        edges.sort_unstable_by_key(|edge| edge.0);
-        edges
-    }
-
-    fn conditions(&mut self, test: Test) -> Conditions {
-        let operands = [test.left, test.right];
-        let mut conditions = Conditions::new();
-        let facts = operands.map(|operand| self.fact(operand));
-        for side in [0, 1]
-            .into_iter()
-            .filter(|&side| operands[side].as_var().is_some())
-        {
-            // Only an inequality says more of a value that is already bounded.
-            let own = facts[side];
-            let other = facts[1 - side];
-            let own = if test.cond == Cond::Ne {
-                own
-            } else {
-                Range::full(own.range.ty()).into()
-            };
-            let satisfying = |own: Range, other: Range| {
-                let [left, right] = if side == 0 {
-                    [own, other]
-                } else {
-                    [other, own]
-                };
-                Range::satisfying(test.cond, left, right)[side]
-            };
-            let regardless = || satisfying(own.regardless(), other.regardless());
-            let reason = self.evidence.both(own.reason, other.reason);
-            self.trace(
-                operands[side],
-                Fact::new(satisfying(own.range, other.range), reason, regardless),
-                &mut conditions,
-            );
-        }
-        conditions
-    }
-
-    /// Applies a fact to a value, and to what that is an extension or an offset of.
-    fn trace(&mut self, mut value: Operand, mut fact: Fact, conditions: &mut Conditions) {
-        for _ in 0..TRACED_OPERATIONS {
-            let Some(var) = value.as_var() else { return };
-            let known = self.fact(value);
-            let narrowed = self.evidence.intersection(known, fact);
-            if narrowed.range == known.range || narrowed.range.is_empty() {
-                return;
-            }
-            conditions.push((var, narrowed));
-            (value, fact.range) = match self.use_def.operation(self.function, value) {
-                Some((
-                    Op::Unary {
-                        op: op @ (UnaryOp::Sext | UnaryOp::Zext),
-                        ..
-                    },
-                    &[Operand::Var(narrow)],
-                )) => (
-                    narrow.into(),
-                    fact.range
-                        .before_extension(op, self.function.vars[narrow].ty),
-                ),
-                Some((
-                    Op::Binary {
-                        op: BinaryOp::Add, ..
-                    },
-                    &[base, offset @ Operand::Const(..)],
-                )) => (
-                    base,
-                    Range::binary(BinaryOp::Sub, false, fact.range, self.fact(offset).range),
-                ),
-                _ => return,
-            };
         }
     }
 }

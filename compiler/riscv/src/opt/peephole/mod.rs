@@ -16,10 +16,10 @@ use vouch_passes::scalar::dce;
 use vouch_passes::scalar::pattern::{self, Match, Subject, Term};
 
 /// How often one instruction may be rewritten.
-const MAX_ROUNDS: usize = 3;
+const MAX_REWRITES: usize = 3;
 
 pub fn run(function: &mut Function, _: &Context) -> Witness {
-    let mut vars = vec![VarInfo::default(); function.vars.len()];
+    let mut vars = vec![VarState::default(); function.vars.len()];
     for var in function
         .insts()
         .flat_map(|inst| function.args(inst))
@@ -36,9 +36,9 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         code: Vec::new(),
         has_changed: false,
     };
-    cfg.reverse_postorder()
-        .iter()
-        .for_each(|&block| rewriter.block(block));
+    for &block in cfg.reverse_postorder() {
+        rewriter.block(block);
+    }
     if rewriter.has_changed {
         dce::remove_dead_code(function);
     }
@@ -46,7 +46,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
 }
 
 #[derive(Clone, Copy, Default)]
-struct VarInfo {
+struct VarState {
     uses: u32,
     /// If it is a copy or a machine operation.
     definition: Option<(Block, Inst)>,
@@ -54,7 +54,7 @@ struct VarInfo {
 
 struct Rewriter<'a> {
     function: &'a mut Function,
-    vars: Vec<VarInfo>,
+    vars: Vec<VarState>,
     block: Block,
     code: Vec<Inst>,
     has_changed: bool,
@@ -66,7 +66,7 @@ impl Rewriter<'_> {
         let old = std::mem::take(&mut self.function.blocks[block].insts);
         self.code.reserve(old.len());
         for mut inst in old {
-            for _ in 0..MAX_ROUNDS {
+            for _ in 0..MAX_REWRITES {
                 self.skip_extensions(&inst);
                 let Some(better) = self.rewritten(&inst) else {
                     break;
@@ -144,9 +144,9 @@ impl Rewriter<'_> {
         };
         let args = terms.map(|term| self.build(term, found, loc));
         let result = self.new_var();
-        args.iter()
-            .filter_map(|arg| arg.as_var())
-            .for_each(|var| self.vars[var.index()].uses += 1);
+        for var in args.iter().filter_map(|arg| arg.as_var()) {
+            self.vars[var.index()].uses += 1;
+        }
         let inst = self.function.pool.inst(ops[0], &[result], &args, loc);
         self.skip_extensions(&inst);
         self.push(inst);
@@ -154,15 +154,14 @@ impl Rewriter<'_> {
     }
 
     fn new_var(&mut self) -> Var {
-        self.vars.push(VarInfo::default());
+        self.vars.push(VarState::default());
         self.function.add_var(Type::I64)
     }
 
     fn replace_operands(&mut self, inst: &Inst, first: usize, values: &[Operand]) {
-        values
-            .iter()
-            .filter_map(|value| value.as_var())
-            .for_each(|var| self.vars[var.index()].uses += 1);
+        for var in values.iter().filter_map(|value| value.as_var()) {
+            self.vars[var.index()].uses += 1;
+        }
         let places = &mut self.function.pool.args_mut(inst)[first..][..values.len()];
         let mut released = places.to_vec();
         places.copy_from_slice(values);

@@ -73,16 +73,13 @@ impl<'a> Sinker<'a> {
             uses,
             barriers: SecondaryMap::new(),
         };
-        cfg.dominators()
-            .preorder()
-            .iter()
-            .zip(0..)
-            .for_each(|(&block, rank)| this.ranks[block] = rank);
+        for (&block, rank) in cfg.dominators().preorder().iter().zip(0..) {
+            this.ranks[block] = rank;
+        }
         for phi in cfg.order().iter().flat_map(|&block| function.phis(block)) {
-            function
-                .pool
-                .phi_inputs(phi)
-                .for_each(|(from, value)| this.note_use(value, from));
+            for (from, value) in function.pool.phi_inputs(phi) {
+                this.note_use(value, from);
+            }
         }
         this
     }
@@ -106,10 +103,9 @@ impl<'a> Sinker<'a> {
                     return true;
                 }
                 let home = self.destination(function, inst, block);
-                function
-                    .args(inst)
-                    .iter()
-                    .for_each(|&arg| self.note_use(arg, home.unwrap_or(block)));
+                for &arg in function.args(inst) {
+                    self.note_use(arg, home.unwrap_or(block));
+                }
                 self.barriers[block] = self.barriers[block].max(Barrier::of(inst.op));
                 home.map(|home| arrivals[home].push(*inst)).is_none()
             });

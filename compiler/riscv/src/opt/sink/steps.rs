@@ -43,8 +43,9 @@ fn classes(function: &Function) -> Option<Vec<Var>> {
         .peekable();
     phis.peek()?;
     let mut homes = SecondaryMap::<Var, Option<Block>>::new();
-    phis.clone()
-        .for_each(|(block, phi)| homes[function.results(phi)[0]] = Some(block));
+    for (block, phi) in phis.clone() {
+        homes[function.results(phi)[0]] = Some(block);
+    }
     let mut parents: Vec<Var> = function.vars.keys().collect();
     for (block, phi) in phis {
         let inputs = function
@@ -74,10 +75,18 @@ fn root(parents: &mut [Var], mut var: Var) -> Var {
     var
 }
 
+/// Where in a block a variable is read.
+#[derive(Clone, Copy)]
+struct Reads {
+    block: Block,
+    first: usize,
+    last: usize,
+}
+
 struct Steps {
     classes: Vec<Var>,
     /// The first and the last instruction of a block that read each variable.
-    reads: SecondaryMap<Var, Option<(Block, usize, usize)>>,
+    reads: SecondaryMap<Var, Option<Reads>>,
     /// The phis that each block gives a value to, and where that is among their arguments.
     phi_inputs: SecondaryMap<Block, Vec<(Inst, usize)>>,
 }
@@ -106,9 +115,13 @@ impl Steps {
         {
             for var in function.args(inst).iter().filter_map(|arg| arg.as_var()) {
                 let first = self.reads[var]
-                    .filter(|read| read.0 == block)
-                    .map_or(index, |read| read.1);
-                self.reads[var] = Some((block, first, index));
+                    .filter(|read| read.block == block)
+                    .map_or(index, |read| read.first);
+                self.reads[var] = Some(Reads {
+                    block,
+                    first,
+                    last: index,
+                });
             }
         }
         let inputs = &self.phi_inputs[block];
@@ -116,7 +129,7 @@ impl Steps {
             .iter()
             .map(|&(phi, position)| (function.args(&phi)[position], (phi, position)))
             .collect();
-        let read = |var: Var| self.reads[var].filter(|read| read.0 == block);
+        let read = |var: Var| self.reads[var].filter(|read| read.block == block);
         let mut placed = Vec::with_capacity(insts.len());
         for (index, inst) in insts.iter().enumerate() {
             let Some(old) = self.old_value(function, inst) else {
@@ -124,8 +137,8 @@ impl Steps {
                 continue;
             };
             let new = function.results(inst)[0];
-            let last = read(old).map_or(index, |(_, _, last)| last);
-            let needed = read(new).map_or(insts.len() - 1, |(_, first, _)| first);
+            let last = read(old).map_or(index, |reads| reads.last);
+            let needed = read(new).map_or(insts.len() - 1, |reads| reads.first);
             let keeps_flags = || {
                 let is_before_events =
                     || insts[index..=last].iter().all(|later| !later.op.is_event());

@@ -1,6 +1,6 @@
 //! Drops what writes a dead place, and joins two instructions that pass a value in a register that then dies.
 
-use crate::target::symbol::Reach;
+use crate::target::symbol::Addressing;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{
     Block, Function, Globals, Home, Inst, Op, Operand, RegSet, SecondaryMap, Type, Var,
@@ -9,11 +9,13 @@ use vouch_ir::{
 pub fn run(function: &mut Function, cfg: &Cfg, globals: &Globals) {
     let live_out = liveness(function, cfg);
     let mut is_read = SecondaryMap::<Var, bool>::new();
-    function
+    for var in function
         .insts()
         .flat_map(|inst| function.args(inst))
         .filter_map(|arg| arg.as_var())
-        .for_each(|var| is_read[var] = true);
+    {
+        is_read[var] = true;
+    }
     for &block in cfg.reverse_postorder() {
         let mut pending = std::mem::take(&mut function.blocks[block].insts);
         let mut live = live_out[block];
@@ -72,7 +74,7 @@ fn joined(
             Some(*first)
         }
         (Op::Copy, Op::RvLoad { .. } | Op::RvStore { .. }, &[Operand::Global(symbol, offset)])
-            if Reach::of(globals, symbol) == Reach::Direct =>
+            if Addressing::of(globals, symbol) == Addressing::Direct =>
         {
             let address = [
                 Operand::Global(symbol, offset + rest[0].as_signed()?),

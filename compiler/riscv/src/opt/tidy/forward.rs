@@ -46,11 +46,9 @@ impl Copies {
             inst.op,
             Op::Rv(_) | Op::RvLoad { .. } | Op::RvStore { .. } | Op::RvBranch(_)
         ) {
-            function
-                .pool
-                .args_mut(inst)
-                .iter_mut()
-                .for_each(|arg| *arg = self.earlier_register(*arg));
+            for arg in function.pool.args_mut(inst).iter_mut() {
+                *arg = self.earlier_register(*arg);
+            }
         }
         self.overwrite(function, inst);
         true

@@ -2,8 +2,8 @@
 //!
 //! Copying a block makes these phis, of every value that the block computes.
 
-use super::expression::claimed_value;
 use crate::analysis::{DefUse, UseDef};
+use crate::scalar::expression::claimed_value;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
@@ -65,11 +65,11 @@ pub fn run(
         is_visited[block.index()] = true;
     }
     joins.dedup();
-    joins.into_iter().for_each(|join| {
+    for join in joins {
         function.blocks[join]
             .insts
-            .sort_by_key(|inst| inst.op != Op::Phi)
-    });
+            .sort_by_key(|inst| inst.op != Op::Phi);
+    }
     claims
 }
 

@@ -63,7 +63,7 @@ pub fn expand(
             {
                 Some(last) => {
                     sequence.function.pool.results_mut(last)[0] =
-                        sequence.function.results(&inst)[0]
+                        sequence.function.results(&inst)[0];
                 }
                 None => sequence.insts.push(inst),
             }

@@ -3,14 +3,15 @@
 //! RV64GC has no conditional move, so a select pays only where the outcome of the comparison is the value, or is one
 //! instruction away from it. All that is ever speculated is one addition, which loses its `strict`.
 
-use super::range_check;
-use crate::analysis::{Test, UseDef, relaxed};
+mod range_check;
+
+use crate::analysis::{Comparison, UseDef, non_strict};
 use crate::ssa::edit;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{BinaryOp, Block, Cond, Context, Function, Inst, Op, Operand, Target, Witness};
 
 /// Finding an input of a phi takes a search.
-pub(super) const MAX_PREDECESSORS: usize = 16;
+const MAX_PREDECESSORS: usize = 16;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function) || function.layout.len() < 3 {
@@ -19,26 +20,30 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     let cfg = Cfg::new(function);
     let use_def = UseDef::new(function);
     let heads = || cfg.reverse_postorder().iter().copied();
-    let choices: Vec<Choice> = heads()
-        .filter_map(|head| Choice::at(function, &cfg, &use_def, &context.target, head))
+    let diamonds: Vec<Diamond> = heads()
+        .filter_map(|head| Diamond::at(function, &cfg, &use_def, &context.target, head))
         .collect();
     let checks = range_check::find(
         function,
         &cfg,
         &use_def,
         context,
-        choices.iter().map(|choice| choice.head),
+        diamonds.iter().map(|diamond| diamond.head),
     );
-    choices.iter().for_each(|choice| choice.convert(function));
-    checks.iter().for_each(|check| check.merge(function));
-    if !(choices.is_empty() && checks.is_empty()) {
+    for diamond in &diamonds {
+        diamond.convert(function);
+    }
+    for check in &checks {
+        check.merge(function);
+    }
+    if !(diamonds.is_empty() && checks.is_empty()) {
         edit::prune(function);
     }
     Witness::default()
 }
 
 /// A diamond or a triangle, whose two ways differ in one phi.
-struct Choice {
+struct Diamond {
     head: Block,
     /// The predecessors of `join` when the test holds and when it fails. One may be the head.
     arms: [Block; 2],
@@ -46,14 +51,14 @@ struct Choice {
     phi: usize,
 }
 
-impl Choice {
+impl Diamond {
     fn at(
         function: &Function,
         cfg: &Cfg,
         use_def: &UseDef,
         target: &Target,
         head: Block,
-    ) -> Option<Choice> {
+    ) -> Option<Diamond> {
         let branch = Some(function.terminator(head)).filter(|inst| inst.op == Op::Branch)?;
         let &[yes, no] = cfg.successors(head) else {
             return None;
@@ -101,7 +106,7 @@ impl Choice {
             }),
             _ => false,
         };
-        pays.then_some(Choice {
+        pays.then_some(Diamond {
             head,
             arms: [yes, no],
             join,
@@ -110,7 +115,7 @@ impl Choice {
     }
 
     fn convert(&self, function: &mut Function) {
-        let Choice {
+        let Diamond {
             head,
             arms,
             join,
@@ -123,7 +128,7 @@ impl Choice {
         for arm in arms.into_iter().filter(|&arm| arm != head) {
             if function.blocks[arm].insts.len() == 2 {
                 let mut step = function.blocks[arm].insts.remove(0);
-                step.op = relaxed(step.op);
+                step.op = non_strict(step.op);
                 function.blocks[head].insts.push(step);
             }
         }
@@ -180,7 +185,7 @@ fn is_cheap(
             [_, Operand::Const(_, 1)],
         )) => outcome,
         _ => {
-            let test = Test::behind(function, use_def, value)
+            let test = Comparison::of_condition(function, use_def, value)
                 .and_then(|test| if outcome { Some(test) } else { test.opposite() });
             // `x <= bound` is computed as `x < bound + 1`.
             let fits = |bound| {

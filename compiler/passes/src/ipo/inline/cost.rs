@@ -59,18 +59,18 @@ pub fn cost(function: &Function, inst: &Inst) -> u32 {
 }
 
 #[derive(Clone, Default)]
-pub struct Measure {
+pub struct BodyCost {
     pub size: u32,
     pub stack_bytes: u64,
     /// Whether it means the same with no frame of its own.
-    pub can_be_entered: bool,
+    pub is_inlinable: bool,
     pub returns_twice: bool,
     /// For each parameter, about how much of the body would fold away if it were a constant.
     pub savings: Vec<u32>,
 }
 
-impl Measure {
-    pub fn new(function: &Function) -> Measure {
+impl BodyCost {
+    pub fn new(function: &Function) -> BodyCost {
         let returns_twice = function.has_second_returns();
         let needs_frame = returns_twice
             || function
@@ -82,12 +82,12 @@ impl Measure {
                 sizes[slot] = function.slots[slot].size;
             }
         }
-        Measure {
+        BodyCost {
             size: function.insts().map(|inst| cost(function, inst)).sum(),
             stack_bytes: sizes
                 .values()
                 .fold(0, |sum: u64, &size| sum.saturating_add(size)),
-            can_be_entered: function.stage == Stage::Generic && function.is_ssa && !needs_frame,
+            is_inlinable: function.stage == Stage::Generic && function.is_ssa && !needs_frame,
             returns_twice,
             savings: savings(function),
         }
@@ -99,11 +99,9 @@ fn savings(function: &Function) -> Vec<u32> {
     const INDIRECT_CALL: u32 = 12;
     // The parameter that each variable is computed from, with nothing else but constants.
     let mut sources: Vec<Option<usize>> = vec![None; function.vars.len()];
-    function
-        .params
-        .iter()
-        .enumerate()
-        .for_each(|(position, param)| sources[param.index()] = Some(position));
+    for (position, param) in function.params.iter().enumerate() {
+        sources[param.index()] = Some(position);
+    }
     let mut savings = vec![0; function.params.len()];
     for inst in function.insts() {
         let args = function.args(inst);
@@ -139,7 +137,7 @@ fn savings(function: &Function) -> Vec<u32> {
 
 /// How often a block is likely to run.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Heat {
+pub enum Hotness {
     /// Every way on from it ends in a call that never returns.
     Cold,
     #[default]
@@ -147,16 +145,16 @@ pub enum Heat {
     InLoop,
 }
 
-pub fn heats(function: &Function) -> SecondaryMap<Block, Heat> {
+pub fn hotness_of_blocks(function: &Function) -> SecondaryMap<Block, Hotness> {
     let FlowGraph { cfg, forest, .. } = FlowGraph::new(function);
     let is_dead_end = dead_ends(function, &cfg);
-    let mut heats = SecondaryMap::new();
+    let mut hotness = SecondaryMap::new();
     for &block in cfg.reverse_postorder() {
         if is_dead_end[block] {
-            heats[block] = Heat::Cold;
+            hotness[block] = Hotness::Cold;
         } else if forest.innermost(block).is_some() {
-            heats[block] = Heat::InLoop;
+            hotness[block] = Hotness::InLoop;
         }
     }
-    heats
+    hotness
 }

@@ -9,52 +9,52 @@ use vouch_ir::{
 
 /// Two of these never share a byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Object {
+pub enum MemoryObject {
     Slot(Slot),
     Global(Symbol),
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Source {
+enum Pointee {
     Nothing,
-    Only(Object),
+    Only(MemoryObject),
     Anything,
 }
 
-impl Source {
-    fn or(self, other: Source) -> Source {
+impl Pointee {
+    fn or(self, other: Pointee) -> Pointee {
         match (self, other) {
-            (Source::Nothing, source) | (source, Source::Nothing) => source,
+            (Pointee::Nothing, pointee) | (pointee, Pointee::Nothing) => pointee,
             _ if self == other => self,
-            _ => Source::Anything,
+            _ => Pointee::Anything,
         }
     }
 }
 
-pub struct Objects<'a> {
+pub struct PointsTo<'a> {
     globals: &'a Globals,
-    sources: SecondaryMap<Var, Source>,
+    pointees: SecondaryMap<Var, Pointee>,
     escaped: FixedBitSet,
     marked: FixedBitSet,
 }
 
-impl<'a> Objects<'a> {
+impl<'a> PointsTo<'a> {
     pub fn new(function: &Function, globals: &'a Globals) -> Self {
         let [escaped, marked] = [(); 2].map(|()| FixedBitSet::with_capacity(function.slots.len()));
-        let mut objects = Objects {
+        let mut points_to = PointsTo {
             globals,
-            sources: SecondaryMap::with_default(Source::Anything),
+            pointees: SecondaryMap::with_default(Pointee::Anything),
             escaped,
             marked,
         };
-        objects.trace_sources(function);
-        objects.find_escapes(function);
-        objects
+        points_to.propagate(function);
+        points_to.find_escapes(function);
+        points_to
     }
 
     /// The only object that the pointer may access.
-    pub fn of(&self, pointer: Operand) -> Option<Object> {
-        if let Source::Only(object) = self.source(pointer) {
+    pub fn of(&self, pointer: Operand) -> Option<MemoryObject> {
+        if let Pointee::Only(object) = self.pointee(pointer) {
             Some(object)
         } else {
             None
@@ -62,29 +62,29 @@ impl<'a> Objects<'a> {
     }
 
     /// Whether it is a slot that only pointers known to be its own can reach.
-    pub fn is_private(&self, object: Object) -> bool {
-        matches!(object, Object::Slot(slot) if !self.escaped.contains(slot.index()))
+    pub fn is_private(&self, object: MemoryObject) -> bool {
+        matches!(object, MemoryObject::Slot(slot) if !self.escaped.contains(slot.index()))
     }
 
-    pub fn is_constant(&self, object: Object) -> bool {
-        matches!(object, Object::Global(symbol) if self.globals.is_final(symbol)
+    pub fn is_constant(&self, object: MemoryObject) -> bool {
+        matches!(object, MemoryObject::Global(symbol) if self.globals.is_final(symbol)
             && matches!(self.globals.symbols[symbol].definition, Definition::Data(Data { constant: true, .. })))
     }
 
-    pub fn align(&self, function: &Function, object: Object) -> u32 {
+    pub fn align(&self, function: &Function, object: MemoryObject) -> u32 {
         match object {
-            Object::Slot(slot) => function.slots[slot].align.into(),
-            Object::Global(symbol) => self.globals.align(symbol),
+            MemoryObject::Slot(slot) => function.slots[slot].align.into(),
+            MemoryObject::Global(symbol) => self.globals.align(symbol),
         }
     }
 
     /// The size of an object that is live throughout the function.
-    pub fn lasting_size(&self, function: &Function, object: Object) -> Option<u64> {
+    pub fn size_if_always_live(&self, function: &Function, object: MemoryObject) -> Option<u64> {
         match object {
-            Object::Slot(slot) => {
+            MemoryObject::Slot(slot) => {
                 (!self.marked.contains(slot.index())).then(|| function.slots[slot].size)
             }
-            Object::Global(symbol) => match self.globals.symbols[symbol].definition {
+            MemoryObject::Global(symbol) => match self.globals.symbols[symbol].definition {
                 Definition::Data(Data { size, .. }) | Definition::ExternalData { size, .. } => {
                     Some(size)
                 }
@@ -93,10 +93,10 @@ impl<'a> Objects<'a> {
         }
     }
 
-    fn source(&self, pointer: Operand) -> Source {
+    fn pointee(&self, pointer: Operand) -> Pointee {
         match pointer {
-            Operand::Var(var) => self.sources[var],
-            Operand::Slot(slot, _) => Source::Only(Object::Slot(slot)),
+            Operand::Var(var) => self.pointees[var],
+            Operand::Slot(slot, _) => Pointee::Only(MemoryObject::Slot(slot)),
             Operand::Global(symbol, _) => match &self.globals.symbols[symbol] {
                 Global {
                     linkage: Linkage::Weak,
@@ -105,30 +105,32 @@ impl<'a> Objects<'a> {
                 | Global {
                     definition: Definition::Alias(_),
                     ..
-                } => Source::Anything,
-                _ => Source::Only(Object::Global(symbol)),
+                } => Pointee::Anything,
+                _ => Pointee::Only(MemoryObject::Global(symbol)),
             },
-            Operand::Const(..) => Source::Anything,
-            Operand::Block(_) => Source::Nothing,
+            Operand::Const(..) => Pointee::Anything,
+            Operand::Block(_) => Pointee::Nothing,
         }
     }
 
-    fn trace_sources(&mut self, function: &Function) {
+    fn propagate(&mut self, function: &Function) {
         let mut changed = Vec::new();
         let derived = || {
             function
                 .insts()
                 .filter_map(|inst| derivation(function, inst))
         };
-        derived().for_each(|(result, _)| self.sources[result] = Source::Nothing);
+        for (result, _) in derived() {
+            self.pointees[result] = Pointee::Nothing;
+        }
         let mut is_unsettled = false;
         for (result, origins) in derived() {
-            self.sources[result] = origins
-                .iter()
-                .fold(Source::Nothing, |all, &origin| all.or(self.source(origin)));
-            is_unsettled |= origins
-                .iter()
-                .any(|&origin| origin.as_var().is_some() && self.source(origin) == Source::Nothing);
+            self.pointees[result] = origins.iter().fold(Pointee::Nothing, |all, &origin| {
+                all.or(self.pointee(origin))
+            });
+            is_unsettled |= origins.iter().any(|&origin| {
+                origin.as_var().is_some() && self.pointee(origin) == Pointee::Nothing
+            });
             changed.push(result);
         }
         if !is_unsettled {
@@ -142,8 +144,8 @@ impl<'a> Objects<'a> {
                 let Some((result, _)) = derivation(function, &inst).filter(|_| !is_test) else {
                     continue;
                 };
-                let source = self.sources[result].or(self.sources[var]);
-                if std::mem::replace(&mut self.sources[result], source) != source {
+                let pointee = self.pointees[result].or(self.pointees[var]);
+                if std::mem::replace(&mut self.pointees[result], pointee) != pointee {
                     changed.push(result);
                 }
             }
@@ -160,7 +162,7 @@ impl<'a> Objects<'a> {
         for inst in function.insts() {
             let args = function.args(inst);
             for (position, &arg) in args.iter().enumerate() {
-                let Some(object @ Object::Slot(slot)) = self.of(arg) else {
+                let Some(object @ MemoryObject::Slot(slot)) = self.of(arg) else {
                     continue;
                 };
                 let is_kept = match (inst.op, position) {

@@ -4,20 +4,18 @@
 //! negative `x`, then `x * m >> s` is `x / d`, less one if `x` is negative. It takes more instructions than a division
 //! does, and less time.
 
-use super::expand::{ByConstant, Sequence};
+use super::sequence::{ByConstant, Sequence};
 use crate::analysis::evaluate::ones;
 use vouch_ir::BinaryOp::{self, *};
 use vouch_ir::{Operand, Type, UnaryOp};
 
-pub fn divide(
-    sequence: &mut Sequence,
-    ByConstant {
+pub fn divide(sequence: &mut Sequence, operation: ByConstant) -> Option<Operand> {
+    let ByConstant {
         op,
         ty,
         value,
         constant,
-    }: ByConstant,
-) -> Option<Operand> {
+    } = operation;
     let is_signed = matches!(op, SDiv | SRem);
     let divisor = if is_signed {
         constant.unsigned_abs()
@@ -28,11 +26,10 @@ pub fn divide(
         return None;
     }
     let quotient = if is_signed {
-        let rounded_down = if ty == Type::I32 {
-            signed_word
-        } else {
-            signed_register
-        }(sequence, value, divisor);
+        let rounded_down = match ty {
+            Type::I32 => signed_word(sequence, value, divisor),
+            _ => signed_register(sequence, value, divisor),
+        };
         let signs = sequence.shift(AShr, value, ty.bits() - 1);
         let quotient = sequence.binary(Sub, rounded_down, signs);
         sequence.negate_if(constant < 0, quotient)

@@ -7,37 +7,37 @@ use vouch_ir::Operand;
 const FURTHEST: u64 = 1 << 12;
 
 /// The bytes from `start` to `end`, counted from the first access and its pointer.
-pub struct Region {
+pub struct AccessGroup {
     pub first: Location,
     pub pointer: Operand,
     pub start: i64,
     pub end: i64,
 }
 
-impl Region {
+impl AccessGroup {
     pub fn length(&self) -> i64 {
         self.end - self.start
     }
 }
 
 /// Takes each load's or store's pointer, and where it leads.
-pub fn regions(accesses: impl Iterator<Item = (Operand, Location)>) -> Vec<Region> {
-    let mut regions: Vec<Region> = Vec::new();
+pub fn groups(accesses: impl Iterator<Item = (Operand, Location)>) -> Vec<AccessGroup> {
+    let mut groups: Vec<AccessGroup> = Vec::new();
     for (pointer, location) in accesses {
         let address = location.address;
         let bytes = location.bytes.unwrap_or(0);
-        let near = regions.iter_mut().find_map(|region| {
-            let first = region.first.address;
+        let near = groups.iter_mut().find_map(|group| {
+            let first = group.first.address;
             let start = address.offset.wrapping_sub(first.offset);
             let is_alike = (address.base, address.index) == (first.base, first.index);
-            (is_alike && start.unsigned_abs() < FURTHEST).then_some((region, start))
+            (is_alike && start.unsigned_abs() < FURTHEST).then_some((group, start))
         });
         match near {
-            Some((region, start)) => {
-                region.start = region.start.min(start);
-                region.end = region.end.max(start + bytes);
+            Some((group, start)) => {
+                group.start = group.start.min(start);
+                group.end = group.end.max(start + bytes);
             }
-            None => regions.push(Region {
+            None => groups.push(AccessGroup {
                 first: location,
                 pointer,
                 start: 0,
@@ -45,5 +45,5 @@ pub fn regions(accesses: impl Iterator<Item = (Operand, Location)>) -> Vec<Regio
             }),
         }
     }
-    regions
+    groups
 }

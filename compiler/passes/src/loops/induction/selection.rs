@@ -1,10 +1,10 @@
 //! Which linear values get variables of their own, by a count of the instructions that a round would run.
 
-use super::forms::{Form, Forms};
+use super::forms::{LinearForm, LinearForms};
 use crate::analysis::SimpleLoop;
 use crate::analysis::induction::{InductionVariable, Polynomial};
 use crate::loops::editor::LoopEditor;
-use crate::loops::exit_test::{can_take_over, only_counts};
+use crate::loops::exit_test::{can_take_over, only_controls_exit};
 use rustc_hash::FxHashMap;
 use vouch_ir::{Block, Function, Inst, Op, Operand, Type, UnaryOp, Var};
 
@@ -13,14 +13,14 @@ const INSTRUCTION: u32 = 64;
 /// A new variable takes an addition in every round, and its share of the code before the loop.
 const VARIABLE: u32 = INSTRUCTION + INSTRUCTION / 8;
 /// How many families are weighed, and how many there are registers for: in a plain loop, and across calls or loops.
-const MOST_CANDIDATES: usize = 24;
-const MOST_VARIABLES: usize = 12;
-const MOST_LONG_LIVED_VARIABLES: usize = 4;
+const MAX_CANDIDATES: usize = 24;
+const MAX_VARIABLES: usize = 12;
+const MAX_LONG_LIVED_VARIABLES: usize = 4;
 
 /// An instruction whose result is linear in the counters.
-pub struct Linear {
+pub struct DerivedVariable {
     pub result: Var,
-    pub form: Form,
+    pub form: LinearForm,
     inst: Inst,
     /// The cost of one instruction in its block.
     weight: u32,
@@ -40,34 +40,34 @@ pub struct Family {
     pub is_chosen: bool,
 }
 
-pub struct Choice {
+pub struct Selection {
     /// Each after those that it reads.
-    pub values: Vec<Linear>,
+    pub values: Vec<DerivedVariable>,
     pub families: Vec<Family>,
     places: FxHashMap<Var, usize>,
 }
 
-impl Choice {
-    pub fn new(editor: &LoopEditor, shape: SimpleLoop, counters: &[InductionVariable]) -> Choice {
-        let mut choice = Choice {
+impl Selection {
+    pub fn new(editor: &LoopEditor, shape: SimpleLoop, ivs: &[InductionVariable]) -> Selection {
+        let mut selection = Selection {
             values: Vec::new(),
             families: Vec::new(),
             places: FxHashMap::default(),
         };
-        let mut forms = Forms::new(editor.view(shape), counters);
-        let has_calls = choice.gather(editor, shape, &mut forms);
-        choice.group(editor, &forms, counters);
+        let mut forms = LinearForms::new(editor.view(shape), ivs);
+        let has_calls = selection.gather(editor, shape, &mut forms);
+        selection.group(editor, &forms, ivs);
         let is_crowded = has_calls || editor.graph.forest.has_inner_loops(shape.id);
-        choice.choose(
+        selection.choose(
             editor,
-            counters,
+            ivs,
             if is_crowded {
-                MOST_LONG_LIVED_VARIABLES
+                MAX_LONG_LIVED_VARIABLES
             } else {
-                MOST_VARIABLES
+                MAX_VARIABLES
             },
         );
-        choice
+        selection
     }
 
     fn place(&self, operand: Operand) -> Option<usize> {
@@ -75,7 +75,7 @@ impl Choice {
     }
 
     /// Returns whether the loop makes calls.
-    fn gather(&mut self, editor: &LoopEditor, shape: SimpleLoop, forms: &mut Forms) -> bool {
+    fn gather(&mut self, editor: &LoopEditor, shape: SimpleLoop, forms: &mut LinearForms) -> bool {
         let function = &*editor.function;
         let graph = editor.graph;
         let mut has_calls = false;
@@ -107,7 +107,7 @@ impl Choice {
                     }
                     let result = function.results(&inst)[0];
                     self.places.insert(result, self.values.len());
-                    self.values.push(Linear {
+                    self.values.push(DerivedVariable {
                         result,
                         form,
                         inst,
@@ -126,9 +126,9 @@ impl Choice {
         has_calls
     }
 
-    fn group(&mut self, editor: &LoopEditor, forms: &Forms, counters: &[InductionVariable]) {
-        let is_step = |value: &Linear| counters.iter().any(|counter| counter.next == value.result);
-        let mut needed: Vec<&mut Linear> = (self.values.iter_mut())
+    fn group(&mut self, editor: &LoopEditor, forms: &LinearForms, ivs: &[InductionVariable]) {
+        let is_step = |value: &DerivedVariable| ivs.iter().any(|iv| iv.next == value.result);
+        let mut needed: Vec<&mut DerivedVariable> = (self.values.iter_mut())
             .filter(|value| editor.reads[value.result] > value.linear_reads && !is_step(value))
             .collect();
         // A family's first member needs no offset, and an address takes its offset for nothing. Of the addresses the one
@@ -141,7 +141,7 @@ impl Choice {
         });
         for value in needed {
             let ty = editor.type_of(value.result.into());
-            let Form { base, sum, .. } = &value.form;
+            let LinearForm { base, sum, .. } = &value.form;
             let is_near = |family: &Family| {
                 (family.ty, family.base) == (ty, *base)
                     && sum.minus(&family.sum).as_constant().is_some_and(|apart| {
@@ -149,7 +149,7 @@ impl Choice {
                     })
             };
             value.family = self.families.iter().position(is_near);
-            if value.family.is_none() && self.families.len() < MOST_CANDIDATES {
+            if value.family.is_none() && self.families.len() < MAX_CANDIDATES {
                 let step = forms.step(&value.form);
                 value.family = Some(self.families.len());
                 self.families.push(Family {
@@ -165,13 +165,13 @@ impl Choice {
 
     /// Starts with every family, since they share instructions and a counter goes only with the last, and drops the
     /// least useful while that pays.
-    fn choose(&mut self, editor: &LoopEditor, counters: &[InductionVariable], most: usize) {
-        let mut cost = self.cost(editor, counters);
+    fn choose(&mut self, editor: &LoopEditor, ivs: &[InductionVariable], most: usize) {
+        let mut cost = self.cost(editor, ivs);
         let candidates = self.families.len();
         for count in (1..=candidates).rev() {
             let without = |index: usize| {
                 std::mem::replace(&mut self.families[index].is_chosen, false).then(|| {
-                    let cost = self.cost(editor, counters);
+                    let cost = self.cost(editor, ivs);
                     self.families[index].is_chosen = true;
                     (cost, index)
                 })
@@ -189,22 +189,21 @@ impl Choice {
             .iter_mut()
             .map(|family| std::mem::take(&mut family.is_chosen))
             .collect();
-        if cost < self.cost(editor, counters) {
-            self.families
-                .iter_mut()
-                .zip(chosen)
-                .for_each(|(family, is_chosen)| family.is_chosen = is_chosen);
+        if cost < self.cost(editor, ivs) {
+            for (family, is_chosen) in self.families.iter_mut().zip(chosen) {
+                family.is_chosen = is_chosen;
+            }
         }
     }
 
-    pub fn chosen_family(&self, value: &Linear) -> Option<&Family> {
+    pub fn chosen_family(&self, value: &DerivedVariable) -> Option<&Family> {
         value
             .family
             .map(|index| &self.families[index])
             .filter(|family| family.is_chosen)
     }
 
-    fn cost(&self, editor: &LoopEditor, counters: &[InductionVariable]) -> u32 {
+    fn cost(&self, editor: &LoopEditor, ivs: &[InductionVariable]) -> u32 {
         let chosen = || self.families.iter().filter(|family| family.is_chosen);
         let mut total = VARIABLE * chosen().count() as u32;
         let mut lost_reads = FxHashMap::<Var, u32>::default();
@@ -214,7 +213,7 @@ impl Choice {
             let is_free_offset = reads == value.address_reads;
             match self.chosen_family(value) {
                 Some(family) if family.sum != value.form.sum && !is_free_offset => {
-                    total += value.weight
+                    total += value.weight;
                 }
                 None if reads > 0 => {
                     total += value.cost(editor.function, is_free_offset);
@@ -227,35 +226,36 @@ impl Choice {
                 .args(&value.inst)
                 .iter()
                 .filter_map(|arg| arg.as_var());
-            args.for_each(|var| *lost_reads.entry(var).or_default() += 1);
+            for var in args {
+                *lost_reads.entry(var).or_default() += 1;
+            }
         }
-        let goes = |counter: &&InductionVariable| {
-            let lost = [counter.phi, counter.next]
+        let goes = |iv: &&InductionVariable| {
+            let lost = [iv.phi, iv.next]
                 .iter()
                 .filter_map(|var| lost_reads.get(var))
                 .sum::<u32>();
             let strides = chosen().map(|family| (family.ty, family.step.as_constant()));
-            let pointers = counters.iter().filter(|other| other.ty == Type::Ptr);
+            let pointers = ivs.iter().filter(|other| other.ty == Type::Ptr);
             let mut strides =
                 strides.chain(pointers.map(|other| (other.ty, other.constant_step())));
-            let mut is_replaced = || {
-                strides.any(|(ty, stride)| stride.is_some_and(|it| can_take_over(counter, ty, it)))
-            };
-            editor.reads[counter.phi] + editor.reads[counter.next] - lost == 2
-                || (only_counts(editor, counter, lost as usize) && is_replaced())
+            let mut is_replaced =
+                || strides.any(|(ty, stride)| stride.is_some_and(|it| can_take_over(iv, ty, it)));
+            editor.reads[iv.phi] + editor.reads[iv.next] - lost == 2
+                || (only_controls_exit(editor, iv, lost as usize) && is_replaced())
         };
         total.saturating_sub(
             INSTRUCTION
-                * counters
+                * ivs
                     .iter()
-                    .filter(|counter| counter.ty != Type::Ptr)
+                    .filter(|iv| iv.ty != Type::Ptr)
                     .filter(goes)
                     .count() as u32,
         )
     }
 }
 
-impl Linear {
+impl DerivedVariable {
     fn is_only_address(&self, editor: &LoopEditor) -> bool {
         editor.reads[self.result] == self.linear_reads + self.address_reads
     }

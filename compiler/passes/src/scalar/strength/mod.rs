@@ -4,10 +4,12 @@
 //! constant is loaded beforehand. A division is replaced by more instructions that take far less time, so only when
 //! speed is the goal, and not on the way out of the program.
 
-use super::expand::{ByConstant, Sequence, expand};
-use super::reciprocal;
+mod reciprocal;
+mod sequence;
+
 use crate::analysis::{FlowGraph, dead_ends};
 use crate::ssa::edit;
+use sequence::{ByConstant, Sequence, expand};
 use vouch_ir::BinaryOp::*;
 use vouch_ir::{Context, Function, Goal, Operand, Witness};
 
@@ -31,12 +33,10 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
 }
 
 /// `isel` shifts for a power of two itself.
-fn multiply(
-    sequence: &mut Sequence,
-    ByConstant {
+fn multiply(sequence: &mut Sequence, operation: ByConstant) -> Option<Operand> {
+    let ByConstant {
         value, constant, ..
-    }: ByConstant,
-) -> Option<Operand> {
+    } = operation;
     let logarithm = |power: Option<i64>| {
         power
             .filter(|&power| power > 1 && power.count_ones() == 1)
@@ -60,15 +60,13 @@ fn multiply(
 }
 
 /// A shift rounds down, so a negative dividend first gains one less than the divisor.
-fn divide_by_power_of_two(
-    sequence: &mut Sequence,
-    ByConstant {
+fn divide_by_power_of_two(sequence: &mut Sequence, operation: ByConstant) -> Option<Operand> {
+    let ByConstant {
         op,
         ty,
         value,
         constant,
-    }: ByConstant,
-) -> Option<Operand> {
+    } = operation;
     let divisor = constant.unsigned_abs();
     if !matches!(op, SDiv | SRem) || divisor == 1 || !divisor.is_power_of_two() {
         return None;

@@ -1,6 +1,6 @@
 //! How far a loop's counter goes, and how the addresses of its stores follow it.
 
-use super::steady::{Body, Steady};
+use super::invariants::{AssumedInvariants, CandidateLoop};
 use crate::analysis::claim::{binary, old, word};
 use crate::analysis::induction::InductionVariable;
 use vouch_ir::{BinaryOp, Cond, Expr, Op, Operand, Type, UnaryOp};
@@ -9,18 +9,18 @@ use vouch_ir::{BinaryOp, Cond, Expr, Op, Operand, Type, UnaryOp};
 const LONGEST_STRIDE: i64 = 1 << 16;
 
 /// How many operations an address may be made of.
-const MOST_OPERATIONS: u32 = 24;
+const MAX_OPERATIONS: u32 = 24;
 
 /// What bounds a loop's trip count: an integer induction variable that rises towards a limit. If the
 /// first iteration starts with `phi cond limit` then every one does, and the variable never wraps.
-pub struct Counter {
+pub struct LoopBound {
     pub variable: InductionVariable,
     pub cond: Cond,
     pub limit: Operand,
 }
 
 /// An `i64`: its value in the first round, plus `stride` for each unit that the counter has risen since.
-pub struct Line {
+pub struct Progression {
     pub first: Expr,
     pub stride: i64,
 }
@@ -34,11 +34,11 @@ pub fn widened(operand: Operand, ty: Type, extension: UnaryOp) -> Expr {
     }
 }
 
-impl Counter {
+impl LoopBound {
     /// The induction variable that the latch tests, if it is of this kind.
-    pub fn find(body: &Body, steady: &Steady) -> Option<Counter> {
+    pub fn find(body: &CandidateLoop, assumed: &AssumedInvariants) -> Option<LoopBound> {
         let variables =
-            InductionVariable::find_assuming(body.view, |limit| steady.holds(body, limit));
+            InductionVariable::find_assuming(body.view, |limit| assumed.contains(body, limit));
         variables.into_iter().find_map(|variable| {
             let test = variable.test?;
             let cond = match (test.branch.condition.cond, test.step) {
@@ -51,7 +51,7 @@ impl Counter {
             let is_bottom_test =
                 test.branch.block == body.view.shape.latch && test.subject == variable.next;
             (is_bottom_test && variable.additions == 1 && variable.ty != Type::Ptr).then_some(
-                Counter {
+                LoopBound {
                     variable,
                     cond,
                     limit: test.limit,
@@ -69,7 +69,7 @@ impl Counter {
     }
 
     /// How far it has risen in the last round, at most.
-    pub fn most_rise(&self) -> Expr {
+    pub fn max_distance(&self) -> Expr {
         let [limit, start] = [self.limit, self.variable.start]
             .map(|operand| widened(operand, self.variable.ty, self.extension()));
         binary(
@@ -89,45 +89,52 @@ impl Counter {
     }
 
     /// The addresses that a pointer goes through, if they do not fall.
-    pub fn sweep(&self, body: &Body, steady: &Steady, pointer: Operand) -> Option<Line> {
-        let line = Tracer {
+    pub fn addresses(
+        &self,
+        body: &CandidateLoop,
+        assumed: &AssumedInvariants,
+        pointer: Operand,
+    ) -> Option<Progression> {
+        let progression = Tracer {
             body,
-            steady,
-            counter: self,
-            budget: MOST_OPERATIONS,
+            assumed,
+            bound: self,
+            budget: MAX_OPERATIONS,
         }
         .trace(pointer, UnaryOp::Sext)?;
-        (0..=LONGEST_STRIDE).contains(&line.stride).then_some(line)
+        (0..=LONGEST_STRIDE)
+            .contains(&progression.stride)
+            .then_some(progression)
     }
 }
 
 struct Tracer<'a> {
-    body: &'a Body<'a>,
-    steady: &'a Steady,
-    counter: &'a Counter,
+    body: &'a CandidateLoop<'a>,
+    assumed: &'a AssumedInvariants,
+    bound: &'a LoopBound,
     budget: u32,
 }
 
 impl Tracer<'_> {
     /// The value, with this extension if it is narrow. That passes through only what cannot overflow.
-    fn trace(&mut self, value: Operand, extension: UnaryOp) -> Option<Line> {
+    fn trace(&mut self, value: Operand, extension: UnaryOp) -> Option<Progression> {
         let function = self.body.view.function;
-        let counter = self.counter;
+        let bound = self.bound;
         let ty = function.type_of(value)?;
         self.budget = self.budget.checked_sub(1)?;
-        if self.steady.holds(self.body, value) {
-            return Some(Line {
+        if self.assumed.contains(self.body, value) {
+            return Some(Progression {
                 first: widened(value, ty, extension),
                 stride: 0,
             });
         }
         let is_wide = ty.bits() == 64;
-        if value == counter.variable.phi.into() {
-            let line = Line {
-                first: widened(counter.variable.start, ty, extension),
+        if value == bound.variable.phi.into() {
+            let progression = Progression {
+                first: widened(bound.variable.start, ty, extension),
                 stride: 1,
             };
-            return (is_wide || extension == counter.extension()).then_some(line);
+            return (is_wide || extension == bound.extension()).then_some(progression);
         }
         let (op, left, right) = match self.body.view.definition(value)? {
             (
@@ -159,7 +166,7 @@ impl Tracer<'_> {
                 .checked_mul(1 << right.as_signed().filter(|by| (0..32).contains(by))?),
             _ => None,
         };
-        Some(Line {
+        Some(Progression {
             first: binary(op, a.first, b.first),
             stride: stride?,
         })

@@ -5,22 +5,20 @@
 //! any event. A load moves only if nothing in the loop may change its bytes, and if it is bound to run likewise or lies
 //! inside an object that is always live. Hoisting stops when the registers run out.
 
-use crate::analysis::alias::{Aliases, holds};
-use crate::analysis::loop_memory::{Traffic, certain_prefix, shallow_loops};
+mod pressure;
+
+use crate::analysis::alias::{Aliases, memory_holds};
+use crate::analysis::loop_memory::{LoopAccesses, guaranteed_prefix, shallow_loops};
 use crate::analysis::{FlowGraph, Loop};
 use crate::ssa::edit::{self, append};
+use pressure::{Pressure, register_budget};
 use rustc_hash::{FxHashMap, FxHashSet};
 use vouch_ir::{
-    Block, Context, Function, Inst, Op, Operand, RegSet, SecondaryMap, Target, Type, Var, Witness,
+    Block, Context, Function, Inst, Op, Operand, SecondaryMap, Target, Type, Var, Witness,
 };
 
-/// How many registers are left for a loop's temporaries: of all those that can be allocated, and of
-/// the callee-saved ones if the loop makes calls.
-const SPARE_REGISTERS: i32 = 6;
-const SPARE_SAVED_REGISTERS: i32 = 2;
-
 /// In a longer loop, a block that some rounds skip is taken to be rare.
-const MOST_BLOCKS_TO_SPECULATE: usize = 16;
+const MAX_BLOCKS_TO_SPECULATE: usize = 16;
 
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function) {
@@ -32,9 +30,9 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     let FlowGraph { cfg, forest, .. } = &graph;
     let aliases = Aliases::new(function, cfg, context.globals);
     let mut hoister = Hoister::new(function, &graph, &aliases, context.target);
-    shallow_loops(cfg, forest)
-        .into_iter()
-        .for_each(|each| hoister.hoist(function, each));
+    for id in shallow_loops(cfg, forest) {
+        hoister.hoist(function, id);
+    }
     hoister.witness
 }
 
@@ -43,7 +41,7 @@ struct Hoister<'a> {
     aliases: &'a Aliases<'a>,
     target: Target,
     /// Where each variable is defined, until it is hoisted.
-    homes: SecondaryMap<Var, Option<Block>>,
+    defining_blocks: SecondaryMap<Var, Option<Block>>,
     /// Whether anything uses the variable but as the address of a load or store.
     is_value: SecondaryMap<Var, bool>,
     witness: Witness,
@@ -56,40 +54,38 @@ impl<'a> Hoister<'a> {
         aliases: &'a Aliases<'a>,
         target: Target,
     ) -> Self {
-        let mut homes = SecondaryMap::new();
+        let mut defining_blocks = SecondaryMap::new();
         let mut is_value = SecondaryMap::new();
         for &block in &function.layout {
             for inst in &function.blocks[block].insts {
-                function
-                    .results(inst)
-                    .iter()
-                    .for_each(|&var| homes[var] = Some(block));
+                for &var in function.results(inst) {
+                    defining_blocks[var] = Some(block);
+                }
                 let values = &function.args(inst)
                     [usize::from(matches!(inst.op, Op::Load(_) | Op::Store(_)))..];
-                values
-                    .iter()
-                    .filter_map(|arg| arg.as_var())
-                    .for_each(|var| is_value[var] = true);
+                for var in values.iter().filter_map(|arg| arg.as_var()) {
+                    is_value[var] = true;
+                }
             }
         }
         Hoister {
             graph,
             aliases,
             target,
-            homes,
+            defining_blocks,
             is_value,
             witness: Witness::default(),
         }
     }
 
-    fn is_outside(&self, of: Loop, var: Var) -> bool {
-        self.homes[var].is_none_or(|home| !self.graph.forest.contains(of, home))
+    fn is_outside(&self, id: Loop, var: Var) -> bool {
+        self.defining_blocks[var].is_none_or(|home| !self.graph.forest.contains(id, home))
     }
 
-    fn hoist(&mut self, function: &mut Function, of: Loop) {
-        let traffic = Traffic::new(function, self.aliases, self.graph.forest.blocks(of));
-        let invariants = self.invariants(function, of, &traffic);
-        let chosen = self.choose(function, of, &traffic, &invariants);
+    fn hoist(&mut self, function: &mut Function, id: Loop) {
+        let accesses = LoopAccesses::new(function, self.aliases, self.graph.forest.blocks(id));
+        let invariants = self.invariants(function, id, &accesses);
+        let chosen = self.choose(function, id, &accesses, &invariants);
         if chosen.is_empty() {
             return;
         }
@@ -97,7 +93,7 @@ impl<'a> Hoister<'a> {
             .into_iter()
             .filter(|inst| chosen.contains(&function.results(inst)[0]))
             .collect();
-        for &block in self.graph.forest.blocks(of) {
+        for &block in self.graph.forest.blocks(id) {
             let stays = |inst: &Inst| {
                 function
                     .pool
@@ -109,48 +105,51 @@ impl<'a> Hoister<'a> {
         }
         for inst in &moved {
             let result = function.results(inst)[0];
-            self.homes[result] = None;
+            self.defining_blocks[result] = None;
             if let Some(location) = self
                 .aliases
                 .read(function, inst)
-                .filter(|_| traffic.changes_memory())
+                .filter(|_| accesses.changes_memory())
             {
                 let joins = self
                     .graph
                     .forest
-                    .blocks(of)
+                    .blocks(id)
                     .iter()
                     .filter(|&&block| self.graph.cfg.predecessors(block).len() > 1);
-                let claim = |&block| holds(function, block, result.into(), location.address);
+                let claim = |&block| memory_holds(function, block, result.into(), location.address);
                 self.witness.claims.extend(joins.map(claim));
             }
         }
-        let preheader = edit::ensure_preheader(function, &self.graph.cfg, &self.graph.forest, of);
+        let preheader = edit::ensure_preheader(function, &self.graph.cfg, &self.graph.forest, id);
         append(function, preheader, moved);
     }
 
     /// What could run in the preheader, as it would be there, each after its operands.
-    fn invariants(&self, function: &Function, of: Loop, traffic: &Traffic) -> Vec<Inst> {
-        let blocks = self.graph.forest.blocks(of);
-        let certain = certain_prefix(function, &self.graph.cfg, self.aliases, blocks);
-        let latches = self.graph.forest.latches(&self.graph.cfg, of);
-        let last_of_every_round = self
+    fn invariants(&self, function: &Function, id: Loop, accesses: &LoopAccesses) -> Vec<Inst> {
+        let blocks = self.graph.forest.blocks(id);
+        let guaranteed = guaranteed_prefix(function, &self.graph.cfg, self.aliases, blocks);
+        let latches = self.graph.forest.latches(&self.graph.cfg, id);
+        let last_of_every_iteration = self
             .graph
             .common_dominator(latches)
             .expect("a loop has a latch");
         let mut invariants = Vec::new();
         let mut results = FxHashSet::default();
         for &block in blocks {
-            if blocks.len() > MOST_BLOCKS_TO_SPECULATE
-                && !self.graph.dominators.dominates(block, last_of_every_round)
+            if blocks.len() > MAX_BLOCKS_TO_SPECULATE
+                && !self
+                    .graph
+                    .dominators
+                    .dominates(block, last_of_every_iteration)
             {
                 continue;
             }
-            let certain = certain.get(&block).copied().unwrap_or(0);
+            let guaranteed = guaranteed.get(&block).copied().unwrap_or(0);
             for (index, &inst) in function.blocks[block].insts.iter().enumerate() {
                 let mut vars = function.args(&inst).iter().filter_map(|arg| arg.as_var());
-                if vars.all(|var| self.is_outside(of, var) || results.contains(&var))
-                    && let Some(op) = self.hoisted_op(function, &inst, index < certain, traffic)
+                if vars.all(|var| self.is_outside(id, var) || results.contains(&var))
+                    && let Some(op) = self.hoisted_op(function, &inst, index < guaranteed, accesses)
                 {
                     let mut hoisted = inst;
                     hoisted.op = op;
@@ -166,11 +165,13 @@ impl<'a> Hoister<'a> {
         &self,
         function: &Function,
         inst: &Inst,
-        is_certain: bool,
-        traffic: &Traffic,
+        is_guaranteed: bool,
+        accesses: &LoopAccesses,
     ) -> Option<Op> {
         match inst.op {
-            _ if function.is_pinned(inst) || (!is_certain && function.may_raise_flag(inst)) => None,
+            _ if function.is_pinned(inst) || (!is_guaranteed && function.may_raise_flag(inst)) => {
+                None
+            }
             Op::Binary { op, .. } => Some(Op::Binary { op, strict: false }),
             Op::Unary { op, .. } => Some(Op::Unary { op, strict: false }),
             Op::Copy | Op::Compare(_) | Op::Select | Op::PtrAdd | Op::JoinF128 => Some(inst.op),
@@ -178,8 +179,8 @@ impl<'a> Hoister<'a> {
             Op::Load(access) if function.vars[function.results(inst)[0]].ty != Type::F128 => {
                 let location = self.aliases.read(function, inst)?;
                 let is_safe =
-                    is_certain || self.aliases.is_always_readable(function, &location, access);
-                (is_safe && !traffic.may_write(&location)).then_some(inst.op)
+                    is_guaranteed || self.aliases.is_always_readable(function, &location, access);
+                (is_safe && !accesses.may_write(&location)).then_some(inst.op)
             }
             _ => None,
         }
@@ -198,8 +199,8 @@ impl<'a> Hoister<'a> {
     fn choose(
         &self,
         function: &Function,
-        of: Loop,
-        traffic: &Traffic,
+        id: Loop,
+        accesses: &LoopAccesses,
         invariants: &[Inst],
     ) -> FxHashSet<Var> {
         let mut chosen = FxHashSet::default();
@@ -210,10 +211,10 @@ impl<'a> Hoister<'a> {
             .iter()
             .map(|inst| (function.results(inst)[0], inst))
             .collect();
-        let mut pressure = Pressure::new(function, self.graph.forest.blocks(of), |var| {
-            self.is_outside(of, var)
+        let mut pressure = Pressure::new(function, self.graph.forest.blocks(id), |var| {
+            self.is_outside(id, var)
         });
-        let limit = register_budget(&self.target, traffic);
+        let limit = register_budget(&self.target, accesses);
         let mut refused = FxHashSet::default();
         for inst in invariants
             .iter()
@@ -222,7 +223,7 @@ impl<'a> Hoister<'a> {
             let result = function.results(inst)[0];
             let mut group = vec![result];
             let mut next = 0;
-            while let Some(var) = group.get(next).filter(|_| group.len() <= MOST_AT_ONCE) {
+            while let Some(var) = group.get(next).filter(|_| group.len() <= MAX_AT_ONCE) {
                 let operands = function
                     .args(waiting[var])
                     .iter()
@@ -235,19 +236,18 @@ impl<'a> Hoister<'a> {
                 next += 1;
             }
             let before = pressure.held;
-            group
-                .iter()
-                .rev()
-                .for_each(|var| pressure.shift(function, waiting[var], true));
+            for var in group.iter().rev() {
+                pressure.hoist(function, waiting[var]);
+            }
             let fits = (0..2).all(|class| pressure.held[class] <= limit.max(before[class]));
             // Even a spilled result is cheaper to fetch than several instructions are to repeat.
             let pays = group.iter().any(|var| refused.contains(var));
-            if group.len() <= MOST_AT_ONCE && (fits || pays && !traffic.has_calls) {
+            if group.len() <= MAX_AT_ONCE && (fits || pays && !accesses.has_calls) {
                 chosen.extend(group);
             } else {
-                group
-                    .iter()
-                    .for_each(|var| pressure.shift(function, waiting[var], false));
+                for var in &group {
+                    pressure.unhoist(function, waiting[var]);
+                }
                 refused.insert(result);
             }
         }
@@ -256,72 +256,4 @@ impl<'a> Hoister<'a> {
 }
 
 /// The most instructions that move for the sake of one.
-const MOST_AT_ONCE: usize = 8;
-
-/// The values that hold a register all the way round a loop: its header's phis, and those from outside that it reads.
-struct Pressure {
-    /// How often the loop reads each variable, and whether that comes from outside.
-    reads: FxHashMap<Var, (i32, bool)>,
-    /// In integer and in float registers.
-    held: [i32; 2],
-}
-
-impl Pressure {
-    fn new(function: &Function, blocks: &[Block], is_outside: impl Fn(Var) -> bool) -> Pressure {
-        let mut pressure = Pressure {
-            reads: FxHashMap::default(),
-            held: [0; 2],
-        };
-        let phis = function.phis(blocks[0]);
-        let header = &function.blocks[blocks[0]].insts;
-        phis.iter()
-            .for_each(|phi| pressure.held[class(function, function.results(phi)[0])] += 1);
-        for inst in blocks[1..]
-            .iter()
-            .flat_map(|&block| &function.blocks[block].insts)
-            .chain(&header[phis.len()..])
-        {
-            for var in function.args(inst).iter().filter_map(|arg| arg.as_var()) {
-                pressure.update(function, var, |reads| {
-                    *reads = (reads.0 + 1, is_outside(var))
-                });
-            }
-        }
-        pressure
-    }
-
-    fn update(&mut self, function: &Function, var: Var, change: impl FnOnce(&mut (i32, bool))) {
-        let holds = |&(count, is_outside): &(i32, bool)| i32::from(count > 0 && is_outside);
-        let reads = self.reads.entry(var).or_default();
-        self.held[class(function, var)] -= holds(reads);
-        change(reads);
-        self.held[class(function, var)] += holds(reads);
-    }
-
-    /// Counts the instruction as moved out of the loop, or back in.
-    fn shift(&mut self, function: &Function, inst: &Inst, is_outside: bool) {
-        self.update(function, function.results(inst)[0], |reads| {
-            reads.1 = is_outside
-        });
-        for var in function.args(inst).iter().filter_map(|arg| arg.as_var()) {
-            self.update(function, var, |reads| {
-                reads.0 += if is_outside { -1 } else { 1 }
-            });
-        }
-    }
-}
-
-fn class(function: &Function, var: Var) -> usize {
-    usize::from(matches!(function.vars[var].ty, Type::F32 | Type::F64))
-}
-
-/// How many values of each class a loop may keep in registers. There are at least as many
-/// floating-point registers as integer ones, so one figure serves for both.
-fn register_budget(target: &Target, traffic: &Traffic) -> i32 {
-    let count = |set: RegSet| set.iter().filter(|reg| !reg.is_float()).count() as i32;
-    if traffic.has_calls {
-        count(target.allocatable.minus(RegSet::CALLER_SAVED)) - SPARE_SAVED_REGISTERS
-    } else {
-        count(target.allocatable) - SPARE_REGISTERS
-    }
-}
+const MAX_AT_ONCE: usize = 8;

@@ -4,8 +4,8 @@
 //! word with one store is written again if that store follows such a call: by way of a loop, or of a second return from
 //! an earlier call. So a value that is defined there, and that outlives such a call, has first claim on those registers.
 
-use super::position::{CLOBBER, Pos, Positions, STEP, Span};
-use super::{Hint, Mention, Webs};
+use super::position::{CLOBBER, Pos, Positions, STEP, Segment};
+use super::{Occurrence, Webs};
 use vouch_ir::{Block, Function, SecondaryMap};
 use vouch_passes::analysis::WeightedCfg;
 
@@ -35,32 +35,26 @@ pub fn keep_in_registers(
     }
     let repeats_from = repeated_code(function, positions, &calls);
     for web in webs.webs.values_mut() {
-        let Some(definition) = web.mentions.iter().find(|mention| mention.defines) else {
+        let Some(definition) = web.occurrences.iter().find(|occurrence| occurrence.defines) else {
             continue;
         };
         let home = positions.block_at(definition.pos);
-        let first_in = |span: &Span| {
-            let next = calls.get(calls.partition_point(|&call| call + CLOBBER < span.start));
-            next.copied().filter(|&call| call + CLOBBER < span.end)
+        let first_in = |segment: &Segment| {
+            let next = calls.get(calls.partition_point(|&call| call + CLOBBER < segment.start));
+            next.copied().filter(|&call| call + CLOBBER < segment.end)
         };
         // A constant is made again, and has no word.
-        if web.original.is_none()
+        if web.remat.is_none()
             && definition.pos >= repeats_from[home]
-            && let Some(pos) = web.spans.iter().find_map(first_in)
+            && let Some(pos) = web.segments.iter().find_map(first_in)
         {
             let weight = CLAIM * cfg.frequency(home).max(1.0);
             web.needs_saved_register = true;
-            let index = web.mentions.partition_point(|mention| mention.pos < pos);
-            web.mentions.insert(
-                index,
-                Mention {
-                    pos,
-                    weight,
-                    defines: false,
-                    needs_register: false,
-                    hint: Hint::None,
-                },
-            );
+            let index = web
+                .occurrences
+                .partition_point(|occurrence| occurrence.pos < pos);
+            web.occurrences
+                .insert(index, Occurrence::artificial_read(pos, weight));
         }
     }
     true

@@ -6,10 +6,11 @@
 //! The witness says what each new phi stands for. What
 //! becomes fully redundant is left to `gvn`.
 
-use super::dissolve;
+mod fold_phis;
+
 use super::expression::{Expression, claimed_value};
 use crate::analysis::evaluate::Evaluator;
-use crate::analysis::{is_pure, relaxed};
+use crate::analysis::{is_pure, non_strict};
 use crate::ssa::edit;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -30,8 +31,8 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         return Witness::default();
     }
     let cfg = Cfg::new(function);
-    let claims = dissolve::run(function, &cfg, &context.target, 4 * MAX_PREDECESSORS);
-    let mut eliminator = Eliminator {
+    let claims = fold_phis::run(function, &cfg, &context.target, 4 * MAX_PREDECESSORS);
+    let mut eliminator = RedundancyEliminator {
         dominators: Dominators::new(&cfg),
         is_visited: vec![false; function.blocks.len()],
         function,
@@ -51,7 +52,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     }
 }
 
-struct Eliminator<'a> {
+struct RedundancyEliminator<'a> {
     function: &'a mut Function,
     cfg: &'a Cfg,
     dominators: Dominators,
@@ -82,7 +83,7 @@ fn is_held(function: &Function, inst: &Inst, is_fenced: bool) -> bool {
     function.is_pinned(inst) || (is_fenced && function.may_raise_flag(inst))
 }
 
-impl Eliminator<'_> {
+impl RedundancyEliminator<'_> {
     fn expression(&self, inst: &Inst, args: &[Operand]) -> Expression {
         Expression::new(
             inst.op,
@@ -134,7 +135,7 @@ impl Eliminator<'_> {
         let inst = self
             .function
             .pool
-            .inst(relaxed(like.op), &[result], args, like.loc);
+            .inst(non_strict(like.op), &[result], args, like.loc);
         let insts = &mut self.function.blocks[block].insts;
         insts.insert(insts.len() - 1, inst);
         result

@@ -4,11 +4,13 @@
 //! A path goes through a loop's header only to leave the loop, so no loop gains an entry. Paths that differ only in how
 //! they enter share their copies, and then the witness claims there what settles the branch.
 
-use super::path::{Cases, Paths, Premises, Verdict};
+mod path;
+
 use crate::analysis::evaluate::Evaluator;
 use crate::analysis::{FlowGraph, LoopForest, UseDef, is_pure};
-use crate::ssa::copier::Copier;
+use crate::ssa::copier::BlockCopier;
 use crate::ssa::edit;
+use path::{KnownTarget, Paths, Premises, SwitchCases};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use vouch_ir::{Block, Claim, Context, Expr, Function, Goal, Inst, Op, Operand, Witness};
@@ -66,7 +68,7 @@ fn thread(function: &mut Function, context: &Context, threading: Threading) -> W
         return Witness::default();
     }
     // Every copy is made before any edge moves, so each is a copy of the old code.
-    let mut copier = Copier::default();
+    let mut copier = BlockCopier::default();
     let mut detours: FxHashMap<(Block, Block), Block> = FxHashMap::default();
     for Thread {
         blocks,
@@ -113,8 +115,8 @@ fn find_threads(
     } = FlowGraph::new(function);
     let use_def = UseDef::new(function);
     let evaluator = Evaluator::new(function, context.globals);
-    let cases = Cases::new(function, &cfg, &dominators);
-    let mut search = Search {
+    let cases = SwitchCases::new(function, &cfg, &dominators);
+    let mut finder = ThreadFinder {
         paths: Paths {
             function,
             cfg: &cfg,
@@ -141,22 +143,22 @@ fn find_threads(
     for &block in cfg.reverse_postorder() {
         let op = function.terminator(block).op;
         if op == Op::Switch || (op, threading) == (Op::Branch, Threading::Branches) {
-            search.extend(
+            finder.extend(
                 &mut Blocks::from_slice(&[block]),
-                allowance + search.cost_of_test(block),
+                allowance + finder.cost_of_test(block),
             );
         }
     }
-    let threads = search.threads;
-    let copied = search.copied;
-    let mut tested_edges = search.tested_edges;
+    let threads = finder.threads;
+    let copied = finder.copied;
+    let mut tested_edges = finder.tested_edges;
     tested_edges.retain(|edge| copied.contains(&edge.0));
     tested_edges.sort_unstable();
     tested_edges.dedup();
     let claim = |(from, block)| {
         Some(Claim {
             block,
-            condition: search.paths.test_on_edge(from, block)?.claim(),
+            condition: finder.paths.test_on_edge(from, block)?.claim(),
         })
     };
     (
@@ -165,13 +167,13 @@ fn find_threads(
     )
 }
 
-struct Search<'a> {
+struct ThreadFinder<'a> {
     paths: Paths<'a>,
     forest: LoopForest,
     threading: Threading,
     threads: Vec<Thread>,
     /// The places in `threads` of those that more entries may join.
-    shared: FxHashMap<(Blocks, Verdict), usize>,
+    shared: FxHashMap<(Blocks, KnownTarget), usize>,
     /// The edges that threads start from.
     taken: FxHashSet<(Block, Block)>,
     copied: FxHashSet<Block>,
@@ -181,7 +183,7 @@ struct Search<'a> {
     fuel: usize,
 }
 
-impl Search<'_> {
+impl ThreadFinder<'_> {
     /// The instructions that a copy of the block does without, once its branch is gone.
     fn cost_of_test(&self, block: Block) -> usize {
         let Paths {
@@ -214,7 +216,7 @@ impl Search<'_> {
             .try_fold(allowance, |left, inst| {
                 left.checked_sub(cost(inst) + function.args(inst).len() / ARGS_PER_INST)
             })?;
-        Copier::can_copy(function, block).then_some(left)
+        BlockCopier::can_copy(function, block).then_some(left)
     }
 
     /// Tries each edge into the last of the blocks, and goes on upwards where that settles nothing.
@@ -223,7 +225,7 @@ impl Search<'_> {
         let Paths { function, cfg, .. } = &self.paths;
         let function = *function;
         let entries = cfg.predecessors(first);
-        let is_open = self.fuel > 0 && self.paths.may_be_settled(blocks);
+        let is_open = self.fuel > 0 && self.paths.may_be_decided(blocks);
         let Some(allowance) = is_open.then(|| self.pay_for(first, allowance)).flatten() else {
             return;
         };
@@ -239,24 +241,24 @@ impl Search<'_> {
                 continue;
             }
             blocks.push(entry);
-            let (verdict, premises) = (entries.len() > 1)
-                .then(|| self.paths.verdict(blocks))
+            let (known_target, premises) = (entries.len() > 1)
+                .then(|| self.paths.known_target(blocks))
                 .flatten()
                 .unzip();
-            let is_settled_at_start = premises
+            let is_decided_at_start = premises
                 .as_ref()
                 .is_some_and(|premises| !premises.has_later_test);
             let copied = &blocks[..blocks.len() - 1];
-            if verdict.is_some() || self.brings_comparison(blocks) {
-                if self.keeps_loops(copied, verdict.map(|verdict| verdict.target))
+            if known_target.is_some() || self.brings_comparison(blocks) {
+                if self.keeps_loops(copied, known_target.map(|known_target| known_target.target))
                     && self.reserve(copied, premises.unwrap_or_default())
                 {
                     self.taken.insert((entry, first));
                     self.add(
                         Blocks::from_slice(copied),
                         entry,
-                        verdict,
-                        is_settled_at_start,
+                        known_target,
+                        is_decided_at_start,
                     );
                 }
             } else if blocks.len() <= MAX_BLOCKS && function.terminator(entry).op != Op::Switch {
@@ -290,23 +292,23 @@ impl Search<'_> {
         &mut self,
         blocks: Blocks,
         entry: Block,
-        verdict: Option<Verdict>,
-        is_settled_at_start: bool,
+        known_target: Option<KnownTarget>,
+        is_decided_at_start: bool,
     ) {
-        if let Some(verdict) = verdict.filter(|_| is_settled_at_start) {
+        if let Some(known_target) = known_target.filter(|_| is_decided_at_start) {
             let number = *self
                 .shared
-                .entry((blocks.clone(), verdict))
+                .entry((blocks.clone(), known_target))
                 .or_insert(self.threads.len());
             if let Some(thread) = self.threads.get_mut(number)
-                && let Some(claim) = self.paths.claim(&blocks, verdict)
+                && let Some(claim) = self.paths.claim(&blocks, known_target)
             {
                 thread.entries.push(entry);
                 thread.claim = Some(claim);
                 return;
             }
         }
-        let target = verdict.map(|verdict| verdict.target);
+        let target = known_target.map(|known_target| known_target.target);
         self.threads.push(Thread {
             blocks,
             entries: SmallVec::from_slice(&[entry]),

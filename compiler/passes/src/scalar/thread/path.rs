@@ -5,7 +5,7 @@
 
 use crate::analysis::claim::compare_as;
 use crate::analysis::evaluate::{Evaluator, target_for};
-use crate::analysis::{Range, Relation, Test, UseDef};
+use crate::analysis::{Comparison, Range, Relation, UseDef};
 use smallvec::SmallVec;
 use vouch_ir::cfg::{Cfg, Dominators};
 use vouch_ir::{Block, Cond, Expr, Function, Op, Operand, SecondaryMap, Side, Type, UnaryOp};
@@ -20,19 +20,19 @@ pub struct Paths<'a> {
     pub dominators: &'a Dominators,
     pub use_def: &'a UseDef,
     pub evaluator: Evaluator<'a>,
-    pub cases: &'a Cases,
+    pub cases: &'a SwitchCases,
 }
 
 /// The blocks that only one case of a switch leads to.
-pub struct Cases {
+pub struct SwitchCases {
     constants: SecondaryMap<Block, Option<Operand>>,
     /// For each block, the nearest of them that dominates it.
     nearest: SecondaryMap<Block, Option<Block>>,
 }
 
-impl Cases {
-    pub fn new(function: &Function, cfg: &Cfg, dominators: &Dominators) -> Cases {
-        let mut cases = Cases {
+impl SwitchCases {
+    pub fn new(function: &Function, cfg: &Cfg, dominators: &Dominators) -> SwitchCases {
+        let mut cases = SwitchCases {
             constants: SecondaryMap::new(),
             nearest: SecondaryMap::new(),
         };
@@ -50,14 +50,13 @@ impl Cases {
             }
             let terminator = function.terminator(block);
             if terminator.op == Op::Switch {
-                function
-                    .successors(block)
-                    .for_each(|target| edges[target] += 1);
+                for target in function.successors(block) {
+                    edges[target] += 1;
+                }
                 for case in function.args(&terminator)[2..].chunks_exact(2) {
-                    case[1]
-                        .as_block()
-                        .into_iter()
-                        .for_each(|target| cases.constants[target] = Some(case[0]));
+                    if let Some(target) = case[1].as_block() {
+                        cases.constants[target] = Some(case[0]);
+                    }
                 }
             }
         }
@@ -67,7 +66,7 @@ impl Cases {
 
 /// The target of a branch or a switch, because of how the value that it tests compares with a constant.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Verdict {
+pub struct KnownTarget {
     pub target: Block,
     cond: Cond,
     constant: Operand,
@@ -86,13 +85,13 @@ pub struct Premises {
 
 /// An operand, and the step of the path that computes it. Round a loop, one variable may have two values on a path.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Value(Operand, Option<usize>);
+struct PathValue(Operand, Option<usize>);
 
 /// A test that the path has passed.
 #[derive(Clone, Copy)]
-struct Passed {
+struct PassedTest {
     cond: Cond,
-    values: [Value; 2],
+    values: [PathValue; 2],
     edge: (Block, Block),
     /// None if it is above the path.
     step: Option<usize>,
@@ -101,7 +100,7 @@ struct Passed {
 struct Path<'a> {
     paths: &'a Paths<'a>,
     blocks: &'a [Block],
-    passed: SmallVec<[Passed; 8]>,
+    passed: SmallVec<[PassedTest; 8]>,
     premises: Premises,
 }
 
@@ -110,19 +109,19 @@ impl Paths<'_> {
         self.function.args(&self.function.terminator(block))[0]
     }
 
-    pub fn test_on_edge(&self, from: Block, to: Block) -> Option<Test> {
+    pub fn test_on_edge(&self, from: Block, to: Block) -> Option<Comparison> {
         match self.cases.constants[to].filter(|_| self.cases.nearest[to] == Some(to)) {
-            Some(right) => Some(Test {
+            Some(right) => Some(Comparison {
                 cond: Cond::Eq,
                 left: self.tested(from),
                 right,
             }),
-            None => Test::on_edge(self.function, self.use_def, from, to),
+            None => Comparison::on_edge(self.function, self.use_def, from, to),
         }
     }
 
     /// Whether the value that `blocks[0]` tests is computed, within these blocks, by nothing that hides its origin.
-    pub fn may_be_settled(&self, blocks: &[Block]) -> bool {
+    pub fn may_be_decided(&self, blocks: &[Block]) -> bool {
         self.is_traceable(self.tested(blocks[0]), blocks, DEPTH)
     }
 
@@ -147,15 +146,16 @@ impl Paths<'_> {
     }
 
     /// Where `blocks[0]` goes when the others, from the last on, have led to it.
-    pub fn verdict(&self, blocks: &[Block]) -> Option<(Verdict, Premises)> {
+    pub fn known_target(&self, blocks: &[Block]) -> Option<(KnownTarget, Premises)> {
         let mut path = Path {
             paths: self,
             blocks,
             passed: SmallVec::new(),
             premises: Premises::default(),
         };
-        (1..blocks.len())
-            .for_each(|step| path.take_edge((blocks[step], blocks[step - 1]), Some(step)));
+        for step in 1..blocks.len() {
+            path.take_edge((blocks[step], blocks[step - 1]), Some(step));
+        }
         let above = std::iter::successors(blocks.last().copied(), |&block| {
             self.dominators.parent(block)
         });
@@ -172,7 +172,7 @@ impl Paths<'_> {
         let tested = path.value(self.tested(blocks[0]), 0);
         let ty = self.function.type_of(args[0])?;
         let (target, cond, constant) = if terminator.op == Op::Branch {
-            let zero = Value(Operand::Const(ty, 0), None);
+            let zero = PathValue(Operand::Const(ty, 0), None);
             match path.decide(Cond::Ne, [tested, zero], DEPTH)? {
                 true => (args[1].as_block()?, Cond::Ne, zero.0),
                 false => (args[2].as_block()?, Cond::Eq, zero.0),
@@ -186,7 +186,7 @@ impl Paths<'_> {
             )
         };
         Some((
-            Verdict {
+            KnownTarget {
                 target,
                 cond,
                 constant,
@@ -196,12 +196,12 @@ impl Paths<'_> {
     }
 
     /// The verdict, in terms of the values at the start of the last of the blocks.
-    pub fn claim(&self, blocks: &[Block], verdict: Verdict) -> Option<Expr> {
+    pub fn claim(&self, blocks: &[Block], known_target: KnownTarget) -> Option<Expr> {
         let tested = self.expression(self.tested(blocks[0]), blocks, 2 * DEPTH)?;
         Some(Expr::Compare(
-            verdict.cond,
+            known_target.cond,
             tested,
-            Box::new(Expr::Operand(Side::Old, verdict.constant)),
+            Box::new(Expr::Operand(Side::Old, known_target.constant)),
         ))
     }
 
@@ -251,7 +251,7 @@ impl Path<'_> {
     fn take_edge(&mut self, edge: (Block, Block), step: Option<usize>) {
         if let Some(test) = self.paths.test_on_edge(edge.0, edge.1) {
             // The comparison may have been made some steps before its branch.
-            let Value(_, computed) =
+            let PathValue(_, computed) =
                 self.value(self.paths.tested(edge.0), step.unwrap_or(self.last_step()));
             let is_comparison =
                 test.left != self.paths.tested(edge.0) && test.right != self.paths.tested(edge.0);
@@ -259,7 +259,7 @@ impl Path<'_> {
                 if is_comparison { computed } else { step }.unwrap_or(self.last_step());
             let values =
                 [test.left, test.right].map(|operand| self.value(operand, step_of_operands));
-            self.passed.push(Passed {
+            self.passed.push(PassedTest {
                 cond: test.cond,
                 values,
                 edge,
@@ -268,7 +268,7 @@ impl Path<'_> {
         }
     }
 
-    fn rely_on(&mut self, Passed { edge, step, .. }: Passed) {
+    fn rely_on(&mut self, PassedTest { edge, step, .. }: PassedTest) {
         let tested = self.paths.tested(edge.0);
         if matches!(
             self.paths.use_def.operation(self.paths.function, tested),
@@ -288,7 +288,7 @@ impl Path<'_> {
     }
 
     /// The operand as it is at the end of a step, seen through the phis and copies on the path.
-    fn value(&self, mut operand: Operand, mut step: usize) -> Value {
+    fn value(&self, mut operand: Operand, mut step: usize) -> PathValue {
         let Paths {
             function, use_def, ..
         } = self.paths;
@@ -297,19 +297,19 @@ impl Path<'_> {
             let Some(computed) =
                 (step..self.last_step()).find(|&step| Some(self.blocks[step]) == home)
             else {
-                return Value(operand, None);
+                return PathValue(operand, None);
             };
             (operand, step) = match use_def.operation(function, operand) {
                 Some((Op::Copy, &[source])) => (source, computed),
                 Some((Op::Phi, inputs)) => {
                     (input_from(inputs, self.blocks[computed + 1]), computed + 1)
                 }
-                _ => return Value(operand, Some(computed)),
+                _ => return PathValue(operand, Some(computed)),
             };
         }
     }
 
-    fn decide(&mut self, cond: Cond, [left, right]: [Value; 2], depth: u32) -> Option<bool> {
+    fn decide(&mut self, cond: Cond, [left, right]: [PathValue; 2], depth: u32) -> Option<bool> {
         let mut known = Relation::ANY;
         for passed in self.passed.clone() {
             if passed.values == [left, right] || passed.values == [right, left] {
@@ -321,7 +321,7 @@ impl Path<'_> {
             .or_else(|| Range::compare(cond, self.range(left, depth), self.range(right, depth)))
     }
 
-    fn range(&mut self, value: Value, depth: u32) -> Range {
+    fn range(&mut self, value: PathValue, depth: u32) -> Range {
         let mut range = self.computed_range(value, depth);
         for index in 0..self.passed.len() {
             let passed = self.passed[index];
@@ -339,7 +339,7 @@ impl Path<'_> {
         range
     }
 
-    fn computed_range(&mut self, Value(operand, step): Value, depth: u32) -> Range {
+    fn computed_range(&mut self, PathValue(operand, step): PathValue, depth: u32) -> Range {
         let Paths {
             function,
             use_def,

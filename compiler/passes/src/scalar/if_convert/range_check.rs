@@ -1,8 +1,8 @@
 //! `low <= x && x <= high` is `x - low <= high - low`, unsigned.
 
-use super::if_convert::MAX_PREDECESSORS;
+use super::MAX_PREDECESSORS;
 use crate::analysis::evaluate::ones;
-use crate::analysis::{LoopForest, Range, Test, UseDef};
+use crate::analysis::{Comparison, LoopForest, Range, UseDef};
 use crate::ssa::edit;
 use rustc_hash::FxHashSet;
 use vouch_ir::cfg::{Cfg, Dominators};
@@ -16,20 +16,20 @@ pub struct RangeCheck {
     second: Block,
     outside: Block,
     value: Operand,
-    inside: Span,
+    inside: WrappedRange,
 }
 
 /// The values from `first` up to `last`, which may wrap round.
 #[derive(Clone, Copy)]
-struct Span {
+struct WrappedRange {
     ty: Type,
     first: u64,
     last: u64,
 }
 
-impl Span {
-    fn new(ty: Type, first: u64, last: u64) -> Span {
-        Span {
+impl WrappedRange {
+    fn new(ty: Type, first: u64, last: u64) -> WrappedRange {
+        WrappedRange {
             ty,
             first: first & ones(ty.bits()),
             last: last & ones(ty.bits()),
@@ -37,7 +37,7 @@ impl Span {
     }
 
     /// The value that a test compares with a constant, and where the test holds.
-    fn of(Test { cond, left, right }: Test) -> Option<(Operand, Span)> {
+    fn of(Comparison { cond, left, right }: Comparison) -> Option<(Operand, WrappedRange)> {
         let (side, Operand::Const(ty, bits)) = (if right.as_var().is_some() {
             (1, left)
         } else {
@@ -57,7 +57,7 @@ impl Span {
         ty.is_int().then(|| {
             (
                 [left, right][side],
-                Span::new(ty, first as u64, last as u64),
+                WrappedRange::new(ty, first as u64, last as u64),
             )
         })
     }
@@ -67,8 +67,8 @@ impl Span {
         self.last.wrapping_sub(self.first) & ones(self.ty.bits())
     }
 
-    fn complement(self) -> Span {
-        Span::new(
+    fn complement(self) -> WrappedRange {
+        WrappedRange::new(
             self.ty,
             self.last.wrapping_add(1),
             self.first.wrapping_sub(1),
@@ -76,10 +76,10 @@ impl Span {
     }
 
     /// Both, if the other starts just after this one and they leave some value out.
-    fn followed_by(self, other: Span) -> Option<Span> {
+    fn followed_by(self, other: WrappedRange) -> Option<WrappedRange> {
         let leaves_some = u128::from(self.extent()) + u128::from(other.extent()) + 1
             < ones(self.ty.bits()).into();
-        (leaves_some && self.complement().first == other.first).then_some(Span {
+        (leaves_some && self.complement().first == other.first).then_some(WrappedRange {
             last: other.last,
             ..self
         })
@@ -138,8 +138,8 @@ impl RangeCheck {
             .iter()
             .take(2)
             .find(|next| cfg.successors(second).contains(next))?;
-        let [a, b] =
-            [first, second].map(|from| Span::of(Test::on_edge(function, use_def, from, outside)?));
+        let [a, b] = [first, second]
+            .map(|from| WrappedRange::of(Comparison::on_edge(function, use_def, from, outside)?));
         let (value, a) = a?;
         let (other, b) = b?;
         let inside = (value == other)
@@ -154,9 +154,9 @@ impl RangeCheck {
         };
         let agrees = |phi: &Inst| function.phi_input(phi, first) == function.phi_input(phi, second);
         let phis = function.phis(outside);
-        let (span, _) = check.shorter();
-        let is_small = span.extent() < target.max_immediate as u64
-            && (inside.ty.bits() >= 32 || span.first <= span.last);
+        let (wrapped, _) = check.shorter();
+        let is_small = wrapped.extent() < target.max_immediate as u64
+            && (inside.ty.bits() >= 32 || wrapped.first <= wrapped.last);
         let is_searchable = |&next: &Block| {
             function.phis(next).is_empty() || cfg.predecessors(next).len() <= MAX_PREDECESSORS
         };
@@ -165,7 +165,7 @@ impl RangeCheck {
     }
 
     /// The span to test for, and whether it is the inside.
-    fn shorter(&self) -> (Span, bool) {
+    fn shorter(&self) -> (WrappedRange, bool) {
         let outside = self.inside.complement();
         if self.inside.extent() <= outside.extent() {
             (self.inside, true)
@@ -176,7 +176,7 @@ impl RangeCheck {
 
     /// The second block goes, so that the validator takes the two old branches in one step.
     pub fn merge(&self, function: &mut Function) {
-        let (span, is_inside) = self.shorter();
+        let (wrapped, is_inside) = self.shorter();
         let block = self.first;
         let moved = std::mem::take(&mut function.blocks[self.second].insts);
         function.blocks[block].insts.pop();
@@ -185,14 +185,14 @@ impl RangeCheck {
             .insts
             .pop()
             .expect("a block has a terminator");
-        let ty = span.ty.max(Type::I32);
+        let ty = wrapped.ty.max(Type::I32);
         let mut compute = |op: Op, args: &[Operand]| {
             let result = function.add_var(ty);
             function.push(block, op, &[result], args, branch.loc);
             Operand::Var(result)
         };
         let mut value = self.value;
-        if ty != span.ty {
+        if ty != wrapped.ty {
             value = compute(
                 Op::Unary {
                     op: UnaryOp::Zext,
@@ -201,8 +201,8 @@ impl RangeCheck {
                 &[value],
             );
         }
-        if span.first != 0 {
-            let offset = Operand::int(ty, span.first.wrapping_neg() as i64);
+        if wrapped.first != 0 {
+            let offset = Operand::int(ty, wrapped.first.wrapping_neg() as i64);
             value = compute(
                 Op::Binary {
                     op: BinaryOp::Add,
@@ -213,7 +213,7 @@ impl RangeCheck {
         }
         let test = compute(
             Op::Compare(Cond::Ule),
-            &[value, Operand::Const(ty, span.extent())],
+            &[value, Operand::Const(ty, wrapped.extent())],
         );
         let args = function.pool.args_mut(&branch);
         args[0] = test;

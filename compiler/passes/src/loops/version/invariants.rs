@@ -3,34 +3,43 @@
 use crate::analysis::alias::{Aliases, Location, Overlap};
 use crate::analysis::induction::LoopView;
 use crate::analysis::is_pure;
-use crate::analysis::loop_memory::certain_prefix;
+use crate::analysis::loop_memory::guaranteed_prefix;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vouch_ir::{Block, Inst, Op, Operand, Type, Var};
 
 /// An innermost loop with one way in and one way round, that writes memory only by plain stores.
-pub struct Body<'a> {
+pub struct CandidateLoop<'a> {
     pub view: LoopView<'a>,
     pub aliases: &'a Aliases<'a>,
 
     pub stores: Vec<(Inst, Location)>,
 }
 
+/// A phi of the header that takes an invariant load on the back edge. It is invariant too, if the
+/// guard finds that its first value equals that load.
+#[derive(Clone, Copy)]
+pub struct ReloadedPhi {
+    pub phi: Var,
+    pub first: Operand,
+    pub load: Var,
+}
+
 #[derive(Default)]
-pub struct Steady {
+pub struct AssumedInvariants {
     /// Each after its operands.
     pub insts: Vec<Inst>,
     /// The header's phis that take a steady load on the way round. Each with its first value, and that load.
-    pub phis: Vec<(Var, Operand, Var)>,
+    pub phis: Vec<ReloadedPhi>,
     vars: FxHashSet<Var>,
     /// Those that the first round computes after a store, from a load that it may have changed.
     late: FxHashSet<Var>,
     /// The loads that stores may meet, and the values that come from them.
-    pub doubtful: FxHashSet<Var>,
+    pub conditional: FxHashSet<Var>,
 }
 
-impl Body<'_> {
+impl CandidateLoop<'_> {
     /// The stores that may meet the location, by their positions.
-    pub fn threats(&self, location: Location) -> impl Iterator<Item = usize> {
+    pub fn aliasing_stores(&self, location: Location) -> impl Iterator<Item = usize> {
         (0..self.stores.len())
             .filter(move |&at| self.aliases.overlap(&location, &self.stores[at].1) != Overlap::None)
     }
@@ -42,7 +51,7 @@ impl Body<'_> {
             .stores
             .iter()
             .any(|store| store.1.address.base == location.address.base);
-        self.threats(location).all(|at| {
+        self.aliasing_stores(location).all(|at| {
             let (store, _) = &self.stores[at];
             let is_alike = self
                 .view
@@ -56,11 +65,12 @@ impl Body<'_> {
     }
 }
 
-impl Steady {
-    pub fn new(body: &Body) -> Steady {
+impl AssumedInvariants {
+    pub fn new(body: &CandidateLoop) -> AssumedInvariants {
         let cfg = &body.view.graph.cfg;
-        let certain = certain_prefix(body.view.function, cfg, body.aliases, body.view.blocks());
-        let without_phis = Steady::default().grow(body, &certain);
+        let guaranteed =
+            guaranteed_prefix(body.view.function, cfg, body.aliases, body.view.blocks());
+        let without_phis = AssumedInvariants::default().grow(body, &guaranteed);
         let reloaded = |phi: &Inst| {
             let [first, Operand::Var(next)] = body
                 .view
@@ -70,11 +80,11 @@ impl Steady {
             };
             let is_load = matches!(body.view.definition(next.into()), Some((Op::Load(_), _)));
             let is_comparable = !body.view.function.vars[next].ty.is_float();
-            (is_load && is_comparable && without_phis.vars.contains(&next)).then_some((
-                body.view.function.results(phi)[0],
+            (is_load && is_comparable && without_phis.vars.contains(&next)).then_some(ReloadedPhi {
+                phi: body.view.function.results(phi)[0],
                 first,
-                next,
-            ))
+                load: next,
+            })
         };
         let phis: Vec<_> = body
             .view
@@ -83,22 +93,26 @@ impl Steady {
             .iter()
             .filter_map(reloaded)
             .collect();
-        let vars: FxHashSet<Var> = phis.iter().map(|phi| phi.0).collect();
-        Steady {
+        let vars: FxHashSet<Var> = phis.iter().map(|reloaded| reloaded.phi).collect();
+        AssumedInvariants {
             phis,
-            doubtful: vars.clone(),
+            conditional: vars.clone(),
             vars,
-            ..Steady::default()
+            ..AssumedInvariants::default()
         }
-        .grow(body, &certain)
+        .grow(body, &guaranteed)
     }
 
-    pub fn holds(&self, body: &Body, operand: Operand) -> bool {
+    pub fn contains(&self, body: &CandidateLoop, operand: Operand) -> bool {
         operand.as_var().is_none_or(|var| self.vars.contains(&var))
             || body.view.is_invariant(operand)
     }
 
-    fn grow(mut self, body: &Body, certain: &FxHashMap<Block, usize>) -> Steady {
+    fn grow(
+        mut self,
+        body: &CandidateLoop,
+        guaranteed: &FxHashMap<Block, usize>,
+    ) -> AssumedInvariants {
         let function = body.view.function;
         let mut has_stored = false;
         for &block in body.view.blocks() {
@@ -115,10 +129,10 @@ impl Steady {
                 let ty = function.vars[result].ty;
                 let is_late = comes_from(&self.late);
                 let read = body.aliases.read(function, inst);
-                let is_certain = certain.contains_key(&block);
+                let is_guaranteed = guaranteed.contains_key(&block);
                 let may_move = match (inst.op, &read) {
                     (Op::Load(access), Some(location)) => {
-                        let is_safe = is_certain
+                        let is_safe = is_guaranteed
                             || body.aliases.is_always_readable(function, location, access);
                         !is_late && ty != Type::F128 && is_safe && body.is_promising(*location, ty)
                     }
@@ -127,15 +141,15 @@ impl Steady {
                         (is_pure(inst.op) || inst.op == Op::Copy) && !function.may_raise_flag(inst)
                     }
                 };
-                if !may_move || !args.iter().all(|&arg| self.holds(body, arg)) {
+                if !may_move || !args.iter().all(|&arg| self.contains(body, arg)) {
                     continue;
                 }
-                let is_threatened =
-                    read.is_some_and(|location| body.threats(location).next().is_some());
-                let is_doubtful = is_threatened || comes_from(&self.doubtful);
-                self.doubtful.extend(is_doubtful.then_some(result));
+                let may_be_overwritten =
+                    read.is_some_and(|location| body.aliasing_stores(location).next().is_some());
+                let is_conditional = may_be_overwritten || comes_from(&self.conditional);
+                self.conditional.extend(is_conditional.then_some(result));
                 self.late
-                    .extend((is_late || is_threatened && has_stored).then_some(result));
+                    .extend((is_late || may_be_overwritten && has_stored).then_some(result));
                 self.vars.insert(result);
                 self.insts.push(*inst);
             }
