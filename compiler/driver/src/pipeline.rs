@@ -71,8 +71,8 @@ impl Pipeline {
     pub fn new(level: Level) -> Pipeline {
         let passes = PIPELINE
             .iter()
-            .filter(|(_, levels)| levels.contains(&level))
-            .map(|&(pass, _)| pass)
+            .filter(|run| run.levels.contains(&level))
+            .map(|run| run.pass)
             .collect();
         Pipeline {
             level,

@@ -1,4 +1,6 @@
-//! What a pass is, and the levels that choose among them.
+//! What a pass is to the driver, and the optimisation levels that choose among the passes.
+//!
+//! `table` describes each pass once, and `order` lists the runs that make up the pipeline.
 
 mod order;
 mod table;
@@ -9,22 +11,22 @@ use crate::Error;
 use std::{fmt, str::FromStr, sync::LazyLock};
 use vouch_ir::{Bodies, Context, Function, Goal, Module, Symbol, Witness};
 
-/// How much to optimise. A greater level runs at least as many passes.
+/// An optimisation level. They are ordered by how many passes they run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
-    /// Only what it takes to make code.
+    /// `-O0`: only what it takes to make code.
     #[default]
     O0,
-    /// The cheap optimisations.
+    /// `-O1` and `-Og`: the cheap passes too.
     O1,
-    /// `-Os`: small code.
+    /// `-Os` and `-Oz`: every pass that does not make the code larger.
     Size,
-    /// Fast code. `-O3` is the same.
+    /// `-O2` and above: every pass.
     O2,
 }
 
 impl Level {
-    /// What the passes aim for at this level.
+    /// What the passes favour at this level.
     pub fn goal(self) -> Goal {
         match self {
             Level::O0 | Level::O1 => Goal::Plainness,
@@ -57,42 +59,46 @@ impl fmt::Display for Level {
     }
 }
 
-/// A row in the table of passes. Two are equal if their names are.
+/// One row of the table of passes. Two are equal if their names are.
 #[derive(Debug)]
 pub struct Pass {
-    /// What `--pass` and `-fno-NAME` call it.
+    /// What `--pass`, `-fno-NAME` and reports call it.
     pub name: &'static str,
-    /// Its line in `vouch passes`.
+    /// One line for `vouch passes`, which continues a sentence that starts with the name.
     pub summary: &'static str,
-    /// The code that does its work.
+    /// Its code.
     pub run: Run,
     /// The later passes can do without it, so a function may be kept as it was.
     pub optional: bool,
-    /// Whether a function is at a stage for it. This is how IR text enters part of the way down.
+    /// Whether a function is at a stage that it works on. The pipeline skips it otherwise, which
+    /// lets IR text enter part of the way down.
     pub accepts: fn(&Function) -> bool,
 }
 
-/// The kinds of pass, by how much of the module they see.
+/// The three shapes that a pass can have.
 #[derive(Clone, Copy, Debug)]
 pub enum Run {
-    /// It sees one function and the module's symbols.
+    /// It changes one function, and sees no other.
     Function(fn(&mut Function, &Context) -> Witness),
-    /// It reads the other functions, so all of them get this far before it starts.
+    /// It reads the other functions, so all of them must get this far before it starts. It first
+    /// studies them, and returns what is then run on each.
     WithCallees(for<'a> fn(&'a Bodies, &Context) -> Prepared<'a>),
-    /// It lists the definitions that can go.
+    /// It changes no function, but lists the definitions that can be removed.
     Removal(fn(&Module) -> Vec<Symbol>),
 }
 
-/// A pass that has read the other functions, and is ready to run on each.
+/// A pass that has studied the module, and can now run on its functions in parallel.
 pub type Prepared<'a> = Box<dyn Fn(&mut Function) -> Witness + Sync + 'a>;
 
 /// Each pass once, in the order of their first runs.
 pub static PASSES: LazyLock<Vec<&Pass>> = LazyLock::new(|| {
-    let runs = || PIPELINE.iter().map(|run| run.0).enumerate();
-    runs()
-        .filter(|&(index, pass)| runs().take(index).all(|earlier| earlier.1 != pass))
-        .map(|run| run.1)
-        .collect()
+    let mut passes = Vec::new();
+    for run in PIPELINE {
+        if !passes.contains(&run.pass) {
+            passes.push(run.pass);
+        }
+    }
+    passes
 });
 
 impl Pass {
@@ -111,7 +117,7 @@ impl Pass {
             })
     }
 
-    /// The optional pass that `-fno-NAME` names.
+    /// The optional pass that a flag `-fno-NAME` names, if it names one.
     pub fn switched_off_by(flag: &str) -> Option<&'static Pass> {
         Pass::named(flag.strip_prefix("-fno-")?)
             .ok()
@@ -122,8 +128,8 @@ impl Pass {
     pub fn level(&self) -> Level {
         PIPELINE
             .iter()
-            .filter(|&&(pass, _)| pass == self)
-            .flat_map(|run| run.1)
+            .filter(|run| run.pass == self)
+            .flat_map(|run| run.levels)
             .copied()
             .min()
             .unwrap_or_default()

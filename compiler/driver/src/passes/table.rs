@@ -1,4 +1,4 @@
-//! Every pass, once.
+//! The table of passes: each one once, with its name, its code and the functions that it accepts.
 
 use super::{Pass, Run};
 use vouch_ir::{Function, Stage};
@@ -139,7 +139,8 @@ fn is_generic(function: &Function) -> bool {
     function.stage == Stage::Generic
 }
 
-/// For the passes that make values live longer. Only so many can outlive a call that returns twice.
+/// For the passes that make values live longer. Only as many values as there are callee-saved
+/// registers can be kept across a call that returns twice.
 fn may_keep_values(function: &Function) -> bool {
     is_generic(function) && !function.has_second_returns()
 }

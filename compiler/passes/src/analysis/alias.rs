@@ -1,7 +1,13 @@
-//! Whether two accesses touch the same bytes. The function is in SSA.
+//! Alias analysis: whether two accesses touch the same bytes. The function is in SSA form.
 //!
-//! They do not if they lie in different named objects, if only one lies in a private slot, or if their addresses differ
-//! by a constant that keeps them apart. Types and `restrict` play no part.
+//! Two accesses are disjoint in these cases:
+//!
+//! - They lie in different named objects, by the [points-to analysis](super::points_to).
+//! - Only one is known to lie in a slot whose address never escapes, or in constant data.
+//! - Their addresses are the same [`Affine`] form but for the constant, which keeps them apart.
+//!
+//! Types and `restrict` play no part, since the IR gives them no meaning and the validator could
+//! not confirm a conclusion drawn from them.
 
 use super::points_to::{MemoryObject, PointsTo};
 use vouch_ir::cfg::Cfg;
@@ -10,13 +16,14 @@ use vouch_ir::{
     Side, Type, UnaryOp, Var,
 };
 
-/// Distances and lengths below this cannot wrap round the address space.
+/// Distances and lengths below this cannot wrap around the address space.
 const NEAR: i64 = 1 << 40;
 
-/// `base + scale * index + offset`. An `i64` is a sum with no base, and an `i32` stands for its sign extension.
+/// An address or an integer as `base + scale * index + offset`. An integer has no base, and an
+/// `i32` stands for its sign extension.
 ///
-/// Two sums with the same variables can be compared only where those still hold the same values: not across their
-/// definitions in a loop.
+/// Two forms with the same variables can be compared only where those still hold the same values,
+/// and so not across their definitions in a loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Affine {
     pub base: Option<Operand>,
@@ -32,6 +39,7 @@ impl Affine {
         offset: 0,
     };
 
+    /// The form of a variable about which nothing is known.
     fn opaque(var: Var, ty: Type) -> Affine {
         match ty {
             Type::Ptr => Affine {
@@ -56,7 +64,7 @@ impl Affine {
         }
     }
 
-    /// At most one of the two has a base.
+    /// The sum, unless both have an index. At most one of the two may have a base.
     pub fn plus(self, other: Affine) -> Option<Affine> {
         let base = self.base.or(other.base);
         let index = self.index.or(other.index);
@@ -68,7 +76,7 @@ impl Affine {
         })
     }
 
-    /// The address, in the new version's variables.
+    /// The address as an expression of a claim, in the variables of the new version.
     pub fn expr(self, function: &Function) -> Expr {
         self.expr_of(function, Side::New)
     }
@@ -94,21 +102,28 @@ impl Affine {
     }
 }
 
+/// The bytes that an access touches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Location {
     pub address: Affine,
+    /// Their number, if it is known.
     pub bytes: Option<i64>,
+    /// The object that they lie in, if it is known.
     pub object: Option<MemoryObject>,
 }
 
+/// How two locations lie relative to each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Overlap {
+    /// They share no byte.
     None,
-    /// They surely meet. The second starts this many bytes after the first, and is this long.
+    /// They share some. The second starts this many bytes after the first, and has this length.
     Known(i64, i64),
+    /// They may share some.
     Unknown,
 }
 
+/// The affine form and the object of every address in a function.
 pub struct Aliases<'a> {
     pub points_to: PointsTo<'a>,
     affine_forms: SecondaryMap<Var, Option<Affine>>,
@@ -129,7 +144,7 @@ impl<'a> Aliases<'a> {
         aliases
     }
 
-    /// Notes the sum that the instruction computes, from what is now known of its arguments.
+    /// Works out the affine form of the instruction's result from those of its arguments.
     pub fn define(&mut self, function: &Function, inst: &Inst) {
         let &[result] = function.results(inst) else {
             return;
@@ -199,6 +214,7 @@ impl<'a> Aliases<'a> {
         }
     }
 
+    /// The location of so many bytes at the address.
     pub fn at(&self, address: Affine, bytes: Option<i64>) -> Location {
         let object = address.base.and_then(|base| self.points_to.of(base));
         Location {
@@ -226,7 +242,8 @@ impl<'a> Aliases<'a> {
         Some(self.at(self.affine(function, pointer), bytes))
     }
 
-    /// What the instruction changes, unless it is an event. The start of a lifetime changes the whole slot.
+    /// What the instruction changes, unless it is an event. The start of a lifetime changes the
+    /// whole slot.
     pub fn written(&self, function: &Function, inst: &Inst) -> Option<Location> {
         let (pointer, bytes) = match (inst.op, function.args(inst)) {
             (
@@ -244,13 +261,15 @@ impl<'a> Aliases<'a> {
         Some(self.at(self.affine(function, pointer), bytes))
     }
 
-    /// Whether events leave it alone.
+    /// Whether it lies in a slot whose address never escapes, so that no event can touch it.
     pub fn is_private(&self, location: &Location) -> bool {
         location
             .object
             .is_some_and(|object| self.points_to.is_private(object))
     }
 
+    /// Whether the instruction starts or ends the lifetime of a slot whose address escapes. A load
+    /// through an unknown pointer may be defined only on one side of it.
     pub fn changes_shared_lifetime(&self, function: &Function, inst: &Inst) -> bool {
         matches!(inst.op, Op::LifetimeStart | Op::LifetimeEnd)
             && !self
@@ -259,7 +278,8 @@ impl<'a> Aliases<'a> {
                 .is_some_and(|slot| self.points_to.is_private(slot))
     }
 
-    /// Whether it lies inside an object that is live throughout the function, as well aligned as the access says.
+    /// Whether a load from it is safe anywhere in the function: it lies inside an object that is
+    /// live throughout, and is as well aligned as the access says.
     pub fn is_always_readable(
         &self,
         function: &Function,
@@ -291,7 +311,7 @@ impl<'a> Aliases<'a> {
                 .is_some_and(fits)
     }
 
-    /// One of the two is written, and so is not in constant data.
+    /// One of the two must be written to, and so cannot be in constant data.
     pub fn overlap(&self, first: &Location, second: &Location) -> Overlap {
         let is_isolated =
             |object| self.points_to.is_private(object) || self.points_to.is_constant(object);
@@ -316,7 +336,8 @@ impl<'a> Aliases<'a> {
     }
 }
 
-/// The claim that memory holds this value of the new version at the address.
+/// The claim that, at the start of the block, memory holds this value of the new version at the
+/// address.
 pub fn memory_holds(function: &Function, block: Block, value: Operand, address: Affine) -> Claim {
     let ty = function.type_of(value).expect("a value has a type");
     let loaded = Expr::Load(Side::Old, ty, address.expr(function).into());

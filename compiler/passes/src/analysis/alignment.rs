@@ -1,7 +1,9 @@
-//! What an address is known to be a multiple of. The function is in SSA.
+//! What power of two an address is known to be a multiple of. The function is in SSA form.
 //!
-//! That follows from the alignment of the object that it names, or from another access off the same base which is bound
-//! to have run, or to run before the next event: were that misaligned, execution would be undefined.
+//! For an address in a named object, that follows from the object's alignment. For any other it
+//! follows from another access off the same base pointer that is guaranteed to run: either it
+//! dominates this one, or it comes before the next event. Were that access misaligned, execution
+//! would be undefined anyway.
 
 use super::alias::{Affine, Aliases};
 use rustc_hash::FxHashMap;
@@ -13,7 +15,7 @@ pub const WORD: u8 = 8;
 /// How many accesses off one base are remembered.
 const MAX_KNOWN_ACCESSES: usize = 32;
 
-/// A run of a block's instructions that has no event inside it.
+/// A run of one block's instructions with no event inside it. Once one has run, all will.
 #[derive(Clone, Copy)]
 pub struct EventRegion {
     block: Block,
@@ -47,6 +49,7 @@ pub fn event_regions_of(
         })
 }
 
+/// An access whose declared alignment says something new about its base pointer.
 struct KnownAccess {
     region: EventRegion,
     address: Affine,
@@ -93,7 +96,7 @@ impl<'a> Alignments<'a> {
         alignments
     }
 
-    /// At most [`WORD`].
+    /// The known alignment of an address that is accessed in this region. It is at most [`WORD`].
     pub fn of(&self, function: &Function, region: EventRegion, address: Affine) -> u8 {
         let scale = |affine: Affine| affine.index.map_or(0, |(_, scale)| scale);
         let multiple = |bits: i64| 1 << (bits | i64::from(WORD)).trailing_zeros();
@@ -131,7 +134,8 @@ impl<'a> Alignments<'a> {
     }
 }
 
-/// The alignment that an access or a block write says that its addresses have, and those addresses.
+/// For a load, a store, a block copy or a fill: the alignment that it declares, and the addresses
+/// that have it.
 pub fn declared_alignment<'f>(function: &'f Function, inst: &Inst) -> Option<(u8, &'f [Operand])> {
     let (align, count) = match inst.op {
         Op::Load(access) | Op::Store(access) => (access.align, 1),

@@ -1,12 +1,15 @@
-//! Use-def and def-use chains. They are by variable, so in SSA they are exact.
+//! Use-def and def-use chains. In SSA form a variable has one definition, so they are tables
+//! indexed by variable.
 
 use vouch_ir::cfg::Lists;
 use vouch_ir::{Block, Function, Inst, Op, Operand, SecondaryMap, Var};
 
-/// Where an instruction is.
+/// The position of an instruction. It is valid until its block changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Site {
+    /// The block that holds it.
     pub block: Block,
+    /// Its index in that block.
     pub index: u32,
 }
 
@@ -22,6 +25,7 @@ impl Site {
         })
     }
 
+    /// The instruction that is there now.
     pub fn inst(self, function: &Function) -> Inst {
         function.blocks[self.block].insts[self.index as usize]
     }
@@ -30,7 +34,9 @@ impl Site {
 /// One argument of one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Use {
+    /// The instruction.
     pub site: Site,
+    /// The argument's index among the instruction's.
     pub position: u32,
 }
 
@@ -83,6 +89,7 @@ impl UseDef {
 pub struct DefUse(Lists<Var, Use>);
 
 impl DefUse {
+    /// The uses in the blocks of the layout, reachable or not.
     pub fn new(function: &Function) -> DefUse {
         let mut pairs = Vec::with_capacity(function.inst_count());
         for (site, inst) in Site::all(function) {
@@ -94,6 +101,7 @@ impl DefUse {
         DefUse(Lists::new(function.vars.len(), &pairs))
     }
 
+    /// The arguments that read the variable, in layout order.
     pub fn uses(&self, var: Var) -> &[Use] {
         &self.0[var]
     }

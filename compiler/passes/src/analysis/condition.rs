@@ -1,4 +1,4 @@
-//! What branches test, and what taking an edge says about two values.
+//! The comparison that a branch tests, and what taking one of its edges says about two values.
 
 use super::UseDef;
 use vouch_ir::{BinaryOp, Block, Cond, Expr, Function, Op, Operand, Side};
@@ -27,7 +27,7 @@ pub fn is_pure(op: Op) -> bool {
     )
 }
 
-/// The same operation, defined on every input.
+/// The same operation without its `strict` flag, and so defined on every input.
 pub fn non_strict(op: Op) -> Op {
     match op {
         Op::Binary { op, .. } => Op::Binary { op, strict: false },
@@ -36,6 +36,7 @@ pub fn non_strict(op: Op) -> Op {
     }
 }
 
+/// The condition `left cond right`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Comparison {
     pub cond: Cond,
@@ -44,7 +45,7 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    /// The test of integers or pointers that holds when `value` is not zero.
+    /// The comparison of integers or pointers that holds exactly when `value` is not zero.
     pub fn of_condition(
         function: &Function,
         use_def: &UseDef,
@@ -84,7 +85,8 @@ impl Comparison {
         }
     }
 
-    /// A NaN is neither less nor greater, so the orders of floats have no opposite.
+    /// The comparison that holds exactly when this one does not. A NaN is neither less nor greater,
+    /// so `<` and `<=` on floats have none.
     pub fn opposite(self) -> Option<Comparison> {
         let Comparison { cond, left, right } = self;
         let (cond, left, right) = match cond {
@@ -109,6 +111,7 @@ impl Comparison {
         )
     }
 
+    /// The comparison as a claim about the old version's values.
     pub fn claim(self) -> Expr {
         let [left, right] =
             [self.left, self.right].map(|operand| Box::new(Expr::Operand(Side::Old, operand)));
@@ -116,7 +119,8 @@ impl Comparison {
     }
 }
 
-/// A set of the five ways that two integers can compare: equal, or less or greater in each of the two orders.
+/// A set of the five ways that two integers can compare: equal, or less or greater in each of the
+/// two orders.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Relation(u8);
 
@@ -127,7 +131,7 @@ impl Relation {
     const EQUAL: u8 = 0b1_0000;
     pub const ANY: Relation = Relation(Self::UNEQUAL | Self::EQUAL);
 
-    /// Those in which the comparison holds, of the two in their order or swapped.
+    /// The ways in which `cond` holds, of the two integers in their order or swapped.
     pub fn of(cond: Cond, is_swapped: bool) -> Relation {
         let either_way = |less: u8| {
             if is_swapped {
@@ -149,11 +153,12 @@ impl Relation {
         })
     }
 
+    /// The ways that both allow.
     pub fn and(self, other: Relation) -> Relation {
         Relation(self.0 & other.0)
     }
 
-    /// Whether `other` holds, if this settles it.
+    /// Whether `other` holds, if knowing this relation is enough to tell.
     pub fn decides(self, other: Relation) -> Option<bool> {
         if self.and(other) == self {
             Some(true)

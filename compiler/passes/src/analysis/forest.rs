@@ -1,12 +1,18 @@
-//! The natural loops of a function and how they nest.
+//! The natural loops of a function, and how they nest.
 //!
-//! A loop is a header and the blocks that reach a back edge to it, where the header dominates the edge. A cycle with
-//! several entries is no loop. The forest is a snapshot, built in nearly linear time at any depth.
+//! An edge is a back edge if its target dominates its source. The natural loop of a header is the
+//! header and every block that can reach one of its back edges without passing it. A cycle with
+//! several entries, which is irreducible, is not a loop here.
+//!
+//! Headers are visited from the innermost outwards, and each finished loop is collapsed into its
+//! header with a union-find structure. So every block is visited about once, however deep the nest.
+//! The method is that of Tarjan, "Testing Flow Graph Reducibility" (1974).
 
 use std::ops::Range;
 use vouch_ir::cfg::{Cfg, Dominators, Lists};
 use vouch_ir::{Block, EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 
+/// One loop of a [`LoopForest`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Loop(u32);
 entity_impl!(Loop);
@@ -18,6 +24,7 @@ struct LoopData {
     span: Range<u32>,
 }
 
+/// The natural loops of the reachable blocks. It is a snapshot, and does not follow edits.
 pub struct LoopForest {
     loops: PrimaryMap<Loop, LoopData>,
     /// The blocks in loops, each loop's together.
@@ -28,6 +35,7 @@ pub struct LoopForest {
 }
 
 impl LoopForest {
+    /// Finds the loops of the graph that both arguments describe.
     pub fn new(cfg: &Cfg, dominators: &Dominators) -> LoopForest {
         let Nesting {
             is_header,
@@ -88,39 +96,44 @@ impl LoopForest {
         }
     }
 
+    /// Whether there are no loops.
     pub fn is_empty(&self) -> bool {
         self.loops.is_empty()
     }
 
-    /// Each loop before those inside it, and before those that it leads to.
+    /// Every loop, each before those inside it and before those that it leads to.
     pub fn loops(&self) -> impl DoubleEndedIterator<Item = Loop> + use<> {
         self.loops.keys()
     }
 
+    /// The block that dominates the whole loop, and that its back edges lead to.
     pub fn header(&self, id: Loop) -> Block {
         self.blocks(id)[0]
     }
 
+    /// The loop immediately around it.
     pub fn parent(&self, id: Loop) -> Option<Loop> {
         self.loops[id].parent
     }
 
-    /// 1 for an outermost loop.
+    /// How many loops its header is in: 1 for an outermost loop.
     pub fn depth(&self, id: Loop) -> u32 {
         self.loops[id].depth
     }
 
+    /// Whether any loop is nested in it.
     pub fn has_inner_loops(&self, id: Loop) -> bool {
         self.own_blocks(id).len() < self.blocks(id).len()
     }
 
-    /// With those of its inner loops. Each comes after its dominators, so the header is first.
+    /// Its blocks, with those of its inner loops. Each comes after its dominators, so the header is
+    /// first.
     pub fn blocks(&self, id: Loop) -> &[Block] {
         let span = &self.loops[id].span;
         &self.order[span.start as usize..span.end as usize]
     }
 
-    /// Without those of its inner loops, in reverse postorder.
+    /// Its blocks without those of its inner loops, in reverse postorder.
     pub fn own_blocks(&self, id: Loop) -> &[Block] {
         &self.own_blocks[id]
     }
@@ -130,17 +143,19 @@ impl LoopForest {
         self.innermost(block).map_or(0, |inner| self.depth(inner))
     }
 
-    /// None for a block that is in no loop, or is newer than the forest.
+    /// The smallest loop that contains the block. `None` also for a block that is newer than the
+    /// forest.
     pub fn innermost(&self, block: Block) -> Option<Loop> {
         self.places[block].map(|place| place.0)
     }
 
+    /// The loop whose header the block is.
     pub fn headed_by(&self, block: Block) -> Option<Loop> {
         self.innermost(block)
             .filter(|&inner| self.header(inner) == block)
     }
 
-    /// At any depth, in constant time.
+    /// Whether the block is in the loop, at any depth. It takes constant time.
     pub fn contains(&self, id: Loop, block: Block) -> bool {
         self.places[block].is_some_and(|(_, place)| self.loops[id].span.contains(&place))
     }
@@ -157,7 +172,7 @@ impl LoopForest {
             .filter(move |&block| self.contains(id, block))
     }
 
-    /// The other predecessors of its header.
+    /// The predecessors of its header that lie outside it.
     pub fn entries<'a>(
         &'a self,
         cfg: &'a Cfg,
@@ -176,12 +191,13 @@ impl LoopForest {
             .any(|&target| !self.contains(id, target))
     }
 
-    /// The loop's only entry, if that leads nowhere else.
+    /// The loop's only entry, if that block leads nowhere else.
     pub fn preheader(&self, cfg: &Cfg, id: Loop) -> Option<Block> {
         only(self.entries(cfg, id)).filter(|&entry| cfg.successors(entry).len() == 1)
     }
 }
 
+/// The iterator's item, if it has exactly one.
 pub(crate) fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
     items.next().filter(|_| items.next().is_none())
 }

@@ -67,7 +67,8 @@ impl FlowGraph {
     }
 }
 
-/// Whether some edge leads back in the layout, as one in every cycle does. It is far quicker than a forest.
+/// Whether some edge leads back in the layout, as one in every cycle does. It is far quicker than a
+/// forest.
 fn may_have_loops(function: &Function) -> bool {
     let mut is_passed = FixedBitSet::with_capacity(function.blocks.len());
     function.layout.iter().any(|&block| {

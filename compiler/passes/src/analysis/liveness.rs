@@ -1,7 +1,12 @@
-//! Liveness, one variable at a time: walk back from each read until an assignment. It costs what the range is long.
+//! Liveness by path exploration: for one variable at a time, walk back from each read until an
+//! assignment.
 //!
-//! A phi reads at the end of its predecessor and assigns at the start of its own block. A parameter is live into the
-//! entry if it is read. SSA is not assumed, and clobbered registers do not count as assigned.
+//! The work is in proportion to the size of the live range, with no iteration to a fixed point. See
+//! Appel, "Modern Compiler Implementation" (1998), chapter 19.
+//!
+//! A phi reads at the end of its predecessor and assigns at the start of its own block. A parameter
+//! is live into the entry if it is read. SSA form is not assumed, and clobbered registers do not
+//! count as assigned.
 
 use vouch_ir::cfg::{Cfg, Lists};
 use vouch_ir::{Block, EntityRef, Function, Op, Var};
@@ -15,7 +20,7 @@ struct Marks {
     live_out: bool,
 }
 
-/// The live range of one variable after another.
+/// Finds the live range of one variable after another, reusing its storage.
 pub struct VarLiveness<'a> {
     cfg: &'a Cfg,
     assigners: Lists<Var, Block>,
@@ -75,7 +80,7 @@ impl<'a> VarLiveness<'a> {
         &self.assigners[var]
     }
 
-    /// Makes this the range of `var`.
+    /// Finds the live range of `var`, which the queries then describe.
     pub fn trace(&mut self, var: Var) {
         self.walk += 1;
         self.live_in.clear();
@@ -143,6 +148,7 @@ pub struct Liveness {
 }
 
 impl Liveness {
+    /// Finds the live range of every variable.
     pub fn new(function: &Function, cfg: &Cfg) -> Liveness {
         let mut range = VarLiveness::new(function, cfg);
         let mut live_in = Vec::new();
@@ -159,12 +165,12 @@ impl Liveness {
         }
     }
 
-    /// Without the results of the block's own phis.
+    /// Those that are live as the block starts, without the results of its own phis.
     pub fn live_in(&self, block: Block) -> &[Var] {
         &self.live_in[block]
     }
 
-    /// With what the phis of its successors read from it.
+    /// Those that are live as the block ends, with what the phis of its successors read from it.
     pub fn live_out(&self, block: Block) -> &[Var] {
         &self.live_out[block]
     }

@@ -1,4 +1,4 @@
-//! What a loop does to memory, and how much of it is bound to happen.
+//! What a loop may do to memory, and which of its instructions are guaranteed to run.
 
 use super::alias::{Aliases, Location, Overlap};
 use super::{Loop, LoopForest};
@@ -6,16 +6,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{Block, Function, Inst, Op, SecondaryMap};
 
-/// A loop with more levels inside it is left alone, so that no instruction is looked at more often than this.
+/// A loop with more levels inside it is left alone, so that no instruction is visited more often
+/// than this.
 const MAX_LEVELS: u32 = 4;
 
-/// A loop that writes or reads more places is taken to write or read them all.
+/// A loop that writes or reads more locations is assumed to write or read everything.
 const MAX_LOCATIONS: usize = 128;
 
-/// How many blocks into a loop anything counts as bound to run.
+/// How many blocks into a loop the search for guaranteed instructions goes.
 const MAX_GUARANTEED_BLOCKS: usize = 24;
 
-/// Whether some cycle has several ways in.
+/// Whether some cycle has several entries, and so is not a natural loop.
 pub fn is_irreducible(cfg: &Cfg, forest: &LoopForest) -> bool {
     let mut is_passed = SecondaryMap::<Block, bool>::new();
     cfg.reverse_postorder().iter().any(|&block| {
@@ -31,8 +32,11 @@ pub fn is_irreducible(cfg: &Cfg, forest: &LoopForest) -> bool {
     })
 }
 
-/// The loops that are worth a look, each before those inside it. Where a cycle has several ways in, a preheader that
-/// joins several edges could become its head, which the old version has no block to match.
+/// The loops that code may be moved out of, each before those inside it.
+///
+/// In an irreducible function, a loop with several entry edges is left out. Its new preheader could
+/// become the head of a cycle, and the old version has no block for the validator to pair that
+/// with.
 pub fn shallow_loops(cfg: &Cfg, forest: &LoopForest) -> Vec<Loop> {
     let is_irreducible = is_irreducible(cfg, forest);
     let mut levels_inside = SecondaryMap::<Loop, u32>::new();
@@ -48,8 +52,9 @@ pub fn shallow_loops(cfg: &Cfg, forest: &LoopForest) -> Vec<Loop> {
         .collect()
 }
 
-/// For the blocks that the first round is bound to reach, how many of their instructions it runs before any event or
-/// change to what is live.
+/// For each block that the first iteration is guaranteed to reach, how many of its instructions run
+/// before any event or change of a lifetime. Those may move to the preheader even if they can be
+/// undefined, since they would have run anyway.
 pub fn guaranteed_prefix(
     function: &Function,
     cfg: &Cfg,
@@ -82,9 +87,10 @@ pub fn guaranteed_prefix(
     guaranteed
 }
 
+/// A summary of the reads and writes in a loop.
 pub struct LoopAccesses<'a> {
     aliases: &'a Aliases<'a>,
-    /// Each place once, in order of first access.
+    /// Each location once, in order of first access.
     pub writes: Vec<Location>,
     reads: Vec<Location>,
     pub has_events: bool,
@@ -121,6 +127,7 @@ impl<'a> LoopAccesses<'a> {
         self.has_events || !self.writes.is_empty()
     }
 
+    /// Whether anything in the loop may change the location.
     pub fn may_write(&self, location: &Location) -> bool {
         self.has_events && !self.aliases.is_private(location)
             || self.writes.len() == MAX_LOCATIONS
@@ -130,7 +137,7 @@ impl<'a> LoopAccesses<'a> {
                 .any(|write| self.aliases.overlap(location, write) != Overlap::None)
     }
 
-    /// Whether every access that may meet the location is to just those bytes.
+    /// Whether every access that may overlap the location is to exactly those bytes.
     pub fn is_apart(&self, location: &Location) -> bool {
         let is_clear = |other: &Location| {
             other == location || self.aliases.overlap(location, other) == Overlap::None

@@ -1,4 +1,12 @@
-//! Which named object each pointer comes from, and which slots no one else can reach. The function is in SSA.
+//! Points-to and escape analysis: which named object each pointer is derived from, and which slots
+//! only this function's known pointers can reach. The function is in SSA form.
+//!
+//! A pointer keeps its object through copies, phis, selects and offsets. Each variable starts with
+//! no object, and moves up to one object or to "anything" until nothing changes. A pointer that is
+//! loaded, returned by a call or made from an integer may point to anything that has escaped.
+//!
+//! A slot escapes if a pointer to it is used for anything but accessing memory, deriving another
+//! pointer to the same slot, or testing two such pointers for equality.
 
 use super::DefUse;
 use fixedbitset::FixedBitSet;
@@ -7,13 +15,14 @@ use vouch_ir::{
     SecondaryMap, Slot, Symbol, Type, Var,
 };
 
-/// Two of these never share a byte.
+/// A named object. Two different ones never share a byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MemoryObject {
     Slot(Slot),
     Global(Symbol),
 }
 
+/// The lattice of what a pointer may point to.
 #[derive(Clone, Copy, PartialEq)]
 enum Pointee {
     Nothing,
@@ -22,6 +31,7 @@ enum Pointee {
 }
 
 impl Pointee {
+    /// The least upper bound.
     fn or(self, other: Pointee) -> Pointee {
         match (self, other) {
             (Pointee::Nothing, pointee) | (pointee, Pointee::Nothing) => pointee,
@@ -35,6 +45,7 @@ pub struct PointsTo<'a> {
     globals: &'a Globals,
     pointees: SecondaryMap<Var, Pointee>,
     escaped: FixedBitSet,
+    /// The slots that have lifetime markers.
     marked: FixedBitSet,
 }
 
@@ -61,11 +72,12 @@ impl<'a> PointsTo<'a> {
         }
     }
 
-    /// Whether it is a slot that only pointers known to be its own can reach.
+    /// Whether it is a slot that never escapes.
     pub fn is_private(&self, object: MemoryObject) -> bool {
         matches!(object, MemoryObject::Slot(slot) if !self.escaped.contains(slot.index()))
     }
 
+    /// Whether it is constant data that the linker cannot replace.
     pub fn is_constant(&self, object: MemoryObject) -> bool {
         matches!(object, MemoryObject::Global(symbol) if self.globals.is_final(symbol)
             && matches!(self.globals.symbols[symbol].definition, Definition::Data(Data { constant: true, .. })))
@@ -190,7 +202,7 @@ impl<'a> PointsTo<'a> {
     }
 }
 
-/// A pointer that takes its object from one of some others.
+/// If the instruction derives a pointer from others: its result, and those others.
 fn derivation<'f>(function: &'f Function, inst: &Inst) -> Option<(Var, &'f [Operand])> {
     let origins = match inst.op {
         Op::Copy | Op::Phi => function.args(inst),

@@ -1,4 +1,9 @@
-//! The values that an integer or an address may have, and what each operation makes of them.
+//! Value ranges: the abstract domain of integers that the passes share, and each operation's
+//! transfer function.
+//!
+//! A range over-approximates: it contains every value that can occur, and may contain more. It is
+//! the interval domain of Cousot and Cousot, "Abstract Interpretation" (1977), with one interval
+//! for each sign, because the IR's integers are compared both as signed and as unsigned.
 
 use super::evaluate::ones;
 use vouch_ir::{BinaryOp, Cond, Operand, Type, UnaryOp};
@@ -49,8 +54,10 @@ type Bounds = (i64, i64);
 
 const EMPTY: Bounds = (i64::MAX, i64::MIN);
 
-/// An interval of negative values and one of the others. Together they give exact bounds in both the signed and the
-/// unsigned order, and can leave out zero.
+/// A set of integers of one type: an interval of negative values and an interval of the others.
+///
+/// Together they give exact bounds in both the signed and the unsigned order, and can leave out
+/// zero. Operations on two ranges need them to have the same type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
     ty: Type,
@@ -64,6 +71,7 @@ fn clipped(a: Bounds, b: Bounds) -> Bounds {
 }
 
 impl Range {
+    /// Every value of the type.
     pub fn full(ty: Type) -> Range {
         let largest = ones(ty.bits().min(64) - 1) as i64;
         Range {
@@ -72,6 +80,7 @@ impl Range {
         }
     }
 
+    /// No value: the range of code that never runs.
     pub fn empty(ty: Type) -> Range {
         Range {
             ty,
@@ -79,11 +88,12 @@ impl Range {
         }
     }
 
+    /// Just the low bits of `value`.
     pub fn constant(ty: Type, value: i64) -> Range {
         Range::wrapping(ty, value.into(), value.into())
     }
 
-    /// The low bits of the numbers from `low` to `high`.
+    /// The low bits of each number from `low` to `high`, inclusive. It is empty if `low > high`.
     pub fn wrapping(ty: Type, low: i128, high: i128) -> Range {
         let full = Range::full(ty);
         let unused = 64 - ty.bits().min(64);
@@ -105,31 +115,38 @@ impl Range {
         }
     }
 
+    /// The type of its values.
     pub fn ty(self) -> Type {
         self.ty
     }
 
+    /// Whether it has no value.
     pub fn is_empty(self) -> bool {
         self.halves == [EMPTY; 2]
     }
 
+    /// Whether it has every value of its type.
     pub fn is_full(self) -> bool {
         self == Range::full(self.ty)
     }
 
+    /// Whether no value has its sign bit set.
     pub fn is_non_negative(self) -> bool {
         self.halves[0] == EMPTY
     }
 
+    /// Whether every value of `other` is in it.
     pub fn contains(self, other: Range) -> bool {
         self.union(other) == self
     }
 
+    /// Its one value, sign-extended, if it has exactly one.
     pub fn only_value(self) -> Option<i64> {
         let (low, high) = self.signed();
         (low == high).then_some(low as i64)
     }
 
+    /// The least and the greatest value, read as signed. If it is empty, the first is the greater.
     pub fn signed(self) -> (i128, i128) {
         let [negative, other] = self.halves;
         (
@@ -138,6 +155,8 @@ impl Range {
         )
     }
 
+    /// The least and the greatest value, read as unsigned. If it is empty, the first is the
+    /// greater.
     pub fn unsigned(self) -> (i128, i128) {
         let bits = |value: i64| i128::from(value as u64 & ones(self.ty.bits()));
         match self.halves {
@@ -167,15 +186,18 @@ impl Range {
         }
     }
 
+    /// The smallest range that contains both.
     pub fn union(self, other: Range) -> Range {
         self.zip(other, |a, b| (a.0.min(b.0), a.1.max(b.1)))
     }
 
+    /// The values that are in both.
     pub fn intersection(self, other: Range) -> Range {
         self.zip(other, clipped)
     }
 
-    /// The union, with each bound that `other` passes moved as far as it can go.
+    /// The widening operator: the union, with each bound that `other` passes moved as far as it can
+    /// go. Repeating it reaches a fixed point in a few steps.
     pub fn widened(self, other: Range) -> Range {
         let widen = |a: Bounds, b: Bounds| {
             (
@@ -186,7 +208,7 @@ impl Range {
         self.zip(other, widen).intersection(Range::full(self.ty))
     }
 
-    /// It is exact only when the value is a bound.
+    /// The range without this value, if the value is one of its bounds. Otherwise it stays.
     pub fn without(self, value: i64) -> Range {
         let trim = |(low, high): Bounds| match (low == value, high == value) {
             _ if low > high => EMPTY,
@@ -246,6 +268,7 @@ impl Range {
         }
     }
 
+    /// The results of a conversion to the type `to`. It is precise for truncations and extensions.
     pub fn unary(self, op: UnaryOp, to: Type) -> Range {
         let each_half = |bits: fn(Range) -> (i128, i128)| {
             let halves = [[self.halves[0], EMPTY], [EMPTY, self.halves[1]]]
@@ -294,7 +317,7 @@ impl Range {
             .is_some_and(|(low, high)| least <= low && high <= most)
     }
 
-    /// The results of the operation, where it is defined.
+    /// The results of the operation, for those operands on which it is defined.
     pub fn binary(op: BinaryOp, strict: bool, left: Range, right: Range) -> Range {
         use BinaryOp::*;
         let ty = left.ty;

@@ -1,7 +1,11 @@
-//! Finds the definitions that nothing outside the module can lead to. The list is its own witness.
+//! `unused`: finds the functions and data that nothing outside the module can reach.
+//!
+//! It marks from the exported symbols, those that an attribute keeps, and the constructors and
+//! destructors. The result needs no witness: it is right if nothing that stays names what goes.
 
 use vouch_ir::{Definition, Function, Linkage, Module, SecondaryMap, Symbol};
 
+/// The definitions that can be removed.
 pub fn run(module: &Module) -> Vec<Symbol> {
     let symbols = &module.globals.symbols;
     let mut bodies = SecondaryMap::<Symbol, Option<&Function>>::new();

@@ -1,8 +1,14 @@
-//! `exit-test`: where a counter only counts rounds, ends the loop when another counter reaches its last value instead.
+//! `exit-test`: linear-function test replacement. Where an induction variable only controls the
+//! loop's exit, the loop is made to test another one instead.
 //!
-//! The two move in proportion, so the new test is exact if the first cannot wrap or pass its last value, and if the
-//! second cannot come round to its own last value early. What reads the first after the loop gets the limit, and the
-//! rest is left to `dce`. The witness claims the proportion and the bound.
+//! ```text
+//! for (i = 0; i < n; i++, p += 4)    =>    end = p + 4 * n; for (; p != end; p += 4)
+//! ```
+//!
+//! The two variables move in proportion. So the new test is exact if the first cannot wrap or pass
+//! its last value, and if the second cannot wrap around to its own last value early. Reads of the
+//! first after the loop get the limit, and `dce` removes the rest. The witness claims the
+//! proportion and the bound. See Allen, Cocke and Kennedy, "Reduction of Operator Strength" (1981).
 
 use super::editor::LoopEditor;
 use crate::analysis::claim::{binary, compare, new, old};
@@ -12,6 +18,7 @@ use crate::analysis::induction::{
 use crate::analysis::{DefUse, Sign, SimpleLoop, Use};
 use vouch_ir::{BinaryOp, Cond, Context, Function, Inst, Op, Operand, Type, Witness};
 
+/// Runs `exit-test` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     LoopEditor::run(function, context, |editor| {
         let def_use = DefUse::new(editor.function);
@@ -36,15 +43,16 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     })
 }
 
-/// How a counter's last value is found.
+/// How an induction variable's value in the last iteration is found.
 #[derive(Clone, Copy)]
 enum LastValue {
-    /// The test's subject meets the limit.
+    /// The loop ends when the test's subject equals the limit.
     Meets,
+    /// It follows from the bound.
     Bounded(Bound),
 }
 
-/// Whether a counter of this type and step could take over the test.
+/// Whether an induction variable of this type and step could take over the test of `iv`.
 pub(super) fn can_take_over(iv: &InductionVariable, ty: Type, stride: i64) -> bool {
     is_small_step(stride) && last_value_kind(iv, ty, stride).is_some()
 }
@@ -66,11 +74,12 @@ fn last_value_kind(iv: &InductionVariable, follower: Type, stride: i64) -> Optio
     let wraps_around = ratio != 1 && span * i128::from(ratio) >= 1 << 64;
     let can_round =
         test.step.unsigned_abs().is_power_of_two() || constant_last(iv, test, bound).is_some();
-    // A narrow counter's last value is computed in 64 bits, where nothing overflows.
+    // A narrow induction variable's last value is computed in 64 bits, where nothing overflows.
     let may_overflow = is_wide && !(bound.is_guarded && bound.reach * test.step <= 0);
     (can_round && !wraps_around && !may_overflow).then_some(LastValue::Bounded(bound))
 }
 
+/// The phi's value in the last iteration, if the start and the limit are constants.
 fn constant_last(iv: &InductionVariable, test: ExitTest, bound: Bound) -> Option<i64> {
     let start = bound.sign.value(iv.start)?;
     let limit = bound.sign.value(test.limit)?;
@@ -79,7 +88,9 @@ fn constant_last(iv: &InductionVariable, test: ExitTest, bound: Bound) -> Option
 }
 
 struct TestReplacement {
+    /// The induction variable that is tested now, by its index.
     iv: usize,
+    /// The one that is to be tested instead.
     follower: usize,
     last_value_kind: LastValue,
     /// The arguments that read the test's subject after it has met the limit.
@@ -177,7 +188,7 @@ impl TestReplacement {
     }
 }
 
-/// Whether nothing reads the counter but its own step, its test, and this many others.
+/// Whether nothing reads the induction variable but its own step, its test, and this many others.
 pub(super) fn only_controls_exit(
     editor: &LoopEditor,
     iv: &InductionVariable,
@@ -197,6 +208,7 @@ pub(super) fn only_controls_exit(
         && (editor.reads[iv.phi] + editor.reads[iv.next]) as usize == 3 + others
 }
 
+/// Whether the read runs only after the test has left the loop.
 fn follows_exit(editor: &LoopEditor, test: ExitTest, read: Use) -> bool {
     let inst = read.site.inst(editor.function);
     let graph = editor.graph;
@@ -209,6 +221,7 @@ fn follows_exit(editor: &LoopEditor, test: ExitTest, read: Use) -> bool {
     is_dominated || (from, read.site.block) == (Some(test.branch.block), test.branch.exit)
 }
 
+/// Whether the variable's next value is already computed where the test is.
 fn has_stepped(editor: &LoopEditor, iv: &InductionVariable, test: ExitTest) -> bool {
     editor
         .use_def
@@ -216,7 +229,7 @@ fn has_stepped(editor: &LoopEditor, iv: &InductionVariable, test: ExitTest) -> b
         .is_some_and(|home| editor.graph.dominators.dominates(home, test.branch.block))
 }
 
-/// The phi's value in the last round, extended. Claims that it is never passed.
+/// The phi's value in the last iteration, extended. Claims that it is never passed.
 fn last_value(
     editor: &mut LoopEditor,
     shape: SimpleLoop,
@@ -284,7 +297,8 @@ fn last_value(
     last
 }
 
-/// A test of the value before the step, as in `while (n--)`, would keep both values in registers.
+/// Makes a test of the value before the step, as in `while (n--)`, a test of the value after it.
+/// Otherwise both values would need registers.
 fn test_next_value(editor: &mut LoopEditor, shape: SimpleLoop, iv: &InductionVariable) {
     let Some(test) = iv
         .test

@@ -1,4 +1,7 @@
-//! Passes on loops.
+//! Passes on natural loops.
+//!
+//! None skips an iteration, or replaces a loop by a formula or a library call. The validator
+//! matches the iterations of the two versions, and does not prove that a loop ends.
 
 pub mod exit_test;
 pub mod induction;

@@ -1,7 +1,17 @@
-//! `partial-unroll`: makes a tiny loop, whose time goes mostly on counting, do several rounds between tests.
+//! `partial-unroll`: makes a tiny loop, whose time goes mostly on its own control, run several
+//! iterations between tests.
 //!
-//! A run of copies goes round while the counter is at least that many steps from its limit, and the loop itself does
-//! the rest. Where a constant count leaves no rest, the copies replace it. Later passes join the steps of the copies.
+//! ```text
+//! do body; while (++i != n);    =>    while (n - i >= 4) { body; ++i; body; ++i; body; ++i; body; ++i; }
+//!                                     while (i != n) { body; ++i; }
+//! ```
+//!
+//! The unrolled loop runs while the induction variable is at least that many steps from its limit,
+//! so none of the tests that it skips could have left the loop. The original loop does the
+//! remainder. Where a constant trip count leaves none, the copies replace it. Later passes combine
+//! the steps of the copies.
+//!
+//! The witness pairs each copy with the original, and claims the distance from the limit.
 
 use super::editor::LoopEditor;
 use super::exit_test::only_controls_exit;
@@ -14,14 +24,17 @@ use vouch_ir::{
     BinaryOp, Block, Cond, Context, Expr, Function, Inst, Loc, Op, Operand, Type, UnaryOp, Witness,
 };
 
-/// How many rounds go together, by the instructions that a round runs apart from counting.
+/// The unrolling factor, by how many instructions an iteration runs apart from loop control.
 const FACTOR_BY_WORK: [i64; 9] = [0, 8, 4, 4, 4, 2, 2, 2, 2];
-/// More work is worth copying only where the counter does nothing but count, as `exit-test` must leave a 64-bit one.
+/// A loop with more work is unrolled only if its induction variable does nothing but control the
+/// exit. `exit-test` has to leave a 64-bit one like that.
 const MAX_WORK: usize = 4;
 const MAX_WORK_WITH_REMAINDER: usize = 2;
-/// A function with many tiny loops is seldom busy in any, so only those that keep no rest are unrolled there.
+/// A function with many tiny loops is seldom busy in any one, so there only those that leave no
+/// remainder are unrolled.
 const MAX_LOOPS_WITH_REMAINDER: usize = 4;
 
+/// Runs `partial-unroll` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let mut copier = BlockCopier::default();
     let mut has_copied = false;
@@ -59,7 +72,7 @@ struct Unrolling {
     iv: InductionVariable,
     test: ExitTest,
     factor: i64,
-    /// The count is a multiple of `factor`.
+    /// The trip count is a multiple of `factor`.
     divides_evenly: bool,
 }
 
@@ -110,7 +123,7 @@ impl Unrolling {
         })
     }
 
-    /// How far a value of the counter is from the limit.
+    /// How far a value of the induction variable is from the limit.
     fn distance(&self, value: Operand) -> Expr {
         let integer = |operand| match self.iv.ty {
             Type::Ptr => Expr::Unary(UnaryOp::PtrToInt, Type::I64, old(operand).into()),
@@ -124,7 +137,7 @@ impl Unrolling {
         binary(BinaryOp::Sub, integer(to), integer(from))
     }
 
-    /// How far the copies take the counter, plus `extra`.
+    /// How far the copies take the induction variable, plus `extra`.
     fn stride(&self, extra: i64) -> Expr {
         let ty = if self.iv.ty == Type::Ptr {
             Type::I64
@@ -199,7 +212,8 @@ impl Unrolling {
     }
 }
 
-/// More than any tiny loop has, for what should not be copied or takes several instructions.
+/// How many instructions an operation counts as. What should not be copied, or takes several,
+/// counts as more than any tiny loop has.
 fn work(op: Op, args: &[Operand]) -> usize {
     match (op, args) {
         _ if op.is_event() => FACTOR_BY_WORK.len(),
@@ -216,7 +230,7 @@ fn work(op: Op, args: &[Operand]) -> usize {
     }
 }
 
-/// From the counter's start to the limit, if that is a whole number of steps.
+/// From the induction variable's start to the limit, if that is a whole number of steps.
 fn constant_distance(editor: &LoopEditor, iv: &InductionVariable, limit: Operand) -> Option<i128> {
     let distance = match editor.definition(limit) {
         Some((Op::PtrAdd, &[base, offset])) if base == iv.start => Sign::Signed.value(offset)?,

@@ -1,7 +1,16 @@
-//! `rotate`: copies the test at the top of a loop to its entry, which leaves the original at the bottom.
+//! `rotate`: loop rotation, or inversion. It copies the test at the top of a loop to the loop's
+//! entry, which leaves the original at the bottom.
 //!
-//! A round then ends in one branch and no jump, and the body is known to run once the loop is entered. The test is the
-//! least run of blocks from the header that can leave the loop and otherwise goes on to a single block.
+//! ```text
+//! while (c) body;    =>    if (c) do body; while (c);
+//! ```
+//!
+//! An iteration then ends in one branch and no jump. The body is also known to run once the loop is
+//! entered, so `licm` can hoist its loads. The test is the shortest run of blocks from the header
+//! that can leave the loop and otherwise goes on to a single block.
+//!
+//! Every path runs the same instructions as before, and the witness pairs the copies with their
+//! originals.
 
 use crate::analysis::claim::{binary, old};
 use crate::analysis::{FlowGraph, Loop, LoopForest, Range, Sign, Site, only};
@@ -15,9 +24,10 @@ use vouch_ir::{
     Type, UnaryOp, Var, Witness,
 };
 
-/// In instructions.
+/// The most instructions that are copied for one loop.
 const LARGEST_TEST: usize = 24;
 
+/// Runs `rotate` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function) {
         return Witness::default();
@@ -41,7 +51,8 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     for &(id, test) in &tests {
         let body = forest.blocks(id)[test.len()];
         match forest.headed_by(body) {
-            // The body's first block becomes the header, and two loops with one header would be one loop.
+            // The body's first block becomes the header, and two loops with one header would be one
+            // loop.
             Some(inner) => _ = edit::ensure_preheader(function, cfg, forest, inner),
             None => claims.extend(repeat_offsets(function, &reads, test[0], body)),
         }
@@ -140,8 +151,9 @@ fn reads_by_place(function: &Function, forest: &LoopForest) -> SecondaryMap<Var,
     reads
 }
 
-/// Has the body compute again what the header makes of a phi by an offset or a sign extension. Else that would go round
-/// in a phi of its own, and neither would be seen to count.
+/// Makes the body compute again each value that the header derives from a phi by an offset or a
+/// sign extension. Otherwise that value would get a phi of its own after rotation, and neither
+/// would be recognised as an induction variable.
 fn repeat_offsets(
     function: &mut Function,
     reads: &SecondaryMap<Var, Reads>,
@@ -206,6 +218,7 @@ fn repeat_offsets(
     claims
 }
 
+/// The claim that `var + amount` does not overflow, as a signed sum.
 fn cannot_overflow(var: Var, ty: Type, amount: i64) -> Expr {
     let furthest = old(Operand::int(
         ty,
@@ -219,6 +232,7 @@ fn cannot_overflow(var: Var, ty: Type, amount: i64) -> Expr {
     Expr::Compare(Cond::Sle, left.into(), right.into())
 }
 
+/// The blocks of the loop's test, unless it is tested at the bottom already or they are too large.
 fn top_test<'a>(
     function: &Function,
     cfg: &Cfg,

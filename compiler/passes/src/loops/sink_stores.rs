@@ -1,8 +1,16 @@
-//! `sink-stores`: keeps a place in a variable round a loop, and stores it once on the way out.
+//! `sink-stores`: register promotion. It keeps a location in a variable throughout a loop, and
+//! stores it once on the way out.
 //!
-//! The loop has no event, and nothing else in it may touch the place. Every way out passes a store to it, so no thread
-//! sees a store that it could not have seen before. The witness says at each join that the store is still to come. The
-//! result needs `phi-insert` and `rename` again.
+//! ```text
+//! do *p += f; while (c);    =>    t = *p; do t += f; while (c); *p = t;
+//! ```
+//!
+//! The loop must have no event, and nothing else in it may touch the location. Every exit must
+//! follow a store to it, so that no other thread sees a store that it could not have seen before.
+//! See Cooper and Lu, "Register Promotion in C Programs" (1997).
+//!
+//! At each join in the loop, the witness claims that the store is deferred. The result needs
+//! `phi-insert` and `rename` again.
 
 use crate::analysis::alias::{Aliases, Location};
 use crate::analysis::loop_memory::{
@@ -18,10 +26,11 @@ use vouch_ir::{
     Access, Block, Claim, Context, Expr, Function, Loc, Op, Operand, Side, Type, Var, Witness,
 };
 
-/// Each place takes a register round the loop, and a store on each way out.
+/// Each location takes a register throughout the loop, and a store on each exit.
 const MAX_LOCATIONS: usize = 8;
 const MAX_EXITS: usize = 4;
 
+/// Runs `sink-stores` on generic SSA form. If it changes anything, the result is not in SSA form.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function)
         || !function.insts().any(|inst| matches!(inst.op, Op::Store(_)))
@@ -32,7 +41,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
         return Witness::default();
     };
     let FlowGraph { cfg, forest, .. } = &graph;
-    // Round a cycle with several ways in, the proof loses track of the stores that have been made.
+    // Around a cycle with several ways in, the proof loses track of the stores that have been made.
     if is_irreducible(cfg, forest) {
         return Witness::default();
     }
@@ -103,7 +112,7 @@ struct PromotionFinder<'a> {
 /// How a loop accesses one location.
 struct LocationUsage {
     promoted: PromotedLocation,
-    /// Only by loads and stores of one type.
+    /// It is accessed only by loads and stores of one type.
     is_uniform: bool,
     is_always_accessed: bool,
     is_stored_before_every_exit: bool,
@@ -161,8 +170,8 @@ impl PromotionFinder<'_> {
             .all(|block| !self.forest.contains(id, block))
     }
 
-    /// Whether the only way to `end` is from `start`, with no join after it. Past a join, the proof would know the value
-    /// that was stored but not which object memory remembers for it.
+    /// Whether the only way to `end` is from `start`, with no join after it. Past a join, the proof
+    /// would know the value that was stored but not which object memory remembers for it.
     fn leads_straight_to(&self, start: Block, end: Block) -> bool {
         const MAX_BLOCKS: usize = 16;
         let before = |&block: &Block| {
@@ -200,7 +209,7 @@ impl PromotionFinder<'_> {
                         None,
                     ),
                 };
-                // A witness cannot speak of an `f128`.
+                // A witness cannot refer to an `f128`.
                 let ty = ty.unwrap_or(Type::F128);
                 let accessed = [
                     self.aliases.read(function, inst),
@@ -262,7 +271,8 @@ impl Promotion {
         }
     }
 
-    /// Loads the variables in the preheader, and stores them in a new block on each edge that leaves.
+    /// Loads the variables in the preheader, and stores them in a new block on each edge that
+    /// leaves.
     fn load_and_store(
         &self,
         function: &mut Function,

@@ -1,7 +1,12 @@
-//! `unroll`: writes out every round of a short loop, or of a nest of them, whose course is settled by constants.
+//! `unroll`: complete unrolling. It writes out every iteration of a short loop, or of a nest of
+//! them, whose trip count follows from constants.
 //!
-//! It runs the loop on what is constant and notes each block that may run. If that ends soon and is worth its size,
-//! the notes become copies, with the settled branches made jumps. Folding the constants is left to `constprop`.
+//! The loop is simulated on the values that are constant, and each visit to a block that may run is
+//! recorded. If that ends soon and the result is worth its size, each visit becomes a copy of its
+//! block, with the branches that the constants decided made into jumps. No formula for the trip
+//! count is needed. Folding the constants is left to `constprop`.
+//!
+//! The witness pairs each block with its copies.
 
 use crate::analysis::evaluate::{Evaluator, target_for};
 use crate::analysis::{FlowGraph, Loop, LoopForest};
@@ -18,10 +23,13 @@ const MAX_TRIP_COUNT: usize = 16;
 /// These two bound the time spent on a loop.
 const MAX_BLOCKS: usize = 40;
 const MAX_STEPS: usize = 2000;
-/// How many instructions a loop may grow by: any loop; and one that is inside another or indexes a local array.
+/// How many instructions any loop may grow by.
 const GROWTH: usize = 40;
+/// The same for a loop that is inside another, or that indexes a local array which `sroa` could
+/// then split.
 const GROWTH_IF_PROMISING: usize = 160;
 
+/// Runs `unroll` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function) {
         return Witness::default();
@@ -68,7 +76,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     copier.finish(function, context)
 }
 
-/// Returns the first copy.
+/// Makes a copy for each visit, and links them. Returns the first.
 fn write_out(function: &mut Function, copier: &mut BlockCopier, visits: &[Visit]) -> Block {
     let copies: Vec<Block> = visits
         .iter()
@@ -90,7 +98,7 @@ struct Visit {
     block: Block,
     /// The visits that lead to it.
     sources: SmallVec<[usize; 2]>,
-    /// Its only way on.
+    /// Its one successor, if the constants decide its branch.
     only_target: Option<Block>,
 }
 
@@ -207,7 +215,8 @@ impl<'a> Simulation<'a> {
         None
     }
 
-    /// After a loop that may be left at several visits, its variables need not have their latest values.
+    /// Forgets the loop's variables if it may be left at several visits, since they need not then
+    /// have their latest values.
     fn leave(&mut self, id: Loop, first_visit: usize) {
         let sources = self
             .arrivals

@@ -1,8 +1,11 @@
-//! `version-aligned`: gives a loop a second copy that accesses whole words, for when its pointers turn out to be aligned.
+//! `version-aligned`: loop versioning for alignment. It gives a loop a second copy that accesses
+//! whole words, for when its pointers turn out to be aligned.
 //!
-//! A portable program reads a buffer through `memcpy` or a packed type, which costs a load, a shift and an `or` for each
-//! byte. Most buffers are aligned all the same, and a pointer that steps by whole words stays so. The witness pairs the
-//! copies, and says that it does.
+//! A portable program reads a buffer through `memcpy` or a packed type, which costs a load, a shift
+//! and an `or` for each byte. Most buffers are aligned all the same, and a pointer that steps by
+//! whole words stays aligned. So one test before the loop covers every iteration.
+//!
+//! The witness pairs the copies, and claims at the copy's header that the pointers are aligned.
 
 use crate::analysis::alias::{Affine, Aliases};
 use crate::analysis::alignment::declared_alignment;
@@ -21,9 +24,10 @@ use vouch_ir::{
 
 const MAX_INSTRUCTIONS: usize = 400;
 const MAX_STREAMS: usize = 4;
-/// The copy must spare each round this many accesses.
+/// The copy must spare each iteration this many accesses.
 const MIN_SAVING: u32 = 3;
 
+/// Runs `version-aligned` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let is_wanted = edit::is_generic_ssa(function) && !context.target.misaligned_access;
     if !is_wanted
@@ -124,9 +128,10 @@ fn choose(
     );
 }
 
-/// Accesses that are all aligned in every round, if one address is in the first.
+/// Accesses that are all aligned in every iteration, if one address is in the first.
 struct Stream {
-    /// That address at the start of any round, and on the way in. Both leave out an index that cannot misalign it.
+    /// That address at the start of any iteration, and on the way in. Both leave out an index that
+    /// cannot misalign it.
     address: Affine,
     start: Affine,
     align: u8,
@@ -234,7 +239,8 @@ impl<'a> InnerLoop<'a> {
         ))
     }
 
-    /// `scale` times what the variable is on the way in, if that product only ever moves by multiples of `align`.
+    /// `scale` times what the variable is on the way in, if that product only ever moves by
+    /// multiples of `align`.
     fn first_value(&self, var: Var, scale: i64, align: u8) -> Option<Affine> {
         let affine = |operand| self.aliases.affine(self.function, operand);
         let own = affine(var.into());

@@ -1,7 +1,13 @@
-//! `widen`: gives an `i8` or `i16` counter an `i32` in its place, where the loop's test keeps it from wrapping.
+//! `widen`: induction variable widening. It replaces an `i8` or `i16` induction variable by an
+//! `i32`, where the loop's test keeps it from wrapping.
 //!
-//! The new counter needs no extension after its step, and its step is strict, so `induction` can take it further. The
-//! test must come before the step, as it does until `rotate`. The witness claims that one is the other's extension.
+//! ```text
+//! for (short i = 0; i < 100; i++)    =>    for (int j = 0; j < 100; j++) { short i = j; ...
+//! ```
+//!
+//! The new variable needs no extension after its step, and its step is strict, so `induction` can
+//! take it further. The test must come before the step, as it does until `rotate`. The witness
+//! claims that the new variable is the extension of the old one.
 
 use super::editor::LoopEditor;
 use crate::analysis::claim::{compare, new, old};
@@ -11,6 +17,7 @@ use crate::ssa::edit;
 use rustc_hash::FxHashMap;
 use vouch_ir::{BinaryOp, Cond, Context, Expr, Function, Op, Operand, Type, UnaryOp, Var, Witness};
 
+/// Runs `widen` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let mut phis = function
         .layout
@@ -42,7 +49,7 @@ fn conversion(op: UnaryOp) -> Op {
     Op::Unary { op, strict: false }
 }
 
-/// What it extends and how, or else itself.
+/// If the operand is an extension, its argument and sign. Otherwise the operand itself.
 fn unextended(editor: &LoopEditor, operand: Operand) -> (Operand, Option<Sign>) {
     match editor.definition(operand) {
         Some((
@@ -113,7 +120,7 @@ impl NarrowVariable {
             })
     }
 
-    /// Returns the new counter. The old one becomes its low bits.
+    /// Returns the new induction variable. The old one becomes its low bits.
     fn widen(&self, editor: &mut LoopEditor, shape: SimpleLoop) -> Var {
         let extension = self.sign.extension();
         let start = editor.append(shape.entry, conversion(extension), Type::I32, &[self.start]);
@@ -201,7 +208,8 @@ fn step_between(editor: &LoopEditor, phi: Operand, next: Operand) -> Option<i64>
     (unextended(editor, earlier).0 == phi).then_some(step)
 }
 
-/// A wide counter holds the same value under either extension.
+/// Reads the wide variable in place of each extension of the narrow one. Its value fits 17 bits, so
+/// it can be sign-extended further whichever extension it replaces.
 fn replace_extensions(function: &mut Function, widened: &FxHashMap<Var, (Sign, Var)>) {
     let vars = function.vars.clone();
     edit::retain_insts(function, |pool, _, inst| {

@@ -1,4 +1,8 @@
-//! `align`: raises the alignment of the accesses that would otherwise be made in pieces, where more is known.
+//! `align`: raises the declared alignment of an access where its address is known to be better
+//! aligned.
+//!
+//! `isel` makes an access that may be misaligned in pieces, so this lets it use one instruction.
+//! The analysis of alignment says why the address is aligned.
 
 use crate::analysis::alias::Aliases;
 use crate::analysis::alignment::{Alignments, WORD, declared_alignment, event_regions};
@@ -6,6 +10,7 @@ use crate::ssa::edit;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{Access, Context, Function, Inst, Op, Operand, Witness};
 
+/// Runs `align` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let is_wanted = edit::is_generic_ssa(function) && !context.target.misaligned_access;
     if !is_wanted
@@ -39,6 +44,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     Witness::default()
 }
 
+/// Sets the alignment that a load, a store, a block copy or a fill declares.
 pub(crate) fn raise(op: &mut Op, known: u8) {
     if let Op::Load(Access { align, .. })
     | Op::Store(Access { align, .. })

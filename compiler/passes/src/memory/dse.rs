@@ -1,8 +1,11 @@
-//! `dse`: removes stores that nothing can read.
+//! `dse`: dead store elimination. It removes stores that nothing can read.
 //!
-//! A store is dead if its block overwrites it, returns from its slot's function or ends its private slot's lifetime,
-//! before any read or event that may see it; or if nothing at all reads its private slot. So shared memory is the same
-//! as before at every event and at the end of every block that does not return.
+//! Each block is scanned backwards. A store is dead if, before any read or event that may see it,
+//! the block overwrites all its bytes, ends the lifetime of its private slot, or returns and so
+//! ends that of any slot. A store to a private slot that nothing at all reads is dead too.
+//!
+//! So escaped memory is the same as before at every event, and at the end of every block that does
+//! not return. The witness need claim nothing.
 
 use crate::analysis::alias::{Aliases, Location, Overlap};
 use crate::analysis::points_to::MemoryObject;
@@ -14,9 +17,10 @@ use vouch_ir::{Access, Context, Function, Inst, Op, SecondaryMap, Slot, Witness}
 /// How many later writes and reads a store is compared with.
 const MAX_TRACKED: usize = 32;
 
-/// The bytes of a write up to this length fit a mask.
+/// The bytes of a write up to this length fit the bits of a `u128`.
 const LONGEST_WRITE: i64 = 128;
 
+/// Runs `dse` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function) || !function.insts().any(is_write) {
         return Witness::default();
@@ -63,7 +67,7 @@ fn is_write(inst: &Inst) -> bool {
 struct LaterAccesses<'a> {
     aliases: &'a Aliases<'a>,
     is_read: &'a SecondaryMap<Slot, bool>,
-    /// Each is written before anything that may meet it.
+    /// The locations that are written before anything may read them.
     overwritten: SmallVec<[Location; 8]>,
     /// The private slots whose lifetimes end before they are read.
     ending: SmallVec<[MemoryObject; 4]>,
@@ -82,7 +86,8 @@ impl<'a> LaterAccesses<'a> {
         }
     }
 
-    /// Takes in the instruction before, unless it is dead.
+    /// Moves back over one instruction. Returns whether it is a dead store, which is then not
+    /// counted.
     fn step_back(&mut self, function: &Function, inst: &Inst) -> bool {
         let aliases = self.aliases;
         if let Some(written) = aliases.written(function, inst) {
@@ -117,7 +122,8 @@ impl<'a> LaterAccesses<'a> {
         false
     }
 
-    /// A write of unknown extent or place hides the later ones: past it, the proof would have to split into cases.
+    /// A write of unknown size or address hides the later ones, because past it the proof would
+    /// have to split into cases.
     fn note_write(&mut self, written: Location) {
         let aliases = self.aliases;
         let is_short = written.bytes.is_some_and(|bytes| bytes <= LONGEST_WRITE);

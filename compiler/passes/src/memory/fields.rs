@@ -1,4 +1,5 @@
-//! The slots that are only accessed at constant offsets inside them, and those accesses.
+//! Finds the slots that are only accessed at constant offsets inside them, and lists those accesses
+//! as fields. `sroa`, `unpun` and `split-copies` share it.
 
 use vouch_ir::{Function, Inst, Op, Operand, SecondaryMap, Slot, Type};
 
@@ -35,8 +36,11 @@ impl Field {
     }
 }
 
-/// The fields, in order and each once, of each slot whose address has no other use than lifetime markers and block
-/// copies and fills of at most `longest_block` bytes. Nothing, if a call returns twice: slots outlast that.
+/// For each slot whose address has no other use, its distinct fields in order. Lifetime markers are
+/// allowed too, and block copies and fills of at most `longest_block` bytes.
+///
+/// If a call returns twice there are none, since a slot keeps its contents across that and a
+/// variable does not.
 pub fn direct_fields(function: &Function, longest_block: Option<i64>) -> Vec<(Slot, Vec<Field>)> {
     if function.slots.is_empty() || function.has_second_returns() {
         return Vec::new();

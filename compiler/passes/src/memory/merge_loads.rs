@@ -1,7 +1,14 @@
-//! `merge-loads`: loads as one word the bytes that a block loads apart and puts together in little-endian order.
+//! `merge-loads`: loads as one word the bytes that a block loads separately and combines in
+//! little-endian order.
 //!
-//! The word is loaded where the last part was joined on, with no write or event since the first. Its address must
-//! be known to be aligned, unless the target allows any.
+//! ```text
+//! p[0] | p[1] << 8 | p[2] << 16 | p[3] << 24    =>    load i32 p
+//! ```
+//!
+//! For each value, the pass tracks which byte of memory each of its bytes comes from. The word is
+//! loaded where the last part was combined, and there must be no write or event since the first
+//! part was loaded. Its address must be known to be aligned, unless the target allows any. See
+//! Davidson and Jinturkar, "Memory Access Coalescing" (1994).
 
 use crate::analysis::alias::{Affine, Aliases};
 use crate::analysis::alignment::{Alignments, event_regions_of};
@@ -20,7 +27,8 @@ struct LoadedBytes {
     origin: Affine,
     /// One bit for each byte that is from memory.
     present: u8,
-    /// Counts the blocks and the changes to memory so far.
+    /// The state of memory that it was loaded from. Each write, event and end of a block starts a
+    /// new one.
     version: u32,
     /// A pointer that one of the loads used, and its distance from `origin`.
     pointer: (Operand, i64),
@@ -49,6 +57,7 @@ fn all_bytes(ty: Type) -> u8 {
     u8::MAX >> 8u32.saturating_sub(ty.bytes())
 }
 
+/// Runs `merge-loads` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let is_shift = |inst: &Inst| {
         matches!(
@@ -93,7 +102,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     Witness::default()
 }
 
-/// The joins that one load can replace, without those that are part of the next.
+/// The combinations that one load can replace, without those that are part of a larger one.
 fn find_words(function: &Function, context: &Context) -> Vec<(Var, LoadedBytes)> {
     let cfg = Cfg::new(function);
     let aliases = Aliases::new(function, &cfg, context.globals);
@@ -152,6 +161,7 @@ fn find_words(function: &Function, context: &Context) -> Vec<(Var, LoadedBytes)>
     words
 }
 
+/// Where the bytes of the result come from, given where those of the arguments do.
 fn derive(
     function: &Function,
     inst: &Inst,

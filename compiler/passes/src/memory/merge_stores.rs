@@ -1,7 +1,14 @@
-//! `merge-stores`: makes one store of several to neighbouring bytes, of constants or of the parts of one value.
+//! `merge-stores`: makes one store out of several to neighbouring bytes, if they store constants or
+//! the parts of one value.
 //!
-//! The word is stored where the last part was, with no event between, and no access that may meet a part. Its address must be
-//! known to be aligned, unless the target allows any.
+//! ```text
+//! p[0] = x; p[1] = x >> 8;    =>    store p, i16 x
+//! ```
+//!
+//! The word is stored where the last part was. The earlier parts are thereby delayed, so there must
+//! be no event in between, and no access that may overlap one of them. The address must be known to
+//! be aligned, unless the target allows any. See Davidson and Jinturkar, "Memory Access Coalescing"
+//! (1994).
 
 use crate::analysis::UseDef;
 use crate::analysis::alias::{Aliases, Location, Overlap};
@@ -44,6 +51,7 @@ enum Change {
     },
 }
 
+/// Runs `merge-stores` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let is_narrow_store = |inst: &&Inst| narrow_store(function, inst).is_some();
     if !edit::is_generic_ssa(function) || function.insts().filter(is_narrow_store).nth(1).is_none()
@@ -177,6 +185,7 @@ fn content(function: &Function, use_def: &UseDef, value: Operand, bytes: i64) ->
     Some(Content::Part(var, start))
 }
 
+/// Finds the words among the waiting stores, notes the changes, and empties the list.
 fn merge(
     waiting: &mut Vec<Store>,
     changes: &mut [Option<Change>],
@@ -216,7 +225,8 @@ fn merge(
     waiting.clear();
 }
 
-/// How many of the stores make up a word of this type, and what it holds, if that saves instructions.
+/// How many of the stores make up a word of this type, and what it holds, if that saves
+/// instructions.
 fn fill(stores: &[Store], ty: Type, target: &Target) -> Option<(usize, Content)> {
     let first = &stores[0];
     let length = i64::from(ty.bytes());
@@ -240,7 +250,8 @@ fn fill(stores: &[Store], ty: Type, target: &Target) -> Option<(usize, Content)>
         filled += next.bytes;
         count += 1;
     }
-    // A constant takes one instruction for 12 bits and two for 32, and a longer one is worth eight bytes' stores.
+    // A constant takes one instruction for 12 bits and two for 32, and a longer one is worth eight
+    // bytes' stores.
     let least_count = match content {
         Content::Constant(bits) => match Operand::Const(ty, bits).as_signed()? {
             value if target.fits_immediate(value) => 2,

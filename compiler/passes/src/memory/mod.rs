@@ -1,4 +1,4 @@
-//! The passes that remove memory traffic.
+//! Passes that remove loads and stores, combine them, or share the memory that they use.
 
 pub mod align;
 pub mod dse;

@@ -1,8 +1,10 @@
-//! `share-slots`: gives one place in the frame to slots that are never live together.
+//! `share-slots`: stack colouring. It gives one place in the frame to slots that are never live
+//! together.
 //!
-//! A forward analysis finds the slots that may be live at each point, by their lifetime markers. Two interfere if one
-//! starts while the other may be live. Then a greedy colouring, from the largest slot down, makes the groups, as LLVM's
-//! and gcc's stack colouring do. Each group takes its first slot's name, and loses its markers.
+//! A forward dataflow analysis finds the slots that may be live at each point, by their lifetime
+//! markers. Two slots interfere if one starts while the other may be live. A greedy colouring of
+//! that graph, from the largest slot down, makes the groups. Each group becomes its first slot, and
+//! loses its markers. The witness lists the groups, and the validator checks them.
 
 use crate::ssa::edit;
 use fixedbitset::FixedBitSet;
@@ -13,6 +15,7 @@ use vouch_ir::{Block, Context, EntityRef, Function, Op, Operand, SecondaryMap, S
 /// Interference takes a bit for each pair, so only the largest slots are candidates.
 const MAX_CANDIDATES: usize = 4096;
 
+/// Runs `share-slots`. It needs the lifetime markers, which `isel` removes.
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     let candidates = candidates(function);
     // A second return comes by an edge that is not in the graph.

@@ -1,7 +1,11 @@
-//! `split-copies`: writes a short block copy or fill as loads and stores, which the other passes can see through.
+//! `split-copies`: writes a short block copy or fill as loads and stores, which the other passes
+//! can see through.
 //!
-//! A block in a slot that `sroa` could then take is cut along that slot's fields. Any other is cut into words, as wide
-//! as its alignment allows. A block copy moves bytes and no pointer's object, so pointers go as integers. All loads come before the stores.
+//! A block in a slot that `sroa` could then take is cut along that slot's fields. Any other is cut
+//! into words, as wide as its alignment allows.
+//!
+//! A block copy moves bytes but not the objects of the pointers among them, so pointers are moved
+//! as integers. All the loads come before the stores, since the source may be the destination.
 
 use super::fields::direct_fields;
 use crate::analysis::alignment::{WORD, declared_alignment};
@@ -20,13 +24,15 @@ struct Limits {
     in_slots: i64,
     /// The most words that any other is cut into.
     words: usize,
-    /// The most machine accesses that one end of a block may take, if its fields are wider than its alignment.
+    /// The most machine accesses that one end of a block may take, if its fields are wider than its
+    /// alignment.
     misaligned_parts: i64,
 }
 
 /// Beyond this, a block is cut into words whatever its fields.
 const MAX_PIECES: usize = 32;
 
+/// Runs `split-copies` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function)
         || !function
@@ -160,7 +166,8 @@ impl Layouts {
     }
 }
 
-/// Covers the block with the widest field at each place. An integer takes in the padding after it, up to `word` bytes.
+/// Covers the block with the widest field at each place. An integer takes in the padding after it,
+/// up to `word` bytes.
 fn cut(fields: &[(i64, Type)], length: i64, word: u8) -> Pieces {
     let mut pieces = Pieces::new();
     let mut offset = 0;

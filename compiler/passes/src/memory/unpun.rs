@@ -1,8 +1,14 @@
-//! `unpun`: gives each part of a slot one type, so that `sroa` can take it. Type punning becomes shifts and casts.
+//! `unpun`: gives each part of a slot one type, so that `sroa` can take it. Type punning becomes
+//! shifts and casts.
 //!
-//! Where accesses overlap, the bytes are cut into pieces at the ends of the stores, and a load gathers the pieces that
-//! it covers. A word that is stored as a pointer or a `double` stays whole, and a narrower store updates it. A
-//! pointer that is updated so counts as made from an integer.
+//! ```text
+//! store s, f32 x; y = load i32 s    =>    store s, f32 x; t = load f32 s; y = bitcast t
+//! ```
+//!
+//! Where accesses overlap, the bytes are cut into parts at the ends of the stores, and a load
+//! combines the parts that it covers. A word that is stored as a pointer or a `double` stays whole,
+//! and a narrower store updates it. A pointer that is updated in that way counts as made from an
+//! integer.
 
 use super::fields::{Field, clusters, direct_fields, is_uniform};
 use super::sroa::MAX_FIELDS;
@@ -22,6 +28,7 @@ impl SlotPart {
     }
 }
 
+/// Runs `unpun` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     if !edit::is_generic_ssa(function) {
         return Witness::default();
@@ -112,8 +119,8 @@ fn cut_cluster(cluster: &[Field], end: i64, parts: &mut Vec<SlotPart>) -> Option
     Some(())
 }
 
-/// Whether to keep the word at `start` in one piece. That also suits one that is copied in and out whole, and has its
-/// bytes changed between.
+/// Whether to keep the word at `start` in one piece. That also suits one that is copied in and out
+/// whole, and has its bytes changed between.
 fn stays_whole(cluster: &[Field], start: i64) -> bool {
     let whole = || {
         cluster

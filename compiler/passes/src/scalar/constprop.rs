@@ -1,8 +1,12 @@
-//! `constprop`: sparse conditional constant propagation, after Wegman and Zadeck.
+//! `constprop`: sparse conditional constant propagation.
 //!
-//! It assumes that no block runs and no variable varies until shown otherwise, so it finds constants that flow round
-//! loops and past branches that are never taken. The address of a slot or a symbol counts as a constant. Each variable
-//! and each terminator changes its state at most twice, and a phi looks only at the input that changed.
+//! It assumes that no block runs and no variable varies until it is shown otherwise. So it finds
+//! constants that flow around loops, and past branches that are never taken. The address of a slot
+//! or a symbol counts as a constant.
+//!
+//! Each variable and each terminator moves up a lattice of height three, so it changes at most
+//! twice, and a phi looks only at the input that changed. That makes the pass linear. The algorithm
+//! is that of Wegman and Zadeck, "Constant Propagation with Conditional Branches" (1991).
 
 use crate::analysis::evaluate::{Evaluator, target_for};
 use crate::analysis::{DefUse, PhiInput, Site, phi_inputs_by_predecessor};
@@ -11,6 +15,7 @@ use smallvec::SmallVec;
 use vouch_ir::cfg::Lists;
 use vouch_ir::{Block, Context, EntityRef, Function, Globals, Op, Operand, Var, Witness};
 
+/// Runs `constprop` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witness {
     if !edit::is_generic_ssa(function) {
         return Witness::default();
@@ -50,7 +55,8 @@ pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witne
     Witness::default()
 }
 
-/// The values that a variable has been seen to take, or the targets that a block has been seen to leave for.
+/// The values that a variable has been seen to take, or the targets that a block has been seen to
+/// leave for.
 #[derive(Clone, Copy, PartialEq)]
 enum Lattice<T> {
     Nothing,
@@ -59,7 +65,7 @@ enum Lattice<T> {
 }
 
 impl<T: Copy + PartialEq> Lattice<T> {
-    /// Whether that taught anything new.
+    /// Moves up to the least upper bound with `other`. Returns whether that was a change.
     fn include(&mut self, other: Lattice<T>) -> bool {
         if other == Lattice::Nothing || other == *self || *self == Lattice::Many {
             return false;

@@ -1,7 +1,9 @@
-//! `copyprop`: reads the source of each copy in place of its result, and removes the copy.
+//! `copyprop`: copy propagation. It reads the source of each copy in place of its result, and
+//! removes the copy.
 //!
-//! A phi whose inputs are all one value, or the phi itself, is a copy too. In SSA the source dominates the copy, and so
-//! every read of it. Unreachable code, where copies may form a cycle, defines nothing here.
+//! In SSA form the source's definition dominates the copy, and so every read of it, and the source
+//! never changes. A phi whose inputs are all one value, or the phi itself, is a copy too.
+//! Unreachable code, where copies may form a cycle, is ignored.
 
 use crate::ssa::edit::{self, Replacements};
 use rustc_hash::FxHashMap;
@@ -9,6 +11,7 @@ use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{Context, Function, Inst, Op, Operand, Witness};
 
+/// Runs `copyprop` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     if !edit::is_generic_ssa(function) {
         return Witness::default();
@@ -36,7 +39,8 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     Witness::default()
 }
 
-/// A phi with two different inputs watches them, and is looked at again only when one turns out to be a copy.
+/// Finds the phis that are copies. A phi with two different inputs watches those two, and is
+/// visited again only when one of them turns out to be a copy.
 fn resolve_phis<'a>(
     function: &'a Function,
     cfg: &Cfg,

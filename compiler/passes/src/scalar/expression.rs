@@ -1,4 +1,4 @@
-//! A pure operation as a key, and as a claim.
+//! A pure operation as the key of a hash table, and as a claim. `gvn` and `pre` share it.
 
 use crate::analysis::claim::compare_as;
 use crate::analysis::{is_commutative, non_strict};
@@ -28,7 +28,8 @@ impl Expression {
     }
 }
 
-/// Says that `result` is what an arithmetic operation, a conversion, a comparison or a `ptradd` gives.
+/// Says that `result` is what an arithmetic operation, a conversion, a comparison or a `ptradd`
+/// gives.
 pub fn claimed_value(side: Side, op: Op, ty: Type, result: Var, args: &[Operand]) -> Expr {
     let operand = |operand: Operand| Box::new(Expr::Operand(side, operand));
     let value = match op {

@@ -1,8 +1,13 @@
-//! `gvn`: global value numbering. An operation goes if one with the same value dominates it, and a comparison or a
-//! branch goes if the branches that dominate it have settled it.
+//! `gvn`: global value numbering. An operation goes if one with the same value dominates it, and a
+//! comparison or a branch goes if the branches that dominate it have decided it.
 //!
-//! Of two operations that differ only in `strict`, the first stays as it is, which can only remove undefined behaviour.
-//! Copies and phis of one value go too, since they would hide equal arguments.
+//! One preorder walk of the dominator tree keeps a hash table from each expression to its leader,
+//! the latest variable to compute it. This is the dominator-based method of Briggs, Cooper and
+//! Simpson, "Value Numbering" (1997).
+//!
+//! Of two operations that differ only in `strict`, the first stays as it is, which can only remove
+//! undefined behaviour. Copies and phis of one value go too, since they would hide that two
+//! arguments are equal.
 
 use super::expression::Expression;
 use crate::analysis::{Comparison, Relation, UseDef, is_pure};
@@ -12,6 +17,7 @@ use smallvec::SmallVec;
 use vouch_ir::cfg::{Cfg, Dominators};
 use vouch_ir::{Block, Context, EntityRef, Function, Op, Operand, Var, Witness};
 
+/// Runs `gvn` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     if !edit::is_generic_ssa(function) {
         return Witness::default();
@@ -42,9 +48,10 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     Witness::default()
 }
 
-/// What reads a variable, if anything but the address of a load or a store does.
+/// What reads a variable. The greatest that applies counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Readers {
+    /// Only loads and stores, as their address.
     Accesses,
     Others,
     Phi,
@@ -66,7 +73,8 @@ fn readers(function: &Function) -> Vec<Readers> {
     readers
 }
 
-/// Blocks are visited in preorder, so what does not dominate the one in hand dominates none to come.
+/// The state of the walk. Blocks are visited in preorder, so an entry that does not dominate the
+/// current block dominates none that is still to come, and can be dropped.
 struct Numbering<'a> {
     function: &'a Function,
     dominators: &'a Dominators,
@@ -174,7 +182,8 @@ impl Numbering<'_> {
                         args.iter().map(|&arg| self.replacements.origin(arg)),
                     );
                     let leader = self.leaders.entry(expression).or_insert((block, result));
-                    // An offset in an address is free, and a pointer stepped that early would need a second register.
+                    // An offset in an address is free, and a pointer stepped that early would need
+                    // a second register.
                     let is_late_step =
                         matches!((inst.op, args), (Op::PtrAdd, [_, Operand::Const(..)]))
                             && [leader.1, result].map(|var| self.readers[var.index()])

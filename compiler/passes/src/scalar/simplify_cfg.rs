@@ -1,13 +1,15 @@
-//! `simplify-cfg`: bypasses empty blocks, removes unreachable ones, and joins blocks that always run together.
-//! Copies go too, as joining blocks makes them.
+//! `simplify-cfg`: bypasses empty blocks, removes unreachable ones, and merges blocks that always
+//! run together. Copies go too, since merging blocks makes them out of phis.
 //!
-//! An empty block that leads to phis stays, as that is where their copies will go. So does one block of an empty loop.
+//! An empty block that leads to phis stays, because that is where their copies will go. One block
+//! of an empty loop stays too, because a loop that never ends must still never end.
 
 use crate::analysis::evaluate::{Evaluator, target_for};
 use crate::ssa::edit::{self, Replacements};
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{Block, Cond, Context, EntityRef, Function, Globals, Op, Type, Witness};
 
+/// Runs `simplify-cfg` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witness {
     if edit::is_generic_ssa(function) {
         bypass_empty_blocks(function, globals);
@@ -31,8 +33,8 @@ impl Detours {
     }
 }
 
-/// Successors come first, so a branch round nothing becomes a jump that may be bypassed in turn. Back edges need a
-/// second sweep.
+/// Successors are visited first, so a branch whose arms are both empty becomes a jump that may be
+/// bypassed in its turn. Back edges need a second sweep.
 fn bypass_empty_blocks(function: &mut Function, globals: &Globals) {
     let cfg = Cfg::new(function);
     let mut detours = Detours(function.blocks.keys().collect());
@@ -81,7 +83,8 @@ fn remove_copies(function: &mut Function) {
     replacements.apply(function);
 }
 
-/// A switch with one case that does not go to the default is a branch, which more passes understand.
+/// A switch with one case that does not go to the default is a branch, which more passes
+/// understand.
 fn simplify_switch(function: &mut Function, block: Block) {
     let switch = function.terminator(block);
     let (Op::Switch, &[value, default, ref cases @ ..]) = (switch.op, function.args(&switch))

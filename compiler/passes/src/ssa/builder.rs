@@ -1,8 +1,10 @@
-//! Writes the instructions that take values apart into bytes and put them together again. No value is an `f128`.
+//! Builds sequences of instructions that compute addresses, take values apart into bytes and put
+//! them together again. No value is an `f128`.
 
 use crate::analysis::alias::Affine;
 use vouch_ir::{Access, BinaryOp, Function, Inst, Loc, Op, Operand, Type, UnaryOp, Var};
 
+/// Appends new instructions to a list, all with one source location.
 pub struct Builder<'a> {
     pub function: &'a mut Function,
     pub insts: &'a mut Vec<Inst>,
@@ -28,7 +30,8 @@ pub fn access(align: u8, offset: i64) -> Access {
     }
 }
 
-/// Passes each instruction to `replace`, which either emits others in its place or says that it did not.
+/// Passes each instruction to `replace`. If that returns true, what it has built takes the
+/// instruction's place.
 pub fn rewrite(function: &mut Function, mut replace: impl FnMut(&mut Builder, Inst) -> bool) {
     let mut insts = Vec::new();
     for block in function.layout.clone() {
@@ -54,6 +57,7 @@ impl Builder<'_> {
             .push(self.function.pool.inst(op, results, args, self.loc));
     }
 
+    /// Emits an instruction with a new variable of type `ty` for its result.
     pub fn compute(&mut self, op: Op, ty: Type, args: &[Operand]) -> Operand {
         let result = self.function.add_var(ty);
         self.emit(op, &[result], args);
@@ -80,6 +84,7 @@ impl Builder<'_> {
         }
     }
 
+    /// The pointer plus a constant, with no instruction if none is needed.
     pub fn displace(&mut self, pointer: Operand, by: i64) -> Operand {
         match crate::analysis::evaluate::displaced(pointer, by) {
             Some(constant) => constant,
@@ -92,6 +97,7 @@ impl Builder<'_> {
         }
     }
 
+    /// Computes the address that an affine form stands for.
     pub fn address(&mut self, address: Affine) -> Operand {
         let mut pointer = address.base.unwrap_or(Operand::Const(Type::Ptr, 0));
         if let Some((index, scale)) = address.index {
@@ -102,7 +108,8 @@ impl Builder<'_> {
         self.displace(pointer, address.offset)
     }
 
-    /// The same bits as another type of their size. A pointer keeps its object only if the type stays.
+    /// The same bits as another type of their size. A pointer keeps its object only if the type
+    /// stays.
     pub fn cast(&mut self, value: Operand, ty: Type) -> Operand {
         let from = self.type_of(value);
         if from == ty {
@@ -122,7 +129,8 @@ impl Builder<'_> {
         self.unary(from_bits, ty, bits)
     }
 
-    /// The bytes of the value moved up by `by`, or down if it is negative, in an integer of type `ty` filled with zeros.
+    /// The bytes of the value moved up by `by`, or down if it is negative, in an integer of type
+    /// `ty` filled with zeros.
     pub fn shifted(&mut self, value: Operand, by: i64, ty: Type) -> Operand {
         let from = integer(self.type_of(value));
         let mut bits = self.cast(value, from);

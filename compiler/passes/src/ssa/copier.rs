@@ -1,13 +1,17 @@
-//! Copies blocks of a function in SSA, for the passes that give some paths code of their own.
+//! Duplicates blocks of a function in SSA form, for the passes that give some paths code of their
+//! own.
 //!
-//! A copy assigns the same variables as its original, and phis keep the inputs that they had, until [`BlockCopier::finish`]
-//! mends both at once. In between, a pass may copy again and point any edge at any copy of its target, or drop edges.
-//! So every path is an image of an old one, and computes the same.
+//! A copy assigns the same variables as its original, and phis keep the inputs that they had, so
+//! the function is out of SSA form for a while. In that time a pass may copy again, point any edge
+//! at any copy of its target, or drop edges. Every path is then the image of an old path, and
+//! computes the same. [`BlockCopier::finish`] repairs the phis and rebuilds SSA form, once for all
+//! the copies.
 
 use super::{edit, phi_insert, rename};
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{Block, Context, Function, Op, Operand, SecondaryMap, Witness};
 
+/// Remembers the original of each copy, for the phis and for the witness.
 #[derive(Default)]
 pub struct BlockCopier {
     origins: SecondaryMap<Block, Option<Block>>,
@@ -27,7 +31,8 @@ pub struct Versions {
 }
 
 impl BlockCopier {
-    /// Whether a block may be copied. Inline assembly may define labels, and a second return has one place to go.
+    /// Whether a block may be copied. Inline assembly may define labels, and a call that returns
+    /// twice must have one place to return to.
     pub fn can_copy(function: &Function, block: Block) -> bool {
         function.blocks[block]
             .insts
@@ -54,7 +59,8 @@ impl BlockCopier {
         copy
     }
 
-    /// Copies of the blocks, in their order. An edge from one of them to another joins their copies.
+    /// Copies of the blocks, in their order. An edge from one of them to another joins their
+    /// copies.
     pub fn copy_region(&mut self, function: &mut Function, blocks: &[Block]) -> Vec<Block> {
         let copies: Vec<Block> = blocks
             .iter()
@@ -74,7 +80,8 @@ impl BlockCopier {
         copies
     }
 
-    /// Copies a loop whose header is `blocks[0]`. The caller replaces the preheader's jump by a choice.
+    /// Copies a loop whose header is `blocks[0]`. The caller replaces the preheader's jump by a
+    /// choice.
     pub fn version_loop(
         &mut self,
         function: &mut Function,
@@ -92,7 +99,8 @@ impl BlockCopier {
         }
     }
 
-    /// Moves the block's terminator to a new block, and jumps there. Edges from either count as the original's.
+    /// Moves the block's terminator to a new block, and jumps there. Edges from either count as the
+    /// original's.
     pub fn split_off_terminator(&mut self, function: &mut Function, block: Block) -> Block {
         let rest = function.add_block();
         let terminator = function.terminator(block);
@@ -102,8 +110,9 @@ impl BlockCopier {
         rest
     }
 
-    /// Removes what can no longer be reached, and restores SSA: each copied variable gives way to new ones. The witness
-    /// pairs the copies with their originals. This takes a few sweeps of the function, so do it once.
+    /// Removes what can no longer be reached, and restores SSA: each copied variable gives way to
+    /// new ones. The witness pairs the copies with their originals. This takes a few sweeps of the
+    /// function, so do it once.
     pub fn finish(mut self, function: &mut Function, context: &Context) -> Witness {
         let cfg = Cfg::new(function);
         edit::retain_blocks(function, |block| cfg.is_reachable(block));
@@ -118,7 +127,7 @@ impl BlockCopier {
         }
     }
 
-    /// From each predecessor, a phi takes what it took from that one's original.
+    /// Makes each phi take, from each predecessor, what it took from that block's original.
     fn mend_phis(&self, function: &mut Function, cfg: &Cfg) {
         let mut values = SecondaryMap::<Block, Option<Operand>>::new();
         let mut args = Vec::new();

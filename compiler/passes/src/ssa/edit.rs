@@ -1,4 +1,4 @@
-//! Edits that several passes make.
+//! Edits of the control-flow graph and of phis, which passes of every kind make.
 
 use crate::analysis::{Loop, LoopForest};
 use fixedbitset::FixedBitSet;
@@ -6,13 +6,13 @@ use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{Block, BlockData, EntityRef, Function, Inst, Op, Operand, Pool, Stage, Var};
 
-/// The form that the optimisers work on.
-pub fn is_generic_ssa(function: &Function) -> bool {
+/// Whether the function is in SSA form and has not been through `isel`, as most passes require.
+pub(crate) fn is_generic_ssa(function: &Function) -> bool {
     function.stage == Stage::Generic && function.is_ssa
 }
 
 /// Visits every instruction, which `keep` may change, and removes those for which it says no.
-pub fn retain_insts(
+pub(crate) fn retain_insts(
     function: &mut Function,
     mut keep: impl FnMut(&mut Pool, Block, &mut Inst) -> bool,
 ) {
@@ -23,7 +23,8 @@ pub fn retain_insts(
     }
 }
 
-/// Sends each edge that leaves `block` where `map` says. Phis are the caller's business.
+/// Sends each edge that leaves `block` to what `map` gives for its target. Phis are left as they
+/// are.
 pub fn retarget(function: &mut Function, block: Block, mut map: impl FnMut(Block) -> Block) {
     let terminator = function.terminator(block);
     for arg in function.pool.args_mut(&terminator) {
@@ -34,7 +35,11 @@ pub fn retarget(function: &mut Function, block: Block, mut map: impl FnMut(Block
 }
 
 /// Renames the predecessors in the phis of `block`.
-pub fn relabel_phis(function: &mut Function, block: Block, mut map: impl FnMut(Block) -> Block) {
+pub(crate) fn relabel_phis(
+    function: &mut Function,
+    block: Block,
+    mut map: impl FnMut(Block) -> Block,
+) {
     for phi in function.blocks[block]
         .insts
         .iter()
@@ -49,12 +54,12 @@ pub fn relabel_phis(function: &mut Function, block: Block, mut map: impl FnMut(B
 }
 
 /// Makes the terminator a jump. If that loses an edge, [`prune`] must follow.
-pub fn end_with_jump(function: &mut Function, block: Block, target: Block) {
+pub(crate) fn end_with_jump(function: &mut Function, block: Block, target: Block) {
     set_terminator(function, block, Op::Jump, &[target.into()]);
 }
 
 /// Ends each of these blocks with a jump to one of its targets, and removes what that cuts off.
-pub fn take_branches(function: &mut Function, jumps: &[(Block, Block)]) {
+pub(crate) fn take_branches(function: &mut Function, jumps: &[(Block, Block)]) {
     for &(block, target) in jumps {
         end_with_jump(function, block, target);
     }
@@ -64,7 +69,7 @@ pub fn take_branches(function: &mut Function, jumps: &[(Block, Block)]) {
 }
 
 /// Removes the unreachable blocks, and the inputs of phis from edges that are gone.
-pub fn prune(function: &mut Function) {
+pub(crate) fn prune(function: &mut Function) {
     let cfg = Cfg::new(function);
     retain_blocks(function, |block| cfg.is_reachable(block));
     let mut is_source = FixedBitSet::with_capacity(function.blocks.len());
@@ -98,6 +103,7 @@ pub fn prune(function: &mut Function) {
     }
 }
 
+/// Removes the blocks that `keep` rejects. Edges and phis that name them are left as they are.
 pub fn retain_blocks(function: &mut Function, keep: impl Fn(Block) -> bool) {
     for &block in function.layout.iter().filter(|&&block| !keep(block)) {
         function.blocks[block].insts = Vec::new();
@@ -105,8 +111,9 @@ pub fn retain_blocks(function: &mut Function, keep: impl Fn(Block) -> bool) {
     function.layout.retain(|&block| keep(block));
 }
 
-/// What each variable is to be replaced by, or else the variable itself. Replacements may form chains, but no cycles.
-pub struct Replacements {
+/// Replaces all uses of some variables, in one sweep. A replacement may itself be replaced, but
+/// there must be no cycle.
+pub(crate) struct Replacements {
     values: Vec<Operand>,
     is_empty: bool,
 }
@@ -124,10 +131,12 @@ impl Replacements {
         self.is_empty &= value == var.into();
     }
 
+    /// Whether the variable has no replacement.
     pub fn is_original(&self, var: Var) -> bool {
         self.values[var.index()] == var.into()
     }
 
+    /// What the operand will become, at the end of its chain of replacements.
     pub fn origin(&mut self, mut operand: Operand) -> Operand {
         while let Operand::Var(var) = operand
             && !self.is_original(var)
@@ -196,7 +205,8 @@ pub(crate) fn append(function: &mut Function, block: Block, added: Vec<Inst>) {
     insts.splice(end..end, added);
 }
 
-/// Puts a new block that only jumps on the edge, and returns it. The phis of `to` still name `from`.
+/// Puts a new block that only jumps on the edge, and returns it. The phis of `to` still name
+/// `from`.
 pub fn split_edge(function: &mut Function, from: Block, to: Block) -> Block {
     let middle = function.add_block();
     let loc = function.terminator(from).loc;
@@ -216,9 +226,11 @@ pub(crate) fn put_on_edge(function: &mut Function, (from, to): (Block, Block), i
     );
 }
 
-/// The preheader, made if there is none. Call it at most once for each loop: `cfg` and the forest do not learn of
-/// the new block, but still serve for the other loops. The function is in SSA, and the witness need say nothing.
-pub fn ensure_preheader(
+/// The loop's preheader, which is made if there is none. The function is in SSA form.
+///
+/// Call it at most once for each loop: `cfg` and `forest` do not learn of the new block, though
+/// they still serve for the other loops. The witness need not mention it.
+pub(crate) fn ensure_preheader(
     function: &mut Function,
     cfg: &Cfg,
     forest: &LoopForest,

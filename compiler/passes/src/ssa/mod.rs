@@ -1,4 +1,8 @@
-//! The passes into and out of SSA form, and the edits that keep a function in it.
+//! The passes into and out of static single assignment (SSA) form, and the edits that keep it.
+//!
+//! [`promote`] makes variables of slots, and [`phi_insert`] and [`rename`] then build SSA form.
+//! [`split_edges`], [`phi_elim`] and [`parallel_copy`] take it apart again, around register
+//! allocation.
 
 pub mod edit;
 pub mod parallel_copy;

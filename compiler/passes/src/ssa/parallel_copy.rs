@@ -1,13 +1,21 @@
 //! `parallel-copy`: turns each parallel copy into copies that run one after another.
 //!
-//! A move is safe once nothing still needs its destination. When no move is safe, those left form cycles; saving one
-//! source in a temporary opens its cycle, which then unwinds whole, so one temporary of each class is enough.
+//! ```text
+//! a, b, c = b, a, a    =>    c = a;  t = b;  b = a;  a = t
+//! ```
+//!
+//! A move is safe once no other move still needs to read its destination. When none is safe, those
+//! that are left form disjoint cycles. Saving one source in a temporary opens its cycle, which then
+//! unwinds completely, so one temporary of each register class is enough. See Rideau, Serpette and
+//! Leroy, "Tilting at Windmills with Coq: Formal Verification of a Compilation Algorithm for
+//! Parallel Moves" (2008).
 
 use rustc_hash::FxHashMap;
 use vouch_ir::{
     Context, Function, Home, Inst, Op, Operand, Reg, Stage, Type, Var, VarData, Witness,
 };
 
+/// Runs `parallel-copy`, at any stage. It leaves no parallel copies.
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     for block in function.layout.clone() {
         if function.blocks[block]

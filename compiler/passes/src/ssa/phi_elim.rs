@@ -1,12 +1,16 @@
 //! `phi-elim`: replaces the phis of a block by one parallel copy on each edge into it.
 //!
-//! The copy is parallel because phis act at once, which is the swap problem. It runs on its own edge alone because a
-//! phi's old value may be live on another, which is the lost-copy problem. An edge that is still critical is split.
+//! The copy is parallel because the phis of a block act at once, and one may read another's old
+//! value (the swap problem). It must run on its own edge alone, because a phi's old value may be
+//! live on another (the lost-copy problem), so an edge that is still critical is split first. Both
+//! problems are described by Briggs, Cooper, Harvey and Simpson, "Practical Improvements to the
+//! Construction and Destruction of Static Single Assignment Form" (1998).
 
 use super::{edit, split_edges};
 use crate::analysis::phi_inputs_by_predecessor;
 use vouch_ir::{Block, Context, Function, Inst, Op, Witness};
 
+/// Runs `phi-elim`, at any stage. It leaves no phis.
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     let opens_with_phi =
         |function: &Function, block: Block| function.blocks[block].insts[0].op == Op::Phi;
@@ -31,6 +35,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     Witness::default()
 }
 
+/// The parallel copy for each edge that leads to phis, with the edge's source and target.
 fn edge_copies(function: &mut Function) -> Vec<(Block, Block, Inst)> {
     let inputs = phi_inputs_by_predecessor(function);
     let mut copies = Vec::new();

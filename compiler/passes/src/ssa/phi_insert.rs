@@ -1,18 +1,22 @@
 //! `phi-insert`: puts `x = phi x, x, ...` wherever two assignments of `x` meet and `x` is live.
 //!
-//! Those places are the iterated dominance frontier of the assignments (Cytron et al.), pruned by liveness. Such a phi
-//! does nothing until `rename` tells its inputs apart. A block that already has a phi for `x` gets no second one,
-//! because `x` is not live into it.
+//! Those places are the iterated dominance frontier of the assignments, pruned by liveness (Cytron
+//! et al., "Efficiently Computing Static Single Assignment Form and the Control Dependence Graph",
+//! 1991). Such a phi changes nothing until `rename` tells its inputs apart, which makes this pass
+//! easy to prove. A block that already has a phi for `x` gets no second one, because `x` is not
+//! live into it.
 //!
-//! The frontiers of nested loops are quadratic in size, so they are searched and not stored, after Sreedhar and Gao: a
-//! block's frontier is where the edges from its subtree lead to blocks no deeper than itself. The search stays inside
-//! the variable's live range.
+//! The frontiers of nested loops are quadratic in size, so they are searched for and not stored
+//! (Sreedhar and Gao, "A Linear Time Algorithm for Placing φ-Nodes", 1995): a block's frontier is
+//! where the edges from its subtree of the dominator tree lead to blocks no deeper than itself. The
+//! search stays inside the variable's live range.
 
 use crate::analysis::VarLiveness;
 use std::collections::BinaryHeap;
 use vouch_ir::cfg::{Cfg, Dominators, Lists};
 use vouch_ir::{Block, Context, Function, Op, Operand, SecondaryMap, Stage, Var, Witness};
 
+/// Runs `phi-insert` on a function before `regalloc` that is not in SSA form.
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     if function.is_ssa || function.stage >= Stage::Allocated {
         return Witness::default();
@@ -84,7 +88,8 @@ impl<'a> FrontierSearch<'a> {
         }
     }
 
-    /// The deepest assignments go first, so a subtree that has been searched has nothing more to give.
+    /// The deepest assignments go first, so a subtree that has been searched has nothing more to
+    /// give.
     fn place(&mut self, var: Var, range: &VarLiveness) {
         let reachable = range
             .assigners(var)

@@ -1,8 +1,13 @@
-//! `promote`: turns a slot into a variable when it is only ever loaded and stored whole, as one type.
+//! `promote`: turns a slot into a variable when it is only ever loaded and stored whole, as one
+//! type. It is the first half of what is often called mem2reg; `phi-insert` and `rename` are the
+//! rest.
 //!
-//! A slot holds arbitrary bytes at the start of each lifetime, and the variable chooses zero there, wherever a read can
-//! see it. Memory keeps its latest contents when `setjmp` returns again and variables do not, so a function with such a
-//! call is left alone.
+//! Nothing else can see such a slot, since its address is used at no cost else. So each load and
+//! store can become a copy. A slot holds arbitrary bytes at the start of each lifetime, and the
+//! variable is given zero there, wherever a read could see it.
+//!
+//! When `setjmp` returns again, memory keeps its latest contents and variables do not, so a
+//! function with such a call is left alone.
 
 use super::edit;
 use crate::analysis::VarLiveness;
@@ -28,6 +33,8 @@ pub(crate) type Parts = SmallVec<[(i64, Type); 1]>;
 /// The variable at each offset of the slots that are promoted.
 type Variables = SecondaryMap<Slot, Option<SmallVec<[(i64, Var); 1]>>>;
 
+/// Runs `promote` on a function before `isel`. If it changes anything, the result is not in SSA
+/// form.
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     if function.stage != Stage::Generic || function.has_second_returns() {
         return Witness::default();
@@ -42,7 +49,8 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     Witness::default()
 }
 
-/// Nothing names these slots but markers, and plain loads and stores of just one part.
+/// Replaces each of these slots by one variable for each part. Nothing may name the slots but
+/// lifetime markers, and plain loads and stores of exactly one part.
 pub(crate) fn into_variables(function: &mut Function, slots: &[(Slot, Parts)]) {
     if slots.is_empty() {
         return;
@@ -100,7 +108,8 @@ fn usages(function: &Function) -> SecondaryMap<Slot, SlotUsage> {
     usages
 }
 
-/// Loads and stores become copies. A lifetime's start stays for now, as a marker that assigns each variable.
+/// Loads and stores become copies. A lifetime's start stays for now, as a marker that assigns each
+/// variable.
 fn rewrite_accesses(function: &mut Function, vars: &Variables) {
     let Function {
         layout,
@@ -171,7 +180,8 @@ fn write_zeros(function: &mut Function, vars: impl Iterator<Item = Var>) {
     function.blocks[entry].insts.splice(0..0, entry_zeros);
 }
 
-/// Returns the markers after which their block does not mention the variable.
+/// Writes zero at each marker whose own block goes on to read the variable. Returns the markers
+/// after which their block neither reads nor writes it.
 fn zero_markers_read_in_their_block(function: &mut Function) -> Lists<Var, (Block, usize)> {
     let mut pending = SecondaryMap::<Var, Option<usize>>::with_capacity(function.vars.len());
     let mut marked = Vec::new();

@@ -1,7 +1,10 @@
-//! `rename`: gives each assignment of a multiply-assigned variable a fresh one, which completes SSA.
+//! `rename`: gives each assignment of a multiply-assigned variable a fresh variable, which
+//! completes SSA form.
 //!
-//! After `phi-insert`, the assignment that reaches a read is the nearest one above it in the dominator tree. A variable
-//! that is assigned once stays as it is.
+//! After `phi-insert`, the assignment that reaches a read is the nearest one above it in the
+//! dominator tree. So one walk of that tree, with a stack of versions, finds them all (Cytron et
+//! al., "Efficiently Computing Static Single Assignment Form and the Control Dependence Graph",
+//! 1991). A variable that is assigned once keeps its number.
 
 use crate::analysis::{PhiInput, phi_inputs_by_predecessor};
 use vouch_ir::cfg::{Cfg, Dominators};
@@ -9,6 +12,7 @@ use vouch_ir::{
     Block, Context, EntityRef, Function, Op, Operand, PrimaryMap, Stage, Var, VarData, Witness,
 };
 
+/// Runs `rename`, which must follow `phi-insert`, and leaves the function in SSA form.
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     if function.is_ssa || function.stage >= Stage::Allocated {
         return Witness::default();
@@ -41,11 +45,13 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     Witness::default()
 }
 
-/// All is indexed by the variables that the function had before.
+/// The state of the walk. Both tables are indexed by the variables that the function had before.
 struct Renamer {
+    /// How often each is assigned, up to 255.
     assignments: Vec<u8>,
+    /// The version that a read gets at this point.
     current: Vec<Var>,
-    /// Each variable that has a newer version, with the one before.
+    /// An undo log: each variable that got a new version, with the version before.
     shadowed: Vec<(Var, Var)>,
 }
 

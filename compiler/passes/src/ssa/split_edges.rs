@@ -1,12 +1,15 @@
-//! `split-edges`: puts an empty block on each edge from a branch to a join.
+//! `split-edges`: puts an empty block on each critical edge, that is, each edge from a branch to a
+//! join.
 //!
-//! Code for one edge then always has a place: before its source's jump, or at the start of its target.
+//! Code that must run on just one edge then always has a place: before its source's jump, or at the
+//! start of its target. `regalloc` relies on that.
 
 use super::edit;
 use rustc_hash::FxHashMap;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{Block, BlockData, Context, Function, Op, Witness};
 
+/// Runs `split-edges`, at any stage.
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     split_edges_into(function, |_, _| true);
     Witness::default()
@@ -20,7 +23,8 @@ pub(crate) fn split_edges_into(
     let cfg = Cfg::new(function);
     let old_layout = std::mem::take(&mut function.layout);
     let mut middles = FxHashMap::default();
-    // Only a block that falls into its target goes after its source, so that no other edge gains a jump.
+    // Only a block that falls into its target goes after its source, so that no other edge gains a
+    // jump.
     let mut out_of_line = Vec::new();
     for (position, &source) in old_layout.iter().enumerate() {
         function.layout.push(source);

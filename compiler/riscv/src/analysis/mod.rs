@@ -1,4 +1,5 @@
-//! The analyses that only the back end needs.
+//! The analyses that only the back end needs. Block frequencies and the rest are in
+//! [`vouch_passes::analysis`].
 
 pub mod hoisting;
 pub mod nesting;

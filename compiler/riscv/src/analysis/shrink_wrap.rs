@@ -1,7 +1,11 @@
-//! Shrink-wrapping: the part of a function that needs a frame, so that a quick way out of it pays for none.
+//! Shrink-wrapping: finds the region of a function that needs a frame, so that a quick way out of
+//! the function need not build one.
 //!
-//! The part is entered only at its *starts*, and only from outside, so no path runs two prologues. What can be reached
-//! both through it and around it, usually just a return, must be short, since `frame` copies it.
+//! The region is entered only at its *starts*, and only from outside, so no path runs two
+//! prologues. The blocks that can be reached both through it and around it, usually just a return,
+//! must be short, since `frame` copies them. `regalloc` asks too, so that it can keep callee-saved
+//! registers inside the region. See Chow, "Minimizing Register Usage Penalty at Procedure Calls"
+//! (1988).
 
 use vouch_ir::{Block, Function, Goal, SecondaryMap};
 use vouch_passes::analysis::WeightedCfg;
@@ -14,7 +18,9 @@ type Blocks = SecondaryMap<Block, bool>;
 /// How much code shrink-wrapping may add.
 #[derive(Clone, Copy)]
 pub struct Budget {
+    /// How many prologues there may be.
     pub starts: usize,
+    /// How many instructions the shared blocks may have.
     pub copied: usize,
 }
 
@@ -38,6 +44,7 @@ impl Budget {
 }
 
 pub struct FramedRegion {
+    /// The blocks that begin with a prologue.
     pub starts: Vec<Block>,
     /// All that can be reached from the starts.
     pub blocks: Blocks,
@@ -54,7 +61,8 @@ impl FramedRegion {
         }
     }
 
-    /// None if it would be the whole function, or nothing.
+    /// A region that contains every block that `needs` a frame. `None` if it would be the whole
+    /// function or nothing, or if none is within the budget.
     pub fn around(
         function: &Function,
         cfg: &WeightedCfg,
@@ -87,11 +95,13 @@ impl FramedRegion {
             })
     }
 
+    /// How often a prologue runs, for each call of the function.
     pub fn frequency(&self, cfg: &WeightedCfg) -> f32 {
         self.starts.iter().map(|&start| cfg.frequency(start)).sum()
     }
 
-    /// The frame goes on into each successor that it `spreads` to, and so must be there on every edge into that.
+    /// The smallest region that contains the seeds. It extends into each successor for which
+    /// `spreads` is set, and must then contain all the predecessors of that block too.
     fn grown(cfg: &WeightedCfg, seeds: &[Block], spreads: &Blocks) -> Option<FramedRegion> {
         let mut framed = Blocks::new();
         let mut is_joined = Blocks::new();

@@ -1,11 +1,12 @@
-//! Which calls may return straight to the function's caller.
+//! Which calls can be tail calls, whose callee returns straight to the function's caller.
 
 use vouch_ir::{Block, Function, Goal, Inst, Op, Operand, Stage};
 
 #[derive(Clone, Copy, Default)]
 pub struct TailCalls {
     allowed: bool,
-    /// A pointer may lead into the frame, so a tail call is made only on a path that has built none.
+    /// A pointer may lead into the frame, so a tail call is made only on a path that has built
+    /// none.
     pub only_without_frame: bool,
 }
 
@@ -31,7 +32,8 @@ impl TailCalls {
         }
     }
 
-    /// The call that the block ends with, if the function returns just what that does.
+    /// The call that the block ends with, if it can be a tail call: the function returns just what
+    /// the call does, and no argument is on the stack.
     pub fn ending(self, function: &Function, block: Block) -> Option<Inst> {
         let [
             ..,

@@ -1,5 +1,5 @@
-//! Sequentially consistent atomics, by the mapping in the RISC-V psABI. The result is written last, since it may share
-//! a register with an operand.
+//! Sequentially consistent atomics, by the mapping in the RISC-V psABI. The result is written last,
+//! since it may share a register with an operand.
 
 use super::text::{Text, at, op, put_line};
 use vouch_ir::{AtomicOp, AtomicTemporaries, Operand, Type, Var};

@@ -9,7 +9,8 @@ use vouch_ir::{Block, EntityRef, Function, Globals, Inst, Loc, Op, Operand, RvCo
 
 /// How far `jal` reaches. The assembler makes a conditional branch reach as far.
 const JUMP_RANGE: usize = 1 << 20;
-/// The most code that a line stands for: a far jump, or `li`, is two instructions, which may not be compressed.
+/// The most code that a line stands for: a far jump, or `li`, is two instructions, which may not be
+/// compressed.
 const MAX_LINE_BYTES: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,7 +38,8 @@ pub struct Printer<'a> {
     starts: Option<Vec<(Origin, usize)>>,
 }
 
-/// A block, and the place of an instruction in it or none for its label. Text outside the body has no origin.
+/// A block, and the place of an instruction in it or none for its label. Text outside the body has
+/// no origin.
 pub type Origin = Option<(Block, Option<usize>)>;
 
 pub fn function(function: &Function, globals: &Globals, options: Options, jumps: Jumps) -> String {
@@ -248,7 +250,8 @@ impl<'a> Printer<'a> {
         put_line!(self.text, "1:");
     }
 
-    /// The index is added between the two halves of the table's address, so the linker must leave them as they are.
+    /// The index is added between the two halves of the table's address, so the linker must leave
+    /// them as they are.
     fn jump_table(&mut self, index: Operand, targets: &'a [Operand]) {
         let text = &mut self.text;
         let [table, anchor] =

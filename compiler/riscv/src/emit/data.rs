@@ -55,8 +55,8 @@ pub fn module(text: &mut Text, module: &Module, options: Options) {
     hooks(text, ".fini_array", &module.destructors);
 }
 
-/// Declares what is special about an external symbol. It is done only for those that are used, since a hidden one that
-/// is merely declared would have to be defined.
+/// Declares what is special about an external symbol. It is done only for those that are used,
+/// since a hidden one that is merely declared would have to be defined.
 pub fn reference(text: &mut Text, symbol: Symbol) {
     let global = &text.globals.symbols[symbol];
     if matches!(

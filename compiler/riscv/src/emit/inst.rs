@@ -113,7 +113,8 @@ impl Printer<'_> {
         }
     }
 
-    /// A load into an integer register forms a symbol's address in that register, and any other access in `t6`.
+    /// A load into an integer register forms a symbol's address in that register, and any other
+    /// access in `t6`.
     fn access(
         &mut self,
         mnemonic: impl Spell,

@@ -1,7 +1,9 @@
-//! Assembly text for the GNU assembler. A file is the text of [`module`] followed by that of each [`function`].
+//! Assembly text for the GNU assembler. A file is the text of [`module()`] followed by that of each
+//! [`function()`].
 //!
-//! Nothing proves this printer, so it decides nothing: each instruction prints as itself or as a fixed sequence that
-//! overwrites only what [`Function::clobbers`] says. All code is relative to `pc`.
+//! Nothing proves this printer, so it decides as little as it can: each instruction prints as
+//! itself or as a fixed sequence that overwrites only what [`Function::clobbers`] says. All code is
+//! relative to `pc`.
 
 mod atomic;
 mod code;
@@ -17,16 +19,20 @@ pub(crate) use section::is_zeroed;
 use text::Text;
 use vouch_ir::{Function, Globals, Linkage, Module};
 
+/// What the command line asks of the assembly text.
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     /// Map instructions to source lines, as `-g` asks.
     pub line_tables: bool,
-    /// Give each function, and each object, a section of its own, which the linker can drop.
+    /// Give each function a section of its own, which the linker can drop.
     pub function_sections: bool,
+    /// Likewise for each data object.
     pub data_sections: bool,
-    /// Objects of at most this size go in the small sections, which a static executable reaches from `gp`.
+    /// Objects of at most this size go in the small sections, which a static executable reaches
+    /// from `gp`.
     pub small_data_limit: u64,
-    /// Load the call frame information with the program. Otherwise only a debugger gets it, with the line tables.
+    /// Load the call frame information with the program. Otherwise only a debugger gets it, with
+    /// the line tables.
     pub unwind_tables: bool,
 }
 
@@ -42,14 +48,14 @@ impl Default for Options {
     }
 }
 
-/// Everything but the functions' bodies. It comes first in the file.
+/// The text of everything but the functions' bodies. It comes first in the file.
 pub fn module(module: &Module, options: Options) -> String {
     let mut text = Text::new(&module.globals);
     data::module(&mut text, module, options);
     text.finish()
 }
 
-/// A function that has been through `frame`. An inline definition gives no text.
+/// The text of a function that has been through `frame`. An inline definition has none.
 pub fn function(function: &Function, globals: &Globals, options: Options) -> String {
     if globals.symbols[function.symbol].linkage == Linkage::Inline {
         return String::new();

@@ -33,7 +33,8 @@ const fn section(name: &'static str, flags: &'static str) -> Section {
 impl Section {
     const TEXT: Section = section(".text", "ax");
 
-    /// For constants that hold addresses, which the loader must be able to write unless they are fixed.
+    /// For constants that hold addresses, which the loader must be able to write unless they are
+    /// fixed.
     pub fn of_addresses(globals: &Globals) -> Section {
         if globals.fixed_address {
             section(".rodata", "a")
@@ -42,7 +43,8 @@ impl Section {
         }
     }
 
-    /// For a function's 64-bit constants. The linker reaches one from `gp` only if its section is not one that it merges.
+    /// For a function's 64-bit constants. The linker reaches one from `gp` only if its section is
+    /// not one that it merges.
     pub fn of_literals(options: Options) -> Section {
         let is_small = options.small_data_limit >= 8;
         section(if is_small { ".srodata" } else { ".rodata" }, "a")
@@ -98,8 +100,8 @@ pub fn enter_code(text: &mut Text, symbol: Symbol, options: Options) {
     }
 }
 
-/// The flags of the sections that the source names. Each has those of all its members, since the assembler lets none
-/// change.
+/// The flags of the sections that the source names. Each has those of all its members, since the
+/// assembler lets none change.
 #[derive(Default)]
 pub struct NamedSections<'a>(FxHashMap<&'a str, SectionFlags>);
 

@@ -113,7 +113,8 @@ fn is_helper(globals: &Globals, name: &str) -> bool {
     name.parse::<Helper>().is_ok() || (name.starts_with("__") && is_accessor())
 }
 
-/// A name that is not a plain identifier is quoted. The assembler tells a symbol from a register by where it stands.
+/// A name that is not a plain identifier is quoted. The assembler tells a symbol from a register by
+/// where it stands.
 impl Spell for Symbol {
     fn spell(self, text: &mut Text) {
         let global = &text.globals.symbols[self];
@@ -132,7 +133,8 @@ impl Spell for Symbol {
         }
         text.buffer.push('"');
         for character in name.chars() {
-            // No escape for these works in an instruction's operand, so the linker sees `u{22}` for a quote.
+            // No escape for these works in an instruction's operand, so the linker sees `u{22}` for
+            // a quote.
             if character.is_ascii_control() || matches!(character, '"' | '\\') {
                 text.buffer.extend(character.escape_unicode().skip(1));
             } else {

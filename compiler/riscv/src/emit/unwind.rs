@@ -1,8 +1,10 @@
-//! Call frame information, read off the instructions that move `sp` and save registers.
+//! DWARF call frame information (CFI), which is read off the instructions that move `sp` and save
+//! registers.
 
 use super::text::{Text, op};
 use vouch_ir::{Block, Function, Inst, Op, Operand, Reg, RegSet, RvOp, SecondaryMap};
 
+/// How to find the caller's frame and registers, at one point of the code.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct UnwindState {
     /// How far `sp` is below its entry value, unless the frame is found from `s0`.
@@ -72,7 +74,7 @@ impl UnwindState {
     }
 }
 
-/// What the directives so far have told the assembler.
+/// Prints the directives, and remembers what they have told the assembler so far.
 #[derive(Default)]
 pub struct CfiWriter {
     pub current: UnwindState,

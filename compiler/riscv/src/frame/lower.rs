@@ -1,4 +1,5 @@
-//! Writes the prologue, the epilogues and each access to the frame. An offset beyond 12 bits goes through `t6`.
+//! Writes the prologue, the epilogues and each access to the frame. An offset beyond 12 bits goes
+//! through `t6`.
 
 use super::plan::FramePlan;
 use crate::analysis::shrink_wrap::FramedRegion;
@@ -253,7 +254,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// How far `sp` is below its entry value while registers are saved and restored, and how much further it then goes.
+    /// How far `sp` is below its entry value while registers are saved and restored, and how much
+    /// further it then goes.
     fn steps(&self) -> (i64, i64) {
         let size = self.plan.frame.size as i64;
         let top = self.plan.top_size as i64;

@@ -1,7 +1,10 @@
-//! `frame`: slots and stack variables become memory at `sp`, and the function comes to keep the ABI's rules.
+//! `frame`: lays out the stack. Slots and stack variables become memory at `sp`, and the function
+//! comes to keep all the ABI's rules.
 //!
-//! [`plan`] decides where everything lies, [`wrap`] finds the part of the function that needs the frame at all, and
-//! [`lower`] writes the accesses, the prologue and the epilogues as ordinary instructions.
+//! `plan` decides where everything lies, `wrap` finds the part of the function that needs the frame
+//! at all, and `lower` writes the accesses, the prologue and the epilogues as ordinary
+//! instructions. The layout is recorded in the function, and the validator checks the code against
+//! it.
 
 mod lower;
 mod plan;
@@ -9,6 +12,8 @@ mod wrap;
 
 use vouch_ir::{Context, Function, Stage, Witness};
 
+/// Runs `frame` on a function at [`Stage::Allocated`] with no phis or parallel copies, and leaves
+/// it at [`Stage::Framed`].
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let plan = plan::FramePlan::new(function, context.goal);
     let mut witness = Witness::default();

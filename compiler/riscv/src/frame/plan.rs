@@ -1,10 +1,11 @@
 //! Where things lie in the frame. From `sp` at entry downwards:
 //!
-//! | the unnamed argument registers of a variadic function, which its stack arguments continue |
-//! | `ra` and the callee-saved registers; with a frame pointer, `ra` and `s0` lie just below it |
-//! | slots and spill words, the smallest nearest to the register that they are addressed from  |
-//! | what `alloca` adds                                                                        |
-//! | outgoing arguments                                                                        |
+//! 1. The unnamed argument registers of a variadic function, which its stack arguments continue.
+//! 2. `ra` and the callee-saved registers. With a frame pointer, `ra` and `s0` lie just below it.
+//! 3. Slots and spill words, with the smallest nearest to the register that they are addressed
+//!    from, so that most offsets fit an instruction.
+//! 4. What `alloca` adds.
+//! 5. Outgoing arguments.
 
 use crate::analysis::tail_call::TailCalls;
 use crate::target::registers::PRESERVED;
@@ -111,7 +112,7 @@ impl FramePlan {
         }
     }
 
-    /// Puts the objects below `depth`, and gives the depth of the last.
+    /// Puts the objects below `depth`, and returns the depth of the last.
     fn place(&mut self, function: &Function, mut objects: Vec<FrameObject>, mut depth: u64) -> u64 {
         let shape = |object| match object {
             FrameObject::Spill(_) => (WORD, WORD),

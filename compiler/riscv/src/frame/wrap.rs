@@ -1,4 +1,5 @@
-//! Puts the prologue as late as it can go (see [`FramedRegion`]), and lets the returns share an epilogue.
+//! Puts the prologue as late as it can go (see [`FramedRegion`]), and lets the returns share an
+//! epilogue.
 
 use super::plan::{self, FramePlan};
 use crate::analysis::shrink_wrap::{Budget, FramedRegion};
@@ -60,7 +61,8 @@ fn unshare(function: &mut Function, region: &mut FramedRegion, witness: &mut Wit
     }
 }
 
-/// `layout` lets the most frequent return fall into it, and `copy-tails` gives other frequent ones their own again.
+/// Makes the returns jump to one epilogue. Later, `layout` lets the most frequent one fall into it,
+/// and `copy-tails` gives other frequent ones their own again.
 pub fn share_epilogue(function: &mut Function, plan: &FramePlan, region: &mut FramedRegion) {
     let has_epilogue = |&block: &Block| {
         let is_return = function.terminator(block).op == Op::Return;

@@ -1,3 +1,5 @@
+//! Pointer arithmetic and addressing modes. A load or a store adds a 12-bit offset to its base, so
+//! constant additions are folded into it.
 use super::value::Derived;
 use super::{Selector, ZERO, int, is_immediate};
 use crate::target::constant;
@@ -29,7 +31,8 @@ impl Selector<'_> {
         }
     }
 
-    /// Adds the index before a field's offset, which a load or store can then take in.
+    /// Adds the index to the base before a field's offset, so that a load or a store can add that
+    /// offset itself.
     fn indexed(&mut self, result: Var, pointer: Operand, index: Operand) -> Operand {
         let is_local = |var| self.source.info(var).block == self.origin;
         match self.trace(pointer, 0) {
@@ -71,7 +74,8 @@ impl Selector<'_> {
                 break;
             };
             let info = self.source.info(var);
-            // What a phi takes stays in a register anyway, while its base had better die.
+            // What a phi takes stays in a register anyway, and using its base would keep that live
+            // too.
             if info.feeds_phi || !(is_immediate(sum) || info.block == self.origin) {
                 break;
             }
@@ -96,8 +100,8 @@ impl Selector<'_> {
         }
     }
 
-    /// The base and offset operands of an access at an old pointer plus `offset`. It is `alone` unless other accesses
-    /// of the same instruction are near it.
+    /// The base and offset operands of an access at an old pointer plus `offset`. It is `alone`
+    /// unless other accesses of the same instruction are near it.
     pub(super) fn address(&mut self, pointer: Operand, offset: i64, alone: bool) -> [Operand; 2] {
         let (base, offset) = self.trace(pointer, offset);
         let whole = if base.as_var().is_some() {

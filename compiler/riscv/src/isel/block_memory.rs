@@ -1,3 +1,5 @@
+//! Block copies and fills: a short one becomes loads and stores, and any other a call of the C
+//! library.
 use super::memory::load_op;
 use super::{Selector, int};
 use smallvec::SmallVec;

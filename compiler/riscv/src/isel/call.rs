@@ -1,7 +1,8 @@
-//! Everything that follows a convention: parameters, calls, returns, helpers, atomics and inline assembly.
+//! Everything that follows a convention: parameters, calls, returns, helpers, atomics and inline
+//! assembly.
 //!
-//! Each value that crosses a call is made the 64 bits that its place will hold. An extension that the signature promises
-//! is provided on the way out, and relied on when it comes in.
+//! Each value that crosses a call is made the 64 bits that its place will hold. An extension that
+//! the signature promises is provided on the way out, and relied on when it comes in.
 
 use super::{KnownExtension, Selector, class};
 use crate::target::symbol::Addressing;
@@ -77,6 +78,8 @@ impl Selector<'_> {
         results.into_iter().map(Operand::Var).collect()
     }
 
+    /// The arguments or results as the calling convention wants them: extended, and in the class of
+    /// their registers.
     fn lower_outgoing(
         &mut self,
         args: &[Operand],
@@ -98,7 +101,8 @@ impl Selector<'_> {
         args.iter().zip(values).zip(places).map(depart).collect()
     }
 
-    /// The variables that values arrive in: their own, if they arrive as they are kept.
+    /// The variables that parameters or a call's results arrive in. A value arrives in its own
+    /// variable if it needs no conversion, and otherwise in a temporary.
     fn incoming_vars(
         &mut self,
         vars: &[Var],
@@ -123,6 +127,7 @@ impl Selector<'_> {
         vars.iter().zip(values).zip(places).map(arrive).collect()
     }
 
+    /// Converts the values that arrived in temporaries, and binds their variables.
     fn receive(&mut self, vars: &[Var], arrived: &[Var], values: &[AbiValue]) {
         for ((&var, &arrived), value) in vars.iter().zip(arrived).zip(values) {
             let value = match value.ty {
@@ -167,7 +172,8 @@ impl Selector<'_> {
             }
         };
         let operands: Operands = args.iter().zip(&constraints.inputs).map(input).collect();
-        // Nothing is known of an output's upper bits, so an `i32` or an `f32` arrives in a temporary.
+        // Nothing is known of an output's upper bits, so an `i32` or an `f32` arrives in a
+        // temporary.
         let output = |&result: &Var| match self.source.ty(result.into()) {
             ty @ (Type::I32 | Type::F32) => self.temporary(class(ty)),
             _ => result,
@@ -190,6 +196,7 @@ impl Selector<'_> {
     }
 }
 
+/// The extension that the calling convention guarantees.
 fn promised(value: AbiValue) -> KnownExtension {
     match value.extension {
         Extension::Sign | Extension::Zero if value.ty.is_int() => {

@@ -12,7 +12,8 @@ pub struct Condition {
 }
 
 impl Condition {
-    /// Compares with zero where that says the same.
+    /// The condition, as a comparison with zero if that says the same, since zero needs no
+    /// register.
     pub fn new(cond: RvCond, a: Operand, b: Operand) -> Condition {
         use RvCond::*;
         let (cond, a, b) = match (cond, a.as_signed(), b.as_signed()) {

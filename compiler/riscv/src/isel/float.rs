@@ -1,4 +1,5 @@
-//! Floating point: `f32` and `f64` in hardware, and `f128` as two halves through the runtime's routines.
+//! Floating point: `f32` and `f64` in hardware, and `f128` as two halves through the runtime's
+//! routines.
 
 use super::control::Condition;
 use super::{Selector, ZERO, int};

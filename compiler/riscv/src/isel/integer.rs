@@ -1,5 +1,6 @@
-//! Integer arithmetic. An `i32` uses the word instructions, which ignore upper bits; an `i8` or `i16` is computed in
-//! a whole register, and is extended first only where upper bits would reach the result.
+//! Integer arithmetic. An `i32` uses the word instructions, which ignore upper bits; an `i8` or
+//! `i16` is computed in a whole register, and is extended first only where upper bits would reach
+//! the result.
 
 use super::{Selector, ZERO, int, is_immediate};
 use vouch_ir::{BinaryOp, Op, Operand, RvOp, Type, UnaryOp, Var};

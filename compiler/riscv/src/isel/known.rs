@@ -1,4 +1,5 @@
-//! What is known of a register's upper bits, so that an extension that would change nothing is left out.
+//! What is known of a register's upper bits, so that an extension that would change nothing is left
+//! out.
 
 use vouch_ir::{Opcode, RvLoad, RvOp};
 
@@ -72,7 +73,8 @@ impl KnownExtension {
         }
     }
 
-    /// `constant` is the second operand, if it is one.
+    /// What holds of the result, given what is known of the operands. `constant` is the second
+    /// operand, if it is one.
     pub fn of_binary(
         op: RvOp,
         a: KnownExtension,

@@ -1,4 +1,4 @@
-//! Loads, stores, their addressing modes, and small block copies and fills.
+//! Loads and stores.
 
 use super::{KnownExtension, Selector, ZERO, class};
 use vouch_ir::{Access, Function, Op, Operand, RvLoad, RvStore, Type, Var};
@@ -97,8 +97,10 @@ pub(super) fn load_op(ty: Type, signed: bool) -> RvLoad {
     }
 }
 
-/// Makes volatile each access that plainly lies outside its slot. It is undefined if it runs, but it may never run, and
-/// once the frame is laid out it would pass for a spill, or for the overwriting of a saved register.
+/// Makes volatile each access that plainly lies outside its slot.
+///
+/// Such an access is undefined if it runs, but it may never run. Once the frame is laid out, the
+/// validator would otherwise take it for a spill, or for the overwriting of a saved register.
 pub(super) fn isolate_stray_accesses(function: &mut Function) {
     let Function {
         blocks,

@@ -1,6 +1,7 @@
 //! Accesses that are less aligned than they are wide, which are made in aligned parts.
 //!
-//! Common RV64GC cores trap on a misaligned access, and Linux takes some hundreds of cycles to complete it.
+//! Common RV64GC cores trap on a misaligned access, and Linux takes some hundreds of cycles to
+//! complete it.
 
 use super::memory::load_op;
 use super::{Selector, int};
@@ -9,7 +10,8 @@ use vouch_ir::{Access, Operand, RvOp, Type, Var};
 const WORD: u32 = 8;
 
 impl Selector<'_> {
-    /// How many bytes may be accessed at once at an old pointer that is said to have this alignment.
+    /// How many bytes may be accessed at once at an old pointer that is said to have this
+    /// alignment.
     pub(super) fn widest_access(&self, align: u8, pointer: Operand) -> u32 {
         let plain = match pointer {
             _ if self.target.misaligned_access => WORD.into(),

@@ -1,10 +1,15 @@
-//! `isel`: generic opcodes become RV64 ones.
+//! `isel`: instruction selection. Generic opcodes become RV64 ones.
 //!
-//! Blocks are visited in reverse postorder, so that every definition is seen before its uses. Each old variable is
-//! bound to a machine operand that has its value in the low bits: to itself if an instruction computes it, and then an
-//! `i32` is sign-extended; or to whatever already holds those bits. Every instruction is lowered on its own terms, a use
-//! looks through its definition where that is cheaper, and [`sweep`] deletes what nothing uses in the end. Memory
-//! accesses and events keep their order.
+//! It is a macro expander: each instruction is lowered on its own, and a use looks through its
+//! operand's definition where that gives better code, as a branch does with its comparison. What is
+//! unused in the end is deleted. Blocks are visited in reverse postorder, so every definition is
+//! seen before its uses. Memory accesses and events keep their order.
+//!
+//! The invariant is that each *old* variable, one of the generic function's, is bound to a machine
+//! operand that has its value in the low bits. If an instruction computes it, that operand is the
+//! variable itself, and an `i32` is then sign-extended. Otherwise it is whatever already holds
+//! those bits. The validator works that out for itself everywhere but at phis, where the witness
+//! claims it.
 
 mod address;
 mod block_memory;
@@ -34,6 +39,7 @@ use vouch_ir::{
 use vouch_passes::analysis::WeightedCfg;
 use vouch_passes::scalar::dce;
 
+/// Runs `isel` on a function in generic SSA form, and leaves it at [`Stage::Selected`].
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let cfg = WeightedCfg::new(function);
     let hoisting = (!function.has_second_returns()).then(|| HoistingPoints::new(function, &cfg));
@@ -78,7 +84,7 @@ struct Lowered {
     added: Range<usize>,
     /// The block in which its terminator starts.
     tail: Option<Block>,
-    /// The stretch that its terminator starts in.
+    /// The region of shared values that its terminator starts in.
     region: Option<u32>,
     /// Instructions moved here from blocks that run more often. They go at the end of `tail`.
     hoisted: Vec<Inst>,
@@ -105,11 +111,13 @@ struct Selector<'a> {
     tests: FxHashMap<Var, Condition>,
     /// For a pointer that this block has stepped, the stepped pointer and the step.
     stepped: FxHashMap<(Block, Var), (Operand, i64)>,
-    /// The old pointers that are a machine operand plus a constant, though their definitions do not show it.
+    /// The old pointers that are a machine operand plus a constant, though their definitions do not
+    /// show it.
     field_offsets: FxHashMap<Var, (Operand, i64)>,
     /// How many loads and stores of each old block name a symbol.
     symbol_accesses: FxHashMap<(Block, Symbol), u32>,
-    /// Values that are at hand, if they were made in this `region`: a part of the function without calls or loops.
+    /// The constants and extensions that have been computed. One can be reused only within its
+    /// `region`: a part of the function without calls or loop headers.
     available: FxHashMap<Derived, Available>,
     region: u32,
     region_count: u32,
@@ -120,13 +128,14 @@ struct Selector<'a> {
     hoisted: FxHashMap<(Derived, Block), Operand>,
     /// The parts in which each misaligned value was loaded, lowest first.
     loaded_parts: FxHashMap<Var, Vec<Operand>>,
-    /// A block outside the loops around this one that runs less often, where constants are made.
+    /// A block outside the loops around this one that runs less often. Constants are computed
+    /// there.
     preheader: Option<Block>,
     /// The input of each new phi from each old predecessor.
     phi_inputs: FxHashMap<(Var, Block), Operand>,
     /// The temporary that the last instruction defined, while nothing else names it.
     latest: Option<Var>,
-    /// A temporary that has been given back.
+    /// A temporary that turned out not to be needed, and can be used again.
     spare: Option<Var>,
     witness: Witness,
 }
@@ -291,6 +300,7 @@ impl<'a> Selector<'a> {
         std::iter::once(block).chain(self.lowered[block].added.clone().map(Block::new))
     }
 
+    /// Stops reusing the values that have been computed so far.
     fn start_region(&mut self) {
         self.region_count += 1;
         self.region = self.region_count;
@@ -331,6 +341,7 @@ impl<'a> Selector<'a> {
         result.into()
     }
 
+    /// Emits an operation of one operand.
     fn rv1(&mut self, op: RvOp, a: Operand) -> Operand {
         let a = self.register(a);
         self.compute(Op::Rv(op), op.types().0, KnownExtension::of_op(op), &[a])
@@ -355,7 +366,8 @@ impl<'a> Selector<'a> {
         self.compute(Op::Rv(op), op.types().0, known, &[a, b])
     }
 
-    /// Binds an old variable. If the last instruction made its value, that instruction now defines the variable itself.
+    /// Binds an old variable. If the last instruction made its value, that instruction now defines
+    /// the variable itself.
     fn define(&mut self, result: Var, value: Operand) {
         let keeps_invariant =
             self.source.ty(result.into()) != Type::I32 || self.known_of(value).sign <= 32;

@@ -1,4 +1,5 @@
-//! The function as it was before `isel`, with what the selector needs to know of each variable's definition and uses.
+//! The function as it was before `isel`, with what the selector needs to know of each variable's
+//! definition and uses.
 
 use vouch_ir::{
     BinaryOp, Block, Cond, EntityRef, Function, Inst, Op, Operand, Pool, SecondaryMap, Type,
@@ -118,7 +119,8 @@ impl GenericFunction {
         Some((inst.op, self.pool.args(inst)))
     }
 
-    /// Whether a load or a phi should give this narrow integer sign-extended, and not zero-extended.
+    /// Whether a load or a phi should give this narrow integer sign-extended, and not
+    /// zero-extended.
     pub fn prefers_sign(&self, var: Var) -> bool {
         let info = self.info(var);
         info.ty == Type::I32 || info.signed_uses > info.unsigned_uses

@@ -1,4 +1,8 @@
-//! Switches: a binary search over clusters of cases, each a range with one target or a jump table.
+//! Switches: a binary search over clusters of cases, each of which is a range with one target or a
+//! jump table.
+//!
+//! The search tracks which values are still possible, and leaves out the tests that those make
+//! needless. See Hennessy and Mendelsohn, "Compilation of the Pascal Case Statement" (1982).
 
 use super::control::Condition;
 use super::{Selector, int};
@@ -183,8 +187,8 @@ impl Selector<'_> {
 
 /// Groups the ranges from left to right, each time into the longest table that is dense enough.
 fn clusters(ranges: &[CaseRange]) -> Vec<Cluster<'_>> {
-    // `ranges[i..=j]` is dense enough if `slack(last, j + 1) <= slack(first, i)`. The least such slack from each `j`
-    // on only grows, so a binary search finds the furthest `j`.
+    // `ranges[i..=j]` is dense enough if `slack(last, j + 1) <= slack(first, i)`. The least such
+    // slack from each `j` on only grows, so a binary search finds the furthest `j`.
     let slack =
         |value: i64, index: usize| i128::from(value) - MAX_ENTRIES_PER_RANGE * index as i128;
     let mut least: Vec<i128> = ranges

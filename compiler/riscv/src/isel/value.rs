@@ -1,7 +1,9 @@
-//! Old operands as machine operands: extended as a use needs them, and in a register if it needs that.
+//! Turns old operands into machine operands: extended as a use needs them, and in a register if it
+//! needs that.
 //!
-//! Constants and extensions are shared within a stretch of code, and are made outside the loops that use them. That
-//! costs nothing when registers run out, since the allocator makes a constant again sooner than spill it.
+//! Constants and extensions are shared between nearby uses, and are computed outside the loops that
+//! use them. For a constant that costs nothing when registers run out, since the allocator
+//! rematerialises it and does not spill it.
 
 use super::{KnownExtension, Selector, ZERO, class, int, is_immediate};
 use crate::target::symbol::Addressing;
@@ -190,7 +192,8 @@ impl Selector<'_> {
         }
     }
 
-    /// What `make` computes: at the end of `home`, an old block that dominates this one, or else here.
+    /// The value that `make` computes, reused if it is available. Otherwise it is computed at the
+    /// end of `home`, an old block that dominates this one, or here if there is no `home`.
     pub(super) fn shared(
         &mut self,
         key: Derived,
@@ -232,7 +235,7 @@ impl Selector<'_> {
         if let Some(&value) = self.hoisted.get(&(key, home)) {
             return value;
         }
-        // Nothing that is at hand here is at hand there, nor the other way round.
+        // Nothing that is available here is available there, nor the other back edge.
         let preheader = self.preheader.take();
         let available = std::mem::take(&mut self.available);
         std::mem::swap(&mut self.code, &mut self.lowered[home].hoisted);

@@ -1,6 +1,8 @@
-//! `copy-tails`: where `layout` has left a frequent jump to a short piece of code, a copy of that code takes its place.
+//! `copy-tails`: tail duplication. Where `layout` has left a frequent jump to a short run of code,
+//! a copy of that code takes the jump's place.
 //!
-//! The piece runs up to a return or a branch. The witness pairs each block with its copies.
+//! The run goes up to a return or a branch. The witness pairs each block with its copies. See
+//! Mueller and Whalley, "Avoiding Unconditional Jumps by Code Replication" (1992).
 
 use super::layout;
 use smallvec::SmallVec;
@@ -17,6 +19,7 @@ const MAX_BRANCHING_LENGTH: usize = 6;
 
 type Tail = SmallVec<[Block; 2]>;
 
+/// Runs `copy-tails` on a function that has been through `frame`.
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     let mut witness = Witness::default();
     if function.layout.len() < 3 {
@@ -62,7 +65,8 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     witness
 }
 
-/// The piece that the block jumps to, when `next` comes after it.
+/// The blocks that this one jumps to, if copying them is profitable. `next` follows it in the
+/// layout.
 fn worth_copying(
     function: &Function,
     cfg: &WeightedCfg,

@@ -1,8 +1,9 @@
-//! `layout`: orders the blocks so that few jumps run.
+//! `layout`: block placement. It orders the blocks so that few jumps run.
 //!
-//! First every edge skips the blocks that only jump, which `split-edges` made and no move came to fill. Then edges join
-//! blocks into chains, the most frequent edge first, and the printer leaves out each jump to the next block. The
-//! function has no phis.
+//! First every edge skips the blocks that only jump, which `split-edges` made and no move came to
+//! fill. Then edges join blocks into chains, the most frequent edge first, as in Pettis and Hansen,
+//! "Profile Guided Code Positioning" (1990). Chains that lead only to an error go last. The printer
+//! leaves out each jump to the next block.
 
 use vouch_ir::{Block, Context, EntityRef, Function, Op, Operand, SecondaryMap, Witness};
 use vouch_passes::analysis::WeightedCfg;
@@ -11,6 +12,7 @@ use vouch_passes::ssa::edit;
 /// Of two edges that save as much, the more frequent one falls through.
 const TIE_BREAK: f32 = 0.01;
 
+/// Runs `layout` on a function that has been through `frame`, and so has no phis.
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     skip_jumps(function);
     let cfg = WeightedCfg::new(function);
@@ -39,7 +41,8 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     Witness::default()
 }
 
-/// A branch that cannot fall through reaches its second target by a jump. `block` branches as `like` does.
+/// Makes the rarer target of the block's branch its second one, which a branch that cannot fall
+/// through reaches by an extra jump. The probabilities are those of the block `like`.
 pub(crate) fn put_rarer_last(
     function: &mut Function,
     cfg: &WeightedCfg,

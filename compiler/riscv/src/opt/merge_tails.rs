@@ -1,7 +1,11 @@
-//! `merge-tails`: blocks that end alike share one copy of their ending.
+//! `merge-tails`: cross-jumping. Blocks that end with the same instructions share one copy of them.
 //!
-//! Sharing a part of a block may cost a jump, so for speed it is done only in code that ends in an error. Whole blocks
-//! are always shared. An ending goes into a new block, which the validator runs through as part of each old one.
+//! The blocks are grouped by their last instruction, each group by the one before, and so on.
+//! Sharing only part of a block may cost a jump, so when speed is the goal that is done only in
+//! code that leads to an error. Whole blocks are always shared.
+//!
+//! A shared tail goes into a new block, which the validator runs through as part of each old one.
+//! So the witness is empty.
 
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -10,6 +14,7 @@ use vouch_ir::{
 };
 use vouch_passes::analysis::WeightedCfg;
 
+/// Runs `merge-tails` on a function that has been through `regalloc`.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     // What a second return restores depends on which call it is.
     if function.layout.len() < 3 || function.has_second_returns() {
@@ -130,6 +135,7 @@ impl SharedTails {
     }
 }
 
+/// An opcode as a key. Two calls are alike if their signatures are, whatever their indices.
 #[derive(PartialEq, Eq, Hash)]
 enum Action<'a> {
     Call(&'a Signature),

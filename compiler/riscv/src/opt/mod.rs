@@ -1,4 +1,11 @@
 //! The optional passes of the back end.
+//!
+//! | Runs | Passes |
+//! |---|---|
+//! | Just before `isel` | [`rewind`] |
+//! | Between `isel` and `regalloc` | [`peephole`], [`sink`], [`split_returns`] |
+//! | Between `regalloc` and `frame` | [`tidy`], [`merge_tails`] |
+//! | After `frame` | [`layout`], [`copy_tails`] |
 
 pub mod copy_tails;
 pub mod layout;

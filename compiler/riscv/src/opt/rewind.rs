@@ -1,7 +1,13 @@
-//! `rewind`: where a loop's counter is read after the loop as it was before its last step, the step is undone there.
+//! `rewind`: where an induction variable's value from before its last step is read after the loop,
+//! that value is recomputed there by undoing the step.
 //!
-//! The old value then dies at the step, and the loop needs no move. It runs last before `isel`, since `fold` would
-//! cancel the two additions. The validator cancels them too, so the witness is empty.
+//! ```text
+//! do { old = i; i += 4; } while (c); use(old);    =>    do i += 4; while (c); use(i - 4);
+//! ```
+//!
+//! The old value then dies at the step, so both can share a register and the loop needs no move.
+//! The pass runs last before `isel`, since `fold` would cancel the two additions. The validator
+//! cancels them too, so the witness is empty.
 
 use rustc_hash::FxHashMap;
 use vouch_ir::{
@@ -10,9 +16,9 @@ use vouch_ir::{
 use vouch_passes::analysis::WeightedCfg;
 use vouch_passes::ssa::edit;
 
-/// How many instructions may be added for one counter.
+/// How many instructions may be added for one induction variable.
 const MAX_SITES: usize = 2;
-/// Each must run at most this share as often as the step.
+/// Each must run at most this often, as a share of the step's frequency.
 const MAX_SHARE: f32 = 0.3;
 
 /// Where an old value is read.
@@ -22,15 +28,17 @@ enum ReadSite {
     Edge(Block, Block),
 }
 
+/// The addition that steps an induction variable.
 #[derive(Clone)]
 struct Increment {
     block: Block,
     inst: Inst,
     amount: i64,
-    /// The places after it that read the old value.
+    /// Where the old value is read after it.
     late_reads: Vec<ReadSite>,
 }
 
+/// Runs `rewind` on a function in generic SSA form.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let mut steps = find_steps(function, &context.target);
     if steps.is_empty() {

@@ -1,7 +1,8 @@
 //! `split-returns`: a jump to a block that only returns becomes a return itself.
 //!
-//! Each path then puts its result straight in the result's register, and a call whose result is returned comes to stand
-//! just before a return. `frame` shares the epilogue again. Critical edges are already split.
+//! Each path then puts its result straight in the result's register, and a call whose result is
+//! returned comes to stand just before a return. `frame` shares the epilogue again. Critical edges
+//! are already split.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -9,6 +10,7 @@ use vouch_ir::cfg::Cfg;
 use vouch_ir::{Block, Context, Function, Op, Operand, Witness};
 use vouch_passes::ssa::edit;
 
+/// Runs `split-returns` on a function in SSA form that has been through `isel`.
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     let is_candidate = |&block: &Block| block != function.entry() && only_returns(function, block);
     let mut pending: Vec<Block> = function

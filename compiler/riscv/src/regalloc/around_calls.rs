@@ -1,7 +1,10 @@
-//! Takes the calls out of an interval, and with them the stretches in which a register would only be filled to be lost.
+//! Splits a live interval around the calls that it crosses, so that what is left fits a
+//! caller-saved register.
 //!
-//! The value is in a register as a block starts if some use follows with no call between, and if it mostly arrives in
-//! one or the block heads a loop. So it is loaded as late as it can be, but not in a loop that it could be loaded before.
+//! The parts in which a register would only be loaded to be lost again are left out too. The value
+//! is in a register as a block starts if some use follows with no call in between, and if it mostly
+//! arrives in a register or the block is a loop header. So it is reloaded as late as it can be, but
+//! not inside a loop that it could be reloaded before.
 
 use super::Occurrence;
 use super::assign::LiveInterval;
@@ -16,10 +19,11 @@ use vouch_passes::analysis::WeightedCfg;
 struct CallFreePart {
     block: Block,
     segment: Segment,
-    /// From its first to its last occurrence that is the better for a register.
+    /// From its first to its last occurrence that needs a register or writes the value.
     needed: Option<Segment>,
     opens_block: bool,
     closes_block: bool,
+    /// Such an occurrence follows its start, with no call in between.
     is_wanted: bool,
     starts_in_register: bool,
 }
@@ -110,7 +114,8 @@ pub fn split(cfg: &WeightedCfg, positions: &Positions, interval: &LiveInterval) 
     }
 }
 
-/// Those between two calls are left out unless they have an occurrence.
+/// Cuts the interval at calls and block boundaries. A part between two calls is left out unless it
+/// has an occurrence.
 fn parts(positions: &Positions, interval: &LiveInterval) -> Vec<CallFreePart> {
     let mut parts = Vec::new();
     for (block, whole) in interval

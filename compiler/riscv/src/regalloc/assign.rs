@@ -1,7 +1,11 @@
-//! Gives registers to intervals, in order of priority.
+//! Gives registers to live intervals, in order of priority.
 //!
-//! An interval takes a register from others only if it is denser than they are and has not been evicted too often, and each
-//! split makes smaller intervals, so this ends. An interval of one instruction evicts anything and is never evicted.
+//! An interval takes a free register if there is one. Otherwise it evicts intervals of lower spill
+//! weight, which go back in the queue; and failing that it is split.
+//!
+//! This ends, because an interval that has been evicted too often may evict no others, and each
+//! split makes smaller intervals. An interval of one instruction has infinite weight, so it evicts
+//! anything and is never evicted.
 
 use super::framed_part::FramedPart;
 use super::position::{self, Pos, Positions, STEP, Segment, Segments, WRITE};
@@ -18,15 +22,17 @@ use vouch_ir::{
 };
 use vouch_passes::analysis::WeightedCfg;
 
-/// What the first use of a callee-saved register costs, a save and a restore, less a little since others may share it.
+/// What the first use of a callee-saved register costs, a save and a restore, less a little since
+/// others may share it.
 const SAVE_COST: f32 = 1.9;
-/// Each instruction that makes a constant again, beside loading a spill word.
+/// The cost of each instruction that rematerialises a constant, where loading a spill word costs 1.
 const REMAT_COST: f32 = 0.75;
 /// From a callee-saved register an argument takes a move, which is not much better than a load.
 const ARGUMENT_WORTH: f32 = 0.3;
-/// A loop with calls often runs just once, so a constant in one must promise this many times the cost of a save.
+/// A loop with calls often runs just once, so a constant in one must promise this many times the
+/// cost of a save.
 const CONSTANT_CAUTION: f32 = 4.0;
-/// Added to each length, so that very short intervals are not all but infinitely dense.
+/// Added to each length, so that a very short interval's spill weight is not all but infinite.
 const LENGTH_BIAS: u32 = 25 * STEP;
 const MAX_EVICTIONS: u8 = 2;
 const MAX_VICTIMS: usize = 12;
@@ -46,8 +52,10 @@ pub struct LiveInterval {
     pub reg: Option<Reg>,
     /// The loads and stores that it would take without a register.
     pub cost: f32,
-    /// The loads and stores that it would take to keep it in a caller-saved register, if it crosses any call.
+    /// The loads and stores that it would take to keep it in a caller-saved register, if it crosses
+    /// any call.
     pub cost_around_calls: Option<f32>,
+    /// Its cost for each position that it covers.
     spill_weight: f32,
     evictions: u8,
 }
@@ -111,7 +119,8 @@ struct Allocator<'a> {
     webs: &'a Webs,
     intervals: Intervals,
     queue: BinaryHeap<(u64, Reverse<IntervalId>)>,
-    /// For each register, the start and end of what it holds. No interval means that an instruction clobbers it.
+    /// For each register, the start and end of what it holds. No interval means that an instruction
+    /// clobbers it.
     held: [BTreeMap<Pos, (Pos, Option<IntervalId>)>; Reg::COUNT],
     usable: RegSet,
     /// The callee-saved registers that nothing has used yet.
@@ -122,7 +131,8 @@ struct Allocator<'a> {
 }
 
 impl Allocator<'_> {
-    /// Calls are not entered here: an interval that crosses one considers only callee-saved registers.
+    /// Calls are not entered here: an interval that crosses one considers only callee-saved
+    /// registers.
     fn reserve_clobbers(&mut self, function: &Function) {
         if function.keeps_frame_pointer() {
             self.usable = self.usable.without(Reg::FP);
@@ -221,8 +231,8 @@ impl Allocator<'_> {
         self.enqueue(id);
     }
 
-    /// The scarce callee-saved registers go to the costliest intervals. Of the rest, those that want a particular register
-    /// choose first, and short ones fill the gaps that long ones leave.
+    /// The scarce callee-saved registers go to the costliest intervals. Of the rest, those that
+    /// want a particular register choose first, and short ones fill the gaps that long ones leave.
     fn enqueue(&mut self, id: IntervalId) {
         let interval = &self.intervals[id];
         let (rank, size) = match interval.cost_around_calls {
@@ -260,6 +270,8 @@ impl Allocator<'_> {
         }
     }
 
+    /// The registers that the interval may take. A callee-saved one that is not yet saved is
+    /// allowed only if it gains more than the save costs.
     fn allowed(&self, interval: &LiveInterval) -> RegSet {
         let usable = if interval.cost_around_calls.is_some() {
             self.usable.minus(RegSet::CALLER_SAVED)
@@ -365,7 +377,8 @@ impl Allocator<'_> {
             let Some(victims) = self.victims(interval, reg, bound) else {
                 continue;
             };
-            // An interval that crosses a call is content with a spill word, so it must gain more than the victims lose.
+            // An interval that crosses a call is content with a spill word, so it must gain more
+            // than the victims lose.
             let loss: f32 = victims
                 .iter()
                 .map(|&victim| self.intervals[victim].cost)
@@ -384,7 +397,8 @@ impl Allocator<'_> {
         best
     }
 
-    /// The intervals that are in the way, if they are few and all less dense than `bound`.
+    /// The intervals that are in the way, if they are few and all have a spill weight below
+    /// `bound`.
     fn victims(
         &self,
         interval: &LiveInterval,

@@ -1,5 +1,8 @@
-//! Joins the two ends of each move into one web where they are never live together, the most frequent move first.
-//! A web that turns out too long for one register is split again, at better places.
+//! Aggressive coalescing: joins the two ends of each move into one web if they are never live
+//! together, the most frequent move first.
+//!
+//! It does not ask whether the result can still be coloured. A web that turns out too long for one
+//! register is split again later, at better places than the moves were.
 
 use super::position::{self, Positions, STEP, Segment, Segments};
 use super::{Hint, Webs};

@@ -1,4 +1,8 @@
-//! x
+//! The part of a function that will run with a frame, if `frame` shrink-wraps it.
+//!
+//! Using a callee-saved register needs the frame. A value that is live both in that part and before
+//! it is therefore split at the prologue, so that the paths which avoid the frame use only
+//! caller-saved registers.
 
 use super::position::{self, Pos, Positions, STEP, Segment, Segments};
 use super::split::{Part, Scope, within};
@@ -8,7 +12,8 @@ use crate::analysis::tail_call::TailCalls;
 use vouch_ir::{Block, Function, Goal, Inst, Op, Operand};
 use vouch_passes::analysis::WeightedCfg;
 
-/// Where `frame` will be able to confine the frame, if callee-saved registers are kept within it.
+/// The positions that `frame` can confine the frame to, provided that no callee-saved register is
+/// used elsewhere.
 pub struct FramedPart {
     segments: Segments,
     /// The rest of the function.
@@ -25,6 +30,7 @@ impl FramedPart {
             .all(|&segment| position::clipped(&self.others, segment).next().is_none())
     }
 
+    /// `None` if the function has nothing to gain from shrink-wrapping.
     pub fn find(
         function: &Function,
         cfg: &WeightedCfg,
@@ -81,7 +87,8 @@ impl FramedPart {
         Some(part)
     }
 
-    /// Cuts a web that crosses a call into what lies within the calling part and what does not, if it has both.
+    /// Cuts a web that crosses a call into what lies in the framed part and what does not, if it
+    /// has both.
     pub fn split_at_prologue(&self, web: &Web, positions: &Positions) -> Option<[Part; 2]> {
         if self.contains(&web.segments)
             || web

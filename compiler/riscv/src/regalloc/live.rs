@@ -1,5 +1,7 @@
-//! Liveness. Each variable has one definition, so it is live on the paths that lead back to it from its uses, and the
-//! work is in proportion to the answer.
+//! Finds the occurrences and the live segments of each variable.
+//!
+//! In SSA form a variable is live on the paths that lead back from its uses to its one definition.
+//! Walking those takes work in proportion to the answer.
 
 use super::position::{self, Pos, Positions, STEP, Segment, WRITE};
 use super::roles::{Role, Roles};

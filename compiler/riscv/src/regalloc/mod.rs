@@ -1,15 +1,22 @@
-//! `regalloc`: virtual variables become registers and spill words.
+//! `regalloc`: register allocation. Virtual variables become registers and spill words.
 //!
-//! The input is in SSA form with its critical edges split, and keeps its blocks.
+//! It is a priority-based allocator that splits live ranges, in the line of Chow and Hennessy, "The
+//! Priority-Based Coloring Approach to Register Allocation" (1990). The input is in SSA form with
+//! its critical edges split, and keeps its blocks.
 //!
-//! 1. [`live`] finds where each variable is live, as segments of positions.
-//! 2. [`coalesce`] joins variables that a phi or a copy relates, and that are never live together, into *webs*.
-//! 3. [`assign`] gives each web a register, taking one from a web that needs it less if none is free. One that gets
-//!    none is [`split`] into *intervals* that try again: around calls, by loop, by run of uses, and last by instruction,
-//!    which cannot fail. Where no interval covers it, a web lives in its spill word, or is a constant to be made again.
-//! 4. [`moves`] connects the intervals, and [`rewrite`] writes the result.
+//! 1. `live` finds where each variable is live, as *segments* of positions.
+//! 2. `coalesce` joins variables that a phi or a copy relates, and that are never live together,
+//!    into *webs*.
+//! 3. `assign` gives each web a register, and evicts one that needs it less if none is free. A web
+//!    that gets none is `split` into *live intervals* that try again: around calls, by loop, by run
+//!    of uses, and last by instruction, which cannot fail.
+//! 4. `moves` connects the intervals, and `rewrite` writes the result.
 //!
-//! Interference is never stored: each register has an ordered map of the segments that it holds.
+//! Where no interval covers it, a web lives in its spill word. A constant needs none, since it is
+//! rematerialised (Briggs, Cooper and Torczon, "Rematerialization", 1992).
+//!
+//! No interference graph is built: each register has an ordered map of the segments that it holds.
+//! The witness is empty, because the validator finds for itself which places hold equal values.
 
 mod around_calls;
 mod assign;
@@ -28,11 +35,14 @@ use smallvec::SmallVec;
 use vouch_ir::{Context, Function, Operand, PrimaryMap, Reg, Stage, Var, Witness};
 use vouch_passes::analysis::WeightedCfg;
 
+/// Runs `regalloc` on a function at [`Stage::Selected`], in SSA form and with its critical edges
+/// split, and leaves it at [`Stage::Allocated`].
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     let cfg = WeightedCfg::new(function);
     let positions = Positions::new(function, &cfg);
     let mut webs = live::analyse(function, &cfg, &positions);
-    // After a second return, a spill word must still hold what it did at the first. So each is written in one place.
+    // After a second return, a spill word must still hold what it did at the first. So each is
+    // written in one place.
     let write_once = returns_twice::keep_in_registers(function, &cfg, &positions, &mut webs);
     if !write_once {
         coalesce::run(&mut webs, &positions);
@@ -78,21 +88,25 @@ type Occurrences = SmallVec<[Occurrence; 3]>;
 enum Hint {
     None,
     Reg(Reg),
-    /// That of the variable at the other end of a phi or a copy.
+    /// The register of the variable at the other end of a phi or a copy.
     Partner(Var),
-    /// That of the instruction's first operand or result, which only makes its encoding shorter.
+    /// The register of the instruction's first operand or result, which allows a compressed
+    /// encoding.
     Neighbour(Var),
 }
 
+/// Variables that coalescing has joined, and that share a spill word.
 #[derive(Clone, Default)]
 struct Web {
     segments: Segments,
     /// In order of position.
     occurrences: Occurrences,
     is_float: bool,
-    /// A constant or an incoming stack word that always has its value. Such a web is never stored or coalesced.
+    /// A constant, or an incoming stack word, from which its value can always be had again. Such a
+    /// web is never stored or coalesced.
     remat: Option<Operand>,
-    /// A spill word would not keep it across a call that returns twice.
+    /// It must be in a callee-saved register, since a spill word would not keep it across a call
+    /// that returns twice.
     needs_saved_register: bool,
 }
 

@@ -1,7 +1,8 @@
 //! Where each web is at each position, and the moves that take it from one place to the next.
 //!
-//! A web's spill word has its value everywhere but in a *dirty* interval. An interval that writes the web is dirty, and stores
-//! it on the way out, unless storing after each write runs less often.
+//! A web's spill word holds its value everywhere but in a *dirty* interval. An interval that writes
+//! the web has a choice: it stores after each write and stays clean, or it is dirty and stores on
+//! each way out. It takes whichever runs less often.
 
 use super::Webs;
 use super::assign::{IntervalId, Intervals};
@@ -11,11 +12,11 @@ use smallvec::SmallVec;
 use vouch_ir::{Block, Function, Home, Operand, SecondaryMap, Type, Var, VarData};
 use vouch_passes::analysis::WeightedCfg;
 
-/// The moves at one point are parallel.
+/// Where moves go. Those at one point are parallel.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum MovePoint {
-    /// Before the step that starts at this position, or after those moves if it is one more. At a label, it is the start
-    /// of the block.
+    /// Before the step that starts at this position, or after those moves if it is one more. At a
+    /// label, it is the start of the block.
     Before(Pos),
     /// On an edge into a block that has other predecessors.
     Edge { to: Block, from: Block },
@@ -142,7 +143,8 @@ impl<'a> Placement<'a> {
             .or_else(|| self.word(var))
     }
 
-    /// All the moves, in order of their points.
+    /// All the moves, in order of their points. With `write_once` no interval is dirty, so each
+    /// spill word is written only at its definition.
     pub fn connect(
         &mut self,
         function: &Function,

@@ -1,8 +1,17 @@
-//! Positions in a function, and sets of them.
+//! A linear numbering of the points in a function, and sets of them.
 //!
-//! Blocks are numbered in reverse postorder. Each takes one *step* for its label and phis, and one for each other
-//! instruction. A step has four positions: its operands are read, registers are clobbered, its results are written,
-//! and it is over.
+//! Blocks are numbered in reverse postorder. Each takes one *step* for its label and phis, and one
+//! for each other instruction. A step has four positions:
+//!
+//! | Offset | There |
+//! |---|---|
+//! | 0 | Its operands are read |
+//! | [`CLOBBER`] | A call overwrites the caller-saved registers |
+//! | [`WRITE`] | Its results are written |
+//! | 3 | It is over |
+//!
+//! So a result may share a register with an operand that dies, and only a value that outlives a
+//! call covers its clobber.
 
 use smallvec::SmallVec;
 use vouch_ir::{Block, Function, Op, SecondaryMap};

@@ -1,18 +1,19 @@
-//! Calls that return twice, as `setjmp` does.
+//! Keeps values safe across calls that return twice, as `setjmp` does.
 //!
-//! The second return brings back the callee-saved registers, but a spill word has what was last written to it. Even a
-//! word with one store is written again if that store follows such a call: by way of a loop, or of a second return from
-//! an earlier call. So a value that is defined there, and that outlives such a call, has first claim on those registers.
+//! The second return restores the callee-saved registers, but a spill word holds what was last
+//! written to it. Even a word with one store is written again if that store can run after such a
+//! call: by way of a loop, or of a second return from an earlier call. So a value that is defined
+//! there, and that outlives such a call, gets a callee-saved register before any other value does.
 
 use super::position::{CLOBBER, Pos, Positions, STEP, Segment};
 use super::{Occurrence, Webs};
 use vouch_ir::{Block, Function, SecondaryMap};
 use vouch_passes::analysis::WeightedCfg;
 
-/// The weight of the claim, beside that of the value's definition.
-const CLAIM: f32 = 1e6;
+/// The weight that gives such a value priority, as a multiple of its definition's frequency.
+const PRIORITY: f32 = 1e6;
 
-/// Says whether the function has any such call.
+/// Gives those values their priority. Returns whether the function has any such call.
 pub fn keep_in_registers(
     function: &Function,
     cfg: &WeightedCfg,
@@ -43,12 +44,12 @@ pub fn keep_in_registers(
             let next = calls.get(calls.partition_point(|&call| call + CLOBBER < segment.start));
             next.copied().filter(|&call| call + CLOBBER < segment.end)
         };
-        // A constant is made again, and has no word.
+        // A constant is rematerialised, and has no word.
         if web.remat.is_none()
             && definition.pos >= repeats_from[home]
             && let Some(pos) = web.segments.iter().find_map(first_in)
         {
-            let weight = CLAIM * cfg.frequency(home).max(1.0);
+            let weight = PRIORITY * cfg.frequency(home).max(1.0);
             web.needs_saved_register = true;
             let index = web
                 .occurrences

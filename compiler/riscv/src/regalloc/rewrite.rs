@@ -1,5 +1,5 @@
-//! Writes the allocated function: places for variables, parallel copies for the moves within blocks and around calls,
-//! and phis for the moves on edges.
+//! Writes the allocated function: places for variables, parallel copies for the moves within blocks
+//! and around calls, and phis for the moves on edges.
 
 use super::moves::{Move, MovePoint, Placement};
 use super::position::{Pos, Positions, STEP};
@@ -178,7 +178,8 @@ impl Writer<'_> {
         );
     }
 
-    /// Copies the arguments that must be in particular places there, and names those places instead.
+    /// Copies the arguments that must be in particular places there, and names those places
+    /// instead.
     fn place_args(&mut self, args: &mut [Operand], results: &[Var]) {
         let mut pairs = Pairs::new();
         for (index, arg) in args.iter_mut().enumerate() {

@@ -1,6 +1,7 @@
-//! Cuts an interval that found no register into smaller ones. Every occurrence that needs a register ends up in one of them.
+//! Live-range splitting: cuts an interval that found no register into smaller ones.
 //!
-//! A cut lies between two instructions, or just after an instruction has read its operands.
+//! Every occurrence that needs a register ends up in one of them. A cut lies between two
+//! instructions, or just after an instruction has read its operands.
 
 use super::assign::LiveInterval;
 use super::position::{self, Positions, STEP, Segment, Segments, step_of};
@@ -59,7 +60,8 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    /// An interval for each loop just inside `outer` where a register pays for loading it, and runs for the other occurrences.
+    /// An interval for each loop just inside `outer` where a register pays for loading it, and runs
+    /// for the other occurrences.
     fn by_loop(&self, interval: &LiveInterval, outer: Option<Block>) -> Vec<Part> {
         let inner = |block| self.levels.loop_within(outer, block);
         let mut loops: BTreeMap<Block, (Segments, Occurrences)> = BTreeMap::new();
@@ -105,6 +107,7 @@ impl<'a> Splitter<'a> {
         parts
     }
 
+    /// An interval for each run of occurrences, outside the blocks that `is_taken` picks.
     fn runs(&self, interval: &LiveInterval, is_taken: impl Fn(Block) -> bool) -> Vec<Part> {
         let mut runs: Vec<(Vec<Segment>, Occurrences)> = Vec::new();
         let mut run_of = vec![0; interval.occurrences.len()];
@@ -147,7 +150,8 @@ impl<'a> Splitter<'a> {
         runs.into_iter().map(part).collect()
     }
 
-    /// The earlier occurrence that has the same value on the only way to this one, and that way, if it has no call.
+    /// The earlier occurrence that has the same value on the only way to this one, and that way, if
+    /// it has no call.
     fn path_back(
         &self,
         earlier: &[Occurrence],

@@ -8,7 +8,7 @@ pub fn is_short(value: i64) -> bool {
     i32::try_from(value).is_ok() || IMMEDIATE_RANGE.contains(&(value >> zeros))
 }
 
-/// How many instructions a copy of it prints as.
+/// How many instructions it takes to copy the value into a register.
 pub fn length(value: Operand) -> u32 {
     let is_single = |value: i64| {
         IMMEDIATE_RANGE.contains(&value) || (i32::try_from(value).is_ok() && value % 4096 == 0)

@@ -3,11 +3,12 @@
 use vouch_ir::{Definition, Module};
 
 /// The bytes of a function's slots together.
-pub const FRAME_BYTES: u64 = 1 << 44;
+const FRAME_BYTES: u64 = 1 << 44;
 /// The bytes of data that the object file holds, which is all but the variables that start as zero.
-pub const STORED_BYTES: u64 = 1 << 30;
+const STORED_BYTES: u64 = 1 << 30;
 
-/// Says what is too large, if anything is.
+/// Checks a module against the limits. The error is a message for the user that says what is too
+/// large.
 pub fn check(module: &Module) -> Result<(), String> {
     for function in &module.functions {
         if function

@@ -5,8 +5,8 @@ use vouch_ir::{Constraint, InlineAsm, Reg, RegSet};
 /// The registers that a function must give back as it found them.
 pub const PRESERVED: RegSet = RegSet::CALLEE_SAVED.with(Reg::RA);
 
-/// In order of preference: those with short encodings first, and those that calls use least. `t6` and `ft11` are left
-/// to later passes.
+/// The allocatable registers in order of preference: those that compressed instructions can name
+/// come first, and among them those that calls use least. The callee-saved ones come last.
 const INT_ORDER: [u8; 27] = [
     15, 14, 13, 12, 11, 10, 16, 17, 6, 28, 29, 7, 5, 30, 8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26,
     27, 1,
@@ -17,6 +17,7 @@ const FLOAT_ORDER: [u8; 31] = [
     23, 24, 25, 26, 27,
 ];
 
+/// The allocatable registers of one class, in order of preference.
 pub fn order(is_float: bool) -> impl Iterator<Item = Reg> {
     let numbers: &[u8] = if is_float { &FLOAT_ORDER } else { &INT_ORDER };
     numbers.iter().map(move |&number| {
@@ -28,7 +29,8 @@ pub fn order(is_float: bool) -> impl Iterator<Item = Reg> {
     })
 }
 
-/// Whether enough registers are left for the statement's operands. `regalloc` requires it.
+/// Whether an assembly statement leaves enough registers for its own operands. `regalloc` requires
+/// that of every statement, so the driver rejects a program where it does not hold.
 pub fn asm_fits(asm: &InlineAsm) -> bool {
     let constraints = || asm.outputs.iter().chain(&asm.inputs);
     let fixed = constraints().filter_map(|constraint| {
@@ -49,7 +51,7 @@ pub fn asm_fits(asm: &InlineAsm) -> bool {
     ints <= free(false) && floats <= free(true)
 }
 
-/// An argument register that compressed instructions can name.
+/// Whether it is an argument register that compressed instructions can name.
 pub fn is_compact(reg: Reg) -> bool {
     (10..16).contains(&(reg.index() % 32))
 }

@@ -1,4 +1,5 @@
-//! How code finds a symbol's address.
+//! How code finds a symbol's address. The last three ways are the psABI's models of thread-local
+//! storage.
 
 use vouch_ir::{Globals, Linkage, Symbol, TlsModel};
 

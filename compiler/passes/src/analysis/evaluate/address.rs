@@ -3,7 +3,8 @@
 use super::Evaluator;
 use vouch_ir::{Chunk, Data, Definition, Linkage, Operand, Symbol, Type};
 
-/// An address keeps an offset only as large as a relocation can.
+/// A constant pointer plus an offset. `None` for a variable, or if the offset would be too large
+/// for a relocation.
 pub fn displaced(pointer: Operand, by: i64) -> Option<Operand> {
     let sum = |offset: i64| i32::try_from(offset.wrapping_add(by)).ok().map(i64::from);
     match pointer {

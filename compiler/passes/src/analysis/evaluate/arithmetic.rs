@@ -1,4 +1,5 @@
-//! Arithmetic on the bits of constants. Rust's floats round as IEEE 754 says; only their NaNs need replacing.
+//! Arithmetic on the bits of constants. Rust's floats round as IEEE 754 says; only their NaNs need
+//! replacing.
 
 use std::ops::{Add, Div, Mul, Sub};
 use vouch_ir::{BinaryOp, Cond, Operand, Type, UnaryOp};
@@ -6,7 +7,7 @@ use vouch_ir::{BinaryOp, Cond, Operand, Type, UnaryOp};
 const CANONICAL_NAN_32: u32 = 0x7fc0_0000;
 const CANONICAL_NAN_64: u64 = 0x7ff8_0000_0000_0000;
 
-/// This many low bits set, or all 64.
+/// The mask of the low `count` bits, or of all 64.
 pub fn ones(count: u32) -> u64 {
     u64::MAX
         .checked_shr(64u32.saturating_sub(count))
@@ -18,7 +19,7 @@ fn signed(ty: Type, bits: u64) -> i64 {
     (bits << unused) as i64 >> unused
 }
 
-/// An `f64` holds every `f32` exactly.
+/// The value of an `f32` or an `f64`. An `f64` holds every `f32` exactly.
 pub(super) fn float(ty: Type, bits: u64) -> f64 {
     if ty == Type::F32 {
         f32::from_bits(bits as u32).into()

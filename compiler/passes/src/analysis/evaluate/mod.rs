@@ -1,6 +1,9 @@
-//! What an operation gives on constants and addresses. `fold` and `constprop` share it; no checker does.
+//! Constant evaluation: what an operation gives on constants and on the addresses of slots and
+//! symbols.
 //!
-//! Every operation is total, and a strict one may give its total value where it is undefined.
+//! All the passes share it, and neither the validator nor the interpreter does, so that a mistake
+//! here is caught. Every operation is total. Where a strict one is undefined, it may be given its
+//! total value.
 
 mod address;
 mod arithmetic;
@@ -12,6 +15,7 @@ use vouch_ir::{
     Access, Block, Codegen, Cond, Function, Globals, Op, Operand, PrimaryMap, Slot, SlotData, Type,
 };
 
+/// What evaluation needs to know of a function and its module.
 pub struct Evaluator<'a> {
     pub slots: &'a PrimaryMap<Slot, SlotData>,
     pub globals: &'a Globals,
@@ -27,7 +31,8 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// The result, of type `ty`, if the arguments settle it.
+    /// The result, of type `ty`, if the arguments determine it and the operation need not run for
+    /// the sake of its floating-point flags.
     pub fn value(&self, op: Op, ty: Type, args: &[Operand]) -> Option<Operand> {
         let value = self.result(op, ty, args)?;
         (!exception::must_run(self.codegen.float_environment, op, args, value)).then_some(value)
@@ -63,7 +68,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Whether an integer or a pointer is other than zero.
+    /// Whether an integer or a pointer is other than zero, if that is known.
     pub fn truth(&self, operand: Operand) -> Option<bool> {
         match operand {
             Operand::Const(_, bits) => Some(bits != 0),

@@ -1,7 +1,12 @@
-//! Guesses at which way a branch goes, from the shape of the code alone.
+//! Static branch prediction: guesses at which way a branch goes, from the shape of the code alone.
 //!
-//! Each guess multiplies the odds of an edge, which are 1 for an ordinary one. Copies and accesses to the stack are
-//! overlooked, so that the guesses stay the same from `isel` to `layout`.
+//! The heuristics are among those of Ball and Larus, "Branch Prediction for Free" (1993): a branch
+//! tends to stay in its loop, to avoid calls and early returns, and to find values unequal and not
+//! negative. Each multiplies the odds of an edge, which are 1 for an ordinary one. Those about the
+//! condition apply only after `isel`.
+//!
+//! Copies and accesses to the stack are ignored, so that the guesses stay the same from `isel` to
+//! `layout`.
 
 use super::{ASSUMED_TRIP_COUNT, WeightedCfg};
 use vouch_ir::{Block, Function, Inst, Op, Operand, Reg, RvCond, RvLoad, RvOp, SecondaryMap};

@@ -1,11 +1,15 @@
-//! Polynomials in variables, with 64-bit arithmetic that wraps.
+//! Polynomials in a function's variables, with 64-bit arithmetic that wraps.
+//!
+//! The step of an induction variable may be a variable, and a derived one may scale it by another,
+//! so a linear form with constant coefficients is not enough. The representation is canonical: two
+//! polynomials are equal exactly when their terms are.
 
 use crate::analysis::Sign;
 use crate::analysis::claim::{binary, new, old};
 use smallvec::{SmallVec, smallvec};
 use vouch_ir::{BinaryOp, Expr, Operand, Type, UnaryOp, Var};
 
-/// A variable, extended.
+/// A variable, extended to 64 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 struct Factor {
     var: Var,
@@ -15,10 +19,10 @@ struct Factor {
     sign: Sign,
 }
 
-/// In order. The empty one is 1.
+/// Factors in sorted order. The empty product is 1.
 type Product = SmallVec<[Factor; 2]>;
 
-/// Products in order, with coefficients that are not zero.
+/// Distinct products in sorted order, each with a coefficient that is not zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Polynomial(SmallVec<[(Product, i64); 2]>);
 
@@ -27,7 +31,7 @@ impl Polynomial {
         Polynomial::normal([(Product::new(), value)])
     }
 
-    /// An integer of the old version.
+    /// An integer operand of the old version, extended to 64 bits with this sign.
     pub fn of(operand: Operand, ty: Type, sign: Sign) -> Polynomial {
         let sign = if ty.bits() == 64 { Sign::Signed } else { sign };
         match (operand, sign) {
@@ -123,7 +127,7 @@ impl Polynomial {
         Some((product[0].var, *coefficient))
     }
 
-    /// With repeats.
+    /// The variables that occur in it, with repeats.
     pub fn factors(&self) -> impl Iterator<Item = Var> {
         self.0
             .iter()
@@ -131,7 +135,7 @@ impl Polynomial {
             .map(|factor| factor.var)
     }
 
-    /// With a sum in place of each variable that `value` knows.
+    /// The polynomial with each variable replaced by what `value` gives for it, if anything.
     pub fn substitute(&self, value: impl Fn(Var) -> Option<Polynomial>) -> Polynomial {
         self.0
             .iter()
@@ -161,7 +165,8 @@ impl Polynomial {
         })
     }
 
-    /// Its low bits. Terms with coefficients of one magnitude share a multiplication.
+    /// An expression of type `ty` for its low bits. Terms whose coefficients have one magnitude
+    /// share a multiplication.
     pub fn expr(&self, ty: Type) -> Expr {
         let int = |value| old(Operand::int(ty, value));
         let mut terms: Vec<&(Product, i64)> =

@@ -1,4 +1,5 @@
-//! Which calls to inline. Sizes are guesses at machine instructions, and count what a callee has itself inlined.
+//! The heuristics that choose which calls to inline. Sizes are estimates of machine instructions,
+//! and include what a callee has itself inlined.
 
 use super::cost::{BodyCost, Call, Hotness, cost, direct_calls, hotness_of_blocks};
 use vouch_ir::{
@@ -16,31 +17,38 @@ const GROWTH_OF_ALL_COPIES: u32 = 300;
 const GROWTH_OF_ALL_LEAVES: u32 = 1500;
 /// What a function spends on its frame.
 const OVERHEAD: u32 = 4;
-/// Past these sizes, a caller takes only calls that do not grow it, and then none at all.
+/// Past this size, a caller takes only the calls that do not make it grow.
 const LARGE_CALLER: u32 = 3000;
+/// Past this size, it takes none.
 const LARGEST_CALLER: u32 = 100_000;
-/// All the copies together may be this much, and so many times the module's own size. Not even `always_inline` passes it.
+/// All the inlined copies together may add this much, plus `BUDGET_FACTOR` times the module's own
+/// size. The limit holds even for `always_inline`.
 const MIN_BUDGET: u64 = 200_000;
 const BUDGET_FACTOR: u64 = 10;
-/// A callee's slots stay on the stack for as long as its caller runs, which matters most in a recursion.
+/// A callee's slots stay on the stack for as long as its caller runs, which matters most in a
+/// recursion.
 const STACK_GROWTH: u64 = 1024;
-/// A function enters itself for as long as it stays within this size.
+/// A recursive function is inlined into itself for as long as it stays within this size.
 const UNFOLDED_SIZE: u32 = 120;
 const MAX_UNFOLDINGS: u32 = 3;
 
 #[derive(Clone, Default)]
 struct CallGraphNode {
     body: BodyCost,
-    /// The calls to it, and all that names it, calls included.
+    /// How many direct calls to it there are.
     calls: u32,
+    /// How many references to it there are, calls included.
     mentions: u32,
     inlined_calls: u32,
+    /// Nothing outside the module can refer to it.
     is_private: bool,
     is_decided: bool,
-    /// It calls nothing but on its way to an error, so that a caller saves no register for a copy of it.
+    /// It calls nothing but on its way to an error, so that a caller saves no register for a copy
+    /// of it.
     is_leaf: bool,
-    /// For each of its direct calls.
+    /// For each of its direct calls, whether it is inlined.
     inlines: Vec<bool>,
+    /// How many levels of its calls to itself are inlined.
     unfoldings: u32,
 }
 
@@ -93,7 +101,7 @@ impl Choices {
         self.0[function].unfoldings
     }
 
-    /// Whether nothing will name it, so that expanding its own body would be wasted.
+    /// Whether every reference to it is inlined, so that expanding its own body would be wasted.
     pub fn is_fully_inlined(&self, function: Symbol) -> bool {
         let node = &self.0[function];
         node.is_private && node.mentions > 0 && node.inlined_calls == node.mentions
@@ -220,9 +228,10 @@ impl Choices {
     }
 }
 
+/// Whether a call of the function is sure to behave as this body does, whatever the linker finds.
 fn has_fixed_meaning(globals: &Globals, function: &Function) -> bool {
     let is_inline_definition = globals.symbols[function.symbol].linkage == Linkage::Inline;
-    // An inline definition that calls its own name is a wrapper round the real one.
+    // An inline definition that calls its own name is a wrapper around the real one.
     globals.is_final(function.symbol)
         || (is_inline_definition && function.named_symbols().all(|it| it != function.symbol))
 }
@@ -235,7 +244,8 @@ fn unfoldings(size: u32, recursive_calls: u32) -> u32 {
     sizes.take_while(|&whole| whole <= UNFOLDED_SIZE).count() as u32
 }
 
-/// In a cycle of calls, the function that the search came to first is last.
+/// A postorder of the call graph. In a cycle, the function that the search reached first comes
+/// last.
 fn callees_first(bodies: &Bodies) -> Vec<&Function> {
     let mut order = Vec::new();
     let mut is_seen = SecondaryMap::<Symbol, bool>::new();

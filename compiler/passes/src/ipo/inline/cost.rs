@@ -62,7 +62,7 @@ pub fn cost(function: &Function, inst: &Inst) -> u32 {
 pub struct BodyCost {
     pub size: u32,
     pub stack_bytes: u64,
-    /// Whether it means the same with no frame of its own.
+    /// It means the same without a frame of its own.
     pub is_inlinable: bool,
     pub returns_twice: bool,
     /// For each parameter, about how much of the body would fold away if it were a constant.

@@ -1,7 +1,12 @@
-//! Replaces calls by the bodies of their callees.
+//! `inline`: replaces calls by the bodies of their callees.
 //!
-//! The choices are made for the whole module first, callees before callers. Then each function is expanded alone, from
-//! bodies that no thread is changing.
+//! The choices are made first, for the whole module, bottom-up in the call graph so that a callee's
+//! size includes what it has itself inlined. Then each function is expanded on its own, from a
+//! snapshot of the bodies. So the functions can be expanded in parallel, with the same result on
+//! any number of threads.
+//!
+//! The witness lists the calls that were inlined, in order, and the validator steps into each in
+//! the old version.
 
 mod choose;
 mod cost;
@@ -11,7 +16,7 @@ use choose::Choices;
 use cost::direct_calls;
 use vouch_ir::{Block, Bodies, Context, Function, Symbol, Witness};
 
-/// Makes the choices, and gives the pass that carries them out.
+/// Makes the choices for a module, and returns the pass that carries them out on one function.
 pub fn prepare<'a>(
     bodies: &'a Bodies,
     context: &Context,

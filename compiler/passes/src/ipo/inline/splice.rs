@@ -1,4 +1,6 @@
-//! Puts a copy of a body in the place of a call, numbered as [`vouch_ir::Witness::entered`] says. Both are in SSA.
+//! Puts a copy of a body in the place of a call. Both functions are in SSA form. The copy is
+//! numbered as [`vouch_ir::Witness::entered`] says, so that the validator can pair it with the
+//! callee.
 
 use crate::ssa::edit::relabel_phis;
 use vouch_ir::{
@@ -23,7 +25,8 @@ struct BodyCopier<'a> {
     new_slots: Vec<(Slot, bool)>,
 }
 
-/// Gives the copies of the callee's blocks, in its layout.
+/// Inlines the call at this index of the block. Returns the copies of the callee's blocks, in the
+/// order of its layout.
 pub fn splice(caller: &mut Function, block: Block, index: usize, callee: &Function) -> Vec<Block> {
     let rest = caller.add_block();
     let after = caller.blocks[block].insts.split_off(index + 1);
@@ -98,7 +101,7 @@ pub fn splice(caller: &mut Function, block: Block, index: usize, callee: &Functi
 }
 
 impl BodyCopier<'_> {
-    /// Copies all but a return, and gives that: where it was, its values and its place in the source.
+    /// Copies a block. If it ends in a return, that is left out and returned.
     fn block(&mut self, original: Block, copy: Block) -> Option<Return> {
         let callee = self.callee;
         let mut results = Vec::new();

@@ -1,4 +1,4 @@
-//! The values of a loop that are linear in its counters.
+//! Expresses the values of a loop as linear functions of its basic induction variables.
 
 use crate::analysis::Sign;
 use crate::analysis::induction::{InductionVariable, LoopView, Polynomial};
@@ -12,14 +12,14 @@ const MAX_DISPLACEMENTS: usize = 4;
 
 const EXACT_IF_SIGNED: [bool; 2] = [true, false];
 
-/// An integer is the low bits of the sum, and a pointer is the base plus the sum.
+/// An integer as the low bits of `sum`, or a pointer as `base + sum`.
 #[derive(Clone)]
 pub struct LinearForm {
     pub base: Option<Operand>,
     pub sum: Polynomial,
-    /// Whether the sum is all of an `i32`'s extension, for each [`Sign`].
+    /// For each [`Sign`], whether `sum` equals the `i32`'s extension in all 64 bits.
     is_exact: [bool; 2],
-    /// Some of that is known only from the interval of a counter.
+    /// That is known only from the bounds of an induction variable, which must then be claimed.
     pub needs_bounds: bool,
 }
 
@@ -61,7 +61,7 @@ impl<'a> LinearForms<'a> {
         form.sum.factors().any(|var| self.iv(var).is_some())
     }
 
-    /// How much it changes by in a round.
+    /// How much it changes by in an iteration.
     pub fn step(&self, form: &LinearForm) -> Polynomial {
         let moved = |by: fn(&InductionVariable) -> Polynomial| {
             form.sum.substitute(|var| self.iv(var).map(by))
@@ -69,7 +69,8 @@ impl<'a> LinearForms<'a> {
         moved(|iv| iv.step.clone()).minus(&moved(|_| Polynomial::default()))
     }
 
-    /// Learns the form of the instruction's result, if it has one. Its arguments must have been learnt.
+    /// Works out the form of the instruction's result, if it has one. Its arguments must have been
+    /// visited.
     pub fn learn(&mut self, inst: &Inst) -> Option<LinearForm> {
         let &[result] = self.view.function.results(inst) else {
             return None;
@@ -88,7 +89,8 @@ impl<'a> LinearForms<'a> {
         self.known.get(&operand.as_var()?).cloned()
     }
 
-    /// Sees through constant offsets, so that neighbours share a variable.
+    /// The form of a loop-invariant value. Constant offsets are split off, so that neighbouring
+    /// addresses fall into one family.
     fn invariant(&self, mut operand: Operand) -> LinearForm {
         let ty = self.view.type_of(operand);
         let mut offset = 0i64;

@@ -1,8 +1,17 @@
-//! `induction`: gives a value that is linear in a loop's counters a variable of its own, which one addition steps.
+//! `induction`: strength reduction of derived induction variables. A value that is linear in a
+//! loop's basic induction variables gets a phi of its own, which one addition steps.
 //!
-//! So `&a[i]` becomes a pointer, `i * n` a running sum, and the extension of a narrow counter a wide one. An extension
-//! is linear where the arithmetic under it is strict, or the loop's test keeps it from wrapping. Inner loops go first,
-//! so that the start of a new variable can be reduced in its turn. The witness claims what each variable holds.
+//! ```text
+//! for (i = 0; ...; i++) use(a + 4 * i)    =>    for (p = a; ...; p += 4) use(p)
+//! ```
+//!
+//! Likewise `i * n` becomes a running sum, and the extension of a 32-bit variable becomes a 64-bit
+//! one. An extension is linear only where the arithmetic under it is strict, or the loop's test
+//! keeps it from wrapping. Inner loops go first, so that the start of a new variable can be reduced
+//! in its turn.
+//!
+//! The witness claims what each new variable holds. See Allen, Cocke and Kennedy, "Reduction of
+//! Operator Strength" (1981).
 
 mod forms;
 mod selection;
@@ -15,6 +24,7 @@ use rustc_hash::FxHashMap;
 use selection::{Family, Selection};
 use vouch_ir::{BinaryOp, Block, Cond, Context, Function, Inst, Op, Operand, Type, Var, Witness};
 
+/// Runs `induction` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     LoopEditor::run(function, context, |editor| {
         for shape in editor.loops() {
@@ -121,7 +131,8 @@ fn add_variable(
     phi
 }
 
-/// As late as can be, so that the two values share a register; but an empty latch had better stay empty.
+/// Where to step a new variable. That is as late as can be, so that its old and new values can
+/// share a register; but an empty latch is kept empty, so that it can be bypassed.
 fn stepping_block(editor: &LoopEditor, shape: SimpleLoop) -> Block {
     match *editor.graph.cfg.predecessors(shape.latch) {
         [only]
@@ -137,8 +148,8 @@ fn stepping_block(editor: &LoopEditor, shape: SimpleLoop) -> Block {
     }
 }
 
-/// Takes the linear values, some with a variable and an offset. Those that fall out of use go at once, so that the
-/// loop around does not count their reads.
+/// Replaces the derived variables that have a new variable and an offset. Those that fall out of
+/// use are removed at once, so that their reads do not count when the enclosing loop is reduced.
 fn rewrite(
     editor: &mut LoopEditor,
     shape: SimpleLoop,

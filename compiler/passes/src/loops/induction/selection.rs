@@ -1,4 +1,8 @@
-//! Which linear values get variables of their own, by a count of the instructions that a round would run.
+//! Chooses which derived induction variables get phis of their own.
+//!
+//! Variables that differ by a small constant form a family, and can share one phi. Each choice of
+//! families is priced by the instructions that one iteration would run, and a greedy search finds a
+//! cheap one.
 
 use super::forms::{LinearForm, LinearForms};
 use crate::analysis::SimpleLoop;
@@ -8,24 +12,28 @@ use crate::loops::exit_test::{can_take_over, only_controls_exit};
 use rustc_hash::FxHashMap;
 use vouch_ir::{Block, Function, Inst, Op, Operand, Type, UnaryOp, Var};
 
-/// The cost of one instruction in every round.
+/// The cost of one instruction that runs in every iteration. It is large so that fractions can be
+/// counted.
 const INSTRUCTION: u32 = 64;
-/// A new variable takes an addition in every round, and its share of the code before the loop.
+/// A new variable takes an addition in every iteration, and its share of the code before the loop.
 const VARIABLE: u32 = INSTRUCTION + INSTRUCTION / 8;
-/// How many families are weighed, and how many there are registers for: in a plain loop, and across calls or loops.
+/// How many families are considered.
 const MAX_CANDIDATES: usize = 24;
+/// How many there are registers for.
 const MAX_VARIABLES: usize = 12;
+/// The same, in a loop with calls or inner loops.
 const MAX_LONG_LIVED_VARIABLES: usize = 4;
 
-/// An instruction whose result is linear in the counters.
+/// An instruction whose result is linear in the induction variables.
 pub struct DerivedVariable {
     pub result: Var,
     pub form: LinearForm,
     inst: Inst,
     /// The cost of one instruction in its block.
     weight: u32,
-    /// Of its reads, those by other linear instructions, and those as an address.
+    /// How many of its reads are by other derived variables.
     linear_reads: u32,
+    /// How many are as the address of a load or a store.
     address_reads: u32,
     pub family: Option<usize>,
 }
@@ -74,7 +82,7 @@ impl Selection {
         self.places.get(&operand.as_var()?).copied()
     }
 
-    /// Returns whether the loop makes calls.
+    /// Finds the derived variables. Returns whether the loop makes calls.
     fn gather(&mut self, editor: &LoopEditor, shape: SimpleLoop, forms: &mut LinearForms) -> bool {
         let function = &*editor.function;
         let graph = editor.graph;
@@ -126,13 +134,16 @@ impl Selection {
         has_calls
     }
 
+    /// Puts those that something other than a derived variable reads into families.
     fn group(&mut self, editor: &LoopEditor, forms: &LinearForms, ivs: &[InductionVariable]) {
         let is_step = |value: &DerivedVariable| ivs.iter().any(|iv| iv.next == value.result);
         let mut needed: Vec<&mut DerivedVariable> = (self.values.iter_mut())
             .filter(|value| editor.reads[value.result] > value.linear_reads && !is_step(value))
             .collect();
-        // A family's first member needs no offset, and an address takes its offset for nothing. Of the addresses the one
-        // furthest on is first, since a member one step ahead would be taken for the step, and draw that up the loop.
+        // The first member of a family needs no offset, and an address can add its offset at no
+        // cost, so other values come first. Among addresses the one that is furthest on comes
+        // first: a member exactly one step ahead would be merged with the step, which would then
+        // have to run earlier.
         needed.sort_by_cached_key(|value| {
             let direction = forms.step(&value.form).as_constant().map_or(0, i64::signum);
             value
@@ -163,8 +174,9 @@ impl Selection {
         }
     }
 
-    /// Starts with every family, since they share instructions and a counter goes only with the last, and drops the
-    /// least useful while that pays.
+    /// Starts with every family, and drops the least useful for as long as that lowers the cost.
+    /// Adding them one at a time would not work: they share instructions, and a basic variable dies
+    /// only once all that derive from it are reduced.
     fn choose(&mut self, editor: &LoopEditor, ivs: &[InductionVariable], most: usize) {
         let mut cost = self.cost(editor, ivs);
         let candidates = self.families.len();
@@ -203,6 +215,7 @@ impl Selection {
             .filter(|family| family.is_chosen)
     }
 
+    /// What one iteration would cost with the families that are now chosen.
     fn cost(&self, editor: &LoopEditor, ivs: &[InductionVariable]) -> u32 {
         let chosen = || self.families.iter().filter(|family| family.is_chosen);
         let mut total = VARIABLE * chosen().count() as u32;

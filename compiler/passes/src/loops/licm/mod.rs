@@ -1,9 +1,17 @@
-//! `licm`: moves what a loop computes or loads again and again into its preheader.
+//! `licm`: loop-invariant code motion. It moves what a loop computes or loads again and again into
+//! its preheader.
 //!
-//! Outer loops go first, so an instruction moves once, as far as it can. An operation might not have run, so it loses its
-//! `strict` flag; but one that may raise a floating-point flag moves only if the first round is bound to run it before
-//! any event. A load moves only if nothing in the loop may change its bytes, and if it is bound to run likewise or lies
-//! inside an object that is always live. Hoisting stops when the registers run out.
+//! Outer loops go first, so an instruction moves once, as far as it can. In the preheader it may
+//! run where it would not have, so:
+//!
+//! - An operation loses its `strict` flag. One that may raise a floating-point flag moves only if
+//!   the first iteration is guaranteed to run it before any event.
+//! - A load moves only if nothing in the loop may change its bytes, and it is either guaranteed to
+//!   run or lies inside an object that is always live. The witness claims that memory still holds
+//!   its value.
+//!
+//! Hoisting stops when the registers run out. See Aho, Sethi and Ullman, "Compilers: Principles,
+//! Techniques, and Tools" (1986), chapter 10.
 
 mod pressure;
 
@@ -17,9 +25,10 @@ use vouch_ir::{
     Block, Context, Function, Inst, Op, Operand, SecondaryMap, Target, Type, Var, Witness,
 };
 
-/// In a longer loop, a block that some rounds skip is taken to be rare.
+/// In a longer loop, a block that some iterations skip is taken to be rare.
 const MAX_BLOCKS_TO_SPECULATE: usize = 16;
 
+/// Runs `licm` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function) {
         return Witness::default();
@@ -125,7 +134,8 @@ impl<'a> Hoister<'a> {
         append(function, preheader, moved);
     }
 
-    /// What could run in the preheader, as it would be there, each after its operands.
+    /// The instructions that could run in the preheader, as they would be there, each after its
+    /// operands.
     fn invariants(&self, function: &Function, id: Loop, accesses: &LoopAccesses) -> Vec<Inst> {
         let blocks = self.graph.forest.blocks(id);
         let guaranteed = guaranteed_prefix(function, &self.graph.cfg, self.aliases, blocks);
@@ -175,7 +185,7 @@ impl<'a> Hoister<'a> {
             Op::Binary { op, .. } => Some(Op::Binary { op, strict: false }),
             Op::Unary { op, .. } => Some(Op::Unary { op, strict: false }),
             Op::Copy | Op::Compare(_) | Op::Select | Op::PtrAdd | Op::JoinF128 => Some(inst.op),
-            // A witness cannot speak of an `f128`.
+            // A witness cannot refer to an `f128`.
             Op::Load(access) if function.vars[function.results(inst)[0]].ty != Type::F128 => {
                 let location = self.aliases.read(function, inst)?;
                 let is_safe =
@@ -186,7 +196,8 @@ impl<'a> Hoister<'a> {
         }
     }
 
-    /// Whether it costs nothing where it is: a branch takes in its comparison, and an access its offset.
+    /// Whether it costs nothing where it is: a branch does its own comparison, and an access adds
+    /// its own offset.
     fn is_free(&self, function: &Function, inst: &Inst) -> bool {
         match (inst.op, function.args(inst)) {
             (Op::Compare(cond), _) => !cond.is_float(),
@@ -195,7 +206,8 @@ impl<'a> Hoister<'a> {
         }
     }
 
-    /// Takes each invariant that is worth it, with the others that it needs, while there are registers for them.
+    /// Takes each invariant that is worth it, with the others that it needs, while there are
+    /// registers for them.
     fn choose(
         &self,
         function: &Function,
@@ -255,5 +267,5 @@ impl<'a> Hoister<'a> {
     }
 }
 
-/// The most instructions that move for the sake of one.
+/// The most instructions that are hoisted in order to hoist one.
 const MAX_AT_ONCE: usize = 8;

@@ -1,25 +1,27 @@
-//! How far a loop's counter goes, and how the addresses of its stores follow it.
+//! How far a loop's induction variable goes, and how the addresses of its stores follow it.
 
 use super::invariants::{AssumedInvariants, CandidateLoop};
 use crate::analysis::claim::{binary, old, word};
 use crate::analysis::induction::InductionVariable;
 use vouch_ir::{BinaryOp, Cond, Expr, Op, Operand, Type, UnaryOp};
 
-/// Times a count below 2^32, this is far from wrapping.
+/// A stride up to this, times a distance below 2^32, is far from wrapping.
 const LONGEST_STRIDE: i64 = 1 << 16;
 
 /// How many operations an address may be made of.
 const MAX_OPERATIONS: u32 = 24;
 
-/// What bounds a loop's trip count: an integer induction variable that rises towards a limit. If the
-/// first iteration starts with `phi cond limit` then every one does, and the variable never wraps.
+/// What bounds a loop's trip count: an integer induction variable that rises towards a limit. If
+/// the first iteration starts with `phi cond limit` then every one does, and the variable never
+/// wraps.
 pub struct LoopBound {
     pub variable: InductionVariable,
     pub cond: Cond,
     pub limit: Operand,
 }
 
-/// An `i64`: its value in the first round, plus `stride` for each unit that the counter has risen since.
+/// An `i64` that is `first` in the first iteration, and grows by `stride` for each unit that the
+/// induction variable rises.
 pub struct Progression {
     pub first: Expr,
     pub stride: i64,
@@ -68,7 +70,7 @@ impl LoopBound {
         }
     }
 
-    /// How far it has risen in the last round, at most.
+    /// The most that the variable can have risen by, in the last iteration.
     pub fn max_distance(&self) -> Expr {
         let [limit, start] = [self.limit, self.variable.start]
             .map(|operand| widened(operand, self.variable.ty, self.extension()));
@@ -79,7 +81,7 @@ impl LoopBound {
         )
     }
 
-    /// The test that it has not fallen.
+    /// The comparison `<=` in the variable's order.
     pub fn order(&self) -> Cond {
         if self.cond == Cond::Ult {
             Cond::Ule
@@ -88,7 +90,7 @@ impl LoopBound {
         }
     }
 
-    /// The addresses that a pointer goes through, if they do not fall.
+    /// The addresses that a pointer goes through, unless they fall or are not linear.
     pub fn addresses(
         &self,
         body: &CandidateLoop,
@@ -116,7 +118,8 @@ struct Tracer<'a> {
 }
 
 impl Tracer<'_> {
-    /// The value, with this extension if it is narrow. That passes through only what cannot overflow.
+    /// The progression of the value, with this extension if it is narrow. An extension distributes
+    /// only over operations that cannot overflow.
     fn trace(&mut self, value: Operand, extension: UnaryOp) -> Option<Progression> {
         let function = self.body.view.function;
         let bound = self.bound;

@@ -1,4 +1,4 @@
-//! Accesses near each other, which one check can cover.
+//! Groups accesses that lie near each other, so that one check can cover them all.
 
 use crate::analysis::alias::Location;
 use vouch_ir::Operand;
@@ -20,7 +20,7 @@ impl AccessGroup {
     }
 }
 
-/// Takes each load's or store's pointer, and where it leads.
+/// Groups the accesses, each of which is given as its pointer and its location.
 pub fn groups(accesses: impl Iterator<Item = (Operand, Location)>) -> Vec<AccessGroup> {
     let mut groups: Vec<AccessGroup> = Vec::new();
     for (pointer, location) in accesses {

@@ -1,4 +1,5 @@
-//! The code before a loop that computes its steady values and chooses between its copies.
+//! The code before a loop that computes the values which are assumed invariant, and chooses between
+//! the two versions.
 
 use super::invariants::AssumedInvariants;
 use crate::analysis::claim::Root;
@@ -8,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vouch_ir::{Block, EntityRef, Expr, Function, Inst, Loc, Op, Operand, Side, Type, Var};
 
-/// The steady values, as the guard has them.
+/// For each value that is assumed invariant, the guard's copy of it.
 pub struct HoistedValues {
     values: FxHashMap<Var, Operand>,
     first_new_var: usize,
@@ -39,6 +40,7 @@ impl HoistedValues {
         }
     }
 
+    /// Turns the block's hoisted loads into copies of the guard's values.
     pub fn replace_loads(&self, function: &mut Function, block: Block) {
         for inst in function.blocks[block]
             .insts
@@ -109,6 +111,7 @@ impl<'a> Guard<'a> {
         }
     }
 
+    /// Branches to the original loop unless the test holds.
     pub fn require(&mut self, test: &Expr) {
         let holds = self.compute(test);
         let next = self.function.add_block();

@@ -1,4 +1,5 @@
-//! The values that would stay the same round a loop, if its stores missed the places that it loads them from.
+//! The values that would be loop-invariant, if the loop's stores missed the locations that it loads
+//! them from.
 
 use crate::analysis::alias::{Aliases, Location, Overlap};
 use crate::analysis::induction::LoopView;
@@ -7,7 +8,7 @@ use crate::analysis::loop_memory::guaranteed_prefix;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vouch_ir::{Block, Inst, Op, Operand, Type, Var};
 
-/// An innermost loop with one way in and one way round, that writes memory only by plain stores.
+/// An innermost loop with one entry and one back edge, which writes memory only by plain stores.
 pub struct CandidateLoop<'a> {
     pub view: LoopView<'a>,
     pub aliases: &'a Aliases<'a>,
@@ -26,25 +27,28 @@ pub struct ReloadedPhi {
 
 #[derive(Default)]
 pub struct AssumedInvariants {
-    /// Each after its operands.
+    /// The instructions that the guard would run, each after its operands.
     pub insts: Vec<Inst>,
-    /// The header's phis that take a steady load on the way round. Each with its first value, and that load.
+    /// The header's phis that would be invariant.
     pub phis: Vec<ReloadedPhi>,
     vars: FxHashSet<Var>,
-    /// Those that the first round computes after a store, from a load that it may have changed.
+    /// The values that the first iteration computes from a load which an earlier store may have
+    /// changed.
     late: FxHashSet<Var>,
-    /// The loads that stores may meet, and the values that come from them.
+    /// The loads that stores may overlap, and the values that come from them. `licm` hoists the
+    /// others.
     pub conditional: FxHashSet<Var>,
 }
 
 impl CandidateLoop<'_> {
-    /// The stores that may meet the location, by their positions.
+    /// The indices of the stores that may overlap the location.
     pub fn aliasing_stores(&self, location: Location) -> impl Iterator<Item = usize> {
         (0..self.stores.len())
             .filter(move |&at| self.aliases.overlap(&location, &self.stores[at].1) != Overlap::None)
     }
 
-    /// Whether it is likely that no store meets the load. Elements of one type often belong to one array.
+    /// Whether the check is likely to pass for this load. It is not for elements of the type that
+    /// is stored, which often belong to the same array.
     fn is_promising(&self, location: Location, ty: Type) -> bool {
         let is_field = location.address.index.is_none();
         let shares_base = self
@@ -103,6 +107,7 @@ impl AssumedInvariants {
         .grow(body, &guaranteed)
     }
 
+    /// Whether the operand is invariant, in fact or by assumption.
     pub fn contains(&self, body: &CandidateLoop, operand: Operand) -> bool {
         operand.as_var().is_none_or(|var| self.vars.contains(&var))
             || body.view.is_invariant(operand)

@@ -1,9 +1,21 @@
-//! `version`: gives a loop a second copy that loads its invariants once, for when its stores cannot reach them.
+//! `version`: loop versioning with run-time alias checks. It gives a loop a second copy that loads
+//! its invariants once, for when its stores cannot reach them.
 //!
-//! Nothing tells the compiler that a store to `m->data[i]` leaves `m->width` alone. So before the loop, the new code
-//! makes those loads, works out the addresses that each store will go through, and enters the copy only if they miss.
-//! Otherwise the loop runs as it was. The witness pairs the copies, bounds the counter, and says that
-//! memory still holds what was loaded.
+//! ```text
+//! do m->data[i] = m->width; while (++i < n);
+//!
+//! w = m->width;
+//! if (&m->width is outside m->data[i..n]) do m->data[i] = w; while (++i < n);
+//! else the loop as it was
+//! ```
+//!
+//! Nothing tells the compiler that the store leaves `m->width` alone. So a guard before the loop
+//! makes those loads, works out the range of addresses that each store will go through, and enters
+//! the copy only if they are disjoint. See Nicolau, "Run-Time Disambiguation: Coping with
+//! Statically Unpredictable Dependencies" (1989).
+//!
+//! The witness pairs the copies, bounds the induction variable, and claims that memory still holds
+//! what was loaded.
 
 mod bounds;
 mod groups;
@@ -30,9 +42,10 @@ const MAX_INSTRUCTIONS: usize = 120;
 const MAX_STORES: usize = 8;
 const MAX_CHECKS: usize = 6;
 
-/// The copy must save this many instructions each round, and one more for each check.
+/// The copy must save this many instructions each iteration, and one more for each check.
 const MIN_SAVING: usize = 1;
 
+/// Runs `version` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function)
         || !function.insts().any(|inst| matches!(inst.op, Op::Store(_)))
@@ -136,17 +149,17 @@ fn body<'a>(view: LoopView<'a>, aliases: &'a Aliases<'a>) -> Option<CandidateLoo
     })
 }
 
-/// A region that is stored to, and must miss one that is loaded.
+/// A group of stores that must miss a group of loads.
 struct OverlapCheck {
-    /// Of the last byte stored, from the first that is loaded.
+    /// The address of the last byte that is stored, less that of the first byte that is loaded.
     distance: Progression,
-    /// They meet if that is, unsigned, below this.
+    /// The groups overlap exactly when the distance, unsigned, is below this.
     least: i64,
 }
 
 struct Versioning {
     assumed: AssumedInvariants,
-    /// Each steady load's result and pointer.
+    /// The result and the pointer of each load that the guard makes.
     loads: Vec<(Var, Operand)>,
     bound: LoopBound,
     checks: Vec<OverlapCheck>,
@@ -214,7 +227,7 @@ impl Versioning {
         })
     }
 
-    /// What must hold on the way into the copy, in the terms of the first round.
+    /// What must hold on the way into the copy, in the terms of the first iteration.
     fn tests(&self) -> Vec<Expr> {
         let LoopBound { cond, limit, .. } = self.bound;
         let InductionVariable { start, ty, .. } = self.bound.variable;
@@ -249,7 +262,7 @@ impl Versioning {
         tests
     }
 
-    /// What holds at the start of every round of the copy.
+    /// What holds at the start of every iteration of the copy.
     fn invariants(&self, function: &Function, hoisted: &HoistedValues) -> Vec<Expr> {
         let LoopBound { cond, limit, .. } = self.bound;
         let InductionVariable { phi, start, .. } = self.bound.variable;
@@ -265,6 +278,7 @@ impl Versioning {
         invariants
     }
 
+    /// The claims that memory holds what the guard loaded.
     fn contents(&self, function: &Function, hoisted: &HoistedValues) -> impl Iterator<Item = Expr> {
         self.loads.iter().map(move |&(result, pointer)| {
             let loaded = Expr::Load(

@@ -1,8 +1,19 @@
-//! `load-elim`: replaces a load by the value that was last stored or loaded there.
+//! `load-elim`: redundant load elimination. It replaces a load by the value that was last stored or
+//! loaded at its address.
 //!
-//! Where paths bring different values, phis choose. If a few of the edges into the load's block lack the value,
-//! the load moves there: so a loop loads once what it carries round. The witness says at each join on the way
-//! that memory holds the value. Replaced loads become copies, for `copyprop`.
+//! ```text
+//! if (c) *p = 1; else x = *p;
+//! y = *p;                        =>    y = phi 1, x
+//! ```
+//!
+//! From each load, a search walks back through the blocks until every path has met an access that
+//! knows the value, and gives up at anything that may change it. Where the paths bring different
+//! values, new phis choose. If only a few edges into the load's block lack the value, the load
+//! moves to those edges, which is partial redundancy elimination: a loop then loads once what it
+//! carries from one iteration to the next.
+//!
+//! At each join on the way, the witness claims that memory holds the value. Replaced loads become
+//! copies, for `copyprop` to remove.
 
 mod search;
 
@@ -20,6 +31,7 @@ use vouch_ir::{
 /// On how many edges one load may be repeated.
 const MAX_MOVES: usize = 2;
 
+/// Runs `load-elim` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function) || !function.insts().any(is_plain_load) {
         return Witness::default();
@@ -86,7 +98,7 @@ struct LoadEliminator<'a> {
     witness: Witness,
 }
 
-/// The load in hand.
+/// The current load.
 struct Load {
     inst: Inst,
     block: Block,
@@ -151,7 +163,7 @@ impl LoadEliminator<'_> {
                 }
                 .slice(value, offset, load.ty),
             ),
-            // A witness cannot speak of an `f128`.
+            // A witness cannot refer to an `f128`.
             Scan::Untouched if load.ty != Type::F128 && block != function.entry() => {
                 self.gather_edges(function, &load, earlier)?;
                 Some(self.connect(function, &load))
@@ -211,12 +223,14 @@ impl LoadEliminator<'_> {
         Some(())
     }
 
-    /// The address of the load on the edge from this predecessor, if it pays to move it there.
+    /// The load's address on the edge from this predecessor, if moving the load there is
+    /// profitable.
     fn moved_address(&self, function: &Function, load: &Load, from: Block) -> Option<Affine> {
         let address =
             self.search
                 .phi_translate(function, load.location.address, from, load.block)?;
-        // Only a load that leaves a loop is worth a block of its own, or computing an index a second time.
+        // Only a load that leaves a loop is worth a block of its own, or computing an index a
+        // second time.
         let leaves_loop = self.search.position(load.block).is_some();
         let is_ready = address.index.is_none()
             || self
@@ -229,7 +243,8 @@ impl LoadEliminator<'_> {
             .then_some(address)
     }
 
-    /// Carries the supplies to the load, and gives the value that arrives.
+    /// Adds the phis that carry the available values to the load, and returns the value that
+    /// arrives.
     fn connect(&mut self, function: &mut Function, load: &Load) -> Operand {
         let cfg = self.search.cfg;
         let path_blocks = &self.search.path_blocks;

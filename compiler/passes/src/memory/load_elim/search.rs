@@ -1,4 +1,7 @@
 //! Walks back from a load to the accesses that know its value.
+//!
+//! Across an edge the address is phi-translated: a phi of the block is replaced by its input on
+//! that edge. So a load of `a[i]` finds the store to `a[i + 1]` in the previous iteration.
 
 use crate::analysis::UseDef;
 use crate::analysis::alias::{Affine, Aliases, Location, Overlap};
@@ -8,23 +11,25 @@ use vouch_ir::{Block, EntityRef, Function, Globals, Inst, Op, Operand, Type, Var
 /// How many edges and accesses one load looks at, which keeps the pass linear.
 const BUDGET: usize = 160;
 
-/// The load's bytes lie at this offset in the value.
+/// A value in which the load's bytes lie at this offset.
 #[derive(Clone, Copy, PartialEq)]
 pub struct AvailableValue {
     pub value: Operand,
     pub offset: i64,
 }
 
-/// A block that the value passes out of, on its way to the load.
+/// A block at whose end the load's value is known.
 #[derive(Clone, Copy)]
 pub struct PathBlock {
     pub block: Block,
     /// The load's address in the terms of this block.
     pub address: Affine,
-    /// With none, the value passes through from the predecessors.
+    /// Its own access that knows the value. With none, the value passes through from its
+    /// predecessors.
     pub available: Option<AvailableValue>,
 }
 
+/// What a run of instructions does to the bytes that are wanted.
 pub enum Scan {
     Found(AvailableValue),
     Clobbered,
@@ -41,12 +46,13 @@ pub struct DependenceSearch<'a> {
     pub path_blocks: Vec<PathBlock>,
     /// Where a block is in `path_blocks`, if it is there.
     positions: Vec<usize>,
-    /// Whether any write is a supply, or lies between one and the load.
+    /// Whether some write supplies the value, or lies between such an access and the load.
     pub has_passed_writes: bool,
     budget: usize,
     ty: Type,
 }
 
+/// Whether the search must look at the instruction: it is an event, or touches memory.
 pub fn is_access(inst: &Inst) -> bool {
     inst.op.is_event()
         || matches!(
@@ -102,7 +108,7 @@ impl<'a> DependenceSearch<'a> {
         self.path_blocks.push(visited);
     }
 
-    /// Whether the value is older than the pass.
+    /// Whether the value existed before the pass, so that its definition is on record.
     pub fn knows(&self, value: Operand) -> bool {
         value.as_var().is_none_or(|var| var.index() < self.old_vars)
     }
@@ -123,8 +129,8 @@ impl<'a> DependenceSearch<'a> {
         Some(())
     }
 
-    /// Looks through the accesses from the last. Every event ends the search, since a value that lives across a call
-    /// costs more than a load.
+    /// Looks through the accesses from the last. Every event ends the search, since a value that
+    /// lives across a call costs more than a load.
     pub fn scan(&mut self, function: &Function, accesses: &[Inst], address: Affine) -> Scan {
         let wanted = self.aliases.at(address, Some(self.ty.bytes().into()));
         for inst in accesses.iter().rev() {
@@ -151,7 +157,8 @@ impl<'a> DependenceSearch<'a> {
         Scan::Untouched
     }
 
-    /// The upper part of a variable takes more to extract than to load.
+    /// What a write that covers the load supplies. The upper part of a variable is refused, since
+    /// extracting it costs more than the load.
     fn stored(&self, function: &Function, write: &Inst, offset: i64) -> Option<AvailableValue> {
         match (write.op, *function.args(write).get(1)?) {
             (Op::Store(_), value) if function.type_of(value) == Some(self.ty) => {
@@ -172,7 +179,8 @@ impl<'a> DependenceSearch<'a> {
         }
     }
 
-    /// An integer cannot stand for a pointer, whose object it has lost.
+    /// What an earlier load of the same bytes supplies. An integer cannot stand for a pointer,
+    /// because it has lost the pointer's object.
     fn loaded(
         &self,
         function: &Function,
@@ -224,7 +232,8 @@ impl<'a> DependenceSearch<'a> {
         })
     }
 
-    /// Adds the stops that bring the value along this edge into the load's block, or none if any path lacks it.
+    /// Adds the blocks that bring the value along this edge into the load's block. If any path
+    /// lacks the value, it adds none and returns false.
     pub fn follow(
         &mut self,
         function: &Function,

@@ -1,5 +1,11 @@
-//! Moves the constant part of an address outermost, where a load or a store takes it in for nothing. What is left of
-//! `a[i - 1]`, `a[i]` and `a[i + 1]` is then one value.
+//! Reassociates an address so that its constant part is outermost, where a load or a store can add
+//! it at no cost.
+//!
+//! ```text
+//! a + (i + 1) * 4    =>    (a + i * 4) + 4
+//! ```
+//!
+//! `a[i - 1]`, `a[i]` and `a[i + 1]` then share one address computation, which `gvn` finds.
 
 use super::{Folder, Operation};
 use vouch_ir::{BinaryOp, Op, Operand, Type, UnaryOp};
@@ -67,7 +73,8 @@ impl Folder<'_> {
         }
     }
 
-    /// A narrow value stands for its sign extension, which only a strict operation commutes with.
+    /// One level of an index. A narrow value stands for its sign extension, which distributes over
+    /// an operation only if that is strict and so cannot overflow.
     fn index_term(&self, index: Operand, depth: u32) -> Option<IndexTerm> {
         if let Some(constant) = index.as_signed() {
             return Some(IndexTerm::Constant(constant));

@@ -1,6 +1,7 @@
-//! The bits of a value that are known, and the masks and extensions that change none that matter.
+//! Known bits and demanded bits: removes masks and extensions that change no bit that matters.
 //!
-//! Nothing is known of a phi, so no rewrite here needs a claim.
+//! Nothing is assumed about a phi, so every fact follows from straight-line code and no rewrite
+//! here needs a claim.
 
 use super::{Folder, Operation};
 use crate::analysis::evaluate::ones;
@@ -22,7 +23,7 @@ impl KnownBits {
         }
     }
 
-    /// The value is the zero extension of this many low bits.
+    /// How many low bits the value is the zero extension of.
     pub fn active(self) -> u32 {
         64 - self.possible.leading_zeros()
     }
@@ -166,7 +167,8 @@ impl Folder<'_> {
         }
     }
 
-    /// Setting one bit-field after another masks the word once: `(x & a | y) & b` is `x & (a & b) | y` if `b` keeps `y`.
+    /// Setting one bit-field after another masks the word once: `(x & a | y) & b` is
+    /// `x & (a & b) | y` if `b` keeps `y`.
     pub(super) fn merged_masks(
         &mut self,
         op: BinaryOp,
@@ -197,7 +199,8 @@ impl Folder<'_> {
         ))
     }
 
-    /// A mask, or a shift by a constant, reads only some bits.
+    /// A mask, or a shift by a constant, demands only some bits of its operand, so the operand may
+    /// be replaced by a simpler one that agrees on those.
     pub(super) fn with_fewer_bits(
         &self,
         op: BinaryOp,

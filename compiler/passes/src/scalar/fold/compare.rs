@@ -51,7 +51,8 @@ impl Folder<'_> {
         Some(Operation::compare(test.cond, test.left, test.right))
     }
 
-    /// Either extension keeps equality and the unsigned order, and zero extensions are never negative.
+    /// Either extension keeps equality and the unsigned order, and zero extensions are never
+    /// negative.
     fn comparison_of_extensions(
         &self,
         cond: Cond,
@@ -60,7 +61,8 @@ impl Folder<'_> {
     ) -> Option<Operation> {
         let extension = |wide: Operand| match self.as_unary(wide)? {
             (op @ (UnaryOp::Sext | UnaryOp::Zext), narrow) => {
-                // An extension that stays is the better thing to compare: it is in a register already.
+                // An extension that stays is the better thing to compare: it is in a register
+                // already.
                 self.is_used_once(wide).then_some((op, narrow))
             }
             _ => None,
@@ -89,7 +91,8 @@ impl Folder<'_> {
         Some(Operation::compare(cond, narrowed(left)?, narrowed(right)?))
     }
 
-    /// What does not overflow can change sides.
+    /// Moves constants across a signed comparison, where the additions cannot overflow:
+    /// `x + 1 <= y` is `x < y`.
     fn order_of_sums(&self, cond: Cond, left: Operand, right: Operand) -> Option<Operation> {
         let ty = Some(self.type_of(left)).filter(|_| matches!(cond, Cond::Slt | Cond::Sle))?;
         let split = |sum: Operand| match self.definition(sum).filter(|_| self.is_used_once(sum)) {
@@ -145,6 +148,7 @@ impl Folder<'_> {
         })
     }
 
+    /// Two pointers from one base are equal exactly when their offsets are.
     fn comparison_of_offsets(
         &self,
         cond: Cond,

@@ -1,4 +1,5 @@
-//! Conversions: chains of them, and arithmetic that can be done in the type that its result is cut down to.
+//! Conversions: chains of them, and arithmetic that can be done in the type that its result is cut
+//! down to.
 
 use super::{Folder, Operation};
 use crate::analysis::evaluate::ones;
@@ -54,7 +55,8 @@ impl Folder<'_> {
         }
     }
 
-    /// The low bits of these operations depend on the low bits alone.
+    /// Does in the type `to` an operation whose result is truncated to it. That is right where the
+    /// low bits of the result depend only on the low bits of the operands.
     fn narrowed(&mut self, to: Type, wide: Operand) -> Option<Operation> {
         use BinaryOp::*;
         let (Op::Binary { op, .. }, &[a, b]) =
@@ -73,7 +75,8 @@ impl Folder<'_> {
             And | Or | Xor => false,
             _ => return None,
         };
-        // Arithmetic on an `i32` extends its result for nothing. Elsewhere an extension must go for it to pay.
+        // Arithmetic on an `i32` extends its result at no cost. Any other narrowing is profitable
+        // only if it removes an extension.
         let pays = (is_arithmetic && to == Type::I32)
             || [a, b].iter().any(|&arg| self.is_costly_extension(arg, to));
         pays.then(|| {

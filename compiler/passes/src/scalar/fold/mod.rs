@@ -1,7 +1,13 @@
-//! `fold`: rewrites each instruction in place, to a copy or to simpler operations with the same value.
+//! `fold`: constant folding and algebraic simplification. It rewrites each instruction in place, to
+//! a copy or to simpler operations with the same value.
 //!
-//! It looks through copies and at the operations that define the arguments, which in SSA still hold their values. Blocks
-//! are visited after their dominators, so those are already folded. What falls out of use is left to `dce`.
+//! A rewrite may look through copies and at the operations that define the arguments, which in SSA
+//! form still hold their values. Blocks are visited after their dominators, so those definitions
+//! are already folded. Every variable keeps its value, so the witness is empty. What falls out of
+//! use is left to `dce`.
+//!
+//! Most rewrites are rows of the table in [`rules`]. `simplify` tries those and the ones that the
+//! table cannot state.
 
 mod address;
 mod apply;
@@ -22,15 +28,12 @@ use vouch_ir::{
     PrimaryMap, Target, Type, UnaryOp, Var, VarData, Witness,
 };
 
-/// A cap on the rewrites of one instruction and of those that it gives rise to, which keeps the pass linear.
+/// A cap on the rewrites of one instruction and of those that it gives rise to, which keeps the
+/// pass linear.
 const MAX_REWRITES: u32 = 24;
 
-pub fn run(
-    function: &mut Function,
-    &Context {
-        globals, target, ..
-    }: &Context,
-) -> Witness {
+/// Runs `fold` on a function in generic SSA form, and leaves any other alone.
+pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function) {
         return Witness::default();
     }
@@ -47,10 +50,10 @@ pub fn run(
     let mut folder = Folder {
         evaluator: Evaluator {
             slots,
-            globals,
+            globals: context.globals,
             codegen: *codegen,
         },
-        target,
+        target: context.target,
         vars,
         values,
         emitted: Vec::new(),
@@ -86,7 +89,8 @@ pub fn run(
     Witness::default()
 }
 
-/// Counts the uses of each variable. Going backwards meets them all before its definition, but for those in phis.
+/// Counts the uses of each variable. Going backwards meets every use before the definition, except
+/// for uses in phis, which are therefore counted first.
 fn count_uses(function: &Function, cfg: &Cfg) -> Vec<VarFacts> {
     let unused = |data: &VarData| VarFacts {
         definition: None,
@@ -151,11 +155,13 @@ impl Operation {
 
 /// What is known of a variable.
 struct VarFacts {
-    /// Once it is folded. No argument in it is the result of a copy.
+    /// Its definition, once that is folded. No argument in it is the result of a copy.
     definition: Option<Operation>,
     bits: KnownBits,
-    /// These two only say whether a rewrite pays, never whether it is right.
+    /// How many arguments read it. Like `is_address`, this decides only whether a rewrite is
+    /// profitable, never whether it is right.
     uses: u32,
+    /// It is used only as the address of loads and stores.
     is_address: bool,
 }
 
@@ -164,15 +170,17 @@ struct Folder<'a> {
     target: Target,
     vars: &'a mut PrimaryMap<Var, VarData>,
     values: Vec<VarFacts>,
-    /// The new instructions that go before the one in hand.
+    /// The new instructions that go before the current one.
     emitted: Vec<(Var, Operation)>,
+    /// How many more rewrites the current instruction may cause.
     fuel: u32,
 }
 
 impl Folder<'_> {
     fn definition(&self, operand: Operand) -> Option<(Op, &[Operand])> {
         let definition = self.values[operand.as_var()?.index()].definition.as_ref();
-        // Rules repeat the comparisons that they see through, and the flags may have been cleared since this one ran.
+        // Rules repeat the comparisons that they see through, and the flags may have been cleared
+        // since this one ran.
         let is_repeatable = |operation: &&Operation| {
             !matches!(operation.op, Op::Compare(cond) if cond.is_float())
                 || self.evaluator.codegen.float_environment == FloatEnvironment::Ignored
@@ -198,6 +206,7 @@ impl Folder<'_> {
         }
     }
 
+    /// The source of the operand if that is a copy, or else the operand itself.
     fn origin(&self, operand: Operand) -> Operand {
         if let Some((Op::Copy, &[source])) = self.definition(operand) {
             source
@@ -214,19 +223,21 @@ impl Folder<'_> {
         }
     }
 
-    /// Whether it goes away if the instruction in hand stops reading it.
+    /// Whether its definition dies if the current instruction stops reading it.
     fn is_used_once(&self, operand: Operand) -> bool {
         operand
             .as_var()
             .is_none_or(|var| self.values[var.index()].uses <= 1)
     }
 
+    /// Counts more uses of the operands.
     fn acquire(&mut self, operands: &[Operand], uses: u32) {
         for var in operands.iter().filter_map(|operand| operand.as_var()) {
             self.values[var.index()].uses += uses;
         }
     }
 
+    /// Counts one use less of each operand, and of the arguments of what dies as a result.
     fn release(&mut self, operands: &[Operand]) {
         let mut released = SmallVec::<[Operand; 8]>::from_slice(operands);
         while let Some(operand) = released.pop() {
@@ -245,6 +256,7 @@ impl Folder<'_> {
         }
     }
 
+    /// Rewrites the operation until no rule applies or the fuel runs out.
     fn simplest(&mut self, mut operation: Operation, ty: Type) -> Operation {
         while self.fuel > 0 {
             let constant = self
@@ -319,7 +331,7 @@ impl Folder<'_> {
         self.values[result.index()].definition = Some(operation);
     }
 
-    /// Whether it became a jump.
+    /// Simplifies a branch or a switch. Returns whether it became a jump.
     fn fold_terminator(&mut self, pool: &mut Pool, inst: &mut Inst) -> bool {
         if inst.op == Op::Branch
             && let Some(args) =

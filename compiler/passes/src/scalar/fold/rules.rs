@@ -1,17 +1,30 @@
-//! Algebraic identities, as data that a prover can enumerate.
+//! Algebraic identities, as data that a test can enumerate.
 //!
-//! Each holds at every integer width, for the total meaning of its operations. What replaces a match is never strict.
+//! Each holds at every integer width, for the total meaning of its operations. A replacement is
+//! never strict. All the values in a rule have one type, except for the result of a comparison,
+//! which is only ever the root or part of a condition.
+//!
+//! | Notation | Matches |
+//! |---|---|
+//! | `X`, `Y`, `Z` | Any operand; the same one wherever the name is repeated |
+//! | `A`, `B`, `C` | Any constant, likewise |
+//! | `ONES`, `LAST` | -1, and the width less one |
+//! | `(Add X Y)`, `[Eq X Y]` | An operation and a comparison, in either order if it commutes |
+//! | `(once Add X Y)` | An operation that nothing else reads, so that the rewrite removes it |
 
 use crate::scalar::pattern::Term;
 use vouch_ir::{BinaryOp, Cond, Op};
 
-/// Commutative operations match either way round.
+/// One identity: `from` may be replaced by `to`.
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
+    /// Unique among the rules. It is only for messages.
     pub name: &'static str,
+    /// The pattern, whose root is an operation.
     pub from: Term,
+    /// The replacement.
     pub to: Term,
-    /// A term of constants, which must not be zero.
+    /// A term of constants. The rule applies only if it is not zero.
     pub condition: Term,
 }
 
@@ -42,7 +55,7 @@ macro_rules! rules {
     };
 }
 
-/// The first that matches is applied. Braces mark an operation that must have no other use.
+/// The table. The first rule that matches is applied.
 pub const RULES: &[Rule] = rules! {
     "add-zero": (Add X 0) => X,
     "add-constants": (Add (Add X A) B) => (Add X (Add A B)),

@@ -1,5 +1,5 @@
-//! Chooses the next rewrite, and has the arithmetic ones that the table cannot state: they keep `strict`, take a
-//! logarithm, or span types.
+//! Chooses the next rewrite of an operation. The arithmetic rewrites that the table cannot state
+//! are here too: those that keep `strict`, take a logarithm, or involve several types.
 
 use super::{Folder, Operation};
 use crate::analysis::is_commutative;
@@ -34,7 +34,9 @@ impl Folder<'_> {
         }
     }
 
-    /// If two steps do not overflow, nor does one that does both. Loops need to know that of their counters.
+    /// Combines two strict additions or multiplications of constants into one that is still strict:
+    /// if neither step overflows, nor does one that does both. The loop passes rely on the flag to
+    /// know that an induction variable does not wrap.
     fn strict_constants(
         &self,
         whole: Op,

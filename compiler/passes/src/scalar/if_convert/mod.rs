@@ -1,7 +1,14 @@
-//! `if-convert`: turns a branch that only chooses a value into a select, and two tests of one range into one.
+//! `if-convert`: turns a branch that only chooses a value into a select, and two tests of one range
+//! into one.
 //!
-//! RV64GC has no conditional move, so a select pays only where the outcome of the comparison is the value, or is one
-//! instruction away from it. All that is ever speculated is one addition, which loses its `strict`.
+//! ```text
+//! if (c) y = x + 1; else y = x;    =>    t = x + 1; y = select c, t, x
+//! ```
+//!
+//! RV64GC has no conditional move, so a select is profitable only where the outcome of the
+//! comparison is the value, or is one instruction away from it: `fold` makes `x + c` of the
+//! example. All that is ever speculated is one addition, which loses its `strict` flag and so
+//! cannot be undefined.
 
 mod range_check;
 
@@ -10,9 +17,10 @@ use crate::ssa::edit;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{BinaryOp, Block, Cond, Context, Function, Inst, Op, Operand, Target, Witness};
 
-/// Finding an input of a phi takes a search.
+/// Finding a phi's input takes a linear search, so a join with more predecessors is left alone.
 const MAX_PREDECESSORS: usize = 16;
 
+/// Runs `if-convert` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function) || function.layout.len() < 3 {
         return Witness::default();
@@ -48,6 +56,7 @@ struct Diamond {
     /// The predecessors of `join` when the test holds and when it fails. One may be the head.
     arms: [Block; 2],
     join: Block,
+    /// The index of that phi in `join`.
     phi: usize,
 }
 
@@ -167,8 +176,8 @@ fn are_one_step_apart(target: &Target, a: i64, b: i64) -> bool {
         || (b == 0 && a > 0 && a.count_ones() == 1)
 }
 
-/// Whether a 1 for this outcome of the test takes no more than the branch on it would: a branch also needs its constant
-/// in a register, and the outcome of a comparison of floats.
+/// Whether computing 1 for this outcome of the test takes no more instructions than branching on
+/// it. A branch too needs its constant in a register, or the outcome of a comparison of floats.
 fn is_cheap(
     function: &Function,
     use_def: &UseDef,

@@ -1,4 +1,7 @@
-//! `low <= x && x <= high` is `x - low <= high - low`, unsigned.
+//! Merges two branches that test the two ends of a range into one.
+//!
+//! `low <= x && x <= high` is `x - low <= high - low`, unsigned, because a value below `low` wraps
+//! to a large one. See Warren, "Hacker's Delight" (2002), chapter 4.
 
 use super::MAX_PREDECESSORS;
 use crate::analysis::evaluate::ones;
@@ -10,7 +13,7 @@ use vouch_ir::{
     BinaryOp, Block, Cond, Context, Function, Goal, Inst, Op, Operand, Target, Type, UnaryOp,
 };
 
-/// Two branches in a row that leave for `outside` unless the value is in a span.
+/// Two branches in a row that both go to `outside` unless the value is in a range.
 pub struct RangeCheck {
     first: Block,
     second: Block,
@@ -19,7 +22,7 @@ pub struct RangeCheck {
     inside: WrappedRange,
 }
 
-/// The values from `first` up to `last`, which may wrap round.
+/// The values from `first` up to `last`, which may wrap around.
 #[derive(Clone, Copy)]
 struct WrappedRange {
     ty: Type,
@@ -101,7 +104,8 @@ pub fn find(
     if !checks.is_empty() {
         let mut taken: FxHashSet<Block> = taken.collect();
         let forest = LoopForest::new(cfg, &Dominators::new(cfg));
-        // In a loop the bounds are in registers already, so the subtraction costs more than the branch that it saves.
+        // In a loop the bounds are in registers already, so the subtraction costs more than the
+        // branch that it saves.
         let pays = |check: &RangeCheck| {
             context.goal == Goal::Size
                 || forest.depth_of(check.first) == 0
@@ -164,7 +168,8 @@ impl RangeCheck {
             .then_some(check)
     }
 
-    /// The span to test for, and whether it is the inside.
+    /// The range to test for, which is the smaller of the inside and the outside, and whether it is
+    /// the inside.
     fn shorter(&self) -> (WrappedRange, bool) {
         let outside = self.inside.complement();
         if self.inside.extent() <= outside.extent() {
@@ -174,7 +179,8 @@ impl RangeCheck {
         }
     }
 
-    /// The second block goes, so that the validator takes the two old branches in one step.
+    /// Replaces the two branches by one. The second block is removed, so that the validator takes
+    /// both old branches in one step.
     pub fn merge(&self, function: &mut Function) {
         let (wrapped, is_inside) = self.shorter();
         let block = self.first;

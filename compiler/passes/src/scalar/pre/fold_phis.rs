@@ -1,6 +1,12 @@
-//! Replaces a phi of operations that cost nothing by one such operation, which needs no register of its own.
+//! Turns a phi of operations into an operation on a phi, where that operation costs no instruction.
 //!
-//! Copying a block makes these phis, of every value that the block computes.
+//! ```text
+//! q = phi (p1 + 8), (p2 + 8)    =>    q = (phi p1, p2) + 8
+//! ```
+//!
+//! The second form needs no register for `q`, since its users can add the offset themselves. It is
+//! used only if the phi of the arguments exists already. Copying a block makes such phis, for every
+//! value that the block computes.
 
 use crate::analysis::{DefUse, UseDef};
 use crate::scalar::expression::claimed_value;
@@ -14,7 +20,7 @@ use vouch_ir::{
 /// A search for the phi of some arguments looks at no more than this many.
 const MAX_PHIS: usize = 32;
 
-/// Gives the claims that say what each phi that has gone stood for.
+/// Returns the claims that say what each phi that has gone stood for.
 pub fn run(
     function: &mut Function,
     cfg: &Cfg,
@@ -73,7 +79,8 @@ pub fn run(
     claims
 }
 
-/// The operation that computes every input, if each of its arguments is the same on all edges, or is what a phi takes.
+/// The operation that computes every input, if each of its arguments is the same on all edges, or
+/// is what a phi takes.
 fn common_operation(
     function: &Function,
     use_def: &UseDef,
@@ -130,7 +137,7 @@ fn common_operation(
     Some((op, (0..first.len()).map(merged).collect::<Option<_>>()?))
 }
 
-/// Whether its users take the operation in.
+/// Whether every user of the result can do the operation as part of its own instruction.
 fn is_free(function: &Function, def_use: &DefUse, op: Op, result: Var) -> bool {
     def_use
         .uses(result)

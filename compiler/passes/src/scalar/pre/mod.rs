@@ -1,10 +1,17 @@
-//! `pre`: partial redundancy elimination. An operation after a join, whose value all ways there but one have already
-//! computed, is computed on that way too and becomes a phi. One that both arms of a branch compute moves above it.
-//! The other way round, a phi of operations that cost nothing becomes one of them.
+//! `pre`: partial redundancy elimination. An operation after a join, whose value every path but one
+//! has already computed, is computed on that path too and becomes a phi.
 //!
-//! No path gains an operation, what moves loses its `strict`, and what may raise a floating-point flag passes no event.
-//! The witness says what each new phi stands for. What
-//! becomes fully redundant is left to `gvn`.
+//! ```text
+//! if (c) x = a + b;         if (c) x = a + b; else t = a + b;
+//! y = a + b;          =>    y = phi x, t
+//! ```
+//!
+//! An operation that both arms of a branch compute moves above the branch. What becomes fully
+//! redundant is left to `gvn`. The idea is that of Morel and Renvoise, "Global Optimization by
+//! Suppression of Partial Redundancies" (1979), applied here to one join at a time.
+//!
+//! No path gains an operation. What moves loses its `strict` flag, and what may raise a
+//! floating-point flag passes no event. The witness claims what each new phi stands for.
 
 mod fold_phis;
 
@@ -26,6 +33,7 @@ const MAX_CANDIDATES: usize = 8;
 
 type Args = SmallVec<[Operand; 3]>;
 
+/// Runs `pre` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if !edit::is_generic_ssa(function) || function.layout.len() < 3 {
         return Witness::default();
@@ -74,11 +82,12 @@ fn is_worth_a_phi(op: Op, args: &[Operand]) -> bool {
     }
 }
 
-/// What a floating-point flag may not be raised before, if it was raised after.
+/// Whether an operation that may raise a floating-point flag must not be moved above this one.
 fn is_fence(op: Op) -> bool {
     op.is_event() || matches!(op, Op::LifetimeStart | Op::LifetimeEnd)
 }
 
+/// Whether the instruction must stay where it is, given whether a fence lies above it.
 fn is_held(function: &Function, inst: &Inst, is_fenced: bool) -> bool {
     function.is_pinned(inst) || (is_fenced && function.may_raise_flag(inst))
 }
@@ -106,7 +115,8 @@ impl RedundancyEliminator<'_> {
         }
     }
 
-    /// The value that the instruction has on these arguments, if it is at hand at the end of the block.
+    /// The value that the instruction has on these arguments, if it is available at the end of the
+    /// block.
     fn available(&self, inst: &Inst, args: &[Operand], block: Block) -> Option<Operand> {
         let evaluator = Evaluator::new(self.function, self.globals);
         evaluator
@@ -141,7 +151,8 @@ impl RedundancyEliminator<'_> {
         result
     }
 
-    /// A value that has to outlive a call costs more than it saves, so the search ends at the first.
+    /// Makes phis of the join's partially redundant operations. A value that has to outlive a call
+    /// costs more than it saves, so the search ends at the first call.
     fn merge_at_join(&mut self, join: Block) {
         let sources = self.cfg.predecessors(join);
         if !(2..=MAX_PREDECESSORS).contains(&sources.len())
@@ -202,6 +213,8 @@ impl RedundancyEliminator<'_> {
         }
     }
 
+    /// The instruction's value on each edge into the join, given its arguments on each. It may be
+    /// computed anew on one edge.
     fn make_available(
         &mut self,
         join: Block,
@@ -301,7 +314,8 @@ impl RedundancyEliminator<'_> {
             .iter()
             .map(|(_, inst)| self.expression(inst, self.function.args(inst)))
             .collect();
-        // The second arm cannot read what the first computes, so the arguments of these come from above.
+        // The second arm cannot read what the first computes, so the arguments of these come from
+        // above.
         for (index, inst) in movable(self.function, first) {
             let args = Args::from_slice(self.function.args(&inst));
             if in_second.contains(&self.expression(&inst, &args)) {

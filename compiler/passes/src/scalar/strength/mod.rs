@@ -1,8 +1,10 @@
-//! `strength`: multiplication and division by constants, as shifts, additions and multiplications.
+//! `strength`: strength reduction of multiplication and division by constants, to shifts, additions
+//! and multiplications.
 //!
-//! A multiplication is replaced only by as few instructions as it takes with its constant, so not in a loop, where the
-//! constant is loaded beforehand. A division is replaced by more instructions that take far less time, so only when
-//! speed is the goal, and not on the way out of the program.
+//! A multiplication is replaced only by as few instructions as it takes with the loading of its
+//! constant. So it stays in a loop, where the constant is loaded beforehand. A division is replaced
+//! by more instructions that take far less time. So that is done only when speed is the goal, and
+//! not in code that leads only to an error.
 
 mod reciprocal;
 mod sequence;
@@ -13,6 +15,7 @@ use sequence::{ByConstant, Sequence, expand};
 use vouch_ir::BinaryOp::*;
 use vouch_ir::{Context, Function, Goal, Operand, Witness};
 
+/// Runs `strength` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     if edit::is_generic_ssa(function)
         && function
@@ -32,7 +35,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     Witness::default()
 }
 
-/// `isel` shifts for a power of two itself.
+/// Multiplies by `2^n + 1`, `2^n - 1`, `1 - 2^n` or `-2^n`. A plain power of two is left to `isel`.
 fn multiply(sequence: &mut Sequence, operation: ByConstant) -> Option<Operand> {
     let ByConstant {
         value, constant, ..
@@ -59,7 +62,8 @@ fn multiply(sequence: &mut Sequence, operation: ByConstant) -> Option<Operand> {
     }
 }
 
-/// A shift rounds down, so a negative dividend first gains one less than the divisor.
+/// A shift rounds down and a division towards zero, so one less than the divisor is first added to
+/// a negative dividend.
 fn divide_by_power_of_two(sequence: &mut Sequence, operation: ByConstant) -> Option<Operand> {
     let ByConstant {
         op,

@@ -1,8 +1,11 @@
 //! Division by a constant, as multiplication by its scaled reciprocal.
 //!
-//! Let `m = 2^s / d + 1`, and `e = m * d - 2^s`, which is from 1 to `d`. If `|x| * e <= 2^s`, with equality only for a
-//! negative `x`, then `x * m >> s` is `x / d`, less one if `x` is negative. It takes more instructions than a division
-//! does, and less time.
+//! Let `m = 2^s / d + 1`, and `e = m * d - 2^s`, which is from 1 to `d`. If `|x| * e <= 2^s`, with
+//! equality only for a negative `x`, then `x * m >> s` is `x / d`, less one if `x` is negative.
+//!
+//! See Granlund and Montgomery, "Division by Invariant Integers using Multiplication" (1994). The
+//! unsigned 32-bit remainder is from Lemire, Kaser and Kurz, "Faster Remainder by Direct
+//! Computation" (2019).
 
 use super::sequence::{ByConstant, Sequence};
 use crate::analysis::evaluate::ones;
@@ -49,7 +52,8 @@ fn multiplier(divisor: u64, scale: u32) -> u128 {
     (1 << scale) / u128::from(divisor) + 1
 }
 
-/// The least shift after a high multiplication that is exact for magnitudes of this many bits, and its multiplier.
+/// The least shift after a high multiplication that is exact for magnitudes of this many bits, and
+/// its multiplier.
 fn least_shift(divisor: u64, bits: u32) -> (u32, u128) {
     let excess = |shift: u32| u128::from(divisor) - (1 << (64 + shift)) % u128::from(divisor);
     let enough = divisor.ilog2() + 1 + bits - 64;
@@ -59,8 +63,8 @@ fn least_shift(divisor: u64, bits: u32) -> (u32, u128) {
     (shift, multiplier(divisor, 64 + shift))
 }
 
-/// With a scale of 2^64, the high half of the product is the quotient and the low half is the fraction, of which the
-/// remainder is a multiple.
+/// With a scale of 2^64, the high half of the product is the quotient and the low half is the
+/// fraction, of which the remainder is a multiple.
 fn unsigned_word(sequence: &mut Sequence, op: BinaryOp, value: Operand, divisor: u64) -> Operand {
     let wide = sequence.convert(UnaryOp::Zext, Type::I64, value);
     let multiplier = multiplier(divisor, 64) as i64;

@@ -1,4 +1,4 @@
-//! Replaces an operation by a constant with a sequence of others.
+//! Replaces a multiplication or a division by a constant with a sequence of other instructions.
 
 use vouch_ir::{BinaryOp, Block, Function, Inst, Loc, Op, Operand, Type, UnaryOp};
 
@@ -41,7 +41,8 @@ impl ByConstant {
     }
 }
 
-/// `rewrite` gives the value of its last instruction, or builds nothing.
+/// Offers each operation by a constant to `rewrite`, which either builds a sequence and returns the
+/// result of its last instruction, or builds nothing and returns `None`.
 pub fn expand(
     function: &mut Function,
     mut rewrite: impl FnMut(&mut Sequence, Block, ByConstant) -> Option<Operand>,

@@ -1,8 +1,17 @@
-//! `thread`: jump threading. Where a branch is settled on a short path that leads to it, that path gets copies of its
-//! blocks, and the last of them jumps straight to the target.
+//! `thread`: jump threading. Where a branch's outcome is known on a short path that leads to it,
+//! that path gets copies of its blocks, and the last copy jumps straight to the target.
 //!
-//! A path goes through a loop's header only to leave the loop, so no loop gains an entry. Paths that differ only in how
-//! they enter share their copies, and then the witness claims there what settles the branch.
+//! ```text
+//! a: jump c                          a: jump yes
+//! b: jump c                    =>    b: jump c
+//! c: x = phi a: 1, b: y              c: branch y, yes, no
+//!    branch x, yes, no
+//! ```
+//!
+//! See Mueller and Whalley, "Avoiding Conditional Branches by Code Replication" (1995). A path goes
+//! through a loop's header only to leave the loop, so no loop gains an entry. Paths that differ
+//! only in their first edge share their copies, and the witness then claims there what decides the
+//! branch.
 
 mod path;
 
@@ -19,18 +28,21 @@ const MAX_BLOCKS: usize = 4;
 /// How many instructions one path may copy, when speed is the goal.
 const MAX_COPIED: usize = 6;
 const MAX_COPIED_FOR_STATE: usize = 12;
-/// A very wide phi or switch counts as several, or copying it for each of its edges would be quadratic.
+/// A very wide phi or switch counts as several, or copying it for each of its edges would be
+/// quadratic.
 const ARGS_PER_INST: usize = 128;
 /// How much searching each instruction of the function pays for, which keeps the pass linear.
 const FUEL_PER_INST: usize = 64;
 
-/// From the block that branches, backwards.
+/// A path, listed backwards from the block that branches.
 type Blocks = SmallVec<[Block; MAX_BLOCKS + 1]>;
 
+/// One path that is to be copied.
 struct Thread {
     blocks: Blocks,
+    /// The blocks whose edges into the path will lead to the copy.
     entries: SmallVec<[Block; 2]>,
-    /// With none, the copy keeps its branch.
+    /// Where the copy jumps. With none, it keeps its branch.
     target: Option<Block>,
     claim: Option<Expr>,
 }
@@ -41,12 +53,13 @@ enum Threading {
     States,
 }
 
+/// Runs `thread` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     thread(function, context, Threading::Branches)
 }
 
-/// `thread-states`: sends each transition of a state machine round its loop and past the switch. That leaves a cycle
-/// with many entries, so it comes after the passes over loops.
+/// `thread-states`: sends each transition of a state machine around its loop and past the switch.
+/// That leaves an irreducible cycle, so it runs after the passes on loops.
 pub fn run_on_states(function: &mut Function, context: &Context) -> Witness {
     let has_switch = function
         .layout
@@ -177,7 +190,7 @@ struct ThreadFinder<'a> {
     /// The edges that threads start from.
     taken: FxHashSet<(Block, Block)>,
     copied: FxHashSet<Block>,
-    /// What the verdicts rest on.
+    /// The blocks that the known targets depend on, which must not be copied.
     pinned: FxHashSet<Block>,
     tested_edges: Vec<(Block, Block)>,
     fuel: usize,
@@ -219,7 +232,7 @@ impl ThreadFinder<'_> {
         BlockCopier::can_copy(function, block).then_some(left)
     }
 
-    /// Tries each edge into the last of the blocks, and goes on upwards where that settles nothing.
+    /// Tries each edge into the last of the blocks, and goes further up where that decides nothing.
     fn extend(&mut self, blocks: &mut Blocks, allowance: usize) {
         let first = blocks[blocks.len() - 1];
         let Paths { function, cfg, .. } = &self.paths;
@@ -268,8 +281,11 @@ impl ThreadFinder<'_> {
         }
     }
 
-    /// Where a block and its copy meet again, the validator forgets what each had established. So a block that a verdict
-    /// looked into is not copied, and a test that one used is claimed if its branch is.
+    /// Reserves the blocks for copying, unless that would spoil a proof.
+    ///
+    /// Where a block and its copy meet again, the validator forgets what each had established. So a
+    /// block that a known target depends on is not copied, and a test that one depends on is
+    /// claimed if its branch is copied.
     fn reserve(&mut self, blocks: &[Block], premises: Premises) -> bool {
         let pinned = || {
             premises
@@ -317,7 +333,8 @@ impl ThreadFinder<'_> {
         });
     }
 
-    /// Below a copy of a header, no edge may lead back into the middle of its loop.
+    /// Whether the copies leave every loop with one entry: below a copy of a header, no edge may
+    /// lead back into the middle of its loop.
     fn keeps_loops(&self, blocks: &[Block], target: Option<Block>) -> bool {
         self.threading == Threading::States
             || blocks.iter().enumerate().all(|(step, &block)| {
@@ -335,7 +352,8 @@ impl ThreadFinder<'_> {
             })
     }
 
-    /// A block that only branches on a phi of comparisons: in a copy, the comparison and the branch are one instruction.
+    /// Whether the block only branches on a phi, to which this edge brings a comparison. In a copy,
+    /// the comparison and the branch become one instruction.
     fn brings_comparison(&self, blocks: &[Block]) -> bool {
         let Paths {
             function,

@@ -1,7 +1,10 @@
-//! Where a branch goes when it is reached by one particular path.
+//! Works out where a branch goes when it is reached by one particular path.
 //!
-//! A path's blocks are listed from the one that branches backwards, and step `n` is the block at that index. The last
-//! only supplies the edge into the others.
+//! The tested value is traced back through the phis and operations on the path, and its range is
+//! narrowed by the branches that the path and its dominators have taken.
+//!
+//! A path's blocks are listed backwards from the one that branches, and step `n` is the block at
+//! index `n`. The last block only supplies the edge into the others.
 
 use crate::analysis::claim::compare_as;
 use crate::analysis::evaluate::{Evaluator, target_for};
@@ -10,7 +13,8 @@ use smallvec::SmallVec;
 use vouch_ir::cfg::{Cfg, Dominators};
 use vouch_ir::{Block, Cond, Expr, Function, Op, Operand, SecondaryMap, Side, Type, UnaryOp};
 
-/// How many operations a tested value is traced back through, and how many dominators are searched for branches.
+/// How many operations a tested value is traced back through, and how many dominators are searched
+/// for branches.
 const DEPTH: u32 = 4;
 const DOMINATORS: usize = 6;
 
@@ -64,7 +68,8 @@ impl SwitchCases {
     }
 }
 
-/// The target of a branch or a switch, because of how the value that it tests compares with a constant.
+/// The target of a branch or a switch, because of how the value that it tests compares with a
+/// constant.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct KnownTarget {
     pub target: Block,
@@ -72,18 +77,19 @@ pub struct KnownTarget {
     constant: Operand,
 }
 
-/// What a verdict may rest on, above its path.
+/// What a known target depends on, above its path.
 #[derive(Default)]
 pub struct Premises {
     /// The blocks whose instructions were looked into.
     pub blocks: SmallVec<[Block; 4]>,
     /// The edges whose tests were used.
     pub edges: SmallVec<[(Block, Block); 2]>,
-    /// A branch within the path helped, so the verdict may not hold yet at its start.
+    /// A branch within the path helped, so the known target may not hold yet at its start.
     pub has_later_test: bool,
 }
 
-/// An operand, and the step of the path that computes it. Round a loop, one variable may have two values on a path.
+/// An operand, and the step of the path that computes it. around a loop, one variable may have two
+/// values on a path.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct PathValue(Operand, Option<usize>);
 
@@ -120,7 +126,8 @@ impl Paths<'_> {
         }
     }
 
-    /// Whether the value that `blocks[0]` tests is computed, within these blocks, by nothing that hides its origin.
+    /// Whether the value that `blocks[0]` tests is computed, within these blocks, by nothing that
+    /// hides its origin.
     pub fn may_be_decided(&self, blocks: &[Block]) -> bool {
         self.is_traceable(self.tested(blocks[0]), blocks, DEPTH)
     }
@@ -195,7 +202,7 @@ impl Paths<'_> {
         ))
     }
 
-    /// The verdict, in terms of the values at the start of the last of the blocks.
+    /// The known target, in terms of the values at the start of the last of the blocks.
     pub fn claim(&self, blocks: &[Block], known_target: KnownTarget) -> Option<Expr> {
         let tested = self.expression(self.tested(blocks[0]), blocks, 2 * DEPTH)?;
         Some(Expr::Compare(
@@ -394,7 +401,7 @@ impl Path<'_> {
             _ if evaluator.truth(operand) == Some(true) => Range::full(ty).without(0),
             _ => Range::full(ty),
         };
-        // Round a loop, a block of the path may have computed the value before the path began.
+        // Around a loop, a block of the path may have computed the value before the path began.
         let home = use_def
             .block(operand)
             .filter(|&home| home != self.blocks[self.last_step()]);

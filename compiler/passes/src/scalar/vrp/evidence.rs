@@ -1,12 +1,17 @@
-//! Which phis a range was worked out from. The validator can follow all the rest by itself.
+//! Tracks which phis a range was derived from.
+//!
+//! The validator can derive a range through straight-line code by itself, but must be told the
+//! range of a phi. Each claim costs it work, so only the phis that a rewrite really depends on are
+//! claimed.
 
 use crate::analysis::Range;
 use vouch_ir::{EntityRef, Var};
 
-/// A set of phis.
+/// A set of phis, as a node of the [`Evidence`]. The default is the empty set.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Reason(Option<u32>);
 
+/// A range, and the phis whose ranges it depends on.
 #[derive(Clone, Copy)]
 pub struct RangeFact {
     pub range: Range,
@@ -14,7 +19,8 @@ pub struct RangeFact {
 }
 
 impl RangeFact {
-    /// It would be `without_phis` without the reason, which is dropped if it has added nothing.
+    /// `without_phis` gives the range that is known without the reason. If that is no worse, the
+    /// reason is dropped.
     pub fn new(range: Range, reason: Reason, without_phis: impl FnOnce() -> Range) -> RangeFact {
         let is_needed =
             reason != Reason::default() && !range.is_full() && !range.contains(without_phis());
@@ -49,6 +55,7 @@ enum ReasonNode {
     Both([Reason; 2]),
 }
 
+/// The sets of phis, as a graph of unions, so that joining two takes constant time.
 #[derive(Default)]
 pub struct Evidence {
     nodes: Vec<ReasonNode>,
@@ -68,6 +75,7 @@ impl Evidence {
         self.add(ReasonNode::Phi(phi))
     }
 
+    /// The union.
     pub fn both(&mut self, a: Reason, b: Reason) -> Reason {
         match (a.0, b.0) {
             (None, _) => b,

@@ -1,9 +1,13 @@
-//! `vrp`: value-range propagation. It removes the comparisons, branches, cases, masks and extensions that the ranges
-//! settle, and picks the cheaper of a signed and an unsigned operation on a value that is never negative.
+//! `vrp`: value-range propagation. It removes the comparisons, branches, cases, masks and
+//! extensions that the ranges of values make needless, and picks the cheaper of a signed and an
+//! unsigned operation on a value that is never negative.
 //!
-//! Each walk of the dominator tree assumes what the back edges bring to their phis. The assumptions grow until a walk
-//! bears them out, and only the rewrites of such a walk are made. The witness claims the ranges of just those phis
-//! that a rewrite relied on.
+//! This is abstract interpretation with widening and one step of narrowing (Cousot and Cousot,
+//! "Abstract Interpretation", 1977). Each walk of the dominator tree assumes a range for what the
+//! back edges bring to each phi. The assumptions are widened until a walk confirms them all, which
+//! makes them loop invariants, and only the rewrites of such a walk are made.
+//!
+//! The witness claims the ranges of just those phis that a rewrite relied on.
 
 mod edges;
 mod evidence;
@@ -19,6 +23,7 @@ use walk::{PhiRange, Walker, Widening};
 /// After this many walks nothing is assumed of any loop, which keeps the pass linear.
 const MAX_WALKS: u32 = 5;
 
+/// Runs `vrp` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     if !edit::is_generic_ssa(function) {
         return Witness::default();
@@ -78,7 +83,8 @@ fn apply(function: &mut Function, rewrites: Vec<(Site, Rewrite)>) {
     }
 }
 
-/// Comparisons that together say that the variable is in the range. They speak of the old one, as the new may be gone.
+/// Comparisons that together say that the variable is in the range. They refer to the old one, as
+/// the new may be gone.
 fn bounds(var: Var, range: Range) -> impl Iterator<Item = Expr> {
     let ty = range.ty();
     let full = Range::full(range.ty());

@@ -58,7 +58,8 @@ impl Walker<'_> {
         }
     }
 
-    /// Drops the cases that cannot come. If a few stay and cover every value, the last becomes the default.
+    /// Drops the cases that cannot come. If a few stay and cover every value, the last becomes the
+    /// default.
     fn switch(&mut self, args: &[Operand]) -> Option<(Rewrite, Reason)> {
         let fact = self.fact(args[0]);
         let is_possible = |case: &&[Operand]| {
@@ -83,7 +84,7 @@ impl Walker<'_> {
         (kept.len() < args.len()).then_some((Rewrite::Operation(Op::Switch, kept), fact.reason))
     }
 
-    /// A 0 or a 1 is its own test.
+    /// `x != 0` is `x` itself, if `x` is 0 or 1.
     fn truth_value(
         &mut self,
         to: Type,
@@ -180,7 +181,8 @@ impl Walker<'_> {
             SRem if is_positive && most < constant => Rewrite::Value(left),
             SDiv if is_positive && range.is_non_negative() => with(UDiv, false, constant),
             SRem if is_positive && range.is_non_negative() => with(URem, false, constant),
-            // Then its extension is a sum too, which is what addresses and induction variables are made of.
+            // Then its extension is a sum too, which is what addresses and induction variables are
+            // made of.
             Add if !strict && ty == Type::I32 && self.is_index_step(left, range, right) => {
                 with(Add, true, constant)
             }

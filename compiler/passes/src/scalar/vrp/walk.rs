@@ -1,6 +1,8 @@
-//! One walk of the dominator tree, which gives each variable a range and narrows it below each branch.
+//! One walk of the dominator tree, which gives each variable a range and narrows it below each
+//! branch.
 //!
-//! Siblings come in reverse postorder, so every edge into a block but its back edges is seen before the block.
+//! Siblings come in reverse postorder, so every edge into a block but its back edges is seen before
+//! the block.
 
 use super::edges::Conditions;
 use super::evidence::{Evidence, RangeFact, Reason};
@@ -42,10 +44,13 @@ struct Refinement {
 
 #[derive(Clone, Copy)]
 struct PhiState {
-    /// What it is assumed to be given on back edges, and what it was given there in this walk.
+    /// What the back edges are assumed to bring.
     assumed: Range,
+    /// What they did bring, in this walk.
     returning: Range,
+    /// What the other edges bring.
     entering: Range,
+    /// The phis that those ranges depend on.
     inputs: Reason,
     /// A back edge brings the result of arithmetic.
     is_stepped: bool,
@@ -59,9 +64,11 @@ pub struct Walker<'a> {
     cfg: Cfg,
     dominators: Dominators,
     phi_inputs: Lists<Block, PhiInput>,
-    /// By variable: the range at the definition, the innermost refinement, and the place in `phis`.
+    /// For each variable, its range at its definition.
     facts: Vec<RangeFact>,
+    /// For each variable, the index of its latest refinement.
     innermost: Vec<Option<u32>>,
+    /// For each variable that is a phi, its index in `phis`.
     phi_numbers: Vec<u32>,
     phis: Vec<(Var, PhiState)>,
     refinements: Vec<Refinement>,
@@ -119,13 +126,14 @@ impl<'a> Walker<'a> {
         }
     }
 
+    /// Whether the last walk confirmed every assumption.
     pub fn is_fixed_point(&self) -> bool {
         self.phis
             .iter()
             .all(|(var, phi)| self.facts[var.index()].range.contains(phi.returning))
     }
 
-    /// A flag or a state first gets the chance to settle on the few constants that it is given.
+    /// Enlarges the assumptions that the last walk broke.
     pub fn widen(&mut self, widening: Widening) {
         for (var, phi) in &mut self.phis {
             let range = self.facts[var.index()].range;
@@ -140,7 +148,7 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// Assumes just what the back edges brought. Whether that is any less.
+    /// Assumes just what the back edges brought. Returns whether that makes any range smaller.
     pub fn narrow(&mut self) -> bool {
         let mut is_less = false;
         for (var, phi) in &mut self.phis {
@@ -206,7 +214,8 @@ impl<'a> Walker<'a> {
         });
     }
 
-    /// Refinements from blocks that the walk has left are dropped as they are met.
+    /// The variable's range in the current block. Refinements from blocks that the walk has left
+    /// are dropped as they are met.
     fn refined(&mut self, var: Var) -> RangeFact {
         while let Some(refinement) =
             self.innermost[var.index()].map(|index| &self.refinements[index as usize])
@@ -219,7 +228,7 @@ impl<'a> Walker<'a> {
         self.facts[var.index()]
     }
 
-    /// What is known of the operand in the block in hand.
+    /// What is known of the operand in the current block.
     pub fn fact(&mut self, operand: Operand) -> RangeFact {
         match (operand, operand.as_signed()) {
             (Operand::Var(var), _) => {
@@ -332,6 +341,7 @@ impl<'a> Walker<'a> {
         }
     }
 
+    /// Whether the comparison holds, if the ranges are enough to tell.
     pub fn decide(&mut self, test: Comparison) -> Option<(bool, Reason)> {
         let [a, b] = [test.left, test.right].map(|arg| self.fact(arg));
         Some((

@@ -1,4 +1,5 @@
-//! An instruction that reads only the low bits of an operand takes them from before any extension or mask.
+//! Demanded bits: an instruction that reads only the low bits of an operand takes them from before
+//! any extension or mask.
 
 use super::Rewriter;
 use vouch_ir::{Inst, Op, Operand, RvOp};

@@ -1,7 +1,9 @@
-//! `peephole`: applies the table in [`rules`] to machine instructions in SSA form, and lets each operand skip an
-//! extension that its instruction would not notice.
+//! `peephole`: applies the table in [`rules`] to machine instructions, and lets each operand skip
+//! an extension that its instruction would not notice.
 //!
-//! Every variable keeps its value, so the witness is empty.
+//! Patterns follow SSA edges, so the instructions need not be adjacent. A rule is applied only if
+//! it adds no more instructions than it frees. Every variable keeps its value, so the witness is
+//! empty.
 
 mod demand;
 pub mod rules;
@@ -18,6 +20,7 @@ use vouch_passes::scalar::pattern::{self, Match, Subject, Term};
 /// How often one instruction may be rewritten.
 const MAX_REWRITES: usize = 3;
 
+/// Runs `peephole` on a function in SSA form that has been through `isel`.
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     let mut vars = vec![VarState::default(); function.vars.len()];
     for var in function
@@ -48,7 +51,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
 #[derive(Clone, Copy, Default)]
 struct VarState {
     uses: u32,
-    /// If it is a copy or a machine operation.
+    /// Its block and instruction, if that is a copy or a machine operation.
     definition: Option<(Block, Inst)>,
 }
 
@@ -95,6 +98,7 @@ impl Rewriter<'_> {
         }
     }
 
+    /// The operand's value, if it is a constant or a register that holds one.
     fn number(&self, value: Operand) -> Option<i64> {
         let Operand::Var(var) = value else {
             return value.as_signed();
@@ -158,6 +162,7 @@ impl Rewriter<'_> {
         self.function.add_var(Type::I64)
     }
 
+    /// Replaces the instruction's operands from `first` on, and keeps the counts of uses true.
     fn replace_operands(&mut self, inst: &Inst, first: usize, values: &[Operand]) {
         for var in values.iter().filter_map(|value| value.as_var()) {
             self.vars[var.index()].uses += 1;

@@ -1,4 +1,14 @@
 //! The rewrites of machine instructions, as data. Each holds for every value of its operands.
+//!
+//! | Notation | Stands for |
+//! |---|---|
+//! | `X`, `Y` | Any operand; the same one wherever the name is repeated |
+//! | `A`, `B`, `C` | Any constant, in the instruction or in a register |
+//! | `(Add X Y)` | An operation, in either order if it commutes |
+//! | `(Srl \| Sra, X A)` | Either operation |
+//! | `(Y = ...)` | An operand that the replacement goes on using as `Y` |
+//! | `[Beq X Y]` | A branch, and also its inverse |
+//! | `{a + b}` | A constant that is computed from those of the pattern |
 
 use vouch_ir::{IMMEDIATE_RANGE, Op, RvCond, RvOp};
 use vouch_passes::scalar::pattern::{NAMES, Term};
@@ -6,11 +16,16 @@ use vouch_passes::scalar::pattern::{NAMES, Term};
 /// The values of `A`, `B` and `C`.
 pub type Constants = [i64; NAMES];
 
+/// One rewrite: `from` may be replaced by `to`.
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
+    /// Unique among the rules. It is only for messages.
     pub name: &'static str,
+    /// The pattern, whose root is an operation or a branch.
     pub from: Term,
+    /// The condition on the constants. A constant shift amount is known to be in range.
     pub applies: fn(Constants) -> bool,
+    /// The replacement.
     pub to: Term,
 }
 
@@ -46,7 +61,7 @@ macro_rules! rules {
     };
 }
 
-/// The first that matches, and is worth it, is applied. A shift's constant is in range.
+/// The table. The first rule that matches, and is profitable, is applied.
 #[rustfmt::skip]
 #[expect(unused_variables, reason = "each closure is given all three constants")]
 pub const RULES: &[Rule] = rules! {

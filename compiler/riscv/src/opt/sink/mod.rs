@@ -1,8 +1,13 @@
-//! `sink`: moves a computation down to the side of a branch that uses it. Then [`steps`] orders each block so that a
-//! variable's old and new values can share a register.
+//! `sink`: moves a computation down to the arm of a branch that uses it, so that the other arms do
+//! not run it. Then `steps` orders each block so that a variable's old and new values can share a
+//! register.
 //!
-//! Nothing moves past a call, which its operands would have to survive, nor a load past a store or an event, and
-//! what may raise a floating-point flag counts as a load. The input is in SSA form, and every value stays what it was, so the witness is empty.
+//! An instruction moves down the dominator tree, through blocks with one predecessor, for as long
+//! as its new block dominates all its uses. Nothing moves past a call, which its operands would
+//! have to survive. A load does not move past a store or an event, and nor does what may raise a
+//! floating-point flag.
+//!
+//! Every variable keeps its value, so the witness is empty.
 
 mod steps;
 
@@ -15,6 +20,7 @@ const MAX_DISTANCE: usize = 12;
 /// A move must bring the instruction's runs down to this share.
 const MAX_SHARE: f32 = 0.9;
 
+/// Runs `sink` on a function in SSA form that has been through `isel`.
 pub fn run(function: &mut Function, _: &Context) -> Witness {
     if function.layout.len() > 1 {
         let cfg = WeightedCfg::new(function);

@@ -1,5 +1,8 @@
-//! A *step* is an instruction that makes a phi's next input from a value that phis relate to it, as `i + 1` and
-//! `p->next` do. The two share a register only if the old value dies at the step.
+//! Delays the update of a loop variable until after the last read of its old value.
+//!
+//! A *step* is an instruction that computes a phi's next input from a value that phis relate to it,
+//! as `i + 1` and `p->next` do. The two values can share a register, and so need no move on the
+//! back edge, only if the old one dies at the step.
 
 use rustc_hash::FxHashMap;
 use vouch_ir::{Block, EntityRef, Function, Inst, Op, Operand, SecondaryMap, Var};
@@ -33,8 +36,8 @@ pub fn run(function: &mut Function) {
     }
 }
 
-/// One name for each set of variables that phis relate, if there are any. A phi is not related to another of its
-/// block, which it could never share a register with.
+/// One name for each set of variables that phis relate, if there are any. A phi is not related to
+/// another of its block, which it could never share a register with.
 fn classes(function: &Function) -> Option<Vec<Var>> {
     let mut phis = function
         .layout
@@ -104,8 +107,8 @@ impl Steps {
             .find(|&arg| class(arg) == class(result))
     }
 
-    /// Delays each step until after the last read of its old value. If another phi takes that value, a copy that is
-    /// made before the step stands in for it.
+    /// Delays each step until after the last read of its old value. If another phi takes that
+    /// value, a copy that is made before the step stands in for it.
     fn reorder(&mut self, function: &mut Function, block: Block) {
         let insts = std::mem::take(&mut function.blocks[block].insts);
         for (index, inst) in insts

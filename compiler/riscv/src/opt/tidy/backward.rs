@@ -1,4 +1,5 @@
-//! Drops what writes a dead place, and joins two instructions that pass a value in a register that then dies.
+//! Drops the instructions that write a dead place, and joins two instructions that pass a value in
+//! a register which then dies.
 
 use crate::target::symbol::Addressing;
 use vouch_ir::cfg::Cfg;
@@ -103,7 +104,8 @@ fn written(function: &Function, inst: &Inst) -> RegSet {
         .collect()
 }
 
-/// The registers that are live as each block ends. A block's set grows at most once for each register.
+/// The registers that are live as each block ends. A block's set grows at most once for each
+/// register.
 fn liveness(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, RegSet> {
     let mut summaries = SecondaryMap::<Block, (RegSet, RegSet)>::new();
     for &block in cfg.reverse_postorder() {

@@ -1,4 +1,5 @@
-//! Drops a copy into a place that already has the value, and reads a value from the register that it was copied from.
+//! Copy propagation on places: drops a copy into a place that already has the value, and reads a
+//! value from the register that it was copied from.
 
 use crate::target::constant;
 use smallvec::SmallVec;
@@ -34,7 +35,7 @@ pub fn run(function: &mut Function, cfg: &Cfg) {
 }
 
 impl Copies {
-    /// Says whether the instruction stays.
+    /// Moves over one instruction. Returns whether it stays.
     fn step(&mut self, function: &mut Function, inst: &Inst) -> bool {
         if let (Op::Copy, &[to], &[from]) = (inst.op, function.results(inst), function.args(inst)) {
             return self.copy(function, inst, to, from);
@@ -83,6 +84,7 @@ impl Copies {
         true
     }
 
+    /// The other places and constants that are known to have this value.
     fn equals(&self, value: Operand) -> impl Iterator<Item = Operand> {
         let source = self.source(value);
         let siblings = self
@@ -99,7 +101,8 @@ impl Copies {
             .map(|&(_, from)| from)
     }
 
-    /// Reading it may leave the copy dead.
+    /// The register that this one was copied from, or else itself. Reading that may leave the copy
+    /// dead.
     fn earlier_register(&self, value: Operand) -> Operand {
         let earlier = self
             .source(value)

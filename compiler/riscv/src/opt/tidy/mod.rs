@@ -1,7 +1,8 @@
 //! `tidy`: removes the moves, reloads and constants that the allocator did not need.
 //!
-//! [`forward`] follows which places hold equal values, and [`backward`] which registers are live. The input has no phis
-//! or parallel copies. Every live place keeps its value or shares one, so the witness is empty.
+//! It is copy propagation (`forward`) and then dead code elimination (`backward`), on registers and
+//! stack words. Every live place keeps its value, or shares it with a place that does, so the
+//! witness is empty.
 
 mod backward;
 mod forward;
@@ -9,6 +10,8 @@ mod forward;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{Context, Function, Inst, Op, Witness};
 
+/// Runs `tidy` on a function that has been through `regalloc`. One with phis or parallel copies is
+/// left alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
     // A second return comes by an edge that is not in the graph.
     let is_unfit =
