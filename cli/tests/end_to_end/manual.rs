@@ -131,7 +131,7 @@ fn checkout() -> Folder {
     let folder = Folder::with(&[("stand-ins/cargo", NO_BUILD)]);
     let commit = "git -c user.name=test -c user.email=test commit -q --allow-empty -m change";
     let setup = format!(
-        "set -e; chmod +x stand-ins/cargo; cp -r '{ROOT}'/{{ci,compiler,corpus,docs,README.md,CHANGELOG.md,Cargo.toml}} .; ln -s '{ROOT}/.z3' .
+        "set -e; chmod +x stand-ins/cargo; cp -r '{ROOT}'/{{ci,compiler,corpus,docs,README.md,CHANGELOG.md,CONTRIBUTING.md,Cargo.toml}} .; ln -s '{ROOT}/.z3' .
          mkdir target; ln -s \"${{VOUCH%/*}}\" target/debug; git init -q; for _ in 1 2 3 4 5; do {commit}; done"
     );
     bash(&folder, &setup).exits(0);
