@@ -15,7 +15,7 @@ pub struct Recorder {
     histories: HashMap<String, Mutex<History>>,
     /// Proofs are made again to read their invariants, with a solver that the prover does not
     /// share.
-    options: vouch_smt::Options,
+    options: vouch_kernel::Options,
 }
 
 /// One function's way through the passes.
@@ -46,7 +46,7 @@ pub(crate) struct Evidence {
     paths: Option<[Vec<String>; 2]>,
 }
 
-/// A [`vouch_smt::LoopInvariant`], with labels for its blocks.
+/// A [`vouch_search::LoopInvariant`], with labels for its blocks.
 #[derive(Clone, Serialize)]
 struct ShownInvariant {
     heads: [String; 2],
@@ -71,7 +71,7 @@ impl Recorder {
         }
         Recorder {
             histories,
-            options: vouch_smt::Options::default(),
+            options: vouch_kernel::Options::default(),
         }
     }
 
@@ -102,11 +102,16 @@ impl Recorder {
         let Some(witness) = pair.witness else {
             return Vec::new();
         };
-        let find =
-            || vouch_smt::loop_invariants(pair.globals, pair.old, pair.new, witness, &self.options);
+        let find = || {
+            let refinement =
+                vouch_kernel::Refinement::new(pair.globals, [pair.old, pair.new], &self.options);
+            refinement
+                .map(|it| vouch_search::loop_invariants(&it, witness))
+                .unwrap_or_default()
+        };
         let invariants = catch_panic("the validator", pair.name(), find).unwrap_or_default();
         let [old, new] = [pair.old, pair.new].map(Labels::new);
-        let show = |invariant: vouch_smt::LoopInvariant| ShownInvariant {
+        let show = |invariant: vouch_search::LoopInvariant| ShownInvariant {
             heads: [old.block(invariant.blocks.0), new.block(invariant.blocks.1)],
             unchanged: invariant.unchanged,
             statements: invariant.statements,

@@ -4,8 +4,8 @@
 use vouch_driver::{Decision, Error, Observer, Pass, PassRun, Pipeline, catch_panic};
 use vouch_finding::{Finding, FindingKind};
 use vouch_ir::Module;
+use vouch_kernel::{Cause, Options, Outcome, Refinement};
 use vouch_prove::old_version;
-use vouch_smt::{Cause, Options, Outcome};
 
 /// Whether the pass that the finding blames has a run on this module whose proof fails at a step.
 pub fn a_step_fails(mut module: Module, pipeline: &Pipeline, finding: &Finding) -> bool {
@@ -42,15 +42,10 @@ impl Observer for StepCheck {
             return Ok(Decision::Continue);
         }
         let (old, _) = old_version(&run);
-        let prove = || {
-            vouch_smt::prove_unless(
-                run.globals,
-                [&old, run.after],
-                run.witness,
-                &self.options,
-                &|| self.is_refuted,
-            )
-        };
+        let search =
+            |it: &Refinement| vouch_search::prove_unless(it, run.witness, &|| self.is_refuted);
+        let prove =
+            || vouch_kernel::validate(run.globals, [&old, run.after], &self.options, search);
         let outcome = catch_panic("the validator", "a candidate", prove)?;
         *failed = matches!(outcome, Outcome::Unknown(failure) if failure.cause == Cause::Mismatch);
         Ok(if *failed {

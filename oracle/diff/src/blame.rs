@@ -12,7 +12,7 @@ use vouch_driver::{
 };
 use vouch_interp::{Options, Outcome};
 use vouch_ir::Module;
-use vouch_smt::{Missed, missed_after_removal};
+use vouch_kernel::{Missed, missed_after_removal};
 
 /// The front end's IR took `steps` to behave as `expected`, and the build did otherwise. Returns a
 /// pass whose input is right and whose output is wrong; [`ASSEMBLY`] if the last IR is still right;

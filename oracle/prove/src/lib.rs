@@ -30,5 +30,5 @@ pub use source_names::SourceNames;
 pub use trusted::against::REWRITE;
 pub use trusted::passes::{Prover, old_version};
 pub use trusted::report::{FunctionReport, PassResult, Report};
-pub use trusted::validator::{Pair, Validator};
+pub use trusted::validator::{AuditTotals, Pair, Validator};
 pub use trusted::verdict::{Cause, Unknown, Verdict};

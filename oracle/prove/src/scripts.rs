@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use vouch_driver::{Error, FileMode, write_atomically};
-use vouch_smt::Answer;
+use vouch_kernel::Answer;
 
 impl Validator {
     /// One line on how often Z3 was called, and how often the cache answered instead.

@@ -5,7 +5,6 @@ use std::fmt::Write;
 use vouch_ir::{Context, Module, Op, RvOp, Witness, text};
 use vouch_passes::scalar::pattern::Term;
 use vouch_riscv::opt::peephole::rules::{Constants, RULES};
-use vouch_smt::Outcome;
 
 const SAMPLES: usize = 6;
 
@@ -105,7 +104,7 @@ fn has_proper_shifts(term: Term, constants: Constants) -> bool {
 
 #[test]
 fn every_rule_is_proved_and_applied() {
-    let options = vouch_smt::Options::default();
+    let options = vouch_kernel::Options::default();
     for rule in RULES {
         let mut rng = Rng::with_seed(1);
         let mut is_applied = false;
@@ -124,28 +123,24 @@ fn every_rule_is_proved_and_applied() {
             };
             let from = writer.module(rule.from);
             let to = writer.module(rule.to);
-            let outcome = vouch_smt::prove(
-                &from.globals,
-                &from.functions[0],
-                &to.functions[0],
-                &Witness::default(),
-                &options,
+            let prove = |new| {
+                vouch_kernel::validate(&from.globals, [&from.functions[0], new], &options, |it| {
+                    vouch_search::prove(it, &Witness::default())
+                })
+            };
+            let outcome = prove(&to.functions[0]);
+            assert!(
+                outcome.is_proved(),
+                "{} on {constants:?}: {outcome:?}",
+                rule.name
             );
-            assert_eq!(outcome, Outcome::Proved, "{} on {constants:?}", rule.name);
 
             let mut rewritten = from.functions[0].clone();
             vouch_riscv::opt::peephole::run(&mut rewritten, &Context::for_speed(&from.globals));
-            let outcome = vouch_smt::prove(
-                &from.globals,
-                &from.functions[0],
-                &rewritten,
-                &Witness::default(),
-                &options,
-            );
-            assert_eq!(
-                outcome,
-                Outcome::Proved,
-                "the pass, for {} on {constants:?}",
+            let outcome = prove(&rewritten);
+            assert!(
+                outcome.is_proved(),
+                "the pass, for {} on {constants:?}: {outcome:?}",
                 rule.name
             );
             is_applied |= !rewritten.same_code(&from.functions[0]);

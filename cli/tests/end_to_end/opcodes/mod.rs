@@ -7,7 +7,7 @@ use fastrand::Rng;
 use table::{Operation, operations};
 use vouch_interp::replay::{self, End, Input};
 use vouch_ir::{Module, Type};
-use vouch_smt::{Options, Outcome};
+use vouch_kernel::Options;
 
 type Words = [u64; 4];
 /// Nothing, where a strict operation is undefined.
@@ -111,7 +111,13 @@ impl Operation {
         } else {
             (computed, answered)
         };
-        vouch_smt::prove_rewrite(&module.globals, old, new, options) == Outcome::Proved
+        vouch_kernel::validate(
+            &module.globals,
+            [old, new],
+            options,
+            vouch_search::prove_rewrite,
+        )
+        .is_proved()
     }
 
     /// Assigns the variables `%{prefix}0` and so on from the row that the low bits of `%w3` choose, with no branch.
@@ -380,7 +386,7 @@ fn the_smt_encoding_computes_as_the_interpreter_does() {
         .solver
         .queries()
         .iter()
-        .filter(|(_, answer)| *answer == vouch_smt::Answer::Unsatisfiable)
+        .filter(|(_, answer)| *answer == vouch_kernel::Answer::Unsatisfiable)
         .count();
     assert!(
         by_z3 > asked / 2,

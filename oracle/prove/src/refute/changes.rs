@@ -7,7 +7,7 @@ use similar::{Algorithm, ChangeTag, capture_diff_slices};
 use std::collections::BTreeSet;
 use vouch_ir::text::Printer;
 use vouch_ir::{Block, Function, Globals, Loc};
-use vouch_smt::Failure;
+use vouch_kernel::Failure;
 
 /// How many lines of each version are compared, and how many of each that differ are shown.
 const COMPARED: usize = 600;

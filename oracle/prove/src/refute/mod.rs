@@ -25,7 +25,7 @@ use vouch_driver::catch_panic;
 use vouch_interp::replay::{self, Comparison, Input, Version};
 use vouch_ir::text::block_label;
 use vouch_ir::{Block, Function, Globals, Loc, Symbol};
-use vouch_smt::Failure;
+use vouch_kernel::Failure;
 
 /// What an error calls this work, should it panic.
 const PHASE: &str = "the search for an input";

@@ -4,7 +4,7 @@ use super::Effort;
 use crate::{Pair, Validator};
 use vouch_interp::replay::{Comparison, End, Input};
 use vouch_ir::Loc;
-use vouch_smt::{Cause, Failure};
+use vouch_kernel::{Cause, Failure};
 
 const EFFORT: Effort = Effort {
     inputs: 200,

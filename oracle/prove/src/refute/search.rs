@@ -4,7 +4,8 @@ use super::work;
 use crate::{Pair, Validator};
 use vouch_interp::replay::{Comparison, EventInput, Generator, Input, SlotInput, Stack};
 use vouch_ir::Symbol;
-use vouch_smt::{Candidate, Failure, Supplied};
+use vouch_kernel::{Failure, Refinement};
+use vouch_search::{Candidate, Supplied};
 
 /// How hard to sample.
 #[derive(Clone, Copy)]
@@ -72,19 +73,14 @@ impl Pair<'_> {
     /// What the solver proposes, for a difference that only a rare input shows.
     pub(super) fn solve(&self, failure: &Failure, validator: &Validator) -> Option<Input> {
         let mut found = None;
-        vouch_smt::find_inputs(
-            self.globals,
-            [self.old, self.new],
-            self.witness,
-            failure,
-            validator.options(),
-            |candidate| {
-                let input = self.input_from(candidate);
-                let comparison = self.replay(&input);
-                found = self.confirm(input, &comparison);
-                found.is_some()
-            },
-        );
+        let refinement =
+            Refinement::new(self.globals, [self.old, self.new], validator.options()).ok()?;
+        vouch_search::find_inputs(&refinement, self.witness, failure, |candidate| {
+            let input = self.input_from(candidate);
+            let comparison = self.replay(&input);
+            found = self.confirm(input, &comparison);
+            found.is_some()
+        });
         found
     }
 

@@ -23,7 +23,7 @@ use vouch_driver::{
     Decision, Observer, Pass, PassRun, Pipeline, RemovalDecision, RemovalRun, catch_panic,
 };
 use vouch_ir::{Function, Globals, Module, Stage, Witness};
-use vouch_smt::{Cause, Missed, Outcome};
+use vouch_kernel::{Cause, Failure, Missed, Outcome, Proved, Refinement};
 
 impl Prover<'_> {
     /// As [`Prover::prove`], but quicker, and the report is empty if all was proved. Listeners hear
@@ -68,25 +68,31 @@ struct Batch {
 
 impl Batches<'_> {
     /// Whether the proof succeeds. A panic is a failure.
-    fn holds(&self, prove: impl FnOnce() -> Outcome) -> bool {
-        let outcome = catch_panic("the validator", "a function", prove);
+    fn holds(
+        &self,
+        globals: &Globals,
+        versions: [&Function; 2],
+        search: impl FnOnce(&Refinement) -> Result<Proved, Failure>,
+    ) -> bool {
+        let outcome = catch_panic("the validator", "a function", || {
+            self.validator.validate(globals, versions, search)
+        });
         let is_late =
             matches!(&outcome, Ok(Outcome::Unknown(failure)) if failure.cause == Cause::Clock);
         self.ran_out_of_time.fetch_or(is_late, Ordering::Relaxed);
-        matches!(outcome, Ok(Outcome::Proved))
+        outcome.is_ok_and(|outcome| outcome.is_proved())
     }
 
     /// Whether `last` refines the first of the versions, which lead up to it.
     fn refines(&self, globals: &Globals, versions: &[Arc<Function>], last: &Function) -> bool {
-        let options = self.validator.options();
         match versions {
             [] => true,
-            [only] => {
-                self.holds(|| vouch_smt::prove(globals, only, last, &Witness::default(), options))
-            }
+            [only] => self.holds(globals, [only, last], |it| {
+                vouch_search::prove(it, &Witness::default())
+            }),
             [first, ..] => {
                 let (earlier, later) = versions.split_at(versions.len() / 2);
-                self.holds(|| vouch_smt::prove_plainly(globals, first, last, options))
+                self.holds(globals, [first, last], vouch_search::prove_plainly)
                     || (self.refines(globals, earlier, &later[0])
                         && self.refines(globals, later, last))
             }
@@ -117,9 +123,9 @@ impl Observer for Batches<'_> {
         if *run.witness != Witness::default() {
             self.close(batch, globals, before);
             let (old, _) = old_version(&run);
-            let prove =
-                || vouch_smt::prove(globals, &old, after, run.witness, self.validator.options());
-            batch.has_failed |= !(old.same_code(after) || self.holds(prove));
+            let search = |it: &Refinement| vouch_search::prove(it, run.witness);
+            batch.has_failed |=
+                !(old.same_code(after) || self.holds(globals, [&old, after], search));
         } else {
             // Names guide a proof only between two versions that are in SSA at one stage.
             if before.stage != after.stage {
@@ -149,7 +155,7 @@ impl Observer for Batches<'_> {
         run: RemovalRun,
         _: &mut [&mut Batch],
     ) -> Result<RemovalDecision, vouch_driver::Error> {
-        if vouch_smt::missed_after_removal(run.module, run.removed) != Missed::default() {
+        if vouch_kernel::missed_after_removal(run.module, run.removed) != Missed::default() {
             let message = "it would remove a definition that is needed";
             return Err(vouch_driver::Error::internal(run.pass.name, message));
         }

@@ -20,7 +20,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 use vouch_driver::{Decision, Observer, Pass, PassRun, Pipeline, RemovalDecision, RemovalRun, Run};
 use vouch_ir::{Definition, Function, Globals, Module, Symbol};
-use vouch_smt::Missed;
+use vouch_kernel::Missed;
 
 /// Proves the passes as they run.
 pub struct Prover<'a> {
@@ -109,14 +109,14 @@ impl<'a> Prover<'a> {
 /// or with the slots that it names laid in one place. Also returns the callees that were inlined.
 pub fn old_version<'a>(run: &PassRun<'a>) -> (Cow<'a, Function>, Vec<Symbol>) {
     if run.witness.entered.is_empty() {
-        let overlaid = vouch_smt::with_overlays(run.globals, run.before, &run.witness.overlays);
+        let overlaid = vouch_kernel::with_overlays(run.globals, run.before, &run.witness.overlays);
         return (
             overlaid.map_or(Cow::Borrowed(&**run.before), Cow::Owned),
             Vec::new(),
         );
     }
     let (whole, callees) =
-        vouch_smt::with_entered_calls(run.globals, run.before, &run.witness.entered, run.bodies);
+        vouch_kernel::with_entered_calls(run.globals, run.before, &run.witness.entered, run.bodies);
     (Cow::Owned(whole), callees)
 }
 
@@ -291,7 +291,7 @@ impl Observer for ModuleProof<'_> {
             module,
             removed,
         } = run;
-        let missed = vouch_smt::missed_after_removal(module, removed);
+        let missed = vouch_kernel::missed_after_removal(module, removed);
         let removed: HashSet<Symbol> = removed.iter().copied().collect();
         let undone = self.prover.undo_unknown && missed != Missed::default();
         for (function, notes) in module.functions.iter().zip(notes) {

@@ -1,9 +1,10 @@
 //! The verdict on one pair of versions.
 
 use crate::{Cause, Error, SourceNames, Verdict};
+use std::sync::{Mutex, PoisonError};
 use vouch_driver::catch_panic;
 use vouch_ir::{Function, Globals, Witness};
-use vouch_smt::{Options, Outcome};
+use vouch_kernel::{Failure, Options, Outcome, Proved, Refinement, Tally};
 
 /// Two versions of a function, of which the new should refine the old.
 pub struct Pair<'a> {
@@ -52,14 +53,25 @@ impl<'a> Pair<'a> {
 /// The translation validator, with the cache of queries that all its proofs share.
 pub struct Validator {
     options: Options,
+    audit: Mutex<AuditTotals>,
+}
+
+/// What became of the lemmas of all a validator's proofs.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct AuditTotals {
+    /// Those of the proofs that stand.
+    pub tally: Tally,
+    /// How many proofs were withdrawn because Z3 contradicted a lemma.
+    pub contradicted: u64,
 }
 
 impl Validator {
     /// Fails if the Z3 that was loaded is not the pinned one.
     pub fn new() -> Result<Validator, Error> {
-        vouch_smt::check_solver().map_err(Error::WrongSolver)?;
+        vouch_kernel::check_solver().map_err(Error::WrongSolver)?;
         Ok(Validator {
             options: Options::default(),
+            audit: Mutex::default(),
         })
     }
 
@@ -69,6 +81,44 @@ impl Validator {
         self
     }
 
+    /// Sets whether Z3 checks each conclusion of the validator's own rules.
+    pub fn with_audit(mut self, is_audited: bool) -> Validator {
+        self.options.is_audited = is_audited;
+        self
+    }
+
+    /// What the audit has found so far, if there is one.
+    pub fn audit(&self) -> Option<AuditTotals> {
+        let totals = || {
+            self.audit
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .clone()
+        };
+        self.options.is_audited.then(totals)
+    }
+
+    /// Has the kernel check what `search` finds, and counts its lemmas.
+    pub(super) fn validate(
+        &self,
+        globals: &Globals,
+        versions: [&Function; 2],
+        search: impl FnOnce(&Refinement) -> Result<Proved, Failure>,
+    ) -> Outcome {
+        let outcome = vouch_kernel::validate(globals, versions, &self.options, search);
+        if self.options.is_audited {
+            let mut totals = self.audit.lock().unwrap_or_else(PoisonError::into_inner);
+            match &outcome {
+                Outcome::Proved(proved) => totals.tally.add(proved.audit()),
+                Outcome::Unknown(failure) => {
+                    totals.contradicted +=
+                        u64::from(failure.cause == vouch_kernel::Cause::Contradicted)
+                }
+            }
+        }
+        outcome
+    }
+
     pub(crate) fn options(&self) -> &Options {
         &self.options
     }
@@ -76,23 +126,26 @@ impl Validator {
     /// Whether the validator proves the pair, with no search for a counterexample. An error is a
     /// panic.
     pub fn proves(&self, pair: &Pair) -> Result<bool, vouch_driver::Error> {
-        Ok(self.attempt(pair, &|| false)? == Outcome::Proved)
+        Ok(self.attempt(pair, &|| false)?.is_proved())
     }
 
     /// Asks for a proof and, failing that, looks for a counterexample. The only error is the
     /// solver's clock.
     pub(super) fn judge(&self, pair: &Pair) -> Result<Verdict, Error> {
         let failure = match self.attempt(pair, &|| pair.differs_on_a_quick_sample()) {
-            Ok(Outcome::Proved) => return Ok(Verdict::Proved),
+            Ok(Outcome::Proved(_)) => return Ok(Verdict::Proved),
             Ok(Outcome::Unknown(failure)) => failure,
             Err(panic) => return Ok(Verdict::unknown(Cause::Panic, panic.to_string())),
         };
         let cause = match failure.cause {
-            vouch_smt::Cause::Clock => return Err(Error::OutOfTime(pair.name().into())),
-            vouch_smt::Cause::Mismatch => Cause::Mismatch,
-            vouch_smt::Cause::Budget => Cause::Budget,
-            vouch_smt::Cause::Unmodelled => Cause::Unmodelled,
-            vouch_smt::Cause::IllFormed => Cause::IllFormed,
+            vouch_kernel::Cause::Clock => return Err(Error::OutOfTime(pair.name().into())),
+            vouch_kernel::Cause::Contradicted => {
+                return Ok(Verdict::unknown(Cause::Contradicted, failure.to_string()));
+            }
+            vouch_kernel::Cause::Mismatch => Cause::Mismatch,
+            vouch_kernel::Cause::Budget => Cause::Budget,
+            vouch_kernel::Cause::Unmodelled => Cause::Unmodelled,
+            vouch_kernel::Cause::IllFormed => Cause::IllFormed,
         };
         Ok(match pair.refute_failure(&failure, cause, self) {
             Ok(counterexample) => Verdict::Refuted(counterexample),
@@ -109,11 +162,12 @@ impl Validator {
         let Pair {
             globals, old, new, ..
         } = *pair;
-        catch_panic("the validator", pair.name(), || match pair.witness {
-            Some(witness) => {
-                vouch_smt::prove_unless(globals, [old, new], witness, &self.options, is_hopeless)
-            }
-            None => vouch_smt::prove_rewrite(globals, old, new, &self.options),
+        let search = |refinement: &Refinement| match pair.witness {
+            Some(witness) => vouch_search::prove_unless(refinement, witness, is_hopeless),
+            None => vouch_search::prove_rewrite(refinement),
+        };
+        catch_panic("the validator", pair.name(), || {
+            self.validate(globals, [old, new], search)
         })
     }
 }

@@ -34,6 +34,8 @@ pub enum Cause {
     Unmodelled,
     /// A version does not pass the IR's verifier.
     IllFormed,
+    /// Z3 contradicted one of the validator's own rules, which is a bug in vouch.
+    Contradicted,
     /// The validator panicked.
     Panic,
     /// The old version reads a register that a call has overwritten, so no input can be held

@@ -112,7 +112,7 @@ fn checks() -> Result<Vec<Check>, Error> {
             purpose: "every proof",
             is_optional: false,
             package: None,
-            found: vouch_smt::check_solver(),
+            found: vouch_kernel::check_solver(),
         },
         Check::program(Tool::AS, "--version", BUILDING)?,
         Check::program(Tool::LD, "--version", BUILDING)?,

@@ -8,7 +8,7 @@ use clap::Args;
 use indicatif::ProgressBar;
 use std::path::{Path, PathBuf};
 use vouch_driver::{Pass, Settings, print_message, start_timing, time_report};
-use vouch_prove::{Error, Prover, Report};
+use vouch_prove::{Error, Prover, Report, Validator};
 
 #[derive(Args)]
 pub struct ValidateArgs {
@@ -26,6 +26,9 @@ pub struct ValidateArgs {
     /// Write each query as SMT-LIB, with Z3's answer as its :status
     #[arg(long, value_name = "DIR")]
     pub emit_smt: Option<PathBuf>,
+    /// Do not have Z3 check the validator's own rules, which is quicker
+    #[arg(long)]
+    pub no_audit: bool,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
@@ -40,7 +43,8 @@ pub fn validate(args: &ValidateArgs) -> Result<Status, Error> {
     let prover = Prover {
         only: &args.passes,
         listeners: &[&ProofProgress(&spinner)],
-        ..Prover::new()?
+        undo_unknown: false,
+        validator: Validator::new()?.with_audit(!args.no_audit),
     };
     if settings.reports_time {
         start_timing();

@@ -4,7 +4,7 @@
 use super::is_exported;
 use std::collections::{HashMap, HashSet};
 use vouch_ir::{Function, Globals, Symbol};
-use vouch_smt::with_callees;
+use vouch_kernel::with_callees;
 
 /// The functions of one file, in the joint symbols.
 pub struct FileVersion<'a> {

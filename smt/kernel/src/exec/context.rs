@@ -1,0 +1,121 @@
+//! What the two versions share while they run.
+
+use super::{Cutset, Exit, Supply, Value};
+use crate::model::{Cell, Model};
+use crate::reasoner::Reasoner;
+use crate::term::{Build, Term};
+use crate::{FactSet, Rules};
+use rustc_hash::{FxHashMap, FxHashSet};
+use vouch_ir::{Block, Reg};
+
+/// Eight bytes of the stack that are no object of the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Word {
+    /// At this offset from `sp` at entry.
+    Frame(i64),
+    /// At this offset from the present `sp`.
+    Outgoing(i64),
+}
+
+/// A side, one of its cells on the stack, and an instruction that writes it.
+pub type StackWrite = (usize, Cell, (Block, usize));
+
+/// What a search for an input needs to know of a run.
+#[derive(Default)]
+pub struct Trace {
+    /// What the caller and each event gave, on any path.
+    pub supplies: Vec<Supply>,
+    /// The latest goal that failed, with the facts and the epoch there.
+    pub failure: Option<(Term, FactSet, Term)>,
+}
+
+pub(crate) struct ProofContext<'a, R> {
+    pub trace: Option<Trace>,
+    pub reasoner: Reasoner<'a, R>,
+    pub model: &'a Model<'a>,
+    pub(super) old_cutset: &'a Cutset,
+    entry_registers: Vec<Term>,
+    /// What `VaStart` gives.
+    pub(super) variadics: Value,
+    pub(super) words: Vec<Word>,
+    word_cells: FxHashMap<Word, Cell>,
+    /// Collected only in a function with a call that returns twice.
+    pub stack_writes: FxHashSet<StackWrite>,
+    /// Where the old version's step ended, until a look ahead has gone on from there.
+    pub old_exits: Vec<Exit>,
+    /// The arbitrary contents of a cell at the n-th start of its slot's lifetime in this step.
+    pub(super) arbitrary: FxHashMap<(Cell, u32), Term>,
+}
+
+impl<'a, R: Rules> ProofContext<'a, R> {
+    pub fn new(model: &'a Model<'a>, old_cutset: &'a Cutset, rules: R) -> Self {
+        let mut terms = Reasoner::new(rules, &model.objects, model.options.is_audited);
+        let entry_registers: Vec<Term> = (0..Reg::COUNT).map(|_| terms.fresh(64)).collect();
+        let bits = match &model.frame {
+            Some(frame) => terms.offset(entry_registers[Reg::SP.index()], frame.variadics),
+            None => terms.fresh(64),
+        };
+        let variadics = Value {
+            bits,
+            companion: model.has_tags.then(|| terms.any_object()),
+        };
+        ProofContext {
+            trace: None,
+            reasoner: terms,
+            model,
+            old_cutset,
+            entry_registers,
+            variadics,
+            words: Vec::new(),
+            word_cells: FxHashMap::default(),
+            stack_writes: FxHashSet::default(),
+            old_exits: Vec::new(),
+            arbitrary: FxHashMap::default(),
+        }
+    }
+
+    /// The reasoner, as the maker of terms.
+    pub fn terms(&mut self) -> &mut Reasoner<'a, R> {
+        &mut self.reasoner
+    }
+
+    pub fn begin_step(&mut self) {
+        self.arbitrary = FxHashMap::default();
+        self.trace.iter_mut().for_each(|trace| trace.failure = None);
+        self.pass_event();
+    }
+
+    /// Forgets what held only since the last event.
+    pub fn pass_event(&mut self) {
+        self.old_exits.clear();
+        self.reasoner.pass_event();
+    }
+
+    pub fn entry_register(&self, reg: Reg) -> Term {
+        self.entry_registers[reg.index()]
+    }
+
+    pub fn is_entry_register(&self, term: Term) -> bool {
+        self.entry_registers.binary_search(&term).is_ok()
+    }
+
+    pub(super) fn word_cell(&mut self, word: Word) -> Cell {
+        *self.word_cells.entry(word).or_insert_with(|| {
+            self.words.push(word);
+            Cell(self.model.first_word_cell.0 + self.words.len() as u32 - 1)
+        })
+    }
+
+    /// The cells of all the words met so far, in order.
+    pub fn word_cells(&self) -> impl Iterator<Item = (Cell, Word)> {
+        (self.model.first_word_cell.0..)
+            .map(Cell)
+            .zip(self.words.iter().copied())
+    }
+
+    pub(super) fn note_stack_write(&mut self, side: usize, cell: Cell, at: (Block, usize)) {
+        if self.model.returns_twice {
+            self.stack_writes.insert((side, cell, at));
+        }
+    }
+}

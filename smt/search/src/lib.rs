@@ -1,0 +1,94 @@
+//! The validator's search for a proof: which blocks belong together, what the invariants are, and how much of each lemma
+//! Z3 needs to see.
+//!
+//! None of it is trusted. It drives the kernel, which checks every step and alone can say that a proof is complete. So a
+//! mistake here, or a wrong witness from a pass, can cost a proof but cannot make one. Give any of the functions that return
+//! a [`Proved`] to [`vouch_kernel::validate`].
+//!
+//! | Module | Chooses |
+//! |---|---|
+//! | `order`, `liveness` | The loops, the order of the blocks, and the cells worth keeping |
+//! | `simulation` | The pairs of cut points and their invariants; and inputs, where a step fails |
+//! | `rewrite` | The strategies for a pair that has no witness |
+//! | `audit` | The context in which Z3 checks each lemma |
+
+#![deny(missing_docs)]
+
+mod audit;
+mod liveness;
+mod order;
+mod rewrite;
+mod session;
+mod simulation;
+
+pub use simulation::{Candidate, LoopInvariant, Supplied};
+
+use simulation::Strategy;
+use vouch_ir::Witness;
+use vouch_kernel::{Failure, Proved, Refinement};
+
+/// Looks for a proof about what a pass made, with the pass's witness.
+pub fn prove(refinement: &Refinement, witness: &Witness) -> Result<Proved, Failure> {
+    prove_unless(refinement, witness, &|| false)
+}
+
+/// As [`prove`], but if the usual attempts fail and `is_hopeless` says so, it spares the slow one.
+pub fn prove_unless(
+    refinement: &Refinement,
+    witness: &Witness,
+    is_hopeless: &dyn Fn() -> bool,
+) -> Result<Proved, Failure> {
+    simulation::prove(
+        refinement,
+        Strategy {
+            is_hopeless,
+            ..Strategy::of_pass(witness)
+        },
+    )
+}
+
+/// As [`prove`] with no witness, but gives up quickly: for a pair that can be proved in smaller steps instead.
+pub fn prove_plainly(refinement: &Refinement) -> Result<Proved, Failure> {
+    simulation::prove(
+        refinement,
+        Strategy {
+            is_plain: true,
+            ..Strategy::of_pass(&Witness::default())
+        },
+    )
+}
+
+/// Looks for a proof when the two versions share nothing but their symbols.
+pub fn prove_rewrite(refinement: &Refinement) -> Result<Proved, Failure> {
+    rewrite::prove(refinement)
+}
+
+/// The invariants of the loops of a pair that [`prove`] has proved.
+pub fn loop_invariants(refinement: &Refinement, witness: &Witness) -> Vec<LoopInvariant> {
+    simulation::loop_invariants(refinement, Strategy::of_pass(witness)).unwrap_or_default()
+}
+
+/// After a proof has failed, offers inputs that may tell the versions apart to `is_real`, until it accepts one. There is
+/// no witness for a rewrite, and its candidates number slots as the old version does.
+pub fn find_inputs(
+    refinement: &Refinement,
+    witness: Option<&Witness>,
+    failure: &Failure,
+    is_real: impl FnMut(Candidate) -> bool,
+) {
+    let renumbered = witness
+        .is_none()
+        .then(|| rewrite::with_slots_paired(refinement));
+    let no_witness = Witness::default();
+    let strategy = Strategy {
+        pairs_namesakes: witness.is_some(),
+        ..Strategy::of_pass(witness.unwrap_or(&no_witness))
+    };
+    let goal = failure.blocks.map(|blocks| blocks.0);
+    simulation::find_inputs(
+        renumbered.as_ref().unwrap_or(refinement),
+        strategy,
+        goal,
+        is_real,
+    );
+}
