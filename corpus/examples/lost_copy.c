@@ -6,7 +6,7 @@ int last_below(int limit) {
     int i = 1, previous;
     do {
         previous = i;
-        i = i + 1;
+        i = i * 2;
     } while (i < limit);
     return previous;
 }

@@ -1,6 +1,6 @@
 //! A function's assembly, each line tied to the row of IR that it was printed from.
 
-use crate::listing::{Line, LineKind, Piece, Role, Row, cut};
+use crate::listing::{Line, LineKind, Name, Piece, Role, Row, cut};
 use vouch_ir::{Function, Globals, Loc};
 use vouch_riscv::emit;
 
@@ -21,7 +21,7 @@ pub fn lines(function: &Function, globals: &Globals, rows: &[Row]) -> Vec<(Line,
             let line = row.map(|row| &rows[row].line);
             let pieces = cut(
                 &text,
-                registers(&text, line.map_or(&[], |line| &line.pieces)).into_iter(),
+                operands(&text, line.map_or(&[], |line| &line.pieces)),
             );
             lines.push((
                 Line {
@@ -36,23 +36,29 @@ pub fn lines(function: &Function, globals: &Globals, rows: &[Row]) -> Vec<(Line,
     lines
 }
 
-/// The registers of the IR's instruction that the text names. Only the first operand can be a
-/// result.
-fn registers(text: &str, ir: &[Piece]) -> Vec<(String, Role)> {
-    let operands = text
-        .split([' ', ',', '(', ')'])
-        .skip(1)
-        .filter(|word| !word.is_empty());
+/// The operands of the IR's instruction that the text names. Only the first can be a result.
+fn operands(text: &str, ir: &[Piece]) -> Vec<Name> {
+    let names = ir.iter().filter_map(|piece| match piece {
+        Piece::Name(name) => Some(name),
+        Piece::Text(_) => None,
+    });
     let named = |(index, word): (usize, &str)| {
-        let roles = if index == 0 {
-            [Role::Def, Role::Use]
+        let name = if word == "zero" {
+            // A store has its offset first, and that may be 0 too.
+            names.clone().rfind(|name| name.text == "0")?
         } else {
-            [Role::Use, Role::Def]
+            let wanted = if index == 0 { Role::Def } else { Role::Use };
+            let alike = names.clone().filter(|name| name.text == word);
+            alike.min_by_key(|name| name.role != wanted)?
         };
-        let role = roles
-            .into_iter()
-            .find(|&role| ir.contains(&Piece::Name(word.into(), role)))?;
-        Some((word.to_owned(), role))
+        let spelling = (word != name.text).then(|| name.text.clone());
+        Some(Name {
+            text: word.into(),
+            role: name.role,
+            value: name.value.clone().or(spelling),
+        })
     };
-    operands.enumerate().filter_map(named).collect()
+    let words = text.split([' ', ',', '(', ')']).skip(1);
+    let words = words.filter(|word| !word.is_empty());
+    words.enumerate().filter_map(named).collect()
 }

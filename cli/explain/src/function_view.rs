@@ -4,11 +4,12 @@ use crate::graph::{self, Graph};
 use crate::history::{Evidence, History, RecordedRun};
 use crate::listing::{self, Line, Row};
 use crate::phis::{self, Placement};
+use crate::transfers::{self, Transfers};
 use crate::{assembly, lineage};
 use indexmap::IndexSet;
 use serde::Serialize;
 use vouch_driver::{ASSEMBLY, Error, FRONT_END, catch_panic};
-use vouch_ir::{Function, Globals, verify};
+use vouch_ir::{Function, Globals, Loc, Stage, verify};
 use vouch_prove::{FunctionReport, Verdict};
 
 /// All that the page shows of one function.
@@ -30,6 +31,9 @@ struct Column {
     /// The front end and the assembly have none.
     verdict: Option<&'static str>,
     detail: Option<String>,
+    /// The source that a refutation or an unknown points at.
+    #[serde(serialize_with = "listing::file_and_line")]
+    failed: Loc,
     evidence: Option<Evidence>,
     /// There is none if the pass left the function as it was, or removed it.
     code: Option<Listing>,
@@ -37,15 +41,28 @@ struct Column {
 }
 
 /// The code in a column. Lines and graphs are indices into the function's tables.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Listing {
     lines: Vec<usize>,
-    /// For each line, where it was in the code before.
-    from: Vec<Option<usize>>,
+    /// For each line, those of the code before that it came from.
+    from: Vec<Vec<usize>>,
+    transfers: Transfers,
+    /// Whether its variables are registers and stack words.
+    is_allocated: bool,
     graph: Option<usize>,
     placements: Vec<Placement>,
 }
 
+/// The code in the latest column that has any.
+#[derive(Default)]
+struct Latest {
+    rows: Vec<Row>,
+    /// The lengths of the lists of its trail.
+    transfers: usize,
+    origins: usize,
+}
+
+/// The view of the function that this history is of.
 pub fn build<'a>(
     report: &'a FunctionReport,
     history: &History,
@@ -68,8 +85,8 @@ pub fn build<'a>(
     };
 
     let mut latest = &history.start;
-    let mut rows = Vec::new();
-    let code = Some(view.code(FRONT_END, latest, globals, &mut rows));
+    let mut shown = Latest::default();
+    let code = Some(view.code(FRONT_END, latest, globals, &mut shown));
     view.stages.push(Column {
         name: FRONT_END,
         code,
@@ -85,32 +102,38 @@ pub fn build<'a>(
     {
         let code = after
             .as_ref()
-            .map(|after| view.code(pass, after, globals, &mut rows));
+            .map(|after| view.code(pass, after, globals, &mut shown));
         let detail = verdict.detail().map(Into::into);
+        let failed = match verdict {
+            Verdict::Proved => Loc::default(),
+            Verdict::Unknown(unknown) => unknown.loc,
+            Verdict::Refuted(counterexample) => counterexample.loc,
+        };
         let verdict = Some(verdict.word());
         view.stages.push(Column {
             name: pass,
             verdict,
             detail,
+            failed,
             evidence: Some(evidence.clone()),
             code,
             removes: *removes,
         });
         latest = after.as_ref().unwrap_or(latest);
     }
-    if latest.stage == vouch_ir::Stage::Framed && !report.halted {
+    if latest.stage == Stage::Framed && !report.halted {
         let printed = catch_panic(ASSEMBLY, &report.name, || {
-            assembly::lines(latest, globals, &rows)
+            assembly::lines(latest, globals, &shown.rows)
         })?;
         let (lines, from) = printed
             .into_iter()
-            .map(|(line, row)| (view.lines.insert_full(line).0, row))
+            .map(|(line, row)| (view.lines.insert_full(line).0, Vec::from_iter(row)))
             .unzip();
         let code = Some(Listing {
             lines,
             from,
-            graph: None,
-            placements: Vec::new(),
+            is_allocated: true,
+            ..Listing::default()
         });
         view.stages.push(Column {
             name: ASSEMBLY,
@@ -122,16 +145,17 @@ pub fn build<'a>(
 }
 
 impl FunctionView<'_> {
-    /// `rows` are those of the code before, and become this code's.
+    /// `latest` is the code before, and becomes this code.
     fn code(
         &mut self,
         pass: &str,
         function: &Function,
         globals: &Globals,
-        rows: &mut Vec<Row>,
+        latest: &mut Latest,
     ) -> Listing {
         let new = listing::rows(function, globals);
-        let from = lineage::ancestors(rows, &new);
+        let trail = function.pool.trail().expect("the recorder started it");
+        let from = lineage::parents(&latest.rows, &new, &trail.origins[latest.origins..]);
         // A planted fault may leave what no analysis can read.
         let is_well_formed = verify::function(function, globals).is_ok();
         let is_placing = is_well_formed && pass == "phi-insert";
@@ -147,8 +171,14 @@ impl FunctionView<'_> {
                 Vec::new()
             },
             from,
+            transfers: transfers::name(function, globals, &trail.transfers[latest.transfers..]),
+            is_allocated: function.stage >= Stage::Allocated,
         };
-        *rows = new;
+        *latest = Latest {
+            rows: new,
+            transfers: trail.transfers.len(),
+            origins: trail.origins.len(),
+        };
         code
     }
 

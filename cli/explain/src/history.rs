@@ -56,17 +56,18 @@ struct ShownInvariant {
 
 impl Recorder {
     /// For the functions of the module whose names `is_shown` accepts. No pass may have run on it
-    /// yet.
-    pub fn new(module: &Module, is_shown: impl Fn(&str) -> bool) -> Recorder {
+    /// yet. It starts their trails.
+    pub fn new(module: &mut Module, is_shown: impl Fn(&str) -> bool) -> Recorder {
         let mut histories = HashMap::new();
-        for function in &module.functions {
-            let name = module.name_of(function);
+        for function in &mut module.functions {
+            let name = &module.globals.symbols[function.symbol].name;
             if is_shown(name) {
+                function.start_trail();
                 let history = History {
                     start: function.clone(),
                     runs: Vec::new(),
                 };
-                histories.insert(name.into(), Mutex::new(history));
+                histories.insert(name.clone(), Mutex::new(history));
             }
         }
         Recorder {

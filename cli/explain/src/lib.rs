@@ -17,6 +17,7 @@ mod history;
 mod lineage;
 mod listing;
 mod phis;
+mod transfers;
 
 pub use history::Recorder;
 
@@ -68,13 +69,19 @@ struct File<'a> {
     text: Option<String>,
 }
 
-const SCRIPTS: [&str; 7] = [
+const SCRIPTS: &[&str] = &[
     include_str!("page/dom.js"),
     include_str!("page/stages.js"),
+    include_str!("page/reach.js"),
     include_str!("page/trace.js"),
+    include_str!("page/keyboard.js"),
     include_str!("page/layout.js"),
+    include_str!("page/figure.js"),
     include_str!("page/columns.js"),
     include_str!("page/inspector.js"),
+    include_str!("page/selection.js"),
+    include_str!("page/address.js"),
+    include_str!("page/view.js"),
     include_str!("page/main.js"),
 ];
 
@@ -135,7 +142,7 @@ pub fn page(input: &PageInput) -> Result<String, Error> {
             body {
                 header {
                     h1 { (source.name()) } code { (level) @for fault in *faults { " --inject " (fault) } }
-                    select #function aria-label="Function" {}
+                    select #function aria-label="Function" autocomplete="off" {}
                     span #verdict {}
                     @for doubt in &report.doubts { span.badge.unknown { "unknown: " (doubt) } }
                     span.legend {
@@ -144,7 +151,7 @@ pub fn page(input: &PageInput) -> Result<String, Error> {
                     }
                 }
                 noscript { "This page needs JavaScript. 'vouch ir --after PASS' prints the same IR as text." }
-                nav #passes aria-label="Passes" {}
+                nav #passes role="toolbar" aria-label="Passes" {}
                 main { section #source.column {} div #columns {} aside #inspector {} }
                 script #data type="application/json" { (PreEscaped(data)) }
                 script { "'use strict';\n" @for script in SCRIPTS { (PreEscaped(script)) } }

@@ -1,7 +1,7 @@
 //! Why `phi-insert` placed each phi: the assignments that have its block in their dominance
 //! frontiers.
 
-use crate::listing::Row;
+use crate::listing::{LineKind, Row};
 use serde::Serialize;
 use std::collections::{BTreeSet, HashMap};
 use vouch_ir::cfg::{Cfg, Dominators};
@@ -17,12 +17,8 @@ pub struct Placement {
     assigners: Vec<String>,
 }
 
-/// For the phis among the rows that have no ancestor.
-pub fn placements(
-    function: &Function,
-    rows: &[Row],
-    ancestors: &[Option<usize>],
-) -> Vec<Placement> {
+/// For the phis among the rows that have no parent.
+pub fn placements(function: &Function, rows: &[Row], parents: &[Vec<usize>]) -> Vec<Placement> {
     let cfg = Cfg::new(function);
     let labels = Labels::new(function);
     let frontiers = Dominators::new(&cfg).frontiers(&cfg);
@@ -39,10 +35,10 @@ pub fn placements(
         }
     }
     let is_placed =
-        |&(index, row): &(usize, &Row)| row.op == Some(Op::Phi) && ancestors[index].is_none();
+        |&(index, row): &(usize, &Row)| row.line.kind == LineKind::Phi && parents[index].is_empty();
     let explain = |(index, row): (usize, &Row)| {
         let join = row.block?;
-        let blocks = assigners.get(&row.result?)?;
+        let blocks = assigners.get(row.defined.first()?)?;
         let causes = blocks
             .iter()
             .filter(|&&cause| cause != (join, true) && frontiers[cause.0].contains(&join));

@@ -7,6 +7,16 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use tempfile::TempDir;
 
+/// WebDriver's codes for the keys that type nothing.
+pub mod key {
+    pub const TAB: char = '\u{e004}';
+    pub const ENTER: char = '\u{e007}';
+    pub const ESCAPE: char = '\u{e00c}';
+    pub const END: char = '\u{e010}';
+    pub const RIGHT: char = '\u{e014}';
+    pub const DOWN: char = '\u{e015}';
+}
+
 pub struct Browser {
     driver: Child,
     agent: ureq::Agent,
@@ -40,7 +50,7 @@ impl Browser {
             .into();
         let profile = TempDir::new().unwrap();
         let quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-                     --disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1840,960";
+                     --disable-component-update --disable-sync --disable-dev-shm-usage";
         let mut args: Vec<String> = quiet.split(' ').map(Into::into).collect();
         args.push(format!("--user-data-dir={}", profile.path().display()));
         // Chromium does not start as root with its sandbox.
@@ -62,7 +72,44 @@ impl Browser {
         let options = json!({ "goog:chromeOptions": { "args": args }, "goog:loggingPrefs": { "browser": "ALL" } });
         let started = browser.post("", json!({ "capabilities": { "alwaysMatch": options } }));
         browser.session += &format!("/{}", started["sessionId"].as_str().unwrap());
+        browser.resize(1280, 720);
         browser
+    }
+
+    /// Sets the size of what the window shows of the page.
+    pub fn resize(&self, width: u32, height: u32) {
+        let params =
+            json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false });
+        let command = json!({ "cmd": "Emulation.setDeviceMetricsOverride", "params": params });
+        self.post("/goog/cdp/execute", command);
+    }
+
+    /// Presses the browser's own button: `back`, `forward` or `refresh`.
+    pub fn go(&self, button: &str) {
+        self.post(&format!("/{button}"), json!({}));
+    }
+
+    /// Presses each key in turn.
+    pub fn press(&self, keys: &[char]) {
+        let strokes = keys
+            .iter()
+            .flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({ "type": kind, "value": key })));
+        let keyboard =
+            json!({ "type": "key", "id": "keyboard", "actions": strokes.collect::<Vec<_>>() });
+        self.post("/actions", json!({ "actions": [keyboard] }));
+    }
+
+    /// Whether the first element that the selector finds can be seen whole, once the page is drawn.
+    #[track_caller]
+    pub fn shows(&self, selector: &str) -> bool {
+        let script = "const [selector, answer] = arguments;
+            const element = document.querySelector(selector);
+            const observer = new IntersectionObserver(([seen]) => answer(seen.intersectionRatio > 0.99));
+            observer.observe(element);";
+        self.post(
+            "/execute/async",
+            json!({ "script": script, "args": [selector] }),
+        ) == true
     }
 
     #[track_caller]

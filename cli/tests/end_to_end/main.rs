@@ -14,6 +14,8 @@ mod install;
 mod manual;
 mod opcodes;
 mod outputs;
+mod page_navigation;
+mod page_values;
 mod pages;
 mod pairs;
 mod projects;

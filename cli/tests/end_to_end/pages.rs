@@ -4,7 +4,8 @@ use crate::browser::Browser;
 use crate::{CORPUS, Folder, Ran};
 use serde_json::json;
 
-fn explain(folder: &Folder, args: &[&str], status: i32) -> Browser {
+/// Opens the page of `vouch explain` with these arguments, which must exit with `status`.
+pub fn explain(folder: &Folder, args: &[&str], status: i32) -> Browser {
     folder
         .vouch(&[&["explain", "-o", "page.html"], args].concat())
         .exits(status);
@@ -13,12 +14,13 @@ fn explain(folder: &Folder, args: &[&str], status: i32) -> Browser {
     browser
 }
 
-fn example(name: &str) -> String {
+/// The path of a file in `corpus/examples`.
+pub fn example(name: &str) -> String {
     format!("{CORPUS}/examples/{name}")
 }
 
 /// With no numbers after the names, since those change with the passes.
-fn plain(lines: Vec<String>) -> Vec<String> {
+pub fn plain(lines: Vec<String>) -> Vec<String> {
     let strip = |line: &String| {
         let is_name = |word: &str| word.trim_start_matches('[').starts_with(['%', '$']);
         let words = line.split(' ').map(|it| {
@@ -33,7 +35,8 @@ fn plain(lines: Vec<String>) -> Vec<String> {
     lines.iter().map(strip).collect()
 }
 
-const SUM: &str = "int sum(int n) {\n    int total = 0;\n    for (int i = 0; i < n; i++)\n        total ^= i;\n    return total;\n}\n";
+/// A function with one loop.
+pub const SUM: &str = "int sum(int n) {\n    int total = 0;\n    for (int i = 0; i < n; i++)\n        total ^= i;\n    return total;\n}\n";
 
 #[test]
 fn a_value_is_highlighted_in_every_column() {
@@ -124,7 +127,9 @@ fn a_proved_example_shows_its_phis_graphs_and_invariants() {
     );
     assert!(browser.texts("#selection")[0].contains("needs a phi in b1"));
     assert!(plain(browser.texts(".invariant code")).contains(&"%a = %a'".into()));
+    browser.resize(1840, 820);
     browser.finish("explain-proved");
+    browser.resize(1280, 720);
 
     browser.click("nav button", "isel");
     assert!(!browser.texts("#flow .critical").is_empty());

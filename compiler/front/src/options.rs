@@ -62,6 +62,9 @@ pub struct Options {
     pub keep_static_functions: bool,
     /// Fill in [`vouch_ir::Module::declared`].
     pub describe_types: bool,
+    /// Give the IR the file and line where its source is spelt, whatever `#line` says. Messages
+    /// and `__LINE__` still obey it.
+    pub physical_locations: bool,
     /// Say in the code what the source [promises](vouch_ir::Promise), for comparing it with a
     /// rewrite.
     pub records_promises: bool,

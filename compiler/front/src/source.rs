@@ -183,6 +183,24 @@ impl SourceMap {
         }
     }
 
+    /// As [`SourceMap::loc`], but in the file that was read, as if it had no `#line`.
+    pub(crate) fn physical_loc(&self, span: Span) -> Loc {
+        let position = self.root(span);
+        let Some(index) = self.inclusion_at(position) else {
+            return Loc::default();
+        };
+        let inclusion = &self.inclusions[index];
+        let Ok(file) = u16::try_from(inclusion.regions[0].file) else {
+            return Loc::default();
+        };
+        let (line, _) = inclusion.text.line_of(position - inclusion.base);
+        Loc {
+            file,
+            line,
+            ..self.loc(span)
+        }
+    }
+
     /// What [`Loc::file`] indexes. The first is the main file.
     pub fn files(&self) -> &[String] {
         &self.files

@@ -1,6 +1,7 @@
 //! Instructions, and the pool that holds their operands.
 
-use crate::{Block, Loc, Op, Operand, Var};
+use crate::{Block, InstId, Loc, Op, Operand, OperandIndex, Reg, Trail, Var};
+
 /// An instruction. Read its operands with [`Function::args`](crate::Function::args) and
 /// [`Function::results`](crate::Function::results).
 ///
@@ -16,23 +17,52 @@ pub struct Inst {
     args: PoolRange,
 }
 
+impl Inst {
+    /// Its identity in its function's [`Trail`]. It means nothing in a function that keeps none.
+    #[inline]
+    pub fn id(&self) -> InstId {
+        InstId(self.results.start)
+    }
+
+    /// Where the operand lies among the pool's results, or among its arguments.
+    pub(crate) fn position(&self, index: OperandIndex) -> usize {
+        match index {
+            OperandIndex::Result(index) => self.results.start as usize + index,
+            OperandIndex::Arg(index) => self.args.start as usize + index,
+        }
+    }
+}
+
 /// The operands of a function's instructions. It is apart from the blocks so that both can be
 /// borrowed at once.
 #[derive(Clone, Debug, Default)]
 pub struct Pool {
     results: Vec<Var>,
     args: Vec<Operand>,
+    pub(crate) trail: Option<Box<Trail>>,
 }
 
 impl Pool {
     /// A new instruction, not yet in any block.
     pub fn inst(&mut self, op: Op, results: &[Var], args: &[Operand], loc: Loc) -> Inst {
-        Inst {
+        let inst = Inst {
             op,
             loc,
             results: PoolRange::append(&mut self.results, results),
             args: PoolRange::append(&mut self.args, args),
+        };
+        // An instruction is known by where its results start, so that it needs no field for that.
+        // One that has none must still take up a position.
+        if self.trail.is_some() && results.is_empty() {
+            self.results.push(Reg::SP.var());
         }
+        inst
+    }
+
+    /// The [`Inst::id`] that the next new instruction will have.
+    #[inline]
+    pub fn next_id(&self) -> InstId {
+        InstId(self.results.len() as u32)
     }
 
     /// Whether the instruction's operands lie in this pool, as those of another function's may not.
@@ -64,7 +94,8 @@ impl Pool {
         &mut self.args[inst.args.range()]
     }
 
-    /// Gives the instruction a new list of arguments, of any length. Its copies keep the old one.
+    /// Gives the instruction a new list of arguments, of any length. Its copies keep the old one,
+    /// and the new one has no [labels](Pool::label).
     pub fn set_args(&mut self, inst: &mut Inst, args: &[Operand]) {
         inst.args = PoolRange::append(&mut self.args, args);
     }

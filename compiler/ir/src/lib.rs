@@ -52,6 +52,7 @@
 //! | The calling convention | [`Signature`], [`AbiLocation`], [`Reg`] |
 //! | Predecessors, orders of blocks and dominators | [`mod@cfg`] |
 //! | What a pass is told, and what it tells the validator | [`Context`], [`Witness`] |
+//! | Where the passes have taken each value | [`Trail`] |
 //!
 //! Variables, blocks, slots and symbols are typed indices into tables of their function or module.
 //! Keep facts about them in a [`SecondaryMap`].
@@ -89,6 +90,7 @@ mod operand;
 mod register;
 mod rv;
 mod signature;
+mod trail;
 mod witness;
 
 pub use asm::{AsmPiece, Constraint, InlineAsm};
@@ -113,4 +115,5 @@ pub use rv::{
     RvLoad, RvOp, RvStore,
 };
 pub use signature::{AbiAssigner, AbiLocation, AbiValue, Extension, Signature};
+pub use trail::{InstId, OperandIndex, Origin, Trail, Transfer};
 pub use witness::{Claim, Expr, Side, Witness};

@@ -64,6 +64,7 @@ mod tests {
             kind_of(&Verdict::Unknown(Unknown {
                 cause,
                 detail: detail.into(),
+                loc: Default::default(),
             }))
         };
         let quoting = "could not show that it calls puts(\"not modelled: x\")";

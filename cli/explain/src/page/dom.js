@@ -23,9 +23,19 @@ function setChildren(element, ...children) {
   fill(element, {}, children);
 }
 
-// Scrolls one box, and not those round it, if the element is out of its sight.
+// Scrolls one box, and not those round it, so that the element is in its middle and a third of the way down.
+function centre(box, element) {
+  const outer = box.getBoundingClientRect();
+  const inner = element.getBoundingClientRect();
+  box.scrollTop += inner.top - outer.top - box.clientHeight / 3;
+  box.scrollLeft += inner.left + inner.width / 2 - outer.left - box.clientWidth / 2;
+}
+
+// The same, if the element is out of the box's sight.
 function reveal(box, element) {
-  const [outer, inner] = [box, element].map(it => it.getBoundingClientRect());
-  if (inner.top < outer.top || inner.bottom > outer.bottom) box.scrollTop += inner.top - outer.top - outer.height / 3;
-  if (inner.left < outer.left || inner.left > outer.right) box.scrollLeft += inner.left - outer.left - outer.width / 3;
+  const outer = box.getBoundingClientRect();
+  const inner = element.getBoundingClientRect();
+  const isInSight = inner.top >= outer.top && inner.bottom <= outer.top + box.clientHeight
+    && inner.left >= outer.left && inner.right <= outer.right;
+  if (!isInSight) centre(box, element);
 }

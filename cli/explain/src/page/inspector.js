@@ -9,15 +9,16 @@ const UNPROVED_STAGES = {
   assembly: 'The last IR, printed for the assembler. This step is tested against gcc, and not proved.',
 };
 
-const blockLink = label => html('span', { class: 'block', 'data-block': label }, label);
+const blockLink = label => html('span', { class: 'block', role: 'button', 'data-block': label }, label);
 const blockList = labels => (labels.length ? joined(labels.map(blockLink), ', ') : '–');
 const part = (title, ...children) => html('details', { open: true }, html('summary', {}, title), children);
+const withBlockLinks = element => roving(element, '.block');
 const note = (...children) => html('p', { class: 'note' }, children);
 
 function invariants(loops) {
   const loop = ({ heads: [before, after], unchanged, statements }) =>
     html('details', { class: 'invariant', open: loops.length <= MOST_OPEN_LOOPS },
-      html('summary', {}, 'At ', blockLink(before), before !== after && [' before and ', blockLink(after), ' after']),
+      withBlockLinks(html('summary', {}, 'At ', blockLink(before), before !== after && [' before and ', blockLink(after), ' after'])),
       html('ul', {},
         unchanged.length > 0 && html('li', {}, 'the same in both: ', html('code', {}, unchanged.join(', '))),
         statements.map(statement => html('li', {}, html('code', {}, statement)))));
@@ -31,7 +32,7 @@ function paths(both) {
     html('p', { class: 'path' }, html('b', {}, side ? 'After: ' : 'Before: '),
       labels.length > MOST_PATH_BLOCKS && `${labels.length - MOST_PATH_BLOCKS} blocks, then `,
       joined(labels.slice(-MOST_PATH_BLOCKS).map(blockLink), ' → '));
-  return part('The paths taken on that input', both.map(path));
+  return part('The paths taken on that input', both.map(path).map(withBlockLinks));
 }
 
 function flowGraph(graph, path = []) {
@@ -51,7 +52,7 @@ function dominatorTree(graph) {
   return drawGraph(graph.map(node => node.label), edges.sort((a, b) => a.from - b.from), () => null);
 }
 
-const figure = (id, caption, drawing) => html('figure', { id }, html('figcaption', {}, caption), html('div', {}, drawing));
+const figure = (id, caption, drawing) => new Figure(id, caption, drawing).element;
 
 function graphs({ graph, previous }, taken) {
   const flow = taken && previous?.graph
@@ -65,12 +66,12 @@ function graphs({ graph, previous }, taken) {
       'fits at neither end. Click a block to see what it ', html('span', { class: 'dominated' }, 'dominates'),
       ', which no path reaches except through it, and its ', html('span', { class: 'frontier' }, 'frontier'),
       ', the joins where that ends.'),
-    frontiers.length > 0 && html('table', { id: 'frontiers' },
-      html('tr', {}, html('th', {}, 'Block'), html('th', {}, 'Dominance frontier')), frontiers));
+    frontiers.length > 0 && withBlockLinks(html('table', { id: 'frontiers' },
+      html('tr', {}, html('th', {}, 'Block'), html('th', {}, 'Dominance frontier')), frontiers)));
 }
 
 function placement({ listing, row, assigners }) {
-  const [name] = listing.piece(listing.sitesIn(row)[0]);
+  const [{ name }] = listing.sitesIn(row);
   const join = listing.blockOf[row].label;
   return [html('code', {}, name), ' needs a phi in ', blockLink(join), ': it is live there, and is assigned in ',
     blockList(assigners), assigners.length === 1 ? ', whose frontier holds ' : ', whose frontiers hold ', blockLink(join), '.'];
@@ -79,8 +80,8 @@ function placement({ listing, row, assigners }) {
 function placements(listing) {
   const hidden = listing.placements.length - MOST_PLACEMENTS;
   return part('Why each phi is there',
-    html('ul', { id: 'placements' },
-      listing.placements.slice(0, MOST_PLACEMENTS).map(it => html('li', {}, placement({ listing, ...it })))),
+    withBlockLinks(html('ul', { id: 'placements' },
+      listing.placements.slice(0, MOST_PLACEMENTS).map(it => html('li', {}, placement({ listing, ...it }))))),
     hidden > 0 && note(`Click any of the other ${hidden} for its reason.`));
 }
 
@@ -91,11 +92,12 @@ function inspector(page, stage) {
   return [
     html('h2', {}, stage.name, stage.verdict && badge(stage.verdict)),
     html('p', {}, UNPROVED_STAGES[stage.name] ?? `This pass ${page.summaries[stage.name]}. `, deed),
-    html('p', { id: 'selection' }),
+    html('div', { id: 'selection', 'aria-live': 'polite' }),
     stage.detail && html('pre', { id: 'detail' }, stage.detail),
     evidence?.paths && paths(evidence.paths),
     stage.code?.placements.length > 0 && placements(listing),
     evidence?.loops.length > 0 && invariants(evidence.loops),
     shown.graph ? graphs(shown, evidence?.paths) : note('This IR is ill-formed, so no graph is drawn.'),
+    note('Keys: Tab, the arrows and Enter select; n and p step through changes, and ] and [ through passes.'),
   ];
 }

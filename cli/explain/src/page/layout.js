@@ -85,7 +85,7 @@ function drawGraph(labels, edges, classOf) {
   const width = all.reduce((most, box) => Math.max(most, box.x + box.width / 2), 0) + 2 * MARGIN;
   const arrow = { id: 'arrow', viewBox: '0 0 8 8', refX: 7, refY: 4, markerWidth: 8, markerHeight: 8, orient: 'auto' };
   const node = ({ x, y, width }, index) =>
-    svg('g', { class: classes('node', classOf(index)), 'data-block': labels[index], transform: `translate(${x},${y})` },
+    svg('g', { class: classes('node', classOf(index)), role: 'button', 'data-block': labels[index], transform: `translate(${x},${y})` },
       svg('rect', { x: -width / 2, y: -BOX_HEIGHT / 2, width, height: BOX_HEIGHT, rx: 4 }),
       svg('text', {}, labels[index]));
   return svg('svg', { width, height: (rows.length - 1) * LAYER_HEIGHT + 2 * MARGIN },

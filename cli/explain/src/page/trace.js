@@ -1,103 +1,152 @@
-// Follows a value: to its definitions and uses within a listing, and from one listing to the next.
-// A site is a row and the index of a piece in it.
+// Follows a value from one listing to the next, by what the passes recorded. Nothing is guessed.
+//
+// A mark is what is known of the value in one listing:
+//
+//   values     Its names. All their sites are marked.
+//   sites      Those, and the operands that stand for it only there, such as a constant that replaced it.
+//   rows       The instructions that have absorbed it, as a branch does its comparison.
+//   constants  What the pass found it to be.
+//
+// Values are followed by the pass's links, and sites and rows from each line to those that were made of it.
 
-const roleAt = (listing, site) => listing.piece(site)[1];
-const nameAt = (listing, site) => listing.piece(site)[0];
-const isSlot = name => name.startsWith('$');
-
-function sitesNamed(listing, row, name, role) {
-  return listing.sitesIn(row).filter(site => nameAt(listing, site) === name && roleAt(listing, site) === role);
-}
-
-// A phi reads each input at the end of the block that is named just before it.
-function phiSource(listing, [row, index]) {
-  return listing.blocks.get(listing.lines[row].pieces.slice(0, index).findLast(isName)[0]);
-}
-
-function reachingDefinitions(listing, use) {
-  const [name, row, found, seen] = [nameAt(listing, use), use[0], [], new Set()];
-  const start = listing.lines[row].kind === 'phi' ? [phiSource(listing, use), Infinity] : [listing.blockOf[row], row];
-  for (const pending = start[0] ? [start] : []; pending.length; ) {
-    const [block, end] = pending.pop();
-    const last = block.rows.findLast(it => it < end && sitesNamed(listing, it, name, 'def').length);
-    if (last !== undefined || !block.predecessors.length) found.push(...sitesNamed(listing, last ?? 0, name, 'def'));
-    if (last !== undefined) continue;
-    for (const source of block.predecessors) if (!seen.has(source) && seen.add(source)) pending.push([source, Infinity]);
-  }
+// The value and all that the links lead to from it.
+function linked(links, value, isFollowed) {
+  const found = new Set([value]);
+  for (const each of found) for (const link of links.get(each) ?? []) if (isFollowed(link)) found.add(link.value);
   return found;
 }
 
-function reachedUses(listing, definition) {
-  const [name, row, found, seen] = [nameAt(listing, definition), definition[0], [], new Set()];
-  const isPhi = it => listing.lines[it].kind === 'phi';
-  for (const pending = [[listing.blockOf[row] ?? listing.blocks.values().next().value, row]]; pending.length; ) {
-    const [block, start] = pending.pop();
-    const isRedefined = block.rows.some(it => {
-      if (it > start && !isPhi(it)) found.push(...sitesNamed(listing, it, name, 'use'));
-      return it > start && sitesNamed(listing, it, name, 'def').length;
-    });
-    for (const target of isRedefined ? [] : block.successors) {
-      const inputs = target.rows.filter(isPhi).flatMap(it => sitesNamed(listing, it, name, 'use'));
-      found.push(...inputs.filter(site => phiSource(listing, site) === block));
-      if (!seen.has(target) && seen.add(target)) pending.push([target, -1]);
+// The sites of a related row that stand for this site, which `values` may have replaced.
+function counterparts(from, site, to, row, values) {
+  const isSamePlace = other => from.isAllocated && other.name === site.name && !isConstant(site.name);
+  const found = to.sitesIn(row).filter(it => it.role === site.role && (values.has(it.value) || isSamePlace(it)));
+  const hasSameShape = from.lines[site.row].pieces.length === to.lines[row].pieces.length;
+  const inPosition = found.filter(it => hasSameShape && it.index === site.index);
+  return inPosition.length ? inPosition : found;
+}
+
+// Whether a site's name has one value after another, so that only its line tells which.
+const isReused = (listing, site) => !isConstant(site.value) && !listing.isOneValue(site.value);
+
+// Completes a mark that began with these values and sites.
+function markOf(listing, values, sites) {
+  const whole = [...values].filter(value => listing.isOneValue(value)).flatMap(value => listing.sitesOf(value));
+  const definitions = sites.filter(site => isDefinition(site) && isReused(listing, site));
+  const uses = definitions.flatMap(site => reachedUses(listing, site)).filter(site => isReused(listing, site));
+  return { values, sites: new Set([...whole, ...sites, ...uses]), rows: [], constants: [] };
+}
+
+// The step between two neighbouring listings, in either direction.
+class Step {
+  #relatives = new Map();
+
+  constructor(from, to) {
+    this.from = from;
+    this.to = to;
+    this.isForward = to === from.next;
+    this.links = this.isForward ? to.targets : from.sources;
+  }
+
+  rows(row) {
+    return this.isForward ? this.to.heirs.get(row) ?? [] : this.from.parents[row];
+  }
+
+  // Going back, a value that was there already is not the others that the pass merged into it.
+  values(value) {
+    const isLinked = this.isForward || !this.to.sitesOf(value).length;
+    return [...linked(this.links, value, link => link.isWhole && isLinked)];
+  }
+
+  sites(site) {
+    const { value } = site;
+    if (!this.#relatives.has(value)) this.#relatives.set(value, linked(this.links, value, () => true));
+    return this.rows(site.row).flatMap(row => counterparts(this.from, site, this.to, row, this.#relatives.get(value)));
+  }
+
+  constants(value) {
+    return this.isForward ? (this.links.get(value) ?? []).map(link => link.value).filter(isConstant) : [];
+  }
+
+  // The sites of the copies of a value that become the constant, as it does. Their readers then have that constant for
+  // the value, though they never named it.
+  copiesBecoming(constant, value) {
+    const copies = new Set([value]);
+    for (const copy of copies) {
+      const results = this.from.sitesOf(copy).flatMap(site => this.from.sitesIn(site.row).filter(isDefinition));
+      for (const result of results) if (this.constants(result.value).includes(constant)) copies.add(result.value);
     }
+    return [...copies].flatMap(copy => this.from.sitesOf(copy));
   }
-  return found;
-}
 
-// The definitions among the sites, or else those that reach them, and all their uses. A slot stands as a whole.
-function web(listing, sites) {
-  const slots = new Set(sites.map(site => nameAt(listing, site)).filter(isSlot));
-  const everywhere = slots.size ? listing.lines.flatMap((_, row) => listing.sitesIn(row)) : [];
-  const values = sites.filter(site => !isSlot(nameAt(listing, site)));
-  const given = values.filter(site => roleAt(listing, site) === 'def');
-  const definitions = given.length ? given : unique(values.flatMap(site => reachingDefinitions(listing, site)));
-  const uses = definitions.length ? definitions.flatMap(site => reachedUses(listing, site)) : values;
-  return unique([...definitions, ...uses, ...everywhere.filter(site => slots.has(nameAt(listing, site)))]);
-}
-
-function unique(sites) {
-  return [...new Map(sites.map(site => [String(site), site])).values()];
-}
-
-// The site of a related row of another listing that stands for this one: by its name, its place or its C variable.
-function counterparts(from, site, to, row) {
-  const [name, role] = from.piece(site);
-  const [own, others] = [from.sitesIn(site[0]), to.sitesIn(row)];
-  const withRole = (listing, sites) => sites.filter(it => roleAt(listing, it) === role);
-  const [peers, candidates] = [withRole(from, own), withRole(to, others)];
-  const stem = text => /^[%$]([^.]+)\./.exec(text)?.[1];
-  const [sameName, sameStem] = [text => text === name, text => stem(name) && stem(text) === stem(name)].map(test =>
-    candidates.filter(it => test(nameAt(to, it))),
-  );
-  if (from.isAssembly || to.isAssembly) return sameName;
-  // Registers are reused for other values, so between two of them the place says more than the name.
-  if (sameName.length && /^[%$]/.test(name)) return sameName;
-  if (peers.length === candidates.length) return [candidates[peers.findIndex(it => it[1] === site[1])]];
-  return sameName.length ? sameName : sameStem;
-}
-
-function carry(from, sites, to) {
-  const related = row => (to === from.next ? to.heirs.get(row) ?? [] : [from.from[row]].filter(it => it !== null));
-  let carried = sites.flatMap(site => related(site[0]).flatMap(row => counterparts(from, site, to, row)));
-  if (to.isAssembly) return carried;
-  // A use may have been given to another value, which matters only if this one's definition is gone.
-  const names = new Set(sites.filter(site => roleAt(from, site) === 'def').map(site => nameAt(from, site)));
-  if (!carried.some(site => roleAt(to, site) === 'def')) {
-    const isNamesake = site => roleAt(to, site) === 'def' && /^[%$]/.test(nameAt(to, site)) && names.has(nameAt(to, site));
-    carried = carried.concat(to.lines.flatMap((_, row) => to.sitesIn(row).filter(isNamesake)));
+  // The rows that still compute with what a site read, but no longer name it. A phi has only lost an edge.
+  absorbers(site) {
+    const { from, to } = this;
+    const isOperand = !isDefinition(site) && !isConstant(site.value) && !isPhi(from, site.row);
+    if (!this.isForward || to.isAllocated || !isOperand || this.sites(site).length) return [];
+    return this.rows(site.row).filter(row => to.sitesIn(row).length);
   }
-  return web(to, carried);
 }
 
-// For each listing, the sites of the values that are named at these sites of one.
+// The mark in `to`, which is just before or just after `from`.
+function carry(from, mark, to) {
+  const step = new Step(from, to);
+  const values = new Set([...mark.values].flatMap(value => step.values(value)));
+  const constants = [...new Set([...values].flatMap(value => step.constants(value)))];
+  const copies = [...values].flatMap(value => step.constants(value).flatMap(it => step.copiesBecoming(it, value)));
+  const origins = [...new Set([...mark.sites, ...copies])];
+  const sites = origins.filter(site => !isReused(from, site)).flatMap(site => step.sites(site));
+  // Where a reused name gives way to one for each value, that is the value's name from then on. A new phi may have taken
+  // over some uses, so they count only if the definition is gone.
+  const ofReused = origins.filter(site => isReused(from, site)).flatMap(site => step.sites(site));
+  const followsDefinition = !from.isAllocated && ofReused.some(isDefinition);
+  for (const site of followsDefinition ? ofReused.filter(isDefinition) : ofReused) {
+    sites.push(site);
+    if (to.isOneValue(site.value)) values.add(site.value);
+  }
+  // A phi that needs no move is defined by whatever put its inputs in its place.
+  for (const { value, block, place } of step.isForward ? to.placed : []) {
+    if (values.has(value)) sites.push(...definitionsAt(to, place, [{ block: to.blocks.get(block), before: 0 }]));
+  }
+  const rows = new Set([...mark.rows.flatMap(row => step.rows(row)), ...origins.flatMap(site => step.absorbers(site))]);
+  return { ...markOf(to, values, sites), rows: [...rows], constants };
+}
+
+// The sites of the last IR and of the assembly that stand for these sites of the other.
+function acrossPrinting(from, sites, to) {
+  const step = new Step(from, to);
+  const isSame = (site, other) => other.role === site.role && other.value === site.value;
+  return sites.flatMap(site => step.rows(site.row).flatMap(row => to.sitesIn(row).filter(it => isSame(site, it))));
+}
+
+// The mark of the values that are named at these sites.
+function markAt(listing, sites) {
+  const values = sites.map(site => site.value).filter(value => listing.isOneValue(value));
+  return markOf(listing, new Set(values), sites);
+}
+
+// For each listing of IR, the mark of the values that are named at these sites of one listing.
 function trace(listing, sites) {
-  if (listing.isAssembly) return trace(listing.previous, carry(listing, sites, listing.previous));
-  const webs = new Map([[listing, web(listing, sites)]]);
+  if (listing.isAssembly) return trace(listing.previous, acrossPrinting(listing, sites, listing.previous));
+  const marks = new Map([[listing, markAt(listing, sites)]]);
   for (const direction of ['previous', 'next']) {
-    for (let from = listing; from[direction]; from = from[direction]) {
-      webs.set(from[direction], carry(from, webs.get(from), from[direction]));
+    for (let from = listing; from[direction] && !from[direction].isAssembly; from = from[direction]) {
+      marks.set(from[direction], carry(from, marks.get(from), from[direction]));
     }
   }
-  return webs;
+  return marks;
+}
+
+// What to highlight in a listing: the marked sites with the definitions that reach them, and the marked rows. The assembly
+// does not spell every operand, such as that of `ret`, and then has the row marked instead.
+function highlights(listing, marks) {
+  if (listing.isAssembly) {
+    const { previous } = listing;
+    const { sites, rows } = highlights(previous, marks);
+    const unspelt = sites.filter(site => !acrossPrinting(previous, [site], listing).length);
+    const lastLine = row => listing.heirs.get(row)?.slice(-1) ?? [];
+    return { sites: acrossPrinting(previous, sites, listing), rows: [...rows, ...unspelt.map(it => it.row)].flatMap(lastLine) };
+  }
+  const sites = [...marks.get(listing).sites];
+  const uses = sites.filter(site => !isDefinition(site) && !isConstant(site.name) && !isSlot(site.name));
+  return { sites: [...new Set([...sites, ...reachingDefinitions(listing, uses)])], rows: marks.get(listing).rows };
 }

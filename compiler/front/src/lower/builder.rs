@@ -15,7 +15,7 @@ impl Lowerer<'_> {
     fn loc(&mut self) -> Loc {
         if self.located_span != self.span {
             self.located_span = self.span;
-            self.last_loc = self.unit.sources.loc(self.span);
+            self.last_loc = self.unit.loc(self.span);
         }
         self.last_loc
     }

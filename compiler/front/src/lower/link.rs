@@ -85,7 +85,7 @@ fn is_root(unit: CheckedUnit, global: &Global) -> bool {
     let attributes = &global.attributes;
     let asked_for = || {
         let is_function = matches!(global.definition, Definition::Function(_));
-        is_function && unit.options.keep_static_functions && unit.sources.loc(global.span).file == 0
+        is_function && unit.options.keep_static_functions && unit.loc(global.span).file == 0
     };
     global.is_defined()
         && !global.inline_only

@@ -47,6 +47,17 @@ pub struct CheckedUnit<'a> {
     pub options: &'a Options,
 }
 
+impl CheckedUnit<'_> {
+    /// The source location that the IR gives to code from this span.
+    fn loc(&self, span: Span) -> Loc {
+        if self.options.physical_locations {
+            self.sources.physical_loc(span)
+        } else {
+            self.sources.loc(span)
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 enum Value {
     Void,

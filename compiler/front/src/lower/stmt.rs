@@ -30,7 +30,7 @@ pub fn lower_function<'a>(
         body.variadic.then_some(body.params.len()),
     );
     let mut function = Function::new(symbol, Arc::new(convention.signature));
-    function.loc = unit.sources.loc(body.name);
+    function.loc = unit.loc(body.name);
     let mut lowerer = Lowerer {
         unit,
         program,

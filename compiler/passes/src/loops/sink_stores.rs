@@ -266,7 +266,7 @@ impl Promotion {
                     _ => continue,
                 };
                 function.blocks[block].insts[index] =
-                    function.pool.inst(Op::Copy, &[to], &[from], inst.loc);
+                    function.pool.derive(&inst, Op::Copy, &[to], &[from]);
             }
         }
     }

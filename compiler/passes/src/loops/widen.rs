@@ -15,7 +15,9 @@ use crate::analysis::induction::{EntryFacts, ExitBranch};
 use crate::analysis::{Comparison, Sign, SimpleLoop};
 use crate::ssa::edit;
 use rustc_hash::FxHashMap;
-use vouch_ir::{BinaryOp, Cond, Context, Expr, Function, Op, Operand, Type, UnaryOp, Var, Witness};
+use vouch_ir::{
+    BinaryOp, Cond, Context, Expr, Function, Op, Operand, Transfer, Type, UnaryOp, Var, Witness,
+};
 
 /// Runs `widen` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, context: &Context) -> Witness {
@@ -146,6 +148,10 @@ impl NarrowVariable {
         );
 
         let function = &mut *editor.function;
+        function.pool.record(Transfer::Replaced {
+            var: self.phi,
+            by: wide.into(),
+        });
         let phis = function.phis(shape.header);
         let count = phis.len();
         let place = phis

@@ -10,7 +10,9 @@ use crate::ssa::edit;
 use fixedbitset::FixedBitSet;
 use std::cmp::Reverse;
 use vouch_ir::cfg::Cfg;
-use vouch_ir::{Block, Context, EntityRef, Function, Op, Operand, SecondaryMap, Slot, Witness};
+use vouch_ir::{
+    Block, Context, EntityRef, Function, Op, Operand, SecondaryMap, Slot, Transfer, Witness,
+};
 
 /// Interference takes a bit for each pair, so only the largest slots are candidates.
 const MAX_CANDIDATES: usize = 4096;
@@ -25,11 +27,13 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     let overlays = colour(&candidates, &interference(function, &candidates));
     let mut hosts = SecondaryMap::<Slot, Option<Slot>>::new();
     for group in &overlays {
+        let host = group[0];
+        for &slot in &group[1..] {
+            function.pool.record(Transfer::Overlaid { slot, host });
+        }
         for &slot in group {
-            hosts[slot] = Some(group[0]);
-            function.slots[group[0]].align = function.slots[group[0]]
-                .align
-                .max(function.slots[slot].align);
+            hosts[slot] = Some(host);
+            function.slots[host].align = function.slots[host].align.max(function.slots[slot].align);
         }
     }
     edit::retain_insts(function, |pool, _, inst| {

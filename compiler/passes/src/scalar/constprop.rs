@@ -13,7 +13,7 @@ use crate::analysis::{DefUse, PhiInput, Site, phi_inputs_by_predecessor};
 use crate::ssa::edit;
 use smallvec::SmallVec;
 use vouch_ir::cfg::Lists;
-use vouch_ir::{Block, Context, EntityRef, Function, Globals, Op, Operand, Var, Witness};
+use vouch_ir::{Block, Context, EntityRef, Function, Globals, Op, Operand, Transfer, Var, Witness};
 
 /// Runs `constprop` on a function in generic SSA form, and leaves any other alone.
 pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witness {
@@ -38,6 +38,13 @@ pub fn run(function: &mut Function, &Context { globals, .. }: &Context) -> Witne
                 .iter()
                 .any(|&result| constant(result).is_none())
     });
+    if function.pool.trail().is_some() {
+        for var in function.own_vars() {
+            if let Some(by) = constant(var) {
+                function.pool.record(Transfer::Replaced { var, by });
+            }
+        }
+    }
     let mut is_stale = false;
     for block in function.layout.clone() {
         match exits[block.index()] {

@@ -94,6 +94,7 @@ fn simplify_switch(function: &mut Function, block: Block) {
     let mut cases = cases.chunks_exact(2).filter(|case| case[1] != default);
     if let (Some(&[constant, target]), None) = (cases.next(), cases.next()) {
         let is_equal = function.add_var(Type::I32);
+        let first = function.pool.next_id();
         function.blocks[block].insts.pop();
         function.push(
             block,
@@ -109,6 +110,7 @@ fn simplify_switch(function: &mut Function, block: Block) {
             &[is_equal.into(), target, default],
             switch.loc,
         );
+        function.pool.record_expansion(first, &switch);
     }
 }
 

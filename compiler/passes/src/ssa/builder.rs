@@ -38,12 +38,15 @@ pub fn rewrite(function: &mut Function, mut replace: impl FnMut(&mut Builder, In
         std::mem::swap(&mut insts, &mut function.blocks[block].insts);
         let mut rewritten = std::mem::take(&mut function.blocks[block].insts);
         for inst in insts.drain(..) {
+            let first = function.pool.next_id();
             let mut builder = Builder {
                 function,
                 insts: &mut rewritten,
                 loc: inst.loc,
             };
-            if !replace(&mut builder, inst) {
+            if replace(&mut builder, inst) {
+                function.pool.record_expansion(first, &inst);
+            } else {
                 rewritten.push(inst);
             }
         }

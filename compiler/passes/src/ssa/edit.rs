@@ -4,7 +4,9 @@ use crate::analysis::{Loop, LoopForest};
 use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
-use vouch_ir::{Block, BlockData, EntityRef, Function, Inst, Op, Operand, Pool, Stage, Var};
+use vouch_ir::{
+    Block, BlockData, EntityRef, Function, Inst, Op, Operand, Pool, Stage, Transfer, Var,
+};
 
 /// Whether the function is in SSA form and has not been through `isel`, as most passes require.
 pub(crate) fn is_generic_ssa(function: &Function) -> bool {
@@ -160,6 +162,19 @@ impl Replacements {
                     .first()
                     .is_none_or(|&result| self.is_original(result))
             });
+            self.record(function);
+        }
+    }
+
+    fn record(&mut self, function: &mut Function) {
+        if function.pool.trail().is_none() {
+            return;
+        }
+        for var in (0..self.values.len()).map(Var::new) {
+            if !self.is_original(var) {
+                let by = self.origin(var.into());
+                function.pool.record(Transfer::Replaced { var, by });
+            }
         }
     }
 }
@@ -171,9 +186,10 @@ pub(crate) fn is_lifetime_marker(inst: &Inst) -> bool {
 
 /// Replaces the block's terminator, and keeps its source location. Phis are left as they are.
 pub fn set_terminator(function: &mut Function, block: Block, op: Op, args: &[Operand]) {
-    let loc = function.terminator(block).loc;
+    let old = function.terminator(block);
+    let new = function.pool.derive(&old, op, &[], args);
     function.blocks[block].insts.pop();
-    function.push(block, op, &[], args, loc);
+    function.blocks[block].insts.push(new);
 }
 
 /// Sends the edges that lead from `block` to `old` to `new` instead. Phis are left as they are.
@@ -193,7 +209,9 @@ pub fn copy_block(function: &mut Function, block: Block) -> Block {
         let inst = function.blocks[block].insts[index];
         let results = SmallVec::<[Var; 2]>::from_slice(function.results(&inst));
         let args = SmallVec::<[Operand; 8]>::from_slice(function.args(&inst));
-        function.push(copy, inst.op, &results, &args, inst.loc);
+        let duplicate = function.pool.inst(inst.op, &results, &args, inst.loc);
+        function.pool.record_copy(&duplicate, &inst);
+        function.blocks[copy].insts.push(duplicate);
     }
     copy
 }

@@ -12,7 +12,8 @@
 
 use rustc_hash::FxHashMap;
 use vouch_ir::{
-    Context, Function, Home, Inst, Op, Operand, Reg, Stage, Type, Var, VarData, Witness,
+    Context, Function, Home, Inst, Op, Operand, OperandIndex, Reg, Stage, Type, Var, VarData,
+    Witness,
 };
 
 /// Runs `parallel-copy`, at any stage. It leaves no parallel copies.
@@ -30,8 +31,15 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
                 function.blocks[block].insts.push(inst);
                 continue;
             }
-            for (destination, source) in sequence(function, &inst) {
-                function.push(block, Op::Copy, &[destination], &[source], inst.loc);
+            for step in sequence(function, &inst) {
+                let pool = &mut function.pool;
+                let copy = pool.derive(&inst, Op::Copy, &[step.destination], &[step.source]);
+                let read = pool.label(&inst, OperandIndex::Arg(step.index));
+                let result = pool.label(&inst, OperandIndex::Result(step.index));
+                pool.set_label(&copy, OperandIndex::Arg(0), read);
+                let written = if step.only_saves { read } else { result };
+                pool.set_label(&copy, OperandIndex::Result(0), written);
+                function.blocks[block].insts.push(copy);
             }
         }
     }
@@ -55,7 +63,19 @@ impl Storage {
     }
 }
 
+/// One copy of the sequence.
+struct Step {
+    destination: Var,
+    source: Operand,
+    /// The move of the parallel copy that it serves.
+    index: usize,
+    /// It only saves that move's source in a temporary.
+    only_saves: bool,
+}
+
 struct PendingMove {
+    /// Its place in the parallel copy.
+    index: usize,
     destination: Var,
     source: Operand,
     /// The move that overwrites the source, and so waits for this one.
@@ -68,8 +88,10 @@ struct PendingMove {
 fn moves(function: &Function, copy: &Inst) -> Vec<PendingMove> {
     let storage = |operand: Operand| operand.as_var().map(|var| Storage::of(function, var));
     let mut moves: Vec<PendingMove> = (function.results(copy).iter().zip(function.args(copy)))
-        .filter(|&(&destination, &source)| storage(destination.into()) != storage(source))
-        .map(|(&destination, &source)| PendingMove {
+        .enumerate()
+        .filter(|&(_, (&destination, &source))| storage(destination.into()) != storage(source))
+        .map(|(index, (&destination, &source))| PendingMove {
+            index,
             destination,
             source,
             overwriter: None,
@@ -92,7 +114,7 @@ fn moves(function: &Function, copy: &Inst) -> Vec<PendingMove> {
     moves
 }
 
-fn sequence(function: &mut Function, copy: &Inst) -> Vec<(Var, Operand)> {
+fn sequence(function: &mut Function, copy: &Inst) -> Vec<Step> {
     let mut moves = moves(function, copy);
     let mut ordered = Vec::with_capacity(moves.len());
     for index in 0..moves.len() {
@@ -108,10 +130,12 @@ fn sequence(function: &mut Function, copy: &Inst) -> Vec<(Var, Operand)> {
                 function.vars[moves[index].destination].ty,
                 uses_stack,
             );
-            ordered.push((
-                temporary,
-                std::mem::replace(&mut moves[index].source, temporary.into()),
-            ));
+            ordered.push(Step {
+                destination: temporary,
+                source: std::mem::replace(&mut moves[index].source, temporary.into()),
+                index: moves[index].index,
+                only_saves: true,
+            });
             moves[overwriter].readers -= 1;
             emit_chain(&mut moves, overwriter, &mut ordered);
         }
@@ -120,10 +144,15 @@ fn sequence(function: &mut Function, copy: &Inst) -> Vec<(Var, Operand)> {
 }
 
 /// Emits the move if it is safe, and then each that this makes safe.
-fn emit_chain(moves: &mut [PendingMove], mut index: usize, ordered: &mut Vec<(Var, Operand)>) {
+fn emit_chain(moves: &mut [PendingMove], mut index: usize, ordered: &mut Vec<Step>) {
     while !moves[index].is_done && moves[index].readers == 0 {
         moves[index].is_done = true;
-        ordered.push((moves[index].destination, moves[index].source));
+        ordered.push(Step {
+            destination: moves[index].destination,
+            source: moves[index].source,
+            index: moves[index].index,
+            only_saves: false,
+        });
         let Some(overwriter) = moves[index].overwriter else {
             return;
         };

@@ -7,8 +7,8 @@
 //! Construction and Destruction of Static Single Assignment Form" (1998).
 
 use super::{edit, split_edges};
-use crate::analysis::phi_inputs_by_predecessor;
-use vouch_ir::{Block, Context, Function, Inst, Op, Witness};
+use crate::analysis::{PhiInput, phi_inputs_by_predecessor};
+use vouch_ir::{Block, Context, Function, Inst, Op, OperandIndex, Witness};
 
 /// Runs `phi-elim`, at any stage. It leaves no phis.
 pub fn run(function: &mut Function, _: &Context) -> Witness {
@@ -41,7 +41,7 @@ fn edge_copies(function: &mut Function) -> Vec<(Block, Block, Inst)> {
     let mut copies = Vec::new();
     let mut results = Vec::new();
     let mut args = Vec::new();
-    for &source in &function.layout {
+    for source in function.layout.clone() {
         for edge in inputs[source].chunk_by(|a, b| a.site.block == b.site.block) {
             results.clear();
             args.clear();
@@ -51,12 +51,26 @@ fn edge_copies(function: &mut Function) -> Vec<(Block, Block, Inst)> {
                 args.push(function.args(&phi)[input.position as usize]);
             }
             let loc = function.terminator(source).loc;
-            copies.push((
-                source,
-                edge[0].site.block,
-                function.pool.inst(Op::ParallelCopy, &results, &args, loc),
-            ));
+            let copy = function.pool.inst(Op::ParallelCopy, &results, &args, loc);
+            record(function, &copy, edge);
+            copies.push((source, edge[0].site.block, copy));
         }
     }
     copies
+}
+
+/// Records that each move of the copy stands for one input of a phi.
+fn record(function: &mut Function, copy: &Inst, inputs: &[PhiInput]) {
+    if function.pool.trail().is_none() {
+        return;
+    }
+    for (index, input) in inputs.iter().enumerate() {
+        let phi = input.site.inst(function);
+        let pool = &mut function.pool;
+        let result = pool.label(&phi, OperandIndex::Result(0));
+        let value = pool.label(&phi, OperandIndex::Arg(input.position as usize));
+        pool.set_label(copy, OperandIndex::Result(index), result);
+        pool.set_label(copy, OperandIndex::Arg(index), value);
+        pool.record_origin(copy, &phi);
+    }
 }

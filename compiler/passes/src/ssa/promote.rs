@@ -15,7 +15,7 @@ use smallvec::{SmallVec, smallvec};
 use vouch_ir::cfg::{Cfg, Lists};
 use vouch_ir::{
     Block, Context, EntityRef, Function, Home, Inst, Loc, Op, Operand, SecondaryMap, Slot, Stage,
-    Type, Var, VarData, Witness,
+    Transfer, Type, Var, VarData, Witness,
 };
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -60,14 +60,16 @@ pub(crate) fn into_variables(function: &mut Function, slots: &[(Slot, Parts)]) {
     for (slot, parts) in slots {
         let name = function.slots[*slot].name;
         let var = |&(offset, ty)| {
-            (
-                offset,
-                function.vars.push(VarData {
-                    ty,
-                    home: Home::Virtual,
-                    name,
-                }),
-            )
+            let var = function.vars.push(VarData {
+                ty,
+                home: Home::Virtual,
+                name,
+            });
+            let slot = *slot;
+            function
+                .pool
+                .record(Transfer::Promoted { slot, offset, var });
+            (offset, var)
         };
         vars[*slot] = Some(parts.iter().map(var).collect());
     }
@@ -130,14 +132,13 @@ fn rewrite_accesses(function: &mut Function, vars: &Variables) {
             };
             let var = || parts[parts.partition_point(|part| part.0 < offset)].1;
             match inst.op {
-                Op::Load(_) => rewritten.push(pool.inst(
-                    Op::Copy,
-                    &[pool.results(&inst)[0]],
-                    &[var().into()],
-                    inst.loc,
-                )),
+                Op::Load(_) => {
+                    let result = pool.results(&inst)[0];
+                    rewritten.push(pool.derive(&inst, Op::Copy, &[result], &[var().into()]));
+                }
                 Op::Store(_) => {
-                    rewritten.push(pool.inst(Op::Copy, &[var()], &[pool.args(&inst)[1]], inst.loc));
+                    let value = pool.args(&inst)[1];
+                    rewritten.push(pool.derive(&inst, Op::Copy, &[var()], &[value]));
                 }
                 Op::LifetimeStart => {
                     rewritten.extend(

@@ -9,7 +9,8 @@
 use crate::analysis::{PhiInput, phi_inputs_by_predecessor};
 use vouch_ir::cfg::{Cfg, Dominators};
 use vouch_ir::{
-    Block, Context, EntityRef, Function, Op, Operand, PrimaryMap, Stage, Var, VarData, Witness,
+    Block, Context, EntityRef, Function, Op, Operand, Pool, PrimaryMap, Stage, Transfer, Var,
+    VarData, Witness,
 };
 
 /// Runs `rename`, which must follow `phi-insert`, and leaves the function in SSA form.
@@ -22,7 +23,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     let phi_inputs = phi_inputs_by_predecessor(function);
     let mut renamer = Renamer::new(function);
     for param in &mut function.params {
-        renamer.assign(param, &mut function.vars);
+        *param = renamer.assign(*param, &mut function.vars, &mut function.pool);
     }
     // An unreachable block is a tree of its own, and what it reads does not matter.
     let unreachable: Vec<Block> = function
@@ -72,15 +73,16 @@ impl Renamer {
         }
     }
 
-    fn assign(&mut self, var: &mut Var, vars: &mut PrimaryMap<Var, VarData>) {
-        if self.assignments[var.index()] > 1 {
-            let fresh = vars.push(vars[*var]);
-            self.shadowed.push((
-                *var,
-                std::mem::replace(&mut self.current[var.index()], fresh),
-            ));
-            *var = fresh;
+    /// The variable that this assignment of `var` is to have.
+    fn assign(&mut self, var: Var, vars: &mut PrimaryMap<Var, VarData>, pool: &mut Pool) -> Var {
+        if self.assignments[var.index()] <= 1 {
+            return var;
         }
+        let version = vars.push(vars[var]);
+        let shadowed = std::mem::replace(&mut self.current[var.index()], version);
+        self.shadowed.push((var, shadowed));
+        pool.record(Transfer::Version { var, version });
+        version
     }
 
     fn read(&self, operand: &mut Operand) {
@@ -102,8 +104,10 @@ impl Renamer {
                     self.read(arg);
                 }
             }
-            for result in function.pool.results_mut(inst).iter_mut() {
-                self.assign(result, &mut function.vars);
+            for index in 0..function.pool.results(inst).len() {
+                let var = function.pool.results(inst)[index];
+                let version = self.assign(var, &mut function.vars, &mut function.pool);
+                function.pool.results_mut(inst)[index] = version;
             }
         }
         for input in phi_inputs {

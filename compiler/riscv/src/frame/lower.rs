@@ -7,12 +7,18 @@ use crate::target::constant;
 use crate::target::registers::CALLEE;
 use smallvec::SmallVec;
 use vouch_ir::{
-    Block, Function, Home, IMMEDIATE_RANGE, Inst, Loc, Op, Operand, Reg, RegSet, RvLoad, RvOp,
-    RvStore, Slot, Type, Var,
+    Block, Function, Home, IMMEDIATE_RANGE, Inst, Loc, Op, Operand, OperandIndex, Reg, RegSet,
+    RvLoad, RvOp, RvStore, Slot, Type, Var,
 };
 
 /// A register and an offset from it.
 type Address = (Reg, i64);
+
+/// The operands of a copy, and of the accesses and additions that it may become.
+const RESULT: OperandIndex = OperandIndex::Result(0);
+const SOURCE: OperandIndex = OperandIndex::Arg(0);
+const OFFSET: OperandIndex = OperandIndex::Arg(1);
+const STORED: OperandIndex = OperandIndex::Arg(2);
 
 pub fn run(function: &mut Function, plan: &FramePlan, framed: &FramedRegion) {
     function.params.retain(|param| param.reg().is_some());
@@ -94,24 +100,17 @@ impl Lowering<'_> {
                     .1
                     .variadic_offset();
                 self.take_address(to, self.below_entry(offset));
+                self.inherit(inst, &[(RESULT, RESULT)]);
             }
             (Op::RvLoad { .. } | Op::RvStore { .. }, _, &[Operand::Slot(slot, offset), ..]) => {
                 let operands = self.operands(self.slot(slot, offset));
                 self.function.pool.args_mut(inst)[..2].copy_from_slice(&operands);
+                let pool = &mut self.function.pool;
+                pool.set_label(inst, OperandIndex::Arg(0), None);
+                pool.set_label(inst, OFFSET, Some(Operand::Slot(slot, offset)));
                 self.code.push(*inst);
             }
-            (Op::Call(_), _, args) => {
-                let in_register =
-                    |arg: &Operand| arg.as_var().is_none_or(|var| var.reg().is_some());
-                let mut inst = *inst;
-                let args = args
-                    .iter()
-                    .copied()
-                    .filter(in_register)
-                    .collect::<SmallVec<[_; 9]>>();
-                self.function.pool.set_args(&mut inst, &args);
-                self.code.push(inst);
-            }
+            (Op::Call(_), ..) => self.call(inst),
             (Op::Return, ..) if self.has_frame => {
                 self.epilogue();
                 self.code.push(*inst);
@@ -120,9 +119,39 @@ impl Lowering<'_> {
         }
     }
 
+    /// A call lists only the arguments that are in registers.
+    fn call(&mut self, old: &Inst) {
+        let in_register = |arg: Operand| arg.as_var().is_none_or(|var| var.reg().is_some());
+        let listed = self.function.args(old).iter().copied().enumerate();
+        let (kept, args): (SmallVec<[usize; 9]>, SmallVec<[Operand; 9]>) =
+            listed.filter(|&(_, arg)| in_register(arg)).unzip();
+        let pool = &mut self.function.pool;
+        let mut call = *old;
+        pool.set_args(&mut call, &args);
+        for (new_index, old_index) in kept.into_iter().enumerate() {
+            let value = pool.label(old, OperandIndex::Arg(old_index));
+            pool.set_label(&call, OperandIndex::Arg(new_index), value);
+        }
+        self.code.push(call);
+    }
+
+    /// Records that the last instruction does the work of `origin`. Each pair is an operand of the
+    /// last instruction, and the one of `origin` whose value it holds.
+    fn inherit(&mut self, origin: &Inst, pairs: &[(OperandIndex, OperandIndex)]) {
+        let pool = &mut self.function.pool;
+        if let Some(heir) = self.code.last().filter(|_| pool.trail().is_some()) {
+            pool.record_origin(heir, origin);
+            for &(new, old) in pairs {
+                pool.set_label(heir, new, pool.label(origin, old));
+            }
+        }
+    }
+
     fn copy(&mut self, inst: &Inst, to: Var, from: Operand) {
         let Some(address) = self.word(to) else {
-            if !self.fetch(to, from) {
+            if self.fetch(to, from) {
+                self.inherit(inst, &[(RESULT, RESULT), (OFFSET, SOURCE)]);
+            } else {
                 self.code.push(*inst);
             }
             return;
@@ -137,9 +166,13 @@ impl Lowering<'_> {
                 } else {
                     from
                 };
-                if !self.fetch(carrier, from) {
+                let source = if self.fetch(carrier, from) {
+                    OFFSET
+                } else {
                     self.push(Op::Copy, &[carrier], &[from]);
-                }
+                    SOURCE
+                };
+                self.inherit(inst, &[(RESULT, SOURCE), (source, SOURCE)]);
                 if IMMEDIATE_RANGE.contains(&address.1) {
                     carrier.into()
                 } else {
@@ -153,6 +186,7 @@ impl Lowering<'_> {
             }
         };
         self.store(address, value);
+        self.inherit(inst, &[(OFFSET, RESULT), (STORED, SOURCE)]);
     }
 
     /// Puts a stack variable or a slot's address in a register. False for any other value.

@@ -79,8 +79,11 @@ pub fn share_epilogue(function: &mut Function, plan: &FramePlan, region: &mut Fr
     }
     let shared = function.add_block();
     region.blocks[shared] = true;
-    function.blocks[shared].insts = vec![function.terminator(returns[0])];
+    let kept = function.terminator(returns[0]);
+    function.blocks[shared].insts = vec![kept];
     for block in returns {
+        let dropped = function.terminator(block);
+        function.pool.record_merge(&kept, &dropped);
         edit::set_terminator(function, block, Op::Jump, &[shared.into()]);
     }
 }

@@ -34,7 +34,7 @@ use std::ops::Range;
 use value::{Available, Derived};
 use vouch_ir::{
     Block, Context, EntityRef, Function, Globals, Goal, IMMEDIATE_RANGE, Inst, Loc, Op, Operand,
-    RvOp, SecondaryMap, Stage, Symbol, Target, Type, Var, Witness,
+    RvOp, SecondaryMap, Stage, Symbol, Target, Transfer, Type, Var, Witness,
 };
 use vouch_passes::analysis::WeightedCfg;
 use vouch_passes::scalar::dce;
@@ -220,7 +220,9 @@ impl<'a> Selector<'a> {
                 self.lowered[block].region = Some(self.region);
             }
             self.latest = None;
+            let first = self.function.pool.next_id();
             self.inst(inst.op, source.pool.results(inst), source.pool.args(inst));
+            self.function.pool.record_expansion(first, inst);
         }
         self.enter(block);
         self.lowered[block].added = first_added..self.function.blocks.len();
@@ -292,7 +294,25 @@ impl<'a> Selector<'a> {
             .filter(|&&block| self.lowered[block].tail.is_some());
         self.function.layout = kept.flat_map(|&block| self.parts(block)).collect();
         self.build_phis();
+        self.record_bindings();
         self.witness
+    }
+
+    /// Records the machine operand of each old variable that is not its own.
+    fn record_bindings(&mut self) {
+        let pool = &mut self.function.pool;
+        if pool.trail().is_none() {
+            return;
+        }
+        for (index, &by) in self.values.iter().enumerate() {
+            let var = Var::new(index);
+            if by != var.into() {
+                pool.record(Transfer::Replaced { var, by });
+            }
+            if let Some(&by) = self.high_halves.get(&var) {
+                pool.record(Transfer::HighHalf { var, by });
+            }
+        }
     }
 
     /// The blocks that an old block became.

@@ -112,7 +112,7 @@ impl Selector<'_> {
                     };
                     args.clear();
                     args.extend(predecessors[block].iter().flat_map(input));
-                    phis.push(self.function.pool.inst(Op::Phi, &[phi], &args, old.loc));
+                    phis.push(self.function.pool.derive(old, Op::Phi, &[phi], &args));
                 }
             }
             self.function.blocks[block].insts.splice(0..0, phis);

@@ -43,8 +43,9 @@ impl GenericFunction {
             unsigned_uses: 0,
             feeds_phi: false,
         };
+        let successor = function.pool.successor();
         let mut source = GenericFunction {
-            pool: std::mem::take(&mut function.pool),
+            pool: std::mem::replace(&mut function.pool, successor),
             blocks: SecondaryMap::new(),
             vars: function.vars.values().map(|data| unused(data.ty)).collect(),
             phi_inputs: SecondaryMap::new(),

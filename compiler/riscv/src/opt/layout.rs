@@ -50,17 +50,15 @@ pub(crate) fn put_rarer_last(
     block: Block,
 ) {
     let last = function.terminator(block);
-    if let (Op::RvBranch(cond), &[a, b, first, second]) = (last.op, function.args(&last))
+    if let (Op::RvBranch(cond), &[_, _, _, second]) = (last.op, function.args(&last))
         && cfg
             .branches(like)
             .any(|(to, share)| second == to.into() && share > 0.5)
     {
-        edit::set_terminator(
-            function,
-            block,
-            Op::RvBranch(cond.inverse()),
-            &[a, b, second, first],
-        );
+        function.pool.args_mut(&last).swap(2, 3);
+        let insts = &mut function.blocks[block].insts;
+        let index = insts.len() - 1;
+        insts[index].op = Op::RvBranch(cond.inverse());
     }
 }
 
@@ -78,12 +76,16 @@ fn skip_jumps(function: &mut Function) {
             }
             _ => continue,
         };
-        let (op, args) = match function.blocks[only_target].insts.as_slice() {
-            [only] if only.op == Op::Return => (Op::Return, function.args(only).to_vec()),
-            _ if terminator.op == Op::Jump => continue,
-            _ => (Op::Jump, vec![only_target.into()]),
-        };
-        edit::set_terminator(function, block, op, &args);
+        match function.blocks[only_target].insts[..] {
+            [only] if only.op == Op::Return => {
+                let args = function.args(&only).to_vec();
+                edit::set_terminator(function, block, Op::Return, &args);
+                let copy = function.terminator(block);
+                function.pool.record_copy(&copy, &only);
+            }
+            _ if terminator.op == Op::Jump => {}
+            _ => edit::set_terminator(function, block, Op::Jump, &[only_target.into()]),
+        }
     }
 }
 

@@ -43,11 +43,27 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     {
         let insts = &mut function.blocks[block].insts;
         let kept = insts.len() - tails[tail].depths.end;
-        let loc = insts[kept].loc;
-        insts.truncate(kept);
-        function.push(block, Op::Jump, &[], &[blocks[tail].into()], loc);
+        let dropped = insts.split_off(kept);
+        function.push(block, Op::Jump, &[], &[blocks[tail].into()], dropped[0].loc);
+        record_merges(function, &dropped, &tails, &blocks, tail);
     }
     Witness::default()
+}
+
+/// Records that the instructions of a tail, and of those that follow it, stand for `dropped` too.
+/// `blocks` has the block of each tail.
+fn record_merges(
+    function: &mut Function,
+    dropped: &[Inst],
+    tails: &[SharedTail],
+    blocks: &[Block],
+    first: usize,
+) {
+    let shared = std::iter::successors(Some(first), |&tail| tails[tail].rest)
+        .flat_map(|tail| &function.blocks[blocks[tail]].insts[..tails[tail].depths.len()]);
+    for (kept, dropped) in shared.zip(dropped) {
+        function.pool.record_merge(kept, dropped);
+    }
 }
 
 /// Instructions that several blocks have. A *depth* counts back from a block's terminator.

@@ -11,7 +11,8 @@
 
 use rustc_hash::FxHashMap;
 use vouch_ir::{
-    BinaryOp, Block, Context, Function, Inst, Op, Operand, SecondaryMap, Target, Type, Var, Witness,
+    BinaryOp, Block, Context, Function, Inst, Op, Operand, SecondaryMap, Target, Transfer, Type,
+    Var, Witness,
 };
 use vouch_passes::analysis::WeightedCfg;
 use vouch_passes::ssa::edit;
@@ -61,7 +62,9 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
                     .entry((from, to))
                     .or_insert_with(|| edit::split_edge(function, from, to)),
             };
-            rewound.insert((site, iv), undo(function, &step, block));
+            let version = undo(function, &step, block);
+            function.pool.record(Transfer::Version { var: iv, version });
+            rewound.insert((site, iv), version);
         }
     }
     if !rewound.is_empty() {

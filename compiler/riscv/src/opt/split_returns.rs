@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
-use vouch_ir::{Block, Context, Function, Op, Operand, Witness};
+use vouch_ir::{Block, Context, Function, Op, Operand, Transfer, Witness};
 use vouch_passes::ssa::edit;
 
 /// Runs `split-returns` on a function in SSA form that has been through `isel`.
@@ -42,14 +42,25 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
                     .map(|(source, value)| ((source, result), value)),
             );
         }
-        let returned =
-            SmallVec::<[Operand; 2]>::from_slice(function.args(&function.terminator(block)));
+        let shared = function.terminator(block);
+        let returned = SmallVec::<[Operand; 2]>::from_slice(function.args(&shared));
         for &source in sources {
             let values: SmallVec<[Operand; 2]> = returned
                 .iter()
                 .map(|&value| inputs.get(&(source, value)).copied().unwrap_or(value))
                 .collect();
             edit::set_terminator(function, source, Op::Return, &values);
+            let own = function.terminator(source);
+            function.pool.record_origin(&own, &shared);
+            for (&old, by) in returned.iter().zip(values) {
+                if let Some(var) = old.as_var().filter(|_| by != old) {
+                    function.pool.record(Transfer::OnEdge {
+                        var,
+                        from: source,
+                        by,
+                    });
+                }
+            }
             pending.extend(only_returns(function, source).then_some(source));
         }
         function.blocks[block].insts.clear();

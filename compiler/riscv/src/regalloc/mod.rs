@@ -10,7 +10,8 @@
 //! 3. `assign` gives each web a register, and evicts one that needs it less if none is free. A web
 //!    that gets none is `split` into *live intervals* that try again: around calls, by loop, by run
 //!    of uses, and last by instruction, which cannot fail.
-//! 4. `moves` connects the intervals, and `rewrite` writes the result.
+//! 4. `moves` connects the intervals, and `rewrite` writes the result. If the function keeps a
+//!    trail, `labels` tells it which variable each move carries.
 //!
 //! Where no interval covers it, a web lives in its spill word. A constant needs none, since it is
 //! rematerialised (Briggs, Cooper and Torczon, "Rematerialization", 1992).
@@ -22,6 +23,7 @@ mod around_calls;
 mod assign;
 mod coalesce;
 mod framed_part;
+mod labels;
 mod live;
 mod moves;
 mod position;
@@ -30,6 +32,7 @@ mod rewrite;
 mod roles;
 mod split;
 
+use labels::Labeller;
 use position::{Pos, Positions, Segments};
 use smallvec::SmallVec;
 use vouch_ir::{Context, Function, Operand, PrimaryMap, Reg, Stage, Var, Witness};
@@ -44,13 +47,16 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
     // After a second return, a spill word must still hold what it did at the first. So each is
     // written in one place.
     let write_once = returns_twice::keep_in_registers(function, &cfg, &positions, &mut webs);
+    let separate = function.pool.trail().map(|_| webs.webs.clone());
     if !write_once {
         coalesce::run(&mut webs, &positions);
     }
+    let labeller =
+        separate.map(|separate| Labeller::new(function, &cfg, &positions, &separate, &webs));
     let intervals = assign::run(function, &cfg, &positions, &webs, context);
     let mut placement = moves::Placement::new(function, &webs, &intervals);
     let moves = placement.connect(function, &cfg, &positions, write_once);
-    rewrite::run(function, &cfg, &positions, placement, moves);
+    rewrite::run(function, &cfg, &positions, placement, moves, labeller);
     function.stage = Stage::Allocated;
     function.is_ssa = false;
     Witness::default()

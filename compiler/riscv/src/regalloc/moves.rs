@@ -25,6 +25,8 @@ pub enum MovePoint {
 #[derive(Clone, Copy)]
 pub struct Move {
     pub point: MovePoint,
+    /// The web that `to` is a place of.
+    pub web: Var,
     pub to: Var,
     pub from: Operand,
 }
@@ -175,11 +177,12 @@ impl<'a> Placement<'a> {
             let is_stored = value == web.into() && is_clean(out_of);
             let word = self.word(web).filter(|_| is_clean(into) && !is_stored);
             let places = self.register(into).into_iter().chain(word);
-            moves.extend(
-                places
-                    .filter(|&to| from != to.into())
-                    .map(|to| Move { point, to, from }),
-            );
+            moves.extend(places.filter(|&to| from != to.into()).map(|to| Move {
+                point,
+                web,
+                to,
+                from,
+            }));
         }
         moves.sort_unstable_by_key(|each| (each.point, each.to));
         moves
@@ -223,6 +226,7 @@ impl<'a> Placement<'a> {
                     .map(|occurrence| MovePoint::Before(step_of(occurrence.pos) + STEP));
                 stores.extend(after.map(|point| Move {
                     point,
+                    web: interval.web,
                     to: word,
                     from: reg.var().into(),
                 }));

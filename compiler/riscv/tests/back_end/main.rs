@@ -3,6 +3,7 @@
 //! The code that each pass should make is in the files under `corpus/passes`.
 
 mod linking;
+mod trail;
 
 use std::path::Path;
 use std::process::{Command, Output};

@@ -6,7 +6,7 @@ use crate::Pair;
 use vouch_interp::replay::{
     Background, Comparison, Difference, DifferenceKind, End, Event, EventKind, Input, Trace,
 };
-use vouch_ir::{AbiValue, Function, Passed, Signature};
+use vouch_ir::{AbiValue, Function, Loc, Passed, Signature};
 
 const MOST_LINES: usize = 12;
 
@@ -41,13 +41,18 @@ impl Pair<'_> {
             "after:  {}",
             narrator.action(self.new, &comparison.new)
         ));
-        let loc = if difference.new_loc.line == 0 {
-            difference.old_loc
-        } else {
-            difference.new_loc
-        };
+        let loc = loc_of(difference);
         lines.push(self.source_names.locate(loc, narrator.conclusion()));
         Some(lines.join("\n"))
+    }
+}
+
+/// The source where the difference shows: in the new version, if that says.
+pub(super) fn loc_of(difference: &Difference) -> Loc {
+    if difference.new_loc.line == 0 {
+        difference.old_loc
+    } else {
+        difference.new_loc
     }
 }
 

@@ -41,6 +41,8 @@ pub struct Counterexample {
     pub description: String,
     /// The way that each version took.
     pub paths: Paths,
+    /// The source where the difference shows.
+    pub loc: Loc,
 }
 
 impl Counterexample {
@@ -91,14 +93,16 @@ impl Pair<'_> {
         cause: Cause,
         validator: &Validator,
     ) -> Result<Counterexample, Unknown> {
+        let loc = failure.loc;
         if cause == Cause::IllFormed {
-            let detail = self.source_names.locate(failure.loc, failure);
-            return Err(Unknown { cause, detail });
+            let detail = self.source_names.locate(loc, failure);
+            return Err(Unknown { cause, detail, loc });
         }
         if let Some(reg) = clobbered_read::clobbered_read(self.old) {
             let name = reg.name();
             return Err(Unknown {
                 cause: Cause::OldVersionWrong,
+                loc,
                 detail: format!(
                     "the old version reads {name} after it has been overwritten, so it is wrong already"
                 ),
@@ -115,7 +119,7 @@ impl Pair<'_> {
             Ok(None) => self.describe_failure(failure),
             Err(panic) => format!("{}\n{panic}", self.describe_failure(failure)),
         };
-        Err(Unknown { cause, detail })
+        Err(Unknown { cause, detail, loc })
     }
 
     /// The smallest input like this one, what each version does on it, and how their code differs
@@ -131,7 +135,12 @@ impl Pair<'_> {
         let changes =
             self.changes_on_paths(&paths, &[suspect, difference.old_loc, difference.new_loc]);
         let description = self.describe(&comparison)? + &changes;
-        Some(Counterexample { description, paths })
+        let loc = describe::loc_of(difference);
+        Some(Counterexample {
+            description,
+            paths,
+            loc,
+        })
     }
 
     /// The step of the proof that failed, and the code that it covers.

@@ -1,6 +1,7 @@
 //! What is known of whether one version of a function refines another.
 
 use crate::Counterexample;
+use vouch_ir::Loc;
 
 /// The answer for one pair of versions.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +21,8 @@ pub struct Unknown {
     pub cause: Cause,
     /// The reason and its place, for people. It may have several lines.
     pub detail: String,
+    /// The source of the step that failed. It has no line if there is no such step.
+    pub loc: Loc,
 }
 
 /// The kinds of reason for which a verdict is unknown.
@@ -77,6 +80,7 @@ impl Verdict {
         Verdict::Unknown(Unknown {
             cause,
             detail: detail.into(),
+            loc: Loc::default(),
         })
     }
 

@@ -27,7 +27,9 @@ pub struct ExplainArgs {
 }
 
 pub fn explain(args: &ExplainArgs) -> Result<Status, Error> {
-    let settings = args.compile.settings()?;
+    let mut settings = args.compile.settings()?;
+    // The page shows the files that were read, so it must point at their own lines.
+    settings.front.physical_locations = true;
     let source = Source::read(&args.file)?;
     let translated = translate(&source, &settings)?;
     let mut module = translated.result;
@@ -40,7 +42,7 @@ pub fn explain(args: &ExplainArgs) -> Result<Status, Error> {
         return Err(vouch_driver::Error::Usage(message).into());
     }
     let spinner = progress::spinner();
-    let recorder = Recorder::new(&module, |name| args.functions.includes(name));
+    let recorder = Recorder::new(&mut module, |name| args.functions.includes(name));
     let prover = Prover {
         listeners: &[&recorder, &ProofProgress(&spinner)],
         ..Prover::new()?

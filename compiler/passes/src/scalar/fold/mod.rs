@@ -348,7 +348,7 @@ impl Folder<'_> {
             pool.args(inst),
         );
         target
-            .map(|target| *inst = pool.inst(Op::Jump, &[], &[target.into()], inst.loc))
+            .map(|target| *inst = pool.derive(inst, Op::Jump, &[], &[target.into()]))
             .is_some()
     }
 }

@@ -57,6 +57,7 @@ pub fn expand(
         let mut insts = std::mem::take(&mut sequence.function.blocks[block].insts);
         for inst in insts.drain(..) {
             sequence.loc = inst.loc;
+            let first = sequence.function.pool.next_id();
             let operation = ByConstant::of(sequence.function, &inst);
             match operation
                 .and_then(|operation| rewrite(&mut sequence, block, operation))
@@ -65,6 +66,7 @@ pub fn expand(
                 Some(last) => {
                     sequence.function.pool.results_mut(last)[0] =
                         sequence.function.results(&inst)[0];
+                    sequence.function.pool.record_expansion(first, &inst);
                 }
                 None => sequence.insts.push(inst),
             }

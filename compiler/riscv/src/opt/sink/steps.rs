@@ -5,7 +5,7 @@
 //! back edge, only if the old one dies at the step.
 
 use rustc_hash::FxHashMap;
-use vouch_ir::{Block, EntityRef, Function, Inst, Op, Operand, SecondaryMap, Var};
+use vouch_ir::{Block, EntityRef, Function, Inst, Op, Operand, SecondaryMap, Transfer, Var};
 
 pub fn run(function: &mut Function) {
     let Some(classes) = classes(function) else {
@@ -160,6 +160,10 @@ impl Steps {
             {
                 let copy = function.add_var(function.vars[old].ty);
                 function.pool.args_mut(&phi)[position] = copy.into();
+                function.pool.record(Transfer::Version {
+                    var: old,
+                    version: copy,
+                });
                 placed.push((
                     place,
                     function

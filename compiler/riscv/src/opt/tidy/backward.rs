@@ -4,7 +4,8 @@
 use crate::target::symbol::Addressing;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{
-    Block, Function, Globals, Home, Inst, Op, Operand, RegSet, SecondaryMap, Type, Var,
+    Block, Function, Globals, Home, Inst, Op, Operand, OperandIndex, RegSet, SecondaryMap, Type,
+    Var,
 };
 
 pub fn run(function: &mut Function, cfg: &Cfg, globals: &Globals) {
@@ -72,6 +73,7 @@ fn joined(
         (Op::Rv(_) | Op::RvLoad { .. } | Op::Copy, Op::Copy, _) => {
             let result = function.results(second)[0].reg()?;
             function.pool.results_mut(first)[0] = result.var();
+            function.pool.record_origin(first, second);
             Some(*first)
         }
         (Op::Copy, Op::RvLoad { .. } | Op::RvStore { .. }, &[Operand::Global(symbol, offset)])
@@ -82,6 +84,8 @@ fn joined(
                 Operand::int(Type::I64, 0),
             ];
             function.pool.args_mut(second)[..2].copy_from_slice(&address);
+            function.pool.set_label(second, OperandIndex::Arg(0), None);
+            function.pool.record_origin(second, first);
             Some(*second)
         }
         _ => None,
