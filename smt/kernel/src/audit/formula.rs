@@ -37,13 +37,16 @@ impl Formula {
         terms: &impl Build,
         assumed: &[Term],
         conclusion: Term,
-        context: &Context, is_about_alignment: bool) -> Formula {
+        context: &Context,
+        is_about_alignment: bool,
+    ) -> Formula {
         // A pair is only a way to give an operator more arguments, so it is never an unknown.
         let is_opaque = |term: Term| match terms.kind(term) {
- Kind::Pair => false,
- // Its axiom says all that there is to say of it, and Z3 solves that for an unknown.
- Kind::Aligned(_) if is_about_alignment && context.axioms > Axioms::None => true,
- _ => context.opaque.contains(&term) };
+            Kind::Pair => false,
+            // Its axiom says all that there is to say of it, and Z3 solves that for an unknown.
+            Kind::Aligned(_) if is_about_alignment && context.axioms > Axioms::None => true,
+            _ => context.opaque.contains(&term),
+        };
         let roots = [assumed, &[conclusion]].concat();
         let mut positions: FxHashMap<Term, Term> = FxHashMap::default();
         let mut nodes = Vec::new();

@@ -303,8 +303,14 @@ impl<'p, 'a, R: Rules> Audit<'p, 'a, R> {
     ) -> Answer {
         let assumed = self.assumptions(statement, context);
         let conclusion = self.conclusion(statement);
-let is_about_alignment = self.is_about_alignment(conclusion);
-let formula = Formula::new(self.reasoner, &assumed, conclusion, context, is_about_alignment);
+        let is_about_alignment = self.is_about_alignment(conclusion);
+        let formula = Formula::new(
+            self.reasoner,
+            &assumed,
+            conclusion,
+            context,
+            is_about_alignment,
+        );
         let answer = self.model.options.solver.check_lemma(
             formula,
             patience,

@@ -176,7 +176,6 @@ fn answer_of(solver: &z3::Solver) -> Answer {
     }
 }
 
-
 impl Query {
     /// After a parse error Z3 drops the assertions, and would answer about nothing.
     fn assert_was_read(&self, solver: &z3::Solver) {
@@ -189,8 +188,8 @@ impl Query {
 fn check_afresh(query: &Query, budget: u32) -> Reply {
     z3::with_z3_config(&Config::new(), || {
         let solver = match query.integer_tactic() {
- Some(tactic) => tactic.solver(),
- None => z3::Solver::new_for_logic(query.logic).expect("Z3 knows the standard logics"),
+            Some(tactic) => tactic.solver(),
+            None => z3::Solver::new_for_logic(query.logic).expect("Z3 knows the standard logics"),
         };
         solver.set_params(&limits(budget));
         solver.from_string(query.text());

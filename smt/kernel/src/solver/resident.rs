@@ -35,12 +35,14 @@ fn bit_vector_tactic() -> Tactic {
         .and_then(&Tactic::new("smt"))
 }
 
-
 pub fn check(query: &Query) -> Answer {
     // It is taken out, so that a panic leaves no assertion behind.
     let solver = SOLVERS.with_borrow_mut(|solvers| solvers.remove(query.logic));
     let solver = solver.unwrap_or_else(|| {
-        let solver = query.integer_tactic().unwrap_or_else(bit_vector_tactic).solver();
+        let solver = query
+            .integer_tactic()
+            .unwrap_or_else(bit_vector_tactic)
+            .solver();
         solver.set_params(&limits(BUDGET));
         solver
     });

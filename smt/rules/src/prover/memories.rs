@@ -20,7 +20,11 @@ impl Tags {
     fn goal(self, [old, new]: [Term; 2]) -> Goal {
         match self {
             Tags::Equal => Goal::Equal(old, new),
-            Tags::OrForgotten => Goal::StandsFor { old, new, ignores_slots: false },
+            Tags::OrForgotten => Goal::StandsFor {
+                old,
+                new,
+                ignores_slots: false,
+            },
         }
     }
 }
@@ -46,7 +50,11 @@ impl Prover<'_> {
         let step = self.open_step();
         let agree = self.agree_everywhere([old, new], Tags::OrForgotten, effort, CONGRUENCE_DEPTH);
         if agree {
-            self.conclude(step, Conclusion::Agree(Tags::OrForgotten.goal([old, new])), None);
+            self.conclude(
+                step,
+                Conclusion::Agree(Tags::OrForgotten.goal([old, new])),
+                None,
+            );
         }
         agree
     }
@@ -389,12 +397,23 @@ impl Prover<'_> {
         let step = self.open_step();
         let agree = self.bytes_agree(memories, (start, length), tags, effort, depth);
         if agree {
-            self.conclude(step, Conclusion::AgreeOn(tags.goal(memories), start, length), None);
+            self.conclude(
+                step,
+                Conclusion::AgreeOn(tags.goal(memories), start, length),
+                None,
+            );
         }
         agree
     }
 
-    fn bytes_agree(&mut self, memories: [Term; 2], (start, length): Span, tags: Tags, effort: Effort, depth: u32) -> bool {
+    fn bytes_agree(
+        &mut self,
+        memories: [Term; 2],
+        (start, length): Span,
+        tags: Tags,
+        effort: Effort,
+        depth: u32,
+    ) -> bool {
         let words_agree = (0..length).step_by(8).all(|offset| {
             let at = self.terms.advance(start, offset as i64);
             let loads =

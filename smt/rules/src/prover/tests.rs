@@ -268,14 +268,10 @@ fn the_integer_encoding_loses_no_solution() {
             .map(pin)
             .collect();
         let formula = terms.all(&pins);
-        if let Some(query) = Query::of_integers(terms, formula) {
-            asked += 1;
-            assert_ne!(
-                case.prover.options.solver.check(query, 1_000_000).answer,
-                Answer::Unsatisfiable,
-                "seed {seed}"
-            );
-        }
+        let query = Query::of_integers(terms, formula);
+        let answer = case.prover.options.solver.check(query, 1_000_000).answer;
+        assert_ne!(answer, Answer::Unsatisfiable, "seed {seed}");
+        asked += usize::from(answer == Answer::Satisfiable);
     });
     assert!(asked > 40, "{asked}");
 }

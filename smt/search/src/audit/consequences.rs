@@ -148,8 +148,15 @@ impl Auditor<'_, '_> {
     fn replay_step(&mut self, replay: &mut Replay, position: usize) -> Support {
         let step = &replay.explanation.steps[position];
         if let Conclusion::AgreeOn(goal, start, length) = step.conclusion {
-            let premises = self.agreements(replay.facts, goal, start, length).into_iter().map(Premise::Step).collect();
-            return Support { premises, ..Support::default() };
+            let premises = self
+                .agreements(replay.facts, goal, start, length)
+                .into_iter()
+                .map(Premise::Step)
+                .collect();
+            return Support {
+                premises,
+                ..Support::default()
+            };
         }
         let mut support = self.support(replay, &step.reasons);
         let confirm = |auditor: &mut Self, statement: Statement| {
@@ -182,7 +189,7 @@ impl Auditor<'_, '_> {
                 return Some(Goal::Holds(condition));
             }
             Conclusion::Holds(condition) => condition,
-Conclusion::Agree(goal) if supposed.is_empty() => return Some(goal),
+            Conclusion::Agree(goal) if supposed.is_empty() => return Some(goal),
             _ => return None,
         };
         let literals: Vec<Term> = supposed

@@ -99,7 +99,8 @@ fn compares_sum(terms: &Terms, term: Term) -> bool {
 
 impl Auditor<'_, '_> {
     fn ask(&mut self, statement: Statement, context: &Context, patience: Patience) -> Answer {
-        self.audit.ask(statement, context, patience, satisfied_by_sample)
+        self.audit
+            .ask(statement, context, patience, satisfied_by_sample)
     }
 
     /// Asks in one context only, in which just these terms are unknowns.
@@ -240,8 +241,16 @@ impl Auditor<'_, '_> {
         let terms = self.terms();
         let is_exact = open.iter().all(|&term| is_arithmetic(terms, term));
         let compares_sums = || open.iter().skip(1).any(|&term| compares_sum(terms, term));
-        let is_anywhere = |term: &Term| terms.matches(*term, Kind::Load).is_some_and(|[memory, from]| open.contains(&memory) && terms.pointer(from) == self.audit.anywhere());
-let encodings = match open.iter().any(|term| is_hard_for_bits(terms, *term) || is_anywhere(term))
+        let is_anywhere = |term: &Term| {
+            terms
+                .matches(*term, Kind::Load)
+                .is_some_and(|[memory, from]| {
+                    open.contains(&memory) && terms.pointer(from) == self.audit.anywhere()
+                })
+        };
+        let encodings = match open
+            .iter()
+            .any(|term| is_hard_for_bits(terms, *term) || is_anywhere(term))
             || (is_exact && compares_sums())
         {
             true => [Encoding::Integers, Encoding::Bits],

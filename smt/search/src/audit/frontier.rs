@@ -53,7 +53,7 @@ pub fn frontier(terms: &Terms, roots: &[Term], closed: &[Term], depth: Depth) ->
         }
     }
     let mut opened = Vec::new();
-let mut counted = 0;
+    let mut counted = 0;
     while let Some(term) = pending.pop() {
         let visit = visits
             .get_mut(&term)
@@ -70,7 +70,7 @@ let mut counted = 0;
             continue;
         }
         opened.push(term);
-counted += usize::from(!is_free(term) && terms.width(term) != MEMORY);
+        counted += usize::from(!is_free(term) && terms.width(term) != MEMORY);
         for &arg in terms
             .node(term)
             .args()

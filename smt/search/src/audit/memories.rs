@@ -3,7 +3,9 @@
 
 use super::Auditor;
 use super::contexts::Attempt;
-use vouch_kernel::{Build, FactSet, Goal, Kind, Node, Pointer, Premise, Statement, TAG_BITS, Term, home};
+use vouch_kernel::{
+    Build, FactSet, Goal, Kind, Node, Pointer, Premise, Statement, TAG_BITS, Term, home,
+};
 use vouch_rules::Rewrite;
 
 /// How many bytes a load can read.
@@ -97,9 +99,9 @@ impl Auditor<'_, '_> {
                 terms.is_non_zero(tag),
                 terms.is_non_zero(from.tag),
             ];
-let zero = terms.any_object();
-operands.retain(|&term| term != zero);
-return (terms.all(&conditions), operands);
+            let zero = terms.any_object();
+            operands.retain(|&term| term != zero);
+            return (terms.all(&conditions), operands);
         }
         let to = terms.pointer(write.args()[1]);
         let [_, last] = terms.unpair(write.args()[2]);
@@ -109,7 +111,11 @@ return (terms.all(&conditions), operands);
         } else {
             last
         };
-        let bytes = if load.kind == Kind::Load { load.width() / 8 } else { 1 };
+        let bytes = if load.kind == Kind::Load {
+            load.width() / 8
+        } else {
+            1
+        };
         let misses = |offset: u32| {
             let byte = terms.offset(from.address, offset.into());
             let gap = terms.sub(byte, to.address);
@@ -117,20 +123,37 @@ return (terms.all(&conditions), operands);
         };
         let conditions: Vec<Term> = (0..bytes).map(misses).collect();
         // As unknowns, constants would be taken for the offsets that they happen to equal.
-        operands.retain(|&term| terms.width(term) < 64 || terms.value(term).is_none_or(|value| value > WORD));
+        operands.retain(|&term| {
+            terms.width(term) < 64 || terms.value(term).is_none_or(|value| value > WORD)
+        });
         (terms.all(&conditions), operands)
     }
 
     /// For each word of a span, that the goal holds if it is a byte of that word that is compared.
-    pub(super) fn agreements(&mut self, facts: FactSet, goal: Goal, start: Pointer, length: u64) -> Vec<Statement> {
+    pub(super) fn agreements(
+        &mut self,
+        facts: FactSet,
+        goal: Goal,
+        start: Pointer,
+        length: u64,
+    ) -> Vec<Statement> {
         let word = |offset: u64| {
             let at = self.builder().advance(start, offset as i64);
             self.agreement(facts, goal, at, (length - offset).min(WORD) as u32)
         };
-        (0..length).step_by(WORD as usize).filter_map(word).collect()
+        (0..length)
+            .step_by(WORD as usize)
+            .filter_map(word)
+            .collect()
     }
 
-    fn agreement(&mut self, facts: FactSet, goal: Goal, at: Pointer, bytes: u32) -> Option<Statement> {
+    fn agreement(
+        &mut self,
+        facts: FactSet,
+        goal: Goal,
+        at: Pointer,
+        bytes: u32,
+    ) -> Option<Statement> {
         let (Goal::Equal(old, new) | Goal::StandsFor { old, new, .. }) = goal else {
             return None;
         };
@@ -138,49 +161,94 @@ return (terms.all(&conditions), operands);
         let anywhere = self.audit.anywhere();
         let terms = &mut self.audit.terms();
         let has_tags = terms.objects.stores_tags;
-        let homes = [anywhere, Pointer { tag: at.tag, ..anywhere }].map(|pointer| home(terms, pointer));
+        let homes = [
+            anywhere,
+            Pointer {
+                tag: at.tag,
+                ..anywhere
+            },
+        ]
+        .map(|pointer| home(terms, pointer));
         let is_in_object = terms.eq(homes[0], homes[1]);
         let offset = terms.sub(anywhere.address, at.address);
         let length = terms.constant(64, bytes.into());
         let is_in_range = terms.less(Kind::Ult, offset, length);
         let is_in_word = terms.and(is_in_range, is_in_object);
-        self.step(facts, Goal::Implies(is_in_word, agrees), |auditor, whole| {
-            let Some(same_bytes) = auditor.loads_agree(facts, goal, Kind::Load, 8 * bytes, at, 0) else {
-                return false;
-            };
-            let mut each_byte = Vec::new();
-            for offset in 0..i64::from(bytes) {
-                let same_tag = has_tags.then(|| auditor.loads_agree(facts, goal, Kind::LoadTag, TAG_BITS, at, offset));
-                let premises = [Some(same_bytes), same_tag.flatten()].into_iter().flatten().map(Premise::Step).collect();
-                let terms = &mut auditor.audit.terms();
-                let byte = terms.offset(at.address, offset);
-                let is_here = terms.eq(anywhere.address, byte);
-                let is_this_byte = terms.and(is_here, is_in_object);
-                let unknowns = [old, new, at.address, at.tag];
-                let unknowns = &unknowns[..3 + usize::from(terms.object_of_tag(at.tag).is_some() || terms.value(at.tag).is_none())];
-                let confirm = |auditor: &mut Self, step| auditor.confirm_with_unknowns(step, premises, unknowns);
-                each_byte.extend(auditor.step(facts, Goal::Implies(is_this_byte, agrees), confirm).map(Premise::Step));
-            }
-            auditor.confirm_with_unknowns(whole, each_byte, &[agrees, is_in_object, at.address])
-        })
+        self.step(
+            facts,
+            Goal::Implies(is_in_word, agrees),
+            |auditor, whole| {
+                let Some(same_bytes) =
+                    auditor.loads_agree(facts, goal, Kind::Load, 8 * bytes, at, 0)
+                else {
+                    return false;
+                };
+                let mut each_byte = Vec::new();
+                for offset in 0..i64::from(bytes) {
+                    let same_tag = has_tags.then(|| {
+                        auditor.loads_agree(facts, goal, Kind::LoadTag, TAG_BITS, at, offset)
+                    });
+                    let premises = [Some(same_bytes), same_tag.flatten()]
+                        .into_iter()
+                        .flatten()
+                        .map(Premise::Step)
+                        .collect();
+                    let terms = &mut auditor.audit.terms();
+                    let byte = terms.offset(at.address, offset);
+                    let is_here = terms.eq(anywhere.address, byte);
+                    let is_this_byte = terms.and(is_here, is_in_object);
+                    let unknowns = [old, new, at.address, at.tag];
+                    let unknowns = &unknowns[..3 + usize::from(
+                        terms.object_of_tag(at.tag).is_some() || terms.value(at.tag).is_none(),
+                    )];
+                    let confirm = |auditor: &mut Self, step| {
+                        auditor.confirm_with_unknowns(step, premises, unknowns)
+                    };
+                    each_byte.extend(
+                        auditor
+                            .step(facts, Goal::Implies(is_this_byte, agrees), confirm)
+                            .map(Premise::Step),
+                    );
+                }
+                auditor.confirm_with_unknowns(whole, each_byte, &[agrees, is_in_object, at.address])
+            },
+        )
     }
 
     /// That the goal's two memories give the same to a load, which is written with no rule.
-    fn loads_agree(&mut self, facts: FactSet, goal: Goal, kind: Kind, width: u32, at: Pointer, offset: i64) -> Option<Statement> {
+    fn loads_agree(
+        &mut self,
+        facts: FactSet,
+        goal: Goal,
+        kind: Kind,
+        width: u32,
+        at: Pointer,
+        offset: i64,
+    ) -> Option<Statement> {
         let (Goal::Equal(old, new) | Goal::StandsFor { old, new, .. }) = goal else {
             return None;
         };
-        let pointers = [self.audit.terms().advance(at, offset), self.builder().advance(at, offset)];
+        let pointers = [
+            self.audit.terms().advance(at, offset),
+            self.builder().advance(at, offset),
+        ];
         let [written, normal] = pointers.map(|pointer| self.builder().pointer_term(pointer));
         let mut premises = Vec::new();
         let mut unknowns = Vec::new();
         let [old, new] = [old, new].map(|memory| {
             let node = Node::new(kind, width, &[memory, normal]);
             let result = self.builder().apply(kind, width, node.args());
-            let loads = [Node::new(kind, width, &[memory, written]), node].map(|node| self.written(node));
+            let loads =
+                [Node::new(kind, width, &[memory, written]), node].map(|node| self.written(node));
             if written != normal {
-                let confirm = |auditor: &mut Self, step| auditor.confirm_with_unknowns(step, Vec::new(), &[memory]);
-                premises.extend(self.step(FactSet::default(), Goal::Equal(loads[0], loads[1]), confirm));
+                let confirm = |auditor: &mut Self, step| {
+                    auditor.confirm_with_unknowns(step, Vec::new(), &[memory])
+                };
+                premises.extend(self.step(
+                    FactSet::default(),
+                    Goal::Equal(loads[0], loads[1]),
+                    confirm,
+                ));
             }
             if result != loads[1] {
                 premises.extend(self.rewrite_step(Rewrite { node, result }));
@@ -199,10 +267,14 @@ return (terms.all(&conditions), operands);
             Goal::Implies(is_tagged, terms.eq(old[at], new[at]))
         });
         if old[1] != new[1] {
-            let confirm = |auditor: &mut Self, step| auditor.confirm_consequence(step, facts, of_results) == Attempt::Confirmed;
+            let confirm = |auditor: &mut Self, step| {
+                auditor.confirm_consequence(step, facts, of_results) == Attempt::Confirmed
+            };
             premises.extend(self.step(facts, of_results, confirm));
         }
         let premises = premises.into_iter().map(Premise::Step).collect();
-        self.step(facts, of_loads, |auditor, step| auditor.confirm_with_unknowns(step, premises, &unknowns))
+        self.step(facts, of_loads, |auditor, step| {
+            auditor.confirm_with_unknowns(step, premises, &unknowns)
+        })
     }
 }

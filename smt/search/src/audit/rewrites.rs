@@ -70,9 +70,6 @@ impl Auditor<'_, '_> {
         self.terms().node(*memory).args().first().copied()
     }
 
-
-
-
     /// The step that says what is known of the term's bits, from what is known of its operands'.
     pub(super) fn known_bits(&mut self, term: Term) -> Option<Statement> {
         if let Some(&step) = self.known_bits.get(&term) {
