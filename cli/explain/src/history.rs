@@ -4,18 +4,14 @@
 use serde::Serialize;
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use vouch_driver::catch_panic;
 use vouch_ir::text::Labels;
 use vouch_ir::{Block, Function, Module};
-use vouch_prove::{JudgedRemoval, JudgedRun, Listener, Pair, Verdict};
+use vouch_prove::{JudgedRemoval, JudgedRun, Listener, LoopInvariant, Pair, Verdict};
 
 /// The [`Listener`] that keeps what the page shows.
 pub struct Recorder {
     /// By the names of the functions to show.
     histories: HashMap<String, Mutex<History>>,
-    /// Proofs are made again to read their invariants, with a solver that the prover does not
-    /// share.
-    options: vouch_kernel::Options,
 }
 
 /// One function's way through the passes.
@@ -46,7 +42,7 @@ pub(crate) struct Evidence {
     paths: Option<[Vec<String>; 2]>,
 }
 
-/// A [`vouch_search::LoopInvariant`], with labels for its blocks.
+/// A [`LoopInvariant`], as the script reads it.
 #[derive(Clone, Serialize)]
 struct ShownInvariant {
     heads: [String; 2],
@@ -70,10 +66,7 @@ impl Recorder {
                 histories.insert(name.clone(), Mutex::new(history));
             }
         }
-        Recorder {
-            histories,
-            options: vouch_kernel::Options::default(),
-        }
+        Recorder { histories }
     }
 
     pub(crate) fn history(&self, function: &str) -> Option<MutexGuard<'_, History>> {
@@ -84,7 +77,7 @@ impl Recorder {
     fn evidence(&self, run: &JudgedRun) -> Evidence {
         match run.verdict {
             Verdict::Proved if run.was_validated => Evidence {
-                loops: self.invariants(run.pair),
+                loops: invariants(run.pair),
                 paths: None,
             },
             Verdict::Refuted(counterexample) => {
@@ -98,27 +91,20 @@ impl Recorder {
             _ => Evidence::default(),
         }
     }
+}
 
-    fn invariants(&self, pair: &Pair) -> Vec<ShownInvariant> {
-        let Some(witness) = pair.witness else {
-            return Vec::new();
-        };
-        let find = || {
-            let refinement =
-                vouch_kernel::Refinement::new(pair.globals, [pair.old, pair.new], &self.options);
-            refinement
-                .map(|it| vouch_search::loop_invariants(&it, witness))
-                .unwrap_or_default()
-        };
-        let invariants = catch_panic("the validator", pair.name(), find).unwrap_or_default();
-        let [old, new] = [pair.old, pair.new].map(Labels::new);
-        let show = |invariant: vouch_search::LoopInvariant| ShownInvariant {
-            heads: [old.block(invariant.blocks.0), new.block(invariant.blocks.1)],
-            unchanged: invariant.unchanged,
-            statements: invariant.statements,
-        };
-        invariants.into_iter().map(show).collect()
-    }
+fn invariants(pair: &Pair) -> Vec<ShownInvariant> {
+    let show = |invariant: LoopInvariant| ShownInvariant {
+        heads: invariant.heads,
+        unchanged: invariant.unchanged,
+        statements: invariant.statements,
+    };
+    pair.outline()
+        .unwrap_or_default()
+        .invariants
+        .into_iter()
+        .map(show)
+        .collect()
 }
 
 impl Listener for Recorder {

@@ -47,6 +47,8 @@ pub struct PageInput<'a> {
     pub globals: &'a Globals,
     /// The verdicts. Only the functions that the recorder has followed are shown.
     pub report: &'a Report,
+    /// One sentence on what Z3 checked.
+    pub checked: &'a str,
     /// It listened as the report was made.
     pub recorder: &'a Recorder,
 }
@@ -143,7 +145,7 @@ pub fn page(input: &PageInput) -> Result<String, Error> {
                 header {
                     h1 { (source.name()) } code { (level) @for fault in *faults { " --inject " (fault) } }
                     select #function aria-label="Function" autocomplete="off" {}
-                    span #verdict {}
+                    span #verdict title=(input.checked) {}
                     @for doubt in &report.doubts { span.badge.unknown { "unknown: " (doubt) } }
                     span.legend {
                         span.def { "definition" } span.use { "use" } span.same-line { "same source line" }

@@ -20,8 +20,10 @@ use crate::passes::PIPELINE;
 use crate::timing::{Activity, run_phase, timed};
 use crate::{
     Decision, Editor, Error, Level, Observer, Pass, PassRun, RemovalDecision, RemovalRun, Run,
-    map_largest_first,
+    Runs, map_largest_first,
 };
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
 use std::ops::RangeBounds;
 use std::sync::Arc;
 use vouch_ir::{Bodies, Context, Definition, Function, Module, Symbol, Witness};
@@ -103,15 +105,52 @@ impl Pipeline {
         }
     }
 
-    /// The shortest prefix that holds every run of these passes. It is a usage error if one of them
-    /// never runs.
-    pub fn through(&self, passes: &[&Pass]) -> Result<Pipeline, Error> {
-        let mut count = 0;
-        for &pass in passes {
-            let last = self.passes.iter().rposition(|&other| other == pass);
-            count = count.max(1 + last.ok_or_else(|| self.absence_of(pass))?);
+    /// The positions of these runs, in order. It is a usage error if one of them is not here.
+    pub fn positions(&self, chosen: &[Runs]) -> Result<BTreeSet<usize>, Error> {
+        let mut positions = BTreeSet::new();
+        for &Runs { pass, number } in chosen {
+            let all: Vec<usize> = (0..self.passes.len())
+                .filter(|&at| self.passes[at] == pass)
+                .collect();
+            match number.map(NonZeroUsize::get) {
+                _ if all.is_empty() => return Err(self.absence_of(pass)),
+                None => positions.extend(all),
+                Some(number) if number <= all.len() => _ = positions.insert(all[number - 1]),
+                Some(number) => {
+                    let name = pass.name;
+                    return Err(Error::Usage(format!(
+                        "there is no {name}:{number}; at {} the last run is {name}:{}",
+                        self.level,
+                        all.len()
+                    )));
+                }
+            }
         }
-        Ok(self.slice(..count))
+        Ok(positions)
+    }
+
+    /// The shortest prefix that holds these runs. It fails as [`Pipeline::positions`] does.
+    pub fn through(&self, chosen: &[Runs]) -> Result<Pipeline, Error> {
+        let last = self.positions(chosen)?.pop_last();
+        Ok(self.slice(..last.map_or(0, |last| last + 1)))
+    }
+
+    /// The longest prefix that holds none of these runs. It fails as [`Pipeline::positions`] does.
+    pub fn before(&self, chosen: Runs) -> Result<Pipeline, Error> {
+        let first = self.positions(&[chosen])?.pop_first();
+        Ok(self.slice(..first.unwrap_or_default()))
+    }
+
+    /// The run at this position, as a user would pick it.
+    pub fn run_at(&self, position: usize) -> Runs {
+        let pass = self.passes[position];
+        let earlier = self.passes[..=position]
+            .iter()
+            .filter(|&&other| other == pass);
+        Runs {
+            pass,
+            number: NonZeroUsize::new(earlier.count()),
+        }
     }
 
     fn absence_of(&self, pass: &Pass) -> Error {

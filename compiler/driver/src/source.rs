@@ -66,6 +66,18 @@ impl Source {
         })
     }
 
+    /// As [`Source::read`], but a file that is plainly neither C nor IR text is refused by its kind.
+    pub fn read_program(path: &Path) -> Result<Source, Error> {
+        let source = Source::read(path)?;
+        match crate::kinds::other_kind(path, &source.bytes) {
+            Some(kind) => Err(Error::Usage(format!(
+                "{} is {kind}; this command reads only C and IR text (.vir)",
+                source.name()
+            ))),
+            None => Ok(source),
+        }
+    }
+
     /// The name that messages use.
     pub fn name(&self) -> String {
         if self.path == Path::new(STANDARD_STREAM) {

@@ -179,13 +179,13 @@ impl Campaign<'_> {
         } = self.seed_test;
         let executable =
             std::fs::read(THIS_PROGRAM).map_err(|cause| Error::io(THIS_PROGRAM, cause))?;
-        let sorted = |mut names: Vec<&str>| {
+        let sorted = |mut names: Vec<String>| {
             names.sort_unstable();
             names.join(", ")
         };
         let proved = match prover {
             Some(prover) if prover.only.is_empty() => "all".into(),
-            Some(prover) => sorted(prover.only.iter().map(|pass| pass.name).collect()),
+            Some(prover) => sorted(prover.only.iter().map(ToString::to_string).collect()),
             None => String::new(),
         };
         let settings = [
@@ -197,7 +197,7 @@ impl Campaign<'_> {
             ("flags", diff_test.flags.join(" ")),
             (
                 "faults",
-                sorted(faults.iter().map(|fault| fault.name).collect()),
+                sorted(faults.iter().map(|fault| fault.name.into()).collect()),
             ),
             (
                 "cc",

@@ -5,7 +5,7 @@ use crate::Generator;
 use serde::{Deserialize, Serialize};
 use std::ops::AddAssign;
 use vouch_finding::Record;
-use vouch_prove::PassCounts;
+use vouch_prove::{LemmaCounts, PassCounts};
 
 pub(crate) const AGREED: &str = "agreed";
 pub(crate) const FAILED: &str = "failed";
@@ -25,6 +25,8 @@ pub(crate) struct SeedOutcome {
     /// The solver's clock ran out, so the counts say nothing of this program.
     pub proof_abandoned: bool,
     pub passes: Vec<(String, PassCounts)>,
+    /// The lemmas of its proofs, if they were audited.
+    pub audit: Option<LemmaCounts>,
     /// Those in our builds, if they were compared.
     pub opcodes: Vec<String>,
     pub cpu: CpuSeconds,
@@ -48,6 +50,7 @@ impl SeedOutcome {
             interpreted: false,
             proof_abandoned: false,
             passes: Vec::new(),
+            audit: None,
             opcodes: Vec::new(),
             cpu: CpuSeconds::default(),
             finding: None,

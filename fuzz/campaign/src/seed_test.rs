@@ -12,7 +12,11 @@ use vouch_driver::{Error, Level, Source, Unobserved};
 use vouch_faults::Fault;
 use vouch_finding::{Finding, Record};
 use vouch_ir::Module;
-use vouch_prove::{Prover, Report};
+use vouch_prove::{LemmaCounts, Prover, Report, Validator};
+
+/// One seed in so many has its proofs audited, which costs about ten times as much. It is prime, so
+/// that every generator and every shard gets its share.
+const AUDIT_EVERY: u64 = 31;
 
 /// What is done with each seed: its program is generated, compared with gcc's build, and proved.
 pub struct SeedTest<'a> {
@@ -31,6 +35,8 @@ pub struct SeedTest<'a> {
 #[derive(Default)]
 struct BuildNotes {
     proof: Report,
+    is_audited: bool,
+    audit: Option<LemmaCounts>,
     proof_tried: bool,
     proof_abandoned: bool,
     opcodes: BTreeSet<String>,
@@ -52,7 +58,7 @@ impl SeedTest<'_> {
                 };
                 std::fs::write(&source.path, &source.bytes)
                     .map_err(|cause| Error::io(&source.path, cause))?;
-                let (compared, notes) = self.compare_and_prove(&source)?;
+                let (compared, notes) = self.compare_and_prove(seed, &source)?;
                 self.outcome(seed, &source, compared, notes)
             }
             Err(message) => SeedOutcome::new(self.generator, seed, GENERATOR_FAILED, message),
@@ -70,10 +76,17 @@ impl SeedTest<'_> {
         SeedOutcome::failed(self.generator, seed, record, program)
     }
 
-    fn compare_and_prove(&self, source: &Source) -> Result<(DiffOutcome, BuildNotes), Error> {
+    fn compare_and_prove(
+        &self,
+        seed: u64,
+        source: &Source,
+    ) -> Result<(DiffOutcome, BuildNotes), Error> {
         let translated = source.translate_verified(self.diff_test.settings);
         let module = translated.map(|translated| translated.result);
-        let notes = RefCell::new(BuildNotes::default());
+        let notes = RefCell::new(BuildNotes {
+            is_audited: seed.is_multiple_of(AUDIT_EVERY),
+            ..BuildNotes::default()
+        });
         let run_passes = |module: &mut Module, level, purpose| {
             self.run_passes(
                 module,
@@ -112,7 +125,20 @@ impl SeedTest<'_> {
         if let Some(prover) = self.prover.filter(|_| is_due) {
             notes.proof_tried = true;
             let original = module.clone();
-            match prove_and_compile(module, &pipeline, prover, file) {
+            let proof = if notes.is_audited {
+                Validator::new().and_then(|validator| {
+                    let auditor = Prover {
+                        validator: validator.with_audit(true),
+                        ..*prover
+                    };
+                    let proof = prove_and_compile(module, &pipeline, &auditor, file)?;
+                    notes.audit = auditor.validator.audit().map(|totals| totals.counts());
+                    Ok(proof)
+                })
+            } else {
+                prove_and_compile(module, &pipeline, prover, file)
+            };
+            match proof {
                 Ok(proof) => notes.proof = proof,
                 Err(vouch_prove::Error::Driver(error)) => return Err(error),
                 // The machine's load is no reason to end a campaign.
@@ -171,6 +197,7 @@ impl SeedTest<'_> {
             .passes()
             .map(|(pass, counts)| (pass.into(), counts))
             .collect();
+        outcome.audit = notes.audit;
         outcome.proof_abandoned = notes.proof_abandoned;
         outcome.opcodes = notes.opcodes.into_iter().collect();
         outcome

@@ -15,10 +15,13 @@ use vouch_driver::Error;
 
 pub(crate) const FILE: &str = "campaign.sqlite";
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"vchc");
-/// Raise it with any change to the tables, to the JSON in them or to the names that it may hold,
-/// and go on reading the older ones.
-const VERSION: i32 = 1;
+const VERSION: i32 = 1 + MIGRATIONS.len() as i32;
 
+/// What makes each format of the one before. Add one with any change to the tables, to the JSON in
+/// them or to the names that it may hold.
+const MIGRATIONS: [&str; 1] = ["ALTER TABLE programs ADD COLUMN audit TEXT;"];
+
+/// Format 1.
 const TABLES: &str = "
     CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE programs (
@@ -107,18 +110,25 @@ impl Store {
             && self.number("PRAGMA page_count")? == 0)
     }
 
+    /// For writing, so a store of an older format is migrated.
     pub fn open_or_create(folder: &Path) -> Result<Store, Error> {
         let store = Store::connect(
             folder,
             OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE,
         )?;
         if store.is_blank()? {
-            let stamp = format!(
-                "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};"
-            );
+            let stamp =
+                format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = 1;");
             store.execute(&format!("BEGIN; {TABLES} {stamp} COMMIT;"))?;
         }
-        store.checked()
+        let store = store.checked()?;
+        let format = store.number("PRAGMA user_version")?;
+        for (next, migration) in (2..).zip(MIGRATIONS).filter(|&(next, _)| next > format) {
+            store.execute(&format!(
+                "BEGIN; {migration} PRAGMA user_version = {next}; COMMIT;"
+            ))?;
+        }
+        Ok(store)
     }
 
     fn connect(folder: &Path, flags: OpenFlags) -> Result<Store, Error> {
@@ -140,7 +150,7 @@ impl Store {
             self.number("PRAGMA application_id")?,
             self.number("PRAGMA user_version")?,
         ) {
-            (APPLICATION_ID, VERSION) => Ok(self),
+            (APPLICATION_ID, 1..=VERSION) => Ok(self),
             (APPLICATION_ID, version) if version > VERSION => Err(Error::Usage(format!(
                 "{path} is in format {version}, and this vouch reads only up to format {VERSION}: use a newer vouch"
             ))),
@@ -193,7 +203,7 @@ impl Store {
     /// A seed keeps its first outcome, unless only the second has a finding.
     pub fn insert(&self, outcome: &SeedOutcome) -> Result<(), Error> {
         const INSERT: &str = "
-            INSERT OR REPLACE INTO programs SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14
+            INSERT OR REPLACE INTO programs SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15
             WHERE NOT EXISTS (SELECT 1 FROM programs WHERE seed = ?1 AND (finding IS NOT NULL OR ?13 IS NULL))";
         let SeedOutcome {
             seed,
@@ -208,12 +218,13 @@ impl Store {
         } = outcome;
         let generator = generator.to_string();
         let finding = outcome.finding.as_ref().map(to_json);
+        let audit = outcome.audit.as_ref().map(to_json);
         let passes = to_json(&outcome.passes);
         let opcodes = outcome.opcodes.join(" ");
         #[rustfmt::skip]
         let row = params![
             seed, generator, verdict, detail, interpreted, proof_abandoned, passes, opcodes,
-            cpu.generator, cpu.gcc, cpu.qemu, cpu.vouch, finding, program,
+            cpu.generator, cpu.gcc, cpu.qemu, cpu.vouch, finding, program, audit,
         ];
         self.with(|connection| connection.prepare_cached(INSERT)?.execute(row))
             .map(drop)
@@ -255,6 +266,11 @@ fn outcome(row: &Row) -> rusqlite::Result<SeedOutcome> {
     let finding = row
         .get::<_, Option<String>>(12)?
         .map(|json| serde_json::from_str(&json));
+    // A store that is only read keeps its format, and format 1 lacks the column.
+    let audit = match row.get::<_, Option<String>>(14) {
+        Err(rusqlite::Error::InvalidColumnIndex(_)) => None,
+        audit => audit?.map(|json| serde_json::from_str(&json)),
+    };
     Ok(SeedOutcome {
         seed: row.get(0)?,
         generator: text(1)?
@@ -265,6 +281,7 @@ fn outcome(row: &Row) -> rusqlite::Result<SeedOutcome> {
         interpreted: row.get(4)?,
         proof_abandoned: row.get(5)?,
         passes: serde_json::from_str(&text(6)?).map_err(|cause| malformed(6, cause))?,
+        audit: audit.transpose().map_err(|cause| malformed(14, cause))?,
         opcodes: text(7)?.split_whitespace().map(Into::into).collect(),
         cpu: CpuSeconds {
             generator: row.get(8)?,

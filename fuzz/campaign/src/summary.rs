@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use vouch_diff::SkipReason;
 use vouch_finding::Record;
-use vouch_prove::PassCounts;
+use vouch_prove::{LemmaCounts, PassCounts};
 
 /// A finding that has a folder in the campaign's.
 #[derive(Clone, Debug)]
@@ -61,6 +61,10 @@ pub struct CampaignSummary {
     pub findings: BTreeMap<u64, SavedFinding>,
     /// The verdicts of each pass, in the pipeline's order.
     pub passes: Vec<(String, PassCounts)>,
+    /// How many programs had their proofs audited.
+    pub audited: u64,
+    /// The lemmas of those.
+    pub audit: LemmaCounts,
     /// How many programs are not proved because the solver's clock ran out.
     pub proofs_abandoned: u64,
     /// For each RV64 opcode, how many of the programs compared have it in our builds.
@@ -91,6 +95,8 @@ impl CampaignSummary {
             *self.skipped.entry(outcome.verdict.clone()).or_default() += 1;
         }
         self.interpreted += u64::from(outcome.interpreted);
+        self.audited += u64::from(outcome.audit.is_some());
+        self.audit += outcome.audit.unwrap_or_default();
         self.proofs_abandoned += u64::from(outcome.proof_abandoned);
         for (pass, proofs) in &outcome.passes {
             match self.passes.iter_mut().find(|(name, _)| name == pass) {

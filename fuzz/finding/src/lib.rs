@@ -35,6 +35,8 @@ pub enum FindingKind {
     Refuted,
     /// A step of a proof failed, and no input was found that shows a difference.
     Unproved,
+    /// Z3 contradicted a lemma of the validator's own rules.
+    Contradicted,
 }
 
 impl FindingKind {
@@ -45,7 +47,10 @@ impl FindingKind {
 
     /// Whether it shows in a proof.
     pub fn is_of_proof(self) -> bool {
-        matches!(self, FindingKind::Refuted | FindingKind::Unproved)
+        matches!(
+            self,
+            FindingKind::Refuted | FindingKind::Unproved | FindingKind::Contradicted
+        )
     }
 
     /// Whether it stops the build, so that its detail is an error's message.

@@ -5,14 +5,18 @@ use vouch_driver::Level;
 use vouch_prove::{Cause, FunctionReport, PassResult, Report, Verdict};
 
 impl Finding {
-    /// The most telling failure in a report on a build at this level: a refutation, or else a step
-    /// that failed, in the smallest function that has one.
+    /// The most telling failure in a report on a build at this level: a contradicted rule, a
+    /// refutation, or else a step that failed, in the smallest function that has one.
     pub fn of_proof(report: &Report, level: Level) -> Option<Finding> {
         let (kind, function, result) = report
             .failures()
             .filter_map(|(function, result)| Some((kind_of(&result.verdict)?, function, result)))
             .min_by_key(|(kind, function, _)| {
-                (*kind != FindingKind::Refuted, function.instructions)
+                (
+                    *kind != FindingKind::Contradicted,
+                    *kind != FindingKind::Refuted,
+                    function.instructions,
+                )
             })?;
         Some(Finding {
             kind,
@@ -40,6 +44,7 @@ fn kind_of(verdict: &Verdict) -> Option<FindingKind> {
         Verdict::Refuted(_) => Some(FindingKind::Refuted),
         Verdict::Unknown(unknown) => match unknown.cause {
             Cause::Budget | Cause::Unmodelled => None,
+            Cause::Contradicted => Some(FindingKind::Contradicted),
             _ => Some(FindingKind::Unproved),
         },
     }
@@ -70,6 +75,10 @@ mod tests {
         let quoting = "could not show that it calls puts(\"not modelled: x\")";
         assert_eq!(kind(Cause::Mismatch, quoting), Some(FindingKind::Unproved));
         assert_eq!(kind(Cause::Panic, ""), Some(FindingKind::Unproved));
+        assert_eq!(
+            kind(Cause::Contradicted, ""),
+            Some(FindingKind::Contradicted)
+        );
         assert_eq!(kind(Cause::Budget, ""), None);
         assert_eq!(kind(Cause::Unmodelled, ""), None);
     }

@@ -43,10 +43,6 @@ impl Record {
 
     /// The record of what a test found with these faults planted. It has no generator or seed.
     pub fn new(test: &DiffTest, faults: &[&Fault], finding: &Finding) -> Record {
-        let absolute = |flag: &String| {
-            let folder = std::path::absolute(flag.strip_prefix("-I")?).ok()?;
-            Some(format!("-I{}", folder.display()))
-        };
         Record {
             kind: finding.kind,
             pass: finding.blame.map(Into::into),
@@ -54,7 +50,7 @@ impl Record {
             flags: test
                 .flags
                 .iter()
-                .map(|flag| absolute(flag).unwrap_or_else(|| flag.clone()))
+                .map(|flag| vouch_driver::gcc::with_absolute_path(flag))
                 .collect(),
             faults: faults.iter().map(|fault| fault.name.into()).collect(),
             cc: test.cc.cloned(),

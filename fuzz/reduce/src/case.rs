@@ -10,12 +10,14 @@ use vouch_diff::{
     Behaviour, BuildFolder, DiffOutcome, INTERPRETER, SkipReason, levels_to_test, names_level,
     termination_of,
 };
-use vouch_driver::{Error as DriverError, Level, Pass, Settings, Source, Translated, catch_panic};
+use vouch_driver::{
+    Error as DriverError, Level, Pass, Runs, Settings, Source, Translated, catch_panic,
+};
 use vouch_finding::{Finding, FindingKind, why_unproved};
 use vouch_interp::Options;
 use vouch_ir::Module;
 use vouch_process::{Limits, Termination};
-use vouch_prove::Prover;
+use vouch_prove::{Prover, Validator};
 
 /// What an error calls the reader of IR text, should it panic.
 const IR_PARSER: &str = "ir-parser";
@@ -83,7 +85,7 @@ impl Case {
             {
                 return Ok(Diagnosis::Fails(crash));
             }
-            by_proof = self.prove(&[])?;
+            by_proof = self.prove(&[], true)?;
         }
         // With no `main` there is nothing to compare, and the proof is all.
         let is_library = module.is_some_and(|module| module.globals.find("main").is_none());
@@ -100,10 +102,13 @@ impl Case {
     pub fn shows(&self, wanted: &Finding) -> Result<Option<Finding>, Error> {
         let seen = match wanted.blame {
             _ if wanted.is_fatal() => self.fatal_failure()?,
-            Some(pass) if wanted.kind.is_of_proof() => match self.prove(&[Pass::named(pass)?])? {
-                Diagnosis::Fails(finding) => Some(finding),
-                _ => None,
-            },
+            Some(pass) if wanted.kind.is_of_proof() => {
+                let is_audited = wanted.kind == FindingKind::Contradicted;
+                match self.prove(&[Pass::named(pass)?.into()], is_audited)? {
+                    Diagnosis::Fails(finding) => Some(finding),
+                    _ => None,
+                }
+            }
             phase if wanted.kind == FindingKind::InternalError && phase != Some(INTERPRETER) => {
                 match self.translate(&self.setup.settings()?) {
                     Ok(translated) => self.crash(&translated.result)?,
@@ -284,7 +289,7 @@ impl Case {
     }
 
     /// What a proof of these passes, or of all, makes of the program.
-    fn prove(&self, only: &[&'static Pass]) -> Result<Diagnosis, Error> {
+    fn prove(&self, only: &[Runs], is_audited: bool) -> Result<Diagnosis, Error> {
         let mut settings = self.setup.settings()?;
         settings.front.describe_types = true;
         let mut module = match self.translate(&settings) {
@@ -293,6 +298,7 @@ impl Case {
         };
         let prover = Prover {
             only,
+            validator: Validator::new()?.with_audit(is_audited),
             ..Prover::new()?
         };
         let level = settings.level;

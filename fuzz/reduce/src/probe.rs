@@ -123,7 +123,7 @@ impl Probe {
         };
         if kind == FindingKind::InternalError && self.case.crash(module)?.is_some() {
             self.check = Check::Crash;
-        } else if kind.is_of_proof()
+        } else if matches!(kind, FindingKind::Refuted | FindingKind::Unproved)
             && a_step_fails(module.clone(), &self.settings.pipeline(), &self.finding)
         {
             self.check = Check::ProofStep;

@@ -18,7 +18,7 @@ pub fn a_step_fails(mut module: Module, pipeline: &Pipeline, finding: &Finding) 
         is_refuted: finding.kind == FindingKind::Refuted,
     };
     pipeline
-        .through(&[pass])
+        .through(&[pass.into()])
         .and_then(|pipeline| pipeline.run(&mut module, &observer))
         .is_ok_and(|failed| failed.contains(&true))
 }

@@ -123,7 +123,7 @@ fn report(
     group: &[(&Reproducer, &Finding)],
 ) -> Result<String, Error> {
     let command = match finding.kind {
-        FindingKind::Refuted | FindingKind::Unproved => "validate",
+        kind if kind.is_of_proof() => "validate",
         FindingKind::InternalError
             if case.setup.cc.is_none() && finding.blame != Some(INTERPRETER) =>
         {
@@ -195,8 +195,11 @@ pub fn promote(finding: &Path, corpus: &Path) -> Result<PathBuf, Error> {
     let program = std::fs::read(&reduced).map_err(|cause| Error::io(&reduced, cause))?;
     let mut record = Record::read(&finding.join(Record::FILE))?;
     // Neither a folder of this machine nor a message that names one belongs in a corpus.
-    if !String::from_utf8_lossy(&program).contains("include") {
-        record.flags.retain(|flag| !flag.starts_with("-I"));
+    let forces_header = record.flags.iter().any(|flag| flag.starts_with("-include"));
+    if !forces_header && !String::from_utf8_lossy(&program).contains("include") {
+        record
+            .flags
+            .retain(|flag| vouch_driver::gcc::header_path(flag).is_none());
     }
     record.detail = record.detail.replace(&*reduced.to_string_lossy(), REDUCED);
     let name = reduced.file_name().unwrap_or_default().to_string_lossy();

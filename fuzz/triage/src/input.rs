@@ -66,7 +66,10 @@ impl InputOptions {
     }
 
     fn file(&self, path: &Path) -> Result<Reproducer, Error> {
-        let mut source = Source::read(path)?;
+        let mut source = match target_of(path) {
+            Some(_) => Source::read(path)?,
+            None => Source::read_program(path)?,
+        };
         let mut setup = self.setup.clone();
         let program = target_of(path).map(|target| target.program(&source.bytes));
         let is_artifact = program.is_some();
@@ -94,9 +97,7 @@ impl InputOptions {
             ));
         }
         for flag in &mut setup.flags {
-            if let Some(Ok(folder)) = flag.strip_prefix("-I").map(std::path::absolute) {
-                *flag = format!("-I{}", folder.display());
-            }
+            *flag = vouch_driver::gcc::with_absolute_path(flag);
         }
         Ok(Reproducer {
             path: path.into(),
@@ -202,10 +203,11 @@ impl Reproducer {
             return Ok(Diagnosis::Fails(finding));
         }
         if let Some(Record {
-            kind: kind @ (FindingKind::Refuted | FindingKind::Unproved),
+            kind,
             pass: Some(pass),
             ..
         }) = record
+            && kind.is_of_proof()
             && let Ok(pass) = Pass::named(pass)
             && self.case.setup.cc.is_none()
             && pass.level() <= self.case.setup.settings()?.level

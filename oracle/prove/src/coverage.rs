@@ -1,6 +1,6 @@
-//! Counts of verdicts, by pass.
+//! Counts of verdicts by pass, and of lemmas.
 
-use crate::{Report, Verdict};
+use crate::{AuditTotals, Report, Verdict};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
@@ -63,5 +63,42 @@ impl Report {
             }
         }
         coverage
+    }
+}
+
+/// Counts of an audit's lemmas. Its fields are keys of `--json` and of a campaign's database.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LemmaCounts {
+    /// All of them.
+    pub lemmas: u64,
+    /// Those that Z3 proved.
+    pub confirmed: u64,
+    /// Those on which it ran out of budget.
+    pub undecided: u64,
+    /// Those to which it found a counterexample.
+    pub contradicted: u64,
+}
+
+impl AddAssign for LemmaCounts {
+    fn add_assign(&mut self, other: LemmaCounts) {
+        self.lemmas += other.lemmas;
+        self.confirmed += other.confirmed;
+        self.undecided += other.undecided;
+        self.contradicted += other.contradicted;
+    }
+}
+
+impl AuditTotals {
+    /// The sums over all the rules.
+    pub fn counts(&self) -> LemmaCounts {
+        let confirmed = self.tally.confirmed.values().sum();
+        let undecided = self.tally.undecided.values().sum();
+        let contradicted = self.contradictions.len() as u64;
+        LemmaCounts {
+            lemmas: confirmed + undecided + contradicted,
+            confirmed,
+            undecided,
+            contradicted,
+        }
     }
 }

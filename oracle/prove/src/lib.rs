@@ -1,7 +1,7 @@
 //! Gives a [`Verdict`] on each run of a pass, or on each function of a rewritten file: proved,
 //! refuted or unknown.
 //!
-//! A [`Prover`] proves a module's way through a pipeline, and [`Validator::prove_against`] proves
+//! A [`Prover`] proves a module's way through a pipeline, and [`Prover::prove_against`] proves
 //! one module against another. Both give a [`Report`].
 //!
 //! The crate has three parts, and only the first can make a wrong "proved":
@@ -17,12 +17,14 @@
 mod coverage;
 mod error;
 mod listener;
+mod needs;
+mod outline;
 mod refute;
 mod scripts;
 mod source_names;
 mod trusted;
 
-pub use coverage::{Coverage, PassCounts};
+pub use coverage::{Coverage, LemmaCounts, PassCounts};
 pub use error::Error;
 pub use listener::{JudgedRemoval, JudgedRun, Listener};
 pub use refute::{Counterexample, Paths};
@@ -32,3 +34,4 @@ pub use trusted::passes::{Prover, old_version};
 pub use trusted::report::{FunctionReport, PassResult, Report};
 pub use trusted::validator::{AuditTotals, Pair, Validator};
 pub use trusted::verdict::{Cause, Unknown, Verdict};
+pub use vouch_search::{LoopInvariant, Outline};

@@ -2,6 +2,7 @@
 
 use crate::{Pair, Verdict};
 use vouch_driver::Pass;
+use vouch_ir::Function;
 
 /// Is told of the work of [`Prover::prove`](crate::Prover::prove). It gets nothing that it could
 /// change and returns nothing, so it cannot affect a verdict.
@@ -14,6 +15,10 @@ pub trait Listener: Sync {
     /// A run of a pass has its verdict.
     fn run_judged(&self, _: &JudgedRun) {}
 
+    /// A function of a rewritten file has a verdict, on the premise that what it calls is proved.
+    /// It may be judged again, with its callees inlined.
+    fn rewrite_judged(&self, _: &Pair, _: &Verdict) {}
+
     /// A pass that removes definitions has its verdict on one function.
     fn removal_judged(&self, _: &JudgedRemoval) {}
 }
@@ -22,6 +27,11 @@ pub trait Listener: Sync {
 pub struct JudgedRun<'a> {
     /// The pass that ran.
     pub pass: &'static Pass,
+    /// The run's index in the pipeline.
+    pub position: usize,
+    /// The pass's input. The pair's old version differs from it where calls were inlined or slots
+    /// shared.
+    pub before: &'a Function,
     /// The two versions that the verdict is on.
     pub pair: &'a Pair<'a>,
     /// Whether the pass changed the function.

@@ -19,11 +19,23 @@ impl Validator {
         )
     }
 
-    /// Writes each query that Z3 was asked as an SMT-LIB script, and returns their number. A file
+    /// How many different queries Z3 has been given in the search for proofs.
+    pub fn queries(&self) -> usize {
+        self.options().solver.questions()
+    }
+
+    /// How many different ones the audit has given it. Many lemmas share one.
+    pub fn audit_queries(&self) -> usize {
+        self.options().solver.lemma_questions()
+    }
+
+    /// Writes each query and each lemma that Z3 was asked as an SMT-LIB script, and returns their number. A file
     /// is named after its query, so several runs can share a folder.
     pub fn write_queries(&self, folder: &Path) -> Result<usize, Error> {
         std::fs::create_dir_all(folder).map_err(|cause| Error::io(folder, cause))?;
-        let mut queries = self.options().solver.queries();
+        let solver = &self.options().solver;
+        let mut queries = solver.queries();
+        queries.extend(solver.lemma_queries());
         // A query may have been asked again with a larger budget, and then a definite answer
         // stands.
         queries.sort_by_key(|(_, answer)| {

@@ -79,7 +79,9 @@ mod solver;
 mod term;
 
 pub use audit::{Audit, Axioms, Context, Encoding, Patience, Premise, Screen, Statement, Tally};
-pub use exec::{Cutset, Point, Snapshot, Supply, Trace, Value, Word, binary, compare, unary};
+pub use exec::{
+    Cutset, Obligation, Point, Snapshot, Supply, Trace, Value, Word, binary, compare, unary,
+};
 pub use facts::{Fact, FactSet, FactTree, Origin};
 pub use failure::{Cause, Failure};
 pub use model::{

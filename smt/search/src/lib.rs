@@ -21,9 +21,10 @@ mod rewrite;
 mod session;
 mod simulation;
 
-pub use simulation::{Candidate, LoopInvariant, Supplied};
+pub use simulation::{Candidate, LoopInvariant, Outline, OutlinedStep, Supplied};
 
 use simulation::Strategy;
+use std::cell::Cell;
 use vouch_ir::Witness;
 use vouch_kernel::{Failure, Proved, Refinement};
 
@@ -60,12 +61,25 @@ pub fn prove_plainly(refinement: &Refinement) -> Result<Proved, Failure> {
 
 /// Looks for a proof when the two versions share nothing but their symbols.
 pub fn prove_rewrite(refinement: &Refinement) -> Result<Proved, Failure> {
-    rewrite::prove(refinement)
+    rewrite::prove(refinement, None)
 }
 
-/// The invariants of the loops of a pair that [`prove`] has proved.
-pub fn loop_invariants(refinement: &Refinement, witness: &Witness) -> Vec<LoopInvariant> {
-    simulation::loop_invariants(refinement, Strategy::of_pass(witness)).unwrap_or_default()
+/// Finds the proof that [`prove`] does, or without a witness [`prove_rewrite`], and gives an account
+/// of it.
+pub fn outline(refinement: &Refinement, witness: Option<&Witness>) -> Result<Outline, Failure> {
+    let account = Cell::default();
+    let outline = Some(&account);
+    match witness {
+        Some(witness) => simulation::prove(
+            refinement,
+            Strategy {
+                outline,
+                ..Strategy::of_pass(witness)
+            },
+        )?,
+        None => rewrite::prove(refinement, outline)?,
+    };
+    Ok(account.take())
 }
 
 /// After a proof has failed, offers inputs that may tell the versions apart to `is_real`, until it accepts one. There is

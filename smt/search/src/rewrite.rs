@@ -1,14 +1,15 @@
 //! Proves a rewrite that someone else made. It has no witness, and its numbering has nothing to do with the original's.
 
 use crate::order::Order;
-use crate::simulation::{self, Guessing, Strategy, Unrolled};
+use crate::simulation::{self, Guessing, Outline, Strategy, Unrolled};
+use std::cell::Cell;
 use vouch_ir::{Block, EntityRef, Function, NameRef, Slot, Witness};
 use vouch_kernel::{Confinement, Failure, NEW, OLD, Proved, Refinement};
 
 /// How many loops of each version are tried as the one that was unrolled.
 const MOST_UNROLLED_LOOPS: usize = 2;
 
-pub fn prove(refinement: &Refinement) -> Result<Proved, Failure> {
+pub fn prove(refinement: &Refinement, outline: Option<&Cell<Outline>>) -> Result<Proved, Failure> {
     let refinement = with_slots_paired(refinement);
     let versions = refinement.versions();
     let by_heads = Witness::default();
@@ -27,6 +28,7 @@ pub fn prove(refinement: &Refinement) -> Result<Proved, Failure> {
     let plain = |witness, guessing| Strategy {
         pairs_namesakes: false,
         guessing,
+        outline,
         ..Strategy::of_pass(witness)
     };
     let mut strategies = vec![plain(&by_heads, Guessing::Equalities)];

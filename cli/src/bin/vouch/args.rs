@@ -20,8 +20,7 @@ use vouch_campaign::SEED_COUNT;
 use vouch_driver::{Error, Settings, gcc};
 use vouch_faults::{Fault, check_faults_apply, injector};
 
-pub const ABOUT_CC: &str =
-    "Compile with gcc's flags, proving each function; --allow-unknown builds what is not proved";
+pub const ABOUT_CC: &str = "Compile with gcc's flags, proving each function; --audit has Z3 check the rules too, and --allow-unknown builds what is not proved";
 
 /// An optimising C compiler for RV64GC Linux that proves its passes
 #[derive(Parser)]
@@ -79,7 +78,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct FunctionArgs {
-    /// Show only this function; repeat it for several
+    /// Take only this function; repeat it for several
     #[arg(long = "function", value_name = "NAME", value_delimiter = ',')]
     pub names: Vec<String>,
 }

@@ -2,13 +2,14 @@
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches};
-use std::ffi::OsString;
-use std::path::Path;
 
 /// gcc's own flags, in the order given, since that matters between `-D` and `-U`.
 pub struct GccFlags(pub Vec<String>);
 
-/// A flag to which a value is joined.
+/// The hidden option that carries any flag of a [pasted line](crate::pasted_line).
+pub const CARRIER: &str = "gcc-flag";
+
+/// A flag to which a value is joined, as help and completions show it.
 struct ValueFlag {
     /// As gcc spells it.
     flag: &'static str,
@@ -74,7 +75,11 @@ impl Args for GccFlags {
                 }
             },
         );
-        command.args(with_values).arg(
+        let carrier = Arg::new(CARRIER)
+            .long(CARRIER)
+            .hide(true)
+            .action(ArgAction::Append);
+        command.args(with_values).arg(carrier).arg(
             Arg::new("-w")
                 .short('w')
                 .help("Show no warnings")
@@ -90,14 +95,14 @@ impl Args for GccFlags {
 impl FromArgMatches for GccFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<GccFlags, clap::Error> {
         let mut flags = Vec::new();
-        for ValueFlag { flag, .. } in VALUE_FLAGS {
+        // Of the flags that clap knows by name, only `--std` reaches it in that form.
+        for (id, prefix) in [(CARRIER, ""), ("-std=", "-std=")] {
             let values = matches
-                .get_many::<String>(flag)
+                .get_many::<String>(id)
                 .unwrap_or_default()
-                .map(|value| format!("{flag}{value}"));
-            flags.extend(matches.indices_of(flag).unwrap_or_default().zip(values));
+                .map(|value| format!("{prefix}{value}"));
+            flags.extend(matches.indices_of(id).unwrap_or_default().zip(values));
         }
-        flags.extend((matches.get_count("-w") > 0).then(|| (0, "-w".into())));
         flags.sort();
         Ok(GccFlags(flags.into_iter().map(|(_, flag)| flag).collect()))
     }
@@ -106,21 +111,4 @@ impl FromArgMatches for GccFlags {
         *self = Self::from_arg_matches(matches)?;
         Ok(())
     }
-}
-
-/// Respells the two flags of gcc's that clap cannot read, and the names of `vouch cc` that are one
-/// word.
-pub fn respell(mut args: Vec<OsString>) -> Vec<OsString> {
-    let program = args.first().and_then(|path| Path::new(path).file_name());
-    if program.is_some_and(|name| name == "vouch-cc" || name == "vouch cc") {
-        args.splice(..1, ["vouch".into(), "cc".into()]);
-    }
-    for arg in args.iter_mut().take_while(|arg| *arg != "--") {
-        match arg.to_str() {
-            Some("-O") => *arg = "-O1".into(),
-            Some(flag) if flag.starts_with("-std=") => *arg = format!("-{flag}").into(),
-            _ => {}
-        }
-    }
-    args
 }

@@ -2,7 +2,7 @@
 
 use crate::args::CompileArgs;
 use std::path::Path;
-use vouch_driver::{Error, Pass, Settings, Source, Translated, Unobserved};
+use vouch_driver::{Error, Pipeline, Settings, Source, Translated, Unobserved};
 use vouch_faults::{check_faults_apply, injector};
 use vouch_ir::Module;
 
@@ -19,17 +19,17 @@ pub fn translate(source: &Source, settings: &Settings) -> Result<Translated<Modu
 
 /// The module of a file, before any pass.
 pub fn load(path: &Path, settings: &Settings) -> Result<Module, Error> {
-    Ok(translate(&Source::read(path)?, settings)?.result)
+    Ok(translate(&Source::read_program(path)?, settings)?.result)
 }
 
-/// The module of a file after the last run of this pass, or before any if there is none.
+/// The module of a file after the part of the pipeline that `prefix` picks.
 pub fn load_after(
     path: &Path,
-    after: Option<&Pass>,
+    prefix: impl Fn(Pipeline) -> Result<Pipeline, Error>,
     compile: &CompileArgs,
 ) -> Result<Module, Error> {
     let settings = compile.settings_without_faults()?;
-    let mut pipeline = settings.pipeline().verified().through(after.as_slice())?;
+    let mut pipeline = prefix(settings.pipeline().verified())?;
     check_faults_apply(&compile.faults, &pipeline)?;
     pipeline.editor = injector(&compile.faults);
     let mut module = load(path, &settings)?;

@@ -5,15 +5,18 @@ mod commands;
 mod gcc_flags;
 mod help;
 mod input;
+mod pasted_line;
 mod progress;
 mod proof_report;
 mod report;
 mod reproduce;
+mod solver_report;
+mod workings;
 
 use args::{Cli, Command};
 use clap::FromArgMatches;
 use std::process::ExitCode;
-use vouch_driver::{with_threads, yield_to_signal};
+use vouch_driver::{print_message, with_threads, yield_to_signal};
 use vouch_prove::Error;
 
 /// The program's exit status.
@@ -48,15 +51,31 @@ impl Status {
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let args = gcc_flags::respell(std::env::args_os().collect());
+    let args: Vec<_> = std::env::args_os().collect();
     let bad_input = if args.get(1).is_some_and(|arg| arg == "run") {
         Status::NOT_RUN
     } else {
         Status::BAD_INPUT
     };
-    let matches = help::command().try_get_matches_from(args);
+    let mut command = help::command();
+    let line = match pasted_line::respell(&mut command, args) {
+        Ok(line) => line,
+        Err(error) => {
+            error.print("vouch");
+            return ExitCode::from(bad_input.0);
+        }
+    };
+    let matches = command.try_get_matches_from(line.args);
     let Status(status) = match matches.and_then(|it| Cli::from_arg_matches(&it)) {
-        Ok(cli) => execute(&cli),
+        Ok(cli) => {
+            if !line.set_aside.is_empty() {
+                print_message(format_args!(
+                    "vouch: note: this command makes none of the build's outputs, so it sets aside {}",
+                    line.set_aside.join(" ")
+                ));
+            }
+            execute(&cli)
+        }
         Err(usage) => {
             let _ = usage.print();
             if usage.use_stderr() {

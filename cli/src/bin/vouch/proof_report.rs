@@ -1,22 +1,58 @@
 //! What the commands say of a proof, as text, as JSON and by their exit status.
 
-use crate::Status;
 use crate::report::{count, indented, pass_table};
+use crate::{Status, solver_report};
 use serde_json::{Value, json};
-use vouch_driver::Pass;
-use vouch_prove::{FunctionReport, REWRITE, Report};
+use vouch_driver::Runs;
+use vouch_prove::{FunctionReport, REWRITE, Report, Validator, Verdict};
 
-pub fn status(proof: &Report) -> Status {
-    Status::of(proof.is_refuted(), !proof.is_proved())
+pub fn status(proof: &Report, validator: &Validator) -> Status {
+    Status::of(
+        proof.is_refuted() || validator.is_contradicted(),
+        !proof.is_proved(),
+    )
 }
 
-/// The whole report. `only` are the passes that were to be proved, unless all were.
-pub fn text(proof: &Report, only: &[&Pass]) -> String {
+/// The whole report. `only` are the runs that were to be proved, unless all were.
+pub fn text(proof: &Report, validator: &Validator, only: &[Runs], is_verbose: bool) -> String {
     let coverage = proof.coverage();
     let table = pass_table(coverage.passes().filter(|&(pass, _)| pass != REWRITE));
-    let mut parts = vec![failures(proof), table, total(proof, only)];
+    let mut verdicts = failures(proof) + &solver_report::contradictions(validator);
+    let total = total(proof, only);
+    let checked = solver_report::summary(validator);
+    let ending = if only.is_empty() {
+        format!("{checked}\n{total}")
+    } else {
+        verdicts.insert_str(0, &proved_changes(proof, only));
+        format!("{total}{checked}\n")
+    };
+    let rules = is_verbose.then(|| solver_report::rule_table(validator));
+    let mut parts = vec![verdicts, table, rules.unwrap_or_default(), ending];
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
+}
+
+/// A line for each function that a pass changed, and on which it is proved.
+fn proved_changes(proof: &Report, only: &[Runs]) -> String {
+    let mut text = String::new();
+    for function in &proof.functions {
+        for result in &function.results {
+            if result.changed && result.verdict == Verdict::Proved {
+                let runs = runs_of(result.pass, only);
+                text += &format!("{}: proved: {runs} on {}\n", place(function), function.name);
+            }
+        }
+    }
+    text
+}
+
+/// Those of the pass's runs that were to be proved.
+fn runs_of(pass: &str, only: &[Runs]) -> String {
+    let runs = only.iter().filter(|runs| runs.pass.name == pass);
+    if runs.clone().any(|runs| runs.number.is_none()) {
+        return pass.into();
+    }
+    runs.map(Runs::to_string).collect::<Vec<_>>().join(", ")
 }
 
 /// Every reason why something is not proved.
@@ -64,19 +100,23 @@ pub fn failures(proof: &Report) -> String {
 }
 
 /// How many functions were proved, and through which passes.
-pub fn total(proof: &Report, only: &[&Pass]) -> String {
+pub fn total(proof: &Report, only: &[Runs]) -> String {
     let passes: Vec<&str> = proof.coverage().passes().map(|(pass, _)| pass).collect();
     let scope = match passes[..] {
         [] => String::new(),
         [REWRITE] => " to refine the first file's".into(),
         _ if only.is_empty() => " through every pass that ran".into(),
-        _ => format!(" through {}; no other pass was checked", passes.join(", ")),
+        _ => {
+            let runs: Vec<String> = passes.iter().map(|pass| runs_of(pass, only)).collect();
+            let other = if runs == passes { "pass" } else { "run" };
+            format!(" through {}; no other {other} was checked", runs.join(", "))
+        }
     };
     let functions = count(proof.functions.len(), "function");
     format!("{} of {functions} proved{scope}\n", proved(proof).count())
 }
 
-pub fn json(proof: &Report) -> String {
+pub fn json(proof: &Report, validator: &Validator) -> String {
     let coverage = proof.coverage();
     let passes = coverage
         .passes()
@@ -95,6 +135,7 @@ pub fn json(proof: &Report) -> String {
         })
     });
     let size = |function: &FunctionReport| function.instructions;
+    let audit = validator.audit().unwrap_or_default();
     let object = json!({
         "functions": proof.functions.len(),
         "functions_proved": proved(proof).count(),
@@ -102,6 +143,9 @@ pub fn json(proof: &Report) -> String {
         "instructions_proved": proved(proof).map(size).sum::<usize>(),
         "passes": passes.collect::<Value>(),
         "doubts": proof.doubts,
+        "audit": audit.counts(),
+        "rules": solver_report::rules_json(validator),
+        "contradictions": audit.contradictions,
         "results": results.collect::<Value>(),
     });
     format!("{object}\n")

@@ -93,7 +93,7 @@ pub enum Query {
 }
 
 /// What `-M` and its kin ask of the rules for make.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct DependencyOptions {
     /// Whether any rule is written.
     pub(super) wanted: bool,
@@ -111,7 +111,7 @@ pub struct DependencyOptions {
 
 /// How to link. The default is a position-independent executable, linked dynamically with the C
 /// library.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct LinkOptions {
     pub(super) is_static: bool,
     pub(super) shared: bool,

@@ -9,12 +9,14 @@ mod ignored;
 mod isa;
 mod make;
 mod parser;
+mod pasted;
 mod query;
 mod response_file;
 
 pub use binutils::{assemble_command, link_command};
 pub use build::RunPasses;
 pub use command_line::{CommandLine, LinkOptions};
+pub use pasted::{PastedFlag, header_path, response_file, with_absolute_path};
 pub use query::HELP;
 
 use crate::{Error, Outputs, STANDARD_STREAM, Settings, print_message, start_timing, time_report};

@@ -73,7 +73,7 @@ impl Parser {
                 .is_some_and(|(flag, _)| WITH_ADDRESS.contains(&flag))
             {
                 self.line.link.flags.push(word);
-            } else if WITH_ADDRESS.contains(&word.as_str()) || word == "-u" || word == "-e" {
+            } else if is_link_flag_with_value(&word) {
                 let value = next_for(&word)?;
                 self.line.link.flags.extend([word, value]);
             } else if let Some(flag) = WITH_VALUE.iter().find(|&flag| word.starts_with(flag)) {
@@ -98,9 +98,9 @@ impl Parser {
             }
             Some("s") => Some(Language::Assembly),
             Some("S" | "sx") => Some(Language::AssemblyWithCpp),
-            Some("cc" | "cpp" | "cxx" | "c++" | "C" | "ii" | "m" | "mm") => {
+            _ if let Some(language) = crate::kinds::other_language(&path) => {
                 return Err(usage(format!(
-                    "{}: only C and assembly are supported",
+                    "{} is {language}; only C and assembly are supported",
                     path.display()
                 )));
             }
@@ -112,6 +112,15 @@ impl Parser {
         });
         Ok(())
     }
+}
+
+fn is_link_flag_with_value(word: &str) -> bool {
+    WITH_ADDRESS.contains(&word) || word == "-u" || word == "-e"
+}
+
+/// Whether the next argument is this flag's value.
+pub fn takes_next(word: &str) -> bool {
+    is_link_flag_with_value(word) || (WITH_VALUE.contains(&word) && !word.ends_with('='))
 }
 
 pub fn usage(message: impl Into<String>) -> Error {

@@ -3,9 +3,11 @@
 //! `table` describes each pass once, and `order` lists the runs that make up the pipeline.
 
 mod order;
+mod runs;
 mod table;
 
 pub(crate) use order::PIPELINE;
+pub use runs::Runs;
 
 use crate::Error;
 use std::{fmt, str::FromStr, sync::LazyLock};

@@ -11,6 +11,7 @@
 //!   the caller too.
 //! - **Removal of definitions.** It is right if nothing that stays can reach what goes.
 
+use crate::needs::runs_needed;
 use crate::{
     Cause, Error, FunctionReport, JudgedRemoval, JudgedRun, Listener, Pair, PassResult, Report,
     SourceNames, Validator, Verdict,
@@ -18,14 +19,19 @@ use crate::{
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Mutex, PoisonError};
-use vouch_driver::{Decision, Observer, Pass, PassRun, Pipeline, RemovalDecision, RemovalRun, Run};
+use vouch_driver::{
+    Decision, Observer, Pass, PassRun, Pipeline, RemovalDecision, RemovalRun, Run, Runs,
+};
 use vouch_ir::{Definition, Function, Globals, Module, Symbol};
 use vouch_kernel::Missed;
 
 /// Proves the passes as they run.
 pub struct Prover<'a> {
-    /// The passes to prove. If there are none, every pass is.
-    pub only: &'a [&'static Pass],
+    /// The runs to prove. If there are none, every run is.
+    pub only: &'a [Runs],
+    /// The functions to report on. If there are none, every function is. Any other is proved only
+    /// as far as these need, and may be left unfinished in the module.
+    pub functions: &'a [String],
     /// Whether to keep a function as it was, where an optional pass comes out unknown.
     pub undo_unknown: bool,
     /// They are told of each proof, and have no say in it.
@@ -40,6 +46,7 @@ impl<'a> Prover<'a> {
     pub fn new() -> Result<Prover<'a>, Error> {
         Ok(Prover {
             only: &[],
+            functions: &[],
             undo_unknown: false,
             listeners: &[],
             validator: Validator::new()?,
@@ -54,11 +61,18 @@ impl<'a> Prover<'a> {
         pipeline: &Pipeline,
         file: &str,
     ) -> Result<Report, Error> {
-        let pipeline = if self.only.is_empty() {
-            pipeline.clone()
-        } else {
-            pipeline.through(self.only)?
+        let covered = match self.only {
+            [] => (0..pipeline.passes.len()).collect(),
+            only => pipeline.positions(only)?,
         };
+        let pipeline = pipeline.slice(..covered.last().map_or(0, |last| last + 1));
+        let chosen = module
+            .functions
+            .iter()
+            .filter(|it| self.is_chosen(module.name_of(it)));
+        let needed = (!self.functions.is_empty())
+            .then(|| runs_needed(module, &pipeline, chosen.map(|it| it.symbol)))
+            .transpose()?;
         let files = module.files.clone();
         let declared = module.declared.clone();
         let mut source_names = HashMap::new();
@@ -74,6 +88,9 @@ impl<'a> Prover<'a> {
         }
         let observer = ModuleProof {
             prover: self,
+            pipeline: &pipeline,
+            covered,
+            needed,
             file,
             source_names,
             doubts: Mutex::default(),
@@ -93,6 +110,7 @@ impl<'a> Prover<'a> {
             .iter()
             .map(|&symbol| module.globals.symbols[symbol].definition == Definition::Function);
         functions.retain(|function| is_left.next() == Some(true) || !function.results.is_empty());
+        functions.retain(|function| self.is_chosen(&function.name));
         let doubts = observer
             .doubts
             .into_inner()
@@ -100,8 +118,9 @@ impl<'a> Prover<'a> {
         Ok(Report { functions, doubts })
     }
 
-    fn covers(&self, pass: &Pass) -> bool {
-        self.only.is_empty() || self.only.contains(&pass)
+    /// Whether the function is one to report on.
+    pub fn is_chosen(&self, name: &str) -> bool {
+        self.functions.is_empty() || self.functions.iter().any(|chosen| chosen == name)
     }
 }
 
@@ -179,6 +198,11 @@ fn propagate_failures_to_callers(notes: &mut [Notes], symbols: &[Symbol], global
 /// The observer that proves one module.
 struct ModuleProof<'a> {
     prover: &'a Prover<'a>,
+    pipeline: &'a Pipeline,
+    /// The positions of the runs to prove.
+    covered: BTreeSet<usize>,
+    /// How many of the runs on each function matter, unless all do.
+    needed: Option<HashMap<Symbol, usize>>,
     file: &'a str,
     source_names: HashMap<Symbol, SourceNames<'a>>,
     doubts: Mutex<Vec<String>>,
@@ -187,6 +211,28 @@ struct ModuleProof<'a> {
 impl ModuleProof<'_> {
     fn tell(&self, news: impl Fn(&dyn Listener)) {
         self.prover.listeners.iter().copied().for_each(news);
+    }
+
+    fn is_needed(&self, run: &PassRun) -> bool {
+        self.needed.as_ref().is_none_or(|needed| {
+            needed
+                .get(&run.before.symbol)
+                .is_some_and(|&count| run.position < count)
+        })
+    }
+
+    /// Leaves a run unproved. Once no later pass looks across functions, this one can stop.
+    fn skip(&self, run: &PassRun, notes: &mut Notes) -> Decision {
+        notes.unproved_from.get_or_insert(run.position);
+        let later = &self.pipeline.passes[run.position..];
+        if later
+            .iter()
+            .all(|pass| matches!(pass.run, Run::Function(_)))
+        {
+            Decision::Halt
+        } else {
+            Decision::Continue
+        }
     }
 
     /// `old` is what the output must refine, and `changed` says whether the output differs from the
@@ -207,6 +253,8 @@ impl ModuleProof<'_> {
         };
         let judged = JudgedRun {
             pass: run.pass,
+            position: run.position,
+            before: run.before,
             pair: &pair,
             changed,
             was_validated: !is_same,
@@ -236,12 +284,19 @@ impl Observer for ModuleProof<'_> {
     fn watches(&self, pass: &Pass) -> bool {
         // A callee's failures count against its callers, whether or not inlining is among the
         // passes to prove.
-        self.prover.covers(pass) || matches!(pass.run, Run::WithCallees(_))
+        let only = self.prover.only;
+        only.is_empty()
+            || only.iter().any(|runs| runs.pass == pass)
+            || matches!(pass.run, Run::WithCallees(_))
     }
 
     fn observe(&self, run: PassRun, notes: &mut Notes) -> Result<Decision, vouch_driver::Error> {
+        let is_covered = self.covered.contains(&run.position);
+        if is_covered && !self.is_needed(&run) {
+            return Ok(self.skip(&run, notes));
+        }
         let (old, callees) = old_version(&run);
-        if !self.prover.covers(run.pass) {
+        if !is_covered {
             notes.record_inlining(run.position, callees);
             return Ok(Decision::Continue);
         }
@@ -291,6 +346,9 @@ impl Observer for ModuleProof<'_> {
             module,
             removed,
         } = run;
+        if !self.covered.contains(&position) {
+            return Ok(RemovalDecision::Remove);
+        }
         let missed = vouch_kernel::missed_after_removal(module, removed);
         let removed: HashSet<Symbol> = removed.iter().copied().collect();
         let undone = self.prover.undo_unknown && missed != Missed::default();

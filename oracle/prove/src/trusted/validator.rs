@@ -1,6 +1,7 @@
 //! The verdict on one pair of versions.
 
 use crate::{Cause, Error, SourceNames, Verdict};
+use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 use vouch_driver::catch_panic;
 use vouch_ir::{Function, Globals, Witness};
@@ -61,8 +62,9 @@ pub struct Validator {
 pub struct AuditTotals {
     /// Those of the proofs that stand.
     pub tally: Tally,
-    /// How many proofs were withdrawn because Z3 contradicted a lemma.
-    pub contradicted: u64,
+    /// Each lemma that Z3 contradicted: its function and its rule, in words. It is a bug in vouch,
+    /// even if the function was then proved in another way.
+    pub contradictions: BTreeSet<String>,
 }
 
 impl Validator {
@@ -98,6 +100,12 @@ impl Validator {
         self.options.is_audited.then(totals)
     }
 
+    /// Whether Z3 has contradicted a lemma of any proof.
+    pub fn is_contradicted(&self) -> bool {
+        self.audit()
+            .is_some_and(|totals| !totals.contradictions.is_empty())
+    }
+
     /// Has the kernel check what `search` finds, and counts its lemmas.
     pub(super) fn validate(
         &self,
@@ -110,10 +118,13 @@ impl Validator {
             let mut totals = self.audit.lock().unwrap_or_else(PoisonError::into_inner);
             match &outcome {
                 Outcome::Proved(proved) => totals.tally.add(proved.audit()),
-                Outcome::Unknown(failure) => {
-                    totals.contradicted +=
-                        u64::from(failure.cause == vouch_kernel::Cause::Contradicted)
+                Outcome::Unknown(failure) if failure.cause == vouch_kernel::Cause::Contradicted => {
+                    let name = &globals.symbols[versions[0].symbol].name;
+                    totals
+                        .contradictions
+                        .insert(format!("{failure}, in a proof of {name}"));
                 }
+                Outcome::Unknown(_) => {}
             }
         }
         outcome

@@ -84,13 +84,13 @@ impl Verdict {
         })
     }
 
-    /// Refuted is worse than unknown, and that than proved. Between two of a kind, the text
+    /// From the worst: refuted, a contradicted rule, any other unknown, proved. Between two of a kind, the text
     /// decides.
     pub(super) fn is_worse_than(&self, other: &Verdict) -> bool {
         let rank = |verdict: &Verdict| match verdict {
             Verdict::Proved => 0,
-            Verdict::Unknown(_) => 1,
-            Verdict::Refuted(_) => 2,
+            Verdict::Unknown(unknown) => 1 + u8::from(unknown.cause == Cause::Contradicted),
+            Verdict::Refuted(_) => 3,
         };
         (rank(self), self.detail()) > (rank(other), other.detail())
     }

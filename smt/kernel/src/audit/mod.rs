@@ -360,10 +360,7 @@ impl<'p, 'a, R: Rules> Audit<'p, 'a, R> {
         if answer == Answer::Satisfiable {
             let rule = self.lemmas[lemma.0].rule();
             self.failure.get_or_insert_with(|| {
-                Failure::new(
-                    Cause::Contradicted,
-                    format!("the validator's rule for {rule}"),
-                )
+                Failure::new(Cause::Contradicted, format!("a lemma of the rule '{rule}'"))
             });
         }
         answer

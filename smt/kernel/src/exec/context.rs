@@ -20,11 +20,22 @@ pub enum Word {
 /// A side, one of its cells on the stack, and an instruction that writes it.
 pub type StackWrite = (usize, Cell, (Block, usize));
 
-/// What a search for an input needs to know of a run.
+/// Something that a step has shown.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Obligation {
+    /// What it is, in words.
+    pub claim: String,
+    /// The rule that settled it. None is needed where both versions have the very same term.
+    pub rule: Option<&'static str>,
+}
+
+/// What a search for an input, or an account of a proof, needs to know of a run.
 #[derive(Default)]
 pub struct Trace {
     /// What the caller and each event gave, on any path.
     pub supplies: Vec<Supply>,
+    /// All that the steps have shown, in order.
+    pub obligations: Vec<Obligation>,
     /// The latest goal that failed, with the facts and the epoch there.
     pub failure: Option<(Term, FactSet, Term)>,
 }
@@ -77,6 +88,22 @@ impl<'a, R: Rules> ProofContext<'a, R> {
     /// The reasoner, as the maker of terms.
     pub fn terms(&mut self) -> &mut Reasoner<'a, R> {
         &mut self.reasoner
+    }
+
+    pub(super) fn trace_obligation(
+        &mut self,
+        claim: impl Fn() -> String,
+        rule: Option<&'static str>,
+    ) {
+        if let Some(trace) = &mut self.trace {
+            let claim = claim();
+            trace.obligations.push(Obligation { claim, rule });
+        }
+    }
+
+    /// Traces what the rules have just settled.
+    pub(super) fn trace_answer(&mut self, claim: &str) {
+        self.trace_obligation(|| claim.into(), Some(self.reasoner.rules().latest_rule()));
     }
 
     pub fn begin_step(&mut self) {

@@ -18,7 +18,7 @@ mod region;
 
 pub use cells::Snapshot;
 pub(crate) use context::ProofContext;
-pub use context::{Trace, Word};
+pub use context::{Obligation, Trace, Word};
 pub use event::{EventKind, Supply};
 pub use generic::{binary, compare, unary};
 pub use region::{Exit, Point, Stop};

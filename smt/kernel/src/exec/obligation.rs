@@ -39,6 +39,8 @@ impl Executor<'_> {
     ) -> Flow {
         if cx.reasoner.decide(condition) != Some(true) {
             self.discharge(cx, Goal::Holds(condition), step)?;
+        } else if condition != Term::TRUE {
+            cx.trace_answer(step);
         }
         if condition == Term::FALSE {
             Err(Halt::Impossible)
@@ -55,6 +57,7 @@ impl Executor<'_> {
         step: impl Fn() -> String,
     ) -> Flow {
         if a == b {
+            cx.trace_obligation(step, None);
             Ok(())
         } else {
             self.discharge(cx, Goal::Equal(a, b), &step())
@@ -67,7 +70,9 @@ impl Executor<'_> {
         [old, new]: [Term; 2],
         event: &EventKind,
     ) -> Flow {
+        let step = || format!("memory is the same at the {}", event.noun());
         if old == new {
+            cx.trace_obligation(step, None);
             return Ok(());
         }
         let goal = Goal::StandsFor {
@@ -75,11 +80,7 @@ impl Executor<'_> {
             new,
             ignores_slots: *event == EventKind::Return,
         };
-        self.discharge(
-            cx,
-            goal,
-            &format!("memory is the same at the {}", event.noun()),
-        )
+        self.discharge(cx, goal, &step())
     }
 
     /// Brings in more of what the old version survives, until the goal is proved or this path is shown to be impossible.
@@ -92,11 +93,13 @@ impl Executor<'_> {
         if cx.reasoner.prove(goal, Effort::Rules)
             || (self.look_ahead(cx) && cx.reasoner.prove(goal, Effort::Rules))
         {
+            cx.trace_answer(step);
             return Ok(());
         }
         let facts = cx.reasoner.facts;
         cx.reasoner.assume_survived();
         let outcome = if cx.reasoner.prove(goal, Effort::AllQueries) {
+            cx.trace_answer(step);
             Ok(())
         } else {
             Err(self.give_up(cx, step))
@@ -155,13 +158,14 @@ impl Executor<'_> {
         if self.side == OLD {
             return self.require(cx, accessible, "");
         }
-        if cx.reasoner.is_fact(accessible) {
-            return Ok(());
-        }
         let step = match writes {
             true => "the old version also writes where the new one does",
             false => "the new version reads only a live object, or what the old one accesses",
         };
+        if cx.reasoner.is_fact(accessible) {
+            cx.trace_answer(step);
+            return Ok(());
+        }
         self.discharge(cx, Goal::Holds(accessible), step)
     }
 }

@@ -78,6 +78,11 @@ impl Solver {
         self.cache_hits.load(Ordering::Relaxed)
     }
 
+    /// How many different queries the rules and the search have put to Z3.
+    pub fn questions(&self) -> usize {
+        locked(&self.answers).len()
+    }
+
     /// How many different questions the audit has put to Z3.
     pub fn lemma_questions(&self) -> usize {
         locked(&self.lemmas).len()

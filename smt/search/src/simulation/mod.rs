@@ -12,14 +12,16 @@ mod edges;
 mod inputs;
 mod join;
 mod loop_variants;
+mod outline;
 mod pairing;
 mod show;
 mod strategy;
 mod templates;
 
 pub use inputs::{Candidate, Supplied, find_inputs};
+pub use outline::{Outline, OutlinedStep};
 pub use show::LoopInvariant;
-pub use strategy::{Strategy, Unrolled, loop_invariants, prove};
+pub use strategy::{Strategy, Unrolled, prove};
 pub use templates::Guessing;
 
 use crate::session::{Reasoning, Session};
@@ -29,6 +31,7 @@ use pairing::{CutPoints, Pairing};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
+use std::ops::Range;
 use vouch_kernel::{Cause, Edge, Effort, Failure, NEW, OLD, Point};
 use vouch_rules::Tier;
 
@@ -68,6 +71,8 @@ struct Visit {
     cover: Cover,
     /// The nodes that its step went to.
     targets: Vec<usize>,
+    /// What its step showed, as positions in the trace.
+    obligations: Range<usize>,
 }
 
 struct Simulation<'a> {
@@ -173,6 +178,7 @@ impl<'a> Simulation<'a> {
     }
 
     fn visit(&mut self, index: usize) -> Result<(), Failure> {
+        let first_obligation = self.obligations().len();
         let node = &mut self.nodes[index];
         let number = self.visits.len();
         let incoming: SmallVec<[&Edge; 4]> = node.incoming.iter().map(|(_, edge)| edge).collect();
@@ -210,6 +216,7 @@ impl<'a> Simulation<'a> {
             node: index,
             cover,
             targets: Vec::new(),
+            obligations: first_obligation..self.obligations().len(),
         });
         edges?
             .into_iter()

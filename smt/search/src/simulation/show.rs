@@ -18,8 +18,8 @@ const MOST_FACTS: usize = 32;
 /// What holds each time that the two versions reach the head of a loop together. The new version's names end in `'`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LoopInvariant {
-    /// The old and the new block.
-    pub blocks: (Block, Block),
+    /// The labels of the old and the new block.
+    pub heads: [String; 2],
     /// The names that stand for the same value in both versions.
     pub unchanged: Vec<String>,
     /// The other equalities, and then the conditions. `?1` is some value that neither version has a name for.
@@ -27,8 +27,7 @@ pub struct LoopInvariant {
 }
 
 impl Simulation<'_> {
-    pub(super) fn loop_invariants(&mut self) -> Vec<LoopInvariant> {
-        let labels = self.proof.model().functions.map(Labels::new);
+    pub(super) fn loop_invariants(&mut self, labels: &[Labels; 2]) -> Vec<LoopInvariant> {
         let mut invariants = Vec::new();
         for visit in &self.visits {
             let [Point::Entry(old), Point::Entry(new)] = self.nodes[visit.node].points else {
@@ -38,7 +37,7 @@ impl Simulation<'_> {
             if self.cutsets[NEW].order.is_head(new) && self.nodes[visit.node].stutter.is_none() {
                 let state = self.proof.start_of(&visit.cover.invariant);
                 self.proof.prover().switch_to(state.facts);
-                invariants.push(describe(&self.proof, &labels, &state, (old, new)));
+                invariants.push(describe(&self.proof, labels, &state, [old, new]));
             }
         }
         invariants
@@ -50,7 +49,7 @@ fn describe(
     proof: &Session,
     labels: &[Labels; 2],
     state: &State,
-    blocks: (Block, Block),
+    heads: [Block; 2],
 ) -> LoopInvariant {
     let mut holders: Vec<(Term, Vec<String>)> = Vec::new();
     let mut position: FxHashMap<Term, usize> = FxHashMap::default();
@@ -95,7 +94,7 @@ fn describe(
             .filter_map(|(fact, holds)| speller.condition(fact, holds)),
     );
     LoopInvariant {
-        blocks,
+        heads: [OLD, NEW].map(|side| labels[side].block(heads[side])),
         unchanged,
         statements,
     }

@@ -2,11 +2,12 @@
 
 use super::claims::Claims;
 use super::pairing::Pairing;
-use super::{Guessing, LoopInvariant, Simulation};
+use super::{Guessing, Outline, Simulation};
 use crate::audit;
 use crate::session::Reasoning;
+use std::cell::Cell;
 use vouch_ir::{Block, Witness};
-use vouch_kernel::{Cause, Failure, Model, NEW, OLD, Proof, Proved, Refinement};
+use vouch_kernel::{Cause, Failure, Model, NEW, OLD, Proof, Proved, Refinement, Trace};
 use vouch_rules::{RuleSet, Tier};
 
 /// For each instruction, how many ranges a plain attempt may work out. One that needs more has lost its way.
@@ -24,6 +25,8 @@ pub struct Strategy<'a> {
     pub is_plain: bool,
     /// Asked before the thorough attempt, which is slow to fail.
     pub is_hopeless: &'a dyn Fn() -> bool,
+    /// Is given an account of the proof, if one is found.
+    pub outline: Option<&'a Cell<Outline>>,
 }
 
 impl Strategy<'_> {
@@ -35,6 +38,7 @@ impl Strategy<'_> {
             unrolled: None,
             is_plain: false,
             is_hopeless: &|| false,
+            outline: None,
         }
     }
 }
@@ -50,25 +54,6 @@ pub struct Unrolled {
 }
 
 pub fn prove(refinement: &Refinement, strategy: Strategy) -> Result<Proved, Failure> {
-    prove_and_read(refinement, strategy, |_| ()).map(|(proved, ())| proved)
-}
-
-pub fn loop_invariants(
-    refinement: &Refinement,
-    strategy: Strategy,
-) -> Result<Vec<LoopInvariant>, Failure> {
-    prove_and_read(refinement, strategy, |simulation| {
-        simulation.loop_invariants()
-    })
-    .map(|(_, invariants)| invariants)
-}
-
-/// `read` is given the simulation that has succeeded.
-fn prove_and_read<T>(
-    refinement: &Refinement,
-    strategy: Strategy,
-    read: fn(&mut Simulation) -> T,
-) -> Result<(Proved, T), Failure> {
     let model = Model::new(refinement)?;
     let pairing = Pairing::new(model.functions, strategy);
     let claims = Claims::new(&model, strategy.witness, strategy.guessing);
@@ -81,7 +66,7 @@ fn prove_and_read<T>(
             &model,
             cutsets.each_ref().map(|it| &it.cutset),
             RuleSet::new(&model, tier),
-            None,
+            strategy.outline.map(|_| Trace::default()),
         )?;
         if strategy.guessing != Guessing::Nothing {
             // There are other strategies to try.
@@ -110,7 +95,10 @@ fn prove_and_read<T>(
         }
         explored?;
         let proved = audit::run(simulation.proof.finish()?)?;
-        Ok((proved, read(&mut simulation)))
+        if let Some(outline) = strategy.outline {
+            outline.set(simulation.outline());
+        }
+        Ok(proved)
     };
     let retry = |failure: Failure, tier| {
         if failure.cause.is_final() {

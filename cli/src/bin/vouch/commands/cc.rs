@@ -1,12 +1,13 @@
 //! `vouch cc`: the compiler, which writes no output unless it is proved.
 
-use crate::{Status, proof_report};
+use crate::{Status, proof_report, solver_report};
 use std::ffi::OsString;
 use vouch_driver::gcc::{self, CommandLine};
 use vouch_driver::print_message;
-use vouch_prove::{Error, Prover};
+use vouch_prove::{Error, Prover, Validator};
 
 const ALLOW_UNKNOWN: &str = "--allow-unknown";
+const AUDIT: &str = "--audit";
 
 /// Why the build stops.
 enum Refusal {
@@ -29,20 +30,24 @@ pub fn cc(args: &[OsString]) -> Result<Status, Error> {
             "vouch cc plants no faults; --inject works with validate, run, ir, diff and fuzz";
         return Err(vouch_driver::Error::Usage(message.into()).into());
     }
-    let mut line = CommandLine::parse(args.iter().filter(|&arg| arg != ALLOW_UNKNOWN).cloned())?;
+    let gcc_args = args
+        .iter()
+        .filter(|&arg| arg != ALLOW_UNKNOWN && arg != AUDIT);
+    let mut line = CommandLine::parse(gcc_args.cloned())?;
     line.settings.front.describe_types = true;
     let prover = Prover {
         undo_unknown: true,
+        validator: Validator::new()?.with_audit(args.iter().any(|arg| arg == AUDIT)),
         ..Prover::new()?
     };
     let built = gcc::run("vouch cc", &line, &mut |module, pipeline, file| {
         let proof = prover
             .prove_output(module, pipeline, file)
             .map_err(Refusal::Error)?;
-        proof_report::failures(&proof)
-            .lines()
-            .for_each(print_message);
-        if proof.is_refuted() {
+        let failures =
+            proof_report::failures(&proof) + &solver_report::contradictions(&prover.validator);
+        failures.lines().for_each(print_message);
+        if proof.is_refuted() || prover.validator.is_contradicted() {
             return Err(Refusal::Unproved(Status::WRONG));
         }
         if !proof.is_complete() || !(allow_unknown || proof.output_is_proved()) {
@@ -53,6 +58,16 @@ pub fn cc(args: &[OsString]) -> Result<Status, Error> {
         }
         Ok(())
     });
+    if prover
+        .validator
+        .audit()
+        .is_some_and(|totals| totals.counts().lemmas > 0)
+    {
+        print_message(format_args!(
+            "vouch cc: {}",
+            solver_report::summary(&prover.validator)
+        ));
+    }
     if line.settings.reports_time {
         print_message(prover.validator.solver_report());
     }

@@ -46,7 +46,10 @@ pub fn diff(args: &DiffArgs) -> Result<Status, Error> {
         max_steps: args.steps,
     };
     let bar = ProgressBar::new(programs.len() as u64);
-    let run = |path: &PathBuf| test.run(&Source::read(path)?).inspect(|_| bar.inc(1));
+    let run = |path: &PathBuf| {
+        test.run(&Source::read_program(path)?)
+            .inspect(|_| bar.inc(1))
+    };
     let outcomes: Vec<DiffOutcome> = programs.par_iter().map(run).collect::<Result<_, _>>()?;
     bar.finish_and_clear();
     let counts = Counts::of(&outcomes);

@@ -15,7 +15,7 @@ use vouch_campaign::{
     Campaign, CampaignSummary, Generator, REPORT_FILE, SEED_COUNT, SeedTest, Shard, THIS_PROGRAM,
 };
 use vouch_diff::{DiffTest, OtherCompiler, levels_to_test};
-use vouch_driver::{Error, Pass, gcc, stop_gracefully, with_threads};
+use vouch_driver::{Error, Runs, gcc, stop_gracefully, with_threads};
 use vouch_faults::{check_faults_apply, injector};
 use vouch_prove::Prover;
 
@@ -44,10 +44,10 @@ pub struct FuzzArgs {
     /// Only compare with gcc
     #[arg(long)]
     no_prove: bool,
-    /// Prove only this pass; repeat it for several
-    #[arg(long = "pass", value_name = "NAME", value_parser = Pass::named, value_delimiter = ',')]
+    /// Prove only this pass, or this run of it; repeat it for several
+    #[arg(long = "pass", value_name = "NAME[:RUN]", value_delimiter = ',')]
     #[arg(conflicts_with_all = ["no_prove", "cc"])]
-    passes: Vec<&'static Pass>,
+    passes: Vec<Runs>,
     /// Test this compiler instead of vouch: any for RISC-V that takes gcc's arguments
     #[arg(long, value_name = "COMMAND", conflicts_with = "faults")]
     cc: Option<OtherCompiler>,
@@ -222,6 +222,13 @@ fn to_text(summary: &CampaignSummary) -> String {
             .iter()
             .map(|(cause, programs)| format!("    {cause}: {programs}\n")),
     );
+    if summary.audited > 0 {
+        text += &format!(
+            "audited {}: {}\n",
+            report::count(summary.audited, "program"),
+            crate::solver_report::lemmas(summary.audit)
+        );
+    }
     if summary.proofs_abandoned > 0 {
         text += &format!(
             "not proved, since the solver's clock ran out: {}\n",
@@ -269,6 +276,8 @@ fn to_json(summary: &CampaignSummary) -> String {
         "skipped": summary.skipped,
         "passes": summary.passes.iter().map(|(pass, proofs)| (pass, json!(proofs))).collect::<Value>(),
         "proofs_abandoned": summary.proofs_abandoned,
+        "audited": summary.audited,
+        "audit": summary.audit,
         "opcodes": summary.opcodes,
         "cpu_seconds": summary.total.cpu_seconds,
         "generators": summary.generators.iter().map(|(name, it)| (name.to_string(), json!(it))).collect::<Value>(),

@@ -5,16 +5,19 @@ use crate::input::{function_names, load_after};
 use crate::{Status, report};
 use clap::Args;
 use std::path::PathBuf;
-use vouch_driver::{Error, Pass};
+use vouch_driver::{Error, Pipeline, Runs};
 use vouch_ir::{dot, text};
 
 #[derive(Args)]
 pub struct IrArgs {
     /// C, or IR text in a .vir file
     pub file: PathBuf,
-    /// Print the IR that this pass leaves, the last time that it runs
-    #[arg(long, value_name = "PASS", value_parser = Pass::named)]
-    pub after: Option<&'static Pass>,
+    /// Print the IR that this pass leaves, after this run or its last
+    #[arg(long, value_name = "PASS[:RUN]")]
+    pub after: Option<Runs>,
+    /// Print the IR that this pass is given, in this run or its first
+    #[arg(long, value_name = "PASS[:RUN]", conflicts_with = "after")]
+    pub before: Option<Runs>,
     /// Print the control-flow graph for Graphviz
     #[arg(long)]
     pub dot: bool,
@@ -25,7 +28,11 @@ pub struct IrArgs {
 }
 
 pub fn ir(args: &IrArgs) -> Result<Status, Error> {
-    let module = load_after(&args.file, args.after, &args.compile)?;
+    let prefix = |pipeline: Pipeline| match args.before {
+        Some(runs) => pipeline.before(runs),
+        None => pipeline.through(args.after.as_slice()),
+    };
+    let module = load_after(&args.file, prefix, &args.compile)?;
     args.functions.check(&function_names(&module))?;
     if !args.dot && args.functions.names.is_empty() {
         return report::print(&text::print_module(&module), Status::GOOD);

@@ -7,7 +7,7 @@ use clap::Args;
 use std::io;
 use std::path::PathBuf;
 use vouch_diff::termination_of;
-use vouch_driver::{Error, Pass, print_message};
+use vouch_driver::{Error, Pipeline, Runs, print_message};
 use vouch_interp::Outcome;
 use vouch_ir::Module;
 use vouch_process::Termination;
@@ -17,9 +17,9 @@ pub struct RunArgs {
     /// The program's C or IR files
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
-    /// Interpret the IR that this pass leaves, the last time that it runs
-    #[arg(long, value_name = "PASS", value_parser = Pass::named)]
-    pub after: Option<&'static Pass>,
+    /// Interpret the IR that this pass leaves, after this run or its last
+    #[arg(long, value_name = "PASS[:RUN]")]
+    pub after: Option<Runs>,
     /// Give up after this many steps
     #[arg(long, value_name = "N", default_value_t = vouch_interp::Options::default().max_steps)]
     pub steps: u64,
@@ -31,10 +31,11 @@ pub struct RunArgs {
 }
 
 pub fn run(args: &RunArgs) -> Result<Status, Error> {
+    let prefix = |pipeline: Pipeline| pipeline.through(args.after.as_slice());
     let modules = args
         .files
         .iter()
-        .map(|file| load_after(file, args.after, &args.compile));
+        .map(|file| load_after(file, prefix, &args.compile));
     let modules: Vec<Module> = modules.collect::<Result<_, _>>()?;
     let mut options = vouch_interp::Options {
         max_steps: args.steps,

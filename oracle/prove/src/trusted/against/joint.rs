@@ -116,7 +116,10 @@ impl JointSymbols {
     }
 
     /// The symbols that the functions name, and those that data leads to from there.
-    pub fn reached_by(&self, functions: [&Function; 2]) -> BTreeSet<Symbol> {
+    pub fn reached_by<'f>(
+        &self,
+        functions: impl IntoIterator<Item = &'f Function>,
+    ) -> BTreeSet<Symbol> {
         let mut reached = BTreeSet::new();
         let mut pending = functions
             .into_iter()

@@ -18,16 +18,14 @@ mod outside;
 mod version;
 
 use crate::refute::Effort;
-use crate::{
-    Cause, Error, FunctionReport, Pair, PassResult, Report, SourceNames, Validator, Verdict,
-};
+use crate::{Cause, Error, FunctionReport, Pair, PassResult, Prover, Report, SourceNames, Verdict};
 use joint::JointSymbols;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use version::FileVersion;
 use vouch_driver::map_largest_first;
 use vouch_ir::{Function, Global, Linkage, Module, Symbol};
 
-/// What stands for the pass's name in the results of [`Validator::prove_against`].
+/// What stands for the pass's name in the results of [`Prover::prove_against`].
 pub const REWRITE: &str = "rewrite";
 
 /// How many callees are inlined before a function is judged.
@@ -49,7 +47,7 @@ type Verdicts = BTreeMap<Symbol, ConditionalVerdict>;
 
 /// The two files, ready to be compared.
 struct Rewrite<'a> {
-    validator: &'a Validator,
+    prover: &'a Prover<'a>,
     joint: &'a JointSymbols,
     old: FileVersion<'a>,
     new: FileVersion<'a>,
@@ -58,7 +56,7 @@ struct Rewrite<'a> {
     files: &'a [String],
 }
 
-impl Validator {
+impl Prover<'_> {
     /// Judges whether each function of `after` refines its namesake in `before`. The paths are
     /// where the two modules came from, for messages.
     pub fn prove_against(
@@ -75,7 +73,7 @@ impl Validator {
             .map(|it| joint.adopt(it, before.files.len()))
             .collect();
         let rewrite = Rewrite {
-            validator: self,
+            prover: self,
             joint: &joint,
             old: FileVersion::new(&joint.globals, &before.functions, &adopted),
             new: FileVersion::new(&joint.new_globals, &adopted, &before.functions),
@@ -85,7 +83,15 @@ impl Validator {
         let named_by_data = joint.named_by_data();
         let inlined =
             &rewrite.old.fully_inlined(&named_by_data) | &rewrite.new.fully_inlined(&named_by_data);
-        let to_judge = adopted.iter().filter(|new| !inlined.contains(&new.symbol));
+        let chosen = after
+            .functions
+            .iter()
+            .zip(&adopted)
+            .filter(|(it, _)| self.is_chosen(after.name_of(it)));
+        let needed = rewrite.reachable_from(chosen.map(|(_, new)| new.symbol).collect());
+        let to_judge = adopted
+            .iter()
+            .filter(|new| needed.contains(&new.symbol) && !inlined.contains(&new.symbol));
         let mut verdicts = rewrite.judge_module(to_judge.collect())?;
 
         let mut functions = Vec::new();
@@ -99,6 +105,7 @@ impl Validator {
                 functions.push(report(before, old, old_path, missing_from(new_path)));
             }
         }
+        functions.retain(|function| self.is_chosen(&function.name));
         Ok(Report {
             functions,
             doubts: outside::differences(&joint, before, after),
@@ -107,6 +114,19 @@ impl Validator {
 }
 
 impl Rewrite<'_> {
+    /// These symbols, and all that either file's code or data leads to from them. So it holds every
+    /// premise of their proofs, and every premise of those.
+    fn reachable_from(&self, mut pending: Vec<Symbol>) -> BTreeSet<Symbol> {
+        let mut reached = BTreeSet::new();
+        while let Some(symbol) = pending.pop() {
+            if reached.insert(symbol) {
+                let bodies = [&self.old, &self.new].map(|file| file.bodies.get(&symbol).copied());
+                pending.extend(self.joint.reached_by(bodies.into_iter().flatten()));
+            }
+        }
+        reached
+    }
+
     /// The verdicts on these functions of the new file, with no proof left that has a false
     /// premise.
     fn judge_module(&self, mut functions: Vec<&Function>) -> Result<Verdicts, Error> {
@@ -208,10 +228,13 @@ impl Rewrite<'_> {
             // few inputs.
             None => match pair.refute_by_sampling(Effort::QUICK) {
                 Some(counterexample) => Verdict::Refuted(counterexample),
-                None => self.validator.judge(&pair)?,
+                None => self.prover.validator.judge(&pair)?,
             },
         };
         let verdict = self.withdraw_doubtful_refutation(verdict, &premises);
+        for listener in self.prover.listeners {
+            listener.rewrite_judged(&pair, &verdict);
+        }
         Ok(ConditionalVerdict { verdict, premises })
     }
 
