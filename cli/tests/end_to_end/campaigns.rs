@@ -292,6 +292,36 @@ fn other_settings_and_newer_formats_are_refused() {
 }
 
 #[test]
+fn a_share_of_the_seeds_is_audited_and_a_database_from_before_that_still_opens() {
+    let folder = Folder::with(&[]);
+    let fuzz = |seeds: &str| {
+        folder
+            .vouch(&["fuzz", "--generator=vouch", "--json", "--out=a", seeds])
+            .exits(0)
+            .json()
+    };
+    let summary = fuzz("--seeds=30..33");
+    assert_eq!(
+        [&summary["audited"], &summary["audit"]["contradicted"]],
+        [1, 0]
+    );
+    assert!(summary["audit"]["confirmed"].as_u64() > Some(100));
+    let database = rusqlite::Connection::open(folder.path().join("a/campaign.sqlite")).unwrap();
+    database
+        .execute_batch("ALTER TABLE programs DROP COLUMN audit; PRAGMA user_version = 1")
+        .unwrap();
+    let merged = folder
+        .vouch(&["merge", "--json", "a", "--out=b"])
+        .exits(0)
+        .json();
+    assert_eq!(
+        [&merged["programs"], &merged["passes"]],
+        [&summary["programs"], &summary["passes"]]
+    );
+    assert_eq!(fuzz("--seeds=30..34")["programs"], 4);
+}
+
+#[test]
 fn merged_shards_equal_the_whole() {
     let folder = Folder::with_fake_csmith();
     let whole = folder.fuzz("--seeds=1..6 -j2").exits(1).json();

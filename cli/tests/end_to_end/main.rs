@@ -1,6 +1,7 @@
 //! The two binaries, as users run them.
 
 mod abi;
+mod audit;
 mod browser;
 mod campaigns;
 mod checks;
@@ -18,6 +19,7 @@ mod page_navigation;
 mod page_values;
 mod pages;
 mod pairs;
+mod pasted_lines;
 mod projects;
 mod proofs;
 mod signals;

@@ -34,25 +34,31 @@ impl Validator {
     pub fn write_queries(&self, folder: &Path) -> Result<usize, Error> {
         std::fs::create_dir_all(folder).map_err(|cause| Error::io(folder, cause))?;
         let solver = &self.options().solver;
-        let mut queries = solver.queries();
-        queries.extend(solver.lemma_queries());
-        // A query may have been asked again with a larger budget, and then a definite answer
-        // stands.
-        queries.sort_by_key(|(_, answer)| {
-            !matches!(answer, Answer::Satisfiable | Answer::Unsatisfiable)
-        });
-        let mut written = HashSet::new();
-        for (query, answer) in queries.iter().filter(|(query, _)| written.insert(query)) {
-            let status = match answer {
-                Answer::Satisfiable => "sat",
-                Answer::Unsatisfiable => "unsat",
-                Answer::OutOfBudget | Answer::OutOfTime => "unknown",
-            };
-            let path = script_path(folder, query);
-            write_atomically(&path, script(query, status).as_bytes(), FileMode::Data)?;
-        }
-        Ok(written.len())
+        let of_steps = write_scripts(folder, "", solver.queries())?;
+        Ok(of_steps + write_scripts(folder, "lemma-", solver.lemma_queries())?)
     }
+}
+
+fn write_scripts(
+    folder: &Path,
+    prefix: &str,
+    mut queries: Vec<(String, Answer)>,
+) -> Result<usize, Error> {
+    // A query may have been asked again with a larger budget, and then a definite answer
+    // stands.
+    queries
+        .sort_by_key(|(_, answer)| !matches!(answer, Answer::Satisfiable | Answer::Unsatisfiable));
+    let mut written = HashSet::new();
+    for (query, answer) in queries.iter().filter(|(query, _)| written.insert(query)) {
+        let status = match answer {
+            Answer::Satisfiable => "sat",
+            Answer::Unsatisfiable => "unsat",
+            Answer::OutOfBudget | Answer::OutOfTime => "unknown",
+        };
+        let path = script_path(folder, prefix, query);
+        write_atomically(&path, script(query, status).as_bytes(), FileMode::Data)?;
+    }
+    Ok(written.len())
 }
 
 fn script(query: &str, status: &str) -> String {
@@ -61,9 +67,9 @@ fn script(query: &str, status: &str) -> String {
 
 /// It is named after the query. A file of that name which someone has edited stays, and the script
 /// gets a number.
-fn script_path(folder: &Path, query: &str) -> PathBuf {
+fn script_path(folder: &Path, prefix: &str, query: &str) -> PathBuf {
     let stem = format!(
-        "{:016x}",
+        "{prefix}{:016x}",
         BuildHasherDefault::<DefaultHasher>::new().hash_one(query)
     );
     let is_ours = |text: String| {

@@ -33,7 +33,8 @@ const ENDINGS: [(&str, &[&str], &str); 15] = [
         "validate",
         &[
             "vouch validate program.c",
-            "vouch validate --pass constprop --function main program.c",
+            "vouch validate --pass constprop:1 --function main --verbose program.c",
+            "vouch validate gcc -O2 -Wall -c -o program.o program.c",
             "vouch validate before.c --against after.c",
         ],
         STATUSES,

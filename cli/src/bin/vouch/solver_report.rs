@@ -18,7 +18,7 @@ pub fn summary(validator: &Validator) -> String {
             validator.queries()
         ),
         Some(totals) if totals.counts().lemmas == 0 => {
-            format!("Z3 had no lemma to audit, as no proof used a rule; {queries}")
+            format!("Z3 had no lemma to audit; {queries}")
         }
         Some(totals) => format!(
             "{}{}; {queries}",
