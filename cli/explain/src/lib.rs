@@ -145,7 +145,8 @@ pub fn page(input: &PageInput) -> Result<String, Error> {
                 header {
                     h1 { (source.name()) } code { (level) @for fault in *faults { " --inject " (fault) } }
                     select #function aria-label="Function" autocomplete="off" {}
-                    span #verdict title=(input.checked) {}
+                    span #verdict {}
+                    span #checked title=(input.checked) { (input.checked) }
                     @for doubt in &report.doubts { span.badge.unknown { "unknown: " (doubt) } }
                     span.legend {
                         span.def { "definition" } span.use { "use" } span.same-line { "same source line" }

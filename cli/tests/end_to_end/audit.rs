@@ -51,10 +51,10 @@ fn validate_and_explain_audit_unless_told_not_to_and_cc_only_if_told_to() {
 fn one_pass_names_what_it_changed_and_ends_with_what_z3_checked() {
     let folder = Folder::with(&[("a.c", CALLS)]);
     let ran = folder
-        .vouch(&["validate", "--pass", "constprop", "a.c"])
+        .vouch(&["validate", "--pass", "copyprop,fold", "a.c"])
         .exits(0);
-    let ran = ran.prints("a.c:3: proved: constprop on apart\n");
-    assert!(!ran.stdout.contains("on quotient"));
+    let ran = ran.prints("a.c:3: proved: copyprop on apart\n");
+    assert!(!ran.stdout.contains("fold on quotient"));
     assert!(
         ran.stdout
             .lines()
@@ -130,7 +130,8 @@ fn a_run_is_picked_by_its_number() {
     assert!(ir("--before=constprop").contains("%step"));
     assert_eq!(ir("--before=constprop"), ir("--before=constprop:1"));
     assert!(!ir("--after=constprop:1").contains("%step"));
-    assert_ne!(ir("--after=constprop:1"), ir("--after=constprop"));
+    assert_eq!(ir("--after=fold:4"), ir("--after=fold"));
+    assert_ne!(ir("--after=fold:1"), ir("--after=fold"));
     let changed = |pass: &str| {
         let report = folder
             .vouch(&["validate", "--json", "--function=scaled_sum", pass, file])

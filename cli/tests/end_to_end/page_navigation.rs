@@ -56,7 +56,7 @@ fn values_blocks_and_lines_are_reached_by_keyboard() {
 const TWO_FUNCTIONS: &str = "int sum(int n) {
     int total = 0;
     while (n)
-        total ^= n--;
+        total ^= n, n /= 2;
     return total;
 }
 int pick(unsigned a, unsigned b, int *p) {
@@ -126,7 +126,7 @@ fn back_forward_and_reload_restore_the_state() {
 fn large_function() -> String {
     let case = |it| {
         format!(
-            "    case {it}:\n        if (get() == {it})\n            put(total += {it});\n        break;\n"
+            "    case {it}:\n        if (get() == {it})\n            put(total + {it});\n        break;\n"
         )
     };
     let cases: String = (0..40).map(case).collect();

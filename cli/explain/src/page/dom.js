@@ -23,11 +23,13 @@ function setChildren(element, ...children) {
   fill(element, {}, children);
 }
 
-// Scrolls one box, and not those round it, so that the element is in its middle and a third of the way down.
+// Scrolls one box, and not those round it, so that the element is in its middle and a third of the way down, or
+// higher if it is too tall for that.
 function centre(box, element) {
   const outer = box.getBoundingClientRect();
   const inner = element.getBoundingClientRect();
-  box.scrollTop += inner.top - outer.top - box.clientHeight / 3;
+  const above = Math.max(0, Math.min(box.clientHeight / 3, box.clientHeight - inner.height));
+  box.scrollTop += inner.top - outer.top - above;
   box.scrollLeft += inner.left + inner.width / 2 - outer.left - box.clientWidth / 2;
 }
 
@@ -35,7 +37,7 @@ function centre(box, element) {
 function reveal(box, element) {
   const outer = box.getBoundingClientRect();
   const inner = element.getBoundingClientRect();
-  const isInSight = inner.top >= outer.top && inner.bottom <= outer.top + box.clientHeight
+  const isInSight = inner.top >= outer.top && inner.bottom <= Math.min(outer.bottom, outer.top + box.clientHeight)
     && inner.left >= outer.left && inner.right <= outer.right;
   if (!isInSight) centre(box, element);
 }

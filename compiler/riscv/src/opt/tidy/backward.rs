@@ -79,12 +79,15 @@ fn joined(
         (Op::Copy, Op::RvLoad { .. } | Op::RvStore { .. }, &[Operand::Global(symbol, offset)])
             if Addressing::of(globals, symbol) == Addressing::Direct =>
         {
+            let displacement = rest[0].as_signed()?;
             let address = [
-                Operand::Global(symbol, offset + rest[0].as_signed()?),
+                Operand::Global(symbol, offset + displacement),
                 Operand::int(Type::I64, 0),
             ];
             function.pool.args_mut(second)[..2].copy_from_slice(&address);
-            function.pool.set_label(second, OperandIndex::Arg(0), None);
+            if displacement != 0 {
+                function.pool.set_label(second, OperandIndex::Arg(0), None);
+            }
             function.pool.record_origin(second, first);
             Some(*second)
         }
