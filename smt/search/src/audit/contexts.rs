@@ -87,11 +87,25 @@ fn is_hard_for_bits(terms: &Terms, term: Term) -> bool {
     }
 }
 
+/// Whether the term is a difference of two offsets from one base, which Z3's rewriting works out.
+fn cancels(terms: &Terms, term: Term) -> bool {
+    let base = |term: Term| {
+        let less_offset = |&term: &Term| terms.split_offset(term).0.filter(|&rest| rest != term);
+        std::iter::successors(Some(term), less_offset).last()
+    };
+    terms
+        .matches(term, Kind::Sub)
+        .is_some_and(|[a, b]| base(a) == base(b))
+}
+
 /// Bit-blasting must search for what such a comparison says of the parts.
 fn compares_sum(terms: &Terms, term: Term) -> bool {
     let node = terms.node(term);
-    let is_wide_sum =
-        |&arg: &Term| terms.width(arg) >= 32 && matches!(terms.kind(arg), Kind::Add | Kind::Sub);
+    let is_wide_sum = |&arg: &Term| {
+        terms.width(arg) >= 32
+            && matches!(terms.kind(arg), Kind::Add | Kind::Sub)
+            && !cancels(terms, arg)
+    };
     node.width() == 1
         && !matches!(node.kind, Kind::Extract(_))
         && node.args().iter().any(is_wide_sum)
