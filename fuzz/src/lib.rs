@@ -1,6 +1,6 @@
 //! What the cargo-fuzz targets check. Each is a function from bytes to a finding or nothing, and
 //! starts no process, so the ordinary tests run them too. [`FuzzTarget::program`] gives the program
-//! that the bytes stand for.
+//! that the bytes stand for, if they stand for one.
 
 #![deny(missing_docs)]
 
@@ -37,20 +37,24 @@ pub fn check(target: FuzzTarget, input: &[u8]) -> Option<Failure> {
 }
 
 fn check_with(target: FuzzTarget, input: &[u8], faults: &[&'static Fault]) -> Option<Failure> {
-    let program = target.program(input);
-    let source = Source {
-        path: "input".into(),
-        bytes: program.text,
-        is_ir: program.is_ir,
+    let source = || {
+        let program = target.program(input).expect("this target makes a program");
+        Source {
+            path: "input".into(),
+            bytes: program.text,
+            is_ir: program.is_ir,
+        }
     };
     let run = || match target {
-        FuzzTarget::FrontEnd => readers::front_end(&source.bytes),
-        FuzzTarget::IrParser => readers::ir_parser(&source.bytes),
+        FuzzTarget::FrontEnd => readers::front_end(input),
+        FuzzTarget::IrParser => readers::ir_parser(input),
         FuzzTarget::CPasses => {
+            let source = source();
             passes::interpret(&source, faults).and_then(|()| passes::prove(&source, faults))
         }
-        FuzzTarget::IrPasses => passes::interpret(&source, faults),
-        FuzzTarget::Soundness => passes::corrupt(&source, input),
+        FuzzTarget::IrPasses => passes::interpret(&source(), faults),
+        FuzzTarget::Soundness => passes::corrupt(&source(), input),
+        FuzzTarget::Rules => vouch_rule_check::check(input).map_err(|unsound| Failure(unsound.0)),
     };
     // One thread keeps the coverage of an input the same on every run.
     let checked =

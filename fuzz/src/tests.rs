@@ -14,7 +14,7 @@ fn assert_clean(target: FuzzTarget, input: &[u8], case: &str) {
 fn generated_c(input: &[u8]) -> Source {
     Source {
         path: "generated.c".into(),
-        bytes: FuzzTarget::CPasses.program(input).text,
+        bytes: FuzzTarget::CPasses.program(input).unwrap().text,
         is_ir: false,
     }
 }
@@ -55,6 +55,7 @@ fn generated_programs_leave_every_target_clean() {
             FuzzTarget::CPasses,
             FuzzTarget::IrPasses,
             FuzzTarget::Soundness,
+            FuzzTarget::Rules,
         ] {
             assert_clean(target, &seed_bytes(seed), &case);
         }
@@ -70,7 +71,7 @@ fn damaged_text_leaves_the_readers_clean() {
             (FuzzTarget::FrontEnd, FuzzTarget::CPasses),
             (FuzzTarget::IrParser, FuzzTarget::IrPasses),
         ] {
-            let mut text = writer.program(decisions).text;
+            let mut text = writer.program(decisions).unwrap().text;
             let from = rng.usize(..text.len());
             let to = rng.usize(..text.len());
             text[to] = if rng.bool() { text[from] } else { rng.u8(..) };
@@ -117,7 +118,7 @@ fn the_proof_shows_a_fault_that_no_run_does() {
 #[test]
 fn an_artifact_gives_the_program_that_its_target_ran() {
     let program = |target: &str, input: &[u8]| {
-        let program = target.parse::<FuzzTarget>().ok()?.program(input);
+        let program = target.parse::<FuzzTarget>().ok()?.program(input)?;
         Some((program.text, program.is_ir))
     };
     assert_eq!(
@@ -129,5 +130,6 @@ fn an_artifact_gives_the_program_that_its_target_ran() {
         Some((ir_from_seed(1).into(), true))
     );
     assert_eq!(program("front_end", b"\xff"), Some((vec![0xff], false)));
+    assert_eq!(program("rules", b""), None);
     assert_eq!(program("unheard_of", b""), None);
 }

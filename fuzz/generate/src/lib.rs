@@ -16,10 +16,10 @@ mod dice;
 mod ir;
 mod target;
 
+pub use dice::Dice;
 pub use target::{FuzzTarget, TargetInput};
 
 use arbitrary::Unstructured;
-use dice::Dice;
 
 /// More than nearly any program uses.
 const SEED_BYTES: usize = 1 << 16;

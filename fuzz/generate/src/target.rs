@@ -19,6 +19,8 @@ pub enum FuzzTarget {
     IrPasses,
     /// Generated C, for mutation testing of the validator.
     Soundness,
+    /// Generated facts and goals, into the validator's rules.
+    Rules,
 }
 
 /// The program that a target's input stands for.
@@ -31,18 +33,19 @@ pub struct TargetInput {
 }
 
 impl FuzzTarget {
-    /// The program that this target makes of the bytes.
-    pub fn program(self, input: &[u8]) -> TargetInput {
+    /// The program that this target makes of the bytes, if it makes one.
+    pub fn program(self, input: &[u8]) -> Option<TargetInput> {
         let text = match self {
             FuzzTarget::FrontEnd | FuzzTarget::IrParser => input.to_vec(),
             FuzzTarget::CPasses | FuzzTarget::Soundness => {
                 crate::c_program(&mut Unstructured::new(input)).into()
             }
             FuzzTarget::IrPasses => crate::ir_program(&mut Unstructured::new(input)).into(),
+            FuzzTarget::Rules => return None,
         };
-        TargetInput {
+        Some(TargetInput {
             text,
             is_ir: matches!(self, FuzzTarget::IrParser | FuzzTarget::IrPasses),
-        }
+        })
     }
 }

@@ -71,9 +71,16 @@ impl InputOptions {
             None => Source::read_program(path)?,
         };
         let mut setup = self.setup.clone();
-        let program = target_of(path).map(|target| target.program(&source.bytes));
-        let is_artifact = program.is_some();
-        if let Some(program) = program {
+        let target = target_of(path);
+        let is_artifact = target.is_some();
+        if let Some(target) = target {
+            let program = target.program(&source.bytes).ok_or_else(|| {
+                let path = path.display();
+                Error::Usage(format!(
+                    "{path}: an input of the target `{target}` is not a program; \
+                     to replay it, run: cargo run -p vouch-fuzz --bin {target} -- {path}"
+                ))
+            })?;
             source.bytes = program.text;
             source.is_ir = program.is_ir;
         } else if ["crash-", "timeout-", "oom-"]

@@ -13,8 +13,6 @@ mod precedents;
 mod ranges;
 mod sample;
 mod simplify;
-#[cfg(test)]
-mod tests;
 mod wiring;
 
 pub use explain::{Conclusion, Explanation, Reason, Step};

@@ -225,14 +225,14 @@ impl RuleSet<'_> {
         for new_count in 1..=MOST_STORES {
             let (earlier, length) = undo(common)?;
             common = earlier;
-            new_bytes += length;
+            new_bytes += u128::from(length);
             let mut written = common;
             let mut old_bytes = 0;
             let mut old_count = 0;
             while old_bytes < new_bytes
                 && let Some(&later) = self.old.writes.get(&written)
             {
-                old_bytes += undo(later)?.1;
+                old_bytes += u128::from(undo(later)?.1);
                 old_count += 1;
                 written = later;
             }

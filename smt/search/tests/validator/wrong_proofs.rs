@@ -230,3 +230,10 @@ fn a_slot_is_private_only_while_no_pointer_to_it_gets_out() {
     let further = edit(&with("", "1"), &[("%v: i8 = load", "%v: i16 = load")]);
     assert_rejected(&with("", "1"), &further, "inside a live slot");
 }
+
+#[test]
+fn the_lengths_of_writes_may_add_up_to_more_than_64_bits() {
+    let with = |body: &str| function("(ptr %p) ssa", &format!("entry:\n{body}\nreturn"));
+    let old = with("store %p, i8 0\nmemset %p, 0, -1");
+    assert_rejected(&old, &with("memset %p, 1, -1"), "memory");
+}

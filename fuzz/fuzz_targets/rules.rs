@@ -1,0 +1,3 @@
+#![cfg_attr(fuzzing, no_main)]
+
+vouch_fuzz::entry_point!(Rules);
