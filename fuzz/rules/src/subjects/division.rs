@@ -116,7 +116,9 @@ impl Writer<'_, '_, '_> {
             let wide = self.line(format!("{extension} {x}"));
             let (wide, factor) = match self.dice.below(4) {
                 // With the factor rounded down, too great a bias shows on the least dividends.
-                bias @ 1..=2 if !is_signed => (self.immediate("add", &wide, bias as i128), factor - error),
+                bias @ 1..=2 if !is_signed => {
+                    (self.immediate("add", &wide, bias as i128), factor - error)
+                }
                 _ => (wide, factor),
             };
             let product = self.immediate("mul", &wide, factor);

@@ -35,8 +35,10 @@ pub fn accesses(case: &mut Case) {
             case.confine(length);
             known = None;
         }
-        if case.dice.chance(10) { pointer.tag = case.any_tag(); }
-// Machine code has a tag only where the address plainly lies in the object.
+        if case.dice.chance(10) {
+            pointer.tag = case.any_tag();
+        }
+        // Machine code has a tag only where the address plainly lies in the object.
         if !case.objects().stores_tags {
             pointer.tag = match known.and_then(|it| case.containing_object(pointer.address, it)) {
                 Some((object, _)) if case.objects().is_always_live(object) => case.tag(object),
@@ -76,8 +78,10 @@ pub fn accesses(case: &mut Case) {
         let any = case.dice.within(1..=17) as u64;
         let bytes = case.dice.pick(&[total, total + 1, 1, 2, 4, any]);
         let wanted = access(case, start, bytes, 40);
-        if case.dice.chance(5) { case.settle(wanted); }
-let repeated = case.dice.pick_any(&made).filter(|_| case.dice.chance(15));
+        if case.dice.chance(5) {
+            case.settle(wanted);
+        }
+        let repeated = case.dice.pick_any(&made).filter(|_| case.dice.chance(15));
         case.prove(Goal::Holds(repeated.unwrap_or(wanted)));
     }
 }

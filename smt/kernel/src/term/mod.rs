@@ -16,7 +16,9 @@ pub use float::{Aspect, FloatOp, Format};
 pub use memory::{Pointer, home, lies_in_its_object, unfold};
 pub use objects::{Object, Objects, SlotObject, TAG_BITS};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use std::hash::BuildHasher;
 use vouch_ir::Promise;
 
 /// A term of one [`Terms`]. Older terms compare as less.
@@ -196,14 +198,13 @@ impl std::hash::Hash for Node {
 
 impl Node {
     /// The operator applied to the arguments, with a result of this width.
+    #[inline]
     pub fn new(kind: Kind, width: u32, args: &[Term]) -> Node {
-        let mut node = Node {
+        Node {
             kind,
             width: width as u8,
-            args: [Term::FALSE; 3],
-        };
-        node.args[..args.len()].copy_from_slice(args);
-        node
+            args: [0, 1, 2].map(|at| args.get(at).copied().unwrap_or(Term::FALSE)),
+        }
     }
 
     /// The width of the result in bits, or [`MEMORY`].
@@ -234,7 +235,8 @@ impl Node {
 /// The store of terms. Equal nodes are one term, and no term ever changes.
 pub struct Terms {
     nodes: Vec<Node>,
-    index: FxHashMap<Node, Term>,
+    /// Finds a term by its node. It holds no copy of the node, so that it stays in the cache.
+    index: HashTable<Term>,
 }
 
 impl Terms {
@@ -242,7 +244,7 @@ impl Terms {
     pub fn with_capacity(capacity: usize) -> Terms {
         let mut terms = Terms {
             nodes: Vec::with_capacity(capacity),
-            index: FxHashMap::with_capacity_and_hasher(capacity, Default::default()),
+            index: HashTable::with_capacity(capacity),
         };
         let named = [
             terms.constant(1, 0),
@@ -320,12 +322,23 @@ impl Terms {
     }
 
     /// The term exactly as written.
+    #[inline]
     pub fn verbatim(&mut self, kind: Kind, width: u32, args: &[Term]) -> Term {
-        let node = Node::new(kind, width, args);
-        *self.index.entry(node).or_insert_with(|| {
-            self.nodes.push(node);
-            Term(self.nodes.len() as u32 - 1)
-        })
+        self.intern(Node::new(kind, width, args))
+    }
+
+    fn intern(&mut self, node: Node) -> Term {
+        let Terms { nodes, index } = self;
+        let hash = FxBuildHasher.hash_one(node);
+        if let Some(&term) = index.find(hash, |term| nodes[term.index()] == node) {
+            return term;
+        }
+        let term = Term(nodes.len() as u32);
+        nodes.push(node);
+        index.insert_unique(hash, term, |term| {
+            FxBuildHasher.hash_one(nodes[term.index()])
+        });
+        term
     }
 
     /// `roots` and all that they are built from, each after its arguments.

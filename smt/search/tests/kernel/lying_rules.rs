@@ -2,8 +2,8 @@
 
 use crate::{advice, assertion_of, cell_of_x, conclude, enter, with_model};
 use vouch_kernel::{
-    Build, Cause, Conjunct, Effort, FactSet, FactTree, Failure, Goal, Kind, MEMORY, OLD,
-    Proof, Proposal, Proved, Role, Rules, Survived, Term, Terms,
+    Build, Cause, Conjunct, Effort, FactSet, FactTree, Failure, Goal, Kind, MEMORY, OLD, Proof,
+    Proposal, Proved, Role, Rules, Survived, Term, Terms,
 };
 use vouch_rules::{RuleSet, Tier};
 

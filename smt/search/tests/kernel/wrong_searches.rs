@@ -3,8 +3,8 @@
 use crate::{advice, assertion_of, cell_of_x, conclude, enter, with_model};
 use vouch_ir::Block;
 use vouch_kernel::{
-    Build, Effort, Fact, Failure, Invariant, NEW, OLD, OwnSymbol, Point, Proof, Proved,
-    Rules, State, Term,
+    Build, Effort, Fact, Failure, Invariant, NEW, OLD, OwnSymbol, Point, Proof, Proved, Rules,
+    State, Term,
 };
 use vouch_rules::{RuleSet, Tier};
 
@@ -120,7 +120,9 @@ fn accepts(choose: impl FnOnce(&mut RuleSet, &mut State) -> Vec<Term>) -> bool {
 #[test]
 fn own_symbols_must_be_fresh() {
     assert!(accepts(|rules, _| vec![rules.terms_mut().fresh(64)]));
-    assert!(!accepts(|_, state| vec![state.cells[OLD].last().unwrap().1]));
+    assert!(!accepts(|_, state| vec![
+        state.cells[OLD].last().unwrap().1
+    ]));
     assert!(!accepts(|rules, _| vec![rules.terms_mut().fresh(64); 2]));
     assert!(!accepts(|rules, _| vec![
         rules.terms_mut().constant(64, 77)
