@@ -11,7 +11,6 @@ fn assert_sound(mode: Mode, cases: &[(Subject, u64)], expected: &[(&str, u64)]) 
     let scale = std::env::var("VOUCH_RULE_SCALE").map_or(1, |it| it.parse().unwrap());
     let mut reached = Conclusions::new();
     for &(subject, count) in cases {
-        let t = std::time::Instant::now(); // TEMP
         for seed in 0..count * scale {
             let input = seed_bytes(seed << 8 | (subject as u64) << 2 | mode as u64);
             let conclusions = run(subject, mode, Dice::new(&mut Unstructured::new(&input)))
@@ -20,9 +19,7 @@ fn assert_sound(mode: Mode, cases: &[(Subject, u64)], expected: &[(&str, u64)]) 
                 *reached.entry(name).or_default() += count;
             }
         }
-        println!("{subject:?} {mode:?} {:?}", t.elapsed()); // TEMP
     }
-    println!("{reached:?}"); // TEMP
     for &(name, least) in expected {
         let count = reached.get(name).copied().unwrap_or(0);
         assert!(count >= least, "too few of `{name}`: {reached:#?}");
@@ -39,25 +36,68 @@ fn conclusions_about_integers_are_true() {
         (Wiring, 2000),
         (Chains, 1500),
     ];
-    assert_sound(Mode::RulesAlone, &cases, &[/*A*/]);
+    assert_sound(
+        Mode::RulesAlone,
+        &cases,
+        &[
+            ("ranges", 2000),
+            ("intervals", 2000),
+            ("congruence", 500),
+            ("known bits", 5000),
+            ("wiring", 200),
+            ("sums", 5),
+            ("simplify", 20000),
+            ("Contradiction", 400),
+            ("Rules at tier 3", 2000),
+            ("SmallQueries at tier 0", 800),
+            ("AllQueries at tier 0", 800),
+        ],
+    );
 }
 
 #[test]
 fn conclusions_about_memory_are_true() {
     let cases = [(Objects, 1500), (Memories, 6000), (Definitions, 5000)];
-    assert_sound(Mode::RulesAlone, &cases, &[/*B*/]);
+    assert_sound(
+        Mode::RulesAlone,
+        &cases,
+        &[
+            ("memories", 2000),
+            ("Equal of memories", 500),
+            ("choices and definitions", 100),
+            ("lower", 800),
+            ("restate a load", 100),
+            ("restate a write", 300),
+        ],
+    );
 }
 
 #[test]
 fn nothing_is_permitted_that_the_old_version_has_not_done() {
     let cases = [(Permissions, 6000), (Alignments, 1500), (Precedents, 2000)];
-    assert_sound(Mode::RulesAlone, &cases, &[/*C*/]);
+    assert_sound(
+        Mode::RulesAlone,
+        &cases,
+        &[
+            ("permissions", 2000),
+            ("Holds of an alignment", 150),
+            ("Holds of a precedent", 400),
+        ],
+    );
 }
 
 #[test]
 fn restated_terms_keep_their_values() {
     let cases = [(Addresses, 2000), (Extensions, 2000), (Divisions, 10000)];
-    assert_sound(Mode::RulesAlone, &cases, &[/*D*/]);
+    assert_sound(
+        Mode::RulesAlone,
+        &cases,
+        &[
+            ("restate a division", 800),
+            ("restate a value", 100),
+            ("restate an address", 1000),
+        ],
+    );
 }
 
 #[test]
@@ -71,7 +111,15 @@ fn the_solver_is_asked_rightly_about_values() {
         (Addresses, 500),
         (Extensions, 300),
     ];
-    assert_sound(Mode::WithSolver, &cases, &[/*E*/]);
+    assert_sound(
+        Mode::WithSolver,
+        &cases,
+        &[
+            ("lowering for the solver", 25),
+            ("AllQueries at tier 3", 20),
+            ("SmallQueries at tier 1", 20),
+        ],
+    );
 }
 
 #[test]
@@ -84,7 +132,16 @@ fn the_solver_is_asked_rightly_about_memory() {
         (Alignments, 150),
         (Precedents, 500),
     ];
-    assert_sound(Mode::WithSolver, &cases, &[/*G*/]);
+    assert_sound(
+        Mode::WithSolver,
+        &cases,
+        &[
+            ("lowering for the solver", 3),
+            ("memories", 40),
+            ("permissions", 200),
+            ("AllQueries at tier 3", 30),
+        ],
+    );
 }
 
 #[test]
@@ -98,7 +155,14 @@ fn the_axioms_and_the_encodings_lose_no_solution() {
         (Alignments, 10),
         (Precedents, 10),
     ];
-    assert_sound(Mode::Audited, &cases, &[/*F*/]);
+    assert_sound(
+        Mode::Audited,
+        &cases,
+        &[
+            ("Satisfiable in Bits", 150),
+            ("Satisfiable in Integers", 150),
+        ],
+    );
 }
 
 #[test]

@@ -159,7 +159,7 @@ fn assert_caught(lie: Lie, [old, new]: [&str; 2], rule: &str) {
     prove([old, new], Some(lie), false).expect("the lie makes a proof");
     let failure = prove([old, new], Some(lie), true).expect_err("the audit sees the lie");
     assert_eq!(failure.cause, Cause::Contradicted);
-    assert_eq!(failure.step, format!("the validator's rule for {rule}"));
+    assert_eq!(failure.step, format!("a lemma of the rule '{rule}'"));
 }
 
 #[test]
