@@ -97,8 +97,9 @@ pub enum Role<'r> {
 
 /// Fast reasoning about terms.
 ///
-/// The rules hold the store of terms and the tree of facts, since they add to both all the time. Neither lets anything be
-/// changed or removed, and the kernel keeps for itself which facts are known.
+/// The rules hold the store of terms and the tree of facts, since they add to both all the time. Neither lets anything in
+/// it be changed or removed, and the kernel keeps for itself which facts are known. That they are never exchanged for others
+/// is taken on trust: the kernel guards against mistakes in reasoning, and not against sabotage.
 pub trait Rules {
     /// The one store of the proof.
     fn terms(&self) -> &Terms;

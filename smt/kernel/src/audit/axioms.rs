@@ -24,8 +24,8 @@ pub struct Scope<'s> {
     pub conclusion: Term,
     /// Only then do alignments have their meaning. Other proofs must hold of a program that misaligns an access.
     pub is_about_alignment: bool,
-    /// A pointer that nothing else mentions.
-    pub anywhere: Pointer,
+    /// An address that no other term mentions, of this question or of any other.
+    pub failing_byte: Term,
 }
 
 /// Conditions that hold for every real input, about the subterms of `roots` that are not opaque.
@@ -79,14 +79,19 @@ pub fn about(terms: &mut Verbatim, roots: &[Term], scope: &Scope) -> Vec<Term> {
     axioms
 }
 
+/// The constant object that a load reads, by its tag.
+pub fn constant_object(terms: &impl Build, load: Term) -> Option<Object> {
+    let from = terms.pointer(terms.node(load).args()[1]);
+    terms
+        .object_of_tag(from.tag)
+        .filter(|&object| terms.objects().is_constant(object))
+}
+
 /// Constant data is never written, so a load through a constant object's tag reads its initialiser in every memory.
 fn constant_contents(terms: &mut Verbatim, load: Term, axioms: &mut Vec<Term>) {
     let node = terms.node(load);
     let from = terms.pointer(node.args()[1]);
-    let Some(object) = terms
-        .object_of_tag(from.tag)
-        .filter(|&object| terms.objects.is_constant(object))
-    else {
+    let Some(object) = constant_object(terms, load) else {
         return;
     };
     let unchanged = terms.verbatim(node.kind, node.width(), &[Term::CONSTANTS, node.args()[1]]);
@@ -125,7 +130,7 @@ fn permission(terms: &mut Verbatim, access: Term, scope: &Scope) -> Term {
     };
     let [epoch, pointer, length] = terms.node(access).padded_args();
     let pointer = terms.pointer(pointer);
-    let address = scope.anywhere.address;
+    let address = scope.failing_byte;
     // In machine code a tag only says where an address plainly lies, and does not restrict it.
     let tag = if terms.objects.stores_tags {
         pointer.tag
@@ -147,12 +152,13 @@ fn permission(terms: &mut Verbatim, access: Term, scope: &Scope) -> Term {
         return terms.implies(applies, is_permitted);
     }
     let mut is_permitted = if writes { may_write } else { may_read };
-    if let Some(object) = terms
-        .object_of_tag(pointer.tag)
-        .filter(|&object| !writes && terms.objects.is_always_live(object))
-    {
-        let is_inside = is_inside(terms, address, object);
-        is_permitted = terms.or(is_permitted, is_inside);
+    let object = terms.object_of_tag(pointer.tag);
+    let is_in_object = object.map_or(Term::FALSE, |object| is_inside(terms, address, object));
+    if tag != pointer.tag {
+        is_permitted = terms.and(is_permitted, is_in_object);
+    }
+    if !writes && object.is_some_and(|object| terms.objects.is_always_live(object)) {
+        is_permitted = terms.or(is_permitted, is_in_object);
     }
     let is_harmless = terms.implies(is_accessed, is_permitted);
     terms.implies(is_harmless, access)

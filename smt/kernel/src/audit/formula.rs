@@ -1,5 +1,6 @@
 //! A question about a lemma, up to the names of its unknowns. Most lemmas of a run are the same few questions.
 
+use super::axioms::constant_object;
 use super::{Axioms, Context, Screen};
 use crate::solver::{Answer, Query};
 use crate::term::{Build, Kind, Node, Objects, Term, Terms, Verbatim, unfold};
@@ -43,6 +44,13 @@ impl Formula {
         // A pair is only a way to give an operator more arguments, so it is never an unknown.
         let is_opaque = |term: Term| match terms.kind(term) {
             Kind::Pair => false,
+            // Its axiom says that it reads the initialiser, which the writes to this memory might contradict.
+            Kind::Load | Kind::LoadTag
+                if constant_object(terms, term).is_some()
+                    && terms.node(term).args()[0] != Term::CONSTANTS =>
+            {
+                true
+            }
             // Its axiom says all that there is to say of it, and Z3 solves that for an unknown.
             Kind::Aligned(_) if is_about_alignment && context.axioms > Axioms::None => true,
             _ => context.opaque.contains(&term),

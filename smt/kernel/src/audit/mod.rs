@@ -92,6 +92,7 @@ struct Entry {
     hypotheses: Hypotheses,
     conclusion: Term,
     is_confirmed: bool,
+    was_asked_whole: bool,
 }
 
 /// A complete induction, whose lemmas remain to be checked.
@@ -103,8 +104,8 @@ pub struct Audit<'p, 'a, R> {
     entries: Vec<Entry>,
     /// No term of the proof mentions it, so what holds of the byte there holds of every byte.
     anywhere: Pointer,
-    /// A contradiction, or a query that outlasted the clock.
-    failure: Option<Failure>,
+    /// A contradiction, or a query that outlasted the clock. The proof keeps it, so that another audit cannot undo it.
+    failure: &'p mut Option<Failure>,
 }
 
 impl<'p, 'a, R: Rules> Audit<'p, 'a, R> {
@@ -112,6 +113,7 @@ impl<'p, 'a, R: Rules> Audit<'p, 'a, R> {
         model: &'a Model<'a>,
         reasoner: &'p mut Reasoner<'a, R>,
         lemmas: impl Iterator<Item = Lemma>,
+        failure: &'p mut Option<Failure>,
     ) -> Self {
         let mut seen = FxHashSet::default();
         let lemmas: Vec<Lemma> = lemmas.filter(|&lemma| seen.insert(lemma)).collect();
@@ -125,7 +127,7 @@ impl<'p, 'a, R: Rules> Audit<'p, 'a, R> {
             lemmas,
             entries: Vec::new(),
             anywhere,
-            failure: None,
+            failure,
         };
         for index in 0..audit.lemmas.len() {
             let (hypotheses, goal) = match audit.lemmas[index] {
@@ -148,6 +150,7 @@ impl<'p, 'a, R: Rules> Audit<'p, 'a, R> {
             hypotheses,
             conclusion,
             is_confirmed: false,
+            was_asked_whole: false,
         });
         Statement(self.entries.len() - 1)
     }
@@ -261,12 +264,16 @@ impl<'p, 'a, R: Rules> Audit<'p, 'a, R> {
         }
     }
 
+    /// Whether it says that an address is aligned, or that two alignments are the same condition. One that equates an
+    /// alignment with a condition on values does not count: the old version assumes its alignments.
     fn is_about_alignment(&self, conclusion: Term) -> bool {
-        let subject = self
-            .reasoner
-            .matches(conclusion, Kind::Eq)
-            .map_or(conclusion, |[left, _]| left);
-        matches!(self.reasoner.kind(subject), Kind::Aligned(_))
+        let is_alignment = |term: Term| matches!(self.reasoner.kind(term), Kind::Aligned(_));
+        match self.reasoner.matches(conclusion, Kind::Eq) {
+            Some([left, right]) => {
+                is_alignment(left) && (is_alignment(right) || self.reasoner.value(right).is_some())
+            }
+            None => is_alignment(conclusion),
+        }
     }
 
     /// The conditions that the context assumes, axioms included.
@@ -284,7 +291,7 @@ impl<'p, 'a, R: Rules> Audit<'p, 'a, R> {
                 has_layout: context.axioms == Axioms::All,
                 conclusion,
                 is_about_alignment: self.is_about_alignment(conclusion),
-                anywhere: self.anywhere,
+                failing_byte: self.reasoner.fresh(64),
             };
             assumed.extend(axioms::about(&mut self.terms(), &roots, &scope));
         }
@@ -357,6 +364,7 @@ impl<'p, 'a, R: Rules> Audit<'p, 'a, R> {
             patience,
             |_, _| false,
         );
+        self.entries[lemma.0].was_asked_whole = true;
         if answer == Answer::Satisfiable {
             let rule = self.lemmas[lemma.0].rule();
             self.failure.get_or_insert_with(|| {
@@ -366,8 +374,14 @@ impl<'p, 'a, R: Rules> Audit<'p, 'a, R> {
         answer
     }
 
-    /// Ends the audit. Any lemma that has not been confirmed counts as undecided.
-    pub fn conclude(self) -> Result<Proved, Failure> {
+    /// Ends the audit. A lemma counts as undecided only once Z3 has been asked about the whole of it.
+    pub fn conclude(mut self) -> Result<Proved, Failure> {
+        for index in 0..self.lemmas.len() {
+            let entry = &self.entries[index];
+            if !entry.is_confirmed && !entry.was_asked_whole {
+                self.ask_whole(Statement(index), &[], Patience::Long);
+            }
+        }
         let mut audit = Tally::default();
         for (lemma, entry) in self.lemmas.iter().zip(&self.entries) {
             let counts = if entry.is_confirmed {
@@ -377,7 +391,7 @@ impl<'p, 'a, R: Rules> Audit<'p, 'a, R> {
             };
             *counts.entry(lemma.rule()).or_default() += 1;
         }
-        self.failure.map_or(
+        self.failure.clone().map_or(
             Ok(Proved {
                 statement: self.model.statement,
                 audit,

@@ -133,6 +133,11 @@ impl Executor<'_> {
         }
     }
 
+    /// Whether the point is just before an event or a return.
+    pub fn stops_at(&self, point: Point) -> bool {
+        matches!(point, Point::Inside(block, index) if is_stop(&self.function.blocks[block].insts[index]))
+    }
+
     /// The point after the event that execution stopped at.
     pub fn next_point(&self) -> Point {
         Point::Inside(self.at.0, self.at.1 + 1)
@@ -150,7 +155,7 @@ impl Executor<'_> {
         loop {
             let inst = self.inst();
             cx.reasoner.origin = self.at;
-            if inst.op.is_event() || inst.op == Op::Return {
+            if is_stop(inst) {
                 return Ok(BlockEnd::Event);
             }
             if inst.op.is_terminator() {
@@ -296,6 +301,10 @@ impl Executor<'_> {
             facts,
         }
     }
+}
+
+fn is_stop(inst: &Inst) -> bool {
+    inst.op.is_event() || inst.op == Op::Return
 }
 
 /// One path for several that have reached the same point.

@@ -71,9 +71,19 @@ impl Cell {
     }
 }
 
-/// How the states of two versions are made up.
-#[non_exhaustive]
-pub struct Model<'a> {
+/// How the states of two versions are made up. Its parts can be read, but not changed.
+pub struct Model<'a>(ModelParts<'a>);
+
+impl<'a> std::ops::Deref for Model<'a> {
+    type Target = ModelParts<'a>;
+
+    fn deref(&self) -> &ModelParts<'a> {
+        &self.0
+    }
+}
+
+/// What a [`Model`] has settled.
+pub struct ModelParts<'a> {
     pub(crate) statement: u64,
     /// What the proof may spend, and whether it is audited.
     pub options: &'a Options,
@@ -148,7 +158,7 @@ impl<'a> Model<'a> {
             null_is_valid: old.codegen.null_is_valid,
             keeps_float_exceptions: old.codegen.float_environment != FloatEnvironment::Ignored,
         };
-        Ok(Model {
+        Ok(Model(ModelParts {
             statement: refinement.statement(),
             options: refinement.options(),
             objects,
@@ -160,7 +170,7 @@ impl<'a> Model<'a> {
             first_slot_cell,
             first_word_cell,
             returns_twice,
-        })
+        }))
     }
 
     /// The old version says what counts as behaviour.

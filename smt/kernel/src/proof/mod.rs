@@ -108,6 +108,8 @@ pub struct Proof<'a, R> {
     /// The first leads into the function.
     edges: Vec<EdgeRecord>,
     invariants: Vec<InvariantRecord>,
+    /// What an audit has found against it.
+    objection: Option<Failure>,
 }
 
 impl<'a, R: Rules> Proof<'a, R> {
@@ -128,6 +130,7 @@ impl<'a, R: Rules> Proof<'a, R> {
             newest_fixed,
             edges: Vec::new(),
             invariants: Vec::new(),
+            objection: None,
         };
         let entry = proof.add_edge(arrival);
         proof.edges[0].lemmas = proof.stepper.cx.reasoner.take_lemmas();
@@ -337,6 +340,7 @@ impl<'a, R: Rules> Proof<'a, R> {
             cx.model,
             &mut cx.reasoner,
             lemmas.into_iter().flatten().copied(),
+            &mut self.objection,
         ))
     }
 }

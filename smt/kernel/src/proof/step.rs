@@ -301,7 +301,8 @@ impl<'a, R: Rules> Stepper<'a, R> {
     fn edge(&mut self, exits: [&Exit; 2], moved: [bool; 2]) -> Result<Option<Arrival>, Failure> {
         let points = exits.map(|exit| exit.point);
         let facts = self.cx.reasoner.facts;
-        let [Point::Inside(..), Point::Inside(..)] = points else {
+        // A version that waits may stand just after an event, and not at one.
+        if !([OLD, NEW].into_iter()).all(|side| self.executors[side].stops_at(points[side])) {
             let is_forced = exits.iter().all(|exit| exit.guard.is_empty());
             let state = State {
                 cells: exits.map(|exit| exit.cells.clone()),
@@ -313,7 +314,7 @@ impl<'a, R: Rules> Stepper<'a, R> {
                 moved,
                 is_forced,
             }));
-        };
+        }
         let guard = [&exits[OLD].guard[..], &exits[NEW].guard].concat();
         for side in [OLD, NEW] {
             self.executors[side].resume(

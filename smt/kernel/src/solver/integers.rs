@@ -67,15 +67,29 @@ impl Query {
     }
 }
 
-/// Whether the integers have the term's operator with its exact meaning.
+/// Whether the integers have the term's operator with its exact meaning. Z3 sees no widths here, so an ill-typed term has
+/// no meaning but is an unknown.
 pub fn is_arithmetic(terms: &Terms, term: Term) -> bool {
     use Kind::*;
     let node = terms.node(term);
+    let width = node.width();
+    let is_integer = |term: &Term| (1..=64).contains(&terms.width(*term));
+    if node.args().is_empty() || !is_integer(&term) || !node.args().iter().all(is_integer) {
+        return false;
+    }
+    let [first, second, third] = node.padded_args().map(|arg| terms.width(arg));
     match node.kind {
-        Add | Sub | Mul | UMulHigh | SMulHigh | UDiv | SDiv | URem | SRem => true,
-        Extract(_) | Concat | Sext | Ite => true,
-        Eq | Ult | Slt | AddOverflows | SubOverflows | MulOverflows => true,
-        And | Or | Xor => node.width() == 1 || terms.value(node.args()[1]).is_some(),
+        And | Or | Xor if width > 1 && terms.value(node.args()[1]).is_none() => false,
+        Add | Sub | Mul | UMulHigh | SMulHigh | UDiv | SDiv | URem | SRem | And | Or | Xor => {
+            first == width && second == width
+        }
+        Eq | Ult | Slt | AddOverflows | SubOverflows | MulOverflows => {
+            width == 1 && first == second
+        }
+        Extract(low) => u32::from(low) + width <= first,
+        Concat => width == first + second,
+        Sext => width >= first,
+        Ite => first == 1 && second == width && third == width,
         _ => false,
     }
 }

@@ -1,18 +1,24 @@
 //! The kernel against callers that cheat: rules that lie, and searches that cut corners.
 
 mod lying_rules;
+mod wrong_audits;
 mod wrong_searches;
 
 use vouch_ir::{Module, text};
 use vouch_kernel::{
-    Advice, Assertion, Cell, Cutset, Edge, Effort, Failure, Invariant, Model, Options, Patience,
-    Proof, Proved, Refinement, Rules,
+    Advice, Assertion, Cell, Cutset, Edge, Effort, Failure, Invariant, Model, Options, Proof,
+    Proved, Refinement, Rules,
 };
 
 /// Two functions of `%x` and `%y`, with these bodies.
 fn versions(bodies: [&str; 2]) -> [Module; 2] {
     bodies.map(|body| {
-        let head = "vouch_ir 1\ndata @g size 4 align 4\nfunction @f(i64 %x, i64 %y) -> i64 ssa";
+        let head = r#"vouch_ir 1
+extern function @call
+data @g size 4 align 4
+data @h size 4 align 4
+data @table size 4 align 4 constant = [0: "\x01\x02\x03\x04"]
+function @f(i64 %x, i64 %y) -> i64 ssa"#;
         text::parse_module(format!("{head} {{\nentry:\n{body}\n}}\n").as_bytes())
             .unwrap_or_else(|error| panic!("{error} in\n{body}"))
     })
@@ -75,9 +81,5 @@ fn advice(movers: [bool; 2]) -> Advice<'static> {
 
 /// Ends the proof, and has Z3 check the whole of each lemma.
 fn conclude(proof: &mut Proof<impl Rules>) -> Result<Proved, Failure> {
-    let mut audit = proof.finish()?;
-    for (lemma, _) in audit.lemmas() {
-        audit.ask_whole(lemma, &[], Patience::Long);
-    }
-    audit.conclude()
+    proof.finish()?.conclude()
 }

@@ -3,8 +3,8 @@
 use crate::{advice, assertion_of, cell_of_x, conclude, enter, with_model};
 use vouch_ir::Block;
 use vouch_kernel::{
-    Build, Effort, Fact, Failure, Invariant, NEW, OLD, OwnSymbol, Point, Proof, Proved, Rules,
-    State, Term,
+    Build, Cutset, Effort, Fact, Failure, Invariant, NEW, OLD, OwnSymbol, Point, Proof, Proved,
+    Rules, State, Term,
 };
 use vouch_rules::{RuleSet, Tier};
 
@@ -135,4 +135,33 @@ fn own_symbols_must_be_fresh() {
         state.facts = rules.tree_mut().extend(state.facts, fact, origin);
         vec![symbol]
     }));
+}
+
+#[test]
+fn a_version_that_waits_after_an_event_is_not_at_one() {
+    let with = |store: &str| {
+        format!(
+            "branch %x, yes, no\nyes:\ncall @call()\n{store} @g, i32 1\nreturn 0\nno:\nreturn 0"
+        )
+    };
+    let [old, new] = ["store volatile", "store"].map(with);
+    let proof = with_model([&old, &new], true, |model, cutsets| {
+        let uncut = cutsets.map(|it| Cutset {
+            is_cut: vec![false; it.is_cut.len()],
+            rank: it.rank.clone(),
+            live: it.live.clone(),
+        });
+        let rules = RuleSet::new(model, Tier::Standard);
+        let (mut proof, entry) = Proof::new(model, uncut.each_ref(), rules, None)?;
+        let mut pending = vec![entry];
+        let mut has_waited = false;
+        while let Some(edge) = pending.pop() {
+            let waits = matches!(edge.points()[NEW], Point::Inside(_, 1)) && !has_waited;
+            has_waited |= waits;
+            let invariant = enter(&mut proof, &edge, assertion_of(&edge));
+            pending.extend(proof.step(&invariant, &advice([true, !waits]))?);
+        }
+        conclude(&mut proof)
+    });
+    proof.expect_err("the volatile store is lost");
 }
