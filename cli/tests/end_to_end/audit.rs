@@ -196,3 +196,13 @@ fn a_folder_stands_for_the_programs_under_it() {
         .exits(2)
         .complains("holds no .c or .vir file");
 }
+
+#[test]
+fn a_copy_of_constant_data_reads_what_a_load_does() {
+    let file = format!("{CORPUS}/run/copy_of_constant_data.c");
+    let report = Folder::with(&[])
+        .vouch(&["validate", "--json", &file])
+        .exits(0)
+        .json();
+    assert_eq!(report["audit"]["confirmed"], report["audit"]["lemmas"]);
+}

@@ -79,7 +79,7 @@ pub fn about(terms: &mut Verbatim, roots: &[Term], scope: &Scope) -> Vec<Term> {
     axioms
 }
 
-/// The constant object that a load reads, by its tag.
+/// The constant object that a load, or the origin of a copy, reads by its tag.
 pub fn constant_object(terms: &impl Build, load: Term) -> Option<Object> {
     let from = terms.pointer(terms.node(load).args()[1]);
     terms

@@ -3,7 +3,7 @@
 use super::axioms::constant_object;
 use super::{Axioms, Context, Screen};
 use crate::solver::{Answer, Query};
-use crate::term::{Build, Kind, Node, Objects, Term, Terms, Verbatim, unfold};
+use crate::term::{Build, Kind, MEMORY, Node, Objects, Term, Terms, Verbatim, unfold};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vouch_ir::Globals;
@@ -58,8 +58,14 @@ impl Formula {
         let roots = [assumed, &[conclusion]].concat();
         let mut positions: FxHashMap<Term, Term> = FxHashMap::default();
         let mut nodes = Vec::new();
-        for term in terms.subterms_above(&roots, is_opaque) {
-            let node = terms.node(term);
+        for term in terms.subterms_above(&[&[Term::CONSTANTS], &roots[..]].concat(), is_opaque) {
+let mut node = terms.node(term);
+// The origin of a copy from constant data, which is read as a load of it would be.
+if let Some([source, from]) = terms.matches(term, Kind::Pair)
+    && terms.width(source) == MEMORY
+    && constant_object(terms, term).is_some() {
+    node = Node::new(Kind::Pair, node.width(), &[Term::CONSTANTS, from]);
+}
             let args: SmallVec<[Term; 3]> = node
                 .args()
                 .iter()
