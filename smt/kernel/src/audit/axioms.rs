@@ -2,8 +2,9 @@
 
 use crate::term::{Build, Kind, Object, Pointer, Term, Verbatim, lies_in_its_object};
 use rustc_hash::FxHashSet;
+use std::ops::Range;
 
-/// The bytes of a constant object up to this size are spelt out for a load at an unknown offset.
+/// So many bytes of constant data are spelt out for one read.
 const LARGEST_TABLE: u64 = 1024;
 
 /// How many of the axioms a question is given.
@@ -14,7 +15,7 @@ pub enum Axioms {
     None,
     /// Those about constant data, permissions, alignments and floats.
     Operators,
-    /// Also where objects may lie.
+    /// Also where objects may lie, and what is copied from constant data.
     All,
 }
 
@@ -38,6 +39,7 @@ pub fn about(terms: &mut Verbatim, roots: &[Term], scope: &Scope) -> Vec<Term> {
         let node = terms.node(term);
         match node.kind {
             Kind::Load | Kind::LoadTag => constant_contents(terms, term, &mut axioms),
+            Kind::Copy { .. } if scope.has_layout => constant_contents(terms, term, &mut axioms),
             Kind::Accessible { .. } if asks_permission => {
                 axioms.push(permission(terms, term, scope))
             }
@@ -79,34 +81,62 @@ pub fn about(terms: &mut Verbatim, roots: &[Term], scope: &Scope) -> Vec<Term> {
     axioms
 }
 
+/// Whether the term loads or copies constant data that is too large to spell out. Then Z3 may find a model that is none.
+pub fn reads_unspelt_data(terms: &Verbatim, term: Term) -> bool {
+    constant_read(terms, term)
+        .is_some_and(|(object, from, length)| spelt_offsets(terms, object, from, length).is_none())
+}
+
+/// The constant object that a load or a copy reads, from where, and how many bytes if that is known.
+fn constant_read(terms: &Verbatim, term: Term) -> Option<(Object, Pointer, Option<u64>)> {
+    let node = terms.node(term);
+    let (read, length) = match node.kind {
+        Kind::Load => (term, Some((node.width() / 8).into())),
+        Kind::LoadTag => (term, Some(1)),
+        Kind::Copy { .. } => {
+            let [origin, length] = terms.unpair(node.args()[2]);
+            (origin, terms.value(length))
+        }
+        _ => return None,
+    };
+    let from = terms.pointer(terms.node(read).args()[1]);
+    Some((constant_object(terms, read)?, from, length))
+}
+
+/// The offsets in the object that a read may cover, unless there are too many.
+fn spelt_offsets(
+    terms: &Verbatim,
+    object: Object,
+    from: Pointer,
+    length: Option<u64>,
+) -> Option<Range<u64>> {
+    let exact = length.and_then(|length| {
+        let (same, start) = terms.containing_object(from.address, length)?;
+        (same == object).then_some(start..start + length)
+    });
+    let offsets = exact.unwrap_or(0..terms.objects.size(object));
+    (offsets.end - offsets.start <= LARGEST_TABLE).then_some(offsets)
+}
+
 /// The constant object that a load, or the origin of a copy, reads by its tag.
-pub fn constant_object(terms: &impl Build, load: Term) -> Option<Object> {
-    let from = terms.pointer(terms.node(load).args()[1]);
+pub fn constant_object(terms: &impl Build, read: Term) -> Option<Object> {
+    let from = terms.pointer(terms.node(read).args()[1]);
     terms
         .object_of_tag(from.tag)
         .filter(|&object| terms.objects().is_constant(object))
 }
 
-/// Constant data is never written, so a load through a constant object's tag reads its initialiser in every memory.
-fn constant_contents(terms: &mut Verbatim, load: Term, axioms: &mut Vec<Term>) {
-    let node = terms.node(load);
-    let from = terms.pointer(node.args()[1]);
-    let Some(object) = constant_object(terms, load) else {
+/// Constant data is never written, so a read through a constant object's tag gives its initialiser in every memory.
+fn constant_contents(terms: &mut Verbatim, read: Term, axioms: &mut Vec<Term>) {
+    let Some((object, from, length)) = constant_read(terms, read) else {
         return;
     };
-    let unchanged = terms.verbatim(node.kind, node.width(), &[Term::CONSTANTS, node.args()[1]]);
-    axioms.push(terms.eq(load, unchanged));
-    let bytes = if node.kind == Kind::Load {
-        u64::from(node.width() / 8)
-    } else {
-        1
-    };
-    let size = terms.objects.size(object);
-    let offsets = match terms.containing_object(from.address, bytes) {
-        Some((same, start)) if same == object => start..start + bytes,
-        _ if size <= LARGEST_TABLE => 0..size,
-        _ => return,
-    };
+    let node = terms.node(read);
+    if matches!(node.kind, Kind::Load | Kind::LoadTag) {
+        let unchanged = terms.verbatim(node.kind, node.width(), &[Term::CONSTANTS, node.args()[1]]);
+        axioms.push(terms.eq(read, unchanged));
+    }
+    let offsets = spelt_offsets(terms, object, from, length).unwrap_or_default();
     let start = Pointer {
         address: terms.base(object),
         ..from
@@ -115,8 +145,8 @@ fn constant_contents(terms: &mut Verbatim, load: Term, axioms: &mut Vec<Term>) {
         let at = terms.advance(start, offset as i64);
         let (byte, tag) = terms.constant_byte(object, offset);
         let (read, expected) = match node.kind {
-            Kind::Load => (terms.load(Term::CONSTANTS, at, 1), byte),
-            _ => (terms.load_tag(Term::CONSTANTS, at), tag),
+            Kind::LoadTag => (terms.load_tag(Term::CONSTANTS, at), tag),
+            _ => (terms.load(Term::CONSTANTS, at, 1), byte),
         };
         axioms.push(terms.eq(read, expected));
     }

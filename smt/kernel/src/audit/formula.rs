@@ -59,13 +59,14 @@ impl Formula {
         let mut positions: FxHashMap<Term, Term> = FxHashMap::default();
         let mut nodes = Vec::new();
         for term in terms.subterms_above(&[&[Term::CONSTANTS], &roots[..]].concat(), is_opaque) {
-let mut node = terms.node(term);
-// The origin of a copy from constant data, which is read as a load of it would be.
-if let Some([source, from]) = terms.matches(term, Kind::Pair)
-    && terms.width(source) == MEMORY
-    && constant_object(terms, term).is_some() {
-    node = Node::new(Kind::Pair, node.width(), &[Term::CONSTANTS, from]);
-}
+            let mut node = terms.node(term);
+            // The origin of a copy from constant data, which is read as a load of it would be.
+            if let Some([source, from]) = terms.matches(term, Kind::Pair)
+                && terms.width(source) == MEMORY
+                && constant_object(terms, term).is_some()
+            {
+                node = Node::new(Kind::Pair, node.width(), &[Term::CONSTANTS, from]);
+            }
             let args: SmallVec<[Term; 3]> = node
                 .args()
                 .iter()

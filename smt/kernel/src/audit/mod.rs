@@ -365,13 +365,20 @@ impl<'p, 'a, R: Rules> Audit<'p, 'a, R> {
             |_, _| false,
         );
         self.entries[lemma.0].was_asked_whole = true;
-        if answer == Answer::Satisfiable {
+        if answer == Answer::Satisfiable && !self.reads_unspelt_data(lemma) {
             let rule = self.lemmas[lemma.0].rule();
             self.failure.get_or_insert_with(|| {
                 Failure::new(Cause::Contradicted, format!("a lemma of the rule '{rule}'"))
             });
         }
         answer
+    }
+
+    fn reads_unspelt_data(&mut self, lemma: Statement) -> bool {
+        let conclusion = self.conclusion(lemma);
+        let terms = self.terms();
+        let mut subterms = terms.subterms(&[conclusion]).into_iter();
+        subterms.any(|term| axioms::reads_unspelt_data(&terms, term))
     }
 
     /// Ends the audit. A lemma counts as undecided only once Z3 has been asked about the whole of it.
