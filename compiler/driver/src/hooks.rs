@@ -1,8 +1,8 @@
 //! The two ways into the loop over the passes.
 //!
 //! An [`Editor`] changes what a pass made, as if the pass had made it so. An [`Observer`] then sees
-//! the result, which it cannot change: it can only accept it, go back to the function as it was, or
-//! stop. So whatever an observer has checked is exactly what the next pass gets.
+//! the result, which it cannot change: it can only accept it, go back to the function as it was before some pass, or stop.
+//! So whatever an observer has checked is exactly what the next pass gets.
 
 use crate::{Error, Pass};
 use std::fmt::Debug;
@@ -58,15 +58,21 @@ pub struct RemovalRun<'a> {
 }
 
 /// What an observer wants done with a pass's output.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub enum Decision {
     /// Go on from the output.
     Continue,
     /// Go on, knowing that the code is as before, so that the copy of the input can serve the next
     /// pass too.
     Unchanged,
-    /// Go on from the function as it was. Only for an optional pass.
-    KeepBefore,
+    /// Go back to the input of a run since the last barrier, and on from there without that run,
+    /// which must be of an optional pass.
+    Undo {
+        /// The run's index in the pipeline.
+        position: usize,
+        /// Its input.
+        before: Arc<Function>,
+    },
     /// Run no more passes on this function.
     Halt,
 }
@@ -95,7 +101,14 @@ pub trait Observer: Sync {
     /// Called when a function reaches a barrier: the end of the pipeline, or a pass that reads the
     /// whole module. Until then nothing else depends on the function's code. An observer that needs
     /// this must watch every pass.
-    fn observe_barrier(&self, _: &Function, _: &Globals, _: &mut Self::Notes) {}
+    fn observe_barrier(
+        &self,
+        _: &Function,
+        _: &Globals,
+        _: &mut Self::Notes,
+    ) -> Result<Decision, Error> {
+        Ok(Decision::Continue)
+    }
 
     /// Called for each run of a watched pass that removes definitions. The notes are those of the
     /// module's functions, in order.

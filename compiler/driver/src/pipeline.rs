@@ -279,6 +279,7 @@ impl Pipeline {
         results.into_iter().collect()
     }
 
+    /// Takes one function to the end of the segment.
     fn run_function<O: Observer>(
         &self,
         segment: &Segment,
@@ -287,69 +288,101 @@ impl Pipeline {
         observer: &O,
     ) -> Result<(), Error> {
         let globals = segment.context.globals;
+        let first = segment.runs[0];
+        // A copy of the function that the observer has found to be current still.
+        let mut snapshot: Option<Arc<Function>> = None;
+        let mut next = 0;
+        while next <= segment.runs.len() {
+            let decision = match segment.runs.get(next) {
+                Some(&run) => self.run_pass(
+                    segment,
+                    run,
+                    function,
+                    &mut snapshot,
+                    &mut progress.notes,
+                    observer,
+                )?,
+                None if observer.watches(first.pass) => {
+                    timed(AT_BARRIER, Activity::Proving, || {
+                        observer.observe_barrier(function, globals, &mut progress.notes)
+                    })?
+                }
+                None => Decision::Continue,
+            };
+            match decision {
+                Decision::Continue | Decision::Unchanged => next += 1,
+                Decision::Undo { position, before } => {
+                    *function = Function::clone(&before);
+                    snapshot = Some(before);
+                    next = position - first.position + 1;
+                }
+                Decision::Halt => {
+                    progress.halted = true;
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs one pass on the function, if it applies, and gives the observer's decision.
+    fn run_pass<O: Observer>(
+        &self,
+        segment: &Segment,
+        Scheduled { position, pass }: Scheduled,
+        function: &mut Function,
+        snapshot: &mut Option<Arc<Function>>,
+        notes: &mut O::Notes,
+        observer: &O,
+    ) -> Result<Decision, Error> {
+        let globals = segment.context.globals;
         let name = &globals.symbols[function.symbol].name;
         let level = if function.codegen.unoptimised {
             Level::O0
         } else {
             self.level
         };
+        let is_above_own_level = level < self.level && pass.level() > level;
+        if !(pass.accepts)(function) || is_above_own_level {
+            return Ok(Decision::Continue);
+        }
         let context = Context {
             goal: level.goal(),
             ..segment.context
         };
-        // A copy of the function that the observer has found to be current still.
-        let mut snapshot: Option<Arc<Function>> = None;
-        for &Scheduled { position, pass } in segment.runs {
-            let is_above_own_level = level < self.level && pass.level() > level;
-            if !(pass.accepts)(function) || is_above_own_level {
-                continue;
-            }
-            let editor = self.editor_of(pass);
-            let is_watched = observer.watches(pass);
-            let current = snapshot.take().filter(|it| it.is_ssa == function.is_ssa);
-            let before = (is_watched || editor.is_some())
-                .then(|| current.unwrap_or_else(|| Arc::new(function.clone())));
-            let witness = run_phase(pass.name, name, || match (pass.run, &segment.prepared) {
-                (Run::Function(run), _) => run(function, &context),
-                (_, Some(run)) => run(function),
-                (_, None) => Witness::default(),
+        let editor = self.editor_of(pass);
+        let is_watched = observer.watches(pass);
+        let current = snapshot.take().filter(|it| it.is_ssa == function.is_ssa);
+        let before = (is_watched || editor.is_some())
+            .then(|| current.unwrap_or_else(|| Arc::new(function.clone())));
+        let witness = run_phase(pass.name, name, || match (pass.run, &segment.prepared) {
+            (Run::Function(run), _) => run(function, &context),
+            (_, Some(run)) => run(function),
+            (_, None) => Witness::default(),
+        })?;
+        if let (Some(editor), Some(before)) = (editor, &before) {
+            editor.edit_function(pass, globals, before, function);
+        }
+        let mut decision = Decision::Continue;
+        if let Some(before) = before.filter(|_| is_watched) {
+            let run = PassRun {
+                pass,
+                position,
+                globals,
+                bodies: segment.bodies,
+                before: &before,
+                after: function,
+                witness: &witness,
+            };
+            decision = timed(pass.name, Activity::Proving, || {
+                observer.observe(run, notes)
             })?;
-            if let (Some(editor), Some(before)) = (editor, &before) {
-                editor.edit_function(pass, globals, before, function);
-            }
-            if let Some(before) = before.filter(|_| is_watched) {
-                let run = PassRun {
-                    pass,
-                    position,
-                    globals,
-                    bodies: segment.bodies,
-                    before: &before,
-                    after: function,
-                    witness: &witness,
-                };
-                match timed(pass.name, Activity::Proving, || {
-                    observer.observe(run, &mut progress.notes)
-                })? {
-                    Decision::Continue => {}
-                    Decision::Unchanged => snapshot = Some(before),
-                    Decision::KeepBefore => *function = Arc::unwrap_or_clone(before),
-                    Decision::Halt => {
-                        progress.halted = true;
-                        break;
-                    }
-                }
-            }
-            if self.verify {
-                vouch_ir::verify::function(function, globals).map_err(|error| {
-                    Error::internal(pass.name, format!("ill-formed IR: {error}"))
-                })?;
-            }
+            *snapshot = matches!(decision, Decision::Unchanged).then_some(before);
         }
-        if observer.watches(segment.runs[0].pass) {
-            timed(AT_BARRIER, Activity::Proving, || {
-                observer.observe_barrier(function, globals, &mut progress.notes)
-            });
+        if self.verify && matches!(decision, Decision::Continue | Decision::Unchanged) {
+            vouch_ir::verify::function(function, globals)
+                .map_err(|error| Error::internal(pass.name, format!("ill-formed IR: {error}")))?;
         }
-        Ok(())
+        Ok(decision)
     }
 }

@@ -395,55 +395,6 @@ impl Function {
         }
     }
 
-    /// Whether the two are the same code on the same variables and slots, whatever their source
-    /// locations.
-    pub fn same_code(&self, other: &Function) -> bool {
-        let same_var = |var: Var| {
-            let shape =
-                |function: &Function| function.vars.get(var).map(|data| (data.ty, data.home));
-            shape(self) == shape(other)
-        };
-        let same_slot = |slot: Slot| {
-            let shape =
-                |function: &Function| function.slots.get(slot).map(|data| (data.size, data.align));
-            shape(self) == shape(other)
-        };
-        let same_operand = |&operand: &Operand| match operand {
-            Operand::Var(var) => same_var(var),
-            Operand::Slot(slot, _) => same_slot(slot),
-            _ => true,
-        };
-        let same_inst = |(ours, theirs): (&Inst, &Inst)| {
-            let same_op = match (ours.op, theirs.op) {
-                (Op::Call(a), Op::Call(b)) => self.signatures[a] == other.signatures[b],
-                (Op::Asm(a), Op::Asm(b)) => self.asms[a] == other.asms[b],
-                (a, b) => a == b,
-            };
-            same_op
-                && self.results(ours) == other.results(theirs)
-                && self.args(ours) == other.args(theirs)
-                && self.results(ours).iter().copied().all(same_var)
-                && self.args(ours).iter().all(same_operand)
-        };
-        let same_block = |&block: &Block| {
-            let ours = &self.blocks[block].insts;
-            let theirs = &other.blocks[block].insts;
-            ours.len() == theirs.len() && ours.iter().zip(theirs).all(same_inst)
-        };
-        let mut frame_slots = self.frame.iter().flat_map(|frame| &frame.slots);
-        self.symbol == other.symbol
-            && self.stage == other.stage
-            && self.signature == other.signature
-            && self.params == other.params
-            && self.layout == other.layout
-            && self.frame == other.frame
-            && self.align == other.align
-            && self.codegen == other.codegen
-            && frame_slots.all(|&(slot, _)| same_slot(slot))
-            && self.params.iter().copied().all(same_var)
-            && self.layout.iter().all(same_block)
-    }
-
     /// The variables that are not physical registers.
     pub fn own_vars(&self) -> impl Iterator<Item = Var> + use<> {
         (Reg::COUNT..self.vars.len()).map(Var::new)

@@ -80,6 +80,7 @@ pub mod verify;
 
 mod asm;
 mod codegen;
+mod comparison;
 mod context;
 mod declared;
 mod function;

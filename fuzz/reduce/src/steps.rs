@@ -42,8 +42,11 @@ impl Observer for StepCheck {
             return Ok(Decision::Continue);
         }
         let (old, _) = old_version(&run);
-        let search =
-            |it: &Refinement| vouch_search::prove_unless(it, run.witness, &|| self.is_refuted);
+        let search = |it: &Refinement| {
+            vouch_search::prove_within(it, run.witness, vouch_search::Budget::Full, &|| {
+                self.is_refuted
+            })
+        };
         let prove =
             || vouch_kernel::validate(run.globals, [&old, run.after], &self.options, search);
         let outcome = catch_panic("the validator", "a candidate", prove)?;

@@ -5,6 +5,7 @@ use crate::case::{Report, has_value, listing, terms_of};
 use crate::valuation::Valuation;
 use crate::{Conclusions, Unsound};
 use vouch_ir::Block;
+use vouch_ir::cfg::Lists;
 use vouch_kernel::{
     Advice, Answer, Assertion, Audit, Axioms, Build, Context, Cutset, Effort, Encoding, Fact,
     FactSet, Goal, Kind, Model, Patience, Premise, Proof, Rules, Term,
@@ -24,7 +25,7 @@ pub fn check<'a>(
     let cutset = Cutset {
         is_cut: vec![false],
         rank: vec![0],
-        live: vec![Vec::new()],
+        live: Lists::new(0, &[]),
     };
     let mut proof = prove_fixture(model, &cutset, rules);
     let mut audit = proof.finish().expect("the proof is complete");

@@ -96,9 +96,7 @@ fn run(subject: Subject, mode: Mode, mut dice: Dice) -> Result<Conclusions, Unso
     let model = Model::new(&refinement).expect("the versions are alike");
     let tier = dice.pick(&[Tier::NoSolver, Tier::Quick, Tier::Standard, Tier::Thorough]);
     let mut rules = RuleSet::new(&model, tier);
-    if mode != Mode::WithSolver {
-        rules.prover.most_waste = 0;
-    }
+    rules.prover.may_ask = mode == Mode::WithSolver;
     let generate = |rules: &mut RuleSet| {
         let mut case = Case::new(rules, dice, mode);
         match &division {

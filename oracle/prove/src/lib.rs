@@ -10,10 +10,11 @@
 //! |---|---|---|
 //! | `trusted` | Asks the validator for the right proofs, and sums them up | Call wrong code proved |
 //! | `refute` | After a proof fails, looks for an input on which the versions differ, and describes it | Confuse "refuted" with "unknown" |
-//! | The others | Counts, SMT-LIB scripts, the source's names, and the [`Listener`] | Spoil a message |
+//! | The others | The choice of batches, counts, SMT-LIB scripts, the source's names, and the [`Listener`] | Cost time, or spoil a message |
 
 #![deny(missing_docs)]
 
+mod batching;
 mod coverage;
 mod error;
 mod listener;
@@ -31,7 +32,7 @@ pub use refute::{Counterexample, Paths};
 pub use source_names::SourceNames;
 pub use trusted::against::REWRITE;
 pub use trusted::passes::{Prover, old_version};
-pub use trusted::report::{FunctionReport, PassResult, Report};
+pub use trusted::report::{FunctionReport, PassResult, Remedy, Report};
 pub use trusted::validator::{AuditTotals, Pair, Validator};
 pub use trusted::verdict::{Cause, Unknown, Verdict};
 pub use vouch_search::{LoopInvariant, Outline};

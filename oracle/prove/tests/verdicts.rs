@@ -4,7 +4,7 @@ use vouch_driver::{Level, Pipeline, Settings, Source};
 use vouch_faults::{Fault, injector};
 use vouch_interp::Outcome;
 use vouch_ir::Module;
-use vouch_prove::{Cause, Error, Prover, Report, Verdict};
+use vouch_prove::{Cause, Error, Prover, Remedy, Report, Verdict};
 
 type Prove = fn(&Prover, &mut Module, &Pipeline) -> Result<Report, Error>;
 
@@ -25,10 +25,7 @@ fn build_with(fault: &str, prove: Prove) -> (Report, Outcome) {
         ..Settings::default()
     };
     let mut module = source.translate(&settings).unwrap().result;
-    let prover = Prover {
-        undo_unknown: true,
-        ..Prover::new().unwrap()
-    };
+    let prover = Prover::new().unwrap();
     let report = prove(&prover, &mut module, &settings.pipeline()).unwrap();
     let options = vouch_interp::Options {
         max_steps: 10_000,
@@ -37,19 +34,33 @@ fn build_with(fault: &str, prove: Prove) -> (Report, Outcome) {
     (report, vouch_interp::run(&[&module], &options).outcome)
 }
 
-#[test]
-fn an_optional_pass_that_is_not_proved_is_undone_and_still_counts_as_unknown() {
-    for prove in [EACH_PASS, IN_BATCHES] {
-        let (report, outcome) = build_with("optimistic-phi", prove);
-        assert!(report.output_is_proved() && !report.is_proved() && !report.is_refuted());
-        assert_eq!(outcome, Outcome::Exited(3));
-    }
+fn remedies(report: &Report) -> Vec<(&'static str, Option<Remedy>)> {
+    report
+        .failures()
+        .map(|(_, result)| (result.pass, result.remedy))
+        .collect()
 }
 
 #[test]
-fn a_required_pass_that_is_not_proved_leaves_the_output_unproved() {
-    for prove in [EACH_PASS, IN_BATCHES] {
-        let (report, outcome) = build_with("missing-phi", prove);
+fn an_optional_pass_that_is_not_proved_is_undone_and_still_counts_as_unknown() {
+    let (report, outcome) = build_with("optimistic-phi", IN_BATCHES);
+    assert!(report.output_is_proved() && !report.is_proved() && !report.is_refuted());
+    assert_eq!(remedies(&report), [("constprop", Some(Remedy::Undone))]);
+    assert_eq!(outcome, Outcome::Exited(3));
+}
+
+#[test]
+fn a_required_pass_that_is_not_proved_gives_way_to_the_plainest_translation() {
+    let (report, outcome) = build_with("missing-phi", IN_BATCHES);
+    assert!(report.output_is_proved() && !report.is_proved() && report.is_complete());
+    assert_eq!(remedies(&report)[0].1, Some(Remedy::PlainTranslation));
+    assert_eq!(outcome, Outcome::Exited(3));
+}
+
+#[test]
+fn a_proof_of_each_pass_mends_nothing() {
+    for fault in ["optimistic-phi", "missing-phi"] {
+        let (report, outcome) = build_with(fault, EACH_PASS);
         assert!(!report.output_is_proved() && !report.is_refuted());
         assert_eq!(outcome, Outcome::OutOfSteps);
     }

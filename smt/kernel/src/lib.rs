@@ -31,6 +31,9 @@
 //! 3. Real states that satisfy the invariant either end in matching returns or traps, or make the old version undefined,
 //!    or go on to states that fit one of the step's [`Edge`]s, for some values of the fresh symbols.
 //!
+//! [`Proof::skip`] is a step that runs nothing. It shows the same of a region that is the same code in both versions, by
+//! checking that both enter it with the same inputs: see [`Twins`].
+//!
 //! **Closing.** [`Proof::close`] shows that an edge is an instance of an invariant at the same points. The own symbols take
 //! their values from the edge's cells, and all other symbols keep theirs. Then the invariant's facts must be among the
 //! edge's, each of its cells must equal the edge's, and each conjunct must follow. The facts still hold under the new
@@ -80,7 +83,7 @@ mod term;
 
 pub use audit::{Audit, Axioms, Context, Encoding, Patience, Premise, Screen, Statement, Tally};
 pub use exec::{
-    Cutset, Obligation, Point, Snapshot, Supply, Trace, Value, Word, binary, compare, unary,
+    Cutset, Obligation, Point, Snapshot, Supply, Trace, Twins, Value, Word, binary, compare, unary,
 };
 pub use facts::{Fact, FactSet, FactTree, Origin};
 pub use failure::{Cause, Failure};
@@ -90,8 +93,8 @@ pub use model::{
 };
 pub use module::{Missed, missed_after_removal, with_callees, with_entered_calls, with_overlays};
 pub use proof::{
-    Advice, Assertion, Conjunct, Edge, Invariant, Location, OwnSymbol, Proof, Proposal, State,
-    Violation,
+    Advice, Assertion, Conjunct, Edge, Edges, Invariant, Location, OwnSymbol, Proof, Proposal,
+    State, Violation,
 };
 pub use reasoner::{Hypotheses, Lemma};
 pub use refinement::{Options, Outcome, Proved, Refinement, validate};

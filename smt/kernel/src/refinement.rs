@@ -16,10 +16,15 @@ pub struct Options {
     pub solver: Solver,
 }
 
+impl Options {
+    /// A second or two of work.
+    pub const DEFAULT_BUDGET: u32 = 10_000_000;
+}
+
 impl Default for Options {
     fn default() -> Options {
         Options {
-            budget: 10_000_000,
+            budget: Options::DEFAULT_BUDGET,
             is_audited: false,
             solver: Solver::default(),
         }

@@ -1,4 +1,4 @@
-//! The validator's fast reasoning: normal forms, ranges, comparisons of memories and division sequences.
+//! The validator's fast reasoning: normal forms, ranges, comparisons of memories, division sequences and decision diagrams.
 //!
 //! These rules settle nearly every step of a proof with no solver, which is why proofs are quick. The kernel notes each of
 //! their answers as a lemma, and an audit has Z3 check it. A proof that is not audited trusts them.

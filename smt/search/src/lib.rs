@@ -9,18 +9,21 @@
 //! |---|---|
 //! | `order`, `liveness` | The loops, the order of the blocks, and the cells worth keeping |
 //! | `simulation` | The pairs of cut points and their invariants; and inputs, where a step fails |
+//! | `budget` | How much work an attempt may do |
 //! | `rewrite` | The strategies for a pair that has no witness |
 //! | `audit` | The context in which Z3 checks each lemma |
 
 #![deny(missing_docs)]
 
 mod audit;
+mod budget;
 mod liveness;
 mod order;
 mod rewrite;
 mod session;
 mod simulation;
 
+pub use budget::Budget;
 pub use simulation::{Candidate, LoopInvariant, Outline, OutlinedStep, Supplied};
 
 use simulation::Strategy;
@@ -30,33 +33,29 @@ use vouch_kernel::{Failure, Proved, Refinement};
 
 /// Looks for a proof about what a pass made, with the pass's witness.
 pub fn prove(refinement: &Refinement, witness: &Witness) -> Result<Proved, Failure> {
-    prove_unless(refinement, witness, &|| false)
+    prove_within(refinement, witness, Budget::Full, &|| false)
 }
 
-/// As [`prove`], but if the usual attempts fail and `is_hopeless` says so, it spares the slow one.
-pub fn prove_unless(
+/// As [`prove`], within a budget. If the usual attempts fail and `is_hopeless` says so, it spares the slow one.
+pub fn prove_within(
     refinement: &Refinement,
     witness: &Witness,
+    budget: Budget,
     is_hopeless: &dyn Fn() -> bool,
 ) -> Result<Proved, Failure> {
     simulation::prove(
         refinement,
         Strategy {
+            budget,
             is_hopeless,
             ..Strategy::of_pass(witness)
         },
     )
 }
 
-/// As [`prove`] with no witness, but gives up quickly: for a pair that can be proved in smaller steps instead.
-pub fn prove_plainly(refinement: &Refinement) -> Result<Proved, Failure> {
-    simulation::prove(
-        refinement,
-        Strategy {
-            is_plain: true,
-            ..Strategy::of_pass(&Witness::default())
-        },
-    )
+/// As [`prove`], with [`Budget::Least`].
+pub fn prove_plainly(refinement: &Refinement, witness: &Witness) -> Result<Proved, Failure> {
+    prove_within(refinement, witness, Budget::Least, &|| true)
 }
 
 /// Looks for a proof when the two versions share nothing but their symbols.
@@ -88,6 +87,7 @@ pub fn find_inputs(
     refinement: &Refinement,
     witness: Option<&Witness>,
     failure: &Failure,
+    budget: Budget,
     is_real: impl FnMut(Candidate) -> bool,
 ) {
     let renumbered = witness
@@ -96,6 +96,7 @@ pub fn find_inputs(
     let no_witness = Witness::default();
     let strategy = Strategy {
         pairs_namesakes: witness.is_some(),
+        budget,
         ..Strategy::of_pass(witness.unwrap_or(&no_witness))
     };
     let goal = failure.blocks.map(|blocks| blocks.0);

@@ -2,6 +2,7 @@
 //!
 //! Any order gives sound proofs, as long as the target of every edge that does not go forwards is a loop head here.
 
+use vouch_ir::cfg::{Cfg, Lists};
 use vouch_ir::{Block, EntityRef, Function};
 
 const UNREACHED: u32 = u32::MAX;
@@ -18,10 +19,11 @@ pub struct Order {
     /// The same, however deep the loop lies.
     own_end: Vec<u32>,
     enclosing: Vec<Option<Block>>,
+    /// For each block in an irreducible nest of loops, the outermost head.
+    tangles: Vec<Option<Block>>,
     /// How many loops lie round the deepest block.
     pub depth: u32,
-    /// Reachable predecessors, each once.
-    pub predecessors: Vec<Vec<Block>>,
+    pub cfg: Cfg,
     /// The reachable blocks by rank.
     pub blocks: Vec<Block>,
 }
@@ -29,69 +31,65 @@ pub struct Order {
 impl Order {
     pub fn new(function: &Function) -> Order {
         let count = function.blocks.len();
-        let forwards = reverse_postorder(function);
-        let mut predecessors = vec![Vec::new(); count];
-        for &block in &forwards {
-            for target in function.successors(block) {
-                if predecessors[target.index()].last() != Some(&block) {
-                    predecessors[target.index()].push(block);
-                }
+        let cfg = Cfg::new(function);
+        let forwards = cfg.reverse_postorder();
+        let enclosing = enclosing_heads(&cfg, count);
+        let with_head = |&block: &Block| Some((enclosing[block.index()]?, block));
+        let members = Lists::new(
+            count,
+            &forwards.iter().filter_map(with_head).collect::<Vec<_>>(),
+        );
+        let mut nest = Nest {
+            rank: vec![UNREACHED; count],
+            end: vec![0; count],
+            blocks: Vec::with_capacity(forwards.len()),
+        };
+        for &block in forwards
+            .iter()
+            .filter(|block| enclosing[block.index()].is_none())
+        {
+            nest.place(block, &members);
+        }
+        let Nest { rank, end, blocks } = nest;
+        let mut is_head = vec![false; count];
+        let mut loop_end = end.clone();
+        let mut depths = vec![0; count];
+        for &block in forwards {
+            let at = block.index();
+            let comes_back = |from: &Block| (rank[at]..UNREACHED).contains(&rank[from.index()]);
+            is_head[at] = cfg.predecessors(block).iter().any(comes_back);
+            depths[at] = enclosing[at].map_or(0, |head| depths[head.index()] + 1);
+            if let Some(head) = enclosing[at].filter(|_| !is_head[at] || depths[at] >= DEEPEST_LOOP)
+            {
+                loop_end[at] = loop_end[head.index()];
             }
         }
-        let rank = vec![UNREACHED; count];
-        let is_head = vec![false; count];
-        let loop_end = vec![0; count];
-        let blocks = Vec::with_capacity(forwards.len());
-        let mut order = Order {
+        let mut outermost: Vec<Block> = (0..count).map(Block::new).collect();
+        let mut is_tangled = vec![false; count];
+        for &block in forwards {
+            let Some(head) = enclosing[block.index()] else {
+                continue;
+            };
+            outermost[block.index()] = outermost[head.index()];
+            let own_loop = rank[head.index()]..=end[head.index()];
+            let enters = |from: &Block| {
+                rank[from.index()] != UNREACHED && !own_loop.contains(&rank[from.index()])
+            };
+            is_tangled[outermost[block.index()].index()] |=
+                cfg.predecessors(block).iter().any(enters);
+        }
+        let tangle = |head: Block| is_tangled[head.index()].then_some(head);
+        Order {
+            tangles: outermost.into_iter().map(tangle).collect(),
             rank,
             is_head,
             loop_end,
-            own_end: Vec::new(),
-            enclosing: Vec::new(),
-            depth: 0,
-            predecessors,
-            blocks,
-        };
-        let enclosing = enclosing_heads(&forwards, &order.predecessors);
-        let mut members = vec![Vec::new(); count];
-        let mut outermost = Vec::new();
-        for &block in &forwards {
-            enclosing[block.index()]
-                .map_or(&mut outermost, |head| &mut members[head.index()])
-                .push(block);
-        }
-        outermost
-            .into_iter()
-            .for_each(|block| order.place(block, &members));
-        order.own_end = order.loop_end.clone();
-        let mut depths = vec![0; count];
-        for &block in &forwards {
-            let is_head = order.predecessors[block.index()]
-                .iter()
-                .any(|&from| order.rank(from) >= order.rank(block));
-            order.is_head[block.index()] = is_head;
-            depths[block.index()] =
-                enclosing[block.index()].map_or(0, |head| depths[head.index()] + 1);
-            if let Some(head) = enclosing[block.index()]
-                .filter(|_| !is_head || depths[block.index()] >= DEEPEST_LOOP)
-            {
-                order.loop_end[block.index()] = order.loop_end[head.index()];
-            }
-        }
-        Order {
-            depth: depths.into_iter().max().unwrap_or(0),
+            own_end: end,
             enclosing,
-            ..order
+            depth: depths.into_iter().max().unwrap_or(0),
+            cfg,
+            blocks,
         }
-    }
-
-    fn place(&mut self, block: Block, members: &[Vec<Block>]) {
-        self.rank[block.index()] = self.blocks.len() as u32;
-        self.blocks.push(block);
-        members[block.index()]
-            .iter()
-            .for_each(|&member| self.place(member, members));
-        self.loop_end[block.index()] = self.blocks.len() as u32 - 1;
     }
 
     pub fn is_reachable(&self, block: Block) -> bool {
@@ -113,6 +111,11 @@ impl Order {
         self.is_head[block.index()]
     }
 
+    /// The outermost head of the nest of loops that the block is in, if one of them has a second entry.
+    pub fn tangle(&self, block: Block) -> Option<Block> {
+        self.tangles[block.index()]
+    }
+
     pub fn loop_end(&self, block: Block) -> u32 {
         self.loop_end[block.index()]
     }
@@ -128,44 +131,48 @@ impl Order {
     }
 }
 
-fn reverse_postorder(function: &Function) -> Vec<Block> {
-    let mut finished = Vec::with_capacity(function.layout.len());
-    let mut seen = vec![false; function.blocks.len()];
-    let mut stack = vec![(function.entry(), function.successors(function.entry()))];
-    seen[function.entry().index()] = true;
-    while let Some((block, successors)) = stack.last_mut() {
-        match successors.next_back() {
-            Some(next) if !std::mem::replace(&mut seen[next.index()], true) => {
-                stack.push((next, function.successors(next)));
-            }
-            Some(_) => {}
-            None => {
-                finished.push(*block);
-                stack.pop();
-            }
+/// The blocks, as they are put in order.
+struct Nest {
+    rank: Vec<u32>,
+    end: Vec<u32>,
+    blocks: Vec<Block>,
+}
+
+impl Nest {
+    /// Adds the block, and then those of the loop that it heads.
+    fn place(&mut self, block: Block, members: &Lists<Block, Block>) {
+        self.rank[block.index()] = self.blocks.len() as u32;
+        self.blocks.push(block);
+        for &member in &members[block] {
+            self.place(member, members);
         }
+        self.end[block.index()] = self.blocks.len() as u32 - 1;
     }
-    finished.reverse();
-    finished
 }
 
 /// For each block, the head of the innermost loop that it is in but does not head.
-fn enclosing_heads(forwards: &[Block], predecessors: &[Vec<Block>]) -> Vec<Option<Block>> {
-    let mut position = vec![0; predecessors.len()];
-    forwards
-        .iter()
-        .enumerate()
-        .for_each(|(index, block)| position[block.index()] = index);
-    let mut enclosing: Vec<Option<Block>> = vec![None; predecessors.len()];
-    for &head in forwards.iter().rev() {
-        let mut pending = predecessors[head.index()].clone();
+fn enclosing_heads(cfg: &Cfg, count: usize) -> Vec<Option<Block>> {
+    // An unreachable block stays at 0, and so is in no loop.
+    let mut position = vec![0; count];
+    for (index, block) in cfg.reverse_postorder().iter().enumerate() {
+        position[block.index()] = index;
+    }
+    let mut enclosing: Vec<Option<Block>> = vec![None; count];
+    // Some loop round each block, so that the outermost so far is found in few steps.
+    let mut outer: Vec<Block> = (0..count).map(Block::new).collect();
+    let mut pending: Vec<Block> = Vec::new();
+    let at = Block::index;
+    for &head in cfg.reverse_postorder().iter().rev() {
+        pending.extend(cfg.predecessors(head));
         while let Some(mut block) = pending.pop() {
-            while let Some(outer) = enclosing[block.index()] {
-                block = outer;
+            while outer[at(block)] != block {
+                outer[at(block)] = outer[at(outer[at(block)])];
+                block = outer[at(block)];
             }
-            if position[block.index()] > position[head.index()] {
-                enclosing[block.index()] = Some(head);
-                pending.extend(&predecessors[block.index()]);
+            if position[at(block)] > position[at(head)] {
+                enclosing[at(block)] = Some(head);
+                outer[at(block)] = head;
+                pending.extend(cfg.predecessors(block));
             }
         }
     }

@@ -4,7 +4,7 @@ use crate::report::{count, indented, pass_table};
 use crate::{Status, solver_report};
 use serde_json::{Value, json};
 use vouch_driver::Runs;
-use vouch_prove::{FunctionReport, REWRITE, Report, Validator, Verdict};
+use vouch_prove::{FunctionReport, REWRITE, Remedy, Report, Validator, Verdict};
 
 pub fn status(proof: &Report, validator: &Validator) -> Status {
     Status::of(
@@ -59,13 +59,15 @@ fn runs_of(pass: &str, only: &[Runs]) -> String {
 pub fn failures(proof: &Report) -> String {
     let mut text = String::new();
     for (function, result) in proof.failures() {
-        let undone = if result.undone {
-            ", so the function is kept as it was before that pass"
-        } else {
-            ""
+        let remedy = match result.remedy {
+            Some(Remedy::Undone) => ", so the function is kept as it was before that pass",
+            Some(Remedy::PlainTranslation) => {
+                ", so the function is given its plainest translation, which is proved"
+            }
+            None => "",
         };
         text += &format!(
-            "{}: {}: {} on {}{undone}\n",
+            "{}: {}: {} on {}{remedy}\n",
             place(function),
             result.verdict.word(),
             result.pass,

@@ -321,12 +321,16 @@ fn the_validator_folds_constants_as_the_interpreter_does() {
     println!("{count} samples");
 }
 
-/// A symbolic word chooses the operands, so nothing folds and Z3 has to compute. `VOUCH_TEST_SEEDS` says how many
+/// A symbolic word chooses the operands, so nothing folds. Z3 has to compute, at the latest in the audit.
+/// `VOUCH_TEST_SEEDS` says how many
 /// queries each operation gets.
 #[test]
 fn the_smt_encoding_computes_as_the_interpreter_does() {
     let queries = std::env::var("VOUCH_TEST_SEEDS").map_or(1, |count| count.parse().unwrap());
-    let options = Options::default();
+    let options = Options {
+        is_audited: true,
+        ..Options::default()
+    };
     let mut asked = 0;
     for operation in operations()
         .iter()
@@ -382,9 +386,8 @@ fn the_smt_encoding_computes_as_the_interpreter_does() {
             asked += 1;
         }
     }
-    let by_z3 = options
-        .solver
-        .queries()
+    let by_z3 = [options.solver.queries(), options.solver.lemma_queries()]
+        .concat()
         .iter()
         .filter(|(_, answer)| *answer == vouch_kernel::Answer::Unsatisfiable)
         .count();

@@ -34,7 +34,7 @@ use crate::types::abi::Passing;
 use crate::types::{Ty, Types};
 use crate::{Names, Options, SourceMap, Span};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use vouch_ir::{Block, Function, Loc, Operand, SigRef, Signature, Type, Var};
 
@@ -156,7 +156,9 @@ struct Lowerer<'a> {
     result: Passing,
     /// Where a result that is passed by reference goes.
     result_address: Option<Address>,
-    /// One for each barrier that has computed gotos.
+    /// The barriers round the labels whose addresses are taken.
+    label_barriers: BTreeSet<CleanupScopeId>,
+    /// One for each of those that has computed gotos.
     dispatchers: BTreeMap<CleanupScopeId, Dispatcher>,
     lifetimes: lifetime::Lifetimes<'a>,
 }

@@ -51,6 +51,11 @@ pub fn lower_function<'a>(
         result: convention.result,
         result_address: None,
         dispatchers: Default::default(),
+        label_barriers: body
+            .address_labels
+            .iter()
+            .map(|&label| program.labels[label].barrier)
+            .collect(),
         lifetimes: Default::default(),
     };
     lowerer.receive_parameters(&convention.params);
@@ -250,6 +255,11 @@ impl<'a> Lowerer<'a> {
                 self.mark(Op::LifetimeEnd, local);
             }
             from = self.program.cleanup_scopes[from].parent;
+        }
+        // Jumps that can reach the same labels share a switch, or the edges would be quadratic.
+        let mut barrier = barrier;
+        while barrier != CleanupScopeId::ROOT && !self.label_barriers.contains(&barrier) {
+            barrier = self.program.cleanup_scopes[barrier].parent;
         }
         let known = self.dispatchers.get(&barrier).copied();
         let dispatcher = known.unwrap_or_else(|| Dispatcher {

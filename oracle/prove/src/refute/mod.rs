@@ -26,6 +26,7 @@ use vouch_interp::replay::{self, Comparison, Input, Version};
 use vouch_ir::text::block_label;
 use vouch_ir::{Block, Function, Globals, Loc, Symbol};
 use vouch_kernel::Failure;
+use vouch_search::Budget;
 
 /// What an error calls this work, should it panic.
 const PHASE: &str = "the search for an input";
@@ -92,6 +93,7 @@ impl Pair<'_> {
         failure: &Failure,
         cause: Cause,
         validator: &Validator,
+        budget: Budget,
     ) -> Result<Counterexample, Unknown> {
         let loc = failure.loc;
         if cause == Cause::IllFormed {
@@ -109,9 +111,14 @@ impl Pair<'_> {
             });
         }
         let refute = || {
+            let effort = if budget == Budget::Full {
+                Effort::THOROUGH
+            } else {
+                Effort::BRISK
+            };
             let input = self
-                .plain_sample(Effort::THOROUGH)
-                .or_else(|| self.solve(failure, validator))?;
+                .plain_sample(effort)
+                .or_else(|| self.solve(failure, validator, budget))?;
             self.counterexample(input, failure.loc)
         };
         let detail = match catch_panic(PHASE, self.name(), refute) {

@@ -42,7 +42,7 @@ impl Pair<'_> {
             loc: Loc::default(),
             blocks: None,
         };
-        describe(self.solve(&anywhere, validator)?)
+        describe(self.solve(&anywhere, validator, vouch_search::Budget::Full)?)
     }
 }
 

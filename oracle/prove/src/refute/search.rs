@@ -5,7 +5,7 @@ use crate::{Pair, Validator};
 use vouch_interp::replay::{Comparison, EventInput, Generator, Input, SlotInput, Stack};
 use vouch_ir::Symbol;
 use vouch_kernel::{Failure, Refinement};
-use vouch_search::{Candidate, Supplied};
+use vouch_search::{Budget, Candidate, Supplied};
 
 /// How hard to sample.
 #[derive(Clone, Copy)]
@@ -23,6 +23,11 @@ impl Effort {
         inputs: 64,
         steps: 4000,
         work: 40_000,
+    };
+    pub const BRISK: Effort = Effort {
+        inputs: 400,
+        steps: 10_000,
+        work: 200_000,
     };
     pub const THOROUGH: Effort = Effort {
         inputs: 400,
@@ -71,11 +76,16 @@ impl Pair<'_> {
     }
 
     /// What the solver proposes, for a difference that only a rare input shows.
-    pub(super) fn solve(&self, failure: &Failure, validator: &Validator) -> Option<Input> {
+    pub(super) fn solve(
+        &self,
+        failure: &Failure,
+        validator: &Validator,
+        budget: Budget,
+    ) -> Option<Input> {
         let mut found = None;
         let refinement =
             Refinement::new(self.globals, [self.old, self.new], validator.options()).ok()?;
-        vouch_search::find_inputs(&refinement, self.witness, failure, |candidate| {
+        vouch_search::find_inputs(&refinement, self.witness, failure, budget, |candidate| {
             let input = self.input_from(candidate);
             let comparison = self.replay(&input);
             found = self.confirm(input, &comparison);

@@ -13,8 +13,8 @@
 
 use crate::needs::runs_needed;
 use crate::{
-    Cause, Error, FunctionReport, JudgedRemoval, JudgedRun, Listener, Pair, PassResult, Report,
-    SourceNames, Validator, Verdict,
+    Cause, Error, FunctionReport, JudgedRemoval, JudgedRun, Listener, Pair, PassResult, Remedy,
+    Report, SourceNames, Validator, Verdict,
 };
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -24,6 +24,7 @@ use vouch_driver::{
 };
 use vouch_ir::{Definition, Function, Globals, Module, Symbol};
 use vouch_kernel::Missed;
+use vouch_search::Budget;
 
 /// Proves the passes as they run.
 pub struct Prover<'a> {
@@ -32,8 +33,6 @@ pub struct Prover<'a> {
     /// The functions to report on. If there are none, every function is. Any other is proved only
     /// as far as these need, and may be left unfinished in the module.
     pub functions: &'a [String],
-    /// Whether to keep a function as it was, where an optional pass comes out unknown.
-    pub undo_unknown: bool,
     /// They are told of each proof, and have no say in it.
     pub listeners: &'a [&'a dyn Listener],
     /// What makes the proofs. It keeps its cache from one module to the next.
@@ -41,13 +40,12 @@ pub struct Prover<'a> {
 }
 
 impl<'a> Prover<'a> {
-    /// One that proves every pass, undoes nothing and has no listener. It fails as
+    /// One that proves every pass and has no listener. It fails as
     /// [`Validator::new`] does.
     pub fn new() -> Result<Prover<'a>, Error> {
         Ok(Prover {
             only: &[],
             functions: &[],
-            undo_unknown: false,
             listeners: &[],
             validator: Validator::new()?,
         })
@@ -60,6 +58,19 @@ impl<'a> Prover<'a> {
         module: &mut Module,
         pipeline: &Pipeline,
         file: &str,
+    ) -> Result<Report, Error> {
+        self.prove_with(module, pipeline, file, |module, proof| {
+            proof.pipeline.run(module, &proof)
+        })
+    }
+
+    /// As [`Prover::prove`], but `run` takes the module through, and gives the notes on each function.
+    pub(super) fn prove_with(
+        &self,
+        module: &mut Module,
+        pipeline: &Pipeline,
+        file: &str,
+        run: impl FnOnce(&mut Module, ModuleProof) -> Result<Vec<Notes>, vouch_driver::Error>,
     ) -> Result<Report, Error> {
         let covered = match self.only {
             [] => (0..pipeline.passes.len()).collect(),
@@ -86,16 +97,18 @@ impl<'a> Prover<'a> {
             functions.push(FunctionReport::new(module, function, file));
             symbols.push(function.symbol);
         }
-        let observer = ModuleProof {
+        let doubts = Mutex::default();
+        let proof = ModuleProof {
             prover: self,
             pipeline: &pipeline,
             covered,
             needed,
             file,
             source_names,
-            doubts: Mutex::default(),
+            is_build: false,
+            doubts: &doubts,
         };
-        let mut notes = pipeline.run(module, &observer)?;
+        let mut notes = run(module, proof)?;
         if let Some(error) = notes.iter_mut().find_map(|notes| notes.error.take()) {
             return Err(error);
         }
@@ -111,10 +124,7 @@ impl<'a> Prover<'a> {
             .map(|&symbol| module.globals.symbols[symbol].definition == Definition::Function);
         functions.retain(|function| is_left.next() == Some(true) || !function.results.is_empty());
         functions.retain(|function| self.is_chosen(&function.name));
-        let doubts = observer
-            .doubts
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner);
+        let doubts = doubts.into_inner().unwrap_or_else(PoisonError::into_inner);
         Ok(Report { functions, doubts })
     }
 
@@ -141,7 +151,7 @@ pub fn old_version<'a>(run: &PassRun<'a>) -> (Cow<'a, Function>, Vec<Symbol>) {
 
 /// What is gathered about a function on its way. Positions are those of runs in the pipeline.
 #[derive(Default)]
-struct Notes {
+pub(super) struct Notes {
     report: FunctionReport,
     /// The position of the first run that left it unproved.
     unproved_from: Option<usize>,
@@ -153,7 +163,7 @@ struct Notes {
 
 impl Notes {
     fn record(&mut self, position: usize, result: PassResult) {
-        if result.verdict != Verdict::Proved && !result.undone {
+        if result.verdict != Verdict::Proved && result.remedy.is_none() {
             self.unproved_from.get_or_insert(position);
         }
         self.report.record(result);
@@ -196,16 +206,18 @@ fn propagate_failures_to_callers(notes: &mut [Notes], symbols: &[Symbol], global
 }
 
 /// The observer that proves one module.
-struct ModuleProof<'a> {
+pub(super) struct ModuleProof<'a> {
     prover: &'a Prover<'a>,
-    pipeline: &'a Pipeline,
+    pub pipeline: &'a Pipeline,
+    /// Whether an optional pass gets a smaller budget, and is undone if it comes out unknown.
+    pub is_build: bool,
     /// The positions of the runs to prove.
     covered: BTreeSet<usize>,
     /// How many of the runs on each function matter, unless all do.
     needed: Option<HashMap<Symbol, usize>>,
     file: &'a str,
     source_names: HashMap<Symbol, SourceNames<'a>>,
-    doubts: Mutex<Vec<String>>,
+    doubts: &'a Mutex<Vec<String>>,
 }
 
 impl ModuleProof<'_> {
@@ -249,7 +261,13 @@ impl ModuleProof<'_> {
             Verdict::Proved
         } else {
             self.tell(|listener| listener.proof_starts(self.file, pair.name(), run.pass));
-            self.prover.validator.judge(&pair)?
+            let is_dispensable = self.is_build && run.pass.optional;
+            let budget = if is_dispensable {
+                Budget::Small
+            } else {
+                Budget::Full
+            };
+            self.prover.validator.judge(&pair, budget)?
         };
         let judged = JudgedRun {
             pass: run.pass,
@@ -309,17 +327,18 @@ impl Observer for ModuleProof<'_> {
             }
         };
         let decision = match verdict {
-            Verdict::Unknown(_) if self.prover.undo_unknown && run.pass.optional => {
-                Decision::KeepBefore
-            }
+            Verdict::Unknown(_) if self.is_build && run.pass.optional => Decision::Undo {
+                position: run.position,
+                before: run.before.clone(),
+            },
             Verdict::Unknown(_) if vouch_ir::verify::function(run.after, run.globals).is_err() => {
                 Decision::Halt
             }
             _ if !changed => Decision::Unchanged,
             _ => Decision::Continue,
         };
-        let undone = decision == Decision::KeepBefore;
-        notes.report.halted = decision == Decision::Halt;
+        let undone = matches!(decision, Decision::Undo { .. });
+        notes.report.halted = matches!(decision, Decision::Halt);
         if !undone {
             notes.record_inlining(run.position, callees);
         }
@@ -329,7 +348,7 @@ impl Observer for ModuleProof<'_> {
                 pass: run.pass.name,
                 changed,
                 verdict,
-                undone,
+                remedy: undone.then_some(Remedy::Undone),
             },
         );
         Ok(decision)
@@ -351,7 +370,7 @@ impl Observer for ModuleProof<'_> {
         }
         let missed = vouch_kernel::missed_after_removal(module, removed);
         let removed: HashSet<Symbol> = removed.iter().copied().collect();
-        let undone = self.prover.undo_unknown && missed != Missed::default();
+        let undone = self.is_build && missed != Missed::default();
         for (function, notes) in module.functions.iter().zip(notes) {
             let lost = missed.by_functions.get(&function.symbol);
             let verdict = match lost {
@@ -373,7 +392,7 @@ impl Observer for ModuleProof<'_> {
                     pass: pass.name,
                     changed,
                     verdict,
-                    undone,
+                    remedy: undone.then_some(Remedy::Undone),
                 },
             );
         }

@@ -1,6 +1,7 @@
 //! The verdicts on a module, and when they add up to "proved".
 
 use crate::Verdict;
+use std::cmp::Ordering;
 use vouch_ir::{Function, Module};
 
 /// What one pass did to one function, over all its runs.
@@ -12,8 +13,17 @@ pub struct PassResult {
     pub changed: bool,
     /// The worst verdict of any run.
     pub verdict: Verdict,
-    /// Whether every run that was not proved was undone.
-    pub undone: bool,
+    /// What a build did so as not to emit the code that was not proved.
+    pub remedy: Option<Remedy>,
+}
+
+/// What a build does about a pass that comes out unknown on a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Remedy {
+    /// The pass is optional, and the function goes on as it was before it.
+    Undone,
+    /// The function is translated afresh, with no optional pass.
+    PlainTranslation,
 }
 
 /// The verdicts on one function.
@@ -75,9 +85,15 @@ impl FunctionReport {
             return self.results.push(run);
         };
         earlier.changed |= run.changed;
-        if run.verdict.is_worse_than(&earlier.verdict) {
+        let stands =
+            |result: &PassResult| result.verdict != Verdict::Proved && result.remedy.is_none();
+        let is_worse = match stands(&run).cmp(&stands(earlier)) {
+            Ordering::Equal => run.verdict.is_worse_than(&earlier.verdict),
+            order => order.is_gt(),
+        };
+        if is_worse {
             earlier.verdict = run.verdict;
-            earlier.undone = run.undone;
+            earlier.remedy = run.remedy;
         }
     }
 }
@@ -110,9 +126,9 @@ impl Report {
         self.doubts.is_empty() && self.functions.iter().all(FunctionReport::is_proved)
     }
 
-    /// Whether all the code that came out is proved, once the runs that were undone are left aside.
+    /// Whether all the code that came out is proved, once the failures that have a remedy are left aside.
     pub fn output_is_proved(&self) -> bool {
-        self.doubts.is_empty() && self.failures().all(|(_, result)| result.undone)
+        self.doubts.is_empty() && self.failures().all(|(_, result)| result.remedy.is_some())
     }
 
     /// Whether every function came out of the last pass.

@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use vouch_driver::catch_panic;
 use vouch_ir::{Function, Globals, Witness};
 use vouch_kernel::{Failure, Options, Outcome, Proved, Refinement, Tally};
+use vouch_search::Budget;
 
 /// Two versions of a function, of which the new should refine the old.
 pub struct Pair<'a> {
@@ -137,13 +138,13 @@ impl Validator {
     /// Whether the validator proves the pair, with no search for a counterexample. An error is a
     /// panic.
     pub fn proves(&self, pair: &Pair) -> Result<bool, vouch_driver::Error> {
-        Ok(self.attempt(pair, &|| false)?.is_proved())
+        Ok(self.attempt(pair, Budget::Full, &|| false)?.is_proved())
     }
 
     /// Asks for a proof and, failing that, looks for a counterexample. The only error is the
     /// solver's clock.
-    pub(super) fn judge(&self, pair: &Pair) -> Result<Verdict, Error> {
-        let failure = match self.attempt(pair, &|| pair.differs_on_a_quick_sample()) {
+    pub(super) fn judge(&self, pair: &Pair, budget: Budget) -> Result<Verdict, Error> {
+        let failure = match self.attempt(pair, budget, &|| pair.differs_on_a_quick_sample()) {
             Ok(Outcome::Proved(_)) => return Ok(Verdict::Proved),
             Ok(Outcome::Unknown(failure)) => failure,
             Err(panic) => return Ok(Verdict::unknown(Cause::Panic, panic.to_string())),
@@ -158,7 +159,7 @@ impl Validator {
             vouch_kernel::Cause::Unmodelled => Cause::Unmodelled,
             vouch_kernel::Cause::IllFormed => Cause::IllFormed,
         };
-        Ok(match pair.refute_failure(&failure, cause, self) {
+        Ok(match pair.refute_failure(&failure, cause, self, budget) {
             Ok(counterexample) => Verdict::Refuted(counterexample),
             Err(unknown) => Verdict::Unknown(unknown),
         })
@@ -168,13 +169,14 @@ impl Validator {
     fn attempt(
         &self,
         pair: &Pair,
+        budget: Budget,
         is_hopeless: &dyn Fn() -> bool,
     ) -> Result<Outcome, vouch_driver::Error> {
         let Pair {
             globals, old, new, ..
         } = *pair;
         let search = |refinement: &Refinement| match pair.witness {
-            Some(witness) => vouch_search::prove_unless(refinement, witness, is_hopeless),
+            Some(witness) => vouch_search::prove_within(refinement, witness, budget, is_hopeless),
             None => vouch_search::prove_rewrite(refinement),
         };
         catch_panic("the validator", pair.name(), || {

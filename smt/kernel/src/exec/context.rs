@@ -1,6 +1,6 @@
 //! What the two versions share while they run.
 
-use super::{Cutset, Exit, Supply, Value};
+use super::{Cutset, Exits, Supply, Value};
 use crate::model::{Cell, Model};
 use crate::reasoner::Reasoner;
 use crate::term::{Build, Term};
@@ -48,12 +48,14 @@ pub(crate) struct ProofContext<'a, R> {
     entry_registers: Vec<Term>,
     /// What `VaStart` gives.
     pub(super) variadics: Value,
-    pub(super) words: Vec<Word>,
-    word_cells: FxHashMap<Word, Cell>,
+    words: Vec<Word>,
+    /// The cell of each of those, in order.
+    pub(super) word_cells: Vec<Cell>,
+    cell_of_word: FxHashMap<Word, Cell>,
     /// Collected only in a function with a call that returns twice.
     pub stack_writes: FxHashSet<StackWrite>,
     /// Where the old version's step ended, until a look ahead has gone on from there.
-    pub old_exits: Vec<Exit>,
+    pub old_exits: Exits,
     /// The arbitrary contents of a cell at the n-th start of its slot's lifetime in this step.
     pub(super) arbitrary: FxHashMap<(Cell, u32), Term>,
 }
@@ -78,9 +80,10 @@ impl<'a, R: Rules> ProofContext<'a, R> {
             entry_registers,
             variadics,
             words: Vec::new(),
-            word_cells: FxHashMap::default(),
+            word_cells: Vec::new(),
+            cell_of_word: FxHashMap::default(),
             stack_writes: FxHashSet::default(),
-            old_exits: Vec::new(),
+            old_exits: Exits::new(),
             arbitrary: FxHashMap::default(),
         }
     }
@@ -127,9 +130,11 @@ impl<'a, R: Rules> ProofContext<'a, R> {
     }
 
     pub(super) fn word_cell(&mut self, word: Word) -> Cell {
-        *self.word_cells.entry(word).or_insert_with(|| {
+        *self.cell_of_word.entry(word).or_insert_with(|| {
+            let cell = Cell(self.model.first_word_cell.0 + self.words.len() as u32);
             self.words.push(word);
-            Cell(self.model.first_word_cell.0 + self.words.len() as u32 - 1)
+            self.word_cells.push(cell);
+            cell
         })
     }
 

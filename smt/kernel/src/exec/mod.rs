@@ -15,13 +15,15 @@ mod memory;
 mod obligation;
 mod precedent;
 mod region;
+mod twins;
 
 pub use cells::Snapshot;
 pub(crate) use context::ProofContext;
 pub use context::{Obligation, Trace, Word};
 pub use event::{EventKind, Supply};
 pub use generic::{binary, compare, unary};
-pub use region::{Exit, Point, Stop};
+pub use region::{Exit, Exits, Guard, Point, Stop};
+pub use twins::Twins;
 
 use crate::model::{Cell, NEW, OLD};
 use crate::rules::{Role, Rules};
@@ -30,6 +32,7 @@ use crate::{Cause, Failure};
 use cells::Cells;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use vouch_ir::cfg::Lists;
 use vouch_ir::{Block, Function, Home, Inst, Op, Operand, Reg, Slot, Stage, Type, Var};
 
 /// The value of a variable or an operand.
@@ -68,7 +71,7 @@ pub struct Cutset {
     /// Within a step, blocks of lower rank run first. Paths that reach a block before it runs are merged.
     pub rank: Vec<u32>,
     /// The cells that are kept at the start of the block, in order. Any other is taken to hold anything.
-    pub live: Vec<Vec<Cell>>,
+    pub live: Lists<Block, Cell>,
 }
 
 pub struct Executor<'a> {
@@ -77,13 +80,15 @@ pub struct Executor<'a> {
     pub cutset: &'a Cutset,
     cells: Cells,
     /// The branches taken since the step began.
-    guard: Vec<Term>,
+    guard: Guard,
     /// The instruction being run.
     at: (Block, usize),
     /// How many times each slot's lifetime has started in this step.
     starts: FxHashMap<Slot, u32>,
     /// Whether this is the old version running on past the end of its step, only to see where it is undefined.
     is_looking_ahead: bool,
+    /// How many blocks it then goes on for.
+    horizon: usize,
 }
 
 impl<'a> Executor<'a> {
@@ -95,10 +100,11 @@ impl<'a> Executor<'a> {
             function,
             cutset,
             cells,
-            guard: Vec::new(),
+            guard: Guard::new(),
             at,
             starts: FxHashMap::default(),
             is_looking_ahead: false,
+            horizon: 0,
         }
     }
 
@@ -109,7 +115,7 @@ impl<'a> Executor<'a> {
         self.starts.clear();
     }
 
-    pub fn snapshot(&self) -> Snapshot {
+    pub fn snapshot(&mut self) -> Snapshot {
         self.cells.all()
     }
 

@@ -132,7 +132,7 @@ impl Executor<'_> {
         let known = cx.reasoner.survived().len();
         let mut scout = Executor::new(OLD, cx.model.functions[OLD], cx.old_cutset);
         scout.is_looking_ahead = true;
-        exits.into_iter().for_each(|exit| scout.run_ahead(cx, exit));
+        scout.run_ahead(cx, exits);
         cx.reasoner.facts = facts;
         cx.reasoner.survived().len() > known
     }

@@ -12,8 +12,10 @@ use smallvec::{SmallVec, smallvec};
 use std::collections::BTreeMap;
 use vouch_ir::{Block, EntityRef, Inst, Op, Operand};
 
-/// How many blocks the old version looks ahead from each end of its step.
+/// How many blocks the old version looks ahead from one end of its step, and from all of them together. It goes through no
+/// branch with more operands than that.
 const LOOK_AHEAD: usize = 48;
+const LOOK_AHEAD_IN_ALL: usize = 4 * LOOK_AHEAD;
 
 /// Where one version stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -37,15 +39,20 @@ impl Point {
 pub struct Exit {
     pub point: Point,
     pub cells: Snapshot,
-    pub guard: Vec<Term>,
+    pub guard: Guard,
     pub facts: FactSet,
 }
+
+/// The conditions of the branches that a path has taken.
+pub type Guard = SmallVec<[Term; 4]>;
+
+pub type Exits = SmallVec<[Exit; 2]>;
 
 pub enum Stop {
     /// The only path has reached an event or a return, and the executor still holds its state.
     At(Point),
     /// With the facts that hold on all paths.
-    Exits(Vec<Exit>, FactSet),
+    Exits(Exits, FactSet),
 }
 
 enum BlockEnd {
@@ -56,9 +63,9 @@ enum BlockEnd {
 impl Executor<'_> {
     pub fn run(&mut self, cx: &mut ProofContext<impl Rules>, from: Point) -> Result<Stop, Failure> {
         let mut point = from;
-        let mut exits = Vec::new();
+        let mut exits = Exits::new();
         let mut on_all_paths = cx.reasoner.facts;
-        let mut pending: BTreeMap<(u32, Block), Vec<Exit>> = BTreeMap::new();
+        let mut pending: BTreeMap<(u32, Block), Exits> = BTreeMap::new();
         let mut has_branched = false;
         let mut blocks_run: SmallVec<[Block; 8]> = SmallVec::new();
         loop {
@@ -83,7 +90,7 @@ impl Executor<'_> {
                         let rank = (self.cutset.rank[target.index()], target);
                         let ends_here = match self.is_looking_ahead {
                             true => {
-                                blocks_run.len() > LOOK_AHEAD
+                                blocks_run.len() > self.horizon
                                     || (has_branched && blocks_run.contains(&target))
                             }
                             false => self.cutset.is_cut[target.index()],
@@ -107,8 +114,12 @@ impl Executor<'_> {
         }
     }
 
-    pub(super) fn run_ahead(&mut self, cx: &mut ProofContext<impl Rules>, exit: Exit) {
-        if let Point::Entry(_) = exit.point {
+    pub(super) fn run_ahead(&mut self, cx: &mut ProofContext<impl Rules>, exits: Exits) {
+        self.horizon = LOOK_AHEAD.min(LOOK_AHEAD_IN_ALL / exits.len().max(1));
+        for exit in exits
+            .into_iter()
+            .filter(|exit| matches!(exit.point, Point::Entry(_)))
+        {
             let from = exit.point;
             self.resume(cx, exit);
             // Only what it survives on the way is wanted.
@@ -124,7 +135,7 @@ impl Executor<'_> {
         cx.reasoner.facts = path.facts;
     }
 
-    pub fn exit_at(&self, point: Point, facts: FactSet) -> Exit {
+    pub fn exit_at(&mut self, point: Point, facts: FactSet) -> Exit {
         Exit {
             point,
             cells: self.cells.all(),
@@ -157,6 +168,9 @@ impl Executor<'_> {
             cx.reasoner.origin = self.at;
             if is_stop(inst) {
                 return Ok(BlockEnd::Event);
+            }
+            if self.is_looking_ahead && self.function.args(inst).len() > LOOK_AHEAD {
+                return Ok(BlockEnd::Edges(SmallVec::new()));
             }
             if inst.op.is_terminator() {
                 let mut edges = self.edges(cx, inst)?;
@@ -242,7 +256,7 @@ impl Executor<'_> {
         Ok(cases.chunk_by(|a, b| a.0 == b.0).map(edge).collect())
     }
 
-    fn cross_edge(
+    pub(super) fn cross_edge(
         &mut self,
         cx: &mut ProofContext<impl Rules>,
         condition: Term,
@@ -273,11 +287,9 @@ impl Executor<'_> {
             .into_iter()
             .map(|(cell, term)| (cell, self.cells.set(cell, term)))
             .collect();
-        let live = &self.cutset.live[target.index()];
-        let mut cells = Snapshot::with_capacity(live.len() + Cell::FIXED.len());
-        cells.extend(self.cells.select(Cell::FIXED));
-        cells.extend(self.cells.select(live.iter().copied()));
-        cells.extend(self.cells.select(cx.word_cells().map(|(cell, _)| cell)));
+        let cells = self
+            .cells
+            .select([&Cell::FIXED, &self.cutset.live[target], &cx.word_cells]);
         for (cell, previous) in overwritten.into_iter().rev() {
             match previous {
                 Some(term) => _ = self.cells.set(cell, term),
@@ -308,7 +320,7 @@ fn is_stop(inst: &Inst) -> bool {
 }
 
 /// One path for several that have reached the same point.
-fn merge(cx: &mut ProofContext<impl Rules>, mut paths: Vec<Exit>) -> Exit {
+fn merge(cx: &mut ProofContext<impl Rules>, mut paths: Exits) -> Exit {
     let mut merged = paths.pop().expect("a pending block has a path");
     if paths.is_empty() {
         return merged;
@@ -321,10 +333,11 @@ fn merge(cx: &mut ProofContext<impl Rules>, mut paths: Vec<Exit>) -> Exit {
             .count()
     };
     let shared = paths.iter().map(shared_with).min().unwrap_or_default();
+    let mut cells = merged.cells.to_vec();
     let mut choices = vec![cx.terms().all(&merged.guard[shared..])];
     for path in paths.iter().rev() {
         let choice = cx.terms().all(&path.guard[shared..]);
-        merged.cells.retain_mut(|(cell, term)| {
+        cells.retain_mut(|(cell, term)| {
             let theirs = path
                 .cells
                 .binary_search_by_key(cell, |pair| pair.0)
@@ -344,6 +357,7 @@ fn merge(cx: &mut ProofContext<impl Rules>, mut paths: Vec<Exit>) -> Exit {
         merged.guard.push(some_choice);
     }
     Exit {
+        cells: cells.into(),
         facts: cx.reasoner.facts,
         ..merged
     }

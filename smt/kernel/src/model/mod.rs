@@ -187,13 +187,19 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// The slot that this operand of one version points into, if that is a memory of its own.
-    pub fn private_memory(&self, side: usize, address: Operand) -> Option<(Slot, &PrivateSlot)> {
+    /// The private slot that this operand of one version points into.
+    pub fn slot_behind(&self, side: usize, address: Operand) -> Option<Slot> {
         let slot = match address {
             Operand::Slot(slot, _) => slot,
             Operand::Var(var) => self.confinements[side].target(var)?,
             _ => return None,
         };
+        self.private(slot).map(|_| slot)
+    }
+
+    /// The same with its cells, if it is a memory of its own.
+    pub fn private_memory(&self, side: usize, address: Operand) -> Option<(Slot, &PrivateSlot)> {
+        let slot = self.slot_behind(side, address)?;
         Some((
             slot,
             self.private(slot).filter(|private| private.is_memory)?,

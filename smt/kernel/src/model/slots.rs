@@ -5,7 +5,7 @@
 //! Otherwise it is a memory of its own. Any other slot is shared memory, which every event may read and write.
 
 use super::{Cell, Confinement, NEW, OLD};
-use crate::{Cause, Failure};
+use crate::{Cause, Failure, TAG_BITS};
 use vouch_ir::{EntityRef, Function, Inst, Op, Operand, Slot, Type};
 
 /// Where a slot's bytes are kept.
@@ -49,6 +49,18 @@ pub struct Piece {
 }
 
 impl PrivateSlot {
+    /// All its cells, with their widths.
+    pub fn cells(&self) -> impl Iterator<Item = (Cell, u32)> {
+        let of_piece = |piece: &Piece| {
+            let tag = self.has_tags.then_some((piece.cell.companion(), TAG_BITS));
+            [(piece.cell, 8 * piece.bytes)].into_iter().chain(tag)
+        };
+        let liveness = self.liveness.map(|cell| (cell, 1));
+        liveness
+            .into_iter()
+            .chain(self.pieces.iter().flat_map(of_piece))
+    }
+
     /// The pieces that an access covers.
     pub fn pieces_of(&self, start: u64, bytes: u32) -> &[Piece] {
         let rest = &self.pieces[self.pieces.partition_point(|piece| piece.start < start)..];

@@ -7,6 +7,7 @@ use crate::reasoner::Reasoner;
 use crate::rules::{Effort, Goal, Rules};
 use crate::term::{Build, Kind, MEMORY, Term};
 use rustc_hash::FxHashMap;
+use std::rc::Rc;
 
 /// A version, [`OLD`] or [`NEW`], and one of its cells.
 pub type Location = (usize, Cell);
@@ -127,8 +128,11 @@ impl Assertion {
         let mut values = self.values_on(terms, edge, &mut violation);
         let oldest = self.oldest_symbol();
         for side in [OLD, NEW] {
+            if self.symbols.is_empty() && Rc::ptr_eq(&edge.cells[side], &self.state.cells[side]) {
+                continue;
+            }
             let mut arriving = edge.cells[side].iter().peekable();
-            for &(cell, mut term) in &self.state.cells[side] {
+            for &(cell, mut term) in self.state.cells[side].iter() {
                 while arriving.next_if(|pair| pair.0 < cell).is_some() {}
                 let mut actual = arriving.next_if(|pair| pair.0 == cell).map(|pair| pair.1);
                 if actual == Some(term) && term.index() < oldest {
@@ -152,7 +156,7 @@ impl Assertion {
             }
         }
         // On cells that have turned out wrong, the conjuncts would fail for no fault of their own.
-        if violation.cells.is_empty() {
+        if violation.cells.is_empty() && !self.conjuncts.is_empty() {
             violation.conjuncts = self.unproved_conjuncts(terms, &mut values);
         }
         violation
@@ -278,7 +282,11 @@ impl Assertion {
                 && (terms.width(left) == MEMORY || !terms.mentions(right, left))
             {
                 let mut values = FxHashMap::from_iter([(left, right)]);
-                let cells = state.cells.iter_mut().flatten().map(|(_, term)| term);
+                let cells = state
+                    .cells
+                    .iter_mut()
+                    .flat_map(Rc::make_mut)
+                    .map(|(_, term)| term);
                 for term in cells.chain(stated.iter_mut().chain(&mut pending).flatten()) {
                     *term = terms.substitute(*term, left.index(), &mut values);
                 }

@@ -7,15 +7,17 @@ mod termination;
 pub use invariant::{Assertion, Conjunct, Location, OwnSymbol, Proposal, State, Violation};
 pub use step::Advice;
 
-use crate::exec::{Cutset, Point, Trace, Value, Word};
+use crate::exec::{Cutset, Point, Trace, Twins, Value, Word};
 use crate::model::{Cell, Model, NEW, OLD};
 use crate::reasoner::Lemma;
 use crate::refinement::serial_number;
 use crate::rules::{Effort, Goal, Role, Rules};
 use crate::term::{Build, Object, Term};
 use crate::{Audit, Cause, Failure};
+use smallvec::SmallVec;
 use std::ops::Range;
-use step::{Arrival, Stepper};
+use std::rc::Rc;
+use step::{Arrival, Arrivals, Stepper};
 use vouch_ir::{EntityRef, Operand, Reg, Slot};
 
 /// Names an edge or an invariant of one proof.
@@ -54,9 +56,19 @@ impl Edge {
 
     /// Forgets the cells of one version that are not wanted.
     pub fn retain(&mut self, side: usize, is_wanted: impl Fn(Cell, Term) -> bool) {
-        self.arrival.state.cells[side].retain(|&(cell, term)| is_wanted(cell, term));
+        let cells = &mut self.arrival.state.cells[side];
+        if !cells.iter().all(|&(cell, term)| is_wanted(cell, term)) {
+            *cells = cells
+                .iter()
+                .copied()
+                .filter(|&(cell, term)| is_wanted(cell, term))
+                .collect();
+        }
     }
 }
+
+/// All the ways for one step to end.
+pub type Edges = SmallVec<[Edge; 2]>;
 
 /// An assertion that the kernel has accepted as well-formed.
 pub struct Invariant {
@@ -189,7 +201,7 @@ impl<'a, R: Rules> Proof<'a, R> {
         let terms = self.stepper.cx.terms();
         terms.facts = edge.state().facts;
         for (position, role) in cells {
-            let (_, term) = &mut edge.arrival.state.cells[side][position];
+            let (_, term) = &mut Rc::make_mut(&mut edge.arrival.state.cells[side])[position];
             *term = terms.restate(*term, role);
         }
         self.keep_lemmas_of_edge(index);
@@ -269,15 +281,30 @@ impl<'a, R: Rules> Proof<'a, R> {
     }
 
     /// Runs both versions from the invariant, and gives every way in which they can go on.
-    pub fn step(&mut self, invariant: &Invariant, advice: &Advice) -> Result<Vec<Edge>, Failure> {
+    pub fn step(&mut self, invariant: &Invariant, advice: &Advice) -> Result<Edges, Failure> {
+        self.record_step(invariant, |stepper, points, start| {
+            stepper.step(points, start, advice)
+        })
+    }
+
+    /// As [`Proof::step`], from the head of one of the twins. Neither version is run.
+    pub fn skip(&mut self, invariant: &Invariant, twins: &Twins) -> Result<Edges, Failure> {
+        self.record_step(invariant, |stepper, points, start| {
+            stepper.skip(points, start, twins)
+        })
+    }
+
+    fn record_step(
+        &mut self,
+        invariant: &Invariant,
+        step: impl FnOnce(&mut Stepper<'a, R>, [Point; 2], &State) -> Result<Arrivals, Failure>,
+    ) -> Result<Edges, Failure> {
         let index = self.begin(invariant.id);
         let stack_writes = self.stack_writes();
         let strengthened =
             (!invariant.assertion.conjuncts.is_empty()).then(|| self.start_of(invariant));
         let start = strengthened.as_ref().unwrap_or(&invariant.assertion.state);
-        let arrivals = self
-            .stepper
-            .step(self.invariants[index].points, start, advice)?;
+        let arrivals = step(&mut self.stepper, self.invariants[index].points, start)?;
         let edges = self.edges.len()..self.edges.len() + arrivals.len();
         let lemmas = self.stepper.cx.reasoner.take_lemmas();
         self.invariants[index].step = Some(StepRecord {

@@ -1,12 +1,14 @@
 //! One step: both versions run from a pair of points, their events are matched, and their exits are paired up.
 
 use super::State;
-use crate::exec::{Cutset, EventKind, Executor, Exit, Flow, Halt, Point, ProofContext, Stop};
+use crate::exec::{
+    Cutset, EventKind, Executor, Exit, Exits, Flow, Guard, Halt, Point, ProofContext, Stop, Twins,
+};
 use crate::model::{Cell, Model, NEW, OLD};
 use crate::rules::{Effort, Goal, Rules};
 use crate::term::{Build, MEMORY, Term};
 use crate::{Cause, FactSet, Failure};
-use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 use vouch_ir::FloatEnvironment;
 
 /// The search's advice on a step. No choice of it can make a proof wrong.
@@ -27,6 +29,8 @@ pub(super) struct Arrival {
     /// Neither version had another way to go.
     pub is_forced: bool,
 }
+
+pub(super) type Arrivals = SmallVec<[Arrival; 2]>;
 
 pub(super) struct Stepper<'a, R> {
     pub cx: ProofContext<'a, R>,
@@ -77,25 +81,50 @@ impl<'a, R: Rules> Stepper<'a, R> {
         }
     }
 
+    fn begin(&mut self, state: &State) {
+        self.cx.begin_step();
+        self.cx.reasoner.facts = state.facts;
+        for side in [OLD, NEW] {
+            self.executors[side].begin(&state.cells[side]);
+        }
+    }
+
+    /// Every way out of the twin that both versions are about to enter.
+    pub fn skip(
+        &mut self,
+        points: [Point; 2],
+        state: &State,
+        twins: &Twins,
+    ) -> Result<Arrivals, Failure> {
+        self.begin(state);
+        let exits = twins.pass(&mut self.cx, &mut self.executors, points)?;
+        let arrival = |[old, new]: [Exit; 2]| Arrival {
+            points: [old.point, new.point],
+            state: State {
+                cells: [old.cells, new.cells],
+                facts: state.facts,
+            },
+            moved: [true; 2],
+            is_forced: false,
+        };
+        Ok(exits.into_iter().map(arrival).collect())
+    }
+
     /// Every way in which the versions can go on from the state, but for those that end in matching returns or traps.
     pub fn step(
         &mut self,
         mut points: [Point; 2],
         state: &State,
         advice: &Advice,
-    ) -> Result<Vec<Arrival>, Failure> {
-        self.cx.begin_step();
-        self.cx.reasoner.facts = state.facts;
-        [OLD, NEW]
-            .into_iter()
-            .for_each(|side| self.executors[side].begin(&state.cells[side]));
+    ) -> Result<Arrivals, Failure> {
+        self.begin(state);
         let mut moves = advice.movers;
         let mut has_moved = false;
         loop {
             let old = self.run(OLD, points[OLD], moves[OLD])?;
             if let Stop::Exits(exits, on_all_paths) = &old {
                 if exits.is_empty() {
-                    return Ok(Vec::new());
+                    return Ok(Arrivals::new());
                 }
                 self.cx.reasoner.facts = *on_all_paths;
                 self.cx.old_exits = exits.clone();
@@ -104,7 +133,7 @@ impl<'a, R: Rules> Stepper<'a, R> {
             let new = self.run(NEW, points[NEW], moves[NEW])?;
             if let (Stop::At(_), Stop::At(_)) = (&old, &new) {
                 let Some(next) = self.pass_event()? else {
-                    return Ok(Vec::new());
+                    return Ok(Arrivals::new());
                 };
                 points = next;
                 moves = [true; 2];
@@ -120,7 +149,7 @@ impl<'a, R: Rules> Stepper<'a, R> {
                 has_moved || !is_still(NEW, &new),
             ];
             let exits = [(OLD, old), (NEW, new)].map(|(side, stop)| match stop {
-                Stop::At(point) => vec![self.executors[side].exit_at(point, facts)],
+                Stop::At(point) => smallvec![self.executors[side].exit_at(point, facts)],
                 Stop::Exits(exits, _) => exits,
             });
             return self.leave(&exits, facts, moved, advice);
@@ -133,7 +162,7 @@ impl<'a, R: Rules> Stepper<'a, R> {
         }
         let facts = self.cx.reasoner.facts;
         Ok(Stop::Exits(
-            vec![self.executors[side].exit_at(from, facts)],
+            smallvec![self.executors[side].exit_at(from, facts)],
             facts,
         ))
     }
@@ -210,29 +239,33 @@ impl<'a, R: Rules> Stepper<'a, R> {
     /// An edge for each pair of exits that can be taken together.
     fn leave(
         &mut self,
-        exits: &[Vec<Exit>; 2],
+        exits: &[Exits; 2],
         facts: FactSet,
         moved: [bool; 2],
         advice: &Advice,
-    ) -> Result<Vec<Arrival>, Failure> {
+    ) -> Result<Arrivals, Failure> {
         let guards = exits.each_ref().map(|exits| {
             exits
                 .iter()
                 .map(|exit| self.cx.terms().all(&exit.guard))
-                .collect::<Vec<_>>()
+                .collect::<SmallVec<[Term; 4]>>()
         });
-        let by_guard: FxHashMap<Term, usize> = guards[OLD].iter().copied().zip(0..).collect();
-        let mut edges = Vec::new();
+        let mut by_guard: SmallVec<[(Term, usize); 4]> =
+            guards[OLD].iter().copied().zip(0..).collect();
+        by_guard.sort_unstable();
+        let mut edges = Arrivals::new();
         for (new, &guard) in exits[NEW].iter().zip(&guards[NEW]) {
-            let partners = match by_guard.get(&guard) {
-                Some(&same) => vec![same],
-                None => self.partners(&exits[OLD], &guards[OLD], new, guard, facts, advice),
+            let partners = match by_guard.binary_search_by_key(&guard, |pair| pair.0) {
+                Ok(same) => SmallVec::<[usize; 2]>::from_slice(&[by_guard[same].1]),
+                Err(_) => self
+                    .partners(&exits[OLD], &guards[OLD], new, guard, facts, advice)
+                    .into(),
             };
             for old in partners.into_iter().map(|index| &exits[OLD][index]) {
                 self.cx.reasoner.facts = old.facts;
-                new.guard
-                    .iter()
-                    .for_each(|&condition| self.cx.reasoner.assume(condition));
+                for &condition in new.guard.iter().filter(|_| new.guard != old.guard) {
+                    self.cx.reasoner.assume(condition);
+                }
                 edges.extend(self.edge([old, new], moved)?);
             }
         }
@@ -315,7 +348,10 @@ impl<'a, R: Rules> Stepper<'a, R> {
                 is_forced,
             }));
         }
-        let guard = [&exits[OLD].guard[..], &exits[NEW].guard].concat();
+        let guard: Guard = exits
+            .iter()
+            .flat_map(|exit| exit.guard.iter().copied())
+            .collect();
         for side in [OLD, NEW] {
             self.executors[side].resume(
                 &mut self.cx,

@@ -14,6 +14,11 @@ pub struct Query {
 }
 
 impl Query {
+    /// The length of its text.
+    pub fn size(&self) -> usize {
+        self.body.len()
+    }
+
     /// The query in SMT-LIB, all but its `check-sat`.
     pub fn text(&self) -> String {
         format!("(set-logic {})\n{}", self.logic, self.body)

@@ -55,6 +55,26 @@ impl Builder<'_> {
         sum
     }
 
+    /// `a - b` modulo 2³², if they differ only in extensions of 32-bit sums, and that is a constant.
+    pub(super) fn distance_in_low_half(&self, a: Term, b: Term) -> Option<i32> {
+        let difference = self.linear(&[(a, 1), (b, u64::MAX)]);
+        let mut low = Sum {
+            constant: difference.constant,
+            ..Sum::default()
+        };
+        for (part, scale) in difference.parts {
+            let signed = self.matches(part, Kind::Sext).map(|[narrow]| narrow);
+            let narrow = signed
+                .or(self.zero_extended(part))
+                .filter(|&it| self.width(it) == 32)?;
+            self.accumulate(&mut low, narrow, scale);
+        }
+        low.parts
+            .iter()
+            .all(|part| part.1 as u32 == 0)
+            .then_some(low.constant as i32)
+    }
+
     /// Whether two sums, which may be too long to have a normal form, cancel out.
     pub(crate) fn are_same_sum(&self, a: Term, b: Term) -> bool {
         const MOST_STEPS: usize = 256;

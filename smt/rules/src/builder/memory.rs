@@ -40,16 +40,26 @@ impl Builder<'_> {
         }
         // Nothing this near can wrap round the address space.
         const NEAR: i64 = 1 << 48;
-        let start = self
-            .distance(write.address, read.address)
-            .filter(|start| (-NEAR..NEAR).contains(start));
-        match start.zip(
-            length
-                .filter(|&length| length < NEAR as u64)
-                .map(|length| length as i64),
-        ) {
-            Some((start, length)) if start >= bytes || start + length <= 0 => Overlap::None,
-            Some((start, length)) if read.tag == write.tag => Overlap::Known(start, length),
+        let Some(length) = length
+            .filter(|&length| length < NEAR as u64)
+            .map(|length| length as i64)
+        else {
+            return Overlap::Unknown;
+        };
+        let misses = |start: i64| start >= bytes || start + length <= 0;
+        match self.distance(write.address, read.address) {
+            Some(start) if !(-NEAR..NEAR).contains(&start) => Overlap::Unknown,
+            Some(start) if misses(start) => Overlap::None,
+            Some(start) if read.tag == write.tag => Overlap::Known(start, length),
+            // Spans that are apart modulo 2³² are apart, however the indices wrap.
+            None if read.tag == write.tag
+                && bytes.max(length) < 1 << 30
+                && self
+                    .distance_in_low_half(write.address, read.address)
+                    .is_some_and(|start| misses(start.into())) =>
+            {
+                Overlap::None
+            }
             _ => Overlap::Unknown,
         }
     }

@@ -9,6 +9,9 @@ use rustc_hash::FxHashSet;
 use std::collections::{BTreeMap, VecDeque};
 use vouch_kernel::{Kind, Term, Terms};
 
+/// How many of the latest comparisons of each term are looked up.
+const FACTS_OF_TERM: usize = 2;
+
 /// How much a cone may take in.
 #[derive(Clone, Copy)]
 pub struct ConeSize {
@@ -93,12 +96,21 @@ impl Cone {
             Kind::Accessible { .. } => reads_memory && size > 100,
             _ => true,
         };
-        let mut candidates: Vec<(Term, bool)> = facts
+        // What is known of the goal's own terms comes first, however old it is.
+        let mut own: Vec<Term> = cone.mentioned.iter().copied().collect();
+        own.sort_unstable();
+        let lists = own
+            .iter()
+            .flat_map(|&term| [facts.about(term), facts.relations_of(term)]);
+        let indexed = lists.flat_map(|list| list.iter().rev().take(FACTS_OF_TERM).copied());
+        let recent = facts
             .iter()
             .take(16 * size)
             .filter(is_useful)
-            .take(2 * size)
-            .collect();
+            .take(2 * size);
+        let mut seen = FxHashSet::default();
+        let mut candidates: Vec<(Term, bool)> = indexed.take(size / 4).chain(recent).collect();
+        candidates.retain(|&fact| seen.insert(fact));
         // A second round brings in facts that bear on the first round's.
         for _ in 0..2 {
             candidates.retain(|&fact| {

@@ -39,7 +39,7 @@ impl Prover<'_> {
             .unproved
             .get(&(key, effort))
             .is_some_and(|&tried| tried >= depth);
-        if has_failed || self.terms.width(a) != self.terms.width(b) {
+        if has_failed || self.terms.width(a) != self.terms.width(b) || !self.may_go_on() {
             return false;
         }
         let step = self.open_step();
@@ -278,7 +278,7 @@ impl Prover<'_> {
         if self.agree_in_both_cases(a, b) {
             return self.supported_by("choices and definitions");
         }
-        if effort == Effort::Rules || self.tier == Tier::NoSolver {
+        if effort == Effort::Rules {
             return None;
         }
         let simple = self.terms.eq(a, b);

@@ -97,9 +97,9 @@ impl Prover<'_> {
 
     /// Proves the goal afresh. It asks the solver only where the proof did.
     pub fn explain(&mut self, facts: FactSet, survived: &[Survived], goal: Goal) -> Explanation {
-        let most_waste = self.most_waste;
+        let may_ask = self.may_ask;
         if !self.solved_under.contains(&facts) {
-            self.most_waste = 0;
+            self.may_ask = false;
         }
         for effort in [Effort::Rules, Effort::SmallQueries, Effort::AllQueries] {
             self.switch_to(facts);
@@ -109,14 +109,14 @@ impl Prover<'_> {
             };
             self.equalities = FxHashMap::default();
             self.contradictions = FxHashMap::default();
-            self.wasted = 0;
+            self.allowance = self.work_done() + u64::from(self.options.budget);
             self.trace = Some(Trace::default());
             self.facts.used = Some(RefCell::default());
             if self.prove(survived, goal, effort) {
                 break;
             }
         }
-        self.most_waste = most_waste;
+        self.may_ask = may_ask;
         let reasons = self.close_step(OpenStep(0));
         self.facts.used = None;
         let Trace {

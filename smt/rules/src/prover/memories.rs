@@ -106,7 +106,7 @@ impl Prover<'_> {
                 if memories[0] == memories[1] || wanted.is_some_and(is_settled) {
                     break;
                 }
-                steps.next()?;
+                steps.next().filter(|_| self.may_go_on())?;
                 let younger = usize::from(memories[1] > memories[0]);
                 if let Some([condition, then, otherwise]) =
                     self.terms.matches(memories[younger], Kind::Ite)

@@ -1,7 +1,8 @@
-//! Decides whether a condition follows from the current facts: by looking, then by intervals, then by the solver on ever
-//! larger cones. Every "yes" is a proof, and a "no" only means that none was found.
+//! Decides whether a condition follows from the current facts: by looking, then by intervals, then on ever larger
+//! cones by decision diagrams or by Z3. Every "yes" is a proof, and a "no" only means that none was found.
 
 mod cone;
+mod diagrams;
 mod equality;
 mod explain;
 mod facts;
@@ -56,13 +57,23 @@ const CONES: [ConeSize; 5] = [
 /// How deep a condition is taken apart to see whether the facts settle it.
 const DEPTH: u32 = 6;
 
-/// What starting a query costs, in Z3's units of work.
-const QUERY_OVERHEAD: u64 = 20_000;
+/// What it costs to start a query, to read a byte of it, to apply a rule and to make a term. All are in Z3's units of work, of which it does some
+/// millions a second.
+const WORK_OF_QUERY: u64 = 20_000;
+const WORK_OF_QUERY_BYTE: u64 = 3;
+const WORK_OF_RULE: u64 = 4;
+const WORK_OF_TERM: u64 = 1;
+/// For each term of a cone.
+const WORK_OF_SAMPLING: u64 = 40;
+
+/// How large the diagrams of one query may grow, which takes some milliseconds.
+const DIAGRAM_STEPS: u64 = 100_000;
+const DIAGRAM_STEPS_PER_WORK: u64 = 3;
 
 /// How hard a whole attempt at a proof tries.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tier {
-    /// No solver.
+    /// No Z3. The easy cones go to decision diagrams.
     NoSolver,
     /// Only the quick cones. Most goals that fail those are false, and slow to be found so.
     Quick,
@@ -113,10 +124,12 @@ pub struct Prover<'a> {
     contradictions: FxHashMap<(FactSet, Effort), bool>,
     /// Only while an answer is being explained.
     trace: Option<explain::Trace>,
-    /// The work spent on queries that proved nothing. Past the limit, no more are made.
-    wasted: u64,
-    /// That limit.
-    pub most_waste: u64,
+    /// The work that it has done, in Z3's units, but for that of making terms.
+    spent: u64,
+    /// How much work it may do. After that it only looks things up.
+    pub allowance: u64,
+    /// Whether it may ask Z3, at a tier that does.
+    pub may_ask: bool,
     /// Why the latest attempt gave up.
     pub(crate) cause: Cause,
     pub(crate) latest_goal: Term,
@@ -126,8 +139,6 @@ pub struct Prover<'a> {
     pub ran_out_of_time: bool,
     /// How hard it tries.
     pub tier: Tier,
-    /// How many more terms may have their ranges worked out.
-    pub allowance: usize,
 }
 
 impl<'a> Prover<'a> {
@@ -145,15 +156,39 @@ impl<'a> Prover<'a> {
             solved_under: FxHashSet::default(),
             contradictions: FxHashMap::default(),
             trace: None,
-            wasted: 0,
-            most_waste: 6 * u64::from(options.budget),
+            spent: 0,
+            allowance: u64::MAX,
+            may_ask: true,
             cause: Cause::Mismatch,
             latest_goal: Term::FALSE,
             rule: "facts",
             ran_out_of_time: false,
             tier: Tier::Standard,
-            allowance: usize::MAX,
         }
+    }
+
+    /// How much of its allowance is left.
+    pub fn work_left(&self) -> u64 {
+        self.allowance.saturating_sub(self.work_done())
+    }
+
+    fn work_done(&self) -> u64 {
+        self.spent + WORK_OF_TERM * self.terms.count() as u64
+    }
+
+    /// Counts work that has been done on its behalf.
+    pub fn charge(&mut self, work: u64) {
+        self.spent += work;
+    }
+
+    /// Counts one application of a rule, if the allowance covers it.
+    fn may_go_on(&mut self) -> bool {
+        self.charge(WORK_OF_RULE);
+        let may_go_on = self.work_left() > 0;
+        if !may_go_on {
+            self.cause = Cause::Budget;
+        }
+        may_go_on
     }
 
     /// Whether it keeps to the quick queries, or to none.
@@ -175,6 +210,20 @@ impl<'a> Prover<'a> {
     pub(crate) fn by(&mut self, rule: &'static str, follows: bool) -> bool {
         if follows {
             self.rule = rule;
+        }
+        follows
+    }
+
+    /// Reasons as the lowest tier does. What fails then is not remembered, since it might not fail at this one.
+    fn without_z3(&mut self, reason: impl FnOnce(&mut Self) -> bool) -> bool {
+        let tier = std::mem::replace(&mut self.tier, Tier::NoSolver);
+        let follows = reason(self);
+        self.tier = tier;
+        if !follows && tier > Tier::NoSolver {
+            self.memo = Memo {
+                facts: self.memo.facts,
+                ..Memo::default()
+            };
         }
         follows
     }
@@ -367,8 +416,7 @@ impl<'a> Prover<'a> {
             },
         );
         let (counterexample, probes) = self.counterexample(all, &cone, goals);
-        let query = Query::new(&self.terms, counterexample, &probes);
-        match self.ask(query, Effort::SmallQueries) {
+        match self.solve(&counterexample, &probes, Effort::SmallQueries) {
             (Answer::Unsatisfiable, _) => Some(vec![true; goals.len()]),
             (_, solution) => Some(solution?.into_iter().map(|bit| bit == 1).collect())
                 .filter(|truths: &Vec<bool>| truths.contains(&false)),
@@ -379,10 +427,7 @@ impl<'a> Prover<'a> {
     fn pinned_value(&mut self, term: Term) -> Option<Term> {
         let cone = Cone::with_context(&self.terms, &self.facts, term, CONES[3]);
         let (context, probes) = self.counterexample(Term::FALSE, &cone, &[term]);
-        let (_, solution) = self.ask(
-            Query::new(&self.terms, context, &probes),
-            Effort::SmallQueries,
-        );
+        let (_, solution) = self.solve(&context, &probes, Effort::SmallQueries);
         let constant = self.terms.constant_like(term, *solution?.first()?);
         self.equal(term, constant, Effort::SmallQueries)
             .then_some(constant)
@@ -407,7 +452,8 @@ impl<'a> Prover<'a> {
         suspects.push(guard);
         let all_hold = self.terms.all(&suspects);
         let goal = self.terms.not(all_hold);
-        self.simplifies_to_true(goal) || self.holds_in_context(goal, Effort::AllQueries)
+        self.simplifies_to_true(goal)
+            || (self.tier > Tier::NoSolver && self.holds_in_context(goal, Effort::AllQueries))
     }
 
     /// Whether one of the latest facts of the set contradicts those before it.
@@ -448,8 +494,9 @@ impl<'a> Prover<'a> {
 
     fn holds_in_context(&mut self, goal: Term, effort: Effort) -> bool {
         let sizes = match effort {
-            _ if self.tier == Tier::NoSolver => &[][..],
-            Effort::Rules => &[],
+            Effort::Rules => &[][..],
+            Effort::SmallQueries if self.tier == Tier::NoSolver => &CONES[..1],
+            Effort::AllQueries if self.tier == Tier::NoSolver => &CONES[..2],
             Effort::SmallQueries if self.is_quick() => &CONES[..2],
             Effort::SmallQueries => &CONES[..4],
             Effort::AllQueries if self.is_quick() => &CONES[..3],
@@ -466,20 +513,16 @@ impl<'a> Prover<'a> {
 
     fn holds_in_cone(&mut self, goal: Term, cone: &Cone, effort: Effort) -> bool {
         self.latest_goal = goal;
-        let (counterexample, _) = self.counterexample(goal, cone, &[]);
+        if !self.may_go_on() {
+            return false;
+        }
+        self.charge(WORK_OF_SAMPLING * (cone.open.len() + cone.facts.len()) as u64);
         self.cause = Cause::Mismatch;
-        let holds = counterexample == Term::FALSE
-            || (!satisfied_by_sample(&self.terms, counterexample) && {
-                let queries = [
-                    is_about_one_division(&self.terms, counterexample)
-                        .then(|| Query::of_integers(&self.terms, counterexample)),
-                    Some(Query::new(&self.terms, counterexample, &[])),
-                ];
-                queries
-                    .into_iter()
-                    .flatten()
-                    .any(|query| self.ask(query, effort).0 == Answer::Unsatisfiable)
-            });
+        let (counterexample, _) = self.counterexample(goal, cone, &[]);
+        let formula = self.terms.all(&counterexample);
+        let holds = formula == Term::FALSE
+            || (!satisfied_by_sample(&self.terms, formula)
+                && self.solve(&counterexample, &[], effort).0 == Answer::Unsatisfiable);
         cone.facts
             .iter()
             .filter(|_| holds)
@@ -488,8 +531,13 @@ impl<'a> Prover<'a> {
         self.by("lowering for the solver", holds)
     }
 
-    /// A formula that can hold if the goal can fail, and the probes in its terms.
-    fn counterexample(&mut self, goal: Term, cone: &Cone, probes: &[Term]) -> (Term, Vec<Term>) {
+    /// Conditions that can all hold if the goal can fail, and the probes in their terms. The last is that it fails.
+    fn counterexample(
+        &mut self,
+        goal: Term,
+        cone: &Cone,
+        probes: &[Term],
+    ) -> (Vec<Term>, Vec<Term>) {
         let is_open = |term: Term| cone.open.contains(&term);
         let mut lowering = Lowering::new(&mut self.terms, &is_open);
         let literals: Vec<(Term, bool)> = cone
@@ -503,25 +551,54 @@ impl<'a> Prover<'a> {
             .into_iter()
             .map(|(fact, holds)| self.terms.literal(fact, holds))
             .collect();
-        (self.terms.all(&literals), probes)
+        (literals, probes)
+    }
+
+    /// Whether the conditions of a counterexample can all hold, and if so the values of the probes.
+    fn solve(
+        &mut self,
+        conditions: &[Term],
+        probes: &[Term],
+        effort: Effort,
+    ) -> (Answer, Option<Vec<u64>>) {
+        let reply = diagrams::solve(
+            &self.terms,
+            conditions,
+            probes,
+            DIAGRAM_STEPS.min(self.work_left().saturating_mul(DIAGRAM_STEPS_PER_WORK)),
+        );
+        self.charge(reply.work / DIAGRAM_STEPS_PER_WORK);
+        if reply.answer != Answer::OutOfBudget || self.tier == Tier::NoSolver {
+            self.solved += u32::from(reply.answer == Answer::Unsatisfiable);
+            return (reply.answer, reply.probes);
+        }
+        let formula = self.terms.all(conditions);
+        if probes.is_empty() && is_about_one_division(&self.terms, formula) {
+            let reply = self.ask(Query::of_integers(&self.terms, formula), effort);
+            if reply.0 == Answer::Unsatisfiable {
+                return reply;
+            }
+        }
+        self.ask(Query::new(&self.terms, formula, probes), effort)
     }
 
     fn ask(&mut self, query: Query, effort: Effort) -> (Answer, Option<Vec<u64>>) {
-        let budget = if effort == Effort::AllQueries {
+        let most = if effort == Effort::AllQueries {
             self.options.budget
         } else {
             self.options.budget / 10 + 1
         };
-        if self.wasted >= self.most_waste {
+        self.charge(WORK_OF_QUERY);
+        let Some(power) = self.work_left().checked_ilog2().filter(|_| self.may_ask) else {
             self.cause = Cause::Budget;
             return (Answer::OutOfBudget, None);
-        }
+        };
+        // A round figure is more often in the cache.
+        let budget = most.min(1 << power.min(31));
+        self.charge(WORK_OF_QUERY_BYTE * query.size() as u64);
         let reply = self.options.solver.check(query, budget);
-        if reply.answer == Answer::Unsatisfiable {
-            self.solved += 1;
-        } else {
-            self.wasted += reply.work.max(QUERY_OVERHEAD);
-        }
+        self.charge(reply.work);
+        self.solved += u32::from(reply.answer == Answer::Unsatisfiable);
         self.ran_out_of_time |= reply.answer == Answer::OutOfTime;
         self.cause = if reply.answer == Answer::OutOfBudget {
             Cause::Budget

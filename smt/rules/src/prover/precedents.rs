@@ -1,6 +1,7 @@
 //! Shows that the old version too relies on an alignment, runs a floating-point operation or makes a promise.
 
 use super::Prover;
+use smallvec::SmallVec;
 use vouch_kernel::{Build, Effort, Kind, Survived, Term};
 
 /// How many of the latest precedents are searched for one like the one in hand, and how many go to the solver.
@@ -24,7 +25,18 @@ impl Prover<'_> {
             .chain(survived.iter().map(|it| (it.guard, it.condition)))
             .collect();
         if let Some(goal) = self.terms.as_alignment(wanted) {
-            return self.follows_from_alignments(goal, made, effort);
+            let own = self.address_parts(wanted);
+            let is_related = |&(_, precedent): &(Term, Term)| {
+                self.address_parts(precedent)
+                    .iter()
+                    .any(|part| own.contains(part))
+            };
+            let related: Vec<(Term, Term)> = made.iter().copied().filter(is_related).collect();
+            let has_others = related.len() < made.len() && !self.is_quick();
+            return self.follows_from_alignments(goal, related, effort)
+                || (has_others
+                    && effort > Effort::Rules
+                    && self.follows_from_alignments(goal, made, effort));
         }
         let mut alternatives = Vec::new();
         for (guard, precedent) in made {
@@ -57,6 +69,16 @@ impl Prover<'_> {
                 .any(|&is_same| self.holds(is_same, Effort::SmallQueries))
                 || self.holds(some_is_same, effort)
         }
+    }
+
+    /// What the address of an alignment is a sum of.
+    fn address_parts(&self, precedent: Term) -> SmallVec<[Term; 4]> {
+        let node = self.terms.node(precedent);
+        if !matches!(node.kind, Kind::Aligned(_)) {
+            return SmallVec::new();
+        }
+        let sum = self.terms.linear(&[(node.args()[0], 1)]);
+        sum.parts.iter().map(|part| part.0).collect()
     }
 
     /// Each way for two precedents to be the same: the pairs of terms that must then be equal.
@@ -118,7 +140,9 @@ impl Prover<'_> {
                 supposed.push((self.facts.current(), precedent));
             }
         }
-        let follows = self.holds(goal, effort);
+        // A few low bits are no trouble to the diagrams, at any effort.
+        let follows = self.without_z3(|prover| prover.holds(goal, Effort::SmallQueries))
+            || (effort > Effort::Rules && self.holds(goal, effort));
         self.switch_to(facts);
         self.rely_on_those_behind(&supposed);
         follows

@@ -93,10 +93,9 @@ impl Prover<'_> {
         }
         let step = self.open_step();
         values = values.intersection(&self.confined(term));
-        if depth == 0 {
+        if depth == 0 || !self.may_go_on() {
             return values;
         }
-        self.allowance = self.allowance.saturating_sub(1);
         // What is known so far serves any fact that leads back here.
         self.conclude_range(step, term, &values);
         self.narrow(term, &mut values, depth - 1);

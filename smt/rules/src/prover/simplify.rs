@@ -70,7 +70,7 @@ impl Prover<'_> {
         self.memo.simple.insert(term, term);
         let step = self.open_step();
         self.conclude_nothing(step, Cached::Simple(term));
-        let simple = if depth == 0 {
+        let simple = if depth == 0 || !self.may_go_on() {
             term
         } else {
             self.rewrite(term, depth - 1)

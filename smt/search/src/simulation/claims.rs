@@ -108,6 +108,11 @@ impl<'a> Claims<'a> {
         proposals
     }
 
+    /// The blocks of the new version at which claims are made.
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
+        self.by_block.keys().copied()
+    }
+
     pub fn are_made_at(&self, points: [Point; 2]) -> bool {
         !self.at(points).is_empty()
     }

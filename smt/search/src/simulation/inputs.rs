@@ -55,7 +55,8 @@ pub fn find_inputs(
     let model = Model::new(refinement).ok()?;
     let pairing = Pairing::new(model.functions, strategy);
     let claims = Claims::new(&model, strategy.witness, Guessing::Nothing);
-    let cutsets = [OLD, NEW].map(|side| pairing.cutset(&model, side, &claims));
+    let orders = model.functions.map(Order::new);
+    let cutsets = [OLD, NEW].map(|side| pairing.cutset(&model, side, &orders[side], &claims, &[]));
     let rules = RuleSet::new(&model, Tier::Standard);
     let (mut proof, entry) = Proof::new(
         &model,
@@ -64,12 +65,14 @@ pub fn find_inputs(
         Some(Trace::default()),
     )
     .ok()?;
-    let distances = distances_to(goal, &cutsets[OLD].order);
+    proof.prover().allowance = strategy.budget.allowance(&model, Tier::Standard);
+    let distances = distances_to(goal, &orders[OLD]);
     let mut paths: BTreeMap<(usize, usize), (usize, Edge)> = BTreeMap::from([((0, 0), (0, entry))]);
     let mut attempts = 0;
     let mut serial = 0;
     for _ in 0..MOST_STEPS {
-        let (_, (length, edge)) = paths.pop_first().filter(|_| attempts < MOST_ATTEMPTS)?;
+        let may_go_on = attempts < MOST_ATTEMPTS && proof.prover().work_left() > 0;
+        let (_, (length, edge)) = paths.pop_first().filter(|_| may_go_on)?;
         let points = edge.points();
         let itself = proof
             .declare(
@@ -106,7 +109,7 @@ pub fn find_inputs(
 /// In blocks. One that cannot reach the goal counts as a little further than all that can, since a wrong value may take
 /// some way to show.
 fn distances_to(goal: Option<Block>, order: &Order) -> Vec<usize> {
-    let mut distances: Vec<Option<usize>> = vec![None; order.predecessors.len()];
+    let mut distances: Vec<Option<usize>> = vec![None; order.ranks().len()];
     let mut queue = VecDeque::from_iter(goal.map(|block| (block, 0)));
     let mut furthest = 0;
     while let Some((block, distance)) = queue.pop_front() {
@@ -114,7 +117,9 @@ fn distances_to(goal: Option<Block>, order: &Order) -> Vec<usize> {
             *unset = Some(distance);
             furthest = distance;
             queue.extend(
-                order.predecessors[block.index()]
+                order
+                    .cfg
+                    .predecessors(block)
                     .iter()
                     .map(|&earlier| (earlier, distance + 1)),
             );
@@ -153,6 +158,7 @@ fn solve(proof: &mut Session) -> Option<Candidate> {
     let supplies = history(&proof.rules().prover.terms, proof.trace()?, epoch);
     proof.prover().switch_to(facts);
     let entry_sp = proof.entry_register(Reg::SP);
+    let work_left = proof.prover().work_left();
     let Prover {
         terms,
         facts,
@@ -204,11 +210,13 @@ fn solve(proof: &mut Session) -> Option<Candidate> {
             .iter()
             .flat_map(|&byte| [terms.node(byte).args()[2], byte]),
     );
-    let mut solution = options
+    let budget = options.budget.min(work_left.try_into().unwrap_or(u32::MAX));
+    let reply = options
         .solver
-        .check(Query::new(terms, formula, &probes), options.budget)
-        .probes?
-        .into_iter();
+        .check(Query::new(terms, formula, &probes), budget);
+    proof.prover().charge(reply.work);
+    let terms = proof.terms();
+    let mut solution = reply.probes?.into_iter();
     let take_values = |supply: &Supply| Supplied {
         values: solution.by_ref().take(supply.values.len()).collect(),
         bytes: Vec::new(),

@@ -24,6 +24,8 @@ pub struct Widening {
     pub varying: FxHashMap<Location, Option<Term>>,
     /// Cells that are taken to change from the start. Only namesakes among them share a symbol.
     pub presumed: FxHashSet<Cell>,
+    /// Whether all the facts are taken to be lost from the start.
+    pub keeps_no_facts: bool,
     /// Cells that no guess has fitted. They are left out, and so hold anything.
     dropped: FxHashSet<Location>,
     /// Edges that did not fit. Their symbols are out of date, but they still show which cells can differ from each other.
@@ -166,21 +168,31 @@ fn generalise(proof: &mut Session, edges: &[&State], widening: &Widening) -> Ass
     let common = edges[1..].iter().fold(edges[0].facts, |common, edge| {
         tree.common(common, edge.facts)
     });
-    let facts = before_any_of(tree, common, &widening.lost_facts);
-    let mut state = State {
-        cells: edges[0].cells.clone(),
-        facts,
+    let facts = if widening.keeps_no_facts {
+        FactSet::default()
+    } else {
+        before_any_of(tree, common, &widening.lost_facts)
     };
+    if edges.len() == 1 && widening.varying.is_empty() && widening.presumed.is_empty() {
+        let state = State {
+            cells: edges[0].cells.clone(),
+            facts,
+        };
+        return Assertion {
+            state,
+            symbols: Vec::new(),
+            conjuncts: Vec::new(),
+        };
+    }
+    let mut cells = edges[0].cells.each_ref().map(|cells| cells.to_vec());
     let mut varying: Vec<(Location, Column, bool)> = Vec::new();
     let widens = proof.model().widens();
     let mut steady = FxHashSet::default();
-    for side in [OLD, NEW].into_iter().filter(|_| {
-        edges.len() > 1 || !widening.varying.is_empty() || !widening.presumed.is_empty()
-    }) {
+    for side in [OLD, NEW] {
         let all = edges.iter().copied().chain(&widening.violations);
         let terms = &proof.rules().prover.terms;
         let mut cursors: Vec<_> = all.map(|edge| edge.cells[side].iter().peekable()).collect();
-        state.cells[side].retain(|&(cell, term)| {
+        cells[side].retain(|&(cell, term)| {
             let on_edge = |cursor: &mut std::iter::Peekable<std::slice::Iter<(Cell, Term)>>| {
                 while cursor.next_if(|pair| pair.0 < cell).is_some() {}
                 cursor
@@ -213,7 +225,7 @@ fn generalise(proof: &mut Session, edges: &[&State], widening: &Widening) -> Ass
     for ((side, cell), mut column, is_presumed) in varying {
         // A further entry keeps it apart from all but its namesake.
         column.extend(is_presumed.then(|| proof.terms().constant(32, cell.0.into())));
-        let cells = &mut state.cells[side];
+        let cells = &mut cells[side];
         let at = cells.partition_point(|pair| pair.0 < cell);
         let boxed = proof
             .model()
@@ -224,7 +236,10 @@ fn generalise(proof: &mut Session, edges: &[&State], widening: &Widening) -> Ass
             boxed.unwrap_or_else(|| classes.term_for(proof.terms(), (side, cell), column));
     }
     Assertion {
-        state,
+        state: State {
+            cells: cells.map(Into::into),
+            facts,
+        },
         symbols: classes.symbols,
         conjuncts: Vec::new(),
     }

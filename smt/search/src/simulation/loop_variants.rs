@@ -4,7 +4,7 @@
 
 use super::pairing::CutPoints;
 use crate::session::{Reasoning, Session};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use vouch_ir::{Block, Function, Inst, Op, Stage};
 use vouch_kernel::{Build, Cell, Location, Model, NEW, OLD, Point, State, Term};
 
@@ -41,22 +41,40 @@ pub fn changing_cells(model: &Model, cutsets: &[CutPoints; 2], head: Block) -> F
     cells
 }
 
-/// Among deeply nested loops, the locations that one may change, where it may change the same value in the other version.
-/// A change that is only found by going round reaches one more level in each round of the proof.
+/// The cells that the loops of each version assign, by their heads.
+#[derive(Default)]
+pub struct Assignments(FxHashMap<(usize, Block), FxHashSet<Cell>>);
+
+/// Whether a nest of loops is so intricate that going round until it settles would take a round for each loop.
+pub fn is_tangled(cutsets: &[CutPoints; 2], points: [Point; 2]) -> bool {
+    matches!(points, [Point::Entry(old), Point::Entry(new)]
+        if cutsets[NEW].order.is_head(new) && cutsets[OLD].order.tangle(old).is_some())
+}
+
+/// Among deeply nested or irreducible loops, the locations that one may change, where it may change the same value in the
+/// other version. A change that is only found by going round reaches one more loop in each round of the proof.
 pub fn changing_locations(
     proof: &mut Session,
     cutsets: &[CutPoints; 2],
+    assignments: &mut Assignments,
     points: [Point; 2],
     entry: &State,
 ) -> Vec<Location> {
     let [Point::Entry(old), Point::Entry(new)] = points else {
         return Vec::new();
     };
-    if cutsets[OLD].order.depth < DEEP || !cutsets[NEW].order.is_head(new) {
+    let is_deep = cutsets[OLD].order.depth >= DEEP && cutsets[NEW].order.is_head(new);
+    if !is_deep && !is_tangled(cutsets, points) {
         return Vec::new();
     }
-    let [olds, news] = [(OLD, old), (NEW, new)]
-        .map(|(side, head)| changing_values(proof, cutsets, (side, head), entry));
+    let [olds, news] = [(OLD, old), (NEW, new)].map(|(side, head)| {
+        let head = cutsets[side].order.tangle(head).unwrap_or(head);
+        let assigned = assignments
+            .0
+            .entry((side, head))
+            .or_insert_with(|| assigned_cells(proof.model(), cutsets, side, head));
+        changing_values(proof, side, assigned, entry)
+    });
     let [in_old, in_new] =
         [&olds, &news].map(|values| values.iter().map(|it| it.1).collect::<FxHashSet<Term>>());
     olds.into_iter()
@@ -66,33 +84,34 @@ pub fn changing_locations(
         .collect()
 }
 
+fn assigned_cells(
+    model: &Model,
+    cutsets: &[CutPoints; 2],
+    side: usize,
+    head: Block,
+) -> FxHashSet<Cell> {
+    let function = model.functions[side];
+    let mut assigned = FxHashSet::default();
+    for inst in body(model, cutsets, side, head) {
+        assigned.extend(function.results(inst).iter().copied().map(Cell::of));
+        if returns_from_event(inst) {
+            assigned.extend([Cell::MEMORY, Cell::EPOCH]);
+        }
+        if matches!(inst.op, Op::Store(_) | Op::RvStore { .. }) && function.stage != Stage::Framed {
+            assigned.insert(Cell::MEMORY);
+        }
+    }
+    assigned
+}
+
 /// A register may hold its value extended, so each number is given by its low byte.
 fn changing_values(
     proof: &mut Session,
-    cutsets: &[CutPoints; 2],
-    (side, head): (usize, Block),
+    side: usize,
+    assigned: &FxHashSet<Cell>,
     entry: &State,
 ) -> Vec<(Location, Term)> {
     let model = proof.model();
-    let mut assigned = FxHashSet::default();
-    for inst in body(model, cutsets, side, head) {
-        assigned.extend(
-            model.functions[side]
-                .results(inst)
-                .iter()
-                .copied()
-                .map(Cell::of),
-        );
-        assigned.extend(
-            [Cell::MEMORY, Cell::EPOCH]
-                .into_iter()
-                .filter(|_| returns_from_event(inst)),
-        );
-        let is_store = matches!(inst.op, Op::Store(_) | Op::RvStore { .. });
-        assigned.extend(
-            Some(Cell::MEMORY).filter(|_| is_store && model.functions[side].stage != Stage::Framed),
-        );
-    }
     let changing = |&(cell, term): &(Cell, Term)| {
         let is_stored = cell >= model.first_slot_cell && !proof.is_entry_register(term);
         let width = proof.terms().width(term);

@@ -17,6 +17,7 @@ mod pairing;
 mod show;
 mod strategy;
 mod templates;
+mod twins;
 
 pub use inputs::{Candidate, Supplied, find_inputs};
 pub use outline::{Outline, OutlinedStep};
@@ -32,11 +33,16 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
 use std::ops::Range;
-use vouch_kernel::{Cause, Edge, Effort, Failure, NEW, OLD, Point};
+use vouch_ir::{Block, EntityRef};
+use vouch_kernel::{Cause, Edge, Effort, Failure, NEW, OLD, Point, Twins};
 use vouch_rules::Tier;
 
 /// How often one node may be made more general. Each time costs a pass over its loop.
 const MOST_GENERALISATIONS: u32 = 200;
+
+/// What a visit costs beyond the rules that it applies, in Z3's units of work.
+const WORK_OF_VISIT: u64 = 16;
+const CELLS_PER_WORK: u64 = 16;
 
 /// How many forced steps one version may take alone before its states are generalised. A pass pairs the blocks that it
 /// copies, but a rewrite has no way to say that it wrote a whole loop out.
@@ -60,7 +66,7 @@ struct Node {
     /// Nodes are visited in this order.
     priority: [(u32, Point); 2],
     /// The edges that came before the visit, each with the number of the visit that it came from.
-    incoming: Vec<(usize, Edge)>,
+    incoming: SmallVec<[(usize, Edge); 1]>,
     widening: Widening,
     generalisations: u32,
     visit: Option<usize>,
@@ -70,7 +76,7 @@ struct Visit {
     node: usize,
     cover: Cover,
     /// The nodes that its step went to.
-    targets: Vec<usize>,
+    targets: SmallVec<[usize; 2]>,
     /// What its step showed, as positions in the trace.
     obligations: Range<usize>,
 }
@@ -79,10 +85,13 @@ struct Simulation<'a> {
     proof: Session<'a>,
     pairing: &'a Pairing<'a>,
     claims: &'a Claims<'a>,
-    cutsets: &'a [CutPoints; 2],
+    cutsets: &'a [CutPoints<'a>; 2],
+    /// The regions that are not run, and the head of each block that is in one.
+    twins: Option<(&'a Twins<'a>, &'a [Option<Block>])>,
     unrolled: Option<Unrolled>,
     /// Whether the cells that change round a loop are guessed before its first visit.
     presumes: bool,
+    assignments: loop_variants::Assignments,
     nodes: Vec<Node>,
     node_at: FxHashMap<([Point; 2], Option<Stutter>), usize>,
     visits: Vec<Visit>,
@@ -129,8 +138,8 @@ impl<'a> Simulation<'a> {
             if self.nodes[node].incoming.is_empty() {
                 continue;
             }
-            if self.proof.prover().allowance == 0 {
-                return Err(Failure::new(Cause::Budget, "the versions plainly agree"));
+            if self.proof.prover().work_left() == 0 {
+                return Err(Failure::new(Cause::Budget, "the versions agree"));
             }
             if let Err(failure) = self.visit(node) {
                 // A step that failed in a state already known to be wrong says nothing.
@@ -168,7 +177,7 @@ impl<'a> Simulation<'a> {
                 points,
                 stutter,
                 priority,
-                incoming: Vec::new(),
+                incoming: SmallVec::new(),
                 widening,
                 generalisations: 0,
                 visit: None,
@@ -187,6 +196,7 @@ impl<'a> Simulation<'a> {
             let changing = loop_variants::changing_locations(
                 &mut self.proof,
                 self.cutsets,
+                &mut self.assignments,
                 node.points,
                 incoming[0].state(),
             );
@@ -194,9 +204,21 @@ impl<'a> Simulation<'a> {
                 .varying
                 .extend(changing.into_iter().map(|location| (location, None)));
         }
+        node.widening.keeps_no_facts =
+            is_quick && loop_variants::is_tangled(self.cutsets, node.points);
         let cover = join::cover(&mut self.proof, &incoming, &mut node.widening, self.claims)?;
         drop(incoming);
         node.visit = Some(number);
+        let cells = cover
+            .invariant
+            .assertion()
+            .state
+            .cells
+            .iter()
+            .map(|it| it.len() as u64);
+        self.proof
+            .prover()
+            .charge(WORK_OF_VISIT + cells.sum::<u64>() / CELLS_PER_WORK);
         let is_behind = node
             .stutter
             .is_some_and(|stutter| stutter.rounds_behind > 0);
@@ -209,13 +231,23 @@ impl<'a> Simulation<'a> {
         } else {
             Effort::AllQueries
         };
-        let edges = self.pairing.advise(node.points, waiting, effort, |advice| {
-            self.proof.step(&cover.invariant, advice)
-        });
+        let is_in_twin = |head_of: &[Option<Block>]| {
+            node.points
+                .iter()
+                .all(|it| head_of[it.block().index()].is_some())
+        };
+        let edges = match self.twins {
+            Some((twins, head_of)) if is_in_twin(head_of) => {
+                self.proof.skip(&cover.invariant, twins)
+            }
+            _ => self.pairing.advise(node.points, waiting, effort, |advice| {
+                self.proof.step(&cover.invariant, advice)
+            }),
+        };
         self.visits.push(Visit {
             node: index,
             cover,
-            targets: Vec::new(),
+            targets: SmallVec::new(),
             obligations: first_obligation..self.obligations().len(),
         });
         edges?

@@ -12,14 +12,16 @@ use vouch_kernel::{Advice, Cutset, Effort, Model, NEW, OLD, Point};
 const SEARCHED_BLOCKS: usize = 24;
 
 /// Where one version's steps end, and the loops that this was chosen from.
-pub struct CutPoints {
-    pub order: Order,
+pub struct CutPoints<'a> {
+    pub order: &'a Order,
     pub cutset: Cutset,
 }
 
 pub struct Pairing<'a> {
     versions: [&'a Function; 2],
-    pairs: FxHashSet<[Block; 2]>,
+    pairs_namesakes: bool,
+    /// The pairs that the witness adds.
+    copies: FxHashSet<[Block; 2]>,
     /// For each side and block, whether it is in some pair.
     is_paired: [Vec<bool>; 2],
     /// The blocks that only the new version has, in which paths meet before they go on to a paired one. The old version
@@ -29,29 +31,31 @@ pub struct Pairing<'a> {
     passes_heads: bool,
 }
 
+pub fn exists(function: &Function, block: Block) -> bool {
+    function
+        .blocks
+        .get(block)
+        .is_some_and(|data| !data.insts.is_empty())
+}
+
 impl<'a> Pairing<'a> {
     pub fn new(versions @ [old, new]: [&'a Function; 2], strategy: Strategy) -> Pairing<'a> {
-        let exists = |function: &Function, block: Block| {
-            function
-                .blocks
-                .get(block)
-                .is_some_and(|data| !data.insts.is_empty())
-        };
-        let namesakes = old
-            .layout
-            .iter()
-            .filter(|_| strategy.pairs_namesakes)
-            .map(|&block| (block, block));
-        let proposed = namesakes.chain(strategy.witness.pairs.iter().copied());
-        let pairs: FxHashSet<[Block; 2]> = proposed
+        let proposed = strategy.witness.pairs.iter().copied();
+        let copies: FxHashSet<[Block; 2]> = proposed
             .filter(|&(a, b)| exists(old, a) && exists(new, b))
             .map(Into::into)
             .collect();
         let mut is_paired = [old, new].map(|function| vec![false; function.blocks.len()]);
-        for pair in &pairs {
-            [OLD, NEW]
-                .into_iter()
-                .for_each(|side| is_paired[side][pair[side].index()] = true);
+        let namesakes = old
+            .layout
+            .iter()
+            .filter(|&&block| strategy.pairs_namesakes && exists(new, block));
+        for pair in namesakes
+            .map(|&block| [block; 2])
+            .chain(copies.iter().copied())
+        {
+            is_paired[OLD][pair[OLD].index()] = true;
+            is_paired[NEW][pair[NEW].index()] = true;
         }
         let mut ways_in: FxHashMap<Block, usize> = FxHashMap::default();
         let targets = new.layout.iter().flat_map(|&block| new.successors(block));
@@ -74,14 +78,21 @@ impl<'a> Pairing<'a> {
         Pairing {
             versions,
             gatherings,
-            pairs,
+            pairs_namesakes: strategy.pairs_namesakes,
+            copies,
             is_paired,
             passes_heads: !strategy.pairs_namesakes && !strategy.witness.pairs.is_empty(),
         }
     }
 
-    pub fn cutset(&self, model: &Model, side: usize, claims: &Claims) -> CutPoints {
-        let order = Order::new(model.functions[side]);
+    pub fn cutset<'o>(
+        &self,
+        model: &Model,
+        side: usize,
+        order: &'o Order,
+        claims: &Claims,
+        head_of: &[Option<Block>],
+    ) -> CutPoints<'o> {
         let mut is_cut = self.is_paired[side].clone();
         order
             .blocks
@@ -91,18 +102,25 @@ impl<'a> Pairing<'a> {
             .iter()
             .filter(|_| side == NEW)
             .for_each(|block| is_cut[block.index()] = true);
-        let wanted: Vec<_> = self
-            .pairs
-            .iter()
-            .flat_map(|pair| {
-                claims
-                    .variables(pair[NEW], side)
-                    .into_iter()
-                    .map(|var| (pair[side], var))
-            })
-            .collect();
+        let mut wanted = Vec::new();
+        for block in claims.blocks() {
+            let partners = self
+                .copies
+                .iter()
+                .filter(|pair| pair[NEW] == block)
+                .map(|pair| pair[side]);
+            let namesake = self.are_namesakes(block).then_some(block);
+            for own in partners.chain(namesake) {
+                wanted.extend(
+                    claims
+                        .variables(block, side)
+                        .into_iter()
+                        .map(|var| (own, var)),
+                );
+            }
+        }
         let cutset = Cutset {
-            live: live_cells(model, side, &order, &wanted),
+            live: live_cells(model, side, order, &wanted, head_of),
             rank: order.ranks().to_vec(),
             is_cut,
         };
@@ -110,7 +128,12 @@ impl<'a> Pairing<'a> {
     }
 
     pub fn are_paired(&self, blocks: [Block; 2]) -> bool {
-        self.pairs.contains(&blocks)
+        (blocks[OLD] == blocks[NEW] && self.are_namesakes(blocks[OLD]))
+            || self.copies.contains(&blocks)
+    }
+
+    fn are_namesakes(&self, block: Block) -> bool {
+        self.pairs_namesakes && self.versions.iter().all(|version| exists(version, block))
     }
 
     /// Has `step` take one from these points. `waiting` is a version that must stand still.

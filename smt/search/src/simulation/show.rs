@@ -54,7 +54,7 @@ fn describe(
     let mut holders: Vec<(Term, Vec<String>)> = Vec::new();
     let mut position: FxHashMap<Term, usize> = FxHashMap::default();
     for (side, mark) in [(OLD, ""), (NEW, "'")] {
-        for &(cell, term) in &state.cells[side] {
+        for &(cell, term) in state.cells[side].iter() {
             let Some(name) = cell_name(proof, (side, cell), &labels[side]) else {
                 continue;
             };

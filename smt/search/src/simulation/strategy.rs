@@ -1,17 +1,15 @@
 //! The attempts that a proof gets. Each starts afresh, and tries harder than the one before.
 
 use super::claims::Claims;
-use super::pairing::Pairing;
-use super::{Guessing, Outline, Simulation};
-use crate::audit;
+use super::pairing::{CutPoints, Pairing};
+use super::{Guessing, Outline, Simulation, twins};
+use crate::order::Order;
 use crate::session::Reasoning;
+use crate::{Budget, audit};
 use std::cell::Cell;
 use vouch_ir::{Block, Witness};
-use vouch_kernel::{Cause, Failure, Model, NEW, OLD, Proof, Proved, Refinement, Trace};
+use vouch_kernel::{Cause, Failure, Model, NEW, OLD, Proof, Proved, Refinement, Trace, Twins};
 use vouch_rules::{RuleSet, Tier};
-
-/// For each instruction, how many ranges a plain attempt may work out. One that needs more has lost its way.
-const PLAIN_ALLOWANCE: usize = 4;
 
 /// How to go about a proof. No choice here can make one wrong.
 #[derive(Clone, Copy)]
@@ -21,8 +19,7 @@ pub struct Strategy<'a> {
     pub pairs_namesakes: bool,
     pub guessing: Guessing,
     pub unrolled: Option<Unrolled>,
-    /// Whether to make one attempt only, with no solver.
-    pub is_plain: bool,
+    pub budget: Budget,
     /// Asked before the thorough attempt, which is slow to fail.
     pub is_hopeless: &'a dyn Fn() -> bool,
     /// Is given an account of the proof, if one is found.
@@ -36,7 +33,7 @@ impl Strategy<'_> {
             pairs_namesakes: true,
             guessing: Guessing::Nothing,
             unrolled: None,
-            is_plain: false,
+            budget: Budget::Full,
             is_hopeless: &|| false,
             outline: None,
         }
@@ -57,49 +54,65 @@ pub fn prove(refinement: &Refinement, strategy: Strategy) -> Result<Proved, Fail
     let model = Model::new(refinement)?;
     let pairing = Pairing::new(model.functions, strategy);
     let claims = Claims::new(&model, strategy.witness, strategy.guessing);
-    let cutsets = [OLD, NEW].map(|side| pairing.cutset(&model, side, &claims));
-    let attempt = |tier: Tier| {
-        let mut claims = claims.clone();
-        let is_quick = tier <= Tier::Quick;
-        claims.is_second_attempt = strategy.pairs_namesakes && !is_quick;
-        let (mut proof, mut entry) = Proof::new(
-            &model,
-            cutsets.each_ref().map(|it| &it.cutset),
-            RuleSet::new(&model, tier),
-            strategy.outline.map(|_| Trace::default()),
-        )?;
-        if strategy.guessing != Guessing::Nothing {
-            // There are other strategies to try.
-            proof.prover().most_waste /= 6;
-            proof.assume_slots_do_not_wrap(&mut entry);
-        }
-        if strategy.is_plain {
-            proof.prover().allowance = PLAIN_ALLOWANCE * (model.functions[OLD].inst_count() + 100);
-        }
-        let mut simulation = Simulation {
-            proof,
-            pairing: &pairing,
-            claims: &claims,
-            cutsets: &cutsets,
-            unrolled: strategy.unrolled,
-            presumes: is_quick && strategy.witness.pairs.is_empty(),
-            nodes: Vec::new(),
-            node_at: Default::default(),
-            visits: Vec::new(),
-            waiting: Default::default(),
-            stale: Vec::new(),
-        };
-        let explored = simulation.run(entry);
-        if simulation.proof.prover().ran_out_of_time {
-            return Err(Failure::of_clock());
-        }
-        explored?;
-        let proved = audit::run(simulation.proof.finish()?)?;
-        if let Some(outline) = strategy.outline {
-            outline.set(simulation.outline());
-        }
-        Ok(proved)
+    let orders = model.functions.map(Order::new);
+    let cut = |head_of: &[Option<Block>]| {
+        [OLD, NEW].map(|side| pairing.cutset(&model, side, &orders[side], &claims, head_of))
     };
+    let attempt_with =
+        |tier: Tier, cutsets: &[CutPoints; 2], twins: Option<(&Twins, &[Option<Block>])>| {
+            let mut claims = claims.clone();
+            let is_quick = tier <= Tier::Quick;
+            claims.is_second_attempt = strategy.pairs_namesakes && !is_quick;
+            let (mut proof, mut entry) = Proof::new(
+                &model,
+                cutsets.each_ref().map(|it| &it.cutset),
+                RuleSet::new(&model, tier),
+                strategy.outline.map(|_| Trace::default()),
+            )?;
+            proof.prover().allowance = strategy.budget.allowance(&model, tier);
+            if strategy.guessing != Guessing::Nothing {
+                proof.assume_slots_do_not_wrap(&mut entry);
+            }
+            let mut simulation = Simulation {
+                proof,
+                pairing: &pairing,
+                claims: &claims,
+                cutsets,
+                twins,
+                unrolled: strategy.unrolled,
+                presumes: is_quick && strategy.witness.pairs.is_empty(),
+                assignments: Default::default(),
+                nodes: Vec::with_capacity(orders[NEW].blocks.len()),
+                node_at: Default::default(),
+                visits: Vec::with_capacity(orders[NEW].blocks.len()),
+                waiting: Default::default(),
+                stale: Vec::new(),
+            };
+            let explored = simulation.run(entry);
+            if simulation.proof.prover().ran_out_of_time {
+                return Err(Failure::of_clock());
+            }
+            explored?;
+            // The audit has a budget of its own.
+            simulation.proof.prover().allowance = u64::MAX;
+            let proved = audit::run(simulation.proof.finish()?)?;
+            if let Some(outline) = strategy.outline {
+                outline.set(simulation.outline());
+            }
+            Ok(proved)
+        };
+    if strategy.pairs_namesakes
+        && strategy.outline.is_none()
+        && let Some(head_of) = twins::choose(&model, &orders, strategy.witness, &claims)
+        && let Ok(twins) = Twins::new(&model, &head_of)
+    {
+        match attempt_with(Tier::NoSolver, &cut(&head_of), Some((&twins, &head_of))) {
+            Err(failure) if !failure.cause.is_final() => {}
+            outcome => return outcome,
+        }
+    }
+    let cutsets = cut(&[]);
+    let attempt = |tier: Tier| attempt_with(tier, &cutsets, None);
     let retry = |failure: Failure, tier| {
         if failure.cause.is_final() {
             Err(failure)
@@ -112,7 +125,10 @@ pub fn prove(refinement: &Refinement, strategy: Strategy) -> Result<Proved, Fail
             pairs_namesakes: false,
             ..
         } => attempt(Tier::Standard),
-        Strategy { is_plain: true, .. } => attempt(Tier::NoSolver),
+        Strategy {
+            budget: Budget::Least,
+            ..
+        } => attempt(Tier::NoSolver),
         // What a pass has done nearly always yields to the quick attempt.
         _ => attempt(Tier::Quick)
             .or_else(|failure| retry(failure, Tier::Standard))

@@ -3,7 +3,9 @@
 mod lying_rules;
 mod wrong_audits;
 mod wrong_searches;
+mod wrong_twins;
 
+use vouch_ir::cfg::Lists;
 use vouch_ir::{Module, text};
 use vouch_kernel::{
     Advice, Assertion, Cell, Cutset, Edge, Effort, Failure, Invariant, Model, Options, Proof,
@@ -19,7 +21,11 @@ data @g size 4 align 4
 data @h size 4 align 4
 data @table size 4 align 4 constant = [0: "\x01\x02\x03\x04"]
 function @f(i64 %x, i64 %y) -> i64 ssa"#;
-        text::parse_module(format!("{head} {{\nentry:\n{body}\n}}\n").as_bytes())
+        let (slots, body) = body
+            .split_once('\n')
+            .filter(|it| it.0.starts_with("slot "))
+            .unwrap_or(("", body));
+        text::parse_module(format!("{head} {{\n{slots}\nentry:\n{body}\n}}\n").as_bytes())
             .unwrap_or_else(|error| panic!("{error} in\n{body}"))
     })
 }
@@ -40,11 +46,17 @@ fn with_model<T>(
     let model = Model::new(&refinement).unwrap();
     let cutsets = functions.map(|function| {
         let blocks = function.blocks.len();
-        let parameters = function.params.iter().map(|&var| Cell::of(var));
+        let parameters = |&block| {
+            function
+                .params
+                .iter()
+                .map(move |&var| (block, Cell::of(var)))
+        };
+        let live: Vec<_> = function.layout.iter().flat_map(parameters).collect();
         Cutset {
             is_cut: vec![true; blocks],
             rank: (0..blocks as u32).collect(),
-            live: vec![parameters.collect(); blocks],
+            live: Lists::new(blocks, &live),
         }
     });
     search(&model, cutsets.each_ref())

@@ -36,7 +36,6 @@ pub fn cc(args: &[OsString]) -> Result<Status, Error> {
     let mut line = CommandLine::parse(gcc_args.cloned())?;
     line.settings.front.describe_types = true;
     let prover = Prover {
-        undo_unknown: true,
         validator: Validator::new()?.with_audit(args.iter().any(|arg| arg == AUDIT)),
         ..Prover::new()?
     };

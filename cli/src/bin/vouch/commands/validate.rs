@@ -56,7 +56,6 @@ pub fn validate(args: &ValidateArgs) -> Result<Status, Error> {
         only: &args.passes,
         functions: &args.functions.names,
         listeners: &listeners,
-        undo_unknown: false,
         validator: Validator::new()?.with_audit(!args.no_audit),
     };
     if settings.reports_time {

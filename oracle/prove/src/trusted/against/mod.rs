@@ -228,7 +228,10 @@ impl Rewrite<'_> {
             // few inputs.
             None => match pair.refute_by_sampling(Effort::QUICK) {
                 Some(counterexample) => Verdict::Refuted(counterexample),
-                None => self.prover.validator.judge(&pair)?,
+                None => self
+                    .prover
+                    .validator
+                    .judge(&pair, vouch_search::Budget::Full)?,
             },
         };
         let verdict = self.withdraw_doubtful_refutation(verdict, &premises);
@@ -310,7 +313,7 @@ fn report(module: &Module, function: &Function, path: &str, verdict: Verdict) ->
         pass: REWRITE,
         changed: true,
         verdict,
-        undone: false,
+        remedy: None,
     };
     FunctionReport {
         results: vec![result],
