@@ -48,6 +48,7 @@ pub use source::{SourceMap, Span};
 pub use warning::WarningRule;
 
 use diagnostic::Sink;
+use parse::LongLists;
 use pp::Preprocessor;
 use session::Session;
 use std::path::PathBuf;
@@ -136,7 +137,15 @@ pub fn compile(
     files: &dyn FileSystem,
 ) -> Output<Module> {
     let mut session = Session::default();
-    let module = syntax_tree(name, source, options, files, &mut session).map(|unit| {
+    let unit = syntax_tree(
+        name,
+        source,
+        options,
+        files,
+        LongLists::Packed,
+        &mut session,
+    );
+    let module = unit.map(|unit| {
         sema::translate(
             &unit,
             &session.names,
@@ -157,7 +166,14 @@ pub fn parse(
     files: &dyn FileSystem,
 ) -> Output<Parsed> {
     let mut session = Session::default();
-    let unit = syntax_tree(name, source, options, files, &mut session);
+    let unit = syntax_tree(
+        name,
+        source,
+        options,
+        files,
+        LongLists::Unpacked,
+        &mut session,
+    );
     let Output {
         result,
         diagnostics,
@@ -195,11 +211,13 @@ fn syntax_tree(
     source: &[u8],
     options: &Options,
     files: &dyn FileSystem,
+    lists: LongLists,
     session: &mut Session,
 ) -> Option<ast::TranslationUnit> {
     let input = parse::TokenStream::read(
         Preprocessor::new(name, source, options, files, session),
         options,
+        lists,
     )?;
     let unit = parse::translation_unit(&input, options.standard, session);
     (!session.sink.has_errors()).then_some(unit)

@@ -37,6 +37,9 @@ pub enum TokenKind {
     Pragma,
     /// Only the parser has these.
     Keyword(Keyword),
+    /// Several items of an initialiser list, for the parser. The name is an index into those that
+    /// were packed.
+    Packed,
     /// In a macro's body. The name is the parameter's index.
     Parameter,
     /// In a macro's body. The name is the number of tokens that were between its parentheses, which
@@ -89,6 +92,7 @@ impl Token {
             | TokenKind::Parameter
             | TokenKind::VaOpt
             | TokenKind::Placemarker
+            | TokenKind::Packed
             | TokenKind::MacroEnd => b"",
         }
     }

@@ -46,6 +46,8 @@ pub struct Program {
     pub labels: PrimaryMap<LabelId, Label>,
     pub cleanup_scopes: PrimaryMap<CleanupScopeId, CleanupScope>,
     pub initializers: PrimaryMap<InitId, Initializer>,
+    /// What each [`InitAction::Bytes`] writes.
+    pub constant_bytes: Vec<u8>,
     pub blocks: PrimaryMap<BlockId, ValueBlock>,
     /// In source order.
     pub functions: Vec<FunctionBody>,
@@ -70,6 +72,16 @@ pub struct Expr {
 pub enum Number {
     Int(i128),
     Float(u128),
+}
+
+impl Number {
+    /// As it lies in memory. A type of less than 16 bytes has only the first of them.
+    pub fn to_le_bytes(self) -> [u8; 16] {
+        match self {
+            Number::Int(int) => int.to_le_bytes(),
+            Number::Float(bits) => bits.to_le_bytes(),
+        }
+    }
 }
 
 /// A range of [`Program::lists`].
@@ -314,6 +326,11 @@ pub enum InitAction {
         source: GlobalId,
         bytes: u64,
     },
+    /// Writes a range of [`Program::constant_bytes`]. Only a static object has these.
+    Bytes {
+        start: usize,
+        bytes: u64,
+    },
     Clear {
         bytes: u64,
     },
@@ -461,6 +478,7 @@ impl Program {
             }]
             .into_iter()
             .collect(),
+            constant_bytes: Vec::new(),
             initializers: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             functions: Vec::new(),

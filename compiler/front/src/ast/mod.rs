@@ -10,11 +10,13 @@
 
 mod declarator;
 mod expr;
+mod packed;
 mod specifier;
 mod stmt;
 
 pub use declarator::{ArraySize, Declarator, Derivation, Parameter, Parameters, TypeName};
 pub use expr::{BinaryOp, Expr, ExprKind, GenericArm, UnaryOp};
+pub(crate) use packed::PackedItems;
 pub use specifier::{
     BUILTIN_TYPEDEFS, EnumSpecifier, Enumerator, FieldDeclarator, Member, Qualifiers,
     RecordSpecifier, Specifiers, Storage, TypeOrExpr, TypeSpecifier,
@@ -24,6 +26,7 @@ pub use stmt::{
 };
 
 use crate::{Name, Span};
+use std::borrow::Cow;
 
 /// A source file after preprocessing (C17 6.9).
 #[derive(Clone, Debug, Default)]
@@ -194,8 +197,26 @@ pub enum Initializer {
 pub struct InitializerList {
     /// It may be empty.
     pub items: Vec<InitializerItem>,
+    /// More items, each run with the number of `items` before it. [`crate::parse()`] makes none.
+    pub(crate) packed: Vec<(usize, PackedItems)>,
     /// That of the opening brace.
     pub span: Span,
+}
+
+impl InitializerList {
+    /// All its items in order, in batches. One that is owned has just been unpacked.
+    pub(crate) fn batches(&self) -> impl Iterator<Item = Cow<'_, [InitializerItem]>> {
+        let mut done = 0;
+        let through_last_run = self.packed.iter().flat_map(move |(position, run)| {
+            let before = &self.items[done..*position];
+            done = *position;
+            [Cow::Borrowed(before), Cow::Owned(run.unpack())]
+        });
+        let after_runs = self.packed.last().map_or(0, |(position, _)| *position);
+        through_last_run
+            .chain([Cow::Borrowed(&self.items[after_runs..])])
+            .filter(|batch| !batch.is_empty())
+    }
 }
 
 /// `designators = value`, or just a value.

@@ -24,6 +24,7 @@ impl Lowerer<'_> {
             let address = object.plus(item.offset);
             match item.action {
                 InitAction::Clear { bytes } => self.clear(address, bytes),
+                InitAction::Bytes { .. } => unreachable!("the object is automatic"),
                 InitAction::Copy { source, bytes } => {
                     self.copy(
                         Address {

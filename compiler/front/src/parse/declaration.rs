@@ -213,17 +213,27 @@ impl Parser<'_> {
     pub(super) fn initializer_list(&mut self) -> Parse<InitializerList> {
         let span = self.expect(Punct::LBrace)?;
         let mut items = Vec::new();
+        let mut packed = Vec::new();
         while !self.at(Punct::RBrace) {
-            items.push(InitializerItem {
-                designators: self.designation()?,
-                value: self.nested(Self::initializer)?,
-            });
+            if self.token.kind == TokenKind::Packed {
+                let index = self.bump().name.index();
+                packed.push((items.len(), self.packed[index].clone()));
+            } else {
+                items.push(InitializerItem {
+                    designators: self.designation()?,
+                    value: self.nested(Self::initializer)?,
+                });
+            }
             if !self.eat(Punct::Comma) {
                 break;
             }
         }
         self.expect(Punct::RBrace)?;
-        Ok(InitializerList { items, span })
+        Ok(InitializerList {
+            items,
+            packed,
+            span,
+        })
     }
 
     /// `designator+ =`, or the old forms `name :` and `[index]` with no `=`.

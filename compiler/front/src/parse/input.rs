@@ -1,24 +1,40 @@
 //! Preprocessing tokens to the parser's tokens (translation phase 7).
 
+use super::packer::Packer;
 use super::pragma;
-use crate::ast::Pragma;
+use crate::ast::{PackedItems, Pragma};
 use crate::pp::Preprocessor;
 use crate::token::{KEYWORDS, Keyword, Token, TokenKind};
 use crate::{Name, Names, Options, Session, Standard};
 
+/// How the plain items of long initialiser lists are kept.
+#[derive(Clone, Copy, PartialEq)]
+pub enum LongLists {
+    Packed,
+    /// As any other items, for a tree that is to be edited.
+    Unpacked,
+}
+
 pub struct TokenStream {
     pub(super) tokens: Vec<Token>,
     pub(super) pragmas: Vec<Pragma>,
+    pub(super) packed: Vec<PackedItems>,
 }
 
 impl TokenStream {
     /// Nothing, if preprocessing stopped early.
-    pub fn read(mut preprocessor: Preprocessor, options: &Options) -> Option<TokenStream> {
+    pub fn read(
+        mut preprocessor: Preprocessor,
+        options: &Options,
+        lists: LongLists,
+    ) -> Option<TokenStream> {
         let keywords = keyword_table(options, &mut preprocessor.session.names);
         let mut input = TokenStream {
             tokens: Vec::new(),
             pragmas: Vec::new(),
+            packed: Vec::new(),
         };
+        let mut packer = Packer::default();
         loop {
             let mut token = preprocessor.next();
             match token.kind {
@@ -43,8 +59,10 @@ impl TokenStream {
                 }
                 TokenKind::End => {
                     input.tokens.push(token);
+                    input.packed = packer.packed;
                     return (!preprocessor.has_stopped()).then_some(input);
                 }
+                _ if lists == LongLists::Packed => packer.prepare_for(token, &mut input.tokens),
                 _ => {}
             }
             input.tokens.push(token);

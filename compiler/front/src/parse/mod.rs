@@ -13,6 +13,7 @@ mod declaration;
 mod declarator;
 mod expression;
 mod input;
+mod packer;
 mod pragma;
 mod specifier;
 mod statement;
@@ -21,7 +22,7 @@ mod tests;
 
 pub use attribute::attribute_name;
 pub use bracket_attribute::is_standard_attribute;
-pub use input::TokenStream;
+pub use input::{LongLists, TokenStream};
 
 use crate::ast::{self, Ident, StringLiteral};
 use crate::token::{Keyword, LINE_START, Punct, Token, TokenKind};
@@ -36,6 +37,7 @@ struct Parser<'a> {
     /// The last is [`TokenKind::End`].
     tokens: &'a [Token],
     pragmas: &'a [ast::Pragma],
+    packed: &'a [ast::PackedItems],
     position: usize,
     /// The token at `position`.
     token: Token,
@@ -65,6 +67,7 @@ pub fn translation_unit(
     let mut parser = Parser {
         tokens: &input.tokens,
         pragmas: &input.pragmas,
+        packed: &input.packed,
         position: 0,
         token: input.tokens[0],
         standard,

@@ -94,7 +94,7 @@ struct Checker<'a> {
     folded_lengths: FxHashMap<LocalId, u64>,
     /// The `const` automatic scalars that have constant values.
     constant_locals: FxHashMap<LocalId, constant::Constant>,
-    /// The value and type of each number's spelling that has been read.
+    /// The value and type of the numbers that have been read, by their spellings.
     numbers: FxHashMap<Name, (Number, Ty)>,
     /// The global for each string literal, by its unit and its bytes.
     strings: FxHashMap<(Ty, Vec<u8>), GlobalId>,

@@ -78,6 +78,10 @@ impl Image {
                     self.store(evaluator, offset, value, bits).ok_or(value)?
                 }
                 InitAction::Clear { bytes } => self.clear(offset, bytes),
+                InitAction::Bytes { start, bytes } => {
+                    let pool = &evaluator.program.constant_bytes;
+                    self.write(offset, &pool[start..start + bytes as usize])
+                }
                 InitAction::Copy { source, bytes } => {
                     if let Definition::Data { chunks, .. } =
                         &evaluator.program.globals[source].definition
@@ -124,11 +128,8 @@ impl Image {
                 (Constant::Number(Number::Int(int)), Some(bits)) => {
                     self.write_bits(offset, bits, int)
                 }
-                (Constant::Number(Number::Int(int)), None) => {
-                    self.write(offset, &int.to_le_bytes()[..size as usize])
-                }
-                (Constant::Number(Number::Float(bits)), _) => {
-                    self.write(offset, &bits.to_le_bytes()[..size as usize])
+                (Constant::Number(number), _) => {
+                    self.write(offset, &number.to_le_bytes()[..size as usize])
                 }
                 (Constant::Address(global, addend), None) => {
                     self.write_address(offset, global.provisional_symbol(), addend)

@@ -8,6 +8,9 @@ use crate::types::{FloatKind, IntKind, Length, Ty, TypeKind};
 use crate::{Name, Span, Standard, ast};
 use vouch_ir::Chunk;
 
+/// How many spellings of numbers are remembered. In a table of more, few come twice.
+const REMEMBERED_NUMBERS: usize = 1 << 16;
+
 fn unit_type(encoding: Encoding) -> Ty {
     match encoding {
         Encoding::Plain | Encoding::Utf8 => Ty::CHAR,
@@ -38,7 +41,10 @@ impl Checker<'_> {
             Some(&known) => known,
             None => {
                 let parsed = self.parse_number(self.text(spelling), span)?;
-                *self.numbers.entry(spelling).or_insert(parsed)
+                if self.numbers.len() < REMEMBERED_NUMBERS {
+                    self.numbers.insert(spelling, parsed);
+                }
+                parsed
             }
         };
         let Some(part) = self.types().complex_part(ty) else {

@@ -16,6 +16,7 @@ use crate::tree::{ExprId, InitAction, InitItem};
 use crate::types::{Length, MAX_OBJECT_SIZE, TypeKind};
 use crate::{Span, limits};
 use smallvec::{SmallVec, smallvec};
+use std::borrow::Cow;
 
 /// An aggregate, and the member or element of it that comes next.
 #[derive(Clone, Copy)]
@@ -62,7 +63,8 @@ impl Checker<'_> {
                 .element(object.ty)
                 .is_some_and(|element| self.types().is_integer(element))
         };
-        match list.items.first() {
+        let mut batches = list.batches().peekable();
+        match batches.peek().and_then(|batch| batch.first()) {
             Some(first)
                 if !self.types().is_aggregate(object.ty)
                     || first.designators.is_empty() && is_text(&first.value) =>
@@ -80,14 +82,20 @@ impl Checker<'_> {
             index: 0
         }];
         let mut length = 0;
-        for item in &list.items {
-            let first_item = writes.items.len();
-            let ranges = self.designate(writes, &mut cursors, &item.designators)?;
-            if self.write_item(writes, &mut cursors, &item.value)? {
-                self.reject_overflow(&writes.items[first_item..], cursors[0], list.span)?;
-                self.repeat_ranges(writes, &mut cursors, ranges, first_item, list.span)?;
-                length = length.max(cursors[0].index + 1);
-                self.step(&mut cursors);
+        for batch in batches {
+            let mark = self.mark(writes);
+            for item in batch.iter() {
+                let first_item = writes.items.len();
+                let ranges = self.designate(writes, &mut cursors, &item.designators)?;
+                if self.write_item(writes, &mut cursors, &item.value)? {
+                    self.reject_overflow(&writes.items[first_item..], cursors[0], list.span)?;
+                    self.repeat_ranges(writes, &mut cursors, ranges, first_item, list.span)?;
+                    length = length.max(cursors[0].index + 1);
+                    self.step(&mut cursors);
+                }
+            }
+            if writes.is_static && matches!(batch, Cow::Owned(_)) {
+                self.compact(writes, mark);
             }
         }
         if let Some(element) = self
@@ -153,20 +161,26 @@ impl Checker<'_> {
                 .and_then(|expr| self.write_value(writes, object, expr)),
             ast::Initializer::List(inner) => self.write_list(writes, object, inner),
         }?;
-        if list.items.len() > 1 {
+        if list.batches().map(|batch| batch.len()).sum::<usize>() > 1 {
             self.sink
                 .warning(list.span, "excess elements in initializer");
-            self.check_excess(&list.items[1..])?;
+            self.check_excess(list, 1)?;
         }
         Ok(length)
     }
 
-    /// Items that have no room are not evaluated, but they must be valid, and may declare names.
-    fn check_excess(&mut self, items: &[ast::InitializerItem]) -> Checked<()> {
-        items.iter().try_for_each(|item| match &item.value {
-            ast::Initializer::Expr(expr) => self.expr(expr).map(|_| ()),
-            ast::Initializer::List(inner) => self.check_excess(&inner.items),
-        })
+    /// The items after the first `used` have no room. They are not evaluated, but they must be
+    /// valid, and may declare names.
+    fn check_excess(&mut self, list: &ast::InitializerList, mut used: usize) -> Checked<()> {
+        for batch in list.batches() {
+            for item in &batch[std::mem::take(&mut used)..] {
+                match &item.value {
+                    ast::Initializer::Expr(expr) => _ = self.expr(expr)?,
+                    ast::Initializer::List(inner) => self.check_excess(inner, 0)?,
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Writes one item at the next position, entering aggregates that lack braces. False if there
@@ -183,7 +197,7 @@ impl Checker<'_> {
                 return self.write_list(writes, object, list).map(|_| true);
             }
             (ast::Initializer::List(list), None) => {
-                self.check_excess(&list.items).map(|()| list.span)?
+                self.check_excess(list, 0).map(|()| list.span)?
             }
             (ast::Initializer::Expr(written), _) => {
                 let expr = self.expr(written)?;

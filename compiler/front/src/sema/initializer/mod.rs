@@ -3,9 +3,12 @@
 //! [`list`] flattens an initialiser into writes at offsets, of which later ones override earlier
 //! ones. For a static object these are then evaluated into its data. For an automatic one they are
 //! kept to be run, unless many are constants, when the object is copied from a constant image
-//! instead.
+//! instead. [`compact`] keeps the writes of a long static table small.
 
+mod compact;
 pub mod list;
+#[cfg(test)]
+mod tests;
 
 use super::constant::{Evaluator, image};
 use super::decl::InitialValue;
@@ -37,9 +40,18 @@ struct Writes {
     end: u64,
     /// The member that each union was last given.
     unions: FxHashMap<(u64, TypeId), u64>,
+    /// They will be evaluated into data, and never run.
+    is_static: bool,
 }
 
 impl Writes {
+    fn new(is_static: bool) -> Writes {
+        Writes {
+            is_static,
+            ..Writes::default()
+        }
+    }
+
     /// A new value for an object wipes out all that it had.
     fn reset(&mut self, offset: u64, bytes: u64) {
         if offset < self.end && bytes > 0 {
@@ -53,33 +65,43 @@ impl Writes {
 
 impl Checker<'_> {
     /// The writes, and the type with its length filled in.
-    fn flatten(&mut self, ty: Ty, initial: InitialValue, span: Span) -> Checked<(Writes, Ty)> {
+    fn flatten(
+        &mut self,
+        writes: Writes,
+        ty: Ty,
+        initial: InitialValue,
+        span: Span,
+    ) -> Checked<(Writes, Ty)> {
         match initial {
             InitialValue::Written(ast::Initializer::List(list)) => {
-                self.flatten_list(ty, list, span)
+                self.flatten_list(writes, ty, list, span)
             }
             InitialValue::Written(ast::Initializer::Expr(expr)) => self
                 .expr(expr)
-                .and_then(|it| self.flatten(ty, InitialValue::Checked(it), span)),
-            InitialValue::Checked(value) => self.collect(ty, span, |this, writes, object| {
-                this.write_value(writes, object, value)
-            }),
+                .and_then(|it| self.flatten(writes, ty, InitialValue::Checked(it), span)),
+            InitialValue::Checked(value) => {
+                self.collect(writes, ty, span, |this, writes, object| {
+                    this.write_value(writes, object, value)
+                })
+            }
         }
     }
 
     fn flatten_list(
         &mut self,
+        writes: Writes,
         ty: Ty,
         list: &ast::InitializerList,
         span: Span,
     ) -> Checked<(Writes, Ty)> {
-        self.collect(ty, span, |this, writes, object| {
+        self.collect(writes, ty, span, |this, writes, object| {
             this.write_list(writes, object, list)
         })
     }
 
     fn collect(
         &mut self,
+        mut writes: Writes,
         ty: Ty,
         span: Span,
         write: impl FnOnce(&mut Self, &mut Writes, Subobject) -> Checked<u64>,
@@ -90,7 +112,6 @@ impl Checker<'_> {
         {
             return self.fail(span, "a variable-length array cannot be initialized");
         }
-        let mut writes = Writes::default();
         let length = write(
             self,
             &mut writes,
@@ -115,7 +136,7 @@ impl Checker<'_> {
         initial: InitialValue,
         span: Span,
     ) -> Checked<(Definition, Ty)> {
-        let (writes, ty) = self.flatten(ty, initial, span)?;
+        let (writes, ty) = self.flatten(Writes::new(true), ty, initial, span)?;
         let size = self.types().size(ty).max(writes.end);
         Ok((
             Definition::Data {
@@ -152,7 +173,7 @@ impl Checker<'_> {
         initial: InitialValue,
         span: Span,
     ) -> Checked<(InitId, Ty)> {
-        let (writes, ty) = self.flatten(ty, initial, span)?;
+        let (writes, ty) = self.flatten(Writes::new(false), ty, initial, span)?;
         Ok((self.run_time_initializer(writes, ty, span)?, ty))
     }
 
@@ -223,8 +244,9 @@ impl Checker<'_> {
                 format!("a compound literal cannot have type '{}'", self.show(ty)),
             );
         }
-        let (writes, ty) = self.flatten_list(ty, list, span)?;
-        let kind = if self.scopes.at_file_scope() {
+        let writes = Writes::new(self.scopes.at_file_scope());
+        let (writes, ty) = self.flatten_list(writes, ty, list, span)?;
+        let kind = if writes.is_static {
             let chunks = self.constant_data(writes)?;
             ExprKind::Global(self.anonymous_global("literal", ty, chunks, span))
         } else {
@@ -241,7 +263,9 @@ impl Checker<'_> {
                 bits: Some(bits), ..
             } => bits.bytes.into(),
             InitAction::Store { value, .. } => self.types().size(self.ty(value)),
-            InitAction::Copy { bytes, .. } | InitAction::Clear { bytes } => bytes,
+            InitAction::Copy { bytes, .. }
+            | InitAction::Bytes { bytes, .. }
+            | InitAction::Clear { bytes } => bytes,
         }
     }
 
