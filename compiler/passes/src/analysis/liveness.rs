@@ -82,6 +82,12 @@ impl<'a> VarLiveness<'a> {
 
     /// Finds the live range of `var`, which the queries then describe.
     pub fn trace(&mut self, var: Var) {
+        self.trace_within(var, usize::MAX);
+    }
+
+    /// The same, if the range has no more than this many edges. Otherwise it stops early and returns
+    /// false, and the queries mean nothing.
+    pub fn trace_within(&mut self, var: Var, most_edges: usize) -> bool {
         self.walk += 1;
         self.live_in.clear();
         self.live_out.clear();
@@ -95,12 +101,18 @@ impl<'a> VarLiveness<'a> {
             self.reach_end(self.phi_sources[var][index]);
         }
         let mut done = 0;
+        let mut edges = 0;
         while let Some(&block) = self.live_in.get(done) {
+            edges += self.cfg.predecessors(block).len();
+            if edges > most_edges {
+                return false;
+            }
             for &predecessor in self.cfg.predecessors(block) {
                 self.reach_end(predecessor);
             }
             done += 1;
         }
+        true
     }
 
     pub fn is_live_in(&self, block: Block) -> bool {

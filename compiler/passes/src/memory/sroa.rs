@@ -32,6 +32,6 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         .into_iter()
         .filter_map(split)
         .collect();
-    promote::into_variables(function, &slots);
+    promote::into_variables(function, slots);
     Witness::default()
 }

@@ -14,3 +14,4 @@ pub mod split_edges;
 
 pub(crate) mod builder;
 pub(crate) mod copier;
+mod crowding;

@@ -58,7 +58,7 @@ fn placements(function: &Function, cfg: &Cfg) -> Vec<(Block, Var)> {
     search.placements
 }
 
-struct FrontierSearch<'a> {
+pub(super) struct FrontierSearch<'a> {
     cfg: &'a Cfg,
     dominators: Dominators,
     depths: SecondaryMap<Block, u32>,
@@ -69,7 +69,7 @@ struct FrontierSearch<'a> {
 }
 
 impl<'a> FrontierSearch<'a> {
-    fn new(cfg: &'a Cfg) -> Self {
+    pub fn new(cfg: &'a Cfg) -> Self {
         let dominators = Dominators::new(cfg);
         let mut depths = SecondaryMap::new();
         for &block in dominators.preorder() {
@@ -88,9 +88,10 @@ impl<'a> FrontierSearch<'a> {
         }
     }
 
-    /// The deepest assignments go first, so a subtree that has been searched has nothing more to
-    /// give.
-    fn place(&mut self, var: Var, range: &VarLiveness) {
+    /// Adds the phis of the variable that `range` has traced, and returns them. The deepest
+    /// assignments go first, so a subtree that has been searched has nothing more to give.
+    pub fn place(&mut self, var: Var, range: &VarLiveness) -> &[(Block, Var)] {
+        let known = self.placements.len();
         let reachable = range
             .assigners(var)
             .iter()
@@ -120,5 +121,6 @@ impl<'a> FrontierSearch<'a> {
                 );
             }
         }
+        &self.placements[known..]
     }
 }

@@ -7,9 +7,10 @@
 //! variable is given zero there, wherever a read could see it.
 //!
 //! When `setjmp` returns again, memory keeps its latest contents and variables do not, so a
-//! function with such a call is left alone.
+//! function with such a call is left alone. So are the slots that would need too many phi inputs,
+//! which `crowding` finds.
 
-use super::edit;
+use super::{crowding, edit};
 use crate::analysis::VarLiveness;
 use smallvec::{SmallVec, smallvec};
 use vouch_ir::cfg::{Cfg, Lists};
@@ -45,16 +46,45 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
         SlotUsage::Unnamed | SlotUsage::InMemory => None,
     };
     let slots: Vec<(Slot, Parts)> = usages(function).iter().filter_map(parts).collect();
-    into_variables(function, &slots);
+    into_variables(function, slots);
     Witness::default()
 }
 
-/// Replaces each of these slots by one variable for each part. Nothing may name the slots but
-/// lifetime markers, and plain loads and stores of exactly one part.
-pub(crate) fn into_variables(function: &mut Function, slots: &[(Slot, Parts)]) {
+/// Replaces each of these slots by one variable for each part, unless that would crowd the function.
+/// Nothing may name the slots but lifetime markers, and plain loads and stores of exactly one part.
+pub(crate) fn into_variables(function: &mut Function, mut slots: Vec<(Slot, Parts)>) {
     if slots.is_empty() {
         return;
     }
+    let cfg = Cfg::new(function);
+    retain_affordable(function, &cfg, &mut slots);
+    if slots.is_empty() {
+        return;
+    }
+    let added = replace_slots(function, &slots).1;
+    write_zeros(function, &cfg, &added);
+    function.is_ssa = false;
+}
+
+/// Tries the slots out on a copy of the function.
+fn retain_affordable(function: &Function, cfg: &Cfg, slots: &mut Vec<(Slot, Parts)>) {
+    let count = slots.iter().map(|(_, parts)| parts.len()).sum();
+    if !crowding::is_possible(function, cfg, count) {
+        return;
+    }
+    let mut trial = function.clone();
+    let (vars, added) = replace_slots(&mut trial, slots);
+    let is_costly = crowding::too_costly(&trial, cfg, &added);
+    slots.retain(|(slot, _)| {
+        vars[*slot]
+            .iter()
+            .flatten()
+            .all(|&(_, var)| !is_costly[var])
+    });
+}
+
+/// Returns the new variables, by slot and as one list.
+fn replace_slots(function: &mut Function, slots: &[(Slot, Parts)]) -> (Variables, Vec<Var>) {
     let mut vars = Variables::new();
     let first = function.vars.len();
     for (slot, parts) in slots {
@@ -74,8 +104,7 @@ pub(crate) fn into_variables(function: &mut Function, slots: &[(Slot, Parts)]) {
         vars[*slot] = Some(parts.iter().map(var).collect());
     }
     rewrite_accesses(function, &vars);
-    write_zeros(function, (first..function.vars.len()).map(Var::new));
-    function.is_ssa = false;
+    (vars, (first..function.vars.len()).map(Var::new).collect())
 }
 
 fn usages(function: &Function) -> SecondaryMap<Slot, SlotUsage> {
@@ -156,12 +185,11 @@ fn rewrite_accesses(function: &mut Function, vars: &Variables) {
 }
 
 /// Writes zero at the entry and at those markers, except where the variable is dead.
-fn write_zeros(function: &mut Function, vars: impl Iterator<Item = Var>) {
-    let cfg = Cfg::new(function);
-    let mut range = VarLiveness::new(function, &cfg);
+fn write_zeros(function: &mut Function, cfg: &Cfg, vars: &[Var]) {
+    let mut range = VarLiveness::new(function, cfg);
     let last_markers = zero_markers_read_in_their_block(function);
     let mut entry_zeros = Vec::new();
-    for var in vars {
+    for &var in vars {
         range.trace(var);
         if range.is_live_in(function.entry()) {
             entry_zeros.push(zero(function, var, function.loc));
