@@ -173,12 +173,13 @@ fn an_optional_pass_can_be_switched_off() {
 }
 
 #[test]
-fn the_time_report_names_each_phase() {
+fn the_time_report_names_each_phase_and_the_slowest_functions() {
     let ran = Folder::with(&[])
         .vouch(&["cc", "-O1", "-ftime-report", "-c", VICTIMS])
         .exits(0);
     ran.complains("\nfront-end ")
         .complains("\nregalloc ")
         .complains("\nas ")
+        .complains("proof ms  slowest functions of ")
         .complains("\nsolver calls: ");
 }

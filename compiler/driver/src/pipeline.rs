@@ -17,10 +17,10 @@
 //! with the very input that the pass had and the very output that the next pass gets.
 
 use crate::passes::PIPELINE;
-use crate::timing::{Activity, run_phase, timed};
+use crate::timing::{Activity, run_phase, timed_on};
 use crate::{
     Decision, Editor, Error, Level, Observer, Pass, PassRun, RemovalDecision, RemovalRun, Run,
-    Runs, map_largest_first,
+    Runs, catch_panic, map_largest_first,
 };
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -288,6 +288,7 @@ impl Pipeline {
         observer: &O,
     ) -> Result<(), Error> {
         let globals = segment.context.globals;
+        let name = &globals.symbols[function.symbol].name;
         let first = segment.runs[0];
         // A copy of the function that the observer has found to be current still.
         let mut snapshot: Option<Arc<Function>> = None;
@@ -303,7 +304,7 @@ impl Pipeline {
                     observer,
                 )?,
                 None if observer.watches(first.pass) => {
-                    timed(AT_BARRIER, Activity::Proving, || {
+                    timed_on(AT_BARRIER, name, Activity::Proving, || {
                         observer.observe_barrier(function, globals, &mut progress.notes)
                     })?
                 }
@@ -355,10 +356,13 @@ impl Pipeline {
         let current = snapshot.take().filter(|it| it.is_ssa == function.is_ssa);
         let before = (is_watched || editor.is_some())
             .then(|| current.unwrap_or_else(|| Arc::new(function.clone())));
-        let witness = run_phase(pass.name, name, || match (pass.run, &segment.prepared) {
+        let transform = || match (pass.run, &segment.prepared) {
             (Run::Function(run), _) => run(function, &context),
             (_, Some(run)) => run(function),
             (_, None) => Witness::default(),
+        };
+        let witness = timed_on(pass.name, name, Activity::Compiling, || {
+            catch_panic(pass.name, name, transform)
         })?;
         if let (Some(editor), Some(before)) = (editor, &before) {
             editor.edit_function(pass, globals, before, function);
@@ -374,7 +378,7 @@ impl Pipeline {
                 after: function,
                 witness: &witness,
             };
-            decision = timed(pass.name, Activity::Proving, || {
+            decision = timed_on(pass.name, name, Activity::Proving, || {
                 observer.observe(run, notes)
             })?;
             *snapshot = matches!(decision, Decision::Unchanged).then_some(before);

@@ -2,8 +2,13 @@
 
 use crate::{Error, catch_panic};
 use rustix::time::{ClockId, clock_gettime};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
+
+/// How many of the slowest functions are listed.
+const LISTED_FUNCTIONS: usize = 5;
 
 /// What time is spent on, which decides its clock and its column.
 #[derive(Clone, Copy)]
@@ -16,26 +21,70 @@ pub(crate) enum Activity {
     Waiting,
 }
 
-/// The time of one phase.
-#[derive(Default)]
-struct Row {
-    phase: &'static str,
+/// The time of one phase, or of one function.
+#[derive(Clone, Copy, Default)]
+struct Time {
     runs: usize,
     compiling: Duration,
     proving: Duration,
 }
 
-/// In the order of the phases' first runs.
-static ROWS: OnceLock<Mutex<Vec<Row>>> = OnceLock::new();
+impl Time {
+    fn add(&mut self, activity: Activity, time: Duration) {
+        match activity {
+            Activity::Proving => self.proving += time,
+            Activity::Compiling | Activity::Waiting => {
+                self.runs += 1;
+                self.compiling += time;
+            }
+        }
+    }
+
+    /// The columns of compiling and proving.
+    fn milliseconds(&self) -> String {
+        let compiling = self.compiling.as_secs_f64() * 1e3;
+        let proving = self.proving.as_secs_f64() * 1e3;
+        format!("{compiling:>12.1}{proving:>12.1}")
+    }
+}
+
+#[derive(Default)]
+struct Times {
+    /// In the order of their first runs.
+    phases: Vec<(&'static str, Time)>,
+    /// Those of the same name in several files count as one.
+    functions: BTreeMap<String, Time>,
+}
+
+static TIMES: OnceLock<Mutex<Times>> = OnceLock::new();
 
 /// Switches timing on, for all threads and for the rest of the process.
 pub fn start_timing() {
-    ROWS.get_or_init(Mutex::default);
+    TIMES.get_or_init(Mutex::default);
 }
 
 /// Runs `work`, and adds its time to the phase's.
 pub(crate) fn timed<T>(phase: &'static str, activity: Activity, work: impl FnOnce() -> T) -> T {
-    let Some(rows) = ROWS.get() else {
+    measure(phase, None, activity, work)
+}
+
+/// Runs `work`, and adds its time to both the phase's and the function's.
+pub(crate) fn timed_on<T>(
+    phase: &'static str,
+    function: &str,
+    activity: Activity,
+    work: impl FnOnce() -> T,
+) -> T {
+    measure(phase, Some(function), activity, work)
+}
+
+fn measure<T>(
+    phase: &'static str,
+    function: Option<&str>,
+    activity: Activity,
+    work: impl FnOnce() -> T,
+) -> T {
+    let Some(times) = TIMES.get() else {
         return work();
     };
     let cpu = || Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
@@ -46,21 +95,16 @@ pub(crate) fn timed<T>(phase: &'static str, activity: Activity, work: impl FnOnc
         Activity::Waiting => started.elapsed(),
         Activity::Compiling | Activity::Proving => cpu() - cpu_before,
     };
-    if let Ok(mut rows) = rows.lock() {
-        let known = rows.iter().position(|row| row.phase == phase);
-        let row = match known {
-            Some(index) => &mut rows[index],
-            None => rows.push_mut(Row {
-                phase,
-                ..Row::default()
-            }),
+    if let Ok(mut times) = times.lock() {
+        let known = times.phases.iter().position(|row| row.0 == phase);
+        let (_, of_phase) = match known {
+            Some(index) => &mut times.phases[index],
+            None => times.phases.push_mut((phase, Time::default())),
         };
-        match activity {
-            Activity::Proving => row.proving += time,
-            Activity::Compiling | Activity::Waiting => {
-                row.runs += 1;
-                row.compiling += time;
-            }
+        of_phase.add(activity, time);
+        if let Some(name) = function {
+            let of_function = times.functions.entry(name.into()).or_default();
+            of_function.add(activity, time);
         }
     }
     result
@@ -78,25 +122,43 @@ pub(crate) fn run_phase<T>(
     })
 }
 
-/// The time of each phase so far, summed over all threads, as a table in milliseconds. There is
-/// none unless timing is on.
+/// The time so far of each phase and of the slowest functions, summed over all threads, as tables in
+/// milliseconds. There are none unless timing is on.
 pub fn time_report() -> Option<String> {
-    let rows = ROWS.get()?.lock().ok()?;
-    let total = Row {
-        phase: "total",
-        runs: rows.iter().map(|row| row.runs).sum(),
-        compiling: rows.iter().map(|row| row.compiling).sum(),
-        proving: rows.iter().map(|row| row.proving).sum(),
+    let times = TIMES.get()?.lock().ok()?;
+    Some(phase_table(&times.phases) + &function_table(&times.functions))
+}
+
+fn phase_table(phases: &[(&str, Time)]) -> String {
+    let total = Time {
+        runs: phases.iter().map(|(_, time)| time.runs).sum(),
+        compiling: phases.iter().map(|(_, time)| time.compiling).sum(),
+        proving: phases.iter().map(|(_, time)| time.proving).sum(),
     };
     let mut text = format!(
         "{:<16}{:>8}{:>12}{:>12}",
         "phase", "runs", "compile ms", "proof ms"
     );
-    for row in rows.iter().chain([&total]) {
-        let Row { phase, runs, .. } = row;
-        let compiling = row.compiling.as_secs_f64() * 1e3;
-        let proving = row.proving.as_secs_f64() * 1e3;
-        text += &format!("\n{phase:<16}{runs:>8}{compiling:>12.1}{proving:>12.1}");
+    for (phase, time) in phases.iter().chain([&("total", total)]) {
+        text += &format!("\n{phase:<16}{:>8}{}", time.runs, time.milliseconds());
     }
-    Some(text)
+    text
+}
+
+fn function_table(functions: &BTreeMap<String, Time>) -> String {
+    let mut slowest = Vec::from_iter(functions);
+    if slowest.is_empty() {
+        return String::new();
+    }
+    slowest.sort_by_key(|(_, time)| Reverse(time.compiling + time.proving));
+    let mut text = format!(
+        "\n{:>12}{:>12}  slowest functions of {}",
+        "compile ms",
+        "proof ms",
+        slowest.len()
+    );
+    for (name, time) in slowest.into_iter().take(LISTED_FUNCTIONS) {
+        text += &format!("\n{}  {name}", time.milliseconds());
+    }
+    text
 }

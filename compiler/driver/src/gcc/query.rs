@@ -14,7 +14,7 @@ Compiles C for RV64GC Linux, with gcc's flags.
   -o FILE                     name the output
   -O0 to -O3, -Os             optimise; the default is -O0
   -fno-PASS                   switch an optional pass off; `vouch passes` lists them
-  -ftime-report               print the time of each phase and pass
+  -ftime-report               print the time of each phase and pass, and the slowest functions
   -g                          emit line tables
   -I, -isystem, -iquote, -idirafter, -include, -D, -U, -nostdinc
   -std=, -fwrapv, -fsigned-char, -fcommon, -fPIC, -fvisibility=, -w, -Werror
