@@ -2,13 +2,16 @@
 
 use std::process::ExitCode;
 use vouch_driver::gcc::{self, CommandLine};
-use vouch_driver::{Error, Unobserved, with_threads, yield_to_signal};
+use vouch_driver::{Allocator, Error, Unobserved, with_threads, yield_to_signal};
 
 const PROGRAM: &str = "vouchcc";
 
-/// Compiling is mostly small allocations, at which it is quicker than the C library.
+// The exit statuses, as gcc has them.
+const ERROR: u8 = 1;
+const INTERNAL_ERROR: u8 = 4;
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Allocator = Allocator::new(PROGRAM, ERROR);
 
 fn main() -> ExitCode {
     let compiled = compile();
@@ -17,11 +20,10 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     };
     error.print(PROGRAM);
-    // As gcc has them.
     ExitCode::from(if matches!(error, Error::Internal { .. }) {
-        4
+        INTERNAL_ERROR
     } else {
-        1
+        ERROR
     })
 }
 

@@ -13,6 +13,7 @@ mod differential;
 mod gcc_driver;
 mod install;
 mod manual;
+mod memory;
 mod opcodes;
 mod outputs;
 mod page_navigation;

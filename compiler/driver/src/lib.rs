@@ -10,10 +10,11 @@
 //!
 //! The crate also has what every command needs in order to leave no mess: [`Outputs`] that appear
 //! whole or not at all, and [`Scratch`] folders and [`TrackedChild`] processes that a signal cleans
-//! up.
+//! up, as does the [`Allocator`] when memory runs out.
 
 #![deny(missing_docs)]
 
+mod allocator;
 mod assembly;
 mod cleanup;
 mod error;
@@ -31,6 +32,7 @@ mod sysroot;
 mod timing;
 mod tool;
 
+pub use allocator::{Allocator, OUT_OF_MEMORY};
 pub use assembly::{ASSEMBLY, assembly};
 pub use cleanup::{Leftover, Scratch, Tracked, TrackedChild, stop_gracefully, yield_to_signal};
 pub use error::{Error, catch_panic, print_diagnostics, print_message};

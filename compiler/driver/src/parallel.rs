@@ -3,6 +3,7 @@
 use crate::Error;
 use rayon::prelude::*;
 use std::cmp::Reverse;
+use vouch_front::limits::STACK_BYTES;
 
 /// Runs `work` on a pool whose stacks are deep enough for the front end. Without `threads` there is
 /// one for each core, or as many as `RAYON_NUM_THREADS` says.
@@ -10,12 +11,13 @@ pub fn with_threads<T: Send>(
     threads: Option<usize>,
     work: impl FnOnce() -> T + Send,
 ) -> Result<T, Error> {
-    let builder = rayon::ThreadPoolBuilder::new().stack_size(vouch_front::limits::STACK_BYTES);
+    let builder = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES);
     let pool = builder.num_threads(threads.unwrap_or(0)).build();
     match pool {
         Ok(pool) => Ok(pool.install(work)),
         Err(error) => Err(Error::Usage(format!(
-            "cannot start threads: {error}; lower RAYON_NUM_THREADS"
+            "cannot start threads: {error}; each needs {} MiB of address space, so raise the limit or lower RAYON_NUM_THREADS",
+            STACK_BYTES >> 20
         ))),
     }
 }

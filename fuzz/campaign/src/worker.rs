@@ -14,7 +14,7 @@ use std::path::Path;
 use std::process::{ChildStdin, Command, Stdio};
 use std::sync::mpsc::Sender;
 use std::time::Duration;
-use vouch_driver::{Error, Scratch, TrackedChild};
+use vouch_driver::{Error, OUT_OF_MEMORY, Scratch, TrackedChild};
 use vouch_finding::{Finding, FindingKind, Record};
 
 /// For vouch's own work on one program.
@@ -108,7 +108,7 @@ impl Worker {
         let id = child.id();
         let (seeds, replies) = child.take_pipes().expect("both are piped");
         let mut replies = BufReader::new(replies);
-        std::thread::spawn(move || {
+        let relay = move || {
             let mut line = String::new();
             while replies.read_line(&mut line).is_ok() && line.ends_with('\n') {
                 let _ = events.send(Event {
@@ -120,7 +120,9 @@ impl Worker {
                 worker: id,
                 reply: None,
             });
-        });
+        };
+        let started = std::thread::Builder::new().spawn(relay);
+        started.map_err(|cause| Error::Usage(format!("cannot start a thread: {cause}")))?;
         Ok(Worker {
             child,
             seeds,
@@ -179,6 +181,11 @@ impl Worker {
             let seconds = CPU_TIME.as_secs();
             let detail = format!("vouch itself took over {seconds} seconds of CPU time");
             Finding::fatal(FindingKind::Hang, detail)
+        } else if messages.ends_with(OUT_OF_MEMORY) {
+            Finding::fatal(
+                FindingKind::InternalError,
+                "vouch itself ran out of memory".into(),
+            )
         } else if CRASHES.iter().any(is) || status.code() == Some(PANICKED) {
             let detail = format!("vouch itself crashed with {status}\n{last_words}");
             Finding::fatal(FindingKind::InternalError, detail.trim_end().into())

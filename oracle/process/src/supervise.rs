@@ -33,7 +33,7 @@ pub fn supervise(command: &mut Command, scratch: &Path, limits: Limits) -> io::R
             confine(leader, limits)
         })
     })?;
-    let was_blocked = await_end(child, limits.wall_time());
+    let was_blocked = await_end(child, limits.wall_time())?;
     let (status, cpu_time) = reap(child)?;
     drop(group);
     let is = |signal: Signal| status.signal() == Some(signal.as_raw());
@@ -87,20 +87,20 @@ impl ProcessGroup {
 
 /// Waits for the child to end, and says whether the clock ran out first and it was killed. It is
 /// not reaped here, so its id cannot pass to a stranger meanwhile.
-fn await_end(child: Pid, wall_time: Duration) -> bool {
+fn await_end(child: Pid, wall_time: Duration) -> io::Result<bool> {
     const WAITS: u32 = 100;
     let (running, ended) = mpsc::channel::<()>();
     thread::scope(|scope| {
-        scope.spawn(move || {
+        thread::Builder::new().spawn_scoped(scope, move || {
             let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
             let _ = rustix::io::retry_on_intr(|| sys::waitid(WaitId::Pid(child), options));
             drop(running);
-        });
+        })?;
         // In many waits, so that a job that a scheduler suspends for hours loses only one of them.
         let timed_out = (0..WAITS)
             .all(|_| ended.recv_timeout(wall_time / WAITS) == Err(RecvTimeoutError::Timeout));
         let _ = sys::kill_process(child, Signal::KILL);
-        timed_out
+        Ok(timed_out)
     })
 }
 
@@ -136,10 +136,7 @@ mod tests {
     #[test]
     fn a_blocked_child_is_ended_by_the_clock() {
         let mut child = Command::new("sleep").arg("1000").spawn().unwrap();
-        assert!(await_end(
-            Pid::from_child(&child),
-            Duration::from_millis(10)
-        ));
+        assert!(await_end(Pid::from_child(&child), Duration::from_millis(10)).unwrap());
         assert_eq!(child.wait().unwrap().signal(), Some(9));
     }
 }

@@ -8,7 +8,7 @@ use clap_complete::Shell;
 use std::path::Path;
 use vouch_driver::{Error, Outputs, gcc};
 
-const STATUSES: &str = "0 all proved or agreed, 1 refuted or differed, 2 bad input or a missing tool, 3 nothing wrong found but something unknown.";
+const STATUSES: &str = "0 all proved or agreed, 1 refuted or differed, 2 bad input, a missing tool or too little memory, 3 nothing wrong found but something unknown.";
 
 /// Each command with its examples and its exit statuses. A test runs the examples, in this order.
 const ENDINGS: [(&str, &[&str], &str); 15] = [

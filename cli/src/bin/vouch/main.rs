@@ -16,7 +16,7 @@ mod workings;
 use args::{Cli, Command};
 use clap::FromArgMatches;
 use std::process::ExitCode;
-use vouch_driver::{print_message, with_threads, yield_to_signal};
+use vouch_driver::{Allocator, print_message, with_threads, yield_to_signal};
 use vouch_prove::Error;
 
 /// The program's exit status.
@@ -28,7 +28,7 @@ impl Status {
     pub const GOOD: Status = Status(0);
     /// Something was refuted or differed, or vouch has a bug.
     pub const WRONG: Status = Status(1);
-    /// Bad input or a missing tool.
+    /// Bad input, a missing tool, or too little memory.
     pub const BAD_INPUT: Status = Status(2);
     /// Nothing was found wrong, but something is unknown.
     pub const UNKNOWN: Status = Status(3);
@@ -46,9 +46,8 @@ impl Status {
     }
 }
 
-/// Compiling is mostly small allocations, at which it is quicker than the C library.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Allocator = Allocator::new("vouch", Status::BAD_INPUT.0);
 
 fn main() -> ExitCode {
     let args: Vec<_> = std::env::args_os().collect();
@@ -57,6 +56,7 @@ fn main() -> ExitCode {
     } else {
         Status::BAD_INPUT
     };
+    ALLOCATOR.exit_with(bad_input.0);
     let mut command = help::command();
     let line = match pasted_line::respell(&mut command, args) {
         Ok(line) => line,

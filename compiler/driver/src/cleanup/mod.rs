@@ -2,7 +2,7 @@
 //! it.
 //!
 //! Each is a [`Leftover`], held by a [`Tracked`], which undoes it when it is dropped or when a
-//! signal ends the process. [`Scratch`] and [`TrackedChild`] are the two usual kinds.
+//! signal or a lack of memory ends the process. [`Scratch`] and [`TrackedChild`] are the two usual kinds.
 
 mod child;
 mod leftover;
@@ -12,4 +12,5 @@ mod signals;
 pub use child::TrackedChild;
 pub use leftover::Leftover;
 pub use scratch::Scratch;
+pub(crate) use signals::clean_up_without_memory;
 pub use signals::{Tracked, stop_gracefully, yield_to_signal};

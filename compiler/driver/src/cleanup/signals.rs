@@ -145,6 +145,27 @@ fn await_fatal(signals: &mut Signals, graceful: &[c_int]) -> c_int {
 fn die_by(signal: c_int) {
     IS_DYING.store(true, Ordering::SeqCst);
     let _gate = GATE.write();
+    undo_all();
+    let _ = signal_hook::low_level::emulate_default_handler(signal);
+}
+
+/// Undoes every leftover, for a thread that has run out of memory and will end the process. It may
+/// have run out inside the gate, as may others, so it waits only a while and then undoes nothing.
+pub(crate) fn clean_up_without_memory() {
+    const TRIES: usize = 100;
+    const PAUSE: Duration = Duration::from_millis(10);
+    IS_DYING.store(true, Ordering::SeqCst);
+    for _ in 0..TRIES {
+        if let Ok(gate) = GATE.try_write() {
+            std::mem::forget(gate);
+            return undo_all();
+        }
+        thread::sleep(PAUSE);
+    }
+}
+
+/// The caller must have taken the gate for good.
+fn undo_all() {
     // The children's children become ours as their parents die, so that they too can be waited for.
     let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
     let leftovers = leftovers();
@@ -154,7 +175,6 @@ fn die_by(signal: c_int) {
         .rev()
         .partition(|leftover| leftover.is_process());
     processes.into_iter().chain(files).for_each(Leftover::undo);
-    let _ = signal_hook::low_level::emulate_default_handler(signal);
 }
 
 #[allow(unsafe_code)]
