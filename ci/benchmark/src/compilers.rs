@@ -52,6 +52,12 @@ impl Compiler {
         })
     }
 
+    /// The same compiler, with more flags.
+    pub fn with_flags(mut self, flags: Vec<String>) -> Compiler {
+        self.words.extend(flags);
+        self
+    }
+
     /// The command that compiles the source to the object.
     pub fn command(&self, source: &Path, object: &Path) -> Command {
         let mut command = self.bare_command();

@@ -1,8 +1,8 @@
 //! The tool behind `ci/bench`: it measures vouch's code, and what that costs to make, beside gcc and clang.
 //!
 //! [`programs`] and [`shapes`] say what is compiled, [`compilers`] by what, [`figures`] what is measured, and [`table`]
-//! how it is shown. [`compare`], [`scaling`] and [`hot`] are the commands, which put those together. vouch is only ever
-//! run as a program, so any build of it can be measured.
+//! how it is shown. [`compare`], [`projects`], [`scaling`] and [`hot`] are the commands, which put those together. vouch
+//! is only ever run as a program, so any build of it can be measured.
 
 #![deny(missing_docs)]
 
@@ -13,6 +13,7 @@ mod hot;
 mod process;
 mod profile;
 mod programs;
+mod projects;
 mod qemu;
 mod scaling;
 mod session;
@@ -32,7 +33,8 @@ const USAGE: &str = "\
 usage: ci/bench [FOLDER | FILE.c]...          both of the next two
        ci/bench --code [FOLDER | FILE.c]...   instructions executed and code size
        ci/bench --cost [FOLDER | FILE.c]...   time and memory to compile and to prove
-       ci/bench --scaling                     time at ten times the size, in each direction
+       ci/bench --projects [NAME]...          time and memory to build real projects with proof
+       ci/bench --scaling                     time, memory and code at ten times the size, in each direction
        ci/bench --hot FILE.c [FUNCTION]...    the hottest functions and blocks, beside gcc's
 
   VOUCHCC, VOUCH  the programs to measure, in place of a release build of this tree
@@ -55,6 +57,7 @@ fn main() -> ExitCode {
         "-h" | "--help" => print(USAGE).map(|()| Completion::Complete),
         "--code" => compare::run(&[Suite::Code], &paths(1)),
         "--cost" => compare::run(&[Suite::Cost], &paths(1)),
+        "--projects" => projects::run(&args[1..]),
         "--scaling" if args.len() == 1 => Session::start().and_then(|it| scaling::run(&it)),
         "--hot" if args.len() >= 2 => hot::run(args[1].as_ref(), &args[2..]),
         other if other.starts_with('-') => {

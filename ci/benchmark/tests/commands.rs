@@ -132,10 +132,11 @@ fn without_plugins_it_says_so_and_still_measures_size() {
 #[test]
 fn bad_arguments_give_status_two() {
     let checkout = Checkout::new();
-    let cases: [(&[&str], &str); 6] = [
+    let cases: [(&[&str], &str); 7] = [
         (&["--quick"], "usage:"),
         (&["--hot"], "usage:"),
         (&["--scaling", "programs"], "usage:"),
+        (&["--projects", "absent"], "there is no project 'absent'"),
         (&["absent"], "there is no absent"),
         (&["--cost", "ci"], "ci has no C file"),
         (&["--hot", "programs"], "there is no file programs"),

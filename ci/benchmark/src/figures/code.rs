@@ -112,7 +112,8 @@ fn store(build: &Path, cache: &Path, entry: &Path) -> Result<()> {
     Ok(fs::rename(staging.keep(), entry)?)
 }
 
-fn code_bytes(object: &Path) -> Result<u64> {
+/// The size of an object file's `.text` sections.
+pub fn code_bytes(object: &Path) -> Result<u64> {
     let listing = process::output(Command::new("riscv64-linux-gnu-size").arg("-A").arg(object))?;
     let mut total = 0;
     for line in String::from_utf8_lossy(&listing).lines() {

@@ -1,0 +1,1 @@
+//! Empty: cargo takes no package that has no target.
