@@ -88,8 +88,8 @@ pub use exec::{
 pub use facts::{Fact, FactSet, FactTree, Origin};
 pub use failure::{Cause, Failure};
 pub use model::{
-    Cell, Confinement, DirectAccess, Model, ModelParts, NEW, OLD, Piece, PrivateSlot, SlotModel,
-    direct_access,
+    Cell, Confinement, DirectAccess, Model, ModelParts, NEW, OLD, Piece, Privacy, PrivateSlot,
+    SlotModel, direct_access,
 };
 pub use module::{Missed, missed_after_removal, with_callees, with_entered_calls, with_overlays};
 pub use proof::{

@@ -11,6 +11,8 @@ use vouch_ir::{BinaryOp, Var};
 /// How hard the rules should try.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Effort {
+    /// No more than a look: for a goal that is likely to be false, and that the proof may not need.
+    Least,
     /// No solver.
     Rules,
     /// Only small queries: for a goal that the proof may not need.

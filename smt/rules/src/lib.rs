@@ -55,6 +55,10 @@ impl Prover<'_> {
     /// Whether the goal follows from the current facts, and from what the old version survived.
     pub fn prove(&mut self, survived: &[Survived], goal: Goal, effort: Effort) -> bool {
         self.latest_goal = Term::FALSE;
+        if let (Goal::Equal(a, b), Effort::Least, true) = (goal, effort, self.is_quick()) {
+            return self.plainly_equal(a, b);
+        }
+        let effort = effort.max(Effort::Rules);
         match goal {
             Goal::Holds(condition) => self.is_defined(survived, condition, effort),
             Goal::Fails(condition) => {
@@ -133,8 +137,13 @@ impl Rules for RuleSet<'_> {
     }
 
     fn prove(&mut self, facts: FactSet, survived: &[Survived], goal: Goal, effort: Effort) -> bool {
-        self.prover
-            .answer(facts, |prover| prover.prove(survived, goal, effort))
+        let is_obligation = effort == Effort::AllQueries && !matches!(goal, Goal::Implies(..));
+        self.prover.answer(facts, |prover| {
+            match prover.is_provisional && is_obligation {
+                true => prover.without_z3(|prover| prover.prove(survived, goal, effort)),
+                false => prover.prove(survived, goal, effort),
+            }
+        })
     }
 
     fn sift(&mut self, facts: FactSet, conditions: &[Term]) -> Vec<bool> {

@@ -16,8 +16,8 @@ const WITHOUT_SOLVER: Rate = Rate {
 };
 /// What an attempt with the solver may spend besides, at the default budget for one query.
 const SMALL: Rate = Rate {
-    fixed: 300_000,
-    per_instruction: 400,
+    fixed: 400_000,
+    per_instruction: 150,
 };
 const FULL: Rate = Rate {
     fixed: 10_000_000,

@@ -38,13 +38,13 @@ struct Twin {
 }
 
 fn mismatch() -> Failure {
-    Failure::new(
-        Cause::Mismatch,
-        "both versions enter the same code with the same values",
-    )
+    Failure::new(Cause::Mismatch, Twins::CLAIM)
 }
 
 impl<'a> Twins<'a> {
+    /// The step of a failure, if it is a twin that has failed.
+    pub const CLAIM: &'static str = "both versions enter the same code with the same values";
+
     /// `head_of` gives the head of the twin that a block is in, if any. It fails unless those are twins.
     pub fn new(model: &'a Model<'a>, head_of: &[Option<Block>]) -> Result<Twins<'a>, Failure> {
         let [old, new] = model.functions;

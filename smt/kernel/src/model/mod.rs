@@ -6,7 +6,7 @@ mod slots;
 
 pub use escape::Confinement;
 pub use frame::{FrameModel, StackArea};
-pub use slots::{DirectAccess, Piece, PrivateSlot, SlotModel, direct_access};
+pub use slots::{DirectAccess, Piece, Privacy, PrivateSlot, SlotModel, direct_access};
 
 use crate::term::{Objects, SlotObject};
 use crate::{Cause, Failure, Options, Refinement};
@@ -110,6 +110,14 @@ pub struct ModelParts<'a> {
 impl<'a> Model<'a> {
     /// Fails if the versions differ in a way that no simulation can make up for.
     pub fn new(refinement: &'a Refinement) -> Result<Model<'a>, Failure> {
+        Model::with_privacy(refinement, Privacy::Unreachable)
+    }
+
+    /// As [`Model::new`], with fewer private slots if so asked. That gives events more to see, and so can only lose a proof.
+    pub fn with_privacy(
+        refinement: &'a Refinement,
+        privacy: Privacy,
+    ) -> Result<Model<'a>, Failure> {
         let [old, new] = refinement.versions();
         if old.signature != new.signature {
             return Err(Failure::new(
@@ -143,7 +151,12 @@ impl<'a> Model<'a> {
             models: slots,
             confinements,
             next_cell: first_word_cell,
-        } = slots::classify([old, new], may_be_private, has_tags, first_slot_cell)?;
+        } = slots::classify(
+            [old, new],
+            may_be_private.then_some(privacy),
+            has_tags,
+            first_slot_cell,
+        )?;
         let frame = (new.stage == Stage::Framed)
             .then(|| FrameModel::new(old, new))
             .transpose()?;

@@ -8,6 +8,15 @@ use super::{Cell, Confinement, NEW, OLD};
 use crate::{Cause, Failure, TAG_BITS};
 use vouch_ir::{EntityRef, Function, Inst, Op, Operand, Slot, Type};
 
+/// Which slots are private.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Privacy {
+    /// All that no pointer from outside can reach.
+    Unreachable,
+    /// Those of them that only one version names.
+    OfOneVersion,
+}
+
 /// Where a slot's bytes are kept.
 pub enum SlotModel {
     /// In cells of its own.
@@ -126,7 +135,7 @@ pub struct Slots {
 
 pub fn classify(
     functions: [&Function; 2],
-    may_be_private: bool,
+    privacy: Option<Privacy>,
     has_tags: bool,
     mut next_cell: Cell,
 ) -> Result<Slots, Failure> {
@@ -138,7 +147,7 @@ pub fn classify(
             .for_each(|side| record_usages(functions[side], side, &mut usages));
     }
     let may_be_confined =
-        may_be_private && has_tags && usages.iter().any(|usage| usage.is_indirect);
+        privacy.is_some() && has_tags && usages.iter().any(|usage| usage.is_indirect);
     let confinements = functions.map(|function| {
         if may_be_confined {
             Confinement::new(function)
@@ -157,6 +166,11 @@ pub fn classify(
         let is_confined = confinements
             .iter()
             .all(|confinement| confinement.confines(slot));
+        let may_be_private = match privacy {
+            Some(Privacy::Unreachable) => true,
+            Some(Privacy::OfOneVersion) => usage.named != [true; 2],
+            None => false,
+        };
         models.push(if may_be_private && (!usage.is_indirect || is_confined) {
             SlotModel::Private(private_slot(usage, has_tags, &mut next_cell))
         } else {

@@ -146,8 +146,13 @@ impl Assertion {
                     actual = actual.map(|whole| terms.truncate(whole, width));
                 }
                 let expected = terms.substitute(term, oldest, &mut values);
-                if !actual
-                    .is_some_and(|actual| terms.prove(Goal::Equal(expected, actual), Effort::Rules))
+                // A cell that seemed not to change mostly turns out to.
+                let effort = if expected == term {
+                    Effort::Least
+                } else {
+                    Effort::Rules
+                };
+                if !actual.is_some_and(|actual| terms.prove(Goal::Equal(expected, actual), effort))
                 {
                     violation
                         .cells

@@ -147,6 +147,27 @@ impl Builder<'_> {
         (self.build_sum(width, &left), self.build_sum(width, &right))
     }
 
+    /// An equality of sums with the odd factor that all their parts share left out, which has an inverse.
+    pub(crate) fn without_odd_factor(&mut self, equality: Term) -> Option<Term> {
+        let [a, b] = self.matches(equality, Kind::Eq)?;
+        let width = self.width(a);
+        let mut difference = self.linear(&[(a, 1), (b, u64::MAX)]);
+        let scales = || difference.parts.iter().map(|part| signed(width, part.1));
+        let least = scales().map(i64::unsigned_abs).min()?;
+        let factor = (least >> least.trailing_zeros()) as i64;
+        let mut numbers = scales().chain([signed(width, difference.constant)]);
+        if factor == 1 || numbers.any(|number| number % factor != 0) {
+            return None;
+        }
+        let scales = difference.parts.iter_mut().map(|part| &mut part.1);
+        for number in scales.chain([&mut difference.constant]) {
+            *number = (signed(width, *number) / factor) as u64;
+        }
+        let reduced = self.build_sum(width, &difference);
+        let zero = self.constant(width, 0);
+        Some(self.eq(reduced, zero))
+    }
+
     /// The low halves, if both terms are extensions of them, and whether they are sign extensions.
     fn halve(&mut self, a: Term, b: Term) -> Option<(Term, Term, bool)> {
         let width = self.width(a);

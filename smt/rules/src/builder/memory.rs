@@ -125,6 +125,16 @@ impl Builder<'_> {
         }
     }
 
+    /// Whether the load is of a constant object.
+    pub fn reads_constant(&self, load: Node) -> bool {
+        self.is_constant_tag(self.pointer(load.args()[1]).tag)
+    }
+
+    fn is_constant_tag(&self, tag: Term) -> bool {
+        self.object_of_tag(tag)
+            .is_some_and(|object| self.objects.is_constant(object))
+    }
+
     /// The memory before the latest write, if a load plainly does not see that write.
     pub fn memory_behind(&self, load: Node) -> Option<Term> {
         let [memory, from, _] = load.padded_args();
@@ -150,9 +160,7 @@ impl Builder<'_> {
         } else {
             TAG_BITS
         };
-        let is_constant = self
-            .object_of_tag(from.tag)
-            .is_some_and(|object| self.objects.is_constant(object));
+        let is_constant = self.is_constant_tag(from.tag);
         if !is_constant && !self.is_explaining() {
             return self.read_back(kind, memory, from, bytes, depth);
         }

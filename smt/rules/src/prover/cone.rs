@@ -12,6 +12,9 @@ use vouch_kernel::{Kind, Term, Terms};
 /// How many of the latest comparisons of each term are looked up.
 const FACTS_OF_TERM: usize = 2;
 
+/// A cone of up to this size is a first try.
+const SMALL: usize = 16;
+
 /// How much a cone may take in.
 #[derive(Clone, Copy)]
 pub struct ConeSize {
@@ -52,13 +55,25 @@ fn is_hard(terms: &Terms, term: Term) -> bool {
 
 impl Cone {
     /// Opens the goal down to the terms that `a` and `b` share.
-    pub fn of_difference(terms: &Terms, goal: Term, a: Term, b: Term, size: usize) -> Cone {
-        let mut cone = Cone::default();
+    pub fn of_difference(
+        terms: &Terms,
+        goal: Term,
+        a: Term,
+        b: Term,
+        ConeSize {
+            terms: size,
+            is_easy,
+        }: ConeSize,
+    ) -> Cone {
+        let mut cone = Cone {
+            is_easy,
+            ..Cone::default()
+        };
         // Youngest first, so that a term is reached from both sides before it is opened.
         let mut sides = BTreeMap::from([(a, 1u8), (b, 2)]);
         let mut shared = FxHashSet::default();
         while let Some((term, side)) = sides.pop_last().filter(|_| cone.open.len() < size) {
-            if side == 3 && !is_wiring(terms.kind(term)) {
+            if (side == 3 && !is_wiring(terms.kind(term))) || (is_easy && is_hard(terms, term)) {
                 shared.insert(term);
                 continue;
             }
@@ -103,11 +118,17 @@ impl Cone {
             .iter()
             .flat_map(|&term| [facts.about(term), facts.relations_of(term)]);
         let indexed = lists.flat_map(|list| list.iter().rev().take(FACTS_OF_TERM).copied());
-        let recent = facts
-            .iter()
-            .take(16 * size)
-            .filter(is_useful)
-            .take(2 * size);
+        let mut recent: Vec<(Term, bool)> =
+            facts.iter().take(16 * size).filter(is_useful).collect();
+        // A look ahead adds implications by the hundred, which must not crowd out what is known outright.
+        let is_implication = |&(fact, holds): &(Term, bool)| holds && terms.kind(fact) == Kind::Or;
+        let mut implications = 0;
+        recent.retain(|fact| {
+            implications += usize::from(is_implication(fact));
+            !is_implication(fact) || implications <= size
+        });
+        recent.truncate(2 * size);
+        recent.sort_by_key(|fact| is_easy && is_implication(fact));
         let mut seen = FxHashSet::default();
         let mut candidates: Vec<(Term, bool)> = indexed.take(size / 4).chain(recent).collect();
         candidates.retain(|&fact| seen.insert(fact));
@@ -150,7 +171,16 @@ impl Cone {
             {
                 opened += usize::from(!is_wiring(node.kind));
                 self.open.insert(term);
-                queue.extend(node.args());
+                // Where a comparison is used as a number, a small cone does without its operands.
+                let is_number =
+                    self.is_easy && size <= SMALL && matches!(node.kind, Kind::Concat | Kind::Sext);
+                for &arg in node.args() {
+                    if is_number && matches!(terms.kind(arg), Kind::Eq | Kind::Ult | Kind::Slt) {
+                        self.mentioned.insert(arg);
+                    } else {
+                        queue.push_back(arg);
+                    }
+                }
             }
         }
     }

@@ -1,7 +1,8 @@
 //! Proves two values or two memories equal, from the smallest place where they differ outwards.
 
-use super::cone::Cone;
+use super::cone::{Cone, ConeSize};
 use super::explain::{Cached, Conclusion};
+use super::intervals::innermost;
 use super::memories::Tags;
 use super::wiring::are_wired_alike;
 use super::{Prover, Support, Tier};
@@ -16,6 +17,19 @@ impl Prover<'_> {
     /// Whether two values or two memories are equal wherever the current facts hold.
     pub fn equal(&mut self, a: Term, b: Term, effort: Effort) -> bool {
         a == b || self.equal_within(a, b, effort, CONGRUENCE_DEPTH)
+    }
+
+    /// The same, but it works out no ranges unless the facts speak of one of the terms.
+    pub(crate) fn plainly_equal(&mut self, a: Term, b: Term) -> bool {
+        let [a, b] = [a, b].map(|term| self.chosen_arm(term));
+        let is_spoken_of = |term: Term| {
+            let innermost = innermost(&self.terms, term);
+            !self.facts.about(innermost).is_empty()
+                && self.terms.value(a).or(self.terms.value(b)).is_some()
+        };
+        let is_worth_trying =
+            a == b || self.terms.width(a) == MEMORY || is_spoken_of(a) || is_spoken_of(b);
+        is_worth_trying && self.equal_within(a, b, Effort::Rules, CONGRUENCE_DEPTH)
     }
 
     pub(super) fn equal_within(&mut self, a: Term, b: Term, effort: Effort, depth: u32) -> bool {
@@ -282,7 +296,9 @@ impl Prover<'_> {
             return None;
         }
         let simple = self.terms.eq(a, b);
-        for size in [8, 64] {
+        let sizes = [(24, true), (8, false), (64, false)];
+        for &(terms, is_easy) in &sizes[..if self.tier == Tier::NoSolver { 1 } else { 3 }] {
+            let size = ConeSize { terms, is_easy };
             if self.holds_in_cone(
                 simple,
                 &Cone::of_difference(&self.terms, simple, a, b, size),

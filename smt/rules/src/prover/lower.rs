@@ -97,7 +97,7 @@ impl<'t, 'a> Lowering<'t, 'a> {
                 let is_at_home = lies_in_its_object(self.terms, same);
                 self.terms.and(same, is_at_home)
             } else {
-                same
+                self.terms.without_odd_factor(same).unwrap_or(same)
             }
         };
         self.expanded.insert(term, expanded);

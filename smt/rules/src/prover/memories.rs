@@ -329,8 +329,14 @@ impl Prover<'_> {
             && second.kind == kind
             && first.args()[0] != second.args()[0];
         is_load
-            && depth > 0
-            && self.equal_within(first.args()[1], second.args()[1], Effort::Rules, depth - 1)
+            && (first.args()[1] == second.args()[1]
+                || (depth > 0
+                    && self.equal_within(
+                        first.args()[1],
+                        second.args()[1],
+                        Effort::Rules,
+                        depth - 1,
+                    )))
             && {
                 let bytes = if kind == Kind::Load {
                     first.width() / 8

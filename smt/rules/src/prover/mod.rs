@@ -66,8 +66,10 @@ const WORK_OF_TERM: u64 = 1;
 /// For each term of a cone.
 const WORK_OF_SAMPLING: u64 = 40;
 
+const STARTS_OF_SAMPLING: usize = 12;
+
 /// How large the diagrams of one query may grow, which takes some milliseconds.
-const DIAGRAM_STEPS: u64 = 100_000;
+const DIAGRAM_STEPS: u64 = 70_000;
 const DIAGRAM_STEPS_PER_WORK: u64 = 3;
 
 /// How hard a whole attempt at a proof tries.
@@ -130,6 +132,8 @@ pub struct Prover<'a> {
     pub allowance: u64,
     /// Whether it may ask Z3, at a tier that does.
     pub may_ask: bool,
+    /// Whether the step in hand will be thrown away, so that its obligations are not worth Z3's time.
+    pub is_provisional: bool,
     /// Why the latest attempt gave up.
     pub(crate) cause: Cause,
     pub(crate) latest_goal: Term,
@@ -159,6 +163,7 @@ impl<'a> Prover<'a> {
             spent: 0,
             allowance: u64::MAX,
             may_ask: true,
+            is_provisional: false,
             cause: Cause::Mismatch,
             latest_goal: Term::FALSE,
             rule: "facts",
@@ -215,7 +220,7 @@ impl<'a> Prover<'a> {
     }
 
     /// Reasons as the lowest tier does. What fails then is not remembered, since it might not fail at this one.
-    fn without_z3(&mut self, reason: impl FnOnce(&mut Self) -> bool) -> bool {
+    pub(crate) fn without_z3(&mut self, reason: impl FnOnce(&mut Self) -> bool) -> bool {
         let tier = std::mem::replace(&mut self.tier, Tier::NoSolver);
         let follows = reason(self);
         self.tier = tier;
@@ -494,7 +499,7 @@ impl<'a> Prover<'a> {
 
     fn holds_in_context(&mut self, goal: Term, effort: Effort) -> bool {
         let sizes = match effort {
-            Effort::Rules => &[][..],
+            Effort::Least | Effort::Rules => &[][..],
             Effort::SmallQueries if self.tier == Tier::NoSolver => &CONES[..1],
             Effort::AllQueries if self.tier == Tier::NoSolver => &CONES[..2],
             Effort::SmallQueries if self.is_quick() => &CONES[..2],
@@ -521,7 +526,7 @@ impl<'a> Prover<'a> {
         let (counterexample, _) = self.counterexample(goal, cone, &[]);
         let formula = self.terms.all(&counterexample);
         let holds = formula == Term::FALSE
-            || (!satisfied_by_sample(&self.terms, formula)
+            || (!satisfied_by_sample(&self.terms, formula, STARTS_OF_SAMPLING)
                 && self.solve(&counterexample, &[], effort).0 == Answer::Unsatisfiable);
         cone.facts
             .iter()
@@ -567,7 +572,13 @@ impl<'a> Prover<'a> {
             probes,
             DIAGRAM_STEPS.min(self.work_left().saturating_mul(DIAGRAM_STEPS_PER_WORK)),
         );
-        self.charge(reply.work / DIAGRAM_STEPS_PER_WORK);
+        // An attempt with no Z3 has others to fall back on, and must soon give up if its queries fail.
+        let is_wasted = reply.answer == Answer::OutOfBudget && self.tier == Tier::NoSolver;
+        self.charge(if is_wasted {
+            reply.work
+        } else {
+            reply.work / DIAGRAM_STEPS_PER_WORK
+        });
         if reply.answer != Answer::OutOfBudget || self.tier == Tier::NoSolver {
             self.solved += u32::from(reply.answer == Answer::Unsatisfiable);
             return (reply.answer, reply.probes);

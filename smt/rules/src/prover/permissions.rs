@@ -157,8 +157,26 @@ impl Prover<'_> {
 
     fn lies_within_one(&mut self, wanted: Access, made: &[(Term, Access)]) -> bool {
         const MOST_ALTERNATIVES: usize = 24;
+        /// A quick attempt tries only so many, whose addresses have the most in common with this one.
+        const MOST_LIKELY: usize = 4;
+        let mut made = made.to_vec();
+        let gap = |access: &Access| {
+            self.terms.linear(&[
+                (access.pointer.address, 1),
+                (wanted.pointer.address, u64::MAX),
+            ])
+        };
+        made.sort_by_cached_key(|(_, access)| {
+            let gap = gap(access);
+            (gap.parts.len(), (gap.constant as i64).unsigned_abs())
+        });
+        let most = if self.is_quick() {
+            MOST_LIKELY
+        } else {
+            MOST_ALTERNATIVES
+        };
         let mut alternatives = Vec::new();
-        for &(guard, access) in made {
+        for (guard, access) in made {
             let has_tags = self.terms.objects().stores_tags;
             let terms = &mut self.terms;
             let same_tag = if has_tags {
@@ -176,7 +194,7 @@ impl Prover<'_> {
                 return true;
             }
             alternatives.extend(Some((within, access.condition)).filter(|_| within != Term::FALSE));
-            if alternatives.len() == MOST_ALTERNATIVES {
+            if alternatives.len() == most {
                 break;
             }
         }

@@ -7,7 +7,6 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
 use vouch_kernel::{Kind, Term, Terms, evaluate, mask};
 
-const FRESH_STARTS: usize = 12;
 /// After each start, how many single values are changed. A change is kept unless fewer of the conjuncts then hold.
 const CHANGES: usize = 24;
 
@@ -22,8 +21,8 @@ struct Sampler<'t> {
     chosen: Vec<usize>,
 }
 
-/// Whether some values were found that make the formula true. It must have no load in it.
-pub fn satisfied_by_sample(terms: &Terms, formula: Term) -> bool {
+/// Whether some values were found that make the formula true, from so many fresh starts. It must have no load in it.
+pub fn satisfied_by_sample(terms: &Terms, formula: Term, starts: usize) -> bool {
     let order = terms.subterms(&[formula]);
     let position: FxHashMap<Term, usize> = order
         .iter()
@@ -67,7 +66,7 @@ pub fn satisfied_by_sample(terms: &Terms, formula: Term) -> bool {
     };
     let random = &mut Rng::with_seed(0);
     let mut fewest = failures(&mut sampler);
-    for round in 0..FRESH_STARTS * CHANGES {
+    for round in 0..starts * CHANGES {
         if fewest == 0 || sampler.chosen.is_empty() {
             break;
         }

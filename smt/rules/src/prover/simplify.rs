@@ -11,7 +11,7 @@ use super::{Prover, Tier};
 use crate::builder::Sum;
 use smallvec::SmallVec;
 use vouch_ir::BinaryOp;
-use vouch_kernel::{Build, Effort, Exact, FloatOp, Kind, MEMORY, Pointer, Term, mask};
+use vouch_kernel::{Build, Exact, Kind, MEMORY, Pointer, Term, mask};
 
 const DEPTH: u32 = 16;
 /// A product is multiplied out only if that gives at most this many parts.
@@ -126,15 +126,6 @@ impl Prover<'_> {
             {
                 return simple;
             }
-            (
-                Kind::Float {
-                    op: FloatOp::FromSigned | FloatOp::FromUnsigned,
-                    ..
-                },
-                &[integer],
-            ) if let Some(constant) = self.hidden_constant(integer) => {
-                return self.terms.apply(node.kind, width, &[constant]);
-            }
             (Kind::Float { .. }, args)
                 if let Some(constants) = self.pinned_operands(args, depth) =>
             {
@@ -173,12 +164,13 @@ impl Prover<'_> {
     /// What a load takes from a recent write whose address is a constant away from its own only in their simple forms.
     fn forwarded(&mut self, memory: Term, from: Term, width: u32, depth: u32) -> Option<Term> {
         const MOST_WRITES: usize = 4;
-        let from = Some(self.terms.pointer(from)).filter(|_| self.tier == Tier::Thorough)?;
+        let from = self.terms.pointer(from);
         let writes = std::iter::successors(self.terms.latest_write(memory), |write| {
             self.terms.latest_write(write.0)
         });
         let addresses: Vec<Term> = writes
             .take(MOST_WRITES)
+            .filter(|write| self.tier == Tier::Thorough || write.1.tag == from.tag)
             .map(|write| write.1.address)
             .collect();
         addresses.into_iter().find_map(|to| {
@@ -192,14 +184,6 @@ impl Prover<'_> {
                 .terms
                 .load(memory, Pointer { address, ..from }, width / 8);
             (address != from.address && self.terms.kind(value) != Kind::Load).then_some(value)
-        })
-    }
-
-    /// What identities such as `x & ~x` come to. The solver sees those, but not what a float made from one is.
-    fn hidden_constant(&mut self, integer: Term) -> Option<Term> {
-        let constants = [0, 1, u64::MAX].map(|value| self.terms.constant_like(integer, value));
-        constants.into_iter().find(|&constant| {
-            !self.is_quick() && self.equal(integer, constant, Effort::SmallQueries)
         })
     }
 

@@ -113,8 +113,11 @@ fn compares_sum(terms: &Terms, term: Term) -> bool {
 
 impl Auditor<'_, '_> {
     fn ask(&mut self, statement: Statement, context: &Context, patience: Patience) -> Answer {
+        // A lemma is true, so a context that is too small for it mostly shows that at once.
         self.audit
-            .ask(statement, context, patience, satisfied_by_sample)
+            .ask(statement, context, patience, |terms, formula| {
+                satisfied_by_sample(terms, formula, 2)
+            })
     }
 
     /// Asks in one context only, in which just these terms are unknowns.
@@ -142,6 +145,16 @@ impl Auditor<'_, '_> {
             Attempt::TooHard => self.ask_patiently(statement, context) == Attempt::Confirmed,
             attempt => attempt == Attempt::Confirmed,
         }
+    }
+
+    /// Confirms a load of constant data from its initialiser, with nothing unknown but the memory.
+    pub(super) fn confirm_from_initialiser(&mut self, statement: Statement, memory: Term) -> bool {
+        let context = Context {
+            opaque: [memory].into_iter().collect(),
+            axioms: Axioms::Operators,
+            ..Context::default()
+        };
+        self.ask(statement, &context, Patience::Quick) == Answer::Unsatisfiable
     }
 
     /// Tries the small contexts; then the same statement from the steps that `take_apart` gives; and

@@ -10,6 +10,8 @@ use vouch_rules::Rewrite;
 
 /// How many bytes a load can read.
 const WORD: u64 = 8;
+/// How many terms it takes to say that two offsets from one base are a word apart.
+const TERMS_OF_OFFSETS: usize = 64;
 
 impl Auditor<'_, '_> {
     /// Confirms a load that looked past some writes: one step for each, and then one for the rest.
@@ -26,7 +28,22 @@ impl Auditor<'_, '_> {
             .memory_behind(node)
             .filter(|_| load != result)
         {
-            let confirm = |auditor: &mut Self, apart| auditor.confirm_plainly(apart);
+            let from = self.terms().pointer(node.args()[1]);
+            let base = self.terms().split_offset(from.address).0;
+            let confirm = |auditor: &mut Self, apart| {
+                // Mostly both addresses are offsets from one base.
+                let is_small = |auditor: &mut Self| {
+                    let roots = auditor.roots(apart, &[]);
+                    auditor
+                        .terms()
+                        .subterms_above(&roots, |term| Some(term) == base)
+                        .len()
+                        <= TERMS_OF_OFFSETS
+                };
+                (is_small(auditor)
+                    && auditor.confirm_with_unknowns(apart, Vec::new(), base.as_slice()))
+                    || auditor.confirm_plainly(apart)
+            };
             let Some(step) = self.past_one_write(FactSet::default(), load, confirm) else {
                 return false;
             };

@@ -43,6 +43,13 @@ impl Auditor<'_, '_> {
 
     pub(super) fn confirm_rewrite(&mut self, statement: Statement, rewrite: Rewrite) -> Attempt {
         let node = rewrite.node;
+        if node.kind == Kind::Load
+            && self.terms().value(rewrite.result).is_some()
+            && self.builder().reads_constant(node)
+            && self.confirm_from_initialiser(statement, node.args()[0])
+        {
+            return Attempt::Confirmed;
+        }
         if matches!(node.kind, Kind::Load | Kind::LoadTag)
             && self.confirm_past_writes(statement, rewrite)
         {

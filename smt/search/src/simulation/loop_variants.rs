@@ -8,9 +8,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use vouch_ir::{Block, Function, Inst, Op, Stage};
 use vouch_kernel::{Build, Cell, Location, Model, NEW, OLD, Point, State, Term};
 
-/// Loops that are nested less deeply than this are soon settled without a guess.
-const DEEP: u32 = 8;
-
 /// Nothing, unless both versions have a loop here with the same phis, of which neither has found one to be constant.
 pub fn changing_cells(model: &Model, cutsets: &[CutPoints; 2], head: Block) -> FxHashSet<Cell> {
     let [old, new] = model.functions;
@@ -51,8 +48,8 @@ pub fn is_tangled(cutsets: &[CutPoints; 2], points: [Point; 2]) -> bool {
         if cutsets[NEW].order.is_head(new) && cutsets[OLD].order.tangle(old).is_some())
 }
 
-/// Among deeply nested or irreducible loops, the locations that one may change, where it may change the same value in the
-/// other version. A change that is only found by going round reaches one more loop in each round of the proof.
+/// The locations that a loop may change, where it may change the same value in the other version. A change that is only
+/// found by going round costs a round of the proof, and in a nest of loops one for each.
 pub fn changing_locations(
     proof: &mut Session,
     cutsets: &[CutPoints; 2],
@@ -63,8 +60,7 @@ pub fn changing_locations(
     let [Point::Entry(old), Point::Entry(new)] = points else {
         return Vec::new();
     };
-    let is_deep = cutsets[OLD].order.depth >= DEEP && cutsets[NEW].order.is_head(new);
-    if !is_deep && !is_tangled(cutsets, points) {
+    if !cutsets[NEW].order.is_head(new) {
         return Vec::new();
     }
     let [olds, news] = [(OLD, old), (NEW, new)].map(|(side, head)| {
@@ -73,15 +69,36 @@ pub fn changing_locations(
             .0
             .entry((side, head))
             .or_insert_with(|| assigned_cells(proof.model(), cutsets, side, head));
-        changing_values(proof, side, assigned, entry)
+        held_values(proof, side, assigned, entry)
     });
-    let [in_old, in_new] =
-        [&olds, &news].map(|values| values.iter().map(|it| it.1).collect::<FxHashSet<Term>>());
-    olds.into_iter()
-        .chain(news)
-        .filter(|it| in_old.contains(&it.1) && in_new.contains(&it.1))
-        .map(|it| it.0)
+    let values = |cells: &[Held], may_change: bool| -> FxHashSet<Term> {
+        cells
+            .iter()
+            .filter(|it| it.may_change == may_change)
+            .map(|it| it.value)
+            .collect()
+    };
+    let [in_old, in_new] = [&olds, &news].map(|cells| values(cells, true));
+    // A register that is reloaded in the loop holds a steady value, which must not be taken for one that changes.
+    let [steady_in_old, steady_in_new] = [&olds, &news].map(|cells| values(cells, false));
+    let only_phis_change = proof.model().widens();
+    let changes = |value: &Term| {
+        let is_steady_too = steady_in_old.contains(value) || steady_in_new.contains(value);
+        in_old.contains(value) && in_new.contains(value) && (only_phis_change || !is_steady_too)
+    };
+    olds.iter()
+        .chain(&news)
+        .filter(|it| it.may_change && changes(&it.value))
+        .map(|it| it.location)
         .collect()
+}
+
+/// What a location holds on the way into a loop.
+struct Held {
+    location: Location,
+    /// A register may hold its value extended, so a number is given by its low byte.
+    value: Term,
+    may_change: bool,
 }
 
 fn assigned_cells(
@@ -104,30 +121,27 @@ fn assigned_cells(
     assigned
 }
 
-/// A register may hold its value extended, so each number is given by its low byte.
-fn changing_values(
+fn held_values(
     proof: &mut Session,
     side: usize,
     assigned: &FxHashSet<Cell>,
     entry: &State,
-) -> Vec<(Location, Term)> {
+) -> Vec<Held> {
     let model = proof.model();
-    let changing = |&(cell, term): &(Cell, Term)| {
+    let held = |&(cell, term): &(Cell, Term)| {
         let is_stored = cell >= model.first_slot_cell && !proof.is_entry_register(term);
-        let width = proof.terms().width(term);
-        let may_change = assigned.contains(&cell) || is_stored;
-        may_change.then(|| {
-            (
-                (side, cell),
-                if width > 8 {
-                    proof.terms().truncate(term, 8)
-                } else {
-                    term
-                },
-            )
-        })
+        let is_wide = proof.terms().width(term) > 8;
+        Held {
+            location: (side, cell),
+            value: if is_wide {
+                proof.terms().truncate(term, 8)
+            } else {
+                term
+            },
+            may_change: assigned.contains(&cell) || is_stored,
+        }
     };
-    entry.cells[side].iter().filter_map(changing).collect()
+    entry.cells[side].iter().map(held).collect()
 }
 
 fn body<'a>(

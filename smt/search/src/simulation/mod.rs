@@ -40,6 +40,12 @@ use vouch_rules::Tier;
 /// How often one node may be made more general. Each time costs a pass over its loop.
 const MOST_GENERALISATIONS: u32 = 200;
 
+/// Loops that are nested less deeply than this are soon settled without a guess.
+const DEEP: u32 = 8;
+
+/// After so many visits for each block, irreducible loops are taken to keep no facts and to change all that they assign.
+const MOST_ROUNDS: usize = 6;
+
 /// What a visit costs beyond the rules that it applies, in Z3's units of work.
 const WORK_OF_VISIT: u64 = 16;
 const CELLS_PER_WORK: u64 = 16;
@@ -91,10 +97,14 @@ struct Simulation<'a> {
     unrolled: Option<Unrolled>,
     /// Whether the cells that change round a loop are guessed before its first visit.
     presumes: bool,
+    /// The same, by the values that they hold on the way in, where names do not tell.
+    guesses_variants: bool,
     assignments: loop_variants::Assignments,
     nodes: Vec<Node>,
     node_at: FxHashMap<([Point; 2], Option<Stutter>), usize>,
     visits: Vec<Visit>,
+    /// Those that have been thrown away included.
+    visits_made: usize,
     waiting: BTreeSet<([(u32, Point); 2], usize)>,
     /// Visits that must be made again, each with the rank up to which more edges may still come back to it.
     stale: Vec<(usize, u32)>,
@@ -192,7 +202,15 @@ impl<'a> Simulation<'a> {
         let number = self.visits.len();
         let incoming: SmallVec<[&Edge; 4]> = node.incoming.iter().map(|(_, edge)| edge).collect();
         let is_quick = self.proof.prover().is_quick();
-        if is_quick && node.generalisations == 0 && node.widening.presumed.is_empty() {
+        self.visits_made += 1;
+        let is_restless = self.visits_made > MOST_ROUNDS * self.cutsets[NEW].order.blocks.len();
+        let is_tangled =
+            is_quick && is_restless && loop_variants::is_tangled(self.cutsets, node.points);
+        let is_first = node.generalisations == 0 && node.widening.presumed.is_empty();
+        let is_guessed = is_quick
+            && is_first
+            && (self.guesses_variants || self.cutsets[OLD].order.depth >= DEEP);
+        if is_guessed || (is_tangled && !node.widening.keeps_no_facts) {
             let changing = loop_variants::changing_locations(
                 &mut self.proof,
                 self.cutsets,
@@ -204,8 +222,7 @@ impl<'a> Simulation<'a> {
                 .varying
                 .extend(changing.into_iter().map(|location| (location, None)));
         }
-        node.widening.keeps_no_facts =
-            is_quick && loop_variants::is_tangled(self.cutsets, node.points);
+        node.widening.keeps_no_facts |= is_tangled;
         let cover = join::cover(&mut self.proof, &incoming, &mut node.widening, self.claims)?;
         drop(incoming);
         node.visit = Some(number);
@@ -231,6 +248,8 @@ impl<'a> Simulation<'a> {
         } else {
             Effort::AllQueries
         };
+        // This step is to be made again, from a more general state.
+        self.proof.prover().is_provisional = !self.stale.is_empty();
         let is_in_twin = |head_of: &[Option<Block>]| {
             node.points
                 .iter()

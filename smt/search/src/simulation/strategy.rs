@@ -8,8 +8,13 @@ use crate::session::Reasoning;
 use crate::{Budget, audit};
 use std::cell::Cell;
 use vouch_ir::{Block, Witness};
-use vouch_kernel::{Cause, Failure, Model, NEW, OLD, Proof, Proved, Refinement, Trace, Twins};
+use vouch_kernel::{
+    Cause, Failure, Model, NEW, OLD, Privacy, Proof, Proved, Refinement, SlotModel, Trace, Twins,
+};
 use vouch_rules::{RuleSet, Tier};
+
+/// With more private slots than this, an attempt is first made to do with them in shared memory.
+const MOST_PRIVATE_SLOTS: usize = 100;
 
 /// How to go about a proof. No choice here can make one wrong.
 #[derive(Clone, Copy)]
@@ -52,9 +57,32 @@ pub struct Unrolled {
 
 pub fn prove(refinement: &Refinement, strategy: Strategy) -> Result<Proved, Failure> {
     let model = Model::new(refinement)?;
+    if strategy.pairs_namesakes && has_crowded_states(&model) {
+        let least = Strategy {
+            budget: Budget::Least,
+            ..strategy
+        };
+        match Model::with_privacy(refinement, Privacy::OfOneVersion)
+            .and_then(|model| prove_in(model, least))
+        {
+            Err(failure) if !failure.cause.is_final() => {}
+            outcome => return outcome,
+        }
+    }
+    prove_in(model, strategy)
+}
+
+/// Whether both versions keep so many private slots that to carry them through every block would cost more than all else.
+fn has_crowded_states(model: &Model) -> bool {
+    let is_kept = |slot: &&SlotModel| matches!(slot, SlotModel::Private(private) if private.pieces.iter().any(|piece| piece.is_read_by_new));
+    model.slots.iter().filter(is_kept).count() > MOST_PRIVATE_SLOTS
+}
+
+fn prove_in(model: Model, strategy: Strategy) -> Result<Proved, Failure> {
     let pairing = Pairing::new(model.functions, strategy);
     let claims = Claims::new(&model, strategy.witness, strategy.guessing);
     let orders = model.functions.map(Order::new);
+    let has_other_names = !model.names_are_hints() || model.widens();
     let cut = |head_of: &[Option<Block>]| {
         [OLD, NEW].map(|side| pairing.cutset(&model, side, &orders[side], &claims, head_of))
     };
@@ -81,12 +109,14 @@ pub fn prove(refinement: &Refinement, strategy: Strategy) -> Result<Proved, Fail
                 twins,
                 unrolled: strategy.unrolled,
                 presumes: is_quick && strategy.witness.pairs.is_empty(),
+                guesses_variants: tier == Tier::NoSolver && has_other_names,
                 assignments: Default::default(),
                 nodes: Vec::with_capacity(orders[NEW].blocks.len()),
                 node_at: Default::default(),
                 visits: Vec::with_capacity(orders[NEW].blocks.len()),
                 waiting: Default::default(),
                 stale: Vec::new(),
+                visits_made: 0,
             };
             let explored = simulation.run(entry);
             if simulation.proof.prover().ran_out_of_time {
@@ -107,7 +137,10 @@ pub fn prove(refinement: &Refinement, strategy: Strategy) -> Result<Proved, Fail
         && let Ok(twins) = Twins::new(&model, &head_of)
     {
         match attempt_with(Tier::NoSolver, &cut(&head_of), Some((&twins, &head_of))) {
-            Err(failure) if !failure.cause.is_final() => {}
+            // Any other failure would mostly recur, which only a stronger tier could help.
+            Err(failure)
+                if !failure.cause.is_final()
+                    && (strategy.budget != Budget::Least || failure.step == Twins::CLAIM) => {}
             outcome => return outcome,
         }
     }
@@ -130,20 +163,29 @@ pub fn prove(refinement: &Refinement, strategy: Strategy) -> Result<Proved, Fail
             ..
         } => attempt(Tier::NoSolver),
         // What a pass has done nearly always yields to the quick attempt.
-        _ => attempt(Tier::Quick)
-            .or_else(|failure| retry(failure, Tier::Standard))
-            .or_else(|failure| {
-                if (strategy.is_hopeless)() {
-                    return Err(failure);
-                }
-                // That the search ran out of budget is no excuse for a step that has failed.
-                retry(failure.clone(), Tier::Thorough).map_err(|last| {
-                    if last.cause == Cause::Budget {
-                        failure
-                    } else {
-                        last
+        _ => {
+            // Only an attempt with no solver guesses at the loops, since a wrong guess makes a step fail.
+            let guessed =
+                (has_other_names && strategy.outline.is_none()).then(|| attempt(Tier::NoSolver));
+            guessed
+                .map_or_else(
+                    || attempt(Tier::Quick),
+                    |outcome| outcome.or_else(|failure| retry(failure, Tier::Quick)),
+                )
+                .or_else(|failure| retry(failure, Tier::Standard))
+                .or_else(|failure| {
+                    if (strategy.is_hopeless)() {
+                        return Err(failure);
                     }
+                    // That the search ran out of budget is no excuse for a step that has failed.
+                    retry(failure.clone(), Tier::Thorough).map_err(|last| {
+                        if last.cause == Cause::Budget {
+                            failure
+                        } else {
+                            last
+                        }
+                    })
                 })
-            }),
+        }
     }
 }

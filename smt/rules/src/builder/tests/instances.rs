@@ -229,7 +229,7 @@ fn rules_agree_with_evaluation() {
         let built = generator.rebuilt(written);
         let disagreement = disagreement(&mut generator.terms, written, built);
         assert!(
-            !satisfied_by_sample(&generator.terms, disagreement),
+            !satisfied_by_sample(&generator.terms, disagreement, 12),
             "seed {seed}"
         );
     });

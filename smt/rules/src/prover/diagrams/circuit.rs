@@ -3,13 +3,16 @@
 use super::bdd::{Bit, Diagrams};
 use super::order::VariableOrder;
 use rustc_hash::FxHashMap;
-use vouch_kernel::{Kind, Term, Terms};
+use vouch_kernel::{Kind, Term, Terms, mask};
 
 /// From the lowest bit up.
 pub type Word = Vec<Bit>;
 
-/// Whether the term is worked out from its operands. Any other is an unknown: quotients and products of two variables have
-/// no small diagram in any order.
+/// How often the bits of a factor may change between zero and one. Each change is one addition.
+const MOST_CHANGES_IN_FACTOR: u32 = 8;
+
+/// Whether the term is worked out from its operands. Any other is an unknown: quotients and products, but for those by simple
+/// constants, have no small diagram in any order.
 pub fn has_circuit(terms: &Terms, term: Term) -> bool {
     use Kind::*;
     let node = terms.node(term);
@@ -17,7 +20,13 @@ pub fn has_circuit(terms: &Terms, term: Term) -> bool {
     let has_operator = match node.kind {
         Add | Sub | And | Or | Xor | Shl | LShr | AShr | Extract(_) | Concat | Sext | Ite => true,
         Eq | Ult | Slt | AddOverflows | SubOverflows => true,
-        Mul => terms.value(node.args()[1]).is_some(),
+        Mul => terms.value(node.args()[1]).is_some_and(|factor| {
+            let changes = (factor ^ factor << 1) & mask(node.width());
+            node.width() <= 8 || changes.count_ones() <= MOST_CHANGES_IN_FACTOR
+        }),
+        SDiv | SRem => terms
+            .value(node.args()[1])
+            .is_some_and(|divisor| divisor.is_power_of_two() && divisor.ilog2() + 1 < node.width()),
         _ => false,
     };
     has_operator && node.args().iter().all(is_word)
@@ -104,6 +113,9 @@ impl<'t> Circuit<'t> {
             Sub => self.sum(&a, &inverse(&b), Bit::TRUE)?,
             Mul => self.multiple(&a, self.terms.value(args[1])?)?,
             Shl | LShr | AShr => self.shift(node.kind, &a, &b)?,
+            SDiv | SRem => {
+                self.signed_division(node.kind, &a, self.terms.value(last)?.ilog2() as usize)?
+            }
             Eq => {
                 let mut are_equal = Bit::TRUE;
                 for (&a, &b) in a.iter().zip(b.iter()) {
@@ -177,6 +189,21 @@ impl<'t> Circuit<'t> {
             };
         }
         Some(product)
+    }
+
+    /// By two to this power. It rounds towards zero, so a negative dividend that leaves a remainder is rounded up.
+    fn signed_division(&mut self, kind: Kind, dividend: &[Bit], power: usize) -> Option<Word> {
+        let sign = dividend[dividend.len() - 1];
+        let (low, high) = dividend.split_at(power);
+        let is_inexact = low
+            .iter()
+            .try_fold(Bit::FALSE, |any, &bit| self.diagrams.or(any, bit))?;
+        let rounds_up = self.diagrams.and(sign, is_inexact)?;
+        if kind == Kind::SRem {
+            return Some([low, &vec![rounds_up; high.len()]].concat());
+        }
+        let rounded_down = [high, &vec![sign; power]].concat();
+        self.sum(&rounded_down, &vec![Bit::FALSE; dividend.len()], rounds_up)
     }
 
     fn shift(&mut self, kind: Kind, value: &[Bit], amount: &[Bit]) -> Option<Word> {

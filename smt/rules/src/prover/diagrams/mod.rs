@@ -15,9 +15,9 @@ use order::VariableOrder;
 use rustc_hash::FxHashSet;
 use vouch_kernel::{Answer, Reply, Term, Terms};
 
-/// A fact that takes more steps than this to add is left out, and after so many of those all the rest are.
-const STEPS_OF_FACT: u64 = 24_000;
-const MOST_LEFT_OUT: usize = 2;
+/// The facts are gone through twice, so that cheap ones come before dear ones. Each time, one that takes more steps than
+/// this to add is left out.
+const STEPS_OF_FACT: [u64; 2] = [600, 24_000];
 
 /// Whether the conditions can all hold, and if so the values of the probes in one case where they do. The answer is
 /// [`Answer::OutOfBudget`] if that takes more steps, or depends on an operator that has no circuit.
@@ -69,25 +69,18 @@ fn decide(
     conditions: &[Term],
     probes: &[Term],
 ) -> Option<(Answer, Option<Vec<u64>>)> {
-    let mut all_hold = Bit::TRUE;
-    let mut left_out = 0;
-    for (position, &condition) in conditions.iter().enumerate() {
-        let kept_back = if position == 0 {
-            0
-        } else {
-            circuit.diagrams.steps_left.saturating_sub(STEPS_OF_FACT)
-        };
-        circuit.diagrams.steps_left -= kept_back;
-        let with_it = circuit
-            .word(condition)
-            .and_then(|holds| circuit.diagrams.and(all_hold, holds[0]));
-        circuit.diagrams.steps_left += kept_back;
-        match with_it {
-            Some(Bit::FALSE) => return Some((Answer::Unsatisfiable, None)),
-            Some(fewer) => all_hold = fewer,
-            None if kept_back > 0 && left_out < MOST_LEFT_OUT - 1 => left_out += 1,
-            None => return None,
-        }
+    let (&goal, facts) = conditions.split_first()?;
+    let mut all_hold = circuit.word(goal)?[0];
+    let mut left_out = facts.to_vec();
+    for steps in STEPS_OF_FACT {
+        left_out.retain(|&fact| {
+            let with_it = (all_hold != Bit::FALSE).then(|| conjoin(circuit, all_hold, fact, steps));
+            all_hold = with_it.flatten().unwrap_or(all_hold);
+            with_it == Some(None)
+        });
+    }
+    if all_hold == Bit::FALSE {
+        return Some((Answer::Unsatisfiable, None));
     }
     let solution = circuit.diagrams.solution(all_hold);
     let read = |&probe: &Term| {
@@ -99,5 +92,16 @@ fn decide(
         Some(bits.fold(0, |value, is_set| value << 1 | u64::from(is_set)))
     };
     let values = probes.iter().map(read).collect::<Option<_>>()?;
-    (circuit.is_exact && left_out == 0).then_some((Answer::Satisfiable, Some(values)))
+    (circuit.is_exact && left_out.is_empty()).then_some((Answer::Satisfiable, Some(values)))
+}
+
+/// The conjunction, if it takes no more than so many steps.
+fn conjoin(circuit: &mut Circuit, earlier: Bit, fact: Term, steps: u64) -> Option<Bit> {
+    let kept_back = circuit.diagrams.steps_left.saturating_sub(steps);
+    circuit.diagrams.steps_left -= kept_back;
+    let both = circuit
+        .word(fact)
+        .and_then(|holds| circuit.diagrams.and(earlier, holds[0]));
+    circuit.diagrams.steps_left += kept_back;
+    both
 }

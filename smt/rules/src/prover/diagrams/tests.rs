@@ -17,13 +17,17 @@ fn word(terms: &mut Terms, random: &mut Rng, symbols: &[Term], depth: u32) -> Te
     let [a, b] = [(); 2].map(|()| word(terms, random, symbols, depth - 1));
     match random
         .choice([
-            Add, Sub, And, Or, Xor, Shl, LShr, AShr, Mul, Sext, Concat, Ite,
+            Add, Sub, And, Or, Xor, Shl, LShr, AShr, Mul, SDiv, SRem, Sext, Concat, Ite,
         ])
         .unwrap()
     {
         Mul => {
             let factor = terms.constant(WIDTH, random.u64(..));
             terms.verbatim(Mul, WIDTH, &[a, factor])
+        }
+        kind @ (SDiv | SRem) => {
+            let divisor = terms.constant(WIDTH, 1 << random.u32(..WIDTH - 1));
+            terms.verbatim(kind, WIDTH, &[a, divisor])
         }
         Sext => {
             let part = terms.verbatim(Extract(random.u8(..3)), 2, &[a]);
