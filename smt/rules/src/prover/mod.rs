@@ -128,6 +128,8 @@ pub struct Prover<'a> {
     trace: Option<explain::Trace>,
     /// The work that it has done, in Z3's units, but for that of making terms.
     spent: u64,
+    /// The part of that which went on small queries that proved nothing.
+    wasted: u64,
     /// How much work it may do. After that it only looks things up.
     pub allowance: u64,
     /// Whether it may ask Z3, at a tier that does.
@@ -161,6 +163,7 @@ impl<'a> Prover<'a> {
             contradictions: FxHashMap::default(),
             trace: None,
             spent: 0,
+            wasted: 0,
             allowance: u64::MAX,
             may_ask: true,
             is_provisional: false,
@@ -561,6 +564,26 @@ impl<'a> Prover<'a> {
 
     /// Whether the conditions of a counterexample can all hold, and if so the values of the probes.
     fn solve(
+        &mut self,
+        conditions: &[Term],
+        probes: &[Term],
+        effort: Effort,
+    ) -> (Answer, Option<Vec<u64>>) {
+        // Most small queries try a guess. Wrong guesses may take only half of the allowance, so that the proof can end.
+        let is_guess = effort < Effort::AllQueries && self.tier > Tier::NoSolver;
+        if is_guess && self.wasted > self.allowance / 2 {
+            self.cause = Cause::Budget;
+            return (Answer::OutOfBudget, None);
+        }
+        let spent = self.spent;
+        let reply = self.solve_by_diagrams_or_z3(conditions, probes, effort);
+        if is_guess && reply.0 != Answer::Unsatisfiable {
+            self.wasted += self.spent - spent;
+        }
+        reply
+    }
+
+    fn solve_by_diagrams_or_z3(
         &mut self,
         conditions: &[Term],
         probes: &[Term],

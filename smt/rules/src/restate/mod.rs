@@ -10,7 +10,7 @@ use crate::RuleSet;
 use addresses::Addresses;
 use division::{Division, divisions};
 use rustc_hash::{FxHashMap, FxHashSet};
-use vouch_ir::{Block, Var};
+use vouch_ir::{Block, Function, Stage, Var};
 use vouch_kernel::{Build, Cell, Effort, Kind, MEMORY, NEW, OLD, Point, Role, Term, binary};
 
 /// What the old version has done since its last event.
@@ -54,9 +54,7 @@ fn reset<K, V>(map: &mut FxHashMap<K, V>) {
 impl RuleSet<'_> {
     pub(crate) fn note(&mut self, term: Term, role: Role) {
         match role {
-            Role::Value(cell) if self.model.names_are_hints() => {
-                _ = self.old.values.insert(cell, term)
-            }
+            Role::Value(cell) if self.follows_names() => _ = self.old.values.insert(cell, term),
             Role::Address => self
                 .prover
                 .terms
@@ -68,6 +66,14 @@ impl RuleSet<'_> {
             Role::Exact(exact) => self.prover.note_exact(term, exact),
             _ => {}
         }
+    }
+
+    /// Whether a new value is compared with its old namesake. Outside SSA form a name may hold several values, but most
+    /// hold one, so the later attempts try them too.
+    fn follows_names(&self) -> bool {
+        let has_variables = |function: &&Function| function.stage <= Stage::Selected;
+        self.model.names_are_hints()
+            || (!self.prover.is_quick() && self.model.functions.iter().all(has_variables))
     }
 
     /// Whether there is anything to restate the term as. Asking first spares the work of indexing the facts.
