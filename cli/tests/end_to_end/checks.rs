@@ -4,10 +4,11 @@ use crate::{CORPUS, Folder, Ran, VICTIMS, strike};
 use vouch_driver::{PASSES, Pass, Run};
 use vouch_faults::FAULTS;
 
-fn corrupt(flags: &[&str]) -> serde_json::Value {
+fn corrupt(max_size: u32, flags: &[&str]) -> serde_json::Value {
+    let max_size = format!("--max-size={max_size}");
     let folders = ["conformance", "examples", "faults"].map(|name| format!("{CORPUS}/{name}"));
     let args = [
-        &["corrupt", "--json", "-w", "--budget=10000", "--max-size=50"],
+        &["corrupt", "--json", "-w", "--budget=10000", &max_size],
         flags,
         &folders.each_ref().map(String::as_str),
     ]
@@ -48,7 +49,7 @@ fn no_later_pass_is_refuted_for_the_garbage_that_a_fault_left() {
 
 #[test]
 fn no_fault_is_proved_where_it_changes_behaviour() {
-    let report = corrupt(&["--named"]);
+    let report = corrupt(50, &["--named"]);
     assert_eq!(report["total"]["proved_and_told_apart"], 0);
     assert!(
         report["kinds"].as_object().unwrap().len() >= 30
@@ -59,7 +60,7 @@ fn no_fault_is_proved_where_it_changes_behaviour() {
 
 #[test]
 fn no_corruption_is_proved_where_it_changes_behaviour() {
-    let report = corrupt(&["--seeds", "0..300"]);
+    let report = corrupt(50, &["--seeds", "0..300"]);
     let total = |key: &str| report["total"][key].as_u64().unwrap();
     assert_eq!([total("trials"), total("proved_and_told_apart")], [300, 0]);
     assert!(
@@ -71,6 +72,14 @@ fn no_corruption_is_proved_where_it_changes_behaviour() {
         report["passes"].as_object().unwrap().len(),
         PASSES.iter().filter(changes_functions).count()
     );
+}
+
+/// Only in larger functions does a proof skip the code that a pass left alone.
+#[test]
+fn no_corruption_of_a_larger_function_is_proved_where_it_changes_behaviour() {
+    let total = &corrupt(300, &["--seeds", "300..400"])["total"];
+    assert_eq!(total["proved_and_told_apart"], 0);
+    assert!(total["told_apart"].as_u64() > Some(30), "{total}");
 }
 
 #[test]

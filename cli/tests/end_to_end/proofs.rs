@@ -43,12 +43,19 @@ fn the_report_counts_what_each_pass_changed() {
 #[test]
 fn verdicts_are_the_same_at_any_thread_count() {
     let report = |jobs| {
-        Folder::with(&[])
+        let mut report = Folder::with(&[])
             .vouch(&["validate", "--json", "--jobs", jobs, VICTIMS])
             .prints("sum_to")
-            .stdout
+            .json();
+        // A lemma on the edge of its budget is confirmed or not by what its thread was asked before.
+        let audit = &report["audit"];
+        report["audit"] = serde_json::json!([audit["lemmas"], audit["contradicted"]]);
+        report["rules"].take();
+        report
     };
-    assert_eq!(report("1"), report("5"));
+    let alone = report("1");
+    assert!(alone["audit"][0].as_u64() > Some(1000), "{alone}");
+    assert_eq!(alone, report("5"));
 }
 
 #[test]

@@ -17,7 +17,8 @@ mod restate;
 
 pub use builder::{Builder, Rewrite};
 pub use prover::{
-    Conclusion, Explanation, Facts, Lowering, Prover, Reason, Step, Tier, satisfied_by_sample,
+    Conclusion, Explanation, Facts, Lowering, Prover, Reason, Step, Tier, has_obvious_model,
+    has_plain_model,
 };
 
 use restate::{Hints, Observations};

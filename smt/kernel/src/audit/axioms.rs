@@ -13,14 +13,16 @@ pub enum Axioms {
     /// Every such operator may be any function.
     #[default]
     None,
-    /// Those about constant data, permissions, alignments and floats.
+    /// Those about constant data at known places, permissions, alignments and floats.
     Operators,
     /// Also where objects may lie, and what is copied from constant data.
+    Layout,
+    /// Also the whole of each constant table that is read at an unknown place.
     All,
 }
 
 pub struct Scope<'s> {
-    pub has_layout: bool,
+    pub axioms: Axioms,
     pub opaque: &'s FxHashSet<Term>,
     pub conclusion: Term,
     /// Only then do alignments have their meaning. Other proofs must hold of a program that misaligns an access.
@@ -38,8 +40,10 @@ pub fn about(terms: &mut Verbatim, roots: &[Term], scope: &Scope) -> Vec<Term> {
     for &term in visible.iter().filter(|&&term| !is_opaque(term)) {
         let node = terms.node(term);
         match node.kind {
-            Kind::Load | Kind::LoadTag => constant_contents(terms, term, &mut axioms),
-            Kind::Copy { .. } if scope.has_layout => constant_contents(terms, term, &mut axioms),
+            Kind::Load | Kind::LoadTag => constant_contents(terms, term, scope, &mut axioms),
+            Kind::Copy { .. } if scope.axioms >= Axioms::Layout => {
+                constant_contents(terms, term, scope, &mut axioms)
+            }
             Kind::Accessible { .. } if asks_permission => {
                 axioms.push(permission(terms, term, scope))
             }
@@ -75,7 +79,7 @@ pub fn about(terms: &mut Verbatim, roots: &[Term], scope: &Scope) -> Vec<Term> {
     for &object in objects.iter().filter(|_| scope.is_about_alignment) {
         axioms.extend(alignment(terms, object));
     }
-    if scope.has_layout {
+    if scope.axioms >= Axioms::Layout {
         layout(terms, &objects, &mut axioms);
     }
     axioms
@@ -83,8 +87,9 @@ pub fn about(terms: &mut Verbatim, roots: &[Term], scope: &Scope) -> Vec<Term> {
 
 /// Whether the term loads or copies constant data that is too large to spell out. Then Z3 may find a model that is none.
 pub fn reads_unspelt_data(terms: &Verbatim, term: Term) -> bool {
-    constant_read(terms, term)
-        .is_some_and(|(object, from, length)| spelt_offsets(terms, object, from, length).is_none())
+    constant_read(terms, term).is_some_and(|(object, from, length)| {
+        spelt_offsets(terms, object, from, length, Axioms::All).is_none()
+    })
 }
 
 /// The constant object that a load or a copy reads, from where, and how many bytes if that is known.
@@ -109,12 +114,14 @@ fn spelt_offsets(
     object: Object,
     from: Pointer,
     length: Option<u64>,
+    axioms: Axioms,
 ) -> Option<Range<u64>> {
     let exact = length.and_then(|length| {
         let (same, start) = terms.containing_object(from.address, length)?;
         (same == object).then_some(start..start + length)
     });
-    let offsets = exact.unwrap_or(0..terms.objects.size(object));
+    let whole = (axioms == Axioms::All).then(|| 0..terms.objects.size(object));
+    let offsets = exact.or(whole)?;
     (offsets.end - offsets.start <= LARGEST_TABLE).then_some(offsets)
 }
 
@@ -127,7 +134,7 @@ pub fn constant_object(terms: &impl Build, read: Term) -> Option<Object> {
 }
 
 /// Constant data is never written, so a read through a constant object's tag gives its initialiser in every memory.
-fn constant_contents(terms: &mut Verbatim, read: Term, axioms: &mut Vec<Term>) {
+fn constant_contents(terms: &mut Verbatim, read: Term, scope: &Scope, axioms: &mut Vec<Term>) {
     let Some((object, from, length)) = constant_read(terms, read) else {
         return;
     };
@@ -136,7 +143,7 @@ fn constant_contents(terms: &mut Verbatim, read: Term, axioms: &mut Vec<Term>) {
         let unchanged = terms.verbatim(node.kind, node.width(), &[Term::CONSTANTS, node.args()[1]]);
         axioms.push(terms.eq(read, unchanged));
     }
-    let offsets = spelt_offsets(terms, object, from, length).unwrap_or_default();
+    let offsets = spelt_offsets(terms, object, from, length, scope.axioms).unwrap_or_default();
     let start = Pointer {
         address: terms.base(object),
         ..from

@@ -288,7 +288,7 @@ impl<'p, 'a, R: Rules> Audit<'p, 'a, R> {
             let roots = [&assumed[..], &[conclusion]].concat();
             let scope = axioms::Scope {
                 opaque: &context.opaque,
-                has_layout: context.axioms == Axioms::All,
+                axioms: context.axioms,
                 conclusion,
                 is_about_alignment: self.is_about_alignment(conclusion),
                 failing_byte: self.reasoner.fresh(64),

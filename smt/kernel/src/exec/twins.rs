@@ -19,6 +19,9 @@ use vouch_ir::{Block, EntityRef, Inst, Op, Operand, Slot, Stage, Type, Var};
 ///
 /// No value comes in from an earlier time through the twin. The head dominates its blocks, so a definition among them that
 /// dominates a use has run since the head last did. A result whose definition has not run is dead in both versions.
+///
+/// This rests on three rules of the IR's verifier: definitions dominate their uses, a block outside the layout is empty, and
+/// before register allocation every variable is virtual.
 pub struct Twins<'a> {
     model: &'a Model<'a>,
     by_head: FxHashMap<Block, Twin>,

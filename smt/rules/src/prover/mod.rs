@@ -19,7 +19,8 @@ mod wiring;
 pub use explain::{Conclusion, Explanation, Reason, Step};
 pub use facts::Facts;
 pub use lower::Lowering;
-pub use sample::satisfied_by_sample;
+pub(crate) use sample::satisfied_by_sample;
+pub use sample::{has_obvious_model, has_plain_model};
 
 use crate::Builder;
 use cone::{Cone, ConeSize};

@@ -2,13 +2,20 @@
 //!
 //! Sampling never proves anything: it can only say that a proof attempt is hopeless.
 
+use super::diagrams;
 use fastrand::Rng;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
-use vouch_kernel::{Kind, Term, Terms, evaluate, mask};
+use vouch_kernel::{Answer, Kind, Term, Terms, evaluate, mask};
 
 /// After each start, how many single values are changed. A change is kept unless fewer of the conjuncts then hold.
 const CHANGES: usize = 24;
+
+const FEW_STARTS: usize = 2;
+const MANY_STARTS: usize = 16;
+
+/// About a millisecond of work on decision diagrams.
+const DIAGRAM_STEPS: u64 = 20_000;
 
 struct Sampler<'t> {
     terms: &'t Terms,
@@ -19,6 +26,37 @@ struct Sampler<'t> {
     values: Vec<u64>,
     /// The positions whose choices the latest evaluation used.
     chosen: Vec<usize>,
+}
+
+/// Whether a few samples give a model of the formula, which must have no load in it.
+pub fn has_obvious_model(terms: &Terms, formula: Term) -> bool {
+    satisfied_by_sample(terms, formula, FEW_STARTS)
+}
+
+/// The same, by any means that is quicker than Z3.
+pub fn has_plain_model(terms: &Terms, formula: Term) -> bool {
+    if has_obvious_model(terms, formula) {
+        return true;
+    }
+    let mut conditions = conjuncts(terms, formula);
+    conditions.reverse();
+    match diagrams::solve(terms, &conditions, &[], DIAGRAM_STEPS).answer {
+        Answer::Satisfiable => true,
+        Answer::Unsatisfiable => false,
+        Answer::OutOfBudget | Answer::OutOfTime => satisfied_by_sample(terms, formula, MANY_STARTS),
+    }
+}
+
+/// The parts of a conjunction that leans to the left, from the last to the first.
+fn conjuncts(terms: &Terms, formula: Term) -> Vec<Term> {
+    let first_part = |&term: &Term| terms.matches(term, Kind::And).map(|[rest, _]| rest);
+    let spine = std::iter::successors(Some(formula), first_part);
+    let last_part = |term: Term| {
+        terms
+            .matches(term, Kind::And)
+            .map_or(term, |[_, last]| last)
+    };
+    spine.map(last_part).collect()
 }
 
 /// Whether some values were found that make the formula true, from so many fresh starts. It must have no load in it.
@@ -33,14 +71,9 @@ pub fn satisfied_by_sample(terms: &Terms, formula: Term, starts: usize) -> bool 
         let node = terms.node(term);
         std::array::from_fn(|index| node.args().get(index).map(|arg| position[arg]))
     };
-    let first_part = |&term: &Term| terms.matches(term, Kind::And).map(|[rest, _]| rest);
-    let spine = std::iter::successors(Some(formula), first_part);
-    let conjuncts: Vec<usize> = spine
-        .map(|term| {
-            position[&terms
-                .matches(term, Kind::And)
-                .map_or(term, |[_, last]| last)]
-        })
+    let conjuncts: Vec<usize> = conjuncts(terms, formula)
+        .iter()
+        .map(|term| position[term])
         .collect();
     let constants: Vec<u64> = order
         .iter()

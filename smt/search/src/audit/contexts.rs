@@ -3,10 +3,10 @@
 use super::Auditor;
 use super::frontier::{Depth, Frontier, frontier};
 use vouch_kernel::{
-    Answer, Axioms, Context, Encoding, Kind, Patience, Premise, Statement, Term, Terms,
+    Answer, Axioms, Context, Encoding, Kind, Patience, Premise, Screen, Statement, Term, Terms,
     is_arithmetic,
 };
-use vouch_rules::satisfied_by_sample;
+use vouch_rules::{has_obvious_model, has_plain_model};
 
 /// A context with no more open terms than this is tried before its statement is taken apart.
 const SMALL: usize = 12;
@@ -26,6 +26,7 @@ const fn stage(shared: u32, private: u32, terms: usize, axioms: Axioms) -> Stage
         shared,
         private,
         opens_wiring: !is_first,
+        opens_loads: private >= 4,
         terms,
     };
     Stage {
@@ -38,7 +39,7 @@ const fn stage(shared: u32, private: u32, terms: usize, axioms: Axioms) -> Stage
 const STAGES: [Stage; 6] = [
     stage(0, 0, 64, Axioms::None),
     stage(0, 1, 64, Axioms::Operators),
-    stage(1, 2, 64, Axioms::All),
+    stage(1, 2, 64, Axioms::Layout),
     stage(2, 4, 128, Axioms::All),
     stage(5, 8, 400, Axioms::All),
     stage(16, 16, 1500, Axioms::All),
@@ -113,11 +114,13 @@ fn compares_sum(terms: &Terms, term: Term) -> bool {
 
 impl Auditor<'_, '_> {
     fn ask(&mut self, statement: Statement, context: &Context, patience: Patience) -> Answer {
-        // A lemma is true, so a context that is too small for it mostly shows that at once.
-        self.audit
-            .ask(statement, context, patience, |terms, formula| {
-                satisfied_by_sample(terms, formula, 2)
-            })
+        // A lemma is true, so a context that is too small for it mostly shows that at once. Z3 is slow to
+        // find a model of axioms, so there a longer look pays.
+        let screen: Screen = match context.axioms {
+            Axioms::None => has_obvious_model,
+            _ => has_plain_model,
+        };
+        self.audit.ask(statement, context, patience, screen)
     }
 
     /// Asks in one context only, in which just these terms are unknowns.
@@ -166,7 +169,7 @@ impl Auditor<'_, '_> {
     ) -> Attempt {
         let roots = self.roots(question.statement, &question.premises);
         for stage in &STAGES[..2] {
-            let frontier = frontier(self.terms(), &roots, &question.closed, stage.depth);
+            let frontier = frontier(self.builder(), &roots, &question.closed, stage.depth);
             if frontier.open.len() > SMALL + question.premises.len() {
                 break;
             }
@@ -204,7 +207,7 @@ impl Auditor<'_, '_> {
         let roots = self.roots(question.statement, &question.premises);
         let mut hard = None;
         for stage in &STAGES[..stages] {
-            let frontier = frontier(self.terms(), &roots, &question.closed, stage.depth);
+            let frontier = frontier(self.builder(), &roots, &question.closed, stage.depth);
             let mut context = self.context(question, stage, &frontier);
             match self.ask_quickly(question.statement, &mut context, &frontier.open) {
                 Attempt::Confirmed => return Attempt::Confirmed,

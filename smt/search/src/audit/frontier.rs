@@ -6,6 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BinaryHeap;
 use vouch_kernel::{Kind, MEMORY, Term, Terms};
+use vouch_rules::Builder;
 
 /// How far a question is opened.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +17,9 @@ pub struct Depth {
     pub private: u32,
     /// Whether slices and extensions are opened wherever they are met, since they cost the solver nothing.
     pub opens_wiring: bool,
+    /// Whether a load is opened though the conclusion only computes with its value. It unfolds into a read of each byte,
+    /// which costs the solver much and seldom matters.
+    pub opens_loads: bool,
     /// The most terms.
     pub terms: usize,
 }
@@ -37,8 +41,32 @@ pub struct Frontier {
     pub unknowns: Vec<Term>,
 }
 
-/// The roots are always opened. Those in `closed` never are, unless they are roots.
-pub fn frontier(terms: &Terms, roots: &[Term], closed: &[Term], depth: Depth) -> Frontier {
+/// Whether the condition says, under its connectives, that a load equals something.
+fn equates_load(terms: &Terms, condition: Term) -> bool {
+    let is_atom = |term: Term| {
+        terms.width(term) > 1
+            || !matches!(
+                terms.kind(term),
+                Kind::And | Kind::Or | Kind::Xor | Kind::Eq
+            )
+    };
+    let atoms = terms.subterms_above(&[condition], is_atom);
+    atoms.into_iter().any(|term| is_load(terms, term))
+}
+
+fn is_load(terms: &Terms, term: Term) -> bool {
+    matches!(terms.kind(term), Kind::Load | Kind::LoadTag)
+}
+
+/// The roots, of which the last is the conclusion, are always opened. Those in `closed` never are, unless they are roots.
+pub fn frontier(builder: &Builder, roots: &[Term], closed: &[Term], depth: Depth) -> Frontier {
+    let terms: &Terms = builder;
+    let opens_loads =
+        depth.opens_loads || roots.last().is_some_and(|&last| equates_load(terms, last));
+    let may_open = |term: Term| {
+        !closed.contains(&term)
+            && (opens_loads || !is_load(terms, term) || builder.reads_constant(terms.node(term)))
+    };
     let is_free = |term: Term| match terms.kind(term) {
         Kind::Pair => true,
         Kind::Concat | Kind::Sext | Kind::Extract(_) => depth.opens_wiring,
@@ -63,7 +91,7 @@ pub fn frontier(terms: &Terms, roots: &[Term], closed: &[Term], depth: Depth) ->
         let shared = visit.shared_above + u32::from(visit.relates && !is_free(term) && !is_root);
         visit.is_open = is_root
             || terms.kind(term) == Kind::Pair
-            || (!closed.contains(&term)
+            || (may_open(term)
                 && shared <= depth.shared
                 && (counted < depth.terms || is_free(term) || terms.width(term) == MEMORY));
         if !visit.is_open {

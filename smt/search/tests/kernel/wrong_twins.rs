@@ -114,3 +114,40 @@ fn a_loop_is_skipped_whole_but_not_from_its_side() {
     );
     skipping(&[1, 2], [&entered, &entered]).expect_err("the loop has another entry");
 }
+
+#[test]
+fn a_pointer_is_an_input_with_its_object() {
+    let through = |object: &str| {
+        format!(
+            "%from: i64 = ptrtoint {object}\n%to: i64 = ptrtoint @g\n%gap: i64 = sub %to, %from\n%p: ptr = ptradd {object}, %gap\njump twin\ntwin:\nstore %p, i32 1\nreturn 0"
+        )
+    };
+    skipping(&[1], [&through("@g"), &through("@g")]).expect("the versions are the same");
+    skipping(&[1], [&through("@g"), &through("@h")]).expect_err("the store is outside its object");
+}
+
+#[test]
+fn a_lifetime_is_an_input() {
+    let after = |marker: &str| {
+        format!(
+            "slot $s size 8 align 8\nlifetime_start $s\ncall @call(ptr $s)\n{marker}jump twin\ntwin:\nstore $s, %x\nreturn 0"
+        )
+    };
+    skipping(&[1], [&after(""), &after("")]).expect("the versions are the same");
+    skipping(&[1], [&after(""), &after("lifetime_end $s\n")]).expect_err("the slot is dead");
+}
+
+#[test]
+fn a_slot_is_an_input_when_a_variable_points_to_it() {
+    let old = "slot $s size 16 align 8\n%p: ptr = ptradd $s, 8\nstore %p, %x\njump twin\ntwin:\n%r: i64 = load %p\nreturn %r";
+    skipping(&[1], [old, old]).expect("the versions are the same");
+    skipping(&[1], [old, &old.replace("%p, %x", "%p, %y")]).expect_err("the slot differs");
+}
+
+#[test]
+fn a_function_with_a_second_return_has_no_twins() {
+    let plain = "%r: i32 = call @call() -> i32 sext\njump twin\ntwin:\nreturn %x";
+    skipping(&[1], [plain, plain]).expect("the versions are the same");
+    let twice = plain.replace("sext", "sext returns_twice");
+    skipping(&[1], [&twice, &twice]).expect_err("any event may lead back");
+}

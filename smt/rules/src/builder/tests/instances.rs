@@ -3,7 +3,8 @@
 
 use super::disagreement;
 use crate::Builder;
-use crate::{Lowering, satisfied_by_sample};
+use crate::Lowering;
+use crate::prover::satisfied_by_sample;
 use vouch_ir::{Definition, Global, Globals, Linkage, Symbol};
 use vouch_kernel::{Answer, Query, Solver};
 use vouch_kernel::{Build, Kind, MEMORY, Object, Objects, Pointer, TAG_BITS, Term, mask};
