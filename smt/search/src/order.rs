@@ -2,6 +2,7 @@
 //!
 //! Any order gives sound proofs, as long as the target of every edge that does not go forwards is a loop head here.
 
+use std::ops::RangeInclusive;
 use vouch_ir::cfg::{Cfg, Lists};
 use vouch_ir::{Block, EntityRef, Function};
 
@@ -78,6 +79,15 @@ impl Order {
             is_tangled[outermost[block.index()].index()] |=
                 cfg.predecessors(block).iter().any(enters);
         }
+        // The inner loops of an irreducible nest are each nearly the whole of it, so none is settled before the others.
+        for span in cyclic_spans(&cfg, &rank, &blocks) {
+            let members = &blocks[span.clone()];
+            if members.iter().any(|block| is_tangled[block.index()]) {
+                for block in members {
+                    loop_end[block.index()] = *span.end() as u32;
+                }
+            }
+        }
         let tangle = |head: Block| is_tangled[head.index()].then_some(head);
         Order {
             tangles: outermost.into_iter().map(tangle).collect(),
@@ -129,6 +139,27 @@ impl Order {
         };
         Some(&self.blocks[self.rank(head) as usize..=self.own_end[head.index()] as usize])
     }
+}
+
+/// The ranks, cut wherever no edge leads back across the cut.
+fn cyclic_spans(cfg: &Cfg, rank: &[u32], blocks: &[Block]) -> Vec<RangeInclusive<usize>> {
+    let mut spans = Vec::new();
+    let mut start = 0;
+    let mut end = 0;
+    for (at, &block) in blocks.iter().enumerate() {
+        let sources = cfg
+            .predecessors(block)
+            .iter()
+            .map(|from| rank[from.index()]);
+        end = sources
+            .filter(|&from| from != UNREACHED)
+            .fold(end, u32::max);
+        if end as usize <= at {
+            spans.push(start..=at);
+            start = at + 1;
+        }
+    }
+    spans
 }
 
 /// The blocks, as they are put in order.

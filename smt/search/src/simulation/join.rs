@@ -81,12 +81,13 @@ pub struct Cover {
     candidates: Vec<CandidateId>,
 }
 
-/// An invariant that closes all the edges, which lead to the same points.
+/// An invariant that closes all the edges, which lead to the same points. It has no fact beyond `most_facts`.
 pub fn cover(
     proof: &mut Session,
     edges: &[&Edge],
     widening: &mut Widening,
     claims: &Claims,
+    most_facts: Option<FactSet>,
 ) -> Result<Cover, Failure> {
     let points = edges[0].points();
     let states: SmallVec<[&State; 4]> = edges.iter().map(|edge| edge.state()).collect();
@@ -98,7 +99,7 @@ pub fn cover(
     }
     let mut false_here: FxHashSet<CandidateId> = FxHashSet::default();
     loop {
-        let mut assertion = generalise(proof, &states, widening);
+        let mut assertion = generalise(proof, &states, widening, most_facts);
         let mut proposals: Vec<(CandidateId, Proposal)> = Vec::new();
         // Nothing need be added to what is the only edge itself, perhaps with fewer cells.
         if edges.len() > 1
@@ -163,11 +164,15 @@ fn before_any_of(tree: &FactTree, set: FactSet, origins: &[Origin]) -> FactSet {
     lost.last().map_or(set, |oldest| tree.parent(oldest))
 }
 
-fn generalise(proof: &mut Session, edges: &[&State], widening: &Widening) -> Assertion {
+fn generalise(
+    proof: &mut Session,
+    edges: &[&State],
+    widening: &Widening,
+    most_facts: Option<FactSet>,
+) -> Assertion {
     let tree = &proof.rules().prover.facts.tree;
-    let common = edges[1..].iter().fold(edges[0].facts, |common, edge| {
-        tree.common(common, edge.facts)
-    });
+    let others = edges[1..].iter().map(|edge| edge.facts).chain(most_facts);
+    let common = others.fold(edges[0].facts, |common, facts| tree.common(common, facts));
     let facts = if widening.keeps_no_facts {
         FactSet::default()
     } else {

@@ -45,7 +45,13 @@ pub struct Assignments(FxHashMap<(usize, Block), FxHashSet<Cell>>);
 /// Whether a nest of loops is so intricate that going round until it settles would take a round for each loop.
 pub fn is_tangled(cutsets: &[CutPoints; 2], points: [Point; 2]) -> bool {
     matches!(points, [Point::Entry(old), Point::Entry(new)]
-        if cutsets[NEW].order.is_head(new) && cutsets[OLD].order.tangle(old).is_some())
+        if is_head(cutsets, old, new) && cutsets[OLD].order.tangle(old).is_some())
+}
+
+/// The versions need not agree on the heads of an irreducible loop, and the old one's order is that of the visits.
+fn is_head(cutsets: &[CutPoints; 2], old: Block, new: Block) -> bool {
+    let order = &cutsets[OLD].order;
+    cutsets[NEW].order.is_head(new) || (order.is_head(old) && order.tangle(old).is_some())
 }
 
 /// The locations that a loop may change, where it may change the same value in the other version. A change that is only
@@ -60,7 +66,7 @@ pub fn changing_locations(
     let [Point::Entry(old), Point::Entry(new)] = points else {
         return Vec::new();
     };
-    if !cutsets[NEW].order.is_head(new) {
+    if !is_head(cutsets, old, new) {
         return Vec::new();
     }
     let [olds, news] = [(OLD, old), (NEW, new)].map(|(side, head)| {
@@ -71,26 +77,35 @@ pub fn changing_locations(
             .or_insert_with(|| assigned_cells(proof.model(), cutsets, side, head));
         held_values(proof, side, assigned, entry)
     });
-    let values = |cells: &[Held], may_change: bool| -> FxHashSet<Term> {
-        cells
-            .iter()
-            .filter(|it| it.may_change == may_change)
-            .map(|it| it.value)
-            .collect()
-    };
-    let [in_old, in_new] = [&olds, &news].map(|cells| values(cells, true));
-    // A register that is reloaded in the loop holds a steady value, which must not be taken for one that changes.
-    let [steady_in_old, steady_in_new] = [&olds, &news].map(|cells| values(cells, false));
+    let mut holders: FxHashMap<Term, Holders> = FxHashMap::default();
+    for held in olds.iter().chain(&news) {
+        let holders = holders.entry(held.value).or_default();
+        holders.changing[held.location.0] += u32::from(held.may_change);
+        holders.is_any_steady |= !held.may_change;
+    }
     let only_phis_change = proof.model().widens();
     let changes = |value: &Term| {
-        let is_steady_too = steady_in_old.contains(value) || steady_in_new.contains(value);
-        in_old.contains(value) && in_new.contains(value) && (only_phis_change || !is_steady_too)
+        let Holders {
+            changing,
+            is_any_steady,
+        } = holders[value];
+        // A register that is reloaded in the loop holds a steady value, which must not be taken for one that changes.
+        let may_be_reloaded = is_any_steady && !only_phis_change && changing[NEW] != changing[OLD];
+        !changing.contains(&0) && !may_be_reloaded
     };
     olds.iter()
         .chain(&news)
         .filter(|it| it.may_change && changes(&it.value))
         .map(|it| it.location)
         .collect()
+}
+
+/// The locations that hold one value on the way into a loop.
+#[derive(Clone, Copy, Default)]
+struct Holders {
+    /// How many of each version's the loop may change.
+    changing: [u32; 2],
+    is_any_steady: bool,
 }
 
 /// What a location holds on the way into a loop.

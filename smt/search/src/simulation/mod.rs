@@ -46,6 +46,9 @@ const DEEP: u32 = 8;
 /// After so many visits for each block, irreducible loops are taken to keep no facts and to change all that they assign.
 const MOST_ROUNDS: usize = 6;
 
+/// The first attempt takes that of them at once, in a function of more blocks than this.
+const MANY_BLOCKS: usize = 100;
+
 /// What a visit costs beyond the rules that it applies, in Z3's units of work.
 const WORK_OF_VISIT: u64 = 16;
 const CELLS_PER_WORK: u64 = 16;
@@ -203,14 +206,15 @@ impl<'a> Simulation<'a> {
         let incoming: SmallVec<[&Edge; 4]> = node.incoming.iter().map(|(_, edge)| edge).collect();
         let is_quick = self.proof.prover().is_quick();
         self.visits_made += 1;
-        let is_restless = self.visits_made > MOST_ROUNDS * self.cutsets[NEW].order.blocks.len();
+        let blocks = self.cutsets[NEW].order.blocks.len();
+        let is_restless = self.visits_made > MOST_ROUNDS * blocks
+            || (self.proof.prover().tier == Tier::NoSolver && blocks > MANY_BLOCKS);
+        let is_deep = is_quick && self.cutsets[OLD].order.depth >= DEEP;
         let is_tangled =
             is_quick && is_restless && loop_variants::is_tangled(self.cutsets, node.points);
         let is_first = node.generalisations == 0 && node.widening.presumed.is_empty();
-        let is_guessed = is_quick
-            && is_first
-            && (self.guesses_variants || self.cutsets[OLD].order.depth >= DEEP);
-        if is_guessed || (is_tangled && !node.widening.keeps_no_facts) {
+        let is_guessed = is_first && (self.guesses_variants || is_deep);
+        if is_guessed || is_tangled {
             let changing = loop_variants::changing_locations(
                 &mut self.proof,
                 self.cutsets,
@@ -223,7 +227,17 @@ impl<'a> Simulation<'a> {
                 .extend(changing.into_iter().map(|location| (location, None)));
         }
         node.widening.keeps_no_facts |= is_tangled;
-        let cover = join::cover(&mut self.proof, &incoming, &mut node.widening, self.claims)?;
+        // What was learnt in a round that is to be made again could hide the next loop's edge back, and cost it a round too.
+        let last_stale = self.stale.last().filter(|_| is_deep);
+        let most_facts =
+            last_stale.map(|stale| self.visits[stale.0].cover.invariant.assertion().state.facts);
+        let cover = join::cover(
+            &mut self.proof,
+            &incoming,
+            &mut node.widening,
+            self.claims,
+            most_facts,
+        )?;
         drop(incoming);
         node.visit = Some(number);
         let cells = cover
