@@ -190,3 +190,30 @@ fn the_time_report_names_each_phase_and_the_slowest_functions() {
         .complains("proof ms  slowest functions of ")
         .complains("\nsolver calls: ");
 }
+
+/// With no budget for the solver, a proof may work only in proportion to the function.
+#[test]
+fn deep_and_irreducible_nests_of_loops_are_proved_in_linear_work() {
+    const DEPTH: usize = 80;
+    const STATES: usize = 400;
+    let heads: String = (0..DEPTH)
+        .map(|i| format!("for (int i{i} = 0; i{i} < n; i{i}++) {{ s += p[i{i}];\n"))
+        .collect();
+    let ends = "}".repeat(DEPTH);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let states: String = (0..STATES)
+        .map(|i| {
+            let accept = if i % 7 == 0 { "mark = p;" } else { "" };
+            let far = rng.usize(..STATES);
+            format!("s{i}: ++p; {accept} if (*p == 1) goto s{far}; if (!*p) goto done;\n")
+        })
+        .collect();
+    let program = format!(
+        "long next(long);
+        long nest(long *p, long s, int n) {{ {heads} s = next(s); {ends} return s; }}
+        char *lex(char *p) {{ char *mark = p; {states} done: return mark; }}"
+    );
+    Folder::with(&[("nests.c", &program)])
+        .vouch(&["validate", "--no-audit", "--budget=1", "nests.c"])
+        .exits(0);
+}

@@ -48,7 +48,7 @@ impl Case<'_, '_, '_, '_> {
         }
     }
 
-    fn prove_with(&mut self, goal: Goal, effort: Effort) -> bool {
+    pub fn prove_with(&mut self, goal: Goal, effort: Effort) -> bool {
         let follows = self.rules.prove(self.facts, &self.survived, goal, effort);
         if follows {
             self.conclude(self.name_of(goal), goal);

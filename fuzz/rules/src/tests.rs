@@ -56,6 +56,15 @@ fn conclusions_about_integers_are_true() {
 }
 
 #[test]
+fn the_diagrams_are_right_on_extreme_operands() {
+    assert_sound(
+        Mode::RulesAlone,
+        &[(Circuits, 200)],
+        &[("lowering for the solver", 1500)],
+    );
+}
+
+#[test]
 fn conclusions_about_memory_are_true() {
     let cases = [(Objects, 1500), (Memories, 6000), (Definitions, 5000)];
     assert_sound(

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod bits;
+mod circuits;
 mod definitions;
 mod division;
 mod memories;
@@ -31,10 +32,11 @@ pub enum Subject {
     Addresses,
     Extensions,
     Divisions,
+    Circuits,
 }
 
 impl Subject {
-    pub const ALL: [Subject; 15] = {
+    pub const ALL: [Subject; 16] = {
         use Subject::*;
         [
             Operators,
@@ -52,6 +54,7 @@ impl Subject {
             Addresses,
             Extensions,
             Divisions,
+            Circuits,
         ]
     };
 
@@ -71,6 +74,7 @@ impl Subject {
             Subject::Precedents => permissions::precedents(case),
             Subject::Addresses => restating::addresses(case),
             Subject::Extensions => restating::extensions(case),
+            Subject::Circuits => circuits::circuits(case),
             Subject::Divisions => unreachable!("a division has its own functions"),
         }
     }

@@ -621,7 +621,9 @@ impl<'a> Prover<'a> {
         let most = if effort == Effort::AllQueries {
             self.options.budget
         } else {
-            self.options.budget / 10 + 1
+            // One wrong guess must not use up a small allowance.
+            let allowance = u32::try_from(self.allowance).unwrap_or(u32::MAX);
+            self.options.budget.min(allowance) / 10 + 1
         };
         self.charge(WORK_OF_QUERY);
         let Some(power) = self.work_left().checked_ilog2().filter(|_| self.may_ask) else {
