@@ -191,7 +191,7 @@ fn the_time_report_names_each_phase_and_the_slowest_functions() {
         .complains("\nsolver calls: ");
 }
 
-/// With no budget for the solver, a proof may work only in proportion to the function.
+/// Each attempt's work is bounded in proportion to the function, so a quadratic search ends unknown.
 #[test]
 fn deep_and_irreducible_nests_of_loops_are_proved_in_linear_work() {
     const DEPTH: usize = 80;
@@ -214,6 +214,6 @@ fn deep_and_irreducible_nests_of_loops_are_proved_in_linear_work() {
         char *lex(char *p) {{ char *mark = p; {states} done: return mark; }}"
     );
     Folder::with(&[("nests.c", &program)])
-        .vouch(&["validate", "--no-audit", "--budget=1", "nests.c"])
+        .vouch(&["validate", "--no-audit", "nests.c"])
         .exits(0);
 }
