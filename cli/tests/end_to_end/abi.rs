@@ -70,10 +70,7 @@ fn generated_signatures_agree_with_gcc() {
         let source = format!("{}/abi-{start}.c", env!("CARGO_TARGET_TMPDIR"));
         std::fs::write(
             &source,
-            vouch_abi::program(
-                start..end.min(start + SIGNATURES_IN_A_FILE),
-                vouch_generate::Features::all(),
-            ),
+            vouch_abi::program(start..end.min(start + SIGNATURES_IN_A_FILE)),
         )
         .unwrap();
         check_halves(&Folder::with(&[]), &source, vouch_abi::AGREED);

@@ -14,7 +14,6 @@ mod gcc_driver;
 mod install;
 mod manual;
 mod memory;
-mod nights;
 mod opcodes;
 mod outputs;
 mod page_navigation;

@@ -1,24 +1,23 @@
 //! What became of one seed. It holds names and not the compiler's tables, since it outlives this
 //! version of them.
 
-use crate::generator::Recipe;
+use crate::Generator;
 use serde::{Deserialize, Serialize};
 use std::ops::AddAssign;
 use vouch_finding::Record;
 use vouch_prove::{LemmaCounts, PassCounts};
 
 pub(crate) const AGREED: &str = "agreed";
-/// The builds differ, or there was none to compare.
 pub(crate) const FAILED: &str = "failed";
-/// The program is not meant to run.
-pub(crate) const ONLY_PROVED: &str = "only-proved";
 pub(crate) const GENERATOR_FAILED: &str = "generator-failed";
 
 /// A row of the store.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct SeedOutcome {
-    pub recipe: Recipe,
-    /// What the comparison gave, whatever the proof did: one of the constants above, or why it was skipped.
+    pub seed: u64,
+    /// The one that made its program, which is never [`Generator::Mix`].
+    pub generator: Generator,
+    /// [`AGREED`], [`FAILED`], or why nothing was compared.
     pub verdict: String,
     /// Why it was not compared, or not interpreted.
     pub detail: String,
@@ -26,8 +25,6 @@ pub(crate) struct SeedOutcome {
     /// The solver's clock ran out, so the counts say nothing of this program.
     pub proof_abandoned: bool,
     pub passes: Vec<(String, PassCounts)>,
-    /// The rules of `fold` and `peephole` that were applied.
-    pub rules: Vec<String>,
     /// The lemmas of its proofs, if they were audited.
     pub audit: Option<LemmaCounts>,
     /// Those in our builds, if they were compared.
@@ -35,19 +32,24 @@ pub(crate) struct SeedOutcome {
     pub cpu: CpuSeconds,
     pub finding: Option<Record>,
     /// Kept if it failed or seems undefined.
-    pub program: Option<Vec<u8>>,
+    pub program: Option<String>,
 }
 
 impl SeedOutcome {
-    pub fn new(recipe: &Recipe, verdict: impl ToString, detail: String) -> SeedOutcome {
+    pub fn new(
+        generator: Generator,
+        seed: u64,
+        verdict: impl ToString,
+        detail: String,
+    ) -> SeedOutcome {
         SeedOutcome {
-            recipe: recipe.clone(),
+            seed,
+            generator: generator.for_seed(seed),
             verdict: verdict.to_string(),
             detail,
             interpreted: false,
             proof_abandoned: false,
             passes: Vec::new(),
-            rules: Vec::new(),
             audit: None,
             opcodes: Vec::new(),
             cpu: CpuSeconds::default(),
@@ -56,18 +58,22 @@ impl SeedOutcome {
         }
     }
 
-    /// The same, for a program that has this finding.
-    pub fn with_finding(self, record: Record, program: Vec<u8>) -> SeedOutcome {
+    pub fn failed(generator: Generator, seed: u64, record: Record, program: String) -> SeedOutcome {
         let record = Record {
-            generator: Some(self.recipe.generator.to_string()),
-            seed: Some(self.recipe.seed),
+            generator: Some(generator.for_seed(seed).to_string()),
+            seed: Some(seed),
             ..record
         };
         SeedOutcome {
             finding: Some(record),
             program: Some(program),
-            ..self
+            ..SeedOutcome::new(generator, seed, FAILED, String::new())
         }
+    }
+
+    /// The name of its folder.
+    pub fn id(&self) -> String {
+        format!("{}-{}", self.generator, self.seed)
     }
 }
 

@@ -1,7 +1,6 @@
 //! The compiler with its checkers: arguments in, reports out.
 
 mod args;
-mod campaign_report;
 mod commands;
 mod gcc_flags;
 mod help;
@@ -12,7 +11,6 @@ mod proof_report;
 mod report;
 mod reproduce;
 mod solver_report;
-mod testbed;
 mod workings;
 
 use args::{Cli, Command};
@@ -116,7 +114,6 @@ fn dispatch(command: &Command) -> Result<Status, Error> {
         Command::Diff(args) => commands::diff::diff(args)?,
         Command::Fuzz(args) => commands::fuzz::fuzz(args)?,
         Command::Merge(args) => commands::fuzz::merge(args)?,
-        Command::Known(args) => commands::fuzz::known(args)?,
         Command::Reduce(args) => commands::reduce::reduce(args)?,
         Command::Triage(args) => commands::triage::triage(args)?,
         Command::Corrupt(args) => commands::corrupt::corrupt(args)?,

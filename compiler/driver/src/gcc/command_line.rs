@@ -1,6 +1,6 @@
 //! What gcc's command line asks for, once it has been read.
 
-use crate::Settings;
+use crate::{AssemblyOptions, Settings};
 use std::path::PathBuf;
 use vouch_front::Listing;
 
@@ -18,6 +18,7 @@ pub struct CommandLine {
     pub(super) isa: Option<String>,
     /// Those that were read. They are inputs, which no output may replace.
     pub(super) response_files: Vec<PathBuf>,
+    pub(super) assembly: AssemblyOptions,
     /// From `-gdwarf-N`.
     pub(super) dwarf_version: Option<u8>,
     pub(super) verbose: bool,

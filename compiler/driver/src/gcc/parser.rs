@@ -52,8 +52,7 @@ impl CommandLine {
         parser.take_all(expansion.words)?;
         let mut line = parser.line;
         line.response_files = expansion.files;
-        line.settings.assembly.unwind_tables |= parser.wants_unwind_tables;
-        line.settings.check_swaps()?;
+        line.assembly.unwind_tables |= parser.wants_unwind_tables;
         Ok(line)
     }
 }

@@ -285,8 +285,7 @@ impl<'a> Printer<'a> {
         )
     }
 
-    /// The instruction's mnemonic, and the flags that follow it.
-    pub fn opcode(&self, inst: &Inst) -> String {
+    fn opcode(&self, inst: &Inst) -> String {
         let function = self.function;
         let mnemonic = || {
             let listed = MNEMONICS

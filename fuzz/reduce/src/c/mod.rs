@@ -66,31 +66,22 @@ impl Program {
     }
 }
 
-/// How much of the program a source is.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Extent {
-    /// All of it. The interpreter can run it, or not.
-    Whole { runs: bool },
-    /// One of its files.
-    Part,
-}
-
-/// `source` holds the search's best.
+/// `source` holds the search's best. `runs` says whether the interpreter can run it.
 pub(crate) fn reduce(
     search: &mut Search,
     source: &Source,
     settings: &Settings,
-    extent: Extent,
+    runs: bool,
     finding: &Finding,
 ) -> Result<(), Error> {
     let Some(mut program) = Program::read(source, settings) else {
         return text::reduce(search);
     };
-    program.keeps_exports = !finding.kind.is_of_run() || extent == Extent::Part;
+    program.keeps_exports = !finding.kind.is_of_run();
     let mut reducer = Reducer {
         search,
         settings,
-        runs: extent == Extent::Whole { runs: true },
+        runs,
         program,
     };
     let culprit = finding

@@ -7,7 +7,6 @@ mod ctype;
 mod decimal;
 mod format;
 mod heap;
-mod input;
 mod libgcc;
 mod math;
 mod numbers;
@@ -38,7 +37,6 @@ pub struct Runtime<'o> {
     /// Set by `_exit`, after which no exit handler or destructor runs.
     pub skips_handlers: bool,
     streams: [&'o mut dyn Write; 2],
-    input: input::Input,
     max_steps: u64,
     output_left: u64,
     program_name: String,
@@ -91,7 +89,6 @@ pub enum CallbackStep {
 pub fn routine(name: &str) -> Option<Routine> {
     let tables = [
         stdio::find,
-        input::find,
         stdlib::find,
         heap::find,
         numbers::find,
@@ -174,12 +171,11 @@ impl<'o> Runtime<'o> {
         stderr: &'o mut dyn Write,
     ) -> Runtime<'o> {
         Runtime {
-            memory: FlatMemory::new(options),
+            memory: FlatMemory::new(options.max_memory_bytes, options.track_uninitialised),
             steps_left: options.max_steps,
             exit_handlers: Vec::new(),
             skips_handlers: false,
             streams: [stdout, stderr],
-            input: input::Input::new(&options.stdin),
             max_steps: options.max_steps,
             output_left: options.max_output_bytes,
             program_name: options
