@@ -104,6 +104,8 @@ impl Image {
         let program = evaluator.program;
         let expr = evaluator.program.exprs[value];
         let size = program.types.size(expr.ty);
+        // A constant local has a value, but no image to copy from.
+        let is_local = |place: ExprId| matches!(program.exprs[place].kind, ExprKind::Local(_));
         match expr.kind {
             ExprKind::Complex(real, imaginary) => {
                 self.store(evaluator, offset, real, None)?;
@@ -112,18 +114,20 @@ impl Image {
             ExprKind::Let(shared, body) => {
                 evaluator.binding(shared, |inner| self.store(inner, offset, body, bits))?
             }
-            ExprKind::Load(place) if bits.is_none() => match program.exprs[place].kind {
-                ExprKind::CompoundLiteral(_, initializer) => {
-                    self.clear(offset, size);
-                    self.apply(evaluator, &program.initializers[initializer], offset)
-                        .ok()?;
+            ExprKind::Load(place) if bits.is_none() && !is_local(place) => {
+                match program.exprs[place].kind {
+                    ExprKind::CompoundLiteral(_, initializer) => {
+                        self.clear(offset, size);
+                        self.apply(evaluator, &program.initializers[initializer], offset)
+                            .ok()?;
+                    }
+                    ExprKind::Member { bits: Some(_), .. } => return None,
+                    _ => {
+                        let (chunks, start) = evaluator.contents(place)?;
+                        self.copy(offset, chunks, start, size);
+                    }
                 }
-                ExprKind::Member { bits: Some(_), .. } => return None,
-                _ => {
-                    let (chunks, start) = evaluator.contents(place)?;
-                    self.copy(offset, chunks, start, size);
-                }
-            },
+            }
             _ => match (evaluator.value(value)?, bits) {
                 (Constant::Number(Number::Int(int)), Some(bits)) => {
                     self.write_bits(offset, bits, int)

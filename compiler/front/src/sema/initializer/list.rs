@@ -129,9 +129,12 @@ impl Checker<'_> {
         let is_beyond = |item: &InitItem| {
             item.offset + self.bytes_written(item) > within.offset + offset + types.size(ty)
         };
-        // gcc lets a string do so, except in an array.
-        let is_refused = |item: &&InitItem| {
-            types.is_array(within.ty) || !matches!(item.action, InitAction::Copy { .. })
+        let is_refused = |item: &&InitItem| match item.action {
+            // The choice of a union's member clears the whole union.
+            InitAction::Clear { .. } => false,
+            // gcc lets a string do so, except in an array.
+            InitAction::Copy { .. } => types.is_array(within.ty),
+            InitAction::Store { .. } | InitAction::Bytes { .. } => true,
         };
         if types.body(ty).is_some() && items.last().filter(is_refused).is_some_and(is_beyond) {
             return self.fail(
