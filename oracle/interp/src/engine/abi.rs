@@ -18,13 +18,15 @@ use vouch_ir::{AbiAssigner, AbiLocation, AbiValue, Extension, Helper, Reg, RegSe
 
 pub type Values = SmallVec<[Value; 8]>;
 
-/// What `ra` holds at entry.
+/// The return address of an activation that no other has called.
 pub const RETURN_ADDRESS: u64 = 0x1f_c0de_0000;
 
 /// What an activation starts from, which is enough to recompute the registers that it must restore.
 #[derive(Clone, Copy)]
 pub struct EntryState {
     pub sp: u64,
+    /// What `ra` holds.
+    pub return_address: u64,
     /// The seed of the [`garbage`] in its registers.
     pub salt: u64,
 }
@@ -90,7 +92,11 @@ impl Cells<'_> {
         code: &Bytecode,
         passed: &Convention,
         args: &[Value],
-        EntryState { sp, salt }: EntryState,
+        EntryState {
+            sp,
+            return_address,
+            salt,
+        }: EntryState,
         stack: &mut impl StackWords,
     ) -> OrStop {
         if code.stage() == Stage::Generic {
@@ -108,7 +114,7 @@ impl Cells<'_> {
                 *cell = Value::new(garbage(salt, index as u64));
             }
             self.set(Cell::of(Reg::SP), Value::new(sp));
-            self.set(Cell::of(Reg::RA), Value::new(RETURN_ADDRESS));
+            self.set(Cell::of(Reg::RA), Value::new(return_address));
         }
         for (index, (abi, location)) in passed.params().enumerate() {
             let word = widen(args[index].bits, abi, location);
@@ -215,7 +221,11 @@ impl Cells<'_> {
         &self,
         code: &Bytecode,
         cells: &[Cell],
-        EntryState { sp, salt }: EntryState,
+        EntryState {
+            sp,
+            return_address,
+            salt,
+        }: EntryState,
     ) -> OrStop<[Value; 2]> {
         if code.stage() == Stage::Framed {
             let registers = &self.values[self.base..][..Reg::COUNT];
@@ -224,7 +234,7 @@ impl Cells<'_> {
                 .iter()
                 .find_map(|reg| lost(reg, garbage(salt, reg.index() as u64)));
             if let Some(reg) = lost(Reg::SP, sp)
-                .or(lost(Reg::RA, RETURN_ADDRESS))
+                .or(lost(Reg::RA, return_address))
                 .or(saved)
             {
                 return Err(broken(format!("{} is not restored", reg.name())));

@@ -10,7 +10,7 @@ use crate::engine::{
 };
 use crate::libc::Reply;
 use crate::{Limit, Outcome};
-use vouch_ir::{Extension, Module, Signature, Stage, Type};
+use vouch_ir::{EntityRef, Extension, Module, Signature, Stage, Type};
 
 /// How far below `sp` a call overwrites the stack, besides what the callee itself uses.
 const TRASHED_BYTES: u64 = 256;
@@ -119,6 +119,10 @@ impl<'p> Machine<'p, '_> {
         }
         let entry = EntryState {
             sp,
+            return_address: self
+                .activations
+                .last()
+                .map_or(abi::RETURN_ADDRESS, Activation::call_site),
             salt: self.runtime.steps_left,
         };
         let mut cells = Cells {
@@ -240,5 +244,14 @@ impl<'p> Machine<'p, '_> {
             self.runtime.memory.pop_to(outermost.caller_sp);
             self.activations.truncate(depth);
         }
+    }
+}
+
+impl Activation<'_> {
+    /// Stands for the address after the call that it is making. Each call in a module has its own.
+    fn call_site(&self) -> u64 {
+        const FUNCTION_SPACING: u64 = 1 << 24;
+        let function = self.code.function.symbol.index() as u64;
+        abi::RETURN_ADDRESS + function * FUNCTION_SPACING + 4 * self.pc as u64
     }
 }

@@ -126,8 +126,9 @@ impl Machine<'_, '_> {
                 Value::default()
             }
             (StackOp::FrameAddress, Some(_)) => cells.get(Cell::of(Reg::FP)),
-            (StackOp::FrameAddress, None) => Value::new(entry.sp),
-            (StackOp::ReturnAddress, _) => Value::new(abi::RETURN_ADDRESS),
+            // Code with no frame yet does not keep `sp` aligned as the ABI does.
+            (StackOp::FrameAddress, None) => Value::new(entry.sp / 16 * 16),
+            (StackOp::ReturnAddress, _) => Value::new(entry.return_address),
         };
         if frame.is_some() {
             cells.set(Cell::of(Reg::SP), Value::new(self.runtime.memory.sp));

@@ -118,6 +118,7 @@ impl<'a> Replay<'a> {
     fn entry_state(&self) -> EntryState {
         EntryState {
             sp: self.input.entry_sp(),
+            return_address: abi::RETURN_ADDRESS,
             salt: self.input.salt(),
         }
     }
