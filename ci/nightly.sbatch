@@ -4,6 +4,7 @@
 #     sbatch --array=1-32 ci/nightly.sbatch night --time 8h
 #     vouch merge night/shard-* --out night/all
 #
+# Each shard begins with what DIR/all holds, so it knows the bugs that the others found and the marks on them.
 # A task that is requeued resumes its shard. To submit only some tasks again, set SHARDS to the size of the whole array.
 #SBATCH --job-name=vouch-nightly
 #SBATCH --array=1-8
@@ -20,5 +21,10 @@ shift
 
 # The tasks share one checkout, so none of them may build in it.
 export VOUCH=${VOUCH:-$PWD/target/release/vouch}
-exec ci/nightly "$out/shard-$SLURM_ARRAY_TASK_ID" --jobs "${SLURM_CPUS_PER_TASK:-1}" \
+shard=$out/shard-$SLURM_ARRAY_TASK_ID
+if [ -d "$out/all" ]; then
+  # Any status but 2 speaks only of earlier nights.
+  "$VOUCH" merge "$out/all" --out "$shard" >/dev/null || [ $? -ne 2 ]
+fi
+exec ci/nightly "$shard" --jobs "${SLURM_CPUS_PER_TASK:-1}" \
   --shard "$SLURM_ARRAY_TASK_ID/${SHARDS:-$SLURM_ARRAY_TASK_COUNT}" "$@"

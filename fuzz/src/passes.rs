@@ -24,6 +24,7 @@ fn translate(source: &Source) -> Result<Module, Failure> {
     Ok(source.translate_verified(&Settings::default())?.result)
 }
 
+/// What the program prints, up to any inline assembly or call of libatomic.
 fn output(module: &Module, stage: &str, track_uninitialised: bool) -> Result<Vec<u8>, Failure> {
     let options = Options {
         max_steps: MAX_STEPS,
@@ -32,7 +33,7 @@ fn output(module: &Module, stage: &str, track_uninitialised: bool) -> Result<Vec
     };
     let execution = vouch_interp::run(&[module], &options);
     match execution.outcome {
-        Outcome::Exited(0) => Ok(execution.stdout),
+        Outcome::Exited(0) | Outcome::NotModelled(_) => Ok(execution.stdout),
         outcome => Err(Failure(format!("{stage}: {outcome}"))),
     }
 }

@@ -3,7 +3,7 @@
 use super::{Failure, FuzzTarget, check, check_with, passes};
 use vouch_driver::Source;
 use vouch_faults::Fault;
-use vouch_generate::{c_from_seed, ir_from_seed, seed_bytes};
+use vouch_generate::{Features, c_from_seed, ir_from_seed, seed_bytes};
 
 fn assert_clean(target: FuzzTarget, input: &[u8], case: &str) {
     if let Some(Failure(finding)) = check(target, input) {
@@ -49,7 +49,11 @@ fn the_generators_are_total() {
 fn generated_programs_leave_every_target_clean() {
     for seed in 0..4 {
         let case = format!("seed {seed}");
-        assert_clean(FuzzTarget::FrontEnd, c_from_seed(seed).as_bytes(), &case);
+        assert_clean(
+            FuzzTarget::FrontEnd,
+            c_from_seed(seed, Features::all()).as_bytes(),
+            &case,
+        );
         assert_clean(FuzzTarget::IrParser, ir_from_seed(seed).as_bytes(), &case);
         for target in [
             FuzzTarget::CPasses,
@@ -123,7 +127,7 @@ fn an_artifact_gives_the_program_that_its_target_ran() {
     };
     assert_eq!(
         program("c_passes", &seed_bytes(1)),
-        Some((c_from_seed(1).into(), false))
+        Some((c_from_seed(1, Features::all()).into(), false))
     );
     assert_eq!(
         program("ir_passes", &seed_bytes(1)),

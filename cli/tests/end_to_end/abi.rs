@@ -70,7 +70,10 @@ fn generated_signatures_agree_with_gcc() {
         let source = format!("{}/abi-{start}.c", env!("CARGO_TARGET_TMPDIR"));
         std::fs::write(
             &source,
-            vouch_abi::program(start..end.min(start + SIGNATURES_IN_A_FILE)),
+            vouch_abi::program(
+                start..end.min(start + SIGNATURES_IN_A_FILE),
+                vouch_generate::Features::all(),
+            ),
         )
         .unwrap();
         check_halves(&Folder::with(&[]), &source, vouch_abi::AGREED);

@@ -24,7 +24,14 @@ impl Folder {
     fn campaign(&self, flags: &str) -> Command {
         let mut command = self.with_stand_ins(
             VOUCH,
-            &["fuzz", "--generator=csmith", "-O2", "--timeout=2", "--json"],
+            &[
+                "fuzz",
+                "--generator=csmith",
+                "--no-vary",
+                "-O2",
+                "--timeout=2",
+                "--json",
+            ],
         );
         command.args(flags.split(' '));
         command
@@ -57,7 +64,7 @@ impl Folder {
 }
 
 fn failing_seeds(summary: &Value) -> Vec<u64> {
-    summary["findings"]
+    summary["failures"]
         .as_array()
         .unwrap()
         .iter()
@@ -272,12 +279,11 @@ fn other_settings_and_newer_formats_are_refused() {
     assert!(!folder.has("c"));
     let database = rusqlite::Connection::open(folder.path().join("a/campaign.sqlite")).unwrap();
     database
-        .execute_batch("UPDATE settings SET value = 'older' WHERE name LIKE 'build%'")
+        .execute_batch("UPDATE runs SET build = 'older'")
         .unwrap();
-    folder
-        .fuzz("--seeds=0..1 --out=a")
-        .exits(2)
-        .complains("build of vouch: 'older'");
+    folder.remove("seeds");
+    folder.fuzz("--seeds=0..1 --out=a").exits(0);
+    assert_eq!(folder.read("seeds"), "0\n", "a new build judges it again");
     database
         .execute_batch("PRAGMA user_version = 1000")
         .unwrap();

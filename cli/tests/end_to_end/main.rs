@@ -14,6 +14,7 @@ mod gcc_driver;
 mod install;
 mod manual;
 mod memory;
+mod nights;
 mod opcodes;
 mod outputs;
 mod page_navigation;

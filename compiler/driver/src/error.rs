@@ -1,9 +1,11 @@
 //! Why a build stops, and how that is shown.
 
 use anstream::{AutoStream, ColorChoice};
+use std::cell::Cell;
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 use vouch_front::Diagnostic;
 
 /// Why a command stops. All but [`Error::Internal`] are the fault of the input or the machine.
@@ -104,21 +106,53 @@ pub fn print_message(message: impl std::fmt::Display) {
     let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
 }
 
+/// What stands between a panic's own words and its place in our source, in the message of its error.
+const BEFORE_SITE: &str = "\n    at ";
+
+thread_local! {
+    /// Where this thread last panicked, which the payload does not say.
+    static PANIC_SITE: Cell<Option<String>> = const { Cell::new(None) };
+}
+
+/// The file and the line of the panic that an internal error with this message came from, if it did.
+pub fn panic_site(message: &str) -> Option<&str> {
+    let (words, site) = message.rsplit_once(BEFORE_SITE)?;
+    words.starts_with("a panic on ").then_some(site)
+}
+
+fn note_panic_sites() {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let show = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            PANIC_SITE.set(
+                panic
+                    .location()
+                    .map(|site| format!("{}:{}", site.file(), site.line())),
+            );
+            show(panic);
+        }));
+    });
+}
+
 /// Runs `work`, and turns a panic into an internal error that names the phase and its subject.
 pub fn catch_panic<T>(
     phase: &'static str,
     subject: &str,
     work: impl FnOnce() -> T,
 ) -> Result<T, Error> {
+    note_panic_sites();
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
         let text = payload
             .downcast_ref::<String>()
             .map(String::as_str)
             .or(payload.downcast_ref::<&str>().copied());
+        let mut message = format!("a panic on {subject}: {}", text.unwrap_or("no message"));
+        message.extend(PANIC_SITE.take().map(|site| format!("{BEFORE_SITE}{site}")));
         Error::Internal {
             phase,
             subject: Some(subject.into()),
-            message: format!("a panic on {subject}: {}", text.unwrap_or("no message")),
+            message,
         }
     })
 }

@@ -26,7 +26,7 @@ use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::ops::RangeBounds;
 use std::sync::Arc;
-use vouch_ir::{Bodies, Context, Definition, Function, Module, Symbol, Witness};
+use vouch_ir::{Bodies, Context, Definition, Function, Module, RuleLog, Symbol, Witness};
 
 /// What `-ftime-report` calls an observer's work at a barrier.
 const AT_BARRIER: &str = "last batch";
@@ -42,6 +42,8 @@ pub struct Pipeline {
     pub verify: bool,
     /// What alters the passes' output. An ordinary build has none.
     pub editor: Option<Arc<dyn Editor>>,
+    /// Where the passes note the rules that they apply. An ordinary build has none.
+    pub rule_log: Option<Arc<RuleLog>>,
 }
 
 /// How far one function has come.
@@ -81,6 +83,7 @@ impl Pipeline {
             passes,
             verify: false,
             editor: None,
+            rule_log: None,
         }
     }
 
@@ -101,6 +104,7 @@ impl Pipeline {
         Pipeline {
             passes: self.passes[bounds].to_vec(),
             editor: self.editor.clone(),
+            rule_log: self.rule_log.clone(),
             ..*self
         }
     }
@@ -253,7 +257,10 @@ impl Pipeline {
             .zip(progress)
             .filter(|(_, progress)| !progress.halted)
             .collect();
-        let context = Context::new(&module.globals, self.level.goal());
+        let context = Context {
+            rule_log: self.rule_log.as_deref(),
+            ..Context::new(&module.globals, self.level.goal())
+        };
         let first = runs[0].pass;
         let mut bodies = Bodies::new();
         let mut prepared = None;

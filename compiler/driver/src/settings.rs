@@ -1,6 +1,6 @@
 //! How sources are read and compiled.
 
-use crate::{Editor, Error, Level, Pass, Pipeline, Sysroot, search_path};
+use crate::{AssemblyOptions, Editor, Error, Level, Pass, Pipeline, Swap, Sysroot, search_path};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -10,6 +10,8 @@ pub struct Settings {
     /// The front end's options, without what follows from the other fields and the environment. Its
     /// `libc_dirs` are searched after the sysroot's.
     pub front: vouch_front::Options,
+    /// How the assembly is printed.
+    pub assembly: AssemblyOptions,
     /// Where the system's headers and libraries are.
     pub sysroot: Sysroot,
     /// The level of optimisation, which also decides macros such as `__OPTIMIZE__`.
@@ -18,6 +20,8 @@ pub struct Settings {
     pub reports_time: bool,
     /// The optional passes that flags such as `-fno-gvn` leave out.
     pub switched_off: Vec<&'static Pass>,
+    /// The runs that trade places, each by its number before any does.
+    pub swaps: Vec<Swap>,
     /// What alters the passes' output in each pipeline that is made from these settings. No flag of
     /// gcc's sets it.
     pub editor: Option<Arc<dyn Editor>>,
@@ -29,14 +33,37 @@ impl Settings {
         self.pipeline_at(self.level)
     }
 
-    /// The passes to run at another level, without those that are switched off.
+    /// The passes to run at another level, without those that are switched off. Runs that the level
+    /// lacks are not swapped.
     pub fn pipeline_at(&self, level: Level) -> Pipeline {
+        let usual = self.unswapped_pipeline(level);
+        let mut pipeline = usual.clone();
+        for Swap(runs) in &self.swaps {
+            let positions = Vec::from_iter(usual.positions(runs).unwrap_or_default());
+            if let [first, second] = positions[..] {
+                pipeline.passes.swap(first, second);
+            }
+        }
+        pipeline
+    }
+
+    fn unswapped_pipeline(&self, level: Level) -> Pipeline {
         let mut pipeline = Pipeline::new(level);
         pipeline
             .passes
             .retain(|pass| !self.switched_off.contains(pass));
         pipeline.editor = self.editor.clone();
         pipeline
+    }
+
+    /// Refuses to swap a run that does not take place.
+    pub(crate) fn check_swaps(&self) -> Result<(), Error> {
+        let check = |Swap(runs): &Swap| {
+            self.unswapped_pipeline(self.level)
+                .positions(runs)
+                .map(drop)
+        };
+        self.swaps.iter().try_for_each(check)
     }
 
     pub(crate) fn set_standard(&mut self, name: &str) -> Result<(), Error> {

@@ -39,6 +39,15 @@ pub struct Translated<T> {
 }
 
 impl Source {
+    /// C that is in no file.
+    pub fn of_c(name: impl Into<PathBuf>, text: impl Into<Vec<u8>>) -> Source {
+        Source {
+            path: name.into(),
+            bytes: text.into(),
+            is_ir: false,
+        }
+    }
+
     /// Reads a file, or standard input for `-`. A name that ends in `.vir` is IR text, and any
     /// other is C. It fails on one that is larger than the front end's limit.
     pub fn read(path: &Path) -> Result<Source, Error> {

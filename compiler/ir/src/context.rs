@@ -1,6 +1,8 @@
 //! What a pass is told besides its function: the module's symbols, the goal and the machine.
 
 use crate::{Globals, IMMEDIATE_RANGE, Reg, RegSet};
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
 
 /// The read-only surroundings of one run of a pass.
 #[derive(Clone, Copy, Debug)]
@@ -11,6 +13,19 @@ pub struct Context<'a> {
     pub goal: Goal,
     /// The machine that the code is for.
     pub target: Target,
+    /// Where a pass notes the rules that it applies, if anyone wants to know.
+    pub rule_log: Option<&'a RuleLog>,
+}
+
+/// The names of the rules of `fold` and `peephole` that have been applied.
+#[derive(Debug, Default)]
+pub struct RuleLog(Mutex<BTreeSet<&'static str>>);
+
+impl RuleLog {
+    /// Those since the last call.
+    pub fn take(&self) -> BTreeSet<&'static str> {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
 }
 
 impl Context<'_> {
@@ -20,6 +35,17 @@ impl Context<'_> {
             globals,
             goal,
             target: Target::of(globals),
+            rule_log: None,
+        }
+    }
+
+    /// Notes that the rule of this name is applied.
+    pub fn note_rule(&self, name: &'static str) {
+        if let Some(RuleLog(names)) = self.rule_log {
+            names
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(name);
         }
     }
 

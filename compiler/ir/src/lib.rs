@@ -96,7 +96,7 @@ mod witness;
 
 pub use asm::{AsmPiece, Constraint, InlineAsm};
 pub use codegen::{Codegen, FloatEnvironment};
-pub use context::{Context, Goal, IsaExtensions, Target};
+pub use context::{Context, Goal, IsaExtensions, RuleLog, Target};
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 pub use declared::{
     CallEffect, Declared, Forbidden, Member, Passed, Prototype, Shape, SourceType, TypeRef,

@@ -13,6 +13,7 @@ mod shape;
 use fastrand::Rng;
 use shape::{Leaf, Shape, Shapes};
 use std::ops::Range;
+use vouch_generate::{Feature, Features};
 
 const PRELUDE: &str = r#"
 #include <stdarg.h>
@@ -24,10 +25,11 @@ void differs(const char *function, const char *what);
 /// All that a program prints if its halves agree.
 pub const AGREED: &str = "0 differences\n";
 
-/// A program with one signature for each seed. A seed gives the same signature in any range.
-pub fn program(seeds: Range<u64>) -> String {
-    let mut text = [PRELUDE, scalar::PRELUDE].concat();
-    text.extend(seeds.clone().map(signature));
+/// A program with one signature for each seed, whose types need only these features. A seed gives the
+/// same signature in any range.
+pub fn program(seeds: Range<u64>, features: Features) -> String {
+    let mut text = [PRELUDE, &scalar::prelude(features)].concat();
+    text.extend(seeds.clone().map(|seed| signature(seed, features)));
     let calls: String = seeds.map(|seed| format!("    caller{seed}();\n")).collect();
     text + &format!(
         r#"
@@ -99,16 +101,16 @@ struct Signature {
 }
 
 /// The C of one seed: its types, its prototype, and the two halves.
-fn signature(seed: u64) -> String {
+fn signature(seed: u64, features: Features) -> String {
     let mut rng = Rng::with_seed(seed);
-    let mut shapes = Shapes::new(rng.fork(), format!("t{seed}"));
+    let mut shapes = Shapes::new(rng.fork(), format!("t{seed}"), features);
     let count = if rng.u8(..3) == 0 {
         rng.usize(8..=20)
     } else {
         rng.usize(..=7)
     };
     let has_result = rng.u8(..10) > 0;
-    let is_variadic = rng.u8(..4) == 0;
+    let is_variadic = rng.u8(..4) == 0 && features.contains(Feature::Variadics);
     let mut value = |name| {
         let shape = shapes.random();
         Value {
@@ -129,7 +131,7 @@ fn signature(seed: u64) -> String {
     let (names, definitions): (Vec<String>, String) = shapes.records.into_iter().unzip();
     let measures = names
         .iter()
-        .flat_map(|name| [format!("sizeof({name})"), format!("_Alignof({name})")])
+        .flat_map(|name| [format!("sizeof({name})"), format!("__alignof__({name})")])
         .collect();
     let signature = Signature {
         seed,
@@ -173,11 +175,8 @@ impl Signature {
     }
 
     fn callee(&self) -> String {
-        let mut text = format!(
-            "long measures{}[] = {{ {} }};\n",
-            self.seed,
-            self.measures.join(", ")
-        );
+        let measures = list(self.measures.iter().cloned().chain(["0".into()]));
+        let mut text = format!("long measures{}[] = {{ {measures} }};\n", self.seed);
         for record in self.records() {
             text += &format!(
                 "{} {} = {};\n",
@@ -206,7 +205,7 @@ impl Signature {
         // One that is passed by reference must be a copy, which the caller does not see change.
         text.extend(self.records().map(|record| {
             format!(
-                "    *(volatile {0} *)&{1} = ({0}){{}};\n",
+                "    {{ static {0} none; *(volatile {0} *)&{1} = none; }}\n",
                 record.shape.name(),
                 record.name
             )

@@ -1,6 +1,7 @@
 //! Every scalar type, and constants that use all of its bits.
 
 use fastrand::Rng;
+use vouch_generate::{Feature, Features};
 
 #[derive(Clone, Copy)]
 pub enum ScalarClass {
@@ -26,13 +27,16 @@ pub struct Scalar {
 }
 
 /// Declares the types that have no name of their own.
-pub const PRELUDE: &str = "\
-enum sign { MINUS = -1 };
-enum __attribute__((packed)) tiny { TINY = 255 };
-enum wide { WIDE = 1L << 40 };
-typedef void (*callback)(void);
-typedef char *text;
-";
+pub fn prelude(features: Features) -> String {
+    let mut text =
+        "enum sign { MINUS = -1 };\ntypedef void (*callback)(void);\ntypedef char *text;\n"
+            .to_owned();
+    if features.contains(Feature::WideEnums) {
+        text +=
+            "enum __attribute__((packed)) tiny { TINY = 255 };\nenum wide { WIDE = 1L << 40 };\n";
+    }
+    text
+}
 
 const FLOAT: Format = Format {
     digits: 5,
@@ -116,21 +120,43 @@ const OTHERS: [Scalar; 7] = [
 ];
 
 impl Scalar {
-    pub fn random(rng: &mut Rng, percent_floats: u8) -> Scalar {
+    pub fn random(rng: &mut Rng, percent_floats: u8, features: Features) -> Scalar {
         let among: &[Scalar] = match rng.u8(..100) < percent_floats {
             true => &IN_FLOAT_REGISTERS,
             false if rng.u8(..3) == 0 => &OTHERS,
             false => &INTEGERS,
         };
-        among[rng.usize(..among.len())]
+        Scalar::one_of(among, rng, features)
+    }
+
+    fn one_of(scalars: &[Scalar], rng: &mut Rng, features: Features) -> Scalar {
+        let allowed = scalars
+            .iter()
+            .filter(|scalar| scalar.needs().iter().all(|&it| features.contains(it)));
+        *rng.choice(Vec::from_iter(allowed))
+            .expect("each list has a plain type")
+    }
+
+    fn needs(self) -> &'static [Feature] {
+        match self.class {
+            ScalarClass::Int { bits: 128, .. } => &[Feature::Int128],
+            ScalarClass::Real(Format { suffix: "L", .. }) => &[Feature::LongDouble],
+            ScalarClass::Complex(Format { suffix: "L", .. }) => {
+                &[Feature::Complex, Feature::LongDouble]
+            }
+            ScalarClass::Complex(_) => &[Feature::Complex],
+            ScalarClass::ComplexInt => &[Feature::ComplexIntegers],
+            _ if ["enum tiny", "enum wide"].contains(&self.name) => &[Feature::WideEnums],
+            _ => &[],
+        }
     }
 
     /// An integer type narrowed to a width for a bit-field, and that width.
-    pub fn random_bit_field(rng: &mut Rng) -> (Scalar, u32) {
+    pub fn random_bit_field(rng: &mut Rng, features: Features) -> (Scalar, u32) {
         let Scalar {
             name,
             class: ScalarClass::Int { bits, signed },
-        } = INTEGERS[rng.usize(..INTEGERS.len())]
+        } = Scalar::one_of(&INTEGERS, rng, features)
         else {
             unreachable!("all of these are integers")
         };

@@ -3,6 +3,7 @@
 
 use crate::scalar::Scalar;
 use fastrand::Rng;
+use vouch_generate::{Feature, Features};
 
 const MAX_DEPTH: u32 = 3;
 
@@ -81,6 +82,7 @@ impl Shape {
 pub struct Shapes {
     rng: Rng,
     prefix: String,
+    features: Features,
     percent_floats: u8,
     percent_records: u8,
     /// The name of each struct and union so far, and its definition.
@@ -89,12 +91,13 @@ pub struct Shapes {
 
 impl Shapes {
     /// The mix varies by signature, so that each class of register runs out in some.
-    pub fn new(mut rng: Rng, prefix: String) -> Shapes {
+    pub fn new(mut rng: Rng, prefix: String, features: Features) -> Shapes {
         Shapes {
             percent_floats: rng.u8(10..90),
             percent_records: rng.u8(20..90),
             rng,
             prefix,
+            features,
             records: Vec::new(),
         }
     }
@@ -111,8 +114,21 @@ impl Shapes {
         self.rng.u8(..100) < percent
     }
 
+    fn chance_with(&mut self, feature: Feature, percent: u8) -> bool {
+        self.features.contains(feature) && self.chance(percent)
+    }
+
+    /// How few members a record may have, and how few elements an array.
+    fn fewest(&self) -> usize {
+        usize::from(!self.features.contains(Feature::EmptyAggregates))
+    }
+
     fn scalar(&mut self) -> Shape {
-        Shape::Scalar(Scalar::random(&mut self.rng, self.percent_floats))
+        Shape::Scalar(Scalar::random(
+            &mut self.rng,
+            self.percent_floats,
+            self.features,
+        ))
     }
 
     fn record(&mut self, depth: u32) -> Shape {
@@ -120,7 +136,7 @@ impl Shapes {
         let is_union = self.chance(12);
         let mut body = String::new();
         let mut members = Vec::new();
-        for index in 0..MEMBER_COUNTS[self.rng.usize(..MEMBER_COUNTS.len())] {
+        for index in 0..MEMBER_COUNTS[self.rng.usize(self.fewest()..MEMBER_COUNTS.len())] {
             let name = format!("m{index}");
             let (declaration, member) = self.member(&name, depth);
             body += &format!(" {declaration}{};", self.attributes(3));
@@ -136,7 +152,7 @@ impl Shapes {
             self.records.len()
         );
         let mut definition = format!("{name} {{{body} }}{};\n", self.attributes(9));
-        if self.chance(6) {
+        if self.chance_with(Feature::PragmaPack, 6) {
             definition = format!(
                 "#pragma pack(push, {})\n{definition}#pragma pack(pop)\n",
                 1 << self.rng.u8(..4)
@@ -154,9 +170,10 @@ impl Shapes {
 
     /// A declaration, and what it holds unless it is padding.
     fn member(&mut self, name: &str, depth: u32) -> (String, Option<Shape>) {
-        if self.chance(18) {
-            let (scalar, width) = Scalar::random_bit_field(&mut self.rng);
-            return match self.rng.u8(..6) {
+        if self.chance_with(Feature::BitFields, 18) {
+            let (scalar, width) = Scalar::random_bit_field(&mut self.rng, self.features);
+            // Padding alone would make a record with no member.
+            return match self.rng.usize(2 * self.fewest()..6) {
                 0 => (format!("{} : 0", scalar.name), None),
                 1 => (format!("{} : {width}", scalar.name), None),
                 _ => (
@@ -172,7 +189,7 @@ impl Shapes {
         };
         let mut declaration = format!("{} {name}", shape.name());
         if self.chance(15) {
-            let length = self.rng.usize(..4);
+            let length = self.rng.usize(self.fewest()..4);
             declaration += &format!("[{length}]");
             shape = Shape::Array(Box::new(shape), length);
         }
@@ -181,10 +198,10 @@ impl Shapes {
 
     fn attributes(&mut self, percent_each: u8) -> String {
         let mut text = String::new();
-        if self.chance(percent_each) {
+        if self.chance_with(Feature::Packed, percent_each) {
             text += " __attribute__((packed))";
         }
-        if self.chance(percent_each) {
+        if self.chance_with(Feature::Alignas, percent_each) {
             text += &format!(" __attribute__((aligned({})))", 1 << self.rng.u8(..7));
         }
         text

@@ -1,16 +1,145 @@
-//! Takes a program through the passes once, to both prove and build it.
+//! Takes a program through the passes once, to both prove and build it, and notes what they did.
 
-use vouch_driver::{Pipeline, Unobserved};
-use vouch_ir::Module;
-use vouch_prove::{Error, Prover, Report};
+use crate::opcodes;
+use crate::outcome::{AGREED, FAILED, SeedOutcome};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use vouch_diff::BuildPurpose;
+use vouch_driver::{Level, Pipeline, Settings, Unobserved};
+use vouch_finding::{Finding, Record};
+use vouch_ir::{Module, RuleLog};
+use vouch_prove::{Error, LemmaCounts, Prover, Report, Validator};
 
-/// Runs the whole pipeline on the module, which came from `file`, and proves as much of it as the
+/// Our compiler, at work on the builds of one program.
+pub(crate) struct Compiler<'a> {
+    settings: &'a Settings,
+    /// It proves the build at the settings' level.
+    prover: Option<&'a Prover<'a>>,
+    is_audited: bool,
+    rules: Arc<RuleLog>,
+    notes: RefCell<Notes>,
+}
+
+#[derive(Default)]
+struct Notes {
+    proof: Report,
+    audit: Option<LemmaCounts>,
+    /// How many modules have been proved, and how many of those in this round of builds.
+    proved: usize,
+    built: usize,
+    proof_abandoned: bool,
+    opcodes: BTreeSet<String>,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(
+        settings: &'a Settings,
+        prover: Option<&'a Prover<'a>>,
+        is_audited: bool,
+    ) -> Compiler<'a> {
+        Compiler {
+            settings,
+            prover,
+            is_audited,
+            rules: Arc::default(),
+            notes: RefCell::default(),
+        }
+    }
+
+    pub fn level(&self) -> Level {
+        self.settings.level
+    }
+
+    /// The program is about to be built, perhaps again. No module is proved twice.
+    pub fn begin_program(&self) {
+        self.notes.borrow_mut().built = 0;
+    }
+
+    pub fn run_passes(
+        &self,
+        module: &mut Module,
+        level: Level,
+        purpose: BuildPurpose,
+    ) -> Result<(), vouch_driver::Error> {
+        let notes = &mut *self.notes.borrow_mut();
+        let pipeline = Pipeline {
+            rule_log: Some(self.rules.clone()),
+            ..self.settings.pipeline_at(level).verified()
+        };
+        notes.built += usize::from(purpose == BuildPurpose::Compare && level == self.level());
+        if let Some(prover) = self.prover.filter(|_| notes.built > notes.proved) {
+            notes.proved += 1;
+            let original = module.clone();
+            match self.prove(module, &pipeline, prover, notes) {
+                Ok(proof) => notes.proof.functions.extend(proof.functions),
+                Err(Error::Driver(error)) => return Err(error),
+                // The machine's load is no reason to end a campaign.
+                Err(Error::OutOfTime(_)) => {
+                    notes.proof_abandoned = true;
+                    *module = original;
+                    pipeline.run(module, &Unobserved)?;
+                }
+                Err(Error::WrongSolver(message)) => {
+                    return Err(vouch_driver::Error::Usage(message));
+                }
+            }
+        } else {
+            pipeline.run(module, &Unobserved)?;
+        }
+        notes.opcodes.extend(opcodes::in_module(module));
+        Ok(())
+    }
+
+    fn prove(
+        &self,
+        module: &mut Module,
+        pipeline: &Pipeline,
+        prover: &Prover,
+        notes: &mut Notes,
+    ) -> Result<Report, Error> {
+        if !self.is_audited {
+            return prove_and_compile(module, pipeline, prover);
+        }
+        let auditor = Prover {
+            validator: Validator::new()?.with_audit(true),
+            ..*prover
+        };
+        let proof = prove_and_compile(module, pipeline, &auditor)?;
+        *notes.audit.get_or_insert_default() += auditor
+            .validator
+            .audit()
+            .map(|totals| totals.counts())
+            .unwrap_or_default();
+        Ok(proof)
+    }
+
+    /// Adds the notes to the outcome of the comparison. It also gives the proof's finding, if that has one.
+    pub fn finish(&self, outcome: SeedOutcome) -> (SeedOutcome, Option<Finding>) {
+        let notes = self.notes.take();
+        let is_compared = [AGREED, FAILED].contains(&outcome.verdict.as_str());
+        let coverage = notes.proof.coverage();
+        let outcome = SeedOutcome {
+            passes: coverage
+                .passes()
+                .map(|(pass, counts)| (pass.into(), counts))
+                .collect(),
+            rules: self.rules.take().into_iter().map(Into::into).collect(),
+            audit: notes.audit,
+            proof_abandoned: notes.proof_abandoned,
+            opcodes: notes.opcodes.into_iter().filter(|_| is_compared).collect(),
+            ..outcome
+        };
+        (outcome, Finding::of_proof(&notes.proof, self.level()))
+    }
+}
+
+/// Runs the whole pipeline on the module, and proves as much of it as the
 /// prover does. Ill-formed IR after any pass is an internal error.
-pub(crate) fn prove_and_compile(
+fn prove_and_compile(
     module: &mut Module,
     pipeline: &Pipeline,
     prover: &Prover,
-    file: &str,
 ) -> Result<Report, Error> {
     let proves_all = prover.only.is_empty();
     // The validator verifies all that it is given.
@@ -18,7 +147,7 @@ pub(crate) fn prove_and_compile(
         verify: !proves_all,
         ..pipeline.clone()
     };
-    let report = prover.prove(module, &proved, file)?;
+    let report = prover.prove(module, &proved, Record::PROGRAM)?;
     let ill_formed = report.functions.iter().find(|function| function.halted);
     if let Some(last) = ill_formed.and_then(|function| function.failures().last()) {
         let message = last.verdict.detail().unwrap_or_default();

@@ -2,16 +2,19 @@
 //! in the scratch folder and renamed into place, so none is ever seen half made.
 
 use crate::outcome::SeedOutcome;
-use crate::store::{self, CampaignSettings, Store};
-use crate::{CampaignSummary, Generator, html};
+use crate::store::Store;
+use crate::{Bug, BugReport, CampaignSummary, Generator, html};
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use vouch_driver::{Error, Scratch};
-use vouch_finding::Record;
+use vouch_finding::{CAMPAIGN_STORE, Record};
+use vouch_reduce::replay_command;
 
 /// The name of the HTML report in a campaign's folder.
 pub const REPORT_FILE: &str = "report.html";
+/// How many of a bug's programs its report names.
+const MOST_LISTED: usize = 100;
 const LOCK: &str = ".lock";
 const SCRATCH: &str = ".scratch";
 
@@ -27,6 +30,12 @@ pub(crate) struct CampaignFolder {
 impl CampaignFolder {
     /// Locks the folder, and makes it and its store if need be.
     pub fn claim(path: &Path) -> Result<CampaignFolder, Error> {
+        CampaignFolder::try_claim(path)?
+            .ok_or_else(|| Error::Usage(format!("another campaign is using {}", path.display())))
+    }
+
+    /// The same, unless another process has the lock.
+    pub fn try_claim(path: &Path) -> Result<Option<CampaignFolder>, Error> {
         let failed = |cause| Error::io(path, cause);
         fs::create_dir_all(path).map_err(failed)?;
         if !Store::is_in(path)? {
@@ -37,89 +46,122 @@ impl CampaignFolder {
             .create(true)
             .open(path.join(LOCK))
             .map_err(failed)?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => {
-                Error::Usage(format!("another campaign is using {}", path.display()))
-            }
-            TryLockError::Error(cause) => failed(cause),
-        })?;
+        match lock.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Ok(None),
+            Err(TryLockError::Error(cause)) => return Err(failed(cause)),
+        }
         // First, since the store may need the room. The children of a killed run may still be dying
         // in there.
         let _ = fs::remove_dir_all(path.join(SCRATCH));
         let store = Store::open_or_create(path)?;
-        Ok(CampaignFolder {
+        Ok(Some(CampaignFolder {
             path: path.into(),
             store,
             scratch: Scratch::at(&path.join(SCRATCH))?,
             _lock: lock,
-        })
+        }))
     }
 
     pub fn scratch(&self) -> &Path {
         self.scratch.path()
     }
 
-    /// Sums up the store, and writes the folders that a killed run did not. `visit` sees each seed.
-    pub fn load(&self, mut visit: impl FnMut(u64)) -> Result<CampaignSummary, Error> {
-        let mut summary = CampaignSummary::new(&self.path);
-        self.store.for_each(|outcome| {
-            visit(outcome.seed);
-            summary.add(&outcome);
-            self.export(&outcome).map(drop)
-        })?;
+    /// Writes the files that a killed run did not, or that someone has deleted.
+    pub fn restore(&self) -> Result<(), Error> {
+        self.store
+            .each_kept(|name, outcome| self.export_program(name, outcome).map(drop))?;
+        self.store
+            .bugs()?
+            .iter()
+            .try_for_each(|bug| self.export_bug(bug, false))
+    }
+
+    /// Gives a program that was kept its folder, and says what it shows.
+    pub fn export_program(&self, name: &str, outcome: &SeedOutcome) -> Result<String, Error> {
+        let target = self.path.join(name);
+        let path = target.join(Record::PROGRAM);
+        let program = outcome.program.clone().unwrap_or_default();
+        let mut files = Vec::new();
+        let (heading, report) = match &outcome.finding {
+            Some(record) => {
+                files.push((target.join(Record::FILE), record.to_json().into()));
+                files.extend(
+                    (!record.input.stdin.is_empty())
+                        .then(|| (target.join(Record::STDIN), record.input.stdin.clone())),
+                );
+                let replay = replay_command(record, &path, &program);
+                (
+                    record.heading(),
+                    format!("{}\n\nTo see it again: {replay}", record.detail),
+                )
+            }
+            None => (outcome.verdict.clone(), outcome.detail.clone()),
+        };
+        files.push((
+            target.join("report.txt"),
+            format!("{heading}\n{report}\n").into(),
+        ));
+        files.push((path.clone(), program));
+        self.fill(&target, files, false)?;
+        Ok(format!("{}: {heading}", path.display()))
+    }
+
+    /// Gives a bug its folder. With `replaces`, the files that are there are out of date.
+    pub fn export_bug(&self, bug: &Bug, replaces: bool) -> Result<(), Error> {
+        let target = bug.folder(&self.path);
+        let files = bug
+            .dossier
+            .files(&target, &members(&BugReport::read(bug, &self.store)?));
+        self.fill(&target, files, replaces)
+    }
+
+    /// Sums up the store, and writes the reports of that.
+    pub fn publish(&self) -> Result<CampaignSummary, Error> {
+        let summary = CampaignSummary::read(&self.path, &self.store)?;
+        for report in summary
+            .bugs
+            .iter()
+            .filter(|it| it.bug.is_open() && !it.programs.is_empty())
+        {
+            let target = report.bug.folder(&self.path);
+            let own_report = report.bug.dossier.files(&target, &members(report)).pop();
+            self.fill(&target, Vec::from_iter(own_report), true)?;
+        }
+        let path = self.path.join(REPORT_FILE);
+        self.put(&path, html::report(&summary).as_bytes())
+            .map_err(|cause| Error::io(&path, cause))?;
         Ok(summary)
     }
 
-    /// Gives a program that was kept a folder, and says what it shows.
-    pub fn export(&self, outcome: &SeedOutcome) -> Result<Option<String>, Error> {
-        let Some(program) = &outcome.program else {
-            return Ok(None);
-        };
-        let target = self.path.join(outcome.id());
-        let draft = self.scratch().join(outcome.id());
-        let program_path = target.join(Record::PROGRAM);
-        let record = outcome.finding.as_ref();
-        let heading = record.map_or(outcome.verdict.clone(), Record::heading);
-        let detail = record.map_or(&outcome.detail, |record| &record.detail);
-        let mut files = vec![(Record::PROGRAM, program.clone())];
-        let replay =
-            record.map(|record| format!("\nTo see it again: {}\n", replay(record, &program_path)));
-        files.push((
-            "report.txt",
-            format!("{heading}\n{detail}\n{}", replay.unwrap_or_default()),
-        ));
-        files.extend(record.map(|record| (Record::FILE, record.to_json())));
+    /// A new folder appears whole. In an old one, what someone has added or changed stays, unless this `replaces` it.
+    fn fill(
+        &self,
+        target: &Path,
+        mut files: Vec<(PathBuf, Vec<u8>)>,
+        replaces: bool,
+    ) -> Result<(), Error> {
         let mut write = || {
             if target.exists() {
-                // What someone has deleted comes back, and what they have added or changed stays.
-                files.retain(|(name, _)| target.join(name).symlink_metadata().is_err());
+                files.retain(|(path, _)| replaces || path.symlink_metadata().is_err());
                 return files
                     .iter()
-                    .try_for_each(|(name, text)| self.put(&target.join(name), text));
+                    .try_for_each(|(path, bytes)| self.put(path, bytes));
             }
+            let draft = self.scratch().join("folder");
             fs::create_dir(&draft)?;
-            files
-                .iter()
-                .try_for_each(|(name, text)| write_durably(&draft.join(name), text))?;
-            fs::rename(&draft, &target)
+            for (path, bytes) in &files {
+                write_durably(&draft.join(path.file_name().unwrap_or_default()), bytes)?;
+            }
+            fs::create_dir_all(target.parent().unwrap_or(target))?;
+            fs::rename(&draft, target)
         };
-        write().map_err(|cause| Error::io(&target, cause))?;
-        Ok(Some(format!("{}: {heading}", program_path.display())))
+        write().map_err(|cause| Error::io(target, cause))
     }
 
-    pub fn write_report(
-        &self,
-        settings: &CampaignSettings,
-        summary: &CampaignSummary,
-    ) -> Result<(), Error> {
-        let path = self.path.join(REPORT_FILE);
-        self.put(&path, &html::report(settings, summary))
-            .map_err(|cause| Error::io(&path, cause))
-    }
-
-    fn put(&self, path: &Path, text: &str) -> io::Result<()> {
+    fn put(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
         let draft = self.scratch().join("draft");
-        write_durably(&draft, text)?;
+        write_durably(&draft, bytes)?;
         fs::rename(draft, path)
     }
 }
@@ -128,12 +170,13 @@ impl CampaignFolder {
 fn check_has_room(path: &Path) -> Result<(), Error> {
     let is_finding = |name: &str| {
         name.rsplit_once('-').is_some_and(|(generator, seed)| {
-            generator.parse::<Generator>().is_ok() && seed.parse::<u64>().is_ok()
+            generator.parse::<Generator>().is_ok()
+                && seed.split('.').all(|number| number.parse::<u64>().is_ok())
         })
     };
     // SQLite's journal and log have the store's name and a suffix.
     let is_sqlites = |name: &str| {
-        name.strip_prefix(store::FILE)
+        name.strip_prefix(CAMPAIGN_STORE)
             .is_some_and(|suffix| ["-journal", "-wal"].contains(&suffix))
     };
     let entries = fs::read_dir(path).map_err(|cause| Error::io(path, cause))?;
@@ -154,30 +197,22 @@ fn check_has_room(path: &Path) -> Result<(), Error> {
     }
 }
 
-fn write_durably(path: &Path, text: &str) -> io::Result<()> {
+fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = File::create(path)?;
-    file.write_all(text.as_bytes())?;
+    file.write_all(bytes)?;
     file.sync_all()
 }
 
-/// The command that shows a finding again.
-pub(crate) fn replay(record: &Record, program: &Path) -> String {
-    let command = if record.kind.is_of_proof() {
-        "validate"
-    } else {
-        "diff"
-    };
-    let mut words = vec!["vouch".to_owned(), command.into()];
-    words.extend(record.flags.iter().cloned());
-    for fault in &record.faults {
-        words.extend(["--inject".into(), fault.clone()]);
+/// The lines that name a bug's programs in its report.
+fn members(report: &BugReport) -> Vec<String> {
+    let presumed = report
+        .presumed
+        .iter()
+        .map(|name| format!("{name}: presumed, and not reduced"));
+    let mut lines = Vec::from_iter(report.programs.iter().cloned().chain(presumed));
+    if lines.len() > MOST_LISTED {
+        let rest = lines.split_off(MOST_LISTED);
+        lines.push(format!("and {} more", rest.len()));
     }
-    if let Some(cc) = &record.cc {
-        words.extend(["--cc".into(), cc.to_string()]);
-    }
-    words.push(program.display().to_string());
-    shlex::Quoter::new()
-        .allow_nul(true)
-        .join(words.iter().map(String::as_str))
-        .expect("NUL is allowed")
+    lines
 }

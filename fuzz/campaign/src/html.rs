@@ -1,47 +1,71 @@
 //! The report: one page with no script, which loads nothing.
 
-use crate::folder::replay;
-use crate::store::CampaignSettings;
-use crate::{CampaignSummary, SavedFinding, Throughput, opcodes};
+use crate::{BugReport, BugState, CampaignSummary, Throughput, opcodes};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use std::collections::BTreeMap;
 use std::path::Path;
 use vouch_finding::Record;
+use vouch_reduce::quote;
 
-/// Of each group of findings.
-const MOST_LISTED: usize = 50;
+/// Of a bug's programs, and of those that are not sorted.
+const MOST_LISTED: usize = 30;
+/// Of a program that could not be reduced far.
+const MOST_LINES: usize = 200;
 
-pub(crate) fn report(settings: &CampaignSettings, summary: &CampaignSummary) -> String {
-    let Throughput {
-        programs, compared, ..
-    } = summary.total;
+pub(crate) fn report(summary: &CampaignSummary) -> String {
+    let totals = &summary.totals;
+    let (open, fixed): (Vec<_>, Vec<_>) = summary.bugs.iter().partition(|it| it.bug.is_open());
+    let tonight = summary.nights.last();
+    let (just_fixed, long_fixed): (Vec<_>, Vec<_>) = fixed
+        .into_iter()
+        .partition(|it| Some(it.bug.since_night) == tonight.map(|it| it.night));
     let page = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { "vouch campaign: " (summary.findings.len()) " failed" }
+                title { "vouch campaign: " (open.len()) " open" @if summary.is_interrupted() { ", unfinished" } }
                 style { (PreEscaped(include_str!("report.css"))) }
             }
             body {
                 h1 { "vouch campaign" }
-                ul.figures {
-                    li { b { (programs) } "programs" }
-                    li { b { (summary.agreed()) } "agreed with gcc" }
-                    li.bad[!summary.findings.is_empty()] { b { (summary.findings.len()) } "failed" }
-                    li { b { (programs - compared) } "not compared" }
+                @if let Some(night) = tonight.filter(|night| !night.is_complete) {
+                    p.bad role="alert" { "Night " (night.night) " is unfinished (" (night.endings.join(", ")) "), so it may have missed bugs." }
                 }
-                h2 { "Findings" } (findings(summary))
-                h2 { "Throughput" } (throughput(summary))
+                h2 { "Bugs" }
+                ul.figures {
+                    @for state in [BugState::New, BugState::Regressed, BugState::Known] {
+                        @let fails = open.iter().any(|it| it.bug.state == state && it.bug.fails_the_night());
+                        li.bad[fails] { b { (summary.count(state)) } (state) }
+                    }
+                    li { b { (just_fixed.len()) } "fixed" }
+                }
+                @for report in open.iter().chain(&just_fixed) { (bug(report, &summary.folder)) }
+                (unsorted(summary))
+                @if !long_fixed.is_empty() {
+                    details {
+                        summary { "Fixed on earlier nights (" (long_fixed.len()) ")" }
+                        @for report in &long_fixed { (bug(report, &summary.folder)) }
+                    }
+                }
+                h2 { "Nights" } (nights(summary))
+                h2 { "Programs of the present build" }
+                ul.figures {
+                    li { b { (totals.all.programs) } "programs" }
+                    li { b { (totals.agreed) } "agreed with the reference" }
+                    li { b { (totals.all.only_proved) } "only proved" }
+                    li { b { (totals.all.programs - totals.all.tested()) } "not compared" }
+                    li { b { (totals.failing) } "have a finding" }
+                }
+                (throughput(summary))
                 h2 { "Not compared" } (skips(summary))
                 h2 { "Proofs" } (proofs(summary))
+                h2 { "Never fired" } (names(&totals.never_fired()))
                 h2 { "RV64 opcodes" } (opcode_grid(summary))
+                h2 { "Left out, since it does not build" } (names(&summary.lacks))
                 h2 { "Settings" }
                 table {
-                    @for (name, value) in settings {
-                        tr { th { (name) } td.text { @if value.is_empty() { "none" } @else { code { (value) } } } }
-                    }
+                    @for (name, value) in &summary.settings { tr { th { (name) } td.text { code { (value) } } } }
                 }
             }
         }
@@ -49,28 +73,89 @@ pub(crate) fn report(settings: &CampaignSettings, summary: &CampaignSummary) -> 
     page.into_string()
 }
 
-fn findings(summary: &CampaignSummary) -> Markup {
-    let mut groups: BTreeMap<String, Vec<&SavedFinding>> = BTreeMap::new();
-    for saved in summary.findings.values() {
-        groups
-            .entry(saved.record.heading())
-            .or_default()
-            .push(saved);
-    }
+fn bug(
+    BugReport {
+        bug,
+        programs,
+        presumed,
+    }: &BugReport,
+    campaign: &Path,
+) -> Markup {
+    let dossier = &bug.dossier;
+    let folder = bug.folder(Path::new(""));
+    let text = String::from_utf8_lossy(&dossier.reduced);
+    let moved = quote(&[
+        "vouch".into(),
+        "triage".into(),
+        "--check".into(),
+        folder.display().to_string(),
+    ]);
     html! {
-        @if groups.is_empty() { p { "None." } }
-        @for (heading, group) in &groups {
-            details open[summary.findings.len() <= 3] {
-                summary { b { (heading) } " (" (group.len()) ")" }
-                @for SavedFinding { id, record, .. } in group.iter().take(MOST_LISTED) {
-                    @let program = format!("{id}/{}", Record::PROGRAM);
-                    p { a href=(program) { (id) } ": " code { (replay(record, Path::new(&program))) } }
-                    pre { (record.detail) }
+        details.bug id=(bug.name) open[bug.fails_the_night()] {
+            summary {
+                b { (bug.name) } ": " span.bad[bug.fails_the_night()] { (bug.state) } ": " (dossier.record.heading())
+                @if let Some(note) = &bug.note { ". Marked as known: " q { (note) } }
+            }
+            p { "Found on night " (bug.first_night) ". It needs: " (dossier.signature().summary()) }
+            pre { (dossier.record.detail) }
+            p { a href=(link(&dossier.reduced_path(&folder))) { "The reduced program" } }
+            pre { @for line in text.lines().take(MOST_LINES) { (line) "\n" } @if text.lines().count() > MOST_LINES { "…" } }
+            p { "To see it again: " code { (dossier.replay_command(&bug.folder(campaign))) } }
+            p { "In a copy of this folder: " code { (moved) } }
+            p { "Shown by " (programs.len()) ": " (program_links(programs.iter())) }
+            @if !presumed.is_empty() { p { "Presumed, and not reduced, " (presumed.len()) ": " (program_links(presumed.iter())) } }
+        }
+    }
+}
+
+/// A user may have named a bug's folder, and its name must not be read as part of a URL.
+fn link(path: &Path) -> String {
+    let encode = |&byte: &u8| match byte.is_ascii_alphanumeric() || b"/.-_".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    path.as_os_str()
+        .as_encoded_bytes()
+        .iter()
+        .map(encode)
+        .collect()
+}
+
+fn program_links<'a>(mut folders: impl Iterator<Item = &'a String>) -> Markup {
+    html! {
+        @for name in folders.by_ref().take(MOST_LISTED) { a href=(link(&Path::new(name).join(Record::PROGRAM))) { (name) } " " }
+        @if folders.next().is_some() { "…" }
+    }
+}
+
+fn unsorted(summary: &CampaignSummary) -> Markup {
+    let count = summary.unsorted().count();
+    html! {
+        @if count > 0 {
+            p { span.bad { "Failing programs that no bug explains, and that are not yet reduced, " (count) } ": " (program_links(summary.unsorted().map(|it| &it.id))) }
+        }
+        @if summary.untried > 0 { p { "Programs that failed with an earlier build, and have yet to be tried with this one: " (summary.untried) } }
+    }
+}
+
+fn nights(summary: &CampaignSummary) -> Markup {
+    html! {
+        table {
+            (header(&["Night", "Started", "Build", "Ended", "Programs", "Agreed", "Failing", "New", "Fixed", "Regressed"]))
+            @for night in summary.nights.iter().rev() {
+                tr {
+                    th { (night.night) } td { (night.started.as_deref().unwrap_or("–")) } td.text { (night.builds.join("; ")) }
+                    td.bad[!night.is_complete] { (night.endings.join(", ")) }
+                    td { (night.programs) } td { (night.agreed) } td { (night.failing) }
+                    @for bugs in [&night.new, &night.fixed, &night.regressed] { td title=(bugs.join(", ")) { (bugs.len()) } }
                 }
-                @if group.len() > MOST_LISTED { p { (group.len() - MOST_LISTED) " more are in the campaign's folder." } }
             }
         }
     }
+}
+
+fn names(names: &[String]) -> Markup {
+    html! { p { @if names.is_empty() { "Nothing." } @else { (names.join(", ")) } } }
 }
 
 fn throughput(summary: &CampaignSummary) -> Markup {
@@ -86,19 +171,19 @@ fn throughput(summary: &CampaignSummary) -> Markup {
     html! {
         table {
             (header(&["Generator", "Programs", "Compared", "Per core-hour", "CPU s: generator", "gcc", "qemu", "vouch"]))
-            @for (generator, it) in &summary.generators { (row(&generator.to_string(), it)) }
-            @if summary.generators.len() > 1 { (row("all", &summary.total)) }
+            @for (generator, it) in &summary.totals.generators { (row(&generator.to_string(), it)) }
+            @if summary.totals.generators.len() > 1 { (row("all", &summary.totals.all)) }
         }
     }
 }
 
 fn skips(summary: &CampaignSummary) -> Markup {
     html! {
-        @if summary.skipped.is_empty() { p { "None." } } @else {
+        @if summary.totals.skipped.is_empty() { p { "None." } } @else {
             table {
                 (header(&["Cause", "Programs", "Share"]))
-                @for (cause, &programs) in &summary.skipped {
-                    tr { th { (cause) } td { (programs) } td { (percent(programs, summary.total.programs)) } }
+                @for (cause, &programs) in &summary.totals.skipped {
+                    tr { th { (cause) } td { (programs) } td { (percent(programs, summary.totals.all.programs)) } }
                 }
             }
         }
@@ -107,11 +192,11 @@ fn skips(summary: &CampaignSummary) -> Markup {
 
 fn proofs(summary: &CampaignSummary) -> Markup {
     html! {
-        @if summary.passes.is_empty() { p { "Nothing was proved." } } @else {
+        @if summary.totals.passes.is_empty() { p { "Nothing was proved." } } @else {
             p { "Counts of functions. Only those that a pass changed need a proof." }
             table {
                 (header(&["Pass", "Ran", "Changed", "Proved", "Unknown", "Refuted", "Share proved"]))
-                @for (pass, it) in &summary.passes {
+                @for (pass, it) in summary.totals.passes_in_order() {
                     tr {
                         th { (pass) } td { (it.ran) } td { (it.changed) } td { (it.proved) }
                         td.bad[it.unknown > 0] { (it.unknown) } td.bad[it.refuted > 0] { (it.refuted) }
@@ -120,15 +205,15 @@ fn proofs(summary: &CampaignSummary) -> Markup {
                 }
             }
         }
-        @if summary.proofs_abandoned > 0 {
-            p.bad { "Programs left unproved because the solver's clock ran out: " (summary.proofs_abandoned) }
+        @if summary.totals.proofs_abandoned > 0 {
+            p.bad { "Programs left unproved because the solver's clock ran out: " (summary.totals.proofs_abandoned) }
         }
     }
 }
 
 fn opcode_grid(summary: &CampaignSummary) -> Markup {
     let all = opcodes::all();
-    let count = |opcode| summary.opcodes.get(opcode).copied().unwrap_or(0);
+    let count = |opcode| summary.totals.opcodes.get(opcode).copied().unwrap_or(0);
     let seen = all.iter().filter(|&opcode| count(opcode) > 0).count();
     html! {
         p { (seen) " of " (all.len()) " are in vouch's builds of the programs compared. Each shows in how many; not every one need have run." }

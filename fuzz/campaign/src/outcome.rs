@@ -1,23 +1,24 @@
 //! What became of one seed. It holds names and not the compiler's tables, since it outlives this
 //! version of them.
 
-use crate::Generator;
+use crate::generator::Recipe;
 use serde::{Deserialize, Serialize};
 use std::ops::AddAssign;
 use vouch_finding::Record;
 use vouch_prove::{LemmaCounts, PassCounts};
 
 pub(crate) const AGREED: &str = "agreed";
+/// The builds differ, or there was none to compare.
 pub(crate) const FAILED: &str = "failed";
+/// The program is not meant to run.
+pub(crate) const ONLY_PROVED: &str = "only-proved";
 pub(crate) const GENERATOR_FAILED: &str = "generator-failed";
 
 /// A row of the store.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct SeedOutcome {
-    pub seed: u64,
-    /// The one that made its program, which is never [`Generator::Mix`].
-    pub generator: Generator,
-    /// [`AGREED`], [`FAILED`], or why nothing was compared.
+    pub recipe: Recipe,
+    /// What the comparison gave, whatever the proof did: one of the constants above, or why it was skipped.
     pub verdict: String,
     /// Why it was not compared, or not interpreted.
     pub detail: String,
@@ -25,6 +26,8 @@ pub(crate) struct SeedOutcome {
     /// The solver's clock ran out, so the counts say nothing of this program.
     pub proof_abandoned: bool,
     pub passes: Vec<(String, PassCounts)>,
+    /// The rules of `fold` and `peephole` that were applied.
+    pub rules: Vec<String>,
     /// The lemmas of its proofs, if they were audited.
     pub audit: Option<LemmaCounts>,
     /// Those in our builds, if they were compared.
@@ -32,24 +35,19 @@ pub(crate) struct SeedOutcome {
     pub cpu: CpuSeconds,
     pub finding: Option<Record>,
     /// Kept if it failed or seems undefined.
-    pub program: Option<String>,
+    pub program: Option<Vec<u8>>,
 }
 
 impl SeedOutcome {
-    pub fn new(
-        generator: Generator,
-        seed: u64,
-        verdict: impl ToString,
-        detail: String,
-    ) -> SeedOutcome {
+    pub fn new(recipe: &Recipe, verdict: impl ToString, detail: String) -> SeedOutcome {
         SeedOutcome {
-            seed,
-            generator: generator.for_seed(seed),
+            recipe: recipe.clone(),
             verdict: verdict.to_string(),
             detail,
             interpreted: false,
             proof_abandoned: false,
             passes: Vec::new(),
+            rules: Vec::new(),
             audit: None,
             opcodes: Vec::new(),
             cpu: CpuSeconds::default(),
@@ -58,22 +56,18 @@ impl SeedOutcome {
         }
     }
 
-    pub fn failed(generator: Generator, seed: u64, record: Record, program: String) -> SeedOutcome {
+    /// The same, for a program that has this finding.
+    pub fn with_finding(self, record: Record, program: Vec<u8>) -> SeedOutcome {
         let record = Record {
-            generator: Some(generator.for_seed(seed).to_string()),
-            seed: Some(seed),
+            generator: Some(self.recipe.generator.to_string()),
+            seed: Some(self.recipe.seed),
             ..record
         };
         SeedOutcome {
             finding: Some(record),
             program: Some(program),
-            ..SeedOutcome::new(generator, seed, FAILED, String::new())
+            ..self
         }
-    }
-
-    /// The name of its folder.
-    pub fn id(&self) -> String {
-        format!("{}-{}", self.generator, self.seed)
     }
 }
 

@@ -1,67 +1,43 @@
-//! One seed, from its generator to its outcome.
+//! One seed, from its recipe to its outcome.
 
 use crate::clock::CpuClock;
-use crate::compile::prove_and_compile;
-use crate::outcome::{AGREED, GENERATOR_FAILED, SeedOutcome};
-use crate::{CpuSeconds, Generator, opcodes};
-use std::cell::RefCell;
-use std::collections::BTreeSet;
+use crate::compile::Compiler;
+use crate::generator::Recipe;
+use crate::outcome::{AGREED, FAILED, GENERATOR_FAILED, ONLY_PROVED, SeedOutcome};
+use crate::{CpuSeconds, Generator, Plan};
 use std::path::Path;
-use vouch_diff::{BuildPurpose, DiffOutcome, DiffTest, Runtime, SkipReason};
-use vouch_driver::{Error, Level, Source, Unobserved};
-use vouch_faults::Fault;
-use vouch_finding::{Finding, Record};
-use vouch_ir::Module;
-use vouch_prove::{LemmaCounts, Prover, Report, Validator};
+use vouch_diff::{BuildPurpose, DiffOutcome, DiffTest, Modules, Program, Runtime, SkipReason};
+use vouch_driver::{Error, FRONT_END, Source};
+use vouch_finding::{Finding, FindingKind, Record};
+use vouch_prove::Prover;
+use vouch_reduce::{Case, Setup};
+use vouch_triage::Failure;
 
 /// One seed in so many has its proofs audited, which costs about ten times as much. It is prime, so
-/// that every generator and every shard gets its share.
+/// that every shard gets its share.
 const AUDIT_EVERY: u64 = 31;
 
-/// What is done with each seed: its program is generated, compared with gcc's build, and proved.
-pub struct SeedTest<'a> {
-    /// Makes the seed's program.
-    pub generator: Generator,
-    /// How the program is built and compared.
-    pub diff_test: &'a DiffTest<'a>,
-    /// The faults that the differential test's settings plant, for the records.
-    pub faults: &'a [&'static Fault],
-    /// Proves the build at the level of the differential test's settings. Without it nothing is
-    /// proved.
-    pub prover: Option<&'a Prover<'a>>,
-}
-
-/// What our builds of one program showed.
-#[derive(Default)]
-struct BuildNotes {
-    proof: Report,
-    is_audited: bool,
-    audit: Option<LemmaCounts>,
-    proof_tried: bool,
-    proof_abandoned: bool,
-    opcodes: BTreeSet<String>,
+/// What is done with each seed: its program is generated, compared with the reference's build, and proved.
+pub(crate) struct SeedTest<'a> {
+    pub plan: &'a Plan,
+    pub recipe: &'a Recipe,
 }
 
 impl SeedTest<'_> {
     /// Writes the program into the empty folder `scratch` before anything reads it. An error is the
     /// machine's fault.
-    pub(crate) fn run(&self, seed: u64, scratch: &Path) -> Result<SeedOutcome, Error> {
+    pub fn run(&self, prover: Option<&Prover>, scratch: &Path) -> Result<SeedOutcome, Error> {
         let mut clock = CpuClock::start();
-        let generated = self.generator.generate(seed, scratch)?;
+        let generated = self.recipe.generate(self.plan.command.as_ref(), scratch)?;
         let generator = clock.lap().total();
         let mut outcome = match generated {
             Ok(bytes) => {
-                let source = Source {
-                    path: scratch.join(Record::PROGRAM),
-                    bytes,
-                    is_ir: false,
-                };
+                let source = Source::of_c(scratch.join(Record::PROGRAM), bytes);
                 std::fs::write(&source.path, &source.bytes)
                     .map_err(|cause| Error::io(&source.path, cause))?;
-                let (compared, notes) = self.compare_and_prove(seed, &source)?;
-                self.outcome(seed, &source, compared, notes)
+                self.test(source, prover)?
             }
-            Err(message) => SeedOutcome::new(self.generator, seed, GENERATOR_FAILED, message),
+            Err(message) => SeedOutcome::new(self.recipe, GENERATOR_FAILED, message),
         };
         outcome.cpu = CpuSeconds {
             generator,
@@ -70,136 +46,143 @@ impl SeedTest<'_> {
         Ok(outcome)
     }
 
-    /// The outcome of a seed whose program has a finding.
-    pub(crate) fn failure(&self, seed: u64, finding: &Finding, program: String) -> SeedOutcome {
-        let record = Record::new(self.diff_test, self.faults, finding);
-        SeedOutcome::failed(self.generator, seed, record, program)
-    }
-
-    fn compare_and_prove(
-        &self,
-        seed: u64,
-        source: &Source,
-    ) -> Result<(DiffOutcome, BuildNotes), Error> {
-        let translated = source.translate_verified(self.diff_test.settings);
-        let module = translated.map(|translated| translated.result);
-        let notes = RefCell::new(BuildNotes {
-            is_audited: seed.is_multiple_of(AUDIT_EVERY),
-            ..BuildNotes::default()
-        });
-        let run_passes = |module: &mut Module, level, purpose| {
-            self.run_passes(
-                module,
-                level,
-                purpose,
-                &source.name(),
-                &mut notes.borrow_mut(),
-            )
-        };
-        let compare = |runtime| {
-            self.diff_test
-                .run_with(source, &module, runtime, &run_passes)
-        };
-        let compared = match compare(Runtime::Bare)? {
-            usual @ (DiffOutcome::Agreed { .. }
-            | DiffOutcome::Skipped(SkipReason::DoesNotEnd, _)) => usual,
-            // A finding must be one that `vouch diff` shows again.
-            _ => compare(Runtime::Libc)?,
-        };
-        Ok((compared, notes.into_inner()))
-    }
-
-    /// A program is proved once, in the first build at the settings' level that is to be compared.
-    fn run_passes(
-        &self,
-        module: &mut Module,
-        level: Level,
-        purpose: BuildPurpose,
-        file: &str,
-        notes: &mut BuildNotes,
-    ) -> Result<(), Error> {
-        let settings = self.diff_test.settings;
-        let pipeline = settings.pipeline_at(level).verified();
-        let is_due =
-            purpose == BuildPurpose::Compare && level == settings.level && !notes.proof_tried;
-        if let Some(prover) = self.prover.filter(|_| is_due) {
-            notes.proof_tried = true;
-            let original = module.clone();
-            let proof = if notes.is_audited {
-                Validator::new().and_then(|validator| {
-                    let auditor = Prover {
-                        validator: validator.with_audit(true),
-                        ..*prover
-                    };
-                    let proof = prove_and_compile(module, &pipeline, &auditor, file)?;
-                    notes.audit = auditor.validator.audit().map(|totals| totals.counts());
-                    Ok(proof)
-                })
-            } else {
-                prove_and_compile(module, &pipeline, prover, file)
-            };
-            match proof {
-                Ok(proof) => notes.proof = proof,
-                Err(vouch_prove::Error::Driver(error)) => return Err(error),
-                // The machine's load is no reason to end a campaign.
-                Err(vouch_prove::Error::OutOfTime(_)) => {
-                    notes.proof_abandoned = true;
-                    *module = original;
-                    pipeline.run(module, &Unobserved)?;
-                }
-                Err(vouch_prove::Error::WrongSolver(message)) => return Err(Error::Usage(message)),
-            }
-        } else {
-            pipeline.run(module, &Unobserved)?;
+    /// The plan's setup, with the recipe's flags. Those come first, so that the user's prevail.
+    pub fn setup(&self) -> Setup {
+        let common = &self.plan.setup;
+        Setup {
+            flags: [&self.recipe.flags[..], &common.flags].concat(),
+            ..common.clone()
         }
-        notes.opcodes.extend(opcodes::in_module(module));
-        Ok(())
     }
 
-    fn outcome(
-        &self,
-        seed: u64,
-        source: &Source,
-        compared: DiffOutcome,
-        mut notes: BuildNotes,
-    ) -> SeedOutcome {
-        let program = || String::from_utf8_lossy(&source.bytes).into_owned();
-        let portable = |detail: &str| detail.replace(&source.name(), Record::PROGRAM);
-        let failure = |finding: Finding| {
-            let detail = portable(&finding.detail);
-            self.failure(seed, &Finding { detail, ..finding }, program())
+    fn test(&self, source: Source, prover: Option<&Prover>) -> Result<SeedOutcome, Error> {
+        let setup = self.setup();
+        let mut settings = setup.settings()?;
+        settings.front.describe_types = prover.is_some();
+        let compiler = Compiler::new(
+            &settings,
+            prover,
+            self.recipe.seed.is_multiple_of(AUDIT_EVERY),
+        );
+        let program = Program::of(&source)?;
+        let modules = program
+            .translate(&settings)
+            .map(|translated| translated.result);
+        let (outcome, of_run) = if self.recipe.generator == Generator::Edges {
+            let outcome = SeedOutcome::new(self.recipe, ONLY_PROVED, String::new());
+            (outcome, compile_only(modules, &compiler)?)
+        } else {
+            let test = |test: &DiffTest| {
+                compare(
+                    &DiffTest {
+                        settings: &settings,
+                        ..*test
+                    },
+                    &program,
+                    &modules,
+                    &compiler,
+                )
+            };
+            self.judge(setup.with_diff_test(test)?, &compiler)
         };
-        let failed_proof = Finding::of_proof(&notes.proof, self.diff_test.settings.level);
+        let (mut outcome, of_proof) = compiler.finish(outcome);
         // A wrong run that is blamed on something says the most, and a failed proof comes next.
-        let mut outcome = match (compared, failed_proof) {
-            (DiffOutcome::Differed(discrepancy), _) if discrepancy.blame.is_some() => {
-                failure(discrepancy.into())
-            }
-            (_, Some(finding)) => failure(finding),
-            (DiffOutcome::Differed(discrepancy), None) => failure(discrepancy.into()),
-            (DiffOutcome::Agreed { not_interpreted }, None) => {
-                let detail = portable(not_interpreted.as_deref().unwrap_or_default());
-                SeedOutcome {
-                    interpreted: not_interpreted.is_none(),
-                    ..SeedOutcome::new(self.generator, seed, AGREED, detail)
-                }
-            }
-            (DiffOutcome::Skipped(reason, detail), None) => {
-                notes.opcodes.clear();
-                SeedOutcome {
-                    program: (reason == SkipReason::Undefined).then(program),
-                    ..SeedOutcome::new(self.generator, seed, reason, portable(&detail))
-                }
-            }
+        let finding = match (of_run, of_proof) {
+            (Some(of_run), _) if of_run.blame.is_some() => Some(of_run),
+            (of_run, of_proof) => of_proof.or(of_run),
         };
-        let coverage = notes.proof.coverage();
-        outcome.passes = coverage
-            .passes()
-            .map(|(pass, counts)| (pass.into(), counts))
-            .collect();
-        outcome.audit = notes.audit;
-        outcome.proof_abandoned = notes.proof_abandoned;
-        outcome.opcodes = notes.opcodes.into_iter().collect();
-        outcome
+        let portable = |detail: &str| {
+            program
+                .as_written(detail)
+                .replace(&source.name(), Record::PROGRAM)
+        };
+        outcome.detail = portable(&outcome.detail);
+        let Some(mut finding) = finding else {
+            outcome.program =
+                (outcome.verdict == <&str>::from(SkipReason::Undefined)).then_some(source.bytes);
+            return Ok(outcome);
+        };
+        finding.detail = portable(&finding.detail);
+        let unexamined = setup.record(&finding)?;
+        let text = source.bytes.clone();
+        let record = match Failure::new(Case { source, setup }, finding) {
+            Ok(failure) => failure.record,
+            Err(vouch_prove::Error::Driver(error)) => return Err(error),
+            Err(_) => unexamined,
+        };
+        Ok(outcome.with_finding(record, text))
+    }
+
+    fn judge(&self, compared: DiffOutcome, compiler: &Compiler) -> (SeedOutcome, Option<Finding>) {
+        match compared {
+            DiffOutcome::Differed(discrepancy) => (
+                SeedOutcome::new(self.recipe, FAILED, String::new()),
+                Some(discrepancy.into()),
+            ),
+            DiffOutcome::Agreed { not_interpreted } => {
+                let interpreted = not_interpreted.is_none();
+                let outcome =
+                    SeedOutcome::new(self.recipe, AGREED, not_interpreted.unwrap_or_default());
+                (
+                    SeedOutcome {
+                        interpreted,
+                        ..outcome
+                    },
+                    None,
+                )
+            }
+            DiffOutcome::Skipped(reason, detail) => {
+                let finding = Finding::of_skip(reason, &detail, compiler.level())
+                    .filter(|_| self.recipe.generator.is_ours());
+                (SeedOutcome::new(self.recipe, reason, detail), finding)
+            }
+        }
+    }
+}
+
+fn compare(
+    test: &DiffTest,
+    program: &Program,
+    modules: &Result<Modules, Error>,
+    compiler: &Compiler,
+) -> Result<DiffOutcome, Error> {
+    let with = |runtime| {
+        compiler.begin_program();
+        test.run_with(program, modules, runtime, &|module, level, purpose| {
+            compiler.run_passes(module, level, purpose)
+        })
+    };
+    let is_bare =
+        test.tools.cc.is_none() && modules.as_ref().is_ok_and(Runtime::is_bare_enough_for);
+    match is_bare.then(|| with(Runtime::Bare)).transpose()? {
+        Some(
+            usual @ (DiffOutcome::Agreed { .. } | DiffOutcome::Skipped(SkipReason::DoesNotEnd, _)),
+        ) => Ok(usual),
+        // A finding must be one that `vouch diff` shows again.
+        _ => with(Runtime::Libc),
+    }
+}
+
+/// The finding of a program that is not meant to run, unless that is its proof's.
+fn compile_only(
+    modules: Result<Modules, Error>,
+    compiler: &Compiler,
+) -> Result<Option<Finding>, Error> {
+    let level = compiler.level();
+    let compiled = modules.and_then(|modules| {
+        let mut each = modules.tested.into_iter();
+        each.try_for_each(|mut module| {
+            compiler.run_passes(&mut module, level, BuildPurpose::Compare)
+        })
+    });
+    match compiled {
+        Ok(()) => Ok(None),
+        Err(error @ (Error::InvalidC(_) | Error::Invalid(_))) => Ok(Some(Finding {
+            blame: Some(FRONT_END),
+            ..Finding::fatal(FindingKind::BuildFailed, error.to_string())
+        })),
+        Err(error) => Finding::of_internal_error(&error, Some(level))
+            .map(Some)
+            .ok_or(error),
     }
 }

@@ -1,5 +1,6 @@
 //! Which seeds a campaign takes.
 
+use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
@@ -15,10 +16,6 @@ pub struct Shard {
 }
 
 impl Shard {
-    pub(crate) fn holds(self, seed: u64) -> bool {
-        seed % self.count == self.remainder
-    }
-
     /// The quotients, by the number of shards, of this shard's seeds in the range.
     fn steps(self, seeds: &Range<u64>) -> Range<u64> {
         let below = |limit: u64| limit.saturating_sub(self.remainder).div_ceil(self.count);
@@ -33,6 +30,12 @@ impl Shard {
     pub(crate) fn size(self, seeds: &Range<u64>) -> u64 {
         let steps = self.steps(seeds);
         steps.end - steps.start
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}/{}", self.remainder, self.count)
     }
 }
 

@@ -1,147 +1,251 @@
-//! What a campaign has seen, over all its runs.
+//! What a campaign's store says, for the morning after.
 
-use crate::outcome::{AGREED, FAILED, SeedOutcome};
-use crate::{CpuSeconds, Generator};
-use std::collections::BTreeMap;
+use crate::plan::CampaignSettings;
+use crate::store::{Ending, Membership, Run, Store};
+use crate::{Bug, BugState, Throughput, Totals};
+use chrono::DateTime;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use vouch_diff::SkipReason;
+use vouch_driver::Error;
 use vouch_finding::Record;
-use vouch_prove::{LemmaCounts, PassCounts};
 
-/// A finding that has a folder in the campaign's.
+/// A bug, and the programs of every night that show it.
 #[derive(Clone, Debug)]
-pub struct SavedFinding {
-    /// The name of that folder.
+pub struct BugReport {
+    /// The bug.
+    pub bug: Bug,
+    /// The names of their folders. The one that was reduced comes first.
+    pub programs: Vec<String>,
+    /// Those that have all its traits, and are not reduced.
+    pub presumed: Vec<String>,
+}
+
+/// A program that fails with the present build.
+#[derive(Clone, Debug)]
+pub struct FailingProgram {
+    /// The name of its folder.
     pub id: String,
-    /// How the program fails.
+    /// How it fails.
     pub record: Record,
-    /// The path of the program.
-    pub program: PathBuf,
+    /// The name of its bug, unless it has yet to be sorted.
+    pub bug: Option<String>,
 }
 
-/// How many programs were tested, and at what cost.
-#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
-pub struct Throughput {
-    /// All that have an outcome.
+/// The runs of one night, over all their shards.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Night {
+    /// It counts from 1.
+    pub night: u32,
+    /// In UTC, as RFC 3339 has it. A folder of format 1 or 2 kept no date.
+    pub started: Option<String>,
+    /// Those of the compiler under test.
+    pub builds: Vec<String>,
+    /// Each way in which one of its runs ended.
+    pub endings: Vec<String>,
+    /// Whether the last run of each shard came to its end.
+    pub is_complete: bool,
+    /// How many programs it tested.
     pub programs: u64,
-    /// Those that ran to an end and agreed, and those with a finding.
-    pub compared: u64,
-    /// The cost of them all.
-    pub cpu_seconds: CpuSeconds,
+    /// How many of those agreed with the reference.
+    pub agreed: u64,
+    /// How many have a finding.
+    pub failing: u64,
+    /// The names of the bugs that it found.
+    pub new: Vec<String>,
+    /// Those that it saw to be fixed.
+    pub fixed: Vec<String>,
+    /// Those that it saw to be back.
+    pub regressed: Vec<String>,
 }
 
-impl Throughput {
-    /// The programs compared for each hour of CPU time, rounded. It is 0 before any time is spent.
-    pub fn compared_per_core_hour(&self) -> f64 {
-        let seconds = self.cpu_seconds.total();
-        if seconds > 0.0 {
-            (self.compared as f64 * 3600.0 / seconds).round()
-        } else {
-            0.0
-        }
-    }
-}
-
-/// The sum of all the outcomes in a campaign's folder.
-#[derive(Clone, Debug, Default)]
+/// The bugs of a campaign, the sum of its present build's programs, and its past.
+#[derive(Clone, Debug)]
 pub struct CampaignSummary {
     /// Where the campaign is kept.
     pub folder: PathBuf,
-    /// Of all its programs.
-    pub total: Throughput,
-    /// The part of the total that was there when this run began.
+    pub(crate) settings: CampaignSettings,
+    /// The most pressing first.
+    pub bugs: Vec<BugReport>,
+    /// Of the programs that the present build has been tested on.
+    pub totals: Totals,
+    /// The part of those that was there when this run began.
     pub(crate) earlier: Throughput,
-    /// The same, for the programs of each generator.
-    pub generators: BTreeMap<Generator, Throughput>,
-    /// How many programs agreed in the interpreter too.
-    pub interpreted: u64,
-    /// How many were not compared, by the name of the reason.
-    pub skipped: BTreeMap<String, u64>,
-    /// The programs that fail, by seed.
-    pub findings: BTreeMap<u64, SavedFinding>,
-    /// The verdicts of each pass, in the pipeline's order.
-    pub passes: Vec<(String, PassCounts)>,
-    /// How many programs had their proofs audited.
-    pub audited: u64,
-    /// The lemmas of those.
-    pub audit: LemmaCounts,
-    /// How many programs are not proved because the solver's clock ran out.
-    pub proofs_abandoned: u64,
-    /// For each RV64 opcode, how many of the programs compared have it in our builds.
-    pub opcodes: BTreeMap<String, u64>,
-    /// A signal ended this run early.
-    pub interrupted: bool,
+    /// Those of them that fail, by seed.
+    pub failures: Vec<FailingProgram>,
+    /// How many programs that failed with an earlier build have yet to be tried with this one.
+    pub untried: usize,
+    /// From the first.
+    pub nights: Vec<Night>,
+    /// What was left out because it does not build with the compilers that were named.
+    pub lacks: Vec<String>,
 }
 
 impl CampaignSummary {
-    pub(crate) fn new(folder: &Path) -> CampaignSummary {
-        CampaignSummary {
-            folder: folder.into(),
-            ..CampaignSummary::default()
-        }
-    }
-
-    pub(crate) fn add(&mut self, outcome: &SeedOutcome) {
-        let is_compared = [AGREED, FAILED].contains(&outcome.verdict.as_str());
-        for sum in [
-            &mut self.total,
-            self.generators.entry(outcome.generator).or_default(),
-        ] {
-            sum.programs += 1;
-            sum.compared += u64::from(is_compared);
-            sum.cpu_seconds += outcome.cpu;
-        }
-        if !is_compared {
-            *self.skipped.entry(outcome.verdict.clone()).or_default() += 1;
-        }
-        self.interpreted += u64::from(outcome.interpreted);
-        self.audited += u64::from(outcome.audit.is_some());
-        self.audit += outcome.audit.unwrap_or_default();
-        self.proofs_abandoned += u64::from(outcome.proof_abandoned);
-        for (pass, proofs) in &outcome.passes {
-            match self.passes.iter_mut().find(|(name, _)| name == pass) {
-                Some((_, sum)) => *sum += *proofs,
-                None => self.passes.push((pass.clone(), *proofs)),
+    pub(crate) fn read(folder: &Path, store: &Store) -> Result<CampaignSummary, Error> {
+        let mut runs = store.runs()?;
+        let mut unfolded = store.unfolded_totals()?;
+        let mut totals = Totals::default();
+        for run in &mut runs {
+            run.folded += unfolded.remove(&run.id).unwrap_or_default();
+            if run.is_current {
+                totals += run.folded.clone();
             }
         }
-        for opcode in &outcome.opcodes {
-            *self.opcodes.entry(opcode.clone()).or_default() += 1;
-        }
-        if let Some(record) = outcome.finding.clone() {
-            let program = self.folder.join(outcome.id()).join(Record::PROGRAM);
-            self.findings.insert(
-                outcome.seed,
-                SavedFinding {
-                    id: outcome.id(),
-                    record,
-                    program,
-                },
-            );
+        let mut bugs = store.bugs()?;
+        bugs.sort_by_key(|bug| (!bug.fails_the_night(), bug.state));
+        let name_of = |id: i64| {
+            bugs.iter()
+                .find(|bug| bug.id == id)
+                .map(|bug| bug.name.clone())
+        };
+        let (current, earlier): (Vec<_>, Vec<_>) = store
+            .open_failures()?
+            .into_iter()
+            .partition(|it| it.is_current);
+        let failures = current.into_iter().map(|it| FailingProgram {
+            bug: it.bug.filter(|_| it.membership.is_some()).and_then(name_of),
+            id: it.folder,
+            record: it.record,
+        });
+        Ok(CampaignSummary {
+            folder: folder.into(),
+            settings: store.settings()?.unwrap_or_default(),
+            totals,
+            earlier: Throughput::default(),
+            failures: failures.collect(),
+            untried: earlier.iter().filter(|it| it.membership.is_none()).count(),
+            nights: runs
+                .chunk_by(|a, b| a.night == b.night)
+                .map(|runs| Night::of(runs, &name_of))
+                .collect(),
+            lacks: runs.last().map(|run| run.lacks.clone()).unwrap_or_default(),
+            bugs: bugs
+                .iter()
+                .map(|bug| BugReport::read(bug, store))
+                .collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// The failing programs that no bug explains, and that there has been no time to reduce.
+    pub fn unsorted(&self) -> impl Iterator<Item = &FailingProgram> {
+        self.failures.iter().filter(|failure| failure.bug.is_none())
+    }
+
+    /// What to call the compiler whose builds are taken to be right.
+    pub fn reference(&self) -> &'static str {
+        if self.settings.contains_key("reference") {
+            "the reference"
+        } else {
+            "gcc"
         }
     }
 
-    /// How many programs were compared and have no finding.
-    pub fn agreed(&self) -> u64 {
-        self.total
-            .compared
-            .saturating_sub(self.findings.len() as u64)
+    /// How many bugs are in this state.
+    pub fn count(&self, state: BugState) -> usize {
+        self.bugs.iter().filter(|it| it.bug.state == state).count()
     }
 
-    /// Whether no program was compared, of all that there are or of those that this run added.
+    /// Whether there is a bug that is not marked as known, or a failure that may be one.
+    pub fn fails_the_night(&self) -> bool {
+        self.bugs.iter().any(|it| it.bug.fails_the_night()) || self.unsorted().next().is_some()
+    }
+
+    /// Whether the latest night was cut short.
+    pub fn is_interrupted(&self) -> bool {
+        self.nights.last().is_some_and(|night| !night.is_complete)
+    }
+
+    /// Whether no program was tested as was meant, of all that there are or of those that this run added.
     pub fn compared_nothing(&self) -> bool {
-        let has_grown = self.total.programs > self.earlier.programs;
-        self.total.compared == if has_grown { self.earlier.compared } else { 0 }
+        let all = self.totals.all;
+        // Proofs go on when the reference is broken, so they count only where nothing is meant to run.
+        let done = |it: Throughput| {
+            if all.only_proved == all.programs {
+                it.only_proved
+            } else {
+                it.compared
+            }
+        };
+        let has_grown = all.programs > self.earlier.programs;
+        done(all) == if has_grown { done(self.earlier) } else { 0 }
     }
 
-    /// Whether something is left open: the run was cut short, nothing was compared, a program that
-    /// should be defined seems not to be, or a proof is missing.
+    /// Whether something is left open: the night was cut short, nothing was compared, an old failure is
+    /// untried, or a program with no finding seems undefined or lacks a proof.
     pub fn has_doubts(&self) -> bool {
-        self.interrupted
-            || self.total.compared == 0
-            || self
-                .skipped
-                .contains_key(<&str>::from(SkipReason::Undefined))
-            || self.proofs_abandoned > 0
-            || self.passes.iter().any(|(_, proofs)| proofs.unknown > 0)
+        let totals = &self.totals;
+        let count = |is: &dyn Fn(&Record) -> bool| {
+            self.failures.iter().filter(|it| is(&it.record)).count() as u64
+        };
+        let undefined = totals
+            .skipped
+            .get(<&str>::from(SkipReason::Undefined))
+            .copied()
+            .unwrap_or(0);
+        let is_blamed = |pass: &String| count(&|record| record.pass.as_ref() == Some(pass)) > 0;
+        self.is_interrupted()
+            || totals.all.tested() == 0
+            || self.untried > 0
+            || undefined > count(&|record| record.kind == vouch_finding::FindingKind::Undefined)
+            || totals.proofs_abandoned > 0
+            || totals
+                .passes
+                .iter()
+                .any(|(pass, proofs)| proofs.unknown > 0 && !is_blamed(pass))
+    }
+}
+
+impl BugReport {
+    pub(crate) fn read(bug: &Bug, store: &Store) -> Result<BugReport, Error> {
+        let members = store.members(bug.id, bug.dossier.record.seed)?;
+        let (presumed, certain): (Vec<_>, Vec<_>) = members
+            .into_iter()
+            .partition(|it| it.1 == Membership::Presumed);
+        let [programs, presumed] =
+            [certain, presumed].map(|members| members.into_iter().map(|it| it.0).collect());
+        Ok(BugReport {
+            bug: bug.clone(),
+            programs,
+            presumed,
+        })
+    }
+}
+
+impl Night {
+    /// Each run has the sum of all its programs as its `folded`.
+    fn of(runs: &[Run], name_of: &dyn Fn(i64) -> Option<String>) -> Night {
+        let distinct = |texts: &mut dyn Iterator<Item = String>| {
+            let mut seen = BTreeSet::new();
+            texts.filter(|text| seen.insert(text.clone())).collect()
+        };
+        let names = |of: fn(&Run) -> &BTreeSet<i64>| {
+            distinct(&mut runs.iter().flat_map(of).filter_map(|&id| name_of(id)))
+        };
+        let sum = |of: fn(&Totals) -> u64| runs.iter().map(|run| of(&run.folded)).sum();
+        let is_taken_up = |at: usize| {
+            runs[at + 1..]
+                .iter()
+                .any(|later| later.shard == runs[at].shard)
+        };
+        let has_ended = |at: usize| {
+            matches!(runs[at].ending, Ending::Finished | Ending::Unrecorded) || is_taken_up(at)
+        };
+        let started = runs
+            .iter()
+            .find_map(|run| DateTime::from_timestamp_millis(run.started?));
+        Night {
+            night: runs[0].night,
+            started: started.map(|time| time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true)),
+            builds: distinct(&mut runs.iter().map(|run| run.build.clone())),
+            endings: distinct(&mut runs.iter().map(|run| run.ending.to_string())),
+            is_complete: (0..runs.len()).all(has_ended),
+            programs: sum(|totals| totals.all.programs),
+            agreed: sum(|totals| totals.agreed),
+            failing: sum(|totals| totals.failing),
+            new: names(|run| &run.news.new),
+            fixed: names(|run| &run.news.fixed),
+            regressed: names(|run| &run.news.regressed),
+        }
     }
 }

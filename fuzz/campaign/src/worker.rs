@@ -1,11 +1,12 @@
-//! Worker processes, from both ends of their pipes: a line with a seed goes in, and a line of JSON
-//! comes out.
+//! Worker processes, from both ends of their pipes: a job goes in and a reply comes out, each a line of JSON.
 //!
-//! A worker lives through many seeds, to keep its caches. If vouch crashes or hangs in one, that is
-//! the finding of the seed in hand, and another worker takes its place.
+//! A worker lives through many jobs, to keep its caches. If vouch crashes or hangs in one, that is
+//! the finding of the program in hand, and another worker takes its place.
 
-use crate::SeedTest;
-use crate::outcome::{GENERATOR_FAILED, SeedOutcome};
+use crate::Plan;
+use crate::job::{Job, Reply};
+use crate::outcome::{FAILED, GENERATOR_FAILED, SeedOutcome};
+use crate::seed_test::SeedTest;
 use rustix::process::{self as sys, Pid, Resource, Rlimit, Signal};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
@@ -16,11 +17,12 @@ use std::sync::mpsc::Sender;
 use std::time::Duration;
 use vouch_driver::{Error, OUT_OF_MEMORY, Scratch, TrackedChild};
 use vouch_finding::{Finding, FindingKind, Record};
+use vouch_prove::Prover;
 
 /// For vouch's own work on one program.
 const CPU_TIME: Duration = Duration::from_secs(600);
 const WRITABLE_MEMORY: u64 = 8 << 30;
-/// How many programs a worker tests, which bounds its caches.
+/// How many jobs a worker does, which bounds its caches.
 const LIFETIME: u32 = 500;
 /// In a worker's scratch folder: the folder of the program in hand, and what the worker has
 /// printed.
@@ -28,11 +30,19 @@ const IN_HAND: &str = "program";
 const MESSAGES: &str = "messages.txt";
 
 /// An error is the machine's fault.
-type Reply = Result<SeedOutcome, String>;
+type Answer = Result<Reply, String>;
 
-/// Makes this process a worker of the campaign whose process id is `parent`. It tests each seed
+/// Makes this process a worker of the campaign whose process id is `parent`. It does each job
 /// that comes on standard input, and returns when that closes. It is killed if the campaign dies.
-pub fn serve(seed_test: &SeedTest, parent: i32) -> Result<(), Error> {
+pub fn serve(plan: &Plan, parent: i32) -> Result<(), vouch_prove::Error> {
+    let prover = plan
+        .proved
+        .as_ref()
+        .map(|only| Prover::new().map(|prover| Prover { only, ..prover }));
+    Ok(serve_with(plan, prover.transpose()?.as_ref(), parent)?)
+}
+
+fn serve_with(plan: &Plan, prover: Option<&Prover>, parent: i32) -> Result<(), Error> {
     let failed = |cause: io::Error| Error::io("worker", cause);
     sys::set_parent_process_death_signal(Some(Signal::KILL))
         .map_err(|cause| failed(cause.into()))?;
@@ -47,19 +57,20 @@ pub fn serve(seed_test: &SeedTest, parent: i32) -> Result<(), Error> {
     }
     let scratch = std::env::temp_dir().join(IN_HAND);
     for line in io::stdin().lines() {
-        let seed = line
-            .and_then(|line| line.parse().map_err(io::Error::other))
+        let job: Job = line
+            .and_then(|line| Ok(serde_json::from_str(&line)?))
             .map_err(failed)?;
         vouch_process::start_cpu_timer(CPU_TIME).map_err(failed)?;
-        let test = || {
-            fs::create_dir(&scratch).map_err(|cause| Error::io(&scratch, cause))?;
-            let outcome = seed_test.run(seed, &scratch)?;
-            fs::remove_dir_all(&scratch)
-                .map(|()| outcome)
-                .map_err(|cause| Error::io(&scratch, cause))
+        fs::create_dir(&scratch).map_err(|cause| Error::io(&scratch, cause))?;
+        let answer: Answer = match job.run(plan, prover, &scratch) {
+            // The machine's load is no reason to end a campaign.
+            Err(error @ vouch_prove::Error::OutOfTime(_)) => {
+                Ok(Reply::Undecided(error.to_string()))
+            }
+            reply => reply.map_err(|error| error.to_string()),
         };
-        let reply: Reply = test().map_err(|error| error.to_string());
-        let json = serde_json::to_string(&reply).expect("it holds no map");
+        fs::remove_dir_all(&scratch).map_err(|cause| Error::io(&scratch, cause))?;
+        let json = serde_json::to_string(&answer).expect("every key is a string");
         writeln!(io::stdout(), "{json}").map_err(failed)?;
     }
     Ok(())
@@ -77,10 +88,9 @@ pub(crate) struct Event {
 pub(crate) struct Worker {
     /// Before the folder, so that it has ended when that is removed.
     child: TrackedChild,
-    seeds: ChildStdin,
+    jobs: ChildStdin,
     scratch: Scratch,
-    seed: u64,
-    tested: u32,
+    done: u32,
 }
 
 impl Worker {
@@ -106,7 +116,7 @@ impl Worker {
         let mut child = TrackedChild::spawn(&mut command)
             .map_err(|cause| Error::io(command.get_program(), cause))?;
         let id = child.id();
-        let (seeds, replies) = child.take_pipes().expect("both are piped");
+        let (jobs, replies) = child.take_pipes().expect("both are piped");
         let mut replies = BufReader::new(replies);
         let relay = move || {
             let mut line = String::new();
@@ -125,10 +135,9 @@ impl Worker {
         started.map_err(|cause| Error::Usage(format!("cannot start a thread: {cause}")))?;
         Ok(Worker {
             child,
-            seeds,
+            jobs,
             scratch,
-            seed: 0,
-            tested: 0,
+            done: 0,
         })
     }
 
@@ -136,30 +145,48 @@ impl Worker {
         self.child.id()
     }
 
-    pub fn assign(&mut self, seed: u64) {
-        self.seed = seed;
+    pub fn assign(&mut self, job: &Job) {
+        let json = serde_json::to_string(job).expect("every key is a string");
         // If it has died, an event will say so.
-        let _ = self.seeds.write_all(format!("{seed}\n").as_bytes());
+        let _ = self.jobs.write_all(format!("{json}\n").as_bytes());
     }
 
-    /// The outcome of its seed, and the worker itself if it can take another.
+    /// What came of its job, and the worker itself if it can take another.
     pub fn finish(
         mut self,
+        job: &Job,
         reply: Option<String>,
-        seed_test: &SeedTest,
-    ) -> Result<(SeedOutcome, Option<Worker>), Error> {
+        plan: &Plan,
+    ) -> Result<(Reply, Option<Worker>), Error> {
         let Some(reply) = reply else {
-            return Ok((self.post_mortem(seed_test)?, None));
+            return Ok((self.after_death(job, plan)?, None));
         };
-        let reply: Reply =
+        let answer: Answer =
             serde_json::from_str(&reply).map_err(|cause| Error::io("worker", cause.into()))?;
-        self.tested += 1;
-        let outcome = reply.map_err(Error::Usage)?;
-        Ok((outcome, (self.tested < LIFETIME).then_some(self)))
+        self.done += 1;
+        Ok((
+            answer.map_err(Error::Usage)?,
+            (self.done < LIFETIME).then_some(self),
+        ))
     }
 
-    /// The outcome of the seed in whose test the worker died.
-    fn post_mortem(&mut self, seed_test: &SeedTest) -> Result<SeedOutcome, Error> {
+    fn after_death(&mut self, job: &Job, plan: &Plan) -> Result<Reply, Error> {
+        let finding = self.post_mortem()?;
+        let Job::Test(recipe) = job else {
+            return Ok(Reply::Undecided(finding.detail));
+        };
+        let outcome = match fs::read(self.scratch.path().join(IN_HAND).join(Record::PROGRAM)) {
+            Ok(program) => {
+                let record = SeedTest { plan, recipe }.setup().record(&finding)?;
+                SeedOutcome::new(recipe, FAILED, String::new()).with_finding(record, program)
+            }
+            Err(_) => SeedOutcome::new(recipe, GENERATOR_FAILED, finding.detail),
+        };
+        Ok(Reply::Tested(outcome.into()))
+    }
+
+    /// What the worker died of.
+    fn post_mortem(&mut self) -> Result<Finding, Error> {
         const CRASHES: [Signal; 5] = [
             Signal::ABORT,
             Signal::SEGV,
@@ -172,8 +199,8 @@ impl Worker {
             .child
             .wait()
             .map_err(|cause| Error::io("worker", cause))?;
-        let read = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        let messages = read(self.scratch.path().join(MESSAGES)).unwrap_or_default();
+        let messages = fs::read(self.scratch.path().join(MESSAGES)).unwrap_or_default();
+        let messages = String::from_utf8_lossy(&messages);
         let last_words = Vec::from_iter(messages.lines());
         let last_words = last_words[last_words.len().saturating_sub(5)..].join("\n");
         let is = |signal: &Signal| status.signal() == Some(signal.as_raw());
@@ -191,21 +218,9 @@ impl Worker {
             Finding::fatal(FindingKind::InternalError, detail.trim_end().into())
         } else {
             // Someone else ended it, which says nothing of the program.
-            let message = format!(
-                "the worker on seed {} ended with {status}\n{last_words}",
-                self.seed
-            );
+            let message = format!("a worker ended with {status}\n{last_words}");
             return Err(Error::Usage(message.trim_end().into()));
         };
-        let program = read(self.scratch.path().join(IN_HAND).join(Record::PROGRAM));
-        Ok(match program {
-            Ok(program) => seed_test.failure(self.seed, &finding, program),
-            Err(_) => SeedOutcome::new(
-                seed_test.generator,
-                self.seed,
-                GENERATOR_FAILED,
-                finding.detail,
-            ),
-        })
+        Ok(finding)
     }
 }

@@ -9,14 +9,21 @@
 
 mod proof;
 mod record;
+mod signature;
 
 pub use proof::why_unproved;
 pub use record::Record;
+pub use signature::Signature;
 
 use serde::{Deserialize, Serialize};
 use std::fmt;
-use vouch_diff::{Discrepancy, Symptom};
+use vouch_diff::{Discrepancy, SkipReason, Symptom};
 use vouch_driver::Level;
+
+/// The name of a campaign's database, in its folder.
+pub const CAMPAIGN_STORE: &str = "campaign.sqlite";
+/// The name of the folder beside it that has one for each of its bugs.
+pub const CAMPAIGN_BUGS: &str = "triage";
 
 /// The ways in which a program can fail. The names are part of reports and of stored records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, Serialize, Deserialize)]
@@ -37,6 +44,9 @@ pub enum FindingKind {
     Unproved,
     /// Z3 contradicted a lemma of the validator's own rules.
     Contradicted,
+    /// A program that is defined by construction seems not to be. The front end, the interpreter or
+    /// the generator is wrong.
+    Undefined,
 }
 
 impl FindingKind {
@@ -85,6 +95,18 @@ impl Finding {
             subject: None,
             detail,
         }
+    }
+
+    /// The finding of a comparison that was skipped, for a program that is defined by construction.
+    pub fn of_skip(reason: SkipReason, detail: &str, level: Level) -> Option<Finding> {
+        let is_in_doubt = matches!(
+            reason,
+            SkipReason::Undefined | SkipReason::DependsOnAddresses
+        );
+        is_in_doubt.then(|| Finding {
+            level: Some(level),
+            ..Finding::fatal(FindingKind::Undefined, detail.into())
+        })
     }
 
     /// Whether it is [fatal](Finding::fatal), so that the program is safe to compile only in

@@ -1,9 +1,9 @@
 //! What is saved beside a failing program, so that it can be tried again without whatever found it.
 
-use crate::{Finding, FindingKind};
+use crate::{Finding, FindingKind, Signature};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
-use vouch_diff::{DiffTest, OtherCompiler};
+use vouch_diff::{DiffTest, Input, Toolchain};
 use vouch_driver::Error;
 use vouch_faults::Fault;
 
@@ -24,8 +24,12 @@ pub struct Record {
     /// The names of the faults that were injected.
     #[serde(default)]
     pub faults: Vec<String>,
-    /// The compiler under test, unless that was vouch.
-    pub cc: Option<OtherCompiler>,
+    /// The commands that stood in for vouch, gcc and qemu.
+    #[serde(flatten)]
+    pub tools: Toolchain,
+    /// What the program was run on.
+    #[serde(flatten)]
+    pub input: Input,
     /// The generator of the program, if a campaign made it.
     pub generator: Option<String>,
     /// The seed that the generator was given.
@@ -33,6 +37,9 @@ pub struct Record {
     /// What was seen, for people.
     #[serde(default)]
     pub detail: String,
+    /// What tells its bug from others, once that has been worked out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signature: Option<Signature>,
 }
 
 impl Record {
@@ -40,6 +47,9 @@ impl Record {
     pub const FILE: &str = "finding.json";
     /// The name of the program beside it.
     pub const PROGRAM: &str = "program.c";
+
+    /// The name of its standard input, if it has any.
+    pub const STDIN: &str = "stdin";
 
     /// The record of what a test found with these faults planted. It has no generator or seed.
     pub fn new(test: &DiffTest, faults: &[&Fault], finding: &Finding) -> Record {
@@ -53,7 +63,9 @@ impl Record {
                 .map(|flag| vouch_driver::gcc::with_absolute_path(flag))
                 .collect(),
             faults: faults.iter().map(|fault| fault.name.into()).collect(),
-            cc: test.cc.cloned(),
+            tools: test.tools.clone(),
+            input: test.input.clone(),
+            signature: None,
             generator: None,
             seed: None,
             detail: finding.detail.clone(),

@@ -1,22 +1,28 @@
 //! Turns any bytes into a program that is well-typed and defined, ends soon, and prints what it
 //! computes.
 //!
-//! There are two generators, of C and of IR text. Like Csmith (Yang, Chen, Eide and Regehr,
+//! There are generators of C and of IR text. Like Csmith (Yang, Chen, Eide and Regehr,
 //! "Finding and Understanding Bugs in C Compilers", 2011) they avoid undefined behaviour by
 //! construction. The bytes are their decisions, so a coverage-guided fuzzer can steer them, and
 //! once the bytes run out every decision goes the simplest way.
 //!
-//! A seed must keep its program: campaigns store seeds. So the order in which the generators draw
-//! decisions matters.
+//! A seed and its features must keep their program: campaigns store seeds. So the order in which
+//! the generators draw decisions matters.
 
 #![deny(missing_docs)]
 
 mod c;
 mod dice;
+mod edges;
+mod features;
 mod ir;
 mod target;
+#[cfg(test)]
+mod tests;
 
 pub use dice::Dice;
+pub use edges::{Theme, edges_from_seed};
+pub use features::{Feature, Features};
 pub use target::{FuzzTarget, TargetInput};
 
 use arbitrary::Unstructured;
@@ -24,13 +30,21 @@ use arbitrary::Unstructured;
 /// More than nearly any program uses.
 const SEED_BYTES: usize = 1 << 16;
 
-fn c_program(bytes: &mut Unstructured) -> String {
-    c::program(Dice::new(bytes))
+fn c_program(bytes: &mut Unstructured, features: Features) -> String {
+    c::program(Dice::new(bytes), features)
 }
 
-/// The seed's C program, which needs no header and exits with 0.
-pub fn c_from_seed(seed: u64) -> String {
-    c_program(&mut Unstructured::new(&seed_bytes(seed)))
+/// The seed's C program, which needs no header and exits with 0. It is C99 but for the features.
+pub fn c_from_seed(seed: u64, features: Features) -> String {
+    c_program(&mut Unstructured::new(&seed_bytes(seed)), features)
+}
+
+/// The seed's C program of independent facts about types, initialisers, constants and macros. Each
+/// prints its number and its values. It needs no header, exits with 0, and is C99 but for the
+/// features.
+pub fn layouts_from_seed(seed: u64, features: Features) -> String {
+    let bytes = seed_bytes(seed);
+    c::facts(Dice::new(&mut Unstructured::new(&bytes)), features)
 }
 
 fn ir_program(bytes: &mut Unstructured) -> String {

@@ -1,6 +1,7 @@
 //! What each cargo-fuzz target makes of its input, so that an artifact can be read without running
 //! the target.
 
+use crate::Features;
 use arbitrary::Unstructured;
 use strum::{Display, EnumString};
 
@@ -38,7 +39,7 @@ impl FuzzTarget {
         let text = match self {
             FuzzTarget::FrontEnd | FuzzTarget::IrParser => input.to_vec(),
             FuzzTarget::CPasses | FuzzTarget::Soundness => {
-                crate::c_program(&mut Unstructured::new(input)).into()
+                crate::c_program(&mut Unstructured::new(input), Features::all()).into()
             }
             FuzzTarget::IrPasses => crate::ir_program(&mut Unstructured::new(input)).into(),
             FuzzTarget::Rules => return None,

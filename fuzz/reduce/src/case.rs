@@ -2,22 +2,20 @@
 //! qemu and the prover.
 
 use crate::likeness::is_same_failure;
-use crate::probe::{Probe, interpret, time_for};
+use crate::probe::time_for;
 use crate::{Error, Setup};
 use std::process::Command;
-use std::time::Duration;
 use vouch_diff::{
-    Behaviour, BuildFolder, DiffOutcome, INTERPRETER, SkipReason, levels_to_test, names_level,
+    Behaviour, BuildFolder, Built, DiffOutcome, INTERPRETER, Modules, Program, SkipReason,
     termination_of,
 };
 use vouch_driver::{
     Error as DriverError, Level, Pass, Runs, Settings, Source, Translated, catch_panic,
 };
 use vouch_finding::{Finding, FindingKind, why_unproved};
-use vouch_interp::Options;
-use vouch_ir::Module;
+use vouch_interp::{Execution, Options};
 use vouch_process::{Limits, Termination};
-use vouch_prove::{Prover, Validator};
+use vouch_prove::{Prover, Report, Validator};
 
 /// What an error calls the reader of IR text, should it panic.
 const IR_PARSER: &str = "ir-parser";
@@ -58,10 +56,10 @@ impl Case {
 
     /// Looks for any failure: by comparison with gcc, and then by proof.
     pub fn diagnose(&self) -> Result<Diagnosis, Error> {
-        let mut module = None;
-        if self.setup.cc.is_none() {
+        let mut modules = None;
+        if self.setup.tools.cc.is_none() {
             match self.translate(&self.setup.settings()?) {
-                Ok(translated) => module = Some(translated.result),
+                Ok(translated) => modules = Some(translated.result),
                 Err(error) if let Some(crash) = Finding::of_internal_error(&error, None) => {
                     return Ok(Diagnosis::Fails(crash));
                 }
@@ -78,19 +76,20 @@ impl Case {
             Err(error) => return Err(error.into()),
         };
         let mut by_proof = Diagnosis::Passes;
-        if let Some(module) = &module {
+        if let Some(modules) = &modules {
             // A comparison that was skipped may not have run the passes.
             if skipped.is_some()
-                && let Some(crash) = self.crash(module)?
+                && let Some(crash) = self.crash(modules)?
             {
                 return Ok(Diagnosis::Fails(crash));
             }
             by_proof = self.prove(&[], true)?;
         }
         // With no `main` there is nothing to compare, and the proof is all.
-        let is_library = module.is_some_and(|module| module.globals.find("main").is_none());
+        let is_library = modules.is_some_and(|modules| !modules.has_main());
         Ok(match skipped {
             _ if is_library || matches!(by_proof, Diagnosis::Fails(_)) => by_proof,
+            Some((SkipReason::NoMain, _)) => Diagnosis::Passes,
             Some((SkipReason::GccFailed, detail)) => Diagnosis::Invalid(detail),
             Some((reason, detail)) => Diagnosis::Unknown(format!("{reason}: {detail}")),
             None => by_proof,
@@ -117,6 +116,9 @@ impl Case {
             }
             _ => match self.compare() {
                 Ok(DiffOutcome::Differed(discrepancy)) => Some(discrepancy.into()),
+                Ok(DiffOutcome::Skipped(reason, detail)) => {
+                    Finding::of_skip(reason, &detail, self.setup.settings()?.level)
+                }
                 Ok(_) | Err(DriverError::Invalid(_)) => None,
                 Err(error) => return Err(error.into()),
             },
@@ -127,18 +129,15 @@ impl Case {
     /// Runs the compiler and the validator in a process of their own, and has a finding if that is
     /// killed or does not end.
     pub fn fatal_failure(&self) -> Result<Option<Finding>, DriverError> {
-        let folder = BuildFolder::new()?;
-        let own_setup = Setup {
-            cc: None,
-            ..self.setup.clone()
-        };
+        let folder = BuildFolder::new(&self.setup.tools)?;
+        let program = Program::saved(&self.source)?;
         let mut command = Command::new(&self.setup.vouch);
         // `CPATH` may hold relative paths.
         command
             .current_dir(".")
             .args(["validate", "--jobs=1"])
-            .args(own_setup.arguments())
-            .arg(self.copy_into(&folder)?.path);
+            .args(self.setup.arguments_to_compile())
+            .args(program.units.iter().map(|unit| &unit.source.path));
         let termination =
             vouch_process::run(&mut command, folder.path(), Limits::TOOL)?.termination;
         let kind = match termination {
@@ -152,59 +151,41 @@ impl Case {
         )))
     }
 
-    /// Keeps only the level, and the planted faults, that the failure needs.
-    pub fn narrow(&mut self, finding: &Finding) -> Result<(), Error> {
-        if !names_level(&self.setup.flags) {
-            self.setup
-                .flags
-                .extend(finding.level.map(|level| level.to_string()));
-        }
-        if self.setup.faults.is_empty() || finding.is_fatal() {
-            return Ok(());
-        }
-        let mut probe = Probe::new(self, finding)?;
-        // Those of other passes go first, since one of them may only be masking a simpler cause.
-        let mut faults = self.setup.faults.clone();
-        faults.sort_by_key(|fault| Some(fault.pass) == finding.blame);
-        for fault in faults {
-            let mut fewer = self.setup.faults.clone();
-            fewer.retain(|other| other.name != fault.name);
-            if probe.try_faults(&fewer)? {
-                self.setup.faults = fewer;
-            }
-        }
-        self.setup.faults.sort_by_key(|fault| fault.name);
-        Ok(())
-    }
-
     /// What the reference does, and then what the build under test does. One that cannot be built
     /// has no behaviour.
-    pub fn behaviours(&self) -> Result<[Option<Behaviour>; 2], DriverError> {
-        let settings = self.setup.settings()?;
-        let module = self
-            .translate(&settings)
+    pub fn behaviours(&self, level: Level) -> Result<[Option<Behaviour>; 2], DriverError> {
+        let Setup {
+            flags,
+            tools,
+            input,
+            cpu_time,
+            max_steps,
+            ..
+        } = &self.setup;
+        let modules = self
+            .translate(&self.setup.settings()?)
             .ok()
             .map(|translated| translated.result);
+        let folder = BuildFolder::new(tools)?;
+        let program = Program::saved(&self.source)?;
+        let run = |built: Built| {
+            built
+                .ok()
+                .map(|executable| folder.run(&executable, input, *cpu_time))
+                .transpose()
+        };
         let reference = if self.source.is_ir {
-            let options = Options {
-                max_steps: self.setup.max_steps,
-                ..Options::default()
-            };
-            let execution = module
+            let execution = modules
                 .as_ref()
-                .map(|module| vouch_interp::run(&[module], &options));
+                .and_then(|modules| self.interpret(modules, *max_steps, true));
             execution.as_ref().and_then(Behaviour::interpreted)
         } else {
-            let folder = BuildFolder::new()?;
-            let built =
-                folder.build_with_gcc(&self.copy_into(&folder)?.path, &self.setup.flags, "-O1")?;
-            let run = built
-                .ok()
-                .map(|executable| folder.run(&executable, self.setup.cpu_time));
-            run.transpose()?
+            run(folder.build_reference(&program, flags, "-O0")?)?
         };
-        let tested = self.run_tested(module, settings.level, self.setup.cpu_time)?;
-        Ok([reference, tested])
+        Ok([
+            reference,
+            run(self.build_tested(&folder, &program, modules, level)?)?,
+        ])
     }
 
     /// The same case with another program.
@@ -225,7 +206,7 @@ impl Case {
     pub(crate) fn with_tight_time_limit(&self) -> Result<Case, DriverError> {
         let mut case = self.clone();
         if let Ok(translated) = self.translate(&self.setup.settings()?)
-            && let Some(execution) = interpret(&translated.result, QUICK_STEPS, false)
+            && let Some(execution) = self.interpret(&translated.result, QUICK_STEPS, false)
             && termination_of(&execution.outcome).is_some()
         {
             case.setup.cpu_time = case.setup.cpu_time.min(time_for(execution.steps));
@@ -233,66 +214,75 @@ impl Case {
         Ok(case)
     }
 
-    pub(crate) fn translate(&self, settings: &Settings) -> Result<Translated<Module>, DriverError> {
-        catch_panic(IR_PARSER, "the text", || {
-            self.source.translate_verified(settings)
-        })?
+    pub(crate) fn translate(
+        &self,
+        settings: &Settings,
+    ) -> Result<Translated<Modules>, DriverError> {
+        let program = Program::of(&self.source)?;
+        catch_panic(IR_PARSER, "the text", || program.translate(settings))?
+    }
+
+    /// The run of this IR on the case's input, unless the interpreter panics.
+    pub(crate) fn interpret(
+        &self,
+        modules: &Modules,
+        max_steps: u64,
+        track_uninitialised: bool,
+    ) -> Option<Execution> {
+        let options = Options {
+            track_uninitialised,
+            ..self.setup.input.options(max_steps)
+        };
+        modules.interpret(&options).ok()
     }
 
     /// The differential test. Its messages name the program, and not the copy that was built.
     pub(crate) fn compare(&self) -> Result<DiffOutcome, DriverError> {
-        let folder = BuildFolder::new()?;
-        let copy = self.copy_into(&folder)?;
-        let mut result = self.setup.with_diff_test(|test| test.run(&copy));
-        let message = match &mut result {
-            Ok(DiffOutcome::Differed(discrepancy)) => &mut discrepancy.detail,
-            Ok(DiffOutcome::Skipped(_, message)) | Err(DriverError::Invalid(message)) => message,
-            _ => return result,
-        };
-        *message = message.replace(&copy.name(), &self.source.name());
-        result
+        let program = Program::saved(&self.source)?;
+        match self.setup.with_diff_test(|test| test.run(&program)) {
+            Err(DriverError::Invalid(message)) => {
+                Err(DriverError::Invalid(program.as_written(&message)))
+            }
+            result => result,
+        }
     }
 
     /// A panic or ill-formed IR after the front end.
-    pub(crate) fn crash(&self, module: &Module) -> Result<Option<Finding>, DriverError> {
+    pub(crate) fn crash(&self, modules: &Modules) -> Result<Option<Finding>, DriverError> {
         let crash_at = |level| {
-            let error = self.setup.compile(module.clone(), level).err()?;
+            let error = self.setup.compile(modules.clone(), level).err()?;
             Finding::of_internal_error(&error, Some(level))
         };
-        Ok(levels_to_test(&self.setup.flags)?
-            .into_iter()
-            .find_map(crash_at))
+        let levels = self.setup.with_diff_test(|test| Ok(test.levels()))?;
+        Ok(levels.into_iter().find_map(crash_at))
     }
 
-    /// Builds the program with the compiler under test and runs it, if it builds. Our own compiler
-    /// needs the `module`.
-    pub(crate) fn run_tested(
+    /// Builds the program with the compiler under test. Our own needs the `modules`.
+    pub(crate) fn build_tested(
         &self,
-        module: Option<Module>,
+        folder: &BuildFolder,
+        program: &Program,
+        modules: Option<Modules>,
         level: Level,
-        cpu_time: Duration,
-    ) -> Result<Option<Behaviour>, DriverError> {
-        let folder = BuildFolder::new()?;
-        let built = match &self.setup.cc {
-            Some(cc) => {
-                folder.build_with(cc, &self.copy_into(&folder)?.path, &self.setup.flags, level)?
-            }
-            None => match module.map(|module| self.setup.compile(module, level)) {
-                Some(Ok(text)) => folder.build_assembly("vouch", &text)?,
-                _ => return Ok(None),
-            },
-        };
-        let run = built
-            .ok()
-            .map(|executable| folder.run(&executable, cpu_time));
-        run.transpose()
+    ) -> Result<Built, DriverError> {
+        let flags = &self.setup.flags;
+        if let Some(cc) = &self.setup.tools.cc {
+            let level = self
+                .setup
+                .with_diff_test(|test| Ok(test.level_flag(level)))?;
+            return folder.build_with(cc, program, flags, &level);
+        }
+        match modules.map(|modules| self.setup.compile(modules, level)) {
+            Some(Ok(texts)) => folder.build_assembly("vouch", &texts, program, flags),
+            _ => Ok(Err("vouch does not compile it".into())),
+        }
     }
 
     /// What a proof of these passes, or of all, makes of the program.
     fn prove(&self, only: &[Runs], is_audited: bool) -> Result<Diagnosis, Error> {
         let mut settings = self.setup.settings()?;
         settings.front.describe_types = true;
-        let mut module = match self.translate(&settings) {
+        let modules = match self.translate(&settings) {
             Ok(translated) => translated.result,
             Err(error) => return Ok(Diagnosis::Invalid(error.to_string())),
         };
@@ -302,30 +292,24 @@ impl Case {
             ..Prover::new()?
         };
         let level = settings.level;
-        let report = match prover.prove(&mut module, &settings.pipeline(), &self.source.name()) {
-            Ok(report) => report,
-            Err(Error::Driver(error))
-                if let Some(crash) = Finding::of_internal_error(&error, Some(level)) =>
+        let mut all = Report::default();
+        for mut module in modules.tested {
+            let report = match prover.prove(&mut module, &settings.pipeline(), &self.source.name())
             {
-                return Ok(Diagnosis::Fails(crash));
-            }
-            Err(error) => return Err(error),
-        };
-        Ok(match Finding::of_proof(&report, level) {
+                Ok(report) => report,
+                Err(Error::Driver(error))
+                    if let Some(crash) = Finding::of_internal_error(&error, Some(level)) =>
+                {
+                    return Ok(Diagnosis::Fails(crash));
+                }
+                Err(error) => return Err(error),
+            };
+            all.functions.extend(report.functions);
+            all.doubts.extend(report.doubts);
+        }
+        Ok(match Finding::of_proof(&all, level) {
             Some(finding) => Diagnosis::Fails(finding),
-            None => why_unproved(&report).map_or(Diagnosis::Passes, Diagnosis::Unknown),
-        })
-    }
-
-    fn copy_into(&self, folder: &BuildFolder) -> Result<Source, DriverError> {
-        let path = folder
-            .path()
-            .join("program")
-            .with_extension(self.extension());
-        std::fs::write(&path, &self.source.bytes).map_err(|cause| DriverError::io(&path, cause))?;
-        Ok(Source {
-            path,
-            ..self.source.clone()
+            None => why_unproved(&all).map_or(Diagnosis::Passes, Diagnosis::Unknown),
         })
     }
 }

@@ -9,8 +9,10 @@
 
 #![deny(missing_docs)]
 
+mod bundle;
 mod c;
 mod case;
+mod causes;
 mod ir;
 mod likeness;
 mod probe;
@@ -19,15 +21,20 @@ mod search;
 mod setup;
 mod steps;
 mod text;
+mod traits;
 
 pub use c::Program;
 pub use case::{Case, Diagnosis};
 pub use likeness::gist;
-pub use script::{cvise_script, quote};
+pub use script::{cvise_script, quote, replay_command};
 pub use setup::Setup;
 
+use c::Extent;
 use probe::Probe;
 use search::{Search, Test};
+use std::time::Instant;
+use vouch_diff::Bundle;
+use vouch_driver::Source;
 use vouch_finding::{Finding, FindingKind};
 use vouch_prove::Error;
 
@@ -42,61 +49,72 @@ pub struct Reduced {
 }
 
 /// Shrinks the case, which must fail as the finding says. `keep` is given the original, each better
-/// program as it is found, and the result last, so that an interruption loses little.
+/// program as it is found, and the result last, so that an interruption loses little. No edit is tried
+/// after the deadline.
 pub fn reduce(
     case: &Case,
     finding: &Finding,
+    deadline: Option<Instant>,
     keep: &mut dyn FnMut(&[u8]) -> Result<(), Error>,
 ) -> Result<Reduced, Error> {
-    let original = &case.source.bytes;
+    keep(&case.source.bytes)?;
     let mut reduced = Reduced {
         case: case.clone(),
         finding: finding.clone(),
         tests: 0,
     };
-    keep(original)?;
-    // Each test of a compiler that hangs would take the whole of its time limit.
-    if finding.kind == FindingKind::Hang && finding.is_fatal() {
-        return Ok(reduced);
+    // Each test of a compiler that hangs would take the whole of its time limit, and a program that
+    // seems undefined would soon be made so in earnest.
+    let is_endless = finding.kind == FindingKind::Hang && finding.is_fatal();
+    if !is_endless && finding.kind != FindingKind::Undefined {
+        reduced.shrink(deadline, keep)?;
+        reduced.case.simplify_setup(&reduced.finding)?;
     }
-    let probe = Probe::new(case, finding)?;
-    let mut history = Vec::new();
-    let quick = |text: &[u8], budget| probe.test(text, budget);
-    reduced.tests = shrink(case, &probe, &quick, &mut |text| {
-        history.push(text.to_vec());
-        keep(text)
-    })?;
-    if history.is_empty() || reduced.adopt(&probe, &history[history.len() - 1])? {
-        return Ok(reduced);
-    }
-    // The quick test has kept a program that the full test rejects. Search for the last one that
-    // passes both, and go on from there with both tests.
-    let mut good = 0;
-    let mut bad = history.len();
-    while good + 1 < bad {
-        let middle = good.midpoint(bad);
-        if reduced.adopt(&probe, &history[middle - 1])? {
-            good = middle;
-        } else {
-            bad = middle;
-        }
-    }
-    let mut best = reduced.case.source.bytes.clone();
-    keep(&best)?;
-    let both = |text: &[u8], budget| match probe.test(text, budget)? {
-        Some(steps) => Ok(probe.confirm(text)?.map(|_| steps)),
-        None => Ok(None),
-    };
-    reduced.tests += shrink(&reduced.case, &probe, &both, &mut |text| {
-        best = text.to_vec();
-        keep(text)
-    })?;
-    reduced.adopt(&probe, &best)?;
-    keep(&reduced.case.source.bytes)?;
     Ok(reduced)
 }
 
 impl Reduced {
+    fn shrink(
+        &mut self,
+        deadline: Option<Instant>,
+        keep: &mut dyn FnMut(&[u8]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let probe = Probe::new(&self.case, &self.finding)?;
+        let mut history = Vec::new();
+        let quick = |text: &[u8], budget| probe.test(text, budget);
+        self.tests = apply_edits(&self.case.source, &probe, &quick, deadline, &mut |text| {
+            history.push(text.to_vec());
+            keep(text)
+        })?;
+        if history.is_empty() || self.adopt(&probe, &history[history.len() - 1])? {
+            return Ok(());
+        }
+        // The quick test has kept a program that the full test rejects. Search for the last one that
+        // passes both, and go on from there with both tests.
+        let mut good = 0;
+        let mut bad = history.len();
+        while good + 1 < bad {
+            let middle = good.midpoint(bad);
+            if self.adopt(&probe, &history[middle - 1])? {
+                good = middle;
+            } else {
+                bad = middle;
+            }
+        }
+        let mut best = self.case.source.bytes.clone();
+        keep(&best)?;
+        let both = |text: &[u8], budget| match probe.test(text, budget)? {
+            Some(steps) => Ok(probe.confirm(text)?.map(|_| steps)),
+            None => Ok(None),
+        };
+        self.tests += apply_edits(&self.case.source, &probe, &both, deadline, &mut |text| {
+            best = text.to_vec();
+            keep(text)
+        })?;
+        self.adopt(&probe, &best)?;
+        keep(&self.case.source.bytes)
+    }
+
     /// Takes the text as the result if it really fails.
     fn adopt(&mut self, probe: &Probe, text: &[u8]) -> Result<bool, Error> {
         let Some(finding) = probe.confirm(text)? else {
@@ -109,25 +127,35 @@ impl Reduced {
 }
 
 /// Runs the edits that suit the program until none helps, and returns the number of tests.
-fn shrink(
-    case: &Case,
+fn apply_edits(
+    source: &Source,
     probe: &Probe,
     test: &Test,
+    deadline: Option<Instant>,
     keep: &mut dyn FnMut(&[u8]) -> Result<(), Error>,
 ) -> Result<usize, Error> {
+    let Probe {
+        settings, finding, ..
+    } = probe;
     let mut keep = |text: &[u8]| keep(text);
-    let mut search = Search::new(case.source.bytes.clone(), probe.steps, test, &mut keep);
-    if probe.finding.is_fatal() {
+    let mut search = Search::new(source.bytes.clone(), probe.steps, test, &mut keep);
+    search.deadline = deadline;
+    if finding.is_fatal() {
         text::reduce(&mut search)?;
-    } else if case.source.is_ir {
+    } else if source.is_ir {
         ir::reduce(&mut search)?;
+    } else if let Some(parts) = Bundle::parse(&source.bytes)
+        && !bundle::try_as_one_file(&mut search, &parts)?
+    {
+        bundle::reduce(&mut search, settings, finding)?;
     } else {
+        let source = Source::of_c(&source.path, search.best.clone());
         c::reduce(
             &mut search,
-            &case.source,
-            &probe.settings,
-            probe.runs(),
-            &probe.finding,
+            &source,
+            settings,
+            Extent::Whole { runs: probe.runs() },
+            finding,
         )?;
     }
     Ok(search.tests)

@@ -8,17 +8,17 @@
 //! the candidate. Most checks start no process.
 
 use crate::likeness::is_same_failure;
-use crate::steps::a_step_fails;
+use crate::steps::{Evidence, failing_runs};
 use crate::{Case, Error, gist};
 use rustc_hash::FxHashSet;
 use std::time::Duration;
-use vouch_diff::{Behaviour, DiffOutcome, INTERPRETER};
-use vouch_driver::{ASSEMBLY, Settings, Translated, Unobserved, catch_panic};
+use vouch_diff::{Behaviour, BuildFolder, DiffOutcome, Modules, Program};
+use vouch_driver::{Level, Settings, Translated};
 use vouch_faults::{Fault, injector};
 use vouch_finding::{Finding, FindingKind};
 use vouch_front::Warnings;
-use vouch_interp::{Execution, Options, Outcome};
-use vouch_ir::{Definition, Module, Op, Operand, Type};
+use vouch_interp::Outcome;
+use vouch_ir::{Definition, Op, Operand, Type};
 use vouch_process::Termination;
 
 /// How the failure is looked for in a candidate, from the cheapest way to the dearest.
@@ -27,7 +27,7 @@ enum Check {
     /// The interpreter sees the IR go wrong in one run of a pass.
     Interpreted(WrongRun),
     /// A step of the blamed pass's proof fails.
-    ProofStep,
+    ProofStep(Evidence),
     /// The passes panic, or leave ill-formed IR.
     Crash,
     /// The build under test does otherwise than the interpreter.
@@ -109,10 +109,12 @@ impl Probe {
         Ok(probe)
     }
 
-    fn study(&mut self, translated: &Translated<Module>) -> Result<(), Error> {
-        let module = &translated.result;
+    fn study(&mut self, translated: &Translated<Modules>) -> Result<(), Error> {
+        let modules = &translated.result;
         let kind = self.finding.kind;
-        let execution = interpret(module, self.case.setup.max_steps, true);
+        let execution = self
+            .case
+            .interpret(modules, self.case.setup.max_steps, true);
         let expected = execution.as_ref().and_then(Behaviour::interpreted);
         self.hazards = hazards(translated);
         self.steps = execution.map_or(0, |execution| execution.steps);
@@ -121,20 +123,20 @@ impl Probe {
             None if kind.is_of_run() => Requirement::NotUndefined,
             None => Requirement::None,
         };
-        if kind == FindingKind::InternalError && self.case.crash(module)?.is_some() {
+        if kind == FindingKind::InternalError && self.case.crash(modules)?.is_some() {
             self.check = Check::Crash;
         } else if matches!(kind, FindingKind::Refuted | FindingKind::Unproved)
-            && a_step_fails(module.clone(), &self.settings.pipeline(), &self.finding)
+            && let Some(evidence) = Evidence::ALL
+                .into_iter()
+                .find(|&it| self.a_step_fails(modules, it))
         {
-            self.check = Check::ProofStep;
+            self.check = Check::ProofStep(evidence);
         } else if kind.is_of_run()
             && let Some(expected) = expected
         {
-            if self.case.setup.cc.is_some() || self.finding.blame == Some(ASSEMBLY) {
-                self.check = Check::Built;
-            } else if let Some(run) = self.find_wrong_run(module, &expected) {
-                self.check = Check::Interpreted(run);
-            }
+            self.check = self
+                .find_wrong_run(modules, &expected)
+                .map_or(Check::Built, Check::Interpreted);
             if self.check != Check::Full && !self.original_fails()? {
                 self.check = Check::Full;
             }
@@ -142,26 +144,27 @@ impl Probe {
         Ok(())
     }
 
+    fn a_step_fails(&self, modules: &Modules, evidence: Evidence) -> bool {
+        failing_runs(modules, &self.settings.pipeline(), &self.finding, evidence).is_some()
+    }
+
     /// The first run of the blamed pass after which the IR is wrong.
-    fn find_wrong_run(&self, module: &Module, expected: &Behaviour) -> Option<WrongRun> {
+    fn find_wrong_run(&self, modules: &Modules, expected: &Behaviour) -> Option<WrongRun> {
         let pipeline = self.settings.pipeline();
         let is_blamed =
             |&position: &usize| Some(pipeline.passes[position].name) == self.finding.blame;
         (0..pipeline.passes.len())
             .filter(is_blamed)
             .find_map(|position| {
-                let mut module = module.clone();
-                pipeline
-                    .slice(..=position)
-                    .run(&mut module, &Unobserved)
-                    .ok()?;
-                let result = result_of(&module, expected, self.steps);
+                let after = modules.clone().through(&pipeline.slice(..=position)).ok()?;
+                let result = self.result_of(&after, expected, self.steps);
                 if matches!(result, IrResult::Right | IrResult::Unknown) {
                     return None;
                 }
-                let rest = pipeline.slice(position + 1..).run(&mut module, &Unobserved);
-                let lasts =
-                    rest.is_ok() && result_of(&module, expected, self.steps) != IrResult::Right;
+                let last = after.through(&pipeline.slice(position + 1..));
+                let lasts = last.is_ok_and(|last| {
+                    self.result_of(&last, expected, self.steps) != IrResult::Right
+                });
                 Some(WrongRun {
                     position,
                     result,
@@ -211,11 +214,13 @@ impl Probe {
         if self.requirement != Requirement::None && !hazards(&translated).is_subset(&self.hazards) {
             return Ok(None);
         }
-        let module = translated.result;
+        let modules = translated.result;
         let execution = match self.requirement {
             Requirement::None => None,
-            Requirement::NotUndefined => interpret(&module, budget.min(case.setup.max_steps), true),
-            Requirement::Ends => interpret(&module, budget, true),
+            Requirement::NotUndefined => {
+                case.interpret(&modules, budget.min(case.setup.max_steps), true)
+            }
+            Requirement::Ends => case.interpret(&modules, budget, true),
         };
         let expected = execution.as_ref().and_then(Behaviour::interpreted);
         let is_undefined = execution
@@ -230,42 +235,66 @@ impl Probe {
         }
         let fails = match (self.check, &expected) {
             (Check::Interpreted(run), Some(expected)) => self
-                .goes_wrong(module, run, expected, steps)
+                .goes_wrong(modules.clone(), run, expected, steps)
                 .unwrap_or(false),
-            (Check::Built, Some(expected)) => {
-                let seen =
-                    case.run_tested(Some(module), self.settings.level, 4 * case.setup.cpu_time)?;
-                seen.is_some_and(|seen| {
-                    let hangs = seen.termination == Termination::OutOfTime;
-                    !seen.agrees_with(expected) && hangs == (self.finding.kind == FindingKind::Hang)
-                })
-            }
-            (Check::ProofStep, _) => a_step_fails(module, &self.settings.pipeline(), &self.finding),
+            (Check::Built, Some(expected)) => self.builds_wrongly(&case, &modules, expected)?,
+            (Check::ProofStep(evidence), _) => self.a_step_fails(&modules, evidence),
             (Check::Crash, _) => case
-                .crash(&module)?
+                .crash(&modules)?
                 .is_some_and(|seen| is_same_failure(&seen, &self.finding)),
             _ => case.shows(&self.finding)?.is_some(),
         };
-        Ok(fails.then_some(steps))
+        // An edit may leave a program that prints part of an address, which any two builds disagree on.
+        let has_slipped = |expected: &Behaviour| {
+            self.finding.kind.is_of_run()
+                && modules.depends_on_addresses(&case.setup.input.options(budget), expected)
+        };
+        Ok((fails && !expected.as_ref().is_some_and(has_slipped)).then_some(steps))
+    }
+
+    /// Whether the build under test does otherwise than the interpreter, for the reason that the original's did.
+    fn builds_wrongly(
+        &self,
+        case: &Case,
+        modules: &Modules,
+        expected: &Behaviour,
+    ) -> Result<bool, Error> {
+        let level = self.finding.level.unwrap_or(Level::O2);
+        let cpu_time = 4 * case.setup.cpu_time;
+        let is_wrong = |seen: &Behaviour| {
+            let hangs = seen.termination == Termination::OutOfTime;
+            !seen.agrees_with(expected) && hangs == (self.finding.kind == FindingKind::Hang)
+        };
+        let folder = BuildFolder::new(&case.setup.tools)?;
+        let program = Program::saved(&case.source)?;
+        let Ok(tested) = case.build_tested(&folder, &program, Some(modules.clone()), level)? else {
+            return Ok(false);
+        };
+        if !is_wrong(&folder.run(&tested, &case.setup.input, cpu_time)?) {
+            return Ok(false);
+        }
+        if case.setup.substitution.is_none() {
+            return Ok(true);
+        }
+        let isolated = case.run_isolated(&folder, &program, tested, level, cpu_time)?;
+        Ok(isolated.is_some_and(|seen| !seen.agrees_with(expected)))
     }
 
     /// Whether the module goes wrong in the same run as the original, and in the same way.
     fn goes_wrong(
         &self,
-        mut module: Module,
+        modules: Modules,
         wanted: WrongRun,
         expected: &Behaviour,
         steps: u64,
     ) -> Result<bool, Error> {
         let pipeline = self.settings.pipeline();
         let position = wanted.position;
-        pipeline.slice(..position).run(&mut module, &Unobserved)?;
-        let before = module.clone();
-        pipeline
-            .slice(position..=position)
-            .verified()
-            .run(&mut module, &Unobserved)?;
-        let is_as_wanted = match result_of(&module, expected, steps) {
+        let before = modules.through(&pipeline.slice(..position))?;
+        let after = before
+            .clone()
+            .through(&pipeline.slice(position..=position).verified())?;
+        let is_as_wanted = match self.result_of(&after, expected, steps) {
             // A plain wrong result is the surest to show on the machine, so new undefined behaviour
             // may turn into one.
             IrResult::Differs if wanted.result == IrResult::Undefined => {
@@ -273,16 +302,29 @@ impl Probe {
             }
             seen => seen == wanted.result,
         };
-        if !is_as_wanted || result_of(&before, expected, steps) != IrResult::Right {
+        if !is_as_wanted || self.result_of(&before, expected, steps) != IrResult::Right {
             return Ok(false);
         }
         if !wanted.lasts {
             return Ok(true);
         }
-        pipeline
-            .slice(position + 1..)
-            .run(&mut module, &Unobserved)?;
-        Ok(result_of(&module, expected, steps) != IrResult::Right)
+        let last = after.through(&pipeline.slice(position + 1..))?;
+        Ok(self.result_of(&last, expected, steps) != IrResult::Right)
+    }
+
+    /// How the IR behaves, of a program whose first IR took `steps` to do as `expected`.
+    fn result_of(&self, modules: &Modules, expected: &Behaviour, steps: u64) -> IrResult {
+        let max_steps = steps.saturating_mul(20).saturating_add(100_000);
+        let Some(execution) = self.case.interpret(modules, max_steps, false) else {
+            return IrResult::Unknown;
+        };
+        match (Behaviour::interpreted(&execution), execution.outcome) {
+            (Some(seen), _) if seen.agrees_with(expected) => IrResult::Right,
+            (Some(_), _) => IrResult::Differs,
+            (None, Outcome::Undefined(_)) => IrResult::Undefined,
+            (None, Outcome::OutOfSteps | Outcome::Limit(_)) => IrResult::Endless,
+            (None, _) => IrResult::Unknown,
+        }
     }
 
     /// The full test, with gcc and qemu. Where the failure needs no run, gcc must still find
@@ -306,41 +348,16 @@ pub fn time_for(steps: u64) -> Duration {
     Duration::from_millis(200) + Duration::from_nanos(steps.saturating_mul(100))
 }
 
-/// The module's run, unless the interpreter panics.
-pub fn interpret(module: &Module, max_steps: u64, track_uninitialised: bool) -> Option<Execution> {
-    let options = Options {
-        max_steps,
-        track_uninitialised,
-        ..Options::default()
-    };
-    catch_panic(INTERPRETER, "a candidate", || {
-        vouch_interp::run(&[module], &options)
-    })
-    .ok()
-}
-
-/// How the IR behaves, of a program whose first IR took `steps` to do as `expected`.
-fn result_of(module: &Module, expected: &Behaviour, steps: u64) -> IrResult {
-    let max_steps = steps.saturating_mul(20).saturating_add(100_000);
-    let Some(execution) = interpret(module, max_steps, false) else {
-        return IrResult::Unknown;
-    };
-    match (Behaviour::interpreted(&execution), execution.outcome) {
-        (Some(seen), _) if seen.agrees_with(expected) => IrResult::Right,
-        (Some(_), _) => IrResult::Differs,
-        (None, Outcome::Undefined(_)) => IrResult::Undefined,
-        (None, Outcome::OutOfSteps | Outcome::Limit(_)) => IrResult::Endless,
-        (None, _) => IrResult::Unknown,
-    }
-}
-
-fn hazards(translated: &Translated<Module>) -> FxHashSet<Hazard> {
-    let module = &translated.result;
+fn hazards(translated: &Translated<Modules>) -> FxHashSet<Hazard> {
     let warnings = translated.warnings.iter();
     let mut hazards: FxHashSet<_> = warnings
         .map(|warning| Hazard::Warning(gist(&warning.message)))
         .collect();
-    for function in &module.functions {
+    let functions = translated
+        .result
+        .iter()
+        .flat_map(|module| module.functions.iter().map(move |it| (module, it)));
+    for (module, function) in functions {
         for inst in function.insts() {
             if let Op::Call(_) = inst.op
                 && let [Operand::Global(callee, _), arguments @ ..] = function.args(inst)

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
+use std::time::Instant;
 use vouch_prove::Error;
 
 /// Given a program and a budget of interpreter steps, says whether it fails as it should, and how
@@ -49,6 +50,8 @@ pub struct Search<'a> {
     /// How long the best runs in the interpreter.
     pub steps: u64,
     pub tests: usize,
+    /// After it, no edit is tried.
+    pub deadline: Option<Instant>,
     rejected: FxHashSet<u64>,
 }
 
@@ -66,6 +69,7 @@ impl<'a> Search<'a> {
             best,
             steps,
             tests: 0,
+            deadline: None,
             rejected: FxHashSet::default(),
         }
     }
@@ -73,6 +77,25 @@ impl<'a> Search<'a> {
     /// An edit that makes a program run much longer has most likely made it endless.
     fn budget(&self) -> u64 {
         self.steps.saturating_mul(2).saturating_add(5_000)
+    }
+
+    /// Lets `reduce` shrink one part of the best. `whole` gives the program that has a text as that part.
+    pub fn within_part(
+        &mut self,
+        part: Vec<u8>,
+        whole: &(dyn Fn(&[u8]) -> Vec<u8> + Sync),
+        reduce: impl FnOnce(&mut Search) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let outer_test = self.test;
+        let test = |text: &[u8], budget| outer_test(&whole(text), budget);
+        let mut keep = |text: &[u8]| (self.keep)(&whole(text));
+        let mut inner = Search::new(part, self.steps, &test, &mut keep);
+        inner.deadline = self.deadline;
+        reduce(&mut inner)?;
+        self.best = whole(&inner.best);
+        self.steps = inner.steps;
+        self.tests += inner.tests;
+        Ok(())
     }
 
     /// Takes this text as the best if it still fails, whatever its size.
@@ -118,7 +141,11 @@ impl<'a> Search<'a> {
         while run > 0 && run >= count / finest {
             // Counted from the end, where an edit disturbs no numbering.
             let mut passed = 0;
-            while passed < count {
+            while passed < count
+                && self
+                    .deadline
+                    .is_none_or(|deadline| Instant::now() < deadline)
+            {
                 let ends = (1..=count - passed)
                     .rev()
                     .step_by(run)

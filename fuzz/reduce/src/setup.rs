@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 use std::time::Duration;
-use vouch_diff::{DiffTest, OtherCompiler, levels_to_test};
-use vouch_driver::{Error, Level, Settings, Unobserved, assembly, gcc};
+use vouch_diff::{DiffTest, Input, Modules, Toolchain};
+use vouch_driver::{Error, Level, Settings, assembly, gcc};
 use vouch_faults::{Fault, injector};
 use vouch_finding::{Finding, Record};
-use vouch_ir::Module;
 
 /// All but the program that a failure depends on.
 #[derive(Clone, Debug)]
@@ -15,8 +14,13 @@ pub struct Setup {
     pub flags: Vec<String>,
     /// The faults to plant in our passes.
     pub faults: Vec<&'static Fault>,
-    /// The compiler to test instead of ours.
-    pub cc: Option<OtherCompiler>,
+    /// Who builds and runs.
+    pub tools: Toolchain,
+    /// What each run is given.
+    pub input: Input,
+    /// The only [substitution](vouch_diff::Substitutions) that may make a candidate fail, where another
+    /// compiler's build has several.
+    pub substitution: Option<String>,
     /// The CPU time in which gcc's build must end.
     pub cpu_time: Duration,
     /// The interpreter's budget.
@@ -34,16 +38,13 @@ impl Setup {
         })
     }
 
-    /// The flags, faults and compiler, as arguments of a `vouch` command.
-    pub fn arguments(&self) -> Vec<String> {
-        let mut arguments = self.flags.clone();
-        arguments.extend(
-            self.faults
-                .iter()
-                .map(|fault| format!("--inject={}", fault.name)),
-        );
-        arguments.extend(self.cc.iter().map(|cc| format!("--cc={cc}")));
-        arguments
+    /// The flags and the faults, as arguments of a `vouch` command.
+    pub(crate) fn arguments_to_compile(&self) -> Vec<String> {
+        let faults = self
+            .faults
+            .iter()
+            .map(|fault| format!("--inject={}", fault.name));
+        self.flags.iter().cloned().chain(faults).collect()
     }
 
     /// The record of a finding that was made with this setup.
@@ -51,24 +52,29 @@ impl Setup {
         self.with_diff_test(|test| Ok(Record::new(test, &self.faults, finding)))
     }
 
-    pub(crate) fn with_diff_test<T>(
+    /// Gives `work` the differential test that has this setup.
+    pub fn with_diff_test<T>(
         &self,
         work: impl FnOnce(&DiffTest) -> Result<T, Error>,
     ) -> Result<T, Error> {
         work(&DiffTest {
             settings: &self.settings()?,
             flags: &self.flags,
-            levels: &levels_to_test(&self.flags)?,
-            cc: self.cc.as_ref(),
+            tools: &self.tools,
+            input: &self.input,
             cpu_time: self.cpu_time,
             max_steps: self.max_steps,
         })
     }
 
-    /// Our assembly for the module.
-    pub(crate) fn compile(&self, mut module: Module, level: Level) -> Result<String, Error> {
-        let pipeline = self.settings()?.pipeline_at(level).verified();
-        pipeline.run(&mut module, &Unobserved)?;
-        assembly(&module, Default::default())
+    /// Our assembly for each module under test.
+    pub(crate) fn compile(&self, modules: Modules, level: Level) -> Result<Vec<String>, Error> {
+        let settings = self.settings()?;
+        let compiled = modules.through(&settings.pipeline_at(level).verified())?;
+        compiled
+            .tested
+            .iter()
+            .map(|module| assembly(module, settings.assembly))
+            .collect()
     }
 }

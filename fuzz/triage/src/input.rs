@@ -1,19 +1,22 @@
 //! What there is to triage: files of C or IR text, libFuzzer's inputs, and the folders of findings.
 
+use crate::Failure;
 use crate::folder::{REDUCED, REPORT, files_of_finding, program_in};
 use std::path::{Path, PathBuf};
-use vouch_diff::{is_program, walk_error};
+use vouch_diff::{Bundle, Input, is_program, walk_error};
 use vouch_driver::{Error, Pass, Source};
 use vouch_faults::Fault;
-use vouch_finding::{Finding, FindingKind, Record};
+use vouch_finding::{CAMPAIGN_BUGS, CAMPAIGN_STORE, Finding, FindingKind, Record};
 use vouch_reduce::{Case, Diagnosis, Setup};
 
 /// What the command line says of how inputs are compiled.
 pub struct InputOptions {
-    /// It adds to a finding's flags, and replaces its faults or its compiler.
+    /// It adds to a finding's flags, and replaces its faults, its tools or its input.
     pub setup: Setup,
     /// Leave out the faults that findings record.
     pub no_inject: bool,
+    /// The paths are the files of one program.
+    pub together: bool,
 }
 
 /// A program that may fail, and where it came from.
@@ -31,6 +34,20 @@ pub struct Reproducer {
 impl InputOptions {
     /// All that is under the paths, in order.
     pub(crate) fn inputs_in(&self, paths: &[PathBuf]) -> Result<Vec<Reproducer>, Error> {
+        if self.together {
+            return Ok(vec![self.joined(paths)?]);
+        }
+        self.inputs_under(paths)
+    }
+
+    /// The one program that these files, and those in these folders, make up.
+    pub fn joined(&self, paths: &[PathBuf]) -> Result<Reproducer, Error> {
+        let source = Bundle::gather(paths)?;
+        Ok(self.program(&source.path.clone(), source, false))
+    }
+
+    /// All that is under the paths, with each file a program of its own.
+    pub(crate) fn inputs_under(&self, paths: &[PathBuf]) -> Result<Vec<Reproducer>, Error> {
         let mut inputs = Vec::new();
         for path in paths {
             let mut walk = walkdir::WalkDir::new(path)
@@ -41,7 +58,10 @@ impl InputOptions {
                 let entry = entry.map_err(walk_error)?;
                 let path = entry.path();
                 let is_named = entry.depth() == 0;
-                let is_hidden = !is_named && entry.file_name().as_encoded_bytes().starts_with(b".");
+                // A campaign's own findings are only its failing programs over again.
+                let is_derived = entry.file_name() == CAMPAIGN_BUGS
+                    && path.with_file_name(CAMPAIGN_STORE).exists();
+                let is_hidden = !is_named && (is_derived || has_prefix(path, "."));
 
                 if !entry.file_type().is_dir() {
                     if !is_hidden && (is_named || is_program(path) || target_of(path).is_some()) {
@@ -70,7 +90,6 @@ impl InputOptions {
             Some(_) => Source::read(path)?,
             None => Source::read_program(path)?,
         };
-        let mut setup = self.setup.clone();
         let target = target_of(path);
         let is_artifact = target.is_some();
         if let Some(target) = target {
@@ -91,9 +110,15 @@ impl InputOptions {
             let message = "an artifact must be in a folder named after its fuzz target, which says how to read it";
             return Err(Error::Usage(format!("{}: {message}", path.display())));
         }
+        Ok(self.program(path, source, is_artifact))
+    }
+
+    fn program(&self, path: &Path, source: Source, is_artifact: bool) -> Reproducer {
+        let mut setup = self.setup.clone();
         // Copies of the program will stand in other folders, and must still find the headers that
         // are beside it.
         if !source.is_ir
+            && Bundle::parse(&source.bytes).is_none()
             && String::from_utf8_lossy(&source.bytes)
                 .lines()
                 .any(|line| line.contains("include") && line.contains('"'))
@@ -106,13 +131,13 @@ impl InputOptions {
         for flag in &mut setup.flags {
             *flag = vouch_driver::gcc::with_absolute_path(flag);
         }
-        Ok(Reproducer {
+        Reproducer {
             path: path.into(),
             case: Case { source, setup },
             record: None,
             is_triaged: false,
             is_artifact,
-        })
+        }
     }
 
     fn finding(&self, folder: &Path) -> Result<Reproducer, Error> {
@@ -128,6 +153,19 @@ impl InputOptions {
                 .or(original)
                 .unwrap_or_else(|| folder.join(Record::PROGRAM)),
         )?;
+        Ok(Reproducer {
+            is_triaged,
+            ..self.recorded(folder, record, source)?
+        })
+    }
+
+    /// A program with the record of how it failed. `path` is what messages call it.
+    pub fn recorded(
+        &self,
+        path: &Path,
+        record: Record,
+        source: Source,
+    ) -> Result<Reproducer, Error> {
         let mut setup = self.setup.clone();
         let level = record
             .level
@@ -136,10 +174,10 @@ impl InputOptions {
         setup
             .flags
             .splice(0..0, record.flags.iter().chain(level).cloned());
-        if setup.faults.is_empty() && setup.cc.is_none() {
+        if setup.faults.is_empty() && setup.tools.cc.is_none() {
             let named = |name: &String| {
                 Fault::named(name)
-                    .map_err(|error| Error::Usage(format!("{}: {error}", folder.display())))
+                    .map_err(|error| Error::Usage(format!("{}: {error}", path.display())))
             };
             setup.faults = record
                 .faults
@@ -147,13 +185,21 @@ impl InputOptions {
                 .filter(|_| !self.no_inject)
                 .map(named)
                 .collect::<Result<_, _>>()?;
-            setup.cc = record.cc.clone();
+            setup.tools.cc = record.tools.cc.clone();
+        }
+        setup.tools.reference = setup
+            .tools
+            .reference
+            .or_else(|| record.tools.reference.clone());
+        setup.tools.runner = setup.tools.runner.or_else(|| record.tools.runner.clone());
+        if setup.input == Input::default() {
+            setup.input = record.input.clone();
         }
         Ok(Reproducer {
-            path: folder.into(),
+            path: path.into(),
             case: Case { source, setup },
             record: Some(record),
-            is_triaged,
+            is_triaged: false,
             is_artifact: false,
         })
     }
@@ -175,18 +221,12 @@ fn target_of(path: &Path) -> Option<vouch_generate::FuzzTarget> {
 
 impl Reproducer {
     /// The files that it is read from, with the rest of any finding that it is part of, and those
-    /// of its `--cc`.
+    /// of its tools.
     pub fn files(&self) -> Vec<PathBuf> {
         let mut files = vec![self.case.source.path.clone()];
         files.extend(files_of_finding(&self.path));
-        files.extend(
-            self.case
-                .setup
-                .cc
-                .iter()
-                .flat_map(|cc| cc.files())
-                .map(Into::into),
-        );
+        let tools = self.case.setup.tools.named();
+        files.extend(tools.flat_map(|(_, tool)| tool.files()).map(Into::into));
         files
     }
 
@@ -209,22 +249,7 @@ impl Reproducer {
         if may_kill && let Some(finding) = self.case.fatal_failure()? {
             return Ok(Diagnosis::Fails(finding));
         }
-        if let Some(Record {
-            kind,
-            pass: Some(pass),
-            ..
-        }) = record
-            && kind.is_of_proof()
-            && let Ok(pass) = Pass::named(pass)
-            && self.case.setup.cc.is_none()
-            && pass.level() <= self.case.setup.settings()?.level
-            && let wanted = (Finding {
-                kind: *kind,
-                blame: Some(pass.name),
-                level: None,
-                subject: None,
-                detail: String::new(),
-            })
+        if let Some(wanted) = record.and_then(|record| self.seen_only_if_sought(record))
             && let Some(finding) = self.case.shows(&wanted)?
         {
             return Ok(Diagnosis::Fails(finding));
@@ -236,5 +261,38 @@ impl Reproducer {
             Diagnosis::Invalid(_) if may_be_invalid => Diagnosis::Passes,
             diagnosis => diagnosis,
         })
+    }
+
+    /// The record's failure, if another might hide it or it would pass for no failure at all.
+    fn seen_only_if_sought(&self, record: &Record) -> Option<Finding> {
+        let settings = self.case.setup.settings().ok()?;
+        let wanted = Finding {
+            level: Some(settings.level),
+            ..Finding::fatal(record.kind, String::new())
+        };
+        if record.kind == FindingKind::Undefined {
+            return Some(wanted);
+        }
+        let pass = Pass::named(record.pass.as_ref()?).ok()?;
+        let is_provable =
+            self.case.setup.tools.cc.is_none() && settings.pipeline().passes.contains(&pass);
+        (record.kind.is_of_proof() && is_provable).then_some(Finding {
+            blame: Some(pass.name),
+            ..wanted
+        })
+    }
+
+    /// Its failure with the signature, or else the diagnosis.
+    pub fn examine(&self) -> Result<Result<Failure, Diagnosis>, vouch_prove::Error> {
+        let finding = match self.diagnose()? {
+            Diagnosis::Fails(finding) => finding,
+            other => return Ok(Err(other)),
+        };
+        let mut failure = Failure::new(self.case.clone(), finding)?;
+        if let Some(earlier) = &self.record {
+            failure.record.generator = earlier.generator.clone();
+            failure.record.seed = earlier.seed;
+        }
+        Ok(Ok(failure))
     }
 }

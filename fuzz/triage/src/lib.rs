@@ -1,35 +1,36 @@
-//! Triage: reproduces each failure, groups those that look like one bug, and reduces one program of
-//! each group.
+//! Triage: reproduces each failure, tells the bugs among them apart, and reduces a program for each.
 //!
-//! Blame needs no reduction, so grouping comes first and a night's duplicates cost one reduction.
-//! There is no database: the findings' folders are all the state, and an earlier finding is open
-//! exactly if something still fails in its way.
+//! A failure's [`Signature`](vouch_finding::Signature) says whether a known bug explains it. If none
+//! does it is reduced, and the reduced program's signature says whether its bug is new. Campaigns
+//! [sort](Sorting) their failures in the same way as they go.
+//!
+//! There is no database here: the findings' folders are all the state.
 
 #![deny(missing_docs)]
 
+mod dossier;
+mod failure;
 mod folder;
-mod group;
+mod groups;
 mod input;
+mod sorting;
 mod summary;
 
-pub use folder::{files_of_finding, promote};
+pub use dossier::Dossier;
+pub use failure::Failure;
+pub use folder::{files_of_finding, folder_names, promote};
 pub use input::{InputOptions, Reproducer};
-
+pub use sorting::{Patience, Sorting};
 pub use summary::{Bug, BugState, TriageSummary};
 
-use group::{BugKey, numbered};
+use groups::{Failing, Groups};
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use vouch_finding::{Finding, Record};
+use vouch_diff::Toolchain;
+use vouch_finding::Record;
 use vouch_prove::Error;
 use vouch_reduce::Diagnosis;
-
-/// The programs that fail alike, with the record of the first.
-struct Group<'a> {
-    record: Record,
-    members: Vec<(&'a Reproducer, &'a Finding)>,
-}
 
 /// One run of triage.
 pub struct Triage<'a> {
@@ -43,82 +44,86 @@ pub struct Triage<'a> {
     pub progress: &'a (dyn Fn(String) + Sync),
 }
 
+/// A finding that an earlier run reduced.
+struct EarlierFinding {
+    folder: PathBuf,
+    reduced: PathBuf,
+    record: Record,
+    /// The input that stands for it.
+    tried_as: PathBuf,
+}
+
 impl Triage<'_> {
     /// Tries all that is under the paths, and each earlier finding in the output folder. Each new
     /// bug is reduced into a folder of its own there.
     pub fn run(&self, paths: &[PathBuf]) -> Result<TriageSummary, Error> {
-        vouch_diff::check_tools()?;
-        let (mut inputs, earlier) = self.gather(paths)?;
-        let diagnose = |input: &mut Reproducer| {
+        let (inputs, earlier) = self.gather(paths)?;
+        self.check_tools(&inputs)?;
+        let examine = |input: &Reproducer| {
             (self.progress)(format!("trying {}", input.path.display()));
-            let diagnosis = input.diagnose()?;
-            if let Diagnosis::Fails(finding) = &diagnosis {
-                input.case.narrow(finding)?;
-            }
-            Ok(diagnosis)
+            input.examine()
         };
-        let diagnoses: Vec<Diagnosis> = inputs
-            .par_iter_mut()
-            .map(diagnose)
+        let results: Vec<_> = inputs
+            .par_iter()
+            .map(examine)
             .collect::<Result<_, Error>>()?;
         let mut summary = TriageSummary::default();
         let only_earlier = inputs.iter().all(|input| input.is_triaged);
-        let mut groups: Vec<Group> = Vec::new();
-        for (input, diagnosis) in inputs.iter().zip(&diagnoses) {
+        let mut failing = Vec::new();
+        for (input, result) in inputs.iter().zip(results) {
             if only_earlier || !input.is_triaged {
                 summary.programs += 1;
-                summary.compared +=
-                    usize::from(matches!(diagnosis, Diagnosis::Passes | Diagnosis::Fails(_)));
+                summary.compared += usize::from(matches!(result, Ok(_) | Err(Diagnosis::Passes)));
             }
-            match diagnosis {
-                Diagnosis::Passes => {}
-                Diagnosis::Unknown(why) => summary.unknown.push((input.path.clone(), why.clone())),
-                Diagnosis::Invalid(why) => summary.invalid.push((input.path.clone(), why.clone())),
-                Diagnosis::Fails(finding) => {
-                    let record = input.case.setup.record(finding)?;
-                    // Two earlier findings stay two, whatever they have in common.
-                    let joins = |group: &&mut Group| {
-                        !self.each
-                            && !input.is_triaged
-                            && BugKey::of(&group.record) == BugKey::of(&record)
-                    };
-                    match groups.iter_mut().find(joins) {
-                        Some(group) => group.members.push((input, finding)),
-                        None => groups.push(Group {
-                            record,
-                            members: vec![(input, finding)],
-                        }),
-                    }
-                }
+            match result {
+                Ok(failure) => failing.push(Failing { input, failure }),
+                Err(Diagnosis::Unknown(why)) => summary.unknown.push((input.path.clone(), why)),
+                Err(Diagnosis::Invalid(why)) => summary.invalid.push((input.path.clone(), why)),
+                Err(_) => {}
             }
         }
-        let mut earlier: Vec<&EarlierFinding> = earlier.iter().collect();
-        for group in groups {
-            let known = earlier
-                .iter()
-                .position(|it| it.is_shown_by(&group, self.each))
-                .map(|index| earlier.remove(index));
-            summary.bugs.push(self.make_bug(group, known)?);
+        let mut groups = Groups::new(self);
+        for finding in &earlier {
+            groups.recall(finding, &mut failing);
         }
-        let undecided = |it: &EarlierFinding| {
+        groups.sort(failing)?;
+        summary.bugs = groups.finish()?;
+        let undecided = Vec::from_iter(
             summary
                 .unknown
                 .iter()
                 .chain(&summary.invalid)
-                .any(|(path, _)| *path == it.tried_as)
-        };
-        let is_open = |it: &EarlierFinding| {
-            summary
-                .bugs
-                .iter()
-                .any(|bug| bug.state == BugState::Open && bug.programs.contains(&it.tried_as))
+                .map(|(path, _)| path),
+        );
+        let is_fixed = |it: &&EarlierFinding| {
+            !undecided.contains(&&it.tried_as)
+                && summary
+                    .bugs
+                    .iter()
+                    .all(|bug| bug.reduced.as_ref() != Some(&it.reduced))
         };
         summary.fixed = earlier
-            .into_iter()
-            .filter(|it| !undecided(it) && !is_open(it))
+            .iter()
+            .filter(is_fixed)
             .map(|it| it.folder.clone())
             .collect();
         Ok(summary)
+    }
+
+    /// Each set of tools that an input needs is checked once.
+    fn check_tools(&self, inputs: &[Reproducer]) -> Result<(), Error> {
+        let mut checked: Vec<&Toolchain> = Vec::new();
+        let setups = inputs
+            .iter()
+            .map(|input| &input.case.setup)
+            .chain([&self.options.setup]);
+        for setup in setups {
+            if !checked.contains(&&setup.tools) {
+                setup.tools.check()?;
+                checked.push(&setup.tools);
+            }
+        }
+        Ok(())
     }
 
     /// The programs to try, earlier findings first, and those findings. One whose original is given
@@ -128,7 +133,7 @@ impl Triage<'_> {
         if let Some(out) = self.out.filter(|out| out.exists()) {
             inputs.extend(
                 self.options
-                    .inputs_in(&[out.into()])?
+                    .inputs_under(&[out.into()])?
                     .into_iter()
                     .filter(|input| input.is_triaged),
             );
@@ -152,7 +157,7 @@ impl Triage<'_> {
             earlier.extend(input.record.as_ref().map(|record| EarlierFinding {
                 folder: input.path.clone(),
                 reduced: input.case.source.path.clone(),
-                key: BugKey::of(record),
+                record: record.clone(),
                 tried_as: again.unwrap_or(input).path.clone(),
             }));
         }
@@ -160,69 +165,5 @@ impl Triage<'_> {
             !input.is_triaged || earlier.iter().any(|it| it.tried_as == input.path)
         });
         Ok((inputs, earlier))
-    }
-
-    /// The bug of a group, which is reduced unless an earlier finding is `known` to be the same.
-    fn make_bug(&self, group: Group, known: Option<&EarlierFinding>) -> Result<Bug, Error> {
-        let Group {
-            record,
-            mut members,
-        } = group;
-        if members.iter().any(|(input, _)| !input.is_triaged) {
-            members.retain(|(input, _)| !input.is_triaged);
-        }
-        members.sort_by_key(|(input, _)| input.case.source.bytes.len());
-        let name = |path: &Path| {
-            path.file_name()
-                .unwrap_or(path.as_os_str())
-                .to_string_lossy()
-                .into_owned()
-        };
-        let mut bug = Bug {
-            id: members[0].0.path.display().to_string(),
-            state: BugState::New,
-            finding: members[0].1.clone(),
-            faults: record.faults.clone(),
-            reduced: None,
-            programs: members
-                .iter()
-                .map(|(input, _)| input.path.clone())
-                .collect(),
-        };
-        if let Some(known) = known {
-            bug.id = name(&known.folder);
-            bug.state = BugState::Open;
-            bug.reduced = Some(known.reduced.clone());
-        } else if let Some(out) = self.out {
-            let folder = numbered(out, &record, |folder| {
-                folder::was_cut_short(folder, &members[0].0.case.source.bytes)
-            });
-            (self.progress)(format!("reducing {} into {}", bug.id, folder.display()));
-            let (reduced, finding) = folder::fill(&folder, &members)?;
-            bug.id = name(&folder);
-            bug.reduced = Some(reduced);
-            bug.finding = finding;
-        }
-        Ok(bug)
-    }
-}
-
-/// A finding that an earlier run reduced.
-struct EarlierFinding {
-    folder: PathBuf,
-    reduced: PathBuf,
-    key: BugKey,
-    /// The input that stands for it.
-    tried_as: PathBuf,
-}
-
-impl EarlierFinding {
-    fn is_shown_by(&self, group: &Group, each: bool) -> bool {
-        let is_member = group
-            .members
-            .iter()
-            .any(|(input, _)| input.path == self.tried_as);
-        self.key == BugKey::of(&group.record)
-            && (is_member || !each && !group.members[0].0.is_triaged)
     }
 }

@@ -1,7 +1,7 @@
 //! What a run of triage found.
 
 use std::path::PathBuf;
-use vouch_finding::Finding;
+use vouch_finding::Record;
 
 /// Whether a bug was known before this run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -21,13 +21,13 @@ pub struct Bug {
     /// Whether it is new.
     pub state: BugState,
     /// How its reduced program fails, or else its smallest.
-    pub finding: Finding,
-    /// The names of the planted faults that it needs.
-    pub faults: Vec<String>,
+    pub record: Record,
     /// The reduced program. A new bug has none if nothing was to be written.
     pub reduced: Option<PathBuf>,
-    /// The files and folders that show it, smallest first.
+    /// The files and folders that show it, the one that was reduced first.
     pub programs: Vec<PathBuf>,
+    /// Those that have all its traits, but were not reduced.
+    pub presumed: Vec<PathBuf>,
 }
 
 /// The result of one run.

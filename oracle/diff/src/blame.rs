@@ -4,21 +4,20 @@
 //! right input and wrong output. Binary search over the length of the pipeline finds one. A later
 //! pass may hide a fault, so it need not be the first.
 
-use crate::Behaviour;
+use crate::{Behaviour, Input, Modules};
 use std::sync::OnceLock;
 use vouch_driver::{
     ASSEMBLY, Decision, Error, Observer, Pass, PassRun, Pipeline, RemovalDecision, RemovalRun, Run,
-    Unobserved,
 };
 use vouch_interp::{Options, Outcome};
-use vouch_ir::Module;
 use vouch_kernel::{Missed, missed_after_removal};
 
 /// The front end's IR took `steps` to behave as `expected`, and the build did otherwise. Returns a
 /// pass whose input is right and whose output is wrong; [`ASSEMBLY`] if the last IR is still right;
 /// or nothing if the interpreter cannot tell.
 pub fn bisect(
-    module: &Module,
+    modules: &Modules,
+    input: &Input,
     pipeline: &Pipeline,
     expected: &Behaviour,
     steps: u64,
@@ -26,14 +25,12 @@ pub fn bisect(
     // No pass multiplies the work by anything like this, so to run out of these steps is to hang.
     let max_steps = steps.saturating_mul(20).saturating_add(1_000_000);
     let options = Options {
-        max_steps,
         track_uninitialised: false,
-        ..Options::default()
+        ..input.options(max_steps)
     };
     let is_right_after = |count: usize| -> Result<Option<bool>, Error> {
-        let mut module = module.clone();
-        pipeline.slice(..count).run(&mut module, &Unobserved)?;
-        let execution = vouch_interp::run(&[&module], &options);
+        let compiled = modules.clone().through(&pipeline.slice(..count))?;
+        let execution = compiled.interpret(&options)?;
         Ok(match execution.outcome {
             Outcome::NotModelled(_) => None,
             _ => Some(
@@ -51,19 +48,22 @@ pub fn bisect(
             None => return Ok(None),
         }
     }
-    Ok(Some(
-        pipeline
-            .passes
-            .get(right)
-            .map_or(ASSEMBLY, |pass| pass.name),
-    ))
+    // Both halves of a mixed build have been through our front end, which would hide its errors in the convention.
+    let after_passes = modules.of_reference.is_empty().then_some(ASSEMBLY);
+    Ok(pipeline
+        .passes
+        .get(right)
+        .map(|pass| pass.name)
+        .or(after_passes))
 }
 
 /// The build did not link. Returns the first pass that removed a definition which was still needed,
 /// or else [`ASSEMBLY`].
-pub fn for_link_failure(module: &Module, pipeline: &Pipeline) -> Result<&'static str, Error> {
+pub fn for_link_failure(modules: &Modules, pipeline: &Pipeline) -> Result<&'static str, Error> {
     let observer = FirstWrongRemoval(OnceLock::new());
-    pipeline.run(&mut module.clone(), &observer)?;
+    for module in &modules.tested {
+        pipeline.run(&mut module.clone(), &observer)?;
+    }
     Ok(observer.0.into_inner().unwrap_or(ASSEMBLY))
 }
 

@@ -1,30 +1,26 @@
 //! The differential test of one program.
 //!
-//! 1. gcc builds it at `-O1`, and that build's run is the *reference*. IR text has only the
+//! 1. gcc builds it at `-O0`, and that build's run is the *reference*. IR text has only the
 //!    interpreter as its reference.
 //! 2. The interpreter runs the front end's IR. If it finds undefined behaviour, any result is
 //!    right, and the test ends.
 //! 3. Each of our builds must agree with the reference, and then so must the interpreter.
 //!
 //! The usual case is cheap: one build by gcc and one run of the front end. Only a difference pays
-//! for more. It counts only if gcc at `-O0` agrees with the reference, and is then blamed on a
+//! for more. It counts only if gcc at `-O1` agrees with the reference, and is then blamed on a
 //! pass.
 
 use crate::{
-    Behaviour, BuildFolder, Built, DiffOutcome, Discrepancy, OtherCompiler, Runtime, SkipReason,
-    Symptom, blame, termination_of,
+    Behaviour, BuildFolder, Built, DiffOutcome, Discrepancy, INTERPRETER, Input, Modules, Program,
+    Runtime, SkipReason, Symptom, ToolCommand, Toolchain, blame, termination_of,
 };
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use vouch_driver::{
-    Error, FRONT_END, Level, Settings, Source, Unobserved, assembly, catch_panic, gcc,
-};
-use vouch_interp::{Execution, Outcome};
+use vouch_driver::{Error, FRONT_END, Level, Settings, Unobserved, assembly};
+use vouch_interp::{Execution, Options, Outcome};
 use vouch_ir::Module;
 use vouch_process::Termination;
 
-/// What errors and blame call the interpreter.
-pub const INTERPRETER: &str = "interpreter";
 /// How many times the reference's time limit a build gets before it counts as hanging.
 const PATIENCE: u32 = 10;
 /// A program that takes no more steps than this is worth interpreting a second time.
@@ -37,24 +33,14 @@ pub struct DiffTest<'a> {
     pub settings: &'a Settings,
     /// The same settings, as flags for gcc.
     pub flags: &'a [String],
-    /// One build is tested at each. The last should be the most optimised.
-    pub levels: &'a [Level],
-    /// The compiler to test instead of ours. The interpreter then only watches for undefined
-    /// behaviour.
-    pub cc: Option<&'a OtherCompiler>,
+    /// Who builds and runs.
+    pub tools: &'a Toolchain,
+    /// What each run is given.
+    pub input: &'a Input,
     /// The CPU time in which gcc's build must end.
     pub cpu_time: Duration,
     /// The interpreter's budget.
     pub max_steps: u64,
-}
-
-/// The levels to test with these flags of gcc's: the one that they name, or else `-O0` and `-O2`.
-pub fn levels_to_test(flags: &[String]) -> Result<Vec<Level>, Error> {
-    Ok(if names_level(flags) {
-        vec![gcc::optimising_settings(flags)?.level]
-    } else {
-        vec![Level::O0, Level::O2]
-    })
 }
 
 /// Whether one of gcc's flags chooses the level of optimisation.
@@ -75,13 +61,32 @@ pub enum BuildPurpose {
 pub type RunPasses<'a> = dyn Fn(&mut Module, Level, BuildPurpose) -> Result<(), Error> + 'a;
 
 impl DiffTest<'_> {
+    /// The levels to test: the one that the flags or the other compiler's command name, or else `-O0`
+    /// and `-O2`.
+    pub fn levels(&self) -> Vec<Level> {
+        match self.tools.cc.as_ref().and_then(ToolCommand::level) {
+            Some(own) => vec![own["-O".len()..].parse().unwrap_or(Level::O2)],
+            None if names_level(self.flags) => vec![self.settings.level],
+            None => vec![Level::O0, Level::O2],
+        }
+    }
+
+    /// The flag with which another compiler builds at one of those levels. It may tell apart levels
+    /// that we do not.
+    pub fn level_flag(&self, level: Level) -> String {
+        let own = self.tools.cc.as_ref().and_then(ToolCommand::level);
+        let mut flags = self.flags.iter().map(String::as_str);
+        let named = own.or_else(|| flags.rfind(|flag| flag.starts_with("-O")));
+        named.map_or_else(|| level.to_string(), Into::into)
+    }
+
     /// Tests one program. An error is the machine's fault, such as a missing tool, or that of IR
     /// text that does not parse.
-    pub fn run(&self, source: &Source) -> Result<DiffOutcome, Error> {
-        let module = source
-            .translate_verified(self.settings)
+    pub fn run(&self, program: &Program) -> Result<DiffOutcome, Error> {
+        let modules = program
+            .translate(self.settings)
             .map(|translated| translated.result);
-        self.run_with(source, &module, Runtime::Libc, &|module, level, _| {
+        self.run_with(program, &modules, Runtime::Libc, &|module, level, _| {
             let pipeline = self.settings.pipeline_at(level).verified();
             pipeline.run(module, &Unobserved).map(drop)
         })
@@ -90,25 +95,30 @@ impl DiffTest<'_> {
     /// As [`DiffTest::run`], for a caller that has run the front end and runs the passes too.
     pub fn run_with(
         &self,
-        source: &Source,
-        module: &Result<Module, Error>,
+        program: &Program,
+        modules: &Result<Modules, Error>,
         runtime: Runtime,
         run_passes: &RunPasses,
     ) -> Result<DiffOutcome, Error> {
-        let program = ProgramTest {
+        let test = ProgramTest {
             test: self,
-            source,
+            levels: self.levels(),
+            program,
             run_passes,
-            folder: BuildFolder::with(runtime)?,
+            folder: BuildFolder::with(self.tools, runtime)?,
         };
-        let result = match self.cc {
-            Some(cc) => program.test_other(cc, module.as_ref().ok()),
-            None => program.test_vouch(module),
+        let result = match &self.tools.cc {
+            Some(cc) => test.test_other(cc, modules.as_ref().ok()),
+            None => test.test_vouch(modules),
         };
-        match result {
-            Ok(outcome) | Err(EarlyExit::Decided(outcome)) => Ok(outcome),
-            Err(EarlyExit::Failed(error)) => Err(error),
+        let mut outcome = match result {
+            Ok(outcome) | Err(EarlyExit::Decided(outcome)) => outcome,
+            Err(EarlyExit::Failed(error)) => return Err(error),
+        };
+        if let Some(detail) = outcome.detail_mut() {
+            *detail = program.as_written(detail);
         }
+        Ok(outcome)
     }
 }
 
@@ -160,30 +170,32 @@ impl From<Error> for EarlyExit {
 /// A test under way.
 struct ProgramTest<'a> {
     test: &'a DiffTest<'a>,
-    source: &'a Source,
+    /// The last is the most optimised.
+    levels: Vec<Level>,
+    program: &'a Program,
     run_passes: &'a RunPasses<'a>,
-    folder: BuildFolder,
+    folder: BuildFolder<'a>,
 }
 
 /// Makes the executable of the compiler under test at a level.
 type Build<'a> = dyn Fn(Level) -> Result<PathBuf, EarlyExit> + 'a;
 
 impl ProgramTest<'_> {
-    fn test_vouch(&self, module: &Result<Module, Error>) -> Result<DiffOutcome, EarlyExit> {
-        let gcc = (!self.source.is_ir)
-            .then(|| self.build_with_gcc("-O1"))
+    fn test_vouch(&self, modules: &Result<Modules, Error>) -> Result<DiffOutcome, EarlyExit> {
+        let gcc = (!self.program.is_ir())
+            .then(|| self.build_reference())
             .transpose()?;
-        let module = module
+        let modules = modules
             .as_ref()
             .map_err(|error| self.front_end_failure(error))?;
-        let build_to_check = |level| self.build(module, level, BuildPurpose::CheckTermination);
+        let build_to_check = |level| self.build(modules, level, BuildPurpose::CheckTermination);
         let by_gcc = gcc
             .map(|gcc| self.run_reference(&gcc, &build_to_check))
             .transpose()?;
         let builds =
-            self.build_each_level(&|level| self.build(module, level, BuildPurpose::Compare))?;
+            self.build_each_level(&|level| self.build(modules, level, BuildPurpose::Compare))?;
 
-        let execution = self.interpret(module)?;
+        let execution = self.interpret(modules)?;
         let interpreted = Behaviour::interpreted(&execution);
         let Some(expected) = by_gcc.as_ref().or(interpreted.as_ref()) else {
             return Err(EarlyExit::skipped(
@@ -194,11 +206,19 @@ impl ProgramTest<'_> {
         if interpreted.is_none() {
             refuse_crash(expected)?;
         }
+        let confirm = || self.confirm_reference(expected, Some(modules).zip(interpreted.as_ref()));
         if let Some((level, seen)) = self.first_wrong_build(&builds, expected)? {
+            confirm()?;
             let blame = match &interpreted {
                 Some(interpreted) if interpreted.agrees_with(expected) => {
                     let pipeline = self.test.settings.pipeline_at(level);
-                    blame::bisect(module, &pipeline, expected, execution.steps)?
+                    blame::bisect(
+                        modules,
+                        self.test.input,
+                        &pipeline,
+                        expected,
+                        execution.steps,
+                    )?
                 }
                 Some(_) => Some(FRONT_END),
                 None => None,
@@ -211,11 +231,11 @@ impl ProgramTest<'_> {
             });
         };
         if !interpreted.agrees_with(expected) {
-            self.confirm_reference(expected)?;
+            confirm()?;
             return Err(self.wrong_run(Some(INTERPRETER), None, expected, interpreted));
         }
         if execution.steps <= BRIEF_STEPS {
-            self.check_still_defined(module, expected, execution.steps)?;
+            self.check_still_defined(modules, expected, execution.steps)?;
         }
         Ok(DiffOutcome::Agreed {
             not_interpreted: None,
@@ -225,42 +245,87 @@ impl ProgramTest<'_> {
     /// Tests another compiler. What our front end or interpreter cannot handle is still compared.
     fn test_other(
         &self,
-        cc: &OtherCompiler,
-        module: Option<&Module>,
+        cc: &ToolCommand,
+        modules: Option<&Modules>,
     ) -> Result<DiffOutcome, EarlyExit> {
-        if self.source.is_ir {
-            let message = format!("{}: --cc takes C, not IR text", self.source.name());
+        if self.program.is_ir() {
+            let message = format!(
+                "{}: --cc takes C, not IR text",
+                self.program.units[0].source.name()
+            );
             return Err(Error::Usage(message).into());
         }
-        let gcc = self.build_with_gcc("-O1")?;
+        let gcc = match self.build_reference() {
+            Err(EarlyExit::Decided(_)) if !modules.is_some_and(Modules::has_main) => {
+                return self.test_compilation(cc);
+            }
+            built => built?,
+        };
         let build = |level| {
-            let built = self
-                .folder
-                .build_with(cc, &self.source.path, self.test.flags, level)?;
+            let built = self.folder.build_with(
+                cc,
+                self.program,
+                self.test.flags,
+                &self.test.level_flag(level),
+            )?;
+            if built.is_err() && self.program.units.len() > 1 {
+                self.test.tools.check_links_several()?;
+            }
             built.map_err(|message| {
                 EarlyExit::differed(Symptom::BuildFailed, None, Some(level), message)
             })
         };
         let expected = self.run_reference(&gcc, &build)?;
         let builds = self.build_each_level(&build)?;
-        let not_interpreted = match module.map(|module| self.interpret(module)).transpose()? {
-            Some(execution) if termination_of(&execution.outcome).is_some() => None,
+        let execution = modules.map(|modules| self.interpret(modules)).transpose()?;
+        let interpreted = execution.as_ref().and_then(Behaviour::interpreted);
+        let not_interpreted = match execution {
+            _ if interpreted.is_some() => None,
             Some(execution) => Some(execution.outcome.to_string()),
             None => Some("the front end refuses it".into()),
         };
         if not_interpreted.is_some() {
             refuse_crash(&expected)?;
         }
-        match self.first_wrong_build(&builds, &expected)? {
-            Some((level, seen)) => Err(self.wrong_run(None, Some(level), &expected, &seen)),
-            None => Ok(DiffOutcome::Agreed { not_interpreted }),
+        let Some((level, seen)) = self.first_wrong_build(&builds, &expected)? else {
+            return Ok(DiffOutcome::Agreed { not_interpreted });
+        };
+        self.confirm_reference(&expected, modules.zip(interpreted.as_ref()))?;
+        Err(self.wrong_run(None, Some(level), &expected, &seen))
+    }
+
+    /// A file that has no `main` can still make a compiler crash.
+    fn test_compilation(&self, cc: &ToolCommand) -> Result<DiffOutcome, EarlyExit> {
+        let flags = self.test.flags;
+        let by_reference = self.folder.compile_only(None, self.program, flags, "-O0")?;
+        by_reference.map_err(|message| EarlyExit::skipped(SkipReason::GccFailed, message))?;
+        for &level in &self.levels {
+            let compiled = self.folder.compile_only(
+                Some(cc),
+                self.program,
+                flags,
+                &self.test.level_flag(level),
+            )?;
+            if let Err(message) = compiled {
+                self.test.tools.check_compiles_alone()?;
+                return Err(EarlyExit::differed(
+                    Symptom::BuildFailed,
+                    None,
+                    Some(level),
+                    message,
+                ));
+            }
         }
+        Err(EarlyExit::skipped(
+            SkipReason::NoMain,
+            "both compilers take it",
+        ))
     }
 
     fn front_end_failure(&self, error: &Error) -> EarlyExit {
         match Discrepancy::of_internal_error(error, None) {
             Some(discrepancy) => discrepancy.into(),
-            None if self.source.is_ir => EarlyExit::Failed(Error::Invalid(error.to_string())),
+            None if self.program.is_ir() => EarlyExit::Failed(Error::Invalid(error.to_string())),
             None => EarlyExit::differed(
                 Symptom::BuildFailed,
                 Some(FRONT_END),
@@ -270,28 +335,40 @@ impl ProgramTest<'_> {
         }
     }
 
-    fn build_with_gcc(&self, level: &str) -> Result<PathBuf, EarlyExit> {
+    fn build_reference(&self) -> Result<PathBuf, EarlyExit> {
         let built = self
             .folder
-            .build_with_gcc(&self.source.path, self.test.flags, level)?;
+            .build_reference(self.program, self.test.flags, "-O0")?;
         built.map_err(|message| EarlyExit::skipped(SkipReason::GccFailed, message))
     }
 
     fn build(
         &self,
-        module: &Module,
+        modules: &Modules,
         level: Level,
         purpose: BuildPurpose,
     ) -> Result<PathBuf, EarlyExit> {
-        let attempt = || -> Result<Built, Error> {
+        let compile = |module: &Module| {
             let mut module = module.clone();
             (self.run_passes)(&mut module, level, purpose)?;
-            let text = assembly(&module, Default::default())?;
-            self.folder.build_assembly(&format!("vouch{level}"), &text)
+            assembly(&module, self.test.settings.assembly)
+        };
+        let attempt = || -> Result<Built, Error> {
+            let texts: Vec<String> = modules
+                .tested
+                .iter()
+                .map(compile)
+                .collect::<Result<_, _>>()?;
+            self.folder.build_assembly(
+                &format!("vouch{level}"),
+                &texts,
+                self.program,
+                self.test.flags,
+            )
         };
         let built = attempt().map_err(|error| EarlyExit::of_error(error, Some(level)))?;
         built.or_else(|message| {
-            let blame = blame::for_link_failure(module, &self.test.settings.pipeline_at(level))?;
+            let blame = blame::for_link_failure(modules, &self.test.settings.pipeline_at(level))?;
             Err(EarlyExit::differed(
                 Symptom::BuildFailed,
                 Some(blame),
@@ -302,21 +379,18 @@ impl ProgramTest<'_> {
     }
 
     fn build_each_level(&self, build: &Build) -> Result<Vec<(Level, PathBuf)>, EarlyExit> {
-        self.test
-            .levels
+        self.levels
             .iter()
             .map(|&level| Ok((level, build(level)?)))
             .collect()
     }
 
-    fn interpret(&self, module: &Module) -> Result<Execution, EarlyExit> {
-        let options = vouch_interp::Options {
-            max_steps: self.test.max_steps,
-            ..Default::default()
-        };
-        let execution = catch_panic(INTERPRETER, &self.source.name(), || {
-            vouch_interp::run(&[module], &options)
-        })?;
+    fn run(&self, executable: &Path, cpu_time: Duration) -> Result<Behaviour, Error> {
+        self.folder.run(executable, self.test.input, cpu_time)
+    }
+
+    fn interpret(&self, modules: &Modules) -> Result<Execution, EarlyExit> {
+        let execution = modules.interpret(&self.test.input.options(self.test.max_steps))?;
         match &execution.outcome {
             Outcome::Undefined(undefined) => {
                 Err(EarlyExit::skipped(SkipReason::Undefined, undefined))
@@ -329,14 +403,14 @@ impl ProgramTest<'_> {
     /// discrepancy.
     fn run_reference(&self, gcc: &Path, build: &Build) -> Result<Behaviour, EarlyExit> {
         let time = self.test.cpu_time;
-        let first = self.folder.run(gcc, time)?;
+        let first = self.run(gcc, time)?;
         if first.termination.is_within_limits() {
             return Ok(first);
         }
-        if let Some(&level) = self.test.levels.last() {
-            let ours = self.folder.run(&build(level)?, time)?;
+        if let Some(&level) = self.levels.last() {
+            let ours = self.run(&build(level)?, time)?;
             if ours.termination.is_within_limits() {
-                let patient = self.folder.run(gcc, PATIENCE * time)?;
+                let patient = self.run(gcc, PATIENCE * time)?;
                 if patient.termination.is_within_limits() {
                     return Ok(patient);
                 }
@@ -347,42 +421,56 @@ impl ProgramTest<'_> {
         Err(EarlyExit::skipped(SkipReason::DoesNotEnd, detail))
     }
 
-    /// The level and behaviour of the first build that differs from a reference which has been
-    /// confirmed.
+    /// The level and behaviour of the first build that differs from the reference.
     fn first_wrong_build(
         &self,
         builds: &[(Level, PathBuf)],
         expected: &Behaviour,
     ) -> Result<Option<(Level, Behaviour)>, EarlyExit> {
         for (level, executable) in builds {
-            let seen = self.folder.run(executable, PATIENCE * self.test.cpu_time)?;
+            let seen = self.run(executable, PATIENCE * self.test.cpu_time)?;
             if !seen.agrees_with(expected) {
-                self.confirm_reference(expected)?;
                 return Ok(Some((*level, seen)));
             }
         }
         Ok(None)
     }
 
-    /// Before a difference counts against us, gcc must say the same without optimising. That also
-    /// shows whether its optimiser merely removed work too slow for our time limit.
-    fn confirm_reference(&self, expected: &Behaviour) -> Result<(), EarlyExit> {
-        if self.source.is_ir {
+    /// Before a difference counts, the program must be seen to have one right behaviour: in the
+    /// interpreter, if that ran it, wherever its objects lie; and as the reference builds it with
+    /// optimisation, at other addresses.
+    fn confirm_reference(
+        &self,
+        expected: &Behaviour,
+        interpreted: Option<(&Modules, &Behaviour)>,
+    ) -> Result<(), EarlyExit> {
+        let options = self.test.input.options(self.test.max_steps);
+        if interpreted.is_some_and(|(modules, usual)| modules.depends_on_addresses(&options, usual))
+        {
+            let detail = "in the interpreter, its output changes when its objects move";
+            return Err(EarlyExit::skipped(SkipReason::DependsOnAddresses, detail));
+        }
+        if self.program.is_ir() {
             return Ok(());
         }
-        let unoptimised = self.build_with_gcc("-O0")?;
-        let second = self
-            .folder
-            .run(&unoptimised, PATIENCE * self.test.cpu_time / 2)?;
-        if !second.termination.is_within_limits() {
-            let detail = format!("gcc's -O0 build was {}", second.termination);
-            return Err(EarlyExit::skipped(SkipReason::DoesNotEnd, detail));
-        }
+        let flags = [self.test.flags, &["-no-pie".into()]].concat();
+        let built = BuildFolder::new(self.test.tools).and_then(|folder| {
+            let built = folder.build_reference(self.program, &flags, "-O1")?;
+            let run = |executable: PathBuf| {
+                folder.run(&executable, self.test.input, PATIENCE * self.test.cpu_time)
+            };
+            built.map_or_else(
+                |message| Ok(Err(message)),
+                |executable| run(executable).map(Ok),
+            )
+        });
+        let second =
+            built?.map_err(|message| EarlyExit::skipped(SkipReason::GccFailed, message))?;
         if !second.agrees_with(expected) {
             let detail = format!(
-                "gcc's builds differ\ngcc -O0: {}\ngcc -O1: {}",
-                second.beside(expected),
-                expected.beside(&second)
+                "the reference's builds differ\n-O0: {}\n-O1: {}",
+                expected.beside(&second),
+                second.beside(expected)
             );
             return Err(EarlyExit::skipped(SkipReason::Undefined, detail));
         }
@@ -394,30 +482,25 @@ impl ProgramTest<'_> {
     /// it.
     fn check_still_defined(
         &self,
-        module: &Module,
+        modules: &Modules,
         expected: &Behaviour,
         steps: u64,
     ) -> Result<(), EarlyExit> {
-        let Some(&level) = self.test.levels.last() else {
+        let Some(&level) = self.levels.last() else {
             return Ok(());
         };
         let whole = self.test.settings.pipeline_at(level);
         let before_isel = whole.passes.iter().take_while(|pass| pass.name != "isel");
         let pipeline = whole.slice(..before_isel.count());
-        let mut optimised = module.clone();
-        pipeline.run(&mut optimised, &Unobserved)?;
-        let options = vouch_interp::Options {
-            max_steps: 2 * BRIEF_STEPS,
+        let options = Options {
             track_uninitialised: false,
-            ..Default::default()
+            ..self.test.input.options(2 * BRIEF_STEPS)
         };
-        let execution = catch_panic(INTERPRETER, &self.source.name(), || {
-            vouch_interp::run(&[&optimised], &options)
-        })?;
+        let execution = modules.clone().through(&pipeline)?.interpret(&options)?;
         let Outcome::Undefined(undefined) = execution.outcome else {
             return Ok(());
         };
-        let blame = blame::bisect(module, &pipeline, expected, steps)?;
+        let blame = blame::bisect(modules, self.test.input, &pipeline, expected, steps)?;
         let detail = format!("the passes made the program undefined: {undefined}");
         Err(EarlyExit::differed(
             Symptom::WrongResult,
@@ -441,14 +524,14 @@ impl ProgramTest<'_> {
         } else {
             Symptom::WrongResult
         };
-        let reference = if self.source.is_ir {
-            INTERPRETER
-        } else {
-            "gcc"
+        let reference = match self.test.tools.reference {
+            _ if self.program.is_ir() => INTERPRETER,
+            Some(_) => "reference",
+            None => "gcc",
         };
-        let tested = match (level, self.test.cc) {
+        let tested = match (level, &self.test.tools.cc) {
             (None, _) => INTERPRETER.into(),
-            (Some(level), Some(_)) => format!("cc {level}"),
+            (Some(level), Some(_)) => format!("cc {}", self.test.level_flag(level)),
             (Some(level), None) => format!("vouch {level}"),
         };
         let detail = format!(

@@ -27,6 +27,10 @@ pub enum SkipReason {
     DoesNotEnd,
     /// The interpreter found undefined behaviour, or gcc's builds differ or crash.
     Undefined,
+    /// What it prints depends on where its objects lie.
+    DependsOnAddresses,
+    /// It has no `main`, so it was only compiled.
+    NoMain,
     /// It is IR text, whose only reference is the interpreter, and the interpreter did not finish
     /// it.
     NoReference,
@@ -61,6 +65,17 @@ pub struct Discrepancy {
     pub subject: Option<String>,
     /// What each side did, or the error's message.
     pub detail: String,
+}
+
+impl DiffOutcome {
+    /// Its text for people, if it has any.
+    pub(crate) fn detail_mut(&mut self) -> Option<&mut String> {
+        match self {
+            DiffOutcome::Agreed { not_interpreted } => not_interpreted.as_mut(),
+            DiffOutcome::Differed(discrepancy) => Some(&mut discrepancy.detail),
+            DiffOutcome::Skipped(_, detail) => Some(detail),
+        }
+    }
 }
 
 impl Discrepancy {

@@ -1,15 +1,15 @@
 //! The outside programs that a comparison needs.
 
 use std::process::Command;
-use vouch_driver::{Error, Scratch, Sysroot, Tool};
+use vouch_driver::{Error, Scratch, Tool};
 use vouch_process::{Limits, Termination};
 
-/// The reference compiler.
+/// The usual reference compiler.
 pub const GCC: Tool = Tool {
     program: "riscv64-linux-gnu-gcc",
     package: "gcc-riscv64-linux-gnu",
 };
-/// The emulator that runs every build.
+/// The emulator that usually runs the builds.
 pub const QEMU: Tool = Tool {
     program: "qemu-riscv64",
     package: "qemu-user",
@@ -19,8 +19,8 @@ pub const QEMU: Tool = Tool {
 /// `-fpermissive` only for C++, and would warn but for `-w`.
 pub const DIALECT: [&str; 3] = ["-std=gnu17", "-w", "-fpermissive"];
 
-/// A command that runs the reference compiler. A later `-std=` overrides its own.
-pub fn reference() -> Result<Command, Error> {
+/// A command that runs gcc. A later `-std=` overrides its own.
+pub fn gcc() -> Result<Command, Error> {
     let mut command = GCC.command()?;
     command.args(DIALECT);
     Ok(command)
@@ -42,12 +42,4 @@ pub fn version_of(command: &mut Command) -> Result<Option<String>, Error> {
         .lines()
         .next()
         .map(Into::into))
-}
-
-/// Fails unless all that a comparison needs is installed.
-pub fn check_tools() -> Result<(), Error> {
-    [GCC, Tool::AS, Tool::LD, QEMU]
-        .into_iter()
-        .try_for_each(|tool| tool.command().map(drop))?;
-    Sysroot::default().find_library_file("Scrt1.o").map(drop)
 }

@@ -30,6 +30,10 @@ use vouch_ir::Module;
 pub struct Options {
     /// `argv`, the program's name first.
     pub args: Vec<String>,
+    /// All of standard input.
+    pub stdin: Vec<u8>,
+    /// Where objects are put.
+    pub placement: Placement,
     /// When to give up with [`Outcome::OutOfSteps`]. A step is an instruction, or a few bytes of a
     /// library call's work.
     pub max_steps: u64,
@@ -44,10 +48,23 @@ pub struct Options {
     pub max_output_bytes: u64,
 }
 
+/// Where objects are put. A program whose output differs between these depends on its addresses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    /// Close together, each on a word of its own.
+    Usual,
+    /// No object is aligned any better than it must be.
+    LeastAligned,
+    /// Each object begins a page, in another part of the address space.
+    PageAligned,
+}
+
 impl Default for Options {
     fn default() -> Options {
         Options {
             args: vec!["a.out".into()],
+            stdin: Vec::new(),
+            placement: Placement::Usual,
             max_steps: 1_000_000_000,
             track_uninitialised: true,
             max_memory_bytes: 256 << 20,

@@ -93,7 +93,17 @@ pub fn take_cpu_times() -> BTreeMap<PathBuf, Duration> {
 /// Runs the command to its end with no input, in the folder `scratch` unless it has chosen another.
 /// It inherits each variable that it does not remove by name: `env_clear` has no effect.
 pub fn run(command: &mut Command, scratch: &Path, limits: Limits) -> Result<Finished, Error> {
-    let finished = supervise(command, scratch, limits)
+    run_with_input(command, &[], scratch, limits)
+}
+
+/// As [`run`], with these bytes on its standard input.
+pub fn run_with_input(
+    command: &mut Command,
+    input: &[u8],
+    scratch: &Path,
+    limits: Limits,
+) -> Result<Finished, Error> {
+    let finished = supervise(command, input, scratch, limits)
         .map_err(|cause| Error::io(command.get_program(), cause))?;
     let mut times = CPU_TIMES.lock().unwrap_or_else(PoisonError::into_inner);
     *times.entry(command.get_program().into()).or_default() += finished.cpu_time;

@@ -6,7 +6,7 @@ use crate::{Finished, Limits, Termination};
 use rustix::fs::MemfdFlags;
 use rustix::process::{self as sys, Pid, Signal, WaitId, WaitIdOptions};
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -15,7 +15,12 @@ use std::thread;
 use std::time::Duration;
 use vouch_driver::{Leftover, Tracked};
 
-pub fn supervise(command: &mut Command, scratch: &Path, limits: Limits) -> io::Result<Finished> {
+pub fn supervise(
+    command: &mut Command,
+    input: &[u8],
+    scratch: &Path,
+    limits: Limits,
+) -> io::Result<Finished> {
     let in_memory = |name| rustix::fs::memfd_create(name, MemfdFlags::CLOEXEC).map(File::from);
     let stdout = in_memory("stdout")?;
     let stderr = in_memory("stderr")?;
@@ -24,7 +29,9 @@ pub fn supervise(command: &mut Command, scratch: &Path, limits: Limits) -> io::R
         command.current_dir(scratch);
     }
     command.env("TMPDIR", scratch);
-    let stdin = File::open("/dev/null")?;
+    let mut stdin = in_memory("stdin")?;
+    stdin.write_all(input)?;
+    stdin.rewind()?;
     let leader = group.id();
     // SAFETY: `confine` makes only system calls.
     #[allow(unsafe_code)]

@@ -4,7 +4,7 @@ use crate::commands::corrupt::CorruptArgs;
 use crate::commands::diff::DiffArgs;
 use crate::commands::doctor::DoctorArgs;
 use crate::commands::explain::ExplainArgs;
-use crate::commands::fuzz::{FuzzArgs, MergeArgs};
+use crate::commands::fuzz::{FuzzArgs, KnownArgs, MergeArgs};
 use crate::commands::ir::IrArgs;
 use crate::commands::reduce::ReduceArgs;
 use crate::commands::run::RunArgs;
@@ -55,6 +55,8 @@ pub enum Command {
     Fuzz(FuzzArgs),
     /// Join campaigns, such as the shards of one
     Merge(MergeArgs),
+    /// Mark a campaign's bug as known, so that it no longer fails the night
+    Known(KnownArgs),
     /// Shrink a failing program
     Reduce(ReduceArgs),
     /// Reproduce, reduce, blame and group failures, and say which earlier ones are fixed

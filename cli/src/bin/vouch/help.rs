@@ -11,7 +11,7 @@ use vouch_driver::{Error, Outputs, gcc};
 const STATUSES: &str = "0 all proved or agreed, 1 refuted or differed, 2 bad input, a missing tool or too little memory, 3 nothing wrong found but something unknown.";
 
 /// Each command with its examples and its exit statuses. A test runs the examples, in this order.
-const ENDINGS: [(&str, &[&str], &str); 15] = [
+const ENDINGS: [(&str, &[&str], &str); 16] = [
     (
         "vouch",
         &[
@@ -87,6 +87,11 @@ const ENDINGS: [(&str, &[&str], &str); 15] = [
             "vouch merge first second --out both",
         ],
         STATUSES,
+    ),
+    (
+        "known",
+        &["vouch known night isel-1 --note 'reported upstream'"],
+        "0 marked, 2 bad input or no such bug.",
     ),
     (
         "reduce",

@@ -1,6 +1,7 @@
 //! The compiler with its checkers: arguments in, reports out.
 
 mod args;
+mod campaign_report;
 mod commands;
 mod gcc_flags;
 mod help;
@@ -11,6 +12,7 @@ mod proof_report;
 mod report;
 mod reproduce;
 mod solver_report;
+mod testbed;
 mod workings;
 
 use args::{Cli, Command};
@@ -114,6 +116,7 @@ fn dispatch(command: &Command) -> Result<Status, Error> {
         Command::Diff(args) => commands::diff::diff(args)?,
         Command::Fuzz(args) => commands::fuzz::fuzz(args)?,
         Command::Merge(args) => commands::fuzz::merge(args)?,
+        Command::Known(args) => commands::fuzz::known(args)?,
         Command::Reduce(args) => commands::reduce::reduce(args)?,
         Command::Triage(args) => commands::triage::triage(args)?,
         Command::Corrupt(args) => commands::corrupt::corrupt(args)?,

@@ -1,20 +1,19 @@
 //! What `vouch reduce` and `vouch triage` share: how they make a program fail again.
 
 use crate::args::CompileArgs;
+use crate::testbed::TestbedArgs;
 use clap::Args;
 use std::collections::HashSet;
 use std::sync::Mutex;
 use std::time::Duration;
-use vouch_diff::OtherCompiler;
 use vouch_driver::Error;
-use vouch_reduce::Setup;
 use vouch_triage::InputOptions;
 
 #[derive(Args)]
 pub struct ReproduceArgs {
-    /// Test this compiler instead of vouch: any for RISC-V that takes gcc's arguments
-    #[arg(long, value_name = "COMMAND", conflicts_with = "faults")]
-    pub cc: Option<OtherCompiler>,
+    /// The files, and those in the folders, are one program
+    #[arg(long)]
+    pub together: bool,
     /// Leave out the faults that a finding records
     #[arg(long, conflicts_with = "faults")]
     pub no_inject: bool,
@@ -25,25 +24,18 @@ pub struct ReproduceArgs {
     #[arg(long, value_name = "N", default_value_t = 200_000_000)]
     pub steps: u64,
     #[command(flatten)]
+    pub testbed: TestbedArgs,
+    #[command(flatten)]
     pub compile: CompileArgs,
 }
 
 impl ReproduceArgs {
     pub fn options(&self) -> Result<InputOptions, Error> {
-        // This refuses bad flags and faults before any input is read.
-        self.compile.settings()?;
-        let setup = Setup {
-            flags: self.compile.flags.0.clone(),
-            faults: self.compile.faults.clone(),
-            cc: self.cc.clone(),
-            cpu_time: Duration::from_secs(self.timeout.unsigned_abs()),
-            max_steps: self.steps,
-            vouch: std::env::current_exe()
-                .map_err(|cause| Error::io("the path of vouch", cause))?,
-        };
+        let cpu_time = Duration::from_secs(self.timeout.unsigned_abs());
         Ok(InputOptions {
-            setup,
+            setup: self.testbed.setup(&self.compile, cpu_time, self.steps)?,
             no_inject: self.no_inject,
+            together: self.together,
         })
     }
 }

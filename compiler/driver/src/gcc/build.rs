@@ -205,7 +205,7 @@ impl Build<'_> {
         }
         print_diagnostics(&diagnostics);
         let opening = line.isa.as_deref().map(isa::directive);
-        let body = assembly(&module, line.assembly)?;
+        let body = assembly(&module, line.settings.assembly)?;
         Ok(Some(match opening {
             Some(opening) => opening + &body,
             None => body,
@@ -278,7 +278,7 @@ impl Build<'_> {
                 .arg(self.line.settings.sysroot.expand(dir));
         }
         let is_assembly = matches!(language, Language::Assembly | Language::AssemblyWithCpp);
-        if self.line.assembly.line_tables {
+        if self.line.settings.assembly.line_tables {
             let version = self.line.dwarf_version.or(is_assembly.then_some(5));
             command.args(version.map(|version| format!("--gdwarf-{version}")));
         }

@@ -1,6 +1,6 @@
 //! What gcc's command line asks for, once it has been read.
 
-use crate::{AssemblyOptions, Settings};
+use crate::Settings;
 use std::path::PathBuf;
 use vouch_front::Listing;
 
@@ -18,7 +18,6 @@ pub struct CommandLine {
     pub(super) isa: Option<String>,
     /// Those that were read. They are inputs, which no output may replace.
     pub(super) response_files: Vec<PathBuf>,
-    pub(super) assembly: AssemblyOptions,
     /// From `-gdwarf-N`.
     pub(super) dwarf_version: Option<u8>,
     pub(super) verbose: bool,

@@ -73,12 +73,12 @@ impl Parser {
                 }
             }
             "-MP" => self.line.dependencies.phony_targets = true,
-            "-g0" => self.line.assembly.line_tables = false,
+            "-g0" => self.line.settings.assembly.line_tables = false,
             "-g" | "-g1" | "-g2" | "-g3" | "-ggdb" | "-ggdb1" | "-ggdb2" | "-ggdb3" => {
-                self.line.assembly.line_tables = true
+                self.line.settings.assembly.line_tables = true
             }
             "-gdwarf" | "-gdwarf-2" | "-gdwarf-3" | "-gdwarf-4" | "-gdwarf-5" => {
-                self.line.assembly.line_tables = true;
+                self.line.settings.assembly.line_tables = true;
                 self.line.dwarf_version = flag
                     .strip_prefix("-gdwarf-")
                     .and_then(|version| version.parse().ok());
@@ -156,16 +156,16 @@ impl Parser {
                 front.misaligned_access = flag == "-mno-strict-align"
             }
             "-ffunction-sections" | "-fno-function-sections" => {
-                self.line.assembly.function_sections = !flag.starts_with("-fno-")
+                self.line.settings.assembly.function_sections = !flag.starts_with("-fno-")
             }
             "-fdata-sections" | "-fno-data-sections" => {
-                self.line.assembly.data_sections = !flag.starts_with("-fno-")
+                self.line.settings.assembly.data_sections = !flag.starts_with("-fno-")
             }
             "-funwind-tables" | "-fno-unwind-tables" => {
                 self.wants_unwind_tables = !flag.starts_with("-fno-")
             }
-            "-fasynchronous-unwind-tables" => self.line.assembly.unwind_tables = true,
-            "-fno-asynchronous-unwind-tables" => self.line.assembly.unwind_tables = false,
+            "-fasynchronous-unwind-tables" => self.line.settings.assembly.unwind_tables = true,
+            "-fno-asynchronous-unwind-tables" => self.line.settings.assembly.unwind_tables = false,
             _ if let Some(model) = flag
                 .strip_prefix("-ftls-model=")
                 .and_then(vouch_front::tls_model_named) =>
@@ -173,7 +173,7 @@ impl Parser {
                 front.tls_model = model
             }
             _ if let Some(Ok(limit)) = flag.strip_prefix("-msmall-data-limit=").map(str::parse) => {
-                self.line.assembly.small_data_limit = limit
+                self.line.settings.assembly.small_data_limit = limit
             }
             _ => {
                 return flag
@@ -222,6 +222,8 @@ impl Parser {
             self.take_other("-fno-dse")?;
         } else if let Some(pass) = Pass::switched_off_by(flag) {
             self.line.settings.switched_off.push(pass);
+        } else if let Some(runs) = after(crate::Swap::FLAG) {
+            self.line.settings.swaps.push(crate::Swap::parse(runs)?);
         } else if let Some(name) = after("-std=").or(after("--std=")) {
             self.line.settings.set_standard(name)?;
         } else if let Some(Ok(visibility)) = after("-fvisibility=").map(str::parse) {

@@ -52,7 +52,8 @@ impl CommandLine {
         parser.take_all(expansion.words)?;
         let mut line = parser.line;
         line.response_files = expansion.files;
-        line.assembly.unwind_tables |= parser.wants_unwind_tables;
+        line.settings.assembly.unwind_tables |= parser.wants_unwind_tables;
+        line.settings.check_swaps()?;
         Ok(line)
     }
 }

@@ -7,7 +7,7 @@ mod runs;
 mod table;
 
 pub(crate) use order::PIPELINE;
-pub use runs::Runs;
+pub use runs::{Runs, Swap};
 
 use crate::Error;
 use std::{fmt, str::FromStr, sync::LazyLock};
@@ -102,6 +102,19 @@ pub static PASSES: LazyLock<Vec<&Pass>> = LazyLock::new(|| {
     }
     passes
 });
+
+/// The name of each rule that a [`vouch_ir::RuleLog`] may hold, after that of its pass.
+pub fn rules() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let of_fold = vouch_passes::scalar::fold::rules::RULES.iter();
+    let of_peephole = vouch_riscv::opt::peephole::rules::RULES.iter();
+    let of_fold = of_fold.map(|rule| (table::FOLD.name, rule.name));
+    of_fold.chain(of_peephole.map(|rule| (table::PEEPHOLE.name, rule.name)))
+}
+
+/// Whether the flag leaves out or moves one of our passes, and so means nothing to another compiler.
+pub fn is_about_passes(flag: &str) -> bool {
+    Pass::switched_off_by(flag).is_some() || flag.starts_with(Swap::FLAG)
+}
 
 impl Pass {
     /// The pass of this name. The error lists the names that there are.

@@ -108,3 +108,16 @@ pub(crate) static PIPELINE: &[ScheduledRun] = &[
     run(&table::LAYOUT, ALWAYS),
     run(&table::COPY_TAILS, ONLY_O2),
 ];
+
+impl Pass {
+    /// Whether its runs may trade places with those of another such pass: it is optional, and both
+    /// takes and leaves generic IR in SSA form.
+    pub fn is_movable(&self) -> bool {
+        let leaves_ssa = [&table::SROA, &table::SINK_STORES].contains(&self);
+        let mut middle = PIPELINE
+            .iter()
+            .skip_while(|run| *run.pass != table::RENAME)
+            .take_while(|run| *run.pass != table::REWIND);
+        self.optional && !leaves_ssa && middle.any(|run| run.pass == self)
+    }
+}

@@ -44,3 +44,38 @@ impl fmt::Display for Runs {
         }
     }
 }
+
+/// Two runs that trade places, as `-fswap-passes=A:RUN,B:RUN` asks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Swap(pub [Runs; 2]);
+
+impl Swap {
+    /// How its flag begins.
+    pub const FLAG: &str = "-fswap-passes=";
+
+    /// Reads what follows [`Swap::FLAG`].
+    pub(crate) fn parse(text: &str) -> Result<Swap, Error> {
+        let misspelt =
+            || Error::Usage(format!("{} takes two runs, as in fold:1,dce:2", Swap::FLAG));
+        let read = |text: &str| {
+            let run: Runs = text.parse()?;
+            run.number.ok_or_else(misspelt)?;
+            if !run.pass.is_movable() {
+                return Err(Error::Usage(format!(
+                    "{} must keep its place among the passes",
+                    run.pass.name
+                )));
+            }
+            Ok(run)
+        };
+        let (first, second) = text.split_once(',').ok_or_else(misspelt)?;
+        Ok(Swap([read(first)?, read(second)?]))
+    }
+}
+
+impl fmt::Display for Swap {
+    /// As a flag.
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}{},{}", Swap::FLAG, self.0[0], self.0[1])
+    }
+}

@@ -285,7 +285,8 @@ impl<'a> Printer<'a> {
         )
     }
 
-    fn opcode(&self, inst: &Inst) -> String {
+    /// The instruction's mnemonic, and the flags that follow it.
+    pub fn opcode(&self, inst: &Inst) -> String {
         let function = self.function;
         let mnemonic = || {
             let listed = MNEMONICS

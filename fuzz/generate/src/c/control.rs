@@ -1,9 +1,10 @@
 //! Statements that direct control. Every label is followed by braces, so no jump enters the scope
 //! of a declaration.
 
-use super::data::{CType, Lvalue, LvalueKind};
-use super::scalar::Scalar::{I8, I32, I64, U16, U32, U64};
+use super::data::LvalueKind;
+use super::scalar::Scalar::U32;
 use super::{Writer, odds};
+use crate::Feature;
 use std::collections::BTreeSet;
 
 impl Writer<'_, '_> {
@@ -84,7 +85,7 @@ impl Writer<'_, '_> {
     }
 
     pub fn switch(&mut self) {
-        let ty = self.dice.pick(&[I32, U32, I64, U64, I8, U16]);
+        let ty = self.type_among(odds::SWITCH_TYPES);
         let count = self.dice.within(odds::CASES);
         let (subject, cases): (String, BTreeSet<i128>) = if self.dice.chance(odds::DENSE_SWITCH) {
             // The subject can be every case, and one more on each side.
@@ -136,7 +137,7 @@ impl Writer<'_, '_> {
         self.enter_counter(&fuel);
         let condition = self.condition(0);
         let side_entry = self.dice.pick(&labels[1..]);
-        if !self.state.has_computed_goto && self.dice.chance(odds::COMPUTED_GOTO) {
+        if !self.state.has_computed_goto && self.uses(Feature::ComputedGoto, odds::COMPUTED_GOTO) {
             self.state.has_computed_goto = true;
             self.line(format!(
                 "goto *({condition} ? &&{side_entry} : &&{});",
@@ -153,36 +154,6 @@ impl Writer<'_, '_> {
                 writer.line(format!("if ({condition} && {fuel}-- > 0) goto {target};"));
             }
             writer.line(format!("if ({fuel}-- > 0) goto {};", labels[0]));
-        });
-    }
-
-    pub fn variable_array(&mut self) {
-        self.braces("", "", |writer| {
-            let array = writer.name("v");
-            let length = writer.name("n");
-            let index = writer.name("i");
-            let ty = writer.scalar_type();
-            let seed = writer.variable(U32);
-            writer.line(format!(
-                "unsigned {length} = {seed} % {} + 1;",
-                odds::ARRAY_LENGTH.end()
-            ));
-            writer.line(format!("{ty} {array}[{length}];"));
-            writer.braces(
-                &format!("for (int {index} = 0; {index} < {length}; {index}++)"),
-                "",
-                |writer| {
-                    writer.enter_counter(&index);
-                    let value = writer.operand(ty);
-                    writer.line(format!("{array}[{index}] = {value};"));
-                },
-            );
-            writer.lvalues.push(Lvalue {
-                text: array,
-                ty: CType::Scalar(ty),
-                kind: LvalueKind::Element(length),
-            });
-            writer.statements();
         });
     }
 }

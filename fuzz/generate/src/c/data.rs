@@ -1,10 +1,9 @@
-//! Objects: their types and declarations, the lvalues that they bring into scope, and how their
-//! values reach the output.
-//!
-//! To *observe* a value is to print it, or to fold it into the checksum that `main` prints.
+//! Objects: their types and declarations, and the lvalues that they bring into scope.
 
-use super::scalar::Scalar::{self, I32, U64, U128};
+use super::scalar::Precision;
+use super::scalar::Scalar::{self, I32};
 use super::{Writer, odds};
+use crate::Feature;
 use std::fmt;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,9 +20,10 @@ pub enum LvalueKind {
     Plain,
     /// Its address may be misaligned.
     Member,
-    BitField,
-    /// It bounds a loop or a recursion, and is only read.
-    Counter,
+    /// It has this width.
+    BitField(usize),
+    /// It is only read, as is what bounds a loop or a recursion.
+    ReadOnly,
     /// Any element of an array, whose length is this unsigned expression.
     Element(String),
 }
@@ -45,6 +45,9 @@ pub struct Field {
 
 pub type Record = Vec<Field>;
 
+/// Specifiers and attributes, with the feature that they need.
+pub type Storage = (Option<Feature>, &'static str);
+
 impl Lvalue {
     pub fn scalar(&self) -> Option<Scalar> {
         if let CType::Scalar(scalar) = self.ty {
@@ -52,6 +55,23 @@ impl Lvalue {
         } else {
             None
         }
+    }
+
+    /// Of an integer.
+    pub fn precision(&self, ty: Scalar) -> Precision {
+        match self.kind {
+            LvalueKind::BitField(bits) => Precision {
+                bits,
+                ..ty.precision()
+            },
+            _ => ty.precision(),
+        }
+    }
+
+    /// Whether it is a bit-field whose promoted type depends on the compiler.
+    pub fn is_long_bit_field(&self) -> bool {
+        matches!(self.kind, LvalueKind::BitField(_))
+            && self.scalar().is_some_and(|ty| ty.bits() > 32)
     }
 }
 
@@ -75,9 +95,11 @@ impl Writer<'_, '_> {
             let mut kind = LvalueKind::Member;
             let mut length = None;
             let mut suffix = String::new();
-            if !ty.is_float() && ty.bits() <= 64 && self.dice.chance(odds::BIT_FIELD) {
-                kind = LvalueKind::BitField;
-                suffix = format!(" : {}", self.dice.within(1..=ty.bits()));
+            if !ty.is_float() && self.uses(Feature::BitFields, odds::BIT_FIELD) {
+                let widest = self.widest_bit_field(ty);
+                let width = self.dice.within(1..=widest);
+                kind = LvalueKind::BitField(width);
+                suffix = format!(" : {width}");
             } else if self.dice.chance(odds::ARRAY_FIELD) {
                 let count = self.dice.within(odds::ARRAY_LENGTH);
                 kind = LvalueKind::Element(format!("{count}U"));
@@ -92,7 +114,7 @@ impl Writer<'_, '_> {
                 length,
             });
         }
-        let packed = if self.dice.chance(odds::PACKED) {
+        let packed = if self.uses(Feature::Packed, odds::PACKED) {
             " __attribute__((packed))"
         } else {
             ""
@@ -104,20 +126,35 @@ impl Writer<'_, '_> {
         self.records.push(fields);
     }
 
+    /// What opens a definition at file scope.
+    pub fn storage(&mut self, choices: &[(usize, Storage)]) -> &'static str {
+        let (feature, text) = self
+            .allowed(choices, |(feature, _)| feature)
+            .unwrap_or_default();
+        if feature == Some(Feature::ThreadLocals) {
+            self.require_libc();
+        }
+        text
+    }
+
+    /// Keeps the program from linking with the bare runtime, which would only fail to run it.
+    pub fn require_libc(&mut self) {
+        self.require("int rand(void), (*needs_libc)(void) = rand;");
+    }
+
     pub fn define_global(&mut self) {
-        let storage = if self.dice.chance(odds::STATIC) {
-            "static "
-        } else {
-            ""
-        };
+        let storage = self.storage(odds::OBJECT_STORAGE);
         if self.dice.below(3) == 2 {
-            return self
-                .declare_aggregate(storage, "g", |writer, ty| ty.constant(&mut writer.dice));
+            return self.declare_aggregate(storage, "g", |writer, ty| writer.constant(ty));
         }
         let name = self.name("g");
         let ty = self.scalar_type();
-        let value = ty.constant(&mut self.dice);
-        self.line(format!("{storage}{ty} {name} = {value};"));
+        if self.dice.chance(odds::TENTATIVE) {
+            self.line(format!("{storage}{ty} {name};"));
+        } else {
+            let value = self.constant(ty);
+            self.line(format!("{storage}{ty} {name} = {value};"));
+        }
         self.bring_into_scope(&name, CType::Scalar(ty));
     }
 
@@ -215,7 +252,7 @@ impl Writer<'_, '_> {
         self.lvalues.push(Lvalue {
             text: name.into(),
             ty: CType::Scalar(I32),
-            kind: LvalueKind::Counter,
+            kind: LvalueKind::ReadOnly,
         });
     }
 
@@ -255,16 +292,17 @@ impl Writer<'_, '_> {
     /// compiler.
     pub fn read(&mut self, place: &Lvalue) -> String {
         let lvalue = self.lvalue_text(place);
-        if place.kind == LvalueKind::BitField {
+        if let LvalueKind::BitField(_) = place.kind {
             format!("({}){lvalue}", place.ty)
         } else {
             lvalue
         }
     }
 
+    /// Something that can be assigned to an object of the type.
     pub fn value(&mut self, ty: CType) -> String {
         match ty {
-            CType::Scalar(scalar) => self.operand(scalar),
+            CType::Scalar(scalar) => self.assignable(scalar),
             CType::Pointer(to) => {
                 match self.pick_lvalue(|it| it.scalar() == Some(to) && it.kind == LvalueKind::Plain)
                 {
@@ -276,66 +314,6 @@ impl Writer<'_, '_> {
                 Some(place) => place.text,
                 None => format!("({ty}){}", self.record_initializer(index, Self::leaf)),
             },
-        }
-    }
-
-    /// Observes every scalar from this one on. An array is sampled.
-    pub fn observe_from(&mut self, first: usize) {
-        let mut words = Vec::new();
-        let lvalues = self.lvalues[first..].to_vec();
-        for place in lvalues
-            .iter()
-            .filter(|place| place.kind != LvalueKind::Counter)
-        {
-            if let Some(ty) = place.scalar() {
-                let value = self.read(place);
-                words.push(self.word(ty, &value));
-            }
-        }
-        self.observe(&words);
-    }
-
-    /// Prints the words, or adds them to the sum that `main` prints.
-    pub fn observe(&mut self, words: &[String]) {
-        if words.is_empty() {
-            return;
-        }
-        if self.state.may_call() && self.dice.chance(odds::PRINTED) {
-            self.line(format!(
-                "printf(\"{}\\n\", {});",
-                vec!["%lx"; words.len()].join(" "),
-                words.join(", ")
-            ));
-        } else {
-            self.line(format!(
-                "sum = {};",
-                words
-                    .iter()
-                    .fold("sum".into(), |sum, it| format!("({sum} * 31 + {it})"))
-            ));
-        }
-    }
-
-    /// An `unsigned long` that depends on all of the value, but is the same for every NaN.
-    pub fn word(&mut self, ty: Scalar, value: &str) -> String {
-        let bits = ty.unsigned();
-        let width = ty.bits();
-        let fold = if width == 128 {
-            " % 0xffffffffffffffc5UL"
-        } else {
-            ""
-        };
-        if ty.is_float() {
-            self.prelude.insert(format!(
-                "static unsigned long bits{width}({ty} x) {{ union {{ {ty} f; {bits} u; }} y = {{x}}; return x == x ? y.u{fold} : 1; }}"
-            ));
-            format!("bits{width}({value})")
-        } else if width == 128 {
-            format!("({U64})(({U128}){value}{fold})")
-        } else if ty == U64 {
-            value.into()
-        } else {
-            format!("({U64}){value}")
         }
     }
 }

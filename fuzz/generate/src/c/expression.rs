@@ -3,8 +3,19 @@
 //! The text for a type has a value of that type, has that type once promoted, and binds as tightly
 //! as a cast. A guard repeats only leaves, so the text stays short.
 
-use super::scalar::Scalar::{self, Bool, I16, I32, I64, I128, U8, U16, U32, U64};
+use super::function::FunctionState;
+use super::scalar::Scalar::{self, Bool, F32, I16, I32, I64, U8, U16, U32};
 use super::{Writer, odds};
+use crate::Feature;
+
+/// The kind of constant that an expression must be (C17 6.6).
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Constancy {
+    #[default]
+    None,
+    Arithmetic,
+    Integer,
+}
 
 #[derive(Clone, Copy)]
 pub enum IntegerForm {
@@ -19,6 +30,8 @@ pub enum IntegerForm {
     Builtin,
     /// An operation, and the same with its operands swapped.
     Mirror,
+    /// An operation on operands of any two types.
+    Mixed,
 }
 
 #[derive(Clone, Copy)]
@@ -30,6 +43,8 @@ pub enum FloatForm {
     Choice,
     /// An operation that may be the identity, on a value that may be `-0.0`.
     Identity,
+    /// A sum with an integer or a narrower float.
+    Mixed,
 }
 
 #[derive(Clone, Copy)]
@@ -40,6 +55,8 @@ pub enum Condition {
     Negation,
     Nonzero,
     Range,
+    /// A comparison or a logical operation on operands of any two types.
+    Mixed,
 }
 
 /// Brings the result of arithmetic on promoted operands back into the type.
@@ -57,6 +74,13 @@ impl Writer<'_, '_> {
         self.expression(ty, depth)
     }
 
+    pub fn constant_expression(&mut self, ty: Scalar, constancy: Constancy) -> String {
+        let depth = self.dice.within(odds::CONSTANT_DEPTH);
+        self.apart(FunctionState::constant(constancy), |writer| {
+            writer.expression(ty, depth)
+        })
+    }
+
     pub fn operand(&mut self, ty: Scalar) -> String {
         let depth = self.dice.pick(&[0, 0, 0, 1]);
         self.expression(ty, depth)
@@ -64,7 +88,7 @@ impl Writer<'_, '_> {
 
     pub fn leaf(&mut self, ty: Scalar) -> String {
         if self.dice.chance(self.state.constant_leaves) {
-            ty.constant(&mut self.dice)
+            self.constant(ty)
         } else {
             self.variable(ty)
         }
@@ -83,7 +107,7 @@ impl Writer<'_, '_> {
         }) {
             Some(place) if place.scalar() == Some(ty) => self.read(&place),
             Some(place) => format!("({ty}){}", self.read(&place)),
-            None => ty.constant(&mut self.dice),
+            None => self.constant(ty),
         }
     }
 
@@ -116,7 +140,12 @@ impl Writer<'_, '_> {
                 (op, value) => narrowed(ty, format!("({op}{value})")),
             },
             IntegerForm::Choice => self.choice(ty, depth),
-            IntegerForm::Builtin => format!("({ty}){}", self.builtin(depth)),
+            IntegerForm::Builtin if self.has(Feature::Builtins) => {
+                format!("({ty}){}", self.builtin(depth))
+            }
+            IntegerForm::Builtin | IntegerForm::Mixed => {
+                format!("({ty}){}", self.mixed_operation(depth))
+            }
             IntegerForm::Mirror => {
                 let a = self.variable(ty.unsigned());
                 let b = self.variable(ty.unsigned());
@@ -139,16 +168,15 @@ impl Writer<'_, '_> {
         let op = self.dice.pick(&["+", "-", "*"]);
         let a = self.expression(ty, depth);
         let b = self.expression(ty, depth);
-        let wraps = ty == ty.unsigned();
         let fits_int = ty.is_narrow() && (ty, op) != (U16, "*");
-        if wraps || fits_int {
+        if ty.wraps() || fits_int {
             narrowed(ty, format!("({a} {op} {b})"))
         } else if !ty.is_signed() || !self.dice.chance(odds::SIGNED_OPERATION) {
             format!("({ty})(({0}){a} {op} ({0}){b})", ty.unsigned())
         } else if op == "*" {
-            let half = match ty {
-                I128 => I64,
-                I64 => I32,
+            let half = match ty.bits() {
+                128 => I64,
+                64 => I32,
                 _ => I16,
             };
             format!("(({ty})({half}){a} * ({half}){b})")
@@ -218,14 +246,13 @@ impl Writer<'_, '_> {
         if !from.is_float() || to.is_float() {
             return format!("({to}){}", self.expression(from, depth));
         }
-        // Each bound is a power of two, so it is exact in `long double`, to which it widens the
-        // comparison if need be.
+        // Each bound is a power of two, so it is exact. Only the greatest is beyond a `float`.
         let value = self.variable(from);
         let magnitude = to.bits() - usize::from(to.is_signed());
         let limit = format!(
             "0x1p{magnitude}{}",
-            if magnitude == 128 {
-                "l"
+            if magnitude == 128 && from == F32 {
+                ""
             } else {
                 from.float_suffix()
             }
@@ -241,33 +268,15 @@ impl Writer<'_, '_> {
         )
     }
 
-    fn builtin(&mut self, depth: usize) -> String {
-        let (ty, suffix) = self.dice.pick(&[(U32, ""), (U64, "l")]);
-        let value = self.expression(ty, depth);
-        match self.dice.below(5) {
-            0 => format!("__builtin_popcount{suffix}({value})"),
-            1 => format!("__builtin_bswap{}({value})", ty.bits()),
-            2 => format!("__builtin_clz{suffix}({value} | 1)"),
-            3 => format!(
-                "__builtin_ctz{suffix}({value} | {})",
-                ty.literal(1 << (ty.bits() - 1))
-            ),
-            _ => {
-                let op = self.dice.pick(&["add", "sub", "mul"]);
-                let ty = self.dice.pick(&[I32, U32, I64, U64]);
-                format!(
-                    "__builtin_{op}_overflow({}, {}, &({ty}){{0}})",
-                    self.variable(ty),
-                    self.leaf(ty)
-                )
-            }
-        }
-    }
-
     fn float(&mut self, ty: Scalar, depth: usize) -> String {
         let suffix = ty.float_suffix();
         match self.dice.weighted(odds::FLOAT_FORMS) {
-            FloatForm::Sum => self.sum(ty, depth),
+            FloatForm::Sum => self.sum(ty, ty, depth),
+            FloatForm::Mixed => {
+                let other = self.any_scalar_type();
+                let is_wider = other.is_float() && other.bits() > ty.bits();
+                self.sum(ty, if is_wider { ty } else { other }, depth)
+            }
             FloatForm::Product => {
                 let op = self.dice.pick(&["*", "/"]);
                 let product = format!(
@@ -278,10 +287,16 @@ impl Writer<'_, '_> {
                 self.rounded(ty, &product)
             }
             FloatForm::Conversion => self.conversion(ty, depth),
-            FloatForm::Unary => match self.dice.below(2) {
-                0 => format!("(-{})", self.expression(ty, depth)),
-                _ => format!("__builtin_fabs{suffix}({})", self.expression(ty, depth)),
-            },
+            FloatForm::Unary => {
+                let value = self.expression(ty, depth);
+                // gcc 12 does not fold the builtin if its operand divides by zero.
+                let may_call = self.state.constancy == Constancy::None;
+                if may_call && self.uses(Feature::FloatBuiltins, odds::ABSOLUTE_VALUE) {
+                    format!("__builtin_fabs{suffix}({value})")
+                } else {
+                    format!("(-{value})")
+                }
+            }
             FloatForm::Choice => self.choice(ty, depth),
             FloatForm::Identity => {
                 let condition = self.condition(0);
@@ -294,7 +309,7 @@ impl Writer<'_, '_> {
 
     /// One operand is opaque, because gcc 12 folds `0.0 - (double)i` and its like to a negation,
     /// which is wrong for 0.
-    fn sum(&mut self, ty: Scalar, depth: usize) -> String {
+    fn sum(&mut self, ty: Scalar, other: Scalar, depth: usize) -> String {
         let opaque = match self.pick_lvalue(|it| it.scalar() == Some(ty)) {
             Some(place) => self.read(&place),
             None => {
@@ -303,7 +318,7 @@ impl Writer<'_, '_> {
             }
         };
         let op = self.dice.pick(&["+", "-"]);
-        let other = self.expression(ty, depth);
+        let other = self.expression(other, depth);
         if self.dice.pick(&[true, false]) {
             format!("({opaque} {op} {other})")
         } else {
@@ -312,8 +327,11 @@ impl Writer<'_, '_> {
     }
 
     fn rounded(&mut self, ty: Scalar, value: &str) -> String {
+        if self.state.constancy != Constancy::None {
+            return format!("({value})");
+        }
         let name = format!("rounded{}", ty.bits());
-        self.prelude.insert(format!(
+        self.require(format!(
             "static {ty} {name}({ty} x) {{ volatile {ty} y = x; return y; }}"
         ));
         format!("{name}({value})")
@@ -340,6 +358,7 @@ impl Writer<'_, '_> {
                 1 << self.dice.below(4)
             ),
             Condition::Range => self.range(),
+            Condition::Mixed => self.mixed_condition(depth),
             Condition::Logical if depth > 0 => {
                 let op = self.dice.pick(&["&&", "||"]);
                 format!(

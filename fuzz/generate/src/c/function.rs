@@ -1,9 +1,11 @@
 //! Functions, and the calls between them.
 
 use super::data::CType;
+use super::expression::Constancy;
 use super::kernel::Kernel;
 use super::scalar::Scalar::{self, I32};
 use super::{Writer, odds};
+use crate::Feature;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum FunctionKind {
@@ -59,6 +61,7 @@ pub struct FunctionState {
     pub favourite: Option<Scalar>,
     /// The percentage of leaves that are constants.
     pub constant_leaves: usize,
+    pub constancy: Constancy,
     pub result: Option<CType>,
     pub in_loop: bool,
     /// A second might seem to jump to the first one's labels, into the scope of a variable-length
@@ -83,6 +86,22 @@ impl FunctionState {
             favourite,
             repeats: 1,
             constant_leaves: odds::CONSTANT_LEAF,
+            ..FunctionState::default()
+        }
+    }
+
+    /// That of a function which a skeleton defines. Its statements do not nest.
+    pub fn hoisted() -> FunctionState {
+        FunctionState {
+            favourite: None,
+            statements: odds::STATEMENT_BUDGET,
+            ..FunctionState::leaf(I32)
+        }
+    }
+
+    pub fn constant(constancy: Constancy) -> FunctionState {
+        FunctionState {
+            constancy,
             ..FunctionState::default()
         }
     }
@@ -147,7 +166,7 @@ impl Writer<'_, '_> {
             .map(|_| self.parameter_type())
             .collect();
         let mut unnamed = Vec::new();
-        if self.dice.chance(odds::VARIADIC) {
+        if self.uses(Feature::Variadics, odds::VARIADIC) {
             // `va_start` needs a last parameter that promotion leaves alone.
             unnamed = named.split_off(self.dice.below(named.len()));
             named.push(CType::Scalar(I32));
@@ -182,11 +201,7 @@ impl Writer<'_, '_> {
             .filter(|_| kind == FunctionKind::Forwarder);
         signature.result = last.map_or(signature.result, |last| last.signature.result);
         self.state.result = Some(signature.result);
-        let storage = if self.dice.chance(odds::STATIC) {
-            "static "
-        } else {
-            ""
-        };
+        let storage = self.storage(odds::FUNCTION_STORAGE);
         self.line("");
         self.braces(
             &format!("{storage}{}", signature.declare(&name)),
@@ -256,6 +271,11 @@ impl Writer<'_, '_> {
         }
     }
 
+    /// TinyCC's `__builtin_va_start` needs the type to have its standard name.
+    pub fn require_va_list(&mut self) {
+        self.require("typedef __builtin_va_list va_list;");
+    }
+
     fn receive(&mut self, signature: &Signature) {
         if signature.takes_depth {
             self.enter_counter("depth");
@@ -264,7 +284,8 @@ impl Writer<'_, '_> {
             self.bring_into_scope(&format!("x{index}"), ty);
         }
         if !signature.unnamed.is_empty() {
-            self.line("__builtin_va_list rest;");
+            self.require_va_list();
+            self.line("va_list rest;");
             self.line(format!(
                 "__builtin_va_start(rest, x{});",
                 signature.named.len() - 1
@@ -321,34 +342,13 @@ impl Writer<'_, '_> {
 
     fn call_text(&mut self, callee: &str, signature: &Signature, depth: &str) -> String {
         let mut arguments = Vec::from_iter(signature.takes_depth.then(|| depth.to_string()));
-        arguments.extend(
-            signature
-                .named
-                .iter()
-                .chain(&signature.unnamed)
-                .map(|&ty| self.value(ty)),
-        );
+        arguments.extend(signature.named.iter().map(|&ty| self.value(ty)));
+        // Nothing converts these to the types that the callee reads.
+        arguments.extend(signature.unnamed.iter().map(|&ty| match ty {
+            CType::Scalar(scalar) => self.operand(scalar),
+            _ => self.value(ty),
+        }));
         format!("{callee}({})", arguments.join(", "))
-    }
-
-    /// Only a volatile local is sure to keep, over `longjmp`, what it was given after `setjmp`.
-    fn define_long_jump(&mut self) {
-        self.prelude
-            .insert("int _setjmp(void *) __attribute__((returns_twice));".into());
-        self.prelude
-            .insert("void _longjmp(void *, int) __attribute__((noreturn));".into());
-        let ty = self.scalar_type();
-        let before = self.leaf(ty);
-        let after = self.operand(ty);
-        self.line("");
-        self.braces("void jump(void)", "", |writer| {
-            writer.line("static long target[64];");
-            writer.line(format!("volatile {ty} kept = {before};"));
-            writer.line(format!(
-                "if (_setjmp(target) == 0) {{ kept = {after}; _longjmp(target, 1); }}"
-            ));
-            writer.declare(CType::Scalar(ty), "kept");
-        });
     }
 
     pub fn define_main(&mut self, kernel: Option<Kernel>) {
@@ -357,10 +357,6 @@ impl Writer<'_, '_> {
             constant_leaves: odds::CONSTANT_LEAF_IN_MAIN,
             ..FunctionState::default()
         };
-        let jumps = self.dice.chance(odds::LONG_JUMP);
-        if jumps {
-            self.define_long_jump();
-        }
         self.line("");
         self.braces("int main(void)", "", |writer| {
             let functions = writer.functions.clone();
@@ -374,8 +370,8 @@ impl Writer<'_, '_> {
             if let Some(kernel) = &kernel {
                 writer.call_kernel(kernel);
             }
-            if jumps {
-                writer.line("jump();");
+            if writer.dice.chance(odds::SKELETON_IN_MAIN) {
+                writer.skeleton();
             }
             writer.observe_from(0);
             writer.line("printf(\"%lx\\n\", sum);");

@@ -50,7 +50,7 @@ impl Writer<'_, '_> {
         let table = self.name("t");
         let first = self.name("d");
         let second = self.name("d");
-        let values = [ty.constant(&mut self.dice), ty.constant(&mut self.dice)];
+        let values = [self.constant(ty), self.constant(ty)];
         self.line(format!(
             "static {ty} {first} = {}, {second} = {};",
             values[0], values[1]
@@ -68,7 +68,7 @@ impl Writer<'_, '_> {
             return self.assign();
         };
         let condition = self.condition(0);
-        let answer = ty.constant(&mut self.dice);
+        let answer = self.constant(ty);
         self.line(format!("if {condition} return {answer};"));
     }
 

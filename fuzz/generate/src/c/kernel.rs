@@ -8,6 +8,7 @@ use super::data::{CType, Lvalue, LvalueKind};
 use super::function::FunctionState;
 use super::scalar::Scalar::{self, U8, U32, U64};
 use super::{Writer, odds};
+use crate::Feature;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum KernelShape {
@@ -48,21 +49,22 @@ impl Writer<'_, '_> {
             self.dice.weighted(odds::ELEMENTS)
         };
         self.state = FunctionState::leaf(element);
-        let name = self.name("k");
+        let mut name = self.name("k");
         let buffer = self.name("b");
-        let values = self.list(LENGTH, |writer| element.constant(&mut writer.dice));
+        let values = self.list(LENGTH, |writer| writer.constant(element));
         self.line("");
         self.line(format!("{element} {buffer}[{LENGTH}] = {{{values}}};"));
-        let linkage = if self.dice.chance(odds::KERNEL_NOT_INLINED) {
+        let is_kept_apart = self.dice.chance(odds::KERNEL_NOT_INLINED);
+        let is_marked = is_kept_apart && self.has(Feature::Attributes);
+        let linkage = if is_marked {
             "__attribute__((noinline))"
         } else {
             "static"
         };
+        let parameters = format!("{element} *p, {element} *q, int n, {value} x");
         // Without the globals, more of its work is on the buffer.
         let globals = std::mem::take(&mut self.lvalues);
-        self.line(format!(
-            "{linkage} {value} {name}({element} *p, {element} *q, int n, {value} x) {{"
-        ));
+        self.line(format!("{linkage} {value} {name}({parameters}) {{"));
         self.indent += 1;
         self.line(format!("{value} a = x;"));
         for name in ["x", "a"].into_iter() {
@@ -80,6 +82,13 @@ impl Writer<'_, '_> {
         self.indent -= 1;
         self.line("}");
         self.lvalues = globals;
+        if is_kept_apart && !is_marked {
+            let pointer = self.name("k");
+            self.line(format!(
+                "{value} (*volatile {pointer})({parameters}) = {name};"
+            ));
+            name = pointer;
+        }
         Kernel {
             name,
             buffer,
@@ -126,7 +135,7 @@ impl Writer<'_, '_> {
 
     /// Adds `value` to the place, in a way that cannot overflow.
     fn accumulate(&mut self, target: &str, ty: Scalar, value: &str) {
-        let operator = if ty == ty.unsigned() || ty.is_narrow() {
+        let operator = if ty.wraps() || ty.is_narrow() {
             "+="
         } else {
             "^="
@@ -260,10 +269,11 @@ impl Writer<'_, '_> {
     fn copy(&mut self, element: Scalar) {
         let length = self.dice.within(1..=REACH);
         self.line(format!("struct {{ {element} m[{length}]; }} from, to;"));
-        self.line("__builtin_memcpy(&from, q, sizeof from);");
+        self.require("void *memcpy(void *, const void *, unsigned long);");
+        self.line("memcpy(&from, q, sizeof from);");
         let index = self.dice.below(length);
         let stored = self.operand(element);
         self.line(format!("to = from; to.m[{index}] = {stored};"));
-        self.line("__builtin_memcpy(p, &to, sizeof to);");
+        self.line("memcpy(p, &to, sizeof to);");
     }
 }

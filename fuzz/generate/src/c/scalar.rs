@@ -1,44 +1,96 @@
-//! The arithmetic types, and constants at their edges.
+//! The arithmetic types, and the conversions between them (C17 6.3.1).
 
-use super::odds;
-use crate::Dice;
-use Scalar::{Bool, F32, F64, F128, I8, I16, I32, I64, I128, U8, U16, U32, U64, U128};
-use std::fmt;
+use crate::Feature;
+use Scalar::*;
+use strum::{Display, EnumString};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// It displays and parses as C spells it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
 pub enum Scalar {
+    #[strum(serialize = "_Bool")]
     Bool,
+    #[strum(serialize = "char")]
+    Char,
+    #[strum(serialize = "signed char")]
     I8,
+    #[strum(serialize = "unsigned char")]
     U8,
+    #[strum(serialize = "short")]
     I16,
+    #[strum(serialize = "unsigned short")]
     U16,
+    #[strum(serialize = "int")]
     I32,
+    #[strum(serialize = "unsigned")]
     U32,
+    #[strum(serialize = "enum sign")]
+    SignedEnum,
+    #[strum(serialize = "enum bit")]
+    UnsignedEnum,
+    #[strum(serialize = "long")]
     I64,
+    #[strum(serialize = "unsigned long")]
     U64,
+    #[strum(serialize = "long long")]
+    LongLong,
+    #[strum(serialize = "unsigned long long")]
+    UnsignedLongLong,
+    #[strum(serialize = "__int128")]
     I128,
+    #[strum(serialize = "unsigned __int128")]
     U128,
+    #[strum(serialize = "float")]
     F32,
+    #[strum(serialize = "double")]
     F64,
+    #[strum(serialize = "long double")]
     F128,
 }
 
-#[derive(Clone, Copy)]
-pub enum Constant {
-    Small,
-    Limit,
-    NearPowerOfTwo,
-    Random,
+/// The values that an integer type or a bit-field holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Precision {
+    pub bits: usize,
+    pub is_signed: bool,
+}
+
+impl Precision {
+    /// No value is further from zero than two to this power.
+    pub fn magnitude(self) -> usize {
+        self.bits - usize::from(self.is_signed)
+    }
+
+    pub fn promoted(self) -> Precision {
+        if self.bits < 32 {
+            I32.precision()
+        } else {
+            self
+        }
+    }
+
+    /// That of the usual arithmetic conversions.
+    pub fn common(self, other: Precision) -> Precision {
+        std::cmp::max_by_key(self.promoted(), other.promoted(), |it| it.magnitude())
+    }
+
+    /// The magnitude of operands on which `+`, `-` or `*` cannot overflow it.
+    pub fn safe_magnitude(self, operator: &str) -> usize {
+        match operator {
+            "+" | "-" if self.is_signed => self.magnitude() - 1,
+            "*" if self.is_signed => self.magnitude() / 2,
+            _ => self.bits,
+        }
+    }
 }
 
 impl Scalar {
     pub fn bits(self) -> usize {
         match self {
             Bool => 1,
-            I8 | U8 => 8,
+            Char | I8 | U8 => 8,
             I16 | U16 => 16,
-            I32 | U32 | F32 => 32,
-            I64 | U64 | F64 => 64,
+            I32 | U32 | SignedEnum | UnsignedEnum | F32 => 32,
+            I64 | U64 | LongLong | UnsignedLongLong | F64 => 64,
             I128 | U128 | F128 => 128,
         }
     }
@@ -48,7 +100,37 @@ impl Scalar {
     }
 
     pub fn is_signed(self) -> bool {
-        matches!(self, I8 | I16 | I32 | I64 | I128)
+        matches!(self, I8 | I16 | I32 | SignedEnum | I64 | LongLong | I128)
+    }
+
+    pub fn precision(self) -> Precision {
+        Precision {
+            bits: self.bits(),
+            is_signed: self.is_signed(),
+        }
+    }
+
+    /// Whether it is an integer whose arithmetic is modular.
+    pub fn wraps(self) -> bool {
+        !self.is_float() && !self.is_signed() && !self.is_narrow()
+    }
+
+    pub fn feature(self) -> Option<Feature> {
+        match self {
+            I128 | U128 => Some(Feature::Int128),
+            F32 | F64 => Some(Feature::Floats),
+            F128 => Some(Feature::LongDouble),
+            _ => None,
+        }
+    }
+
+    /// What must come before its name is used.
+    pub fn definition(self) -> Option<&'static str> {
+        match self {
+            SignedEnum => Some("enum sign { MINUS = -1, PLUS = 1 };"),
+            UnsignedEnum => Some("enum bit { CLEAR, SET };"),
+            _ => None,
+        }
     }
 
     /// Whether it is promoted to `int`.
@@ -59,6 +141,7 @@ impl Scalar {
     /// The unsigned type of its promoted width.
     pub fn unsigned(self) -> Scalar {
         match self.bits() {
+            _ if matches!(self, LongLong | UnsignedLongLong) => UnsignedLongLong,
             128 => U128,
             64 => U64,
             _ => U32,
@@ -104,9 +187,11 @@ impl Scalar {
                     value as u64
                 );
             }
-            U32 => "U",
+            U32 | UnsignedEnum => "U",
             I64 => "L",
             U64 => "UL",
+            LongLong => "LL",
+            UnsignedLongLong => "ULL",
             _ => "",
         };
         match value {
@@ -119,98 +204,11 @@ impl Scalar {
         }
     }
 
-    pub fn integer_value(self, dice: &mut Dice) -> u128 {
-        let nudge = |dice: &mut Dice| dice.pick(&[0, u128::MAX, 1]);
-        match dice.weighted(odds::CONSTANTS) {
-            Constant::Small => dice.pick(&[0, 1, -1, 2, 3, -2, 5, 7, 8, 10, -7, 100i128]) as u128,
-            Constant::Limit => {
-                (dice.pick(&[1u128 << (self.bits() - 1), 0])).wrapping_add(nudge(dice))
-            }
-            Constant::NearPowerOfTwo => {
-                // 11 and 12 are the edges of an immediate operand.
-                let anywhere = dice.below(self.bits());
-                let power = 1u128
-                    << (dice.pick(&[anywhere, anywhere, 7, 8, 11, 12, 15, 16, 31, 32])
-                        % self.bits());
-                dice.pick(&[power, power.wrapping_neg()])
-                    .wrapping_add(nudge(dice))
-            }
-            Constant::Random => u128::from(dice.bits()).wrapping_mul(1 << 64 | 1),
-        }
-    }
-
-    pub fn constant(self, dice: &mut Dice) -> String {
-        if self.is_float() {
-            self.float_constant(dice)
-        } else {
-            self.literal(self.integer_value(dice))
-        }
-    }
-
     pub fn float_suffix(self) -> &'static str {
         match self {
             F32 => "f",
             F128 => "l",
             _ => "",
         }
-    }
-
-    fn float_constant(self, dice: &mut Dice) -> String {
-        let suffix = self.float_suffix();
-        let (greatest, least) = match self {
-            F32 => ("0x1.fffffep127", "0x1p-149"),
-            F64 => ("0x1.fffffffffffffp1023", "0x1p-1074"),
-            _ => ("0x1.ffffffffffffffffffffffffffffp16383", "0x1p-16494"),
-        };
-        let magnitude = match dice.weighted(odds::CONSTANTS) {
-            Constant::Small => format!(
-                "{}{suffix}",
-                dice.pick(&["0.0", "0.0", "1.0", "0.5", "2.5", "0.1", "100.75"])
-            ),
-            Constant::Limit => match dice.below(6) {
-                0 => format!("0.0{suffix}"),
-                1 => format!("__builtin_inf{suffix}()"),
-                2 | 3 => format!("__builtin_nan{suffix}(\"\")"),
-                _ => format!("{}{suffix}", dice.pick(&[greatest, least])),
-            },
-            Constant::NearPowerOfTwo => {
-                let digits = dice.pick(&["1", "0.ffffff", "0.fffffffffffff8", "1.000002", "1.8"]);
-                format!(
-                    "0x{digits}p{}{suffix}",
-                    dice.pick(&[7, 8, 15, 16, 24, 31, 32, 53, 63, 64])
-                )
-            }
-            Constant::Random => format!(
-                "0x1.{:x}p{}{suffix}",
-                dice.bits(),
-                dice.below(48) as i32 - 8
-            ),
-        };
-        if dice.pick(&[false, true]) {
-            format!("(-{magnitude})")
-        } else {
-            magnitude
-        }
-    }
-}
-
-impl fmt::Display for Scalar {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Bool => "_Bool",
-            I8 => "signed char",
-            U8 => "unsigned char",
-            I16 => "short",
-            U16 => "unsigned short",
-            I32 => "int",
-            U32 => "unsigned",
-            I64 => "long",
-            U64 => "unsigned long",
-            I128 => "__int128",
-            U128 => "unsigned __int128",
-            F32 => "float",
-            F64 => "double",
-            F128 => "long double",
-        })
     }
 }

@@ -1,7 +1,6 @@
 //! The choice of statements, and those that hold no others.
 
 use super::data::{CType, Lvalue, LvalueKind};
-use super::scalar::Scalar::U64;
 use super::{Writer, odds};
 
 #[derive(Clone, Copy)]
@@ -16,7 +15,8 @@ pub enum Statement {
     Pointer,
     Escape,
     Volatile,
-    Aligned,
+    Initializer,
+    Sequenced,
     PartialRedundancy,
     Pun,
     Lookup,
@@ -25,7 +25,6 @@ pub enum Statement {
     Loop,
     Switch,
     IrreducibleLoop,
-    VariableArray,
 }
 
 impl Writer<'_, '_> {
@@ -34,6 +33,9 @@ impl Writer<'_, '_> {
         self.state.cost += self.state.repeats;
         let may_nest =
             self.state.statements < odds::STATEMENT_BUDGET && self.indent <= odds::NESTING;
+        if may_nest && self.dice.chance(odds::SKELETON) {
+            return self.skeleton();
+        }
         let nests = may_nest && self.dice.chance(odds::NESTS);
         match self.dice.weighted(if nests {
             odds::NESTING_STATEMENTS
@@ -50,7 +52,8 @@ impl Writer<'_, '_> {
             Statement::Pointer => self.declare_pointer(),
             Statement::Escape => self.escape(),
             Statement::Volatile => self.through_volatile(),
-            Statement::Aligned => self.observe_alignment(),
+            Statement::Initializer => self.declare_nested_aggregate(),
+            Statement::Sequenced => self.sequenced_updates(),
             Statement::PartialRedundancy => self.partial_redundancy(),
             Statement::Pun => self.pun(),
             Statement::Lookup => self.lookup(),
@@ -59,13 +62,12 @@ impl Writer<'_, '_> {
             Statement::Loop => self.counted_loop(),
             Statement::Switch => self.switch(),
             Statement::IrreducibleLoop => self.irreducible_loop(),
-            Statement::VariableArray => self.variable_array(),
         }
     }
 
     pub fn declare_scalar(&mut self) {
         let ty = self.scalar_type();
-        let value = self.operand(ty);
+        let value = self.assignable(ty);
         self.declare(CType::Scalar(ty), &value);
     }
 
@@ -74,28 +76,6 @@ impl Writer<'_, '_> {
         let value = self.any_expression(ty);
         let word = self.word(ty, &value);
         self.observe(&[word]);
-    }
-
-    pub fn assign(&mut self) {
-        let Some(place) = self.pick_lvalue(|it| it.kind != LvalueKind::Counter) else {
-            return;
-        };
-        let target = self.lvalue_text(&place);
-        let Some(ty) = place.scalar() else {
-            let value = self.value(place.ty);
-            return self.line(format!("{target} = {value};"));
-        };
-        let operators: &[&str] = match ty {
-            _ if !self.dice.chance(odds::COMPOUND_ASSIGNMENT) => &["="],
-            _ if ty.is_float() => &["+=", "-="],
-            _ if place.kind == LvalueKind::BitField => &["^=", "|=", "&="],
-            _ if ty == ty.unsigned() => &["+=", "-=", "*=", "^="],
-            _ if ty.is_narrow() => &["+=", "-=", "^="],
-            _ => &["^=", "^=", "|=", "&="],
-        };
-        let operator = self.dice.pick(operators);
-        let value = self.any_expression(ty);
-        self.line(format!("{target} {operator} {value};"));
     }
 
     /// Passes values round a ring of variables, which in a loop is a cycle of phis.
@@ -162,15 +142,5 @@ impl Writer<'_, '_> {
         let value = self.operand(ty);
         self.line(format!("volatile {ty} {name} = {value};"));
         self.declare(CType::Scalar(ty), &name);
-    }
-
-    /// The one thing about an address that is the same under every compiler.
-    fn observe_alignment(&mut self) {
-        let name = self.name("a");
-        let address = self.name("w");
-        let alignment = self.dice.pick(&[16, 16, 8, 64]);
-        self.line(format!("_Alignas({alignment}) char {name} = 0;"));
-        self.line(format!("volatile {U64} {address} = ({U64})&{name};"));
-        self.observe(&[format!("{address} % {alignment}")]);
     }
 }

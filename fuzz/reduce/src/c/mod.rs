@@ -66,22 +66,31 @@ impl Program {
     }
 }
 
-/// `source` holds the search's best. `runs` says whether the interpreter can run it.
+/// How much of the program a source is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extent {
+    /// All of it. The interpreter can run it, or not.
+    Whole { runs: bool },
+    /// One of its files.
+    Part,
+}
+
+/// `source` holds the search's best.
 pub(crate) fn reduce(
     search: &mut Search,
     source: &Source,
     settings: &Settings,
-    runs: bool,
+    extent: Extent,
     finding: &Finding,
 ) -> Result<(), Error> {
     let Some(mut program) = Program::read(source, settings) else {
         return text::reduce(search);
     };
-    program.keeps_exports = !finding.kind.is_of_run();
+    program.keeps_exports = !finding.kind.is_of_run() || extent == Extent::Part;
     let mut reducer = Reducer {
         search,
         settings,
-        runs,
+        runs: extent == Extent::Whole { runs: true },
         program,
     };
     let culprit = finding

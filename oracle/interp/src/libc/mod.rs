@@ -7,6 +7,7 @@ mod ctype;
 mod decimal;
 mod format;
 mod heap;
+mod input;
 mod libgcc;
 mod math;
 mod numbers;
@@ -37,6 +38,7 @@ pub struct Runtime<'o> {
     /// Set by `_exit`, after which no exit handler or destructor runs.
     pub skips_handlers: bool,
     streams: [&'o mut dyn Write; 2],
+    input: input::Input,
     max_steps: u64,
     output_left: u64,
     program_name: String,
@@ -89,6 +91,7 @@ pub enum CallbackStep {
 pub fn routine(name: &str) -> Option<Routine> {
     let tables = [
         stdio::find,
+        input::find,
         stdlib::find,
         heap::find,
         numbers::find,
@@ -171,11 +174,12 @@ impl<'o> Runtime<'o> {
         stderr: &'o mut dyn Write,
     ) -> Runtime<'o> {
         Runtime {
-            memory: FlatMemory::new(options.max_memory_bytes, options.track_uninitialised),
+            memory: FlatMemory::new(options),
             steps_left: options.max_steps,
             exit_handlers: Vec::new(),
             skips_handlers: false,
             streams: [stdout, stderr],
+            input: input::Input::new(&options.stdin),
             max_steps: options.max_steps,
             output_left: options.max_output_bytes,
             program_name: options

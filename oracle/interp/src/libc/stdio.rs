@@ -6,7 +6,7 @@ use crate::engine::{OrStop, Value, not_modelled, undefined};
 use crate::{Limit, Outcome, UndefinedKind};
 
 // A `FILE *` is a handle with nothing behind it.
-const STDIN: u64 = 0x28_0000_0000;
+pub const STDIN: u64 = 0x28_0000_0000;
 const STDOUT: u64 = STDIN + 0x100;
 pub const STDERR: u64 = STDIN + 0x200;
 

@@ -48,6 +48,9 @@ pub type Guard = SmallVec<[Term; 4]>;
 
 pub type Exits = SmallVec<[Exit; 2]>;
 
+/// The blocks on the paths by which a look ahead has come to a point.
+type Trail = SmallVec<[Block; 8]>;
+
 pub enum Stop {
     /// The only path has reached an event or a return, and the executor still holds its state.
     At(Point),
@@ -65,9 +68,10 @@ impl Executor<'_> {
         let mut point = from;
         let mut exits = Exits::new();
         let mut on_all_paths = cx.reasoner.facts;
-        let mut pending: BTreeMap<(u32, Block), Exits> = BTreeMap::new();
+        let mut pending: BTreeMap<(u32, Block), (Exits, Trail)> = BTreeMap::new();
         let mut has_branched = false;
-        let mut blocks_run: SmallVec<[Block; 8]> = SmallVec::new();
+        let mut blocks_run = 0;
+        let mut trail = Trail::new();
         loop {
             let end = self.run_block(cx, point);
             if self.guard.is_empty() {
@@ -82,7 +86,8 @@ impl Executor<'_> {
                 }
                 Ok(BlockEnd::Event) => exits.push(self.exit_at(here, cx.reasoner.facts)),
                 Ok(BlockEnd::Edges(edges)) => {
-                    blocks_run.extend(self.is_looking_ahead.then_some(self.at.0));
+                    blocks_run += 1;
+                    trail.extend(self.is_looking_ahead.then_some(self.at.0));
                     // A loop is looked through once, or for as long as its course is settled.
                     has_branched |= edges.len() > 1;
                     for (condition, target) in edges {
@@ -90,26 +95,31 @@ impl Executor<'_> {
                         let rank = (self.cutset.rank[target.index()], target);
                         let ends_here = match self.is_looking_ahead {
                             true => {
-                                blocks_run.len() > self.horizon
-                                    || (has_branched && blocks_run.contains(&target))
+                                blocks_run > self.horizon
+                                    || (has_branched && trail.contains(&target))
                             }
                             false => self.cutset.is_cut[target.index()],
                         };
                         if ends_here {
-                            exits.push(path)
+                            exits.push(path);
                         } else {
-                            pending.entry(rank).or_default().push(path)
+                            let (paths, trails) = pending.entry(rank).or_default();
+                            paths.push(path);
+                            trails.extend_from_slice(&trail);
+                            trails.sort_unstable();
+                            trails.dedup();
                         }
                     }
                 }
                 Err(Halt::Impossible) => {}
                 Err(Halt::Failed(failure)) => return Err(failure),
             }
-            let Some((_, paths)) = pending.pop_first() else {
+            let Some((_, (paths, trails))) = pending.pop_first() else {
                 return Ok(Stop::Exits(exits, on_all_paths));
             };
             let merged = merge(cx, paths);
             point = merged.point;
+            trail = trails;
             self.resume(cx, merged);
         }
     }

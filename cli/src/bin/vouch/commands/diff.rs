@@ -3,13 +3,14 @@
 use crate::Status;
 use crate::args::CompileArgs;
 use crate::report::{self, count, indented};
+use crate::testbed::TestbedArgs;
 use clap::Args;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use std::path::PathBuf;
 use std::time::Duration;
-use vouch_diff::{DiffOutcome, DiffTest, OtherCompiler, SkipReason, levels_to_test};
+use vouch_diff::{Bundle, DiffOutcome, Program, SkipReason};
 use vouch_driver::{Error, Source};
 
 #[derive(Args)]
@@ -17,9 +18,9 @@ pub struct DiffArgs {
     /// Whole programs, one to a file
     #[arg(required = true, value_name = "FILE_OR_DIR")]
     pub paths: Vec<PathBuf>,
-    /// Test this compiler instead of vouch: any for RISC-V that takes gcc's arguments
-    #[arg(long, value_name = "COMMAND", conflicts_with = "faults")]
-    pub cc: Option<OtherCompiler>,
+    /// The files, and those in the folders, are one program
+    #[arg(long)]
+    pub together: bool,
     /// The CPU time in which gcc's build must end; ours get ten times as much
     #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = 1..=86_400)]
     pub timeout: i64,
@@ -30,24 +31,30 @@ pub struct DiffArgs {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
+    pub testbed: TestbedArgs,
+    #[command(flatten)]
     pub compile: CompileArgs,
 }
 
 pub fn diff(args: &DiffArgs) -> Result<Status, Error> {
-    let programs = vouch_diff::programs_in(&args.paths)?;
-    vouch_diff::check_tools()?;
-    let flags = &args.compile.flags.0;
-    let test = DiffTest {
-        settings: &args.compile.settings()?,
-        flags,
-        levels: &levels_to_test(flags)?,
-        cc: args.cc.as_ref(),
-        cpu_time: Duration::from_secs(args.timeout.unsigned_abs()),
-        max_steps: args.steps,
+    let programs = match args.together {
+        true => args.paths[..1].to_vec(),
+        false => vouch_diff::programs_in(&args.paths)?,
     };
+    let setup = args.testbed.setup(
+        &args.compile,
+        Duration::from_secs(args.timeout.unsigned_abs()),
+        args.steps,
+    )?;
+    setup.tools.check()?;
     let bar = ProgressBar::new(programs.len() as u64);
     let run = |path: &PathBuf| {
-        test.run(&Source::read_program(path)?)
+        let program = match args.together {
+            true => Program::saved(&Bundle::gather(&args.paths)?)?,
+            false => Program::of(&Source::read_program(path)?)?,
+        };
+        setup
+            .with_diff_test(|test| test.run(&program))
             .inspect(|_| bar.inc(1))
     };
     let outcomes: Vec<DiffOutcome> = programs.par_iter().map(run).collect::<Result<_, _>>()?;

@@ -1,30 +1,37 @@
-//! `vouch fuzz` and `vouch merge`.
+//! `vouch fuzz`, `vouch merge` and `vouch known`.
 
 use crate::args::{self, CompileArgs};
-use crate::{Status, report};
+use crate::testbed::TestbedArgs;
+use crate::{Status, campaign_report, report};
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use serde_json::{Value, json};
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use std::ops::Range;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 use strum::VariantNames;
-use vouch_campaign::{
-    Campaign, CampaignSummary, Generator, REPORT_FILE, SEED_COUNT, SeedTest, Shard, THIS_PROGRAM,
-};
-use vouch_diff::{DiffTest, OtherCompiler, levels_to_test};
-use vouch_driver::{Error, Runs, gcc, stop_gracefully, with_threads};
-use vouch_faults::{check_faults_apply, injector};
-use vouch_prove::Prover;
+use vouch_campaign::{Campaign, CampaignSummary, Generator, Plan, SEED_COUNT, Shard, THIS_PROGRAM};
+use vouch_diff::ToolCommand;
+use vouch_driver::{Error, Runs, stop_gracefully, with_threads};
+use vouch_generate::Feature;
 
 #[derive(Args)]
 pub struct FuzzArgs {
     /// Where the programs come from
     #[arg(long, value_name = "G", default_value = "mix")]
-    #[arg(value_parser = PossibleValuesParser::new(Generator::VARIANTS).try_map(|name| name.parse::<Generator>()))]
+    #[arg(value_parser = generators())]
     generator: Generator,
+    /// Take the programs from this command, which gets the seed for {seed}, or else as its last word
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["generator", "without"])]
+    generator_command: Option<ToolCommand>,
+    /// Leave this feature out of our own programs; repeat it for several
+    #[arg(long, value_name = "FEATURE", value_delimiter = ',')]
+    #[arg(value_parser = PossibleValuesParser::new(Feature::VARIANTS).try_map(|name| name.parse::<Feature>()))]
+    without: Vec<Feature>,
+    /// Build every program at -O0 and -O2, with only the flags given and the usual passes
+    #[arg(long)]
+    no_vary: bool,
     /// From A up to but not including B [default: 0..100, or with --time 0..]
     #[arg(long, value_name = "A..B", value_parser = args::seeds)]
     seeds: Option<Range<u64>>,
@@ -37,7 +44,7 @@ pub struct FuzzArgs {
     /// Start no program after a finding
     #[arg(long)]
     stop_at_first: bool,
-    /// The campaign's folder; one that is there already is resumed [default: in vouch-findings,
+    /// The campaign's folder; one that is there already goes on [default: in vouch-findings,
     /// named after the flags]
     #[arg(short, long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -48,9 +55,6 @@ pub struct FuzzArgs {
     #[arg(long = "pass", value_name = "NAME[:RUN]", value_delimiter = ',')]
     #[arg(conflicts_with_all = ["no_prove", "cc"])]
     passes: Vec<Runs>,
-    /// Test this compiler instead of vouch: any for RISC-V that takes gcc's arguments
-    #[arg(long, value_name = "COMMAND", conflicts_with = "faults")]
-    cc: Option<OtherCompiler>,
     /// The CPU time in which gcc's build must end; ours get ten times as much
     #[arg(long, value_name = "SECONDS", default_value = "0.1", value_parser = seconds)]
     timeout: Duration,
@@ -62,6 +66,8 @@ pub struct FuzzArgs {
     /// Be a worker of the campaign that has this process id
     #[arg(long, hide = true, value_parser = clap::value_parser!(i32).range(1..))]
     worker_of: Option<i32>,
+    #[command(flatten)]
+    testbed: TestbedArgs,
     #[command(flatten)]
     compile: CompileArgs,
 }
@@ -78,6 +84,21 @@ pub struct MergeArgs {
     shown: SummaryArgs,
 }
 
+#[derive(Args)]
+pub struct KnownArgs {
+    /// The campaign's folder
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// The name that the campaign's summary gives it
+    bug: String,
+    /// Why it need not fail the night, such as where it is reported
+    #[arg(long, value_name = "TEXT", required_unless_present = "forget", value_parser = NonEmptyStringValueParser::new())]
+    note: Option<String>,
+    /// Take the mark away
+    #[arg(long, conflicts_with = "note")]
+    forget: bool,
+}
+
 /// How a campaign's summary is given.
 #[derive(Args)]
 struct SummaryArgs {
@@ -87,6 +108,14 @@ struct SummaryArgs {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+}
+
+/// The user's own has a flag to itself.
+fn generators() -> impl TypedValueParser<Value = Generator> {
+    let names = Generator::VARIANTS
+        .iter()
+        .filter(|name| name.parse() != Ok(Generator::Command));
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<Generator>())
 }
 
 fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
@@ -105,45 +134,56 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
         .ok_or("expected a number from 0.01 to 86400")
 }
 
+impl FuzzArgs {
+    fn plan(&self) -> Result<Plan, Error> {
+        let generator = self
+            .generator_command
+            .as_ref()
+            .map_or(self.generator, |_| Generator::Command);
+        if !self.without.is_empty() && !generator.has_features() {
+            return Err(Error::Usage(format!(
+                "the programs of --generator {generator} have no features to leave out"
+            )));
+        }
+        let mut setup = self
+            .testbed
+            .setup(&self.compile, self.timeout, self.steps)?;
+        setup.flags.extend(generator.flags()?);
+        // A pass that would not run should stop the campaign before its first program.
+        setup.settings()?.pipeline().through(&self.passes)?;
+        let proves = !self.no_prove && setup.tools.cc.is_none();
+        Ok(Plan {
+            generator,
+            command: self.generator_command.clone(),
+            without: self.without.iter().copied().collect(),
+            varies: !self.no_vary,
+            setup,
+            proved: proves.then(|| self.passes.clone()),
+        })
+    }
+}
+
 pub fn fuzz(args: &FuzzArgs) -> Result<Status, vouch_prove::Error> {
-    let flags = [args.compile.flags.0.clone(), args.generator.flags()?].concat();
-    let faults = &args.compile.faults;
-    let proves = !args.no_prove && args.cc.is_none();
-    let mut settings = gcc::optimising_settings(&flags)?;
-    settings.front.describe_types = proves;
-    settings.editor = injector(faults);
-    // A pass or a fault that would not run should stop the campaign before its first program.
-    settings.pipeline().through(&args.passes)?;
-    check_faults_apply(faults, &settings.pipeline())?;
-    let diff_test = DiffTest {
-        settings: &settings,
-        flags: &flags,
-        levels: &levels_to_test(&flags)?,
-        cc: args.cc.as_ref(),
-        cpu_time: args.timeout,
-        max_steps: args.steps,
-    };
-    let prover = proves.then(Prover::new).transpose()?;
-    let prover = prover.map(|prover| Prover {
-        only: &args.passes,
-        ..prover
-    });
-    let seed_test = SeedTest {
-        generator: args.generator,
-        diff_test: &diff_test,
-        faults,
-        prover: prover.as_ref(),
-    };
+    if args.testbed.stdin.as_deref() == Some(vouch_driver::STANDARD_STREAM.as_ref()) {
+        return Err(Error::Usage(
+            "a campaign reads --stdin many times, so it must be a file".into(),
+        )
+        .into());
+    }
+    let plan = args.plan()?;
     if let Some(parent) = args.worker_of {
-        with_threads(Some(1), || vouch_campaign::serve(&seed_test, parent))??;
+        with_threads(Some(1), || vouch_campaign::serve(&plan, parent))??;
         return Ok(Status::GOOD);
+    }
+    if plan.proved.is_some() {
+        vouch_prove::Validator::new()?;
     }
     let default_seeds = match args.time {
         Some(_) => 0..SEED_COUNT,
         None => 0..100,
     };
     let campaign = Campaign {
-        seed_test: &seed_test,
+        plan: &plan,
         worker: &worker,
         jobs: rayon::current_num_threads(),
         seeds: args.seeds.clone().unwrap_or(default_seeds),
@@ -163,6 +203,16 @@ pub fn merge(args: &MergeArgs) -> Result<Status, Error> {
     )
 }
 
+pub fn known(args: &KnownArgs) -> Result<Status, Error> {
+    vouch_campaign::mark(&args.folder, &args.bug, args.note.as_deref())?;
+    let state = if args.forget {
+        "no longer marked"
+    } else {
+        "marked"
+    };
+    report::print(&format!("{}: {state} as known\n", args.bug), Status::GOOD)
+}
+
 /// This very command again, as a worker.
 fn worker() -> Command {
     let mut command = Command::new(THIS_PROGRAM);
@@ -175,13 +225,13 @@ fn worker() -> Command {
 
 fn print(summary: &CampaignSummary, shown: &SummaryArgs) -> Result<Status, Error> {
     let text = if shown.json {
-        to_json(summary)
+        campaign_report::to_json(summary)
     } else {
-        to_text(summary)
+        campaign_report::to_text(summary)
     };
     let status = report::print(
         &text,
-        Status::of(!summary.findings.is_empty(), summary.has_doubts()),
+        Status::of(summary.fails_the_night(), summary.has_doubts()),
     )?;
     if shown.must_compare && summary.compared_nothing() {
         return Err(Error::Usage(
@@ -189,99 +239,4 @@ fn print(summary: &CampaignSummary, shown: &SummaryArgs) -> Result<Status, Error
         ));
     }
     Ok(status)
-}
-
-fn to_text(summary: &CampaignSummary) -> String {
-    const MOST_SHOWN: usize = 10;
-    let total = summary.total;
-    let cpu = summary.total.cpu_seconds;
-    let failed = summary.findings.len();
-    let mut text = String::new();
-    for saved in summary.findings.values().take(MOST_SHOWN) {
-        text += &format!("{}: {}\n", saved.program.display(), saved.record.heading());
-        text += &report::indented(&saved.record.detail);
-    }
-    if failed > MOST_SHOWN {
-        text += &format!("and {} more\n", failed - MOST_SHOWN);
-    }
-    let rows = summary
-        .passes
-        .iter()
-        .map(|(pass, counts)| (pass.as_str(), *counts));
-    text += &report::pass_table(rows);
-    text += &format!(
-        "{}: {} agreed with gcc ({} in the interpreter too), {failed} failed, {} not compared\n",
-        report::count(total.programs, "program"),
-        summary.agreed(),
-        summary.interpreted,
-        total.programs - total.compared,
-    );
-    text.extend(
-        summary
-            .skipped
-            .iter()
-            .map(|(cause, programs)| format!("    {cause}: {programs}\n")),
-    );
-    if summary.audited > 0 {
-        text += &format!(
-            "audited {}: {}\n",
-            report::count(summary.audited, "program"),
-            crate::solver_report::lemmas(summary.audit)
-        );
-    }
-    if summary.proofs_abandoned > 0 {
-        text += &format!(
-            "not proved, since the solver's clock ran out: {}\n",
-            summary.proofs_abandoned
-        );
-    }
-    text += &format!(
-        "CPU time: generator {:.1} s, gcc {:.1} s, qemu {:.1} s, vouch {:.1} s; {} compared a core-hour\n",
-        cpu.generator,
-        cpu.gcc,
-        cpu.qemu,
-        cpu.vouch,
-        total.compared_per_core_hour(),
-    );
-    if summary.interrupted {
-        text += "interrupted; the same command resumes the campaign\n";
-    }
-    if failed > 0 {
-        text += &format!(
-            "to reduce and group the findings: vouch triage {}\n",
-            summary.folder.display()
-        );
-    }
-    text + &format!("report: {}\n", summary.folder.join(REPORT_FILE).display())
-}
-
-fn to_json(summary: &CampaignSummary) -> String {
-    let findings = summary.findings.iter().map(|(seed, saved)| {
-        json!({
-            "id": saved.id,
-            "seed": seed,
-            "kind": saved.record.kind,
-            "pass": saved.record.pass,
-            "level": saved.record.level,
-            "detail": saved.record.detail,
-            "reduced": saved.program.to_string_lossy(),
-        })
-    });
-    let object = json!({
-        "folder": summary.folder.to_string_lossy(),
-        "programs": summary.total.programs,
-        "compared": summary.total.compared,
-        "interpreted": summary.interpreted,
-        "interrupted": summary.interrupted,
-        "skipped": summary.skipped,
-        "passes": summary.passes.iter().map(|(pass, proofs)| (pass, json!(proofs))).collect::<Value>(),
-        "proofs_abandoned": summary.proofs_abandoned,
-        "audited": summary.audited,
-        "audit": summary.audit,
-        "opcodes": summary.opcodes,
-        "cpu_seconds": summary.total.cpu_seconds,
-        "generators": summary.generators.iter().map(|(name, it)| (name.to_string(), json!(it))).collect::<Value>(),
-        "findings": findings.collect::<Value>(),
-    });
-    format!("{object}\n")
 }

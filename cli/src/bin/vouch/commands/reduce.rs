@@ -4,7 +4,9 @@ use crate::reproduce::{ReproduceArgs, show_each_panic_once};
 use crate::{Status, progress, report};
 use clap::Args;
 use std::path::{Path, PathBuf};
+use vouch_diff::Bundle;
 use vouch_driver::{Error, FileId, FileMode, check_is_no_input, ordinary_file, write_atomically};
+use vouch_finding::Record;
 use vouch_reduce::Diagnosis;
 use vouch_triage::files_of_finding;
 
@@ -12,6 +14,9 @@ use vouch_triage::files_of_finding;
 pub struct ReduceArgs {
     /// C, IR text in a .vir file, a libFuzzer artifact, or the folder of a finding
     pub file: PathBuf,
+    /// With --together, the program's other files
+    #[arg(requires = "together", value_name = "MORE")]
+    pub others: Vec<PathBuf>,
     /// Where the smallest program so far is kept
     #[arg(
         short,
@@ -29,8 +34,19 @@ pub struct ReduceArgs {
 
 pub fn reduce(args: &ReduceArgs) -> Result<Status, vouch_prove::Error> {
     show_each_panic_once();
-    let mut input = args.reproduce.options()?.input(&args.file)?;
-    check_outputs(args, &input.files())?;
+    let options = args.reproduce.options()?;
+    let paths = [std::slice::from_ref(&args.file), &args.others].concat();
+    let (mut input, mut files) = match options.together {
+        true => (options.joined(&paths)?, Bundle::files(&paths)?),
+        false => (options.input(&args.file)?, Vec::new()),
+    };
+    files.extend(
+        input
+            .files()
+            .into_iter()
+            .chain(args.reproduce.testbed.stdin.clone()),
+    );
+    check_outputs(args, &files)?;
     let output = args.output.as_deref().map(ordinary_file).transpose()?;
     let script = args
         .cvise_script
@@ -42,7 +58,7 @@ pub fn reduce(args: &ReduceArgs) -> Result<Status, vouch_prove::Error> {
     {
         return Err(Error::Usage("--out and --cvise-script name the same file".into()).into());
     }
-    vouch_diff::check_tools()?;
+    input.case.setup.tools.check()?;
     let no_failure = |why: &str| {
         let file = args.file.display();
         Error::Usage(format!("{file}: there is no failure to reduce: {why}")).into()
@@ -55,14 +71,24 @@ pub fn reduce(args: &ReduceArgs) -> Result<Status, vouch_prove::Error> {
     input.case.narrow(&finding)?;
     check_outputs(args, &input.headers(&finding)?)?;
     if let Some(script) = &script {
-        let text = vouch_reduce::cvise_script(&input.case, &finding)?;
+        let stdin = args
+            .reproduce
+            .testbed
+            .stdin
+            .clone()
+            .unwrap_or(args.file.join(Record::STDIN));
+        let text = vouch_reduce::cvise_script(&input.case, &finding, &stdin)?;
         write_atomically(script, text.as_bytes(), FileMode::Executable)?;
     }
     let Some(output) = &output else {
         return Ok(Status::GOOD);
     };
+    // Where another compiler's build is wrong in several ways, the reduction keeps to one.
+    if input.case.setup.tools.cc.is_some() {
+        input.case.setup.substitution = input.case.signature(&finding)?.causes.into_iter().next();
+    }
     let spinner = progress::spinner();
-    let reduced = vouch_reduce::reduce(&input.case, &finding, &mut |text| {
+    let reduced = vouch_reduce::reduce(&input.case, &finding, None, &mut |text| {
         spinner.set_message(format!("{finding}: {} lines", lines(text)));
         Ok(write_atomically(output, text, FileMode::Data)?)
     })?;

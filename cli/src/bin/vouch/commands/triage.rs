@@ -25,7 +25,7 @@ pub struct TriageArgs {
     #[arg(long)]
     pub each: bool,
     /// Copy these findings into the corpus of regressions
-    #[arg(long, conflicts_with_all = ["check", "each", "json"])]
+    #[arg(long, conflicts_with_all = ["check", "each", "json", "together"])]
     pub promote: bool,
     /// Print one JSON object
     #[arg(long)]
@@ -89,10 +89,16 @@ fn to_text(summary: &TriageSummary) -> String {
             "{}: {}: {}, from {}\n",
             bug.id,
             bug.state,
-            bug.finding,
+            bug.record.heading(),
             report::count(bug.programs.len(), "program")
         );
-        text += &report::indented(&bug.finding.detail);
+        if !bug.presumed.is_empty() {
+            text += &format!(
+                "    and presumably from {} more, which were not reduced\n",
+                bug.presumed.len()
+            );
+        }
+        text += &report::indented(&bug.record.detail);
         if let Some(path) = &bug.reduced {
             text += &format!("    reduced: {}\n", path.display());
         }
@@ -128,8 +134,8 @@ fn to_json(summary: &TriageSummary) -> String {
     };
     let bug = |bug: &Bug| {
         json!({
-            "id": bug.id, "state": bug.state.to_string(), "kind": bug.finding.kind, "pass": bug.finding.blame,
-            "level": bug.finding.level.map(|level| level.to_string()), "faults": bug.faults, "detail": bug.finding.detail,
+            "id": bug.id, "state": bug.state.to_string(), "kind": bug.record.kind, "pass": bug.record.pass,
+            "level": bug.record.level, "faults": bug.record.faults, "detail": bug.record.detail, "presumed": paths(&bug.presumed),
             "reduced": bug.reduced.as_ref().map(|path| path.to_string_lossy()), "programs": paths(&bug.programs),
         })
     };

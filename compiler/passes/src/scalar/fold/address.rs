@@ -47,7 +47,10 @@ impl Folder<'_> {
             .into_iter()
             .find(|&((_, field), element)| {
                 (field, element) != (0, 0)
-                    && self.target.fits_immediate(field.wrapping_add(element))
+                    && self
+                        .context
+                        .target
+                        .fits_immediate(field.wrapping_add(element))
             })?;
         let index = if element == 0 {
             index

@@ -51,6 +51,7 @@ impl Folder<'_> {
         };
         let rules = RULES_BY_ROOT.get(&non_strict(operation.op))?;
         let (rule, found) = rules.iter().find_map(try_rule)?;
+        self.context.note_rule(rule.name);
         match found.leaf(&rule.to, result_type) {
             Some(value) => Some(Operation::copy(value)),
             None => self.build_operation(&rule.to, ty, &found),

@@ -25,7 +25,7 @@ use smallvec::SmallVec;
 use vouch_ir::cfg::Cfg;
 use vouch_ir::{
     BinaryOp, Cond, Context, EntityRef, FloatEnvironment, Function, Home, Inst, Op, Operand, Pool,
-    PrimaryMap, Target, Type, UnaryOp, Var, VarData, Witness,
+    PrimaryMap, Type, UnaryOp, Var, VarData, Witness,
 };
 
 /// A cap on the rewrites of one instruction and of those that it gives rise to, which keeps the
@@ -53,7 +53,7 @@ pub fn run(function: &mut Function, context: &Context) -> Witness {
             globals: context.globals,
             codegen: *codegen,
         },
-        target: context.target,
+        context: *context,
         vars,
         values,
         emitted: Vec::new(),
@@ -167,7 +167,7 @@ struct VarFacts {
 
 struct Folder<'a> {
     evaluator: Evaluator<'a>,
-    target: Target,
+    context: Context<'a>,
     vars: &'a mut PrimaryMap<Var, VarData>,
     values: Vec<VarFacts>,
     /// The new instructions that go before the current one.

@@ -18,7 +18,7 @@ use vouch_ir::{BinaryOp, Cond, Op};
 /// One identity: `from` may be replaced by `to`.
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
-    /// Unique among the rules. It is only for messages.
+    /// Unique among the rules of both tables.
     pub name: &'static str,
     /// The pattern, whose root is an operation.
     pub from: Term,

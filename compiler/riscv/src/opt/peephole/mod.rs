@@ -21,7 +21,7 @@ use vouch_passes::scalar::pattern::{self, Match, Subject, Term};
 const MAX_REWRITES: usize = 3;
 
 /// Runs `peephole` on a function in SSA form that has been through `isel`.
-pub fn run(function: &mut Function, _: &Context) -> Witness {
+pub fn run(function: &mut Function, context: &Context) -> Witness {
     let mut vars = vec![VarState::default(); function.vars.len()];
     for var in function
         .insts()
@@ -33,6 +33,7 @@ pub fn run(function: &mut Function, _: &Context) -> Witness {
     let cfg = Cfg::new(function);
     let block = function.entry();
     let mut rewriter = Rewriter {
+        context,
         function,
         vars,
         block,
@@ -56,6 +57,7 @@ struct VarState {
 }
 
 struct Rewriter<'a> {
+    context: &'a Context<'a>,
     function: &'a mut Function,
     vars: Vec<VarState>,
     block: Block,
@@ -132,6 +134,7 @@ impl Rewriter<'_> {
             let found = pattern::find(self, &rule.from, op, [a, b], accept)?;
             Some((rule, found, is_inverted))
         })?;
+        self.context.note_rule(rule.name);
         let Term::Operation(&[op], terms) = rule.to else {
             unreachable!("{} does not give an instruction", rule.name)
         };

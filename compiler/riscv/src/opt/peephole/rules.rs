@@ -19,7 +19,7 @@ pub type Constants = [i64; NAMES];
 /// One rewrite: `from` may be replaced by `to`.
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
-    /// Unique among the rules. It is only for messages.
+    /// Unique among the rules of both tables.
     pub name: &'static str,
     /// The pattern, whose root is an operation or a branch.
     pub from: Term,

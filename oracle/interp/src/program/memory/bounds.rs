@@ -1,6 +1,6 @@
 //! Checks that a pointer may access some bytes, and finds where they are kept.
 
-use super::{FlatMemory, Object, STACK_TOP, UNKNOWN_DATA, UNKNOWN_DATA_BYTES};
+use super::{FlatMemory, Object, UNKNOWN_DATA, UNKNOWN_DATA_BYTES};
 use crate::UndefinedKind::{NullAccess, OutOfBounds, OutOfLifetime, UseAfterFree, WriteToConstant};
 use crate::engine::AccessKind::{self, Write};
 use crate::engine::{MISSING_RETURN, OrStop, Stop, Value, not_modelled, undefined};
@@ -49,7 +49,7 @@ impl FlatMemory {
     pub(super) fn object_of(&self, pointer: Value) -> OrStop<Option<&Object>> {
         let address = pointer.bits;
         let id = pointer.provenance & !MISSING_RETURN;
-        let dead = if address <= STACK_TOP {
+        let dead = if address <= self.top {
             OutOfLifetime
         } else {
             UseAfterFree
@@ -66,7 +66,7 @@ impl FlatMemory {
         if self.has_machine_code {
             return Ok(None);
         }
-        let nearest = if address < STACK_TOP {
+        let nearest = if address < self.top {
             self.stack.get(
                 self.stack
                     .partition_point(|&index| self.objects[index as usize].base > address),

@@ -1,7 +1,7 @@
 //! A whole program's memory: one run of addresses, and the objects in it.
 //!
 //! ```text
-//!   start            sp        STACK_TOP
+//!   start            sp           top
 //!     | stack margin | <- stack | constants | other static data, then the heap -> |
 //! ```
 //!
@@ -19,13 +19,16 @@ mod stack;
 
 use crate::engine::abi::StackWords;
 use crate::engine::{MISSING_RETURN, OrStop, Stop, Value};
-use crate::{Limit, Outcome};
+use crate::{Limit, Options, Outcome, Placement};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use vouch_ir::Type;
 
 /// Above 4 GiB, so that a pointer cut to 32 bits points nowhere.
 const STACK_TOP: u64 = 0x40_0000_0000;
+/// It differs from that in nearly every bit that it may.
+const OTHER_STACK_TOP: u64 = 0x7abf_9555_5000;
+const PAGE_BYTES: u64 = 4096;
 /// What Linux gives a process by default.
 const STACK_BYTES: u64 = 8 << 20;
 /// How much is always mapped below `sp`.
@@ -50,6 +53,9 @@ pub struct FlatMemory {
     /// The address of the first byte. It falls as the stack grows, so that a small program starts
     /// quickly.
     start: u64,
+    /// The stack lies below it, and all else above.
+    top: u64,
+    placement: Placement,
     bytes: Vec<u8>,
     undef: Vec<u8>,
     provenances: Vec<u64>,
@@ -83,10 +89,16 @@ fn word_range(range: &Range<usize>) -> Range<usize> {
 }
 
 impl FlatMemory {
-    pub fn new(max_bytes: u64, tracks_uninitialised: bool) -> FlatMemory {
+    pub fn new(options: &Options) -> FlatMemory {
+        let top = match options.placement {
+            Placement::PageAligned => OTHER_STACK_TOP,
+            _ => STACK_TOP,
+        };
         let size = STACK_MARGIN as usize;
         FlatMemory {
-            start: STACK_TOP - STACK_MARGIN,
+            start: top - STACK_MARGIN,
+            top,
+            placement: options.placement,
             bytes: vec![0; size],
             undef: vec![0; size],
             provenances: vec![0; size / 8],
@@ -96,9 +108,9 @@ impl FlatMemory {
             by_address: BTreeMap::new(),
             constants: 0..0,
             unknown_data: Vec::new(),
-            max_bytes,
-            sp: STACK_TOP,
-            tracks_uninitialised,
+            max_bytes: options.max_memory_bytes,
+            sp: top,
+            tracks_uninitialised: options.track_uninitialised,
             has_machine_code: false,
         }
     }
@@ -139,10 +151,21 @@ impl FlatMemory {
         self.unused_objects.push(index);
     }
 
+    /// For an object of this alignment: what to align an address to, and what to add to it then.
+    #[inline]
+    fn place(&self, align: u64) -> (u64, u64) {
+        match self.placement {
+            Placement::Usual => (align, 0),
+            Placement::LeastAligned => (2 * align, align),
+            Placement::PageAligned => (align.max(PAGE_BYTES), 0),
+        }
+    }
+
     /// New zeroed addresses, with a gap after them.
     pub fn reserve(&mut self, size: u64, align: u64) -> OrStop<u64> {
-        let base = self.end().next_multiple_of(align.max(16));
-        if size > self.max_bytes || base - STACK_TOP > self.max_bytes - size {
+        let (boundary, skew) = self.place(align);
+        let base = self.end().next_multiple_of(boundary.max(16)) + skew;
+        if size > self.max_bytes || base - self.top > self.max_bytes - size {
             return Err(exhausted());
         }
         let length = (base - self.start + size + 1).next_multiple_of(16) as usize;
@@ -183,7 +206,7 @@ impl FlatMemory {
 
     /// Makes constant the static objects up to and including this one.
     pub fn protect_through(&mut self, last: Value) {
-        self.constants = STACK_TOP..last.bits + self.objects[last.provenance as u32 as usize].size;
+        self.constants = self.top..last.bits + self.objects[last.provenance as u32 as usize].size;
         for &index in self.by_address.range(..=last.bits).map(|entry| entry.1) {
             self.objects[index as usize].constant = true;
         }

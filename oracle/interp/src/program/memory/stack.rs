@@ -1,8 +1,6 @@
 //! The stack: moving `sp`, and the lifetimes of the objects above it.
 
-use super::{
-    FlatMemory, Object, STACK_BYTES, STACK_MARGIN, STACK_TOP, UNINITIALISED_BYTE, exhausted,
-};
+use super::{FlatMemory, Object, STACK_BYTES, STACK_MARGIN, UNINITIALISED_BYTE, exhausted};
 use crate::engine::{OrStop, Value, abi};
 use std::iter::repeat_n;
 
@@ -20,11 +18,11 @@ impl FlatMemory {
 
     #[cold]
     fn map_stack(&mut self, sp: u64) -> OrStop {
-        if sp < STACK_TOP - STACK_BYTES {
+        if sp < self.top - STACK_BYTES {
             return Err(exhausted());
         }
-        let start = STACK_TOP
-            - (4 * (STACK_TOP - sp))
+        let start = self.top
+            - (4 * (self.top - sp))
                 .next_multiple_of(STACK_MARGIN)
                 .min(STACK_BYTES)
             - STACK_MARGIN;
@@ -48,7 +46,11 @@ impl FlatMemory {
     /// A new object on the stack, not yet live. It has its words to itself.
     #[inline]
     pub fn push(&mut self, size: u64, align: u64) -> OrStop<Value> {
-        let base = self.lower_sp(size.max(1), align.max(8))?;
+        let (boundary, skew) = self.place(align);
+        // An object that starts within a word is still initialised by whole words.
+        let padding = if skew == 0 { 0 } else { skew + 8 };
+        let room = size.max(1).saturating_add(padding);
+        let base = self.lower_sp(room, boundary.max(8))? + skew;
         Ok(self.push_at(base, size, false))
     }
 

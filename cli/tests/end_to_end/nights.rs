@@ -1,0 +1,195 @@
+//! One campaign's folder over several nights, and telling bugs apart.
+
+use crate::{Folder, Ran, VOUCH};
+use serde_json::{Value, json};
+
+/// gcc, with the `sed` script in the file `bugs` applied to its assembly.
+const PATCHED_GCC: &str = r#"
+set -e
+[ "$1" != --version ] || exit 0
+for output; do :; done
+riscv64-linux-gnu-gcc "$@" -S
+sed -f "$HOME/bugs" "$output" >"$output.s"
+exec riscv64-linux-gnu-gcc "$output.s" -o "$output"
+"#;
+
+/// A bug for [`PATCHED_GCC`]: one instruction, what takes its place, and a program that shows it.
+struct Planted(&'static str, &'static str, &'static str);
+
+const BYTE: Planted = Planted(
+    "lb",
+    "lbu",
+    "signed char c = -1;\nint f(void) { return c; }",
+);
+const DIVISION: Planted = Planted(
+    "divuw",
+    "divw",
+    "unsigned a = 0x80000000u, b = 3;\nint f(void) { return a / b; }",
+);
+const SHIFT: Planted = Planted(
+    "sraiw",
+    "srliw",
+    "int a = -64, b = 1;\nint f(void) { return (a - b) >> 3; }",
+);
+const ALL: [Planted; 3] = [BYTE, DIVISION, SHIFT];
+
+impl Folder {
+    /// The generator `pick` gives the bugs' programs in turn.
+    fn with_patched_gcc() -> Folder {
+        let folder = Folder::with(&[]);
+        folder.script("bin/patched", PATCHED_GCC);
+        folder.script("bin/pick", "cat \"$HOME/in/$(($1 % 3)).c\"");
+        for (index, Planted(_, _, text)) in ALL.iter().enumerate() {
+            let main = "int printf(const char *, ...);\nint main(void) { printf(\"%x\\n\", f()); }";
+            folder.write(&format!("in/{index}.c"), &format!("{text}\n{main}\n"));
+        }
+        folder
+    }
+
+    fn plant(&self, bugs: &[Planted]) {
+        let edit =
+            |Planted(right, wrong, _): &Planted| format!("s/^\\t{right}\\t/\\t{wrong}\\t/\n");
+        self.write("bugs", &bugs.iter().map(edit).collect::<String>());
+    }
+
+    fn with_patched(&self, args: &[&str]) -> Ran {
+        Ran::of(
+            self.with_stand_ins(VOUCH, args)
+                .args(["--cc=patched", "-O2", "--json"]),
+        )
+    }
+
+    fn night(&self, bugs: &[Planted]) -> Ran {
+        self.plant(bugs);
+        self.with_patched(&[
+            "fuzz",
+            "--generator-command=pick",
+            "--seeds=0..6",
+            "--no-vary",
+            "--timeout=2",
+            "-j1",
+            "--out=night",
+        ])
+    }
+}
+
+fn states(summary: &Value) -> Value {
+    let bugs = ["findings", "fixed"]
+        .into_iter()
+        .flat_map(|key| summary[key].as_array().unwrap());
+    Value::Object(
+        bugs.map(|bug| (bug["bug"].as_str().unwrap().into(), bug["state"].clone()))
+            .collect(),
+    )
+}
+
+#[test]
+fn bugs_are_new_known_fixed_and_regressed_as_the_compiler_is_rebuilt() {
+    let folder = Folder::with_patched_gcc();
+    let first = folder.night(&[BYTE, DIVISION]).exits(1).json();
+    let [byte, division] = [0, 1].map(|index| first["findings"][index]["bug"].as_str().unwrap());
+    assert_eq!(states(&first), json!({ byte: "new", division: "new" }));
+    assert_eq!(
+        first["findings"][0]["programs"],
+        json!(["command-0", "command-3"])
+    );
+
+    let second = folder.night(&[DIVISION, SHIFT]).exits(1).json();
+    let mut open = second["findings"].as_array().unwrap().iter();
+    let newcomer = open.find(|bug| bug["programs"][0] == "command-2").unwrap();
+    let shift = newcomer["bug"].as_str().unwrap();
+    assert_eq!(
+        states(&second),
+        json!({ byte: "fixed", division: "known", shift: "new" })
+    );
+
+    folder
+        .vouch(&["known", "night", division, "--note=reported upstream"])
+        .exits(0);
+    let third = folder.night(&[DIVISION]).exits(0).json();
+    assert_eq!(
+        states(&third),
+        json!({ byte: "fixed", division: "known", shift: "fixed" })
+    );
+    assert!(
+        folder
+            .read("night/report.html")
+            .contains("reported upstream")
+    );
+
+    let fourth = folder.night(&[BYTE, DIVISION]).exits(1).json();
+    assert_eq!(
+        states(&fourth),
+        json!({ byte: "regressed", division: "known", shift: "fixed" })
+    );
+    let agreed = fourth["nights"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|night| night["agreed"].clone());
+    assert_eq!(agreed.collect::<Value>(), json!([2, 2, 4, 2]));
+}
+
+#[test]
+fn triage_gives_each_of_another_compilers_bugs_a_finding() {
+    let folder = Folder::with_patched_gcc();
+    folder.plant(&ALL);
+    folder.write("in/3.c", &format!("int spare;\n{}", folder.read("in/0.c")));
+    let report = folder.with_patched(&["triage", "in"]).exits(1).json();
+    let programs = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|bug| bug["programs"].clone());
+    assert_eq!(
+        programs.collect::<Value>(),
+        json!([["in/0.c", "in/3.c"], ["in/1.c"], ["in/2.c"]])
+    );
+}
+
+#[test]
+fn a_compiler_that_cannot_build_a_trivial_program_is_no_finding() {
+    let folder = Folder::with(&[]);
+    for flag in ["--cc", "--reference", "--runner"] {
+        folder
+            .vouch(&["fuzz", "--generator=vouch", "--out=night", flag, "false"])
+            .exits(2)
+            .complains(&format!("{flag}: a trivial program"));
+    }
+    assert!(!folder.has("night"));
+}
+
+#[test]
+fn output_that_depends_on_addresses_is_not_compared() {
+    let program = "int printf(const char *, ...);\nint main(void) { int a = 0; printf(\"%lx\\n\", (long)&a); }\n";
+    let folder = Folder::with(&[("address.c", program)]);
+    folder
+        .vouch(&["diff", "address.c"])
+        .exits(3)
+        .prints("depends-on-addresses");
+}
+
+#[test]
+fn a_program_may_have_several_files_and_input() {
+    let main = "#include <stdio.h>\n#include \"widen.h\"\n\
+                int main(void) { signed char c = getchar() - 100; printf(\"%ld\\n\", widen(&c)); }\n";
+    let folder = Folder::with(&[
+        ("in/main.c", main),
+        ("in/widen.h", "long widen(signed char *);\n"),
+        ("in/widen.c", "long widen(signed char *p) { return *p; }\n"),
+        ("low", "A"),
+        ("high", "z"),
+    ]);
+    let diff = |input: &str| {
+        folder.vouch(&[
+            "diff",
+            "--inject=lb-as-lbu",
+            "--together",
+            "in",
+            "--stdin",
+            input,
+        ])
+    };
+    diff("high").exits(0);
+    diff("low").exits(1).prints("in isel");
+}
