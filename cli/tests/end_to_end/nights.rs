@@ -74,30 +74,23 @@ impl Folder {
 }
 
 fn states(summary: &Value) -> Value {
-    let bugs = ["findings", "fixed"]
-        .into_iter()
-        .flat_map(|key| summary[key].as_array().unwrap());
-    Value::Object(
-        bugs.map(|bug| (bug["bug"].as_str().unwrap().into(), bug["state"].clone()))
-            .collect(),
-    )
+    let bugs = summary["bugs"].as_array().unwrap().iter();
+    let state = |bug: &Value| (bug["id"].as_str().unwrap().into(), bug["state"].clone());
+    Value::Object(bugs.map(state).collect())
 }
 
 #[test]
 fn bugs_are_new_known_fixed_and_regressed_as_the_compiler_is_rebuilt() {
     let folder = Folder::with_patched_gcc();
     let first = folder.night(&[BYTE, DIVISION]).exits(1).json();
-    let [byte, division] = [0, 1].map(|index| first["findings"][index]["bug"].as_str().unwrap());
+    let [byte, division] = [0, 1].map(|index| first["bugs"][index]["id"].as_str().unwrap());
     assert_eq!(states(&first), json!({ byte: "new", division: "new" }));
-    assert_eq!(
-        first["findings"][0]["programs"],
-        json!(["command-0", "command-3"])
-    );
+    assert_eq!(first["bugs"][0]["seeds"], json!([0, 3]));
 
     let second = folder.night(&[DIVISION, SHIFT]).exits(1).json();
-    let mut open = second["findings"].as_array().unwrap().iter();
+    let mut open = second["bugs"].as_array().unwrap().iter();
     let newcomer = open.find(|bug| bug["programs"][0] == "command-2").unwrap();
-    let shift = newcomer["bug"].as_str().unwrap();
+    let shift = newcomer["id"].as_str().unwrap();
     assert_eq!(
         states(&second),
         json!({ byte: "fixed", division: "known", shift: "new" })

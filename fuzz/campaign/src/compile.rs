@@ -6,17 +6,50 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use vouch_diff::BuildPurpose;
-use vouch_driver::{Level, Pipeline, Settings, Unobserved};
+use vouch_driver::{Level, Pipeline, Runs, Settings, Unobserved};
 use vouch_finding::{Finding, Record};
 use vouch_ir::{Module, RuleLog};
 use vouch_prove::{Error, LemmaCounts, Prover, Report, Validator};
+
+/// One seed in so many has its proofs audited, which costs several times as much. It is prime, so
+/// that every shard gets its share.
+const AUDIT_EVERY: u64 = 127;
+
+/// A worker's provers. They last from one program to the next, since most questions for Z3 recur.
+pub(crate) struct Provers<'a> {
+    plain: Prover<'a>,
+    audited: Prover<'a>,
+}
+
+impl<'a> Provers<'a> {
+    /// For these runs, or for all if there are none.
+    pub fn new(only: &'a [Runs]) -> Result<Provers<'a>, Error> {
+        let prover = |is_audited| {
+            Ok::<_, Error>(Prover {
+                only,
+                validator: Validator::new()?.with_audit(is_audited),
+                ..Prover::new()?
+            })
+        };
+        Ok(Provers {
+            plain: prover(false)?,
+            audited: prover(true)?,
+        })
+    }
+
+    pub fn for_seed(&self, seed: u64) -> &Prover<'a> {
+        match seed.is_multiple_of(AUDIT_EVERY) {
+            true => &self.audited,
+            false => &self.plain,
+        }
+    }
+}
 
 /// Our compiler, at work on the builds of one program.
 pub(crate) struct Compiler<'a> {
     settings: &'a Settings,
     /// It proves the build at the settings' level.
     prover: Option<&'a Prover<'a>>,
-    is_audited: bool,
     rules: Arc<RuleLog>,
     notes: RefCell<Notes>,
 }
@@ -33,15 +66,10 @@ struct Notes {
 }
 
 impl<'a> Compiler<'a> {
-    pub fn new(
-        settings: &'a Settings,
-        prover: Option<&'a Prover<'a>>,
-        is_audited: bool,
-    ) -> Compiler<'a> {
+    pub fn new(settings: &'a Settings, prover: Option<&'a Prover<'a>>) -> Compiler<'a> {
         Compiler {
             settings,
             prover,
-            is_audited,
             rules: Arc::default(),
             notes: RefCell::default(),
         }
@@ -71,7 +99,11 @@ impl<'a> Compiler<'a> {
         if let Some(prover) = self.prover.filter(|_| notes.built > notes.proved) {
             notes.proved += 1;
             let original = module.clone();
-            match self.prove(module, &pipeline, prover, notes) {
+            let proof = prove_and_compile(module, &pipeline, prover);
+            if let Some(totals) = prover.validator.take_audit() {
+                *notes.audit.get_or_insert_default() += totals.counts();
+            }
+            match proof {
                 Ok(proof) => notes.proof.functions.extend(proof.functions),
                 Err(Error::Driver(error)) => return Err(error),
                 // The machine's load is no reason to end a campaign.
@@ -89,29 +121,6 @@ impl<'a> Compiler<'a> {
         }
         notes.opcodes.extend(opcodes::in_module(module));
         Ok(())
-    }
-
-    fn prove(
-        &self,
-        module: &mut Module,
-        pipeline: &Pipeline,
-        prover: &Prover,
-        notes: &mut Notes,
-    ) -> Result<Report, Error> {
-        if !self.is_audited {
-            return prove_and_compile(module, pipeline, prover);
-        }
-        let auditor = Prover {
-            validator: Validator::new()?.with_audit(true),
-            ..*prover
-        };
-        let proof = prove_and_compile(module, pipeline, &auditor)?;
-        *notes.audit.get_or_insert_default() += auditor
-            .validator
-            .audit()
-            .map(|totals| totals.counts())
-            .unwrap_or_default();
-        Ok(proof)
     }
 
     /// Adds the notes to the outcome of the comparison. It also gives the proof's finding, if that has one.

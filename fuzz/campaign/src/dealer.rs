@@ -232,10 +232,11 @@ impl<'a> Dealer<'a> {
         };
         let (name, matters) = store.atomically(|| {
             let name = store.insert(self.run, outcome)?;
+            let size = outcome.program.as_ref().map_or(0, Vec::len);
             let matters = outcome
                 .finding
                 .as_ref()
-                .map(|record| self.ledger.add_failure(key, record));
+                .map(|record| self.ledger.add_failure(key, record, size));
             Ok((name, matters.transpose()?))
         })?;
         self.has_failed |= matters == Some(true);

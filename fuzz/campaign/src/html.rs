@@ -78,6 +78,7 @@ fn bug(
         bug,
         programs,
         presumed,
+        ..
     }: &BugReport,
     campaign: &Path,
 ) -> Markup {

@@ -1,6 +1,7 @@
 //! What a worker can be asked to do, and how it does it.
 
 use crate::Plan;
+use crate::compile::Provers;
 use crate::generator::Recipe;
 use crate::outcome::SeedOutcome;
 use crate::seed_test::SeedTest;
@@ -9,7 +10,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use vouch_driver::Source;
 use vouch_finding::{Record, Signature};
-use vouch_prove::{Error, Prover};
+use vouch_prove::Error;
 use vouch_reduce::{Diagnosis, Setup};
 use vouch_triage::{Dossier, Failure, InputOptions};
 
@@ -52,11 +53,12 @@ impl Job {
     pub fn run(
         &self,
         plan: &Plan,
-        prover: Option<&Prover>,
+        provers: Option<&Provers>,
         scratch: &Path,
     ) -> Result<Reply, Error> {
         let specimen = match self {
             Job::Test(recipe) => {
+                let prover = provers.map(|provers| provers.for_seed(recipe.seed));
                 return Ok(Reply::Tested(
                     SeedTest { plan, recipe }.run(prover, scratch)?.into(),
                 ));

@@ -26,6 +26,8 @@ pub(crate) enum Subject {
 #[derive(Clone, Debug)]
 pub(crate) struct Waiting {
     key: ProgramKey,
+    /// The smallest program is the quickest to reduce.
+    size: usize,
     /// Whether it has been seen to fail with this build.
     is_current: bool,
     /// There is none until this build has examined it.
@@ -112,6 +114,7 @@ impl<'a> Ledger<'a> {
             let signature = failure.record.signature.filter(|_| failure.is_current);
             let waiting = Waiting {
                 key: failure.key,
+                size: failure.size,
                 is_current: failure.is_current,
                 signature,
             };
@@ -125,9 +128,15 @@ impl<'a> Ledger<'a> {
     }
 
     /// Takes in a failure of this run, and says whether it may fail the night.
-    pub fn add_failure(&mut self, key: ProgramKey, record: &Record) -> Result<bool, Error> {
+    pub fn add_failure(
+        &mut self,
+        key: ProgramKey,
+        record: &Record,
+        size: usize,
+    ) -> Result<bool, Error> {
         let bug = self.sort(Waiting {
             key,
+            size,
             is_current: true,
             signature: record.signature.clone(),
         })?;
@@ -177,7 +186,8 @@ impl<'a> Ledger<'a> {
         time: Duration,
     ) -> Result<Option<(Job, Subject)>, Error> {
         let is_free = |waiting: &Waiting| !self.reducing.contains(&self.kind_of(waiting));
-        let waiting = match self.unexplained.iter().position(is_free) {
+        let free = (0..self.unexplained.len()).filter(|&at| is_free(&self.unexplained[at]));
+        let waiting = match free.min_by_key(|&at| self.unexplained[at].size) {
             Some(at) => Some(self.unexplained.remove(at)),
             None if !self.unexamined.is_empty() => self.unexamined.pop_front(),
             None if least == Urgency::Any || self.patience.lasts() => self.presumed.pop_front(),

@@ -11,6 +11,8 @@ use vouch_reduce::Setup;
 pub struct Plan {
     /// Makes the programs.
     pub generator: Generator,
+    /// What Csmith's programs need, if there are any.
+    pub csmith_flags: Vec<String>,
     /// What [`Generator::Command`] runs.
     pub command: Option<ToolCommand>,
     /// What our generators leave out.
@@ -57,7 +59,7 @@ impl Plan {
                 sorted(self.without.iter().map(|it| it.to_string()).collect()),
             ),
             ("variation", if self.varies { "" } else { "off" }.into()),
-            ("flags", flags.join(" ")),
+            ("flags", [&flags[..], &self.csmith_flags].concat().join(" ")),
             (
                 "faults",
                 sorted(faults.iter().map(|fault| fault.name.into()).collect()),

@@ -13,10 +13,6 @@ use vouch_prove::Prover;
 use vouch_reduce::{Case, Setup};
 use vouch_triage::Failure;
 
-/// One seed in so many has its proofs audited, which costs about ten times as much. It is prime, so
-/// that every shard gets its share.
-const AUDIT_EVERY: u64 = 31;
-
 /// What is done with each seed: its program is generated, compared with the reference's build, and proved.
 pub(crate) struct SeedTest<'a> {
     pub plan: &'a Plan,
@@ -49,8 +45,12 @@ impl SeedTest<'_> {
     /// The plan's setup, with the recipe's flags. Those come first, so that the user's prevail.
     pub fn setup(&self) -> Setup {
         let common = &self.plan.setup;
+        let includes = match self.recipe.generator {
+            Generator::Csmith | Generator::CsmithDefault => &self.plan.csmith_flags[..],
+            _ => &[],
+        };
         Setup {
-            flags: [&self.recipe.flags[..], &common.flags].concat(),
+            flags: [&self.recipe.flags, &common.flags, includes].concat(),
             ..common.clone()
         }
     }
@@ -59,11 +59,7 @@ impl SeedTest<'_> {
         let setup = self.setup();
         let mut settings = setup.settings()?;
         settings.front.describe_types = prover.is_some();
-        let compiler = Compiler::new(
-            &settings,
-            prover,
-            self.recipe.seed.is_multiple_of(AUDIT_EVERY),
-        );
+        let compiler = Compiler::new(&settings, prover);
         let program = Program::of(&source)?;
         let modules = program
             .translate(&settings)

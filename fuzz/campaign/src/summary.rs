@@ -19,6 +19,8 @@ pub struct BugReport {
     pub programs: Vec<String>,
     /// Those that have all its traits, and are not reduced.
     pub presumed: Vec<String>,
+    /// The seeds of them all.
+    pub seeds: BTreeSet<u64>,
 }
 
 /// A program that fails with the present build.
@@ -199,15 +201,17 @@ impl CampaignSummary {
 impl BugReport {
     pub(crate) fn read(bug: &Bug, store: &Store) -> Result<BugReport, Error> {
         let members = store.members(bug.id, bug.dossier.record.seed)?;
-        let (presumed, certain): (Vec<_>, Vec<_>) = members
-            .into_iter()
-            .partition(|it| it.1 == Membership::Presumed);
-        let [programs, presumed] =
-            [certain, presumed].map(|members| members.into_iter().map(|it| it.0).collect());
+        let folders = |is_presumed: bool| {
+            let members = members.iter();
+            let chosen =
+                members.filter(|it| (it.membership == Membership::Presumed) == is_presumed);
+            chosen.map(|it| it.folder.clone()).collect()
+        };
         Ok(BugReport {
             bug: bug.clone(),
-            programs,
-            presumed,
+            programs: folders(false),
+            presumed: folders(true),
+            seeds: members.iter().map(|it| it.seed).collect(),
         })
     }
 }

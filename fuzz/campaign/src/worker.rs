@@ -4,6 +4,7 @@
 //! the finding of the program in hand, and another worker takes its place.
 
 use crate::Plan;
+use crate::compile::Provers;
 use crate::job::{Job, Reply};
 use crate::outcome::{FAILED, GENERATOR_FAILED, SeedOutcome};
 use crate::seed_test::SeedTest;
@@ -17,13 +18,12 @@ use std::sync::mpsc::Sender;
 use std::time::Duration;
 use vouch_driver::{Error, OUT_OF_MEMORY, Scratch, TrackedChild};
 use vouch_finding::{Finding, FindingKind, Record};
-use vouch_prove::Prover;
 
 /// For vouch's own work on one program.
 const CPU_TIME: Duration = Duration::from_secs(600);
 const WRITABLE_MEMORY: u64 = 8 << 30;
 /// How many jobs a worker does, which bounds its caches.
-const LIFETIME: u32 = 500;
+const LIFETIME: u32 = 2000;
 /// In a worker's scratch folder: the folder of the program in hand, and what the worker has
 /// printed.
 const IN_HAND: &str = "program";
@@ -35,14 +35,11 @@ type Answer = Result<Reply, String>;
 /// Makes this process a worker of the campaign whose process id is `parent`. It does each job
 /// that comes on standard input, and returns when that closes. It is killed if the campaign dies.
 pub fn serve(plan: &Plan, parent: i32) -> Result<(), vouch_prove::Error> {
-    let prover = plan
-        .proved
-        .as_ref()
-        .map(|only| Prover::new().map(|prover| Prover { only, ..prover }));
-    Ok(serve_with(plan, prover.transpose()?.as_ref(), parent)?)
+    let provers = plan.proved.as_deref().map(Provers::new).transpose()?;
+    Ok(serve_with(plan, provers.as_ref(), parent)?)
 }
 
-fn serve_with(plan: &Plan, prover: Option<&Prover>, parent: i32) -> Result<(), Error> {
+fn serve_with(plan: &Plan, provers: Option<&Provers>, parent: i32) -> Result<(), Error> {
     let failed = |cause: io::Error| Error::io("worker", cause);
     sys::set_parent_process_death_signal(Some(Signal::KILL))
         .map_err(|cause| failed(cause.into()))?;
@@ -62,7 +59,7 @@ fn serve_with(plan: &Plan, prover: Option<&Prover>, parent: i32) -> Result<(), E
             .map_err(failed)?;
         vouch_process::start_cpu_timer(CPU_TIME).map_err(failed)?;
         fs::create_dir(&scratch).map_err(|cause| Error::io(&scratch, cause))?;
-        let answer: Answer = match job.run(plan, prover, &scratch) {
+        let answer: Answer = match job.run(plan, provers, &scratch) {
             // The machine's load is no reason to end a campaign.
             Err(error @ vouch_prove::Error::OutOfTime(_)) => {
                 Ok(Reply::Undecided(error.to_string()))

@@ -56,7 +56,7 @@ impl Record {
         Record {
             kind: finding.kind,
             pass: finding.blame.map(Into::into),
-            level: finding.level.map(|level| level.to_string()),
+            level: finding.level.map(|level| test.level_flag(level)),
             flags: test
                 .flags
                 .iter()

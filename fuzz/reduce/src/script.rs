@@ -47,10 +47,11 @@ pub fn cvise_script(case: &Case, finding: &Finding, stdin: &Path) -> Result<Stri
     let stdin = std::path::absolute(stdin).map_err(|cause| Error::io(stdin, cause))?;
     let mut check = vec![case.setup.vouch.display().to_string()];
     check.extend(["triage", "--check", "--jobs=1"].map(String::from));
-    check.extend(arguments(&case.setup.record(finding)?, &stdin));
+    let record = case.setup.record(finding)?;
+    check.extend(arguments(&record, &stdin));
     check.push(name.display().to_string());
     let check = quote(&check);
-    let heading = quote(&[format!(": {finding}")]);
+    let heading = quote(&[format!(": {}", record.heading())]);
     Ok(format!(
         "#!/bin/sh\n# Succeeds if the program is defined and still fails in the same way.\n{check} 2>/dev/null | grep -qF -- {heading}\n"
     ))

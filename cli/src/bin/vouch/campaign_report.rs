@@ -77,6 +77,7 @@ fn bug(
         bug,
         programs,
         presumed,
+        ..
     }: &BugReport,
 ) -> String {
     let dossier = &bug.dossier;
@@ -198,27 +199,12 @@ fn programs(summary: &CampaignSummary) -> String {
 
 pub fn to_json(summary: &CampaignSummary) -> String {
     let totals = &summary.totals;
-    let (open, fixed): (Vec<_>, Vec<_>) = summary.bugs.iter().partition(|it| it.bug.is_open());
-    let findings = open.into_iter().map(|report| bug_json(summary, report));
-    let unsorted = summary.unsorted().map(|FailingProgram { id, record, .. }| {
-        let program = summary.folder.join(id).join(Record::PROGRAM);
-        let rest = json!({
-            "id": id, "bug": null, "state": BugState::New.to_string(), "note": null,
-            "reduced": program.to_string_lossy(), "programs": [id], "presumed": [],
-        });
-        with_record(record, rest)
-    });
-    let failures = summary.failures.iter().map(|it| {
-        with_record(
-            &it.record,
-            json!({ "id": it.id, "bug": it.bug, "flags": it.record.flags }),
-        )
-    });
+    let bugs = summary.bugs.iter().map(|report| bug_json(summary, report));
+    let findings = summary.failures.iter().map(|it| finding_json(summary, it));
     let object = json!({
         "folder": summary.folder.to_string_lossy(),
-        "findings": findings.chain(unsorted).collect::<Value>(),
-        "fixed": fixed.into_iter().map(|report| bug_json(summary, report)).collect::<Value>(),
-        "failures": failures.collect::<Value>(),
+        "bugs": bugs.collect::<Value>(),
+        "findings": findings.collect::<Value>(),
         "untried": summary.untried,
         "nights": summary.nights,
         "programs": totals.all.programs,
@@ -242,30 +228,39 @@ pub fn to_json(summary: &CampaignSummary) -> String {
     format!("{object}\n")
 }
 
-fn bug_json(
-    summary: &CampaignSummary,
-    BugReport {
-        bug,
-        programs,
-        presumed,
-    }: &BugReport,
-) -> Value {
+fn finding_json(summary: &CampaignSummary, failure: &FailingProgram) -> Value {
+    let program = summary.folder.join(&failure.id).join(Record::PROGRAM);
+    let rest = json!({
+        "id": failure.id,
+        "seed": failure.record.seed,
+        "bug": failure.bug,
+        "reduced": program.to_string_lossy(),
+    });
+    with_record(&failure.record, rest)
+}
+
+fn bug_json(summary: &CampaignSummary, report: &BugReport) -> Value {
+    let bug = &report.bug;
     let folder = bug.folder(&summary.folder);
     let rest = json!({
-        "id": programs.first().cloned().unwrap_or_else(|| bug.folder("".as_ref()).display().to_string()),
-        "bug": bug.name, "state": bug.state.to_string(), "note": bug.note,
-        "reduced": bug.dossier.reduced_path(&folder).to_string_lossy(), "replay": bug.dossier.replay_command(&folder),
-        "programs": programs, "presumed": presumed,
+        "id": bug.name,
+        "state": bug.state.to_string(),
+        "note": bug.note,
+        "reduced": bug.dossier.reduced_path(&folder).to_string_lossy(),
+        "replay": bug.dossier.replay_command(&folder),
+        "seeds": report.seeds,
+        "programs": report.programs,
+        "presumed": report.presumed,
     });
     with_record(&bug.dossier.record, rest)
 }
 
 /// The object, with the keys that say how a program fails.
 fn with_record(record: &Record, mut object: Value) -> Value {
-    object["seed"] = json!(record.seed);
     object["kind"] = json!(record.kind);
     object["pass"] = json!(record.pass);
     object["level"] = json!(record.level);
+    object["flags"] = json!(record.flags);
     object["detail"] = json!(record.detail);
     object
 }

@@ -7,8 +7,8 @@
 //!
 //! Where accesses overlap, the bytes are cut into parts at the ends of the stores, and a load
 //! combines the parts that it covers. A word that is stored as a pointer or a `double` stays whole,
-//! and a narrower store updates it. A pointer that is updated in that way counts as made from an
-//! integer.
+//! and a narrower store updates it. A pointer whose first bytes are updated in that way counts as
+//! made from an integer.
 
 use super::fields::{Field, clusters, direct_fields, is_uniform};
 use super::sroa::MAX_FIELDS;
@@ -90,7 +90,7 @@ fn cut_slot(fields: &[Field]) -> Option<Vec<SlotPart>> {
 fn cut_cluster(cluster: &[Field], end: i64, parts: &mut Vec<SlotPart>) -> Option<()> {
     let is_awkward =
         |field: &Field| field.ty == Type::F128 || field.ty == Type::Ptr && field.start % 8 != 0;
-    if cluster.len() > MAX_FIELDS || cluster.iter().any(is_awkward) {
+    if cluster.len() > MAX_FIELDS || cluster.iter().any(is_awkward) || patches_pointer(cluster) {
         return None;
     }
     let mut start = cluster[0].start;
@@ -117,6 +117,19 @@ fn cut_cluster(cluster: &[Field], end: i64, parts: &mut Vec<SlotPart>) -> Option
         start += i64::from(ty.bytes());
     }
     Some(())
+}
+
+/// Whether a pointer may be read back with its first byte kept and a later one changed. It would keep
+/// its object, which one that is made from an integer does not.
+fn patches_pointer(cluster: &[Field]) -> bool {
+    let is_at = |start: i64, is_stored: bool| {
+        let mut pointers = cluster.iter().filter(|field| field.ty == Type::Ptr);
+        pointers.any(|field| field.start == start && field.is_stored == is_stored)
+    };
+    cluster.iter().any(|patch| {
+        let word = patch.start & !7;
+        patch.is_stored && patch.start != word && is_at(word, true) && is_at(word, false)
+    })
 }
 
 /// Whether to keep the word at `start` in one piece. That also suits one that is copied in and out

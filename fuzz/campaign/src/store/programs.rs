@@ -41,10 +41,19 @@ pub(crate) struct StoredFailure {
     pub key: ProgramKey,
     pub folder: String,
     pub record: Record,
+    /// Of the program, in bytes.
+    pub size: usize,
     pub bug: Option<i64>,
     pub membership: Option<Membership>,
     /// Whether its run is of the present build.
     pub is_current: bool,
+}
+
+/// One of a bug's programs.
+pub(crate) struct Member {
+    pub seed: u64,
+    pub folder: String,
+    pub membership: Membership,
 }
 
 impl Store {
@@ -165,7 +174,8 @@ impl Store {
     /// The failures of the present build, and the earlier ones that have yet to be settled, by seed.
     pub fn open_failures(&self) -> Result<Vec<StoredFailure>, Error> {
         const OPEN: &str = "
-            SELECT run, seed, folder, finding, bug, membership, is_current FROM programs JOIN runs ON run = id
+            SELECT run, seed, folder, finding, length(program) AS size, bug, membership, is_current
+            FROM programs JOIN runs ON run = id
             WHERE finding IS NOT NULL AND (is_current OR membership IS NULL OR membership = 'presumed') ORDER BY seed";
         self.all(OPEN, [], |row| {
             Ok(StoredFailure {
@@ -175,6 +185,7 @@ impl Store {
                 },
                 folder: row.get("folder")?,
                 record: row.get::<_, Json<_>>("finding")?.0,
+                size: row.get("size")?,
                 bug: row.get("bug")?,
                 membership: row
                     .get::<_, Option<String>>("membership")?
@@ -185,17 +196,17 @@ impl Store {
         })
     }
 
-    /// The folders of a bug's programs, of every run. The one that was reduced comes first, and the presumed ones last.
-    pub fn members(
-        &self,
-        bug: i64,
-        reduced_seed: Option<u64>,
-    ) -> Result<Vec<(String, Membership)>, Error> {
+    /// A bug's programs, of every run. The one that was reduced comes first, and the presumed ones last.
+    pub fn members(&self, bug: i64, reduced_seed: Option<u64>) -> Result<Vec<Member>, Error> {
         const MEMBERS: &str = "
-            SELECT folder, membership FROM programs WHERE finding IS NOT NULL AND bug = ? AND membership IS NOT NULL
+            SELECT seed, folder, membership FROM programs WHERE finding IS NOT NULL AND bug = ? AND membership IS NOT NULL
             ORDER BY seed IS NOT ?, membership, seed, folder";
         self.all(MEMBERS, params![bug, reduced_seed], |row| {
-            Ok((row.get(0)?, parsed(row.get(1)?)?))
+            Ok(Member {
+                seed: row.get(0)?,
+                folder: row.get(1)?,
+                membership: parsed(row.get(2)?)?,
+            })
         })
     }
 

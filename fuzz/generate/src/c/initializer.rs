@@ -114,9 +114,9 @@ impl Writer<'_, '_> {
         let (designator, part) = &parts[index];
         let path = format!("{outer}{designator}");
         let may_go_on = self.has(Feature::IrregularInitializers);
-        // gcc 12 crashes on a range of empty arrays, and refuses one of arrays that are not
-        // constant.
-        let is_refused = duration == Duration::Automatic && matches!(part, Shape::Array(..));
+        // gcc 12 crashes on a range of empty arrays. Of aggregates that are not constant, it refuses a
+        // range of arrays, and loses the whole of a struct in one if a member is overridden.
+        let is_refused = duration == Duration::Automatic && !part.parts().is_empty();
         let takes_range =
             matches!(shape, Shape::Array(..)) && !is_refused && !part.holds(Shape::is_empty);
         if takes_range && self.uses(Feature::RangeDesignators, odds::RANGE) {

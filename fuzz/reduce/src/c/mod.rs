@@ -16,6 +16,7 @@ mod walk;
 use crate::search::{Search, Sites, size};
 use crate::text;
 use edits::{Edit, EditState};
+use tidy::Roots;
 use trace::Trace;
 use vouch_driver::{FRONT_END, Settings, Source, catch_panic};
 use vouch_finding::Finding;
@@ -107,7 +108,7 @@ pub(crate) fn reduce(
 }
 
 /// Leaves only this function, what it needs, and an empty `main`: a function need not run for its
-/// proof to fail.
+/// proof to fail, and each other one would cost every candidate a proof.
 fn isolate(program: &mut Program, culprit: Name) {
     let main = program.names.find("main");
     let set_linkage = |specifiers: &mut Specifiers, name| {
@@ -126,6 +127,7 @@ fn isolate(program: &mut Program, culprit: Name) {
             function.body.items.clear();
         }
     }
+    tidy::drop_unreachable(&mut program.unit, &program.names, Roots::Also(culprit));
     tidy::tidy(program);
 }
 

@@ -12,13 +12,29 @@ use vouch_front::ast::{
 };
 use vouch_front::{Name, Names};
 
+/// What matters even if nothing uses it.
+#[derive(Clone, Copy)]
+pub enum Roots {
+    /// `main`, constructors and destructors.
+    Run,
+    /// Those, and this function.
+    Also(Name),
+    /// All that another file could use.
+    Exports,
+}
+
 pub fn tidy(program: &mut Program) {
     let Program {
         unit,
         names,
         keeps_exports,
     } = program;
-    drop_unreachable(unit, names, *keeps_exports);
+    let roots = if *keeps_exports {
+        Roots::Exports
+    } else {
+        Roots::Run
+    };
+    drop_unreachable(unit, names, roots);
     functions(unit).for_each(drop_dangling_labels);
     while drop_unused_locals(unit, names) {}
     unit.each(|node| match node {
@@ -27,11 +43,11 @@ pub fn tidy(program: &mut Program) {
         Node::Block(block) => flatten(block),
         _ => {}
     });
-    drop_unreachable(unit, names, *keeps_exports);
+    drop_unreachable(unit, names, roots);
 }
 
 /// The names that an item gives a meaning, and whether it matters even if nothing uses them.
-fn definitions(item: &mut ExternalItem, names: &Names, keeps_exports: bool) -> (Vec<Name>, bool) {
+fn definitions(item: &mut ExternalItem, names: &Names, roots: Roots) -> (Vec<Name>, bool) {
     let (mut defined, is_exported) = match item {
         ExternalItem::Function(function) => (
             Vec::from_iter(declared(&function.declarator)),
@@ -53,8 +69,12 @@ fn definitions(item: &mut ExternalItem, names: &Names, keeps_exports: bool) -> (
         }
         _ => return (Vec::new(), true),
     };
-    let mut is_root =
-        keeps_exports && is_exported || defined.iter().any(|&name| names.text(name) == "main");
+    let mut is_root = match roots {
+        Roots::Run => false,
+        Roots::Also(name) => defined.contains(&name),
+        Roots::Exports => is_exported,
+    };
+    is_root |= defined.iter().any(|&name| names.text(name) == "main");
     item.each(|node| match node {
         Node::Enumerator(enumerator) => defined.push(enumerator.name.name),
         Node::Attribute(attribute) => {
@@ -76,12 +96,12 @@ fn definitions(item: &mut ExternalItem, names: &Names, keeps_exports: bool) -> (
     (defined, is_root)
 }
 
-/// Keeps what `main` can reach, and perhaps what another file could.
-fn drop_unreachable(unit: &mut TranslationUnit, names: &Names, keeps_exports: bool) {
+/// Keeps what the roots can reach.
+pub fn drop_unreachable(unit: &mut TranslationUnit, names: &Names, roots: Roots) {
     let mut definers = FxHashMap::<Name, Vec<usize>>::default();
     let mut pending = Vec::new();
     for (index, item) in unit.items.iter_mut().enumerate() {
-        let (defined, is_root) = definitions(item, names, keeps_exports);
+        let (defined, is_root) = definitions(item, names, roots);
         for name in defined {
             definers.entry(name).or_default().push(index);
         }

@@ -19,6 +19,8 @@ pub struct Trace {
     pub end_loc: Loc,
     /// The accesses after the last event, in a run that was cut short.
     pub unfinished: Accesses,
+    /// How much of its budget it spent.
+    pub steps: u64,
     /// The blocks that ran, in order.
     pub path: Vec<Block>,
     /// The address and type of each load and store, in order.

@@ -187,11 +187,11 @@ impl Pair<'_> {
     }
 }
 
-/// What a replay cost, in blocks run and accesses made. Unlike time, it is the same on every
-/// machine.
+/// What a replay cost, in blocks run and accesses made, or by its steps if those went on long copies.
+/// Unlike time, it is the same on every machine.
 fn work(comparison: &Comparison) -> usize {
     [&comparison.old, &comparison.new]
         .iter()
-        .map(|trace| trace.path.len() + trace.accesses.len())
+        .map(|trace| (trace.path.len() + trace.accesses.len()).max(trace.steps as usize / 4))
         .sum()
 }

@@ -101,6 +101,14 @@ impl Validator {
         self.options.is_audited.then(totals)
     }
 
+    /// The same, and it starts again from nothing. What Z3 has answered stays in the cache.
+    pub fn take_audit(&self) -> Option<AuditTotals> {
+        let mut totals = self.audit.lock().unwrap_or_else(PoisonError::into_inner);
+        self.options
+            .is_audited
+            .then(|| std::mem::take(&mut *totals))
+    }
+
     /// Whether Z3 has contradicted a lemma of any proof.
     pub fn is_contradicted(&self) -> bool {
         self.audit()

@@ -1,11 +1,12 @@
 //! Loads, stores, block writes and lifetimes, on private slots and on shared memory.
 
 use super::event::Representation;
+use super::stray::{is_past_an_object, strays};
 use super::{Executor, Flow, ProofContext, Value};
 use crate::model::{Cell, DirectAccess, OLD, Piece, PrivateSlot, SlotModel, direct_access};
 use crate::rules::{Role, Rules};
 use crate::term::{Build, Kind, MEMORY, Object, Pointer, TAG_BITS, Term};
-use vouch_ir::{EntityRef, Inst, Op, Operand, Slot, Stage, Type};
+use vouch_ir::{EntityRef, Inst, Op, Operand, Slot, Type};
 
 impl<'a> Executor<'a> {
     /// The address of a generic or a machine load or store.
@@ -177,18 +178,13 @@ impl<'a> Executor<'a> {
         };
         let operand = self.function.args(inst)[position];
         let Some((slot, private)) = model.private_memory(self.side, operand) else {
-            if let (Operand::Slot(slot, start), Some(bytes @ 1..)) =
-                (operand, cx.terms().value(length))
-                && self.side == OLD
-                && self.function.stage == Stage::Generic
+            let terms = cx.terms();
+            let bytes = terms.value(length).filter(|&bytes| bytes > 0);
+            if let Some(bytes) = bytes.filter(|_| self.side == OLD)
+                && is_past_an_object(terms, address.bits, bytes)
+                && strays(self.function, terms.objects(), operand, offset, bytes)
             {
-                let end = u64::try_from(start)
-                    .ok()
-                    .and_then(|start| start.checked_add(offset)?.checked_add(bytes));
-                let is_inside = cx
-                    .terms()
-                    .truth(end.is_some_and(|end| end <= self.function.slots[slot].size));
-                self.require(cx, is_inside, "an access lies inside its slot")?;
+                self.require(cx, Term::FALSE, "an access lies inside its object")?;
             }
             let pointer = self.shared_access(cx, writes, address, length)?;
             self.require_alignment(cx, start)?;

@@ -15,6 +15,7 @@ mod memory;
 mod obligation;
 mod precedent;
 mod region;
+mod stray;
 mod twins;
 
 pub use cells::Snapshot;

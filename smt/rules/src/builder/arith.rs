@@ -154,6 +154,22 @@ impl Builder<'_> {
         self.build_sum(width, &sum)
     }
 
+    /// The quotient of a 64-bit sum by its least coefficient, rounded down, and that coefficient. Unless it
+    /// divides the others, the sum is divided by 1.
+    pub(crate) fn without_common_factor(&mut self, term: Term) -> (Term, u64) {
+        let mut sum = self.linear(&[(term, 1)]);
+        let sizes = sum.parts.iter().map(|part| (part.1 as i64).unsigned_abs());
+        let factor = sizes.min().filter(|&it| it < 1 << 32).unwrap_or(1) as i64;
+        if sum.parts.iter().any(|part| part.1 as i64 % factor != 0) {
+            return (term, 1);
+        }
+        let scales = sum.parts.iter_mut().map(|part| &mut part.1);
+        for scale in scales.chain([&mut sum.constant]) {
+            *scale = (*scale as i64).div_euclid(factor) as u64;
+        }
+        (self.build_sum(64, &sum), factor as u64)
+    }
+
     pub(super) fn split_factor(&self, term: Term) -> (Term, u64) {
         self.matches(term, Kind::Mul)
             .and_then(|[rest, last]| Some((rest, self.value(last)?)))

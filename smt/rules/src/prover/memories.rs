@@ -1,8 +1,8 @@
 //! Compares two memories write by write.
 
 use super::equality::CONGRUENCE_DEPTH;
-use super::{Conclusion, Intervals, Prover};
-use vouch_kernel::{Build, Effort, Goal, Kind, Pointer, TAG_BITS, Term};
+use super::{Conclusion, Intervals, Prover, Tier};
+use vouch_kernel::{Build, Effort, Goal, Kind, Node, Pointer, TAG_BITS, Term};
 
 /// How many writes, and of what length, two memories may differ by for them to be compared write by write.
 const MOST_WRITES: usize = 256;
@@ -162,6 +162,7 @@ impl Prover<'_> {
                 && (1..3).all(|at| {
                     self.equal_within(nodes[0].args()[at], nodes[1].args()[at], Effort::Rules, 2)
                 }))
+            || self.are_same_long_copy(nodes)
         {
             walk.settled.extend(spans.into_iter().flatten().take(1));
             walk.settled_objects.extend(
@@ -171,14 +172,51 @@ impl Prover<'_> {
             );
             return Some(nodes.map(|node| node.args()[0]));
         }
+        let has_unknown_length = |side: usize| writes[side].is_some() && spans[side].is_none();
+        if let Some(side) =
+            (0..2).find(|&side| has_unknown_length(side) && self.writes_nothing(nodes[side]))
+        {
+            memories[side] = nodes[side].args()[0];
+            return Some(memories);
+        }
+        let spans = spans.map(|span| span.filter(|span| span.1 <= LONGEST_WRITE));
         // The older may be the memory that both grew from, so it goes back only if the younger's write is still to come in it.
         let younger = usize::from(memories[1] > memories[0]);
         let is_older_ahead = spans[younger].is_none()
             || self.is_made_earlier(memories[younger], memories[1 - younger]);
         let side = if is_older_ahead { 1 - younger } else { younger };
-        doubtful.push(spans[side].filter(|span| span.1 <= LONGEST_WRITE)?);
+        doubtful.push(spans[side]?);
         memories[side] = nodes[side].args()[0];
         Some(memories)
+    }
+
+    /// Whether the facts make the length of a copy or a fill zero. Only the last attempt asks.
+    fn writes_nothing(&mut self, write: Node) -> bool {
+        let [_, length] = self.terms.unpair(write.args()[2]);
+        let zero = self.terms.constant(64, 0);
+        self.tier == Tier::Thorough && self.equal_within(length, zero, Effort::SmallQueries, 0)
+    }
+
+    /// Whether two copies, which are too long to compare by the word, differ only in memories that agree
+    /// where they are read.
+    fn are_same_long_copy(&mut self, nodes: [Node; 2]) -> bool {
+        let [first, second] = nodes;
+        if !matches!(first.kind, Kind::Copy { .. })
+            || first.kind != second.kind
+            || first.args()[1] != second.args()[1]
+        {
+            return false;
+        }
+        let [(ours, from, length), (theirs, other_from, other_length)] = nodes.map(|node| {
+            let [origin, length] = self.terms.unpair(node.args()[2]);
+            let (source, from) = self.terms.copy_origin(origin);
+            (source, from, length)
+        });
+        let bytes = self.terms.value(length).filter(|&it| it > LONGEST_WRITE);
+        (from, length) == (other_from, other_length)
+            && bytes
+                .and_then(|bytes| self.differences(ours, theirs, Some((from, bytes))))
+                .is_some_and(|writes| writes.is_empty())
     }
 
     /// Whether the latest write of `memory` is also one of the few before the latest of `other`.
@@ -304,8 +342,17 @@ impl Prover<'_> {
     }
 
     fn is_small_natural(&mut self, amount: Term) -> bool {
+        const SMALL: u64 = 1 << 61;
+        let (count, stride) = self.terms.without_common_factor(amount);
+        // The solver is slow to bound a product by an odd stride.
+        (!stride.is_power_of_two()
+            && self.is_natural_below(count, SMALL / stride.next_power_of_two()))
+            || self.is_natural_below(amount, SMALL)
+    }
+
+    fn is_natural_below(&mut self, amount: Term, bound: u64) -> bool {
         // The builder would read the sign of a multiple as one of its bits, which hides the sum.
-        let [one, limit] = [1, 1 << 61].map(|bound| self.terms.constant(64, bound));
+        let [one, limit] = [1, bound].map(|bound| self.terms.constant(64, bound));
         let next = self.terms.offset(amount, 1);
         let tests = [
             self.terms.less_or_equal(Kind::Slt, one, next),
@@ -313,7 +360,7 @@ impl Prover<'_> {
         ];
         // Ranges and orders settle an amount that is made of narrow values.
         let (low, high) = self.bounds(amount, true);
-        let effort = if high - low < 1 << 61 {
+        let effort = if high - low < bound.into() {
             Effort::Rules
         } else {
             Effort::SmallQueries

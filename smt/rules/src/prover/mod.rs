@@ -1,6 +1,7 @@
 //! Decides whether a condition follows from the current facts: by looking, then by intervals, then on ever larger
 //! cones by decision diagrams or by Z3. Every "yes" is a proof, and a "no" only means that none was found.
 
+mod cases;
 mod cone;
 mod diagrams;
 mod equality;
@@ -342,6 +343,9 @@ impl<'a> Prover<'a> {
         let facts = self.facts.current();
         if self.decide(implication) == Some(true) {
             return true;
+        }
+        if self.is_among_cases(premise, conclusion) {
+            return self.by("intervals", true);
         }
         let simple = self.simplify(premise);
         [premise, simple]

@@ -53,12 +53,23 @@ impl Wiring<'_, '_> {
         let has_room = depth > 0 && self.traced.len() < MOST_TERMS;
         let bits: Rc<[Bit]> = match has_room.then(|| self.look_into(term, depth - 1)).flatten() {
             Some(bits) => bits.into(),
-            None => (0..self.terms.width(term))
-                .map(|at| Bit::Of(term, at))
-                .collect(),
+            None => self.own_bits(term, depth.saturating_sub(1)),
         };
         self.traced.insert(term, bits.clone());
         bits
+    }
+
+    /// The builder computes the low half of a sum or a product in that width, so those bits are named after that.
+    fn own_bits(&mut self, term: Term, depth: usize) -> Rc<[Bit]> {
+        let width = self.terms.width(term);
+        let mut bits = Vec::from_iter((0..width).map(|at| Bit::Of(term, at)));
+        if matches!(width, 16 | 32 | 64) && depth > 0 {
+            let half = self.terms.truncate(term, width / 2);
+            if !matches!(self.terms.kind(half), Kind::Extract(_)) {
+                bits[..width as usize / 2].copy_from_slice(&self.trace(half, depth));
+            }
+        }
+        bits.into()
     }
 
     fn look_into(&mut self, term: Term, depth: usize) -> Option<Vec<Bit>> {

@@ -54,6 +54,14 @@ fn index_of(side: Side) -> usize {
     if side == Side::Old { OLD } else { NEW }
 }
 
+/// The version whose operand it is. A pass may take a variable for the old version's that it has made
+/// itself, such as a phi of a new preheader.
+fn owner(model: &Model, side: Side, operand: Operand) -> usize {
+    let old_vars = &model.functions[OLD].vars;
+    let is_new = operand.as_var().is_some_and(|var| !old_vars.is_valid(var));
+    if is_new { NEW } else { index_of(side) }
+}
+
 impl<'a> Claims<'a> {
     pub fn new(model: &'a Model<'a>, witness: &'a Witness, guessing: Guessing) -> Claims<'a> {
         let mut by_block: FxHashMap<Block, Vec<(usize, &Expr)>> = FxHashMap::default();
@@ -138,8 +146,9 @@ impl<'a> Claims<'a> {
         let mut variables = Vec::new();
         while let Some(expr) = pending.pop() {
             match expr {
-                Expr::Operand(owner, operand) => {
-                    variables.extend(operand.as_var().filter(|_| index_of(*owner) == side))
+                Expr::Operand(named, operand) => {
+                    let is_ours = owner(self.model, *named, *operand) == side;
+                    variables.extend(operand.as_var().filter(|_| is_ours))
                 }
                 Expr::Unary(_, _, a) | Expr::Load(_, _, a) => pending.push(a),
                 Expr::Binary(_, a, b)
@@ -266,7 +275,12 @@ fn evaluate(proof: &mut Session, state: &State, expr: &Expr) -> Option<(Value, T
     };
     let is_wide_float = |ty: Type| ty.is_float() && ty != Type::F128;
     let evaluated = match expr {
-        Expr::Operand(side, operand) => evaluate_operand(proof, state, index_of(*side), *operand)?,
+        Expr::Operand(side, operand) => evaluate_operand(
+            proof,
+            state,
+            owner(proof.model(), *side, *operand),
+            *operand,
+        )?,
         Expr::Binary(op, a, b) => {
             let (a, b, ty) = both(a, b).filter(|(_, _, ty)| op.is_float() == is_wide_float(*ty))?;
             (binary(proof.terms(), *op, ty, a.bits, b.bits).into(), ty)

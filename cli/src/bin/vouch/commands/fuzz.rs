@@ -145,15 +145,15 @@ impl FuzzArgs {
                 "the programs of --generator {generator} have no features to leave out"
             )));
         }
-        let mut setup = self
+        let setup = self
             .testbed
             .setup(&self.compile, self.timeout, self.steps)?;
-        setup.flags.extend(generator.flags()?);
         // A pass that would not run should stop the campaign before its first program.
         setup.settings()?.pipeline().through(&self.passes)?;
         let proves = !self.no_prove && setup.tools.cc.is_none();
         Ok(Plan {
             generator,
+            csmith_flags: generator.flags()?,
             command: self.generator_command.clone(),
             without: self.without.iter().copied().collect(),
             varies: !self.no_vary,

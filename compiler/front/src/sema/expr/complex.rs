@@ -140,7 +140,10 @@ impl Checker<'_> {
 
     fn product_or_quotient(&mut self, op: BinaryOp, parts: [ExprId; 4], span: Span) -> ExprId {
         let Some(kind) = self.types().float_kind(self.ty(parts[0])) else {
-            return self.by_formula(op, parts, span);
+            return match op {
+                Mul => self.by_formula(op, parts, span),
+                _ => self.integer_quotient(parts, span),
+            };
         };
         if parts
             .iter()
@@ -159,6 +162,36 @@ impl Checker<'_> {
         );
         let result = self.program.types.intern(TypeKind::Complex(kind.ty()));
         self.call_runtime(&name, result, &parts, span)
+    }
+
+    /// Complex integers are gcc's extension, and it divides them by Smith's method, with every step
+    /// truncated. So the quotient may be far from the true one.
+    fn integer_quotient(&mut self, [a, b, c, d]: [ExprId; 4], span: Span) -> ExprId {
+        let [real_size, imaginary_size] = [c, d].map(|part| {
+            let is_negative = self.operate_with(BinaryOp::Lt, part, 0);
+            let negated = self.negate(part, span);
+            self.choose(is_negative, negated, part, span)
+        });
+        let is_steep = self.operate(BinaryOp::Lt, real_size, imaginary_size, span);
+        let is_steep = self.share(is_steep);
+        let [a, b, c, d] = [(b, a), (a, b), (d, c), (c, d)].map(|(swapped, usual)| {
+            let chosen = self.choose(is_steep, swapped, usual, span);
+            self.share(chosen)
+        });
+        let ratio = self.operate(Div, d, c, span);
+        let ratio = self.share(ratio);
+        let mut with_scaled = |base, op, scaled| {
+            let product = self.operate(Mul, scaled, ratio, span);
+            let sum = self.operate(op, base, product, span);
+            self.share(sum)
+        };
+        let divisor = with_scaled(c, Add, d);
+        let real = with_scaled(a, Add, b);
+        let cross = with_scaled(b, Sub, a);
+        let negated = self.negate(cross, span);
+        let imaginary = self.choose(is_steep, negated, cross, span);
+        let [real, imaginary] = [real, imaginary].map(|it| self.operate(Div, it, divisor, span));
+        self.make_complex(real, imaginary)
     }
 
     fn is_finite_constant(&mut self, value: ExprId) -> bool {

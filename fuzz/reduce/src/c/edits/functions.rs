@@ -29,6 +29,34 @@ fn arguments_of(call: &mut Expr, name: Name) -> Option<&mut Vec<Expr>> {
     }
 }
 
+/// Makes a call through a pointer a call of one of the functions whose address is taken. That frees
+/// the others, and the table that they are in.
+pub fn call_directly(state: &mut EditState) {
+    let EditState {
+        unit, names, sites, ..
+    } = state;
+    let defined = function_names(unit);
+    let mut other_uses = count_uses(unit, names);
+    unit.each_expr(|call| {
+        if let ExprKind::Call(callee, _) = &call.kind
+            && let Some(name) = ident(callee)
+        {
+            other_uses[name.index()] = other_uses[name.index()].saturating_sub(1);
+        }
+    });
+    unit.each_expr(|call| {
+        if let ExprKind::Call(callee, _) = &mut call.kind
+            && ident(callee).is_none()
+        {
+            for &target in defined.iter().filter(|it| other_uses[it.index()] > 0) {
+                if sites.take() {
+                    callee.kind = ExprKind::Ident(target);
+                }
+            }
+        }
+    });
+}
+
 /// A parameter becomes a local variable, which starts as the first call's argument.
 pub fn remove_parameters(state: &mut EditState) {
     let EditState {

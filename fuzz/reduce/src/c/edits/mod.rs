@@ -39,6 +39,7 @@ pub const FINE: &[Edit] = &[
     |state| expressions::hoist_operands(state, 1),
     |state| expressions::use_constant(state, "0"),
     |state| expressions::use_constant(state, "1"),
+    functions::call_directly,
     functions::remove_parameters,
     functions::return_nothing,
     functions::inline,

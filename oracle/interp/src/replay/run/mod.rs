@@ -64,6 +64,7 @@ pub fn run(globals: &Globals, function: &Function, input: &Input) -> Trace {
         path,
         memory,
         flags,
+        steps_left,
         ..
     } = replay;
     Trace {
@@ -71,6 +72,7 @@ pub fn run(globals: &Globals, function: &Function, input: &Input) -> Trace {
         end,
         end_loc: memory.loc,
         unfinished: memory.since_last_event,
+        steps: input.max_steps - steps_left,
         path,
         accesses: memory.accesses,
         drawn: memory.drawn,
