@@ -33,7 +33,7 @@ fn output(module: &Module, stage: &str, track_uninitialised: bool) -> Result<Vec
     };
     let execution = vouch_interp::run(&[module], &options);
     match execution.outcome {
-        Outcome::Exited(0) | Outcome::NotModelled(_) => Ok(execution.stdout),
+        Outcome::Exited(0) | Outcome::NotModelled { .. } => Ok(execution.stdout),
         outcome => Err(Failure(format!("{stage}: {outcome}"))),
     }
 }

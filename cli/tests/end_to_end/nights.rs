@@ -1,6 +1,6 @@
 //! One campaign's folder over several nights, and telling bugs apart.
 
-use crate::{Folder, Ran, VOUCH};
+use crate::{Folder, ROOT, Ran, VOUCH};
 use serde_json::{Value, json};
 
 /// gcc, with the `sed` script in the file `bugs` applied to its assembly.
@@ -185,4 +185,95 @@ fn a_program_may_have_several_files_and_input() {
     };
     diff("high").exits(0);
     diff("low").exits(1).prints("in isel");
+}
+
+#[test]
+fn the_halves_of_a_mixed_build_are_reduced_together() {
+    let program = "//--- main.c (reference)\n#include \"both.h\"\n\
+                   int main(void) { struct s s = {1, -1, 2}; return widen(3, &s) < 0; }\n\
+                   //--- widen.c\n#include \"both.h\"\n\
+                   long widen(int spare, struct s *p) { return p->low; }\n\
+                   //--- both.h\nstruct s { int unread; signed char low; long last; };\n\
+                   long widen(int spare, struct s *);\n";
+    let folder = Folder::with(&[("halves.c", program)]);
+    folder
+        .vouch(&[
+            "reduce",
+            "-O2",
+            "--inject=lb-as-lbu",
+            "halves.c",
+            "-o",
+            "small.c",
+        ])
+        .exits(0);
+    let small = folder.read("small.c");
+    assert!(
+        small.contains("(reference)") && !small.contains("spare") && !small.contains("last"),
+        "{small}"
+    );
+    folder.vouch(&["diff", "small.c"]).exits(0);
+}
+
+/// Release 4217eae wrote the folder, with the same command as here on seeds 0 to 5, and then triaged it.
+#[test]
+fn a_folder_of_format_1_opens_whole_and_goes_on() {
+    let folder = Folder::with(&[]);
+    let released = format!("{ROOT}/cli/tests/released/campaign-1");
+    Ran::of(&mut folder.command("cp", &["-r", &released, "night"])).exits(0);
+    let program = folder.read("night/vouch-3/program.c");
+    let merged = folder
+        .vouch(&["merge", "--json", "night", "--out=copy"])
+        .exits(1)
+        .json();
+    assert_eq!([&merged["programs"], &merged["agreed"]], [6, 4]);
+    assert_eq!(merged["findings"][1]["kind"], "wrong-result");
+    assert_eq!(folder.read("copy/vouch-3/program.c"), program);
+
+    let flags = ["--generator=vouch", "--inject=lb-as-lbu", "--out=night"];
+    let next = folder
+        .vouch(&[&["fuzz", "--json", "--seeds=6..7"], &flags[..]].concat())
+        .exits(1)
+        .json();
+    assert_eq!(states(&next), json!({ "isel-1": "known" }));
+    let seeds = next["bugs"][0]["seeds"].as_array().unwrap();
+    assert_eq!(seeds[..2], [0, 3]);
+    let nights = &next["nights"];
+    assert_eq!([&nights[0]["programs"], &nights[1]["programs"]], [6, 1]);
+    assert_eq!(folder.read("night/vouch-3/program.c"), program);
+}
+
+#[test]
+fn two_faults_in_one_pass_are_two_bugs() {
+    let folder = Folder::with_patched_gcc();
+    let flags = [
+        "--generator-command=pick",
+        "--inject=lb-as-lbu,divuw-as-divw",
+    ];
+    let fuzz = [
+        &["fuzz", "--json", "--seeds=0..6", "-O2", "-j1"],
+        &flags[..],
+    ]
+    .concat();
+    let summary = Ran::of(&mut folder.with_stand_ins(VOUCH, &fuzz))
+        .exits(1)
+        .json();
+    let bugs = summary["bugs"].as_array().unwrap().iter();
+    assert_eq!(
+        bugs.map(|bug| json!([bug["pass"], bug["seeds"]]))
+            .collect::<Value>(),
+        json!([["isel", [0, 3]], ["isel", [1, 4]]])
+    );
+}
+
+#[test]
+fn assembly_that_a_failure_does_not_need_goes_before_anything_else() {
+    let program = "int printf(const char *, ...);\nsigned char c = -1;\n\
+                   int main(void) { int x = 5; __asm__(\"nop\"); printf(\"%x %x\\n\", x, c); }\n";
+    let folder = Folder::with(&[("nop.c", program)]);
+    let report = folder
+        .vouch(&["triage", "--json", "--inject=lb-as-lbu", "nop.c"])
+        .exits(1)
+        .json();
+    assert_eq!(report["findings"][0]["pass"], "isel");
+    assert!(!folder.read("vouch-triage/isel-1/reduced.c").contains("asm"));
 }

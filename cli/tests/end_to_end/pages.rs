@@ -276,7 +276,7 @@ fn explain_names_what_is_wrong_and_overwrites_no_input() {
 }
 
 #[test]
-fn a_campaigns_report_shows_its_findings_and_leads_to_their_programs() {
+fn a_campaigns_report_shows_its_bug_and_leads_to_their_programs() {
     let folder = Folder::with(&[]);
     let fuzz = [
         "fuzz",
@@ -295,10 +295,7 @@ fn a_campaigns_report_shows_its_findings_and_leads_to_their_programs() {
     let browser = Browser::start();
     let findings = summary["findings"].as_array().unwrap();
     browser.open(&folder.path().join("night/report.html"));
-    assert_eq!(
-        browser.texts(".figures .bad"),
-        [format!("{}failed", findings.len())]
-    );
+    assert_eq!(browser.texts(".figures .bad"), ["1new"]);
     assert!(
         browser
             .texts("td code")
@@ -316,7 +313,7 @@ fn a_campaigns_report_shows_its_findings_and_leads_to_their_programs() {
     );
     let links = links.as_array().unwrap();
     assert!(
-        links.len() == findings.len()
+        links.len() == findings.len() + 1
             && links
                 .iter()
                 .all(|it| folder.has(&format!("night/{}", it.as_str().unwrap())))

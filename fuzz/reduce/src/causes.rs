@@ -74,7 +74,10 @@ impl Case {
     pub fn signature(&self, finding: &Finding) -> Result<Signature, Error> {
         let mut culprit = match (&self.setup.tools.cc, finding.blame) {
             (Some(_), _) => "another compiler".to_owned(),
-            (None, blame) => blame.unwrap_or("vouch").to_owned(),
+            (None, blame) => {
+                let planted = self.setup.faults.first().map(|fault| fault.pass);
+                blame.or(planted).unwrap_or("vouch").to_owned()
+            }
         };
         if finding.kind.is_of_build() {
             culprit += &format!(": {}", gist(&finding.detail));

@@ -22,6 +22,7 @@ mod setup;
 mod steps;
 mod text;
 mod traits;
+mod unmodelled;
 
 pub use c::Program;
 pub use case::{Case, Diagnosis};
@@ -58,9 +59,14 @@ pub fn reduce(
     keep: &mut dyn FnMut(&[u8]) -> Result<(), Error>,
 ) -> Result<Reduced, Error> {
     keep(&case.source.bytes)?;
+    let followed = unmodelled::without_unmodelled(case, finding)?;
+    if let Some((case, _)) = &followed {
+        keep(&case.source.bytes)?;
+    }
+    let (case, start) = followed.unwrap_or_else(|| (case.clone(), finding.clone()));
     let mut reduced = Reduced {
-        case: case.clone(),
-        finding: finding.clone(),
+        case,
+        finding: start,
         tests: 0,
     };
     // Each test of a compiler that hangs would take the whole of its time limit, and a program that
@@ -147,7 +153,9 @@ fn apply_edits(
     } else if let Some(parts) = Bundle::parse(&source.bytes)
         && !bundle::try_as_one_file(&mut search, &parts)?
     {
-        bundle::reduce(&mut search, settings, finding)?;
+        if !c::reduce_jointly(&mut search, settings, probe.runs(), finding)? {
+            bundle::reduce(&mut search, settings, finding)?;
+        }
     } else {
         let source = Source::of_c(&source.path, search.best.clone());
         c::reduce(

@@ -4,7 +4,7 @@
 //! They leave out what nearly every program has, and what reduction settles by chance, such as names,
 //! constants and counts.
 
-use regex_lite::Regex;
+use regex_lite::{Captures, Regex};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -15,7 +15,8 @@ use vouch_ir::{Context, Definition, Function, Globals, Inst, Op, Operand, RuleLo
 
 /// A literal, or else a keyword or an operator that tells something.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let literal = r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\.\.\.|\b[0-9][\w.]*"#;
+    let quoted = r#"(?:\b(?:L|U|u8?))?(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"#;
+    let literal = format!(r"{quoted}|\.\.\.|\b[0-9][\w.]*");
     let keyword =
         "struct|union|enum|switch|goto|volatile|sizeof|float|double|short|asm|typeof|pragma";
     let reserved =
@@ -28,11 +29,29 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is valid")
 });
 
-/// The keywords and operators of C text. Some of them leave no mark on the IR.
+/// The keywords, operators and kinds of literal of C text. Some of them leave no mark on the IR.
 pub fn of_text(text: &[u8]) -> BTreeSet<String> {
     let text = String::from_utf8_lossy(text);
-    let tokens = TOKEN.captures_iter(&text).filter_map(|token| token.get(1));
-    tokens.map(|token| token.as_str().into()).collect()
+    let of_token = |token: Captures| match token.get(1) {
+        Some(word) => Some(word.as_str().to_owned()),
+        None => kind_of_literal(&token[0]).map(Into::into),
+    };
+    TOKEN.captures_iter(&text).filter_map(of_token).collect()
+}
+
+/// Nothing for an integer, or for plain text.
+fn kind_of_literal(literal: &str) -> Option<&'static str> {
+    let lower = literal.to_ascii_lowercase();
+    let is_hexadecimal = lower.starts_with("0x");
+    match literal.as_bytes()[0] {
+        b'L' | b'U' | b'u' => Some("a literal with a prefix"),
+        b'"' | b'\'' => {
+            (!literal.is_ascii() || lower.contains("\\u")).then_some("text beyond ASCII")
+        }
+        b'.' => None,
+        _ if is_hexadecimal => lower.contains('p').then_some("a hexadecimal float"),
+        _ => lower.contains(['.', 'e']).then_some("a decimal float"),
+    }
 }
 
 /// The operations of the front end's IR, with their types.

@@ -32,7 +32,7 @@ pub fn bisect(
         let compiled = modules.clone().through(&pipeline.slice(..count))?;
         let execution = compiled.interpret(&options)?;
         Ok(match execution.outcome {
-            Outcome::NotModelled(_) => None,
+            Outcome::NotModelled { .. } => None,
             _ => Some(
                 Behaviour::interpreted(&execution).is_some_and(|seen| seen.agrees_with(expected)),
             ),

@@ -20,7 +20,12 @@ pub enum Outcome {
     Limit(Limit),
     /// The program did something that the interpreter cannot, such as calling an unknown external
     /// function.
-    NotModelled(String),
+    NotModelled {
+        /// What that is, for people.
+        what: String,
+        /// Its line in the source, or 0 if that is not known.
+        line: u32,
+    },
     /// The modules do not make a program: there is no `main`, say.
     LinkError(String),
 }
@@ -144,7 +149,7 @@ impl fmt::Display for Outcome {
             Outcome::Undefined(undefined) => undefined.fmt(f),
             Outcome::OutOfSteps => f.write_str("ran out of steps"),
             Outcome::Limit(limit) => write!(f, "reached the limit on {limit}"),
-            Outcome::NotModelled(what) => write!(f, "the interpreter does not model {what}"),
+            Outcome::NotModelled { what, .. } => write!(f, "the interpreter does not model {what}"),
             Outcome::LinkError(why) => write!(f, "cannot link: {why}"),
         }
     }

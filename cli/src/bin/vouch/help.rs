@@ -90,7 +90,10 @@ const ENDINGS: [(&str, &[&str], &str); 16] = [
     ),
     (
         "known",
-        &["vouch known night isel-1 --note 'reported upstream'"],
+        &[
+            "vouch fuzz --generator vouch --seeds 0..12 --inject lb-as-lbu --out trial",
+            "vouch known trial isel-1 --note 'reported upstream'",
+        ],
         "0 marked, 2 bad input or no such bug.",
     ),
     (

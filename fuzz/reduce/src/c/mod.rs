@@ -6,12 +6,15 @@
 //! The edits go by names and shapes, never by types: a wrong guess costs one test.
 
 mod edits;
+mod joint;
 mod print;
 mod rename;
 mod syntax;
 mod tidy;
 mod trace;
 mod walk;
+
+pub(crate) use joint::reduce_jointly;
 
 use crate::search::{Search, Sites, size};
 use crate::text;
@@ -72,6 +75,8 @@ impl Program {
 pub(crate) enum Extent {
     /// All of it. The interpreter can run it, or not.
     Whole { runs: bool },
+    /// All of it, joined from files that go by its names.
+    Joined { runs: bool },
     /// One of its files.
     Part,
 }
@@ -91,7 +96,11 @@ pub(crate) fn reduce(
     let mut reducer = Reducer {
         search,
         settings,
-        runs: extent == Extent::Whole { runs: true },
+        runs: matches!(
+            extent,
+            Extent::Whole { runs: true } | Extent::Joined { runs: true }
+        ),
+        keeps_names: matches!(extent, Extent::Joined { .. }),
         program,
     };
     let culprit = finding
@@ -135,13 +144,14 @@ struct Reducer<'a, 'b> {
     search: &'a mut Search<'b>,
     settings: &'a Settings,
     runs: bool,
+    keeps_names: bool,
     /// It prints as the search's best.
     program: Program,
 }
 
 impl Reducer<'_, '_> {
     fn run(&mut self) -> Result<(), Error> {
-        self.attempt(rename::rename)?;
+        self.rename()?;
         for finest in [4, 16, 64, 256] {
             if self.search.best.len() > LARGE {
                 self.round(edits::COARSE, finest)?;
@@ -152,9 +162,16 @@ impl Reducer<'_, '_> {
             self.round(edits::COARSE, usize::MAX)?;
             self.round(edits::FINE, usize::MAX)?;
             if size(&self.search.best) >= size(&before) {
-                return self.attempt(rename::rename).map(drop);
+                return self.rename();
             }
         }
+    }
+
+    fn rename(&mut self) -> Result<(), Error> {
+        if !self.keeps_names {
+            self.attempt(rename::rename)?;
+        }
+        Ok(())
     }
 
     /// Keeps the change if the program still fails, whatever its size, and says whether it did.

@@ -48,7 +48,10 @@ pub fn undefined(kind: UndefinedKind, detail: impl Into<String>) -> Stop {
 
 #[cold]
 pub fn not_modelled(what: impl Into<String>) -> Stop {
-    Box::new(Outcome::NotModelled(what.into()))
+    Box::new(Outcome::NotModelled {
+        what: what.into(),
+        line: 0,
+    })
 }
 
 /// Takes `steps` from the budget, or stops if there are not that many left.

@@ -249,22 +249,24 @@ impl<'p> Machine<'p, '_> {
         result
     }
 
-    /// Fills in where undefined behaviour happened.
+    /// Fills in where the program was undefined, or could not be followed.
     fn with_location(&self, mut outcome: Outcome) -> Outcome {
-        if let (Outcome::Undefined(undefined), Some(top)) = (&mut outcome, self.activations.last())
-        {
-            let here = top.code.locs[..top.pc].last().filter(|loc| loc.line != 0);
-            let loc = here.unwrap_or(&top.code.function.loc);
-            undefined.function = top.module.name_of(top.code.function).into();
-            if let Some(file) = top
-                .module
-                .files
-                .get(usize::from(loc.file))
-                .filter(|_| loc.line != 0)
-            {
-                undefined.file = file.clone();
-                undefined.line = loc.line;
+        let Some(top) = self.activations.last() else {
+            return outcome;
+        };
+        let here = top.code.locs[..top.pc].last().filter(|loc| loc.line != 0);
+        let loc = here.unwrap_or(&top.code.function.loc);
+        let file = top.module.files.get(usize::from(loc.file));
+        match &mut outcome {
+            Outcome::Undefined(undefined) => {
+                undefined.function = top.module.name_of(top.code.function).into();
+                if let Some(file) = file.filter(|_| loc.line != 0) {
+                    undefined.file = file.clone();
+                    undefined.line = loc.line;
+                }
             }
+            Outcome::NotModelled { line, .. } => *line = loc.line,
+            _ => {}
         }
         outcome
     }

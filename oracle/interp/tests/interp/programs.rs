@@ -148,11 +148,17 @@ fn the_ways_to_end_are_kept_apart() {
     );
     assert_eq!(
         ends("call @fork(); return 0"),
-        Outcome::NotModelled("the external function `fork`".into())
+        Outcome::NotModelled {
+            what: "the external function `fork`".into(),
+            line: 0
+        }
     );
     assert_eq!(
         ends("asm(\"nop\"); return 0"),
-        Outcome::NotModelled("inline assembly".into())
+        Outcome::NotModelled {
+            what: "inline assembly".into(),
+            line: 0
+        }
     );
     assert!(matches!(run("").outcome, Outcome::LinkError(_)));
 

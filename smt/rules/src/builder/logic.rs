@@ -63,6 +63,15 @@ impl Builder<'_> {
                 }
             }
         }
+        let has_its_complement = |&operand: &Term| {
+            self.matches(operand, Kind::Xor)
+                .is_some_and(|[inner, bits]| {
+                    self.value(bits) == Some(mask(width)) && operands.contains(&inner)
+                })
+        };
+        if kind != Kind::Xor && operands.iter().any(has_its_complement) {
+            return self.constant(width, !identity);
+        }
         match operands
             .into_iter()
             .reduce(|all, next| self.bitwise_of_extensions(kind, all, next))
