@@ -1,10 +1,11 @@
-/* A store is put off past a copy that is too long to compare by the word. */
+/* A store is put off past copies that are too long to compare by the word, or of any length. */
 #include <stdio.h>
 int last;
 struct large { int words[129]; } from = {{[128] = 7}}, to;
 void repeat(int n) {
     do {
         to = from;
+        __builtin_memcpy(to.words, from.words, n);
         last = n;
     } while (--n > 0);
 }

@@ -277,3 +277,10 @@ fn assembly_that_a_failure_does_not_need_goes_before_anything_else() {
     assert_eq!(report["findings"][0]["pass"], "isel");
     assert!(!folder.read("vouch-triage/isel-1/reduced.c").contains("asm"));
 }
+
+#[test]
+fn an_interpreted_program_reads_the_commands_own_input() {
+    let program = "int getchar(void);\nint main(void) { return getchar() - 97; }\n";
+    let folder = Folder::with(&[("read.c", program)]);
+    Ran::of(&mut folder.command("sh", &["-c", "printf da | \"$0\" run read.c", VOUCH])).exits(3);
+}

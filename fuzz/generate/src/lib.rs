@@ -6,8 +6,8 @@
 //! construction. The bytes are their decisions, so a coverage-guided fuzzer can steer them, and
 //! once the bytes run out every decision goes the simplest way.
 //!
-//! A seed and its features must keep their program: campaigns store seeds. So the order in which
-//! the generators draw decisions matters.
+//! With one build, a seed and its features always give the same program. The functions of `edges`
+//! are the exception to all this: they are never run, and need be defined only on some inputs.
 
 #![deny(missing_docs)]
 

@@ -307,7 +307,9 @@ impl ProgramTest<'_> {
                 &self.test.level_flag(level),
             )?;
             if let Err(message) = compiled {
-                self.test.tools.check_compiles_alone()?;
+                if let Err(why) = self.test.tools.compiles_alone()? {
+                    return Err(EarlyExit::skipped(SkipReason::NoMain, why));
+                }
                 return Err(EarlyExit::differed(
                     Symptom::BuildFailed,
                     None,

@@ -21,7 +21,7 @@ impl Input {
     /// The interpreter's options for a run on this input.
     pub fn options(&self, max_steps: u64) -> Options {
         let mut options = Options {
-            stdin: self.stdin.clone(),
+            stdin: Some(self.stdin.clone()),
             max_steps,
             ..Options::default()
         };

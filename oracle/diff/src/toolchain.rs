@@ -102,16 +102,14 @@ impl Toolchain {
         Ok(self.reference.is_none() || folder.build_reference(&program, flags, "-O1")?.is_ok())
     }
 
-    /// Fails unless the compiler under test makes an object of a trivial file that has no `main`.
-    pub(crate) fn check_compiles_alone(&self) -> Result<(), Error> {
+    /// Whether the compiler under test makes an object of a trivial file that has no `main`, or why not.
+    pub(crate) fn compiles_alone(&self) -> Result<Result<(), String>, Error> {
         let program = Program::saved(&Source::of_c("trivial.c", "int one(void) { return 1; }\n"))?;
         let compiled =
             BuildFolder::new(self)?.compile_only(self.cc.as_ref(), &program, &[], "-O0")?;
-        compiled.map_err(|message| {
-            Error::Usage(format!(
-                "--cc: a trivial file does not compile with -c: {message}"
-            ))
-        })
+        Ok(compiled.map_err(|message| {
+            format!("--cc does not take -c, even for a trivial file: {message}")
+        }))
     }
 
     /// Fails unless the compiler under test builds a trivial program of two files.

@@ -30,8 +30,8 @@ use vouch_ir::Module;
 pub struct Options {
     /// `argv`, the program's name first.
     pub args: Vec<String>,
-    /// All of standard input.
-    pub stdin: Vec<u8>,
+    /// All of standard input. Without it the program reads this process's own.
+    pub stdin: Option<Vec<u8>>,
     /// Where objects are put.
     pub placement: Placement,
     /// When to give up with [`Outcome::OutOfSteps`]. A step is an instruction, or a few bytes of a
@@ -63,7 +63,7 @@ impl Default for Options {
     fn default() -> Options {
         Options {
             args: vec!["a.out".into()],
-            stdin: Vec::new(),
+            stdin: Some(Vec::new()),
             placement: Placement::Usual,
             max_steps: 1_000_000_000,
             track_uninitialised: true,

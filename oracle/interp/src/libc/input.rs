@@ -4,20 +4,24 @@ use super::stdio::STDIN;
 use super::{Lookup, Reply, Runtime, int, pointer, word};
 use crate::engine::{OrStop, Value, not_modelled};
 use std::collections::VecDeque;
+use std::io::Read;
 
 const EOF: i64 = -1;
 
 /// What is left of standard input.
 pub struct Input {
     unread: VecDeque<u8>,
+    /// Whether this process's own follows.
+    is_inherited: bool,
     /// The stream's end-of-file indicator.
     has_ended: bool,
 }
 
 impl Input {
-    pub fn new(bytes: &[u8]) -> Input {
+    pub fn new(bytes: Option<&[u8]>) -> Input {
         Input {
-            unread: bytes.iter().copied().collect(),
+            unread: bytes.into_iter().flatten().copied().collect(),
+            is_inherited: bytes.is_none(),
             has_ended: false,
         }
     }
@@ -25,8 +29,15 @@ impl Input {
     /// The next so many bytes, or as many as there are.
     fn take(&mut self, wanted: u64) -> Vec<u8> {
         let count = wanted.min(self.unread.len() as u64);
-        self.has_ended |= count < wanted;
-        self.unread.drain(..count as usize).collect()
+        let mut bytes = Vec::from_iter(self.unread.drain(..count as usize));
+        if self.is_inherited {
+            // An error ends the input, as it does for `getchar`.
+            let _ = std::io::stdin()
+                .take(wanted - count)
+                .read_to_end(&mut bytes);
+        }
+        self.has_ended |= (bytes.len() as u64) < wanted;
+        bytes
     }
 }
 

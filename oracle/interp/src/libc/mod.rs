@@ -179,7 +179,7 @@ impl<'o> Runtime<'o> {
             exit_handlers: Vec::new(),
             skips_handlers: false,
             streams: [stdout, stderr],
-            input: input::Input::new(&options.stdin),
+            input: input::Input::new(options.stdin.as_deref()),
             max_steps: options.max_steps,
             output_left: options.max_output_bytes,
             program_name: options

@@ -69,12 +69,13 @@ impl Builder<'_> {
         (a, length): (Pointer, u64),
         (b, other_length): (Pointer, u64),
     ) -> bool {
-        i32::try_from(length).is_ok_and(|bytes| {
-            matches!(
-                self.overlap(a, bytes.into(), b, Some(other_length)),
-                Overlap::None
-            )
-        })
+        self.are_distinct_objects(a.tag, b.tag)
+            || i32::try_from(length).is_ok_and(|bytes| {
+                matches!(
+                    self.overlap(a, bytes.into(), b, Some(other_length)),
+                    Overlap::None
+                )
+            })
     }
 
     pub(crate) fn is_part_of(

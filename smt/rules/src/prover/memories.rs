@@ -197,7 +197,7 @@ impl Prover<'_> {
         self.tier == Tier::Thorough && self.equal_within(length, zero, Effort::SmallQueries, 0)
     }
 
-    /// Whether two copies, which are too long to compare by the word, differ only in memories that agree
+    /// Whether two copies, which may be too long to compare by the word, differ only in memories that agree
     /// where they are read.
     fn are_same_long_copy(&mut self, nodes: [Node; 2]) -> bool {
         let [first, second] = nodes;
@@ -212,10 +212,11 @@ impl Prover<'_> {
             let (source, from) = self.terms.copy_origin(origin);
             (source, from, length)
         });
-        let bytes = self.terms.value(length).filter(|&it| it > LONGEST_WRITE);
+        let bytes = self.terms.value(length).unwrap_or(u64::MAX);
         (from, length) == (other_from, other_length)
-            && bytes
-                .and_then(|bytes| self.differences(ours, theirs, Some((from, bytes))))
+            && bytes > LONGEST_WRITE
+            && self
+                .differences(ours, theirs, Some((from, bytes)))
                 .is_some_and(|writes| writes.is_empty())
     }
 

@@ -39,6 +39,7 @@ pub fn run(args: &RunArgs) -> Result<Status, Error> {
     let modules: Vec<Module> = modules.collect::<Result<_, _>>()?;
     let mut options = vouch_interp::Options {
         max_steps: args.steps,
+        stdin: None,
         max_output_bytes: u64::MAX,
         ..Default::default()
     };
