@@ -10,7 +10,7 @@
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use vouch_ir::{
-    Block, Context, Function, Goal, Inst, Op, Operand, SecondaryMap, Signature, Var, Witness,
+    Block, Context, Function, Goal, Inst, Op, Operand, Reg, SecondaryMap, Signature, Var, Witness,
 };
 use vouch_passes::analysis::WeightedCfg;
 
@@ -110,7 +110,10 @@ impl SharedTails {
                 .is_none_or(|group| group.len() < members.len());
             if parts_here && depth > 1 {
                 if goal == Goal::Size || cfg.is_dead_end(members[0]) {
-                    rest = Some(shared.add(&members, depth, rest));
+                    let cut = deepest_cut(function, members[0], depth);
+                    if cut > rest.map_or(1, |rest| shared.tails[rest].depths.end) {
+                        rest = Some(shared.add(&members, cut, rest));
+                    }
                 } else {
                     shared.add_if_shared(
                         members
@@ -149,6 +152,22 @@ impl SharedTails {
             self.add(&members, depth, None);
         }
     }
+}
+
+/// The greatest depth, up to `most`, at which a jump may be put in the block. A far jump overwrites
+/// the scratch register, so that may hold nothing there.
+fn deepest_cut(function: &Function, block: Block, most: usize) -> usize {
+    let scratch = Reg::SCRATCH.var();
+    let mut is_live = false;
+    let mut deepest = 0;
+    for (depth, inst) in (1..=most).zip(function.blocks[block].insts.iter().rev()) {
+        is_live &= !function.results(inst).contains(&scratch);
+        is_live |= function.args(inst).contains(&scratch.into());
+        if !is_live {
+            deepest = depth;
+        }
+    }
+    deepest
 }
 
 /// An opcode as a key. Two calls are alike if their signatures are, whatever their indices.
