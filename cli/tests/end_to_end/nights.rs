@@ -61,14 +61,22 @@ impl Folder {
 
     fn night(&self, bugs: &[Planted]) -> Ran {
         self.plant(bugs);
+        self.campaign_in("night", "0..6")
+    }
+
+    fn merged(&self, folders: &[&str]) -> Ran {
+        self.vouch(&[&["merge", "--json", "--out=all"], folders].concat())
+    }
+
+    fn campaign_in(&self, out: &str, seeds: &str) -> Ran {
         self.with_patched(&[
             "fuzz",
             "--generator-command=pick",
-            "--seeds=0..6",
+            &format!("--seeds={seeds}"),
             "--no-vary",
             "--timeout=2",
             "-j1",
-            "--out=night",
+            &format!("--out={out}"),
         ])
     }
 }
@@ -283,4 +291,62 @@ fn an_interpreted_program_reads_the_commands_own_input() {
     let program = "int getchar(void);\nint main(void) { return getchar() - 97; }\n";
     let folder = Folder::with(&[("read.c", program)]);
     Ran::of(&mut folder.command("sh", &["-c", "printf da | \"$0\" run read.c", VOUCH])).exits(3);
+}
+
+#[test]
+fn a_bug_that_one_shard_still_sees_is_not_fixed() {
+    let folder = Folder::with_patched_gcc();
+    folder.plant(&[BYTE]);
+    folder.campaign_in("all", "0..1").exits(1);
+    for shard in ["a", "b"] {
+        folder.vouch(&["merge", "all", "--out", shard]).exits(1);
+    }
+    // Only a load at this offset is still wrong.
+    folder.write("bugs", "s/^\\tlb\\t\\(.*,77(\\)/\\tlbu\\t\\1/");
+    let program =
+        "signed char c[78] = {[77] = -1}, *volatile p = c;\nint main(void) { return p[77] < 0; }";
+    folder.write("in/1.c", program);
+    folder.campaign_in("a", "1..2").exits(1);
+    folder.campaign_in("b", "2..3");
+    let merged = folder.merged(&["a", "b"]).exits(1).json();
+    assert_eq!(states(&merged), json!({ "wrong-result-1": "known" }));
+    assert!(
+        folder
+            .read("all/triage/wrong-result-1/reduced.c")
+            .contains("77")
+    );
+}
+
+#[test]
+fn a_mark_does_not_pass_to_another_bug_that_the_same_program_shows() {
+    let folder = Folder::with_patched_gcc();
+    folder.plant(&[BYTE]);
+    folder.campaign_in("all", "0..1").exits(1);
+    folder
+        .vouch(&["known", "all", "wrong-result-1", "--note=filed"])
+        .exits(0);
+    folder.write("bugs", "s/%x/%X/");
+    let next = folder.campaign_in("all", "0..1").exits(1).json();
+    assert_eq!(
+        states(&next),
+        json!({ "wrong-result-1": "fixed", "wrong-result-2": "new" })
+    );
+}
+
+#[test]
+fn a_generator_that_is_mended_gets_its_seeds_again_and_needs_no_main() {
+    let folder = Folder::with(&[]);
+    folder.script("bin/show", "cat \"$HOME/made.c\"");
+    let fuzz = || {
+        let flags = [
+            "fuzz",
+            "--generator-command=show",
+            "--seeds=0..1",
+            "--inject=lb-as-lbu",
+        ];
+        Ran::of(&mut folder.with_stand_ins(VOUCH, &flags))
+    };
+    fuzz().exits(3).complains("made.c");
+    folder.write("made.c", "int f(signed char *p) { return *p; }\n");
+    fuzz().exits(1).prints("refuted");
 }

@@ -168,6 +168,7 @@ impl Campaign<'_> {
                 })?;
             }
         }
+        store.forget_ungenerated()?;
         let run = Run {
             id: store::fresh_id(),
             night: resumed.map_or_else(

@@ -2,10 +2,10 @@
 
 use crate::Campaign;
 use crate::folder::CampaignFolder;
-use crate::job::{Job, Reply};
+use crate::job::{Job, LONGEST_REDUCTION, Reply};
 use crate::ledger::{Ledger, Subject, Urgency};
 use crate::menu::Menu;
-use crate::outcome::SeedOutcome;
+use crate::outcome::{GENERATOR_FAILED, SeedOutcome};
 use crate::steering::Steering;
 use crate::store::{Ending, ProgramKey};
 use crate::worker::{Event, Worker};
@@ -24,9 +24,8 @@ const SIGNAL_DELAY: Duration = Duration::from_millis(50);
 const MOST_SORTING: f64 = 0.5;
 /// The share of its time that may go on failures which are presumed to be known.
 const IDLE_SORTING: f64 = 0.1;
-/// One reduction gets half of the time limit, but within these.
+/// One reduction gets half of the time limit, but no less than this.
 const SHORTEST_REDUCTION: Duration = Duration::from_secs(20);
-const LONGEST_REDUCTION: Duration = Duration::from_secs(300);
 
 /// A worker with its job.
 struct Busy {
@@ -55,6 +54,8 @@ pub(crate) struct Dealer<'a> {
     sorting: Duration,
     /// Whether a failure has come that may fail the night.
     has_failed: bool,
+    /// Its first failure is shown, and the rest only counted.
+    has_told_of_generator: bool,
 }
 
 impl<'a> Dealer<'a> {
@@ -82,6 +83,7 @@ impl<'a> Dealer<'a> {
             testing: Duration::ZERO,
             sorting: Duration::ZERO,
             has_failed: false,
+            has_told_of_generator: false,
         })
     }
 
@@ -244,6 +246,15 @@ impl<'a> Dealer<'a> {
             .iter_mut()
             .for_each(|steering| steering.note(outcome));
         self.bar.inc(1);
+        if outcome.verdict == GENERATOR_FAILED
+            && !std::mem::replace(&mut self.has_told_of_generator, true)
+        {
+            let SeedOutcome { recipe, detail, .. } = outcome;
+            return Ok(vec![format!(
+                "the generator failed on seed {}: {detail}",
+                recipe.seed
+            )]);
+        }
         let line = name
             .map(|name| self.folder.export_program(&name, outcome))
             .transpose()?;

@@ -15,6 +15,7 @@ use vouch_reduce::replay_command;
 pub const REPORT_FILE: &str = "report.html";
 /// How many of a bug's programs its report names.
 const MOST_LISTED: usize = 100;
+const REPLAY: &str = "\n\nTo see it again: ";
 const LOCK: &str = ".lock";
 const SCRATCH: &str = ".scratch";
 
@@ -93,15 +94,20 @@ impl CampaignFolder {
                 let replay = replay_command(record, &path, &program);
                 (
                     record.heading(),
-                    format!("{}\n\nTo see it again: {replay}", record.detail),
+                    format!("{}{REPLAY}{replay}", record.detail),
                 )
             }
             None => (outcome.verdict.clone(), outcome.detail.clone()),
         };
-        files.push((
-            target.join("report.txt"),
-            format!("{heading}\n{report}\n").into(),
-        ));
+        let report = (target.join("report.txt"), format!("{heading}\n{report}\n"));
+        // The command names the folder, which may have moved.
+        let before_replay = |text: &str| text.rsplit_once(REPLAY).map(|parts| parts.0.to_owned());
+        let is_stale =
+            |old: String| old != report.1 && before_replay(&old) == before_replay(&report.1);
+        if outcome.finding.is_some() && fs::read_to_string(&report.0).is_ok_and(is_stale) {
+            fs::remove_file(&report.0).map_err(|cause| Error::io(&report.0, cause))?;
+        }
+        files.push((report.0, report.1.into()));
         files.push((path.clone(), program));
         self.fill(&target, files, false)?;
         Ok(format!("{}: {heading}", path.display()))

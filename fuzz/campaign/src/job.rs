@@ -14,6 +14,9 @@ use vouch_prove::Error;
 use vouch_reduce::{Diagnosis, Setup};
 use vouch_triage::{Dossier, Failure, InputOptions};
 
+/// No edit is tried after so long.
+pub(crate) const LONGEST_REDUCTION: Duration = Duration::from_secs(300);
+
 /// A program, and how it failed when it was last seen to.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Specimen {
@@ -86,7 +89,7 @@ impl Job {
             }
             Job::Replay(_) => match failure.as_before(&specimen.record) {
                 Some(signature) => Reply::StillFails(signature),
-                None => Reply::FailsOtherwise(reduce(None, None)?),
+                None => Reply::FailsOtherwise(reduce(None, Some(started + LONGEST_REDUCTION))?),
             },
             _ => Reply::Examined(failure.record.into()),
         })

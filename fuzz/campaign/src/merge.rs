@@ -10,7 +10,7 @@ use crate::store::{News, Run, Store};
 use crate::{Bug, CampaignSummary};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use vouch_driver::Error;
+use vouch_driver::{Error, print_message};
 
 /// Adds the campaigns in `folders` to the one in `out`, all of them or none.
 pub fn merge(folders: &[PathBuf], out: &Path) -> Result<CampaignSummary, Error> {
@@ -28,17 +28,44 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<CampaignSummary, Error> 
     }
     let target = CampaignFolder::claim(out)?;
     shared.admit(out, &target.store)?;
+    let before = target.store.bugs()?;
     target.store.atomically(|| {
         target
             .store
             .set_settings(&shared.0.map(|(_, settings)| settings).unwrap_or_default())?;
         // First, since which rows count as one depends on which runs are of the present build.
         set_aside_old_builds(&target.store, &others)?;
-        others
-            .iter()
-            .try_for_each(|other| take_runs(&target.store, other, &take_bugs(&target, other)?))
+        for other in &others {
+            take_runs(&target.store, other, &take_bugs(&target, other)?)?;
+        }
+        // A folder that has not seen the fix still counts the programs as the bug's.
+        let mut fixed = target
+            .store
+            .bugs()?
+            .into_iter()
+            .filter(|bug| !bug.is_open());
+        fixed.try_for_each(|bug| target.store.release_members(bug.id))
     })?;
+    for bug in target.store.bugs()? {
+        let is_outdated =
+            |old: &Bug| old.id == bug.id && old.dossier.reduced != bug.dossier.reduced;
+        if before.iter().any(is_outdated) {
+            target.export_bug(&bug, true)?;
+        }
+    }
     target.restore()?;
+    let runs = target.store.runs()?;
+    let builds = BTreeSet::from_iter(
+        runs.iter()
+            .filter(|run| run.is_current)
+            .map(|run| &*run.build),
+    );
+    if builds.len() > 1 {
+        print_message(format_args!(
+            "the totals are of several builds: {}",
+            Vec::from_iter(builds).join("; ")
+        ));
+    }
     target.publish()
 }
 
@@ -65,6 +92,7 @@ fn set_aside_old_builds(target: &Store, others: &[Store]) -> Result<(), Error> {
 fn take_bugs(target: &CampaignFolder, other: &Store) -> Result<BTreeMap<i64, i64>, Error> {
     let mut ours = target.store.bugs()?;
     let mut keys = BTreeMap::new();
+    let runs = [target.store.runs()?, other.runs()?];
     for theirs in other.bugs()? {
         let their_id = theirs.id;
         let is_alike = |bug: &Bug| {
@@ -79,7 +107,7 @@ fn take_bugs(target: &CampaignFolder, other: &Store) -> Result<BTreeMap<i64, i64
             .position(|bug| bug.id == theirs.id)
             .or_else(|| ours.iter().position(is_alike));
         let merged = match position.map(|at| ours.remove(at)) {
-            Some(bug) => joined(bug, theirs),
+            Some(bug) => joined(bug, theirs, &runs),
             None => {
                 let is_taken = ours.iter().any(|bug| bug.name == theirs.name)
                     || theirs.folder(&target.path).exists();
@@ -98,13 +126,21 @@ fn take_bugs(target: &CampaignFolder, other: &Store) -> Result<BTreeMap<i64, i64
     Ok(keys)
 }
 
-fn joined(ours: Bug, theirs: Bug) -> Bug {
+/// Orders what folders say of one bug. Within a night, a shard that has seen it outweighs one that found
+/// its old program to pass.
+fn standing(bug: &Bug, runs: &[Run]) -> (Option<u32>, bool, i64) {
+    let begun = runs.iter().filter(|run| run.started <= Some(bug.updated));
+    (begun.map(|run| run.night).max(), bug.is_open(), bug.updated)
+}
+
+/// `runs` has those of our folder, and then those of theirs.
+fn joined(ours: Bug, theirs: Bug, runs: &[Vec<Run>; 2]) -> Bug {
     let noted = if theirs.noted > ours.noted {
         &theirs
     } else {
         &ours
     };
-    let tried = if theirs.updated > ours.updated {
+    let tried = if standing(&theirs, &runs[1]) > standing(&ours, &runs[0]) {
         &theirs
     } else {
         &ours

@@ -64,7 +64,8 @@ impl SeedTest<'_> {
         let modules = program
             .translate(&settings)
             .map(|translated| translated.result);
-        let (outcome, of_run) = if self.recipe.generator == Generator::Edges {
+        let is_library = prover.is_some() && modules.as_ref().is_ok_and(|it| !it.has_main());
+        let (outcome, of_run) = if is_library || self.recipe.generator == Generator::Edges {
             let outcome = SeedOutcome::new(self.recipe, ONLY_PROVED, String::new());
             (outcome, compile_only(modules, &compiler)?)
         } else {

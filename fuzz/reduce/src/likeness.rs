@@ -16,6 +16,13 @@ pub(crate) fn is_same_failure(seen: &Finding, wanted: &Finding) -> bool {
 /// It works on text because the message may be another compiler's or the linker's, or come from a
 /// stored record.
 pub fn gist(message: &str) -> String {
+    // These name the place in a compiler that failed, and nothing of the program's.
+    let place = ["internal compiler error: in ", "Assertion `"]
+        .iter()
+        .find_map(|mark| message[message.find(mark)?..].lines().next());
+    if let Some(place) = place {
+        return place.replace(|c: char| c.is_ascii_digit(), "");
+    }
     let mut lines = message.lines();
     let complaint = lines
         .clone()
@@ -36,4 +43,22 @@ pub fn gist(message: &str) -> String {
         .filter(is_plain)
         .collect::<Vec<_>>()
         .join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::gist;
+
+    #[test]
+    fn crashes_of_gcc_differ_by_their_function_and_not_by_their_line() {
+        let crash = |place| gist(&format!("a.c:3:1: internal compiler error: in {place}"));
+        assert_ne!(
+            crash("extract_insn, at recog.cc:27"),
+            crash("expand_divmod, at expmed.cc:43")
+        );
+        assert_eq!(
+            crash("extract_insn, at recog.cc:27"),
+            crash("extract_insn, at recog.cc:31")
+        );
+    }
 }

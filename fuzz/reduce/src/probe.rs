@@ -357,12 +357,15 @@ fn hazards(translated: &Translated<Modules>) -> FxHashSet<Hazard> {
         .result
         .iter()
         .flat_map(|module| module.functions.iter().map(move |it| (module, it)));
-    for (module, function) in functions {
+    let functions = Vec::from_iter(functions);
+    let defined = FxHashSet::from_iter(functions.iter().map(|(module, it)| module.name_of(it)));
+    for &(module, function) in &functions {
         for inst in function.insts() {
             if let Op::Call(_) = inst.op
                 && let [Operand::Global(callee, _), arguments @ ..] = function.args(inst)
                 && let callee = &module.globals.symbols[*callee]
                 && callee.definition == Definition::ExternalFunction
+                && !defined.contains(callee.name.as_str())
             {
                 let types = arguments.iter().map(|&argument| function.type_of(argument));
                 hazards.insert(Hazard::LibraryCall(callee.name.clone(), types.collect()));

@@ -45,10 +45,17 @@ impl Failure {
             && complaint(then) == complaint(now);
         let signature = self.signature();
         let old_cause = then.signature.iter().flat_map(|it| &it.causes).next();
+        let was_substitution = then.tools.cc.is_some()
+            && then
+                .signature
+                .as_ref()
+                .is_some_and(|it| it.culprit == signature.culprit);
         let cause = match old_cause.filter(|_| then.kind != FindingKind::InternalError) {
             Some(cause) if signature.is_conclusive() => {
                 Some(signature.causes.iter().find(|it| *it == cause)?)
             }
+            // What was singled out in another compiler's build is no longer there.
+            Some(_) if was_substitution => return None,
             cause => cause.or(signature.causes.first()),
         };
         is_alike.then(|| cause.map_or_else(|| signature.clone(), |cause| signature.of_cause(cause)))

@@ -37,6 +37,14 @@ impl TestbedArgs {
         max_steps: u64,
     ) -> Result<Setup, Error> {
         compile.settings()?;
+        let named = compile.flags.0.iter().rfind(|flag| flag.starts_with("-O"));
+        if let Some((own, named)) = self.cc.as_ref().and_then(ToolCommand::level).zip(named)
+            && own != named
+        {
+            return Err(Error::Usage(format!(
+                "--cc has {own}, so {named} cannot be honoured"
+            )));
+        }
         let stdin = self.stdin.as_deref().map(Source::read).transpose()?;
         Ok(Setup {
             flags: compile.flags.0.clone(),

@@ -5,7 +5,7 @@
 
 use super::{Json, Store, parsed};
 use crate::generator::Recipe;
-use crate::outcome::SeedOutcome;
+use crate::outcome::{GENERATOR_FAILED, SeedOutcome};
 use crate::{CpuSeconds, Totals};
 use rusqlite::{Row, params};
 use std::collections::{BTreeMap, HashSet};
@@ -254,6 +254,8 @@ impl Store {
     ) -> Result<(), Error> {
         const RIVALS: &str =
             "seed = ?1 AND run != ?2 AND run IN (SELECT id FROM runs WHERE is_current)";
+        const SAME_BUILD: &str =
+            "(SELECT build FROM runs WHERE id = run) = (SELECT build FROM runs WHERE id = ?2)";
         let read = |row: &Row| {
             let membership = row
                 .get::<_, Option<String>>("membership")?
@@ -290,7 +292,11 @@ impl Store {
                     )?;
                 }
                 if !exists("seed = ?1 AND run = ?2")? {
-                    if run.is_current && exists(RIVALS)? {
+                    let rivals = match outcome.finding {
+                        Some(_) => format!("{RIVALS} AND {SAME_BUILD}"),
+                        None => RIVALS.into(),
+                    };
+                    if run.is_current && exists(&rivals)? {
                         return Ok(());
                     }
                     self.insert(run.id, &outcome)?;
@@ -307,6 +313,12 @@ impl Store {
                 }
             },
         )
+    }
+
+    /// Drops the present build's rows for which there was no program, since the generator may have been mended.
+    pub fn forget_ungenerated(&self) -> Result<(), Error> {
+        const FORGET: &str = "DELETE FROM programs WHERE verdict = ? AND run IN (SELECT id FROM runs WHERE is_current)";
+        self.change(FORGET, [GENERATOR_FAILED]).map(drop)
     }
 
     /// Drops the run's rows that keep no program.

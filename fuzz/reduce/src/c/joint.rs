@@ -101,6 +101,12 @@ impl Origins {
                 let owner = self.owners.get(joined.names.text(*name));
                 owner.copied().unwrap_or_default() != index
             };
+            let is_anothers_main =
+                |name: &Name| is_anothers(name) && joined.names.text(*name) == "main";
+            program
+                .unit
+                .items
+                .retain(|item| !exports(item).iter().any(is_anothers_main));
             let items = program.unit.items.iter_mut();
             items
                 .filter(|item| exports(item).iter().any(is_anothers))

@@ -3,7 +3,7 @@
 //! The address alone does not show that, since it may have been made from a pointer to another object. So it is
 //! read from the instructions.
 
-use crate::term::{Build, Objects, Term};
+use crate::term::{Build, Object, Objects, Term};
 use vouch_ir::{Function, Op, Operand, Stage};
 
 /// How many copies and offsets are followed back to a constant address.
@@ -12,8 +12,11 @@ const LONGEST_DERIVATION: usize = 32;
 /// Whether it is worth asking [`strays`], which searches the function.
 pub fn is_past_an_object(terms: &impl Build, address: Term, bytes: u64) -> bool {
     let (base, _) = terms.split_offset(address);
-    base.is_some_and(|base| terms.object_of_base(base).is_some())
-        && terms.containing_object(address, bytes).is_none()
+    let is_sized = match base.and_then(|base| terms.object_of_base(base)) {
+        Some(Object::Global(symbol)) => terms.objects().exact_size(symbol).is_some(),
+        object => object.is_some(),
+    };
+    is_sized && terms.containing_object(address, bytes).is_none()
 }
 
 /// Whether these bytes, `offset` on from the operand, lie outside the object that it is a constant offset into.
@@ -24,6 +27,9 @@ pub fn strays(
     offset: u64,
     bytes: u64,
 ) -> bool {
+    if function.stage != Stage::Generic {
+        return false;
+    }
     let Some((root, displacement)) = derivation(function, operand) else {
         return false;
     };
@@ -33,8 +39,7 @@ pub fn strays(
         _ => return false,
     };
     let start = (start.wrapping_add(displacement) as u64).wrapping_add(offset);
-    function.stage == Stage::Generic
-        && size.is_some_and(|size| start.checked_add(bytes).is_none_or(|end| end > size))
+    size.is_some_and(|size| start.checked_add(bytes).is_none_or(|end| end > size))
 }
 
 /// The constant that the pointer is made from, and how far it has been moved.

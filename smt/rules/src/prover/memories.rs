@@ -213,11 +213,19 @@ impl Prover<'_> {
             (source, from, length)
         });
         let bytes = self.terms.value(length).unwrap_or(u64::MAX);
-        (from, length) == (other_from, other_length)
-            && bytes > LONGEST_WRITE
-            && self
-                .differences(ours, theirs, Some((from, bytes)))
-                .is_some_and(|writes| writes.is_empty())
+        if (from, length) != (other_from, other_length) || bytes <= LONGEST_WRITE {
+            return false;
+        }
+        // Each copy's sources hold the earlier copies.
+        let key = nodes.map(|node| node.args()[2]);
+        self.refresh();
+        if let Some(&are_same) = self.memo.long_copies.get(&key) {
+            return are_same;
+        }
+        let writes = self.differences(ours, theirs, Some((from, bytes)));
+        let are_same = writes.is_some_and(|writes| writes.is_empty());
+        self.memo.long_copies.insert(key, are_same);
+        are_same
     }
 
     /// Whether the latest write of `memory` is also one of the few before the latest of `other`.

@@ -95,6 +95,8 @@ struct Memo {
     ranges: FxHashMap<Term, Intervals>,
     simple: FxHashMap<Term, Term>,
     differences: FxHashMap<Term, Option<(Term, Intervals)>>,
+    /// Whether two copies read the same bytes.
+    long_copies: FxHashMap<[Term; 2], bool>,
     /// Equalities that were tried in vain, each with the depth of the attempt.
     unproved: FxHashMap<([Term; 2], Effort), u32>,
 }

@@ -41,7 +41,7 @@ pub struct FuzzArgs {
     /// Start no program after this long, such as 90s, 10m or 8h
     #[arg(long, value_name = "T", value_parser = duration)]
     time: Option<Duration>,
-    /// Start no program after a finding
+    /// Start no program after a failure, unless its bug is marked as known
     #[arg(long)]
     stop_at_first: bool,
     /// The campaign's folder; one that is there already goes on [default: in vouch-findings,
