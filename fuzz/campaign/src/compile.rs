@@ -156,7 +156,7 @@ fn prove_and_compile(
         verify: !proves_all,
         ..pipeline.clone()
     };
-    let report = prover.prove(module, &proved, Record::PROGRAM)?;
+    let report = prover.prove_until_refuted(module, &proved, Record::PROGRAM)?;
     let ill_formed = report.functions.iter().find(|function| function.halted);
     if let Some(last) = ill_formed.and_then(|function| function.failures().last()) {
         let message = last.verdict.detail().unwrap_or_default();

@@ -83,7 +83,11 @@ impl Case {
             {
                 return Ok(Diagnosis::Fails(crash));
             }
-            by_proof = self.prove(&[], true)?;
+            // The audit costs several times the proof, and can only add a contradicted lemma.
+            by_proof = match self.prove(&[], false)? {
+                failure @ Diagnosis::Fails(_) => failure,
+                _ => self.prove(&[], true)?,
+            };
         }
         // With no `main` there is nothing to compare, and the proof is all.
         let is_library = modules.is_some_and(|modules| !modules.has_main());
@@ -294,8 +298,11 @@ impl Case {
         let level = settings.level;
         let mut all = Report::default();
         for mut module in modules.tested {
-            let report = match prover.prove(&mut module, &settings.pipeline(), &self.source.name())
-            {
+            let report = match prover.prove_until_refuted(
+                &mut module,
+                &settings.pipeline(),
+                &self.source.name(),
+            ) {
                 Ok(report) => report,
                 Err(Error::Driver(error))
                     if let Some(crash) = Finding::of_internal_error(&error, Some(level)) =>

@@ -111,14 +111,14 @@ impl Pair<'_> {
             });
         }
         let refute = || {
-            let effort = if budget == Budget::Full {
-                Effort::THOROUGH
-            } else {
-                Effort::BRISK
+            let effort = match budget {
+                Budget::Least => Effort::QUICK,
+                Budget::Small => Effort::BRISK,
+                Budget::Full => Effort::THOROUGH,
             };
-            let input = self
-                .plain_sample(effort)
-                .or_else(|| self.solve(failure, validator, budget))?;
+            let solve =
+                || (budget != Budget::Least).then(|| self.solve(failure, validator, budget))?;
+            let input = self.plain_sample(effort).or_else(solve)?;
             self.counterexample(input, failure.loc)
         };
         let detail = match catch_panic(PHASE, self.name(), refute) {

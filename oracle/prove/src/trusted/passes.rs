@@ -64,6 +64,38 @@ impl<'a> Prover<'a> {
         })
     }
 
+    /// As [`Prover::prove`], for a caller that needs only one refutation. A bug may strike many
+    /// functions, and to search each for an input costs far more than all the proofs. So each gets a
+    /// quick sample, and only if none is refuted are the smallest that failed searched in earnest.
+    pub fn prove_until_refuted(
+        &self,
+        module: &mut Module,
+        pipeline: &Pipeline,
+        file: &str,
+    ) -> Result<Report, Error> {
+        const MOST_SEARCHED: usize = 3;
+        let prove = |module: &mut Module, searched: &[String]| {
+            self.prove_with(module, pipeline, file, |module, proof| {
+                let searched = Some(searched);
+                proof
+                    .pipeline
+                    .run(module, &ModuleProof { searched, ..proof })
+            })
+        };
+        let mut original = module.clone();
+        let report = prove(module, &[])?;
+        let mut failures = Vec::from_iter(report.failures());
+        let is_refuted = |result: &PassResult| matches!(result.verdict, Verdict::Refuted(_));
+        if failures.is_empty() || failures.iter().any(|(_, result)| is_refuted(result)) {
+            return Ok(report);
+        }
+        failures.sort_by_key(|(function, _)| function.instructions);
+        let mut searched = Vec::from_iter(failures.iter().map(|it| it.0.name.clone()));
+        searched.dedup();
+        searched.truncate(MOST_SEARCHED);
+        prove(&mut original, &searched)
+    }
+
     /// As [`Prover::prove`], but `run` takes the module through, and gives the notes on each function.
     pub(super) fn prove_with(
         &self,
@@ -106,6 +138,7 @@ impl<'a> Prover<'a> {
             file,
             source_names,
             is_build: false,
+            searched: None,
             doubts: &doubts,
         };
         let mut notes = run(module, proof)?;
@@ -211,6 +244,8 @@ pub(super) struct ModuleProof<'a> {
     pub pipeline: &'a Pipeline,
     /// Whether an optional pass gets a smaller budget, and is undone if it comes out unknown.
     pub is_build: bool,
+    /// The only functions on which more than a quick sample looks for a counterexample, unless all are.
+    searched: Option<&'a [String]>,
     /// The positions of the runs to prove.
     covered: BTreeSet<usize>,
     /// How many of the runs on each function matter, unless all do.
@@ -267,7 +302,11 @@ impl ModuleProof<'_> {
             } else {
                 Budget::Full
             };
-            self.prover.validator.judge(&pair, budget)?
+            let is_searched = self
+                .searched
+                .is_none_or(|names| names.iter().any(|it| it == pair.name()));
+            let for_input = if is_searched { budget } else { Budget::Least };
+            self.prover.validator.judge(&pair, budget, for_input)?
         };
         let judged = JudgedRun {
             pass: run.pass,

@@ -149,9 +149,14 @@ impl Validator {
         Ok(self.attempt(pair, Budget::Full, &|| false)?.is_proved())
     }
 
-    /// Asks for a proof and, failing that, looks for a counterexample. The only error is the
-    /// solver's clock.
-    pub(super) fn judge(&self, pair: &Pair, budget: Budget) -> Result<Verdict, Error> {
+    /// Asks for a proof and, failing that, looks for a counterexample, each within its budget. The only
+    /// error is the solver's clock.
+    pub(super) fn judge(
+        &self,
+        pair: &Pair,
+        budget: Budget,
+        for_input: Budget,
+    ) -> Result<Verdict, Error> {
         let failure = match self.attempt(pair, budget, &|| pair.differs_on_a_quick_sample()) {
             Ok(Outcome::Proved(_)) => return Ok(Verdict::Proved),
             Ok(Outcome::Unknown(failure)) => failure,
@@ -167,10 +172,12 @@ impl Validator {
             vouch_kernel::Cause::Unmodelled => Cause::Unmodelled,
             vouch_kernel::Cause::IllFormed => Cause::IllFormed,
         };
-        Ok(match pair.refute_failure(&failure, cause, self, budget) {
-            Ok(counterexample) => Verdict::Refuted(counterexample),
-            Err(unknown) => Verdict::Unknown(unknown),
-        })
+        Ok(
+            match pair.refute_failure(&failure, cause, self, for_input) {
+                Ok(counterexample) => Verdict::Refuted(counterexample),
+                Err(unknown) => Verdict::Unknown(unknown),
+            },
+        )
     }
 
     /// `is_hopeless` may spare the validator its slowest attempt. An error is a panic.

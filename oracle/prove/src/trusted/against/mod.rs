@@ -24,6 +24,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use version::FileVersion;
 use vouch_driver::map_largest_first;
 use vouch_ir::{Function, Global, Linkage, Module, Symbol};
+use vouch_search::Budget;
 
 /// What stands for the pass's name in the results of [`Prover::prove_against`].
 pub const REWRITE: &str = "rewrite";
@@ -231,7 +232,7 @@ impl Rewrite<'_> {
                 None => self
                     .prover
                     .validator
-                    .judge(&pair, vouch_search::Budget::Full)?,
+                    .judge(&pair, Budget::Full, Budget::Full)?,
             },
         };
         let verdict = self.withdraw_doubtful_refutation(verdict, &premises);
