@@ -7,7 +7,11 @@ long past_slot(int never) {
     long a[2] = {0, 0}, *u = a;
     return never ? u[2] : 1;
 }
-long across_end(int never) { return never ? *(packed *)(table + 7) : 2; }
+long across_end(int never) {
+    const char *volatile text = "ab";
+    if (never) *(packed *)(table - 1) = *(packed *)(text + 2) + *(packed *)("cd" + 2);
+    return never ? *(packed *)(table + 7) : 2;
+}
 int main(void) {
     printf("%ld %ld\n", past_slot(0), across_end(0));
 }

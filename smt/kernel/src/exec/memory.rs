@@ -1,7 +1,7 @@
 //! Loads, stores, block writes and lifetimes, on private slots and on shared memory.
 
 use super::event::Representation;
-use super::stray::{is_past_an_object, strays};
+use super::stray::{leaves_its_slot, overrun_object, straddles};
 use super::{Executor, Flow, ProofContext, Value};
 use crate::model::{Cell, DirectAccess, OLD, Piece, PrivateSlot, SlotModel, direct_access};
 use crate::rules::{Role, Rules};
@@ -181,10 +181,10 @@ impl<'a> Executor<'a> {
             let terms = cx.terms();
             let bytes = terms.value(length).filter(|&bytes| bytes > 0);
             if let Some(bytes) = bytes.filter(|_| self.side == OLD)
-                && is_past_an_object(terms, address.bits, bytes)
-                && strays(self.function, terms.objects(), operand, offset, bytes)
+                && let Some(Object::Slot(_)) = overrun_object(terms, address.bits, bytes)
+                && leaves_its_slot(self.function, operand, offset, bytes)
             {
-                self.require(cx, Term::FALSE, "an access lies inside its object")?;
+                self.require(cx, Term::FALSE, "an access lies inside its slot")?;
             }
             let pointer = self.shared_access(cx, writes, address, length)?;
             self.require_alignment(cx, start)?;
@@ -239,6 +239,21 @@ impl<'a> Executor<'a> {
         Ok(pointer)
     }
 
+    /// Without tags a byte's object is the one that it plainly lies in, so an access that lies only partly in
+    /// one is taken a byte at a time. It is then the same as one that is made in pieces.
+    fn goes_by_bytes(
+        &self,
+        cx: &mut ProofContext<impl Rules>,
+        address: Value,
+        offset: u64,
+        bytes: u32,
+    ) -> bool {
+        !cx.model.has_tags && {
+            let start = cx.terms().offset(address.bits, offset as i64);
+            straddles(cx.terms(), start, bytes)
+        }
+    }
+
     fn load(
         &mut self,
         cx: &mut ProofContext<impl Rules>,
@@ -248,6 +263,14 @@ impl<'a> Executor<'a> {
         wants_tag: bool,
     ) -> Flow<Value> {
         if let Some(bits) = self.load_stack_word(cx, address.bits, bytes)? {
+            return Ok(bits.into());
+        }
+        if self.goes_by_bytes(cx, address, offset, bytes) {
+            let mut bits = self.load(cx, address, offset, 1, false)?.bits;
+            for at in 1..u64::from(bytes) {
+                let higher = self.load(cx, address, offset + at, 1, false)?.bits;
+                bits = cx.terms().concat(higher, bits);
+            }
             return Ok(bits.into());
         }
         let length = cx.terms().constant(64, bytes.into());
@@ -274,6 +297,12 @@ impl<'a> Executor<'a> {
             return Ok(());
         }
         let bytes = cx.terms().width(bits) / 8;
+        if self.goes_by_bytes(cx, address, offset, bytes) {
+            return (0..bytes).try_for_each(|at| {
+                let byte = cx.terms().extract(bits, 8 * at, 8);
+                self.store(cx, address, offset + u64::from(at), byte, tag)
+            });
+        }
         let length = cx.terms().constant(64, bytes.into());
         let (cell, to) = self.access(cx, true, (0, address), offset, length)?;
         let memory = self.cell(cx, cell, MEMORY);

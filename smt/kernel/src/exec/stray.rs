@@ -1,45 +1,42 @@
-//! Accesses at a constant offset outside a named object, which are undefined if they run.
-//!
-//! The address alone does not show that, since it may have been made from a pointer to another object. So it is
-//! read from the instructions.
+//! Accesses at a constant offset that lie outside a named object, wholly or in part.
 
-use crate::term::{Build, Object, Objects, Term};
+use crate::term::{Build, Object, Term};
 use vouch_ir::{Function, Op, Operand, Stage};
 
 /// How many copies and offsets are followed back to a constant address.
 const LONGEST_DERIVATION: usize = 32;
 
-/// Whether it is worth asking [`strays`], which searches the function.
-pub fn is_past_an_object(terms: &impl Build, address: Term, bytes: u64) -> bool {
-    let (base, _) = terms.split_offset(address);
-    let is_sized = match base.and_then(|base| terms.object_of_base(base)) {
-        Some(Object::Global(symbol)) => terms.objects().exact_size(symbol).is_some(),
-        object => object.is_some(),
-    };
-    is_sized && terms.containing_object(address, bytes).is_none()
+/// The object that the address is a constant offset from, if these bytes do not all lie in it.
+pub fn overrun_object(terms: &impl Build, address: Term, bytes: u64) -> Option<Object> {
+    let object = terms.object_of_base(terms.split_offset(address).0?)?;
+    terms
+        .containing_object(address, bytes)
+        .is_none()
+        .then_some(object)
 }
 
-/// Whether these bytes, `offset` on from the operand, lie outside the object that it is a constant offset into.
-pub fn strays(
-    function: &Function,
-    objects: &Objects,
-    operand: Operand,
-    offset: u64,
-    bytes: u64,
-) -> bool {
-    if function.stage != Stage::Generic {
-        return false;
-    }
-    let Some((root, displacement)) = derivation(function, operand) else {
-        return false;
-    };
-    let (size, start) = match root {
-        Operand::Slot(slot, start) => (Some(function.slots[slot].size), start),
-        Operand::Global(symbol, start) => (objects.exact_size(symbol), start),
-        _ => return false,
-    };
-    let start = (start.wrapping_add(displacement) as u64).wrapping_add(offset);
-    size.is_some_and(|size| start.checked_add(bytes).is_none_or(|end| end > size))
+/// Whether some of these bytes plainly lie in an object, and others do not.
+pub fn straddles(terms: &mut impl Build, address: Term, bytes: u32) -> bool {
+    overrun_object(terms, address, bytes.into()).is_some()
+        && (0..bytes).any(|at| {
+            let byte = terms.offset(address, at.into());
+            terms.containing_object(byte, 1).is_some()
+        })
+}
+
+/// Whether these bytes, `offset` on from an operand of generic code, lie outside the slot that it is a constant offset
+/// into. The address alone does not show that, since it may have been made from a pointer to another object.
+pub fn leaves_its_slot(function: &Function, operand: Operand, offset: u64, bytes: u64) -> bool {
+    function.stage == Stage::Generic
+        && match derivation(function, operand) {
+            Some((Operand::Slot(slot, start), displacement)) => {
+                let start = (start.wrapping_add(displacement) as u64).wrapping_add(offset);
+                start
+                    .checked_add(bytes)
+                    .is_none_or(|end| end > function.slots[slot].size)
+            }
+            _ => false,
+        }
 }
 
 /// The constant that the pointer is made from, and how far it has been moved.

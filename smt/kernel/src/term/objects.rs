@@ -116,17 +116,6 @@ impl<'a> Objects<'a> {
         }
     }
 
-    /// The size of data that has no more bytes than that. The linker may enlarge a common symbol, and puts
-    /// the data of a named section side by side.
-    pub fn exact_size(&self, symbol: Symbol) -> Option<u64> {
-        let global = &self.globals.symbols[symbol];
-        let Definition::Data(data) = &global.definition else {
-            return None;
-        };
-        let is_alone = matches!(global.linkage, Linkage::Internal | Linkage::External);
-        (is_alone && global.section.is_none()).then_some(data.size)
-    }
-
     /// Whether it is live wherever the function runs.
     pub fn is_always_live(&self, object: Object) -> bool {
         match object {
