@@ -350,3 +350,13 @@ fn a_generator_that_is_mended_gets_its_seeds_again_and_needs_no_main() {
     folder.write("made.c", "int f(signed char *p) { return *p; }\n");
     fuzz().exits(1).prints("refuted");
 }
+
+#[test]
+fn a_failure_of_the_reference_on_its_half_is_no_finding() {
+    let program = "//--- main.c (reference)\n#ifdef __OPTIMIZE__\n#error crash\n#endif\n\
+                   int one(void);\nint main(void) { return one(); }\n\
+                   //--- one.c\nint one(void) { return 1; }\n";
+    Folder::with(&[("halves.c", program)])
+        .vouch(&["diff", "halves.c"])
+        .prints("gcc-failed");
+}

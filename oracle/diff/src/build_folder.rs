@@ -172,7 +172,7 @@ impl<'a> BuildFolder<'a> {
     }
 
     /// The objects of the units that the reference compiles for a build under test.
-    fn reference_parts(
+    pub(crate) fn reference_parts(
         &self,
         program: &Program,
         flags: &[String],

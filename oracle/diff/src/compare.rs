@@ -269,6 +269,7 @@ impl ProgramTest<'_> {
                 &self.test.level_flag(level),
             )?;
             if built.is_err() && self.program.units.len() > 1 {
+                self.check_reference_parts()?;
                 self.test.tools.check_links_several()?;
             }
             built.map_err(|message| {
@@ -370,6 +371,7 @@ impl ProgramTest<'_> {
         };
         let built = attempt().map_err(|error| EarlyExit::of_error(error, Some(level)))?;
         built.or_else(|message| {
+            self.check_reference_parts()?;
             let blame = blame::for_link_failure(modules, &self.test.settings.pipeline_at(level))?;
             Err(EarlyExit::differed(
                 Symptom::BuildFailed,
@@ -378,6 +380,14 @@ impl ProgramTest<'_> {
                 message,
             ))
         })
+    }
+
+    /// A build under test may have failed only because the reference did, on its own part of it.
+    fn check_reference_parts(&self) -> Result<(), EarlyExit> {
+        let parts = self.folder.reference_parts(self.program, self.test.flags)?;
+        parts
+            .map(drop)
+            .map_err(|message| EarlyExit::skipped(SkipReason::GccFailed, message))
     }
 
     fn build_each_level(&self, build: &Build) -> Result<Vec<(Level, PathBuf)>, EarlyExit> {

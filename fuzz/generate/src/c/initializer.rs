@@ -143,8 +143,11 @@ impl Writer<'_, '_> {
 
     fn initialized_parts(&self, shape: &Shape, duration: Duration) -> Vec<(String, Shape)> {
         let mut parts = shape.parts();
-        // C does not say what becomes of the bytes of a union's member that another overrides.
-        let may_override = duration == Duration::Static && self.has(Feature::IrregularInitializers);
+        // C does not say what becomes of the bytes of a union's member that another overrides. gcc clears
+        // them, but only sometimes if that one is empty.
+        let may_override = duration == Duration::Static
+            && self.has(Feature::IrregularInitializers)
+            && !shape.holds(Shape::is_empty);
         if shape.is_union() && !may_override {
             parts.truncate(1);
         }
