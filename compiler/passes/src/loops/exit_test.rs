@@ -71,7 +71,12 @@ fn last_value_kind(iv: &InductionVariable, follower: Type, stride: i64) -> Optio
     }
     let bound = test.bound.filter(|bound| iv.never_wraps(bound.sign))?;
     let span = bound.max_distance() + 2 * i128::from(test.step.abs());
-    let wraps_around = ratio != 1 && span * i128::from(ratio) >= 1 << 64;
+    // The last value may be one that only an overflow would reach, and the rounds before that still count.
+    let travel = bound.max_distance() + i128::from(bound.reach * test.step.signum());
+    let wraps_around = match follower {
+        Type::I32 => travel >= 1 << 32,
+        _ => ratio != 1 && span * i128::from(ratio) >= 1 << 64,
+    };
     let can_round =
         test.step.unsigned_abs().is_power_of_two() || constant_last(iv, test, bound).is_some();
     // A narrow induction variable's last value is computed in 64 bits, where nothing overflows.

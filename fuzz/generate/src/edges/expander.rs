@@ -7,7 +7,7 @@
 //! | `$(a\|b\|)` | One of the alternatives. A bar with a space on each side is C's own. |
 //! | `$Name=(a\|b)` | The same, and binds `Name`. A later `$Name=(c\|d)` takes the same position. |
 //! | `$Name*(text)` | The text `Name` times, with `I` counting from 0 |
-//! | `` `W - A` `` | The value of a [formula](super::formula) |
+//! | `` `W - A` `` | The value of a [formula] |
 //! | `$F` | The function's name, which also prefixes the names of its own declarations |
 //!
 //! A malformed template is a bug that the tests find, so it panics.
