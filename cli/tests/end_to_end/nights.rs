@@ -353,7 +353,7 @@ fn a_generator_that_is_mended_gets_its_seeds_again_and_needs_no_main() {
 
 #[test]
 fn a_failure_of_the_reference_on_its_half_is_no_finding() {
-    let program = "//--- main.c (reference)\n#ifdef __OPTIMIZE__\n#error crash\n#endif\n\
+    let program = "//--- main.c (reference)\n#if __OPTIMIZE__ && !__vouch__\n#error crash\n#endif\n\
                    int one(void);\nint main(void) { return one(); }\n\
                    //--- one.c\nint one(void) { return 1; }\n";
     Folder::with(&[("halves.c", program)])
