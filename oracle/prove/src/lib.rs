@@ -17,6 +17,7 @@
 mod batching;
 mod coverage;
 mod error;
+mod first_refutation;
 mod listener;
 mod needs;
 mod outline;

@@ -64,36 +64,21 @@ impl<'a> Prover<'a> {
         })
     }
 
-    /// As [`Prover::prove`], for a caller that needs only one refutation. A bug may strike many
-    /// functions, and to search each for an input costs far more than all the proofs. So each gets a
-    /// quick sample, and only if none is refuted are the smallest that failed searched in earnest.
-    pub fn prove_until_refuted(
+    /// As [`Prover::prove`], but a function that is not among `searched` gets only a quick sample of
+    /// inputs when its proof fails.
+    pub(crate) fn prove_searching(
         &self,
         module: &mut Module,
         pipeline: &Pipeline,
         file: &str,
+        searched: &[String],
     ) -> Result<Report, Error> {
-        const MOST_SEARCHED: usize = 3;
-        let prove = |module: &mut Module, searched: &[String]| {
-            self.prove_with(module, pipeline, file, |module, proof| {
-                let searched = Some(searched);
-                proof
-                    .pipeline
-                    .run(module, &ModuleProof { searched, ..proof })
-            })
-        };
-        let mut original = module.clone();
-        let report = prove(module, &[])?;
-        let mut failures = Vec::from_iter(report.failures());
-        let is_refuted = |result: &PassResult| matches!(result.verdict, Verdict::Refuted(_));
-        if failures.is_empty() || failures.iter().any(|(_, result)| is_refuted(result)) {
-            return Ok(report);
-        }
-        failures.sort_by_key(|(function, _)| function.instructions);
-        let mut searched = Vec::from_iter(failures.iter().map(|it| it.0.name.clone()));
-        searched.dedup();
-        searched.truncate(MOST_SEARCHED);
-        prove(&mut original, &searched)
+        self.prove_with(module, pipeline, file, |module, proof| {
+            let searched = Some(searched);
+            proof
+                .pipeline
+                .run(module, &ModuleProof { searched, ..proof })
+        })
     }
 
     /// As [`Prover::prove`], but `run` takes the module through, and gives the notes on each function.

@@ -3,7 +3,7 @@
 //! The builder writes `a - b = 2` as `a = b + 2`, which has no subject for intervals to be of. Here it gets one back.
 
 use super::Prover;
-use super::intervals::{Intervals, subject};
+use super::intervals::{Intervals, first_atom, subject};
 use vouch_kernel::{Kind, Term};
 
 impl Prover<'_> {
@@ -23,11 +23,9 @@ impl Prover<'_> {
             .is_some_and(|(given, allowed)| given.intersection(&allowed) == given)
     }
 
-    fn first_difference(&mut self, mut condition: Term) -> Option<Term> {
-        while matches!(self.terms.kind(condition), Kind::And | Kind::Or | Kind::Xor) {
-            condition = self.terms.node(condition).args()[0];
-        }
-        let [left, right] = self.terms.matches(condition, Kind::Eq)?;
+    fn first_difference(&mut self, condition: Term) -> Option<Term> {
+        let atom = first_atom(&self.terms, condition);
+        let [left, right] = self.terms.matches(atom, Kind::Eq)?;
         let difference = self.terms.sub(left, right);
         self.terms.split_offset(difference).0
     }

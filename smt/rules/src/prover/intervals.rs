@@ -262,12 +262,17 @@ pub fn innermost(terms: &Builder, term: Term) -> Term {
         .unwrap_or(term)
 }
 
-/// The only term that `condition` could be solved for. It looks at the first comparison alone.
-pub fn subject(terms: &Builder, mut condition: Term) -> Option<Term> {
+/// The first operand of `condition` that is not itself a connective.
+pub fn first_atom(terms: &Builder, mut condition: Term) -> Term {
     while matches!(terms.kind(condition), Kind::And | Kind::Or | Kind::Xor) {
         condition = terms.node(condition).args()[0];
     }
-    let node = terms.node(condition);
+    condition
+}
+
+/// The only term that `condition` could be solved for. It looks at the first comparison alone.
+pub fn subject(terms: &Builder, condition: Term) -> Option<Term> {
+    let node = terms.node(first_atom(terms, condition));
     let compares = matches!(node.kind, Kind::Eq | Kind::Ult | Kind::Slt)
         && terms.value(node.args()[1]).is_some();
     compares.then(|| innermost(terms, node.args()[0]))
